@@ -1,0 +1,66 @@
+"""What the commands share."""
+
+import sys
+from argparse import ArgumentTypeError
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandParser
+from tqdm import tqdm
+
+Progress = Callable[[int, int], None]
+"""Told how many units are done, and of how many."""
+
+
+def no_progress(done: int, total: int) -> None:
+    """For callers that have nowhere to show it."""
+
+
+class Command(BaseCommand):
+    requires_system_checks: list[str] = []
+    suppressed_base_arguments = {
+        "--version",
+        "--verbosity",
+        "--settings",
+        "--pythonpath",
+        "--traceback",
+        "--no-color",
+        "--force-color",
+    }
+
+    def say(self, text: str = "") -> None:
+        self.stdout.write(text + "\n")
+        self.stdout.flush()
+
+
+def add_actions(parser: CommandParser) -> Callable[[str, str], Any]:
+    """Give a command sub-commands; the one chosen arrives as the option `action`."""
+    actions = parser.add_subparsers(dest="action", required=True)
+    return lambda name, purpose: actions.add_parser(name, help=purpose, description=purpose)
+
+
+def number_between(low: float, high: float, kind: type = int) -> Callable[[str], Any]:
+    def parse(text: str) -> Any:
+        try:
+            if low <= kind(text) <= high:
+                return kind(text)
+        except ValueError:
+            pass
+        whole = "whole " if kind is int else ""
+        raise ArgumentTypeError(f"'{text}' is not a {whole}number from {low} to {high}")
+
+    return parse
+
+
+@contextmanager
+def progress_bar(title: str, unit: str, delay: float = 0) -> Iterator[Progress]:
+    # A log file gets a line now and then, not ten a second.
+    interval = 0.1 if sys.stderr.isatty() else 10
+    with tqdm(desc=title, unit=f" {unit}", mininterval=interval, delay=delay) as bar:
+
+        def show(done: int, total: int) -> None:
+            bar.total = total or None
+            bar.update(done - bar.n)
+
+        yield show

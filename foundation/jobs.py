@@ -1,0 +1,107 @@
+"""The jobs table: a job is claimed with a lease and an attempt number, and is safe to run twice."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import Any
+
+from django.db import DatabaseError, connection
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from foundation.db import writing
+from foundation.errors import UserError
+from foundation.models import Job
+
+# Short, so that work resumes soon after a kill. A live worker renews its lease.
+LEASE = timedelta(seconds=12)
+RETRY_DELAY = timedelta(seconds=1)
+MAX_ATTEMPTS = 3
+
+handlers: dict[str, Callable[..., object]] = {}
+chores: list[Callable[[], None]] = []
+"""Run by a worker every few seconds."""
+
+logger = logging.getLogger(__name__)
+
+
+def enqueue(kind: str, key: str, **arguments: Any) -> None:
+    """Queue a job unless it is queued or running already. One that failed starts afresh."""
+    with writing():
+        Job.objects.filter(kind=kind, key=key, state=Job.State.FAILED).delete()
+        Job.objects.bulk_create(
+            [Job(kind=kind, key=key, arguments=arguments)], ignore_conflicts=True
+        )
+
+
+def unfinished() -> QuerySet[Job]:
+    return Job.objects.exclude(state=Job.State.FAILED)
+
+
+def claim(kind: str | None = None) -> Job | None:
+    while True:
+        due = unfinished().filter(available_at__lte=timezone.now()).order_by("available_at")
+        if kind:
+            due = due.filter(kind=kind)
+        if not due.exists():  # An idle worker never takes the write lock.
+            return None
+        with writing():
+            if (job := due.first()) is None:
+                return None
+            if job.attempt >= MAX_ATTEMPTS:
+                _this_attempt(job).update(
+                    state=Job.State.FAILED, error="Its worker stopped before it was done."
+                )
+                continue
+            job.state, job.attempt = Job.State.RUNNING, job.attempt + 1
+            job.available_at = timezone.now() + LEASE
+            job.save()
+            return job
+
+
+def run(job: Job) -> None:
+    try:
+        with _lease_renewed(job):
+            handlers[job.kind](**job.arguments)
+    except Exception as error:
+        final = isinstance(error, UserError) or job.attempt >= MAX_ATTEMPTS
+        if not isinstance(error, UserError):
+            logger.exception("Job %s %s failed", job.kind, job.key)
+        with writing():
+            _this_attempt(job).update(
+                state=Job.State.FAILED if final else Job.State.QUEUED,
+                available_at=timezone.now() + RETRY_DELAY * job.attempt,
+                error=str(error) or type(error).__name__,
+            )
+    else:
+        with writing():
+            _this_attempt(job).delete()
+
+
+def _this_attempt(job: Job) -> QuerySet[Job]:
+    """Empty once the lease has passed to another worker, whose word then stands."""
+    return Job.objects.filter(pk=job.pk, attempt=job.attempt)
+
+
+@contextmanager
+def _lease_renewed(job: Job) -> Iterator[None]:
+    done = threading.Event()
+
+    def renew() -> None:
+        while not done.wait(LEASE.total_seconds() / 4):
+            try:
+                with writing():
+                    _this_attempt(job).update(available_at=timezone.now() + LEASE)
+            except DatabaseError:
+                logger.warning("Could not renew the lease of job %s %s", job.kind, job.key)
+        connection.close()
+
+    renewer = threading.Thread(target=renew, daemon=True)
+    renewer.start()
+    try:
+        yield
+    finally:
+        done.set()
+        renewer.join()

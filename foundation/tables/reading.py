@@ -1,0 +1,210 @@
+"""The one reader for tables, which come as people save them.
+
+Every cell is read as text, so that `007` and `NA` stay what they are.
+"""
+
+import csv
+import gzip
+import io
+import re
+import unicodedata
+import warnings
+import zlib
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from datetime import date, datetime
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from foundation import text
+from foundation.errors import UserError
+from foundation.tables.writing import FORMULA_STARTS
+
+DELIMITERS = ",;\t|"
+HEADER_WITHIN = 60
+NOTE = re.compile(r"[#*] |(notes?|sources?):|(grand )?totals?:?$", re.IGNORECASE)
+INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200c\u200e\u200f\u2060\ufeff\x1a"))
+EXCEL_TEXT = re.compile(r'="(.*)"')
+
+Row = tuple[int, list[str]]
+"""A row's number in its file, and its cells."""
+
+
+@dataclass(frozen=True)
+class Sheet:
+    name: str
+    columns: list[str]
+    rows: list[Row]
+    notes: list[int]
+    """The rows below the table that were taken for notes or totals."""
+
+
+def column_key(name: str) -> str:
+    """`Img.Gender`, `img_gender` and `IMG GENDER` are one name."""
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def read_table(path: Path, expected: Collection[str] = ()) -> Sheet:
+    """`expected` holds column names that are likely, which help to find the header."""
+    keys = {column_key(name) for name in expected}
+    content = _unzipped(text.read_bytes(path), path.name)
+    if content.startswith(b"\xd0\xcf\x11\xe0"):
+        raise UserError(f"{path.name} is an old or locked Excel file. Save it as xlsx or CSV.")
+    if content.startswith(b"PK\x03\x04"):
+        raw = _workbook_rows(content, path.name, keys)
+    else:
+        raw = _text_rows(text.decode(content, path.name), path.name, keys)
+    cleaned: dict[str, str] = {}  # A large table repeats a few values; they share one string.
+    rows = []
+    for number, cells in raw:
+        cells = [cleaned.get(cell) or cleaned.setdefault(cell, _clean(cell)) for cell in cells]
+        if any(cells):
+            rows.append((number, cells))
+    return _find_table(rows, path.name, keys)
+
+
+def _unzipped(content: bytes, name: str) -> bytes:
+    if not content.startswith(b"\x1f\x8b"):
+        return content
+    try:
+        content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(text.MAX_BYTES + 1)
+    except (OSError, EOFError, zlib.error):
+        raise UserError(f"{name} is a damaged gzip file.") from None
+    if len(content) > text.MAX_BYTES:
+        raise UserError(f"{name} unpacks to more than {text.MAX_BYTES / 1e9:.0f} GB, the limit.")
+    return content
+
+
+def _clean(cell: str) -> str:
+    cell = " ".join(unicodedata.normalize("NFC", cell).translate(INVISIBLE).split())
+    if cell.startswith("'") and (cell[1:].startswith(FORMULA_STARTS) or cell[1:].isdecimal()):
+        return cell[1:]
+    return guarded[1] if (guarded := EXCEL_TEXT.fullmatch(cell)) else cell
+
+
+def _text_rows(content: str, name: str, keys: set[str]) -> Iterator[Row]:
+    if declared := re.match(r'"?sep=(.)"?\n', content):
+        delimiter, content = declared[1], "\n" + content[declared.end() :]
+    else:
+        delimiter = max(DELIMITERS, key=lambda candidate: _fit(content, candidate, keys))
+    reader = csv.reader(io.StringIO(content), delimiter=delimiter, skipinitialspace=True)
+    number = 0
+    try:
+        for number, cells in enumerate(reader, 1):
+            # A stray quotation mark would silently swallow the rows below it.
+            for cell in cells if reader.line_num > number else ():
+                lines = cell.split("\n")[1:]
+                if any(line.count(delimiter) >= max(1, len(cells) - 1) for line in lines):
+                    raise csv.Error
+            yield number, cells
+    except csv.Error:
+        raise UserError(
+            f"{name}, row {number or 1}: a quotation mark is opened and not closed."
+        ) from None
+
+
+def _fit(content: str, delimiter: str, keys: set[str]) -> tuple[int, int, int]:
+    """How well a delimiter explains the start of a file: known names, then even rows."""
+    lines = islice(io.StringIO(content[:200_000]), 200)
+    rows = [next(csv.reader([line[:20_000]], delimiter=delimiter), []) for line in lines]
+    rows = [row for row in rows if len(row) > 1]
+    if not rows:
+        return 0, 0, 0
+    width, even = Counter(map(len, rows)).most_common(1)[0]
+    return max(_known(row, keys) for row in rows), even, width
+
+
+def _known(cells: list[str], keys: set[str]) -> int:
+    return len({column_key(cell) for cell in cells} & keys)
+
+
+def _workbook_rows(content: bytes, name: str, keys: set[str]) -> Iterator[Row]:
+    import openpyxl
+
+    try:
+        with warnings.catch_warnings(action="ignore"):  # About styles that it does not know.
+            book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+            sheets = {}
+            for sheet in book.worksheets:
+                sheet.reset_dimensions()
+                rows = [list(map(_cell_text, row)) for row in sheet.iter_rows(values_only=True)]
+                if sheet.sheet_state == "visible" and any(map(any, rows)):
+                    sheets[sheet.title] = rows
+    except Exception:  # openpyxl reports a file that is not a workbook in many ways.
+        raise UserError(f"{name} is not an xlsx workbook. Save it as xlsx or CSV.") from None
+    fit = {
+        title: max(_known(row, keys) for row in rows[:HEADER_WITHIN])
+        for title, rows in sheets.items()
+    }
+    best = [title for title in sheets if fit[title] == max(fit.values())]
+    if len(best) > 1:
+        raise UserError(
+            f"{name} has several sheets that could be the table ({', '.join(best)}). "
+            "Save the right one as a file of its own."
+        )
+    return enumerate(sheets[best[0]] if best else [], 1)
+
+
+def _cell_text(value: Any) -> str:
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    if isinstance(value, datetime) and value.time() == datetime.min.time():
+        value = value.date()
+    if isinstance(value, date):
+        return value.isoformat()
+    return "" if value is None else str(value)
+
+
+def _find_table(rows: list[Row], name: str, keys: set[str]) -> Sheet:
+    if not rows:
+        raise UserError(f"{name} is empty.")
+    at = _header_index(rows[:HEADER_WITHIN], keys)
+    header_row, header = rows[at]
+    body = [row for row in rows[at + 1 :] if row[1] != header]  # Joined files repeat the header.
+    # A column with no name is a row index or a margin.
+    kept = [index for index, column in enumerate(header) if column_key(column)]
+    if not kept:
+        raise UserError(f"{name}, row {header_row}: the columns have no names. Add a header.")
+    notes = _strip_notes(body, kept)
+    if not body:
+        raise UserError(f"{name} has a header and no rows.")
+    for column, times in Counter(column_key(header[index]) for index in kept).items():
+        if times > 1:
+            raise UserError(f"{name}, row {header_row}: {times} columns are called '{column}'.")
+    width = len(header)
+    for number, cells in body:
+        if any(cells[width:]):
+            raise UserError(
+                f"{name}, row {number}: it has {len(cells)} cells, and the header has {width}. "
+                "A value that holds the separator needs quotation marks around it."
+            )
+        cells += [""] * (width - len(cells))
+        if len(cells) != len(kept):
+            cells[:] = [cells[index] for index in kept]
+    return Sheet(name, [header[index] for index in kept], body, notes)
+
+
+def _header_index(rows: list[Row], keys: set[str]) -> int:
+    """The first row with the most expected names; failing that, the first that is full."""
+    known = [_known(cells, keys) for _, cells in rows]
+    if max(known):
+        return known.index(max(known))
+    filled = [sum(map(bool, cells[1:])) for _, cells in rows]
+    return filled.index(max(filled))
+
+
+def _strip_notes(body: list[Row], kept: list[int]) -> list[int]:
+    """Take off the end the rows that say they are notes, or are one lone phrase."""
+    notes = []
+    while body:
+        number, cells = body[-1]
+        filled = [cell for cell in cells if cell]
+        lone = len(kept) > 1 and len(filled) == 1 and " " in filled[0]
+        starts_the_row = any(cells[: kept[0] + 1])
+        if not (starts_the_row and (lone or NOTE.match(filled[0]))):
+            break
+        notes.append(number)
+        body.pop()
+    return sorted(notes)

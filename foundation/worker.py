@@ -1,0 +1,92 @@
+"""The worker's loop, and workers as child processes."""
+
+import logging
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+from types import TracebackType
+from typing import Self
+
+POLL_SECONDS = 0.25
+CHORE_SECONDS = 2
+
+logger = logging.getLogger(__name__)
+
+
+def work(kind: str | None = None) -> None:
+    """Run jobs for ever. A worker for one kind of job leaves the chores to others."""
+    from django.db import DatabaseError
+
+    from foundation import jobs
+
+    chores_due = 0.0
+    while True:
+        try:
+            if kind is None and time.monotonic() >= chores_due:
+                chores_due = time.monotonic() + CHORE_SECONDS
+                for chore in jobs.chores:
+                    chore()
+            if job := jobs.claim(kind):
+                jobs.run(job)
+                continue
+        except DatabaseError:
+            logger.exception("The worker could not use the database, and will try again")
+        time.sleep(POLL_SECONDS)
+
+
+def cores() -> int:
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+class ChildWorkers:
+    """Single-threaded worker processes that end when their parent does, however it ends."""
+
+    def __init__(self, count: int, kind: str | None = None) -> None:
+        self.kind = kind
+        self.children = [self._start() for _ in range(count)]
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        for child in self.children:
+            child.communicate()
+
+    def replace_dead(self) -> int:
+        dead = [index for index, child in enumerate(self.children) if child.poll() is not None]
+        for index in dead:
+            self.children[index].communicate()
+            self.children[index] = self._start()
+        return len(dead)
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        environment = {**os.environ, "OMP_NUM_THREADS": "1"}
+        root = Path(__file__).resolve().parent.parent
+        if (root / "manage.py").exists():  # A checkout need not be installed.
+            paths = [str(root), os.environ.get("PYTHONPATH", "")]
+            environment["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
+        # -P: a folder named like one of our packages must not be imported in its place.
+        command = [sys.executable, "-P", "-m", "foundation.worker", self.kind or ""]
+        return subprocess.Popen(command, stdin=subprocess.PIPE, env=environment)
+
+
+def _exit_when_parent_does() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    import django
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
+    threading.Thread(target=_exit_when_parent_does, daemon=True).start()
+    django.setup()
+    work(sys.argv[1] or None)
