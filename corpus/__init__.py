@@ -1,0 +1,1 @@
+"""Images: collections, sources, face detection and cropping."""

@@ -1,0 +1,68 @@
+"""Face detectors: three builds of YuNet, and the choice between them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from foundation import model_files
+from foundation.errors import UserError
+from foundation.model_files import ModelFile
+
+if TYPE_CHECKING:
+    from corpus.detectors.base import Detector
+
+WEIGHTS = {
+    "yunet-n": ModelFile(
+        "yunet_n_dynamic.onnx",
+        "https://raw.githubusercontent.com/ShiqiYu/libfacedetection.train/"
+        "0047ac24afb1a50a0c6105001c89d1b5b805dbf1/onnx/yunet_n_dynamic.onnx",
+        "104ee26c71d5c270ce79a6b3dced91c91013260d29a6bf18f9296c5b8c4c2b12",
+    ),
+    "yunet-2023mar": ModelFile(
+        "face_detection_yunet_2023mar.onnx",
+        "https://huggingface.co/opencv/face_detection_yunet/resolve/main/"
+        "face_detection_yunet_2023mar.onnx",
+        "8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4",
+    ),
+}
+PACKAGE = "yuface"
+MODULES = {"yunet-n": "yunet_onnx", "yunet-2023mar": "yunet_opencv", PACKAGE: "yunet_package"}
+
+
+@dataclass(frozen=True)
+class Choice:
+    name: str
+    weights: Path | None
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.weights or 'the package with built-in weights'})"
+
+
+def choose(required: str = "") -> Choice:
+    """Weights on the disk, then the makers' addresses, then the makers' package."""
+    wanted = {name: model for name, model in WEIGHTS.items() if required in ("", name)}
+    ways: list[Callable[[ModelFile], Path | None]] = [model_files.find, model_files.download]
+    for obtain in ways:
+        for name, model in wanted.items():
+            if path := obtain(model):
+                return Choice(name, path)
+    if required in ("", PACKAGE) and find_spec(PACKAGE):
+        return Choice(PACKAGE, None)
+    problem = (
+        f"This collection was cropped with {required}, which is not at hand."
+        if required
+        else "No face detector is at hand, and none could be downloaded."
+    )
+    if required == PACKAGE:
+        raise UserError(f"{problem} Install it (Python 3.11): pip install {PACKAGE}")
+    url = next(iter(wanted.values())).url
+    raise UserError(f"{problem} Save {url} in a folder, and set FACETALLY_MODELS to that folder.")
+
+
+@cache
+def load(name: str) -> "Detector":
+    return import_module(f"{__name__}.{MODULES[name]}").Detector(choose(name).weights)

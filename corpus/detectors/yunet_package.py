@@ -1,0 +1,23 @@
+"""The makers' `yuface` package, which needs no download."""
+
+from pathlib import Path
+
+import numpy as np
+import yuface
+
+from corpus.detectors import base
+from corpus.detectors.base import Box
+
+
+class Detector(base.Detector):
+    long_side = 960
+    threshold = 0.7
+
+    def __init__(self, weights: Path | None) -> None:
+        """The weights are compiled in."""
+
+    def detect_shrunk(self, bgr: np.ndarray) -> list[Box]:
+        percents, boxes, _ = yuface.detect(bgr, conf=self.threshold)
+        # Documented as unsigned, but a face at the edge has a negative corner.
+        rows = np.column_stack([boxes.astype(np.int16), percents / 100])
+        return [Box(*row) for row in rows.tolist()]

@@ -1,0 +1,23 @@
+"""Where images come from. A source lists files; it never judges what is in them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from corpus.sources import archive, folder
+from corpus.sources.base import Found, Source
+from foundation.errors import UserError
+
+__all__ = ["Found", "Source", "open_source"]
+
+
+@contextmanager
+def open_source(path: Path) -> Iterator[Source]:
+    path = path.expanduser().resolve()
+    if path.is_dir():
+        yield folder.list_folder(path)
+    elif path.exists():
+        with archive.open_zip(path) as source:
+            yield source
+    else:
+        raise UserError(f"There is no folder or zip file at {path}.")

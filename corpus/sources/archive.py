@@ -1,0 +1,80 @@
+"""Zip files. Members are read into memory one by one, and never unpacked onto the disk."""
+
+import lzma
+import threading
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path, PurePosixPath
+
+from corpus.sources.base import Found, Source, clean_name, is_hidden
+from foundation import imaging
+from foundation.errors import UserError
+
+UTF8_FLAG = 0x800
+ENCRYPTED_FLAG = 0x1
+
+# zipfile counts its open members without a lock.
+_reading = threading.Lock()
+
+
+@contextmanager
+def open_zip(path: Path) -> Iterator[Source]:
+    try:
+        archive = zipfile.ZipFile(path)
+    except (zipfile.BadZipFile, UnicodeDecodeError):
+        raise UserError(
+            f"{path} is not a folder or a whole zip file. "
+            "Put the images in a folder, or make or download the zip again."
+        ) from None
+    except OSError as error:
+        raise UserError(f"{path} cannot be read: {error.strerror}.") from error
+    with archive:
+        named = [(_name(member), member) for member in archive.infolist()]
+        named = [(name, m) for name, m in named if not name.endswith("/") and not is_hidden(name)]
+        named.sort(key=lambda pair: PurePosixPath(pair[0]))
+        wrapper = _wrapper((name for name, _ in named), clean_name(path.stem))
+        files = [
+            Found(name.removeprefix(wrapper), partial(_read, archive, member))
+            for name, member in named
+        ]
+        yield Source(clean_name(str(path)), files)
+
+
+def _name(member: zipfile.ZipInfo) -> str:
+    name = member.filename
+    if not member.flag_bits & UTF8_FLAG:
+        # macOS writes UTF-8 without saying so; Windows writes its DOS code page.
+        try:
+            name = name.encode("cp437").decode()
+        except UnicodeDecodeError:
+            name = name.encode("cp437").decode("cp850")
+        except UnicodeEncodeError:
+            pass  # zipfile found the true name in an extra field.
+    return clean_name(name).replace("\\", "/").removeprefix("./").lstrip("/")
+
+
+def _wrapper(names: Iterable[str], archive_name: str) -> str:
+    """The one folder that compressing a folder puts around everything. It is no category."""
+    paths = [name.split("/") for name in names]
+    tops = {path[0] if len(path) > 1 else "" for path in paths}
+    if len(tops) != 1 or not (top := tops.pop()):
+        return ""
+    return top + "/" if top == archive_name or any(len(path) > 2 for path in paths) else ""
+
+
+def _read(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+    imaging.check_size(member.file_size)
+    if member.flag_bits & ENCRYPTED_FLAG:
+        raise imaging.BadImage("locked with a password; unpack the zip and add the folder")
+    try:
+        with _reading, archive.open(member) as file:
+            return file.read(member.file_size + 1)
+    except NotImplementedError:
+        raise imaging.BadImage(
+            "compressed in a way that cannot be read; unpack the zip and add the folder"
+        ) from None
+    except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError):
+        raise imaging.BadImage("damaged inside the zip") from None

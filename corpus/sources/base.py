@@ -1,0 +1,41 @@
+import os
+import unicodedata
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+SYSTEM_NAMES = {"__macosx", "thumbs.db", "desktop.ini", "icon\r", "$recycle.bin", "@eadir"}
+
+
+@dataclass(frozen=True)
+class Found:
+    file: str
+    """The path within the source, with forward slashes."""
+    read: Callable[[], bytes]
+    """Raises BadImage or OSError."""
+
+    @property
+    def category(self) -> str:
+        return self.file.rpartition("/")[0]
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    files: list[Found]
+
+
+def is_hidden(path: str) -> bool:
+    """What macOS and Windows leave in folders, and the user never put there."""
+    parts = (part for part in PurePosixPath(path).parts if part != "..")
+    return any(part.startswith(".") or part.lower() in SYSTEM_NAMES for part in parts)
+
+
+def clean_name(name: str) -> str:
+    """One spelling for an accent: macOS splits it in two, and old disks hold Windows-1252."""
+    raw = os.fsencode(name)
+    try:
+        text = raw.decode()
+    except UnicodeDecodeError:
+        text = raw.decode("cp1252", errors="replace")
+    return unicodedata.normalize("NFC", text)

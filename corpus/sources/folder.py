@@ -1,0 +1,33 @@
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from corpus.sources.base import Found, Source, clean_name, is_hidden
+from foundation import imaging
+
+
+def list_folder(root: Path) -> Source:
+    return Source(clean_name(str(root)), list(_walk(root, root, ancestors={root})))
+
+
+def _walk(root: Path, folder: Path, ancestors: set[Path]) -> Iterator[Found]:
+    def found(path: Path) -> Found:
+        return Found(clean_name(path.relative_to(root).as_posix()), partial(_read, path))
+
+    try:
+        paths = sorted(path for path in folder.iterdir() if not is_hidden(path.name))
+    except OSError:
+        yield found(folder)  # Reading it fails too, which lists it with the cause.
+        return
+    for path in paths:
+        if not path.is_dir():
+            yield found(path)
+        elif path.resolve() not in ancestors:  # A link to a parent would go round for ever.
+            yield from _walk(root, path, ancestors | {path.resolve()})
+
+
+def _read(path: Path) -> bytes:
+    imaging.check_size(path.stat().st_size)
+    if not path.is_file() and not path.is_dir():
+        raise imaging.BadImage("not an ordinary file")
+    return path.read_bytes()
