@@ -1,0 +1,1 @@
+"""People: studies, arrival, consent, demographics, attention checks and completion."""

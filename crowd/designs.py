@@ -1,0 +1,94 @@
+"""What an app supplies to run its kind of work inside the shared flow of a study."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from django.http import HttpRequest, HttpResponse
+
+from crowd.schema import StudyDocument
+from foundation.commands import Progress
+from foundation.errors import UserError, suggest
+from foundation.tables.writing import Table
+
+if TYPE_CHECKING:
+    from crowd.models import Person, Study
+
+
+class Step(StrEnum):
+    WORK = "work"
+    CHECK = "check"
+    WAIT = "wait"
+    """All that is left is held by others, and may come back."""
+    NO_WORK = "no_work"
+    DONE = "done"
+
+
+class Design(ABC):
+    document_type: type[StudyDocument]
+    presets: Mapping[str, Path]
+    pilot_settings: Mapping[str, Any]
+    tables: Mapping[str, Callable[["Study"], Table]]
+    table_descriptions: Mapping[str, str]
+    person_noun: str
+    """What its people are called, and the name of their column in exports."""
+    work_noun: str
+    instructions_template: str
+    progress_template: str
+
+    @abstractmethod
+    def check(self, study: "Study", *, opening: bool) -> None:
+        """Raise UserError if what the document refers to is missing, or is not ready to open."""
+
+    @abstractmethod
+    def prepare(self, study: "Study", progress: Progress) -> None:
+        """Lay out the work. Running it again carries on where it stopped."""
+
+    @abstractmethod
+    def vacancy(self, study: "Study") -> Step:
+        """WORK, WAIT or NO_WORK, for someone who arrives now. Reserves nothing for them."""
+
+    @abstractmethod
+    def step(self, person: "Person") -> Step:
+        """What someone who has read the instructions does next. May reserve work for them."""
+
+    @abstractmethod
+    def work_page(self, request: HttpRequest, person: "Person") -> HttpResponse:
+        """The page for the steps WORK and DONE."""
+
+    @abstractmethod
+    def work_done(self, people: Iterable["Person"]) -> dict[int, int]:
+        """Units of work by person id."""
+
+    @abstractmethod
+    def progress(self, study: "Study") -> "StudyProgress": ...
+
+
+class StudyProgress(ABC):
+    done: int
+    total: int
+
+    @abstractmethod
+    def lines(self) -> list[str]:
+        """For the command line. The first is a summary."""
+
+
+_by_preset: dict[str, Design] = {}
+
+
+def register(design: Design) -> None:
+    _by_preset.update(dict.fromkeys(design.presets, design))
+
+
+def preset_names() -> list[str]:
+    return sorted(_by_preset)
+
+
+def named(preset: object) -> Design:
+    if preset is None:
+        raise UserError(f'The study document needs a line such as: design = "{preset_names()[0]}"')
+    if str(preset) not in _by_preset:
+        raise UserError(f"There is no design '{preset}'. {suggest(str(preset), preset_names())}")
+    return _by_preset[str(preset)]

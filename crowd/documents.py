@@ -1,0 +1,100 @@
+"""Compose, read and check study documents."""
+
+import secrets
+from collections.abc import Mapping, MutableMapping
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+from tomlkit.exceptions import TOMLKitError
+
+from crowd import designs
+from crowd.schema import StudyDocument
+from foundation.errors import UserError
+from foundation.text import read_text
+
+DEMOGRAPHICS = Path(__file__).parent / "presets" / "demographics.toml"
+TYPE_MENDS = {
+    "missing": "is missing. Add it.",
+    "int_type": "must be a whole number, without quotation marks.",
+    "float_type": "must be a number, without quotation marks.",
+    "bool_type": "must be true or false, without quotation marks.",
+    "string_type": "must be text in quotation marks.",
+    "list_type": "must be a list in square brackets.",
+    "model_type": "must be a table of settings.",
+    "string_too_short": "is empty. Fill it in.",
+}
+
+
+def read_file(path: Path) -> dict[str, Any]:
+    try:
+        return tomlkit.parse(read_text(path)).unwrap()
+    except TOMLKitError as error:
+        raise UserError(f"{path.name} is not valid TOML: {error}") from None
+
+
+def compose(settings: Mapping[str, Any]) -> str:
+    """The whole document: the design's preset, with `settings` laid over it.
+
+    The whole is what a study stores, so a later change to a preset never changes a study.
+    """
+    design = designs.named(settings.get("design"))
+    preset = design.presets[settings["design"]]
+    document = tomlkit.parse(f"{preset.read_text('utf-8')}\n{DEMOGRAPHICS.read_text('utf-8')}")
+    layers = [{"seed": secrets.randbelow(10**9)}, settings]
+    if settings.get("pilot") is True:
+        layers.insert(0, design.pilot_settings)
+    plain = document.unwrap()
+    for layer in layers:
+        merge(plain, layer)
+    _validate(plain)  # First, since tomlkit reports a value of the wrong shape obscurely.
+    _rewrite(document, plain)
+    return tomlkit.dumps(document)
+
+
+@lru_cache(maxsize=64)
+def parse(text: str) -> StudyDocument:
+    return _validate(tomlkit.parse(text).unwrap())
+
+
+def merge(target: MutableMapping[str, Any], changes: Mapping[str, Any]) -> None:
+    """Tables merge key by key; any other value, a list included, is replaced whole."""
+    for key, value in changes.items():
+        if isinstance(value, Mapping) and isinstance(target.get(key), MutableMapping):
+            merge(target[key], value)
+        else:
+            target[key] = value
+
+
+def _rewrite(document: MutableMapping[str, Any], wanted: Mapping[str, Any]) -> None:
+    """Change only what differs, which keeps the preset's comments and layout."""
+    for key, value in wanted.items():
+        if isinstance(value, Mapping) and key in document:
+            _rewrite(document[key], value)
+        elif key not in document or document[key] != value:
+            document[key] = value
+
+
+def _validate(data: dict[str, Any]) -> StudyDocument:
+    try:
+        return designs.named(data.get("design")).document_type.model_validate(data)
+    except ValidationError as error:
+        problems = "\n".join(f"  {_explain(problem)}" for problem in error.errors())
+        raise UserError(f"The study document needs mending:\n{problems}") from None
+
+
+def _explain(problem: ErrorDetails) -> str:
+    # People count list entries from 1.
+    parts = (f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in problem["loc"])
+    key = "".join(parts).lstrip(".")
+    if problem["type"] in TYPE_MENDS:
+        return f"{key} {TYPE_MENDS[problem['type']]}"
+    if problem["type"] == "value_error":
+        return f"{key or 'At the top'}: {problem['ctx']['error']}"
+    if problem["type"] == "string_pattern_mismatch":
+        form = "one letter or digit" if key.endswith("shortcut") else "a name such as 'age_bin'"
+        return f"{key} must be {form}, in lower case, not '{problem['input']}'."
+    return f"{key}: {problem['msg'].replace('Input', 'it')}."

@@ -1,0 +1,41 @@
+"""Leave a person's work out of the results, or put it back. Nothing is deleted."""
+
+import re
+
+from crowd import hooks
+from crowd.models import ExclusionEvent, Person, Study
+from foundation.db import writing
+from foundation.errors import UserError
+
+
+def find_person(study: Study, name: str) -> Person:
+    """By pseudonym, or else by recruiter id."""
+    people = study.people.exclude(number=None)
+    numbered = re.fullmatch(r"p(\d{4,9})", name)
+    person = people.filter(number=int(numbered[1])).first() if numbered else None
+    if person := person or (people.filter(recruiter_id=name).first() if name else None):
+        return person
+    raise UserError(f"'{study.name}' has nobody called '{name}'. Names look like p0001.")
+
+
+def exclude(person: Person, *, by: str, reason: str) -> None:
+    if not reason.strip():
+        raise UserError("Give a reason for the exclusion. It is kept with the study.")
+    _set_excluded(person, True, by, reason)
+
+
+def restore(person: Person, *, by: str, reason: str = "") -> None:
+    _set_excluded(person, False, by, reason)
+
+
+def _set_excluded(person: Person, excluded: bool, by: str, reason: str) -> None:
+    with writing():
+        person.refresh_from_db()
+        if person.excluded == excluded:
+            raise UserError(f"{person.pseudonym} is {'already' if excluded else 'not'} excluded.")
+        person.excluded = excluded
+        person.save(update_fields=["excluded"])
+        ExclusionEvent.objects.create(
+            person=person, excluded=excluded, by=by, reason=reason.strip()
+        )
+        hooks.standing_changed.send(Person, person=person)

@@ -1,0 +1,151 @@
+import secrets
+
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
+
+from crowd import designs, documents
+from crowd.schema import StudyDocument
+from foundation import names
+from foundation.models import Project
+
+
+def new_token() -> str:
+    # Hexadecimal, since mail programs cut a link that ends in a hyphen or an underscore.
+    return secrets.token_hex(16)
+
+
+def pseudonym(number: int) -> str:
+    return f"p{number:04}"
+
+
+class Study(models.Model):
+    class State(models.TextChoices):
+        DRAFT = "draft"
+        OPEN = "open"
+        PAUSED = "paused"
+        CLOSED = "closed"
+
+    project = models.ForeignKey(Project, models.PROTECT)
+    name = models.CharField(max_length=names.MAX_LENGTH, unique=True)
+    text = models.TextField(help_text="The study document, as TOML.")
+    hash = models.CharField(max_length=64, help_text="SHA-256 of the text.")
+    state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
+    token = models.CharField(max_length=32, unique=True, default=new_token)
+    created_at = models.DateTimeField(default=timezone.now)
+    frozen_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                condition=Q(state="draft") | Q(frozen_at__isnull=False),
+                name="only_a_draft_is_unfrozen",
+            )
+        ]
+
+    def get_absolute_url(self) -> str:
+        return reverse("study", args=[self.name])
+
+    @property
+    def document(self) -> StudyDocument:
+        return documents.parse(self.text)
+
+    @property
+    def design(self) -> designs.Design:
+        return designs.named(self.document.design)
+
+    @property
+    def arrival_path(self) -> str:
+        return reverse("arrive", args=[self.token])
+
+
+class Person(models.Model):
+    """One person's passage through one study. Their token, in their address, is their key."""
+
+    class Attention(models.TextChoices):
+        PENDING = "pending"
+        PASSED = "passed"
+        FAILED = "failed"
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="people", db_index=False)
+    token = models.CharField(max_length=32, unique=True, default=new_token)
+    recruiter_id = models.CharField(max_length=100, blank=True)
+    simulated = models.BooleanField(default=False)
+    number = models.PositiveIntegerField(null=True, help_text="In order of consent.")
+    arrived_at = models.DateTimeField(default=timezone.now)
+    declined_at = models.DateTimeField(null=True)
+    consented_at = models.DateTimeField(null=True)
+    demographics = models.JSONField(null=True)
+    started_at = models.DateTimeField(null=True)
+    attention = models.CharField(max_length=10, choices=Attention, default=Attention.PENDING)
+    next_check_at = models.PositiveIntegerField(null=True, help_text="In units of work done.")
+    excluded = models.BooleanField(default=False)
+    turned_away = models.BooleanField(default=False)
+    finished_at = models.DateTimeField(null=True)
+    completion_code = models.CharField(max_length=40, blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["study", "number"], name="one_person_a_number"),
+            models.UniqueConstraint(
+                fields=["study", "recruiter_id"],
+                condition=~Q(recruiter_id=""),
+                name="one_person_a_recruiter_id",
+            ),
+            models.CheckConstraint(
+                condition=Q(started_at=None) | Q(consented_at__isnull=False),
+                name="consent_before_work",
+            ),
+            models.CheckConstraint(
+                condition=Q(completion_code="") | Q(finished_at__isnull=False),
+                name="code_only_when_finished",
+            ),
+        ]
+
+    def get_absolute_url(self) -> str:
+        return reverse("person", args=[self.token])
+
+    @property
+    def pseudonym(self) -> str:
+        return pseudonym(self.number) if self.number else ""
+
+    @property
+    def status(self) -> str:
+        if self.excluded:
+            return "excluded"
+        if self.attention == self.Attention.FAILED:
+            return "failed_check"
+        if self.finished_at:
+            return "finished"
+        if self.turned_away:
+            return "no_work"
+        if self.consented_at:
+            return "started"
+        return "declined" if self.declined_at else "arrived"
+
+    @property
+    def status_words(self) -> str:
+        return self.status.replace("_", " ")
+
+
+class CheckAnswer(models.Model):
+    person = models.ForeignKey(Person, models.CASCADE, related_name="check_answers")
+    index = models.PositiveSmallIntegerField()
+    answer = models.CharField(max_length=100)
+    correct = models.BooleanField()
+    answered_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["person", "index"], name="one_try_a_check")]
+
+
+class ExclusionEvent(models.Model):
+    person = models.ForeignKey(Person, models.CASCADE, related_name="exclusion_events")
+    excluded = models.BooleanField(help_text="False when an exclusion is undone.")
+    by = models.CharField(max_length=150)
+    reason = models.TextField()
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["pk"]

@@ -1,0 +1,111 @@
+"""A person's steps, from arrival to completion. Each can be repeated without harm."""
+
+import re
+import secrets
+from collections.abc import Mapping
+
+from django.db.models import Max
+from django.utils import timezone
+
+from crowd import attention
+from crowd.designs import Step
+from crowd.models import Person, Study
+from foundation.db import writing
+from foundation.errors import UserError
+
+RECRUITER_ID = re.compile(r"[\w.@+-][\w.@+ -]{0,99}")
+# No 0 and O, or 1 and I, since people copy the code by eye.
+CODE_ALPHABET = "23456789ABCDEFGHJKLMNPQRSTUVWXYZ"
+
+
+def find_returning(study: Study, *, recruiter_id: str, token: str) -> Person | None:
+    """An id in the link outranks the cookie, so that people can share a computer."""
+    if not recruiter_id:
+        return study.people.filter(token=token).first()
+    if not RECRUITER_ID.fullmatch(recruiter_id):
+        raise UserError(
+            "The participant id in this link was not filled in, or is not an id. "
+            "Go back to the site that sent you, and open the study from there."
+        )
+    # The exclusion lets the database use its index of the people who have an id.
+    return study.people.exclude(recruiter_id="").filter(recruiter_id=recruiter_id).first()
+
+
+def arrive(study: Study, *, recruiter_id: str = "", simulated: bool = False) -> Person:
+    if simulated and not study.document.pilot:
+        raise UserError("Simulated people can join only a pilot study.")
+    with writing():
+        return find_returning(study, recruiter_id=recruiter_id, token="") or Person.objects.create(
+            study=study, recruiter_id=recruiter_id, simulated=simulated
+        )
+
+
+def consent(person: Person) -> None:
+    with writing():
+        person.refresh_from_db()
+        if person.consented_at or person.study.state != Study.State.OPEN:
+            return
+        person.number = (person.study.people.aggregate(last=Max("number"))["last"] or 0) + 1
+        person.consented_at, person.declined_at = timezone.now(), None
+        if not person.study.document.demographics.questions:
+            person.demographics = {}
+        attention.review(person, answers=[])
+        person.save()
+
+
+def decline(person: Person) -> None:
+    with writing():
+        Person.objects.filter(pk=person.pk, consented_at=None).update(declined_at=timezone.now())
+
+
+def save_demographics(person: Person, given: Mapping[str, str]) -> None:
+    answers = {}
+    for question in person.study.document.demographics.questions:
+        if value := given.get(question.key):
+            if value not in question.values:
+                raise UserError(f"'{value}' is not an answer to “{question.prompt}”")
+            answers[question.key] = value
+    with writing():
+        Person.objects.filter(
+            pk=person.pk, consented_at__isnull=False, demographics__isnull=True
+        ).update(demographics=answers)
+
+
+def start(person: Person) -> None:
+    with writing():
+        Person.objects.filter(pk=person.pk, demographics__isnull=False, started_at=None).update(
+            started_at=timezone.now()
+        )
+
+
+def is_at_work(person: Person) -> bool:
+    return bool(person.started_at) and not person.finished_at and not person.excluded
+
+
+def answer_check(person: Person, index: int, answer: str) -> None:
+    with writing():
+        person.refresh_from_db()
+        if is_at_work(person) and person.study.design.step(person) == Step.CHECK:
+            attention.record(person, index, answer)
+            if person.attention == Person.Attention.FAILED:
+                _complete(person, person.study.document.completion.failed_code)
+
+
+def finish(person: Person) -> None:
+    with writing():
+        person.refresh_from_db()
+        if is_at_work(person) and person.study.design.step(person) == Step.DONE:
+            _complete(person, person.study.document.completion.success_code)
+
+
+def note_turned_away(person: Person, turned_away: bool) -> None:
+    if person.turned_away != turned_away:
+        with writing():
+            person.turned_away = turned_away
+            person.save(update_fields=["turned_away"])
+
+
+def _complete(person: Person, fixed_code: str) -> None:
+    person.finished_at = timezone.now()
+    person.completion_code = fixed_code or "".join(secrets.choice(CODE_ALPHABET) for _ in range(8))
+    person.save(update_fields=["finished_at", "completion_code"])

@@ -1,0 +1,19 @@
+from django.urls import path
+
+from crowd.views import console, workers
+
+PERSON = "studies/<str:name>/people/<int:number>"
+
+urlpatterns = [
+    path("join/<slug:token>/", workers.arrive, name="arrive"),
+    path("p/<slug:token>/", workers.person_page, name="person"),
+    path("studies/<str:name>/", console.overview, name="study"),
+    path("studies/<str:name>/progress/", console.progress, name="study-progress"),
+    path("studies/<str:name>/state/", console.change_state, name="study-state"),
+    path("studies/<str:name>/people/", console.people_list, name="study-people"),
+    path(f"{PERSON}/exclude/", console.change_exclusion, {"exclude": True}, name="exclude"),
+    path(f"{PERSON}/restore/", console.change_exclusion, {"exclude": False}, name="restore"),
+    path("studies/<str:name>/data/", console.data, name="study-data"),
+    path("studies/<str:name>/study.toml", console.document, name="study-document"),
+    path("studies/<str:name>/<slug:table>.csv", console.download, name="study-table"),
+]

@@ -1,0 +1,138 @@
+"""The researcher's pages for a study."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib import messages
+from django.db.models import Count, Q, QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.http import require_POST
+
+from crowd import exclusions, exports, studies
+from crowd.models import Person, Study
+from foundation import links
+from foundation.errors import UserError
+from foundation.tables.writing import csv_download
+from foundation.views import page_of
+
+PEOPLE_A_PAGE = 50
+PEOPLE_WORDS = {
+    "arrived": "Opened the link",
+    "consented": "Consented",
+    "finished": "Finished",
+    "failed": "Failed the check",
+    "left_out": "Excluded",
+    "simulations": "Simulated",
+}
+STATE_CHANGES: dict[str, Callable[[Study], None]] = {
+    "open": studies.open_study,
+    "pause": studies.pause,
+    "close": studies.close,
+}
+
+
+def visible_studies(request: HttpRequest) -> QuerySet[Study]:
+    return Study.objects.filter(project__members=request.user.pk)
+
+
+def find_study(request: HttpRequest, name: str) -> Study:
+    return get_object_or_404(visible_studies(request), name=name)
+
+
+def overview(request: HttpRequest, name: str) -> HttpResponse:
+    study = find_study(request, name)
+    link = links.absolute(study.arrival_path, request)
+    context = {
+        **_progress_context(study),
+        "link": link,
+        "link_is_local": any(host in link for host in ("//127.0.0.1", "//localhost", "//[::1]")),
+        "tab": "progress",
+    }
+    return render(request, "crowd/overview.html", context)
+
+
+def progress(request: HttpRequest, name: str) -> HttpResponse:
+    return render(request, "crowd/_progress.html", _progress_context(find_study(request, name)))
+
+
+def _progress_context(study: Study) -> dict[str, Any]:
+    counted = Q(excluded=False)
+    people = study.people.aggregate(
+        arrived=Count("pk"),
+        consented=Count("number"),
+        finished=Count("finished_at", filter=counted & Q(attention=Person.Attention.PASSED)),
+        failed=Count("pk", filter=counted & Q(attention=Person.Attention.FAILED)),
+        left_out=Count("pk", filter=~counted),
+        simulations=Count("pk", filter=Q(simulated=True)),
+    )
+    rows = [(words, people[key]) for key, words in PEOPLE_WORDS.items() if people[key]]
+    return {"study": study, "progress": study.design.progress(study), "people": rows}
+
+
+@require_POST
+def change_state(request: HttpRequest, name: str) -> HttpResponse:
+    study = find_study(request, name)
+    if (change := STATE_CHANGES.get(request.POST.get("change", ""))) is None:
+        return HttpResponse("The change must be open, pause or close.", status=400)
+    try:
+        change(study)
+    except UserError as error:
+        messages.error(request, str(error))
+    return redirect(study)
+
+
+def people_list(request: HttpRequest, name: str) -> HttpResponse:
+    study = find_study(request, name)
+    people = study.people.exclude(number=None).order_by("number")
+    if search := request.GET.get("q", "").strip():
+        wanted = Q(recruiter_id=search) | Q(completion_code__iexact=search)
+        if (digits := search.removeprefix("p")).isdecimal() and len(digits) < 10:
+            wanted |= Q(number=int(digits))
+        people = people.filter(wanted)
+    page = page_of(request, people.prefetch_related("exclusion_events"), PEOPLE_A_PAGE)
+    work = study.design.work_done(page)
+    context = {
+        "study": study,
+        "page": page,
+        "rows": [(person, work.get(person.pk, 0)) for person in page],
+        "search": search,
+        "tab": "people",
+    }
+    return render(request, "crowd/people.html", context)
+
+
+@require_POST
+def change_exclusion(request: HttpRequest, name: str, number: int, exclude: bool) -> HttpResponse:
+    person = get_object_or_404(find_study(request, name).people, number=number)
+    by, reason = request.user.get_username(), request.POST.get("reason", "")
+    try:
+        (exclusions.exclude if exclude else exclusions.restore)(person, by=by, reason=reason)
+        messages.success(request, f"{person.pseudonym} is {'excluded' if exclude else 'restored'}.")
+    except UserError as error:
+        messages.error(request, str(error))
+    back = request.POST.get("next", "")
+    safe = back.startswith("/") and url_has_allowed_host_and_scheme(back, allowed_hosts=None)
+    return redirect(back if safe else reverse("study-people", args=[name]))
+
+
+def data(request: HttpRequest, name: str) -> HttpResponse:
+    study = find_study(request, name)
+    context = {"study": study, "tables": exports.descriptions(study), "tab": "data"}
+    return render(request, "crowd/data.html", context)
+
+
+def download(request: HttpRequest, name: str, table: str) -> HttpResponseBase:
+    study = find_study(request, name)
+    try:
+        rows = exports.table(study, table, recruiter_ids=request.GET.get("recruiter_ids") == "1")
+    except UserError:
+        raise Http404 from None
+    return csv_download(rows, f"{name}-{table}.csv")
+
+
+def document(request: HttpRequest, name: str) -> HttpResponse:
+    return HttpResponse(find_study(request, name).text, "text/plain; charset=utf-8")

@@ -1,0 +1,139 @@
+"""The pages of coders and participants.
+
+A person's address holds their secret token, so these pages need no account, cookie or CSRF token.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.conf import settings
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_http_methods, require_safe
+
+from crowd import people
+from crowd.designs import Step
+from crowd.models import Person, Study
+from foundation.errors import UserError
+
+ID_PARAMETERS = ("id", "PROLIFIC_PID", "participantId")
+COOKIE = "person"
+COOKIE_SECONDS = 180 * 24 * 3600
+
+
+def worker_view(view: Callable[..., Any]) -> Callable[..., Any]:
+    return login_not_required(csrf_exempt(view))
+
+
+def find_person(token: str) -> Person:
+    return get_object_or_404(Person.objects.select_related("study"), token=token)
+
+
+def page(request: HttpRequest, name: str, study: Study, **context: Any) -> HttpResponse:
+    """`name` is one of the shared pages, or the path of a design's own template."""
+    template = name if name.endswith(".html") else f"worker/{name}.html"
+    context = {"study": study, "document": study.document, **context}
+    return render(request, template, context, status=400 if "error" in context else 200)
+
+
+@worker_view
+@require_safe
+def arrive(request: HttpRequest, token: str) -> HttpResponse:
+    """Shows consent in place. Whoever copies this address passes on the link, not their record."""
+    study = get_object_or_404(Study, token=token)
+    ids = (request.GET.get(parameter, "").strip() for parameter in ID_PARAMETERS)
+    recruiter_id = next(filter(None, ids), "")
+    try:
+        person = people.find_returning(
+            study, recruiter_id=recruiter_id, token=request.COOKIES.get(COOKIE, "")
+        )
+        if person is None:
+            if study.state != Study.State.OPEN or request.method == "HEAD":
+                return page(request, "not_open", study)
+            simulated = "simulated" in request.GET
+            person = people.arrive(study, recruiter_id=recruiter_id, simulated=simulated)
+    except UserError as error:
+        return page(request, "refused", study, error=str(error))
+    response = redirect(person) if person.consented_at else _invitation(request, person)
+    response.set_cookie(
+        COOKIE,
+        person.token,
+        COOKIE_SECONDS,
+        path=study.arrival_path,
+        secure=settings.SESSION_COOKIE_SECURE,
+        httponly=True,
+        samesite="Lax",
+    )
+    return response
+
+
+@worker_view
+@require_http_methods(["GET", "POST"])
+def person_page(request: HttpRequest, token: str) -> HttpResponse:
+    """One address shows whatever comes next, so reloading and going back are always safe."""
+    person = find_person(token)
+    if request.method == "GET":
+        return _current_page(request, person)
+    try:
+        _act(request, person)
+    except UserError as error:
+        return _current_page(request, person, error=str(error))
+    return redirect(person)
+
+
+def _act(request: HttpRequest, person: Person) -> None:
+    form = {key: str(value) for key, value in request.POST.dict().items()}
+    match form.pop("_action", ""):
+        case "consent":
+            people.consent(person)
+        case "decline":
+            people.decline(person)
+        case "demographics":
+            people.save_demographics(person, form)
+        case "skip-demographics":
+            people.save_demographics(person, {})
+        case "start":
+            people.start(person)
+        case "check" if form.get("index", "").isdecimal() and len(form["index"]) < 5:
+            people.answer_check(person, int(form["index"]), form.get("answer", ""))
+        case "finish":
+            people.finish(person)
+        case _:
+            raise UserError("That form could not be read. Please try again.")
+
+
+def _current_page(request: HttpRequest, person: Person, **context: Any) -> HttpResponse:
+    study = person.study
+    context["person"] = person
+    if person.declined_at:
+        return page(request, "declined", study, **context)
+    if not person.consented_at:
+        return _invitation(request, person)
+    if person.finished_at:
+        return page(request, "finished", study, **context)
+    if person.excluded:
+        return page(request, "ended", study, **context)
+    if person.demographics is None:
+        return page(request, "demographics", study, **context)
+    if not person.started_at:
+        return page(request, "instructions", study, **context)
+    step = study.design.step(person)
+    people.note_turned_away(person, step == Step.NO_WORK)
+    if step == Step.CHECK:
+        index = person.check_answers.count()
+        check = study.document.attention.checks[index]
+        return page(request, "check", study, index=index, question=check, **context)
+    if step in (Step.WAIT, Step.NO_WORK):
+        return page(request, step, study, **context)
+    return study.design.work_page(request, person)
+
+
+def _invitation(request: HttpRequest, person: Person) -> HttpResponse:
+    study = person.study
+    if study.state != Study.State.OPEN:
+        return page(request, "not_open", study)
+    step = study.design.vacancy(study)
+    people.note_turned_away(person, step == Step.NO_WORK)
+    return page(request, "consent" if step == Step.WORK else step, study, person=person)
