@@ -1,0 +1,1 @@
+"""Coder tasks: schemes, slots, labels and consensus."""

@@ -1,0 +1,18 @@
+from django.apps import AppConfig
+
+
+class AnnotationConfig(AppConfig):
+    name = "annotation"
+
+    def ready(self) -> None:
+        from annotation import places
+        from annotation.design import FaceLabelling
+        from corpus.hooks import visibility_changed
+        from crowd import designs
+        from crowd.hooks import standing_changed
+        from foundation import jobs
+
+        designs.register(FaceLabelling())
+        standing_changed.connect(places.on_standing_changed)
+        visibility_changed.connect(places.on_visibility_changed)
+        jobs.chores.append(places.release_everywhere)

@@ -1,0 +1,164 @@
+"""A coder at work: take their answer, and hand them what comes next."""
+
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from functools import lru_cache
+from typing import Annotated, Literal
+
+from django.utils import timezone
+from pydantic import BaseModel, ConfigDict, Field
+
+from annotation import ledger, places
+from annotation.ledger import CoderRow
+from annotation.models import Coder
+from annotation.rules import ANSWERS, Kind
+from annotation.scheme import Scheme, scheme_of
+from corpus import reports
+from crowd.designs import Step
+from crowd.models import Person, Study, pseudonym
+from foundation.db import writing
+from foundation.errors import UserError
+
+FACES_IN_HAND = 2
+"""The one on the screen, and the next, already loaded."""
+MAX_ID = 2**63 - 1
+
+
+class NotYours(UserError):
+    pass
+
+
+class Ended(UserError):
+    pass
+
+
+class Submission(BaseModel):
+    model_config = ConfigDict(strict=True, extra="forbid")
+
+    task: Annotated[int, Field(ge=1, le=MAX_ID)]
+    request: Annotated[str, Field(pattern=r"^[\w-]{1,64}$")]
+    action: Literal["answer", "skip", "report"] = "answer"
+    answers: dict[str, str | int | None] = {}
+    reason: Annotated[str, Field(max_length=1000)] = ""
+    milliseconds: Annotated[int, Field(ge=0, lt=2**31)] | None = None
+
+
+@dataclass
+class Desk:
+    """What a coder has before them. A task is the id of a label: a face offered to them."""
+
+    step: Step
+    answered: int
+    quota: int
+    tasks: list[int] = field(default_factory=list)
+    last_task: int | None = None
+
+
+def resume(person: Person) -> Desk:
+    """The desk of someone who has consented and read the instructions."""
+    if not person.started_at:
+        raise NotYours("Work starts after consent and the instructions.")
+    with writing():
+        if ledger.find_coder(person.token) is None:
+            Coder.objects.create(person=person, pool_id=person.study_id)
+        coder, now = _greet(person.token)
+        return _lay_desk(coder, now)
+
+
+def submit(token: str, submission: Submission) -> Desk:
+    """Store an answer and claim the next face, in one durable transaction."""
+    with writing():
+        coder, now = _greet(token)
+        label = ledger.find_label(coder.id, submission.task, submission.request)
+        if label is None:
+            raise NotYours("That face was not given to you.")
+        if not label.is_repeat:
+            if coder.finished:
+                raise Ended("You have finished this study, so your answers cannot change.")
+            _record(coder, label, submission, now)
+        return _lay_desk(coder, now)
+
+
+@lru_cache(maxsize=64)
+def _scheme(study_id: int, study_hash: str) -> Scheme:
+    """The hash is part of the cache's key."""
+    return scheme_of(Study.objects.get(pk=study_id))
+
+
+def _greet(token: str) -> tuple[CoderRow, datetime]:
+    if (coder := ledger.find_coder(token)) is None:
+        raise NotYours("This address belongs to nobody who is at work.")
+    now = timezone.now()
+    places.release_overdue(coder.pool_id, now, present=coder.id)
+    if coder.idle:
+        ledger.set_idle(coder.id, False)
+    return coder, now
+
+
+def _record(coder: CoderRow, label: ledger.LabelRow, submission: Submission, now: datetime) -> None:
+    answers = None
+    if submission.action == "answer":
+        scheme = _scheme(coder.pool_id, coder.study_hash)
+        answers = scheme.check_answers(submission.answers)
+        kind = scheme.kind_of(answers)
+    else:
+        kind = Kind(submission.action)
+    ledger.add_revision(label, kind, answers, submission.request, submission.milliseconds, now)
+    for counted_as, change in ((label.kind, -1), (kind, 1)):
+        if counted_as in ANSWERS:
+            coder.answered += change
+        elif counted_as != Kind.NONE:
+            coder.skipped += change
+    coder.last_label_id = None if kind == Kind.REPORT else label.id
+    if kind == Kind.REPORT and label.kind != Kind.REPORT:
+        person = Person.objects.select_related("study").get(pk=coder.id)
+        reporter = f"{pseudonym(person.number or 0)} in {person.study.name}"
+        reports.report_face(label.face_id, reporter=reporter, reason=submission.reason.strip())
+
+
+def _lay_desk(coder: CoderRow, now: datetime) -> Desk:
+    scheme = _scheme(coder.pool_id, coder.study_hash)
+    # Skips have a limit too, or one person could page through the pool, or report all of it.
+    barred = coder.study_state == Study.State.CLOSED or coder.skipped >= scheme.quota
+    ended = coder.finished or coder.excluded
+    wanted = 0 if barred or ended or coder.ran_out else _faces_wanted(coder, scheme)
+    tasks = _hold(coder, wanted)
+
+    if ended:
+        step = Step.NO_WORK
+    elif tasks:
+        step = Step.WORK
+    elif not coder.answered:
+        step = Step.NO_WORK if barred else places.prospect(coder.pool_id, coder.id)
+    else:
+        # Once told that the faces have run out, a coder is not called back for one that reopens.
+        coder.ran_out = bool(coder.ran_out or barred or wanted)
+        step = Step.DONE if coder.next_check_at is None else Step.CHECK
+
+    pending = coder.attention == Person.Attention.PENDING and coder.answered
+    ledger.save_coder(
+        coder,
+        holds_until=now + timedelta(seconds=scheme.hold_seconds) if tasks else None,
+        pending_until=now + timedelta(seconds=scheme.idle_seconds) if pending else None,
+    )
+    return Desk(step, coder.answered, scheme.quota, tasks, coder.last_label_id)
+
+
+def _faces_wanted(coder: CoderRow, scheme: Scheme) -> int:
+    """No face is handed out past the next check, so the check cannot be put off."""
+    stop = min(scheme.quota, coder.next_check_at or scheme.quota)
+    return max(0, min(FACES_IN_HAND, stop - coder.answered))
+
+
+def _hold(coder: CoderRow, wanted: int) -> list[int]:
+    held = ledger.held_labels(coder.id)
+    if not wanted:
+        if held:
+            ledger.release_holds(coder.id)
+        return []
+    claimed = 0
+    while len(held) + claimed < wanted and ledger.claim(coder):
+        claimed += 1
+    if claimed:
+        held += [label for label in ledger.held_labels(coder.id) if label not in held]
+    return held[:wanted]

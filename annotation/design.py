@@ -1,0 +1,59 @@
+from collections.abc import Iterable
+from pathlib import Path
+
+from django.http import HttpRequest, HttpResponse
+
+from annotation import coding, exports, places, pools, views
+from annotation.models import Coder
+from annotation.progress import LabellingProgress
+from annotation.scheme import LabellingDocument
+from crowd.designs import Design, Step
+from crowd.models import Person, Study
+from foundation.commands import Progress
+
+PRESET = "face-labelling"
+
+
+class FaceLabelling(Design):
+    document_type = LabellingDocument
+    presets = {PRESET: Path(__file__).parent / "presets" / f"{PRESET}.toml"}
+    pilot_settings = {
+        "labelling": {"quota": 10, "hold_seconds": 10, "idle_seconds": 15},
+        "attention": {"earliest": 2, "latest": 5},
+    }
+    tables = {
+        "labels": exports.labels,
+        "consensus": exports.consensus,
+        "revisions": exports.revisions,
+    }
+    table_descriptions = {
+        "labels": "A row a coder and face: perceived gender and age, and whether the label counts.",
+        "consensus": "A row a face: its majority perceived gender and its mean perceived age bin.",
+        "revisions": "Every answer as it was given, the corrected ones included.",
+    }
+    person_noun = "coder"
+    work_noun = "answers"
+    instructions_template = "annotation/_instructions.html"
+    progress_template = "annotation/_progress.html"
+
+    def check(self, study: Study, *, opening: bool) -> None:
+        pools.check(study, opening=opening)
+
+    def prepare(self, study: Study, progress: Progress) -> None:
+        pools.prepare(study, progress)
+
+    def vacancy(self, study: Study) -> Step:
+        return places.vacancy(study.pk)
+
+    def step(self, person: Person) -> Step:
+        return coding.resume(person).step
+
+    def work_page(self, request: HttpRequest, person: Person) -> HttpResponse:
+        return views.work_page(request, person)
+
+    def work_done(self, people: Iterable[Person]) -> dict[int, int]:
+        coders = Coder.objects.filter(pk__in=[person.pk for person in people])
+        return dict(coders.values_list("pk", "answered"))
+
+    def progress(self, study: Study) -> LabellingProgress:
+        return LabellingProgress(study)

@@ -1,0 +1,162 @@
+"""A labelling study's tables. Each is read by one query, so it is of one moment."""
+
+import json
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from itertools import groupby
+from statistics import fmean
+from typing import Any
+
+from django.db.models import F, FilteredRelation, OuterRef, Q, Subquery, TextField
+from django.db.models.functions import Cast
+
+from annotation.consensus import TIE, vote
+from annotation.models import Item, Label, Pool, Revision
+from annotation.rules import ANSWERS, FaceState, Status
+from annotation.scheme import AGE, GENDER, HAS_FACE, Scheme, scheme_of
+from corpus.exports import Origin, origin_finder
+from crowd.models import Study, pseudonym
+from foundation.tables.writing import Table
+
+PERCEIVED = {GENDER: "perceived_gender", AGE: "perceived_age"}
+
+
+def labels(study: Study) -> Table:
+    """A row a coder and face: the latest answer, and whether it counts."""
+    scheme = scheme_of(study)
+    keys = [question.key for question in scheme.questions]
+    first = [key for key in (HAS_FACE, GENDER, AGE) if key in keys]
+    others = [key for key in keys if key not in first]
+    wording = _wording(scheme)
+    latest = Revision.objects.filter(label=OuterRef("pk"), number=OuterRef("revision"))
+    query = (
+        Label.objects.filter(item__pool=study.pk, revision__gt=0)
+        .annotate(time=Subquery(latest.values("milliseconds")), text=Cast("answers", TextField()))
+        .order_by("item__face", "answered_at", "pk")
+        .values_list(
+            *("item__face", "coder__person__number", "text", "status", "item__state"),
+            *("revision", "answered_at", "time", "coder__person__simulated"),
+        )
+    )
+
+    def rows() -> Iterator[list[Any]]:
+        origin_of = _origins(study)
+        for face, coder, text, status, face_status, *record in query.iterator():
+            answers = _parse(text)
+            yield [
+                face,
+                pseudonym(coder),
+                *map(answers.get, first),
+                status,
+                *map(answers.get, others),
+                *(words.get(answers.get(key, "")) for key, words in wording.items()),
+                face_status,
+                *origin_of(face),
+                *record,
+            ]
+
+    columns = ["face", "coder", *first, "status", *others, *map(PERCEIVED.__getitem__, wording)]
+    record_columns = ["revision", "answered_at", "milliseconds", "simulated"]
+    return Table([*columns, "face_status", *Origin._fields, *record_columns], rows())
+
+
+def consensus(study: Study) -> Table:
+    """A row a face. Only a resolved face has a consensus."""
+    scheme = scheme_of(study)
+    wording = _wording(scheme)
+    keys = [question.key for question in scheme.questions if question.key != HAS_FACE]
+    summary_columns = [
+        *(name for key in keys for name in ([key] if key == AGE else [key, f"{key}_votes"])),
+        *map(PERCEIVED.__getitem__, wording),
+    ]
+    query = (
+        Item.objects.filter(pool=study.pk)
+        .annotate(counted=FilteredRelation("label", condition=Q(label__status=Status.COUNTED)))
+        .annotate(text=Cast("counted__answers", TextField()))
+        .order_by("face", "counted__answered_at")
+        .values_list("face", "state", "text", F("counted__coder__person__simulated"))
+    )
+
+    def rows() -> Iterator[list[Any]]:
+        origin_of = _origins(study)
+        for (face, state), group in groupby(query.iterator(), key=lambda row: row[:2]):
+            counted = [(text, simulated) for *_, text, simulated in group if text]
+            summary = {}
+            if state == FaceState.RESOLVED:
+                summary = _summarise([_parse(text) for text, _ in counted], keys, wording)
+            yield [
+                face,
+                state,
+                len(counted),
+                *map(summary.get, summary_columns),
+                *origin_of(face),
+                any(simulated for _, simulated in counted),
+            ]
+
+    columns = ["face", "status", "labels", *summary_columns, *Origin._fields, "simulated"]
+    return Table(columns, rows())
+
+
+def revisions(study: Study) -> Table:
+    """Every answer as it was given, the corrected ones included."""
+    keys = [question.key for question in scheme_of(study).questions]
+    query = (
+        Revision.objects.filter(label__item__pool=study.pk)
+        .order_by("label__item__face", "label", "number")
+        .values_list(
+            *("label__item__face", "label__coder__person__number", "number", "kind", "answers"),
+            *("answered_at", "milliseconds", "label__coder__person__simulated"),
+        )
+    )
+    rows = (
+        [
+            face,
+            pseudonym(coder),
+            number,
+            "answer" if kind in ANSWERS else kind,
+            *map((answers or {}).get, keys),
+            *record,
+        ]
+        for face, coder, number, kind, answers, *record in query.iterator()
+    )
+    record_columns = ["answered_at", "milliseconds", "simulated"]
+    return Table(["face", "coder", "revision", "action", *keys, *record_columns], rows)
+
+
+def _summarise(
+    counted: list[dict[str, Any]], keys: list[str], wording: dict[str, dict[Any, str]]
+) -> dict[str, Any]:
+    summary: dict[str, Any] = {}
+    for key in keys:
+        answers = [label[key] for label in counted]
+        if key == AGE:
+            summary[key] = fmean(answers)
+            shown: int | str = int(summary[key] + 0.5)
+        else:
+            outcome = vote(answers)
+            shown = summary[key] = TIE if outcome.tied else outcome.leader
+            summary[f"{key}_votes"] = outcome.votes
+        if key in wording:
+            summary[PERCEIVED[key]] = wording[key].get(shown)
+    return summary
+
+
+def _wording(scheme: Scheme) -> dict[str, dict[Any, str]]:
+    """The words that coders saw for each gender and age bin."""
+    return {
+        key: {int(o.value) if key == AGE else o.value: o.label for o in question.options}
+        for key in PERCEIVED
+        if (question := scheme.question(key))
+    }
+
+
+@lru_cache(maxsize=4096)
+def _parse(text: str | None) -> dict[str, Any]:
+    """Millions of labels share a few dozen combinations of answers."""
+    answers = json.loads(text) if text else {}
+    return {key: int(value) if key == AGE else value for key, value in answers.items()}
+
+
+def _origins(study: Study) -> Callable[[int], Origin]:
+    pool = Pool.objects.filter(pk=study.pk).first()
+    return origin_finder(pool.collection_id if pool else 0)

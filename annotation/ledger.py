@@ -1,0 +1,318 @@
+"""All the SQL between a coder's answer and their next face.
+
+This path runs once a label, and the ORM would be most of its cost. Writers here expect to be
+inside `writing()`.
+"""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from django.db import connection
+
+from annotation import rules
+from annotation.models import SLOT_IDS_AN_ITEM
+from annotation.rules import Entry, FaceState, Kind, Standing, Status
+
+CHANGES = "changes"
+"""The tally that rises whenever the results may have changed."""
+HIDDEN = {"withheld": FaceState.WITHHELD, "removed": FaceState.REMOVED}
+
+
+@dataclass(slots=True)
+class CoderRow:
+    id: int
+    pool_id: int
+    study_hash: str
+    study_state: str
+    attention: str
+    next_check_at: int | None
+    excluded: bool
+    finished: bool
+    answered: int
+    skipped: int
+    idle: bool
+    ran_out: bool
+    last_label_id: int | None
+
+
+class LabelRow(NamedTuple):
+    id: int
+    item_id: int
+    face_id: int
+    kind: str
+    revision: int
+    is_repeat: bool
+
+
+def _rows(sql: str, *parameters: Any) -> list[tuple[Any, ...]]:
+    with connection.cursor() as cursor:
+        cursor.execute(sql, parameters)
+        return cursor.fetchall() if cursor.description else []
+
+
+def _run_many(sql: str, rows: Iterable[Sequence[Any]]) -> None:
+    if rows := list(rows):
+        with connection.cursor() as cursor:
+            cursor.executemany(sql, rows)
+
+
+def _time(moment: datetime | None) -> str | None:
+    return connection.ops.adapt_datetimefield_value(moment)
+
+
+def find_coder(token: str) -> CoderRow | None:
+    rows = _rows(
+        """SELECT p.id, s.id, s.hash, s.state, p.attention, p.next_check_at, p.excluded,
+                  p.finished_at IS NOT NULL,
+                  c.answered, c.skipped, c.idle, c.ran_out, c.last_label_id
+           FROM crowd_person p
+           JOIN annotation_coder c ON c.person_id = p.id
+           JOIN crowd_study s ON s.id = p.study_id
+           WHERE p.token = %s""",
+        token,
+    )
+    return CoderRow(*rows[0]) if rows else None
+
+
+def save_coder(
+    coder: CoderRow, holds_until: datetime | None, pending_until: datetime | None
+) -> None:
+    _rows(
+        """UPDATE annotation_coder SET answered = %s, skipped = %s, ran_out = %s,
+                  last_label_id = %s, holds_until = %s, pending_until = %s
+           WHERE person_id = %s""",
+        coder.answered,
+        coder.skipped,
+        coder.ran_out,
+        coder.last_label_id,
+        _time(holds_until),
+        _time(pending_until),
+        coder.id,
+    )
+
+
+def find_label(coder_id: int, label_id: int, request: str) -> LabelRow | None:
+    rows = _rows(
+        """SELECT l.id, l.item_id, i.face_id, l.kind, l.revision, EXISTS (
+               SELECT 1 FROM annotation_revision r WHERE r.label_id = l.id AND r.request = %s)
+           FROM annotation_label l JOIN annotation_item i ON i.id = l.item_id
+           WHERE l.id = %s AND l.coder_id = %s""",
+        request,
+        label_id,
+        coder_id,
+    )
+    return LabelRow(*rows[0]) if rows else None
+
+
+def add_revision(
+    label: LabelRow,
+    kind: Kind,
+    answers: Mapping[str, str] | None,
+    request: str,
+    milliseconds: int | None,
+    now: datetime,
+) -> None:
+    values = (str(kind), json.dumps(answers) if answers else None, label.revision + 1, _time(now))
+    _rows(
+        """INSERT INTO annotation_revision
+               (kind, answers, number, answered_at, label_id, request, milliseconds)
+           VALUES (%s, %s, %s, %s, %s, %s, %s)""",
+        *values,
+        label.id,
+        request,
+        milliseconds,
+    )
+    # A noted answer has no place, so one of another kind must find a place like any late answer.
+    _rows(
+        """UPDATE annotation_label SET noted = (noted AND %s),
+                  kind = %s, answers = %s, revision = %s, answered_at = %s
+           WHERE id = %s""",
+        kind == label.kind,
+        *values,
+        label.id,
+    )
+    settle(label.item_id, revised=True)
+
+
+def held_labels(coder_id: int) -> list[int]:
+    sql = "SELECT id FROM annotation_label WHERE coder_id = %s AND status = 'held' ORDER BY id"
+    return [label_id for (label_id,) in _rows(sql, coder_id)]
+
+
+def claim(coder: CoderRow) -> bool:
+    """Hold the first free slot of a face that this coder has not answered or skipped."""
+    rows = _rows(
+        """SELECT s.id, s.item_id FROM annotation_slot s
+           WHERE s.pool_id = %s AND s.free AND NOT EXISTS (
+               SELECT 1 FROM annotation_label l
+               WHERE l.item_id = s.item_id AND l.coder_id = %s AND l.status <> 'expired')
+           ORDER BY s.turn LIMIT 1""",
+        coder.pool_id,
+        coder.id,
+    )
+    if not rows:
+        return False
+    slot_id, item_id = rows[0]
+    _rows("UPDATE annotation_slot SET free = FALSE WHERE id = %s", slot_id)
+    _rows(
+        """INSERT INTO annotation_label (item_id, coder_id, slot_id, kind, status, noted, revision)
+           VALUES (%s, %s, %s, 'none', 'held', FALSE, 0)
+           ON CONFLICT (item_id, coder_id)
+           DO UPDATE SET slot_id = excluded.slot_id, status = 'held'""",
+        item_id,
+        coder.id,
+        slot_id,
+    )
+    return True
+
+
+def overdue_coders(pool_id: int, now: datetime, limit: int) -> list[tuple[int, bool]]:
+    """Coder ids, each with True if it is their pending labels that are overdue, not their holds."""
+    return _rows(
+        """SELECT person_id, FALSE FROM annotation_coder WHERE pool_id = %s AND holds_until <= %s
+           UNION ALL
+           SELECT person_id, TRUE FROM annotation_coder WHERE pool_id = %s AND pending_until <= %s
+           LIMIT %s""",
+        *(pool_id, _time(now)) * 2,
+        limit,
+    )
+
+
+def release_holds(coder_id: int) -> None:
+    _rows("UPDATE annotation_coder SET holds_until = NULL WHERE person_id = %s", coder_id)
+    sql = "SELECT item_id FROM annotation_label WHERE coder_id = %s AND status = 'held'"
+    for (item_id,) in _rows(sql, coder_id):
+        settle(item_id)
+
+
+def set_idle(coder_id: int, idle: bool) -> None:
+    sql = "UPDATE annotation_coder SET idle = %s, pending_until = NULL WHERE person_id = %s"
+    _rows(sql, idle, coder_id)
+    settle_coder(coder_id)
+
+
+def settle_coder(coder_id: int) -> None:
+    for (item_id,) in _rows("SELECT item_id FROM annotation_label WHERE coder_id = %s", coder_id):
+        settle(item_id)
+
+
+def settle(item_id: int, revised: bool = False) -> None:
+    """Apply the rules to one face, and write what changed."""
+    [(pool_id, places, old_state, visibility)] = _rows(
+        """SELECT i.pool_id, pool.places, i.state, image.visibility
+           FROM annotation_item i
+           JOIN annotation_pool pool ON pool.study_id = i.pool_id
+           JOIN corpus_face face ON face.id = i.face_id
+           JOIN corpus_image image ON image.id = face.image_id
+           WHERE i.id = %s""",
+        item_id,
+    )
+    labels = _rows(
+        """SELECT l.id, l.slot_id, l.noted, l.status, l.kind,
+                  p.attention, p.excluded, c.idle, c.holds_until IS NOT NULL
+           FROM annotation_label l
+           JOIN annotation_coder c ON c.person_id = l.coder_id
+           JOIN crowd_person p ON p.id = l.coder_id
+           WHERE l.item_id = %s ORDER BY l.answered_at, l.id""",
+        item_id,
+    )
+    first_slot = item_id * SLOT_IDS_AN_ITEM
+    entries = [_entry(first_slot, *label[1:]) for label in labels]
+    was_free = rules.free_places(entries, places) if old_state == FaceState.OPEN else set()
+    state = rules.settle(entries, places, HIDDEN.get(visibility))
+    is_free = rules.free_places(entries, places) if state == FaceState.OPEN else set()
+
+    tally: Counter[str] = Counter()
+    updates = []
+    for (label_id, *old), entry in zip((label[:4] for label in labels), entries, strict=True):
+        slot_id = None if entry.place is None else first_slot + entry.place
+        if [slot_id, entry.noted, entry.status] != old:
+            updates.append((slot_id, entry.noted, str(entry.status), label_id))
+            _move(tally, "label", old[2], entry.status)
+    # A slot must be given up before it is taken.
+    updates.sort(key=lambda update: update[0] is not None)
+    _run_many(
+        "UPDATE annotation_label SET slot_id = %s, noted = %s, status = %s WHERE id = %s", updates
+    )
+    _run_many(
+        "UPDATE annotation_slot SET free = %s WHERE id = %s",
+        ((place in is_free, first_slot + place) for place in was_free ^ is_free),
+    )
+    if state != old_state:
+        _rows("UPDATE annotation_item SET state = %s WHERE id = %s", str(state), item_id)
+        _move(tally, "face", old_state, state)
+    if tally or revised:
+        add_to_tally(pool_id, tally)
+
+
+def _entry(
+    first_slot: int,
+    slot_id: int | None,
+    noted: bool,
+    status: str,
+    kind: str,
+    attention: str,
+    excluded: bool,
+    idle: bool,
+    holding: bool,
+) -> Entry:
+    standing = Standing.EXCLUDED if excluded else Standing(attention)
+    if idle and standing == Standing.PENDING:
+        standing = Standing.IDLE
+    place = None if slot_id is None else slot_id - first_slot
+    return Entry(Kind(kind), standing, place, bool(noted), bool(holding), Status(status))
+
+
+def _move(tally: Counter[str], subject: str, old: str, new: str) -> None:
+    for name, change in ((old, -1), (new, 1)):
+        if name not in (Status.HELD, Status.EXPIRED):
+            tally[f"{subject}:{name}"] += change
+
+
+def add_to_tally(pool_id: int, changes: Mapping[str, int]) -> None:
+    _run_many(
+        """INSERT INTO annotation_tally (pool_id, key, count) VALUES (%s, %s, %s)
+           ON CONFLICT (pool_id, key)
+           DO UPDATE SET count = annotation_tally.count + excluded.count""",
+        ((pool_id, key, change) for key, change in {**changes, CHANGES: 1}.items() if change),
+    )
+
+
+def add_items(pool_id: int, faces: Sequence[tuple[int, Sequence[float]]]) -> None:
+    """Add faces, given in rising order of id, each with the turns of its slots."""
+    _run_many(
+        "INSERT INTO annotation_item (pool_id, face_id, state) VALUES (%s, %s, 'open')",
+        ((pool_id, face_id) for face_id, _ in faces),
+    )
+    sql = "SELECT face_id, id FROM annotation_item WHERE pool_id = %s AND face_id >= %s"
+    item_of: dict[int, int] = dict(_rows(sql, pool_id, faces[0][0]))
+    _run_many(
+        """INSERT INTO annotation_slot (id, pool_id, item_id, turn, free)
+           VALUES (%s, %s, %s, %s, TRUE)""",
+        (
+            (item_of[face_id] * SLOT_IDS_AN_ITEM + place, pool_id, item_of[face_id], turn)
+            for face_id, turns in faces
+            for place, turn in enumerate(turns)
+        ),
+    )
+    add_to_tally(pool_id, {f"face:{FaceState.OPEN}": len(faces)})
+
+
+def visible_crop(token: str, label_id: int) -> str | None:
+    """The stored name of a crop that this person was offered and may still see."""
+    rows = _rows(
+        """SELECT face.crop FROM annotation_label l
+           JOIN crowd_person p ON p.id = l.coder_id
+           JOIN annotation_item i ON i.id = l.item_id
+           JOIN corpus_face face ON face.id = i.face_id
+           JOIN corpus_image image ON image.id = face.image_id
+           WHERE l.id = %s AND p.token = %s AND image.visibility = 'visible'
+             AND p.finished_at IS NULL AND NOT p.excluded""",
+        label_id,
+        token,
+    )
+    return rows[0][0] if rows else None

@@ -1,0 +1,324 @@
+import django.db.models.deletion
+import django.db.models.expressions
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    initial = True
+
+    dependencies = [
+        ("corpus", "0001_initial"),
+        ("crowd", "0001_initial"),
+    ]
+
+    operations = [
+        migrations.CreateModel(
+            name="Coder",
+            fields=[
+                (
+                    "person",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        serialize=False,
+                        to="crowd.person",
+                    ),
+                ),
+                ("answered", models.PositiveIntegerField(default=0)),
+                ("skipped", models.PositiveIntegerField(default=0, help_text="Reports included.")),
+                ("holds_until", models.DateTimeField(null=True)),
+                ("pending_until", models.DateTimeField(null=True)),
+                (
+                    "idle",
+                    models.BooleanField(
+                        default=False, help_text="Left before the check; may come back."
+                    ),
+                ),
+                ("ran_out", models.BooleanField(default=False)),
+                (
+                    "last_label_id",
+                    models.BigIntegerField(help_text="What undo brings back.", null=True),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Item",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("state", models.CharField(default="open", max_length=12)),
+                (
+                    "face",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, to="corpus.face"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Label",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("kind", models.CharField(default="none", max_length=12)),
+                ("status", models.CharField(max_length=14)),
+                ("noted", models.BooleanField(default=False)),
+                ("answers", models.JSONField(null=True)),
+                ("revision", models.PositiveIntegerField(default=0)),
+                ("answered_at", models.DateTimeField(null=True)),
+                (
+                    "coder",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        to="annotation.coder",
+                    ),
+                ),
+                (
+                    "item",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        to="annotation.item",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Pool",
+            fields=[
+                (
+                    "study",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        serialize=False,
+                        to="crowd.study",
+                    ),
+                ),
+                ("places", models.PositiveSmallIntegerField(help_text="Labels a face.")),
+                (
+                    "last_face_id",
+                    models.BigIntegerField(default=0, help_text="Preparing resumes after it."),
+                ),
+                (
+                    "collection",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, to="corpus.collection"
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="item",
+            name="pool",
+            field=models.ForeignKey(
+                db_index=False, on_delete=django.db.models.deletion.CASCADE, to="annotation.pool"
+            ),
+        ),
+        migrations.AddField(
+            model_name="coder",
+            name="pool",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, to="annotation.pool"
+            ),
+        ),
+        migrations.CreateModel(
+            name="Revision",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("number", models.PositiveIntegerField()),
+                (
+                    "request",
+                    models.CharField(
+                        help_text="Chosen by the page; a retry repeats it.", max_length=64
+                    ),
+                ),
+                ("kind", models.CharField(max_length=12)),
+                ("answers", models.JSONField(null=True)),
+                ("milliseconds", models.PositiveIntegerField(null=True)),
+                ("answered_at", models.DateTimeField()),
+                (
+                    "label",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="revisions",
+                        to="annotation.label",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Slot",
+            fields=[
+                ("id", models.BigIntegerField(primary_key=True, serialize=False)),
+                ("turn", models.FloatField(help_text="Free slots are handed out in this order.")),
+                ("free", models.BooleanField()),
+                (
+                    "item",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, to="annotation.item"
+                    ),
+                ),
+                (
+                    "pool",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        to="annotation.pool",
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="label",
+            name="slot",
+            field=models.OneToOneField(
+                null=True, on_delete=django.db.models.deletion.RESTRICT, to="annotation.slot"
+            ),
+        ),
+        migrations.CreateModel(
+            name="Tally",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.CharField(max_length=30)),
+                ("count", models.BigIntegerField()),
+                (
+                    "pool",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        to="annotation.pool",
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddConstraint(
+            model_name="item",
+            constraint=models.UniqueConstraint(fields=("pool", "face"), name="one_item_a_face"),
+        ),
+        migrations.AddIndex(
+            model_name="coder",
+            index=models.Index(fields=["pool", "holds_until"], name="holds_due"),
+        ),
+        migrations.AddIndex(
+            model_name="coder",
+            index=models.Index(fields=["pool", "pending_until"], name="pending_due"),
+        ),
+        migrations.AddConstraint(
+            model_name="revision",
+            constraint=models.UniqueConstraint(
+                fields=("label", "number"), name="one_revision_a_number"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="revision",
+            constraint=models.UniqueConstraint(
+                fields=("label", "request"), name="one_revision_a_request"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="slot",
+            index=models.Index(
+                condition=models.Q(("free", True)),
+                fields=["pool", "turn", "item"],
+                name="free_slots",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="slot",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    (
+                        "id__gte",
+                        django.db.models.expressions.CombinedExpression(
+                            models.F("item"), "*", models.Value(100)
+                        ),
+                    ),
+                    (
+                        "id__lt",
+                        django.db.models.expressions.CombinedExpression(
+                            django.db.models.expressions.CombinedExpression(
+                                models.F("item"), "*", models.Value(100)
+                            ),
+                            "+",
+                            models.Value(100),
+                        ),
+                    ),
+                ),
+                name="slot_id_names_its_item",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="label",
+            index=models.Index(fields=["coder", "status"], name="labels_of_a_coder"),
+        ),
+        migrations.AddConstraint(
+            model_name="label",
+            constraint=models.UniqueConstraint(
+                fields=("item", "coder"), name="one_label_a_coder_a_face"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="label",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    ("slot__isnull", False),
+                    models.Q(("status__in", ["counted", "pending", "held"]), _negated=True),
+                    _connector="OR",
+                ),
+                name="counted_label_has_a_slot",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="label",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    ("slot", None),
+                    models.Q(
+                        (
+                            "slot__gte",
+                            django.db.models.expressions.CombinedExpression(
+                                models.F("item"), "*", models.Value(100)
+                            ),
+                        ),
+                        (
+                            "slot__lt",
+                            django.db.models.expressions.CombinedExpression(
+                                django.db.models.expressions.CombinedExpression(
+                                    models.F("item"), "*", models.Value(100)
+                                ),
+                                "+",
+                                models.Value(100),
+                            ),
+                        ),
+                    ),
+                    _connector="OR",
+                ),
+                name="slot_is_of_the_same_face",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="tally",
+            constraint=models.UniqueConstraint(fields=("pool", "key"), name="one_tally_a_key"),
+        ),
+    ]

@@ -1,0 +1,131 @@
+from django.db import models
+from django.db.models import F, Q
+
+from annotation.rules import FaceState, Kind, Status
+from corpus.models import Collection, Face
+from crowd.models import Person, Study
+
+SLOT_IDS_AN_ITEM = 100
+"""A slot's id is its item's id times this, plus its place.
+
+That lets a plain check constraint tie a label's slot to the label's own face.
+"""
+
+
+def _is_slot_of_item(field: str) -> Q:
+    first = F("item") * SLOT_IDS_AN_ITEM
+    return Q(**{f"{field}__gte": first, f"{field}__lt": first + SLOT_IDS_AN_ITEM})
+
+
+class Pool(models.Model):
+    """The faces of a labelling study."""
+
+    study = models.OneToOneField(Study, models.CASCADE, primary_key=True)
+    collection = models.ForeignKey(Collection, models.PROTECT)
+    places = models.PositiveSmallIntegerField(help_text="Labels a face.")
+    last_face_id = models.BigIntegerField(default=0, help_text="Preparing resumes after it.")
+
+
+class Tally(models.Model):
+    """A running count, such as 'face:resolved', so that no page counts a pool."""
+
+    pool = models.ForeignKey(Pool, models.CASCADE, db_index=False)
+    key = models.CharField(max_length=30)
+    count = models.BigIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["pool", "key"], name="one_tally_a_key")]
+
+
+class Item(models.Model):
+    """A face in a pool."""
+
+    pool = models.ForeignKey(Pool, models.CASCADE, db_index=False)
+    face = models.ForeignKey(Face, models.PROTECT)
+    state = models.CharField(max_length=12, default=FaceState.OPEN.value)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["pool", "face"], name="one_item_a_face")]
+
+
+class Slot(models.Model):
+    """One of a face's N places. They are made when the study opens, and never added to."""
+
+    id = models.BigIntegerField(primary_key=True)
+    pool = models.ForeignKey(Pool, models.CASCADE, db_index=False)
+    item = models.ForeignKey(Item, models.CASCADE)
+    turn = models.FloatField(help_text="Free slots are handed out in this order.")
+    free = models.BooleanField()
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(condition=_is_slot_of_item("id"), name="slot_id_names_its_item")
+        ]
+        indexes = [
+            models.Index(fields=["pool", "turn", "item"], condition=Q(free=True), name="free_slots")
+        ]
+
+
+class Coder(models.Model):
+    person = models.OneToOneField(Person, models.CASCADE, primary_key=True)
+    pool = models.ForeignKey(Pool, models.CASCADE)
+    answered = models.PositiveIntegerField(default=0)
+    skipped = models.PositiveIntegerField(default=0, help_text="Reports included.")
+    holds_until = models.DateTimeField(null=True)
+    pending_until = models.DateTimeField(null=True)
+    idle = models.BooleanField(default=False, help_text="Left before the check; may come back.")
+    ran_out = models.BooleanField(default=False)
+    last_label_id = models.BigIntegerField(null=True, help_text="What undo brings back.")
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["pool", "holds_until"], name="holds_due"),
+            models.Index(fields=["pool", "pending_until"], name="pending_due"),
+        ]
+
+
+class Label(models.Model):
+    """A face offered to a coder, with their latest answer to it."""
+
+    item = models.ForeignKey(Item, models.CASCADE, db_index=False)
+    coder = models.ForeignKey(Coder, models.CASCADE, db_index=False)
+    slot = models.OneToOneField(Slot, models.RESTRICT, null=True)
+    kind = models.CharField(max_length=12, default=Kind.NONE.value)
+    status = models.CharField(max_length=14)
+    noted = models.BooleanField(default=False)
+    answers = models.JSONField(null=True)
+    revision = models.PositiveIntegerField(default=0)
+    answered_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["item", "coder"], name="one_label_a_coder_a_face"),
+            # With a slot held by one label at most, these two cap a face at N counted labels.
+            models.CheckConstraint(
+                condition=Q(slot__isnull=False)
+                | ~Q(status__in=[Status.COUNTED.value, Status.PENDING.value, Status.HELD.value]),
+                name="counted_label_has_a_slot",
+            ),
+            models.CheckConstraint(
+                condition=Q(slot=None) | _is_slot_of_item("slot"), name="slot_is_of_the_same_face"
+            ),
+        ]
+        indexes = [models.Index(fields=["coder", "status"], name="labels_of_a_coder")]
+
+
+class Revision(models.Model):
+    """An answer exactly as it was given. Rows are only ever added."""
+
+    label = models.ForeignKey(Label, models.CASCADE, related_name="revisions", db_index=False)
+    number = models.PositiveIntegerField()
+    request = models.CharField(max_length=64, help_text="Chosen by the page; a retry repeats it.")
+    kind = models.CharField(max_length=12)
+    answers = models.JSONField(null=True)
+    milliseconds = models.PositiveIntegerField(null=True)
+    answered_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["label", "number"], name="one_revision_a_number"),
+            models.UniqueConstraint(fields=["label", "request"], name="one_revision_a_request"),
+        ]

@@ -1,0 +1,69 @@
+"""Places that come back: by time, by a coder's standing, or by an image's visibility."""
+
+from datetime import datetime
+from typing import Any
+
+from django.db.models import Q
+from django.utils import timezone
+
+from annotation import ledger
+from annotation.models import Coder, Item, Label, Slot, Tally
+from annotation.rules import FaceState, Status
+from crowd.designs import Step
+from crowd.models import Person
+from foundation.db import writing
+
+RELEASES_A_REQUEST = 10
+"""Bounds what one request does for others; the worker and later requests do the rest."""
+
+
+def release_overdue(pool_id: int, now: datetime, present: int | None = None) -> None:
+    for coder_id, pending in ledger.overdue_coders(pool_id, now, RELEASES_A_REQUEST):
+        if coder_id == present:
+            continue
+        if pending:
+            ledger.set_idle(coder_id, True)
+        else:
+            ledger.release_holds(coder_id)
+
+
+def release_everywhere() -> None:
+    """The worker's chore, so that places come back even when nobody is asking for them."""
+    now = timezone.now()
+    overdue = Coder.objects.filter(Q(holds_until__lte=now) | Q(pending_until__lte=now))
+    for pool_id in set(overdue.values_list("pool", flat=True)):
+        while ledger.overdue_coders(pool_id, now, 1):
+            with writing():
+                release_overdue(pool_id, now)
+
+
+def vacancy(pool_id: int) -> Step:
+    if ledger.overdue_coders(pool_id, now := timezone.now(), 1):
+        with writing():
+            release_overdue(pool_id, now)
+    if Slot.objects.filter(pool=pool_id, free=True).exists():
+        return Step.WORK
+    return prospect(pool_id)
+
+
+def prospect(pool_id: int, coder_id: int | None = None) -> Step:
+    """With no slot to be had: WAIT if a face that this coder could take may yet come back."""
+    tally = Tally.objects.filter(pool=pool_id, key=f"face:{FaceState.OPEN}").first()
+    open_faces = tally.count if tally else 0
+    if coder_id:
+        passed_over = Label.objects.filter(
+            coder=coder_id, status__in=[Status.SKIPPED, Status.REPORTED], item__state=FaceState.OPEN
+        )
+        open_faces -= passed_over.count()
+    return Step.WAIT if open_faces > 0 else Step.NO_WORK
+
+
+def on_standing_changed(person: Person, **signal: Any) -> None:
+    if person.attention != Person.Attention.PENDING:
+        Coder.objects.filter(pk=person.pk).update(pending_until=None, idle=False)
+    ledger.settle_coder(person.pk)
+
+
+def on_visibility_changed(image_ids: list[int], **signal: Any) -> None:
+    for item_id in Item.objects.filter(face__image__in=image_ids).values_list("pk", flat=True):
+        ledger.settle(item_id)

@@ -1,0 +1,94 @@
+"""Lay out a study's faces, in the order in which they will be handed out."""
+
+import hashlib
+import struct
+
+from django.db.models import QuerySet
+
+from annotation import ledger
+from annotation.models import Item, Pool
+from annotation.scheme import scheme_of
+from corpus import collections
+from corpus.models import Collection, Face, Image
+from crowd.models import Study
+from foundation.commands import Progress
+from foundation.db import writing
+from foundation.errors import UserError
+from foundation.wording import count
+
+FACES_A_TRANSACTION = 10_000
+QUOTAS_A_WINDOW = 3
+
+
+def check(study: Study, *, opening: bool) -> None:
+    scheme = scheme_of(study)
+    if not scheme.collection:
+        raise UserError(
+            "A labelling study needs a collection. Give --collection, or set labelling.collection."
+        )
+    collection = collections.find(scheme.collection)
+    if opening and collection.uncropped_count:
+        raise UserError(
+            f"'{collection.name}' has {count(collection.uncropped_count, 'image')} still to crop. "
+            f"Run: facetally images crop {collection.name}"
+        )
+    if opening and not _faces(study, collection).exists():
+        large = f" of {scheme.min_face_pixels} pixels or more" if scheme.min_face_pixels else ""
+        raise UserError(f"'{collection.name}' has no faces{large}, so there is nothing to label.")
+
+
+def prepare(study: Study, progress: Progress) -> None:
+    scheme = scheme_of(study)
+    collection = collections.find(scheme.collection)
+    faces = _faces(study, collection).order_by("pk")
+    total = faces.count()
+    with writing():
+        pool, _ = Pool.objects.get_or_create(
+            study=study, defaults={"collection": collection, "places": scheme.labels_per_face}
+        )
+    done = Item.objects.filter(pool=pool).count()
+    window = min(QUOTAS_A_WINDOW * scheme.quota, total / 2)
+    while added := _add_next(pool, faces, study.document.seed, total, window):
+        done += added
+        progress(done, total)
+
+
+def turns(identity: str, places: int, total: int, window: float) -> list[float]:
+    """When each of a face's slots comes up.
+
+    The face gets a random position, and its slots scatter over a window after that. Faces then
+    finish steadily and in random order, and the window, several quotas wide, mixes the coders.
+    """
+    digest = hashlib.shake_128(identity.encode()).digest(4 * (places + 1))
+    position, *offsets = struct.unpack(f"<{places + 1}I", digest)
+    return [(position * total + offset * window) / 2**32 for offset in offsets]
+
+
+def _faces(study: Study, collection: Collection) -> QuerySet[Face]:
+    return collection.faces.filter(h__gte=scheme_of(study).min_face_pixels)
+
+
+def _add_next(pool: Pool, faces: QuerySet[Face], seed: int, total: int, window: float) -> int:
+    # Read and shuffled outside the transaction, which leaves other writers a gap to get in.
+    pool.refresh_from_db()
+    fields = ("pk", "image__sha256", "number")
+    batch = [
+        (face_id, turns(f"{seed}:{sha256}:{number}", pool.places, total, window))
+        for face_id, sha256, number in faces.filter(pk__gt=pool.last_face_id).values_list(*fields)[
+            :FACES_A_TRANSACTION
+        ]
+    ]
+    if not batch:
+        return 0
+    first, last = batch[0][0], batch[-1][0]
+    with writing():
+        # Another process may be opening the same study.
+        if Pool.objects.filter(pk=pool.pk, last_face_id=pool.last_face_id).update(
+            last_face_id=last
+        ):
+            ledger.add_items(pool.pk, batch)
+            added = Item.objects.filter(pool=pool, face__pk__range=(first, last))
+            hidden = added.exclude(face__image__visibility=Image.Visibility.VISIBLE)
+            for item_id in hidden.values_list("pk", flat=True):
+                ledger.settle(item_id)
+    return len(batch)

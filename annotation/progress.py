@@ -1,0 +1,61 @@
+from annotation import ledger
+from annotation.models import Tally
+from annotation.rules import FaceState, Status
+from annotation.scheme import scheme_of
+from crowd.designs import StudyProgress
+from crowd.models import Study
+from foundation.wording import count
+
+FACE_WORDS = {
+    FaceState.RESOLVED: "Resolved",
+    FaceState.OPEN: "Still open",
+    FaceState.NO_FACE: "Not a face",
+    FaceState.UNRESOLVED: "Unresolved",
+    FaceState.WITHHELD: "Reported, awaiting review",
+    FaceState.REMOVED: "Removed after a report",
+}
+LABEL_WORDS = {
+    Status.COUNTED: "Counted",
+    Status.PENDING: "Pending the attention check",
+    Status.SURPLUS: "Surplus",
+    Status.NON_BINARY: "Non-binary, replaced",
+    Status.NO_FACE: "“Not a face”",
+    Status.OUTVOTED: "Outvoted by “not a face”",
+    Status.UNRESOLVED: "On unresolved faces",
+    Status.ABANDONED: "Left before the check",
+    Status.FAILED_CHECK: "Failed the check",
+    Status.EXCLUDED: "Excluded",
+    Status.REMOVED: "On removed images",
+    Status.SKIPPED: "Skipped",
+    Status.REPORTED: "Reported",
+}
+
+
+class LabellingProgress(StudyProgress):
+    """Read from the running tallies, at the same cost for any size of pool."""
+
+    def __init__(self, study: Study) -> None:
+        tally = dict(Tally.objects.filter(pool=study.pk).values_list("key", "count"))
+        self.scheme = scheme_of(study)
+        self.changes = tally.get(ledger.CHANGES, 0)
+        self.faces = {state: tally.get(f"face:{state}", 0) for state in FACE_WORDS}
+        self.labels = {status: tally.get(f"label:{status}", 0) for status in LABEL_WORDS}
+        self.total = sum(self.faces.values())
+        self.resolved = self.faces[FaceState.RESOLVED]
+        self.withheld = self.faces[FaceState.WITHHELD]
+        self.done = self.total - self.faces[FaceState.OPEN] - self.withheld
+
+    def face_rows(self) -> list[tuple[str, int]]:
+        return [(FACE_WORDS[state], n) for state, n in self.faces.items() if n]
+
+    def label_rows(self) -> list[tuple[str, int]]:
+        return [(LABEL_WORDS[status], n) for status, n in self.labels.items() if n]
+
+    def lines(self) -> list[str]:
+        summary = f"{self.resolved:,} of {count(self.total, 'face')} resolved"
+        parts = {"Faces": self.face_rows(), "Answers": self.label_rows()}
+        return [summary] + [
+            f"{title}: " + "; ".join(f"{words.lower()} {n:,}" for words, n in rows)
+            for title, rows in parts.items()
+            if rows
+        ]

@@ -1,0 +1,172 @@
+"""The labelling rules for one face, with no database in sight.
+
+A face has N places. A coder holds one while they look at the face, and their answer keeps it.
+Once the coder has passed the check, a label stays in its place and counts; a "no face" or a
+replaced non-binary answer is noted and gives the place back. An answer that finds no place waits
+as surplus. Every event, from an answer to an exclusion, ends in `settle`.
+"""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+ANSWERS_A_PLACE = 3
+"""A face is given up after this many times N answers."""
+
+
+class Kind(StrEnum):
+    NONE = "none"
+    SKIP = "skip"
+    REPORT = "report"
+    LABEL = "label"
+    NO_FACE = "no_face"
+    NON_BINARY = "non_binary"
+
+
+ANSWERS = frozenset({Kind.LABEL, Kind.NO_FACE, Kind.NON_BINARY})
+
+
+class Standing(StrEnum):
+    PENDING = "pending"
+    PASSED = "passed"
+    IDLE = "idle"
+    FAILED = "failed"
+    EXCLUDED = "excluded"
+
+
+class Status(StrEnum):
+    HELD = "held"
+    EXPIRED = "expired"
+    COUNTED = "counted"
+    PENDING = "pending"
+    SURPLUS = "surplus"
+    NON_BINARY = "non_binary"
+    NO_FACE = "no_face"
+    OUTVOTED = "outvoted"
+    UNRESOLVED = "unresolved"
+    ABANDONED = "abandoned"
+    FAILED_CHECK = "failed_check"
+    EXCLUDED = "excluded"
+    REMOVED = "removed"
+    SKIPPED = "skipped"
+    REPORTED = "reported"
+
+
+class FaceState(StrEnum):
+    OPEN = "open"
+    RESOLVED = "resolved"
+    NO_FACE = "no_face"
+    UNRESOLVED = "unresolved"
+    WITHHELD = "withheld"
+    REMOVED = "removed"
+
+
+VOIDED = {
+    Standing.IDLE: Status.ABANDONED,
+    Standing.FAILED: Status.FAILED_CHECK,
+    Standing.EXCLUDED: Status.EXCLUDED,
+}
+
+
+@dataclass(slots=True)
+class Entry:
+    """One coder's dealings with the face."""
+
+    kind: Kind
+    standing: Standing
+    place: int | None
+    noted: bool = False
+    """A passing coder's "no face" or non-binary answer that had a place and gave it back."""
+    holding: bool = True
+    """False once the coder's time for unanswered faces has run out."""
+    status: Status = Status.HELD
+
+
+def settle(entries: list[Entry], places: int, hidden: FaceState | None = None) -> FaceState:
+    """Bring the entries, oldest answer first, in line with the rules; return the face's state.
+
+    `hidden` is WITHHELD or REMOVED if the face's image is.
+    """
+    for entry in entries:
+        if not _may_have_a_place(entry, hidden):
+            entry.place, entry.noted = None, False
+        _note(entry)
+
+    state = _verdict(entries, places)
+    for entry in entries:
+        if state != FaceState.OPEN or not (free := free_places(entries, places)):
+            break
+        if _is_waiting(entry):
+            entry.place = min(free)
+            _note(entry)
+            state = _verdict(entries, places)
+
+    if state != FaceState.OPEN:
+        for entry in entries:
+            if not _counts(entry):
+                entry.place = None
+    if hidden == FaceState.REMOVED or (hidden and state == FaceState.OPEN):
+        state = hidden
+    for entry in entries:
+        entry.status = _status(entry, state)
+    return state
+
+
+def free_places(entries: list[Entry], places: int) -> set[int]:
+    return set(range(places)) - {entry.place for entry in entries}
+
+
+def _may_have_a_place(entry: Entry, hidden: FaceState | None) -> bool:
+    if entry.standing in VOIDED:
+        return False
+    if entry.kind == Kind.NONE:
+        return entry.holding and not hidden
+    return entry.kind in ANSWERS
+
+
+def _note(entry: Entry) -> None:
+    replaced = entry.kind in (Kind.NO_FACE, Kind.NON_BINARY)
+    if replaced and entry.place is not None and entry.standing == Standing.PASSED:
+        entry.place, entry.noted = None, True
+
+
+def _is_waiting(entry: Entry) -> bool:
+    unplaced = entry.place is None and not entry.noted
+    return unplaced and entry.kind in ANSWERS and entry.standing not in VOIDED
+
+
+def _counts(entry: Entry) -> bool:
+    return (
+        entry.kind == Kind.LABEL and entry.place is not None and entry.standing == Standing.PASSED
+    )
+
+
+def _verdict(entries: list[Entry], places: int) -> FaceState:
+    labels = sum(map(_counts, entries))
+    noted = [entry.kind for entry in entries if entry.noted]
+    if noted.count(Kind.NO_FACE) > places / 2:
+        return FaceState.NO_FACE
+    if labels == places:
+        return FaceState.RESOLVED
+    if labels + len(noted) >= ANSWERS_A_PLACE * places:
+        return FaceState.UNRESOLVED
+    return FaceState.OPEN
+
+
+def _status(entry: Entry, state: FaceState) -> Status:
+    if entry.kind == Kind.NONE:
+        return Status.EXPIRED if entry.place is None else Status.HELD
+    if entry.kind not in ANSWERS:
+        return Status.SKIPPED if entry.kind == Kind.SKIP else Status.REPORTED
+    if entry.standing in VOIDED:
+        return VOIDED[entry.standing]
+    if state == FaceState.REMOVED:
+        return Status.REMOVED
+    if entry.noted:
+        return Status.NO_FACE if entry.kind == Kind.NO_FACE else Status.NON_BINARY
+    if entry.place is None:
+        return Status.SURPLUS
+    if entry.standing == Standing.PENDING:
+        return Status.PENDING
+    if state == FaceState.NO_FACE:
+        return Status.OUTVOTED
+    return Status.UNRESOLVED if state == FaceState.UNRESOLVED else Status.COUNTED

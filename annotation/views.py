@@ -1,0 +1,58 @@
+"""The coder's page, and the two requests that it makes."""
+
+from dataclasses import asdict
+
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.http.response import HttpResponseBase
+from django.views.decorators.http import require_POST, require_safe
+from pydantic import ValidationError
+
+from annotation import coding, ledger
+from annotation.models import Label
+from annotation.progress import LabellingProgress
+from annotation.scheme import scheme_of
+from crowd.models import Person
+from crowd.views.workers import page, worker_view
+from foundation import storage
+from foundation.errors import UserError
+
+REFUSAL_STATUS: dict[type, int] = {coding.NotYours: 403, coding.Ended: 409}
+
+
+def work_page(request: HttpRequest, person: Person) -> HttpResponse:
+    desk = coding.resume(person)
+    last = Label.objects.filter(pk=desk.last_task).first() if desk.last_task else None
+    return page(
+        request,
+        "annotation/label.html",
+        person.study,
+        person=person,
+        scheme=scheme_of(person.study),
+        goal=min(desk.quota, LabellingProgress(person.study).total),
+        desk={**asdict(desk), "last_answers": last.answers if last else None},
+    )
+
+
+@worker_view
+@require_POST
+def answer(request: HttpRequest, token: str) -> HttpResponse:
+    try:
+        desk = coding.submit(token, coding.Submission.model_validate_json(request.body))
+    except ValidationError as error:
+        problem = error.errors()[0]
+        where = ".".join(map(str, problem["loc"][:2])) or "body"
+        return JsonResponse({"error": f"{where}: {problem['msg']}"}, status=400)
+    except UserError as error:
+        return JsonResponse({"error": str(error)}, status=REFUSAL_STATUS.get(type(error), 400))
+    return JsonResponse(vars(desk))
+
+
+@worker_view
+@require_safe
+def crop(request: HttpRequest, token: str, task: int) -> HttpResponseBase:
+    if task > coding.MAX_ID or (name := ledger.visible_crop(token, task)) is None:
+        raise Http404
+    response = storage.jpeg_response(name)
+    # An image may be reported at any moment, so no browser keeps it.
+    response["Cache-Control"] = "no-store"
+    return response
