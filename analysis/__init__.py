@@ -1,0 +1,1 @@
+"""Statistics, figures and reports, from a stored study or from files."""
