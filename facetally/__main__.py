@@ -1,0 +1,3 @@
+from facetally.cli import main
+
+main()

@@ -1,0 +1,63 @@
+"""The `facetally` command: prepare the data folder, then run a management command."""
+
+import os
+import sys
+from importlib.metadata import version
+
+from foundation import home
+from foundation.errors import UserError, suggest
+
+COMMANDS = {
+    "quickstart": "add a folder of photographs, crop it, open a labelling study and serve it",
+    "serve": "run the website and a worker",
+    "images": "add images to a collection, and crop their faces",
+    "study": "create, show, open, pause or close a study; exclude a person",
+    "simulate": "send simulated people through a pilot study",
+    "analyze": "agreement, consensus or the age gap, from a study or from files",
+    "export": "write a table of a study or a collection to a file",
+    "signin": "print a one-time link that sets a researcher's password",
+    "worker": "run background jobs",
+}
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    if arguments in ([], ["help"], ["-h"], ["--help"]):
+        print(_usage())
+    elif arguments == ["--version"]:
+        print(version("facetally"))
+    else:
+        try:
+            _run(arguments)
+        except UserError as error:
+            sys.exit(f"Error: {error}")
+        except KeyboardInterrupt:
+            print("\nStopped. Run the same command again to carry on.", file=sys.stderr)
+            sys.exit(130)
+        except BrokenPipeError:
+            # The reader, such as `head`, has had enough; Python would complain again at exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            sys.exit(1)
+
+
+def _run(arguments: list[str]) -> None:
+    import django
+    from django.core.management import execute_from_command_line, get_commands
+
+    os.environ["DJANGO_SETTINGS_MODULE"] = "facetally.settings"
+    home.create()
+    django.setup()
+    name = arguments[0]
+    if name != "help" and name not in get_commands():
+        raise UserError(f"There is no command '{name}'. {suggest(name, COMMANDS)}")
+    if name in COMMANDS and not {"-h", "--help"} & set(arguments):
+        home.migrate()
+    execute_from_command_line(["facetally", *arguments])
+
+
+def _usage() -> str:
+    commands = "\n".join(f"  {name:<12}{purpose}" for name, purpose in COMMANDS.items())
+    return (
+        f"usage: facetally COMMAND [--help]\n\n{commands}\n\n"
+        f"Data is kept in {home.folder()} (set FACETALLY_HOME to change that)."
+    )

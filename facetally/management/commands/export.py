@@ -1,0 +1,55 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+import corpus.exports
+import crowd.exports
+from corpus.models import Collection
+from crowd.models import Study
+from foundation import commands
+from foundation.errors import UserError, suggest
+from foundation.tables import writing
+from foundation.wording import count
+
+
+class Command(commands.Command):
+    help = "Write a table of a study or a collection to a file."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("name", help="a study or a collection")
+        parser.add_argument("table", help="such as labels, consensus, coders or faces")
+        parser.add_argument(
+            "-o", "--output", type=Path, required=True, help=f"ends in {', '.join(writing.FORMATS)}"
+        )
+        parser.add_argument(
+            "--recruiter-ids", action="store_true", help="add them to the table of people"
+        )
+
+    def handle(self, *args: Any, name: str, table: str, output: Path, **options: Any) -> None:
+        rows = _find_table(name, table, options["recruiter_ids"])
+        with commands.progress_bar("Exporting", "rows", delay=1) as progress:
+            written = writing.save(rows, output, progress)
+        self.say(f"Wrote {count(written, 'row')} to {output}.")
+
+
+def _find_table(name: str, table: str, recruiter_ids: bool) -> writing.Table:
+    """A study and a collection may share a name; the table tells which is meant."""
+    study = Study.objects.filter(name=name).first()
+    collection = Collection.objects.filter(name=name).first()
+    of_study = crowd.exports.table_names(study) if study else []
+    of_collection = list(corpus.exports.TABLES) if collection else []
+    if study and table in of_study:
+        return crowd.exports.table(study, table, recruiter_ids=recruiter_ids)
+    if collection and table in of_collection:
+        return corpus.exports.TABLES[table](collection)
+    if study or collection:
+        raise UserError(
+            f"'{name}' has no table '{table}'. {suggest(table, of_study + of_collection)}"
+        )
+    known = [
+        n for model in (Study, Collection) for n in model.objects.values_list("name", flat=True)
+    ]
+    raise UserError(
+        f"There is no study or collection '{name}'. {suggest(name, sorted(set(known)))}"
+    )

@@ -1,0 +1,102 @@
+import random
+import secrets
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from crowd import studies
+from crowd.models import Study
+from facetally.server import Server
+from foundation import commands
+from foundation.commands import number_between
+from foundation.errors import UserError
+from foundation.wording import count
+
+
+class Command(commands.Command):
+    help = "Send simulated people through a pilot study, over real HTTP."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        share = number_between(0, 1, float)
+        parser.add_argument("name")
+        parser.add_argument("--people", type=number_between(1, 100_000), default=20)
+        parser.add_argument("--concurrency", type=number_between(1, 500), default=8)
+        parser.add_argument("--url", help="a server on the same data; default: one of its own")
+        parser.add_argument("--fail-rate", type=share, default=0.15, help="who fail the check")
+        parser.add_argument("--leave-rate", type=share, default=0.10, help="who walk away")
+        parser.add_argument(
+            "--patience", type=number_between(0, 3600), default=120, help="seconds that one waits"
+        )
+        parser.add_argument("--seed", type=int, help="fixes who fails, who leaves and their errors")
+
+    def handle(self, *args: Any, name: str, url: str | None, **options: Any) -> None:
+        study = studies.find(name)
+        if not study.document.pilot:
+            raise UserError(
+                f"'{name}' is not a pilot, and simulated answers must not mix with real ones. "
+                "Create a study with --pilot."
+            )
+        if url and not url.startswith(("http://", "https://")):
+            raise UserError(f"--url must look like http://127.0.0.1:8000, not '{url}'.")
+        if study.state == Study.State.DRAFT:
+            studies.open_study(study)
+            self.say(f"Opened '{name}'.")
+        if study.state != Study.State.OPEN:
+            raise UserError(f"'{name}' is {study.state}. Run: facetally study open {name}")
+        if not url:
+            server = Server("127.0.0.1", 0)
+            server.serve_in_background()
+            url = server.address
+
+        endings = _send_people(study, url, options)
+        parts = ", ".join(f"{number} {ending}" for ending, number in endings.most_common())
+        self.say(f"Of {count(options['people'], 'simulated person', 'simulated people')}, {parts}.")
+        for line in study.design.progress(study).lines():
+            self.say(line)
+
+
+def _send_people(study: Study, url: str, options: dict[str, Any]) -> Counter[str]:
+    import httpx
+
+    from facetally.simulation import coders, visit
+
+    people = options["people"]
+    plan = random.Random(options["seed"])
+    order = plan.sample(range(people), people)
+    failing = set(order[: round(people * options["fail_rate"])])
+    leaving = set(order[::-1][: round(people * options["leave_rate"])])
+    arrival = f"{study.arrival_path}?simulated=1&id=simulated-{secrets.token_hex(4)}"
+    endings: Counter[str] = Counter()
+    limits = httpx.Limits(max_connections=None, max_keepalive_connections=options["concurrency"])
+    client = httpx.Client(
+        base_url=url, follow_redirects=True, timeout=60, limits=limits, trust_env=False
+    )
+    threads = ThreadPoolExecutor(options["concurrency"])
+    try:
+        with commands.progress_bar("Simulating", "people") as progress:
+            visits = [
+                threads.submit(
+                    visit.run,
+                    visit.Visit(
+                        client,
+                        study.document,
+                        random.Random(plan.random()),
+                        fails_check=number in failing,
+                        leaves=number in leaving,
+                        patience=options["patience"],
+                    ),
+                    f"{arrival}-{number + 1}",
+                    coders.label_faces,
+                )
+                for number in range(people)
+            ]
+            for done, finished in enumerate(as_completed(visits), 1):
+                endings[finished.result()] += 1
+                progress(done, people)
+    finally:
+        # With the client closed, those who are still on their way stop at their next request.
+        threads.shutdown(wait=False, cancel_futures=True)
+        client.close()
+    return endings

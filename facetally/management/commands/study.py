@@ -1,0 +1,106 @@
+import getpass
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from crowd import designs, documents, exclusions, studies
+from crowd.models import Study
+from foundation import commands, links
+from foundation.errors import UserError
+
+
+class Command(commands.Command):
+    help = "Create and run studies."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        add_action = commands.add_actions(parser)
+
+        def action(name: str, purpose: str) -> CommandParser:
+            subparser = add_action(name, purpose)
+            subparser.add_argument("name")
+            return subparser
+
+        create = action("create", "Create a draft from a preset or a TOML file.")
+        create.add_argument("--design", help=f"a preset: {', '.join(designs.preset_names())}")
+        create.add_argument("--file", type=Path, help="settings to lay over the preset")
+        create.add_argument("--collection", help="the faces to label")
+        create.add_argument("--pilot", action="store_true", help="small quota, short time-outs")
+        update = action("update", "Replace a draft's document.")
+        update.add_argument("--file", type=Path, required=True)
+        show = action("show", "Print a study's state, link and progress.")
+        show.add_argument("--document", action="store_true", help="print its TOML instead")
+        action("open", "Freeze the document and admit people.")
+        action("pause", "Admit nobody new; those at work carry on.")
+        action("close", "Hand out no more work; those at work finish.")
+        action("extend", "Take in the faces that were cropped since the study opened.")
+        for name, purpose in [
+            ("exclude", "Leave a person's work out of the results, and reopen it."),
+            ("restore", "Undo an exclusion."),
+        ]:
+            change = action(name, purpose)
+            change.add_argument("person", help="a pseudonym such as p0001, or a recruiter id")
+            change.add_argument("--reason", required=name == "exclude", default="")
+        add_action("list", "List the studies.")
+
+    def handle(self, *args: Any, action: str, **options: Any) -> None:
+        if action == "list":
+            for study in Study.objects.order_by("pk"):
+                self.say(f"{study.name}\t{study.document.design}\t{study.state}")
+            return
+        if action == "create":
+            study = studies.create(options["name"], _settings(options))
+        else:
+            study = studies.find(options["name"])
+        if options.get("document"):
+            self.stdout.write(study.text, ending="")
+        else:
+            self.change(study, action, options)
+            self.show(study)
+
+    def change(self, study: Study, action: str, options: dict[str, Any]) -> None:
+        match action:
+            case "update":
+                studies.update(study, documents.read_file(options["file"]))
+            case "open" | "extend":
+                with commands.progress_bar("Preparing", "faces", delay=1) as progress:
+                    (studies.open_study if action == "open" else studies.extend)(study, progress)
+            case "pause":
+                studies.pause(study)
+            case "close":
+                studies.close(study)
+            case "exclude" | "restore":
+                person = exclusions.find_person(study, options["person"])
+                verb = exclusions.exclude if action == "exclude" else exclusions.restore
+                verb(person, by=_operator(), reason=options["reason"])
+                self.say(f"{person.pseudonym} is {action}d.")
+
+    def show(self, study: Study) -> None:
+        pilot = ", pilot" if study.document.pilot else ""
+        self.say(f"{study.name} ({study.document.design}{pilot}): {study.state}")
+        if study.state == Study.State.DRAFT:
+            self.say(f"Open it with: facetally study open {study.name}")
+            return
+        for line in study.design.progress(study).lines():
+            self.say(line)
+        self.say(f"Link for {study.design.person_noun}s: {links.absolute(study.arrival_path)}")
+
+
+def _settings(options: dict[str, Any]) -> dict[str, Any]:
+    if not options["file"] and not options["design"]:
+        raise UserError(f"Give --design ({', '.join(designs.preset_names())}) or --file.")
+    settings = documents.read_file(options["file"]) if options["file"] else {}
+    if options["design"]:
+        settings["design"] = options["design"]
+    if options["pilot"]:
+        settings["pilot"] = True
+    if options["collection"]:
+        documents.merge(settings, {"labelling": {"collection": options["collection"]}})
+    return settings
+
+
+def _operator() -> str:
+    try:
+        return f"{getpass.getuser()} (command line)"
+    except (KeyError, OSError):  # A container's user may have no name.
+        return "command line"

@@ -1,0 +1,98 @@
+"""The web server for one machine."""
+
+import signal
+import socket
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import CommandParser
+from django.core.wsgi import get_wsgi_application
+from waitress.server import create_server
+
+from foundation import accounts, commands, links
+from foundation.errors import UserError
+from foundation.models import Researcher
+from foundation.worker import ChildWorkers
+
+# SQLite has one writer at a time; more threads would only queue behind it.
+THREADS = 6
+CONNECTIONS = 900
+EVERY_ADDRESS = ("0.0.0.0", "::")
+
+
+def add_address_arguments(parser: CommandParser) -> None:
+    parser.add_argument("--host", default="127.0.0.1", help="0.0.0.0 admits other machines")
+    parser.add_argument(
+        "--port", type=commands.number_between(0, 65535), default=8000, help="0: any free one"
+    )
+
+
+class Server:
+    """Takes its port when made, so that a busy port is reported before any long work."""
+
+    def __init__(self, host: str, port: int) -> None:
+        try:
+            family = socket.AF_INET6 if ":" in host else socket.AF_INET
+            self.socket = socket.create_server((host, port), family=family)
+        except OSError as error:
+            raise UserError(
+                f"Cannot listen on {host}, port {port}: {str(error.strerror).split(' (')[0]}. "
+                "Choose another with --host or --port."
+            ) from error
+        name = f"[{host}]" if ":" in host else host
+        settings.ALLOWED_HOSTS.append("*" if host in EVERY_ADDRESS else name)
+        if host in EVERY_ADDRESS:
+            name = socket.gethostname()
+        self.address = f"http://{name}:{self.socket.getsockname()[1]}"
+
+    def serve(self, say: Callable[[str], None], more_links: dict[str, str]) -> None:
+        """Serve, with one worker, until Ctrl-C or SIGTERM. `more_links` holds paths by title."""
+        web = self._create()
+        links.remember_address(self.address)
+        first_start = not Researcher.objects.exists()
+        title = "Researcher (a one-time link)" if first_start else "Researcher"
+        paths = {title: accounts.issue_link() if first_start else "/", **more_links}
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        with _supervised_worker():
+            say(f"\nFacetally is running at {self.address}, with its data in {settings.HOME}")
+            for title, path in paths.items():
+                say(f"  {title}: {links.absolute(path)}")
+            say("Press Ctrl-C to stop.")
+            web.run()
+
+    def serve_in_background(self) -> None:
+        """Until the process ends."""
+        threading.Thread(target=self._create().run, daemon=True).start()
+
+    def _create(self) -> Any:
+        return create_server(
+            get_wsgi_application(),
+            sockets=[self.socket],
+            threads=THREADS,
+            connection_limit=CONNECTIONS,
+            asyncore_use_poll=True,
+            channel_timeout=30,
+            max_request_body_size=50_000_000,
+            ident="Facetally",
+        )
+
+
+@contextmanager
+def _supervised_worker() -> Iterator[None]:
+    stopping = threading.Event()
+
+    def supervise() -> None:
+        with ChildWorkers(1) as worker:
+            while not stopping.wait(2):
+                worker.replace_dead()
+
+    supervisor = threading.Thread(target=supervise)
+    supervisor.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        supervisor.join()

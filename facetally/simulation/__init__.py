@@ -1,0 +1,1 @@
+"""Simulated people, who use a study over HTTP as real ones do."""

@@ -1,0 +1,58 @@
+"""Simulated coders. Their answers are made up, and say nothing about the people pictured."""
+
+import hashlib
+import json
+import random
+import re
+from typing import cast
+
+from annotation.scheme import AGE, DRAWING, GENDER, HAS_FACE, NON_BINARY, LabellingDocument, Scheme
+from crowd.designs import Step
+from facetally.simulation.visit import Visit
+
+PLANTED_GAP = 0.8
+"""Women's made-up ages are this many bins below men's."""
+OTHER_GENDER, NON_BINARY_RATE, NO_FACE_RATE = 0.03, 0.02, 0.01
+DESK = re.compile(r'<script id="desk" type="application/json">(.*?)</script>')
+
+
+def label_faces(visit: Visit, html: str) -> bool:
+    scheme = cast(LabellingDocument, visit.document).labelling
+    desk = json.loads(DESK.findall(html)[0])
+    while desk["step"] == Step.WORK:
+        if visit.leaves and visit.random.random() < 3 / scheme.quota:
+            return False
+        task = desk["tasks"][0]
+        crop = visit.send("GET", f"{visit.path}faces/{task}.jpg")
+        submission = {"task": task, "request": f"{visit.random.getrandbits(64):x}"}
+        if crop.status_code == 200:
+            submission["answers"] = made_up_answers(scheme, crop.content, visit.random)
+            visit.work_done += 1
+        else:
+            submission["action"] = "skip"
+        desk = visit.expect("POST", f"{visit.path}answers", json=submission).json()
+    # Someone who meant to leave, and ran out of faces first, leaves now.
+    return not visit.leaves or (desk["step"] == Step.CHECK and visit.random.random() < 0.5)
+
+
+def made_up_answers(scheme: Scheme, crop: bytes, noise: random.Random) -> dict[str, str]:
+    """Every coder draws the same 'truth' from the crop's bytes, and adds errors of their own."""
+    truth = random.Random(hashlib.sha256(crop).digest())
+    if scheme.question(HAS_FACE) and noise.random() < NO_FACE_RATE:
+        return {HAS_FACE: "no"}
+    female = truth.random() < 0.5
+    answers = {}
+    for question in scheme.questions:
+        answer = truth.choice(question.values)
+        if question.key in (HAS_FACE, DRAWING):
+            answer = "yes" if question.key == HAS_FACE else "no"
+        elif question.key == GENDER:
+            answer = "female" if female != (noise.random() < OTHER_GENDER) else "male"
+            if NON_BINARY in question.values and noise.random() < NON_BINARY_RATE:
+                answer = NON_BINARY
+        elif question.key == AGE:
+            bins = len(question.values)
+            age = truth.gauss(bins * 0.68 - PLANTED_GAP * female, 0.8) + noise.gauss(0, 0.4)
+            answer = str(min(bins, max(1, round(age))))
+        answers[question.key] = answer
+    return answers

@@ -1,0 +1,109 @@
+"""One simulated person's way through the pages that every study has."""
+
+import random
+import re
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import httpx
+
+from crowd.schema import StudyDocument
+from foundation.errors import UserError
+
+POLL_SECONDS = 1.0
+TRIES = 4
+ENDINGS = {"no_work": "found no work", "not_open": "found it closed", "ended": "were excluded"}
+LEFT = "walked away"
+
+
+@dataclass
+class Visit:
+    client: httpx.Client
+    document: StudyDocument
+    random: random.Random
+    fails_check: bool
+    leaves: bool
+    patience: float
+    """How long they wait for a place, in seconds."""
+    path: str = ""
+    work_done: int = 0
+    failed: bool = False
+
+    def send(self, method: str, path: str, **content: Any) -> httpx.Response:
+        """Every request of ours is safe to repeat, so a dropped one is."""
+        for _ in range(TRIES):
+            try:
+                response = self.client.request(method, path, **content)
+            except httpx.TransportError as error:
+                problem = str(error) or type(error).__name__
+            else:
+                return response
+            time.sleep(0.25)
+        raise UserError(f"The server at {self.client.base_url} does not answer ({problem}).")
+
+    def expect(self, method: str, path: str, **content: Any) -> httpx.Response:
+        response = self.send(method, path, **content)
+        if response.status_code == 404 and not self.path:
+            raise UserError(f"The server at {self.client.base_url} does not have this study.")
+        if response.status_code != 200:
+            raise UserError(f"The server answered a simulated person with {response.status_code}.")
+        return response
+
+    def post_form(self, action: str, **fields: Any) -> str:
+        return self.expect("POST", self.path, data={"_action": action, **fields}).text
+
+
+Work = Callable[[Visit, str], bool]
+"""Does the work on a page. False if the person walks away."""
+
+
+def run(visit: Visit, arrival: str, work: Work) -> str:
+    """Returns how the visit ended."""
+    html = visit.expect("GET", arrival).text
+    gives_up_at = time.monotonic() + visit.patience
+    while True:
+        visit.path = _attribute(html, "data-person") or visit.path
+        match page := _attribute(html, "data-page"):
+            case "consent":
+                html = visit.post_form("consent")
+            case "demographics":
+                questions = visit.document.demographics.questions
+                answers = {one.key: visit.random.choice(one.values) for one in questions}
+                html = visit.expect(
+                    "POST", visit.path, data={"_action": "demographics", **answers}
+                ).text
+            case "instructions":
+                html = visit.post_form("start")
+            case "check":
+                html = _answer_check(visit, int(_attribute(html, "data-check")))
+            case "wait":
+                if time.monotonic() > gives_up_at:
+                    return "gave up waiting"
+                time.sleep(POLL_SECONDS * (0.5 + random.random()))
+                html = visit.expect("GET", visit.path).text
+            case "work":
+                if not work(visit, html):
+                    return LEFT
+                # Finishing is refused unless the work is done, and then shows what is next.
+                html = visit.post_form("finish")
+            case "finished":
+                return "failed the check" if visit.failed else "finished"
+            case _ if page in ENDINGS:
+                return ENDINGS[page]
+            case _:
+                raise UserError(f"{visit.client.base_url} did not answer with a study's page.")
+
+
+def _answer_check(visit: Visit, index: int) -> str:
+    check = visit.document.attention.checks[index]
+    wrong = [value for value in check.values if value != check.correct]
+    visit.failed = visit.fails_check
+    answer = visit.random.choice(wrong) if visit.fails_check else check.correct
+    return visit.post_form("check", index=index, answer=answer)
+
+
+def _attribute(html: str, name: str) -> str:
+    found = re.search(f'{name}="([^"]*)"', html)
+    return found[1] if found else ""

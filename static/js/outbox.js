@@ -1,0 +1,83 @@
+// Answers on their way to the server. Each stays in the browser's storage until it is
+// acknowledged, and carries an id by which the server knows a repeat.
+import { forget, recallAll, remember } from "./store.js";
+
+const TIMEOUT_MS = 25000;
+const LONGEST_PAUSE_MS = 4000;
+const REFUSALS = [400, 403, 409];
+
+export class Outbox {
+  #address;
+  #listeners;
+  #entries;
+  #sending = false;
+
+  // listeners: saved(reply), refused(message), delayed()
+  constructor(address, listeners) {
+    this.#address = address;
+    this.#listeners = listeners;
+    this.#entries = recallAll(this.#key("")).sort((a, b) => a.order - b.order);
+    addEventListener("beforeunload", (event) => {
+      if (this.#entries.some((entry) => entry.atRisk)) event.preventDefault();
+    });
+  }
+
+  get waiting() {
+    return this.#entries.map((entry) => entry.body);
+  }
+
+  add(content) {
+    const request = crypto.getRandomValues(new Uint32Array(4)).join("-");
+    const order = Math.max(Date.now(), (this.#entries.at(-1)?.order ?? 0) + 1);
+    const entry = { order, body: { ...content, request } };
+    entry.atRisk = !remember(this.#key(request), entry);
+    this.#entries.push(entry);
+    this.flush();
+  }
+
+  async flush() {
+    if (this.#sending) return;
+    this.#sending = true;
+    let pause = 250;
+    while (this.#entries.length) {
+      const entry = this.#entries[0];
+      const reply = await this.#post(entry.body);
+      if (reply) {
+        this.#entries.shift();
+        forget(this.#key(entry.body.request));
+        pause = 250;
+        if (reply.error) this.#listeners.refused(reply.error);
+        else this.#listeners.saved(reply);
+      } else {
+        // Closing the tab now could strand it, so leaving asks first.
+        entry.atRisk = true;
+        this.#listeners.delayed();
+        await new Promise((resolve) => setTimeout(resolve, pause));
+        pause = Math.min(pause * 2, LONGEST_PAUSE_MS);
+      }
+    }
+    this.#sending = false;
+  }
+
+  // Null unless the reply is our server's own: a proxy or a hotel's sign-in page may answer too.
+  async #post(body) {
+    try {
+      const response = await fetch(this.#address, {
+        method: "POST",
+        headers: { "Content-Type": "application/json" },
+        body: JSON.stringify(body),
+        keepalive: true,
+        signal: AbortSignal.timeout?.(TIMEOUT_MS),
+      });
+      const reply = await response.json();
+      const ours = response.ok ? reply.step : REFUSALS.includes(response.status) && reply.error;
+      return ours ? reply : null;
+    } catch {
+      return null;
+    }
+  }
+
+  #key(request) {
+    return `${this.#address}#${request}`;
+  }
+}

@@ -1,0 +1,50 @@
+// The faces in hand, loaded before they are needed.
+
+const RETRY_MS = 2000;
+
+export class Pictures {
+  #base;
+  #changed;
+  #images = new Map();
+
+  constructor(base, changed) {
+    this.#base = base;
+    this.#changed = changed;
+  }
+
+  // Load these tasks' pictures, and let all others go.
+  keep(tasks) {
+    for (const task of this.#images.keys()) {
+      if (!tasks.includes(task)) this.#images.delete(task);
+    }
+    for (const task of tasks) {
+      if (!this.#images.has(task)) this.#load(task);
+    }
+  }
+
+  ready(task) {
+    const image = this.#images.get(task);
+    return image?.complete && image.naturalWidth ? image : null;
+  }
+
+  failed(task) {
+    return Boolean(this.#images.get(task)?.dataset.failed);
+  }
+
+  #load(task) {
+    const image = new Image();
+    const address = `${this.#base}faces/${task}.jpg`;
+    image.alt = "The picture to describe";
+    image.dataset.task = task;
+    image.onload = this.#changed;
+    image.onerror = () => {
+      image.dataset.failed = "yes";
+      this.#changed();
+      setTimeout(() => {
+        if (this.#images.get(task) === image) image.src = address;
+      }, RETRY_MS);
+    };
+    image.src = address;
+    this.#images.set(task, image);
+  }
+}

@@ -1,0 +1,34 @@
+// The browser's storage, which a private window or a full disk may refuse.
+
+export function remember(key, value) {
+  try {
+    localStorage.setItem(key, JSON.stringify(value));
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+export function recall(key) {
+  try {
+    return JSON.parse(localStorage.getItem(key));
+  } catch {
+    return null;
+  }
+}
+
+export function forget(key) {
+  try {
+    localStorage.removeItem(key);
+  } catch {
+    // Then it was never stored.
+  }
+}
+
+export function recallAll(prefix) {
+  try {
+    return Object.keys(localStorage).filter((key) => key.startsWith(prefix)).map(recall).filter(Boolean);
+  } catch {
+    return [];
+  }
+}
