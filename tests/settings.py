@@ -1,0 +1,21 @@
+"""The product's settings, on a scratch data folder and with no downloads."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+from foundation import home
+
+os.environ["FACETALLY_HOME"] = tempfile.mkdtemp(prefix="facetally-tests-")
+os.environ["FACETALLY_OFFLINE"] = "1"
+os.environ.pop("FACETALLY_PUBLIC_URL", None)
+atexit.register(shutil.rmtree, os.environ["FACETALLY_HOME"], ignore_errors=True)
+home.create()
+
+from facetally.settings import *  # noqa: E402, F403
+from facetally.settings import DATABASES, HOME  # noqa: E402
+
+# A file, not memory, so that threads meet the same locks as in production.
+DATABASES["default"]["TEST"] = {"NAME": HOME / "facetally.sqlite3"}
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

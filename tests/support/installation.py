@@ -1,0 +1,69 @@
+"""Facetally as a user runs it: real processes on a data folder of their own."""
+
+import csv
+import os
+import re
+import subprocess
+import sys
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from tests.support.reference import ROOT
+
+
+@dataclass
+class Running:
+    address: str
+    links: dict[str, str]
+    """By the first word of their title: Researcher, Coders."""
+    process: subprocess.Popen
+
+
+class Installation:
+    def __init__(self, folder):
+        self.folder = folder
+        self.home = folder / "home"
+        self.environment = {**os.environ, "FACETALLY_HOME": str(self.home)}
+
+    def start(self, *arguments, **options):
+        command = [sys.executable, str(ROOT / "manage.py"), *map(str, arguments)]
+        return subprocess.Popen(
+            command, env=self.environment, cwd=self.folder, encoding="utf-8", **options
+        )
+
+    def attempt(self, *arguments):
+        with self.start(*arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+            output, errors = process.communicate()
+        return subprocess.CompletedProcess(arguments, process.returncode, output, errors)
+
+    def run(self, *arguments):
+        done = self.attempt(*arguments)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    def export(self, name, table):
+        path = self.folder / f"{name}-{table}.csv"
+        self.run("export", name, table, "-o", path)
+        with path.open(encoding="utf-8", newline="") as file:
+            return list(csv.DictReader(file))
+
+    @contextmanager
+    def serving(self, *arguments, port=0):
+        """`serve`, or the command given, until the block ends. Fails if it logged an error."""
+        log = self.folder / "server.log"
+        command = [*(arguments or ["serve"]), "--port", port]
+        with (
+            log.open("w") as errors,
+            self.start(*command, stdout=subprocess.PIPE, stderr=errors) as process,
+        ):
+            try:
+                printed = ""
+                while "Ctrl-C" not in printed:
+                    line = process.stdout.readline()
+                    assert line, printed + log.read_text()
+                    printed += line
+                links = dict(re.findall(r"^  (\w+).*: (http\S+)$", printed, re.MULTILINE))
+                yield Running(re.search(r"running at (\S+),", printed)[1], links, process)
+            finally:
+                process.terminate()
+        assert "Traceback" not in log.read_text(), log.read_text()
