@@ -36,6 +36,7 @@ SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
 INSTALLED_APPS = [
     "facetally",
     "analysis",
+    "experiments",
     "annotation",
     "crowd",
     "corpus",

@@ -1,0 +1,1 @@
+"""Randomised experiments and surveys: arms, trials, questions and uploads."""
