@@ -1,8 +1,10 @@
 from playwright.sync_api import expect
 
+from tests.support.detectors import needs_detector
 from tests.support.pages import arrive_and_start, assert_accessible, create_account
 
 
+@needs_detector
 def test_the_sample_gives_a_link_for_the_researcher_and_one_for_coders(installation, new_page):
     with installation.serving("quickstart") as site:
         coder = new_page()

@@ -1,0 +1,58 @@
+# Python 3.11 comes first: only it has a face detector that needs no download (docs/images.md).
+PYTHON ?= $(shell for python in python3.11 python3 python3.13 python3.12 python; do \
+	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null \
+	&& echo $$python && break; done)
+VENV := .venv
+RUN := $(VENV)/bin/python
+INSTALL := $(RUN) -m pip install --disable-pip-version-check --quiet --constraint constraints.txt
+APPS := $(patsubst %/models.py,%,$(wildcard */models.py))
+
+# Handed to the shell as typed, so that the path may hold spaces, quotes and dollar signs.
+override PHOTOS := $(value PHOTOS)
+export PHOTOS
+
+.PHONY: help quickstart install dev test lint format constraints
+
+help: ## List these commands
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-12s %s\n", $$1, $$2 }' Makefile
+
+quickstart: install ## Install, then crop and serve PHOTOS="a folder or zip", or a sample; PORT=8000
+	@$(RUN) manage.py quickstart $(if $(PORT),--port $(PORT)) $${PHOTOS:+-- "$$PHOTOS"}
+
+install: $(VENV)/installed ## Install the `facetally` command in .venv/bin
+
+dev: $(VENV)/installed-dev ## Install it with the tools for tests and checks
+
+test: dev ## Run the tests on every core; TESTS=tests/corpus runs some
+	$(RUN) -m pytest --numprocesses auto --maxprocesses 8 --dist loadfile $(TESTS)
+
+lint: dev ## Check style and types, and that no migration is missing
+	$(RUN) -m ruff check .
+	$(RUN) -m ruff format --check .
+	$(RUN) -m mypy
+	$(RUN) -m django makemigrations --check --dry-run --settings tests.settings $(APPS)
+
+format: dev ## Sort imports and format the code
+	$(RUN) -m ruff check --select I --fix .
+	$(RUN) -m ruff format .
+
+constraints: dev ## Pin new dependencies for every platform; UPGRADE=1 renews all pins
+	$(INSTALL) uv
+	$(RUN) -m uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --quiet \
+		--no-annotate --custom-compile-command 'make constraints' $(if $(UPGRADE),--upgrade) \
+		--output-file constraints.txt
+
+$(VENV)/created:
+	@test -n "$(PYTHON)" || { echo "Facetally needs Python 3.11 or newer on the PATH." >&2; exit 1; }
+	"$(PYTHON)" -m venv $(VENV)
+	@touch $@
+
+$(VENV)/installed: $(VENV)/created pyproject.toml constraints.txt
+	@echo "Installing Facetally in $(VENV). The first time takes a few minutes."
+	@$(INSTALL) --editable .
+	@touch $@
+
+$(VENV)/installed-dev: $(VENV)/created pyproject.toml constraints.txt
+	@echo "Installing Facetally and its test tools in $(VENV). The first time takes a few minutes."
+	@$(INSTALL) --editable '.[dev]'
+	@touch $@ $(VENV)/installed
