@@ -1,48 +1,85 @@
-"""The table that an analysis reads. A study's is its `labels` export, so both take one path."""
+"""The table that an analysis reads. A study's is one of its exports, so both take one path."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from analysis import roles
-from annotation.rules import FaceState, Status
-from annotation.scheme import AGE, GENDER, NON_BINARY, scheme_of
+from analysis.interface import COMMON_ROLES, Role, Source
+from analysis.results import Step, no_step
 from crowd import exports
 from crowd.models import Study
 from foundation.errors import UserError, suggest
 from foundation.tables import values
-from foundation.tables.reading import column_key, read_table
-
-STUDY_COLUMNS = ["face", "coder", GENDER, AGE, "status", "face_status", "categories", "simulated"]
-OUR_STATUSES = {*Status, *FaceState}
+from foundation.tables.reading import Sheet, column_key, read_table
 
 
 @dataclass
 class Data:
     source: str
     frame: pd.DataFrame
-    """Cells are text. The index is (file, row number)."""
+    """Cells are text, and a blank one is "". The index is (file, row number)."""
+    roles: Mapping[str, Role] = field(default_factory=dict)
     chosen: Mapping[str, str] = field(default_factory=dict)
     """The user's column for a role."""
     scales: dict[str, list[str]] = field(default_factory=dict)
     """Every category of a role, where a study's document gives them."""
-    age_words: list[str] | None = None
+    scale_words: dict[str, list[str]] = field(default_factory=dict)
+    """The words that people saw for those categories."""
+    columns_by_file: dict[str, list[str]] = field(default_factory=dict)
     pilot: bool = False
     simulated: bool = False
     dropped: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
+    offered: list[str] = field(default_factory=list)
+    """The columns that a form offers. A kind that joins or derives more adds them."""
+    step: Step = no_step
+    """Says what long work is doing, and optionally how far it is."""
+
+    def __post_init__(self) -> None:
+        self.roles = {**COMMON_ROLES, **self.roles}
+        self.offered = self.offered or list(self.frame.columns)
+
+    def copy(self) -> "Data":
+        """For a second analysis, which will drop rows for reasons of its own."""
+        return replace(
+            self,
+            frame=self.frame.copy(deep=False),
+            dropped=self.dropped.copy(),
+            notes=list(self.notes),
+            offered=list(self.offered),
+        )
+
+    def parts(self) -> list["Data"]:
+        """One for each file, with that file's columns. They share `dropped` and `notes`."""
+        files = self.frame.index.get_level_values(0)
+        return [
+            replace(self, source=file, frame=self.frame.loc[files == file, columns])
+            for file, columns in self.columns_by_file.items()
+        ] or [self]
 
     def column(self, role: str) -> str | None:
         by_key = {column_key(column): column for column in self.frame.columns}
         if role in self.chosen:
-            return by_key[column_key(self.chosen[role])]
+            return by_key.get(column_key(self.chosen[role]))
         taken = {column_key(name) for name in self.chosen.values()}
-        keys = (column_key(name) for name in roles.USUAL_NAMES[role])
+        keys = (column_key(name) for name in self.roles[role].usual_names)
         return next((by_key[key] for key in keys if key in by_key and key not in taken), None)
+
+    def require(self, role: str) -> str:
+        if (column := self.column(role)) is None:
+            raise self.missing(role)
+        return column
+
+    def named(self, name: str) -> str:
+        """The table's own spelling of a column that the user named."""
+        for column in self.frame.columns:
+            if column_key(column) == column_key(name):
+                return column
+        raise UserError(f"{self.source} has no column '{name}'. {suggest(name, self.frame)}")
 
     def missing(self, *alternatives: str) -> UserError:
         return UserError(
@@ -61,6 +98,9 @@ class Data:
             except ValueError as error:
                 raise UserError(f"{self.where(cells == cell)}, column {column}: {error}.") from None
         return cells.map(meaning)
+
+    def numbers(self, column: str) -> pd.Series:
+        return self.parsed(column, values.number).astype(float)
 
     def where(self, rows: pd.Series) -> str:
         file, number = rows.index[int(rows.to_numpy().argmax())]
@@ -82,90 +122,88 @@ class Data:
         columns += filter(None, [self.column("study")])
         return self.frame.groupby(columns, sort=False).ngroup()
 
-    def units(self) -> pd.Series | None:
-        """Faces are often numbered within their image, so both make up the unit."""
-        return (
-            self.identities("unit") if "unit" in self.chosen else self.identities("unit", "image")
-        )
+    def further(self, source: Source, roles: Mapping[str, Role], table: str = "") -> "Data":
+        """A table that a setting names. `table` is the one to read if the source is a study.
+
+        Its notes are shown with this table's, and pilot or simulated rows in it mark the result.
+        """
+        if source.path:
+            other = from_files([source.path], roles)
+        elif source.study and table:
+            other = from_study(source.study, table, roles)
+        else:
+            raise UserError(f"'{source.name}' is a study, and this setting needs a file.")
+        self.notes += other.notes
+        other.notes, other.step = self.notes, self.step
+        self.pilot |= other.pilot
+        self.simulated |= other.simulated
+        return other
 
 
-def from_study(study: Study) -> Data:
-    table = exports.table(study, "labels")
-    kept = [name for name in STUDY_COLUMNS if name in table.columns]
-    indexes = [table.columns.index(name) for name in kept]
-    columns: list[list[str]] = [[] for _ in kept]
+def from_study(
+    study: Study, table: str, roles: Mapping[str, Role], only: Collection[str] | None = None
+) -> Data:
+    """`only` names the columns to keep, which saves memory in a large study."""
+    export = exports.table(study, table)
+    kept = {name: at for at, name in enumerate(export.columns) if only is None or name in only}
+    columns: dict[str, list[str]] = {name: [] for name in kept}
+    filling = [(columns[name].append, at) for name, at in kept.items()]
     shared: dict[str, str] = {}
-    for row in table.rows:
-        for cells, index in zip(columns, indexes, strict=True):
-            text = "" if row[index] is None else str(row[index])
-            cells.append(shared.setdefault(text, text))
-    frame = pd.DataFrame(dict(zip(kept, columns, strict=True)), dtype=object)
-    data = Data(study.name, _indexed(frame, study.name, range(2, len(frame) + 2)))
-    data.pilot = study.document.pilot
-    scheme = scheme_of(study)
-    if gender := scheme.question(GENDER):
-        countable = (v for v in gender.values if v != NON_BINARY or scheme.count_non_binary)
-        data.scales["gender"] = list(countable)
-    if age := scheme.question(AGE):
-        data.scales["age_bin"] = age.values
-        data.age_words = [option.label for option in age.options]
-    return _keep_what_counts(data)
+    for row in export.rows:
+        for append, at in filling:
+            text = "" if row[at] is None else str(row[at])
+            append(shared.setdefault(text, text))
+    frame = pd.DataFrame(columns, dtype=object)
+    data = Data(study.name, indexed(frame, study.name, range(2, len(frame) + 2)), roles)
+    data.pilot, data.simulated = study.document.pilot, _any_true(data, "simulated")
+    return data
 
 
-def from_files(paths: Sequence[Path], chosen: Mapping[str, str]) -> Data:
-    for role in chosen:
-        if role not in roles.USUAL_NAMES:
-            raise UserError(f"There is no role '{role}'. {suggest(role, roles.USUAL_NAMES)}")
-    expected = [*chosen.values(), *(n for names in roles.USUAL_NAMES.values() for n in names)]
-    sheets = [read_table(path, expected) for path in paths]
-    spelling = {column_key(column): column for column in sheets[0].columns}
-    frames, notes = [], []
+def from_files(
+    paths: Sequence[Path],
+    roles: Mapping[str, Role],
+    chosen: Mapping[str, str] | None = None,
+    *,
+    mixed: bool = False,
+) -> Data:
+    """The files one below the other. With `mixed`, a column that a file lacks is blank there."""
+    chosen = chosen or {}
+    expected = [*chosen.values(), *(name for role in roles.values() for name in role.usual_names)]
+    sheets = _named_apart([read_table(path, expected) for path in paths])
+    spelling: dict[str, str] = {}
+    frames, notes = {}, []
     for sheet in sheets:
-        if {column_key(column) for column in sheet.columns} != spelling.keys():
+        keys = [column_key(column) for column in sheet.columns]
+        if spelling and not mixed and set(keys) != spelling.keys():
             raise UserError(f"{sheet.name} does not have the same columns as {sheets[0].name}.")
-        columns = [spelling[column_key(column)] for column in sheet.columns]
+        columns = list(map(spelling.setdefault, keys, sheet.columns))
         frame = pd.DataFrame([cells for _, cells in sheet.rows], columns=columns, dtype=object)
-        frames.append(_indexed(frame, sheet.name, [number for number, _ in sheet.rows]))
+        frames[sheet.name] = indexed(frame, sheet.name, [number for number, _ in sheet.rows])
         if sheet.notes:
             numbers = ", ".join(map(str, sheet.notes))
             notes.append(f"Read as a note or a total, not as data: {sheet.name}, row {numbers}.")
-    source = ", ".join(sheet.name for sheet in sheets)
-    for name in chosen.values():
-        if column_key(name) not in spelling:
-            raise UserError(f"{source} has no column '{name}'. {suggest(name, spelling.values())}")
-    data = Data(source, pd.concat(frames), chosen, notes=notes)
-    data.pilot = _any_true(data, "pilot")
-    return _keep_what_counts(data)
+    together = pd.concat(frames.values())
+    data = Data(", ".join(frames), together.fillna("") if mixed else together, roles, chosen)
+    data.notes = notes
+    data.columns_by_file = {file: list(frame.columns) for file, frame in frames.items()}
+    data.pilot, data.simulated = _any_true(data, "pilot"), _any_true(data, "simulated")
+    return data
 
 
-def _indexed(frame: pd.DataFrame, file: str, numbers: Sequence[int]) -> pd.DataFrame:
+def indexed(frame: pd.DataFrame, file: str, numbers: Sequence[int]) -> pd.DataFrame:
     return frame.set_axis(pd.MultiIndex.from_product([[file], numbers]))
+
+
+def _named_apart(sheets: list[Sheet]) -> list[Sheet]:
+    """Files in different folders may share a name."""
+    times = Counter(sheet.name for sheet in sheets)
+    return [
+        replace(sheet, name=f"{sheet.name} (file {number})") if times[sheet.name] > 1 else sheet
+        for number, sheet in enumerate(sheets, 1)
+    ]
 
 
 def _any_true(data: Data, role: str) -> bool:
     column = data.column(role)
     cells = data.frame[column].unique() if column else []
     return any(cell.casefold() in values.TRUE for cell in cells)
-
-
-def _keep_what_counts(data: Data) -> Data:
-    if column := data.column("status"):
-        found = {cell.casefold() for cell in data.frame[column].unique()}
-        counting = {Status.COUNTED, FaceState.RESOLVED}
-        if found & counting or found <= OUR_STATUSES:
-            for status in sorted(found - counting):
-                rows = data.frame[column].isin(
-                    [cell for cell in data.frame[column].unique() if cell.casefold() == status]
-                )
-                data.drop(rows, f"status {status or 'empty'}")
-        else:
-            data.notes.append(f"The column {column} is not one of ours, so it left no row out.")
-    for role, reason in (("passed", "failed the attention check"), ("has_face", "no human face")):
-        if column := data.column(role):
-            data.drop(data.parsed(column, values.yes_or_no).eq(False), reason)
-    units, coders = data.units(), data.identities("coder")
-    if units is not None and coders is not None:
-        pairs = pd.DataFrame({"unit": units.to_numpy(), "coder": coders.to_numpy()})
-        data.drop(pairs.duplicated(keep="last"), "the same coder answered again (the last counts)")
-    data.simulated = _any_true(data, "simulated")
-    return data

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from analysis import labels
 from analysis.data import Data
 from annotation.consensus import vote
 from annotation.rules import FaceState
@@ -16,7 +17,7 @@ def face_numbers(data: Data) -> np.ndarray:
     if column := data.column("face_status"):
         unfinished = data.frame[column].str.casefold() != FaceState.RESOLVED
         data.drop(unfinished, "the face is not resolved yet")
-    units = data.units()
+    units = labels.units(data)
     return np.arange(len(data.frame)) if units is None else units.to_numpy()
 
 

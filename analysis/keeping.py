@@ -5,8 +5,7 @@ from importlib.metadata import version
 
 from analysis import kinds
 from analysis.models import KeptFigure, KeptResults
-from analysis.reports import Report
-from analysis.results import Options
+from analysis.reports import analyse
 from annotation.progress import LabellingProgress
 from crowd.models import Study
 from foundation import jobs
@@ -44,23 +43,22 @@ def latest(study: Study, *, refresh: bool = True) -> Latest:
 
 
 def compute(study_id: int) -> KeptResults:
-    from analysis.data import from_study
-
     study = Study.objects.get(pk=study_id)
     # Taken first: a label that arrives meanwhile then leaves these results out of date.
     computed_from = _version(LabellingProgress(study))
-    data = from_study(study)
     pages = []
     files: dict[str, bytes] = {}
-    for kind, title in kinds.TITLES.items():
+    for kind in kinds.by_name().values():
+        if study.document.design not in kind.automatic:
+            continue
         try:
-            report = Report.of(kind, data, Options())
+            report = analyse(kind, study)
         except UserError:
             summary = "This study does not ask the questions that this analysis needs."
-            pages.append({"kind": kind, "title": title, "summary": summary})
+            pages.append({"kind": kind.name, "title": kind.title, "summary": summary})
         else:
             pages.append(report.for_page())
-            files |= report.figure_files()
+            files |= dict(report.figure_files())
     with writing():
         KeptResults.objects.filter(study=study).delete()
         kept = KeptResults.objects.create(study=study, version=computed_from, reports=pages)

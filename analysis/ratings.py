@@ -54,7 +54,7 @@ def age(data: Data) -> Ratings | None:
             f"{data.where(outside)}, column {column}: '{cells[outside.to_numpy()].iloc[0]}' is not "
             f"an age bin; bins count from 1. If the column holds years: --column age={column}"
         )
-    words = data.age_words or (roles.AGE_BINS if written else None)
+    words = data.scale_words.get("age_bin") or (roles.AGE_BINS if written else None)
     categories = sorted({*map(float, range(1, bins + 1)), *found})
     return Ratings("age_bin", "Perceived age", answers, categories, "ordinal", words or [""] * bins)
 

@@ -1,84 +1,198 @@
 """Run an analysis and put its result in the forms that people and programs read."""
 
-from copy import copy
-from dataclasses import asdict, dataclass
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields, is_dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from analysis import kinds
-from analysis.results import Options, Result, Shown
+from analysis.interface import Kind, Settings
+from analysis.results import Result, Shown, Step, TooLittleData, no_step
+from crowd.models import Study
+from foundation.errors import UserError, suggest
+from foundation.tables.writing import Table
 
 if TYPE_CHECKING:
     from analysis.data import Data
 
+Input = Study | Sequence[Path]
+
+
+def analyse(
+    kind: Kind,
+    source: Input,
+    settings: Settings | None = None,
+    chosen: Mapping[str, str] | None = None,
+    step: Step = no_step,
+) -> "Report":
+    settings = settings or kind.settings()
+    return Report.of(kind, load(kind, source, settings, chosen or {}, step), settings)
+
+
+def load(
+    kind: Kind, source: Input, settings: Settings, chosen: Mapping[str, str], step: Step = no_step
+) -> "Data":
+    check_roles(kind, chosen)
+    step("Reading the data")
+    if isinstance(source, Study):
+        data = _from_study(kind, source, settings)
+    else:
+        data = _from_files(kind, source, chosen, settings)
+    for name in chosen.values():
+        data.named(name)
+    data.roles, data.chosen, data.step = {**data.roles, **kind.roles}, dict(chosen), step
+    return data
+
+
+def check_roles(kind: Kind, chosen: Mapping[str, str]) -> None:
+    for role in chosen:
+        if role not in kind.roles:
+            raise UserError(f"{kind.name} has no role '{role}'. {suggest(role, kind.roles)}")
+
+
+def check_suits(kind: Kind, study: Study) -> None:
+    if (design := study.document.design) not in kind.studies:
+        needs = f"files, or a study of {' or '.join(kind.studies)}" if kind.studies else "files"
+        raise UserError(f"'{study.name}' is a study of {design}, and {kind.name} reads {needs}.")
+
+
+def _from_study(kind: Kind, study: Study, settings: Settings) -> "Data":
+    from analysis.data import from_study
+
+    check_suits(kind, study)
+    if own := getattr(kind.code, "from_study", None):
+        return own(study, settings)
+    return from_study(study, kind.studies[study.document.design], kind.roles)
+
+
+def _from_files(
+    kind: Kind, paths: Sequence[Path], chosen: Mapping[str, str], settings: Settings
+) -> "Data":
+    from analysis.data import from_files
+
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise UserError("A file is named twice, which would count its rows twice.")
+    if own := getattr(kind.code, "from_files", None):
+        return own(paths, chosen, settings)
+    return from_files(paths, kind.roles, chosen, mixed=kind.mixed_files)
+
 
 @dataclass(frozen=True)
 class Report:
-    kind: str
+    kind: Kind
     data: "Data"
     result: Result
 
     @classmethod
-    def of(cls, kind: str, data: "Data", options: Options) -> "Report":
-        # Each kind drops rows for reasons of its own.
-        own = copy(data)
-        own.dropped, own.notes = data.dropped.copy(), list(data.notes)
-        return cls(kind, own, kinds.run(kind, own, options))
+    def of(cls, kind: Kind, data: "Data", settings: Settings) -> "Report":
+        data.step("Computing")
+        try:
+            return cls(kind, data, kind.code.run(data, settings))
+        except TooLittleData as why:
+            return cls(kind, data, Result(str(why)))
 
     @property
     def mark(self) -> str:
         flags = {"Pilot study": self.data.pilot, "Simulated data": self.data.simulated}
         return ". ".join(words for words, applies in flags.items() if applies)
 
+    @property
+    def notes(self) -> list[str]:
+        return list(dict.fromkeys(self.data.notes + self.result.notes))
+
     def as_json(self) -> dict[str, Any]:
-        return {
-            "kind": self.kind,
+        head = {
+            "kind": self.kind.name,
             "source": self.data.source,
             "pilot": self.data.pilot,
             "simulated": self.data.simulated,
             "summary": self.result.summary,
-            **self.result.numbers,
-            "dropped": dict(+self.data.dropped),
-            "notes": self.data.notes + self.result.notes,
         }
+        tail = {"dropped": dict(+self.data.dropped), "notes": self.notes}
+        if taken := self.result.numbers.keys() & {*head, *tail}:
+            raise ValueError(f"{self.kind.name} uses names that every result has: {taken}")
+        return plain({**head, **self.result.numbers, **tail})
 
     def for_page(self) -> dict[str, Any]:
-        return {
-            **self.as_json(),
-            "title": kinds.TITLES[self.kind],
-            "shown": [asdict(table) for table in self.result.shown],
-            "figures": {name: one.description for name, one in self.result.figures.items()},
-        }
+        return plain(
+            {
+                "kind": self.kind.name,
+                "title": self.kind.title,
+                "mark": self.mark,
+                "simulated": self.data.simulated,
+                "summary": self.result.summary,
+                "shown": self.result.shown,
+                "figures": {name: one.description for name, one in self.result.figures.items()},
+                "tables": list(self.result.tables),
+                "dropped": dict(+self.data.dropped),
+                "notes": self.notes,
+                "review": self.result.review,
+            }
+        )
 
     def as_text(self) -> str:
-        record = self.as_json()
-        dropped = "; ".join(f"{n:,} ({reason})" for reason, n in record["dropped"].items())
+        dropped = "; ".join(f"{n:,} ({reason})" for reason, n in (+self.data.dropped).items())
         paragraphs = [
             self.mark and f"{self.mark}.",
             self.result.summary,
             *map(_aligned, self.result.shown),
             dropped and f"Rows left out: {dropped}.",
-            *record["notes"],
+            *self.notes,
         ]
         return "\n\n".join(filter(None, paragraphs))
 
-    def figure_files(self) -> dict[str, bytes]:
-        """By file name."""
+    def figure_files(self) -> Iterator[tuple[str, bytes]]:
         from analysis import figures
 
-        return {
-            f"{name}.{file_format}": content
-            for name, drawing in self.result.figures.items()
-            for file_format, content in figures.render(drawing, self.mark).items()
-        }
+        for done, (name, drawing) in enumerate(self.result.figures.items()):
+            self.data.step("Drawing the figures", done, len(self.result.figures))
+            for file_format, content in figures.render(drawing, self.mark).items():
+                yield f"{name}.{file_format}", content
+
+    def tables(self) -> Iterator[tuple[str, Table]]:
+        """Every row says whether it comes from a pilot or from simulated answers."""
+        for name, table in self.result.tables.items():
+            if not isinstance(table, Table):
+                cells = table.astype(object).where(table.notna(), None)
+                table = Table(list(map(str, table.columns)), cells.itertuples(False, None))
+            yield name, self._marked(table)
+
+    def _marked(self, table: Table) -> Table:
+        marks = {"pilot": bool(self.data.pilot), "simulated": bool(self.data.simulated)}
+        added = {name: mark for name, mark in marks.items() if name not in table.columns}
+        rows = ([*map(plain, row), *added.values()] for row in table.rows)
+        return Table([*table.columns, *added], rows)
+
+
+def plain(value: Any) -> Any:
+    """In JSON's own types, unrounded. What is not a finite number becomes None."""
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
+    if is_dataclass(value):
+        return {field.name: plain(getattr(value, field.name)) for field in fields(value)}
+    if isinstance(value, Mapping):
+        return {str(plain(key)): plain(one) for key, one in value.items()}
+    if hasattr(value, "_asdict"):
+        return plain(value._asdict())
+    if isinstance(value, list | tuple):
+        return list(map(plain, value))
+    if hasattr(value, "columns"):
+        return plain(value.to_dict("records"))
+    if hasattr(value, "tolist"):
+        return plain(value.tolist())
+    return None if type(value).__name__ in ("NAType", "NaTType") else value
 
 
 def _aligned(table: Shown) -> str:
     rows = [table.columns, *table.rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join(
+    lines = (
         "  ".join(
             cell.rjust(width) if index else cell.ljust(width)
             for index, (cell, width) in enumerate(zip(row, widths, strict=True))
         )
         for row in rows
     )
+    return "\n".join(filter(None, [table.title, *lines, table.note]))

@@ -1,20 +1,29 @@
 """What every kind of analysis returns, and how its numbers are worded."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from foundation.tables.writing import Table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+    from pandas import DataFrame
+
+UNDEFINED = "undefined"
 
 
-@dataclass(frozen=True)
-class Options:
-    level: str | None = None
-    categories: list[str] | None = None
-    age_range: tuple[float, float] | None = None
+class TooLittleData(Exception):
+    """The input is sound but cannot answer the question. The message becomes the result."""
+
+
+class Step(Protocol):
+    def __call__(self, words: str, done: int = 0, total: int = 0) -> None: ...
+
+
+def no_step(words: str, done: int = 0, total: int = 0) -> None:
+    """For callers that have nowhere to show progress."""
 
 
 @dataclass(frozen=True)
@@ -23,12 +32,37 @@ class Shown:
 
     columns: list[str]
     rows: list[list[str]]
+    title: str = ""
+    note: str = ""
 
 
 @dataclass(frozen=True)
 class Drawing:
     description: str
+    """Its caption, and its text for those who cannot see it."""
     draw: Callable[[], "Figure"]
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    key: str
+    value: str
+    confirmed: bool = False
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Review:
+    """Suggestions that the researcher confirms or corrects on the page.
+
+    Those confirmed are saved as a table of the two `columns`, and given to `setting`.
+    """
+
+    setting: str
+    title: str
+    columns: tuple[str, str]
+    choices: list[str]
+    rows: list[Suggestion]
 
 
 @dataclass
@@ -39,18 +73,33 @@ class Result:
     shown: list[Shown] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     figures: dict[str, Drawing] = field(default_factory=dict)
-    tables: dict[str, Table] = field(default_factory=dict)
+    tables: dict[str, "Table | DataFrame"] = field(default_factory=dict)
+    """For download, at full precision."""
+    review: Review | None = None
 
 
 def decimal(value: float | None, places: int = 3) -> str:
-    if value is None:
-        return "undefined"
+    if value is None or not math.isfinite(value):
+        return UNDEFINED
     return f"{round(value, places) + 0.0:,.{places}f}".replace("-", "−")
 
 
-def interval(bounds: tuple[float, float] | None, places: int = 3) -> str:
-    return " to ".join(decimal(bound, places) for bound in bounds) if bounds else "undefined"
+def percent(share: float | None, places: int = 1) -> str:
+    if share is None or not math.isfinite(share):
+        return UNDEFINED
+    return f"{decimal(share * 100, places)}%"
 
 
-def p_value(p: float) -> str:
-    return "< 0.001" if p < 0.001 else f"{p:.3f}"
+def interval(bounds: Sequence[float | None] | None, places: int = 3) -> str:
+    words = [] if bounds is None else [decimal(bound, places) for bound in bounds]
+    return UNDEFINED if set(words) <= {UNDEFINED} else " to ".join(words)
+
+
+def p_value(p: float | None) -> str:
+    return "< 0.001" if p is not None and p < 0.001 else decimal(p)
+
+
+def p_phrase(p: float | None) -> str:
+    """For a sentence: 'p < 0.001', 'p = 0.042'."""
+    words = p_value(p)
+    return f"p {words}" if words.startswith("<") else f"p = {words}"

@@ -2,26 +2,38 @@
 
 import re
 
+from analysis.interface import Role
 from annotation.consensus import TIE
 from annotation.scheme import NON_BINARY
 from foundation.tables import values
 
-USUAL_NAMES = {
-    "unit": ["face", "face_id", "unit", "unit_id", "item", "item_id", "task", "subject", "id"],
-    "image": ["image", "image_id", "file", "filename", "photo"],
-    "coder": ["coder", "coder_id", "worker", "worker_id", "rater", "rater_id", "annotator"],
-    "gender": ["gender", "img_gender", "perceived_gender", "sex"],
-    "age_bin": ["age_bin", "img_age", "perceived_age", "img_age_cat", "age_group"],
-    "age": ["age", "age_years"],
-    "label": ["label", "rating", "answer", "value", "score"],
-    "has_face": ["has_face", "human_face"],
-    "passed": ["attention_check", "passed"],
-    "status": ["status"],
-    "face_status": ["face_status"],
-    "categories": ["categories"],
-    "study": ["study"],
-    "pilot": ["pilot"],
-    "simulated": ["simulated"],
+LABEL_ROLES = {
+    "unit": Role(
+        "the face or other thing that was labelled",
+        ["face", "face_id", "unit", "unit_id", "item", "item_id", "task", "subject", "id"],
+    ),
+    "image": Role(
+        "the image, where faces are numbered within it",
+        ["image", "image_id", "file", "filename", "photo"],
+    ),
+    "coder": Role(
+        "who gave the label",
+        ["coder", "coder_id", "worker", "worker_id", "rater", "rater_id", "annotator"],
+    ),
+    "gender": Role("perceived gender", ["gender", "img_gender", "perceived_gender", "sex"]),
+    "age_bin": Role(
+        "perceived age, as a bin",
+        ["age_bin", "img_age", "perceived_age", "img_age_cat", "age_group"],
+    ),
+    "age": Role("age in years", ["age", "age_years"]),
+    "label": Role("any other answer", ["label", "rating", "answer", "value", "score"]),
+    "has_face": Role("whether the image shows a human face", ["has_face", "human_face"]),
+    "passed": Role("whether the coder passed the attention check", ["attention_check", "passed"]),
+    "status": Role("whether the label counts", ["status"], listed=False),
+    "face_status": Role("whether the face is resolved", ["face_status"], listed=False),
+    "categories": Role(
+        "how many categories the face was found under", ["categories"], listed=False
+    ),
 }
 
 FEMALE, MALE = "female", "male"

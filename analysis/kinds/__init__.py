@@ -1,18 +1,34 @@
-"""A module a kind of analysis, each with `run(data, options) -> Result`.
+"""The kinds of analysis, a package each.
 
-They are imported when first run, since pandas and scipy are slow to load.
+A package's `__init__` declares `KIND` and stays light, since every page and `--help` reads it.
+Its `run` module does the work, and is imported only where an analysis runs.
 """
 
+import pkgutil
+from dataclasses import replace
+from functools import cache
 from importlib import import_module
-from typing import TYPE_CHECKING
 
-from analysis.results import Options, Result
-
-if TYPE_CHECKING:
-    from analysis.data import Data
-
-TITLES = {"agreement": "Agreement", "age-gap": "Age gap", "consensus": "Consensus"}
+from analysis.interface import Kind
+from foundation.errors import UserError, suggest
 
 
-def run(kind: str, data: "Data", options: Options) -> Result:
-    return import_module(f"{__name__}.{kind.replace('-', '_')}").run(data, options)
+@cache
+def by_name() -> dict[str, Kind]:
+    """In the order in which pages list them."""
+    found = [
+        replace(import_module(f"{__name__}.{package}").KIND, name=package.replace("_", "-"))
+        for _, package, is_package in pkgutil.iter_modules(__path__)
+        if is_package
+    ]
+    return {kind.name: kind for kind in sorted(found, key=lambda kind: (kind.order, kind.name))}
+
+
+def named(name: str) -> Kind:
+    if name not in by_name():
+        raise UserError(f"There is no analysis '{name}'. {suggest(name, by_name())}")
+    return by_name()[name]
+
+
+def for_design(design: str) -> list[Kind]:
+    return [kind for kind in by_name().values() if design in kind.studies]

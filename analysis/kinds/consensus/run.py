@@ -5,21 +5,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis import faces, ratings
+from analysis import faces, labels, ratings
 from analysis.data import Data
+from analysis.interface import Settings
 from analysis.ratings import Ratings
-from analysis.results import Options, Result, Shown, decimal
+from analysis.results import Result, Shown, decimal
 from annotation.consensus import TIE
 from foundation.tables.writing import Table
 from foundation.wording import count
 
 AGES = ("age", "age_bin")
 
+from_study = labels.from_study
 
-def run(data: Data, options: Options) -> Result:
+
+def run(data: Data, settings: Settings) -> Result:
+    labels.keep_what_counts(data)
     if not ratings.has_any(data):
         raise data.missing("label", "gender", "age")
-    if data.units() is None:
+    if labels.units(data) is None:
         raise data.missing("unit")
     numbers = faces.face_numbers(data)
     if not len(numbers):

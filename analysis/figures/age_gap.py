@@ -1,42 +1,20 @@
-"""Figures, drawn without pyplot so that no global state is shared between threads."""
-
-import io
-import threading
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from analysis.results import Drawing, decimal, interval
+from analysis import figures
+from analysis.figures import COLOURS
+from analysis.results import decimal, interval
 from analysis.stats.means import Welch, margin_of_mean
 
-FORMATS = ("svg", "pdf", "png")
-# From Okabe and Ito's palette, which colour-blind readers can tell apart; also in grey.
-COLOURS = {"Women": "#E69F00", "Men": "#0072B2"}
 YEARS_A_BAR = 5
-
-_drawing = threading.Lock()  # matplotlib's font cache is not safe across threads.
-
-
-def render(drawing: Drawing, mark: str = "") -> dict[str, bytes]:
-    """The figure in every format. `mark` warns of pilot or simulated data."""
-    files = {}
-    with _drawing:
-        figure = drawing.draw()
-        if mark:
-            figure.suptitle(mark, x=0.99, ha="right", fontsize=9, color="#8a1c1c")
-        for file_format in FORMATS:
-            buffer = io.BytesIO()
-            figure.savefig(buffer, format=file_format, dpi=200)
-            files[file_format] = buffer.getvalue()
-    return files
 
 
 def age_gap(
     female: np.ndarray, male: np.ndarray, test: Welch, bin_words: list[str] | None
 ) -> Figure:
-    figure = Figure(figsize=(8.4, 3.8), layout="constrained")
+    figure = figures.new()
     spread, means = figure.subplots(1, 2, width_ratios=[2.6, 1])
     groups = {"Women": female, "Men": male}
     _distributions(spread, groups, bin_words)
@@ -47,8 +25,6 @@ def age_gap(
     means.set(xlim=(-0.6, 1.6), xticks=[0, 1], xticklabels=list(groups))
     means.set_ylabel(f"Mean {'age bin' if bin_words else 'age in years'}, with 95% interval")
     means.set_title(f"Gap {decimal(test.gap, 2)} ({interval(test.interval, 2)})", fontsize=10)
-    for axes in (spread, means):
-        axes.spines[["top", "right"]].set_visible(False)
     return figure
 
 

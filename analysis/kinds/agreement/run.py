@@ -2,14 +2,15 @@
 
 import re
 from dataclasses import replace
-from typing import Any, cast, get_args
+from typing import Any, get_args
 
 import pandas as pd
 
-from analysis import ratings, roles
+from analysis import labels, ratings
 from analysis.data import Data
+from analysis.kinds.agreement import AgreementSettings
 from analysis.ratings import Ratings
-from analysis.results import Options, Result, Shown, decimal, interval
+from analysis.results import Result, Shown, decimal, interval
 from analysis.stats import agreement
 from analysis.stats.agreement import Level
 from foundation.errors import UserError
@@ -20,13 +21,16 @@ CODER_COLUMN = re.compile(r"(rater|coder|judge|annotator|observer|worker)\w+|[rc
 MAX_CELLS = 200_000_000
 """Alpha takes memory in proportion to units x categories x categories."""
 
+from_study = labels.from_study
 
-def run(data: Data, options: Options) -> Result:
+
+def run(data: Data, settings: AgreementSettings) -> Result:
+    labels.keep_what_counts(data)
     if not ratings.has_any(data):
         _make_long(data)
-    if (units := data.units()) is None:
+    if (units := labels.units(data)) is None:
         raise data.missing("unit")
-    questions = [_as_asked(question, options) for question in ratings.all_in(data)]
+    questions = [_as_asked(question, settings) for question in ratings.all_in(data)]
     measured = {}
     for question in questions:
         answered = question.answers.notna().to_numpy()
@@ -51,9 +55,9 @@ def run(data: Data, options: Options) -> Result:
 
 def _make_long(data: Data) -> None:
     """A wide table has a row a unit and a column a coder."""
-    if (units := data.units()) is None:
+    if (units := labels.units(data)) is None:
         raise data.missing("unit")
-    named = {data.column(role) for role in roles.USUAL_NAMES}
+    named = {data.column(role) for role in data.roles}
     others = [column for column in data.frame.columns if column not in named]
     numbered = [column for column in others if CODER_COLUMN.fullmatch(column_key(column))]
     coders = numbered if len(numbered) >= 2 else others
@@ -71,27 +75,27 @@ def _make_long(data: Data) -> None:
     data.chosen = {}
 
 
-def _as_asked(question: Ratings, options: Options) -> Ratings:
+def _as_asked(question: Ratings, settings: AgreementSettings) -> Ratings:
     numeric = pd.api.types.is_float_dtype(question.answers)
-    if options.categories and question.key == "label":
+    if settings.categories and question.key == "label":
         try:
             parse = values.number if numeric else ratings.word
-            scale: list[Any] = list(dict.fromkeys(map(parse, options.categories)))
+            scale: list[Any] = list(dict.fromkeys(map(parse, settings.categories)))
         except ValueError as error:
             raise UserError(f"--categories: {error}.") from None
         if absent := [category for category in question.categories if category not in scale]:
             raise UserError(f"The answer '{absent[0]}' is not among --categories.")
         question = replace(question, categories=sorted(scale) if numeric else scale)
-    if options.level and question.key != "gender":
-        ordered = options.level == "ordinal" and options.categories
-        if options.level != "nominal" and not numeric and not ordered:
+    if settings.level and question.key != "gender":
+        ordered = settings.level == "ordinal" and settings.categories
+        if settings.level != "nominal" and not numeric and not ordered:
             raise UserError(
-                f"The level {options.level} needs numbers. "
+                f"The level {settings.level} needs numbers. "
                 "For ordered words, give --level ordinal and list them with --categories."
             )
-        if options.level == "ratio" and any(category < 0 for category in question.categories):
+        if settings.level == "ratio" and any(category < 0 for category in question.categories):
             raise UserError("The level ratio needs numbers that are not negative.")
-        question = replace(question, level=cast(Level, options.level))
+        question = replace(question, level=settings.level)
     return question
 
 

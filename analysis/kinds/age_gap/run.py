@@ -6,10 +6,12 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from analysis import faces, figures, ratings
+from analysis import faces, labels, ratings
 from analysis.data import Data
+from analysis.figures.age_gap import age_gap
+from analysis.kinds.age_gap import AgeGapSettings
 from analysis.ratings import Ratings
-from analysis.results import Drawing, Options, Result, Shown, decimal, interval, p_value
+from analysis.results import Drawing, Result, Shown, decimal, interval, p_value
 from analysis.roles import FEMALE, MALE
 from analysis.stats.means import Welch, welch
 from annotation.consensus import TIE
@@ -25,14 +27,17 @@ DIFFERENCE = (
     "each face once, without ties, keeps a repeated face from passing for new evidence."
 )
 
+from_study = labels.from_study
 
-def run(data: Data, options: Options) -> Result:
+
+def run(data: Data, settings: AgeGapSettings) -> Result:
+    labels.keep_what_counts(data)
     numbers = faces.face_numbers(data)
     if (gender := ratings.gender(data)) is None:
         raise data.missing("gender")
     if (age := ratings.age(data)) is None:
         raise data.missing("age", "age_bin")
-    table = _faces(data, numbers, gender, age, options)
+    table = _faces(data, numbers, gender, age, settings)
     once = table[~table["tied"]]
     repeated = table.loc[table.index.repeat(table["times"])]
     tests = {"recommended": welch(*_ages(once)), "as_published": welch(*_ages(repeated))}
@@ -48,23 +53,23 @@ def run(data: Data, options: Options) -> Result:
         same = tests["recommended"] == tests["as_published"]
         result.notes.append(DIFFERENCE + (" Here the two are the same." if same else ""))
     if test := tests["recommended"]:
-        draw = partial(figures.age_gap, *_ages(once), test, age.bin_words)
+        draw = partial(age_gap, *_ages(once), test, age.bin_words)
         description = f"The ages of women and of men, and the mean of each. {result.summary}"
         result.figures["age-gap"] = Drawing(description, draw)
     return result
 
 
 def _faces(
-    data: Data, numbers: np.ndarray, gender: Ratings, age: Ratings, options: Options
+    data: Data, numbers: np.ndarray, gender: Ratings, age: Ratings, settings: AgeGapSettings
 ) -> pd.DataFrame:
     ages = age.answers
     impossible = (ages < 0) | (ages > OLDEST_POSSIBLE)
-    if options.age_range is None and impossible.any():
+    if settings.age_range is None and impossible.any():
         raise UserError(
             f"{data.where(impossible)}: nobody is {ages[impossible.to_numpy()].iloc[0]:g} years "
             "old. Mend the table, or keep a range of ages with, for example, --age-range 1 100"
         )
-    low, high = options.age_range or (-np.inf, np.inf)
+    low, high = settings.age_range or (-np.inf, np.inf)
     usable = np.ones(len(numbers), dtype=bool)
     for reason, rows in {
         "no gender": gender.answers.isna(),

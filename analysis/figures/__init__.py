@@ -1,0 +1,68 @@
+"""The style that every figure shares. Nothing uses pyplot, so threads share no figure."""
+
+import io
+import threading
+import warnings
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib.figure import Figure
+
+from analysis.results import Drawing
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+BLUE, ORANGE, GREEN, PINK = "#0072B2", "#E69F00", "#009E73", "#CC79A7"
+SKY, RED, YELLOW, BLACK = "#56B4E9", "#D55E00", "#F0E442", "#000000"
+PALETTE = [BLUE, ORANGE, GREEN, PINK, SKY, RED, BLACK, YELLOW]
+GREY = "#6B7280"
+"""For reference lines, and for what is not a group."""
+COLOURS = {"Women": ORANGE, "Men": BLUE, "female": ORANGE, "male": BLUE}
+MARKERS = ["o", "s", "^", "D", "v", "P", "X", "*"]
+"""A second cue beside colour, for print in grey."""
+WIDTH = 7.2
+"""Inches: both columns of a journal's page."""
+
+FORMATS = ("svg", "pdf", "png")
+UNDATED: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+STYLE: Any = {
+    "font.size": 9,
+    "axes.titlesize": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "axes.prop_cycle": mpl.rcsetup.cycler(color=PALETTE),
+    "grid.color": "#E5E7EB",
+    "legend.frameon": False,
+    "errorbar.capsize": 3,
+    "image.cmap": "cividis",
+    "text.parse_math": False,  # A user's "$5 to $10" is not a formula.
+    "pdf.fonttype": 42,  # Journals refuse Type 3 fonts.
+    "svg.hashsalt": "facetally",
+}
+
+_drawing = threading.Lock()  # matplotlib's settings and font cache are shared between threads.
+
+
+def new(width: float = WIDTH, height: float = 3.6) -> Figure:
+    return Figure(figsize=(width, height), layout="constrained")
+
+
+def render(drawing: Drawing, mark: str = "") -> dict[str, bytes]:
+    """The figure in every format. `mark` warns of pilot or simulated data."""
+    files = {}
+    with _drawing, mpl.rc_context(STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        figure = drawing.draw()
+        if mark:
+            figure.text(1, 1.005, mark, ha="right", va="bottom", fontsize=9, color="#8a1c1c")
+        for file_format in FORMATS:
+            buffer = io.BytesIO()
+            figure.savefig(
+                buffer,
+                format=file_format,
+                dpi=300,
+                bbox_inches="tight",
+                metadata=UNDATED.get(file_format),
+            )
+            files[file_format] = buffer.getvalue()
+    return files

@@ -1,0 +1,89 @@
+"""What a kind of analysis declares about itself."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING, Annotated, Any
+
+from pydantic import BaseModel, ConfigDict
+from pydantic_core import core_schema
+
+if TYPE_CHECKING:
+    from crowd.models import Study
+
+LABELLING, IMAGE_SEARCH, STATUS_SURVEY = "face-labelling", "image-search", "occupation-status"
+
+NAMES_A_COLUMN = "names a column"
+Column = Annotated[str, NAMES_A_COLUMN]
+"""A setting that names one of the table's columns. `Data.named` finds it."""
+
+
+@dataclass(frozen=True)
+class Role:
+    """A part that a column plays."""
+
+    description: str
+    usual_names: Sequence[str]
+    """The likeliest first. Letter case and punctuation do not matter."""
+    listed: bool = True
+    """False for the bookkeeping columns of our own exports, which nobody needs to choose."""
+
+
+COMMON_ROLES = {
+    "study": Role("the study that the row came from", ["study"], listed=False),
+    "pilot": Role("whether the row is a pilot's", ["pilot"], listed=False),
+    "simulated": Role("whether the row is simulated", ["simulated"], listed=False),
+}
+
+
+@dataclass(frozen=True)
+class Source:
+    """A table to read: a file, or a stored study's."""
+
+    path: Path | None = None
+    study: "Study | None" = None
+
+    @property
+    def name(self) -> str:
+        return self.study.name if self.study else self.path.name if self.path else ""
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: Any) -> core_schema.CoreSchema:
+        # Text is never taken for a path, so a request cannot name a file on the server.
+        return core_schema.no_info_before_validator_function(
+            lambda value: cls(value) if isinstance(value, Path) else value,
+            core_schema.is_instance_schema(cls),
+        )
+
+
+class Settings(BaseModel):
+    """Each field is a flag, a form field and an API parameter. Each needs a default."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+@dataclass(frozen=True)
+class Kind:
+    title: str
+    purpose: str
+    """One sentence, for lists and for `--help`."""
+    roles: Mapping[str, Role]
+    settings: type[Settings] = Settings
+    studies: Mapping[str, str] = field(default_factory=dict)
+    """The designs that it suits, each with the table of such a study that it reads."""
+    automatic: Sequence[str] = ()
+    """The designs whose Results tab and replication pack run it unasked."""
+    pack_settings: Mapping[str, str] = field(default_factory=dict)
+    """Settings that take more of a study's tables, when it is analysed from its exports."""
+    mixed_files: bool = False
+    """Whether several files may have different columns."""
+    order: int = 100
+    name: str = ""
+    """Filled in from its package's name."""
+
+    @property
+    def code(self) -> ModuleType:
+        """It has `run(data, settings)`, and may have its own `from_study` and `from_files`."""
+        return import_module(f"analysis.kinds.{self.name.replace('-', '_')}.run")

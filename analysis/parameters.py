@@ -1,0 +1,85 @@
+"""A kind's settings, described once for the command line, the form and the API."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
+
+from pydantic import ValidationError
+from pydantic.fields import FieldInfo
+
+from analysis.interface import NAMES_A_COLUMN, Kind, Settings, Source
+from foundation.errors import UserError, suggest
+
+SHAPES = {bool: "flag", int: "integer", float: "number", str: "text", Source: "table"}
+
+
+class SettingError(UserError):
+    def __init__(self, name: str, problem: str) -> None:
+        super().__init__(f"{flag(name)}: {problem}" if name else problem)
+        self.name, self.problem = name, problem
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    title: str
+    description: str
+    default: Any
+    shape: str
+    """flag, integer, number, text, choice, column, range or table."""
+    many: bool = False
+    choices: tuple[Any, ...] = ()
+
+    @property
+    def flag(self) -> str:
+        return flag(self.name)
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def of(kind: Kind) -> list[Parameter]:
+    return [_parameter(name, field) for name, field in kind.settings.model_fields.items()]
+
+
+def settings(kind: Kind, given: Mapping[str, Any]) -> Settings:
+    known = kind.settings.model_fields
+    for name in given:
+        if name not in known:
+            raise UserError(f"{kind.name} has no setting '{name}'. {suggest(name, known)}")
+    try:
+        return kind.settings(**given)
+    except ValidationError as error:
+        first = error.errors()[0]
+        problem = first["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+        name = str(first["loc"][0]) if first["loc"] else ""
+        raise SettingError(name, problem.rstrip(".") + ".") from None
+
+
+def _parameter(name: str, field: FieldInfo) -> Parameter:
+    annotation, marks = _unwrapped(field.annotation, field.metadata)
+    if many := get_origin(annotation) is list:
+        annotation, marks = _unwrapped(get_args(annotation)[0], [])
+    choices = get_args(annotation) if get_origin(annotation) is Literal else ()
+    if choices:
+        shape = "choice"
+    elif get_origin(annotation) is tuple:
+        shape = "range"
+    else:
+        shape = "column" if NAMES_A_COLUMN in marks else SHAPES[annotation]
+    title = field.title or name.replace("_", " ").capitalize()
+    default = field.get_default(call_default_factory=True)
+    return Parameter(name, title, field.description or "", default, shape, many, choices)
+
+
+def _unwrapped(annotation: Any, marks: list[Any]) -> tuple[Any, list[Any]]:
+    """The type inside `Annotated` and `| None`, with what it was annotated with."""
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if origin is Annotated:
+        return _unwrapped(arguments[0], [*marks, *arguments[1:]])
+    if origin in (Union, UnionType):
+        (only,) = (argument for argument in arguments if argument is not NoneType)
+        return _unwrapped(only, marks)
+    return annotation, marks
