@@ -1,0 +1,134 @@
+"""Estimates and tests of weighted sums of a model's coefficients, where the data settle them."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from scipy import stats
+
+# A direction with less than this share of a column's length counts as empty, as in R's lm.
+TOLERANCE = 1e-7
+
+
+class CannotFit(Exception):
+    """The data cannot carry the model. The message is one sentence for the user."""
+
+
+@dataclass(frozen=True)
+class Estimate:
+    estimate: float
+    se: float
+    t: float
+    df: float | None
+    """None for normal tails."""
+    p: float
+    interval: tuple[float, float]
+
+
+@dataclass(frozen=True)
+class JointTest:
+    statistic: float
+    """F, or chi-square where `df_error` is None."""
+    df: int
+    df_error: float | None
+    p: float
+
+
+def estimate_of(value: float, se: float, df: float | None, means: int = 2) -> Estimate:
+    """With Tukey's adjustment if it is one of the differences among more than two `means`."""
+    t, freedom = value / se, np.inf if df is None else df
+    if means > 2:
+        spread = stats.studentized_range(means, freedom)
+        p, reach = spread.sf(abs(t) * np.sqrt(2)), _tukey_reach(means, freedom)
+        # The integral is good to about 1e-11; beyond that the Bonferroni bound is as good as exact.
+        bound = means * (means - 1) * stats.t.sf(abs(t), freedom)
+        p = bound if bound < 1e-10 else p
+    else:
+        p, reach = 2 * stats.t.sf(abs(t), freedom), stats.t.ppf(0.975, freedom)
+    bounds = (float(value - reach * se), float(value + reach * se))
+    return Estimate(float(value), float(se), float(t), df, float(p), bounds)
+
+
+@cache
+def _tukey_reach(means: int, df: float) -> float:
+    return float(stats.studentized_range.ppf(0.95, means, df) / np.sqrt(2))
+
+
+@dataclass(frozen=True)
+class Span:
+    """What a model's matrix can and cannot tell apart."""
+
+    scale: np.ndarray
+    blind: np.ndarray
+    """Rows are the changes to the scaled coefficients that leave every prediction as it is."""
+    root: np.ndarray
+    """root @ root.T is a generalised inverse of X'X."""
+
+    @classmethod
+    def of(cls, matrix: np.ndarray, scale: np.ndarray | None = None) -> "Span":
+        """From X, or from anything with the same X'X."""
+        scale = np.linalg.norm(matrix, axis=0) if scale is None else scale
+        scale = np.where(scale > 0, scale, 1)
+        _, sizes, directions = np.linalg.svd(np.linalg.qr(matrix / scale, mode="r"))
+        rank = int((sizes > TOLERANCE).sum())
+        return cls(scale, directions[rank:], (directions[:rank] / scale).T / sizes[:rank])
+
+    @property
+    def rank(self) -> int:
+        return self.root.shape[1]
+
+    def solve(self, matrix: np.ndarray, outcome: np.ndarray) -> np.ndarray:
+        """One of the least-squares solutions."""
+        return self.root @ np.linalg.lstsq(matrix @ self.root, outcome)[0]
+
+    def settles(self, weights: np.ndarray) -> bool:
+        scaled = weights / self.scale
+        size = np.linalg.norm(scaled)
+        return bool(size > 0 and np.linalg.norm(self.blind @ scaled) < 10 * TOLERANCE * size)
+
+    def tangled_with(self, place: int) -> list[int]:
+        shared = np.abs(self.blind.T @ self.blind[:, place]) > 10 * TOLERANCE
+        return [int(other) for other in np.flatnonzero(shared) if other != place]
+
+
+@dataclass(frozen=True)
+class Inference:
+    """A solution with one kind of error. Only its contrasts mean anything, so it stays private."""
+
+    _solution: np.ndarray
+    _covariance: np.ndarray
+    _classical: np.ndarray
+    span: Span
+    df: float | None
+
+    def value(self, weights: np.ndarray) -> float | None:
+        return float(weights @ self._solution) if self.span.settles(weights) else None
+
+    def contrast(self, weights: np.ndarray, means: int = 2) -> Estimate | None:
+        """None if it is not identified, or if the clusters cannot measure its error."""
+        value, variance = self.value(weights), weights @ self._covariance @ weights
+        if value is None or variance <= 1e-10 * (weights @ self._classical @ weights):
+            return None
+        return estimate_of(value, np.sqrt(variance), self.df, means)
+
+    def joint(self, places: list[int]) -> JointTest | None:
+        """Wald's test that these coefficients are all zero. None unless each is identified."""
+        chosen = np.eye(len(self._solution))[places]
+        if not all(self.span.settles(row) for row in chosen):
+            return None
+        spread = np.sqrt(np.diag(self._classical)[places])
+        block = self._covariance[np.ix_(places, places)] / np.outer(spread, spread)
+        if np.linalg.eigvalsh(block)[0] < 1e-10:
+            return None
+        values, count = self._solution[places] / spread, len(places)
+        wald = float(values @ np.linalg.solve(block, values))
+        if self.df is None:
+            return JointTest(wald, count, None, float(stats.chi2.sf(wald, count)))
+        p = float(stats.f.sf(wald / count, count, self.df))
+        return JointTest(wald / count, count, self.df, p)
+
+
+def cluster_meat(matrix: np.ndarray, residuals: np.ndarray, clusters: np.ndarray) -> np.ndarray:
+    """The middle of the sandwich: the cross product of each cluster's summed scores."""
+    sums = np.column_stack([np.bincount(clusters, column * residuals) for column in matrix.T])
+    return sums.T @ sums

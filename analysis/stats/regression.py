@@ -1,0 +1,231 @@
+"""Least squares with interactions, fixed effects and clusters.
+
+    model = regression.fit(trials, "age", ["female", ("female", "image")],
+                           effects=["occupation", "participant"], clusters=["participant"])
+    model.estimate("female")               # clustered
+    model.estimate("female", "classical")
+
+pyfixest absorbs the effects. Its `feols` is not used: that evaluates a formula, and like R it
+drops one of several collinear columns, which silently changes what the others mean. Here every
+coefficient that the data do not settle is in `unidentified`, and has no number.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from analysis.stats import fixed_effects
+from analysis.stats.contrasts import CannotFit, Estimate, Inference, Span, cluster_meat
+from analysis.stats.terms import Design, Term, parts
+from foundation.wording import count
+
+Errors = Literal["classical", "clustered", "clustered_all_dummies", "clustered_no_dummies"]
+"""Clustered errors are scaled by G/(G-1) × (N-1)/(N-K), on G-1 degrees of freedom. `clustered`
+leaves effects nested in the clusters out of K, as fixest does; `clustered_all_dummies` counts
+them, as R's lm with sandwich does; `clustered_no_dummies` counts no fixed effect at all."""
+
+MOST_COLUMNS = 1000
+MOST_CELLS = 100_000_000
+ROWS_A_BLOCK = 50_000
+NO_CLUSTERED_ERROR = "too few clusters bear on it to measure its error"
+
+
+@dataclass(frozen=True)
+class Fit:
+    design: Design
+    n: int
+    df: int
+    """Residual degrees of freedom."""
+    sigma: float
+    r2: float
+    r2_within: float | None
+    effects: dict[str, int]
+    """The number of levels of each."""
+    clusters: dict[str, int]
+    dropped: dict[str, int]
+    """Rows left out, by reason."""
+    unidentified: dict[str, str]
+    """Each such coefficient, with a clause that says why."""
+    inferences: dict[Errors, Inference]
+    triangle: np.ndarray
+    """R of the QR decomposition of the matrix with the outcome last."""
+
+    @property
+    def names(self) -> list[str]:
+        """Such as 'age' and 'gender=male', joined by TIMES. Fixed effects hide the intercept."""
+        return self.design.names[bool(self.effects) :]
+
+    def inference(self, errors: Errors | None = None) -> Inference:
+        """Clustered if the model has clusters, unless told otherwise."""
+        return self.inferences[errors or ("clustered" if self.clusters else "classical")]
+
+    def estimate(self, name: str, errors: Errors | None = None) -> Estimate | None:
+        """None where there is no honest number; `why_not` then says why."""
+        weights = np.zeros(self.design.width)
+        weights[self.design.names.index(name)] = 1
+        return self.inference(errors).contrast(weights)
+
+    def why_not(self, name: str) -> str:
+        return self.unidentified.get(name, NO_CLUSTERED_ERROR)
+
+    def coefficients(self, errors: Errors | None = None) -> dict[str, Estimate]:
+        return {name: found for name in self.names if (found := self.estimate(name, errors))}
+
+    def submodel(self, terms: Sequence[Term]) -> tuple[float, int]:
+        """The residual sum of squares and the rank with only these terms."""
+        columns, outcome = self.triangle[:, self.design.places((), *terms)], self.triangle[:, -1]
+        span = Span.of(columns)
+        return float(np.sum((outcome - columns @ span.solve(columns, outcome)) ** 2)), span.rank
+
+
+def fit(
+    frame: pd.DataFrame,
+    outcome: str,
+    terms: Sequence[Term],
+    *,
+    effects: Sequence[str] = (),
+    clusters: Sequence[str] = (),
+    sum_coded: bool = False,
+) -> Fit:
+    """Raises CannotFit, with a sentence, where the data cannot carry the model.
+
+    An interaction is the product alone: `terms.crossed` adds what lies below it. Two or more
+    `clusters` give multi-way errors.
+    """
+    needed = [outcome, *(name for term in terms for name in parts(term)), *effects, *clusters]
+    frame, dropped = complete_rows(frame, needed)
+    design = checked_design(frame, terms, sum_coded)
+    matrix = design.matrix(spare=1)
+    matrix[:, -1] = frame[outcome].to_numpy(float)
+    if np.ptp(matrix[:, -1]) == 0:
+        raise CannotFit(f"Every row has the same {outcome}, so there is nothing to explain.")
+    absorbed = {name: pd.factorize(frame[name])[0] for name in effects}
+    groups = {name: pd.factorize(frame[name])[0] for name in clusters}
+    for name, codes in groups.items():
+        if fixed_effects.levels(codes) < 2:
+            raise CannotFit(f"Every row has the same {name}, so errors cannot be clustered by it.")
+
+    constant, total = np.ptp(matrix, axis=0) == 0, matrix[:, -1].var() * design.n
+    if absorbed:
+        fixed_effects.absorb(matrix, list(absorbed.values()))
+    triangle = _triangle(matrix)
+    span = Span.of(triangle[:, :-1])
+    df = design.n - (span.rank - 1) - fixed_effects.parameters(list(absorbed.values()))
+    if df < 1:
+        raise CannotFit(f"The model has as many unknowns as its {count(design.n, 'row')}.")
+    solution = span.solve(triangle[:, :-1], triangle[:, -1])
+    residuals = matrix[:, -1] - matrix[:, :-1] @ solution
+    unexplained = float(residuals @ residuals)
+    if unexplained < 1e-16 * total:
+        raise CannotFit(f"The model predicts {outcome} exactly, so there is no error to test by.")
+
+    classical = span.root @ span.root.T * unexplained / df
+    inferences: dict[Errors, Inference] = {
+        "classical": Inference(solution, classical, classical, span, df)
+    }
+    if groups:
+        sandwich, fewest = _sandwich(matrix[:, :-1], residuals, span, list(groups.values()))
+        free = [e for e in absorbed.values() if not _is_within_any(e, list(groups.values()))]
+        kinds: dict[Errors, int] = {
+            "clustered": design.n - (span.rank - 1) - fixed_effects.parameters(free),
+            "clustered_all_dummies": df,
+            "clustered_no_dummies": design.n - span.rank,
+        }
+        for errors, left in kinds.items():
+            covariance = sandwich * (design.n - 1) / left
+            inferences[errors] = Inference(solution, covariance, classical, span, fewest - 1)
+    return Fit(
+        design=design,
+        n=design.n,
+        df=df,
+        sigma=float(np.sqrt(unexplained / df)),
+        r2=float(1 - unexplained / total),
+        r2_within=float(1 - unexplained / matrix[:, -1].var() / design.n) if absorbed else None,
+        effects={name: fixed_effects.levels(codes) for name, codes in absorbed.items()},
+        clusters={name: fixed_effects.levels(codes) for name, codes in groups.items()},
+        dropped=dropped,
+        unidentified=_unidentified(design.names, span, constant, effects),
+        inferences=inferences,
+        triangle=triangle,
+    )
+
+
+def complete_rows(
+    frame: pd.DataFrame, needed: Sequence[str]
+) -> tuple[pd.DataFrame, dict[str, int]]:
+    """The rows with a value in every column, and how many went for want of each."""
+    columns = list(dict.fromkeys(needed))
+    kept, dropped = np.ones(len(frame), dtype=bool), {}
+    for name in columns:
+        column = frame[name]
+        present = column.notna().to_numpy()
+        if pd.api.types.is_float_dtype(column):
+            present = np.isfinite(column.to_numpy(float, na_value=np.nan))
+        if lost := int((kept & ~present).sum()):
+            dropped[f"no {name}"] = lost
+        kept &= present
+    if (left := int(kept.sum())) < 2:
+        raise CannotFit(f"Only {count(left, 'complete row')} cannot carry a model.")
+    return (frame[columns] if kept.all() else frame.loc[kept, columns]), dropped
+
+
+def checked_design(frame: pd.DataFrame, terms: Sequence[Term], sum_coded: bool) -> Design:
+    design = Design(frame, terms, sum_coded)
+    if design.width > MOST_COLUMNS or design.width * design.n > MOST_CELLS:
+        widest = max(design.variables.values(), key=lambda variable: len(variable.coded_levels))
+        raise CannotFit(
+            f"The terms need {design.width:,} coefficients, too many for one model: make a column "
+            f"with many values, such as {widest.name}, a fixed effect instead."
+        )
+    return design
+
+
+def _triangle(matrix: np.ndarray) -> np.ndarray:
+    triangle = matrix[:0]
+    for start in range(0, len(matrix), ROWS_A_BLOCK):
+        block = np.vstack([triangle, matrix[start : start + ROWS_A_BLOCK]])
+        triangle = np.asarray(np.linalg.qr(block, mode="r"))
+    return triangle
+
+
+def _sandwich(
+    matrix: np.ndarray, residuals: np.ndarray, span: Span, groups: list[np.ndarray]
+) -> tuple[np.ndarray, int]:
+    """Cameron, Gelbach and Miller's multi-way covariance, and the fewest clusters of any way."""
+    meat = np.zeros((matrix.shape[1],) * 2)
+    for size in range(1, len(groups) + 1):
+        for together, *others in combinations(groups, size):
+            for other in others:
+                together = pd.factorize(together * fixed_effects.levels(other) + other)[0]
+            meat -= (-1) ** size * cluster_meat(matrix, residuals, together)
+    fewest = min(map(fixed_effects.levels, groups))
+    bread = span.root @ span.root.T
+    return bread @ meat @ bread * fewest / (fewest - 1), fewest
+
+
+def _is_within_any(effect: np.ndarray, groups: list[np.ndarray]) -> bool:
+    return any(fixed_effects.is_nested(effect, clusters) for clusters in groups)
+
+
+def _unidentified(
+    names: list[str], span: Span, constant: np.ndarray, effects: Sequence[str]
+) -> dict[str, str]:
+    reasons = {}
+    for place, weights in enumerate(np.eye(len(names))):
+        if span.settles(weights) or (effects and place == 0):
+            continue
+        if place and constant[place]:
+            reasons[names[place]] = "it is the same in every row"
+            continue
+        rivals = [names[other] for other in span.tangled_with(place) if other]
+        if place:
+            rivals = [name for name in rivals if not constant[names.index(name)]]
+        rivals[3:] = [count(len(rivals) - 3, "other term")] if len(rivals) > 4 else rivals[3:]
+        if effects:
+            rivals.append(f"the effects of {' and '.join(effects)}")
+        reasons[names[place]] = f"it cannot be told apart from {', '.join(rivals)}"
+    return reasons
