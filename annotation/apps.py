@@ -5,8 +5,9 @@ class AnnotationConfig(AppConfig):
     name = "annotation"
 
     def ready(self) -> None:
-        from annotation import places
+        from annotation import erasing, places
         from annotation.design import FaceLabelling
+        from corpus.erasing import images_erasing
         from corpus.hooks import visibility_changed
         from crowd import designs
         from crowd.hooks import standing_changed
@@ -15,4 +16,5 @@ class AnnotationConfig(AppConfig):
         designs.register(FaceLabelling())
         standing_changed.connect(places.on_standing_changed)
         visibility_changed.connect(places.on_visibility_changed)
+        images_erasing.connect(erasing.on_images_erasing)
         jobs.chores.append(places.release_everywhere)

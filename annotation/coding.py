@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Annotated, Literal
 
 from django.utils import timezone
@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from annotation import ledger, places
 from annotation.ledger import CoderRow
-from annotation.models import Coder
+from annotation.models import Coder, ErasedTask
 from annotation.rules import ANSWERS, Kind
 from annotation.scheme import Scheme, scheme_of
 from corpus import reports
@@ -21,6 +21,10 @@ from foundation.errors import UserError
 
 FACES_IN_HAND = 2
 """The one on the screen, and the next, already loaded."""
+MIN_SKIPS = 10
+"""A coder may skip as many faces as their quota, and at least this many."""
+LONG_SESSION = 500
+"""Faces dealt with, after which a coder's search no longer starts at the head of the pool."""
 MAX_ID = 2**63 - 1
 
 
@@ -39,6 +43,8 @@ class Submission(BaseModel):
     request: Annotated[str, Field(pattern=r"^[\w-]{1,64}$")]
     action: Literal["answer", "skip", "report"] = "answer"
     answers: dict[str, str | int | None] = {}
+    correcting: bool = False
+    """Sent after an undo, as against from a tab that is out of date."""
     reason: Annotated[str, Field(max_length=1000)] = ""
     milliseconds: Annotated[int, Field(ge=0, lt=2**31)] | None = None
 
@@ -71,12 +77,18 @@ def submit(token: str, submission: Submission) -> Desk:
         coder, now = _greet(token)
         label = ledger.find_label(coder.id, submission.task, submission.request)
         if label is None:
-            raise NotYours("That face was not given to you.")
-        if not label.is_repeat:
+            if not ErasedTask.objects.filter(pk=submission.task, coder=coder.id).exists():
+                raise NotYours("That face was not given to you.")
+        elif not label.is_repeat and not _is_stale_skip(label, submission):
             if coder.finished:
                 raise Ended("You have finished this study, so your answers cannot change.")
             _record(coder, label, submission, now)
         return _lay_desk(coder, now)
+
+
+def _is_stale_skip(label: ledger.LabelRow, submission: Submission) -> bool:
+    """Someone who meets a face again in a second tab may skip it, and must keep their answer."""
+    return submission.action == "skip" and label.kind != Kind.NONE and not submission.correcting
 
 
 @lru_cache(maxsize=64)
@@ -119,20 +131,23 @@ def _record(coder: CoderRow, label: ledger.LabelRow, submission: Submission, now
 def _lay_desk(coder: CoderRow, now: datetime) -> Desk:
     scheme = _scheme(coder.pool_id, coder.study_hash)
     # Skips have a limit too, or one person could page through the pool, or report all of it.
-    barred = coder.study_state == Study.State.CLOSED or coder.skipped >= scheme.quota
+    stopped = coder.study_state == Study.State.CLOSED or coder.skipped >= max(
+        scheme.quota, MIN_SKIPS
+    )
     ended = coder.finished or coder.excluded
-    wanted = 0 if barred or ended or coder.ran_out else _faces_wanted(coder, scheme)
+    coder.ran_out = bool(coder.ran_out and coder.answered)  # Their only answer may be undone.
+    wanted = 0 if stopped or ended or coder.ran_out else _faces_wanted(coder, scheme)
     tasks = _hold(coder, wanted)
 
-    if ended:
+    if ended or (stopped and not coder.answered):
         step = Step.NO_WORK
     elif tasks:
         step = Step.WORK
     elif not coder.answered:
-        step = Step.NO_WORK if barred else places.prospect(coder.pool_id, coder.id)
+        step = places.prospect(coder.pool_id, coder.id)
     else:
         # Once told that the faces have run out, a coder is not called back for one that reopens.
-        coder.ran_out = bool(coder.ran_out or barred or wanted)
+        coder.ran_out = bool(coder.ran_out or stopped or wanted)
         step = Step.DONE if coder.next_check_at is None else Step.CHECK
 
     pending = coder.attention == Person.Attention.PENDING and coder.answered
@@ -156,9 +171,18 @@ def _hold(coder: CoderRow, wanted: int) -> list[int]:
         if held:
             ledger.release_holds(coder.id)
         return []
-    claimed = 0
-    while len(held) + claimed < wanted and ledger.claim(coder):
-        claimed += 1
-    if claimed:
-        held += [label for label in ledger.held_labels(coder.id) if label not in held]
-    return held[:wanted]
+    while len(held) < wanted and (slot := _next_slot(coder, held)):
+        held.append(ledger.claim(coder.id, slot))
+    return [hold.label_id for hold in held[:wanted]]
+
+
+def _next_slot(coder: CoderRow, held: list[ledger.Hold]) -> ledger.FreeSlot | None:
+    """The head of the pool comes first, since reopened places are there.
+
+    But so are the other places of the faces that this coder has done. After thousands of faces,
+    stepping over them would be most of a label's cost.
+    """
+    search = partial(ledger.free_slot, coder.pool_id, coder.id)
+    if held and coder.answered + coder.skipped > LONG_SESSION:
+        return search(held[-1].turn) or search()
+    return search()

@@ -42,8 +42,8 @@ class FaceLabelling(Design):
     def prepare(self, study: Study, progress: Progress) -> None:
         pools.prepare(study, progress)
 
-    def vacancy(self, study: Study) -> Step:
-        return places.vacancy(study.pk)
+    def vacancy(self, study: Study, person: Person | None = None) -> Step:
+        return places.vacancy(study.pk, person.pk if person else None)
 
     def step(self, person: Person) -> Step:
         return coding.resume(person).step

@@ -19,7 +19,10 @@ from annotation.rules import Entry, FaceState, Kind, Standing, Status
 
 CHANGES = "changes"
 """The tally that rises whenever the results may have changed."""
+UNTALLIED = (Status.HELD, Status.EXPIRED)
 HIDDEN = {"withheld": FaceState.WITHHELD, "removed": FaceState.REMOVED}
+BARRED_ITEMS = """SELECT id FROM annotation_item WHERE pool_id = %s
+                  AND face_id IN (SELECT face_id FROM annotation_bar WHERE person_id = %s)"""
 
 
 @dataclass(slots=True)
@@ -46,6 +49,17 @@ class LabelRow(NamedTuple):
     kind: str
     revision: int
     is_repeat: bool
+
+
+class FreeSlot(NamedTuple):
+    id: int
+    item_id: int
+    turn: float
+
+
+class Hold(NamedTuple):
+    label_id: int
+    turn: float
 
 
 def _rows(sql: str, *parameters: Any) -> list[tuple[Any, ...]]:
@@ -138,36 +152,52 @@ def add_revision(
     settle(label.item_id, revised=True)
 
 
-def held_labels(coder_id: int) -> list[int]:
-    sql = "SELECT id FROM annotation_label WHERE coder_id = %s AND status = 'held' ORDER BY id"
-    return [label_id for (label_id,) in _rows(sql, coder_id)]
+def held_labels(coder_id: int) -> list[Hold]:
+    sql = """SELECT l.id, s.turn FROM annotation_label l JOIN annotation_slot s ON s.id = l.slot_id
+             WHERE l.coder_id = %s AND l.status = 'held' ORDER BY l.id"""
+    return [Hold(*row) for row in _rows(sql, coder_id)]
 
 
-def claim(coder: CoderRow) -> bool:
-    """Hold the first free slot of a face that this coder has not answered or skipped."""
+def free_slot(pool_id: int, person_id: int | None, from_turn: float = 0) -> FreeSlot | None:
+    """The first of a face that this person has not answered or skipped, and is not barred from."""
     rows = _rows(
-        """SELECT s.id, s.item_id FROM annotation_slot s
-           WHERE s.pool_id = %s AND s.free AND NOT EXISTS (
-               SELECT 1 FROM annotation_label l
-               WHERE l.item_id = s.item_id AND l.coder_id = %s AND l.status <> 'expired')
-           ORDER BY s.turn LIMIT 1""",
-        coder.pool_id,
-        coder.id,
+        f"""SELECT s.id, s.item_id, s.turn FROM annotation_slot s
+            WHERE s.pool_id = %s AND s.free AND s.turn >= %s AND NOT EXISTS (
+                SELECT 1 FROM annotation_label l
+                WHERE l.item_id = s.item_id AND l.coder_id = %s AND l.status <> 'expired')
+              AND s.item_id NOT IN ({BARRED_ITEMS})
+            ORDER BY s.turn LIMIT 1""",
+        *(pool_id, from_turn, person_id),
+        *(pool_id, person_id),
     )
-    if not rows:
-        return False
-    slot_id, item_id = rows[0]
-    _rows("UPDATE annotation_slot SET free = FALSE WHERE id = %s", slot_id)
+    return FreeSlot(*rows[0]) if rows else None
+
+
+def claim(coder_id: int, slot: FreeSlot) -> Hold:
+    _rows("UPDATE annotation_slot SET free = FALSE WHERE id = %s", slot.id)
     _rows(
         """INSERT INTO annotation_label (item_id, coder_id, slot_id, kind, status, noted, revision)
            VALUES (%s, %s, %s, 'none', 'held', FALSE, 0)
            ON CONFLICT (item_id, coder_id)
            DO UPDATE SET slot_id = excluded.slot_id, status = 'held'""",
-        item_id,
-        coder.id,
-        slot_id,
+        slot.item_id,
+        coder_id,
+        slot.id,
     )
-    return True
+    [(label_id,)] = _rows("SELECT id FROM annotation_label WHERE slot_id = %s", slot.id)
+    return Hold(label_id, slot.turn)
+
+
+def open_faces_out_of_reach(pool_id: int, person_id: int | None) -> int:
+    """How many this person has passed over, or is barred from."""
+    [(number,)] = _rows(
+        f"""SELECT COUNT(*) FROM annotation_item WHERE state = 'open' AND id IN (
+                SELECT item_id FROM annotation_label
+                WHERE coder_id = %s AND status IN ('skipped', 'reported')
+                UNION {BARRED_ITEMS})""",
+        *(person_id, pool_id, person_id),
+    )
+    return number
 
 
 def overdue_coders(pool_id: int, now: datetime, limit: int) -> list[tuple[int, bool]]:
@@ -202,8 +232,8 @@ def settle_coder(coder_id: int) -> None:
 
 def settle(item_id: int, revised: bool = False) -> None:
     """Apply the rules to one face, and write what changed."""
-    [(pool_id, places, old_state, visibility)] = _rows(
-        """SELECT i.pool_id, pool.places, i.state, image.visibility
+    [(pool_id, places, face_id, old_state, visibility)] = _rows(
+        """SELECT i.pool_id, pool.places, i.face_id, i.state, image.visibility
            FROM annotation_item i
            JOIN annotation_pool pool ON pool.study_id = i.pool_id
            JOIN corpus_face face ON face.id = i.face_id
@@ -213,11 +243,13 @@ def settle(item_id: int, revised: bool = False) -> None:
     )
     labels = _rows(
         """SELECT l.id, l.slot_id, l.noted, l.status, l.kind,
-                  p.attention, p.excluded, c.idle, c.holds_until IS NOT NULL
+                  p.attention, p.excluded, c.idle, c.holds_until IS NOT NULL, EXISTS (
+                      SELECT 1 FROM annotation_bar b WHERE b.person_id = p.id AND b.face_id = %s)
            FROM annotation_label l
            JOIN annotation_coder c ON c.person_id = l.coder_id
            JOIN crowd_person p ON p.id = l.coder_id
            WHERE l.item_id = %s ORDER BY l.answered_at, l.id""",
+        face_id,
         item_id,
     )
     first_slot = item_id * SLOT_IDS_AN_ITEM
@@ -259,9 +291,12 @@ def _entry(
     excluded: bool,
     idle: bool,
     holding: bool,
+    barred: bool,
 ) -> Entry:
     standing = Standing.EXCLUDED if excluded else Standing(attention)
-    if idle and standing == Standing.PENDING:
+    if barred:
+        standing = Standing.BARRED
+    elif idle and standing == Standing.PENDING:
         standing = Standing.IDLE
     place = None if slot_id is None else slot_id - first_slot
     return Entry(Kind(kind), standing, place, bool(noted), bool(holding), Status(status))
@@ -269,7 +304,7 @@ def _entry(
 
 def _move(tally: Counter[str], subject: str, old: str, new: str) -> None:
     for name, change in ((old, -1), (new, 1)):
-        if name not in (Status.HELD, Status.EXPIRED):
+        if name not in UNTALLIED:
             tally[f"{subject}:{name}"] += change
 
 
@@ -284,6 +319,8 @@ def add_to_tally(pool_id: int, changes: Mapping[str, int]) -> None:
 
 def add_items(pool_id: int, faces: Sequence[tuple[int, Sequence[float]]]) -> None:
     """Add faces, given in rising order of id, each with the turns of its slots."""
+    if not faces:
+        return
     _run_many(
         "INSERT INTO annotation_item (pool_id, face_id, state) VALUES (%s, %s, 'open')",
         ((pool_id, face_id) for face_id, _ in faces),

@@ -129,3 +129,20 @@ class Revision(models.Model):
             models.UniqueConstraint(fields=["label", "number"], name="one_revision_a_number"),
             models.UniqueConstraint(fields=["label", "request"], name="one_revision_a_request"),
         ]
+
+
+class ErasedTask(models.Model):
+    """The id of a label whose face was erased, so that an answer on its way is not refused."""
+
+    id = models.BigIntegerField(primary_key=True)
+    coder = models.ForeignKey(Coder, models.CASCADE)
+
+
+class Bar(models.Model):
+    """A face that a person must not label, such as their own upload."""
+
+    person = models.ForeignKey(Person, models.CASCADE, db_index=False)
+    face = models.ForeignKey(Face, models.CASCADE)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["person", "face"], name="one_bar_once")]

@@ -7,8 +7,8 @@ from django.db.models import Q
 from django.utils import timezone
 
 from annotation import ledger
-from annotation.models import Coder, Item, Label, Slot, Tally
-from annotation.rules import FaceState, Status
+from annotation.models import Coder, Item, Tally
+from annotation.rules import FaceState
 from crowd.designs import Step
 from crowd.models import Person
 from foundation.db import writing
@@ -37,25 +37,18 @@ def release_everywhere() -> None:
                 release_overdue(pool_id, now)
 
 
-def vacancy(pool_id: int) -> Step:
+def vacancy(pool_id: int, person_id: int | None = None) -> Step:
     if ledger.overdue_coders(pool_id, now := timezone.now(), 1):
         with writing():
             release_overdue(pool_id, now)
-    if Slot.objects.filter(pool=pool_id, free=True).exists():
-        return Step.WORK
-    return prospect(pool_id)
+    return Step.WORK if ledger.free_slot(pool_id, person_id) else prospect(pool_id, person_id)
 
 
-def prospect(pool_id: int, coder_id: int | None = None) -> Step:
-    """With no slot to be had: WAIT if a face that this coder could take may yet come back."""
+def prospect(pool_id: int, person_id: int | None = None) -> Step:
+    """With no slot to be had: WAIT if a face that this person could take may yet come back."""
     tally = Tally.objects.filter(pool=pool_id, key=f"face:{FaceState.OPEN}").first()
-    open_faces = tally.count if tally else 0
-    if coder_id:
-        passed_over = Label.objects.filter(
-            coder=coder_id, status__in=[Status.SKIPPED, Status.REPORTED], item__state=FaceState.OPEN
-        )
-        open_faces -= passed_over.count()
-    return Step.WAIT if open_faces > 0 else Step.NO_WORK
+    out_of_reach = ledger.open_faces_out_of_reach(pool_id, person_id)
+    return Step.WAIT if tally and tally.count > out_of_reach else Step.NO_WORK
 
 
 def on_standing_changed(person: Person, **signal: Any) -> None:

@@ -86,7 +86,9 @@ def _add_next(pool: Pool, faces: QuerySet[Face], seed: int, total: int, window: 
         if Pool.objects.filter(pk=pool.pk, last_face_id=pool.last_face_id).update(
             last_face_id=last
         ):
-            ledger.add_items(pool.pk, batch)
+            # Faces may have been erased since they were read.
+            kept = set(faces.filter(pk__range=(first, last)).values_list("pk", flat=True))
+            ledger.add_items(pool.pk, [face for face in batch if face[0] in kept])
             added = Item.objects.filter(pool=pool, face__pk__range=(first, last))
             hidden = added.exclude(face__image__visibility=Image.Visibility.VISIBLE)
             for item_id in hidden.values_list("pk", flat=True):

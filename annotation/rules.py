@@ -31,6 +31,8 @@ class Standing(StrEnum):
     IDLE = "idle"
     FAILED = "failed"
     EXCLUDED = "excluded"
+    BARRED = "barred"
+    """From this face only."""
 
 
 class Status(StrEnum):
@@ -46,6 +48,7 @@ class Status(StrEnum):
     ABANDONED = "abandoned"
     FAILED_CHECK = "failed_check"
     EXCLUDED = "excluded"
+    BARRED = "barred"
     REMOVED = "removed"
     SKIPPED = "skipped"
     REPORTED = "reported"
@@ -64,6 +67,7 @@ VOIDED = {
     Standing.IDLE: Status.ABANDONED,
     Standing.FAILED: Status.FAILED_CHECK,
     Standing.EXCLUDED: Status.EXCLUDED,
+    Standing.BARRED: Status.BARRED,
 }
 
 

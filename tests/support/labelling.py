@@ -146,3 +146,13 @@ def labelled_study(faces=6, name="faces", *, answers=None, **options):
 def _made_up(face):
     female = face % 2
     return {**(WOMAN if female else MAN), "age_bin": str(5 - female + face // 2 % 2)}
+
+
+def statuses(coder):
+    """Of a coder's answers, skips and reports, oldest task first."""
+    labels = Label.objects.filter(coder=coder.person.pk, revision__gt=0).order_by("pk")
+    return list(labels.values_list("status", flat=True))
+
+
+def faces_in_hand(coder):
+    return [Label.objects.get(pk=task).item.face_id for task in coder.desk.tasks]

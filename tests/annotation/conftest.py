@@ -1,0 +1,20 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from annotation import places
+
+
+@pytest.fixture
+def wait(monkeypatch):
+    """Move the clock on by some seconds, then do the worker's chore unless told not to."""
+    real, ahead = timezone.now, []
+    monkeypatch.setattr(timezone, "now", lambda: real() + timedelta(seconds=sum(ahead)))
+
+    def advance(seconds, *, worker=True):
+        ahead.append(seconds)
+        if worker:
+            places.release_everywhere()
+
+    return advance
