@@ -11,15 +11,14 @@ import unicodedata
 import warnings
 import zlib
 from collections import Counter
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
-from datetime import date, datetime
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 from foundation import text
 from foundation.errors import UserError
+from foundation.tables import records, values
 from foundation.tables.writing import FORMULA_STARTS
 
 DELIMITERS = ",;\t|"
@@ -52,17 +51,23 @@ def read_table(path: Path, expected: Collection[str] = ()) -> Sheet:
     content = _unzipped(text.read_bytes(path), path.name)
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise UserError(f"{path.name} is an old or locked Excel file. Save it as xlsx or CSV.")
+    if read_records := records.reader_for(content, path.name):
+        return _whole_table(_cleaned(read_records(content, path.name)), path.name)
     if content.startswith(b"PK\x03\x04"):
         raw = _workbook_rows(content, path.name, keys)
     else:
         raw = _text_rows(text.decode(content, path.name), path.name, keys)
+    return _find_table(_cleaned(raw), path.name, keys)
+
+
+def _cleaned(raw: Iterable[Row]) -> list[Row]:
     cleaned: dict[str, str] = {}  # A large table repeats a few values; they share one string.
     rows = []
     for number, cells in raw:
         cells = [cleaned.get(cell) or cleaned.setdefault(cell, _clean(cell)) for cell in cells]
         if any(cells):
             rows.append((number, cells))
-    return _find_table(rows, path.name, keys)
+    return rows
 
 
 def _unzipped(content: bytes, name: str) -> bytes:
@@ -129,7 +134,7 @@ def _workbook_rows(content: bytes, name: str, keys: set[str]) -> Iterator[Row]:
             sheets = {}
             for sheet in book.worksheets:
                 sheet.reset_dimensions()
-                rows = [list(map(_cell_text, row)) for row in sheet.iter_rows(values_only=True)]
+                rows = [list(map(values.text_of, row)) for row in sheet.iter_rows(values_only=True)]
                 if sheet.sheet_state == "visible" and any(map(any, rows)):
                     sheets[sheet.title] = rows
     except Exception:  # openpyxl reports a file that is not a workbook in many ways.
@@ -147,32 +152,36 @@ def _workbook_rows(content: bytes, name: str, keys: set[str]) -> Iterator[Row]:
     return enumerate(sheets[best[0]] if best else [], 1)
 
 
-def _cell_text(value: Any) -> str:
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    if isinstance(value, datetime) and value.time() == datetime.min.time():
-        value = value.date()
-    if isinstance(value, date):
-        return value.isoformat()
-    return "" if value is None else str(value)
-
-
 def _find_table(rows: list[Row], name: str, keys: set[str]) -> Sheet:
     if not rows:
         raise UserError(f"{name} is empty.")
     at = _header_index(rows[:HEADER_WITHIN], keys)
-    header_row, header = rows[at]
+    header = rows[at][1]
     body = [row for row in rows[at + 1 :] if row[1] != header]  # Joined files repeat the header.
+    notes = _strip_notes(body, _named_columns(rows[at], name))
+    return replace(_whole_table([rows[at], *body], name), notes=notes)
+
+
+def _named_columns(row: Row, name: str) -> list[int]:
+    header_row, header = row
     # A column with no name is a row index or a margin.
     kept = [index for index, column in enumerate(header) if column_key(column)]
     if not kept:
         raise UserError(f"{name}, row {header_row}: the columns have no names. Add a header.")
-    notes = _strip_notes(body, kept)
-    if not body:
-        raise UserError(f"{name} has a header and no rows.")
     for column, times in Counter(column_key(header[index]) for index in kept).items():
         if times > 1:
             raise UserError(f"{name}, row {header_row}: {times} columns are called '{column}'.")
+    return kept
+
+
+def _whole_table(rows: list[Row], name: str) -> Sheet:
+    """The first row is the header, and the rest are data."""
+    if not rows:
+        raise UserError(f"{name} is empty.")
+    header, body = rows[0][1], rows[1:]
+    kept = _named_columns(rows[0], name)
+    if not body:
+        raise UserError(f"{name} has a header and no rows.")
     width = len(header)
     for number, cells in body:
         if any(cells[width:]):
@@ -183,16 +192,18 @@ def _find_table(rows: list[Row], name: str, keys: set[str]) -> Sheet:
         cells += [""] * (width - len(cells))
         if len(cells) != len(kept):
             cells[:] = [cells[index] for index in kept]
-    return Sheet(name, [header[index] for index in kept], body, notes)
+    return Sheet(name, [header[index] for index in kept], body, [])
 
 
 def _header_index(rows: list[Row], keys: set[str]) -> int:
     """The first row with the most expected names; failing that, the first that is full."""
-    known = [_known(cells, keys) for _, cells in rows]
-    if max(known):
-        return known.index(max(known))
     filled = [sum(map(bool, cells[1:])) for _, cells in rows]
-    return filled.index(max(filled))
+    first_full = filled.index(max(filled))
+    known = [_known(cells, keys) for _, cells in rows]
+    best = known.index(max(known))
+    # A lone expected name, such as the occupation "worker", may be a cell of the data.
+    among_data = best > first_full and any(map(values.looks_like_number, rows[best][1]))
+    return first_full if known[best] == 0 or (known[best] == 1 and among_data) else best
 
 
 def _strip_notes(body: list[Row], kept: list[int]) -> list[int]:

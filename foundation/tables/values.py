@@ -1,6 +1,8 @@
 """What the text in a table's cell means. A parser raises ValueError with the cause."""
 
 import re
+from datetime import date, datetime
+from typing import Any
 
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "<na>", "null", ".", "-", "–", "—"})
 TRUE = frozenset({"yes", "y", "true", "t", "1"})
@@ -13,6 +15,21 @@ DATE = re.compile(
     rf"\d{{1,4}}[-/.]\d{{1,2}}[-/.]\d{{1,4}}([ t].*)?|\d+\W+({MONTH})\w*|({MONTH})\w*\W+\d+",
     re.IGNORECASE,
 )
+
+
+def text_of(value: Any) -> str:
+    """A typed cell as a CSV file would hold it."""
+    if isinstance(value, str):
+        return value
+    if value is None or value != value:
+        return ""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    if isinstance(value, datetime) and value.time() == datetime.min.time():
+        value = value.date()
+    return value.isoformat() if isinstance(value, date) else str(value)
 
 
 def is_missing(cell: str) -> bool:

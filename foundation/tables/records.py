@@ -1,0 +1,96 @@
+"""Formats that state their own columns: Parquet, Stata and JSON Lines."""
+
+import codecs
+import io
+import json
+import re
+import warnings
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from foundation import text
+from foundation.errors import UserError
+from foundation.tables.values import text_of
+
+Rows = Iterator[tuple[int, list[str]]]
+"""The names as row 0, then the records, which count from 1."""
+
+# Before release 117 a Stata file opens with its release, its byte order and its type.
+STATA_START = re.compile(rb"<stata_dta>|[\x6e-\x73][\x01\x02]\x01\x00")
+JSON_START = re.compile(rb'\s*(\[\s*)?\{\s*"')
+
+
+def reader_for(content: bytes, name: str) -> Callable[[bytes, str], Rows] | None:
+    if content.startswith(b"PAR1") and (content.endswith(b"PAR1") or name.endswith(".parquet")):
+        return _parquet
+    if STATA_START.match(content):
+        return _stata
+    is_json = JSON_START.match(content[:200].removeprefix(codecs.BOM_UTF8))
+    return _json if is_json or name.casefold().endswith((".jsonl", ".ndjson", ".json")) else None
+
+
+def _parquet(content: bytes, name: str) -> Rows:
+    import pyarrow
+    import pyarrow.parquet
+
+    try:
+        table = pyarrow.parquet.read_table(pyarrow.BufferReader(content))
+        # As text, a float of 32 bits keeps the digits that were meant: 0.1, not 0.100000001.
+        columns = [
+            (column.cast("string") if column.type == "float32" else column).to_pylist()
+            for column in table.columns
+        ]
+    except (pyarrow.ArrowException, OSError, ValueError):
+        raise UserError(f"{name} is a damaged Parquet file.") from None
+    return _from_columns(table.column_names, columns)
+
+
+def _stata(content: bytes, name: str) -> Rows:
+    import pandas as pd
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            frame = pd.read_stata(io.BytesIO(content))
+    except Exception:  # pandas reports a file that it cannot parse in many ways.
+        raise UserError(f"{name} cannot be read as a Stata file. Export it as CSV.") from None
+    columns = [
+        [float(str(one)) for one in cells.to_numpy()]
+        if cells.dtype == "float32"
+        else cells.tolist()
+        for _, cells in frame.items()
+    ]
+    return _from_columns(list(frame.columns), columns)
+
+
+def _from_columns(names: list[str], columns: list[list[Any]]) -> Rows:
+    yield 0, names
+    for number, record in enumerate(zip(*columns, strict=True), 1):
+        yield number, list(map(text_of, record))
+
+
+def _json(content: bytes, name: str) -> Rows:
+    """An object a line, or one list of objects. A key that an object lacks is an empty cell."""
+    source = text.decode(content, name)
+    if source.lstrip().startswith("["):
+        records = list(enumerate(_parsed(source, name, 1), 1))
+    else:
+        lines = enumerate(source.split("\n"), 1)
+        records = [(number, _parsed(line, name, number)) for number, line in lines if line.strip()]
+    names: dict[str, Any] = {}
+    for number, record in records:
+        if not isinstance(record, dict):
+            raise UserError(f"{name}, row {number}: each row must be a JSON object.")
+        names |= record
+    yield 0, list(names)
+    for number, record in records:
+        yield number, [text_of(record.get(key)) for key in names]
+
+
+def _parsed(source: str, name: str, line: int) -> Any:
+    try:
+        return json.loads(source)
+    except json.JSONDecodeError as error:
+        where = f"{name}, line {line + error.lineno - 1}"
+        raise UserError(f"{where}: this is not JSON ({error.msg.lower()}).") from None
+    except (RecursionError, ValueError):
+        raise UserError(f"{name}, line {line}: a value is too long or nested too deep.") from None

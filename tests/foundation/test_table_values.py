@@ -1,0 +1,49 @@
+import pytest
+
+from foundation.tables import values
+
+
+@pytest.mark.parametrize(
+    ("cell", "number"),
+    [
+        ("31", 31),
+        ("+31.", 31),
+        ("31,5", 31.5),
+        ("0,125", 0.125),
+        ("1.234", 1.234),
+        ("−2.5", -2.5),
+        (".5", 0.5),
+        ("1.5E+03", 1500),
+    ],
+)
+def test_numbers(cell, number):
+    assert values.number(cell) == number
+
+
+@pytest.mark.parametrize(
+    ("cell", "message"),
+    [
+        ("1,234", "could be 1234 or 1.234"),
+        ("thirty", "is not a number"),
+        ("inf", "is not a number"),
+        ("1_000", "is not a number"),
+        ("17-Dec", "is a date"),
+        ("2025-12-17", "is a date"),
+    ],
+)
+def test_what_is_not_clearly_a_number_is_refused(cell, message):
+    with pytest.raises(ValueError, match=message):
+        values.number(cell)
+
+
+def test_missing_values():
+    assert all(map(values.is_missing, ["", "NA", "#N/A", "NaN", "."]))
+    assert not any(map(values.is_missing, ["0", "None", "no"]))
+
+
+def test_yes_and_no():
+    cells = ["Yes", "TRUE", "1.0", "n", "False", "0"]
+
+    assert list(map(values.yes_or_no, cells)) == [True] * 3 + [False] * 3
+    with pytest.raises(ValueError, match="neither yes nor no"):
+        values.yes_or_no("maybe")
