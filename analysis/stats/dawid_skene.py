@@ -1,0 +1,77 @@
+"""Dawid and Skene's (1979) model: a true answer a unit, and a confusion matrix a coder."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from analysis.stats.voting import tally
+
+FLOOR = 1e-10
+"""Keeps an answer that a coder never gave from ruling a class out for good."""
+UNITS_A_BLOCK = 4096
+"""Few enough to stay in the processor's cache."""
+
+
+@dataclass(frozen=True)
+class Fit:
+    probabilities: np.ndarray
+    """A row a unit, a column a class."""
+    skill: np.ndarray
+    """The share of each coder's labels that the model expects to be right; NaN with none."""
+    iterations: int
+    converged: bool
+
+
+def dawid_skene(
+    units: np.ndarray,
+    coders: np.ndarray,
+    answers: np.ndarray,
+    shape: tuple[int, int, int],
+    *,
+    tolerance: float = 1e-5,
+    max_iterations: int = 100,
+) -> Fit:
+    """EM from the vote shares, until the log-likelihood gains less than `tolerance` a label.
+
+    `shape` is the number of units, coders and classes. Every unit needs an answer.
+    """
+    n_units, n_coders, classes = shape
+    columns = coders.astype(np.int32) * classes + answers
+    said = sparse.csr_array(
+        (np.ones(len(units)), (units.astype(np.int32), columns.astype(np.int32))),
+        shape=(n_units, n_coders * classes),
+    )
+    counts = tally(units, answers, (n_units, classes))
+    probabilities = counts / counts.sum(axis=1, keepdims=True)
+    previous, converged, iterations = -np.inf, False, 0
+    while iterations < max_iterations and not converged:
+        # Indexed by coder, answer given and true class.
+        confusion = np.maximum(said.T @ probabilities, FLOOR).reshape(n_coders, classes, classes)
+        confusion /= confusion.sum(axis=1, keepdims=True)
+        priors = np.maximum(np.ones(n_units) @ probabilities / n_units, FLOOR)
+        probabilities = said @ np.log(confusion).reshape(-1, classes)
+        likelihood = _normalise(probabilities, np.log(priors)) / len(units)
+        converged, previous = likelihood - previous < tolerance, likelihood
+        iterations += 1
+    labels = np.bincount(coders, minlength=n_coders)
+    right = np.bincount(coders, probabilities[units, answers], minlength=n_coders)
+    skill = np.divide(right, labels, out=np.full(n_coders, np.nan), where=labels > 0)
+    return Fit(probabilities, skill, iterations, converged)
+
+
+def _normalise(scores: np.ndarray, log_priors: np.ndarray) -> float:
+    """Turn log-likelihoods into probabilities in place, and return the total log-likelihood."""
+    total = 0.0
+    for start in range(0, len(scores), UNITS_A_BLOCK):
+        rows = scores[start : start + UNITS_A_BLOCK]
+        # Transposed, since NumPy is slow to reduce a short last axis.
+        block = np.add(rows.T, log_priors[:, None], order="C")
+        best = block.max(axis=0)
+        block -= best
+        np.exp(block, out=block)
+        sums = block.sum(axis=0)
+        block /= sums
+        rows[:] = block.T
+        total += float((best + np.log(sums)).sum())
+    return total

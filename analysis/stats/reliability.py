@@ -1,0 +1,189 @@
+"""Chance-corrected agreement between coders, with Gwet's linearised standard errors.
+
+Everything works on the distinct patterns of answers. Three labels on seven bins make at most 84,
+however many faces there are.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+Level = Literal["nominal", "ordinal", "interval", "ratio"]
+Weighting = Literal["identity", "linear", "quadratic", "ordinal", "bipolar"]
+Scale = Sequence[float] | np.ndarray
+"""The number that each category stands for."""
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    se: float | None
+    interval: tuple[float, float] | None
+
+
+@dataclass(frozen=True)
+class Patterns:
+    counts: np.ndarray
+    """A row a pattern, a column for every category of the scale: how many coders chose it."""
+    units: np.ndarray
+    """How many units have each pattern."""
+
+    @classmethod
+    def of(cls, counts: np.ndarray) -> "Patterns":
+        """From a row a unit. Units with no answer are left out."""
+        width, base = counts.shape[1], int(counts.max(initial=0)) + 1
+        units = np.ones(len(counts))
+        if width * np.log2(base) < 62:
+            codes, distinct = pd.factorize(counts @ base ** np.arange(width, dtype=np.int64))
+            example = np.empty(len(distinct), dtype=np.int64)
+            example[codes] = np.arange(len(codes))
+            counts, units = counts[example], np.bincount(codes).astype(float)
+        answered = counts.any(axis=1)
+        return cls(counts[answered].astype(float), units[answered])
+
+    @property
+    def raters(self) -> np.ndarray:
+        return self.counts.sum(axis=1)
+
+    @property
+    def totals(self) -> np.ndarray:
+        return self.units @ self.counts
+
+    def pairable(self) -> "Patterns":
+        paired = self.raters >= 2
+        return Patterns(self.counts[paired], self.units[paired])
+
+    def mean(self, values: np.ndarray) -> np.ndarray:
+        return self.units @ values / self.units.sum()
+
+
+def distances(level: Level, scale: Scale, totals: np.ndarray) -> np.ndarray:
+    """Krippendorff's squared difference between each two categories."""
+    if level == "nominal":
+        return 1 - np.eye(len(totals))
+    points = totals.cumsum() - totals / 2 if level == "ordinal" else np.asarray(scale, dtype=float)
+    apart = np.subtract.outer(points, points)
+    return (_ratio(apart, np.add.outer(points, points)) if level == "ratio" else apart) ** 2
+
+
+def weights(weighting: Weighting, scale: Scale) -> np.ndarray:
+    """Gwet's credit for each two categories: 1 for the same, 0 for the farthest apart."""
+    points = np.asarray(scale, dtype=float)
+    if weighting == "identity" or len(points) < 2:
+        return np.eye(len(points))
+    apart = np.abs(np.subtract.outer(points, points))
+    if weighting == "quadratic":
+        apart = apart**2
+    elif weighting == "ordinal":
+        steps = np.abs(np.subtract.outer(*[np.arange(len(points))] * 2))
+        apart = steps * (steps + 1.0)
+    elif weighting == "bipolar":
+        both = np.add.outer(points, points)
+        apart = _ratio(apart**2, (both - 2 * points.min()) * (2 * points.max() - both))
+    return 1 - apart / apart.max()
+
+
+def alpha(patterns: Patterns, level: Level, scale: Scale) -> Estimate | None:
+    """Krippendorff's alpha. None where the answers never vary, which leaves it undefined."""
+    paired = patterns.pairable()
+    counts, raters, totals = paired.counts, paired.raters, paired.totals
+    if np.count_nonzero(totals) < 2:
+        return None
+    apart = distances(level, scale, totals)
+    shares, mean_raters = totals / totals.sum(), paired.mean(raters)
+    within = ((counts @ apart) * counts).sum(axis=1) / (raters - 1) / mean_raters
+    by_chance = counts @ (apart @ shares) / mean_raters
+    observed, expected = paired.mean(within), paired.mean(by_chance)
+    size, ratio = raters / mean_raters, observed / expected
+    influence = (within - 2 * ratio * by_chance + observed * size) / expected
+    return _estimate(1 - (1 - 1 / totals.sum()) * ratio, influence, paired)
+
+
+def fleiss(patterns: Patterns, credit: np.ndarray) -> Estimate | None:
+    """Fleiss' kappa, in Gwet's form for any number of coders a unit."""
+    shares = patterns.counts / patterns.raters[:, None]
+    return _corrected(patterns, credit, shares @ credit @ patterns.mean(shares))
+
+
+def gwet(patterns: Patterns, credit: np.ndarray) -> Estimate | None:
+    """AC1 with the identity weights, AC2 with any others."""
+    if (categories := len(credit)) < 2:
+        return None
+    shares = patterns.counts / patterns.raters[:, None]
+    factor = credit.sum() / (categories * (categories - 1))
+    return _corrected(patterns, credit, factor * shares @ (1 - patterns.mean(shares)))
+
+
+def percent_agreement(patterns: Patterns) -> Estimate | None:
+    """The share of pairs of coders who agree, averaged over units."""
+    paired = patterns.pairable()
+    if not len(paired.units):
+        return None
+    agreeing = _agreeing(paired.counts, np.eye(paired.counts.shape[1]))
+    return _estimate(float(paired.mean(agreeing)), agreeing, paired, lowest=0.0)
+
+
+def pair_counts(patterns: Patterns) -> np.ndarray:
+    """How often one coder gave the row's answer and another, on the same unit, the column's."""
+    counts = patterns.counts
+    return (counts.T * patterns.units) @ counts - np.diag(patterns.totals)
+
+
+def by_coder(
+    counts: np.ndarray, units: np.ndarray, coders: np.ndarray, answers: np.ndarray, scale: Scale
+) -> pd.DataFrame:
+    """Each coder against the others who saw the same units; indexed by coder.
+
+    `agreement` is the share of those others who gave the same answer, and `difference` is the
+    coder's answer minus their mean, each averaged over the coder's labels.
+    """
+    points = np.asarray(scale, dtype=float)
+    others = counts.sum(axis=1)[units] - 1
+    shared = others > 0
+    units, coders, answers, others = (one[shared] for one in (units, coders, answers, others))
+    own = points[answers]
+    compared = {
+        "agreement": (counts[units, answers] - 1) / others,
+        "difference": own - ((counts @ points)[units] - own) / others,
+    }
+    labels = np.bincount(coders)
+    seen = np.flatnonzero(labels)
+    means = {key: np.bincount(coders, one)[seen] / labels[seen] for key, one in compared.items()}
+    return pd.DataFrame({"labels": labels[seen], **means}, index=seen)
+
+
+def _corrected(patterns: Patterns, credit: np.ndarray, by_chance: np.ndarray) -> Estimate | None:
+    """Units with one answer inform the chance term only."""
+    paired = patterns.raters >= 2
+    chance = float(patterns.mean(by_chance))
+    if not paired.any() or chance > 1 - 1e-12:
+        return None
+    beyond = np.zeros(len(paired))
+    beyond[paired] = (_agreeing(patterns.counts[paired], credit) - chance) / (1 - chance)
+    beyond /= patterns.mean(paired)
+    value = float(patterns.mean(beyond))
+    return _estimate(value, beyond - 2 * (1 - value) * by_chance / (1 - chance), patterns)
+
+
+def _agreeing(counts: np.ndarray, credit: np.ndarray) -> np.ndarray:
+    raters = counts.sum(axis=1)
+    return (counts * (counts @ credit - 1)).sum(axis=1) / (raters * (raters - 1))
+
+
+def _estimate(
+    value: float, influence: np.ndarray, patterns: Patterns, lowest: float = -1.0
+) -> Estimate:
+    value, units = float(value), patterns.units.sum()
+    if units < 2:
+        return Estimate(value, None, None)
+    se = float(np.sqrt(patterns.mean((influence - patterns.mean(influence)) ** 2) / (units - 1)))
+    margin = float(special.stdtrit(units - 1, 0.975)) * se
+    return Estimate(value, se, (max(min(lowest, value), value - margin), min(1.0, value + margin)))
+
+
+def _ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:
+    return np.divide(above, below, out=np.zeros_like(above), where=below != 0)

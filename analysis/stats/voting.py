@@ -1,0 +1,55 @@
+"""Combine several answers a unit. Units and answers are arrays of codes that count from 0."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Votes:
+    """One entry a unit."""
+
+    leader: np.ndarray
+    """The commonest answer; in a tie, the one met first; -1 for a unit with no answer."""
+    votes: np.ndarray
+    voters: np.ndarray
+    tied: np.ndarray
+
+
+def tally(units: np.ndarray, answers: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    """A row a unit and a column an answer: how many gave it."""
+    cells = units.astype(np.int64) * shape[1] + answers
+    return np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
+
+
+def majority(units: np.ndarray, answers: np.ndarray, shape: tuple[int, int]) -> Votes:
+    support = tally(units, answers, shape)[units, answers]
+    votes = np.zeros(shape[0], dtype=np.int64)
+    np.maximum.at(votes, units, support)
+    leading = np.flatnonzero(support == votes[units])
+    first = first_rows(units[leading], shape[0])
+    leader = np.append(answers[leading], -1)[first]
+    tied = np.bincount(units[leading], minlength=shape[0]) > votes
+    return Votes(leader, votes, np.bincount(units, minlength=shape[0]), tied)
+
+
+def first_rows(units: np.ndarray, size: int) -> np.ndarray:
+    """The position at which each unit first comes; -1 if it never does."""
+    first = np.full(size, len(units))
+    np.minimum.at(first, units, np.arange(len(units)))
+    return np.where(first < len(units), first, -1)
+
+
+def means(units: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:
+    """NaN for a unit with no value."""
+    counts = np.bincount(units, minlength=size)
+    sums = np.bincount(units, values, minlength=size)
+    return np.divide(sums, counts, out=np.full(size, np.nan), where=counts > 0)
+
+
+def medians(counts: np.ndarray, scale: np.ndarray) -> np.ndarray:
+    """From a tally over a rising scale. NaN for a unit with no answer."""
+    below = counts.cumsum(axis=1)
+    voters = below[:, -1:]
+    low, high = ((below > middle).argmax(axis=1) for middle in ((voters - 1) // 2, voters // 2))
+    return np.where(voters[:, 0] > 0, (scale[low] + scale[high]) / 2, np.nan)

@@ -1,0 +1,106 @@
+import krippendorff
+import numpy as np
+import pandas as pd
+import pytest
+
+from analysis.stats import reliability, voting
+from analysis.stats.icc import intraclass
+from analysis.stats.reliability import Patterns
+from tests.support.reference import shared
+
+SCALE = [1.0, 2.0, 3.0, 5.0, 8.0]
+LEVELS = ["nominal", "ordinal", "interval", "ratio"]
+
+
+def simulated_counts(units, seed=0):
+    """From no answer to five a unit."""
+    random = np.random.default_rng(seed)
+    unit = np.repeat(np.arange(units), random.integers(0, 6, units))
+    answers = np.clip(random.integers(0, 5, units)[unit] + random.integers(-1, 2, len(unit)), 0, 4)
+    return voting.tally(unit, answers, (units, 5))
+
+
+def library_alpha(counts, level):
+    return krippendorff.alpha(value_counts=counts, value_domain=SCALE, level_of_measurement=level)
+
+
+@pytest.mark.parametrize("level", LEVELS)
+def test_alpha_equals_the_krippendorff_package(level):
+    counts = simulated_counts(300)
+
+    found = reliability.alpha(Patterns.of(counts), level, SCALE)
+
+    assert found.value == pytest.approx(library_alpha(counts, level), abs=1e-12)
+
+
+@pytest.mark.parametrize("level", LEVELS)
+def test_the_error_of_alpha_is_close_to_the_jackknife(level):
+    counts = simulated_counts(300)
+    without = [library_alpha(np.delete(counts, unit, axis=0), level) for unit in range(300)]
+
+    found = reliability.alpha(Patterns.of(counts), level, SCALE)
+
+    assert found.se == pytest.approx(np.sqrt(299 * np.var(without)), rel=0.05)
+
+
+def test_a_scale_too_long_for_patterns_gives_the_same_alpha():
+    counts = simulated_counts(50)
+    padded = np.pad(counts, [(0, 0), (0, 60)])
+
+    long = reliability.alpha(Patterns.of(padded), "nominal", range(65))
+    short = reliability.alpha(Patterns.of(counts), "nominal", SCALE)
+
+    assert (long.value, long.se) == pytest.approx((short.value, short.se))
+
+
+def test_constant_answers_leave_alpha_and_kappa_undefined_and_ac1_at_one():
+    patterns = Patterns.of(np.array([[3, 0], [2, 0]]))
+
+    assert reliability.alpha(patterns, "nominal", [0, 1]) is None
+    assert reliability.fleiss(patterns, np.eye(2)) is None
+    assert reliability.gwet(patterns, np.eye(2)).value == 1
+
+
+def test_pairs_are_counted_in_both_orders():
+    patterns = Patterns.of(np.array([[2, 1], [2, 1], [0, 2], [1, 0]]))
+
+    assert reliability.pair_counts(patterns).tolist() == [[4, 4], [4, 2]]
+
+
+def test_a_coder_is_compared_with_the_others_on_the_same_units():
+    units, coders = np.array([0, 0, 0, 1, 1, 2]), np.array([0, 1, 2, 0, 2, 3])
+    answers = np.array([0, 0, 2, 1, 1, 0])
+
+    table = reliability.by_coder(
+        voting.tally(units, answers, (3, 3)), units, coders, answers, [1, 2, 3]
+    )
+
+    assert table.to_dict("index") == {
+        0: {"labels": 2, "agreement": 0.75, "difference": -0.5},
+        1: {"labels": 1, "agreement": 0.5, "difference": -1.0},
+        2: {"labels": 2, "agreement": 0.5, "difference": 1.0},
+    }
+
+
+def test_the_six_intraclass_correlations_equal_r():
+    ratings = pd.read_csv(shared("data/agreement/shrout_fleiss1979.csv"), index_col=0).to_numpy()
+    expected = pd.read_csv(shared("data/agreement/shrout_fleiss1979_expected.csv"), index_col=0)
+    units, coders = np.indices(ratings.shape).reshape(2, -1)
+
+    found = intraclass(units, coders, ratings.ravel().astype(float))
+
+    assert list(found) == list(expected.index)
+    for name, one in found.items():
+        numbers = [one.value, one.f, *one.df, one.p, *one.interval]
+        assert numbers == pytest.approx(expected.loc[name].iloc[:7].tolist(), abs=1e-9)
+
+
+def test_with_different_coders_a_unit_only_the_one_way_form_is_given():
+    random = np.random.default_rng(1)
+    units = np.repeat(np.arange(4000), random.integers(1, 6, 4000))
+    values = random.normal(0, 3**0.5, 4000)[units] + random.normal(0, 1, len(units))
+
+    found = intraclass(units, np.arange(len(units)), values)
+
+    assert list(found) == ["ICC1", "ICC1k"]
+    assert found["ICC1"].value == pytest.approx(3 / 4, abs=0.015)

@@ -1,0 +1,43 @@
+import statistics
+
+import numpy as np
+import pytest
+
+from analysis.stats import voting
+from analysis.stats.dawid_skene import dawid_skene
+from annotation.consensus import vote
+
+
+def test_votes_means_and_medians_equal_those_of_each_unit_alone():
+    random = np.random.default_rng(0)
+    units, answers = random.integers(0, 200, 600), random.integers(0, 4, 600)
+    scale = np.array([1.0, 2.0, 4.0, 9.0])
+
+    votes = voting.majority(units, answers, (200, 4))
+    means = voting.means(units, scale[answers], 200)
+    medians = voting.medians(voting.tally(units, answers, (200, 4)), scale)
+
+    assert votes.tied.any() and not votes.voters.all()
+    for unit in range(200):
+        if given := answers[units == unit].tolist():
+            assert (votes.leader[unit], votes.votes[unit], votes.tied[unit]) == vote(given)
+            assert means[unit] == pytest.approx(statistics.fmean(scale[given]))
+            assert medians[unit] == statistics.median(scale[given])
+        else:
+            assert (votes.leader[unit], votes.tied[unit]) == (-1, False)
+            assert np.isnan([means[unit], medians[unit]]).all()
+
+
+def test_dawid_skene_recovers_planted_skills_and_beats_the_vote():
+    random = np.random.default_rng(0)
+    skills = np.array([0.95, 0.9, 0.55, 0.5, 0.5])
+    truth = random.integers(0, 2, 5000)
+    units, coders = np.indices((5000, 5)).reshape(2, -1)
+    answers = np.where(random.random(len(units)) < skills[coders], truth[units], 1 - truth[units])
+
+    fit = dawid_skene(units, coders, answers, (5000, 5, 2), tolerance=1e-8, max_iterations=2000)
+
+    assert fit.converged
+    assert fit.skill == pytest.approx(skills, abs=0.04)
+    voted = voting.majority(units, answers, (5000, 2)).leader
+    assert (fit.probabilities.argmax(axis=1) == truth).mean() > (voted == truth).mean() + 0.05
