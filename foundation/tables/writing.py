@@ -4,26 +4,36 @@ import csv
 import io
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
-from django.http import StreamingHttpResponse
+from django.http import FileResponse, Http404, HttpResponse, StreamingHttpResponse
+from django.http.response import HttpResponseBase
 from django.utils.http import content_disposition_header
 
 from foundation import storage
 from foundation.commands import Progress, no_progress
 from foundation.errors import UserError
+from foundation.tables import typed
+from foundation.tables.typed import FORMULA_STARTS, Rows
 
 ROWS_A_CHUNK = 2000
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 NEGATIVE_NUMBER = re.compile(r"-\d+(\.\d+)?")
-
-Rows = Iterable[Sequence[Any]]
+CONTENT_TYPES = {
+    ".csv": "text/csv; charset=utf-8",
+    ".tsv": "text/tab-separated-values; charset=utf-8",
+    ".jsonl": "application/jsonl; charset=utf-8",
+    ".parquet": "application/vnd.apache.parquet",
+    ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    ".dta": "application/x-stata-dta",
+}
+FORMATS = list(CONTENT_TYPES)
 
 
 @dataclass(frozen=True)
@@ -35,7 +45,7 @@ class Table:
 
 def save(table: Table, path: Path, progress: Progress = no_progress) -> int:
     """Write in the format that the file's ending names, and return the number of rows."""
-    if (encode := FORMATS.get(path.suffix.lower())) is None:
+    if (ending := path.suffix.lower()) not in FORMATS:
         raise UserError(f"'{path.name}' must end in {', '.join(FORMATS)}, which picks the format.")
     written = 0
 
@@ -49,16 +59,40 @@ def save(table: Table, path: Path, progress: Progress = no_progress) -> int:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with storage.replacing(path) as file:
-            file.writelines(encode(Table(table.columns, counted())))
+            write(Table(table.columns, counted()), ending, file)
     except OSError as error:
         raise UserError(f"{path} cannot be written: {error.strerror}.") from error
     return written
 
 
-def csv_download(table: Table, filename: str) -> StreamingHttpResponse:
-    response = StreamingHttpResponse(_delimited(",", table), "text/csv; charset=utf-8")
+def write(table: Table, ending: str, file: IO[bytes]) -> None:
+    if ending in TEXT_FORMATS:
+        file.writelines(TEXT_FORMATS[ending](table))
+    else:
+        TYPED_FORMATS[ending](table.columns, table.rows, file)
+
+
+def download(table: Table, filename: str) -> HttpResponseBase:
+    """In the format that the name's ending picks. One that cannot hold the table says why."""
+    if (ending := Path(filename).suffix.lower()) not in FORMATS:
+        raise Http404
+    response: HttpResponseBase
+    if ending in TEXT_FORMATS:
+        response = StreamingHttpResponse(TEXT_FORMATS[ending](table), CONTENT_TYPES[ending])
+    else:
+        file = tempfile.TemporaryFile()  # noqa: SIM115 - the response closes it.
+        try:
+            write(table, ending, file)
+        except UserError as error:
+            file.close()
+            return HttpResponse(str(error), "text/plain; charset=utf-8", status=400)
+        file.seek(0)
+        response = FileResponse(file, content_type=CONTENT_TYPES[ending])
     response["Content-Disposition"] = str(content_disposition_header(True, filename))
     return response
+
+
+csv_download = download
 
 
 def _delimited(delimiter: str, table: Table) -> Iterator[bytes]:
@@ -91,8 +125,9 @@ def _timestamp(moment: datetime) -> str:
     return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
-FORMATS: dict[str, Callable[[Table], Iterator[bytes]]] = {
+TEXT_FORMATS: dict[str, Callable[[Table], Iterator[bytes]]] = {
     ".csv": partial(_delimited, ","),
     ".tsv": partial(_delimited, "\t"),
     ".jsonl": _json_lines,
 }
+TYPED_FORMATS = {".parquet": typed.parquet, ".xlsx": typed.xlsx, ".dta": typed.stata}
