@@ -1,10 +1,10 @@
 """What an app supplies to run its kind of work inside the shared flow of a study."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from django.http import HttpRequest, HttpResponse
 
@@ -26,6 +26,14 @@ class Step(StrEnum):
     DONE = "done"
 
 
+class Column(NamedTuple):
+    """An exported column, for a codebook."""
+
+    description: str
+    type: Literal["string", "integer", "number", "boolean", "datetime"] = "string"
+    sensitive: Literal["", "free_text", "demographic"] = ""
+
+
 class Design(ABC):
     document_type: type[StudyDocument]
     presets: Mapping[str, Path]
@@ -37,6 +45,12 @@ class Design(ABC):
     work_noun: str
     instructions_template: str
     progress_template: str
+    overview_template = ""
+    """Shown on a study's first page, a draft's included."""
+    allows_withdrawal = False
+    """True only if the design erases a person's work on the hook `withdrawing`."""
+    group_columns: Sequence[str] = ()
+    """Those of `person_values` that stand beside a person's name."""
 
     @abstractmethod
     def check(self, study: "Study", *, opening: bool) -> None:
@@ -65,10 +79,44 @@ class Design(ABC):
     @abstractmethod
     def progress(self, study: "Study") -> "StudyProgress": ...
 
+    def checks_within_work(self, person: "Person") -> int:
+        """Attention checks that the design asks among its own questions."""
+        return 0
+
+    def tabs(self, study: "Study") -> Mapping[str, str]:
+        """More pages for the researcher: titles by route name."""
+        return {}
+
+    def report(self, study: "Study") -> list[str]:
+        """For the command line. It may cost more than `progress`."""
+        return self.progress(study).lines()
+
+    def person_columns(self, study: "Study") -> list[str]:
+        """Those of `person_values` that follow the shared columns."""
+        return []
+
+    def person_values(self, people: Iterable["Person"]) -> dict[int, dict[str, Any]]:
+        """By person id, then by column."""
+        return {}
+
+    def codebook(self, study: "Study") -> dict[str, Column]:
+        """The columns of the design's tables."""
+        return {}
+
+    def methods(self, study: "Study") -> str:
+        """A paragraph for a paper, with the study's real counts."""
+        return ""
+
+    def images(self, study: "Study") -> Iterator[tuple[str, bytes]]:
+        """The files that the tables name."""
+        return iter(())
+
 
 class StudyProgress(ABC):
     done: int
     total: int
+    changes: int
+    """Rises whenever the study's data may have changed."""
 
     @abstractmethod
     def lines(self) -> list[str]:

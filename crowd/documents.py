@@ -1,6 +1,7 @@
 """Compose, read and check study documents."""
 
 import secrets
+import tomllib
 from collections.abc import Mapping, MutableMapping
 from functools import lru_cache
 from pathlib import Path
@@ -52,12 +53,14 @@ def compose(settings: Mapping[str, Any]) -> str:
         merge(plain, layer)
     _validate(plain)  # First, since tomlkit reports a value of the wrong shape obscurely.
     _rewrite(document, plain)
-    return tomlkit.dumps(document)
+    text = tomlkit.dumps(document)
+    # Keeping the preset's layout must never change what the document means.
+    return text if tomllib.loads(text) == plain else tomlkit.dumps(plain)
 
 
 @lru_cache(maxsize=64)
 def parse(text: str) -> StudyDocument:
-    return _validate(tomlkit.parse(text).unwrap())
+    return _validate(tomllib.loads(text))
 
 
 def merge(target: MutableMapping[str, Any], changes: Mapping[str, Any]) -> None:

@@ -31,6 +31,8 @@ def restore(person: Person, *, by: str, reason: str = "") -> None:
 def _set_excluded(person: Person, excluded: bool, by: str, reason: str) -> None:
     with writing():
         person.refresh_from_db()
+        if person.withdrawn:
+            raise UserError(f"{person.pseudonym} has withdrawn, and has no data left.")
         if person.excluded == excluded:
             raise UserError(f"{person.pseudonym} is {'already' if excluded else 'not'} excluded.")
         person.excluded = excluded

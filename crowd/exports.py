@@ -4,12 +4,30 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
+from crowd.designs import Column
 from crowd.models import Person, Study
+from crowd.schema import ChoiceQuestion
 from foundation.errors import UserError, suggest
 from foundation.tables.writing import Table
 
 STUDY_COLUMNS = ["study", "study_hash", "pilot"]
 PEOPLE_A_CHUNK = 500
+SHARED_COLUMNS = {
+    "study": Column("The study's name."),
+    "study_hash": Column("SHA-256 of the study's document."),
+    "pilot": Column("Whether the study is a trial run.", "boolean"),
+    "simulated": Column("Whether a program made up the answers.", "boolean"),
+}
+PEOPLE_COLUMNS = {
+    "status": Column("finished, started, failed_check, excluded, withdrawn or no_work."),
+    "attention": Column("The attention checks: pending, passed or failed."),
+    "consented_at": Column("When they consented.", "datetime"),
+    "finished_at": Column("When they got their code.", "datetime"),
+    # A recruiting site knows who handed in which code.
+    "completion_code": Column("The code that they were given.", sensitive="free_text"),
+    "recruiter_id": Column("The id in their link.", sensitive="free_text"),
+    "exclusion_reason": Column("Why a researcher excluded them.", sensitive="free_text"),
+}
 
 
 def people_table_name(study: Study) -> str:
@@ -39,9 +57,36 @@ def table(study: Study, name: str, *, recruiter_ids: bool = False) -> Table:
     return Table([*plain.columns, *STUDY_COLUMNS], ([*row, *stamp] for row in plain.rows))
 
 
+def codebook(study: Study, name: str) -> dict[str, Column]:
+    """What each column of a table means, in the table's order."""
+    design = study.design
+    known = {
+        design.person_noun: Column(f"The {design.person_noun}'s number, in order of consent."),
+        **SHARED_COLUMNS,
+        **{
+            column: Column(f"Self-reported: {question.prompt}", sensitive="demographic")
+            for column, question in demographic_columns(study).items()
+        },
+        **design.codebook(study),
+    }
+    if name == people_table_name(study):
+        work = Column(f"How many {design.work_noun} they completed.", "integer")
+        known |= {**PEOPLE_COLUMNS, design.work_noun: work}
+    return {column: known.get(column, Column("")) for column in table(study, name).columns}
+
+
+def images(study: Study) -> Iterator[tuple[str, bytes]]:
+    return study.design.images(study)
+
+
+def demographic_columns(study: Study) -> dict[str, ChoiceQuestion]:
+    questions = study.document.demographics.questions
+    return {f"{study.design.person_noun}_{question.key}": question for question in questions}
+
+
 def _people(study: Study, recruiter_ids: bool) -> Table:
     design = study.design
-    keys = [question.key for question in study.document.demographics.questions]
+    demographics, own_columns = demographic_columns(study), design.person_columns(study)
     fields = ["status", "attention", "simulated", "consented_at", "finished_at", "completion_code"]
     if recruiter_ids:
         fields.append("recruiter_id")
@@ -50,19 +95,21 @@ def _people(study: Study, recruiter_ids: bool) -> Table:
         everyone = study.people.exclude(number=None).order_by("number")
         stream = everyone.prefetch_related("exclusion_events").iterator(PEOPLE_A_CHUNK)
         while people := list(islice(stream, PEOPLE_A_CHUNK)):
-            work = design.work_done(people)
+            work, values = design.work_done(people), design.person_values(people)
             for person in people:
+                own = values.get(person.pk, {})
                 yield [
                     person.pseudonym,
+                    *map(own.get, design.group_columns),
                     *(getattr(person, field) for field in fields),
                     work.get(person.pk, 0),
                     _exclusion_reason(person),
-                    *((person.demographics or {}).get(key) for key in keys),
+                    *map(own.get, own_columns),
+                    *((person.demographics or {}).get(one.key) for one in demographics.values()),
                 ]
 
-    noun = design.person_noun
-    columns = [noun, *fields, design.work_noun, "exclusion_reason"]
-    return Table([*columns, *(f"{noun}_{key}" for key in keys)], rows())
+    first = [design.person_noun, *design.group_columns, *fields, design.work_noun]
+    return Table([*first, "exclusion_reason", *own_columns, *demographics], rows())
 
 
 def _exclusion_reason(person: Person) -> str | None:

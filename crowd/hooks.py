@@ -7,3 +7,21 @@ standing_changed = Signal()
 
 Argument: `person`.
 """
+
+arrived = Signal()
+"""A person opened a study's link.
+
+Arguments: `person`; `tokens`, those of the people whom this browser was in any study.
+"""
+
+finished = Signal()
+"""A person got their completion code. Argument: `person`."""
+
+withdrawing = Signal()
+"""A person is marked as withdrawn, and their design must erase their work. Argument: `person`."""
+
+withdrawn = Signal()
+"""A person's data is gone from a study, and must go from whatever was derived from it.
+
+Arguments: `person`; `study`, sent once for their own and once for each that held their images.
+"""

@@ -1,4 +1,5 @@
 import secrets
+from collections.abc import Mapping
 
 from django.db import models
 from django.db.models import Q
@@ -56,6 +57,10 @@ class Study(models.Model):
         return designs.named(self.document.design)
 
     @property
+    def design_tabs(self) -> Mapping[str, str]:
+        return self.design.tabs(self)
+
+    @property
     def arrival_path(self) -> str:
         return reverse("arrive", args=[self.token])
 
@@ -71,9 +76,10 @@ class Person(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="people", db_index=False)
     token = models.CharField(max_length=32, unique=True, default=new_token)
     recruiter_id = models.CharField(max_length=100, blank=True)
+    recruiter_hash = models.CharField(max_length=64, blank=True, help_text="After a withdrawal.")
     simulated = models.BooleanField(default=False)
     number = models.PositiveIntegerField(null=True, help_text="In order of consent.")
-    arrived_at = models.DateTimeField(default=timezone.now)
+    arrived_at = models.DateTimeField(default=timezone.now, null=True)
     declined_at = models.DateTimeField(null=True)
     consented_at = models.DateTimeField(null=True)
     demographics = models.JSONField(null=True)
@@ -81,6 +87,7 @@ class Person(models.Model):
     attention = models.CharField(max_length=10, choices=Attention, default=Attention.PENDING)
     next_check_at = models.PositiveIntegerField(null=True, help_text="In units of work done.")
     excluded = models.BooleanField(default=False)
+    withdrawn = models.BooleanField(default=False)
     turned_away = models.BooleanField(default=False)
     finished_at = models.DateTimeField(null=True)
     completion_code = models.CharField(max_length=40, blank=True)
@@ -92,6 +99,15 @@ class Person(models.Model):
                 fields=["study", "recruiter_id"],
                 condition=~Q(recruiter_id=""),
                 name="one_person_a_recruiter_id",
+            ),
+            models.UniqueConstraint(
+                fields=["study", "recruiter_hash"],
+                condition=~Q(recruiter_hash=""),
+                name="one_person_a_recruiter_hash",
+            ),
+            models.CheckConstraint(
+                condition=Q(withdrawn=False) | Q(recruiter_id="", consented_at=None),
+                name="withdrawal_leaves_no_id",
             ),
             models.CheckConstraint(
                 condition=Q(started_at=None) | Q(consented_at__isnull=False),
@@ -112,6 +128,8 @@ class Person(models.Model):
 
     @property
     def status(self) -> str:
+        if self.withdrawn:
+            return "withdrawn"
         if self.excluded:
             return "excluded"
         if self.attention == self.Attention.FAILED:
@@ -131,7 +149,7 @@ class Person(models.Model):
 
 class CheckAnswer(models.Model):
     person = models.ForeignKey(Person, models.CASCADE, related_name="check_answers")
-    index = models.PositiveSmallIntegerField()
+    index = models.PositiveIntegerField()
     answer = models.CharField(max_length=100)
     correct = models.BooleanField()
     answered_at = models.DateTimeField(default=timezone.now)

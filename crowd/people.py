@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from django.db.models import Max
 from django.utils import timezone
 
-from crowd import attention
+from crowd import attention, hooks, withdrawal
 from crowd.designs import Step
 from crowd.models import Person, Study
 from foundation.db import writing
@@ -28,12 +28,18 @@ def find_returning(study: Study, *, recruiter_id: str, token: str) -> Person | N
             "Go back to the site that sent you, and open the study from there."
         )
     # The exclusion lets the database use its index of the people who have an id.
-    return study.people.exclude(recruiter_id="").filter(recruiter_id=recruiter_id).first()
+    known = study.people.exclude(recruiter_id="").filter(recruiter_id=recruiter_id)
+    return known.first() or withdrawal.find_withdrawn(study, recruiter_id)
 
 
 def arrive(study: Study, *, recruiter_id: str = "", simulated: bool = False) -> Person:
     if simulated and not study.document.pilot:
         raise UserError("Simulated people can join only a pilot study.")
+    if study.document.require_id and not recruiter_id:
+        raise UserError(
+            "This study needs the link that holds your participant id. "
+            "Open it from the site or the message that invited you."
+        )
     with writing():
         return find_returning(study, recruiter_id=recruiter_id, token="") or Person.objects.create(
             study=study, recruiter_id=recruiter_id, simulated=simulated
@@ -43,19 +49,19 @@ def arrive(study: Study, *, recruiter_id: str = "", simulated: bool = False) -> 
 def consent(person: Person) -> None:
     with writing():
         person.refresh_from_db()
-        if person.consented_at or person.study.state != Study.State.OPEN:
+        if person.number or person.study.state != Study.State.OPEN:
             return
         person.number = (person.study.people.aggregate(last=Max("number"))["last"] or 0) + 1
         person.consented_at, person.declined_at = timezone.now(), None
         if not person.study.document.demographics.questions:
             person.demographics = {}
-        attention.review(person, answers=[])
         person.save()
+        attention.review(person)
 
 
 def decline(person: Person) -> None:
     with writing():
-        Person.objects.filter(pk=person.pk, consented_at=None).update(declined_at=timezone.now())
+        Person.objects.filter(pk=person.pk, number=None).update(declined_at=timezone.now())
 
 
 def save_demographics(person: Person, given: Mapping[str, str]) -> None:
@@ -87,8 +93,13 @@ def answer_check(person: Person, index: int, answer: str) -> None:
         person.refresh_from_db()
         if is_at_work(person) and person.study.design.step(person) == Step.CHECK:
             attention.record(person, index, answer)
-            if person.attention == Person.Attention.FAILED:
-                _complete(person, person.study.document.completion.failed_code)
+            end_if_failed(person)
+
+
+def end_if_failed(person: Person) -> None:
+    """Call inside the transaction that recorded a check."""
+    if person.attention == Person.Attention.FAILED:
+        _complete(person, person.study.document.completion.failed_code)
 
 
 def finish(person: Person) -> None:
@@ -109,3 +120,4 @@ def _complete(person: Person, fixed_code: str) -> None:
     person.finished_at = timezone.now()
     person.completion_code = fixed_code or "".join(secrets.choice(CODE_ALPHABET) for _ in range(8))
     person.save(update_fields=["finished_at", "completion_code"])
+    hooks.finished.send(Person, person=person)

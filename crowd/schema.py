@@ -92,11 +92,6 @@ class Attention(Section):
     def _possible(self) -> Self:
         if self.latest < self.earliest:
             raise ValueError(f"latest must be at least earliest ({self.earliest}).")
-        if self.checks and self.fail_after > len(self.checks):
-            raise ValueError(
-                f"nobody could fail {self.fail_after} checks of {len(self.checks)}. "
-                "Lower fail_after, or add a check."
-            )
         return self
 
 
@@ -135,8 +130,21 @@ class StudyDocument(Section):
     title: Text
     seed: Annotated[int, Field(ge=0)]
     pilot: bool = False
+    require_id: bool = False
     consent: Consent
     demographics: Demographics
     instructions: Instructions
     attention: Attention
     completion: Completion
+
+    @model_validator(mode="after")
+    def _checks_can_be_failed(self) -> Self:
+        if 0 < (checks := self.most_checks()) < self.attention.fail_after:
+            raise ValueError(
+                f"nobody could fail {self.attention.fail_after} checks of {checks}. "
+                "Lower attention.fail_after, or add a check."
+            )
+        return self
+
+    def most_checks(self) -> int:
+        return len(self.attention.checks)

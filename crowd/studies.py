@@ -12,6 +12,7 @@ from foundation import accounts, names
 from foundation.commands import Progress, no_progress
 from foundation.db import writing
 from foundation.errors import UserError, suggest
+from foundation.models import Project
 
 
 def find(name: str) -> Study:
@@ -21,8 +22,8 @@ def find(name: str) -> Study:
     raise UserError(f"There is no study '{name}'. {suggest(name, known)}")
 
 
-def create(name: str, settings: Mapping[str, Any]) -> Study:
-    study = Study(name=names.check(name), project=accounts.default_project())
+def create(name: str, settings: Mapping[str, Any], project: Project | None = None) -> Study:
+    study = Study(name=names.check(name), project=project or accounts.default_project())
     _set_document(study, settings)
     with writing():
         if Study.objects.filter(name=name).exists():

@@ -7,6 +7,7 @@ PERSON = "studies/<str:name>/people/<int:number>"
 urlpatterns = [
     path("join/<slug:token>/", workers.arrive, name="arrive"),
     path("p/<slug:token>/", workers.person_page, name="person"),
+    path("p/<slug:token>/withdraw/", workers.withdraw, name="withdraw"),
     path("studies/<str:name>/", console.overview, name="study"),
     path("studies/<str:name>/progress/", console.progress, name="study-progress"),
     path("studies/<str:name>/state/", console.change_state, name="study-state"),
@@ -15,5 +16,6 @@ urlpatterns = [
     path(f"{PERSON}/restore/", console.change_exclusion, {"exclude": False}, name="restore"),
     path("studies/<str:name>/data/", console.data, name="study-data"),
     path("studies/<str:name>/study.toml", console.document, name="study-document"),
+    path("studies/<str:name>/images.zip", console.download_images, name="study-images"),
     path("studies/<str:name>/<slug:table>.csv", console.download, name="study-table"),
 ]

@@ -27,12 +27,16 @@ class Migration(migrations.Migration):
                     models.CharField(default=crowd.models.new_token, max_length=32, unique=True),
                 ),
                 ("recruiter_id", models.CharField(blank=True, max_length=100)),
+                (
+                    "recruiter_hash",
+                    models.CharField(blank=True, help_text="After a withdrawal.", max_length=64),
+                ),
                 ("simulated", models.BooleanField(default=False)),
                 (
                     "number",
                     models.PositiveIntegerField(help_text="In order of consent.", null=True),
                 ),
-                ("arrived_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("arrived_at", models.DateTimeField(default=django.utils.timezone.now, null=True)),
                 ("declined_at", models.DateTimeField(null=True)),
                 ("consented_at", models.DateTimeField(null=True)),
                 ("demographics", models.JSONField(null=True)),
@@ -54,6 +58,7 @@ class Migration(migrations.Migration):
                     models.PositiveIntegerField(help_text="In units of work done.", null=True),
                 ),
                 ("excluded", models.BooleanField(default=False)),
+                ("withdrawn", models.BooleanField(default=False)),
                 ("turned_away", models.BooleanField(default=False)),
                 ("finished_at", models.DateTimeField(null=True)),
                 ("completion_code", models.CharField(blank=True, max_length=40)),
@@ -143,7 +148,7 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("index", models.PositiveSmallIntegerField()),
+                ("index", models.PositiveIntegerField()),
                 ("answer", models.CharField(max_length=100)),
                 ("correct", models.BooleanField()),
                 ("answered_at", models.DateTimeField(default=django.utils.timezone.now)),
@@ -183,6 +188,25 @@ class Migration(migrations.Migration):
                 condition=models.Q(("recruiter_id", ""), _negated=True),
                 fields=("study", "recruiter_id"),
                 name="one_person_a_recruiter_id",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="person",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("recruiter_hash", ""), _negated=True),
+                fields=("study", "recruiter_hash"),
+                name="one_person_a_recruiter_hash",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="person",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    ("withdrawn", False),
+                    models.Q(("consented_at", None), ("recruiter_id", "")),
+                    _connector="OR",
+                ),
+                name="withdrawal_leaves_no_id",
             ),
         ),
         migrations.AddConstraint(

@@ -14,7 +14,7 @@ from django.views.decorators.http import require_POST
 
 from crowd import exclusions, exports, studies
 from crowd.models import Person, Study
-from foundation import links
+from foundation import links, zips
 from foundation.errors import UserError
 from foundation.tables.writing import csv_download
 from foundation.views import page_of
@@ -26,6 +26,7 @@ PEOPLE_WORDS = {
     "finished": "Finished",
     "failed": "Failed the check",
     "left_out": "Excluded",
+    "withdrew": "Withdrew",
     "simulations": "Simulated",
 }
 STATE_CHANGES: dict[str, Callable[[Study], None]] = {
@@ -67,6 +68,7 @@ def _progress_context(study: Study) -> dict[str, Any]:
         finished=Count("finished_at", filter=counted & Q(attention=Person.Attention.PASSED)),
         failed=Count("pk", filter=counted & Q(attention=Person.Attention.FAILED)),
         left_out=Count("pk", filter=~counted),
+        withdrew=Count("pk", filter=Q(withdrawn=True)),
         simulations=Count("pk", filter=Q(simulated=True)),
     )
     rows = [(words, people[key]) for key, words in PEOPLE_WORDS.items() if people[key]]
@@ -95,10 +97,14 @@ def people_list(request: HttpRequest, name: str) -> HttpResponse:
         people = people.filter(wanted)
     page = page_of(request, people.prefetch_related("exclusion_events"), PEOPLE_A_PAGE)
     work = study.design.work_done(page)
+    values = study.design.person_values(page)
+    groups = {
+        pk: [own[column] for column in study.design.group_columns] for pk, own in values.items()
+    }
     context = {
         "study": study,
         "page": page,
-        "rows": [(person, work.get(person.pk, 0)) for person in page],
+        "rows": [(person, groups.get(person.pk), work.get(person.pk, 0)) for person in page],
         "search": search,
         "tab": "people",
     }
@@ -132,6 +138,10 @@ def download(request: HttpRequest, name: str, table: str) -> HttpResponseBase:
     except UserError:
         raise Http404 from None
     return csv_download(rows, f"{name}-{table}.csv")
+
+
+def download_images(request: HttpRequest, name: str) -> HttpResponseBase:
+    return zips.download(exports.images(find_study(request, name)), f"{name}-images.zip")
 
 
 def document(request: HttpRequest, name: str) -> HttpResponse:

@@ -8,18 +8,19 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods, require_safe
 
-from crowd import people
+from crowd import attention, hooks, people, withdrawal
 from crowd.designs import Step
 from crowd.models import Person, Study
 from foundation.errors import UserError
 
 ID_PARAMETERS = ("id", "PROLIFIC_PID", "participantId")
-COOKIE = "person"
+COOKIE_PREFIX = "person-"
+COOKIE_PATH = "/join/"
 COOKIE_SECONDS = 180 * 24 * 3600
 
 
@@ -45,9 +46,10 @@ def arrive(request: HttpRequest, token: str) -> HttpResponse:
     study = get_object_or_404(Study, token=token)
     ids = (request.GET.get(parameter, "").strip() for parameter in ID_PARAMETERS)
     recruiter_id = next(filter(None, ids), "")
+    cookie = f"{COOKIE_PREFIX}{study.pk}"
     try:
         person = people.find_returning(
-            study, recruiter_id=recruiter_id, token=request.COOKIES.get(COOKIE, "")
+            study, recruiter_id=recruiter_id, token=request.COOKIES.get(cookie, "")
         )
         if person is None:
             if study.state != Study.State.OPEN or request.method == "HEAD":
@@ -56,12 +58,14 @@ def arrive(request: HttpRequest, token: str) -> HttpResponse:
             person = people.arrive(study, recruiter_id=recruiter_id, simulated=simulated)
     except UserError as error:
         return page(request, "refused", study, error=str(error))
-    response = redirect(person) if person.consented_at else _invitation(request, person)
+    tokens = [token for name, token in request.COOKIES.items() if name.startswith(COOKIE_PREFIX)]
+    hooks.arrived.send(Person, person=person, tokens=tokens)
+    response = redirect(person) if person.number else _invitation(request, person)
     response.set_cookie(
-        COOKIE,
+        cookie,
         person.token,
         COOKIE_SECONDS,
-        path=study.arrival_path,
+        path=COOKIE_PATH,
         secure=settings.SESSION_COOKIE_SECURE,
         httponly=True,
         samesite="Lax",
@@ -80,6 +84,19 @@ def person_page(request: HttpRequest, token: str) -> HttpResponse:
         _act(request, person)
     except UserError as error:
         return _current_page(request, person, error=str(error))
+    return redirect(person)
+
+
+@worker_view
+@require_http_methods(["GET", "POST"])
+def withdraw(request: HttpRequest, token: str) -> HttpResponse:
+    person = find_person(token)
+    if not person.study.design.allows_withdrawal:
+        raise Http404
+    if request.method == "POST":
+        withdrawal.withdraw(person)
+    elif person.consented_at:
+        return page(request, "withdraw", person.study, person=person)
     return redirect(person)
 
 
@@ -107,6 +124,8 @@ def _act(request: HttpRequest, person: Person) -> None:
 def _current_page(request: HttpRequest, person: Person, **context: Any) -> HttpResponse:
     study = person.study
     context["person"] = person
+    if person.withdrawn:
+        return page(request, "withdrawn", study, **context)
     if person.declined_at:
         return page(request, "declined", study, **context)
     if not person.consented_at:
@@ -122,7 +141,7 @@ def _current_page(request: HttpRequest, person: Person, **context: Any) -> HttpR
     step = study.design.step(person)
     people.note_turned_away(person, step == Step.NO_WORK)
     if step == Step.CHECK:
-        index = person.check_answers.count()
+        index = attention.next_index(person)
         check = study.document.attention.checks[index]
         return page(request, "check", study, index=index, question=check, **context)
     if step in (Step.WAIT, Step.NO_WORK):

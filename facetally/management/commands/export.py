@@ -6,8 +6,9 @@ from django.core.management.base import CommandParser
 import corpus.exports
 import crowd.exports
 from corpus.models import Collection
+from crowd import studies
 from crowd.models import Study
-from foundation import commands
+from foundation import commands, zips
 from foundation.errors import UserError, suggest
 from foundation.tables import writing
 from foundation.wording import count
@@ -18,7 +19,7 @@ class Command(commands.Command):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("name", help="a study or a collection")
-        parser.add_argument("table", help="such as labels, consensus, coders or faces")
+        parser.add_argument("table", help="such as labels, trials or faces; or images, to a zip")
         parser.add_argument(
             "-o", "--output", type=Path, required=True, help=f"ends in {', '.join(writing.FORMATS)}"
         )
@@ -27,6 +28,10 @@ class Command(commands.Command):
         )
 
     def handle(self, *args: Any, name: str, table: str, output: Path, **options: Any) -> None:
+        if table == "images":
+            written = zips.save(crowd.exports.images(studies.find(name)), output)
+            self.say(f"Wrote {count(written, 'image')} to {output}.")
+            return
         rows = _find_table(name, table, options["recruiter_ids"])
         with commands.progress_bar("Exporting", "rows", delay=1) as progress:
             written = writing.save(rows, output, progress)

@@ -81,7 +81,7 @@ class Command(commands.Command):
         if study.state == Study.State.DRAFT:
             self.say(f"Open it with: facetally study open {study.name}")
             return
-        for line in study.design.progress(study).lines():
+        for line in study.design.report(study):
             self.say(line)
         self.say(f"Link for {study.design.person_noun}s: {links.absolute(study.arrival_path)}")
 
