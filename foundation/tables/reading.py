@@ -47,17 +47,26 @@ def column_key(name: str) -> str:
 
 def read_table(path: Path, expected: Collection[str] = ()) -> Sheet:
     """`expected` holds column names that are likely, which help to find the header."""
-    keys = {column_key(name) for name in expected}
+    rows, header_first = _read(path, expected)
+    return _whole_table(rows, path.name) if header_first else find_table(rows, path.name, expected)
+
+
+def read_rows(path: Path, expected: Collection[str] = ()) -> list[Row]:
+    """Every row that holds something, for a caller that mends the header before `find_table`."""
+    return _read(path, expected)[0]
+
+
+def _read(path: Path, expected: Collection[str]) -> tuple[list[Row], bool]:
+    """The rows, and whether the format states that the first is the header."""
+    keys = set(map(column_key, expected))
     content = _unzipped(text.read_bytes(path), path.name)
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise UserError(f"{path.name} is an old or locked Excel file. Save it as xlsx or CSV.")
     if read_records := records.reader_for(content, path.name):
-        return _whole_table(_cleaned(read_records(content, path.name)), path.name)
+        return _cleaned(read_records(content, path.name)), True
     if content.startswith(b"PK\x03\x04"):
-        raw = _workbook_rows(content, path.name, keys)
-    else:
-        raw = _text_rows(text.decode(content, path.name), path.name, keys)
-    return _find_table(_cleaned(raw), path.name, keys)
+        return _cleaned(_workbook_rows(content, path.name, keys)), False
+    return _cleaned(_text_rows(text.decode(content, path.name), path.name, keys)), False
 
 
 def _cleaned(raw: Iterable[Row]) -> list[Row]:
@@ -152,10 +161,10 @@ def _workbook_rows(content: bytes, name: str, keys: set[str]) -> Iterator[Row]:
     return enumerate(sheets[best[0]] if best else [], 1)
 
 
-def _find_table(rows: list[Row], name: str, keys: set[str]) -> Sheet:
+def find_table(rows: list[Row], name: str, expected: Collection[str] = ()) -> Sheet:
     if not rows:
         raise UserError(f"{name} is empty.")
-    at = _header_index(rows[:HEADER_WITHIN], keys)
+    at = _header_index(rows[:HEADER_WITHIN], set(map(column_key, expected)))
     header = rows[at][1]
     body = [row for row in rows[at + 1 :] if row[1] != header]  # Joined files repeat the header.
     notes = _strip_notes(body, _named_columns(rows[at], name))
