@@ -1,0 +1,169 @@
+"""What benchmarks share: a scratch data folder, the real server, and a synthetic pool.
+
+Import the product's models only inside `scratch_home()`, which sets Django up.
+"""
+
+import io
+import os
+import platform
+import re
+import sqlite3
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import psutil
+
+if TYPE_CHECKING:
+    from crowd.models import Study
+
+MANAGE = Path(__file__).resolve().parent.parent / "manage.py"
+PAPER_FACES, PAPER_CATEGORIES = 657_035, 3_495
+CROP = "crops/synthetic.jpg"
+
+
+def machine() -> str:
+    return (
+        f"{platform.machine()}, {os.cpu_count()} cores, load {psutil.getloadavg()[0]:.1f}, "
+        f"Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}"
+    )
+
+
+@contextmanager
+def scratch_home() -> Iterator[Path]:
+    """An empty data folder, for this process and those that it starts. Once a process."""
+    import django
+
+    from foundation import home
+
+    with tempfile.TemporaryDirectory(prefix="facetally-benchmark-") as folder:
+        os.environ.update(FACETALLY_HOME=folder, DJANGO_SETTINGS_MODULE="facetally.settings")
+        os.environ.pop("FACETALLY_PUBLIC_URL", None)
+        home.create()
+        django.setup()
+        home.migrate()
+        yield Path(folder)
+
+
+@dataclass
+class Server:
+    address: str
+    process: psutil.Process
+
+    def cpu_seconds(self) -> float:
+        """User and system time so far, the worker's included."""
+        family = [self.process, *self.process.children(recursive=True)]
+        return sum(sum(member.cpu_times()[:2]) for member in family)
+
+
+@contextmanager
+def serving() -> Iterator[Server]:
+    """`facetally serve` on the scratch folder and a free port of the loopback."""
+    command = [sys.executable, str(MANAGE), "serve", "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            announced = (re.search(r"running at (\S+),", line) for line in process.stdout or ())
+            if (found := next(filter(None, announced), None)) is None:
+                raise RuntimeError("The server did not start.")
+            yield Server(found[1], psutil.Process(process.pid))
+        finally:
+            process.terminate()
+
+
+def synthetic_study(name: str, faces: int, **labelling: Any) -> "Study":
+    """An open labelling study on a new collection. Its faces all share one stored crop."""
+    from crowd import studies
+
+    _synthetic_collection(name, faces)
+    scheme = {"collection": name, **labelling}
+    study = studies.create(name, {"design": "face-labelling", "seed": 1, "labelling": scheme})
+    studies.open_study(study)
+    return study
+
+
+def _synthetic_collection(name: str, faces: int) -> None:
+    from PIL import Image
+
+    from corpus.models import Collection
+    from foundation import accounts, storage
+
+    crop = io.BytesIO()
+    Image.effect_noise((320, 320), 10).convert("RGB").save(crop, "JPEG", quality=85)
+    storage.put(CROP, crop.getvalue())
+    counts = dict.fromkeys(("image_count", "cropped_count", "face_count"), faces)
+    pk = Collection.objects.create(name=name, project=accounts.default_project(), **counts).pk
+    _execute(
+        f"""INSERT INTO corpus_image
+                (collection_id, sha256, format, width, height, face_count, visibility)
+            WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {faces})
+            SELECT {pk}, printf('%032x%032x', {pk}, i), 'JPEG', 320, 320, 1, 'visible' FROM n""",
+        f"""INSERT INTO corpus_place (image_id, source, file, category)
+            SELECT id, 'synthetic', id || '.jpg', 'category ' || (id % {PAPER_CATEGORIES})
+            FROM corpus_image WHERE collection_id = {pk}""",
+        f"""INSERT INTO corpus_face (collection_id, image_id, number, x, y, w, h, score, crop)
+            SELECT {pk}, id, 0, 60, 60, 200, 200, 0.9, '{CROP}'
+            FROM corpus_image WHERE collection_id = {pk}""",
+    )
+
+
+def resolve_faces(study: "Study", share: float) -> None:
+    """Give made-up labels, by simulated coders, to the faces whose turn comes first.
+
+    The study must be untouched. Rows are written directly, at a hundredth of the verbs' cost.
+    """
+    from django.utils import timezone
+
+    from annotation import ledger
+    from annotation.models import SLOT_IDS_AN_ITEM, Coder
+    from annotation.scheme import scheme_of
+    from crowd.models import Person
+
+    scheme, pool, now = scheme_of(study), study.pk, timezone.now()
+    faces, places = round(study.design.progress(study).total * share), scheme.labels_per_face
+    done = dict.fromkeys(("consented_at", "started_at", "finished_at"), now)
+    people = Person.objects.bulk_create(
+        Person(study=study, number=number + 1, simulated=True, attention="passed", **done)
+        for number in range(-(-faces // scheme.quota) * places)
+    )
+    Coder.objects.bulk_create(Coder(person=person, pool_id=pool) for person in people)
+    _execute(
+        f"""CREATE TEMP TABLE chosen AS
+            SELECT item_id, row_number() OVER (ORDER BY min(turn)) - 1 AS rank FROM annotation_slot
+            WHERE pool_id = {pool} GROUP BY item_id ORDER BY rank LIMIT {faces}""",
+        f"""INSERT INTO annotation_label
+                (item_id, coder_id, slot_id, kind, status, noted, revision, answered_at, answers)
+            SELECT s.item_id,
+                   {people[0].pk} + rank / {scheme.quota} * {places} + s.id % {SLOT_IDS_AN_ITEM},
+                   s.id, 'label', 'counted', FALSE, 1, datetime('now'), json_object(
+                       'has_face', 'yes', 'drawing', 'no',
+                       'gender', iif((rank + (random() % 25 = 0)) % 2, 'female', 'male'),
+                       'age_bin', CAST(3 - rank % 2 + rank % 3 + abs(random() % 2) AS TEXT))
+            FROM chosen JOIN annotation_slot s USING (item_id) ORDER BY s.turn""",
+        f"""INSERT INTO annotation_revision
+                (label_id, number, request, kind, answers, milliseconds, answered_at)
+            SELECT id, 1, 'synthetic', kind, answers, 2500, answered_at FROM annotation_label
+            WHERE coder_id >= {people[0].pk}""",
+        "UPDATE annotation_slot SET free = FALSE WHERE item_id IN (SELECT item_id FROM chosen)",
+        "UPDATE annotation_item SET state = 'resolved' WHERE id IN (SELECT item_id FROM chosen)",
+        f"""UPDATE annotation_coder
+            SET answered = (SELECT COUNT(*) FROM annotation_label WHERE coder_id = person_id)
+            WHERE pool_id = {pool}""",
+        "DROP TABLE chosen",
+    )
+    tally = {"face:open": -faces, "face:resolved": faces, "label:counted": faces * places}
+    ledger.add_to_tally(pool, tally)
+
+
+def _execute(*statements: str) -> None:
+    from django.db import connection
+
+    from foundation.db import writing
+
+    with writing(), connection.cursor() as cursor:
+        for statement in statements:
+            cursor.execute(statement)
