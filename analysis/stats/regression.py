@@ -77,8 +77,9 @@ class Fit:
 
     def submodel(self, terms: Sequence[Term]) -> tuple[float, int]:
         """The residual sum of squares and the rank with only these terms."""
-        columns, outcome = self.triangle[:, self.design.places((), *terms)], self.triangle[:, -1]
-        span = Span.of(columns)
+        places = self.design.places((), *terms)
+        columns, outcome = self.triangle[:, places], self.triangle[:, -1]
+        span = Span.of(columns, self.inference().span.scale[places])
         return float(np.sum((outcome - columns @ span.solve(columns, outcome)) ** 2)), span.rank
 
 
@@ -110,10 +111,12 @@ def fit(
             raise CannotFit(f"Every row has the same {name}, so errors cannot be clustered by it.")
 
     constant, total = np.ptp(matrix, axis=0) == 0, matrix[:, -1].var() * design.n
+    # Lengths from before absorbing, or the rounding left of an absorbed column passes for data.
+    lengths = np.array([np.linalg.norm(column) for column in matrix.T[:-1]])
     if absorbed:
         fixed_effects.absorb(matrix, list(absorbed.values()))
     triangle = _triangle(matrix)
-    span = Span.of(triangle[:, :-1])
+    span = Span.of(triangle[:, :-1], lengths)
     df = design.n - (span.rank - 1) - fixed_effects.parameters(list(absorbed.values()))
     if df < 1:
         raise CannotFit(f"The model has as many unknowns as its {count(design.n, 'row')}.")

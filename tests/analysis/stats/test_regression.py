@@ -117,6 +117,13 @@ def test_a_term_that_the_effects_absorb_is_named_and_has_no_number(panel):
     assert model.estimate("x × arm").se == pytest.approx(theirs.bse["x:arm"], rel=1e-8)
 
 
+def test_an_absorbed_term_is_caught_when_its_mean_is_zero(panel):
+    centred = panel.assign(z=np.sin(panel.job) + np.cos(panel.person))
+    centred["z"] -= centred.z.mean()
+    model = regression.fit(centred, "y", ["x", "z"], effects=["person", "job"])
+    assert list(model.unidentified) == ["z"]
+
+
 def test_every_term_in_a_collinear_set_goes_not_only_the_last(panel):
     named = panel.assign(name=(panel.person % 4).astype(str))
     model = regression.fit(named, "y", ["arm", "name", "x"])
