@@ -1,18 +1,20 @@
 """Add a source's files to a collection. Running it again adds only what is new."""
 
 import hashlib
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from django.db.models import F
+from django.db.models import F, QuerySet
 
 from corpus.models import Collection, Image, Place, Rejection
-from corpus.sources import Found, open_source
+from corpus.sources import Found, Source, open_source
 from foundation import accounts, imaging, names, storage
 from foundation.commands import Progress, no_progress
 from foundation.db import writing
 from foundation.errors import UserError
+from foundation.models import Project
 from foundation.worker import cores
 
 BATCH_FILES = 200
@@ -25,6 +27,8 @@ class Added:
     copies: int = 0
     """Files identical to an image in the collection, found in a new place."""
     known: int = 0
+    changed: list[str] = field(default_factory=list)
+    """Files that held another image when they were last added. The collection keeps both."""
     rejected: list[tuple[str, str]] = field(default_factory=list)
     """File and reason."""
 
@@ -42,18 +46,31 @@ class _Batch:
 
 
 def add_images(name: str, path: Path, progress: Progress = no_progress) -> Added:
-    """The collection is created with its first usable image."""
     names.check(name)
-    added = Added()
-    with open_source(path) as source, ThreadPoolExecutor(min(cores(), 8)) as threads:
+    with open_source(path) as source:
         if not source.files:
             raise UserError(f"{path} holds no files.")
-        batch = _Batch()
+        return add_source(name, source, progress)
+
+
+def add_source(
+    name: str, source: Source, progress: Progress = no_progress, project: Project | None = None
+) -> Added:
+    """The collection is created, in `project` or the default one, with its first usable image."""
+    names.check(name)
+    if project and Collection.objects.filter(name=name).exclude(project=project).exists():
+        raise UserError(f"Another project has a collection '{name}'. Choose another name.")
+    added, batch = Added(), _Batch()
+    progress(0, len(source.files))
+    with ThreadPoolExecutor(min(cores(), 8)) as threads:
         for done, found in enumerate(source.files, 1):
             _read(found, batch, added)
             full = len(batch.files) >= BATCH_FILES or batch.size >= BATCH_BYTES
             if full or done == len(source.files):
-                _add_batch(name, source.name, batch, added, threads)
+                usable, images = _store_batch(name, batch, added, threads)
+                if usable:
+                    with writing():
+                        _record(_collection(name, project), source.name, usable, images, added)
                 batch = _Batch()
                 progress(done, len(source.files))
     added.rejected.sort()
@@ -76,11 +93,14 @@ def _read(found: Found, batch: _Batch, added: Added) -> None:
         batch.size += len(content)
 
 
-def _add_batch(
-    name: str, source: str, batch: _Batch, added: Added, threads: ThreadPoolExecutor
-) -> None:
-    present = Image.objects.filter(collection__name=name, sha256__in=batch.contents)
-    new = sorted(batch.contents.keys() - set(present.values_list("sha256", flat=True)))
+def _store_batch(
+    name: str, batch: _Batch, added: Added, threads: ThreadPoolExecutor
+) -> tuple[list[tuple[Found, str]], dict[str, Image]]:
+    """The usable files, and the images that were stored for them, by SHA-256."""
+    present = [image for image in _twins(batch.contents) if image.collection.name == name]
+    # Adding a file again puts back a stored copy that was lost.
+    kept = {image.sha256 for image in present if storage.exists(image.stored_name)}
+    new = sorted(batch.contents.keys() - kept)
     checked = dict(
         zip(new, threads.map(lambda sha: _store(sha, batch.contents[sha]), new), strict=True)
     )
@@ -90,9 +110,7 @@ def _add_batch(
             added.rejected.append((found.file, str(outcome)))
         else:
             usable.append((found, sha256))
-    if usable:
-        images = {sha: image for sha, image in checked.items() if isinstance(image, Image)}
-        _record(name, source, usable, images, added)
+    return usable, {sha: image for sha, image in checked.items() if isinstance(image, Image)}
 
 
 def _store(sha256: str, content: bytes) -> Image | imaging.BadImage:
@@ -101,47 +119,55 @@ def _store(sha256: str, content: bytes) -> Image | imaging.BadImage:
     except imaging.BadImage as error:
         return error
     image = Image(sha256=sha256, format=decoded.format, width=decoded.width, height=decoded.height)
-    try:
-        storage.put(image.stored_name, content)
-    except OSError as error:
-        raise UserError(f"The data folder cannot take more images: {error.strerror}.") from error
+    storage.put(image.stored_name, content)
     return image
 
 
-def _record(
-    name: str, source: str, files: list[tuple[Found, str]], stored: dict[str, Image], added: Added
-) -> None:
-    with writing():
-        collection, _ = Collection.objects.get_or_create(
-            name=name, defaults={"project": accounts.default_project()}
-        )
-        twins = Image.objects.filter(
-            sha256__in={sha for _, sha in files}, collection__project=collection.project_id
-        )
-        images = {image.sha256: image for image in twins if image.collection_id == collection.pk}
-        visibility = {image.sha256: image.visibility for image in twins}
-        new = {sha: stored[sha] for _, sha in files if sha not in images}
-        for sha256, image in new.items():
-            image.collection = collection
-            # An image reported in another collection stays withheld here.
-            image.visibility = visibility.get(sha256, Image.Visibility.VISIBLE)
-        Image.objects.bulk_create(new.values())
-        Collection.objects.filter(pk=collection.pk).update(image_count=F("image_count") + len(new))
+def _twins(hashes: Iterable[str]) -> QuerySet[Image]:
+    """In every collection. Given a collection too, SQLite may choose to read all its images."""
+    return Image.objects.filter(sha256__in=set(hashes)).select_related("collection")
 
-        known = Place.objects.filter(image__in=images.values(), source=source)
-        seen = set(known.values_list("image_id", "file"))
-        images |= new
-        places = {
-            (images[sha].pk, found.file): Place(
-                image=images[sha], source=source, file=found.file, category=found.category
-            )
-            for found, sha in files
-            if (images[sha].pk, found.file) not in seen
-        }
-        Place.objects.bulk_create(places.values())
+
+def _collection(name: str, project: Project | None) -> Collection:
+    defaults = {"project": project or accounts.default_project()}
+    return Collection.objects.get_or_create(name=name, defaults=defaults)[0]
+
+
+def _record(
+    collection: Collection,
+    source: str,
+    files: list[tuple[Found, str]],
+    stored: dict[str, Image],
+    added: Added,
+) -> None:
+    twins = _twins(sha for _, sha in files)
+    ours = [image for image in twins if image.collection.project_id == collection.project_id]
+    images = {image.sha256: image for image in ours if image.collection_id == collection.pk}
+    visibility = {image.sha256: image.visibility for image in ours}
+    new = {sha: stored[sha] for _, sha in files if sha not in images}
+    for sha256, image in new.items():
+        image.collection = collection
+        # An image reported in another collection stays withheld here.
+        image.visibility = visibility.get(sha256, Image.Visibility.VISIBLE)
+    Image.objects.bulk_create(new.values())
+    Collection.objects.filter(pk=collection.pk).update(image_count=F("image_count") + len(new))
+    images |= new
+
+    earlier = Place.objects.filter(file__in={found.file for found, _ in files}, source=source)
+    rows = earlier.values_list("image_id", "file", "image__collection")
+    seen = {(image_id, file) for image_id, file, owner in rows if owner == collection.pk}
+    places = {
+        (images[sha].pk, found.file): Place(
+            image=images[sha], source=source, file=found.file, category=found.category
+        )
+        for found, sha in files
+        if (images[sha].pk, found.file) not in seen
+    }
+    Place.objects.bulk_create(places.values())
     added.images += len(new)
     added.copies += len(places) - len(new)
     added.known += len(files) - len(places)
+    added.changed += sorted({file for _, file in places} & {file for _, file in seen})
 
 
 def _record_rejections(collection: Collection, source: str, files: list[tuple[str, str]]) -> None:

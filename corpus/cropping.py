@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from django.db.models import F
 
-from corpus import detectors
+from corpus import detectors, erasing
 from corpus.models import Collection, Face, Image
 from foundation import jobs, storage
 from foundation.commands import Progress, no_progress
@@ -55,22 +55,24 @@ def crop_collection(
 ) -> None:
     """Crop on every core, and return when it is done. Call `assign_detector` first."""
     collection.refresh_from_db()
-    before, total = collection.cropped_count, collection.uncropped_count
+    before = collection.cropped_count
     ours = {"kind": JOB_KIND, "key__startswith": f"{collection.pk}:"}
     queued = queue_cropping(collection)
     deaths = 0
-    with ChildWorkers(min(workers or cores(), queued), JOB_KIND) as children:
+    with ChildWorkers(min(workers or cores(), max(queued, 1)), JOB_KIND) as children:
         while True:
             working = jobs.unfinished().filter(**ours).exists()
             collection.refresh_from_db()
-            progress(collection.cropped_count - before, total)
-            if not working:
+            progress(collection.cropped_count - before, collection.image_count - before)
+            # Images that were added meanwhile have no job yet.
+            if not working and (Job.objects.filter(**ours) or not queue_cropping(collection)):
                 break
             deaths += children.replace_dead()
             if deaths > MAX_WORKER_DEATHS:
                 raise UserError("The workers keep stopping. Is the machine short of memory?")
             time.sleep(0.1)
-    if errors := list(Job.objects.filter(**ours).values_list("error", flat=True)[:3]):
+    errors = Job.objects.filter(**ours).values_list("error", flat=True).distinct()[:3]
+    if collection.uncropped_count and errors:
         raise UserError(
             f"{count(collection.uncropped_count, 'image')} could not be cropped. "
             f"{' '.join(errors)} Run the command again to retry."
@@ -87,6 +89,8 @@ def crop_batch(collection_id: int, block: int) -> None:
         if (pixels := _open(image, problems)) is not None:
             found[image.pk] = _crop_image(image, pixels, collection.detector)
     _record(collection, found)
+    # An image may have been erased while it was being cropped.
+    erasing.delete_unused({face.crop: face.image.sha256 for one in found.values() for face in one})
     if problems:
         raise UserError(" ".join(problems))
 
@@ -97,7 +101,10 @@ def _open(image: Image, problems: list[str]) -> "Pixels | None":
     try:
         return imaging.decode(storage.get(image.stored_name)).pixels
     except (OSError, imaging.BadImage) as error:
-        problems.append(f"The stored copy of {image.places.all()[0].file} is unusable: {error}.")
+        if place := image.places.first():  # An erased image has none.
+            lost = isinstance(error, FileNotFoundError)
+            state = "is missing: add its folder again" if lost else f"is unusable: {error}"
+            problems.append(f"The stored copy of {place.file} {state}.")
         return None
 
 

@@ -30,7 +30,7 @@ def erase_images(image_ids: Iterable[int]) -> None:
         _pass_on_reports(images)
         _uncount(images)
         images.delete()
-        transaction.on_commit(partial(_delete_unused, files))
+        transaction.on_commit(partial(delete_unused, files))
 
 
 def _pass_on_reports(images: QuerySet[Image]) -> None:
@@ -59,7 +59,7 @@ def _uncount(images: QuerySet[Image]) -> None:
         )
 
 
-def _delete_unused(files: dict[str, str]) -> None:
+def delete_unused(files: dict[str, str]) -> None:
     """`files` holds each stored name with the SHA-256 of its image."""
     copies = Image.objects.filter(sha256__in=set(files.values()))
     in_use = {image.stored_name for image in copies}

@@ -70,6 +70,7 @@ class Place(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["image", "source", "file"], name="one_place_once")
         ]
+        indexes = [models.Index(fields=["file"], name="places_by_file")]
 
 
 class Rejection(models.Model):

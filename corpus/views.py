@@ -59,7 +59,10 @@ def photograph(request: HttpRequest, image_id: int) -> HttpResponse:
     from foundation import imaging
 
     image = get_object_or_404(Image, pk=image_id, collection__project__members=request.user.pk)
-    pixels = imaging.decode(storage.get(image.stored_name), at_least=PREVIEW_SIDE).pixels
+    try:
+        pixels = imaging.decode(storage.get(image.stored_name), at_least=PREVIEW_SIDE).pixels
+    except FileNotFoundError:
+        raise Http404 from None
     pixels.thumbnail((PREVIEW_SIDE, PREVIEW_SIDE))
     return HttpResponse(imaging.to_jpeg(pixels), content_type="image/jpeg")
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import matplotlib
 from PIL import Image, ImageColor, ImageDraw, ImageFilter
 
-from foundation import imaging
+from foundation import imaging, storage
 
 SIDE = 400
 # Drawn large and then shrunk, which smooths the edges.
@@ -49,7 +49,8 @@ def write(folder: Path) -> None:
         for number, sitter in enumerate(sitters, 1):
             path = folder / category / f"drawing-{number}.jpg"
             if not path.exists():  # Another Pillow would give other bytes, and so a new image.
-                path.write_bytes(imaging.to_jpeg(portrait(sitter)))
+                with storage.replacing(path) as file:
+                    file.write(imaging.to_jpeg(portrait(sitter)))
     photograph = Path(matplotlib.get_data_path()) / "sample_data" / "grace_hopper.jpg"
     if photograph.exists():  # Some distributions strip matplotlib's sample data.
         shutil.copyfile(photograph, folder / "engineer" / "photograph.jpg")

@@ -34,6 +34,8 @@ class Server:
     """Takes its port when made, so that a busy port is reported before any long work."""
 
     def __init__(self, host: str, port: int) -> None:
+        if not host.strip():  # To a socket, that would mean every address.
+            raise UserError("--host is empty. Give an address, or 0.0.0.0 to admit other machines.")
         try:
             family = socket.AF_INET6 if ":" in host else socket.AF_INET
             self.socket = socket.create_server((host, port), family=family)

@@ -1,9 +1,11 @@
 """What the commands share."""
 
+import os
 import sys
 from argparse import ArgumentTypeError
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
@@ -53,13 +55,28 @@ def number_between(low: float, high: float, kind: type = int) -> Callable[[str],
     return parse
 
 
+def path(text: str) -> Path:
+    """An unset shell variable must not pass for the current folder."""
+    if not text.strip():
+        raise ArgumentTypeError("the path is empty")
+    return Path(os.path.expanduser(text))  # noqa: PTH111 (Path's own fails on "~notes")
+
+
 @contextmanager
 def progress_bar(title: str, unit: str, delay: float = 0) -> Iterator[Progress]:
+    """Appears with the first report, which brings the total."""
     # A log file gets a line now and then, not ten a second.
     interval = 0.1 if sys.stderr.isatty() else 10
-    with tqdm(desc=title, unit=f" {unit}", mininterval=interval, delay=delay) as bar:
+    bar = None
+    with ExitStack() as stack:
 
         def show(done: int, total: int) -> None:
+            nonlocal bar
+            if bar is None:
+                bar = tqdm(
+                    desc=title, total=total, unit=f" {unit}", mininterval=interval, delay=delay
+                )
+                stack.enter_context(bar)
             bar.total = total or None
             bar.update(done - bar.n)
 

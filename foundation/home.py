@@ -46,11 +46,17 @@ def secret_key() -> str:
 def migrate() -> None:
     """Bring the database up to date. Commands that start together take turns."""
     from django.core.management import call_command
-    from django.db import connection
+    from django.db import DatabaseError, connection
     from django.db.migrations.executor import MigrationExecutor
     from filelock import FileLock
 
     with FileLock(folder() / "prepare.lock"):
-        executor = MigrationExecutor(connection)
+        try:
+            executor = MigrationExecutor(connection)
+        except DatabaseError as error:
+            raise UserError(
+                f"The database in {folder()} cannot be opened ({error}). "
+                "Restore it from a copy, or set FACETALLY_HOME to another folder."
+            ) from error
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, interactive=False, skip_checks=True)

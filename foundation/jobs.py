@@ -80,6 +80,14 @@ def run(job: Job) -> None:
             _this_attempt(job).delete()
 
 
+def do_chores() -> None:
+    for chore in chores:
+        try:
+            chore()
+        except Exception:  # One that keeps failing must not starve the others, or the jobs.
+            logger.exception("A chore failed, and will be tried again")
+
+
 def _this_attempt(job: Job) -> QuerySet[Job]:
     """Empty once the lease has passed to another worker, whose word then stands."""
     return Job.objects.filter(pk=job.pk, attempt=job.attempt)

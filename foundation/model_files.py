@@ -7,7 +7,7 @@ from pathlib import Path
 
 from django.conf import settings
 
-from foundation import storage
+from foundation import storage, text
 from foundation.errors import UserError
 
 CONNECT_SECONDS = 4
@@ -27,19 +27,22 @@ def cache_folder() -> Path:
 
 def find(model: ModelFile) -> Path | None:
     """Look in FACETALLY_MODELS, then in the cache."""
+    cached = cache_folder() / model.name
+    is_cached = cached.is_file() and _is_intact(model, cached.read_bytes())
     if settings.MODELS_FOLDER:
         folder = Path(settings.MODELS_FOLDER).expanduser()
         if not folder.is_dir():
             raise UserError(f"FACETALLY_MODELS names {folder}, which is not a folder.")
         if (path := folder / model.name).is_file():
-            if not _is_intact(model, path.read_bytes()):
+            if not _is_intact(model, content := text.read_bytes(path)):
                 raise UserError(
                     f"{path} is not its makers' file (its SHA-256 differs). "
                     f"Replace it with {model.url}"
                 )
+            if not is_cached:  # The server's worker takes jobs too, and may lack the variable.
+                _cache(model, content)
             return path
-    cached = cache_folder() / model.name
-    return cached if cached.is_file() and _is_intact(model, cached.read_bytes()) else None
+    return cached if is_cached else None
 
 
 def download(model: ModelFile) -> Path | None:
@@ -60,12 +63,18 @@ def download(model: ModelFile) -> Path | None:
                     return None
     except httpx.HTTPError:
         return None
-    if not _is_intact(model, bytes(content)):
-        return None
-    cache_folder().mkdir(exist_ok=True)
-    with storage.replacing(cache_folder() / model.name) as file:
-        file.write(content)
-    return cache_folder() / model.name
+    return _cache(model, bytes(content)) if _is_intact(model, bytes(content)) else None
+
+
+def _cache(model: ModelFile, content: bytes) -> Path:
+    path = cache_folder() / model.name
+    try:
+        path.parent.mkdir(exist_ok=True)
+        with storage.replacing(path) as file:
+            file.write(content)
+    except OSError as error:
+        raise UserError(f"{path} cannot be written: {error.strerror}.") from error
+    return path
 
 
 def _is_intact(model: ModelFile, content: bytes) -> bool:

@@ -9,6 +9,8 @@ from django.core.files.base import ContentFile, File
 from django.core.files.storage import FileSystemStorage, default_storage
 from django.http import FileResponse, Http404
 
+from foundation.errors import UserError
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
@@ -39,7 +41,14 @@ class DurableStorage(FileSystemStorage):
 
 
 def put(name: str, content: bytes) -> None:
-    default_storage.save(name, ContentFile(content))
+    try:
+        default_storage.save(name, ContentFile(content))
+    except OSError as error:
+        raise UserError(f"The data folder cannot take more files: {error.strerror}.") from error
+
+
+def exists(name: str) -> bool:
+    return default_storage.exists(name)
 
 
 def get(name: str) -> bytes:

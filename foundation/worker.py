@@ -28,8 +28,7 @@ def work(kind: str | None = None) -> None:
         try:
             if kind is None and time.monotonic() >= chores_due:
                 chores_due = time.monotonic() + CHORE_SECONDS
-                for chore in jobs.chores:
-                    chore()
+                jobs.do_chores()
             if job := jobs.claim(kind):
                 jobs.run(job)
                 continue

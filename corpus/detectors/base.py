@@ -6,9 +6,15 @@ import cv2
 import numpy as np
 from PIL import Image
 
+# A detector's `long_side` is tuned for photographs of about this size.
+USUAL_SIDE = 1024
 CLOSE_UP_SIDE = 320
 CLOSE_UP_SHARE = 0.3
 """A face this high, as a share of the image's long side, is a close-up."""
+LARGE_SIDE = 1600
+"""A longer image is searched again, less shrunk, for faces under SMALL_SHARE of its long side."""
+SMALL_SHARE = 0.1
+FINEST_SIDE = 1920
 OVERLAP_THRESHOLD = 0.3
 
 cv2.setNumThreads(1)  # Every core has a process of its own.
@@ -43,13 +49,14 @@ class Detector(ABC):
 
     def detect(self, image: Image.Image) -> list[Box]:
         """Boxes in the image's own pixels, from the left."""
-        rgb = np.asarray(image)
+        rgb, side = np.asarray(image), max(image.size)
         boxes = self._detect_at(rgb, self.long_side)
         # Past 640 px YuNet misses a close-up, or finds it in pieces, so look again from afar.
-        if min(self.long_side, max(image.size)) > 640:
-            least = CLOSE_UP_SHARE * max(image.size)
-            near = [box for box in self._detect_at(rgb, CLOSE_UP_SIDE) if box.h >= least]
-            boxes = near + [b for b in boxes if not any(n.holds_centre_of(b) for n in near)]
+        if min(self.long_side, side) > 640:
+            boxes = _merge(self._detect_at(rgb, CLOSE_UP_SIDE), boxes, CLOSE_UP_SHARE * side)
+        if side > LARGE_SIDE:
+            finer = min(FINEST_SIDE, side * self.long_side // USUAL_SIDE)
+            boxes = _merge(boxes, self._detect_at(rgb, finer), SMALL_SHARE * side)
         return sorted(boxes)
 
     def _detect_at(self, rgb: np.ndarray, long_side: int) -> list[Box]:
@@ -62,3 +69,9 @@ class Detector(ABC):
         bgr = np.zeros((-(-rgb.shape[0] // 32) * 32, -(-rgb.shape[1] // 32) * 32, 3), np.uint8)
         bgr[: rgb.shape[0], : rgb.shape[1]] = cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR)
         return [box.scaled(1 / scale) for box in self.detect_shrunk(bgr)]
+
+
+def _merge(coarse: list[Box], fine: list[Box], least_height: float) -> list[Box]:
+    """Large faces from the coarse look, and whatever lies outside them from the fine one."""
+    large = [box for box in coarse if box.h >= least_height]
+    return large + [box for box in fine if not any(one.holds_centre_of(box) for one in large)]

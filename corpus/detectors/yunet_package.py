@@ -1,5 +1,6 @@
 """The makers' `yuface` package, which needs no download."""
 
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,9 @@ class Detector(base.Detector):
         """The weights are compiled in."""
 
     def detect_shrunk(self, bgr: np.ndarray) -> list[Box]:
-        percents, boxes, _ = yuface.detect(bgr, conf=self.threshold)
+        # It warns of any input past 960 px, which a large photograph's small faces need.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            percents, boxes, _ = yuface.detect(bgr, conf=self.threshold)
         # Documented as unsigned, but a face at the edge has a negative corner.
         rows = np.column_stack([boxes.astype(np.int16), percents / 100])
         return [Box(*row) for row in rows.tolist()]

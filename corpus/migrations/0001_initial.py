@@ -207,6 +207,10 @@ class Migration(migrations.Migration):
             model_name="face",
             constraint=models.UniqueConstraint(fields=("image", "number"), name="one_face_once"),
         ),
+        migrations.AddIndex(
+            model_name="place",
+            index=models.Index(fields=["file"], name="places_by_file"),
+        ),
         migrations.AddConstraint(
             model_name="place",
             constraint=models.UniqueConstraint(

@@ -1,5 +1,6 @@
 """Where images come from. A source lists files; it never judges what is in them."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,11 +14,15 @@ __all__ = ["Found", "Source", "open_source"]
 
 @contextmanager
 def open_source(path: Path) -> Iterator[Source]:
-    path = path.expanduser().resolve()
+    path = Path(os.path.realpath(path))
+    try:
+        path.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        raise UserError(f"There is no folder or zip file at {path}.") from None
+    except OSError as error:
+        raise UserError(f"{path} cannot be read: {error.strerror}.") from error
     if path.is_dir():
         yield folder.list_folder(path)
-    elif path.exists():
+    else:
         with archive.open_zip(path) as source:
             yield source
-    else:
-        raise UserError(f"There is no folder or zip file at {path}.")

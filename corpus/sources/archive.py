@@ -1,7 +1,9 @@
 """Zip files. Members are read into memory one by one, and never unpacked onto the disk."""
 
 import lzma
-import threading
+import re
+import struct
+import unicodedata
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
@@ -13,18 +15,18 @@ from corpus.sources.base import Found, Source, clean_name, is_hidden
 from foundation import imaging
 from foundation.errors import UserError
 
+# What a browser or a file manager adds to a second copy: "photos (1)", "photos 2", "photos copy".
+COPY_SUFFIX = r"( ?\(\d+\)| \d+| (- )?copy)?"
 UTF8_FLAG = 0x800
 ENCRYPTED_FLAG = 0x1
-
-# zipfile counts its open members without a lock.
-_reading = threading.Lock()
+UNICODE_PATH_FIELD = 0x7075
 
 
 @contextmanager
 def open_zip(path: Path) -> Iterator[Source]:
     try:
         archive = zipfile.ZipFile(path)
-    except (zipfile.BadZipFile, UnicodeDecodeError):
+    except (zipfile.BadZipFile, NotImplementedError, ValueError):
         raise UserError(
             f"{path} is not a folder or a whole zip file. "
             "Put the images in a folder, or make or download the zip again."
@@ -44,16 +46,26 @@ def open_zip(path: Path) -> Iterator[Source]:
 
 
 def _name(member: zipfile.ZipInfo) -> str:
-    name = member.filename
+    name = member.orig_filename
     if not member.flag_bits & UTF8_FLAG:
+        raw = name.encode("cp437")
         # macOS writes UTF-8 without saying so; Windows writes its DOS code page.
         try:
-            name = name.encode("cp437").decode()
+            name = (_unicode_path(member.extra, raw) or raw).decode()
         except UnicodeDecodeError:
-            name = name.encode("cp437").decode("cp850")
-        except UnicodeEncodeError:
-            pass  # zipfile found the true name in an extra field.
-    return clean_name(name).replace("\\", "/").removeprefix("./").lstrip("/")
+            name = raw.decode("cp850")
+    return unicodedata.normalize("NFC", name).replace("\\", "/").removeprefix("./").lstrip("/")
+
+
+def _unicode_path(extra: bytes, raw_name: bytes) -> bytes | None:
+    """WinRAR and 7-Zip add the true name in a field that Python 3.11 does not read."""
+    heading = struct.pack("<BL", 1, zlib.crc32(raw_name))
+    while len(extra) >= 4:
+        field, size = struct.unpack("<HH", extra[:4])
+        value, extra = extra[4 : 4 + size], extra[4 + size :]
+        if field == UNICODE_PATH_FIELD and value.startswith(heading):
+            return value.removeprefix(heading)
+    return None
 
 
 def _wrapper(names: Iterable[str], archive_name: str) -> str:
@@ -62,7 +74,8 @@ def _wrapper(names: Iterable[str], archive_name: str) -> str:
     tops = {path[0] if len(path) > 1 else "" for path in paths}
     if len(tops) != 1 or not (top := tops.pop()):
         return ""
-    return top + "/" if top == archive_name or any(len(path) > 2 for path in paths) else ""
+    named_after_it = re.fullmatch(re.escape(top) + COPY_SUFFIX, archive_name, re.IGNORECASE)
+    return top + "/" if named_after_it or any(len(path) > 2 for path in paths) else ""
 
 
 def _read(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
@@ -70,11 +83,11 @@ def _read(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
     if member.flag_bits & ENCRYPTED_FLAG:
         raise imaging.BadImage("locked with a password; unpack the zip and add the folder")
     try:
-        with _reading, archive.open(member) as file:
+        with archive.open(member) as file:
             return file.read(member.file_size + 1)
     except NotImplementedError:
         raise imaging.BadImage(
             "compressed in a way that cannot be read; unpack the zip and add the folder"
         ) from None
-    except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError):
+    except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, ValueError):
         raise imaging.BadImage("damaged inside the zip") from None

@@ -13,10 +13,12 @@ class Found:
     """The path within the source, with forward slashes."""
     read: Callable[[], bytes]
     """Raises BadImage or OSError."""
+    given_category: str | None = None
 
     @property
     def category(self) -> str:
-        return self.file.rpartition("/")[0]
+        """The file's folder, unless the source knows better."""
+        return self.file.rpartition("/")[0] if self.given_category is None else self.given_category
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,20 @@
+import os
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+
+from django.conf import settings
 
 from corpus.sources.base import Found, Source, clean_name, is_hidden
 from foundation import imaging
 
 
 def list_folder(root: Path) -> Source:
-    return Source(clean_name(str(root)), list(_walk(root, root, ancestors={root})))
+    # The data folder may lie among the photographs, and our own crops are not to be added.
+    return Source(clean_name(str(root)), list(_walk(root, root, barred={root, settings.HOME})))
 
 
-def _walk(root: Path, folder: Path, ancestors: set[Path]) -> Iterator[Found]:
+def _walk(root: Path, folder: Path, barred: set[Path]) -> Iterator[Found]:
     def found(path: Path) -> Found:
         return Found(clean_name(path.relative_to(root).as_posix()), partial(_read, path))
 
@@ -20,10 +24,10 @@ def _walk(root: Path, folder: Path, ancestors: set[Path]) -> Iterator[Found]:
         yield found(folder)  # Reading it fails too, which lists it with the cause.
         return
     for path in paths:
-        if not path.is_dir():
+        if not os.path.isdir(path):  # noqa: PTH112 (Path's own raises without permission)
             yield found(path)
-        elif path.resolve() not in ancestors:  # A link to a parent would go round for ever.
-            yield from _walk(root, path, ancestors | {path.resolve()})
+        elif path.resolve() not in barred:  # A link to a parent would go round for ever.
+            yield from _walk(root, path, barred | {path.resolve()})
 
 
 def _read(path: Path) -> bytes:

@@ -18,11 +18,11 @@ class Command(commands.Command):
         action = commands.add_actions(parser)
         add = action("add", "Add a folder or a zip. A sub-folder's name is the category.")
         add.add_argument("collection", help="created if it is new")
-        add.add_argument("source", type=Path)
+        add.add_argument("source", type=commands.path)
         crop = action("crop", "Find and crop the faces. Resumes where it stopped.")
         crop.add_argument("collection")
         crop.add_argument(
-            "--device", choices=["auto", "cpu"], default="auto", help="both use the CPU"
+            "--device", choices=["auto", "cpu", "cuda"], default="auto", help="auto is the CPU"
         )
         crop.add_argument(
             "--workers", type=commands.number_between(1, 256), help="default: one a core"
@@ -31,6 +31,10 @@ class Command(commands.Command):
     def handle(self, *args: Any, action: str, collection: str, **options: Any) -> None:
         if action == "add":
             self.add(collection, options["source"])
+        elif options["device"] == "cuda":
+            raise UserError(
+                "Facetally cannot crop on a GPU yet. Leave out --device to crop on every CPU core."
+            )
         else:
             self.crop(collection, options["workers"])
 
@@ -48,6 +52,11 @@ class Command(commands.Command):
         self.say(f"Added {count(added.images, 'image')} to '{name}'.")
         if added.copies:
             self.say(f"Identical copies, stored once with each place kept: {added.copies:,}.")
+        if added.changed:
+            self.say(
+                f"Changed since last added: {count(len(added.changed), 'file')}, such as "
+                f"{added.changed[0]}. The collection keeps both versions."
+            )
         if added.known:
             self.say(f"Already in the collection: {count(added.known, 'file')}.")
 

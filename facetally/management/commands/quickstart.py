@@ -1,3 +1,4 @@
+import os
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -20,12 +21,14 @@ class Command(commands.Command):
     help = "Add a folder of photographs, crop it, open a labelling study and serve it."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("photos", nargs="?", type=Path, help="a folder or a zip; or a sample")
+        parser.add_argument(
+            "photos", nargs="?", type=commands.path, help="a folder or a zip; default: a sample"
+        )
         add_address_arguments(parser)
 
     def handle(self, *args: Any, photos: Path | None, host: str, port: int, **options: Any) -> None:
         server = Server(host, port)
-        source = photos.expanduser().resolve() if photos else self.draw_sample()
+        source = Path(os.path.realpath(photos)) if photos else self.draw_sample()
         name = _name_for(source)
         call_command("images", "add", name, str(source), stdout=self.stdout)
         call_command("images", "crop", name, stdout=self.stdout)
