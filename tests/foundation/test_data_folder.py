@@ -1,0 +1,57 @@
+import stat
+
+import pytest
+
+from foundation import commands, home, names, storage
+from foundation.errors import UserError
+
+
+def test_the_folder_and_its_secret_are_private_and_made_once(tmp_path, monkeypatch):
+    monkeypatch.setenv("FACETALLY_HOME", str(tmp_path / "new/data"))
+    home.create()
+    secret = home.secret_key()
+    home.create()
+    assert home.secret_key() == secret
+    assert len(secret) >= 50
+    paths = [home.folder(), home.folder() / home.SECRET_FILE]
+    assert [stat.S_IMODE(path.stat().st_mode) for path in paths] == [0o700, 0o600]
+
+
+def test_an_unusable_folder_is_explained(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("FACETALLY_HOME", str(tmp_path / "file"))
+    with pytest.raises(UserError, match="Set FACETALLY_HOME"):
+        home.create()
+
+
+def test_a_commit_waits_for_the_disk(db):
+    from django.db import connection
+
+    with connection.cursor() as cursor:
+        assert cursor.execute("PRAGMA journal_mode").fetchone() == ("wal",)
+        assert cursor.execute("PRAGMA synchronous").fetchone() == (2,)
+
+
+def test_an_interrupted_write_leaves_the_old_file(tmp_path):
+    path = tmp_path / "a"
+    path.write_bytes(b"old")
+    with pytest.raises(KeyboardInterrupt), storage.replacing(path) as file:
+        file.write(b"half")
+        raise KeyboardInterrupt
+    assert [one.read_bytes() for one in tmp_path.iterdir()] == [b"old"]
+
+
+@pytest.mark.parametrize("text", ["My photos", "../up", "-x", "a\n", "", "x" * 65, "हिन्दी", "?"])
+def test_a_bad_name_is_refused_with_a_good_one(text):
+    with pytest.raises(UserError, match="cannot be a name"):
+        names.check(text)
+    assert names.check(names.from_text(text))
+
+
+def test_a_progress_bar_begins_with_its_total(capsys):
+    with commands.progress_bar("Cropping", "images") as progress:
+        assert capsys.readouterr().err == ""
+        progress(0, 7)
+        assert "0/7" in capsys.readouterr().err
+        progress(7, 7)
+    assert "7/7" in capsys.readouterr().err

@@ -1,0 +1,142 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+
+import pytest
+from django.db import connection
+from django.utils import timezone
+
+from foundation import jobs
+from foundation.db import writing
+from foundation.errors import UserError
+from foundation.models import Job
+from tests.support.processes import wait_until
+
+pytestmark = pytest.mark.django_db
+
+
+@pytest.fixture
+def handle(monkeypatch):
+    return lambda handler: monkeypatch.setitem(jobs.handlers, "test", handler)
+
+
+def let_time_pass():
+    Job.objects.update(available_at=timezone.now() - timedelta(seconds=1))
+
+
+def raising(error):
+    def handler():
+        raise error
+
+    return handler
+
+
+def test_a_job_runs_once_with_its_arguments_and_is_gone(handle):
+    calls = []
+    handle(lambda **arguments: calls.append(arguments))
+    jobs.enqueue("test", "a", number=1)
+    jobs.enqueue("test", "a", number=1)
+    jobs.run(jobs.claim())
+    assert calls == [{"number": 1}]
+    assert not Job.objects.exists()
+
+
+def test_a_job_goes_back_with_the_transaction_that_caused_it():
+    with pytest.raises(ZeroDivisionError), writing():
+        jobs.enqueue("test", "a")
+        raise ZeroDivisionError
+    assert jobs.claim() is None
+
+
+def test_a_worker_for_one_kind_leaves_the_others():
+    jobs.enqueue("other", "a")
+    assert jobs.claim("test") is None
+    assert jobs.claim("other").key == "a"
+
+
+def test_a_job_passes_on_only_when_its_lease_ends(monkeypatch):
+    monkeypatch.setattr(jobs, "LEASE", timedelta(hours=1))
+    jobs.enqueue("test", "a")
+    assert jobs.claim().attempt == 1
+    assert jobs.claim() is None
+    let_time_pass()
+    assert jobs.claim().attempt == 2
+
+
+@pytest.mark.parametrize("handler", [lambda: None, raising(UserError("late"))])
+def test_a_worker_that_lost_its_lease_has_no_say(handle, handler):
+    handle(handler)
+    jobs.enqueue("test", "a")
+    slow = jobs.claim()
+    let_time_pass()
+    jobs.claim()
+    jobs.run(slow)
+    assert list(Job.objects.values_list("state", "attempt", "error")) == [("running", 2, "")]
+
+
+def test_a_fault_is_tried_three_times_and_then_kept(handle):
+    handle(raising(ValueError("a fault")))
+    jobs.enqueue("test", "a")
+    states = []
+    while job := jobs.claim():
+        jobs.run(job)
+        states.append(Job.objects.get().state)
+        let_time_pass()
+    assert states == ["queued", "queued", "failed"]
+    assert Job.objects.get().error == "a fault"
+
+
+def test_what_the_user_must_mend_fails_at_once_and_can_be_queued_again(handle):
+    handle(raising(UserError("Mend this.")))
+    jobs.enqueue("test", "a")
+    jobs.run(jobs.claim())
+    assert list(Job.objects.values_list("state", "error")) == [("failed", "Mend this.")]
+    jobs.enqueue("test", "a")
+    assert jobs.claim().attempt == 1
+
+
+def test_a_job_that_keeps_killing_its_worker_is_given_up():
+    jobs.enqueue("test", "deadly")
+    for _ in range(jobs.MAX_ATTEMPTS):
+        jobs.claim()
+        let_time_pass()
+    jobs.enqueue("test", "next")
+    assert jobs.claim().key == "next"
+    assert Job.objects.get(key="deadly").state == "failed"
+
+
+def test_a_failing_chore_does_not_stop_the_next(monkeypatch, caplog):
+    done = threading.Event()
+    monkeypatch.setattr(jobs, "chores", [raising(ValueError("a fault")), done.set])
+    jobs.do_chores()
+    assert done.is_set()
+    assert "a fault" in caplog.text
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_long_job_renews_its_lease(handle, monkeypatch):
+    monkeypatch.setattr(jobs, "LEASE", timedelta(seconds=0.2))
+    jobs.enqueue("test", "a")
+    job = jobs.claim()
+    later = job.available_at + 2 * jobs.LEASE
+    handle(lambda: wait_until(lambda: Job.objects.get().available_at > later))
+    jobs.run(job)
+    assert not Job.objects.exists()
+
+
+@pytest.mark.django_db(transaction=True)
+def test_workers_that_claim_together_never_share_a_job(monkeypatch):
+    monkeypatch.setattr(jobs, "LEASE", timedelta(hours=1))
+    keys = [f"{number:02}" for number in range(40)]
+    with writing():
+        for key in keys:
+            jobs.enqueue("test", key)
+
+    def claim_all(_):
+        try:
+            return [job.key for job in iter(jobs.claim, None)]
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(8) as threads:
+        assert sorted(key for some in threads.map(claim_all, range(8)) for key in some) == keys
