@@ -79,3 +79,8 @@ TABLES: dict[str, Callable[[Collection], Table]] = {
     "places": places,
     "rejected": rejected,
 }
+DESCRIPTIONS = {
+    "faces": "A row a face, with its box, score and categories.",
+    "places": "A row for each place where an image was found.",
+    "rejected": "The files that were left out, and why.",
+}

@@ -4,7 +4,9 @@ from corpus import views
 
 urlpatterns = [
     path("collections/<str:name>/", views.collection, name="collection"),
-    path("collections/<str:name>/<slug:table>.csv", views.download, name="collection-table"),
+    path(
+        "collections/<str:name>/<slug:table>.<slug:ending>", views.download, name="collection-table"
+    ),
     path("crops/<int:face_id>.jpg", views.crop, name="crop"),
     path("images/<int:image_id>.jpg", views.photograph, name="photograph"),
     path("reports/", views.report_list, name="reports"),

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 from corpus import exports, reports
 from corpus.models import Collection, Face, Image, Report
 from foundation import storage
-from foundation.tables.writing import csv_download
+from foundation.tables import writing
 from foundation.views import page_of
 
 FACES_A_PAGE = 96
@@ -38,16 +38,16 @@ def collection(request: HttpRequest, name: str) -> HttpResponse:
         "faces": faces.order_by("pk").select_related("image").prefetch_related("image__places"),
         "rejections": shown.rejections.order_by("pk")[:REJECTIONS_SHOWN],
         "rejection_count": shown.rejections.count(),
-        "tables": exports.TABLES.keys(),
+        "tables": exports.DESCRIPTIONS.items(),
     }
     return render(request, "corpus/collection.html", context)
 
 
-def download(request: HttpRequest, name: str, table: str) -> HttpResponseBase:
+def download(request: HttpRequest, name: str, table: str, ending: str) -> HttpResponseBase:
     shown = get_object_or_404(visible_collections(request), name=name)
     if table not in exports.TABLES:
         raise Http404
-    return csv_download(exports.TABLES[table](shown), f"{name}-{table}.csv")
+    return writing.download(exports.TABLES[table](shown), f"{name}-{table}.{ending}")
 
 
 def crop(request: HttpRequest, face_id: int) -> HttpResponseBase:

@@ -16,6 +16,7 @@ class FirstAccountForm(BaseUserCreationForm):
     class Meta:
         model = Researcher
         fields = ["username"]
+        help_texts = {"username": "A name without spaces, or your email address."}
 
 
 @login_not_required

@@ -1,5 +1,6 @@
 import csv
 import io
+import re
 
 import pytest
 from django.core.files.storage import default_storage
@@ -76,7 +77,17 @@ def test_a_table_streams(researcher, collection):
     assert response.streaming
     rows = csv.DictReader(io.StringIO(response.getvalue().decode("utf-8-sig")))
     assert [row["category"] for row in rows] == ["<b>chef", "nurse"]
-    assert researcher.get("/collections/photos/labels.csv").status_code == 404
+    for unknown in ("labels.csv", "faces.doc"):
+        assert researcher.get(f"/collections/photos/{unknown}").status_code == 404
+
+
+def test_every_download_on_the_page_works(researcher, collection):
+    page = researcher.get("/collections/photos/").text
+    links = re.findall(r'href="(/collections/photos/\w+\.\w+)"', page)
+    assert "/collections/photos/faces.xlsx" in links
+    for link in links:
+        response = researcher.get(link)
+        assert (response.status_code, bool(response.getvalue())) == (200, True)
 
 
 def test_a_lost_file_is_not_found(researcher, collection):

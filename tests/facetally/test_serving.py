@@ -106,3 +106,11 @@ def test_behind_an_https_proxy_the_link_is_public_and_works_once(installation):
         assert all("Secure" in one for one in created.headers.get_list("Set-Cookie"))
     with installation.serving() as site:
         assert site.links["Researcher"] == f"{PUBLIC}/"
+
+
+@pytest.mark.parametrize(("public_url", "limit"), [("", 10**9), (PUBLIC, 10**8)])
+def test_a_server_that_strangers_reach_takes_smaller_requests(settings, public_url, limit):
+    settings.PUBLIC_URL, settings.ALLOWED_HOSTS = public_url, []
+    made = server.Server("127.0.0.1", 0)
+    made.socket.close()
+    assert made.max_request_bytes == limit

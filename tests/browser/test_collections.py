@@ -1,0 +1,67 @@
+from playwright.sync_api import expect
+
+from tests.support.detectors import needs_detector
+from tests.support.images import write_files
+from tests.support.pages import PASSWORD, PHONE, arrive_and_start, assert_accessible, create_account
+from tests.support.processes import wait_until
+
+LONG_NAME = "notes_from_the_search_for_doctors_and_engineers_on_the_first_day.txt"
+
+
+def assert_usable(page):
+    assert_accessible(page)
+    assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
+
+
+def sign_in(page, password):
+    page.get_by_label("Username").fill("researcher")
+    page.get_by_label("Password").fill(password)
+    page.get_by_role("button", name="Sign in").click()
+
+
+@needs_detector
+def test_a_researcher_on_a_phone_signs_in_sees_the_crops_and_reviews_a_report(
+    installation, new_page
+):
+    write_files(installation.home / "sample", {LONG_NAME: b"notes"})
+    with installation.serving("quickstart") as site:
+        page = new_page(**PHONE)
+        page.goto(site.links["Researcher"])
+        assert_usable(page)
+        create_account(new_page(), site.links["Researcher"])
+        page.reload()
+        expect(page.get_by_role("heading", name="This link has been used")).to_be_visible()
+        assert_usable(page)
+
+        page.goto(f"{site.address}/collections/sample/")
+        sign_in(page, "a wrong password")
+        expect(page.get_by_role("alert")).to_be_visible()
+        assert_usable(page)
+        sign_in(page, PASSWORD)
+        crops = page.locator(".crops img")
+        expect(crops).to_have_count(10)
+        expect(crops.first).not_to_have_js_property("naturalWidth", 0)
+
+        coder = new_page()
+        arrive_and_start(coder, site.links["Coders"])
+        expect(coder.locator("#picture img")).to_be_visible()
+        coder.locator("#report").click()
+        coder.locator("#reason").fill("This looks like a child.")
+        coder.locator("#send-report").click()
+        wait_until(lambda: "a child" in page.request.get(f"{site.address}/reports/").text())
+
+        page.reload()
+        page.get_by_text("Download its tables").click()
+        page.get_by_text("1 file was left out").click()
+        expect(page.get_by_text(LONG_NAME)).to_be_visible()
+        expect(page.locator(".crops .veiled")).to_have_count(1)
+        assert_usable(page)
+
+        page.get_by_role("link", name="Reported images").click()
+        expect(page.get_by_text("This looks like a child.")).to_be_visible()
+        expect(page.get_by_alt_text("The reported face")).to_be_hidden()
+        page.get_by_text("Show the image").click()
+        expect(page.get_by_alt_text("The reported face")).not_to_have_js_property("naturalWidth", 0)
+        assert_usable(page)
+        page.get_by_role("button", name="Put it back").click()
+        expect(page.get_by_role("status")).to_have_text("The image is back in its studies.")
