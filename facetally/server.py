@@ -5,6 +5,7 @@ import socket
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from ipaddress import ip_address
 from typing import Any
 
 from django.conf import settings
@@ -21,6 +22,9 @@ from foundation.worker import ChildWorkers
 THREADS = 6
 CONNECTIONS = 900
 EVERY_ADDRESS = ("0.0.0.0", "::")
+# A request is spooled to the disk before anyone is asked to sign in, so strangers get less room.
+REQUEST_BYTES_PRIVATE = 1_000_000_000
+REQUEST_BYTES_PUBLIC = 100_000_000
 
 
 def add_address_arguments(parser: CommandParser) -> None:
@@ -44,6 +48,8 @@ class Server:
                 f"Cannot listen on {host}, port {port}: {str(error.strerror).split(' (')[0]}. "
                 "Choose another with --host or --port."
             ) from error
+        private = ip_address(self.socket.getsockname()[0]).is_loopback and not settings.PUBLIC_URL
+        self.max_request_bytes = REQUEST_BYTES_PRIVATE if private else REQUEST_BYTES_PUBLIC
         name = f"[{host}]" if ":" in host else host
         settings.ALLOWED_HOSTS.append("*" if host in EVERY_ADDRESS else name)
         if host in EVERY_ADDRESS:
@@ -77,7 +83,7 @@ class Server:
             connection_limit=CONNECTIONS,
             asyncore_use_poll=True,
             channel_timeout=30,
-            max_request_body_size=50_000_000,
+            max_request_body_size=self.max_request_bytes,
             ident="Facetally",
         )
 

@@ -23,12 +23,15 @@ def work(kind: str | None = None) -> None:
 
     from foundation import jobs
 
-    chores_due = 0.0
+    def keep_doing_chores() -> None:
+        while True:
+            jobs.do_chores()
+            time.sleep(CHORE_SECONDS)
+
+    if kind is None:  # In a thread, so that abandoned faces return during a long job too.
+        threading.Thread(target=keep_doing_chores, daemon=True).start()
     while True:
         try:
-            if kind is None and time.monotonic() >= chores_due:
-                chores_due = time.monotonic() + CHORE_SECONDS
-                jobs.do_chores()
             if job := jobs.claim(kind):
                 jobs.run(job)
                 continue
