@@ -61,7 +61,7 @@ class Design(ABC):
         """Lay out the work. Running it again carries on where it stopped."""
 
     @abstractmethod
-    def vacancy(self, study: "Study") -> Step:
+    def vacancy(self, study: "Study", person: "Person | None" = None) -> Step:
         """WORK, WAIT or NO_WORK, for someone who arrives now. Reserves nothing for them."""
 
     @abstractmethod
@@ -86,6 +86,10 @@ class Design(ABC):
     def tabs(self, study: "Study") -> Mapping[str, str]:
         """More pages for the researcher: titles by route name."""
         return {}
+
+    def outline(self, study: "Study") -> list[str]:
+        """What a draft would do, for the command line."""
+        return []
 
     def report(self, study: "Study") -> list[str]:
         """For the command line. It may cost more than `progress`."""

@@ -17,5 +17,5 @@ urlpatterns = [
     path("studies/<str:name>/data/", console.data, name="study-data"),
     path("studies/<str:name>/study.toml", console.document, name="study-document"),
     path("studies/<str:name>/images.zip", console.download_images, name="study-images"),
-    path("studies/<str:name>/<slug:table>.csv", console.download, name="study-table"),
+    path("studies/<str:name>/<slug:table>.<slug:ending>", console.download, name="study-table"),
 ]

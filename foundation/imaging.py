@@ -1,19 +1,34 @@
 """The one image decoder: any supported file in, upright 8-bit sRGB out."""
 
 import io
+import threading
 import warnings
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 import pillow_heif
 from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from foundation.errors import UserError
+from foundation.worker import cores
 
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "GIF", "TIFF", "HEIF")
+SIGNATURES = (b"\xff\xd8\xff", b"\x89PNG", b"GIF8", b"II*\0", b"MM\0*")
+BRANDS = (b"WEBP", b"avif", b"heic", b"heix", b"mif1")
 MAX_BYTES = 200_000_000
 MAX_PIXELS = 120_000_000
+LARGE_PIXELS = 6_000_000
+MAX_PIXELS_IN_A_REQUEST = 52_000_000
+"""After a JPEG's own reduction. A phone's largest HEIC has 50 million."""
+
+T = TypeVar("T")
+
+_decoding_threads = ThreadPoolExecutor(min(cores(), 4), "decoding")
+_one_large_image = threading.Lock()
 
 pillow_heif.register_heif_opener()
 # Our own limit, checked before any pixel is decoded, takes the place of Pillow's warning.
@@ -51,22 +66,33 @@ def decode(content: bytes, *, at_least: int | None = None, max_pixels: int = MAX
 
     With `at_least`, a JPEG may come back reduced, but no smaller than that on either side.
     """
-    if not content:
-        raise BadImage("the file is empty")
-    too_many = f"too large: the limit is {max_pixels / 1e6:.0f} megapixels"
-    try:
-        with Image.open(io.BytesIO(content), formats=FORMATS) as image:
-            if image.width * image.height > max_pixels:
-                raise OversizedImage(too_many)
-            return _decode_opened(image, at_least)
-    except BadImage:
-        raise
-    except Image.DecompressionBombError:
-        raise OversizedImage(too_many) from None
-    except UnidentifiedImageError:
-        raise BadImage("not a JPEG, PNG, WebP, AVIF, GIF, TIFF or HEIC image") from None
-    except Exception as error:  # Each decoder fails on damaged data in its own way.
-        raise BadImage(f"damaged or cut short ({str(error).strip()})") from error
+    with _opened(content, max_pixels) as image:
+        stored_size = image.size
+        reduced = bool(at_least and image.draft(None, (at_least, at_least)))
+        return _decode_opened(image, stored_size if reduced else None)
+
+
+def decode_within(content: bytes, longest: int) -> Decoded:
+    """Decode to no more than `longest` pixels a side, in the time and memory of a web request.
+
+    A larger image comes back between 5/8 of that and all of it, whichever is quickest.
+    """
+    with _opened(content, MAX_PIXELS) as image:
+        stored_size = image.size
+        scale = longest * 5 / 8 / max(stored_size)
+        least = (max(1, int(image.width * scale)), max(1, int(image.height * scale)))
+        reduced = max(stored_size) > longest and bool(image.draft(None, least))
+        if (pixels := image.width * image.height) > MAX_PIXELS_IN_A_REQUEST:
+            raise _too_many(MAX_PIXELS_IN_A_REQUEST)
+        with _one_large_image if pixels > LARGE_PIXELS else nullcontext():
+            decoded = _decode_opened(image, stored_size if reduced else None, longest)
+            image.close()
+        return decoded
+
+
+def on_a_decoding_thread(work: Callable[[], T]) -> T:
+    """Every thread keeps the memory that it once used, so a few do all of a server's decoding."""
+    return _decoding_threads.submit(work).result()
 
 
 def to_jpeg(image: Image.Image, quality: int = 90) -> bytes:
@@ -78,15 +104,43 @@ def to_jpeg(image: Image.Image, quality: int = 90) -> bytes:
     return buffer.getvalue()
 
 
-def _decode_opened(image: Image.Image, at_least: int | None) -> Decoded:
+def _too_many(max_pixels: int) -> OversizedImage:
+    return OversizedImage(f"too large: the limit is {max_pixels / 1e6:.0f} megapixels")
+
+
+@contextmanager
+def _opened(content: bytes, max_pixels: int) -> Iterator[Image.Image]:
+    if not content:
+        raise BadImage("the file is empty")
+    try:
+        with Image.open(io.BytesIO(content), formats=FORMATS) as image:
+            if image.width * image.height > max_pixels:
+                raise _too_many(max_pixels)
+            yield image
+    except BadImage:
+        raise
+    except Image.DecompressionBombError:
+        raise _too_many(max_pixels) from None
+    except UnidentifiedImageError:
+        if content.startswith(SIGNATURES) or content[8:12] in BRANDS:
+            raise BadImage("damaged or cut short") from None
+        raise BadImage("not a JPEG, PNG, WebP, AVIF, GIF, TIFF or HEIC image") from None
+    except Exception as error:  # Each decoder fails on damaged data in its own way.
+        raise BadImage(f"damaged or cut short ({str(error).strip()})") from error
+
+
+def _decode_opened(
+    image: Image.Image, size_before_draft: tuple[int, int] | None, longest: int | None = None
+) -> Decoded:
     file_format = "JPEG" if image.format == "MPO" else str(image.format)
-    stored_size = image.size
-    reduced = bool(at_least and image.draft(None, (at_least, at_least)))
     # Loading comes first: the TIFF and HEIC decoders rotate by themselves and clear the tag.
     image.load()
-    width, height = stored_size if reduced else image.size
+    width, height = size_before_draft or image.size
     orientation = _orientation(image)
-    pixels = _to_srgb(image)
+    # Shrinking first spares the conversion its full-size copies, where the mode allows it.
+    if longest and image.mode in ("RGB", "RGBA", "L", "LA", "CMYK"):
+        image = image if "transparency" in image.info else _shrunk(image, longest)
+    pixels = _shrunk(_to_srgb(image), longest) if longest else _to_srgb(image)
     if orientation in range(2, 9):
         pixels.info = {}
         pixels.getexif().clear()
@@ -95,6 +149,16 @@ def _decode_opened(image: Image.Image, at_least: int | None) -> Decoded:
         if orientation >= 5:
             width, height = height, width
     return Decoded(pixels, file_format, width, height)
+
+
+def _shrunk(image: Image.Image, longest: int) -> Image.Image:
+    if (side := max(image.size)) <= longest:
+        return image
+    factor = -(-side // longest)
+    if side / factor >= longest * 5 / 8:  # Averaging whole blocks is several times as quick.
+        return image.reduce(factor)
+    width, height = (max(1, length * longest // side) for length in image.size)
+    return image.resize((width, height), Image.Resampling.BILINEAR)
 
 
 def _orientation(image: Image.Image) -> int:

@@ -16,7 +16,7 @@ from crowd import exclusions, exports, studies
 from crowd.models import Person, Study
 from foundation import links, zips
 from foundation.errors import UserError
-from foundation.tables.writing import csv_download
+from foundation.tables import writing
 from foundation.views import page_of
 
 PEOPLE_A_PAGE = 50
@@ -131,13 +131,13 @@ def data(request: HttpRequest, name: str) -> HttpResponse:
     return render(request, "crowd/data.html", context)
 
 
-def download(request: HttpRequest, name: str, table: str) -> HttpResponseBase:
+def download(request: HttpRequest, name: str, table: str, ending: str) -> HttpResponseBase:
     study = find_study(request, name)
     try:
         rows = exports.table(study, table, recruiter_ids=request.GET.get("recruiter_ids") == "1")
     except UserError:
         raise Http404 from None
-    return csv_download(rows, f"{name}-{table}.csv")
+    return writing.download(rows, f"{name}-{table}.{ending}")
 
 
 def download_images(request: HttpRequest, name: str) -> HttpResponseBase:

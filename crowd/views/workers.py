@@ -153,6 +153,6 @@ def _invitation(request: HttpRequest, person: Person) -> HttpResponse:
     study = person.study
     if study.state != Study.State.OPEN:
         return page(request, "not_open", study)
-    step = study.design.vacancy(study)
+    step = study.design.vacancy(study, person)
     people.note_turned_away(person, step == Step.NO_WORK)
     return page(request, "consent" if step == Step.WORK else step, study, person=person)

@@ -4,12 +4,12 @@ import random
 import re
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import httpx
 
-from crowd.schema import StudyDocument
+from crowd.schema import Check, StudyDocument
 from foundation.errors import UserError
 
 POLL_SECONDS = 1.0
@@ -30,6 +30,8 @@ class Visit:
     path: str = ""
     work_done: int = 0
     failed: bool = False
+    pictures: list[int] = field(default_factory=list)
+    """Those that they have yet to upload."""
 
     def send(self, method: str, path: str, **content: Any) -> httpx.Response:
         """Every request of ours is safe to repeat, so a dropped one is."""
@@ -51,6 +53,11 @@ class Visit:
             raise UserError(f"The server answered a simulated person with {response.status_code}.")
         return response
 
+    def check_answer(self, check: Check) -> str:
+        self.failed = self.fails_check
+        wrong = [value for value in check.values if value != check.correct]
+        return self.random.choice(wrong) if self.fails_check else check.correct
+
     def post_form(self, action: str, **fields: Any) -> str:
         return self.expect("POST", self.path, data={"_action": action, **fields}).text
 
@@ -64,8 +71,8 @@ def run(visit: Visit, arrival: str, work: Work) -> str:
     html = visit.expect("GET", arrival).text
     gives_up_at = time.monotonic() + visit.patience
     while True:
-        visit.path = _attribute(html, "data-person") or visit.path
-        match page := _attribute(html, "data-page"):
+        visit.path = attribute(html, "data-person") or visit.path
+        match page := attribute(html, "data-page"):
             case "consent":
                 html = visit.post_form("consent")
             case "demographics":
@@ -77,7 +84,7 @@ def run(visit: Visit, arrival: str, work: Work) -> str:
             case "instructions":
                 html = visit.post_form("start")
             case "check":
-                html = _answer_check(visit, int(_attribute(html, "data-check")))
+                html = _answer_check(visit, int(attribute(html, "data-check")))
             case "wait":
                 if time.monotonic() > gives_up_at:
                     return "gave up waiting"
@@ -97,13 +104,10 @@ def run(visit: Visit, arrival: str, work: Work) -> str:
 
 
 def _answer_check(visit: Visit, index: int) -> str:
-    check = visit.document.attention.checks[index]
-    wrong = [value for value in check.values if value != check.correct]
-    visit.failed = visit.fails_check
-    answer = visit.random.choice(wrong) if visit.fails_check else check.correct
+    answer = visit.check_answer(visit.document.attention.checks[index])
     return visit.post_form("check", index=index, answer=answer)
 
 
-def _attribute(html: str, name: str) -> str:
+def attribute(html: str, name: str) -> str:
     found = re.search(f'{name}="([^"]*)"', html)
     return found[1] if found else ""

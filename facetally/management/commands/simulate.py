@@ -8,6 +8,7 @@ from django.core.management.base import CommandParser
 
 from crowd import studies
 from crowd.models import Study
+from experiments.protocol import ExperimentDocument
 from facetally.server import Server
 from foundation import commands
 from foundation.commands import number_between
@@ -53,15 +54,16 @@ class Command(commands.Command):
         endings = _send_people(study, url, options)
         parts = ", ".join(f"{number} {ending}" for ending, number in endings.most_common())
         self.say(f"Of {count(options['people'], 'simulated person', 'simulated people')}, {parts}.")
-        for line in study.design.progress(study).lines():
+        for line in study.design.report(study):
             self.say(line)
 
 
 def _send_people(study: Study, url: str, options: dict[str, Any]) -> Counter[str]:
     import httpx
 
-    from facetally.simulation import coders, visit
+    from facetally.simulation import coders, participants, visit
 
+    is_experiment = isinstance(study.document, ExperimentDocument)
     people = options["people"]
     plan = random.Random(options["seed"])
     order = plan.sample(range(people), people)
@@ -88,7 +90,7 @@ def _send_people(study: Study, url: str, options: dict[str, Any]) -> Counter[str
                         patience=options["patience"],
                     ),
                     f"{arrival}-{number + 1}",
-                    coders.label_faces,
+                    participants.answer_steps if is_experiment else coders.label_faces,
                 )
                 for number in range(people)
             ]

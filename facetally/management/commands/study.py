@@ -6,8 +6,12 @@ from django.core.management.base import CommandParser
 
 from crowd import designs, documents, exclusions, studies
 from crowd.models import Study
+from experiments import stimuli
+from experiments.uploads import checking
 from foundation import commands, links
 from foundation.errors import UserError
+
+FLAG_SECTIONS = {"collection": "labelling", "stimuli": "experiment", "refill": "experiment"}
 
 
 class Command(commands.Command):
@@ -25,7 +29,10 @@ class Command(commands.Command):
         create.add_argument("--design", help=f"a preset: {', '.join(designs.preset_names())}")
         create.add_argument("--file", type=Path, help="settings to lay over the preset")
         create.add_argument("--collection", help="the faces to label")
-        create.add_argument("--pilot", action="store_true", help="small quota, short time-outs")
+        create.add_argument("--stimuli", type=Path, help="an experiment's: a table or a list")
+        create.add_argument("--column", default="", help="the column of --stimuli that holds them")
+        create.add_argument("--refill", action="store_true", help="make up for an arm's drop-outs")
+        create.add_argument("--pilot", action="store_true", help="a trial run: short time-outs")
         update = action("update", "Replace a draft's document.")
         update.add_argument("--file", type=Path, required=True)
         show = action("show", "Print a study's state, link and progress.")
@@ -34,6 +41,7 @@ class Command(commands.Command):
         action("pause", "Admit nobody new; those at work carry on.")
         action("close", "Hand out no more work; those at work finish.")
         action("extend", "Take in the faces that were cropped since the study opened.")
+        action("label-uploads", "Crop an experiment's uploads, and open a labelling study of them.")
         for name, purpose in [
             ("exclude", "Leave a person's work out of the results, and reopen it."),
             ("restore", "Undo an exclusion."),
@@ -52,6 +60,8 @@ class Command(commands.Command):
             study = studies.create(options["name"], _settings(options))
         else:
             study = studies.find(options["name"])
+        if action == "label-uploads":
+            study = self.label_uploads(study)
         if options.get("document"):
             self.stdout.write(study.text, ending="")
         else:
@@ -75,10 +85,19 @@ class Command(commands.Command):
                 verb(person, by=_operator(), reason=options["reason"])
                 self.say(f"{person.pseudonym} is {action}d.")
 
+    def label_uploads(self, study: Study) -> Study:
+        with commands.progress_bar("Cropping", "images", delay=1) as progress:
+            labelling = checking.send_to_coders(study, progress)
+        if checking.has_anonymous_uploaders(study):
+            self.say("Participants with no id are kept from their own uploads only by a cookie.")
+        return labelling
+
     def show(self, study: Study) -> None:
         pilot = ", pilot" if study.document.pilot else ""
         self.say(f"{study.name} ({study.document.design}{pilot}): {study.state}")
         if study.state == Study.State.DRAFT:
+            for line in study.design.outline(study):
+                self.say(line)
             self.say(f"Open it with: facetally study open {study.name}")
             return
         for line in study.design.report(study):
@@ -94,8 +113,17 @@ def _settings(options: dict[str, Any]) -> dict[str, Any]:
         settings["design"] = options["design"]
     if options["pilot"]:
         settings["pilot"] = True
+    sections = designs.named(settings.get("design")).document_type.model_fields
+    for flag, section in FLAG_SECTIONS.items():
+        if options[flag] and section not in sections:
+            raise UserError(f"--{flag} does not apply to the design {settings['design']}.")
     if options["collection"]:
         documents.merge(settings, {"labelling": {"collection": options["collection"]}})
+    if options["stimuli"]:
+        listed = stimuli.read_list(options["stimuli"], options["column"])
+        documents.merge(settings, {"experiment": {"stimuli": listed}})
+    if options["refill"]:
+        documents.merge(settings, {"experiment": {"randomisation": "refill"}})
     return settings
 
 

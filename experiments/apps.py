@@ -1,0 +1,21 @@
+from django.apps import AppConfig
+
+
+class ExperimentsConfig(AppConfig):
+    name = "experiments"
+
+    def ready(self) -> None:
+        from crowd import designs, hooks
+        from experiments import seats, withdrawing
+        from experiments.design import Experiments
+        from experiments.uploads import checking, erasing
+        from foundation import jobs
+
+        designs.register(Experiments())
+        hooks.arrived.connect(checking.on_arrival)
+        hooks.standing_changed.connect(seats.on_standing_changed)
+        hooks.finished.connect(seats.on_standing_changed)
+        hooks.withdrawing.connect(withdrawing.on_withdrawing)
+        jobs.handlers[checking.JOB_KIND] = checking.run_job
+        jobs.handlers[erasing.JOB_KIND] = erasing.delete_files
+        jobs.chores.append(seats.release_everywhere)

@@ -1,0 +1,113 @@
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+
+from crowd.designs import Column, Design, Step
+from crowd.models import Person, Study
+from experiments import admission, answering, balance, exports, methods
+from experiments.flow import Flow
+from experiments.models import Participant
+from experiments.protocol import NO_TRIAL, ExperimentDocument, protocol_of
+from experiments.records import records_of
+from experiments.views import participants
+from foundation.commands import Progress
+
+PRESETS = Path(__file__).parent / "presets"
+
+
+class Experiments(Design):
+    document_type = ExperimentDocument
+    presets = {path.stem: path for path in sorted(PRESETS.glob("*.toml"))}
+    pilot_settings = {"experiment": {"idle_seconds": 20}}
+    tables = {
+        "trials": exports.trials,
+        "steps": exports.steps,
+        "uploads": exports.uploads,
+        "randomisation": exports.randomisation,
+    }
+    table_descriptions = {
+        "trials": "A row a trial: its answers, its times, and the coders’ view of its upload.",
+        "steps": "A row a page answered: when it was shown, and how long it took.",
+        "uploads": "A row an image: how it came, whether it is a repeat, and the coders’ view.",
+        "randomisation": "Every draw in order, beside the arm that the seed gives for it.",
+    }
+    person_noun = "participant"
+    work_noun = "trials"
+    instructions_template = "experiments/_instructions.html"
+    progress_template = "experiments/_flow.html"
+    overview_template = "experiments/_previews.html"
+    allows_withdrawal = True
+    group_columns = ["arm"]
+
+    def check(self, study: Study, *, opening: bool) -> None:
+        """The document refers to nothing outside itself."""
+
+    def prepare(self, study: Study, progress: Progress) -> None:
+        admission.prepare(study)
+
+    def vacancy(self, study: Study, person: Person | None = None) -> Step:
+        return admission.vacancy(study)
+
+    def step(self, person: Person) -> Step:
+        return answering.next_step(person)
+
+    def work_page(self, request: HttpRequest, person: Person) -> HttpResponse:
+        return participants.work_page(request, person)
+
+    def work_done(self, people: Iterable[Person]) -> dict[int, int]:
+        if not (people := list(people)):
+            return {}
+        protocol = protocol_of(people[0].study)
+        found = Participant.objects.filter(pk__in=[person.pk for person in people])
+        return {
+            pk: protocol.arm(arm).trials_done(position, protocol.stimuli_per_person)
+            for pk, arm, position in found.values_list("pk", "arm", "position")
+        }
+
+    def progress(self, study: Study) -> Flow:
+        return Flow(study)
+
+    def checks_within_work(self, person: Person) -> int:
+        arm = Participant.objects.filter(pk=person.pk).values_list("arm", flat=True).first()
+        protocol = protocol_of(person.study)
+        return protocol.arm(arm).checks(protocol.stimuli_per_person) if arm else 0
+
+    def tabs(self, study: Study) -> Mapping[str, str]:
+        protocol = protocol_of(study)
+        tabs = {"study-balance": "Balance"} if len(protocol.arms) > 1 else {}
+        return tabs | ({"study-uploads": "Uploads"} if protocol.takes_uploads else {})
+
+    def outline(self, study: Study) -> list[str]:
+        protocol = protocol_of(study)
+        lines = [f"Arms: {', '.join(protocol.weights)}"]
+        if listed := protocol.stimuli:
+            lines.append(
+                f"Stimuli: {protocol.stimuli_per_person:,} a person of {len(listed):,}, "
+                f"from '{listed[0]}' to '{listed[-1]}'"
+            )
+        return lines
+
+    def report(self, study: Study) -> list[str]:
+        flow = Flow(study)
+        compared = len(flow.arms) > 1 and flow.randomised
+        return flow.lines() + ([balance.attrition_finding(flow.arms)] if compared else [])
+
+    def person_columns(self, study: Study) -> list[str]:
+        return list(exports.answer_columns(protocol_of(study), of_trials=False))
+
+    def person_values(self, people: Iterable[Person]) -> dict[int, dict[str, Any]]:
+        return {
+            record.person.pk: {"arm": record.participant.arm, **record.values(NO_TRIAL)}
+            for record in records_of(people)
+        }
+
+    def codebook(self, study: Study) -> dict[str, Column]:
+        return exports.codebook(study)
+
+    def methods(self, study: Study) -> str:
+        return methods.paragraph(study)
+
+    def images(self, study: Study) -> Iterator[tuple[str, bytes]]:
+        return exports.images(study)

@@ -1,0 +1,156 @@
+from django.db import models
+from django.db.models import Q
+
+from corpus.models import Collection
+from crowd.models import Person, Study
+
+
+class Experiment(models.Model):
+    study = models.OneToOneField(Study, models.CASCADE, primary_key=True)
+    changes = models.BigIntegerField(default=0, help_text="Rises whenever the data changes.")
+    collection = models.OneToOneField(
+        Collection, models.SET_NULL, null=True, help_text="The uploads that went to coders."
+    )
+    labelling = models.OneToOneField(Study, models.SET_NULL, null=True, related_name="+")
+
+
+class Group(models.Model):
+    """An arm's running counts, so that admitting someone never counts the study."""
+
+    experiment = models.ForeignKey(Experiment, models.CASCADE, related_name="groups")
+    arm = models.CharField(max_length=40)
+    active = models.PositiveIntegerField(default=0)
+    finished = models.PositiveIntegerField(default=0)
+    loads = models.JSONField(help_text="For each stimulus: its active and finished people.")
+    raters = models.JSONField(help_text="For each stimulus: its finished people.")
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [
+            models.UniqueConstraint(fields=["experiment", "arm"], name="one_group_an_arm")
+        ]
+
+
+class Participant(models.Model):
+    """A person's randomisation, which outlasts their leaving and their withdrawal."""
+
+    class Seat(models.TextChoices):
+        ACTIVE = "active"
+        FINISHED = "finished"
+        RELEASED = "released"
+
+    # As the primary key, it gives a person one arm.
+    person = models.OneToOneField(Person, models.CASCADE, primary_key=True)
+    experiment = models.ForeignKey(Experiment, models.CASCADE, db_index=False)
+    arm = models.CharField(max_length=40)
+    sequence = models.PositiveIntegerField()
+    counts_before = models.JSONField(null=True, help_text="What a refilling draw was based on.")
+    seat = models.CharField(max_length=10, choices=Seat, default=Seat.RELEASED)
+    active_until = models.DateTimeField(null=True)
+    position = models.PositiveIntegerField(default=0, help_text="Steps finished.")
+    shown_at = models.DateTimeField(null=True, help_text="Of the step now before them.")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["experiment", "sequence"], name="one_person_a_draw"),
+            models.CheckConstraint(
+                condition=Q(seat="active", active_until__isnull=False)
+                | (~Q(seat="active") & Q(active_until=None)),
+                name="only_an_active_seat_expires",
+            ),
+        ]
+        indexes = [models.Index(fields=["experiment", "active_until"], name="seats_due")]
+
+
+class Trial(models.Model):
+    participant = models.ForeignKey(
+        Participant, models.CASCADE, related_name="trials", db_index=False
+    )
+    number = models.PositiveIntegerField()
+    stimulus = models.PositiveIntegerField(help_text="An index into the document's stimuli.")
+    filler = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [
+            models.UniqueConstraint(fields=["participant", "number"], name="one_trial_a_number"),
+            models.UniqueConstraint(fields=["participant", "stimulus"], name="each_stimulus_once"),
+        ]
+
+
+class Response(models.Model):
+    """A step's answers, as given. Rows are only added, until a withdrawal."""
+
+    participant = models.ForeignKey(
+        Participant, models.CASCADE, related_name="responses", db_index=False
+    )
+    position = models.PositiveIntegerField(help_text="Steps finished before it.")
+    trial = models.PositiveIntegerField(help_text="0 for a step that is shown once.")
+    step = models.CharField(max_length=40)
+    answers = models.JSONField()
+    shown_at = models.DateTimeField(null=True)
+    answered_at = models.DateTimeField()
+
+    class Meta:
+        ordering = ["position"]
+        constraints = [
+            models.UniqueConstraint(fields=["participant", "position"], name="one_response_a_step")
+        ]
+
+    @property
+    def seconds(self) -> float | None:
+        if self.shown_at is None:
+            return None
+        return round((self.answered_at - self.shown_at).total_seconds(), 3)
+
+
+class Upload(models.Model):
+    """The image given for a question. It can be replaced until its step is answered."""
+
+    participant = models.ForeignKey(
+        Participant, models.CASCADE, related_name="uploads", db_index=False
+    )
+    trial = models.PositiveIntegerField()
+    question = models.CharField(max_length=40)
+    subject = models.TextField(blank=True, help_text="What they were asked to find.")
+    stored_name = models.CharField(max_length=120)
+    sha256 = models.CharField(max_length=64, help_text="Of the stored JPEG.")
+    fingerprint = models.CharField(max_length=64, help_text="A perceptual hash.")
+    format = models.CharField(max_length=8)
+    width = models.PositiveIntegerField()
+    height = models.PositiveIntegerField()
+    method = models.CharField(max_length=10)
+    replaced = models.PositiveIntegerField(default=0)
+    repeat_of = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
+    confirmed = models.BooleanField(default=False, help_text="Its step is answered.")
+    left_out = models.BooleanField(default=False)
+    sent = models.BooleanField(default=False, help_text="It is in the coders' collection.")
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["participant", "trial", "question"], name="one_upload_a_question"
+            ),
+            models.CheckConstraint(
+                condition=Q(sent=False) | Q(confirmed=True, left_out=False),
+                name="coders_get_only_accepted_uploads",
+            ),
+        ]
+
+    @property
+    def file(self) -> str:
+        """Its name in exports, and in the coders' collection."""
+        return f"{self.participant.person.pseudonym}-{self.trial:02}-{self.question}.jpg"
+
+
+class SamePerson(models.Model):
+    """A coder of an experiment's uploads who is one of its participants."""
+
+    participant = models.ForeignKey(Participant, models.CASCADE)
+    coder = models.ForeignKey(Person, models.CASCADE, related_name="+")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["participant", "coder"], name="one_link_a_pair")
+        ]

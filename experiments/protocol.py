@@ -1,0 +1,257 @@
+"""An experiment's document: its arms, their steps, and the stimuli."""
+
+import re
+from collections.abc import Iterator
+from typing import Annotated, Literal, NamedTuple, Self, cast
+
+from pydantic import Field, field_validator, model_validator
+
+from crowd.models import Study
+from crowd.schema import Key, Section, StudyDocument, require_distinct
+from experiments import columns
+from experiments.questions import AnyQuestion, AttentionQuestion, ImageQuestion, Question
+from foundation.errors import suggest
+
+PLACEHOLDER = re.compile(r"\{(\w+)\}")
+SEARCH_ENGINES = {
+    "google": ("Google Images", "https://www.google.com/search?udm=2&q={query}"),
+    "bing": ("Bing Images", "https://www.bing.com/images/search?q={query}"),
+    "duckduckgo": ("DuckDuckGo Images", "https://duckduckgo.com/?iax=images&ia=images&q={query}"),
+}
+NO_TRIAL = 0
+"""The trial number of a step that is shown once."""
+
+Item = Annotated[str, Field(min_length=1, max_length=300)]
+Count = Annotated[int, Field(ge=0, le=10**7)]
+
+
+class Step(Section):
+    """One page."""
+
+    key: Key
+    when: Literal["before", "each", "after"] = "each"
+    title: str = ""
+    text: str = ""
+    search: str = ""
+    show: str = ""
+    questions: list[AnyQuestion] = []
+
+    @model_validator(mode="after")
+    def _shows_something(self) -> Self:
+        if not (self.questions or self.text or self.search):
+            raise ValueError("this step is empty. Give it text or questions.")
+        if self.when != "each" and (unknown := self.placeholders() - {"engine"}):
+            raise ValueError(
+                f"{{{min(unknown)}}} cannot be filled in a step that is shown once. "
+                'Remove it, or set when = "each".'
+            )
+        known = ["stimulus", "filler", "engine"]
+        if wrong := min(self.placeholders().difference(known), default=""):
+            raise ValueError(f"{{{wrong}}} is not a placeholder. {suggest(wrong, known)}")
+        return self
+
+    def placeholders(self) -> set[str]:
+        texts = [self.title, self.text, self.search]
+        texts += [text for question in self.questions for text in question.texts()]
+        return {name for text in texts for name in PLACEHOLDER.findall(text)}
+
+    @property
+    def image_keys(self) -> list[str]:
+        return [one.key for one in self.questions if isinstance(one, ImageQuestion)]
+
+
+class Stop(NamedTuple):
+    """A place on a participant's way."""
+
+    step: Step
+    trial: int
+    trials_done: int
+
+
+class Arm(Section):
+    name: Annotated[str, Field(pattern=r"^[a-z][a-z0-9_-]{0,39}$")]
+    weight: Annotated[int, Field(ge=1, le=100)] = 1
+    steps: Annotated[list[Step], Field(min_length=1)]
+
+    @model_validator(mode="after")
+    def _distinct_keys(self) -> Self:
+        require_distinct((step.key for step in self.steps), "step key")
+        require_distinct((q.key for step in self.steps for q in step.questions), "question key")
+        return self
+
+    @model_validator(mode="after")
+    def _images_are_uploaded_before_they_are_shown(self) -> Self:
+        uploaded: list[str] = []
+        for step in (*self.at("before"), *self.at("each"), *self.at("after")):
+            if step.when == "after":
+                of_trials = {key for each in self.at("each") for key in each.image_keys}
+                uploaded = [key for key in uploaded if key not in of_trials]
+            if step.show and step.show not in uploaded:
+                raise ValueError(
+                    f"the step '{step.key}' has show = '{step.show}', which is not an image "
+                    f"question that comes before it. {suggest(step.show, uploaded)}"
+                )
+            uploaded += step.image_keys
+        return self
+
+    def at(self, when: str) -> list[Step]:
+        return [step for step in self.steps if step.when == when]
+
+    @property
+    def uses_fillers(self) -> bool:
+        return any("filler" in step.placeholders() for step in self.steps)
+
+    def length(self, trials: int) -> int:
+        return len(self.steps) + (trials - 1) * len(self.at("each"))
+
+    def stop(self, position: int, trials: int) -> Stop | None:
+        """The step that follows `position` finished ones. None at the end."""
+        before, each, after = map(self.at, ("before", "each", "after"))
+        if position < len(before):
+            return Stop(before[position], NO_TRIAL, 0)
+        position -= len(before)
+        if position < trials * len(each):
+            done, index = divmod(position, len(each))
+            return Stop(each[index], done + 1, done)
+        position -= trials * len(each)
+        return Stop(after[position], NO_TRIAL, trials) if position < len(after) else None
+
+    def trials_done(self, position: int, trials: int) -> int:
+        stop = self.stop(position, trials)
+        return stop.trials_done if stop else trials
+
+    def checks(self, trials: int) -> int:
+        return sum(
+            trials if step.when == "each" else 1
+            for step in self.steps
+            for question in step.questions
+            if isinstance(question, AttentionQuestion)
+        )
+
+
+class Protocol(Section):
+    target: Count
+    raters_per_stimulus: Count = 0
+    randomisation: Literal["blocks", "refill"] = "blocks"
+    block_size: Annotated[int, Field(ge=0, le=10_000)] = 0
+    idle_seconds: Annotated[int, Field(ge=1, le=10**7)]
+    search_engine: str = "google"
+    max_upload_mb: Annotated[int, Field(ge=1, le=45)] = 40
+    trial_noun: Item = "Round"
+    stimuli_per_person: Annotated[int, Field(ge=0, le=1000)] = 0
+    stimuli: Annotated[list[Item], Field(max_length=20_000)] = []
+    fillers: list[Item] = []
+    arms: Annotated[list[Arm], Field(min_length=1, max_length=100)]
+
+    @field_validator("search_engine")
+    @classmethod
+    def _known_engine(cls, engine: str) -> str:
+        if engine not in SEARCH_ENGINES and not re.fullmatch(
+            r"https?://[\w.:-]+/\S*\{query\}\S*", engine
+        ):
+            raise ValueError(
+                f"'{engine}' is not a search engine. {suggest(engine, SEARCH_ENGINES)} "
+                "Or give an address such as https://example.org/images?q={query}"
+            )
+        return engine
+
+    @field_validator("stimuli", "fillers")
+    @classmethod
+    def _each_once(cls, items: list[str]) -> list[str]:
+        require_distinct((" ".join(item.casefold().split()) for item in items), "entry")
+        return items
+
+    @model_validator(mode="after")
+    def _enough_stimuli(self) -> Self:
+        if self.stimuli_per_person > len(self.stimuli):
+            raise ValueError(
+                f"stimuli_per_person is {self.stimuli_per_person}, and stimuli lists "
+                f"{len(self.stimuli)}. Lower stimuli_per_person, or add stimuli."
+            )
+        if not self.stimuli_per_person and (self.stimuli or self.raters_per_stimulus):
+            raise ValueError("stimuli_per_person is 0, so nobody would see a stimulus. Raise it.")
+        for arm in self.arms:
+            if arm.at("each") and not self.stimuli_per_person:
+                raise ValueError(
+                    f"the step '{arm.at('each')[0].key}' is repeated for each stimulus, and there "
+                    'are none. Set stimuli and stimuli_per_person, or give it when = "before".'
+                )
+            if self.stimuli_per_person and not arm.at("each"):
+                raise ValueError(f"the arm '{arm.name}' needs a step with when = \"each\".")
+        if not self.fillers and any(arm.uses_fillers for arm in self.arms):
+            raise ValueError("a step uses {filler}, and fillers is empty. List some.")
+        return self
+
+    @model_validator(mode="after")
+    def _blocks_hold_whole_shares(self) -> Self:
+        require_distinct((arm.name for arm in self.arms), "arm name")
+        if self.block_size % (weight := sum(self.weights.values())):
+            raise ValueError(
+                f"block_size must be a multiple of {weight}, the sum of the arms' weights. "
+                f"Set it to {2 * weight}, or to 0 for twice the sum."
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _one_meaning_a_column(self) -> Self:
+        first: dict[str, Question] = {}
+        for question in (question for step in self.steps() for question in step.questions):
+            if columns.is_reserved(question.key):
+                raise ValueError(
+                    f"the question key '{question.key}' is kept for a column of the exports. "
+                    "Choose another."
+                )
+            if (earlier := first.setdefault(question.key, question)).type != question.type:
+                raise ValueError(
+                    f"the key '{question.key}' is a {earlier.type} question in one arm and a "
+                    f"{question.type} in another. They share a column, so give each its own key."
+                )
+        return self
+
+    @property
+    def weights(self) -> dict[str, int]:
+        return {arm.name: arm.weight for arm in self.arms}
+
+    @property
+    def block(self) -> int:
+        return self.block_size or 2 * sum(self.weights.values())
+
+    @property
+    def engine(self) -> tuple[str, str]:
+        """Its name, and its address with {query} in it."""
+        custom = self.search_engine
+        return SEARCH_ENGINES.get(custom) or (custom.split("/")[2], custom)
+
+    @property
+    def takes_uploads(self) -> bool:
+        return any(step.image_keys for step in self.steps())
+
+    def arm(self, name: str) -> Arm:
+        return next(arm for arm in self.arms if arm.name == name)
+
+    def steps(self) -> Iterator[Step]:
+        return (step for arm in self.arms for step in arm.steps)
+
+    def questions(self, *, of_trials: bool) -> dict[str, Question]:
+        """By key, across the arms: those of each trial, or those asked once."""
+        found: dict[str, Question] = {}
+        for step in self.steps():
+            for question in step.questions if (step.when == "each") == of_trials else ():
+                found.setdefault(question.key, question)
+        return found
+
+    def step_keys(self, *, of_trials: bool) -> list[str]:
+        steps = (step for step in self.steps() if (step.when == "each") == of_trials)
+        return list(dict.fromkeys(step.key for step in steps))
+
+
+class ExperimentDocument(StudyDocument):
+    experiment: Protocol
+
+    def most_checks(self) -> int:
+        trials = self.experiment.stimuli_per_person
+        return super().most_checks() + max(arm.checks(trials) for arm in self.experiment.arms)
+
+
+def protocol_of(study: Study) -> Protocol:
+    return cast(ExperimentDocument, study.document).experiment

@@ -1,0 +1,1 @@
+"""Participants' images: from whatever they send to the coders who check them."""

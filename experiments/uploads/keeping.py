@@ -1,0 +1,74 @@
+"""Store a participant's image for the step that is before them."""
+
+import hashlib
+import secrets
+from typing import IO
+
+from django.core.files.storage import default_storage
+
+from crowd.models import Person
+from experiments import answering, seats
+from experiments.models import Participant, Upload
+from experiments.uploads import cleaning
+from foundation import storage
+from foundation.db import writing
+from foundation.errors import UserError
+
+METHODS = ("picker", "drop", "paste")
+
+
+def receive(person: Person, position: int, key: str, file: IO[bytes], method: str) -> Upload:
+    """Keep the image in place of any that they gave for this question before."""
+    place = answering.place_of(person, position)
+    if key not in place.stop.step.image_keys:
+        raise UserError("This page does not ask for that image.")
+    cleaned = cleaning.clean(file, place.protocol.max_upload_mb)
+    upload = Upload(
+        participant=place.participant,
+        trial=place.stop.trial,
+        question=key,
+        subject=place.wording().subject(place.stop.step),
+        stored_name=f"{folder_of(person.pk)}/{secrets.token_hex(8)}.jpg",
+        sha256=hashlib.sha256(cleaned.jpeg).hexdigest(),
+        fingerprint=cleaned.fingerprint,
+        format=cleaned.format,
+        width=cleaned.width,
+        height=cleaned.height,
+        method=method if method in METHODS else METHODS[0],
+    )
+    storage.put(upload.stored_name, cleaned.jpeg)
+    unwanted = upload.stored_name
+    try:
+        with writing():
+            # They may have moved on or withdrawn, in another tab, while it was decoded.
+            replaced = _record(
+                answering.place_of(answering.reread(person), position).participant, upload
+            )
+        unwanted = replaced
+    finally:
+        if unwanted:
+            default_storage.delete(unwanted)
+    return upload
+
+
+def folder_of(person_id: int) -> str:
+    return f"uploads/{person_id}"
+
+
+def _record(participant: Participant, upload: Upload) -> str:
+    """Returns the stored name of the image that this one replaces, if any."""
+    earlier = list(participant.uploads.all())
+    old = next(
+        (u for u in earlier if (u.trial, u.question) == (upload.trial, upload.question)), None
+    )
+    if old:
+        earlier.remove(old)
+        upload.replaced = old.replaced + 1
+        old.delete()
+    for other in earlier:
+        if cleaning.distance(other.fingerprint, upload.fingerprint) <= cleaning.SAME_PICTURE_BITS:
+            upload.repeat_of = other
+            break
+    upload.save()
+    seats.keep(participant)
+    return old.stored_name if old else ""

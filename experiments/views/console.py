@@ -1,0 +1,150 @@
+"""The researcher's pages that only an experiment has."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_http_methods, require_POST
+
+from crowd.models import Study
+from crowd.views.console import find_study
+from experiments import balance
+from experiments.flow import Flow
+from experiments.models import Experiment, Response, Upload
+from experiments.protocol import ExperimentDocument, protocol_of
+from experiments.uploads import checking
+from experiments.uploads.coded import Consensus
+from foundation import storage
+from foundation.errors import UserError
+from foundation.models import Job
+from foundation.views import page_of
+from foundation.wording import count
+
+UPLOADS_A_PAGE = 48
+REVIEWS = {"leave-out": True, "put-back": False}
+FILTERS: dict[str, tuple[str, dict[str, Any]]] = {
+    "": ("All", {}),
+    "new": ("Not yet with the coders", {"sent": False, "left_out": False}),
+    "repeats": ("Repeats", {"repeat_of__isnull": False}),
+    "left-out": ("Left out", {"left_out": True}),
+}
+
+
+def find_experiment(request: HttpRequest, name: str) -> Study:
+    study = find_study(request, name)
+    if not isinstance(study.document, ExperimentDocument):
+        raise Http404
+    return study
+
+
+def balance_page(request: HttpRequest, name: str) -> HttpResponse:
+    study = find_experiment(request, name)
+    arms, finished_only = Flow(study).arms, "finished" in request.GET
+    context = {
+        "study": study,
+        "tab": "balance",
+        "arms": arms,
+        "attrition": balance.attrition(arms),
+        "finding": balance.attrition_finding(arms),
+        "finished_only": finished_only,
+        "demographics": balance.demographics(study, finished_only=finished_only),
+    }
+    return render(request, "experiments/balance.html", context)
+
+
+def uploads(request: HttpRequest, name: str) -> HttpResponse:
+    study = find_experiment(request, name)
+    chosen = _filtered(request, study).select_related("participant__person")
+    page = page_of(request, chosen, UPLOADS_A_PAGE)
+    consensus = Consensus(study) if any(upload.sent for upload in page) else None
+    said = _perceived_genders(list(page))
+    context = {
+        **_coders_context(study),
+        "tab": "uploads",
+        "page": page,
+        "rows": [
+            (one, said.get((one.participant_id, one.trial)), consensus and consensus.of(one))
+            for one in page
+        ],
+        "reviewable": chosen.filter(sent=False).exists(),
+        "arms": protocol_of(study).weights,
+        "filters": {key: words for key, (words, _) in FILTERS.items()},
+    }
+    return render(request, "experiments/uploads.html", context)
+
+
+@require_POST
+def review(request: HttpRequest, name: str) -> HttpResponse:
+    """Changes the ticked uploads, or with `-all` every one that the page's filters match."""
+    study = find_experiment(request, name)
+    chosen, change = _filtered(request, study), request.POST.get("change", "")
+    if (left_out := REVIEWS.get(change.removesuffix("-all"))) is None:
+        return HttpResponse("The change must be leave-out or put-back.", status=400)
+    if not change.endswith("-all"):
+        ticked = [pk for pk in request.POST.getlist("upload") if pk.isdecimal() and len(pk) < 18]
+        chosen = chosen.filter(pk__in=ticked)
+    changed = checking.leave_out(study, chosen, left_out)
+    verb = "Left out" if left_out else "Put back"
+    messages.success(request, f"{verb}: {count(changed, 'upload')}.")
+    return redirect(f"{reverse('study-uploads', args=[name])}?{request.GET.urlencode()}")
+
+
+@require_http_methods(["GET", "POST"])
+def coders(request: HttpRequest, name: str) -> HttpResponse:
+    """POST sends the uploads to coders; GET is the part of the page that tells how that goes."""
+    study = find_experiment(request, name)
+    if request.method == "GET":
+        return render(request, "experiments/_coders.html", _coders_context(study))
+    try:
+        checking.queue(study)
+    except UserError as error:
+        messages.error(request, str(error))
+    return redirect("study-uploads", name)
+
+
+def image(request: HttpRequest, name: str, upload_id: int) -> HttpResponseBase:
+    given = checking.given(find_experiment(request, name))
+    return storage.jpeg_response(get_object_or_404(given, pk=upload_id).stored_name)
+
+
+def _filtered(request: HttpRequest, study: Study) -> QuerySet[Upload]:
+    _, conditions = FILTERS.get(request.GET.get("show", ""), FILTERS[""])
+    chosen = checking.given(study).filter(**conditions)
+    return chosen.filter(participant__arm=arm) if (arm := request.GET.get("arm")) else chosen
+
+
+def _perceived_genders(shown: list[Upload]) -> dict[tuple[int, int], str]:
+    """What participants said of the upload itself: on its page, or on one that shows it."""
+    if not shown:
+        return {}
+    protocol = protocol_of(shown[0].participant.person.study)
+    about_an_image = {
+        (arm.name, step.key)
+        for arm in protocol.arms
+        for step in arm.steps
+        if step.show or step.image_keys
+    }
+    responses = Response.objects.filter(participant__in={one.participant_id for one in shown})
+    fields = ("participant", "trial", "participant__arm", "step", "answers")
+    return {
+        (participant, trial): answers["gender"]
+        for participant, trial, arm, step, answers in responses.values_list(*fields)
+        if "gender" in answers and (arm, step) in about_an_image
+    }
+
+
+def _coders_context(study: Study) -> dict[str, Any]:
+    experiment, job = Experiment.objects.filter(pk=study.pk).first(), checking.queued_job(study)
+    failed = job is not None and job.state == Job.State.FAILED
+    return {
+        "study": study,
+        "experiment": experiment,
+        "working": job is not None and not failed,
+        "failure": job.error if job and failed else "",
+        "unsent": checking.accepted(study).filter(sent=False).count(),
+        "anonymous": checking.has_anonymous_uploaders(study),
+    }

@@ -1,0 +1,126 @@
+"""A participant's page, and the requests that it makes."""
+
+from contextlib import suppress
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from crowd import people
+from crowd.models import Person
+from crowd.views.workers import page, worker_view
+from experiments import answering
+from experiments.answering import FIELD_PREFIX, Passed, Place, Unanswered
+from experiments.models import Upload
+from experiments.uploads import keeping
+from experiments.uploads.cleaning import NotUsable
+from experiments.views import steps
+from foundation import storage
+from foundation.errors import UserError
+
+
+def work_page(request: HttpRequest, person: Person) -> HttpResponse:
+    try:
+        place = answering.place_of(person)
+        answering.note_shown(person)
+    except Passed:  # Nothing is left but the code, or another tab has just moved on.
+        people.finish(person)
+        return redirect(person)
+    return _step_page(request, person, place, steps.Filled())
+
+
+@worker_view
+@require_http_methods(["GET", "POST"])
+def answer(request: HttpRequest, token: str) -> HttpResponse:
+    person = _find(token)
+    if request.method == "GET":  # The address of a page that showed mistakes, opened again.
+        return redirect(person)
+    form = steps.form_of(request)
+    try:
+        position = steps.position_in(form)
+        if problems := _receive_files(request, person, position):
+            raise Unanswered(problems)
+        answering.submit(person, position, form)
+    except Unanswered as error:
+        with suppress(Passed):
+            place = answering.place_of(answering.reread(person), position)
+            return _step_page(request, person, place, steps.Filled({}, form, error.problems))
+    except Passed:
+        return _go_on(request, f"{person.get_absolute_url()}?old")
+    except UserError as error:
+        return page(request, "refused", person.study, error=str(error))
+    return _go_on(request, person.get_absolute_url())
+
+
+@worker_view
+@require_POST
+def upload(request: HttpRequest, token: str) -> HttpResponse:
+    person, form = _find(token), steps.form_of(request)
+    try:
+        if (file := steps.file_in(request, "file")) is None:
+            raise UserError("No image arrived. Try again.")
+        position, key = steps.position_in(form), form.get("question", "")
+        stored = keeping.receive(person, position, key, file, form.get("method", ""))
+    except Passed:
+        return JsonResponse({"error": "This page is out of date. Reload it."}, status=409)
+    except UserError as error:
+        return JsonResponse({"error": str(error)}, status=400)
+    address, note = _shown(person, stored)
+    return JsonResponse({"image": address, "note": note})
+
+
+@worker_view
+@require_safe
+def own_image(request: HttpRequest, token: str, upload_id: int) -> HttpResponseBase:
+    own = get_object_or_404(Upload, pk=upload_id, participant__person__token=token)
+    return storage.jpeg_response(own.stored_name)
+
+
+def _find(token: str) -> Person:
+    return get_object_or_404(Person.objects.select_related("study", "participant"), token=token)
+
+
+def _go_on(request: HttpRequest, address: str) -> HttpResponse:
+    from_script = request.headers.get("Accept") == "application/json"
+    return JsonResponse({"next": address}) if from_script else redirect(address)
+
+
+def _receive_files(request: HttpRequest, person: Person, position: int) -> dict[str, str]:
+    """Images that come with the form, as they do without JavaScript. Returns their problems."""
+    problems = {}
+    with suppress(Passed):  # Whether the form is a harmless repeat is for `submit` to say.
+        for key in answering.place_of(person, position).stop.step.image_keys:
+            if file := steps.file_in(request, FIELD_PREFIX + key):
+                try:
+                    keeping.receive(person, position, key, file, "")
+                except NotUsable as error:
+                    problems[key] = str(error)
+    return problems
+
+
+def _step_page(
+    request: HttpRequest, person: Person, place: Place, filled: steps.Filled
+) -> HttpResponse:
+    participant, stop = place.participant, place.stop
+    if keys := [*stop.step.image_keys, *filter(None, [stop.step.show])]:
+        uploads = participant.uploads.filter(question__in=keys, trial__in={0, stop.trial})
+        filled.images = {one.question: _shown(person, one) for one in uploads}
+    response = page(
+        request,
+        steps.TEMPLATE,
+        person.study,
+        person=person,
+        action=reverse("step", args=[person.token]),
+        upload_address=reverse("upload", args=[person.token]),
+        was_old="old" in request.GET,
+        **steps.context(place.arm, stop, participant.position, place.wording(), filled),
+    )
+    response.status_code = 400 if filled.problems else 200
+    return response
+
+
+def _shown(person: Person, upload: Upload) -> tuple[str, str]:
+    address = reverse("own-upload", args=[person.token, upload.pk])
+    return address, steps.REPEAT_NOTE if upload.repeat_of_id else ""

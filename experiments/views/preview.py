@@ -1,0 +1,92 @@
+"""An arm as its participants see it. Answers and images are checked, and nothing is stored."""
+
+import base64
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.views.decorators.http import require_http_methods, require_POST
+
+from crowd.models import Study
+from crowd.views.workers import page
+from experiments import answering, drawing
+from experiments.protocol import Arm, protocol_of
+from experiments.uploads import cleaning
+from experiments.views import steps
+from experiments.views.console import find_experiment
+from experiments.wording import Wording
+from foundation.errors import UserError
+from foundation.middleware import CONTENT_POLICY
+
+PREVIEW_SEQUENCE = 0
+"""Real draws count from 1, so a preview gives none of them away."""
+
+
+@require_http_methods(["GET", "POST"])
+def step(request: HttpRequest, name: str, arm: str) -> HttpResponse:
+    study = find_experiment(request, name)
+    shown, protocol = _find_arm(study, arm), protocol_of(study)
+    try:
+        position = steps.position_in({"position": "0", **request.GET.dict()})
+    except UserError:
+        raise Http404 from None
+    if (stop := shown.stop(position, protocol.stimuli_per_person)) is None:
+        messages.success(request, f"That was the end of the arm '{arm}'. Nothing was stored.")
+        return redirect(study)
+    filled = steps.Filled()
+    if request.method == "POST":
+        filled.form = steps.form_of(request)
+        uploaded = [key for key in stop.step.image_keys if filled.form.get(f"has-{key}")]
+        try:
+            answering.read_answers(stop.step.questions, filled.form, uploaded)
+        except answering.Unanswered as error:
+            filled.problems = error.problems
+        else:
+            return redirect(f"{request.path}?position={position + 1}")
+    response = page(
+        request,
+        steps.TEMPLATE,
+        study,
+        previewed_arm=arm,
+        action=f"{request.path}?position={position}",
+        upload_address=reverse("preview-upload", args=[name, arm]),
+        **steps.context(shown, stop, position, _wording(study, stop.trial), filled),
+    )
+    response.status_code = 400 if filled.problems else 200
+    # A previewed image lives in the browser alone.
+    response["Content-Security-Policy"] = f"{CONTENT_POLICY}; img-src 'self' data:"
+    return response
+
+
+@require_POST
+def upload(request: HttpRequest, name: str, arm: str) -> HttpResponse:
+    study = find_experiment(request, name)
+    try:
+        if (file := steps.file_in(request, "file")) is None:
+            raise UserError("No image arrived. Try again.")
+        jpeg = cleaning.clean(file, protocol_of(study).max_upload_mb).jpeg
+    except UserError as error:
+        return JsonResponse({"error": str(error)}, status=400)
+    address = f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
+    return JsonResponse({"image": address, "note": ""})
+
+
+def _find_arm(study: Study, name: str) -> Arm:
+    if name not in protocol_of(study).weights:
+        raise Http404
+    return protocol_of(study).arm(name)
+
+
+def _wording(study: Study, trial: int) -> Wording:
+    protocol = protocol_of(study)
+    if not trial:
+        return Wording(protocol)
+    stimuli, fillers = drawing.draw_trials(
+        study.document.seed,
+        PREVIEW_SEQUENCE,
+        [0] * len(protocol.stimuli),
+        protocol.stimuli_per_person,
+        protocol.fillers,
+    )
+    return Wording(protocol, protocol.stimuli[stimuli[trial - 1]], fillers[trial - 1])

@@ -1,0 +1,80 @@
+// A participant's step. The form works without this; it adds drafts, uploads and patience.
+import { ImageQuestion, takeDropsAndPastes } from "./image-question.js";
+import { connectSlider } from "./slider.js";
+import { forget, recall, remember } from "./store.js";
+
+const TIMEOUT_MS = 60000;
+
+const form = document.getElementById("step");
+const button = document.getElementById("continue");
+const trouble = document.getElementById("trouble");
+const isPreview = "preview" in form.dataset;
+const base = document.querySelector("main").dataset.person;
+const draftKey = `${base}draft`;
+const position = form.elements.position.value;
+const fields = [...form.querySelectorAll('input[name^="q-"]:not([type="file"])')];
+const images = [...form.querySelectorAll("fieldset.image")].map((box) => new ImageQuestion(box, form));
+
+function saveDraft() {
+  const given = fields.filter((field) => field.type !== "radio" || field.checked);
+  remember(draftKey, { position, answers: Object.fromEntries(given.map((one) => [one.name, one.value])) });
+}
+
+function restoreDraft() {
+  const draft = recall(draftKey);
+  if (draft?.position !== position) return;
+  for (const field of fields.filter((one) => one.name in draft.answers)) {
+    if (field.type === "radio") field.checked = draft.answers[field.name] === field.value;
+    else field.value = draft.answers[field.name];
+  }
+}
+
+function complain(message) {
+  trouble.textContent = message;
+  trouble.hidden = !message;
+}
+
+// A plain submission would leave someone whose connection dropped on the browser's error page.
+async function send() {
+  const response = await fetch(form.action, {
+    method: "POST",
+    body: new URLSearchParams(new FormData(form)),
+    headers: { Accept: "application/json" },
+    signal: AbortSignal.timeout?.(TIMEOUT_MS),
+  });
+  // Nothing was stored, so the form is sent again for the page that marks its problems.
+  if (response.status === 400) return form.submit();
+  const { next } = await response.json();
+  if (!next) throw new Error("The reply is not our server's.");
+  if (recall(draftKey)?.position === position) forget(draftKey);
+  location.replace(next);
+}
+
+form.addEventListener("submit", async (event) => {
+  event.preventDefault();
+  if (button.disabled) return;
+  // The browser would send a mistyped number as a blank, which an optional question accepts.
+  const mistyped = fields.find((field) => field.validity.badInput);
+  if (mistyped) return mistyped.reportValidity();
+  button.disabled = true;
+  complain("");
+  try {
+    const arrived = await Promise.all(images.map((image) => image.arrival()));
+    if (arrived.every(Boolean)) return isPreview ? form.submit() : await send();
+  } catch {
+    complain("We could not reach the server. Your answers are still here: check your connection and try again.");
+  }
+  button.disabled = false;
+});
+
+if (!isPreview) {
+  restoreDraft();
+  form.addEventListener("input", saveDraft);
+}
+form.querySelectorAll("fieldset.slider").forEach(connectSlider);
+takeDropsAndPastes(images);
+ImageQuestion.showPreviewed(form);
+document.getElementById("problems")?.focus();
+
+// A page that the back button restores may be of a step that is long since answered.
+addEventListener("pageshow", (event) => event.persisted && location.reload());

@@ -1,0 +1,126 @@
+"""Builders for experiments: an open study, and participants who act through the real verbs."""
+
+import io
+import random
+
+from PIL import Image, ImageDraw
+
+from crowd import attention, documents, exports, people, studies
+from crowd.designs import Step
+from crowd.models import Person
+from experiments import answering, questions
+from experiments.answering import FIELD_PREFIX
+from experiments.uploads import keeping
+
+
+def make_experiment(design="image-search", name="trial", *, draft=False, **settings):
+    """Settings are the document's, such as `experiment={"stimuli_per_person": 3}`."""
+    document = {"design": design, "seed": 1}
+    documents.merge(document, settings)
+    study = studies.create(name, document)
+    if not draft:
+        studies.open_study(study)
+    return study
+
+
+def picture(number=0, size=(96, 96), format="JPEG", **options):
+    """A pattern of its own for each number, the same at any size."""
+    chance = random.Random(number)
+    image = Image.new("RGB", size, "white")
+    for _ in range(20):
+        x, y = chance.uniform(-0.2, 0.9) * size[0], chance.uniform(-0.2, 0.9) * size[1]
+        colour = tuple(chance.choices(range(256), k=3))
+        ImageDraw.Draw(image).rectangle((x, y, x + size[0] / 3, y + size[1] / 3), colour)
+    buffer = io.BytesIO()
+    image.save(buffer, format, **options)
+    return buffer.getvalue()
+
+
+class Volunteer:
+    """Someone who has arrived, consented and started, and so is randomised if there was room."""
+
+    def __init__(self, study, recruiter_id="", *, demographics=None, simulated=False):
+        person = people.arrive(study, recruiter_id=recruiter_id, simulated=simulated)
+        self.pk = person.pk
+        people.consent(person)
+        people.save_demographics(person, demographics or {})
+        people.start(person)
+        self.first_step = self.step
+
+    @property
+    def person(self):
+        return Person.objects.select_related("study", "participant").get(pk=self.pk)
+
+    @property
+    def step(self):
+        return answering.next_step(self.person)
+
+    @property
+    def participant(self):
+        return self.person.participant
+
+    @property
+    def arm(self):
+        return self.participant.arm
+
+    @property
+    def place(self):
+        return answering.place_of(self.person)
+
+    @property
+    def path(self):
+        return self.person.get_absolute_url()
+
+    def upload(self, content, key="image"):
+        person = self.person
+        file = io.BytesIO(content)
+        return keeping.receive(person, person.participant.position, key, file, "picker")
+
+    def answer(self, **given):
+        """Answer the step before them. What is not given gets its first allowed value."""
+        person = self.person
+        place = answering.place_of(person)
+        position, form = place.participant.position, {}
+        for question in place.stop.step.questions:
+            if isinstance(question, questions.ImageQuestion):
+                content = given.get(question.key) or picture(self.pk * 1000 + position)
+                keeping.receive(person, position, question.key, io.BytesIO(content), "picker")
+            else:
+                form[FIELD_PREFIX + question.key] = str(given.get(question.key, _first(question)))
+        answering.note_shown(person)
+        answering.submit(person, position, form)
+        return self
+
+    def check(self, *, passes=True):
+        person = self.person
+        index = attention.next_index(person)
+        check = person.study.document.attention.checks[index]
+        wrong = next(value for value in check.values if value != check.correct)
+        people.answer_check(person, index, check.correct if passes else wrong)
+
+    def work(self, answers=None):
+        """Carry on to the end. `answers(arm, stimulus)` gives a trial's answers by key."""
+        while not (person := self.person).finished_at:
+            step = answering.next_step(person)
+            if step == Step.CHECK:
+                self.check()
+            elif step == Step.DONE:
+                people.finish(person)
+            else:
+                place = answering.place_of(person)
+                given = answers(place.arm.name, place.wording().stimulus) if answers else {}
+                self.answer(**given)
+        return self
+
+
+def _first(question):
+    if isinstance(question, questions.AttentionQuestion):
+        return question.correct
+    if isinstance(question, questions.NumberQuestion):
+        return question.limits["min"]
+    return question.options[0].value if hasattr(question, "options") else "some words"
+
+
+def rows(study, table):
+    exported = exports.table(study, table)
+    return [dict(zip(exported.columns, row, strict=True)) for row in exported.rows]
