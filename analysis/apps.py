@@ -5,7 +5,12 @@ class AnalysisConfig(AppConfig):
     name = "analysis"
 
     def ready(self) -> None:
-        from analysis import keeping
+        import corpus.hooks
+        import crowd.hooks
+        from analysis import computing, keeping, kept_files
         from foundation import jobs
 
-        jobs.handlers[keeping.JOB_KIND] = keeping.compute
+        jobs.handlers[keeping.JOB_KIND] = computing.compute
+        jobs.handlers[keeping.SWEEP_JOB_KIND] = kept_files.sweep
+        crowd.hooks.withdrawn.connect(keeping.on_withdrawal)
+        corpus.hooks.visibility_changed.connect(keeping.on_images_changed)

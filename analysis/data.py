@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -45,13 +46,10 @@ class Data:
 
     def copy(self) -> "Data":
         """For a second analysis, which will drop rows for reasons of its own."""
-        return replace(
-            self,
-            frame=self.frame.copy(deep=False),
-            dropped=self.dropped.copy(),
-            notes=list(self.notes),
-            offered=list(self.offered),
-        )
+        own = copy(self)
+        own.frame, own.dropped = self.frame.copy(deep=False), self.dropped.copy()
+        own.notes, own.offered = list(self.notes), list(self.offered)
+        return own
 
     def parts(self) -> list["Data"]:
         """One for each file, with that file's columns. They share `dropped` and `notes`."""

@@ -1,72 +1,143 @@
-"""Keep a study's results up to date, without making coders wait on a researcher's page."""
+"""Queue analyses, and keep their results until their data changes.
 
+Only a worker computes, so that no coder waits on a researcher's page.
+"""
+
+import hashlib
 from dataclasses import dataclass
+from enum import StrEnum
+from functools import partial
 from importlib.metadata import version
+from typing import Any
 
-from analysis import kinds
-from analysis.models import KeptFigure, KeptResults
-from analysis.reports import analyse
-from annotation.progress import LabellingProgress
+from django.db import transaction
+from django.db.models import F, Q, QuerySet
+
+from analysis import kept_files
+from analysis.models import PACK, Run, Upload
+from analysis.orders import Order
 from crowd.models import Study
 from foundation import jobs
 from foundation.db import writing
-from foundation.errors import UserError
 from foundation.models import Job
 
-JOB_KIND = "results"
-ANSWERS_IN_A_REQUEST = 10_000
-"""A larger study is analysed by a worker."""
-# A release may correct a result, so it discards what earlier ones kept.
+JOB_KIND = "analysis"
+SWEEP_JOB_KIND = "sweep-results"
+# A release may correct a result, so it outdates what earlier ones kept.
 RELEASE = version("facetally")
 
 
+class State(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+
+
 @dataclass(frozen=True)
-class Latest:
-    results: KeptResults | None
-    updating: bool = False
+class Standing:
+    run: Run
+    state: State
+    current: bool
+    """Whether what is kept was computed from the data as it is now."""
     error: str = ""
 
-
-def latest(study: Study, *, refresh: bool = True) -> Latest:
-    """With `refresh`, results that are out of date are computed, here or by a job."""
-    kept = KeptResults.objects.filter(study=study).first()
-    progress = LabellingProgress(study)
-    if refresh and (kept is None or kept.version != _version(progress)):
-        if sum(progress.labels.values()) <= ANSWERS_IN_A_REQUEST:
-            return Latest(compute(study.pk))
-        jobs.enqueue(JOB_KIND, str(study.pk), study_id=study.pk)
-    job = Job.objects.filter(kind=JOB_KIND, key=str(study.pk)).first()
-    if job is None:  # It may have finished since `kept` was read.
-        return Latest(KeptResults.objects.filter(study=study).first())
-    failed = job.state == Job.State.FAILED
-    return Latest(kept, updating=not failed, error=job.error if failed else "")
+    @property
+    def pending(self) -> bool:
+        return self.state in (State.QUEUED, State.RUNNING)
 
 
-def compute(study_id: int) -> KeptResults:
-    study = Study.objects.get(pk=study_id)
-    # Taken first: a label that arrives meanwhile then leaves these results out of date.
-    computed_from = _version(LabellingProgress(study))
-    pages = []
-    files: dict[str, bytes] = {}
-    for kind in kinds.by_name().values():
-        if study.document.design not in kind.automatic:
-            continue
-        try:
-            report = analyse(kind, study)
-        except UserError:
-            summary = "This study does not ask the questions that this analysis needs."
-            pages.append({"kind": kind.name, "title": kind.title, "summary": summary})
-        else:
-            pages.append(report.for_page())
-            files |= dict(report.figure_files())
+def ask(order: Order) -> Run:
+    """The run for an order, queued unless its result is up to date."""
+    key = order.key()
+    same = Run.objects.filter(project=order.project, key=key)
+    if (run := same.first()) is None:
+        with writing():
+            run = same.first() or _create(order, key)
+    return refresh(run)
+
+
+def _create(order: Order, key: str) -> Run:
+    run = Run.objects.create(
+        project=order.project,
+        kind=order.kind.name,
+        study=order.study,
+        order=order.checked(),
+        key=key,
+    )
+    run.studies_read.set(one for one in order.read() if isinstance(one, Study))
+    run.uploads_read.set(one for one in order.read() if isinstance(one, Upload))
+    return run
+
+
+def refresh(run: Run) -> Run:
+    if run.version != (now := data_version(run)):
+        under_way = Q(asked_version=now, answered__lt=F("asked"))
+        with writing():
+            Run.objects.filter(~under_way, pk=run.pk).update(
+                asked=F("asked") + 1, asked_version=now
+            )
+            jobs.enqueue(JOB_KIND, str(run.pk), run_id=run.pk)
+    return run
+
+
+def standing(run: Run) -> Standing:
+    """For polling. New data does not start new work here, or a busy study would never settle."""
+    # The job first: if it ends between the two reads, its result is seen.
+    job = Job.objects.filter(kind=JOB_KIND, key=str(run.pk)).first()
+    run = Run.objects.filter(pk=run.pk).first() or run
+    current = run.version == data_version(run)
+    if run.answered == run.asked:
+        error = run.outcome.get("error", "")
+        return Standing(run, State.FAILED if error else State.DONE, current, error)
+    if job is None:  # It was asked again, or erased, while its last job was at work.
+        jobs.enqueue(JOB_KIND, str(run.pk), run_id=run.pk)
+    elif job.state == Job.State.FAILED:
+        return Standing(run, State.FAILED, current, f"It could not be computed: {job.error}")
+    working = run.progress or (job and job.state == Job.State.RUNNING)
+    return Standing(run, State.RUNNING if working else State.QUEUED, current)
+
+
+def data_version(run: Run) -> str:
+    studies = run.studies_read.order_by("pk")
+    parts = [RELEASE, *(f"{one.hash}:{one.design.progress(one).changes}" for one in studies)]
+    return hashlib.sha256(" ".join(parts).encode()).hexdigest()
+
+
+def delete(run: Run) -> None:
     with writing():
-        KeptResults.objects.filter(study=study).delete()
-        kept = KeptResults.objects.create(study=study, version=computed_from, reports=pages)
-        KeptFigure.objects.bulk_create(
-            KeptFigure(results=kept, name=name, content=content) for name, content in files.items()
+        Job.objects.filter(kind=JOB_KIND, key=str(run.pk)).delete()
+        Run.objects.filter(pk=run.pk).delete()
+        _sweep_soon(run.pk)
+
+
+def erase(runs: QuerySet[Run]) -> None:
+    """Forget their results, and those being computed. Each is computed afresh when next read."""
+    with writing():
+        ids = list(runs.values_list("pk", flat=True))
+        Run.objects.filter(pk__in=ids).update(
+            asked=F("asked") + 1,
+            edition=F("edition") + 1,
+            progress={},
+            kept_edition=None,
+            version="",
+            computed_at=None,
+            outcome_json="{}",
         )
-    return kept
+        for run_id in ids:
+            _sweep_soon(run_id)
 
 
-def _version(progress: LabellingProgress) -> str:
-    return f"{RELEASE}:{progress.changes}"
+def on_withdrawal(study: Study, **details: Any) -> None:
+    erase(study.runs_reading.all())
+
+
+def on_images_changed(**details: Any) -> None:
+    """A pack must not hand out an image that has since been withheld or removed."""
+    erase(Run.objects.filter(kind=PACK, order__settings__images=True).exclude(edition=0))
+
+
+def _sweep_soon(run_id: int) -> None:
+    """At once, and by a job in case this process dies first."""
+    jobs.enqueue(SWEEP_JOB_KIND, str(run_id), run_id=run_id)
+    transaction.on_commit(partial(kept_files.sweep, run_id), robust=True)

@@ -1,23 +1,74 @@
+import json
+import secrets
+from functools import cached_property
+from typing import Any
+
 from django.db import models
+from django.db.models import F, Q
+from django.urls import reverse
+from django.utils import timezone
 
 from crowd.models import Study
+from foundation.models import Project
+
+PACK = "pack"
+"""In place of a kind: a replication pack is queued and kept like an analysis."""
 
 
-class KeptResults(models.Model):
-    """A study's results page, kept until its data changes. It can always be computed again."""
-
-    study = models.OneToOneField(Study, models.CASCADE, primary_key=True)
-    version = models.CharField(max_length=60)
-    reports = models.JSONField()
-    computed_at = models.DateTimeField(auto_now=True)
+def new_stored_name() -> str:
+    return f"tables/{secrets.token_hex(16)}"
 
 
-class KeptFigure(models.Model):
-    results = models.ForeignKey(KeptResults, models.CASCADE, related_name="figures")
-    name = models.CharField(max_length=80)
-    content = models.BinaryField()
+class Upload(models.Model):
+    """A table that a researcher uploaded or saved, kept as it came."""
+
+    project = models.ForeignKey(Project, models.PROTECT, db_index=False)
+    name = models.CharField(max_length=255)
+    sha256 = models.CharField(max_length=64)
+    size = models.PositiveBigIntegerField(help_text="In bytes.")
+    stored_name = models.CharField(max_length=60, default=new_stored_name)
+    created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["results", "name"], name="one_figure_a_name")
+            models.UniqueConstraint(fields=["project", "name", "sha256"], name="one_upload_a_file")
         ]
+
+
+class Run(models.Model):
+    """An analysis that was asked for, and its result, which can always be computed again."""
+
+    project = models.ForeignKey(Project, models.CASCADE, db_index=False)
+    kind = models.CharField(max_length=40)
+    study = models.ForeignKey(Study, models.CASCADE, null=True, related_name="runs")
+    order = models.JSONField(help_text="Its files, columns and settings.")
+    key = models.CharField(max_length=64, help_text="SHA-256 of the kind, study and order.")
+    studies_read = models.ManyToManyField(Study, related_name="runs_reading")
+    uploads_read = models.ManyToManyField(Upload, related_name="runs_reading")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    asked = models.PositiveIntegerField(default=1)
+    asked_version = models.CharField(max_length=64, blank=True)
+    answered = models.PositiveIntegerField(default=0, help_text="`asked`, when the work began.")
+    edition = models.PositiveIntegerField(default=0, help_text="Only this one may be kept.")
+    progress = models.JSONField(default=dict)
+
+    kept_edition = models.PositiveIntegerField(null=True)
+    version = models.CharField(max_length=64, blank=True, help_text="Of the data that was read.")
+    computed_at = models.DateTimeField(null=True)
+    # Text, since a JSON column may reorder keys.
+    outcome_json = models.TextField(default="{}")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["project", "key"], name="one_run_an_order"),
+            models.CheckConstraint(condition=Q(answered__lte=F("asked")), name="asked_first"),
+        ]
+
+    def get_absolute_url(self) -> str:
+        return reverse("run", args=[self.pk])
+
+    @cached_property
+    def outcome(self) -> dict[str, Any]:
+        """`report`, `numbers` and `files`, or else `error`; `offered` and `found` columns."""
+        return json.loads(self.outcome_json)

@@ -1,5 +1,8 @@
 """A kind's settings, described once for the command line, the form and the API."""
 
+import csv
+import io
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from types import NoneType, UnionType
@@ -12,6 +15,8 @@ from analysis.interface import NAMES_A_COLUMN, Kind, Settings, Source
 from foundation.errors import UserError, suggest
 
 SHAPES = {bool: "flag", int: "integer", float: "number", str: "text", Source: "table"}
+FLAG = re.compile(r"--[a-z][a-z0-9-]*")
+COLUMN_FLAG = re.compile(r"--column (\w+)=NAME")
 
 
 class SettingError(UserError):
@@ -35,6 +40,25 @@ class Parameter:
     def flag(self) -> str:
         return flag(self.name)
 
+    def meant(self, typed: Any) -> Any:
+        """A choice is typed as text, and may stand for a number."""
+        if self.shape != "choice":
+            return typed
+        choices = {str(choice): choice for choice in self.choices}
+        return [choices.get(one, one) for one in typed] if self.many else choices.get(typed, typed)
+
+    def as_arguments(self, value: Any) -> list[str]:
+        """What to type on the command line to give it this value."""
+        if self.shape == "flag":
+            return [self.flag if value else flag(f"no_{self.name}")]
+        if self.shape == "range":
+            return [self.flag, *map(str, value)]
+        if self.many:
+            line = io.StringIO()
+            csv.writer(line, lineterminator="").writerow(value)
+            value = line.getvalue()
+        return [f"{self.flag}={value}"]
+
 
 def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
@@ -56,6 +80,13 @@ def settings(kind: Kind, given: Mapping[str, Any]) -> Settings:
         problem = first["msg"].removeprefix("Value error, ").replace("Input should", "it should")
         name = str(first["loc"][0]) if first["loc"] else ""
         raise SettingError(name, problem.rstrip(".") + ".") from None
+
+
+def without_flags(kind: Kind, message: str) -> str:
+    """For a page, where a setting is known by its title."""
+    titles = {one.flag: f"“{one.title}”" for one in of(kind)}
+    message = COLUMN_FLAG.sub(lambda m: f"“{m[1].replace('_', ' ').capitalize()}”", message)
+    return FLAG.sub(lambda found: titles.get(found[0], found[0]), message)
 
 
 def _parameter(name: str, field: FieldInfo) -> Parameter:

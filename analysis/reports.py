@@ -1,5 +1,6 @@
 """Run an analysis and put its result in the forms that people and programs read."""
 
+import json
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, is_dataclass
@@ -9,7 +10,9 @@ from typing import TYPE_CHECKING, Any
 from analysis.interface import Kind, Settings
 from analysis.results import Result, Shown, Step, TooLittleData, no_step
 from crowd.models import Study
+from foundation import storage
 from foundation.errors import UserError, suggest
+from foundation.tables import writing
 from foundation.tables.writing import Table
 
 if TYPE_CHECKING:
@@ -32,12 +35,21 @@ def analyse(
 def load(
     kind: Kind, source: Input, settings: Settings, chosen: Mapping[str, str], step: Step = no_step
 ) -> "Data":
+    return prepare(kind, read(kind, source, settings, chosen, step), chosen, step)
+
+
+def read(
+    kind: Kind, source: Input, settings: Settings, chosen: Mapping[str, str], step: Step
+) -> "Data":
     check_roles(kind, chosen)
     step("Reading the data")
     if isinstance(source, Study):
-        data = _from_study(kind, source, settings)
-    else:
-        data = _from_files(kind, source, chosen, settings)
+        return _from_study(kind, source, settings)
+    return _from_files(kind, source, chosen, settings)
+
+
+def prepare(kind: Kind, data: "Data", chosen: Mapping[str, str], step: Step) -> "Data":
+    """Apart from reading, since several kinds may each take a copy of one table."""
     for name in chosen.values():
         data.named(name)
     data.roles, data.chosen, data.step = {**data.roles, **kind.roles}, dict(chosen), step
@@ -113,6 +125,9 @@ class Report:
             raise ValueError(f"{self.kind.name} uses names that every result has: {taken}")
         return plain({**head, **self.result.numbers, **tail})
 
+    def json_text(self) -> str:
+        return json.dumps(self.as_json(), indent=2, allow_nan=False)
+
     def for_page(self) -> dict[str, Any]:
         return plain(
             {
@@ -148,6 +163,22 @@ class Report:
             self.data.step("Drawing the figures", done, len(self.result.figures))
             for file_format, content in figures.render(drawing, self.mark).items():
                 yield f"{name}.{file_format}", content
+
+    def save(self, folder: Path) -> None:
+        files = {
+            f"{self.kind.name}.json": self.json_text().encode() + b"\n",
+            f"{self.kind.name}.txt": self.as_text().encode() + b"\n",
+            **dict(self.figure_files()),
+        }
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            for name, content in files.items():
+                with storage.replacing(folder / name) as file:
+                    file.write(content)
+        except OSError as error:
+            raise UserError(f"{folder} cannot be written: {error.strerror}.") from error
+        for name, table in self.tables():
+            writing.save(table, folder / f"{name}.csv")
 
     def tables(self) -> Iterator[tuple[str, Table]]:
         """Every row says whether it comes from a pilot or from simulated answers."""

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 UNDEFINED = "undefined"
+FIGURE_FORMATS = ("svg", "pdf", "png")
 
 
 class TooLittleData(Exception):

@@ -13,8 +13,11 @@ COMMANDS = {
     "images": "add images to a collection, and crop their faces",
     "study": "create, show, open, pause or close a study; exclude a person",
     "simulate": "send simulated people through a pilot study",
-    "analyze": "agreement, consensus or the age gap, from a study or from files",
+    "analyze": "run an analysis on a study or on files",
     "export": "write a table of a study or a collection to a file",
+    "pack": "write a study's replication pack",
+    "recompute": "recompute a replication pack from its own files",
+    "token": "create, list or revoke tokens for the API",
     "signin": "print a one-time link that sets a researcher's password",
     "worker": "run background jobs",
 }

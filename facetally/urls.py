@@ -9,6 +9,7 @@ urlpatterns = [
     path("sign-in/", LoginView.as_view(template_name="accounts/sign_in.html"), name="sign-in"),
     path("sign-out/", LogoutView.as_view(), name="sign-out"),
     path("welcome/<slug:token>/", welcome, name="welcome"),
+    path("api/", include("facetally.api.urls")),
     path("", include("experiments.urls")),
     path("", include("annotation.urls")),
     path("", include("crowd.urls")),

@@ -8,7 +8,7 @@ from typing import Any
 import matplotlib as mpl
 from matplotlib.figure import Figure
 
-from analysis.results import Drawing
+from analysis.results import FIGURE_FORMATS, Drawing
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREEN, PINK = "#0072B2", "#E69F00", "#009E73", "#CC79A7"
@@ -22,7 +22,6 @@ MARKERS = ["o", "s", "^", "D", "v", "P", "X", "*"]
 WIDTH = 7.2
 """Inches: both columns of a journal's page."""
 
-FORMATS = ("svg", "pdf", "png")
 UNDATED: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 STYLE: Any = {
     "font.size": 9,
@@ -55,7 +54,7 @@ def render(drawing: Drawing, mark: str = "") -> dict[str, bytes]:
         figure = drawing.draw()
         if mark:
             figure.text(1, 1.005, mark, ha="right", va="bottom", fontsize=9, color="#8a1c1c")
-        for file_format in FORMATS:
+        for file_format in FIGURE_FORMATS:
             buffer = io.BytesIO()
             figure.savefig(
                 buffer,

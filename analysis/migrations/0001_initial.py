@@ -1,5 +1,8 @@
 import django.db.models.deletion
+import django.utils.timezone
 from django.db import migrations, models
+
+import analysis.models
 
 
 class Migration(migrations.Migration):
@@ -7,28 +10,12 @@ class Migration(migrations.Migration):
 
     dependencies = [
         ("crowd", "0001_initial"),
+        ("foundation", "0001_initial"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name="KeptResults",
-            fields=[
-                (
-                    "study",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        primary_key=True,
-                        serialize=False,
-                        to="crowd.study",
-                    ),
-                ),
-                ("version", models.CharField(max_length=60)),
-                ("reports", models.JSONField()),
-                ("computed_at", models.DateTimeField(auto_now=True)),
-            ],
-        ),
-        migrations.CreateModel(
-            name="KeptFigure",
+            name="Upload",
             fields=[
                 (
                     "id",
@@ -36,21 +23,105 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("name", models.CharField(max_length=80)),
-                ("content", models.BinaryField()),
+                ("name", models.CharField(max_length=255)),
+                ("sha256", models.CharField(max_length=64)),
+                ("size", models.PositiveBigIntegerField(help_text="In bytes.")),
                 (
-                    "results",
+                    "stored_name",
+                    models.CharField(default=analysis.models.new_stored_name, max_length=60),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "project",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="figures",
-                        to="analysis.keptresults",
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        to="foundation.project",
                     ),
                 ),
             ],
-            options={
-                "constraints": [
-                    models.UniqueConstraint(fields=("results", "name"), name="one_figure_a_name")
-                ],
-            },
+        ),
+        migrations.CreateModel(
+            name="Run",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("kind", models.CharField(max_length=40)),
+                ("order", models.JSONField(help_text="Its files, columns and settings.")),
+                (
+                    "key",
+                    models.CharField(
+                        help_text="SHA-256 of the kind, study and order.", max_length=64
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("asked", models.PositiveIntegerField(default=1)),
+                ("asked_version", models.CharField(blank=True, max_length=64)),
+                (
+                    "answered",
+                    models.PositiveIntegerField(
+                        default=0, help_text="`asked`, when the work began."
+                    ),
+                ),
+                (
+                    "edition",
+                    models.PositiveIntegerField(default=0, help_text="Only this one may be kept."),
+                ),
+                ("progress", models.JSONField(default=dict)),
+                ("kept_edition", models.PositiveIntegerField(null=True)),
+                (
+                    "version",
+                    models.CharField(
+                        blank=True, help_text="Of the data that was read.", max_length=64
+                    ),
+                ),
+                ("computed_at", models.DateTimeField(null=True)),
+                ("outcome_json", models.TextField(default="{}")),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        to="foundation.project",
+                    ),
+                ),
+                (
+                    "studies_read",
+                    models.ManyToManyField(related_name="runs_reading", to="crowd.study"),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="runs",
+                        to="crowd.study",
+                    ),
+                ),
+                (
+                    "uploads_read",
+                    models.ManyToManyField(related_name="runs_reading", to="analysis.upload"),
+                ),
+            ],
+        ),
+        migrations.AddConstraint(
+            model_name="upload",
+            constraint=models.UniqueConstraint(
+                fields=("project", "name", "sha256"), name="one_upload_a_file"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="run",
+            constraint=models.UniqueConstraint(fields=("project", "key"), name="one_run_an_order"),
+        ),
+        migrations.AddConstraint(
+            model_name="run",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("answered__lte", models.F("asked"))), name="asked_first"
+            ),
         ),
     ]

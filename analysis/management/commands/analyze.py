@@ -1,30 +1,25 @@
 import csv
-import json
 from argparse import SUPPRESS, ArgumentTypeError, BooleanOptionalAction, RawDescriptionHelpFormatter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from textwrap import fill
 from typing import Any
 
 from django.core.management.base import CommandParser
-from tqdm import tqdm
 
 from analysis import kinds, parameters, reports
 from analysis.interface import Kind, Source
+from analysis.management import steps_shown
 from analysis.parameters import Parameter
-from analysis.results import Step
 from crowd.models import Study
-from foundation import commands, storage
+from foundation import commands
 from foundation.errors import UserError, suggest
-from foundation.tables import writing
 
 METAVARS = {"integer": "N", "number": "X", "text": "TEXT", "column": "COLUMN", "table": "FILE"}
 SETTING = "setting_"
 
 
 class Command(commands.Command):
-    help = "Analyse a study, or tables (CSV, TSV or xlsx)."
+    help = "Analyse a study, or tables (CSV, TSV, xlsx, Parquet, Stata or JSON Lines)."
 
     def add_arguments(self, parser: CommandParser) -> None:
         choices = parser.add_subparsers(dest="kind", required=True, metavar="KIND")
@@ -50,12 +45,11 @@ class Command(commands.Command):
         settings = parameters.settings(kind, given)
         chosen = {_role(kind, role): name for role, name in options["column"]}
         source = (len(inputs) == 1 and _source(inputs[0]).study) or list(map(Path, inputs))
-        with _steps_shown() as step:
+        with steps_shown() as step:
             report = reports.analyse(kind, source, settings, chosen, step)
-            as_json = json.dumps(report.as_json(), indent=2, allow_nan=False)
             if options["output"]:
-                _save(report, as_json, options["output"])
-        self.say(as_json if options["json"] else report.as_text())
+                report.save(options["output"])
+        self.say(report.json_text() if options["json"] else report.as_text())
 
 
 def _add_arguments(kind: Kind, parser: Any) -> None:
@@ -130,14 +124,9 @@ def _role(kind: Kind, word: str) -> str:
 
 
 def _value(one: Parameter, typed: Any) -> Any:
-    if one.shape not in ("table", "choice"):
-        return typed
-    choices = {str(choice): choice for choice in one.choices}
-    meant = [
-        _source(item) if one.shape == "table" else choices.get(item, item)
-        for item in (typed if one.many else [typed])
-    ]
-    return meant if one.many else meant[0]
+    if one.shape != "table":
+        return one.meant(typed)
+    return list(map(_source, typed)) if one.many else _source(typed)
 
 
 def _source(name: str) -> Source:
@@ -149,32 +138,3 @@ def _source(name: str) -> Source:
             hint = f" {suggest(name, studies)}" if studies else ""
             raise UserError(f"There is no study or file '{name}'.{hint}")
     return Source(Path(name))
-
-
-@contextmanager
-def _steps_shown() -> Iterator[Step]:
-    """On a terminal, once the work has taken a few seconds."""
-    with tqdm(bar_format="{desc} [{elapsed}]", delay=2, leave=False, disable=None) as line:
-
-        def step(words: str, done: int = 0, total: int = 0) -> None:
-            line.set_description_str(f"{words}: {done:,} of {total:,}" if total else words, False)
-            line.update()
-
-        yield step
-
-
-def _save(report: reports.Report, as_json: str, folder: Path) -> None:
-    files = {
-        f"{report.kind.name}.json": as_json.encode() + b"\n",
-        f"{report.kind.name}.txt": report.as_text().encode() + b"\n",
-        **dict(report.figure_files()),
-    }
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        for name, content in files.items():
-            with storage.replacing(folder / name) as file:
-                file.write(content)
-    except OSError as error:
-        raise UserError(f"{folder} cannot be written: {error.strerror}.") from error
-    for name, table in report.tables():
-        writing.save(table, folder / f"{name}.csv")

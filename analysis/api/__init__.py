@@ -1,0 +1,1 @@
+"""Analyses, uploaded tables and replication packs in the REST API."""

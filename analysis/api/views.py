@@ -1,0 +1,130 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import Http404
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins, viewsets
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from analysis import keeping, kept_files, kinds, uploads, visible
+from analysis.api import requests, responses
+from analysis.api.responses import AnalysisSerializer, FileSerializer, KindSerializer
+from analysis.interface import Kind
+from analysis.models import Run, Upload
+from analysis.orders import Order
+from analysis.pack import PACK_KIND, building
+from crowd.api import A_FILE
+from crowd.views.console import find_study
+
+STARTED = {200: AnalysisSerializer, 202: AnalysisSerializer}
+HOW_IT_STARTS = (
+    "202 while it is being computed: poll its `url` until its `state` is done or failed. "
+    "200 if the same was asked before and the data has not changed."
+)
+PackBody = requests.settings(PACK_KIND)
+
+
+class Kinds(viewsets.ViewSet):
+    """The kinds of analysis, with their column roles and settings."""
+
+    @extend_schema(responses=KindSerializer(many=True))
+    def list(self, request: Request) -> Response:
+        return Response(KindSerializer(kinds.by_name().values(), many=True).data)
+
+    @extend_schema(responses=KindSerializer)
+    def retrieve(self, request: Request, name: str) -> Response:
+        if name not in kinds.by_name():
+            raise Http404
+        return Response(KindSerializer(kinds.named(name)).data)
+
+
+class Files(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
+    """Uploaded tables. Deleting one deletes the analyses that read it."""
+
+    serializer_class = FileSerializer
+    parser_classes = [MultiPartParser]
+    queryset = Upload.objects.none()
+
+    def get_queryset(self) -> QuerySet[Upload]:
+        return visible.uploads(self.request)
+
+    @extend_schema(request=responses.NewFileSerializer, responses={201: FileSerializer})
+    def create(self, request: Request) -> Response:
+        given = _validated(responses.NewFileSerializer, request)
+        if "project" in given:
+            project = get_object_or_404(visible.projects(request), pk=given["project"])
+        else:
+            project = visible.first_project(request)
+        return Response(FileSerializer(uploads.add(project, given["file"])).data, 201)
+
+    @extend_schema(responses=A_FILE)
+    def content(self, request: Request, pk: int) -> HttpResponseBase:
+        return uploads.response(self.get_object())
+
+    def perform_destroy(self, upload: Upload) -> None:
+        uploads.delete(upload)
+
+
+class Analyses(mixins.ListModelMixin, mixins.DestroyModelMixin, viewsets.GenericViewSet):
+    """Analyses and replication packs, the newest first."""
+
+    serializer_class = responses.ListedAnalysisSerializer
+    queryset = Run.objects.none()
+
+    def get_queryset(self) -> QuerySet[Run]:
+        runs = visible.runs(self.request).select_related("study")
+        return runs.defer("outcome_json") if self.action == "list" else runs
+
+    @extend_schema(responses=AnalysisSerializer)
+    def retrieve(self, request: Request, pk: int) -> Response:
+        return _described(request, self.get_object(), while_pending=200)
+
+    @extend_schema(responses=A_FILE)
+    def file(self, request: Request, pk: int, name: str) -> HttpResponseBase:
+        """A figure, a table or a pack, at the address that its analysis gives."""
+        return kept_files.response(self.get_object(), name)
+
+    def perform_destroy(self, run: Run) -> None:
+        keeping.delete(run)
+
+
+class Pack(APIView):
+    @extend_schema(
+        request=PackBody, responses=STARTED, description=f"{PACK_KIND.purpose} {HOW_IT_STARTS}"
+    )
+    def post(self, request: Request, name: str) -> Response:
+        study = find_study(request, name)
+        building.check(study)
+        order = Order(PACK_KIND, study, settings=_validated(PackBody, request))
+        return _described(request, keeping.ask(order))
+
+
+def starter(kind: Kind) -> type[APIView]:
+    """A view for each kind, so that the schema has its own settings."""
+    body = requests.body(kind)
+
+    class Start(APIView):
+        @extend_schema(
+            request=body, responses=STARTED, description=f"{kind.purpose} {HOW_IT_STARTS}"
+        )
+        def post(self, request: Request) -> Response:
+            return _described(request, keeping.ask(Order(kind, **_validated(body, request))))
+
+    return Start
+
+
+def _validated(serializer_type: Any, request: Request) -> dict[str, Any]:
+    serializer = serializer_type(data=request.data, context={"request": request})
+    serializer.is_valid(raise_exception=True)
+    return serializer.validated_data
+
+
+def _described(request: Request, run: Run, while_pending: int = 202) -> Response:
+    standing = keeping.standing(run)
+    described = AnalysisSerializer(standing.run, context={"request": request, "standing": standing})
+    return Response(described.data, while_pending if standing.pending else 200)

@@ -1,0 +1,41 @@
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from analysis.management import steps_shown
+from analysis.pack import recomputing
+from foundation import commands
+from foundation.errors import UserError
+from foundation.wording import count
+
+DIFFERENCES_SHOWN = 10
+
+
+class Command(commands.Command):
+    help = "Recompute an unzipped replication pack from its own tables, and compare the numbers."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("pack", type=Path, metavar="FOLDER")
+        parser.add_argument(
+            "-o", "--output", type=Path, metavar="FOLDER", help="default: recomputed/ in the pack"
+        )
+
+    def handle(self, *args: Any, pack: Path, output: Path | None, **options: Any) -> None:
+        output = output or pack / "recomputed"
+        with steps_shown() as step:
+            found = recomputing.recompute(pack, output, step)
+        if found.release != version("facetally"):
+            self.say(f"The pack is from release {found.release}; this is {version('facetally')}.")
+        for path in found.altered_files:
+            self.say(f"{path} has been changed since the pack was made.")
+        for one in found.comparisons:
+            verdict = f"{len(one.differences):,} different" if one.differences else "all the same"
+            compared = f"{count(one.numbers, 'number')}, {verdict}"
+            self.say(f"{one.kind}: {compared if one.numbers or one.differences else 'no numbers'}.")
+            for difference in one.differences[:DIFFERENCES_SHOWN]:
+                self.say(f"  {difference}")
+        self.say(f"The results, figures and report are in {output}.")
+        if any(one.differences for one in found.comparisons):
+            raise UserError("The recomputed numbers differ from the pack's.")

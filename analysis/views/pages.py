@@ -1,0 +1,133 @@
+"""The researcher's pages for analyses. They queue work and show what is kept, and compute none."""
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from analysis import keeping, kept_files, kinds, uploads, visible
+from analysis.forms import OrderForm
+from analysis.interface import Kind
+from analysis.models import PACK
+from analysis.orders import Order
+from analysis.pack import PACK_KIND
+from analysis.views import showing
+from crowd.views.console import find_study, visible_studies
+from foundation.views import page_of
+
+FILES_A_PAGE = 30
+
+
+def study_results(request: HttpRequest, name: str) -> HttpResponse:
+    study = find_study(request, name)
+    design = study.document.design
+    suited = kinds.for_design(design)
+    runs = [keeping.ask(Order(kind, study)) for kind in suited if design in kind.automatic]
+    context = {
+        "study": study,
+        "tab": "results",
+        "sections": list(map(showing.context, runs)),
+        "other_kinds": [kind for kind in suited if design not in kind.automatic],
+        "earlier": showing.listed(study.runs.exclude(pk__in=[run.pk for run in runs])),
+    }
+    return render(request, "analysis/results.html", context)
+
+
+def study_kind(request: HttpRequest, name: str, kind: str) -> HttpResponse:
+    study, chosen = find_study(request, name), _find_kind(kind)
+    if study.document.design not in chosen.studies:
+        raise Http404
+    return redirect(keeping.ask(Order(chosen, study)))
+
+
+def study_pack(request: HttpRequest, name: str) -> HttpResponse:
+    study = find_study(request, name)
+    form = OrderForm(request, Order(PACK_KIND, study), {})
+    if order := form.order():
+        return redirect(keeping.ask(order))
+    context = {"study": study, "tab": "results", "kind": PACK_KIND, "form": form}
+    return render(request, "analysis/pack.html", context)
+
+
+def index(request: HttpRequest) -> HttpResponse:
+    context = {
+        "kinds": kinds.by_name().values(),
+        "earlier": showing.listed(visible.runs(request)),
+        "page": page_of(request, visible.uploads(request), FILES_A_PAGE),
+    }
+    return render(request, "analysis/index.html", context)
+
+
+def start(request: HttpRequest, kind: str) -> HttpResponse:
+    chosen = _find_kind(kind)
+    form = OrderForm(request, Order(chosen), {})
+    if order := form.order():
+        return redirect(keeping.ask(order))
+    studies = visible_studies(request).order_by("-pk")
+    context = {
+        "kind": chosen,
+        "form": form,
+        "studies": [study for study in studies if study.document.design in chosen.studies],
+        "roles": {name: role for name, role in chosen.roles.items() if role.listed},
+    }
+    return render(request, "analysis/start.html", context)
+
+
+def run_page(request: HttpRequest, pk: int) -> HttpResponse:
+    run = get_object_or_404(visible.runs(request), pk=pk)
+    shown = Order.of(run)
+    form = OrderForm(request, shown, run.outcome)
+    if order := form.order():
+        return redirect(keeping.ask(order))
+    # A pack is costly, and a busy study's would be out of date whenever it was ready.
+    if run.kind != PACK and "settled" not in request.GET:
+        keeping.refresh(run)
+    context = {**showing.context(run), "order": shown, "form": form}
+    context |= {"study": run.study, "tab": "results"}
+    return render(request, f"analysis/{'pack' if run.kind == PACK else 'run'}.html", context)
+
+
+def run_part(request: HttpRequest, pk: int) -> HttpResponse:
+    """Polled while a job is at work."""
+    run = get_object_or_404(visible.runs(request), pk=pk)
+    return render(
+        request, "analysis/_run.html", {**showing.context(run), "brief": "brief" in request.GET}
+    )
+
+
+def run_numbers(request: HttpRequest, pk: int) -> HttpResponse:
+    run = get_object_or_404(visible.runs(request), pk=pk)
+    if "numbers" not in run.outcome:
+        raise Http404
+    return JsonResponse(run.outcome["numbers"], json_dumps_params={"indent": 2})
+
+
+def run_file(request: HttpRequest, pk: int, name: str) -> HttpResponseBase:
+    return kept_files.response(get_object_or_404(visible.runs(request), pk=pk), name)
+
+
+@require_POST
+def delete_run(request: HttpRequest, pk: int) -> HttpResponse:
+    run = get_object_or_404(visible.runs(request), pk=pk)
+    keeping.delete(run)
+    messages.success(request, "The result is deleted. Its data is not.")
+    return redirect("study-results", run.study.name) if run.study else redirect("analyses")
+
+
+def upload(request: HttpRequest, pk: int) -> HttpResponseBase:
+    return uploads.response(get_object_or_404(visible.uploads(request), pk=pk))
+
+
+@require_POST
+def delete_upload(request: HttpRequest, pk: int) -> HttpResponse:
+    found = get_object_or_404(visible.uploads(request), pk=pk)
+    uploads.delete(found)
+    messages.success(request, f"{found.name} is deleted, with the results that came from it.")
+    return redirect("analyses")
+
+
+def _find_kind(name: str) -> Kind:
+    if name not in kinds.by_name():
+        raise Http404
+    return kinds.named(name)

@@ -1,0 +1,83 @@
+"""Confirm or correct what an analysis suggests, and save the decisions as a table."""
+
+import io
+from dataclasses import replace
+from typing import Any
+
+from django.contrib import messages
+from django.core.files.base import ContentFile
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import get_object_or_404, redirect, render
+
+from analysis import keeping, parameters, uploads, visible
+from analysis.orders import Order
+from foundation.errors import suggest
+from foundation.tables import writing
+from foundation.views import page_of
+from foundation.wording import count
+
+ROWS_A_PAGE = 100
+
+Row = dict[str, Any]
+
+
+def review(request: HttpRequest, pk: int) -> HttpResponse:
+    run = get_object_or_404(visible.runs(request), pk=pk)
+    if not (asked := run.outcome.get("report", {}).get("review")):
+        return redirect(run)
+    rows = {row["key"]: row for row in asked["rows"]}
+    posted = _posted(request.POST, rows, asked["choices"])
+    if posted and not any(row["error"] for row in posted):
+        rows.update({row["key"]: row for row in posted})
+        confirmed = [[row["key"], row["value"]] for row in rows.values() if row["confirmed"]]
+        return _save(request, Order.of(run), asked, confirmed)
+    search = request.GET.get("q", "").strip()
+    found = [r for r in rows.values() if search.casefold() in f"{r['key']} {r['value']}".casefold()]
+    page = page_of(request, sorted(found, key=lambda row: row["confirmed"]), ROWS_A_PAGE)
+    context = {
+        "run": run,
+        "review": asked,
+        "confirmed": sum(row["confirmed"] for row in rows.values()),
+        "page": page,
+        "rows": posted or page,
+        "refused": bool(posted),
+        "search": search,
+        "study": run.study,
+        "tab": "results",
+    }
+    return render(request, "analysis/review.html", context)
+
+
+def _posted(form: QueryDict, rows: dict[str, Row], choices: list[str]) -> list[Row]:
+    spelling = {"": "", **{choice.casefold(): choice for choice in choices}}
+    ticked, posted = set(form.getlist("confirmed")), []
+    for key, typed in zip(form.getlist("key"), form.getlist("value"), strict=False):
+        if key in rows:
+            value = spelling.get(typed.strip().casefold())
+            row = {**rows[key], "value": typed if value is None else value, "error": ""}
+            if key in ticked and value is None:
+                close = suggest(typed, choices)
+                row["error"] = f"Pick one from the list. {close if close.endswith('?') else ''}"
+            posted.append({**row, "confirmed": key in ticked})
+    return posted
+
+
+def _save(
+    request: HttpRequest, order: Order, asked: dict[str, Any], confirmed: list[list[str]]
+) -> HttpResponse:
+    name = asked["setting"]
+    settings = {key: value for key, value in order.settings.items() if key != name}
+    if confirmed:
+        content = io.BytesIO()
+        writing.write(writing.Table(asked["columns"], confirmed), ".csv", content)
+        saved = uploads.add(order.project, ContentFile(content.getvalue(), f"{name}.csv"))
+        many = any(one.many for one in parameters.of(order.kind) if one.name == name)
+        settings[name] = [saved] if many else saved
+        messages.success(
+            request,
+            f"Saved {count(len(confirmed), 'decision')} as {saved.name}, "
+            "which other analyses can use too.",
+        )
+    else:
+        messages.info(request, "No row was ticked, so nothing is confirmed.")
+    return redirect(keeping.ask(replace(order, settings=settings)))

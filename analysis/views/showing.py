@@ -1,0 +1,55 @@
+"""A run, as the templates show it."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from django.urls import reverse
+
+from analysis import keeping, kinds, orders, parameters
+from analysis.models import Run
+from analysis.orders import Order
+
+RUNS_LISTED = 30
+
+
+def context(run: Run) -> dict[str, Any]:
+    standing = keeping.standing(run)
+    run, kind = standing.run, orders.kind_named(run.kind)
+    report = run.outcome.get("report", {})
+
+    def address(name: str) -> str:
+        return reverse("run-file", args=[run.pk, name])
+
+    def reworded(message: str) -> str:
+        return parameters.without_flags(kind, message)
+
+    figures = [
+        {
+            "name": name,
+            "description": description,
+            "address": address(name),
+            "source": f"{address(name)}.svg?edition={run.kept_edition}",
+        }
+        for name, description in report.get("figures", {}).items()
+    ]
+    if report:
+        report = {
+            **report,
+            "summary": reworded(report["summary"]),
+            "notes": list(map(reworded, report["notes"])),
+        }
+    return {
+        "kind": kind,
+        "run": run,
+        "standing": standing,
+        "error": reworded(standing.error),
+        "report": report,
+        "figures": figures,
+        "tables": [(name, address(name)) for name in report.get("tables", [])],
+        "archives": [(n, address(n)) for n in run.outcome.get("files", []) if n.endswith(".zip")],
+    }
+
+
+def listed(runs: QuerySet[Run]) -> list[tuple[Run, Order]]:
+    latest = runs.filter(kind__in=kinds.by_name()).select_related("study").defer("outcome_json")
+    return [(run, Order.of(run)) for run in latest.order_by("-pk")[:RUNS_LISTED]]

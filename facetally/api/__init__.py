@@ -1,0 +1,1 @@
+"""What the whole REST API shares. Each app keeps its own views."""

@@ -1,0 +1,44 @@
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from facetally import tokens
+from foundation import commands
+from foundation.errors import UserError, suggest
+from foundation.models import Researcher
+
+
+class Command(commands.Command):
+    help = "Create, list or revoke tokens for the API."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        add = commands.add_actions(parser)
+        create = add("create", "print a new token, which cannot be shown again")
+        revoke = add("revoke", "stop a token from working")
+        for action in (create, revoke):
+            action.add_argument("name", help="what the token is for, such as laptop")
+        for action in (create, revoke, add("list", "list a researcher's tokens")):
+            action.add_argument("--user", help="needed if there are several researchers")
+
+    def handle(self, *args: Any, action: str, user: str | None, **options: Any) -> None:
+        researcher = _find(user)
+        if action == "create":
+            self.say(tokens.issue(researcher, options["name"]))
+        elif action == "revoke":
+            tokens.revoke(researcher, options["name"])
+            self.say(f"The token '{options['name']}' no longer works.")
+        else:
+            held = researcher.apitoken_set.order_by("pk")
+            lines = [f"{token.name}  created {token.created_at:%Y-%m-%d}" for token in held]
+            self.say("\n".join(lines) or f"{researcher.username} has no tokens.")
+
+
+def _find(username: str | None) -> Researcher:
+    researchers = {one.username: one for one in Researcher.objects.order_by("pk")}
+    if not researchers:
+        raise UserError("There is no researcher yet. Create the account with: facetally signin")
+    if username is None and len(researchers) > 1:
+        raise UserError(f"Say whose token it is with --user: {', '.join(researchers)}.")
+    if username and username not in researchers:
+        raise UserError(f"There is no researcher '{username}'. {suggest(username, researchers)}")
+    return researchers[username or next(iter(researchers))]

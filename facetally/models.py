@@ -1,0 +1,18 @@
+from django.db import models
+from django.utils import timezone
+
+from foundation.models import Researcher
+
+
+class ApiToken(models.Model):
+    """Lets a program act as a researcher. Only its hash is stored."""
+
+    researcher = models.ForeignKey(Researcher, models.CASCADE, db_index=False)
+    name = models.CharField(max_length=64)
+    token_hash = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["researcher", "name"], name="one_token_a_name")
+        ]

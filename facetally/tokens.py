@@ -1,0 +1,38 @@
+"""Issue, find and revoke API tokens."""
+
+import hashlib
+import secrets
+
+from facetally.models import ApiToken
+from foundation import names
+from foundation.db import writing
+from foundation.errors import UserError, suggest
+from foundation.models import Researcher
+
+PREFIX = "ft_"
+"""So that a token is recognised wherever it is left."""
+
+
+def issue(researcher: Researcher, name: str) -> str:
+    token = PREFIX + secrets.token_hex(32)
+    with writing():
+        if researcher.apitoken_set.filter(name=name).exists():
+            raise UserError(f"There is a token '{name}' already. Revoke it, or use another name.")
+        researcher.apitoken_set.create(name=names.check(name), token_hash=_hash(token))
+    return token
+
+
+def holder(token: str) -> Researcher | None:
+    return Researcher.objects.filter(apitoken__token_hash=_hash(token), is_active=True).first()
+
+
+def revoke(researcher: Researcher, name: str) -> None:
+    own = ApiToken.objects.filter(researcher=researcher)
+    with writing():
+        if not own.filter(name=name).delete()[0]:
+            known = own.values_list("name", flat=True)
+            raise UserError(f"There is no token '{name}'. {suggest(name, known)}")
+
+
+def _hash(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()

@@ -1,0 +1,196 @@
+from dataclasses import replace
+from types import SimpleNamespace
+
+import pytest
+
+import corpus.hooks
+import crowd.hooks
+from analysis import data, keeping, kinds, uploads
+from analysis.models import Run
+from analysis.orders import Order
+from analysis.pack import PACK_KIND
+from crowd import exclusions
+from foundation import jobs
+from foundation.errors import UserError
+from foundation.models import Job, Project
+from tests.support.analyses import HEIGHTS, install_mean, upload, work
+from tests.support.labelling import labelled_study
+
+
+@pytest.fixture
+def study(mean):
+    return labelled_study(4)
+
+
+@pytest.fixture
+def stored(settings):
+    return lambda: sorted(p.name for p in settings.MEDIA_ROOT.rglob("*") if p.is_file())
+
+
+@pytest.fixture
+def meanwhile(mean, monkeypatch):
+    """Have something happen once, when an analysis has read its data and is not yet done."""
+
+    def arrange(event):
+        compute, events = mean.code.run, [event]
+
+        def run(table, settings):
+            if events:
+                events.pop()(table)
+            return compute(table, settings)
+
+        monkeypatch.setattr(mean.code, "run", run)
+
+    return arrange
+
+
+def finished(order):
+    run = keeping.ask(order)
+    work()
+    return keeping.standing(run)
+
+
+def exclude_someone(study):
+    exclusions.exclude(study.people.first(), by="test", reason="test")
+
+
+def withdraw(study):
+    crowd.hooks.withdrawn.send(None, person=None, study=study)
+
+
+def test_asking_queues_and_only_a_worker_computes(mean, study):
+    run = keeping.ask(Order(mean, study))
+    assert (keeping.standing(run).state, run.outcome) == ("queued", {})
+    work()
+    standing = keeping.standing(run)
+    assert (standing.state, standing.current) == ("done", True)
+    assert standing.run.outcome["numbers"]["mean"] == 5
+
+
+def test_a_result_is_kept_for_the_same_settings_however_they_are_given(mean, study):
+    first = finished(Order(mean, study)).run
+    assert keeping.ask(Order(mean, study, settings={"scale": 1.0, "words": []})) == first
+    assert not Job.objects.exists()
+    assert finished(Order(mean, study, settings={"scale": 2})).run.outcome["numbers"]["mean"] == 10
+
+
+def test_new_data_outdates_a_result_and_asking_replaces_it(mean, study, stored):
+    run = finished(Order(mean, study)).run
+    exclude_someone(study)
+    assert (keeping.standing(run).current, Job.objects.exists()) == (False, False)
+    again = finished(Order(mean, study))
+    assert (again.run, again.current, stored()) == (run, True, ["values.rows"])
+    assert again.run.computed_at > run.computed_at
+
+
+def test_a_study_in_a_setting_outdates_the_result_too(mean, study):
+    run = finished(Order(mean, files=[upload(HEIGHTS)], settings={"more": [study]})).run
+    assert run.outcome["numbers"]["more"] == [12]
+    exclude_someone(study)
+    assert not keeping.standing(run).current
+    withdraw(study)
+    assert keeping.standing(run).run.outcome == {}
+
+
+def test_a_change_during_the_work_is_not_hidden(mean, study, meanwhile):
+    meanwhile(lambda table: exclude_someone(study))
+    standing = finished(Order(mean, study))
+    assert (standing.state, standing.current) == ("done", False)
+
+
+def test_asking_after_a_change_during_the_work_computes_again(mean, study, meanwhile):
+    meanwhile(lambda table: (exclude_someone(study), keeping.ask(Order(mean, study))))
+    standing = finished(Order(mean, study))
+    assert standing.pending
+    work()
+    assert keeping.standing(standing.run).current
+
+
+def test_progress_is_seen_while_it_works(mean, study, meanwhile):
+    seen = []
+    run = keeping.ask(Order(mean, study))
+    meanwhile(lambda table: (table.step("Drawing lots", 2, 5), seen.append(keeping.standing(run))))
+    work()
+    assert seen[0].state == "running"
+    assert seen[0].run.progress == {"words": "Drawing lots", "done": 2, "total": 5}
+
+
+def test_a_withdrawal_erases_results_at_once(
+    mean, study, stored, django_capture_on_commit_callbacks
+):
+    run = finished(Order(mean, study)).run
+    other = finished(Order(mean, labelled_study(2, "other"))).run
+    with django_capture_on_commit_callbacks(execute=True):
+        withdraw(study)
+    assert (Run.objects.get(pk=run.pk).outcome, stored()) == ({}, ["values.rows"])
+    assert keeping.standing(other).state == "done"
+
+
+def test_a_withdrawal_during_the_work_keeps_nothing_of_it(mean, study, stored, meanwhile):
+    meanwhile(lambda table: withdraw(study))
+    standing = finished(Order(mean, study))
+    assert (standing.pending, standing.run.outcome, stored()) == (True, {}, [])
+    work()
+    assert keeping.standing(standing.run).state == "done"
+
+
+def test_a_removed_image_erases_only_packs_with_images(study):
+    runs = [keeping.ask(Order(PACK_KIND, study, settings={"images": n})) for n in (True, False)]
+    Run.objects.update(edition=1, kept_edition=1)
+    corpus.hooks.visibility_changed.send(None, image_ids=[])
+    assert [keeping.standing(run).run.kept_edition for run in runs] == [None, 1]
+
+
+def test_bad_data_is_kept_as_an_error_with_the_columns_to_choose_from(mean):
+    standing = finished(Order(mean, files=[upload("a,b\n1,2\n")]))
+    assert (standing.state, standing.run.outcome["offered"]) == ("failed", ["a", "b"])
+    assert standing.error.startswith("table.csv has no column for the value.")
+
+
+def test_a_crash_is_reported_and_asking_again_retries(mean, study, meanwhile, monkeypatch):
+    monkeypatch.setattr(jobs, "MAX_ATTEMPTS", 1)
+    meanwhile(lambda table: 1 / 0)
+    assert finished(Order(mean, study)).error == "It could not be computed: division by zero"
+    assert finished(Order(mean, study)).state == "done"
+
+
+def test_kinds_that_read_a_study_alike_read_it_once(mean, study, monkeypatch):
+    reads = []
+
+    def from_study(study, settings):
+        reads.append(study)
+        return data.from_study(study, "labels", {})
+
+    code = SimpleNamespace(run=mean.code.run, from_study=from_study)
+    monkeypatch.setattr(type(mean), "code", code)
+    runs = [keeping.ask(Order(k, study)) for k in (mean, install_mean(monkeypatch, name="twin"))]
+    work()
+    found = [keeping.standing(run).run.outcome["numbers"] for run in runs]
+    assert [(one["kind"], one["mean"]) for one in found] == [("mean", 5), ("twin", 5)]
+    assert reads == [study]
+
+
+def test_deleting_a_file_deletes_what_came_from_it(mean, stored):
+    file = upload(HEIGHTS)
+    assert upload(HEIGHTS) == file
+    finished(Order(mean, files=[file]))
+    assert len(stored()) == 2
+    uploads.delete(file)
+    work()
+    assert (Run.objects.count(), stored()) == (0, [])
+
+
+def test_orders_that_make_no_sense_are_refused(mean, study):
+    file, copy = upload(HEIGHTS), upload(HEIGHTS, "copy.csv")
+    foreign = upload(HEIGHTS, project=Project.objects.create(name="Other"))
+    for order, message in [
+        (Order(mean), "a study or files"),
+        (Order(mean, study, [file]), "but not both"),
+        (Order(mean, files=[file, copy]), "count their rows twice"),
+        (Order(mean, study, settings={"matches": foreign}), "one project"),
+        (Order(mean, study, settings={"matches": "matches.csv"}), "--matches"),
+        (Order(replace(kinds.named("mean"), studies={}), study), "reads files"),
+    ]:
+        with pytest.raises(UserError, match=message):
+            keeping.ask(order)
+    assert not Run.objects.exists()
