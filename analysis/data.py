@@ -77,7 +77,8 @@ class Data:
         for column in self.frame.columns:
             if column_key(column) == column_key(name):
                 return column
-        raise UserError(f"{self.source} has no column '{name}'. {suggest(name, self.frame)}")
+        hint = suggest(name, self.frame.columns)
+        raise UserError(f"{self.source} has no column '{name}'. {hint}")
 
     def missing(self, *alternatives: str) -> UserError:
         return UserError(

@@ -48,7 +48,8 @@ class OrderForm(forms.Form):
         within = {"project": self.start.project} if known else {}
         files = visible.uploads(self.request).filter(**within)
         studies = visible_studies(self.request).filter(**within).order_by("-pk")
-        return {_key(one): one for one in [*files, *studies]}
+        stored: list[Stored] = [*files, *studies]
+        return {_key(one): one for one in stored}
 
     def _add_table(self, name: str, one: Parameter, value: Any) -> None:
         offered = [s for s in self.stored.values() if one is not INPUT or isinstance(s, Upload)]

@@ -86,7 +86,11 @@ def _serializer(kind: Kind, part: str, fields: dict[str, Any]) -> type[Strict]:
 
 
 def _field(one: Parameter) -> serializers.Field:
-    options = {"required": False, "allow_null": one.default is None, "help_text": one.description}
+    options: dict[str, Any] = {
+        "required": False,
+        "allow_null": one.default is None,
+        "help_text": one.description,
+    }
     if one.many:
         return serializers.ListField(child=_single(one), **options)
     return _single(one, **options)

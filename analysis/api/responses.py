@@ -27,7 +27,7 @@ class SettingSerializer(serializers.Serializer):
     shape = serializers.CharField(
         help_text="flag, integer, number, text, choice, column, range or table."
     )
-    many = serializers.BooleanField(help_text="Whether it takes a list.")
+    takes_list = serializers.BooleanField(source="many")
     choices = serializers.ListField()
     default = serializers.JSONField(allow_null=True)
 

@@ -6,6 +6,7 @@ import warnings
 from typing import Any
 
 import matplotlib as mpl
+from cycler import cycler
 from matplotlib.figure import Figure
 
 from analysis.results import FIGURE_FORMATS, Drawing
@@ -29,7 +30,7 @@ STYLE: Any = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.axisbelow": True,
-    "axes.prop_cycle": mpl.rcsetup.cycler(color=PALETTE),
+    "axes.prop_cycle": cycler(color=PALETTE),
     "grid.color": "#E5E7EB",
     "legend.frameon": False,
     "errorbar.capsize": 3,

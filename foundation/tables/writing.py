@@ -92,9 +92,6 @@ def download(table: Table, filename: str) -> HttpResponseBase:
     return response
 
 
-csv_download = download
-
-
 def _delimited(delimiter: str, table: Table) -> Iterator[bytes]:
     rows = iter(table.rows)
     chunk: list[Sequence[Any]] = [table.columns]
