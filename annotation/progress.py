@@ -46,6 +46,12 @@ class LabellingProgress(StudyProgress):
         self.withheld = self.faces[FaceState.WITHHELD]
         self.done = self.total - self.faces[FaceState.OPEN] - self.withheld
 
+    @property
+    def labels_to_go(self) -> int:
+        """Fewer will do if some faces close without a consensus."""
+        wanted = self.faces[FaceState.OPEN] + self.resolved + self.withheld
+        return wanted * self.scheme.labels_per_face - self.labels[Status.COUNTED]
+
     def face_rows(self) -> list[tuple[str, int]]:
         return [(FACE_WORDS[state], n) for state, n in self.faces.items() if n]
 

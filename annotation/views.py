@@ -1,6 +1,6 @@
-"""The coder's page, and the two requests that it makes."""
+"""The coder's page, and the requests that it makes."""
 
-from dataclasses import asdict
+from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.http.response import HttpResponseBase
@@ -12,7 +12,7 @@ from annotation.models import Label
 from annotation.progress import LabellingProgress
 from annotation.scheme import scheme_of
 from crowd.models import Person
-from crowd.views.workers import page, worker_view
+from crowd.views.workers import find_person, page, worker_view
 from foundation import storage
 from foundation.errors import UserError
 
@@ -20,17 +20,32 @@ REFUSAL_STATUS: dict[type, int] = {coding.NotYours: 403, coding.Ended: 409}
 
 
 def work_page(request: HttpRequest, person: Person) -> HttpResponse:
-    desk = coding.resume(person)
-    last = Label.objects.filter(pk=desk.last_task).first() if desk.last_task else None
+    scheme = scheme_of(person.study)
     return page(
         request,
         "annotation/label.html",
         person.study,
         person=person,
-        scheme=scheme_of(person.study),
-        goal=min(desk.quota, LabellingProgress(person.study).total),
-        desk={**asdict(desk), "last_answers": last.answers if last else None},
+        scheme=scheme,
+        goal=min(scheme.quota, LabellingProgress(person.study).total),
+        desk=_resume(person),
     )
+
+
+def _resume(person: Person) -> dict[str, Any]:
+    desk = coding.resume(person)
+    last = Label.objects.filter(pk=desk.last_task).first() if desk.last_task else None
+    return {**vars(desk), "last_answers": last.answers if last else None}
+
+
+@worker_view
+@require_POST
+def current_desk(request: HttpRequest, token: str) -> HttpResponse:
+    """For a page that may be out of date."""
+    try:
+        return JsonResponse(_resume(find_person(token)))
+    except coding.NotYours as error:
+        return JsonResponse({"error": str(error)}, status=403)
 
 
 @worker_view

@@ -13,20 +13,30 @@ const draftKey = `${base}draft`;
 const form = byId("answers");
 const dialog = byId("report-dialog");
 const questions = new Questions(form);
-const pictures = new Pictures(base, drawPicture);
-const outbox = new Outbox(`${base}answers`, { saved, refused, delayed });
+const pictures = new Pictures(base, { changed: drawPicture, missing: () => outbox.catchUp() });
+const outbox = new Outbox(base, { saved, refreshed, refused, delayed });
 
 let desk = JSON.parse(byId("desk").textContent);
-let last = desk.last_task && { task: desk.last_task, answers: desk.last_answers };
+let last = lastOf(desk);
 let correcting = false;
+let reported = false;
 let current = null;
 let shownAt = 0;
 let sentAt = -Infinity;
+
+function lastOf({ last_task: task, last_answers: answers }) {
+  return task && { task, answers };
+}
 
 function saved(reply) {
   desk = reply;
   if (byId("trouble").dataset.cause === "connection") complain("");
   draw();
+}
+
+function refreshed(reply) {
+  if (!correcting) last = lastOf(reply);
+  saved(reply);
 }
 
 function refused(message) {
@@ -60,27 +70,43 @@ function draw() {
 
   const unsaved = desk.tasks.filter((one) => waiting.some((body) => body.task === one && body.answers));
   const done = desk.answered + unsaved.length;
-  byId("progress").value = done;
-  byId("count").textContent = `${done} of ${Math.max(done, byId("progress").max)} done`;
-  byId("work").hidden = task === null;
-  byId("done").hidden = !(settled && desk.step === "done");
-  byId("saving").hidden = task !== null || !byId("done").hidden;
-  byId("correcting").hidden = !correcting;
-  byId("undo").disabled = !last || correcting;
-  byId("earlier").textContent = last ? questions.describe(last.answers) : "";
-  byId("last").textContent = last ? `Last answer: ${questions.describe(last.answers)}` : "";
+  drawProgress(done);
+  drawLast();
+  drawPanels(task !== null, settled && desk.step === "done");
   pictures.keep([task, ...queue, last?.task].filter(Boolean));
   if (task !== current) show(task, done);
-  if (!byId("done").hidden) byId("finish").focus();
+}
+
+function drawProgress(done) {
+  byId("progress").value = done;
+  byId("count").textContent = `${done} of ${Math.max(done, byId("progress").max)} done`;
+}
+
+function drawLast() {
+  const words = last ? questions.describe(last.answers) : "";
+  byId("correcting").hidden = !correcting;
+  byId("undo").disabled = !last || correcting;
+  byId("earlier").textContent = words;
+  byId("last").textContent = reported ? "Reported. Thank you." : words && `Last answer: ${words}`;
+}
+
+function drawPanels(working, done) {
+  const justDone = done && byId("done").hidden;
+  byId("picture").hidden = form.hidden = !working;
+  byId("done").hidden = !done;
+  byId("saving").hidden = working || done || desk.step === "refused";
+  if (justDone) byId("finish").focus();
 }
 
 function show(task, done) {
   current = task;
   const draft = recall(draftKey);
   questions.answers = draft?.task === task && !correcting ? draft.answers : {};
+  questions.earlier = (correcting && last.answers) || {};
   drawPicture();
   if (task === null) return;
-  byId("announcement").textContent = correcting ? "Back at the last picture." : `New picture. ${done} done.`;
+  const news = correcting ? "Back at the last picture." : `New picture, ${done} done.`;
+  byId("announcement").textContent = `${news} ${byId("last").textContent}`;
   byId("count").scrollIntoView({ block: "nearest" });
 }
 
@@ -99,9 +125,11 @@ function send(action, content = {}) {
   if (current === null) return;
   sentAt = performance.now();
   const milliseconds = pictures.ready(current) ? Math.min(Math.round(sentAt - shownAt), 2 ** 31 - 1) : null;
-  outbox.add({ task: current, action, milliseconds, ...content });
-  last = action === "report" ? null : { task: current, answers: content.answers };
+  outbox.add({ task: current, action, correcting, milliseconds, ...content });
+  reported = action === "report";
+  last = reported ? null : { task: current, answers: content.answers };
   if (!correcting) forget(draftKey);
+  if (byId("trouble").dataset.cause === "unanswered") complain("");
   correcting = false;
   current = null;
   draw();
@@ -138,6 +166,14 @@ function openReport() {
   dialog.showModal();
 }
 
+// Digits go by position, which needs no Shift on a French keyboard. So do letters, on a keyboard
+// of another alphabet.
+function shortcutOf({ code, key }) {
+  const place = /^(?:Digit|Key)(\w)$/.exec(code)?.[1];
+  const byPlace = code.startsWith("Digit") || /^[^\x00-\x7f]$/.test(key);
+  return ((byPlace && place) || key).toLowerCase();
+}
+
 // An arrow key also "clicks" a radio button, but with no click count. It must not move on,
 // or someone listening to the options would save the first that they heard.
 form.addEventListener("click", (event) => {
@@ -157,12 +193,13 @@ document.addEventListener("keydown", (event) => {
   if (event.key === "Escape" && correcting) return setCorrecting(false);
   if (event.key === "Enter" && !event.target.closest("a, button, input, summary")) return save();
   if (!byId("use-keys").checked) return;
-  // By position, so that digits need no Shift on a French keyboard.
-  const key = /^Digit(\d)$/.exec(event.code)?.[1] ?? event.key.toLowerCase();
+  const key = shortcutOf(event);
   const button = { u: "undo", s: "skip", r: "report" }[key];
   const input = pictures.ready(current) && questions.withShortcut(key);
   if (!button && !input) return;
   event.preventDefault();
+  // Or a later Enter would press whatever was last clicked, such as Skip.
+  if (event.target.closest("a, button, input, summary")) byId("count").focus();
   if (button) return byId(button).click();
   input.checked = true;
   chosen({ advance: true });
@@ -190,6 +227,9 @@ for (const id of ["use-keys", "advance"]) {
 
 // A page that the back button restores would show faces that are long since answered.
 addEventListener("pageshow", (event) => event.persisted && location.reload());
+// So would a tab that was left while its owner carried on in another.
+addEventListener("focus", () => outbox.catchUp());
+document.addEventListener("visibilitychange", () => document.hidden || outbox.catchUp());
 
 const unsent = outbox.waiting.at(-1);
 if (unsent) last = unsent.action === "report" ? null : unsent;

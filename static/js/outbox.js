@@ -7,16 +7,17 @@ const LONGEST_PAUSE_MS = 4000;
 const REFUSALS = [400, 403, 409];
 
 export class Outbox {
-  #address;
+  #base;
   #listeners;
   #entries;
   #sending = false;
+  #latestCall = 0;
 
-  // listeners: saved(reply), refused(message), delayed()
-  constructor(address, listeners) {
-    this.#address = address;
+  // listeners: saved(reply), refreshed(reply), refused(message), delayed()
+  constructor(base, listeners) {
+    this.#base = base;
     this.#listeners = listeners;
-    this.#entries = recallAll(this.#key("")).sort((a, b) => a.order - b.order);
+    this.#entries = this.#stored();
     addEventListener("beforeunload", (event) => {
       if (this.#entries.some((entry) => entry.atRisk)) event.preventDefault();
     });
@@ -35,13 +36,24 @@ export class Outbox {
     this.flush();
   }
 
+  // Send what another tab left behind, or else ask where things stand.
+  async catchUp() {
+    if (this.#sending) return;
+    this.#entries = this.#stored();
+    if (this.#entries.length) return this.flush();
+    const call = this.#latestCall + 1;
+    const reply = await this.#post("desk", {});
+    // A reply that a later request overtook would bring back an answered face.
+    if (reply?.step && call === this.#latestCall) this.#listeners.refreshed(reply);
+  }
+
   async flush() {
     if (this.#sending) return;
     this.#sending = true;
     let pause = 250;
     while (this.#entries.length) {
       const entry = this.#entries[0];
-      const reply = await this.#post(entry.body);
+      const reply = await this.#post("answers", entry.body);
       if (reply) {
         this.#entries.shift();
         forget(this.#key(entry.body.request));
@@ -60,9 +72,10 @@ export class Outbox {
   }
 
   // Null unless the reply is our server's own: a proxy or a hotel's sign-in page may answer too.
-  async #post(body) {
+  async #post(path, body) {
+    this.#latestCall += 1;
     try {
-      const response = await fetch(this.#address, {
+      const response = await fetch(this.#base + path, {
         method: "POST",
         headers: { "Content-Type": "application/json" },
         body: JSON.stringify(body),
@@ -77,7 +90,11 @@ export class Outbox {
     }
   }
 
+  #stored() {
+    return recallAll(this.#key("")).sort((a, b) => a.order - b.order);
+  }
+
   #key(request) {
-    return `${this.#address}#${request}`;
+    return `${this.#base}answers#${request}`;
   }
 }

@@ -4,12 +4,13 @@ const RETRY_MS = 2000;
 
 export class Pictures {
   #base;
-  #changed;
+  #listeners;
   #images = new Map();
 
-  constructor(base, changed) {
+  // listeners: changed(), missing()
+  constructor(base, listeners) {
     this.#base = base;
-    this.#changed = changed;
+    this.#listeners = listeners;
   }
 
   // Load these tasks' pictures, and let all others go.
@@ -36,10 +37,12 @@ export class Pictures {
     const address = `${this.#base}faces/${task}.jpg`;
     image.alt = "The picture to describe";
     image.dataset.task = task;
-    image.onload = this.#changed;
+    image.onload = this.#listeners.changed;
     image.onerror = () => {
+      // It may have been reported or erased since it was handed out.
+      if (!image.dataset.failed) this.#listeners.missing();
       image.dataset.failed = "yes";
-      this.#changed();
+      this.#listeners.changed();
       setTimeout(() => {
         if (this.#images.get(task) === image) image.src = address;
       }, RETRY_MS);

@@ -23,6 +23,13 @@ export class Questions {
     this.mark();
   }
 
+  // Outlined, during a correction.
+  set earlier(answers) {
+    for (const input of this.#form.querySelectorAll("input")) {
+      input.closest("label").classList.toggle("earlier", answers[input.name] === input.value);
+    }
+  }
+
   // The first question that still needs an answer.
   get unanswered() {
     const answers = this.answers;
@@ -40,9 +47,13 @@ export class Questions {
   }
 
   withShortcut(key) {
-    return [...this.#form.querySelectorAll("input:enabled")].find(
-      (input) => input.getAttribute("aria-keyshortcuts") === key,
+    const input = [...this.#form.querySelectorAll("input:enabled")].find(
+      (one) => one.getAttribute("aria-keyshortcuts") === key,
     );
+    // After "yes, a face", N means no to the question at hand. It must not save "not a face".
+    const noFace = input?.name === "has_face" && input.value === "no";
+    const atHand = this.answers.has_face === "yes" && this.unanswered?.querySelector("[value=no]");
+    return (noFace && atHand) || input;
   }
 
   describe(answers) {
