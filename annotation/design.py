@@ -1,13 +1,13 @@
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from django.http import HttpRequest, HttpResponse
 
-from annotation import coding, exports, places, pools, views
+from annotation import codebook, coding, exports, places, pools, views
 from annotation.models import Coder
 from annotation.progress import LabellingProgress
 from annotation.scheme import LabellingDocument
-from crowd.designs import Design, Step
+from crowd.designs import Column, Design, Step
 from crowd.models import Person, Study
 from foundation.commands import Progress
 
@@ -57,3 +57,12 @@ class FaceLabelling(Design):
 
     def progress(self, study: Study) -> LabellingProgress:
         return LabellingProgress(study)
+
+    def codebook(self, study: Study) -> dict[str, Column]:
+        return codebook.columns(study)
+
+    def methods(self, study: Study) -> str:
+        return codebook.methods(study)
+
+    def images(self, study: Study) -> Iterator[tuple[str, bytes]]:
+        return codebook.crops(study)

@@ -18,7 +18,7 @@ PAGE_SHORTCUTS = {"s": "skip", "r": "report", "u": "undo"}
 EXPORT_COLUMNS = {
     *("face", "coder", "status", "face_status", "file", "category", "categories", "labels"),
     *("revision", "answered_at", "milliseconds", "action", "perceived_gender", "perceived_age"),
-    *("simulated", "study", "study_hash", "pilot"),
+    *("simulated", "study", "study_hash", "pilot", "face_size", "face_score"),
 }
 
 
@@ -42,7 +42,7 @@ class Scheme(Section):
     def _usable_keys(self) -> Self:
         keys = [question.key for question in self.questions]
         require_distinct(keys, "key")
-        if taken := EXPORT_COLUMNS.intersection(keys):
+        if taken := {*EXPORT_COLUMNS, *(f"{key}_votes" for key in keys)}.intersection(keys):
             raise ValueError(f"the key '{min(taken)}' is a column of the exports. Choose another.")
         shortcuts = [o.shortcut for q in self.questions for o in q.options if o.shortcut]
         require_distinct(shortcuts, "shortcut")
