@@ -1,0 +1,314 @@
+"""The page on which a coder labels faces, against the real server."""
+
+import json
+import sqlite3
+import time
+from contextlib import closing
+from itertools import count
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.installation import Installation
+from tests.support.labelling import MAN, NO_FACE, WOMAN
+from tests.support.pages import PHONE, arrive_and_start, assert_accessible, expect_page
+
+STUDIES = 20
+BUILD = f"""
+from foundation import home; home.migrate()
+from tests.support.labelling import NO_CHECK, make_study
+for number in range({STUDIES}):
+    print(make_study(5, f"s{{number}}", files=True, attention=NO_CHECK).arrival_path)
+"""
+HAS_LOADED = "address => performance.getEntriesByName(address).length"
+# A route would not do: it lets go of a request that outlives its page.
+NO_FETCHING = """{
+    const real = window.fetch;
+    window.fetch = (...request) => window.mended ? real(...request) : Promise.reject();
+}"""
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    """One server, with a fresh study of five faces for each test."""
+    installation = Installation(tmp_path_factory.mktemp("desk"))
+    paths = installation.run("shell", "--no-imports", "-c", BUILD).split()
+    with installation.serving() as running:
+        yield installation, zip(count(), (running.address + path for path in paths))
+
+
+class Desk:
+    def __init__(self, page, database, study, link):
+        self.page, self.database, self.study, self.link = page, database, study, link
+        self.picture = page.locator("#picture img")
+
+    @property
+    def task(self):
+        """Waits for the picture, as a person would."""
+        expect(self.picture).to_be_visible()
+        return int(self.picture.get_attribute("data-task"))
+
+    def type(self, keys):
+        task = self.task
+        self.page.keyboard.type(keys)
+        return task
+
+    def save(self, keys):
+        with self.page.expect_response("**/answers"):
+            return self.type(keys)
+
+    def expect_done(self, number):
+        expect(self.page.locator("#count")).to_have_text(f"{number} of 5 done")
+
+    def expect_task(self, task):
+        expect(self.picture).to_have_attribute("data-task", str(task))
+
+    def option(self, name):
+        return self.page.get_by_role("radio", name=name, exact=True)
+
+    def stored(self):
+        """Every revision that the server has: the task, and the answers or what was done."""
+        with closing(sqlite3.connect(self.database, timeout=60)) as database:
+            rows = database.execute(
+                """SELECT r.label_id, r.answers, r.kind FROM annotation_revision r
+                   JOIN annotation_label l ON l.id = r.label_id
+                   JOIN crowd_person p ON p.id = l.coder_id
+                   JOIN crowd_study s ON s.id = p.study_id WHERE s.name = ? ORDER BY r.id""",
+                [self.study],
+            ).fetchall()
+        return [(task, json.loads(answers) if answers else kind) for task, answers, kind in rows]
+
+    def second_tab(self):
+        page = self.page.context.new_page()
+        page.goto(self.link)
+        return Desk(page, self.database, self.study, self.link)
+
+
+@pytest.fixture
+def desk(site, new_page, request):
+    installation, links = site
+    number, link = next(links)
+    page = new_page(**getattr(request, "param", {}))
+    arrive_and_start(page, link)
+    return Desk(page, installation.home / "facetally.sqlite3", f"s{number}", link)
+
+
+def test_one_key_an_answer_and_undo(desk):
+    first = desk.save("ypf4")
+    second = desk.type("yd")
+    expect(desk.page.locator("#last")).to_have_text("Last answer: Female, 25 to 34")
+
+    desk.type("u")
+    desk.expect_task(first)
+    assert_accessible(desk.page)
+    desk.page.keyboard.press("Escape")
+    desk.expect_task(second)
+    desk.type("u")
+    desk.save("ypm5")
+
+    desk.expect_task(second)
+    desk.expect_done(1)
+    expect(desk.option("Yes, a drawing")).to_be_checked()
+    desk.save("m5")
+    third = desk.save("n")
+    drawn = {**MAN, "drawing": "yes"}
+    assert desk.stored() == [(first, WOMAN), (first, MAN), (second, drawn), (third, NO_FACE)]
+
+
+def test_n_after_yes_answers_the_question_at_hand(desk):
+    task = desk.save("ynf4")
+    assert desk.stored() == [(task, WOMAN)]
+
+
+def test_the_next_face_needs_no_network_and_a_dropped_connection_loses_nothing(desk):
+    gives_up_at = time.monotonic() + 60
+    with desk.page.expect_response("**/answers") as reply:
+        desk.type("ypf4")
+    for task in reply.value.json()["tasks"]:
+        while not desk.page.evaluate(HAS_LOADED, f"{desk.page.url}faces/{task}.jpg"):
+            assert time.monotonic() < gives_up_at, "the next face was never loaded"
+            desk.page.wait_for_timeout(50)
+    desk.page.context.set_offline(True)
+
+    second, third = desk.type("ypm5"), desk.type("n")
+
+    expect(desk.page.get_by_role("alert")).to_contain_text("The connection is lost")
+    desk.expect_done(3)
+    assert len(desk.stored()) == 1
+    desk.page.context.set_offline(False)
+    expect(desk.page.get_by_text("The connection is lost")).to_be_hidden()
+    with desk.page.expect_response(
+        lambda reply: "answers" in reply.url and reply.json()["answered"] == 4
+    ):
+        fourth = desk.type("ypf4")
+    assert desk.stored()[1:] == [(second, MAN), (third, NO_FACE), (fourth, WOMAN)]
+
+
+def test_an_answer_whose_reply_was_lost_is_not_doubled(desk):
+    desk.page.route("**/answers", lambda route: (route.fetch(), route.abort()), times=1)
+
+    task = desk.save("ypf4")
+
+    desk.expect_done(1)
+    assert desk.stored() == [(task, WOMAN)]
+
+
+def test_an_unsent_answer_and_a_half_given_one_survive_a_reload(desk):
+    desk.page.on("dialog", lambda dialog: dialog.accept())
+    desk.page.add_init_script(NO_FETCHING)
+    desk.page.reload()
+    first, second = desk.type("ypf4"), desk.type("yp")
+
+    desk.page.reload()
+
+    desk.expect_task(second)
+    expect(desk.option("No, a photo")).to_be_checked()
+    assert desk.stored() == []
+    with desk.page.expect_response("**/answers"):
+        desk.page.evaluate("window.mended = true")
+    desk.save("m5")
+    assert desk.stored() == [(first, WOMAN), (second, MAN)]
+
+
+def test_the_back_button_returns_to_the_same_face(desk):
+    first = desk.save("ypf4")
+    second = desk.task
+
+    desk.page.go_back()
+
+    desk.expect_task(second)
+    desk.type("u")
+    desk.expect_task(first)
+    assert desk.stored() == [(first, WOMAN)]
+
+
+def test_a_second_tab_loses_nothing_and_doubles_nothing(desk):
+    desk.page.context.route("**/desk", lambda route: route.abort())  # Both tabs go out of date.
+    other = desk.second_tab()
+    other.expect_task(desk.task)
+    first = desk.save("ypf4")
+
+    assert other.save("s") == first
+    second = other.save("ypm5")
+
+    desk.page.context.unroute("**/desk")
+    desk.page.evaluate("dispatchEvent(new Event('focus'))")
+    desk.expect_done(2)
+    desk.expect_task(other.task)
+    assert desk.stored() == [(first, WOMAN), (second, MAN)]
+
+
+def test_skipping_and_reporting(desk):
+    skipped = desk.save("s")
+    reported = desk.type("r")
+    assert_accessible(desk.page)
+    desk.page.keyboard.type("nasty")
+
+    with desk.page.expect_response("**/answers"):
+        desk.page.get_by_role("button", name="Report it").click()
+
+    expect(desk.page.locator("#last")).to_have_text("Reported. Thank you.")
+    expect(desk.page.get_by_role("button", name="Undo")).to_be_disabled()
+    desk.expect_done(0)
+    assert desk.stored() == [(skipped, "skip"), (reported, "report")]
+
+
+def test_undo_then_skip_takes_an_answer_back(desk):
+    task = desk.save("ypf4")
+    desk.type("u")
+    desk.save("s")
+
+    desk.expect_done(0)
+    assert desk.stored() == [(task, WOMAN), (task, "skip")]
+
+
+def test_enter_saves_and_does_not_press_the_button_that_was_last_clicked(desk):
+    desk.page.get_by_label("Move on after the last answer").uncheck()
+    skipped = desk.task
+    with desk.page.expect_response("**/answers"):
+        desk.page.get_by_role("button", name="Skip").click()
+
+    desk.type("ypf\n")
+    expect(desk.page.get_by_role("alert")).to_have_text(
+        "“Perceived age, in years” needs an answer."
+    )
+    task = desk.save("34\n")
+
+    assert desk.stored() == [(skipped, "skip"), (task, WOMAN)]
+
+
+def test_with_tab_and_arrows_nothing_is_saved_until_enter(desk):
+    task = desk.task
+    desk.page.get_by_label("Keyboard shortcuts").uncheck()
+    desk.option("Yes").focus()
+    desk.type("ns")
+    for key in ["ArrowDown", "ArrowUp", *["Tab", "Space"] * 3, *["ArrowDown"] * 3]:
+        desk.page.keyboard.press(key)
+    desk.expect_task(task)
+
+    desk.save("\n")
+
+    assert desk.stored() == [(task, WOMAN)]
+    expect(desk.page.get_by_role("status")).to_contain_text("New picture, 1 done.")
+    expect(desk.option("Yes")).to_be_focused()
+
+
+def test_keys_work_on_french_and_russian_keyboards(desk):
+    task = desk.task
+    keys = {"KeyY": "\u043d", "KeyP": "\u0437", "KeyF": "f", "Digit4": "'"}
+
+    with desk.page.expect_response("**/answers"):
+        for code, key in keys.items():
+            desk.page.dispatch_event("body", "keydown", {"code": code, "key": key})
+
+    assert desk.stored() == [(task, WOMAN)]
+
+
+def test_a_picture_that_does_not_load_cannot_be_labelled(desk):
+    task = desk.task
+    desk.page.route("**/faces/*", lambda route: route.abort())
+    desk.page.reload()
+    expect(desk.page.get_by_text("This picture is not loading")).to_be_visible()
+    desk.page.keyboard.type("n")
+
+    desk.page.unroute("**/faces/*")
+
+    assert desk.save("ypf4") == task
+    assert desk.stored() == [(task, WOMAN)]
+
+
+@pytest.mark.parametrize("desk", [PHONE], indirect=True)
+def test_on_a_phone_everything_fits_one_screen_and_stays_in_place(desk):
+    def tap(*names):
+        task = desk.task
+        with desk.page.expect_response("**/answers"):
+            for name in names:
+                desk.option(name).tap()
+        return task
+
+    task = tap("Yes", "No, a photo", "Female", "25 to 34")
+    for part in (desk.picture, desk.page.get_by_role("button", name="Report")):
+        expect(part).to_be_in_viewport(ratio=1)
+    assert desk.page.evaluate("document.documentElement.scrollWidth") == 375
+    place = desk.option("Male").bounding_box()
+    assert place["height"] >= 40
+    assert_accessible(desk.page)
+
+    desk.page.get_by_role("button", name="Undo").tap()
+    desk.expect_task(task)
+    assert desk.option("Male").bounding_box() == place
+    tap("Yes", "No, a photo", "Male", "35 to 54")
+    assert desk.stored() == [(task, WOMAN), (task, MAN)]
+
+
+def test_the_last_answer_can_be_undone_before_finishing(desk):
+    tasks = [desk.save("n") for _ in range(5)]
+    expect(desk.page.get_by_role("button", name="Finish")).to_be_focused()
+    assert_accessible(desk.page)
+
+    desk.page.keyboard.type("u")
+    desk.save("ypf4")
+    desk.page.get_by_role("button", name="Finish").click()
+
+    expect_page(desk.page, "finished")
+    assert desk.stored() == [*((task, NO_FACE) for task in tasks), (tasks[-1], WOMAN)]
