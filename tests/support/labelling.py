@@ -8,9 +8,9 @@ from django.db.models import F
 from PIL import Image as Pixels
 
 from annotation import coding
-from annotation.models import Label
+from annotation.models import Item, Label
 from corpus.models import Collection, Face, Image, Place
-from crowd import documents, people, studies
+from crowd import documents, exports, people, studies
 from crowd.designs import Step
 from foundation import accounts, storage
 
@@ -156,3 +156,12 @@ def statuses(coder):
 
 def faces_in_hand(coder):
     return [Label.objects.get(pk=task).item.face_id for task in coder.desk.tasks]
+
+
+def face_states(study):
+    return list(Item.objects.filter(pool=study.pk).order_by("face").values_list("state", flat=True))
+
+
+def rows_of(study, table, **options):
+    exported = exports.table(study, table, **options)
+    return [dict(zip(exported.columns, row, strict=True)) for row in exported.rows]

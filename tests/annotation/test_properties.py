@@ -1,0 +1,174 @@
+"""Random histories of a small study, through the real verbs and database."""
+
+import contextlib
+import random
+from collections import Counter
+from datetime import timedelta
+from unittest import mock
+
+import pytest
+from django.db import transaction
+from django.utils import timezone
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+from annotation import places
+from annotation.bars import bar
+from annotation.coding import Ended
+from annotation.models import Label, Revision
+from corpus import reports
+from corpus.erasing import erase_images
+from corpus.models import Face, Report
+from crowd import exclusions, people
+from crowd.designs import Step
+from tests.support.invariants import assert_rules_hold
+from tests.support.labelling import MAN, NO_FACE, NON_BINARY, WOMAN, Coder, make_study
+
+EVENTS = {
+    **{"arrive": 14, "carry_on": 50, "reload": 4, "correct": 5, "skip": 2, "wait": 8},
+    **{"change_exclusion": 8, "report": 1, "review": 3, "bar": 1, "erase": 0.4},
+}
+STEPS = 70
+EVERY_STATUS = {
+    *("held", "expired", "counted", "pending", "surplus", "non_binary", "no_face", "outvoted"),
+    *("unresolved", "abandoned", "failed_check", "excluded", "barred", "removed"),
+    *("skipped", "reported"),
+}
+
+
+class History:
+    def __init__(self, study, seed, answers):
+        self.study, self.random, self.answers = study, random.Random(seed), answers
+        self.coders = [Coder(study)]
+        self.acknowledged = []
+        self.now = timezone.now()
+
+    def send(self, coder, task, **content):
+        with contextlib.suppress(Ended):
+            coder.send(task, **content)
+            self.acknowledged.append((task, content.get("answers")))
+
+    def arrive(self, coder):
+        self.coders.append(Coder(self.study))
+
+    def carry_on(self, coder):
+        """From what is on their screen, which may be out of date."""
+        if coder.desk.tasks:
+            self.send(coder, coder.desk.tasks[0], answers=self.random.choice(self.answers))
+        elif coder.desk.step == Step.CHECK:
+            coder.check(passes=self.random.random() < 0.85)
+        elif self.random.random() < 0.3:
+            people.finish(coder.person)
+        else:
+            coder.reload()
+
+    def reload(self, coder):
+        coder.reload()
+
+    def correct(self, coder):
+        if task := coder.desk.last_task:
+            change = {"answers": self.random.choice(self.answers)}
+            change = self.random.choice([change, change, {"action": "skip"}])
+            self.send(coder, task, correcting=True, **change)
+
+    def skip(self, coder, action="skip"):
+        if coder.desk.tasks:
+            self.send(coder, coder.desk.tasks[0], action=action)
+
+    def report(self, coder):
+        self.skip(coder, "report")
+
+    def review(self, coder):
+        if report := Report.objects.last():
+            reports.decide(report, restore=self.random.random() < 0.7, by="researcher")
+
+    def wait(self, coder):
+        self.now += timedelta(seconds=self.random.choice([300, 700, 700, 2000]))
+        if self.random.random() < 0.5:
+            places.release_everywhere()
+
+    def change_exclusion(self, coder):
+        person = self.random.choice([*self.study.people.filter(excluded=True), coder.person])
+        person.refresh_from_db()
+        change = exclusions.restore if person.excluded else exclusions.exclude
+        change(person, by="researcher", reason="a test")
+
+    def bar(self, coder):
+        bar(coder.person, Face.objects.values_list("pk", flat=True)[:1])
+
+    def erase(self, coder):
+        erase_images(Face.objects.values_list("image", flat=True)[:1])
+
+    def step(self):
+        [event] = self.random.choices(list(EVENTS), list(EVENTS.values()))
+        self.now += timedelta(seconds=1)
+        # Recent arrivals act most, as in life; the others come back late.
+        coder = self.random.choice(self.coders[-3:] * 3 + self.coders)
+        before = {label.pk: label for label in Label.objects.all()}
+        with mock.patch.object(timezone, "now", lambda: self.now):
+            getattr(self, event)(coder)
+        after = list(Label.objects.all())
+        assert_surplus_moves_up_in_order(before, after)
+        assert_rules_hold(self.study)
+        return {label.status for label in after}
+
+    def assert_nothing_lost_or_doubled(self):
+        kept = set(Label.objects.values_list("pk", flat=True))
+        stored = list(Revision.objects.order_by("pk").values_list("label", "answers"))
+        assert stored == [sent for sent in self.acknowledged if sent[0] in kept]
+
+
+def assert_surplus_moves_up_in_order(before, after):
+    """And a place, once an answer has it, is never handed to another answer instead."""
+    unchanged = [
+        (before[label.pk].status, label)
+        for label in after
+        if label.pk in before and label.revision == before[label.pk].revision
+    ]
+    waiting = [label for status, label in unchanged if status == label.status == "surplus"]
+    for status, label in unchanged:
+        if status == "surplus" and label.status in ("counted", "pending", "no_face", "non_binary"):
+            assert not [
+                other
+                for other in waiting
+                if other.item_id == label.item_id and other.answered_at < label.answered_at
+            ]
+        assert (status, label.status) != ("counted", "surplus")
+
+
+@pytest.mark.django_db
+def test_the_rules_hold_after_every_event():
+    met = Counter()
+
+    @example(
+        seed=1,
+        faces=2,
+        check_at=1,
+        answers=[WOMAN, NON_BINARY, NON_BINARY],
+        labels_per_face=2,
+        count_non_binary=False,
+    )
+    @settings(max_examples=16, derandomize=True, deadline=None, database=None)
+    @given(
+        seed=st.integers(0, 2**32),
+        faces=st.integers(1, 3),
+        labels_per_face=st.sampled_from([3, 2, 1]),
+        count_non_binary=st.sampled_from([False, False, True]),
+        check_at=st.integers(1, 2),
+        answers=st.sampled_from(
+            [[WOMAN, MAN, NO_FACE, NON_BINARY], [WOMAN, NO_FACE], [WOMAN, *[NON_BINARY] * 4]]
+        ),
+    )
+    def run(seed, faces, check_at, answers, **labelling):
+        with transaction.atomic():
+            attention = {"earliest": check_at, "latest": check_at}
+            study = make_study(faces, labelling=labelling, attention=attention)
+            history = History(study, seed, answers)
+            for _ in range(STEPS):
+                met.update(history.step())
+            history.assert_nothing_lost_or_doubled()
+            transaction.set_rollback(True)
+
+    run()
+    assert len(met.keys() & EVERY_STATUS) >= len(EVERY_STATUS) - 2, "the histories are too tame"
+    print(met)
