@@ -1,37 +1,106 @@
 """From a row a label to a row a face."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 
-from analysis import labels
+from analysis import cells, labels, ratings
 from analysis.data import Data
-from annotation.consensus import vote
-from annotation.rules import FaceState
+from analysis.labels import PLAIN
+from analysis.ratings import Ratings
+from analysis.roles import FEMALE, MALE, LabelSettings
+from analysis.stats import voting
+from annotation.consensus import TIE
+
+NEUTRAL_SEARCHES = {"none", "neutral", "no"}
 
 
-def face_numbers(data: Data) -> np.ndarray:
-    """Drop the labels of unfinished faces, and number the faces of the rest from 0.
+@dataclass(frozen=True)
+class Answers:
+    """One entry a row of the table. Every row has a gender."""
 
-    Without a column that names the face, each row is one.
+    faces: np.ndarray
+    gender: Ratings
+    ages: np.ndarray
+
+    def combine(self, rows: np.ndarray, *splits: np.ndarray) -> pd.DataFrame:
+        """A row for each face in `rows`; with `splits`, for each of its codes in them.
+
+        `row` is the first of its labels, and `entry` that label's place in `rows`.
+        """
+        units = cells.combined(pd.factorize(self.faces[rows])[0], *splits)
+        size = int(units.max(initial=-1)) + 1
+        votes = voting.majority(units, self.gender.codes[rows], (size, len(self.gender.categories)))
+        gender = pd.Categorical.from_codes(votes.leader, pd.Index(self.gender.categories))
+        ages, first = self.ages[rows], voting.first_rows(units, size)
+        aged = ~np.isnan(ages)
+        return pd.DataFrame(
+            {
+                "face": self.faces[rows[first]],
+                "row": rows[first],
+                "entry": first,
+                "gender": gender,
+                "tied": votes.tied | (gender == TIE),
+                "votes": votes.voters,
+                **{
+                    f"{one}_votes": np.bincount(units[self.gender.gave(one)[rows]], minlength=size)
+                    for one in (FEMALE, MALE)
+                },
+                "age": voting.means(units[aged], ages[aged], size),
+            },
+            copy=False,
+        )
+
+    def by_group(self, groups: cells.Groups, *splits: np.ndarray) -> pd.DataFrame:
+        """A row a face and `group`, from the face's labels in that group."""
+        table = self.combine(groups.rows, groups.codes, *(one[groups.rows] for one in splits))
+        codes = groups.codes[table["entry"].to_numpy()]
+        return table.assign(group=pd.Categorical.from_codes(codes, pd.Index(groups.names)))
+
+
+def binary(table: pd.DataFrame) -> pd.DataFrame:
+    """The faces that a majority saw as female or as male, with the column `male`."""
+    kept = table[table["gender"].isin([FEMALE, MALE]) & ~table["tied"]]
+    return kept.assign(male=kept["gender"] == MALE)
+
+
+def numbered(data: Data, settings: LabelSettings = PLAIN) -> np.ndarray:
+    """Without a column that names the face, each row is one."""
+    units = labels.units(data, settings)
+    return np.arange(len(data.frame)) if units is None else units
+
+
+def gender_of(data: Data, settings: LabelSettings = PLAIN) -> Ratings:
+    """With no column for gender, the label is taken for it."""
+    found = ratings.gender(data, settings) or ratings.gender(data, settings, "label")
+    if found is None:
+        raise data.missing("gender")
+    return found
+
+
+def by_category(data: Data, settings: LabelSettings = PLAIN) -> pd.DataFrame:
+    """A row a resolved face, `category` and search `variant`, which is "" for a neutral search.
+
+    The other columns are those of `Answers.combine`.
     """
-    if column := data.column("face_status"):
-        unfinished = data.frame[column].str.casefold() != FaceState.RESOLVED
-        data.drop(unfinished, "the face is not resolved yet")
-    units = labels.units(data)
-    return np.arange(len(data.frame)) if units is None else units.to_numpy()
+    column = data.require("category")
+    labels.keep_what_counts(data, settings, every_place=True)
+    labels.keep_resolved(data)
+    labels.drop(data, gender_of(data, settings).codes < 0, "no gender")
+    data.drop(data.frame[column] == "", "no category")
+    ages = np.full(len(data.frame), np.nan)
+    if age := ratings.age(data, settings):
+        ratings.refuse_impossible(data, age)
+        ages = ratings.binned(age, settings.bin_edges).values
+    answers = Answers(numbered(data, settings), gender_of(data, settings), ages)
+    searches, variants = np.zeros(len(ages), dtype=np.int32), [""]
+    if named := data.column("variant"):
+        searches, variants = cells.coded(data, named, _variant, missing="")
+    table = answers.by_group(cells.groups(data, column, blank=None), searches)
+    variant = np.array(variants, dtype=object)[searches[table["row"].to_numpy()]]
+    return table.rename(columns={"group": "category"}).assign(variant=variant)
 
 
-def votes(faces: np.ndarray, answers: pd.Series) -> pd.DataFrame:
-    """`leader`, `votes` and `tied`, indexed by face."""
-    given: dict[int, list[object]] = {}
-    answered = answers.notna().to_numpy()
-    for face, answer in zip(faces[answered].tolist(), answers[answered].tolist(), strict=True):
-        given.setdefault(face, []).append(answer)
-    outcomes = pd.DataFrame(
-        map(vote, given.values()), index=list(given), columns=["leader", "votes", "tied"]
-    )
-    return outcomes.astype({"tied": bool})
-
-
-def means(faces: np.ndarray, answers: pd.Series) -> pd.Series:
-    return pd.Series(answers.to_numpy(), dtype=float).groupby(faces).mean()
+def _variant(cell: str) -> str:
+    return "" if cell.casefold() in NEUTRAL_SEARCHES else cell.casefold()

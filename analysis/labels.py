@@ -1,53 +1,220 @@
 """Tables of labels: a labelling study's, and which of a table's rows count."""
 
+import re
+from collections.abc import Callable, Collection, Sequence
+from typing import Any
+
+import numpy as np
 import pandas as pd
 
-from analysis import data as tables
-from analysis.data import Data
+from analysis import cells
+from analysis.data import Data, indexed
 from analysis.interface import Settings
-from analysis.roles import LABEL_ROLES
+from analysis.roles import LABEL_ROLES, LabelSettings
+from analysis.stats import voting
+from annotation import columns as stored
 from annotation.rules import FaceState, Status
 from annotation.scheme import AGE, GENDER, NON_BINARY, scheme_of
 from crowd.models import Study
+from foundation.errors import UserError, suggest
 from foundation.tables import values
+from foundation.tables.reading import column_key
 
-STUDY_COLUMNS = ["face", "coder", GENDER, AGE, "status", "face_status", "categories", "simulated"]
+PLAIN = LabelSettings()
 OUR_STATUSES = {*Status, *FaceState}
+COUNTING = {Status.COUNTED, FaceState.RESOLVED}
+REPLACED = {Status.NON_BINARY, Status.NO_FACE, Status.OUTVOTED, Status.UNRESOLVED}
+"""Passing coders' answers that had a place, and that the rules then set aside."""
+ANSWER_ROLES = ("gender", "age_bin", "age", "label")
+PLACE_ROLES = ("category", "source", "variant")
+CODER_COLUMN = re.compile(r"(rater|coder|judge|annotator|observer|worker)\w+|[rcw]\d+")
 
 
 def from_study(study: Study, settings: Settings) -> Data:
-    data = tables.from_study(study, "labels", LABEL_ROLES, STUDY_COLUMNS)
+    frame = stored.labels(study)
+    data = Data(study.name, indexed(frame, study.name, range(2, len(frame) + 2)), LABEL_ROLES)
+    data.pilot, data.simulated = study.document.pilot, bool((frame["simulated"] == "true").any())
     scheme = scheme_of(study)
-    if gender := scheme.question(GENDER):
-        countable = (v for v in gender.values if v != NON_BINARY or scheme.count_non_binary)
-        data.scales["gender"] = list(countable)
+    if genders := pack_arguments(study).get("genders"):
+        data.scales["gender"] = genders
     if age := scheme.question(AGE):
         data.scales["age_bin"] = age.values
         data.scale_words["age_bin"] = [option.label for option in age.options]
     return data
 
 
-def units(data: Data) -> pd.Series | None:
-    """Faces are often numbered within their image, so both make up the unit."""
-    return data.identities("unit") if "unit" in data.chosen else data.identities("unit", "image")
+def pack_arguments(study: Study) -> dict[str, Any]:
+    """What the study's document says of its scales, and its exported labels do not."""
+    scheme, arguments = scheme_of(study), dict[str, Any]()
+    if gender := scheme.question(GENDER):
+        countable = (v for v in gender.values if v != NON_BINARY or scheme.count_non_binary)
+        arguments["genders"] = list(countable)
+    if age := scheme.question(AGE):
+        arguments["bins"] = len(age.values)
+    return arguments
 
 
-def keep_what_counts(data: Data) -> None:
-    if column := data.column("status"):
-        found = {cell.casefold() for cell in data.frame[column].unique()}
-        counting = {Status.COUNTED, FaceState.RESOLVED}
-        if found & counting or found <= OUR_STATUSES:
-            for status in sorted(found - counting):
-                rows = data.frame[column].isin(
-                    [cell for cell in data.frame[column].unique() if cell.casefold() == status]
-                )
-                data.drop(rows, f"status {status or 'empty'}")
-        else:
-            data.notes.append(f"The column {column} is not one of ours, so it left no row out.")
-    for role, reason in (("passed", "failed the attention check"), ("has_face", "no human face")):
-        if column := data.column(role):
-            data.drop(data.parsed(column, values.yes_or_no).eq(False), reason)
-    faces, coders = units(data), data.identities("coder")
-    if faces is not None and coders is not None:
-        pairs = pd.DataFrame({"unit": faces.to_numpy(), "coder": coders.to_numpy()})
-        data.drop(pairs.duplicated(keep="last"), "the same coder answered again (the last counts)")
+def units(data: Data, settings: LabelSettings = PLAIN) -> np.ndarray | None:
+    """Each row's face, numbered from 0. Faces are often numbered within their image."""
+    named = unit_columns(data, settings)
+    return cells.identities(data, named) if named else None
+
+
+def unit_columns(data: Data, settings: LabelSettings = PLAIN) -> list[str]:
+    parts = ("unit",) if "unit" in data.chosen else ("unit", "image")
+    if not (named := columns_of(data, parts)):
+        return []
+    within = map(data.named, settings.ids_within)
+    return list(dict.fromkeys([*named, *within, *_studies(data)]))
+
+
+def coders(data: Data) -> np.ndarray | None:
+    """Each row's coder, numbered from 0. Every study has a p0001 of its own."""
+    column = data.column("coder")
+    return cells.identities(data, [column, *_studies(data)]) if column else None
+
+
+def names(data: Data, role: str, numbers: np.ndarray, settings: LabelSettings) -> pd.DataFrame:
+    """The cells that name each unit or coder, in the order of their numbers."""
+    named = unit_columns(data, settings) if role == "unit" else [data.require(role)]
+    first = voting.first_rows(numbers, int(numbers.max(initial=-1)) + 1)
+    columns = list(dict.fromkeys([*named, *_studies(data)]))
+    return data.frame[columns].reset_index(drop=True).iloc[first].reset_index(drop=True)
+
+
+def _studies(data: Data) -> list[str]:
+    return [column for column in columns_of(data, ["study"]) if data.frame[column].nunique() > 1]
+
+
+def columns_of(data: Data, roles: Sequence[str]) -> list[str]:
+    return [column for role in roles if role in data.roles and (column := data.column(role))]
+
+
+def keep_what_counts(
+    data: Data,
+    settings: LabelSettings = PLAIN,
+    *,
+    replaced: bool = False,
+    every_place: bool = False,
+) -> None:
+    """Drop, with their reasons, the rows that no result should rest on.
+
+    `replaced` keeps the answers that the rules set aside. `every_place` keeps a coder's label
+    of a face once for each place that the face was found in.
+    """
+    keep_only(data, settings.only)
+    if column := _our_statuses(data):
+        _keep_statuses(data, column, COUNTING | REPLACED if replaced else COUNTING)
+    elif column := data.column("status"):
+        data.notes.append(f"The column {column} is not one of ours, so it left no row out.")
+    drop(data, _says_no(data, "passed"), "failed the attention check")
+    if not replaced:
+        drop(data, _says_no(data, "has_face"), "no human face")
+    faces, people = units(data, settings), coders(data)
+    if faces is not None and people is not None:
+        again = cells.repeated(faces * (people.max(initial=0) + 1) + people)
+        if every_place and again.any() and (places := columns_of(data, PLACE_ROLES)):
+            again = cells.repeated(cells.combined(faces, people, *cells.codes_of(data, places)))
+        drop(data, again, "the same coder answered again (the last counts)")
+
+
+def _keep_statuses(data: Data, column: str, kept: Collection[str]) -> None:
+    codes, statuses = cells.coded(data, column, str.casefold, missing="empty")
+    sizes = zip(statuses, np.bincount(codes).tolist(), strict=True)
+    if others := {f"status {status}": size for status, size in sizes if status not in kept}:
+        data.dropped.update(others)
+        data.frame = data.frame[np.isin(statuses, list(kept))[codes]]
+
+
+def keep_resolved(data: Data) -> None:
+    unfinished = _where(data, "face_status", lambda cell: cell.casefold() != FaceState.RESOLVED)
+    drop(data, unfinished, "the face is not resolved yet")
+
+
+def were_replaced(data: Data) -> np.ndarray:
+    set_aside = _says_no(data, "has_face")
+    if _our_statuses(data):
+        set_aside |= _where(data, "status", lambda cell: cell.casefold() in REPLACED)
+    return set_aside
+
+
+def drop(data: Data, rows: np.ndarray, reason: str) -> None:
+    data.drop(pd.Series(rows), reason)
+
+
+def _our_statuses(data: Data) -> str | None:
+    """The status column, if it speaks of labels and not, say, of marriage."""
+    column = data.column("status")
+    found = {cell.casefold() for cell in data.frame[column].unique()} if column else set()
+    return column if found & COUNTING or found <= OUR_STATUSES else None
+
+
+def _says_no(data: Data, role: str) -> np.ndarray:
+    return _where(data, role, lambda cell: not values.yes_or_no(cell))
+
+
+def _where(data: Data, role: str, test: Callable[[str], bool]) -> np.ndarray:
+    if not (column := data.column(role)):
+        return np.zeros(len(data.frame), dtype=bool)
+    codes, outcomes = cells.coded(data, column, test)
+    return np.array([*outcomes, False], dtype=bool)[codes]
+
+
+def keep_only(data: Data, conditions: Sequence[str]) -> None:
+    wanted: dict[str, list[str]] = {}
+    for condition in conditions:
+        name, _, value = condition.partition("=")
+        wanted.setdefault(data.named(name), []).append(value.strip())
+    masks = {column: _holds(data, column, kept) for column, kept in wanted.items()}
+    if masks:
+        reason = f"another {' or '.join(masks)} than was asked for"
+        drop(data, ~np.logical_and.reduce(list(masks.values())), reason)
+
+
+def _holds(data: Data, column: str, wanted: Collection[str]) -> np.ndarray:
+    groups = cells.groups(data, column, blank="")
+    folded = [name.casefold() for name in groups.names]
+    for value in wanted:
+        if value.casefold() not in folded:
+            hint = suggest(value, groups.names[:50])
+            raise UserError(f"--only: no row has '{value}' in the column {column}. {hint}")
+    chosen = np.isin(groups.codes, [folded.index(value.casefold()) for value in wanted])
+    return np.bincount(groups.rows[chosen], minlength=len(data.frame)) > 0
+
+
+def make_long(data: Data, settings: LabelSettings) -> None:
+    """Turn a table with a row a unit and a column a coder into one with a row an answer."""
+    if not (raters := _coder_columns(data, settings)):
+        return
+    faces = units(data, settings)
+    if faces is not None and (again := pd.Series(faces, data.frame.index).duplicated()).any():
+        raise UserError(
+            f"{data.where(again)}: this unit has a row already. If the table has a row an "
+            "answer, name its columns with --column coder=NAME --column label=NAME"
+        )
+    data.notes.append(f"Read as a column a coder: {', '.join(raters)}.")
+    wide = data.frame
+    clashing = columns_of(data, ("coder", *ANSWER_ROLES))
+    rest = wide.drop(columns=[*raters, *clashing])
+    if faces is None:
+        rest = rest.assign(unit=[str(number + 1) for number in range(len(wide))])
+    long = pd.concat(rest.assign(coder=rater, label=wide[rater]) for rater in raters)
+    data.frame = long.iloc[np.argsort(np.tile(np.arange(len(wide)), len(raters)), kind="stable")]
+    data.chosen = {
+        role: name for role, name in data.chosen.items() if role not in ("coder", *ANSWER_ROLES)
+    }
+
+
+def _coder_columns(data: Data, settings: LabelSettings) -> list[str]:
+    if settings.coder_columns:
+        return list(dict.fromkeys(map(data.named, settings.coder_columns)))
+    if data.column("coder") or data.chosen.keys() & set(ANSWER_ROLES):
+        return []
+    named = set(columns_of(data, list(data.roles)))
+    others = [column for column in data.frame.columns if column not in named]
+    numbered = [column for column in others if CODER_COLUMN.fullmatch(column_key(column))]
+    if columns_of(data, ANSWER_ROLES):
+        numbered = [column for column in numbered if column[-1].isdigit()]
+    elif len(numbered) < 2 and unit_columns(data, settings):
+        numbered = others
+    return numbered if len(numbered) >= 2 else []

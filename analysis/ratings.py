@@ -1,86 +1,232 @@
 """The questions in a table, each as its answers and its scale."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Any
 
-import pandas as pd
+import numpy as np
 
-from analysis import roles
+from analysis import cells, labels, roles
 from analysis.data import Data
-from analysis.stats.agreement import Level
+from analysis.labels import PLAIN
+from analysis.roles import LabelSettings, Level, ScaleSettings
 from foundation.errors import UserError
 from foundation.tables import values
 
-MAX_BIN = 20
+OLDEST_POSSIBLE = 122
 
 
 @dataclass(frozen=True)
 class Ratings:
     key: str
     title: str
-    answers: pd.Series
-    """One a row of the data; NaN where there is none."""
+    codes: np.ndarray
+    """Each row's place in `categories`; -1 where it has no answer."""
     categories: list[Any]
-    level: Level
-    bin_words: list[str] | None = None
-    """For ages in bins: the words for bin 1, 2, 3…"""
+    """Rising numbers, or words."""
+    level: Level = "nominal"
+    offered: Sequence[Any] = ()
+    """The categories that belong to the scale even if nobody chose them."""
+    bin_words: list[str] = field(default_factory=list)
+    """For answers in bins: the words for bin 1, 2, 3…, or "" where they are not known."""
+
+    @property
+    def in_bins(self) -> bool:
+        return bool(self.bin_words)
+
+    @property
+    def numeric(self) -> bool:
+        return all(isinstance(category, float) for category in self.categories)
+
+    @property
+    def scale(self) -> np.ndarray:
+        """Ordered words count 1, 2, 3…"""
+        return np.array(self.categories) if self.numeric else np.arange(len(self.categories)) + 1.0
+
+    @property
+    def values(self) -> np.ndarray:
+        return np.append(self.scale, np.nan)[self.codes]
+
+    @property
+    def names(self) -> list[str]:
+        return [f"{one:.15g}" if isinstance(one, float) else one for one in self.categories]
+
+    @property
+    def words(self) -> list[str]:
+        """For an axis: the bins spelt out, where they all can be."""
+        whole = all(self.bin_words) and len(self.bin_words) == len(self.categories)
+        return self.bin_words if whole else self.names
+
+    @property
+    def noun(self) -> str:
+        return "the label" if self.key == "label" else self.title.lower()
+
+    @property
+    def unit(self) -> str:
+        if self.in_bins:
+            return "bins" if self.key == "label" else "age bins"
+        return {"age": "years", "young": "share young"}.get(self.key, "points")
+
+    def gave(self, category: Any) -> np.ndarray:
+        known = category in self.categories
+        return self.codes == (self.categories.index(category) if known else -2)
+
+    def on(self, scale: Sequence[Any]) -> "Ratings":
+        codes = cells.recoded(self.codes, self.categories, scale)
+        return replace(self, codes=codes, categories=list(scale))
+
+    def within(self, rows: np.ndarray) -> "Ratings":
+        """With no answer in the other rows, and without the categories that only they bring."""
+        codes = np.where(rows, self.codes, -1)
+        used = np.bincount(codes + 1, minlength=len(self.categories) + 1)[1:]
+        pairs = zip(self.categories, used, strict=True)
+        return replace(self, codes=codes).on([one for one, n in pairs if n or one in self.offered])
 
 
-def gender(data: Data) -> Ratings | None:
-    if not (column := data.column("gender")):
+def gender(data: Data, settings: LabelSettings = PLAIN, role: str = "gender") -> Ratings | None:
+    if not (column := data.column(role)):
         return None
-    scale = data.scales.get("gender")
-    answers = data.parsed(column, str if scale else roles.gender)
-    categories = scale or sorted({roles.FEMALE, roles.MALE, *answers.dropna().unique()})
-    return Ratings("gender", "Perceived gender", answers, categories, "nominal")
+    offered = settings.genders or data.scales.get("gender") or [roles.FEMALE, roles.MALE]
+    codes, found = cells.coded(data, column, _gender_reader(offered, settings.gender_codes))
+    answers = Ratings("gender", "Perceived gender", codes, found, offered=offered)
+    return answers.on(list(dict.fromkeys([*offered, *found])))
 
 
-def age(data: Data) -> Ratings | None:
-    order = ("age", "age_bin") if "age" in data.chosen else ("age_bin", "age")
+def _gender_reader(offered: Sequence[str], codes: Sequence[str]) -> Callable[[str], str]:
+    own = {word.casefold(): word for word in offered}
+    meanings = dict(code.casefold().replace(" ", "").split("=", 1) for code in codes)
+
+    def read(cell: str) -> str:
+        cell = meanings.get(cell.casefold().removesuffix(".0"), cell)
+        return own.get(cell.casefold()) or roles.gender(cell)
+
+    return read
+
+
+def age(data: Data, settings: LabelSettings = PLAIN) -> Ratings | None:
+    years_first = "age_bin" not in data.chosen and ("age" in data.chosen or settings.bin_edges)
+    order = ("age", "age_bin") if years_first else ("age_bin", "age")
     role = next((role for role in order if data.column(role)), None)
-    if role is None or (column := data.column(role)) is None:
+    if role is None:
         return None
-    answers = data.parsed(column, roles.age).astype(float)
-    found = sorted(answers.dropna().unique().tolist())
-    cells = data.frame[column]
-    written = [cell for cell in cells.unique() if roles.is_written_bin(cell)]
-    if role == "age" and not written:
-        return Ratings("age", "Age in years", answers, found, "interval")
+    column = data.require(role)
+    codes, found = cells.coded(data, column, lambda cell: float(roles.age(cell)))
+    written = any(map(roles.is_written_bin, data.frame[column].unique()))
+    if not written and (role == "age" or (settings.bin_edges and not data.scales)):
+        return Ratings("age", "Age in years", codes, found, "interval")
 
-    bins = len(data.scales.get("age_bin", ())) or max([len(roles.AGE_BINS), *map(round, found)])
-    outside = (answers < 1) | (answers > (len(roles.AGE_BINS) if written else MAX_BIN))
-    if "age_bin" not in data.scales and outside.any():
+    answers = Ratings("age_bin", "Perceived age", codes, found, "ordinal")
+    stated = settings.bins or len(data.scales.get("age_bin", ()))
+    most = stated or (len(roles.AGE_BINS) if written else roles.MAX_BINS)
+    if (outside := (answers.values < 1) | (answers.values > most)).any():
         raise UserError(
-            f"{data.where(outside)}, column {column}: '{cells[outside.to_numpy()].iloc[0]}' is not "
-            f"an age bin; bins count from 1. If the column holds years: --column age={column}"
+            f"{cells.where(data, outside)}, column {column}: "
+            f"'{data.frame[column].to_numpy()[outside][0]}' is not an age bin; bins count from 1 "
+            f"to at most {most}. If the column holds years: --column age={column}"
         )
+    bins = stated or max([len(roles.AGE_BINS), *map(round, found)])
     words = data.scale_words.get("age_bin") or (roles.AGE_BINS if written else None)
-    categories = sorted({*map(float, range(1, bins + 1)), *found})
-    return Ratings("age_bin", "Perceived age", answers, categories, "ordinal", words or [""] * bins)
+    return _in_bins(answers, words or _words_beside(data, answers, bins))
+
+
+def _words_beside(data: Data, answers: Ratings, bins: int) -> list[str]:
+    """Each bin's words, from a column that spells the bins out."""
+    words = [""] * bins
+    if named := labels.columns_of(data, ["age_words"]):
+        for number in range(1, bins + 1):
+            spelt = data.frame[named[0]][answers.gave(float(number))].unique()
+            if len(spelt) == 1 and not values.looks_like_number(spelt[0]):
+                words[number - 1] = spelt[0]
+    paper = len(words) == len(roles.AGE_BINS) and any(words)
+    known = all(
+        roles.is_written_bin(one) and roles.age(one) == number
+        for number, one in enumerate(words, 1)
+        if one
+    )
+    return roles.AGE_BINS if paper and known else words
+
+
+def _in_bins(answers: Ratings, words: list[str]) -> Ratings:
+    offered = [float(number) for number in range(1, len(words) + 1)]
+    answers = replace(answers, level="ordinal", offered=offered, bin_words=words)
+    return answers.on(sorted({*offered, *answers.categories}))
+
+
+def binned(answers: Ratings, edges: Sequence[float]) -> Ratings:
+    """Bin 1 lies below the first edge, and each other bin starts at its edge."""
+    if not edges or answers.in_bins:
+        return answers
+    if not answers.numeric:
+        raise UserError("--bin-edges needs answers that are numbers.")
+    bins = np.append(np.digitize(answers.scale, edges), -1).astype(np.int32)
+    middle = (f"{low:g} to <{high:g}" for low, high in pairwise(edges))
+    words = [f"<{edges[0]:g}", *middle, f"{edges[-1]:g} or over"]
+    numbers = [float(number) for number in range(1, len(words) + 1)]
+    if answers.key == "age":
+        answers = replace(answers, key="age_bin", title="Age")
+    answers = replace(answers, codes=bins[answers.codes], categories=numbers)
+    return _in_bins(answers, roles.AGE_BINS if list(edges) == roles.AGE_EDGES else words)
+
+
+def refuse_impossible(data: Data, ages: Ratings, advice: str = "") -> None:
+    years = ages.values
+    if not ages.in_bins and (impossible := (years < 0) | (years > OLDEST_POSSIBLE)).any():
+        raise UserError(
+            f"{cells.where(data, impossible)}: nobody is {years[impossible][0]:g} years old. "
+            f"Mend the table{advice}."
+        )
 
 
 def label(data: Data, column: str) -> Ratings:
-    """Any other answer: numbers if all are, or else words in any letter case."""
-    cells = [cell for cell in data.frame[column].unique() if not values.is_missing(cell)]
-    numeric = [cell for cell in cells if values.looks_like_number(cell)]
-    if len(numeric) > len(cells) / 2:
-        answers = data.parsed(column, values.number).astype(float)
-    elif any(map(roles.is_written_bin, cells)):
-        answers = data.parsed(column, roles.age).astype(float)
-    else:
-        answers = data.parsed(column, word)
-    return Ratings("label", "Label", answers, sorted(answers.dropna().unique().tolist()), "nominal")
+    """Any other answer: numbers if most are, or else words in any letter case."""
+    given = [cell for cell in data.frame[column].unique() if not values.is_missing(cell)]
+    if sum(map(roles.is_written_bin, given)) > len(given) / 2:
+        codes, found = cells.coded(data, column, lambda cell: float(roles.age(cell)))
+        if set(found) <= set(range(1, len(roles.AGE_BINS) + 1)):
+            return _in_bins(Ratings("label", "Label", codes, found), roles.AGE_BINS)
+    numeric = sum(map(values.looks_like_number, given)) > len(given) / 2
+    codes, found = cells.coded(data, column, values.number if numeric else word)
+    measured = numeric and len(found) > roles.MAX_BINS
+    return Ratings("label", "Label", codes, found, "interval" if measured else "nominal")
 
 
-def has_any(data: Data) -> bool:
-    return any(map(data.column, ("gender", "age_bin", "age", "label")))
-
-
-def all_in(data: Data) -> list[Ratings]:
+def all_in(data: Data, settings: ScaleSettings) -> list[Ratings]:
     """A column that the user names as the label is the only question."""
-    column = data.column("label")
-    known = [] if "label" in data.chosen else [one for one in (gender(data), age(data)) if one]
-    return known or ([label(data, column)] if column else [])
+    known = [] if "label" in data.chosen else [gender(data, settings), age(data, settings)]
+    if not (questions := list(filter(None, known))):
+        if not (column := data.column("label")):
+            raise data.missing("label", "gender", "age")
+        questions = [label(data, column)]
+    for question in questions:
+        if question.key == "age":
+            refuse_impossible(data, question)
+    return [one if one.key == "gender" else _as_asked(one, settings) for one in questions]
+
+
+def _as_asked(question: Ratings, settings: ScaleSettings) -> Ratings:
+    question = binned(question, settings.bin_edges)
+    if settings.categories and question.key == "label":
+        try:
+            parse = values.number if question.numeric and question.categories else word
+            scale: list[Any] = list(dict.fromkeys(map(parse, settings.categories)))
+        except ValueError as error:
+            raise UserError(f"--categories: {error}.") from None
+        for category, name in zip(question.categories, question.names, strict=True):
+            if category not in scale:
+                raise UserError(f"The answer '{name}' is not among --categories.")
+        question = replace(question.on(sorted(scale) if question.numeric else scale), offered=scale)
+    if not (level := settings.level):
+        return question
+    ordered = level == "ordinal" and settings.categories
+    if level != "nominal" and not question.numeric and not ordered:
+        raise UserError(
+            f"The level {level} needs numbers. "
+            "For ordered words, give --level ordinal and list them with --categories."
+        )
+    if level == "ratio" and (question.scale < 0).any():
+        raise UserError("The level ratio needs numbers that are not negative.")
+    return replace(question, level=level)
 
 
 def word(cell: str) -> str:

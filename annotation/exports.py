@@ -35,6 +35,7 @@ def labels(study: Study) -> Table:
         .order_by("item__face", "answered_at", "pk")
         .values_list(
             *("item__face", "coder__person__number", "text", "status", "item__state"),
+            *("item__face__h", "item__face__score"),
             *("revision", "answered_at", "time", "coder__person__simulated"),
         )
     )
@@ -56,8 +57,9 @@ def labels(study: Study) -> Table:
             ]
 
     columns = ["face", "coder", *first, "status", *others, *map(PERCEIVED.__getitem__, wording)]
+    of_the_face = ["face_status", *Origin._fields, "face_size", "face_score"]
     record_columns = ["revision", "answered_at", "milliseconds", "simulated"]
-    return Table([*columns, "face_status", *Origin._fields, *record_columns], rows())
+    return Table([*columns, *of_the_face, *record_columns], rows())
 
 
 def consensus(study: Study) -> Table:

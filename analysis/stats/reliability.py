@@ -6,11 +6,15 @@ however many faces there are.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 from scipy import special
+
+from analysis.stats.voting import first_rows
 
 Level = Literal["nominal", "ordinal", "interval", "ratio"]
 Weighting = Literal["identity", "linear", "quadratic", "ordinal", "bipolar"]
@@ -35,30 +39,41 @@ class Patterns:
     @classmethod
     def of(cls, counts: np.ndarray) -> "Patterns":
         """From a row a unit. Units with no answer are left out."""
-        width, base = counts.shape[1], int(counts.max(initial=0)) + 1
-        units = np.ones(len(counts))
-        if width * np.log2(base) < 62:
-            codes, distinct = pd.factorize(counts @ base ** np.arange(width, dtype=np.int64))
-            example = np.empty(len(distinct), dtype=np.int64)
-            example[codes] = np.arange(len(codes))
-            counts, units = counts[example], np.bincount(codes).astype(float)
-        answered = counts.any(axis=1)
-        return cls(counts[answered].astype(float), units[answered])
+        return cls.by_group(counts, np.zeros(len(counts), dtype=np.int64), 1)[0]
 
-    @property
+    @classmethod
+    def by_group(cls, counts: np.ndarray, groups: np.ndarray, size: int) -> list["Patterns"]:
+        """The same for each of `size` groups of units."""
+        width, base = counts.shape[1], int(counts.max(initial=0)) + 1
+        example, units = np.arange(len(counts)), np.ones(len(counts))
+        if width * np.log2(base) + np.log2(size + 1) < 62:
+            digits = counts @ base ** np.arange(width, dtype=np.int64)
+            codes, distinct = pd.factorize(digits * size + groups)
+            example, units = first_rows(codes, len(distinct)), np.bincount(codes).astype(float)
+        kept = np.flatnonzero(counts[example].any(axis=1))
+        kept = kept[np.argsort(groups[example[kept]], kind="stable")]
+        counts, units = counts[example[kept]].astype(float), units[kept]
+        edges = np.searchsorted(groups[example[kept]], np.arange(size + 1))
+        return [cls(counts[start:end], units[start:end]) for start, end in pairwise(edges)]
+
+    @cached_property
     def raters(self) -> np.ndarray:
         return self.counts.sum(axis=1)
 
-    @property
+    @cached_property
     def totals(self) -> np.ndarray:
         return self.units @ self.counts
 
+    @cached_property
+    def shares(self) -> np.ndarray:
+        return self.units / self.units.sum()
+
     def pairable(self) -> "Patterns":
         paired = self.raters >= 2
-        return Patterns(self.counts[paired], self.units[paired])
+        return self if paired.all() else Patterns(self.counts[paired], self.units[paired])
 
     def mean(self, values: np.ndarray) -> np.ndarray:
-        return self.units @ values / self.units.sum()
+        return self.shares @ values
 
 
 def distances(level: Level, scale: Scale, totals: np.ndarray) -> np.ndarray:

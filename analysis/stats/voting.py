@@ -23,7 +23,10 @@ def tally(units: np.ndarray, answers: np.ndarray, shape: tuple[int, int]) -> np.
 
 
 def majority(units: np.ndarray, answers: np.ndarray, shape: tuple[int, int]) -> Votes:
-    support = tally(units, answers, shape)[units, answers]
+    cells = units.astype(np.int64) * shape[1] + answers
+    if shape[0] * shape[1] > 10 * len(units):  # A long scale, of which a unit uses little.
+        cells = np.unique(cells, return_inverse=True)[1]
+    support = np.bincount(cells)[cells]
     votes = np.zeros(shape[0], dtype=np.int64)
     np.maximum.at(votes, units, support)
     leading = np.flatnonzero(support == votes[units])
@@ -47,9 +50,12 @@ def means(units: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:
     return np.divide(sums, counts, out=np.full(size, np.nan), where=counts > 0)
 
 
-def medians(counts: np.ndarray, scale: np.ndarray) -> np.ndarray:
-    """From a tally over a rising scale. NaN for a unit with no answer."""
-    below = counts.cumsum(axis=1)
-    voters = below[:, -1:]
-    low, high = ((below > middle).argmax(axis=1) for middle in ((voters - 1) // 2, voters // 2))
-    return np.where(voters[:, 0] > 0, (scale[low] + scale[high]) / 2, np.nan)
+def medians(units: np.ndarray, answers: np.ndarray, scale: np.ndarray, size: int) -> np.ndarray:
+    """`scale` holds each answer's number, rising. NaN for a unit with no answer."""
+    in_order = np.sort(units.astype(np.int64) * len(scale) + answers) % len(scale)
+    voters = np.bincount(units, minlength=size)
+    starts, voted = voters.cumsum() - voters, voters > 0
+    low, high = (in_order[(starts + half)[voted]] for half in ((voters - 1) // 2, voters // 2))
+    found = np.full(size, np.nan)
+    found[voted] = (scale[low] + scale[high]) / 2
+    return found

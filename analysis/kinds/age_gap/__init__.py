@@ -1,17 +1,51 @@
-from pydantic import Field
+from pydantic import Field, field_validator
 
-from analysis.interface import LABELLING, Kind, Settings
-from analysis.roles import LABEL_ROLES
+from analysis.interface import LABELLING, Column, Kind, Role, Source
+from analysis.roles import LABEL_ROLES, LabelSettings
+
+ROLES = LABEL_ROLES | {
+    "person": Role(
+        "who is shown, where one person has many photographs",
+        ["person", "person_id", "identity", "celebrity", "name"],
+    ),
+    "young": Role("a label of young or old", ["young", "is_young", "young_old"]),
+}
 
 
-class AgeGapSettings(Settings):
+class AgeGapSettings(LabelSettings):
     age_range: tuple[float, float] | None = Field(default=None, description="The ages to keep.")
+    by: list[Column] = Field(default=[], description="Also give the gap for each value of these.")
+    controls: list[Column] = Field(
+        default=[],
+        description="Hold each of these columns fixed, then all together. Sets of columns: "
+        "demographics, agreement, image_features.",
+    )
+    clusters: list[Column] = Field(
+        default=[], max_length=3, description="Cluster by these, instead of category and person."
+    )
+    category_table: Source | None = Field(
+        default=None,
+        description="A row a category. Its other columns, such as frequency, become controls.",
+    )
+    coder_table: Source | None = Field(
+        default=None, description="A row a coder, with their demographics. A study has its own."
+    )
+    young_below: float | None = Field(
+        default=None, description="Also compare the shares of faces below this age or bin."
+    )
+
+    @field_validator("age_range")
+    @classmethod
+    def _low_first(cls, ages: tuple[float, float] | None) -> tuple[float, float] | None:
+        if ages and ages[0] > ages[1]:
+            raise ValueError("give the lower age first")
+        return ages
 
 
 KIND = Kind(
     title="Age gap",
     purpose="Whether women look younger than men.",
-    roles=LABEL_ROLES,
+    roles=ROLES,
     settings=AgeGapSettings,
     studies={LABELLING: "labels"},
     automatic=[LABELLING],

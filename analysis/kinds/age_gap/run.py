@@ -1,140 +1,208 @@
-"""Do women look younger than men? Welch's test over faces."""
+"""Do women look younger than men? Over faces, within categories, and with controls."""
 
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from analysis import faces, labels, ratings
+from analysis import cells, faces
 from analysis.data import Data
-from analysis.figures.age_gap import age_gap
-from analysis.kinds.age_gap import AgeGapSettings
-from analysis.ratings import Ratings
-from analysis.results import Drawing, Result, Shown, decimal, interval, p_value
-from analysis.roles import FEMALE, MALE
-from analysis.stats.means import Welch, welch
-from annotation.consensus import TIE
-from foundation.errors import UserError
-from foundation.tables import values
-from foundation.wording import count
+from analysis.figures import age_gap as figures
+from analysis.kinds.age_gap import AgeGapSettings, sample, showing
+from analysis.kinds.age_gap.modelling import Model, Models, control_sets
+from analysis.kinds.age_gap.sample import YOUNG, Sample
+from analysis.labels import from_study, pack_arguments
+from analysis.results import Drawing, Result
+from analysis.stats import means
+from analysis.stats.means import Welch
+from foundation import names
 
-OLDEST_POSSIBLE = 122
-METHODS = {"recommended": "Each face once", "as_published": "As published"}
-DIFFERENCE = (
-    "The published method (Guilbeault, Delecourt and Desikan 2025) counts a face once for each "
-    "category that it was found under, and gives a tied vote to the answer met first. Counting "
-    "each face once, without ties, keeps a repeated face from passing for new evidence."
-)
+__all__ = ["from_study", "pack_arguments", "run"]
 
-from_study = labels.from_study
+Numbers = dict[str, Any]
+
+FEW_GROUPS = 12
+"""Up to this many values of a column each get a model within categories."""
+
+
+@dataclass(frozen=True)
+class CoderBias:
+    """By how much coders would have to misjudge women, beyond how they misjudge men."""
+
+    to_erase: float
+    to_reach_chance: float
 
 
 def run(data: Data, settings: AgeGapSettings) -> Result:
-    labels.keep_what_counts(data)
-    numbers = faces.face_numbers(data)
-    if (gender := ratings.gender(data)) is None:
-        raise data.missing("gender")
-    if (age := ratings.age(data)) is None:
-        raise data.missing("age", "age_bin")
-    table = _faces(data, numbers, gender, age, settings)
-    once = table[~table["tied"]]
-    repeated = table.loc[table.index.repeat(table["times"])]
-    tests = {"recommended": welch(*_ages(once)), "as_published": welch(*_ages(repeated))}
-
-    unit = "age bins" if age.bin_words else "years"
-    result = Result(
-        _summary(tests["recommended"], *_ages(once), age, unit),
-        {"unit": unit, **{name: test and asdict(test) for name, test in tests.items()}},
-    )
-    if any(tests.values()):
-        result.shown.append(_table(tests))
-        result.notes.append("The gap is men minus women; t is women minus men, as in the paper.")
-        same = tests["recommended"] == tests["as_published"]
-        result.notes.append(DIFFERENCE + (" Here the two are the same." if same else ""))
-    if test := tests["recommended"]:
-        draw = partial(age_gap, *_ages(once), test, age.bin_words)
-        description = f"The ages of women and of men, and the mean of each. {result.summary}"
-        result.figures["age-gap"] = Drawing(description, draw)
+    drawn = sample.draw(data, settings)
+    offered = {"demographics": "demographics", "imagefeatures": "image_features"}
+    data.offered += [offered[key] for key, columns in control_sets(data).items() if columns]
+    models = Models(drawn, settings)
+    if drawn.age.key == YOUNG:
+        result = _young_only(drawn, models)
+    else:
+        result = _gap(drawn, models)
+        _add_young(result, drawn, models, settings)
+    _add_groups(result, drawn, models, settings)
+    if controlled := models.controlled([*settings.controls, *drawn.about_categories]):
+        result.numbers["controls"] = controlled
+        result.shown.append(showing.controls(controlled))
+        result.figures["age-gap-controls"] = Drawing(
+            "The gap with each control held fixed, and without it on the same labels.",
+            partial(figures.gaps, showing.control_points(controlled), drawn.age),
+        )
     return result
 
 
-def _faces(
-    data: Data, numbers: np.ndarray, gender: Ratings, age: Ratings, settings: AgeGapSettings
-) -> pd.DataFrame:
-    ages = age.answers
-    impossible = (ages < 0) | (ages > OLDEST_POSSIBLE)
-    if settings.age_range is None and impossible.any():
-        raise UserError(
-            f"{data.where(impossible)}: nobody is {ages[impossible.to_numpy()].iloc[0]:g} years "
-            "old. Mend the table, or keep a range of ages with, for example, --age-range 1 100"
-        )
-    low, high = settings.age_range or (-np.inf, np.inf)
-    usable = np.ones(len(numbers), dtype=bool)
-    for reason, rows in {
-        "no gender": gender.answers.isna(),
-        "no age": ages.isna(),
-        "age outside the range": ~ages.between(low, high),
-    }.items():
-        data.dropped[reason] += int((usable & rows.to_numpy()).sum())
-        usable &= ~rows.to_numpy()
+def _split(table: pd.DataFrame, column: str = "age") -> tuple[np.ndarray, np.ndarray]:
+    values, male = table[column].to_numpy(), table["male"].to_numpy()
+    return values[~male], values[male]
 
-    table = faces.votes(numbers[usable], gender.answers[usable])
-    table["age"] = faces.means(numbers[usable], ages[usable])
-    table["times"] = 1
-    if column := data.column("categories"):
-        found = data.parsed(column, lambda cell: values.number(cell) if cell.isdecimal() else 1)
-        table["times"] = faces.means(numbers, found).fillna(1).clip(lower=1).astype(int)
-    rows_a_face = pd.Series(numbers[usable]).value_counts()
-    tied = table["tied"] | (table["leader"] == TIE)
-    other = ~tied & ~table["leader"].isin([FEMALE, MALE])
-    data.dropped["the vote on gender is tied"] += int(rows_a_face[table.index[tied]].sum())
-    data.dropped["the face is neither female nor male"] += int(
-        rows_a_face[table.index[other]].sum()
+
+def _women(table: pd.DataFrame) -> Numbers:
+    women = ~table["male"].to_numpy()
+    counts = {"n_female": int(women.sum()), "n_male": int((~women).sum())}
+    if not len(women):
+        return counts
+    return {**counts, "share": women.mean(), "interval": means.wilson(women)}
+
+
+def _gap(drawn: Sample, models: Models) -> Result:
+    published = drawn.as_published()
+    test = means.welch(*_split(drawn.faces))
+    numbers: Numbers = {
+        "unit": drawn.age.unit,
+        "as_published": means.welch(*_split(published)),
+        "recommended": test,
+        "women": _women(drawn.faces),
+    }
+    if models.category:
+        numbers |= _over_categories(published[published["group"] != ""])
+    if test:
+        numbers["models"] = models.standard()
+        numbers["coder_bias"] = _coder_bias(showing.headline(test, numbers["models"]))
+    result = showing.gap(numbers, drawn.age, perceived=models.coders is not None)
+    if test:
+        result.figures["age-gap"] = Drawing(
+            f"The ages of women and of men, and the mean of each. {result.summary}",
+            partial(figures.age_gap, *_split(drawn.faces), test, drawn.age),
+        )
+        if numbers["models"]:
+            result.figures["age-gap-methods"] = Drawing(
+                "The gap by each method, with its 95% interval.",
+                partial(figures.gaps, showing.method_points(numbers), drawn.age),
+            )
+    return result
+
+
+def _over_categories(published: pd.DataFrame) -> Numbers:
+    table = _tests_by_group(published)
+    female, male = table["mean_female"].to_numpy(), table["mean_male"].to_numpy()
+    both = ~np.isnan(female + male)
+    return {
+        "category_means": means.welch(female[~np.isnan(female)], male[~np.isnan(male)]),
+        "paired": means.paired(female[both], male[both]),
+    }
+
+
+def _coder_bias(test: Welch | Model) -> CoderBias | None:
+    if test.gap is None or test.interval is None:
+        return None
+    low, high = test.interval
+    return CoderBias(abs(test.gap), max(low, -high, 0.0))
+
+
+def _tests_by_group(table: pd.DataFrame) -> pd.DataFrame:
+    group = table["group"].cat
+    tests = means.welch_by(
+        group.codes.to_numpy(np.int64),
+        len(group.categories),
+        table["male"].to_numpy(),
+        table["age"].to_numpy(),
     )
-    return table
+    tests.insert(0, "group", group.categories)
+    tests.insert(3, "share_female", tests["n_female"] / (tests["n_female"] + tests["n_male"]))
+    return tests[tests["share_female"].notna()]
 
 
-def _ages(table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    female, male = (table["age"][table["leader"] == one].to_numpy(float) for one in (FEMALE, MALE))
-    return female, male
+def _add_groups(result: Result, drawn: Sample, models: Models, settings: AgeGapSettings) -> None:
+    data = drawn.data
+    category = data.require("category") if models.category else None
+    asked = list(map(data.named, settings.by))
+    for column in dict.fromkeys([*filter(None, [category]), *asked]):
+        data.step(f"The gap by {column}")
+        groups = (column == category and drawn.categories) or cells.groups(data, column)
+        members = faces.binary(drawn.answers.by_group(groups))
+        table = _tests_by_group(members)
+        if category and column != category and len(table) <= FEW_GROUPS:
+            table = _with_models(table, members, models)
+        name = names.from_text(f"age gap by {column}")
+        result.tables[name] = table
+        result.shown.append(showing.by_group(table, column))
+        if len(table) <= showing.LISTED:
+            result.numbers.setdefault("by", {})[column] = table
+        if column == category and (table["gap"].notna().sum() > showing.SHOWN):
+            result.figures[name] = Drawing(
+                "Each category’s mean for women against that for men.",
+                partial(figures.categories, table, drawn.age),
+            )
+        elif table["gap"].notna().any():
+            result.figures[name] = Drawing(
+                f"The gap by {column}, with Welch’s 95% interval.",
+                partial(figures.gaps, showing.group_points(table), drawn.age),
+            )
 
 
-def _summary(
-    test: Welch | None, female: np.ndarray, male: np.ndarray, age: Ratings, unit: str
+def _with_models(table: pd.DataFrame, members: pd.DataFrame, models: Models) -> pd.DataFrame:
+    fits = [models.over_faces(members[members["group"] == g], within=True) for g in table["group"]]
+    bounds = np.array([one.interval or (np.nan, np.nan) for one in fits]).reshape(-1, 2)
+    return table.assign(
+        within_gap=np.array([one.gap for one in fits], dtype=float),
+        within_low=bounds[:, 0],
+        within_high=bounds[:, 1],
+    )
+
+
+def _young_only(drawn: Sample, models: Models) -> Result:
+    result = Result("", {"unit": "share young", "women": _women(drawn.faces)})
+    result.summary = _compare_shares(result, drawn.faces, drawn.faces["age"], models, "young")
+    return result
+
+
+def _add_young(result: Result, drawn: Sample, models: Models, settings: AgeGapSettings) -> None:
+    if (below := settings.young_below) is not None:
+        words = f"below {'bin ' if drawn.age.in_bins else ''}{below:g}"
+        _compare_shares(result, drawn.faces, drawn.faces["age"] < below, models, words)
+    elif column := drawn.data.column(YOUNG):
+        votes = replace(drawn.answers, ages=sample.young_or_old(drawn.data, column).values)
+        table = faces.binary(votes.combine(np.arange(len(votes.ages))))
+        _compare_shares(result, table, table["age"], models, "young")
+
+
+def _compare_shares(
+    result: Result, table: pd.DataFrame, votes: pd.Series, models: Models, words: str
 ) -> str:
-    if test is None:
-        if min(len(female), len(male)) >= 2:
-            return "Age does not vary among the women or among the men, so no gap can be tested."
-        return (
-            "A gap needs at least two faces of each gender, and there are "
-            f"{count(len(female), 'woman', 'women')} and {count(len(male), 'man', 'men')}."
-        )
-    verb = "look" if age.bin_words else "are"
-    p = p_value(test.p)
-    evidence = f"Welch t = {decimal(test.t, 2)}, p {p if p.startswith('<') else '= ' + p}"
-    size = f"{decimal(abs(test.gap), 2)} {unit} {'younger' if test.gap >= 0 else 'older'}"
-    if test.p < 0.05:
-        return f"Women {verb} {size} than men, on average ({evidence})."
-    return f"There is no clear gap: women {verb} {size} than men, which may be chance ({evidence})."
-
-
-def _table(tests: dict[str, Welch | None]) -> Shown:
-    columns = ["Method", "Women", "Men", "Mean, women", "Mean, men", "Gap", "95% interval"]
-    rows = [
-        [
-            METHODS[name],
-            f"{test.n_female:,}",
-            f"{test.n_male:,}",
-            decimal(test.mean_female),
-            decimal(test.mean_male),
-            decimal(test.gap),
-            interval(test.interval),
-            decimal(test.t, 2),
-            decimal(test.df, 1),
-            p_value(test.p),
-        ]
-        for name, test in tests.items()
-        if test
-    ]
-    return Shown([*columns, "t", "df", "p"], rows)
+    """`votes` is the share of each face's labels that say young. Returns the finding."""
+    decided = votes.notna() & (votes != 0.5)
+    if undecided := int((~decided).sum()):
+        result.notes.append(f"Faces with no majority on young or old, left out: {undecided:,}.")
+    table = table.assign(young=votes > 0.5)[decided]
+    published, plain = (means.two_shares(*_split(table, YOUNG), yates=y) for y in (True, False))
+    if published is None or plain is None:
+        result.notes.append(sentence := showing.no_shares(_women(table), words))
+        return sentence
+    # Old is the outcome, so that men minus women is the excess of young among women.
+    old = table.assign(age=1.0 - table[YOUNG])
+    clustered = models.over_faces(old, within=False) if models.clusters else None
+    result.numbers[YOUNG] = {
+        "as_published": published,
+        "recommended": asdict(plain) | {"clustered": clustered},
+    }
+    result.shown.append(showing.shares(published, plain, clustered, words))
+    sentence = showing.shares_summary(plain, clustered, words)
+    result.figures["age-gap-young"] = Drawing(
+        sentence, partial(figures.shares, *_split(table, YOUNG), words)
+    )
+    return sentence

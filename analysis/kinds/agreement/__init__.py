@@ -1,16 +1,13 @@
-from typing import Literal
-
 from pydantic import Field
 
-from analysis.interface import LABELLING, Kind, Settings
-from analysis.roles import LABEL_ROLES
+from analysis.interface import LABELLING, Column, Kind
+from analysis.roles import LABEL_ROLES, ScaleSettings
 
 
-class AgreementSettings(Settings):
-    level: Literal["nominal", "ordinal", "interval", "ratio"] | None = Field(
-        default=None, description="Alpha's level of measurement."
+class AgreementSettings(ScaleSettings):
+    by: list[Column] = Field(
+        default=[], description="Also measure within each value of these, as within each category."
     )
-    categories: list[str] = Field(default=[], description="The label's whole scale, in order.")
 
 
 KIND = Kind(

@@ -1,156 +1,145 @@
-"""How well coders agreed: Krippendorff's alpha and Gwet's AC1, from long or wide tables."""
+"""How well coders agreed, from a table with a row an answer or a column a coder."""
 
-import re
-from dataclasses import replace
-from typing import Any, get_args
+from dataclasses import dataclass, replace
+from functools import partial
 
+import numpy as np
 import pandas as pd
 
-from analysis import labels, ratings
+from analysis import cells, labels, ratings
 from analysis.data import Data
-from analysis.kinds.agreement import AgreementSettings
+from analysis.figures import agreement as figures
+from analysis.kinds.agreement import AgreementSettings, measuring, showing
+from analysis.kinds.agreement.measuring import Design, Numbers
+from analysis.labels import from_study, pack_arguments
 from analysis.ratings import Ratings
-from analysis.results import Result, Shown, decimal, interval
-from analysis.stats import agreement
-from analysis.stats.agreement import Level
-from foundation.errors import UserError
+from analysis.results import Drawing, Result, TooLittleData
+from annotation.scheme import NON_BINARY
+from foundation import names
 from foundation.tables import values
-from foundation.tables.reading import column_key
 
-CODER_COLUMN = re.compile(r"(rater|coder|judge|annotator|observer|worker)\w+|[rcw]\d+")
-MAX_CELLS = 200_000_000
-"""Alpha takes memory in proportion to units x categories x categories."""
+__all__ = ["from_study", "pack_arguments", "run"]
 
-from_study = labels.from_study
+
+@dataclass(frozen=True)
+class Question:
+    """One question, measured on three sets of answers."""
+
+    answers: Ratings
+    counted: Numbers | None
+    as_published: Numbers | None
+    with_replaced: Numbers | None
 
 
 def run(data: Data, settings: AgreementSettings) -> Result:
-    labels.keep_what_counts(data)
-    if not ratings.has_any(data):
-        _make_long(data)
-    if (units := labels.units(data)) is None:
+    labels.make_long(data, settings)
+    labels.keep_what_counts(data, settings, replaced=True)
+    asked = ratings.all_in(data, settings)
+    if (units := labels.units(data, settings)) is None:
         raise data.missing("unit")
-    questions = [_as_asked(question, settings) for question in ratings.all_in(data)]
-    measured = {}
-    for question in questions:
-        answered = question.answers.notna().to_numpy()
-        if blank := int((~answered).sum()):
-            data.dropped[f"no answer for {question.key}"] += blank
-        if numbers := _measure(units[answered], question.answers[answered], question):
-            measured[question.key] = numbers
-    if not measured:
-        sentence = "Nothing has labels from two coders, so agreement cannot be measured."
-        return Result(sentence, {"questions": {}})
+    design, counted = Design(units, labels.coders(data)), ~labels.were_replaced(data)
+    binary = counted & ~asked[0].gave(NON_BINARY) if asked[0].key == "gender" else counted
+    for answers in asked:
+        data.dropped[f"no answer for {answers.key}"] += int((counted & (answers.codes < 0)).sum())
+    questions = [_measured(design, answers, counted, binary) for answers in asked]
+    if has_face := _has_face(data):
+        every = measuring.overall(design, has_face)
+        questions.append(Question(has_face, None, None, every))
+    if not (measured := [one for one in questions if one.counted]):
+        raise TooLittleData("Nothing has labels from two coders, so agreement cannot be measured.")
 
-    titles = {question.key: question.title for question in questions}
-    result = Result(_summary(measured, titles), {"questions": measured}, [_table(measured, titles)])
-    if any(numbers["alpha"] is None for numbers in measured.values()):
-        result.notes.append("Alpha is undefined where every answer is the same.")
-    if measured.get("label", {}).get("alpha_ordinal") is not None:
-        levels = (level for level in get_args(Level) if f"alpha_{level}" in measured["label"])
-        rows = [[level, decimal(measured["label"][f"alpha_{level}"])] for level in levels]
-        result.shown.append(Shown(["Level", "Alpha"], rows))
+    result = showing.result(
+        [(one.answers, one.counted) for one in measured if one.counted],
+        [(one.answers, one.as_published, one.with_replaced) for one in questions],
+        replaced=int((~counted).sum()),
+    )
+    kept = [one.answers for one in measured]
+    spreads = _by_groups(result, data, design, kept, settings)
+    if design.coders is not None:
+        spreads["coder"] = _by_coder(result, data, design.coders, units, kept, settings)
+    _draw(result, kept, spreads)
     return result
 
 
-def _make_long(data: Data) -> None:
-    """A wide table has a row a unit and a column a coder."""
-    if (units := labels.units(data)) is None:
-        raise data.missing("unit")
-    named = {data.column(role) for role in data.roles}
-    others = [column for column in data.frame.columns if column not in named]
-    numbered = [column for column in others if CODER_COLUMN.fullmatch(column_key(column))]
-    coders = numbered if len(numbered) >= 2 else others
-    if len(coders) < 2 or data.column("coder"):
-        raise data.missing("label")
-    if (repeated := units.duplicated()).any():
-        raise UserError(
-            f"{data.where(repeated)}: this unit has a row already. If the table has a row an "
-            "answer, name its columns with --column coder=NAME --column label=NAME"
-        )
-    data.notes.append(f"Read as a column a coder: {', '.join(coders)}.")
-    data.frame = pd.concat(
-        pd.DataFrame({"unit": units.astype(str), "label": data.frame[coder]}) for coder in coders
-    )
-    data.chosen = {}
+def _measured(
+    design: Design, answers: Ratings, counted: np.ndarray, binary: np.ndarray
+) -> Question:
+    kept = answers.within(counted)
+    found = published = every = measuring.overall(design, kept)
+    if (binary != counted).any():
+        two = replace(answers, offered=[one for one in answers.offered if one != NON_BINARY])
+        published = measuring.overall(design, two.within(binary))
+    if (answers.codes[~counted] >= 0).any():
+        every = measuring.overall(design, answers)
+    return Question(kept, found, published, every)
 
 
-def _as_asked(question: Ratings, settings: AgreementSettings) -> Ratings:
-    numeric = pd.api.types.is_float_dtype(question.answers)
-    if settings.categories and question.key == "label":
-        try:
-            parse = values.number if numeric else ratings.word
-            scale: list[Any] = list(dict.fromkeys(map(parse, settings.categories)))
-        except ValueError as error:
-            raise UserError(f"--categories: {error}.") from None
-        if absent := [category for category in question.categories if category not in scale]:
-            raise UserError(f"The answer '{absent[0]}' is not among --categories.")
-        question = replace(question, categories=sorted(scale) if numeric else scale)
-    if settings.level and question.key != "gender":
-        ordered = settings.level == "ordinal" and settings.categories
-        if settings.level != "nominal" and not numeric and not ordered:
-            raise UserError(
-                f"The level {settings.level} needs numbers. "
-                "For ordered words, give --level ordinal and list them with --categories."
-            )
-        if settings.level == "ratio" and any(category < 0 for category in question.categories):
-            raise UserError("The level ratio needs numbers that are not negative.")
-        question = replace(question, level=settings.level)
-    return question
-
-
-def _measure(units: pd.Series, answers: pd.Series, question: Ratings) -> dict[str, Any] | None:
-    categories = question.categories
-    if not units.duplicated().any():
+def _has_face(data: Data) -> Ratings | None:
+    """Every counted label says yes, so this is a question only with the replaced answers."""
+    if not (column := data.column("has_face")):
         return None
-    if units.nunique() * len(categories) ** 2 > MAX_CELLS:
-        raise UserError(
-            f"{question.title} has {len(categories):,} different answers, too many to compare. "
-            "Round them, or put them in bins."
+    codes, found = cells.coded(data, column, lambda cell: "yes" if values.yes_or_no(cell) else "no")
+    return Ratings("has_face", "Human face or not", codes, found) if len(found) > 1 else None
+
+
+def _by_groups(
+    result: Result, data: Data, design: Design, asked: list[Ratings], settings: AgreementSettings
+) -> dict[str, pd.DataFrame]:
+    category = data.column("category")
+    tables = {}
+    for column in dict.fromkeys([*filter(None, [category]), *map(data.named, settings.by)]):
+        data.step(f"Agreement by {column}")
+        groups = cells.groups(data, column, None if column == category else cells.BLANK)
+        table = _stacked({one.key: measuring.by_group(design, one, groups) for one in asked})
+        if len(table):
+            tables[column] = table
+            result.tables[names.from_text(f"agreement by {column}")] = table
+            result.shown += showing.by_group(table, column, asked)
+    result.numbers["by"] = {name: one for name, one in tables.items() if len(one) <= showing.LISTED}
+    return {"category": tables[category]} if category in tables else {}
+
+
+def _by_coder(
+    result: Result,
+    data: Data,
+    coders: np.ndarray,
+    units: np.ndarray,
+    asked: list[Ratings],
+    settings: AgreementSettings,
+) -> pd.DataFrame:
+    named = labels.names(data, "coder", coders, settings).astype(str).agg(" ".join, axis=1)
+    table = _stacked(
+        {
+            one.key: measuring.by_coder(units, coders, one).rename(named).reset_index(names="coder")
+            for one in asked
+        }
+    )
+    result.tables["agreement-by-coder"] = table
+    result.shown += showing.by_coder(table, asked)
+    if len(table) <= showing.LISTED:
+        result.numbers["by_coder"] = table
+    return table
+
+
+def _stacked(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat(tables, names=["question"]).reset_index(level=0).reset_index(drop=True)
+
+
+def _draw(result: Result, asked: list[Ratings], spreads: dict[str, pd.DataFrame]) -> None:
+    measured = result.numbers["questions"]
+    coefficients = {one.title: showing.coefficients(measured[one.key]) for one in asked}
+    result.figures["agreement"] = Drawing(
+        f"Each coefficient of agreement, with its 95% interval. {result.summary}",
+        partial(figures.coefficients, coefficients),
+    )
+    if small := [one for one in asked if "confusion" in measured[one.key]]:
+        result.figures["agreement-confusion"] = Drawing(
+            "When one coder gave the row’s answer, what another said of the same unit.",
+            partial(figures.confusion, [(one, measured[one.key]["confusion"]) for one in small]),
         )
-    counts = agreement.value_counts(units, answers, categories)
-    levels: list[Level] = ["nominal", question.level]
-    if pd.api.types.is_float_dtype(answers):
-        levels += ["ordinal", "interval"]
-        if min(categories) >= 0:
-            levels.append("ratio")
-    alphas = {level: agreement.alpha(counts, categories, level) for level in dict.fromkeys(levels)}
-    ac1 = agreement.gwet_ac1(counts)
-    return {
-        "level": question.level,
-        "categories": categories,
-        "units": len(agreement.pairable(counts)),
-        "ratings": int(agreement.pairable(counts).sum()),
-        "alpha": alphas[question.level],
-        **{f"alpha_{level}": value for level, value in alphas.items()},
-        "ac1": ac1 and ac1.value,
-        "ac1_se": ac1 and ac1.se,
-        "ac1_interval": ac1 and ac1.interval,
-        "percent_agreement": agreement.percent_agreement(counts),
-    }
-
-
-def _summary(measured: dict[str, dict[str, Any]], titles: dict[str, str]) -> str:
-    parts = [
-        f"{decimal(numbers['alpha'], 2)} for {titles[key].lower()} ({numbers['level']})"
-        for key, numbers in measured.items()
-    ]
-    return f"Krippendorff’s alpha is {' and '.join(parts)}; 1 is full agreement and 0 is chance."
-
-
-def _table(measured: dict[str, dict[str, Any]], titles: dict[str, str]) -> Shown:
-    columns = ["Question", "Level", "Alpha", "Gwet’s AC1", "AC1, 95% interval", "Pairs agreeing"]
-    rows = [
-        [
-            titles[key],
-            numbers["level"],
-            decimal(numbers["alpha"]),
-            decimal(numbers["ac1"]),
-            interval(numbers["ac1_interval"]),
-            f"{numbers['percent_agreement']:.1%}",
-            f"{numbers['units']:,}",
-            f"{numbers['ratings']:,}",
-        ]
-        for key, numbers in measured.items()
-    ]
-    return Shown([*columns, "Units", "Labels"], rows)
+    enough = {by: one for by, one in spreads.items() if len(one) >= figures.FEWEST * len(asked)}
+    if enough:
+        result.figures["agreement-spread"] = Drawing(
+            f"How the share of answers that agree varies by {' and by '.join(enough)}.",
+            partial(figures.spread, enough, {one.key: one.title for one in asked}),
+        )

@@ -1,11 +1,33 @@
-from analysis.interface import LABELLING, Kind
-from analysis.roles import LABEL_ROLES
+from pydantic import Field
+
+from analysis.interface import LABELLING, Kind, Role, Source
+from analysis.roles import LABEL_ROLES, ScaleSettings
+
+TRUTH_ROLES = {
+    "truth": Role("the known answer", ["truth", "gold", "true_label", "ground_truth"]),
+    "true_gender": Role("the known gender", ["true_gender"]),
+    "true_age": Role("the known age in years", ["true_age"]),
+    "true_age_bin": Role("the known age, as a bin", ["true_age_bin"]),
+}
+
+
+class ConsensusSettings(ScaleSettings):
+    truth: Source | None = Field(
+        default=None,
+        description="Known answers: a row a face or file, with its truth, gender or age.",
+    )
+    dawid_skene: bool = Field(
+        default=True, title="Dawid-Skene", description="Also weigh coders by their skill."
+    )
+
 
 KIND = Kind(
     title="Consensus",
-    purpose="Each face's majority perceived gender and mean perceived age.",
-    roles=LABEL_ROLES,
+    purpose="Each face's perceived gender and age, from all its labels.",
+    roles=LABEL_ROLES | TRUTH_ROLES,
+    settings=ConsensusSettings,
     studies={LABELLING: "labels"},
     automatic=[LABELLING],
+    mixed_files=True,
     order=20,
 )

@@ -1,100 +1,184 @@
-"""Each face's majority gender and mean age, and how the faces divide."""
+"""Each unit's answer from all its labels, and how near that comes to a known truth."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from analysis import faces, labels, ratings
+from analysis import labels, ratings
 from analysis.data import Data
-from analysis.interface import Settings
-from analysis.ratings import Ratings
-from analysis.results import Result, Shown, decimal
+from analysis.figures import consensus as figures
+from analysis.kinds.consensus import ConsensusSettings, showing, truth
+from analysis.kinds.consensus.combining import Combined, combine
+from analysis.labels import from_study, pack_arguments
+from analysis.results import Drawing, Result, TooLittleData
+from analysis.roles import MAX_BINS
+from analysis.stats import voting
 from annotation.consensus import TIE
-from foundation.tables.writing import Table
-from foundation.wording import count
+from annotation.scheme import NON_BINARY
 
-AGES = ("age", "age_bin")
+__all__ = ["from_study", "pack_arguments", "run"]
 
-from_study = labels.from_study
+Numbers = dict[str, Any]
 
 
-def run(data: Data, settings: Settings) -> Result:
-    labels.keep_what_counts(data)
-    if not ratings.has_any(data):
-        raise data.missing("label", "gender", "age")
-    if labels.units(data) is None:
+def run(data: Data, settings: ConsensusSettings) -> Result:
+    truth.attach(data, settings)
+    labels.keep_what_counts(data, settings)
+    labels.keep_resolved(data)
+    asked = ratings.all_in(data, settings)
+    if (units := labels.units(data, settings)) is None:
         raise data.missing("unit")
-    numbers = faces.face_numbers(data)
-    if not len(numbers):
-        return Result("No face is resolved yet, so there is no consensus.", {"units": 0})
-    questions = ratings.all_in(data)
-    table = _row_a_face(data, numbers, questions)
-    result = Result("", {"units": len(table)})
-    age = next((question for question in questions if question.key in AGES), None)
-    noun = "unit" if questions[0].key == "label" else "face"
-    for question in questions:
-        if question is not age:
-            result.numbers[question.key] = groups = _groups(table, question.key, age)
-            result.shown.append(_table(question, groups, age, noun))
-            parts = [f"{group['units']:,} {name}" for name, group in groups.items() if name != TIE]
-            tied = f", and {groups[TIE]['units']:,} tied" if TIE in groups else ""
-            result.summary = (
-                f"By majority, the {question.title.lower()} of {count(len(table), noun)} is: "
-                f"{', '.join(parts) or 'none'}{tied}."
-            )
-    if age:
-        mean = result.numbers[f"mean_{age.key}"] = _mean(table[age.key])
-        result.summary = result.summary or (
-            f"Over {count(len(table), noun)}, the {_mean_title(age).lower()} is {decimal(mean, 2)}."
-        )
-    rows = table.astype(object).where(table.notna(), None).itertuples(index=False)
-    result.tables["consensus"] = Table(list(table.columns), rows)
+    if not len(units):
+        raise TooLittleData("No face is resolved yet, so there is no consensus.")
+    coders, questions = labels.coders(data), []
+    for one in asked:
+        data.step(f"Combining the answers: {one.title.lower()}")
+        data.dropped[f"no answer for {one.key}"] += int((one.codes < 0).sum())
+        if (one.codes >= 0).any():
+            questions.append(combine(one, units, coders, weigh=settings.dawid_skene))
+    if not questions:
+        raise TooLittleData("No row holds an answer, so there is no consensus.")
+
+    numbers = {
+        "units": int(units.max()) + 1,
+        "questions": {one.question.key: _described(one) for one in questions},
+        "as_published": _as_published(questions, units),
+        "recommended": {one.question.key: _recommended(one) for one in questions},
+        "truth": _against_truth(data, questions, units, settings),
+    }
+    if len(questions) == 2:
+        numbers["age_by_gender"] = _age_by_gender(*questions)
+    result = showing.result(numbers, [one.question for one in questions])
+    table = labels.names(data, "unit", units, settings).assign(labels=np.bincount(units))
+    result.tables["consensus"] = table.assign(
+        **{name: column for one in questions for name, column in one.columns().items()}
+    )
+    if coders is not None and any(one.model for one in questions):
+        _add_skills(result, labels.names(data, "coder", coders, settings), coders, questions)
+    _draw(result, questions)
     return result
 
 
-def _row_a_face(data: Data, numbers: np.ndarray, questions: list[Ratings]) -> pd.DataFrame:
-    names = [column for role in ("study", "unit", "image") if (column := data.column(role))]
-    table = data.frame[names].groupby(numbers).first()
-    table["labels"] = np.bincount(numbers)
-    for question in questions:
-        if question.key in AGES:
-            table[question.key] = faces.means(numbers, question.answers)
-        else:
-            outcome = faces.votes(numbers, question.answers)
-            leaders = outcome["leader"].map(lambda v: f"{v:.15g}" if isinstance(v, float) else v)
-            table[question.key] = leaders.astype(object).where(~outcome["tied"], TIE)
-            table[f"{question.key}_votes"] = outcome["votes"].astype("Int64")
-    return table
+def _counts(codes: np.ndarray, names: list[str]) -> dict[str, int]:
+    found = np.bincount(codes[codes >= 0], minlength=len(names))
+    return {name: int(n) for name, n in zip(names, found, strict=True) if n}
 
 
-def _groups(table: pd.DataFrame, key: str, age: Ratings | None) -> dict[str, dict[str, Any]]:
-    return {
-        str(name): {
-            "units": len(group),
-            "share": len(group) / len(table),
-            "unanimous": int((group[f"{key}_votes"] == group["labels"]).sum()),
-            **({f"mean_{age.key}": _mean(group[age.key])} if age else {}),
-        }
-        for name, group in table.groupby(key)
+def _described(one: Combined) -> Numbers:
+    votes, names = one.votes, one.question.names
+    numbers: Numbers = {
+        "level": one.question.level,
+        "units": int((votes.voters > 0).sum()),
+        "tied": int(votes.tied.sum()),
     }
+    if one.means is None or len(names) <= MAX_BINS:
+        numbers["majority"] = _counts(one.majority, [*names, TIE])
+        numbers["unanimous"] = _counts(votes.leader[votes.votes == votes.voters], names)
+    if one.means is not None and one.medians is not None:
+        modes = np.append(one.question.scale, np.nan)[votes.leader]
+        averaged = {"mean": one.means, "median": one.medians, "mode": modes}
+        numbers["average_of"] = {name: np.nanmean(found) for name, found in averaged.items()}
+    if one.model and one.weighed is not None:
+        numbers["dawid_skene"] = {
+            "answers": _counts(one.weighed, names),
+            "overrules_majority": int(((one.weighed != votes.leader) & ~votes.tied).sum()),
+            "median_skill": np.nanmedian(one.model.skill),
+            "iterations": one.model.iterations,
+            "converged": one.model.converged,
+        }
+    return numbers
 
 
-def _table(
-    question: Ratings, groups: dict[str, dict[str, Any]], age: Ratings | None, noun: str
-) -> Shown:
-    columns = [question.title, f"{noun.title()}s", "Share", "Unanimous"]
-    rows = [
-        [name, f"{group['units']:,}", f"{group['share']:.1%}", f"{group['unanimous']:,}"]
-        + ([decimal(group[f"mean_{age.key}"], 2)] if age else [])
-        for name, group in groups.items()
-    ]
-    return Shown(columns + ([_mean_title(age)] if age else []), rows)
+def _as_published(questions: list[Combined], units: np.ndarray) -> Numbers:
+    first, size = questions[0].question, len(questions[0].votes.leader)
+    binary = ~first.gave(NON_BINARY) if first.key == "gender" else np.ones(len(units), dtype=bool)
+    numbers: Numbers = {}
+    for one in questions:
+        answers, rows = one.question, binary & (one.question.codes >= 0)
+        if not rows.any():
+            continue
+        if one.means is None:
+            votes = voting.majority(units[rows], answers.codes[rows], (size, len(answers.names)))
+            numbers[answers.key] = _counts(votes.leader, answers.names)
+        else:
+            means = voting.means(units[rows], answers.values[rows], size)
+            numbers[answers.key] = {"mean": np.nanmean(means)}
+    return numbers
 
 
-def _mean_title(age: Ratings) -> str:
-    return "Mean age bin" if age.bin_words else "Mean age"
+def _recommended(one: Combined) -> Numbers:
+    if one.medians is None:
+        return _counts(one.majority, [*one.question.names, TIE])
+    return {"median": np.nanmean(one.medians)}
 
 
-def _mean(ages: pd.Series) -> float | None:
-    return float(ages.mean()) if ages.notna().any() else None
+def _age_by_gender(gender: Combined, age: Combined) -> dict[str, float]:
+    if age.means is None:
+        return {}
+    words = gender.columns()["gender"]
+    return pd.Series(age.means).groupby(words, observed=True).mean().to_dict()
+
+
+def _against_truth(
+    data: Data, questions: list[Combined], units: np.ndarray, settings: ConsensusSettings
+) -> dict[str, truth.Accuracy]:
+    only = len(questions) == 1
+    known = [truth.known(data, one.question, units, settings, only=only) for one in questions]
+    if all(one is None for one in known):
+        return {}
+    genders = _genders(data, questions[0], known[0], units, settings)
+    scores = {
+        one.question.key: score
+        for one, answers in zip(questions, known, strict=True)
+        if answers is not None and (score := truth.accuracy(one, units, answers, genders))
+    }
+    if not scores:
+        data.notes.append("No labelled unit has a known truth, so accuracy cannot be measured.")
+    return scores
+
+
+def _genders(
+    data: Data,
+    first: Combined,
+    known: np.ndarray | None,
+    units: np.ndarray,
+    settings: ConsensusSettings,
+) -> np.ndarray | None:
+    """Each unit's known gender if the truth gives it, or else the majority's."""
+    if first.question.key == "gender" and known is not None:
+        names = first.question.names
+        codes = np.where(known <= len(names), known - 1, -1).astype(int)
+        return np.array([*names, ""], dtype=object)[codes]
+    stated = ratings.gender(data, settings, "true_gender")
+    if (answers := stated or ratings.gender(data, settings)) is None:
+        return None
+    if not stated:
+        data.notes.append("The truth has no gender, so units are split by their perceived gender.")
+    genders = combine(answers, units, None, weigh=False).majority
+    return np.array([*answers.names, TIE, ""], dtype=object)[genders]
+
+
+def _add_skills(
+    result: Result, names: pd.DataFrame, coders: np.ndarray, questions: list[Combined]
+) -> None:
+    skills = {f"{one.question.key}_skill": one.model.skill for one in questions if one.model}
+    table = names.assign(labels=np.bincount(coders), **skills)
+    result.tables["coder-skills"] = table
+    titles = [one.question.title for one in questions if one.model]
+    result.shown.append(showing.skills(table, titles))
+
+
+def _draw(result: Result, questions: list[Combined]) -> None:
+    result.figures["consensus"] = Drawing(
+        f"How the units divide, and how skilled the coders seem. {result.summary}",
+        partial(figures.overview, questions),
+    )
+    if scores := result.numbers["truth"]:
+        asked = (one.question for one in questions)
+        known = [(one, scores[one.key]) for one in asked if one.key in scores]
+        result.figures["consensus-truth"] = Drawing(
+            "How near each way of combining labels comes to the truth, with 95% intervals.",
+            partial(figures.against_truth, known),
+        )

@@ -8,14 +8,15 @@ from analysis.stats.dawid_skene import dawid_skene
 from annotation.consensus import vote
 
 
-def test_votes_means_and_medians_equal_those_of_each_unit_alone():
+@pytest.mark.parametrize("width", [4, 1000])
+def test_votes_means_and_medians_equal_those_of_each_unit_alone(width):
     random = np.random.default_rng(0)
     units, answers = random.integers(0, 200, 600), random.integers(0, 4, 600)
     scale = np.array([1.0, 2.0, 4.0, 9.0])
 
-    votes = voting.majority(units, answers, (200, 4))
+    votes = voting.majority(units, answers, (200, width))
     means = voting.means(units, scale[answers], 200)
-    medians = voting.medians(voting.tally(units, answers, (200, 4)), scale)
+    medians = voting.medians(units, answers, scale, 200)
 
     assert votes.tied.any() and not votes.voters.all()
     for unit in range(200):

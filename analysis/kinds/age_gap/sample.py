@@ -1,0 +1,137 @@
+"""The labels and faces that an age gap rests on."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from analysis import cells, faces, labels, ratings, roles
+from analysis.data import Data
+from analysis.faces import Answers
+from analysis.interface import Source
+from analysis.kinds.age_gap import AgeGapSettings
+from analysis.ratings import Ratings
+from analysis.results import TooLittleData
+from annotation.scheme import NON_BINARY
+from foundation.errors import UserError
+from foundation.tables.reading import column_key
+from foundation.wording import count
+
+YOUNG = "young"
+
+
+@dataclass(frozen=True)
+class Sample:
+    data: Data
+    answers: Answers
+    age: Ratings
+    """With the key `young`, it is 1 for young and 0 for old."""
+    categories: cells.Groups | None
+    faces: pd.DataFrame
+    """Each face that a majority saw as female or as male, once."""
+    about_categories: list[str]
+    """The columns that came from the table of categories."""
+
+    def as_published(self) -> pd.DataFrame:
+        """A face once for each source, search and category; a tie to the answer met first."""
+        groups = cells.Groups(rows := np.arange(len(self.data.frame)), np.zeros_like(rows), [""])
+        if column := self.data.column("category"):
+            groups = cells.groups(self.data, column, blank="")
+        kept = ~self.answers.gender.gave(NON_BINARY)[groups.rows]
+        places = cells.codes_of(self.data, labels.columns_of(self.data, ["source", "variant"]))
+        groups = replace(groups, rows=groups.rows[kept], codes=groups.codes[kept])
+        return faces.binary(self.answers.by_group(groups, *places).assign(tied=False))
+
+
+def draw(data: Data, settings: AgeGapSettings) -> Sample:
+    data.offered = [*data.offered, "agreement"]
+    _join(data, settings.coder_table, "coder")
+    about_categories = _join(data, settings.category_table, "category")
+    labels.keep_what_counts(data, settings, every_place=True)
+    labels.keep_resolved(data)
+    gender, age = _usable(data, settings)
+    if not len(data.frame):
+        raise TooLittleData("No resolved face has both a gender and an age, so there is no gap.")
+    answers = Answers(faces.numbered(data, settings), gender, age.values)
+    every = answers.combine(np.arange(len(data.frame)))
+    kept = faces.binary(every)
+    tied = int(every["votes"][every["tied"]].sum())
+    data.dropped["the vote on gender is tied"] += tied
+    data.dropped["the face is neither female nor male"] += (
+        len(data.frame) - tied - int(kept["votes"].sum())
+    )
+    column = data.column("category")
+    categories = cells.groups(data, column, blank=None) if column else None
+    if categories and not categories.names:
+        categories = None
+    return Sample(data, answers, age, categories, kept, about_categories)
+
+
+def _usable(data: Data, settings: AgeGapSettings) -> tuple[Ratings, Ratings]:
+    """Drop the rows without both answers, and return the answers of the rest."""
+    gender, age = faces.gender_of(data, settings), _age(data, settings)
+    if settings.age_range is None:
+        advice = ", or keep a range of ages with, for example, --age-range 1 100"
+        ratings.refuse_impossible(data, age, advice)
+    low, high = settings.age_range or (-np.inf, np.inf)
+    usable, ages = np.ones(len(data.frame), dtype=bool), age.values
+    for reason, rows in {
+        "no gender": gender.codes < 0,
+        "no age": age.codes < 0,
+        "age outside the range": (ages < low) | (ages > high),
+    }.items():
+        data.dropped[reason] += int((usable & rows).sum())
+        usable &= ~rows
+    if not usable.all():
+        data.frame = data.frame[usable]
+    if age.key != YOUNG:
+        age = ratings.binned(age, settings.bin_edges)
+    return replace(gender, codes=gender.codes[usable]), replace(age, codes=age.codes[usable])
+
+
+def _age(data: Data, settings: AgeGapSettings) -> Ratings:
+    for column in labels.columns_of(data, ["age_bin", "age"]):
+        if any(cell.casefold() == YOUNG for cell in data.frame[column].unique()):
+            return young_or_old(data, column)
+    if age := ratings.age(data, settings):
+        return age
+    if named := data.column(YOUNG):
+        return young_or_old(data, named)
+    raise data.missing("age", "age_bin", YOUNG)
+
+
+def young_or_old(data: Data, column: str) -> Ratings:
+    return Ratings(YOUNG, "Young", *cells.coded(data, column, roles.young))
+
+
+def _join(data: Data, source: Source | None, role: str) -> list[str]:
+    """Add the columns of a table that has a row a coder or category, and return their names."""
+    if source is None:
+        return []
+    own, usual = data.require(role), data.roles[role]
+    key = replace(usual, usual_names=[own, *usual.usual_names, "word", "name"])
+    table = data.further(source, {role: key}, table="coders")
+    if (theirs := table.column(role)) is None:
+        raise UserError(f"{table.source} needs a column called {own}, as in the labels.")
+    bookkeeping = {theirs, *labels.columns_of(table, ["study", "pilot", "simulated"]), "study_hash"}
+    others = [column for column in table.frame.columns if column not in bookkeeping]
+    if "completion_code" in others:  # Our own export, of which only the demographics describe.
+        others = [column for column in others if column.startswith("coder_")]
+    added = {_joined_name(data, column, role): column for column in others}
+    if not added:
+        raise UserError(f"{table.source} has no column beside {theirs}.")
+    table.drop(table.frame[theirs] == "", "")
+    matched = cells.join(data, table, [(own, theirs)], added)
+    if absent := [name for name in data.frame[own][~matched].unique() if name]:
+        data.notes.append(
+            f"{table.source} has no row for {count(len(absent), 'value')} of {own}, "
+            f"such as '{absent[0]}'."
+        )
+    return list(added)
+
+
+def _joined_name(data: Data, column: str, role: str) -> str:
+    """A coder's `age` becomes `coder_age`, so that it cannot pass for a face's."""
+    usual = (name for one in data.roles.values() for name in one.usual_names)
+    clashes = role == "coder" or column_key(column) in map(column_key, [*usual, *data.frame])
+    return f"{role}_{column}" if clashes and not column_key(column).startswith(role) else column

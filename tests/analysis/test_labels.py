@@ -1,0 +1,113 @@
+import random
+
+import pytest
+
+from analysis import faces, kinds, labels, reports
+from analysis.data import from_files
+from analysis.roles import LABEL_ROLES
+from annotation import columns
+from corpus.models import Place
+from crowd import exports
+from crowd.designs import Step
+from foundation.tables import writing
+from foundation.tables.values import text_of
+from tests.support.label_tables import numbers, saved
+from tests.support.labelling import NO_FACE, WOMAN, Coder, make_collection, make_study
+
+KINDS = ["agreement", "consensus", "age-gap"]
+
+
+@pytest.fixture
+def study(db):
+    """With ties, replaced answers, a failed coder, open faces and a face in two categories."""
+    collection = make_collection(24, categories=("nurse", "pilot", "cook", ""))
+    for image in collection.images.all()[:5]:
+        Place.objects.create(image=image, source="again", file=f"{image.pk}.jpg", category="Cook")
+    study = make_study(collection=collection, labelling={"labels_per_face": 2, "quota": 9})
+    chance = random.Random(0)
+
+    def answers(face):
+        gender = chance.choices([["female", "male"][face % 2], "male", "non-binary"], [8, 2, 1])
+        label = {**WOMAN, "gender": gender[0], "age_bin": str(chance.randint(2, 5) + face % 2)}
+        return NO_FACE if chance.random() < 0.1 else label
+
+    for number in range(7):
+        coder = Coder(study, demographics={"gender": ["Female", "Male"][number % 2]})
+        assert coder.desk.step == Step.WORK
+        coder.work(answers, passes=number != 1)
+    return study
+
+
+def exported(study, table, folder):
+    writing.save(exports.table(study, table), path := folder / f"{table}.csv")
+    return path
+
+
+def test_a_study_and_its_exported_labels_give_the_same_numbers(study, tmp_path):
+    path, scales = exported(study, "labels", tmp_path), labels.pack_arguments(study)
+    found = {kind: numbers(kind, study) for kind in KINDS}
+
+    for kind in KINDS:
+        assert numbers(kind, path, **scales) == {**found[kind], "source": "labels.csv"}
+    assert found["agreement"]["replaced"] > 0
+    assert found["age-gap"]["as_published"] != found["age-gap"]["recommended"]
+    assert {"status failed_check", "the vote on gender is tied"} <= set(found["age-gap"]["dropped"])
+
+    asked = {"controls": ["demographics", "image_features"], "by": ["coder_gender"]}
+    joined = numbers("age-gap", path, coder_table=exported(study, "coders", tmp_path), **asked)
+    stored = numbers("age-gap", study, **asked)
+    assert (joined["controls"], joined["by"]) == (stored["controls"], stored["by"])
+    assert [one["group"] for one in stored["by"]["coder_gender"]] == ["Female", "Male"]
+
+
+def test_the_columns_hold_what_the_exports_hold(study):
+    export = exports.table(study, "labels")
+    rows = [dict(zip(export.columns, map(text_of, row), strict=True)) for row in export.rows]
+
+    frame = columns.labels(study)
+
+    common = [name for name in frame if not name.startswith("coder_")]
+    assert frame[common].to_dict("records") == [{key: row[key] for key in common} for row in rows]
+
+    table = kinds.named("consensus")
+    ours = reports.analyse(table, study).result.tables["consensus"]
+    export = exports.table(study, "consensus")
+    theirs = (dict(zip(export.columns, row, strict=True)) for row in export.rows)
+    assert ours[["face", "gender", "age_bin"]].to_numpy().tolist() == [
+        [str(row["face"]), row["gender"], row["age_bin"]]
+        for row in theirs
+        if row["status"] == "resolved"
+    ]
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize("draft", [True, False])
+def test_a_study_with_no_labels_gives_sentences(draft):
+    study = make_study(draft=draft)
+
+    summaries = [numbers(kind, study)["summary"] for kind in KINDS]
+
+    assert [summary.split(",")[0] for summary in summaries] == [
+        "Nothing has labels from two coders",
+        "No face is resolved yet",
+        "No resolved face has both a gender and an age",
+    ]
+
+
+def test_a_face_is_in_each_of_its_categories_and_searches(tmp_path):
+    table = """face,coder,category,searchDEMO,gender,age_bin
+1,a,nurse|Cook,None,f,3
+1,b,nurse|Cook,None,f,4
+2,a,cook,Male,m,5
+3,a,,None,m,5
+"""
+    data = from_files([saved(tmp_path, table)], LABEL_ROLES)
+
+    found = faces.by_category(data)[["category", "variant", "gender", "age", "votes", "male_votes"]]
+
+    assert found.to_numpy().tolist() == [
+        ["nurse", "", "female", 3.5, 2, 0],
+        ["Cook", "", "female", 3.5, 2, 0],
+        ["Cook", "male", "male", 5, 1, 1],
+    ]
+    assert +data.dropped == {"no category": 1}

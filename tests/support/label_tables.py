@@ -1,0 +1,51 @@
+"""Simulated tables of labels, and a short way to analyse them."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from analysis import kinds, reports
+
+
+def report(kind, *sources, columns=None, **settings):
+    found = kinds.named(kind)
+    source = sources[0] if hasattr(sources[0], "document") else list(sources)
+    return reports.analyse(found, source, found.settings(**settings), columns)
+
+
+def numbers(kind, *sources, **options):
+    """What `--json` prints, after a check that the text shows no bare NaN."""
+    result = report(kind, *sources, **options)
+    assert not re.search(r"\b(nan|inf)\b", result.as_text(), re.IGNORECASE)
+    return result.as_json()
+
+
+def saved(folder, table, name="labels.csv"):
+    path = folder / name
+    path.write_text(table if isinstance(table, str) else table.to_csv(index=False))
+    return path
+
+
+def simulated_labels(faces=600, categories=30, coders=25, seed=0):
+    """Three labels a face. Men look half a bin older within a category, and fill the older ones."""
+    random = np.random.default_rng(seed)
+    seniority = random.normal(0, 0.6, categories)
+    category = random.integers(0, categories, faces)
+    male = random.random(faces) < 1 / (1 + np.exp(-2 * seniority[category]))
+    age = 3.8 + seniority[category] + 0.5 * male + random.normal(0, 0.5, faces)
+    face = np.repeat(np.arange(faces), 3)
+    coder = random.random((faces, coders)).argsort(axis=1)[:, :3].ravel()
+    seen = age[face] + random.normal(0, 0.3, coders)[coder] + random.normal(0, 0.5, len(face))
+    return pd.DataFrame(
+        {
+            "face": face,
+            "coder": [f"c{one}" for one in coder],
+            "gender": np.where(male[face] ^ (random.random(len(face)) < 0.05), "male", "female"),
+            "age_bin": seen.round().clip(1, 7).astype(int),
+            "category": [f"job {one}" for one in category[face]],
+            "source": np.array(["Google", "Wikipedia"])[face % 2],
+            "face_size": random.integers(40, 300, faces)[face],
+            "coder_gender": np.array(["Female", "Male", "Non-binary"])[coder % 3],
+        }
+    )
