@@ -2,12 +2,16 @@
 
 import pickle
 import re
+import subprocess
+import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from enum import Enum
 from itertools import islice
+from pathlib import Path
+from types import NoneType
 from typing import IO, TYPE_CHECKING, Any
 
 from foundation.errors import UserError
@@ -16,6 +20,8 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 ROWS_A_BATCH = 20_000
+ROWS_IN_THIS_PROCESS = 5_000
+PLAIN_TYPES = {NoneType, bool, int, float, str, datetime}
 SHEET_ROWS = 1_048_575
 CELL_LENGTH = 32_767
 SHEET_DIGITS = 15
@@ -28,51 +34,98 @@ Rows = Iterable[Sequence[Any]]
 
 
 @dataclass
-class _Spool:
+class Spool:
     """A table set aside on the disk, since a column's type is known only after its last row."""
 
-    file: IO[bytes]
-    types: list[set[type]]
+    path: Path
+    columns: list[str]
+    types: list[type]
     batches: int = 0
     rows: int = 0
 
     def __iter__(self) -> Iterator[list[tuple[Any, ...]]]:
         """Batches, each as its columns."""
-        self.file.seek(0)
-        return (pickle.load(self.file) for _ in range(self.batches))
+        with self.path.open("rb") as file:
+            yield from (pickle.load(file) for _ in range(self.batches))
 
 
-@contextmanager
-def _spooled(columns: Sequence[str], rows: Rows) -> Iterator[_Spool]:
-    with tempfile.TemporaryFile() as file:
-        spool, stream = _Spool(file, [set() for _ in columns]), iter(rows)
+def write(ending: str, columns: Sequence[str], rows: Rows, file: IO[bytes]) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        spool = _spool(Path(folder) / "rows", columns, _within_limits(ending, rows))
+        if spool.rows <= ROWS_IN_THIS_PROCESS:
+            WRITERS[ending](spool, file)
+            return
+        # In a web server, this much work would hold up coders, and its memory would stay taken.
+        file.flush()
+        script = f"import {__name__} as typed; typed.write_for_parent()"
+        root = Path(__file__).resolve().parents[2]
+        job = pickle.dumps((ending, spool))
+        child = subprocess.run(
+            [sys.executable, "-c", script], input=job, stdout=file, stderr=subprocess.PIPE, cwd=root
+        )
+        if child.returncode:
+            cause = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+            raise UserError(
+                f"The {ending} file could not be written ({cause or 'perhaps memory ran out'}). "
+                "CSV needs the least."
+            )
+
+
+def write_for_parent() -> None:
+    ending, spool = pickle.load(sys.stdin.buffer)
+    WRITERS[ending](spool, sys.stdout.buffer)
+
+
+def _within_limits(ending: str, rows: Rows) -> Rows:
+    if ending != ".xlsx":
+        yield from rows
+        return
+    for number, row in enumerate(rows, 1):
+        if number > SHEET_ROWS:
+            raise UserError(
+                f"The table has more than {SHEET_ROWS:,} rows, which is all that an Excel sheet "
+                "holds. Choose CSV or Parquet."
+            )
+        if any(isinstance(cell, str) and len(cell) > CELL_LENGTH for cell in row):
+            raise UserError(
+                f"Row {number:,} has a cell of more than the {CELL_LENGTH:,} characters that Excel "
+                "holds. Choose CSV or Parquet."
+            )
+        yield row
+
+
+def _spool(path: Path, columns: Sequence[str], rows: Rows) -> Spool:
+    spool, stream = Spool(path, list(columns), []), iter(rows)
+    found: list[set[type]] = [set() for _ in columns]
+    with path.open("wb") as file:
         while batch := list(islice(stream, ROWS_A_BATCH)):
             by_column = list(zip(*batch, strict=True))
-            for types, cells in zip(spool.types, by_column, strict=True):
-                types.update(map(type, cells))
+            for at, cells in enumerate(by_column):
+                found[at].update(map(type, cells))
+                if not found[at] <= PLAIN_TYPES:
+                    by_column[at] = tuple(map(_plain, cells))
             pickle.dump(by_column, file)
             spool.batches, spool.rows = spool.batches + 1, spool.rows + len(batch)
-        yield spool
+    spool.types = [_common_type(types - {NoneType}) for types in found]
+    return spool
 
 
-def _arrow_type(found: set[type]) -> "pa.DataType":
-    import pyarrow as pa
-
-    found = found - {type(None)}
-    candidates: list[tuple[Any, pa.DataType]] = [
-        (bool, pa.bool_()),
-        (int, pa.int64()),
-        (int | float, pa.float64()),
-        (datetime, pa.timestamp("us", "UTC")),
-    ]
-    if found and (bool not in found or len(found) == 1):
-        for python_type, arrow_type in candidates:
-            if all(issubclass(one, python_type) for one in found):
-                return arrow_type
-    return pa.string()
+def _plain(cell: Any) -> Any:
+    """An enumeration's member as its value, which another process reads without its class."""
+    if isinstance(cell, Enum):
+        return cell.value
+    return cell if type(cell) in PLAIN_TYPES or isinstance(cell, float) else str(cell)
 
 
-def _arrow(columns: Sequence[str], spool: _Spool) -> "pa.RecordBatchReader":
+def _common_type(found: set[type]) -> type:
+    if found in ({bool}, {datetime}):
+        return found.pop()
+    if found and bool not in found and all(issubclass(one, int | float) for one in found):
+        return int if all(issubclass(one, int) for one in found) else float
+    return str
+
+
+def _arrow(spool: Spool) -> "pa.RecordBatchReader":
     import pyarrow as pa
 
     def array(cells: Sequence[Any], arrow_type: pa.DataType) -> pa.Array:
@@ -80,28 +133,28 @@ def _arrow(columns: Sequence[str], spool: _Spool) -> "pa.RecordBatchReader":
             cells = [None if cell is None else str(cell) for cell in cells]
         return pa.array(cells, arrow_type, from_pandas=True)
 
-    schema = pa.schema(zip(columns, map(_arrow_type, spool.types), strict=True))
+    types = {bool: pa.bool_(), int: pa.int64(), float: pa.float64(), str: pa.string()}
+    types[datetime] = pa.timestamp("us", "UTC")
+    schema = pa.schema(zip(spool.columns, map(types.get, spool.types), strict=True))
     batches = (pa.record_batch(list(map(array, one, schema.types)), schema) for one in spool)
     return pa.RecordBatchReader.from_batches(schema, batches)
 
 
-def parquet(columns: Sequence[str], rows: Rows, file: IO[bytes]) -> None:
+def _parquet(spool: Spool, file: IO[bytes]) -> None:
     from pyarrow.parquet import ParquetWriter
 
-    with _spooled(columns, rows) as spool:
-        batches = _arrow(columns, spool)
-        with ParquetWriter(file, batches.schema) as writer:
-            for batch in batches:
-                writer.write_batch(batch)
+    batches = _arrow(spool)
+    with ParquetWriter(file, batches.schema) as writer:
+        for batch in batches:
+            writer.write_batch(batch)
 
 
-def stata(columns: Sequence[str], rows: Rows, file: IO[bytes]) -> None:
+def _stata(spool: Spool, file: IO[bytes]) -> None:
     """For Stata 14 and later. A name that it cannot take is changed, and kept as the label."""
     import pandas as pd
     import pyarrow as pa
 
-    with _spooled(columns, rows) as spool:
-        table = _arrow(columns, spool).read_all()
+    table, columns = _arrow(spool).read_all(), spool.columns
     nullable = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
     frame = table.to_pandas(types_mapper=nullable.get)
     for field in table.schema:
@@ -132,25 +185,17 @@ def _stata_names(columns: Sequence[str]) -> list[str]:
     return names
 
 
-def xlsx(columns: Sequence[str], rows: Rows, file: IO[bytes]) -> None:
+def _xlsx(spool: Spool, file: IO[bytes]) -> None:
     import openpyxl
 
-    with _spooled(columns, islice(rows, SHEET_ROWS + 1)) as spool:
-        if spool.rows > SHEET_ROWS:
-            raise UserError(
-                f"The table has more than {SHEET_ROWS:,} rows, which is all that an Excel sheet "
-                "holds. Choose CSV or Parquet."
-            )
-        book = openpyxl.Workbook(write_only=True)
-        sheet = book.create_sheet("Table")
-        sheet.freeze_panes = "A2"
-        try:
-            sheet.append([_sheet_cell(sheet, name) for name in columns])
-            for batch in spool:
-                for row in zip(*batch, strict=True):
-                    sheet.append([_sheet_cell(sheet, value) for value in row])
-        finally:
-            book.save(file)  # Only saving removes openpyxl's own temporary file.
+    book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet("Table")
+    sheet.freeze_panes = "A2"
+    sheet.append([_sheet_cell(sheet, name) for name in spool.columns])
+    for batch in spool:
+        for row in zip(*batch, strict=True):
+            sheet.append([_sheet_cell(sheet, value) for value in row])
+    book.save(file)
 
 
 def _sheet_cell(sheet: Any, value: Any) -> Any:
@@ -161,11 +206,6 @@ def _sheet_cell(sheet: Any, value: Any) -> Any:
     if not isinstance(value, str):
         return value
     text = NOT_IN_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", value)
-    if len(text) > CELL_LENGTH:
-        raise UserError(
-            f"A cell has more than the {CELL_LENGTH:,} characters that Excel holds. "
-            "Choose CSV or Parquet."
-        )
     if not text.startswith((*FORMULA_STARTS, "#")):
         return text
     from openpyxl.cell import WriteOnlyCell
@@ -174,3 +214,6 @@ def _sheet_cell(sheet: Any, value: Any) -> Any:
     cell.data_type = "s"
     cell.quotePrefix = True  # It stays text when someone edits it, too.
     return cell
+
+
+WRITERS = {".parquet": _parquet, ".xlsx": _xlsx, ".dta": _stata}

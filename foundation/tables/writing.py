@@ -69,7 +69,7 @@ def write(table: Table, ending: str, file: IO[bytes]) -> None:
     if ending in TEXT_FORMATS:
         file.writelines(TEXT_FORMATS[ending](table))
     else:
-        TYPED_FORMATS[ending](table.columns, table.rows, file)
+        typed.write(ending, table.columns, table.rows, file)
 
 
 def download(table: Table, filename: str) -> HttpResponseBase:
@@ -127,4 +127,3 @@ TEXT_FORMATS: dict[str, Callable[[Table], Iterator[bytes]]] = {
     ".tsv": partial(_delimited, "\t"),
     ".jsonl": _json_lines,
 }
-TYPED_FORMATS = {".parquet": typed.parquet, ".xlsx": typed.xlsx, ".dta": typed.stata}

@@ -21,6 +21,7 @@ ROWS = [
     ["Zoë 李", None, 2, False, None, None, None],
     [None, -2, None, None, MOMENT, "other", None],
 ]
+READERS = [(".parquet", pd.read_parquet), (".dta", pd.read_stata), (".xlsx", pd.read_excel)]
 FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "#N/A"]
 
 
@@ -109,10 +110,17 @@ def test_what_excel_cannot_hold_is_refused_whole(tmp_path, monkeypatch, rows, me
     assert (response.status_code, message in response.text) == (400, True)
 
 
-@pytest.mark.parametrize(
-    ("ending", "read"),
-    [(".parquet", pd.read_parquet), (".dta", pd.read_stata), (".xlsx", pd.read_excel)],
-)
+@pytest.mark.parametrize(("ending", "read"), READERS)
+def test_a_large_table_is_written_alike_by_another_process(tmp_path, monkeypatch, ending, read):
+    here = read(saved(tmp_path, ending))
+    monkeypatch.setattr(typed, "ROWS_IN_THIS_PROCESS", 2)
+    monkeypatch.setattr(typed, "WRITERS", {})
+    sent = writing.download(Table(COLUMNS, ROWS), f"table{ending}")
+    with sent.file_to_stream:
+        pd.testing.assert_frame_equal(read(io.BytesIO(sent.getvalue())), here)
+
+
+@pytest.mark.parametrize(("ending", "read"), READERS)
 def test_a_table_without_rows_keeps_its_columns(tmp_path, ending, read):
     assert list(read(saved(tmp_path, ending, ["face", "coder"], []))) == ["face", "coder"]
 
