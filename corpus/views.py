@@ -1,7 +1,7 @@
 """The researcher's pages for collections."""
 
 from django.contrib import messages
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
@@ -23,7 +23,9 @@ def visible_collections(request: HttpRequest) -> QuerySet[Collection]:
 
 
 def visible_reports(request: HttpRequest) -> QuerySet[Report]:
-    return Report.objects.filter(face__collection__project__members=request.user.pk)
+    # As a join, SQLite would reach the few reports by way of every face.
+    ours = Face.objects.filter(pk=OuterRef("face"), collection__project__members=request.user.pk)
+    return Report.objects.filter(Exists(ours))
 
 
 def collection(request: HttpRequest, name: str) -> HttpResponse:

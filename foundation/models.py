@@ -53,5 +53,6 @@ class Job(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["kind", "key"], name="one_job_a_key")]
         indexes = [
-            models.Index(fields=["available_at"], condition=~Q(state="failed"), name="jobs_due")
+            models.Index(fields=["available_at"], condition=~Q(state="failed"), name="jobs_due"),
+            models.Index(fields=["kind", "available_at"], name="jobs_due_by_kind"),
         ]

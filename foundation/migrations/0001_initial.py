@@ -147,7 +147,8 @@ class Migration(migrations.Migration):
                         condition=models.Q(("state", "failed"), _negated=True),
                         fields=["available_at"],
                         name="jobs_due",
-                    )
+                    ),
+                    models.Index(fields=["kind", "available_at"], name="jobs_due_by_kind"),
                 ],
                 "constraints": [
                     models.UniqueConstraint(fields=("kind", "key"), name="one_job_a_key")

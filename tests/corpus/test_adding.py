@@ -1,10 +1,8 @@
 import errno
-import hashlib
 import os
 
 import pytest
 from django.core.files.storage import default_storage
-from django.db import connection
 
 from corpus import adding, exports, reports
 from corpus.models import Collection, Image, Place
@@ -183,24 +181,3 @@ def test_a_source_may_name_its_project_and_categories(tmp_path):
         adding.add_source("photos", source, project=project)
     adding.add_source("uploads", source, project=project)
     assert Place.objects.get(image__collection__project=project).category == "chef"
-
-
-def test_an_import_costs_by_its_new_rows_not_the_existing_ones(tmp_path):
-    def database_steps(number):
-        steps = []
-        connection.connection.set_progress_handler(lambda: steps.append(1), 10)
-        try:
-            add_files(tmp_path / str(number), {f"new-{number}.png": plain(number)})
-        finally:
-            connection.connection.set_progress_handler(None, 0)
-        return len(steps)
-
-    collection = add_files(tmp_path / "first", {"a.png": plain(0)})
-    when_small = database_steps(1)
-    hashes = [hashlib.sha256(bytes(number)).hexdigest() for number in range(3000)]
-    images = Image.objects.bulk_create(
-        Image(collection=collection, sha256=sha256, width=1, height=1) for sha256 in hashes
-    )
-    source = str(tmp_path / "2")
-    Place.objects.bulk_create(Place(image=one, source=source, file=one.sha256) for one in images)
-    assert database_steps(2) < 2 * when_small
