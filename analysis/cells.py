@@ -13,6 +13,8 @@ from foundation.errors import UserError
 from foundation.tables import values
 
 BLANK = "(blank)"
+NO_ID = ["", "#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!"]
+NO_NUMBER = ["NA", "N/A", "n/a", "NaN", "nan", "NULL", "null"]
 
 
 def coded(
@@ -46,9 +48,14 @@ def codes_of(data: Data, columns: Sequence[str]) -> list[np.ndarray]:
 
 def identities(data: Data, columns: Sequence[str]) -> np.ndarray:
     """Numbers from 0, the same where all the columns are. The first may have no empty cell."""
-    if (blank := data.frame[columns[0]] == "").any():
-        raise UserError(f"{data.where(blank)}: the {columns[0]} is empty.")
-    return combined(*codes_of(data, columns))
+    codes, distinct = pd.factorize(data.frame[columns[0]])
+    for code in np.flatnonzero(distinct.isin(NO_ID + NO_NUMBER)):
+        cell = distinct[code]
+        # A coder's initials may be NA; among numbers it can only be a missing value.
+        if cell in NO_ID or any(map(values.looks_like_number, distinct[:5])):
+            what = f"'{cell}', not an id" if cell else "empty"
+            raise UserError(f"{where(data, codes == code)}: the {columns[0]} is {what}.")
+    return combined(codes, *codes_of(data, columns[1:]))
 
 
 def combined(first: np.ndarray, *others: np.ndarray) -> np.ndarray:
@@ -122,9 +129,9 @@ def join(
     here, there = [], []
     for own, foreign in keys:
         ours = groups(data, own, blank=None)
-        theirs = other.frame[foreign].map(str.casefold).tolist()
+        theirs = list(map(_key, other.frame[foreign]))
         scale = list(dict.fromkeys(theirs))
-        folded = [name.casefold() for name in ours.names]
+        folded = list(map(_key, ours.names))
         here.append(recoded(ours.first(len(data.frame)), folded, scale))
         there.append(recoded(np.arange(len(theirs)), theirs, scale))
     index = pd.MultiIndex.from_arrays(there)
@@ -140,3 +147,8 @@ def join(
     data.frame = data.frame.assign(**added)
     data.offered += [name for name in added if name not in data.offered]
     return found >= 0
+
+
+def _key(cell: str) -> str:
+    """pandas writes the id 7 as 7.0 when its column has a gap."""
+    return cell.removesuffix(".0") if cell.removesuffix(".0").isdecimal() else cell.casefold()

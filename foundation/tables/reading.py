@@ -7,6 +7,7 @@ import csv
 import gzip
 import io
 import re
+import string
 import unicodedata
 import warnings
 import zlib
@@ -25,6 +26,8 @@ DELIMITERS = ",;\t|"
 HEADER_WITHIN = 60
 NOTE = re.compile(r"[#*] |(notes?|sources?):|(grand )?totals?:?$", re.IGNORECASE)
 INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200c\u200e\u200f\u2060\ufeff\x1a"))
+FULL_WIDTH = {ord(one) + 0xFEE0: one for one in string.ascii_letters + string.digits + ".-+"}
+UNIT = re.compile(r"[-–—]+|[(\[][^\d]*[)\]]")
 EXCEL_TEXT = re.compile(r'="(.*)"')
 
 Row = tuple[int, list[str]]
@@ -37,7 +40,7 @@ class Sheet:
     columns: list[str]
     rows: list[Row]
     notes: list[int]
-    """The rows below the table that were taken for notes or totals."""
+    """The rows that were taken for units, notes or totals."""
 
 
 def column_key(name: str) -> str:
@@ -92,13 +95,17 @@ def _unzipped(content: bytes, name: str) -> bytes:
 
 
 def _clean(cell: str) -> str:
-    cell = " ".join(unicodedata.normalize("NFC", cell).translate(INVISIBLE).split())
+    if not cell.isascii() or not cell.isprintable():
+        cell = unicodedata.normalize("NFC", cell).translate(INVISIBLE).translate(FULL_WIDTH)
+    cell = " ".join(cell.split())
     if cell.startswith("'") and (cell[1:].startswith(FORMULA_STARTS) or cell[1:].isdecimal()):
         return cell[1:]
     return guarded[1] if (guarded := EXCEL_TEXT.fullmatch(cell)) else cell
 
 
 def _text_rows(content: str, name: str, keys: set[str]) -> Iterator[Row]:
+    if content.lstrip().startswith("```"):  # Pasted from a chat or a README.
+        content = re.sub(r"(?m)^```.*", "", content)
     if declared := re.match(r'"?sep=(.)"?\n', content):
         delimiter, content = declared[1], "\n" + content[declared.end() :]
     else:
@@ -168,6 +175,8 @@ def find_table(rows: list[Row], name: str, expected: Collection[str] = ()) -> Sh
     header = rows[at][1]
     body = [row for row in rows[at + 1 :] if row[1] != header]  # Joined files repeat the header.
     notes = _strip_notes(body, _named_columns(rows[at], name))
+    if len(body) > 1 and all(UNIT.fullmatch(cell) for cell in body[0][1] if cell):
+        notes.insert(0, body.pop(0)[0])
     return replace(_whole_table([rows[at], *body], name), notes=notes)
 
 

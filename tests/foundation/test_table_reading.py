@@ -56,6 +56,9 @@ SAVED_AS = {
     "margins": "".join(f",{line},,\n" for line in CLEAN.splitlines()),
     "joined files": CLEAN.replace("9,Bo", "face,coder,age\n9,Bo"),
     "guarded zeros": CLEAN.replace("007", '"=""007"""'),
+    "full-width characters": CLEAN.replace("31.5", "３１．５").replace("Bo", "Ｂｏ"),
+    "pasted with its fence": f"```csv\n{CLEAN}```\n",
+    "row of units": CLEAN.replace("age\n", "age\n-,,(years)\n"),
     "gzip": gzip.compress(CLEAN.encode()),
     "xlsx": workbook(Notes=[["Read me"]], Data=[COLUMNS, *CELLS[:2], [9, "Bo", 40.0]]),
     "json lines": '{"face":"007","coder":"Zoë","age":31.5}\n{"face":"NA","coder":"Ana María"}\n\n'

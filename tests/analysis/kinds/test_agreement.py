@@ -142,6 +142,14 @@ def test_a_coder_who_answers_again_counts_once(tmp_path):
     assert found["dropped"] == {"the same coder answered again (the last counts)": 1}
 
 
+@pytest.mark.parametrize("lost", ["", "NA", "#REF!"])
+def test_labels_that_lost_their_unit_are_not_taken_for_one_unit(tmp_path, lost):
+    table = f"unit,coder,label\n1,NA,x\n1,JS,x\n{lost},NA,y\n{lost},JS,x\n"
+
+    with pytest.raises(UserError, match="row 4: the unit is"):
+        numbers("agreement", saved(tmp_path, table))
+
+
 @pytest.mark.parametrize(
     ("table", "sentence"),
     [
