@@ -59,21 +59,22 @@ def place_of(person: Person, position: int | None = None) -> Place:
     raise Passed("That page is not the current one.")
 
 
-def note_shown(person: Person) -> None:
-    """The step's clock starts when it is first sent, and a reload does not restart it."""
-    participant = person.participant
-    if participant.shown_at and participant.seat == Participant.Seat.ACTIVE:
-        return
+def note_presence(person: Person) -> None:
+    """They are at the step that they were at when read, or Passed.
+
+    The step's clock starts the first time, so a reload does not restart it.
+    """
     with writing():
-        participant = place_of(reread(person), participant.position).participant
-        participant.shown_at = participant.shown_at or timezone.now()
-        seats.keep(participant)
+        if not seats.renew(person.participant):
+            participant = place_of(find(person.token), person.participant.position).participant
+            participant.shown_at = participant.shown_at or timezone.now()
+            seats.keep(participant)
 
 
-def submit(person: Person, position: int, form: Mapping[str, str]) -> None:
+def submit(token: str, position: int, form: Mapping[str, str]) -> None:
     """Store a step's answers and move on, in one durable transaction."""
     with writing():
-        person = reread(person)
+        person = find(token)
         try:
             place = place_of(person, position)
         except Passed:
@@ -81,8 +82,12 @@ def submit(person: Person, position: int, form: Mapping[str, str]) -> None:
                 return
             raise
         participant, (step, trial, _) = place.participant, place.stop
-        uploads = participant.uploads.filter(trial=trial, question__in=step.image_keys)
-        uploaded = list(uploads.values_list("question", flat=True)) if step.image_keys else []
+        # A mistake in the answers undoes this with the rest of the transaction.
+        uploaded = [
+            key
+            for key in step.image_keys
+            if participant.uploads.filter(trial=trial, question=key).update(confirmed=True)
+        ]
         answers = read_answers(step.questions, form, uploaded)
         Response.objects.create(
             participant=participant,
@@ -93,8 +98,6 @@ def submit(person: Person, position: int, form: Mapping[str, str]) -> None:
             shown_at=participant.shown_at,
             answered_at=timezone.now(),
         )
-        if uploaded:
-            uploads.update(confirmed=True)
         participant.position, participant.shown_at = position + 1, None
         seats.keep(participant)
         seats.note_change(participant.experiment_id)
@@ -124,8 +127,8 @@ def read_answers(
     return answers
 
 
-def reread(person: Person) -> Person:
-    return Person.objects.select_related("study", "participant").get(pk=person.pk)
+def find(token: str) -> Person:
+    return Person.objects.select_related("study", "participant").get(token=token)
 
 
 def _due(person: Person) -> tuple[Step, Place | None]:

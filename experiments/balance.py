@@ -59,11 +59,11 @@ def demographics(study: Study, *, finished_only: bool) -> list[Comparison]:
     arms = [arm.name for arm in protocol_of(study).arms]
     people = flow.with_outcomes(study).filter(person__withdrawn=False)
     if finished_only:
-        people = people.filter(outcome=flow.FINISHED)  # type: ignore[misc]
+        people = people.filter(outcome=flow.FINISHED)
     answers = list(people.values_list("arm", "person__demographics"))
     comparisons = []
     for question in study.document.demographics.questions:
-        seen = Counter((given.get(question.key), arm) for arm, given in answers)
+        seen = Counter(((given or {}).get(question.key), arm) for arm, given in answers)
         labels = [*((option.value, option.label) for option in question.options), (None, NO_ANSWER)]
         rows = {label: [seen[value, arm] for arm in arms] for value, label in labels}
         counts = {label: row for label, row in rows.items() if any(row)}

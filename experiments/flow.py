@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from typing import Any
 
 from django.db.models import Case, Count, Q, QuerySet, Value, When
 from django.utils import timezone
@@ -49,8 +50,8 @@ class ArmFlow:
         return [(words, self.outcomes[outcome]) for outcome, words in OUTCOME_WORDS.items()]
 
 
-def with_outcomes(study: Study) -> QuerySet[Participant]:
-    """Each has one `outcome`: the first that applies."""
+def with_outcomes(study: Study) -> QuerySet[Any]:
+    """The participants, each with one `outcome`: the first that applies."""
     outcome = Case(
         When(person__withdrawn=True, then=Value("withdrawn")),
         When(person__excluded=True, then=Value("excluded")),
@@ -66,7 +67,7 @@ class Flow(StudyProgress):
     def __init__(self, study: Study) -> None:
         self.protocol = protocol_of(study)
         arms = {arm.name: ArmFlow(arm.name, Counter()) for arm in self.protocol.arms}
-        grouped = with_outcomes(study).values_list("arm", "outcome")  # type: ignore[misc]
+        grouped = with_outcomes(study).values_list("arm", "outcome")
         for arm, outcome, people in grouped.annotate(people=Count("pk")):
             arms[arm].outcomes[outcome] = people
         self.arms = list(arms.values())

@@ -153,7 +153,7 @@ class NumberQuestion(Question):
     def nearest(self, number: float) -> str:
         """The allowed answer that is closest to a number."""
         low, high, step = map(Decimal, self.limits.values())
-        steps = min(max(0, round((number - self.min) / self.step)), (high - low) // step)
+        steps = min(max(0, round((number - self.min) / self.step)), int((high - low) // step))
         return f"{low + steps * step:f}"
 
     def column(self) -> Column:

@@ -7,7 +7,8 @@ record under their arm. Writers here expect to be inside `writing()`.
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import F, QuerySet
+from django.db.models import F, QuerySet, Value
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from crowd.models import Person
@@ -20,8 +21,16 @@ Seat = Participant.Seat
 
 def keep(participant: Participant) -> None:
     """They were heard from. Someone who comes back carries on, even if the study has filled."""
-    idle = timedelta(seconds=protocol_of(participant.person.study).idle_seconds)
-    _move(participant, Seat.ACTIVE, timezone.now() + idle)
+    _move(participant, Seat.ACTIVE, _deadline(participant))
+
+
+def renew(participant: Participant) -> bool:
+    """False, with nothing changed, if they have moved on or lost their seat since being read."""
+    same = Participant.objects.filter(
+        pk=participant.pk, position=participant.position, seat=Seat.ACTIVE
+    )
+    shown_at = Coalesce("shown_at", Value(timezone.now()))
+    return bool(same.update(active_until=_deadline(participant), shown_at=shown_at))
 
 
 def release(participant: Participant) -> None:
@@ -55,6 +64,10 @@ def on_standing_changed(person: Person, **signal: Any) -> None:
 
 def note_change(experiment_id: int) -> None:
     Experiment.objects.filter(pk=experiment_id).update(changes=F("changes") + 1)
+
+
+def _deadline(participant: Participant) -> datetime:
+    return timezone.now() + timedelta(seconds=protocol_of(participant.person.study).idle_seconds)
 
 
 def _overdue(experiment_id: int) -> QuerySet[Participant]:

@@ -7,7 +7,7 @@ from typing import IO
 from django.core.files.storage import default_storage
 
 from crowd.models import Person
-from experiments import answering, seats
+from experiments import answering
 from experiments.models import Participant, Upload
 from experiments.uploads import cleaning
 from foundation import storage
@@ -15,6 +15,7 @@ from foundation.db import writing
 from foundation.errors import UserError
 
 METHODS = ("picker", "drop", "paste")
+COMPARED = ("participant", "trial", "question", "replaced", "stored_name", "fingerprint")
 
 
 def receive(person: Person, position: int, key: str, file: IO[bytes], method: str) -> Upload:
@@ -41,9 +42,8 @@ def receive(person: Person, position: int, key: str, file: IO[bytes], method: st
     try:
         with writing():
             # They may have moved on or withdrawn, in another tab, while it was decoded.
-            replaced = _record(
-                answering.place_of(answering.reread(person), position).participant, upload
-            )
+            answering.note_presence(person)
+            replaced = _record(place.participant, upload)
         unwanted = replaced
     finally:
         if unwanted:
@@ -57,7 +57,7 @@ def folder_of(person_id: int) -> str:
 
 def _record(participant: Participant, upload: Upload) -> str:
     """Returns the stored name of the image that this one replaces, if any."""
-    earlier = list(participant.uploads.all())
+    earlier = list(participant.uploads.only(*COMPARED))
     old = next(
         (u for u in earlier if (u.trial, u.question) == (upload.trial, upload.question)), None
     )
@@ -70,5 +70,4 @@ def _record(participant: Participant, upload: Upload) -> str:
             upload.repeat_of = other
             break
     upload.save()
-    seats.keep(participant)
     return old.stored_name if old else ""

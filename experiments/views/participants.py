@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
@@ -24,7 +24,7 @@ from foundation.errors import UserError
 def work_page(request: HttpRequest, person: Person) -> HttpResponse:
     try:
         place = answering.place_of(person)
-        answering.note_shown(person)
+        answering.note_presence(person)
     except Passed:  # Nothing is left but the code, or another tab has just moved on.
         people.finish(person)
         return redirect(person)
@@ -34,24 +34,27 @@ def work_page(request: HttpRequest, person: Person) -> HttpResponse:
 @worker_view
 @require_http_methods(["GET", "POST"])
 def answer(request: HttpRequest, token: str) -> HttpResponse:
-    person = _find(token)
+    address = reverse("person", args=[token])
     if request.method == "GET":  # The address of a page that showed mistakes, opened again.
-        return redirect(person)
+        return redirect(address)
     form = steps.form_of(request)
     try:
         position = steps.position_in(form)
-        if problems := _receive_files(request, person, position):
-            raise Unanswered(problems)
-        answering.submit(person, position, form)
+        if request.content_type == "multipart/form-data":
+            _receive_files(request, _find(token), position)
+        answering.submit(token, position, form)
+    except Person.DoesNotExist:
+        raise Http404 from None
     except Unanswered as error:
         with suppress(Passed):
-            place = answering.place_of(answering.reread(person), position)
+            place = answering.place_of(person := _find(token), position)
             return _step_page(request, person, place, steps.Filled({}, form, error.problems))
     except Passed:
-        return _go_on(request, f"{person.get_absolute_url()}?old")
+        address += "?old"
     except UserError as error:
-        return page(request, "refused", person.study, error=str(error))
-    return _go_on(request, person.get_absolute_url())
+        return page(request, "refused", _find(token).study, error=str(error))
+    from_script = request.headers.get("Accept") == "application/json"
+    return JsonResponse({"next": address}) if from_script else redirect(address)
 
 
 @worker_view
@@ -79,16 +82,14 @@ def own_image(request: HttpRequest, token: str, upload_id: int) -> HttpResponseB
 
 
 def _find(token: str) -> Person:
-    return get_object_or_404(Person.objects.select_related("study", "participant"), token=token)
+    try:
+        return answering.find(token)
+    except Person.DoesNotExist:
+        raise Http404 from None
 
 
-def _go_on(request: HttpRequest, address: str) -> HttpResponse:
-    from_script = request.headers.get("Accept") == "application/json"
-    return JsonResponse({"next": address}) if from_script else redirect(address)
-
-
-def _receive_files(request: HttpRequest, person: Person, position: int) -> dict[str, str]:
-    """Images that come with the form, as they do without JavaScript. Returns their problems."""
+def _receive_files(request: HttpRequest, person: Person, position: int) -> None:
+    """Images that come with the form, as they do without JavaScript."""
     problems = {}
     with suppress(Passed):  # Whether the form is a harmless repeat is for `submit` to say.
         for key in answering.place_of(person, position).stop.step.image_keys:
@@ -97,7 +98,8 @@ def _receive_files(request: HttpRequest, person: Person, position: int) -> dict[
                     keeping.receive(person, position, key, file, "")
                 except NotUsable as error:
                     problems[key] = str(error)
-    return problems
+    if problems:
+        raise Unanswered(problems)
 
 
 def _step_page(
