@@ -20,11 +20,19 @@ from tests.support.labelling import NO_CHECK, make_study
 for number in range({STUDIES}):
     print(make_study(5, f"s{{number}}", files=True, attention=NO_CHECK).arrival_path)
 """
-HAS_LOADED = "address => performance.getEntriesByName(address).length"
-# A route would not do: it lets go of a request that outlives its page.
-NO_FETCHING = """{
+PICTURES_LOADED = "performance.getEntries().filter(one => one.name.endsWith('.jpg')).length"
+OUTBOX_EMPTY = "!Object.keys(localStorage).some(key => key.includes('answers#'))"
+# Playwright's routes let go of a request that outlives its page, so faults are made in the page.
+FAULTY_FETCH = """{
     const real = window.fetch;
-    window.fetch = (...request) => window.mended ? real(...request) : Promise.reject();
+    window.fault = "%s";
+    window.fetch = async (address, options) => {
+        if (fault && address.endsWith(fault)) throw new TypeError("not sent");
+        const reply = await real(address, options);
+        if (fault !== "one reply") return reply;
+        fault = "";
+        throw new TypeError("the reply was lost");
+    };
 }"""
 
 
@@ -54,8 +62,20 @@ class Desk:
         return task
 
     def save(self, keys):
-        with self.page.expect_response("**/answers"):
-            return self.type(keys)
+        task = self.type(keys)
+        self.wait_until(OUTBOX_EMPTY)
+        return task
+
+    def wait_until(self, expression):
+        """Playwright's own waiting needs eval, which the page's content policy forbids."""
+        gives_up_at = time.monotonic() + 60
+        while not self.page.evaluate(expression):
+            assert time.monotonic() < gives_up_at, expression
+            time.sleep(0.02)
+
+    def reload_with_fault(self, fault):
+        self.page.add_init_script(FAULTY_FETCH % fault)
+        self.page.reload()
 
     def expect_done(self, number):
         expect(self.page.locator("#count")).to_have_text(f"{number} of 5 done")
@@ -90,6 +110,7 @@ def desk(site, new_page, request):
     number, link = next(links)
     page = new_page(**getattr(request, "param", {}))
     arrive_and_start(page, link)
+    expect(page.locator("#picture img")).to_be_visible()
     return Desk(page, installation.home / "facetally.sqlite3", f"s{number}", link)
 
 
@@ -121,13 +142,8 @@ def test_n_after_yes_answers_the_question_at_hand(desk):
 
 
 def test_the_next_face_needs_no_network_and_a_dropped_connection_loses_nothing(desk):
-    gives_up_at = time.monotonic() + 60
-    with desk.page.expect_response("**/answers") as reply:
-        desk.type("ypf4")
-    for task in reply.value.json()["tasks"]:
-        while not desk.page.evaluate(HAS_LOADED, f"{desk.page.url}faces/{task}.jpg"):
-            assert time.monotonic() < gives_up_at, "the next face was never loaded"
-            desk.page.wait_for_timeout(50)
+    desk.save("ypf4")
+    desk.wait_until(f"{PICTURES_LOADED} === 3")
     desk.page.context.set_offline(True)
 
     second, third = desk.type("ypm5"), desk.type("n")
@@ -137,26 +153,22 @@ def test_the_next_face_needs_no_network_and_a_dropped_connection_loses_nothing(d
     assert len(desk.stored()) == 1
     desk.page.context.set_offline(False)
     expect(desk.page.get_by_text("The connection is lost")).to_be_hidden()
-    with desk.page.expect_response(
-        lambda reply: "answers" in reply.url and reply.json()["answered"] == 4
-    ):
-        fourth = desk.type("ypf4")
+    fourth = desk.save("ypf4")
     assert desk.stored()[1:] == [(second, MAN), (third, NO_FACE), (fourth, WOMAN)]
 
 
 def test_an_answer_whose_reply_was_lost_is_not_doubled(desk):
-    desk.page.route("**/answers", lambda route: (route.fetch(), route.abort()), times=1)
+    desk.reload_with_fault("one reply")
 
     task = desk.save("ypf4")
 
     desk.expect_done(1)
-    assert desk.stored() == [(task, WOMAN)]
+    assert (desk.stored(), desk.page.evaluate("fault")) == ([(task, WOMAN)], "")
 
 
 def test_an_unsent_answer_and_a_half_given_one_survive_a_reload(desk):
     desk.page.on("dialog", lambda dialog: dialog.accept())
-    desk.page.add_init_script(NO_FETCHING)
-    desk.page.reload()
+    desk.reload_with_fault("answers")
     first, second = desk.type("ypf4"), desk.type("yp")
 
     desk.page.reload()
@@ -164,8 +176,7 @@ def test_an_unsent_answer_and_a_half_given_one_survive_a_reload(desk):
     desk.expect_task(second)
     expect(desk.option("No, a photo")).to_be_checked()
     assert desk.stored() == []
-    with desk.page.expect_response("**/answers"):
-        desk.page.evaluate("window.mended = true")
+    desk.page.evaluate("fault = ''")
     desk.save("m5")
     assert desk.stored() == [(first, WOMAN), (second, MAN)]
 
@@ -183,15 +194,14 @@ def test_the_back_button_returns_to_the_same_face(desk):
 
 
 def test_a_second_tab_loses_nothing_and_doubles_nothing(desk):
-    desk.page.context.route("**/desk", lambda route: route.abort())  # Both tabs go out of date.
     other = desk.second_tab()
+    other.reload_with_fault("desk")  # It cannot catch up, so it goes out of date.
     other.expect_task(desk.task)
     first = desk.save("ypf4")
 
     assert other.save("s") == first
     second = other.save("ypm5")
 
-    desk.page.context.unroute("**/desk")
     desk.page.evaluate("dispatchEvent(new Event('focus'))")
     desk.expect_done(2)
     desk.expect_task(other.task)
@@ -204,8 +214,8 @@ def test_skipping_and_reporting(desk):
     assert_accessible(desk.page)
     desk.page.keyboard.type("nasty")
 
-    with desk.page.expect_response("**/answers"):
-        desk.page.get_by_role("button", name="Report it").click()
+    desk.page.get_by_role("button", name="Report it").click()
+    desk.wait_until(OUTBOX_EMPTY)
 
     expect(desk.page.locator("#last")).to_have_text("Reported. Thank you.")
     expect(desk.page.get_by_role("button", name="Undo")).to_be_disabled()
@@ -225,8 +235,7 @@ def test_undo_then_skip_takes_an_answer_back(desk):
 def test_enter_saves_and_does_not_press_the_button_that_was_last_clicked(desk):
     desk.page.get_by_label("Move on after the last answer").uncheck()
     skipped = desk.task
-    with desk.page.expect_response("**/answers"):
-        desk.page.get_by_role("button", name="Skip").click()
+    desk.page.get_by_role("button", name="Skip").click()
 
     desk.type("ypf\n")
     expect(desk.page.get_by_role("alert")).to_have_text(
@@ -257,9 +266,9 @@ def test_keys_work_on_french_and_russian_keyboards(desk):
     task = desk.task
     keys = {"KeyY": "\u043d", "KeyP": "\u0437", "KeyF": "f", "Digit4": "'"}
 
-    with desk.page.expect_response("**/answers"):
-        for code, key in keys.items():
-            desk.page.dispatch_event("body", "keydown", {"code": code, "key": key})
+    for code, key in keys.items():
+        desk.page.dispatch_event("body", "keydown", {"code": code, "key": key})
+    desk.wait_until(OUTBOX_EMPTY)
 
     assert desk.stored() == [(task, WOMAN)]
 
@@ -281,9 +290,9 @@ def test_a_picture_that_does_not_load_cannot_be_labelled(desk):
 def test_on_a_phone_everything_fits_one_screen_and_stays_in_place(desk):
     def tap(*names):
         task = desk.task
-        with desk.page.expect_response("**/answers"):
-            for name in names:
-                desk.option(name).tap()
+        for name in names:
+            desk.option(name).tap()
+        desk.wait_until(OUTBOX_EMPTY)
         return task
 
     task = tap("Yes", "No, a photo", "Female", "25 to 34")
