@@ -1,0 +1,90 @@
+"""Sort a researcher's files into their own data and the tables to compare it with."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pandas as pd
+
+from analysis import data as tables
+from analysis.data import Data
+from analysis.interface import Role, Source
+from analysis.labour import ages, bls, cells
+from analysis.labour.references import EXPECTED, PRESTIGE_NAMES, References
+from analysis.labour.settings import LabourSettings
+from foundation.errors import UserError
+from foundation.tables.reading import Row, column_key, read_rows
+
+LARGEST_REFERENCE = 20_000_000
+"""Bytes. A larger file is taken for labels without being read a second time to find out."""
+OWN_ROLES = ("gender", "label", "images", "men", "gap", "age_women", "construct", "social_status")
+
+
+@dataclass
+class Inputs(Data):
+    references: References = field(default_factory=References)
+
+
+def from_files(
+    paths: Sequence[Path], roles: Mapping[str, Role], chosen: Mapping[str, str]
+) -> Inputs:
+    references = References()
+    own = [path for path in paths if not _taken(path, references, roles, chosen)]
+    data = tables.from_files(own, roles, chosen, mixed=True) if own else Data("", pd.DataFrame())
+    data.source = ", ".join(path.name for path in paths)
+    return Inputs(**vars(data), references=references)
+
+
+def references_of(data: Data, settings: LabourSettings) -> References:
+    """Those among the files, and those that the settings name."""
+    references = data.references.copy() if isinstance(data, Inputs) else References()
+    for source in settings.bls:
+        references.read_labour_force(file_of(source))
+    if settings.matches:
+        references.read_matches(file_of(settings.matches))
+    if settings.year:
+        references.keep_year(settings.year)
+    data.notes += references.notes
+    return references
+
+
+def file_of(source: Source) -> Path:
+    if source.path is None:
+        raise UserError(f"'{source.name}' is a study, and this setting needs a file.")
+    return source.path
+
+
+def _taken(
+    path: Path, references: References, roles: Mapping[str, Role], chosen: Mapping[str, str]
+) -> bool:
+    """Add the file to the references if it is one."""
+    if path.is_file() and path.stat().st_size > LARGEST_REFERENCE:
+        return False
+    usual = {role: [chosen[role]] if role in chosen else roles[role].usual_names for role in roles}
+    rows = read_rows(path, [*EXPECTED, *(name for names in usual.values() for name in names)])
+    if cells.header_at(rows, PRESTIGE_NAMES["prestige"][:1]) is not None:
+        references.read_prestige(path)
+        return True
+    at = cells.header_at(rows, usual["category"])
+    if at is not None and _is_own(rows, at, usual):
+        if benchmark := bls.read_benchmark(rows, path.name):
+            references.occupations.append(benchmark)
+        return False
+    if references.add_labour_force(rows, path.name):
+        return True
+    if at is not None and _are_matches(rows[at][1]):
+        references.read_matches(path)
+        return True
+    return False
+
+
+def _is_own(rows: list[Row], at: int, usual: Mapping[str, Sequence[str]]) -> bool:
+    found = cells.columns_of(rows[at][1], usual)
+    if {"gender", "employed"} <= cells.columns_of(rows[at][1], ages.NAMES).keys():
+        return False
+    return any(role in found for role in OWN_ROLES)
+
+
+def _are_matches(header: list[str]) -> bool:
+    keys = set(map(column_key, header)) - {""}
+    return {"category", "occupation"} <= keys and (len(keys) == 2 or "confirmed" in keys)

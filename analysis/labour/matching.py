@@ -1,0 +1,161 @@
+"""Which occupation a category stands for.
+
+A match is used if the two have the same name, or if the researcher confirmed it. Anything else
+is a suggestion, and changes no number.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from rapidfuzz import fuzz, process
+from rapidfuzz.distance import Prefix
+
+SUGGESTIONS = 3
+LEAST_COVERED = 30
+FILLER = frozenset({"and", "or", "of", "the", "all", "other", "related", "miscellaneous"})
+SAME_NAME, CONFIRMED, REFUSED, SUGGESTED = "same name", "confirmed", "refused", "suggested"
+NO_MATCH = "confirmed to have no match"
+PLURALS = [
+    (re.compile(pattern), singular)
+    for pattern, singular in [
+        (r"men$", "man"),
+        (r"ies$|ie$", "y"),
+        (r"(ss|ch|sh|x)es$", r"\1"),
+        (r"(?<=..[^su])s$", ""),
+    ]
+]
+
+
+class Decision(NamedTuple):
+    category: str
+    occupation: str
+    """Empty, if confirmed, says that the category has no match."""
+    confirmed: bool
+
+
+class Match(NamedTuple):
+    category: str
+    occupation: str
+    basis: str
+    similarity: float | None = None
+
+    @property
+    def used(self) -> bool:
+        return self.basis in (SAME_NAME, CONFIRMED)
+
+
+@dataclass
+class Matching:
+    matches: list[Match] = field(default_factory=list)
+    unmatched: list[str] = field(default_factory=list)
+
+    def pairs(self) -> list[tuple[str, str]]:
+        """The category and the occupation's key, for each match that is used."""
+        return [(one.category, name_key(one.occupation)) for one in self.matches if one.used]
+
+
+def name_key(name: str) -> str:
+    """`school_teacher`, `School teachers` and `schoolteacher` are one name."""
+    return "".join(_words(name))
+
+
+def _words(name: str) -> list[str]:
+    return [
+        _singular(word) for word in re.findall(r"[^\W_]+", name.casefold().replace("&", " and "))
+    ]
+
+
+def _singular(word: str) -> str:
+    for plural, singular in PLURALS:
+        if plural.search(word):
+            return plural.sub(singular, word)
+    return word
+
+
+def match(
+    categories: Iterable[str], occupations: Iterable[str], decisions: Sequence[Decision] = ()
+) -> Matching:
+    titles = {name_key(title): title for title in occupations}
+    decided: dict[str, dict[str, bool]] = {}
+    for one in decisions:
+        decided.setdefault(name_key(one.category), {})[name_key(one.occupation)] = one.confirmed
+    index = _Titles(titles)
+    matching = Matching()
+    for category in categories:
+        own = name_key(category)
+        said = decided.get(own, {})
+        found = [
+            Match(category, titles[key], (CONFIRMED, SAME_NAME)[key == own] if yes else REFUSED)
+            for key, yes in said.items()
+            if key in titles
+        ]
+        if not any(one.used for one in found):
+            if said.get(""):
+                matching.unmatched.append(category)
+                found.append(Match(category, "", NO_MATCH))
+            elif own in titles and own not in said:
+                found.append(Match(category, titles[own], SAME_NAME))
+            else:
+                matching.unmatched.append(category)
+                found += [
+                    Match(category, titles[key], SUGGESTED, round(score))
+                    for score, key in index.nearest(category)
+                    if key not in said
+                ][:SUGGESTIONS]
+        matching.matches += found
+    return matching
+
+
+def _content(name: str) -> list[str]:
+    """An occupation's exceptions are what it is not."""
+    named = re.split(r"\bexcept\b", name, flags=re.IGNORECASE)[0]
+    return [word for word in _words(named) if word not in FILLER]
+
+
+class _Titles:
+    """Finds titles that share words or their stems with a category. Rare words weigh most."""
+
+    def __init__(self, titles: dict[str, str]) -> None:
+        self.keys = list(titles)
+        contents = [_content(title) for title in titles.values()]
+        self.phrases = [" ".join(words) for words in contents]
+        self.holders: dict[str, list[int]] = {}
+        for at, words in enumerate(contents):
+            for word in words:
+                self.holders.setdefault(word, []).append(at)
+        self.vocabulary = list(self.holders)
+
+    def nearest(self, category: str) -> list[tuple[float, str]]:
+        words = _content(category)
+        if not words or not self.keys:
+            return []
+        held = np.array([self._held(word) for word in words])
+        rarity = np.log(1 + len(self.keys) / np.maximum(1, (held > 0).sum(axis=1)))
+        covered = 100 * rarity @ held / rarity.sum()
+        phrase = " ".join(words)
+        scored = [
+            (
+                0.8 * covered[at] + 0.2 * fuzz.token_sort_ratio(phrase, self.phrases[at]),
+                self.keys[at],
+            )
+            for at in np.flatnonzero(covered >= LEAST_COVERED)
+        ]
+        return sorted(scored, key=lambda pair: -pair[0])
+
+    def _held(self, word: str) -> np.ndarray:
+        """For each title: 1 if it holds the word, less for its stem or a misspelling, or 0."""
+        stem = min(len(word), max(4, len(word) - 3)) if len(word) > 2 else 3
+        alike = [
+            *process.extract(
+                word, self.vocabulary, scorer=Prefix.similarity, score_cutoff=stem, limit=None
+            ),
+            *process.extract(word, self.vocabulary, scorer=fuzz.ratio, score_cutoff=88, limit=None),
+        ]
+        held = np.zeros(len(self.keys))
+        for other, _, _ in alike:
+            held[self.holders[other]] = 0.8
+        held[self.holders.get(word, [])] = 1
+        return held

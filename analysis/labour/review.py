@@ -1,0 +1,163 @@
+"""Matches as the researcher sees them: on the page to tick, and in a table to edit."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
+from itertools import groupby
+
+import pandas as pd
+
+from analysis.labour.matching import (
+    CONFIRMED,
+    NO_MATCH,
+    REFUSED,
+    SAME_NAME,
+    SUGGESTED,
+    Decision,
+    Match,
+    Matching,
+    match,
+    name_key,
+)
+from analysis.results import Result, Review, Shown, Suggestion
+from foundation.wording import count
+
+LABOUR_FORCE, PRESTIGE = "labour force", "prestige ratings"
+SHOWN_AT_MOST = 30
+ANSWERS = {SAME_NAME: "yes", CONFIRMED: "yes", NO_MATCH: "yes", REFUSED: "no", SUGGESTED: ""}
+HOW = (
+    "A suggestion is not used until you confirm it. Tick it on the page; or save the results with "
+    "-o FOLDER, write yes in the column confirmed of matches.csv, and give that file as --matches."
+)
+
+
+class Matches:
+    """The same categories against each of several lists of titles."""
+
+    def __init__(
+        self,
+        categories: Sequence[str],
+        titles: Mapping[str, Sequence[str]],
+        decisions: Sequence[Decision],
+    ) -> None:
+        self.categories, self.decisions = categories, decisions
+        self.titles = {source: names for source, names in titles.items() if len(names)}
+        self.by_source = {
+            source: match(categories, names, decisions) for source, names in self.titles.items()
+        }
+
+    def __getitem__(self, source: str) -> Matching:
+        return self.by_source.get(source, Matching())
+
+    def add_to(self, result: Result) -> None:
+        if not self.by_source:
+            return
+        choices = sorted({title for titles in self.titles.values() for title in titles})
+        result.numbers["matches"] = {
+            source: self._counts(matching) for source, matching in self.by_source.items()
+        }
+        result.tables["matches"] = self._table()
+        rows = [row for source in self.by_source for row in self._suggestions(source)]
+        title = "Match categories to occupations"
+        result.review = Review("matches", title, ("category", "occupation"), choices, rows)
+        for source, matching in self.by_source.items():
+            if matching.unmatched:
+                result.shown.append(self._waiting(source))
+        result.notes += self._unknown(choices)
+
+    def _counts(self, matching: Matching) -> dict[str, int]:
+        bases = Counter(basis for _, basis in {(m.category, m.basis) for m in matching.matches})
+        return {
+            "categories": len(self.categories),
+            "same_name": bases[SAME_NAME],
+            "confirmed": bases[CONFIRMED],
+            "unmatched": len(matching.unmatched),
+            "with_suggestions": bases[SUGGESTED],
+        }
+
+    def _table(self) -> pd.DataFrame:
+        rows = []
+        for source in self.by_source:
+            for category, found in self._by_category(source).items():
+                rows += [
+                    [
+                        category,
+                        one.occupation,
+                        ANSWERS[one.basis],
+                        one.basis,
+                        one.similarity,
+                        source,
+                    ]
+                    for one in found
+                ] or [[category, "", "", "no suggestion", None, source]]
+        columns = ["category", "occupation", "confirmed", "basis", "similarity", "source"]
+        return pd.DataFrame([*rows, *self._elsewhere(rows)], columns=columns)
+
+    def _elsewhere(self, rows: list[list]) -> list[list]:
+        """Decisions about other categories or tables, which saving again must not lose."""
+        listed = {(name_key(row[0]), name_key(row[1])) for row in rows if row[2]}
+        return [
+            [one.category, one.occupation, "yes" if one.confirmed else "no", "not used", None, ""]
+            for one in dict.fromkeys(self.decisions)
+            if (name_key(one.category), name_key(one.occupation)) not in listed
+        ]
+
+    def _by_category(self, source: str) -> dict[str, list[Match]]:
+        found = {c: list(ms) for c, ms in groupby(self[source].matches, lambda one: one.category)}
+        return {category: found.get(category, []) for category in self.categories}
+
+    def _suggestions(self, source: str) -> list[Suggestion]:
+        waiting, settled = [], []
+        prefix = f"{source.capitalize()}: " if len(self.by_source) > 1 else ""
+        for category, found in self._by_category(source).items():
+            if decided := [one for one in found if ANSWERS[one.basis] == "yes"]:
+                settled += [
+                    Suggestion(category, one.occupation, True, prefix + one.basis)
+                    for one in decided
+                ]
+            elif any(one.basis == REFUSED and _same(one) for one in found):
+                settled.append(Suggestion(category, "", True, prefix + NO_MATCH))
+            else:
+                best, *others = _suggested(found) or [""]
+                note = f"or {'; '.join(others)}" if others else SUGGESTED if best else "none found"
+                waiting.append(Suggestion(category, best, False, prefix + note))
+        return waiting + settled
+
+    def _waiting(self, source: str) -> Shown:
+        found, unmatched = self._by_category(source), self[source].unmatched
+        rows = [[one, next(iter(_suggested(found[one])), "none")] for one in unmatched]
+        rows.sort(key=lambda row: row[1] == "none")
+        title = (
+            f"Left out of the comparison with the {source}: {len(unmatched):,} of "
+            f"{count(len(self.categories), 'category', 'categories')}"
+        )
+        if len(rows) > SHOWN_AT_MOST:
+            title += f" (the first {SHOWN_AT_MOST})"
+        return Shown(["Category", "Best suggestion"], rows[:SHOWN_AT_MOST], title, HOW)
+
+    def _unknown(self, choices: list[str]) -> list[str]:
+        known, wanted = set(map(name_key, choices)), set(map(name_key, self.categories))
+        names = list(
+            dict.fromkeys(
+                one.occupation
+                for one in self.decisions
+                if one.confirmed
+                and name_key(one.category) in wanted
+                and name_key(one.occupation) not in known | {""}
+            )
+        )
+        if not names:
+            return []
+        close = get_close_matches(names[0], choices, n=1)
+        return [
+            f"Confirmed but in no table, and so not used: {count(len(names), 'occupation')}"
+            f", such as '{names[0]}'." + (f" Did you mean '{close[0]}'?" if close else "")
+        ]
+
+
+def _suggested(found: list[Match]) -> list[str]:
+    return [one.occupation for one in found if one.basis == SUGGESTED]
+
+
+def _same(one: Match) -> bool:
+    return name_key(one.category) == name_key(one.occupation)

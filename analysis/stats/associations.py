@@ -1,0 +1,96 @@
+"""One measure against another: correlations, lines, and means within bins of equal size."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from analysis.stats import regression
+from analysis.stats.contrasts import CannotFit, Estimate, estimate_of
+from analysis.stats.means import varies
+from analysis.stats.shares import wilson_interval
+
+FEWEST_CLUSTERS = 5
+ERRORS: list[regression.Errors] = ["clustered", "classical"]
+
+
+@dataclass(frozen=True)
+class Pearson:
+    n: int
+    r: float
+    interval: tuple[float, float]
+    t: float | None
+    """None if the points lie on a line."""
+    p: float
+
+
+def pearson(x: pd.Series, y: pd.Series) -> Pearson | None:
+    """Over the complete pairs. None with fewer than four, or if either is constant."""
+    pairs = np.column_stack([x, y]).astype(float)
+    xs, ys = pairs[np.isfinite(pairs).all(axis=1)].T
+    if len(xs) < 4 or not (varies(xs) and varies(ys)):
+        return None
+    test = stats.pearsonr(xs, ys)
+    r, (low, high) = float(test.statistic), test.confidence_interval()
+    t = r * ((len(xs) - 2) / (1 - r**2)) ** 0.5 if abs(r) < 1 else None
+    return Pearson(len(xs), r, (float(low), float(high)), t, float(test.pvalue))
+
+
+@dataclass(frozen=True)
+class Line:
+    n: int
+    clusters: int
+    slope: Estimate
+    band: pd.DataFrame
+    """x, y and the ends of y's 95% interval, along the line."""
+
+
+def line(x: pd.Series, y: pd.Series, clusters: pd.Series) -> Line | None:
+    """Least squares with clustered errors, which are the robust ones if each row is a cluster.
+
+    Those run small when clusters are few, so the classical errors stand in where they are larger.
+    """
+    frame = pd.DataFrame({"x": x, "y": y, "cluster": clusters}).dropna()
+    if (groups := frame["cluster"].nunique()) < FEWEST_CLUSTERS:
+        return None
+    try:
+        model = regression.fit(frame, "y", ["x"], clusters=["cluster"])
+    except CannotFit:
+        return None
+
+    def cautious(*weights: float) -> Estimate | None:
+        both = [model.inference(errors).contrast(np.array(weights)) for errors in ERRORS]
+        wider = max(filter(None, both), key=lambda one: one.se, default=None)
+        return wider and estimate_of(wider.estimate, wider.se, groups - 1)
+
+    if (slope := cautious(0, 1)) is None:
+        return None
+    along = np.linspace(frame["x"].min(), frame["x"].max(), 25)
+    band = [[at, one.estimate, *one.interval] for at in along if (one := cautious(1, at))]
+    return Line(model.n, groups, slope, pd.DataFrame(band, columns=["x", "y", "low", "high"]))
+
+
+def mean_of(values: pd.Series) -> Estimate | None:
+    """The mean, tested against zero. None with fewer than two values, or if all are the same."""
+    present = values.dropna().to_numpy(float)
+    if len(present) < 2 or not varies(present):
+        return None
+    return estimate_of(present.mean(), stats.sem(present), len(present) - 1)
+
+
+def binned(x: pd.Series, y: pd.Series, bins: int) -> pd.DataFrame:
+    """The mean of y in bins of x of about equal size. Equal values of x stay in one bin.
+
+    A true or false y gets Wilson's interval with the continuity correction; a number gets t's.
+    """
+    rows = []
+    places = (x.rank() - 0.5) * bins // len(x)
+    for _, part in pd.DataFrame({"x": x, "y": y}).groupby(places):
+        if y.dtype == bool:
+            bounds = wilson_interval(int(part["y"].sum()), len(part))
+        else:
+            mean = mean_of(part["y"])
+            bounds = mean.interval if mean else (np.nan, np.nan)
+        rows.append([len(part), part["x"].mean(), part["y"].mean(), *bounds])
+    return pd.DataFrame(rows, columns=["n", "x", "y", "low", "high"])

@@ -1,0 +1,103 @@
+"""Shares: exact tests, intervals, sample size and power, and shares against a benchmark."""
+
+import math
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special, stats
+
+from analysis.stats.contrasts import Estimate, estimate_of
+from analysis.stats.means import varies
+
+
+def exact_p(hits: int, n: int, expected: float) -> float:
+    """Two-sided. An outcome exactly as likely as the one seen counts as extreme."""
+    return float(stats.binomtest(hits, n, expected).pvalue)
+
+
+def exact_interval(hits: int, n: int) -> tuple[float, float]:
+    """Clopper and Pearson's 95% interval."""
+    low = stats.beta.ppf(0.025, hits, n - hits + 1) if hits else 0.0
+    high = stats.beta.ppf(0.975, hits + 1, n - hits) if hits < n else 1.0
+    return float(low), float(high)
+
+
+def wilson_interval(hits: int, n: int) -> tuple[float, float]:
+    """With the continuity correction."""
+    low, high = stats.binomtest(hits, n).proportion_ci(method="wilsoncc")
+    return float(low), float(high)
+
+
+def holm(p_values: list[float]) -> list[float]:
+    # statsmodels' version collects garbage on every call, which takes longer than the tests.
+    order = np.argsort(p_values, kind="stable")
+    scaled = np.asarray(p_values)[order] * np.arange(len(order), 0, -1)
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.minimum(np.maximum.accumulate(scaled), 1)
+    return [float(p) for p in adjusted]
+
+
+def sample_size(share: float, alpha: float, power: float, *, published: bool = False) -> int | None:
+    """Images needed to tell `share` from one half; None for one half itself.
+
+    The published formula takes the normal quantile at (1 - alpha)/2 for that at 1 - alpha/2.
+    """
+    if math.isclose(share, 0.5):
+        return None
+    quantile = (1 - alpha) / 2 if published else 1 - alpha / 2
+    z = special.ndtri(quantile) + special.ndtri(power)
+    return max(1, math.ceil((z * 0.5 / abs(share - 0.5)) ** 2))
+
+
+def exact_power(n: int, share: float, alpha: float) -> float:
+    """The chance that the exact test rejects one half when the truth is `share`."""
+    most = int(stats.binom.ppf(alpha / 2, n, 0.5))
+    if stats.binom.cdf(most, n, 0.5) > alpha / 2:
+        most -= 1
+    return float(stats.binom.cdf(most, n, share) + stats.binom.sf(n - most - 1, n, share))
+
+
+@dataclass(frozen=True)
+class Curve:
+    n: int
+    intercept: Estimate
+    slope: Estimate
+    dispersion: float
+    covariance: list[list[float]]
+
+    def band(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The fitted share, and the ends of its 95% interval."""
+        terms = np.column_stack([np.ones(len(x)), x])
+        middle = terms @ [self.intercept.estimate, self.slope.estimate]
+        se = np.sqrt(np.einsum("ij,jk,ik->i", terms, np.array(self.covariance), terms))
+        margin = stats.t.ppf(0.975, self.n - 2) * se
+        return special.expit(middle), special.expit(middle - margin), special.expit(middle + margin)
+
+
+def quasi_logit(hits: np.ndarray, totals: np.ndarray, x: np.ndarray) -> Curve | None:
+    """A quasi-binomial logit of hits / totals on x. None where it has no finite answer."""
+    from statsmodels.genmod.families import Binomial
+    from statsmodels.genmod.generalized_linear_model import GLM
+
+    shares = hits / totals
+    if len(x) < 3 or not varies(x) or not varies(shares) or _separated(shares, x):
+        return None
+    terms = np.column_stack([np.ones(len(x)), x])
+    with warnings.catch_warnings(action="ignore"):  # About a perfect fit, which is refused below.
+        fit = GLM(shares, terms, Binomial(), var_weights=totals).fit(tol=1e-12)
+    df = len(x) - 2
+    dispersion = float(fit.pearson_chi2 / df)
+    if dispersion < 1e-12:
+        return None
+    covariance = fit.cov_params() * dispersion
+    intercept, slope = (
+        estimate_of(fit.params[at], math.sqrt(covariance[at, at]), df) for at in range(2)
+    )
+    return Curve(len(x), intercept, slope, dispersion, covariance.tolist())
+
+
+def _separated(shares: np.ndarray, x: np.ndarray) -> bool:
+    """Whether one value of x has all the hits on one side and all the misses on the other."""
+    some, not_all = x[shares > 0], x[shares < 1]
+    return bool(some.min() >= not_all.max() or some.max() <= not_all.min())

@@ -1,0 +1,94 @@
+import pandas as pd
+import pytest
+
+from analysis.labour.matching import Decision, match, name_key
+from analysis.labour.references import References, matched
+from foundation.errors import UserError
+
+TITLES = [
+    "Actuaries",
+    "Biological scientists",
+    "Chefs and head cooks",
+    "Cooks",
+    "Janitors and building cleaners",
+    "Secondary school teachers",
+    "Sociologists",
+    "Welding, soldering, and brazing workers",
+]
+
+
+def used(categories, *decisions):
+    found = match(categories, TITLES, [Decision(*one) for one in decisions])
+    return [(one.category, one.occupation) for one in found.matches if one.used]
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        ("secondary_school_teacher", "Secondary school teachers"),
+        ("actuary", "Actuaries"),
+        ("waitress", "Waitresses"),
+        ("coach", "Coaches"),
+        ("fisherman", "Fishermen"),
+        ("artteacher", "Art teacher"),
+    ],
+)
+def test_spelling_and_number_do_not_make_another_name(ours, theirs):
+    assert name_key(ours) == name_key(theirs)
+
+
+@pytest.mark.parametrize(
+    ("category", "best"),
+    [("janitor", TITLES[4]), ("biologist", TITLES[1]), ("welder", TITLES[7]), ("chef", TITLES[2])],
+)
+def test_a_suggestion_is_offered_and_not_used(category, best):
+    found = match([category], TITLES)
+    assert found.matches[0].occupation == best
+    assert (found.pairs(), found.unmatched) == ([], [category])
+
+
+def test_nothing_is_suggested_for_what_is_unlike_every_title():
+    assert match(["poet", "?"], TITLES).matches == []
+
+
+def test_the_researcher_overrules_the_same_name():
+    assert used(["cook"]) == [("cook", "Cooks")]
+    assert used(["cook"], ("Cook", "chefs and head cooks", True)) == [("cook", TITLES[2])]
+    assert used(["cook"], ("cook", "Cooks", False)) == []
+    assert used(["cook"], ("cook", "", True)) == []
+
+
+def test_several_occupations_are_pooled_by_their_workers():
+    decisions = [Decision("cook", title, True) for title in TITLES[2:4]]
+    rows = pd.DataFrame({"occupation": TITLES[2:4], "employed": [100, 300], "share": [0.2, 0.4]})
+    rows = rows.assign(year=2020, key=rows["occupation"].map(name_key))
+    [pooled] = matched(match(["cook"], TITLES, decisions), rows, ["share"]).to_dict("records")
+    assert pooled["share"] == pytest.approx(0.35)
+    assert pooled["occupation"] == "Chefs and head cooks; Cooks"
+
+
+def decisions_in(tmp_path, content):
+    (tmp_path / "matches.csv").write_text(content)
+    references = References()
+    references.read_matches(tmp_path / "matches.csv")
+    return references.decisions
+
+
+def test_only_rows_marked_as_confirmed_decide_anything(tmp_path):
+    content = "category,occupation,confirmed\na,A,\nb,B,Yes\nc,C,no\nd,D,x\n"
+    assert decisions_in(tmp_path, content) == [
+        ("b", "B", True),
+        ("c", "C", False),
+        ("d", "D", True),
+    ]
+
+
+def test_a_table_of_two_columns_is_confirmed_throughout(tmp_path):
+    content = "Category,Occupation\na,A\nart student,\nhead chef,\n"
+    expected = [("a", "A", True), ("art student", "", True), ("head chef", "", True)]
+    assert decisions_in(tmp_path, content) == expected
+
+
+def test_an_unclear_mark_is_refused(tmp_path):
+    with pytest.raises(UserError, match="row 2, column confirmed: 'maybe' is neither yes nor no"):
+        decisions_in(tmp_path, "category,occupation,confirmed\na,A,maybe\n")

@@ -1,0 +1,54 @@
+import math
+
+import numpy as np
+import pytest
+from scipy import stats
+from statsmodels.stats.multitest import multipletests
+from statsmodels.stats.proportion import proportion_confint
+
+from analysis.stats import shares
+
+
+def test_holm_agrees_with_statsmodels():
+    p = [0.04, 0.001, 0.04, 0.9, 0.012, 0.3, 0.6]
+    assert shares.holm(p) == pytest.approx(multipletests(p, method="holm")[1], rel=1e-12)
+    assert shares.holm([]) == []
+
+
+@pytest.mark.parametrize("hits", [0, 1, 88, 210])
+def test_the_exact_interval_agrees_with_statsmodels(hits):
+    expected = proportion_confint(hits, 210, method="beta")
+    assert shares.exact_interval(hits, 210) == pytest.approx(expected)
+
+
+def test_wilsons_interval_is_newcombes_published_one():
+    assert shares.wilson_interval(81, 263) == pytest.approx((0.2535, 0.3682), abs=5e-5)
+
+
+@pytest.mark.parametrize(("share", "power"), [(0.579, 0.616), (0.6, 0.820), (0.65, 0.992)])
+def test_the_power_of_210_images(share, power):
+    assert shares.exact_power(210, share, 0.05) == pytest.approx(power, abs=5e-4)
+
+
+@pytest.mark.parametrize("n", [1, 5, 6, 37])
+def test_power_is_the_chance_of_the_outcomes_that_the_test_rejects(n):
+    rejected = [k for k in range(n + 1) if shares.exact_p(k, n, 0.5) <= 0.05]
+    assert shares.exact_power(n, 0.7, 0.05) == pytest.approx(
+        stats.binom.pmf(rejected, n, 0.7).sum()
+    )
+
+
+def test_the_published_quantile_asks_for_too_few():
+    assert shares.sample_size(0.579, 0.05, 0.99) == 736
+    assert shares.sample_size(0.579, 0.05, 0.99, published=True) == 206
+    assert shares.sample_size(0.5, 0.05, 0.99) is None
+
+
+@pytest.mark.parametrize("hits", [[0, 0, 10, 10], [0, 4, 10, 10], [10, 10, 3, 0], [5, 5, 5, 5]])
+def test_a_logit_with_no_finite_answer_gives_none(hits):
+    assert shares.quasi_logit(np.array(hits), np.full(4, 10), np.arange(4.0)) is None
+
+
+def test_a_logit_of_two_groups_is_their_log_odds_ratio():
+    curve = shares.quasi_logit(np.array([1, 3, 5, 7]), np.full(4, 10), np.array([0, 0, 1, 1.0]))
+    assert curve.slope.estimate == pytest.approx(math.log((12 / 8) / (4 / 16)))
