@@ -1,0 +1,191 @@
+"""The age gap in images against that in the labour force, by group (Extended Data Figs. 2, 3)."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import pandas as pd
+
+from analysis.figures import census as figures
+from analysis.labour.groups import ALL
+from analysis.labour.images import Images
+from analysis.labour.matching import Matching
+from analysis.labour.references import References
+from analysis.labour.wording import STATISTIC_COLUMNS, statistic
+from analysis.results import Drawing, Result, Shown, decimal, interval, p_phrase, p_value
+from analysis.stats.age_scales import AgeScale
+from analysis.stats.associations import mean_of, pearson
+from analysis.stats.contrasts import Estimate, estimate_of
+from analysis.stats.shares import holm
+from foundation.wording import count
+
+GAP_DIFFERENCE = (
+    "As published (Guilbeault, Delecourt and Desikan 2025), each gender's age is averaged over the "
+    "occupations that show it, and the size of the gap is ranked among the census years'. The "
+    "recommended gap is within the occupations that show both, which gives it an interval, and is "
+    "tested against the census's mean gap with Holm's correction."
+)
+CORRELATION_DIFFERENCE = (
+    "The published correlation has a row for each occupation, gender and year, though the census "
+    "has only one age for each group and gender; the recommended one has a row for each of those."
+)
+
+
+@dataclass(frozen=True)
+class GroupGap:
+    group: str
+    census_gaps: dict[int, float]
+    census_gap: float
+    occupations: int
+    published_gap: float
+    published_rank: int
+    """Of the gap's size, among the census years' and itself; 1 is the largest."""
+    occupations_with_both: int
+    gap: Estimate | None
+    beyond_census: Estimate | None
+    p_holm: float | None = None
+
+
+def compare(
+    result: Result, seen: Images, references: References, matching: Matching, scale: AgeScale
+) -> str | None:
+    if not references.ages:
+        return None
+    census = references.age_gaps(scale)
+    rows = _in_groups(result, seen.table[["age_women", "age_men", "gap"]], references, matching)
+    gaps = _adjusted(
+        [
+            _gap(str(group), mine, years)
+            for group, years in census.groupby("group", sort=False)
+            if (mine := rows[rows["group"] == group])[["age_women", "age_men"]].count().all()
+        ]
+    )
+    if not gaps:
+        result.notes.append(
+            "No group of the table of ages has images of both women and men. Categories are put in "
+            "groups by their matches in BLS table 11, 11b or 39."
+        )
+        return None
+    result.numbers["age_by_group"] = {"unit": scale.unit, "groups": gaps}
+    result.tables["by-group"] = rows.reset_index()
+    result.shown.append(_shown(gaps, scale))
+    finding = _finding(gaps, scale.unit)
+    result.figures["age-gaps"] = Drawing(
+        "The gap between men's and women's ages in images and in each census year, ranked by size. "
+        f"The dot is the gap within occupations, with its 95% interval. {finding}",
+        partial(figures.ranked_gaps, gaps, scale.unit),
+    )
+    _correlate(result, rows[rows["group"] != ALL], census, scale.unit)
+    return finding
+
+
+def _in_groups(
+    result: Result, table: pd.DataFrame, references: References, matching: Matching
+) -> pd.DataFrame:
+    """Each category in its own group, and again in that of all occupations."""
+    if not references.occupations:
+        result.notes.append("With no table of occupations, every category is taken for one.")
+        return table.assign(group=ALL)
+    pairs = pd.DataFrame(matching.pairs(), columns=["category", "key"])
+    groups = pairs["key"].map(references.groups()).groupby(pairs["category"])
+    table = table[table.index.isin(pairs["category"])]
+    if several := int((groups.nunique() > 1).sum()):
+        result.notes.append(f"Categories matched into several groups, and so in none: {several:,}.")
+    own = table.assign(group=groups.first()[groups.nunique() == 1]).dropna(subset="group")
+    return pd.concat([own, table.assign(group=ALL)])
+
+
+def _gap(group: str, rows: pd.DataFrame, census: pd.DataFrame) -> GroupGap:
+    published, real = rows["age_men"].mean() - rows["age_women"].mean(), census["gap"].mean()
+    within = mean_of(rows["gap"])
+    return GroupGap(
+        group=group,
+        census_gaps=dict(zip(census["year"].tolist(), census["gap"].tolist(), strict=True)),
+        census_gap=real,
+        occupations=len(rows[["age_women", "age_men"]].dropna(how="all")),
+        published_gap=published,
+        published_rank=1 + int((census["gap"].abs() > abs(published)).sum()),
+        occupations_with_both=int(rows["gap"].count()),
+        gap=within,
+        beyond_census=within and estimate_of(within.estimate - real, within.se, within.df),
+    )
+
+
+def _adjusted(gaps: list[GroupGap]) -> list[GroupGap]:
+    tested = {one.group: one.beyond_census.p for one in gaps if one.beyond_census}
+    adjusted = dict(zip(tested, holm(list(tested.values())), strict=True))
+    return [replace(one, p_holm=adjusted.get(one.group)) for one in gaps]
+
+
+def _shown(gaps: list[GroupGap], scale: AgeScale) -> Shown:
+    columns = ["Group", "Census", "As published", "Rank", "Occupations", "Recommended"]
+    rows = [
+        [
+            one.group,
+            decimal(one.census_gap),
+            decimal(one.published_gap),
+            f"{one.published_rank} of {len(one.census_gaps) + 1}",
+            f"{one.occupations_with_both:,}",
+            *(
+                [decimal(one.gap.estimate), interval(one.gap.interval), p_value(one.p_holm)]
+                if one.gap
+                else ["not estimable", "", ""]
+            ),
+        ]
+        for one in gaps
+    ]
+    title = f"Men's age minus women's, in {scale.unit}: the census and the images"
+    return Shown([*columns, "95% interval", "p against census"], rows, title, GAP_DIFFERENCE)
+
+
+def _finding(gaps: list[GroupGap], unit: str) -> str:
+    tested = [one for one in gaps if one.gap]
+    if not tested:
+        return "Too few occupations show both women and men to test the age gap against the census."
+    if len(tested) == 1 and (only := tested[0]).gap:
+        where = "" if only.group == ALL else f" in {only.group}"
+        return (
+            f"Over {count(only.occupations_with_both, 'occupation')}{where}, men's age minus "
+            f"women's is {decimal(only.gap.estimate, 2)} {unit} in images and "
+            f"{decimal(only.census_gap, 2)} in the labour force ({p_phrase(only.p_holm)} for the "
+            "difference)."
+        )
+    groups = [one for one in tested if one.group != ALL]
+    clear = [one.beyond_census for one in groups if one.p_holm is not None and one.p_holm < 0.05]
+    younger = sum(one.estimate > 0 for one in clear if one)
+    return (
+        f"Beside men, women look clearly younger in images than they are in the labour force in "
+        f"{younger or 'none'} of {count(len(groups), 'group')}, and clearly older in "
+        f"{len(clear) - younger or 'none'}."
+    )
+
+
+def _correlate(result: Result, rows: pd.DataFrame, census: pd.DataFrame, unit: str) -> None:
+    genders = {"age_women": "women", "age_men": "men"}
+    seen = rows.rename(columns=genders).melt("group", ["women", "men"], "gender", "images").dropna()
+    real = census.melt(["year", "group"], ["women", "men"], "gender", "census")
+    every = seen.merge(real)
+    if every["group"].nunique() < 2:
+        return
+    cell = ["group", "gender"]
+    means = every.groupby(cell, sort=False)[["census", "images"]].mean()
+    estimates = {key: mean_of(part["images"]) for key, part in seen.groupby(cell)}
+    means["margin"] = [
+        (one := estimates[key]) and one.interval[1] - one.estimate for key in means.index
+    ]
+    published, recommended = (pearson(one["census"], one["images"]) for one in (every, means))
+    result.numbers["age_by_group"]["correlation"] = {
+        "as_published": published,
+        "recommended": recommended,
+        "means": means.reset_index(),
+    }
+    cells = [
+        ["As published", *statistic(len(every), published)],
+        ["Recommended", *statistic(len(means), recommended)],
+    ]
+    title = "The correlation of ages in images with the census's, by group and gender"
+    result.shown.append(Shown(["Method", *STATISTIC_COLUMNS], cells, title, CORRELATION_DIFFERENCE))
+    result.figures["age-by-group"] = Drawing(
+        "The age of women and of men in each group: in images, with a 95% interval over "
+        "occupations, and in the census, averaged over its years.",
+        partial(figures.group_ages, means.reset_index(), unit),
+    )

@@ -1,0 +1,43 @@
+from pydantic import Field
+
+from analysis.interface import LABELLING, STATUS_SURVEY, Kind, Role, Source
+from analysis.labour.settings import IMAGE_ROLES, LabourSettings
+
+SURVEY_ROLES = {
+    "rater": Role(
+        "who rated the occupation",
+        ["participant", "prolific_id", "rater", "rater_id", "respondent", "participant_id"],
+    ),
+    "social_status": Role("the rating of social status", ["social_status", "status_rating"]),
+    "prestige": Role("the rating of prestige", ["prestige", "prestige_rating"]),
+    "ladder": Role("the rung of the ladder", ["ladder", "rung"]),
+    "construct": Role("with a row an answer: which question", ["construct", "question"]),
+    "measurement": Role(
+        "with a row an answer: the rating", ["measurement", "rating", "answer", "value", "score"]
+    ),
+}
+
+
+class StatusSettings(LabourSettings):
+    ages: Source | None = Field(
+        default=None,
+        title="Age gaps",
+        description="A labelling study, a table of labels, or a table of category and age_gap.",
+    )
+    prestige: Source | None = Field(
+        default=None,
+        title="Prestige ratings",
+        description="The Occupational Prestige Ratings, or a table of occupation and prestige.",
+    )
+
+
+KIND = Kind(
+    title="Status",
+    purpose="Occupations' status, and whether the age gap is wider where it or pay is higher.",
+    roles={**IMAGE_ROLES, **SURVEY_ROLES},
+    settings=StatusSettings,
+    studies={STATUS_SURVEY: "trials", LABELLING: "labels"},
+    automatic=[STATUS_SURVEY],
+    mixed_files=True,
+    order=50,
+)

@@ -1,0 +1,158 @@
+"""The age gap against one measure of an occupation, as published and as recommended."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from analysis.labour.matching import Matching
+from analysis.labour.references import matched
+from analysis.stats import regression
+from analysis.stats.associations import Line, Pearson, line, pearson
+from analysis.stats.contrasts import CannotFit, Estimate
+
+OLDER = "men_older"
+
+
+@dataclass(frozen=True)
+class Measure:
+    title: str
+    step: str
+    """What one unit of it is, for a sentence about the slope."""
+    categories: pd.DataFrame
+    """A row a category: x, gap, men_older, and cluster (categories that share one x)."""
+    rows: pd.DataFrame
+    """As published: x, gap, men_older, category, and the controls and effects."""
+    row: str
+    """What one of those rows is."""
+    bins: int = 4
+    outcome: str = OLDER
+    controls: Sequence[str] = ()
+    effects: Sequence[str] = ()
+    published_title: str = ""
+
+
+@dataclass(frozen=True)
+class Link:
+    measure: Measure
+    published_correlation: Pearson | None
+    published_slope: Estimate | None
+    correlation: Pearson | None
+    older_correlation: Pearson | None
+    line: Line | None
+
+    @classmethod
+    def of(cls, measure: Measure) -> "Link":
+        each, rows = measure.categories, measure.rows
+        return cls(
+            measure,
+            pearson(rows["x"], rows[measure.outcome]),
+            _published_slope(measure),
+            pearson(each["x"], each["gap"]),
+            pearson(each["x"], each[OLDER]),
+            line(each["x"], each["gap"], each["cluster"]),
+        )
+
+    def numbers(self) -> dict[str, object]:
+        return {
+            "as_published": {
+                "row": self.measure.row,
+                "n": len(self.measure.rows),
+                "outcome": self.measure.outcome,
+                "correlation": self.published_correlation,
+                "slope": self.published_slope,
+            },
+            "recommended": {
+                "n": len(self.measure.categories),
+                "clusters": self.measure.categories["cluster"].nunique(),
+                "slope": self.line and self.line.slope,
+                "correlation": self.correlation,
+                "correlation_with_men_older": self.older_correlation,
+            },
+        }
+
+
+def _published_slope(measure: Measure) -> Estimate | None:
+    terms, rows = ["x", *measure.controls], measure.rows
+    try:
+        model = regression.fit(
+            rows, measure.outcome, terms, effects=measure.effects, clusters=["category"]
+        )
+    except CannotFit:
+        return None
+    return model.estimate("x", "clustered_all_dummies")
+
+
+def of_survey(
+    gaps: pd.DataFrame, ratings: pd.DataFrame, scores: pd.DataFrame, question: str, title: str
+) -> Measure:
+    """`gaps` has category, key, gap and men_older."""
+    each = gaps.assign(x=gaps["key"].map(scores[question]), cluster=gaps["key"])
+    rows = gaps.merge(ratings.assign(x=ratings[question]), on="key")
+    return Measure(
+        title,
+        f"each point of {title.lower()}",
+        each.dropna(subset="x"),
+        rows.dropna(subset="x"),
+        "rater and occupation",
+        bins=6,
+        effects=["rater"] if "rater" in rows else [],
+    )
+
+
+def of_prestige(gaps: pd.DataFrame, prestige: pd.DataFrame, matching: Matching) -> Measure:
+    rows = _with(gaps, matching, prestige.assign(year=0, employed=1.0), ["prestige"])
+    rows["x"] = rows["prestige"]
+    return Measure("Prestige rating", "each point of prestige", rows, rows, "category")
+
+
+def of_earnings(gaps: pd.DataFrame, labour: pd.DataFrame, matching: Matching) -> dict[str, Measure]:
+    pay = ["earnings", "earnings_men", "earnings_women"]
+    rows = _with(gaps, matching, labour, [*pay, "earnings_error"])
+    rows[[*pay, "earnings_error"]] = rows[[*pay, "earnings_error"]].where(lambda cells: cells > 0)
+    rows["log"], rows["log_error"] = np.log(rows["earnings"]), np.log(rows["earnings_error"])
+    rows["dollars"] = rows["earnings_men"] - rows["earnings_women"]
+    rows["log_gap"] = np.log(rows["earnings_men"] / rows["earnings_women"])
+    needed = [name for name in ("dollars", "log_error") if rows[name].notna().any()]
+    complete = rows.dropna(subset=["log", *needed])
+    # Pay rises from year to year, and categories have figures in different years.
+    typical = (
+        np.log(labour["earnings"].where(labour["earnings"] > 0)).groupby(labour["year"]).median()
+    )
+    rows["log_now"] = rows["log"] - rows["year"].map(typical) + typical.iloc[-1]
+    measures = {
+        "earnings": Measure(
+            "Log of median weekly earnings in dollars",
+            "each unit of log earnings",
+            _over_years(rows, "log_now"),
+            complete.assign(x=complete["log"]),
+            "category and year",
+            controls=[name for name in needed if name == "log_error"],
+            effects=["year"],
+        )
+    }
+    if "dollars" in needed:
+        measures["pay_gap"] = Measure(
+            "Log of men’s earnings over women’s",
+            "each unit of the log pay gap",
+            _over_years(rows, "log_gap"),
+            complete.assign(x=complete["dollars"]),
+            "category and year",
+            outcome="gap",
+            effects=["year"],
+            published_title="Men’s weekly earnings minus women’s, in dollars",
+        )
+    return measures
+
+
+def _with(
+    gaps: pd.DataFrame, matching: Matching, table: pd.DataFrame, measures: list[str]
+) -> pd.DataFrame:
+    rows = gaps.merge(matched(matching, table, measures), on="category")
+    return rows.assign(cluster=rows["occupation"]).astype(dict.fromkeys(measures, float))
+
+
+def _over_years(rows: pd.DataFrame, name: str) -> pd.DataFrame:
+    by_category = rows.assign(x=rows[name]).dropna(subset="x").groupby("category", as_index=False)
+    return by_category.agg({"x": "mean", "gap": "first", OLDER: "first", "cluster": "last"})

@@ -1,0 +1,183 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+from scipy import stats
+
+from foundation.errors import UserError
+from tests.support import labelling
+from tests.support.occupations import WORKFORCE, analyse, drawn, save, simulated_faces
+from tests.support.reference import shared
+
+PLANTED = {"Management": 0.6, "Sales": 0.4, "Service": 0.0}
+MEDIANS = "year,group,gender,median_age\n" + "".join(
+    f"{year},{group},female,{39 + at + year % 2 * 0.3}\n{year},{group},male,{39 + at}\n"
+    for year in (2021, 2022)
+    for at, group in enumerate(PLANTED)
+)
+
+
+def test_a_bls_file_alone_on_the_command_line(command):
+    found = json.loads(
+        command("analyze", "census", shared("data/bls/cpsaat11_2021.xlsx"), "--json")
+    )
+    assert found["summary"] == (
+        "cpsaat11_2021.xlsx has 565 detailed occupations in 2021: women are 47.0% of all 152.6 "
+        "million workers."
+    )
+    assert (found["tables"][0]["rows"], found["tables"][0]["sum_of_detailed"]) == (595, 152_576)
+    management = {"group": "Management", "employed": 64_744, "share_women": 0.52}
+    assert found["labour_force"][0]["groups"][1] == management
+
+
+@pytest.mark.parametrize(
+    ("name", "ending"),
+    [
+        ("cpsaat11b_2016.xlsx", "the median age of all 151.4 million workers is 42.2."),
+        (
+            "cpsaat39_2025_pandas_export.csv",
+            "women's median weekly earnings are $1,089 and men's $1,326.",
+        ),
+    ],
+)
+def test_the_other_tables_alone(name, ending):
+    report = analyse("census", [shared(f"data/bls/{name}")])
+    assert report.result.summary.endswith(ending)
+    assert drawn(report) == {"labour-force-1"}
+
+
+def test_median_age_against_the_share_of_women():
+    expected = json.loads(shared("data/age-gender/expected.json").read_text())
+    report = analyse(
+        "census", [shared(f"data/age-gender/bls_occupation_{one}.csv") for one in ("women", "age")]
+    )
+    found = report.as_json()["women_against_age"]
+    assert set(found["by_year"]) == {"2022", "2024"}
+    for year, ours in found["by_year"].items():
+        theirs = expected[f"census.women_vs_age.{year}"]
+        assert {name: ours[name] for name in theirs} == pytest.approx(theirs, rel=1e-6)
+    model, slope = found["model"], found["model"]["percent_women"]
+    ours = {**{name: slope[name] for name in ("se", "t", "p")}, "b": slope["estimate"]}
+    theirs = expected["census.tableS1_form.percent_women"]
+    assert ours | {"n": model["n"], "df": model["df"]} == pytest.approx(theirs, rel=1e-6)
+    assert "women-and-age" in drawn(report)
+
+
+@pytest.mark.parametrize("names", [["occupation_proportions"], ["image_labels"]])
+def test_kay_2015_from_counts_and_from_labels(names):
+    counts = shared("data/kay2015/occupation_proportions.csv")
+    bls = [counts] if names == ["image_labels"] else []
+    report = analyse("census", [shared(f"data/kay2015/{name}.csv") for name in names], bls=bls)
+    found = report.as_json()["share_of_women"]
+    slope, intercept = found["as_published"]["slope"], found["as_published"]["intercept"]
+    assert found["occupations"] == 45
+    assert slope["estimate"] == pytest.approx(5.331, abs=5e-4)
+    rest = (slope["se"], intercept["estimate"], intercept["se"])
+    assert rest == pytest.approx((0.3773, -0.2604, 0.0971), abs=5e-5)
+    assert "share-of-women" in drawn(report)
+
+
+@pytest.mark.parametrize("steepness", [1, 1.6])
+def test_the_recommended_slope_is_one_for_true_images(tmp_path, steepness):
+    real = np.linspace(0.05, 0.95, 80)
+    odds = (real / (1 - real)) ** steepness
+    women = np.random.default_rng(1).binomial(100, odds / (1 + odds))
+    table = pd.DataFrame({"occupation": range(80), "n": 100, "women": women, "bls_p_women": real})
+    found = analyse("census", [save(tmp_path, "a.csv", table)]).as_json()["share_of_women"]
+    low, high = found["recommended"]["slope"]["interval"]
+    assert steepness - 0.15 < low < steepness < high < steepness + 0.15
+    assert (found["recommended"]["slope_minus_one"]["p"] < 0.05) == (steepness != 1)
+
+
+def test_age_by_sex_and_band_agrees_with_statsmodels():
+    path = shared("data/age-gender/bls_employed_by_age_sex.csv")
+    report, rows = analyse("census", [path]), pd.read_csv(path)
+    rows["share"] = rows["employed_k"] / rows.groupby(["year", "gender"])["employed_k"].transform(
+        "sum"
+    )
+    theirs = smf.ols("share ~ gender * age_band + C(year)", rows).fit()
+    term = "gender[T.Male]:age_band[T.65 years and over]"
+    found = report.as_json()["age_by_sex"]
+    ours = found["as_published"]["65 or over"]
+    assert (ours["estimate"], ours["se"]) == pytest.approx((theirs.params[term], theirs.bse[term]))
+    men = rows.query("year == 2024 and gender == 'Male'")["employed_k"]
+    mean = np.average([18, 22.5, 30, 40, 50, 60, 72.5], weights=men)
+    assert found["recommended"][-1]["men_years"] == pytest.approx(mean)
+    assert drawn(report) == {"age-by-sex"}
+
+
+@pytest.fixture
+def planted(tmp_path):
+    jobs = pd.DataFrame(
+        [(f"{g} job {n}", g) for g in PLANTED for n in range(15)], columns=["occupation", "group"]
+    )
+    faces = simulated_faces(jobs["occupation"], jobs["group"].map(PLANTED))
+    faces = faces.query("category != 'Sales job 0' or gender == 'male'")
+    jobs = jobs.assign(employed=100, median_age=np.linspace(30, 50, len(jobs)))
+    tables = {"faces.csv": faces, "jobs.csv": jobs, "medians.csv": MEDIANS}
+    return faces, [save(tmp_path, name, table) for name, table in tables.items()]
+
+
+def test_planted_gaps_by_group_are_recovered(planted):
+    faces, files = planted
+    report = analyse("census", files)
+    found = {one["group"]: one for one in report.as_json()["age_by_group"]["groups"]}
+    for group, gap in PLANTED.items():
+        assert found[group]["gap"]["estimate"] == pytest.approx(gap, abs=0.15)
+    assert report.result.summary.endswith("in 2 of 3 groups, and clearly older in none.")
+
+    means = faces[faces["category"].str.startswith("Sales")].pivot_table(
+        "age_bin", "category", "gender"
+    )
+    sales, census = found["Sales"], -0.3 / 15 / 2
+    assert sales["census_gaps"] == pytest.approx({"2021": -0.3 / 15, "2022": 0})
+    assert sales["published_gap"] == pytest.approx(means["male"].mean() - means["female"].mean())
+    assert (sales["occupations"], sales["occupations_with_both"], sales["published_rank"]) == (
+        15,
+        14,
+        1,
+    )
+    theirs = stats.ttest_1samp((means["male"] - means["female"]).dropna(), census)
+    assert sales["beyond_census"]["p"] == pytest.approx(theirs.pvalue)
+    correlation = report.as_json()["age_by_group"]["correlation"]
+    assert (correlation["as_published"]["n"], correlation["recommended"]["n"]) == (89 * 2, 6)
+    assert {"age-gaps", "age-by-group", "age"} <= drawn(report)
+
+
+def test_the_year_and_the_rule_for_bins_are_settings(planted):
+    found = analyse("census", planted[1], year=2021, bin_rule="contain").as_json()
+    assert [one["census_gaps"] for one in found["age_by_group"]["groups"]] == [{"2021": 0}] * 3
+    with pytest.raises(UserError, match="no year 2019, only 2021, 2022"):
+        analyse("census", planted[1], year=2019)
+
+
+def test_a_stored_study_against_the_labour_force(db, tmp_path):
+    study = labelling.labelled_study(8)
+    assert analyse("census", study).result.summary.endswith("give BLS table 11 or 11b.")
+    report = analyse("census", study, bls=[save(tmp_path, "workforce.csv", WORKFORCE)])
+    assert report.result.summary.startswith(
+        "Averaged over 2 occupations, women are 50.0% of the faces in images, and women 48.0% of"
+    )
+    assert report.as_json()["share_of_women"]["as_published"] is None
+    assert report.as_json()["age"]["unit"] == "age bins"
+    assert {"share-of-women", "age"} <= drawn(report)
+
+
+@pytest.mark.parametrize(
+    ("labels", "sentence"),
+    [
+        ("poet,male,4", "No category is matched"),
+        ("cook,male,4\nnurse,male,4\npilot,male,4", "Averaged over 3 occupations, women are 0.0%"),
+        (
+            "cook,male,4\ncook,female,4\nnurse,male,4\nnurse,female,4",
+            "Too few occupations show both",
+        ),
+    ],
+)
+def test_too_little_data_gives_a_sentence(tmp_path, labels, sentence):
+    tables = {"a.csv": f"category,gender,age_bin\n{labels}\n", "b.csv": WORKFORCE, "c.csv": MEDIANS}
+    report = analyse("census", [save(tmp_path, name, table) for name, table in tables.items()])
+    assert report.result.summary.startswith(sentence)
+    drawn(report)
