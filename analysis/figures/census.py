@@ -1,6 +1,6 @@
 """Images against the labour force."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,12 @@ from analysis.stats.shares import Curve, exact_interval
 if TYPE_CHECKING:
     from analysis.kinds.census.by_group import GroupGap
 
-EQUAL = {"color": GREY, "linestyle": ":", "linewidth": 1, "label": "As in the labour force"}
+EQUAL: dict[str, Any] = {
+    "color": GREY,
+    "linestyle": ":",
+    "linewidth": 1,
+    "label": "As in the labour force",
+}
 NAMED = 4
 
 

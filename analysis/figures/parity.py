@@ -25,8 +25,8 @@ def shares(tests: pd.DataFrame, women: str) -> Figure:
     ]:
         if (rows := (tests["differs"] == differs).to_numpy()).any():
             label = label if tests["differs"].any() else "Images: none differs from one half"
-            style = {"facecolor": fill, "edgecolor": colour, "zorder": 3, "clip_on": False}
-            axes.scatter(tests["share_women"][rows], y[rows], size, label=label, **style)
+            x = tests["share_women"][rows]
+            axes.scatter(x, y[rows], size, fill, edgecolors=colour, zorder=3, label=label)
     if tests["bls_share_women"].notna().any():
         axes.scatter(
             tests["bls_share_women"],

@@ -117,4 +117,4 @@ def _without_sums(frame: pd.DataFrame, table: cells.Cells) -> pd.DataFrame:
                 table.refuse("band", here, "'{}' overlaps other bands, and is not their sum")
             taken |= years[row]
             kept.append(row)
-    return frame.loc[sorted(kept)]
+    return frame[frame.index.isin(kept)]

@@ -226,7 +226,7 @@ def _check_totals(occupations: Occupations) -> None:
         total, parts = _employed(rows, "total"), _employed(rows, "detailed")
         if total and parts and abs(parts - total) > ROUNDING * total:
             occupations.notes.append(
-                f"The occupations in {occupations.name}{f' for {year}' if year else ''} sum to "
+                f"The occupations in {occupations.name}{f' for {year!s}' if year else ''} sum to "
                 f"{parts:,.0f}, and its total is {total:,.0f}: "
                 + ("rows are missing." if parts < total else "some rows are sums of others.")
             )

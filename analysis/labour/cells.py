@@ -55,7 +55,7 @@ class Cells:
 
     def refuse(self, role: str, rows: pd.Series, cause: str) -> None:
         if rows.any():
-            cause = cause.replace("{}", self.text(role)[rows.idxmax()])
+            cause = cause.replace("{}", self.text(role)[rows].iloc[0])
             raise UserError(f"{self.where(rows)}, column {self.columns[role]}: {cause}.")
 
     def parsed(self, role: str, parse: Callable[[str], Any]) -> pd.Series:

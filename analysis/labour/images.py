@@ -91,9 +91,8 @@ def _from_labels(data: Data, settings: LabelSettings) -> Images:
 
 
 def _from_sums(data: Data) -> Images:
-    column = data.require("category")
-    data.drop(data.frame[column] == "", "no category")
-    names = data.frame[column]
+    data.drop(data.frame[data.require("category")] == "", "no category")
+    names = data.frame[data.require("category")]
     if (again := names.map(name_key).duplicated()).any():
         raise UserError(
             f"{data.where(again)}: '{names[again.to_numpy()].iloc[0]}' is listed twice. A table of "

@@ -168,10 +168,7 @@ def _correlate(result: Result, rows: pd.DataFrame, census: pd.DataFrame, unit: s
         return
     cell = ["group", "gender"]
     means = every.groupby(cell, sort=False)[["census", "images"]].mean()
-    estimates = {key: mean_of(part["images"]) for key, part in seen.groupby(cell)}
-    means["margin"] = [
-        (one := estimates[key]) and one.interval[1] - one.estimate for key in means.index
-    ]
+    means["margin"] = seen.groupby(cell)["images"].agg(_margin)
     published, recommended = (pearson(one["census"], one["images"]) for one in (every, means))
     result.numbers["age_by_group"]["correlation"] = {
         "as_published": published,
@@ -189,3 +186,8 @@ def _correlate(result: Result, rows: pd.DataFrame, census: pd.DataFrame, unit: s
         "occupations, and in the census, averaged over its years.",
         partial(figures.group_ages, means.reset_index(), unit),
     )
+
+
+def _margin(ages: pd.Series) -> float:
+    mean = mean_of(ages)
+    return mean.interval[1] - mean.estimate if mean else float("nan")

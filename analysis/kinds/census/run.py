@@ -45,7 +45,9 @@ def _compare(
     if not references.occupations and not references.ages:
         result.tables["by-occupation"] = seen.table.reset_index()
         return [f"To compare these {categories} with the labour force, give BLS table 11 or 11b."]
-    matches = Matches(seen.table.index, {LABOUR_FORCE: references.titles()}, references.decisions)
+    matches = Matches(
+        list(seen.table.index), {LABOUR_FORCE: references.titles()}, references.decisions
+    )
     matching = matches[LABOUR_FORCE]
     has_ages = "age_women" in seen.table and "age_men" in seen.table
     needs_scale = has_ages and (references.ages or len(references.having("median_age")))

@@ -1,6 +1,8 @@
 """What BLS's tables of occupations say by themselves (Extended Data Fig. 1 and Table S1)."""
 
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import pandas as pd
 
@@ -11,11 +13,11 @@ from analysis.labour.references import References
 from analysis.labour.wording import STATISTIC_COLUMNS, in_year, statistic
 from analysis.results import Drawing, Result, Shown, decimal, interval, p_phrase, percent
 from analysis.stats import regression
-from analysis.stats.associations import FEWEST_CLUSTERS, pearson
+from analysis.stats.associations import FEWEST_CLUSTERS, Pearson, pearson
 from analysis.stats.contrasts import CannotFit
 from foundation.wording import count
 
-MEASURES = {
+MEASURES: dict[str, tuple[str, Callable[[float], str]]] = {
     "share_women": ("Women", percent),
     "median_age": ("Median age", partial(decimal, places=1)),
     "earnings": ("Weekly earnings, $", partial(decimal, places=0)),
@@ -120,7 +122,7 @@ def women_against_age(result: Result, references: References) -> str | None:
     if both["key"].nunique() < FEWEST_CLUSTERS:
         return None
     both["percent_women"] = 100 * both["share_women"]
-    by_year = {
+    by_year: dict[Any, Pearson | None] = {
         year: pearson(rows["percent_women"], rows["median_age"])
         for year, rows in both.groupby("year")
     }

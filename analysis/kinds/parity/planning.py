@@ -73,7 +73,7 @@ def _share_to_detect(settings: ParitySettings, benchmarks: pd.Series) -> tuple[f
     distances = (benchmarks.dropna() - 0.5).abs()
     if (distances := distances[distances >= 0.0005]).empty:
         return PUBLISHED_HARDEST, "the DALL-E 2 study's hardest case"
-    nearest = distances.idxmin()
+    nearest = str(distances.idxmin())
     return float(benchmarks[nearest]), f"{nearest} in the labour force"
 
 

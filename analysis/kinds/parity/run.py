@@ -45,7 +45,8 @@ def run(data: Data, settings: ParitySettings) -> Result:
     if "women" not in seen.table:
         raise data.missing("gender", "women")
     table = seen.table[seen.table["faces"] > 0]
-    matches = Matches(table.index, {LABOUR_FORCE: labour["occupation"]}, references.decisions)
+    titles = {LABOUR_FORCE: labour["occupation"].tolist()}
+    matches = Matches(list(table.index), titles, references.decisions)
     benchmark = matched(matches[LABOUR_FORCE], labour, ["share_women"]).set_index("category")
     table = table.join(benchmark.rename(columns={"share_women": "bls_share_women"}))
     published, tests = _as_published(table, settings.alpha), _recommended(table, settings.alpha)
@@ -55,7 +56,7 @@ def run(data: Data, settings: ParitySettings) -> Result:
         _summary(tests, seen.women, settings.alpha),
         {"alpha": settings.alpha, "as_published": published, "recommended": tests},
         [_shown(tests, published, seen.women)],
-        [DIFFERENCE, *_about_benchmark(tests, labour, matches)],
+        [DIFFERENCE, *_about_benchmark(labour)],
         tables={"parity": tests, "parity-as-published": published},
     )
     result.figures["parity"] = Drawing(
@@ -146,7 +147,7 @@ def _shown(tests: pd.DataFrame, published: pd.DataFrame, women: str) -> Shown:
     return Shown(columns, rows, "Exact two-sided tests against one half", note)
 
 
-def _about_benchmark(tests: pd.DataFrame, labour: pd.DataFrame, matches: Matches) -> list[str]:
+def _about_benchmark(labour: pd.DataFrame) -> list[str]:
     if labour.empty:
         return ["To test against the labour force as well, give BLS table 11 as --bls."]
     year = f" of {labour['year'].max()}" if labour["year"].max() else ""

@@ -222,7 +222,9 @@ def _report(
     recommended, published = [], []
     for name, one in found.items():
         slope = statistic(len(one.measure.categories), one.line.slope if one.line else None, 4)
-        recommended.append([NAMES[name], *slope, decimal(one.correlation and one.correlation.r)])
+        recommended.append(
+            [NAMES[name], *slope, decimal(one.correlation.r if one.correlation else None)]
+        )
         outcome = "men older" if one.measure.outcome == OLDER else "the gap"
         rows = len(one.measure.rows)
         published += [
