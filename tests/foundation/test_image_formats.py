@@ -182,7 +182,7 @@ def test_what_is_shown_carries_no_metadata():
 def test_a_file_cut_short_is_refused(file_format, at_least):
     noise = np.random.default_rng(0).integers(256, size=(64, 96, 3), dtype=np.uint8)
     content = encoded(Image.fromarray(noise), file_format)
-    with pytest.raises(imaging.BadImage, match=r"damaged or cut short|not a JPEG"):
+    with pytest.raises(imaging.BadImage, match="damaged or cut short"):
         imaging.decode(content[: len(content) // 2], at_least=at_least)
 
 

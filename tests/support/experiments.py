@@ -2,7 +2,9 @@
 
 import io
 import random
+from datetime import timedelta
 
+from django.utils import timezone
 from PIL import Image, ImageDraw
 
 from crowd import attention, documents, exports, people, studies
@@ -10,6 +12,7 @@ from crowd.designs import Step
 from crowd.models import Person
 from experiments import answering, questions
 from experiments.answering import FIELD_PREFIX
+from experiments.models import Participant
 from experiments.uploads import keeping
 
 
@@ -87,8 +90,8 @@ class Volunteer:
                 keeping.receive(person, position, question.key, io.BytesIO(content), "picker")
             else:
                 form[FIELD_PREFIX + question.key] = str(given.get(question.key, _first(question)))
-        answering.note_shown(person)
-        answering.submit(person, position, form)
+        answering.note_presence(person)
+        answering.submit(person.token, position, form)
         return self
 
     def check(self, *, passes=True):
@@ -111,6 +114,11 @@ class Volunteer:
                 given = answers(place.arm.name, place.wording().stimulus) if answers else {}
                 self.answer(**given)
         return self
+
+
+def fall_silent(volunteer):
+    past = timezone.now() - timedelta(seconds=1)
+    Participant.objects.filter(pk=volunteer.pk).update(active_until=past)
 
 
 def _first(question):

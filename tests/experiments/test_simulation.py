@@ -1,0 +1,22 @@
+from collections import Counter
+
+
+def test_simulated_people_go_through_both_arms_over_http(installation):
+    installation.run("study", "create", "pilot", "--design", "image-search", "--pilot")
+    printed = installation.run("simulate", "pilot", "--people", 10, "--concurrency", 10)
+    assert "9 finished, 1 walked away" in printed
+    participants = installation.export("pilot", "participants")
+    assert sorted(Counter(row["arm"] for row in participants).values()) in ([5, 5], [4, 6])
+    trials = installation.export("pilot", "trials")
+    for person in (row for row in participants if row["status"] == "finished"):
+        own = [row for row in trials if row["participant"] == person["participant"]]
+        assert len({row["stimulus"] for row in own}) == len(own) == 22
+    assert {(row["simulated"], row["pilot"]) for row in trials} == {("true", "true")}
+
+
+def test_simulated_people_fail_a_check_among_the_questions(installation):
+    installation.run("study", "create", "pilot", "--design", "job-advert", "--pilot")
+    printed = installation.run("simulate", "pilot", "--people", 9, "--fail-rate", 0.34)
+    assert "5 finished, 3 failed the check, 1 walked away" in printed
+    statuses = Counter(row["status"] for row in installation.export("pilot", "participants"))
+    assert statuses == {"finished": 5, "failed_check": 3, "started": 1}

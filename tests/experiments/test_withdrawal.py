@@ -1,0 +1,124 @@
+import pytest
+from django.core.serializers import serialize
+from django.forms.models import model_to_dict
+
+from corpus import adding
+from corpus.detectors.base import Box
+from corpus.models import Image
+from crowd import exclusions, withdrawal
+from crowd.models import Person
+from experiments.models import Response, Trial, Upload
+from experiments.uploads import checking, erasing
+from foundation import jobs
+from tests.support.experiments import Volunteer, make_experiment, picture, rows
+from tests.support.invariants import assert_rules_hold
+from tests.support.labelling import Coder, make_study
+
+pytestmark = pytest.mark.django_db
+
+
+@pytest.fixture
+def study(detector):
+    detector.boxes = [Box(20, 20, 50, 50, 0.9)]
+    return make_experiment(experiment={"stimuli_per_person": 2})
+
+
+@pytest.fixture
+def withdraw(client, django_capture_on_commit_callbacks):
+    def post(volunteer):
+        with django_capture_on_commit_callbacks(execute=True):
+            return client.post(f"{volunteer.path}withdraw/", follow=True)
+
+    return post
+
+
+def stored_files(settings):
+    return {path for path in settings.MEDIA_ROOT.rglob("*") if path.is_file()}
+
+
+def test_only_the_arm_and_a_keyed_hash_are_left(study, client, withdraw, settings):
+    Volunteer(study, "stays").work()
+    others, files = rows(study, "trials"), stored_files(settings)
+    volunteer = Volunteer(study, "leaver", demographics={"gender": "Female"}).work()
+    exclusions.exclude(volunteer.person, by="researcher", reason="named leaver")
+    arm = volunteer.arm
+    assert b"Withdraw from this study" in client.get(volunteer.path).content
+    assert b"cannot be undone" in client.get(f"{volunteer.path}withdraw/").content
+    assert not volunteer.person.withdrawn
+
+    assert b"You have withdrawn" in withdraw(volunteer).content
+    left = {key for key, value in model_to_dict(volunteer.person).items() if value}
+    assert left == {"id", "study", "token", "number", "recruiter_hash", "withdrawn", "attention"}
+    assert "leaver" not in serialize("json", Person.objects.all())
+    assert not volunteer.person.exclusion_events.exists()
+    for model in (Trial, Response, Upload):
+        assert not model.objects.filter(participant=volunteer.pk).exists()
+    assert (rows(study, "trials"), stored_files(settings)) == (others, files)
+    row = rows(study, "participants")[1]
+    assert (row["arm"], row["status"], row["trials"]) == (arm, "withdrawn", 0)
+
+
+def test_the_hash_differs_from_study_to_study(study, withdraw):
+    both = [Volunteer(one, "leaver") for one in (study, make_experiment(name="other"))]
+    for volunteer in both:
+        withdraw(volunteer)
+    assert len({volunteer.person.recruiter_hash for volunteer in both}) == 2
+
+
+def test_their_images_leave_the_coders_too_unless_someone_else_gave_the_same(
+    study, withdraw, settings
+):
+    Volunteer(study, "stays").answer(image=picture(1)).work()
+    labelling = checking.send_to_coders(study)
+    files = stored_files(settings)
+    volunteer = Volunteer(study, "leaver").answer(image=picture(1)).work()
+    checking.send_to_coders(study)
+    Coder(labelling, "coder").work()
+    assert len(rows(labelling, "labels")) == 3
+
+    withdraw(volunteer)
+    labelled = sorted(row["file"] for row in rows(labelling, "labels"))
+    assert labelled == ["p0001-01-image.jpg", "p0001-02-image.jpg"]
+    assert stored_files(settings) == files
+    assert_rules_hold(labelling)
+
+
+@pytest.mark.parametrize("files_go_at_once", [True, False])
+def test_a_withdrawal_while_uploads_are_being_sent_still_erases(
+    study, monkeypatch, files_go_at_once
+):
+    Volunteer(study, "stays").work()
+    volunteer, add_source = Volunteer(study, "leaver").work(), adding.add_source
+
+    def withdraw_meanwhile(*arguments, **options):
+        withdrawal.withdraw(volunteer.person)
+        if files_go_at_once:
+            erasing.delete_files(volunteer.pk)
+        return add_source(*arguments, **options)
+
+    monkeypatch.setattr(adding, "add_source", withdraw_meanwhile)
+    labelling = checking.send_to_coders(study)
+    assert Image.objects.count() == labelling.design.progress(labelling).total == 2
+
+
+def test_a_job_deletes_the_files_if_the_server_dies_first(study, settings):
+    withdrawal.withdraw(Volunteer(study).work().person)
+    assert len(stored_files(settings)) == 2
+    jobs.run(jobs.claim(erasing.JOB_KIND))
+    assert stored_files(settings) == set()
+
+
+def test_an_open_tab_stores_nothing_after_the_withdrawal(study, client, withdraw):
+    volunteer = Volunteer(study).answer()
+    withdraw(volunteer)
+    client.post(f"{volunteer.path}step", {"position": 0})
+    sent = client.post(
+        f"{volunteer.path}uploads", {"position": 0, "question": "image", "file": "x"}
+    )
+    assert sent.status_code == 409
+    assert not Response.objects.exists()
+
+
+def test_a_design_that_cannot_erase_offers_no_withdrawal(client):
+    coder = Coder(make_study())
+    assert client.post(f"{coder.person.get_absolute_url()}withdraw/").status_code == 404
