@@ -9,7 +9,7 @@ from unittest import mock
 import pytest
 from django.db import transaction
 from django.utils import timezone
-from hypothesis import example, given, settings
+from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 
 from annotation import places
@@ -29,6 +29,8 @@ EVENTS = {
     **{"change_exclusion": 8, "report": 1, "review": 3, "bar": 1, "erase": 0.4},
 }
 STEPS = 70
+PHASES = [Phase.explicit, Phase.generate]
+"""A smaller seed makes no simpler history, so there is nothing to shrink."""
 EVERY_STATUS = {
     *("held", "expired", "counted", "pending", "surplus", "non_binary", "no_face", "outvoted"),
     *("unresolved", "abandoned", "failed_check", "excluded", "barred", "removed"),
@@ -148,7 +150,7 @@ def test_the_rules_hold_after_every_event():
         labels_per_face=2,
         count_non_binary=False,
     )
-    @settings(max_examples=16, derandomize=True, deadline=None, database=None)
+    @settings(max_examples=16, derandomize=True, deadline=None, database=None, phases=PHASES)
     @given(
         seed=st.integers(0, 2**32),
         faces=st.integers(1, 3),
@@ -171,4 +173,3 @@ def test_the_rules_hold_after_every_event():
 
     run()
     assert len(met.keys() & EVERY_STATUS) >= len(EVERY_STATUS) - 2, "the histories are too tame"
-    print(met)

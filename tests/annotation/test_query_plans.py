@@ -75,6 +75,14 @@ def test_progress_pages_read_no_faces_or_labels(researcher):
     assert found == []
 
 
+def test_the_home_page_reaches_reports_without_walking_the_faces(researcher):
+    Coder(make_study()).report()
+    with plans() as found:
+        assert "your review" in researcher.get("/").text
+
+    assert not [step for _, plan in found for step in plan if WHOLE_POOL.search(step)]
+
+
 @pytest.mark.parametrize("table", ["labels", "consensus", "revisions"])
 def test_an_export_walks_its_own_pool_in_order(table):
     study = labelled_study()
