@@ -32,6 +32,14 @@ def coded(
     return recoded(codes, meanings, found), found
 
 
+def numbers(data: Data, column: str) -> tuple[np.ndarray, list[float]]:
+    return coded(data, column, values.number_reader(data.frame[column].unique()))
+
+
+def are_numbers(data: Data, column: str) -> bool:
+    return values.mostly_numbers(data.frame[column].unique())
+
+
 def recoded(codes: np.ndarray, meanings: Sequence[Any], scale: Sequence[Any]) -> np.ndarray:
     """From places in `meanings` to places in `scale`; -1 stays, and stands for what is absent."""
     place = {meaning: at for at, meaning in enumerate(scale)}

@@ -99,7 +99,8 @@ class Data:
         return cells.map(meaning)
 
     def numbers(self, column: str) -> pd.Series:
-        return self.parsed(column, values.number).astype(float)
+        read = values.number_reader(self.frame[column].unique())
+        return self.parsed(column, read).astype(float)
 
     def where(self, rows: pd.Series) -> str:
         file, number = rows.index[int(rows.to_numpy().argmax())]

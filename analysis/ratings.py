@@ -111,7 +111,7 @@ def age(data: Data, settings: LabelSettings = PLAIN) -> Ratings | None:
     if role is None:
         return None
     column = data.require(role)
-    codes, found = cells.coded(data, column, lambda cell: float(roles.age(cell)))
+    codes, found = ages(data, column)
     written = any(map(roles.is_written_bin, data.frame[column].unique()))
     if not written and (role == "age" or (settings.bin_edges and not data.scales)):
         return Ratings("age", "Age in years", codes, found, "interval")
@@ -128,6 +128,16 @@ def age(data: Data, settings: LabelSettings = PLAIN) -> Ratings | None:
     bins = stated or max([len(roles.AGE_BINS), *map(round, found)])
     words = data.scale_words.get("age_bin") or (roles.AGE_BINS if written else None)
     return _in_bins(answers, words or _words_beside(data, answers, bins))
+
+
+def ages(data: Data, column: str) -> tuple[np.ndarray, list[float]]:
+    """Numbers, with a bin that is written out as its number."""
+    read = values.number_reader(data.frame[column].unique())
+
+    def parse(cell: str) -> float:
+        return read(cell) if values.looks_like_number(cell) else float(roles.age(cell))
+
+    return cells.coded(data, column, parse)
 
 
 def _words_beside(data: Data, answers: Ratings, bins: int) -> list[str]:
@@ -182,11 +192,11 @@ def label(data: Data, column: str) -> Ratings:
     """Any other answer: numbers if most are, or else words in any letter case."""
     given = [cell for cell in data.frame[column].unique() if not values.is_missing(cell)]
     if sum(map(roles.is_written_bin, given)) > len(given) / 2:
-        codes, found = cells.coded(data, column, lambda cell: float(roles.age(cell)))
+        codes, found = ages(data, column)
         if set(found) <= set(range(1, len(roles.AGE_BINS) + 1)):
             return _in_bins(Ratings("label", "Label", codes, found), roles.AGE_BINS)
-    numeric = sum(map(values.looks_like_number, given)) > len(given) / 2
-    codes, found = cells.coded(data, column, values.number if numeric else word)
+    numeric = values.mostly_numbers(given)
+    codes, found = cells.numbers(data, column) if numeric else cells.coded(data, column, word)
     measured = numeric and len(found) > roles.MAX_BINS
     return Ratings("label", "Label", codes, found, "interval" if measured else "nominal")
 

@@ -1,15 +1,25 @@
 """What the text in a table's cell means. A parser raises ValueError with the cause."""
 
 import re
+from collections.abc import Callable, Iterable
 from datetime import date, datetime
+from functools import partial
 from typing import Any
 
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "<na>", "null", ".", "-", "–", "—"})
 TRUE = frozenset({"yes", "y", "true", "t", "1"})
 FALSE = frozenset({"no", "n", "false", "f", "0"})
 
-PLAIN_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d{1,2})?", re.IGNORECASE)
-THOUSANDS_OR_DECIMALS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+NUMBERS = {
+    mark: re.compile(
+        rf"[+-]?((\d+[{mark}]?\d*|[{mark}]\d+)(e[+-]?\d{{1,3}})?"
+        rf"|[1-9]\d{{0,2}}([{group} '’]\d{{3}})+([{mark}]\d+)?)",
+        re.IGNORECASE,
+    )
+    for mark, group in (".,", ",.")
+}
+"""How numbers are written with each decimal mark, with or without groups of thousands."""
+LARGEST = 1e100
 MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|dez|okt"
 DATE = re.compile(
     rf"\d{{1,4}}[-/.]\d{{1,2}}[-/.]\d{{1,4}}([ t].*)?|\d+\W+({MONTH})\w*|({MONTH})\w*\W+\d+",
@@ -38,20 +48,45 @@ def is_missing(cell: str) -> bool:
 
 
 def looks_like_number(cell: str) -> bool:
-    return bool(PLAIN_NUMBER.fullmatch(cell.replace("−", "-")))
+    return bool(_readings(cell))
 
 
-def number(cell: str) -> float:
-    """With a decimal point or a decimal comma."""
-    if THOUSANDS_OR_DECIMALS.fullmatch(cell):
+def mostly_numbers(cells: Iterable[str]) -> bool:
+    """Whether a column is one of numbers, in which a word is then a mistake."""
+    given = [cell for cell in cells if not is_missing(cell)]
+    return sum(map(looks_like_number, given)) > len(given) / 2
+
+
+def number(cell: str, decimal_mark: str = "") -> float:
+    """Without a known decimal mark, 1.234 has a decimal point and 1,234 is refused."""
+    readings = _readings(cell)
+    if not readings:
+        refuse_date(cell)
+        raise ValueError(f"'{cell}' is not a number")
+    if decimal_mark in readings:
+        return readings[decimal_mark]
+    if len(readings) == 2 and "," in cell:
         raise ValueError(
             f"'{cell}' could be {cell.replace(',', '')} or {cell.replace(',', '.')}. "
             "Write it with a decimal point and no thousands separator"
         )
-    if not looks_like_number(cell):
-        refuse_date(cell)
-        raise ValueError(f"'{cell}' is not a number")
-    return float(cell.replace("−", "-").replace(",", "."))
+    return next(iter(readings.values()))
+
+
+def number_reader(cells: Iterable[str]) -> Callable[[str], float]:
+    """`number` for a column, whose other cells may show which decimal mark it uses."""
+    shown = {mark for cell in cells if len(found := _readings(cell)) == 1 for mark in found}
+    return partial(number, decimal_mark=shown.pop() if len(shown) == 1 else "")
+
+
+def _readings(cell: str) -> dict[str, float]:
+    cell = cell.replace("−", "-")
+    readings = {
+        mark: float(re.sub(rf"[^\deE{mark}+-]", "", cell).replace(",", "."))
+        for mark, pattern in NUMBERS.items()
+        if pattern.fullmatch(cell)
+    }
+    return {mark: value for mark, value in readings.items() if abs(value) < LARGEST}
 
 
 def refuse_date(cell: str) -> None:

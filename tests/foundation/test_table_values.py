@@ -13,6 +13,11 @@ from foundation.tables import values
         ("1.234", 1.234),
         ("−2.5", -2.5),
         (".5", 0.5),
+        ("1,200.5", 1200.5),
+        ("1.200,5", 1200.5),
+        ("1,200,000", 1_200_000),
+        ("1 200", 1200),
+        ("1.2e-140", 1.2e-140),
         ("1.5E+03", 1500),
     ],
 )
@@ -25,6 +30,8 @@ def test_numbers(cell, number):
     [
         ("1,234", "could be 1234 or 1.234"),
         ("thirty", "is not a number"),
+        ("1e999", "is not a number"),
+        ("12,34.5", "is not a number"),
         ("inf", "is not a number"),
         ("1_000", "is not a number"),
         ("17-Dec", "is a date"),
@@ -34,6 +41,19 @@ def test_numbers(cell, number):
 def test_what_is_not_clearly_a_number_is_refused(cell, message):
     with pytest.raises(ValueError, match=message):
         values.number(cell)
+
+
+@pytest.mark.parametrize(
+    ("cells", "numbers"),
+    [
+        (["1,234", "2,5"], [1.234, 2.5]),
+        (["1,234", "2.5"], [1234, 2.5]),
+        (["35.000", "7,25"], [35_000, 7.25]),
+        (["35.000", "7"], [35, 7]),
+    ],
+)
+def test_a_column_shows_its_decimal_mark(cells, numbers):
+    assert list(map(values.number_reader(cells), cells)) == numbers
 
 
 def test_missing_values():

@@ -13,7 +13,6 @@ from analysis.kinds.age_gap.sample import Sample
 from analysis.stats import regression, voting
 from analysis.stats.contrasts import CannotFit, Estimate
 from foundation.errors import UserError
-from foundation.tables import values
 from foundation.tables.reading import column_key
 
 AGE, MALE = "age", "male gender"
@@ -175,11 +174,10 @@ class Models:
         return column, {column: self._held(column)}
 
     def _held(self, column: str) -> np.ndarray:
-        given = [cell for cell in self.data.frame[column].unique() if not values.is_missing(cell)]
-        numeric = sum(map(values.looks_like_number, given)) > len(given) / 2
+        numeric = cells.are_numbers(self.data, column)
         if not numeric or column in labels.columns_of(self.data, ["coder", "category", "person"]):
             return self._codes(column, cells.BLANK)
-        codes, numbers = cells.coded(self.data, column, values.number)
+        codes, numbers = cells.numbers(self.data, column)
         return np.array([*numbers, np.nan])[codes]
 
     def _agreement(self) -> Columns:

@@ -121,6 +121,9 @@ def _join(data: Data, source: Source | None, role: str) -> list[str]:
     if not added:
         raise UserError(f"{table.source} has no column beside {theirs}.")
     table.drop(table.frame[theirs] == "", "")
+    for column in others:
+        if cells.are_numbers(table, column):  # Here a bad cell is reported with its own row.
+            cells.numbers(table, column)
     matched = cells.join(data, table, [(own, theirs)], added)
     if absent := [name for name in data.frame[own][~matched].unique() if name]:
         data.notes.append(

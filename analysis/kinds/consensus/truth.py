@@ -14,7 +14,6 @@ from analysis.ratings import Ratings
 from analysis.stats import voting
 from analysis.stats.means import Welch, margin_of_mean, welch, wilson
 from foundation.errors import UserError
-from foundation.tables import values
 
 IN_A_TABLE_OF_TRUTH = {
     "truth": "label",
@@ -112,7 +111,7 @@ def _join(data: Data, table: Data, settings: ConsensusSettings) -> None:
         elif role == "truth":
             ratings.label(table, column)
         else:
-            cells.coded(table, column, roles.age)
+            ratings.ages(table, column)
     cells.join(data, table, keys, columns)
     _forget_shared_files(data, [ours for ours, _ in keys], list(columns), settings)
 
@@ -143,17 +142,15 @@ def known(
     if role is None:
         return None
     column = data.require(role)
-    numeric = any(map(values.looks_like_number, data.frame[column].unique()))
+    numeric = cells.are_numbers(data, column)
     if role == "truth" and not only and numeric != question.numeric:
         return None
     if question.key == "gender":
         truth = ratings.gender(data, settings, role) or question
+    elif question.numeric:
+        truth = Ratings("truth", "", *ratings.ages(data, column))
     else:
-        parse = roles.age if question.numeric else ratings.word
-        codes, found = cells.coded(data, column, parse)
-        truth = Ratings(
-            "truth", "", codes, [float(x) for x in found] if question.numeric else found
-        )
+        truth = Ratings("truth", "", *cells.coded(data, column, ratings.word))
     if question.numeric:
         return _of_units(data, _on_scale(truth, question, role, settings), units, column)
     if truth.codes.max() >= 0 and not set(truth.categories) & set(question.categories):
