@@ -54,7 +54,7 @@ def render(drawing: Drawing, mark: str = "") -> dict[str, bytes]:
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         figure = drawing.draw()
         if mark:
-            figure.text(1, 1.005, mark, ha="right", va="bottom", fontsize=9, color="#8a1c1c")
+            _add_mark(figure, mark)
         for file_format in FIGURE_FORMATS:
             buffer = io.BytesIO()
             figure.savefig(
@@ -66,3 +66,11 @@ def render(drawing: Drawing, mark: str = "") -> dict[str, bytes]:
             )
             files[file_format] = buffer.getvalue()
     return files
+
+
+def _add_mark(figure: Figure, mark: str) -> None:
+    """Above the figure, which grows to hold it. A legend at its edge must not grow with it."""
+    for legend in figure.legends:
+        if legend.get_bbox_to_anchor() is figure.bbox:
+            legend.set_bbox_to_anchor((0, 0, 1, 1), figure.transFigure)
+    figure.text(1, 1.005, mark, ha="right", va="bottom", fontsize=9, color="#8a1c1c")

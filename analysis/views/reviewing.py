@@ -1,8 +1,10 @@
 """Confirm or correct what an analysis suggests, and save the decisions as a table."""
 
 import io
+from collections import Counter
 from dataclasses import replace
 from typing import Any
+from urllib.parse import quote
 
 from django.contrib import messages
 from django.core.files.base import ContentFile
@@ -25,19 +27,19 @@ def review(request: HttpRequest, pk: int) -> HttpResponse:
     run = get_object_or_404(visible.runs(request), pk=pk)
     if not (asked := run.outcome.get("report", {}).get("review")):
         return redirect(run)
-    rows = {row["key"]: row for row in asked["rows"]}
+    rows = _with_fields(asked["rows"])
     posted = _posted(request.POST, rows, asked["choices"])
     if posted and not any(row["error"] for row in posted):
-        rows.update({row["key"]: row for row in posted})
-        confirmed = [[row["key"], row["value"]] for row in rows.values() if row["confirmed"]]
+        decided = {row["field"]: row for row in [*rows, *posted]}.values()
+        confirmed = list(dict.fromkeys((r["key"], r["value"]) for r in decided if r["confirmed"]))
         return _save(request, Order.of(run), asked, confirmed)
     search = request.GET.get("q", "").strip()
-    found = [r for r in rows.values() if search.casefold() in f"{r['key']} {r['value']}".casefold()]
+    found = [r for r in rows if search.casefold() in f"{r['key']} {r['value']}".casefold()]
     page = page_of(request, sorted(found, key=lambda row: row["confirmed"]), ROWS_A_PAGE)
     context = {
         "run": run,
         "review": asked,
-        "confirmed": sum(row["confirmed"] for row in rows.values()),
+        "confirmed": sum(row["confirmed"] for row in rows),
         "page": page,
         "rows": posted or page,
         "refused": bool(posted),
@@ -48,22 +50,33 @@ def review(request: HttpRequest, pk: int) -> HttpResponse:
     return render(request, "analysis/review.html", context)
 
 
-def _posted(form: QueryDict, rows: dict[str, Row], choices: list[str]) -> list[Row]:
+def _with_fields(rows: list[Row]) -> list[Row]:
+    """A key may have several rows. Their fields' names hold if new data adds other keys."""
+    seen: Counter[str] = Counter()
+    named = []
+    for row in rows:
+        seen[row["key"]] += 1
+        named.append({**row, "field": f"{seen[row['key']]}:{quote(row['key'])}"})
+    return named
+
+
+def _posted(form: QueryDict, rows: list[Row], choices: list[str]) -> list[Row]:
     spelling = {"": "", **{choice.casefold(): choice for choice in choices}}
     ticked, posted = set(form.getlist("confirmed")), []
-    for key, typed in zip(form.getlist("key"), form.getlist("value"), strict=False):
-        if key in rows:
+    for row in rows:
+        if (typed := form.get(row["field"])) is not None:
             value = spelling.get(typed.strip().casefold())
-            row = {**rows[key], "value": typed if value is None else value, "error": ""}
-            if key in ticked and value is None:
+            confirmed, error = row["field"] in ticked, ""
+            if confirmed and value is None:
                 close = suggest(typed, choices)
-                row["error"] = f"Pick one from the list. {close if close.endswith('?') else ''}"
-            posted.append({**row, "confirmed": key in ticked})
+                error = f"Pick one from the list. {close if close.endswith('?') else ''}"
+            value = typed if value is None else value
+            posted.append({**row, "value": value, "confirmed": confirmed, "error": error})
     return posted
 
 
 def _save(
-    request: HttpRequest, order: Order, asked: dict[str, Any], confirmed: list[list[str]]
+    request: HttpRequest, order: Order, asked: dict[str, Any], confirmed: list[tuple[str, str]]
 ) -> HttpResponse:
     name = asked["setting"]
     settings = {key: value for key, value in order.settings.items() if key != name}

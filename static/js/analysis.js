@@ -41,8 +41,8 @@ const review = document.querySelector("[data-review]");
 const tickOf = (field) => field.closest("tr").querySelector("[name=confirmed]");
 
 review?.addEventListener("input", ({ target }) => {
-  if (target.name === "value") tickOf(target).checked = true;
+  if (target.list) tickOf(target).checked = true;
 });
 review?.querySelector("[data-tick-all]").addEventListener("click", () => {
-  for (const field of review.querySelectorAll("[name=value]")) tickOf(field).checked ||= !!field.value;
+  for (const field of review.querySelectorAll("[list]")) tickOf(field).checked ||= !!field.value;
 });

@@ -123,17 +123,26 @@ def test_numbers_figures_and_tables_are_downloaded(researcher, run):
 def test_confirmed_suggestions_are_saved_a_page_at_a_time(researcher, run, submit, monkeypatch):
     monkeypatch.setattr(reviewing, "ROWS_A_PAGE", 1)
     address = run.get_absolute_url() + "review/"
-    page = submit(address, key=["ash"], value=["trees, TALL"], confirmed=["ash"])
+    page = submit(address, **{"1:ash": "trees, TALL"}, confirmed=["1:ash"])
     address = page.request["PATH_INFO"] + "review/"
     assert [row["key"] for row in researcher.get(address).context["rows"]] == ["box"]
-    page = submit(address, key=["box"], value=[""], confirmed=["box"])
+    page = submit(address, **{"1:box": ""}, confirmed=["1:box"])
     assert numbers(page)["confirmed"] == {"ash": "Trees, tall", "box": ""}
     saved = researcher.get(f"/files/{Upload.objects.last().pk}/").getvalue()
     assert saved == b'name,group\r\nash,"Trees, tall"\r\nbox,\r\n'
 
 
+def test_a_key_with_several_rows_keeps_each_decision(researcher, mean):
+    run = keeping.ask(Order(mean, files=[upload("name,height\nash,1\nash,2\n")]))
+    work()
+    form = {"1:ash": "Shrubs", "2:ash": "", "confirmed": ["1:ash", "2:ash"]}
+    researcher.post(run.get_absolute_url() + "review/", form)
+    saved = researcher.get(f"/files/{Upload.objects.last().pk}/").getvalue()
+    assert saved.split() == [b"name,group", b"ash,Shrubs", b"ash,"]
+
+
 def test_a_match_that_is_not_a_choice_is_refused_and_the_rest_stay_typed(researcher, run):
-    form = {"key": ["ash", "box"], "value": ["Shrub", "Shrubs"], "confirmed": ["ash", "box"]}
+    form = {"1:ash": "Shrub", "1:box": "Shrubs", "confirmed": ["1:ash", "1:box"]}
     page = researcher.post(run.get_absolute_url() + "review/", form)
     assert "Did you mean &#x27;Shrubs&#x27;?" in page.text
     assert [(r["value"], r["confirmed"]) for r in page.context["rows"]] == [
