@@ -75,9 +75,8 @@ class Fit:
     def coefficients(self, errors: Errors | None = None) -> dict[str, Estimate]:
         return {name: found for name in self.names if (found := self.estimate(name, errors))}
 
-    def submodel(self, terms: Sequence[Term]) -> tuple[float, int]:
-        """The residual sum of squares and the rank with only these terms."""
-        places = self.design.places((), *terms)
+    def submodel(self, places: list[int]) -> tuple[float, int]:
+        """The residual sum of squares and the rank with only these columns."""
         columns, outcome = self.triangle[:, places], self.triangle[:, -1]
         span = Span.of(columns, self.inference().span.scale[places])
         return float(np.sum((outcome - columns @ span.solve(columns, outcome)) ** 2)), span.rank

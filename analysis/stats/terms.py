@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations, product
 from math import prod
 from typing import Any
@@ -86,28 +87,29 @@ class Design:
         self.terms = list({frozenset(parts(term)): parts(term) for term in terms}.values())
         used = dict.fromkeys(name for term in self.terms for name in term)
         self.variables = {name: Variable.of(name, frame[name], sum_coded) for name in used}
+        self._means: dict[object, float] = {}
 
-    @property
+    @cached_property
     def width(self) -> int:
         return 1 + sum(prod(len(self.variables[v].coded_levels) for v in t) for t in self.terms)
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         return [
             TIMES.join(self.variables[name].heading(level) for name, level in column.items())
             or INTERCEPT
-            for column in self._columns()
+            for column in self.columns
         ]
 
     def places(self, *terms: Term) -> list[int]:
         """The matrix's columns that belong to these terms. The intercept's term is ()."""
         wanted = [set(parts(term)) for term in terms]
-        return [place for place, column in enumerate(self._columns()) if set(column) in wanted]
+        return [place for place, column in enumerate(self.columns) if set(column) in wanted]
 
     def matrix(self, spare: int = 0) -> np.ndarray:
         """With `spare` more columns at the end, for the caller to fill."""
         matrix = np.ones((self.n, self.width + spare), order="F")
-        for place, column in enumerate(self._columns()):
+        for place, column in enumerate(self.columns):
             for name, level in column.items():
                 variable = self.variables[name]
                 matrix[:, place] *= variable.coded(level, variable.values)
@@ -119,18 +121,33 @@ class Design:
         The others stay as observed, or if `balanced` a factor's levels weigh equally and a number
         is at its mean, as in R's emmeans.
         """
-        weights = []
-        for column in self._columns():
-            factors = []
-            for name, level in column.items():
-                variable = self.variables[name]
-                free = variable.balanced() if balanced else variable.values
-                coded = variable.coded(level, variable.held_at(at[name]) if name in at else free)
-                factors.append(coded.mean() if balanced else coded)
-            weights.append(np.mean(prod(factors)))
-        return np.array(weights)
+        held = {
+            (name, level): float(variable.coded(level, variable.held_at(at[name]))[0])
+            for name, variable in self.variables.items()
+            if name in at
+            for level in variable.coded_levels
+        }
+        return np.array(
+            [
+                prod(held[part] for part in column.items() if part in held)
+                * self._mean(tuple(part for part in column.items() if part not in held), balanced)
+                for column in self.columns
+            ]
+        )
 
-    def _columns(self) -> list[dict[str, int | None]]:
+    def _mean(self, free: tuple[tuple[str, int | None], ...], balanced: bool) -> float:
+        if (free, balanced) not in self._means:
+            factors = []
+            for name, level in free:
+                one = self.variables[name]
+                coded = one.coded(level, one.balanced() if balanced else one.values)
+                factors.append(coded.mean() if balanced else coded)
+            self._means[free, balanced] = float(np.mean(prod(factors)))
+        return self._means[free, balanced]
+
+    @cached_property
+    def columns(self) -> list[dict[str, int | None]]:
+        """For each column of the matrix, its variables, each with its level if a factor."""
         return [
             dict(zip(term, levels, strict=True))
             for term in [(), *self.terms]

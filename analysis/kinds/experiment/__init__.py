@@ -1,0 +1,83 @@
+from pydantic import Field
+
+from analysis.interface import IMAGE_SEARCH, Column, Kind, Role, Settings, Source
+
+DESIGNS = [IMAGE_SEARCH, "job-advert", "custom"]
+
+
+class ExperimentSettings(Settings):
+    outcomes: list[Column] = Field(
+        default=[], description="The answers to compare; by default all that the arms share."
+    )
+    control: str | None = Field(
+        default=None, description="The arm that the others are compared with."
+    )
+    participants: Source | None = Field(
+        default=None,
+        description="A table with a row for everyone who was randomised, and their arm.",
+    )
+    randomised: list[str] = Field(
+        default=[], description="Or how many were randomised to each arm, as in image=250."
+    )
+    gender_codes: list[str] = Field(
+        default=[], description="What a file's codes for gender mean, such as 0=female,1=male."
+    )
+    bls: list[Source] = Field(
+        default=[],
+        title="Census ages",
+        description="BLS table 11b, or any table of occupation and median age.",
+    )
+    matches: Source | None = Field(
+        default=None,
+        title="Confirmed matches",
+        description="A table that matches each category here to an occupation there.",
+    )
+    years: tuple[int, int] | None = Field(
+        default=None, description="The census years to compare with; by default the latest four."
+    )
+
+
+KIND = Kind(
+    title="Experiment",
+    purpose="What the randomised arms changed, and how image search relates to beliefs about age.",
+    roles={
+        "participant": Role(
+            "who answered",
+            [
+                "participant",
+                "participant_id",
+                "subj",
+                "subject",
+                "subject_id",
+                "prolific_id",
+                "prolific_pid",
+                "response_id",
+                "worker_id",
+                "id",
+            ],
+        ),
+        "arm": Role("the arm they were randomised to", ["arm", "condition", "treatment", "group"]),
+        "stimulus": Role(
+            "what the trial asked about", ["stimulus", "category", "occupation", "social_category"]
+        ),
+        "gender": Role(
+            "the image's perceived gender, or in the control arm the occupation's",
+            ["gender", "perceived_gender", "image_gender"],
+        ),
+        "age": Role("the estimate of the occupation's average age", ["age", "age_estimate"]),
+        "ideal_age": Role("the ideal age at which to be hired", ["ideal_age"]),
+        "hire": Role("the willingness to hire, as a number", ["hire_num", "hire", "hire_rating"]),
+        "coded_gender": Role("the image's gender as coders perceived it", ["coded_gender"]),
+        "own_gender": Role(
+            "the participant's gender", ["participant_gender", "subj_gender", "subj_sex", "sex"]
+        ),
+        "own_age": Role("the participant's age, or its band", ["participant_age", "subj_age"]),
+        "status": Role("whether the row counts", ["status"], listed=False),
+    },
+    settings=ExperimentSettings,
+    studies=dict.fromkeys(DESIGNS, "trials"),
+    automatic=DESIGNS,
+    pack_settings={"participants": "participants"},
+    mixed_files=True,
+    order=40,
+)

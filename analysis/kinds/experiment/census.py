@@ -1,0 +1,90 @@
+"""The control arm's estimates against the ages in the census (Tables S21 and S22)."""
+
+from functools import partial
+
+import pandas as pd
+
+from analysis.data import Data
+from analysis.figures import image_search as drawings
+from analysis.kinds import _estimates as estimates
+from analysis.kinds.experiment import ExperimentSettings
+from analysis.kinds.experiment.search_trials import spelt_out
+from analysis.labour import inputs
+from analysis.labour.references import References, matched
+from analysis.labour.review import LABOUR_FORCE, Matches
+from analysis.results import Drawing, Result, Shown, decimal
+from analysis.stats import image_search
+from foundation.errors import UserError
+from foundation.wording import count
+
+YEARS = 4
+ANSWERS = {"age": "Estimated age", "ideal_age": "Ideal age"}
+DIFFERENCE = (
+    "The published model has a row for each answer and year, though an occupation has one census "
+    "age a year, so its errors are far too small. The recommended one counts each occupation once."
+)
+
+
+def add_to(result: Result, data: Data, trials: pd.DataFrame, settings: ExperimentSettings) -> None:
+    if not settings.bls:
+        result.notes.append("To set the estimates against census ages, give table 11b with --bls.")
+        return
+    references = References()
+    for source in settings.bls:
+        references.read_labour_force(inputs.file_of(source))
+    if settings.matches:
+        references.read_matches(inputs.file_of(settings.matches))
+    data.notes += references.notes
+    ages = _in_years(references.having("median_age"), settings.years)
+    occupations = sorted(trials["occupation"].unique())
+    names = spelt_out([*occupations, *(one.category for one in references.decisions)])
+    decisions = [one._replace(category=names[one.category]) for one in references.decisions]
+    matches = Matches(occupations, {LABOUR_FORCE: references.titles()}, decisions)
+    census = matched(matches[LABOUR_FORCE], ages, ["median_age"])
+    census = census[["category", "year", "median_age"]].rename(columns={"category": "occupation"})
+    found = {answer: image_search.against_census(trials, census, answer) for answer in ANSWERS}
+    result.numbers["census"] = {"years": sorted(set(ages["year"]) - {0}), **found}
+
+    rows = [
+        [ANSWERS[answer], method, count(n, noun), *estimates.cells(slope, 3)]
+        for answer, one in found.items()
+        for method, slope, n, noun in (
+            ("as published", one["as_published"], one["rows"], "row"),
+            ("recommended", one["recommended"], one["occupations"], "occupation"),
+        )
+        if slope
+    ]
+    if test := found["age"]["correlation"]:
+        error = estimates.with_interval(found["age"]["mean_error"])
+        note = (
+            f"{DIFFERENCE} Across occupations r is {decimal(test.r, 2)}, and the estimate minus "
+            f"the census age is {error} years."
+        )
+        title = "Years of census median age for each year of the control arm's answer"
+        result.shown.append(
+            Shown(["Answer", "Method", "Of", *estimates.HEADINGS], rows, title, note)
+        )
+        table = image_search.by_occupation(trials)[["control_age", "ideal_age"]]
+        table = table.join(census.groupby("occupation")["median_age"].mean(), how="inner")
+        result.tables["census"] = table.rename_axis("occupation").reset_index()
+        result.figures["census"] = Drawing(
+            "Each occupation's median age in the census against the control arm's mean estimate, "
+            "with a fitted line, its 95% band, and the line on which they would be equal.",
+            partial(drawings.census, table, test),
+        )
+    else:
+        result.notes.append(
+            "A comparison with the census needs four occupations that have a median age there and "
+            f"an estimate in the control arm, and has {found['age']['occupations']}."
+        )
+    matches.add_to(result)
+
+
+def _in_years(ages: pd.DataFrame, years: tuple[int, int] | None) -> pd.DataFrame:
+    if ages.empty:
+        raise UserError("--bls: no table gives median ages by occupation, as BLS table 11b does.")
+    known = sorted(ages["year"].unique())
+    first, last = sorted(years) if years else (known[-YEARS:][0], known[-1])
+    if (kept := ages[ages["year"].between(first, last)]).empty:
+        raise UserError(f"--years: the tables have only {', '.join(map(str, known))}.")
+    return kept

@@ -1,0 +1,125 @@
+"""The table that the image-search analyses take, if this experiment is one."""
+
+import re
+import tomllib
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis import roles
+from analysis.data import Data
+from analysis.interface import IMAGE_SEARCH
+from analysis.kinds import _columns as columns
+from analysis.kinds.experiment import ExperimentSettings
+from analysis.kinds.experiment.reading import CONTROL_WORDS, Experiment, words
+from experiments.design import Experiments
+from foundation.tables import values
+from foundation.tables.reading import column_key
+
+IMAGE_WORDS = {"image", "images", "google"}
+OLDEST_POSSIBLE = 122
+OPEN_BAND_YEARS = 10
+MIDPOINTS = "Participants' ages are bands, so the demographic controls use each band's middle."
+
+
+def read(experiment: Experiment, settings: ExperimentSettings) -> pd.DataFrame | None:
+    """It is one if people gave occupations a gender and an age, in an image arm or its control."""
+    trials = experiment.trials.counted
+    data, who = trials.data, trials.who
+    first, *others = experiment.arms
+    image = [arm for arm in experiment.arms if _names_images(words(arm))][:1]
+    control = [first] if settings.control or "control" in words(first) or image == others else []
+    if others and control and not image and data.column("ideal_age"):
+        image = others[:1]
+    if not all(map(data.column, ("stimulus", "gender", "age"))) or control == image:
+        return None
+    if not image and not data.column("ideal_age"):
+        return None
+
+    stimuli = data.frame[data.require("stimulus")]
+    parsers: dict[str, Callable[[str], Any]] = {
+        "age": _age,
+        "ideal_age": _age,
+        "hire": _rating,
+    }
+    table = pd.DataFrame({role: _parsed(data, role, parse) for role, parse in parsers.items()})
+    table = table.astype(float).assign(
+        gender=columns.genders(data, "gender", settings.gender_codes).to_numpy(),
+        coded_gender=columns.genders(data, "coded_gender", settings.gender_codes).to_numpy(),
+        person=who["person"].to_numpy(),
+        occupation=stimuli.map(spelt_out(stimuli)).to_numpy(object),
+        image=who["arm"].isin(image).to_numpy(),
+        **_demographics(experiment, data, who["person"]),
+    )
+    in_arms = who["arm"].isin([*image, *control]).to_numpy()
+    unnamed = in_arms & table["occupation"].isna()
+    table = table[in_arms & ~unnamed]
+    data.dropped["no occupation"] += int(unnamed.sum())
+    data.dropped["no age"] += int(table["age"].isna().sum())
+    unsure = table["age"].notna() & ~table["gender"].isin([roles.FEMALE, roles.MALE])
+    data.dropped["not sure of the gender, only where genders are compared"] += int(unsure.sum())
+    return table
+
+
+def _names_images(name: set[str]) -> bool:
+    return bool(name & IMAGE_WORDS) and not name & CONTROL_WORDS
+
+
+def _parsed(data: Data, role: str, parse: Callable[[str], Any]) -> np.ndarray:
+    column = data.column(role)
+    return data.parsed(column, parse).to_numpy(object) if column else np.full(len(data.frame), None)
+
+
+def spelt_out(names: Iterable[str]) -> dict[str, str]:
+    """One spelling for each name. The authors' files run words together, as in 'artteacher'."""
+    preset = tomllib.loads(Experiments.presets[IMAGE_SEARCH].read_text("utf-8"))
+    spellings = sorted(
+        {*names, *preset["experiment"]["stimuli"]}, key=lambda n: (len(n.split()), n)
+    )
+    best = {column_key(name): name for name in spellings}
+    return {name: best[column_key(name)] for name in spellings if name}
+
+
+def _demographics(experiment: Experiment, data: Data, persons: pd.Series) -> dict[str, Any]:
+    """From the trials, or else from the table of participants, where plain names mean their own."""
+    found = {}
+    for role, plain, parse in (("own_gender", "gender", _own_gender), ("own_age", "age", _own_age)):
+        found[role], source, column = _parsed(data, role, parse), data, data.column(role)
+        if not column and (people := experiment.people):
+            source = people.data
+            if column := source.column(role) or source.column(plain):
+                known = dict(zip(people.who["person"], source.parsed(column, parse), strict=True))
+                found[role] = persons.map(known).to_numpy(object)
+        if role == "own_age" and column and pd.notna(found[role]).any():
+            data.notes += [MIDPOINTS] * (not columns.holds_numbers(source.frame[column]))
+    return {"own_gender": found["own_gender"], "own_age": found["own_age"].astype(float)}
+
+
+def _age(cell: str) -> float:
+    if not 0 <= (age := values.number(cell)) <= OLDEST_POSSIBLE:
+        raise ValueError(f"nobody is {cell} years old. Leave the cell empty if it is no answer")
+    return age
+
+
+def _rating(cell: str) -> float:
+    if not values.looks_like_number(cell):
+        raise ValueError(f"'{cell}' is not a number. Write the rating as its place on the scale")
+    return values.number(cell)
+
+
+def _own_gender(cell: str) -> str:
+    """Whatever is not female or male is one group, so that no small group is singled out."""
+    gender = roles.GENDERS.get(column_key(cell))
+    return gender if gender in (roles.FEMALE, roles.MALE) else "other or not given"
+
+
+def _own_age(cell: str) -> float | None:
+    if values.looks_like_number(cell):
+        return _age(cell)
+    values.refuse_date(cell)
+    ends = [int(number) for number in re.findall(r"\d+", cell)]
+    if len(ends) == 1 and re.search(r"\+|over|older|above", cell.casefold()):
+        ends.append(ends[0] + OPEN_BAND_YEARS - 1)
+    return sum(ends) / 2 if len(ends) == 2 else None

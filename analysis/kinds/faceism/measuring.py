@@ -1,0 +1,108 @@
+"""Each row's face-ism index: as given, or from the boxes of the face and the person."""
+
+from collections.abc import Callable
+from pathlib import PurePosixPath
+
+import numpy as np
+import pandas as pd
+
+from analysis.data import Data
+from analysis.interface import Role, Source
+from analysis.kinds.faceism import SIDES, FaceismSettings, box_roles
+from analysis.results import TooLittleData
+from analysis.stats import faceism
+from foundation.errors import UserError
+from foundation.tables import values
+
+PERSON_ROLES = {
+    "file": Role("the image", ["file", "filename", "image", "image_id", "sha256", "url"]),
+    **box_roles("person", plain=True),
+}
+NO_PERSONS = (
+    "The face-ism index needs the height of each person, and here only the faces have boxes: give "
+    "a table of person boxes with --persons, or compare the faces' share of the image's height, "
+    "which is not the same measure, with --measure image."
+)
+
+
+def read(data: Data, settings: FaceismSettings) -> dict[str, pd.Series]:
+    """`index`, and where that is missing, `why`."""
+    if settings.measure == "image":
+        heights = (_sizes(data, role) for role in ("face_h", "image_height"))
+        return _measured(faceism.index(*heights), "no height, or a face taller than its image")
+    if settings.persons:
+        return _from_further_table(data, settings.persons)
+    if column := data.column("index"):
+        return _measured(data.parsed(column, _index).to_numpy(float), "no face-ism index")
+    if not data.column("face_h"):
+        raise data.missing("index")
+    if not data.column("person_h"):
+        raise TooLittleData(NO_PERSONS)
+    index = faceism.index(_sizes(data, "face_h"), _sizes(data, "person_h"))
+    if data.column("face_x") and data.column("person_x"):
+        index[~faceism.holds(_boxes(data, "person"), _boxes(data, "face"))] = np.nan
+    else:
+        data.notes.append("Only heights are given, so no face was checked to lie in its person.")
+    return _measured(index, "no person's box holds the face")
+
+
+def _measured(index: np.ndarray, why: str | np.ndarray) -> dict[str, pd.Series]:
+    return {"index": pd.Series(index), "why": pd.Series(np.where(np.isnan(index), why, ""))}
+
+
+def _from_further_table(data: Data, source: Source) -> dict[str, pd.Series]:
+    persons = data.further(source, PERSON_ROLES)
+    names, boxes = persons.frame[persons.require("file")].to_numpy(), _boxes(persons, "person")
+    people = pd.DataFrame(boxes, columns=list(SIDES)).assign(name=names).drop_duplicates()
+    own = pd.DataFrame(
+        {"name": _image_names(data, set(names), source), "row": range(len(data.frame))}
+    )
+    pairs = own.merge(people, on="name")
+    faces = _boxes(data, "face")
+    pairs = pairs[faceism.holds(pairs[list(SIDES)].to_numpy(), faces[pairs["row"]])]
+    holders = np.bincount(pairs["row"], minlength=len(own))
+    heights = np.full(len(own), np.nan)
+    heights[pairs["row"]] = pairs["h"]
+    index = faceism.index(faces[:, 3], np.where(holders == 1, heights, np.nan))
+    reasons = ["several persons' boxes hold the face", "no person's box holds the face"]
+    return _measured(index, np.where(holders > 1, *reasons))
+
+
+def _image_names(data: Data, wanted: set[str], source: Source) -> np.ndarray:
+    """The column by which the table of persons knows the images: a hash, a path or a file name."""
+    image = data.require("image")
+    candidates = [data.frame[column] for column in (image, "file") if column in data.frame]
+    short = candidates[-1].map(lambda path: PurePosixPath(path).name)
+    if data.frame[image].groupby(short.to_numpy()).nunique().max() == 1:
+        candidates.append(short)
+    best = max(candidates, key=lambda names: names.isin(wanted).sum())
+    if not best.isin(wanted).any():
+        raise UserError(
+            f"{source.name} names none of the images in {data.source}, which are called such as "
+            f"'{candidates[min(1, len(candidates) - 1)].iloc[0]}'."
+        )
+    # An image that was found in several places needs its boxes under one of its names only.
+    known = best.where(best.isin(wanted)).groupby(data.frame[image].to_numpy()).transform("first")
+    return known.fillna("").to_numpy()
+
+
+def _boxes(data: Data, whose: str) -> np.ndarray:
+    corner = [data.numbers(data.require(f"{whose}_{side}")) for side in "xy"]
+    return np.column_stack([*corner, *(_sizes(data, f"{whose}_{side}") for side in "wh")])
+
+
+def _sizes(data: Data, role: str) -> np.ndarray:
+    return data.parsed(data.require(role), _size).to_numpy(float)
+
+
+def _within(highest: float, complaint: str) -> Callable[[str], float]:
+    def parse(cell: str) -> float:
+        if not 0 < (number := values.number(cell)) <= highest:
+            raise ValueError(f"'{cell}' {complaint}")
+        return number
+
+    return parse
+
+
+_size = _within(np.inf, "is not a size, which is above 0")
+_index = _within(1, "is not a face-ism index, which is above 0 and at most 1")

@@ -1,0 +1,236 @@
+"""A linear model of the user's choosing."""
+
+from functools import partial
+from math import prod
+from typing import Any
+
+import pandas as pd
+
+from analysis import data as tables
+from analysis.data import Data
+from analysis.figures import regress as drawings
+from analysis.kinds import _estimates as estimates
+from analysis.kinds.regress import KIND, RegressSettings, model
+from analysis.kinds.regress.model import Model
+from analysis.results import Drawing, Result, Shown, TooLittleData, decimal, interval, p_value
+from analysis.stats import margins, regression
+from analysis.stats.contrasts import CannotFit
+from analysis.stats.regression import Errors, Fit
+from analysis.stats.terms import label
+from crowd import exports
+from crowd.models import Study
+from foundation.tables.reading import column_key
+from foundation.wording import count
+
+MOST_ROWS_SHOWN = 40
+MOST_MARGINS = 120
+MOST_LINES = 8
+MOST_PLOTS = 8
+CLUSTERED = (
+    "Classical errors, which the papers mostly print, take every row for new evidence; clustered "
+    "errors allow that rows with the same {} resemble each other. The estimates are the same."
+)
+UNCLUSTERED = (
+    "No clusters were named, so the published and the recommended errors are both classical, and "
+    "take every row for new evidence."
+)
+NOT_CAUSES = "A coefficient is an association, unless its term was randomised."
+
+
+def from_study(study: Study, settings: RegressSettings) -> Data:
+    table = settings.table or KIND.studies[study.document.design]
+    available = list(exports.table(study, table).columns)
+    always = ["status", "simulated", "participant", "coder"]
+    data = tables.from_study(
+        study, table, KIND.roles, {*always, *model.mentioned(settings, available)}
+    )
+    # The rest stay as blank columns, so that a mistyped name is met with the right suggestion.
+    unread = {name: pd.Categorical([""]).repeat(len(data.frame)) for name in available}
+    data.frame = data.frame.assign(**{n: one for n, one in unread.items() if n not in data.frame})
+    data.offered = available
+    return data
+
+
+def run(data: Data, settings: RegressSettings) -> Result:
+    chosen = model.read(data, settings)
+    try:
+        fit = regression.fit(
+            chosen.frame,
+            chosen.outcome,
+            chosen.terms,
+            effects=chosen.effects,
+            clusters=chosen.clusters,
+        )
+    except CannotFit as why:
+        raise TooLittleData(str(why)) from None
+    data.dropped.update(fit.dropped)
+
+    result = Result(_summary(fit, chosen), _numbers(fit, chosen), notes=_notes(data, fit))
+    result.shown = [_coefficients(fit, chosen), *_joint_tests(fit, chosen, result.numbers)]
+    result.tables["coefficients"] = pd.DataFrame(
+        {"term": name, "errors": errors, **estimates.record(fit.estimate(name, errors))}
+        | {"not_identified": fit.unidentified.get(name)}
+        for errors in fit.inferences
+        for name in fit.names
+    )
+    _add_margins(result, data, fit, chosen, settings.balanced)
+    return result
+
+
+def _numbers(fit: Fit, chosen: Model) -> dict[str, Any]:
+    methods: dict[str, Errors] = {"as_published": "classical"}
+    methods["recommended"] = "clustered" if fit.clusters else "classical"
+    if fit.clusters and fit.effects:
+        methods["all_dummies_counted"] = "clustered_all_dummies"
+    about = ("n", "df", "sigma", "r2", "r2_within", "effects", "clusters", "unidentified")
+    return {
+        "outcome": chosen.outcome,
+        **{name: getattr(fit, name) for name in about},
+        **{
+            method: {"errors": errors, "coefficients": fit.coefficients(errors)}
+            for method, errors in methods.items()
+        },
+    }
+
+
+def _summary(fit: Fit, chosen: Model) -> str:
+    """About the first of the highest interactions, or else the first term."""
+    for term in sorted(chosen.terms, key=len, reverse=True):
+        for place in fit.design.places(term):
+            if found := fit.estimate(fit.design.names[place]):
+                places = estimates.places_for(found.se)
+                size = decimal(abs(found.estimate), places)
+                claim = _claim(fit, chosen.outcome, fit.design.columns[place], size, found.estimate)
+                doubt = "" if found.p < 0.05 else ", which may be chance"
+                others = len(chosen.terms) > 1 or chosen.effects
+                return (
+                    f"In {count(fit.n, 'row')}{', other things equal' if others else ''}, {claim}"
+                    f"{doubt} ({estimates.evidence(found, places)})."
+                )
+    name = fit.design.names[1]
+    return f"Nothing can be said about {name}: {fit.why_not(name)}."
+
+
+def _claim(fit: Fit, outcome: str, column: dict[str, int | None], size: str, value: float) -> str:
+    steps = []
+    for name, level in column.items():
+        levels = fit.design.variables[name].levels
+        if levels is None or level is None:
+            steps.append(f"for each unit of {name}")
+        else:
+            steps.append(f"where {name} is {levels[level]} rather than {levels[0]}")
+    change = f"{size} {'higher' if value >= 0 else 'lower'}"
+    if len(steps) == 1:
+        return f"{outcome} is {change} {steps[0]}"
+    return f"the difference in {outcome} {steps[0]} is {change} {' and '.join(steps[1:])}"
+
+
+def _coefficients(fit: Fit, chosen: Model) -> Shown:
+    headings = ["Term", *estimates.HEADINGS]
+    rows = []
+    for name in fit.names[:MOST_ROWS_SHOWN]:
+        found, classical = fit.estimate(name), fit.estimate(name, "classical")
+        places = estimates.places_for(classical.se) if classical else 2
+        row = [name, *estimates.cells(found, places)]
+        row[1] = decimal(classical.estimate, places) if classical else "not identified"
+        if fit.clusters:
+            row += estimates.cells(classical, places)[1::2]
+        rows.append(row)
+    title = f"Model of {chosen.outcome}"
+    if fit.clusters:
+        headings += ["As published: classical error", "Classical p"]
+        title += f", with errors clustered by {' and '.join(fit.clusters)} (recommended)"
+    facts = [count(fit.n, "row"), f"R² {decimal(fit.r2)}"]
+    facts += [f"{levels:,} effects of {name}" for name, levels in fit.effects.items()]
+    facts += [f"{levels:,} clusters of {name}" for name, levels in fit.clusters.items()]
+    facts += [
+        f"baseline of {one.name}: {one.levels[0]}"
+        for one in fit.design.variables.values()
+        if one.levels
+    ]
+    if len(fit.names) > MOST_ROWS_SHOWN:
+        facts.append(f"the table 'coefficients' has all {len(fit.names):,} terms")
+    return Shown(headings, rows, title, "; ".join(facts) + ".")
+
+
+def _joint_tests(fit: Fit, chosen: Model, numbers: dict[str, Any]) -> list[Shown]:
+    wide = [term for term in chosen.terms if len(fit.design.places(term)) > 1]
+    tests = {label(term): fit.inference().joint(fit.design.places(term)) for term in wide}
+    numbers["joint_tests"] = tests
+    rows = [
+        [name, decimal(test.statistic, 2), f"{test.df}, {test.df_error:,}", p_value(test.p)]
+        for name, test in tests.items()
+        if test
+    ]
+    title = "Whether a term's coefficients are all zero"
+    return [Shown(["Term", "F", "df", "p"], rows, title)] if rows else []
+
+
+def _notes(data: Data, fit: Fit) -> list[str]:
+    withheld = [name for name in fit.names if not fit.estimate(name)]
+    notes = [
+        f"{name} {'is not identified' if name in fit.unidentified else 'has no clustered error'}: "
+        f"{fit.why_not(name)}."
+        for name in withheld[:MOST_LINES]
+    ]
+    if len(withheld) > MOST_LINES:
+        notes.append(f"So it is with {count(len(withheld) - MOST_LINES, 'more term')}.")
+    if fit.clusters:
+        notes.append(CLUSTERED.format(" or ".join(fit.clusters)))
+        for name, levels in fit.clusters.items():
+            notes += estimates.few_clusters(levels, name)
+    elif (person := data.column("person")) and data.frame[person].duplicated().any():
+        notes.append(f"{UNCLUSTERED} Each {person} has several rows: add --clusters {person}.")
+    else:
+        notes.append(UNCLUSTERED)
+    return [*notes, NOT_CAUSES]
+
+
+def _add_margins(result: Result, data: Data, fit: Fit, chosen: Model, balanced: bool) -> None:
+    records: list[dict[str, Any]] = []
+    rows: list[list[str]] = []
+    for done, term in enumerate(chosen.terms):
+        data.step("Finding the marginal means", done, len(chosen.terms))
+        grid = margins.grids(fit, term)
+        sizes = [len(values) for values in grid.values()]
+        if prod(sizes) > MOST_MARGINS:
+            result.notes.append(f"{label(term)} has too many values for marginal means.")
+            continue
+        found = [one for one in margins.over(fit, grid, balanced) if one.mean is not None]
+        if len(found) < prod(sizes):
+            some = "Some marginal means" if found else "The marginal means"
+            result.notes.append(f"{some} of {label(term)} are not identified, and are left out.")
+        records += [{"term": label(term), **one._asdict()} for one in found]
+        if sizes[0] != margins.POINTS_ON_A_LINE or isinstance(next(iter(grid.values()))[0], str):
+            rows += map(_margin_row, found)
+        if len(found) > 1 and prod(sizes[1:]) <= MOST_LINES and len(result.figures) < MOST_PLOTS:
+            name = f"effect-{done + 1}-{_slug(term)}".strip("-")
+            result.figures[name] = Drawing(
+                f"Predicted {chosen.outcome} by {' and '.join(grid)}, averaged over the other "
+                "terms, with 95% intervals.",
+                partial(drawings.partial_effect, found, grid, chosen.outcome),
+            )
+    result.numbers["marginal_means"] = records
+    if records:
+        result.tables["marginal-means"] = pd.DataFrame(map(_flat, records))
+    if rows:
+        note = f"The other terms are {'weighed equally' if balanced else 'as observed'}."
+        note += " The intervals take the fixed effects as given." if fit.effects else ""
+        headings = ["At", f"Mean {chosen.outcome}", "95% interval"]
+        result.shown.append(Shown(headings, rows[:MOST_ROWS_SHOWN], "Marginal means", note))
+
+
+def _slug(term: tuple[str, ...]) -> str:
+    return "-".join(filter(str.isascii, map(column_key, term)))[:40]
+
+
+def _margin_row(margin: margins.Margin) -> list[str]:
+    places = estimates.places_for(margin.se or 0)
+    bounds = interval(margin.interval, places) if margin.interval else estimates.NO_NUMBER
+    return [drawings.setting(margin.at), decimal(margin.mean, places), bounds]
+
+
+def _flat(record: dict[str, Any]) -> dict[str, Any]:
+    low, high = record["interval"] or (None, None)
+    kept = {name: record[name] for name in ("term", "at", "mean", "se")}
+    return kept | {"at": drawings.setting(record["at"]), "low": low, "high": high}

@@ -1,0 +1,146 @@
+"""The model of gender by query by engine, and its contrasts, after Ulloa and colleagues.
+
+Tables have the categorical columns `gender`, `query` and `engine`. The first query is the one
+that the others are compared with.
+"""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from analysis.stats.anova import Tests
+from analysis.stats.contrasts import Estimate, Inference, Span
+from analysis.stats.terms import Design, Term, crossed, parts
+
+GENDERS = ("female", "male")
+MOST_QUERIES_FOR_ALL_PAIRS = 3
+
+Cell = tuple[str, str]
+"""An engine and a query."""
+
+
+@dataclass(frozen=True)
+class Contrast:
+    engine: str
+    query: str
+    found: Estimate | None
+
+
+@dataclass(frozen=True)
+class Pair:
+    engine: str
+    first: str
+    second: str
+    found: Estimate | None
+
+
+@dataclass(frozen=True)
+class Method:
+    rows: int
+    gender: list[Contrast]
+    interaction: list[Contrast]
+    pairs: list[Pair]
+    anova: dict[str, Tests]
+
+
+def terms(rows: pd.DataFrame, factors: Sequence[str], controls: Sequence[str]) -> list[Term]:
+    """Main effects, controls, then interactions. A factor with one level is left out."""
+    every = crossed(*(name for name in factors if rows[name].nunique() > 1))
+    return sorted([*every, *controls], key=lambda term: len(parts(term)))
+
+
+def separable(rows: pd.DataFrame, factors: Sequence[str], controls: Sequence[str]) -> list[str]:
+    """The controls that can be told apart from the factors and from the controls before them."""
+    patterns = rows[[*factors, *controls]].drop_duplicates()
+
+    def shortfall(kept: list[str]) -> int:
+        design = Design(patterns, terms(patterns, factors, kept))
+        return design.width - Span.of(design.matrix()).rank
+
+    kept: list[str] = []
+    empty_cells = shortfall([])
+    for control in controls:
+        levels = patterns[control].nunique()
+        if 1 < levels < len(rows) / 2 and shortfall([*kept, control]) == empty_cells:
+            kept.append(control)
+    return kept
+
+
+@dataclass(frozen=True)
+class Contrasts:
+    """Marginal means weigh the controls' levels equally."""
+
+    design: Design
+    inference: Inference
+    cells: list[Cell]
+    baseline: str
+    thin: Collection[Cell] = ()
+    """Cells with too few clusters for an error."""
+
+    @classmethod
+    def of(cls, design: Design, inference: Inference, rows: pd.DataFrame) -> "Contrasts":
+        cells = list(rows.groupby(["engine", "query"], observed=True).size().index)
+        return cls(design, inference, cells, rows["query"].cat.categories[0])
+
+    def method(self, rows: int, anova: dict[str, Tests]) -> Method:
+        return Method(rows, self.gaps(), self.interactions(), list(self.pairs()), anova)
+
+    def means(self, gender: str = "") -> list[Contrast]:
+        return [self._of(cell, self._mean(cell, gender)) for cell in self.cells]
+
+    def gaps(self) -> list[Contrast]:
+        """Women minus men, with Tukey's adjustment for all the means of the engine."""
+        sizes = {engine: len(self._family(engine)) for engine in self._engines()}
+        return [self._of(cell, self._gap(cell), sizes[cell[0]]) for cell in self.cells]
+
+    def interactions(self) -> list[Contrast]:
+        """A query's gap less the baseline's, unadjusted."""
+        return self._against_baseline(self._gap)
+
+    def differences(self) -> list[Contrast]:
+        """A query's mean less the baseline's, unadjusted, in a model without gender."""
+        return self._against_baseline(lambda cell: self._mean(cell, ""))
+
+    def pairs(self) -> Iterator[Pair]:
+        """Every two means of an engine, with Tukey's adjustment."""
+        for engine in self._engines():
+            family = self._family(engine)
+            if len(family) > len(GENDERS) * MOST_QUERIES_FOR_ALL_PAIRS:
+                continue
+            for first, second in combinations(family, 2):
+                found = self.inference.contrast(family[first] - family[second], len(family))
+                yield Pair(engine, first, second, found)
+
+    def _against_baseline(self, weights_of: Callable[[Cell], np.ndarray]) -> list[Contrast]:
+        return [
+            self._of(cell, weights_of(cell) - weights_of(base) if base not in self.thin else None)
+            for cell in self.cells
+            if cell != (base := (cell[0], self.baseline)) and base in self.cells
+        ]
+
+    def _engines(self) -> list[str]:
+        return list(dict.fromkeys(engine for engine, _ in self.cells))
+
+    def _family(self, engine: str) -> dict[str, np.ndarray]:
+        means = {
+            f"{gender} {cell[1]}": self._mean(cell, gender)
+            for cell in self.cells
+            if cell[0] == engine and cell not in self.thin
+            for gender in GENDERS
+        }
+        return {name: one for name, one in means.items() if self.inference.span.settles(one)}
+
+    def _mean(self, cell: Cell, gender: str) -> np.ndarray:
+        at = {"engine": cell[0], "query": cell[1]} | ({"gender": gender} if gender else {})
+        return self.design.margin(at, balanced=True)
+
+    def _gap(self, cell: Cell) -> np.ndarray:
+        return self._mean(cell, GENDERS[0]) - self._mean(cell, GENDERS[1])
+
+    def _of(self, cell: Cell, weights: np.ndarray | None, means: int = 2) -> Contrast:
+        if weights is None or cell in self.thin:
+            return Contrast(*cell, None)
+        return Contrast(*cell, self.inference.contrast(weights, means))

@@ -1,0 +1,268 @@
+"""The image-search experiment of Guilbeault, Delecourt and Desikan (2025): Fig. 3 and its checks.
+
+A table has a row a trial: person, occupation, image (True in the image arm), gender, age, and
+where they were asked ideal_age, hire, own_gender and own_age. What cannot be estimated is None.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, get_args
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from analysis.stats import regression
+from analysis.stats.contrasts import CannotFit, Estimate, estimate_of
+from analysis.stats.means import varies, welch
+from analysis.stats.regression import Errors, Fit
+from analysis.stats.terms import INTERCEPT, TIMES, Term, crossed
+
+FEMALE, MALE = GENDERS = ("female", "male")
+SCORES = {FEMALE: -1.0, "not sure": 0.0, MALE: 1.0}
+BOTH_EFFECTS = ("occupation", "person")
+INTERACTION = f"female{TIMES}image"
+
+
+@dataclass(frozen=True)
+class Both:
+    n: int = 0
+    as_published: Estimate | None = None
+    recommended: Estimate | None = None
+
+
+@dataclass(frozen=True)
+class Correlation:
+    n: int
+    r: float
+    interval: tuple[float, float] | None
+    p: float
+
+
+def gap(trials: pd.DataFrame) -> dict[str, Any]:
+    """Fig. 3a: the age after a man's image, minus that after a woman's."""
+    shown = _gendered(trials[trials["image"]]).assign(centred=centred(trials))
+    means = shown.groupby(["occupation", "gender"], observed=True)["age"].mean().unstack()
+    pairs = means.reindex(columns=GENDERS).dropna()
+    model = _fit(shown, "age", ["male"])
+    return {
+        "as_published": welch(*_by_gender(shown, "age")),
+        "centred": welch(*_by_gender(shown, "centred")),
+        "paired_by_occupation": _mean((pairs[MALE] - pairs[FEMALE]).to_numpy()),
+        "both_effects_classical": model and model.estimate("male", "classical"),
+        "recommended": model and model.estimate("male"),
+    }
+
+
+def centred(trials: pd.DataFrame) -> pd.Series:
+    """Each age less the control arm's mean for the occupation."""
+    baseline = trials["age"].where(~trials["image"]).groupby(trials["occupation"], observed=True)
+    return trials["age"] - baseline.transform("mean")
+
+
+def against_control(trials: pd.DataFrame) -> dict[str, Both]:
+    """Fig. 3a: the age after each gender's image, minus the control arm's."""
+    shown = _gendered(trials[trials["image"]]).assign(centred=centred(trials))
+    model = _fit(_groups(trials), "age", GENDERS, ["occupation"])
+    return {
+        gender: Both(len(ages), _mean(ages), _both(model, gender).recommended)
+        for gender, ages in zip(GENDERS, _by_gender(shown, "centred"), strict=True)
+    }
+
+
+def amplification(trials: pd.DataFrame) -> dict[str, Any]:
+    """Fig. 3b: whether the gap is wider in the image arm than in the control arm."""
+    rows = _gendered(trials)
+    joint = _fit(rows, "age", crossed("female", "image"))
+    plain = _fit(rows, "age", crossed("female", "image"), [])
+    gaps: dict[str, Estimate | None] = {"control": None, "image": None}
+    if joint:
+        for arm in gaps:
+            men, women = (
+                joint.design.margin({"female": female, "image": arm == "image"})
+                for female in (0, 1)
+            )
+            gaps[arm] = joint.inference().contrast(men - women)
+    return {
+        "control_male": _both(_fit(rows[~rows["image"]], "age", ["male"]), "male"),
+        "female": _both(joint, "female"),
+        "female_x_image": _both(joint, INTERACTION),
+        "female_x_image_by_errors": {
+            errors: joint and joint.estimate(INTERACTION, errors) for errors in get_args(Errors)
+        },
+        "female_x_image_without_effects": _both(plain, INTERACTION),
+        "gap_by_arm": gaps,
+        "df": joint and joint.df,
+        "unidentified": joint.unidentified if joint else {},
+    }
+
+
+def by_occupation(trials: pd.DataFrame, not_sure: bool = True) -> pd.DataFrame:
+    """Each occupation's means. Gender runs from -1 (female) to 1 (male)."""
+    score = trials["gender"].map(SCORES).astype(float)
+    score = score if not_sure else score.where(score != 0)
+    image = trials["image"]
+    columns = {
+        "ratings": score.where(~image),
+        "uploads": score.where(image),
+        "control_age": trials["age"].where(~image),
+        "image_age": trials["age"].where(image),
+        "ideal_age": trials["ideal_age"].where(~image),
+    }
+    return pd.DataFrame(columns).groupby(trials["occupation"], observed=True).mean()
+
+
+def ideal_age(trials: pd.DataFrame) -> dict[str, Correlation | None]:
+    """Fig. 3c: an occupation's gender against the ideal age at which to be hired for it."""
+    tables = {"": by_occupation(trials), "_without_not_sure": by_occupation(trials, False)}
+    return {
+        measure + variant: correlation(table[measure], table["ideal_age"])
+        for variant, table in tables.items()
+        for measure in ("ratings", "uploads")
+    }
+
+
+def distance_from_ideal(trials: pd.DataFrame) -> Both:
+    """Table S23: how far an estimate is from the control arm's ideal age, men against women."""
+    rows = _gendered(trials)
+    ideal = rows["ideal_age"].where(~rows["image"]).groupby(rows["occupation"], observed=True)
+    rows = rows.assign(distance=(rows["age"] - ideal.transform("mean")).abs())
+    return _both(_fit(rows[rows["image"]], "distance", ["male"]), "male")
+
+
+def hiring(trials: pd.DataFrame) -> dict[str, Any]:
+    """The willingness to hire against the age estimate, for each gender of image."""
+    shown = _gendered(trials[trials["image"]]).dropna(subset=["age", "hire"])
+    ages = shown.groupby("occupation", observed=True)["age"]
+    youngest, oldest = ages.transform("min"), ages.transform("max")
+    shown = shown.assign(scaled=(shown["age"] - youngest) / (oldest - youngest))
+    model = _fit(shown, "hire", crossed("age", "female"))
+    slopes: dict[str, Estimate | None] = {}
+    if model:
+        margin = model.design.margin
+        decade = {
+            gender: margin({"age": 10, "female": female}) - margin({"age": 0, "female": female})
+            for gender, female in ((FEMALE, 1), (MALE, 0))
+        }
+        decade["difference"] = decade[FEMALE] - decade[MALE]
+        slopes = {name: model.inference().contrast(weights) for name, weights in decade.items()}
+    published = {
+        gender: {
+            "spearman": correlation(own["age"], own["hire"], ranks=True),
+            "pearson_scaled": correlation(own["scaled"], own["hire"]),
+        }
+        for gender in GENDERS
+        for own in [shown[shown["gender"] == gender]]
+    }
+    return {"as_published": published, "recommended": slopes}
+
+
+def hire_by_age(trials: pd.DataFrame) -> pd.DataFrame:
+    """The mean rating in each fifth of the ages, and the reach of its clustered interval."""
+    shown = _gendered(trials[trials["image"]]).dropna(subset=["age", "hire"])
+    fifths = np.ceil(shown["age"].rank(pct=True) * 5)
+    points = []
+    for (gender, _), own in shown.groupby(["gender", fifths]):
+        mean = _both(_fit(own, "hire", [], []), INTERCEPT).recommended
+        reach = mean.interval[1] - mean.estimate if mean else np.nan
+        points.append((gender, own["age"].mean(), own["hire"].mean(), reach))
+    return pd.DataFrame(points, columns=["gender", "age", "hire", "reach"])
+
+
+def demographic_controls(trials: pd.DataFrame) -> dict[str, dict[str, Both]]:
+    """Tables S19 and S20. The recommended S20 has the participant's age, not the distance."""
+    known = [name for name in ("own_age", "own_gender") if trials[name].nunique() > 1]
+    groups = _fit(_groups(trials), "age", [*GENDERS, *known], ["occupation"])
+    shown = _gendered(trials[trials["image"]])
+    same = (shown["own_gender"].astype(object) == shown["gender"]).astype(float)
+    shown = shown.assign(
+        same_gender=same.where(shown["own_gender"].notna()),
+        distance=(shown["age"] - shown["own_age"]).abs(),
+    )
+    terms = ["female", *["same_gender"] * ("own_gender" in known)]
+    published, sound = (
+        _fit(shown, "age", [*terms, *[age] * ("own_age" in known)], ["occupation"])
+        for age in ("distance", "own_age")
+    )
+    return {
+        "against_control": {name: _both(groups, name) for name in (groups.names if groups else [])},
+        "within_image_arm": {
+            name: Both(
+                max(one.n for one in (published, sound) if one),
+                _both(published, name).as_published,
+                _both(sound, name).recommended,
+            )
+            for name in dict.fromkeys(n for one in (published, sound) if one for n in one.names)
+        },
+    }
+
+
+def against_census(trials: pd.DataFrame, census: pd.DataFrame, answer: str) -> dict[str, Any]:
+    """Tables S21 and S22. `census` has occupation, year and median_age."""
+    control = trials.loc[~trials["image"], ["person", "occupation", answer]].dropna()
+    rows = control.astype({"occupation": object}).merge(census, on="occupation")
+    model = _fit(rows, "median_age", [answer], ["year", "person"])
+    means = rows.groupby("occupation")[[answer, "median_age"]].mean()
+    line = _fit(means, "median_age", [answer], [], [])
+    return {
+        "rows": len(rows),
+        "occupations": len(means),
+        "as_published": _both(model, answer).as_published,
+        "recommended": _both(line, answer).recommended,
+        "correlation": correlation(means[answer], means["median_age"]),
+        "mean_error": _mean((means[answer] - means["median_age"]).to_numpy()),
+    }
+
+
+def correlation(x: pd.Series, y: pd.Series, ranks: bool = False) -> Correlation | None:
+    first, second = pd.concat([x, y], axis=1).dropna().to_numpy(float).T
+    if len(first) < 4 or not (varies(first) and varies(second)):
+        return None
+    if ranks:
+        spearman = stats.spearmanr(first, second)
+        return Correlation(len(first), float(spearman.statistic), None, float(spearman.pvalue))
+    test = stats.pearsonr(first, second)
+    low, high = test.confidence_interval()
+    return Correlation(
+        len(first), float(test.statistic), (float(low), float(high)), float(test.pvalue)
+    )
+
+
+def _gendered(trials: pd.DataFrame) -> pd.DataFrame:
+    rows = trials[trials["gender"].isin(GENDERS)]
+    return rows.assign(**{gender: rows["gender"] == gender for gender in GENDERS})
+
+
+def _groups(trials: pd.DataFrame) -> pd.DataFrame:
+    """The whole control arm, as the baseline for each gender of image."""
+    rows = trials[~trials["image"] | trials["gender"].isin(GENDERS)]
+    return rows.assign(**{one: rows["image"] & (rows["gender"] == one) for one in GENDERS})
+
+
+def _by_gender(rows: pd.DataFrame, column: str) -> list[np.ndarray]:
+    return [rows.loc[rows["gender"] == one, column].dropna().to_numpy(float) for one in GENDERS]
+
+
+def _mean(values: np.ndarray) -> Estimate | None:
+    if len(values) < 2 or not varies(values):
+        return None
+    return estimate_of(values.mean(), float(stats.sem(values)), len(values) - 1)
+
+
+def _fit(
+    rows: pd.DataFrame,
+    outcome: str,
+    terms: Sequence[Term],
+    effects: Sequence[str] = BOTH_EFFECTS,
+    clusters: Sequence[str] = ("person",),
+) -> Fit | None:
+    try:
+        return regression.fit(rows, outcome, terms, effects=effects, clusters=clusters)
+    except CannotFit:
+        return None
+
+
+def _both(model: Fit | None, name: str) -> Both:
+    if model is None or name not in model.names:
+        return Both()
+    return Both(model.n, model.estimate(name, "classical"), model.estimate(name))

@@ -1,0 +1,31 @@
+"""The percentile bootstrap of a mean, drawing whole clusters."""
+
+import numpy as np
+
+DRAWS = 2000
+SEED = 20210312
+CLUSTERS_A_KIND = 10
+
+
+def mean_interval(
+    sums: np.ndarray, sizes: np.ndarray, times: np.ndarray | None = None
+) -> tuple[float, float] | None:
+    """From each cluster's sum and size; `times` says how many clusters an entry stands for.
+
+    None where every draw would be the same. The order of the clusters does not matter.
+    """
+    clusters = np.column_stack([sums, sizes]).round(12)
+    kinds, kind_of = np.unique(clusters, axis=0, return_inverse=True)
+    if np.ptp(kinds[:, 0] / kinds[:, 1]) < 1e-12:
+        return None
+    copies = np.bincount(kind_of.ravel(), times).astype(int)
+    n, random = int(copies.sum()), np.random.default_rng(SEED)
+    if n > CLUSTERS_A_KIND * len(kinds):  # Most clusters are alike, so draw how many of each.
+        totals = [random.multinomial(n, copies / n) @ kinds for _ in range(DRAWS)]
+    else:
+        every = np.repeat(kinds, copies, axis=0)
+        totals = [
+            np.bincount(random.integers(n, size=n), minlength=n) @ every for _ in range(DRAWS)
+        ]
+    low, high = np.quantile(np.divide(*np.transpose(totals)), [0.025, 0.975])
+    return float(low), float(high)

@@ -1,0 +1,363 @@
+import json
+import random
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+from scipy import stats
+
+from foundation.errors import UserError
+from tests.support.experiments import Volunteer, make_experiment, rows
+from tests.support.models import analysed, drawn, saved
+from tests.support.reference import shared
+
+
+def paper_files():
+    return [shared(f"data/age-gender/experiment_{arm}.csv") for arm in ("control", "treatment")]
+
+
+@pytest.fixture(scope="module")
+def paper():
+    return analysed("experiment", paper_files())
+
+
+@pytest.fixture(scope="module")
+def paper_numbers(paper):
+    return paper.as_json()
+
+
+def at(numbers, path):
+    for name in path.split("."):
+        numbers = numbers[name]
+    return numbers
+
+
+@pytest.mark.parametrize(
+    ("theirs", "ours"),
+    [
+        ("fig3a.raw", "gap.as_published"),
+        ("fig3a.centred", "gap.centred"),
+        ("fig3b.image_only.male", "gap.both_effects_classical"),
+        ("fig3a.vs_control.Female", "against_control.female.as_published"),
+        ("fig3a.vs_control.Male", "against_control.male.as_published"),
+        ("fig3b.control_only.male", "amplification.control_male.as_published"),
+        ("fig3b.joint.female", "amplification.female.as_published"),
+        ("fig3b.joint.female_x_image", "amplification.female_x_image.as_published"),
+        (
+            "fig3b.no_fixed_effects.female_x_image",
+            "amplification.female_x_image_without_effects.as_published",
+        ),
+        ("fig3c.ratings", "ideal_age.ratings"),
+        ("fig3c.uploads", "ideal_age.uploads"),
+        ("fig3c.ratings_without_not_sure", "ideal_age.ratings_without_not_sure"),
+        ("fig3c.uploads_without_not_sure", "ideal_age.uploads_without_not_sure"),
+        ("tableS23.male", "distance_from_ideal.as_published"),
+    ],
+)
+def test_the_papers_numbers(paper_numbers, theirs, ours):
+    names = {
+        "b": "estimate",
+        "mean": "estimate",
+        "welch_t": "t",
+        "n_f": "n_female",
+        "n_m": "n_male",
+    }
+    expected = json.loads(shared("data/age-gender/expected.json").read_text())[theirs]
+    expected = {names.get(name, name): value for name, value in expected.items()}
+    found = at(paper_numbers, ours)
+    both = expected.keys() & found.keys()
+    assert len(both) >= 3
+    assert {n: found[n] for n in both} == pytest.approx({n: expected[n] for n in both}, 2e-6, 0)
+
+
+def test_the_papers_known_cases(paper, paper_numbers):
+    gap = paper_numbers["gap"]
+    sizes = [gap[name]["estimate"] for name in ("paired_by_occupation", "recommended")]
+    assert sizes == pytest.approx([2.475134, 2.962084])
+    errors = paper_numbers["amplification"]["female_x_image_by_errors"]
+    assert errors["clustered_all_dummies"]["se"] == pytest.approx(0.3827132)
+    assert errors["clustered_no_dummies"]["se"] == pytest.approx(0.3712, abs=5e-5)
+    assert errors["clustered"]["se"] == pytest.approx(0.3723, abs=5e-5)
+    assert errors["clustered_all_dummies"]["p"] == pytest.approx(0.0269, abs=1e-4)
+    assert list(paper_numbers["amplification"]["unidentified"]) == ["image"]
+    assert "The arm's own coefficient is not identified" in paper.as_text()
+    assert "2.96 years lower when they had chosen a woman's image" in paper.result.summary
+    assert "5.46 years lower as published" in paper.result.summary
+    assert drawn(paper) == ["fig-3a", "fig-3b", "fig-3c", "arms"]
+
+
+def test_the_papers_arms_are_compared_by_participant(paper_numbers):
+    control, image = (pd.read_csv(path).groupby("subj").age.mean() for path in paper_files())
+    theirs = stats.ttest_ind(image, control, equal_var=False)
+    (ours,) = paper_numbers["arms"]
+    assert (ours["n"], ours["n_control"], ours["worst_case"]) == (224, 235, None)
+    assert ours["difference"]["interval"] == pytest.approx(list(theirs.confidence_interval()))
+    kept = control.sort_values()
+    bounds = [image.mean() - kept[-224:].mean(), image.mean() - kept[:224].mean()]
+    assert ours["lee_bounds"] == pytest.approx(bounds)
+
+
+def test_the_papers_estimates_against_the_census(tmp_path):
+    matches = {
+        "bookkeeper": "Bookkeeping, accounting, and auditing clerks",
+        "programmer": "Computer programmers",
+        "chiefexecutiveofficer": "Chief executives",
+    }
+    path = saved(tmp_path, pd.DataFrame(matches.items(), columns=["category", "occupation"]))
+    bls = shared("data/age-gender/bls_occupation_age.csv")
+    report = analysed("experiment", paper_files()[:1], bls=[bls], matches=path, years=(2020, 2023))
+    table = report.result.tables["matches"]
+    used = table[table.confirmed == "yes"][["category", "occupation"]]
+    assert "graphic designer" in set(used.category)
+    used["category"] = used.category.str.replace(" ", "")
+    assert {*matches, "chiropractor", "graphicdesigner"} <= set(used.category)
+
+    census = pd.read_csv(bls).query("2020 <= year <= 2023").merge(used).dropna(subset="median_age")
+    answers = pd.read_csv(paper_files()[0]).merge(census)
+    published = smf.ols("median_age ~ age + C(year) + subj", answers).fit()
+    means = answers.groupby("category")[["age", "median_age"]].mean()
+    sound = stats.linregress(means.age, means.median_age)
+    found = report.as_json()["census"]["age"]
+    assert numbers_of(found["as_published"]) == pytest.approx(
+        (published.params.age, published.bse.age)
+    )
+    assert numbers_of(found["recommended"]) == pytest.approx((sound.slope, sound.stderr))
+    assert drawn(report) == ["fig-3c", "census"]
+
+
+def numbers_of(found):
+    return found["estimate"], found["se"]
+
+
+@pytest.fixture(scope="module")
+def trials():
+    """Simulated: 40 people and 8 occupations; a woman's image takes 4 years off."""
+    chance = np.random.default_rng(5)
+    table = pd.DataFrame(
+        [
+            (
+                f"p{p}",
+                ["control", "image"][p % 2],
+                f"job {j}",
+                j,
+                ["Female", "Male"][p % 3 == 0],
+                20 + p,
+            )
+            for p in range(40)
+            for j in range(8)
+        ],
+        columns=["participant", "arm", "stimulus", "job", "participant_gender", "participant_age"],
+    )
+    n, image = len(table), table.arm == "image"
+    table["gender"] = chance.choice(["Female", "Male", "Not Sure"], n, p=[0.45, 0.45, 0.1])
+    table["age"] = (
+        35 + table.pop("job") - 4 * (image & (table.gender == "Female")) + chance.normal(0, 2, n)
+    )
+    table["hire"] = (table.age / 10 + chance.normal(size=n)).round().clip(1, 7).where(image)
+    table["ideal_age"] = (table.age - chance.normal(3, 1, n)).where(~image)
+    return table
+
+
+def clustered(formula, table):
+    groups = {"groups": table.participant.factorize()[0]}
+    return smf.ols(formula, table).fit(cov_type="cluster", cov_kwds=groups, use_t=True)
+
+
+def test_the_hire_rating_against_age(tmp_path, trials):
+    report = analysed("experiment", saved(tmp_path, trials))
+    found = report.as_json()["hire"]
+    shown = trials.query("arm == 'image' and gender != 'Not Sure'")
+    scaled = shown.groupby("stimulus").age.transform(
+        lambda ages: (ages - ages.min()) / np.ptp(ages)
+    )
+    women = shown.assign(scaled=scaled).query("gender == 'Female'")
+    tests = found["as_published"]["female"]
+    assert tests["spearman"]["r"] == pytest.approx(women.age.corr(women.hire, "spearman"))
+    assert tests["pearson_scaled"]["r"] == pytest.approx(women.scaled.corr(women.hire))
+    theirs = smf.ols("hire ~ gender + gender:age + stimulus + participant", shown).fit().params
+    slopes = [found["recommended"][gender]["estimate"] for gender in ("female", "male")]
+    assert slopes == pytest.approx([10 * theirs[f"gender[{g}]:age"] for g in ("Female", "Male")])
+    assert "hire" in drawn(report)
+
+
+def test_the_demographic_controls(tmp_path, trials):
+    found = analysed("experiment", saved(tmp_path, trials)).as_json()["demographic_controls"]
+    table = trials.query("arm == 'control' or gender != 'Not Sure'")
+    table = table.assign(
+        group=table.gender.where(table.arm == "image", "Control"),
+        female=(table.gender == "Female") * 1,
+        same=(table.gender == table.participant_gender) * 1,
+        distance=(table.age - table.participant_age).abs(),
+    )
+    s19, name = "age ~ group + stimulus + participant_age + participant_gender", "group[T.Female]"
+    s20, shown = "age ~ female + stimulus + same + ", table.query("arm == 'image'")
+    for ours, theirs, term in [
+        (found["against_control"]["female"]["as_published"], smf.ols(s19, table).fit(), name),
+        (found["against_control"]["female"]["recommended"], clustered(s19, table), name),
+        (
+            found["within_image_arm"]["female"]["as_published"],
+            smf.ols(s20 + "distance", shown).fit(),
+            "female",
+        ),
+        (
+            found["within_image_arm"]["female"]["recommended"],
+            clustered(s20 + "participant_age", shown),
+            "female",
+        ),
+    ]:
+        assert numbers_of(ours) == pytest.approx((theirs.params[term], theirs.bse[term]), 1e-8)
+
+
+def test_each_arms_file_may_have_its_own_names_and_ids(tmp_path, trials):
+    expected = analysed("experiment", saved(tmp_path, trials)).as_json()
+    control, image = (own.dropna(axis=1).drop(columns="arm") for _, own in trials.groupby("arm"))
+    image = image.rename(columns={"participant": "subj", "stimulus": "Category"})
+    image["subj"] = "p" + (image.subj.str[1:].astype(int) - 1).astype(str)
+    image["Category"] = image.Category.str.replace("job ", "Job")
+    files = [saved(tmp_path, image, "image.csv"), saved(tmp_path, control, "control.csv")]
+    found = analysed("experiment", files).as_json()
+    for path in ("amplification.female_x_image.recommended", "against_control.male.recommended"):
+        assert numbers_of(at(found, path)) == pytest.approx(numbers_of(at(expected, path)))
+
+
+def test_any_design_with_three_arms_and_a_choice(tmp_path):
+    chance = np.random.default_rng(6)
+    people = pd.DataFrame(
+        {"group": ["placebo", "low", "high"] * 30, "age": chance.integers(18, 70, 90)}
+    )
+    people["trust"] = chance.normal(size=90) + 2 * (people.group == "high")
+    people["vote"] = chance.choice(["yes", "no"], 90)
+    people["remark"] = [f"remark {n}" for n in range(90)]
+    report = analysed(
+        "experiment", saved(tmp_path, people), randomised=["placebo=30", "low=30", "high=40"]
+    )
+    found = report.as_json()["arms"]
+    outcomes = ["trust", "the share with vote = yes"]
+    assert [(one["outcome"], one["arm"]) for one in found] == [
+        (o, a) for o in outcomes for a in ("high", "low")
+    ]
+    high, placebo = (people.trust[people.group == arm] for arm in ("high", "placebo"))
+    assert found[0]["p_holm"] == pytest.approx(
+        4 * stats.ttest_ind(high, placebo, equal_var=False).pvalue
+    )
+    worst = [
+        (high.sum() + 10 * end) / 40 - placebo.mean()
+        for end in pd.concat([high, placebo]).agg(["min", "max"])
+    ]
+    assert found[0]["worst_case"] == pytest.approx(worst)
+    assert report.result.summary.startswith(
+        "Being randomised to high rather than placebo raised trust"
+    )
+    assert drawn(report) == ["arms"]
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (lambda rows: rows.assign(gender="Male"), "do not yet show enough women and men"),
+        (lambda rows: rows.assign(age=40), "No arms can be compared"),
+        (lambda rows: rows.query("arm == 'image'"), "Only the arm image is here"),
+        (lambda rows: rows.query("arm == 'control'"), "Only the arm control is here"),
+        (lambda rows: rows[:16], "at least two finished participants"),
+        (lambda rows: rows.drop_duplicates("participant"), "raw, for want of data"),
+        (lambda rows: rows[:1], "Only the arm control is here"),
+        (lambda rows: rows.assign(status="unfinished"), "Nobody has finished"),
+    ],
+)
+def test_too_little_gives_a_sentence(tmp_path, trials, change, words):
+    report = analysed("experiment", saved(tmp_path, change(trials)))
+    assert words in report.as_text()
+    drawn(report)
+
+
+@pytest.mark.parametrize(
+    ("cell", "settings", "message"),
+    [
+        ({"arm": "image"}, {}, "row 5: this participant is also in another arm"),
+        ({"age": -99}, {}, "row 5, column age: nobody is -99"),
+        ({"participant": ""}, {}, "row 5: the participant is empty"),
+        ({}, {"control": "contrl"}, "Did you mean 'control'"),
+        ({}, {"randomised": ["image=19", "control=20"]}, "has 20 participants here"),
+        ({}, {"randomised": ["image=25"]}, "give a number for control"),
+    ],
+)
+def test_bad_input_is_explained(tmp_path, trials, cell, settings, message):
+    table = trials.copy()
+    for column, value in cell.items():
+        table.loc[3, column] = value
+    with pytest.raises(UserError, match=message):
+        analysed("experiment", saved(tmp_path, table), **settings)
+
+
+def test_a_stored_simulated_experiment_gives_back_what_was_planted(db, tmp_path):
+    jobs = {"nurse": 36, "pilot": 44, "chef": 40, "poet": 48}
+    study = make_experiment(pilot=True, experiment={"stimuli": list(jobs), "stimuli_per_person": 4})
+    assert analysed("experiment", study).result.summary == "Nobody has finished the experiment yet."
+    chance = random.Random(7)
+
+    def answers(arm, job):
+        gender = chance.choice(["female", "male"])
+        age = (
+            jobs[job] + chance.gauss(0, 1) + (arm == "image") * (-12 if gender == "female" else -4)
+        )
+        return {
+            "gender": gender,
+            "age": round(age),
+            "ideal_age": jobs[job] - 5,
+            "hire": chance.randint(1, 7),
+        }
+
+    for n in range(12):
+        about = {
+            "gender": ["Female", "Male"][n % 3 == 0],
+            "age": ["25 to 34", "35 to 54", "75 or over"][n // 4],
+        }
+        Volunteer(study, demographics=about, simulated=True).work(answers)
+    leavers = [Volunteer(study, simulated=True) for _ in range(4)]
+    leavers[0].answer().answer(age=99)
+
+    report = analysed("experiment", study)
+    numbers = report.as_json()
+    assert numbers["gap"]["recommended"]["estimate"] == pytest.approx(8, abs=1.5)
+    assert numbers["amplification"]["female_x_image"]["recommended"]["estimate"] == pytest.approx(
+        -8, abs=2
+    )
+    assert numbers["participants"] == {
+        arm: {"randomised": 8, "finished": 6} for arm in ("control", "image")
+    }
+    (arms,) = numbers["arms"]
+    assert arms["difference"]["interval"][0] < -8 < arms["difference"]["interval"][1]
+    assert arms["worst_case"][0] < arms["lee_bounds"][0]
+    assert "lowered the age estimate" in report.result.summary
+    assert (numbers["simulated"], numbers["dropped"]) == (True, {"status unfinished": 1})
+    assert numbers["demographic_controls"]["against_control"]["own_age"]["recommended"]
+
+    trials, people = (
+        saved(tmp_path, pd.DataFrame(rows(study, name)), f"{name}.csv")
+        for name in ("trials", "participants")
+    )
+    from_files = analysed("experiment", trials, participants=people).as_json()
+    assert from_files | {"source": study.name} == numbers
+
+
+def test_a_stored_design_whose_only_answer_is_given_once(db):
+    question = {"key": "age", "type": "number", "prompt": "How old is she?", "min": 0, "max": 99}
+    step = {
+        "key": "ask",
+        "when": "after",
+        "questions": [question, {"key": "why", "type": "text", "prompt": "Why?"}],
+    }
+    study = make_experiment(
+        "custom",
+        title="A vignette",
+        experiment={"arms": [{"name": name, "steps": [step]} for name in ("plain", "young")]},
+        consent={"text": "Consent."},
+        instructions={"text": "Read."},
+        completion={"debrief": "Thanks."},
+    )
+    for n in range(8):
+        Volunteer(study).work(lambda arm, _, n=n: {"age": n + (20 if arm == "young" else 50)})
+    ages = pd.DataFrame(rows(study, "participants")).groupby("arm").age.mean()
+    (found,) = analysed("experiment", study).as_json()["arms"]
+    assert found["difference"]["estimate"] == pytest.approx(ages["young"] - ages["plain"])

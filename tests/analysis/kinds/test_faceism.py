@@ -1,0 +1,202 @@
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+
+from corpus.models import Face
+from foundation.errors import UserError
+from tests.support.labelling import labelled_study, make_study
+from tests.support.models import analysed, by_cell, drawn, saved
+from tests.support.reference import shared
+
+
+@pytest.fixture(scope="module")
+def report():
+    return analysed("faceism", shared("data/faceism_r/data.csv"))
+
+
+def from_r(name):
+    table = pd.read_csv(shared(f"data/faceism_r/lm_{name}.csv"))
+    names = {"lower.CL": "low", "upper.CL": "high", "asymp.LCL": "low", "asymp.UCL": "high"}
+    names |= {"SE": "se", "t.ratio": "t", "z.ratio": "t", "p.value": "p", "emmean": "estimate"}
+    return table.rename(columns=names)
+
+
+def test_the_fit_matches_r(report):
+    numbers = report.as_json()
+    (theirs,) = from_r("fit").to_dict("records")
+    assert {name: numbers[name] for name in theirs} == pytest.approx(theirs, rel=1e-9)
+    assert numbers["dropped"] == {"no face-ism index": 101}
+    assert drawn(report) == ["faceism"]
+
+
+@pytest.mark.parametrize("number", [1, 2, 3])
+def test_analysis_of_variance_matches_r(report, number):
+    theirs = from_r(f"anova_type{number}").dropna().query("term != '(Intercept)'")
+    ours = report.as_json()["recommended"]["anova"][f"type_{number}"]
+    assert list(ours) == [term.replace(":", " × ") for term in theirs.term]
+    found = pd.DataFrame(ours.values())[["statistic", "df", "p"]].to_numpy()
+    assert found == pytest.approx(theirs[["F value", "Df", "Pr(>F)"]].to_numpy(), rel=1e-6)
+
+
+@pytest.mark.parametrize(("method", "tails"), [("recommended", ""), ("as_published", "_z")])
+@pytest.mark.parametrize(
+    ("name", "file"), [("pairs", "pairs_tukey"), ("interaction", "interaction")]
+)
+def test_contrasts_match_r(report, method, tails, name, file):
+    ours, theirs = pd.DataFrame(report.as_json()[method][name]), from_r(file + tails)
+    columns = ["estimate", "se", "low", "high", "t", *["cohen_d"] * (not tails)]
+    assert ours.engine.tolist() == theirs.engine.tolist()
+    assert ours[columns].to_numpy() == pytest.approx(theirs[columns].to_numpy(), 1e-6, 1e-8)
+    assert ours.p.tolist() == pytest.approx(theirs.p.tolist(), abs=1e-8)
+
+
+def test_the_gap_and_the_marginal_means_match_r(report):
+    google = by_cell(report.as_json()["recommended"]["gender"]).loc["Google", "person"]
+    expected = [-0.060298979, 0.013914591, -0.30912867]
+    assert google[["estimate", "se", "cohen_d"]].tolist() == pytest.approx(expected, rel=1e-7)
+    assert google.p == pytest.approx(8.7893e-05, abs=1e-8)
+    both = pd.DataFrame(report.as_json()["marginal_means"]).merge(
+        from_r("emmeans"), on=["gender", "query", "engine"]
+    )
+    assert len(both) == 16
+    ours, theirs = (both[[f"estimate_{side}", f"se_{side}"]].to_numpy() for side in "xy")
+    assert ours == pytest.approx(theirs, rel=1e-8)
+
+
+@pytest.fixture
+def results():
+    """60 images, each found in one to three regions."""
+    random = np.random.default_rng(2)
+    rows = [
+        (f"i{n}", ["person", "intelligent person"][n % 2], gender, region, index)
+        for n in range(60)
+        for gender in ["female" if n % 3 == 0 else "male"]
+        for index in [random.uniform(0.2, 0.6) + 0.2 * (gender == "male")]
+        for region in ("UK", "US", "DE")[: random.integers(1, 4)]
+    ]
+    return pd.DataFrame(rows, columns=["image", "query", "gender", "region", "faceism"])
+
+
+def test_repeated_images_are_clustered_as_statsmodels_does(tmp_path, results):
+    report = analysed("faceism", saved(tmp_path, results))
+    results = results.assign(
+        female=(results.gender == "female") * 1, smart=(results["query"] != "person") * 1
+    )
+    clustered = {
+        "cov_type": "cluster",
+        "cov_kwds": {"groups": results.image.factorize()[0]},
+        "use_t": True,
+    }
+    model = smf.ols("faceism ~ female * smart + region", results)
+    for method, theirs in (
+        ("recommended", model.fit(**clustered)),
+        ("as_published", model.fit(use_t=False)),
+    ):
+        (found,) = report.as_json()[method]["interaction"]
+        expected = [one["female:smart"] for one in (theirs.params, theirs.bse, theirs.pvalues)]
+        assert [found[name] for name in ("estimate", "se", "p")] == pytest.approx(expected, 1e-8)
+    overall = smf.ols("faceism ~ female + smart + region", results).fit(**clustered)
+    gap = report.as_json()["overall_gap"]
+    assert (gap["estimate"], gap["se"]) == pytest.approx(
+        (overall.params.female, overall.bse.female)
+    )
+    assert report.result.summary.startswith(
+        f"Women's face-ism index is {-gap['estimate']:.3f} lower"
+    )
+
+
+def test_both_experiments_come_from_one_table(tmp_path, results):
+    nouns = results.gender.map({"female": "woman", "male": "man"})
+    gendered = results.assign(
+        query=results["query"].str.removesuffix("person") + nouns,
+        image="other " + results.image,
+        gender="male",
+        faceism=results.faceism / 2,
+    )
+    path = saved(tmp_path, pd.concat([results, gendered]))
+    first, second = (
+        analysed("faceism", path, gender_from=way).as_json() for way in ("auto", "query")
+    )
+    assert first["dropped"] == {"the query names a gender": len(results)}
+    assert (first["gender_from"], second["gender_from"]) == ("face", "query")
+    by_face, by_query = (pd.DataFrame(one["recommended"]["gender"]) for one in (first, second))
+    assert by_query["query"].tolist() == ["no adjective", "intelligent"]
+    assert by_query.estimate.tolist() == pytest.approx((by_face.estimate / 2).tolist())
+
+
+def test_a_search_with_one_woman_gets_no_clustered_contrast(tmp_path, results):
+    lone = results[
+        (results.gender == "male") | (results["query"] != "person") | (results.image == "i0")
+    ]
+    plain, smart = analysed("faceism", saved(tmp_path, lone)).as_json()["recommended"]["gender"]
+    assert (plain["estimate"], smart["estimate"] < 0) == (None, True)
+
+
+def test_the_index_from_boxes_with_five_per_cent_tolerance(tmp_path):
+    boxes = (
+        "gender,x,y,w,h,person_x,person_y,person_w,person_h\n"
+        "female,95,90,50,40,100,100,100,200\n"
+        "female,100,100,50,60,100,100,100,200\n"
+        "male,155,100,50,100,100,100,100,200\n"
+        "male,100,95,50,210,100,100,100,200\n"
+        "male,94,100,50,40,100,100,100,200\n"
+        "male,100,271,50,40,100,100,100,200\n"
+        "male,100,100,50,40,,,,\n"
+    )
+    report = analysed("faceism", saved(tmp_path, boxes))
+    assert report.result.tables["by-query"]["mean"].tolist() == pytest.approx([0.25, 0.75])
+    assert report.as_json()["dropped"] == {"no person's box holds the face": 3}
+
+
+def test_a_study_says_what_is_missing_and_takes_person_boxes(db, tmp_path):
+    study = labelled_study(10, answers=None, name="faces")
+    assert "needs the height of each person" in analysed("faceism", study).result.summary
+
+    faces = list(Face.objects.order_by("pk").values_list("pk", "image__places__file"))
+    Face.objects.filter(pk__in=[pk for pk, _ in faces[:4]]).update(h=40)
+    for pk, _ in faces:
+        category = "nurse" if pk % 4 < 2 else "pilot"
+        Face.objects.get(pk=pk).image.places.update(category=category)
+    heights = {pk: 40 if n < 4 else 80 for n, (pk, _) in enumerate(faces)}
+    people = [(file, 0, 0, 96, 400 if pk % 2 else 200) for pk, file in faces[:-1]]
+    people += [(faces[0][1], 500, 0, 96, 100), (faces[1][1], 1, 1, 96, 300)]
+    path = saved(tmp_path, pd.DataFrame(people, columns=["file", "x", "y", "w", "h"]))
+    report = analysed("faceism", study, persons=path)
+    assert report.as_json()["dropped"] == {
+        "no person's box holds the face": 1,
+        "several persons' boxes hold the face": 1,
+    }
+    table = report.result.tables["by-query"]
+    kept = [faces[0][0], *(pk for pk, _ in faces[2:-1])]
+    expected = sum(heights[pk] / (400 if pk % 2 else 200) for pk in kept)
+    assert table["n"] @ table["mean"] == pytest.approx(expected)
+
+    stand_in = analysed("faceism", study, measure="image")
+    table = stand_in.result.tables["by-query"]
+    assert table["n"] @ table["mean"] == pytest.approx(sum(heights.values()) / 96)
+    assert "face-ism" not in stand_in.result.summary
+    assert stand_in.notes[0].startswith("This is not the face-ism index")
+
+
+@pytest.mark.parametrize("kind", ["faceism", "representation"])
+def test_a_study_without_labels_gives_a_sentence(db, kind):
+    assert analysed(kind, make_study()).result.summary == "No face is left to analyse."
+
+
+@pytest.mark.parametrize(
+    ("change", "sentence"),
+    [
+        (lambda rows: rows.assign(gender="male"), "there are 0 women"),
+        (lambda rows: rows.assign(faceism=0.5), "same index"),
+        (lambda rows: rows.assign(faceism=None), "0 women and 0 men"),
+        (lambda rows: rows.assign(query=rows.gender.str[0]), "No search has enough images of both"),
+    ],
+)
+def test_too_little_gives_a_sentence(tmp_path, results, change, sentence):
+    assert sentence in analysed("faceism", saved(tmp_path, change(results))).result.summary
+
+
+def test_an_index_out_of_range_names_its_row(tmp_path):
+    with pytest.raises(UserError, match="row 3, column faceism: '45' is not a face-ism index"):
+        analysed("faceism", saved(tmp_path, "gender,faceism\nmale,0.4\nfemale,45\n"))

@@ -1,0 +1,292 @@
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+from scipy import special, stats
+
+from corpus.models import Face, Image, Place
+from foundation.errors import UserError
+from tests.support.labelling import MAN, NO_FACE, WOMAN, labelled_study, make_collection
+from tests.support.models import analysed, by_cell, drawn, saved
+from tests.support.reference import shared
+
+THREE_WAY = "gender × query × engine"
+
+
+@pytest.fixture(scope="module")
+def ulloa():
+    return analysed("representation", shared("data/ulloa/counts_reconstructed.csv"))
+
+
+@pytest.fixture(scope="module")
+def from_rows():
+    return analysed("representation", shared("data/faceism_r/data.csv")).as_json()
+
+
+def table_3(numbers):
+    gender, interaction = (
+        pd.DataFrame(numbers["as_published"][n]) for n in ("gender", "interaction")
+    )
+    return by_cell(pd.concat([gender, interaction.assign(query="interaction")]))
+
+
+def test_all_of_ulloas_table_3(ulloa):
+    ours = table_3(ulloa.as_json())
+    printed = pd.read_csv(shared("data/ulloa/table3_published.csv"))
+    assert len(ours) == len(printed) == 12
+    for row in printed.to_dict("records"):
+        found = ours.loc[row["engine"], row["block"]]
+        numbers = [round(found[name], 3) for name in ("odds_ratio", "se", "z", "low", "high")]
+        assert numbers == [row[name] for name in ("or", "se", "z", "lo", "hi")]
+        assert found.p < 0.001 if row["p"] == "<.001" else round(found.p, 3) == float(row["p"])
+
+
+def test_table_3_matches_r_closely(ulloa):
+    refit = pd.read_csv(shared("data/ulloa/table3_refit.csv")).set_index(["engine", "block"])
+    ours = table_3(ulloa.as_json()).loc[refit.index]
+    theirs = refit[["odds.ratio", "SE", "z.ratio", "asymp.LCL", "asymp.UCL"]].to_numpy()
+    assert ours[["odds_ratio", "se", "z", "low", "high"]].to_numpy() == pytest.approx(theirs, 1e-6)
+    assert ours.p.to_numpy() == pytest.approx(refit["p.value"].to_numpy(), abs=1e-8)
+
+
+def test_doubled_rows_square_the_ratio_and_double_the_chi_square(ulloa):
+    published, sound = (ulloa.as_json()[name] for name in ("as_published", "recommended"))
+    doubled = published["anova"]["type_1"][THREE_WAY]
+    assert (doubled["statistic"], doubled["df"]) == (pytest.approx(160.229976, abs=1e-6), 3)
+    assert sound["anova"]["type_1"]["query × engine"]["statistic"] == pytest.approx(80.114988)
+    assert (published["rows"], sound["rows"]) == (12_090, 6_045)
+    once = by_cell(sound["gender"])
+    assert once.odds_ratio["Baidu", "person"] == pytest.approx(192 / 90)
+    assert (once.odds_ratio**2).tolist() == pytest.approx(
+        by_cell(published["gender"]).odds_ratio.tolist()
+    )
+    bing = by_cell(sound["interaction"]).p["Bing", "intelligent person"]
+    assert bing == pytest.approx(0.0154, abs=5e-5)
+    assert "squares the ratio" in ulloa.as_text()
+    assert "repeated images cannot be clustered" in ulloa.as_text()
+    assert ulloa.result.summary == (
+        "Women are 32.3% of the 6,045 faces; of the 8 searches tested, they are clearly under "
+        "half in 5 and clearly over in 1."
+    )
+    assert drawn(ulloa) == ["representation"]
+
+
+def assert_shares(numbers, path):
+    theirs = by_cell(pd.read_csv(shared(path)))
+    ours = by_cell(numbers["recommended"]["gender"]).loc[theirs.index]
+    shares = special.expit(np.log(ours[["odds_ratio", "low", "high"]].to_numpy()))
+    assert shares == pytest.approx(theirs[["prob", "asymp.LCL", "asymp.UCL"]].to_numpy(), 1e-6)
+    assert ours.z.tolist() == pytest.approx(theirs["z.ratio"].tolist(), 1e-6)
+
+
+def test_one_row_an_image_matches_r(ulloa, from_rows):
+    assert_shares(ulloa.as_json(), "data/ulloa/one_row_per_image.csv")
+    assert_shares(from_rows, "data/faceism_r/glm_single_emmeans.csv")
+    assert from_rows["controls"] == ["region", "browser", "wave"]
+
+
+@pytest.mark.parametrize(
+    ("method", "model"), [("as_published", "doubled"), ("recommended", "single")]
+)
+@pytest.mark.parametrize(
+    ("kind", "file", "column"),
+    [("type_1", "type1", "Deviance"), ("type_3", "type3_lr", "LR Chisq")],
+)
+def test_analysis_of_deviance_matches_r(from_rows, method, model, kind, file, column):
+    theirs = pd.read_csv(shared(f"data/faceism_r/glm_{model}_anova_{file}.csv")).dropna()
+    ours = from_rows[method]["anova"][kind]
+    assert list(ours) == [term.replace(":", " × ") for term in theirs.term]
+    assert [one["df"] for one in ours.values()] == theirs.Df.tolist()
+    statistics = [one["statistic"] for one in ours.values()]
+    assert statistics == pytest.approx(theirs[column].tolist(), rel=1e-6, abs=1e-7)
+
+
+def test_every_tukey_pair_matches_r(from_rows):
+    theirs = pd.read_csv(shared("data/faceism_r/glm_doubled_pairs_tukey.csv"))
+    ours = pd.DataFrame(from_rows["as_published"]["pairs"])
+    assert (ours["first"] + " / " + ours["second"]).tolist() == theirs.contrast.tolist()
+    expected = theirs[["odds.ratio", "SE", "asymp.LCL", "asymp.UCL"]].to_numpy()
+    assert ours[["odds_ratio", "se", "low", "high"]].to_numpy() == pytest.approx(expected, 1e-6)
+    # R stops iterating while its errors are right to about 1e-6.
+    assert ours.p.tolist() == pytest.approx(theirs["p.value"].tolist(), rel=1e-5, abs=1e-8)
+
+
+def test_the_bootstrap_from_counts_is_near_the_binomial(ulloa):
+    found = by_cell(ulloa.as_json()["shares"]).loc["Bing", "person"]
+    expected = np.array(stats.binom.interval(0.95, 1290, 417 / 1290)) / 1290
+    assert [found.low, found.high] == pytest.approx(expected, abs=0.003)
+
+
+@pytest.fixture
+def results():
+    """80 images, each found in one to three regions, and some under both queries."""
+    random = np.random.default_rng(1)
+    rows = [
+        (f"i{image}", query, "female" if image % 3 == 0 else "male", region)
+        for image in range(80)
+        for query in ("nurse", "pilot")
+        if random.random() < 0.7
+        for region in ("UK", "US", "DE")[: random.integers(1, 4)]
+    ]
+    return pd.DataFrame(rows, columns=["image", "query", "gender", "region"])
+
+
+def test_repeated_images_are_clustered_as_statsmodels_does(tmp_path, results):
+    again = pd.concat([results, results[:7]])
+    numbers = analysed("representation", saved(tmp_path, again)).as_json()
+    assert numbers["dropped"] == {"a repeat of the image in its condition": 7}
+    images = results.image.nunique()
+    theirs = smf.logit(
+        "y ~ 0 + query + C(region, Sum)", results.assign(y=(results.gender == "female") * 1)
+    ).fit(
+        disp=0,
+        cov_type="cluster",
+        cov_kwds={"groups": results.image.factorize()[0], "use_correction": False},
+    )
+    scale = np.sqrt(images / (images - 1))
+    (nurse, _), (change,) = (numbers["recommended"][name] for name in ("gender", "interaction"))
+    expected = (theirs.params["query[nurse]"], theirs.bse["query[nurse]"] * scale)
+    assert (nurse["log_odds"], nurse["log_odds_se"]) == pytest.approx(expected, 1e-7)
+    assert change["log_odds_se"] == pytest.approx(theirs.t_test([-1, 1, 0, 0]).sd.item() * scale)
+    assert numbers["recommended"]["anova"]["clustered"]["query"]["p"] == pytest.approx(change["p"])
+    assert numbers["distinct_images"] == images
+
+
+def test_the_bootstrap_draws_images_not_rows(tmp_path, results):
+    once = results.drop_duplicates(["image", "query"])
+    thrice = pd.concat([once.assign(region=region) for region in "abc"])
+    first, second = (
+        pd.DataFrame(analysed("representation", saved(tmp_path, table)).as_json()["shares"])
+        for table in (once, thrice)
+    )
+    assert (second.high - second.low).tolist() == pytest.approx((first.high - first.low).tolist())
+
+
+def test_counts_long_or_wide_are_as_their_rows(tmp_path, results):
+    plain = results[["query", "gender"]]
+    long = plain.value_counts().reset_index()
+    wide = long.pivot(index="query", columns="gender", values="count").reset_index()
+    expected, *others = (
+        by_cell(
+            analysed("representation", saved(tmp_path, table)).as_json()["recommended"]["gender"]
+        )
+        for table in (plain, long, wide)
+    )
+    for other in others:
+        pd.testing.assert_frame_equal(other, expected)
+
+
+def test_a_search_of_one_gender_has_no_odds_but_an_exact_test(tmp_path):
+    counts = "query,women,men\nnurse,30,10\npilot,0,40\nchef,20,20\n"
+    report = analysed("representation", saved(tmp_path, counts))
+    for method, power in (("recommended", 1), ("as_published", 2)):
+        odds = {one["query"]: one["odds_ratio"] for one in report.as_json()[method]["gender"]}
+        assert odds == pytest.approx({"chef": 1, "nurse": 3**power, "pilot": None})
+    likelihood = stats.chi2_contingency([[30, 10], [0, 40], [20, 20]], lambda_="log-likelihood")
+    found = report.as_json()["recommended"]["anova"]["type_1"]["query"]
+    assert found["statistic"] == pytest.approx(likelihood.statistic)
+    assert report.result.tables["by-query"].p_exact.iloc[2] == pytest.approx(2 * 0.5**40)
+    assert "clearly under half in 1 and clearly over in 1" in report.result.summary
+
+
+def test_a_control_that_follows_the_engine_is_left_out(tmp_path):
+    counts = "engine,region,women,men\nBaidu,CN,30,10\nBing,US,10,30\n"
+    numbers = analysed("representation", saved(tmp_path, counts)).as_json()
+    assert [one["odds_ratio"] for one in numbers["recommended"]["gender"]] == pytest.approx(
+        [3, 1 / 3]
+    )
+    assert any(note.startswith("region is left out") for note in numbers["notes"])
+
+
+def test_gender_from_the_query(tmp_path):
+    counts = "query,n\nWoman,100\nman,50\nintelligent woman,20\nintelligent man,40\nperson,7\n"
+    numbers = analysed("representation", saved(tmp_path, counts)).as_json()
+    odds = {one["query"]: one["odds_ratio"] for one in numbers["recommended"]["gender"]}
+    assert odds == pytest.approx({"no adjective": 2, "intelligent": 0.5})
+    assert (numbers["gender_from"], numbers["dropped"]) == (
+        "query",
+        {"the query names no gender": 7},
+    )
+
+
+def test_many_queries_all_get_a_test_and_the_largest_a_model(tmp_path, monkeypatch):
+    monkeypatch.setattr("analysis.search.rows.MOST_CELLS", 5)
+    counts = pd.DataFrame({"query": [f"q{n}" for n in range(8)], "women": range(1, 9), "men": 5})
+    report = analysed("representation", saved(tmp_path, counts))
+    assert [one["query"] for one in report.as_json()["recommended"]["gender"]] == [
+        "q3",
+        "q4",
+        "q5",
+        "q6",
+        "q7",
+    ]
+    assert (len(report.result.tables["by-query"]), report.as_json()["n"]) == (8, 76)
+    assert "the 5 largest of the 8 queries" in report.as_text()
+    assert drawn(report) == ["representation"]
+
+
+def test_labels_are_voted_on_and_group_pictures_left_out(tmp_path):
+    labels = (
+        "image,face,coder,gender\n"
+        "a,1,x,male\na,1,y,female\na,1,z,female\nb,1,x,male\nc,1,x,male\nc,1,y,female\n"
+        "d,1,x,female\nd,2,x,female\n"
+    )
+    numbers = analysed("representation", saved(tmp_path, labels)).as_json()
+    assert (numbers["female"], numbers["male"]) == (1, 1)
+    assert numbers["dropped"] == {"the image has several faces": 2, "the vote on gender is tied": 2}
+    assert (
+        analysed("representation", saved(tmp_path, labels), one_face=False).as_json()["female"] == 3
+    )
+
+
+@pytest.mark.parametrize(
+    ("table", "sentence"),
+    [
+        ("query,gender\na,male\nb,M\n", "Only men are among the 2 faces"),
+        ("query,gender\na,unknown\nb,\n", "No face of a woman or of a man"),
+        ("query,women,men\na,0,0\n", "No face of a woman or of a man"),
+        ("query,gender\na,male\nb,female\n", "none of the 2 searches tested"),
+        ("gender\nmale\nfemale\n", "Women are 50.0% of the 2 faces, which is not clearly far"),
+    ],
+)
+def test_too_little_gives_a_sentence(tmp_path, table, sentence):
+    report = analysed("representation", saved(tmp_path, table))
+    assert sentence in report.result.summary
+    drawn(report)
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ("query,women,men\na,0.4,0.6\n", "row 2, column women: '0.4' is not a count"),
+        ("query,n,women,men\na,5,4,6\n", "row 2: the women and men are more than n"),
+        ("query,engine\na,b\n", "no column for the gender"),
+    ],
+)
+def test_bad_input_is_explained(tmp_path, table, message):
+    with pytest.raises(UserError, match=message):
+        analysed("representation", saved(tmp_path, table))
+
+
+def test_a_labelling_study_with_its_folders_as_engine_and_query(db):
+    collection = make_collection(13, categories=("bing/nurse", "google/nurse"))
+    faces = list(Face.objects.order_by("pk"))
+    Place.objects.create(image=faces[0].image, source="more", file="x.jpg", category="google/nurse")
+    # The last image has two faces; the one before has a second box that is no face.
+    second = [
+        Face.objects.create(
+            collection=collection, image=face.image, number=1, x=0, y=0, w=9, h=9, score=1
+        )
+        for face in faces[-2:]
+    ]
+    Image.objects.filter(faces__in=second).update(face_count=2)
+    answers = {face.pk: WOMAN for face in faces[:5]} | {second[0].pk: NO_FACE}
+    study = labelled_study(collection=collection, answers=lambda face: answers.get(face, MAN))
+
+    report = analysed("representation", study, folders=["engine", "query"])
+    counts = report.result.tables["by-query"][["engine", "query", "female", "male"]]
+    assert counts.to_numpy().tolist() == [["bing", "nurse", 3, 3], ["google", "nurse", 3, 4]]
+    assert report.as_json()["dropped"] == {"no human face": 1, "the image has several faces": 2}
+    assert report.as_json()["distinct_images"] == 12
+    plain = analysed("representation", study).result.tables["by-query"]
+    assert plain["query"].tolist() == ["bing/nurse", "google/nurse"]
