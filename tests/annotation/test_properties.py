@@ -2,7 +2,6 @@
 
 import contextlib
 import random
-from collections import Counter
 from datetime import timedelta
 from unittest import mock
 
@@ -26,14 +25,14 @@ from tests.support.labelling import MAN, NO_FACE, NON_BINARY, WOMAN, Coder, make
 
 EVENTS = {
     **{"arrive": 14, "carry_on": 50, "reload": 4, "correct": 5, "skip": 2, "wait": 8},
-    **{"change_exclusion": 8, "report": 1, "review": 3, "bar": 1, "erase": 0.4},
+    **{"change_exclusion": 8, "report": 1, "review": 3, "bar": 1, "erase": 0.4, "visit": 10},
 }
 STEPS = 70
 PHASES = [Phase.explicit, Phase.generate]
 """A smaller seed makes no simpler history, so there is nothing to shrink."""
-EVERY_STATUS = {
+STATUSES_TO_MEET = {
     *("held", "expired", "counted", "pending", "surplus", "non_binary", "no_face", "outvoted"),
-    *("unresolved", "abandoned", "failed_check", "excluded", "barred", "removed"),
+    *("unresolved", "abandoned", "failed_check", "excluded", "barred"),
     *("skipped", "reported"),
 }
 
@@ -63,6 +62,12 @@ class History:
             people.finish(coder.person)
         else:
             coder.reload()
+
+    def visit(self, coder):
+        """Someone does all that they can at one go, so that faces also reach their ends."""
+        self.arrive(coder)
+        while (visitor := self.coders[-1]).desk.step in (Step.WORK, Step.CHECK):
+            self.carry_on(visitor)
 
     def reload(self, coder):
         coder.reload()
@@ -140,17 +145,12 @@ def assert_surplus_moves_up_in_order(before, after):
 
 @pytest.mark.django_db
 def test_the_rules_hold_after_every_event():
-    met = Counter()
+    met = set()
+    usual = {"faces": 3, "check_at": 1, "count_non_binary": False}
 
-    @example(
-        seed=1,
-        faces=2,
-        check_at=1,
-        answers=[WOMAN, NON_BINARY, NON_BINARY],
-        labels_per_face=2,
-        count_non_binary=False,
-    )
-    @settings(max_examples=16, derandomize=True, deadline=None, database=None, phases=PHASES)
+    @example(seed=0, labels_per_face=2, answers=[WOMAN, *[NON_BINARY] * 4], **usual)
+    @example(seed=1, labels_per_face=3, answers=[WOMAN, NO_FACE], **usual)
+    @settings(max_examples=14, derandomize=True, deadline=None, database=None, phases=PHASES)
     @given(
         seed=st.integers(0, 2**32),
         faces=st.integers(1, 3),
@@ -172,4 +172,4 @@ def test_the_rules_hold_after_every_event():
             transaction.set_rollback(True)
 
     run()
-    assert len(met.keys() & EVERY_STATUS) >= len(EVERY_STATUS) - 2, "the histories are too tame"
+    assert STATUSES_TO_MEET - met == set(), "the histories are too tame"
