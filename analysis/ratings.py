@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -39,7 +40,7 @@ class Ratings:
     def numeric(self) -> bool:
         return all(isinstance(category, float) for category in self.categories)
 
-    @property
+    @cached_property
     def scale(self) -> np.ndarray:
         """Ordered words count 1, 2, 3…"""
         return np.array(self.categories) if self.numeric else np.arange(len(self.categories)) + 1.0

@@ -21,8 +21,9 @@ from annotation.scheme import scheme_of
 from corpus.exports import Origin
 from crowd.models import Study, pseudonym
 
-ROWS_A_FETCH = 5000
-NUMBER, REAL, TEXT = pa.int64(), pa.float64(), pa.string()
+ROWS_A_FETCH = 500
+"""Few enough to be gone before the garbage collector looks at them; 5,000 took twice as long."""
+NUMBER, REAL, TEXT, TIME = pa.int64(), pa.float64(), pa.string(), pa.timestamp("us")
 REPEATED_TEXT = pa.dictionary(pa.int32(), TEXT)
 
 Columns = dict[str, pd.Categorical]
@@ -30,18 +31,24 @@ Columns = dict[str, pd.Categorical]
 
 def labels(study: Study) -> pd.DataFrame:
     """A row a coder and face, in the export's order, with the coders' demographics added."""
+    frame = pd.DataFrame(_columns(study), copy=False)
+    pa.default_memory_pool().release_unused()
+    return frame
+
+
+def _columns(study: Study) -> Columns:
     with _one_moment():
         given = _labels(study)
         items, of_faces = _faces(study)
         people, of_coders = _coders(study)
     face = items.get_indexer(pd.Index(given["item"].to_numpy()))
-    order = np.lexsort((given["id"].to_numpy(), _times(given["answered_at"]), face))
+    order = _order(face, given["answered_at"].to_numpy(), given["id"].to_numpy())
     face, coder = face[order], people.get_indexer(pd.Index(given["coder"].to_numpy()))[order]
     answers = _categorical(given["answers"])
     parsed = [json.loads(text or "null") or {} for text in answers.categories]
     keys = [question.key for question in scheme_of(study).questions]
     of_answers = {key: pd.Categorical([one.get(key, "") for one in parsed]) for key in keys}
-    columns = {
+    return {
         "face": of_faces.pop("face")[face],
         "coder": of_coders.pop("coder")[coder],
         "status": _categorical(given["status"])[order],
@@ -49,7 +56,6 @@ def labels(study: Study) -> pd.DataFrame:
         **_spread(of_coders, coder),
         **_spread(of_answers, answers.codes[order]),
     }
-    return pd.DataFrame(columns, copy=False)
 
 
 def _labels(study: Study) -> pa.Table:
@@ -60,12 +66,15 @@ def _labels(study: Study) -> pa.Table:
         .values_list("pk", "item", "coder", "status", "text", "time")
     )
     numbers = dict.fromkeys(["id", "item", "coder"], NUMBER)
-    texts = {"status": REPEATED_TEXT, "answers": REPEATED_TEXT, "answered_at": TEXT}
+    texts = {"status": REPEATED_TEXT, "answers": REPEATED_TEXT, "answered_at": TIME}
     return _fetch(query, numbers | texts)
 
 
-def _times(texts: pa.ChunkedArray) -> np.ndarray:
-    return texts.cast(pa.timestamp("us")).to_numpy()
+def _order(face: np.ndarray, time: np.ndarray, pk: np.ndarray) -> np.ndarray:
+    """By face, time and id. Ids nearly follow time, which makes this quicker than `lexsort`."""
+    order = np.argsort(pk)
+    order = order[np.argsort(time[order], kind="stable")]
+    return order[np.argsort(face[order] * len(order) + np.arange(len(order)))]
 
 
 def _faces(study: Study) -> tuple[pd.Index, Columns]:
@@ -128,9 +137,13 @@ def _fetch(query: QuerySet[Any, Any], types: Mapping[str, pa.DataType]) -> pa.Ta
     with connection.cursor() as cursor:
         cursor.execute(*query.query.sql_with_params())
         while rows := cursor.fetchmany(ROWS_A_FETCH):
-            cells: Sequence[Any] = list(zip(*rows, strict=True))
-            batches.append(pa.record_batch(list(map(pa.array, cells, schema.types)), schema))
+            arrays = map(_array, zip(*rows, strict=True), schema.types)
+            batches.append(pa.record_batch(list(arrays), schema))
     return pa.Table.from_batches(batches, schema)
+
+
+def _array(cells: Sequence[Any], kind: pa.DataType) -> pa.Array:
+    return pa.array(cells, TEXT).cast(TIME) if kind == TIME else pa.array(cells, kind)
 
 
 def _categorical(column: pa.ChunkedArray) -> pd.Categorical:

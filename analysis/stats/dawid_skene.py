@@ -37,13 +37,14 @@ def dawid_skene(
     `shape` is the number of units, coders and classes. Every unit needs an answer.
     """
     n_units, n_coders, classes = shape
+    rank = _by_coder(units, coders, n_units)
+    units = rank[units]
     columns = coders.astype(np.int32) * classes + answers
     said = sparse.csr_array(
-        (np.ones(len(units)), (units.astype(np.int32), columns.astype(np.int32))),
+        (np.ones(len(units)), (units, columns.astype(np.int32))),
         shape=(n_units, n_coders * classes),
     )
-    counts = tally(units, answers, (n_units, classes))
-    probabilities = counts / counts.sum(axis=1, keepdims=True)
+    probabilities = tally(units, answers, (n_units, classes)) / np.bincount(units)[:, None]
     previous, converged, iterations = -np.inf, False, 0
     while iterations < max_iterations and not converged:
         # Indexed by coder, answer given and true class.
@@ -57,7 +58,16 @@ def dawid_skene(
     labels = np.bincount(coders, minlength=n_coders)
     right = np.bincount(coders, probabilities[units, answers], minlength=n_coders)
     skill = np.divide(right, labels, out=np.full(n_coders, np.nan), where=labels > 0)
-    return Fit(probabilities, skill, iterations, converged)
+    return Fit(probabilities[rank], skill, iterations, converged)
+
+
+def _by_coder(units: np.ndarray, coders: np.ndarray, size: int) -> np.ndarray:
+    """New numbers for the units, so that neighbours share coders and their matrices stay cached."""
+    lowest = np.full(size, coders.max())
+    np.minimum.at(lowest, units, coders)
+    rank = np.empty(size, dtype=np.int32)
+    rank[np.argsort(lowest, kind="stable")] = np.arange(size)
+    return rank
 
 
 def _normalise(scores: np.ndarray, log_priors: np.ndarray) -> float:

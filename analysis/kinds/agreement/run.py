@@ -107,7 +107,8 @@ def _by_coder(
     asked: list[Ratings],
     settings: AgreementSettings,
 ) -> pd.DataFrame:
-    named = labels.names(data, "coder", coders, settings).astype(str).agg(" ".join, axis=1)
+    spelt = labels.names(data, "coder", coders, settings).to_numpy().tolist()
+    named = dict(enumerate(map(" ".join, spelt)))
     table = _stacked(
         {
             one.key: measuring.by_coder(units, coders, one).rename(named).reset_index(names="coder")
