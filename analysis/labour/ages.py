@@ -34,7 +34,7 @@ class Ages:
     frame: pd.DataFrame
     """year, group and gender; then either age, or band (first year, last year) and employed."""
     left_out: int
-    """Rows that are totals of others, or have no figure."""
+    """Rows that are totals of others, or lack a figure, or whose fellow bands do."""
 
     @property
     def in_bands(self) -> bool:
@@ -68,7 +68,7 @@ def read(rows: list[Row], name: str) -> Ages | None:
         frame["band"], frame["employed"] = table.parsed("band", band), table.amounts("employed")
     else:
         frame["age"] = table.ages("age")
-    kept = frame.dropna().drop_duplicates()
+    kept = frame.dropna(subset=["gender", "band" if in_bands else "age"]).drop_duplicates()
     if (again := kept.duplicated([*CELL, "band"] if in_bands else CELL)).any():
         raise UserError(
             f"{table.where(again)} gives other figures for the same year, group and sex as an "
@@ -76,6 +76,8 @@ def read(rows: list[Row], name: str) -> Ages | None:
         )
     if in_bands:
         kept = _without_sums(kept, table)
+        # Without one of its bands a mean would be wrong, and would not look it.
+        kept = kept[~kept["employed"].isna().groupby([kept[one] for one in CELL]).transform("any")]
     return Ages(name, kept, len(frame) - len(kept))
 
 

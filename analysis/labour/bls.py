@@ -6,6 +6,7 @@ the headings are known by name, and each file's own totals check the result.
 
 import re
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 import pandas as pd
 
@@ -13,7 +14,7 @@ from analysis.labour import cells
 from analysis.labour.groups import group_of, is_heading, is_total
 from analysis.labour.matching import name_key
 from foundation.errors import UserError
-from foundation.tables.reading import HEADER_WITHIN, Row, Sheet, column_key, find_table
+from foundation.tables.reading import Row, Sheet, find_table
 
 BANDS = {
     "age_16_19": (16, 19),
@@ -109,6 +110,8 @@ def read(rows: list[Row], name: str) -> Occupations | None:
     table = next((table for role, table in TABLE_BY_MEASURE.items() if role in found), None)
     if table is None:
         return None
+    if table == "39" and header != rows[at][1]:
+        _check_order(header, found, name)
     body = [row for row in below if not _is_note(row[1])]
     # The table's total may have been sorted to the end, where it would be taken for a note.
     body.sort(key=lambda row: not any(map(is_total, row[1][:2])))
@@ -132,29 +135,47 @@ def read_benchmark(rows: list[Row], name: str) -> Occupations | None:
 def _flat_header(rows: list[Row], at: int) -> tuple[list[str], list[Row], int | None]:
     """One row of names out of BLS's two or three, the rows below it, and the year above it."""
     first = rows[at][1]
-    keys = {column_key(name) for name in NAMES["occupation"]}
-    column = next(index for index, cell in enumerate(first) if column_key(cell) in keys)
-    end = at + 1
-    while end < min(len(rows), at + HEADER_WITHIN) and _continues_header(
-        rows[end][1], column, keys
-    ):
-        end += 1
-    width = max(len(row) for _, row in rows[at:end])
-    layers = [(row + [""] * width)[column + 1 : width] for _, row in rows[at:end]]
-    year = None
-    if len(layers) > 1 and (printed := YEAR.fullmatch(layers[0][0].removesuffix(".0"))):
-        year = int(printed[0])
-        layers[0] = ["" if YEAR.match(cell) else cell for cell in layers[0]]
+    column = first.index(cells.columns_of(first, NAMES)["occupation"])
+    further = list(takewhile(lambda row: _continues(row[1], first, column), rows[at + 1 : at + 4]))
+    if not further:
+        return first, rows[at + 1 :], None
+    width = max(len(row) for _, row in [rows[at], *further])
+    top, *layers = [row + [""] * (width - len(row)) for _, row in [rows[at], *further]]
+    years = [cell.removesuffix(".0") for cell in top if YEAR.match(cell)]
+    layers.insert(0, ["" if YEAR.match(cell) else cell for cell in top])
     names = layers[-1]
     for layer in reversed(layers[:-1]):
-        names = _under(layer, names)
-    return [*first[: column + 1], *names], rows[end:], year
+        names = _under([*layer[:column], "", *layer[column + 1 :]], names)
+    names[column] = first[column]
+    year = int(years[0][:4]) if years else None
+    return names, rows[at + 1 + len(further) :], year
 
 
-def _continues_header(row: list[str], column: int, keys: set[str]) -> bool:
-    own = column_key(row[column]) if column < len(row) else ""
-    numbers = any(re.fullmatch(r"[\d.,]+", cell) for cell in row[column + 1 :])
-    return (not own or own in keys) and not numbers
+def _check_order(header: list[str], found: dict[str, str], name: str) -> None:
+    """Only their places say whose earnings table 39's columns hold."""
+    published = [
+        "occupation",
+        "employed",
+        "earnings",
+        "men",
+        "earnings_men",
+        "women",
+        "earnings_women",
+    ]
+    places = [header.index(found[role]) for role in published if role in found]
+    if places != sorted(places):
+        raise UserError(
+            f"The columns of {name} have been moved, so the headings Total, Men and Women may "
+            "stand over the wrong ones. Use the table as downloaded, or give it one row of names: "
+            "occupation, earnings, earnings_men, earnings_women."
+        )
+
+
+def _continues(row: list[str], header: list[str], column: int) -> bool:
+    """A further row of the header names no occupation, and holds the names of measures."""
+    own = row[column] if column < len(row) else ""
+    words = re.search(r"total|women|median|percent", " ".join(row), re.IGNORECASE)
+    return own in ("", header[column]) and bool(words)
 
 
 def _under(upper: list[str], lower: list[str]) -> list[str]:
@@ -178,6 +199,7 @@ def _year_in_name(name: str) -> int:
 
 def _frame(sheet: Sheet, found: dict[str, str], year: int) -> pd.DataFrame:
     table = cells.Cells(sheet, found)
+    table.frame = table.frame[(table.frame[list(found.values())] != "").any(axis=1)]
     frame = pd.DataFrame({"occupation": table.names("occupation")})
     frame["key"] = frame["occupation"].map(name_key)
     frame["year"] = table.years("year") if "year" in found else year

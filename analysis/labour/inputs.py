@@ -1,5 +1,6 @@
 """Sort a researcher's files into their own data and the tables to compare it with."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,7 +18,7 @@ from foundation.tables.reading import Row, column_key, read_rows
 
 LARGEST_REFERENCE = 20_000_000
 """Bytes. A larger file is taken for labels without being read a second time to find out."""
-OWN_ROLES = ("gender", "label", "images", "men", "gap", "age_women", "construct", "social_status")
+OWN_ROLES = ("gender", "label", "men", "gap", "age_women", "construct", "social_status")
 
 
 @dataclass
@@ -80,8 +81,14 @@ def _taken(
 
 def _is_own(rows: list[Row], at: int, usual: Mapping[str, Sequence[str]]) -> bool:
     found = cells.columns_of(rows[at][1], usual)
-    if {"gender", "employed"} <= cells.columns_of(rows[at][1], ages.NAMES).keys():
+    by_sex = cells.columns_of(rows[at][1], ages.NAMES)
+    if "gender" in by_sex and by_sex.keys() & {"employed", "age"}:
         return False
+    if "images" in found and "women" in found and "men" not in found:
+        # BLS's own table has a count and a column Women too, but that one is a percentage.
+        column = rows[at][1].index(found["women"])
+        given = (row[column] for _, row in rows[at + 1 :] if column < len(row))
+        return not any(re.search(r"[.,]\d?[1-9]$|%", cell) for cell in given)
     return any(role in found for role in OWN_ROLES)
 
 

@@ -6,7 +6,10 @@ from analysis.interface import Role, Source
 from analysis.roles import LABEL_ROLES, LabelSettings
 
 BY_CATEGORY_ROLES = {
-    "images": Role("in a table with a row a category: its images", ["search_n", "n", "images"]),
+    "images": Role(
+        "in a table with a row a category: its images",
+        ["search_n", "n", "images", "total", "count"],
+    ),
     "women": Role(
         "in such a table: how many show women",
         ["search_women", "women", "female", "n_female", "n_women", "females"],
@@ -19,7 +22,13 @@ BY_CATEGORY_ROLES = {
     "age_men": Role("in such a table: the men's mean age", ["age_men", "mean_male"]),
     "gap": Role("in such a table: men's mean age minus women's", ["age_gap", "gap"]),
 }
-IMAGE_ROLES = {**LABEL_ROLES, **BY_CATEGORY_ROLES}
+_CATEGORY = LABEL_ROLES["category"]
+IMAGE_ROLES = {
+    **LABEL_ROLES,
+    # The age gap's table by category calls it a group.
+    "category": Role(_CATEGORY.description, [*_CATEGORY.usual_names, "occupations", "group"]),
+    **BY_CATEGORY_ROLES,
+}
 
 
 class LabourSettings(LabelSettings):

@@ -33,12 +33,12 @@ def compare(
     if "women" in table and len(labour := references.latest("share_women")):
         table["share_women"] = table["women"] / (table["women"] + table["men"])
         table = _joined(table, matching, labour, "share_women")
-        rows = table.dropna(subset=["share_women", "bls_share_women"])
+        rows = _complete(result, table, matching, "share_women", "bls_share_women")
         findings.append(_shares(result, rows, seen.women, int(labour["year"].max())))
     if "age" in table and len(labour := references.latest("median_age")):
         table = _joined(table, matching, labour, "median_age")
         table["bls_age"] = table["bls_median_age"].map(scale.of_age, na_action="ignore")
-        rows = table.dropna(subset=["age", "bls_age"])
+        rows = _complete(result, table, matching, "age", "bls_age")
         findings.append(_ages(result, rows, scale, int(labour["year"].max())))
     result.tables["by-occupation"] = table.reset_index()
     return findings
@@ -54,6 +54,19 @@ def _joined(
         else rows["occupation"]
     )
     return table.assign(**{"occupation": names, f"bls_{measure}": rows[measure].astype(float)})
+
+
+def _complete(
+    result: Result, table: pd.DataFrame, matching: Matching, seen: str, real: str
+) -> pd.DataFrame:
+    rows = table.dropna(subset=[seen, real])
+    if lacking := len(table) - len(matching.unmatched) - len(rows):
+        what = "age" if seen == "age" else "share of women"
+        result.notes.append(
+            f"Matched categories with no {what} in the images or in the labour force, where small "
+            f"occupations are suppressed: {lacking:,}."
+        )
+    return rows
 
 
 def _shares(result: Result, rows: pd.DataFrame, women: str, year: int) -> str | None:

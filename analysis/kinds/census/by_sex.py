@@ -46,8 +46,8 @@ def describe(result: Result, references: References, settings: CensusSettings) -
     for table in references.ages:
         if table.left_out:
             result.notes.append(
-                f"Rows of {table.name} that are sums or repeats of others, or have no figure, "
-                f"and are left out: {table.left_out:,}."
+                f"Rows of {table.name} that are sums or repeats of others, or where a band has no "
+                f"figure, and are left out: {table.left_out:,}."
             )
     if in_bands := [table for table in references.ages if table.in_bands]:
         _bands(result, in_bands[0])

@@ -16,7 +16,8 @@ class ParitySettings(LabourSettings):
         title="Share to detect",
         description=(
             "The share of women, such as 0.6, that the sample should tell from one half. If empty: "
-            "the labour force's share nearest to one half, or else the DALL-E 2 study's 0.579."
+            "the hardest of the labour force's shares outside 45% to 55%, or else the DALL-E 2 "
+            "study's 0.579."
         ),
     )
 

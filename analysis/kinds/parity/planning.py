@@ -12,6 +12,8 @@ from foundation.wording import count
 
 PUBLISHED_HARDEST = 0.579
 PUBLISHED_BATCH = 10
+NEAR_HALF = 0.0499
+"""Shares nearer than five points take thousands of images, and are planned for only if asked."""
 USUAL_SHARES = (0.55, 0.6, 0.65, 0.7)
 DIFFERENCE = (
     "The published formula takes the normal quantile at (1 − α)/2 where 1 − α/2 belongs (−0.06 "
@@ -71,7 +73,7 @@ def _share_to_detect(settings: ParitySettings, benchmarks: pd.Series) -> tuple[f
     if settings.detect:
         return settings.detect, "as set"
     distances = (benchmarks.dropna() - 0.5).abs()
-    if (distances := distances[distances >= 0.0005]).empty:
+    if (distances := distances[distances >= NEAR_HALF]).empty:
         return PUBLISHED_HARDEST, "the DALL-E 2 study's hardest case"
     nearest = str(distances.idxmin())
     return float(benchmarks[nearest]), f"{nearest} in the labour force"

@@ -12,6 +12,7 @@ from analysis import labels
 from analysis.data import Data
 from analysis.figures import status as figures
 from analysis.interface import LABELLING, STATUS_SURVEY, Source
+from analysis.kinds.census import workforce
 from analysis.kinds.status import KIND, StatusSettings, links, survey
 from analysis.kinds.status.links import OLDER, Link, Measure
 from analysis.labour import images, inputs
@@ -79,9 +80,9 @@ def run(data: Data, settings: StatusSettings) -> Result:
             result.notes.append(
                 "To set the age gap against status, give a labelling study or a table as --ages."
             )
-    result.summary = result.summary or (
-        "These tables have neither ratings nor images: give a status survey, or labelled images."
-    )
+    if not result.summary:
+        needed = "To relate the age gap to status or pay, give labelled images as well."
+        result.summary, *result.notes = *workforce.describe(result, references), needed
     return result
 
 

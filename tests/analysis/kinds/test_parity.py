@@ -79,6 +79,13 @@ def test_counts_give_what_labels_give(expected):
     assert ours["p_vs_bls"].tolist() == pytest.approx(expected["exact_p_vs_bls"].tolist(), abs=0)
 
 
+def test_a_column_called_women_is_a_count_unless_it_holds_percentages(tmp_path):
+    counts = analyse("parity", [save(tmp_path, "a.csv", "occupation,total,women\ncook,80,20\n")])
+    assert counts.as_json()["recommended"][0]["share_women"] == 0.25
+    bls = analyse("parity", [save(tmp_path, "a.csv", "occupation,total,women\ncook,80,20.5\n")])
+    assert bls.as_json()["occupations"][0]["share_women"] == 0.205
+
+
 def test_suggestions_count_only_once_they_are_confirmed_and_given_again(command, tmp_path):
     files = [
         shared(f"data/{one}")

@@ -55,6 +55,18 @@ def test_a_planted_effect_is_recovered_from_ratings_and_faces(tmp_path):
     assert drawn(report) == {"scores", "status", "status-as-published"}
 
 
+def test_the_age_gaps_own_table_gives_what_its_faces_give(tmp_path):
+    faces = save(
+        tmp_path, "faces.csv", simulated_faces(JOBS["category"][:20], JOBS["age_gap"][:20])
+    )
+    gaps = save(
+        tmp_path, "gaps.csv", analyse("age-gap", [faces]).result.tables["age-gap-by-category"]
+    )
+    survey = save(tmp_path, "survey.csv", SURVEY[:400])
+    first, second = (analyse("status", [survey, one]).result for one in (faces, gaps))
+    assert (first.summary, first.shown) == (second.summary, second.shown)
+
+
 def test_scores_agree_with_pandas(planted):
     means = SURVEY.groupby("stimulus").mean()
     ours = planted.result.tables["scores"].set_index("occupation").loc[means.index]
@@ -168,6 +180,13 @@ def test_the_real_prestige_ratings_and_table_39_with_simulated_gaps(tmp_path):
         np.log([2622, 2890 / 2321])
     )
     assert drawn(report) == {"status", "status-as-published"}
+
+
+def test_earnings_alone_are_described(tmp_path):
+    table = "occupation,earnings,earnings_men,earnings_women\nTotal,1000,1100,900\nCooks,600,,\n"
+    result = analyse("status", [save(tmp_path, "pay.csv", table)]).result
+    assert result.summary.endswith("women's median weekly earnings are $900 and men's $1,100.")
+    assert "give labelled images" in result.notes[0]
 
 
 def test_a_survey_alone_in_words_with_rows_that_do_not_count(tmp_path):

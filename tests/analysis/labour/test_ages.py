@@ -52,6 +52,10 @@ def test_rows_that_sum_others_are_not_counted_twice(tmp_path, extra):
     pd.testing.assert_frame_equal(gaps(tmp_path, f"{plain}{extra}\n"), gaps(tmp_path, plain))
 
 
+def test_a_year_with_a_missing_band_gets_no_mean(tmp_path):
+    assert gaps(tmp_path, BANDS.replace("Men,25-34,600", "Men,25-34,–")).empty
+
+
 def test_medians_by_group_and_year_take_the_groups_short_names(tmp_path):
     found = gaps(
         tmp_path,

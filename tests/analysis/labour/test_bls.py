@@ -196,6 +196,12 @@ def test_a_fault_is_named(tmp_path, content, message):
         written(tmp_path, content)
 
 
+def test_earnings_are_not_read_from_under_a_merged_heading_that_has_moved(tmp_path):
+    frame = pd.read_csv(shared("data/bls/cpsaat39_2025_pandas_export.csv"), dtype=str)
+    with pytest.raises(UserError, match="have been moved"):
+        written(tmp_path, frame[frame.columns[::-1]].to_csv(index=False))
+
+
 def test_two_files_that_disagree_about_a_year_are_refused(tmp_path):
     tables = [written(tmp_path, TABLE_11.replace("40.5", n), f"{n}.csv") for n in ("40.5", "41")]
     with pytest.raises(UserError, match="give different figures for 'Cooks'"):
