@@ -36,6 +36,7 @@ CODED = {
     "gender": Column("The coders' majority perceived gender for the upload's main face."),
     "age_bin": Column("The coders' mean perceived age bin for that face.", "number"),
     "faces": Column("How many faces were detected in the upload.", "integer"),
+    "simulated": Column("Whether simulated coders had a part in that consensus.", "boolean"),
 }
 
 

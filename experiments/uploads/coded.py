@@ -9,7 +9,11 @@ from corpus.models import Face, Image
 from crowd.models import Study
 from experiments.models import Experiment, Upload
 
-STATUS_WORDS = {"open": "not finished", "no_face": "not a face", "none_detected": "no face found"}
+STATUS_WORDS = {
+    "open": "With the coders",
+    "no_face": "Coders: not a face",
+    "none_detected": "No face detected",
+}
 
 
 class Coded(NamedTuple):
@@ -17,12 +21,14 @@ class Coded(NamedTuple):
     gender: str | None = None
     age_bin: float | None = None
     faces: int | None = None
+    simulated: bool | None = None
 
     @property
     def words(self) -> str:
         if self.status != FaceState.RESOLVED:
-            return STATUS_WORDS.get(self.status, self.status)
-        return f"{self.gender}, age bin {self.age_bin:.1f}"
+            return STATUS_WORDS.get(self.status, self.status.capitalize())
+        who = "Simulated coders" if self.simulated else "Coders"
+        return f"{who}: {self.gender}, age bin {self.age_bin:.1f}"
 
 
 class Consensus:
@@ -51,6 +57,5 @@ class Consensus:
         for _, _, face, sha256, faces in sorted(boxes, key=lambda box: box[0] * box[1]):
             outcome = outcomes.get(face, {"status": FaceState.OPEN.value})
             if outcome["status"] != FaceState.NO_FACE:
-                self.by_content[sha256] = Coded(
-                    outcome["status"], outcome.get(GENDER), outcome.get(AGE), faces
-                )
+                gender, age, simulated = map(outcome.get, (GENDER, AGE, "simulated"))
+                self.by_content[sha256] = Coded(outcome["status"], gender, age, faces, simulated)
