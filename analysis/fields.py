@@ -5,8 +5,9 @@ from typing import Any
 
 from django import forms
 
-from analysis.parameters import Parameter
+from analysis.parameters import Parameter, join_list, split_list
 
+LIST_LENGTH = 50_000
 Choices = list[tuple[str, str]]
 
 
@@ -21,14 +22,15 @@ class FilesField(forms.FileField):
         return [super(FilesField, self).clean(file) for file in data or []]
 
 
-class LinesField(forms.CharField):
-    widget = forms.Textarea(attrs={"rows": 2})
+class ListField(forms.CharField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(max_length=LIST_LENGTH, **options)
 
     def prepare_value(self, value: Any) -> Any:
-        return "\n".join(map(str, value)) if isinstance(value, list) else value
+        return join_list(value) if isinstance(value, list) else value
 
     def clean(self, value: Any) -> list[str]:
-        return [line.strip() for line in super().clean(value).splitlines() if line.strip()]
+        return split_list(super().clean(value))
 
 
 class RangeWidget(forms.MultiWidget):
@@ -75,8 +77,8 @@ def for_setting(one: Parameter, value: Any, columns: list[str]) -> forms.Field:
         held = value if one.many else [value]
         return picker(as_choices([*filter(None, held or []), *columns]), many=one.many, **shared)
     if one.many:
-        shared["help_text"] += " One on each line."
-        return LinesField(required=False, **shared)
+        shared["help_text"] += " Put commas between them."
+        return ListField(required=False, **shared)
     plain: dict[str, type[forms.Field]] = {
         "flag": forms.BooleanField,
         "integer": forms.IntegerField,

@@ -1,6 +1,7 @@
 """The form of a kind of analysis, made from its roles and settings."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby
 from typing import Any
 
 from django import forms
@@ -16,6 +17,8 @@ from crowd.models import Study
 from crowd.views.console import visible_studies
 from foundation.errors import UserError
 from foundation.models import Project
+
+Rows = list[tuple[BoundField, BoundField | None]]
 
 INPUT = Parameter("", "Files", "", [], "table", many=True)
 SETTING, ROLE, NEW = "set_", "role_", "_new"
@@ -52,7 +55,7 @@ class OrderForm(forms.Form):
         return {_key(one): one for one in stored}
 
     def _add_table(self, name: str, one: Parameter, value: Any) -> None:
-        offered = [s for s in self.stored.values() if one is not INPUT or isinstance(s, Upload)]
+        offered = [s for s in self.stored.values() if one.may_be_a_study or isinstance(s, Upload)]
         self.fields[name] = fields.picker(
             [(_key(stored), _label(stored)) for stored in offered],
             many=one.many,
@@ -79,17 +82,25 @@ class OrderForm(forms.Form):
                     initial=chosen,
                 )
 
-    def _rows(self, names: Iterable[str]) -> list[tuple[BoundField, BoundField | None]]:
+    def _rows(self, names: Iterable[str]) -> Rows:
         """Each field, with the one that uploads a new table for it."""
         return [(self[n], self[n + NEW] if n + NEW in self.fields else None) for n in names]
 
-    def input_rows(self) -> list[tuple[BoundField, BoundField | None]]:
+    def input_rows(self) -> Rows:
         return self._rows(["files"] if "files" in self.fields else [])
 
-    def setting_rows(self) -> list[tuple[BoundField, BoundField | None]]:
-        return self._rows(SETTING + one.name for one in self.parameters)
+    def setting_rows(self) -> Rows:
+        return self._rows(SETTING + one.name for one in self.parameters if not one.heading)
 
-    def role_rows(self) -> list[tuple[BoundField, BoundField | None]]:
+    def folded(self) -> Iterator[tuple[str, Rows, bool]]:
+        """Each heading, its fields, and whether any of them is in use."""
+        for heading, group in groupby(self.parameters, lambda one: one.heading):
+            names = [one.name for one in group]
+            if heading:
+                in_use = not self.start.settings.keys().isdisjoint(names)
+                yield heading, self._rows(SETTING + name for name in names), in_use
+
+    def role_rows(self) -> Rows:
         return self._rows(name for name in self.fields if name.startswith(ROLE))
 
     def order(self) -> Order | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict
 from pydantic_core import core_schema
@@ -58,8 +58,16 @@ class Source:
         )
 
 
+MAY_BE_A_STUDY = "may be a study"
+StudyOrFile = Annotated[Source, MAY_BE_A_STUDY]
+"""A further table for which the form offers the project's studies too."""
+
+
 class Settings(BaseModel):
     """Each field is a flag, a form field and an API parameter. Each needs a default."""
+
+    heading: ClassVar[str] = ""
+    """Sets apart the fields of the class that gives it, as ones that few people need."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 

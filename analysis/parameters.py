@@ -1,9 +1,10 @@
 """A kind's settings, described once for the command line, the form and the API."""
 
 import csv
+import inspect
 import io
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
@@ -11,7 +12,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 
-from analysis.interface import NAMES_A_COLUMN, Kind, Settings, Source
+from analysis.interface import MAY_BE_A_STUDY, NAMES_A_COLUMN, Kind, Settings, Source
 from foundation.errors import UserError, suggest
 
 SHAPES = {bool: "flag", int: "integer", float: "number", str: "text", Source: "table"}
@@ -35,6 +36,8 @@ class Parameter:
     """flag, integer, number, text, choice, column, range or table."""
     many: bool = False
     choices: tuple[Any, ...] = ()
+    may_be_a_study: bool = False
+    heading: str = ""
 
     @property
     def flag(self) -> str:
@@ -53,11 +56,7 @@ class Parameter:
             return [self.flag if value else flag(f"no_{self.name}")]
         if self.shape == "range":
             return [self.flag, *map(str, value)]
-        if self.many:
-            line = io.StringIO()
-            csv.writer(line, lineterminator="").writerow(value)
-            value = line.getvalue()
-        return [f"{self.flag}={value}"]
+        return [f"{self.flag}={join_list(value) if self.many else value}"]
 
 
 def flag(name: str) -> str:
@@ -65,7 +64,27 @@ def flag(name: str) -> str:
 
 
 def of(kind: Kind) -> list[Parameter]:
-    return [_parameter(name, field) for name, field in kind.settings.model_fields.items()]
+    """Those under no heading come first."""
+    headings = {
+        name: vars(declaring).get("heading", "")
+        for declaring in reversed(kind.settings.__mro__)
+        for name in inspect.get_annotations(declaring)
+    }
+    fields = kind.settings.model_fields
+    found = (_parameter(name, field, headings[name]) for name, field in fields.items())
+    return sorted(found, key=lambda one: one.heading)
+
+
+def split_list(text: str) -> list[str]:
+    """Commas or new lines part the items. One that holds a comma goes in quotation marks."""
+    lines = csv.reader(text.splitlines(), skipinitialspace=True)
+    return [item.strip() for line in lines for item in line if item.strip()]
+
+
+def join_list(items: Iterable[Any]) -> str:
+    line = io.StringIO()
+    csv.writer(line, lineterminator="").writerow(items)
+    return line.getvalue()
 
 
 def settings(kind: Kind, given: Mapping[str, Any]) -> Settings:
@@ -89,7 +108,7 @@ def without_flags(kind: Kind, message: str) -> str:
     return FLAG.sub(lambda found: titles.get(found[0], found[0]), message)
 
 
-def _parameter(name: str, field: FieldInfo) -> Parameter:
+def _parameter(name: str, field: FieldInfo, heading: str) -> Parameter:
     annotation, marks = _unwrapped(field.annotation, field.metadata)
     if many := get_origin(annotation) is list:
         annotation, marks = _unwrapped(get_args(annotation)[0], [])
@@ -102,7 +121,8 @@ def _parameter(name: str, field: FieldInfo) -> Parameter:
         shape = "column" if NAMES_A_COLUMN in marks else SHAPES[annotation]
     title = field.title or name.replace("_", " ").capitalize()
     default = field.get_default(call_default_factory=True)
-    return Parameter(name, title, field.description or "", default, shape, many, choices)
+    words, studies = field.description or "", MAY_BE_A_STUDY in marks
+    return Parameter(name, title, words, default, shape, many, choices, studies, heading)
 
 
 def _unwrapped(annotation: Any, marks: list[Any]) -> tuple[Any, list[Any]]:

@@ -1,5 +1,6 @@
 """The `facetally` command: prepare the data folder, then run a management command."""
 
+import io
 import os
 import sys
 from importlib.metadata import version
@@ -24,6 +25,9 @@ COMMANDS = {
 
 
 def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # A pipe's own encoding may lack a minus sign.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     arguments = sys.argv[1:]
     if arguments in ([], ["help"], ["-h"], ["--help"]):
         print(_usage())

@@ -7,6 +7,7 @@ from typing import Any
 
 import matplotlib as mpl
 from cycler import cycler
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from analysis.results import FIGURE_FORMATS, Drawing
@@ -23,6 +24,7 @@ MARKERS = ["o", "s", "^", "D", "v", "P", "X", "*"]
 WIDTH = 7.2
 """Inches: both columns of a journal's page."""
 
+MARGIN = 0.1
 UNDATED: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 STYLE: Any = {
     "font.size": 9,
@@ -44,7 +46,9 @@ _drawing = threading.Lock()  # matplotlib's settings and font cache are shared b
 
 
 def new(width: float = WIDTH, height: float = 3.6) -> Figure:
-    return Figure(figsize=(width, height), layout="constrained")
+    figure = Figure(figsize=(width, height), layout="constrained")
+    FigureCanvasAgg(figure)  # Gives it a renderer, with which text is measured.
+    return figure
 
 
 def render(drawing: Drawing, mark: str = "") -> dict[str, bytes]:
@@ -53,24 +57,27 @@ def render(drawing: Drawing, mark: str = "") -> dict[str, bytes]:
     with _drawing, mpl.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         figure = drawing.draw()
+        _fix_layout(figure)
         if mark:
-            _add_mark(figure, mark)
+            figure.text(1, 1.005, mark, ha="right", va="bottom", fontsize=9, color="#8a1c1c")
+        edges = figure.get_tightbbox().padded(MARGIN)
         for file_format in FIGURE_FORMATS:
             buffer = io.BytesIO()
             figure.savefig(
                 buffer,
                 format=file_format,
                 dpi=300,
-                bbox_inches="tight",
+                bbox_inches=edges,
                 metadata=UNDATED.get(file_format),
             )
             files[file_format] = buffer.getvalue()
     return files
 
 
-def _add_mark(figure: Figure, mark: str) -> None:
-    """Above the figure, which grows to hold it. A legend at its edge must not grow with it."""
+def _fix_layout(figure: Figure) -> None:
+    """Once for all formats. A legend at the edge then stays put if the figure grows."""
+    figure.draw_without_rendering()
+    figure.set_layout_engine("none")
     for legend in figure.legends:
         if legend.get_bbox_to_anchor() is figure.bbox:
             legend.set_bbox_to_anchor((0, 0, 1, 1), figure.transFigure)
-    figure.text(1, 1.005, mark, ha="right", va="bottom", fontsize=9, color="#8a1c1c")

@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from analysis import kinds, parameters
+from analysis.interface import Kind, Settings
 from foundation.errors import UserError
 from tests.support.analyses import HEIGHTS, install_mean
 from tests.support.labelling import labelled_study
@@ -125,3 +126,15 @@ def test_the_site_starts_without_the_libraries_that_analyses_need():
     )
     done = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True)
     assert (done.returncode, done.stdout.strip()) == (0, ""), done.stderr
+
+
+def test_settings_under_a_heading_come_after_a_kinds_own():
+    class Reading(Settings):
+        heading = "Reading"
+        sheet: int = 1
+
+    class Own(Reading):
+        level: int = 1
+
+    found = parameters.of(Kind("Title", "Purpose.", {}, Own))
+    assert [(one.name, one.heading) for one in found] == [("level", ""), ("sheet", "Reading")]

@@ -76,7 +76,7 @@ def test_every_shape_of_setting_comes_through_the_form_and_back(run, submit):
     page = submit(
         run.get_absolute_url(),
         **{"files": [kept], "role_value": "weight", "set_places": "2", "set_by": "name"},
-        **{"set_between_0": "1", "set_between_1": "2.5", "set_words": "a, b\r\n\r\nc"},
+        **{"set_between_0": "1", "set_between_1": "2.5", "set_words": '"a, b", c'},
         **{"set_controls": ["weight", "name"], "set_more": [kept]},
         set_more_new=[file("a,b\n1,2\n", "one.csv")],
     )
@@ -85,7 +85,7 @@ def test_every_shape_of_setting_comes_through_the_form_and_back(run, submit):
         **{"scale": 1, "draw": False, "note": False, "places": 2, "between": [1, 2.5]},
         **{"words": ["a, b", "c"], "by": "name", "controls": ["weight", "name"]},
     }
-    for shown in ('value="2.5"', "a, b\nc</textarea>", '<option value="weight" selected>'):
+    for shown in ('value="2.5"', "&quot;a, b&quot;,c", '<option value="weight" selected>'):
         assert shown in page.text
 
 

@@ -9,7 +9,7 @@ from django.core.files.base import ContentFile
 from pydantic import Field
 
 from analysis import figures, kinds, uploads
-from analysis.interface import LABELLING, Column, Kind, Role, Settings, Source
+from analysis.interface import LABELLING, Column, Kind, Role, Settings, Source, StudyOrFile
 from analysis.results import Drawing, Result, Review, Shown, Suggestion, TooLittleData, decimal
 from foundation import accounts, jobs
 
@@ -39,7 +39,7 @@ class MeanSettings(Settings):
     by: Column | None = Field(default=None, description="One column.")
     controls: list[Column] = Field(default=[], description="Several columns.")
     matches: Source | None = Field(default=None, description="Confirmed groups.")
-    more: list[Source] = Field(default=[], description="Further tables.")
+    more: list[StudyOrFile] = Field(default=[], description="Further tables.")
 
 
 def _mean(data, settings):

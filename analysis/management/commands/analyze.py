@@ -1,5 +1,5 @@
-import csv
 from argparse import SUPPRESS, ArgumentTypeError, BooleanOptionalAction, RawDescriptionHelpFormatter
+from itertools import groupby
 from pathlib import Path
 from textwrap import fill
 from typing import Any
@@ -66,9 +66,10 @@ def _add_arguments(kind: Kind, parser: Any) -> None:
     parser.add_argument(
         "-o", "--output", type=Path, metavar="FOLDER", help="save the numbers, figures and tables"
     )
-    group = parser.add_argument_group("settings")
-    for one in parameters.of(kind):
-        group.add_argument(one.flag, dest=SETTING + one.name, default=SUPPRESS, **_argument(one))
+    for heading, settings in groupby(parameters.of(kind), lambda one: one.heading):
+        add = parser.add_argument_group(heading.lower() or "settings").add_argument
+        for one in settings:
+            add(one.flag, dest=SETTING + one.name, default=SUPPRESS, **_argument(one))
 
 
 def _argument(one: Parameter) -> dict[str, Any]:
@@ -82,11 +83,18 @@ def _argument(one: Parameter) -> dict[str, Any]:
     if one.shape == "range":
         return {**described, "nargs": 2, "metavar": ("LOW", "HIGH")}
     metavar = METAVARS.get(one.shape) or "|".join(map(str, one.choices))
+    if one.may_be_a_study:
+        metavar = "NAME|FILE"
     if not one.many:
         return {**described, "metavar": metavar}
     if one.shape == "table":
         return {**described, "metavar": metavar, "action": "append"}
-    return {**described, "metavar": f"{metavar},...", "action": "extend", "type": _listed}
+    return {
+        **described,
+        "metavar": f"{metavar},...",
+        "action": "extend",
+        "type": parameters.split_list,
+    }
 
 
 def _roles_help(kind: Kind) -> str:
@@ -101,12 +109,6 @@ def _roles_help(kind: Kind) -> str:
         if role.listed
     ]
     return "\n".join(["roles, for --column:", *lines]) if lines else ""
-
-
-def _listed(text: str) -> list[str]:
-    """Items that hold a comma go in double quotation marks."""
-    items = next(csv.reader([text], skipinitialspace=True), [])
-    return [item.strip() for item in items if item.strip()]
 
 
 def _role_and_name(text: str) -> tuple[str, str]:
