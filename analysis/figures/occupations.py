@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from analysis import figures
 from analysis.figures import BLUE, SKY
+from analysis.figures.intervals import shortened
 from analysis.stats.associations import Line
 
 NAMED_AT_MOST = 60
@@ -47,5 +48,4 @@ def name_rows(axes: Axes, names: pd.Series, otherwise: str) -> None:
 
 
 def short(name: str, longest: int = 40) -> str:
-    name = name.replace("_", " ")
-    return name if len(name) <= longest else f"{name[: longest - 1]}…"
+    return shortened(name.replace("_", " "), longest)

@@ -10,6 +10,8 @@ from analysis.figures import BLACK, BLUE, COLOURS, GREY, RED
 from analysis.figures.occupations import NAMED_AT_MOST, name_rows
 from analysis.stats.shares import exact_power
 
+PALE = "#F7E0B0"
+
 
 def shares(tests: pd.DataFrame, women: str) -> Figure:
     """A row a category. With too many to name, they are only ranked."""
@@ -17,8 +19,14 @@ def shares(tests: pd.DataFrame, women: str) -> Figure:
     figure = figures.new(height=1.3 + (0.2 * len(tests) if named else 5))
     axes, y = figure.subplots(), np.arange(1, len(tests) + 1)
     colour, size = COLOURS["Women"], 30 if named else 4
-    axes.axvline(0.5, color=GREY, linestyle="--", linewidth=1)
-    axes.hlines(y, tests["low"], tests["high"], color=colour, linewidth=1.5 if named else 0.3)
+    axes.axvline(0.5, color=GREY, linestyle="--", linewidth=1, zorder=2.5)
+    axes.hlines(
+        y,
+        tests["low"],
+        tests["high"],
+        color=colour if named else PALE,
+        linewidth=1.5 if named else 0.4,
+    )
     for differs, label, fill in [
         (True, "Images: differs from one half (Holm)", colour),
         (False, "Images: does not", "white"),
@@ -46,7 +54,7 @@ def shares(tests: pd.DataFrame, women: str) -> Figure:
 
 
 def power(share: float, alpha: float, wanted: float, marks: dict[str, int]) -> Figure:
-    figure = figures.new(width=5, height=3.2)
+    figure = figures.new(height=3)
     axes = figure.subplots()
     sizes = np.unique(
         [*np.linspace(1, 1.25 * max(marks.values()), 120).astype(int), *marks.values()]

@@ -63,6 +63,7 @@ def by_category(data: Data, settings: LabelSettings) -> Images:
 
 
 def _from_labels(data: Data, settings: LabelSettings) -> Images:
+    labels.make_long(data, settings)
     found = faces.by_category(data, settings)
     gendered = found["variant"] != ""
     data.dropped["found by a search that named a gender"] += int(found["votes"][gendered].sum())

@@ -60,8 +60,8 @@ def run(data: Data, settings: ParitySettings) -> Result:
         tables={"parity": tests, "parity-as-published": published},
     )
     result.figures["parity"] = Drawing(
-        f"The share of {seen.women} in each category's images, with its exact 95% interval. "
-        f"{result.summary}",
+        f"The share of {seen.women} in each category's images, with its exact 95% interval. A "
+        "filled dot differs from one half, the dashed line, after Holm's correction.",
         partial(figures.shares, tests, seen.women),
     )
     by_category = tests.set_index("category")
@@ -129,7 +129,7 @@ def _shown(tests: pd.DataFrame, published: pd.DataFrame, women: str) -> Shown:
     columns += ["p, as published", "p, Holm"]
     compared = tests["p_vs_bls"].notna().any()
     if compared:
-        columns += ["Labour force", "p against it, Holm"]
+        columns += ["Labour force", "Its p, Holm"]
     published_p = published.set_index("category")["p"]
     rows = []
     for one in tests.nlargest(SHOWN_AT_MOST, "n").sort_index().to_dict("records"):

@@ -67,6 +67,8 @@ def run(data: Data, settings: StatusSettings) -> Result:
         if settings.ages
         else shown and images.by_category(shown, settings)
     )
+    if rated and not seen:
+        labels.keep_only(rated, settings.only)
     ratings = survey.ratings(rated) if rated else None
     scores = None if ratings is None else survey.scores(ratings)
 

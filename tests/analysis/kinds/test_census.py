@@ -76,6 +76,8 @@ def test_kay_2015_from_counts_and_from_labels(names):
     assert slope["estimate"] == pytest.approx(5.331, abs=5e-4)
     rest = (slope["se"], intercept["estimate"], intercept["se"])
     assert rest == pytest.approx((0.3773, -0.2604, 0.0971), abs=5e-5)
+    assert found["as_published"]["slope_of_true_images"] == pytest.approx(5.439, abs=5e-4)
+    assert found["recommended"]["slope"]["estimate"] == pytest.approx(0.953, abs=5e-4)
     assert "share-of-women" in drawn(report)
 
 
@@ -86,6 +88,9 @@ def test_the_recommended_slope_is_one_for_true_images(tmp_path, steepness):
     women = np.random.default_rng(1).binomial(100, odds / (1 + odds))
     table = pd.DataFrame({"occupation": range(80), "n": 100, "women": women, "bls_p_women": real})
     found = analyse("census", [save(tmp_path, "a.csv", table)]).as_json()["share_of_women"]
+    published = found["as_published"]
+    low, high = published["slope"]["interval"]
+    assert (low < published["slope_of_true_images"] < high) == (steepness == 1)
     low, high = found["recommended"]["slope"]["interval"]
     assert steepness - 0.15 < low < steepness < high < steepness + 0.15
     assert (found["recommended"]["slope_minus_one"]["p"] < 0.05) == (steepness != 1)

@@ -130,6 +130,12 @@ def test_the_two_methods_differ_on_ties_and_unclear_faces(tmp_path):
     )
 
 
+def test_a_table_with_a_column_a_coder(tmp_path):
+    wide = "image,occupation,coder1,coder2,coder3\na,cook,F,F,M\nb,cook,M,F,M\nc,cook,M,M,M\n"
+    [found] = analyse("parity", [save(tmp_path, "a.csv", wide)]).as_json()["recommended"]
+    assert (found["women"], found["men"]) == (1, 2)
+
+
 def test_searches_that_name_a_gender_are_left_out(tmp_path):
     labels = "category,searchDEMO,gender\ncook,None,male\ncook,Female,female\ncook,None,male\n"
     found = analyse("parity", [save(tmp_path, "a.csv", labels)]).as_json()

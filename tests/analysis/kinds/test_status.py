@@ -182,6 +182,17 @@ def test_the_real_prestige_ratings_and_table_39_with_simulated_gaps(tmp_path):
     assert drawn(report) == {"status", "status-as-published"}
 
 
+def test_one_table_with_a_row_an_occupation_may_hold_both_status_and_gap(tmp_path):
+    table = save(tmp_path, "a.csv", JOBS.rename(columns={"truth": "status"}))
+    slope = analyse("status", [table]).as_json()["links"]["social_status"]["recommended"]["slope"]
+    assert slope["estimate"] == pytest.approx(np.polyfit(JOBS["truth"], JOBS["age_gap"], 1)[0])
+
+
+def test_a_survey_alone_can_be_filtered(tmp_path):
+    found = analyse("status", [save(tmp_path, "a.csv", SURVEY[:60])], only=["participant=1"])
+    assert found.as_json()["survey"]["ratings"] == 20
+
+
 def test_earnings_alone_are_described(tmp_path):
     table = "occupation,earnings,earnings_men,earnings_women\nTotal,1000,1100,900\nCooks,600,,\n"
     result = analyse("status", [save(tmp_path, "pay.csv", table)]).result
