@@ -171,7 +171,7 @@ def complete_rows(
             dropped[f"no {name}"] = lost
         kept &= present
     if (left := int(kept.sum())) < 2:
-        raise CannotFit(f"Only {count(left, 'complete row')} cannot carry a model.")
+        raise CannotFit(f"There is too little for a model: {count(left, 'complete row')}.")
     return (frame[columns] if kept.all() else frame.loc[kept, columns]), dropped
 
 

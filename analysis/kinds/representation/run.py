@@ -54,8 +54,8 @@ def run(data: Data, settings: SearchSettings) -> Result:
     women, men = int(table["female"].sum()), int(table["male"].sum())
     if not women or not men:
         raise TooLittleData(
-            f"Only {'women' if women else 'men'} are among the {count(women + men, 'face')}, so "
-            "there are no odds to compare."
+            f"Odds need faces of both genders, and there are {count(women, 'woman', 'women')} "
+            f"and {count(men, 'man', 'men')}."
         )
     found = rows.for_model(data, everything, ["query", "engine"])
     data.step("Fitting the models")

@@ -242,7 +242,7 @@ def test_labels_are_voted_on_and_group_pictures_left_out(tmp_path):
 @pytest.mark.parametrize(
     ("table", "sentence"),
     [
-        ("query,gender\na,male\nb,M\n", "Only men are among the 2 faces"),
+        ("query,gender\na,male\nb,M\n", "there are 0 women and 2 men"),
         ("query,gender\na,unknown\nb,\n", "No face of a woman or of a man"),
         ("query,women,men\na,0,0\n", "No face of a woman or of a man"),
         ("query,gender\na,male\nb,female\n", "none of the 2 searches tested"),
