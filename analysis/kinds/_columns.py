@@ -37,29 +37,38 @@ def statuses(data: Data) -> pd.Series | None:
 def keep_counted(data: Data) -> None:
     if (found := statuses(data)) is not None:
         left_out = ~found.isin(COUNTING)
-        for status, rows in found[left_out].value_counts().sort_index().items():
+        for status, rows in sorted(_counts(found[left_out]).items()):
             data.dropped[f"status {status or 'empty'}"] += rows
         data.frame = data.frame[~left_out.to_numpy()]
 
 
 def identifiers(data: Data, column: str) -> pd.Series:
     """Only a blank cell is missing: an id called NA is a real one."""
-    return data.frame[column].where(data.frame[column] != "")
+    codes = pd.factorize(data.frame[column])[0]
+    return pd.Series(np.where(data.frame[column] == "", np.nan, codes), data.frame.index)
 
 
 def factor(data: Data, column: str) -> pd.Series:
-    """Spellings that differ in letter case or spacing are one level, named by the commonest."""
+    """Spellings that differ in case, spacing or a full stop are one level, the commonest."""
     cells = data.frame[column]
     spellings: dict[str, str] = {}
     meaning = {}
-    for cell, _ in sorted(cells.value_counts().items(), key=lambda item: (-item[1], item[0])):
-        text = str(cell)
+    counts = _counts(cells)
+    for text in sorted(counts, key=lambda text: (-counts[text], text)):
         if not values.is_missing(text):
             meaning[text] = spellings.setdefault(_level_key(text), " ".join(text.split()))
         elif text.isalpha():
             data.notes.append(f"'{text}' in the column {column} was read as a missing value.")
     levels = sorted(spellings.values(), key=_natural)
     return pd.Series(pd.Categorical(cells.map(meaning), levels), cells.index)
+
+
+def numbers_within(data: Data, column: str, low: float, high: float, meaning: str) -> np.ndarray:
+    numbers = data.numbers(column)
+    if (wrong := (numbers < low) | (numbers > high)).any():
+        cell = data.frame[column].iloc[int(wrong.argmax())]
+        raise UserError(f"{data.where(wrong)}, column {column}: '{cell}' is not {meaning}.")
+    return numbers.to_numpy()
 
 
 def genders(data: Data, role: str, codes: list[str]) -> pd.Series:
@@ -73,8 +82,7 @@ def genders(data: Data, role: str, codes: list[str]) -> pd.Series:
 
 def holds_numbers(cells: pd.Series) -> bool:
     """Mostly, so that one mistyped number is reported and does not turn the rest into names."""
-    counts = cells.value_counts()
-    given = {str(cell): n for cell, n in counts.items() if not values.is_missing(str(cell))}
+    given = {cell: n for cell, n in _counts(cells).items() if not values.is_missing(cell)}
     numeric = sum(n for cell, n in given.items() if _is_number(cell))
     return numeric > sum(given.values()) / 2
 
@@ -94,6 +102,10 @@ def split_at(text: str, sign: str, flag: str, example: str) -> tuple[str, str]:
     return left.strip(), right.strip()
 
 
+def _counts(cells: pd.Series) -> dict[str, int]:
+    return {str(cell): n for cell, n in cells.value_counts().items() if n}
+
+
 def _is_number(cell: str) -> bool:
     """Also with a unit or with separators, which the reader then takes or explains."""
     return values.looks_like_number(
@@ -102,7 +114,7 @@ def _is_number(cell: str) -> bool:
 
 
 def _level_key(cell: str) -> str:
-    return key(cell).removesuffix(".0") if values.looks_like_number(cell) else key(cell)
+    return key(cell).removesuffix(".0" if values.looks_like_number(cell) else ".")
 
 
 def _natural(level: str) -> tuple[float, str]:

@@ -28,6 +28,7 @@ GENDER_WORDS = {
     **dict.fromkeys(["man", "men", "male", "males", "boy", "boys"], MALE),
 }
 GENDER_WORD = re.compile(rf"(?<![^\s_+])({'|'.join(GENDER_WORDS)})(?![^\s_+])", re.IGNORECASE)
+IDENTITIES = ["image", "face", "coder", "weight"]
 FACTORS = ["gender", "query", "engine"]
 
 
@@ -75,40 +76,29 @@ def keep_what_counts(data: Data, settings: SearchSettings) -> None:
 
 def results(data: Data, settings: SearchSettings, own: dict[str, pd.Series]) -> Results:
     """`own` holds columns that the kind has read, a row for each of the table's."""
-    controls = [column for role in CONTROLS if (column := data.column(role))]
-    controls = list(dict.fromkeys([*controls, *map(data.named, settings.controls)]))
+    controls = _controls(data, settings, taken={*FACTORS, *IDENTITIES, *own})
     read = {role: _factor_or_constant(data, data.column(role)) for role in ("query", "engine")}
-    named = {
-        f"{name} " if name in {*FACTORS, *own, "weight", "image", "face", "coder"} else name: name
-        for name in controls
-    }
-    read |= {name: columns.factor(data, column) for name, column in named.items()}
-    read |= {} if "weight" in own else _identities(data)
+    read |= controls | ({} if "weight" in own else _identities(data))
     if "gender" not in own and settings.gender_from != "query" and data.column("gender"):
         read["gender"] = columns.genders(data, "gender", settings.gender_codes)
-    rows = pd.DataFrame({name: one.to_numpy() for name, one in {**read, **own}.items()})
+    rows = pd.DataFrame({name: one.to_numpy() for name, one in (read | own).items()})
     rows["weight"] = rows.get("weight", 1)
 
-    for name in ("query", "engine", *named):
-        if rows[name].isna().all() and name in named:
-            del named[name]
-        else:
-            rows = without(data, rows, rows[name].isna(), f"no {name.strip()}")
-    if "coder" in rows and "gender" in rows and "face" in rows:
-        rows = _vote(data, rows, ["face", "query", "engine", *named])
+    condition = ["query", "engine", *controls]
+    for name in condition:
+        rows = without(data, rows, rows[name].isna(), f"no {name}")
+    if "coder" in rows and "gender" in rows:
+        rows = _vote(data, rows, ["face", *condition])
     if "face" in rows:
-        rows = _once(data, rows, ["face", "query", "engine", *named])
+        rows = _once(data, rows, ["face", *condition])
     rows, gender_from = _gendered(data, rows, settings.gender_from)
     rows = without(data, rows, rows["gender"].isna(), "no gender")
     rows = without(data, rows, ~rows["gender"].isin([FEMALE, MALE]), "neither female nor male")
     rows = _chosen(data, rows[rows["weight"] > 0], settings.queries)
     if rows.empty:
         raise TooLittleData("No face of a woman or of a man is left to analyse.")
-    return Results(
-        rows.astype(dict.fromkeys([*named, "gender", "engine"], "category")),
-        list(named),
-        gender_from,
-    )
+    factors = dict.fromkeys([*controls, "gender", "engine"], "category")
+    return Results(rows.astype(factors), list(controls), gender_from)
 
 
 def for_model(data: Data, found: Results, factors: list[str]) -> Results:
@@ -133,7 +123,7 @@ def for_model(data: Data, found: Results, factors: list[str]) -> Results:
     for name in found.controls:
         if name not in controls and rows[name].nunique() > 1:
             data.notes.append(
-                f"{name.strip()} is left out of the model: it has too many values, or cannot be "
+                f"{name} is left out of the model: it has too many values, or cannot be "
                 "told apart from the query, the engine and the other controls."
             )
     return Results(rows, controls, found.gender_from)
@@ -142,6 +132,18 @@ def for_model(data: Data, found: Results, factors: list[str]) -> Results:
 def without(data: Data, rows: pd.DataFrame, unwanted: pd.Series, reason: str) -> pd.DataFrame:
     data.dropped[reason] += int(rows["weight"][unwanted].sum())
     return rows[~unwanted]
+
+
+def _controls(data: Data, settings: SearchSettings, taken: set[str]) -> dict[str, pd.Series]:
+    usual = filter(None, map(data.column, CONTROLS))
+    read = {
+        name: columns.factor(data, name) for name in (*usual, *map(data.named, settings.controls))
+    }
+    return {
+        f"{name} (control)" if name in taken else name: cells
+        for name, cells in read.items()
+        if cells.notna().any()
+    }
 
 
 def _faces_in_image(data: Data) -> pd.Series | None:

@@ -18,18 +18,8 @@ from foundation.errors import UserError
 from foundation.tables import values
 from foundation.wording import count
 
-CONTROL_WORDS = {
-    "control",
-    "ctrl",
-    "baseline",
-    "placebo",
-    "plain",
-    "neutral",
-    "none",
-    "no",
-    "false",
-    "0",
-}
+CONTROL_WORDS = {"control", "ctrl", "baseline", "placebo", "plain", "neutral", "no", "false", "0"}
+IMAGE_WORDS = {"image", "images", "google"}
 MOST_ARMS = 20
 
 
@@ -203,7 +193,8 @@ def _who(data: Data, persons: pd.Series, arms: pd.Series) -> pd.DataFrame:
 
 def _in_order(data: Data, arms: list[str], named: str | None) -> list[str]:
     likely = [arm for arm in arms if words(arm) & CONTROL_WORDS]
-    control = columns.level_named(named, arms, "arm") if named else (likely or arms)[0]
+    untreated = [arm for arm in arms if not words(arm) & {*IMAGE_WORDS, "treatment", "treated"}]
+    control = columns.level_named(named, arms, "arm") if named else (likely or untreated or arms)[0]
     if not named and len(likely) != 1 and len(arms) > 1:
         data.notes.append(f"The arm {control} is taken as the control; change that with --control.")
     return [control, *(arm for arm in arms if arm != control)]

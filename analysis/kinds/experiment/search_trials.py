@@ -13,12 +13,11 @@ from analysis.data import Data
 from analysis.interface import IMAGE_SEARCH
 from analysis.kinds import _columns as columns
 from analysis.kinds.experiment import ExperimentSettings
-from analysis.kinds.experiment.reading import CONTROL_WORDS, Experiment, words
+from analysis.kinds.experiment.reading import CONTROL_WORDS, IMAGE_WORDS, Experiment, words
 from experiments.design import Experiments
 from foundation.tables import values
 from foundation.tables.reading import column_key
 
-IMAGE_WORDS = {"image", "images", "google"}
 OLDEST_POSSIBLE = 122
 OPEN_BAND_YEARS = 10
 MIDPOINTS = "Participants' ages are bands, so the demographic controls use each band's middle."
@@ -28,24 +27,16 @@ def read(experiment: Experiment, settings: ExperimentSettings) -> pd.DataFrame |
     """It is one if people gave occupations a gender and an age, in an image arm or its control."""
     trials = experiment.trials.counted
     data, who = trials.data, trials.who
-    first, *others = experiment.arms
-    image = [arm for arm in experiment.arms if _names_images(words(arm))][:1]
-    control = [first] if settings.control or "control" in words(first) or image == others else []
-    if others and control and not image and data.column("ideal_age"):
-        image = others[:1]
-    if not all(map(data.column, ("stimulus", "gender", "age"))) or control == image:
-        return None
-    if not image and not data.column("ideal_age"):
+    image, control = _arms(experiment, named=bool(settings.control))
+    is_search = image or (control and data.column("ideal_age"))
+    if not is_search or not all(map(data.column, ("stimulus", "gender", "age"))):
         return None
 
     stimuli = data.frame[data.require("stimulus")]
-    parsers: dict[str, Callable[[str], Any]] = {
-        "age": _age,
-        "ideal_age": _age,
-        "hire": _rating,
-    }
-    table = pd.DataFrame({role: _parsed(data, role, parse) for role, parse in parsers.items()})
-    table = table.astype(float).assign(
+    ages = {role: _ages(data, role) for role in ("age", "ideal_age")}
+    hire = data.column("hire")
+    table = pd.DataFrame(ages).assign(
+        hire=data.numbers(hire).to_numpy() if hire else np.nan,
         gender=columns.genders(data, "gender", settings.gender_codes).to_numpy(),
         coded_gender=columns.genders(data, "coded_gender", settings.gender_codes).to_numpy(),
         person=who["person"].to_numpy(),
@@ -63,8 +54,16 @@ def read(experiment: Experiment, settings: ExperimentSettings) -> pd.DataFrame |
     return table
 
 
-def _names_images(name: set[str]) -> bool:
-    return bool(name & IMAGE_WORDS) and not name & CONTROL_WORDS
+def _arms(experiment: Experiment, named: bool) -> tuple[list[str], list[str]]:
+    """The image arm and its control, each as a list that may be empty."""
+    first, *others = experiment.arms
+    names = {arm: words(arm) for arm in experiment.arms}
+    image = [arm for arm, own in names.items() if own & IMAGE_WORDS and not own & CONTROL_WORDS][:1]
+    if image == [first] or not (named or names[first] & CONTROL_WORDS or image == others):
+        return image, []
+    if not image and experiment.trials.data.column("ideal_age"):
+        return others[:1], [first]
+    return image, [first]
 
 
 def _parsed(data: Data, role: str, parse: Callable[[str], Any]) -> np.ndarray:
@@ -97,16 +96,11 @@ def _demographics(experiment: Experiment, data: Data, persons: pd.Series) -> dic
     return {"own_gender": found["own_gender"], "own_age": found["own_age"].astype(float)}
 
 
-def _age(cell: str) -> float:
-    if not 0 <= (age := values.number(cell)) <= OLDEST_POSSIBLE:
-        raise ValueError(f"nobody is {cell} years old. Leave the cell empty if it is no answer")
-    return age
-
-
-def _rating(cell: str) -> float:
-    if not values.looks_like_number(cell):
-        raise ValueError(f"'{cell}' is not a number. Write the rating as its place on the scale")
-    return values.number(cell)
+def _ages(data: Data, role: str) -> np.ndarray:
+    if not (column := data.column(role)):
+        return np.full(len(data.frame), np.nan)
+    meaning = "an age. Leave the cell empty if it is no answer"
+    return columns.numbers_within(data, column, 0, OLDEST_POSSIBLE, meaning)
 
 
 def _own_gender(cell: str) -> str:
@@ -117,7 +111,9 @@ def _own_gender(cell: str) -> str:
 
 def _own_age(cell: str) -> float | None:
     if values.looks_like_number(cell):
-        return _age(cell)
+        if not 0 < (age := values.number(cell)) <= OLDEST_POSSIBLE:
+            raise ValueError(f"'{cell}' is not an age")
+        return age
     values.refuse_date(cell)
     ends = [int(number) for number in re.findall(r"\d+", cell)]
     if len(ends) == 1 and re.search(r"\+|over|older|above", cell.casefold()):

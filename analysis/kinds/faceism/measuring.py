@@ -1,6 +1,5 @@
 """Each row's face-ism index: as given, or from the boxes of the face and the person."""
 
-from collections.abc import Callable
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -8,12 +7,13 @@ import pandas as pd
 
 from analysis.data import Data
 from analysis.interface import Role, Source
+from analysis.kinds import _columns as columns
 from analysis.kinds.faceism import SIDES, FaceismSettings, box_roles
 from analysis.results import TooLittleData
 from analysis.stats import faceism
 from foundation.errors import UserError
-from foundation.tables import values
 
+ABOVE_ZERO = 1e-300
 PERSON_ROLES = {
     "file": Role("the image", ["file", "filename", "image", "image_id", "sha256", "url"]),
     **box_roles("person", plain=True),
@@ -33,7 +33,9 @@ def read(data: Data, settings: FaceismSettings) -> dict[str, pd.Series]:
     if settings.persons:
         return _from_further_table(data, settings.persons)
     if column := data.column("index"):
-        return _measured(data.parsed(column, _index).to_numpy(float), "no face-ism index")
+        meaning = "a face-ism index, which is above 0 and at most 1"
+        given = columns.numbers_within(data, column, ABOVE_ZERO, 1, meaning)
+        return _measured(given, "no face-ism index")
     if not data.column("face_h"):
         raise data.missing("index")
     if not data.column("person_h"):
@@ -92,17 +94,4 @@ def _boxes(data: Data, whose: str) -> np.ndarray:
 
 
 def _sizes(data: Data, role: str) -> np.ndarray:
-    return data.parsed(data.require(role), _size).to_numpy(float)
-
-
-def _within(highest: float, complaint: str) -> Callable[[str], float]:
-    def parse(cell: str) -> float:
-        if not 0 < (number := values.number(cell)) <= highest:
-            raise ValueError(f"'{cell}' {complaint}")
-        return number
-
-    return parse
-
-
-_size = _within(np.inf, "is not a size, which is above 0")
-_index = _within(1, "is not a face-ism index, which is above 0 and at most 1")
+    return columns.numbers_within(data, data.require(role), ABOVE_ZERO, np.inf, "a size above 0")

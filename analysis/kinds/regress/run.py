@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from analysis import data as tables
+from analysis import labels
 from analysis.data import Data
 from analysis.figures import regress as drawings
 from analysis.kinds import _estimates as estimates
@@ -40,14 +41,14 @@ NOT_CAUSES = "A coefficient is an association, unless its term was randomised."
 def from_study(study: Study, settings: RegressSettings) -> Data:
     table = settings.table or KIND.studies[study.document.design]
     available = list(exports.table(study, table).columns)
-    always = ["status", "simulated", "participant", "coder"]
-    data = tables.from_study(
-        study, table, KIND.roles, {*always, *model.mentioned(settings, available)}
-    )
+    wanted = {"status", "simulated", *model.mentioned(settings, available)}
+    data = labels.from_study(study, settings) if table == "labels" else None
+    if data is None or not wanted <= set(data.frame.columns):  # The fast way has most columns.
+        data = tables.from_study(study, table, KIND.roles, {*wanted, "participant", "coder"})
     # The rest stay as blank columns, so that a mistyped name is met with the right suggestion.
-    unread = {name: pd.Categorical([""]).repeat(len(data.frame)) for name in available}
-    data.frame = data.frame.assign(**{n: one for n, one in unread.items() if n not in data.frame})
-    data.offered = available
+    blank = pd.Categorical([""]).repeat(len(data.frame))
+    data.frame = data.frame.assign(**{name: blank for name in available if name not in data.frame})
+    data.offered = list(dict.fromkeys([*available, *data.frame.columns]))
     return data
 
 

@@ -1,5 +1,7 @@
 """Tables in which a row stands for many faces."""
 
+import re
+
 import pandas as pd
 
 from analysis.data import Data
@@ -42,9 +44,11 @@ def _counts(data: Data, column: str) -> pd.Series:
 
 
 def _count(cell: str) -> float:
-    if values.THOUSANDS_OR_DECIMALS.fullmatch(cell.replace(".", ",")) and not cell.endswith("000"):
-        cell = cell.replace(",", "").replace(".", "")  # A count has no decimals.
-    number = values.number(cell)
+    """A count has no decimals, so 1,290 and 1.290 are both in groups of thousands."""
+    if re.fullmatch(r"[1-9]\d{0,2}\.000", cell):
+        raise ValueError(f"'{cell}' could be {cell[:-4]} or {cell[:-4]}000. Leave out the point")
+    grouped = re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", cell)
+    number = values.number(re.sub("[.,]", "", cell) if grouped else cell)
     if not 0 <= number <= MOST_FACES_A_ROW or number % 1:
         raise ValueError(f"'{cell}' is not a count of faces")
     return number

@@ -275,7 +275,7 @@ def test_too_little_gives_a_sentence(tmp_path, trials, change, words):
     ("cell", "settings", "message"),
     [
         ({"arm": "image"}, {}, "row 5: this participant is also in another arm"),
-        ({"age": -99}, {}, "row 5, column age: nobody is -99"),
+        ({"age": -99}, {}, "row 5, column age: '-99.0' is not an age"),
         ({"participant": ""}, {}, "row 5: the participant is empty"),
         ({}, {"control": "contrl"}, "Did you mean 'control'"),
         ({}, {"randomised": ["image=19", "control=20"]}, "has 20 participants here"),

@@ -117,7 +117,7 @@ def test_gender_beside_names_is_withheld_and_without_them_is_the_plain_gap():
 
 def test_spellings_are_merged_and_holes_counted(tmp_path, table):
     typed = table.astype(str)
-    typed.loc[:9, "gender"] = typed.gender[:10].str.upper()
+    typed.loc[:9, "gender"] = typed.gender[:10].str.upper() + "."
     typed.loc[20:22, "age"], typed.loc[30, "site"] = "NA", ""
     model = {"outcome": "Age", "terms": ["gender", "site"]}
     report = analysed("regress", saved(tmp_path, typed), **model)

@@ -176,6 +176,11 @@ def test_counts_long_or_wide_are_as_their_rows(tmp_path, results):
         pd.testing.assert_frame_equal(other, expected)
 
 
+@pytest.mark.parametrize("row", ['"1,290",430', "1.290,430", "1290.0,430", "1 290,430"])
+def test_counts_as_people_write_them(tmp_path, row):
+    assert analysed("representation", saved(tmp_path, f"women,men\n{row}\n")).as_json()["n"] == 1720
+
+
 def test_a_search_of_one_gender_has_no_odds_but_an_exact_test(tmp_path):
     counts = "query,women,men\nnurse,30,10\npilot,0,40\nchef,20,20\n"
     report = analysed("representation", saved(tmp_path, counts))
