@@ -115,6 +115,12 @@ def _content(name: str) -> list[str]:
     return [word for word in _words(named) if word not in FILLER]
 
 
+def _heads(title: str) -> set[str]:
+    """What a title's people are: registered nurses are nurses, and nurse midwives are not."""
+    parts = map(_content, re.split(r",|\band\b", title))
+    return {words[-1] for words in parts if words}
+
+
 class _Titles:
     """Finds titles that share words or their stems with a category. Rare words weigh most."""
 
@@ -122,6 +128,7 @@ class _Titles:
         self.keys = list(titles)
         contents = [_content(title) for title in titles.values()]
         self.phrases = [" ".join(words) for words in contents]
+        self.heads = [_heads(title) for title in titles.values()]
         self.holders: dict[str, list[int]] = {}
         for at, words in enumerate(contents):
             for word in words:
@@ -135,14 +142,11 @@ class _Titles:
         held = np.array([self._held(word) for word in words])
         rarity = np.log(1 + len(self.keys) / np.maximum(1, (held > 0).sum(axis=1)))
         covered = 100 * rarity @ held / rarity.sum()
-        phrase = " ".join(words)
-        scored = [
-            (
-                0.8 * covered[at] + 0.2 * fuzz.token_sort_ratio(phrase, self.phrases[at]),
-                self.keys[at],
-            )
-            for at in np.flatnonzero(covered >= LEAST_COVERED)
-        ]
+        scored = []
+        for at in np.flatnonzero(covered >= LEAST_COVERED):
+            likeness = fuzz.token_sort_ratio(" ".join(words), self.phrases[at])
+            score = 0.75 * covered[at] + 0.15 * likeness + 10 * (words[-1] in self.heads[at])
+            scored.append((score, self.keys[at]))
         return sorted(scored, key=lambda pair: -pair[0])
 
     def _held(self, word: str) -> np.ndarray:

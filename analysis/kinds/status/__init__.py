@@ -1,6 +1,6 @@
 from pydantic import Field
 
-from analysis.interface import LABELLING, STATUS_SURVEY, Kind, Role, Source
+from analysis.interface import LABELLING, STATUS_SURVEY, Kind, Role, Source, StudyOrFile
 from analysis.labour.settings import IMAGE_ROLES, LabourSettings
 
 SURVEY_ROLES = {
@@ -19,7 +19,7 @@ SURVEY_ROLES = {
 
 
 class StatusSettings(LabourSettings):
-    ages: Source | None = Field(
+    ages: StudyOrFile | None = Field(
         default=None,
         title="Age gaps",
         description="A labelling study, a table of labels, or a table of category and age_gap.",

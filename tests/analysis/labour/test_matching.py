@@ -14,6 +14,8 @@ TITLES = [
     "Secondary school teachers",
     "Sociologists",
     "Welding, soldering, and brazing workers",
+    "Nurse midwives",
+    "Registered nurses",
 ]
 
 
@@ -45,6 +47,10 @@ def test_a_suggestion_is_offered_and_not_used(category, best):
     found = match([category], TITLES)
     assert found.matches[0].occupation == best
     assert (found.pairs(), found.unmatched) == ([], [category])
+
+
+def test_a_title_that_only_begins_with_the_category_comes_second():
+    assert [one.occupation for one in match(["nurse"], TITLES).matches] == [TITLES[9], TITLES[8]]
 
 
 def test_nothing_is_suggested_for_what_is_unlike_every_title():
