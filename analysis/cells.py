@@ -1,6 +1,6 @@
 """Columns of text as arrays of codes, so that millions of rows cost no Python work each."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,7 +18,7 @@ NO_NUMBER = ["NA", "N/A", "n/a", "NaN", "nan", "NULL", "null"]
 
 
 def coded(
-    data: Data, column: str, parse: Callable[[str], Any], missing: Hashable = None
+    data: Data, column: str, parse: Callable[[str], Any], missing: Any = None
 ) -> tuple[np.ndarray, list[Any]]:
     """Each row's place in the sorted list of what the cells mean; -1 where that is None."""
     codes, distinct = pd.factorize(data.frame[column])
@@ -57,7 +57,7 @@ def codes_of(data: Data, columns: Sequence[str]) -> list[np.ndarray]:
 def identities(data: Data, columns: Sequence[str]) -> np.ndarray:
     """Numbers from 0, the same where all the columns are. The first may have no empty cell."""
     codes, distinct = pd.factorize(data.frame[columns[0]])
-    for code in np.flatnonzero(distinct.isin(NO_ID + NO_NUMBER)):
+    for code in np.flatnonzero(distinct.isin(NO_ID + NO_NUMBER)).tolist():
         cell = distinct[code]
         # A coder's initials may be NA; among numbers it can only be a missing value.
         if cell in NO_ID or any(map(values.looks_like_number, distinct[:5])):

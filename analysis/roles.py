@@ -52,7 +52,7 @@ MAX_BINS = 20
 
 
 class LabelSettings(Settings):
-    """How to read a table of labels."""
+    heading = "How to read the table"
 
     only: list[str] = Field(
         default=[],

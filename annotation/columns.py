@@ -26,11 +26,11 @@ ROWS_A_FETCH = 500
 NUMBER, REAL, TEXT, TIME = pa.int64(), pa.float64(), pa.string(), pa.timestamp("us")
 REPEATED_TEXT = pa.dictionary(pa.int32(), TEXT)
 
-Columns = dict[str, pd.Categorical]
+Columns = dict[str, "pd.Categorical[Any]"]
 
 
 def labels(study: Study) -> pd.DataFrame:
-    """A row a coder and face, in the export's order, with the coders' demographics added."""
+    """A row a coder and face, in the export's order, with demographics and `added_from` too."""
     frame = pd.DataFrame(_columns(study), copy=False)
     pa.default_memory_pool().release_unused()
     return frame
@@ -88,6 +88,7 @@ def _faces(study: Study) -> tuple[pd.Index, Columns]:
         "face__score": REAL,
         place + "file": TEXT,
         place + "category": REPEATED_TEXT,
+        place + "source": REPEATED_TEXT,
     }
     query = Item.objects.filter(pool=study.pk).order_by("face", place + "pk").values_list(*fields)
     places = _fetch(query, fields)
@@ -99,6 +100,7 @@ def _faces(study: Study) -> tuple[pd.Index, Columns]:
         "face_status": _categorical(faces["state"]),
         "file": _categorical(faces[place + "file"]),
         "category": _joined(_categorical(places[place + "category"]), starts),
+        "added_from": _categorical(faces[place + "source"]),
         "face_size": _categorical(faces["face__h"]),
         "face_score": _categorical(faces["face__score"]),
     }
@@ -123,7 +125,7 @@ def _coders(study: Study) -> tuple[pd.Index, Columns]:
     for question in study.document.demographics.questions:
         answers = ((person["demographics"] or {}).get(question.key) for person in people)
         cells[f"coder_{question.key}"] = ["" if one is None else str(one) for one in answers]
-    columns = {name: pd.Categorical(values) for name, values in cells.items()}
+    columns: Columns = {name: pd.Categorical(values) for name, values in cells.items()}
     return pd.Index([person["pk"] for person in people]), columns
 
 

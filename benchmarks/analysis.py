@@ -105,8 +105,9 @@ def _load() -> Any:
 
 def _analyse() -> dict[str, Any]:
     """As a study's Results tab does: one reading, then each kind with its default settings."""
-    from analysis import kinds
-    from analysis.reports import Report
+    from analysis import kept_files, kinds
+    from analysis.reports import Report, prepare
+    from analysis.results import no_step
 
     times: Times = {}
     with _timed(times, "importing the statistics"):
@@ -116,14 +117,16 @@ def _analyse() -> dict[str, Any]:
     done, numbers = [], {}
     for kind in chosen:
         with _timed(times, kind.name):
-            own = data.copy()
-            own.roles = {**own.roles, **kind.roles}
+            own = prepare(kind, data.copy(), {}, no_step)
             done.append(Report.of(kind, own, kind.settings()))
             numbers[kind.name] = done[-1].as_json()
     whole = {"cpu": time.process_time(), "ended": time.time(), "gb": _peak_gb()}
     afterwards: Times = {}
     with _timed(afterwards, "figures"):
         files = sum(1 for report in done for _ in report.figure_files())
+    with _timed(afterwards, "tables"), tempfile.TemporaryDirectory() as folder:
+        for name, table in (pair for report in done for pair in report.tables()):
+            kept_files.write_table(table, Path(folder, name + kept_files.TABLE_ENDING))
     return {"times": times, "numbers": numbers, "files": files, **whole, **afterwards}
 
 
@@ -179,6 +182,7 @@ def _report_analysis(found: dict[str, Any], started: float) -> bool:
     whole = {"cpu": found["cpu"], "wall": found["ended"] - started}
     _line("all, from Python's start", whole, f"peak {found['gb']:.2f} GB")
     _line(f"then {found['files']} files of figures", found["figures"])
+    _line("and the tables to download", found["tables"])
     print(f"Gap with category and coder effects: {model['gap']:.3f} (planted: {PLANTED_GAP})")
     fast, small = whole["wall"] <= MOST_SECONDS, found["gb"] <= MOST_GB
     print(f"At most {MOST_SECONDS} s: {_verdict(fast)}. At most {MOST_GB} GB: {_verdict(small)}.")

@@ -55,7 +55,7 @@ def label_everything(study: "Study") -> None:
         )
     )
     with writing(), connection.cursor() as cursor:
-        cursor.executemany(INSERT, rows)
+        cursor.executemany(INSERT, list(rows))
         Slot.objects.update(free=False)
         Item.objects.update(state="resolved")
         labels = {"label:counted": int((~replaced).sum()), "label:non_binary": len(extra)}

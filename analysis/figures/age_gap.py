@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from analysis import figures
 from analysis.figures.intervals import Series, dots
@@ -51,7 +51,8 @@ def _distributions(axes: Axes, groups: dict[str, np.ndarray], age: Ratings) -> N
         heights = np.histogram(ages, edges)[0] / len(ages)
         label = f"{name} (n = {len(ages):,})"
         axes.bar(centres + side * bar, heights, bar, color=figures.COLOURS[name], label=label)
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes.set_ylabel("Share of that gender’s faces")
     axes.legend(ncols=2, loc="lower left", bbox_to_anchor=(0, 1), borderaxespad=0)
 
@@ -86,7 +87,7 @@ def categories(table: pd.DataFrame, age: Ratings) -> Figure:
     axes.plot(ends, ends, "--", color=figures.GREY, linewidth=0.8, label="No gap")
     axes.set(xlim=ends, ylim=ends, aspect="equal")
     axes.set(xlabel=f"{_mean(age)}, men", ylabel=f"{_mean(age)}, women")
-    axes.set_title(f"Men’s is higher in {(both['gap'] > 0).sum():,} of {len(both):,} categories")
+    axes.set_title(f"Below the line: {(both['gap'] > 0).sum():,} of {len(both):,} categories")
     axes.legend(loc="upper left")
     return figure
 

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from analysis import figures
-from analysis.figures.intervals import dots, shortened
+from analysis.figures.intervals import dots, name_ticks, shortened
 from analysis.ratings import Ratings
 from analysis.stats.reliability import Estimate
 
@@ -18,7 +18,7 @@ QUESTION_COLOURS = [figures.GREEN, figures.BLACK]
 
 
 def coefficients(questions: dict[str, dict[str, Estimate | None]]) -> Figure:
-    titles = list(max(questions.values(), key=len))
+    titles = max((list(found) for found in questions.values()), key=len)
     figure = figures.new(height=1.1 + 0.27 * len(titles))
     axes = figure.subplots()
     series = {
@@ -41,6 +41,7 @@ def confusion(questions: list[tuple[Ratings, np.ndarray]]) -> Figure:
     panels = figure.subplots(1, len(questions), width_ratios=sizes, squeeze=False)[0]
     for axes, (question, pairs) in zip(panels, questions, strict=True):
         _matrix(axes, question, pairs)
+    panels[0].set_ylabel("One coder said")
     bar = figure.colorbar(panels[0].images[0], ax=panels, format=PercentFormatter(1), shrink=0.7)
     bar.set_label("Share of the row’s pairs")
     return figure
@@ -55,10 +56,9 @@ def _matrix(axes: Axes, question: Ratings, pairs: np.ndarray) -> None:
             colour = "white" if share > 0.6 else "black"
             axes.text(column, row, f"{share:.0%}", ha="center", va="center", color=colour, size=7)
     names = [shortened(name, 18) for name in question.words]
-    tilt = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
-    axes.set_xticks(range(len(names)), names, **(tilt if max(map(len, names)) > 3 else {}))
+    name_ticks(axes, names, crowded=max(map(len, names)) > (8 if len(names) == 2 else 3))
     axes.set_yticks(range(len(names)), names)
-    axes.set(title=question.title, xlabel="Another coder said", ylabel="One coder said")
+    axes.set(title=question.title, xlabel="Another coder said")
     axes.spines[:].set_visible(False)
 
 

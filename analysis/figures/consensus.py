@@ -6,18 +6,22 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
 from analysis import figures
-from analysis.figures.intervals import Series, dots, shortened
+from analysis.figures.intervals import Series, dots, name_ticks, shortened
 from analysis.kinds.consensus.combining import Combined
 from analysis.kinds.consensus.truth import METHODS, Accuracy, Score
 from analysis.ratings import Ratings
 from analysis.roles import MAX_BINS
 from annotation.consensus import TIE
 
+APART = {"hspace": 0.1}
+
 
 def overview(questions: list[Combined]) -> Figure:
     figure = figures.new(height=2.9 * len(questions))
     widths = [2.2, 1] if any(one.model for one in questions) else [1]
-    grid = figure.subplots(len(questions), len(widths), squeeze=False, width_ratios=widths)
+    grid = figure.subplots(
+        len(questions), len(widths), squeeze=False, width_ratios=widths, gridspec_kw=APART
+    )
     for (division, *skill), one in zip(grid, questions, strict=True):
         if one.means is None or one.question.in_bins:
             _votes(division, one)
@@ -38,7 +42,7 @@ def overview(questions: list[Combined]) -> Figure:
 
 def _count_axis(axes: Axes, what: str) -> None:
     axes.set_ylabel(what)
-    axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+    axes.yaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
     axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
 
 
@@ -52,8 +56,7 @@ def _votes(axes: Axes, one: Combined) -> None:
     axes.bar(places, alike, color=figures.GREEN, label="Unanimous")
     axes.bar(places, every - alike, bottom=alike, color="#BFC5CE", label="Divided")
     ticks = [shortened(names[at], 16) for at in shown]
-    crowded = len(ticks) * max(map(len, ticks)) > 55
-    axes.set_xticks(places, ticks, **({"rotation": 35, "ha": "right"} if crowded else {}))
+    name_ticks(axes, ticks, crowded=len(ticks) * max(map(len, ticks)) > 55)
     axes.set(xlabel=f"{one.question.title} (the commonest answer)", ylim=(0, every.max() * 1.05))
     axes.legend(ncols=2, loc="lower left", bbox_to_anchor=(0, 1), borderaxespad=0)
 
@@ -61,7 +64,7 @@ def _votes(axes: Axes, one: Combined) -> None:
 def against_truth(known: list[tuple[Ratings, Accuracy]]) -> Figure:
     figure = figures.new(height=0.3 + 2.6 * len(known))
     biased = any(score.methods["majority"].bias is not None for _, score in known)
-    grid = figure.subplots(len(known), 1 + biased, squeeze=False)
+    grid = figure.subplots(len(known), 1 + biased, squeeze=False, gridspec_kw=APART)
     for (right, *bias), (question, score) in zip(grid, known, strict=True):
         words = {"female": "Women", "male": "Men"}
         groups = {"All": score.methods} | {words[k]: one for k, one in score.by_gender.items()}
@@ -69,7 +72,7 @@ def against_truth(known: list[tuple[Ratings, Accuracy]]) -> Figure:
         colours = [figures.COLOURS.get(name, figures.BLACK) for name in groups]
         dots(right, rows, _points(groups, "accuracy"), colours)
         right.xaxis.set_major_formatter(PercentFormatter(1))
-        right.xaxis.set_major_locator(MaxNLocator(4))
+        right.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         right.set_xlabel(f"{question.title}: share right")
         if score.methods["majority"].bias is not None:
             dots(bias[0], rows, _points(groups, "bias"), colours)

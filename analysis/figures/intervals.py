@@ -1,6 +1,7 @@
-"""Estimates as dots on their intervals, a row each."""
+"""Estimates as dots on their intervals, a row each, and names on an axis."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from matplotlib.axes import Axes
 
@@ -29,6 +30,12 @@ def dots(
     axes.set_yticks(range(len(rows)), [shortened(row, 48) for row in rows])
     axes.set_ylim(len(rows) - 0.5, -0.5)
     axes.grid(axis="x")
+
+
+def name_ticks(axes: Axes, names: Sequence[str], *, crowded: bool) -> None:
+    """Along the bottom, from 0; tilted if they would touch."""
+    tilt: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
+    axes.set_xticks(range(len(names)), names, **(tilt if crowded else {}))
 
 
 def shortened(name: str, most: int) -> str:

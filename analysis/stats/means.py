@@ -54,11 +54,11 @@ def welch(female: np.ndarray, male: np.ndarray) -> Welch | None:
 def welch_by(groups: np.ndarray, size: int, male: np.ndarray, values: np.ndarray) -> pd.DataFrame:
     """Welch's test in each of `size` groups at once; NaN for what a group cannot give."""
     cells = groups * 2 + male
-    n = np.bincount(cells, minlength=2 * size)
+    n = np.bincount(cells, minlength=2 * size).reshape(size, 2)
     with np.errstate(divide="ignore", invalid="ignore"):
-        means = np.bincount(cells, values, 2 * size) / n
-        squares = np.bincount(cells, (values - means[cells]) ** 2, 2 * size)
-        n, means, parts = (one.reshape(size, 2) for one in (n, means, squares / (n - 1) / n))
+        means = np.bincount(cells, values, 2 * size).reshape(size, 2) / n
+        squares = np.bincount(cells, (values - means.ravel()[cells]) ** 2, 2 * size)
+        parts = squares.reshape(size, 2) / (n - 1) / n
         se = np.sqrt(parts.sum(axis=1))
         se[se < NEGLIGIBLE] = np.nan
         df = se**4 / (parts**2 / (n - 1)).sum(axis=1)
@@ -88,7 +88,8 @@ def paired(female: np.ndarray, male: np.ndarray) -> Paired | None:
         return None
     test, gap, margin = stats.ttest_1samp(-gaps, 0), float(gaps.mean()), margin_of_mean(gaps)
     se, bounds = float(stats.sem(gaps)), (gap - margin, gap + margin)
-    return Paired(len(gaps), gap, se, bounds, float(test.statistic), len(gaps) - 1, test.pvalue)
+    t, p = float(test.statistic), float(test.pvalue)
+    return Paired(len(gaps), gap, se, bounds, t, len(gaps) - 1, p)
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from annotation import columns
 from corpus.models import Place
 from crowd import exports
 from crowd.designs import Step
+from foundation.errors import UserError
 from foundation.tables import writing
 from foundation.tables.values import text_of
 from tests.support.label_tables import numbers, saved
@@ -60,13 +61,27 @@ def test_a_study_and_its_exported_labels_give_the_same_numbers(study, tmp_path):
     assert [one["group"] for one in stored["by"]["coder_gender"]] == ["Female", "Male"]
 
 
+def test_a_study_is_split_by_a_table_about_its_files(study, tmp_path):
+    files = Place.objects.filter(source="photos").values_list("file", flat=True)
+    rows = [f"{file},{'NZ' if file.startswith('pilot') else 'NA'}" for file in files]
+    countries = saved(tmp_path, "\n".join(["file,country", *rows]))
+
+    found = numbers("age-gap", study, image_table=countries, by=["country", "added_from"])
+
+    sizes = {
+        one["group"]: one["n_female"] + one["n_male"] for by in found["by"].values() for one in by
+    }
+    assert sizes["NZ"] == sizes["pilot"] > 0
+    assert sizes["NZ"] + sizes["NA"] == sizes["photos"]
+
+
 def test_the_columns_hold_what_the_exports_hold(study):
     export = exports.table(study, "labels")
     rows = [dict(zip(export.columns, map(text_of, row), strict=True)) for row in export.rows]
 
     frame = columns.labels(study)
 
-    common = [name for name in frame if not name.startswith("coder_")]
+    common = [name for name in frame if not name.startswith(("coder_", "added_from"))]
     assert frame[common].to_dict("records") == [{key: row[key] for key in common} for row in rows]
 
     table = kinds.named("consensus")
@@ -111,3 +126,37 @@ def test_a_face_is_in_each_of_its_categories_and_searches(tmp_path):
         ["Cook", "male", "male", 5, 1, 1],
     ]
     assert +data.dropped == {"no category": 1}
+
+
+def scrap_of_a_table(chance):
+    """A few rows, with columns that may be absent, constant or partly empty."""
+    choices = {
+        "coder": "a b c d",
+        "gender": "f m f m nb",
+        chance.choice(["age", "age_bin", "label"]): "2 3 4 6",
+        "category": "x y x|y z",
+        "source": "web wiki",
+        "person": "p q r",
+        "young": "yes no",
+        "true_age": "30",
+        "has_face": "yes yes yes no",
+    }
+    pools = {"face": list("1234567"[: chance.randint(1, 7)])}
+    for name, words in choices.items():
+        if name == "gender" or chance.random() < 0.75:
+            pool = words.split()[: chance.choice([1, 9, 9, 9])]
+            pools[name] = pool + [""] * (name != "coder" and chance.random() < 0.3)
+    rows = [[chance.choice(pool) for pool in pools.values()] for _ in range(chance.randint(1, 24))]
+    return "\n".join(map(",".join, [pools, *rows]))
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_scrap_of_a_table_gives_a_result_a_sentence_or_a_message(tmp_path, seed):
+    path = saved(tmp_path, scrap_of_a_table(random.Random(seed)))
+    asked = {"by": ["source"], "controls": ["agreement", "source"]}
+
+    for kind, settings in [*((kind, {}) for kind in KINDS), ("age-gap", asked)]:
+        try:
+            assert numbers(kind, path, **settings)["summary"].endswith(".")
+        except UserError as error:
+            assert "has no column" in str(error)

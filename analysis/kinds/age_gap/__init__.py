@@ -27,6 +27,9 @@ class AgeGapSettings(LabelSettings):
         default=None,
         description="A row a category. Its other columns, such as frequency, become controls.",
     )
+    image_table: Source | None = Field(
+        default=None, description="A row a file, with columns such as its country or website."
+    )
     coder_table: Source | None = Field(
         default=None, description="A row a coder, with their demographics. A study has its own."
     )

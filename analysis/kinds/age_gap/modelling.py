@@ -192,7 +192,8 @@ class Models:
 
 
 def control_sets(data: Data) -> Mapping[str, list[str]]:
-    keys = {column: column_key(column) for column in data.frame if column != data.column("coder")}
+    coder = data.column("coder")
+    keys = {column: column_key(column) for column in data.frame.columns if column != coder}
     return {
         "demographics": [column for column, key in keys.items() if key.startswith("coder")],
         "imagefeatures": sorted(column for column, key in keys.items() if key in IMAGE_FEATURES),

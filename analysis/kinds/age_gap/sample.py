@@ -1,5 +1,6 @@
 """The labels and faces that an age gap rests on."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -46,6 +47,7 @@ class Sample:
 def draw(data: Data, settings: AgeGapSettings) -> Sample:
     data.offered = [*data.offered, "agreement"]
     _join(data, settings.coder_table, "coder")
+    _join(data, settings.image_table, "image")
     about_categories = _join(data, settings.category_table, "category")
     labels.keep_what_counts(data, settings, every_place=True)
     labels.keep_resolved(data)
@@ -64,7 +66,23 @@ def draw(data: Data, settings: AgeGapSettings) -> Sample:
     categories = cells.groups(data, column, blank=None) if column else None
     if categories and not categories.names:
         categories = None
+    data.notes += _doubts(data, settings, answers.faces, age)
     return Sample(data, answers, age, categories, kept, about_categories)
+
+
+def _doubts(data: Data, settings: AgeGapSettings, ids: np.ndarray, age: Ratings) -> Iterator[str]:
+    """Where the table could mean something else than it was taken to."""
+    named, distinct = " and ".join(labels.unit_columns(data, settings)), ids.max() + 1
+    if distinct < len(ids) and not data.column("coder"):
+        yield f"Rows with the same {named} are taken for labels of one face."
+    for column in labels.columns_of(data, labels.PLACE_ROLES):
+        if cells.combined(ids, *cells.codes_of(data, [column])).max() + 1 > distinct:
+            yield (
+                f"The same {named} comes under more than one {column}, and is taken for one face. "
+                f"If ids start again in each, give --ids-within {column}."
+            )
+    if age.key == "age" and age.scale.max() <= len(roles.AGE_BINS) + 1:
+        yield f"Ages are taken as years. If they are bins: --column age_bin={data.column('age')}"
 
 
 def _usable(data: Data, settings: AgeGapSettings) -> tuple[Ratings, Ratings]:
@@ -105,12 +123,12 @@ def young_or_old(data: Data, column: str) -> Ratings:
 
 
 def _join(data: Data, source: Source | None, role: str) -> list[str]:
-    """Add the columns of a table that has a row a coder or category, and return their names."""
+    """Add the columns of a table with a row a coder, image or category; return their names."""
     if source is None:
         return []
     own, usual = data.require(role), data.roles[role]
     key = replace(usual, usual_names=[own, *usual.usual_names, "word", "name"])
-    table = data.further(source, {role: key}, table="coders")
+    table = data.further(source, {role: key}, table="coders" if role == "coder" else "")
     if (theirs := table.column(role)) is None:
         raise UserError(f"{table.source} needs a column called {own}, as in the labels.")
     bookkeeping = {theirs, *labels.columns_of(table, ["study", "pilot", "simulated"]), "study_hash"}

@@ -51,7 +51,7 @@ def gap(numbers: Numbers, age: Ratings, *, perceived: bool) -> Result:
     if test is None:
         return Result(_no_gap(numbers["women"]), numbers)
     result = Result(_summary(test, models, age, perceived or age.in_bins), numbers)
-    result.shown = [_groups(test, numbers["women"], age), _methods(numbers, age)]
+    result.shown = [_methods(numbers, age), _groups(test, numbers["women"], age)]
     result.notes += [
         f"No result for “{RECOMMENDED[key]}”. {one.why_not}"
         for key, one in models.items()
@@ -116,7 +116,7 @@ def _groups(test: Welch, women: Numbers, age: Ratings) -> Shown:
         )
     ]
     mean = "Mean age bin" if age.in_bins else "Mean age"
-    return Shown(["Group", "Faces", "Share", "95% interval", mean], rows)
+    return Shown(["Group", "Faces", "Share", "95% interval", mean], rows, "Women and men")
 
 
 def _tests(numbers: Numbers) -> dict[str, dict[str, Test]]:

@@ -1,6 +1,7 @@
 """One question's answers, combined in every way that suits its level."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -67,5 +68,5 @@ def combine(
     return Combined(question, votes, means, medians, model, weighed)
 
 
-def _words(codes: np.ndarray, names: list[str]) -> pd.Categorical:
+def _words(codes: np.ndarray, names: list[str]) -> "pd.Categorical[Any]":
     return pd.Categorical(names).take(codes, allow_fill=True)

@@ -117,8 +117,10 @@ def _recommended(one: Combined) -> Numbers:
 def _age_by_gender(gender: Combined, age: Combined) -> dict[str, float]:
     if age.means is None:
         return {}
-    words = gender.columns()["gender"]
-    return pd.Series(age.means).groupby(words, observed=True).mean().to_dict()
+    names = [*gender.question.names, TIE]
+    known = (gender.majority >= 0) & ~np.isnan(age.means)
+    means = voting.means(gender.majority[known], age.means[known], len(names))
+    return {name: mean for name, mean in zip(names, means, strict=True) if not np.isnan(mean)}
 
 
 def _against_truth(

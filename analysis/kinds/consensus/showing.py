@@ -51,13 +51,19 @@ def _summary(numbers: Numbers, question: Ratings, noun: str) -> str:
     found = numbers["questions"][question.key]
     units = count(found["units"], noun)
     if score := numbers["truth"].get(question.key):
+        known, mean = count(score.methods["majority"].n, noun), score.methods.get("mean")
+        if mean and not question.in_bins:
+            return (
+                f"On {known} with a known truth, the mean of the labels is off by "
+                f"{decimal(mean.mean_absolute_error, 2)} {question.unit} on average, with a bias "
+                f"of {decimal(mean.bias, 2)}."
+            )
         names = {"majority": "the majority", "dawid_skene": "Dawid-Skene", "median": "the median"}
         parts = [
             f"{percent(score.methods[method].accuracy)} for {name}"
             for method, name in names.items()
             if method in score.methods
         ]
-        known = count(score.methods["majority"].n, noun)
         return f"On {known} with a known truth, accuracy on {question.noun} is {', '.join(parts)}."
     if "average_of" in found:
         mean = decimal(found["average_of"]["mean"], 2)
@@ -119,7 +125,7 @@ def _truth(question: Ratings, score: Accuracy) -> Iterator[Shown]:
     groups = {"": score.methods} | {f", {WHO[name]}": one for name, one in score.by_gender.items()}
     ordered = score.methods["majority"].bias is not None
     columns = ["Method", "Known", "Right", "95% interval"]
-    columns += ["Bias", "95% interval", "Mean error"] if ordered else []
+    columns += ["Bias", "95% interval", "Mean absolute error"] if ordered else []
     for number, (who, methods) in enumerate(groups.items(), 1):
         rows = [
             [

@@ -60,6 +60,7 @@ def test_each_face_gets_its_majority_mean_median_and_mode(tmp_path):
         ["3", 2, "male", 2, 2, "2"],
     ]
     assert found.as_json()["recommended"]["gender"] == {"female": 1, "male": 1, "tie": 1}
+    assert found.as_json()["age_by_gender"] == {"female": 4, "male": 2, "tie": 5}
     assert found.as_json()["as_published"] == {
         "gender": {"female": 1, "male": 2},
         "age_bin": {"mean": pytest.approx((4 + 4.5 + 2) / 3)},
