@@ -55,13 +55,15 @@ class OrderForm(forms.Form):
         return {_key(one): one for one in stored}
 
     def _add_table(self, name: str, one: Parameter, value: Any) -> None:
-        offered = [s for s in self.stored.values() if one.may_be_a_study or isinstance(s, Upload)]
+        # What is chosen comes first and in its order, since a later file's answer may count.
+        held = (value or []) if one.many else [value] if value else []
+        others = (s for s in self.stored.values() if one.may_be_a_study or isinstance(s, Upload))
         self.fields[name] = fields.picker(
-            [(_key(stored), _label(stored)) for stored in offered],
+            [(_key(stored), _label(stored)) for stored in dict.fromkeys([*held, *others])],
             many=one.many,
             label=one.title,
             help_text=one.description,
-            initial=list(map(_key, value or [])) if one.many else value and _key(value),
+            initial=list(map(_key, held)) if one.many else value and _key(value),
         )
         upload = fields.FilesField if one.many else forms.FileField
         self.fields[name + NEW] = upload(

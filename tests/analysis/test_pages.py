@@ -89,6 +89,12 @@ def test_every_shape_of_setting_comes_through_the_form_and_back(run, submit):
         assert shown in page.text
 
 
+def test_the_form_keeps_the_files_in_their_order(mean, submit):
+    page = submit("/analyses/new/mean/", files_new=[file(), file(HEIGHTS + "fir,1,1", "b.csv")])
+    labels = [words for _, words in page.context["form"].fields["files"].choices]
+    assert [words.split()[0] for words in labels] == ["heights.csv", "b.csv"]
+
+
 def test_a_missing_column_can_be_picked(mean, submit):
     page = submit("/analyses/new/mean/", files_new=[file("tree,size\nash,1\nbox,2\n")])
     assert "Name the right one with “Value”" in page.text
