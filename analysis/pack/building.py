@@ -83,7 +83,7 @@ def _contents(study: Study) -> results.Contents:
         release=version("facetally"),
         study=study.name,
         study_hash=study.hash,
-        title=study.document.title,
+        title=f"{study.name}: {study.document.title}",
         mark=" ".join(words for words, applies in flags.items() if applies),
         methods=study.design.methods(study),
         analyses=recipes.for_study(study),
