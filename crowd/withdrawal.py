@@ -4,6 +4,7 @@ from django.utils.crypto import salted_hmac
 
 from crowd import hooks
 from crowd.models import Person, Study
+from foundation import scrubbing
 from foundation.db import writing
 from foundation.errors import UserError
 
@@ -33,6 +34,7 @@ def withdraw(person: Person) -> None:
         person.refresh_from_db()
         hooks.withdrawing.send(Person, person=person)
         hooks.withdrawn.send(Person, person=person, study=study)
+        scrubbing.empty_log_soon()
 
 
 def find_withdrawn(study: Study, recruiter_id: str) -> Person | None:

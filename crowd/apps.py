@@ -1,0 +1,12 @@
+from django.apps import AppConfig
+from django.db.backends.signals import connection_created
+
+
+class CrowdConfig(AppConfig):
+    name = "crowd"
+
+    def ready(self) -> None:
+        from foundation import jobs, scrubbing
+
+        connection_created.connect(scrubbing.overwrite_what_is_deleted)
+        jobs.handlers[scrubbing.JOB_KIND] = scrubbing.empty_log
