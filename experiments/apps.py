@@ -17,5 +17,5 @@ class ExperimentsConfig(AppConfig):
         hooks.finished.connect(seats.on_standing_changed)
         hooks.withdrawing.connect(withdrawing.on_withdrawing)
         jobs.handlers[checking.JOB_KIND] = checking.run_job
-        jobs.handlers[erasing.JOB_KIND] = erasing.delete_files
+        jobs.handlers[erasing.JOB_KIND] = erasing.run_job
         jobs.chores.append(seats.release_everywhere)

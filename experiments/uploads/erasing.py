@@ -21,19 +21,35 @@ SOURCE = "uploads"
 
 def erase_uploads(participant: Participant) -> None:
     """Call inside a transaction."""
-    sent = [upload.file for upload in participant.uploads.filter(sent=True)]
+    sent = {upload.file: upload.sha256 for upload in participant.uploads.filter(sent=True)}
     participant.uploads.all().delete()
     if collection_id := participant.experiment.collection_id:
-        _remove(places_of(collection_id).filter(file__in=sent))
-    # The job is for a crash between the commit and the deletion.
-    jobs.enqueue(JOB_KIND, str(participant.pk), person_id=participant.pk)
-    transaction.on_commit(partial(delete_files, participant.pk))
+        _remove(places_of(collection_id).filter(file__in=list(sent)))
+    jobs.enqueue(JOB_KIND, str(participant.pk), person_id=participant.pk, sent=[*sent.values()])
+    transaction.on_commit(partial(delete_files, participant.pk), robust=True)
+
+
+def run_job(person_id: int, sent: list[str]) -> None:
+    """For what a crash leaves: files whose rows are gone, and copies and crops that never had any.
+
+    `sent` holds the SHA-256 of each upload that went to the coders.
+    """
+    delete_files(person_id)
+    for sha256 in sent:
+        if not Image.objects.filter(sha256=sha256).exists():
+            default_storage.delete(Image(sha256=sha256).stored_name)
+            _delete_within(f"crops/{sha256[:2]}", sha256)
 
 
 def delete_files(person_id: int) -> None:
+    _delete_within(folder_of(person_id))
+
+
+def _delete_within(folder: str, prefix: str = "") -> None:
     with suppress(FileNotFoundError):
-        for name in default_storage.listdir(folder_of(person_id))[1]:
-            default_storage.delete(f"{folder_of(person_id)}/{name}")
+        for name in default_storage.listdir(folder)[1]:
+            if name.startswith(prefix):
+                default_storage.delete(f"{folder}/{name}")
 
 
 def drop_orphans(experiment_id: int) -> None:

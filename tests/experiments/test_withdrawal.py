@@ -1,8 +1,10 @@
+from unittest.mock import Mock
+
 import pytest
 from django.core.serializers import serialize
 from django.forms.models import model_to_dict
 
-from corpus import adding
+from corpus import adding, cropping
 from corpus.detectors.base import Box
 from corpus.models import Image
 from crowd import exclusions, withdrawal
@@ -10,6 +12,7 @@ from crowd.models import Person
 from experiments.models import Response, Trial, Upload
 from experiments.uploads import checking, erasing
 from foundation import jobs
+from foundation.models import Job
 from tests.support.experiments import Volunteer, make_experiment, picture, rows
 from tests.support.invariants import assert_rules_hold
 from tests.support.labelling import Coder, make_study
@@ -104,6 +107,47 @@ def test_a_withdrawal_while_uploads_are_being_sent_still_erases(
 def test_a_job_deletes_the_files_if_the_server_dies_first(study, settings):
     withdrawal.withdraw(Volunteer(study).work().person)
     assert len(stored_files(settings)) == 2
+    jobs.run(jobs.claim(erasing.JOB_KIND))
+    assert stored_files(settings) == set()
+
+
+def test_that_job_deletes_the_coders_copies_too_unless_someone_else_gave_the_same(study, settings):
+    Volunteer(study).answer(image=picture(1)).work()
+    checking.send_to_coders(study)
+    files = stored_files(settings)
+    volunteer = Volunteer(study).answer(image=picture(1)).work()
+    checking.send_to_coders(study)
+    withdrawal.withdraw(volunteer.person)
+    jobs.run(jobs.claim(erasing.JOB_KIND))
+    assert stored_files(settings) == files
+
+
+def test_a_withdrawal_while_their_image_is_cropped_leaves_no_crop_and_fails_no_job(
+    study, detector, withdraw, settings
+):
+    volunteer = Volunteer(study, "leaver").work()
+    Volunteer(study, "stays").work()
+
+    def withdraw_meanwhile(image):
+        withdraw(volunteer)
+        return detector.boxes
+
+    detector.detect = withdraw_meanwhile
+    labelling = checking.send_to_coders(study)
+    assert labelling.design.progress(labelling).total == 2
+    assert len(stored_files(settings)) == 2 * len(["upload", "copy", "crop"])
+    assert not Job.objects.filter(kind=cropping.JOB_KIND).exists()
+
+
+def test_crops_of_a_job_that_died_before_recording_them_go_too(
+    study, withdraw, settings, monkeypatch
+):
+    volunteer = Volunteer(study).work()
+    monkeypatch.setattr(cropping, "_record", Mock(side_effect=SystemExit))
+    with pytest.raises(SystemExit):
+        checking.send_to_coders(study)
+    assert any("crops" in path.parts for path in stored_files(settings))
+    withdraw(volunteer)
     jobs.run(jobs.claim(erasing.JOB_KIND))
     assert stored_files(settings) == set()
 
