@@ -38,10 +38,11 @@ class Place:
     stop: Stop
 
     def wording(self) -> Wording:
-        trials = self.participant.trials
-        if trial := self.stop.trial and trials.get(number=self.stop.trial):
-            return Wording(self.protocol, self.protocol.stimuli[trial.stimulus], trial.filler)
-        return Wording(self.protocol)
+        if not self.stop.trial:
+            return Wording(self.protocol)
+        if (trial := self.participant.trials.filter(number=self.stop.trial).first()) is None:
+            raise Passed("They have withdrawn since this place was read.")
+        return Wording(self.protocol, self.protocol.stimuli[trial.stimulus], trial.filler)
 
 
 def next_step(person: Person) -> Step:

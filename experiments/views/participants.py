@@ -25,10 +25,10 @@ def work_page(request: HttpRequest, person: Person) -> HttpResponse:
     try:
         place = answering.place_of(person)
         answering.note_presence(person)
+        return _step_page(request, person, place, steps.Filled())
     except Passed:  # Nothing is left but the code, or another tab has just moved on.
         people.finish(person)
         return redirect(person)
-    return _step_page(request, person, place, steps.Filled())
 
 
 @worker_view

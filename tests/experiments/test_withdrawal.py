@@ -1,3 +1,4 @@
+import io
 from unittest.mock import Mock
 
 import pytest
@@ -10,7 +11,7 @@ from corpus.models import Image
 from crowd import exclusions, withdrawal
 from crowd.models import Person
 from experiments.models import Response, Trial, Upload
-from experiments.uploads import checking, erasing
+from experiments.uploads import checking, cleaning, erasing
 from foundation import jobs
 from foundation.models import Job
 from tests.support.experiments import Volunteer, make_experiment, picture, rows
@@ -161,6 +162,21 @@ def test_an_open_tab_stores_nothing_after_the_withdrawal(study, client, withdraw
     )
     assert sent.status_code == 409
     assert not Response.objects.exists()
+
+
+def test_a_withdrawal_in_another_tab_while_an_image_is_decoded_is_no_server_error(
+    study, client, monkeypatch, settings
+):
+    volunteer, clean = Volunteer(study), cleaning.clean
+
+    def withdraw_meanwhile(*arguments):
+        withdrawal.withdraw(volunteer.person)
+        return clean(*arguments)
+
+    monkeypatch.setattr(cleaning, "clean", withdraw_meanwhile)
+    form = {"position": 0, "question": "image", "file": io.BytesIO(picture())}
+    assert client.post(f"{volunteer.path}uploads", form).status_code == 409
+    assert stored_files(settings) == set()
 
 
 def test_a_design_that_cannot_erase_offers_no_withdrawal(client):
