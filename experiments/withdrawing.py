@@ -6,7 +6,7 @@ from crowd import hooks
 from crowd.models import Person
 from experiments import seats
 from experiments.models import Participant, SamePerson
-from experiments.uploads import erasing
+from experiments.uploads import checking, erasing
 
 
 def on_withdrawing(person: Person, **signal: Any) -> None:
@@ -19,5 +19,5 @@ def on_withdrawing(person: Person, **signal: Any) -> None:
     participant.trials.all().delete()
     SamePerson.objects.filter(participant=participant).delete()
     seats.note_change(participant.experiment_id)
-    if labelling := participant.experiment.labelling:
+    for labelling in checking.studies_of_uploads(participant.experiment):
         hooks.withdrawn.send(Person, person=person, study=labelling)

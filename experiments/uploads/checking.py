@@ -60,7 +60,7 @@ def run_job(study_id: int) -> None:
 
 
 def send_to_coders(study: Study, progress: Progress = no_progress) -> Study:
-    """Returns the open labelling study. Running it again adds the uploads made since."""
+    """Returns the labelling study. Running it again adds later uploads, and reopens nothing."""
     _require_uploads(study)
     experiment = _with_collection(study)
     collection = Collection.objects.get(experiment=experiment)
@@ -71,7 +71,7 @@ def send_to_coders(study: Study, progress: Progress = no_progress) -> Study:
         raise UserError("No face was found in the uploads, so there is nothing to label.")
     labelling = _labelling_study(experiment, collection)
     # Before the new faces are in the pool, so that no coder can be handed their own meanwhile.
-    for coder in labelling.people.all():
+    for coder in Person.objects.filter(study__in=studies_of_uploads(experiment)):
         keep_from_own_uploads(experiment, coder)
     (studies.open_study if labelling.state == Study.State.DRAFT else studies.extend)(labelling)
     with writing():
@@ -79,8 +79,13 @@ def send_to_coders(study: Study, progress: Progress = no_progress) -> Study:
     return labelling
 
 
+def studies_of_uploads(experiment: Experiment) -> QuerySet[Study]:
+    """The labelling study that was opened for them, and any other of their collection."""
+    return Study.objects.filter(pool__collection__experiment=experiment)
+
+
 def on_arrival(person: Person, tokens: list[str], **signal: Any) -> None:
-    if experiment := Experiment.objects.filter(labelling=person.study_id).first():
+    if experiment := Experiment.objects.filter(collection__pool=person.study_id).first():
         keep_from_own_uploads(experiment, person, tokens)
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from corpus.detectors.base import Box
 from corpus.models import Face, Place
-from crowd import exclusions, studies
+from crowd import exclusions, hooks, studies, withdrawal
 from crowd.models import Person
 from experiments.models import Upload
 from experiments.uploads import checking
@@ -81,6 +81,38 @@ def test_nobody_codes_their_own_upload_even_one_made_later(study, client):
     assert files_labelled(labelling, three.work()) == ["p0001-01-image.jpg", "p0002-01-image.jpg"]
     assert Place.objects.count() == 3
     assert b"needs the link that holds" in type(client)().get(labelling.arrival_path).content
+
+
+def test_a_researchers_own_study_of_the_uploads_follows_the_same_rules(study, client):
+    Volunteer(study, "one").work()
+    leaver = Volunteer(study, "two").work()
+    checking.send_to_coders(study)
+    own = studies.create(
+        "own", {"design": "face-labelling", "labelling": {"collection": "trial-uploads"}}
+    )
+    studies.open_study(own)
+    one = arrive_as_coder(client, own, "one")
+    assert files_labelled(own, one.work()) == ["p0002-01-image.jpg"]
+
+    told = []
+
+    def note(study, **signal):
+        told.append(study.name)
+
+    hooks.withdrawn.connect(note)
+    withdrawal.withdraw(leaver.person)
+    hooks.withdrawn.disconnect(note)
+    assert sorted(told) == ["own", "trial", "trial-uploads"]
+
+
+def test_the_researcher_is_told_when_later_uploads_go_to_a_closed_study(study, researcher):
+    Volunteer(study, "one").work()
+    labelling, path = checking.send_to_coders(study), f"/studies/{study.name}/uploads/"
+    assert "admits no coder" not in researcher.get(path).text
+    studies.close(labelling)
+    Volunteer(study, "two").work()
+    assert checking.send_to_coders(study).design.progress(labelling).total == 2
+    assert "is closed, so it admits no coder" in researcher.get(path).text
 
 
 def test_a_participant_with_no_id_is_known_by_their_browser(study, client):
