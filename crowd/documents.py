@@ -93,6 +93,13 @@ def _explain(problem: ErrorDetails) -> str:
     # People count list entries from 1.
     parts = (f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in problem["loc"])
     key = "".join(parts).lstrip(".")
+    if problem["type"] == "list_type" and isinstance(problem["input"], dict):
+        header = ".".join(part for part in problem["loc"] if isinstance(part, str))
+        return f"{key} must be a list. Head each entry with double brackets: [[{header}]]"
+    if problem["type"] == "int_type" and isinstance(problem["input"], float):
+        return f"{key} must be a whole number, not {problem['input']}."
+    if problem["type"] == "too_short":
+        return f"{key} must list at least {problem['ctx']['min_length']}. Add more."
     if problem["type"] in TYPE_MENDS:
         return f"{key} {TYPE_MENDS[problem['type']]}"
     if problem["type"] == "value_error":

@@ -11,13 +11,27 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 
 from foundation.errors import suggest
 
+LONGEST_VALUE = 100
+
 
 def _number_as_text(value: Any) -> Any:
     return str(value) if type(value) is int else value
 
 
+def _as_a_form_sends_it(value: Any) -> Any:
+    """An answer is trimmed, and a browser rewrites line breaks: such a value could never match."""
+    if not isinstance(value := _number_as_text(value), str):
+        return value
+    if len(value := " ".join(value.split())) > LONGEST_VALUE:
+        raise ValueError(
+            f"a stored value has at most {LONGEST_VALUE} characters. "
+            'Write the option as { value = "a short name", label = "the long wording" }.'
+        )
+    return value
+
+
 Text = Annotated[str, Field(min_length=1)]
-Value = Annotated[str, BeforeValidator(_number_as_text), Field(min_length=1, max_length=100)]
+Value = Annotated[str, Field(min_length=1), BeforeValidator(_as_a_form_sends_it)]
 Key = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,39}$")]
 Code = Annotated[str, BeforeValidator(_number_as_text), Field(max_length=40)]
 
@@ -48,7 +62,9 @@ class Option(Section):
 
 def _plain_option(option: Any) -> Any:
     """`"Female"` is short for `{ value = "Female", label = "Female" }`."""
-    return {"value": option, "label": str(option)} if type(option) in (str, int) else option
+    return (
+        {"value": option, "label": str(option)} if isinstance(option, str | int | float) else option
+    )
 
 
 class Choice(Section):

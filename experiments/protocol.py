@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Annotated, Literal, NamedTuple, Self, cast
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, StringConstraints, field_validator, model_validator
 
 from crowd.models import Study
 from crowd.schema import Key, Section, StudyDocument, require_distinct
@@ -13,6 +13,7 @@ from experiments.questions import AnyQuestion, AttentionQuestion, ImageQuestion,
 from foundation.errors import suggest
 
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
+MISSPELT_PLACEHOLDER = re.compile(r"\{[{\s]*(stimulus|filler|engine)[}\s]*\}")
 SEARCH_ENGINES = {
     "google": ("Google Images", "https://www.google.com/search?udm=2&q={query}"),
     "bing": ("Bing Images", "https://www.bing.com/images/search?q={query}"),
@@ -21,7 +22,7 @@ SEARCH_ENGINES = {
 NO_TRIAL = 0
 """The trial number of a step that is shown once."""
 
-Item = Annotated[str, Field(min_length=1, max_length=300)]
+Item = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=300)]
 Count = Annotated[int, Field(ge=0, le=10**7)]
 
 
@@ -50,10 +51,19 @@ class Step(Section):
             raise ValueError(f"{{{wrong}}} is not a placeholder. {suggest(wrong, known)}")
         return self
 
+    @model_validator(mode="after")
+    def _placeholders_have_single_braces(self) -> Self:
+        for found in MISSPELT_PLACEHOLDER.finditer("\0".join(self.texts())):
+            if not PLACEHOLDER.fullmatch(found[0]):
+                raise ValueError(f"{found[0]} would show its braces. Write {{{found[1]}}}.")
+        return self
+
+    def texts(self) -> list[str]:
+        asked = (text for question in self.questions for text in question.texts())
+        return [self.title, self.text, self.search, *asked]
+
     def placeholders(self) -> set[str]:
-        texts = [self.title, self.text, self.search]
-        texts += [text for question in self.questions for text in question.texts()]
-        return {name for text in texts for name in PLACEHOLDER.findall(text)}
+        return {name for text in self.texts() for name in PLACEHOLDER.findall(text)}
 
     @property
     def image_keys(self) -> list[str]:

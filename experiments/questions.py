@@ -80,6 +80,9 @@ class Scale(Question):
         ends = (f"{one.value} = {one.label}" for one in (self.options[0], self.options[-1]))
         return Column(f"{self.prompt} ({'; '.join(ends)})", "integer")
 
+    def texts(self) -> list[str]:
+        return [*super().texts(), *(option.label for option in self.options)]
+
 
 class LikertQuestion(Scale):
     labels: Annotated[list[Text], Field(min_length=2, max_length=11)]

@@ -12,6 +12,8 @@ from tests.support.reference import ROOT, shared
 pytestmark = pytest.mark.django_db
 
 AGE = {"key": "age", "type": "number", "prompt": "Age?", "min": 0, "max": 9}
+CHOICE = {"key": "pick", "type": "choice", "prompt": "Which?"}
+LIKERT = {"key": "rate", "type": "likert", "prompt": "How much?"}
 
 
 def arm(*questions, name="a", **step):
@@ -46,6 +48,15 @@ def arm(*questions, name="a", **step):
         ({"arms": [arm(AGE, text="{stimulus}", when="after")]}, "shown once"),
         ({"arms": [arm(AGE, show="image")]}, "not an image question that comes before it"),
         ({"arms": [arm()]}, "this step is empty"),
+        ({"arms": arm(AGE)}, "double brackets: [[experiment.arms]]"),
+        ({"arms": [{**arm(AGE), "weight": 0.5}]}, "weight must be a whole number, not 0.5."),
+        ({"stimuli": ["poet", " "], "stimuli_per_person": 1}, "stimuli[2] is empty"),
+        ({"arms": [arm(AGE, text="{{ stimulus }}")]}, "would show its braces. Write {stimulus}."),
+        ({"arms": [arm(AGE, text="{{stimulus}}")]}, "would show its braces. Write {stimulus}."),
+        ({"arms": [arm({**LIKERT, "labels": ["{stimulis}", "b"]})]}, "Did you mean 'stimulus'?"),
+        ({"arms": [arm({**CHOICE, "options": ["a"]})]}, "options must list at least 2"),
+        ({"arms": [arm({**CHOICE, "options": [0.5, 1]})]}, "must be text in quotation marks"),
+        ({"arms": [arm({**CHOICE, "options": ["a", "long " * 30]})]}, 'value = "a short name"'),
         (
             {"arms": [arm(AGE), arm({"key": "age", "type": "text", "prompt": "?"}, name="b")]},
             "a number question in one arm and a text in another",
@@ -55,6 +66,19 @@ def arm(*questions, name="a", **step):
 def test_a_mistake_names_its_key_and_its_mend(experiment, message):
     with pytest.raises(UserError, match=re.escape(message)):
         make_experiment(experiment=experiment)
+
+
+def test_an_option_with_a_stray_space_or_line_break_can_be_chosen():
+    question = {**CHOICE, "options": ["Yes ", "No,\nnever"]}
+    study = make_experiment(experiment={"stimuli_per_person": 2, "arms": [arm(question)]})
+    Volunteer(study).answer().answer(pick="No, never")
+    assert [row["pick"] for row in rows(study, "trials")] == ["Yes", "No, never"]
+
+
+def test_a_filler_that_only_a_scales_labels_name_is_drawn():
+    question = {**LIKERT, "labels": ["{filler}", "{stimulus}"]}
+    study = make_experiment(experiment={"fillers": ["apple"], "arms": [arm(question)]})
+    assert Volunteer(study).place.wording().filler == "apple"
 
 
 def test_the_image_search_preset_is_the_papers_design():
