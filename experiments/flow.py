@@ -85,7 +85,7 @@ class Flow(StudyProgress):
         self.undecided = self.arrived - self.consented - self.declined
         self.not_started = self.consented - self.randomised
         self.rule = RULE_WORDS[self.protocol.randomisation].format(block=self.protocol.block)
-        self.changes = _changes(study) + self.consented
+        self.changes = _changes(study) + self.arrived + self.consented
         self._measure_goal(study)
 
     def lines(self) -> list[str]:

@@ -54,6 +54,7 @@ def release_everywhere() -> None:
 
 def on_standing_changed(person: Person, **signal: Any) -> None:
     if (participant := Participant.objects.filter(pk=person.pk).first()) is None:
+        note_change(person.study_id)  # Someone can be excluded before they are randomised.
         return
     if person.excluded or person.attention == Person.Attention.FAILED:
         release(participant)

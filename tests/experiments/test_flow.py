@@ -73,3 +73,22 @@ def test_the_balance_page_shows_an_arm_that_loses_its_people(researcher, outside
     finishers = researcher.get(f"{path}?finished").context["demographics"][0]
     assert finishers.counts == {"Female": [2, 0], "No answer": [4, 0]}
     assert outsider.get(path).status_code == 404
+
+
+def test_an_option_called_no_answer_is_counted_with_those_who_skipped():
+    question = {"key": "pet", "prompt": "Pet?", "options": ["Cat", "No answer"]}
+    study = make_experiment(demographics={"questions": [question]})
+    for given in ({"pet": "No answer"}, {"pet": "No answer"}, {}, {}):
+        Volunteer(study, demographics=given)
+    assert balance.demographics(study, finished_only=False)[0].counts == {"No answer": [2, 2]}
+
+
+def test_what_happens_before_randomisation_outdates_kept_results():
+    study = make_experiment()
+    seen = [Flow(study).changes]
+    person = people.arrive(study)
+    seen.append(Flow(study).changes)
+    people.consent(person)
+    seen.append(Flow(study).changes)
+    exclusions.exclude(person, by="researcher", reason="a test")
+    assert seen[0] < seen[1] < seen[2] < Flow(study).changes
