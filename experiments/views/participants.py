@@ -18,7 +18,11 @@ from experiments.uploads import keeping
 from experiments.uploads.cleaning import NotUsable
 from experiments.views import steps
 from foundation import storage
+from foundation.db import writing
 from foundation.errors import UserError
+
+SHOWN_PREFIX = "shown-"
+REPLACED = "This image was changed, perhaps in another tab. Check your answers, and continue."
 
 
 def work_page(request: HttpRequest, person: Person) -> HttpResponse:
@@ -42,7 +46,9 @@ def answer(request: HttpRequest, token: str) -> HttpResponse:
         position = steps.position_in(form)
         if request.content_type == "multipart/form-data":
             _receive_files(request, _find(token), position)
-        answering.submit(token, position, form)
+        with writing():
+            _require_the_images_shown(token, position, form)
+            answering.submit(token, position, form)
     except Person.DoesNotExist:
         raise Http404 from None
     except Unanswered as error:
@@ -100,6 +106,18 @@ def _receive_files(request: HttpRequest, person: Person, position: int) -> None:
                     problems[key] = str(error)
     if problems:
         raise Unanswered(problems)
+
+
+def _require_the_images_shown(token: str, position: int, form: dict[str, str]) -> None:
+    """Answers about one image must not be stored beside another, which the page never showed."""
+    if not any(name.startswith(SHOWN_PREFIX) for name in form):
+        return
+    with suppress(Passed):
+        place = answering.place_of(person := _find(token), position)
+        for kept in place.participant.uploads.filter(trial=place.stop.trial, confirmed=False):
+            address, _ = _shown(person, kept)
+            if form.get(SHOWN_PREFIX + kept.question, address) != address:
+                raise Unanswered({kept.question: REPLACED})
 
 
 def _step_page(

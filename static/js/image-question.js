@@ -6,12 +6,17 @@ const PREVIEW_KEY = "previewed-image:";
 export class ImageQuestion {
   #fieldset;
   #form;
+  #shown;
   #queue = Promise.resolve(true);
   #underWay = 0;
 
   constructor(fieldset, form) {
     this.#fieldset = fieldset;
     this.#form = form;
+    // Sent with the answers, so that the server can tell if another tab has replaced the image.
+    this.#shown = Object.assign(document.createElement("input"), { type: "hidden", name: `shown-${fieldset.dataset.key}` });
+    this.#shown.value = this.#part("img").getAttribute("src") ?? "";
+    fieldset.append(this.#shown);
     const picker = this.#part('[type="file"]');
     picker.removeAttribute("name");
     // On a phone this opens the gallery. Elsewhere it would hide a file that has no ending.
@@ -72,6 +77,8 @@ export class ImageQuestion {
     if ("preview" in this.#form.dataset) {
       this.#part("[data-has]").value = "yes";
       sessionStorage.setItem(PREVIEW_KEY + this.#fieldset.dataset.key, reply.image);
+    } else {
+      this.#shown.value = reply.image;
     }
     return true;
   }

@@ -224,3 +224,24 @@ def test_the_status_survey_on_a_phone(lab, new_page):
     own = row_of(lab, "status", page.locator("#code").inner_text())
     answers = [(row["social_status"], row["prestige"], row["ladder"]) for row in own]
     assert answers == [("-2", "2", "10"), ("-2", "2", "3")]
+
+
+def test_answers_are_not_stored_beside_an_image_that_another_tab_put_in(lab, browser):
+    with browser.new_context() as context:
+        first, second = context.new_page(), context.new_page()
+        arrive_and_start(first, lab.links["mixed"])
+        pick(first, picture(1))
+        expect(first.get_by_text("Your image is added")).to_be_visible()
+        first.locator("[name=q-age]").fill("40")
+        first.locator("[name=q-why]").fill("two tabs")
+        second.goto(first.url)
+        pick(second, picture(2))
+        expect(second.get_by_text("Your image is added")).to_be_visible()
+
+        first.get_by_role("button", name="Finish").click()
+        expect(first.locator("#problems")).to_contain_text("changed, perhaps in another tab")
+        kept = second.locator("img.chosen").get_attribute("src")
+        expect(first.locator("img.chosen")).to_have_attribute("src", kept)
+        expect(first.locator("[name=q-why]")).to_have_value("two tabs")
+        first.get_by_role("button", name="Finish").click()
+        expect_page(first, "finished")
