@@ -4,6 +4,7 @@ import io
 import random
 from datetime import timedelta
 
+import pillow_heif
 from django.utils import timezone
 from PIL import Image, ImageDraw
 
@@ -14,6 +15,8 @@ from experiments import answering, questions
 from experiments.answering import FIELD_PREFIX
 from experiments.models import Participant
 from experiments.uploads import keeping
+
+pillow_heif.register_heif_opener()  # So that `picture` can write HEIC.
 
 
 def make_experiment(design="image-search", name="trial", *, draft=False, **settings):
