@@ -63,10 +63,11 @@ def demographics(study: Study, *, finished_only: bool) -> list[Comparison]:
     answers = list(people.values_list("arm", "person__demographics"))
     comparisons = []
     for question in study.document.demographics.questions:
-        labels = {None: NO_ANSWER, **{option.value: option.label for option in question.options}}
+        labels = {option.value: option.label for option in question.options}
         # An option may itself be called "No answer", so people are counted by label.
-        seen = Counter((labels[(given or {}).get(question.key)], arm) for arm, given in answers)
-        in_order = [*(option.label for option in question.options), NO_ANSWER]
+        values = (((given or {}).get(question.key, ""), arm) for arm, given in answers)
+        seen = Counter((labels.get(value, NO_ANSWER), arm) for value, arm in values)
+        in_order = [*labels.values(), NO_ANSWER]
         rows = {label: [seen[label, arm] for arm in arms] for label in in_order}
         counts = {label: row for label, row in rows.items() if any(row)}
         comparisons.append(Comparison(question.prompt, counts, independence(list(counts.values()))))
