@@ -12,21 +12,29 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from django.db import connection
-from django.db.models import QuerySet, TextField
-from django.db.models.functions import Cast
+from django.db.models import Aggregate, QuerySet, TextField
 
-from annotation.models import Item, Label
+from annotation.models import Coder, Item, Label
 from annotation.scheme import scheme_of
 from corpus.exports import Origin
 from crowd.models import Study, pseudonym
 
+CODERS_A_FETCH = 50
 ROWS_A_FETCH = 500
 """Few enough to be gone before the garbage collector looks at them; 5,000 took twice as long."""
 NUMBER, REAL, TEXT, TIME = pa.int64(), pa.float64(), pa.string(), pa.timestamp("us")
 REPEATED_TEXT = pa.dictionary(pa.int32(), TEXT)
 
 Columns = dict[str, "pd.Categorical[Any]"]
+
+
+class Lines(Aggregate):
+    """A group's values as one text, a line each. Those of one query share their order."""
+
+    template = "group_concat(coalesce(%(expressions)s, ''), char(10))"
+    output_field = TextField()
 
 
 def labels(study: Study) -> pd.DataFrame:
@@ -59,15 +67,29 @@ def _columns(study: Study) -> Columns:
 
 
 def _labels(study: Study) -> pa.Table:
-    # By coder, whose labels lie near each other on the disk; a face's lie far apart.
+    """Fetched as a row a coder, with a line a label in each cell: a Python object for each of
+    ten million cells would double the time. A coder's labels also lie near each other on disk.
+    """
+    fields = {
+        "id": NUMBER,
+        "item": NUMBER,
+        "status": REPEATED_TEXT,
+        "answers": REPEATED_TEXT,
+        "answered_at": TIME,
+    }
+    # With a join in place of the subquery, SQLite would sort every label before grouping.
     query = (
-        Label.objects.filter(coder__pool=study.pk, revision__gt=0)
-        .annotate(text=Cast("answers", TextField()), time=Cast("answered_at", TextField()))
-        .values_list("pk", "item", "coder", "status", "text", "time")
+        Label.objects.filter(coder__in=Coder.objects.filter(pool=study.pk), revision__gt=0)
+        .values("coder")
+        .annotate(**{f"all_{name}": Lines(name) for name in fields})
     )
-    numbers = dict.fromkeys(["id", "item", "coder"], NUMBER)
-    texts = {"status": REPEATED_TEXT, "answers": REPEATED_TEXT, "answered_at": TIME}
-    return _fetch(query, numbers | texts)
+    schema, batches = pa.schema({"coder": NUMBER, **fields}), []
+    for coders, *cells in _chunks(query, CODERS_A_FETCH):
+        lines = [pc.split_pattern(pa.array(one, pa.large_string()), "\n") for one in cells]
+        coder = pa.array(coders, NUMBER).take(pc.list_parent_indices(lines[0]))
+        columns = [coder, *(one.flatten() for one in lines)]
+        batches.append(pa.record_batch(columns, schema.names).cast(schema))
+    return pa.Table.from_batches(batches, schema)
 
 
 def _order(face: np.ndarray, time: np.ndarray, pk: np.ndarray) -> np.ndarray:
@@ -134,18 +156,20 @@ def _spread(columns: Columns, rows: np.ndarray) -> Columns:
 
 
 def _fetch(query: QuerySet[Any, Any], types: Mapping[str, pa.DataType]) -> pa.Table:
-    """Past the ORM, which would convert every cell in Python."""
-    schema, batches = pa.schema(types), []
-    with connection.cursor() as cursor:
-        cursor.execute(*query.query.sql_with_params())
-        while rows := cursor.fetchmany(ROWS_A_FETCH):
-            arrays = map(_array, zip(*rows, strict=True), schema.types)
-            batches.append(pa.record_batch(list(arrays), schema))
+    schema = pa.schema(types)
+    batches = (
+        pa.record_batch(list(map(pa.array, cells, schema.types)), schema)
+        for cells in _chunks(query, ROWS_A_FETCH)
+    )
     return pa.Table.from_batches(batches, schema)
 
 
-def _array(cells: Sequence[Any], kind: pa.DataType) -> pa.Array:
-    return pa.array(cells, TEXT).cast(TIME) if kind == TIME else pa.array(cells, kind)
+def _chunks(query: QuerySet[Any, Any], size: int) -> Iterator[list[Sequence[Any]]]:
+    """Each as its columns. This goes past the ORM, which would convert every cell in Python."""
+    with connection.cursor() as cursor:
+        cursor.execute(*query.query.sql_with_params())
+        while rows := cursor.fetchmany(size):
+            yield list(zip(*rows, strict=True))
 
 
 def _categorical(column: pa.ChunkedArray) -> pd.Categorical:

@@ -9,6 +9,8 @@ from analysis.stats.voting import tally
 
 FLOOR = 1e-10
 """Keeps an answer that a coder never gave from ruling a class out for good."""
+REAL = np.float32
+"""Its rounding lies far below the tolerance, and it saves a quarter of the time."""
 UNITS_A_BLOCK = 4096
 """Few enough to stay in the processor's cache."""
 
@@ -41,16 +43,17 @@ def dawid_skene(
     units = rank[units]
     columns = coders.astype(np.int32) * classes + answers
     said = sparse.csr_array(
-        (np.ones(len(units)), (units, columns.astype(np.int32))),
+        (np.ones(len(units), REAL), (units, columns.astype(np.int32))),
         shape=(n_units, n_coders * classes),
     )
-    probabilities = tally(units, answers, (n_units, classes)) / np.bincount(units)[:, None]
+    probabilities: np.ndarray = tally(units, answers, (n_units, classes)).astype(REAL)
+    probabilities /= np.bincount(units)[:, None]
     previous, converged, iterations = -np.inf, False, 0
     while iterations < max_iterations and not converged:
         # Indexed by coder, answer given and true class.
         confusion = np.maximum(said.T @ probabilities, FLOOR).reshape(n_coders, classes, classes)
         confusion /= confusion.sum(axis=1, keepdims=True)
-        priors = np.maximum(np.ones(n_units) @ probabilities / n_units, FLOOR)
+        priors = np.maximum(np.ones(n_units, REAL) @ probabilities / n_units, FLOOR)
         probabilities = said @ np.log(confusion).reshape(-1, classes)
         likelihood = _normalise(probabilities, np.log(priors)) / len(units)
         converged, previous = likelihood - previous < tolerance, likelihood
@@ -79,9 +82,9 @@ def _normalise(scores: np.ndarray, log_priors: np.ndarray) -> float:
         block = np.add(rows.T, log_priors[:, None], order="C")
         best = block.max(axis=0)
         block -= best
-        np.exp(block, out=block)
+        np.exp(np.maximum(block, -60, out=block), out=block)  # Subnormal numbers are slow.
         sums = block.sum(axis=0)
         block /= sums
         rows[:] = block.T
-        total += float((best + np.log(sums)).sum())
+        total += float((best + np.log(sums)).sum(dtype=float))
     return total

@@ -35,6 +35,8 @@ def study(db):
     for number in range(7):
         coder = Coder(study, demographics={"gender": ["Female", "Male"][number % 2]})
         assert coder.desk.step == Step.WORK
+        if number == 2:
+            coder.skip()
         coder.work(answers, passes=number != 1)
     return study
 

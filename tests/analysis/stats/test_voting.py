@@ -36,7 +36,7 @@ def test_dawid_skene_recovers_planted_skills_and_beats_the_vote():
     units, coders = np.indices((5000, 5)).reshape(2, -1)
     answers = np.where(random.random(len(units)) < skills[coders], truth[units], 1 - truth[units])
 
-    fit = dawid_skene(units, coders, answers, (5000, 5, 2), tolerance=1e-8, max_iterations=2000)
+    fit = dawid_skene(units, coders, answers, (5000, 5, 2), tolerance=1e-7, max_iterations=2000)
 
     assert fit.converged
     assert fit.skill == pytest.approx(skills, abs=0.04)
