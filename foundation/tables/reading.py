@@ -110,7 +110,9 @@ def _text_rows(content: str, name: str, keys: set[str]) -> Iterator[Row]:
         delimiter, content = declared[1], "\n" + content[declared.end() :]
     else:
         delimiter = max(DELIMITERS, key=lambda candidate: _fit(content, candidate, keys))
-    reader = csv.reader(io.StringIO(content), delimiter=delimiter, skipinitialspace=True)
+    # StringIO would hold four bytes a character.
+    source = (line[0] for line in re.finditer(r"[^\n]*\n|[^\n]+", content))
+    reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True)
     number = 0
     try:
         for number, cells in enumerate(reader, 1):
