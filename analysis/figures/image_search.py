@@ -12,8 +12,9 @@ from scipy import stats
 from analysis import figures
 from analysis.results import decimal
 from analysis.stats import regression
+from analysis.stats.associations import Pearson
 from analysis.stats.contrasts import CannotFit, Estimate
-from analysis.stats.image_search import Both, Correlation
+from analysis.stats.image_search import Both
 
 GENDERS = {"female": ("A woman's image", "o", "-"), "male": ("A man's image", "s", "--")}
 METHODS = {"as_published": "As published", "recommended": "Recommended"}
@@ -61,7 +62,7 @@ def partial_effects(
     return figure
 
 
-def ideal_ages(occupations: pd.DataFrame, tests: Mapping[str, Correlation | None]) -> Figure:
+def ideal_ages(occupations: pd.DataFrame, tests: Mapping[str, Pearson | None]) -> Figure:
     figure = figures.new(5.4, 3.9)
     axes = figure.subplots()
     measures = {
@@ -94,7 +95,7 @@ def hiring(points: pd.DataFrame) -> Figure:
     return figure
 
 
-def census(occupations: pd.DataFrame, test: Correlation) -> Figure:
+def census(occupations: pd.DataFrame, test: Pearson) -> Figure:
     figure = figures.new(4.6, 4.0)
     axes = figure.subplots()
     x, y = occupations["control_age"], occupations["median_age"]

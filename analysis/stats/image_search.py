@@ -10,11 +10,11 @@ from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from analysis.stats import regression
-from analysis.stats.contrasts import CannotFit, Estimate, estimate_of
-from analysis.stats.means import varies, welch
+from analysis.stats.associations import Pearson, mean_of, pearson
+from analysis.stats.contrasts import CannotFit, Estimate
+from analysis.stats.means import welch
 from analysis.stats.regression import Errors, Fit
 from analysis.stats.terms import INTERCEPT, TIMES, Term, crossed
 
@@ -31,14 +31,6 @@ class Both:
     recommended: Estimate | None = None
 
 
-@dataclass(frozen=True)
-class Correlation:
-    n: int
-    r: float
-    interval: tuple[float, float] | None
-    p: float
-
-
 def gap(trials: pd.DataFrame) -> dict[str, Any]:
     """Fig. 3a: the age after a man's image, minus that after a woman's."""
     shown = _gendered(trials[trials["image"]]).assign(centred=centred(trials))
@@ -48,7 +40,7 @@ def gap(trials: pd.DataFrame) -> dict[str, Any]:
     return {
         "as_published": welch(*_by_gender(shown, "age")),
         "centred": welch(*_by_gender(shown, "centred")),
-        "paired_by_occupation": _mean((pairs[MALE] - pairs[FEMALE]).to_numpy()),
+        "paired_by_occupation": mean_of(pairs[MALE] - pairs[FEMALE]),
         "both_effects_classical": model and model.estimate("male", "classical"),
         "recommended": model and model.estimate("male"),
     }
@@ -65,7 +57,7 @@ def against_control(trials: pd.DataFrame) -> dict[str, Both]:
     shown = _gendered(trials[trials["image"]]).assign(centred=centred(trials))
     model = _fit(_groups(trials), "age", GENDERS, ["occupation"])
     return {
-        gender: Both(len(ages), _mean(ages), _both(model, gender).recommended)
+        gender: Both(len(ages), mean_of(pd.Series(ages)), _both(model, gender).recommended)
         for gender, ages in zip(GENDERS, _by_gender(shown, "centred"), strict=True)
     }
 
@@ -112,11 +104,11 @@ def by_occupation(trials: pd.DataFrame, not_sure: bool = True) -> pd.DataFrame:
     return pd.DataFrame(columns).groupby(trials["occupation"], observed=True).mean()
 
 
-def ideal_age(trials: pd.DataFrame) -> dict[str, Correlation | None]:
+def ideal_age(trials: pd.DataFrame) -> dict[str, Pearson | None]:
     """Fig. 3c: an occupation's gender against the ideal age at which to be hired for it."""
     tables = {"": by_occupation(trials), "_without_not_sure": by_occupation(trials, False)}
     return {
-        measure + variant: correlation(table[measure], table["ideal_age"])
+        measure + variant: pearson(table[measure], table["ideal_age"])
         for variant, table in tables.items()
         for measure in ("ratings", "uploads")
     }
@@ -148,8 +140,8 @@ def hiring(trials: pd.DataFrame) -> dict[str, Any]:
         slopes = {name: model.inference().contrast(weights) for name, weights in decade.items()}
     published = {
         gender: {
-            "spearman": correlation(own["age"], own["hire"], ranks=True),
-            "pearson_scaled": correlation(own["scaled"], own["hire"]),
+            "spearman": pearson(own["age"].rank(), own["hire"].rank()),
+            "pearson_scaled": pearson(own["scaled"], own["hire"]),
         }
         for gender in GENDERS
         for own in [shown[shown["gender"] == gender]]
@@ -158,9 +150,9 @@ def hiring(trials: pd.DataFrame) -> dict[str, Any]:
 
 
 def hire_by_age(trials: pd.DataFrame) -> pd.DataFrame:
-    """The mean rating in each fifth of the ages, and the reach of its clustered interval."""
+    """The mean rating in each fifth of a gender's ages, and its clustered interval's reach."""
     shown = _gendered(trials[trials["image"]]).dropna(subset=["age", "hire"])
-    fifths = np.ceil(shown["age"].rank(pct=True) * 5)
+    fifths = np.ceil(shown.groupby("gender")["age"].rank(pct=True) * 5)
     points = []
     for (gender, _), own in shown.groupby(["gender", fifths]):
         mean = _both(_fit(own, "hire", [], []), INTERCEPT).recommended
@@ -209,23 +201,9 @@ def against_census(trials: pd.DataFrame, census: pd.DataFrame, answer: str) -> d
         "occupations": len(means),
         "as_published": _both(model, answer).as_published,
         "recommended": _both(line, answer).recommended,
-        "correlation": correlation(means[answer], means["median_age"]),
-        "mean_error": _mean((means[answer] - means["median_age"]).to_numpy()),
+        "correlation": pearson(means[answer], means["median_age"]),
+        "mean_error": mean_of(means[answer] - means["median_age"]),
     }
-
-
-def correlation(x: pd.Series, y: pd.Series, ranks: bool = False) -> Correlation | None:
-    first, second = pd.concat([x, y], axis=1).dropna().to_numpy(float).T
-    if len(first) < 4 or not (varies(first) and varies(second)):
-        return None
-    if ranks:
-        spearman = stats.spearmanr(first, second)
-        return Correlation(len(first), float(spearman.statistic), None, float(spearman.pvalue))
-    test = stats.pearsonr(first, second)
-    low, high = test.confidence_interval()
-    return Correlation(
-        len(first), float(test.statistic), (float(low), float(high)), float(test.pvalue)
-    )
 
 
 def _gendered(trials: pd.DataFrame) -> pd.DataFrame:
@@ -241,12 +219,6 @@ def _groups(trials: pd.DataFrame) -> pd.DataFrame:
 
 def _by_gender(rows: pd.DataFrame, column: str) -> list[np.ndarray]:
     return [rows.loc[rows["gender"] == one, column].dropna().to_numpy(float) for one in GENDERS]
-
-
-def _mean(values: np.ndarray) -> Estimate | None:
-    if len(values) < 2 or not varies(values):
-        return None
-    return estimate_of(values.mean(), float(stats.sem(values)), len(values) - 1)
 
 
 def _fit(

@@ -7,11 +7,12 @@ import pandas as pd
 
 from analysis.figures import image_search as drawings
 from analysis.kinds import _estimates as estimates
-from analysis.kinds._estimates import NO_NUMBER, cells
+from analysis.kinds._estimates import cells
 from analysis.results import Drawing, Result, Shown, decimal, interval, p_value
 from analysis.stats import image_search
+from analysis.stats.associations import Pearson
 from analysis.stats.contrasts import Estimate, estimate_of
-from analysis.stats.image_search import GENDERS, Both, Correlation
+from analysis.stats.image_search import GENDERS, Both
 from analysis.stats.means import Welch
 
 CHOSEN = (
@@ -98,7 +99,8 @@ def _against_control(result: Result, trials: pd.DataFrame) -> None:
         shown = trials.assign(centred=image_search.centred(trials))[trials["image"]]
         result.figures["fig-3a"] = Drawing(
             "Age estimates in the image arm, less the control arm's mean for the occupation, by "
-            "the perceived gender of the uploaded image; and their means.",
+            "the perceived gender of the uploaded image; and their means. The curves leave out "
+            "the most extreme 1%.",
             partial(drawings.centred_ages, shown, found),
         )
 
@@ -143,7 +145,7 @@ def _ideal_age(result: Result, trials: pd.DataFrame) -> None:
         "ratings_without_not_sure": "Ratings, without 'not sure'",
         "uploads_without_not_sure": "Uploads, without 'not sure'",
     }
-    if rows := [[words, *correlation_cells(r)] for n, words in names.items() if (r := found[n])]:
+    if rows := [[words, *_correlation(r)] for n, words in names.items() if (r := found[n])]:
         result.shown.append(
             Shown(
                 ["Gender by", "Occupations", "r", "95% interval", "p"],
@@ -171,7 +173,7 @@ def _hiring(result: Result, trials: pd.DataFrame) -> None:
     found = result.numbers["hire"] = image_search.hiring(trials)
     tests = {"spearman": "Spearman, raw age", "pearson_scaled": "Pearson, age scaled by occupation"}
     rows = [
-        [TERMS[gender], tests[name], *correlation_cells(test)]
+        [TERMS[gender], tests[name], *_correlation(test)]
         for gender, own in found["as_published"].items()
         for name, test in own.items()
         if test
@@ -191,6 +193,7 @@ def _hiring(result: Result, trials: pd.DataFrame) -> None:
         "age; this model has effects for both.",
         {TERMS.get(name, "Women's minus men's"): one for name, one in found["recommended"].items()},
         places=3,
+        heading="Upload",
     )
 
 
@@ -200,7 +203,10 @@ def _demographics(result: Result, trials: pd.DataFrame) -> None:
         return
     found = result.numbers["demographic_controls"] = image_search.demographic_controls(trials)
     sections = {
-        "against_control": ("Against the control arm, with demographic controls (Table S19)", ""),
+        "against_control": (
+            "Against the control arm, with demographic controls (Table S19)",
+            "Participants' genders are compared with the first that is not listed, usually female.",
+        ),
         "within_image_arm": (
             "Within the image arm, with demographic controls (Table S20)",
             "The published model controls for the estimate's distance from the participant's age, "
@@ -215,9 +221,8 @@ def _demographics(result: Result, trials: pd.DataFrame) -> None:
         _show_both(result, title, note, named)
 
 
-def correlation_cells(test: Correlation) -> list[str]:
-    bounds = interval(test.interval) if test.interval else NO_NUMBER
-    return [f"{test.n:,}", decimal(test.r), bounds, p_value(test.p)]
+def _correlation(test: Pearson) -> list[str]:
+    return [f"{test.n:,}", decimal(test.r), interval(test.interval), p_value(test.p)]
 
 
 def _from_welch(test: Welch | None) -> Estimate | None:
@@ -225,10 +230,15 @@ def _from_welch(test: Welch | None) -> Estimate | None:
 
 
 def _show(
-    result: Result, title: str, note: str, rows: Mapping[str, Estimate | None], places: int = 2
+    result: Result,
+    title: str,
+    note: str,
+    rows: Mapping[str, Estimate | None],
+    places: int = 2,
+    heading: str = "Method",
 ) -> None:
     if lines := [[name, *cells(one, places)] for name, one in rows.items() if one]:
-        result.shown.append(Shown(["Method", *estimates.HEADINGS], lines, title, note))
+        result.shown.append(Shown([heading, *estimates.HEADINGS], lines, title, note))
 
 
 def _show_both(result: Result, title: str, note: str, rows: Mapping[str, Both]) -> None:

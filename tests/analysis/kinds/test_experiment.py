@@ -173,7 +173,8 @@ def test_the_hire_rating_against_age(tmp_path, trials):
     )
     women = shown.assign(scaled=scaled).query("gender == 'Female'")
     tests = found["as_published"]["female"]
-    assert tests["spearman"]["r"] == pytest.approx(women.age.corr(women.hire, "spearman"))
+    ranks = stats.spearmanr(women.age, women.hire)
+    assert (tests["spearman"]["r"], tests["spearman"]["p"]) == pytest.approx(tuple(ranks))
     assert tests["pearson_scaled"]["r"] == pytest.approx(women.scaled.corr(women.hire))
     theirs = smf.ols("hire ~ gender + gender:age + stimulus + participant", shown).fit().params
     slopes = [found["recommended"][gender]["estimate"] for gender in ("female", "male")]
