@@ -28,10 +28,13 @@ def statuses(data: Data) -> pd.Series | None:
     """Each row's status, if the table has a column of ours that says which rows count."""
     if not (column := data.column("status")):
         return None
-    found = data.frame[column].map({cell: key(cell) for cell in data.frame[column].unique()})
+    cells = data.frame[column]
+    found = cells.map({cell: _level_key(cell) for cell in cells.unique()})
     words = set(found.unique())
-    is_ours = words & (COUNTING - {"finished"}) or words <= COUNTING | NOT_COUNTING
-    return found if is_ours else None
+    if words & COUNTING or words <= NOT_COUNTING:
+        return found
+    data.notes.append(f"The column {column} is not one of ours, so it left no row out.")
+    return None
 
 
 def keep_counted(data: Data) -> None:

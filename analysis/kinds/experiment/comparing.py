@@ -73,7 +73,8 @@ def finding(one: Comparison, outcome: str, unit: str = "") -> str:
 
 
 def add_to(result: Result, found: list[Comparison], experiment: Experiment) -> None:
-    finished = pd.concat(one.counted.who for one in experiment.tables).groupby("arm")["person"]
+    answered = next(table for table in experiment.tables if len(table.who))
+    finished = answered.counted.who.groupby("arm")["person"]
     result.numbers["control"] = experiment.arms[0]
     result.numbers["participants"] = {
         arm: {

@@ -60,7 +60,8 @@ def from_study(study: Study, settings: ExperimentSettings) -> Data:
         kept = [name for name, column in described if column.sensitive != "free_text"]
         return tables.from_study(study, table, KIND.roles, kept)
 
-    people, trials = without_free_text("participants"), without_free_text("trials")
+    # Trials first, so that whoever joins in between is not in them without being among the people.
+    trials, people = without_free_text("trials"), without_free_text("participants")
     trials.simulated |= people.simulated
     trials.offered += [name for name in people.offered if name not in trials.offered]
     return StoredExperiment(**vars(trials), participants=people)
@@ -108,6 +109,7 @@ def _unify(data: Data) -> None:
 
 
 def _people(data: Data, table: Data) -> Answers:
+    table.notes = data.notes
     table.chosen = {role: name for role, name in data.chosen.items() if name in table.frame}
     table.frame = table.frame[table.frame[table.require("arm")] != ""]
     who = _who(table, _ids(table, table.require("participant")), _arms(table))
@@ -123,23 +125,27 @@ def _trials(data: Data, people: Answers | None) -> Answers:
         persons = pd.Series(np.arange(len(data.frame)).astype(str), data.frame.index)
         data.notes.append("No column names the participant, so each row is taken for one person.")
     if people:
-        arms = persons.map(dict(zip(people.who["person"], people.who["arm"], strict=True)))
-        if arms.isna().any():
-            raise UserError(
-                f"{data.where(arms.isna())}: {people.data.source} has no arm for this participant."
-            )
-        if (
-            data.column("arm")
-            and (other := _arms(data).map(columns.key) != arms.map(columns.key)).any()
-        ):
-            raise UserError(f"{data.where(other)}: {people.data.source} gives another arm.")
-        return Answers(data, _who(data, persons, arms))
+        return Answers(data, _as_listed(data, persons, people))
     if (column := data.column("arm")) and (status := columns.statuses(data)) is not None:
         never = (data.frame[column] == "") & ~status.isin(columns.COUNTING)
         data.drop(never, "never randomised")
         persons = persons[~never.to_numpy()]
     arms = _arms(data)
     return Answers(data, _who(data, _in_one_arm(data, persons, arms), arms))
+
+
+def _as_listed(data: Data, persons: pd.Series, people: Answers) -> pd.DataFrame:
+    """The table of participants gives each trial its arm, and may say that it does not count."""
+    listed, source = people.who.set_index("person"), people.data.source
+    arms, standing = persons.map(listed["arm"]), persons.map(listed["status"])
+    if arms.isna().any():
+        raise UserError(f"{data.where(arms.isna())}: {source} has no arm for this participant.")
+    own = _arms(data) if data.column("arm") else arms
+    if (other := own.map(columns.key) != arms.map(columns.key)).any():
+        raise UserError(f"{data.where(other)}: {source} gives another arm.")
+    who = _who(data, persons, arms)
+    status = who["status"].where(~who["counted"] | standing.isin(columns.COUNTING), standing)
+    return who.assign(status=status, counted=status.isin(columns.COUNTING))
 
 
 def _ids(data: Data, column: str) -> pd.Series:

@@ -16,8 +16,8 @@ from analysis.stats.image_search import GENDERS, Both
 from analysis.stats.means import Welch
 
 CHOSEN = (
-    "Only the arm was randomised. Participants chose which image to upload, so every comparison "
-    "of women's with men's images is an association, not an effect."
+    "Only the arm was randomised. Participants chose their images and gave the gender that they "
+    "perceived, so every comparison of women's with men's images is an association, not an effect."
 )
 CLUSTERS = (
     "The published errors take each answer for new evidence; the recommended ones are clustered "
@@ -53,12 +53,12 @@ def finding(result: Result) -> str | None:
     if not raw:
         return None
     found = gap or estimate_of(raw.gap, raw.se, raw.df)
-    size = estimate_of(abs(found.estimate), found.se, found.df)
+    women_minus_men = estimate_of(-found.estimate, found.se, found.df)
     doubt = "" if found.p < 0.05 else ", which may be chance"
     published = f"{_years(raw.gap)} as published" if gap else "raw, for want of data to adjust it"
     return (
         f"people put an occupation's age {_years(found.estimate)} when they had chosen a woman's "
-        f"image rather than a man's{doubt} ({estimates.evidence(size)}; {published})"
+        f"image rather than a man's{doubt} ({estimates.evidence(women_minus_men)}; {published})"
     )
 
 

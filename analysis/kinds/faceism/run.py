@@ -29,7 +29,10 @@ STAND_IN = (
     "This is not the face-ism index: the face's height is divided by the image's, not the "
     "person's, so empty space around a person counts as body."
 )
-FROM_QUERY = "Gender is the one that the query names, whoever is in the image."
+GENDER_IS = {
+    "face": "Gender is the one that was perceived in the face.",
+    "query": "Gender is the one that the query names, whoever is in the image.",
+}
 NO_ESTIMATE = f"{estimates.NO_NUMBER} marks a search with too few images of women or of men."
 
 
@@ -70,7 +73,7 @@ def run(data: Data, settings: FaceismSettings) -> Result:
         result.shown += _shown(name.replace("_", " ").capitalize(), method, found, model.sigma)
     result.notes = [STAND_IN] * (settings.measure == "image")
     result.notes += [DIFFERENCE, *wording.repeats(found)]
-    result.notes += [FROM_QUERY] * (found.gender_from == "query")
+    result.notes += [GENDER_IS[found.gender_from]]
     result.notes += [NO_ESTIMATE] * any(one.found is None for one in methods["recommended"].gender)
     groups = everything.rows.groupby(faceism.CELL, observed=True)["index"]
     result.tables = {

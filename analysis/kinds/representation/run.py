@@ -104,7 +104,7 @@ def run(data: Data, settings: SearchSettings) -> Result:
 def _summary(women: int, men: int, table: pd.DataFrame, gender_from: str) -> str:
     """By exact tests, which every search has, however one-sided or many they are."""
     share, faces = percent(women / (women + men)), count(women + men, "face")
-    opening = f"Women are {share} of the {faces}"
+    opening = f"Perceived women are {share} of the {faces}"
     if gender_from == "query":
         opening = f"Searches for women gave {share} of the {faces}"
     tests = list(zip(table["distinct_share"] - 0.5, table["p_holm"], strict=True))

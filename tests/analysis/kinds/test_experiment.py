@@ -222,6 +222,22 @@ def test_each_arms_file_may_have_its_own_names_and_ids(tmp_path, trials):
         assert numbers_of(at(found, path)) == pytest.approx(numbers_of(at(expected, path)))
 
 
+def test_a_table_of_participants_gives_the_attrition_whatever_it_calls_the_lost(tmp_path, trials):
+    people = trials[["participant", "arm"]].drop_duplicates().assign(status="Finished")
+    lost = pd.DataFrame({"participant": ["x", "y"], "arm": ["image", ""], "status": "timed out"})
+    path = saved(tmp_path, pd.concat([people, lost]), "people.csv")
+    numbers = analysed("experiment", saved(tmp_path, trials), participants=path).as_json()
+    assert numbers["participants"]["image"] == {"randomised": 21, "finished": 20}
+
+
+def test_an_exclusion_in_the_table_of_participants_reaches_their_trials(tmp_path, trials):
+    people = trials[["participant", "arm"]].drop_duplicates().assign(status="finished")
+    people.loc[people.participant == "p1", "status"] = "excluded"
+    path = saved(tmp_path, people, "people.csv")
+    numbers = analysed("experiment", saved(tmp_path, trials), participants=path).as_json()
+    assert (numbers["arms"][0]["n"], numbers["dropped"]["status excluded"]) == (19, 8)
+
+
 def test_any_design_with_three_arms_and_a_choice(tmp_path):
     chance = np.random.default_rng(6)
     people = pd.DataFrame(

@@ -65,8 +65,8 @@ def test_doubled_rows_square_the_ratio_and_double_the_chi_square(ulloa):
     assert "squares the ratio" in ulloa.as_text()
     assert "repeated images cannot be clustered" in ulloa.as_text()
     assert ulloa.result.summary == (
-        "Women are 32.3% of the 6,045 faces; of the 8 searches tested, they are clearly under "
-        "half in 5 and clearly over in 1."
+        "Perceived women are 32.3% of the 6,045 faces; of the 8 searches tested, they are clearly "
+        "under half in 5 and clearly over in 1."
     )
     assert drawn(ulloa) == ["representation"]
 
@@ -251,7 +251,7 @@ def test_labels_are_voted_on_and_group_pictures_left_out(tmp_path):
         ("query,gender\na,unknown\nb,\n", "No face of a woman or of a man"),
         ("query,women,men\na,0,0\n", "No face of a woman or of a man"),
         ("query,gender\na,male\nb,female\n", "none of the 2 searches tested"),
-        ("gender\nmale\nfemale\n", "Women are 50.0% of the 2 faces, which is not clearly far"),
+        ("gender\nmale\nfemale\n", "50.0% of the 2 faces, which is not clearly far"),
     ],
 )
 def test_too_little_gives_a_sentence(tmp_path, table, sentence):
