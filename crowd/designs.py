@@ -95,6 +95,10 @@ class Design(ABC):
         """For the command line. It may cost more than `progress`."""
         return self.progress(study).lines()
 
+    def statuses(self, people: Iterable["Person"]) -> dict[int, str]:
+        """By person id. A design may know more about those who have started."""
+        return {person.pk: person.status for person in people}
+
     def person_columns(self, study: "Study") -> list[str]:
         """Those of `person_values` that follow the shared columns."""
         return []

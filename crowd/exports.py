@@ -19,7 +19,10 @@ SHARED_COLUMNS = {
     "simulated": Column("Whether a program made up the answers.", "boolean"),
 }
 PEOPLE_COLUMNS = {
-    "status": Column("finished, started, failed_check, excluded, withdrawn or no_work."),
+    "status": Column(
+        "finished, started, failed_check, excluded, withdrawn or no_work. In an experiment, "
+        "started is still at work, dropped_out fell silent, and not_started was never randomised."
+    ),
     "attention": Column("The attention checks: pending, passed or failed."),
     "consented_at": Column("When they consented.", "datetime"),
     "finished_at": Column("When they got their code.", "datetime"),
@@ -87,7 +90,7 @@ def demographic_columns(study: Study) -> dict[str, ChoiceQuestion]:
 def _people(study: Study, recruiter_ids: bool) -> Table:
     design = study.design
     demographics, own_columns = demographic_columns(study), design.person_columns(study)
-    fields = ["status", "attention", "simulated", "consented_at", "finished_at", "completion_code"]
+    fields = ["attention", "simulated", "consented_at", "finished_at", "completion_code"]
     if recruiter_ids:
         fields.append("recruiter_id")
 
@@ -96,11 +99,13 @@ def _people(study: Study, recruiter_ids: bool) -> Table:
         stream = everyone.prefetch_related("exclusion_events").iterator(PEOPLE_A_CHUNK)
         while people := list(islice(stream, PEOPLE_A_CHUNK)):
             work, values = design.work_done(people), design.person_values(people)
+            statuses = design.statuses(people)
             for person in people:
                 own = values.get(person.pk, {})
                 yield [
                     person.pseudonym,
                     *map(own.get, design.group_columns),
+                    statuses[person.pk],
                     *(getattr(person, field) for field in fields),
                     work.get(person.pk, 0),
                     _exclusion_reason(person),
@@ -108,7 +113,7 @@ def _people(study: Study, recruiter_ids: bool) -> Table:
                     *((person.demographics or {}).get(one.key) for one in demographics.values()),
                 ]
 
-    first = [design.person_noun, *design.group_columns, *fields, design.work_noun]
+    first = [design.person_noun, *design.group_columns, "status", *fields, design.work_noun]
     return Table([*first, "exclusion_reason", *own_columns, *demographics], rows())
 
 

@@ -142,10 +142,6 @@ class Person(models.Model):
             return "started"
         return "declined" if self.declined_at else "arrived"
 
-    @property
-    def status_words(self) -> str:
-        return self.status.replace("_", " ")
-
 
 class CheckAnswer(models.Model):
     person = models.ForeignKey(Person, models.CASCADE, related_name="check_answers")

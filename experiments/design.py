@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from crowd.designs import Column, Design, Step
 from crowd.models import Person, Study
 from experiments import admission, answering, balance, exports, methods
-from experiments.flow import Flow
+from experiments.flow import Flow, statuses_of
 from experiments.models import Participant
 from experiments.protocol import NO_TRIAL, ExperimentDocument, protocol_of
 from experiments.records import records_of
@@ -93,6 +93,9 @@ class Experiments(Design):
         flow = Flow(study)
         compared = len(flow.arms) > 1 and flow.randomised
         return flow.lines() + ([balance.attrition_finding(flow.arms)] if compared else [])
+
+    def statuses(self, people: Iterable[Person]) -> dict[int, str]:
+        return statuses_of(list(people))
 
     def person_columns(self, study: Study) -> list[str]:
         return list(exports.answer_columns(protocol_of(study), of_trials=False))

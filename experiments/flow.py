@@ -63,6 +63,17 @@ def with_outcomes(study: Study) -> QuerySet[Any]:
     return Participant.objects.filter(experiment=study.pk).annotate(outcome=outcome)
 
 
+def statuses_of(people: list[Person]) -> dict[int, str]:
+    """Whoever has consented and has no outcome yet is where the flow diagram puts them."""
+    statuses = {person.pk: person.status for person in people}
+    if started := [pk for pk, status in statuses.items() if status == "started"]:
+        randomised = with_outcomes(people[0].study).filter(pk__in=started)
+        statuses |= dict.fromkeys(started, "not_started")
+        for pk, outcome in randomised.values_list("pk", "outcome"):
+            statuses[pk] = "dropped_out" if outcome == "left" else "started"
+    return statuses
+
+
 class Flow(StudyProgress):
     def __init__(self, study: Study) -> None:
         self.protocol = protocol_of(study)

@@ -98,13 +98,14 @@ def people_list(request: HttpRequest, name: str) -> HttpResponse:
     page = page_of(request, people.prefetch_related("exclusion_events"), PEOPLE_A_PAGE)
     work = study.design.work_done(page)
     values = study.design.person_values(page)
+    statuses = {pk: one.replace("_", " ") for pk, one in study.design.statuses(page).items()}
     groups = {
         pk: [own[column] for column in study.design.group_columns] for pk, own in values.items()
     }
     context = {
         "study": study,
         "page": page,
-        "rows": [(person, groups.get(person.pk), work.get(person.pk, 0)) for person in page],
+        "rows": [(one, groups.get(one.pk), statuses[one.pk], work.get(one.pk, 0)) for one in page],
         "search": search,
         "tab": "people",
     }

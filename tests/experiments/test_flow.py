@@ -4,6 +4,7 @@ from collections import Counter
 import pytest
 from statsmodels.stats.contingency_tables import Table
 
+from analysis.kinds import _columns
 from crowd import exclusions, people, withdrawal
 from experiments import balance
 from experiments.flow import Flow
@@ -92,3 +93,17 @@ def test_what_happens_before_randomisation_outdates_kept_results():
     seen.append(Flow(study).changes)
     exclusions.exclude(person, by="researcher", reason="a test")
     assert seen[0] < seen[1] < seen[2] < Flow(study).changes
+
+
+def test_a_participants_status_tells_the_working_from_those_who_left(researcher):
+    study = make_experiment(experiment={"stimuli_per_person": 2})
+    people.consent(people.arrive(study))
+    Volunteer(study).answer()
+    fall_silent(silent := Volunteer(study).answer())
+    statuses = [row["status"] for row in rows(study, "participants")]
+    assert statuses == ["not_started", "started", "dropped_out"]
+    # An analysis ignores a status column that holds words which it does not know.
+    assert set(statuses) <= _columns.NOT_COUNTING
+    assert "<td>dropped out</td>" in researcher.get(f"/studies/{study.name}/people/").text
+    silent.answer()
+    assert rows(study, "participants")[2]["status"] == "started"

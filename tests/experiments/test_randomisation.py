@@ -113,7 +113,7 @@ def test_the_study_stops_at_its_target_and_a_drop_outs_place_comes_back():
     third.work()
     assert Volunteer(study).first_step == Step.NO_WORK
     statuses = [(bool(row["arm"]), row["status"]) for row in rows(study, "participants")]
-    assert statuses[:3] == [(True, "finished"), (True, "started"), (True, "finished")]
+    assert statuses[:3] == [(True, "finished"), (True, "dropped_out"), (True, "finished")]
 
     second.work()  # Their work is not thrown away because they were slow.
     assert study.design.progress(study).finished == 3

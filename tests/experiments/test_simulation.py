@@ -19,4 +19,5 @@ def test_simulated_people_fail_a_check_among_the_questions(installation):
     printed = installation.run("simulate", "pilot", "--people", 9, "--fail-rate", 0.34)
     assert "5 finished, 3 failed the check, 1 walked away" in printed
     statuses = Counter(row["status"] for row in installation.export("pilot", "participants"))
-    assert statuses == {"finished": 5, "failed_check": 3, "started": 1}
+    left = statuses.pop("started", 0) + statuses.pop("dropped_out", 0)  # By how long it all took.
+    assert (statuses, left) == ({"finished": 5, "failed_check": 3}, 1)
