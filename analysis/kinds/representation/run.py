@@ -94,7 +94,7 @@ def run(data: Data, settings: SearchSettings) -> Result:
         "bootstrap": points,
     }
     result.figures["representation"] = Drawing(
-        "The share of women and of men among each search's faces, with 95% intervals from "
+        "Each search's faces by perceived gender, as shares, with 95% intervals from "
         f"resampling {'distinct images' if found.distinct_images else 'faces'}.",
         partial(drawings.by_query, points, "Share of faces", shares=True),
     )
