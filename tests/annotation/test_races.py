@@ -45,6 +45,10 @@ def test_32_coders_race_down_to_the_last_face():
     assert_rules_hold(study)
     assert Revision.objects.count() == sum(coder.desk.answered for coder in coders)
     assert sorted(coder.person.number for coder in coders) == list(range(1, 33))
+    # A coder who was left waiting is handed a face that reopened, at their next request.
+    for coder in coders:
+        coder.reload()
+        coder.work()
     while study.design.vacancy(study) == Step.WORK:
         Coder(study).work()
     assert face_states(study) == ["resolved"] * 40
