@@ -75,8 +75,22 @@ def number(cell: str, decimal_mark: str = "") -> float:
 
 def number_reader(cells: Iterable[str]) -> Callable[[str], float]:
     """`number` for a column, whose other cells may show which decimal mark it uses."""
-    shown = {mark for cell in cells if len(found := _readings(cell)) == 1 for mark in found}
+    distinct = list(cells)
+    shown = {mark for cell in distinct if len(found := _readings(cell)) == 1 for mark in found}
+    whole = (float(cell) for cell in distinct if cell.isdecimal())
+    if not shown and 100 < max(whole, default=0) < 1000:
+        return _beside_hundreds
     return partial(number, decimal_mark=shown.pop() if len(shown) == 1 else "")
+
+
+def _beside_hundreds(cell: str) -> float:
+    """Among 450 and 812, 1.299 may well be in thousands."""
+    if "." in cell and len(set(_readings(cell).values())) == 2:
+        raise ValueError(
+            f"'{cell}' could be {cell.replace('.', '')}, since the column's other numbers are in "
+            f"the hundreds. Leave out the point, or write {cell}0"
+        )
+    return number(cell)
 
 
 def _readings(cell: str) -> dict[str, float]:

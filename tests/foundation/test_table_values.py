@@ -56,6 +56,14 @@ def test_a_column_shows_its_decimal_mark(cells, numbers):
     assert list(map(values.number_reader(cells), cells)) == numbers
 
 
+def test_a_point_among_whole_hundreds_is_not_guessed():
+    read = values.number_reader(["450", "1.299", "812"])
+
+    assert read("450") == 450
+    with pytest.raises(ValueError, match="could be 1299"):
+        read("1.299")
+
+
 def test_missing_values():
     assert all(map(values.is_missing, ["", "NA", "#N/A", "NaN", "."]))
     assert not any(map(values.is_missing, ["0", "None", "no"]))
