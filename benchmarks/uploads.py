@@ -20,6 +20,7 @@ from PIL import Image
 from benchmarks.support import Server, machine, scratch_home, serving
 
 PEOPLE = 8
+SEARCH_SECONDS = 2
 CASES = [
     ("JPEG", (1600, 1200), 1_000_000),
     ("JPEG", (2560, 1700), 1_000_000),
@@ -64,6 +65,7 @@ def start_people() -> list[str]:
 
 def upload(client: httpx.Client, content: bytes, times: int, path: str) -> list[float]:
     client.get(path).raise_for_status()
+    time.sleep(SEARCH_SECONDS)
     form, waits = {"position": "0", "question": "image"}, []
     for _ in range(times):
         began = time.perf_counter()

@@ -3,7 +3,9 @@
 import base64
 import binascii
 import re
+import threading
 from dataclasses import dataclass
+from functools import cache
 from typing import IO, TYPE_CHECKING
 from urllib.parse import unquote_to_bytes
 
@@ -87,6 +89,18 @@ def clean(file: IO[bytes], limit_mb: int) -> Cleaned:
         return Cleaned(jpeg, mark, decoded.format, decoded.width, decoded.height)
 
     return imaging.on_a_decoding_thread(work)
+
+
+@cache
+def warm_up() -> None:
+    """Load the libraries while the first participant searches, so that their upload need not."""
+
+    def load() -> None:
+        from foundation import imaging
+
+        fingerprint(imaging.Image.new("L", (HASH_SIDE, HASH_SIDE)))
+
+    threading.Thread(target=load).start()
 
 
 def fingerprint(pixels: "Image") -> str:

@@ -14,7 +14,7 @@ from crowd.views.workers import page, worker_view
 from experiments import answering
 from experiments.answering import FIELD_PREFIX, Passed, Place, Unanswered
 from experiments.models import Upload
-from experiments.uploads import keeping
+from experiments.uploads import cleaning, keeping
 from experiments.uploads.cleaning import NotUsable
 from experiments.views import steps
 from foundation import storage
@@ -124,6 +124,8 @@ def _step_page(
     request: HttpRequest, person: Person, place: Place, filled: steps.Filled
 ) -> HttpResponse:
     participant, stop = place.participant, place.stop
+    if stop.step.image_keys:
+        cleaning.warm_up()
     if keys := [*stop.step.image_keys, *filter(None, [stop.step.show])]:
         uploads = participant.uploads.filter(question__in=keys, trial__in={0, stop.trial})
         filled.images = {one.question: _shown(person, one) for one in uploads}
