@@ -83,6 +83,7 @@ class Server:
             connection_limit=CONNECTIONS,
             asyncore_use_poll=True,
             channel_timeout=30,
+            recv_bytes=2**18,  # The default of 8 kB costs an upload a hundred turns of the loop.
             max_request_body_size=self.max_request_bytes,
             ident="Facetally",
         )

@@ -1,6 +1,7 @@
 """The one image decoder: any supported file in, upright 8-bit sRGB out."""
 
 import io
+import tempfile
 import threading
 import warnings
 from collections.abc import Callable, Iterator
@@ -97,11 +98,12 @@ def on_a_decoding_thread(work: Callable[[], T]) -> T:
 
 def to_jpeg(image: Image.Image, quality: int = 90) -> bytes:
     """Pixels alone: no location, comment or other metadata."""
-    bare = image.copy()
-    bare.info = {}
-    buffer = io.BytesIO()
-    bare.save(buffer, "JPEG", quality=quality)
-    return buffer.getvalue()
+    # Pillow lets other threads run only while it encodes to a real file.
+    with tempfile.TemporaryFile() as file:
+        # Of the metadata, Pillow carries over only the comment unasked.
+        image.save(file, "JPEG", quality=quality, comment=b"")
+        file.seek(0)
+        return file.read()
 
 
 def _too_many(max_pixels: int) -> OversizedImage:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 LONGEST_SIDE = 1600
 SHORTEST_SIDE = 32
-QUALITY = 88
+QUALITY = 85
 HASH_SIDE = 16
 SAME_PICTURE_BITS = 40
 """Of 256. See docs/experiments.md for how far copies and different photographs lie apart."""
