@@ -33,7 +33,7 @@ def coded(
 
 
 def numbers(data: Data, column: str) -> tuple[np.ndarray, list[float]]:
-    return coded(data, column, values.number_reader(data.frame[column].unique()))
+    return coded(data, column, data.number_reader(column))
 
 
 def are_numbers(data: Data, column: str) -> bool:

@@ -31,6 +31,7 @@ class Data:
     scale_words: dict[str, list[str]] = field(default_factory=dict)
     """The words that people saw for those categories."""
     columns_by_file: dict[str, list[str]] = field(default_factory=dict)
+    semicolons: bool = False
     pilot: bool = False
     simulated: bool = False
     dropped: Counter[str] = field(default_factory=Counter)
@@ -99,8 +100,11 @@ class Data:
         return cells.map(meaning)
 
     def numbers(self, column: str) -> pd.Series:
-        read = values.number_reader(self.frame[column].unique())
-        return self.parsed(column, read).astype(float)
+        return self.parsed(column, self.number_reader(column)).astype(float)
+
+    def number_reader(self, column: str) -> Callable[[str], float]:
+        every = (cell for name in self.frame.columns for cell in self.frame[name].unique())
+        return values.number_reader(self.frame[column].unique(), every if self.semicolons else None)
 
     def where(self, rows: pd.Series) -> str:
         file, number = rows.index[int(rows.to_numpy().argmax())]
@@ -184,7 +188,7 @@ def from_files(
             notes.append(f"Read as a note or a total, not as data: {sheet.name}, row {numbers}.")
     together = pd.concat(frames.values())
     data = Data(", ".join(frames), together.fillna("") if mixed else together, roles, chosen)
-    data.notes = notes
+    data.notes, data.semicolons = notes, any(sheet.semicolons for sheet in sheets)
     data.columns_by_file = {file: list(frame.columns) for file, frame in frames.items()}
     data.pilot, data.simulated = _any_true(data, "pilot"), _any_true(data, "simulated")
     return data

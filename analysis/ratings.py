@@ -133,7 +133,7 @@ def age(data: Data, settings: LabelSettings = PLAIN) -> Ratings | None:
 
 def ages(data: Data, column: str) -> tuple[np.ndarray, list[float]]:
     """Numbers, with a bin that is written out as its number."""
-    read = values.number_reader(data.frame[column].unique())
+    read = data.number_reader(column)
 
     def parse(cell: str) -> float:
         return read(cell) if values.looks_like_number(cell) else float(roles.age(cell))

@@ -16,6 +16,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from foundation import text
 from foundation.errors import UserError
@@ -41,6 +42,14 @@ class Sheet:
     rows: list[Row]
     notes: list[int]
     """The rows that were taken for units, notes or totals."""
+    semicolons: bool = False
+    """Spreadsheets save so where a comma is the decimal mark, and a point groups thousands."""
+
+
+class _Read(NamedTuple):
+    rows: list[Row]
+    header_first: bool = False
+    semicolons: bool = False
 
 
 def column_key(name: str) -> str:
@@ -50,26 +59,28 @@ def column_key(name: str) -> str:
 
 def read_table(path: Path, expected: Collection[str] = ()) -> Sheet:
     """`expected` holds column names that are likely, which help to find the header."""
-    rows, header_first = _read(path, expected)
-    return _whole_table(rows, path.name) if header_first else find_table(rows, path.name, expected)
+    rows, header_first, semicolons = _read(path, expected)
+    if header_first:
+        return _whole_table(rows, path.name)
+    return replace(find_table(rows, path.name, expected), semicolons=semicolons)
 
 
 def read_rows(path: Path, expected: Collection[str] = ()) -> list[Row]:
     """Every row that holds something, for a caller that mends the header before `find_table`."""
-    return _read(path, expected)[0]
+    return _read(path, expected).rows
 
 
-def _read(path: Path, expected: Collection[str]) -> tuple[list[Row], bool]:
-    """The rows, and whether the format states that the first is the header."""
+def _read(path: Path, expected: Collection[str]) -> _Read:
     keys = set(map(column_key, expected))
     content = _unzipped(text.read_bytes(path), path.name)
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise UserError(f"{path.name} is an old or locked Excel file. Save it as xlsx or CSV.")
     if read_records := records.reader_for(content, path.name):
-        return _cleaned(read_records(content, path.name)), True
+        return _Read(_cleaned(read_records(content, path.name)), header_first=True)
     if content.startswith(b"PK\x03\x04"):
-        return _cleaned(_workbook_rows(content, path.name, keys)), False
-    return _cleaned(_text_rows(text.decode(content, path.name), path.name, keys)), False
+        return _Read(_cleaned(_workbook_rows(content, path.name, keys)))
+    lines, delimiter = _delimited(text.decode(content, path.name), keys)
+    return _Read(_cleaned(_text_rows(lines, delimiter, path.name)), semicolons=delimiter == ";")
 
 
 def _cleaned(raw: Iterable[Row]) -> list[Row]:
@@ -103,13 +114,16 @@ def _clean(cell: str) -> str:
     return guarded[1] if (guarded := EXCEL_TEXT.fullmatch(cell)) else cell
 
 
-def _text_rows(content: str, name: str, keys: set[str]) -> Iterator[Row]:
+def _delimited(content: str, keys: set[str]) -> tuple[str, str]:
+    """The text without what wraps the table, and its delimiter."""
     if content.lstrip().startswith("```"):  # Pasted from a chat or a README.
         content = re.sub(r"(?m)^```.*", "", content)
     if declared := re.match(r'"?sep=(.)"?\n', content):
-        delimiter, content = declared[1], "\n" + content[declared.end() :]
-    else:
-        delimiter = max(DELIMITERS, key=lambda candidate: _fit(content, candidate, keys))
+        return "\n" + content[declared.end() :], declared[1]
+    return content, max(DELIMITERS, key=lambda candidate: _fit(content, candidate, keys))
+
+
+def _text_rows(content: str, delimiter: str, name: str) -> Iterator[Row]:
     # StringIO would hold four bytes a character.
     source = (line[0] for line in re.finditer(r"[^\n]*\n|[^\n]+", content))
     reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True)

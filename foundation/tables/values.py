@@ -73,22 +73,39 @@ def number(cell: str, decimal_mark: str = "") -> float:
     return next(iter(readings.values()))
 
 
-def number_reader(cells: Iterable[str]) -> Callable[[str], float]:
-    """`number` for a column, whose other cells may show which decimal mark it uses."""
+def number_reader(
+    cells: Iterable[str], semicolon_file: Iterable[str] | None = None
+) -> Callable[[str], float]:
+    """`number` for a column, whose other cells may show which decimal mark it uses.
+
+    If it is in a file with semicolons, the cells of the whole file may show that too.
+    """
     distinct = list(cells)
-    shown = {mark for cell in distinct if len(found := _readings(cell)) == 1 for mark in found}
-    whole = (float(cell) for cell in distinct if cell.isdecimal())
-    if not shown and 100 < max(whole, default=0) < 1000:
-        return _beside_hundreds
+    shown, doubt = _marks_shown(distinct), ""
+    if not shown and any(map(_is_ambiguous, distinct)):
+        if 100 < max((float(cell) for cell in distinct if cell.isdecimal()), default=0) < 1000:
+            doubt = "the column's other numbers are in the hundreds"
+        if semicolon_file is not None:
+            shown = _marks_shown(semicolon_file)
+            doubt = doubt if shown == {"."} else "the file has semicolons"
+    if doubt and shown != {","}:
+        return partial(_unless_in_thousands, doubt=doubt)
     return partial(number, decimal_mark=shown.pop() if len(shown) == 1 else "")
 
 
-def _beside_hundreds(cell: str) -> float:
-    """Among 450 and 812, 1.299 may well be in thousands."""
-    if "." in cell and len(set(_readings(cell).values())) == 2:
+def _marks_shown(cells: Iterable[str]) -> set[str]:
+    return {mark for cell in cells if len(found := _readings(cell)) == 1 for mark in found}
+
+
+def _is_ambiguous(cell: str) -> bool:
+    return len(set(_readings(cell).values())) == 2
+
+
+def _unless_in_thousands(cell: str, doubt: str) -> float:
+    if "." in cell and _is_ambiguous(cell):
         raise ValueError(
-            f"'{cell}' could be {cell.replace('.', '')}, since the column's other numbers are in "
-            f"the hundreds. Leave out the point, or write {cell}0"
+            f"'{cell}' could be {cell.replace('.', '')}, since {doubt}. Leave out the point, or "
+            f"write {cell}0"
         )
     return number(cell)
 

@@ -75,3 +75,11 @@ def test_yes_and_no():
     assert list(map(values.yes_or_no, cells)) == [True] * 3 + [False] * 3
     with pytest.raises(ValueError, match="neither yes nor no"):
         values.yes_or_no("maybe")
+
+
+@pytest.mark.parametrize(
+    ("cell", "elsewhere", "number"),
+    [("1.299", "0,5", 1299), ("1.299", "0.5", 1.299), ("1,299", "0,5", 1.299)],
+)
+def test_a_semicolon_file_shows_its_decimal_mark(cell, elsewhere, number):
+    assert values.number_reader([cell, "7"], [cell, "7", elsewhere])(cell) == number

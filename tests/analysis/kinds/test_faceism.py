@@ -200,3 +200,17 @@ def test_too_little_gives_a_sentence(tmp_path, results, change, sentence):
 def test_an_index_out_of_range_names_its_row(tmp_path):
     with pytest.raises(UserError, match="row 3, column faceism: '45' is not a face-ism index"):
         analysed("faceism", saved(tmp_path, "gender,faceism\nmale,0.4\nfemale,45\n"))
+
+
+HEIGHTS = "gender;h;person_h;score\nf;90;1.299;{}\nf;80;1.080;1\nm;70;2.048;1\nm;95;1.150;1\n"
+
+
+def test_a_semicolon_files_other_columns_show_that_a_point_groups_thousands(tmp_path):
+    found = analysed("faceism", saved(tmp_path, HEIGHTS.format("0,9"))).as_json()
+    gap = (90 / 1299 + 80 / 1080 - 70 / 2048 - 95 / 1150) / 2
+    assert found["overall_gap"]["estimate"] == pytest.approx(gap)
+
+
+def test_a_point_in_a_semicolon_file_is_not_guessed(tmp_path):
+    with pytest.raises(UserError, match=r"row 2, column person_h: '1\.299' could be 1299"):
+        analysed("faceism", saved(tmp_path, HEIGHTS.format("1")))
