@@ -1,8 +1,9 @@
 from pydantic import Field
 
-from analysis.interface import IMAGE_SEARCH, Column, Kind, Role, Settings, Source
+from analysis.interface import STATUS_SURVEY, Column, Kind, Role, Settings, Source
+from experiments.design import Experiments
 
-DESIGNS = [IMAGE_SEARCH, "job-advert", "custom"]
+DESIGNS = [preset for preset in Experiments.presets if preset != STATUS_SURVEY]
 
 
 class ExperimentSettings(Settings):

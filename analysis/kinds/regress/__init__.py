@@ -1,7 +1,7 @@
 from pydantic import Field
 
-from analysis.interface import LABELLING, STATUS_SURVEY, Column, Kind, Role, Settings
-from analysis.kinds.experiment import DESIGNS as EXPERIMENTS
+from analysis.interface import LABELLING, Column, Kind, Role, Settings
+from experiments.design import Experiments
 
 
 class RegressSettings(Settings):
@@ -54,7 +54,7 @@ KIND = Kind(
         ),
     },
     settings=RegressSettings,
-    studies={LABELLING: "labels", **dict.fromkeys([*EXPERIMENTS, STATUS_SURVEY], "trials")},
+    studies={LABELLING: "labels", **dict.fromkeys(Experiments.presets, "trials")},
     mixed_files=True,
     order=90,
 )
