@@ -180,11 +180,15 @@ def binned(answers: Ratings, edges: Sequence[float]) -> Ratings:
     return _in_bins(answers, roles.AGE_BINS if list(edges) == roles.AGE_EDGES else words)
 
 
-def refuse_impossible(data: Data, ages: Ratings, advice: str = "") -> None:
+def impossible(ages: Ratings) -> np.ndarray:
     years = ages.values
-    if not ages.in_bins and (impossible := (years < 0) | (years > OLDEST_POSSIBLE)).any():
+    return ((years < 0) | (years > OLDEST_POSSIBLE)) & (not ages.in_bins)
+
+
+def refuse_impossible(data: Data, ages: Ratings, advice: str = "") -> None:
+    if (rows := impossible(ages)).any():
         raise UserError(
-            f"{cells.where(data, impossible)}: nobody is {years[impossible][0]:g} years old. "
+            f"{cells.where(data, rows)}: nobody is {ages.values[rows][0]:g} years old. "
             f"Mend the table{advice}."
         )
 

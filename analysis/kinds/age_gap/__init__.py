@@ -13,7 +13,10 @@ ROLES = LABEL_ROLES | {
 
 
 class AgeGapSettings(LabelSettings):
-    age_range: tuple[float, float] | None = Field(default=None, description="The ages to keep.")
+    age_range: tuple[float, float] | None = Field(
+        default=None,
+        description="The ages to keep; by default all, or 1 to 100 if some are impossible.",
+    )
     by: list[Column] = Field(default=[], description="Also give the gap for each value of these.")
     controls: list[Column] = Field(
         default=[],

@@ -19,6 +19,9 @@ from foundation.tables.reading import column_key
 from foundation.wording import count
 
 YOUNG = "young"
+PUBLISHED_RANGE = (1, 100)
+MOST_IMPOSSIBLE = 0.1
+"""With a larger share of impossible ages, the column is probably not one of ages."""
 
 
 @dataclass(frozen=True)
@@ -88,10 +91,7 @@ def _doubts(data: Data, settings: AgeGapSettings, ids: np.ndarray, age: Ratings)
 def _usable(data: Data, settings: AgeGapSettings) -> tuple[Ratings, Ratings]:
     """Drop the rows without both answers, and return the answers of the rest."""
     gender, age = faces.gender_of(data, settings), _age(data, settings)
-    if settings.age_range is None:
-        advice = ", or keep a range of ages with, for example, --age-range 1 100"
-        ratings.refuse_impossible(data, age, advice)
-    low, high = settings.age_range or (-np.inf, np.inf)
+    low, high = settings.age_range or _unasked_range(data, age)
     usable, ages = np.ones(len(data.frame), dtype=bool), age.values
     for reason, rows in {
         "no gender": gender.codes < 0,
@@ -105,6 +105,22 @@ def _usable(data: Data, settings: AgeGapSettings) -> tuple[Ratings, Ratings]:
     if age.key != YOUNG:
         age = ratings.binned(age, settings.bin_edges)
     return replace(gender, codes=gender.codes[usable]), replace(age, codes=age.codes[usable])
+
+
+def _unasked_range(data: Data, age: Ratings) -> tuple[float, float]:
+    """Every age; or, where some are impossible, the range that the paper keeps of such a table."""
+    if not (impossible := ratings.impossible(age)).any():
+        return -np.inf, np.inf
+    low, high = PUBLISHED_RANGE
+    if impossible.sum() > MOST_IMPOSSIBLE * (age.codes >= 0).sum():
+        advice = f", or keep a range of ages with, for example, --age-range {low} {high}"
+        ratings.refuse_impossible(data, age, advice)
+    data.notes.append(
+        f"Only ages {low} to {high} are kept, as in the paper, because the table has "
+        f"{count(int(impossible.sum()), 'impossible age')}, such as {age.values[impossible][0]:g} "
+        f"({cells.where(data, impossible)}). Choose another range with --age-range."
+    )
+    return low, high
 
 
 def _age(data: Data, settings: AgeGapSettings) -> Ratings:

@@ -12,7 +12,7 @@ from tests.support.label_tables import numbers, report, saved, simulated_labels
 from tests.support.reference import shared
 
 FACE_SETS = {
-    "fig1e.wiki": ["faces_wiki.csv", "--age-range", "1", "100"],
+    "fig1e.wiki": ["faces_wiki.csv"],
     "fig1g.utk": ["faces_utk.csv"],
     "fig1h.adience": ["faces_adience.csv"],
 }
@@ -287,3 +287,14 @@ def test_its_figures_are_drawn(path):
     endings = ["", "-methods", "-young", "-by-category", "-by-source", "-controls"]
     assert list(axes) == [f"age-gap{ending}" for ending in endings]
     assert all(one.get_xlabel() or one.get_ylabel() for one in axes.values())
+
+
+def test_a_few_impossible_ages_bring_the_papers_range_and_say_so(tmp_path):
+    sound = "gender,age\nf,0\n" + "f,20\nf,30\nm,30\nm,50\n" * 3
+    assert numbers("age-gap", saved(tmp_path, sound))["recommended"]["n_female"] == 7
+
+    path = saved(tmp_path, f"{sound}m,-6\n")
+    found = numbers("age-gap", path)
+    assert (found["recommended"]["gap"], found["dropped"]) == (15, {"age outside the range": 2})
+    assert "1 impossible age, such as -6 (labels.csv, row 15)" in found["notes"][0]
+    assert numbers("age-gap", path, age_range=(0, 99))["dropped"] == {"age outside the range": 1}
