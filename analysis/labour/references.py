@@ -31,6 +31,7 @@ EXPECTED = [
     *ages.EXPECTED,
     *(name for names in (*PRESTIGE_NAMES.values(), *MATCH_NAMES.values()) for name in names),
 ]
+COMPARED = ("share_women", "median_age")
 TICKS = {"x", "ok", "✓", "✔"}
 
 
@@ -139,8 +140,16 @@ class References:
         return dict(zip(rows["key"], rows["group"], strict=True))
 
     def titles(self) -> list[str]:
-        rows = (table.frame.query("level != 'total'") for table in self.occupations)
-        return [title for frame in rows for title in frame["occupation"].unique()]
+        """Those of each measure's latest year. A title that was given up has no figure there."""
+        if not self.occupations:
+            return []
+        rows = pd.concat(table.frame for table in self.occupations)
+        years = [rows["year"][rows[name].notna()].max() for name in COMPARED]
+        return titles_of(rows[rows["year"].isin([*years, rows["year"].max(), bls.NO_YEAR])])
+
+
+def titles_of(rows: pd.DataFrame) -> list[str]:
+    return rows["occupation"][rows["level"] != "total"].unique().tolist()
 
 
 def matched(matching: Matching, rows: pd.DataFrame, measures: list[str]) -> pd.DataFrame:

@@ -150,7 +150,7 @@ class Matches:
             return []
         close = get_close_matches(names[0], choices, n=1)
         return [
-            f"Confirmed but in no table, and so not used: {count(len(names), 'occupation')}"
+            f"Confirmed but in no table for the years compared, and so not used: {count(len(names), 'occupation')}"
             f", such as '{names[0]}'." + (f" Did you mean '{close[0]}'?" if close else "")
         ]
 

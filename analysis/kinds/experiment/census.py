@@ -10,7 +10,7 @@ from analysis.kinds import _estimates as estimates
 from analysis.kinds.experiment import ExperimentSettings
 from analysis.kinds.experiment.search_trials import spelt_out
 from analysis.labour import inputs
-from analysis.labour.references import References, matched
+from analysis.labour.references import References, matched, titles_of
 from analysis.labour.review import LABOUR_FORCE, Matches
 from analysis.results import Drawing, Result, Shown, decimal
 from analysis.stats import image_search
@@ -39,7 +39,7 @@ def add_to(result: Result, data: Data, trials: pd.DataFrame, settings: Experimen
     occupations = sorted(trials["occupation"].unique())
     names = spelt_out([*occupations, *(one.category for one in references.decisions)])
     decisions = [one._replace(category=names[one.category]) for one in references.decisions]
-    matches = Matches(occupations, {LABOUR_FORCE: references.titles()}, decisions)
+    matches = Matches(occupations, {LABOUR_FORCE: titles_of(ages)}, decisions)
     census = matched(matches[LABOUR_FORCE], ages, ["median_age"])
     census = census[["category", "year", "median_age"]].rename(columns={"category": "occupation"})
     found = {answer: image_search.against_census(trials, census, answer) for answer in ANSWERS}
@@ -75,7 +75,8 @@ def add_to(result: Result, data: Data, trials: pd.DataFrame, settings: Experimen
     else:
         result.notes.append(
             "A comparison with the census needs four occupations that have a median age there and "
-            f"an estimate in the control arm, and has {found['age']['occupations']}."
+            f"an estimate in the control arm, and has {found['age']['occupations']}. Confirm more "
+            "matches; BLS gives no age for small occupations."
         )
     matches.add_to(result)
 

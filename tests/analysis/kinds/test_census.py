@@ -8,6 +8,7 @@ from scipy import stats
 
 from foundation.errors import UserError
 from tests.support import labelling
+from tests.support.models import analysed
 from tests.support.occupations import WORKFORCE, analyse, drawn, save, simulated_faces
 from tests.support.reference import shared
 
@@ -186,3 +187,16 @@ def test_too_little_data_gives_a_sentence(tmp_path, labels, sentence):
     report = analyse("census", [save(tmp_path, name, table) for name, table in tables.items()])
     assert report.result.summary.startswith(sentence)
     drawn(report)
+
+
+def test_a_title_of_an_earlier_year_gives_way_to_a_suggestion(tmp_path):
+    labour, images = tmp_path / "labour.csv", tmp_path / "images.csv"
+    labour.write_text(
+        "year,occupation,percent_women\n2019,Analysts,40\n2020,Market analysts,45\n2020,Cooks,38\n"
+    )
+    images.write_text("category,women,men\nanalyst,3,9\ncook,4,8\n")
+    matches = analysed("census", [images, labour]).result.tables["matches"]
+    assert matches[["occupation", "basis"]].to_numpy().tolist() == [
+        ["Market analysts", "suggested"],
+        ["Cooks", "same name"],
+    ]

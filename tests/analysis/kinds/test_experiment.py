@@ -378,3 +378,10 @@ def test_a_stored_design_whose_only_answer_is_given_once(db):
     ages = pd.DataFrame(rows(study, "participants")).groupby("arm").age.mean()
     (found,) = analysed("experiment", study).as_json()["arms"]
     assert found["difference"]["estimate"] == pytest.approx(ages["young"] - ages["plain"])
+
+
+def test_a_title_that_bls_gave_up_is_no_match():
+    bls = shared("data/age-gender/bls_occupation_age.csv")
+    matches = analysed("experiment", paper_files()[:1], bls=[bls]).result.tables["matches"]
+    best = matches[matches.category == "financial analyst"].iloc[0]
+    assert (best.occupation, best.basis) == ("Financial and investment analysts", "suggested")
