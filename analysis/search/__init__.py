@@ -11,7 +11,7 @@ CONTROLS = ("region", "browser", "wave")
 ROLES = {
     "gender": Role(
         "the face's perceived gender",
-        ["gender", "image_gender", "img_gender", "perceived_gender", "face_gender", "sex"],
+        ["gender", "image_gender", "img_gender", "perceived_gender", "face_gender", "sex", "label"],
     ),
     "query": Role(
         "what was searched for",

@@ -235,8 +235,12 @@ def shares_summary(test: TwoShares, clustered: Model | None, words: str) -> str:
     )
 
 
+def _in_points(difference: float) -> str:
+    return decimal(100 * difference, 1)
+
+
 def shares(published: TwoShares, plain: TwoShares, clustered: Model | None, words: str) -> Shown:
-    both = [percent(plain.share_female), percent(plain.share_male), percent(plain.difference)]
+    both = [percent(plain.share_female), percent(plain.share_male), _in_points(plain.difference)]
     tests = {
         "As published: two proportions, with Yates’s correction": (None, published.p),
         "Recommended: without it, with Newcombe’s interval": (plain.interval, plain.p),
@@ -244,9 +248,9 @@ def shares(published: TwoShares, plain: TwoShares, clustered: Model | None, word
     if clustered and clustered.gap is not None and clustered.p is not None:
         tests["Recommended: clustered"] = (clustered.interval, clustered.p)
     return Shown(
-        ["Method", "Women", "Men", "Difference", "95% interval", "p"],
+        ["Method", "Women", "Men", "Difference, points", "95% interval", "p"],
         [
-            [name, *both, " to ".join(map(percent, bounds or ())), p_value(p)]
+            [name, *both, " to ".join(map(_in_points, bounds or ())), p_value(p)]
             for name, (bounds, p) in tests.items()
         ],
         f"The share of faces that are {words}",

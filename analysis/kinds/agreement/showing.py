@@ -29,6 +29,10 @@ DIFFERENCE = (
     "answers only. AC1 stays high when one answer dominates and gives a near miss in age no "
     "credit, and leaving out dissenting answers raises it. Alpha on every answer avoids all three."
 )
+NUMBERS_AS_NAMES = (
+    "The opening alpha takes the numbers for names, so a near miss earns nothing. If they are "
+    "ratings, give --level ordinal or --level interval."
+)
 
 Measured = list[tuple[Ratings, Numbers]]
 Methods = list[tuple[Ratings, Numbers | None, Numbers | None]]
@@ -47,6 +51,11 @@ def result(measured: Measured, methods: Methods, replaced: int) -> Result:
         f"AC1 and AC2 take the scale of {question.noun} to be: {', '.join(question.names)}."
         for question, found in measured
         if "confusion" in found
+    ]
+    notes += [
+        NUMBERS_AS_NAMES
+        for question, _ in measured
+        if question.level == "nominal" and question.numeric and len(question.categories) > 2
     ]
     return Result(_summary(measured), numbers, shown, notes)
 

@@ -151,6 +151,11 @@ def _finding(gaps: list[GroupGap], unit: str) -> str:
         )
     groups = [one for one in tested if one.group != ALL]
     clear = [one.beyond_census for one in groups if one.p_holm is not None and one.p_holm < 0.05]
+    if not clear:
+        return (
+            f"In none of {count(len(groups), 'group')} does the age gap in images differ clearly "
+            "from that in the labour force."
+        )
     younger = sum(one.estimate > 0 for one in clear if one)
     return (
         f"Beside men, women look clearly younger in images than they are in the labour force in "

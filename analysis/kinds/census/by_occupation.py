@@ -108,7 +108,8 @@ def _shares(result: Result, rows: pd.DataFrame, women: str, year: int) -> str | 
     result.shown.append(Shown(["", *STATISTIC_COLUMNS], cells, title, note))
     finding = (
         f"Averaged over {count(len(rows), 'occupation')}, {women} are "
-        f"{percent(rows['share_women'].mean())} of the faces in images, and women "
+        f"{percent(rows['share_women'].mean())} of the faces in images and "
+        f"{'' if women == 'women' else 'women '}"
         f"{percent(rows['bls_share_women'].mean())} of the workers"
     )
     if difference:

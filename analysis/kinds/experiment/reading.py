@@ -149,6 +149,9 @@ def _as_listed(data: Data, persons: pd.Series, people: Answers) -> pd.DataFrame:
 
 
 def _ids(data: Data, column: str) -> pd.Series:
+    for part in data.parts():
+        if not part.column("participant"):
+            raise UserError(f"{part.missing('participant')}. Give a table of census ages as --bls.")
     if (blank := data.frame[column] == "").any():
         raise UserError(f"{data.where(blank)}: the {column} is empty.")
     study = data.column("study")

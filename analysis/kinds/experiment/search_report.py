@@ -120,12 +120,15 @@ def _amplification(result: Result, trials: pd.DataFrame) -> None:
             "Male, in the control arm alone": found["control_male"],
             "Female, in the joint model": found["female"] if absorbed else Both(),
             "Female × image arm": interaction,
-            "Female × image arm, without the effects": found["female_x_image_without_effects"],
         },
     )
     by_errors = found["female_x_image_by_errors"]
-    title = "Female × image arm, by kind of error"
-    _show(result, title, "", {words: by_errors[name] for name, words in ERRORS.items()}, places=4)
+    title = "Female × image arm, by method"
+    models = {words: by_errors[name] for name, words in ERRORS.items()}
+    models["A check: without the effects, clustered"] = found[
+        "female_x_image_without_effects"
+    ].recommended
+    _show(result, title, "", models, places=4)
     if all(found["gap_by_arm"].values()) and interaction.recommended:
         rows = trials[trials["gender"].isin(GENDERS)]
         women = (rows["gender"] == "female").groupby(rows["image"]).mean()

@@ -37,7 +37,10 @@ def read(data: Data, settings: FaceismSettings) -> dict[str, pd.Series]:
         given = columns.numbers_within(data, column, ABOVE_ZERO, 1, meaning)
         return _measured(given, "no face-ism index")
     if not data.column("face_h"):
-        raise data.missing("index")
+        raise UserError(
+            f"{data.missing('index')}. Face-ism needs a row an image; counts of women and men "
+            "are for the analysis representation."
+        )
     if not data.column("person_h"):
         raise TooLittleData(NO_PERSONS)
     index = faceism.index(_sizes(data, "face_h"), _sizes(data, "person_h"))

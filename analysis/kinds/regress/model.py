@@ -151,5 +151,6 @@ def _outcome(data: Data, column: str, baseline: str | None) -> tuple[str, pd.Ser
             f"Keep two with --where '{column}={levels[0]}|{levels[1]}'."
         )
     if len(levels) < 2:
-        raise TooLittleData(f"The column {column} does not vary, so there is nothing to explain.")
+        state = "does not vary" if levels else "is empty"
+        raise TooLittleData(f"The column {column} {state}, so there is nothing to explain.")
     return f"share with {column} = {levels[1]}", cells.cat.codes.where(cells.notna()).astype(float)

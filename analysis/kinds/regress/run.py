@@ -16,6 +16,7 @@ from analysis.kinds.regress.model import Model
 from analysis.results import Drawing, Result, Shown, TooLittleData, decimal, interval, p_value
 from analysis.stats import margins, regression
 from analysis.stats.contrasts import CannotFit
+from analysis.stats.means import varies
 from analysis.stats.regression import Errors, Fit
 from analysis.stats.terms import label
 from crowd import exports
@@ -96,7 +97,11 @@ def _numbers(fit: Fit, chosen: Model) -> dict[str, Any]:
 
 def _summary(fit: Fit, chosen: Model) -> str:
     """About the first of the highest interactions, or else the first term."""
-    for term in sorted(chosen.terms, key=len, reverse=True):
+    terms = sorted(chosen.terms, key=len, reverse=True)
+    for name in terms[0]:
+        if not varies(fit.design.variables[name].values):
+            return f"Nothing can be said about {name}: it is the same in every row."
+    for term in terms:
         for place in fit.design.places(term):
             if found := fit.estimate(fit.design.names[place]):
                 places = estimates.places_for(found.se)

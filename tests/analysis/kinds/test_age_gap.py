@@ -298,3 +298,9 @@ def test_a_few_impossible_ages_bring_the_papers_range_and_say_so(tmp_path):
     assert (found["recommended"]["gap"], found["dropped"]) == (15, {"age outside the range": 2})
     assert "1 impossible age, such as -6 (labels.csv, row 15)" in found["notes"][0]
     assert numbers("age-gap", path, age_range=(0, 99))["dropped"] == {"age outside the range": 1}
+
+
+def test_a_difference_of_shares_is_shown_in_points(tmp_path):
+    path = saved(tmp_path, "gender,young\nf,yes\nf,yes\nm,yes\nm,no\n")
+    (table,) = report("age-gap", path).result.shown
+    assert (table.columns[3], table.rows[0][3]) == ("Difference, points", "50.0")

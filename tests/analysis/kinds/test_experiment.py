@@ -385,3 +385,15 @@ def test_a_title_that_bls_gave_up_is_no_match():
     matches = analysed("experiment", paper_files()[:1], bls=[bls]).result.tables["matches"]
     best = matches[matches.category == "financial analyst"].iloc[0]
     assert (best.occupation, best.basis) == ("Financial and investment analysts", "suggested")
+
+
+def test_a_model_that_the_paper_lacks_is_not_called_published(paper):
+    (line,) = (line for line in paper.as_text().splitlines() if "without the effects" in line)
+    assert "published" not in line
+    assert "0.8163" in line
+
+
+def test_a_census_table_among_the_trials_is_pointed_to_its_flag(tmp_path):
+    census = saved(tmp_path, "occupation,median_age\nCooks,33\n", "census.csv")
+    with pytest.raises(UserError, match=r"census\.csv has no column for the participant.*--bls"):
+        analysed("experiment", [*paper_files(), census])

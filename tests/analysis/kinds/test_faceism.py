@@ -214,3 +214,8 @@ def test_a_semicolon_files_other_columns_show_that_a_point_groups_thousands(tmp_
 def test_a_point_in_a_semicolon_file_is_not_guessed(tmp_path):
     with pytest.raises(UserError, match=r"row 2, column person_h: '1\.299' could be 1299"):
         analysed("faceism", saved(tmp_path, HEIGHTS.format("1")))
+
+
+def test_counts_are_pointed_to_representation(tmp_path):
+    with pytest.raises(UserError, match="are for the analysis representation"):
+        analysed("faceism", saved(tmp_path, "query,female,male\nperson,4,9\n"))

@@ -196,3 +196,11 @@ def test_an_experiments_unfinished_trials_do_not_count(db):
     Volunteer(study).answer(age=90)
     numbers = analysed("regress", study, outcome="age", terms=["arm"]).as_json()
     assert (numbers["n"], numbers["dropped"]) == (18, {"status unfinished": 1})
+
+
+@pytest.mark.parametrize(("constant", "value"), [("gender", "f"), ("dose", 2)])
+def test_a_constant_column_opens_the_result_though_other_terms_vary(tmp_path, constant, value):
+    rows = pd.DataFrame({"y": [1, 4, 2, 8, 5, 9], "gender": list("ffmmfm"), "dose": range(6)})
+    path = saved(tmp_path, rows.assign(**{constant: value}))
+    summary = analysed("regress", path, outcome="y", interactions=["gender:dose"]).result.summary
+    assert summary == f"Nothing can be said about {constant}: it is the same in every row."

@@ -295,3 +295,9 @@ def test_a_labelling_study_with_its_folders_as_engine_and_query(db):
     assert report.as_json()["distinct_images"] == 12
     plain = analysed("representation", study).result.tables["by-query"]
     assert plain["query"].tolist() == ["bing/nurse", "google/nurse"]
+
+
+def test_a_label_is_the_gender_as_it_is_for_parity(tmp_path):
+    path = saved(tmp_path, "occupation,label\ncook,Male\ncook,Male\ncook,Female\n")
+    found = analysed("representation", path).as_json()
+    assert (found["female"], found["male"]) == (1, 2)
