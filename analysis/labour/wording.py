@@ -1,6 +1,6 @@
 """Rows and phrases for the statistics that census and status both report."""
 
-from analysis.results import decimal, interval, p_phrase, p_value
+from analysis.results import decimal, interval, p_value
 from analysis.stats.associations import Pearson
 from analysis.stats.contrasts import Estimate
 
@@ -13,10 +13,6 @@ def statistic(n: int, found: Estimate | Pearson | None, places: int = 3) -> list
         return [f"{n:,}", "not estimable", "", ""]
     value = found.r if isinstance(found, Pearson) else found.estimate
     return [f"{n:,}", decimal(value, places), interval(found.interval, places), p_value(found.p)]
-
-
-def evidence(found: Estimate, places: int = 2) -> str:
-    return f"95% interval {interval(found.interval, places)}, {p_phrase(found.p)}"
 
 
 def in_year(year: int) -> str:

@@ -7,10 +7,11 @@ import pandas as pd
 from scipy.special import logit
 
 from analysis.figures import census as figures
+from analysis.kinds._estimates import evidence
 from analysis.labour.images import Images
 from analysis.labour.matching import Matching
 from analysis.labour.references import References, matched
-from analysis.labour.wording import STATISTIC_COLUMNS, evidence, in_year, statistic
+from analysis.labour.wording import STATISTIC_COLUMNS, in_year, statistic
 from analysis.results import Drawing, Result, Shown, decimal, interval, p_value, percent
 from analysis.stats.age_scales import AgeScale
 from analysis.stats.associations import mean_of, pearson

@@ -14,11 +14,11 @@ from analysis.interface import IMAGE_SEARCH
 from analysis.kinds import _columns as columns
 from analysis.kinds.experiment import ExperimentSettings
 from analysis.kinds.experiment.reading import CONTROL_WORDS, IMAGE_WORDS, Experiment, words
+from analysis.ratings import OLDEST_POSSIBLE
 from experiments.design import Experiments
 from foundation.tables import values
 from foundation.tables.reading import column_key
 
-OLDEST_POSSIBLE = 122
 OPEN_BAND_YEARS = 10
 MIDPOINTS = "Participants' ages are bands, so the demographic controls use each band's middle."
 

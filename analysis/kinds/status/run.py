@@ -12,6 +12,7 @@ from analysis import labels
 from analysis.data import Data
 from analysis.figures import status as figures
 from analysis.interface import LABELLING, STATUS_SURVEY, Source
+from analysis.kinds._estimates import evidence
 from analysis.kinds.census import workforce
 from analysis.kinds.status import KIND, StatusSettings, links, survey
 from analysis.kinds.status.links import OLDER, Link, Measure
@@ -21,7 +22,7 @@ from analysis.labour.matching import name_key
 from analysis.labour.references import References
 from analysis.labour.review import LABOUR_FORCE, PRESTIGE, Matches
 from analysis.labour.settings import IMAGE_ROLES
-from analysis.labour.wording import STATISTIC_COLUMNS, evidence, statistic
+from analysis.labour.wording import STATISTIC_COLUMNS, statistic
 from analysis.results import Drawing, Result, Shown, TooLittleData, decimal
 from analysis.stats.associations import FEWEST_CLUSTERS
 from crowd.models import Study

@@ -8,6 +8,7 @@ from scipy import stats
 
 from analysis.data import Data
 from analysis.figures import status as figures
+from analysis.kinds._columns import keep_counted
 from analysis.labour.matching import name_key
 from analysis.labour.wording import STATISTIC_COLUMNS, statistic
 from analysis.results import Drawing, Result, Shown, TooLittleData, decimal, interval
@@ -51,7 +52,7 @@ def ratings(data: Data) -> pd.DataFrame:
     """A row a rater and occupation: key, occupation, rater, each question asked, and SCORE."""
     wide = _wide_columns(data)
     if (column := data.column("status")) and column not in wide.values():
-        _keep_counted(data, column)
+        keep_counted(data)
     data.drop(data.frame[data.require("category")] == "", "no occupation")
     names, raters = data.frame[data.require("category")], data.identities("rater")
     rows = pd.DataFrame({"key": names.map({one: name_key(one) for one in names.unique()})})
@@ -74,15 +75,6 @@ def ratings(data: Data) -> pd.DataFrame:
     if {"social_status", "prestige"} <= set(asked):
         rows[SCORE] = (rows["social_status"] + rows["prestige"]) / 2
     return rows if raters is not None else rows.drop(columns="rater")
-
-
-def _keep_counted(data: Data, column: str) -> None:
-    statuses = data.frame[column].str.casefold()
-    if statuses.isin(["counted", "unfinished", "incomplete", "failed_check", "excluded"]).any():
-        for status in sorted(set(statuses) - {"counted"}):
-            data.drop(data.frame[column].str.casefold() == status, f"status {status or 'empty'}")
-    elif len(statuses):
-        data.notes.append(f"The column {column} is not one of ours, so it left no row out.")
 
 
 def _question(cell: str) -> str:
