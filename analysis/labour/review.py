@@ -150,8 +150,9 @@ class Matches:
             return []
         close = get_close_matches(names[0], choices, n=1)
         return [
-            f"Confirmed but in no table for the years compared, and so not used: {count(len(names), 'occupation')}"
-            f", such as '{names[0]}'." + (f" Did you mean '{close[0]}'?" if close else "")
+            "Confirmed but in no table for the years compared, and so not used: "
+            f"{count(len(names), 'occupation')}, such as '{names[0]}'."
+            + (f" Did you mean '{close[0]}'?" if close else "")
         ]
 
 

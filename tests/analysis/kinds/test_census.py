@@ -164,7 +164,7 @@ def test_a_stored_study_against_the_labour_force(db, tmp_path):
     assert analyse("census", study).result.summary.endswith("give BLS table 11 or 11b.")
     report = analyse("census", study, bls=[save(tmp_path, "workforce.csv", WORKFORCE)])
     assert report.result.summary.startswith(
-        "Averaged over 2 occupations, women are 50.0% of the faces in images, and women 48.0% of"
+        "Averaged over 2 occupations, women are 50.0% of the faces in images and 48.0% of"
     )
     assert report.as_json()["share_of_women"]["as_published"] is None
     assert report.as_json()["age"]["unit"] == "age bins"
