@@ -75,6 +75,7 @@ TEMPLATES = [
             "builtins": [
                 "django.templatetags.static",
                 "django.contrib.humanize.templatetags.humanize",
+                "foundation.filters",
             ],
             "context_processors": [
                 "django.template.context_processors.request",

@@ -4,7 +4,7 @@ import pytest
 from django.core.management import call_command
 
 from foundation import accounts
-from foundation.models import Project, Researcher
+from foundation.models import Project, Researcher, Role
 from tests.support.installation import Installation
 
 
@@ -30,6 +30,14 @@ def researcher(db, client):
     """A client, signed in to the project that commands work in."""
     account = Researcher.objects.create_user("researcher")
     accounts.default_project().members.add(account)
+    return _signed_in(client, account)
+
+
+@pytest.fixture
+def viewer(db, client):
+    """A client, signed in to that project as a viewer."""
+    account = Researcher.objects.create_user("viewer")
+    accounts.default_project().members.add(account, through_defaults={"role": Role.VIEWER})
     return _signed_in(client, account)
 
 

@@ -1,0 +1,33 @@
+"""A project's audit log. Events are added, and never changed."""
+
+from django.http import HttpRequest
+
+from foundation.db import writing
+from foundation.models import AuditEvent, Project
+from foundation.tables.writing import Table
+
+COMMAND_LINE = "command line"
+"""Who acted, when no account did. No account can have this name, since it holds a space."""
+COLUMNS = ["at", "by", "action", "subject", "detail"]
+
+
+def record(project: Project, *, by: str, action: str, subject: str, detail: str = "") -> None:
+    """Call it inside the transaction of the change.
+
+    The log outlasts a withdrawal and viewers read it, so it must never hold a recruiter id, a
+    completion code, a link, an answer or what was typed about a person.
+    """
+    with writing():
+        AuditEvent.objects.create(
+            project=project, by=by, action=action, subject=subject, detail=detail
+        )
+
+
+def record_export(request: HttpRequest, project: Project, subject: str, detail: str) -> None:
+    """A download, by page or by API. `detail` names the file."""
+    by = request.user.get_username()
+    record(project, by=by, action="exported", subject=subject, detail=detail)
+
+
+def table(project: Project) -> Table:
+    return Table(COLUMNS, project.audit_events.order_by("pk").values_list(*COLUMNS).iterator())

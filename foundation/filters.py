@@ -1,0 +1,8 @@
+"""Filters that every template has."""
+
+from django import template
+
+from foundation import access
+
+register = template.Library()
+register.filter("can_edit", access.can_edit)
