@@ -5,6 +5,7 @@ from django.http import HttpRequest, HttpResponse
 
 from annotation import codebook, coding, exports, places, pools, views
 from annotation.models import Coder
+from annotation.planning import LabellingPlanning
 from annotation.progress import LabellingProgress
 from annotation.scheme import LabellingDocument
 from crowd.designs import Column, Design, Step
@@ -14,7 +15,7 @@ from foundation.commands import Progress
 PRESET = "face-labelling"
 
 
-class FaceLabelling(Design):
+class FaceLabelling(LabellingPlanning, Design):
     document_type = LabellingDocument
     presets = {PRESET: Path(__file__).parent / "presets" / f"{PRESET}.toml"}
     pilot_settings = {

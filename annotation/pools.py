@@ -64,6 +64,21 @@ def turns(identity: str, places: int, total: int, window: float) -> list[float]:
     return [(position * total + offset * window) / 2**32 for offset in offsets]
 
 
+def size(study: Study) -> int:
+    """How many faces, or whole images, the study would ask about as the collection now stands."""
+    scheme = scheme_of(study)
+    collection = collection_of(study)
+    if scheme.unit == "image":
+        return collection.image_count
+    if scheme.min_face_pixels:
+        return _faces(study, collection).filter(discarded=False).count()
+    return collection.face_count - collection.discarded_count
+
+
+def collection_of(study: Study) -> Collection:
+    return collections.find(scheme_of(study).collection, study.project)
+
+
 def _faces(study: Study, collection: Collection) -> QuerySet[Face]:
     return collection.faces.filter(h__gte=scheme_of(study).min_face_pixels)
 

@@ -12,7 +12,7 @@ FACE_WORDS = {
     FaceState.NO_FACE: "Not a face",
     FaceState.UNRESOLVED: "Unresolved",
     FaceState.WITHHELD: "Reported, awaiting review",
-    FaceState.REMOVED: "Removed after a report",
+    FaceState.REMOVED: "Discarded, or removed after a report",
 }
 LABEL_WORDS = {
     Status.COUNTED: "Counted",
@@ -45,6 +45,8 @@ class LabellingProgress(StudyProgress):
         self.resolved = self.faces[FaceState.RESOLVED]
         self.withheld = self.faces[FaceState.WITHHELD]
         self.done = self.total - self.faces[FaceState.OPEN] - self.withheld
+        self.in_play = self.total - self.faces[FaceState.REMOVED]
+        self.reported = self.labels[Status.REPORTED]
 
     @property
     def labels_to_go(self) -> int:

@@ -29,6 +29,7 @@ class Example(Section):
 
 class Scheme(Section):
     collection: str
+    unit: Literal["face", "image"] = "face"
     labels_per_face: Annotated[int, Field(ge=1, le=25)]
     quota: Annotated[int, Field(ge=1, le=100_000)]
     count_non_binary: bool

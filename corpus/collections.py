@@ -1,9 +1,12 @@
 from corpus.models import Collection
 from foundation.errors import UserError, suggest
+from foundation.models import Project
 
 
-def find(name: str) -> Collection:
-    if collection := Collection.objects.filter(name=name).first():
+def find(name: str, project: Project | None = None) -> Collection:
+    """Given a project, another's collections are neither found nor suggested."""
+    ours = Collection.objects.filter(project=project) if project else Collection.objects.all()
+    if collection := ours.filter(name=name).first():
         return collection
-    known = Collection.objects.values_list("name", flat=True)
+    known = ours.values_list("name", flat=True)
     raise UserError(f"There is no collection '{name}'. {suggest(name, known)}")

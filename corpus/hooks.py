@@ -3,4 +3,4 @@
 from django.dispatch import Signal
 
 visibility_changed = Signal()
-"""Images were withheld, removed or put back. Argument: `image_ids`."""
+"""Images, or faces in them, were withheld, removed or put back. Argument: `image_ids`."""

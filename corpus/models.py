@@ -16,6 +16,7 @@ class Collection(models.Model):
     cropped_count = models.PositiveIntegerField(default=0)
     faceless_count = models.PositiveIntegerField(default=0)
     face_count = models.PositiveIntegerField(default=0)
+    discarded_count = models.PositiveIntegerField(default=0)
     created_at = models.DateTimeField(default=timezone.now)
 
     def get_absolute_url(self) -> str:
@@ -70,7 +71,51 @@ class Place(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["image", "source", "file"], name="one_place_once")
         ]
-        indexes = [models.Index(fields=["file"], name="places_by_file")]
+        indexes = [
+            models.Index(fields=["file"], name="places_by_file"),
+            models.Index(fields=["category", "image"], name="places_by_category"),
+        ]
+
+
+class Category(models.Model):
+    """The categories of a collection's places, so that a list of them reads no place."""
+
+    collection = models.ForeignKey(
+        Collection, models.CASCADE, related_name="categories", db_index=False
+    )
+    name = models.TextField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["collection", "name"], name="one_category_a_name")
+        ]
+
+
+class Intake(models.Model):
+    """Files that a researcher uploaded, and how far a job has come with adding them."""
+
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="intakes")
+    title = models.TextField()
+    folder = models.CharField(max_length=60, help_text="Holds the files until they are added.")
+    files = models.JSONField(help_text="Their names. Each is stored under its position.")
+    has_table = models.BooleanField(default=False)
+    done = models.PositiveIntegerField(default=0)
+    total = models.PositiveIntegerField(default=0)
+    outcome = models.TextField(blank=True, help_text="Empty until it has ended.")
+    failed = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now)
+
+
+class Takedown(models.Model):
+    """A file that was removed on request. Its hash keeps it out of the project."""
+
+    project = models.ForeignKey(Project, models.CASCADE, db_index=False)
+    sha256 = models.CharField(max_length=64)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["project", "sha256"], name="one_takedown_a_content")
+        ]
 
 
 class Rejection(models.Model):
@@ -89,8 +134,16 @@ class Rejection(models.Model):
         ]
 
 
+class DetectedFaces(models.Manager["Face"]):
+    def get_queryset(self) -> models.QuerySet["Face"]:
+        return super().get_queryset().filter(whole=False)
+
+
 class Face(models.Model):
-    """A box in pixels of the upright image, and its crop."""
+    """A box in pixels of the upright image, and its crop.
+
+    A study of whole images labels boxes that cover them. Only `with_wholes` finds those.
+    """
 
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="faces")
     image = models.ForeignKey(Image, models.CASCADE, related_name="faces", db_index=False)
@@ -101,9 +154,28 @@ class Face(models.Model):
     h = models.PositiveIntegerField()
     score = models.FloatField()
     crop = models.CharField(max_length=120)
+    whole = models.BooleanField(default=False)
+    discarded = models.BooleanField(default=False, help_text="A bad crop: out of every study.")
+
+    objects = DetectedFaces()
+    with_wholes = models.Manager["Face"]()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["image", "number"], name="one_face_once")]
+        indexes = [
+            models.Index(fields=["collection", "id"], condition=Q(whole=False), name="faces_found"),
+            models.Index(
+                fields=["collection", "h", "id"], condition=Q(whole=False), name="faces_by_size"
+            ),
+            models.Index(
+                fields=["collection", "score", "id"],
+                condition=Q(whole=False),
+                name="faces_by_score",
+            ),
+            models.Index(
+                fields=["collection", "id"], condition=Q(discarded=True), name="faces_discarded"
+            ),
+        ]
 
 
 class Report(models.Model):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from django.http import HttpRequest, HttpResponse
 
+from crowd.offered import Groups
 from crowd.schema import StudyDocument
 from foundation.commands import Progress
 from foundation.errors import UserError, suggest
@@ -15,6 +16,7 @@ from foundation.tables.writing import Table
 
 if TYPE_CHECKING:
     from crowd.models import Person, Study
+    from foundation.models import Project
 
 
 class Step(StrEnum):
@@ -34,7 +36,38 @@ class Column(NamedTuple):
     sensitive: Literal["", "free_text", "demographic"] = ""
 
 
-class Design(ABC):
+class Workload(NamedTuple):
+    workers: int
+    """Those who finish. 0 if the study sets no limit."""
+    minutes: float
+    """A worker's, from the consent page to the code."""
+
+
+class Planning:
+    """What the console asks of a design, before a study opens and while it runs."""
+
+    def estimate(self, study: "Study") -> Workload:
+        return Workload(0, 0)
+
+    def workers_left(self, study: "Study", finished: int) -> int | None:
+        """None if the study sets no limit."""
+        wanted = self.estimate(study).workers
+        return max(0, wanted - finished) if wanted else None
+
+    def preview(self, study: "Study") -> Mapping[str, str]:
+        """Addresses by title, of pages that show the work itself and store nothing."""
+        return {}
+
+    def offered(self, document: Mapping[str, Any], project: "Project") -> Groups:
+        """The design's own part of the form. `document` may be a preset, and so incomplete."""
+        return {}
+
+    def prepares_quickly(self, study: "Study") -> bool:
+        """Whether a request may lay out the work, or must leave that to a job."""
+        return True
+
+
+class Design(Planning, ABC):
     document_type: type[StudyDocument]
     presets: Mapping[str, Path]
     pilot_settings: Mapping[str, Any]

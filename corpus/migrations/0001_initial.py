@@ -26,6 +26,7 @@ class Migration(migrations.Migration):
                 ("cropped_count", models.PositiveIntegerField(default=0)),
                 ("faceless_count", models.PositiveIntegerField(default=0)),
                 ("face_count", models.PositiveIntegerField(default=0)),
+                ("discarded_count", models.PositiveIntegerField(default=0)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "project",
@@ -93,6 +94,11 @@ class Migration(migrations.Migration):
                 ("h", models.PositiveIntegerField()),
                 ("score", models.FloatField()),
                 ("crop", models.CharField(max_length=120)),
+                ("whole", models.BooleanField(default=False)),
+                (
+                    "discarded",
+                    models.BooleanField(default=False, help_text="A bad crop: out of every study."),
+                ),
                 (
                     "collection",
                     models.ForeignKey(
@@ -108,6 +114,42 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="faces",
                         to="corpus.image",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Intake",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("title", models.TextField()),
+                (
+                    "folder",
+                    models.CharField(
+                        help_text="Holds the files until they are added.", max_length=60
+                    ),
+                ),
+                (
+                    "files",
+                    models.JSONField(help_text="Their names. Each is stored under its position."),
+                ),
+                ("has_table", models.BooleanField(default=False)),
+                ("done", models.PositiveIntegerField(default=0)),
+                ("total", models.PositiveIntegerField(default=0)),
+                ("outcome", models.TextField(blank=True, help_text="Empty until it has ended.")),
+                ("failed", models.BooleanField(default=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "collection",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="intakes",
+                        to="corpus.collection",
                     ),
                 ),
             ],
@@ -189,6 +231,54 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.CreateModel(
+            name="Takedown",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("sha256", models.CharField(max_length=64)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        to="foundation.project",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Category",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.TextField()),
+                (
+                    "collection",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="categories",
+                        to="corpus.collection",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("collection", "name"), name="one_category_a_name"
+                    )
+                ],
+            },
+        ),
         migrations.AddIndex(
             model_name="image",
             index=models.Index(
@@ -203,6 +293,38 @@ class Migration(migrations.Migration):
                 fields=("sha256", "collection"), name="one_image_a_content"
             ),
         ),
+        migrations.AddIndex(
+            model_name="face",
+            index=models.Index(
+                condition=models.Q(("whole", False)),
+                fields=["collection", "id"],
+                name="faces_found",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="face",
+            index=models.Index(
+                condition=models.Q(("whole", False)),
+                fields=["collection", "h", "id"],
+                name="faces_by_size",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="face",
+            index=models.Index(
+                condition=models.Q(("whole", False)),
+                fields=["collection", "score", "id"],
+                name="faces_by_score",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="face",
+            index=models.Index(
+                condition=models.Q(("discarded", True)),
+                fields=["collection", "id"],
+                name="faces_discarded",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="face",
             constraint=models.UniqueConstraint(fields=("image", "number"), name="one_face_once"),
@@ -210,6 +332,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="place",
             index=models.Index(fields=["file"], name="places_by_file"),
+        ),
+        migrations.AddIndex(
+            model_name="place",
+            index=models.Index(fields=["category", "image"], name="places_by_category"),
         ),
         migrations.AddConstraint(
             model_name="place",
@@ -234,6 +360,12 @@ class Migration(migrations.Migration):
                     _connector="OR",
                 ),
                 name="decision_has_its_time",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="takedown",
+            constraint=models.UniqueConstraint(
+                fields=("project", "sha256"), name="one_takedown_a_content"
             ),
         ),
     ]

@@ -1,0 +1,59 @@
+"""What a labelling study will take, and the settings that its form offers."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from annotation import pools
+from annotation.progress import LabellingProgress
+from annotation.scheme import scheme_of
+from corpus.models import Collection
+from crowd.designs import Planning, Workload
+from crowd.estimates import SHARED_MINUTES
+from crowd.models import Study
+from crowd.offered import Groups, Setting
+from foundation.models import Project
+
+SECONDS_A_QUESTION = 1.5
+"""A guess, for planning. A pilot gives the real figure."""
+FACES_A_REQUEST = 2000
+UNITS = [("face", "Each face, cropped"), ("image", "Each whole image")]
+
+
+class LabellingPlanning(Planning):
+    def estimate(self, study: Study) -> Workload:
+        scheme = scheme_of(study)
+        draft = study.state == Study.State.DRAFT
+        faces = pools.size(study) if draft else LabellingProgress(study).in_play
+        each = min(scheme.quota, faces)
+        minutes = SHARED_MINUTES + each * len(scheme.questions) * SECONDS_A_QUESTION / 60
+        return Workload(math.ceil(faces * scheme.labels_per_face / max(each, 1)), minutes)
+
+    def workers_left(self, study: Study, finished: int) -> int:
+        progress = LabellingProgress(study)
+        # Nobody labels a face twice, so the last few faces take more people than their labels say.
+        each = min(progress.scheme.quota, progress.total - progress.done)
+        return math.ceil(progress.labels_to_go / each) if each else 0
+
+    def prepares_quickly(self, study: Study) -> bool:
+        whole = scheme_of(study).unit == "image"
+        return not whole and pools.collection_of(study).face_count <= FACES_A_REQUEST
+
+    def offered(self, document: Mapping[str, Any], project: Project) -> Groups:
+        names = Collection.objects.filter(project=project).order_by("-pk").values_list("name")
+        collections = [(name, name) for (name,) in names]
+        return {
+            "Labelling": [
+                Setting(("labelling", "collection"), "Collection", "choice", choices=collections),
+                Setting(("labelling", "unit"), "Coders see", "choice", "", UNITS, default="face"),
+                Setting(("labelling", "labels_per_face"), "Labels a face", "number"),
+                Setting(("labelling", "quota"), "Quota", "number", "Faces a coder."),
+                Setting(
+                    ("labelling", "min_face_pixels"),
+                    "Smallest face",
+                    "number",
+                    "Its height in pixels. Smaller ones are left out.",
+                ),
+            ],
+            "Questions": [Setting(("labelling", "questions"), "Questions", "questions")],
+        }

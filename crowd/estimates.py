@@ -1,0 +1,96 @@
+"""The workers, hours and cost to expect, and whether the pay is enough."""
+
+import math
+from dataclasses import dataclass
+
+from crowd.models import Study
+
+SHARED_MINUTES = 3
+"""Consent, demographics, instructions and the check. A guess, for planning."""
+PROLIFIC_MINIMUM = {"GBP": 600, "USD": 800}
+"""Cents an hour."""
+PROLIFIC_RECOMMENDED = {"GBP": 900, "USD": 1200}
+SYMBOLS = {"GBP": "£", "USD": "$", "EUR": "€"}
+
+
+def money(cents: float, currency: str) -> str:
+    """Rounded down, so that pay just short of a minimum never prints as that minimum."""
+    amount = f"{math.floor(round(cents, 6)) / 100:,.2f}"
+    return f"{SYMBOLS[currency]}{amount}" if currency in SYMBOLS else f"{amount} {currency}"
+
+
+def pay_warning(reward: int, minutes: float, currency: str) -> str:
+    """Empty unless `reward`, in cents, for `minutes` of work is below Prolific's minimum."""
+    if currency not in PROLIFIC_MINIMUM or reward * 60 >= PROLIFIC_MINIMUM[currency] * minutes:
+        return ""
+    minimum, recommended = PROLIFIC_MINIMUM[currency], PROLIFIC_RECOMMENDED[currency]
+    least, fair = (math.ceil(rate * minutes / 60) for rate in (minimum, recommended))
+    return (
+        f"{money(reward, currency)} for {round(minutes, 1):g} minutes is "
+        f"{money(reward * 60 / minutes, currency)} an hour, below Prolific's minimum of "
+        f"{money(minimum, currency)}. That takes at least {money(least, currency)} a person; "
+        f"Prolific recommends {money(fair, currency)}."
+    )
+
+
+@dataclass(frozen=True)
+class Estimate:
+    workers: int
+    """Those who finish. 0 if the study sets no limit."""
+    minutes: float
+    """A worker's: the document's, or else the design's guess."""
+    guessed_minutes: float
+    reward: int
+    """In cents, as are `cost` and `hourly`."""
+    currency: str
+    on_prolific: bool
+
+    @property
+    def hours(self) -> float:
+        return self.workers * self.minutes / 60
+
+    @property
+    def cost(self) -> int:
+        """Rewards alone: a recruiting site adds its fee and tax."""
+        return self.workers * self.reward
+
+    @property
+    def hourly(self) -> float:
+        return self.reward * 60 / self.minutes if self.minutes else 0
+
+    @property
+    def warning(self) -> str:
+        if not self.reward and not self.on_prolific:
+            return ""
+        if warning := pay_warning(self.reward, self.minutes, self.currency):
+            return warning
+        if warning := pay_warning(self.reward, self.guessed_minutes, self.currency):
+            return f"The work may take longer than the {self.minutes:g} minutes stated. {warning}"
+        return ""
+
+    def rows(self) -> list[tuple[str, str]]:
+        rows = [
+            ("People who finish", f"{self.workers:,}" if self.workers else "No limit"),
+            ("Minutes a person", f"{self.minutes:,.0f}"),
+        ]
+        if self.workers:
+            rows.append(("Hours of work in all", f"{self.hours:,.1f}"))
+        if self.reward:
+            rows.append(("Pay a person", money(self.reward, self.currency)))
+            rows.append(("Pay an hour", money(self.hourly, self.currency)))
+        if self.cost:
+            rows.append(("Cost, before fees and tax", money(self.cost, self.currency)))
+        return rows
+
+
+def estimate(study: Study) -> Estimate:
+    workload, recruiting = study.design.estimate(study), study.document.recruiting
+    guess = math.ceil(workload.minutes)
+    return Estimate(
+        workers=workload.workers,
+        minutes=recruiting.minutes or guess,
+        guessed_minutes=guess,
+        reward=recruiting.reward,
+        currency=recruiting.currency,
+        on_prolific=recruiting.recruiter == "prolific",
+    )

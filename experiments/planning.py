@@ -1,0 +1,68 @@
+"""What an experiment will take, and the settings that its form offers."""
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from django.urls import reverse
+
+from crowd.designs import Planning, Workload
+from crowd.estimates import SHARED_MINUTES
+from crowd.models import Study
+from crowd.offered import Groups, Setting
+from experiments.protocol import Arm, protocol_of
+from foundation.models import Project
+
+# Guesses, for planning. A pilot gives the real figure.
+SECONDS_A_PAGE = 4
+SECONDS_A_QUESTION = {"image": 35, "text": 15}
+SECONDS_ANOTHER_QUESTION = 5
+
+SIZE = [
+    Setting(("experiment", "target"), "People who finish", "number", "0 sets no limit.", default=0),
+    Setting(
+        ("experiment", "raters_per_stimulus"),
+        "Raters a stimulus",
+        "number",
+        "People are admitted until each stimulus has this many. 0 sets no such goal.",
+        default=0,
+    ),
+    Setting(("experiment", "stimuli_per_person"), "Stimuli a person", "number", default=0),
+    Setting(("experiment", "stimuli"), "Stimuli", "list", "One a line.", default=[]),
+]
+
+
+class ExperimentPlanning(Planning):
+    def estimate(self, study: Study) -> Workload:
+        protocol = protocol_of(study)
+        trials, weights = protocol.stimuli_per_person, protocol.weights.values()
+        limits = [protocol.target]
+        if protocol.raters_per_stimulus:
+            an_arm = math.ceil(protocol.raters_per_stimulus * len(protocol.stimuli) / trials)
+            limits.append(math.ceil(an_arm * sum(weights) / min(weights)))
+        # Everyone is paid alike, so the longest arm sets the time.
+        seconds = max(_seconds(arm, trials) for arm in protocol.arms)
+        return Workload(min(filter(None, limits), default=0), SHARED_MINUTES + seconds / 60)
+
+    def preview(self, study: Study) -> Mapping[str, str]:
+        arms = protocol_of(study).weights
+        return {f"Arm: {arm}": reverse("preview", args=[study.name, arm]) for arm in arms}
+
+    def offered(self, document: Mapping[str, Any], project: Project) -> Groups:
+        return {"Size and stimuli": SIZE, "Questions": list(_prompts(document))}
+
+
+def _seconds(arm: Arm, trials: int) -> int:
+    total = 0
+    for step in arm.steps:
+        asked = (SECONDS_A_QUESTION.get(q.type, SECONDS_ANOTHER_QUESTION) for q in step.questions)
+        total += (SECONDS_A_PAGE + sum(asked)) * (trials if step.when == "each" else 1)
+    return total
+
+
+def _prompts(document: Mapping[str, Any]) -> Iterator[Setting]:
+    for a, arm in enumerate(document["experiment"].get("arms", [])):
+        for s, step in enumerate(arm["steps"]):
+            for q, question in enumerate(step.get("questions", [])):
+                path = ("experiment", "arms", a, "steps", s, "questions", q, "prompt")
+                yield Setting(path, f"{question['key']}, in the arm {arm['name']}")
