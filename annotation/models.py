@@ -146,3 +146,6 @@ class Bar(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["person", "face"], name="one_bar_once")]
+
+
+from annotation.importing.models import Import, ImportedLabel  # noqa: E402, F401

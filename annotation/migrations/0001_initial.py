@@ -1,5 +1,6 @@
 import django.db.models.deletion
 import django.db.models.expressions
+import django.utils.timezone
 from django.db import migrations, models
 
 
@@ -42,18 +43,6 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="ErasedTask",
-            fields=[
-                ("id", models.BigIntegerField(primary_key=True, serialize=False)),
-                (
-                    "coder",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, to="annotation.coder"
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
             name="Item",
             fields=[
                 (
@@ -67,6 +56,18 @@ class Migration(migrations.Migration):
                     "face",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.PROTECT, to="corpus.face"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="ErasedTask",
+            fields=[
+                ("id", models.BigIntegerField(primary_key=True, serialize=False)),
+                (
+                    "coder",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, to="annotation.coder"
                     ),
                 ),
             ],
@@ -135,6 +136,37 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(
                 db_index=False, on_delete=django.db.models.deletion.CASCADE, to="annotation.pool"
             ),
+        ),
+        migrations.CreateModel(
+            name="Import",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("file", models.CharField(max_length=255)),
+                ("sha256", models.CharField(max_length=64)),
+                (
+                    "reading",
+                    models.JSONField(help_text="The columns, recodings and assumed answers used."),
+                ),
+                ("by", models.CharField(max_length=150)),
+                ("at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "labels",
+                    models.PositiveIntegerField(
+                        default=0, help_text="How many it added or changed."
+                    ),
+                ),
+                (
+                    "pool",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, to="annotation.pool"
+                    ),
+                ),
+            ],
         ),
         migrations.AddField(
             model_name="coder",
@@ -253,6 +285,36 @@ class Migration(migrations.Migration):
                     models.UniqueConstraint(fields=("person", "face"), name="one_bar_once")
                 ],
             },
+        ),
+        migrations.CreateModel(
+            name="ImportedLabel",
+            fields=[
+                (
+                    "label",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="imported",
+                        serialize=False,
+                        to="annotation.label",
+                    ),
+                ),
+                ("row", models.PositiveIntegerField()),
+                (
+                    "timed",
+                    models.BooleanField(help_text="Whether the table said when it was answered."),
+                ),
+                (
+                    "rejected",
+                    models.BooleanField(help_text="Excluded, whatever its coder's standing."),
+                ),
+                (
+                    "source",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, to="annotation.import"
+                    ),
+                ),
+            ],
         ),
         migrations.AddConstraint(
             model_name="item",

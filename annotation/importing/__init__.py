@@ -1,0 +1,1 @@
+"""Bring labels that were collected elsewhere into a study."""
