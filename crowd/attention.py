@@ -4,7 +4,7 @@ import random
 
 from crowd import hooks
 from crowd.models import CheckAnswer, Person
-from crowd.schema import StudyDocument
+from crowd.schema import Check, StudyDocument
 from foundation.errors import UserError
 
 FIRST_WITHIN_WORK = 1000
@@ -48,16 +48,18 @@ def record(person: Person, index: int, answer: str) -> None:
     check = person.study.document.attention.checks[index]
     if answer not in check.values:
         raise UserError("Choose one of the answers.")
-    _store(person, index, answer, answer == check.correct)
+    _store(person, index, check, answer)
 
 
-def record_within_work(person: Person, answer: str, correct: bool) -> None:
+def record_within_work(person: Person, check: Check, answer: str) -> None:
     """Call inside a transaction, once for each check among a design's own questions."""
     earlier = person.check_answers.filter(index__gte=FIRST_WITHIN_WORK).count()
-    _store(person, FIRST_WITHIN_WORK + earlier, answer, correct)
+    _store(person, FIRST_WITHIN_WORK + earlier, check, answer)
 
 
-def _store(person: Person, index: int, answer: str, correct: bool) -> None:
-    CheckAnswer.objects.create(person=person, index=index, answer=answer, correct=correct)
+def _store(person: Person, index: int, check: Check, answer: str) -> None:
+    CheckAnswer.objects.create(
+        person=person, index=index, kind=check.kind, answer=answer, correct=answer in check.passing
+    )
     review(person)
     hooks.standing_changed.send(Person, person=person)

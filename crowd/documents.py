@@ -14,10 +14,11 @@ from tomlkit.exceptions import TOMLKitError
 
 from crowd import designs
 from crowd.schema import StudyDocument
-from foundation.errors import UserError
+from foundation.errors import UserError, suggest
 from foundation.text import read_text
 
 DEMOGRAPHICS = Path(__file__).parent / "presets" / "demographics.toml"
+READY_CHECKS = DEMOGRAPHICS.with_name("checks.toml")
 TYPE_MENDS = {
     "missing": "is missing. Add it.",
     "int_type": "must be a whole number, without quotation marks.",
@@ -51,11 +52,27 @@ def compose(settings: Mapping[str, Any]) -> str:
     plain = document.unwrap()
     for layer in layers:
         merge(plain, layer)
+    _spell_out_checks(plain.get("attention"))
     _validate(plain)  # First, since tomlkit reports a value of the wrong shape obscurely.
     _rewrite(document, plain)
     text = tomlkit.dumps(document)
     # Keeping the preset's layout must never change what the document means.
     return text if tomllib.loads(text) == plain else tomlkit.dumps(plain)
+
+
+def ready_checks() -> dict[str, dict[str, Any]]:
+    """By the name that stands for each in `attention.checks`."""
+    return tomllib.loads(READY_CHECKS.read_text("utf-8"))
+
+
+def _spell_out_checks(attention: Any) -> None:
+    if not isinstance(attention, dict) or not isinstance(checks := attention.get("checks"), list):
+        return
+    ready = ready_checks()
+    for name in checks:
+        if isinstance(name, str) and name not in ready:
+            raise UserError(f"There is no ready-made check '{name}'. {suggest(name, ready)}")
+    attention["checks"] = [ready[one] if isinstance(one, str) else one for one in checks]
 
 
 @lru_cache(maxsize=64)

@@ -4,13 +4,14 @@ import re
 
 from crowd import hooks
 from crowd.models import ExclusionEvent, Person, Study
+from foundation import audit
 from foundation.db import writing
 from foundation.errors import UserError
 
 
-def find_person(study: Study, name: str) -> Person:
+def find_person(study: Study, name: str, *, consented: bool = True) -> Person:
     """By pseudonym, or else by recruiter id."""
-    people = study.people.exclude(number=None)
+    people = study.people.exclude(number=None) if consented else study.people.all()
     numbered = re.fullmatch(r"p(\d{4,9})", name)
     person = people.filter(number=int(numbered[1])).first() if numbered else None
     if person := person or (people.filter(recruiter_id=name).first() if name else None):
@@ -41,3 +42,8 @@ def _set_excluded(person: Person, excluded: bool, by: str, reason: str) -> None:
             person=person, excluded=excluded, by=by, reason=reason.strip()
         )
         hooks.standing_changed.send(Person, person=person)
+        # Not the reason, which an erasure must be able to remove.
+        study, action = person.study, "excluded" if excluded else "restored"
+        audit.record(
+            study.project, by=by, action=action, subject=study.name, detail=person.pseudonym
+        )

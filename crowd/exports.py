@@ -20,15 +20,18 @@ SHARED_COLUMNS = {
 }
 PEOPLE_COLUMNS = {
     "status": Column(
-        "finished, started, failed_check, excluded, withdrawn or no_work. In an experiment, "
+        "finished, started, failed_check, excluded, returned, timed_out, withdrawn or no_work. "
+        "In an experiment, "
         "started is still at work, dropped_out fell silent, and not_started was never randomised."
     ),
     "attention": Column("The attention checks: pending, passed or failed."),
     "consented_at": Column("When they consented.", "datetime"),
+    "consent_version": Column("A hash of the consent form that they agreed to."),
     "finished_at": Column("When they got their code.", "datetime"),
     # A recruiting site knows who handed in which code.
     "completion_code": Column("The code that they were given.", sensitive="free_text"),
     "recruiter_id": Column("The id in their link.", sensitive="free_text"),
+    "submission_id": Column("Their submission at the recruiting site.", sensitive="free_text"),
     "exclusion_reason": Column("Why a researcher excluded them.", sensitive="free_text"),
 }
 
@@ -90,9 +93,16 @@ def demographic_columns(study: Study) -> dict[str, ChoiceQuestion]:
 def _people(study: Study, recruiter_ids: bool) -> Table:
     design = study.design
     demographics, own_columns = demographic_columns(study), design.person_columns(study)
-    fields = ["attention", "simulated", "consented_at", "finished_at", "completion_code"]
+    fields = [
+        "attention",
+        "simulated",
+        "consented_at",
+        "consent_version",
+        "finished_at",
+        "completion_code",
+    ]
     if recruiter_ids:
-        fields.append("recruiter_id")
+        fields += ["recruiter_id", "submission_id"]
 
     def rows() -> Iterator[list[Any]]:
         everyone = study.people.exclude(number=None).order_by("number")

@@ -3,9 +3,17 @@
 from django.dispatch import Signal
 
 standing_changed = Signal()
-"""A person passed or failed the attention checks, or was excluded or restored.
+"""A person passed or failed the attention checks, was excluded or restored, or their
+submission was returned or came back.
 
 Argument: `person`.
+"""
+
+verifying = Signal()
+"""A link names a submission that the study has not seen. A receiver refuses it with UserError.
+
+It is sent outside any transaction, so a receiver may call the recruiting site.
+Arguments: `study`; `arrival`, a `crowd.recruiters.base.Arrival`.
 """
 
 arrived = Signal()

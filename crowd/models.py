@@ -34,6 +34,7 @@ class Study(models.Model):
     hash = models.CharField(max_length=64, help_text="SHA-256 of the text.")
     state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
     token = models.CharField(max_length=32, unique=True, default=new_token)
+    secret = models.CharField(max_length=32, default=new_token, help_text="Behind its codes.")
     created_at = models.DateTimeField(default=timezone.now)
     frozen_at = models.DateTimeField(null=True)
 
@@ -73,21 +74,30 @@ class Person(models.Model):
         PASSED = "passed"
         FAILED = "failed"
 
+    class Returned(models.TextChoices):
+        RETURNED = "returned"
+        TIMED_OUT = "timed_out"
+
     study = models.ForeignKey(Study, models.CASCADE, related_name="people", db_index=False)
     token = models.CharField(max_length=32, unique=True, default=new_token)
     recruiter_id = models.CharField(max_length=100, blank=True)
     recruiter_hash = models.CharField(max_length=64, blank=True, help_text="After a withdrawal.")
+    submission_id = models.CharField(max_length=100, blank=True, help_text="To pay them by.")
     simulated = models.BooleanField(default=False)
     number = models.PositiveIntegerField(null=True, help_text="In order of consent.")
     arrived_at = models.DateTimeField(default=timezone.now, null=True)
     declined_at = models.DateTimeField(null=True)
     consented_at = models.DateTimeField(null=True)
+    consent_version = models.CharField(max_length=16, blank=True)
     demographics = models.JSONField(null=True)
     started_at = models.DateTimeField(null=True)
     attention = models.CharField(max_length=10, choices=Attention, default=Attention.PENDING)
     next_check_at = models.PositiveIntegerField(null=True, help_text="In units of work done.")
     excluded = models.BooleanField(default=False)
+    returned = models.CharField(max_length=10, choices=Returned, blank=True)
     withdrawn = models.BooleanField(default=False)
+    had_worked = models.BooleanField(default=False, help_text="Before a withdrawal.")
+    last_outcome = models.CharField(max_length=12, blank=True, help_text="After a withdrawal.")
     turned_away = models.BooleanField(default=False)
     finished_at = models.DateTimeField(null=True)
     completion_code = models.CharField(max_length=40, blank=True)
@@ -114,10 +124,11 @@ class Person(models.Model):
                 name="consent_before_work",
             ),
             models.CheckConstraint(
-                condition=Q(completion_code="") | Q(finished_at__isnull=False),
+                condition=Q(completion_code="") | Q(finished_at__isnull=False) | Q(withdrawn=True),
                 name="code_only_when_finished",
             ),
         ]
+        indexes = [models.Index(fields=["study", "submission_id"], name="people_by_submission")]
 
     def get_absolute_url(self) -> str:
         return reverse("person", args=[self.token])
@@ -132,6 +143,8 @@ class Person(models.Model):
             return "withdrawn"
         if self.excluded:
             return "excluded"
+        if self.returned:
+            return self.returned
         if self.attention == self.Attention.FAILED:
             return "failed_check"
         if self.finished_at:
@@ -143,9 +156,22 @@ class Person(models.Model):
         return "declined" if self.declined_at else "arrived"
 
 
+class PersonalLink(models.Model):
+    """An invitation. Whoever opens it is recorded with its name as their id."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="personal_links", db_index=False)
+    name = models.CharField(max_length=100)
+    key = models.CharField(max_length=32, unique=True, default=new_token)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["study", "name"], name="one_link_a_name")]
+
+
 class CheckAnswer(models.Model):
     person = models.ForeignKey(Person, models.CASCADE, related_name="check_answers")
     index = models.PositiveIntegerField()
+    kind = models.CharField(max_length=12, default="knowledge")
     answer = models.CharField(max_length=100)
     correct = models.BooleanField()
     answered_at = models.DateTimeField(default=timezone.now)

@@ -1,58 +1,75 @@
 """A person's steps, from arrival to completion. Each can be repeated without harm."""
 
-import re
 import secrets
 from collections.abc import Mapping
 
 from django.db.models import Max
 from django.utils import timezone
 
-from crowd import attention, hooks, withdrawal
+from crowd import attention, hooks, recruiters, submissions, withdrawal
 from crowd.designs import Step
 from crowd.models import Person, Study
+from crowd.recruiters.base import Outcome
 from foundation.db import writing
 from foundation.errors import UserError
 
-RECRUITER_ID = re.compile(r"[\w.@+-][\w.@+ -]{0,99}")
 # No 0 and O, or 1 and I, since people copy the code by eye.
 CODE_ALPHABET = "23456789ABCDEFGHJKLMNPQRSTUVWXYZ"
 
 
-def find_returning(study: Study, *, recruiter_id: str, token: str) -> Person | None:
+class TakenPart(UserError):
+    """They came with a new submission, and their part is already over."""
+
+
+def find_returning(study: Study, *, recruiter_id: str, token: str = "") -> Person | None:
     """An id in the link outranks the cookie, so that people can share a computer."""
     if not recruiter_id:
-        return study.people.filter(token=token).first()
-    if not RECRUITER_ID.fullmatch(recruiter_id):
-        raise UserError(
-            "The participant id in this link was not filled in, or is not an id. "
-            "Go back to the site that sent you, and open the study from there."
-        )
+        return study.people.filter(token=token).first() if token else None
     # The exclusion lets the database use its index of the people who have an id.
     known = study.people.exclude(recruiter_id="").filter(recruiter_id=recruiter_id)
     return known.first() or withdrawal.find_withdrawn(study, recruiter_id)
 
 
-def arrive(study: Study, *, recruiter_id: str = "", simulated: bool = False) -> Person:
+def arrive(
+    study: Study, *, recruiter_id: str = "", submission_id: str = "", simulated: bool = False
+) -> Person:
     if simulated and not study.document.pilot:
         raise UserError("Simulated people can join only a pilot study.")
-    if study.document.require_id and not recruiter_id:
+    needs_id = study.document.require_id or recruiters.of(study, simulated=simulated).needs_id
+    if needs_id and not recruiter_id:
         raise UserError(
             "This study needs the link that holds your participant id. "
             "Open it from the site or the message that invited you."
         )
     with writing():
-        return find_returning(study, recruiter_id=recruiter_id, token="") or Person.objects.create(
-            study=study, recruiter_id=recruiter_id, simulated=simulated
+        return find_returning(study, recruiter_id=recruiter_id) or Person.objects.create(
+            study=study, recruiter_id=recruiter_id, submission_id=submission_id, simulated=simulated
         )
+
+
+def change_submission(person: Person, submission_id: str) -> None:
+    """Someone came back through a later recruitment. The same work is never paid for twice."""
+    with writing():
+        person.refresh_from_db()
+        is_over = (
+            person.withdrawn or person.excluded or (person.finished_at and not person.returned)
+        )
+        if is_over and person.submission_id:
+            raise TakenPart("You have already taken part in this study.")
+        person.submission_id = submission_id
+        person.save(update_fields=["submission_id"])
+        submissions.mark_back(person)
 
 
 def consent(person: Person) -> None:
     with writing():
         person.refresh_from_db()
-        if person.number or person.study.state != Study.State.OPEN:
+        is_out = person.withdrawn or person.returned
+        if person.number or is_out or person.study.state != Study.State.OPEN:
             return
         person.number = (person.study.people.aggregate(last=Max("number"))["last"] or 0) + 1
         person.consented_at, person.declined_at = timezone.now(), None
+        person.consent_version = person.study.document.consent.version
         if not person.study.document.demographics.questions:
             person.demographics = {}
         person.save()
@@ -61,7 +78,8 @@ def consent(person: Person) -> None:
 
 def decline(person: Person) -> None:
     with writing():
-        Person.objects.filter(pk=person.pk, number=None).update(declined_at=timezone.now())
+        undecided = Person.objects.filter(pk=person.pk, number=None, withdrawn=False)
+        undecided.update(declined_at=timezone.now())
 
 
 def save_demographics(person: Person, given: Mapping[str, str]) -> None:
@@ -85,7 +103,9 @@ def start(person: Person) -> None:
 
 
 def is_at_work(person: Person) -> bool:
-    return bool(person.started_at) and not person.finished_at and not person.excluded
+    return bool(person.started_at) and not (
+        person.finished_at or person.excluded or person.returned
+    )
 
 
 def answer_check(person: Person, index: int, answer: str) -> None:
@@ -99,14 +119,14 @@ def answer_check(person: Person, index: int, answer: str) -> None:
 def end_if_failed(person: Person) -> None:
     """Call inside the transaction that recorded a check."""
     if person.attention == Person.Attention.FAILED:
-        _complete(person, person.study.document.completion.failed_code)
+        _complete(person, Outcome.FAILED_CHECK)
 
 
 def finish(person: Person) -> None:
     with writing():
         person.refresh_from_db()
         if is_at_work(person) and person.study.design.step(person) == Step.DONE:
-            _complete(person, person.study.document.completion.success_code)
+            _complete(person, Outcome.FINISHED)
 
 
 def note_turned_away(person: Person, turned_away: bool) -> None:
@@ -116,7 +136,9 @@ def note_turned_away(person: Person, turned_away: bool) -> None:
             person.save(update_fields=["turned_away"])
 
 
-def _complete(person: Person, fixed_code: str) -> None:
+def _complete(person: Person, outcome: Outcome) -> None:
+    recruiter = recruiters.of(person.study, simulated=person.simulated)
+    fixed_code = recruiter.codes(person.study).of(outcome)
     person.finished_at = timezone.now()
     person.completion_code = fixed_code or "".join(secrets.choice(CODE_ALPHABET) for _ in range(8))
     person.save(update_fields=["finished_at", "completion_code"])

@@ -3,11 +3,14 @@
 Stored documents are read with these classes for ever, so a new setting needs a default.
 """
 
+import hashlib
+import re
 from collections import Counter
 from collections.abc import Iterable
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from foundation.errors import suggest
 
@@ -30,6 +33,26 @@ def _as_a_form_sends_it(value: Any) -> Any:
     return value
 
 
+def _web_address(value: str) -> str:
+    parts = urlsplit(value := value.strip())
+    if value and not (parts.scheme in ("http", "https") and parts.hostname):
+        raise ValueError(f"'{value}' is not a web address. Give it whole, from https:// on.")
+    return value
+
+
+def _parameter_name(value: str) -> str:
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,39}", value) or value == "simulated":
+        raise ValueError(f"'{value}' cannot name a parameter. Use a name such as 'pid'.")
+    return value
+
+
+def _currency(value: str) -> str:
+    if not re.fullmatch(r"[A-Za-z]{3}", value):
+        raise ValueError(f"'{value}' is not a currency. Use three letters, such as 'USD'.")
+    return value.upper()
+
+
+Address = Annotated[str, AfterValidator(_web_address)]
 Text = Annotated[str, Field(min_length=1)]
 Value = Annotated[str, Field(min_length=1), BeforeValidator(_as_a_form_sends_it)]
 Key = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,39}$")]
@@ -87,6 +110,7 @@ class ChoiceQuestion(Choice):
 
 
 class Check(Choice):
+    kind: Literal["knowledge", "instruction", "nonsense"] = "knowledge"
     correct: Value
 
     @model_validator(mode="after")
@@ -96,6 +120,23 @@ class Check(Choice):
                 f"correct = '{self.correct}' is not an option. {suggest(self.correct, self.values)}"
             )
         return self
+
+    @model_validator(mode="after")
+    def _scale_has_no_midpoint(self) -> Self:
+        if self.kind == "nonsense" and len(self.options) % 2:
+            raise ValueError(
+                "a nonsense statement needs a scale with no midpoint. "
+                "Give it an even number of options."
+            )
+        return self
+
+    @property
+    def passing(self) -> list[str]:
+        """For a nonsense statement, the whole side of the scale on which `correct` lies."""
+        if self.kind != "nonsense":
+            return [self.correct]
+        half = len(self.values) // 2
+        return self.values[:half] if self.correct in self.values[:half] else self.values[half:]
 
 
 class Attention(Section):
@@ -116,6 +157,12 @@ class Consent(Section):
     content_warning: str = ""
     contact: str = ""
 
+    @property
+    def version(self) -> str:
+        """It changes with any word of the consent form."""
+        words = "\0".join([self.text, self.content_warning, self.contact])
+        return hashlib.sha256(words.encode()).hexdigest()[:16]
+
 
 class Demographics(Section):
     questions: list[ChoiceQuestion]
@@ -134,10 +181,38 @@ class Completion(Section):
     debrief: Text
     success_code: Code = ""
     failed_code: Code = ""
+    no_consent_code: Code = ""
+    no_work_code: Code = ""
 
     @model_validator(mode="after")
     def _distinct_codes(self) -> Self:
-        require_distinct(filter(None, [self.success_code, self.failed_code]), "code")
+        codes = [self.success_code, self.failed_code, self.no_consent_code, self.no_work_code]
+        require_distinct(filter(None, codes), "code")
+        return self
+
+
+class Recruiting(Section):
+    recruiter: Literal["open", "links", "prolific", "general", "connect", "sona"] = "open"
+    reward: Annotated[int, Field(ge=0, le=10**7)] = 0
+    """A person, in cents."""
+    currency: Annotated[str, AfterValidator(_currency)] = "USD"
+    minutes: Annotated[int, Field(ge=0, le=10**5)] = 0
+    """How long the study should take a person. 0: not stated."""
+    id_parameter: Annotated[str, AfterValidator(_parameter_name)] = "id"
+    id_placeholder: str = ""
+    finished_url: Address = ""
+    no_consent_url: Address = ""
+    failed_check_url: Address = ""
+    no_work_url: Address = ""
+
+    @model_validator(mode="after")
+    def _only_work_leads_to_success(self) -> Self:
+        url = self.finished_url
+        if url and "{code}" not in url and url in (self.no_consent_url, self.no_work_url):
+            raise ValueError(
+                "finished_url is also the address for people who did no work, so they would be "
+                "paid. Give them another, or put {code} in it."
+            )
         return self
 
 
@@ -147,6 +222,7 @@ class StudyDocument(Section):
     seed: Annotated[int, Field(ge=0)]
     pilot: bool = False
     require_id: bool = False
+    recruiting: Recruiting = Recruiting()
     consent: Consent
     demographics: Demographics
     instructions: Instructions

@@ -40,7 +40,7 @@ def admit(person: Person) -> Step:
         person.refresh_from_db()
         if Participant.objects.filter(pk=person.pk).exists():
             return Step.WORK
-        if not person.started_at or person.excluded:
+        if not person.started_at or person.excluded or person.returned:
             return Step.NO_WORK
         if (step := vacancy(person.study)) == Step.WORK:
             _randomise(person)

@@ -159,5 +159,5 @@ def _record_checks(person: Person, questions: list[Question], answers: dict[str,
     for question in questions:
         if isinstance(question, AttentionQuestion) and not person.finished_at:
             answer = str(answers[question.key])
-            attention.record_within_work(person, answer, answer == question.correct)
+            attention.record_within_work(person, question, answer)
             people.end_if_failed(person)

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Case, Count, Q, QuerySet, Value, When
+from django.db.models import Case, CharField, Count, F, Q, QuerySet, Value, When
 from django.utils import timezone
 
 from annotation.progress import LabellingProgress
@@ -19,6 +19,8 @@ OUTCOME_WORDS = {
     ACTIVE: "Still at work",
     "left": "Dropped out",
     "failed_check": "Failed the check",
+    "returned": "Returned their submission",
+    "timed_out": "Timed out",
     "withdrawn": "Withdrew",
     "excluded": "Excluded",
 }
@@ -55,10 +57,12 @@ def with_outcomes(study: Study) -> QuerySet[Any]:
     outcome = Case(
         When(person__withdrawn=True, then=Value("withdrawn")),
         When(person__excluded=True, then=Value("excluded")),
+        When(person__returned__in=Person.Returned.values, then=F("person__returned")),
         When(person__attention=Person.Attention.FAILED, then=Value("failed_check")),
         When(person__finished_at__isnull=False, then=Value(FINISHED)),
         When(active_until__gt=timezone.now(), then=Value(ACTIVE)),
         default=Value("left"),
+        output_field=CharField(),
     )
     return Participant.objects.filter(experiment=study.pk).annotate(outcome=outcome)
 

@@ -42,7 +42,7 @@ class Record:
         return self.participant.person
 
     def status(self, trial: int) -> str:
-        if self.person.status in ("excluded", "failed_check"):
+        if self.person.status in ("excluded", "failed_check", *Person.Returned.values):
             return self.person.status
         steps = self.protocol.arm(self.participant.arm).at("each")
         if trial and len(self.responses.get(trial, ())) < len(steps):

@@ -1,7 +1,8 @@
 """Who holds a place in an arm: the finished, and those who are still at work.
 
-Whoever falls silent, fails a check, is excluded or withdraws gives their place up, and stays on
-record under their arm. Writers here expect to be inside `writing()`.
+Whoever falls silent, fails a check, is excluded, returns their submission or withdraws gives their
+place up, and stays on record under their arm.
+Writers here expect to be inside `writing()`.
 """
 
 from datetime import datetime, timedelta
@@ -56,7 +57,7 @@ def on_standing_changed(person: Person, **signal: Any) -> None:
     if (participant := Participant.objects.filter(pk=person.pk).first()) is None:
         note_change(person.study_id)  # Someone can be excluded before they are randomised.
         return
-    if person.excluded or person.attention == Person.Attention.FAILED:
+    if person.excluded or person.returned or person.attention == Person.Attention.FAILED:
         release(participant)
     elif person.finished_at:
         _move(participant, Seat.FINISHED)

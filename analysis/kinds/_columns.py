@@ -17,7 +17,7 @@ NOT_COUNTING = {
     *Status,
     *FaceState,
     *("unfinished", "incomplete", "failed_check", "excluded", "started", "withdrawn", "no_work"),
-    *("dropped_out", "not_started"),
+    *("dropped_out", "not_started", "returned", "timed_out"),
 } - COUNTING
 
 

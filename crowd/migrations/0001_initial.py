@@ -31,6 +31,10 @@ class Migration(migrations.Migration):
                     "recruiter_hash",
                     models.CharField(blank=True, help_text="After a withdrawal.", max_length=64),
                 ),
+                (
+                    "submission_id",
+                    models.CharField(blank=True, help_text="To pay them by.", max_length=100),
+                ),
                 ("simulated", models.BooleanField(default=False)),
                 (
                     "number",
@@ -39,6 +43,7 @@ class Migration(migrations.Migration):
                 ("arrived_at", models.DateTimeField(default=django.utils.timezone.now, null=True)),
                 ("declined_at", models.DateTimeField(null=True)),
                 ("consented_at", models.DateTimeField(null=True)),
+                ("consent_version", models.CharField(blank=True, max_length=16)),
                 ("demographics", models.JSONField(null=True)),
                 ("started_at", models.DateTimeField(null=True)),
                 (
@@ -58,7 +63,23 @@ class Migration(migrations.Migration):
                     models.PositiveIntegerField(help_text="In units of work done.", null=True),
                 ),
                 ("excluded", models.BooleanField(default=False)),
+                (
+                    "returned",
+                    models.CharField(
+                        blank=True,
+                        choices=[("returned", "Returned"), ("timed_out", "Timed Out")],
+                        max_length=10,
+                    ),
+                ),
                 ("withdrawn", models.BooleanField(default=False)),
+                (
+                    "had_worked",
+                    models.BooleanField(default=False, help_text="Before a withdrawal."),
+                ),
+                (
+                    "last_outcome",
+                    models.CharField(blank=True, help_text="After a withdrawal.", max_length=12),
+                ),
                 ("turned_away", models.BooleanField(default=False)),
                 ("finished_at", models.DateTimeField(null=True)),
                 ("completion_code", models.CharField(blank=True, max_length=40)),
@@ -119,6 +140,12 @@ class Migration(migrations.Migration):
                     "token",
                     models.CharField(default=crowd.models.new_token, max_length=32, unique=True),
                 ),
+                (
+                    "secret",
+                    models.CharField(
+                        default=crowd.models.new_token, help_text="Behind its codes.", max_length=32
+                    ),
+                ),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("frozen_at", models.DateTimeField(null=True)),
                 (
@@ -128,6 +155,34 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="PersonalLink",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=100)),
+                (
+                    "key",
+                    models.CharField(default=crowd.models.new_token, max_length=32, unique=True),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="personal_links",
+                        to="crowd.study",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
+            },
         ),
         migrations.AddField(
             model_name="person",
@@ -149,6 +204,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("index", models.PositiveIntegerField()),
+                ("kind", models.CharField(default="knowledge", max_length=12)),
                 ("answer", models.CharField(max_length=100)),
                 ("correct", models.BooleanField()),
                 ("answered_at", models.DateTimeField(default=django.utils.timezone.now)),
@@ -175,6 +231,14 @@ class Migration(migrations.Migration):
                 ),
                 name="only_a_draft_is_unfrozen",
             ),
+        ),
+        migrations.AddConstraint(
+            model_name="personallink",
+            constraint=models.UniqueConstraint(fields=("study", "name"), name="one_link_a_name"),
+        ),
+        migrations.AddIndex(
+            model_name="person",
+            index=models.Index(fields=["study", "submission_id"], name="people_by_submission"),
         ),
         migrations.AddConstraint(
             model_name="person",
@@ -222,7 +286,10 @@ class Migration(migrations.Migration):
             model_name="person",
             constraint=models.CheckConstraint(
                 condition=models.Q(
-                    ("completion_code", ""), ("finished_at__isnull", False), _connector="OR"
+                    ("completion_code", ""),
+                    ("finished_at__isnull", False),
+                    ("withdrawn", True),
+                    _connector="OR",
                 ),
                 name="code_only_when_finished",
             ),

@@ -13,12 +13,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods, require_safe
 
-from crowd import attention, hooks, people, withdrawal
+from crowd import attention, exits, hooks, people, recruiters, withdrawal
 from crowd.designs import Step
 from crowd.models import Person, Study
+from crowd.recruiters.base import Outcome
 from foundation.errors import UserError
 
-ID_PARAMETERS = ("id", "PROLIFIC_PID", "participantId")
 COOKIE_PREFIX = "person-"
 COOKIE_PATH = "/join/"
 COOKIE_SECONDS = 180 * 24 * 3600
@@ -44,23 +44,19 @@ def page(request: HttpRequest, name: str, study: Study, **context: Any) -> HttpR
 def arrive(request: HttpRequest, token: str) -> HttpResponse:
     """Shows consent in place. Whoever copies this address passes on the link, not their record."""
     study = get_object_or_404(Study, token=token)
-    ids = (request.GET.get(parameter, "").strip() for parameter in ID_PARAMETERS)
-    recruiter_id = next(filter(None, ids), "")
     cookie = f"{COOKIE_PREFIX}{study.pk}"
     try:
-        person = people.find_returning(
-            study, recruiter_id=recruiter_id, token=request.COOKIES.get(cookie, "")
-        )
-        if person is None:
-            if study.state != Study.State.OPEN or request.method == "HEAD":
-                return page(request, "not_open", study)
-            simulated = "simulated" in request.GET
-            person = people.arrive(study, recruiter_id=recruiter_id, simulated=simulated)
+        person = _identify(request, study, request.COOKIES.get(cookie, ""))
+    except people.TakenPart:
+        return _last_page(request, "taken_part", study, Outcome.NO_WORK)
     except UserError as error:
         return page(request, "refused", study, error=str(error))
+    if person is None:
+        return _last_page(request, "not_open", study, Outcome.NO_WORK)
     tokens = [token for name, token in request.COOKIES.items() if name.startswith(COOKIE_PREFIX)]
     hooks.arrived.send(Person, person=person, tokens=tokens)
-    response = redirect(person) if person.number else _invitation(request, person)
+    is_known = person.number or person.withdrawn or person.returned
+    response = redirect(person) if is_known else _invitation(request, person)
     response.set_cookie(
         cookie,
         person.token,
@@ -73,12 +69,41 @@ def arrive(request: HttpRequest, token: str) -> HttpResponse:
     return response
 
 
+def _identify(request: HttpRequest, study: Study, token: str) -> Person | None:
+    """Their record, made now if they are new. None if the study takes nobody new."""
+    simulated = "simulated" in request.GET
+    recruiter = recruiters.of(study, simulated=simulated)
+    query = {key: str(value) for key, value in request.GET.dict().items()}
+    arrival = recruiter.read(study, query)
+    person = people.find_returning(study, recruiter_id=arrival.recruiter_id, token=token)
+    if person and simulated and not person.simulated:
+        # Or the flag would be a way round the recruiter, into somebody's record.
+        raise UserError("A simulated person cannot take a real person's place.")
+    if person and arrival.submission_id in ("", person.submission_id):
+        return person
+    if request.method == "HEAD" or (person is None and study.state != Study.State.OPEN):
+        return None
+    if arrival.submission_id:
+        hooks.verifying.send(Study, study=study, arrival=arrival)
+    if person:
+        people.change_submission(person, arrival.submission_id)
+        return person
+    return people.arrive(
+        study,
+        recruiter_id=arrival.recruiter_id,
+        submission_id=arrival.submission_id,
+        simulated=simulated,
+    )
+
+
 @worker_view
 @require_http_methods(["GET", "POST"])
 def person_page(request: HttpRequest, token: str) -> HttpResponse:
     """One address shows whatever comes next, so reloading and going back are always safe."""
     person = find_person(token)
     if request.method == "GET":
+        if "again" in request.GET and person.declined_at and not person.returned:
+            return _invitation(request, person)
         return _current_page(request, person)
     try:
         _act(request, person)
@@ -124,16 +149,12 @@ def _act(request: HttpRequest, person: Person) -> None:
 def _current_page(request: HttpRequest, person: Person, **context: Any) -> HttpResponse:
     study = person.study
     context["person"] = person
-    if person.withdrawn:
-        return page(request, "withdrawn", study, **context)
-    if person.declined_at:
-        return page(request, "declined", study, **context)
+    if (ending := _ending(person)) and (outcome := exits.outcome_of(person)):
+        return _last_page(request, ending, study, outcome, **context)
+    if person.returned:
+        return page(request, "returned", study, **context)
     if not person.consented_at:
         return _invitation(request, person)
-    if person.finished_at:
-        return page(request, "finished", study, **context)
-    if person.excluded:
-        return page(request, "ended", study, **context)
     if person.demographics is None:
         return page(request, "demographics", study, **context)
     if not person.started_at:
@@ -145,14 +166,36 @@ def _current_page(request: HttpRequest, person: Person, **context: Any) -> HttpR
         check = study.document.attention.checks[index]
         return page(request, "check", study, index=index, question=check, **context)
     if step in (Step.WAIT, Step.NO_WORK):
-        return page(request, step, study, **context)
+        return _last_page(request, step, study, Outcome.NO_WORK, **context)
     return study.design.work_page(request, person)
+
+
+def _ending(person: Person) -> str:
+    """The page of someone whose part is over."""
+    if person.withdrawn:
+        return "withdrawn"
+    if person.finished_at:  # Even after a time-out, so that they can show that they finished.
+        return "finished"
+    if person.returned:
+        return ""
+    if person.declined_at:
+        return "declined"
+    return "ended" if person.excluded else ""
+
+
+def _last_page(
+    request: HttpRequest, name: str, study: Study, outcome: Outcome, **context: Any
+) -> HttpResponse:
+    way_out = exits.exit_for(study, outcome, context.get("person"))
+    return page(request, name, study, exit=way_out, **context)
 
 
 def _invitation(request: HttpRequest, person: Person) -> HttpResponse:
     study = person.study
     if study.state != Study.State.OPEN:
-        return page(request, "not_open", study)
+        return _last_page(request, "not_open", study, Outcome.NO_WORK, person=person)
     step = study.design.vacancy(study, person)
     people.note_turned_away(person, step == Step.NO_WORK)
-    return page(request, "consent" if step == Step.WORK else step, study, person=person)
+    if step == Step.WORK:
+        return page(request, "consent", study, person=person)
+    return _last_page(request, step, study, Outcome.NO_WORK, person=person)

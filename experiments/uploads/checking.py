@@ -32,6 +32,7 @@ def given(study: Study) -> QuerySet[Upload]:
 def accepted(study: Study) -> QuerySet[Upload]:
     """Those that the researcher has not left out, of people whose work may count."""
     uploads = given(study).filter(left_out=False, participant__person__excluded=False)
+    uploads = uploads.filter(participant__person__returned="")
     return uploads.exclude(participant__person__attention=Person.Attention.FAILED)
 
 

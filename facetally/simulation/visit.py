@@ -55,7 +55,7 @@ class Visit:
 
     def check_answer(self, check: Check) -> str:
         self.failed = self.fails_check
-        wrong = [value for value in check.values if value != check.correct]
+        wrong = [value for value in check.values if value not in check.passing]
         return self.random.choice(wrong) if self.fails_check else check.correct
 
     def post_form(self, action: str, **fields: Any) -> str:

@@ -1,0 +1,80 @@
+"""Whether Prolific's policy allows refusing a person's pay.
+
+This is apart from whether their data is used: an exclusion is never a ground.
+"""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from crowd.models import CheckAnswer, Person, Study
+from foundation.wording import count
+
+ACCEPTED_KINDS = ("instruction", "nonsense")
+SHORT_STUDY_MINUTES = 5
+PEOPLE_A_QUERY = 500
+
+
+class Verdict(NamedTuple):
+    may_refuse: bool
+    worked: bool
+    """Whether any work of theirs was stored, even if it has since been left out or erased."""
+    reason: str
+
+
+def failures_needed(study: Study) -> int:
+    """A study of unknown length gets the rule that is kinder to the worker."""
+    return 1 if 0 < study.document.recruiting.minutes < SHORT_STUDY_MINUTES else 2
+
+
+def verdict(person: Person) -> Verdict:
+    return verdicts(person.study, [person])[person.pk]
+
+
+def verdicts(study: Study, people: Iterable[Person]) -> dict[int, Verdict]:
+    """By person id."""
+    everyone, needed, found = list(people), failures_needed(study), {}
+    for start in range(0, len(everyone), PEOPLE_A_QUERY):
+        chunk = everyone[start : start + PEOPLE_A_QUERY]
+        work = study.design.work_done(chunk)
+        wrong = CheckAnswer.objects.filter(person__in=chunk, correct=False)
+        failed = Counter(wrong.filter(kind__in=ACCEPTED_KINDS).values_list("person", flat=True))
+        for person in chunk:
+            worked = bool(person.had_worked or person.finished_at or work.get(person.pk))
+            found[person.pk] = _judge(person, worked, failed[person.pk], needed)
+    return found
+
+
+def _judge(person: Person, worked: bool, failed: int, needed: int) -> Verdict:
+    checks = f"{count(failed, 'attention check')} of a kind that Prolific accepts"
+    if failed >= needed:
+        return Verdict(True, worked, f"You may refuse pay: they failed {checks}.")
+    if failed:
+        reason = (
+            f"Pay them: they failed {checks}, and a study of {SHORT_STUDY_MINUTES} minutes or "
+            f"more needs {needed} failures."
+        )
+    else:
+        reason = _why_not(person, worked)
+    return Verdict(False, worked, reason)
+
+
+def _why_not(person: Person, worked: bool) -> str:
+    if person.withdrawn:
+        return "Do not reject: withdrawing, or having one's data erased, is no ground."
+    if person.attention == Person.Attention.FAILED:
+        return (
+            "Pay them: the check that they failed tests knowledge or memory, which Prolific does "
+            "not accept as a ground."
+        )
+    if not worked and (person.declined_at or person.turned_away):
+        what = "did not consent" if person.declined_at else "found no work left"
+        return f"Do not reject: they {what}, so ask them to return the submission."
+    if person.excluded:
+        return "Pay them: leaving out their data is no ground for refusing pay."
+    if person.finished_at:
+        return "Pay them: they finished, and failed no check that Prolific accepts as a ground."
+    return (
+        "Do not reject: they did not finish here, which an outage of this server can cause. "
+        "Pay for their time, or ask them what happened."
+    )

@@ -1,0 +1,47 @@
+"""What must be in place before a study takes in members of the public."""
+
+import re
+
+from crowd import recruiters
+from crowd.models import Study
+
+SHORTEST_CONSENT = 15
+"""Words. Nothing shorter can say what is asked, what is kept, and that it is voluntary."""
+PLACEHOLDER = re.compile(
+    r"\[[^\[\]]*[^\W\d][^\[\]]*\](?!\()"  # [name of the board], but not [1] or a link's text
+    r"|<(?!https?:)[^\W\d][^<>@]*>|\{\{.*?\}\}|_{4,}"
+    r"|\b(?:TODO|TBD|TBC|FIXME|X{3,})\b|(?i:\b(?:lorem ipsum|placeholder)\b)"
+)
+WAY_TO_REACH = re.compile(r"\S@\S+\.\w|https?://\S|www\.\S|(?:\d[ ().-]{0,2}){9}")
+
+
+def problems(study: Study) -> list[str]:
+    """A sentence each. None for an open link or personal links."""
+    recruiter, consent = recruiters.of(study), study.document.consent
+    if not recruiter.is_a_site:
+        return []
+    found = [
+        f"The consent {part} still holds a placeholder, “{match[0]}”. Put your own words there."
+        for part, text in [
+            ("text", consent.text),
+            ("warning", consent.content_warning),
+            ("contact", consent.contact),
+        ]
+        if (match := PLACEHOLDER.search(text))
+    ]
+    if _words(consent.text) < SHORTEST_CONSENT:
+        found.append(
+            "The consent text is too short to be more than a placeholder. Say what people will "
+            "do, what is stored, and that they may stop."
+        )
+    if not WAY_TO_REACH.search(consent.contact):
+        found.append(
+            "There is no ethics contact. In consent.contact, give an email address, a web "
+            "address or a phone number for questions and complaints."
+        )
+    return found + recruiter.problems(study)
+
+
+def _words(text: str) -> int:
+    """Some scripts put no spaces between words."""
+    return max(len(text.split()), len(text) // 6)

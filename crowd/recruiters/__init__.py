@@ -1,0 +1,41 @@
+"""Where a study's people come from: one module a recruiter."""
+
+from typing import TYPE_CHECKING
+
+from django.http import HttpRequest
+
+from crowd.recruiters.base import Codes, Recruiter
+from crowd.recruiters.connect import Connect
+from crowd.recruiters.general import General
+from crowd.recruiters.links import PersonalLinks
+from crowd.recruiters.open_link import OpenLink
+from crowd.recruiters.prolific.arrival import Prolific
+from crowd.recruiters.sona import Sona
+from foundation.links import absolute
+
+if TYPE_CHECKING:
+    from crowd.models import Study
+
+BY_NAME: dict[str, Recruiter] = {
+    "open": OpenLink(),
+    "links": PersonalLinks(),
+    "prolific": Prolific(),
+    "general": General(),
+    "connect": Connect(),
+    "sona": Sona(),
+}
+
+
+def of(study: "Study", *, simulated: bool = False) -> Recruiter:
+    """Simulated people come from no site, and are never sent to one."""
+    return BY_NAME["open" if simulated else study.document.recruiting.recruiter]
+
+
+def codes(study: "Study") -> Codes:
+    return of(study).codes(study)
+
+
+def arrival_url(study: "Study", request: HttpRequest | None = None) -> str:
+    """The link to give the recruiting site, with its placeholders."""
+    query = of(study).query(study)
+    return absolute(study.arrival_path, request) + (f"?{query}" if query else "")

@@ -1,0 +1,37 @@
+"""CloudResearch Connect, which adds its parameters to the link by itself."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from crowd.recruiters.base import Arrival, read_id
+from crowd.recruiters.general import General
+
+if TYPE_CHECKING:
+    from crowd.models import Study
+
+
+class Connect(General):
+    title = "Connect"
+
+    def read(self, study: "Study", query: Mapping[str, str]) -> Arrival:
+        if not (participant := read_id(query, "participantId")):
+            return Arrival()
+        return Arrival(participant, read_id(query, "assignmentId"), read_id(query, "projectId"))
+
+    def query(self, study: "Study") -> str:
+        return ""
+
+    def problems(self, study: "Study") -> list[str]:
+        document, found = study.document, []
+        if not (document.recruiting.finished_url or document.completion.success_code):
+            found.append(
+                "Connect needs a way to know who finished. Copy its redirect address into "
+                "recruiting.finished_url, or its code into completion.success_code."
+            )
+        has_a_way_back = document.recruiting.failed_check_url or document.completion.failed_code
+        if document.most_checks() and not has_a_way_back:
+            found.append(
+                "Connect takes failed checks at a separate address. Copy the one under its "
+                "Partial Completes into recruiting.failed_check_url."
+            )
+        return found

@@ -1,0 +1,34 @@
+"""Any site that puts an id in the link, and takes people back at an address of its own."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+from urllib.parse import quote
+
+from crowd.recruiters.base import Arrival, Outcome, Recruiter, read_id
+
+if TYPE_CHECKING:
+    from crowd.models import Person, Study
+
+
+class General(Recruiter):
+    title = "the site that sent you"
+
+    def read(self, study: "Study", query: Mapping[str, str]) -> Arrival:
+        return Arrival(read_id(query, study.document.recruiting.id_parameter))
+
+    def query(self, study: "Study") -> str:
+        settings = study.document.recruiting
+        return f"{settings.id_parameter}={settings.id_placeholder}" * bool(settings.id_placeholder)
+
+    def exit_url(self, study: "Study", outcome: Outcome, code: str, person: "Person | None") -> str:
+        url = self.address(study, outcome)
+        # A withdrawal erases the id, and leaves that of the submission.
+        known_as = (person.recruiter_id or person.submission_id) if person else ""
+        for placeholder, value in (("{id}", known_as), ("{code}", code)):
+            if placeholder in url and not value:
+                return ""
+            url = url.replace(placeholder, quote(value, safe=""))
+        return url
+
+    def address(self, study: "Study", outcome: Outcome) -> str:
+        return str(getattr(study.document.recruiting, f"{outcome}_url"))

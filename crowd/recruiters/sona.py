@@ -1,0 +1,44 @@
+"""SONA, which grants credit when the person's browser opens its completion address."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+from urllib.parse import parse_qs, urlsplit
+
+from crowd.recruiters.base import Arrival, Outcome, read_id
+from crowd.recruiters.general import General
+
+if TYPE_CHECKING:
+    from crowd.models import Study
+
+SURVEY_CODE = "survey_code"
+
+
+class Sona(General):
+    title = "SONA"
+
+    def read(self, study: "Study", query: Mapping[str, str]) -> Arrival:
+        code = read_id(query, study.document.recruiting.id_parameter)
+        return Arrival(code, submission_id=code)
+
+    def query(self, study: "Study") -> str:
+        return f"{study.document.recruiting.id_parameter}=%SURVEY_CODE%"
+
+    def address(self, study: "Study", outcome: Outcome) -> str:
+        """The address is pasted from SONA, with whatever stands in it for the survey code."""
+        url = super().address(study, outcome)
+        if outcome == Outcome.FAILED_CHECK and not url:  # A failed check does not cost credit.
+            return self.address(study, Outcome.FINISHED)
+        parts = urlsplit(url)
+        if "credit_token" not in parse_qs(parts.query):
+            return url
+        kept = [pair for pair in parts.query.split("&") if pair.partition("=")[0] != SURVEY_CODE]
+        return parts._replace(query="&".join([*kept, f"{SURVEY_CODE}={{id}}"])).geturl()
+
+    def problems(self, study: "Study") -> list[str]:
+        given = parse_qs(urlsplit(study.document.recruiting.finished_url).query)
+        if {"experiment_id", "credit_token"} <= set(given):
+            return []
+        return [
+            "SONA needs its client-side completion address, which holds experiment_id and "
+            "credit_token. Copy it into recruiting.finished_url."
+        ]
