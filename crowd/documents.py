@@ -80,6 +80,16 @@ def parse(text: str) -> StudyDocument:
     return _validate(tomllib.loads(text))
 
 
+def without_codes(text: str) -> str:
+    """For those who may read a study, but not claim its pay: no code, and no address back."""
+    document = tomlkit.parse(text)
+    for section, ending in (("completion", "_code"), ("recruiting", "_url")):
+        settings = document.get(section, {})
+        for key in [key for key in settings if key.endswith(ending) and settings[key]]:
+            settings[key] = ""
+    return tomlkit.dumps(document)
+
+
 def merge(target: MutableMapping[str, Any], changes: Mapping[str, Any]) -> None:
     """Tables merge key by key; any other value, a list included, is replaced whole."""
     for key, value in changes.items():

@@ -1,7 +1,7 @@
 """A study's tables: its design's own, and one with a row a person."""
 
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Callable, Iterator
+from itertools import compress, islice
 from typing import Any
 
 from crowd.designs import Column
@@ -34,6 +34,11 @@ PEOPLE_COLUMNS = {
     "submission_id": Column("Their submission at the recruiting site.", sensitive="free_text"),
     "exclusion_reason": Column("Why a researcher excluded them.", sensitive="free_text"),
 }
+FOR_EDITORS = ("completion_code", "exclusion_reason")
+
+MoreColumns = Callable[[Study], tuple[dict[str, Column], dict[int, dict[str, Any]]]]
+more_people_columns: list[MoreColumns] = []
+"""Each gives columns for the table of people, and their values by person id."""
 
 
 def people_table_name(study: Study) -> str:
@@ -49,12 +54,18 @@ def descriptions(study: Study) -> dict[str, str]:
     return {**study.design.table_descriptions, people_table_name(study): people}
 
 
-def table(study: Study, name: str, *, recruiter_ids: bool = False) -> Table:
-    """Every row names its study, the hash of its document, and whether it is a pilot's."""
+def table(study: Study, name: str, *, recruiter_ids: bool = False, codes: bool = True) -> Table:
+    """Every row names its study, the hash of its document, and whether it is a pilot's.
+
+    Without `codes`, it holds nothing by which a person could be paid or found.
+    """
+    if recruiter_ids and not codes:
+        raise UserError("Only an owner or an editor can export recruiter ids.")
     if name not in (known := table_names(study)):
         raise UserError(f"'{study.name}' has no table '{name}'. {suggest(name, known)}")
     if name == people_table_name(study):
         plain = _people(study, recruiter_ids)
+        plain = plain if codes else _without(plain, FOR_EDITORS)
     elif recruiter_ids:
         raise UserError(f"Only the table '{people_table_name(study)}' holds recruiter ids.")
     else:
@@ -78,6 +89,8 @@ def codebook(study: Study, name: str) -> dict[str, Column]:
     if name == people_table_name(study):
         work = Column(f"How many {design.work_noun} they completed.", "integer")
         known |= {**PEOPLE_COLUMNS, design.work_noun: work}
+        for more in more_people_columns:
+            known |= more(study)[0]
     return {column: known.get(column, Column("")) for column in table(study, name).columns}
 
 
@@ -103,6 +116,7 @@ def _people(study: Study, recruiter_ids: bool) -> Table:
     ]
     if recruiter_ids:
         fields += ["recruiter_id", "submission_id"]
+    added = [more(study) for more in more_people_columns]
 
     def rows() -> Iterator[list[Any]]:
         everyone = study.people.exclude(number=None).order_by("number")
@@ -121,10 +135,18 @@ def _people(study: Study, recruiter_ids: bool) -> Table:
                     _exclusion_reason(person),
                     *map(own.get, own_columns),
                     *((person.demographics or {}).get(one.key) for one in demographics.values()),
+                    *(by_id.get(person.pk, {}).get(one) for named, by_id in added for one in named),
                 ]
 
     first = [design.person_noun, *design.group_columns, "status", *fields, design.work_noun]
-    return Table([*first, "exclusion_reason", *own_columns, *demographics], rows())
+    last = [column for named, _ in added for column in named]
+    return Table([*first, "exclusion_reason", *own_columns, *demographics, *last], rows())
+
+
+def _without(whole: Table, columns: tuple[str, ...]) -> Table:
+    kept = [column not in columns for column in whole.columns]
+    rows = (list(compress(row, kept)) for row in whole.rows)
+    return Table(list(compress(whole.columns, kept)), rows)
 
 
 def _exclusion_reason(person: Person) -> str | None:

@@ -21,6 +21,11 @@ class Verdict(NamedTuple):
     """Whether any work of theirs was stored, even if it has since been left out or erased."""
     reason: str
 
+    @property
+    def may_ask_to_return(self) -> bool:
+        """A return is unpaid, so it is no way round the policy for someone who worked."""
+        return self.may_refuse or not self.worked
+
 
 def failures_needed(study: Study) -> int:
     """A study of unknown length gets the rule that is kinder to the worker."""

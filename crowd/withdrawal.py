@@ -15,6 +15,8 @@ def withdraw(person: Person) -> None:
         person.refresh_from_db()
         if person.number and not person.withdrawn:
             _blank(person, exits.outcome_of(person) or Outcome.NO_CONSENT)
+            by = f"the {person.study.design.person_noun}"
+            _record(person.study, by, "withdrew", person.pseudonym)
 
 
 def erase(person: Person, *, by: str) -> None:
@@ -25,10 +27,11 @@ def erase(person: Person, *, by: str) -> None:
         if person.withdrawn:
             raise UserError(f"The data of {name} is already erased.")
         _blank(person, exits.outcome_of(person) or exits.outcome_if_stopped(person))
-        study = person.study
-        audit.record(
-            study.project, by=by, action="erased a person", subject=study.name, detail=name
-        )
+        _record(person.study, by, "erased", name)
+
+
+def _record(study: Study, by: str, action: str, name: str) -> None:
+    audit.record(study.project, by=by, action=action, subject=study.name, detail=name)
 
 
 def _blank(person: Person, outcome: Outcome) -> None:

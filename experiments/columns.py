@@ -8,8 +8,8 @@ FIXED = {
     "arm": Column("The arm that they were randomised to."),
     "stimulus": Column("What the trial asked about."),
     "status": Column(
-        "counted; or why not: unfinished, incomplete, failed_check, excluded, returned or "
-        "timed_out."
+        "counted; or why not: unfinished, incomplete, failed_check, excluded, "
+        "returned or timed_out."
     ),
     "trial": Column("The trial's place in the participant's order, from 1.", "integer"),
     "trials": Column("How many trials they completed.", "integer"),
