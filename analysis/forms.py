@@ -15,6 +15,7 @@ from analysis.orders import Order, Stored
 from analysis.parameters import Parameter, SettingError
 from crowd.models import Study
 from crowd.views.console import visible_studies
+from foundation import access
 from foundation.errors import UserError
 from foundation.models import Project
 
@@ -36,6 +37,8 @@ class OrderForm(forms.Form):
         columns = outcome.get("offered", [])
         if not start.study:
             self._add_table("files", INPUT, start.files)
+        if not (start.study or start.files):
+            self._add_project()
         for one in self.parameters:
             value = start.settings.get(one.name, one.default)
             if one.shape == "table":
@@ -53,6 +56,16 @@ class OrderForm(forms.Form):
         studies = visible_studies(self.request).filter(**within).order_by("-pk")
         stored: list[Stored] = [*files, *studies]
         return {_key(one): one for one in stored}
+
+    def _add_project(self) -> None:
+        if len(projects := access.editable_projects(self.request.user)) > 1:
+            self.fields["project"] = forms.ModelChoiceField(
+                projects,
+                required=False,
+                empty_label=None,
+                label="Project for new files",
+                help_text="Its members will see them. Beside a ticked file, they join its project.",
+            )
 
     def _add_table(self, name: str, one: Parameter, value: Any) -> None:
         # What is chosen comes first and in its order, since a later file's answer may count.
@@ -89,7 +102,7 @@ class OrderForm(forms.Form):
         return [(self[n], self[n + NEW] if n + NEW in self.fields else None) for n in names]
 
     def input_rows(self) -> Rows:
-        return self._rows(["files"] if "files" in self.fields else [])
+        return self._rows(name for name in ("files", "project") if name in self.fields)
 
     def setting_rows(self) -> Rows:
         return self._rows(SETTING + one.name for one in self.parameters if not one.heading)
@@ -112,7 +125,9 @@ class OrderForm(forms.Form):
         try:
             project = self._project()
             # First with stand-ins, so that a refused form stores nothing.
-            self._order(lambda file: _stand_in(project, file)).checked()
+            draft = self._order(lambda file: _stand_in(project, file))
+            visible.require_right_to_ask(self.request, draft)
+            draft.checked()
             order = self._order(lambda file: uploads.add(project, file))
             order.checked()
         except SettingError as error:
@@ -128,7 +143,7 @@ class OrderForm(forms.Form):
             return self.start.project
         if keys := self.cleaned_data["files"]:
             return self.stored[keys[0]].project
-        return visible.first_project(self.request)
+        return self.cleaned_data.get("project") or visible.first_project(self.request)
 
     def _order(self, keep: Callable[[File], Upload]) -> Order:
         given = self.cleaned_data

@@ -1,10 +1,12 @@
 """What a researcher may see: only what belongs to their projects."""
 
+from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from analysis.models import Run, Upload
-from foundation.errors import UserError
+from analysis.models import PACK, Run, Upload
+from analysis.orders import Order
+from foundation import access
 from foundation.models import Project
 
 
@@ -17,10 +19,16 @@ def uploads(request: HttpRequest) -> QuerySet[Upload]:
 
 
 def projects(request: HttpRequest) -> QuerySet[Project]:
-    return Project.objects.filter(members=request.user.pk).order_by("pk")
+    return access.visible_projects(request.user)
 
 
 def first_project(request: HttpRequest) -> Project:
-    if (project := projects(request).first()) is None:
-        raise UserError("Your account belongs to no project, so it has nowhere to keep files.")
+    if (project := access.editable_projects(request.user).first()) is None:
+        raise PermissionDenied("Only a project's editors and owners can add files.")
     return project
+
+
+def require_right_to_ask(request: HttpRequest, order: Order) -> None:
+    """A pack is an export, so a viewer may ask for one that holds no completion codes."""
+    if order.kind.name != PACK or order.settings.get("free_text"):
+        access.require_editor(request, order.project)

@@ -3,13 +3,17 @@ from django.shortcuts import render
 
 from corpus.views import visible_collections, visible_reports
 from crowd.views.console import visible_studies
+from foundation import access
 
 
 def home(request: HttpRequest) -> HttpResponse:
-    studies = visible_studies(request).order_by("-pk")
+    studies = visible_studies(request).select_related("project").order_by("-pk")
+    memberships = access.researcher(request).membership_set.select_related("project")
     context = {
+        "memberships": memberships.order_by("project"),
+        "edits": access.editable_projects(request.user).exists(),
         "studies": [(study, study.design.progress(study)) for study in studies],
-        "collections": visible_collections(request).order_by("-pk"),
+        "collections": visible_collections(request).select_related("project").order_by("-pk"),
         "reports_waiting": visible_reports(request).filter(decision="").count(),
     }
     return render(request, "home.html", context)

@@ -9,11 +9,18 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from foundation.models import Membership, Project, Role
+from foundation.models import Membership, Project, Researcher, Role
 
 User = AbstractBaseUser | AnonymousUser
 
 EDITING = (Role.OWNER, Role.EDITOR)
+
+
+def researcher(request: HttpRequest) -> Researcher:
+    """The account behind a request to a page that needs one."""
+    if not isinstance(request.user, Researcher):
+        raise PermissionDenied
+    return request.user
 
 
 def visible_projects(user: User) -> QuerySet[Project]:

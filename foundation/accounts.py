@@ -25,7 +25,7 @@ def issue_link(researcher: Researcher | None = None) -> str:
     token = secrets.token_urlsafe(32)
     with writing():
         SignInLink.objects.create(
-            token_hash=_hash(token),
+            token_hash=hashed(token),
             researcher=researcher,
             expires_at=timezone.now() + LINK_LIFETIME,
         )
@@ -33,7 +33,9 @@ def issue_link(researcher: Researcher | None = None) -> str:
 
 
 def find_link(token: str) -> SignInLink | None:
-    return SignInLink.objects.filter(token_hash=_hash(token), expires_at__gt=timezone.now()).first()
+    return SignInLink.objects.filter(
+        token_hash=hashed(token), expires_at__gt=timezone.now()
+    ).first()
 
 
 def redeem_link(link: SignInLink, researcher: Researcher) -> None:
@@ -47,5 +49,5 @@ def redeem_link(link: SignInLink, researcher: Researcher) -> None:
             default_project().members.add(researcher)
 
 
-def _hash(token: str) -> str:
+def hashed(token: str) -> str:
     return hashlib.sha256(token.encode()).hexdigest()

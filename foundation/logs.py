@@ -1,7 +1,7 @@
 import logging
 import re
 
-SECRET_PATH = re.compile(r"/(p|join|welcome)/[\w-]+")
+SECRET_PATH = re.compile(r"/(p|join|welcome|invitation)/[\w-]+")
 
 
 class HideSecretPaths(logging.Filter):

@@ -6,7 +6,7 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from analysis import keeping, kept_files, kinds, uploads, visible
+from analysis import downloads, keeping, kinds, uploads, visible
 from analysis.forms import OrderForm
 from analysis.interface import Kind
 from analysis.models import PACK
@@ -14,6 +14,7 @@ from analysis.orders import Order
 from analysis.pack import PACK_KIND
 from analysis.views import showing
 from crowd.views.console import find_study, visible_studies
+from foundation import access
 from foundation.views import page_of
 
 FILES_A_PAGE = 30
@@ -55,6 +56,7 @@ def index(request: HttpRequest) -> HttpResponse:
         "kinds": kinds.by_name().values(),
         "earlier": showing.listed(visible.runs(request)),
         "page": page_of(request, visible.uploads(request), FILES_A_PAGE),
+        "editable": [project.pk for project in access.editable_projects(request.user)],
     }
     return render(request, "analysis/index.html", context)
 
@@ -100,28 +102,31 @@ def run_numbers(request: HttpRequest, pk: int) -> HttpResponse:
     run = get_object_or_404(visible.runs(request), pk=pk)
     if "numbers" not in run.outcome:
         raise Http404
+    downloads.record(request, run, "numbers.json")
     return JsonResponse(run.outcome["numbers"], json_dumps_params={"indent": 2})
 
 
 def run_file(request: HttpRequest, pk: int, name: str) -> HttpResponseBase:
-    return kept_files.response(get_object_or_404(visible.runs(request), pk=pk), name)
+    return downloads.kept_file(request, get_object_or_404(visible.runs(request), pk=pk), name)
 
 
 @require_POST
 def delete_run(request: HttpRequest, pk: int) -> HttpResponse:
     run = get_object_or_404(visible.runs(request), pk=pk)
+    access.require_editor(request, run.project)
     keeping.delete(run)
     messages.success(request, "The result is deleted. Its data is not.")
     return redirect("study-results", run.study.name) if run.study else redirect("analyses")
 
 
 def upload(request: HttpRequest, pk: int) -> HttpResponseBase:
-    return uploads.response(get_object_or_404(visible.uploads(request), pk=pk))
+    return downloads.upload(request, get_object_or_404(visible.uploads(request), pk=pk))
 
 
 @require_POST
 def delete_upload(request: HttpRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(visible.uploads(request), pk=pk)
+    access.require_editor(request, found.project)
     uploads.delete(found)
     messages.success(request, f"{found.name} is deleted, with the results that came from it.")
     return redirect("analyses")

@@ -13,6 +13,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from analysis import keeping, parameters, uploads, visible
 from analysis.orders import Order
+from foundation import access
 from foundation.errors import suggest
 from foundation.tables import writing
 from foundation.views import page_of
@@ -25,6 +26,7 @@ Row = dict[str, Any]
 
 def review(request: HttpRequest, pk: int) -> HttpResponse:
     run = get_object_or_404(visible.runs(request), pk=pk)
+    access.require_editor(request, run.project)
     if not (asked := run.outcome.get("report", {}).get("review")):
         return redirect(run)
     rows = _with_fields(asked["rows"])

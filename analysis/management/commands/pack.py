@@ -7,7 +7,7 @@ from analysis import parameters
 from analysis.management import steps_shown
 from analysis.pack import PACK_KIND, PackSettings, building
 from crowd import studies
-from foundation import commands
+from foundation import audit, commands
 from foundation.errors import UserError
 
 
@@ -30,6 +30,10 @@ class Command(commands.Command):
         settings = PackSettings(**{key: options[key] for key in PackSettings.model_fields})
         with steps_shown() as step:
             building.build(study, settings, output, step)
+        asked = [key.replace("_", " ") for key, chosen in settings if chosen]
+        detail = "pack" + (f", with {', '.join(asked)}" if asked else "")
+        by = audit.COMMAND_LINE
+        audit.record(study.project, by=by, action="exported", subject=name, detail=detail)
         self.say(f"Wrote {output}.")
         if unasked := [one.flag for one in parameters.of(PACK_KIND) if not options[one.name]]:
             self.say(f"Left out, unless you ask for them: {', '.join(unasked)}")

@@ -8,8 +8,9 @@ import crowd.exports
 from corpus.models import Collection
 from crowd import studies
 from crowd.models import Study
-from foundation import commands, zips
+from foundation import audit, commands, zips
 from foundation.errors import UserError, suggest
+from foundation.models import Project
 from foundation.tables import writing
 from foundation.wording import count
 
@@ -29,25 +30,33 @@ class Command(commands.Command):
 
     def handle(self, *args: Any, name: str, table: str, output: Path, **options: Any) -> None:
         if table == "images":
-            written = zips.save(crowd.exports.images(studies.find(name)), output)
+            study = studies.find(name)
+            written = zips.save(crowd.exports.images(study), output)
+            _record(study.project, name, "images.zip")
             self.say(f"Wrote {count(written, 'image')} to {output}.")
             return
-        rows = _find_table(name, table, options["recruiter_ids"])
+        project, rows = _find_table(name, table, options["recruiter_ids"])
         with commands.progress_bar("Exporting", "rows", delay=1) as progress:
             written = writing.save(rows, output, progress)
+        with_ids = ", with recruiter ids" if options["recruiter_ids"] else ""
+        _record(project, name, f"{table}{output.suffix}{with_ids}")
         self.say(f"Wrote {count(written, 'row')} to {output}.")
 
 
-def _find_table(name: str, table: str, recruiter_ids: bool) -> writing.Table:
+def _record(project: Project, name: str, detail: str) -> None:
+    audit.record(project, by=audit.COMMAND_LINE, action="exported", subject=name, detail=detail)
+
+
+def _find_table(name: str, table: str, recruiter_ids: bool) -> tuple[Project, writing.Table]:
     """A study and a collection may share a name; the table tells which is meant."""
     study = Study.objects.filter(name=name).first()
     collection = Collection.objects.filter(name=name).first()
     of_study = crowd.exports.table_names(study) if study else []
     of_collection = list(corpus.exports.TABLES) if collection else []
     if study and table in of_study:
-        return crowd.exports.table(study, table, recruiter_ids=recruiter_ids)
+        return study.project, crowd.exports.table(study, table, recruiter_ids=recruiter_ids)
     if collection and table in of_collection:
-        return corpus.exports.TABLES[table](collection)
+        return collection.project, corpus.exports.TABLES[table](collection)
     if study or collection:
         raise UserError(
             f"'{name}' has no table '{table}'. {suggest(table, of_study + of_collection)}"

@@ -1,0 +1,31 @@
+"""Hand out a run's files and uploaded tables, by page or by API, and note it in the audit log."""
+
+from django.http import HttpRequest
+from django.http.response import HttpResponseBase
+
+from analysis import kept_files, uploads
+from analysis.models import PACK, Run, Upload
+from foundation import access, audit
+
+
+def kept_file(request: HttpRequest, run: Run, name: str) -> HttpResponseBase:
+    if run.kind == PACK and run.order["settings"].get("free_text"):
+        access.require_editor(request, run.project)  # It holds completion codes.
+    response = kept_files.response(run, name)
+    if not name.endswith(".svg"):  # Pages load those to show them.
+        record(request, run, name)
+    return response
+
+
+def record(request: HttpRequest, run: Run, name: str) -> None:
+    detail = f"{name} of {run.kind} {run.pk}"
+    if run.kind == PACK and (extras := run.order["settings"]):
+        detail += f", with {', '.join(extras).replace('_', ' ')}"
+    audit.record_export(request, run.project, run.study.name if run.study else "files", detail)
+
+
+def upload(request: HttpRequest, stored: Upload) -> HttpResponseBase:
+    # It is as it came, and a recruiter's file holds ids.
+    access.require_editor(request, stored.project)
+    audit.record_export(request, stored.project, "files", stored.name)
+    return uploads.response(stored)
