@@ -10,11 +10,12 @@ class AnnotationConfig(AppConfig):
         from corpus.erasing import images_erasing
         from corpus.hooks import visibility_changed
         from crowd import designs
-        from crowd.hooks import standing_changed
+        from crowd.hooks import standing_changed, withdrawing
         from foundation import jobs
 
         designs.register(FaceLabelling())
         standing_changed.connect(places.on_standing_changed)
         visibility_changed.connect(places.on_visibility_changed)
         images_erasing.connect(erasing.on_images_erasing)
+        withdrawing.connect(erasing.on_withdrawing)
         jobs.chores.append(places.release_everywhere)

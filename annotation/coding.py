@@ -15,7 +15,7 @@ from annotation.rules import ANSWERS, Kind
 from annotation.scheme import Scheme, scheme_of
 from corpus import reports
 from crowd.designs import Step
-from crowd.models import Person, Study, pseudonym
+from crowd.models import Person, Study
 from foundation.db import writing
 from foundation.errors import UserError
 
@@ -62,10 +62,11 @@ class Desk:
 
 def resume(person: Person) -> Desk:
     """The desk of someone who has consented and read the instructions."""
-    if not person.started_at:
-        raise NotYours("Work starts after consent and the instructions.")
     with writing():
         if ledger.find_coder(person.token) is None:
+            # Asked afresh, since they may have withdrawn in another tab.
+            if not Person.objects.filter(pk=person.pk, started_at__isnull=False).exists():
+                raise NotYours("Work starts after consent and the instructions.")
             Coder.objects.create(person=person, pool_id=person.study_id)
         coder, now = _greet(person.token)
         return _lay_desk(coder, now)
@@ -124,8 +125,12 @@ def _record(coder: CoderRow, label: ledger.LabelRow, submission: Submission, now
     coder.last_label_id = None if kind == Kind.REPORT else label.id
     if kind == Kind.REPORT and label.kind != Kind.REPORT:
         person = Person.objects.select_related("study").get(pk=coder.id)
-        reporter = f"{pseudonym(person.number or 0)} in {person.study.name}"
-        reports.report_face(label.face_id, reporter=reporter, reason=submission.reason.strip())
+        reason = submission.reason.strip()
+        reports.report_face(label.face_id, reporter=reporter_name(person), reason=reason)
+
+
+def reporter_name(person: Person) -> str:
+    return f"{person.pseudonym} in {person.study.name}"
 
 
 def _lay_desk(coder: CoderRow, now: datetime) -> Desk:

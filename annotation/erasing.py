@@ -1,13 +1,17 @@
-"""Let go of faces whose images are being erased. Coders keep the credit for their work."""
+"""Erase labels: those of an image that is being erased, and those of a coder who withdraws."""
 
 from collections import Counter, defaultdict
 from typing import Any
 
 from annotation import ledger
+from annotation.coding import reporter_name
 from annotation.models import Coder, ErasedTask, Item, Label
+from corpus.models import Report
+from crowd.models import Person
 
 
 def on_images_erasing(image_ids: list[int], **signal: Any) -> None:
+    """Coders keep the credit for their work."""
     items = Item.objects.filter(face__image__in=image_ids)
     labels = Label.objects.filter(item__in=items)
     tallies: defaultdict[int, Counter[str]] = defaultdict(Counter)
@@ -25,3 +29,20 @@ def on_images_erasing(image_ids: list[int], **signal: Any) -> None:
     undoing = Coder.objects.filter(pk__in=labels.values("coder"), last_label_id__in=labels)
     undoing.update(last_label_id=None)
     items.delete()
+
+
+def on_withdrawing(person: Person, **signal: Any) -> None:
+    if not Coder.objects.filter(pk=person.pk).exists():
+        return
+    # Their places are given up by the rules first: deleting a label would leave its slot taken.
+    ledger.settle_coder(person.pk)
+    statuses = Counter(Label.objects.filter(coder=person.pk).values_list("status", flat=True))
+    ledger.add_to_tally(
+        person.study_id,
+        {f"label:{one}": -n for one, n in statuses.items() if one not in ledger.UNTALLIED},
+    )
+    # The picture stays withheld until someone has looked at it.
+    Report.objects.filter(reporter=reporter_name(person)).update(
+        reporter="a coder who withdrew", reason=""
+    )
+    Coder.objects.filter(pk=person.pk).delete()

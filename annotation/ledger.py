@@ -243,7 +243,8 @@ def settle(item_id: int, revised: bool = False) -> None:
     )
     labels = _rows(
         """SELECT l.id, l.slot_id, l.noted, l.status, l.kind,
-                  p.attention, p.excluded, c.idle, c.holds_until IS NOT NULL, EXISTS (
+                  p.attention, p.excluded OR p.withdrawn, c.idle,
+                  c.holds_until IS NOT NULL, EXISTS (
                       SELECT 1 FROM annotation_bar b WHERE b.person_id = p.id AND b.face_id = %s)
            FROM annotation_label l
            JOIN annotation_coder c ON c.person_id = l.coder_id

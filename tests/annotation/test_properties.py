@@ -18,7 +18,7 @@ from annotation.models import Label, Revision
 from corpus import reports
 from corpus.erasing import erase_images
 from corpus.models import Face, Report
-from crowd import exclusions, people
+from crowd import exclusions, people, withdrawal
 from crowd.designs import Step
 from tests.support.invariants import assert_rules_hold
 from tests.support.labelling import MAN, NO_FACE, NON_BINARY, WOMAN, Coder, make_study
@@ -26,6 +26,7 @@ from tests.support.labelling import MAN, NO_FACE, NON_BINARY, WOMAN, Coder, make
 EVENTS = {
     **{"arrive": 14, "carry_on": 50, "reload": 4, "correct": 5, "skip": 2, "wait": 8},
     **{"change_exclusion": 8, "report": 1, "review": 3, "bar": 1, "erase": 0.4, "visit": 10},
+    **{"withdraw": 3},
 }
 STEPS = 70
 PHASES = [Phase.explicit, Phase.generate]
@@ -99,6 +100,13 @@ class History:
         person.refresh_from_db()
         change = exclusions.restore if person.excluded else exclusions.exclude
         change(person, by="researcher", reason="a test")
+
+    def withdraw(self, coder):
+        if len(self.coders) > 1:
+            with mock.patch.object(type(self.study.design), "allows_withdrawal", True):
+                withdrawal.withdraw(coder.person)
+            self.coders.remove(coder)
+            assert not Label.objects.filter(coder=coder.person.pk).exists()
 
     def bar(self, coder):
         bar(coder.person, Face.objects.values_list("pk", flat=True)[:1])
