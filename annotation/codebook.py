@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from django.db.models import Count, Q
 
 from annotation.consensus import TIE
-from annotation.models import Coder, Item, Pool
+from annotation.models import Coder, ImportedLabel, Item, Pool
 from annotation.progress import FACE_WORDS, LABEL_WORDS, LabellingProgress
 from annotation.rules import ANSWERS_A_PLACE, FaceState, Status
 from annotation.scheme import AGE, GENDER, HAS_FACE, NON_BINARY, Scheme, scheme_of
@@ -35,7 +35,14 @@ COLUMNS = {
     "face_score": Column("The detector's confidence in the face, from 0 to 1.", "number"),
     "revision": Column("1 for a coder's first answer to a face, then 2, 3, …", "integer"),
     "action": Column("answer, skip or report."),
-    "answered_at": Column("When the server stored the answer.", "datetime"),
+    "answered_at": Column(
+        "When the server stored the answer. For an imported label, its table's time, if any.",
+        "datetime",
+    ),
+    "imported": Column(
+        "Whether the label came from an imported table. In consensus, whether any counted one did.",
+        "boolean",
+    ),
     "milliseconds": Column("From seeing the face to answering, by the browser's clock.", "integer"),
 }
 
@@ -75,11 +82,14 @@ def _task(study: Study, progress: LabellingProgress) -> Iterator[str]:
     pool = Pool.objects.select_related("collection").filter(pk=study.pk).first()
     detector = f", found by the detector {pool.collection.detector}" if pool else ""
     large = f" at least {scheme.min_face_pixels} pixels high" if scheme.min_face_pixels else ""
-    yield f"The study held {count(progress.total, 'cropped face')}{large}{detector}."
+    held = f"{count(progress.total, 'cropped face')}{large}{detector}"
+    if scheme.unit == "image":
+        held = count(progress.total, "whole image")
+    yield f"The study held {held}."
     prompts = ", ".join(f"“{question.prompt}”" for question in scheme.questions)
     yield (
-        f"Each coder saw up to {count(scheme.quota, 'face')} in random order, without category "
-        f"or file name, and was asked: {prompts}."
+        f"Each coder saw up to {count(scheme.quota, scheme.unit)} in random order, without "
+        f"category or file name, and was asked: {prompts}."
     )
 
 
@@ -104,11 +114,14 @@ def _rules(scheme: Scheme) -> Iterator[str]:
 
 
 def _coders(study: Study) -> Iterator[str]:
-    kept = Q(person__excluded=False)
+    excluded = Q(person__excluded=True)
+    returned = ~excluded & ~Q(person__returned="") & ~Q(person__attention=Person.Attention.FAILED)
+    kept = ~excluded & ~returned
     coders = Coder.objects.filter(pool=study.pk, answered__gt=0).aggregate(
         total=Count("pk"),
         simulated=Count("pk", filter=Q(person__simulated=True)),
-        excluded=Count("pk", filter=~kept),
+        excluded=Count("pk", filter=excluded),
+        returned=Count("pk", filter=returned),
         **{name: Count("pk", filter=kept & Q(person__attention=name)) for name in Person.Attention},
     )
     simulated = f" ({coders['simulated']:,} simulated)" if coders["simulated"] else ""
@@ -118,10 +131,18 @@ def _coders(study: Study) -> Iterator[str]:
         if study.document.attention.checks
         else ""
     )
+    gave_up = f"{coders['returned']:,} returned or timed out, " if coders["returned"] else ""
     yield (
-        f"Of {count(coders['total'], 'coder')} who answered{simulated}, {checks}"
+        f"Of {count(coders['total'], 'coder')} who answered{simulated}, {gave_up}{checks}"
         f"the researchers excluded {coders['excluded']:,}, which left {coders['passed']:,}."
     )
+    if withdrew := study.people.filter(withdrawn=True).count():
+        yield f"The data of {count(withdrew, 'more coder')} was erased on request."
+    if imported := ImportedLabel.objects.filter(source__pool=study.pk).count():
+        yield (
+            f"Imported tables gave {count(imported, 'answer')}, to which the study's instructions, "
+            "order and attention check did not apply."
+        )
 
 
 def _outcome(progress: LabellingProgress) -> Iterator[str]:
@@ -142,5 +163,6 @@ def _outcome(progress: LabellingProgress) -> Iterator[str]:
 def crops(study: Study) -> Iterator[tuple[str, bytes]]:
     """Those that are withheld or removed are left out."""
     items = Item.objects.filter(pool=study.pk, face__image__visibility=Image.Visibility.VISIBLE)
+    items = items.exclude(face__discarded=True)
     for face, crop in items.order_by("face").values_list("face", "face__crop").iterator():
         yield f"faces/{face}.jpg", storage.get(crop)

@@ -139,7 +139,7 @@ def _lay_desk(coder: CoderRow, now: datetime) -> Desk:
     stopped = coder.study_state == Study.State.CLOSED or coder.skipped >= max(
         scheme.quota, MIN_SKIPS
     )
-    ended = coder.finished or coder.excluded
+    ended = coder.finished or coder.left_out
     coder.ran_out = bool(coder.ran_out and coder.answered)  # Their only answer may be undone.
     wanted = 0 if stopped or ended or coder.ran_out else _faces_wanted(coder, scheme)
     tasks = _hold(coder, wanted)

@@ -138,11 +138,12 @@ def _joined(categories: pd.Categorical, starts: np.ndarray) -> pd.Categorical:
 
 
 def _coders(study: Study) -> tuple[pd.Index, Columns]:
-    fields = ("pk", "number", "simulated", "demographics")
+    fields = ("pk", "number", "simulated", "demographics", "recruiter_id")
     people = list(study.people.exclude(number=None).values(*fields))
     cells = {
         "coder": [pseudonym(person["number"] or 0) for person in people],
         "simulated": ["true" if person["simulated"] else "false" for person in people],
+        "imported": [str(one["recruiter_id"].startswith("imported:")).lower() for one in people],
     }
     for question in study.document.demographics.questions:
         answers = ((person["demographics"] or {}).get(question.key) for person in people)

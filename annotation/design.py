@@ -32,6 +32,7 @@ class FaceLabelling(LabellingPlanning, Design):
         "consensus": "A row a face: its majority perceived gender and its mean perceived age bin.",
         "revisions": "Every answer as it was given, the corrected ones included.",
     }
+    allows_withdrawal = True
     person_noun = "coder"
     work_noun = "answers"
     instructions_template = "annotation/_instructions.html"

@@ -7,7 +7,16 @@ from itertools import groupby
 from statistics import fmean
 from typing import Any
 
-from django.db.models import F, FilteredRelation, OuterRef, Q, Subquery, TextField
+from django.db.models import (
+    BooleanField,
+    ExpressionWrapper,
+    F,
+    FilteredRelation,
+    OuterRef,
+    Q,
+    Subquery,
+    TextField,
+)
 from django.db.models.functions import Cast
 
 from annotation.consensus import TIE, vote
@@ -19,6 +28,7 @@ from crowd.models import Study, pseudonym
 from foundation.tables.writing import Table
 
 PERCEIVED = {GENDER: "perceived_gender", AGE: "perceived_age"}
+MARKS = ("simulated", "imported")
 
 
 def labels(study: Study) -> Table:
@@ -37,6 +47,7 @@ def labels(study: Study) -> Table:
             *("item__face", "coder__person__number", "text", "status", "item__state"),
             *("item__face__h", "item__face__score"),
             *("revision", "answered_at", "time", "coder__person__simulated"),
+            _exists("imported"),
         )
     )
 
@@ -58,7 +69,7 @@ def labels(study: Study) -> Table:
 
     columns = ["face", "coder", *first, "status", *others, *map(PERCEIVED.__getitem__, wording)]
     of_the_face = ["face_status", *Origin._fields, "face_size", "face_score"]
-    record_columns = ["revision", "answered_at", "milliseconds", "simulated"]
+    record_columns = ["revision", "answered_at", "milliseconds", *MARKS]
     return Table([*columns, *of_the_face, *record_columns], rows())
 
 
@@ -76,26 +87,29 @@ def consensus(study: Study) -> Table:
         .annotate(counted=FilteredRelation("label", condition=Q(label__status=Status.COUNTED)))
         .annotate(text=Cast("counted__answers", TextField()))
         .order_by("face", "counted__answered_at")
-        .values_list("face", "state", "text", F("counted__coder__person__simulated"))
+        .values_list(
+            "face", "state", "text", F("counted__coder__person__simulated"), F("counted__imported")
+        )
     )
 
     def rows() -> Iterator[list[Any]]:
         origin_of = _origins(study)
         for (face, state), group in groupby(query.iterator(), key=lambda row: row[:2]):
-            counted = [(text, simulated) for *_, text, simulated in group if text]
+            counted = [row[2:] for row in group if row[2]]
             summary = {}
             if state == FaceState.RESOLVED:
-                summary = _summarise([_parse(text) for text, _ in counted], keys, wording)
+                summary = _summarise([_parse(text) for text, *_ in counted], keys, wording)
             yield [
                 face,
                 state,
                 len(counted),
                 *map(summary.get, summary_columns),
                 *origin_of(face),
-                any(simulated for _, simulated in counted),
+                any(simulated for _, simulated, _ in counted),
+                any(imported for *_, imported in counted),
             ]
 
-    columns = ["face", "status", "labels", *summary_columns, *Origin._fields, "simulated"]
+    columns = ["face", "status", "labels", *summary_columns, *Origin._fields, *MARKS]
     return Table(columns, rows())
 
 
@@ -108,6 +122,7 @@ def revisions(study: Study) -> Table:
         .values_list(
             *("label__item__face", "label__coder__person__number", "number", "kind", "answers"),
             *("answered_at", "milliseconds", "label__coder__person__simulated"),
+            _exists("label__imported"),
         )
     )
     rows = (
@@ -121,8 +136,12 @@ def revisions(study: Study) -> Table:
         ]
         for face, coder, number, kind, answers, *record in query.iterator()
     )
-    record_columns = ["answered_at", "milliseconds", "simulated"]
+    record_columns = ["answered_at", "milliseconds", *MARKS]
     return Table(["face", "coder", "revision", "action", *keys, *record_columns], rows)
+
+
+def _exists(relation: str) -> ExpressionWrapper:
+    return ExpressionWrapper(Q(**{f"{relation}__isnull": False}), BooleanField())
 
 
 def _summarise(

@@ -33,7 +33,7 @@ class CoderRow:
     study_state: str
     attention: str
     next_check_at: int | None
-    excluded: bool
+    left_out: bool
     finished: bool
     answered: int
     skipped: int
@@ -80,8 +80,8 @@ def _time(moment: datetime | None) -> str | None:
 
 def find_coder(token: str) -> CoderRow | None:
     rows = _rows(
-        """SELECT p.id, s.id, s.hash, s.state, p.attention, p.next_check_at, p.excluded,
-                  p.finished_at IS NOT NULL,
+        """SELECT p.id, s.id, s.hash, s.state, p.attention, p.next_check_at,
+                  p.excluded OR p.returned <> '', p.finished_at IS NOT NULL,
                   c.answered, c.skipped, c.idle, c.ran_out, c.last_label_id
            FROM crowd_person p
            JOIN annotation_coder c ON c.person_id = p.id
@@ -233,7 +233,8 @@ def settle_coder(coder_id: int) -> None:
 def settle(item_id: int, revised: bool = False) -> None:
     """Apply the rules to one face, and write what changed."""
     [(pool_id, places, face_id, old_state, visibility)] = _rows(
-        """SELECT i.pool_id, pool.places, i.face_id, i.state, image.visibility
+        """SELECT i.pool_id, pool.places, i.face_id, i.state,
+                  CASE WHEN face.discarded THEN 'removed' ELSE image.visibility END
            FROM annotation_item i
            JOIN annotation_pool pool ON pool.study_id = i.pool_id
            JOIN corpus_face face ON face.id = i.face_id
@@ -243,8 +244,12 @@ def settle(item_id: int, revised: bool = False) -> None:
     )
     labels = _rows(
         """SELECT l.id, l.slot_id, l.noted, l.status, l.kind,
-                  p.attention, p.excluded OR p.withdrawn, c.idle,
-                  c.holds_until IS NOT NULL, EXISTS (
+                  CASE WHEN p.excluded OR p.withdrawn OR EXISTS (
+                            SELECT 1 FROM annotation_importedlabel r
+                            WHERE r.label_id = l.id AND r.rejected) THEN 'excluded'
+                       WHEN p.returned <> '' AND p.attention <> 'failed' THEN 'returned'
+                       ELSE p.attention END,
+                  c.idle, c.holds_until IS NOT NULL, EXISTS (
                       SELECT 1 FROM annotation_bar b WHERE b.person_id = p.id AND b.face_id = %s)
            FROM annotation_label l
            JOIN annotation_coder c ON c.person_id = l.coder_id
@@ -288,13 +293,12 @@ def _entry(
     noted: bool,
     status: str,
     kind: str,
-    attention: str,
-    excluded: bool,
+    of_the_person: str,
     idle: bool,
     holding: bool,
     barred: bool,
 ) -> Entry:
-    standing = Standing.EXCLUDED if excluded else Standing(attention)
+    standing = Standing(of_the_person)
     if barred:
         standing = Standing.BARRED
     elif idle and standing == Standing.PENDING:
@@ -349,7 +353,8 @@ def visible_crop(token: str, label_id: int) -> str | None:
            JOIN corpus_face face ON face.id = i.face_id
            JOIN corpus_image image ON image.id = face.image_id
            WHERE l.id = %s AND p.token = %s AND image.visibility = 'visible'
-             AND p.finished_at IS NULL AND NOT p.excluded""",
+             AND NOT face.discarded
+             AND p.finished_at IS NULL AND NOT p.excluded AND p.returned = ''""",
         label_id,
         token,
     )

@@ -25,6 +25,7 @@ LABEL_WORDS = {
     Status.ABANDONED: "Left before the check",
     Status.FAILED_CHECK: "Failed the check",
     Status.EXCLUDED: "Excluded",
+    Status.RETURNED: "Returned or timed out",
     Status.BARRED: "On the coder’s own images",
     Status.REMOVED: "On removed images",
     Status.SKIPPED: "Skipped",

@@ -31,6 +31,7 @@ class Standing(StrEnum):
     IDLE = "idle"
     FAILED = "failed"
     EXCLUDED = "excluded"
+    RETURNED = "returned"
     BARRED = "barred"
     """From this face only."""
 
@@ -48,6 +49,7 @@ class Status(StrEnum):
     ABANDONED = "abandoned"
     FAILED_CHECK = "failed_check"
     EXCLUDED = "excluded"
+    RETURNED = "returned"
     BARRED = "barred"
     REMOVED = "removed"
     SKIPPED = "skipped"
@@ -67,6 +69,7 @@ VOIDED = {
     Standing.IDLE: Status.ABANDONED,
     Standing.FAILED: Status.FAILED_CHECK,
     Standing.EXCLUDED: Status.EXCLUDED,
+    Standing.RETURNED: Status.RETURNED,
     Standing.BARRED: Status.BARRED,
 }
 

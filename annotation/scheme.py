@@ -19,6 +19,7 @@ EXPORT_COLUMNS = {
     *("face", "coder", "status", "face_status", "file", "category", "categories", "labels"),
     *("revision", "answered_at", "milliseconds", "action", "perceived_gender", "perceived_age"),
     *("simulated", "study", "study_hash", "pilot", "face_size", "face_score"),
+    *("imported", "true_gender", "true_age", "true_age_bin"),
 }
 
 

@@ -18,7 +18,7 @@ from annotation.models import Label, Revision
 from corpus import reports
 from corpus.erasing import erase_images
 from corpus.models import Face, Report
-from crowd import exclusions, people, withdrawal
+from crowd import exclusions, people, submissions, withdrawal
 from crowd.designs import Step
 from tests.support.invariants import assert_rules_hold
 from tests.support.labelling import MAN, NO_FACE, NON_BINARY, WOMAN, Coder, make_study
@@ -26,7 +26,7 @@ from tests.support.labelling import MAN, NO_FACE, NON_BINARY, WOMAN, Coder, make
 EVENTS = {
     **{"arrive": 14, "carry_on": 50, "reload": 4, "correct": 5, "skip": 2, "wait": 8},
     **{"change_exclusion": 8, "report": 1, "review": 3, "bar": 1, "erase": 0.4, "visit": 10},
-    **{"withdraw": 3},
+    **{"withdraw": 3, "change_return": 5},
 }
 STEPS = 70
 PHASES = [Phase.explicit, Phase.generate]
@@ -34,7 +34,7 @@ PHASES = [Phase.explicit, Phase.generate]
 STATUSES_TO_MEET = {
     *("held", "expired", "counted", "pending", "surplus", "non_binary", "no_face", "outvoted"),
     *("unresolved", "abandoned", "failed_check", "excluded", "barred"),
-    *("skipped", "reported"),
+    *("skipped", "reported", "returned"),
 }
 
 
@@ -101,10 +101,15 @@ class History:
         change = exclusions.restore if person.excluded else exclusions.exclude
         change(person, by="researcher", reason="a test")
 
+    def change_return(self, coder):
+        if person := self.study.people.exclude(returned="").first():
+            submissions.mark_back(person)
+        else:
+            submissions.mark_returned(coder.person, timed_out=self.random.random() < 0.5)
+
     def withdraw(self, coder):
         if len(self.coders) > 1:
-            with mock.patch.object(type(self.study.design), "allows_withdrawal", True):
-                withdrawal.withdraw(coder.person)
+            withdrawal.withdraw(coder.person)
             self.coders.remove(coder)
             assert not Label.objects.filter(coder=coder.person.pk).exists()
 

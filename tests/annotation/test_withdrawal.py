@@ -1,19 +1,13 @@
 import pytest
 
 from annotation import coding
-from annotation.design import FaceLabelling
 from annotation.models import Label, Revision
 from corpus.models import Report
-from crowd import withdrawal
+from crowd import submissions, withdrawal
 from tests.support.invariants import assert_rules_hold
-from tests.support.labelling import MAN, NO_CHECK, Coder, face_states, make_study, rows_of
+from tests.support.labelling import MAN, NO_CHECK, Coder, face_states, make_study, rows_of, statuses
 
 pytestmark = pytest.mark.django_db
-
-
-@pytest.fixture(autouse=True)
-def allowed(monkeypatch):
-    monkeypatch.setattr(FaceLabelling, "allows_withdrawal", True)
 
 
 def one_label_a_face(faces):
@@ -70,3 +64,21 @@ def test_a_tab_left_open_stores_nothing_after_a_withdrawal():
         with pytest.raises(coding.NotYours):
             attempt()
     assert not Label.objects.exists()
+
+
+@pytest.mark.parametrize("timed_out", [False, True])
+def test_a_returned_submission_frees_held_and_answered_faces_at_once(timed_out):
+    study = one_label_a_face(3)
+    leaver = Coder(study)
+    leaver.answer()
+
+    submissions.mark_returned(leaver.person, timed_out=timed_out)
+
+    assert leaver.reload().tasks == []
+    Coder(study).work(MAN)
+    assert [row["gender"] for row in rows_of(study, "consensus")] == ["male"] * 3
+    assert statuses(leaver) == ["returned"]
+    assert "1 returned or timed out" in study.design.methods(study)
+    submissions.mark_back(leaver.person)
+    assert statuses(leaver) == ["surplus"]
+    assert_rules_hold(study)

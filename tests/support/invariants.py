@@ -32,6 +32,10 @@ def assert_rules_hold(study):
     assert dict(tally.values_list("key", "count")) == recount
 
 
+def _visibility(face):
+    return "removed" if face.discarded else face.image.visibility
+
+
 def _check_label(label, scheme, barred):
     revisions = sorted(label.revisions.all(), key=lambda revision: revision.number)
     assert [revision.number for revision in revisions] == list(range(1, label.revision + 1))
@@ -47,10 +51,11 @@ def _statuses_allowed(label, scheme, barred):
         "barred": barred,
         "excluded": person.excluded,
         "failed_check": person.attention == "failed",
+        "returned": person.returned,
         "abandoned": label.coder.idle and person.attention == "pending",
     }
     reason = next((name for name, applies in voided.items() if applies), None)
-    visibility = label.item.face.image.visibility
+    visibility = _visibility(label.item.face)
     if not label.revision:
         may_hold = label.coder.holds_until and not reason and visibility == "visible"
         return {"held", "expired"} if may_hold and label.item.state == "open" else {"expired"}
@@ -77,7 +82,7 @@ def _check_face(item, labels, n):
     answers = good + count["no_face"] + count["non_binary"]
     assert good + count["pending"] + count["held"] <= n
     assert answers <= 3 * n
-    visibility = item.face.image.visibility
+    visibility = _visibility(item.face)
     if visibility == "removed":
         assert item.state == "removed"
     elif 2 * count["no_face"] > n:
