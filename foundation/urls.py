@@ -9,6 +9,7 @@ MEMBER = f"{PROJECT}/members/<int:member_id>"
 urlpatterns = [
     path("sign-in/", views.SignIn.as_view(), name="sign-in"),
     path("sign-out/", LogoutView.as_view(), name="sign-out"),
+    path("password/", views.ChangePassword.as_view(), name="password"),
     path("welcome/<slug:token>/", views.welcome, name="welcome"),
     path("invitation/<slug:token>/", views.invitation, name="invitation"),
     path("projects/", project_views.create, name="project-create"),

@@ -50,6 +50,17 @@ def test_new_files_go_to_the_chosen_project_and_a_viewer_adds_none(researcher, v
     assert Upload.objects.get().project == second
 
 
+def test_a_viewer_reads_a_result_but_cannot_change_its_settings(viewer, monkeypatch):
+    install_mean(monkeypatch)
+    labelled_study(2)
+    path = viewer.get("/studies/faces/results/mean/")["Location"]
+    work()
+    page = viewer.get(path).text
+    assert ("The mean is" in page, "Run with these settings" in page) == (True, False)
+    assert viewer.post(path, {"set_scale": "2"}).status_code == 403
+    assert Run.objects.count() == 1
+
+
 def test_an_export_by_command_is_logged(command, tmp_path):
     make_study()
     command("export", "faces", "coders", "--recruiter-ids", "-o", tmp_path / "private.csv")

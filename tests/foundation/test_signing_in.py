@@ -81,6 +81,15 @@ def test_a_forgotten_password_is_replaced_and_other_browsers_are_signed_out(clie
     assert Client().get(link).status_code == 410
 
 
+def test_changing_a_password_needs_the_old_one(client):
+    create_account(client, accounts.issue_link())
+    form = {"new_password1": "another password", "new_password2": "another password"}
+    assert "incorrectly" in client.post("/password/", {**form, "old_password": "wrong"}).text
+    changed = client.post("/password/", {**form, "old_password": PASSWORD}, follow=True)
+    assert "Your password is changed" in changed.text
+    assert Researcher.objects.get().check_password("another password")
+
+
 def test_a_link_for_an_unknown_researcher_is_refused(researcher, command):
     with pytest.raises(UserError, match="Did you mean 'researcher'"):
         command("signin", "reseacher")
