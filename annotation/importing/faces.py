@@ -1,0 +1,113 @@
+"""Find a study's faces by their ids, or by the names of their files."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import islice, takewhile
+from urllib.parse import unquote
+
+from annotation.importing import cells
+from annotation.models import Item
+from crowd.models import Study
+
+IDS_A_QUERY = 900
+URL = re.compile(r"[a-z][a-z0-9+]*://[^/]*([^?#]*)", re.IGNORECASE)
+EXPORTED_CROP = re.compile(r"(?:^|/)faces/([0-9]{1,18})\.jpg$")
+
+Parts = tuple[str, ...]
+
+
+class UnknownFace(ValueError):
+    pass
+
+
+class Faces:
+    """Holds only what a table's `ids` and `files` could mean. Its answers are items' ids."""
+
+    def __init__(self, study: Study, ids: Iterable[str], files: Iterable[str]) -> None:
+        self._items = Item.objects.filter(pool=study.pk)
+        self._by_id: dict[int, int] = {}
+        self._by_name: defaultdict[str, list[tuple[Parts, int]]] = defaultdict(list)
+        self._folders: set[str] = set()
+        paths = [_parts(file) for file in files if file]
+        numbers = {*map(_number, ids), *map(_crop_number, paths)}
+        self._look_up_ids(number for number in numbers if number is not None)
+        if paths:
+            self._look_up_names({path[-1] for path in paths})
+
+    def item(self, face: str, file: str) -> int:
+        """Given both, they must agree: ids from another installation mean other faces here."""
+        named = self._named(file) if file else None
+        if face:
+            if (number := _number(face)) is None:
+                raise ValueError(
+                    f"'{face}' is not a face's id. If the column holds file names, name it as "
+                    "file=NAME and name no column for ids, as face="
+                )
+            item = self._by_id.get(number)
+            if named is not None and item not in named:
+                raise ValueError(
+                    f"the face {face} is not in '{file}'. If these ids are not this study's, "
+                    "name no column for them, as face="
+                )
+            if item is None:
+                raise UnknownFace(f"this study has no face {face}")
+            return item
+        if named is None:
+            raise ValueError("it names no face")
+        if len(named) > 1:
+            raise ValueError(
+                f"'{file}' could be any of {len(named)} faces, since the photograph shows "
+                "several or the name is in several folders. Give the folder or the face's id"
+            )
+        return min(named)
+
+    def _named(self, file: str) -> set[int]:
+        """Those whose paths end most like this one."""
+        path = _parts(file)
+        fits = [(self._fit(path, known), item) for known, item in self._by_name.get(path[-1], ())]
+        if crop := self._by_id.get(_crop_number(path) or 0):
+            fits.append((2, crop))
+        if not (best := max((fit for fit, _ in fits), default=0)):
+            raise UnknownFace(f"this study has no face from the file '{file}'")
+        return {item for fit, item in fits if fit == best}
+
+    def _fit(self, path: Parts, known: Parts) -> int:
+        pairs = list(zip(path[-2::-1], known[-2::-1], strict=False))
+        shared = len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
+        # Where pilot/ is one of the study's folders, pilot/3.jpg is not nurse/3.jpg.
+        elsewhere = shared < len(pairs) and pairs[shared][0] in self._folders
+        return 0 if elsewhere else 1 + shared
+
+    def _look_up_ids(self, numbers: Iterable[int]) -> None:
+        remaining = iter(numbers)
+        while some := list(islice(remaining, IDS_A_QUERY)):
+            self._by_id.update(self._items.filter(face__in=some).values_list("face", "pk"))
+
+    def _look_up_names(self, wanted: set[str]) -> None:
+        places = self._items.values_list("pk", "face__image__places__file", "face__crop")
+        for item, file, crop in places.iterator():
+            path = _parts(file or "")
+            self._folders.update(path[:-1])
+            for name in {path[-1], path[-1].rpartition(".")[0]} & wanted:
+                self._by_name[name].append((path, item))
+            if (name := crop.rpartition("/")[2]) in wanted:
+                self._by_name[name].append(((name,), item))
+
+
+def _parts(file: str) -> Parts:
+    if url := URL.match(file):
+        file = unquote(url[1])
+    file = " ".join(unicodedata.normalize("NFC", file).casefold().split())
+    return tuple(file.replace("\\", "/").split("/"))
+
+
+def _number(face: str) -> int | None:
+    digits = cells.whole(face)
+    return int(digits) if digits.isdecimal() and len(digits) < 19 else None
+
+
+def _crop_number(path: Parts) -> int | None:
+    """The study's images.zip calls a crop faces/ID.jpg."""
+    return int(found[1]) if (found := EXPORTED_CROP.search("/".join(path))) else None

@@ -1,0 +1,198 @@
+"""Import tables of labels. All is checked before anything is stored, and a repeat adds nothing."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+from django.db.models import F, Max
+from django.utils import timezone
+
+from annotation import ledger
+from annotation.importing import planning, reading
+from annotation.importing.options import Options
+from annotation.importing.outcome import Outcome
+from annotation.importing.planning import ID_PREFIX, Change
+from annotation.importing.reading import Answer, Table
+from annotation.models import Coder, Import, ImportedLabel, Item, Label, Revision
+from annotation.rules import Status
+from annotation.scheme import LabellingDocument, scheme_of
+from crowd import withdrawal
+from crowd.models import Person, Study
+from foundation import audit
+from foundation.commands import Progress, no_progress
+from foundation.db import writing
+from foundation.errors import UserError
+
+IDS_A_QUERY = 900
+
+
+def require_labelling(study: Study) -> None:
+    if not isinstance(study.document, LabellingDocument):
+        raise UserError(f"'{study.name}' is not a labelling study, so it takes no labels.")
+
+
+def import_labels(
+    study: Study,
+    paths: Sequence[Path],
+    options: Options,
+    *,
+    by: str,
+    check_only: bool = False,
+    progress: Progress = no_progress,
+) -> Outcome:
+    if study.state == Study.State.DRAFT:
+        raise UserError(
+            f"'{study.name}' is a draft, whose faces and questions may still change. Open it first."
+        )
+    tables = [reading.read(study, path, options) for path in paths]
+    # Rows are placed by time, and without one in the order of the files.
+    answers = [answer for table in tables for answer in table.answers]
+    coders = {answer.coder for answer in answers}
+    erased = {coder for coder in coders if withdrawal.find_withdrawn(study, ID_PREFIX + coder)}
+    kept = [answer for answer in answers if answer.coder not in erased]
+    batches = planning.by_faces(kept)
+    outcome = Outcome(tables, options, stored=not check_only, erased=len(answers) - len(kept))
+    for plan in planning.check(batches):
+        outcome.add(plan)
+    if outcome.stored and outcome.changes:
+        writer = _Writer(study, options, by)
+        writer.add_coders(kept)
+        for done, batch in enumerate(batches, 1):
+            # A batch a transaction, so that coders at work are not kept waiting.
+            with writing():
+                outcome.statuses += writer.store(batch)
+            progress(done, len(batches))
+    return outcome
+
+
+class _Writer:
+    def __init__(self, study: Study, options: Options, by: str) -> None:
+        self.study, self.options, self.by = study, options, by
+        self.scheme, self.now = scheme_of(study), timezone.now()
+        self.coders: dict[str, int] = {}
+        self.sources: dict[Table, Import] = {}
+
+    def add_coders(self, answers: list[Answer]) -> None:
+        """They gave no consent here and met no check here, and have nothing left to do."""
+        simulated = {answer.coder for answer in answers if answer.simulated}
+        for some in planning.batches(list(dict.fromkeys(a.coder for a in answers)), IDS_A_QUERY):
+            with writing():
+                people = self.study.people.exclude(recruiter_id="")
+                found = people.filter(recruiter_id__in=[ID_PREFIX + coder for coder in some])
+                known = set(found.values_list("recruiter_id", flat=True))
+                first = (self.study.people.aggregate(last=Max("number"))["last"] or 0) + 1
+                new = Person.objects.bulk_create(
+                    Person(
+                        study=self.study,
+                        recruiter_id=ID_PREFIX + coder,
+                        number=number,
+                        simulated=coder in simulated,
+                        arrived_at=None,
+                        demographics={},
+                        attention=Person.Attention.PASSED,
+                        finished_at=self.now,
+                    )
+                    for number, coder in enumerate(
+                        (coder for coder in some if ID_PREFIX + coder not in known), first
+                    )
+                )
+                Coder.objects.bulk_create(Coder(person=one, pool_id=self.study.pk) for one in new)
+                self.coders.update(found.values_list("recruiter_id", "pk"))
+
+    def store(self, answers: list[Answer]) -> Counter[str]:
+        """Planned again, since a face or a coder may have been erased or imported meanwhile."""
+        items = Item.objects.filter(pk__in={answer.item for answer in answers})
+        present = set(items.values_list("pk", flat=True))
+        gone = set(self.study.people.filter(withdrawn=True).values_list("pk", flat=True))
+        plan = planning.plan(
+            [a for a in answers if a.item in present and self._coder(a) not in gone]
+        )
+        # Labels of one time are placed in order of id.
+        labels = [self._label(change) for change in plan.changes]
+        new = [label for label in labels if label.pk is None]
+        revised = [label for label in labels if label.pk is not None]
+        Label.objects.bulk_create(new)
+        fields = ["kind", "answers", "noted", "revision", "answered_at"]
+        Label.objects.bulk_update(revised, fields)
+        self._add_records(list(zip(labels, plan.changes, strict=True)))
+        self._credit(Counter(label.coder_id for label in new))
+        for item in {label.item_id for label in labels}:
+            ledger.settle(item, revised=True)
+        stored = Label.objects.filter(item__in=present).values_list("pk", "status")
+        ours = {label.pk for label in labels}
+        return Counter(status for pk, status in stored if pk in ours)
+
+    def _coder(self, answer: Answer) -> int:
+        return self.coders[ID_PREFIX + answer.coder]
+
+    def _label(self, change: Change) -> Label:
+        """A new one starts without a place, as an answer that came late does."""
+        answer = change.latest
+        label = change.stored or Label(
+            item_id=answer.item, coder_id=self._coder(answer), status=Status.EXPIRED
+        )
+        if change.revisions:
+            kind = self.scheme.kind_of(answer.answers)
+            label.kind, label.noted = kind, label.noted and kind == label.kind
+            label.answers, label.answered_at = answer.answers, answer.at or self.now
+            label.revision += len(change.revisions)
+        return label
+
+    def _add_records(self, changed: list[tuple[Label, Change]]) -> None:
+        Revision.objects.bulk_create(
+            Revision(
+                label_id=label.pk,
+                number=number,
+                request=planning.request(answer),
+                kind=self.scheme.kind_of(answer.answers),
+                answers=answer.answers,
+                answered_at=answer.at or self.now,
+            )
+            for label, change in changed
+            for number, answer in enumerate(
+                change.revisions, label.revision - len(change.revisions) + 1
+            )
+        )
+        marks = [
+            ImportedLabel(
+                label_id=label.pk,
+                source_id=self._source(change.latest.table).pk,
+                row=change.latest.row,
+                timed=change.latest.at is not None,
+                rejected=change.rejected,
+            )
+            for label, change in changed
+        ]
+        ImportedLabel.objects.bulk_create(
+            marks,
+            update_conflicts=True,
+            unique_fields=["label"],
+            update_fields=["source", "row", "timed", "rejected"],
+        )
+        for source, number in Counter(mark.source_id for mark in marks).items():
+            Import.objects.filter(pk=source).update(labels=F("labels") + number)
+
+    def _credit(self, answered: Counter[int]) -> None:
+        for number in set(answered.values()):
+            coders = [coder for coder, own in answered.items() if own == number]
+            for some in planning.batches(coders, IDS_A_QUERY):
+                Coder.objects.filter(pk__in=some).update(answered=F("answered") + number)
+
+    def _source(self, table: Table) -> Import:
+        if table not in self.sources:
+            self.sources[table] = Import.objects.create(
+                pool_id=self.study.pk,
+                file=table.name[-255:],
+                sha256=table.sha256,
+                reading=asdict(self.options) | {"columns": table.columns},
+                by=self.by,
+            )
+            audit.record(
+                self.study.project,
+                by=self.by,
+                action="imported labels",
+                subject=self.study.name,
+                detail=table.name,
+            )
+        return self.sources[table]

@@ -1,0 +1,247 @@
+import csv
+import json
+from datetime import UTC, datetime
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from annotation import columns
+from annotation.models import Import, Item, Label
+from corpus.models import Face, Place
+from crowd import exclusions, withdrawal
+from foundation.errors import UserError
+from tests.support.invariants import assert_rules_hold
+from tests.support.labelling import MAN, NO_CHECK, WOMAN, Coder, face_states, make_study, rows_of
+
+HEADER = "coder,file,has_face,drawing,gender,age_bin"
+BATCH = ["WorkerId", "AssignmentStatus", "SubmitTime", "Input.image_url", "Input.gender"]
+ASSUME = ("--assume", "has_face=yes", "--assume", "drawing=no")
+
+
+@pytest.fixture
+def study(db):
+    """Its files are nurse/0.jpg, pilot/1.jpg and nurse/2.jpg."""
+    return make_study(3, attention=NO_CHECK)
+
+
+@pytest.fixture
+def bring(study, command, tmp_path):
+    def run(rows, *flags):
+        path = tmp_path / "old.csv"
+        with path.open("w", newline="") as file:
+            csv.writer(file).writerows(
+                row.split(",") if isinstance(row, str) else row for row in rows
+            )
+        printed = command("import", "faces", path, *flags)
+        assert_rules_hold(study)
+        return printed
+
+    return run
+
+
+def assignment(worker, status="Approved", minute=0, gender="female", face="0.jpg"):
+    form = [{"gender": {"female": gender == "female", "male": gender == "male"}, "age": "25-34"}]
+    time = f"Thu Mar 05 10:{minute:02}:00 PST 2020"
+    return [worker, status, time, f"https://example.org/b/{face}?v=1", "male", json.dumps(form)]
+
+
+def batch(*assignments):
+    return [[*BATCH, "Answer.taskAnswers", "Approve", "Reject"], *assignments]
+
+
+def shown(study, *names, table="labels"):
+    return [tuple(row[name] for name in names) for row in rows_of(study, table)]
+
+
+def test_the_first_three_by_time_count_and_a_rejected_one_is_excluded(study, bring):
+    rows = [assignment("E", minute=5), assignment("A", "Rejected", 1, "male")]
+    rows += [assignment(worker, minute=2 + n) for n, worker in enumerate("BCD")]
+    printed = bring(batch(*rows, assignment("A", face="1.jpg")), *ASSUME)
+    assert "Imported 6 new labels.\nRejected, so kept as excluded: 1." in printed
+    assert shown(study, "coder", "gender", "age_bin", "status") == [
+        ("p0002", "male", 4, "excluded"),
+        *((f"p000{n}", "female", 4, "counted") for n in (3, 4, 5)),
+        ("p0001", "female", 4, "surplus"),
+        ("p0002", "female", 4, "counted"),
+    ]
+    assert shown(study, "answered_at")[0] == (datetime(2020, 3, 5, 18, 1, tzinfo=UTC),)
+    exclusions.exclude(exclusions.find_person(study, "imported:B"), by="test", reason="fast")
+    assert shown(study, "status")[4] == ("counted",)
+
+
+def test_new_coders_top_up_and_exports_tell_the_two_apart(study, bring):
+    bring([HEADER, *(f"{c},{n}.jpg,yes,no,f,4" for c in "ab" for n in (0, 1)), "c,0.jpg,y,n,f,4"])
+    assert [Coder(study).work(MAN).desk.answered for _ in range(3)] == [2, 1, 1]
+    assert_rules_hold(study)
+    assert face_states(study) == ["resolved"] * 3
+    marks = [("female", True)] * 5 + [("male", False)] * 4
+    for table in ("labels", "revisions"):
+        assert sorted(shown(study, "gender", "imported", table=table)) == marks
+    assert shown(study, "imported", table="consensus") == [(True,), (True,), (False,)]
+    assert shown(study, "imported", "answers", table="coders")[2:4] == [(True, 1), (False, 2)]
+    assert list(columns.labels(study)["imported"]).count("true") == 5
+    assert "came from imported tables" in study.design.methods(study)
+
+
+def test_a_place_that_a_coder_holds_stays_theirs(study, bring):
+    coder = Coder(study)
+    bring(["coder,face,gender,age", *(f"{c},{coder.face},f,4" for c in "abc")], *ASSUME)
+    coder.answer(WOMAN)
+    assert shown(study, "status") == [("counted",), ("counted",), ("surplus",), ("counted",)]
+
+
+def test_importing_again_doubles_nothing_and_takes_later_decisions(study, bring):
+    waiting = batch(assignment("A", "Submitted"), assignment("B", "Submitted"))
+    bring(waiting, *ASSUME)
+    before = rows_of(study, "revisions"), study.design.progress(study).changes
+    assert "Already imported, or repeated: 2." in bring(waiting, *ASSUME)
+    assert (rows_of(study, "revisions"), study.design.progress(study).changes) == before
+    assert (Import.objects.count(), study.people.count()) == (1, 2)
+    bring(batch(assignment("A", "Rejected"), assignment("B")), *ASSUME)
+    bring(waiting, *ASSUME)
+    assert shown(study, "status", "revision") == [("excluded", 1), ("counted", 1)]
+    bring(batch(assignment("A", "Approved")), *ASSUME)
+    assert shown(study, "status") == [("counted",)] * 2
+
+
+def test_a_later_answer_stands_unless_it_was_rejected(study, bring):
+    rows = [assignment("A", minute=2, gender="male"), assignment("A", "Rejected", 3)]
+    bring(batch(*rows, assignment("A", minute=1)), *ASSUME)
+    assert shown(study, "gender", "status", "revision") == [("male", "counted", 3)]
+    assert "replaces them: 1" in bring(batch(assignment("A", minute=0)), *ASSUME)
+    bring(batch(assignment("A", minute=9)), *ASSUME)
+    assert shown(study, "gender", "status", "revision") == [("female", "counted", 4)]
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "flags"),
+    [
+        ("Answer.gender,Answer.age", "Male,35 to 54", ()),
+        ("Answer.gender.female,Answer.gender.male,Answer.age.label", "false,TRUE,35–54", ()),
+        ("Img.Gender,Img.Age", "man,5.0", ()),
+        ("Answer.Q1,age", "1,5", ("--column", "gender=Q1", "--recode", "gender:1=male")),
+    ],
+)
+def test_the_shapes_of_an_answer(bring, header, row, flags):
+    bring([f"WorkerId,Input.image_url,{header}", f"A,0.jpg,{row}"], *ASSUME, *flags)
+    assert Label.objects.get().answers == MAN
+
+
+def test_a_task_of_several_faces(study, bring):
+    header = "WorkerId,Input.url_1,Input.url_2,Answer.sex1,Answer.sex2,Answer.age1,Answer.age2"
+    bring([header, "A,1.jpg,0.jpg,f,m,75+,1", "A,2.jpg,,f,{},2,{}"], *ASSUME)
+    assert shown(study, "gender", "age_bin") == [("male", 1), ("female", 7), ("female", 2)]
+
+
+def test_the_ways_to_name_a_face(study, bring):
+    face = Face.objects.order_by("pk")[1]
+    Place.objects.create(image=face.image, source="more", file="pilot/é 1.jpg")
+    names = [r"C:\photos\Pilot\1.JPG", "1", "s3://b/%C3%A9%201.jpg", f"x/faces/{face.pk}.jpg"]
+    names.append(face.crop)
+    bring([HEADER, *(f"c{n},{name},yes,no,f,4" for n, name in enumerate(names))])
+    assert shown(study, "face") == [(face.pk,)] * 5
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("b,9.jpg,yes,no,f,4", "row 3: this study has no face from the file '9.jpg'"),
+        ("b,pilot/0.jpg,yes,no,f,4", "row 3: this study has no face from the file"),
+        ("b,2.jpg,yes,no,f,4", "row 3: '2.jpg' could be any of 2 faces"),
+        ("b,0.jpg,yes,no,1,4", "row 3, column gender: '1' is not one of female, male"),
+        ("b,0.jpg,yes,no,f,75", "row 3, column age_bin: '75' is not one of"),
+        ("b,0.jpg,yes,no,f,17-Dec", "row 3, column age_bin: '17-Dec' is a date"),
+        ("b,0.jpg,yes,no,,4", "row 3: “Perceived gender” needs an answer"),
+        (",0.jpg,yes,no,f,4", "row 3, column coder: it is empty"),
+        ("a,0.jpg,yes,no,m,4", "row 3: this coder gave this face another answer in old.csv, row 2"),
+    ],
+)
+def test_a_doubtful_row_is_named_and_nothing_is_stored(study, bring, row, message):
+    Place.objects.filter(file="pilot/1.jpg").update(file="pilot/2.jpg")
+    with pytest.raises(UserError, match=f"old.csv, {message}"):
+        bring([HEADER, "a,0.jpg,yes,no,f,4", row])
+    assert (Label.objects.count(), study.people.count(), Import.objects.count()) == (0, 0, 0)
+
+
+@pytest.mark.parametrize(
+    ("rows", "flags", "message"),
+    [
+        (batch(assignment("A")), (), "no column that answers 'has_face', 'drawing'"),
+        (["WorkerId,url,Input.gender,age", "A,0.jpg,f,4"], ASSUME, "that answers 'gender'"),
+        (["coder,url,photo,gender,age", "A,0,1,f,4"], ASSUME, "could each be the file"),
+        ([HEADER, "a,0.jpg,yes,no,f,4"], ASSUME, "no answer to 'drawing' can be assumed"),
+        ([f"{HEADER},face", "a,0.jpg,yes,no,f,4,0"], (), "the face 0 is not in '0.jpg'"),
+        ([f"{HEADER},simulated", "a,0.jpg,y,n,f,4,true"], (), "only a pilot takes simulated"),
+        (batch(assignment("A", "Paid")), ASSUME, "row 2, column AssignmentStatus: 'Paid'"),
+        (batch([*assignment("A")[:-1], "[{"]), ASSUME, "row 2: Answer.taskAnswers is not the"),
+        (batch(assignment("A"), assignment("A", "Rejected")), ASSUME, "only one of the two"),
+    ],
+)
+def test_a_table_that_cannot_be_read_says_why(bring, rows, flags, message):
+    with pytest.raises(UserError, match=message):
+        bring(rows, *flags)
+
+
+def test_an_untimed_answer_never_silently_replaces_an_imported_one(bring):
+    bring([HEADER, "a,0.jpg,yes,no,f,4"])
+    with pytest.raises(UserError, match="another answer in an earlier import"):
+        bring([HEADER, "a,0.jpg,yes,no,m,4"])
+
+
+def test_what_is_left_out_is_counted(study, bring):
+    rows = batch(assignment("A", face="9.jpg"), assignment("B", "Rejected", gender=""))
+    printed = bring([*rows, assignment("C")], *ASSUME, "--skip-unknown", "--check")
+    assert "It would import 1 new label." in printed
+    assert "not in the study: 1.\nLeft out as skipped, or rejected and blank: 1." in printed
+    assert (Label.objects.count(), study.people.count()) == (0, 0)
+
+
+def test_an_exported_study_imports_to_the_same_labels(study, command, tmp_path):
+    for answers in (WOMAN, {"has_face": "no"}, MAN):
+        Coder(study).work(answers)
+    exclusions.exclude(study.people.get(number=3), by="test", reason="fast")
+    copy = make_study(name="copy", collection=Item.objects.first().face.collection)
+    command("export", "faces", "labels", "-o", tmp_path / "labels.xlsx")
+    command("import", "copy", tmp_path / "labels.xlsx")
+    names = ("face", "coder", "gender", "age_bin", "status")
+    assert shown(copy, *names) == shown(study, *names)
+
+
+def test_nobody_arrives_as_an_imported_coder_and_an_erased_one_stays_erased(study, bring, client):
+    rows = [HEADER, "a,0.jpg,yes,no,f,4", "b,0.jpg,yes,no,m,4"]
+    bring(rows)
+    assert client.get(study.arrival_path, {"id": "imported:a"}).status_code == 400
+    withdrawal.withdraw(study.people.get(number=1))
+    assert "data was erased: 1." in bring(rows)
+    assert shown(study, "gender") == [("male",)]
+
+
+def test_an_import_costs_by_its_own_rows(study, command, tmp_path):
+    def queries(coders, face):
+        rows = "".join(f"\n{coder},{face}.jpg,yes,no,f,4" for coder in coders)
+        (tmp_path / "more.csv").write_text(HEADER + rows)
+        with CaptureQueriesContext(connection) as made:
+            command("import", "faces", tmp_path / "more.csv")
+        return len(made)
+
+    first = queries(["a"], 0)
+    queries(range(40), 1)
+    assert queries(["b"], 2) == first
+
+
+def test_the_page_checks_imports_and_refuses(study, researcher, viewer, outsider):
+    def post(client, row="a,0.jpg,1", **more):
+        file = SimpleUploadedFile("lab.csv", f"coder,file,sex\n{row}".encode())
+        how = {"assume": "has_face=yes\r\ndrawing=no\r\nage_bin=4", "recode": "gender:1=male"}
+        return client.post("/studies/faces/import/", {"file": file, **how, **more})
+
+    assert (post(viewer).status_code, post(outsider).status_code) == (403, 404)
+    assert "It would import 1 new label." in post(researcher, check="").text
+    assert "lab.csv, row 2, column sex" in post(researcher, "a,0.jpg,2").text
+    assert not Label.objects.exists()
+    assert "Imported 1 new label." in post(researcher).text
+    assert "lab.csv" in viewer.get("/studies/faces/import/").text
+    event = study.project.audit_events.get(action="imported labels")
+    assert (event.by, event.detail) == ("researcher", "lab.csv")
