@@ -7,9 +7,11 @@ class AnnotationConfig(AppConfig):
     def ready(self) -> None:
         from annotation import erasing, places
         from annotation.design import FaceLabelling
+        from annotation.importing import marking
         from corpus.erasing import images_erasing
         from corpus.hooks import visibility_changed
         from crowd import designs
+        from crowd.exports import more_people_columns
         from crowd.hooks import standing_changed, withdrawing
         from foundation import jobs
 
@@ -18,4 +20,5 @@ class AnnotationConfig(AppConfig):
         visibility_changed.connect(places.on_visibility_changed)
         images_erasing.connect(erasing.on_images_erasing)
         withdrawing.connect(erasing.on_withdrawing)
+        more_people_columns.append(marking.people_column)
         jobs.chores.append(places.release_everywhere)

@@ -60,6 +60,9 @@ class FaceLabelling(LabellingPlanning, Design):
     def progress(self, study: Study) -> LabellingProgress:
         return LabellingProgress(study)
 
+    def tabs(self, study: Study) -> dict[str, str]:
+        return {"study-import": "Import"}
+
     def codebook(self, study: Study) -> dict[str, Column]:
         return codebook.columns(study)
 
