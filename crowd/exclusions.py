@@ -2,7 +2,7 @@
 
 import re
 
-from crowd import hooks
+from crowd import hooks, withdrawal
 from crowd.models import ExclusionEvent, Person, Study
 from foundation import audit
 from foundation.db import writing
@@ -15,6 +15,8 @@ def find_person(study: Study, name: str, *, consented: bool = True) -> Person:
     numbered = re.fullmatch(r"p(\d{4,9})", name)
     person = people.filter(number=int(numbered[1])).first() if numbered else None
     if person := person or (people.filter(recruiter_id=name).first() if name else None):
+        return person
+    if name and (person := withdrawal.find_withdrawn(study, name)):
         return person
     raise UserError(f"'{study.name}' has nobody called '{name}'. Names look like p0001.")
 

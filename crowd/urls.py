@@ -1,6 +1,6 @@
 from django.urls import path
 
-from crowd.views import console, workers
+from crowd.views import console, recruiting, workers
 
 PERSON = "studies/<str:name>/people/<int:number>"
 
@@ -14,6 +14,15 @@ urlpatterns = [
     path("studies/<str:name>/people/", console.people_list, name="study-people"),
     path(f"{PERSON}/exclude/", console.change_exclusion, {"exclude": True}, name="exclude"),
     path(f"{PERSON}/restore/", console.change_exclusion, {"exclude": False}, name="restore"),
+    path(f"{PERSON}/erase/", recruiting.erase, name="erase"),
+    path("studies/<str:name>/people/erase/", recruiting.erase_by_id, name="erase-by-id"),
+    path("studies/<str:name>/recruiting/", recruiting.recruiting, name="study-recruiting"),
+    path("studies/<str:name>/recruiting/links/", recruiting.issue_links, name="personal-links"),
+    path(
+        "studies/<str:name>/recruiting/links.csv",
+        recruiting.download_links,
+        name="personal-links-file",
+    ),
     path("studies/<str:name>/data/", console.data, name="study-data"),
     path("studies/<str:name>/study.toml", console.document, name="study-document"),
     path("studies/<str:name>/images.zip", console.download_images, name="study-images"),

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from analysis.pack import PackSettings
-from crowd import exports
+from crowd import documents, exports
 from crowd.models import Study
 from foundation.tables import writing
 from foundation.tables.writing import Table
@@ -51,7 +51,7 @@ def write_table(study: Study, name: str, settings: PackSettings, folder: Path) -
 
 
 def write_design(study: Study, folder: Path) -> dict[str, Any]:
-    (folder / DESIGN_FILE).write_bytes(study.text.encode())
+    (folder / DESIGN_FILE).write_bytes(documents.without_codes(study.text).encode())
     description = "The study's questions, rules and seed. Its hash is every row's study_hash."
     return {**_file("design", description, folder, DESIGN_FILE), "format": "toml"}
 

@@ -16,7 +16,7 @@ from crowd.models import Person, Study
 from experiments import seats
 from experiments.models import Experiment, Participant, SamePerson, Upload
 from experiments.uploads import erasing
-from foundation import jobs, names, storage
+from foundation import audit, jobs, names, storage, wording
 from foundation.commands import Progress, no_progress
 from foundation.db import writing
 from foundation.errors import UserError
@@ -40,16 +40,27 @@ def has_anonymous_uploaders(study: Study) -> bool:
     return accepted(study).filter(participant__person__recruiter_id="").exists()
 
 
-def leave_out(study: Study, uploads: QuerySet[Upload], left_out: bool) -> int:
+def leave_out(
+    study: Study, uploads: QuerySet[Upload], left_out: bool, *, by: str = audit.COMMAND_LINE
+) -> int:
     """Returns how many changed. One that the coders have already stays with them."""
     with writing():
         seats.note_change(study.pk)
-        return uploads.filter(sent=False, left_out=not left_out).update(left_out=left_out)
+        changed = uploads.filter(sent=False, left_out=not left_out).update(left_out=left_out)
+        if changed:
+            action, detail = (
+                "left out" if left_out else "put back",
+                wording.count(changed, "upload"),
+            )
+            audit.record(study.project, by=by, action=action, subject=study.name, detail=detail)
+        return changed
 
 
-def queue(study: Study) -> None:
+def queue(study: Study, *, by: str = audit.COMMAND_LINE) -> None:
     _require_uploads(study)
-    jobs.enqueue(JOB_KIND, str(study.pk), study_id=study.pk)
+    with writing():
+        jobs.enqueue(JOB_KIND, str(study.pk), study_id=study.pk)
+        audit.record(study.project, by=by, action="sent uploads to coders", subject=study.name)
 
 
 def queued_job(study: Study) -> Job | None:

@@ -19,6 +19,7 @@ from experiments.protocol import ExperimentDocument, protocol_of
 from experiments.uploads import checking
 from experiments.uploads.coded import Consensus
 from foundation import storage
+from foundation.access import require_editor
 from foundation.errors import UserError
 from foundation.models import Job
 from foundation.views import page_of
@@ -81,13 +82,14 @@ def uploads(request: HttpRequest, name: str) -> HttpResponse:
 def review(request: HttpRequest, name: str) -> HttpResponse:
     """Changes the ticked uploads, or with `-all` every one that the page's filters match."""
     study = find_experiment(request, name)
+    require_editor(request, study.project)
     chosen, change = _filtered(request, study), request.POST.get("change", "")
     if (left_out := REVIEWS.get(change.removesuffix("-all"))) is None:
         return HttpResponse("The change must be leave-out or put-back.", status=400)
     if not change.endswith("-all"):
         ticked = [pk for pk in request.POST.getlist("upload") if pk.isdecimal() and len(pk) < 18]
         chosen = chosen.filter(pk__in=ticked)
-    changed = checking.leave_out(study, chosen, left_out)
+    changed = checking.leave_out(study, chosen, left_out, by=request.user.get_username())
     verb = "Left out" if left_out else "Put back"
     messages.success(request, f"{verb}: {count(changed, 'upload')}.")
     return redirect(f"{reverse('study-uploads', args=[name])}?{request.GET.urlencode()}")
@@ -99,8 +101,9 @@ def coders(request: HttpRequest, name: str) -> HttpResponse:
     study = find_experiment(request, name)
     if request.method == "GET":
         return render(request, "experiments/_coders.html", _coders_context(study))
+    require_editor(request, study.project)
     try:
-        checking.queue(study)
+        checking.queue(study, by=request.user.get_username())
     except UserError as error:
         messages.error(request, str(error))
     return redirect("study-uploads", name)

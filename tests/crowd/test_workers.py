@@ -1,47 +1,16 @@
 """The pages that every study shares, from arrival to the code, through a labelling study."""
 
-import re
-
 import pytest
 from django.db import IntegrityError
-from django.test import Client
 from django.utils import timezone
 
 from annotation.models import Label
 from crowd import attention, exclusions, studies
 from crowd.models import Person
 from tests.support.labelling import Coder, labelled_study, make_study
+from tests.support.visitors import Visitor
 
 pytestmark = pytest.mark.django_db
-
-
-class Visitor:
-    """A browser of their own."""
-
-    def __init__(self, study, query=""):
-        self.client, self.path = Client(), None
-        self.open(study.arrival_path + query)
-
-    def open(self, path=None):
-        return self.read(self.client.get(path or self.path, follow=True))
-
-    def post(self, action, **fields):
-        return self.read(self.client.post(self.path, {"_action": action, **fields}, follow=True))
-
-    def read(self, response):
-        self.status, self.text = response.status_code, response.text
-        self.path = next(iter(re.findall('data-person="(.*?)"', self.text)), self.path)
-        self.page = re.search('data-page="(.*?)"', self.text)[1]
-        return self.page
-
-    def start(self):
-        self.post("consent")
-        self.post("skip-demographics")
-        return self.post("start")
-
-    @property
-    def person(self):
-        return Person.objects.get(token=self.path.split("/")[2])
 
 
 def at_the_check(study):

@@ -40,7 +40,7 @@ def stored_files(settings):
     return {path for path in settings.MEDIA_ROOT.rglob("*") if path.is_file()}
 
 
-def test_only_the_arm_and_a_keyed_hash_are_left(study, client, withdraw, settings):
+def test_only_the_arm_a_keyed_hash_and_what_pay_needs_are_left(study, client, withdraw, settings):
     Volunteer(study, "stays").work()
     others, files = rows(study, "trials"), stored_files(settings)
     volunteer = Volunteer(study, "leaver", demographics={"gender": "Female"}).work()
@@ -50,9 +50,13 @@ def test_only_the_arm_and_a_keyed_hash_are_left(study, client, withdraw, setting
     assert b"cannot be undone" in client.get(f"{volunteer.path}withdraw/").content
     assert not volunteer.person.withdrawn
 
-    assert b"You have withdrawn" in withdraw(volunteer).content
+    assert b"You are withdrawn" in withdraw(volunteer).content
+    for_pay = {"completion_code", "had_worked", "last_outcome"}
     left = {key for key, value in model_to_dict(volunteer.person).items() if value}
-    assert left == {"id", "study", "token", "number", "recruiter_hash", "withdrawn", "attention"}
+    assert (
+        left
+        == {"id", "study", "token", "number", "recruiter_hash", "withdrawn", "attention"} | for_pay
+    )
     assert "leaver" not in serialize("json", Person.objects.all())
     assert not volunteer.person.exclusion_events.exists()
     for model in (Trial, Response, Upload):
@@ -179,6 +183,7 @@ def test_a_withdrawal_in_another_tab_while_an_image_is_decoded_is_no_server_erro
     assert stored_files(settings) == set()
 
 
-def test_a_design_that_cannot_erase_offers_no_withdrawal(client):
+def test_a_design_that_cannot_erase_offers_no_withdrawal(client, monkeypatch):
     coder = Coder(make_study())
+    monkeypatch.setattr(coder.person.study.design, "allows_withdrawal", False)
     assert client.post(f"{coder.person.get_absolute_url()}withdraw/").status_code == 404

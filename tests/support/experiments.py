@@ -101,7 +101,7 @@ class Volunteer:
         person = self.person
         index = attention.next_index(person)
         check = person.study.document.attention.checks[index]
-        wrong = next(value for value in check.values if value != check.correct)
+        wrong = next(value for value in check.values if value not in check.passing)
         people.answer_check(person, index, check.correct if passes else wrong)
 
     def work(self, answers=None):

@@ -119,7 +119,7 @@ class Coder:
     def check(self, *, passes=True):
         index = self.person.check_answers.count()
         check = self.person.study.document.attention.checks[index]
-        wrong = next(value for value in check.values if value != check.correct)
+        wrong = next(value for value in check.values if value not in check.passing)
         people.answer_check(self.person, index, check.correct if passes else wrong)
         self.reload()
 

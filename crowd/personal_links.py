@@ -1,0 +1,64 @@
+"""Secret links, one a person, for a lab's own coders and participants."""
+
+import re
+from collections.abc import Iterable
+
+from django.http import HttpRequest
+
+from crowd import withdrawal
+from crowd.models import PersonalLink, Study
+from crowd.recruiters.links import KEY_PARAMETER
+from foundation import audit, links
+from foundation.db import writing
+from foundation.errors import UserError
+from foundation.tables.writing import Table
+from foundation.wording import count
+
+MOST_AT_ONCE = 1000
+LONGEST_NAME = 100
+NOT_OPENED = "not_opened"
+
+
+def issue(study: Study, names: Iterable[str], *, by: str) -> list[PersonalLink]:
+    """Returns the new links. A name that has one, in any case of letters, keeps it."""
+    if study.document.recruiting.recruiter != "links":
+        raise UserError(
+            f"'{study.name}' does not use personal links. "
+            'Its document needs recruiter = "links" under [recruiting].'
+        )
+    wanted = _tidy(names)
+    with writing():
+        known = {name.casefold() for name in study.personal_links.values_list("name", flat=True)}
+        new = [name for name in wanted if name.casefold() not in known]
+        for name in new:
+            if withdrawal.find_withdrawn(study, name):
+                raise UserError(f"{name} has withdrawn from this study, and cannot start again.")
+        made = PersonalLink.objects.bulk_create(PersonalLink(study=study, name=one) for one in new)
+        if made:
+            detail = count(len(made), "personal link")
+            audit.record(study.project, by=by, action="issued", subject=study.name, detail=detail)
+    return made
+
+
+def table(study: Study, request: HttpRequest | None = None) -> Table:
+    start = f"{links.absolute(study.arrival_path, request)}?{KEY_PARAMETER}="
+    invited = study.people.filter(recruiter_id__in=study.personal_links.values("name"))
+    by_name = {person.recruiter_id: person for person in invited}
+    statuses = study.design.statuses(by_name.values())
+    rows = []
+    for link in study.personal_links.all():
+        person = by_name.get(link.name)
+        standing = [person.pseudonym, statuses[person.pk]] if person else ["", NOT_OPENED]
+        rows.append([link.name, start + link.key, *standing])
+    return Table(["name", "link", study.design.person_noun, "status"], rows)
+
+
+def _tidy(names: Iterable[str]) -> list[str]:
+    distinct: dict[str, str] = {}
+    for name in filter(None, (" ".join(name.split()) for name in names)):
+        if len(name) > LONGEST_NAME or re.search(r"[\x00-\x1f]", name):
+            raise UserError(f"A name is plain text of at most {LONGEST_NAME} characters.")
+        distinct.setdefault(name.casefold(), name)
+    if not 0 < len(distinct) <= MOST_AT_ONCE:
+        raise UserError(f"Give from 1 to {MOST_AT_ONCE:,} names, one for each person.")
+    return list(distinct.values())

@@ -1,0 +1,120 @@
+"""The researcher's pages on how people come and go: links, codes and erasure."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from crowd import exclusions, pay_policy, personal_links, readiness, recruiters, withdrawal
+from crowd.models import Person, Study
+from crowd.recruiters.base import Outcome
+from crowd.views.console import find_study
+from foundation import audit
+from foundation.access import can_edit, require_editor
+from foundation.errors import UserError
+from foundation.tables import writing
+from foundation.wording import count
+
+OUTCOME_WORDS = {
+    Outcome.FINISHED: "Finished",
+    Outcome.NO_CONSENT: "Did not consent, or withdrew before the end",
+    Outcome.FAILED_CHECK: "Failed the attention check",
+    Outcome.NO_WORK: "Found no work left",
+}
+
+
+@require_safe
+def recruiting(request: HttpRequest, name: str) -> HttpResponse:
+    return _recruiting_page(request, find_study(request, name))
+
+
+@require_POST
+def issue_links(request: HttpRequest, name: str) -> HttpResponse:
+    study, names = _editable_study(request, name), request.POST.get("names", "")
+    try:
+        made = personal_links.issue(study, names.splitlines(), by=request.user.get_username())
+    except UserError as error:
+        return _recruiting_page(request, study, error=str(error), names=names)
+    messages.success(request, f"Made {count(len(made), 'new link')}.")
+    return redirect("study-recruiting", name)
+
+
+@require_safe
+def download_links(request: HttpRequest, name: str) -> HttpResponseBase:
+    study, file = _editable_study(request, name), f"{name}-links.csv"
+    audit.record_export(request, study.project, study.name, file)
+    return writing.download(personal_links.table(study, request), file)
+
+
+@require_http_methods(["GET", "POST"])
+def erase(request: HttpRequest, name: str, number: int) -> HttpResponse:
+    person = get_object_or_404(_editable_study(request, name).people, number=number)
+    return _erase(request, person, confirmed=request.method == "POST")
+
+
+@require_POST
+def erase_by_id(request: HttpRequest, name: str) -> HttpResponse:
+    """By POST, so that the id stays out of addresses and logs."""
+    study, given = _editable_study(request, name), request.POST.get("person", "").strip()
+    try:
+        person = exclusions.find_person(study, given, consented=False)
+    except UserError as error:
+        return _recruiting_page(request, study, error=str(error))
+    return _erase(request, person, confirmed="confirmed" in request.POST, given=given)
+
+
+def _erase(request: HttpRequest, person: Person, confirmed: bool, given: str = "") -> HttpResponse:
+    study = person.study
+    if not confirmed and not person.withdrawn:
+        work = study.design.work_done([person]).get(person.pk, 0)
+        context = {"study": study, "tab": "people", "person": person, "work": work, "given": given}
+        return render(request, "crowd/erase.html", context)
+    try:
+        withdrawal.erase(person, by=request.user.get_username())
+        messages.success(request, f"The data of {person.pseudonym or 'that person'} is erased.")
+    except UserError as error:
+        messages.error(request, str(error))
+    return redirect("study-people", study.name)
+
+
+def _editable_study(request: HttpRequest, name: str) -> Study:
+    study = find_study(request, name)
+    require_editor(request, study.project)
+    return study
+
+
+def _recruiting_page(request: HttpRequest, study: Study, **context: Any) -> HttpResponse:
+    document, recruiter = study.document, recruiters.of(study)
+    context |= {
+        "study": study,
+        "tab": "recruiting",
+        "settings": document.recruiting,
+        "recruiter": recruiter,
+        "problems": [] if study.frozen_at else readiness.problems(study),
+        "checks": [
+            (one, one.kind in pay_policy.ACCEPTED_KINDS) for one in document.attention.checks
+        ],
+        "failures_needed": pay_policy.failures_needed(study),
+    }
+    if can_edit(request.user, study.project):
+        context |= {
+            "link": recruiters.arrival_url(study, request),
+            "personal_links": personal_links.table(study, request).rows,
+            "exits": list(_exits(study)),
+        }
+    status = 400 if "error" in context else 200
+    return render(request, "crowd/recruiting.html", context, status=status)
+
+
+def _exits(study: Study) -> Iterator[tuple[str, str, bool, str]]:
+    """For each outcome: its words, its fixed code, whether people get their own, and its link."""
+    recruiter, anyone = recruiters.of(study), Person(recruiter_id="THEIR-ID")
+    for outcome, words in OUTCOME_WORDS.items():
+        code = recruiter.codes(study).of(outcome)
+        own = not code and outcome in (Outcome.FINISHED, Outcome.FAILED_CHECK)
+        url = recruiter.exit_url(study, outcome, "THEIR-CODE" if own else code, anyone)
+        yield words, code, own, url

@@ -1,0 +1,46 @@
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from crowd import exclusions, personal_links, studies, withdrawal
+from crowd.models import Study
+from foundation import audit, commands
+from foundation.errors import UserError
+
+
+class Command(commands.Command):
+    help = "Make and list a study's personal links, and erase a person's data."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        add_action = commands.add_actions(parser)
+        links = add_action("links", "List the personal links, after making one for each name.")
+        links.add_argument("study")
+        links.add_argument("names", nargs="*", metavar="name")
+        erase = add_action("erase", "Erase a person's data for good, and reopen their work.")
+        erase.add_argument("study")
+        erase.add_argument("person", help="a pseudonym such as p0001, or a recruiter id")
+        erase.add_argument("--yes", action="store_true", help="confirm: it cannot be undone")
+
+    def handle(self, *args: Any, action: str, **options: Any) -> None:
+        study = studies.find(options["study"])
+        if action == "links":
+            self.links(study, options["names"])
+        else:
+            self.erase(study, options["person"], options["yes"])
+
+    def links(self, study: Study, names: list[str]) -> None:
+        if names:
+            personal_links.issue(study, names, by=audit.COMMAND_LINE)
+        rows = list(personal_links.table(study).rows)
+        for row in rows:
+            self.say("\t".join(row))
+        if not rows:
+            self.say(f"No links yet. Make them with: facetally people links {study.name} NAME...")
+
+    def erase(self, study: Study, name: str, confirmed: bool) -> None:
+        person = exclusions.find_person(study, name.strip(), consented=False)
+        called = person.pseudonym or name
+        if not confirmed and not person.withdrawn:
+            raise UserError(f"Erasing the data of {called} cannot be undone. Add --yes to do it.")
+        withdrawal.erase(person, by=audit.COMMAND_LINE)
+        self.say(f"The data of {called} is erased.")
