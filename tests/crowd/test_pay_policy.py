@@ -70,7 +70,9 @@ def test_only_enough_failures_of_accepted_checks_allow_refusing(checks, minutes,
 
 def test_a_memory_question_among_an_experiments_own_is_no_ground():
     study = make_experiment("job-advert", recruiting={"minutes": 2})
-    person = Volunteer(study).answer().answer(topic="poems").person
+    volunteer = Volunteer(study)
+    while not (person := volunteer.person).finished_at:
+        volunteer.answer(topic="poems")
     assert (person.status, pay_policy.verdict(person).may_refuse) == ("failed_check", False)
 
 
