@@ -16,7 +16,7 @@ from foundation.wording import count
 
 MOST_AT_ONCE = 1000
 LONGEST_NAME = 100
-NOT_OPENED = "not_opened"
+NOT_OPENED = "unopened"
 
 
 def issue(study: Study, names: Iterable[str], *, by: str) -> list[PersonalLink]:

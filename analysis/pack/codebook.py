@@ -52,7 +52,10 @@ def write_table(study: Study, name: str, settings: PackSettings, folder: Path) -
 
 def write_design(study: Study, folder: Path) -> dict[str, Any]:
     (folder / DESIGN_FILE).write_bytes(documents.without_codes(study.text).encode())
-    description = "The study's questions, rules and seed. Its hash is every row's study_hash."
+    description = (
+        "The study's questions, rules and seed. Its hash is every row's study_hash, unless "
+        "completion codes or return addresses had to be blanked."
+    )
     return {**_file("design", description, folder, DESIGN_FILE), "format": "toml"}
 
 

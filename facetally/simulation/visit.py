@@ -14,7 +14,12 @@ from foundation.errors import UserError
 
 POLL_SECONDS = 1.0
 TRIES = 4
-ENDINGS = {"no_work": "found no work", "not_open": "found it closed", "ended": "were excluded"}
+ENDINGS = {
+    "withdrawn": "were erased",
+    "no_work": "found no work",
+    "not_open": "found it closed",
+    "ended": "were excluded",
+}
 LEFT = "walked away"
 
 
