@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from enum import Enum, auto
+from itertools import product
 
 from annotation.rules import Status
 from annotation.scheme import GENDER, NON_BINARY
@@ -16,6 +17,9 @@ LONGEST_ID = 90
 GENDER_WORDS = {"female": "f woman", "male": "m man", NON_BINARY: "nb nonbinary"}
 ZONES = {"PST": "-0800", "PDT": "-0700", "UTC": "+0000", "GMT": "+0000"}
 """MTurk wrote Seattle's time."""
+DAYS = ("%Y/%m/%d", "%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y")
+"""Not 03/05/2020, which could be in March or in May."""
+CLOCKS = (" %H:%M:%S", " %H:%M", "")
 
 
 class Verdict(Enum):
@@ -45,6 +49,14 @@ def whole(cell: str) -> str:
     return found[1] if (found := re.fullmatch(r"(\d+)[.,]0+", cell)) else cell
 
 
+def number(cell: str) -> str:
+    """A whole number in its plain digits, unless an exponent may have cost it some."""
+    found = re.fullmatch(r"\d[.,](\d+)e\+?(\d{1,2})", cell, re.IGNORECASE)
+    if found and len(found[1]) >= int(found[2]) and values.number(cell).is_integer():
+        return str(int(values.number(cell)))
+    return whole(cell)
+
+
 def coder(cell: str) -> str:
     if not cell or cell.startswith("#") or cell.casefold() in ("nan", "null", "n/a", "<na>"):
         raise ValueError(f"'{cell}' is not a coder's id" if cell else "it is empty")
@@ -64,6 +76,9 @@ def moment(cell: str) -> datetime | None:
     with suppress(ValueError, OverflowError):
         spelt = " ".join(ZONES.get(word.upper(), word) for word in cell.split())
         return datetime.strptime(spelt, "%a %b %d %H:%M:%S %z %Y").astimezone(UTC)
+    for day, clock in product(DAYS, CLOCKS):
+        with suppress(ValueError):
+            return datetime.strptime(cell, day + clock).replace(tzinfo=UTC)
     raise ValueError(
         f"'{cell}' is not a time such as 2020-03-05 10:15:30 or Thu Mar 05 10:15:30 PST 2020. "
         "To do without times, name no column for them, as time="
@@ -104,7 +119,7 @@ class Answers:
 
 def _plain(text: str) -> str:
     """`25 to 34` is `25-34`, `75 or over` is `75+`, and `Non binary` is `non-binary`."""
-    text = whole(text).casefold()
+    text = number(text).casefold()
     text = re.sub(r"(?<=\d) ?(to|[-–—_]) ?(?=\d)", "-", text)
     text = re.sub(r"(?<=\d) ?(\+|plus|(or|and) (over|older|more))", "+", text)
     return re.sub(r"(?<=[^\W\d])[ _-](?=[^\W\d])", " ", text)

@@ -104,7 +104,7 @@ def _parts(file: str) -> Parts:
 
 
 def _number(face: str) -> int | None:
-    digits = cells.whole(face)
+    digits = cells.number(face)
     return int(digits) if digits.isdecimal() and len(digits) < 19 else None
 
 

@@ -83,7 +83,7 @@ def test_new_coders_top_up_and_exports_tell_the_two_apart(study, bring):
     assert shown(study, "imported", table="consensus") == [(True,), (True,), (False,)]
     assert shown(study, "imported", "answers", table="coders")[2:4] == [(True, 1), (False, 2)]
     assert list(columns.labels(study)["imported"]).count("true") == 5
-    assert "imported tables" in study.design.methods(study)
+    assert "Imported tables gave 5 answers" in study.design.methods(study)
 
 
 def test_a_place_that_a_coder_holds_stays_theirs(study, bring):
@@ -128,6 +128,14 @@ def test_a_later_answer_stands_unless_it_was_rejected(study, bring):
 def test_the_shapes_of_an_answer(bring, header, row, flags):
     bring([f"WorkerId,Input.image_url,{header}", f"A,0.jpg,{row}"], *ASSUME, *flags)
     assert Label.objects.get().answers == MAN
+
+
+@pytest.mark.parametrize("time", ["2020-03-13T11:00+01:00", "2020/03/13 10:00", "13.03.2020 10:00"])
+def test_times_and_numbers_as_spreadsheets_write_them(bring, time):
+    face = Face.objects.first().pk
+    bring(["coder,face,sex,age,answered_at", f"a,{face:E},m,5.00E+00,{time}"], *ASSUME)
+    label = Label.objects.get()
+    assert (label.answers, label.answered_at) == (MAN, datetime(2020, 3, 13, 10, tzinfo=UTC))
 
 
 def test_a_task_of_several_faces(study, bring):
