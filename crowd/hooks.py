@@ -31,5 +31,6 @@ withdrawing = Signal()
 withdrawn = Signal()
 """A person's data is gone from a study, and must go from whatever was derived from it.
 
-Arguments: `person`; `study`, sent once for their own and once for each that held their images.
+Arguments: `person`; `study`, sent once for their own and once for each that held their images
+or their labels.
 """

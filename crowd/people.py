@@ -42,7 +42,10 @@ def arrive(
             "Open it from the site or the message that invited you."
         )
     with writing():
-        return find_returning(study, recruiter_id=recruiter_id) or Person.objects.create(
+        if person := find_returning(study, recruiter_id=recruiter_id):
+            return person
+        _require_unclaimed(study, submission_id)
+        return Person.objects.create(
             study=study, recruiter_id=recruiter_id, submission_id=submission_id, simulated=simulated
         )
 
@@ -51,6 +54,9 @@ def change_submission(person: Person, submission_id: str) -> None:
     """Someone came back through a later recruitment. The same work is never paid for twice."""
     with writing():
         person.refresh_from_db()
+        if person.submission_id == submission_id:
+            return
+        _require_unclaimed(person.study, submission_id)
         is_over = (
             person.withdrawn or person.excluded or (person.finished_at and not person.returned)
         )
@@ -59,6 +65,15 @@ def change_submission(person: Person, submission_id: str) -> None:
         person.submission_id = submission_id
         person.save(update_fields=["submission_id"])
         submissions.mark_back(person)
+
+
+def _require_unclaimed(study: Study, submission_id: str) -> None:
+    """Or one person's return, or failed check, would be charged to another."""
+    if submission_id and study.people.filter(submission_id=submission_id).exists():
+        raise UserError(
+            "This link belongs to someone else's submission. "
+            "Open the study from your own account at the site that sent you."
+        )
 
 
 def consent(person: Person) -> None:

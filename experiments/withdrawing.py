@@ -5,11 +5,12 @@ from typing import Any
 from crowd import hooks
 from crowd.models import Person
 from experiments import seats
-from experiments.models import Participant, SamePerson
+from experiments.models import Experiment, Participant, SamePerson
 from experiments.uploads import checking, erasing
 
 
 def on_withdrawing(person: Person, **signal: Any) -> None:
+    _forget_as_coder(person)
     if (participant := Participant.objects.filter(pk=person.pk).first()) is None:
         return
     participant.position, participant.shown_at = 0, None
@@ -21,3 +22,10 @@ def on_withdrawing(person: Person, **signal: Any) -> None:
     seats.note_change(participant.experiment_id)
     for labelling in checking.studies_of_uploads(participant.experiment):
         hooks.withdrawn.send(Person, person=person, study=labelling)
+
+
+def _forget_as_coder(person: Person) -> None:
+    """An experiment's results hold the labels that coders gave to its uploads."""
+    SamePerson.objects.filter(coder=person).delete()
+    for experiment in Experiment.objects.filter(collection__pool=person.study_id):
+        hooks.withdrawn.send(Person, person=person, study=experiment.study)

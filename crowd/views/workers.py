@@ -54,7 +54,8 @@ def arrive(request: HttpRequest, token: str) -> HttpResponse:
     if person is None:
         return _last_page(request, "not_open", study, Outcome.NO_WORK)
     tokens = [token for name, token in request.COOKIES.items() if name.startswith(COOKIE_PREFIX)]
-    hooks.arrived.send(Person, person=person, tokens=tokens)
+    if not person.withdrawn:
+        hooks.arrived.send(Person, person=person, tokens=tokens)
     is_known = person.number or person.withdrawn or person.returned
     response = redirect(person) if is_known else _invitation(request, person)
     response.set_cookie(

@@ -117,6 +117,12 @@ def test_an_arrival_that_the_recruiter_does_not_know_is_refused():
     assert "No such submission." in visitor.text and not Person.objects.exists()
 
 
+def test_a_submission_belongs_to_one_person():
+    study = make_study(**PROLIFIC)
+    pages = [Visitor(study, from_prolific(*ids)).page for ids in ("a1", "b1", "b2", "b1")]
+    assert pages == ["consent", "refused", "consent", "refused"]
+
+
 def test_someone_who_declined_can_think_again_without_their_link():
     visitor = Visitor(make_study(**PROLIFIC), from_prolific())
     visitor.post("decline")

@@ -5,12 +5,13 @@ import pytest
 from django.core.serializers import serialize
 from django.forms.models import model_to_dict
 
+from analysis.models import Run
 from corpus import adding, cropping
 from corpus.detectors.base import Box
 from corpus.models import Image
 from crowd import exclusions, withdrawal
 from crowd.models import Person
-from experiments.models import Response, Trial, Upload
+from experiments.models import Response, SamePerson, Trial, Upload
 from experiments.uploads import checking, cleaning, erasing
 from foundation import jobs
 from foundation.models import Job
@@ -107,6 +108,22 @@ def test_a_withdrawal_while_uploads_are_being_sent_still_erases(
     monkeypatch.setattr(adding, "add_source", withdraw_meanwhile)
     labelling = checking.send_to_coders(study)
     assert Image.objects.count() == labelling.design.progress(labelling).total == 2
+
+
+def test_a_coder_who_withdraws_leaves_the_experiments_results_too(study, client):
+    Volunteer(study, "both").work()
+    Volunteer(study, "other").work()
+    labelling = checking.send_to_coders(study)
+    client.get(labelling.arrival_path, {"id": "both"})
+    coder = Coder(labelling, "both").work()
+    run = Run.objects.create(project=study.project, order={}, outcome_json='{"coded": 1}')
+    run.studies_read.add(study)
+    assert SamePerson.objects.exists()
+
+    withdrawal.withdraw(coder.person)
+    client.get(labelling.arrival_path, {"id": "both"})
+
+    assert (Run.objects.get().outcome_json, SamePerson.objects.count()) == ("{}", 0)
 
 
 def test_a_job_deletes_the_files_if_the_server_dies_first(study, settings):
