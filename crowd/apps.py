@@ -6,7 +6,9 @@ class CrowdConfig(AppConfig):
     name = "crowd"
 
     def ready(self) -> None:
+        from crowd.recruiters.prolific import wiring
         from foundation import jobs, scrubbing
 
+        wiring.connect()
         connection_created.connect(scrubbing.overwrite_what_is_deleted)
         jobs.handlers[scrubbing.JOB_KIND] = scrubbing.empty_log

@@ -189,3 +189,6 @@ class ExclusionEvent(models.Model):
 
     class Meta:
         ordering = ["pk"]
+
+
+import crowd.recruiters.prolific.models  # noqa: E402, F401

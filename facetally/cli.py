@@ -15,6 +15,7 @@ COMMANDS = {
     "study": "create, show, open, pause or close a study; exclude a person",
     "import": "import MTurk batch results, or another table of labels, into a study",
     "people": "make and list personal links; erase a person's data",
+    "prolific": "recruit for a study on Prolific; approve submissions and pay bonuses",
     "simulate": "send simulated people through a pilot study",
     "analyze": "run an analysis on a study or on files",
     "export": "write a table of a study or a collection to a file",

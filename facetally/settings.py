@@ -19,6 +19,10 @@ HOME = home.folder()
 MODELS_FOLDER = os.environ.get("FACETALLY_MODELS", "")
 OFFLINE = _flag("FACETALLY_OFFLINE")
 PUBLIC_URL = os.environ.get("FACETALLY_PUBLIC_URL", "").strip().rstrip("/")
+PROLIFIC_API = (
+    os.environ.get("FACETALLY_PROLIFIC_API", "").strip().rstrip("/")
+    or "https://api.prolific.com/api/v1"
+)
 SECRET_KEY = home.secret_key()
 DEBUG = False
 

@@ -12,6 +12,7 @@ from tests.support.reference import SHARED
 os.environ["FACETALLY_HOME"] = tempfile.mkdtemp(prefix="facetally-tests-")
 os.environ["FACETALLY_OFFLINE"] = "1"
 os.environ.pop("FACETALLY_PUBLIC_URL", None)
+os.environ.pop("FACETALLY_PROLIFIC_TOKEN", None)
 if not find_spec("yuface") and (SHARED / "models").is_dir():
     os.environ.setdefault("FACETALLY_MODELS", str(SHARED / "models"))
 atexit.register(shutil.rmtree, os.environ["FACETALLY_HOME"], ignore_errors=True)

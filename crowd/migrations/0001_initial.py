@@ -86,6 +86,37 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Recruitment",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("prolific_id", models.CharField(max_length=64, unique=True)),
+                ("status", models.CharField(help_text="As Prolific spells it.", max_length=30)),
+                ("places", models.PositiveIntegerField()),
+                ("reward", models.PositiveIntegerField(help_text="In cents.")),
+                ("minutes", models.FloatField()),
+                (
+                    "audience",
+                    models.JSONField(default=dict, help_text="What was asked for, to offer again."),
+                ),
+                ("synced_at", models.DateTimeField(null=True)),
+                (
+                    "sync_due_at",
+                    models.DateTimeField(
+                        db_index=True, default=django.utils.timezone.now, null=True
+                    ),
+                ),
+                ("sync_error", models.TextField(blank=True)),
+            ],
+            options={
+                "ordering": ["pk"],
+            },
+        ),
+        migrations.CreateModel(
             name="ExclusionEvent",
             fields=[
                 (
@@ -110,6 +141,74 @@ class Migration(migrations.Migration):
             options={
                 "ordering": ["pk"],
             },
+        ),
+        migrations.CreateModel(
+            name="ProlificProfile",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("values", models.JSONField(default=dict)),
+                (
+                    "person",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="prolific_profile",
+                        to="crowd.person",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="BonusBatch",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "order",
+                    models.CharField(
+                        help_text="Shared by batches confirmed together.", max_length=32
+                    ),
+                ),
+                ("purpose", models.CharField(max_length=100)),
+                ("prolific_id", models.CharField(max_length=64, unique=True)),
+                ("amount", models.PositiveIntegerField(help_text="In cents.")),
+                ("total", models.PositiveIntegerField(help_text="With fees and VAT, in cents.")),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("quoted", "not confirmed"),
+                            ("confirmed", "waiting to be sent"),
+                            ("unknown", "outcome not known"),
+                            ("accepted", "accepted by Prolific"),
+                            ("paid", "paid"),
+                            ("unpaid", "not paid in full"),
+                        ],
+                        default="quoted",
+                        max_length=10,
+                    ),
+                ),
+                ("confirmed_by", models.CharField(blank=True, max_length=200)),
+                ("sent_at", models.DateTimeField(null=True)),
+                ("due_at", models.DateTimeField(db_index=True, null=True)),
+                ("error", models.TextField(blank=True)),
+                (
+                    "recruitment",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="bonus_batches",
+                        to="crowd.recruitment",
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="Study",
@@ -156,6 +255,15 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.AddField(
+            model_name="recruitment",
+            name="study",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="recruitments",
+                to="crowd.study",
+            ),
+        ),
         migrations.CreateModel(
             name="PersonalLink",
             fields=[
@@ -193,6 +301,82 @@ class Migration(migrations.Migration):
                 related_name="people",
                 to="crowd.study",
             ),
+        ),
+        migrations.CreateModel(
+            name="Submission",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("prolific_id", models.CharField(max_length=64, unique=True)),
+                ("status", models.CharField(max_length=30)),
+                ("code", models.CharField(blank=True, max_length=100)),
+                ("return_requested", models.BooleanField(default=False)),
+                (
+                    "person",
+                    models.ForeignKey(
+                        help_text="Empty if they never got in.",
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="submissions",
+                        to="crowd.person",
+                    ),
+                ),
+                (
+                    "recruitment",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="submissions",
+                        to="crowd.recruitment",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Bonus",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("purpose_key", models.CharField(max_length=100)),
+                ("cents", models.PositiveIntegerField()),
+                (
+                    "committed",
+                    models.BooleanField(
+                        default=False, help_text="Confirmed, and not known unpaid."
+                    ),
+                ),
+                (
+                    "alike_before",
+                    models.PositiveIntegerField(
+                        help_text="Bonuses of this amount that Prolific listed before the pay call.",
+                        null=True,
+                    ),
+                ),
+                ("paid", models.BooleanField(default=False, help_text="Prolific lists it.")),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="bonuses",
+                        to="crowd.bonusbatch",
+                    ),
+                ),
+                (
+                    "submission",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="bonuses",
+                        to="crowd.submission",
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="CheckAnswer",
@@ -292,6 +476,22 @@ class Migration(migrations.Migration):
                     _connector="OR",
                 ),
                 name="code_only_when_finished",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="bonus",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("committed", True)),
+                fields=("submission", "purpose_key"),
+                name="one_bonus_a_purpose",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="bonus",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("committed", True), ("paid", False)),
+                fields=("submission",),
+                name="one_bonus_under_way",
             ),
         ),
     ]

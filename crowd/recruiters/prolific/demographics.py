@@ -1,0 +1,162 @@
+"""Prolific's demographics file, joined to the people's export."""
+
+import re
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from crowd.designs import Column
+from crowd.models import Person, Study
+from crowd.recruiters.prolific.models import ProlificProfile
+from foundation import audit
+from foundation.db import writing
+from foundation.errors import UserError
+from foundation.tables import reading, values
+from foundation.tables.reading import column_key
+from foundation.wording import count
+
+ID_COLUMN = "Participant id"
+# These would identify a person to anyone who holds the same file, or say nothing about them.
+LEFT_OUT = [ID_COLUMN, "Submission id", "Session id", "Status", "Custom study tncs accepted at"]
+LEFT_OUT += ["Started at", "Completed at", "Reviewed at", "Archived at", "Time taken"]
+LEFT_OUT += ["Completion code", "URL"]
+WHOLE_NUMBERS = {"prolific_age", "prolific_total_approvals"}
+WITHHELD = "prolific_withheld"
+REVOKED, EXPIRED = "consent_revoked", "data_expired"
+CAUSES = {column_key(cause): cause for cause in (REVOKED, EXPIRED)}
+NO_ANSWER = column_key("Not Applicable")
+DECLINED = {column_key("Prefer not to say"), column_key("Rather not say")}
+PEOPLE_A_WRITE = 500
+
+Profile = dict[str, Any]
+
+
+def import_file(study: Study, path: Path, *, by: str) -> str:
+    """Lay the file over what was imported before, and say what became of its rows."""
+    profiles = _read(path)
+    people = study.people.exclude(number=None).exclude(recruiter_id="")
+    known = {one.casefold(): pk for one, pk in people.values_list("recruiter_id", "pk")}
+    matched = {known[one]: profile for one, profile in profiles.items() if one in known}
+    if not matched:
+        raise UserError(
+            f"Nobody in {path.name} has consented to '{study.name}'. Is it another study's file?"
+        )
+    with writing():
+        _store(study, matched)
+        detail = count(len(matched), "person", "people")
+        audit.record(
+            study.project, by=by, action="imported demographics", subject=study.name, detail=detail
+        )
+    withheld = Counter(profile[WITHHELD] for profile in matched.values())
+    notes = {
+        "revoked their consent": withheld[REVOKED],
+        "with expired answers": withheld[EXPIRED],
+        "skipped, having no data here": len(profiles) - len(matched),
+    }
+    said = "".join(f"; {number:,} {words}" for words, number in notes.items() if number)
+    return f"Imported the demographics of {detail}{said}."
+
+
+def _store(study: Study, matched: dict[int, Profile]) -> None:
+    stored = ProlificProfile.objects.filter(person__study=study)
+    earlier = dict(stored.values_list("person", "values"))
+    gone = set(study.people.filter(withdrawn=True).values_list("pk", flat=True))
+    rows = [
+        ProlificProfile(
+            person_id=pk, values=new if new[WITHHELD] == REVOKED else earlier.get(pk, {}) | new
+        )
+        for pk, new in matched.items()
+        if pk not in gone
+    ]
+    ProlificProfile.objects.bulk_create(
+        rows,
+        batch_size=PEOPLE_A_WRITE,
+        update_conflicts=True,
+        update_fields=["values"],
+        unique_fields=["person"],
+    )
+
+
+def _read(path: Path) -> dict[str, Profile]:
+    sheet = reading.read_table(path, [*LEFT_OUT, "Age", "Sex"])
+    keys = list(map(column_key, sheet.columns))
+    if column_key(ID_COLUMN) not in keys:
+        raise UserError(
+            f"{sheet.name} has no column '{ID_COLUMN}'. "
+            "Use the file from “Download demographic data” on Prolific."
+        )
+    who, left_out = keys.index(column_key(ID_COLUMN)), set(map(column_key, LEFT_OUT))
+    kept = {
+        at: _column_name(sheet.columns[at])
+        for at, key in enumerate(keys)
+        if key not in left_out
+        and not any(row[who] and row[who] in row[at] for _, row in sheet.rows)
+    }
+    profiles: dict[str, Profile] = {}
+    for number, cells in sheet.rows:
+        try:
+            profile = _profile({name: cells[at] for at, name in kept.items()})
+            person = cells[who].casefold()
+            profiles[person] = _one_of(profiles.get(person, profile), profile)
+        except ValueError as error:
+            raise UserError(f"{sheet.name}, row {number}: {error}.") from None
+    return profiles
+
+
+def _column_name(header: str) -> str:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header)
+    return "prolific_" + re.sub(r"[\W_]+", "_", spaced.casefold()).strip("_")
+
+
+def _profile(cells: dict[str, str]) -> Profile:
+    causes = {CAUSES.get(column_key(cell)) for cell in cells.values()}
+    withheld = next((cause for cause in (REVOKED, EXPIRED) if cause in causes), None)
+    profile = {name: None if withheld == REVOKED else _value(name, cells[name]) for name in cells}
+    return {**profile, WITHHELD: withheld}
+
+
+def _value(name: str, cell: str) -> str | int | None:
+    key = column_key(cell)
+    if values.is_missing(cell) or key in CAUSES or key == NO_ANSWER:
+        return None
+    if name not in WHOLE_NUMBERS:
+        return cell
+    if key in DECLINED:
+        return None
+    if re.fullmatch(r"[1-9]\d{0,2}([.,]\d{3})+", cell):  # A whole number's mark groups thousands.
+        return int(key)
+    if not (number := values.number(cell)).is_integer() or number < 0:
+        raise ValueError(f"'{cell}' is not a whole number")
+    return int(number)
+
+
+def _one_of(first: Profile, second: Profile) -> Profile:
+    """Someone who returned one submission and finished another has two rows."""
+    if REVOKED in (first[WITHHELD], second[WITHHELD]):
+        return second if first[WITHHELD] == REVOKED else first
+    if first != second:
+        raise ValueError("this participant has an earlier row with other answers. Keep one")
+    return first
+
+
+def for_export(study: Study) -> tuple[dict[str, Column], dict[int, Profile]]:
+    stored = ProlificProfile.objects.filter(person__study=study)
+    profiles = dict(stored.values_list("person", "values"))
+    names = sorted({name for profile in profiles.values() for name in profile})
+    return {name: _described(name) for name in names}, profiles
+
+
+def _described(name: str) -> Column:
+    words = {
+        WITHHELD: f"Why Prolific withheld answers: {REVOKED} or {EXPIRED}.",
+        "prolific_sex": "From their Prolific profile: legal sex, not gender.",
+    }
+    plain = f"From their Prolific profile: {name.removeprefix('prolific_').replace('_', ' ')}."
+    return Column(
+        words.get(name, plain), "integer" if name in WHOLE_NUMBERS else "string", "demographic"
+    )
+
+
+def erase(person: Person, **signal: Any) -> None:
+    """Their submissions stay, so that they are still paid."""
+    ProlificProfile.objects.filter(person=person).delete()

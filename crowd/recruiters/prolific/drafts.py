@@ -1,0 +1,120 @@
+"""What is sent to Prolific to make a draft."""
+
+import math
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from crowd import estimates, recruiters
+from crowd.models import Person, Study
+from crowd.recruiters.prolific import screeners
+from crowd.recruiters.prolific.models import Recruitment
+from foundation.errors import UserError, suggest
+
+MOST_PLACES = 1_000_000
+DEVICES = ("desktop", "tablet", "mobile")
+WARNINGS = ("sensitive", "explicit")
+SAMPLES = {
+    "us": ("US_REP_SAMPLE", "US: age, sex and ethnicity"),
+    "us-regions": ("US_REGIONAL_REP_SAMPLE", "US: age, sex and region"),
+    "us-politics": ("REP_SAMPLE_US_ENGLISH_AGE_POLITICAL_AFFILIATION", "US: age, sex and politics"),
+    "uk": ("UK_REP_SAMPLE", "UK: age, sex and ethnicity"),
+    "uk-regions": ("UK_REGIONAL_REP_SAMPLE", "UK: age, sex and region"),
+    "uk-politics": ("REP_SAMPLE_UK_ENGLISH_AGE_POLITICAL_AFFILIATION", "UK: age, sex and politics"),
+}
+PARTICIPANT_ID = re.compile(r"[0-9a-f]{24}")
+
+
+@dataclass(frozen=True)
+class Audience:
+    places: int
+    description: str = ""
+    screeners: list[str] = field(default_factory=list)
+    sample: str = ""
+    devices: list[str] = field(default_factory=lambda: ["desktop"])
+    time_limit: int | None = None
+    """In minutes. Without one, Prolific sets the shortest that it allows."""
+    content_warning: str = ""
+    leave_out: list[str] = field(default_factory=list)
+    """Other studies of the project, by name."""
+    project: str = ""
+    """A project's id on Prolific."""
+
+
+def shortest_time_limit(minutes: float) -> int:
+    return math.ceil(2 + 2 * minutes + 2 * math.sqrt(minutes))
+
+
+def body(study: Study, audience: Audience, link: str) -> dict[str, Any]:
+    document, expected = study.document, estimates.estimate(study)
+    _check(audience, expected)
+    warning = audience.content_warning or ("sensitive" if document.consent.content_warning else "")
+    optional = {
+        "maximum_allowed_time": audience.time_limit,
+        "content_warnings": [warning] if warning else None,
+        "content_warning_details": document.consent.content_warning,
+        "study_type": SAMPLES[audience.sample][0] if audience.sample else None,
+        "project": audience.project,
+    }
+    return {
+        "name": document.title,
+        "internal_name": f"{study.name} ({study.recruitments.count() + 1})",
+        "description": audience.description or document.consent.text,
+        "external_study_url": link,
+        "prolific_id_option": "url_parameters",
+        "total_available_places": audience.places,
+        "estimated_completion_time": math.ceil(expected.minutes),
+        "reward": expected.reward,
+        "completion_codes": _completion_codes(study),
+        "device_compatibility": audience.devices,
+        "filters": screeners.filters(audience.screeners) + _earlier_people(study, audience),
+        **{key: value for key, value in optional.items() if value},
+    }
+
+
+def _check(audience: Audience, expected: estimates.Estimate) -> None:
+    if not expected.reward:
+        raise UserError("The study has no reward. Clone it, and set recruiting.reward, in cents.")
+    if not audience.devices:
+        raise UserError("Allow at least one kind of device.")
+    shortest = shortest_time_limit(math.ceil(expected.minutes))
+    if audience.time_limit is not None and audience.time_limit < shortest:
+        raise UserError(
+            f"For a study of {expected.minutes:g} minutes, Prolific's shortest time limit is "
+            f"{shortest} minutes."
+        )
+
+
+def _completion_codes(study: Study) -> list[dict[str, Any]]:
+    """None approves by itself, so that paying is always the researcher's confirmed decision."""
+    codes, review = recruiters.codes(study), {"action": "MANUALLY_REVIEW"}
+
+    def give_back(reason: str) -> dict[str, str]:
+        return {"action": "REQUEST_RETURN", "return_reason": reason}
+
+    return [
+        {"code": code, "code_type": kind, "actions": [action]}
+        for code, kind, action in [
+            (codes.finished, "COMPLETED", review),
+            (codes.failed_check, "FAILED_ATTENTION_CHECK", review),
+            (codes.no_consent, "NO_CONSENT", give_back("You did not consent to take part.")),
+            (codes.no_work, "OTHER", give_back("The study had no work left for you.")),
+        ]
+    ]
+
+
+def _earlier_people(study: Study, audience: Audience) -> list[screeners.Filter]:
+    """By study and by id, since a study may have recruited without being attached."""
+    siblings = {one.name: one for one in Study.objects.filter(project=study.project)}
+    for name in audience.leave_out:
+        if name not in siblings:
+            raise UserError(f"This project has no study '{name}'. {suggest(name, siblings)}")
+    studies = [study, *(siblings[name] for name in audience.leave_out)]
+    published = Recruitment.objects.filter(study__in=studies).exclude(status=Recruitment.DRAFT)
+    people = Person.objects.filter(study__in=studies, simulated=False).exclude(number=None)
+    ids = set(people.values_list("recruiter_id", flat=True))
+    lists = {
+        "previous_studies_blocklist": list(published.values_list("prolific_id", flat=True)),
+        "custom_blocklist": sorted(filter(PARTICIPANT_ID.fullmatch, ids)),
+    }
+    return [{"filter_id": key, "selected_values": some} for key, some in lists.items() if some]

@@ -1,0 +1,247 @@
+"""Make, publish and steer the studies on Prolific that recruit for a study here."""
+
+import re
+from dataclasses import asdict
+from typing import Any
+
+from django.http import HttpRequest
+from django.utils import timezone
+
+from crowd import estimates, recruiters
+from crowd.models import Study
+from crowd.recruiters.prolific import client, drafts, money
+from crowd.recruiters.prolific.models import Recruitment
+from foundation import audit
+from foundation.db import writing
+from foundation.errors import UserError, suggest
+from foundation.wording import count
+
+CHANGES = {
+    "pause": ("PAUSE", "paused"),
+    "resume": ("START", "resumed"),
+    "stop": ("STOP", "stopped"),
+}
+STUDY_ID = re.compile(r"(?:.*/studies/)?(\w{1,64})(?:[/?#].*)?", re.ASCII)
+
+Remote = dict[str, Any]
+
+
+def find(study: Study, prolific_id: str = "") -> Recruitment:
+    """Without an id, the latest."""
+    known = {one.prolific_id: one for one in study.recruitments.all()}
+    if not known:
+        raise UserError(f"'{study.name}' has no recruitment yet. Make a draft, or attach one.")
+    if prolific_id and prolific_id not in known:
+        raise UserError(f"There is no recruitment '{prolific_id}'. {suggest(prolific_id, known)}")
+    return known[prolific_id or list(known)[-1]]
+
+
+def obstacle(study: Study) -> str:
+    """Why the study cannot have a recruitment, if it cannot."""
+    if study.document.recruiting.recruiter != "prolific":
+        return f"'{study.name}' does not recruit on Prolific: see recruiting.recruiter."
+    if study.state == Study.State.DRAFT:
+        return f"Open '{study.name}' first. That fixes the reward and codes that Prolific is given."
+    return ""
+
+
+def create_draft(
+    study: Study, audience: drafts.Audience, *, by: str, request: HttpRequest | None = None
+) -> Recruitment:
+    if cause := obstacle(study):
+        raise UserError(cause)
+    if study.recruitments.filter(status=Recruitment.DRAFT).exists():
+        raise UserError("There is a draft already. Publish it or discard it first.")
+    link = recruiters.arrival_url(study, request)
+    if client.is_loopback(link) and not client.is_loopback(client.base_address()):
+        raise UserError(
+            "The study's link works only on this computer. "
+            "Set FACETALLY_PUBLIC_URL to the address at which participants reach this server."
+        )
+    body = drafts.body(study, audience, link)
+    try:
+        remote = client.call_once("POST", "/studies/", body)
+    except client.NoAnswerError as error:
+        raise UserError(f"{error} If the draft is on Prolific's site, attach it.") from None
+    return _add(study, remote, asdict(audience), by, "drafted a recruitment")
+
+
+def attach(study: Study, address: str, *, by: str) -> Recruitment:
+    """Take on a study that was made on Prolific's site, given its id or its address there."""
+    if cause := obstacle(study):
+        raise UserError(cause)
+    if not (found := STUDY_ID.fullmatch(address.strip())):
+        raise UserError("Give the study's id on Prolific, or the address of its page there.")
+    remote = client.call("GET", f"/studies/{found[1]}/")
+    if not leads_to(remote, study):
+        raise UserError("That study does not send people to this one. Give it this study's link.")
+    given = {one["code"] for one in remote.get("completion_codes") or []}
+    if missing := [code for code in recruiters.codes(study) if code not in given]:
+        raise UserError(f"Add these completion codes to it first: {', '.join(missing)}.")
+    return _add(study, remote, {}, by, "attached a recruitment")
+
+
+def leads_to(remote: Remote, study: Study) -> bool:
+    return study.arrival_path in (remote.get("external_study_url") or "")
+
+
+def _add(study: Study, remote: Remote, audience: Remote, by: str, action: str) -> Recruitment:
+    with writing():
+        if Recruitment.objects.filter(prolific_id=remote["id"]).exists():
+            raise UserError("That recruitment is attached already.")
+        recruitment = study.recruitments.create(
+            prolific_id=remote["id"], audience=audience, **_fields(remote)
+        )
+        _record(recruitment, by, action, count(recruitment.places, "place"))
+    return recruitment
+
+
+def discard(recruitment: Recruitment, *, by: str) -> None:
+    try:
+        _require_draft(recruitment)
+        client.call("DELETE", _path(recruitment))
+    except client.RefusedError as error:
+        if error.status != 404:
+            raise
+    with writing():
+        _record(recruitment, by, "discarded a recruitment")
+        recruitment.delete()
+
+
+def refresh(recruitment: Recruitment) -> Remote:
+    """It can also be changed on Prolific's site, so nothing is priced from what was stored."""
+    remote: Remote = client.call("GET", _path(recruitment))
+    _store(recruitment, remote)
+    return remote
+
+
+def quote_publishing(recruitment: Recruitment) -> money.Quote:
+    remote = _require_draft(recruitment)
+    return _quote(recruitment, remote, "Publish on Prolific", recruitment.places)
+
+
+def publish(recruitment: Recruitment, *, confirmed: int, by: str) -> None:
+    quote = quote_publishing(recruitment)
+    quote.require(confirmed)
+    detail = f"{count(recruitment.places, 'place')}, {quote.shown_total}"
+    _move(recruitment, "PUBLISH", by, "published a recruitment", detail)
+
+
+def quote_places(recruitment: Recruitment, places: int) -> money.Quote:
+    """`places` is the new number in all, so that asking twice adds them once."""
+    remote = refresh(recruitment)
+    if recruitment.is_draft:
+        raise UserError("Places are added to a published recruitment. Discard this draft instead.")
+    if places <= recruitment.places:
+        raise UserError(
+            f"It has {count(recruitment.places, 'place')} already. Give the new number in all."
+        )
+    more = places - recruitment.places
+    return _quote(recruitment, remote, f"Add {count(more, 'place')}", more)
+
+
+def add_places(recruitment: Recruitment, places: int, *, confirmed: int, by: str) -> None:
+    quote = quote_places(recruitment, places)
+    quote.require(confirmed)
+    detail = f"from {recruitment.places:,} to {places:,}, {quote.shown_total}"
+    remote = client.call("PATCH", _path(recruitment), {"total_available_places": places})
+    _changed(recruitment, remote, by, "added places", detail)
+
+
+def change(recruitment: Recruitment, name: str, *, by: str) -> None:
+    """Pause, resume or stop. None commits more money than was confirmed at publishing."""
+    action, done = CHANGES[name]
+    refresh(recruitment)
+    if recruitment.is_draft:
+        raise UserError("This recruitment is a draft. Publish it first.")
+    if name == "resume":
+        _require_open(recruitment.study)
+    _move(recruitment, action, by, f"{done} a recruitment")
+
+
+def cost(reward: int, places: int) -> int:
+    """In cents, with the account's fees and VAT."""
+    body = {"reward": reward, "total_available_places": places}
+    return round(float(client.call("POST", "/study-cost-calculator/", body)["total_cost"]))
+
+
+def _quote(recruitment: Recruitment, remote: Remote, action: str, places: int) -> money.Quote:
+    study, reward = recruitment.study, recruitment.reward
+    _require_open(study)
+    expected = estimates.estimate(study)
+    currency = expected.currency
+    if (charged_in := remote.get("currency_code") or currency) != currency:
+        raise UserError(f"Prolific would pay this in {charged_in}, and the study is in {currency}.")
+    total = cost(reward, places)
+    if recruitment.is_draft:  # A representative sample can cost more than its places.
+        total = max(total, round(remote.get("total_cost") or 0))
+    lines = [
+        f"{count(places, 'place')} at {estimates.money(reward, currency)}: "
+        f"{estimates.money(places * reward, currency)}",
+        f"Prolific's fees and VAT: {estimates.money(total - places * reward, currency)}",
+        f"About {places * recruitment.minutes / 60:,.1f} hours of work, "
+        f"at {recruitment.minutes:g} minutes a person",
+    ]
+    warnings = [estimates.pay_warning(reward, recruitment.minutes, currency) or expected.warning]
+    if 0 < expected.workers < places:
+        warnings.append(
+            f"The study has work for about {count(expected.workers, 'person', 'people')}."
+        )
+    if study.document.pilot:
+        warnings.append("This study is a pilot, with short time-outs. Its people are really paid.")
+    return money.Quote(action, total, currency, lines, list(filter(None, warnings)))
+
+
+def _require_draft(recruitment: Recruitment) -> Remote:
+    remote = refresh(recruitment)
+    if not recruitment.is_draft:
+        raise UserError("This recruitment is published already.")
+    return remote
+
+
+def _require_open(study: Study) -> None:
+    if study.state != Study.State.OPEN:
+        raise UserError(f"'{study.name}' is {study.state}, and would turn people away. Open it.")
+
+
+def _move(recruitment: Recruitment, action: str, by: str, done: str, detail: str = "") -> None:
+    before = recruitment.status
+    try:
+        remote = client.call("POST", _path(recruitment) + "transition/", {"action": action})
+    except UserError:
+        # A try whose answer was lost may have worked, and then the next one is refused.
+        remote = refresh(recruitment)
+        if recruitment.status == before:
+            raise
+    _changed(recruitment, remote, by, done, detail)
+
+
+def _changed(recruitment: Recruitment, remote: Remote, by: str, action: str, detail: str) -> None:
+    with writing():
+        _store(recruitment, remote, sync_due_at=timezone.now())
+        _record(recruitment, by, action, detail)
+
+
+def _path(recruitment: Recruitment) -> str:
+    return f"/studies/{recruitment.prolific_id}/"
+
+
+def _fields(remote: Remote) -> dict[str, Any]:
+    return {
+        "status": remote["status"],
+        "places": round(remote["total_available_places"]),
+        "reward": round(remote["reward"]),
+        "minutes": remote["estimated_completion_time"],
+    }
+
+
+def _store(recruitment: Recruitment, remote: Remote, **more: Any) -> None:
+    with writing():
+        Recruitment.objects.filter(pk=recruitment.pk).update(**_fields(remote), **more)
+    for name, value in _fields(remote).items():
+        setattr(recruitment, name, value)
+
+
+def _record(recruitment: Recruitment, by: str, action: str, detail: str = "") -> None:
+    study = recruitment.study
+    audit.record(study.project, by=by, action=action, subject=study.name, detail=detail)

@@ -1,0 +1,263 @@
+"""A study's Recruiting tab. It shows Prolific's ids and spends money, so it is for editors."""
+
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+from django.contrib import messages
+from django.db.models import Count, Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from crowd import estimates, recruiters
+from crowd.models import Study
+from crowd.recruiters.prolific import (
+    bonuses,
+    client,
+    demographics,
+    drafts,
+    forms,
+    money,
+    paying,
+    recruitments,
+    reviewing,
+    syncing,
+)
+from crowd.recruiters.prolific.models import BonusBatch, ProlificProfile, Submission
+from crowd.views.console import find_study
+from foundation import access
+from foundation.errors import UserError
+from foundation.views import page_of
+from foundation.wording import count
+
+SUBMISSIONS_A_PAGE = 50
+MOST_NAMED = 20
+CODE_WORDS = ("Finished", "No consent", "Failed check", "No work left")
+
+View = Callable[..., HttpResponse]
+
+
+def action(act: Callable[..., str | HttpResponse]) -> View:
+    """A POST by an editor. What `act` says, or why it failed, is shown on the tab."""
+
+    @require_POST
+    @wraps(act)
+    def view(request: HttpRequest, name: str, **route: Any) -> HttpResponse:
+        study = _editable(request, name)
+        try:
+            outcome = act(request, study, request.user.get_username(), **route)
+            if isinstance(outcome, HttpResponse):
+                return outcome
+            messages.success(request, outcome)
+        except UserError as error:
+            messages.error(request, str(error))
+        return redirect("prolific", name)
+
+    return view
+
+
+def _editable(request: HttpRequest, name: str) -> Study:
+    study = find_study(request, name)
+    access.require_editor(request, study.project)
+    return study
+
+
+def _page(request: HttpRequest, study: Study, template: str, **context: Any) -> HttpResponse:
+    context |= {"study": study, "tab": "recruiting"}
+    return render(request, f"prolific/{template}.html", context)
+
+
+def tab(request: HttpRequest, name: str) -> HttpResponse:
+    study = _editable(request, name)
+    currency, strangers = money.currency_of(study), syncing.without_submission(study)
+    batches = bonuses.batches_of(study).exclude(state=BonusBatch.State.QUOTED).order_by("-pk")
+    tallied = batches.annotate(
+        size=Count("bonuses"), seen=Count("bonuses", filter=Q(bonuses__paid=True))
+    )
+    return _page(
+        request,
+        study,
+        "tab",
+        obstacle=recruitments.obstacle(study),
+        has_token=client.has_token(),
+        link=recruiters.arrival_url(study, request),
+        codes=zip(CODE_WORDS, recruiters.codes(study), strict=True),
+        recruitments=[
+            (one, estimates.money(one.reward, currency), syncing.counts(one).items())
+            for one in study.recruitments.all()
+        ],
+        strangers=strangers.order_by("number")[:MOST_NAMED],
+        stranger_count=strangers.count(),
+        unpaid=bonuses.group(study, "unpaid").exclude(bonuses__committed=True).count(),
+        batches=[
+            (one, estimates.money(one.total, currency), paying.can_release(one)) for one in tallied
+        ],
+        bonus_form=forms.BonusForm(label_suffix=""),
+        profiles=ProlificProfile.objects.filter(person__study=study).count(),
+        **_submissions(request, study),
+    )
+
+
+def _submissions(request: HttpRequest, study: Study) -> dict[str, Any]:
+    everyone = found = syncing.submissions_of(study)
+    if status := request.GET.get("status", ""):
+        found = found.filter(status=status)
+    if search := request.GET.get("q", "").strip():
+        wanted = Q(prolific_id=search) | Q(person__recruiter_id=search)
+        if (digits := search.removeprefix("p")).isdecimal() and len(digits) < 10:
+            wanted |= Q(person__number=int(digits))
+        found = found.filter(wanted)
+    if deciding := "deciding" in request.GET:
+        awaiting = list(found.filter(status=Submission.AWAITING))
+        advice = reviewing.advise(study, awaiting)
+        page = page_of(
+            request, [s for s in awaiting if advice[s.pk].may_ask_return], SUBMISSIONS_A_PAGE
+        )
+    else:
+        page = page_of(request, found, SUBMISSIONS_A_PAGE)
+        advice = reviewing.advise(study, [s for s in page if s.status == Submission.AWAITING])
+    statuses = dict(everyone.order_by("status").values_list("status").annotate(Count("pk")))
+    return {
+        "page": page,
+        "rows": [(one, advice.get(one.pk)) for one in page],
+        "statuses": statuses,
+        "awaiting": statuses.get(Submission.AWAITING, 0),
+        "status": status,
+        "search": search,
+        "deciding": deciding,
+    }
+
+
+def draft(request: HttpRequest, name: str) -> HttpResponse:
+    study = _editable(request, name)
+    form = forms.DraftForm(study, request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        try:
+            by = request.user.get_username()
+            recruitments.create_draft(study, form.audience(), by=by, request=request)
+            messages.success(
+                request, "The draft is on Prolific. Nothing is spent until you publish."
+            )
+            return redirect("prolific", name)
+        except UserError as error:
+            form.add_error(None, str(error))
+    return _page(request, study, "draft", form=form)
+
+
+def _confirmed(request: HttpRequest) -> int | None:
+    return _number(request, "total", 10**12) if "total" in request.POST else None
+
+
+def _number(request: HttpRequest, name: str, most: int) -> int:
+    text = request.POST.get(name, "").strip()
+    if not (text.isdecimal() and len(text) < 15 and int(text) <= most):
+        raise UserError(f"Give the {name} as a whole number, up to {most:,}.")
+    return int(text)
+
+
+def _ask(request: HttpRequest, study: Study, quote: money.Quote, **kept: Any) -> HttpResponse:
+    return _page(request, study, "confirm", quote=quote, kept=kept)
+
+
+@action
+def attach(request: HttpRequest, study: Study, by: str) -> str:
+    recruitments.attach(study, request.POST.get("address", ""), by=by)
+    return "The recruitment is attached."
+
+
+@action
+def sync(request: HttpRequest, study: Study, by: str) -> str:
+    syncing.sync_study(study)
+    return "The submissions are up to date."
+
+
+@action
+def change(request: HttpRequest, study: Study, by: str) -> str | HttpResponse:
+    recruitment = recruitments.find(study, request.POST.get("recruitment", ""))
+    name, total = request.POST.get("change", ""), _confirmed(request)
+    kept = {"change": name, "recruitment": recruitment.prolific_id}
+    if name == "publish":
+        if total is None:
+            return _ask(request, study, recruitments.quote_publishing(recruitment), **kept)
+        recruitments.publish(recruitment, confirmed=total, by=by)
+    elif name == "places":
+        places = _number(request, "places", drafts.MOST_PLACES)
+        if total is None:
+            quote = recruitments.quote_places(recruitment, places)
+            return _ask(request, study, quote, places=places, **kept)
+        recruitments.add_places(recruitment, places, confirmed=total, by=by)
+    elif name == "discard":
+        recruitments.discard(recruitment, by=by)
+        return "The draft is discarded."
+    elif name in recruitments.CHANGES:
+        recruitments.change(recruitment, name, by=by)
+    else:
+        raise UserError("Choose what to do with the recruitment.")
+    return f"The recruitment is {recruitment.state}, with {count(recruitment.places, 'place')}."
+
+
+@action
+def approve(request: HttpRequest, study: Study, by: str) -> str | HttpResponse:
+    who = request.POST.get("submission", "")
+    names = [who] if who else []
+    if (total := _confirmed(request)) is None:
+        return _ask(request, study, reviewing.quote_approval(study, names), submission=who)
+    approved = reviewing.approve(study, names, confirmed=total, by=by)
+    return f"Prolific is approving {count(approved, 'submission')}."
+
+
+@action
+def refuse(request: HttpRequest, study: Study, by: str) -> str:
+    submission = syncing.finder(study)(request.POST.get("submission", ""))
+    if request.POST.get("how") == "reject":
+        reviewing.reject(submission, request.POST.get("message", ""), by=by)
+        return f"The submission of {submission.name} is rejected."
+    reviewing.request_return(submission, request.POST.get("message", ""), by=by)
+    return f"{submission.name} is asked to return their submission."
+
+
+@action
+def bonus(request: HttpRequest, study: Study, by: str) -> str | HttpResponse:
+    if (total := _confirmed(request)) is not None:
+        bonuses.confirm(study, request.POST.get("order", ""), confirmed=total, by=by)
+        return "The bonuses are confirmed, and will be sent in a moment."
+    who, amount = request.POST.get("who", ""), request.POST.get("amount", "").strip()
+    if (who == "file") != ("file" in request.FILES) or (who == "file") == bool(amount):
+        raise UserError("Give a group and an amount, or choose “Those in a file” and the file.")
+    if who in bonuses.GROUPS:
+        cents = money.parse(amount, money.currency_of(study))
+        amounts: bonuses.Amounts = dict.fromkeys(bonuses.group(study, who), cents)
+    else:
+        with _uploaded(request) as path:
+            amounts = bonuses.read_amounts(study, path)
+    quote = bonuses.quote(study, amounts, request.POST.get("purpose", ""))
+    return _ask(request, study, quote, order=quote.order)
+
+
+@action
+def release(request: HttpRequest, study: Study, by: str) -> str:
+    batch = get_object_or_404(bonuses.batches_of(study), pk=_number(request, "batch", 10**12))
+    paying.release(batch, by=by)
+    return "The batch is settled. Any bonus that Prolific does not list can be paid anew."
+
+
+@action
+def import_demographics(request: HttpRequest, study: Study, by: str) -> str:
+    with _uploaded(request) as path:
+        return demographics.import_file(study, path, by=by)
+
+
+@contextmanager
+def _uploaded(request: HttpRequest) -> Iterator[Path]:
+    """The file holds participant ids, so no copy is kept."""
+    if not (files := request.FILES.getlist("file")):
+        raise UserError("Choose a file.")
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / Path(files[0].name or "file").name[-60:]
+        with path.open("wb") as copy:
+            copy.writelines(files[0].chunks())
+        yield path

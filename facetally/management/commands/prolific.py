@@ -1,0 +1,211 @@
+from argparse import ArgumentParser
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from crowd import estimates, studies
+from crowd.models import Study
+from crowd.recruiters.prolific import (
+    bonuses,
+    demographics,
+    drafts,
+    money,
+    paying,
+    recruitments,
+    reviewing,
+    syncing,
+)
+from crowd.recruiters.prolific.models import BonusBatch, Submission
+from foundation import audit, commands
+from foundation.errors import UserError
+
+BY = audit.COMMAND_LINE
+PLACES = commands.number_between(1, drafts.MOST_PLACES)
+
+Options = dict[str, Any]
+
+
+class Command(commands.Command):
+    help = "Recruit and pay through Prolific. The token comes from FACETALLY_PROLIFIC_TOKEN."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        add_action = commands.add_actions(parser)
+
+        def action(name: str, purpose: str, *, one: bool = False, spends: bool = False) -> Any:
+            subparser = add_action(name, purpose)
+            subparser.add_argument("name", help="the study")
+            if one:
+                subparser.add_argument("--recruitment", default="", help="its id; else the latest")
+            if spends:
+                subparser.add_argument("--confirm", metavar="TOTAL", help="the total, as shown")
+            return subparser
+
+        _add_audience(action("draft", "Make a draft on Prolific, or a top-up. It costs nothing."))
+        attach = action("attach", "Take on a study that was made on Prolific's site.")
+        attach.add_argument("address", help="its id, or its address there")
+        action("discard", "Delete a draft.", one=True)
+        action("publish", "Show a draft's cost; with --confirm, publish it.", one=True, spends=True)
+        places = action("places", "Add places.", one=True, spends=True)
+        places.add_argument("places", type=PLACES, help="the new number in all")
+        for name in recruitments.CHANGES:
+            action(name, f"{name.title()} recruiting.", one=True)
+        action("show", "Print the recruitments and bonuses, as last synced.")
+        action("sync", "Fetch submissions now, and settle confirmed bonuses.")
+        action("review", "List those awaiting review, with what Prolific's policy allows.")
+        approve = action("approve", "Approve all whom the policy says to pay.", spends=True)
+        approve.add_argument("people", nargs="*", help="only these: pseudonyms or Prolific's ids")
+        for name, purpose in [("return", "Ask for a return."), ("reject", "Reject a submission.")]:
+            refuse = action(name, purpose)
+            refuse.add_argument("person", help="a pseudonym, or Prolific's id")
+            refuse.add_argument("--message", required=True, help="the participant reads it")
+        _add_bonus(action("bonus", "Pay bonuses, at most one a person a purpose.", spends=True))
+        release = action("release", "Give up on a batch of bonuses that Prolific never listed.")
+        release.add_argument("batch", type=commands.number_between(1, 10**12))
+        imported = action("demographics", "Import Prolific's demographics file.")
+        imported.add_argument("file", type=commands.path)
+
+    def handle(self, *args: Any, action: str, name: str, **options: Any) -> None:
+        study = studies.find(name)
+        match action:
+            case "demographics":
+                self.say(demographics.import_file(study, options["file"], by=BY))
+            case "review":
+                self.review(study)
+            case "approve":
+                self.approve(study, options)
+            case "bonus":
+                self.bonus(study, options)
+            case "publish" | "places":
+                self.buy_places(study, options)
+            case _:
+                _change(study, action, options)
+                self.show(study)
+
+    def spend(
+        self, study: Study, quote: money.Quote, options: Options, act: Callable[[int], object]
+    ) -> None:
+        self.say(quote.action)
+        for line in [*quote.lines, *(f"Warning: {warning}" for warning in quote.warnings)]:
+            self.say(f"  {line}")
+        self.say(f"Total: {quote.shown_total}")
+        if options["confirm"] is None:
+            self.say(
+                f"Nothing is spent yet. To go ahead, add: --confirm {money.plain(quote.total)}"
+            )
+        else:
+            act(money.parse(options["confirm"], quote.currency))
+            self.show(study)
+
+    def buy_places(self, study: Study, options: Options) -> None:
+        one, places = recruitments.find(study, options["recruitment"]), options.get("places")
+
+        def act(total: int) -> None:
+            if places:
+                recruitments.add_places(one, places, confirmed=total, by=BY)
+            else:
+                recruitments.publish(one, confirmed=total, by=BY)
+
+        quote = (
+            recruitments.quote_places(one, places) if places else recruitments.quote_publishing(one)
+        )
+        self.spend(study, quote, options, act)
+
+    def approve(self, study: Study, options: Options) -> None:
+        def act(total: int) -> None:
+            reviewing.approve(study, options["people"], confirmed=total, by=BY)
+
+        if options["confirm"] is None:  # Or a live study's total would never stand still.
+            syncing.sync_study(study)
+        self.spend(study, reviewing.quote_approval(study, options["people"]), options, act)
+
+    def bonus(self, study: Study, options: Options) -> None:
+        if bool(options["file"]) == bool(options["amount"]):
+            raise UserError("Give --file alone, or --to with --amount.")
+        if options["confirm"] is None:
+            syncing.sync_study(study)
+        if options["file"]:
+            amounts = bonuses.read_amounts(study, options["file"])
+        else:
+            cents = money.parse(options["amount"], money.currency_of(study))
+            amounts = dict.fromkeys(bonuses.group(study, options["to"]), cents)
+        quote = bonuses.quote(study, amounts, options["purpose"])
+
+        def act(total: int) -> None:
+            bonuses.confirm(study, quote.order, confirmed=total, by=BY)
+            paying.advance_all(study)
+
+        self.spend(study, quote, options, act)
+
+    def review(self, study: Study) -> None:
+        awaiting = list(syncing.submissions_of(study).filter(status=Submission.AWAITING))
+        advice = reviewing.advise(study, awaiting)
+        for one in awaiting:
+            self.say(f"{one.name}\t{one.status_here}\t{advice[one.pk].reason}")
+        if not awaiting:
+            self.say("Nobody was awaiting review at the last sync.")
+
+    def show(self, study: Study) -> None:
+        currency = money.currency_of(study)
+        if not study.recruitments.exists():
+            self.say(f"'{study.name}' has no recruitment.")
+        for one in study.recruitments.all():
+            reward = estimates.money(one.reward, currency)
+            self.say(f"Recruitment {one.prolific_id}: {one.state}, {one.places:,} at {reward}")
+            for status, number in syncing.counts(one).items():
+                self.say(f"  {status.lower()}: {number:,}")
+            if one.sync_error:
+                self.say(f"  The last sync failed. {one.sync_error}")
+        if strangers := syncing.without_submission(study).count():
+            self.say(f"People for whom Prolific lists no submission: {strangers:,}")
+        batches = bonuses.batches_of(study).exclude(state=BonusBatch.State.QUOTED)
+        for batch in batches.order_by("pk"):
+            total = estimates.money(batch.total, currency)
+            state = f"{batch.get_state_display()}. {batch.error}".strip()
+            self.say(f"Bonus batch {batch.pk} ({batch.purpose}), {total}: {state}")
+
+
+def _change(study: Study, action: str, options: Options) -> None:
+    match action:
+        case "draft":
+            given = {one.name: options[one.name] for one in fields(drafts.Audience)}
+            audience = drafts.Audience(**{key: value for key, value in given.items() if value})
+            recruitments.create_draft(study, audience, by=BY)
+        case "attach":
+            recruitments.attach(study, options["address"], by=BY)
+        case "discard":
+            recruitments.discard(recruitments.find(study, options["recruitment"]), by=BY)
+        case "pause" | "resume" | "stop":
+            recruitments.change(recruitments.find(study, options["recruitment"]), action, by=BY)
+        case "sync":
+            syncing.sync_study(study)
+            paying.advance_all(study)
+        case "return" | "reject":
+            verb = reviewing.reject if action == "reject" else reviewing.request_return
+            verb(syncing.finder(study)(options["person"]), options["message"], by=BY)
+        case "release":
+            if not (batch := bonuses.batches_of(study).filter(pk=options["batch"]).first()):
+                raise UserError(f"'{study.name}' has no batch {options['batch']}.")
+            paying.release(batch, by=BY)
+
+
+def _add_audience(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--places", type=PLACES, required=True)
+    add("--description", help="what people read on Prolific; else the consent text")
+    add("--screener", dest="screeners", action="append", help="such as 'Age: 18-65'; repeatable")
+    add("--sample", choices=drafts.SAMPLES, help="a representative sample")
+    add("--devices", nargs="+", choices=drafts.DEVICES, help="desktop unless given")
+    add("--time-limit", type=commands.number_between(1, 10**6), help="in minutes")
+    add("--content-warning", choices=drafts.WARNINGS)
+    add("--leave-out", nargs="+", metavar="STUDY", help="other studies, whose people may not join")
+    add("--project", help="a project's id on Prolific")
+
+
+def _add_bonus(parser: ArgumentParser) -> None:
+    parser.add_argument("--purpose", required=True, help="what the bonus is for")
+    who = parser.add_mutually_exclusive_group(required=True)
+    who.add_argument("--file", type=commands.path, help="a table with the columns id and amount")
+    who.add_argument("--to", choices=bonuses.GROUPS, help="unpaid: finished here, but timed out")
+    parser.add_argument("--amount", help="for each, in pounds or dollars")

@@ -1,0 +1,84 @@
+import pytest
+from django.db import connection
+
+from crowd import exports, withdrawal
+from foundation.errors import UserError
+from tests.crowd.prolific.conftest import make_study
+from tests.support.labelling import Coder, rows_of
+
+HEADER = "Submission id,Participant id,Status,Started at,Completion code,Link,Total approvals,"
+HEADER += "Age,Sex,Country of birth\n"
+ROWS = {
+    "id1": "412,34,Female,Namibia",
+    "id2": "7,CONSENT_REVOKED,CONSENT_REVOKED,CONSENT_REVOKED",
+    "id3": "9,DATA_EXPIRED,Prefer not to say,Not Applicable",
+    "id9": "1,50,Male,Ireland",
+}
+COLUMNS = ["age", "country_of_birth", "sex", "total_approvals", "withheld"]
+
+
+@pytest.fixture
+def study(db):
+    study = make_study(labelling={"labels_per_face": 5})
+    for number in range(1, 5):
+        Coder(study, f"id{number}")
+    return study
+
+
+@pytest.fixture
+def bring(command, tmp_path):
+    def run(rows):
+        lines = [f"s,{id_},APPROVED,2026-01-01,C1,/?p={id_},{rest}\n" for id_, rest in rows]
+        (tmp_path / "export.csv").write_text(HEADER + "".join(lines))
+        return command("prolific", "demographics", "faces", tmp_path / "export.csv")
+
+    return run
+
+
+def exported(study):
+    rows = rows_of(study, "coders")
+    names = [name for name in rows[0] if name.startswith("prolific_")]
+    assert names == [f"prolific_{name}" for name in COLUMNS]
+    return [[row[name] for name in names] for row in rows]
+
+
+def test_special_values_are_missing_with_their_cause(study, bring):
+    assert bring(ROWS.items()) == (
+        "Imported the demographics of 3 people; 1 revoked their consent; "
+        "1 with expired answers; 1 skipped, having no data here.\n"
+    )
+    assert exported(study) == [
+        [34, "Namibia", "Female", 412, None],
+        [None, None, None, None, "consent_revoked"],
+        [None, None, "Prefer not to say", 9, "data_expired"],
+        [None] * 5,
+    ]
+    assert exports.codebook(study, "coders")["prolific_age"][1:] == ("integer", "demographic")
+
+
+def test_a_later_file_revokes(study, bring):
+    bring(ROWS.items())
+    bring([("id1", ROWS["id2"])])
+    assert exported(study)[0] == [None, None, None, None, "consent_revoked"]
+
+
+def test_a_withdrawal_erases_them_for_good(study, bring):
+    bring(ROWS.items())
+    withdrawal.withdraw(study.people.get(number=1))
+    bring(ROWS.items())
+    assert exported(study)[0] == [None] * 5
+    assert "Namibia" not in "".join(connection.connection.iterdump())
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ([("id1", ROWS["id1"]), ("id2", "1,old,Male,Peru")], "row 3: 'old' is not a number"),
+        ([("id1", ROWS["id1"]), ("id1", ROWS["id9"])], "row 3: .*earlier row"),
+        ([("id9", ROWS["id9"])], "another study's file"),
+    ],
+)
+def test_a_faulty_file_imports_nothing(study, bring, rows, message):
+    with pytest.raises(UserError, match=message):
+        bring(rows)
+    assert "prolific_age" not in exports.table(study, "coders").columns

@@ -1,0 +1,128 @@
+"""Arrivals are verified, and submissions are followed."""
+
+import pytest
+from django.utils import timezone
+
+from crowd import people, withdrawal
+from crowd.designs import Step
+from crowd.recruiters.prolific import syncing, verifying
+from foundation import jobs
+from foundation.errors import UserError
+from tests.crowd.prolific.conftest import ON_PROLIFIC, arrive, make_study, publish, take_part
+from tests.support.experiments import Volunteer, make_experiment
+from tests.support.labelling import statuses
+
+
+@pytest.fixture(autouse=True)
+def patient(monkeypatch):
+    monkeypatch.setattr(verifying, "TIMEOUT_SECONDS", 60)
+
+
+def test_a_real_submission_is_checked_once(prolific, study, recruitment, client):
+    link = prolific.link(submission := prolific.join(recruitment.prolific_id))
+    client.get(link)
+    client.get(link)
+    assert study.people.get().submission_id == submission["id"]
+    assert prolific.count(submission["id"]) == 1
+
+
+def test_a_sample_arrives_under_a_child_study(prolific, study, recruitment, client):
+    client.get(prolific.link(prolific.join("child", parent_study_id=recruitment.prolific_id)))
+    assert study.people.count() == 1
+
+
+def test_a_top_up_that_is_not_attached_is_let_in_and_pointed_out(
+    prolific, study, recruitment, client
+):
+    prolific.studies["there"] = {**prolific.studies[recruitment.prolific_id], "id": "there"}
+    client.get(prolific.link(prolific.join("there")))
+    people.consent(person := study.people.get())
+    assert list(syncing.without_submission(study)) == []
+    syncing.sync_study(study)
+    assert list(syncing.without_submission(study)) == [person]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"participant": "someone"}, "another participant"),
+        ({"study_id": "elsewhere"}, "another study"),
+        ({"status": "RETURNED"}, "was returned"),
+        (None, "does not know"),
+    ],
+)
+def test_a_false_arrival_is_refused(prolific, study, recruitment, client, change, message):
+    link = prolific.link(submission := prolific.join(recruitment.prolific_id))
+    submission.update(change) if change else prolific.submissions.clear()
+    assert message in client.get(link).text
+    assert study.people.count() == 0
+
+
+@pytest.mark.parametrize("fault", [401, 429, 500, 502, "drop", "hang"])
+def test_an_outage_strands_nobody(prolific, study, recruitment, client, monkeypatch, fault):
+    if fault == "hang":
+        monkeypatch.setattr(verifying, "TIMEOUT_SECONDS", 0.05)
+    prolific.fail("/submissions/", fault, times=2)
+    for _ in range(2):
+        client.get(prolific.link(prolific.join(recruitment.prolific_id)))
+    assert study.people.count() == 2
+    assert prolific.count("/submissions/") <= 1
+
+
+@pytest.mark.parametrize(("status", "here"), [("RETURNED", "returned"), ("TIMED-OUT", "timed_out")])
+def test_the_recurring_job_frees_faces(prolific, db, status, here):
+    study = make_study(labelling={"labels_per_face": 1})
+    recruitment = publish(study)
+    coder, submission = arrive(prolific, recruitment)
+    coder.work()
+    assert study.design.vacancy(study) == Step.NO_WORK
+    submission["status"] = status
+    jobs.do_chores()
+    jobs.run(jobs.claim(syncing.JOB_KIND))
+    coder.person.refresh_from_db()
+    assert (coder.person.status, study.design.vacancy(study)) == (here, Step.WORK)
+    assert "counted" not in statuses(coder)
+    recruitment.refresh_from_db()
+    assert recruitment.synced_at < recruitment.sync_due_at <= timezone.now() + syncing.WHILE_LIVE
+
+    submission["status"] = "APPROVED"
+    syncing.sync(recruitment)
+    assert statuses(coder) == ["counted", "counted"]
+
+
+def test_a_returned_submission_frees_its_arm(prolific, db):
+    recruitment = publish(make_experiment(**ON_PROLIFIC))
+    first, submission = arrive(prolific, recruitment, Volunteer)
+    second, _ = arrive(prolific, recruitment, Volunteer)
+    assert first.arm != second.arm
+    submission["status"] = "RETURNED"
+    syncing.sync(recruitment)
+    assert arrive(prolific, recruitment, Volunteer)[0].arm == first.arm
+
+
+def test_an_old_return_does_not_undo_a_top_up(prolific, study, recruitment, client):
+    coder, first = arrive(prolific, recruitment)
+    first["status"] = "RETURNED"
+    syncing.sync_study(study)
+    client.get(prolific.link(prolific.join(publish(study).prolific_id, first["participant"])))
+    syncing.sync_study(study)
+    coder.person.refresh_from_db()
+    assert coder.person.status == "started"
+
+
+def test_a_failed_sync_is_shown_and_tried_again(prolific, study, recruitment, command):
+    for _ in range(205):
+        prolific.join(recruitment.prolific_id)
+    prolific.fail("/submissions/", 503, times=3)
+    with pytest.raises(UserError, match="503"):
+        syncing.sync_study(study)
+    assert "The last sync failed" in command("prolific", "show", "faces")
+    prolific.fail("/submissions/", 429)
+    assert command("prolific", "sync", "faces").endswith("\n  active: 205\n")
+
+
+def test_someone_who_withdrew_keeps_their_submission(prolific, study, recruitment):
+    person, _ = take_part(prolific, recruitment)
+    withdrawal.withdraw(person)
+    syncing.sync_study(study)
+    assert syncing.submissions_of(study).get().person == person
