@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from annotation import ledger
 from annotation.models import Bar, Label
+from annotation.rules import OFFERED, Status
 from crowd.models import Person
 from foundation.db import writing
 
@@ -21,3 +22,4 @@ def bar(person: Person, face_ids: Iterable[int]) -> None:
         met = Label.objects.filter(coder=person.pk, item__face__in=face_ids)
         for item_id in list(met.values_list("item", flat=True)):
             ledger.settle(item_id)
+        met.filter(status=OFFERED).update(status=Status.EXPIRED)

@@ -7,6 +7,7 @@ from django.db.models import Count, Q
 from annotation.consensus import TIE
 from annotation.models import Coder, ImportedLabel, Item, Pool
 from annotation.progress import FACE_WORDS, LABEL_WORDS, LabellingProgress
+from annotation.quality import known, validation
 from annotation.rules import ANSWERS_A_PLACE, FaceState, Status
 from annotation.scheme import AGE, GENDER, HAS_FACE, NON_BINARY, Scheme, scheme_of
 from corpus.exports import CATEGORY_SEPARATOR
@@ -21,7 +22,7 @@ FACE_STATUSES = ", ".join(FACE_WORDS)
 COLUMNS = {
     "face": Column("The face's number. Its crop is faces/NUMBER.jpg among the images.", "integer"),
     "status": Column(
-        f"In labels, 'counted' or why not: {', '.join(LABEL_WORDS)}. "
+        f"In labels and known-answers, 'counted' or why not: {', '.join(LABEL_WORDS)}. "
         f"In consensus, the face's: {FACE_STATUSES}."
     ),
     "face_status": Column(f"One of {FACE_STATUSES}. Only a resolved face has a consensus."),
@@ -48,12 +49,12 @@ COLUMNS = {
 
 
 def columns(study: Study) -> dict[str, Column]:
-    known = dict(COLUMNS)
+    described = COLUMNS | validation.COLUMNS
     for question in scheme_of(study).questions:
-        known[question.key] = _answer_column(question)
+        described[question.key] = _answer_column(question)
         votes = f"How many counted labels gave the commonest answer to '{question.key}'."
-        known.setdefault(f"{question.key}_votes", Column(votes, "integer"))
-    return known
+        described.setdefault(f"{question.key}_votes", Column(votes, "integer"))
+    return described
 
 
 def _answer_column(question: ChoiceQuestion) -> Column:
@@ -70,6 +71,7 @@ def methods(study: Study) -> str:
     progress = LabellingProgress(study)
     sentences = [
         *_task(study, progress),
+        *known.methods(study),
         *_rules(progress.scheme),
         *_coders(study),
         *_outcome(progress),

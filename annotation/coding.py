@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from annotation import ledger, places
 from annotation.ledger import CoderRow
 from annotation.models import Coder, ErasedTask
+from annotation.quality import mixing
 from annotation.rules import ANSWERS, Kind
 from annotation.scheme import Scheme, scheme_of
 from corpus import reports
@@ -65,7 +66,8 @@ def resume(person: Person) -> Desk:
     with writing():
         if ledger.find_coder(person.token) is None:
             # Asked afresh, since they may have withdrawn in another tab.
-            if not Person.objects.filter(pk=person.pk, started_at__isnull=False).exists():
+            started = Person.objects.filter(pk=person.pk, started_at__isnull=False)
+            if not started.filter(study__pool__isnull=False).exists():
                 raise NotYours("Work starts after consent and the instructions.")
             Coder.objects.create(person=person, pool_id=person.study_id)
         coder, now = _greet(person.token)
@@ -93,9 +95,10 @@ def _is_stale_skip(label: ledger.LabelRow, submission: Submission) -> bool:
 
 
 @lru_cache(maxsize=64)
-def _scheme(study_id: int, study_hash: str) -> Scheme:
-    """The hash is part of the cache's key."""
-    return scheme_of(Study.objects.get(pk=study_id))
+def _study(study_id: int, study_hash: str) -> tuple[Scheme, int]:
+    """Its scheme and seed. The hash is part of the cache's key."""
+    study = Study.objects.get(pk=study_id)
+    return scheme_of(study), study.document.seed
 
 
 def _greet(token: str) -> tuple[CoderRow, datetime]:
@@ -111,7 +114,7 @@ def _greet(token: str) -> tuple[CoderRow, datetime]:
 def _record(coder: CoderRow, label: ledger.LabelRow, submission: Submission, now: datetime) -> None:
     answers = None
     if submission.action == "answer":
-        scheme = _scheme(coder.pool_id, coder.study_hash)
+        scheme, _ = _study(coder.pool_id, coder.study_hash)
         answers = scheme.check_answers(submission.answers)
         kind = scheme.kind_of(answers)
     else:
@@ -134,7 +137,7 @@ def reporter_name(person: Person) -> str:
 
 
 def _lay_desk(coder: CoderRow, now: datetime) -> Desk:
-    scheme = _scheme(coder.pool_id, coder.study_hash)
+    scheme, _ = _study(coder.pool_id, coder.study_hash)
     # Skips have a limit too, or one person could page through the pool, or report all of it.
     stopped = coder.study_state == Study.State.CLOSED or coder.skipped >= max(
         scheme.quota, MIN_SKIPS
@@ -177,8 +180,16 @@ def _hold(coder: CoderRow, wanted: int) -> list[int]:
             ledger.release_holds(coder.id)
         return []
     while len(held) < wanted and (slot := _next_slot(coder, held)):
-        held.append(ledger.claim(coder.id, slot))
+        held.append(_known_face(coder, held) or ledger.claim(coder.id, slot))
     return [hold.label_id for hold in held[:wanted]]
+
+
+def _known_face(coder: CoderRow, held: list[ledger.Hold]) -> ledger.Hold | None:
+    """If one is due. It stands in for a real face, so it never prolongs work that has run out."""
+    scheme, seed = _study(coder.pool_id, coder.study_hash)
+    position = coder.answered + coder.skipped + len(held)
+    which = mixing.draw(seed, coder.number, position, scheme.known_every)
+    return None if which is None else mixing.offer(coder.pool_id, coder.id, which)
 
 
 def _next_slot(coder: CoderRow, held: list[ledger.Hold]) -> ledger.FreeSlot | None:
@@ -188,6 +199,6 @@ def _next_slot(coder: CoderRow, held: list[ledger.Hold]) -> ledger.FreeSlot | No
     stepping over them would be most of a label's cost.
     """
     search = partial(ledger.free_slot, coder.pool_id, coder.id)
-    if held and coder.answered + coder.skipped > LONG_SESSION:
-        return search(held[-1].turn) or search()
+    if held and (turn := held[-1].turn) and coder.answered + coder.skipped > LONG_SESSION:
+        return search(turn) or search()
     return search()

@@ -17,6 +17,7 @@ from django.db import connection
 from django.db.models import Aggregate, QuerySet, TextField
 
 from annotation.models import Coder, Item, Label
+from annotation.rules import KNOWN
 from annotation.scheme import scheme_of
 from corpus.exports import Origin
 from crowd.models import Study, pseudonym
@@ -80,6 +81,7 @@ def _labels(study: Study) -> pa.Table:
     # With a join in place of the subquery, SQLite would sort every label before grouping.
     query = (
         Label.objects.filter(coder__in=Coder.objects.filter(pool=study.pk), revision__gt=0)
+        .exclude(status=KNOWN)
         .values("coder")
         .annotate(**{f"all_{name}": Lines(name) for name in fields})
     )

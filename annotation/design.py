@@ -1,4 +1,4 @@
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from django.http import HttpRequest, HttpResponse
@@ -7,6 +7,7 @@ from annotation import codebook, coding, exports, places, pools, views
 from annotation.models import Coder
 from annotation.planning import LabellingPlanning
 from annotation.progress import LabellingProgress
+from annotation.quality import known, validation
 from annotation.scheme import LabellingDocument
 from crowd.designs import Column, Design, Step
 from crowd.models import Person, Study
@@ -19,18 +20,22 @@ class FaceLabelling(LabellingPlanning, Design):
     document_type = LabellingDocument
     presets = {PRESET: Path(__file__).parent / "presets" / f"{PRESET}.toml"}
     pilot_settings = {
-        "labelling": {"quota": 10, "hold_seconds": 10, "idle_seconds": 15},
+        "labelling": {"quota": 10, "known_every": 5, "hold_seconds": 10, "idle_seconds": 15},
         "attention": {"earliest": 2, "latest": 5},
     }
     tables = {
         "labels": exports.labels,
         "consensus": exports.consensus,
         "revisions": exports.revisions,
+        "known-answers": validation.answers_table,
+        "known-faces": validation.faces_table,
     }
     table_descriptions = {
         "labels": "A row a coder and face: perceived gender and age, and whether the label counts.",
         "consensus": "A row a face: its majority perceived gender and its mean perceived age bin.",
         "revisions": "Every answer as it was given, the corrected ones included.",
+        "known-answers": "A row a coder and known-answer face, with its true gender and age.",
+        "known-faces": "A row a practice or known-answer face: its true gender and age.",
     }
     allows_withdrawal = True
     person_noun = "coder"
@@ -40,6 +45,8 @@ class FaceLabelling(LabellingPlanning, Design):
 
     def check(self, study: Study, *, opening: bool) -> None:
         pools.check(study, opening=opening)
+        if opening:
+            known.check(study)
 
     def prepare(self, study: Study, progress: Progress) -> None:
         pools.prepare(study, progress)
@@ -60,8 +67,8 @@ class FaceLabelling(LabellingPlanning, Design):
     def progress(self, study: Study) -> LabellingProgress:
         return LabellingProgress(study)
 
-    def tabs(self, study: Study) -> dict[str, str]:
-        return {"study-import": "Import"}
+    def tabs(self, study: Study) -> Mapping[str, str]:
+        return {"study-quality": "Quality", "study-import": "Import"}
 
     def codebook(self, study: Study) -> dict[str, Column]:
         return codebook.columns(study)

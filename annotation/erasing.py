@@ -15,7 +15,7 @@ def on_images_erasing(image_ids: list[int], **signal: Any) -> None:
     items = Item.objects.filter(face__image__in=image_ids)
     labels = Label.objects.filter(item__in=items)
     tallies: defaultdict[int, Counter[str]] = defaultdict(Counter)
-    for pool_id, state in items.values_list("pool", "state"):
+    for pool_id, state in items.exclude(pool=None).values_list("pool", "state"):
         tallies[pool_id][f"face:{state}"] -= 1
     for pool_id, status in labels.values_list("item__pool", "status"):
         if status not in ledger.UNTALLIED:

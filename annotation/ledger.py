@@ -19,7 +19,7 @@ from annotation.rules import Entry, FaceState, Kind, Standing, Status
 
 CHANGES = "changes"
 """The tally that rises whenever the results may have changed."""
-UNTALLIED = (Status.HELD, Status.EXPIRED)
+UNTALLIED = (Status.HELD, Status.EXPIRED, rules.OFFERED, rules.KNOWN)
 HIDDEN = {"withheld": FaceState.WITHHELD, "removed": FaceState.REMOVED}
 BARRED_ITEMS = """SELECT id FROM annotation_item WHERE pool_id = %s
                   AND face_id IN (SELECT face_id FROM annotation_bar WHERE person_id = %s)"""
@@ -40,6 +40,7 @@ class CoderRow:
     idle: bool
     ran_out: bool
     last_label_id: int | None
+    number: int
 
 
 class LabelRow(NamedTuple):
@@ -48,6 +49,7 @@ class LabelRow(NamedTuple):
     face_id: int
     kind: str
     revision: int
+    is_known: bool
     is_repeat: bool
 
 
@@ -59,10 +61,11 @@ class FreeSlot(NamedTuple):
 
 class Hold(NamedTuple):
     label_id: int
-    turn: float
+    turn: float | None
+    """None for a known-answer face."""
 
 
-def _rows(sql: str, *parameters: Any) -> list[tuple[Any, ...]]:
+def run_sql(sql: str, *parameters: Any) -> list[tuple[Any, ...]]:
     with connection.cursor() as cursor:
         cursor.execute(sql, parameters)
         return cursor.fetchall() if cursor.description else []
@@ -79,10 +82,10 @@ def _time(moment: datetime | None) -> str | None:
 
 
 def find_coder(token: str) -> CoderRow | None:
-    rows = _rows(
+    rows = run_sql(
         """SELECT p.id, s.id, s.hash, s.state, p.attention, p.next_check_at,
                   p.excluded OR p.returned <> '', p.finished_at IS NOT NULL,
-                  c.answered, c.skipped, c.idle, c.ran_out, c.last_label_id
+                  c.answered, c.skipped, c.idle, c.ran_out, c.last_label_id, p.number
            FROM crowd_person p
            JOIN annotation_coder c ON c.person_id = p.id
            JOIN crowd_study s ON s.id = p.study_id
@@ -95,7 +98,7 @@ def find_coder(token: str) -> CoderRow | None:
 def save_coder(
     coder: CoderRow, holds_until: datetime | None, pending_until: datetime | None
 ) -> None:
-    _rows(
+    run_sql(
         """UPDATE annotation_coder SET answered = %s, skipped = %s, ran_out = %s,
                   last_label_id = %s, holds_until = %s, pending_until = %s
            WHERE person_id = %s""",
@@ -110,8 +113,8 @@ def save_coder(
 
 
 def find_label(coder_id: int, label_id: int, request: str) -> LabelRow | None:
-    rows = _rows(
-        """SELECT l.id, l.item_id, i.face_id, l.kind, l.revision, EXISTS (
+    rows = run_sql(
+        """SELECT l.id, l.item_id, i.face_id, l.kind, l.revision, i.pool_id IS NULL, EXISTS (
                SELECT 1 FROM annotation_revision r WHERE r.label_id = l.id AND r.request = %s)
            FROM annotation_label l JOIN annotation_item i ON i.id = l.item_id
            WHERE l.id = %s AND l.coder_id = %s""",
@@ -131,7 +134,7 @@ def add_revision(
     now: datetime,
 ) -> None:
     values = (str(kind), json.dumps(answers) if answers else None, label.revision + 1, _time(now))
-    _rows(
+    run_sql(
         """INSERT INTO annotation_revision
                (kind, answers, number, answered_at, label_id, request, milliseconds)
            VALUES (%s, %s, %s, %s, %s, %s, %s)""",
@@ -141,7 +144,7 @@ def add_revision(
         milliseconds,
     )
     # A noted answer has no place, so one of another kind must find a place like any late answer.
-    _rows(
+    run_sql(
         """UPDATE annotation_label SET noted = (noted AND %s),
                   kind = %s, answers = %s, revision = %s, answered_at = %s
            WHERE id = %s""",
@@ -149,18 +152,22 @@ def add_revision(
         *values,
         label.id,
     )
-    settle(label.item_id, revised=True)
+    if label.is_known:
+        run_sql("UPDATE annotation_label SET status = 'known' WHERE id = %s", label.id)
+    else:
+        settle(label.item_id, revised=True)
 
 
 def held_labels(coder_id: int) -> list[Hold]:
-    sql = """SELECT l.id, s.turn FROM annotation_label l JOIN annotation_slot s ON s.id = l.slot_id
-             WHERE l.coder_id = %s AND l.status = 'held' ORDER BY l.id"""
-    return [Hold(*row) for row in _rows(sql, coder_id)]
+    sql = """SELECT l.id, s.turn FROM annotation_label l
+             LEFT JOIN annotation_slot s ON s.id = l.slot_id
+             WHERE l.coder_id = %s AND l.status IN ('held', 'offered') ORDER BY l.id"""
+    return [Hold(*row) for row in run_sql(sql, coder_id)]
 
 
 def free_slot(pool_id: int, person_id: int | None, from_turn: float = 0) -> FreeSlot | None:
     """The first of a face that this person has not answered or skipped, and is not barred from."""
-    rows = _rows(
+    rows = run_sql(
         f"""SELECT s.id, s.item_id, s.turn FROM annotation_slot s
             WHERE s.pool_id = %s AND s.free AND s.turn >= %s AND NOT EXISTS (
                 SELECT 1 FROM annotation_label l
@@ -174,8 +181,8 @@ def free_slot(pool_id: int, person_id: int | None, from_turn: float = 0) -> Free
 
 
 def claim(coder_id: int, slot: FreeSlot) -> Hold:
-    _rows("UPDATE annotation_slot SET free = FALSE WHERE id = %s", slot.id)
-    _rows(
+    run_sql("UPDATE annotation_slot SET free = FALSE WHERE id = %s", slot.id)
+    run_sql(
         """INSERT INTO annotation_label (item_id, coder_id, slot_id, kind, status, noted, revision)
            VALUES (%s, %s, %s, 'none', 'held', FALSE, 0)
            ON CONFLICT (item_id, coder_id)
@@ -184,13 +191,13 @@ def claim(coder_id: int, slot: FreeSlot) -> Hold:
         coder_id,
         slot.id,
     )
-    [(label_id,)] = _rows("SELECT id FROM annotation_label WHERE slot_id = %s", slot.id)
+    [(label_id,)] = run_sql("SELECT id FROM annotation_label WHERE slot_id = %s", slot.id)
     return Hold(label_id, slot.turn)
 
 
 def open_faces_out_of_reach(pool_id: int, person_id: int | None) -> int:
     """How many this person has passed over, or is barred from."""
-    [(number,)] = _rows(
+    [(number,)] = run_sql(
         f"""SELECT COUNT(*) FROM annotation_item WHERE state = 'open' AND id IN (
                 SELECT item_id FROM annotation_label
                 WHERE coder_id = %s AND status IN ('skipped', 'reported')
@@ -202,7 +209,7 @@ def open_faces_out_of_reach(pool_id: int, person_id: int | None) -> int:
 
 def overdue_coders(pool_id: int, now: datetime, limit: int) -> list[tuple[int, bool]]:
     """Coder ids, each with True if it is their pending labels that are overdue, not their holds."""
-    return _rows(
+    return run_sql(
         """SELECT person_id, FALSE FROM annotation_coder WHERE pool_id = %s AND holds_until <= %s
            UNION ALL
            SELECT person_id, TRUE FROM annotation_coder WHERE pool_id = %s AND pending_until <= %s
@@ -213,26 +220,30 @@ def overdue_coders(pool_id: int, now: datetime, limit: int) -> list[tuple[int, b
 
 
 def release_holds(coder_id: int) -> None:
-    _rows("UPDATE annotation_coder SET holds_until = NULL WHERE person_id = %s", coder_id)
+    run_sql("UPDATE annotation_coder SET holds_until = NULL WHERE person_id = %s", coder_id)
+    run_sql(
+        "UPDATE annotation_label SET status = 'expired' WHERE coder_id = %s AND status = 'offered'",
+        coder_id,
+    )
     sql = "SELECT item_id FROM annotation_label WHERE coder_id = %s AND status = 'held'"
-    for (item_id,) in _rows(sql, coder_id):
+    for (item_id,) in run_sql(sql, coder_id):
         settle(item_id)
 
 
 def set_idle(coder_id: int, idle: bool) -> None:
     sql = "UPDATE annotation_coder SET idle = %s, pending_until = NULL WHERE person_id = %s"
-    _rows(sql, idle, coder_id)
+    run_sql(sql, idle, coder_id)
     settle_coder(coder_id)
 
 
 def settle_coder(coder_id: int) -> None:
-    for (item_id,) in _rows("SELECT item_id FROM annotation_label WHERE coder_id = %s", coder_id):
+    for (item_id,) in run_sql("SELECT item_id FROM annotation_label WHERE coder_id = %s", coder_id):
         settle(item_id)
 
 
 def settle(item_id: int, revised: bool = False) -> None:
     """Apply the rules to one face, and write what changed."""
-    [(pool_id, places, face_id, old_state, visibility)] = _rows(
+    in_a_pool = run_sql(
         """SELECT i.pool_id, pool.places, i.face_id, i.state,
                   CASE WHEN face.discarded THEN 'removed' ELSE image.visibility END
            FROM annotation_item i
@@ -242,7 +253,10 @@ def settle(item_id: int, revised: bool = False) -> None:
            WHERE i.id = %s""",
         item_id,
     )
-    labels = _rows(
+    if not in_a_pool:
+        return
+    [(pool_id, places, face_id, old_state, visibility)] = in_a_pool
+    labels = run_sql(
         """SELECT l.id, l.slot_id, l.noted, l.status, l.kind,
                   CASE WHEN p.excluded OR p.withdrawn OR EXISTS (
                             SELECT 1 FROM annotation_importedlabel r
@@ -281,7 +295,7 @@ def settle(item_id: int, revised: bool = False) -> None:
         ((place in is_free, first_slot + place) for place in was_free ^ is_free),
     )
     if state != old_state:
-        _rows("UPDATE annotation_item SET state = %s WHERE id = %s", str(state), item_id)
+        run_sql("UPDATE annotation_item SET state = %s WHERE id = %s", str(state), item_id)
         _move(tally, "face", old_state, state)
     if tally or revised:
         add_to_tally(pool_id, tally)
@@ -331,7 +345,7 @@ def add_items(pool_id: int, faces: Sequence[tuple[int, Sequence[float]]]) -> Non
         ((pool_id, face_id) for face_id, _ in faces),
     )
     sql = "SELECT face_id, id FROM annotation_item WHERE pool_id = %s AND face_id >= %s"
-    item_of: dict[int, int] = dict(_rows(sql, pool_id, faces[0][0]))
+    item_of: dict[int, int] = dict(run_sql(sql, pool_id, faces[0][0]))
     _run_many(
         """INSERT INTO annotation_slot (id, pool_id, item_id, turn, free)
            VALUES (%s, %s, %s, %s, TRUE)""",
@@ -346,7 +360,7 @@ def add_items(pool_id: int, faces: Sequence[tuple[int, Sequence[float]]]) -> Non
 
 def visible_crop(token: str, label_id: int) -> str | None:
     """The stored name of a crop that this person was offered and may still see."""
-    rows = _rows(
+    rows = run_sql(
         """SELECT face.crop FROM annotation_label l
            JOIN crowd_person p ON p.id = l.coder_id
            JOIN annotation_item i ON i.id = l.item_id

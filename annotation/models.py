@@ -38,9 +38,9 @@ class Tally(models.Model):
 
 
 class Item(models.Model):
-    """A face in a pool."""
+    """A face in a pool, or else a `KnownFace`, which is in none."""
 
-    pool = models.ForeignKey(Pool, models.CASCADE, db_index=False)
+    pool = models.ForeignKey(Pool, models.CASCADE, db_index=False, null=True)
     face = models.ForeignKey(Face, models.PROTECT)
     state = models.CharField(max_length=12, default=FaceState.OPEN.value)
 
@@ -149,3 +149,4 @@ class Bar(models.Model):
 
 
 from annotation.importing.models import Import, ImportedLabel  # noqa: E402, F401
+from annotation.quality.models import KnownFace, PracticeAnswer  # noqa: E402, F401

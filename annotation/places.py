@@ -7,8 +7,8 @@ from django.db.models import Q
 from django.utils import timezone
 
 from annotation import ledger
-from annotation.models import Coder, Item, Tally
-from annotation.rules import FaceState
+from annotation.models import Coder, Item, Label, Tally
+from annotation.rules import OFFERED, FaceState, Status
 from crowd.designs import Step
 from crowd.models import Person
 from foundation.db import writing
@@ -58,5 +58,7 @@ def on_standing_changed(person: Person, **signal: Any) -> None:
 
 
 def on_visibility_changed(image_ids: list[int], **signal: Any) -> None:
-    for item_id in Item.objects.filter(face__image__in=image_ids).values_list("pk", flat=True):
+    items = Item.objects.filter(face__image__in=image_ids)
+    for item_id in items.values_list("pk", flat=True):
         ledger.settle(item_id)
+    Label.objects.filter(item__in=items, status=OFFERED).update(status=Status.EXPIRED)

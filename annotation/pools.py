@@ -6,7 +6,7 @@ import struct
 from django.db.models import QuerySet
 
 from annotation import ledger
-from annotation.models import Item, Pool
+from annotation.models import Item, KnownFace, Pool
 from annotation.scheme import scheme_of
 from corpus import collections
 from corpus.models import Collection, Face, Image
@@ -80,7 +80,8 @@ def collection_of(study: Study) -> Collection:
 
 
 def _faces(study: Study, collection: Collection) -> QuerySet[Face]:
-    return collection.faces.filter(h__gte=scheme_of(study).min_face_pixels)
+    known = KnownFace.objects.filter(study=study.pk).values("item__face")
+    return collection.faces.filter(h__gte=scheme_of(study).min_face_pixels).exclude(pk__in=known)
 
 
 def _add_next(pool: Pool, faces: QuerySet[Face], seed: int, total: int, window: float) -> int:

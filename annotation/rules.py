@@ -56,6 +56,10 @@ class Status(StrEnum):
     REPORTED = "reported"
 
 
+OFFERED, KNOWN = "offered", "known"
+"""A label's status on a known-answer face, before and after its coder acts. It has no place."""
+
+
 class FaceState(StrEnum):
     OPEN = "open"
     RESOLVED = "resolved"

@@ -37,6 +37,7 @@ class Scheme(Section):
     min_face_pixels: Annotated[int, Field(ge=0)]
     hold_seconds: Annotated[int, Field(ge=1, le=10**7)]
     idle_seconds: Annotated[int, Field(ge=1, le=10**7)]
+    known_every: Annotated[int, Field(ge=2, le=1000)] = 20
     examples: list[Example]
     questions: Annotated[list[ChoiceQuestion], Field(min_length=1)]
 

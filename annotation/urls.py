@@ -2,10 +2,16 @@ from django.urls import path
 
 from annotation import views
 from annotation.importing.views import import_page
+from annotation.quality import console, practice_views
 
 urlpatterns = [
     path("studies/<str:name>/import/", import_page, name="study-import"),
     path("p/<slug:token>/answers", views.answer, name="answer"),
     path("p/<slug:token>/desk", views.current_desk, name="desk"),
     path("p/<slug:token>/faces/<int:task>.jpg", views.crop, name="task-crop"),
+    path("p/<slug:token>/practice/<int:rank>/", practice_views.answer, name="practice"),
+    path("p/<slug:token>/practice/<int:rank>.jpg", practice_views.crop, name="practice-crop"),
+    path("studies/<str:name>/quality/", console.overview, name="study-quality"),
+    path("studies/<str:name>/quality/known-faces/", console.change_known, name="study-known"),
+    path("studies/<str:name>/people/<int:number>/", console.coder, name="study-coder"),
 ]

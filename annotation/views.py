@@ -10,6 +10,8 @@ from pydantic import ValidationError
 from annotation import coding, ledger
 from annotation.models import Label
 from annotation.progress import LabellingProgress
+from annotation.quality import practice
+from annotation.quality.practice_views import practice_page
 from annotation.scheme import scheme_of
 from crowd.models import Person
 from crowd.views.workers import find_person, page, worker_view
@@ -20,6 +22,8 @@ REFUSAL_STATUS: dict[type, int] = {coding.NotYours: 403, coding.Ended: 409}
 
 
 def work_page(request: HttpRequest, person: Person) -> HttpResponse:
+    if to_come := practice.to_come(person):
+        return practice_page(request, person, to_come[0])
     scheme = scheme_of(person.study)
     return page(
         request,

@@ -16,6 +16,7 @@ COMMANDS = {
     "import": "import MTurk batch results, or another table of labels, into a study",
     "people": "make and list personal links; erase a person's data",
     "prolific": "recruit for a study on Prolific; approve submissions and pay bonuses",
+    "known": "give a labelling study practice faces and known-answer faces",
     "simulate": "send simulated people through a pilot study",
     "analyze": "run an analysis on a study or on files",
     "export": "write a table of a study or a collection to a file",

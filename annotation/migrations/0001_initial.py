@@ -106,6 +106,44 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="KnownFace",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("practice", models.BooleanField()),
+                (
+                    "rank",
+                    models.PositiveIntegerField(
+                        help_text="Practice in the table's order; others shuffled."
+                    ),
+                ),
+                ("gender", models.CharField(blank=True, max_length=100)),
+                ("age", models.FloatField(help_text="In years.", null=True)),
+                ("age_bin", models.PositiveSmallIntegerField(null=True)),
+                ("feedback", models.TextField(blank=True)),
+                (
+                    "item",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="known",
+                        to="annotation.item",
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        to="crowd.study",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Pool",
             fields=[
                 (
@@ -134,7 +172,10 @@ class Migration(migrations.Migration):
             model_name="item",
             name="pool",
             field=models.ForeignKey(
-                db_index=False, on_delete=django.db.models.deletion.CASCADE, to="annotation.pool"
+                db_index=False,
+                null=True,
+                on_delete=django.db.models.deletion.CASCADE,
+                to="annotation.pool",
             ),
         ),
         migrations.CreateModel(
@@ -174,6 +215,32 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(
                 on_delete=django.db.models.deletion.CASCADE, to="annotation.pool"
             ),
+        ),
+        migrations.CreateModel(
+            name="PracticeAnswer",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("answers", models.JSONField(help_text="Null if skipped or reported.", null=True)),
+                (
+                    "coder",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        to="annotation.coder",
+                    ),
+                ),
+                (
+                    "known",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, to="annotation.knownface"
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="Revision",
@@ -317,6 +384,19 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.AddConstraint(
+            model_name="knownface",
+            constraint=models.UniqueConstraint(
+                fields=("study", "practice", "rank"), name="one_face_a_rank"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="knownface",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("age_bin", None), ("gender", ""), _negated=True),
+                name="known_face_has_an_answer",
+            ),
+        ),
+        migrations.AddConstraint(
             model_name="item",
             constraint=models.UniqueConstraint(fields=("pool", "face"), name="one_item_a_face"),
         ),
@@ -327,6 +407,12 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="coder",
             index=models.Index(fields=["pool", "pending_until"], name="pending_due"),
+        ),
+        migrations.AddConstraint(
+            model_name="practiceanswer",
+            constraint=models.UniqueConstraint(
+                fields=("coder", "known"), name="one_try_a_practice_face"
+            ),
         ),
         migrations.AddConstraint(
             model_name="revision",

@@ -8,7 +8,7 @@ from typing import cast
 
 from annotation.scheme import AGE, DRAWING, GENDER, HAS_FACE, NON_BINARY, LabellingDocument, Scheme
 from crowd.designs import Step
-from facetally.simulation.visit import Visit
+from facetally.simulation.visit import Visit, attribute
 
 PLANTED_GAP = 0.8
 """Women's made-up ages are this many bins below men's."""
@@ -18,6 +18,9 @@ DESK = re.compile(r'<script id="desk" type="application/json">(.*?)</script>')
 
 def label_faces(visit: Visit, html: str) -> bool:
     scheme = cast(LabellingDocument, visit.document).labelling
+    if address := attribute(html, "data-practice"):
+        _practise(visit, scheme, address)
+        return True
     desk = json.loads(DESK.findall(html)[0])
     while desk["step"] == Step.WORK:
         if visit.leaves and visit.random.random() < 3 / scheme.quota:
@@ -33,6 +36,14 @@ def label_faces(visit: Visit, html: str) -> bool:
         desk = visit.expect("POST", f"{visit.path}answers", json=submission).json()
     # Someone who meant to leave, and ran out of faces first, leaves now.
     return not visit.leaves or (desk["step"] == Step.CHECK and visit.random.random() < 0.5)
+
+
+def _practise(visit: Visit, scheme: Scheme, address: str) -> None:
+    crop = visit.send("GET", f"{address.rstrip('/')}.jpg")
+    form = {"_action": "skip"}
+    if crop.status_code == 200:
+        form = made_up_answers(scheme, crop.content, visit.random)
+    visit.expect("POST", address, data=form)
 
 
 def made_up_answers(scheme: Scheme, crop: bytes, noise: random.Random) -> dict[str, str]:

@@ -1,7 +1,7 @@
 // The coder's page. The next face appears at once; the outbox saves behind it.
 import { Outbox } from "./outbox.js";
 import { Pictures } from "./pictures.js";
-import { Questions } from "./questions.js";
+import { Questions, shortcutOf } from "./questions.js";
 import { forget, recall, remember } from "./store.js";
 
 const DOUBLE_TAP_MS = 350;
@@ -164,14 +164,6 @@ function openReport() {
   if (current === null) return;
   byId("reason").value = "";
   dialog.showModal();
-}
-
-// Digits go by position, which needs no Shift on a French keyboard. So do letters, on a keyboard
-// of another alphabet.
-function shortcutOf({ code, key }) {
-  const place = /^(?:Digit|Key)(\w)$/.exec(code)?.[1];
-  const byPlace = code.startsWith("Digit") || /^[^\x00-\x7f]$/.test(key);
-  return ((byPlace && place) || key).toLowerCase();
 }
 
 // An arrow key also "clicks" a radio button, but with no click count. It must not move on,

@@ -66,3 +66,11 @@ export class Questions {
       .join(", ");
   }
 }
+
+// Digits go by position, which needs no Shift on a French keyboard. So do letters, on a keyboard
+// of another alphabet.
+export function shortcutOf({ code, key }) {
+  const place = /^(?:Digit|Key)(\w)$/.exec(code)?.[1];
+  const byPlace = code.startsWith("Digit") || /^[^\x00-\x7f]$/.test(key);
+  return ((byPlace && place) || key).toLowerCase();
+}

@@ -21,6 +21,7 @@ from corpus.models import Face, Report
 from crowd import exclusions, people, submissions, withdrawal
 from crowd.designs import Step
 from tests.support.invariants import assert_rules_hold
+from tests.support.known import study_with_known
 from tests.support.labelling import MAN, NO_FACE, NON_BINARY, WOMAN, Coder, make_study
 
 EVENTS = {
@@ -34,7 +35,7 @@ PHASES = [Phase.explicit, Phase.generate]
 STATUSES_TO_MEET = {
     *("held", "expired", "counted", "pending", "surplus", "non_binary", "no_face", "outvoted"),
     *("unresolved", "abandoned", "failed_check", "excluded", "barred"),
-    *("skipped", "reported", "returned"),
+    *("skipped", "reported", "returned", "offered", "known"),
 }
 
 
@@ -163,6 +164,7 @@ def test_the_rules_hold_after_every_event():
 
     @example(seed=0, labels_per_face=2, answers=[WOMAN, *[NON_BINARY] * 4], **usual)
     @example(seed=1, labels_per_face=3, answers=[WOMAN, NO_FACE], **usual)
+    @example(seed=2, labels_per_face=2, answers=[WOMAN, MAN], **usual)
     @settings(max_examples=14, derandomize=True, deadline=None, database=None, phases=PHASES)
     @given(
         seed=st.integers(0, 2**32),
@@ -177,7 +179,8 @@ def test_the_rules_hold_after_every_event():
     def run(seed, faces, check_at, answers, **labelling):
         with transaction.atomic():
             attention = {"earliest": check_at, "latest": check_at}
-            study = make_study(faces, labelling=labelling, attention=attention)
+            options = {"labelling": {**labelling, "known_every": 2}, "attention": attention}
+            study = (study_with_known if seed % 3 == 2 else make_study)(faces, **options)
             history = History(study, seed, answers)
             for _ in range(STEPS):
                 met.update(history.step())

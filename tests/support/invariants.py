@@ -49,7 +49,7 @@ def _statuses_allowed(label, scheme, barred):
     person = label.coder.person
     voided = {
         "barred": barred,
-        "excluded": person.excluded,
+        "excluded": person.excluded or (hasattr(label, "imported") and label.imported.rejected),
         "failed_check": person.attention == "failed",
         "returned": person.returned,
         "abandoned": label.coder.idle and person.attention == "pending",

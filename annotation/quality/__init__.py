@@ -1,0 +1,1 @@
+"""How well coders work: practice, known-answer faces, and each coder's record."""

@@ -1,0 +1,96 @@
+"""The researcher's pages on quality: a study's known faces, and each coder's record."""
+
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from django.contrib import messages
+from django.core.files.uploadedfile import UploadedFile
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.text import slugify
+from django.views.decorators.http import require_POST, require_safe
+
+from annotation.models import KnownFace
+from annotation.quality import known, signs, validation
+from annotation.quality.record import Record
+from corpus.models import Collection
+from crowd import pay_policy
+from crowd.models import Study
+from crowd.views.console import find_study
+from foundation.access import require_editor
+from foundation.errors import UserError
+from foundation.views import page_of
+
+FACES_A_PAGE = 24
+
+
+def _find(request: HttpRequest, name: str) -> Study:
+    if not known.is_labelling(study := find_study(request, name)):
+        raise Http404
+    return study
+
+
+@require_safe
+def overview(request: HttpRequest, name: str) -> HttpResponse:
+    study = _find(request, name)
+    faces = KnownFace.objects.filter(study=study).select_related("item__face__image")
+    collections = Collection.objects.filter(project=study.project_id).order_by("name")
+    first = faces.first()
+    context = {
+        "study": study,
+        "tab": "quality",
+        "summary": known.describe(study),
+        "accuracy": validation.of_study(study),
+        "whose": validation.whose(study),
+        "page": page_of(request, faces.order_by("-practice", "rank"), FACES_A_PAGE),
+        "collections": collections,
+        "chosen": first.item.face.collection_id if first else None,
+    }
+    return render(request, "annotation/quality.html", context)
+
+
+@require_POST
+def change_known(request: HttpRequest, name: str) -> HttpResponse:
+    study = _find(request, name)
+    require_editor(request, study.project)
+    by = request.user.get_username()
+    try:
+        if "clear" in request.POST:
+            known.clear(study, by=by)
+        else:
+            collection = request.POST.get("collection", "")
+            for note in _load(study, request.FILES.get("table"), collection, by):
+                messages.warning(request, note)
+        messages.success(request, f"The study has {known.describe(study)}.")
+    except UserError as error:
+        messages.error(request, str(error))
+    return redirect("study-quality", name)
+
+
+def _load(study: Study, upload: UploadedFile | None, collection: str, by: str) -> list[str]:
+    if upload is None:
+        raise UserError("Choose the table of known answers.")
+    stem, _, ending = (upload.name or "").rpartition(".")
+    with TemporaryDirectory() as folder:
+        path = Path(folder) / f"{slugify(stem)[:80] or 'table'}.{slugify(ending)[:10]}"
+        with path.open("wb") as copy:
+            shutil.copyfileobj(upload, copy)
+        return known.load(study, path, collection, by=by)
+
+
+@require_safe
+def coder(request: HttpRequest, name: str, number: int) -> HttpResponse:
+    study = _find(request, name)
+    person = get_object_or_404(study.people, number=number)
+    recruited = person.consented_at or person.withdrawn
+    context = {
+        "study": study,
+        "tab": "people",
+        "person": person,
+        "status": person.status.replace("_", " "),
+        "record": Record(person),
+        "fewest": signs.FEWEST_ANSWERS,
+        "pay": pay_policy.verdict(person).reason if recruited else "",
+    }
+    return render(request, "annotation/coder.html", context)

@@ -1,0 +1,155 @@
+"""Give a study its faces of known gender and age."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+
+from django.db.models import Count, Q
+
+from annotation.models import Item, KnownFace
+from annotation.quality import truth
+from annotation.quality.truth import Truth
+from annotation.scheme import LabellingDocument, scheme_of
+from corpus.models import Collection, Face
+from crowd.models import Study
+from foundation import audit
+from foundation.db import writing
+from foundation.errors import UserError, suggest
+from foundation.wording import count
+
+ROWS_TO_NAME = 8
+
+
+def is_labelling(study: Study) -> bool:
+    return isinstance(study.document, LabellingDocument)
+
+
+def require_labelling(study: Study) -> None:
+    if not is_labelling(study):
+        raise UserError(f"'{study.name}' is not a labelling study, so it has no known faces.")
+
+
+def load(study: Study, path: Path, collection: str = "", *, by: str) -> list[str]:
+    """Replace a draft's known faces, or correct an opened study's. Returns what was left out."""
+    require_labelling(study)
+    if scheme_of(study).unit != "face":
+        raise UserError(f"'{study.name}' shows whole images, among which a crop would stand out.")
+    found = truth.read(path, scheme_of(study), _collection(study, collection))
+    with writing():
+        study.refresh_from_db()
+        (_correct if study.frozen_at else _replace)(study, found.by_face)
+        action = "corrected known answers" if study.frozen_at else "set known faces"
+        detail = count(len(found.by_face), "face")
+        audit.record(study.project, by=by, action=action, subject=study.name, detail=detail)
+    return [_left_out(reason, rows) for reason, rows in found.left_out.items()]
+
+
+def clear(study: Study, *, by: str) -> None:
+    with writing():
+        study.refresh_from_db()
+        if study.frozen_at:
+            raise UserError(f"'{study.name}' has been opened, so its known faces stay.")
+        _replace(study, {})
+        audit.record(study.project, by=by, action="removed known faces", subject=study.name)
+
+
+def copy(source: Study, target: Study) -> None:
+    """For a clone. The hidden faces are shuffled by the clone's own seed."""
+    truths = {
+        one.item.face_id: Truth(one.gender, one.age, one.age_bin, one.practice, one.feedback)
+        for one in KnownFace.objects.filter(study=source).select_related("item").order_by("rank")
+    }
+    with writing():
+        _replace(target, truths)
+
+
+def check(study: Study) -> None:
+    """A draft's questions may have changed since its table was read."""
+    scheme = scheme_of(study)
+    answers = KnownFace.objects.filter(study=study).values_list("gender", "age", "age_bin")
+    for one in answers.distinct():
+        if scheme.unit != "face" or not truth.still_holds(scheme, *one):
+            raise UserError(
+                f"The known answers of '{study.name}' no longer fit what it asks. "
+                "Give the table again, or take the known faces away."
+            )
+
+
+def counts(study: Study) -> dict[str, int]:
+    return KnownFace.objects.filter(study=study).aggregate(
+        hidden=Count("pk", filter=Q(practice=False)),
+        for_practice=Count("pk", filter=Q(practice=True)),
+    )
+
+
+def real_share(study: Study) -> float:
+    """Of a coder's quota, what is expected to go to the study's own faces."""
+    scheme = scheme_of(study)
+    return 1 - min(scheme.quota // scheme.known_every, counts(study)["hidden"]) / scheme.quota
+
+
+def describe(study: Study) -> str:
+    found = counts(study)
+    rate = f", one in each {scheme_of(study).known_every} faces" if found["hidden"] else ""
+    practice = count(found["for_practice"], "practice face")
+    return f"{practice} and {count(found['hidden'], 'known-answer face')}{rate}"
+
+
+def methods(study: Study) -> Iterator[str]:
+    found = counts(study)
+    if practice := found["for_practice"]:
+        yield f"Coders first practised, with feedback, on {count(practice, 'face')}."
+    if hidden := found["hidden"]:
+        yield (
+            f"One face in each {scheme_of(study).known_every} was drawn, unmarked, from {hidden:,} "
+            "of known gender or age, until the coder had seen them all; these are in no result."
+        )
+
+
+def _collection(study: Study, name: str) -> Collection:
+    ours = Collection.objects.filter(project=study.project_id)
+    name = name or scheme_of(study).collection
+    if (collection := ours.filter(name=name).first()) is None:
+        names = ours.values_list("name", flat=True)
+        raise UserError(f"The study's project has no collection '{name}'. {suggest(name, names)}")
+    if waiting := collection.uncropped_count:
+        raise UserError(f"'{name}' has {count(waiting, 'image')} still to crop. Crop it first.")
+    return collection
+
+
+def _replace(study: Study, truths: dict[int, Truth]) -> None:
+    Item.objects.filter(known__study=study).delete()
+    seed = study.document.seed
+    drawn = {
+        face: hashlib.sha256(f"{seed}:{sha256}:{number}:known".encode()).digest()
+        for face, sha256, number in Face.objects.filter(pk__in=list(truths)).values_list(
+            "pk", "image__sha256", "number"
+        )
+    }
+    practice = [face for face in truths if face in drawn and truths[face].practice]
+    hidden = sorted(drawn.keys() - practice, key=drawn.__getitem__)
+    for faces in (practice, hidden):
+        items = Item.objects.bulk_create(Item(face_id=face, state="") for face in faces)
+        KnownFace.objects.bulk_create(
+            KnownFace(study=study, item=item, rank=rank, **asdict(truths[item.face_id]))
+            for rank, item in enumerate(items)
+        )
+
+
+def _correct(study: Study, truths: dict[int, Truth]) -> None:
+    """Which faces are shown is frozen with the document. A wrong answer can still be mended."""
+    kept = KnownFace.objects.filter(study=study)
+    ids = dict(kept.values_list("item__face", "pk"))
+    if new := truths.keys() - ids:
+        raise UserError(
+            f"'{study.name}' has been opened, so it takes no new known faces, and the table has "
+            f"{len(new):,}. A table can now only correct the answers of those that it has."
+        )
+    for face, one in truths.items():
+        kept.filter(pk=ids[face]).update(gender=one.gender, age=one.age, age_bin=one.age_bin)
+
+
+def _left_out(reason: str, rows: list[int]) -> str:
+    named = ", ".join(map(str, rows[:ROWS_TO_NAME])) + (", …" if rows[ROWS_TO_NAME:] else "")
+    return f"Left out {count(len(rows), 'row')} ({named}): {reason}."

@@ -1,0 +1,69 @@
+"""Practice faces: before the real work, with feedback, and in no result."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from django.db.models import QuerySet
+
+from annotation.coding import reporter_name
+from annotation.models import Bar, Coder, KnownFace, PracticeAnswer
+from annotation.scheme import AGE, GENDER, Scheme, scheme_of
+from corpus import reports
+from corpus.models import Image
+from crowd import people
+from crowd.models import Person
+from foundation.db import writing
+
+
+class Feedback(NamedTuple):
+    prompt: str
+    given: str
+    known: str
+    verdict: str
+
+
+def faces(person: Person) -> QuerySet[KnownFace]:
+    """Those that this person may see."""
+    return (
+        KnownFace.objects.filter(study=person.study_id, practice=True)
+        .filter(item__face__image__visibility=Image.Visibility.VISIBLE, item__face__discarded=False)
+        .exclude(item__face__in=Bar.objects.filter(person=person).values("face"))
+        .select_related("item__face")
+        .order_by("rank")
+    )
+
+
+def to_come(person: Person) -> list[KnownFace]:
+    """None once the real work has begun, so that a restored picture does not interrupt it."""
+    if not Coder.objects.filter(pk=person.pk, answered=0, skipped=0).exists():
+        return []
+    return list(faces(person).exclude(practiceanswer__coder=person.pk))
+
+
+def record(person: Person, known: KnownFace, action: str, given: Mapping[str, str]) -> None:
+    """Each face has one try, so a form sent twice is ignored."""
+    with writing():
+        person.refresh_from_db()
+        if not people.is_at_work(person) or known not in to_come(person):
+            return
+        passed_over = action in ("skip", "report")
+        answers = None if passed_over else scheme_of(person.study).check_answers(given)
+        PracticeAnswer.objects.create(coder_id=person.pk, known=known, answers=answers)
+        if action == "report":
+            reports.report_face(known.item.face_id, reporter=reporter_name(person), reason="")
+
+
+def feedback(scheme: Scheme, known: KnownFace, answers: Mapping[str, str]) -> list[Feedback]:
+    rows = []
+    for key, true in ((GENDER, known.gender), (AGE, str(known.age_bin or ""))):
+        if not true or not (question := scheme.question(key)):
+            continue
+        words, given = {o.value: o.label for o in question.options}, answers.get(key)
+        verdict = "The same" if given == true else "Different"
+        if key == AGE and given and (bins := int(given) - int(true)):
+            verdict = ("A little " if abs(bins) == 1 else "Much ") + (
+                "older" if bins > 0 else "younger"
+            )
+        said = words[given] if given else "Not a human face"
+        rows.append(Feedback(question.prompt, said, words.get(true, true), verdict))
+    return rows

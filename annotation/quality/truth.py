@@ -1,0 +1,194 @@
+"""Read a table of known answers, and find the face that each row is about."""
+
+import re
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import pairwise
+from pathlib import Path
+
+from annotation.scheme import AGE, GENDER, Scheme
+from corpus.models import Collection, Face, Place
+from crowd.schema import ChoiceQuestion
+from foundation.errors import UserError, suggest
+from foundation.tables import values
+from foundation.tables.reading import Sheet, column_key, read_table
+
+NAMES = {
+    "face": ("face", "face_id"),
+    "file": ("file", "filename", "path", "image", "photo"),
+    "gender": ("true_gender", "gender", "sex"),
+    "age": ("true_age", "age", "age_years"),
+    "age_bin": ("true_age_bin", "age_bin"),
+    "practice": ("practice",),
+    "feedback": ("feedback",),
+}
+GENDERS = {
+    **dict.fromkeys(("f", "w", "woman", "women"), "female"),
+    **dict.fromkeys(("m", "man", "men"), "male"),
+}
+OLDEST = 122
+MOST_ROWS = 20_000
+
+
+@dataclass(frozen=True)
+class Truth:
+    gender: str
+    age: float | None
+    age_bin: int | None
+    practice: bool
+    feedback: str
+
+
+@dataclass
+class Truths:
+    by_face: dict[int, Truth] = field(default_factory=dict)
+    """In the table's order."""
+    left_out: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
+    """Row numbers by reason."""
+
+
+def read(path: Path, scheme: Scheme, collection: Collection) -> Truths:
+    sheet = read_table(path, [name for names in NAMES.values() for name in names])
+    rows = _rows(sheet)
+    faces_of = _face_finder(collection, [cells for _, cells in rows])
+    found = Truths()
+    if sheet.notes:
+        found.left_out["taken for units, notes or totals"] = sheet.notes
+    for number, cells in rows:
+        try:
+            faces, truth = faces_of(cells), _truth(cells, scheme)
+            if len(faces) != 1:
+                found.left_out["several faces" if faces else "no face found"].append(number)
+            elif not truth.gender and truth.age_bin is None:
+                found.left_out["no answer to a question of this study"].append(number)
+            elif found.by_face.setdefault(faces[0], truth) != truth:
+                raise ValueError("a row above gives other answers for the same face")
+        except ValueError as error:
+            raise UserError(f"{sheet.name}, row {number}: {str(error).rstrip('.')}.") from None
+    if not found.by_face:
+        raise UserError(f"{sheet.name} has no row that can be used: {'; '.join(found.left_out)}.")
+    return found
+
+
+def still_holds(scheme: Scheme, gender: str, age: float | None, age_bin: int | None) -> bool:
+    cells = {"gender": gender, "age": values.text_of(age), "age_bin": values.text_of(age_bin)}
+    try:
+        now = _truth(cells, scheme)
+    except ValueError:
+        return False
+    return (now.gender, now.age_bin) == (gender, age_bin)
+
+
+def _rows(sheet: Sheet) -> list[tuple[int, dict[str, str]]]:
+    """Each row's number, and its cells by role."""
+    keys = [column_key(column) for column in sheet.columns]
+    at = {
+        role: keys.index(present[0])
+        for role, names in NAMES.items()
+        if (present := [key for key in map(column_key, names) if key in keys])
+    }
+    for roles in (("file", "face"), ("gender", "age", "age_bin")):
+        if not at.keys() & roles:
+            raise UserError(
+                f"{sheet.name} needs a column called {' or '.join(roles)}. "
+                f"It has: {', '.join(sheet.columns)}."
+            )
+    if len(sheet.rows) > MOST_ROWS:
+        raise UserError(f"{sheet.name} has more than {MOST_ROWS:,} rows, the limit.")
+    return [
+        (number, {role: "" if values.is_missing(row[i]) else row[i] for role, i in at.items()})
+        for number, row in sheet.rows
+    ]
+
+
+def _face_finder(
+    collection: Collection, rows: list[dict[str, str]]
+) -> Callable[[dict[str, str]], list[int]]:
+    wanted = {_parts(cells.get("file", ""))[-1] for cells in rows} - {""}
+    places = defaultdict(list)
+    listed = Place.objects.filter(image__collection=collection).values_list("file", "image")
+    for file, image in listed.iterator() if wanted else ():
+        if (parts := _parts(file))[-1] in wanted:
+            places[parts[-1]].append((parts, image))
+
+    def faces_of(cells: dict[str, str]) -> list[int]:
+        faces = Face.objects.values_list("pk", flat=True)
+        if file := cells.get("file"):
+            faces = faces.filter(image=_image(file, places[_parts(file)[-1]], collection))
+        if number := cells.get("face"):
+            face = _whole(number, 1, 2**53, "face")
+            if not faces.filter(pk=face, collection=collection).exists():
+                raise ValueError(f"'{file or collection.name}' has no face {number}")
+            return [face]
+        if not file:
+            raise ValueError("it names no file or face")
+        return list(faces)
+
+    return faces_of
+
+
+def _parts(file: str) -> list[str]:
+    return " ".join(file.casefold().split()).replace("\\", "/").split("/")
+
+
+def _image(file: str, namesakes: list[tuple[list[str], int]], collection: Collection) -> int:
+    """The table's path may have more or fewer folders in front than the collection's."""
+    given = _parts(file)
+    images = {image for parts, image in namesakes if parts == given} or {
+        image for parts, image in namesakes if parts[-len(given) :] == given[-len(parts) :]
+    }
+    if not images:
+        raise ValueError(f"the collection '{collection.name}' has no file '{file}'")
+    if len(images) > 1:
+        raise ValueError(f"{len(images)} images are called '{file}'. Give its folder too")
+    return images.pop()
+
+
+def _truth(cells: dict[str, str], scheme: Scheme) -> Truth:
+    gender, age, age_bin = "", None, None
+    if (question := scheme.question(GENDER)) and cells.get("gender"):
+        gender = _gender(cells["gender"], question)
+    if question := scheme.question(AGE):
+        age, age_bin = _age(cells.get("age", ""), cells.get("age_bin", ""), question)
+    practice = values.yes_or_no(cells.get("practice") or "no")
+    return Truth(gender, age, age_bin, practice, cells.get("feedback", ""))
+
+
+def _gender(cell: str, question: ChoiceQuestion) -> str:
+    own = {column_key(word): o.value for o in question.options for word in (o.label, o.value)}
+    if gender := (GENDERS | own).get(column_key(cell)):
+        return gender
+    if values.looks_like_number(cell):
+        raise ValueError(f"data sets differ on what the gender {cell} means. Write female or male")
+    raise ValueError(f"'{cell}' is not a gender of this study. {suggest(cell, question.values)}")
+
+
+def _age(years: str, bin_: str, question: ChoiceQuestion) -> tuple[float | None, int | None]:
+    given = _whole(bin_, 1, len(question.options), "age bin") if bin_ else None
+    if not years:
+        return None, given
+    if not 0 <= (age := values.number(years)) <= OLDEST:
+        raise ValueError(f"the age {years} is not from 0 to {OLDEST}")
+    if not (edges := _edges(question)):
+        if given is None:
+            raise ValueError("the study's age bins do not say their years. Add a column age_bin")
+        return age, given
+    if (found := bisect_right(edges, age) + 1) != (given or found):
+        raise ValueError(f"the age {years} is in bin {found}, not {given}")
+    return age, found
+
+
+def _edges(question: ChoiceQuestion) -> list[int]:
+    """Where each bin after the first starts, if labels such as '25 to 34' or '75+' say so."""
+    starts = [re.match(r"\d+", option.label) for option in question.options[1:]]
+    edges = [int(start[0]) for start in starts if start]
+    return edges if all(starts) and all(a < b for a, b in pairwise(edges)) else []
+
+
+def _whole(cell: str, low: int, high: int, noun: str) -> int:
+    number = values.number(cell)
+    if not number.is_integer() or not low <= number <= high:
+        raise ValueError(f"there is no {noun} {cell}")
+    return int(number)

@@ -1,0 +1,134 @@
+"""Coders' answers to the known-answer faces, set against the truth."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.db.models import Case, Count, Q, QuerySet, Value, When
+
+from annotation import rules
+from annotation.models import KnownFace, Label
+from annotation.rules import Status
+from annotation.scheme import AGE, GENDER, scheme_of
+from crowd.designs import Column
+from crowd.models import Person, Study, pseudonym
+from foundation.tables.writing import Table
+
+TRUTH = ("gender", "age", "age_bin")
+COLUMNS = {
+    "true_gender": Column("The person's gender, from the researcher's table of known answers."),
+    "true_age": Column("Their age in years, from the same table.", "number"),
+    "true_age_bin": Column(f"That age, as a value of '{AGE}'.", "integer"),
+    "practice": Column("Whether the face was for practice, or else mixed in unseen.", "boolean"),
+}
+
+
+@dataclass
+class Share:
+    hits: int = 0
+    of: int = 0
+
+    def add(self, hit: bool, times: int = 1) -> None:
+        self.hits += hit * times
+        self.of += times
+
+    def __str__(self) -> str:
+        return f"{self.hits / self.of:.0%} ({self.hits:,} of {self.of:,})" if self.of else "–"
+
+
+@dataclass
+class Accuracy:
+    """Of single answers. One without a gender or an age, such as "not a face", is only counted."""
+
+    faces: set[int] = field(default_factory=set)
+    answers: int = 0
+    gender: Share = field(default_factory=Share)
+    age: Share = field(default_factory=Share)
+    age_within_one: Share = field(default_factory=Share)
+    age_error: int = 0
+
+    def add(self, face: int, given: dict[str, str], gender: str, age: int | None, n: int) -> None:
+        self.faces.add(face)
+        self.answers += n
+        if gender and GENDER in given:
+            self.gender.add(given[GENDER] == gender, n)
+        if age and AGE in given:
+            error = int(given[AGE]) - age
+            self.age.add(error == 0, n)
+            self.age_within_one.add(abs(error) <= 1, n)
+            self.age_error += error * n
+
+    @property
+    def age_bias(self) -> str:
+        """Answer minus truth, in bins."""
+        return f"{self.age_error / self.age.of:+.2f}".replace("-", "−") if self.age.of else "–"
+
+
+def accuracies(labels: QuerySet[Label]) -> dict[str, Accuracy]:
+    """Of all faces, then by true gender. Empty if nobody has answered one."""
+    groups: defaultdict[str, Accuracy] = defaultdict(Accuracy)
+    fields = ("item", "answers", "item__known__gender", "item__known__age_bin")
+    answered = labels.filter(status=rules.KNOWN, kind__in=rules.ANSWERS)
+    for item, given, gender, age, n in answered.values_list(*fields).annotate(n=Count("pk")):
+        for group in {"", gender}:
+            groups[group].add(item, given or {}, gender, age, n)
+    return {f"Known {key}" if key else "All": groups[key] for key in sorted(groups)}
+
+
+def of_study(study: Study) -> dict[str, Accuracy]:
+    return accuracies(_answers(study).filter(outcome=Status.COUNTED))
+
+
+def _answers(study: Study) -> QuerySet[Label]:
+    """Each with the status that it would have on a face with places for everyone."""
+    reasons = {
+        Status.EXCLUDED: Q(coder__person__excluded=True),
+        Status.FAILED_CHECK: Q(coder__person__attention=Person.Attention.FAILED),
+        Status.RETURNED: ~Q(coder__person__returned=""),
+        Status.ABANDONED: Q(coder__idle=True),
+        Status.REMOVED: Q(item__face__image__visibility="removed") | Q(item__face__discarded=True),
+        Status.PENDING: Q(coder__person__attention=Person.Attention.PENDING),
+        Status.NO_FACE: Q(kind=rules.Kind.NO_FACE),
+    }
+    outcome = Case(
+        *(When(applies, then=Value(str(status))) for status, applies in reasons.items()),
+        default=Value(str(Status.COUNTED)),
+    )
+    labels = Label.objects.filter(item__known__study=study, kind__in=rules.ANSWERS)
+    return labels.annotate(outcome=outcome)
+
+
+def answers_table(study: Study) -> Table:
+    """A row a coder and known-answer face, as `analyze consensus` reads it."""
+    keys = [question.key for question in scheme_of(study).questions]
+    query = (
+        _answers(study)
+        .order_by("item__face", "answered_at", "pk")
+        .values_list(
+            *("item__face", "coder__person__number", "answers", "outcome"),
+            *(f"item__known__{name}" for name in TRUTH),
+            *("answered_at", "coder__person__simulated"),
+        )
+    )
+
+    def rows() -> Iterator[list[Any]]:
+        for face, coder, answers, *rest in query.iterator():
+            given = {key: int(one) if key == AGE else one for key, one in answers.items()}
+            yield [face, pseudonym(coder), *map(given.get, keys), *rest]
+
+    truth = [f"true_{name}" for name in TRUTH]
+    return Table(["face", "coder", *keys, "status", *truth, "answered_at", "simulated"], rows())
+
+
+def faces_table(study: Study) -> Table:
+    known = KnownFace.objects.filter(study=study).order_by("item__face")
+    rows = known.values_list("item__face", *TRUTH, "practice").iterator()
+    return Table(["face", *(f"true_{name}" for name in TRUTH), "practice"], rows)
+
+
+def whose(study: Study) -> str:
+    simulated = study.people.filter(simulated=True).exists()
+    return "Single answers of the coders whose work counts" + (
+        ", simulated ones included." if simulated else "."
+    )

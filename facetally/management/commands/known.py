@@ -1,0 +1,38 @@
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from annotation.quality import known, validation
+from crowd import studies
+from foundation import audit, commands
+
+
+class Command(commands.Command):
+    help = "Give a labelling study faces of known gender and age, and see how its coders do."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        add = commands.add_actions(parser)
+        load = add("set", "replace a draft's known faces, or correct an opened study's answers")
+        clear = add("clear", "take a draft's known faces away")
+        for action in (load, clear, add("show", "print the coders' accuracy on them")):
+            action.add_argument("name", help="the study")
+        load.add_argument("table", type=commands.path, help="a row a face: file, gender, age")
+        load.add_argument("--collection", default="", help="holds the faces; else the study's own")
+
+    def handle(self, *args: Any, action: str, name: str, **options: Any) -> None:
+        study = studies.find(name)
+        known.require_labelling(study)
+        if action == "set":
+            table, collection = options["table"], options["collection"]
+            for note in known.load(study, table, collection, by=audit.COMMAND_LINE):
+                self.say(note)
+        elif action == "clear":
+            known.clear(study, by=audit.COMMAND_LINE)
+        self.say(f"{study.name} has {known.describe(study)}.")
+        if accuracies := validation.of_study(study):
+            self.say(validation.whose(study))
+        for group, one in accuracies.items():
+            self.say(
+                f"{group}: gender right {one.gender}; age bin right {one.age}; "
+                f"age bias in bins {one.age_bias}"
+            )
