@@ -7,10 +7,11 @@ class AnalysisConfig(AppConfig):
     def ready(self) -> None:
         import corpus.hooks
         import crowd.hooks
-        from analysis import computing, keeping, kept_files
+        from analysis import computing, keeping, kept_files, takedown
         from foundation import jobs
 
         jobs.handlers[keeping.JOB_KIND] = computing.compute
         jobs.handlers[keeping.SWEEP_JOB_KIND] = kept_files.sweep
         crowd.hooks.withdrawn.connect(keeping.on_withdrawal)
         corpus.hooks.visibility_changed.connect(keeping.on_images_changed)
+        corpus.hooks.taken_down.connect(takedown.on_taken_down)

@@ -5,11 +5,11 @@ class AnnotationConfig(AppConfig):
     name = "annotation"
 
     def ready(self) -> None:
-        from annotation import erasing, places
+        from annotation import erasing, places, pools
         from annotation.design import FaceLabelling
         from annotation.importing import marking
         from corpus.erasing import images_erasing
-        from corpus.hooks import visibility_changed
+        from corpus.hooks import taking_down, visibility_changed
         from crowd import designs
         from crowd.exports import more_people_columns
         from crowd.hooks import standing_changed, withdrawing
@@ -21,4 +21,5 @@ class AnnotationConfig(AppConfig):
         images_erasing.connect(erasing.on_images_erasing)
         withdrawing.connect(erasing.on_withdrawing)
         more_people_columns.append(marking.people_column)
+        taking_down.connect(pools.holding)
         jobs.chores.append(places.release_everywhere)

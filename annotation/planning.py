@@ -4,6 +4,8 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+from django.urls import reverse
+
 from annotation import pools
 from annotation.progress import LabellingProgress
 from annotation.scheme import scheme_of
@@ -21,6 +23,12 @@ UNITS = [("face", "Each face, cropped"), ("image", "Each whole image")]
 
 
 class LabellingPlanning(Planning):
+    summaries = {
+        "face-labelling": "Coders give the perceived gender and age of each face in a collection, "
+        "or answer your own questions about faces or whole images."
+    }
+    extension = "Take in new images"
+
     def estimate(self, study: Study) -> Workload:
         scheme = scheme_of(study)
         draft = study.state == Study.State.DRAFT
@@ -34,6 +42,9 @@ class LabellingPlanning(Planning):
         # Nobody labels a face twice, so the last few faces take more people than their labels say.
         each = min(progress.scheme.quota, progress.total - progress.done)
         return math.ceil(progress.labels_to_go / each) if each else 0
+
+    def preview(self, study: Study) -> Mapping[str, str]:
+        return {"Labelling": reverse("preview-desk", args=[study.name])}
 
     def prepares_quickly(self, study: Study) -> bool:
         whole = scheme_of(study).unit == "image"

@@ -2,13 +2,14 @@
 
 import hashlib
 import struct
+from typing import Any
 
 from django.db.models import QuerySet
 
 from annotation import ledger
 from annotation.models import Item, KnownFace, Pool
 from annotation.scheme import scheme_of
-from corpus import collections
+from corpus import collections, intakes, wholes
 from corpus.models import Collection, Face, Image
 from crowd.models import Study
 from foundation.commands import Progress
@@ -26,20 +27,28 @@ def check(study: Study, *, opening: bool) -> None:
         raise UserError(
             "A labelling study needs a collection. Give --collection, or set labelling.collection."
         )
-    collection = collections.find(scheme.collection)
+    collection = collection_of(study)
+    if opening and intakes.under_way(collection):
+        raise UserError(f"Images are still being added to '{collection.name}'. Wait for that.")
+    if scheme.unit == "image":
+        if opening and not size(study):
+            raise UserError(f"'{collection.name}' has no images, so there is nothing to label.")
+        return
     if opening and collection.uncropped_count:
         raise UserError(
             f"'{collection.name}' has {count(collection.uncropped_count, 'image')} still to crop. "
-            f"Run: facetally images crop {collection.name}"
+            f"See its page, or run: facetally images crop {collection.name}"
         )
-    if opening and not _faces(study, collection).exists():
+    if opening and not _faces(study, collection).filter(discarded=False).exists():
         large = f" of {scheme.min_face_pixels} pixels or more" if scheme.min_face_pixels else ""
         raise UserError(f"'{collection.name}' has no faces{large}, so there is nothing to label.")
 
 
 def prepare(study: Study, progress: Progress) -> None:
     scheme = scheme_of(study)
-    collection = collections.find(scheme.collection)
+    collection = collection_of(study)
+    if scheme.unit == "image":
+        wholes.frame_all(collection, progress)
     faces = _faces(study, collection).order_by("pk")
     total = faces.count()
     with writing():
@@ -68,8 +77,10 @@ def size(study: Study) -> int:
     """How many faces, or whole images, the study would ask about as the collection now stands."""
     scheme = scheme_of(study)
     collection = collection_of(study)
-    if scheme.unit == "image":
+    if scheme.unit == "image" and not scheme.min_face_pixels:
         return collection.image_count
+    if scheme.unit == "image":
+        return collection.images.filter(height__gte=scheme.min_face_pixels).count()
     if scheme.min_face_pixels:
         return _faces(study, collection).filter(discarded=False).count()
     return collection.face_count - collection.discarded_count
@@ -79,9 +90,18 @@ def collection_of(study: Study) -> Collection:
     return collections.find(scheme_of(study).collection, study.project)
 
 
+def holding(image_ids: list[int], **signal: Any) -> set[int]:
+    """The ids of the studies of these images' collections."""
+    owners = Image.objects.filter(pk__in=image_ids).values("collection")
+    return set(Pool.objects.filter(collection__in=owners).values_list("pk", flat=True))
+
+
 def _faces(study: Study, collection: Collection) -> QuerySet[Face]:
+    scheme = scheme_of(study)
     known = KnownFace.objects.filter(study=study.pk).values("item__face")
-    return collection.faces.filter(h__gte=scheme_of(study).min_face_pixels).exclude(pk__in=known)
+    return Face.with_wholes.filter(
+        collection=collection, whole=scheme.unit == "image", h__gte=scheme.min_face_pixels
+    ).exclude(pk__in=known)
 
 
 def _add_next(pool: Pool, faces: QuerySet[Face], seed: int, total: int, window: float) -> int:
@@ -106,7 +126,9 @@ def _add_next(pool: Pool, faces: QuerySet[Face], seed: int, total: int, window: 
             kept = set(faces.filter(pk__range=(first, last)).values_list("pk", flat=True))
             ledger.add_items(pool.pk, [face for face in batch if face[0] in kept])
             added = Item.objects.filter(pool=pool, face__pk__range=(first, last))
-            hidden = added.exclude(face__image__visibility=Image.Visibility.VISIBLE)
+            hidden = added.exclude(
+                face__image__visibility=Image.Visibility.VISIBLE, face__discarded=False
+            )
             for item_id in hidden.values_list("pk", flat=True):
                 ledger.settle(item_id)
     return len(batch)

@@ -1,24 +1,28 @@
 """Add a source's files to a collection. Running it again adds only what is new."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from django.db.models import F, QuerySet
 
-from corpus.models import Collection, Image, Place, Rejection
-from corpus.sources import Found, Source, open_source
+from corpus import erasing, takedowns
+from corpus.models import Category, Collection, Image, Place, Rejection
+from corpus.sources import Found, Source, listing, open_source
 from foundation import accounts, imaging, names, storage
 from foundation.commands import Progress, no_progress
 from foundation.db import writing
 from foundation.errors import UserError
 from foundation.models import Project
+from foundation.wording import count
 from foundation.worker import cores
 
 BATCH_FILES = 200
 BATCH_BYTES = 100_000_000
+TAKEN_DOWN = "removed from this project on request"
 
 
 @dataclass
@@ -31,10 +35,31 @@ class Added:
     """Files that held another image when they were last added. The collection keeps both."""
     rejected: list[tuple[str, str]] = field(default_factory=list)
     """File and reason."""
+    relisted: list[str] = field(default_factory=list)
+    """Known files to which a table now gives other categories. They keep the earlier ones."""
+    notes: list[str] = field(default_factory=list)
 
     @property
     def usable(self) -> int:
         return self.images + self.copies + self.known
+
+    def remarks(self) -> list[str]:
+        lines = []
+        if self.copies:
+            lines.append(f"Identical copies, stored once with each place kept: {self.copies:,}.")
+        if self.changed:
+            lines.append(
+                f"Changed since last added: {count(len(self.changed), 'file')}, such as "
+                f"{self.changed[0]}. The collection keeps both versions."
+            )
+        if self.known:
+            lines.append(f"Already in the collection: {count(self.known, 'file')}.")
+        if self.relisted:
+            lines.append(
+                f"Not given the table's new categories: {count(len(self.relisted), 'file')}, such "
+                f"as {self.relisted[0]}. To change categories, start a new collection."
+            )
+        return lines + self.notes
 
 
 @dataclass
@@ -45,12 +70,15 @@ class _Batch:
     size: int = 0
 
 
-def add_images(name: str, path: Path, progress: Progress = no_progress) -> Added:
+def add_images(
+    name: str, path: Path, progress: Progress = no_progress, table: Path | None = None
+) -> Added:
     names.check(name)
     with open_source(path) as source:
         if not source.files:
             raise UserError(f"{path} holds no files.")
-        return add_source(name, source, progress)
+        source, notes = listing.categorised(source, table) if table else (source, [])
+        return replace(add_source(name, source, progress), notes=notes)
 
 
 def add_source(
@@ -60,6 +88,8 @@ def add_source(
     names.check(name)
     if project and Collection.objects.filter(name=name).exclude(project=project).exists():
         raise UserError(f"Another project has a collection '{name}'. Choose another name.")
+    existing = Collection.objects.filter(name=name).first()
+    owner = existing.project if existing else project or accounts.default_project()
     added, batch = Added(), _Batch()
     progress(0, len(source.files))
     with ThreadPoolExecutor(min(cores(), 8)) as threads:
@@ -68,9 +98,10 @@ def add_source(
             full = len(batch.files) >= BATCH_FILES or batch.size >= BATCH_BYTES
             if full or done == len(source.files):
                 usable, images = _store_batch(name, batch, added, threads)
-                if usable:
-                    with writing():
-                        _record(_collection(name, project), source.name, usable, images, added)
+                with writing():
+                    if usable := _without_takedowns(owner, usable, added):
+                        _record(_collection(name, owner), source.name, usable, images, added)
+                erasing.delete_unused({one.stored_name: sha for sha, one in images.items()})
                 batch = _Batch()
                 progress(done, len(source.files))
     added.rejected.sort()
@@ -128,9 +159,16 @@ def _twins(hashes: Iterable[str]) -> QuerySet[Image]:
     return Image.objects.filter(sha256__in=set(hashes)).select_related("collection")
 
 
-def _collection(name: str, project: Project | None) -> Collection:
-    defaults = {"project": project or accounts.default_project()}
-    return Collection.objects.get_or_create(name=name, defaults=defaults)[0]
+def _without_takedowns(
+    project: Project, files: list[tuple[Found, str]], added: Added
+) -> list[tuple[Found, str]]:
+    barred = takedowns.among(project, {sha for _, sha in files})
+    added.rejected += [(found.file, TAKEN_DOWN) for found, sha in files if sha in barred]
+    return [(found, sha) for found, sha in files if sha not in barred]
+
+
+def _collection(name: str, project: Project) -> Collection:
+    return Collection.objects.get_or_create(name=name, defaults={"project": project})[0]
 
 
 def _record(
@@ -153,21 +191,40 @@ def _record(
     Collection.objects.filter(pk=collection.pk).update(image_count=F("image_count") + len(new))
     images |= new
 
-    earlier = Place.objects.filter(file__in={found.file for found, _ in files}, source=source)
-    rows = earlier.values_list("image_id", "file", "image__collection")
-    seen = {(image_id, file) for image_id, file, owner in rows if owner == collection.pk}
-    places = {
-        (images[sha].pk, found.file): Place(
-            image=images[sha], source=source, file=found.file, category=found.category
-        )
-        for found, sha in files
-        if (images[sha].pk, found.file) not in seen
-    }
-    Place.objects.bulk_create(places.values())
+    placed = _record_places(collection, source, [(f, images[sha]) for f, sha in files], added)
     added.images += len(new)
-    added.copies += len(places) - len(new)
-    added.known += len(files) - len(places)
-    added.changed += sorted({file for _, file in places} & {file for _, file in seen})
+    added.copies += placed - len(new)
+    added.known += len(files) - placed
+
+
+def _record_places(
+    collection: Collection, source: str, files: list[tuple[Found, Image]], added: Added
+) -> int:
+    """Returns how many of the files are new to their place."""
+    earlier = Place.objects.filter(file__in={found.file for found, _ in files}, source=source)
+    seen: defaultdict[tuple[int, str], set[str]] = defaultdict(set)
+    for image_id, file, category, owner in earlier.values_list(
+        "image_id", "file", "category", "image__collection"
+    ):
+        if owner == collection.pk:
+            seen[image_id, file].add(category)
+    new = {}
+    for found, image in files:
+        if (key := (image.pk, found.file)) not in seen:
+            new[key] = found.listed or (found.category,)
+        elif found.listed and set(found.listed) != seen[key]:
+            added.relisted.append(found.file)
+    places = Place.objects.bulk_create(
+        Place(image_id=image_id, source=source, file=file, category=category)
+        for (image_id, file), categories in new.items()
+        for category in categories
+    )
+    categories = {place.category for place in places if place.category}
+    Category.objects.bulk_create(
+        (Category(collection=collection, name=name) for name in categories), ignore_conflicts=True
+    )
+    added.changed += sorted({file for _, file in new} & {file for _, file in seen})
+    return len(new)
 
 
 def _record_rejections(collection: Collection, source: str, files: list[tuple[str, str]]) -> None:

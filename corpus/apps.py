@@ -5,7 +5,9 @@ class CorpusConfig(AppConfig):
     name = "corpus"
 
     def ready(self) -> None:
-        from corpus import cropping
+        from corpus import cropping, intakes
         from foundation import jobs
 
         jobs.handlers[cropping.JOB_KIND] = cropping.crop_batch
+        jobs.handlers[cropping.ONWARD_JOB_KIND] = cropping.crop_onward
+        jobs.handlers[intakes.JOB_KIND] = intakes.run_job

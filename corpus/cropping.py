@@ -3,7 +3,7 @@
 import time
 from typing import TYPE_CHECKING
 
-from django.db.models import F
+from django.db.models import F, QuerySet
 
 from corpus import detectors, erasing
 from corpus.models import Collection, Face, Image
@@ -19,7 +19,9 @@ if TYPE_CHECKING:
     from PIL.Image import Image as Pixels
 
 JOB_KIND = "crop"
+ONWARD_JOB_KIND = "crop-onward"
 IMAGES_A_JOB = 16
+IMAGES_A_ROUND = 160
 JOBS_A_TRANSACTION = 200
 # Coders judge by hair and shoulders too, so a crop is a square this many times the face's size.
 CROP_MARGIN = 1.6
@@ -42,12 +44,53 @@ def queue_cropping(collection: Collection) -> int:
     blocks = sorted(
         set(uncropped.annotate(block=F("pk") / IMAGES_A_JOB).values_list("block", flat=True))
     )
-    for start in range(0, len(blocks), JOBS_A_TRANSACTION):
-        with writing():
-            for block in blocks[start : start + JOBS_A_TRANSACTION]:
-                key = f"{collection.pk}:{block}"
-                jobs.enqueue(JOB_KIND, key, collection_id=collection.pk, block=block)
+    for first in range(0, len(blocks), JOBS_A_TRANSACTION):
+        _queue_blocks(collection, blocks[first : first + JOBS_A_TRANSACTION])
     return len(blocks)
+
+
+def start(collection: Collection, after: int = 0) -> None:
+    """Have the server's worker crop whatever is left."""
+    key = f"{collection.pk}:{after}"
+    with writing():
+        if not after:
+            _jobs_of(collection).filter(state=Job.State.FAILED).delete()
+        jobs.enqueue(ONWARD_JOB_KIND, key, collection_id=collection.pk, after=after)
+
+
+def crop_onward(collection_id: int, after: int) -> None:
+    """Queues a round of jobs and then itself, so that other jobs never wait behind a collection."""
+    collection = Collection.objects.get(pk=collection_id)
+    waiting = collection.images.filter(face_count=None, pk__gt=after).order_by("pk")
+    if not (image_ids := list(waiting.values_list("pk", flat=True)[:IMAGES_A_ROUND])):
+        return
+    if not after:
+        assign_detector(collection)
+    with writing():
+        _queue_blocks(collection, sorted({pk // IMAGES_A_JOB for pk in image_ids}))
+        start(collection, after=image_ids[-1])
+
+
+def under_way(collection: Collection) -> bool:
+    return _jobs_of(collection).exclude(state=Job.State.FAILED).exists()
+
+
+def errors(collection: Collection) -> list[str]:
+    """A few of the reasons why its jobs gave up."""
+    failed = _jobs_of(collection).filter(state=Job.State.FAILED)
+    return list(failed.values_list("error", flat=True).distinct()[:3])
+
+
+def _jobs_of(collection: Collection) -> QuerySet[Job]:
+    keys = (f"{collection.pk}:", f"{collection.pk};")  # The character after the colon.
+    return Job.objects.filter(kind__in=[JOB_KIND, ONWARD_JOB_KIND], key__range=keys)
+
+
+def _queue_blocks(collection: Collection, blocks: list[int]) -> None:
+    with writing():
+        for block in blocks:
+            key = f"{collection.pk}:{block}"
+            jobs.enqueue(JOB_KIND, key, collection_id=collection.pk, block=block)
 
 
 def crop_collection(
@@ -71,11 +114,10 @@ def crop_collection(
             if deaths > MAX_WORKER_DEATHS:
                 raise UserError("The workers keep stopping. Is the machine short of memory?")
             time.sleep(0.1)
-    errors = Job.objects.filter(**ours).values_list("error", flat=True).distinct()[:3]
-    if collection.uncropped_count and errors:
+    if collection.uncropped_count and (reasons := errors(collection)):
         raise UserError(
             f"{count(collection.uncropped_count, 'image')} could not be cropped. "
-            f"{' '.join(errors)} Run the command again to retry."
+            f"{' '.join(reasons)} Run the command again to retry."
         )
 
 

@@ -1,5 +1,6 @@
 """Erase images for good, as when a participant withdraws."""
 
+from collections import Counter
 from collections.abc import Iterable
 from functools import partial
 
@@ -26,7 +27,7 @@ def erase_images(image_ids: Iterable[int]) -> None:
             return
         images_erasing.send(Image, image_ids=[image.pk for image in doomed])
         files = {image.stored_name: image.sha256 for image in doomed}
-        files.update(Face.objects.filter(image__in=images).values_list("crop", "image__sha256"))
+        files.update(Face.with_wholes.filter(image__in=images).values_list("crop", "image__sha256"))
         _pass_on_reports(images)
         _uncount(images)
         images.delete()
@@ -37,7 +38,7 @@ def _pass_on_reports(images: QuerySet[Image]) -> None:
     """A report also withholds the copies in other collections, so someone must still see it."""
     for report in Report.objects.filter(face__image__in=images):
         image = report.face.image
-        copies = Face.objects.filter(
+        copies = Face.with_wholes.filter(
             image__sha256=image.sha256, collection__project=image.collection.project_id
         )
         if heir := copies.exclude(image__in=images).first():
@@ -45,6 +46,8 @@ def _pass_on_reports(images: QuerySet[Image]) -> None:
 
 
 def _uncount(images: QuerySet[Image]) -> None:
+    faces = Face.objects.filter(image__in=images).values_list("collection", "discarded")
+    discarded = Counter(collection for collection, is_discarded in faces if is_discarded)
     for row in images.values("collection").annotate(
         total=Count("pk"),
         cropped=Count("face_count"),
@@ -56,6 +59,7 @@ def _uncount(images: QuerySet[Image]) -> None:
             cropped_count=F("cropped_count") - row["cropped"],
             faceless_count=F("faceless_count") - row["faceless"],
             face_count=F("face_count") - row["found"],
+            discarded_count=F("discarded_count") - discarded[row["collection"]],
         )
 
 
@@ -63,6 +67,6 @@ def delete_unused(files: dict[str, str]) -> None:
     """`files` holds each stored name with the SHA-256 of its image."""
     copies = Image.objects.filter(sha256__in=set(files.values()))
     in_use = {image.stored_name for image in copies}
-    in_use.update(Face.objects.filter(image__in=copies).values_list("crop", flat=True))
+    in_use.update(Face.with_wholes.filter(image__in=copies).values_list("crop", flat=True))
     for name in files.keys() - in_use:
         default_storage.delete(name)

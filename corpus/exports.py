@@ -26,7 +26,7 @@ class Origin(NamedTuple):
 def face_origins(collection_id: int) -> Iterator[tuple[int, Origin]]:
     """In order of face, to be merged with another stream in that order."""
     rows = (
-        Face.objects.filter(collection=collection_id)
+        Face.with_wholes.filter(collection=collection_id)
         .order_by("pk", "image__places__pk")
         .values_list("pk", "image__places__file", "image__places__category")
         .iterator()
@@ -51,7 +51,7 @@ def origin_finder(collection_id: int) -> Callable[[int], Origin]:
 
 def faces(collection: Collection) -> Table:
     image = ["image__sha256", "image__width", "image__height", "image__visibility"]
-    fields = ["pk", "x", "y", "w", "h", "score", *image, "crop"]
+    fields = ["pk", "x", "y", "w", "h", "score", *image, "crop", "discarded"]
 
     def rows() -> Iterator[list[Any]]:
         origin_of = origin_finder(collection.pk)
@@ -59,7 +59,7 @@ def faces(collection: Collection) -> Table:
             origin = origin_of(face)
             yield [face, origin.file, *rest, origin.category, collection.detector]
 
-    columns = "face file x y w h score image image_width image_height visibility crop"
+    columns = "face file x y w h score image image_width image_height visibility crop discarded"
     return Table([*columns.split(), "category", "detector"], rows())
 
 

@@ -69,7 +69,9 @@ class Place(models.Model):
     class Meta:
         ordering = ["pk"]
         constraints = [
-            models.UniqueConstraint(fields=["image", "source", "file"], name="one_place_once")
+            models.UniqueConstraint(
+                fields=["image", "source", "file", "category"], name="one_place_once"
+            )
         ]
         indexes = [
             models.Index(fields=["file"], name="places_by_file"),

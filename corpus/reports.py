@@ -5,13 +5,14 @@ from django.utils import timezone
 
 from corpus import hooks
 from corpus.models import Face, Image, Report
+from foundation import audit
 from foundation.db import writing
 
 
 def report_face(face_id: int, *, reporter: str, reason: str) -> None:
     """The whole photograph is withheld, in every collection of the project that holds it."""
     with writing():
-        face = Face.objects.select_related("image__collection").get(pk=face_id)
+        face = Face.with_wholes.select_related("image__collection").get(pk=face_id)
         report = Report(face=face, reporter=reporter, reason=reason)
         if face.image.visibility == Image.Visibility.REMOVED:
             report.decision, report.decided_at = Report.Decision.REMOVED, report.reported_at
@@ -30,6 +31,13 @@ def decide(report: Report, *, restore: bool, by: str) -> None:
             decided_at=timezone.now(),
         )
         _set_visibility(image, Image.Visibility.VISIBLE if restore else Image.Visibility.REMOVED)
+        audit.record(
+            image.collection.project,
+            by=by,
+            action="put back" if restore else "removed",
+            subject=image.collection.name,
+            detail=f"The reported image {image.sha256[:12]}",
+        )
 
 
 def _copies(image: Image) -> QuerySet[Image]:

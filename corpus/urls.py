@@ -1,9 +1,17 @@
 from django.urls import path
 
-from corpus import views
+from corpus import upload_views, views
 
 urlpatterns = [
     path("collections/<str:name>/", views.collection, name="collection"),
+    path("new/collection/", upload_views.upload, name="new-collection"),
+    path("collections/<str:name>/upload/", upload_views.upload, name="collection-upload"),
+    path("collections/<str:name>/retry/", upload_views.retry, name="collection-retry"),
+    path("collections/<str:name>/activity/", views.activity, name="collection-activity"),
+    path("collections/<str:name>/discard/", views.discard, name="discard"),
+    path("collections/<str:name>/find/", views.find_images, name="find-image"),
+    path("images/<int:image_id>/", views.image_page, name="image"),
+    path("images/<int:image_id>/remove/", views.take_down, name="take-down"),
     path(
         "collections/<str:name>/<slug:table>.<slug:ending>", views.download, name="collection-table"
     ),

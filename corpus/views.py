@@ -1,21 +1,26 @@
 """The researcher's pages for collections."""
 
+from typing import Any
+
 from django.contrib import messages
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST
+from django.urls import reverse
+from django.views.decorators.http import require_http_methods, require_POST
 
-from corpus import exports, reports
-from corpus.models import Collection, Face, Image, Report
-from foundation import storage
+from corpus import browsing, cropping, discarding, exports, intakes, reports, takedowns, wholes
+from corpus.models import Collection, Face, Image, Place, Report
+from foundation import access, audit, storage
+from foundation.models import Project
 from foundation.tables import writing
 from foundation.views import page_of
+from foundation.wording import count
 
 FACES_A_PAGE = 96
 REJECTIONS_SHOWN = 50
-PREVIEW_SIDE = 1200
+INTAKES_SHOWN = 3
 
 
 def visible_collections(request: HttpRequest) -> QuerySet[Collection]:
@@ -24,20 +29,39 @@ def visible_collections(request: HttpRequest) -> QuerySet[Collection]:
 
 def visible_reports(request: HttpRequest) -> QuerySet[Report]:
     # As a join, SQLite would reach the few reports by way of every face.
-    ours = Face.objects.filter(pk=OuterRef("face"), collection__project__members=request.user.pk)
+    ours = Face.with_wholes.filter(
+        pk=OuterRef("face"), collection__project__members=request.user.pk
+    )
     return Report.objects.filter(Exists(ours))
 
 
+def find_collection(request: HttpRequest, name: str) -> Collection:
+    return get_object_or_404(visible_collections(request), name=name)
+
+
+def _find_image(request: HttpRequest, image_id: int) -> Image:
+    return get_object_or_404(Image, pk=image_id, collection__project__members=request.user.pk)
+
+
 def collection(request: HttpRequest, name: str) -> HttpResponse:
-    shown = get_object_or_404(visible_collections(request), name=name)
-    # The page is found in the index alone; only its own faces are then read.
-    page = page_of(request, range(shown.face_count), FACES_A_PAGE)
-    ids = shown.faces.order_by("pk").values_list("pk", flat=True)
-    faces = Face.objects.filter(pk__in=list(ids[max(0, page.start_index() - 1) : page.end_index()]))
+    shown = find_collection(request, name)
+    filters = browsing.Filters(request.GET, label_suffix="")
+    if filters.given:
+        page = page_of(request, browsing.matches(shown, filters.given), FACES_A_PAGE)
+        face_ids = list(page)
+    else:
+        # The page is found in the index alone; only its own faces are then read.
+        page = page_of(request, range(shown.face_count), FACES_A_PAGE)
+        ids = shown.faces.order_by("pk").values_list("pk", flat=True)
+        face_ids = list(ids[max(0, page.start_index() - 1) : page.end_index()])
+    faces = Face.objects.select_related("image").prefetch_related("image__places").in_bulk(face_ids)
     context = {
-        "collection": shown,
+        **_activity(shown),
         "page": page,
-        "faces": faces.order_by("pk").select_related("image").prefetch_related("image__places"),
+        "filters": filters,
+        "cut_short": page.paginator.count == browsing.MOST_MATCHES,
+        "categories": shown.categories.order_by("name").values_list("name", flat=True),
+        "faces": [faces[pk] for pk in face_ids if pk in faces],
         "rejections": shown.rejections.order_by("pk")[:REJECTIONS_SHOWN],
         "rejection_count": shown.rejections.count(),
         "tables": exports.DESCRIPTIONS.items(),
@@ -45,35 +69,104 @@ def collection(request: HttpRequest, name: str) -> HttpResponse:
     return render(request, "corpus/collection.html", context)
 
 
+def activity(request: HttpRequest, name: str) -> HttpResponse:
+    context = {**_activity(find_collection(request, name)), "watched": True}
+    return render(request, "corpus/_activity.html", context)
+
+
+def _activity(shown: Collection) -> dict[str, Any]:
+    adding, is_cropping = intakes.under_way(shown), cropping.under_way(shown)
+    shown.refresh_from_db()  # After the jobs, so that the counts of finished work are final.
+    latest = shown.intakes.defer("files").order_by("-pk")[:INTAKES_SHOWN]
+    return {
+        "collection": shown,
+        "intakes": [(one, "" if one.outcome else intakes.stopped(one)) for one in latest],
+        "busy": adding or is_cropping,
+        "crop_errors": cropping.errors(shown),
+    }
+
+
+@require_POST
+def discard(request: HttpRequest, name: str) -> HttpResponse:
+    shown = find_collection(request, name)
+    access.require_editor(request, shown.project)
+    ids = [int(pk) for pk in request.POST.getlist("face") if pk.isdecimal() and len(pk) < 19]
+    discarded = request.POST.get("change") != "restore"
+    by = request.user.get_username()
+    if changed := discarding.set_discarded(shown, ids, discarded, by=by):
+        done = "Discarded" if discarded else "Put back"
+        messages.success(request, f"{done} {count(changed, 'face')}.")
+    else:
+        messages.error(request, "Nothing changed. Tick the faces first.")
+    return redirect(f"{shown.get_absolute_url()}?{request.GET.urlencode()}#faces")
+
+
 def download(request: HttpRequest, name: str, table: str, ending: str) -> HttpResponseBase:
-    shown = get_object_or_404(visible_collections(request), name=name)
+    shown = find_collection(request, name)
     if table not in exports.TABLES:
         raise Http404
-    return writing.download(exports.TABLES[table](shown), f"{name}-{table}.{ending}")
+    response = writing.download(exports.TABLES[table](shown), f"{name}-{table}.{ending}")
+    audit.record_export(request, shown.project, name, f"{table}.{ending}")
+    return response
 
 
 def crop(request: HttpRequest, face_id: int) -> HttpResponseBase:
-    face = get_object_or_404(Face, pk=face_id, collection__project__members=request.user.pk)
-    return storage.jpeg_response(face.crop)
+    ours = Face.with_wholes.filter(collection__project__members=request.user.pk)
+    return storage.jpeg_response(get_object_or_404(ours, pk=face_id).crop)
 
 
 def photograph(request: HttpRequest, image_id: int) -> HttpResponse:
-    from foundation import imaging
-
-    image = get_object_or_404(Image, pk=image_id, collection__project__members=request.user.pk)
     try:
-        pixels = imaging.decode(storage.get(image.stored_name), at_least=PREVIEW_SIDE).pixels
+        picture = wholes.picture(_find_image(request, image_id))
     except FileNotFoundError:
         raise Http404 from None
-    pixels.thumbnail((PREVIEW_SIDE, PREVIEW_SIDE))
-    return HttpResponse(imaging.to_jpeg(pixels), content_type="image/jpeg")
+    return HttpResponse(picture, content_type="image/jpeg")
+
+
+def image_page(request: HttpRequest, image_id: int) -> HttpResponse:
+    image = _find_image(request, image_id)
+    copies = takedowns.copies(image.collection.project, {image.sha256})
+    return render(request, "corpus/image.html", {"image": image, "copies": copies})
+
+
+def find_images(request: HttpRequest, name: str) -> HttpResponse:
+    """By path or by hash, which also reaches an image in which no face was found."""
+    shown, wanted = find_collection(request, name), request.GET.get("file", "").strip()
+    named = Place.objects.filter(file=wanted).values("image")
+    found = Image.objects.filter(Q(pk__in=named) | Q(sha256=wanted.lower()))
+    if not (images := [image for image in found if image.collection_id == shown.pk]):
+        messages.error(request, f"There is no file '{wanted}'. Give it as the table places does.")
+        return redirect(shown)
+    if len(images) > 1:
+        messages.info(request, f"{len(images)} images have that name. This is the first.")
+    return redirect("image", images[0].pk)
+
+
+@require_http_methods(["GET", "POST"])
+def take_down(request: HttpRequest, image_id: int) -> HttpResponse:
+    image = _find_image(request, image_id)
+    project, back = image.collection.project, image.collection.get_absolute_url()
+    picture = reverse("photograph", args=[image.pk])
+    return confirm_takedown(request, project, image.sha256, image.stored_name, picture, back)
+
+
+def confirm_takedown(
+    request: HttpRequest, project: Project, sha256: str, stored_name: str, picture: str, back: str
+) -> HttpResponse:
+    access.require_editor(request, project)
+    if request.method == "POST":
+        takedowns.take_down(project, sha256, stored_name, by=request.user.get_username())
+        messages.success(request, "The image is gone from this project, and cannot be added again.")
+        return redirect(back)
+    context = {"picture": picture, "back": back, "copies": takedowns.copies(project, {sha256})}
+    return render(request, "corpus/takedown.html", context)
 
 
 def report_list(request: HttpRequest) -> HttpResponse:
     rows = (
         visible_reports(request)
         .order_by("decision", "-pk")
-        .select_related("face__image", "face__collection")
+        .select_related("face__image", "face__collection__project")
         .prefetch_related("face__image__places")
     )
     return render(request, "corpus/reports.html", {"page": page_of(request, rows, 30)})
@@ -82,6 +175,7 @@ def report_list(request: HttpRequest) -> HttpResponse:
 @require_POST
 def decide_report(request: HttpRequest, report_id: int) -> HttpResponse:
     report = get_object_or_404(visible_reports(request), pk=report_id)
+    access.require_editor(request, report.face.collection.project)
     if (decision := request.POST.get("decision")) not in Report.Decision.values:
         return HttpResponse("The decision must be 'restored' or 'removed'.", status=400)
     restore = decision == Report.Decision.RESTORED

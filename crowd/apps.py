@@ -7,8 +7,10 @@ class CrowdConfig(AppConfig):
 
     def ready(self) -> None:
         from crowd.recruiters.prolific import wiring
+        from crowd import opening
         from foundation import jobs, scrubbing
 
         wiring.connect()
         connection_created.connect(scrubbing.overwrite_what_is_deleted)
         jobs.handlers[scrubbing.JOB_KIND] = scrubbing.empty_log
+        jobs.handlers[opening.JOB_KIND] = opening.run_job

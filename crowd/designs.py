@@ -46,6 +46,17 @@ class Workload(NamedTuple):
 class Planning:
     """What the console asks of a design, before a study opens and while it runs."""
 
+    summaries: Mapping[str, str] = {}
+    """What each preset is for."""
+    extension = ""
+    """The words on the button that takes in work which was added after opening, if any can be."""
+
+    def fill_in(self, preset: dict[str, Any]) -> None:
+        """Give a preset that is only a base an example of whatever it lacks."""
+
+    def copy(self, source: "Study", clone: "Study") -> None:
+        """Give a clone whatever belongs to the design and is not in the document."""
+
     def estimate(self, study: "Study") -> Workload:
         return Workload(0, 0)
 

@@ -4,12 +4,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 Path = tuple[str | int, ...]
+Kind = Literal["line", "text", "number", "money", "tick", "ticks", "choice", "list", "questions"]
 
 
 class Setting(NamedTuple):
     path: Path
     label: str
-    kind: Literal["line", "text", "number", "money", "tick", "choice", "list", "questions"] = "line"
+    kind: Kind = "line"
     hint: str = ""
     choices: Sequence[tuple[str, str]] = ()
     default: Any = None

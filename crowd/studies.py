@@ -1,14 +1,15 @@
 """Create a study, and move it between draft, open, paused and closed."""
 
 import hashlib
+import tomllib
 from collections.abc import Mapping
 from typing import Any
 
 from django.utils import timezone
 
-from crowd import documents
+from crowd import documents, drafting, readiness
 from crowd.models import Study
-from foundation import accounts, names
+from foundation import accounts, audit, names
 from foundation.commands import Progress, no_progress
 from foundation.db import writing
 from foundation.errors import UserError, suggest
@@ -22,17 +23,38 @@ def find(name: str) -> Study:
     raise UserError(f"There is no study '{name}'. {suggest(name, known)}")
 
 
-def create(name: str, settings: Mapping[str, Any], project: Project | None = None) -> Study:
+def create(
+    name: str,
+    settings: Mapping[str, Any],
+    project: Project | None = None,
+    *,
+    by: str = audit.COMMAND_LINE,
+) -> Study:
     study = Study(name=names.check(name), project=project or accounts.default_project())
     _set_document(study, settings)
     with writing():
         if Study.objects.filter(name=name).exists():
             raise UserError(f"There is already a study '{name}'. Choose another name.")
         study.save()
+        _record(study, by, "created", f"Document {study.hash[:12]}")
     return study
 
 
-def update(study: Study, settings: Mapping[str, Any]) -> None:
+def clone(
+    study: Study, name: str, *, pilot: bool | None = None, by: str = audit.COMMAND_LINE
+) -> Study:
+    """A draft with the same document and a seed of its own. `pilot` may change its kind."""
+    document = tomllib.loads(study.text)
+    del document["seed"]
+    drafting.set_pilot(document, study.document.pilot if pilot is None else pilot)
+    with writing():
+        copy = create(name, document, study.project, by=by)
+        study.design.copy(study, copy)
+        _record(study, by, "cloned", f"As {name}")
+    return copy
+
+
+def update(study: Study, settings: Mapping[str, Any], *, by: str = audit.COMMAND_LINE) -> None:
     with writing():
         study.refresh_from_db()
         if study.frozen_at:
@@ -41,40 +63,51 @@ def update(study: Study, settings: Mapping[str, Any]) -> None:
             )
         _set_document(study, {"seed": study.document.seed, **settings})
         study.save()
+        _record(study, by, "edited", f"Document {study.hash[:12]}")
 
 
-def open_study(study: Study, progress: Progress = no_progress) -> None:
-    """Freeze the document and admit people. Also reopens a paused or closed study."""
+def freeze(study: Study) -> None:
+    """The last check of a draft, after which its document cannot change."""
     with writing():
         study.refresh_from_db()
         if study.frozen_at is None:
             study.design.check(study, opening=True)
+            if problems := readiness.problems(study):
+                raise UserError("\n".join([f"'{study.name}' cannot open yet.", *problems]))
             study.frozen_at = timezone.now()
             study.save()
+
+
+def open_study(
+    study: Study, progress: Progress = no_progress, *, by: str = audit.COMMAND_LINE
+) -> None:
+    """Freeze the document and admit people. Also reopens a paused or closed study."""
+    freeze(study)
     if study.state == Study.State.DRAFT:
         study.design.prepare(study, progress)
-    _set_state(study, Study.State.OPEN)
+    _set_state(study, Study.State.OPEN, by, "opened")
 
 
-def extend(study: Study, progress: Progress = no_progress) -> None:
+def extend(study: Study, progress: Progress = no_progress, *, by: str = audit.COMMAND_LINE) -> None:
     """Take in the work that was added since the study opened."""
     _require_opened(study)
     study.design.check(study, opening=True)
+    _record(study, by, "extended")
     study.design.prepare(study, progress)
 
 
-def pause(study: Study) -> None:
+def pause(study: Study, *, by: str = audit.COMMAND_LINE) -> None:
     """Nobody new is admitted; those at work carry on."""
     _require_opened(study)
     if study.state == Study.State.CLOSED:
         raise UserError(f"'{study.name}' is closed. Open it first.")
-    _set_state(study, Study.State.PAUSED)
+    _set_state(study, Study.State.PAUSED, by, "paused")
 
 
-def close(study: Study) -> None:
+def close(study: Study, *, by: str = audit.COMMAND_LINE) -> None:
     """Nobody gets new work; those at work finish and get their code."""
     _require_opened(study)
-    _set_state(study, Study.State.CLOSED)
+    _set_state(study, Study.State.CLOSED, by, "closed")
 
 
 def _require_opened(study: Study) -> None:
@@ -82,10 +115,15 @@ def _require_opened(study: Study) -> None:
         raise UserError(f"'{study.name}' is a draft. Open it first.")
 
 
-def _set_state(study: Study, state: str) -> None:
+def _set_state(study: Study, state: str, by: str, action: str) -> None:
     with writing():
         study.state = state
-        study.save(update_fields=["state"])
+        if Study.objects.filter(pk=study.pk).exclude(state=state).update(state=state):
+            _record(study, by, action)
+
+
+def _record(study: Study, by: str, action: str, detail: str = "") -> None:
+    audit.record(study.project, by=by, action=action, subject=study.name, detail=detail)
 
 
 def _set_document(study: Study, settings: Mapping[str, Any]) -> None:

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from crowd.views import console, recruiting, workers
+from crowd.views import console, drafts, preview, recruiting, workers
 
 PERSON = "studies/<str:name>/people/<int:number>"
 
@@ -9,6 +9,12 @@ urlpatterns = [
     path("p/<slug:token>/", workers.person_page, name="person"),
     path("p/<slug:token>/withdraw/", workers.withdraw, name="withdraw"),
     path("studies/<str:name>/", console.overview, name="study"),
+    path("new/study/", drafts.presets, name="new-study"),
+    path("new/study/<slug:preset>/", drafts.create, name="new-study-of"),
+    path("studies/<str:name>/edit/", drafts.edit, name="study-edit"),
+    path("studies/<str:name>/clone/", drafts.clone, name="study-clone"),
+    path("studies/<str:name>/as-worker/<slug:page>/", preview.shared_page, name="as-worker"),
+    path("studies/<str:name>/preparing/", console.preparing, name="study-preparing"),
     path("studies/<str:name>/progress/", console.progress, name="study-progress"),
     path("studies/<str:name>/state/", console.change_state, name="study-state"),
     path("studies/<str:name>/people/", console.people_list, name="study-people"),

@@ -5,10 +5,11 @@ class ExperimentsConfig(AppConfig):
     name = "experiments"
 
     def ready(self) -> None:
+        import corpus.hooks
         from crowd import designs, hooks
         from experiments import seats, withdrawing
         from experiments.design import Experiments
-        from experiments.uploads import checking, erasing
+        from experiments.uploads import checking, erasing, takedown
         from foundation import jobs
 
         designs.register(Experiments())
@@ -16,6 +17,8 @@ class ExperimentsConfig(AppConfig):
         hooks.standing_changed.connect(seats.on_standing_changed)
         hooks.finished.connect(seats.on_standing_changed)
         hooks.withdrawing.connect(withdrawing.on_withdrawing)
+        corpus.hooks.taking_down.connect(takedown.on_taking_down)
+        corpus.hooks.other_forms.append(takedown.as_uploaded)
         jobs.handlers[checking.JOB_KIND] = checking.run_job
         jobs.handlers[erasing.JOB_KIND] = erasing.run_job
         jobs.chores.append(seats.release_everywhere)

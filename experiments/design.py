@@ -9,6 +9,7 @@ from crowd.models import Person, Study
 from experiments import admission, answering, balance, exports, methods
 from experiments.flow import Flow, statuses_of
 from experiments.models import Participant
+from experiments.planning import ExperimentPlanning
 from experiments.protocol import NO_TRIAL, ExperimentDocument, protocol_of
 from experiments.records import records_of
 from experiments.views import participants
@@ -17,7 +18,7 @@ from foundation.commands import Progress
 PRESETS = Path(__file__).parent / "presets"
 
 
-class Experiments(Design):
+class Experiments(ExperimentPlanning, Design):
     document_type = ExperimentDocument
     presets = {path.stem: path for path in sorted(PRESETS.glob("*.toml"))}
     pilot_settings = {"experiment": {"idle_seconds": 20}}

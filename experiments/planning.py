@@ -33,6 +33,19 @@ SIZE = [
 
 
 class ExperimentPlanning(Planning):
+    summaries = {
+        "image-search": "An experiment: people search for images of occupations, or of other "
+        "things, and then say what age and gender they expect in each occupation.",
+        "occupation-status": "A survey: people rate the status and prestige of your occupations.",
+        "job-advert": "A small example of an experiment, with two wordings of an advert.",
+        "custom": "An experiment or survey of your own. Its arms and steps are edited as TOML.",
+    }
+
+    def fill_in(self, preset: dict[str, Any]) -> None:
+        question = {"key": "answer", "type": "text", "prompt": "[Your question]"}
+        step = {"key": "first", "when": "before", "questions": [question]}
+        preset["experiment"].setdefault("arms", [{"name": "everyone", "steps": [step]}])
+
     def estimate(self, study: Study) -> Workload:
         protocol = protocol_of(study)
         trials, weights = protocol.stimuli_per_person, protocol.weights.values()

@@ -95,6 +95,7 @@ STATICFILES_DIRS = [_assets / "static"]
 WHITENOISE_USE_FINDERS = True
 
 MEDIA_ROOT = HOME / "files"
+DATA_UPLOAD_MAX_NUMBER_FILES = 501  # 500 images and their table.
 STORAGES = {
     "default": {"BACKEND": "foundation.storage.DurableStorage"},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},

@@ -340,7 +340,7 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="place",
             constraint=models.UniqueConstraint(
-                fields=("image", "source", "file"), name="one_place_once"
+                fields=("image", "source", "file", "category"), name="one_place_once"
             ),
         ),
         migrations.AddConstraint(

@@ -14,6 +14,8 @@ class Found:
     read: Callable[[], bytes]
     """Raises BadImage or OSError."""
     given_category: str | None = None
+    listed: tuple[str, ...] = ()
+    """The categories that a table gives it, which outrank any other."""
 
     @property
     def category(self) -> str:

@@ -16,7 +16,7 @@ def list_folder(root: Path) -> Source:
 
 def _walk(root: Path, folder: Path, barred: set[Path]) -> Iterator[Found]:
     def found(path: Path) -> Found:
-        return Found(clean_name(path.relative_to(root).as_posix()), partial(_read, path))
+        return Found(clean_name(path.relative_to(root).as_posix()), partial(read, path))
 
     try:
         paths = sorted(path for path in folder.iterdir() if not is_hidden(path.name))
@@ -30,7 +30,7 @@ def _walk(root: Path, folder: Path, barred: set[Path]) -> Iterator[Found]:
             yield from _walk(root, path, barred | {path.resolve()})
 
 
-def _read(path: Path) -> bytes:
+def read(path: Path) -> bytes:
     imaging.check_size(path.stat().st_size)
     if not path.is_file() and not path.is_dir():
         raise imaging.BadImage("not an ordinary file")

@@ -12,10 +12,11 @@ from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
-from crowd import exclusions, exports, studies
+from crowd import documents, estimates, exclusions, exports, opening, pace, recruiters, studies
 from crowd.models import Person, Study
-from foundation import links, zips
+from foundation import access, audit, zips
 from foundation.errors import UserError
+from foundation.models import Job
 from foundation.tables import writing
 from foundation.views import page_of
 
@@ -26,11 +27,13 @@ PEOPLE_WORDS = {
     "finished": "Finished",
     "failed": "Failed the check",
     "left_out": "Excluded",
+    "gave_back": "Returned or timed out",
     "withdrew": "Withdrew",
     "simulations": "Simulated",
 }
-STATE_CHANGES: dict[str, Callable[[Study], None]] = {
-    "open": studies.open_study,
+STATE_CHANGES: dict[str, Callable[..., None]] = {
+    "open": opening.request,
+    "extend": opening.request_extension,
     "pause": studies.pause,
     "close": studies.close,
 }
@@ -46,9 +49,11 @@ def find_study(request: HttpRequest, name: str) -> Study:
 
 def overview(request: HttpRequest, name: str) -> HttpResponse:
     study = find_study(request, name)
-    link = links.absolute(study.arrival_path, request)
+    link = recruiters.arrival_url(study, request)
     context = {
-        **_progress_context(study),
+        **_preparing_context(study),
+        **(_draft_context if study.state == Study.State.DRAFT else _progress_context)(study),
+        "editor": access.can_edit(request.user, study.project),
         "link": link,
         "link_is_local": any(host in link for host in ("//127.0.0.1", "//localhost", "//[::1]")),
         "tab": "progress",
@@ -60,28 +65,54 @@ def progress(request: HttpRequest, name: str) -> HttpResponse:
     return render(request, "crowd/_progress.html", _progress_context(find_study(request, name)))
 
 
+def preparing(request: HttpRequest, name: str) -> HttpResponse:
+    return render(request, "crowd/_preparing.html", _preparing_context(find_study(request, name)))
+
+
+def _preparing_context(study: Study) -> dict[str, Any]:
+    job = opening.job_of(study)
+    failed = job is not None and job.state == Job.State.FAILED
+    return {
+        "study": study,
+        "preparing": job is not None and not failed,
+        "preparing_error": job.error if job and failed else "",
+        "progress": study.design.progress(study) if job else None,
+    }
+
+
+def _draft_context(study: Study) -> dict[str, Any]:
+    return {"estimate": estimates.estimate(study), "obstacles": opening.obstacles(study)}
+
+
 def _progress_context(study: Study) -> dict[str, Any]:
-    counted = Q(excluded=False)
+    counted = Q(excluded=False, returned="")
     people = study.people.aggregate(
         arrived=Count("pk"),
         consented=Count("number"),
         finished=Count("finished_at", filter=counted & Q(attention=Person.Attention.PASSED)),
         failed=Count("pk", filter=counted & Q(attention=Person.Attention.FAILED)),
-        left_out=Count("pk", filter=~counted),
+        left_out=Count("pk", filter=Q(excluded=True)),
+        gave_back=Count("pk", filter=Q(excluded=False) & ~Q(returned="")),
         withdrew=Count("pk", filter=Q(withdrawn=True)),
         simulations=Count("pk", filter=Q(simulated=True)),
     )
     rows = [(words, people[key]) for key, words in PEOPLE_WORDS.items() if people[key]]
-    return {"study": study, "progress": study.design.progress(study), "people": rows}
+    return {
+        "study": study,
+        "progress": study.design.progress(study),
+        "people": rows,
+        "pace": pace.measure(study),
+    }
 
 
 @require_POST
 def change_state(request: HttpRequest, name: str) -> HttpResponse:
     study = find_study(request, name)
+    access.require_editor(request, study.project)
     if (change := STATE_CHANGES.get(request.POST.get("change", ""))) is None:
         return HttpResponse("The change must be open, pause or close.", status=400)
     try:
-        change(study)
+        change(study, by=request.user.get_username())
     except UserError as error:
         messages.error(request, str(error))
     return redirect(study)
@@ -90,8 +121,9 @@ def change_state(request: HttpRequest, name: str) -> HttpResponse:
 def people_list(request: HttpRequest, name: str) -> HttpResponse:
     study = find_study(request, name)
     people = study.people.exclude(number=None).order_by("number")
+    editor = access.can_edit(request.user, study.project)
     if search := request.GET.get("q", "").strip():
-        wanted = Q(recruiter_id=search) | Q(completion_code__iexact=search)
+        wanted = Q(recruiter_id=search) | Q(completion_code__iexact=search) if editor else Q(pk=0)
         if (digits := search.removeprefix("p")).isdecimal() and len(digits) < 10:
             wanted |= Q(number=int(digits))
         people = people.filter(wanted)
@@ -107,6 +139,7 @@ def people_list(request: HttpRequest, name: str) -> HttpResponse:
         "page": page,
         "rows": [(one, groups.get(one.pk), statuses[one.pk], work.get(one.pk, 0)) for one in page],
         "search": search,
+        "editor": editor,
         "tab": "people",
     }
     return render(request, "crowd/people.html", context)
@@ -115,6 +148,7 @@ def people_list(request: HttpRequest, name: str) -> HttpResponse:
 @require_POST
 def change_exclusion(request: HttpRequest, name: str, number: int, exclude: bool) -> HttpResponse:
     person = get_object_or_404(find_study(request, name).people, number=number)
+    access.require_editor(request, person.study.project)
     by, reason = request.user.get_username(), request.POST.get("reason", "")
     try:
         (exclusions.exclude if exclude else exclusions.restore)(person, by=by, reason=reason)
@@ -134,16 +168,27 @@ def data(request: HttpRequest, name: str) -> HttpResponse:
 
 def download(request: HttpRequest, name: str, table: str, ending: str) -> HttpResponseBase:
     study = find_study(request, name)
+    if with_ids := request.GET.get("recruiter_ids") == "1":
+        access.require_editor(request, study.project)
     try:
-        rows = exports.table(study, table, recruiter_ids=request.GET.get("recruiter_ids") == "1")
+        codes = access.can_edit(request.user, study.project)
+        rows = exports.table(study, table, recruiter_ids=with_ids, codes=codes)
     except UserError:
         raise Http404 from None
-    return writing.download(rows, f"{name}-{table}.{ending}")
+    response = writing.download(rows, f"{name}-{table}.{ending}")
+    detail = f"{table}.{ending}{', with recruiter ids' if with_ids else ''}"
+    audit.record_export(request, study.project, name, detail)
+    return response
 
 
 def download_images(request: HttpRequest, name: str) -> HttpResponseBase:
-    return zips.download(exports.images(find_study(request, name)), f"{name}-images.zip")
+    study = find_study(request, name)
+    audit.record_export(request, study.project, name, "images.zip")
+    return zips.download(exports.images(study), f"{name}-images.zip")
 
 
 def document(request: HttpRequest, name: str) -> HttpResponse:
-    return HttpResponse(find_study(request, name).text, "text/plain; charset=utf-8")
+    study = find_study(request, name)
+    editor = access.can_edit(request.user, study.project)
+    text = study.text if editor else documents.without_codes(study.text)
+    return HttpResponse(text, "text/plain; charset=utf-8")

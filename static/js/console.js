@@ -7,6 +7,14 @@ document.addEventListener("submit", (event) => {
   if (question && !confirm(question)) event.preventDefault();
 });
 
+// A button with data-tick-all ticks every box in its form, or clears them if all are ticked.
+document.addEventListener("click", ({ target }) => {
+  if (!target.matches("[data-tick-all]")) return;
+  const boxes = [...target.form.querySelectorAll("[type=checkbox]")];
+  const wanted = boxes.some((box) => !box.checked);
+  for (const box of boxes) box.checked = wanted;
+});
+
 // An element with data-live is refilled from that address until it holds a data-settled.
 async function keepLive(element) {
   let shown;
@@ -21,6 +29,8 @@ async function keepLive(element) {
       // The server is away; what is shown stays until it is back.
     }
   }
+  // The work that was being watched has ended, and has changed the rest of the page.
+  if (shown && element.querySelector("[data-reload]") && !document.querySelector("main :checked")) location.reload();
 }
 
 document.querySelectorAll("[data-live]").forEach(keepLive);

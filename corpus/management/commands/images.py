@@ -19,6 +19,7 @@ class Command(commands.Command):
         add = action("add", "Add a folder or a zip. A sub-folder's name is the category.")
         add.add_argument("collection", help="created if it is new")
         add.add_argument("source", type=commands.path)
+        add.add_argument("--categories", type=Path, help="a table of the files' categories")
         crop = action("crop", "Find and crop the faces. Resumes where it stopped.")
         crop.add_argument("collection")
         crop.add_argument(
@@ -30,7 +31,7 @@ class Command(commands.Command):
 
     def handle(self, *args: Any, action: str, collection: str, **options: Any) -> None:
         if action == "add":
-            self.add(collection, options["source"])
+            self.add(collection, options["source"], options["categories"])
         elif options["device"] == "cuda":
             raise UserError(
                 "Facetally cannot crop on a GPU yet. Leave out --device to crop on every CPU core."
@@ -38,9 +39,9 @@ class Command(commands.Command):
         else:
             self.crop(collection, options["workers"])
 
-    def add(self, name: str, source: Path) -> None:
+    def add(self, name: str, source: Path, table: Path | None) -> None:
         with commands.progress_bar("Adding", "files", delay=0.5) as progress:
-            added = adding.add_images(name, source, progress)
+            added = adding.add_images(name, source, progress, table)
         if added.rejected:
             self.say(f"Left out {count(len(added.rejected), 'file')}:")
             for file, reason in added.rejected[:REJECTIONS_SHOWN]:
@@ -50,15 +51,8 @@ class Command(commands.Command):
         if not added.usable:
             raise UserError(f"{source} holds no usable image, so nothing was added.")
         self.say(f"Added {count(added.images, 'image')} to '{name}'.")
-        if added.copies:
-            self.say(f"Identical copies, stored once with each place kept: {added.copies:,}.")
-        if added.changed:
-            self.say(
-                f"Changed since last added: {count(len(added.changed), 'file')}, such as "
-                f"{added.changed[0]}. The collection keeps both versions."
-            )
-        if added.known:
-            self.say(f"Already in the collection: {count(added.known, 'file')}.")
+        for remark in added.remarks():
+            self.say(remark)
 
     def crop(self, name: str, workers: int | None) -> None:
         collection = collections.find(name)

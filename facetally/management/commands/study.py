@@ -1,15 +1,18 @@
 import getpass
+from argparse import BooleanOptionalAction
 from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandParser
 
-from crowd import designs, documents, exclusions, studies
+from corpus.models import Collection
+from crowd import designs, documents, estimates, exclusions, opening, recruiters, studies
 from crowd.models import Study
 from experiments import stimuli
 from experiments.uploads import checking
-from foundation import commands, links
+from foundation import commands
 from foundation.errors import UserError
+from foundation.models import Project
 
 FLAG_SECTIONS = {"collection": "labelling", "stimuli": "experiment", "refill": "experiment"}
 
@@ -35,6 +38,9 @@ class Command(commands.Command):
         create.add_argument("--pilot", action="store_true", help="a trial run: short time-outs")
         update = action("update", "Replace a draft's document.")
         update.add_argument("--file", type=Path, required=True)
+        clone = action("clone", "Create a draft with the same document and a new seed.")
+        clone.add_argument("new_name")
+        clone.add_argument("--pilot", action=BooleanOptionalAction, help="default: as it is")
         show = action("show", "Print a study's state, link and progress.")
         show.add_argument("--document", action="store_true", help="print its TOML instead")
         action("open", "Freeze the document and admit people.")
@@ -57,7 +63,11 @@ class Command(commands.Command):
                 self.say(f"{study.name}\t{study.document.design}\t{study.state}")
             return
         if action == "create":
-            study = studies.create(options["name"], _settings(options))
+            settings = _settings(options)
+            study = studies.create(options["name"], settings, _project_of(settings))
+        elif action == "clone":
+            source = studies.find(options["name"])
+            study = studies.clone(source, options["new_name"], pilot=options["pilot"])
         else:
             study = studies.find(options["name"])
         if action == "label-uploads":
@@ -98,11 +108,15 @@ class Command(commands.Command):
         if study.state == Study.State.DRAFT:
             for line in study.design.outline(study):
                 self.say(line)
+            expected = estimates.estimate(study)
+            self.say("Expect: " + "; ".join(f"{a.lower()} {b}" for a, b in expected.rows()))
+            for line in filter(None, [expected.warning, *opening.obstacles(study)]):
+                self.say(line)
             self.say(f"Open it with: facetally study open {study.name}")
             return
         for line in study.design.report(study):
             self.say(line)
-        self.say(f"Link for {study.design.person_noun}s: {links.absolute(study.arrival_path)}")
+        self.say(f"Link for {study.design.person_noun}s: {recruiters.arrival_url(study)}")
 
 
 def _settings(options: dict[str, Any]) -> dict[str, Any]:
@@ -125,6 +139,14 @@ def _settings(options: dict[str, Any]) -> dict[str, Any]:
     if options["refill"]:
         documents.merge(settings, {"experiment": {"randomisation": "refill"}})
     return settings
+
+
+def _project_of(settings: dict[str, Any]) -> Project | None:
+    """A labelling study goes where its collection is."""
+    labelling = settings.get("labelling")
+    name = labelling.get("collection") if isinstance(labelling, dict) else None
+    collection = Collection.objects.filter(name=str(name)).first() if name else None
+    return collection.project if collection else None
 
 
 def _operator() -> str:

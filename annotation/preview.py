@@ -1,0 +1,89 @@
+"""The coder's real page, on a few of the collection's faces. Answers are checked and dropped."""
+
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.http.response import HttpResponseBase
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from pydantic import ValidationError
+
+from annotation import coding, pools
+from annotation.scheme import LabellingDocument, scheme_of
+from corpus import views as corpus_views
+from corpus.models import Image
+from crowd.designs import Step
+from crowd.models import Study
+from crowd.views import preview
+from crowd.views.console import find_study
+from foundation.errors import UserError
+
+FACES = 5
+
+
+@csrf_exempt  # As on the coder's own page. Nothing here writes.
+@require_http_methods(["GET", "POST"])
+def desk_page(request: HttpRequest, name: str) -> HttpResponse:
+    study = _find(request, name)
+    if request.method == "POST":
+        return preview.onward(request, study)
+    if not (tasks := _tasks(study)):
+        return preview.show(request, study, "worker/no_work.html")
+    desk = {**vars(_desk(study, tasks, 0)), "last_answers": None}
+    context = {"scheme": scheme_of(study), "goal": len(tasks), "desk": desk}
+    return preview.show(request, study, "annotation/label.html", **context)
+
+
+@csrf_exempt
+@require_POST
+def answer(request: HttpRequest, name: str) -> HttpResponse:
+    study = _find(request, name)
+    tasks = _tasks(study)
+    try:
+        given = coding.Submission.model_validate_json(request.body)
+        if given.task not in tasks:
+            raise UserError("That face is not in the preview.")
+        if given.action == "answer":
+            scheme_of(study).check_answers(given.answers)
+    except (ValidationError, UserError) as error:
+        return JsonResponse({"error": str(error)}, status=400)
+    return JsonResponse(vars(_desk(study, tasks, tasks.index(given.task) + 1)))
+
+
+@csrf_exempt
+@require_POST
+def current_desk(request: HttpRequest, name: str) -> HttpResponse:
+    """Only the page knows how far it is. With no step in the reply, it stays where it is."""
+    _find(request, name)
+    return JsonResponse({})
+
+
+@require_safe
+def picture(request: HttpRequest, name: str, task: int) -> HttpResponseBase:
+    study = _find(request, name)
+    if task not in _tasks(study):
+        raise Http404
+    whole = scheme_of(study).unit == "image"
+    return (corpus_views.photograph if whole else corpus_views.crop)(request, task)
+
+
+def _find(request: HttpRequest, name: str) -> Study:
+    study = find_study(request, name)
+    if not isinstance(study.document, LabellingDocument):
+        raise Http404
+    return study
+
+
+def _tasks(study: Study) -> list[int]:
+    """The ids of faces, or of whole images."""
+    scheme, collection = scheme_of(study), pools.collection_of(study)
+    if scheme.unit == "image":
+        rows = collection.images.filter(visibility=Image.Visibility.VISIBLE).values_list("pk")
+    else:
+        faces = collection.faces.filter(discarded=False, h__gte=scheme.min_face_pixels)
+        rows = faces.filter(image__visibility=Image.Visibility.VISIBLE).values_list("pk")
+    return [pk for (pk,) in rows.order_by("pk")[: min(FACES, scheme.quota)]]
+
+
+def _desk(study: Study, tasks: list[int], done: int) -> coding.Desk:
+    ahead = tasks[done : done + coding.FACES_IN_HAND]
+    last = tasks[done - 1] if done else None
+    return coding.Desk(Step.WORK if ahead else Step.DONE, done, scheme_of(study).quota, ahead, last)

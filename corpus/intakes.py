@@ -1,0 +1,171 @@
+"""Files uploaded in the console. The request only stores them; jobs add and crop them."""
+
+import secrets
+import shutil
+import zipfile
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path, PurePosixPath
+
+from django.core.files.base import File
+from django.core.files.storage import default_storage
+
+from corpus import cropping
+from corpus.models import Collection, Intake
+from foundation import audit, jobs, names, storage
+from foundation.db import writing
+from foundation.errors import UserError
+from foundation.models import Job, Project
+from foundation.wording import count
+
+JOB_KIND = "add-upload"
+SOURCE = "uploaded in the console"
+REJECTIONS_NAMED = 3
+
+
+def receive(
+    project: Project, name: str, files: Sequence[File], table: File | None = None, *, by: str
+) -> Intake:
+    """`files` are zips and images. The collection is created if it is new."""
+    from corpus.sources.listing import ENDINGS, NO_URLS
+
+    names.check(name)
+    tables = [file for file in files if str(file.name).lower().endswith(ENDINGS)]
+    files = [file for file in files if file not in tables]
+    if len(tables := tables + ([table] if table is not None else [])) > 1:
+        raise UserError("Upload one table at a time, with the files that it lists.")
+    if not files:
+        raise UserError(
+            f"A table needs the zip or the images that it lists. {NO_URLS}"
+            if tables
+            else "Choose a zip, or some images."
+        )
+    intake = Intake(
+        title=str(files[0].name) if len(files) == 1 else count(len(files), "file"),
+        folder=f"intakes/{secrets.token_hex(8)}",
+        files=[PurePosixPath(str(file.name)).name for file in [*files, *tables]],
+        has_table=bool(tables),
+    )
+    try:
+        _store(intake, [*files, *tables])
+        with writing():
+            intake.collection, _ = Collection.objects.get_or_create(
+                name=name, defaults={"project": project}
+            )
+            if intake.collection.project_id != project.pk:
+                raise UserError(f"The name '{name}' is taken. Choose another.")
+            intake.save()
+            jobs.enqueue(JOB_KIND, str(intake.pk), intake_id=intake.pk)
+            audit.record(project, by=by, action="uploaded", subject=name, detail=intake.title)
+    except BaseException:
+        _delete_files(intake)
+        raise
+    return intake
+
+
+def _store(intake: Intake, files: Sequence[File]) -> None:
+    for position, (name, file) in enumerate(zip(intake.files, files, strict=True)):
+        try:
+            default_storage.save(f"{intake.folder}/{position}/{name}", file)
+        except OSError as error:
+            raise UserError(f"{name} could not be stored: {error.strerror}.") from error
+
+
+def under_way(collection: Collection) -> bool:
+    """Whether an upload is still being added."""
+    keys = [str(pk) for pk in collection.intakes.filter(outcome="").values_list("pk", flat=True)]
+    return jobs.unfinished().filter(kind=JOB_KIND, key__in=keys).exists()
+
+
+def stopped(intake: Intake) -> str:
+    """Why its job gave up for a cause that is not in the files. They are kept, to try again."""
+    job = Job.objects.filter(kind=JOB_KIND, key=str(intake.pk), state=Job.State.FAILED).first()
+    return job.error if job else ""
+
+
+def retry(collection: Collection) -> None:
+    """Take up whatever adding or cropping has stopped."""
+    for intake in collection.intakes.filter(outcome=""):
+        jobs.enqueue(JOB_KIND, str(intake.pk), intake_id=intake.pk)
+    cropping.start(collection)
+
+
+def run_job(intake_id: int) -> None:
+    intake = Intake.objects.select_related("collection__project").get(pk=intake_id)
+    if not intake.outcome:
+        try:
+            intake.outcome = " ".join(_add(intake))
+        except UserError as error:
+            intake.outcome, intake.failed = str(error), True
+            for path in _paths(intake):
+                intake.outcome = intake.outcome.replace(str(path), path.name)
+        with writing():
+            intake.save(update_fields=["outcome", "failed"])
+            cropping.start(intake.collection)
+    _delete_files(intake)
+
+
+def _add(intake: Intake) -> list[str]:
+    from corpus import adding
+    from corpus.sources import Found, Source, archive, folder, listing
+    from corpus.sources.base import clean_name, is_hidden
+
+    paths = _paths(intake)
+    table = paths.pop() if intake.has_table else None
+    files: list[Found] = []
+    with ExitStack() as zips:
+        for path in paths:
+            if path.suffix.lower() == ".zip" or (not path.suffix and zipfile.is_zipfile(path)):
+                files += zips.enter_context(archive.open_zip(path)).files
+            elif not is_hidden(path.name):
+                files.append(Found(clean_name(path.name), partial(folder.read, path)))
+        tables = [found for found in files if found.file.lower().endswith(listing.ENDINGS)]
+        source = Source(f"{intake.title}, {SOURCE}", [one for one in files if one not in tables])
+        notes: list[str] = []
+        if table := table or _unpacked_table(intake, [(one.file, one.read) for one in tables]):
+            source, notes = listing.categorised(source, table)
+        added = adding.add_source(
+            intake.collection.name,
+            source,
+            partial(_note_progress, intake),
+            intake.collection.project,
+        )
+    if left_out := added.rejected[:REJECTIONS_NAMED]:
+        reasons = "; ".join(f"{file}: {reason}" for file, reason in left_out)
+        notes.insert(0, f"Left out {count(len(added.rejected), 'file')} ({reasons}).")
+    if not added.usable:
+        raise UserError(" ".join(["There was no usable image, so nothing was added.", *notes]))
+    return [f"Added {count(added.images, 'image')}.", *added.remarks(), *notes]
+
+
+def _unpacked_table(intake: Intake, tables: list[tuple[str, Callable[[], bytes]]]) -> Path | None:
+    from foundation.imaging import BadImage
+
+    if len(tables) > 1:
+        raise UserError(
+            f"There are {len(tables)} tables in the zip, such as {tables[0][0]} and "
+            f"{tables[1][0]}. Upload it again, and choose the table of categories beside it."
+        )
+    for file, read in tables:
+        name = f"{intake.folder}/table/{PurePosixPath(file).name}"
+        try:
+            storage.put(name, read())
+        except BadImage as error:
+            raise UserError(f"{file} is {error}.") from None
+        return Path(default_storage.path(name))
+    return None
+
+
+def _note_progress(intake: Intake, done: int, total: int) -> None:
+    with writing():
+        Intake.objects.filter(pk=intake.pk).update(done=done, total=total)
+
+
+def _paths(intake: Intake) -> list[Path]:
+    root = Path(default_storage.path(intake.folder)).resolve()
+    return [root / str(position) / name for position, name in enumerate(intake.files)]
+
+
+def _delete_files(intake: Intake) -> None:
+    shutil.rmtree(default_storage.path(intake.folder), ignore_errors=True)

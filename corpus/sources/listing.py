@@ -1,0 +1,105 @@
+"""A table that gives a source's files their categories."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from corpus.sources.base import Found, Source
+from foundation.errors import UserError
+from foundation.tables.reading import Sheet, column_key, read_table
+from foundation.wording import count
+
+FILE_NAMES = ["file", "filename", "path", "filepath", "image", "imagefile", "imagename", "photo"]
+CATEGORY_NAMES = ["category", "socialcategory", "occupation", "searchterm", "query", "label"]
+URL_NAMES = ["url", "imageurl", "link"]
+ENDINGS = (".csv", ".tsv", ".xlsx")
+URL = re.compile(r"https?://", re.IGNORECASE)
+NO_URLS = (
+    "Facetally cannot fetch images from URLs yet. "
+    "Download them, and add them as a zip with a table of their file names."
+)
+
+
+def categorised(source: Source, table: Path) -> tuple[Source, list[str]]:
+    """The source with the table's categories, and a note of whatever the two do not share.
+
+    A file with several rows has each row's category. One with no row keeps its folder's.
+    """
+    sheet = read_table(table, FILE_NAMES + CATEGORY_NAMES + URL_NAMES)
+    index = _Index(source.files)
+    listed: defaultdict[str, dict[str, None]] = defaultdict(dict)
+    absent = []
+    for number, file, category in _rows(sheet):
+        if len(matches := index.find(file)) > 1:
+            raise UserError(
+                f"{sheet.name}, row {number}: '{file}' could be {matches[0]} or {matches[1]}. "
+                "Give its folder too."
+            )
+        if not matches:
+            absent.append(f"'{file}' in row {number}")
+        elif category:
+            listed[matches[0]][category] = None
+    if not listed:
+        example = f", such as {source.files[0].file}" if source.files else ""
+        raise UserError(f"{sheet.name} gives a category to none of the files{example}.")
+    notes = []
+    if absent:
+        notes.append(f"Listed but not found: {count(len(absent), 'file')}, such as {absent[0]}.")
+    if unlisted := [found.file for found in source.files if found.file not in listed]:
+        notes.append(
+            f"With no category in {sheet.name}: {count(len(unlisted), 'file')}, such as "
+            f"{unlisted[0]}. Each takes its folder's name, if it has one."
+        )
+    files = [replace(found, listed=tuple(listed.get(found.file, ()))) for found in source.files]
+    return Source(source.name, files), notes
+
+
+def _rows(sheet: Sheet) -> Iterator[tuple[int, str, str]]:
+    file, category = _column(sheet, FILE_NAMES), _column(sheet, CATEGORY_NAMES)
+    if file is None and _column(sheet, URL_NAMES) is not None:
+        raise UserError(f"{sheet.name} lists URLs. {NO_URLS}")
+    if file is None or category is None:
+        raise UserError(
+            f"{sheet.name} needs columns called 'file' and 'category'. "
+            f"Its first row is: {', '.join(sheet.columns)}."
+        )
+    for number, cells in sheet.rows:
+        if URL.match(cells[file]):
+            raise UserError(f"{sheet.name}, row {number}, holds a URL. {NO_URLS}")
+        if not cells[file]:
+            raise UserError(f"{sheet.name}, row {number}, names no file.")
+        yield number, cells[file], cells[category]
+
+
+def _column(sheet: Sheet, names: list[str]) -> int | None:
+    keys = [column_key(name) for name in sheet.columns]
+    return next((keys.index(name) for name in names if name in keys), None)
+
+
+class _Index:
+    """A table may give a path in another case, with backslashes, or with more or fewer folders."""
+
+    def __init__(self, files: list[Found]) -> None:
+        self.exact = {found.file for found in files}
+        self.by_path: defaultdict[str, list[str]] = defaultdict(list)
+        self.by_tail: defaultdict[str, list[str]] = defaultdict(list)
+        for file in sorted(self.exact):
+            tails = _tails(file)
+            self.by_path[tails[0]].append(file)
+            for tail in tails[1:]:
+                self.by_tail[tail].append(file)
+
+    def find(self, file: str) -> list[str]:
+        if file in self.exact:
+            return [file]
+        tails = _tails(file)
+        whole = next((self.by_path[tail] for tail in tails if tail in self.by_path), None)
+        return whole or self.by_tail.get(tails[0], [])
+
+
+def _tails(path: str) -> list[str]:
+    """`a/b.jpg`, then `b.jpg`."""
+    parts = " ".join(path.casefold().split()).replace("\\", "/").removeprefix("./").split("/")
+    return ["/".join(parts[start:]) for start in range(len(parts))]

@@ -1,0 +1,46 @@
+"""Remove an image from the whole of a project, as when the person in it asks. It is for good."""
+
+from contextlib import suppress
+
+from corpus import erasing, hooks
+from corpus.models import Image, Takedown
+from foundation import audit, scrubbing, storage
+from foundation.db import writing
+from foundation.models import Project
+from foundation.wording import count
+
+
+def take_down(project: Project, sha256: str, stored_name: str, *, by: str) -> None:
+    """Every copy of the file goes, with its crops and their labels, and it cannot come back."""
+    hashes = {sha256}
+    with suppress(FileNotFoundError):
+        content = storage.get(stored_name)
+        hashes.update(filter(None, (other_form(content) for other_form in hooks.other_forms)))
+    with writing():
+        Takedown.objects.bulk_create(
+            (Takedown(project=project, sha256=one) for one in hashes), ignore_conflicts=True
+        )
+        image_ids = [image.pk for image in copies(project, hashes)]
+        replies = hooks.taking_down.send(Image, project=project, hashes=hashes, image_ids=image_ids)
+        study_ids = {study_id for _, reply in replies for study_id in reply}
+        erasing.erase_images(image_ids)
+        hooks.taken_down.send(Image, study_ids=study_ids)
+        scrubbing.empty_log_soon()
+        audit.record(
+            project,
+            by=by,
+            action="removed on request",
+            subject=f"image {sha256[:12]}",
+            detail=f"From {count(len(image_ids), 'collection')}, and the studies that used it.",
+        )
+
+
+def copies(project: Project, hashes: set[str]) -> list[Image]:
+    twins = Image.objects.filter(sha256__in=hashes).select_related("collection")
+    return [image for image in twins if image.collection.project_id == project.pk]
+
+
+def among(project: Project, hashes: set[str]) -> set[str]:
+    """Those that were taken down."""
+    found = Takedown.objects.filter(project=project, sha256__in=hashes)
+    return set(found.values_list("sha256", flat=True))

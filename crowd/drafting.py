@@ -1,0 +1,67 @@
+"""The documents from which a form, the editor or a clone starts."""
+
+import tomllib
+from collections.abc import Iterator, Mapping
+from copy import deepcopy
+from typing import Any
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+
+from crowd import designs, documents
+from crowd.offered import Setting
+from foundation.errors import UserError
+
+# What a preset that is only a base leaves to its user, filled in far enough to be edited.
+OUTLINE = {
+    "title": "[A title]",
+    "consent": {"text": "[What people will do, what is stored, and that they may stop]"},
+    "instructions": {"text": "[What to do]"},
+    "completion": {"debrief": "[What the study is about]"},
+}
+
+
+def preset(name: str) -> dict[str, Any]:
+    """Without a seed, so that each study draws its own."""
+    design = designs.named(name)
+    document = deepcopy(OUTLINE)
+    documents.merge(document, tomllib.loads(design.presets[name].read_text("utf-8")))
+    del document["seed"]
+    design.fill_in(document)
+    return document
+
+
+def read(text: str) -> dict[str, Any]:
+    try:
+        return tomlkit.parse(text.replace("\r\n", "\n").lstrip("\ufeff")).unwrap()
+    except TOMLKitError as error:
+        raise UserError(f"This is not valid TOML: {error}") from None
+
+
+def write(document: Mapping[str, Any]) -> str:
+    """With the preset's comments, unless it has a mistake: then just as it stands."""
+    try:
+        return documents.compose(document)
+    except UserError:
+        return tomlkit.dumps(document)
+
+
+def set_pilot(document: dict[str, Any], pilot: bool) -> None:
+    """A pilot's small quota and short time-outs come and go with it, unless the user set them."""
+    if pilot == document.get("pilot", False):
+        return
+    document["pilot"] = pilot
+    ordinary = preset(document["design"])
+    for path, short in _leaves(designs.named(document["design"]).pilot_settings):
+        setting = Setting(path, "")
+        old, new = (setting.read(ordinary), short) if pilot else (short, setting.read(ordinary))
+        if setting.read(document) == old:
+            setting.write(document, new)
+
+
+def _leaves(table: Mapping[str, Any], *path: str) -> Iterator[tuple[tuple[str, ...], Any]]:
+    for key, value in table.items():
+        if isinstance(value, Mapping):
+            yield from _leaves(value, *path, key)
+        else:
+            yield (*path, key), value

@@ -1,0 +1,49 @@
+"""Open a study from a request. Laying out a large one takes minutes, and is left to a job."""
+
+from crowd import readiness, studies
+from crowd.models import Study
+from foundation import jobs
+from foundation.errors import UserError
+from foundation.models import Job
+
+JOB_KIND = "prepare-study"
+
+
+def obstacles(study: Study) -> list[str]:
+    """Whatever keeps a draft from opening."""
+    if study.frozen_at:
+        return []
+    try:
+        study.design.check(study, opening=True)
+    except UserError as error:
+        return [str(error), *readiness.problems(study)]
+    return readiness.problems(study)
+
+
+def request(study: Study, *, by: str) -> None:
+    """Afterwards the study is open, or is a frozen draft that a job will open."""
+    if study.state != Study.State.DRAFT or study.design.prepares_quickly(study):
+        studies.open_study(study, by=by)
+    else:
+        studies.freeze(study)
+        jobs.enqueue(JOB_KIND, str(study.pk), study_id=study.pk, by=by, opening=True)
+
+
+def request_extension(study: Study, *, by: str) -> None:
+    if study.state == Study.State.DRAFT or study.design.prepares_quickly(study):
+        studies.extend(study, by=by)
+    else:
+        study.design.check(study, opening=True)
+        jobs.enqueue(JOB_KIND, str(study.pk), study_id=study.pk, by=by, opening=False)
+
+
+def job_of(study: Study) -> Job | None:
+    return Job.objects.filter(kind=JOB_KIND, key=str(study.pk)).first()
+
+
+def run_job(study_id: int, by: str, opening: bool) -> None:
+    study = Study.objects.get(pk=study_id)
+    if not opening:
+        studies.extend(study, by=by)
+    elif study.state == Study.State.DRAFT:  # A second run must not undo a pause.
+        studies.open_study(study, by=by)

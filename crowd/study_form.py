@@ -1,0 +1,163 @@
+"""A study's document as a form. Only what the user changes is written back."""
+
+from collections.abc import Iterator
+from copy import deepcopy
+from decimal import Decimal
+from typing import Any
+
+from django import forms
+
+from crowd import designs, documents, drafting
+from crowd.offered import Groups, Setting
+from crowd.question_form import Lines, Questions
+from foundation.models import Project
+
+RECRUITERS = [
+    ("open", "Anyone with the link"),
+    ("links", "Personal links, for your own coders"),
+    ("prolific", "Prolific"),
+    ("connect", "CloudResearch Connect"),
+    ("sona", "SONA"),
+    ("general", "Another site"),
+]
+PILOT_HINT = "A trial run with a small quota and short time-outs, marked in every export."
+PILOT = Setting(("pilot",), "Pilot", "tick", PILOT_HINT, default=False)
+FIRST: Groups = {"Title": [Setting(("title",), "Title", hint="What people see."), PILOT]}
+WORDS = [
+    Setting(("consent", "text"), "Consent text", "text"),
+    Setting(("consent", "content_warning"), "Content warning", "text", default=""),
+    Setting(
+        ("consent", "contact"),
+        "Ethics contact",
+        "text",
+        "Who approved the study, and an email address or phone number for complaints.",
+        default="",
+    ),
+    Setting(("instructions", "text"), "Instructions", "text"),
+    Setting(("completion", "debrief"), "Debrief", "text", "Shown at the end."),
+]
+PAY = [
+    Setting(("recruiting", "recruiter"), "Recruiter", "choice", "", RECRUITERS, default="open"),
+    Setting(("recruiting", "reward"), "Pay a person", "money", "Such as 4.50.", default=0),
+    Setting(("recruiting", "currency"), "Currency", hint="Such as USD or GBP.", default="USD"),
+    Setting(
+        ("recruiting", "minutes"), "Minutes a person", "number", "0 has it estimated.", default=0
+    ),
+]
+RETURN_HEADING = "Returning people to Connect, SONA or another site"
+RETURN = [
+    Setting(("recruiting", "id_parameter"), "Parameter that holds the id", default="id"),
+    Setting(("recruiting", "id_placeholder"), "The site's placeholder for it", default=""),
+    Setting(("recruiting", "finished_url"), "Address after finishing", default=""),
+    Setting(("recruiting", "no_consent_url"), "Address after no consent", default=""),
+    Setting(("recruiting", "failed_check_url"), "Address after a failed check", default=""),
+    Setting(("recruiting", "no_work_url"), "Address when no work is left", default=""),
+    Setting(("completion", "success_code"), "Code for finishing", default=""),
+    Setting(("completion", "no_consent_code"), "Code for no consent", default=""),
+    Setting(("completion", "failed_code"), "Code for a failed check", default=""),
+    Setting(("completion", "no_work_code"), "Code when no work is left", default=""),
+]
+FAIL_AFTER = Setting(
+    ("attention", "fail_after"), "Wrong answers that end a person's part", "number", default=1
+)
+CHECKS = Setting(("attention", "checks"), "Checks, each on a page of its own", "ticks", default=[])
+
+
+class StudyForm(forms.Form):
+    def __init__(self, document: dict[str, Any], project: Project, data: Any = None) -> None:
+        super().__init__(data, label_suffix="", use_required_attribute=False)
+        self.document = document
+        self.checks = {
+            check["prompt"]: check
+            for check in [*documents.ready_checks().values(), *CHECKS.read(document)]
+        }
+        self.groups: Groups = {
+            **FIRST,
+            **designs.named(document["design"]).offered(document, project),
+            "Consent and instructions": WORDS,
+            "Attention checks": [CHECKS, FAIL_AFTER],
+            "Recruiting and pay": PAY,
+            RETURN_HEADING: RETURN,
+        }
+        self.questions: dict[str, Questions] = {}
+        for setting in self._settings():
+            value = setting.read(document)
+            if setting.kind == "questions":
+                self.questions[setting.name] = Questions(setting.name, value, data)
+            else:
+                self.fields[setting.name] = field = self._field(setting, value)
+                field.label, field.help_text = setting.label, setting.hint
+
+    def is_valid(self) -> bool:
+        valid = [one.formset.is_valid() for one in self.questions.values()]
+        return super().is_valid() and all(valid)
+
+    def sections(self) -> Iterator[dict[str, Any]]:
+        for heading, settings in self.groups.items():
+            names = [setting.name for setting in settings]
+            fields = [self[name] for name in names if name in self.fields]
+            formsets = [self.questions[name].formset for name in names if name in self.questions]
+            folded = heading == RETURN_HEADING and not any(
+                self[one.name].value() != one.default for one in settings
+            )
+            if names:
+                yield {"heading": heading, "fields": fields, "formsets": formsets, "folded": folded}
+
+    def changed_document(self) -> dict[str, Any]:
+        document = deepcopy(self.document)
+        drafting.set_pilot(document, self.cleaned_data[PILOT.name])
+        for setting in self._settings():
+            if setting.kind == "questions":
+                setting.write(document, self.questions[setting.name].value())
+            elif setting.name in self.changed_data:
+                setting.write(document, self._value(setting))
+        return document
+
+    def _settings(self) -> list[Setting]:
+        return [setting for settings in self.groups.values() for setting in settings]
+
+    def _field(self, setting: Setting, value: Any) -> forms.Field:
+        match setting.kind:
+            case "number":
+                return forms.IntegerField(initial=value, min_value=0, max_value=10**9)
+            case "money":
+                amount = Decimal(value).scaleb(-2)
+                return forms.DecimalField(
+                    initial=amount, min_value=0, max_digits=7, decimal_places=2
+                )
+            case "tick":
+                return forms.BooleanField(initial=value, required=False)
+            case "choice":
+                return forms.ChoiceField(initial=value, choices=setting.choices)
+            case "ticks":
+                return forms.MultipleChoiceField(
+                    initial=[check["prompt"] for check in value],
+                    choices=[(prompt, prompt) for prompt in self.checks],
+                    widget=forms.CheckboxSelectMultiple,
+                    required=False,
+                )
+            case "text" | "list":
+                text = "\n".join(value) if setting.kind == "list" else value
+                widget = forms.Textarea({"rows": min(9, 2 + len(text) // 100 + text.count("\n"))})
+                return Lines(initial=text, widget=widget, required=setting.default is None)
+        return forms.CharField(initial=value, required=setting.default != "")
+
+    def _value(self, setting: Setting) -> Any:
+        given = self.cleaned_data[setting.name]
+        match setting.kind:
+            case "money":
+                return int(given * 100)
+            case "ticks":
+                return [self.checks[prompt] for prompt in given]
+            case "list":
+                return _entries(given)
+        return given
+
+
+def _entries(text: str) -> list[str]:
+    """As pasted from a spreadsheet's column. A repeat is kept once."""
+    distinct: dict[str, str] = {}
+    for line in filter(str.strip, text.splitlines()):
+        entry = " ".join(line.split())
+        distinct.setdefault(entry.casefold(), entry)
+    return list(distinct.values())

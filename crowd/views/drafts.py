@@ -1,0 +1,114 @@
+"""Create, edit and clone a study. A refused page comes back with all that was typed."""
+
+import tomllib
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_http_methods, require_POST
+
+from crowd import designs, drafting, studies
+from crowd.models import Study
+from crowd.study_form import StudyForm
+from crowd.views.console import find_study
+from foundation import access
+from foundation.choosing import chosen_project
+from foundation.db import writing
+from foundation.errors import UserError
+
+CHANGED_MEANWHILE = (
+    "This draft was saved elsewhere after you opened this page. Save again to replace that version."
+)
+
+
+def presets(request: HttpRequest) -> HttpResponse:
+    names = designs.preset_names()
+    context = {
+        "project": chosen_project(request),
+        "projects": access.editable_projects(request.user),
+        "presets": [(name, designs.named(name).summaries.get(name, "")) for name in names],
+    }
+    return render(request, "crowd/presets.html", context)
+
+
+@require_http_methods(["GET", "POST"])
+def create(request: HttpRequest, preset: str) -> HttpResponse:
+    project, name = chosen_project(request), request.POST.get("name", "").strip()
+    if preset not in designs.preset_names():
+        raise Http404
+
+    def save(document: dict[str, Any]) -> Study:
+        return studies.create(name, document, project, by=request.user.get_username())
+
+    context = {"project": project, "preset": preset, "name": name}
+    return _editor(request, drafting.preset(preset), save, context)
+
+
+@require_http_methods(["GET", "POST"])
+def edit(request: HttpRequest, name: str) -> HttpResponse:
+    study = find_study(request, name)
+    access.require_editor(request, study.project)
+    if study.frozen_at and request.method == "GET":
+        messages.error(request, "This study has been opened, so it cannot change. Clone it.")
+        return redirect(study)
+
+    def save(document: dict[str, Any]) -> Study:
+        with writing():
+            if not Study.objects.filter(pk=study.pk, hash=request.POST.get("hash")).exists():
+                raise UserError(CHANGED_MEANWHILE)
+            studies.update(study, document, by=request.user.get_username())
+        return study
+
+    context = {"project": study.project, "study": study, "hash": study.hash}
+    return _editor(request, tomllib.loads(study.text), save, context)
+
+
+def _editor(
+    request: HttpRequest,
+    document: dict[str, Any],
+    save: Callable[[dict[str, Any]], Study],
+    context: dict[str, Any],
+) -> HttpResponse:
+    """The form, or the whole document as TOML, to which the form can hand over its changes."""
+    posted = request.POST if request.method == "POST" else None
+    try:
+        if "toml" in request.POST:
+            context["toml"] = request.POST["toml"]
+            return redirect(save(drafting.read(context["toml"])))
+        if "toml" in request.GET and not posted:
+            context["toml"] = drafting.write(document)
+        else:
+            context["form"] = form = StudyForm(document, context["project"], posted)
+            form.initial.update(_suggested(request, form))
+            if posted and not form.is_valid():
+                raise UserError("Some fields need mending. They are marked below.")
+            if posted and "as_toml" not in posted:
+                return redirect(save(form.changed_document()))
+            if posted:
+                context["toml"] = drafting.write(form.changed_document())
+                context["hash"] = posted.get("hash", "")
+    except UserError as error:
+        return render(request, "crowd/editor.html", {**context, "error": error}, status=400)
+    return render(request, "crowd/editor.html", context)
+
+
+def _suggested(request: HttpRequest, form: StudyForm) -> dict[str, str]:
+    """A link may preselect a choice, as a collection's page does."""
+    asked = request.GET.dict() if request.method == "GET" else {}
+    return {key: str(value) for key, value in asked.items() if key in form.fields}
+
+
+@require_POST
+def clone(request: HttpRequest, name: str) -> HttpResponse:
+    study = find_study(request, name)
+    access.require_editor(request, study.project)
+    new_name, pilot = request.POST.get("name", "").strip(), "pilot" in request.POST
+    try:
+        copy = studies.clone(study, new_name, pilot=pilot, by=request.user.get_username())
+    except UserError as error:
+        messages.error(request, str(error))
+        return redirect(study)
+    messages.success(request, f"This is a new draft, with the document of '{name}' and a new seed.")
+    return redirect(copy)

@@ -1,0 +1,67 @@
+"""The shared pages as a worker sees them, for someone who is never saved."""
+
+from typing import Any
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_http_methods
+
+from crowd.models import Person, Study
+from crowd.views import workers
+from crowd.views.console import find_study
+
+
+def stops(study: Study) -> dict[str, str]:
+    """Addresses by title, in a worker's order."""
+    document = study.document
+    checks = range(1, len(document.attention.checks) + 1)
+    return {
+        "Consent": _address(study, "consent"),
+        **(
+            {"About you": _address(study, "demographics")}
+            if document.demographics.questions
+            else {}
+        ),
+        "Instructions": _address(study, "instructions"),
+        **study.design.preview(study),
+        **{f"Check {number}": _address(study, f"check-{number}") for number in checks},
+        "Finished": _address(study, "finished"),
+    }
+
+
+def show(request: HttpRequest, study: Study, template: str, **context: Any) -> HttpResponse:
+    """A worker's template, under a bar that leads to the other pages. Its forms post back here."""
+    person = Person(study=study, token="preview", number=0, completion_code="PREVIEW")
+    person.get_absolute_url = lambda: request.path  # type: ignore[method-assign]
+    context |= {"person": person, "shown": template, "stops": stops(study)}
+    return workers.page(request, "crowd/preview.html", study, **context)
+
+
+def onward(request: HttpRequest, study: Study) -> HttpResponse:
+    addresses = [*stops(study).values(), study.get_absolute_url()]
+    return redirect(addresses[addresses.index(request.path) + 1])
+
+
+@csrf_exempt  # A worker's forms carry no token, and nothing is written here.
+@require_http_methods(["GET", "POST"])
+def shared_page(request: HttpRequest, name: str, page: str) -> HttpResponse:
+    study = find_study(request, name)
+    if page == "declined":
+        return show(request, study, "worker/declined.html")
+    if request.path not in stops(study).values():
+        raise Http404
+    if request.POST.get("_action") == "decline":
+        return redirect(_address(study, "declined"))
+    if request.method == "POST":
+        return onward(request, study)
+    if (number := page.removeprefix("check-")) != page:
+        index = int(number) - 1
+        check = study.document.attention.checks[index]
+        return show(request, study, "worker/check.html", index=index, question=check)
+    return show(request, study, f"worker/{page}.html")
+
+
+def _address(study: Study, page: str) -> str:
+    return reverse("as-worker", args=[study.name, page])

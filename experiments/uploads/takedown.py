@@ -1,0 +1,55 @@
+"""Participants' uploads of an image that is being removed on request."""
+
+import hashlib
+import io
+from functools import partial
+from typing import Any
+
+from django.core.files.storage import default_storage
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+from django.views.decorators.http import require_http_methods
+
+from corpus.views import confirm_takedown
+from experiments import seats
+from experiments.models import Upload
+from experiments.uploads import cleaning
+from experiments.views.console import find_experiment
+from foundation.models import Project
+
+LARGEST_MB = 45
+
+
+def as_uploaded(content: bytes) -> str | None:
+    """The SHA-256 that this file has once a participant has uploaded it."""
+    try:
+        return hashlib.sha256(cleaning.clean(io.BytesIO(content), LARGEST_MB).jpeg).hexdigest()
+    except cleaning.NotUsable:
+        return None
+
+
+def on_taking_down(project: Project, hashes: set[str], **signal: Any) -> set[int]:
+    """The participant's answers stay."""
+    uploads = Upload.objects.filter(sha256__in=hashes, participant__person__study__project=project)
+    study_ids = set(uploads.values_list("participant__experiment", flat=True))
+    for stored_name in uploads.values_list("stored_name", flat=True):
+        transaction.on_commit(partial(default_storage.delete, stored_name), robust=True)
+    uploads.delete()
+    for study_id in study_ids:
+        seats.note_change(study_id)
+    return study_ids
+
+
+@require_http_methods(["GET", "POST"])
+def page(request: HttpRequest, name: str, upload_id: int) -> HttpResponse:
+    study = find_experiment(request, name)
+    upload = get_object_or_404(Upload, pk=upload_id, participant__experiment=study.pk)
+    picture, back = (
+        reverse("study-upload", args=[name, upload.pk]),
+        reverse("study-uploads", args=[name]),
+    )
+    return confirm_takedown(
+        request, study.project, upload.sha256, upload.stored_name, picture, back
+    )
