@@ -45,6 +45,7 @@ INSTALLED_APPS = [
     "crowd",
     "corpus",
     "foundation",
+    "drf_spectacular_sidecar",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
@@ -134,7 +135,7 @@ REST_FRAMEWORK = {
         "rest_framework.authentication.SessionAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
-    "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
+    "DEFAULT_PARSER_CLASSES": ["facetally.api.policies.SoundJSON"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "facetally.api.policies.FormatByAddress",
     "DEFAULT_PAGINATION_CLASS": "facetally.api.policies.Pages",
@@ -145,6 +146,8 @@ REST_FRAMEWORK = {
 SPECTACULAR_SETTINGS = {
     "TITLE": "Facetally",
     "VERSION": "1",
+    "DESCRIPTION": "A refusal is 400 with its cause, 401 without a valid token, 403 if your role "
+    "does not allow it, and 404 for what is not in your projects.",
     "SCHEMA_PATH_PREFIX": "/api/",
     "SERVE_PERMISSIONS": REST_FRAMEWORK["DEFAULT_PERMISSION_CLASSES"],
     "SERVE_INCLUDE_SCHEMA": False,

@@ -1,10 +1,12 @@
 from django.urls import include, path
 
-from facetally import views
+from facetally import token_views, views
 
 urlpatterns = [
     path("", views.home, name="home"),
     path("", include("foundation.urls")),
+    path("tokens/", token_views.token_list, name="tokens"),
+    path("tokens/<int:token_id>/revoke/", token_views.revoke_token, name="revoke-token"),
     path("api/", include("facetally.api.urls")),
     path("", include("experiments.urls")),
     path("", include("annotation.urls")),

@@ -13,7 +13,7 @@ from analysis.orders import Stored
 from analysis.parameters import Parameter
 from crowd.models import Study
 from crowd.views.console import visible_studies
-from foundation.errors import suggest
+from foundation.api import Strict
 
 PLAIN_FIELDS: dict[str, type[serializers.Field]] = {
     "flag": serializers.BooleanField,
@@ -22,16 +22,6 @@ PLAIN_FIELDS: dict[str, type[serializers.Field]] = {
     "text": serializers.CharField,
     "column": serializers.CharField,
 }
-
-
-class Strict(serializers.Serializer):
-    """A misspelt setting must not pass for a default one."""
-
-    def to_internal_value(self, data: Any) -> Any:
-        for key in data if isinstance(data, Mapping) else ():
-            if key not in self.fields:
-                raise serializers.ValidationError({key: [f"Unknown. {suggest(key, self.fields)}"]})
-        return super().to_internal_value(data)
 
 
 class StudyField(serializers.SlugRelatedField):

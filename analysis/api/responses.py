@@ -12,7 +12,7 @@ from analysis.interface import Kind
 from analysis.keeping import Standing, State
 from analysis.models import Run, Upload
 from analysis.results import FIGURE_FORMATS
-from foundation import links
+from foundation import api, links
 
 
 class RoleSerializer(serializers.Serializer):
@@ -53,7 +53,7 @@ class FileSerializer(serializers.ModelSerializer):
 
 class NewFileSerializer(serializers.Serializer):
     file = serializers.FileField()
-    project = serializers.IntegerField(required=False, help_text="By default your first.")
+    project = api.ProjectField()
 
 
 class ListedAnalysisSerializer(serializers.ModelSerializer):

@@ -11,15 +11,16 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from analysis import keeping, kept_files, kinds, uploads, visible
+from analysis import downloads, keeping, kinds, uploads, visible
 from analysis.api import requests, responses
 from analysis.api.responses import AnalysisSerializer, FileSerializer, KindSerializer
 from analysis.interface import Kind
 from analysis.models import Run, Upload
 from analysis.orders import Order
 from analysis.pack import PACK_KIND, building
-from crowd.api import A_FILE
 from crowd.views.console import find_study
+from foundation import access, api
+from foundation.api import A_FILE
 
 STARTED = {200: AnalysisSerializer, 202: AnalysisSerializer}
 HOW_IT_STARTS = (
@@ -55,18 +56,16 @@ class Files(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
 
     @extend_schema(request=responses.NewFileSerializer, responses={201: FileSerializer})
     def create(self, request: Request) -> Response:
-        given = _validated(responses.NewFileSerializer, request)
-        if "project" in given:
-            project = get_object_or_404(visible.projects(request), pk=given["project"])
-        else:
-            project = visible.first_project(request)
+        given = api.validated(responses.NewFileSerializer, request)
+        project = api.project_to_edit(request, given.get("project"))
         return Response(FileSerializer(uploads.add(project, given["file"])).data, 201)
 
     @extend_schema(responses=A_FILE)
     def content(self, request: Request, pk: int) -> HttpResponseBase:
-        return uploads.response(self.get_object())
+        return downloads.upload(request, self.get_object())
 
     def perform_destroy(self, upload: Upload) -> None:
+        access.require_editor(self.request, upload.project)
         uploads.delete(upload)
 
 
@@ -87,9 +86,10 @@ class Analyses(mixins.ListModelMixin, mixins.DestroyModelMixin, viewsets.Generic
     @extend_schema(responses=A_FILE)
     def file(self, request: Request, pk: int, name: str) -> HttpResponseBase:
         """A figure, a table or a pack, at the address that its analysis gives."""
-        return kept_files.response(self.get_object(), name)
+        return downloads.kept_file(request, self.get_object(), name)
 
     def perform_destroy(self, run: Run) -> None:
+        access.require_editor(self.request, run.project)
         keeping.delete(run)
 
 
@@ -100,7 +100,9 @@ class Pack(APIView):
     def post(self, request: Request, name: str) -> Response:
         study = find_study(request, name)
         building.check(study)
-        order = Order(PACK_KIND, study, settings=_validated(PackBody, request))
+        order = Order(PACK_KIND, study, settings=api.validated(PackBody, request))
+        if order.settings.get("free_text"):  # It would hold completion codes.
+            access.require_editor(request, study.project)
         return _described(request, keeping.ask(order))
 
 
@@ -113,15 +115,12 @@ def starter(kind: Kind) -> type[APIView]:
             request=body, responses=STARTED, description=f"{kind.purpose} {HOW_IT_STARTS}"
         )
         def post(self, request: Request) -> Response:
-            return _described(request, keeping.ask(Order(kind, **_validated(body, request))))
+            order = Order(kind, **api.validated(body, request))
+            order.checked()
+            access.require_editor(request, order.project)
+            return _described(request, keeping.ask(order))
 
     return Start
-
-
-def _validated(serializer_type: Any, request: Request) -> dict[str, Any]:
-    serializer = serializer_type(data=request.data, context={"request": request})
-    serializer.is_valid(raise_exception=True)
-    return serializer.validated_data
 
 
 def _described(request: Request, run: Run, while_pending: int = 202) -> Response:

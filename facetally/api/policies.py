@@ -1,18 +1,46 @@
 """How every endpoint pages, picks a format and refuses."""
 
+import json
 from collections.abc import Iterable
 from typing import Any
 
-from rest_framework import exceptions, negotiation, pagination
+from rest_framework import exceptions, negotiation, pagination, parsers
 from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from foundation.errors import UserError
 
+DEEPEST = 30
+
 
 class Pages(pagination.PageNumberPagination):
-    page_size = 100
+    page_size, max_page_size = 100, 1000
+    page_size_query_param = "page_size"
+
+
+class SoundJSON(parsers.JSONParser):
+    """Refuses what parses, but could be neither stored nor quoted in an answer."""
+
+    def parse(self, *arguments: Any, **options: Any) -> Any:
+        try:
+            data = super().parse(*arguments, **options)
+            json.dumps(data, ensure_ascii=False, allow_nan=False).encode()
+            if _depth(data) <= DEEPEST:
+                return data
+        except ValueError:
+            raise exceptions.ParseError(
+                "The JSON holds half a surrogate pair, or a number that is too large."
+            ) from None
+        except RecursionError:
+            pass
+        raise exceptions.ParseError(f"The JSON is nested more than {DEEPEST} deep.")
+
+
+def _depth(value: Any) -> int:
+    if not isinstance(value, dict | list):
+        return 0
+    return 1 + max(map(_depth, value.values() if isinstance(value, dict) else value), default=0)
 
 
 class FormatByAddress(negotiation.DefaultContentNegotiation):

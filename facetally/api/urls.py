@@ -1,8 +1,14 @@
 from django.urls import include, path
 from drf_spectacular.views import SpectacularJSONAPIView
 
+from facetally.api import reference
+from facetally.api.projects import Projects
+
 urlpatterns = [
     path("schema/", SpectacularJSONAPIView.as_view(), name="api-schema"),
-    path("", include("crowd.api")),
+    path("docs/", reference.page, name="api-reference"),
+    path("projects/", Projects.as_view()),
+    path("", include("corpus.api")),
+    path("", include("crowd.api.urls")),
     path("", include("analysis.api.urls")),
 ]

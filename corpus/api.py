@@ -1,0 +1,201 @@
+"""Collections and their faces in the REST API."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import Http404
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404
+from django.urls import path, reverse
+from drf_spectacular.utils import extend_schema, extend_schema_field
+from rest_framework import generics, mixins, pagination, serializers, viewsets
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from corpus import cropping, exports, intakes, views
+from corpus.models import Collection, Face, Intake, Place
+from corpus.views import find_collection, visible_collections
+from foundation import access, api, audit, links, names, storage
+from foundation.tables import writing
+
+UPLOADS_SHOWN = 10
+
+
+class ListedCollectionSerializer(serializers.ModelSerializer):
+    url = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Collection
+        fields = [
+            *("name", "url", "project", "detector", "created_at"),
+            *("image_count", "cropped_count", "faceless_count", "face_count", "discarded_count"),
+        ]
+
+    def get_url(self, collection: Collection) -> str:
+        address = reverse("api-collection", args=[collection.name])
+        return links.absolute(address, self.context["request"])
+
+
+class IntakeSerializer(serializers.ModelSerializer):
+    outcome = serializers.SerializerMethodField(help_text="Empty while it is being added.")
+
+    class Meta:
+        model = Intake
+        fields = ["title", "done", "total", "failed", "outcome"]
+
+    def get_outcome(self, intake: Intake) -> str:
+        return intake.outcome or intakes.stopped(intake)
+
+
+class CollectionSerializer(ListedCollectionSerializer):
+    busy = serializers.SerializerMethodField(help_text="While images are added or cropped.")
+    uploads = serializers.SerializerMethodField(help_text="The latest, newest first.")
+    crop_errors = serializers.SerializerMethodField()
+    tables = serializers.SerializerMethodField(help_text="Each table's address, as CSV.")
+
+    class Meta:
+        model = Collection
+        fields = [
+            *ListedCollectionSerializer.Meta.fields,
+            *("busy", "uploads", "crop_errors", "tables"),
+        ]
+
+    def get_busy(self, collection: Collection) -> bool:
+        return self.context["busy"]
+
+    @extend_schema_field(IntakeSerializer(many=True))
+    def get_uploads(self, collection: Collection) -> Any:
+        return IntakeSerializer(collection.intakes.order_by("-pk")[:UPLOADS_SHOWN], many=True).data
+
+    def get_crop_errors(self, collection: Collection) -> list[str]:
+        return cropping.errors(collection)
+
+    def get_tables(self, collection: Collection) -> dict[str, str]:
+        return {table: f"{self.get_url(collection)}tables/{table}.csv" for table in exports.TABLES}
+
+
+class ImageUpload(api.Strict):
+    """Images for a collection, which is created if it is new."""
+
+    name = serializers.CharField(max_length=names.MAX_LENGTH)
+    project = api.ProjectField()
+    file = serializers.FileField(help_text="A zip, whose folders are categories, or one image.")
+    table = serializers.FileField(required=False, help_text="Its files' categories.")
+
+
+class Collections(mixins.ListModelMixin, viewsets.GenericViewSet):
+    """The collections of your projects."""
+
+    serializer_class = ListedCollectionSerializer
+    parser_classes = [MultiPartParser]
+    queryset = Collection.objects.none()
+
+    def get_queryset(self) -> QuerySet[Collection]:
+        return visible_collections(self.request).order_by("pk")
+
+    @extend_schema(responses=CollectionSerializer)
+    def retrieve(self, request: Request, name: str) -> Response:
+        return self._described(find_collection(request, name))
+
+    @extend_schema(request=ImageUpload, responses={202: CollectionSerializer})
+    def create(self, request: Request) -> Response:
+        """Upload images, to be added and cropped. Poll the `url` until `busy` is false."""
+        given = api.validated(ImageUpload, request)
+        known = self.get_queryset().filter(name=given["name"]).first()
+        project = api.project_to_edit(request, given.get("project", known and known.project_id))
+        by, table = request.user.get_username(), given.get("table")
+        intake = intakes.receive(project, given["name"], [given["file"]], table, by=by)
+        return self._described(intake.collection, 202)
+
+    @extend_schema(request=None, responses={202: CollectionSerializer})
+    def crop(self, request: Request, name: str) -> Response:
+        """Crop whatever is left, and try again what has failed."""
+        collection = find_collection(request, name)
+        access.require_editor(request, collection.project)
+        intakes.retry(collection)
+        return self._described(collection, 202)
+
+    def _described(self, collection: Collection, status: int = 200) -> Response:
+        busy = intakes.under_way(collection) or cropping.under_way(collection)
+        collection.refresh_from_db()  # After the jobs, so that finished work's counts are final.
+        context = {"request": self.request, "busy": busy}
+        return Response(CollectionSerializer(collection, context=context).data, status)
+
+
+class PlaceSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Place
+        fields = ["file", "category"]
+
+
+class FaceSerializer(serializers.ModelSerializer):
+    image = serializers.CharField(source="image.sha256")
+    visibility = serializers.CharField(source="image.visibility")
+    places = PlaceSerializer(source="image.places", many=True)
+    crop = serializers.SerializerMethodField(help_text="Its JPEG's address.")
+
+    class Meta:
+        model = Face
+        fields = [
+            *("id", "x", "y", "w", "h", "score", "discarded"),
+            *("image", "visibility", "places", "crop"),
+        ]
+
+    def get_crop(self, face: Face) -> str:
+        address = reverse("api-crop", args=[self.context["view"].kwargs["name"], face.pk])
+        return links.absolute(address, self.context["request"])
+
+
+class OnwardPages(pagination.CursorPagination):
+    """The last page costs what the first does."""
+
+    ordering = "pk"
+    page_size, max_page_size = 100, 1000
+    page_size_query_param = "page_size"
+    offset_cutoff = 0
+
+
+class Faces(generics.ListAPIView):
+    """A collection's faces, in order of id."""
+
+    serializer_class = FaceSerializer
+    pagination_class = OnwardPages
+    queryset = Face.objects.none()
+
+    def get_queryset(self) -> QuerySet[Face]:
+        faces = find_collection(self.request, self.kwargs["name"]).faces
+        return faces.select_related("image").prefetch_related("image__places")
+
+    def paginate_queryset(self, queryset: Any) -> Any:
+        try:
+            return super().paginate_queryset(queryset)
+        except ValueError:  # A cursor whose position is no number.
+            raise Http404 from None
+
+
+class Crop(APIView):
+    @extend_schema(operation_id="collections_face_crop", responses=api.A_FILE)
+    def get(self, request: Request, name: str, face_id: int) -> HttpResponseBase:
+        """A face's crop."""
+        face = get_object_or_404(find_collection(request, name).faces, pk=face_id)
+        return storage.jpeg_response(face.crop)
+
+
+class CollectionTable(APIView):
+    @extend_schema(operation_id="collections_table", parameters=[api.ENDING], responses=api.A_FILE)
+    def get(self, request: Request, name: str, table: str, ending: str) -> HttpResponseBase:
+        """A collection's table: faces, places or rejected."""
+        return views.download(request, name, table, ending)
+
+
+COLLECTION = "collections/<str:name>"
+urlpatterns = [
+    path("collections/", Collections.as_view({"get": "list", "post": "create"})),
+    path(f"{COLLECTION}/", Collections.as_view({"get": "retrieve"}), name="api-collection"),
+    path(f"{COLLECTION}/crop/", Collections.as_view({"post": "crop"})),
+    path(f"{COLLECTION}/faces/", Faces.as_view()),
+    path(f"{COLLECTION}/faces/<int:face_id>.jpg", Crop.as_view(), name="api-crop"),
+    path(f"{COLLECTION}/tables/<slug:table>.<slug:ending>", CollectionTable.as_view()),
+]

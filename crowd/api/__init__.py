@@ -1,0 +1,1 @@
+"""Studies, their people and their tables in the REST API."""

@@ -1,0 +1,118 @@
+import tomllib
+from collections import Counter
+
+from django.db.models import QuerySet
+from drf_spectacular.utils import OpenApiExample, extend_schema
+from rest_framework import mixins, viewsets
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from crowd import designs, documents, opening, studies
+from crowd.api import shapes
+from crowd.api.shapes import StudySerializer
+from crowd.models import Study
+from crowd.views.console import find_study, visible_studies
+from foundation import access, api
+from foundation.db import writing
+
+DOCUMENT = {"design": "face-labelling", "labelling": {"collection": "photos", "quota": 100}}
+EXAMPLE = OpenApiExample("Labelling", {"name": "faces", "document": DOCUMENT}, request_only=True)
+
+
+class Designs(APIView):
+    @extend_schema(responses={200: {"type": "array", "items": {"type": "string"}}})
+    def get(self, request: Request) -> Response:
+        """The presets that a study can start from."""
+        return Response(designs.preset_names())
+
+
+@extend_schema(responses=StudySerializer)
+class Studies(mixins.ListModelMixin, viewsets.GenericViewSet):
+    """The studies of your projects."""
+
+    serializer_class = shapes.ListedStudySerializer
+    queryset = Study.objects.none()
+
+    def get_queryset(self) -> QuerySet[Study]:
+        return visible_studies(self.request).order_by("pk")
+
+    @extend_schema(responses=shapes.ListedStudySerializer(many=True))
+    def list(self, request: Request, *args: object, **kwargs: object) -> Response:
+        return super().list(request)
+
+    def retrieve(self, request: Request, name: str) -> Response:
+        return self._described(find_study(request, name))
+
+    @extend_schema(request=shapes.NewStudy, responses={201: StudySerializer}, examples=[EXAMPLE])
+    def create(self, request: Request) -> Response:
+        """Create a draft."""
+        given = api.validated(shapes.NewStudy, request)
+        project = api.project_to_edit(request, given.get("project"))
+        study = studies.create(given["name"], given["document"], project, by=self._by)
+        return self._described(study, 201)
+
+    @extend_schema(request=shapes.StudyChange)
+    def partial_update(self, request: Request, name: str) -> Response:
+        """Change a draft's document."""
+        study = self._to_edit(name)
+        changes = api.validated(shapes.StudyChange, request)["document"]
+        with writing():  # So that two changes at once both hold.
+            study.refresh_from_db()
+            document = tomllib.loads(study.text)
+            documents.merge(document, changes)
+            studies.update(study, document, by=self._by)
+        return self._described(study)
+
+    @extend_schema(request=shapes.StudyName, responses={201: StudySerializer})
+    def clone(self, request: Request, name: str) -> Response:
+        """A new draft with this study's document, and none of its people."""
+        study = self._to_edit(name)
+        new_name = api.validated(shapes.StudyName, request)["name"]
+        return self._described(studies.clone(study, new_name, by=self._by), 201)
+
+    @extend_schema(request=None, responses={200: StudySerializer, 202: StudySerializer})
+    def open(self, request: Request, name: str) -> Response:
+        """Freeze the document and admit people.
+
+        202 while a large study is being laid out: poll it until its `state` is open.
+        """
+        opening.request(study := self._to_edit(name), by=self._by)
+        study.refresh_from_db()
+        return self._described(study, 200 if study.state == Study.State.OPEN else 202)
+
+    @extend_schema(request=None)
+    def pause(self, request: Request, name: str) -> Response:
+        """Admit nobody new. Those at work carry on."""
+        studies.pause(study := self._to_edit(name), by=self._by)
+        return self._described(study)
+
+    @extend_schema(request=None)
+    def close(self, request: Request, name: str) -> Response:
+        """Hand out no more work. Those at work finish and get their code."""
+        studies.close(study := self._to_edit(name), by=self._by)
+        return self._described(study)
+
+    @extend_schema(responses=shapes.StudyProgressSerializer)
+    def progress(self, request: Request, name: str) -> Response:
+        """How far the study is."""
+        study = find_study(request, name)
+        progress = study.design.progress(study)
+        statuses = study.design.statuses(study.people.exclude(number=None))
+        numbers = {key: getattr(progress, key) for key in ("done", "total", "changes")}
+        people = Counter(statuses.values())
+        return Response(
+            {"state": study.state, **numbers, "people": people, "lines": progress.lines()}
+        )
+
+    @property
+    def _by(self) -> str:
+        return self.request.user.get_username()
+
+    def _to_edit(self, name: str) -> Study:
+        study = find_study(self.request, name)
+        access.require_editor(self.request, study.project)
+        return study
+
+    def _described(self, study: Study, status: int = 200) -> Response:
+        return Response(StudySerializer(study, context={"request": self.request}).data, status)
