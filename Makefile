@@ -11,7 +11,7 @@ APPS := $(patsubst %/models.py,%,$(wildcard */models.py))
 override PHOTOS := $(value PHOTOS)
 export PHOTOS
 
-.PHONY: help quickstart install dev test lint format constraints
+.PHONY: help quickstart install dev models test lint format constraints
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-12s %s\n", $$1, $$2 }' Makefile
@@ -22,6 +22,9 @@ quickstart: install ## Install, then crop and serve PHOTOS="a folder or zip", or
 install: $(VENV)/installed ## Install the `facetally` command in .venv/bin
 
 dev: $(VENV)/installed-dev ## Install it with the tools for tests and checks
+
+models: install ## Add torch and transformers, for GPUs and local models
+	$(INSTALL) --editable '.[models]'
 
 test: dev ## Run the tests on every core; TESTS=tests/corpus runs some
 	$(RUN) -m pytest --numprocesses auto --maxprocesses 8 --dist loadfile $(TESTS)
