@@ -17,8 +17,7 @@ from rest_framework.views import APIView
 from corpus import cropping, exports, intakes, views
 from corpus.models import Collection, Face, Intake, Place
 from corpus.views import find_collection, visible_collections
-from foundation import access, api, audit, links, names, storage
-from foundation.tables import writing
+from foundation import access, api, links, names, storage
 
 UPLOADS_SHOWN = 10
 

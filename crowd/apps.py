@@ -6,8 +6,8 @@ class CrowdConfig(AppConfig):
     name = "crowd"
 
     def ready(self) -> None:
-        from crowd.recruiters.prolific import wiring
         from crowd import opening
+        from crowd.recruiters.prolific import wiring
         from foundation import jobs, scrubbing
 
         wiring.connect()

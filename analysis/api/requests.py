@@ -1,6 +1,5 @@
 """The body that starts an analysis, made from its kind's roles and settings."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from django.db.models import QuerySet
