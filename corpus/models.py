@@ -58,24 +58,74 @@ class Image(models.Model):
         return f"images/{self.sha256[:2]}/{self.sha256}"
 
 
+class Condition(models.Model):
+    """The circumstances of a search. An image counts once in each."""
+
+    collection = models.ForeignKey(
+        Collection, models.CASCADE, related_name="conditions", db_index=False
+    )
+    query = models.TextField()
+    engine = models.TextField(blank=True)
+    region = models.TextField(blank=True)
+    browser = models.TextField(blank=True)
+    wave = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["collection", "query", "engine", "region", "browser", "wave"],
+                name="one_condition_once",
+            )
+        ]
+
+
 class Place(models.Model):
     """Where an image was found. Identical files are one image with several places."""
 
     image = models.ForeignKey(Image, models.CASCADE, related_name="places")
-    source = models.TextField(help_text="The folder or archive that was added.")
-    file = models.TextField(help_text="The path within the source.")
+    source = models.TextField(help_text="The folder, archive, table or plan that was added.")
+    file = models.TextField(help_text="The path within the source, or the image's URL.")
     category = models.TextField(blank=True)
+    condition = models.ForeignKey(Condition, models.CASCADE, null=True, db_index=False)
+    rank = models.PositiveIntegerField(null=True, help_text="Among the search's results, from 1.")
+    page = models.PositiveIntegerField(null=True, help_text="Of the search's results, from 1.")
+    searched_at = models.DateTimeField(null=True)
+    attributes = models.JSONField(default=dict, help_text="Further columns: text by name.")
+    variant = models.CharField(
+        max_length=16, blank=True, help_text="Tells apart a table's rows for one file."
+    )
 
     class Meta:
         ordering = ["pk"]
         constraints = [
             models.UniqueConstraint(
-                fields=["image", "source", "file", "category"], name="one_place_once"
-            )
+                fields=["image", "source", "file", "category", "variant"],
+                condition=Q(condition=None),
+                name="one_place_once",
+            ),
+            models.UniqueConstraint(
+                fields=["condition", "image"],
+                condition=Q(condition__isnull=False),
+                name="one_image_a_condition",
+            ),
         ]
         indexes = [
             models.Index(fields=["file"], name="places_by_file"),
             models.Index(fields=["category", "image"], name="places_by_category"),
+        ]
+
+
+class Attribute(models.Model):
+    """The names of a collection's further columns, so that a table's heading reads no place."""
+
+    collection = models.ForeignKey(
+        Collection, models.CASCADE, related_name="attributes", db_index=False
+    )
+    name = models.TextField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["collection", "name"], name="one_attribute_a_name")
         ]
 
 

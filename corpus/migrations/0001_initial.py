@@ -37,6 +37,31 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Condition",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("query", models.TextField()),
+                ("engine", models.TextField(blank=True)),
+                ("region", models.TextField(blank=True)),
+                ("browser", models.TextField(blank=True)),
+                ("wave", models.TextField(blank=True)),
+                (
+                    "collection",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="conditions",
+                        to="corpus.collection",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Image",
             fields=[
                 (
@@ -163,9 +188,51 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("source", models.TextField(help_text="The folder or archive that was added.")),
-                ("file", models.TextField(help_text="The path within the source.")),
+                (
+                    "source",
+                    models.TextField(
+                        help_text="The folder, archive, table or plan that was added."
+                    ),
+                ),
+                (
+                    "file",
+                    models.TextField(help_text="The path within the source, or the image's URL."),
+                ),
                 ("category", models.TextField(blank=True)),
+                (
+                    "rank",
+                    models.PositiveIntegerField(
+                        help_text="Among the search's results, from 1.", null=True
+                    ),
+                ),
+                (
+                    "page",
+                    models.PositiveIntegerField(
+                        help_text="Of the search's results, from 1.", null=True
+                    ),
+                ),
+                ("searched_at", models.DateTimeField(null=True)),
+                (
+                    "attributes",
+                    models.JSONField(default=dict, help_text="Further columns: text by name."),
+                ),
+                (
+                    "variant",
+                    models.CharField(
+                        blank=True,
+                        help_text="Tells apart a table's rows for one file.",
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "condition",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        to="corpus.condition",
+                    ),
+                ),
                 (
                     "image",
                     models.ForeignKey(
@@ -279,6 +346,41 @@ class Migration(migrations.Migration):
                 ],
             },
         ),
+        migrations.CreateModel(
+            name="Attribute",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.TextField()),
+                (
+                    "collection",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="attributes",
+                        to="corpus.collection",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("collection", "name"), name="one_attribute_a_name"
+                    )
+                ],
+            },
+        ),
+        migrations.AddConstraint(
+            model_name="condition",
+            constraint=models.UniqueConstraint(
+                fields=("collection", "query", "engine", "region", "browser", "wave"),
+                name="one_condition_once",
+            ),
+        ),
         migrations.AddIndex(
             model_name="image",
             index=models.Index(
@@ -340,7 +442,17 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="place",
             constraint=models.UniqueConstraint(
-                fields=("image", "source", "file", "category"), name="one_place_once"
+                condition=models.Q(("condition", None)),
+                fields=("image", "source", "file", "category", "variant"),
+                name="one_place_once",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="place",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("condition__isnull", False)),
+                fields=("condition", "image"),
+                name="one_image_a_condition",
             ),
         ),
         migrations.AddConstraint(
