@@ -13,7 +13,7 @@ from django.core.management.base import CommandParser
 from django.core.wsgi import get_wsgi_application
 from waitress.server import create_server
 
-from foundation import accounts, commands, links
+from foundation import accounts, commands, devices, jobs, links
 from foundation.errors import UserError
 from foundation.models import Researcher
 from foundation.worker import ChildWorkers
@@ -94,9 +94,11 @@ def _supervised_worker() -> Iterator[None]:
     stopping = threading.Event()
 
     def supervise() -> None:
-        with ChildWorkers(1) as worker:
+        gpus = int(devices.may_have_gpu())
+        with ChildWorkers(1) as worker, ChildWorkers(gpus, queue=jobs.GPU) as gpu_worker:
             while not stopping.wait(2):
                 worker.replace_dead()
+                gpu_worker.replace_dead()
 
     supervisor = threading.Thread(target=supervise)
     supervisor.start()

@@ -4,6 +4,7 @@ import logging
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import timedelta
 from typing import Any
 
@@ -13,36 +14,63 @@ from django.utils import timezone
 
 from foundation.db import writing
 from foundation.errors import UserError
-from foundation.models import Job
+from foundation.models import Heartbeat, Job
 
 # Short, so that work resumes soon after a kill. A live worker renews its lease.
 LEASE = timedelta(seconds=12)
 RETRY_DELAY = timedelta(seconds=1)
 MAX_ATTEMPTS = 3
+ORDINARY, GPU = Job.Queue.ORDINARY.value, Job.Queue.GPU.value
 
 handlers: dict[str, Callable[..., object]] = {}
 chores: list[Callable[[], None]] = []
 """Run by a worker every few seconds."""
 
 logger = logging.getLogger(__name__)
+_running_from = ContextVar("queue", default=ORDINARY)
 
 
-def enqueue(kind: str, key: str, **arguments: Any) -> None:
-    """Queue a job unless it is queued or running already. One that failed starts afresh."""
+def enqueue(kind: str, key: str, *, queue: str = ORDINARY, **arguments: Any) -> None:
+    """Queue a job unless it is queued or running already. One that failed starts afresh.
+
+    One in the other queue moves to this, so asking again frees it from a GPU that has gone.
+    """
     with writing():
-        Job.objects.filter(kind=kind, key=key, state=Job.State.FAILED).delete()
+        same = Job.objects.filter(kind=kind, key=key)
+        same.filter(state=Job.State.FAILED).delete()
+        # A running job's lease still holds off the other queue's workers.
+        same.exclude(queue=queue).update(queue=queue)
         Job.objects.bulk_create(
-            [Job(kind=kind, key=key, arguments=arguments)], ignore_conflicts=True
+            [Job(kind=kind, key=key, queue=queue, arguments=arguments)], ignore_conflicts=True
         )
+
+
+def best_queue() -> str:
+    """For work that a GPU speeds up: its queue only while a worker serves it."""
+    served = Heartbeat.objects.filter(queue=GPU, expires_at__gt=timezone.now())
+    return GPU if served.exists() else ORDINARY
+
+
+def announce_gpu() -> None:
+    with writing():
+        Heartbeat.objects.update_or_create(
+            queue=GPU, defaults={"expires_at": timezone.now() + LEASE}
+        )
+
+
+def device() -> str:
+    """What a handler should compute on: "cuda" for a job from the GPU's queue, or else "cpu"."""
+    return "cuda" if _running_from.get() == GPU else "cpu"
 
 
 def unfinished() -> QuerySet[Job]:
     return Job.objects.exclude(state=Job.State.FAILED)
 
 
-def claim(kind: str | None = None) -> Job | None:
+def claim(kind: str | None = None, queue: str = ORDINARY) -> Job | None:
     while True:
-        due = unfinished().filter(available_at__lte=timezone.now()).order_by("available_at")
+        due = unfinished().filter(queue=queue, available_at__lte=timezone.now())
+        due = due.order_by("available_at")
         if kind:
             due = due.filter(kind=kind)
         if not due.exists():  # An idle worker never takes the write lock.
@@ -62,6 +90,7 @@ def claim(kind: str | None = None) -> Job | None:
 
 
 def run(job: Job) -> None:
+    token = _running_from.set(job.queue)
     try:
         with _lease_renewed(job):
             handlers[job.kind](**job.arguments)
@@ -78,6 +107,8 @@ def run(job: Job) -> None:
     else:
         with writing():
             _this_attempt(job).delete()
+    finally:
+        _running_from.reset(token)
 
 
 def do_chores() -> None:

@@ -93,6 +93,11 @@ class Job(models.Model):
         RUNNING = "running"
         FAILED = "failed"
 
+    class Queue(models.TextChoices):
+        ORDINARY = "ordinary"
+        GPU = "gpu"
+
+    queue = models.CharField(max_length=10, choices=Queue, default=Queue.ORDINARY)
     kind = models.CharField(max_length=40)
     key = models.CharField(max_length=200)
     arguments = models.JSONField()
@@ -105,6 +110,15 @@ class Job(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["kind", "key"], name="one_job_a_key")]
         indexes = [
-            models.Index(fields=["available_at"], condition=~Q(state="failed"), name="jobs_due"),
-            models.Index(fields=["kind", "available_at"], name="jobs_due_by_kind"),
+            models.Index(
+                fields=["queue", "available_at"], condition=~Q(state="failed"), name="jobs_due"
+            ),
+            models.Index(fields=["kind", "queue", "available_at"], name="jobs_due_by_kind"),
         ]
+
+
+class Heartbeat(models.Model):
+    """Says that a worker serves a queue, so that no job is sent where nobody would take it."""
+
+    queue = models.CharField(max_length=10, choices=Job.Queue, primary_key=True)
+    expires_at = models.DateTimeField()

@@ -7,9 +7,12 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 from types import TracebackType
 from typing import Self
+
+from foundation import devices
 
 POLL_SECONDS = 0.25
 CHORE_SECONDS = 2
@@ -17,8 +20,8 @@ CHORE_SECONDS = 2
 logger = logging.getLogger(__name__)
 
 
-def work(kind: str | None = None) -> None:
-    """Run jobs for ever. A worker for one kind of job leaves the chores to others."""
+def work(kind: str | None = None, queue: str = "ordinary") -> None:
+    """Run jobs for ever. A worker for one kind of job, or for the GPU, leaves the chores."""
     from django.db import DatabaseError
 
     from foundation import jobs
@@ -28,11 +31,18 @@ def work(kind: str | None = None) -> None:
             jobs.do_chores()
             time.sleep(CHORE_SECONDS)
 
+    def keep_announcing() -> None:
+        while True:
+            with suppress(DatabaseError):
+                jobs.announce_gpu()
+            time.sleep(CHORE_SECONDS)
+
     if kind is None:  # In a thread, so that abandoned faces return during a long job too.
-        threading.Thread(target=keep_doing_chores, daemon=True).start()
+        beside = keep_announcing if queue == jobs.GPU else keep_doing_chores
+        threading.Thread(target=beside, daemon=True).start()
     while True:
         try:
-            if job := jobs.claim(kind):
+            if job := jobs.claim(kind, queue):
                 jobs.run(job)
                 continue
         except DatabaseError:
@@ -49,8 +59,8 @@ def cores() -> int:
 class ChildWorkers:
     """Single-threaded worker processes that end when their parent does, however it ends."""
 
-    def __init__(self, count: int, kind: str | None = None) -> None:
-        self.kind = kind
+    def __init__(self, count: int, kind: str | None = None, queue: str = "ordinary") -> None:
+        self.kind, self.queue = kind, queue
         self.children = [self._start() for _ in range(count)]
 
     def __enter__(self) -> Self:
@@ -76,7 +86,7 @@ class ChildWorkers:
             paths = [str(root), os.environ.get("PYTHONPATH", "")]
             environment["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
         # -P: a folder named like one of our packages must not be imported in its place.
-        command = [sys.executable, "-P", "-m", "foundation.worker", self.kind or ""]
+        command = [sys.executable, "-P", "-m", "foundation.worker", self.kind or "", self.queue]
         return subprocess.Popen(command, stdin=subprocess.PIPE, env=environment)
 
 
@@ -91,4 +101,6 @@ if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     threading.Thread(target=_exit_when_parent_does, daemon=True).start()
     django.setup()
-    work(sys.argv[1] or None)
+    if sys.argv[2] == "gpu" and devices.choose() != "cuda":
+        threading.Event().wait()  # A driver that torch cannot use. To exit is to be started again.
+    work(sys.argv[1] or None, sys.argv[2])

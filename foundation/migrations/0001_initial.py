@@ -15,6 +15,21 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Heartbeat",
+            fields=[
+                (
+                    "queue",
+                    models.CharField(
+                        choices=[("ordinary", "Ordinary"), ("gpu", "Gpu")],
+                        max_length=10,
+                        primary_key=True,
+                        serialize=False,
+                    ),
+                ),
+                ("expires_at", models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="SignInAttempt",
             fields=[
                 (
@@ -140,6 +155,14 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
+                (
+                    "queue",
+                    models.CharField(
+                        choices=[("ordinary", "Ordinary"), ("gpu", "Gpu")],
+                        default="ordinary",
+                        max_length=10,
+                    ),
+                ),
                 ("kind", models.CharField(max_length=40)),
                 ("key", models.CharField(max_length=200)),
                 ("arguments", models.JSONField()),
@@ -163,10 +186,10 @@ class Migration(migrations.Migration):
                 "indexes": [
                     models.Index(
                         condition=models.Q(("state", "failed"), _negated=True),
-                        fields=["available_at"],
+                        fields=["queue", "available_at"],
                         name="jobs_due",
                     ),
-                    models.Index(fields=["kind", "available_at"], name="jobs_due_by_kind"),
+                    models.Index(fields=["kind", "queue", "available_at"], name="jobs_due_by_kind"),
                 ],
                 "constraints": [
                     models.UniqueConstraint(fields=("kind", "key"), name="one_job_a_key")

@@ -9,7 +9,7 @@ from django.utils import timezone
 from foundation import jobs
 from foundation.db import writing
 from foundation.errors import UserError
-from foundation.models import Job
+from foundation.models import Heartbeat, Job
 from tests.support.processes import wait_until
 
 pytestmark = pytest.mark.django_db
@@ -52,6 +52,34 @@ def test_a_worker_for_one_kind_leaves_the_others():
     jobs.enqueue("other", "a")
     assert jobs.claim("test") is None
     assert jobs.claim("other").key == "a"
+
+
+def test_each_queue_has_its_own_workers_and_its_own_device(handle):
+    devices = []
+    handle(lambda: devices.append(jobs.device()))
+    jobs.enqueue("test", "a", queue=jobs.GPU)
+    assert jobs.claim() is jobs.claim("test") is None
+    jobs.enqueue("test", "b")
+    jobs.run(jobs.claim(queue=jobs.GPU))
+    assert jobs.claim(queue=jobs.GPU) is None
+    assert jobs.device() == "cpu"
+    jobs.run(jobs.claim())
+    assert devices == ["cuda", "cpu"]
+
+
+def test_the_gpu_is_offered_only_while_a_worker_serves_it():
+    assert jobs.best_queue() == jobs.ORDINARY
+    jobs.announce_gpu()
+    assert jobs.best_queue() == jobs.GPU
+    Heartbeat.objects.update(expires_at=timezone.now())
+    assert jobs.best_queue() == jobs.ORDINARY
+
+
+def test_asking_again_moves_a_job_to_the_other_queue():
+    jobs.enqueue("test", "a", queue=jobs.GPU)
+    jobs.enqueue("test", "a")
+    assert jobs.claim(queue=jobs.GPU) is None
+    assert jobs.claim().key == "a"
 
 
 def test_a_job_passes_on_only_when_its_lease_ends(monkeypatch):
