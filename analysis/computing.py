@@ -113,7 +113,7 @@ def _waiting() -> QuerySet[Run]:
 
 def _reading_alike(run: Run) -> list[Run]:
     """Waiting runs that read this one's study in the same way, so that it is read once."""
-    if run.order != AS_IT_COMES or not (reader := _reader(run)):
+    if not run.study or run.order != AS_IT_COMES or not (reader := _reader(run)):
         return []
     others = _waiting().filter(study=run.study, kind__in=kinds.by_name()).exclude(pk=run.pk)
     return [one for one in others if one.order == AS_IT_COMES and _reader(one) is reader]
@@ -130,7 +130,7 @@ def _analyse(
         path_of = partial(uploads.copy_to, folder=Path(scratch))
         settings = order.parsed(path_of)
         if not shared:
-            source = order.study or list(map(path_of, order.files))
+            source = order.subject or list(map(path_of, order.files))
             shared.append(reports.read(order.kind, source, settings, order.columns, claim.step))
         data = shared[0].copy()
         try:

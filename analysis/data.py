@@ -11,11 +11,14 @@ import pandas as pd
 
 from analysis.interface import COMMON_ROLES, Role, Source
 from analysis.results import Step, no_step
+from audits import exports as audit_exports
+from audits.models import Audit
 from crowd import exports
 from crowd.models import Study
 from foundation.errors import UserError, suggest
 from foundation.tables import values
 from foundation.tables.reading import Sheet, column_key, read_table
+from foundation.tables.writing import Table
 
 
 @dataclass
@@ -148,7 +151,20 @@ def from_study(
     study: Study, table: str, roles: Mapping[str, Role], only: Collection[str] | None = None
 ) -> Data:
     """`only` names the columns to keep, which saves memory in a large study."""
-    export = exports.table(study, table)
+    data = _from_export(study.name, exports.table(study, table), roles, only)
+    data.pilot = study.document.pilot
+    return data
+
+
+def from_audit(
+    audit: Audit, table: str, roles: Mapping[str, Role], only: Collection[str] | None = None
+) -> Data:
+    return _from_export(audit.name, audit_exports.table(audit, table), roles, only)
+
+
+def _from_export(
+    source: str, export: Table, roles: Mapping[str, Role], only: Collection[str] | None
+) -> Data:
     kept = {name: at for at, name in enumerate(export.columns) if only is None or name in only}
     columns: dict[str, list[str]] = {name: [] for name in kept}
     filling = [(columns[name].append, at) for name, at in kept.items()]
@@ -158,8 +174,8 @@ def from_study(
             text = "" if row[at] is None else str(row[at])
             append(shared.setdefault(text, text))
     frame = pd.DataFrame(columns, dtype=object)
-    data = Data(study.name, indexed(frame, study.name, range(2, len(frame) + 2)), roles)
-    data.pilot, data.simulated = study.document.pilot, _any_true(data, "simulated")
+    data = Data(source, indexed(frame, source, range(2, len(frame) + 2)), roles)
+    data.simulated = _any_true(data, "simulated")
     return data
 
 

@@ -21,7 +21,8 @@ def record(request: HttpRequest, run: Run, name: str) -> None:
     detail = f"{name} of {run.kind} {run.pk}"
     if run.kind == PACK and (extras := run.order["settings"]):
         detail += f", with {', '.join(extras).replace('_', ' ')}"
-    audit.record_export(request, run.project, run.study.name if run.study else "files", detail)
+    subject = run.study or run.audit
+    audit.record_export(request, run.project, subject.name if subject else "files", detail)
 
 
 def upload(request: HttpRequest, stored: Upload) -> HttpResponseBase:

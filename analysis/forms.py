@@ -1,6 +1,7 @@
 """The form of a kind of analysis, made from its roles and settings."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
@@ -35,9 +36,9 @@ class OrderForm(forms.Form):
         self.parameters = parameters.of(start.kind)
         self.stored = self._stored()
         columns = outcome.get("offered", [])
-        if not start.study:
+        if not start.subject:
             self._add_table("files", INPUT, start.files)
-        if not (start.study or start.files):
+        if not (start.subject or start.files):
             self._add_project()
         for one in self.parameters:
             value = start.settings.get(one.name, one.default)
@@ -50,7 +51,7 @@ class OrderForm(forms.Form):
     def _stored(self) -> dict[str, Stored]:
         if self.start.kind.name == PACK:
             return {}
-        known = self.start.study or self.start.files
+        known = self.start.subject or self.start.files
         within = {"project": self.start.project} if known else {}
         files = visible.uploads(self.request).filter(**within)
         studies = visible_studies(self.request).filter(**within).order_by("-pk")
@@ -139,7 +140,7 @@ class OrderForm(forms.Form):
         return None
 
     def _project(self) -> Project:
-        if self.start.study or self.start.files:
+        if self.start.subject or self.start.files:
             return self.start.project
         if keys := self.cleaned_data["files"]:
             return self.stored[keys[0]].project
@@ -159,12 +160,12 @@ class OrderForm(forms.Form):
             value = tables(name, one.many) if one.shape == "table" else one.meant(given[name])
             if value not in (None, ""):
                 settings[one.name] = value
-        files = [] if self.start.study else tables("files", many=True)
-        if not (files or self.start.study):
+        files = [] if self.start.subject else tables("files", many=True)
+        if not (files or self.start.subject):
             raise UserError("Upload a file, or tick one that you uploaded before.")
         roles = self.start.kind.roles
         columns = {role: given[ROLE + role] for role in roles if given.get(ROLE + role)}
-        return Order(self.start.kind, self.start.study, files, columns, settings)
+        return replace(self.start, files=files, columns=columns, settings=settings)
 
 
 def _stand_in(project: Project, file: File) -> Upload:

@@ -81,6 +81,8 @@ class Kind:
     settings: type[Settings] = Settings
     studies: Mapping[str, str] = field(default_factory=dict)
     """The designs that it suits, each with the table of such a study that it reads."""
+    audits: Mapping[str, str] = field(default_factory=dict)
+    """The kinds of audit that it suits, each with the table that it reads."""
     automatic: Sequence[str] = ()
     """The designs whose Results tab and replication pack run it unasked."""
     pack_settings: Mapping[str, str] = field(default_factory=dict)
@@ -93,5 +95,5 @@ class Kind:
 
     @property
     def code(self) -> ModuleType:
-        """It has `run(data, settings)`, and may have its own `from_study` and `from_files`."""
+        """It has `run(data, settings)`, and may have `from_study`, `from_audit`, `from_files`."""
         return import_module(f"analysis.kinds.{self.name.replace('-', '_')}.run")

@@ -16,6 +16,7 @@ from django.db.models import F, Q, QuerySet
 from analysis import kept_files
 from analysis.models import PACK, Run, Upload
 from analysis.orders import Order
+from audits.models import Audit
 from crowd.models import Study
 from foundation import jobs
 from foundation.db import writing
@@ -62,6 +63,7 @@ def _create(order: Order, key: str) -> Run:
         project=order.project,
         kind=order.kind.name,
         study=order.study,
+        audit=order.audit,
         order=order.checked(),
         key=key,
     )
@@ -71,6 +73,9 @@ def _create(order: Order, key: str) -> Run:
 
 
 def refresh(run: Run) -> Run:
+    if run.audit and (studies := run.audit.kind.studies(run.audit)):
+        with writing():
+            run.studies_read.add(*studies)
     if run.version != (now := data_version(run)):
         under_way = Q(asked_version=now, answered__lt=F("asked"))
         with writing():
@@ -101,6 +106,8 @@ def standing(run: Run) -> Standing:
 def data_version(run: Run) -> str:
     studies = run.studies_read.order_by("pk")
     parts = [RELEASE, *(f"{one.hash}:{one.design.progress(one).changes}" for one in studies)]
+    if run.audit_id:
+        parts += map(str, Audit.objects.values_list("state", "changes").get(pk=run.audit_id))
     return hashlib.sha256(" ".join(parts).encode()).hexdigest()
 
 

@@ -11,6 +11,7 @@ from analysis import kinds, parameters, reports
 from analysis.interface import Kind, Settings, Source
 from analysis.models import PACK, Run, Upload
 from analysis.pack import PACK_KIND
+from audits.models import Audit
 from crowd.models import Study
 from foundation.errors import UserError
 from foundation.models import Project
@@ -30,6 +31,7 @@ class Order:
     columns: dict[str, str] = field(default_factory=dict)
     settings: dict[str, Any] = field(default_factory=dict)
     """One that takes a table holds a study or an upload."""
+    audit: Audit | None = None
 
     @classmethod
     def of(cls, run: Run) -> "Order":
@@ -46,15 +48,19 @@ class Order:
         known = run.order["settings"].keys() & kind.settings.model_fields.keys()
         settings = {name: found(run.order["settings"][name]) for name in sorted(known)}
         files = [uploads[pk] for pk in run.order["files"]]
-        return cls(kind, run.study, files, run.order["columns"], settings)
+        return cls(kind, run.study, files, run.order["columns"], settings, run.audit)
+
+    @property
+    def subject(self) -> Study | Audit | None:
+        return self.study or self.audit
 
     @property
     def project(self) -> Project:
-        return (self.study or self.files[0]).project
+        return (self.subject or self.files[0]).project
 
     @property
     def source_name(self) -> str:
-        return self.study.name if self.study else ", ".join(file.name for file in self.files)
+        return self.subject.name if self.subject else ", ".join(file.name for file in self.files)
 
     def read(self) -> Iterator[Stored]:
         values = [self.study, self.files, *self.settings.values()]
@@ -72,13 +78,15 @@ class Order:
 
     def checked(self) -> dict[str, Any]:
         """As JSON. Two orders that mean the same give the same."""
-        if bool(self.study) == bool(self.files):
+        if sum(map(bool, [self.study, self.audit, self.files])) != 1:
             raise UserError("Choose a study or files to analyse, but not both.")
         if self.study and self.kind is not PACK_KIND:
             reports.check_suits(self.kind, self.study)
+        if self.audit:
+            reports.check_audit_suits(self.kind, self.audit)
         if len({file.sha256 for file in self.files}) < len(self.files):
             raise UserError("Two of the files are the same, which would count their rows twice.")
-        if len({one.project_id for one in self.read()}) > 1:
+        if any(one.project_id != self.project.pk for one in self.read()):
             raise UserError("The studies and files of one analysis must belong to one project.")
         reports.check_roles(self.kind, self.columns)
         parsed = self.parsed(lambda upload: Path(upload.name))
@@ -94,6 +102,8 @@ class Order:
 
     def key(self) -> str:
         parts = [self.kind.name, self.study and self.study.pk, self.checked()]
+        if self.audit:
+            parts.append(self.audit.pk)
         return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
     def in_words(self) -> str:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from analysis.interface import Kind, Settings
 from analysis.results import Result, Shown, Step, TooLittleData, no_step
+from audits.models import Audit
 from crowd.models import Study
 from foundation import storage
 from foundation.errors import UserError, suggest
@@ -18,7 +19,7 @@ from foundation.tables.writing import Table
 if TYPE_CHECKING:
     from analysis.data import Data
 
-Input = Study | Sequence[Path]
+Input = Study | Audit | Sequence[Path]
 
 
 def analyse(
@@ -45,6 +46,8 @@ def read(
     step("Reading the data")
     if isinstance(source, Study):
         return _from_study(kind, source, settings)
+    if isinstance(source, Audit):
+        return _from_audit(kind, source, settings)
     return _from_files(kind, source, chosen, settings)
 
 
@@ -75,6 +78,29 @@ def _from_study(kind: Kind, study: Study, settings: Settings) -> "Data":
     if own := getattr(kind.code, "from_study", None):
         return own(study, settings)
     return from_study(study, kind.studies[study.document.design], kind.roles)
+
+
+def check_audit_suits(kind: Kind, audit: Audit) -> None:
+    if audit.kind_name not in kind.audits:
+        raise UserError(
+            f"'{audit.name}' is an audit of {audit.kind_name}, "
+            f"which {audit.kind.analysis} reports, not {kind.name}."
+        )
+    if audit.state == Audit.State.DRAFT:
+        raise UserError(f"'{audit.name}' has not started, so it has no results.")
+
+
+def _from_audit(kind: Kind, audit: Audit, settings: Settings) -> "Data":
+    from analysis.data import from_audit
+
+    check_audit_suits(kind, audit)
+    if own := getattr(kind.code, "from_audit", None):
+        data = own(audit, settings)
+    else:
+        data = from_audit(audit, kind.audits[audit.kind_name], kind.roles)
+    if audit.state != Audit.State.DONE:
+        data.notes.insert(0, "The audit has not finished, so this reads only what it has stored.")
+    return data
 
 
 def _from_files(

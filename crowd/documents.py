@@ -5,10 +5,10 @@ import tomllib
 from collections.abc import Mapping, MutableMapping
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import tomlkit
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 from tomlkit.exceptions import TOMLKitError
 
@@ -16,6 +16,8 @@ from crowd import designs
 from crowd.schema import StudyDocument
 from foundation.errors import UserError, suggest
 from foundation.text import read_text
+
+Checked = TypeVar("Checked", bound=BaseModel)
 
 DEMOGRAPHICS = Path(__file__).parent / "presets" / "demographics.toml"
 READY_CHECKS = DEMOGRAPHICS.with_name("checks.toml")
@@ -54,6 +56,11 @@ def compose(settings: Mapping[str, Any]) -> str:
         merge(plain, layer)
     _spell_out_checks(plain.get("attention"))
     _validate(plain)  # First, since tomlkit reports a value of the wrong shape obscurely.
+    return laid_out(document, plain)
+
+
+def laid_out(document: tomlkit.TOMLDocument, plain: dict[str, Any]) -> str:
+    """`plain` as TOML, with the comments and layout of `document`."""
     _rewrite(document, plain)
     text = tomlkit.dumps(document)
     # Keeping the preset's layout must never change what the document means.
@@ -109,11 +116,15 @@ def _rewrite(document: MutableMapping[str, Any], wanted: Mapping[str, Any]) -> N
 
 
 def _validate(data: dict[str, Any]) -> StudyDocument:
+    return validated(designs.named(data.get("design")).document_type, data, "study")
+
+
+def validated(schema: type[Checked], data: dict[str, Any], noun: str) -> Checked:
     try:
-        return designs.named(data.get("design")).document_type.model_validate(data)
+        return schema.model_validate(data)
     except ValidationError as error:
         problems = "\n".join(f"  {_explain(problem)}" for problem in error.errors())
-        raise UserError(f"The study document needs mending:\n{problems}") from None
+        raise UserError(f"The {noun} document needs mending:\n{problems}") from None
 
 
 def _explain(problem: ErrorDetails) -> str:

@@ -17,6 +17,7 @@ def _flag(name: str) -> bool:
 
 HOME = home.folder()
 MODELS_FOLDER = os.environ.get("FACETALLY_MODELS", "")
+AUDIT_FILES = os.environ.get("FACETALLY_AUDIT_FILES", "").strip()
 OFFLINE = _flag("FACETALLY_OFFLINE")
 PUBLIC_URL = os.environ.get("FACETALLY_PUBLIC_URL", "").strip().rstrip("/")
 PROLIFIC_API = (
@@ -41,6 +42,7 @@ INSTALLED_APPS = [
     "facetally",
     "analysis",
     "experiments",
+    "audits",
     "annotation",
     "crowd",
     "corpus",

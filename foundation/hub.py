@@ -1,5 +1,6 @@
 """Find a Hugging Face model by name: in a folder, in the hub's cache, or on the hub."""
 
+import re
 from pathlib import Path
 
 from django.conf import settings
@@ -9,12 +10,13 @@ from foundation.errors import UserError
 
 # Weights as safetensors only: other formats are pickles, which run code as they load.
 FILES = ["*.json", "*.txt", "*.model", "*.jinja", "model*.safetensors"]
+NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 
 
-def folder_of(name: str) -> Path:
+def folder_of(name: str, *, may_be_a_path: bool = True) -> Path:
     """The model's files, for `from_pretrained`. The hub's folders are named by their revision."""
     devices.require_extra(f"The model {name}")
-    for folder in _local_folders(name):
+    for folder in _local_folders(name, may_be_a_path):
         if (folder / "config.json").is_file():
             return folder
     from huggingface_hub import snapshot_download
@@ -44,6 +46,8 @@ def folder_of(name: str) -> Path:
     )
 
 
-def _local_folders(name: str) -> list[Path]:
+def _local_folders(name: str, may_be_a_path: bool) -> list[Path]:
     beside = [Path(settings.MODELS_FOLDER).expanduser() / name] if settings.MODELS_FOLDER else []
-    return [Path(name).expanduser(), *beside]
+    if may_be_a_path:
+        return [Path(name).expanduser(), *beside]
+    return beside if NAME.fullmatch(name) else []

@@ -92,7 +92,7 @@ def claim(kind: str | None = None, queue: str = ORDINARY) -> Job | None:
 def run(job: Job) -> None:
     token = _running_from.set(job.queue)
     try:
-        with _lease_renewed(job):
+        with lease_renewed(job):
             handlers[job.kind](**job.arguments)
     except Exception as error:
         final = isinstance(error, UserError) or job.attempt >= MAX_ATTEMPTS
@@ -125,7 +125,7 @@ def _this_attempt(job: Job) -> QuerySet[Job]:
 
 
 @contextmanager
-def _lease_renewed(job: Job) -> Iterator[None]:
+def lease_renewed(job: Job) -> Iterator[None]:
     done = threading.Event()
 
     def renew() -> None:

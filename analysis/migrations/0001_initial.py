@@ -9,6 +9,7 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
+        ("audits", "0001_initial"),
         ("crowd", "0001_initial"),
         ("foundation", "0001_initial"),
     ]
@@ -81,6 +82,15 @@ class Migration(migrations.Migration):
                 ),
                 ("computed_at", models.DateTimeField(null=True)),
                 ("outcome_json", models.TextField(default="{}")),
+                (
+                    "audit",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="runs",
+                        to="audits.audit",
+                    ),
+                ),
                 (
                     "project",
                     models.ForeignKey(

@@ -10,6 +10,7 @@ from analysis import kinds, parameters, reports
 from analysis.interface import Kind, Source
 from analysis.management import steps_shown
 from analysis.parameters import Parameter
+from audits.models import Audit
 from crowd.models import Study
 from foundation import commands
 from foundation.errors import UserError, suggest
@@ -44,7 +45,7 @@ class Command(commands.Command):
         }
         settings = parameters.settings(kind, given)
         chosen = {_role(kind, role): name for role, name in options["column"]}
-        source = (len(inputs) == 1 and _source(inputs[0]).study) or list(map(Path, inputs))
+        source = (len(inputs) == 1 and _subject(inputs[0])) or list(map(Path, inputs))
         with steps_shown() as step:
             report = reports.analyse(kind, source, settings, chosen, step)
             if options["output"]:
@@ -53,7 +54,7 @@ class Command(commands.Command):
 
 
 def _add_arguments(kind: Kind, parser: Any) -> None:
-    parser.add_argument("inputs", nargs="+", metavar="NAME | FILE", help="a study, or tables")
+    parser.add_argument("inputs", nargs="+", metavar="NAME | FILE", help="a study, audit or tables")
     parser.add_argument(
         "--column",
         action="append",
@@ -129,6 +130,11 @@ def _value(one: Parameter, typed: Any) -> Any:
     if one.shape != "table":
         return one.meant(typed)
     return list(map(_source, typed)) if one.many else _source(typed)
+
+
+def _subject(name: str) -> Study | Audit | None:
+    audit = None if Path(name).is_file() else Audit.objects.filter(name=name).first()
+    return audit or _source(name).study
 
 
 def _source(name: str) -> Source:

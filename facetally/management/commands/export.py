@@ -3,8 +3,10 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+import audits.exports
 import corpus.exports
 import crowd.exports
+from audits.models import Audit
 from corpus.models import Collection
 from crowd import studies
 from crowd.models import Study
@@ -16,10 +18,10 @@ from foundation.wording import count
 
 
 class Command(commands.Command):
-    help = "Write a table of a study or a collection to a file."
+    help = "Write a table of a study, an audit or a collection to a file."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("name", help="a study or a collection")
+        parser.add_argument("name", help="a study, an audit or a collection")
         parser.add_argument("table", help="such as labels, trials or faces; or images, to a zip")
         parser.add_argument(
             "-o", "--output", type=Path, required=True, help=f"ends in {', '.join(writing.FORMATS)}"
@@ -29,7 +31,7 @@ class Command(commands.Command):
         )
 
     def handle(self, *args: Any, name: str, table: str, output: Path, **options: Any) -> None:
-        if table == "images":
+        if table == "images" and not Audit.objects.filter(name=name).exists():
             study = studies.find(name)
             written = zips.save(crowd.exports.images(study), output)
             _record(study.project, name, "images.zip")
@@ -49,6 +51,8 @@ def _record(project: Project, name: str, detail: str) -> None:
 
 def _find_table(name: str, table: str, recruiter_ids: bool) -> tuple[Project, writing.Table]:
     """A study and a collection may share a name; the table tells which is meant."""
+    if found := Audit.objects.filter(name=name).first():
+        return found.project, audits.exports.table(found, table)
     study = Study.objects.filter(name=name).first()
     collection = Collection.objects.filter(name=name).first()
     of_study = crowd.exports.table_names(study) if study else []
@@ -62,8 +66,10 @@ def _find_table(name: str, table: str, recruiter_ids: bool) -> tuple[Project, wr
             f"'{name}' has no table '{table}'. {suggest(table, of_study + of_collection)}"
         )
     known = [
-        n for model in (Study, Collection) for n in model.objects.values_list("name", flat=True)
+        n
+        for model in (Study, Audit, Collection)
+        for n in model.objects.values_list("name", flat=True)
     ]
     raise UserError(
-        f"There is no study or collection '{name}'. {suggest(name, sorted(set(known)))}"
+        f"There is no study, audit or collection '{name}'. {suggest(name, sorted(set(known)))}"
     )

@@ -1,0 +1,1 @@
+"""Models as subjects: embeddings, job postings, resumes and generated images."""

@@ -1,0 +1,113 @@
+"""What a kind of audit declares about itself."""
+
+from argparse import ArgumentParser
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from crowd.schema import Section
+from foundation.tables.writing import Table
+
+if TYPE_CHECKING:
+    from audits.models import Audit
+    from audits.running import Work
+    from crowd.models import Study
+
+
+class AuditDocument(Section):
+    """Stored documents are read with these classes for ever, so a new setting needs a default.
+
+    An audit can open only the files and folders that the three methods below name.
+    """
+
+    audit: str
+    seed: int
+
+    def input_files(self) -> list[str]:
+        """Tables and lists. They are copied, so that a resumed audit reads what it began with."""
+        return []
+
+    def files_in_place(self) -> list[str]:
+        """Vectors and folders of images, which are too large to copy."""
+        return []
+
+    def model_names(self) -> list[str]:
+        """Hugging Face models, each a name on the hub or a folder."""
+        return []
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What is still to do, shown before anything is spent."""
+
+    lines: Sequence[str]
+    calls: int = 0
+    """To a server that may charge for them. Any at all need the researcher's yes."""
+    cost: float | None = None
+    """None where no price is known."""
+
+
+@dataclass(frozen=True)
+class Export:
+    description: str
+    read: Callable[["Audit"], Table]
+
+
+@dataclass(frozen=True)
+class Standing:
+    done: int
+    total: int
+    lines: Sequence[str] = field(default_factory=list)
+
+
+class Pause(Exception):
+    """Stop cleanly until someone resumes: the budget is spent, say. The message is shown."""
+
+
+class Later(Exception):
+    """Nothing can be done for a while, as when a batch is at the provider. Frees the worker."""
+
+    def __init__(self, words: str, seconds: float) -> None:
+        super().__init__(words)
+        self.seconds = seconds
+
+
+class AuditKind:
+    """Every page and `--help` loads these, so they import heavy libraries only where used."""
+
+    name: str
+    title: str
+    purpose: str
+    document_type: type[AuditDocument]
+    preset: Path
+    analysis: str
+    """The kind of analysis that reports it."""
+    tables: Mapping[str, Export]
+    uploads: Mapping[str, str] = {}
+    """For the console: a dotted key of the document that names a file, and the field's label."""
+    spends = False
+    """Whether it takes a budget."""
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        """Its own flags."""
+
+    def settings(self, options: Mapping[str, Any]) -> dict[str, Any]:
+        """What those flags lay over the document. A None, at any depth, changes nothing."""
+        return {}
+
+    def plan(self, audit: "Audit") -> Plan:
+        """Spends nothing. A UserError from a new audit's plan refuses the audit."""
+        raise NotImplementedError
+
+    def run(self, audit: "Audit", work: "Work") -> None:
+        """Do what is not yet stored, and return once all is. It may be killed at any moment."""
+        raise NotImplementedError
+
+    def standing(self, audit: "Audit") -> Standing:
+        """Cheap, since pages poll it. By default, what `Work.step` last said."""
+        return Standing(audit.progress.get("done", 0), audit.progress.get("total", 0))
+
+    def studies(self, audit: "Audit") -> list["Study"]:
+        """Those that its report reads, so that their changes and withdrawals reach it."""
+        return []

@@ -1,0 +1,83 @@
+import secrets
+from typing import Any
+
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
+
+from audits import documents, kinds
+from audits.interface import AuditKind
+from foundation import names
+from foundation.models import Project
+
+
+class Audit(models.Model):
+    class State(models.TextChoices):
+        DRAFT = "draft"
+        RUNNING = "running"
+        STOPPED = "stopped"
+        FAILED = "failed"
+        DONE = "done"
+
+    project = models.ForeignKey(Project, models.PROTECT)
+    name = models.CharField(max_length=names.MAX_LENGTH, unique=True)
+    kind_name = models.CharField(max_length=20)
+    text = models.TextField(help_text="The audit document, as TOML.")
+    hash = models.CharField(max_length=64, help_text="SHA-256 of the text.")
+    from_console = models.BooleanField(help_text="Its author may not be the server's operator.")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
+    run_date = models.DateField(null=True, help_text="The day that it first started, in UTC.")
+    budget = models.FloatField(null=True, help_text="Not in the document: it can be raised.")
+    turn = models.PositiveIntegerField(default=0, help_text="Only this turn's job may work.")
+    changes = models.PositiveBigIntegerField(default=0, help_text="Outdates kept results.")
+    progress = models.JSONField(default=dict)
+    message = models.TextField(blank=True, help_text="Why it stopped, failed or waits.")
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                condition=Q(state="draft") | Q(run_date__isnull=False),
+                name="a_started_audit_has_a_date",
+            )
+        ]
+
+    def get_absolute_url(self) -> str:
+        return reverse("audit", args=[self.name])
+
+    @property
+    def document(self) -> Any:
+        """An instance of its kind's `document_type`."""
+        return documents.parse(self.text)
+
+    @property
+    def kind(self) -> AuditKind:
+        return kinds.named(self.kind_name)
+
+
+def new_stored_name() -> str:
+    return f"audits/{secrets.token_hex(16)}"
+
+
+class AuditFile(models.Model):
+    """What a name in the document stands for: a stored copy, or a place on the server."""
+
+    audit = models.ForeignKey(Audit, models.CASCADE, related_name="files", db_index=False)
+    reference = models.TextField(help_text="As the document writes it.")
+    stored_name = models.CharField(max_length=60, blank=True)
+    sha256 = models.CharField(max_length=64, blank=True, help_text="Of a stored copy.")
+    path = models.TextField(blank=True)
+    size = models.PositiveBigIntegerField(null=True, help_text="In bytes. A folder has none.")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["audit", "reference"], name="one_file_a_reference"),
+            models.CheckConstraint(
+                condition=Q(stored_name="") ^ Q(path=""), name="stored_or_in_place"
+            ),
+        ]
+
+
+# Each kind keeps its own tables. They come last, since they refer to Audit.

@@ -1,0 +1,150 @@
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+import analysis.kinds
+from analysis import reports
+from analysis.management import steps_shown
+from audits import drafting, kinds, running
+from audits.files import Origin
+from audits.interface import AuditKind
+from audits.models import Audit
+from crowd import documents
+from foundation import commands
+from foundation.commands import Progress
+from foundation.errors import UserError
+
+
+class Command(commands.Command):
+    help = "Audit a model: create an audit and run it; or show, stop or resume one."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        action = commands.add_actions(parser)
+        for kind in kinds.by_name().values():
+            one = action(kind.name, kind.purpose)
+            one.add_argument("name", help="the audit's name")
+            one.add_argument("--file", type=commands.path, help="a document; flags override it")
+            kind.add_arguments(one)
+            _add_running_arguments(one, kind.spends)
+        action("list", "list the audits")
+        show = action("show", "show how far an audit is")
+        show.add_argument("name")
+        show.add_argument("--document", action="store_true", help="print only its document")
+        resume = action("resume", "start a draft, or carry on from what is stored")
+        resume.add_argument("name")
+        _add_running_arguments(resume, True)
+        action("stop", "stop an audit, wherever it runs").add_argument("name")
+        action("discard", "delete a draft").add_argument("name")
+
+    def handle(self, *args: Any, action: str, **options: Any) -> None:
+        if action == "list":
+            for one in Audit.objects.order_by("pk"):
+                self.say(f"{one.name}: {one.kind_name}, {running.settle(one).state}")
+        elif action in kinds.by_name():
+            self._run(_create(kinds.named(action), options), options)
+        else:
+            self._act(action, running.settle(drafting.find(options["name"])), options)
+
+    def _act(self, action: str, audit: Audit, options: dict[str, Any]) -> None:
+        if action == "resume":
+            self._run(audit, options)
+        elif action == "stop":
+            running.stop(audit)
+            self.say(f"Stopped. To carry on, run: facetally audit resume {audit.name}")
+        elif action == "discard":
+            drafting.discard(audit)
+            self.say(f"Discarded the draft {audit.name}.")
+        elif options["document"]:
+            self.say(audit.text.rstrip())
+        else:
+            self._show(audit)
+
+    def _show(self, audit: Audit) -> None:
+        standing = audit.kind.standing(audit)
+        lines = [
+            f"{audit.name}: an audit of {audit.kind_name}, {audit.state}.",
+            audit.message,
+            f"Document {audit.hash[:12]}"
+            + (f", run on {audit.run_date}." if audit.run_date else "."),
+            f"{standing.done:,} of {standing.total:,} done." if standing.total else "",
+            *standing.lines,
+            f"Tables: {', '.join(audit.kind.tables)}.",
+        ]
+        self.say("\n".join(filter(None, lines)))
+
+    def _run(self, audit: Audit, options: dict[str, Any]) -> None:
+        plan = audit.kind.plan(audit)
+        self.say("\n".join(plan.lines))
+        resume = f"facetally audit resume {audit.name}"
+        if options["plan"]:
+            self.say(f"Nothing was run. To start, run: {resume}")
+            return
+        if plan.calls and not (options["yes"] or _agreed()):
+            raise UserError(f"Nothing was spent. To go ahead, run: {resume} --yes")
+        if options["background"]:
+            running.start(audit, budget=options.get("budget"))
+            self.say(f"Queued for a worker. To follow it, run: facetally audit show {audit.name}")
+            return
+        with _progress_shown() as watcher:
+            running.run_here(audit, watcher, budget=options.get("budget"))
+        if audit.state == Audit.State.RUNNING:
+            self.say("Another process has taken it over.")
+        elif audit.state != Audit.State.DONE:
+            why = audit.message or "It was stopped."
+            raise UserError(f"{why}\nWhat was done is stored. To carry on, run: {resume}")
+        else:
+            self._report(audit, options["output"])
+
+    def _report(self, audit: Audit, output: Path | None) -> None:
+        kind = analysis.kinds.named(audit.kind.analysis)
+        with steps_shown() as step:
+            report = reports.analyse(kind, audit, step=step)
+            if output:
+                report.save(output)
+        self.say(f"\n{report.as_text()}\n")
+        if output:
+            self.say(f"The numbers, figures and tables are in {output}.")
+        else:
+            self.say(f"For the figures, run: facetally analyze {kind.name} {audit.name} -o FOLDER")
+
+
+def _add_running_arguments(parser: Any, spends: bool) -> None:
+    add = parser.add_argument
+    add("--plan", action="store_true", help="only show what it would do and cost")
+    add("-y", "--yes", action="store_true", help="make calls to a server without asking")
+    if spends:
+        amount = commands.number_between(0, 10**9, float)
+        add("--budget", type=amount, metavar="X", help="stop once this much is spent in all")
+    add("--background", action="store_true", help="leave the work to a worker")
+    add("-o", "--output", type=commands.path, metavar="FOLDER", help="save the report")
+
+
+def _create(kind: AuditKind, options: dict[str, Any]) -> Audit:
+    file = options["file"]
+    written = documents.read_file(file) if file else {}
+    origin = Origin(folders=[file.parent] if file else [])
+    return drafting.create(kind, options["name"], written, kind.settings(options), origin=origin)
+
+
+def _agreed() -> bool:
+    return sys.stdin.isatty() and input("Go ahead? [y/N] ").strip().lower() in ("y", "yes")
+
+
+@contextmanager
+def _progress_shown() -> Iterator[running.Watcher]:
+    """A bar for each stage of the work."""
+    bars: dict[str, Progress] = {}
+    with ExitStack() as stack:
+
+        def watch(words: str, done: int, total: int) -> None:
+            if words not in bars:
+                stack.close()
+                bars.clear()
+                bars[words] = stack.enter_context(commands.progress_bar(words, "done", delay=1))
+            bars[words](done, total)
+
+        yield watch
