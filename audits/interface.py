@@ -4,7 +4,7 @@ from argparse import ArgumentParser
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from crowd.schema import Section
 from foundation.tables.writing import Table
@@ -61,6 +61,16 @@ class Standing:
     lines: Sequence[str] = field(default_factory=list)
 
 
+@dataclass(frozen=True)
+class Entry:
+    """A field of the console's form. Left empty, it changes nothing."""
+
+    label: str
+    hint: str = ""
+    shape: Literal["text", "integer", "number", "lines", "file", "files"] = "text"
+    choices: Callable[[], Sequence[str]] | None = None
+
+
 class Pause(Exception):
     """Stop cleanly until someone resumes: the budget is spent, say. The message is shown."""
 
@@ -84,10 +94,14 @@ class AuditKind:
     analysis: str
     """The kind of analysis that reports it."""
     tables: Mapping[str, Export]
-    uploads: Mapping[str, str] = {}
-    """For the console: a dotted key of the document that names a file, and the field's label."""
     spends = False
     """Whether it takes a budget."""
+    uses_gpu = False
+    """Whether a GPU may speed it up. It then takes `--device`, and asks `Work.device`."""
+    fields: Mapping[str, "Entry"] = {}
+    """The console's form, by the dotted key of the document that each entry sets."""
+    panel = ""
+    """A template for the audit's page, which is given `audit`."""
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         """Its own flags."""
@@ -95,6 +109,10 @@ class AuditKind:
     def settings(self, options: Mapping[str, Any]) -> dict[str, Any]:
         """What those flags lay over the document. A None, at any depth, changes nothing."""
         return {}
+
+    def form_settings(self, entered: dict[str, Any]) -> dict[str, Any]:
+        """What the console's form lays over the document. A file is entered as its name."""
+        return entered
 
     def plan(self, audit: "Audit") -> Plan:
         """Spends nothing. A UserError from a new audit's plan refuses the audit."""

@@ -18,7 +18,7 @@ from django.utils import timezone
 from audits.drafting import record
 from audits.interface import Later, Pause
 from audits.models import Audit
-from foundation import jobs
+from foundation import devices, jobs
 from foundation.audit import COMMAND_LINE
 from foundation.db import writing
 from foundation.errors import UserError
@@ -43,11 +43,15 @@ class Interrupted(Exception):
 class Work:
     """A kind's line to whoever runs it."""
 
-    def __init__(self, audit: Audit, watcher: Watcher | None = None) -> None:
-        self.audit, self.watcher = audit, watcher
+    def __init__(self, audit: Audit, watcher: Watcher | None = None, device: str = "cpu") -> None:
+        self.audit, self.watcher, self._device = audit, watcher, device
         self.began = time.monotonic()
         self._looked, self._said, self._wanted = 0.0, 0.0, True
         self.progress: dict[str, Any] = dict(audit.progress)
+
+    @property
+    def device(self) -> str:
+        return devices.choose(self._device)
 
     def step(self, words: str, done: int = 0, total: int = 0) -> None:
         """Say how far it is. Cheap enough to call for every result."""
@@ -76,7 +80,9 @@ class Work:
         if self.watcher or time.monotonic() - self.began < LEAST_TURN_SECONDS:
             return False
         long_ago = timezone.now() - OTHERS_MAY_WAIT
-        return Job.objects.filter(state=Job.State.QUEUED, available_at__lt=long_ago).exists()
+        queue = jobs.GPU if self._device == "cuda" else jobs.ORDINARY
+        waiting = Job.objects.filter(state=Job.State.QUEUED, queue=queue)
+        return waiting.filter(available_at__lt=long_ago).exists()
 
 
 def start(audit: Audit, *, budget: float | None = None, by: str = COMMAND_LINE) -> Job:
@@ -103,7 +109,9 @@ def stop(audit: Audit, *, by: str = COMMAND_LINE) -> None:
     audit.refresh_from_db()
 
 
-def run_here(audit: Audit, watcher: Watcher, *, budget: float | None = None) -> None:
+def run_here(
+    audit: Audit, watcher: Watcher, *, budget: float | None = None, device: str = "auto"
+) -> None:
     """Start it, and do its work in this process. Its state then tells how it ended."""
     with writing():  # Claimed at once, or a worker without this shell's keys might take it.
         job = start(audit, budget=budget)
@@ -112,7 +120,7 @@ def run_here(audit: Audit, watcher: Watcher, *, budget: float | None = None) -> 
         job.save()
     try:
         with jobs.lease_renewed(job):
-            _take_turn(audit, watcher)
+            _take_turn(Work(audit, watcher, device))
     except KeyboardInterrupt:
         _end(audit, State.STOPPED)
         raise
@@ -124,7 +132,7 @@ def run_here(audit: Audit, watcher: Watcher, *, budget: float | None = None) -> 
 
 def run_job(audit_id: int, turn: int) -> None:
     if audit := Audit.objects.filter(pk=audit_id, turn=turn, state=State.RUNNING).first():
-        _take_turn(audit, None)
+        _take_turn(Work(audit, device=jobs.device()))
 
 
 def settle(audit: Audit) -> Audit:
@@ -138,8 +146,8 @@ def settle(audit: Audit) -> Audit:
     return audit
 
 
-def _take_turn(audit: Audit, watcher: Watcher | None) -> None:
-    work = Work(audit, watcher)
+def _take_turn(work: Work) -> None:
+    audit = work.audit
     try:
         _await_earlier_turns(audit, work)
         _work_to_the_end(audit, work)
@@ -188,7 +196,8 @@ def _next_turn(audit: Audit, after_seconds: float = 0) -> Job:
     audit.turn += 1
     audit.save(update_fields=["turn"])
     key = f"{audit.pk}-{audit.turn}"
-    jobs.enqueue(JOB_KIND, key, audit_id=audit.pk, turn=audit.turn)
+    queue = jobs.best_queue() if audit.kind.uses_gpu else jobs.ORDINARY
+    jobs.enqueue(JOB_KIND, key, queue=queue, audit_id=audit.pk, turn=audit.turn)
     job = Job.objects.filter(kind=JOB_KIND, key=key)
     job.update(available_at=timezone.now() + timedelta(seconds=after_seconds))
     return job.get()

@@ -14,7 +14,7 @@ from audits.files import Origin
 from audits.interface import AuditKind
 from audits.models import Audit
 from crowd import documents
-from foundation import commands
+from foundation import commands, devices
 from foundation.commands import Progress
 from foundation.errors import UserError
 
@@ -29,14 +29,14 @@ class Command(commands.Command):
             one.add_argument("name", help="the audit's name")
             one.add_argument("--file", type=commands.path, help="a document; flags override it")
             kind.add_arguments(one)
-            _add_running_arguments(one, kind.spends)
+            _add_running_arguments(one, kind)
         action("list", "list the audits")
         show = action("show", "show how far an audit is")
         show.add_argument("name")
         show.add_argument("--document", action="store_true", help="print only its document")
         resume = action("resume", "start a draft, or carry on from what is stored")
         resume.add_argument("name")
-        _add_running_arguments(resume, True)
+        _add_running_arguments(resume, None)
         action("stop", "stop an audit, wherever it runs").add_argument("name")
         action("discard", "delete a draft").add_argument("name")
 
@@ -90,7 +90,8 @@ class Command(commands.Command):
             self.say(f"Queued for a worker. To follow it, run: facetally audit show {audit.name}")
             return
         with _progress_shown() as watcher:
-            running.run_here(audit, watcher, budget=options.get("budget"))
+            device = options.get("device", "cpu")
+            running.run_here(audit, watcher, budget=options.get("budget"), device=device)
         if audit.state == Audit.State.RUNNING:
             self.say("Another process has taken it over.")
         elif audit.state != Audit.State.DONE:
@@ -112,11 +113,13 @@ class Command(commands.Command):
             self.say(f"For the figures, run: facetally analyze {kind.name} {audit.name} -o FOLDER")
 
 
-def _add_running_arguments(parser: Any, spends: bool) -> None:
+def _add_running_arguments(parser: Any, kind: AuditKind | None) -> None:
     add = parser.add_argument
     add("--plan", action="store_true", help="only show what it would do and cost")
     add("-y", "--yes", action="store_true", help="make calls to a server without asking")
-    if spends:
+    if not kind or kind.uses_gpu:
+        add("--device", choices=devices.CHOICES, default="auto", help="for a local model")
+    if not kind or kind.spends:
         amount = commands.number_between(0, 10**9, float)
         add("--budget", type=amount, metavar="X", help="stop once this much is spent in all")
     add("--background", action="store_true", help="leave the work to a worker")
