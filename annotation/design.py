@@ -39,6 +39,7 @@ class FaceLabelling(LabellingPlanning, Design):
     }
     allows_withdrawal = True
     person_noun = "coder"
+    person_route = "study-coder"
     work_noun = "answers"
     instructions_template = "annotation/_instructions.html"
     progress_template = "annotation/_progress.html"

@@ -8,6 +8,7 @@ from django.urls import reverse
 
 from annotation import pools
 from annotation.progress import LabellingProgress
+from annotation.quality import known
 from annotation.scheme import scheme_of
 from corpus.models import Collection
 from crowd.designs import Planning, Workload
@@ -29,18 +30,21 @@ class LabellingPlanning(Planning):
     }
     extension = "Take in new images"
 
+    def copy(self, source: Study, clone: Study) -> None:
+        known.copy(source, clone)
+
     def estimate(self, study: Study) -> Workload:
         scheme = scheme_of(study)
         draft = study.state == Study.State.DRAFT
         faces = pools.size(study) if draft else LabellingProgress(study).in_play
-        each = min(scheme.quota, faces)
-        minutes = SHARED_MINUTES + each * len(scheme.questions) * SECONDS_A_QUESTION / 60
+        each, seen = known.workload(study, faces)
+        minutes = SHARED_MINUTES + seen * len(scheme.questions) * SECONDS_A_QUESTION / 60
         return Workload(math.ceil(faces * scheme.labels_per_face / max(each, 1)), minutes)
 
     def workers_left(self, study: Study, finished: int) -> int:
         progress = LabellingProgress(study)
         # Nobody labels a face twice, so the last few faces take more people than their labels say.
-        each = min(progress.scheme.quota, progress.total - progress.done)
+        each, _ = known.workload(study, progress.total - progress.done)
         return math.ceil(progress.labels_to_go / each) if each else 0
 
     def preview(self, study: Study) -> Mapping[str, str]:

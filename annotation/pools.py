@@ -83,7 +83,10 @@ def size(study: Study) -> int:
         return collection.images.filter(height__gte=scheme.min_face_pixels).count()
     if scheme.min_face_pixels:
         return _faces(study, collection).filter(discarded=False).count()
-    return collection.face_count - collection.discarded_count
+    known = KnownFace.objects.filter(
+        study=study.pk, item__face__collection=collection, item__face__discarded=False
+    )
+    return collection.face_count - collection.discarded_count - known.count()
 
 
 def collection_of(study: Study) -> Collection:

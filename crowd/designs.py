@@ -91,6 +91,8 @@ class Design(Planning, ABC):
     progress_template: str
     overview_template = ""
     """Shown on a study's first page, a draft's included."""
+    person_route = ""
+    """The name of the route to a person's own page in the console, if they have one."""
     allows_withdrawal = False
     """True only if the design erases a person's work on the hook `withdrawing`."""
     group_columns: Sequence[str] = ()

@@ -29,7 +29,7 @@ urlpatterns = [
         recruiting.download_links,
         name="personal-links-file",
     ),
-    path("studies/<str:name>/recruiting/", include("crowd.recruiters.prolific.urls")),
+    path("studies/<str:name>/prolific/", include("crowd.recruiters.prolific.urls")),
     path("studies/<str:name>/data/", console.data, name="study-data"),
     path("studies/<str:name>/study.toml", console.document, name="study-document"),
     path("studies/<str:name>/images.zip", console.download_images, name="study-images"),

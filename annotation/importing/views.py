@@ -1,7 +1,5 @@
 """The console's page for importing labels."""
 
-import tempfile
-from pathlib import Path
 from typing import Any
 
 from django import forms
@@ -13,10 +11,8 @@ from annotation.models import Import
 from annotation.scheme import LabellingDocument, scheme_of
 from crowd.models import Study
 from crowd.views.console import find_study
-from foundation import access
+from foundation import access, uploaded
 from foundation.errors import UserError
-
-NAME_BYTES = 200
 
 
 class LinesField(forms.CharField):
@@ -72,10 +68,6 @@ def import_page(request: HttpRequest, name: str) -> HttpResponse:
 
 def _import(request: HttpRequest, study: Study, file: Any, **settings: Any) -> list[str]:
     how = options.parse(scheme_of(study), **settings)
-    with tempfile.TemporaryDirectory() as folder:
-        # Under its own name, which messages about it will use.
-        path = Path(folder, file.name.encode()[-NAME_BYTES:].decode(errors="ignore"))
-        with path.open("wb") as copy:
-            copy.writelines(file.chunks())
+    with uploaded.on_disk(file) as path:
         by, check_only = request.user.get_username(), "check" in request.POST
         return storing.import_labels(study, [path], how, by=by, check_only=check_only).lines()

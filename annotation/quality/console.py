@@ -1,14 +1,8 @@
 """The researcher's pages on quality: a study's known faces, and each coder's record."""
 
-import shutil
-from pathlib import Path
-from tempfile import TemporaryDirectory
-
 from django.contrib import messages
-from django.core.files.uploadedfile import UploadedFile
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.text import slugify
 from django.views.decorators.http import require_POST, require_safe
 
 from annotation.models import KnownFace
@@ -18,6 +12,7 @@ from corpus.models import Collection
 from crowd import pay_policy
 from crowd.models import Study
 from crowd.views.console import find_study
+from foundation import uploaded
 from foundation.access import require_editor
 from foundation.errors import UserError
 from foundation.views import page_of
@@ -59,24 +54,13 @@ def change_known(request: HttpRequest, name: str) -> HttpResponse:
         if "clear" in request.POST:
             known.clear(study, by=by)
         else:
-            collection = request.POST.get("collection", "")
-            for note in _load(study, request.FILES.get("table"), collection, by):
-                messages.warning(request, note)
+            with uploaded.on_disk(request.FILES.get("table")) as path:
+                for note in known.load(study, path, request.POST.get("collection", ""), by=by):
+                    messages.warning(request, note)
         messages.success(request, f"The study has {known.describe(study)}.")
     except UserError as error:
         messages.error(request, str(error))
     return redirect("study-quality", name)
-
-
-def _load(study: Study, upload: UploadedFile | None, collection: str, by: str) -> list[str]:
-    if upload is None:
-        raise UserError("Choose the table of known answers.")
-    stem, _, ending = (upload.name or "").rpartition(".")
-    with TemporaryDirectory() as folder:
-        path = Path(folder) / f"{slugify(stem)[:80] or 'table'}.{slugify(ending)[:10]}"
-        with path.open("wb") as copy:
-            shutil.copyfileobj(upload, copy)
-        return known.load(study, path, collection, by=by)
 
 
 @require_safe

@@ -83,10 +83,13 @@ def counts(study: Study) -> dict[str, int]:
     )
 
 
-def real_share(study: Study) -> float:
-    """Of a coder's quota, what is expected to go to the study's own faces."""
-    scheme = scheme_of(study)
-    return 1 - min(scheme.quota // scheme.known_every, counts(study)["hidden"]) / scheme.quota
+def workload(study: Study, faces: int) -> tuple[int, int]:
+    """Of a pool of `faces`, how many one coder labels; and how many they see, with known ones."""
+    scheme, found = scheme_of(study), counts(study)
+    hidden = min(scheme.quota // scheme.known_every, found["hidden"])
+    real = min(scheme.quota - hidden, faces)
+    hidden = min(hidden, real // (scheme.known_every - 1))
+    return real, real + hidden + found["for_practice"]
 
 
 def describe(study: Study) -> str:

@@ -34,7 +34,7 @@ def recruiting(request: HttpRequest, name: str) -> HttpResponse:
 
 @require_POST
 def issue_links(request: HttpRequest, name: str) -> HttpResponse:
-    study, names = _editable_study(request, name), request.POST.get("names", "")
+    study, names = editable_study(request, name), request.POST.get("names", "")
     try:
         made = personal_links.issue(study, names.splitlines(), by=request.user.get_username())
     except UserError as error:
@@ -45,21 +45,21 @@ def issue_links(request: HttpRequest, name: str) -> HttpResponse:
 
 @require_safe
 def download_links(request: HttpRequest, name: str) -> HttpResponseBase:
-    study, file = _editable_study(request, name), f"{name}-links.csv"
+    study, file = editable_study(request, name), f"{name}-links.csv"
     audit.record_export(request, study.project, study.name, file)
     return writing.download(personal_links.table(study, request), file)
 
 
 @require_http_methods(["GET", "POST"])
 def erase(request: HttpRequest, name: str, number: int) -> HttpResponse:
-    person = get_object_or_404(_editable_study(request, name).people, number=number)
+    person = get_object_or_404(editable_study(request, name).people, number=number)
     return _erase(request, person, confirmed=request.method == "POST")
 
 
 @require_POST
 def erase_by_id(request: HttpRequest, name: str) -> HttpResponse:
     """By POST, so that the id stays out of addresses and logs."""
-    study, given = _editable_study(request, name), request.POST.get("person", "").strip()
+    study, given = editable_study(request, name), request.POST.get("person", "").strip()
     try:
         person = exclusions.find_person(study, given, consented=False)
     except UserError as error:
@@ -81,7 +81,7 @@ def _erase(request: HttpRequest, person: Person, confirmed: bool, given: str = "
     return redirect("study-people", study.name)
 
 
-def _editable_study(request: HttpRequest, name: str) -> Study:
+def editable_study(request: HttpRequest, name: str) -> Study:
     study = find_study(request, name)
     require_editor(request, study.project)
     return study

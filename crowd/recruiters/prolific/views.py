@@ -1,10 +1,7 @@
-"""A study's Recruiting tab. It shows Prolific's ids and spends money, so it is for editors."""
+"""A study's Prolific tab. It shows Prolific's ids and spends money, so it is for editors."""
 
-import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import wraps
-from pathlib import Path
 from typing import Any
 
 from django.contrib import messages
@@ -28,8 +25,8 @@ from crowd.recruiters.prolific import (
     syncing,
 )
 from crowd.recruiters.prolific.models import BonusBatch, ProlificProfile, Submission
-from crowd.views.console import find_study
-from foundation import access
+from crowd.views.recruiting import editable_study
+from foundation import uploaded
 from foundation.errors import UserError
 from foundation.views import page_of
 from foundation.wording import count
@@ -47,7 +44,7 @@ def action(act: Callable[..., str | HttpResponse]) -> View:
     @require_POST
     @wraps(act)
     def view(request: HttpRequest, name: str, **route: Any) -> HttpResponse:
-        study = _editable(request, name)
+        study = editable_study(request, name)
         try:
             outcome = act(request, study, request.user.get_username(), **route)
             if isinstance(outcome, HttpResponse):
@@ -60,19 +57,13 @@ def action(act: Callable[..., str | HttpResponse]) -> View:
     return view
 
 
-def _editable(request: HttpRequest, name: str) -> Study:
-    study = find_study(request, name)
-    access.require_editor(request, study.project)
-    return study
-
-
 def _page(request: HttpRequest, study: Study, template: str, **context: Any) -> HttpResponse:
-    context |= {"study": study, "tab": "recruiting"}
+    context |= {"study": study, "tab": "prolific"}
     return render(request, f"prolific/{template}.html", context)
 
 
 def tab(request: HttpRequest, name: str) -> HttpResponse:
-    study = _editable(request, name)
+    study = editable_study(request, name)
     currency, strangers = money.currency_of(study), syncing.without_submission(study)
     batches = bonuses.batches_of(study).exclude(state=BonusBatch.State.QUOTED).order_by("-pk")
     tallied = batches.annotate(
@@ -133,7 +124,7 @@ def _submissions(request: HttpRequest, study: Study) -> dict[str, Any]:
 
 
 def draft(request: HttpRequest, name: str) -> HttpResponse:
-    study = _editable(request, name)
+    study = editable_study(request, name)
     form = forms.DraftForm(study, request.POST if request.method == "POST" else None)
     if form.is_valid():
         try:
@@ -232,7 +223,7 @@ def bonus(request: HttpRequest, study: Study, by: str) -> str | HttpResponse:
         cents = money.parse(amount, money.currency_of(study))
         amounts: bonuses.Amounts = dict.fromkeys(bonuses.group(study, who), cents)
     else:
-        with _uploaded(request) as path:
+        with uploaded.on_disk(request.FILES.get("file")) as path:
             amounts = bonuses.read_amounts(study, path)
     quote = bonuses.quote(study, amounts, request.POST.get("purpose", ""))
     return _ask(request, study, quote, order=quote.order)
@@ -247,17 +238,5 @@ def release(request: HttpRequest, study: Study, by: str) -> str:
 
 @action
 def import_demographics(request: HttpRequest, study: Study, by: str) -> str:
-    with _uploaded(request) as path:
+    with uploaded.on_disk(request.FILES.get("file")) as path:
         return demographics.import_file(study, path, by=by)
-
-
-@contextmanager
-def _uploaded(request: HttpRequest) -> Iterator[Path]:
-    """The file holds participant ids, so no copy is kept."""
-    if not (files := request.FILES.getlist("file")):
-        raise UserError("Choose a file.")
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / Path(files[0].name or "file").name[-60:]
-        with path.open("wb") as copy:
-            copy.writelines(files[0].chunks())
-        yield path

@@ -121,3 +121,13 @@ def test_known_faces_are_uploaded_and_removed_in_the_console(researcher, viewer)
     assert "0 practice faces and 4 known-answer faces" in upload(researcher, HIDDEN).text
     researcher.post(address, {"clear": ""})
     assert not KnownFace.objects.exists()
+
+
+def test_the_list_of_coders_leads_to_each_page_and_to_erasure(researcher, viewer):
+    Coder(make_study())
+    page = 'href="/studies/faces/people/1/'
+    for_editors, for_viewers = (
+        one.get("/studies/faces/people/").text for one in (researcher, viewer)
+    )
+    assert f'{page}"' in for_editors and f'{page}erase/"' in for_editors
+    assert f'{page}"' in for_viewers and "erase/" not in for_viewers

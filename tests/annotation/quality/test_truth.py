@@ -1,5 +1,6 @@
 import pytest
 
+from annotation import pools
 from annotation.models import Item, KnownFace
 from annotation.quality import known
 from corpus.models import Face, Place
@@ -7,7 +8,7 @@ from crowd import studies
 from foundation.errors import UserError
 from foundation.models import AuditEvent, Project
 from tests.support.known import HIDDEN, PRACTICE, draft_with_known_collection, give
-from tests.support.labelling import make_collection, make_study
+from tests.support.labelling import make_collection
 
 pytestmark = pytest.mark.django_db
 
@@ -119,7 +120,17 @@ def test_an_opened_study_takes_corrections_and_no_new_faces(draft):
         known.clear(draft, by="researcher")
 
 
-def test_a_copy_has_the_same_faces(draft):
+def test_a_clone_has_the_same_faces(draft):
     give(draft, HIDDEN + PRACTICE)
-    known.copy(draft, clone := make_study(name="clone", draft=True))
-    assert stored(clone) == stored(draft) != []
+    assert stored(studies.clone(draft, "clone")) == stored(draft) != []
+
+
+def test_the_estimate_allows_for_known_faces(db):
+    study = draft_with_known_collection(16, labelling={"quota": 8, "labels_per_face": 2})
+    assert study.design.estimate(study).workers == 4
+    give(study, HIDDEN, collection="")  # Of its own 16, which leaves 12; a coder labels 6.
+    assert (pools.size(study), study.design.estimate(study).workers) == (12, 4)
+    give(study, HIDDEN)
+    assert study.design.estimate(study).workers == 6
+    studies.open_study(study)
+    assert study.design.workers_left(study, 0) == 6

@@ -9,7 +9,7 @@ from crowd.recruiters.prolific import client, paying, syncing, urls
 from tests.crowd.prolific.conftest import take_part
 from tests.support.prolific import TOKEN
 
-TAB = "/studies/faces/recruiting/"
+TAB = "/studies/faces/prolific/"
 
 
 def confirmation(response):

@@ -1,0 +1,25 @@
+"""An uploaded table, for readers that take a path."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from django.core.files.uploadedfile import UploadedFile
+
+from foundation.errors import UserError
+
+NAME_BYTES = 200
+
+
+@contextmanager
+def on_disk(upload: UploadedFile | None) -> Iterator[Path]:
+    """Under its own name, which messages use. It may hold people's ids, so no copy is kept."""
+    if upload is None:
+        raise UserError("Choose a file.")
+    name = (upload.name or "table").encode()[-NAME_BYTES:].decode(errors="ignore")
+    with TemporaryDirectory() as folder:
+        path = Path(folder, name)
+        with path.open("wb") as copy:
+            copy.writelines(upload.chunks())
+        yield path
