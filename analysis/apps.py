@@ -13,5 +13,6 @@ class AnalysisConfig(AppConfig):
         jobs.handlers[keeping.JOB_KIND] = computing.compute
         jobs.handlers[keeping.SWEEP_JOB_KIND] = kept_files.sweep
         crowd.hooks.withdrawn.connect(keeping.on_withdrawal)
+        crowd.hooks.outdated.connect(keeping.on_withdrawal)
         corpus.hooks.visibility_changed.connect(keeping.on_images_changed)
         corpus.hooks.taken_down.connect(takedown.on_taken_down)

@@ -120,6 +120,8 @@ def _record(coder: CoderRow, label: ledger.LabelRow, submission: Submission, now
     else:
         kind = Kind(submission.action)
     ledger.add_revision(label, kind, answers, submission.request, submission.milliseconds, now)
+    if label.is_known:  # It settles no face, and yet a kept pack is now out of date.
+        ledger.add_to_tally(coder.pool_id, {})
     for counted_as, change in ((label.kind, -1), (kind, 1)):
         if counted_as in ANSWERS:
             coder.answered += change

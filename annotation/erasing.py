@@ -5,7 +5,7 @@ from typing import Any
 
 from annotation import ledger
 from annotation.coding import reporter_name
-from annotation.models import Coder, ErasedTask, Item, Label
+from annotation.models import Bar, Coder, ErasedTask, Item, Label
 from corpus.models import Report
 from crowd.models import Person
 
@@ -32,6 +32,7 @@ def on_images_erasing(image_ids: list[int], **signal: Any) -> None:
 
 
 def on_withdrawing(person: Person, **signal: Any) -> None:
+    Bar.objects.filter(person=person).delete()  # A bar says which picture they uploaded.
     if not Coder.objects.filter(pk=person.pk).exists():
         return
     # Their places are given up by the rules first: deleting a label would leave its slot taken.

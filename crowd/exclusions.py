@@ -1,9 +1,7 @@
 """Leave a person's work out of the results, or put it back. Nothing is deleted."""
 
-import re
-
 from crowd import hooks, withdrawal
-from crowd.models import ExclusionEvent, Person, Study
+from crowd.models import PSEUDONYM, ExclusionEvent, Person, Study
 from foundation import audit
 from foundation.db import writing
 from foundation.errors import UserError
@@ -12,13 +10,24 @@ from foundation.errors import UserError
 def find_person(study: Study, name: str, *, consented: bool = True) -> Person:
     """By pseudonym, or else by recruiter id."""
     people = study.people.exclude(number=None) if consented else study.people.all()
-    numbered = re.fullmatch(r"p(\d{4,9})", name)
+    numbered = PSEUDONYM.fullmatch(name)
     person = people.filter(number=int(numbered[1])).first() if numbered else None
     if person := person or (people.filter(recruiter_id=name).first() if name else None):
         return person
     if name and (person := withdrawal.find_withdrawn(study, name)):
         return person
     raise UserError(f"'{study.name}' has nobody called '{name}'. Names look like p0001.")
+
+
+def find_to_erase(study: Study, name: str) -> Person:
+    """It cannot be undone, so a name that fits two people is refused."""
+    person = find_person(study, name, consented=False)
+    if study.people.filter(recruiter_id=name).exclude(pk=person.pk).exists():
+        raise UserError(
+            f"'{name}' is one person's number and another's id. "
+            "Erase the right one from the study's list of people."
+        )
+    return person
 
 
 def exclude(person: Person, *, by: str, reason: str) -> None:

@@ -34,3 +34,9 @@ withdrawn = Signal()
 Arguments: `person`; `study`, sent once for their own and once for each that held their images
 or their labels.
 """
+
+outdated = Signal()
+"""Something in a study's tables was replaced or revoked, so kept results must go.
+
+Argument: `study`.
+"""

@@ -1,3 +1,4 @@
+import re
 import secrets
 from collections.abc import Mapping
 
@@ -10,6 +11,8 @@ from crowd import designs, documents
 from crowd.schema import StudyDocument
 from foundation import names
 from foundation.models import Project
+
+PSEUDONYM = re.compile(r"p(\d{4,9})")
 
 
 def new_token() -> str:
@@ -83,6 +86,7 @@ class Person(models.Model):
     recruiter_id = models.CharField(max_length=100, blank=True)
     recruiter_hash = models.CharField(max_length=64, blank=True, help_text="After a withdrawal.")
     submission_id = models.CharField(max_length=100, blank=True, help_text="To pay them by.")
+    earlier_submissions = models.JSONField(default=list, help_text="The ids that they left.")
     simulated = models.BooleanField(default=False)
     number = models.PositiveIntegerField(null=True, help_text="In order of consent.")
     arrived_at = models.DateTimeField(default=timezone.now, null=True)
@@ -136,6 +140,10 @@ class Person(models.Model):
     @property
     def pseudonym(self) -> str:
         return pseudonym(self.number) if self.number else ""
+
+    def has_come_with(self, submission_id: str) -> bool:
+        """An old link from their history must not tie their work to a submission that is over."""
+        return submission_id in (self.submission_id, *self.earlier_submissions)
 
     @property
     def status(self) -> str:

@@ -54,7 +54,7 @@ def change_submission(person: Person, submission_id: str) -> None:
     """Someone came back through a later recruitment. The same work is never paid for twice."""
     with writing():
         person.refresh_from_db()
-        if person.submission_id == submission_id:
+        if person.has_come_with(submission_id):
             return
         _require_unclaimed(person.study, submission_id)
         is_over = (
@@ -62,8 +62,9 @@ def change_submission(person: Person, submission_id: str) -> None:
         )
         if is_over and person.submission_id:
             raise TakenPart("You have already taken part in this study.")
+        person.earlier_submissions += filter(None, [person.submission_id])
         person.submission_id = submission_id
-        person.save(update_fields=["submission_id"])
+        person.save(update_fields=["submission_id", "earlier_submissions"])
         submissions.mark_back(person)
 
 

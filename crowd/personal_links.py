@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from django.http import HttpRequest
 
 from crowd import withdrawal
-from crowd.models import PersonalLink, Study
+from crowd.models import PSEUDONYM, PersonalLink, Study
 from crowd.recruiters.links import KEY_PARAMETER
 from foundation import audit, links
 from foundation.db import writing
@@ -58,6 +58,8 @@ def _tidy(names: Iterable[str]) -> list[str]:
     for name in filter(None, (" ".join(name.split()) for name in names)):
         if len(name) > LONGEST_NAME or re.search(r"[\x00-\x1f]", name):
             raise UserError(f"A name is plain text of at most {LONGEST_NAME} characters.")
+        if PSEUDONYM.fullmatch(name):
+            raise UserError(f"'{name}' looks like a person's number. Use another name.")
         distinct.setdefault(name.casefold(), name)
     if not 0 < len(distinct) <= MOST_AT_ONCE:
         raise UserError(f"Give from 1 to {MOST_AT_ONCE:,} names, one for each person.")

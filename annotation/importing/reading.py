@@ -14,7 +14,8 @@ from annotation.importing.faces import Faces, UnknownFace
 from annotation.importing.layout import OF_THE_FACE, Layout
 from annotation.importing.options import Options
 from annotation.scheme import scheme_of
-from crowd.models import Study
+from crowd.models import PSEUDONYM, Study
+from foundation import names
 from foundation.errors import UserError
 from foundation.tables import values
 from foundation.tables.reading import Sheet, read_table
@@ -53,7 +54,7 @@ class Table:
 
 def read(study: Study, path: Path, options: Options) -> Table:
     scheme = scheme_of(study)
-    usual = [name for names in layout.usual_names(scheme).values() for name in names]
+    usual = [name for some in layout.usual_names(scheme).values() for name in some]
     sheet = mturk.plain(read_table(path, [*usual, *filter(None, options.columns.values())]))
     layouts = layout.find(sheet, scheme, options)
     with path.open("rb") as file:
@@ -81,6 +82,19 @@ def refuse(problems: list[str]) -> None:
         raise UserError("\n".join(["Nothing was imported.", *problems[:PROBLEMS_SHOWN], *more]))
 
 
+def _exporter(study: Study, sheet: Sheet) -> int | None:
+    """In one of our own exports, the column that names the study."""
+    if not {"study", "study_hash"} <= set(keys := list(map(str.casefold, sheet.columns))):
+        return None
+    name, digest = keys.index("study"), keys.index("study_hash")
+    if any((row[name], row[digest]) == (study.name, study.hash) for _, row in sheet.rows):
+        raise UserError(
+            f"{sheet.name} was exported from '{study.name}' itself, so its labels would count "
+            "twice. Import it into a study of another name."
+        )
+    return name
+
+
 class _Reader:
     def __init__(
         self, study: Study, sheet: Sheet, layouts: list[Layout], options: Options, table: Table
@@ -88,6 +102,7 @@ class _Reader:
         self.sheet, self.options, self.table = sheet, options, table
         self.scheme, self.pilot = scheme_of(study), study.document.pilot
         self.several = len(layouts) > 1
+        self.exporter = _exporter(study, sheet)
         ids, files = (
             {row[one[role]] for one in layouts if role in one for _, row in sheet.rows}
             for role in OF_THE_FACE
@@ -126,6 +141,9 @@ class _Reader:
             self.table.unanswered += 1
         elif item := self._item(face or "", file or ""):
             coder, at = self._cell(row, places, "coder"), self._cell(row, places, "time")
+            if self.exporter is not None and PSEUDONYM.fullmatch(coder):
+                # Every study has a p0001 of its own.
+                coder = f"{row[self.exporter][: names.MAX_LENGTH]}/{coder}"
             simulated = bool(self._cell(row, places, "simulated"))
             if simulated and not self.pilot:
                 raise ValueError(": it is simulated, and only a pilot takes simulated labels")

@@ -12,6 +12,7 @@ from annotation.quality import truth
 from annotation.quality.truth import Truth
 from annotation.scheme import LabellingDocument, scheme_of
 from corpus.models import Collection, Face
+from crowd import hooks
 from crowd.models import Study
 from foundation import audit
 from foundation.db import writing
@@ -151,6 +152,7 @@ def _correct(study: Study, truths: dict[int, Truth]) -> None:
         )
     for face, one in truths.items():
         kept.filter(pk=ids[face]).update(gender=one.gender, age=one.age, age_bin=one.age_bin)
+    hooks.outdated.send(Study, study=study)
 
 
 def _left_out(reason: str, rows: list[int]) -> str:

@@ -35,6 +35,10 @@ class Migration(migrations.Migration):
                     "submission_id",
                     models.CharField(blank=True, help_text="To pay them by.", max_length=100),
                 ),
+                (
+                    "earlier_submissions",
+                    models.JSONField(default=list, help_text="The ids that they left."),
+                ),
                 ("simulated", models.BooleanField(default=False)),
                 (
                     "number",
@@ -150,6 +154,10 @@ class Migration(migrations.Migration):
                     models.BigAutoField(
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
+                ),
+                (
+                    "submission_id",
+                    models.CharField(blank=True, help_text="Theirs at the import.", max_length=100),
                 ),
                 ("values", models.JSONField(default=dict)),
                 (

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from crowd.recruiters.base import Arrival, read_id
+from crowd.recruiters.base import Arrival, Outcome, read_id
 from crowd.recruiters.general import General
 
 if TYPE_CHECKING:
@@ -20,6 +20,10 @@ class Connect(General):
 
     def query(self, study: "Study") -> str:
         return ""
+
+    def address(self, study: "Study", outcome: Outcome) -> str:
+        """Connect forbids sending a failed check to the address for those who finish."""
+        return str(getattr(study.document.recruiting, f"{outcome}_url"))
 
     def problems(self, study: "Study") -> list[str]:
         document, found = study.document, []

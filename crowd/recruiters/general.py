@@ -31,4 +31,7 @@ class General(Recruiter):
         return url
 
     def address(self, study: "Study", outcome: Outcome) -> str:
-        return str(getattr(study.document.recruiting, f"{outcome}_url"))
+        """Without an address of its own, a failed check does not cost pay or credit."""
+        settings = study.document.recruiting
+        fallback = settings.finished_url if outcome == Outcome.FAILED_CHECK else ""
+        return str(getattr(settings, f"{outcome}_url")) or fallback

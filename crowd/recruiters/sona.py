@@ -26,8 +26,6 @@ class Sona(General):
     def address(self, study: "Study", outcome: Outcome) -> str:
         """The address is pasted from SONA, with whatever stands in it for the survey code."""
         url = super().address(study, outcome)
-        if outcome == Outcome.FAILED_CHECK and not url:  # A failed check does not cost credit.
-            return self.address(study, Outcome.FINISHED)
         parts = urlsplit(url)
         if "credit_token" not in parse_qs(parts.query):
             return url

@@ -61,7 +61,7 @@ def erase_by_id(request: HttpRequest, name: str) -> HttpResponse:
     """By POST, so that the id stays out of addresses and logs."""
     study, given = editable_study(request, name), request.POST.get("person", "").strip()
     try:
-        person = exclusions.find_person(study, given, consented=False)
+        person = exclusions.find_to_erase(study, given)
     except UserError as error:
         return _recruiting_page(request, study, error=str(error))
     return _erase(request, person, confirmed="confirmed" in request.POST, given=given)

@@ -13,7 +13,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods, require_safe
 
-from crowd import attention, exits, hooks, people, recruiters, withdrawal
+from crowd import attention, exits, hooks, pay_policy, people, recruiters, withdrawal
 from crowd.designs import Step
 from crowd.models import Person, Study
 from crowd.recruiters.base import Outcome
@@ -80,7 +80,7 @@ def _identify(request: HttpRequest, study: Study, token: str) -> Person | None:
     if person and simulated and not person.simulated:
         # Or the flag would be a way round the recruiter, into somebody's record.
         raise UserError("A simulated person cannot take a real person's place.")
-    if person and arrival.submission_id in ("", person.submission_id):
+    if person and (not arrival.submission_id or person.has_come_with(arrival.submission_id)):
         return person
     if request.method == "HEAD" or (person is None and study.state != Study.State.OPEN):
         return None
@@ -151,6 +151,9 @@ def _current_page(request: HttpRequest, person: Person, **context: Any) -> HttpR
     study = person.study
     context["person"] = person
     if (ending := _ending(person)) and (outcome := exits.outcome_of(person)):
+        if outcome == Outcome.FAILED_CHECK and study.document.recruiting.recruiter == "prolific":
+            # Or they would return the submission, for fear of a rejection.
+            context["still_paid"] = not (person.returned or pay_policy.verdict(person).may_refuse)
         return _last_page(request, ending, study, outcome, **context)
     if person.returned:
         return page(request, "returned", study, **context)

@@ -20,6 +20,7 @@ from crowd.designs import Step
 from foundation.errors import UserError
 from tests.support.experiments import Volunteer, make_experiment
 from tests.support.invariants import assert_rules_hold
+from tests.support.kept import is_kept, kept_result
 from tests.support.labelling import NO_CHECK, Coder, face_states, make_study, rows_of, statuses
 from tests.support.visitors import PROLIFIC, Visitor, from_prolific
 
@@ -186,10 +187,7 @@ def test_the_command_erases_a_person_their_name_and_kept_results(command):
     study = make_study(2, labelling=ONE_EACH, recruiting={"recruiter": "links"})
     personal_links.issue(study, ["Coder A"], by="researcher")
     Coder(study, "Coder A").work()
-    run = apps.get_model("analysis.Run").objects.create(
-        project=study.project, kind="agreement", order={}, key="k", outcome_json='{"p0001": 1}'
-    )
-    run.studies_read.add(study)
+    run = kept_result(study)
     with pytest.raises(UserError, match="Add --yes"):
         command("people", "erase", "faces", "Coder A")
     assert len(rows_of(study, "labels")) == 2
@@ -198,8 +196,16 @@ def test_the_command_erases_a_person_their_name_and_kept_results(command):
         command("people", "erase", "faces", "Coder A", "--yes") == "The data of p0001 is erased.\n"
     )
 
-    run.refresh_from_db()
-    assert (rows_of(study, "labels"), run.outcome_json) == ([], "{}")
+    assert (rows_of(study, "labels"), is_kept(run)) == ([], False)
     assert "Coder A" not in whole_database()
     with pytest.raises(UserError, match="cannot start again"):
         personal_links.issue(study, ["Coder A"], by="researcher")
+
+
+def test_a_name_that_fits_two_people_erases_neither(command):
+    study = make_study()
+    for name in ("p0002", "p0001"):
+        Coder(study, name)
+    with pytest.raises(UserError, match="one person's number and another's id"):
+        command("people", "erase", "faces", "p0002", "--yes")
+    assert not study.people.filter(withdrawn=True).exists()

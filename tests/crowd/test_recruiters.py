@@ -151,6 +151,30 @@ def test_someone_who_timed_out_carries_on_under_a_new_submission():
     assert (again.page, again.person.submission_id, again.person.returned) == ("work", "top-up", "")
 
 
+def test_an_old_link_from_the_history_leaves_their_work_under_the_new_submission():
+    study = make_study(**PROLIFIC)
+    Visitor(study, from_prolific("pid1", "first")).start()
+    Visitor(study, from_prolific("pid1", "top-up"))
+
+    back = Visitor(study, from_prolific("pid1", "first"))
+
+    assert (back.page, back.person.submission_id) == ("work", "top-up")
+
+
+@pytest.mark.parametrize(("check", "paid"), [("opposite", True), ("pick-a-word", False)])
+def test_whoever_fails_a_check_that_is_no_ground_is_told_that_they_are_paid(check, paid):
+    short = {**PROLIFIC["recruiting"], "minutes": 3}
+    study = make_study(attention={"checks": [check]}, recruiting=short, consent=CONTACT)
+    assert ("You are still paid" in at_the_end(study, from_prolific(), passes=False).text) == paid
+
+
+def test_connect_never_sends_a_failed_check_to_the_address_for_those_who_finish():
+    way_back = {"recruiter": "connect", "finished_url": "https://connect.example.org/complete"}
+    study = make_study(recruiting=way_back, consent=CONTACT, completion={"failed_code": "PART"})
+    failed = at_the_end(study, "?participantId=P1", passes=False)
+    assert (failed.exit, failed.code) == ("", "PART")
+
+
 def test_simulated_people_need_no_recruiter_and_get_nothing_of_it():
     study = make_study(pilot=True, **PROLIFIC)
     simulated = at_the_end(study, "?simulated=1&id=made-up")
@@ -176,7 +200,7 @@ def test_a_general_recruiter_gets_the_id_and_the_code_in_its_own_addresses():
 
     assert done.exit == f"https://panel.example.org/done?rid=a%2Bb&c={done.person.completion_code}"
     assert declined.exit == "https://panel.example.org/out?rid=c"
-    assert (failed.exit, len(failed.code)) == ("", 8)
+    assert failed.exit == f"https://panel.example.org/done?rid=d&c={failed.code}"
 
 
 def test_connect_keeps_the_assignment_and_sends_failed_checks_elsewhere():

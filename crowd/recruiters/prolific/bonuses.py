@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 
-from django.db.models import QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from crowd import estimates
 from crowd.models import Study
+from crowd.recruiters.base import Outcome
 from crowd.recruiters.prolific import client, money, syncing
 from crowd.recruiters.prolific.models import Bonus, BonusBatch, Recruitment, Submission
 from foundation import audit
@@ -26,7 +27,10 @@ AMOUNT_COLUMNS = ["bonus", "bonus amount", "amount"]
 GROUPS = {
     "approved": "Everyone who is approved",
     "unpaid": "Everyone who finished here but timed out on Prolific",
+    "cut-short": "Everyone else who timed out, as after an outage",
 }
+AT_THE_END = (Outcome.FINISHED, Outcome.FAILED_CHECK)
+"""What a withdrawal leaves in place of the time at which someone finished."""
 
 Amounts = Mapping[Submission, int]
 
@@ -38,8 +42,12 @@ def batches_of(study: Study) -> QuerySet[BonusBatch]:
 def group(study: Study, name: str) -> QuerySet[Submission]:
     everyone = syncing.submissions_of(study)
     if name == "approved":
-        return everyone.filter(status=Submission.APPROVED)
-    return everyone.filter(status=Submission.TIMED_OUT, person__finished_at__isnull=False)
+        return everyone.filter(status__in=[Submission.APPROVED, Submission.APPROVAL_SENT])
+    # Someone who carried on through a top-up is paid there.
+    current = Q(person=None) | Q(person__submission_id=F("prolific_id"))
+    timed_out = everyone.filter(current, status=Submission.TIMED_OUT)
+    finished = Q(person__finished_at__isnull=False) | Q(person__last_outcome__in=AT_THE_END)
+    return timed_out.filter(finished) if name == "unpaid" else timed_out.exclude(finished)
 
 
 def read_amounts(study: Study, path: Path) -> Amounts:

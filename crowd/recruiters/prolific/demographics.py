@@ -5,10 +5,11 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+from crowd import hooks
 from crowd.designs import Column
 from crowd.models import Person, Study
 from crowd.recruiters.prolific.models import ProlificProfile
-from foundation import audit
+from foundation import audit, scrubbing
 from foundation.db import writing
 from foundation.errors import UserError
 from foundation.tables import reading, values
@@ -33,9 +34,10 @@ Profile = dict[str, Any]
 
 def import_file(study: Study, path: Path, *, by: str) -> str:
     """Lay the file over what was imported before, and say what became of its rows."""
-    profiles = _read(path)
     people = study.people.exclude(number=None).exclude(recruiter_id="")
-    known = {one.casefold(): pk for one, pk in people.values_list("recruiter_id", "pk")}
+    rows = list(people.values_list("recruiter_id", "pk", "submission_id"))
+    known = {one.casefold(): pk for one, pk, _ in rows}
+    profiles = _read(path, {one.casefold(): submission.casefold() for one, _, submission in rows})
     matched = {known[one]: profile for one, profile in profiles.items() if one in known}
     if not matched:
         raise UserError(
@@ -43,6 +45,8 @@ def import_file(study: Study, path: Path, *, by: str) -> str:
         )
     with writing():
         _store(study, matched)
+        hooks.outdated.send(Study, study=study)
+        scrubbing.empty_log_soon()
         detail = count(len(matched), "person", "people")
         audit.record(
             study.project, by=by, action="imported demographics", subject=study.name, detail=detail
@@ -58,26 +62,39 @@ def import_file(study: Study, path: Path, *, by: str) -> str:
 
 
 def _store(study: Study, matched: dict[int, Profile]) -> None:
-    stored = ProlificProfile.objects.filter(person__study=study)
-    earlier = dict(stored.values_list("person", "values"))
-    gone = set(study.people.filter(withdrawn=True).values_list("pk", flat=True))
+    earlier = {one.person_id: one for one in ProlificProfile.objects.filter(person__study=study)}
+    present = dict(study.people.filter(withdrawn=False).values_list("pk", "submission_id"))
     rows = [
         ProlificProfile(
-            person_id=pk, values=new if new[WITHHELD] == REVOKED else earlier.get(pk, {}) | new
+            person_id=pk,
+            submission_id=present[pk],
+            values=_laid_over(earlier.get(pk), new, present[pk]),
         )
         for pk, new in matched.items()
-        if pk not in gone
+        if pk in present
     ]
     ProlificProfile.objects.bulk_create(
         rows,
         batch_size=PEOPLE_A_WRITE,
         update_conflicts=True,
-        update_fields=["values"],
+        update_fields=["submission_id", "values"],
         unique_fields=["person"],
     )
 
 
-def _read(path: Path) -> dict[str, Profile]:
+def _laid_over(old: ProlificProfile | None, new: Profile, submission_id: str) -> Profile:
+    """An older file does not undo a revocation, and a later one's expiry loses no answer."""
+    if old is None or new[WITHHELD] == REVOKED:
+        return new
+    if old.values[WITHHELD] == REVOKED:
+        return old.values if old.submission_id == submission_id else new
+    if new[WITHHELD] == EXPIRED:
+        new = {name: old.values.get(name) if one is None else one for name, one in new.items()}
+    return {**old.values, **new}
+
+
+def _read(path: Path, submissions: dict[str, str]) -> dict[str, Profile]:
+    """`submissions` has the one under which each participant's work stands."""
     sheet = reading.read_table(path, [*LEFT_OUT, "Age", "Sex"])
     keys = list(map(column_key, sheet.columns))
     if column_key(ID_COLUMN) not in keys:
@@ -92,11 +109,15 @@ def _read(path: Path) -> dict[str, Profile]:
         if key not in left_out
         and not any(row[who] and row[who] in row[at] for _, row in sheet.rows)
     }
+    which = keys.index(key) if (key := column_key("Submission id")) in keys else None
     profiles: dict[str, Profile] = {}
     for number, cells in sheet.rows:
         try:
             profile = _profile({name: cells[at] for at, name in kept.items()})
             person = cells[who].casefold()
+            named, current = "" if which is None else cells[which], submissions.get(person)
+            if profile[WITHHELD] == REVOKED and named and current and named.casefold() != current:
+                continue  # They gave that submission up, and took part under another.
             profiles[person] = _one_of(profiles.get(person, profile), profile)
         except ValueError as error:
             raise UserError(f"{sheet.name}, row {number}: {error}.") from None

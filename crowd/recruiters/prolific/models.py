@@ -38,6 +38,7 @@ class Submission(models.Model):
     RETURNED, TIMED_OUT = "RETURNED", "TIMED-OUT"
     APPROVAL_SENT = "APPROVAL SENT"
     """Our own, until the next sync: Prolific approves in bulk some time after it is asked."""
+    PAID = (APPROVED, APPROVAL_SENT, "PARTIALLY APPROVED")
     GIVEN_UP = (RETURNED, TIMED_OUT)
     AT_WORK = ("RESERVED", "ACTIVE")
 
@@ -120,4 +121,5 @@ class ProlificProfile(models.Model):
     """A person's row of Prolific's demographics file."""
 
     person = models.OneToOneField("crowd.Person", models.CASCADE, related_name="prolific_profile")
+    submission_id = models.CharField(max_length=100, blank=True, help_text="Theirs at the import.")
     values = models.JSONField(default=dict)

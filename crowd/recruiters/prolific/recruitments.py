@@ -75,10 +75,30 @@ def attach(study: Study, address: str, *, by: str) -> Recruitment:
     remote = client.call("GET", f"/studies/{found[1]}/")
     if not leads_to(remote, study):
         raise UserError("That study does not send people to this one. Give it this study's link.")
-    given = {one["code"] for one in remote.get("completion_codes") or []}
-    if missing := [code for code in recruiters.codes(study) if code not in given]:
-        raise UserError(f"Add these completion codes to it first: {', '.join(missing)}.")
+    _check_codes(study, remote)
     return _add(study, remote, {}, by, "attached a recruitment")
+
+
+def _check_codes(study: Study, remote: Remote) -> None:
+    codes = recruiters.codes(study)
+    actions = {
+        one["code"]: {action["action"] for action in one.get("actions") or []}
+        for one in remote.get("completion_codes") or []
+    }
+    if missing := [code for code in codes if code not in actions]:
+        raise UserError(f"Add these completion codes to it first: {', '.join(missing)}.")
+    for code in (codes.finished, codes.failed_check):
+        if "REQUEST_RETURN" in actions[code]:
+            raise UserError(
+                f"Its code {code} asks for a return, which would cost people who worked their "
+                "pay. Set it to manual review."
+            )
+    for code in (codes.no_consent, codes.no_work):
+        if "AUTOMATICALLY_APPROVE" in actions[code]:
+            raise UserError(
+                f"Its code {code} approves by itself, which would pay people who did no work. "
+                "Set it to ask for a return."
+            )
 
 
 def leads_to(remote: Remote, study: Study) -> bool:
@@ -144,7 +164,12 @@ def add_places(recruitment: Recruitment, places: int, *, confirmed: int, by: str
     quote = quote_places(recruitment, places)
     quote.require(confirmed)
     detail = f"from {recruitment.places:,} to {places:,}, {quote.shown_total}"
-    remote = client.call("PATCH", _path(recruitment), {"total_available_places": places})
+    try:
+        remote = client.call("PATCH", _path(recruitment), {"total_available_places": places})
+    except client.NoAnswerError:
+        with writing():
+            _record(recruitment, by, "asked for places, with no answer", detail)
+        raise
     _changed(recruitment, remote, by, "added places", detail)
 
 
@@ -210,7 +235,12 @@ def _move(recruitment: Recruitment, action: str, by: str, done: str, detail: str
         remote = client.call("POST", _path(recruitment) + "transition/", {"action": action})
     except UserError:
         # A try whose answer was lost may have worked, and then the next one is refused.
-        remote = refresh(recruitment)
+        try:
+            remote = refresh(recruitment)
+        except client.NoAnswerError:
+            with writing():
+                _record(recruitment, by, f"asked to {action.lower()}, with no answer", detail)
+            raise
         if recruitment.status == before:
             raise
     _changed(recruitment, remote, by, done, detail)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import NamedTuple
 
+from django.db.models import Q
 from django.utils import timezone
 
 from crowd import estimates, pay_policy, recruiters
@@ -19,12 +20,18 @@ from foundation.wording import count
 APPROVALS_A_CALL = 1000
 SHORTEST_REJECTION = 100
 LOOK_AGAIN = timedelta(seconds=10)
+PAID_BEFORE = "They were paid for an earlier submission, which may have been the same work."
 
 
 class Advice(NamedTuple):
     reason: str
     may_ask_return: bool = False
     may_reject: bool = False
+    paid_before: bool = False
+
+    @property
+    def is_for_bulk(self) -> bool:
+        return not (self.may_ask_return or self.paid_before)
 
 
 def advise(study: Study, submissions: Sequence[Submission]) -> dict[int, Advice]:
@@ -32,10 +39,21 @@ def advise(study: Study, submissions: Sequence[Submission]) -> dict[int, Advice]
     verdicts = pay_policy.verdicts(study, {one.person for one in submissions if one.person})
     codes = recruiters.codes(study)
     no_work = (codes.no_consent, codes.no_work)
-    return {
-        one.pk: _advice(one, verdicts.get(one.person_id or 0), one.code in no_work)
-        for one in submissions
-    }
+    advice, paid = {}, _paid_before(study)
+    for one in submissions:
+        given = _advice(one, verdicts.get(one.person_id or 0), one.code in no_work)
+        if one.person_id in paid:
+            given = given._replace(reason=f"{PAID_BEFORE} {given.reason}", paid_before=True)
+        advice[one.pk] = given
+    return advice
+
+
+def _paid_before(study: Study) -> set[int]:
+    """The ids of people who await review, and got a reward or a bonus for another submission."""
+    made_good = Q(status__in=Submission.GIVEN_UP, bonuses__committed=True)
+    paid = Submission.objects.filter(Q(status__in=Submission.PAID) | made_good)
+    awaiting = paid.filter(person__study=study, person__submissions__status=Submission.AWAITING)
+    return set(awaiting.values_list("person", flat=True))
 
 
 def _advice(submission: Submission, verdict: pay_policy.Verdict | None, idle: bool) -> Advice:
@@ -61,7 +79,7 @@ def _to_approve(study: Study, names: Sequence[str]) -> tuple[list[Submission], i
         return chosen, 0
     awaiting = list(syncing.submissions_of(study).filter(status=Submission.AWAITING))
     advice = advise(study, awaiting)
-    if not (chosen := [one for one in awaiting if not advice[one.pk].may_ask_return]):
+    if not (chosen := [one for one in awaiting if advice[one.pk].is_for_bulk]):
         held = f" {len(awaiting):,} must be decided one by one." if awaiting else ""
         raise UserError(f"No submission is ready to be approved in bulk.{held}")
     return chosen, len(awaiting) - len(chosen)

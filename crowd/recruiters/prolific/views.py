@@ -106,7 +106,7 @@ def _submissions(request: HttpRequest, study: Study) -> dict[str, Any]:
         awaiting = list(found.filter(status=Submission.AWAITING))
         advice = reviewing.advise(study, awaiting)
         page = page_of(
-            request, [s for s in awaiting if advice[s.pk].may_ask_return], SUBMISSIONS_A_PAGE
+            request, [s for s in awaiting if not advice[s.pk].is_for_bulk], SUBMISSIONS_A_PAGE
         )
     else:
         page = page_of(request, found, SUBMISSIONS_A_PAGE)

@@ -38,7 +38,7 @@ class Command(commands.Command):
             self.say(f"No links yet. Make them with: facetally people links {study.name} NAME...")
 
     def erase(self, study: Study, name: str, confirmed: bool) -> None:
-        person = exclusions.find_person(study, name.strip(), consented=False)
+        person = exclusions.find_to_erase(study, name.strip())
         called = person.pseudonym or name
         if not confirmed and not person.withdrawn:
             raise UserError(f"Erasing the data of {called} cannot be undone. Add --yes to do it.")

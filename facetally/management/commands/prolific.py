@@ -207,5 +207,9 @@ def _add_bonus(parser: ArgumentParser) -> None:
     parser.add_argument("--purpose", required=True, help="what the bonus is for")
     who = parser.add_mutually_exclusive_group(required=True)
     who.add_argument("--file", type=commands.path, help="a table with the columns id and amount")
-    who.add_argument("--to", choices=bonuses.GROUPS, help="unpaid: finished here, but timed out")
+    who.add_argument(
+        "--to",
+        choices=bonuses.GROUPS,
+        help="unpaid: finished, but timed out; cut-short: others who timed out",
+    )
     parser.add_argument("--amount", help="for each, in pounds or dollars")

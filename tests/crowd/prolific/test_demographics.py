@@ -1,9 +1,10 @@
 import pytest
 from django.db import connection
 
-from crowd import exports, withdrawal
+from crowd import exports, people, withdrawal
 from foundation.errors import UserError
 from tests.crowd.prolific.conftest import make_study
+from tests.support.kept import is_kept, kept_result
 from tests.support.labelling import Coder, rows_of
 
 HEADER = "Submission id,Participant id,Status,Started at,Completion code,Link,Total approvals,"
@@ -27,8 +28,10 @@ def study(db):
 
 @pytest.fixture
 def bring(command, tmp_path):
-    def run(rows):
-        lines = [f"s,{id_},APPROVED,2026-01-01,C1,/?p={id_},{rest}\n" for id_, rest in rows]
+    def run(rows, submission="s"):
+        lines = [
+            f"{submission},{id_},APPROVED,2026-01-01,C1,/?p={id_},{rest}\n" for id_, rest in rows
+        ]
         (tmp_path / "export.csv").write_text(HEADER + "".join(lines))
         return command("prolific", "demographics", "faces", tmp_path / "export.csv")
 
@@ -56,10 +59,29 @@ def test_special_values_are_missing_with_their_cause(study, bring):
     assert exports.codebook(study, "coders")["prolific_age"][1:] == ("integer", "demographic")
 
 
-def test_a_later_file_revokes(study, bring):
+def test_a_revocation_reaches_kept_results_and_outlasts_an_older_file(study, bring):
     bring(ROWS.items())
+    run = kept_result(study)
     bring([("id1", ROWS["id2"])])
+    assert not is_kept(run)
+    bring(ROWS.items())
     assert exported(study)[0] == [None, None, None, None, "consent_revoked"]
+
+
+def test_an_answer_that_expires_after_its_import_is_kept(study, bring):
+    bring(ROWS.items())
+    bring([("id1", "500,DATA_EXPIRED,Female,DATA_EXPIRED")])
+    assert exported(study)[0] == [34, "Namibia", "Female", 500, "data_expired"]
+
+
+def test_returning_one_submission_does_not_revoke_the_next(study, bring):
+    person = study.people.get(number=1)
+    people.change_submission(person, "first")
+    bring([("id1", ROWS["id2"])], "first")
+    people.change_submission(person, "top-up")
+    bring([("id1", ROWS["id1"])], "top-up")
+    bring([("id1", ROWS["id2"]), ("id3", ROWS["id3"])], "first")
+    assert exported(study)[0] == [34, "Namibia", "Female", 412, None]
 
 
 def test_a_withdrawal_erases_them_for_good(study, bring):

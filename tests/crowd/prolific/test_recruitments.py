@@ -2,7 +2,7 @@ import pytest
 from django.db import connection
 
 from crowd import recruiters, studies
-from crowd.recruiters.prolific import drafts, recruitments
+from crowd.recruiters.prolific import client, drafts, recruitments
 from foundation.errors import UserError
 from tests.crowd.prolific.conftest import arrive, logged, make_study, publish
 from tests.support.labelling import Coder
@@ -135,3 +135,36 @@ def test_only_a_recruitment_that_leads_here_is_attached(prolific, study, recruit
     with pytest.raises(UserError, match="attached already"):
         recruitments.attach(study, "made0there", by="x")
     assert study.recruitments.count() == 2
+
+
+@pytest.mark.parametrize(
+    ("outcome", "action", "words"),
+    [
+        ("failed_check", "REQUEST_RETURN", "cost people who worked"),
+        ("no_work", "AUTOMATICALLY_APPROVE", "pay people who did no work"),
+    ],
+)
+def test_codes_that_would_pay_the_wrong_people_are_not_attached(
+    prolific, study, recruitment, outcome, action, words
+):
+    made = prolific.studies["there"] = {**prolific.studies[recruitment.prolific_id], "id": "there"}
+    codes = {one["code"]: one for one in made["completion_codes"]}
+    codes[recruiters.codes(study).of(outcome)]["actions"] = [{"action": action}]
+    with pytest.raises(UserError, match=words):
+        recruitments.attach(study, "there", by="x")
+
+
+@pytest.mark.parametrize("method", ["POST", "PATCH"])
+def test_spending_whose_answer_never_comes_is_in_the_log(prolific, study, monkeypatch, method):
+    send = client._send
+
+    def lose_touch(verb, path, *rest):
+        if verb == method and path.startswith("/studies/") and path != "/studies/":
+            prolific.fail("/studies/", "drop", times=6, after=True)
+        return send(verb, path, *rest)
+
+    monkeypatch.setattr(client, "_send", lose_touch)
+    with pytest.raises(client.NoAnswerError):
+        recruitments.add_places(publish(study), 5, confirmed=400, by="x")
+    [(_, detail)] = logged(study, "with no answer")
+    assert detail == {"POST": "3 places, £6.00", "PATCH": "from 3 to 5, £4.00"}[method]
