@@ -14,7 +14,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from corpus import cropping, exports, intakes, views
+from corpus import cropping, discarding, exports, intakes, views
 from corpus.models import Collection, Face, Intake, Place
 from corpus.views import find_collection, visible_collections
 from foundation import access, api, links, names, storage
@@ -84,11 +84,19 @@ class ImageUpload(api.Strict):
     table = serializers.FileField(required=False, help_text="Its files' categories.")
 
 
+class FaceChange(api.Strict):
+    """Faces of other collections are passed over."""
+
+    faces = serializers.ListField(
+        child=serializers.IntegerField(min_value=1, max_value=2**63 - 1), max_length=1000
+    )
+    discarded = serializers.BooleanField(default=True, help_text="False puts them back.")
+
+
 class Collections(mixins.ListModelMixin, viewsets.GenericViewSet):
     """The collections of your projects."""
 
     serializer_class = ListedCollectionSerializer
-    parser_classes = [MultiPartParser]
     queryset = Collection.objects.none()
 
     def get_queryset(self) -> QuerySet[Collection]:
@@ -96,6 +104,7 @@ class Collections(mixins.ListModelMixin, viewsets.GenericViewSet):
 
     @extend_schema(responses=CollectionSerializer)
     def retrieve(self, request: Request, name: str) -> Response:
+        """A collection, with its latest uploads and its tables' addresses."""
         return self._described(find_collection(request, name))
 
     @extend_schema(request=ImageUpload, responses={202: CollectionSerializer})
@@ -115,6 +124,15 @@ class Collections(mixins.ListModelMixin, viewsets.GenericViewSet):
         access.require_editor(request, collection.project)
         intakes.retry(collection)
         return self._described(collection, 202)
+
+    @extend_schema(request=FaceChange, responses=CollectionSerializer)
+    def discard(self, request: Request, name: str) -> Response:
+        """Take bad crops out of every study and its results, or put them back."""
+        collection = find_collection(request, name)
+        access.require_editor(request, collection.project)
+        given, by = api.validated(FaceChange, request), request.user.get_username()
+        discarding.set_discarded(collection, given["faces"], given["discarded"], by=by)
+        return self._described(collection)
 
     def _described(self, collection: Collection, status: int = 200) -> Response:
         busy = intakes.under_way(collection) or cropping.under_way(collection)
@@ -191,9 +209,13 @@ class CollectionTable(APIView):
 
 COLLECTION = "collections/<str:name>"
 urlpatterns = [
-    path("collections/", Collections.as_view({"get": "list", "post": "create"})),
+    path(
+        "collections/",
+        Collections.as_view({"get": "list", "post": "create"}, parser_classes=[MultiPartParser]),
+    ),
     path(f"{COLLECTION}/", Collections.as_view({"get": "retrieve"}), name="api-collection"),
     path(f"{COLLECTION}/crop/", Collections.as_view({"post": "crop"})),
+    path(f"{COLLECTION}/discard/", Collections.as_view({"post": "discard"})),
     path(f"{COLLECTION}/faces/", Faces.as_view()),
     path(f"{COLLECTION}/faces/<int:face_id>.jpg", Crop.as_view(), name="api-crop"),
     path(f"{COLLECTION}/tables/<slug:table>.<slug:ending>", CollectionTable.as_view()),

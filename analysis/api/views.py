@@ -114,7 +114,9 @@ def starter(kind: Kind) -> type[APIView]:
         def post(self, request: Request) -> Response:
             order = Order(kind, **api.validated(body, request))
             order.checked()
-            access.require_editor(request, order.project)
+            # As on the Results tab, a viewer gets a study's analyses with their usual settings.
+            if order.files or order.columns or order.settings:
+                access.require_editor(request, order.project)
             return _described(request, keeping.ask(order))
 
     return Start

@@ -5,7 +5,7 @@ from typing import Any
 from django.db.models import QuerySet
 from django.http import Http404
 from django.shortcuts import get_object_or_404
-from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers, viewsets
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -67,18 +67,13 @@ class Restoration(api.Strict):
     reason = serializers.CharField(max_length=500, default="", allow_blank=True)
 
 
-@extend_schema_view(
-    list=extend_schema(parameters=[PeopleQuery]),
-    retrieve=extend_schema(parameters=PSEUDONYM),
-    exclude=extend_schema(parameters=PSEUDONYM, request=Exclusion),
-    restore=extend_schema(parameters=PSEUDONYM, request=Restoration),
-)
 class People(viewsets.GenericViewSet):
     """A study's coders or participants, in order of consent."""
 
     serializer_class = PersonSerializer
     queryset = Person.objects.none()
 
+    @extend_schema(parameters=[PeopleQuery])
     def list(self, request: Request, name: str) -> Response:
         study = find_study(request, name)
         people = _numbered(study)
@@ -88,14 +83,18 @@ class People(viewsets.GenericViewSet):
         page = self.paginate_queryset(people.prefetch_related("exclusion_events")) or []
         return self.get_paginated_response(self._described(study, page))
 
+    @extend_schema(parameters=PSEUDONYM)
     def retrieve(self, request: Request, name: str, pseudonym: str) -> Response:
+        """One person, with each exclusion and its undoing."""
         person = _find(find_study(request, name), pseudonym)
         return Response(self._described(person.study, [person])[0])
 
+    @extend_schema(parameters=PSEUDONYM, request=Exclusion)
     def exclude(self, request: Request, name: str, pseudonym: str) -> Response:
         """Take a person's work out of the results, and reopen it. Their pay is not affected."""
         return self._change(exclusions.exclude, Exclusion, name, pseudonym)
 
+    @extend_schema(parameters=PSEUDONYM, request=Restoration)
     def restore(self, request: Request, name: str, pseudonym: str) -> Response:
         """Undo an exclusion."""
         return self._change(exclusions.restore, Restoration, name, pseudonym)

@@ -74,6 +74,16 @@ class StudySerializer(ListedStudySerializer):
         return EstimateSerializer(estimates.estimate(study)).data if is_draft else None
 
 
+class PaceSerializer(serializers.Serializer):
+    """Each is null while it cannot be told."""
+
+    per_hour = serializers.FloatField(allow_null=True, help_text="People who finish.")
+    workers_left = serializers.IntegerField(allow_null=True)
+    hours_left = serializers.FloatField(allow_null=True)
+    median_minutes = serializers.FloatField(allow_null=True, help_text="A person's.")
+    warning = serializers.CharField(help_text="If the real pay is below Prolific's minimum.")
+
+
 class StudyProgressSerializer(serializers.Serializer):
     state = serializers.ChoiceField(Study.State.choices)
     done = serializers.IntegerField(help_text="Faces, or participants.")
@@ -81,6 +91,7 @@ class StudyProgressSerializer(serializers.Serializer):
     changes = serializers.IntegerField(help_text="Rises whenever the data may have changed.")
     people = serializers.DictField(child=serializers.IntegerField(), help_text="By status.")
     lines = serializers.ListField(child=serializers.CharField(), help_text="The same, in words.")
+    pace = PaceSerializer()
 
 
 class DocumentField(serializers.DictField):

@@ -8,7 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from crowd import designs, documents, opening, studies
+from crowd import designs, documents, opening, pace, studies
 from crowd.api import shapes
 from crowd.api.shapes import StudySerializer
 from crowd.models import Study
@@ -42,6 +42,7 @@ class Studies(mixins.ListModelMixin, viewsets.GenericViewSet):
         return super().list(request)
 
     def retrieve(self, request: Request, name: str) -> Response:
+        """A study, with its document and its tables' addresses."""
         return self._described(find_study(request, name))
 
     @extend_schema(request=shapes.NewStudy, responses={201: StudySerializer}, examples=[EXAMPLE])
@@ -81,6 +82,12 @@ class Studies(mixins.ListModelMixin, viewsets.GenericViewSet):
         study.refresh_from_db()
         return self._described(study, 200 if study.state == Study.State.OPEN else 202)
 
+    @extend_schema(request=None, responses={200: StudySerializer, 202: StudySerializer})
+    def extend(self, request: Request, name: str) -> Response:
+        """Take in the faces that were cropped since it opened. 202 if a job is doing so."""
+        opening.request_extension(study := self._to_edit(name), by=self._by)
+        return self._described(study, 202 if opening.job_of(study) else 200)
+
     @extend_schema(request=None)
     def pause(self, request: Request, name: str) -> Response:
         """Admit nobody new. Those at work carry on."""
@@ -100,10 +107,14 @@ class Studies(mixins.ListModelMixin, viewsets.GenericViewSet):
         progress = study.design.progress(study)
         statuses = study.design.statuses(study.people.exclude(number=None))
         numbers = {key: getattr(progress, key) for key in ("done", "total", "changes")}
-        people = Counter(statuses.values())
-        return Response(
-            {"state": study.state, **numbers, "people": people, "lines": progress.lines()}
-        )
+        described = {
+            "state": study.state,
+            **numbers,
+            "people": Counter(statuses.values()),
+            "lines": progress.lines(),
+            "pace": pace.measure(study),
+        }
+        return Response(shapes.StudyProgressSerializer(described).data)
 
     @property
     def _by(self) -> str:

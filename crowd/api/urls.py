@@ -17,6 +17,7 @@ urlpatterns = [
     ),
     path(f"{STUDY}/clone/", Studies.as_view({"post": "clone"})),
     path(f"{STUDY}/open/", Studies.as_view({"post": "open"})),
+    path(f"{STUDY}/extend/", Studies.as_view({"post": "extend"})),
     path(f"{STUDY}/pause/", Studies.as_view({"post": "pause"})),
     path(f"{STUDY}/close/", Studies.as_view({"post": "close"})),
     path(f"{STUDY}/progress/", Studies.as_view({"get": "progress"})),

@@ -12,12 +12,21 @@ from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
-from crowd import documents, estimates, exclusions, exports, opening, pace, recruiters, studies
+from crowd import (
+    documents,
+    downloads,
+    estimates,
+    exclusions,
+    exports,
+    opening,
+    pace,
+    recruiters,
+    studies,
+)
 from crowd.models import Person, Study
-from foundation import access, audit, zips
+from foundation import access
 from foundation.errors import UserError
 from foundation.models import Job
-from foundation.tables import writing
 from foundation.views import page_of
 
 PEOPLE_A_PAGE = 50
@@ -168,23 +177,15 @@ def data(request: HttpRequest, name: str) -> HttpResponse:
 
 def download(request: HttpRequest, name: str, table: str, ending: str) -> HttpResponseBase:
     study = find_study(request, name)
-    if with_ids := request.GET.get("recruiter_ids") == "1":
-        access.require_editor(request, study.project)
+    with_ids = request.GET.get("recruiter_ids") == "1"
     try:
-        codes = access.can_edit(request.user, study.project)
-        rows = exports.table(study, table, recruiter_ids=with_ids, codes=codes)
+        return downloads.table(request, study, table, ending, recruiter_ids=with_ids)
     except UserError:
         raise Http404 from None
-    response = writing.download(rows, f"{name}-{table}.{ending}")
-    detail = f"{table}.{ending}{', with recruiter ids' if with_ids else ''}"
-    audit.record_export(request, study.project, name, detail)
-    return response
 
 
 def download_images(request: HttpRequest, name: str) -> HttpResponseBase:
-    study = find_study(request, name)
-    audit.record_export(request, study.project, name, "images.zip")
-    return zips.download(exports.images(study), f"{name}-images.zip")
+    return downloads.images(request, find_study(request, name))
 
 
 def document(request: HttpRequest, name: str) -> HttpResponse:

@@ -1,7 +1,9 @@
 from django.db.models import QuerySet
 from rest_framework import generics, serializers
 
-from foundation.models import Membership
+from foundation import audit
+from foundation.models import AuditEvent, Membership
+from foundation.project_views import find_project
 
 
 class ProjectSerializer(serializers.ModelSerializer):
@@ -22,3 +24,19 @@ class Projects(generics.ListAPIView):
     def get_queryset(self) -> QuerySet[Membership]:
         own = Membership.objects.filter(researcher=self.request.user.pk or 0)
         return own.select_related("project").order_by("project")
+
+
+class EventSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = AuditEvent
+        fields = audit.COLUMNS
+
+
+class Log(generics.ListAPIView):
+    """A project's audit log, the oldest first."""
+
+    serializer_class = EventSerializer
+    queryset = AuditEvent.objects.none()
+
+    def get_queryset(self) -> QuerySet[AuditEvent]:
+        return find_project(self.request, self.kwargs["pk"]).audit_events.order_by("pk")

@@ -1,0 +1,133 @@
+"""Every route of the URL configuration, and requests to it that leave nothing behind."""
+
+import copy
+import io
+import itertools
+import os
+import re
+import zipfile
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from django.conf import settings
+from django.contrib.sessions.models import Session
+from django.db import connection, transaction
+from django.urls import Resolver404, URLResolver, get_resolver, resolve
+
+PARAMETER = re.compile(r"<(?:\w+:)?(\w+)>")
+SENDER = "203.0.113.77"
+"""Requests claim to come from this address, which is reserved for documentation."""
+FROM_SENDER = dict.fromkeys(["REMOTE_ADDR", "HTTP_X_FORWARDED_FOR", "HTTP_X_REAL_IP"], SENDER)
+WRITE = re.compile(r'(?:INTO|UPDATE|DELETE FROM)\s+"?(\w+_\w+)')
+
+
+def all_routes(patterns=None, prefix=""):
+    """Such as `studies/<name>/people/`."""
+    for one in get_resolver().url_patterns if patterns is None else patterns:
+        route = prefix + PARAMETER.sub(r"<\1>", str(one.pattern))
+        yield from all_routes(one.url_patterns, route) if isinstance(one, URLResolver) else [route]
+
+
+def keys(route, values):
+    """Under what each parameter's values are: with the words before it if so listed, else alone."""
+    found = re.findall(r"([\w-]+/)?(<\w+>)", route)
+    return [
+        before + name if name not in values or before + name in values else name
+        for before, name in found
+    ]
+
+
+def paths(route, values):
+    """The route with its parameters filled in every way. One with no values gives none."""
+    options = [dict.fromkeys(values.get(key, [])) for key in keys(route, values)]
+    filled = ("/" + PARAMETER.sub("{}", route).format(*one) for one in itertools.product(*options))
+    return [path for path in filled if _route_of(path) == route]
+
+
+def _route_of(path):
+    try:
+        return PARAMETER.sub(r"<\1>", resolve(path).route)
+    except Resolver404:
+        return None
+
+
+@dataclass(frozen=True)
+class Answer:
+    status: int
+    location: str
+    text: str
+    """Its headers, messages and body in lower case, with an archive unpacked."""
+    written: set[str]
+    """Tables, and "files" if a stored file changed."""
+    read_the_form: bool
+    is_page: bool
+    is_download: bool
+    keeps_the_address: bool
+    """Whether the sender's IP address went into the database, a file or a cookie."""
+
+
+def call(client, method, path, **options):
+    cookies, files, statements = copy.deepcopy(client.cookies), _stored_files(), []
+    with transaction.atomic():
+        database = connection.connection
+        changes = database.total_changes
+        database.set_trace_callback(statements.append)
+        try:
+            response = getattr(client, method.lower())(path, **options, **FROM_SENDER)
+            body = _unpacked(response.getvalue())
+        finally:
+            database.set_trace_callback(None)
+        written, kept = set(), [statements, response.cookies]
+        if database.total_changes > changes:
+            written = {name for sql in statements for name in WRITE.findall(sql[:200])} or {"?"}
+        if "django_session" in written:
+            kept += [session.get_decoded() for session in Session.objects.all()]
+        transaction.set_rollback(True)
+    client.cookies = cookies
+    if (now := _stored_files()) != files:
+        written.add("files")
+        kept += [content for _, content in now.items() - files.items()]
+        _restore(files, now)
+    notices = " ".join(map(str, getattr(response.wsgi_request, "_messages", [])))
+    headers = f"{response.headers} {response.cookies} {notices}"
+    return Answer(
+        status=response.status_code,
+        location=response.get("Location", ""),
+        text=f"{headers} {body.decode(errors='replace')}".lower(),
+        written=written - {"django_session"},
+        read_the_form=response.wsgi_request._read_started,
+        is_page="text/html" in response.get("Content-Type", ""),
+        is_download="attachment" in response.get("Content-Disposition", ""),
+        keeps_the_address=SENDER in str(kept),
+    )
+
+
+def _unpacked(body):
+    if not body.startswith(b"PK"):
+        return body
+    with zipfile.ZipFile(io.BytesIO(body)) as archive:
+        return b" ".join(name.encode() + archive.read(name) for name in archive.namelist())
+
+
+def _stored_files():
+    """Each file's content. It is read again only if its stamp has changed."""
+    found = {}
+    for folder, _, names in os.walk(settings.MEDIA_ROOT):
+        for name in names:
+            stat = os.stat(path := f"{folder}/{name}")  # noqa: PTH116
+            found[path] = _content(path, stat.st_mtime_ns, stat.st_size)
+    return found
+
+
+@cache
+def _content(path, *stamp):
+    return Path(path).read_bytes()
+
+
+def _restore(files, now):
+    for path in now.keys() - files.keys():
+        Path(path).unlink()
+    for path, content in files.items() - now.items():
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
+        Path(path).write_bytes(content)

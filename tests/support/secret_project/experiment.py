@@ -1,0 +1,25 @@
+from crowd.exports import table_names
+from crowd.models import Person, Study
+from experiments.models import Upload
+from tests.support.experiments import Volunteer, make_experiment
+from tests.support.secret_project.labelling import CONSENT
+
+
+def add(secret):
+    settings = {"experiment": {"stimuli_per_person": 1}, "consent": CONSENT}
+    study = secret.experiment = make_experiment(name="hidden-trial", **settings)
+    while not Upload.objects.exists():
+        volunteer = Volunteer(study, f"private-{Person.objects.count()}").work()
+    secret.working_volunteer = Volunteer(study, "a-worker")
+    secret.studies.append(study)
+    secret.values["studies/<name>"].append(study.name)
+    secret.values["p/<token>"].append(volunteer.person.token)
+    secret.values["<table>"] += table_names(study)
+    secret.values |= {
+        "join/<token>": [study.token],
+        "<arm>": [volunteer.arm],
+        "<upload_id>": [Upload.objects.first().pk],
+    }
+
+    secret.other_study = make_experiment(name="other-trial")
+    Study.objects.filter(pk=secret.other_study.pk).update(project=secret.other_project)
