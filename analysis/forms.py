@@ -129,7 +129,8 @@ class OrderForm(forms.Form):
             draft = self._order(lambda file: _stand_in(project, file))
             visible.require_right_to_ask(self.request, draft)
             draft.checked()
-            order = self._order(lambda file: uploads.add(project, file))
+            by = self.request.user.get_username()
+            order = self._order(lambda file: uploads.add(project, file, by=by))
             order.checked()
         except SettingError as error:
             self.add_error(SETTING + error.name if error.name else None, error.problem)

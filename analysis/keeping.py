@@ -18,7 +18,7 @@ from analysis.models import PACK, Run, Upload
 from analysis.orders import Order
 from audits.models import Audit
 from crowd.models import Study
-from foundation import jobs
+from foundation import audit, jobs
 from foundation.db import writing
 from foundation.models import Job
 
@@ -111,10 +111,12 @@ def data_version(run: Run) -> str:
     return hashlib.sha256(" ".join(parts).encode()).hexdigest()
 
 
-def delete(run: Run) -> None:
+def delete(run: Run, *, by: str = audit.COMMAND_LINE) -> None:
     with writing():
         Job.objects.filter(kind=JOB_KIND, key=str(run.pk)).delete()
         Run.objects.filter(pk=run.pk).delete()
+        subject, detail = run.study.name if run.study else "files", f"{run.kind} {run.pk}"
+        audit.record(run.project, by=by, action="deleted", subject=subject, detail=detail)
         _sweep_soon(run.pk)
 
 

@@ -10,7 +10,7 @@ from django.http import FileResponse
 
 from analysis import keeping
 from analysis.models import Upload
-from foundation import text
+from foundation import audit, text
 from foundation.db import writing
 from foundation.errors import UserError
 from foundation.models import Project
@@ -18,7 +18,7 @@ from foundation.models import Project
 NAME_BYTES = 200
 
 
-def add(project: Project, file: File) -> Upload:
+def add(project: Project, file: File, *, by: str = audit.COMMAND_LINE) -> Upload:
     """The same content under the same name is kept once."""
     name = _safe_name(file.name or "")
     if file.size > text.MAX_BYTES:
@@ -33,17 +33,20 @@ def add(project: Project, file: File) -> Upload:
         upload, created = Upload.objects.get_or_create(
             **same, defaults={"size": draft.size, "stored_name": draft.stored_name}
         )
+        if created:
+            audit.record(project, by=by, action="uploaded", subject="files", detail=name)
     if not created:
         default_storage.delete(draft.stored_name)
     return upload
 
 
-def delete(upload: Upload) -> None:
+def delete(upload: Upload, *, by: str = audit.COMMAND_LINE) -> None:
     """With every result that was computed from it."""
     with writing():
-        for run in upload.runs_reading.only("pk"):
-            keeping.delete(run)
+        for run in upload.runs_reading.defer("outcome_json"):
+            keeping.delete(run, by=by)
         upload.delete()
+        audit.record(upload.project, by=by, action="deleted", subject="files", detail=upload.name)
     default_storage.delete(upload.stored_name)
 
 

@@ -154,8 +154,8 @@ SPECTACULAR_SETTINGS = {
     "SERVE_PERMISSIONS": REST_FRAMEWORK["DEFAULT_PERMISSION_CLASSES"],
     "SERVE_INCLUDE_SCHEMA": False,
     "COMPONENT_SPLIT_REQUEST": True,
-    # Kinds share names of settings, but not their choices, so each stays where it is used.
-    "POSTPROCESSING_HOOKS": [],
+    # Without the usual hook that gathers choices: kinds share settings' names, not their choices.
+    "POSTPROCESSING_HOOKS": ["facetally.api.policies.describe_refusals"],
 }
 
 TIME_ZONE = "UTC"

@@ -29,5 +29,10 @@ def record_export(request: HttpRequest, project: Project, subject: str, detail: 
     record(project, by=by, action="exported", subject=subject, detail=detail)
 
 
+def record_saved(project: Project, subject: str, detail: str) -> None:
+    """An export by the command line."""
+    record(project, by=COMMAND_LINE, action="exported", subject=subject, detail=detail)
+
+
 def table(project: Project) -> Table:
     return Table(COLUMNS, project.audit_events.order_by("pk").values_list(*COLUMNS).iterator())

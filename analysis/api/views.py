@@ -53,17 +53,20 @@ class Files(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
 
     @extend_schema(request=responses.NewFileSerializer, responses={201: FileSerializer})
     def create(self, request: Request) -> Response:
+        """Upload a table, for analyses to read."""
         given = api.validated(responses.NewFileSerializer, request)
         project = api.project_to_edit(request, given.get("project"))
-        return Response(FileSerializer(uploads.add(project, given["file"])).data, 201)
+        upload = uploads.add(project, given["file"], by=request.user.get_username())
+        return Response(FileSerializer(upload).data, 201)
 
     @extend_schema(responses=A_FILE)
     def content(self, request: Request, pk: int) -> HttpResponseBase:
+        """The table as it was uploaded. For editors and owners."""
         return downloads.upload(request, self.get_object())
 
     def perform_destroy(self, upload: Upload) -> None:
         access.require_editor(self.request, upload.project)
-        uploads.delete(upload)
+        uploads.delete(upload, by=self.request.user.get_username())
 
 
 class Analyses(mixins.ListModelMixin, mixins.DestroyModelMixin, viewsets.GenericViewSet):
@@ -78,6 +81,7 @@ class Analyses(mixins.ListModelMixin, mixins.DestroyModelMixin, viewsets.Generic
 
     @extend_schema(responses=AnalysisSerializer)
     def retrieve(self, request: Request, pk: int) -> Response:
+        """An analysis's state and, once it is done, its results."""
         return _described(request, self.get_object(), while_pending=200)
 
     @extend_schema(responses=A_FILE)
@@ -87,7 +91,7 @@ class Analyses(mixins.ListModelMixin, mixins.DestroyModelMixin, viewsets.Generic
 
     def perform_destroy(self, run: Run) -> None:
         access.require_editor(self.request, run.project)
-        keeping.delete(run)
+        keeping.delete(run, by=self.request.user.get_username())
 
 
 class Pack(APIView):

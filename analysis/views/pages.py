@@ -114,7 +114,7 @@ def run_file(request: HttpRequest, pk: int, name: str) -> HttpResponseBase:
 def delete_run(request: HttpRequest, pk: int) -> HttpResponse:
     run = get_object_or_404(visible.runs(request), pk=pk)
     access.require_editor(request, run.project)
-    keeping.delete(run)
+    keeping.delete(run, by=request.user.get_username())
     messages.success(request, "The result is deleted. Its data is not.")
     return redirect("study-results", run.study.name) if run.study else redirect("analyses")
 
@@ -127,7 +127,7 @@ def upload(request: HttpRequest, pk: int) -> HttpResponseBase:
 def delete_upload(request: HttpRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(visible.uploads(request), pk=pk)
     access.require_editor(request, found.project)
-    uploads.delete(found)
+    uploads.delete(found, by=request.user.get_username())
     messages.success(request, f"{found.name} is deleted, with the results that came from it.")
     return redirect("analyses")
 

@@ -85,7 +85,8 @@ def _save(
     if confirmed:
         content = io.BytesIO()
         writing.write(writing.Table(asked["columns"], confirmed), ".csv", content)
-        saved = uploads.add(order.project, ContentFile(content.getvalue(), f"{name}.csv"))
+        file = ContentFile(content.getvalue(), f"{name}.csv")
+        saved = uploads.add(order.project, file, by=request.user.get_username())
         many = any(one.many for one in parameters.of(order.kind) if one.name == name)
         settings[name] = [saved] if many else saved
         messages.success(

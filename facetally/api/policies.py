@@ -59,3 +59,16 @@ def refusal(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, UserError):
         error = exceptions.ParseError(str(error))
     return exception_handler(error, context)
+
+
+def describe_refusals(result: dict[str, Any], **context: Any) -> dict[str, Any]:
+    """Any operation may refuse, so the schema says so of each."""
+    refused = {
+        "description": "Refused, with the cause under `detail` or under the field at fault.",
+        "content": {"application/json": {"schema": {"type": "object"}}},
+    }
+    result["components"]["responses"] = {"Refused": refused}
+    for operations in result["paths"].values():
+        for operation in operations.values():
+            operation["responses"]["4XX"] = {"$ref": "#/components/responses/Refused"}
+    return result

@@ -7,20 +7,14 @@ tests/support/secret_project says how to give a new route its parameters.
 
 import json
 import re
-import socket
 from functools import cache
 from itertools import product
 
 import pytest
-from django.db import transaction
-from django.test import Client, override_settings
+from django.test import Client
 
-from crowd.recruiters.prolific.client import TOKEN_VARIABLE
 from facetally import tokens
-from tests.support.analyses import install_mean
-from tests.support.prolific import TOKEN, Prolific
 from tests.support.routes import all_routes, call, keys, paths
-from tests.support.secret_project import SecretProject
 
 PUBLIC = {"sign-in/", "sign-out/"}
 """Besides these, only a route with a secret <token> answers someone who has not signed in."""
@@ -45,45 +39,20 @@ VIEWERS_MAY_POST = {
     "analyses/<pk>/",  # For a pack; test_roles_and_exports.py covers the rest.
 }
 """Previews store nothing, and a pack is an export."""
-KEPT_RESULTS = {"analysis_run", "analysis_run_studies_read", "foundation_job"}
+KEPT_RESULTS = {
+    "analysis_run",
+    "analysis_run_uploads_read",
+    "analysis_run_studies_read",
+    "foundation_job",
+}
 AUDIT_LOG = "foundation_auditevent"
-UNLOGGED = {}
+UNLOGGED = {"studies/<name>/prolific/sync/": {"crowd_recruitment"}}
+"""Tables that a route may change with no entry in the log. This one notes when it synced."""
 QUERY = "?recruiter_ids=1"
 NOT_THERE = (404, 405, 410)
 UPLOADS = {"api/files/", "api/collections/"}
 
 pytestmark = [pytest.mark.django_db, pytest.mark.xdist_group("every_route")]
-
-
-@pytest.fixture(scope="module")
-def secret(django_db_setup, django_db_blocker, tmp_path_factory):
-    with (
-        Prolific() as prolific,
-        pytest.MonkeyPatch.context() as patch,
-        override_settings(
-            MEDIA_ROOT=tmp_path_factory.mktemp("files"), PROLIFIC_API=prolific.address
-        ),
-        django_db_blocker.unblock(),
-        transaction.atomic(),
-    ):
-        list(all_routes())  # Or the API would keep a route for the kind that is added next.
-        install_mean(patch)
-        patch.setattr("analysis.pack.recipes.for_study", lambda study: [])
-        patch.setenv(TOKEN_VARIABLE, TOKEN)
-        allow_only(prolific.server.server_address, patch)
-        yield SecretProject(prolific)
-        transaction.set_rollback(True)
-
-
-def allow_only(address, patch):
-    """The owner presses every button, and none may reach a real service."""
-    look_up = socket.getaddrinfo
-
-    def guarded(host, port, *arguments, **options):
-        assert (host, port) == address, f"A request tried to reach {host}. Leave that to a job."
-        return look_up(host, port, *arguments, **options)
-
-    patch.setattr(socket, "getaddrinfo", guarded)
 
 
 def signed_in(account):
@@ -181,7 +150,13 @@ def test_the_owner_reaches_every_route(secret):
 def test_the_walk_sees_secrets_and_changes_when_the_owner_asks(secret):
     got = {(method, path): answer for (_, method, path), answer in addresses(secret).items()}
     study, pack = "/studies/hidden-faces", f"/analyses/{secret.full_pack.pk}/files"
-    holding = [f"{study}/people/", f"{study}/coders.csv", f"{study}/recruiting/", f"/api{study}/"]
+    holding = [
+        f"{study}/people/",
+        f"{study}/coders.csv",
+        f"{study}/recruiting/",
+        f"{study}/prolific/",
+        f"/api{study}/",
+    ]
     for path in [*holding, f"{pack}/hidden-faces-pack.zip"]:
         assert leaks(got["GET", path], secret.private), path
     assert got["GET", f"/crops/{secret.values['<face_id>'][0]}.jpg"].status == 200
@@ -254,7 +229,8 @@ def test_a_viewer_changes_nothing_and_gets_no_id_code_or_link(secret):
 def _acts(secret, path, posted):
     """Whether this is more than a page that answers a POST as it does a GET."""
     got = [one for key, one in addresses(secret).items() if key[1:] == ("GET", path)]
-    return not got or (got[0].status, got[0].written) != (posted.status, posted.written)
+    same = got and (got[0].status, got[0].written) == (posted.status, posted.written)
+    return posted.read_the_form or not same
 
 
 def test_another_projects_owner_gets_nothing(secret):

@@ -12,7 +12,7 @@ from analysis.management import steps_shown
 from analysis.parameters import Parameter
 from audits.models import Audit
 from crowd.models import Study
-from foundation import commands
+from foundation import audit, commands
 from foundation.errors import UserError, suggest
 
 METAVARS = {"integer": "N", "number": "X", "text": "TEXT", "column": "COLUMN", "table": "FILE"}
@@ -50,6 +50,8 @@ class Command(commands.Command):
             report = reports.analyse(kind, source, settings, chosen, step)
             if options["output"]:
                 report.save(options["output"])
+                if isinstance(source, Study):
+                    audit.record_saved(source.project, source.name, f"tables of {kind.name}")
         self.say(report.json_text() if options["json"] else report.as_text())
 
 

@@ -32,8 +32,7 @@ class Command(commands.Command):
             building.build(study, settings, output, step)
         asked = [key.replace("_", " ") for key, chosen in settings if chosen]
         detail = "pack" + (f", with {', '.join(asked)}" if asked else "")
-        by = audit.COMMAND_LINE
-        audit.record(study.project, by=by, action="exported", subject=name, detail=detail)
+        audit.record_saved(study.project, name, detail)
         self.say(f"Wrote {output}.")
         if unasked := [one.flag for one in parameters.of(PACK_KIND) if not options[one.name]]:
             self.say(f"Left out, unless you ask for them: {', '.join(unasked)}")

@@ -32,6 +32,8 @@ class Command(commands.Command):
         if names:
             personal_links.issue(study, names, by=audit.COMMAND_LINE)
         rows = list(personal_links.table(study).rows)
+        if rows and not names:
+            audit.record_saved(study.project, study.name, "personal links")
         for row in rows:
             self.say("\t".join(row))
         if not rows:
