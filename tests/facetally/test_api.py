@@ -162,7 +162,8 @@ def test_a_token_is_made_on_its_page_shown_once_and_revoked(researcher, client):
     (project,) = client.get("/api/projects/", headers=headers).json()["results"]
     assert (project["name"], project["role"]) == ("Main", "owner")
     assert researcher.post("/tokens/", {"name": "laptop"}).status_code == 400
-    assert "ft_" not in (page := researcher.get("/tokens/").text)
+    page = researcher.get("/tokens/").text
+    assert "ft_" not in page
     researcher.post(re.search(r"/tokens/\d+/revoke/", page)[0])
     assert client.get("/api/projects/", headers=headers).status_code == 401
 

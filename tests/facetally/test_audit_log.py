@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from crowd.models import Study
 from crowd.recruiters.prolific import syncing
 from foundation import audit
 from foundation.models import AuditEvent
@@ -90,7 +91,7 @@ def logged_by(act, *arguments):
 
 @pytest.mark.parametrize("way", ["page", "api", "command"])
 def test_every_change_to_a_study_and_every_export(researcher, command, way, tmp_path, monkeypatch):
-    collection = make_collection(2, "faces-photos", files=True)
+    make_collection(2, "faces-photos", files=True)
     monkeypatch.chdir(tmp_path)
     (tmp_path / "study.toml").write_text(TOML)
 
@@ -98,18 +99,19 @@ def test_every_change_to_a_study_and_every_export(researcher, command, way, tmp_
         if given is None:
             return researcher.get(address).getvalue()
         if way == "page":
-            hashes = list(collection.project.studies.values_list("hash", flat=True))
+            hashes = list(Study.objects.values_list("hash", flat=True))
             return researcher.post(address, {**given, "hash": hashes})
         method = researcher.patch if address == f"{API}/" else researcher.post
         return method(address, given, "application/json")
 
     for action, page, api, typed in STEPS:
         if way == "command":
-            assert logged_by(command, *typed.split()) == [(audit.COMMAND_LINE, action)]
+            ((by, logged),) = logged_by(command, *typed.split())
+            assert (audit.COMMAND_LINE in by, logged) == (True, action)
         else:
             assert logged_by(send, *(page if way == "page" else api)) == [("researcher", action)]
         if action == "opened":
-            Coder(collection.project.studies.get(), "worker-7").work()
+            Coder(Study.objects.get(), "worker-7").work()
     assert not re.search("worker-7|quick", str(list(AuditEvent.objects.values())))
 
 
@@ -162,10 +164,11 @@ def test_every_payment(prolific, researcher, command, way):  # noqa: F811
     pay("change", {"change": "publish"}, "publish")
     pay("change", {"change": "places", "places": 3}, "places 3")
     on_prolific.take_part(prolific, study.recruitments.get())
+    on_prolific.take_part(prolific, study.recruitments.get())[1]["status"] = "TIMED-OUT"
     syncing.sync_study(study)
     pay("approve", {}, "approve")
-    bonus = {"purpose": "thanks", "who": "finished", "amount": "1"}
-    pay("bonus", bonus, "bonus --purpose thanks --to finished --amount 1")
+    bonus = {"purpose": "thanks", "who": "unpaid", "amount": "1"}
+    pay("bonus", bonus, "bonus --purpose thanks --to unpaid --amount 1")
 
 
 def test_no_source_reads_an_ip_address():

@@ -62,7 +62,7 @@ def signed_in(account):
 
 
 def ask(secret, client, route, method, path, query="", project=None):
-    """With a form or a body that names the secret project's things, and `project` as their place."""
+    """With a form or a body that names the secret project's things, to be put in `project`."""
     project = project or secret.project
     if method == "GET":
         return call(client, method, path + query)
