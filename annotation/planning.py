@@ -1,17 +1,19 @@
 """What a labelling study will take, and the settings that its form offers."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from django.urls import reverse
 
 from annotation import pools
+from annotation.models import Tally
 from annotation.progress import LabellingProgress
 from annotation.quality import known
 from annotation.scheme import scheme_of
 from corpus.models import Collection
-from crowd.designs import Planning, Workload
+from crowd.designs import Glance, Planning, Workload
 from crowd.estimates import SHARED_MINUTES
 from crowd.models import Study
 from crowd.offered import Groups, Setting
@@ -25,13 +27,11 @@ UNITS = [("face", "Each face, cropped"), ("image", "Each whole image")]
 
 class LabellingPlanning(Planning):
     summaries = {
-        "face-labelling": "Coders give the perceived gender and age of each face in a collection, "
-        "or answer your own questions about faces or whole images."
+        "face-labelling": "Three coders give the perceived gender and age of each cropped face.",
+        "whole-images": "Five coders answer your own questions about each whole image.",
     }
+    variants = {"whole-images": Path(__file__).parent / "presets" / "whole-images.toml"}
     extension = "Take in new images"
-
-    def copy(self, source: Study, clone: Study) -> None:
-        known.copy(source, clone)
 
     def estimate(self, study: Study) -> Workload:
         scheme = scheme_of(study)
@@ -47,6 +47,16 @@ class LabellingPlanning(Planning):
         each, _ = known.workload(study, progress.total - progress.done)
         return math.ceil(progress.labels_to_go / each) if each else 0
 
+    def glances(self, studies: Sequence[Study]) -> dict[int, Glance]:
+        tallies: dict[int, dict[str, int]] = {study.pk: {} for study in studies}
+        for tally in Tally.objects.filter(pool__in=list(tallies)):
+            tallies[tally.pool_id][tally.key] = tally.count
+        progress = {study.pk: LabellingProgress(study, tallies[study.pk]) for study in studies}
+        return {pk: Glance(one.done, one.total, one.lines()[0]) for pk, one in progress.items()}
+
+    def copy(self, source: Study, clone: Study) -> None:
+        known.copy(source, clone)
+
     def preview(self, study: Study) -> Mapping[str, str]:
         return {"Labelling": reverse("preview-desk", args=[study.name])}
 
@@ -61,14 +71,20 @@ class LabellingPlanning(Planning):
             "Labelling": [
                 Setting(("labelling", "collection"), "Collection", "choice", choices=collections),
                 Setting(("labelling", "unit"), "Coders see", "choice", "", UNITS, default="face"),
-                Setting(("labelling", "labels_per_face"), "Labels a face", "number"),
-                Setting(("labelling", "quota"), "Quota", "number", "Faces a coder."),
+                Setting(
+                    ("labelling", "labels_per_face"),
+                    "Labels a face",
+                    "number",
+                    "How many different coders answer for each face or image.",
+                ),
+                Setting(("labelling", "quota"), "Quota", "number", "Faces or images a coder."),
                 Setting(
                     ("labelling", "min_face_pixels"),
                     "Smallest face",
                     "number",
                     "Its height in pixels. Smaller ones are left out.",
                 ),
+                Setting(("labelling", "examples"), "Examples in the instructions", "ticks"),
             ],
             "Questions": [Setting(("labelling", "questions"), "Questions", "questions")],
         }

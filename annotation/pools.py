@@ -81,12 +81,13 @@ def size(study: Study) -> int:
         return collection.image_count
     if scheme.unit == "image":
         return collection.images.filter(height__gte=scheme.min_face_pixels).count()
-    if scheme.min_face_pixels:
-        return _faces(study, collection).filter(discarded=False).count()
-    known = KnownFace.objects.filter(
-        study=study.pk, item__face__collection=collection, item__face__discarded=False
-    )
-    return collection.face_count - collection.discarded_count - known.count()
+    # Each count stays within an index: what is left out is counted, and taken from the kept total.
+    large = {"h__gte": scheme.min_face_pixels}
+    small = collection.faces.filter(h__lt=scheme.min_face_pixels).count()
+    discarded = Face.with_wholes.filter(collection=collection, discarded=True, **large).count()
+    known = KnownFace.objects.filter(study=study.pk).values("item__face")
+    owners = Face.objects.filter(pk__in=known, discarded=False, **large).values_list("collection")
+    return collection.face_count - small - discarded - list(owners).count((collection.pk,))
 
 
 def collection_of(study: Study) -> Collection:
@@ -94,9 +95,11 @@ def collection_of(study: Study) -> Collection:
 
 
 def holding(image_ids: list[int], **signal: Any) -> set[int]:
-    """The ids of the studies of these images' collections."""
+    """The ids of the studies of these images' collections, and of those that know their faces."""
     owners = Image.objects.filter(pk__in=image_ids).values("collection")
-    return set(Pool.objects.filter(collection__in=owners).values_list("pk", flat=True))
+    pooled = Pool.objects.filter(collection__in=owners).values_list("pk", flat=True)
+    known = KnownFace.objects.filter(item__face__image__in=image_ids)
+    return {*pooled, *known.values_list("study", flat=True)}
 
 
 def _faces(study: Study, collection: Collection) -> QuerySet[Face]:

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from annotation import coding, pools
 from annotation.scheme import LabellingDocument, scheme_of
-from corpus import views as corpus_views
+from corpus import image_views, views
 from corpus.models import Image
 from crowd.designs import Step
 from crowd.models import Study
@@ -27,7 +27,7 @@ def desk_page(request: HttpRequest, name: str) -> HttpResponse:
         return preview.onward(request, study)
     if not (tasks := _tasks(study)):
         return preview.show(request, study, "worker/no_work.html")
-    desk = {**vars(_desk(study, tasks, 0)), "last_answers": None}
+    desk = {**vars(_desk(tasks, 0)), "last_answers": None}
     context = {"scheme": scheme_of(study), "goal": len(tasks), "desk": desk}
     return preview.show(request, study, "annotation/label.html", **context)
 
@@ -45,7 +45,7 @@ def answer(request: HttpRequest, name: str) -> HttpResponse:
             scheme_of(study).check_answers(given.answers)
     except (ValidationError, UserError) as error:
         return JsonResponse({"error": str(error)}, status=400)
-    return JsonResponse(vars(_desk(study, tasks, tasks.index(given.task) + 1)))
+    return JsonResponse(vars(_desk(tasks, tasks.index(given.task) + 1)))
 
 
 @csrf_exempt
@@ -62,7 +62,7 @@ def picture(request: HttpRequest, name: str, task: int) -> HttpResponseBase:
     if task not in _tasks(study):
         raise Http404
     whole = scheme_of(study).unit == "image"
-    return (corpus_views.photograph if whole else corpus_views.crop)(request, task)
+    return image_views.photograph(request, task) if whole else views.crop(request, task)
 
 
 def _find(request: HttpRequest, name: str) -> Study:
@@ -75,15 +75,17 @@ def _find(request: HttpRequest, name: str) -> Study:
 def _tasks(study: Study) -> list[int]:
     """The ids of faces, or of whole images."""
     scheme, collection = scheme_of(study), pools.collection_of(study)
+    shown, least = min(FACES, scheme.quota), scheme.min_face_pixels
     if scheme.unit == "image":
-        rows = collection.images.filter(visibility=Image.Visibility.VISIBLE).values_list("pk")
-    else:
-        faces = collection.faces.filter(discarded=False, h__gte=scheme.min_face_pixels)
-        rows = faces.filter(image__visibility=Image.Visibility.VISIBLE).values_list("pk")
-    return [pk for (pk,) in rows.order_by("pk")[: min(FACES, scheme.quota)]]
+        images = collection.images.filter(visibility=Image.Visibility.VISIBLE, height__gte=least)
+        return list(images.order_by("pk").values_list("pk", flat=True)[:shown])
+    faces = collection.faces.filter(discarded=False, image__visibility=Image.Visibility.VISIBLE)
+    # With a smallest size, the researcher sees the smallest faces that coders would.
+    faces = faces.filter(h__gte=least).order_by("h", "pk") if least else faces.order_by("pk")
+    return list(faces.values_list("pk", flat=True)[:shown])
 
 
-def _desk(study: Study, tasks: list[int], done: int) -> coding.Desk:
+def _desk(tasks: list[int], done: int) -> coding.Desk:
     ahead = tasks[done : done + coding.FACES_IN_HAND]
     last = tasks[done - 1] if done else None
-    return coding.Desk(Step.WORK if ahead else Step.DONE, done, scheme_of(study).quota, ahead, last)
+    return coding.Desk(Step.WORK if ahead else Step.DONE, done, len(tasks), ahead, last)

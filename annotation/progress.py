@@ -36,8 +36,9 @@ LABEL_WORDS = {
 class LabellingProgress(StudyProgress):
     """Read from the running tallies, at the same cost for any size of pool."""
 
-    def __init__(self, study: Study) -> None:
-        tally = dict(Tally.objects.filter(pool=study.pk).values_list("key", "count"))
+    def __init__(self, study: Study, tally: dict[str, int] | None = None) -> None:
+        if tally is None:
+            tally = dict(Tally.objects.filter(pool=study.pk).values_list("key", "count"))
         self.scheme = scheme_of(study)
         self.changes = tally.get(ledger.CHANGES, 0)
         self.faces = {state: tally.get(f"face:{state}", 0) for state in FACE_WORDS}
@@ -62,8 +63,11 @@ class LabellingProgress(StudyProgress):
         return [(LABEL_WORDS[status], n) for status, n in self.labels.items() if n]
 
     def lines(self) -> list[str]:
-        summary = f"{self.resolved:,} of {count(self.total, 'face')} resolved"
-        parts = {"Faces": self.face_rows(), "Answers": self.label_rows()}
+        summary = f"{self.resolved:,} of {count(self.total, self.scheme.unit)} resolved"
+        parts = {
+            f"{self.scheme.unit.capitalize()}s": self.face_rows(),
+            "Answers": self.label_rows(),
+        }
         return [summary] + [
             f"{title}: " + "; ".join(f"{words.lower()} {n:,}" for words, n in rows)
             for title, rows in parts.items()

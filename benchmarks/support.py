@@ -102,11 +102,13 @@ def _synthetic_collection(name: str, faces: int) -> None:
                 (collection_id, sha256, format, width, height, face_count, visibility)
             WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {faces})
             SELECT {pk}, printf('%032x%032x', {pk}, i), 'JPEG', 320, 320, 1, 'visible' FROM n""",
-        f"""INSERT INTO corpus_place (image_id, source, file, category)
-            SELECT id, 'synthetic', id || '.jpg', 'category ' || (id % {PAPER_CATEGORIES})
+        f"""INSERT INTO corpus_place (image_id, source, file, category, attributes)
+            SELECT id, 'synthetic', id || '.jpg', 'category ' || (id % {PAPER_CATEGORIES}), '{{}}'
             FROM corpus_image WHERE collection_id = {pk}""",
-        f"""INSERT INTO corpus_face (collection_id, image_id, number, x, y, w, h, score, crop)
-            SELECT {pk}, id, 0, 60, 60, 200, 200, 0.9, '{CROP}'
+        f"""INSERT INTO corpus_face
+                (collection_id, image_id, number, x, y, w, h, score, crop, whole, discarded)
+            SELECT {pk}, id, 0, 60, 60, 200, 20 + id * 37 % 240, 0.6 + id * 61 % 4000 / 1e4,
+                   '{CROP}', FALSE, FALSE
             FROM corpus_image WHERE collection_id = {pk}""",
     )
 

@@ -3,9 +3,9 @@
 from typing import Any
 
 from django import forms
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef
 
-from corpus.models import Collection, Face, Image, Place
+from corpus.models import Collection, Image, Place
 
 MOST_MATCHES = 4800
 """A search stops here, so that it never counts a whole collection."""
@@ -36,21 +36,29 @@ class Filters(forms.Form):
 
 def matches(collection: Collection, given: dict[str, Any]) -> list[int]:
     """Face ids: by score or by size if that was asked about, the lowest first."""
-    return list(_matching(collection, given).values_list("pk", flat=True)[:MOST_MATCHES])
-
-
-def _matching(collection: Collection, given: dict[str, Any]) -> QuerySet[Face]:
-    wanted = Q(**{lookup: given[key] for key, lookup in RANGES.items() if key in given})
-    places = Place.objects.filter(category=given.get("category", ""))
+    wanted = {lookup: given[key] for key, lookup in RANGES.items() if key in given}
+    order = "score" if given.keys() & {"min_score", "max_score"} else "h" if wanted else "pk"
+    faces = collection.faces.filter(**wanted)
     if "discarded" in given:
         if "category" in given:
-            wanted &= Q(Exists(places.filter(image=OuterRef("image"))))
-        return collection.faces.filter(wanted, discarded=True).order_by("pk")
-    by_score = given.keys() & {"min_score", "max_score"}
-    order = ["score"] if by_score else ["h"] if given.keys() & RANGES else []
-    if "category" in given:
-        # The collection is named through the places, or SQLite would walk all its faces.
-        ours = Image.objects.filter(pk=OuterRef("image"), collection=collection)
-        images = places.filter(Exists(ours)).values("image")
-        return Face.objects.filter(wanted, image__in=images).order_by(*order, "image", "number")
-    return collection.faces.filter(wanted).order_by(*order, "pk")
+            places = Place.objects.filter(category=given["category"], image=OuterRef("image"))
+            faces = faces.filter(Exists(places))
+        faces, order = faces.filter(discarded=True), "pk"
+    elif "category" in given:
+        return _in_category(collection, given["category"], wanted, order)
+    return list(faces.order_by(order, "pk").values_list("pk", flat=True)[:MOST_MATCHES])
+
+
+def _in_category(
+    collection: Collection, category: str, wanted: dict[str, Any], order: str
+) -> list[int]:
+    # The collection is not joined, or SQLite would start from it and walk all its faces.
+    ours = Image.objects.filter(pk=OuterRef("image"), collection=collection)
+    of_faces = {f"image__faces__{key}": value for key, value in {**wanted, "whole": False}.items()}
+    places = Place.objects.filter(Exists(ours), category=category, **of_faces).order_by("image")
+    found: set[tuple[float, int]] = set()  # An image may be in a category several times.
+    for row in places.values_list(f"image__faces__{order}", "image__faces__pk").iterator():
+        found.add(row)
+        if len(found) == MOST_MATCHES:
+            break
+    return [face for _, face in sorted(found)]

@@ -50,7 +50,10 @@ class Image(models.Model):
         indexes = [
             models.Index(
                 fields=["collection", "id"], condition=Q(face_count=None), name="images_to_crop"
-            )
+            ),
+            models.Index(
+                fields=["collection", "id"], condition=Q(face_count=0), name="images_with_no_face"
+            ),
         ]
 
     @property
@@ -220,7 +223,7 @@ class Face(models.Model):
                 fields=["collection", "h", "id"], condition=Q(whole=False), name="faces_by_size"
             ),
             models.Index(
-                fields=["collection", "score", "id"],
+                fields=["collection", "score", "id", "h"],
                 condition=Q(whole=False),
                 name="faces_by_score",
             ),

@@ -1,9 +1,12 @@
 """Remove an image from the whole of a project, as when the person in it asks. It is for good."""
 
 from contextlib import suppress
+from typing import Any, cast
+
+from django.db.models import Exists, OuterRef
 
 from corpus import erasing, hooks
-from corpus.models import Image, Takedown
+from corpus.models import Category, Image, Place, Takedown
 from foundation import audit, scrubbing, storage
 from foundation.db import writing
 from foundation.models import Project
@@ -15,14 +18,15 @@ def take_down(project: Project, sha256: str, stored_name: str, *, by: str) -> No
     hashes = {sha256}
     with suppress(FileNotFoundError):
         content = storage.get(stored_name)
-        hashes.update(filter(None, (other_form(content) for other_form in hooks.other_forms)))
+        hashes.update(form for make in hooks.other_forms if (form := make(content)))
     with writing():
         Takedown.objects.bulk_create(
             (Takedown(project=project, sha256=one) for one in hashes), ignore_conflicts=True
         )
         image_ids = [image.pk for image in copies(project, hashes)]
         replies = hooks.taking_down.send(Image, project=project, hashes=hashes, image_ids=image_ids)
-        study_ids = {study_id for _, reply in replies for study_id in reply}
+        study_ids = {study_id for _, reply in replies for study_id in cast(Any, reply) or ()}
+        _forget_categories(image_ids)
         erasing.erase_images(image_ids)
         hooks.taken_down.send(Image, study_ids=study_ids)
         scrubbing.empty_log_soon()
@@ -33,6 +37,16 @@ def take_down(project: Project, sha256: str, stored_name: str, *, by: str) -> No
             subject=f"image {sha256[:12]}",
             detail=f"From {count(len(image_ids), 'collection')}, and the studies that used it.",
         )
+
+
+def _forget_categories(image_ids: list[int]) -> None:
+    """Those that will hold no other image. A folder is often named after the person in it."""
+    doomed = Place.objects.filter(image__in=image_ids)
+    for collection_id, name in set(doomed.values_list("image__collection", "category")):
+        ours = Image.objects.filter(pk=OuterRef("image"), collection=collection_id)
+        others = Place.objects.filter(Exists(ours), category=name).exclude(image__in=image_ids)
+        if not others.exists():
+            Category.objects.filter(collection=collection_id, name=name).delete()
 
 
 def copies(project: Project, hashes: set[str]) -> list[Image]:

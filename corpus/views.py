@@ -3,22 +3,22 @@
 from typing import Any
 
 from django.contrib import messages
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.core.paginator import Page
+from django.db.models import Exists, OuterRef, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
-from django.views.decorators.http import require_http_methods, require_POST
+from django.views.decorators.http import require_POST
 
-from corpus import browsing, cropping, discarding, exports, intakes, reports, takedowns, wholes
-from corpus.models import Collection, Face, Image, Place, Report
+from corpus import browsing, cropping, discarding, exports, intakes, reports
+from corpus.models import Collection, Face, Report
 from foundation import access, audit, storage
-from foundation.models import Project
 from foundation.tables import writing
 from foundation.views import page_of
 from foundation.wording import count
 
 FACES_A_PAGE = 96
+REPORTS_A_PAGE = 30
 REJECTIONS_SHOWN = 50
 INTAKES_SHOWN = 3
 
@@ -39,8 +39,13 @@ def find_collection(request: HttpRequest, name: str) -> Collection:
     return get_object_or_404(visible_collections(request), name=name)
 
 
-def _find_image(request: HttpRequest, image_id: int) -> Image:
-    return get_object_or_404(Image, pk=image_id, collection__project__members=request.user.pk)
+def ids_on_page(
+    request: HttpRequest, rows: QuerySet[Any], total: int, size: int
+) -> tuple[Page, list[int]]:
+    """The page is found in an index alone, and by a kept total, so no other row is read."""
+    page = page_of(request, range(total), size)
+    ids = rows.order_by("pk").values_list("pk", flat=True)
+    return page, list(ids[max(0, page.start_index() - 1) : page.end_index()])
 
 
 def collection(request: HttpRequest, name: str) -> HttpResponse:
@@ -50,10 +55,7 @@ def collection(request: HttpRequest, name: str) -> HttpResponse:
         page = page_of(request, browsing.matches(shown, filters.given), FACES_A_PAGE)
         face_ids = list(page)
     else:
-        # The page is found in the index alone; only its own faces are then read.
-        page = page_of(request, range(shown.face_count), FACES_A_PAGE)
-        ids = shown.faces.order_by("pk").values_list("pk", flat=True)
-        face_ids = list(ids[max(0, page.start_index() - 1) : page.end_index()])
+        page, face_ids = ids_on_page(request, shown.faces.all(), shown.face_count, FACES_A_PAGE)
     faces = Face.objects.select_related("image").prefetch_related("image__places").in_bulk(face_ids)
     context = {
         **_activity(shown),
@@ -115,61 +117,16 @@ def crop(request: HttpRequest, face_id: int) -> HttpResponseBase:
     return storage.jpeg_response(get_object_or_404(ours, pk=face_id).crop)
 
 
-def photograph(request: HttpRequest, image_id: int) -> HttpResponse:
-    try:
-        picture = wholes.picture(_find_image(request, image_id))
-    except FileNotFoundError:
-        raise Http404 from None
-    return HttpResponse(picture, content_type="image/jpeg")
-
-
-def image_page(request: HttpRequest, image_id: int) -> HttpResponse:
-    image = _find_image(request, image_id)
-    copies = takedowns.copies(image.collection.project, {image.sha256})
-    return render(request, "corpus/image.html", {"image": image, "copies": copies})
-
-
-def find_images(request: HttpRequest, name: str) -> HttpResponse:
-    """By path or by hash, which also reaches an image in which no face was found."""
-    shown, wanted = find_collection(request, name), request.GET.get("file", "").strip()
-    named = Place.objects.filter(file=wanted).values("image")
-    found = Image.objects.filter(Q(pk__in=named) | Q(sha256=wanted.lower()))
-    if not (images := [image for image in found if image.collection_id == shown.pk]):
-        messages.error(request, f"There is no file '{wanted}'. Give it as the table places does.")
-        return redirect(shown)
-    if len(images) > 1:
-        messages.info(request, f"{len(images)} images have that name. This is the first.")
-    return redirect("image", images[0].pk)
-
-
-@require_http_methods(["GET", "POST"])
-def take_down(request: HttpRequest, image_id: int) -> HttpResponse:
-    image = _find_image(request, image_id)
-    project, back = image.collection.project, image.collection.get_absolute_url()
-    picture = reverse("photograph", args=[image.pk])
-    return confirm_takedown(request, project, image.sha256, image.stored_name, picture, back)
-
-
-def confirm_takedown(
-    request: HttpRequest, project: Project, sha256: str, stored_name: str, picture: str, back: str
-) -> HttpResponse:
-    access.require_editor(request, project)
-    if request.method == "POST":
-        takedowns.take_down(project, sha256, stored_name, by=request.user.get_username())
-        messages.success(request, "The image is gone from this project, and cannot be added again.")
-        return redirect(back)
-    context = {"picture": picture, "back": back, "copies": takedowns.copies(project, {sha256})}
-    return render(request, "corpus/takedown.html", context)
-
-
 def report_list(request: HttpRequest) -> HttpResponse:
     rows = (
         visible_reports(request)
         .order_by("decision", "-pk")
-        .select_related("face__image", "face__collection__project")
+        .select_related("face__image", "face__collection")
         .prefetch_related("face__image__places")
     )
-    return render(request, "corpus/reports.html", {"page": page_of(request, rows, 30)})
+    editable = set(access.editable_projects(request.user).values_list("pk", flat=True))
+    context = {"page": page_of(request, rows, REPORTS_A_PAGE), "editable": editable}
+    return render(request, "corpus/reports.html", context)
 
 
 @require_POST

@@ -18,12 +18,12 @@ SIDE = 1200
 IMAGES_A_BATCH = 64
 
 
-def picture(image: Image) -> bytes:
+def picture(image: Image, side: int = SIDE) -> bytes:
     """Upright, as a JPEG that fits a screen and holds none of the file's metadata."""
     from foundation import imaging
 
-    pixels = imaging.decode(storage.get(image.stored_name), at_least=SIDE).pixels
-    pixels.thumbnail((SIDE, SIDE))
+    pixels = imaging.decode(storage.get(image.stored_name), at_least=side).pixels
+    pixels.thumbnail((side, side))
     return imaging.to_jpeg(pixels)
 
 

@@ -43,11 +43,21 @@ class Workload(NamedTuple):
     """A worker's, from the consent page to the code."""
 
 
+class Glance(NamedTuple):
+    """A study's progress in a list of studies."""
+
+    done: int
+    total: int
+    words: str
+
+
 class Planning:
     """What the console asks of a design, before a study opens and while it runs."""
 
     summaries: Mapping[str, str] = {}
     """What each preset is for."""
+    variants: Mapping[str, Path] = {}
+    """More presets for the console: documents that are laid over one of the design's own."""
     extension = ""
     """The words on the button that takes in work which was added after opening, if any can be."""
 
@@ -56,6 +66,10 @@ class Planning:
 
     def copy(self, source: "Study", clone: "Study") -> None:
         """Give a clone whatever belongs to the design and is not in the document."""
+
+    def glances(self, studies: Sequence["Study"]) -> dict[int, Glance]:
+        """By study id, in the same number of queries for any number of studies."""
+        raise NotImplementedError
 
     def estimate(self, study: "Study") -> Workload:
         return Workload(0, 0)

@@ -3,6 +3,7 @@
 import tomllib
 from collections.abc import Iterator, Mapping
 from copy import deepcopy
+from pathlib import Path
 from typing import Any
 
 import tomlkit
@@ -21,14 +22,27 @@ OUTLINE = {
 }
 
 
+def presets() -> dict[str, designs.Design]:
+    """With their variants, in the order in which the console offers them."""
+    every = dict.fromkeys(map(designs.named, sorted(designs.preset_names(), key="custom".__eq__)))
+    return {name: one for one in every for name in [*one.summaries, *one.presets]}
+
+
 def preset(name: str) -> dict[str, Any]:
     """Without a seed, so that each study draws its own."""
-    design = designs.named(name)
+    design = presets()[name]
+    variant = _packaged(design.variants[name]) if name in design.variants else {}
+    base = _packaged(design.presets[variant.get("design", name)])
     document = deepcopy(OUTLINE)
-    documents.merge(document, tomllib.loads(design.presets[name].read_text("utf-8")))
+    for layer in (base, _packaged(documents.DEMOGRAPHICS), variant):
+        documents.merge(document, layer)
     del document["seed"]
     design.fill_in(document)
     return document
+
+
+def _packaged(path: Path) -> dict[str, Any]:
+    return tomllib.loads(path.read_text("utf-8"))
 
 
 def read(text: str) -> dict[str, Any]:

@@ -1,8 +1,9 @@
 """Open a study from a request. Laying out a large one takes minutes, and is left to a job."""
 
-from crowd import readiness, studies
+from crowd import readiness, recruiters, studies
 from crowd.models import Study
 from foundation import jobs
+from foundation.db import writing
 from foundation.errors import UserError
 from foundation.models import Job
 
@@ -20,13 +21,31 @@ def obstacles(study: Study) -> list[str]:
     return readiness.problems(study)
 
 
+def cautions(study: Study) -> list[str]:
+    """Wording that looks unfinished, but need not keep a study shut."""
+    document = study.document
+    texts = {
+        "title": document.title,
+        "instructions": document.instructions.text,
+        "debrief": document.completion.debrief,
+    }
+    if not recruiters.of(study).is_a_site:  # For a site, consent is among the obstacles.
+        texts["consent text"] = document.consent.text
+    return [
+        f"“{found[0]}”, in the {part}, looks like a placeholder."
+        for part, text in texts.items()
+        if (found := readiness.PLACEHOLDER.search(text))
+    ]
+
+
 def request(study: Study, *, by: str) -> None:
     """Afterwards the study is open, or is a frozen draft that a job will open."""
     if study.state != Study.State.DRAFT or study.design.prepares_quickly(study):
         studies.open_study(study, by=by)
     else:
-        studies.freeze(study)
-        jobs.enqueue(JOB_KIND, str(study.pk), study_id=study.pk, by=by, opening=True)
+        with writing():
+            studies.freeze(study)
+            jobs.enqueue(JOB_KIND, str(study.pk), study_id=study.pk, by=by, opening=True)
 
 
 def request_extension(study: Study, *, by: str) -> None:

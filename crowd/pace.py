@@ -1,8 +1,9 @@
 """How fast a study is going, and what its people really earn."""
 
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from statistics import median
+from typing import cast
 
 from django.db.models import F
 from django.utils import timezone
@@ -21,6 +22,7 @@ class Pace:
     """People who finished, over the last hour. None until there are enough to tell."""
     workers_left: int | None
     """None if the study sets no limit."""
+    admitting: bool
     median_minutes: float | None
     """From opening the link to the code, of those who finished and passed."""
     reward: int
@@ -28,7 +30,9 @@ class Pace:
 
     @property
     def hours_left(self) -> float | None:
-        return self.workers_left / self.per_hour if self.workers_left and self.per_hour else None
+        if not (self.admitting and self.workers_left and self.per_hour):
+            return None
+        return self.workers_left / self.per_hour
 
     @property
     def warning(self) -> str:
@@ -38,7 +42,7 @@ class Pace:
 
     def rows(self) -> list[tuple[str, str]]:
         rows = [
-            ("Finishing an hour", f"{self.per_hour:,.0f}" if self.per_hour else "Too few to say")
+            ("Finishing an hour", f"{self.per_hour:,.0f}" if self.per_hour else "Too few lately")
         ]
         if self.workers_left is not None:
             rows.append(("People still needed", f"{self.workers_left:,}"))
@@ -48,30 +52,41 @@ class Pace:
             rows.append(("Median minutes a person", f"{self.median_minutes:,.1f}"))
         if self.median_minutes and self.reward:
             hourly = self.reward * 60 / self.median_minutes
-            rows.append(("Real pay an hour", estimates.money(hourly, self.currency)))
+            rows.append(
+                ("Real pay an hour, before bonuses", estimates.money(hourly, self.currency))
+            )
         return rows
 
 
 def measure(study: Study) -> Pace:
-    now, recruiting = timezone.now(), study.document.recruiting
+    recruiting = study.document.recruiting
     # Imported coders never consented here, and have no times.
     people = study.people.filter(consented_at__isnull=False, finished_at__gt=F("arrived_at"))
     people = people.filter(returned="").exclude(attention=Person.Attention.FAILED)
-    rows = list(people.values_list("arrived_at", "finished_at", "excluded"))
+    rows = cast(
+        list[tuple[datetime, datetime, bool]],
+        list(people.values_list("arrived_at", "finished_at", "excluded")),
+    )
+    # Those who were excluded are still paid, but bring the end no nearer.
     minutes = [(end - start).total_seconds() / 60 for start, end, _ in rows]
     counted = [(start, end) for start, end, excluded in rows if not excluded]
-    recent = [end for _, end in counted if end > now - WINDOW]
-    per_hour = None
-    if len(recent) >= FEWEST_FOR_A_PACE:
-        running = now - min(start for start, _ in counted)
-        per_hour = len(recent) / (min(WINDOW, running) / timedelta(hours=1))
     return Pace(
-        per_hour=per_hour,
+        per_hour=_per_hour(counted),
         workers_left=study.design.workers_left(study, len(counted)),
+        admitting=study.state == Study.State.OPEN,
         median_minutes=median(minutes) if minutes else None,
         reward=recruiting.reward,
         currency=recruiting.currency,
     )
+
+
+def _per_hour(spans: list[tuple[datetime, datetime]]) -> float | None:
+    """Counted from when those people began, so that a pause before them does not slow it."""
+    now = timezone.now()
+    starts = [start for start, end in spans if end > now - WINDOW]
+    if len(starts) < FEWEST_FOR_A_PACE:
+        return None
+    return len(starts) / (min(WINDOW, now - min(starts)) / timedelta(hours=1))
 
 
 def _roughly(hours: float) -> str:

@@ -1,13 +1,14 @@
 """A list of choice questions, as a form."""
 
-import re
 from collections.abc import Mapping
 from itertools import zip_longest
 from typing import Any
 
 from django import forms
+from django.utils.text import slugify
 
-BLANK_QUESTIONS = 3
+BLANK_QUESTIONS = 2
+LONGEST_KEY = 40
 OPTIONS_HINT = "One a line: the wording alone, or stored value | wording | shortcut key."
 
 
@@ -26,9 +27,9 @@ class QuestionForm(forms.Form):
     hint = forms.CharField(required=False)
     options = Lines(label="Answers", widget=forms.Textarea({"rows": 4}), help_text=OPTIONS_HINT)
 
-    def question(self) -> dict[str, Any]:
+    def question(self, number: int) -> dict[str, Any]:
         given = self.cleaned_data
-        key = given["key"] or "_".join(re.findall(r"[a-z0-9]+", given["prompt"].lower()))[:40]
+        key = _as_key(given["key"]) or _as_key(given["prompt"]) or f"question_{number}"
         lines = filter(str.strip, given["options"].splitlines())
         question = {"key": key, "prompt": given["prompt"], "options": list(map(_option, lines))}
         return question | ({"hint": given["hint"]} if given["hint"] else {})
@@ -50,10 +51,15 @@ class Questions:
             if form is None or form.cleaned_data.get("DELETE"):
                 continue
             if form.has_changed():
-                questions.append(form.question())
+                questions.append(form.question(len(questions) + 1))
             elif stored:
                 questions.append(stored)
         return questions
+
+
+def _as_key(words: str) -> str:
+    """'Is it smiling?' becomes is_it_smiling."""
+    return slugify(words).replace("-", "_").lstrip("0123456789_")[:LONGEST_KEY]
 
 
 def _line(option: Any) -> str:

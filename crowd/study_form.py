@@ -41,7 +41,7 @@ PAY = [
     Setting(("recruiting", "reward"), "Pay a person", "money", "Such as 4.50.", default=0),
     Setting(("recruiting", "currency"), "Currency", hint="Such as USD or GBP.", default="USD"),
     Setting(
-        ("recruiting", "minutes"), "Minutes a person", "number", "0 has it estimated.", default=0
+        ("recruiting", "minutes"), "Minutes a person", "number", "Leave 0 for a guess.", default=0
     ),
 ]
 RETURN_HEADING = "Returning people to Connect, SONA or another site"
@@ -61,20 +61,18 @@ FAIL_AFTER = Setting(
     ("attention", "fail_after"), "Wrong answers that end a person's part", "number", default=1
 )
 CHECKS = Setting(("attention", "checks"), "Checks, each on a page of its own", "ticks", default=[])
+DEMOGRAPHICS = Setting(("demographics", "questions"), "Questions", "questions")
 
 
 class StudyForm(forms.Form):
     def __init__(self, document: dict[str, Any], project: Project, data: Any = None) -> None:
         super().__init__(data, label_suffix="", use_required_attribute=False)
         self.document = document
-        self.checks = {
-            check["prompt"]: check
-            for check in [*documents.ready_checks().values(), *CHECKS.read(document)]
-        }
         self.groups: Groups = {
             **FIRST,
             **designs.named(document["design"]).offered(document, project),
             "Consent and instructions": WORDS,
+            "Optional questions about each person": [DEMOGRAPHICS],
             "Attention checks": [CHECKS, FAIL_AFTER],
             "Recruiting and pay": PAY,
             RETURN_HEADING: RETURN,
@@ -116,6 +114,15 @@ class StudyForm(forms.Form):
     def _settings(self) -> list[Setting]:
         return [setting for settings in self.groups.values() for setting in settings]
 
+    def _tickable(self, setting: Setting) -> dict[str, Any]:
+        """By title: the document's entries, then those of its preset and the ready-made ones."""
+        spare = setting.read(drafting.preset(self.document["design"]))
+        ready = documents.ready_checks().values() if setting is CHECKS else ()
+        entries: dict[str, Any] = {}
+        for entry in [*setting.read(self.document), *spare, *ready]:
+            entries.setdefault(_title(entry), entry)
+        return entries
+
     def _field(self, setting: Setting, value: Any) -> forms.Field:
         match setting.kind:
             case "number":
@@ -131,8 +138,8 @@ class StudyForm(forms.Form):
                 return forms.ChoiceField(initial=value, choices=setting.choices)
             case "ticks":
                 return forms.MultipleChoiceField(
-                    initial=[check["prompt"] for check in value],
-                    choices=[(prompt, prompt) for prompt in self.checks],
+                    initial=[_title(one) for one in value],
+                    choices=[(title, title) for title in self._tickable(setting)],
                     widget=forms.CheckboxSelectMultiple,
                     required=False,
                 )
@@ -148,10 +155,15 @@ class StudyForm(forms.Form):
             case "money":
                 return int(given * 100)
             case "ticks":
-                return [self.checks[prompt] for prompt in given]
+                return [self._tickable(setting)[title] for title in given]
             case "list":
                 return _entries(given)
         return given
+
+
+def _title(entry: dict[str, Any]) -> str:
+    """On one line, since a browser rewrites line breaks."""
+    return " ".join((entry.get("prompt") or entry["caption"]).split())
 
 
 def _entries(text: str) -> list[str]:

@@ -1,14 +1,15 @@
 """What an experiment will take, and the settings that its form offers."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from django.db.models import Count
 from django.urls import reverse
 
-from crowd.designs import Planning, Workload
+from crowd.designs import Glance, Planning, Workload
 from crowd.estimates import SHARED_MINUTES
-from crowd.models import Study
+from crowd.models import Person, Study
 from crowd.offered import Groups, Setting
 from experiments.protocol import Arm, protocol_of
 from foundation.models import Project
@@ -56,6 +57,18 @@ class ExperimentPlanning(Planning):
         # Everyone is paid alike, so the longest arm sets the time.
         seconds = max(_seconds(arm, trials) for arm in protocol.arms)
         return Workload(min(filter(None, limits), default=0), SHARED_MINUTES + seconds / 60)
+
+    def glances(self, studies: Sequence[Study]) -> dict[int, Glance]:
+        counted = Person.objects.filter(
+            study__in=studies, finished_at__isnull=False, excluded=False, returned=""
+        ).exclude(attention=Person.Attention.FAILED)
+        finished = dict(counted.values_list("study").annotate(people=Count("pk")))
+        glances = {}
+        for study in studies:
+            done, wanted = finished.get(study.pk, 0), self.estimate(study).workers
+            of_wanted = f" of {wanted:,}" if wanted else ""
+            glances[study.pk] = Glance(done, wanted, f"{done:,}{of_wanted} finished")
+        return glances
 
     def preview(self, study: Study) -> Mapping[str, str]:
         arms = protocol_of(study).weights

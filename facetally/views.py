@@ -2,17 +2,21 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from corpus.views import visible_collections, visible_reports
+from crowd.designs import Glance
 from crowd.views.console import visible_studies
 from foundation import access
 
 
 def home(request: HttpRequest) -> HttpResponse:
-    studies = visible_studies(request).select_related("project").order_by("-pk")
+    studies = list(visible_studies(request).select_related("project").order_by("-pk"))
+    glances: dict[int, Glance] = {}
+    for design in {study.design for study in studies}:
+        glances |= design.glances([study for study in studies if study.design is design])
     memberships = access.researcher(request).membership_set.select_related("project")
     context = {
         "memberships": memberships.order_by("project"),
         "edits": access.editable_projects(request.user).exists(),
-        "studies": [(study, study.design.progress(study)) for study in studies],
+        "studies": [(study, glances[study.pk]) for study in studies],
         "collections": visible_collections(request).select_related("project").order_by("-pk"),
         "reports_waiting": visible_reports(request).filter(decision="").count(),
     }

@@ -389,6 +389,14 @@ class Migration(migrations.Migration):
                 name="images_to_crop",
             ),
         ),
+        migrations.AddIndex(
+            model_name="image",
+            index=models.Index(
+                condition=models.Q(("face_count", 0)),
+                fields=["collection", "id"],
+                name="images_with_no_face",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="image",
             constraint=models.UniqueConstraint(
@@ -415,7 +423,7 @@ class Migration(migrations.Migration):
             model_name="face",
             index=models.Index(
                 condition=models.Q(("whole", False)),
-                fields=["collection", "score", "id"],
+                fields=["collection", "score", "id", "h"],
                 name="faces_by_score",
             ),
         ),

@@ -24,6 +24,7 @@ from crowd import (
     studies,
 )
 from crowd.models import Person, Study
+from crowd.recruiters.prolific.models import Recruitment
 from foundation import access
 from foundation.errors import UserError
 from foundation.models import Job
@@ -38,6 +39,7 @@ PEOPLE_WORDS = {
     "left_out": "Excluded",
     "gave_back": "Returned or timed out",
     "withdrew": "Withdrew",
+    "from_a_table": "Imported from a table",
     "simulations": "Simulated",
 }
 STATE_CHANGES: dict[str, Callable[..., None]] = {
@@ -64,6 +66,8 @@ def overview(request: HttpRequest, name: str) -> HttpResponse:
         **(_draft_context if study.state == Study.State.DRAFT else _progress_context)(study),
         "editor": access.can_edit(request.user, study.project),
         "link": link,
+        "still_recruiting": study.state != Study.State.OPEN
+        and study.recruitments.filter(status=Recruitment.ACTIVE).exists(),
         "link_is_local": any(host in link for host in ("//127.0.0.1", "//localhost", "//[::1]")),
         "tab": "progress",
     }
@@ -90,14 +94,20 @@ def _preparing_context(study: Study) -> dict[str, Any]:
 
 
 def _draft_context(study: Study) -> dict[str, Any]:
-    return {"estimate": estimates.estimate(study), "obstacles": opening.obstacles(study)}
+    return {
+        "estimate": estimates.estimate(study),
+        "obstacles": opening.obstacles(study),
+        "cautions": opening.cautions(study),
+    }
 
 
 def _progress_context(study: Study) -> dict[str, Any]:
-    counted = Q(excluded=False, returned="")
+    imported = Q(arrived_at=None, withdrawn=False)
+    counted = Q(excluded=False, returned="") & ~imported
     people = study.people.aggregate(
-        arrived=Count("pk"),
-        consented=Count("number"),
+        arrived=Count("pk", filter=~imported),
+        consented=Count("number", filter=~imported),
+        from_a_table=Count("pk", filter=imported),
         finished=Count("finished_at", filter=counted & Q(attention=Person.Attention.PASSED)),
         failed=Count("pk", filter=counted & Q(attention=Person.Attention.FAILED)),
         left_out=Count("pk", filter=Q(excluded=True)),
@@ -119,7 +129,7 @@ def change_state(request: HttpRequest, name: str) -> HttpResponse:
     study = find_study(request, name)
     access.require_editor(request, study.project)
     if (change := STATE_CHANGES.get(request.POST.get("change", ""))) is None:
-        return HttpResponse("The change must be open, pause or close.", status=400)
+        return HttpResponse("The change must be open, extend, pause or close.", status=400)
     try:
         change(study, by=request.user.get_username())
     except UserError as error:

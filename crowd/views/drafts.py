@@ -9,7 +9,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST
 
-from crowd import designs, drafting, studies
+from crowd import drafting, studies
 from crowd.models import Study
 from crowd.study_form import StudyForm
 from crowd.views.console import find_study
@@ -24,11 +24,10 @@ CHANGED_MEANWHILE = (
 
 
 def presets(request: HttpRequest) -> HttpResponse:
-    names = designs.preset_names()
     context = {
         "project": chosen_project(request),
         "projects": access.editable_projects(request.user),
-        "presets": [(name, designs.named(name).summaries.get(name, "")) for name in names],
+        "presets": {name: one.summaries.get(name, "") for name, one in drafting.presets().items()},
     }
     return render(request, "crowd/presets.html", context)
 
@@ -36,7 +35,7 @@ def presets(request: HttpRequest) -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 def create(request: HttpRequest, preset: str) -> HttpResponse:
     project, name = chosen_project(request), request.POST.get("name", "").strip()
-    if preset not in designs.preset_names():
+    if preset not in drafting.presets():
         raise Http404
 
     def save(document: dict[str, Any]) -> Study:
@@ -57,11 +56,14 @@ def edit(request: HttpRequest, name: str) -> HttpResponse:
     def save(document: dict[str, Any]) -> Study:
         with writing():
             if not Study.objects.filter(pk=study.pk, hash=request.POST.get("hash")).exists():
+                context["hash"] = Study.objects.get(pk=study.pk).hash
                 raise UserError(CHANGED_MEANWHILE)
             studies.update(study, document, by=request.user.get_username())
         return study
 
-    context = {"project": study.project, "study": study, "hash": study.hash}
+    # Any other refusal keeps the page's own hash, or mending a slip would overwrite a colleague.
+    seen = request.POST.get("hash", study.hash)
+    context: dict[str, Any] = {"project": study.project, "study": study, "hash": seen}
     return _editor(request, tomllib.loads(study.text), save, context)
 
 
@@ -88,7 +90,6 @@ def _editor(
                 return redirect(save(form.changed_document()))
             if posted:
                 context["toml"] = drafting.write(form.changed_document())
-                context["hash"] = posted.get("hash", "")
     except UserError as error:
         return render(request, "crowd/editor.html", {**context, "error": error}, status=400)
     return render(request, "crowd/editor.html", context)

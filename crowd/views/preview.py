@@ -8,7 +8,9 @@ from django.urls import reverse
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
+from crowd.exits import Exit
 from crowd.models import Person, Study
+from crowd.recruiters.base import Outcome
 from crowd.views import workers
 from crowd.views.console import find_study
 
@@ -33,7 +35,7 @@ def stops(study: Study) -> dict[str, str]:
 
 def show(request: HttpRequest, study: Study, template: str, **context: Any) -> HttpResponse:
     """A worker's template, under a bar that leads to the other pages. Its forms post back here."""
-    person = Person(study=study, token="preview", number=0, completion_code="PREVIEW")
+    person = Person(study=study, token="preview", number=0)
     person.get_absolute_url = lambda: request.path  # type: ignore[method-assign]
     context |= {"person": person, "shown": template, "stops": stops(study)}
     return workers.page(request, "crowd/preview.html", study, **context)
@@ -60,7 +62,9 @@ def shared_page(request: HttpRequest, name: str, page: str) -> HttpResponse:
         index = int(number) - 1
         check = study.document.attention.checks[index]
         return show(request, study, "worker/check.html", index=index, question=check)
-    return show(request, study, f"worker/{page}.html")
+    # Neither the real code nor the way back to a recruiter, which a viewer could be paid for.
+    way_out = Exit(Outcome.FINISHED, "PREVIEW", "", "") if page == "finished" else None
+    return show(request, study, f"worker/{page}.html", exit=way_out)
 
 
 def _address(study: Study, page: str) -> str:

@@ -6,6 +6,7 @@ from typing import IO
 
 from django.core.files.storage import default_storage
 
+from corpus import takedowns
 from crowd.models import Person
 from experiments import answering
 from experiments.models import Participant, Upload
@@ -37,6 +38,8 @@ def receive(person: Person, position: int, key: str, file: IO[bytes], method: st
         height=cleaned.height,
         method=method if method in METHODS else METHODS[0],
     )
+    if takedowns.among(person.study.project, {upload.sha256}):
+        raise UserError("That image was removed from this study on request. Choose another.")
     storage.put(upload.stored_name, cleaned.jpeg)
     unwanted = upload.stored_name
     try:

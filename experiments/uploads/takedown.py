@@ -12,7 +12,7 @@ from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.views.decorators.http import require_http_methods
 
-from corpus.views import confirm_takedown
+from corpus.image_views import confirm_takedown
 from experiments import seats
 from experiments.models import Upload
 from experiments.uploads import cleaning

@@ -49,9 +49,9 @@ def test_a_collection_shows_its_crops_and_what_was_left_out(researcher, collecti
         assert imaging.decode(researcher.get(f"/images/{face.image_id}.jpg").getvalue()).width == 40
 
 
-def test_an_uncropped_collection_says_what_to_run(researcher, tmp_path):
+def test_an_uncropped_collection_offers_to_crop(researcher, tmp_path):
     add_files(tmp_path, {"a.png": plain(1)})
-    assert "facetally images crop photos" in researcher.get("/collections/photos/").text
+    assert "Crop the faces" in researcher.get("/collections/photos/").text
 
 
 def test_every_face_is_on_one_page(researcher, collection, monkeypatch):

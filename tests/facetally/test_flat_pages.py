@@ -1,0 +1,45 @@
+"""A console page makes the same queries for few rows and for many."""
+
+from corpus import discarding
+from crowd import exclusions
+from tests.support.console import queries_of
+from tests.support.experiments import Volunteer, make_experiment
+from tests.support.labelling import Coder, make_collection, make_study
+
+FILTERS = ["", "?category=nurse", "?max_size=99&min_score=0.5", "?discarded=on", "images/"]
+PAGES = [
+    "/",
+    "/reports/",
+    "/new/study/face-labelling/",
+    *(f"/collections/faces-photos/{query}" for query in [*FILTERS, "activity/"]),
+    *(f"/studies/faces/{tab}" for tab in ("", "progress/", "people/", "people/1/", "data/")),
+    *(f"/studies/advert/{tab}" for tab in ("", "people/")),
+    *(f"/studies/draft/{tab}" for tab in ("", "edit/", "preview-desk/")),
+]
+
+
+def test_more_rows_cost_no_more_queries(researcher):
+    study, advert = make_study(12), make_experiment("job-advert", "advert")
+    make_study(name="draft", draft=True, collection=make_collection(0, "faces-photos"))
+
+    def grow(number):
+        collection = make_collection(3, "faces-photos")
+        discarding.set_discarded(collection, [collection.faces.latest("pk").pk], True, by="test")
+        coder = Coder(study)
+        coder.report()
+        exclusions.exclude(coder.work().person, by="test", reason="A test")
+        Volunteer(advert).work()
+        make_study(1, f"more-{number}")
+        make_experiment("job-advert", f"advert-{number}")
+
+    def counts():
+        def visit(page):
+            assert researcher.get(page).status_code == 200
+
+        return {page: len(queries_of(lambda page=page: visit(page))) for page in PAGES}
+
+    grow(0)
+    few = counts()
+    for number in (1, 2, 3):
+        grow(number)
+    assert counts() == few
