@@ -1,7 +1,5 @@
 """Another labelling scheme takes a document, and no code."""
 
-import json
-
 import pytest
 
 from annotation.models import Label
@@ -71,8 +69,8 @@ def test_five_coders_answer_another_question_about_whole_images(researcher, clie
     assert len(list(exports.images(study))) == 2 and "2 whole images" in study.design.methods(study)
     for tab in ("", "people/", "people/1/", "quality/", "results/", "data/"):
         assert researcher.get(f"/studies/scenes/{tab}").status_code == 200
-    report = json.loads(command("analyze", "agreement", "scenes", "--json"))
-    assert "setting" in json.dumps(report)
+    report = command("analyze", "agreement", "scenes")
+    assert "Where is it?" in report and "60.0%" in report  # Six of an image's ten pairs agree.
 
 
 def test_whole_images_are_not_counted_as_faces(db):

@@ -27,7 +27,7 @@ def document(name="faces"):
 
 @pytest.mark.parametrize("preset", drafting.presets())
 def test_every_preset_becomes_a_draft_that_a_plain_save_leaves_as_it_is(researcher, preset):
-    make_collection()
+    make_collection(2, files=True)
     assert f"/new/study/{preset}/" in researcher.get("/new/study/").text
     page = submit(researcher, f"/new/study/{preset}/", {"name": "faces"})
     assert "This study is a draft" in page.text

@@ -48,7 +48,7 @@ def stored(folder=""):
 
 
 def ask_for_pack(client, name):
-    client.post(f"/studies/{name}/pack/", {"images": "on"})
+    client.post(f"/studies/{name}/pack/", {"set_images": "on"})
     work()
     [pack] = [path for path in stored("results") if path.suffix == ".zip"]
     with zipfile.ZipFile(io.BytesIO(pack.read_bytes())) as archive:

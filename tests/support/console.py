@@ -30,7 +30,7 @@ class _Fields(HTMLParser):
 
     def handle_data(self, data):
         if self.open_tag == "textarea":
-            self.values[self.name] = data.removeprefix("\n").replace("\n", "\r\n")
+            self.values[self.name] = data.removeprefix("\n").replace("\r", "").replace("\n", "\r\n")
 
     def handle_endtag(self, tag):
         self.open_tag = ""

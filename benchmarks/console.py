@@ -1,0 +1,157 @@
+"""How long each console page takes for a study of the paper's size, over HTTP.
+
+python -m benchmarks.console [--faces N]
+"""
+
+import argparse
+import statistics
+import sys
+import time
+import urllib.request
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+from benchmarks import simulated_labels, support
+
+if TYPE_CHECKING:
+    from crowd.models import Study
+
+GOAL_MS = 300
+REPEATS = 5
+NAME = "large"
+LAST = "page=999999"
+REPORTS, DISCARDS = 300, 5000
+
+
+def pages(face: int) -> dict[str, str]:
+    faces, study = f"/collections/{NAME}/", f"/studies/{NAME}/"
+    return {
+        "Home": "/",
+        "Faces": faces,
+        "Faces, last page": f"{faces}?{LAST}",
+        "Faces of a category": f"{faces}?category=category+7",
+        "Faces of a category of 1 in 5": f"{faces}?category=common&max_size=100",
+        "Faces by size": f"{faces}?max_size=60",
+        "Faces by score": f"{faces}?max_score=0.7&{LAST}",
+        "Faces, where none match": f"{faces}?min_score=0&min_size=5000",
+        "Discarded faces": f"{faces}?discarded=on&{LAST}",
+        "Cropping progress": f"{faces}activity/",
+        "Whole images, last page": f"{faces}images/?{LAST}",
+        "Images with no face": f"{faces}images/?faceless",
+        "One image, by its path": f"{faces}find/?file={face}.jpg",
+        "Reported images": f"/reports/?{LAST}",
+        "New study": "/new/study/face-labelling/",
+        "Draft, with its estimate": "/studies/draft/",
+        "Draft's form": "/studies/draft/edit/",
+        "Preview": "/studies/draft/preview-desk/",
+        "Progress": study,
+        "Progress, refreshed": f"{study}progress/",
+        "Recruiting": f"{study}recruiting/",
+        "Coders": f"{study}people/",
+        "Coders, last page": f"{study}people/?{LAST}",
+        "Coders, searched": f"{study}people/?q=worker-17",
+        "One coder": f"{study}people/17/",
+        "Quality": f"{study}quality/",
+        "Import": f"{study}import/",
+        "Data": f"{study}data/",
+        "Audit log": f"/projects/1/log/?{LAST}",
+        "Results, while they are computed": f"{study}results/",  # Last: it sets the worker going.
+    }
+
+
+def build(faces: int) -> "Study":
+    from corpus import discarding, reports
+    from corpus.models import Category, Collection, Place
+    from crowd import studies
+
+    study = support.synthetic_study(NAME, faces)
+    simulated_labels.label_everything(study)
+    _give_times(study)
+    collection = Collection.objects.get()
+    Place.objects.filter(image__lte=faces // 5).update(category="common")
+    names = Place.objects.order_by().values_list("category", flat=True).distinct()
+    Category.objects.bulk_create(Category(collection=collection, name=name) for name in names)
+    scheme = {"collection": NAME, "min_face_pixels": 140}
+    studies.create("draft", {"design": "face-labelling", "labelling": scheme})
+    for face in range(1, min(REPORTS, faces // 10)):
+        reports.report_face(face, reporter="p0001", reason="Simulated")
+    spread = range(faces, 0, -max(10, faces // DISCARDS))
+    for first in range(0, len(spread), 100):
+        discarding.set_discarded(collection, spread[first : first + 100], True, by="benchmark")
+    return study
+
+
+def _give_times(study: "Study") -> None:
+    """As if they had come from a recruiter, one after another, until just now."""
+    from django.utils import timezone
+
+    from foundation.db import writing
+
+    now = timezone.now()
+    with writing():
+        for person in study.people.only("pk"):
+            end = now - timedelta(seconds=20 * person.pk)
+            study.people.filter(pk=person.pk).update(
+                recruiter_id=f"worker-{person.pk}",
+                arrived_at=end - timedelta(minutes=20 + person.pk % 20),
+                finished_at=end,
+            )
+
+
+def sign_in() -> str:
+    """The cookie of a new owner of the project."""
+    from django.test import Client
+
+    from foundation import accounts
+    from foundation.models import Researcher
+
+    account = Researcher.objects.create_user("benchmark")
+    accounts.default_project().members.add(account)
+    client = Client()
+    client.force_login(account)
+    return "; ".join(f"{name}={cookie.value}" for name, cookie in client.cookies.items())
+
+
+def milliseconds(address: str, cookie: str) -> float:
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    started = time.perf_counter()
+    with opener.open(urllib.request.Request(address, headers={"Cookie": cookie})) as response:
+        response.read()
+        if "/sign-in/" in response.url:
+            raise RuntimeError("The session was refused.")
+    return (time.perf_counter() - started) * 1000
+
+
+def time_pages(face: int, cookie: str) -> list[str]:
+    """Returns the titles of those that miss the goal."""
+    slow = []
+    with support.serving() as server:
+        milliseconds(f"{server.address}/", cookie)
+        for title, path in pages(face).items():
+            times = [milliseconds(server.address + path, cookie) for _ in range(REPEATS)]
+            middle = statistics.median(times)
+            print(f"{title:<36} {middle:5.0f} ms  (first {times[0]:.0f})", flush=True)
+            if middle > GOAL_MS:
+                slow.append(title)
+    return slow
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--faces", type=int, default=support.PAPER_FACES)
+    faces = parser.parse_args().faces
+    with support.scratch_home():
+        from annotation.models import Label
+
+        study = build(faces)
+        print(
+            f"{faces:,} faces, {study.people.count():,} simulated coders, "
+            f"{Label.objects.count():,} labels. {support.machine()}"
+        )
+        slow = time_pages(faces // 2, sign_in())
+    if slow:
+        sys.exit(f"Over {GOAL_MS} ms: {'; '.join(slow)}")
+
+
+if __name__ == "__main__":
+    main()
