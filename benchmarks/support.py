@@ -20,6 +20,8 @@ from typing import TYPE_CHECKING, Any
 import psutil
 
 if TYPE_CHECKING:
+    from django.db.models import Model
+
     from crowd.models import Study
 
 MANAGE = Path(__file__).resolve().parent.parent / "manage.py"
@@ -87,30 +89,44 @@ def synthetic_study(name: str, faces: int, **labelling: Any) -> "Study":
 
 
 def _synthetic_collection(name: str, faces: int) -> None:
-    from PIL import Image
+    from PIL.Image import effect_noise
 
-    from corpus.models import Collection
+    from corpus.models import Collection, Face, Image, Place
     from foundation import accounts, storage
 
     crop = io.BytesIO()
-    Image.effect_noise((320, 320), 10).convert("RGB").save(crop, "JPEG", quality=85)
+    effect_noise((320, 320), 10).convert("RGB").save(crop, "JPEG", quality=85)
     storage.put(CROP, crop.getvalue())
     counts = dict.fromkeys(("image_count", "cropped_count", "face_count"), faces)
     pk = Collection.objects.create(name=name, project=accounts.default_project(), **counts).pk
-    _execute(
-        f"""INSERT INTO corpus_image
-                (collection_id, sha256, format, width, height, face_count, visibility)
-            WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {faces})
-            SELECT {pk}, printf('%032x%032x', {pk}, i), 'JPEG', 320, 320, 1, 'visible' FROM n""",
-        f"""INSERT INTO corpus_place (image_id, source, file, category, attributes)
-            SELECT id, 'synthetic', id || '.jpg', 'category ' || (id % {PAPER_CATEGORIES}), '{{}}'
-            FROM corpus_image WHERE collection_id = {pk}""",
-        f"""INSERT INTO corpus_face
-                (collection_id, image_id, number, x, y, w, h, score, crop, whole, discarded)
-            SELECT {pk}, id, 0, 60, 60, 200, 20 + id * 37 % 240, 0.6 + id * 61 % 4000 / 1e4,
-                   '{CROP}', FALSE, FALSE
-            FROM corpus_image WHERE collection_id = {pk}""",
+    numbers = (
+        f"(WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {faces}) "
+        "SELECT i FROM n)"
     )
+    images = f"corpus_image WHERE collection_id = {pk}"
+    image = Image(collection_id=pk, format="JPEG", width=320, height=320, face_count=1)
+    _insert(image, numbers, sha256=f"printf('%%032x%%032x', {pk}, i)")
+    category = f"'category ' || (id %% {PAPER_CATEGORIES})"
+    _insert(
+        Place(source="synthetic"), images, image_id="id", file="id || '.jpg'", category=category
+    )
+    face = Face(collection_id=pk, number=0, x=60, y=60, w=200, crop=CROP)
+    _insert(face, images, image_id="id", h="20 + id * 37 %% 240", score="0.6 + id %% 4000 / 1e4")
+
+
+def _insert(like: "Model", source: str, **columns: str) -> None:
+    """A row for each of `source`: as `like` is, but for the columns that are given as SQL."""
+    from django.db import connection
+
+    from foundation.db import writing
+
+    fields = [f for f in like._meta.fields if not f.primary_key and f.column not in columns]
+    values = [field.get_db_prep_save(getattr(like, field.attname), connection) for field in fields]
+    names = ", ".join(f'"{name}"' for name in [*columns, *(field.column for field in fields)])
+    cells = ", ".join([*columns.values(), *["%s"] * len(fields)])
+    with writing(), connection.cursor() as cursor:
+        statement = f"INSERT INTO {like._meta.db_table} ({names}) SELECT {cells} FROM {source}"
+        cursor.execute(statement, values)
 
 
 def resolve_faces(study: "Study", share: float) -> None:

@@ -1,5 +1,6 @@
 """A console page makes the same queries for few rows and for many."""
 
+from benchmarks import console as benchmark
 from corpus import discarding
 from crowd import exclusions
 from tests.support.console import queries_of
@@ -43,3 +44,10 @@ def test_more_rows_cost_no_more_queries(researcher):
     for number in (1, 2, 3):
         grow(number)
     assert counts() == few
+
+
+def test_the_benchmark_builds_its_study_and_names_real_pages(researcher):
+    study = benchmark.build(200)
+    assert study.design.progress(study).total == 200
+    for title, path in benchmark.pages(100).items():
+        assert researcher.get(path, follow=True).status_code == 200, title
