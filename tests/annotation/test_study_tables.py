@@ -5,8 +5,10 @@ import io
 
 import pytest
 
+from annotation import exports
 from corpus.models import Face
 from crowd import exclusions
+from foundation.tables import writing
 from tests.support.labelling import (
     MAN,
     NO_CHECK,
@@ -120,3 +122,14 @@ def test_coders_have_their_status_and_demographics_and_their_id_only_if_asked(st
     ]
     text = researcher.get("/studies/faces/coders.csv?recruiter_ids=1").getvalue().decode()
     assert "secret-id" in text and ",=careless" not in text
+
+
+def test_a_download_begins_before_its_last_rows_are_made(study, researcher, monkeypatch):
+    made = []
+    monkeypatch.setattr(writing, "ROWS_A_CHUNK", 2)
+    monkeypatch.setattr(exports, "pseudonym", lambda number: made.append(number))
+    parts = iter(researcher.get("/studies/faces/labels.csv").streaming_content)
+    next(parts), next(parts)
+    assert len(made) == 2
+    list(parts)
+    assert len(made) > 4

@@ -1,15 +1,16 @@
 """From a link to a data set, as coders and a researcher meet it. Every page is checked by axe."""
 
-import csv
-
 from playwright.sync_api import expect
 
 from tests.support.pages import (
     PHONE,
     arrive_and_start,
-    assert_accessible,
+    assert_usable,
     create_account,
+    download,
     expect_page,
+    label,
+    press,
 )
 
 FACES = 6
@@ -24,22 +25,10 @@ print(study.arrival_path, small.arrival_path)
 """
 
 
-def press(page, name, role="button"):
-    page.get_by_role(role, name=name).first.click()
-
-
 def look_over(page, name=None):
     if name:
         expect_page(page, name)
-    assert_accessible(page)
-    assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
-
-
-def label(page, keys, times):
-    for _ in range(times):
-        expect(page.locator("#picture img")).to_be_visible()
-        with page.expect_response("**/answers"):
-            page.keyboard.type(keys)
+    assert_usable(page)
 
 
 def answer_check(page, answer):
@@ -86,13 +75,6 @@ def people_meet_at_the_last_face(new_page, link):
     press(waiting, "Report")
     press(waiting, "Report it")
     look_over(waiting, "no_work")
-
-
-def download(page, name):
-    with page.expect_download() as started:
-        press(page, name, "link")
-    with started.value.path().open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
 
 
 def the_researcher_reads_the_results(page, code):

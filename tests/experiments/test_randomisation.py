@@ -142,6 +142,17 @@ def test_a_closed_study_lets_the_randomised_finish_and_nobody_else_start():
     assert volunteer.work().person.completion_code
 
 
+def test_arms_balance_on_the_finished_and_the_active_and_never_on_previews(researcher):
+    study = small("image-search", randomisation="refill")
+    first = Volunteer(study).work()
+    other = ({"image", "control"} - {first.arm}).pop()
+    for _ in range(3):
+        assert researcher.get(f"/studies/{study.name}/preview/{other}/").status_code == 200
+    assert Volunteer(study).arm == other
+    Volunteer(study)
+    assert rows(study, "randomisation")[-1]["counts_before"] == "image=1 control=1"
+
+
 def test_refilling_sends_the_next_person_to_the_arm_that_lost_one():
     study = small("image-search", randomisation="refill")
     volunteers = [Volunteer(study) for _ in range(6)]

@@ -1,5 +1,7 @@
 """Steps that browser tests share."""
 
+import csv
+
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
@@ -14,6 +16,29 @@ def expect_page(page, name):
 def assert_accessible(page):
     results = Axe().run(page)
     assert results.violations_count == 0, results.generate_report()
+
+
+def assert_usable(page):
+    assert_accessible(page)
+    assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
+
+
+def press(page, name, role="button"):
+    page.get_by_role(role, name=name).first.click()
+
+
+def label(page, keys, times):
+    for _ in range(times):
+        expect(page.locator("#picture img")).to_be_visible()
+        with page.expect_response("**/answers"):
+            page.keyboard.type(keys)
+
+
+def download(page, name):
+    with page.expect_download() as started:
+        press(page, name, "link")
+    with started.value.path().open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
 
 
 def create_account(page, link):
