@@ -155,7 +155,7 @@ SPECTACULAR_SETTINGS = {
     "SERVE_INCLUDE_SCHEMA": False,
     "COMPONENT_SPLIT_REQUEST": True,
     # Without the usual hook that gathers choices: kinds share settings' names, not their choices.
-    "POSTPROCESSING_HOOKS": ["facetally.api.policies.describe_refusals"],
+    "POSTPROCESSING_HOOKS": ["facetally.api.policies.complete_schema"],
 }
 
 TIME_ZONE = "UTC"

@@ -1,7 +1,7 @@
 from django.db.models import QuerySet
 from django.http import Http404
 from django.http.response import HttpResponseBase
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import mixins, viewsets
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
@@ -36,13 +36,18 @@ class Kinds(viewsets.ViewSet):
 
     @extend_schema(responses=KindSerializer)
     def retrieve(self, request: Request, name: str) -> Response:
+        """One kind's designs, roles and settings."""
         if name not in kinds.by_name():
             raise Http404
         return Response(KindSerializer(kinds.named(name)).data)
 
 
+@extend_schema_view(
+    retrieve=extend_schema(description="An uploaded table's name, size and hash."),
+    destroy=extend_schema(description="Delete a table, with the analyses that read it."),
+)
 class Files(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
-    """Uploaded tables. Deleting one deletes the analyses that read it."""
+    """Uploaded tables, the newest first."""
 
     serializer_class = FileSerializer
     parser_classes = [MultiPartParser]
@@ -69,6 +74,7 @@ class Files(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
         uploads.delete(upload, by=self.request.user.get_username())
 
 
+@extend_schema_view(destroy=extend_schema(description="Delete a result. Its data stays."))
 class Analyses(mixins.ListModelMixin, mixins.DestroyModelMixin, viewsets.GenericViewSet):
     """Analyses and replication packs, the newest first."""
 

@@ -1,6 +1,7 @@
 """How every endpoint pages, picks a format and refuses."""
 
 import json
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -61,8 +62,8 @@ def refusal(error: Exception, context: dict[str, Any]) -> Response | None:
     return exception_handler(error, context)
 
 
-def describe_refusals(result: dict[str, Any], **context: Any) -> dict[str, Any]:
-    """Any operation may refuse, so the schema says so of each."""
+def complete_schema(result: dict[str, Any], **context: Any) -> dict[str, Any]:
+    """Any operation may refuse, and its description's first sentence is its summary."""
     refused = {
         "description": "Refused, with the cause under `detail` or under the field at fault.",
         "content": {"application/json": {"schema": {"type": "object"}}},
@@ -71,4 +72,5 @@ def describe_refusals(result: dict[str, Any], **context: Any) -> dict[str, Any]:
     for operations in result["paths"].values():
         for operation in operations.values():
             operation["responses"]["4XX"] = {"$ref": "#/components/responses/Refused"}
+            operation["summary"] = re.split(r"\.(?:\s|$)", operation.get("description", ""))[0]
     return result

@@ -5,13 +5,14 @@ For a longer run with another seed: FUZZ_EXAMPLES=60 FUZZ_SEED=2 pytest THIS_FIL
 
 import os
 import re
+from contextlib import closing
 from copy import deepcopy
 
 import pytest
 import schemathesis
 from django.core.signals import request_finished, request_started
 from django.core.wsgi import get_wsgi_application
-from django.db import close_old_connections, transaction
+from django.db import close_old_connections
 from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis import strategies as st
 from schemathesis.checks import not_a_server_error
@@ -19,7 +20,7 @@ from schemathesis.specs.openapi.checks import response_schema_conformance, statu
 
 from crowd import documents
 from facetally import tokens
-from tests.support.routes import all_routes, paths
+from tests.support.routes import all_routes, paths, undone
 
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 3))
 SEED = int(os.environ.get("FUZZ_SEED", 1))
@@ -39,11 +40,23 @@ def schema(secret, db):
     for signal in (request_started, request_finished):
         signal.disconnect(close_old_connections)
     headers = {"Authorization": f"Bearer {tokens.issue(secret.owner, 'fuzzing')}"}
-    loaded = schemathesis.openapi.from_wsgi("/api/schema/", get_wsgi_application(), headers=headers)
+    loaded = schemathesis.openapi.from_wsgi(
+        "/api/schema/", _closing(get_wsgi_application()), headers=headers
+    )
     loaded.config.generation.update(with_security_parameters=False)
     yield loaded, headers
     for signal in (request_started, request_finished):
         signal.connect(close_old_connections)
+
+
+def _closing(application):
+    """As a server does, so that a download's file is not left open."""
+
+    def serve(environment, start):
+        with closing(application(environment, start)) as response:
+            return list(response)
+
+    return serve
 
 
 def test_no_request_gets_a_server_error_or_an_answer_that_the_schema_lacks(secret, schema):
@@ -72,8 +85,8 @@ def _fuzz(operation, mode, route, secret, headers):
     pattern = re.escape(operation.path).replace(r"\{", "(?P<").replace(r"\}", ">[^/]+)")
     real = [re.fullmatch(pattern, path).groupdict() for path in paths(route, secret.values)]
     statuses = []
-    if mode.is_negative and not (operation.body or operation.query or operation.path_parameters):
-        return statuses
+    if mode.is_negative and not (operation.body or operation.query):
+        return statuses  # Any text is a valid name.
 
     @seed(SEED)
     @BOUNDED
@@ -86,9 +99,8 @@ def _fuzz(operation, mode, route, secret, headers):
             case.body = deepcopy(case.body)
             sound = {key: one for key, one in secret.bodies.get(route, {}).items() if one}
             documents.merge(case.body, deepcopy(sound))
-        with transaction.atomic():
+        with undone():
             response = case.call(headers=headers)
-            transaction.set_rollback(True)
         statuses.append(response.status_code)
         case.validate_response(response, checks=CHECKS)
 

@@ -1,12 +1,15 @@
 """Each way in leaves the same entry. test_every_route.py looks for routes that leave none."""
 
+import logging
 import re
 
 import pytest
+from waitress.wasyncore import dispatcher
 
 from crowd.models import Study
 from crowd.recruiters.prolific import syncing
 from foundation import audit
+from foundation.logs import HideSecretPaths
 from foundation.models import AuditEvent
 from tests.crowd.prolific import conftest as on_prolific
 from tests.crowd.prolific.conftest import prolific  # noqa: F401
@@ -182,3 +185,13 @@ def test_no_source_reads_an_ip_address():
     }
     assert len(sources) > 100
     assert reading == set()
+
+
+@pytest.mark.parametrize("peer", [("203.0.113.77", 4000), ("2001:db8::77", 4000, 0, 0)])
+def test_the_servers_log_names_no_ip_address(peer):
+    connection = dispatcher(map={})
+    connection.addr, connection.connected = peer, True
+    record = logging.makeLogRecord({"msg": f"closing channel {connection!r} (OSError)"})
+    assert peer[0] in record.msg
+    HideSecretPaths().filter(record)
+    assert record.getMessage() == "closing channel <waitress.wasyncore.dispatcher> (OSError)"

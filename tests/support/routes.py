@@ -6,6 +6,7 @@ import itertools
 import os
 import re
 import zipfile
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -67,9 +68,26 @@ class Answer:
     """Whether the sender's IP address went into the database, a file or a cookie."""
 
 
-def call(client, method, path, **options):
-    cookies, files, statements = copy.deepcopy(client.cookies), _stored_files(), []
+@contextmanager
+def undone():
+    """Put the database and the files back afterwards. Gives the files that changed, once it ends."""
+    before, changed = _stored_files(), {}
     with transaction.atomic():
+        yield changed
+        transaction.set_rollback(True)
+    changed |= dict.fromkeys(before.keys() - (now := _stored_files()).keys(), b"")
+    changed |= now.items() - before.items()
+    for path in map(Path, changed):
+        if str(path) in before:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(before[str(path)])
+        else:
+            path.unlink()
+
+
+def call(client, method, path, **options):
+    cookies, statements = copy.deepcopy(client.cookies), []
+    with undone() as files:
         database = connection.connection
         changes = database.total_changes
         database.set_trace_callback(statements.append)
@@ -78,17 +96,13 @@ def call(client, method, path, **options):
             body = _unpacked(response.getvalue())
         finally:
             database.set_trace_callback(None)
-        written, kept = set(), [statements, response.cookies]
+        written, kept = set(), [statements, response.cookies, files]
         if database.total_changes > changes:
             written = {name for sql in statements for name in WRITE.findall(sql[:200])} or {"?"}
         if "django_session" in written:
             kept += [session.get_decoded() for session in Session.objects.all()]
-        transaction.set_rollback(True)
     client.cookies = cookies
-    if (now := _stored_files()) != files:
-        written.add("files")
-        kept += [content for _, content in now.items() - files.items()]
-        _restore(files, now)
+    written |= {"files"} if files else set()
     notices = " ".join(map(str, getattr(response.wsgi_request, "_messages", [])))
     headers = f"{response.headers} {response.cookies} {notices}"
     return Answer(
@@ -123,11 +137,3 @@ def _stored_files():
 @cache
 def _content(path, *stamp):
     return Path(path).read_bytes()
-
-
-def _restore(files, now):
-    for path in now.keys() - files.keys():
-        Path(path).unlink()
-    for path, content in files.items() - now.items():
-        Path(path).parent.mkdir(parents=True, exist_ok=True)
-        Path(path).write_bytes(content)
