@@ -70,7 +70,7 @@ class Answer:
 
 @contextmanager
 def undone():
-    """Put the database and the files back afterwards. Gives the files that changed, once it ends."""
+    """Put the database and the files back afterwards. Gives the files that had changed."""
     before, changed = _stored_files(), {}
     with transaction.atomic():
         yield changed
