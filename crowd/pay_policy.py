@@ -80,6 +80,6 @@ def _why_not(person: Person, worked: bool) -> str:
     if person.finished_at:
         return "Pay them: they finished, and failed no check that Prolific accepts as a ground."
     return (
-        "Do not reject: they did not finish here, which an outage of this server can cause. "
+        "Do not reject: they have not finished here, which an outage of this server can cause. "
         "Pay for their time, or ask them what happened."
     )

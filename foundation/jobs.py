@@ -25,6 +25,8 @@ ORDINARY, GPU = Job.Queue.ORDINARY.value, Job.Queue.GPU.value
 handlers: dict[str, Callable[..., object]] = {}
 chores: list[Callable[[], None]] = []
 """Run by a worker every few seconds."""
+urgent: list[str] = []
+"""Kinds of short job that must not wait behind a long one. Each gets a thread in every worker."""
 
 logger = logging.getLogger(__name__)
 _running_from = ContextVar("queue", default=ORDINARY)

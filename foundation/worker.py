@@ -40,6 +40,8 @@ def work(kind: str | None = None, queue: str = "ordinary") -> None:
     if kind is None:  # In a thread, so that abandoned faces return during a long job too.
         beside = keep_announcing if queue == jobs.GPU else keep_doing_chores
         threading.Thread(target=beside, daemon=True).start()
+        for urgent in jobs.urgent if queue != jobs.GPU else ():
+            threading.Thread(target=work, args=[urgent], daemon=True).start()
     while True:
         try:
             if job := jobs.claim(kind, queue):

@@ -52,8 +52,8 @@ def whole(cell: str) -> str:
 
 def number(cell: str) -> str:
     """A whole number in its plain digits, unless an exponent may have cost it some."""
-    found = re.fullmatch(r"\d[.,](\d+)e\+?(\d{1,2})", cell, re.IGNORECASE)
-    if found and len(found[1]) >= int(found[2]) and values.number(cell).is_integer():
+    found = re.fullmatch(r"\d(?:[.,](\d+))?e\+?(\d{1,2})", cell, re.IGNORECASE)
+    if found and len(found[1] or "") >= int(found[2]) and values.number(cell).is_integer():
         return str(int(values.number(cell)))
     return whole(cell)
 

@@ -55,7 +55,7 @@ def import_page(request: HttpRequest, name: str) -> HttpResponse:
     context = {
         "study": study,
         "tab": "import",
-        "form": form,
+        "fields": [(field, None) for field in form],
         "lines": lines,
         "problems": problems,
         "questions": scheme_of(study).questions,

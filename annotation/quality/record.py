@@ -55,7 +55,8 @@ class Record:
         self.agreement = _agreement(scheme, person)
         self.accuracy = validation.accuracies(labels)
         statuses = Counter(labels.values_list("status", flat=True))
-        words = {**LABEL_WORDS, rules.KNOWN: "On known-answer faces"}
+        words: dict[str, str] = {str(status): text for status, text in LABEL_WORDS.items()}
+        words |= {rules.KNOWN: "On known-answer faces"}
         self.statuses = [(text, statuses[key]) for key, text in words.items() if statuses[key]]
         if practised := PracticeAnswer.objects.filter(coder=person.pk).count():
             self.statuses.append(("Practice", practised))

@@ -80,7 +80,7 @@ def of_study(study: Study) -> dict[str, Accuracy]:
     return accuracies(_answers(study).filter(outcome=Status.COUNTED))
 
 
-def _answers(study: Study) -> QuerySet[Label]:
+def _answers(study: Study) -> QuerySet[Any]:
     """Each with the status that it would have on a face with places for everyone."""
     reasons = {
         Status.EXCLUDED: Q(coder__person__excluded=True),

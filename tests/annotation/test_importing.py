@@ -133,7 +133,7 @@ def test_the_shapes_of_an_answer(bring, header, row, flags):
 @pytest.mark.parametrize("time", ["2020-03-13T11:00+01:00", "2020/03/13 10:00", "13.03.2020 10:00"])
 def test_times_and_numbers_as_spreadsheets_write_them(bring, time):
     face = Face.objects.first().pk
-    bring(["coder,face,sex,age,answered_at", f"a,{face:E},m,5.00E+00,{time}"], *ASSUME)
+    bring(["coder,face,sex,age,answered_at", f"a,{face:E},m,5E+00,{time}"], *ASSUME)
     label = Label.objects.get()
     assert (label.answers, label.answered_at) == (MAN, datetime(2020, 3, 13, 10, tzinfo=UTC))
 

@@ -2,7 +2,7 @@ from typing import Any
 
 from django import forms
 
-from crowd import estimates
+from crowd import estimates, pace
 from crowd.models import Study
 from crowd.recruiters.prolific import bonuses, drafts
 
@@ -14,7 +14,11 @@ class Form(forms.Form):
 
 
 class DraftForm(Form):
-    places = forms.IntegerField(min_value=1, max_value=drafts.MOST_PLACES)
+    places = forms.IntegerField(
+        min_value=1,
+        max_value=drafts.MOST_PLACES,
+        help_text="Filled in with the people whom the study still needs, if it has a limit.",
+    )
     description = forms.CharField(
         required=False,
         widget=forms.Textarea({"rows": 3}),
@@ -54,10 +58,10 @@ class DraftForm(Form):
 
     def __init__(self, study: Study, data: Any = None) -> None:
         expected, last = estimates.estimate(study), study.recruitments.last()
-        initial = {"places": expected.workers or None}
+        initial: dict[str, Any] = {"places": pace.measure(study).workers_left or None}
         if last:
             screeners = "\n".join(last.audience.get("screeners", []))
-            initial = {**last.audience, "screeners": screeners, "places": None}
+            initial = {**last.audience, "screeners": screeners, **initial}
         super().__init__(data, initial=initial, label_suffix="")
         others = Study.objects.filter(project=study.project).exclude(pk=study.pk)
         if names := list(others.order_by("name").values_list("name", "name")):

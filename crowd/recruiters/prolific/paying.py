@@ -27,7 +27,7 @@ State = BonusBatch.State
 
 
 def queue_due() -> None:
-    """A chore. One batch at a time, since payments at once draw 429s, and syncs need their turn."""
+    """A chore. One batch at a time, since payments at once draw 429s."""
     if not client.has_token() or jobs.unfinished().filter(kind=JOB_KIND).exists():
         return
     if batch := BonusBatch.objects.filter(due_at__lte=timezone.now()).order_by("due_at").first():

@@ -7,7 +7,7 @@ from typing import Any
 from django.http import HttpRequest
 from django.utils import timezone
 
-from crowd import estimates, recruiters
+from crowd import estimates, pace, recruiters
 from crowd.models import Study
 from crowd.recruiters.prolific import client, drafts, money
 from crowd.recruiters.prolific.models import Recruitment
@@ -208,10 +208,8 @@ def _quote(recruitment: Recruitment, remote: Remote, action: str, places: int) -
         f"at {recruitment.minutes:g} minutes a person",
     ]
     warnings = [estimates.pay_warning(reward, recruitment.minutes, currency) or expected.warning]
-    if 0 < expected.workers < places:
-        warnings.append(
-            f"The study has work for about {count(expected.workers, 'person', 'people')}."
-        )
+    if (needed := pace.measure(study).workers_left) is not None and needed < places:
+        warnings.append(f"The study has work left for about {count(needed, 'person', 'people')}.")
     if study.document.pilot:
         warnings.append("This study is a pilot, with short time-outs. Its people are really paid.")
     return money.Quote(action, total, currency, lines, list(filter(None, warnings)))

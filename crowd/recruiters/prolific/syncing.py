@@ -134,7 +134,7 @@ def _take_in(recruitment: Recruitment, page: list[dict[str, Any]]) -> None:
         new = Submission(
             recruitment=recruitment,
             prolific_id=row["id"],
-            person_id=person.pk if person else old and old.person_id,
+            person_id=person.pk if person else (old.person_id if old else None),
             status=row["status"],
             code=(row.get("study_code") or "")[:100],
             return_requested=bool(row.get("return_requested")),

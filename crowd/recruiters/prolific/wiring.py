@@ -8,6 +8,7 @@ from foundation import jobs
 def connect() -> None:
     for module in (syncing, paying):
         jobs.handlers[module.JOB_KIND] = module.run_job
+        jobs.urgent.append(module.JOB_KIND)
         jobs.chores.append(module.queue_due)
     hooks.verifying.connect(verifying.verify)
     hooks.withdrawing.connect(demographics.erase)

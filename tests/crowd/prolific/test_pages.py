@@ -94,3 +94,13 @@ def test_the_tab_costs_the_same_for_more_people(prolific, study, recruitment, re
     for _ in range(2):
         take_part(prolific, recruitment)
     assert queries() == few
+
+
+def test_a_top_up_is_measured_against_the_work_that_is_left(
+    prolific, study, recruitment, researcher
+):
+    for _ in range(2):
+        take_part(prolific, recruitment)
+    assert 'name="places" value="1"' in researcher.get(TAB + "draft/").text
+    asked = researcher.post(TAB + "change/", {"change": "places", "places": 5})
+    assert "work left for about 1 person." in asked.text

@@ -12,6 +12,19 @@ from tests.crowd.prolific.conftest import ON_PROLIFIC, arrive, make_study, publi
 from tests.support.experiments import Volunteer, make_experiment
 from tests.support.labelling import statuses
 
+BUSY_WORKER = f"""
+import os, threading
+from foundation import home, jobs, worker; home.migrate()
+synced = threading.Event()
+def long_job():
+    jobs.enqueue("{syncing.JOB_KIND}", "1")
+    print(synced.wait(30), flush=True)
+    os._exit(0)
+jobs.handlers |= {{"long": long_job, "{syncing.JOB_KIND}": synced.set}}
+jobs.enqueue("long", "1")
+worker.work()
+"""
+
 
 @pytest.fixture(autouse=True)
 def patient(monkeypatch):
@@ -126,3 +139,7 @@ def test_someone_who_withdrew_keeps_their_submission(prolific, study, recruitmen
     withdrawal.withdraw(person)
     syncing.sync_study(study)
     assert syncing.submissions_of(study).get().person == person
+
+
+def test_a_sync_does_not_wait_for_a_long_job(installation):
+    assert installation.run("shell", "--no-imports", "-c", BUSY_WORKER) == "True\n"
