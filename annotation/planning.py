@@ -52,7 +52,10 @@ class LabellingPlanning(Planning):
         for tally in Tally.objects.filter(pool__in=list(tallies)):
             tallies[tally.pool_id][tally.key] = tally.count
         progress = {study.pk: LabellingProgress(study, tallies[study.pk]) for study in studies}
-        return {pk: Glance(one.done, one.total, one.lines()[0]) for pk, one in progress.items()}
+        return {
+            pk: Glance(one.done_in_play, one.in_play, one.lines()[0])
+            for pk, one in progress.items()
+        }
 
     def copy(self, source: Study, clone: Study) -> None:
         known.copy(source, clone)

@@ -48,6 +48,7 @@ class LabellingProgress(StudyProgress):
         self.withheld = self.faces[FaceState.WITHHELD]
         self.done = self.total - self.faces[FaceState.OPEN] - self.withheld
         self.in_play = self.total - self.faces[FaceState.REMOVED]
+        self.done_in_play = self.done - self.faces[FaceState.REMOVED]
         self.reported = self.labels[Status.REPORTED]
 
     @property
@@ -63,7 +64,7 @@ class LabellingProgress(StudyProgress):
         return [(LABEL_WORDS[status], n) for status, n in self.labels.items() if n]
 
     def lines(self) -> list[str]:
-        summary = f"{self.resolved:,} of {count(self.total, self.scheme.unit)} resolved"
+        summary = f"{self.resolved:,} of {count(self.in_play, self.scheme.unit)} resolved"
         parts = {
             f"{self.scheme.unit.capitalize()}s": self.face_rows(),
             "Answers": self.label_rows(),

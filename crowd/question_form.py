@@ -7,7 +7,7 @@ from typing import Any
 from django import forms
 from django.utils.text import slugify
 
-BLANK_QUESTIONS = 2
+BLANK_QUESTIONS = 5
 LONGEST_KEY = 40
 OPTIONS_HINT = "One a line: the wording alone, or stored value | wording | shortcut key."
 

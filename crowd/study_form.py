@@ -1,5 +1,6 @@
 """A study's document as a form. Only what the user changes is written back."""
 
+import re
 from collections.abc import Iterator
 from copy import deepcopy
 from decimal import Decimal
@@ -22,7 +23,7 @@ RECRUITERS = [
 ]
 PILOT_HINT = "A trial run with a small quota and short time-outs, marked in every export."
 PILOT = Setting(("pilot",), "Pilot", "tick", PILOT_HINT, default=False)
-FIRST: Groups = {"Title": [Setting(("title",), "Title", hint="What people see."), PILOT]}
+FIRST: Groups = {"The study": [Setting(("title",), "Title", hint="What people see."), PILOT]}
 WORDS = [
     Setting(("consent", "text"), "Consent text", "text"),
     Setting(("consent", "content_warning"), "Content warning", "text", default=""),
@@ -41,7 +42,11 @@ PAY = [
     Setting(("recruiting", "reward"), "Pay a person", "money", "Such as 4.50.", default=0),
     Setting(("recruiting", "currency"), "Currency", hint="Such as USD or GBP.", default="USD"),
     Setting(
-        ("recruiting", "minutes"), "Minutes a person", "number", "Leave 0 for a guess.", default=0
+        ("recruiting", "minutes"),
+        "Minutes a person",
+        "number",
+        "Prolific needs it. With 0, the draft's page gives a guess.",
+        default=0,
     ),
 ]
 RETURN_HEADING = "Returning people to Connect, SONA or another site"
@@ -61,22 +66,38 @@ FAIL_AFTER = Setting(
     ("attention", "fail_after"), "Wrong answers that end a person's part", "number", default=1
 )
 CHECKS = Setting(("attention", "checks"), "Checks, each on a page of its own", "ticks", default=[])
-DEMOGRAPHICS = Setting(("demographics", "questions"), "Questions", "questions")
+DEMOGRAPHICS = Setting(("demographics", "questions"), "Optional questions", "questions")
+LAST: Groups = {
+    "Recruiting and pay": PAY,
+    RETURN_HEADING: RETURN,
+    "Consent and instructions": WORDS,
+    "Attention checks": [CHECKS, FAIL_AFTER],
+    "Optional questions about each person": [DEMOGRAPHICS],
+}
+KEY = re.compile(r"\b([a-z]+\.[a-z_]+)(?:\[(\d+)\](?:\.([a-z_]+))?)?")
+QUESTION_PARTS = {"prompt": "question", "key": "column", "options": "answers"}
+
+
+def in_its_words(message: str, groups: Groups = LAST) -> str:
+    """A message about the document, naming each setting as the form does."""
+    labels = {".".join(map(str, one.path)): one.label for group in groups.values() for one in group}
+
+    def reword(found: re.Match[str]) -> str:
+        key, number, part = found.groups()
+        if key not in labels:
+            return found[0]
+        entry = f", number {number}" if number else ""
+        return f"“{labels[key]}”{entry}" + (f", {QUESTION_PARTS.get(part, part)}" if part else "")
+
+    return KEY.sub(reword, message)
 
 
 class StudyForm(forms.Form):
     def __init__(self, document: dict[str, Any], project: Project, data: Any = None) -> None:
         super().__init__(data, label_suffix="", use_required_attribute=False)
         self.document = document
-        self.groups: Groups = {
-            **FIRST,
-            **designs.named(document["design"]).offered(document, project),
-            "Consent and instructions": WORDS,
-            "Optional questions about each person": [DEMOGRAPHICS],
-            "Attention checks": [CHECKS, FAIL_AFTER],
-            "Recruiting and pay": PAY,
-            RETURN_HEADING: RETURN,
-        }
+        own = designs.named(document["design"]).offered(document, project)
+        self.groups: Groups = {**FIRST, **own, **LAST}
         self.questions: dict[str, Questions] = {}
         for setting in self._settings():
             value = setting.read(document)

@@ -25,6 +25,7 @@ from crowd import (
 )
 from crowd.models import Person, Study
 from crowd.recruiters.prolific.models import Recruitment
+from crowd.study_form import in_its_words
 from foundation import access
 from foundation.errors import UserError
 from foundation.models import Job
@@ -96,7 +97,7 @@ def _preparing_context(study: Study) -> dict[str, Any]:
 def _draft_context(study: Study) -> dict[str, Any]:
     return {
         "estimate": estimates.estimate(study),
-        "obstacles": opening.obstacles(study),
+        "obstacles": [in_its_words(one) for one in opening.obstacles(study)],
         "cautions": opening.cautions(study),
     }
 

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from crowd import drafting, studies
 from crowd.models import Study
-from crowd.study_form import StudyForm
+from crowd.study_form import StudyForm, in_its_words
 from crowd.views.console import find_study
 from foundation import access
 from foundation.choosing import chosen_project
@@ -91,7 +91,9 @@ def _editor(
             if posted:
                 context["toml"] = drafting.write(form.changed_document())
     except UserError as error:
-        return render(request, "crowd/editor.html", {**context, "error": error}, status=400)
+        groups = context["form"].groups if "form" in context else {}
+        context["error"] = in_its_words(str(error), groups)
+        return render(request, "crowd/editor.html", context, status=400)
     return render(request, "crowd/editor.html", context)
 
 

@@ -12,12 +12,13 @@ from tests.support.pages import PHONE, create_account, expect_page
 
 def upload_and_discard(page, archive):
     press(page, "Upload images", "link")
-    page.get_by_label("Name of the new collection").fill("my photos")
-    page.locator("#files").set_input_files(archive)
+    page.get_by_label("Name of the new collection").fill("photos")
+    tables = [{"name": name, "mimeType": "text/csv", "buffer": b"x"} for name in ("a.csv", "b.csv")]
+    page.locator("#files").set_input_files(tables)
     press(page, "Upload and crop")
-    expect(page.get_by_role("alert")).to_contain_text("cannot be a name")
+    expect(page.get_by_role("alert")).to_contain_text("one table at a time")
     look_over(page)
-    page.get_by_label("Name of the new collection").fill("photos")  # The file is still chosen.
+    page.locator("#files").set_input_files(archive)
     press(page, "Upload and crop")
     expect(page.locator(".crops img")).to_have_count(10)
     expect(page.get_by_text("You can leave this page")).to_have_count(0)
@@ -45,6 +46,7 @@ def set_up_and_preview(page):
 
     press(page, "Edit", "link")
     page.get_by_label("Ethics contact").fill("ethics@example.org")
+    page.get_by_label("Minutes a person").fill("4")
     press(page, "Save the draft")
     press(page, "Preview as a coder", "link")
     for button in ("I agree", "Skip these questions", "Start"):

@@ -84,7 +84,7 @@ def test_discarding_is_counted_once_logged_and_kept_to_its_collection(researcher
 def test_only_editors_discard(viewer, outsider, faces):
     assert [discard(one, faces).status_code for one in (viewer, outsider)] == [403, 404]
     assert not Face.objects.filter(discarded=True).exists()
-    assert "Discard the ticked" not in viewer.get(PAGE).text
+    assert 'value="discard"' not in viewer.get(PAGE).text
 
 
 def test_a_discarded_face_leaves_the_results_and_comes_back_with_its_labels(researcher):

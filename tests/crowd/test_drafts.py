@@ -108,9 +108,15 @@ def test_an_experiments_stimuli_and_prompts_are_set(researcher):
     ("changes", "message"),
     [
         ({"labelling-quota": "many"}, "Enter a whole number"),
-        ({"labelling-labels_per_face": "26"}, "less than or equal to 25"),
+        (
+            {"labelling-labels_per_face": "26"},
+            "“Labels a face”: it should be less than or equal to 25",
+        ),
         ({"recruiting-reward": "1.234"}, "2 decimal places"),
-        ({f"{QUESTION}-4-prompt": "Alone?", f"{QUESTION}-4-options": "Yes"}, "at least 2"),
+        (
+            {f"{QUESTION}-4-prompt": "Alone?", f"{QUESTION}-4-options": "Yes"},
+            "“Questions”, number 5, answers must list at least 2",
+        ),
         ({f"{QUESTION}-TOTAL_FORMS": ""}, "need mending"),
         ({"name": "faces"}, "There is already a study"),
     ],

@@ -67,7 +67,7 @@ def test_the_estimate_is_the_number_of_people_that_it_then_takes():
     for left in (3, 2, 1):
         assert study.design.workers_left(study, 0) == left
         Coder(study).work()
-    assert study.design.progress(study).lines()[0] == "9 of 10 faces resolved"
+    assert study.design.progress(study).lines()[0] == "9 of 9 faces resolved"
     assert study.design.workers_left(study, 0) == 0
 
 
@@ -99,7 +99,7 @@ def test_pay_below_the_minimum_is_warned_of(researcher, reward, minutes, currenc
     ("field", "words", "message"),
     [
         ("consent-contact", "", "There is no ethics contact"),
-        ("consent-contact", "The board", "There is no ethics contact"),
+        ("consent-contact", "The board", "In “Ethics contact”, give an email address"),
         ("consent-text", "You will rate faces for [name of the lab]. " * 4, "[name of the lab]"),
         ("consent-text", "Consent goes here.", "too short"),
     ],

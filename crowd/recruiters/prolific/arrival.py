@@ -37,7 +37,9 @@ class Prolific(Recruiter):
     def problems(self, study: "Study") -> list[str]:
         settings, found = study.document.recruiting, []
         if not (settings.reward and settings.minutes):
-            found.append("Prolific needs the pay and the time: set recruiting.reward and .minutes.")
+            found.append(
+                "Prolific needs the pay and the time: set recruiting.reward and recruiting.minutes."
+            )
         if settings.currency not in ("USD", "GBP"):
             found.append("Prolific pays in USD or GBP: set recruiting.currency to one of them.")
         return found
