@@ -1,0 +1,1 @@
+"""Job postings against feminine and masculine vectors."""
