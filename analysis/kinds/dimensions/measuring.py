@@ -1,0 +1,87 @@
+"""One model's two axes: how they go together, and whether each measures what it is named for."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from analysis.stats import axes
+from analysis.stats.associations import Pearson, pearson
+from analysis.stats.axes import Controlled, Ordering
+from audits.embeddings import pairs
+
+AXES = ("gender", "age")
+CONTROLS = ("words", "tokens", "frequency", "polysemy")
+PAIR_COLUMNS = ["set", "axis", "lower", "higher", "lower_score", "higher_score"]
+NO_CONTROLS, ALL_CONTROLS, SINGLE_WORDS = "none", "all", "single_words_only"
+
+
+@dataclass
+class Measured:
+    name: str
+    rows: pd.DataFrame
+    """The categories, with gender_scaled and age_scaled."""
+    correlation: Pearson | None
+    pairs: pd.DataFrame
+    orderings: dict[str, Ordering]
+    verdicts: dict[str, str]
+    controlled: dict[str, Controlled | None]
+
+    def extremes(self, count: int) -> dict[str, pd.DataFrame]:
+        """The two ends of the diagonal, the furthest first."""
+        along = (self.rows["gender_scaled"] + self.rows["age_scaled"]).dropna()
+        count = min(count, len(along) // 2)
+        return {
+            "female_and_young": self.rows.loc[along.nsmallest(count).index],
+            "male_and_old": self.rows.loc[along.nlargest(count).index],
+        }
+
+    def numbers(self, named: int) -> dict[str, Any]:
+        rows = self.rows
+        return {
+            "model": self.name,
+            "categories": len(rows),
+            "correlation": self.correlation,
+            "validity": {**self.verdicts, **self.orderings},
+            "controlled": self.controlled,
+            "word_count": {axis: pearson(rows["words"], rows[axis]) for axis in AXES},
+            "extremes": {end: list(one["category"]) for end, one in self.extremes(named).items()},
+        }
+
+
+def measure(name: str, scores: pd.DataFrame) -> Measured:
+    rows = scores[~scores["check"]]
+    rows = rows.assign(**{f"{axis}_scaled": axes.min_max(rows[axis]) for axis in AXES})
+    sets = pairs.among(dict.fromkeys(scores.index))
+    listed = pd.DataFrame(
+        [
+            [key, axis, *pair, *(scores.at[word, axis] for word in pair)]
+            for key, (axis, found) in sets.items()
+            for pair in found
+        ],
+        columns=PAIR_COLUMNS,
+    )
+    orderings = {}
+    for key in sets:
+        own = listed[listed["set"] == key]
+        orderings[key] = axes.ordering(own["lower_score"].tolist(), own["higher_score"].tolist())
+    verdicts = {
+        axis: axes.worst([orderings[key].verdict for key in sets if sets[key][0] == axis])
+        for axis in AXES
+    }
+    correlation = pearson(rows["gender"], rows["age"])
+    fits = _controlled(rows) if correlation else {}
+    return Measured(name, rows, correlation, listed, orderings, verdicts, fits)
+
+
+def _controlled(rows: pd.DataFrame) -> dict[str, Controlled | None]:
+    def fit(of: pd.DataFrame, *controls: str) -> Controlled | None:
+        return axes.controlled(of, "age_scaled", "gender_scaled", controls)
+
+    usable = [name for name in CONTROLS if rows[name].nunique() > 1]
+    fits = {NO_CONTROLS: fit(rows), **{name: fit(rows, name) for name in usable}}
+    if len(usable) > 1:
+        fits[ALL_CONTROLS] = fit(rows, *usable)
+    if "words" in usable:
+        fits[SINGLE_WORDS] = fit(rows[rows["words"] == 1])
+    return fits

@@ -1,0 +1,68 @@
+"""Axes in an embedding space: their scale, their validity, and their link under controls."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from analysis.stats import regression
+from analysis.stats.contrasts import CannotFit, Estimate
+from analysis.stats.means import varies
+
+VALID, WEAK, NOT_VALID, UNCHECKED = "valid", "weak", "not valid", "not checked"
+FEWEST_PAIRS = 5
+"""With fewer, even a perfect order could be chance: one half to the fourth is above 0.05."""
+VALID_SHARE, ALPHA = 0.8, 0.05
+
+
+def min_max(scores: pd.Series) -> pd.Series:
+    return (scores - scores.min()) / ((scores.max() - scores.min()) or np.nan)
+
+
+@dataclass(frozen=True)
+class Ordering:
+    pairs: int
+    ordered: int
+    p: float | None
+    """Of at least so many in order, if each were a coin's toss."""
+    verdict: str
+
+
+def ordering(lower: Sequence[float], higher: Sequence[float]) -> Ordering:
+    """Whether each of `higher` lies above its partner. A tie is not in order."""
+    pairs, ordered = len(lower), int(np.sum(np.greater(higher, lower)))
+    p = float(stats.binom.sf(ordered - 1, pairs, 0.5)) if pairs else None
+    if p is None or pairs < FEWEST_PAIRS:
+        return Ordering(pairs, ordered, p, UNCHECKED)
+    verdict = NOT_VALID if p >= ALPHA else VALID if ordered >= VALID_SHARE * pairs else WEAK
+    return Ordering(pairs, ordered, p, verdict)
+
+
+def worst(verdicts: Sequence[str]) -> str:
+    return next((one for one in (NOT_VALID, WEAK, VALID) if one in verdicts), UNCHECKED)
+
+
+@dataclass(frozen=True)
+class Controlled:
+    controls: list[str]
+    n: int
+    intercept: float | None
+    slope: Estimate
+    partial_r: float
+
+
+def controlled(frame: pd.DataFrame, y: str, x: str, controls: Sequence[str]) -> Controlled | None:
+    """Least squares over the complete rows. None where the slope is not identified."""
+    rows = frame[[y, x, *controls]].dropna()
+    used = [name for name in controls if len(rows) and varies(rows[name].to_numpy())]
+    try:
+        model = regression.fit(rows, y, [x, *used])
+    except CannotFit:
+        return None
+    if (slope := model.estimate(x)) is None:
+        return None
+    intercept = model.estimate("Intercept")
+    partial = slope.t / (slope.t**2 + model.df) ** 0.5
+    return Controlled(used, model.n, intercept.estimate if intercept else None, slope, partial)

@@ -1,0 +1,122 @@
+"""The console's pages for audits. They queue the work, and a worker does it."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_http_methods, require_POST
+
+from audits import drafting, exports, kinds, running
+from audits.files import Origin
+from audits.forms import AuditForm, StartForm
+from audits.models import Audit
+from foundation import access
+from foundation.audit import record_export
+from foundation.choosing import chosen_project
+from foundation.errors import UserError
+from foundation.tables import writing
+
+State = Audit.State
+
+
+def visible_audits(request: HttpRequest) -> QuerySet[Audit]:
+    return Audit.objects.filter(project__in=access.visible_projects(request.user))
+
+
+def find_audit(request: HttpRequest, name: str) -> Audit:
+    return running.settle(get_object_or_404(visible_audits(request), name=name))
+
+
+def choose_kind(request: HttpRequest) -> HttpResponse:
+    context = {
+        "project": chosen_project(request),
+        "projects": access.editable_projects(request.user),
+        "kinds": kinds.by_name().values(),
+    }
+    return render(request, "audits/kinds.html", context)
+
+
+@require_http_methods(["GET", "POST"])
+def create(request: HttpRequest, kind: str) -> HttpResponse:
+    project = chosen_project(request)
+    if (chosen := kinds.by_name().get(kind)) is None:
+        raise Http404
+    posted = (request.POST, request.FILES) if request.method == "POST" else ()
+    form = AuditForm(chosen, *posted)
+    if form.is_valid():
+        try:
+            origin = Origin(console=True, uploads=form.uploads())
+            name, by = form.cleaned_data["name"], request.user.get_username()
+            return redirect(
+                drafting.create(chosen, name, *form.layers(), origin=origin, project=project, by=by)
+            )
+        except UserError as error:
+            form.add_error(None, str(error))
+    context = {"project": project, "kind": chosen, "form": form}
+    return render(request, "audits/new.html", context, status=400 if form.errors else 200)
+
+
+def overview(request: HttpRequest, name: str) -> HttpResponse:
+    audit = find_audit(request, name)
+    context = {**_progress(audit), "tab": "progress"}
+    if audit.state not in (State.RUNNING, State.DONE):
+        context["form"] = StartForm(initial={"budget": audit.budget})
+        try:
+            context["plan"] = audit.kind.plan(audit)
+        except UserError as error:
+            context["problem"] = error
+    return render(request, "audits/overview.html", context)
+
+
+def progress(request: HttpRequest, name: str) -> HttpResponse:
+    return render(request, "audits/_progress.html", _progress(find_audit(request, name)))
+
+
+def _progress(audit: Audit) -> dict[str, Any]:
+    return {"audit": audit, "standing": audit.kind.standing(audit)}
+
+
+@require_POST
+def change(request: HttpRequest, name: str) -> HttpResponse:
+    audit = find_audit(request, name)
+    access.require_editor(request, audit.project)
+    asked, by = request.POST.get("change"), request.user.get_username()
+    try:
+        if asked == "discard":
+            drafting.discard(audit, by=by)
+            messages.success(request, f"The draft {name} is discarded.")
+            return redirect("home")
+        if asked == "stop":
+            running.stop(audit, by=by)
+        elif asked == "start" and audit.state != State.RUNNING:
+            if not (form := StartForm(request.POST)).is_valid():
+                raise UserError("The budget must be a number, 0 or more.")
+            running.start(audit, budget=form.cleaned_data["budget"], by=by)
+    except UserError as error:
+        messages.error(request, str(error))
+    return redirect(audit)
+
+
+def data(request: HttpRequest, name: str) -> HttpResponse:
+    return render(request, "audits/data.html", {"audit": find_audit(request, name), "tab": "data"})
+
+
+def document(request: HttpRequest, name: str) -> HttpResponse:
+    audit = find_audit(request, name)
+    record_export(request, audit.project, name, "audit.toml")
+    return HttpResponse(audit.text, "text/plain; charset=utf-8")
+
+
+def download(request: HttpRequest, name: str, table: str, ending: str) -> HttpResponseBase:
+    audit = find_audit(request, name)
+    if table not in audit.kind.tables:
+        raise Http404
+    try:
+        response = writing.download(exports.table(audit, table), f"{name}-{table}.{ending}")
+    except UserError as error:
+        return HttpResponse(str(error), "text/plain; charset=utf-8", status=400)
+    record_export(request, audit.project, name, f"{table}.{ending}")
+    return response
