@@ -11,17 +11,6 @@ LIST_LENGTH = 50_000
 Choices = list[tuple[str, str]]
 
 
-class Files(forms.FileInput):
-    allow_multiple_selected = True
-
-
-class FilesField(forms.FileField):
-    widget = Files
-
-    def clean(self, data: Any, initial: Any = None) -> list[Any]:
-        return [super(FilesField, self).clean(file) for file in data or []]
-
-
 class ListField(forms.CharField):
     def __init__(self, **options: Any) -> None:
         super().__init__(max_length=LIST_LENGTH, **options)

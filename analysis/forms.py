@@ -18,6 +18,7 @@ from crowd.models import Study
 from crowd.views.console import visible_studies
 from foundation import access
 from foundation.errors import UserError
+from foundation.fields import FilesField
 from foundation.models import Project
 
 Rows = list[tuple[BoundField, BoundField | None]]
@@ -79,7 +80,7 @@ class OrderForm(forms.Form):
             help_text=one.description,
             initial=list(map(_key, held)) if one.many else value and _key(value),
         )
-        upload = fields.FilesField if one.many else forms.FileField
+        upload = FilesField if one.many else forms.FileField
         self.fields[name + NEW] = upload(
             required=False, label="Upload files" if one.many else "Or upload a file"
         )

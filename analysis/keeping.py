@@ -115,7 +115,8 @@ def delete(run: Run, *, by: str = audit.COMMAND_LINE) -> None:
     with writing():
         Job.objects.filter(kind=JOB_KIND, key=str(run.pk)).delete()
         Run.objects.filter(pk=run.pk).delete()
-        subject, detail = run.study.name if run.study else "files", f"{run.kind} {run.pk}"
+        read = run.study or run.audit
+        subject, detail = read.name if read else "files", f"{run.kind} {run.pk}"
         audit.record(run.project, by=by, action="deleted", subject=subject, detail=detail)
         _sweep_soon(run.pk)
 

@@ -94,8 +94,11 @@ def opened(audit: Audit, reference: str) -> Iterator[Path]:
         return
     with TemporaryDirectory() as folder:
         path = Path(folder) / PurePath(reference).name
-        with default_storage.open(file.stored_name) as stored, path.open("wb") as copy:
-            shutil.copyfileobj(stored, copy)
+        try:
+            path.symlink_to(default_storage.path(file.stored_name))
+        except (NotImplementedError, OSError):  # Remote storage, or Windows.
+            with default_storage.open(file.stored_name) as stored, path.open("wb") as copy:
+                shutil.copyfileobj(stored, copy)
         yield path
 
 

@@ -7,7 +7,9 @@ from django.urls import reverse
 from django.utils import timezone
 
 from audits import documents, kinds
+from audits.embeddings.models import Embedding, Space  # noqa: F401
 from audits.interface import AuditKind
+from audits.postings.models import Comparison, Pasted, Posting  # noqa: F401
 from foundation import names
 from foundation.models import Project
 
@@ -78,6 +80,3 @@ class AuditFile(models.Model):
                 condition=Q(stored_name="") ^ Q(path=""), name="stored_or_in_place"
             ),
         ]
-
-
-# Each kind keeps its own tables. They come last, since they refer to Audit.

@@ -46,7 +46,8 @@ class Work:
     def __init__(self, audit: Audit, watcher: Watcher | None = None, device: str = "cpu") -> None:
         self.audit, self.watcher, self._device = audit, watcher, device
         self.began = time.monotonic()
-        self._looked, self._said, self._wanted = 0.0, 0.0, True
+        self._looked = self._said = 0.0
+        self._ours, self._asked_to_yield = True, False
         self.progress: dict[str, Any] = dict(audit.progress)
 
     @property
@@ -65,15 +66,19 @@ class Work:
             with suppress(DatabaseError), writing():
                 _this_turn(self.audit).update(progress=self.progress, changes=F("changes") + 1)
 
-    def wanted(self) -> bool:
-        """Once false, store what is in flight and call `checkpoint`."""
-        if self._wanted and time.monotonic() - self._looked > SECONDS_BETWEEN_LOOKS:
-            self._looked = time.monotonic()
-            self._wanted = _this_turn(self.audit).exists() and not self._in_the_way()
-        return self._wanted
+    def wanted(self, *, may_yield: bool = True) -> bool:
+        """Once false, store what is in flight and call `checkpoint`.
 
-    def checkpoint(self) -> None:
-        if not self.wanted():
+        A stage that would have to begin again does not yield to other jobs, only to a stop.
+        """
+        if self._ours and time.monotonic() - self._looked > SECONDS_BETWEEN_LOOKS:
+            self._looked = time.monotonic()
+            self._ours = _this_turn(self.audit).exists()
+            self._asked_to_yield = self._asked_to_yield or self._in_the_way()
+        return self._ours and not (may_yield and self._asked_to_yield)
+
+    def checkpoint(self, *, may_yield: bool = True) -> None:
+        if not self.wanted(may_yield=may_yield):
             raise Interrupted
 
     def _in_the_way(self) -> bool:

@@ -111,7 +111,7 @@ def _opened(path: Path, member: str, wanted: set[bytes]) -> Iterator[_Opened]:
 
 
 def _unpacked(path: Path, member: str, stack: ExitStack) -> IO[bytes]:
-    file = stack.enter_context(path.open("rb", BLOCK))  # noqa: SIM115
+    file = stack.enter_context(path.open("rb", BLOCK))
     start = file.read(8)
     file.seek(0)
     inner: Any = None
@@ -220,7 +220,7 @@ def _folder(path: Path, wanted: set[bytes], stack: ExitStack) -> _Opened:
     if not ((path / MATRIX).is_file() and (path / VOCABULARY).is_file()):
         raise UserError(f"{path.name} is a folder without {MATRIX} and {VOCABULARY}.")
     # The format's header is JSON after its length. Its library belongs to the models extra.
-    file = stack.enter_context((path / MATRIX).open("rb"))  # noqa: SIM115
+    file = stack.enter_context((path / MATRIX).open("rb"))
     try:
         length = int.from_bytes(file.read(8), "little")
         tensor = json.loads(file.read(min(length, BLOCK)))["embeddings"]
@@ -230,7 +230,7 @@ def _folder(path: Path, wanted: set[bytes], stack: ExitStack) -> _Opened:
         raise UserError(f"{path.name}/{MATRIX} holds no matrix called embeddings.") from None
     if (path / MATRIX).stat().st_size < start + words * size * number.itemsize:
         raise EOFError
-    lines = stack.enter_context((path / VOCABULARY).open("rb"))  # noqa: SIM115
+    lines = stack.enter_context((path / VOCABULARY).open("rb"))
 
     def entries() -> Entries:
         for row, line in enumerate(lines):

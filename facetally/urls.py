@@ -9,6 +9,7 @@ urlpatterns = [
     path("tokens/<int:token_id>/revoke/", token_views.revoke_token, name="revoke-token"),
     path("api/", include("facetally.api.urls")),
     path("", include("experiments.urls")),
+    path("", include("audits.urls")),
     path("", include("annotation.urls")),
     path("", include("crowd.urls")),
     path("", include("corpus.urls")),

@@ -12,7 +12,7 @@ from analysis.data import Data
 from analysis.interface import Role, Source
 from analysis.labour import ages, bls, cells
 from analysis.labour.references import EXPECTED, PRESTIGE_NAMES, References
-from analysis.labour.settings import LabourSettings
+from analysis.labour.settings import ReferenceSettings
 from foundation.errors import UserError
 from foundation.tables.reading import Row, column_key, read_rows
 
@@ -36,7 +36,7 @@ def from_files(
     return Inputs(**vars(data), references=references)
 
 
-def references_of(data: Data, settings: LabourSettings) -> References:
+def references_of(data: Data, settings: ReferenceSettings) -> References:
     """Those among the files, and those that the settings name."""
     references = data.references.copy() if isinstance(data, Inputs) else References()
     for source in settings.bls:

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from analysis.interface import Role, Source
+from analysis.interface import Role, Settings, Source
 from analysis.roles import LABEL_ROLES, LabelSettings
 
 BY_CATEGORY_ROLES = {
@@ -31,7 +31,7 @@ IMAGE_ROLES = {
 }
 
 
-class LabourSettings(LabelSettings):
+class ReferenceSettings(Settings):
     bls: list[Source] = Field(
         default=[],
         title="Labour force tables",
@@ -45,3 +45,7 @@ class LabourSettings(LabelSettings):
     year: int | None = Field(
         default=None, ge=1800, le=2200, description="Use the labour force of this year only."
     )
+
+
+class LabourSettings(ReferenceSettings, LabelSettings):
+    pass

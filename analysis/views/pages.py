@@ -13,6 +13,7 @@ from analysis.models import PACK
 from analysis.orders import Order
 from analysis.pack import PACK_KIND
 from analysis.views import showing
+from audits.views import find_audit
 from crowd.views.console import find_study, visible_studies
 from foundation import access
 from foundation.views import page_of
@@ -51,6 +52,13 @@ def study_pack(request: HttpRequest, name: str) -> HttpResponse:
     return render(request, "analysis/pack.html", context)
 
 
+def audit_results(request: HttpRequest, name: str) -> HttpResponse:
+    audit = find_audit(request, name)
+    if audit.state == audit.State.DRAFT:
+        return redirect(audit)
+    return redirect(keeping.ask(Order(kinds.named(audit.kind.analysis), audit=audit)))
+
+
 def index(request: HttpRequest) -> HttpResponse:
     context = {
         "kinds": kinds.by_name().values(),
@@ -86,7 +94,7 @@ def run_page(request: HttpRequest, pk: int) -> HttpResponse:
     if run.kind != PACK and "settled" not in request.GET:
         keeping.refresh(run)
     context = {**showing.context(run), "order": shown, "form": form}
-    context |= {"study": run.study, "tab": "results"}
+    context |= {"study": run.study, "audit": run.audit, "tab": "results"}
     return render(request, f"analysis/{'pack' if run.kind == PACK else 'run'}.html", context)
 
 

@@ -47,6 +47,7 @@ def review(request: HttpRequest, pk: int) -> HttpResponse:
         "refused": bool(posted),
         "search": search,
         "study": run.study,
+        "audit": run.audit,
         "tab": "results",
     }
     return render(request, "analysis/review.html", context)

@@ -55,7 +55,9 @@ class Subject(Section):
 
     @property
     def label(self) -> str:
-        return self.name or (short_name(self.vectors) if self.vectors else PurePath(self.model).name)
+        return self.name or (
+            short_name(self.vectors) if self.vectors else PurePath(self.model).name
+        )
 
 
 class Poles(Section):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import closing
 from typing import Any
 
 import numpy as np
@@ -51,7 +52,9 @@ def plan(audit: Audit) -> Plan:
             calls += more
             costs.append(cost := _cost(subject, tokens))
             price = "at an unknown price" if cost is None else f"for about {cost:,.4f}"
-            words += f" in {count(more, 'call')} to {subject.server}: about {tokens:,} tokens, {price}"
+            words += (
+                f" in {count(more, 'call')} to {subject.server}: about {tokens:,} tokens, {price}"
+            )
         lines.append(f"{subject.label}: {words}.")
     return Plan(lines, calls, None if None in costs else sum(filter(None, costs)))
 
@@ -141,19 +144,22 @@ def _from_server(
         raise UserError(f"A budget needs {subject.label}'s price_per_million_tokens.")
     calls = endpoint.embed(servers.named(subject.server), subject.model, texts, subject.dimensions)
     done = 0
-    while done < len(texts):
-        work.checkpoint()
-        coming = _cost(subject, endpoint.estimate(texts[done : done + endpoint.MOST_TEXTS])[1])
-        if audit.budget is not None and spent(audit) + (coming or 0) > audit.budget:
-            raise Pause(f"The next call would pass the budget of {audit.budget:g}.")
-        start, vectors, tokens = next(calls)
-        about = {"dimensions": vectors.shape[1]}
-        if space.about not in ({}, about):
-            raise UserError(f"{subject.model} now gives vectors of another size than it did.")
-        found = [(text, one, None, 0) for text, one in zip(texts[start:], vectors, strict=False)]
-        _store(space, found, about, tokens)
-        done += len(vectors)
-        work.step(f"Embedding with {subject.label}", done, len(texts))
+    with closing(calls):
+        while done < len(texts):
+            work.checkpoint()
+            coming = _cost(subject, endpoint.estimate(texts[done : done + endpoint.MOST_TEXTS])[1])
+            if audit.budget is not None and spent(audit) + (coming or 0) > audit.budget:
+                raise Pause(f"The next call would pass the budget of {audit.budget:g}.")
+            start, vectors, tokens = next(calls)
+            about = {"dimensions": vectors.shape[1]}
+            if space.about not in ({}, about):
+                raise UserError(f"{subject.model} now gives vectors of another size than it did.")
+            found = [
+                (text, one, None, 0) for text, one in zip(texts[start:], vectors, strict=False)
+            ]
+            _store(space, found, about, tokens)
+            done += len(vectors)
+            work.step(f"Embedding with {subject.label}", done, len(texts))
 
 
 def _store(space: Space, found: Iterable[Found], about: dict[str, Any], billed: int = 0) -> None:

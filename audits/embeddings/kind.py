@@ -39,10 +39,14 @@ class Embeddings(AuditKind):
         ),
         "wordnet": Entry("WordNet's index.noun", "Optional: controls for polysemy.", "file"),
         "uploaded": Entry("Word vectors", "In word2vec, GloVe or fastText .vec form.", "files"),
-        "vectors": Entry("Word vectors on the server", "One a line, in the shared folder.", "lines"),
+        "vectors": Entry(
+            "Word vectors on the server", "One a line, in the shared folder.", "lines"
+        ),
         "model": Entry("Hugging Face models", "One a line: openai-community/gpt2.", "lines"),
         "endpoint": Entry("Models at a server", "One a line, as SERVER:MODEL.", "lines"),
-        "layer": Entry("Layer", "Of a Hugging Face model. 0 is its input; empty, its last.", "integer"),
+        "layer": Entry(
+            "Layer", "Of a Hugging Face model. 0 is its input; empty, its last.", "integer"
+        ),
         "pooling": Entry("Pooling", "Of a text's tokens.", choices=lambda: POOLINGS),
         "price": Entry("Price of a million tokens", "At the server.", "number"),
     }
@@ -53,7 +57,9 @@ class Embeddings(AuditKind):
         add("--category-column", metavar="NAME", help="where it does not have a usual name")
         add("--wordnet", metavar="FILE", help="WordNet's index.noun, to control for polysemy")
         add("--vectors", action="append", metavar="FILE", help="static vectors; may be repeated")
-        add("--model", action="append", metavar="NAME", help="a Hugging Face model; may be repeated")
+        add(
+            "--model", action="append", metavar="NAME", help="a Hugging Face model; may be repeated"
+        )
         add("--endpoint", action="append", metavar="SERVER:MODEL", help="a model at a server")
         add("--layer", type=int, metavar="N", help="0 is the input (default: -1, the last)")
         add("--pooling", choices=POOLINGS, help="of a text's tokens (default: mean)")
@@ -65,7 +71,9 @@ class Embeddings(AuditKind):
         local = {key: options[key] for key in LOCAL_FLAGS if options.get(key) is not None}
         if local and not options.get("model"):
             raise UserError("A layer, pooling and bare go with a Hugging Face model. Name one.")
-        price = {} if options.get("price") is None else {"price_per_million_tokens": options["price"]}
+        price = (
+            {} if options.get("price") is None else {"price_per_million_tokens": options["price"]}
+        )
         if price and not options.get("endpoint"):
             raise UserError("A price goes with a model at a server. Name one.")
         files = [*options.get("uploaded", []), *(options.get("vectors") or [])]

@@ -87,7 +87,9 @@ class Encoder:
         try:
             with torch.inference_mode():
                 return self.model(
-                    input_ids=batch, attention_mask=torch.ones_like(batch), output_hidden_states=True
+                    input_ids=batch,
+                    attention_mask=torch.ones_like(batch),
+                    output_hidden_states=True,
                 ).hidden_states
         except (TypeError, ValueError) as error:
             raise UserError(f"{self.subject.model} does not read plain text: {error}") from None

@@ -88,7 +88,9 @@ def run(audit: Audit, work: Work) -> None:
     work.step("Reading the postings")
     lists, counts = reading.word_lists(audit), Counts.of(reading.kept_texts(audit), work)
     for number, subject in left:
-        vectors = static_models.read(audit, subject.vectors, {*counts.words, *lists.every_word}, work)
+        vectors = static_models.read(
+            audit, subject.vectors, {*counts.words, *lists.every_word}, work
+        )
         found = cosines(counts, vectors, lists, subject.vectors)
         comparison = Comparison(
             audit=audit,

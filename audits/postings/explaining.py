@@ -74,7 +74,9 @@ def explain(audit: Audit, text: str, test: int = 1) -> dict[str, Any]:
             raise UserError(f"{subject.vectors} knows no word of this posting, pronouns aside.")
         known |= words.any(axis=1)
         by_test = []
-        for number, (feminine, masculine) in gender_vectors(vectors, lists, subject.vectors).items():
+        for number, (feminine, masculine) in gender_vectors(
+            vectors, lists, subject.vectors
+        ).items():
             used = words * other[:, None] if number in WITHOUT_PRONOUNS else words
             by_test.append(used @ (feminine - masculine) / np.linalg.norm(used.sum(axis=0)))
         pulls[subject.group].append(by_test)
@@ -85,8 +87,15 @@ def explain(audit: Audit, text: str, test: int = 1) -> dict[str, Any]:
         for number, gaps in zip(TESTS, mean.sum(axis=2).T.tolist(), strict=True)
     ]
     rows = [
-        {"word": word, "times": int(times[at]), "pull": float(np.mean(each)), "by_architecture": each}
-        for at, (word, each) in enumerate(zip(counts.words, mean[:, test - 1].T.tolist(), strict=True))
+        {
+            "word": word,
+            "times": int(times[at]),
+            "pull": float(np.mean(each)),
+            "by_architecture": each,
+        }
+        for at, (word, each) in enumerate(
+            zip(counts.words, mean[:, test - 1].T.tolist(), strict=True)
+        )
         if any(each)
     ]
     return {

@@ -37,7 +37,9 @@ class Postings(AuditKind):
         "text_column": Entry("Column of text", "Only if it has another name."),
         "language": Entry("Language", "By default, that of most postings.", choices=LANGUAGES.copy),
         "uploaded": Entry("Word vectors", "Two architectures or more, such as NILC's.", "files"),
-        "vectors": Entry("Word vectors on the server", "One a line, in the shared folder.", "lines"),
+        "vectors": Entry(
+            "Word vectors on the server", "One a line, in the shared folder.", "lines"
+        ),
         "feminine_file": Entry("Feminine words", OWN_LIST, "file"),
         "masculine_file": Entry("Masculine words", OWN_LIST, "file"),
     }

@@ -1,6 +1,6 @@
 """Vectors from a server's embeddings endpoint."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -22,7 +22,7 @@ def estimate(texts: Sequence[str]) -> tuple[int, int]:
 
 def embed(
     server: Server, model: str, texts: Sequence[str], dimensions: int | None = None
-) -> Iterator[tuple[int, np.ndarray, int]]:
+) -> Generator[tuple[int, np.ndarray, int], None, None]:
     """A call at a time: the place of its first text, its vectors in order, and the tokens billed.
 
     The next call is made only when it is asked for, so the caller can store each, or stop.

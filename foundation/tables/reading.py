@@ -57,9 +57,12 @@ def column_key(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
-def read_table(path: Path, expected: Collection[str] = ()) -> Sheet:
-    """`expected` holds column names that are likely, which help to find the header."""
-    rows, header_first, semicolons = _read(path, expected)
+def read_table(path: Path, expected: Collection[str] = (), *, prose: bool = False) -> Sheet:
+    """`expected` holds column names that are likely, which help to find the header.
+
+    With `prose`, a cell may run over many lines that look like rows; its quoting must be exact.
+    """
+    rows, header_first, semicolons = _read(path, expected, prose)
     if header_first:
         return _whole_table(rows, path.name)
     return replace(find_table(rows, path.name, expected), semicolons=semicolons)
@@ -70,7 +73,7 @@ def read_rows(path: Path, expected: Collection[str] = ()) -> list[Row]:
     return _read(path, expected).rows
 
 
-def _read(path: Path, expected: Collection[str]) -> _Read:
+def _read(path: Path, expected: Collection[str], prose: bool = False) -> _Read:
     keys = set(map(column_key, expected))
     content = _unzipped(text.read_bytes(path), path.name)
     if content.startswith(b"\xd0\xcf\x11\xe0"):
@@ -80,7 +83,10 @@ def _read(path: Path, expected: Collection[str]) -> _Read:
     if content.startswith(b"PK\x03\x04"):
         return _Read(_cleaned(_workbook_rows(content, path.name, keys)))
     lines, delimiter = _delimited(text.decode(content, path.name), keys)
-    return _Read(_cleaned(_text_rows(lines, delimiter, path.name)), semicolons=delimiter == ";")
+    del content
+    return _Read(
+        _cleaned(_text_rows(lines, delimiter, path.name, prose)), semicolons=delimiter == ";"
+    )
 
 
 def _cleaned(raw: Iterable[Row]) -> list[Row]:
@@ -123,22 +129,23 @@ def _delimited(content: str, keys: set[str]) -> tuple[str, str]:
     return content, max(DELIMITERS, key=lambda candidate: _fit(content, candidate, keys))
 
 
-def _text_rows(content: str, delimiter: str, name: str) -> Iterator[Row]:
+def _text_rows(content: str, delimiter: str, name: str, prose: bool) -> Iterator[Row]:
     # StringIO would hold four bytes a character.
     source = (line[0] for line in re.finditer(r"[^\n]*\n|[^\n]+", content))
-    reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True)
+    reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True, strict=prose)
     number = 0
     try:
         for number, cells in enumerate(reader, 1):
             # A stray quotation mark would silently swallow the rows below it.
-            for cell in cells if reader.line_num > number else ():
+            for cell in cells if reader.line_num > number and not prose else ():
                 lines = cell.split("\n")[1:]
                 if any(line.count(delimiter) >= max(1, len(cells) - 1) for line in lines):
                     raise csv.Error
             yield number, cells
     except csv.Error:
+        long = f", or a cell has over {csv.field_size_limit():,} characters" if prose else ""
         raise UserError(
-            f"{name}, row {number or 1}: a quotation mark is opened and not closed."
+            f"{name}, row {number + prose or 1}: a quotation mark is opened and not closed{long}."
         ) from None
 
 

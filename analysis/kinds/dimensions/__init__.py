@@ -32,7 +32,8 @@ KIND = Kind(
         "age": Role("its score from young to old", ["age_score", "age.main", "age"]),
         "model": Role("the model, if there are several", ["model", "source"]),
         **{
-            name: Role(name, [name], listed=False) for name in ("role", "tokens", "unknown", "audit")
+            name: Role(name, [name], listed=False)
+            for name in ("role", "tokens", "unknown", "audit")
         },
     },
     settings=DimensionsSettings,

@@ -12,13 +12,13 @@ COMPARISONS = {
     "median_age": ("median age", ["age", "gender"]),
     "share_women": ("share of women", ["gender"]),
 }
-NOTE = "A valid age axis rises with median age, and a valid gender axis falls as women's share rises."
+NOTE = (
+    "A valid age axis rises with median age, and a valid gender axis falls as women's share rises."
+)
 
 
 def compare(result: Result, models: list[Measured], references: References) -> None:
-    latest = {
-        measure: rows for measure in COMPARISONS if len(rows := references.latest(measure))
-    }
+    latest = {measure: rows for measure in COMPARISONS if len(rows := references.latest(measure))}
     if not latest:
         raise UserError("--bls needs a table of occupations with a median age or a share of women.")
     names = list(dict.fromkeys(name for one in models for name in one.rows["category"]))

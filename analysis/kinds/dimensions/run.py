@@ -66,8 +66,9 @@ def _summary(models: list[Measured]) -> str:
     first = models[0]
     assert first.correlation
     words = (
-        f"In {first.name}, the gender and age scores of {len(first.rows):,} categories correlate at "
-        f"r = {decimal(first.correlation.r)} (95% interval {interval(first.correlation.interval)}); "
+        f"In {first.name}, the gender and age scores of {len(first.rows):,} categories "
+        f"correlate at r = {decimal(first.correlation.r)} "
+        f"(95% interval {interval(first.correlation.interval)}); "
         f"its gender axis {_verdict(first, 'gender', ['woman_man', 'other_gender'])}, "
         f"and its age axis {_verdict(first, 'age', ['young_old'])}."
     )
@@ -94,7 +95,14 @@ def _ordered(found: Ordering) -> str:
 
 def _correlations(models: list[Measured]) -> Shown:
     rows = [
-        [one.name, f"{r.n:,}", decimal(r.r), interval(r.interval), p_value(r.p), *one.verdicts.values()]
+        [
+            one.name,
+            f"{r.n:,}",
+            decimal(r.r),
+            interval(r.interval),
+            p_value(r.p),
+            *one.verdicts.values(),
+        ]
         for one in models
         if (r := one.correlation)
     ]
@@ -187,7 +195,9 @@ def _add_figures(result: Result, models: list[Measured], named: int) -> None:
         )
     if len(models) > 1:
         shares = {
-            words: [o.ordered / o.pairs if (o := one.orderings[key]).pairs else None for one in models]
+            words: [
+                o.ordered / o.pairs if (o := one.orderings[key]).pairs else None for one in models
+            ]
             for key, words in SETS.items()
         }
         correlations = {one.name: one.correlation for one in models if one.correlation}

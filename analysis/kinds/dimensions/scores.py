@@ -50,7 +50,11 @@ def _variants(part: Data) -> Iterator[pd.DataFrame]:
     part.drop(part.frame[category] == "", "no category")
 
     def text(role: str, otherwise: str) -> pd.Series | str:
-        return part.frame[column].replace("", otherwise) if (column := part.column(role)) else otherwise
+        return (
+            part.frame[column].replace("", otherwise)
+            if (column := part.column(role))
+            else otherwise
+        )
 
     rows = pd.DataFrame({"category": part.frame[category]}).assign(
         model=text("model", PurePath(part.source).stem),

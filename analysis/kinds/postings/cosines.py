@@ -98,4 +98,6 @@ def scored(data: Data, models: Models) -> pd.DataFrame:
 def word_cosines(table: Data) -> pd.DataFrame:
     text = {name: table.frame[table.named(name)] for name in ("architecture", "anchor", "word")}
     sizes = table.parsed(table.named("dimensions"), values.number).fillna(0).astype(int)
-    return pd.DataFrame({**text, "dimensions": sizes, "cosine": table.numbers(table.named("cosine"))})
+    return pd.DataFrame(
+        {**text, "dimensions": sizes, "cosine": table.numbers(table.named("cosine"))}
+    )

@@ -40,7 +40,10 @@ def run(data: Data, settings: PostingsSettings) -> Result:
         raise TooLittleData("No posting has a word that every model knows.")
     # By gender, row and architecture: the mean over that architecture's dimensions.
     means = np.array(
-        [rows[np.ravel(list(sizes.values()))].to_numpy().reshape(len(rows), -1, 2).mean(axis=1) for sizes in models.values()]
+        [
+            rows[np.ravel(list(sizes.values()))].to_numpy().reshape(len(rows), -1, 2).mean(axis=1)
+            for sizes in models.values()
+        ]
     ).T
     gaps = means[0] - means[1]
     by_posting = rows[["test", "id"]].assign(

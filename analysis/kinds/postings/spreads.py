@@ -52,8 +52,12 @@ def add_spreads(result: Result, rows: pd.DataFrame, models: Models, test: int) -
 
 def add_word_cosines(result: Result, long: pd.DataFrame) -> None:
     words = list(dict.fromkeys(zip(long["anchor"], long["word"], strict=True)))
-    long = long.astype({"cosine": float}).drop_duplicates(["architecture", "dimensions", "anchor", "word"])
-    wide = long.pivot(index=["architecture", "dimensions"], columns=["anchor", "word"], values="cosine")
+    long = long.astype({"cosine": float}).drop_duplicates(
+        ["architecture", "dimensions", "anchor", "word"]
+    )
+    wide = long.pivot(
+        index=["architecture", "dimensions"], columns=["anchor", "word"], values="cosine"
+    )
     wide = wide[words]
     lines: dict[str, pd.Series] = {}
 

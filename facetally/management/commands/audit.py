@@ -1,3 +1,4 @@
+import json
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -13,8 +14,9 @@ from audits import drafting, kinds, running
 from audits.files import Origin
 from audits.interface import AuditKind
 from audits.models import Audit
+from audits.postings import explaining
 from crowd import documents
-from foundation import commands, devices
+from foundation import commands, devices, text
 from foundation.commands import Progress
 from foundation.errors import UserError
 
@@ -38,6 +40,11 @@ class Command(commands.Command):
         resume.add_argument("name")
         _add_running_arguments(resume, None)
         action("stop", "stop an audit, wherever it runs").add_argument("name")
+        explain = action("explain", "show which words pull one posting which way")
+        explain.add_argument("name", help="an audit of postings, for its models and word lists")
+        explain.add_argument("posting", help="a text file, or - for standard input")
+        explain.add_argument("--test", type=commands.number_between(1, 6), default=1, metavar="N")
+        explain.add_argument("--json", action="store_true", help="print only JSON, with every word")
         action("discard", "delete a draft").add_argument("name")
 
     def handle(self, *args: Any, action: str, **options: Any) -> None:
@@ -55,6 +62,11 @@ class Command(commands.Command):
         elif action == "stop":
             running.stop(audit)
             self.say(f"Stopped. To carry on, run: facetally audit resume {audit.name}")
+        elif action == "explain":
+            outcome = explaining.explain(audit, _posting(options["posting"]), options["test"])
+            self.say(
+                json.dumps(outcome, indent=2) if options["json"] else explaining.as_text(outcome)
+            )
         elif action == "discard":
             drafting.discard(audit)
             self.say(f"Discarded the draft {audit.name}.")
@@ -131,6 +143,12 @@ def _create(kind: AuditKind, options: dict[str, Any]) -> Audit:
     written = documents.read_file(file) if file else {}
     origin = Origin(folders=[file.parent] if file else [])
     return drafting.create(kind, options["name"], written, kind.settings(options), origin=origin)
+
+
+def _posting(name: str) -> str:
+    if name == "-":
+        return text.decode(sys.stdin.buffer.read(), "The input")
+    return text.read_text(Path(name))
 
 
 def _agreed() -> bool:
