@@ -34,11 +34,12 @@ VIEWERS_MAY_POST = {
     "studies/<name>/preview-desk/",
     "studies/<name>/preview-desk/answers",
     "studies/<name>/preview-desk/desk",
+    "collections/<name>/find/",
     "studies/<name>/pack/",
     "api/studies/<name>/pack/",
     "analyses/<pk>/",  # For a pack; test_roles_and_exports.py covers the rest.
 }
-"""Previews store nothing, and a pack is an export."""
+"""Previews and searches store nothing, and a pack is an export."""
 KEPT_RESULTS = {
     "analysis_run",
     "analysis_run_uploads_read",
@@ -85,20 +86,25 @@ def addresses(secret):
     """Each route, method and path, with what the owner gets, where that is something."""
     owner, found = signed_in(secret.owner), {}
     for route in all_routes():
+        candidates = paths(route, secret.values)
         for method in methods(route):
-            for path in paths(route, secret.values):
-                if (
-                    method != "GET"
-                    and (route, "GET") in found
-                    and (route, "GET", path) not in found
-                ):
-                    continue
+            for path in candidates:
                 answer = ask(secret, owner, route, method, path)
-                if answer.status == 405:
-                    break
                 if answer.status not in NOT_THERE:
-                    found[route, method, path] = found[route, method] = answer
-    return {key: answer for key, answer in found.items() if len(key) == 3}
+                    found[route, method, path] = answer
+                got = found.get((route, "GET", path))
+                if answer.status == 405 or (method != "GET" and not _acts(answer, got)):
+                    break  # Its other paths would add nothing.
+            candidates = [
+                path for path in candidates if (route, "GET", path) in found
+            ] or candidates
+    return found
+
+
+def _acts(posted, got):
+    """Whether this is more than a page that answers a POST as it does a GET."""
+    same = got and (got.status, got.written) == (posted.status, posted.written)
+    return posted.read_the_form or not same
 
 
 def one_path_each(secret):
@@ -210,11 +216,12 @@ def test_a_viewer_changes_nothing_and_gets_no_id_code_or_link(secret):
         answer = ask(secret, client, route, method, path)
         found = leaks(answer, secret.private) + writes(answer, KEPT_RESULTS | {AUDIT_LOG})
         found += answers(answer, *range(500))
+        got = addresses(secret).get((route, "GET", path))
         if method == "GET" and answer.status == 200:
             shown.add(route)
             if answer.is_download:
                 found += leaks(ask(secret, client, route, method, path, QUERY), secret.private)
-        elif method != "GET" and route not in VIEWERS_MAY_POST and _acts(secret, path, owners):
+        elif method != "GET" and route not in VIEWERS_MAY_POST and _acts(owners, got):
             found += answers(answer, *([404] if route in OWN_ACCOUNT else [403])) + writes(answer)
         faults += [(f"{method} {route}", f"{path} {fault}") for fault in found]
     assert_none(faults)
@@ -224,13 +231,6 @@ def test_a_viewer_changes_nothing_and_gets_no_id_code_or_link(secret):
         "api/studies/<name>/tables/<table>.<ending>",
         "crops/<face_id>.jpg",
     }
-
-
-def _acts(secret, path, posted):
-    """Whether this is more than a page that answers a POST as it does a GET."""
-    got = [one for key, one in addresses(secret).items() if key[1:] == ("GET", path)]
-    same = got and (got[0].status, got[0].written) == (posted.status, posted.written)
-    return posted.read_the_form or not same
 
 
 def test_another_projects_owner_gets_nothing(secret):
@@ -255,19 +255,21 @@ def test_another_projects_owner_gets_nothing(secret):
 
 def test_a_project_of_ones_own_is_no_way_into_another(secret):
     """The address or the form starts in the outsider's project, and goes on to name ours."""
-    own = {"projects/<pk>": [secret.other_project.pk], "studies/<name>": [secret.other_study.name]}
+    own = secret.outsiders_values
     client, values, faults = signed_in(secret.outsider), secret.values | own, []
     words = {"hidden-", *secret.private}
-    for route in all_routes():
-        by_id = re.search(r"(projects/<pk>|studies/<name>)/.*_id>", route)
-        if route in OWN_ACCOUNT or (names_something(secret, route) and not by_id):
+    for route, method in one_path_each(secret):
+        named = set(keys(route, values)) - secret.general
+        by_id = named & own.keys() and "_id>" in route
+        if route in OWN_ACCOUNT or (named - own.keys() and not by_id):
             continue
-        for path, method in product(paths(route, values), ["GET", "POST"]):
+        for path in paths(route, values):
             answer = ask(secret, client, route, method, path, project=secret.other_project)
-            found = leaks(answer, words, *secret.fields.values())
-            found += answers(answer, *([404, 405] if by_id else range(500)))
-            if by_id or route.startswith("api/studies") or "analysis_run" in answer.written:
-                found += writes(answer)  # Elsewhere they may make something of their own.
+            found = leaks(answer, words, *([] if method == "GET" else secret.fields.values()))
+            found += answers(answer, *([404] if by_id else range(500)))
+            # A new study or analysis would be one of our faces or files.
+            if by_id or (not named and answer.written & {"crowd_study", "analysis_run"}):
+                found += writes(answer)
             faults += [(f"{method} {route}", f"{path} {fault}") for fault in found]
     assert_none(faults)
 

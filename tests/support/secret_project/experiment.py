@@ -1,5 +1,5 @@
 from crowd.exports import table_names
-from crowd.models import Person, Study
+from crowd.models import Person
 from experiments.models import Upload
 from tests.support.experiments import Volunteer, make_experiment
 from tests.support.secret_project.labelling import CONSENT
@@ -20,6 +20,3 @@ def add(secret):
         "<arm>": [volunteer.arm],
         "<upload_id>": [Upload.objects.first().pk],
     }
-
-    secret.other_study = make_experiment(name="other-trial")
-    Study.objects.filter(pk=secret.other_study.pk).update(project=secret.other_project)

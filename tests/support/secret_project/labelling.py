@@ -1,3 +1,5 @@
+import tomlkit
+
 from corpus import reports
 from corpus.exports import TABLES
 from corpus.models import Report
@@ -58,6 +60,7 @@ def add(secret):
     secret.fields |= {"study": secret.study.name, "collection": photos.name, "face": face.pk}
     secret.fields |= {"change": "close", "decision": "removed", "names": "a-new-coder"}
     document = {"design": "face-labelling", "labelling": {"collection": photos.name}}
+    secret.fields["toml"] = tomlkit.dumps(document)
     secret.bodies |= {
         "api/collections/<name>/discard/": {"faces": [face.pk]},
         "api/studies/": {"name": "new-name", "project": None, "document": document},
