@@ -85,6 +85,8 @@ class Kind:
     """The kinds of audit that it suits, each with the table that it reads."""
     automatic: Sequence[str] = ()
     """The designs whose Results tab and replication pack run it unasked."""
+    questions: Sequence[str] = ()
+    """The keys of those that a labelling study must ask, for it to run unasked."""
     pack_settings: Mapping[str, str] = field(default_factory=dict)
     """Settings that take more of a study's tables, when it is analysed from its exports."""
     mixed_files: bool = False
@@ -92,6 +94,11 @@ class Kind:
     order: int = 100
     name: str = ""
     """Filled in from its package's name."""
+
+    def runs_unasked(self, study: "Study") -> bool:
+        scheme = getattr(study.document, "labelling", None)
+        asked = scheme is None or all(map(scheme.question, self.questions))
+        return asked and study.document.design in self.automatic
 
     @property
     def code(self) -> ModuleType:

@@ -14,7 +14,7 @@ from analysis.roles import LABEL_ROLES, LabelSettings
 from analysis.stats import voting
 from annotation import columns as stored
 from annotation.rules import FaceState, Status
-from annotation.scheme import AGE, GENDER, HAS_FACE, NON_BINARY, scheme_of
+from annotation.scheme import AGE, GENDER, NON_BINARY, scheme_of
 from crowd.models import Study
 from foundation.errors import UserError, suggest
 from foundation.tables import values
@@ -40,8 +40,7 @@ def from_study(study: Study, settings: Settings) -> Data:
     if age := scheme.question(AGE):
         data.scales["age_bin"] = age.values
         data.scale_words["age_bin"] = [option.label for option in age.options]
-    own = [question for question in scheme.questions if question.key != HAS_FACE]
-    if own and not columns_of(data, ANSWER_ROLES):
+    if (own := scheme.own_questions()) and not columns_of(data, ANSWER_ROLES):
         data.frame["label"] = data.frame[own[0].key]
         others = " To analyse another question, choose its column as the label." if own[1:] else ""
         data.notes.append(f"The column label holds the answers to “{own[0].prompt}”{others}")

@@ -68,6 +68,12 @@ class Scheme(Section):
     def question(self, key: str) -> ChoiceQuestion | None:
         return next((question for question in self.questions if question.key == key), None)
 
+    def own_questions(self) -> list[ChoiceQuestion]:
+        """What there is to analyse, in a scheme that asks for neither gender nor age."""
+        if self.question(GENDER) or self.question(AGE):
+            return []
+        return [question for question in self.questions if question.key != HAS_FACE]
+
     def check_answers(self, given: Mapping[str, Any]) -> dict[str, str]:
         """The answers in the scheme's order, or UserError."""
         if unknown := given.keys() - {question.key for question in self.questions}:

@@ -91,4 +91,4 @@ def _prompts(document: Mapping[str, Any]) -> Iterator[Setting]:
         for s, step in enumerate(arm["steps"]):
             for q, question in enumerate(step.get("questions", [])):
                 path = ("experiment", "arms", a, "steps", s, "questions", q, "prompt")
-                yield Setting(path, f"{question['key']}, in the arm {arm['name']}")
+                yield Setting(path, f"{question['key']}, in the arm {arm['name']}", "text")

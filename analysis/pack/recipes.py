@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Any
 from pydantic import BaseModel
 
 from analysis import kinds, parameters, reports
+from analysis.interface import LABELLING
 from analysis.pack.codebook import table_path
 from analysis.reports import Report
 from analysis.results import Step
+from annotation.scheme import scheme_of
 from crowd.models import Study
 from foundation.errors import UserError
 
@@ -23,10 +25,14 @@ class Recipe(BaseModel):
     table: str
     further_tables: dict[str, str] = {}
     settings: dict[str, Any] = {}
+    columns: dict[str, str] = {}
+    """By role."""
 
     @property
     def command(self) -> str:
         words = ["facetally", "analyze", self.kind, self.table]
+        for role, column in self.columns.items():
+            words += ["--column", f"{role}={column}"]
         for one in parameters.of(kinds.named(self.kind)):
             if one.name in self.further_tables:
                 words += [one.flag, self.further_tables[one.name]]
@@ -37,15 +43,17 @@ class Recipe(BaseModel):
 
 def for_study(study: Study) -> list[Recipe]:
     design = study.document.design
+    asked = scheme_of(study).own_questions() if design == LABELLING else []
     return [
         Recipe(
             kind=kind.name,
             table=table_path(kind.studies[design]),
             further_tables={name: table_path(table) for name, table in kind.pack_settings.items()},
             settings=own(study) if (own := getattr(kind.code, "pack_arguments", None)) else {},
+            columns={"label": asked[0].key} if asked and "label" in kind.roles else {},
         )
         for kind in kinds.for_design(design)
-        if design in kind.automatic
+        if kind.runs_unasked(study)
     ]
 
 
@@ -65,7 +73,7 @@ def follow(
             if reading not in last_read:
                 last_read.clear()
                 last_read[reading] = reports.read(kind, source, settings, {}, step)
-            data = reports.prepare(kind, last_read[reading].copy(), {}, step)
+            data = reports.prepare(kind, last_read[reading].copy(), recipe.columns, step)
             yield recipe, Report.of(kind, data, settings)
         except UserError as error:
             yield recipe, error

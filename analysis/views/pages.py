@@ -25,12 +25,12 @@ def study_results(request: HttpRequest, name: str) -> HttpResponse:
     study = find_study(request, name)
     design = study.document.design
     suited = kinds.for_design(design)
-    runs = [keeping.ask(Order(kind, study)) for kind in suited if design in kind.automatic]
+    runs = [keeping.ask(Order(kind, study)) for kind in suited if kind.runs_unasked(study)]
     context = {
         "study": study,
         "tab": "results",
         "sections": list(map(showing.context, runs)),
-        "other_kinds": [kind for kind in suited if design not in kind.automatic],
+        "other_kinds": [kind for kind in suited if not kind.runs_unasked(study)],
         "earlier": showing.listed(study.runs.exclude(pk__in=[run.pk for run in runs])),
     }
     return render(request, "analysis/results.html", context)

@@ -1,5 +1,7 @@
 """Another labelling scheme takes a document, and no code."""
 
+import zipfile
+
 import pytest
 
 from annotation.models import Label
@@ -43,7 +45,9 @@ def study(researcher, tmp_path):
     return Study.objects.get()
 
 
-def test_five_coders_answer_another_question_about_whole_images(researcher, client, study, command):
+def test_five_coders_answer_another_question_about_whole_images(
+    researcher, client, study, command, tmp_path
+):
     work()
     study.refresh_from_db()
     first = Coder(study)
@@ -71,6 +75,11 @@ def test_five_coders_answer_another_question_about_whole_images(researcher, clie
         assert researcher.get(f"/studies/scenes/{tab}").status_code == 200
     report = command("analyze", "agreement", "scenes")
     assert "Where is it?" in report and "60.0%" in report  # Six of an image's ten pairs agree.
+    sections = researcher.get("/studies/scenes/results/").context["sections"]
+    assert [section["run"].kind for section in sections] == ["agreement", "consensus"]
+    command("pack", "scenes", "-o", tmp_path / "pack.zip")
+    with zipfile.ZipFile(tmp_path / "pack.zip") as pack:
+        assert "60.0%" in pack.read("scenes-pack/report.html").decode()
 
 
 def test_whole_images_are_not_counted_as_faces(db):

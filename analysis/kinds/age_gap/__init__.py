@@ -55,5 +55,6 @@ KIND = Kind(
     settings=AgeGapSettings,
     studies={LABELLING: "labels"},
     automatic=[LABELLING],
+    questions=["gender", "age_bin"],
     order=30,
 )
