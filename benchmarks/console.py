@@ -20,7 +20,7 @@ GOAL_MS = 300
 REPEATS = 5
 NAME = "large"
 LAST = "page=999999"
-REPORTS, DISCARDS = 300, 5000
+REPORTS, DISCARDS, KNOWN = 300, 5000, 100
 
 
 def pages(face: int) -> dict[str, str]:
@@ -47,6 +47,8 @@ def pages(face: int) -> dict[str, str]:
         "Progress": study,
         "Progress, refreshed": f"{study}progress/",
         "Recruiting": f"{study}recruiting/",
+        "Prolific's submissions": f"{study}prolific/",
+        "Prolific's, to decide one by one": f"{study}prolific/?deciding",
         "Coders": f"{study}people/",
         "Coders, last page": f"{study}people/?{LAST}",
         "Coders, searched": f"{study}people/?q=worker-17",
@@ -66,7 +68,8 @@ def build(faces: int) -> "Study":
 
     study = support.synthetic_study(NAME, faces)
     simulated_labels.label_everything(study)
-    _give_times(study)
+    _add_known_answers(study)
+    _recruit(study)
     collection = Collection.objects.get()
     Place.objects.filter(image__lte=faces // 5).update(category="common")
     names = Place.objects.order_by().values_list("category", flat=True).distinct()
@@ -81,21 +84,59 @@ def build(faces: int) -> "Study":
     return study
 
 
-def _give_times(study: "Study") -> None:
-    """As if they had come from a recruiter, one after another, until just now."""
+def _add_known_answers(study: "Study") -> None:
+    """Each coder answers fifteen, as one in twenty of a quota. Every label gets its revision."""
+    from annotation.models import Item, KnownFace
+
+    items = Item.objects.bulk_create(Item(face_id=face + 1, state="") for face in range(KNOWN))
+    KnownFace.objects.bulk_create(
+        KnownFace(study=study, item=item, practice=False, rank=rank, gender="female", age_bin=4)
+        for rank, item in enumerate(items)
+    )
+    support.execute(
+        f"""INSERT INTO annotation_label
+                (item_id, coder_id, kind, status, noted, revision, answered_at, answers)
+            SELECT item_id, person_id, 'label', 'known', FALSE, 1, datetime('now'), json_object(
+                'has_face', 'yes', 'drawing', 'no', 'gender', iif(random() % 25, 'female', 'male'),
+                'age_bin', CAST(4 + random() % 2 AS TEXT))
+            FROM annotation_coder JOIN annotation_knownface ON (rank + person_id) % {KNOWN} < 15""",
+        """INSERT INTO annotation_revision
+                (label_id, number, request, kind, answers, milliseconds, answered_at)
+            SELECT id, 1, 'synthetic', kind, answers, 2500 + random() % 1500, answered_at
+            FROM annotation_label""",
+        """UPDATE annotation_coder
+            SET answered = (SELECT COUNT(*) FROM annotation_label WHERE coder_id = person_id)""",
+    )
+
+
+def _recruit(study: "Study") -> None:
+    """As if they had come from Prolific, one after another, until just now. No sync is due."""
     from django.utils import timezone
 
+    from crowd.recruiters.prolific.models import Submission
     from foundation.db import writing
 
-    now = timezone.now()
+    now, people = timezone.now(), list(study.people.values_list("pk", flat=True))
     with writing():
-        for person in study.people.only("pk"):
-            end = now - timedelta(seconds=20 * person.pk)
-            study.people.filter(pk=person.pk).update(
-                recruiter_id=f"worker-{person.pk}",
-                arrived_at=end - timedelta(minutes=20 + person.pk % 20),
+        study.text += '\n[recruiting]\nrecruiter = "prolific"\nreward = 600\nminutes = 30\n'
+        study.save()
+        recruitment = study.recruitments.create(
+            status="COMPLETED", places=len(people), reward=600, minutes=30, sync_due_at=None
+        )
+        for pk in people:
+            end = now - timedelta(seconds=20 * pk)
+            study.people.filter(pk=pk).update(
+                recruiter_id=f"worker-{pk}",
+                submission_id=pk,
+                arrived_at=end - timedelta(minutes=20 + pk % 20),
                 finished_at=end,
             )
+        Submission.objects.bulk_create(
+            Submission(
+                recruitment=recruitment, prolific_id=pk, person_id=pk, status=Submission.AWAITING
+            )
+            for pk in people
+        )
 
 
 def sign_in() -> str:

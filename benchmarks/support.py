@@ -46,6 +46,7 @@ def scratch_home() -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="facetally-benchmark-") as folder:
         os.environ.update(FACETALLY_HOME=folder, DJANGO_SETTINGS_MODULE="facetally.settings")
         os.environ.pop("FACETALLY_PUBLIC_URL", None)
+        os.environ.pop("FACETALLY_PROLIFIC_TOKEN", None)
         home.create()
         django.setup()
         home.migrate()
@@ -149,7 +150,7 @@ def resolve_faces(study: "Study", share: float) -> None:
         for number in range(-(-faces // scheme.quota) * places)
     )
     Coder.objects.bulk_create(Coder(person=person, pool_id=pool) for person in people)
-    _execute(
+    execute(
         f"""CREATE TEMP TABLE chosen AS
             SELECT item_id, row_number() OVER (ORDER BY min(turn)) - 1 AS rank FROM annotation_slot
             WHERE pool_id = {pool} GROUP BY item_id ORDER BY rank LIMIT {faces}""",
@@ -177,7 +178,7 @@ def resolve_faces(study: "Study", share: float) -> None:
     ledger.add_to_tally(pool, tally)
 
 
-def _execute(*statements: str) -> None:
+def execute(*statements: str) -> None:
     from django.db import connection
 
     from foundation.db import writing
