@@ -5,6 +5,7 @@ class AnalysisConfig(AppConfig):
     name = "analysis"
 
     def ready(self) -> None:
+        import corpus.erasing
         import corpus.hooks
         import crowd.hooks
         from analysis import computing, keeping, kept_files, takedown
@@ -16,3 +17,4 @@ class AnalysisConfig(AppConfig):
         crowd.hooks.outdated.connect(keeping.on_withdrawal)
         corpus.hooks.visibility_changed.connect(keeping.on_images_changed)
         corpus.hooks.taken_down.connect(takedown.on_taken_down)
+        corpus.erasing.images_erasing.connect(keeping.on_images_erasing)

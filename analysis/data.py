@@ -37,6 +37,8 @@ class Data:
     semicolons: bool = False
     pilot: bool = False
     simulated: bool = False
+    machine: bool = False
+    """Whether labels by a model stand where people's would."""
     dropped: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
     offered: list[str] = field(default_factory=list)
@@ -144,6 +146,7 @@ class Data:
         other.notes, other.step = self.notes, self.step
         self.pilot |= other.pilot
         self.simulated |= other.simulated
+        self.machine |= other.machine
         return other
 
 
@@ -207,6 +210,7 @@ def from_files(
     data.notes, data.semicolons = notes, any(sheet.semicolons for sheet in sheets)
     data.columns_by_file = {file: list(frame.columns) for file, frame in frames.items()}
     data.pilot, data.simulated = _any_true(data, "pilot"), _any_true(data, "simulated")
+    data.machine = _any_true(data, "machine")
     return data
 
 

@@ -21,7 +21,7 @@ def record(request: HttpRequest, run: Run, name: str) -> None:
     detail = f"{name} of {run.kind} {run.pk}"
     if run.kind == PACK and (extras := run.order["settings"]):
         detail += f", with {', '.join(extras).replace('_', ' ')}"
-    subject = run.study or run.audit
+    subject = run.study or run.audit or run.collection
     audit.record_export(request, run.project, subject.name if subject else "files", detail)
 
 

@@ -34,6 +34,7 @@ class Role:
 COMMON_ROLES = {
     "study": Role("the study that the row came from", ["study"], listed=False),
     "pilot": Role("whether the row is a pilot's", ["pilot"], listed=False),
+    "machine": Role("whether the row's labels are a model's", ["machine_labelled"], listed=False),
     "simulated": Role("whether the row is simulated", ["simulated"], listed=False),
 }
 
@@ -83,6 +84,8 @@ class Kind:
     """The designs that it suits, each with the table of such a study that it reads."""
     audits: Mapping[str, str] = field(default_factory=dict)
     """The kinds of audit that it suits, each with the table that it reads."""
+    collections: bool = False
+    """Whether it also reads a collection, by its `from_collection`."""
     automatic: Sequence[str] = ()
     """The designs whose Results tab and replication pack run it unasked."""
     questions: Sequence[str] = ()

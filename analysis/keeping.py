@@ -13,10 +13,13 @@ from typing import Any
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
 
-from analysis import kept_files
+from analysis import kept_files, kinds
 from analysis.models import PACK, Run, Upload
 from analysis.orders import Order
+from annotation.models import Pool
 from audits.models import Audit
+from corpus.bodies import totals
+from corpus.models import Image
 from crowd.models import Study
 from foundation import audit, jobs
 from foundation.db import writing
@@ -64,6 +67,7 @@ def _create(order: Order, key: str) -> Run:
         kind=order.kind.name,
         study=order.study,
         audit=order.audit,
+        collection=order.collection,
         order=order.checked(),
         key=key,
     )
@@ -108,6 +112,9 @@ def data_version(run: Run) -> str:
     parts = [RELEASE, *(f"{one.hash}:{one.design.progress(one).changes}" for one in studies)]
     if run.audit_id:
         parts += map(str, Audit.objects.values_list("state", "changes").get(pk=run.audit_id))
+    if (kind := kinds.by_name().get(run.kind)) and kind.collections:
+        pooled = Pool.objects.filter(study__in=studies).order_by("pk").values_list("collection")
+        parts += (totals.version(pk) for (pk,) in [(run.collection_id,), *pooled] if pk)
     return hashlib.sha256(" ".join(parts).encode()).hexdigest()
 
 
@@ -145,6 +152,11 @@ def on_withdrawal(study: Study, **details: Any) -> None:
 def on_images_changed(**details: Any) -> None:
     """A pack must not hand out an image that has since been withheld or removed."""
     erase(Run.objects.filter(kind=PACK, order__settings__images=True).exclude(edition=0))
+
+
+def on_images_erasing(image_ids: list[int], **details: Any) -> None:
+    owners = Image.objects.filter(pk__in=image_ids).values("collection")
+    erase(Run.objects.filter(collection__in=owners))
 
 
 def _sweep_soon(run_id: int) -> None:

@@ -9,6 +9,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from audits.models import Audit
+from corpus.models import Collection
 from crowd.models import Study
 from foundation.models import Project
 
@@ -43,6 +44,7 @@ class Run(models.Model):
     kind = models.CharField(max_length=40)
     study = models.ForeignKey(Study, models.CASCADE, null=True, related_name="runs")
     audit = models.ForeignKey(Audit, models.CASCADE, null=True, related_name="runs")
+    collection = models.ForeignKey(Collection, models.CASCADE, null=True, related_name="runs")
     order = models.JSONField(help_text="Its files, columns and settings.")
     key = models.CharField(max_length=64, help_text="SHA-256 of the kind, study and order.")
     studies_read = models.ManyToManyField(Study, related_name="runs_reading")

@@ -12,6 +12,7 @@ from analysis.interface import Kind, Settings, Source
 from analysis.models import PACK, Run, Upload
 from analysis.pack import PACK_KIND
 from audits.models import Audit
+from corpus.models import Collection
 from crowd.models import Study
 from foundation.errors import UserError
 from foundation.models import Project
@@ -32,6 +33,7 @@ class Order:
     settings: dict[str, Any] = field(default_factory=dict)
     """One that takes a table holds a study or an upload."""
     audit: Audit | None = None
+    collection: Collection | None = None
 
     @classmethod
     def of(cls, run: Run) -> "Order":
@@ -48,11 +50,13 @@ class Order:
         known = run.order["settings"].keys() & kind.settings.model_fields.keys()
         settings = {name: found(run.order["settings"][name]) for name in sorted(known)}
         files = [uploads[pk] for pk in run.order["files"]]
-        return cls(kind, run.study, files, run.order["columns"], settings, run.audit)
+        return cls(
+            kind, run.study, files, run.order["columns"], settings, run.audit, run.collection
+        )
 
     @property
-    def subject(self) -> Study | Audit | None:
-        return self.study or self.audit
+    def subject(self) -> Study | Audit | Collection | None:
+        return self.study or self.audit or self.collection
 
     @property
     def project(self) -> Project:
@@ -78,12 +82,14 @@ class Order:
 
     def checked(self) -> dict[str, Any]:
         """As JSON. Two orders that mean the same give the same."""
-        if sum(map(bool, [self.study, self.audit, self.files])) != 1:
+        if sum(map(bool, [self.study, self.audit, self.collection, self.files])) != 1:
             raise UserError("Choose a study or files to analyse, but not both.")
         if self.study and self.kind is not PACK_KIND:
             reports.check_suits(self.kind, self.study)
         if self.audit:
             reports.check_audit_suits(self.kind, self.audit)
+        if self.collection:
+            reports.check_reads_collections(self.kind, self.collection)
         if len({file.sha256 for file in self.files}) < len(self.files):
             raise UserError("Two of the files are the same, which would count their rows twice.")
         if any(one.project_id != self.project.pk for one in self.read()):
@@ -104,6 +110,8 @@ class Order:
         parts = [self.kind.name, self.study and self.study.pk, self.checked()]
         if self.audit:
             parts.append(self.audit.pk)
+        if self.collection:
+            parts.append(self.collection.name)
         return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
     def in_words(self) -> str:

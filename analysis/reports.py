@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from analysis.interface import Kind, Settings
 from analysis.results import Result, Shown, Step, TooLittleData, no_step
 from audits.models import Audit
+from corpus.models import Collection
 from crowd.models import Study
 from foundation import storage
 from foundation.errors import UserError, suggest
@@ -19,7 +20,7 @@ from foundation.tables.writing import Table
 if TYPE_CHECKING:
     from analysis.data import Data
 
-Input = Study | Audit | Sequence[Path]
+Input = Study | Audit | Collection | Sequence[Path]
 
 
 def analyse(
@@ -48,6 +49,9 @@ def read(
         return _from_study(kind, source, settings)
     if isinstance(source, Audit):
         return _from_audit(kind, source, settings)
+    if isinstance(source, Collection):
+        check_reads_collections(kind, source)
+        return kind.code.from_collection(source, settings)
     return _from_files(kind, source, chosen, settings)
 
 
@@ -78,6 +82,11 @@ def _from_study(kind: Kind, study: Study, settings: Settings) -> "Data":
     if own := getattr(kind.code, "from_study", None):
         return own(study, settings)
     return from_study(study, kind.studies[study.document.design], kind.roles)
+
+
+def check_reads_collections(kind: Kind, collection: Collection) -> None:
+    if not kind.collections:
+        raise UserError(f"'{collection.name}' is a collection, which {kind.name} does not read.")
 
 
 def check_audit_suits(kind: Kind, audit: Audit) -> None:
@@ -132,7 +141,12 @@ class Report:
     @property
     def mark(self) -> str:
         flags = {"Pilot study": self.data.pilot, "Simulated data": self.data.simulated}
+        flags["Labelled by a machine"] = self.data.machine
         return ". ".join(words for words, applies in flags.items() if applies)
+
+    @property
+    def _machine_mark(self) -> dict[str, bool]:
+        return {"machine_labelled": True} if self.data.machine else {}
 
     @property
     def notes(self) -> list[str]:
@@ -144,6 +158,7 @@ class Report:
             "source": self.data.source,
             "pilot": self.data.pilot,
             "simulated": self.data.simulated,
+            **self._machine_mark,
             "summary": self.result.summary,
         }
         tail = {"dropped": dict(+self.data.dropped), "notes": self.notes}
@@ -161,6 +176,7 @@ class Report:
                 "title": self.kind.title,
                 "mark": self.mark,
                 "simulated": self.data.simulated,
+                "machine": self.data.machine,
                 "summary": self.result.summary,
                 "shown": self.result.shown,
                 "figures": {name: one.description for name, one in self.result.figures.items()},
@@ -216,6 +232,7 @@ class Report:
 
     def _marked(self, table: Table) -> Table:
         marks = {"pilot": bool(self.data.pilot), "simulated": bool(self.data.simulated)}
+        marks |= self._machine_mark
         added = {name: mark for name, mark in marks.items() if name not in table.columns}
         rows = ([*map(plain, row), *added.values()] for row in table.rows)
         return Table([*table.columns, *added], rows)

@@ -9,6 +9,9 @@ urlpatterns = [
     path("studies/<str:name>/results/<slug:kind>/", pages.study_kind, name="study-kind"),
     path("studies/<str:name>/pack/", pages.study_pack, name="study-pack"),
     path("audits/<str:name>/results/", pages.audit_results, name="audit-results"),
+    path(
+        "collections/<str:name>/results/<slug:kind>/", pages.collection_kind, name="collection-kind"
+    ),
     path("analyses/", pages.index, name="analyses"),
     path("analyses/new/<slug:kind>/", pages.start, name="analysis-start"),
     path(f"{RUN}/", pages.run_page, name="run"),

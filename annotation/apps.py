@@ -8,6 +8,7 @@ class AnnotationConfig(AppConfig):
         from annotation import erasing, places, pools
         from annotation.design import FaceLabelling
         from annotation.importing import marking
+        from annotation.machine import wiring as machine
         from corpus.erasing import images_erasing
         from corpus.hooks import taking_down, visibility_changed
         from crowd import designs
@@ -23,3 +24,4 @@ class AnnotationConfig(AppConfig):
         more_people_columns.append(marking.people_column)
         taking_down.connect(pools.holding)
         jobs.chores.append(places.release_everywhere)
+        machine.connect()

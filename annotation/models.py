@@ -149,4 +149,5 @@ class Bar(models.Model):
 
 
 from annotation.importing.models import Import, ImportedLabel  # noqa: E402, F401
+from annotation.machine.models import MachineCoder, MachineLabel, Review  # noqa: E402, F401
 from annotation.quality.models import KnownFace, PracticeAnswer  # noqa: E402, F401

@@ -29,8 +29,12 @@ class LabellingPlanning(Planning):
     summaries = {
         "face-labelling": "Three coders give the perceived gender and age of each cropped face.",
         "whole-images": "Five coders answer your own questions about each whole image.",
+        "missed-faces": "Three coders count the faces in each whole image, to check the cropper.",
     }
-    variants = {"whole-images": Path(__file__).parent / "presets" / "whole-images.toml"}
+    variants = {
+        name: Path(__file__).parent / "presets" / f"{name}.toml"
+        for name in ("whole-images", "missed-faces")
+    }
     extension = "Take in new images"
 
     def estimate(self, study: Study) -> Workload:

@@ -256,3 +256,6 @@ class Report(models.Model):
                 name="decision_has_its_time",
             )
         ]
+
+
+from corpus.bodies.models import Body, Pairing, Scan, Total  # noqa: E402, F401

@@ -31,14 +31,20 @@ def presets() -> dict[str, designs.Design]:
 def preset(name: str) -> dict[str, Any]:
     """Without a seed, so that each study draws its own."""
     design = presets()[name]
-    variant = _packaged(design.variants[name]) if name in design.variants else {}
-    base = _packaged(design.presets[variant.get("design", name)])
+    laid_over = variant(name)
+    base = _packaged(design.presets[laid_over.get("design", name)])
     document = deepcopy(OUTLINE)
-    for layer in (base, _packaged(documents.DEMOGRAPHICS), variant):
+    for layer in (base, _packaged(documents.DEMOGRAPHICS), laid_over):
         documents.merge(document, layer)
     del document["seed"]
     design.fill_in(document)
     return document
+
+
+def variant(name: str) -> dict[str, Any]:
+    """What a variant lays over its design. Empty for any other name."""
+    design = presets().get(name)
+    return _packaged(design.variants[name]) if design and name in design.variants else {}
 
 
 def _packaged(path: Path) -> dict[str, Any]:

@@ -12,6 +12,7 @@ COMMANDS = {
     "quickstart": "add a folder of photographs, crop it, open a labelling study and serve it",
     "serve": "run the website and a worker",
     "images": "add images to a collection, and crop their faces",
+    "machine": "have models find persons and label faces; import or calibrate machine labels",
     "study": "create, show, open, pause or close a study; exclude a person",
     "import": "import MTurk batch results, or another table of labels, into a study",
     "people": "make and list personal links; erase a person's data",

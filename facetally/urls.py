@@ -11,6 +11,7 @@ urlpatterns = [
     path("", include("experiments.urls")),
     path("", include("audits.urls")),
     path("", include("annotation.urls")),
+    path("", include("annotation.machine.urls")),
     path("", include("crowd.urls")),
     path("", include("corpus.urls")),
     path("", include("analysis.urls")),

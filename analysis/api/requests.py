@@ -10,6 +10,8 @@ from analysis.interface import Kind
 from analysis.models import Upload
 from analysis.orders import Stored
 from analysis.parameters import Parameter
+from corpus.models import Collection
+from corpus.views import visible_collections
 from crowd.models import Study
 from crowd.views.console import visible_studies
 from foundation.api import Strict
@@ -29,6 +31,14 @@ class StudyField(serializers.SlugRelatedField):
 
     def get_queryset(self) -> QuerySet[Study]:
         return visible_studies(self.context["request"])
+
+
+class CollectionField(serializers.SlugRelatedField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__("name", queryset=Collection.objects.none(), **options)
+
+    def get_queryset(self) -> QuerySet[Collection]:
+        return visible_collections(self.context["request"])
 
 
 class FileField(serializers.PrimaryKeyRelatedField):
@@ -63,6 +73,8 @@ def body(kind: Kind) -> type[Strict]:
         "columns": _serializer(kind, "Columns", columns)(required=False),
         "settings": settings(kind)(required=False),
     }
+    if kind.collections:
+        fields["collection"] = CollectionField(required=False, help_text="In place of a study.")
     return _serializer(kind, "Analysis", fields)
 
 

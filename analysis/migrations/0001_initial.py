@@ -10,6 +10,7 @@ class Migration(migrations.Migration):
 
     dependencies = [
         ("audits", "0001_initial"),
+        ("corpus", "0001_initial"),
         ("crowd", "0001_initial"),
         ("foundation", "0001_initial"),
     ]
@@ -89,6 +90,15 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="runs",
                         to="audits.audit",
+                    ),
+                ),
+                (
+                    "collection",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="runs",
+                        to="corpus.collection",
                     ),
                 ),
                 (

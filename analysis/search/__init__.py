@@ -34,7 +34,15 @@ ROLES = {
 }
 
 
-class SearchSettings(Settings):
+class MachineSettings(Settings):
+    model: str = Field(
+        default="",
+        title="Machine coder",
+        description="Of a collection's machine coders, the one to read. By default, its first.",
+    )
+
+
+class SearchSettings(MachineSettings):
     gender_from: Literal["auto", "face", "query"] = Field(
         default="auto",
         description="The face's gender, or the one that the query names, as in 'intelligent "
@@ -55,3 +63,7 @@ class SearchSettings(Settings):
         default=[], description="What a file's codes for gender mean, such as 0=female,1=male."
     )
     one_face: bool = Field(default=True, description="Keep only images with exactly one face.")
+    corrections: bool = Field(
+        default=True,
+        description="Take reviewers' corrections of a stored image's boxes and machine labels.",
+    )

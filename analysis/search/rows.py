@@ -92,6 +92,7 @@ def results(data: Data, settings: SearchSettings, own: dict[str, pd.Series]) -> 
     if "face" in rows:
         rows = _once(data, rows, ["face", *condition])
     rows, gender_from = _gendered(data, rows, settings.gender_from)
+    data.machine &= gender_from == "face"
     rows = without(data, rows, rows["gender"].isna(), "no gender")
     rows = without(data, rows, ~rows["gender"].isin([FEMALE, MALE]), "neither female nor male")
     rows = _chosen(data, rows[rows["weight"] > 0], settings.queries)

@@ -14,6 +14,7 @@ from analysis.orders import Order
 from analysis.pack import PACK_KIND
 from analysis.views import showing
 from audits.views import find_audit
+from corpus.views import find_collection, visible_collections
 from crowd.views.console import find_study, visible_studies
 from foundation import access
 from foundation.views import page_of
@@ -41,6 +42,13 @@ def study_kind(request: HttpRequest, name: str, kind: str) -> HttpResponse:
     if study.document.design not in chosen.studies:
         raise Http404
     return redirect(keeping.ask(Order(chosen, study)))
+
+
+def collection_kind(request: HttpRequest, name: str, kind: str) -> HttpResponse:
+    collection, chosen = find_collection(request, name), _find_kind(kind)
+    if not chosen.collections:
+        raise Http404
+    return redirect(keeping.ask(Order(chosen, collection=collection)))
 
 
 def study_pack(request: HttpRequest, name: str) -> HttpResponse:
@@ -79,6 +87,7 @@ def start(request: HttpRequest, kind: str) -> HttpResponse:
         "kind": chosen,
         "form": form,
         "studies": [study for study in studies if study.document.design in chosen.studies],
+        "collections": visible_collections(request).order_by("-pk") if chosen.collections else [],
         "roles": {name: role for name, role in chosen.roles.items() if role.listed},
     }
     return render(request, "analysis/start.html", context)

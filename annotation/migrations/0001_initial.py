@@ -144,6 +144,73 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="MachineCoder",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=64)),
+                ("imported", models.TextField(blank=True, help_text="What its last import did.")),
+                (
+                    "calibration",
+                    models.JSONField(help_text="Until there is one, it gives no ages.", null=True),
+                ),
+                (
+                    "collection",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="machine_coders",
+                        to="corpus.collection",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
+            },
+        ),
+        migrations.CreateModel(
+            name="MachineLabel",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("gender", models.CharField(blank=True, max_length=12)),
+                (
+                    "confidence",
+                    models.FloatField(help_text="The model's own, from 0 to 1.", null=True),
+                ),
+                (
+                    "raw_age",
+                    models.FloatField(help_text="In years. Never shown or exported.", null=True),
+                ),
+                (
+                    "coder",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="labels",
+                        to="annotation.machinecoder",
+                    ),
+                ),
+                (
+                    "face",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="machine_labels",
+                        to="corpus.face",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Pool",
             fields=[
                 (
@@ -238,6 +305,39 @@ class Migration(migrations.Migration):
                     "known",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE, to="annotation.knownface"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Review",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("number", models.PositiveIntegerField()),
+                (
+                    "faces",
+                    models.JSONField(
+                        help_text="A detected face that is not among them is no face."
+                    ),
+                ),
+                (
+                    "persons",
+                    models.JSONField(help_text="Null if nobody had looked for them.", null=True),
+                ),
+                ("by", models.CharField(max_length=150)),
+                ("at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "image",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="reviews",
+                        to="corpus.image",
                     ),
                 ),
             ],
@@ -397,6 +497,22 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddConstraint(
+            model_name="machinecoder",
+            constraint=models.UniqueConstraint(
+                fields=("collection", "name"), name="one_machine_a_name"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="machinelabel",
+            index=models.Index(fields=["coder", "face"], name="labels_of_a_machine"),
+        ),
+        migrations.AddConstraint(
+            model_name="machinelabel",
+            constraint=models.UniqueConstraint(
+                fields=("face", "coder"), name="one_label_a_machine_a_face"
+            ),
+        ),
+        migrations.AddConstraint(
             model_name="item",
             constraint=models.UniqueConstraint(fields=("pool", "face"), name="one_item_a_face"),
         ),
@@ -412,6 +528,18 @@ class Migration(migrations.Migration):
             model_name="practiceanswer",
             constraint=models.UniqueConstraint(
                 fields=("coder", "known"), name="one_try_a_practice_face"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="review",
+            constraint=models.UniqueConstraint(
+                fields=("image", "number"), name="one_review_a_number"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="review",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("by", ""), _negated=True), name="a_review_has_its_reviewer"
             ),
         ),
         migrations.AddConstraint(

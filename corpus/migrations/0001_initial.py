@@ -12,6 +12,63 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Face",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "number",
+                    models.PositiveIntegerField(help_text="Within its image, from the left."),
+                ),
+                ("x", models.PositiveIntegerField()),
+                ("y", models.PositiveIntegerField()),
+                ("w", models.PositiveIntegerField()),
+                ("h", models.PositiveIntegerField()),
+                ("score", models.FloatField()),
+                ("crop", models.CharField(max_length=120)),
+                ("whole", models.BooleanField(default=False)),
+                (
+                    "discarded",
+                    models.BooleanField(default=False, help_text="A bad crop: out of every study."),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Image",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("sha256", models.CharField(max_length=64)),
+                ("format", models.CharField(max_length=8)),
+                ("width", models.PositiveIntegerField()),
+                ("height", models.PositiveIntegerField()),
+                (
+                    "face_count",
+                    models.PositiveIntegerField(help_text="Null until cropped.", null=True),
+                ),
+                (
+                    "visibility",
+                    models.CharField(
+                        choices=[
+                            ("visible", "Visible"),
+                            ("withheld", "Withheld"),
+                            ("removed", "Removed"),
+                        ],
+                        default="visible",
+                        max_length=10,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Collection",
             fields=[
                 (
@@ -62,86 +119,90 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="Image",
+            name="Pairing",
             fields=[
                 (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("sha256", models.CharField(max_length=64)),
-                ("format", models.CharField(max_length=8)),
-                ("width", models.PositiveIntegerField()),
-                ("height", models.PositiveIntegerField()),
-                (
-                    "face_count",
-                    models.PositiveIntegerField(help_text="Null until cropped.", null=True),
-                ),
-                (
-                    "visibility",
-                    models.CharField(
-                        choices=[
-                            ("visible", "Visible"),
-                            ("withheld", "Withheld"),
-                            ("removed", "Removed"),
-                        ],
-                        default="visible",
-                        max_length=10,
-                    ),
-                ),
-                (
-                    "collection",
-                    models.ForeignKey(
+                    "face",
+                    models.OneToOneField(
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="images",
-                        to="corpus.collection",
+                        primary_key=True,
+                        serialize=False,
+                        to="corpus.face",
                     ),
                 ),
+                ("faceism", models.FloatField(null=True)),
+                ("why", models.CharField(blank=True, max_length=60)),
             ],
         ),
+        migrations.AddField(
+            model_name="face",
+            name="collection",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="faces",
+                to="corpus.collection",
+            ),
+        ),
         migrations.CreateModel(
-            name="Face",
+            name="Scan",
+            fields=[
+                (
+                    "image",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        serialize=False,
+                        to="corpus.image",
+                    ),
+                ),
+                ("model", models.CharField(max_length=60)),
+            ],
+        ),
+        migrations.AddField(
+            model_name="image",
+            name="collection",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="images",
+                to="corpus.collection",
+            ),
+        ),
+        migrations.AddField(
+            model_name="face",
+            name="image",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="faces",
+                to="corpus.image",
+            ),
+        ),
+        migrations.CreateModel(
+            name="Body",
             fields=[
                 (
                     "id",
                     models.BigAutoField(
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
-                ),
-                (
-                    "number",
-                    models.PositiveIntegerField(help_text="Within its image, from the left."),
                 ),
                 ("x", models.PositiveIntegerField()),
                 ("y", models.PositiveIntegerField()),
                 ("w", models.PositiveIntegerField()),
                 ("h", models.PositiveIntegerField()),
                 ("score", models.FloatField()),
-                ("crop", models.CharField(max_length=120)),
-                ("whole", models.BooleanField(default=False)),
-                (
-                    "discarded",
-                    models.BooleanField(default=False, help_text="A bad crop: out of every study."),
-                ),
-                (
-                    "collection",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="faces",
-                        to="corpus.collection",
-                    ),
-                ),
                 (
                     "image",
                     models.ForeignKey(
-                        db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="faces",
+                        related_name="bodies",
                         to="corpus.image",
                     ),
                 ),
             ],
+            options={
+                "ordering": ["pk"],
+            },
         ),
         migrations.CreateModel(
             name="Intake",
@@ -319,6 +380,27 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Total",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.CharField(max_length=30)),
+                ("count", models.BigIntegerField(default=0)),
+                (
+                    "collection",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        to="corpus.collection",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Category",
             fields=[
                 (
@@ -379,6 +461,13 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(
                 fields=("collection", "query", "engine", "region", "browser", "wave"),
                 name="one_condition_once",
+            ),
+        ),
+        migrations.AddField(
+            model_name="pairing",
+            name="body",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.CASCADE, to="corpus.body"
             ),
         ),
         migrations.AddIndex(
@@ -486,6 +575,30 @@ class Migration(migrations.Migration):
             model_name="takedown",
             constraint=models.UniqueConstraint(
                 fields=("project", "sha256"), name="one_takedown_a_content"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="total",
+            constraint=models.UniqueConstraint(
+                fields=("collection", "key"), name="one_total_a_key"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="pairing",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    models.Q(
+                        ("body", None), ("faceism", None), models.Q(("why", ""), _negated=True)
+                    ),
+                    models.Q(
+                        ("body__isnull", False),
+                        ("faceism__gt", 0),
+                        ("faceism__lte", 1),
+                        ("why", ""),
+                    ),
+                    _connector="OR",
+                ),
+                name="an_index_or_a_reason",
             ),
         ),
     ]

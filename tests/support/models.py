@@ -6,13 +6,14 @@ import re
 import pandas as pd
 
 from analysis import kinds, parameters, reports
+from corpus.models import Collection
 from crowd.models import Study
 
 
 def analysed(kind, source, chosen=None, **settings):
     """The report, which whatever the data must be strict JSON and hold no bare NaN."""
     kind = kinds.named(kind)
-    source = source if isinstance(source, Study | list) else [source]
+    source = source if isinstance(source, Study | Collection | list) else [source]
     report = reports.analyse(kind, source, parameters.settings(kind, settings), chosen)
     json.dumps(report.as_json(), allow_nan=False)
     assert not re.search(r"\b(nan|inf|undefined|None)\b", report.as_text())

@@ -42,11 +42,13 @@ KIND = Kind(
             "the face's height over the person's",
             ["faceism", "faceism_index", "face_to_body_ratio", "face_body_ratio"],
         ),
+        "why": Role("in our tables, why there is no index", ["why_no_faceism"], listed=False),
         **box_roles("face", plain=True),
         **box_roles("person", plain=False),
         "image_height": Role("the image's height", ["image_height"]),
     },
     settings=FaceismSettings,
     studies={LABELLING: "consensus"},
+    collections=True,
     order=85,
 )

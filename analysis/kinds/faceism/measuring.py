@@ -11,6 +11,7 @@ from analysis.kinds import _columns as columns
 from analysis.kinds.faceism import SIDES, FaceismSettings, box_roles
 from analysis.results import TooLittleData
 from analysis.stats import faceism
+from corpus.bodies import pairing
 from foundation.errors import UserError
 
 ABOVE_ZERO = 1e-300
@@ -18,8 +19,10 @@ PERSON_ROLES = {
     "file": Role("the image", ["file", "filename", "image", "image_id", "sha256", "url"]),
     **box_roles("person", plain=True),
 }
+NO_INDEX = "no face-ism index"
 NO_PERSONS = (
-    "The face-ism index needs the height of each person, and here only the faces have boxes: give "
+    "The face-ism index needs the height of each person, and here only the faces have boxes: find "
+    "the collection's persons (on its page, or by 'facetally machine persons'), give "
     "a table of person boxes with --persons, or compare the faces' share of the image's height, "
     "which is not the same measure, with --measure image."
 )
@@ -35,7 +38,9 @@ def read(data: Data, settings: FaceismSettings) -> dict[str, pd.Series]:
     if column := data.column("index"):
         meaning = "a face-ism index, which is above 0 and at most 1"
         given = columns.numbers_within(data, column, ABOVE_ZERO, 1, meaning)
-        return _measured(given, "no face-ism index")
+        reasons = data.column("why")
+        why = data.frame[reasons].replace("", NO_INDEX).to_numpy() if reasons else NO_INDEX
+        return _measured(given, why)
     if not data.column("face_h"):
         raise UserError(
             f"{data.missing('index')}. Face-ism needs a row an image; counts of women and men "
@@ -48,7 +53,7 @@ def read(data: Data, settings: FaceismSettings) -> dict[str, pd.Series]:
         index[~faceism.holds(_boxes(data, "person"), _boxes(data, "face"))] = np.nan
     else:
         data.notes.append("Only heights are given, so no face was checked to lie in its person.")
-    return _measured(index, "no person's box holds the face")
+    return _measured(index, pairing.NO_HOLDER)
 
 
 def _measured(index: np.ndarray, why: str | np.ndarray) -> dict[str, pd.Series]:
@@ -69,7 +74,7 @@ def _from_further_table(data: Data, source: Source) -> dict[str, pd.Series]:
     heights = np.full(len(own), np.nan)
     heights[pairs["row"]] = pairs["h"]
     index = faceism.index(faces[:, 3], np.where(holders == 1, heights, np.nan))
-    reasons = ["several persons' boxes hold the face", "no person's box holds the face"]
+    reasons = [pairing.SEVERAL_HOLDERS, pairing.NO_HOLDER]
     return _measured(index, np.where(holders > 1, *reasons))
 
 

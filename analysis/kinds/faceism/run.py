@@ -8,16 +8,16 @@ from analysis.data import Data
 from analysis.figures import search as drawings
 from analysis.kinds import _estimates as estimates
 from analysis.kinds.faceism import FaceismSettings, measuring
-from analysis.results import Drawing, Result, Shown, TooLittleData, decimal
-from analysis.search import rows, wording
+from analysis.results import Drawing, Result, Shown, TooLittleData, decimal, p_phrase
+from analysis.search import corrections, rows, wording
 from analysis.search.rows import Results
-from analysis.search.study import from_study
+from analysis.search.study import from_collection, from_study
 from analysis.stats import faceism
 from analysis.stats.contrasts import CannotFit, Estimate
 from analysis.stats.factorial import GENDERS, Contrast, Method
 from foundation.wording import count
 
-__all__ = ["from_study", "run"]
+__all__ = ["from_collection", "from_study", "run"]
 
 MEASURES = {"person": "Face-ism index (face ÷ person height)", "image": "Face ÷ image height"}
 DIFFERENCE = (
@@ -31,12 +31,29 @@ STAND_IN = (
 )
 GENDER_IS = {
     "face": "Gender is the one that was perceived in the face.",
+    "machine": "Gender is the one that a model gave the face, unless a reviewer has judged it.",
     "query": "Gender is the one that the query names, whoever is in the image.",
 }
 NO_ESTIMATE = f"{estimates.NO_NUMBER} marks a search with too few images of women or of men."
 
 
 def run(data: Data, settings: FaceismSettings) -> Result:
+    return corrections.before_and_after(data, partial(_run, settings=settings), _gaps)
+
+
+def _gaps(result: Result) -> corrections.Figures:
+    numbers = result.numbers
+    searches = {
+        (one["engine"], one["query"]): f"{decimal(one['estimate'])} ({p_phrase(one['p'])})"
+        for one in numbers["recommended"]["gender"]
+        if one["estimate"] is not None
+    }
+    gap = numbers["overall_gap"]
+    overall = f"{decimal(gap.estimate)} ({p_phrase(gap.p)})"
+    return corrections.Figures("women minus men", overall, searches)
+
+
+def _run(data: Data, settings: FaceismSettings) -> Result:
     rows.keep_what_counts(data, settings)
     everything = _measured(data, rows.results(data, settings, measuring.read(data, settings)))
     found = rows.for_model(data, everything, rows.FACTORS)
@@ -73,7 +90,7 @@ def run(data: Data, settings: FaceismSettings) -> Result:
         result.shown += _shown(name.replace("_", " ").capitalize(), method, found, model.sigma)
     result.notes = [STAND_IN] * (settings.measure == "image")
     result.notes += [DIFFERENCE, *wording.repeats(found)]
-    result.notes += [GENDER_IS[found.gender_from]]
+    result.notes += [GENDER_IS["machine" if data.machine else found.gender_from]]
     result.notes += [NO_ESTIMATE] * any(one.found is None for one in methods["recommended"].gender)
     groups = everything.rows.groupby(faceism.CELL, observed=True)["index"]
     result.tables = {

@@ -12,5 +12,6 @@ KIND = Kind(
     },
     settings=SearchSettings,
     studies={LABELLING: "consensus"},
+    collections=True,
     order=80,
 )

@@ -2,7 +2,7 @@
 
 from functools import partial
 from math import exp
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
 
@@ -21,15 +21,15 @@ from analysis.results import (
     p_value,
     percent,
 )
-from analysis.search import SearchSettings, rows, wording
+from analysis.search import SearchSettings, corrections, rows, wording
 from analysis.search.rows import Results
-from analysis.search.study import from_study
+from analysis.search.study import from_collection, from_study
 from analysis.stats import representation, shares
 from analysis.stats.contrasts import CannotFit, Estimate
 from analysis.stats.factorial import Contrast, Method
 from foundation.wording import count
 
-__all__ = ["from_study", "run"]
+__all__ = ["from_collection", "from_study", "run"]
 
 DOUBLING = (
     "The published model (Ulloa and colleagues) enters each image twice, once for each gender. "
@@ -47,6 +47,23 @@ ONE_SIDED = (
 
 
 def run(data: Data, settings: SearchSettings) -> Result:
+    return corrections.before_and_after(data, partial(_run, settings=settings), _shares)
+
+
+def _shares(result: Result) -> corrections.Figures:
+    def share(women: int, men: int) -> str:
+        return f"{percent(women / (women + men))} of {women + men:,}"
+
+    table = cast(pd.DataFrame, result.tables["by-query"])
+    searches = {
+        (row["engine"], row["query"]): share(row["female"], row["male"])
+        for row in table.to_dict("records")
+    }
+    overall = share(result.numbers["female"], result.numbers["male"])
+    return corrections.Figures("share of women", overall, searches)
+
+
+def _run(data: Data, settings: SearchSettings) -> Result:
     rows.keep_what_counts(data, settings)
     own = counts.read(data)
     everything = rows.results(data, settings, own)
@@ -68,7 +85,7 @@ def run(data: Data, settings: SearchSettings) -> Result:
     contrasts = {name: _records(method, holm=method is sound) for name, method in methods.items()}
     points = representation.bootstrapped(found.rows)
 
-    result = Result(_summary(women, men, table, found.gender_from))
+    result = Result(_summary(women, men, table, found.gender_from, data.machine))
     result.numbers = {
         "gender_from": found.gender_from,
         "n": women + men,
@@ -101,10 +118,11 @@ def run(data: Data, settings: SearchSettings) -> Result:
     return result
 
 
-def _summary(women: int, men: int, table: pd.DataFrame, gender_from: str) -> str:
+def _summary(women: int, men: int, table: pd.DataFrame, gender_from: str, machine: bool) -> str:
     """By exact tests, which every search has, however one-sided or many they are."""
     share, faces = percent(women / (women + men)), count(women + men, "face")
-    opening = f"Perceived women are {share} of the {faces}"
+    women_are = "Faces labelled as women's are" if machine else "Perceived women are"
+    opening = f"{women_are} {share} of the {faces}"
     if gender_from == "query":
         opening = f"Searches for women gave {share} of the {faces}"
     tests = list(zip(table["distinct_share"] - 0.5, table["p_holm"], strict=True))

@@ -11,12 +11,15 @@ from analysis.interface import Kind, Source
 from analysis.management import steps_shown
 from analysis.parameters import Parameter
 from audits.models import Audit
+from corpus import collections
+from corpus.models import Collection
 from crowd.models import Study
 from foundation import audit, commands
 from foundation.errors import UserError, suggest
 
 METAVARS = {"integer": "N", "number": "X", "text": "TEXT", "column": "COLUMN", "table": "FILE"}
 SETTING = "setting_"
+COLLECTION = "collection:"
 
 
 class Command(commands.Command):
@@ -45,18 +48,19 @@ class Command(commands.Command):
         }
         settings = parameters.settings(kind, given)
         chosen = {_role(kind, role): name for role, name in options["column"]}
-        source = (len(inputs) == 1 and _subject(inputs[0])) or list(map(Path, inputs))
+        source = (len(inputs) == 1 and _subject(inputs[0], kind)) or list(map(Path, inputs))
         with steps_shown() as step:
             report = reports.analyse(kind, source, settings, chosen, step)
             if options["output"]:
                 report.save(options["output"])
-                if isinstance(source, Study):
+                if isinstance(source, Study | Collection):
                     audit.record_saved(source.project, source.name, f"tables of {kind.name}")
         self.say(report.json_text() if options["json"] else report.as_text())
 
 
 def _add_arguments(kind: Kind, parser: Any) -> None:
-    parser.add_argument("inputs", nargs="+", metavar="NAME | FILE", help="a study, audit or tables")
+    inputs = f"a study, {'collection' if kind.collections else 'audit'} or tables"
+    parser.add_argument("inputs", nargs="+", metavar="NAME | FILE", help=inputs)
     parser.add_argument(
         "--column",
         action="append",
@@ -134,9 +138,17 @@ def _value(one: Parameter, typed: Any) -> Any:
     return list(map(_source, typed)) if one.many else _source(typed)
 
 
-def _subject(name: str) -> Study | Audit | None:
-    audit = None if Path(name).is_file() else Audit.objects.filter(name=name).first()
-    return audit or _source(name).study
+def _subject(name: str, kind: Kind) -> Study | Audit | Collection | None:
+    """A study may have its collection's name; collection:NAME then means the collection."""
+    if Path(name).is_file():
+        return None
+    if name.startswith(COLLECTION):
+        return collections.find(name.removeprefix(COLLECTION))
+    if audit := Audit.objects.filter(name=name).first():
+        return audit
+    if kind.collections and not Study.objects.filter(name=name).exists():
+        return Collection.objects.filter(name=name).first() or _source(name).study
+    return _source(name).study
 
 
 def _source(name: str) -> Source:

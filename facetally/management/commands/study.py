@@ -6,7 +6,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from corpus.models import Collection
-from crowd import designs, documents, estimates, exclusions, opening, recruiters, studies
+from crowd import designs, documents, drafting, estimates, exclusions, opening, recruiters, studies
 from crowd.models import Study
 from experiments import stimuli
 from experiments.uploads import checking
@@ -29,7 +29,7 @@ class Command(commands.Command):
             return subparser
 
         create = action("create", "Create a draft from a preset or a TOML file.")
-        create.add_argument("--design", help=f"a preset: {', '.join(designs.preset_names())}")
+        create.add_argument("--design", help=f"a preset: {', '.join(drafting.presets())}")
         create.add_argument("--file", type=Path, help="settings to lay over the preset")
         create.add_argument("--collection", help="the faces to label")
         create.add_argument("--stimuli", type=Path, help="an experiment's: a table or a list")
@@ -121,10 +121,11 @@ class Command(commands.Command):
 
 def _settings(options: dict[str, Any]) -> dict[str, Any]:
     if not options["file"] and not options["design"]:
-        raise UserError(f"Give --design ({', '.join(designs.preset_names())}) or --file.")
+        raise UserError(f"Give --design ({', '.join(drafting.presets())}) or --file.")
     settings = documents.read_file(options["file"]) if options["file"] else {}
     if options["design"]:
-        settings["design"] = options["design"]
+        own, settings = settings, drafting.variant(options["design"])
+        documents.merge(settings, {**own, "design": settings.get("design", options["design"])})
     if options["pilot"]:
         settings["pilot"] = True
     sections = designs.named(settings.get("design")).document_type.model_fields

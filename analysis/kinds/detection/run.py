@@ -1,0 +1,170 @@
+"""Does the cropper find some people's faces more often than others'?"""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.data import Data
+from analysis.figures import tagging as drawings
+from analysis.kinds.detection import DetectionSettings
+from analysis.kinds.detection.reading import PERCEIVED, from_collection, from_study
+from analysis.results import Drawing, Result, Shown, TooLittleData, p_phrase, percent
+from analysis.search import groups
+from analysis.search.wording import MOST_ROWS_SHOWN
+from analysis.stats import shares, tagging
+from foundation.tables import values
+from foundation.wording import count
+
+__all__ = ["from_collection", "from_study", "run"]
+
+NOTHING = (
+    "No image is there to count. Analyse a cropped collection, or a study of missed faces in "
+    "which coders have counted the faces in whole images."
+)
+UNSEEN = (
+    "Nobody has said which images show a face, so these are detection rates only if all do, as in "
+    "a labelled set of faces. For search results, run a study of missed faces."
+)
+MOST_ROWS_DRAWN = 45
+
+Record = dict[str, Any]
+
+
+def run(data: Data, settings: DetectionSettings) -> Result:
+    if data.frame.empty:
+        raise TooLittleData(NOTHING)
+    rows = _outcomes(data)
+    images = rows.drop_duplicates("image")
+    overall = _rate(int(images["found"].sum()), len(images))
+    attributes = groups.by(data, settings.by, [*PERCEIVED, "gender", "sex"])
+    compared = [_compared(name, rows.assign(group=levels.array)) for name, levels in attributes]
+    compared = [one for one in compared if one["groups"]]
+    tested = [one for one in compared if one["p"] is not None]
+    for one, p in zip(tested, shares.holm([one["p"] for one in tested]), strict=True):
+        one["p_holm"] = p
+
+    coded = bool(data.column("seen"))
+    result = Result(_summary(overall, tested, coded))
+    result.numbers = {**overall, "attributes": compared}
+    result.shown = list(map(_shown, compared))
+    result.notes = [UNSEEN] * (not coded)
+    if coded:
+        missed = int((images["seen"] - images["faces"]).clip(lower=0).sum())
+        result.numbers |= {"faces_seen": int(images["seen"].sum()), "faces_missed": missed}
+        result.notes.append(
+            f"It missed at least {missed:,} of the {count(int(images['seen'].sum()), 'face')} that "
+            "people saw. Only counts are compared, so a false detection can hide a miss."
+        )
+    if not compared:
+        result.notes.append("No usual attribute divides the images. Name a column with --by.")
+        return result
+    records = [{"by": one["by"], **group} for one in compared for group in one["groups"]]
+    result.tables["rates"] = pd.DataFrame(records)
+    result.figures["rates"] = Drawing(
+        "The detection rate of each group, with exact 95% intervals. The line is that of all.",
+        partial(drawings.rates, records[:MOST_ROWS_DRAWN], overall["rate"]),
+    )
+    return result
+
+
+def _faces(cell: str) -> float:
+    if not values.looks_like_number(cell):
+        return float(values.yes_or_no(cell))
+    if (number := values.number(cell)) < 0 or number % 1:
+        raise ValueError(f"'{cell}' is not a number of faces")
+    return number
+
+
+def _outcomes(data: Data) -> pd.DataFrame:
+    """A row for each of the table's that is left."""
+    detected, seen = data.require("faces"), data.column("seen")
+    data.drop(data.parsed(detected, _faces).isna(), "the image is not cropped yet")
+    if seen:
+        data.drop(data.parsed(seen, _faces).isna(), "people have not counted its faces")
+        data.drop(data.parsed(seen, _faces).eq(0), "people saw no face")
+    if data.frame.empty:
+        raise TooLittleData(NOTHING)
+    images = data.identities("image")
+    rows = pd.DataFrame({"faces": data.parsed(detected, _faces).to_numpy(float)})
+    rows["seen"] = data.parsed(seen, _faces).to_numpy(float) if seen else 1
+    rows["image"] = np.arange(len(rows)) if images is None else images.to_numpy()
+    return rows.assign(found=rows["faces"] >= rows["seen"])
+
+
+def _rate(found: int, images: int) -> Record:
+    low, high = shares.exact_interval(found, images)
+    return {"images": images, "found": found, "rate": found / images, "low": low, "high": high}
+
+
+def _compared(name: str, rows: pd.DataFrame) -> Record:
+    rows = rows.dropna(subset="group").drop_duplicates(["image", "group"])
+    counts = rows.groupby("group", observed=True)["found"].agg(["sum", "size"])
+    all_found = int(counts["sum"].sum())
+    own = [
+        {
+            "group": str(group),
+            **_rate(int(found), int(images)),
+            "share_of_images": images / len(rows),
+            "share_of_found": found / all_found if all_found else None,
+        }
+        for group, (found, images) in counts.iterrows()
+    ]
+    # An image that is in several groups would be counted as evidence twice.
+    alone = rows[~rows["image"].duplicated(keep=False)].groupby("group", observed=True)["found"]
+    hits, totals = alone.sum(), alone.size().to_numpy()
+    test, p = tagging.rates_differ(hits.to_numpy(), totals) or (None, None)
+    record = {"by": name, "groups": own, "test": test, "p": p, "images_tested": int(totals.sum())}
+    if len(hits) == 2:
+        gap, low, high = tagging.rate_difference(hits.to_numpy(), totals)
+        first, second = map(str, hits.index)
+        record["difference"] = {"of": first, "less": second, "rate": gap, "low": low, "high": high}
+    return record
+
+
+def _summary(overall: Record, tested: list[Record], coded: bool) -> str:
+    what = "as many faces as people saw" if coded else "a face"
+    opening = (
+        f"The detector found {what} in {percent(overall['rate'])} of "
+        f"{count(overall['images'], 'image')}"
+    )
+    if not tested:
+        return f"{opening}."
+    if clear := [_words(one) for one in tested if one["p_holm"] < 0.05]:
+        return f"{opening}; the rate clearly differs by {' and by '.join(clear)}."
+    return f"{opening}; no clear difference shows by {' or '.join(map(_words, tested))}."
+
+
+def _words(compared: Record) -> str:
+    return str(compared["by"]).replace("_", " ")
+
+
+def _shown(compared: Record) -> Shown:
+    rows = [
+        [
+            one["group"],
+            *(f"{one[name]:,}" for name in ("images", "found")),
+            percent(one["rate"]),
+            f"{percent(one['low'])} to {percent(one['high'])}",
+            percent(one["share_of_images"]),
+            percent(one["share_of_found"] or 0),
+        ]
+        for one in compared["groups"]
+    ]
+    notes = []
+    if gap := compared.get("difference"):
+        low, high = (percent(gap[end]) for end in ("low", "high"))
+        notes.append(
+            f"'{gap['of']}' less '{gap['less']}': {percent(gap['rate'])} ({low} to {high})."
+        )
+    if compared["test"]:
+        notes.append(
+            f"By {compared['test']} on the {count(compared['images_tested'], 'image')} that are in "
+            f"one group, {p_phrase(compared['p'])}; with Holm's correction over the attributes, "
+            f"{p_phrase(compared['p_holm'])}."
+        )
+    if len(rows) > MOST_ROWS_SHOWN:
+        notes.append(f"The table 'rates' has all {len(rows):,} rows.")
+    headings = ["Group", "Images", "Found", "Rate", "95% interval", "Of all", "Of those found"]
+    return Shown(headings, rows[:MOST_ROWS_SHOWN], f"By {_words(compared)}", " ".join(notes))

@@ -1,0 +1,216 @@
+"""How well does a machine coder match people? After Table 2 of Ulloa and colleagues."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.data import Data
+from analysis.figures import tagging as drawings
+from analysis.kinds import _columns as columns
+from analysis.kinds._estimates import NO_NUMBER
+from analysis.kinds.machine_coder import CoderSettings
+from analysis.kinds.machine_coder.reading import IMAGE_TAGS, Judged, from_collection, from_study
+from analysis.results import Drawing, Result, Shown, TooLittleData, decimal, interval, percent
+from analysis.roles import FEMALE, MALE
+from analysis.search import groups
+from analysis.search.wording import MOST_ROWS_SHOWN
+from analysis.stats.tagging import Confusion
+from annotation.consensus import TIE
+from foundation.errors import UserError, suggest
+from foundation.tables import values
+from foundation.wording import count
+
+__all__ = ["from_collection", "from_study", "run"]
+
+GENDER_TAGS = {"Female face": FEMALE, "Male face": MALE}
+UNDECIDED = [TIE, "unclear", "unknown", "not sure", "ambiguous"]
+NOTHING = (
+    "No face has both a model's label and people's. Have a model label the collection, then "
+    "review some of its images or analyse a labelling study of it."
+)
+READING = (
+    "Precision is the share of the model's tags that people agree with; recall, the share of "
+    "people's that it found; F, their harmonic mean. Intervals are exact. The last column is as "
+    "Ulloa and colleagues published it, once false positives are corrected and misses are not."
+)
+OF_IMAGES = (
+    "Face and Face-ism count reviewed images. Face is whether there is any face. Face-ism takes "
+    "those in which the detector found one face, and is right if the reviewer's boxes of that "
+    "face and its person each overlap the model's by half."
+)
+
+Record = dict[str, Any]
+
+
+def run(data: Data, settings: CoderSettings) -> Result:
+    if data.frame.empty:
+        raise TooLittleData(NOTHING)
+    if not isinstance(data, Judged):
+        _one_model(data, settings.model)
+    judgements = pd.concat([*_of_images(data), *_of_faces(data, settings)])
+    if judgements.empty:
+        raise TooLittleData(NOTHING)
+    overall = _scores(judgements, [])
+    by_group = []
+    for name, levels in groups.by(data, settings.by, ["perceived_age", "face_size"]):
+        own = judgements.assign(group=levels.array.take(judgements["row"].to_numpy()))
+        by_group += [{"by": name, **one} for one in _scores(own, ["group"])]
+
+    data.machine = True
+    result = Result(_summary(overall, data.people if isinstance(data, Judged) else "people"))
+    result.numbers = {"tags": overall, "groups": by_group}
+    result.shown = [_overall(overall), *_grouped(by_group)]
+    result.notes = [OF_IMAGES] * any(one["tag"] in IMAGE_TAGS for one in overall)
+    result.tables = {"tags": pd.DataFrame(overall), "groups": pd.DataFrame(by_group)}
+    result.figures["scores"] = Drawing(
+        "The model's precision and recall for each tag, with exact 95% intervals.",
+        partial(drawings.scores, overall),
+    )
+    if isinstance(data, Judged) and data.model:
+        result.numbers |= {"model": data.model, "ages": data.calibration}
+        result.notes.append(f"The machine coder is {data.model}.")
+        if data.calibration:
+            result.shown.insert(1, _ages(data.calibration))
+        else:
+            result.notes.append("Its ages are not calibrated, so none is given.")
+    return result
+
+
+def _one_model(data: Data, wanted: str) -> None:
+    columns.keep_counted(data)
+    if not (column := data.column("name")):
+        return
+    names = list(data.frame[column].unique())
+    if wanted not in names and (wanted or len(names) > 1):
+        raise UserError(f"Name the machine coder with --model. {suggest(wanted, names)}")
+    if wanted:
+        data.drop(data.frame[column] != wanted, "another machine coder")
+
+
+def _judgements(tag: str, units: Any, machine: Any, people: Any, usable: Any) -> pd.DataFrame:
+    """`row` is the place in the table, by which a group is found."""
+    cells = {"unit": units, "machine": machine, "people": people}
+    table = pd.DataFrame({name: np.asarray(one) for name, one in cells.items()})
+    return table.assign(tag=tag, row=table.index)[np.asarray(usable)]
+
+
+def _of_images(data: Data) -> list[pd.DataFrame]:
+    found = []
+    for tag, name in IMAGE_TAGS.items() if isinstance(data, Judged) else ():
+        machine, people = (data.frame[f"{side}_tags_{name}"] for side in ("machine", "people"))
+        images = data.identities("image")
+        found.append(_judgements(tag, images, machine == "True", people == "True", people != ""))
+    return found
+
+
+def _of_faces(data: Data, settings: CoderSettings) -> list[pd.DataFrame]:
+    for role in ("model", "people"):
+        data.require(role)
+    machine, people = (columns.genders(data, r, settings.gender_codes) for r in ("model", "people"))
+    units = data.identities("image", "face")
+    if units is None or not data.column("face"):  # An image's rows may then be several faces.
+        units = pd.Series(np.arange(len(data.frame)), data.frame.index)
+    no_face = pd.Series(False, data.frame.index)
+    if column := data.column("has_face"):
+        no_face = data.parsed(column, values.yes_or_no).eq(False)
+    usable = np.ones(len(units), dtype=bool)
+    if isinstance(data, Judged):
+        usable = (data.frame["face"] != "").to_numpy(copy=True)
+    reasons = {
+        "the model gave the face no gender": machine.isna(),
+        "people have not judged the face": people.isna() & ~no_face,
+        "people could not settle its gender": people.isin(UNDECIDED) & ~no_face,
+    }
+    for reason, unwanted in reasons.items():
+        data.dropped[reason] += units[usable & unwanted.to_numpy()].nunique()
+        usable &= ~unwanted.to_numpy()
+    return [
+        _judgements(tag, units, machine == gender, (people == gender) & ~no_face, usable)
+        for tag, gender in GENDER_TAGS.items()
+    ]
+
+
+def _scores(judgements: pd.DataFrame, keys: list[str]) -> list[Record]:
+    """A face that was found in several places counts once in each of its groups."""
+    tags = pd.Categorical(judgements["tag"], [*IMAGE_TAGS, *GENDER_TAGS])
+    once = judgements.assign(tag=tags).drop_duplicates([*keys, "tag", "unit"])
+    return [
+        dict(zip([*keys, "tag"], names, strict=True))
+        | Confusion.of(own["machine"].to_numpy(bool), own["people"].to_numpy(bool)).record()
+        for names, own in once.groupby([*keys, "tag"], observed=True)
+    ]
+
+
+def _summary(overall: list[Record], people: str) -> str:
+    by_tag = {one["tag"]: one for one in overall}
+    if "Female face" not in by_tag:
+        face = by_tag["Face"]
+        return (
+            f"The detector and the reviewers agree on whether there is a face in "
+            f"{face['tp'] + face['tn']:,} of {count(face['n'], 'image')}."
+        )
+    women, men = (by_tag[tag] for tag in GENDER_TAGS)
+    return (
+        f"The model gives the same gender as the {people} for "
+        f"{percent((women['tp'] + men['tp']) / women['n'])} of {count(women['n'], 'face')}; F is "
+        f"{_number(women['f_score'])} for women's and {_number(men['f_score'])} for men's."
+    )
+
+
+def _number(value: float | None) -> str:
+    return NO_NUMBER if value is None else decimal(value)
+
+
+def _with_interval(one: Record, name: str) -> str:
+    if one[name] is None:
+        return NO_NUMBER
+    return f"{decimal(one[name])} ({interval([one[f'{name}_low'], one[f'{name}_high']], 2)})"
+
+
+def _overall(overall: list[Record]) -> Shown:
+    rows = [
+        [
+            one["tag"],
+            *(f"{one[cell]:,}" for cell in ("n", "tp", "tn", "fp", "fn")),
+            *(_with_interval(one, name) for name in ("precision", "recall")),
+            *map(_number, (one["f_score"], one["f_score_without_false_positives"])),
+        ]
+        for one in overall
+    ]
+    headings = ["Tag", "N", "TP", "TN", "FP", "FN", "Precision", "Recall", "F", "F, corrected"]
+    return Shown(headings, rows, "The model's tags against people's", READING)
+
+
+def _grouped(by_group: list[Record]) -> list[Shown]:
+    shown = []
+    for name in dict.fromkeys(one["by"] for one in by_group):
+        rows = [
+            [
+                f"{one['group']}: {one['tag'].lower()}",
+                f"{one['n']:,}",
+                *(_with_interval(one, score) for score in ("precision", "recall")),
+                _number(one["f_score"]),
+            ]
+            for one in by_group
+            if one["by"] == name
+        ]
+        note = f"The table 'groups' has all {len(rows):,} rows." * (len(rows) > MOST_ROWS_SHOWN)
+        headings = ["Group and tag", "N", "Precision", "Recall", "F"]
+        shown.append(Shown(headings, rows[:MOST_ROWS_SHOWN], f"By {name.replace('_', ' ')}", note))
+    return shown
+
+
+def _ages(calibration: dict[str, Any]) -> Shown:
+    names = ("mean_absolute_error", "bias", "error_of_guessing_the_mean")
+    return Shown(
+        ["Faces", "N", "Mean absolute error", "Bias", "Error of guessing the mean"],
+        [
+            [one["faces_of"], f"{one['faces']:,}", *(decimal(one[name], 2) for name in names)]
+            for one in calibration["errors"]
+        ],
+        "The model's calibrated ages, in bins",
+        f"Calibrated on {calibration['on']}. Errors are from {calibration['folds']}-fold "
+        "cross-validation. A bias above zero means older than people said.",
+    )

@@ -1,0 +1,41 @@
+"""The groups by which a model's errors are broken down."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from analysis.data import Data
+from analysis.kinds import _columns as columns
+from analysis.roles import AGE_BINS, AGE_EDGES
+from foundation.tables.reading import column_key
+
+MOST_LEVELS_UNASKED = 30
+MOST_NUMBERS = 10
+USUAL = ("set_gender", "set_age", "given_gender", "given_age", "age", "race", "engine", "category")
+
+
+def by(data: Data, asked: Sequence[str], usual: Sequence[str]) -> Iterator[tuple[str, pd.Series]]:
+    """Each column, with every row's group. Unasked: those of `usual` that have a few groups."""
+    if asked:
+        yield from ((name, _levels(data, name)) for name in dict.fromkeys(map(data.named, asked)))
+        return
+    present = {column_key(name): name for name in data.frame.columns}
+    for name in filter(None, map(present.get, dict.fromkeys(map(column_key, [*usual, *USUAL])))):
+        levels = _levels(data, name)
+        if 1 < levels.nunique() <= MOST_LEVELS_UNASKED:
+            yield name, levels
+
+
+def _levels(data: Data, column: str) -> pd.Series:
+    """Many different numbers go into the seven age bins if they are years, or else quarters."""
+    cells = data.frame[column]
+    if cells.nunique() <= MOST_NUMBERS or not columns.holds_numbers(cells):
+        return columns.factor(data, column)
+    numbers = data.numbers(column)
+    if column_key(column).endswith(("age", "years")) and numbers.max() > AGE_EDGES[0]:
+        return pd.cut(numbers, [0, *AGE_EDGES, np.inf], right=False, labels=AGE_BINS)
+    quarters = pd.qcut(numbers, 4, duplicates="drop")
+    spans = numbers.groupby(quarters.to_numpy()).agg(["min", "max"])
+    words = {span: f"{low:g} to {high:g}" for span, (low, high) in spans.iterrows()}
+    return quarters.cat.remove_unused_categories().cat.rename_categories(words)

@@ -1,0 +1,1 @@
+"""A model as a coder: its labels, their calibration, and their review by people."""

@@ -1,0 +1,182 @@
+"""The console's pages for a collection's person boxes and machine labels, and their review."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_GET, require_http_methods
+
+from annotation.machine import calibrating, exports, importing, labelling, reviewing, scenes
+from annotation.machine.scenes import Scene
+from annotation.scheme import AGE, scheme_of
+from corpus.bodies import exports as body_exports
+from corpus.bodies import finding, passes, totals
+from corpus.models import Collection, Image
+from corpus.views import find_collection
+from crowd.models import Study
+from foundation import access
+from foundation.db import writing
+from foundation.errors import UserError
+from foundation.models import Job
+
+PASSES = {"persons": finding.PERSONS, "labels": labelling.LABELS}
+JOB_KINDS = {
+    **{name: work.kind for name, work in PASSES.items()},
+    "import": importing.JOB_KIND,
+    "calibrate": calibrating.JOB_KIND,
+}
+
+
+@require_http_methods(["GET", "POST"])
+def overview(request: HttpRequest, name: str) -> HttpResponse:
+    collection = find_collection(request, name)
+    if request.method == "POST":
+        access.require_editor(request, collection.project)
+        try:
+            _act(request, collection)
+        except UserError as error:
+            messages.error(request, str(error))
+        return redirect("machine", name)
+    tables = {**body_exports.TABLES, **exports.TABLES}
+    context = {
+        **_activity(collection),
+        "studies": _studies_of_age(collection),
+        "tables": [(table, description) for table, (_, description) in tables.items()],
+    }
+    return render(request, "machine/overview.html", context)
+
+
+@require_GET
+def activity(request: HttpRequest, name: str) -> HttpResponse:
+    context = {**_activity(find_collection(request, name)), "watched": True}
+    return render(request, "machine/_activity.html", context)
+
+
+def _act(request: HttpRequest, collection: Collection) -> None:
+    given, by = request.POST, request.user.get_username()
+    if (step := given.get("stop", "")) in PASSES:
+        PASSES[step].stop(collection, by=by)
+        return
+    if (step := given.get("start", "")) not in JOB_KINDS:
+        raise UserError("Choose what to start.")
+    with writing():
+        passes.jobs_of(collection, JOB_KINDS[step]).filter(state=Job.State.FAILED).delete()
+    if step in PASSES:
+        PASSES[step].start(collection, one_face="one_face" in given, by=by)
+    elif step == "calibrate":
+        studies = {study.name: study for study in _studies_of_age(collection)}
+        if (wanted := given.get("study", "")) and wanted not in studies:
+            raise UserError(f"No study '{wanted}' asks for the ages of these faces.")
+        coder = labelling.require_coder(collection, given.get("model", ""))
+        calibrating.start(coder, studies.get(wanted), by=by)
+    elif table := request.FILES.get("table"):
+        importing.start(collection, given.get("model", "").strip(), table, by=by)
+    else:
+        raise UserError("Choose a table of labels.")
+
+
+def _studies_of_age(collection: Collection) -> list[Study]:
+    studies = Study.objects.filter(pool__collection=collection).order_by("-pk")
+    return [s for s in studies if scheme_of(s).unit == "face" and scheme_of(s).question(AGE)]
+
+
+def _activity(collection: Collection) -> dict[str, Any]:
+    own = {step: passes.jobs_of(collection, kind) for step, kind in JOB_KINDS.items()}
+    running = {step: jobs.exclude(state=Job.State.FAILED).exists() for step, jobs in own.items()}
+    failed = passes.jobs_of(collection, *JOB_KINDS.values()).filter(state=Job.State.FAILED)
+    counts = totals.of(collection.pk)  # After the jobs, so that those of finished work are final.
+    coders = list(collection.machine_coders.all())
+    return {
+        "collection": collection,
+        "running": running,
+        "busy": any(running.values()),
+        "errors": failed.values_list("error", flat=True).distinct()[:4],
+        "totals": counts,
+        "labelled": sum(counts[one.total_key] for one in coders if one.name == labelling.MODEL),
+        "models": {"persons": finding.MODEL, "labels": labelling.MODEL},
+        "coders": [
+            (one, counts[one.total_key], one.calibration and calibrating.in_words(one.calibration))
+            for one in coders
+        ],
+    }
+
+
+@require_GET
+def review_next(request: HttpRequest, name: str) -> HttpResponse:
+    collection = find_collection(request, name)
+    after = request.GET.get("after", "")
+    last = int(after) if after.isdecimal() and len(after) < 19 else 0
+    if image := reviewing.next_image(collection, besides=last):
+        return redirect(
+            reverse("review-image", args=[image.pk], query={"after": last} if last else None)
+        )
+    messages.success(request, "No other image is waiting for a review.")
+    return redirect("machine", name)
+
+
+@require_http_methods(["GET", "POST"])
+def review(request: HttpRequest, image_id: int) -> HttpResponse:
+    image = get_object_or_404(Image, pk=image_id, collection__project__members=request.user.pk)
+    collection = image.collection
+    if request.method == "POST":
+        access.require_editor(request, collection.project)
+        try:
+            correction = reviewing.parse(request.body)
+            saved = reviewing.save(image, correction, by=request.user.get_username())
+        except UserError as error:
+            overtaken = isinstance(error, reviewing.Overtaken)
+            return JsonResponse({"error": str(error)}, status=409 if overtaken else 400)
+        return JsonResponse({"number": saved.number})
+    coder = labelling.find_coder(collection)
+    (scene,) = scenes.read([image], coder)
+    after = request.GET.get("after", "")
+    context = {
+        "image": image,
+        "collection": collection,
+        "coder": coder,
+        "review": scene.review,
+        "scene": _for_the_page(
+            scene, coder.calibration["bins"] if coder and coder.calibration else []
+        ),
+        "genders": reviewing.GENDERS.items(),
+        "age_bins": scenes.AGE_BINS,
+        "reviewed": totals.of(collection.pk)[reviewing.REVIEWED],
+        "previous": int(after) if after.isdecimal() and len(after) < 19 else None,
+    }
+    return render(request, "machine/review.html", context)
+
+
+def _for_the_page(scene: Scene, bins: list[str]) -> dict[str, Any]:
+    """A box of the model's that the reviewer took out stays on the page, to be put back."""
+    shown, machine = scene.corrected, {one.face: one for one in scene.machine.faces}
+    kept = {one.face for one in shown.faces}
+    faces = []
+    for one in [*shown.faces, *(one for one in machine.values() if one.face not in kept)]:
+        said = []
+        if own := machine.get(one.face):
+            sure = f" ({own.confidence:.0%})" if own.confidence is not None else ""
+            said += [own.gender + sure] if own.gender else []
+            said += [bins[int(own.age_bin + 0.5) - 1]] if own.age_bin else []
+        faces.append(
+            {
+                "face": one.face,
+                "box": one.box,
+                "gender": one.gender,
+                # An age is never filled in: those given here may be what calibrates the model's.
+                "age_bin": one.age_bin if scene.review and one.face in kept else None,
+                "removed": one.face not in kept,
+                "model": ", ".join(said) if own else None,
+            }
+        )
+    persons = shown.persons or []
+    replaced = [box for box in scene.machine.persons or () if box not in persons]
+    return {
+        "size": [scene.image.width, scene.image.height],
+        "after": scene.review.number if scene.review else 0,
+        "scanned": shown.persons is not None,
+        "faces": faces,
+        "persons": [{"box": box, "removed": box in replaced} for box in [*persons, *replaced]],
+        "originals": [*(one.box for one in machine.values()), *(scene.machine.persons or ())],
+    }

@@ -1,0 +1,81 @@
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from annotation.machine import calibrating, importing, labelling
+from corpus import collections
+from corpus.bodies import finding, totals
+from corpus.bodies.passes import Pass
+from corpus.models import Collection
+from crowd import studies
+from foundation import audit, commands, devices
+from foundation.errors import UserError
+from foundation.wording import count
+
+
+class Command(commands.Command):
+    help = "Have models find persons and label faces. Their labels are never taken for people's."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        action = commands.add_actions(parser)
+        persons = action("persons", "Find the persons, for face-ism. Resumes where it stopped.")
+        label = action("label", "Label perceived gender and age. Resumes where it stopped.")
+        bring = action("import", "Import an outside service's labels, such as Rekognition's.")
+        calibrate = action("calibrate", "Calibrate a model's ages on people's labels.")
+        for one in (persons, label, bring, calibrate):
+            one.add_argument("collection")
+        for one in (persons, label):
+            one.add_argument("--device", choices=devices.CHOICES, default="auto")
+            one.add_argument("--one-face", action="store_true", help="only images with one face")
+        bring.add_argument("table", type=commands.path)
+        bring.add_argument("--model", required=True, help="a name for it, such as rekognition")
+        calibrate.add_argument("--study", help="a labelling study; default: the reviewers' ages")
+        calibrate.add_argument("--model", default="", help="default: the collection's first")
+
+    def handle(self, *args: Any, action: str, **options: Any) -> None:
+        collection, by = collections.find(options["collection"]), audit.COMMAND_LINE
+        if action == "calibrate":
+            coder = labelling.require_coder(collection, options["model"])
+            study = studies.find(options["study"]) if options["study"] else None
+            self.say(calibrating.in_words(calibrating.calibrate(coder, study, by=by)))
+            return
+        if not collection.cropped_count:
+            raise UserError(f"Find the faces first: facetally images crop {collection.name}")
+        if action == "import":
+            self.say(importing.import_labels(collection, options["model"], options["table"], by=by))
+        elif action == "persons":
+            self.compute(finding.PERSONS, collection, finding.MODEL, "images", options)
+            found = totals.of(collection.pk)
+            self.say(
+                f"'{collection.name}' has {count(found[finding.BODIES], 'person')} in the "
+                f"{count(found[finding.SCANNED], 'image')} searched. {found[finding.PAIRED]:,} "
+                f"of its {count(collection.face_count, 'face')} have a face-ism index."
+            )
+        else:
+            self.compute(labelling.LABELS, collection, labelling.MODEL, "faces", options)
+            self.labelled(collection)
+        if collection.uncropped_count:
+            self.say(f"Passed over {count(collection.uncropped_count, 'image')} still to crop.")
+
+    def compute(
+        self, work: Pass, collection: Collection, model: str, unit: str, options: dict[str, Any]
+    ) -> None:
+        if work.waiting(collection, options["one_face"]).exists():
+            devices.require_extra(work.title)
+            device = devices.choose(options["device"])
+            self.say(f"Model: {model}, on the {'GPU' if device == 'cuda' else 'CPU'}.")
+            with commands.progress_bar(work.title, unit) as progress:
+                work.run(collection, device, one_face=options["one_face"], progress=progress)
+
+    def labelled(self, collection: Collection) -> None:
+        coder = collection.machine_coders.filter(name=labelling.MODEL).first()
+        done = totals.of(collection.pk)[coder.total_key] if coder else 0
+        self.say(
+            f"{done:,} of {count(collection.face_count, 'face')} have a machine's label, which "
+            "is no person's."
+        )
+        if coder and not coder.calibration:
+            self.say(
+                "Its ages stay hidden until they are calibrated: "
+                f"facetally machine calibrate {collection.name} --study NAME"
+            )

@@ -1,0 +1,1 @@
+"""Persons in images, and the face-ism index of each face."""

@@ -1,0 +1,36 @@
+"""A collection's running counts, and a version that changes whenever its data may have."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+from django.db.models import F, Max
+
+from corpus.bodies.models import Total
+from corpus.models import Collection, Image, Place
+
+CHANGES = "changes"
+
+
+def add(collection_id: int, counts: Mapping[str, int] | None = None) -> None:
+    """Call it inside the transaction of any change to boxes or labels."""
+    for key, number in {**(counts or {}), CHANGES: 1}.items():
+        Total.objects.get_or_create(collection_id=collection_id, key=key)
+        Total.objects.filter(collection=collection_id, key=key).update(count=F("count") + number)
+
+
+def of(collection_id: int) -> Counter[str]:
+    return Counter(dict(Total.objects.filter(collection=collection_id).values_list("key", "count")))
+
+
+def version(collection_id: int) -> str:
+    counts = ("image_count", "cropped_count", "face_count")
+    own = Collection.objects.values_list(*counts).get(pk=collection_id)
+    # An image that is found again adds a place and changes no count.
+    newest = Place.objects.aggregate(pk=Max("pk"))["pk"]
+    return f"{own}:{newest}:{of(collection_id)[CHANGES]}"
+
+
+def on_images_changed(image_ids: list[int], **signal: Any) -> None:
+    for pk in set(Image.objects.filter(pk__in=image_ids).values_list("collection", flat=True)):
+        add(pk)

@@ -1,0 +1,170 @@
+import numpy as np
+import pytest
+from django.core.files.storage import default_storage
+from hypothesis import given
+from hypothesis import strategies as st
+
+from analysis.stats import faceism
+from corpus import erasing, exports
+from corpus.bodies import finding, pairing, totals
+from corpus.bodies.models import Body, Scan
+from corpus.bodies.pairing import Box, Pair
+from foundation import jobs
+from foundation.errors import UserError
+from foundation.models import Job
+from tests.support.analyses import work
+from tests.support.machine import FACE, OTHER_FACE, add_image, measure, photos, review, rows_of
+
+PERSON = Box(100, 100, 100, 200)
+boxes = st.builds(Box, *[st.integers(0, 30)] * 2, *[st.integers(1, 60)] * 2)
+
+
+@pytest.mark.parametrize(
+    ("face", "index"),
+    [
+        (Box(95, 90, 40, 50), 0.25),
+        (Box(94, 90, 40, 50), None),
+        (Box(95, 89, 40, 50), None),
+        (Box(165, 260, 40, 50), 0.25),
+        (Box(166, 260, 40, 50), None),
+        (Box(165, 261, 40, 50), None),
+        (Box(100, 90, 100, 220), 1),
+    ],
+)
+def test_a_face_may_pass_its_person_by_five_per_cent(face, index):
+    assert pairing.pair([face], [PERSON])[0].faceism == index
+
+
+@given(boxes, boxes)
+def test_stored_boxes_are_paired_as_a_tables_are(person, face):
+    assert person.holds(face) == faceism.holds(np.array([person]), np.array([face]))[0]
+
+
+def test_a_body_in_doubt_is_not_guessed():
+    left, right, apart = Box(100, 100, 30, 40), Box(160, 100, 30, 40), Box(400, 0, 30, 40)
+    assert pairing.pair([left], [PERSON, Box(90, 90, 60, 90)]) == [
+        Pair(why=pairing.SEVERAL_HOLDERS)
+    ]
+    assert pairing.pair([left, apart, right], [PERSON, Box(400, 0, 50, 80)]) == [
+        Pair(why=pairing.SHARED_HOLDER),
+        Pair(1, 0.5),
+        Pair(why=pairing.SHARED_HOLDER),
+    ]
+
+
+def test_the_command_stores_boxes_and_indices_and_does_nothing_twice(models, command):
+    (
+        add_image(height=200),
+        add_image(height=0),
+        add_image(height=100, faces=[]),
+        add_image(height=30),
+    )
+    assert "1 of its 3 faces have a face-ism index" in command("machine", "persons", "photos")
+    assert "2 persons in the 4 images" in command("machine", "persons", "photos")
+    assert models.seen == 4
+    persons = rows_of(exports.TABLES["persons"](photos()))
+    assert [[row[key] for key in ("file", *"xywh")] for row in persons] == [
+        ["0.jpg", 50, 0, 100, 200],
+        ["2.jpg", 50, 0, 100, 100],
+    ]
+    found = rows_of(exports.TABLES["faceism"](photos()))
+    assert [(row["faceism"], row["why_no_faceism"]) for row in found] == [
+        (0.25, ""),
+        *[(None, pairing.NO_HOLDER)] * 2,
+    ]
+
+
+def test_one_face_images_can_be_taken_alone(models, command):
+    one = add_image()
+    add_image(faces=[FACE, OTHER_FACE]), add_image(faces=[])
+    command("machine", "persons", "photos", "--one-face")
+    assert [scan.image for scan in Scan.objects.all()] == [one]
+
+
+def test_a_run_that_dies_resumes_with_nothing_missing_or_doubled(models, monkeypatch):
+    for _ in range(20):
+        add_image()
+    detect = models.detect
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(models, "detect", lambda image: 1 / (11 - models.seen) and detect(image))
+        finding.PERSONS.run(photos(), "cpu")
+    assert Scan.objects.count() == finding.PERSONS.batch
+    finding.PERSONS.run(photos(), "cpu")
+    assert sorted(Body.objects.values_list("image", flat=True)) == [
+        i.pk for i in photos().images.order_by("pk")
+    ]
+    assert totals.of(photos().pk)[finding.PAIRED] == 20
+
+
+def test_a_worker_that_is_overtaken_adds_nothing(models, monkeypatch):
+    image, detect = add_image(), models.detect
+
+    def overtaken(pixels):
+        monkeypatch.setattr(models, "detect", detect)
+        finding.PERSONS.run(photos(), "cpu")
+        return detect(pixels)
+
+    monkeypatch.setattr(models, "detect", overtaken)
+    finding.PERSONS.run(photos(), "cpu")
+    assert (image.bodies.count(), totals.of(photos().pk)[finding.SCANNED]) == (1, 1)
+
+
+def test_a_missing_file_fails_alone(models, researcher):
+    images = [add_image() for _ in range(10)]
+    default_storage.delete(images[1].stored_name)
+    researcher.post("/collections/photos/machine/", {"start": "persons"})
+    work()
+    page = researcher.get("/collections/photos/machine/").text
+    assert "9 of 10 images searched" in page
+    assert "1 stored file could not be read, as for 1.jpg" in page
+    with pytest.raises(UserError, match=r"1\.jpg"):
+        finding.PERSONS.run(photos(), "cpu")
+
+
+def test_jobs_stop_when_told_even_in_the_midst_of_one(models, researcher):
+    for _ in range(20):
+        add_image()
+    researcher.post("/collections/photos/machine/", {"start": "persons"})
+    job = jobs.claim()
+    researcher.post("/collections/photos/machine/", {"stop": "persons"})
+    jobs.run(job)
+    assert (Job.objects.count(), Scan.objects.count()) == (0, finding.PERSONS.batch)
+
+
+def test_a_gpu_worker_gets_the_jobs_and_computes_on_its_device(models, monkeypatch):
+    add_image()
+    devices = []
+    monkeypatch.setattr(finding.PERSONS, "load", lambda device: devices.append(device) or models)
+    jobs.announce_gpu()
+    finding.PERSONS.start(photos(), by="tester")
+    assert jobs.claim() is None
+    jobs.run(jobs.claim(finding.PERSONS.kind, jobs.GPU))
+    assert (devices, Scan.objects.count()) == (["cuda"], 1)
+
+
+def test_without_the_extra_the_page_names_the_install_line(db, researcher, monkeypatch):
+    add_image()
+    monkeypatch.setattr("foundation.devices.find_spec", lambda name: None)
+    page = researcher.post("/collections/photos/machine/", {"start": "labels"}, follow=True)
+    assert "pip install" in page.text
+    assert not Job.objects.exists()
+
+
+def test_an_erased_image_leaves_the_totals(models):
+    gone, _ = add_image(), add_image()
+    collection = measure()
+    review(gone)
+    erasing.erase_images([gone.pk])
+    counts = totals.of(collection.pk)
+    del counts[totals.CHANGES]
+    key = collection.machine_coders.get().total_key
+    assert +counts == {"scanned": 1, "bodies": 1, "paired": 1, key: 1}
+
+
+def test_the_images_page_draws_its_boxes(models, viewer):
+    image = add_image()
+    measure()
+    page = viewer.get(f"/images/{image.pk}/").text
+    assert 'class="person" x="50" y="0" width="100" height="200"' in page
+    assert 'class="face" x="80" y="20" width="40" height="50"' in page
+    assert "face-ism 0.250" in page
