@@ -60,7 +60,9 @@ def compared(correlations: dict[str, Pearson], shares: dict[str, list[float | No
     right.axvline(VALID_SHARE, color=GREY, linewidth=0.8, linestyle=":")
     for at, (label, values) in enumerate(shares.items()):
         heights = places + 0.2 * (at - 1)
-        right.scatter(np.array(values, float), heights, 22, PALETTE[at], MARKERS[at], label=label)
+        right.scatter(
+            np.array(values, float), heights, 22, PALETTE[at], marker=MARKERS[at], label=label
+        )
     right.set(xlim=(-0.03, 1.03), xlabel="Pairs in order (chance is 50%)")
     right.xaxis.set_major_formatter(PercentFormatter(1))
     figure.supylabel("Model", fontsize=9)

@@ -52,7 +52,8 @@ class Measured:
 def measure(name: str, scores: pd.DataFrame) -> Measured:
     rows = scores[~scores["check"]]
     rows = rows.assign(**{f"{axis}_scaled": axes.min_max(rows[axis]) for axis in AXES})
-    sets = pairs.among(dict.fromkeys(scores.index))
+    # Where a model lacks 'young' and 'old', 'young man' and 'old man' are one text.
+    sets = pairs.among(dict.fromkeys(scores.index[~(scores["unknown"] > 0)]))
     listed = pd.DataFrame(
         [
             [key, axis, *pair, *(scores.at[word, axis] for word in pair)]

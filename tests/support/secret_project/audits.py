@@ -1,0 +1,29 @@
+from django.core.files.base import ContentFile
+
+from audits import drafting, kinds, running
+from audits.files import Origin
+from audits.postings import explaining
+from tests.support import vectors
+
+
+def add(secret):
+    uploads = {
+        "p.csv": ContentFile(vectors.POSTINGS.replace("Nurse", "hidden-title").encode()),
+        "v.txt": ContentFile(vectors.as_text(vectors.gendered(3))),
+    }
+    audit = drafting.create(
+        kinds.named("postings"),
+        "hidden-audit",
+        {"postings": "p.csv", "models": [{"vectors": "v.txt"}]},
+        origin=Origin(console=True, uploads=uploads),
+        project=secret.project,
+    )
+    running.run_here(audit, lambda *progress: None)
+    pasted = explaining.ask(audit, "hidden-posting for a nurse", 1, by="owner")
+    explaining.run_job(pasted.pk)
+    secret.values["audits/<name>"] = [audit.name]
+    secret.values["tables/<table>"] = [*secret.values.get("tables/<table>", []), "postings"]
+    secret.values["<pasted_id>"] = [pasted.pk]
+    secret.values["new/audit/<kind>"] = list(kinds.by_name())
+    secret.general.add("new/audit/<kind>")
+    secret.fields.setdefault("text", "a nurse")
