@@ -46,7 +46,7 @@ class Questions:
 
     def value(self) -> list[dict[str, Any]]:
         """Call once the formset is valid. A question that was not touched stays as written."""
-        questions = []
+        questions: list[dict[str, Any]] = []
         for form, stored in zip_longest(self.formset.forms, self.stored):
             if form is None or form.cleaned_data.get("DELETE"):
                 continue
