@@ -105,6 +105,7 @@ def finish(page, prolific, submission, faces=FACES, answer="up"):
 
 def approve_and_reward(page):
     press(page, "Sync now")
+    expect(page.get_by_text("3 awaiting review, 1 returned.")).to_be_visible()
     expect(page.get_by_role("row", name="failed check")).to_contain_text("Pay them")
     assert_usable(page)
     press(page, "Review and approve in bulk")

@@ -121,6 +121,22 @@ def test_an_analysis_leaves_returned_submissions_out_and_counts_them(command):
     assert dropped == {"status returned": 1, "status timed_out": 1}
 
 
+def test_no_answer_of_a_returned_participant_moves_an_experiments_result(command):
+    study = make_experiment(experiment={"stimuli_per_person": 1, "block_size": 2})
+    *_, leaver = [Volunteer(study).work(lambda *_, n=n: {"age": 20 + n * n}) for n in range(7)]
+    submissions.mark_returned(leaver.person, timed_out=False)
+    before = json.loads(command("analyze", "experiment", study.name, "--json"))
+
+    [response] = (one for one in leaver.participant.responses.all() if "age" in one.answers)
+    response.answers["age"] = 99
+    response.save()
+
+    assert json.loads(command("analyze", "experiment", study.name, "--json")) == before
+    assert before["dropped"]["status returned"] == 1
+    submissions.mark_back(leaver.person)
+    assert json.loads(command("analyze", "experiment", study.name, "--json")) != before
+
+
 def test_a_coder_who_finished_and_withdraws_is_erased_and_can_still_be_paid(paid):
     visitor = Visitor(paid, from_prolific("leaver", "sub1"))
     Coder(paid, "leaver", demographics={"gender": "Female"}).work()
