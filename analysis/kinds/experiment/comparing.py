@@ -26,6 +26,8 @@ ANSWERS_AN_OPTION = 5
 MOST_SHOWN = 30
 NOT_OUTCOMES = ("participant", "arm", "stimulus", "status", "own_gender", "own_age", "coded_gender")
 ROW_NUMBERS = {"", "x", "row", "index", "unnamed0"}
+GIVEN_UP = ("returned", "timed_out")
+"""They count as missing in the bounds, and no answer of theirs is used, even in a check."""
 BOUNDS = (
     "Lee's bounds trim the arm that kept more people; they hold if the arm moved everyone's chance "
     "of finishing the same way. The worst case gives everyone missing the lowest or the highest "
@@ -41,7 +43,7 @@ UNKNOWN = (
 class Outcome:
     name: str
     rows: pd.DataFrame
-    """person, arm, counted, value, and stimulus if there is one."""
+    """person, arm, status, counted, value, and stimulus if there is one."""
 
 
 def compare(
@@ -198,6 +200,7 @@ def _measures(table: Answers, column: str) -> Iterator[Outcome]:
 
 def _compare(outcome: Outcome, arm: str, control: str, experiment: Experiment) -> Comparison | None:
     given = outcome.rows[outcome.rows["arm"].isin([arm, control])].dropna(subset="value")
+    given = given[~given["status"].isin(GIVEN_UP)]
     rows = given[given["counted"]]
 
     def means(table: pd.DataFrame) -> list[np.ndarray]:
