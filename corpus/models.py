@@ -11,6 +11,7 @@ class Collection(models.Model):
     project = models.ForeignKey(Project, models.PROTECT)
     name = models.CharField(max_length=names.MAX_LENGTH, unique=True)
     detector = models.CharField(max_length=40, blank=True)
+    thorough = models.BooleanField(default=False, help_text="Fixed by the first crop.")
     # Kept as rows are added, so that no page counts a whole collection.
     image_count = models.PositiveIntegerField(default=0)
     cropped_count = models.PositiveIntegerField(default=0)

@@ -45,4 +45,4 @@ def choose(asked: str = "auto") -> str:
 
 
 def _has_extra() -> bool:
-    return all(map(find_spec, ["torch", "transformers", "onnx"]))
+    return all(map(find_spec, ["torch", "transformers"]))

@@ -106,6 +106,13 @@ def to_jpeg(image: Image.Image, quality: int = 90) -> bytes:
         return file.read()
 
 
+def small_jpeg(image: Image.Image, quality: int = 90) -> bytes:
+    """As `to_jpeg`, for an image that is encoded sooner than a file is opened."""
+    buffer = io.BytesIO()
+    image.save(buffer, "JPEG", quality=quality, comment=b"")
+    return buffer.getvalue()
+
+
 def _too_many(max_pixels: int) -> OversizedImage:
     return OversizedImage(f"too large: the limit is {max_pixels / 1e6:.0f} megapixels")
 
@@ -139,6 +146,9 @@ def _decode_opened(
     image.load()
     width, height = size_before_draft or image.size
     orientation = _orientation(image)
+    plain = image.format == "JPEG" and image.mode == "RGB" and not image.info.get("icc_profile")
+    if plain and not longest and orientation not in range(2, 9):  # Most are, and need no copy.
+        return Decoded(image, file_format, width, height)
     # Shrinking first spares the conversion its full-size copies, where the mode allows it.
     if longest and image.mode in ("RGB", "RGBA", "L", "LA", "CMYK"):
         image = image if "transparency" in image.info else _shrunk(image, longest)

@@ -37,13 +37,19 @@ def enqueue(kind: str, key: str, *, queue: str = ORDINARY, **arguments: Any) -> 
 
     One in the other queue moves to this, so asking again frees it from a GPU that has gone.
     """
+    enqueue_all(kind, {key: arguments}, queue)
+
+
+def enqueue_all(kind: str, arguments: dict[str, dict[str, Any]], queue: str = ORDINARY) -> None:
+    """As `enqueue`, for a few hundred keys at once."""
     with writing():
-        same = Job.objects.filter(kind=kind, key=key)
+        same = Job.objects.filter(kind=kind, key__in=arguments)
         same.filter(state=Job.State.FAILED).delete()
         # A running job's lease still holds off the other queue's workers.
         same.exclude(queue=queue).update(queue=queue)
         Job.objects.bulk_create(
-            [Job(kind=kind, key=key, queue=queue, arguments=arguments)], ignore_conflicts=True
+            [Job(kind=kind, key=key, queue=queue, arguments=one) for key, one in arguments.items()],
+            ignore_conflicts=True,
         )
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -40,7 +41,7 @@ def find(model: ModelFile) -> Path | None:
                     f"Replace it with {model.url}"
                 )
             if not is_cached:  # The server's worker takes jobs too, and may lack the variable.
-                _cache(model, content)
+                _cache(model.name, content)
             return path
     return cached if is_cached else None
 
@@ -63,11 +64,17 @@ def download(model: ModelFile) -> Path | None:
                     return None
     except httpx.HTTPError:
         return None
-    return _cache(model, bytes(content)) if _is_intact(model, bytes(content)) else None
+    return _cache(model.name, bytes(content)) if _is_intact(model, bytes(content)) else None
 
 
-def _cache(model: ModelFile, content: bytes) -> Path:
-    path = cache_folder() / model.name
+def derived(name: str, make: Callable[[], bytes]) -> bytes:
+    """Something worked out from weights, once. Its name must change when its recipe does."""
+    path = cache_folder() / name
+    return (path if path.is_file() else _cache(name, make())).read_bytes()
+
+
+def _cache(name: str, content: bytes) -> Path:
+    path = cache_folder() / name
     try:
         path.parent.mkdir(exist_ok=True)
         with storage.replacing(path) as file:

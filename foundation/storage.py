@@ -1,7 +1,10 @@
+import errno
 import os
 import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import takewhile
 from pathlib import Path
 from typing import IO
 
@@ -10,6 +13,8 @@ from django.core.files.storage import FileSystemStorage, default_storage
 from django.http import FileResponse, Http404
 
 from foundation.errors import UserError
+
+OPEN_FILES = 48
 
 
 @contextmanager
@@ -39,10 +44,66 @@ class DurableStorage(FileSystemStorage):
             file.writelines(content.chunks())
         return name
 
+    def save_all(self, files: Mapping[str, bytes]) -> None:
+        """Write them all and then wait for the disk, which is far cheaper than waiting for each."""
+        paths = {Path(self.path(name)): name for name in files}
+        folders = {path.parent for path in paths}
+        for folder in [*folders]:
+            for new in takewhile(lambda one: not one.is_dir(), [folder, *folder.parents]):
+                folders.add(new.parent)
+            folder.mkdir(parents=True, exist_ok=True)
+        with ExitStack() as stack:
+            written = []
+            for path, name in paths.items():
+                try:
+                    file = stack.enter_context(path.open("xb"))
+                except FileExistsError:  # A row may name it, so it must stay whole.
+                    self._save(name, ContentFile(files[name]))
+                    continue
+                file.write(files[name])
+                file.flush()
+                if sys.platform == "linux":  # Sends it on its way to the disk now.
+                    os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+                written.append(file)
+            for file in written:
+                os.fsync(file.fileno())
+        for folder in folders:
+            _sync_names(folder)
+
+
+def _sync_names(folder: Path) -> None:
+    with suppress(PermissionError):  # Windows opens no folder.
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        except OSError as error:
+            if error.errno != errno.EINVAL:  # Nor can some network file systems sync one.
+                raise
+        finally:
+            os.close(descriptor)
+
 
 def put(name: str, content: bytes) -> None:
-    try:
+    with _plain_words():
         default_storage.save(name, ContentFile(content))
+
+
+def put_all(files: Mapping[str, bytes]) -> None:
+    """All are on the disk when this returns. Until then a new one may be seen half written."""
+    if not isinstance(default_storage, DurableStorage):
+        for name, content in files.items():
+            put(name, content)
+        return
+    names = list(files)
+    with _plain_words():
+        for first in range(0, len(names), OPEN_FILES):
+            default_storage.save_all({n: files[n] for n in names[first : first + OPEN_FILES]})
+
+
+@contextmanager
+def _plain_words() -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise UserError(f"The data folder cannot take more files: {error.strerror}.") from error
 

@@ -103,6 +103,6 @@ if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     threading.Thread(target=_exit_when_parent_does, daemon=True).start()
     django.setup()
-    if sys.argv[2] == "gpu" and devices.choose() != "cuda":
+    if sys.argv[1:] == ["", "gpu"] and devices.choose() != "cuda":
         threading.Event().wait()  # A driver that torch cannot use. To exit is to be started again.
     work(sys.argv[1] or None, sys.argv[2])

@@ -14,6 +14,7 @@ from foundation.model_files import ModelFile
 
 if TYPE_CHECKING:
     from corpus.detectors.base import Detector
+    from corpus.detectors.yunet_torch import Network
 
 WEIGHTS = {
     "yunet-n": ModelFile(
@@ -30,6 +31,9 @@ WEIGHTS = {
     ),
 }
 PACKAGE = "yuface"
+IN_TORCH = "yunet-n"
+THOROUGH = "-thorough"
+"""Ends the name of a detector that also searches each image at its full size."""
 MODULES = {"yunet-n": "yunet_onnx", "yunet-2023mar": "yunet_opencv", PACKAGE: "yunet_package"}
 
 
@@ -44,6 +48,7 @@ class Choice:
 
 def choose(required: str = "") -> Choice:
     """Weights on the disk, then the makers' addresses, then the makers' package."""
+    required = required.removesuffix(THOROUGH)
     wanted = {name: model for name, model in WEIGHTS.items() if required in ("", name)}
     ways: list[Callable[[ModelFile], Path | None]] = [model_files.find, model_files.download]
     for obtain in ways:
@@ -65,4 +70,22 @@ def choose(required: str = "") -> Choice:
 
 @cache
 def load(name: str) -> "Detector":
-    return import_module(f"{__name__}.{MODULES[name]}").Detector(choose(name).weights)
+    choice = choose(name)
+    detector = import_module(f"{__name__}.{MODULES[choice.name]}").Detector(choice.weights)
+    detector.thorough = name.endswith(THOROUGH)
+    return detector
+
+
+def runs_in_torch(name: str) -> bool:
+    return name.removesuffix(THOROUGH) == IN_TORCH
+
+
+def load_batched(name: str, device: str) -> "Network":
+    """A new one for each job, so that batches which had to shrink can grow again."""
+    from corpus.detectors.yunet_torch import Network
+
+    if not runs_in_torch(name) or not (weights := choose(name).weights):
+        raise UserError(f"The detector {name} does not run in batches.")
+    network = Network(weights, device)
+    network.thorough = name.endswith(THOROUGH)
+    return network

@@ -11,7 +11,6 @@ from corpus.detectors.base import Box
 
 class Detector(base.Detector):
     long_side = 960
-    threshold = 0.7
 
     def __init__(self, weights: Path | None) -> None:
         cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
@@ -19,7 +18,8 @@ class Detector(base.Detector):
             str(weights), "", (640, 640), self.threshold, base.OVERLAP_THRESHOLD
         )
 
-    def detect_shrunk(self, bgr: np.ndarray) -> list[Box]:
+    def detect_shrunk(self, planes: np.ndarray) -> list[Box]:
+        bgr = np.dstack(list(planes))
         self.network.setInputSize((bgr.shape[1], bgr.shape[0]))
         _, faces = self.network.detect(bgr)
         return [] if faces is None else [Box(*row) for row in faces[:, [0, 1, 2, 3, -1]].tolist()]

@@ -12,12 +12,12 @@ from corpus.detectors.base import Box
 
 class Detector(base.Detector):
     long_side = 960
-    threshold = 0.7
 
     def __init__(self, weights: Path | None) -> None:
         """The weights are compiled in."""
 
-    def detect_shrunk(self, bgr: np.ndarray) -> list[Box]:
+    def detect_shrunk(self, planes: np.ndarray) -> list[Box]:
+        bgr = np.dstack(list(planes))
         # It warns of any input past 960 px, which a large photograph's small faces need.
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             percents, boxes, _ = yuface.detect(bgr, conf=self.threshold)

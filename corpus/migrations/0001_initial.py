@@ -79,6 +79,10 @@ class Migration(migrations.Migration):
                 ),
                 ("name", models.CharField(max_length=64, unique=True)),
                 ("detector", models.CharField(blank=True, max_length=40)),
+                (
+                    "thorough",
+                    models.BooleanField(default=False, help_text="Fixed by the first crop."),
+                ),
                 ("image_count", models.PositiveIntegerField(default=0)),
                 ("cropped_count", models.PositiveIntegerField(default=0)),
                 ("faceless_count", models.PositiveIntegerField(default=0)),

@@ -1,4 +1,5 @@
 import contextlib
+import os
 import sqlite3
 import subprocess
 import time
@@ -9,16 +10,16 @@ from django.core.files.storage import default_storage
 from numpy.testing import assert_allclose
 from PIL import ExifTags, Image
 
-from corpus import cropping, erasing, exports
+from corpus import cropping, crops, detectors, engines, erasing, exports
 from corpus.detectors.base import Box
 from corpus.models import Collection, Face
 from facetally import sample
 from foundation import imaging, jobs, storage
 from foundation.errors import UserError
 from foundation.models import Job
-from tests.support.detectors import needs_detector
 from tests.support.images import QUARTERS, add_files, card, crop_here, encoded, plain, write_files
 from tests.support.processes import wait_until_ended
+from tests.support.reference import shared
 
 
 @pytest.fixture
@@ -26,7 +27,7 @@ def workers_here(monkeypatch):
     """In place of child processes, which cannot see a test's database."""
 
     class Workers(contextlib.nullcontext):
-        def __init__(self, count, kind):
+        def __init__(self, count, kind, queue):
             super().__init__(self)
 
         def replace_dead(self):
@@ -60,7 +61,7 @@ def test_a_box_is_cut_at_the_edge_and_a_large_crop_is_shrunk(db, tmp_path, detec
     detector.boxes = [Box(-50, -50, 40, 40, 0.9), Box(-20, -10, 1300, 900, 0.9)]
     face = crop_here(add_files(tmp_path, {"a.png": encoded(card(1200, 800))})).faces.get()
     assert (face.number, face.x, face.y, face.w, face.h) == (0, 0, 0, 1200, 800)
-    assert max(crop_of(face).size) == cropping.CROP_SIDE
+    assert max(crop_of(face).size) == crops.SIDE
 
 
 def test_the_faces_table_has_a_row_a_face_with_every_category(db, tmp_path, detector):
@@ -77,16 +78,16 @@ def test_an_image_with_no_face_is_counted_and_not_tried_again(db, tmp_path, dete
     detector.boxes = []
     collection = crop_here(add_files(tmp_path, {"a.png": plain(1)}))
     assert (collection.cropped_count, collection.faceless_count, collection.face_count) == (1, 1, 0)
-    assert cropping.queue_cropping(collection) == 0
+    assert not cropping.queue_cropping(collection)
 
 
 def test_a_job_that_runs_twice_at_once_adds_nothing_twice(db, tmp_path, detector):
     collection = add_files(tmp_path, {"a.png": plain(1)})
-    block = collection.images.get().pk // cropping.IMAGES_A_JOB
+    block = collection.images.get().pk // engines.CPU.span
 
     def overtaken(image):
         del detector.detect
-        cropping.crop_batch(collection.pk, block)
+        engines.crop_one_by_one(collection.pk, block)
         return detector.boxes
 
     detector.detect = overtaken
@@ -104,7 +105,7 @@ def test_a_job_begun_with_another_detector_stores_nothing(db, tmp_path, detector
 
     detector.detect = switched
     with pytest.raises(RuntimeError, match="detector changed"):
-        cropping.crop_batch(collection.pk, collection.images.get().pk // cropping.IMAGES_A_JOB)
+        engines.crop_one_by_one(collection.pk, collection.images.get().pk // engines.CPU.span)
     assert not Face.objects.exists()
 
 
@@ -146,10 +147,48 @@ def test_a_lost_copy_is_named_and_the_rest_go_on(db, tmp_path, detector, workers
     assert not Job.objects.exists()
 
 
-def test_a_gpu_is_refused_in_plain_words(tmp_path, command):
-    add_files(tmp_path, {"a.png": plain(1)})
-    with pytest.raises(UserError, match="cannot crop on a GPU yet"):
-        command("images", "crop", "photos", "--device", "cuda")
+def test_an_image_that_breaks_the_detector_fails_alone(db, tmp_path, detector, workers_here):
+    collection = add_files(tmp_path, {f"{n}.png": plain(n) for n in range(3)})
+    detector.detect = lambda image: detector.boxes[: 1 // abs(image.getpixel((0, 0))[0] - 1)]
+    with pytest.raises(UserError, match=r"1 image could not be cropped.*1\.png could not be"):
+        cropping.crop_collection(collection)
+    assert collection.cropped_count == collection.face_count == 2
+
+
+def test_no_face_is_recorded_whose_crop_could_not_be_stored(db, tmp_path, settings, detector):
+    collection = add_files(tmp_path, {"a.png": plain(1)})
+    (settings.MEDIA_ROOT / "crops").touch()
+    assert crop_here(collection).cropped_count == Face.objects.count() == 0
+    assert "cannot take more files" in cropping.errors(collection)[0]
+
+
+def test_a_crop_that_a_kill_left_half_written_is_written_again(db, tmp_path, settings, detector):
+    collection = add_files(tmp_path, {"a.png": plain(1)})
+    sha256 = collection.images.get().sha256
+    name = f"crops/{sha256[:2]}/{sha256}-10-5-12-16.jpg"
+    storage.put(name, b"\xff\xd8")
+    face = crop_here(collection).faces.get()
+    assert (face.crop, crop_of(face).size) == (name, (26, 26))
+
+
+def test_every_file_and_its_name_are_synced(settings, monkeypatch):
+    synced = set()
+    monkeypatch.setattr(os, "fsync", lambda descriptor: synced.add(os.fstat(descriptor).st_ino))
+    files = {f"crops/{n % 3}/{n}": bytes([n]) for n in range(storage.OPEN_FILES + 5)}
+    storage.put_all(files)
+    assert {name: storage.get(name) for name in files} == files
+    assert synced >= {path.stat().st_ino for path in settings.HOME.rglob("*")}
+
+
+def test_a_collection_keeps_the_setting_of_its_first_crop(db, tmp_path, detector, monkeypatch):
+    monkeypatch.setattr(detectors, "choose", lambda name: detectors.Choice("fixed", None))
+    collection = add_files(tmp_path, {"a.png": plain(1)})
+    cropping.assign_detector(collection, thorough=True)
+    assert cropping.assign_detector(collection).name == "fixed-thorough"
+    assert next(iter(exports.faces(crop_here(collection)).rows))[-1] == "fixed-thorough"
+    assert cropping.assign_detector(collection).name == "fixed-thorough"
+    with pytest.raises(UserError, match="was cropped with the thorough setting"):
+        cropping.assign_detector(collection, thorough=False)
 
 
 def test_a_mistyped_collection_gets_a_suggestion(tmp_path, command):
@@ -158,34 +197,44 @@ def test_a_mistyped_collection_gets_a_suggestion(tmp_path, command):
         command("images", "crop", "fotos")
 
 
-@needs_detector
-def test_cropping_resumes_after_kill_9(installation):
-    total = 96
-    portrait = sample.portrait(sample.SITTERS["doctor"][0]).resize((640, 640))
-    files = {f"{n}.jpg": encoded(portrait, "JPEG", comment=str(n)) for n in range(total)}
+@pytest.mark.parametrize("engine", [[], ["--batched"]], ids=["one by one", "batched"])
+def test_a_crop_killed_half_way_resumes_with_no_face_missing_or_doubled(installation, engine):
+    total = 200
+    installation.environment["FACETALLY_MODELS"] = str(shared("models"))
+    portrait = sample.portrait(sample.SITTERS["doctor"][0]).resize((160, 160))
+    pair = Image.new("RGB", (320, 160))
+    for left in (0, 160):
+        pair.paste(portrait, (left, 0))
+    files = {f"{n}.jpg": encoded(pair, "JPEG", comment=str(n)) for n in range(total)}
     installation.run("images", "add", "photos", write_files(installation.folder / "in", files))
+    command = ["images", "crop", "photos", "--device", "cpu", "--workers", "1", *engine]
+    path = installation.home / "facetally.sqlite3"
 
-    with contextlib.closing(sqlite3.connect(installation.home / "facetally.sqlite3")) as database:
+    with contextlib.closing(sqlite3.connect(path, isolation_level=None)) as database:
 
         def faces():
-            return database.execute("SELECT id FROM corpus_face").fetchall()
+            return database.execute("SELECT id, image_id, x, crop FROM corpus_face").fetchall()
 
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        with installation.start("images", "crop", "photos", "--workers", "1", **quiet) as crop:
+        with installation.start(*command, **quiet) as crop:
             while not faces():
                 assert crop.poll() is None
-                time.sleep(0.01)
+                time.sleep(0.005)
             workers = psutil.Process(crop.pid).children()
             crop.kill()
         wait_until_ended(workers)
         before = faces()
-        assert 0 < len(before) < total
+        assert 0 < len(before) < 2 * total
+        # In place of waiting for the dead worker's lease to end.
+        database.execute("UPDATE foundation_job SET available_at = '2000-01-01 00:00:00'")
 
-        resumed = installation.attempt("images", "crop", "photos")
+        resumed = installation.attempt(*command)
 
-        assert f"has {total} faces in {total} images" in resumed.stdout
-        assert f" 0/{total - len(before)} " in resumed.stderr.strip().splitlines()[0]
-        assert set(before) < set(faces())
-    rows = installation.export("photos", "faces")
-    assert sorted(row["file"] for row in rows) == sorted(files)
-    assert all((installation.home / "files" / row["crop"]).is_file() for row in rows)
+        assert f"has {2 * total} faces in {total} images" in resumed.stdout
+        assert f" 0/{total - len(before) // 2} " in resumed.stderr.strip().splitlines()[0]
+        after = faces()
+    assert set(before) < set(after)
+    assert len(after) == len({(image, x // 160) for _, image, x, _ in after}) == 2 * total
+    stored = {path: path.read_bytes() for path in installation.home.glob("files/crops/*/*.jpg")}
+    assert stored.keys() == {installation.home / "files" / name for *_, name in after}
+    assert len(set(stored.values())) <= 2  # Each is whole: the images differ only in a comment.

@@ -1,9 +1,14 @@
+import numpy as np
 import pytest
+from numpy.testing import assert_allclose
+from onnxruntime import InferenceSession
 from PIL import Image
+from scipy.special import expit
 
 from benchmarks import face_scores
 from benchmarks.face_scores import Box
 from corpus import cropping, detectors
+from corpus.detectors import yunet_graph
 from corpus.models import Collection
 from facetally import sample
 from foundation import imaging
@@ -29,21 +34,29 @@ def no_weights(settings):
     settings.MODELS_FOLDER = ""
 
 
-@pytest.mark.parametrize("name", ["yunet-n", PACKAGE])
-def test_the_stored_boxes_are_accurate(installation, name):
+@pytest.mark.parametrize(
+    ("name", "precision", "recall"),
+    [
+        ("yunet-n", 0.96, 0.858),
+        ("yunet-n-thorough", 0.95, 0.88),
+        pytest.param("yuface", 0.95, 0.85, marks=needs_package),
+    ],
+)
+def test_the_stored_boxes_are_accurate(installation, name, precision, recall):
     crowds, portraits = shared("data/photos/crowds"), shared("data/photos/portraits")
     installation.environment["FACETALLY_MODELS"] = "" if name == "yuface" else str(shared("models"))
     installation.run("images", "add", "photos", crowds)
     installation.run("images", "add", "photos", portraits)
 
-    assert f"Detector: {name} " in installation.run("images", "crop", "photos")
+    setting = ["--thorough"] if name.endswith("thorough") else []
+    assert f"Detector: {name} " in installation.run("images", "crop", "photos", *setting)
 
     found = face_scores.by_file(installation.export("photos", "faces"))
     assert [len(found.pop(path.name, [])) for path in portraits.glob("*.jpg")] == [1] * 48
     marked, ignored = (face_scores.read_boxes(crowds / f) for f in ("boxes.csv", "ignore.csv"))
     scores = face_scores.score(found, marked, ignored)
-    assert scores.precision >= 0.95
-    assert scores.recall >= 0.85
+    assert scores.precision >= precision
+    assert scores.recall >= recall
 
 
 def test_the_scoring_follows_its_protocol():
@@ -70,6 +83,34 @@ def test_a_large_photograph_gives_its_close_up_and_its_small_face(each_detector)
     close_up, small = each_detector.detect(scene)
     assert close_up.h > 1000
     assert 3400 < small.x < small.x + small.w < 3513
+
+
+def test_a_thorough_search_finds_small_faces_once_each_across_the_tiles(settings):
+    settings.MODELS_FOLDER = str(shared("models"))
+    quick, thorough = (detectors.load.__wrapped__(n) for n in ("yunet-n", "yunet-n-thorough"))
+    scene = Image.new("RGB", (4400, 900), "grey")
+    *_, before_last, last = thorough.views(scene.size)
+    assert last.look == before_last.look
+    border = (before_last.core[2] + last.core[0]) // 2
+    spots = [(border + 10 * step, 450 + 100 * step) for step in range(-3, 4)]
+    with Image.open(shared("data/photos/portraits/P000197.jpg")) as portrait:
+        for x, y in spots:
+            scene.paste(portrait.resize((20, 24)), (x - 10, y - 12))
+    found = sorted((box.centre for box in thorough.detect(scene)), key=lambda centre: centre[1])
+    assert_allclose(found, spots, atol=8)
+    assert len(quick.detect(scene)) < len(spots)
+
+
+def test_the_trimmed_graph_gives_what_the_makers_graph_does():
+    weights = shared("models/yunet_n_dynamic.onnx")
+    pixels = {"input": np.random.default_rng(0).uniform(0, 255, (1, 3, 96, 160)).astype("f4")}
+    trimmed = InferenceSession(yunet_graph.trimmed(weights)).run(None, pixels)
+    whole = InferenceSession(str(weights))
+    for cells, stride in zip(trimmed, (8, 16, 32), strict=True):
+        heads = whole.run([f"{head}_{stride}" for head in ("cls", "obj", "bbox")], pixels)
+        ours = cells[0, :6].reshape(6, -1).T
+        ours[:, :2] = expit(ours[:, :2])
+        assert_allclose(ours, np.dstack(heads)[0], atol=1e-4)
 
 
 @pytest.mark.parametrize("size", [(1, 1), (5000, 2), (3, 700)])

@@ -1,10 +1,11 @@
+from argparse import BooleanOptionalAction
 from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandParser
 
-from corpus import adding, collections, cropping
-from foundation import commands
+from corpus import adding, collections, cropping, engines
+from foundation import commands, devices
 from foundation.errors import UserError
 from foundation.wording import count
 
@@ -23,21 +24,26 @@ class Command(commands.Command):
         crop = action("crop", "Find and crop the faces. Resumes where it stopped.")
         crop.add_argument("collection")
         crop.add_argument(
-            "--device", choices=["auto", "cpu", "cuda"], default="auto", help="auto is the CPU"
+            "--device", choices=devices.CHOICES, default="auto", help="auto: a GPU if there is one"
+        )
+        crop.add_argument(
+            "--thorough",
+            action=BooleanOptionalAction,
+            help="also search each image at its full size, for small faces; the collection keeps "
+            "the setting of its first crop",
         )
         crop.add_argument(
             "--workers", type=commands.number_between(1, 256), help="default: one a core"
+        )
+        crop.add_argument(
+            "--batched", action="store_true", help="run the GPU's code even on the CPU, to try it"
         )
 
     def handle(self, *args: Any, action: str, collection: str, **options: Any) -> None:
         if action == "add":
             self.add(collection, options["source"], options["categories"])
-        elif options["device"] == "cuda":
-            raise UserError(
-                "Facetally cannot crop on a GPU yet. Leave out --device to crop on every CPU core."
-            )
         else:
-            self.crop(collection, options["workers"])
+            self.crop(collection, options)
 
     def add(self, name: str, source: Path, table: Path | None) -> None:
         with commands.progress_bar("Adding", "files", delay=0.5) as progress:
@@ -54,12 +60,17 @@ class Command(commands.Command):
         for remark in added.remarks():
             self.say(remark)
 
-    def crop(self, name: str, workers: int | None) -> None:
+    def crop(self, name: str, options: dict[str, Any]) -> None:
         collection = collections.find(name)
+        cropping.require_setting(collection, options["thorough"])
         if collection.uncropped_count:
-            self.say(f"Detector: {cropping.assign_detector(collection)}, on the CPU.")
+            if options["device"] == "cuda":
+                devices.choose("cuda")  # Refuses before anything is recorded.
+            detector = cropping.assign_detector(collection, options["thorough"])
+            engine = engines.choose(options["device"], detector.name, options["batched"])
+            self.say(f"Detector: {detector}, {engine.description}.")
             with commands.progress_bar("Cropping", "images") as progress:
-                cropping.crop_collection(collection, progress, workers)
+                cropping.crop_collection(collection, progress, options["workers"], engine)
         self.say(
             f"'{name}' has {count(collection.face_count, 'face')} in "
             f"{count(collection.image_count, 'image')} "

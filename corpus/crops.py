@@ -1,0 +1,137 @@
+"""The steps of cropping that both engines share: read an image, cut its faces, record them."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from django.db.models import F
+
+from corpus import erasing
+from corpus.models import Collection, Face, Image
+from foundation import storage
+from foundation.db import writing
+from foundation.errors import UserError
+
+if TYPE_CHECKING:
+    from PIL.Image import Image as Pixels
+
+    from corpus.detectors.base import Box
+
+# Coders judge by hair and shoulders too, so a crop is a square this many times the face's size.
+MARGIN = 1.6
+SIDE = 448
+PROBLEMS_NAMED = 3
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class Cut:
+    """An image's faces, and their crops by stored name."""
+
+    image: Image
+    faces: list[Face] = field(default_factory=list)
+    files: dict[str, bytes] = field(default_factory=dict)
+
+
+class Problems:
+    """The images of a job that could not be cropped. Each fails alone, and the rest go on."""
+
+    def __init__(self) -> None:
+        self.errors: dict[Image, str] = {}
+
+    def note(self, image: Image, error: Exception) -> None:
+        if isinstance(error, FileNotFoundError):
+            self.errors[image] = "is missing: add its folder again"
+            return
+        if not isinstance(error, OSError | UserError):
+            logger.error("Image %s could not be cropped", image.pk, exc_info=error)
+        self.errors[image] = f"could not be searched: {str(error) or type(error).__name__}"
+
+    def report(self) -> None:
+        sentences = [
+            f"The stored copy of {place.file} {state.rstrip('.')}."
+            for image, state in self.errors.items()
+            if (place := image.places.first())  # An erased image has none.
+        ]
+        if sentences:
+            raise UserError(" ".join(sentences[:PROBLEMS_NAMED]))
+
+
+def waiting(collection: Collection, block: int, span: int) -> Iterator[list[Image]]:
+    """A job's uncropped images, and then those that were added to its range meanwhile."""
+    first, last = block * span, (block + 1) * span - 1
+    uncropped = collection.images.filter(face_count=None).order_by("pk")
+    while first <= last and (images := list(uncropped.filter(pk__range=(first, last)))):
+        yield images
+        first = images[-1].pk + 1
+
+
+def pixels_of(image: Image) -> "Pixels":
+    from foundation import imaging
+
+    return imaging.decode(storage.get(image.stored_name)).pixels
+
+
+def cut(image: Image, pixels: "Pixels", boxes: list["Box"]) -> Cut:
+    from foundation import imaging
+
+    done = Cut(image)
+    for box in boxes:
+        left, top = max(0, round(box.x)), max(0, round(box.y))
+        width = min(pixels.width, round(box.x + box.w)) - left
+        height = min(pixels.height, round(box.y + box.h)) - top
+        if width <= 0 or height <= 0:
+            continue
+        face = Face(collection_id=image.collection_id, image=image, number=len(done.faces))
+        face.x, face.y, face.w, face.h = left, top, width, height
+        face.score = round(box.score, 4)
+        face.crop = f"crops/{image.sha256[:2]}/{image.sha256}-{left}-{top}-{width}-{height}.jpg"
+        done.faces.append(face)
+        done.files[face.crop] = imaging.small_jpeg(_square_around(face, pixels))
+    return done
+
+
+def _square_around(face: Face, pixels: "Pixels") -> "Pixels":
+    reach = max(face.w, face.h) * MARGIN / 2
+    x, y = face.x + face.w / 2, face.y + face.h / 2
+    crop = pixels.crop(
+        (
+            max(0, round(x - reach)),
+            max(0, round(y - reach)),
+            min(pixels.width, round(x + reach)),
+            min(pixels.height, round(y + reach)),
+        )
+    )
+    crop.thumbnail((SIDE, SIDE))
+    return crop
+
+
+def store(cuts: list[Cut]) -> None:
+    storage.put_all({name: content for one in cuts for name, content in one.files.items()})
+
+
+def record(collection: Collection, cuts: list[Cut]) -> None:
+    """Call `store` first: a row never names a file that is not on the disk."""
+    with writing():
+        # A job that runs twice finds its images done, and adds nothing.
+        uncropped = Image.objects.filter(pk__in=[one.image.pk for one in cuts], face_count=None)
+        due = set(uncropped.select_for_update().values_list("pk", flat=True))
+        new = [one for one in cuts if one.image.pk in due]
+        by_count = defaultdict(list)
+        for one in new:
+            by_count[len(one.faces)].append(one.image.pk)
+        for face_count, image_ids in by_count.items():
+            Image.objects.filter(pk__in=image_ids).update(face_count=face_count)
+        faces = Face.objects.bulk_create(face for one in new for face in one.faces)
+        if not Collection.objects.filter(pk=collection.pk, detector=collection.detector).update(
+            cropped_count=F("cropped_count") + len(new),
+            faceless_count=F("faceless_count") + len(by_count[0]),
+            face_count=F("face_count") + len(faces),
+        ):
+            raise RuntimeError("The collection's detector changed while this job ran.")
+    # The others were erased while they were being cropped, or cropped by another worker.
+    if others := [one for one in cuts if one.image.pk not in due]:
+        erasing.delete_unused({name: one.image.sha256 for one in others for name in one.files})

@@ -1,0 +1,111 @@
+"""YuNet-n's graph, cut down to what finds faces, and the reading of its outputs.
+
+onnxruntime and torch both run this graph, and share everything before and after it.
+"""
+
+import hashlib
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from corpus.detectors.base import Box, surest
+from foundation import model_files
+
+if TYPE_CHECKING:
+    from onnx import ModelProto, NodeProto
+
+LONG_SIDE = 640
+STRIDES = (8, 16, 32)
+HEADS = ("cls", "obj", "bbox")
+CHANNELS = 8
+"""Six are used. onnxruntime's quick convolutions need a multiple of four."""
+OUTPUTS = [f"cells_{stride}" for stride in STRIDES]
+VOTING_SCORE = VOTING_OVERLAP = 0.5
+
+
+def trimmed(weights: Path) -> bytes:
+    """Kept in the cache, because onnx is slow to import."""
+    recipe = hashlib.sha256(Path(__file__).read_bytes() + weights.read_bytes()).hexdigest()
+    name = f"yunet-n-trimmed-{recipe[:12]}.onnx"
+    return model_files.derived(name, lambda: _trim(weights).SerializeToString())
+
+
+def _trim(weights: Path) -> "ModelProto":
+    """Without the landmarks, and with the other three heads of each stride as one."""
+    import onnx
+    from onnx import helper, numpy_helper
+
+    model = onnx.load(weights)
+    graph = model.graph
+    maker = {node.output[0]: node for node in graph.node}
+    values = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
+
+    def last_convolution(name: str) -> "NodeProto":
+        node = maker[name]
+        return node if node.op_type == "Conv" else last_convolution(node.input[0])
+
+    def stacked(convolutions: list["NodeProto"], source: str, name: str) -> "NodeProto":
+        for place in (1, 2):  # The kernels, then the biases.
+            parts = np.concatenate([values[node.input[place]] for node in convolutions])
+            spare = np.zeros((CHANNELS - len(parts), *parts.shape[1:]), np.float32)
+            values[f"{name}_{place}"] = np.concatenate([parts, spare])
+        side = values[f"{name}_1"].shape[-1]
+        return helper.make_node(
+            "Conv",
+            [source, f"{name}_1", f"{name}_2"],
+            [name],
+            group=CHANNELS if side > 1 else 1,
+            kernel_shape=[side] * 2,
+            pads=[side // 2] * 4,
+            strides=[1, 1],
+        )
+
+    nodes = list(graph.node)
+    for stride, output in zip(STRIDES, OUTPUTS, strict=True):
+        # A head mixes the channels, then filters each of them by itself.
+        filters = [last_convolution(f"{head}_{stride}") for head in HEADS]
+        mixers = [maker[node.input[0]] for node in filters]
+        nodes.append(stacked(mixers, mixers[0].input[0], f"mixed_{stride}"))
+        nodes.append(stacked(filters, f"mixed_{stride}", output))
+
+    needed, kept = set(OUTPUTS), []
+    for node in reversed(nodes):
+        if node.output[0] in needed:
+            needed.update(node.input)
+            kept.append(node)
+    outputs = [helper.make_tensor_value_info(n, onnx.TensorProto.FLOAT, None) for n in OUTPUTS]
+    tensors = [numpy_helper.from_array(v, name) for name, v in values.items() if name in needed]
+    cut = helper.make_graph(kept[::-1], "yunet-n", graph.input, outputs, tensors)
+    return helper.make_model(cut, opset_imports=model.opset_import, ir_version=model.ir_version)
+
+
+def read(outputs: list[np.ndarray], threshold: float) -> list[Box]:
+    """The faces in one view, from its grid of cells at each stride."""
+    guesses = np.concatenate([_guesses(*pair) for pair in zip(outputs, STRIDES, strict=True)])
+    sure = guesses[guesses[:, 4] >= threshold]
+    faces = sure[surest(sure)]
+    # Several cells see each face, and their mean is a better box than the surest one's.
+    votes = (_overlaps(faces, guesses) >= VOTING_OVERLAP) * guesses[:, 4]
+    faces[:, :4] = np.einsum("fg,gs->fs", votes, guesses[:, :4]) / votes.sum(1, keepdims=True)
+    return [Box(*row) for row in faces.tolist()]
+
+
+def _guesses(cells: np.ndarray, stride: int) -> np.ndarray:
+    """A cell has two logits, its face's centre as an offset, and its size as a logarithm."""
+    # The score is the geometric mean of two chances, so neither is under its square.
+    least = np.log(VOTING_SCORE**2 / (1 - VOTING_SCORE**2))
+    rows, columns = np.nonzero(np.minimum(cells[0], cells[1]) >= least)
+    chosen = cells[:6, rows, columns].T.astype(np.float64)
+    scores = (1 + np.exp(-chosen[:, :2])).prod(1) ** -0.5
+    sizes = np.exp(chosen[:, 4:]) * stride
+    corners = (np.column_stack([columns, rows]) + chosen[:, 2:4]) * stride - sizes / 2
+    return np.column_stack([corners, sizes, scores])[scores >= VOTING_SCORE]
+
+
+def _overlaps(these: np.ndarray, those: np.ndarray) -> np.ndarray:
+    """Intersection over union, for each pair."""
+    a, b = these[:, None], those[None]
+    far = np.minimum(a[..., :2] + a[..., 2:4], b[..., :2] + b[..., 2:4])
+    both = (far - np.maximum(a[..., :2], b[..., :2])).clip(0).prod(2)
+    return both / (a[..., 2:4].prod(2) + b[..., 2:4].prod(2) - both)
