@@ -31,17 +31,24 @@ def all_routes(patterns=None, prefix=""):
 
 
 def keys(route, values):
-    """Under what each parameter's values are: with the words before it if so listed, else alone."""
-    found = re.findall(r"([\w-]+/)?(<\w+>)", route)
-    return [
-        before + name if name not in values or before + name in values else name
-        for before, name in found
-    ]
+    """For each parameter, the longest key that fits it; or else the key that it should have."""
+    return [max(fitting, key=len) for fitting in _fitting_keys(route, values)]
+
+
+def _fitting_keys(route, values):
+    """A key is a parameter, such as `<name>`, after as much of the route as sets it apart."""
+    for found in re.finditer(r"([\w-]+/)?<\w+>", route):
+        so_far = f"/{route[: found.end()]}"
+        fitting = [key for key in values if so_far.endswith(key if key[0] == "<" else f"/{key}")]
+        yield fitting or [found[0]]
 
 
 def paths(route, values):
     """The route with its parameters filled in every way. One with no values gives none."""
-    options = [dict.fromkeys(values.get(key, [])) for key in keys(route, values)]
+    options = [
+        dict.fromkeys(value for key in fitting for value in values.get(key, []))
+        for fitting in _fitting_keys(route, values)
+    ]
     filled = ("/" + PARAMETER.sub("{}", route).format(*one) for one in itertools.product(*options))
     return [path for path in filled if _route_of(path) == route]
 

@@ -17,7 +17,7 @@ def add(secret):
         "files/<name>": ["values.csv", "hidden-faces-pack.zip", "hidden-lab-pack.zip"],
         "kinds/<name>": [MEAN.name],
         "new/<kind>": [MEAN.name],
-        "results/<kind>": [MEAN.name],
+        "results/<kind>": [MEAN.name, "faceism"],
     }
     secret.fields["files"] = f"file-{table.pk}"
     for name in kinds.by_name():
