@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import Case, Count, Q, QuerySet, Value, When
 
 from annotation import rules
-from annotation.models import KnownFace, Label
+from annotation.models import Coder, KnownFace, Label
 from annotation.rules import Status
 from annotation.scheme import AGE, GENDER, scheme_of
 from crowd.designs import Column
@@ -16,6 +16,7 @@ from crowd.models import Person, Study, pseudonym
 from foundation.tables.writing import Table
 
 TRUTH = ("gender", "age", "age_bin")
+REMOVED = Q(item__face__image__visibility="removed") | Q(item__face__discarded=True)
 COLUMNS = {
     "true_gender": Column("The person's gender, from the researcher's table of known answers."),
     "true_age": Column("Their age in years, from the same table.", "number"),
@@ -77,7 +78,12 @@ def accuracies(labels: QuerySet[Label]) -> dict[str, Accuracy]:
 
 
 def of_study(study: Study) -> dict[str, Accuracy]:
-    return accuracies(_answers(study).filter(outcome=Status.COUNTED))
+    """Of what `_answers` calls counted. Each coder and face is judged once, not at every answer."""
+    passed = Q(person__attention=Person.Attention.PASSED, person__excluded=False)
+    coders = Coder.objects.filter(pool=study.pk).exclude(passed, person__returned="", idle=False)
+    faces = KnownFace.objects.filter(study=study).exclude(REMOVED)
+    labels = Label.objects.filter(item__in=faces.values("item")).exclude(coder__in=coders)
+    return accuracies(labels.exclude(kind=rules.Kind.NO_FACE))
 
 
 def _answers(study: Study) -> QuerySet[Any]:
@@ -87,7 +93,7 @@ def _answers(study: Study) -> QuerySet[Any]:
         Status.FAILED_CHECK: Q(coder__person__attention=Person.Attention.FAILED),
         Status.RETURNED: ~Q(coder__person__returned=""),
         Status.ABANDONED: Q(coder__idle=True),
-        Status.REMOVED: Q(item__face__image__visibility="removed") | Q(item__face__discarded=True),
+        Status.REMOVED: REMOVED,
         Status.PENDING: Q(coder__person__attention=Person.Attention.PENDING),
         Status.NO_FACE: Q(kind=rules.Kind.NO_FACE),
     }

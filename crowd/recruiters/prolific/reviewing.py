@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import NamedTuple
 
-from django.db.models import Q
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from crowd import estimates, pay_policy, recruiters
-from crowd.models import Study
+from crowd.models import CheckAnswer, Study
 from crowd.recruiters.prolific import client, money, syncing
 from crowd.recruiters.prolific.models import Recruitment, Submission
 from foundation import audit
@@ -46,6 +46,15 @@ def advise(study: Study, submissions: Sequence[Submission]) -> dict[int, Advice]
             given = given._replace(reason=f"{PAID_BEFORE} {given.reason}", paid_before=True)
         advice[one.pk] = given
     return advice
+
+
+def in_doubt(study: Study, submissions: QuerySet[Submission]) -> QuerySet[Submission]:
+    """Without the many whom `advise` is sure to pass: they finished, and got no check wrong."""
+    wrong = CheckAnswer.objects.filter(person=OuterRef("person"), correct=False)
+    finished = Q(person__finished_at__isnull=False, person__submission_id=F("prolific_id"))
+    return submissions.filter(
+        Q(person=None) | ~finished | Exists(wrong) | Q(person__in=_paid_before(study))
+    )
 
 
 def _paid_before(study: Study) -> set[int]:

@@ -103,7 +103,7 @@ def _submissions(request: HttpRequest, study: Study) -> dict[str, Any]:
             wanted |= Q(person__number=int(digits))
         found = found.filter(wanted)
     if deciding := "deciding" in request.GET:
-        awaiting = list(found.filter(status=Submission.AWAITING))
+        awaiting = list(reviewing.in_doubt(study, found.filter(status=Submission.AWAITING)))
         advice = reviewing.advise(study, awaiting)
         page = page_of(
             request, [s for s in awaiting if not advice[s.pk].is_for_bulk], SUBMISSIONS_A_PAGE
