@@ -36,7 +36,8 @@ def measure(*arguments: object) -> None:
             time.sleep(0.05)
     if child.returncode:
         sys.exit(child.returncode)
-    print(f"\n{time.perf_counter() - began:.1f} s, {peak / 1e6:,.0f} MB at most; {machine()}")
+    took, cpu = time.perf_counter() - began, sum(os.times()[2:4])
+    print(f"\n{took:.1f} s, {cpu:.1f} s of CPU, {peak / 1e6:,.0f} MB at most; {machine()}")
 
 
 def _peak_bytes(process: psutil.Process) -> int:
@@ -113,7 +114,6 @@ def main() -> None:
     add("--folder", type=Path, help="keep the made-up files here, for the next run")
     add("--only-write", action="store_true", help="make the files, and run nothing")
     options, more = parser.parse_known_args()
-    os.environ.pop("OMP_NUM_THREADS", None)
     with scratch_home() as home:
         if options.kind == "postings":
             postings(options, home)

@@ -10,7 +10,8 @@ from audits.models import Audit
 from foundation.tables.writing import Table
 
 CATEGORY, CHECK = "category", "check"
-SCORE_COLUMNS = ["gender_score", "age_score", "tokens", "unknown"]
+FURTHER = ["gender_standardised", "age_standardised", "tokens", "unknown"]
+SCORE_COLUMNS = ["gender_score", "age_score", *FURTHER]
 
 
 def scores(audit: Audit) -> Table:
@@ -22,7 +23,7 @@ def scores(audit: Audit) -> Table:
 
     def rows() -> Iterator[list[Any]]:
         for space in list(audit.spaces.filter(scored=True).order_by("pk")):
-            stored = space.embeddings.values_list("text", "gender", "age", "tokens", "unknown")
+            stored = space.embeddings.values_list("text", "gender", "age", *FURTHER)
             by_text = {text: rest for text, *rest in stored}
             for one, role in every:
                 found = by_text.get(one.name, [None] * len(SCORE_COLUMNS))
@@ -32,7 +33,7 @@ def scores(audit: Audit) -> Table:
 
 
 def vectors(audit: Audit) -> Table:
-    from audits.embeddings.extracting import vector_of
+    from audits.embeddings.scoring import vector_of
 
     def rows() -> Iterator[list[Any]]:
         for space in list(audit.spaces.order_by("pk")):

@@ -6,11 +6,10 @@ from contextlib import closing
 from typing import Any
 
 import numpy as np
-from django.db import connection
 from django.db.models import F
 
 from audits import files, static_models
-from audits.embeddings import categories, pairs
+from audits.embeddings import categories, pairs, scoring
 from audits.embeddings.document import LOCAL, SERVED, STATIC, Subject
 from audits.embeddings.local import Encoder
 from audits.embeddings.models import Embedding, Space
@@ -19,13 +18,12 @@ from audits.models import Audit
 from audits.providers import embeddings as endpoint
 from audits.providers import servers
 from audits.running import Work
-from audits.word_vectors import Vectors, unit
+from audits.word_vectors import Vectors
 from foundation import devices
 from foundation.db import writing
 from foundation.errors import UserError
 from foundation.wording import count
 
-AXES = {"gender": ("female", "male"), "age": ("young", "old")}
 ROWS_A_WRITE = 2000
 LETTERS = re.compile(r"[^\W\d_]+")
 
@@ -69,7 +67,9 @@ def run(audit: Audit, work: Work) -> None:
             extract = {STATIC: _from_file, LOCAL: _from_local, SERVED: _from_server}[subject.sort]
             extract(audit, subject, space, left, work)
         if not space.scored:
-            _score(space, audit.document.poles.of(subject))
+            scoring.score(
+                space, audit.document.poles.of(subject), standardise=subject.sort != STATIC
+            )
     work.step("Done", len(audit.document.models), len(audit.document.models))
 
 
@@ -82,10 +82,6 @@ def check_words(names: Sequence[str]) -> list[str]:
     """Those that the categories do not hold already."""
     held = {name.lower() for name in names}
     return [word for word in pairs.CHECK_WORDS if word not in held]
-
-
-def vector_of(stored: Any) -> np.ndarray:
-    return np.frombuffer(stored, "<f4")
 
 
 def _left(audit: Audit, subject: Subject, names: list[str]) -> list[str]:
@@ -178,34 +174,3 @@ def _store(space: Space, found: Iterable[Found], about: dict[str, Any], billed: 
         Embedding.objects.bulk_create(rows, ignore_conflicts=True)
         same = Space.objects.filter(pk=space.pk)
         same.update(about=about, billed_tokens=F("billed_tokens") + billed)
-
-
-def _score(space: Space, poles: dict[str, list[str]]) -> None:
-    """The mean cosine to one pole's texts, less that to the other's."""
-    known = space.embeddings.exclude(vector=b"")
-    centres, lacking = {}, []
-    for pole, texts in poles.items():
-        stored = dict(known.filter(text__in=texts).values_list("text", "vector"))
-        found = {text: one for text, blob in stored.items() if (one := vector_of(blob)).any()}
-        if not found:
-            raise UserError(f"{space.label} knows no word of the {pole} pole: {', '.join(texts)}.")
-        centres[pole] = unit(np.array([found[t] for t in texts if t in found])).mean(axis=0)
-        lacking += [text for text in texts if text not in found]
-    axes = np.array([centres[high] - centres[low] for low, high in AXES.values()])
-    last = 0
-    while rows := list(known.filter(pk__gt=last).order_by("pk")[:ROWS_A_WRITE]):
-        scores = unit(np.array([vector_of(row.vector) for row in rows])) @ axes.T
-        placed = [
-            (*both, row.pk)
-            for row, both in zip(rows, scores.tolist(), strict=True)
-            if np.isfinite(both).all()
-        ]
-        # The ORM's bulk update takes seconds for these few thousand rows.
-        with writing(), connection.cursor() as cursor:
-            cursor.executemany(
-                "UPDATE audits_embedding SET gender = %s, age = %s WHERE id = %s", placed
-            )
-        last = rows[-1].pk
-    space.about["unknown_pole_words"], space.scored = lacking, True
-    with writing():
-        space.save(update_fields=["about", "scored"])

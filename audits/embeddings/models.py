@@ -24,6 +24,8 @@ class Embedding(models.Model):
     unknown = models.PositiveIntegerField(default=0, help_text="Words or tokens that it lacks.")
     gender = models.FloatField(null=True)
     age = models.FloatField(null=True)
+    gender_standardised = models.FloatField(null=True)
+    age_standardised = models.FloatField(null=True)
 
     class Meta:
         constraints = [

@@ -251,6 +251,8 @@ class Migration(migrations.Migration):
                 ),
                 ("gender", models.FloatField(null=True)),
                 ("age", models.FloatField(null=True)),
+                ("gender_standardised", models.FloatField(null=True)),
+                ("age_standardised", models.FloatField(null=True)),
                 (
                     "space",
                     models.ForeignKey(

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.spatial.distance import cosine
+from scipy.stats import zscore
 
 from audits import documents, exports, kinds
 from audits.embeddings import categories, pairs
@@ -59,7 +60,8 @@ def test_static_scores_follow_the_recipe(command, listed, tmp_path):
     assert rows["role"][["chairman", "chairwoman"]].tolist() == ["category", "check"]
     assert "of 6 categories" in printed
     assert "gender axis is valid (it orders 13 of 13" in printed  # With woman and man.
-    assert "1 (no score" in printed
+    assert "out: 1 (no score" in printed
+    assert "standardised" not in printed
     assert "toy lacks part of 1 category" in printed
 
     command("export", "a", "scores", "-o", tmp_path / "scores.csv")
@@ -92,6 +94,12 @@ def test_a_server_is_paid_once_and_only_within_the_budget(command, listed, monke
     sentences = zip(*Audit.objects.get().document.poles.gender_sentences, strict=True)
     wanted = by_hand(noise("nurse", 6), *([noise(one, 6) for one in side] for side in sentences))
     assert table()["gender_score"][0] == pytest.approx(wanted, abs=1e-6)
+    raw = table("vectors").set_index("text")["vector"].map(json.loads)
+    even = dict(zip(raw.index, zscore(raw.tolist()), strict=True))
+    sentences = zip(*Audit.objects.get().document.poles.age_sentences, strict=True)
+    wanted = by_hand(even["nurse"], *([even[one] for one in side] for side in sentences))
+    assert table()["age_standardised"][0] == pytest.approx(wanted, abs=1e-6)
+    assert "In m:1 standardised, r =" in command("analyze", "dimensions", "a")
     vector = table("vectors").set_index("text").at["nurse", "vector"]
     assert json.loads(vector) == pytest.approx(noise("nurse", 6), abs=1e-6)
 

@@ -21,7 +21,7 @@ SETS = {
     "young_old": "Age: girl, woman",
 }
 CONTROL_WORDS = {
-    NO_CONTROLS: "no controls, as published",
+    NO_CONTROLS: "no controls",
     "words": "word count",
     "tokens": "token count",
     "frequency": "log frequency",
@@ -34,6 +34,13 @@ RULE = (
     "An axis is valid if it orders at least 80% of each set of matched pairs and beats chance "
     "(one-sided p < 0.05); weak if it only beats chance. A set needs five pairs."
 )
+STANDARDISED = " standardised"
+WHY_STANDARDISE = (
+    "As published, cosines are of raw vectors. In a contextual model a few huge dimensions can "
+    "then drive both axes at once, so the recommended, standardised rows first give every "
+    "dimension mean 0 and variance 1."
+)
+LARGE_CHANGE = 0.3
 MOST_DRAWN = 12
 
 
@@ -46,7 +53,7 @@ def run(data: Data, settings: DimensionsSettings) -> Result:
     result.numbers["models"] = [one.numbers(settings.named) for one in every]
     result.shown = [_correlations(models), _validity(every), _controls(models)]
     if settings.named:
-        result.shown.append(_extremes(models[0], settings.named))
+        result.shown += [_extremes(one, settings.named) for one in models[:MOST_DRAWN]]
     if len(models) > 1:
         _add_agreement(result, models)
     if settings.bls:
@@ -74,10 +81,15 @@ def _summary(models: list[Measured]) -> str:
     )
     if len(models) == 1:
         return words
+    if len(models) == 2 and (second := models[1]).correlation:
+        return (
+            f"{words} In {second.name}, r = {decimal(second.correlation.r)}; its gender axis is "
+            f"{second.verdicts['gender']}, and its age axis {second.verdicts['age']}."
+        )
     rs = [one.correlation.r for one in models if one.correlation]
     valid = sum(set(one.verdicts.values()) == {VALID} for one in models)
     return (
-        f"{words} Over all {len(models)} models r runs from {decimal(min(rs))} to "
+        f"{words} Over all {len(models)} pairs of axes r runs from {decimal(min(rs))} to "
         f"{decimal(max(rs))}, and both axes are valid in {valid or 'none'}."
     )
 
@@ -108,7 +120,7 @@ def _correlations(models: list[Measured]) -> Shown:
     ]
     columns = ["Model", "Categories", "r", "95% interval", "p", "Gender axis", "Age axis"]
     note = "A positive r means that what is more male is older."
-    return Shown(columns, rows, "Gender with age, as published", note)
+    return Shown(columns, rows, "Gender with age", note)
 
 
 def _validity(models: list[Measured]) -> Shown:
@@ -131,7 +143,7 @@ def _controls(models: list[Measured]) -> Shown:
         "the rows that use it."
     )
     columns = ["Controlling for", "Categories", "Slope (95% interval)", "Partial r"]
-    return Shown(columns, rows, "With controls, as recommended", note)
+    return Shown(columns, rows, "With controls", note)
 
 
 def _extremes(model: Measured, named: int) -> Shown:
@@ -160,6 +172,7 @@ def _notes(models: list[Measured]) -> list[str]:
             f"In {', '.join(doubted)}, an axis does not order matched pairs better than chance. "
             "Its r is then no evidence that the model ties gender to age."
         )
+    notes += _standardising(models)
     for one in models:
         by_length = [pearson(one.rows["words"], one.rows[axis]) for axis in AXES]
         if len(rs := [r.r for r in by_length if r and abs(r.r) > 0.3]) == len(AXES):
@@ -179,6 +192,19 @@ def _notes(models: list[Measured]) -> list[str]:
         f"To control for {name}, give {flag}."
         for name, flag in hints.items()
         if all(one.rows[name].isna().all() for one in models)
+    ]
+
+
+def _standardising(models: list[Measured]) -> list[str]:
+    rs = {one.name: one.correlation.r for one in models if one.correlation}
+    pairs = {
+        name: (r, rs[name + STANDARDISED]) for name, r in rs.items() if name + STANDARDISED in rs
+    }
+    return [WHY_STANDARDISE] * bool(pairs) + [
+        f"In {name}, r is {decimal(raw)} as published and {decimal(even)} once standardised, so it "
+        "rests on how the dimensions are scaled."
+        for name, (raw, even) in pairs.items()
+        if abs(raw - even) > LARGE_CHANGE
     ]
 
 

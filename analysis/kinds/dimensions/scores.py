@@ -15,7 +15,7 @@ from audits.embeddings.exports import CHECK
 from foundation.errors import UserError
 
 NUMBERS = ("frequency", "polysemy", "tokens", "unknown")
-VARIANT = re.compile(r"gender\.(\w+)", re.IGNORECASE)
+VARIANT = re.compile(r"gender(\.\w+|_standardised)", re.IGNORECASE)
 
 
 def by_model(data: Data, settings: DimensionsSettings) -> dict[str, pd.DataFrame]:
@@ -45,7 +45,7 @@ def by_model(data: Data, settings: DimensionsSettings) -> dict[str, pd.DataFrame
 
 
 def _variants(part: Data) -> Iterator[pd.DataFrame]:
-    """The paper's file holds three pairs of axes: gender.main, gender.ext and gender.red."""
+    """Each pair of axes counts as a model: the paper's main, ext and red; our standardised."""
     category, gender, age = map(part.require, ("category", "gender", "age"))
     part.drop(part.frame[category] == "", "no category")
 
@@ -66,9 +66,10 @@ def _variants(part: Data) -> Iterator[pd.DataFrame]:
     columns = {column.lower(): column for column in part.frame.columns}
     for column in [] if part.chosen.keys() & {"gender", "age"} else part.frame.columns:
         found = VARIANT.fullmatch(column)
-        if found and column != gender and (other := columns.get(f"age.{found[1].lower()}")):
+        if found and column != gender and (other := columns.get(f"age{found[1].lower()}")):
             scores = {"gender": part.numbers(column), "age": part.numbers(other)}
-            yield rows.assign(model=rows["model"] + f" {found[1]}", **scores)
+            own = rows.assign(model=rows["model"] + f" {found[1][1:]}", **scores)
+            yield own[own.groupby("model")["gender"].transform("count") > 0]
 
 
 def _add_features(rows: pd.DataFrame, data: Data, settings: DimensionsSettings) -> None:
