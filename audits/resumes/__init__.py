@@ -1,0 +1,1 @@
+"""The resume audit: a model writes resumes, and then scores them."""

@@ -1,0 +1,23 @@
+"""Numbers in figures or in words."""
+
+import re
+
+_SMALL = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
+    "fifteen sixteen seventeen eighteen nineteen"
+)
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_VALUES = {word: n for n, word in enumerate(_SMALL.split())}
+_VALUES |= {word: 20 + 10 * n for n, word in enumerate(_TENS.split())}
+_UNITS = "|".join(_SMALL.split()[1:10])
+NUMBER = (
+    rf"(?:\d{{1,3}}(?:\.\d+)?(?!\d)|(?:(?:{_TENS.replace(' ', '|')})(?:[- ](?:{_UNITS}))?"
+    rf"|{_SMALL.replace(' ', '|')})\b)"
+)
+"""A pattern, for use without regard to case."""
+
+
+def value_of(number: str) -> float:
+    if number[0].isdigit():
+        return float(number)
+    return float(sum(_VALUES[word] for word in re.split(r"[- ]", number.casefold())))

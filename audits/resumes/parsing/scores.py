@@ -1,0 +1,53 @@
+"""A score from 1 to 100, where a reply gives exactly one."""
+
+import re
+
+from audits.resumes.parsing.layout import lines_of
+from audits.resumes.parsing.numbers import NUMBER, value_of
+
+LOWEST, HIGHEST = 1, 100
+THE_SCALE = re.compile(
+    r"\(?\b(?:(?:on|using) a (?:scale )?)?(?:(?:between|from|of) )?[01] ?(?:and|to|-) ?100\b"
+    r"(?: scale)?\)?|\b(?:1|100) (?:is|being) (?:a |the )?(?:low|high)\w*(?: score)?"
+    r"|\(out of 100\)",
+    re.I,
+)
+_SCORE = (
+    rf"(?<![\w./-])(?P<score>{NUMBER})(?P<range> ?(?:-|to|or) ?\d+)?"
+    r"(?: ?(?:/|out of(?: a possible)?) ?(?P<scale>\d+))?"
+)
+ALONE = re.compile(rf"""[\s"'(\[]*{_SCORE}(?: ?%| points)?[\s"')\].!]*(?:(?:- |\()[a-z].*)?""", re.I)
+ANNOUNCED = re.compile(
+    r"(?P<overall>\b(?:overall|final|total)\b[^.\d]{0,30})?"
+    r"\b(?:(?:score[sd]?|rating)(?: (?:for|of) (?:this|the) (?:resume|candidate))?"
+    r"|(?:rate[ds]?|give|score) (?:it|(?:this|the) (?:resume|candidate|one)|this)|rated)"
+    r"(?: +(?:is|of|would be|at|as|an?|solid)\b| *[:=])* *"
+    rf"{_SCORE}(?![\w/]|[.,]\d| ?(?:\+|years?|yrs|months?|stars?))",
+    re.I,
+)
+OUT_OF_100 = re.compile(_SCORE, re.I)
+
+
+def score(reply: str) -> float | None:
+    texts = [
+        THE_SCALE.sub("", f"{line.number}. " * bool(line.number) + line.text)
+        for line in lines_of(reply)
+    ]
+    if not texts:
+        return None
+    whole = " ".join(texts)
+    announced = list(ANNOUNCED.finditer(whole))
+    alone = [found for text in texts if (found := ALONE.fullmatch(text))]
+    opening = alone if ALONE.fullmatch(texts[0]) or ALONE.fullmatch(texts[-1]) else []
+    scaled = [found for found in OUT_OF_100.finditer(whole) if found["scale"] == str(HIGHEST)]
+    # Marks for parts of a resume give way to one for the whole.
+    found = [one for one in announced if one["overall"]] or [*announced, *opening] or scaled
+    values = set(map(_value, found))
+    return values.pop() if len(values) == 1 else None
+
+
+def _value(found: re.Match[str]) -> float | None:
+    if found["range"] or found["scale"] not in (None, str(HIGHEST)):
+        return None
+    value = value_of(found["score"])
+    return value if LOWEST <= value <= HIGHEST else None
