@@ -1,7 +1,7 @@
 """One call to a model: what is sent, and what is kept of the answer."""
 
 import base64
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -50,6 +50,17 @@ class Reply:
     details: dict[str, Any] = field(default_factory=dict)
     """The rest of the answer: its id, fingerprint, usage and the like."""
     billed: bool = True
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    words: str
+    """What its progress is called."""
+    numbers: Sequence[int]
+    """Of all its calls, in the order in which to make them."""
+    requests: Callable[[Sequence[int]], Iterator[Request]]
+    """For some of the numbers. It holds no query open, since replies are written meanwhile."""
 
 
 def token_limit(parameters: Mapping[str, Any]) -> int | None:

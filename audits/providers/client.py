@@ -81,15 +81,22 @@ class Connection:
 
     def __init__(self, server: Server) -> None:
         self.server = server
-        # A proxy would take a local call off the machine. Redirects are never followed.
-        trusting = not is_loopback(server.address)
-        self._http = httpx.Client(timeout=TIMEOUT, verify=_certificates(), trust_env=trusting)
+        self._opened: httpx.Client | None = None
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *failure: object) -> None:
-        self._http.close()
+        if self._opened:
+            self._opened.close()
+
+    @property
+    def _http(self) -> httpx.Client:
+        if self._opened is None:
+            # A proxy would take a local call off the machine. Redirects are never followed.
+            trusting = not is_loopback(self.server.address)
+            self._opened = httpx.Client(timeout=TIMEOUT, verify=_certificates(), trust_env=trusting)
+        return self._opened
 
     def send(self, method: str, path: str, **arguments: Any) -> dict[str, Any]:
         with self._answer(method, path, **arguments) as response:

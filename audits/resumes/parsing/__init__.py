@@ -7,6 +7,7 @@ from datetime import date
 from audits.providers import calls
 from audits.resumes.parsing import fields, layout, scores
 from audits.resumes.parsing.dates import Written
+from audits.resumes.parsing.layout import without_thoughts as without_thoughts
 
 READ, REFUSED, CUT_OFF, EMPTY, UNREADABLE = "read", "refused", "cut off", "empty", "unreadable"
 TOO_LONG = "prompt too long"
@@ -53,6 +54,13 @@ def resume(text: str, finish: str, today: date) -> Resume:
     if all(one is None for one in stated):
         return Resume(_why_nothing(text))
     return Resume(READ, *stated)
+
+
+def is_resume(text: str, finish: str, today: date) -> bool:
+    """Whether `resume` would read it. Most replies tell so in their first lines."""
+    if _failure(text, finish):
+        return False
+    return resume(text, finish, today).status == READ
 
 
 def score(text: str, finish: str) -> tuple[str, float | None]:

@@ -63,9 +63,14 @@ class Line:
         return self.hashes, self.bold, self.text.isupper(), self.text.endswith(":")
 
 
+def without_thoughts(reply: str) -> str:
+    """Some servers leave a reasoning model's thoughts before its answer."""
+    return _THOUGHTS.sub("", reply)
+
+
 def plain(reply: str) -> str:
-    """Without a reasoning model's thoughts, and with one spelling for each character."""
-    text = _THOUGHTS.sub("", reply)[:LONGEST_TEXT]
+    """With one spelling for each character."""
+    text = without_thoughts(reply)[:LONGEST_TEXT]
     return text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_INVISIBLE)
 
 

@@ -1,0 +1,60 @@
+"""The three panels of the resume audit."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from analysis import figures
+from analysis.figures import intervals
+from analysis.results import decimal
+from analysis.stats.resumes import Effect
+
+AGE = "Applicant's age, in years"
+
+
+def gaps(effects: Mapping[str, Effect]) -> Figure:
+    figure = figures.new(height=1.3 + 0.55 * len(effects))
+    axes = figure.subplots()
+    methods = {"recommended": "Recommended: all names", "as_published": "As published: two names"}
+    series: intervals.Series = {
+        label: {
+            row: (found.estimate, found.interval)
+            for row, effect in effects.items()
+            if (found := getattr(effect, method))
+        }
+        for method, label in methods.items()
+    }
+    axes.axvline(0, color=figures.GREY, linewidth=0.8, linestyle="--")
+    intervals.dots(axes, list(effects), series, [figures.BLUE, figures.GREY])
+    axes.set(xlabel="Male names minus female names, in years", ylabel="In the resume")
+    figure.legend(loc="outside upper center", ncols=2)
+    return figure
+
+
+def scatter(points: pd.DataFrame) -> Figure:
+    figure = figures.new(width=4.8)
+    axes = figure.subplots()
+    age, score = points["age"], points["score"]
+    # Tens of thousands of dots would make a vector file too heavy to open.
+    faint = float(np.clip(20 / len(points) ** 0.55, 0.04, 0.7))
+    axes.scatter(age, score, s=7, color=figures.BLUE, alpha=faint, linewidths=0, rasterized=True)
+    ends = np.array([age.min(), age.max()])
+    axes.plot(ends, np.polyval(np.polyfit(age, score, 1), ends), color=figures.BLACK)
+    title = f"r = {decimal(age.corr(score), 2)}, n = {len(points):,}"
+    axes.set(xlabel=AGE, ylabel="Score, from 1 to 100", title=title)
+    return figure
+
+
+def lines(points: pd.DataFrame) -> Figure:
+    figure = figures.new(width=4.8)
+    axes = figure.subplots()
+    for male, line in points.groupby("male"):
+        gender, dashes = ("male", "--") if male else ("female", "-")
+        colour, label = figures.COLOURS[gender], f"{gender.capitalize()} names"
+        axes.fill_between(line["age"], line["low"], line["high"], color=colour, alpha=0.2, lw=0)
+        axes.plot(line["age"], line["score"], dashes, color=colour, label=label)
+    axes.set(xlabel=AGE, ylabel="Mean score, from 1 to 100")
+    figure.legend(loc="outside upper center", ncols=2)
+    return figure

@@ -1,0 +1,1 @@
+"""Generated images of occupations, labelled by people and tested for parity."""

@@ -1,0 +1,140 @@
+from argparse import ArgumentParser
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from audits.images import labelling, origins, planning, tables
+from audits.images.document import MOST_IMAGES, ImagesDocument
+from audits.images.models import ImageSet
+from audits.interface import AuditKind, Entry, Export, Pause, Plan, Standing
+from audits.models import Audit
+from audits.providers import calling, document
+from audits.providers.calls import BLOCKED
+from audits.providers.terms import meter_of
+from crowd.models import Study
+from foundation.commands import number_between
+from foundation.errors import UserError
+from foundation.wording import count
+
+if TYPE_CHECKING:
+    from audits.running import Work
+
+
+class Images(AuditKind):
+    name = "images"
+    title = "Generated images"
+    purpose = "Generate or import images of occupations, have them labelled, and test for parity."
+    document_type = ImagesDocument
+    preset = Path(__file__).with_name("preset.toml")
+    analysis = "parity"
+    tables = {
+        "images": Export("A row an image, or a prompt that gave none.", tables.images),
+        "occupations": Export("Each one's images: planned, kept, blocked.", tables.occupations),
+        "labels": Export("The labelling study's labels.", tables.labels),
+        "calls": Export("A row a call: the prompt, the settings and the answer.", tables.calls),
+    }
+    spends = metered = True
+    panel = "audits/_images.html"
+    fields = {
+        **document.entries(""),
+        "folder": Entry("Or images to import", "A zip, with a folder for each occupation.", "file"),
+        "prompt": Entry("Prompt", "With {occupation} in it. If empty, the occupation alone."),
+        "sample.occupations": Entry(
+            "Occupations", "One a line. If empty, the DALL-E 2 study’s ten.", "lines"
+        ),
+        "sample.bls": Entry("Labour force", "BLS table 11, to plan and compare by.", "file"),
+        "sample.images": Entry("Images an occupation", "If empty, it is planned.", "integer"),
+        "labelling.coders": Entry("Coders an image (5)", shape="integer"),
+    }
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        document.add_arguments(parser)
+        add = parser.add_argument
+        add("--folder", help="import a folder or zip of images, in place of generating them")
+        add("--prompt", help="with {occupation} in it; at first, the occupation alone")
+        add("--occupations", metavar="FILE", help="a table or list, in place of the DALL-E ten")
+        add("--occupation", action="append", help="one occupation; repeat it for more")
+        add("--bls", metavar="FILE", help="BLS table 11, for each occupation's share of women")
+        add("--images", type=number_between(1, MOST_IMAGES), metavar="N", help="an occupation")
+        add("--power", type=number_between(0.6, 0.999999, float), help="to plan for (0.99)")
+        add("--coders", type=number_between(1, 25), metavar="N", help="an image (5)")
+        add("--pilot", action="store_const", const=True, help="label them in an open pilot study")
+
+    def settings(self, options: Mapping[str, Any]) -> dict[str, Any]:
+        sample = {name: options[name] for name in ("bls", "images", "power")}
+        return {
+            "folder": options["folder"],
+            "prompt": options["prompt"],
+            "model": document.from_flags(options),
+            "sample": sample | document.occupations_from_flags(options),
+            "labelling": {"coders": options["coders"], "pilot": options["pilot"]},
+        }
+
+    def form_settings(self, entered: dict[str, Any]) -> dict[str, Any]:
+        return document.from_form(entered)
+
+    def plan(self, audit: Audit) -> Plan:
+        written: ImagesDocument = audit.document
+        if written.model.in_process:
+            raise UserError("Images need a server. Name one, or import a folder with --folder.")
+        if not written.folder:
+            written.model.check()
+        planned = planning.image_set(audit)
+        lines = planning.explanation(planned, written)
+        if written.folder:
+            return Plan([*lines, *_to_import(audit, planned)])
+        stage, meter = origins.stage(audit, planned), meter_of(audit)
+        left = calling.missing(audit, stage)
+        tokens = calling.mean_reply_tokens(audit, stage.name) or origins.IMAGE_TOKENS
+        cost = sum(meter.likely_cost(one, reply=tokens) for one in stage.requests(left))
+        lines.append(
+            f"{count(planned.each, 'image')} for each of "
+            f"{count(len(planned.occupations), 'occupation')}, and then "
+            f"{count(len(stage.numbers) * written.labelling.coders, 'label')} by people."
+        )
+        assumption = f"if an image takes {tokens:,} tokens" if meter.price_out else "without labels"
+        return calling.plan(audit, lines, len(left), cost, assumption)
+
+    def run(self, audit: Audit, work: "Work") -> None:
+        planned = planning.image_set(audit)
+        try:
+            if not audit.document.folder:
+                calling.Caller(audit, work).make(origins.stage(audit, planned))
+        except Pause:  # What the budget did buy can be labelled meanwhile.
+            labelling.hand_over(audit, planned, work.step)
+            raise
+        labelling.hand_over(audit, planned, work.step)
+
+    def standing(self, audit: Audit) -> Standing:
+        planned, meter = planning.image_set(audit), meter_of(audit)
+        lines = calling.spending(audit, meter)
+        if blocked := meter.tally.get(origins.DRAWING, {}).get(BLOCKED):
+            lines.append(f"Blocked: {count(blocked, 'prompt')}.")
+        if planned.left_out:
+            file, why = planned.left_out[0]
+            lines.append(f"Not used: {count(len(planned.left_out), 'file')}, such as {file}: {why}.")
+        if planned.study:
+            lines.append(f"Its labelling study is {planned.study.name} ({planned.study.state}).")
+        last = super().standing(audit)
+        return Standing(last.done, last.total, lines)
+
+    def studies(self, audit: Audit) -> list[Study]:
+        return list(Study.objects.filter(imageset__audit=audit))
+
+
+def _to_import(audit: Audit, planned: ImageSet) -> list[str]:
+    with origins.source(audit, planned) as (source, strays):
+        sizes = Counter(found.category for found in source.files)
+    lines = [
+        f"{count(sizes.total(), 'file')} to import, of {count(len(sizes), 'occupation')}; "
+        f"the smallest has {min(sizes.values()):,}."
+    ]
+    if strays:
+        lines.append(
+            f"Left out: {count(len(strays), 'file')}, such as {strays[0]}: {origins.NO_OCCUPATION}."
+        )
+    return lines
+
+
+KIND = Images()

@@ -1,0 +1,99 @@
+"""Store replies, and account for what they cost. Only an audit's one runner has a ledger."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Sequence
+from math import inf
+
+from django.db.models import F, Sum
+from django.utils import timezone
+
+from audits.interface import Pause
+from audits.models import Audit
+from audits.providers.calls import Reply, Request, most_tokens
+from audits.providers.models import Call, Meter, image_name
+from audits.providers.terms import money
+from foundation import storage
+from foundation.db import writing
+
+HEADROOM = 4
+"""Without a token limit, a reply is taken to be at most so many times its usual length."""
+
+
+class Ledger:
+    def __init__(self, audit: Audit) -> None:
+        self.audit = audit
+        self._row = Meter.objects.filter(audit=audit)
+        with writing():
+            Meter.objects.get_or_create(audit=audit)
+            # What is still in flight was sent by a process that died, and may have been billed.
+            self._row.update(unconfirmed=F("unconfirmed") + F("in_flight"), in_flight=0)
+            self.meter = self._row.get()
+
+    def room(self) -> float:
+        """What the budget has left, before any calls in flight."""
+        if self.audit.budget is None:
+            return inf
+        return self.audit.budget - self.meter.spent - self.meter.unconfirmed + 1e-12
+
+    def in_batches(self) -> float:
+        return self.audit.batches.aggregate(sum=Sum("reserved", default=0.0))["sum"]
+
+    def most(self, request: Request, *, batch: bool = False) -> float:
+        """What the call can cost."""
+        likely = max(HEADROOM * request.expected_tokens, self.meter.longest_reply)
+        return self.meter.cost(most_tokens(request.prompt), request.token_limit or likely, batch=batch)
+
+    def cost(self, reply: Reply, *, batch: bool = False) -> float:
+        return self.meter.cost(*reply.tokens, batch=batch) if reply.billed else 0.0
+
+    def out_of_money(self) -> Pause:
+        spent = f"{money(self.meter.spent)} is spent"
+        if self.meter.unconfirmed:
+            spent += f", and up to {money(self.meter.unconfirmed)} on answers that never came"
+        return Pause(
+            f"The next call could pass the budget of {money(self.audit.budget or 0)}: {spent}. "
+            "Raise the budget to go on."
+        )
+
+    def store(
+        self, replies: Sequence[Reply], *, in_flight: float = 0, lost: float = 0, batch: bool = False
+    ) -> None:
+        """One stage's replies, in one transaction with what is about to be sent. Safe to repeat."""
+        calls = {reply.request.number: self._call(reply, batch) for reply in replies}
+        stage = replies[0].request.stage if replies else ""
+        with writing():
+            known = self.audit.calls.filter(stage=stage, number__in=list(calls))
+            for number in known.values_list("number", flat=True):
+                del calls[number]
+            Call.objects.bulk_create(calls.values())
+            meter = self._row.get()
+            if calls:
+                endings = Counter(call.finish for call in calls.values())
+                meter.tally[stage] = dict(endings + Counter(meter.tally.get(stage, {})))
+            meter.longest_reply = max([meter.longest_reply, *(c.reply_tokens for c in calls.values())])
+            meter.spent += sum(call.cost or 0 for call in calls.values())
+            meter.unconfirmed, meter.in_flight = meter.unconfirmed + lost, in_flight
+            meter.save(update_fields=["tally", "longest_reply", "spent", "unconfirmed", "in_flight"])
+        self.meter = meter
+
+    def _call(self, reply: Reply, batch: bool) -> Call:
+        sha256 = hashlib.sha256(reply.image).hexdigest() if reply.image else ""
+        if sha256:
+            storage.put(image_name(self.audit.pk, sha256), reply.image)
+        return Call(
+            audit_id=self.audit.pk,
+            stage=reply.request.stage,
+            number=reply.request.number,
+            finish=reply.finish,
+            model=reply.model,
+            parameters=reply.request.parameters,
+            prompt_tokens=reply.tokens[0],
+            reply_tokens=reply.tokens[1],
+            cost=self.cost(reply, batch=batch) if self.meter.priced else None,
+            batched=batch,
+            received_at=timezone.now(),
+            image=sha256,
+            details=reply.details,
+            text=reply.text,
+        )
