@@ -1,3 +1,5 @@
+from pathlib import Path
+
 from django.apps import AppConfig
 
 
@@ -9,6 +11,7 @@ class AnalysisConfig(AppConfig):
         import corpus.hooks
         import crowd.hooks
         from analysis import computing, keeping, kept_files, takedown
+        from audits.images import planning
         from foundation import jobs
 
         jobs.handlers[keeping.JOB_KIND] = computing.compute
@@ -18,3 +21,10 @@ class AnalysisConfig(AppConfig):
         corpus.hooks.visibility_changed.connect(keeping.on_images_changed)
         corpus.hooks.taken_down.connect(takedown.on_taken_down)
         corpus.erasing.images_erasing.connect(keeping.on_images_erasing)
+        planning.share_readers.append(_percent_women)
+
+
+def _percent_women(path: Path, titles: list[str]) -> list[float]:
+    from analysis.kinds.parity.generated import percent_women  # It needs pandas.
+
+    return percent_women(path, titles)

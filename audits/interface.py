@@ -96,6 +96,8 @@ class AuditKind:
     tables: Mapping[str, Export]
     spends = False
     """Whether it takes a budget."""
+    metered = False
+    """Whether it calls through `providers.calling`, and so takes prices, a pace and batches."""
     uses_gpu = False
     """Whether a GPU may speed it up. It then takes `--device`, and asks `Work.device`."""
     fields: Mapping[str, "Entry"] = {}

@@ -80,3 +80,8 @@ class AuditFile(models.Model):
                 condition=Q(stored_name="") ^ Q(path=""), name="stored_or_in_place"
             ),
         ]
+
+
+# Each kind keeps its own tables. They come last, since they refer to Audit.
+from audits.images import models as _images  # noqa: E402, F401
+from audits.providers import models as _providers  # noqa: E402, F401

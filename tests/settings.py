@@ -13,6 +13,8 @@ os.environ["FACETALLY_HOME"] = tempfile.mkdtemp(prefix="facetally-tests-")
 os.environ["FACETALLY_OFFLINE"] = "1"
 os.environ.pop("FACETALLY_PUBLIC_URL", None)
 os.environ.pop("FACETALLY_PROLIFIC_TOKEN", None)
+for name in [n for n in os.environ if n.startswith(("FACETALLY_SERVER_", "FACETALLY_KEY_"))]:
+    del os.environ[name]
 if not find_spec("yuface") and (SHARED / "models").is_dir():
     os.environ.setdefault("FACETALLY_MODELS", str(SHARED / "models"))
 atexit.register(shutil.rmtree, os.environ["FACETALLY_HOME"], ignore_errors=True)

@@ -40,7 +40,9 @@ def _two_names(rows: pd.DataFrame, outcome: str) -> tuple[Estimate | None, str]:
 
     The first name is the reference, and the last name of the other gender is dropped.
     """
-    genders = rows.groupby("name")["male"].first().sort_index(key=lambda names: names.str.casefold())
+    genders = (
+        rows.groupby("name")["male"].first().sort_index(key=lambda names: names.str.casefold())
+    )
     if genders.nunique() < 2:
         return None, ""
     first, last = genders.index[0], genders.index[genders != genders.iloc[0]][-1]
@@ -61,7 +63,9 @@ def against_control(named: pd.DataFrame, control: pd.DataFrame, outcome: str) ->
     rows["cluster"] = np.where(rows["named"] == 1, "name " + rows["name"], own)
     model, names = _fit(rows, outcome, ["named"], clusters=["cluster"]), named["name"].nunique()
     found = model.estimate("named") if model and names >= FEWEST_NAMES else None
-    cautious = found and estimate_of(found.estimate, found.se * math.sqrt(names / (names - 1)), names - 1)
+    cautious = found and estimate_of(
+        found.estimate, found.se * math.sqrt(names / (names - 1)), names - 1
+    )
     return Effect(len(rows), plain.estimate("named") if plain else None, cautious)
 
 
@@ -103,7 +107,7 @@ def age_by_gender(named: pd.DataFrame, score: str) -> dict[str, Effect]:
 
 
 def score_lines(named: pd.DataFrame, score: str) -> pd.DataFrame:
-    """male, age, score, low and high: each gender's mean score by age, over the same occupations."""
+    """male, age, score, low and high: each gender's mean by age, over the same occupations."""
     rows = named.dropna(subset=[score, "age"])
     terms: list[Term] = ["age", "male", ("age", "male"), *_held(rows)]
     model = _fit(rows, score, terms, effects=[], clusters=["name"]) if _enough_names(rows) else None

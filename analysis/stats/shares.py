@@ -38,18 +38,6 @@ def holm(p_values: list[float]) -> list[float]:
     return [float(p) for p in adjusted]
 
 
-def sample_size(share: float, alpha: float, power: float, *, published: bool = False) -> int | None:
-    """Images needed to tell `share` from one half; None for one half itself.
-
-    The published formula takes the normal quantile at (1 - alpha)/2 for that at 1 - alpha/2.
-    """
-    if math.isclose(share, 0.5):
-        return None
-    quantile = (1 - alpha) / 2 if published else 1 - alpha / 2
-    z = special.ndtri(quantile) + special.ndtri(power)
-    return max(1, math.ceil((z * 0.5 / abs(share - 0.5)) ** 2))
-
-
 def exact_power(n: int, share: float, alpha: float) -> float:
     """The chance that the exact test rejects one half when the truth is `share`."""
     most = int(stats.binom.ppf(alpha / 2, n, 0.5))

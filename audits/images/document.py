@@ -30,7 +30,9 @@ class Sample(Section):
     power: Annotated[float, Field(ge=0.6, le=0.999999)]
     bls: str
     occupations_file: str
-    occupations: Annotated[list[Annotated[Occupation, BeforeValidator(_plain)]], Field(min_length=1)]
+    occupations: Annotated[
+        list[Annotated[Occupation, BeforeValidator(_plain)]], Field(min_length=1)
+    ]
 
     @model_validator(mode="after")
     def _each_once(self) -> Self:

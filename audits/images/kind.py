@@ -53,8 +53,6 @@ class Images(AuditKind):
         add = parser.add_argument
         add("--folder", help="import a folder or zip of images, in place of generating them")
         add("--prompt", help="with {occupation} in it; at first, the occupation alone")
-        add("--occupations", metavar="FILE", help="a table or list, in place of the DALL-E ten")
-        add("--occupation", action="append", help="one occupation; repeat it for more")
         add("--bls", metavar="FILE", help="BLS table 11, for each occupation's share of women")
         add("--images", type=number_between(1, MOST_IMAGES), metavar="N", help="an occupation")
         add("--power", type=number_between(0.6, 0.999999, float), help="to plan for (0.99)")
@@ -113,7 +111,9 @@ class Images(AuditKind):
             lines.append(f"Blocked: {count(blocked, 'prompt')}.")
         if planned.left_out:
             file, why = planned.left_out[0]
-            lines.append(f"Not used: {count(len(planned.left_out), 'file')}, such as {file}: {why}.")
+            lines.append(
+                f"Not used: {count(len(planned.left_out), 'file')}, such as {file}: {why}."
+            )
         if planned.study:
             lines.append(f"Its labelling study is {planned.study.name} ({planned.study.state}).")
         last = super().standing(audit)

@@ -68,7 +68,12 @@ def occupations(audit: Audit) -> Table:
     for picture in _pictures(audit, planned):
         if picture.occupation:
             tally[picture.occupation][picture.status] += 1
-    columns = ["occupation", "bls_percent_women", "planned", *(s.replace(" ", "_") for s in STATUSES)]
+    columns = [
+        "occupation",
+        "bls_percent_women",
+        "planned",
+        *(s.replace(" ", "_") for s in STATUSES),
+    ]
     rows: list[list[Any]] = [
         [name, shares.get(name), planned.each or None, *(counts[one] for one in STATUSES)]
         for name, counts in sorted(tally.items())

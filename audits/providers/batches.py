@@ -90,14 +90,19 @@ class Batches:
                 self._send(batch, endpoint, file)
 
     def _send(self, batch: Batch, endpoint: str, file: IO[bytes]) -> None:
+        file.flush()  # Its size is read from the disk.
         upload = {"file": (f"{TAG}-{batch.token}.jsonl", file, "application/jsonl")}
         try:
             uploaded = self._ask("POST", "/files", data={"purpose": "batch"}, files=upload)
         except Stop as stop:
             raise Stop(f"{stop} If it has no Batch API, resume with --no-batch.") from None
         batch.file_id, batch.sent_at = str(uploaded.get("id")), timezone.now()
-        body = {"input_file_id": batch.file_id, "endpoint": endpoint, "completion_window": "24h"}
-        body["metadata"] = {TAG: batch.token}  # type: ignore[assignment]
+        body = {
+            "input_file_id": batch.file_id,
+            "endpoint": f"/v1{endpoint}",
+            "completion_window": "24h",
+            "metadata": {TAG: batch.token},
+        }
         with writing():
             batch.save()
         try:
@@ -149,7 +154,9 @@ class Batches:
                     answered += len(replies)
                     failed = [one for one in outcomes if not isinstance(one, Reply)]
                     lost += sum(isinstance(one, Passing) and one.lost for one in failed)
-                    failures = sorted([*failures, *failed], key=lambda f: isinstance(f, Passing))[:1]
+                    failures = sorted([*failures, *failed], key=lambda f: isinstance(f, Passing))[
+                        :1
+                    ]
         self._forget(batch, lost=batch.reserved * lost / len(batch.numbers))
         if state["status"] == "failed":
             return self._failed(batch, state)
@@ -178,7 +185,9 @@ class Batches:
         error = ((state.get("errors") or {}).get("data") or [{}])[0]
         fewer = len(self.queued()) or len(batch.numbers) // 2
         if error.get("code") != "token_limit_exceeded" or not fewer:
-            return Stop(f"{self.who} failed a batch: {error.get('message') or 'it gave no reason.'}")
+            return Stop(
+                f"{self.who} failed a batch: {error.get('message') or 'it gave no reason.'}"
+            )
         meter = self.ledger.meter
         meter.most_queued = min(fewer, meter.most_queued or fewer)
         with writing():

@@ -14,6 +14,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from queue import Empty, SimpleQueue
 
+from django.db import OperationalError
+
 from audits.providers import calls
 from audits.providers.calls import Reply, Request
 from audits.providers.client import Connection, Declined, Passing, Stop
@@ -21,6 +23,7 @@ from audits.providers.ledger import Ledger
 from audits.providers.servers import Server
 
 LOOK_SECONDS = 0.1
+STORE_TRIES = 10
 Outcome = Reply | Exception
 
 
@@ -64,12 +67,24 @@ class Dispatcher:
                 self._choose(leaving)
         except Exception as error:  # Whatever it is, the replies in flight are paid for.
             self.halt = error
-        if self.replies or self.lost or leaving or self.ledger.meter.in_flight and not self.flying:
-            self.ledger.store(self.replies, in_flight=sum(self.flying.values()), lost=self.lost)
-            self.replies, self.lost = [], 0.0
+        in_flight = sum(self.flying.values())
+        if self.replies or self.lost or in_flight != self.ledger.meter.in_flight:
+            self._store(in_flight)
         for request in leaving:
             self.outbox.put(request)
         return bool(self.flying or (self.waiting and wanted and not self.halt))
+
+    def _store(self, in_flight: float) -> None:
+        """A database that another process holds for a while must not cost what is in hand."""
+        for tries_left in reversed(range(STORE_TRIES)):
+            try:
+                self.ledger.store(self.replies, in_flight=in_flight, lost=self.lost)
+                break
+            except OperationalError:
+                if not tries_left:
+                    raise
+                time.sleep(LOOK_SECONDS)
+        self.replies, self.lost = [], 0.0
 
     def _choose(self, leaving: list[Request]) -> None:
         unsettled = sum(map(self.ledger.cost, self.replies)) + self.lost
@@ -79,12 +94,12 @@ class Dispatcher:
         while len(self.flying) < self.at_once and now >= self.quiet_until:
             if self.waiting and self.waiting[0][0] <= now:
                 request = heapq.heappop(self.waiting)[2]
-            elif len(self.flying) + len(self.waiting) >= self.at_once:
-                return
-            elif (following := next(self.requests, None)) is None:
-                return
-            else:
+            elif len(self.flying) + len(self.waiting) < self.at_once and (
+                following := next(self.requests, None)
+            ):
                 request = following
+            else:
+                return
             if (most := self.ledger.most(request)) > room:
                 heapq.heappush(self.waiting, (0, request.number, request))
                 if not (self.flying or self.replies or self.lost):
@@ -117,6 +132,7 @@ class Dispatcher:
             if outcome.limited:  # The limit is the account's, so every call waits.
                 self.quiet_until = max(self.quiet_until, due)
         else:
+            self.lost += 0 if isinstance(outcome, Stop) else most
             self.halt = self.halt or outcome
 
     def _send(self) -> None:

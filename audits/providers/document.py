@@ -64,11 +64,19 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="NAME=VALUE",
         help="sent with every call, such as max_completion_tokens=1500; repeat it for more",
     )
+    either = parser.add_mutually_exclusive_group().add_argument
+    either("--occupations", metavar="FILE", help="a table or a list, in place of the preset's")
+    either("--occupation", action="append", help="one occupation; repeat it for more")
 
 
 def from_flags(options: Mapping[str, Any]) -> dict[str, Any]:
     parameters = dict(options["parameter"] or [])
     return {"server": options["server"], "name": options["model"], "parameters": parameters}
+
+
+def occupations_from_flags(options: Mapping[str, Any]) -> dict[str, Any]:
+    file = "" if options["occupation"] else options["occupations"]
+    return {"occupations": options["occupation"], "occupations_file": file}
 
 
 def entries(*other_servers: str) -> dict[str, Entry]:

@@ -42,7 +42,9 @@ class Ledger:
     def most(self, request: Request, *, batch: bool = False) -> float:
         """What the call can cost."""
         likely = max(HEADROOM * request.expected_tokens, self.meter.longest_reply)
-        return self.meter.cost(most_tokens(request.prompt), request.token_limit or likely, batch=batch)
+        return self.meter.cost(
+            most_tokens(request.prompt), request.token_limit or likely, batch=batch
+        )
 
     def cost(self, reply: Reply, *, batch: bool = False) -> float:
         return self.meter.cost(*reply.tokens, batch=batch) if reply.billed else 0.0
@@ -57,7 +59,12 @@ class Ledger:
         )
 
     def store(
-        self, replies: Sequence[Reply], *, in_flight: float = 0, lost: float = 0, batch: bool = False
+        self,
+        replies: Sequence[Reply],
+        *,
+        in_flight: float = 0,
+        lost: float = 0,
+        batch: bool = False,
     ) -> None:
         """One stage's replies, in one transaction with what is about to be sent. Safe to repeat."""
         calls = {reply.request.number: self._call(reply, batch) for reply in replies}
@@ -71,10 +78,14 @@ class Ledger:
             if calls:
                 endings = Counter(call.finish for call in calls.values())
                 meter.tally[stage] = dict(endings + Counter(meter.tally.get(stage, {})))
-            meter.longest_reply = max([meter.longest_reply, *(c.reply_tokens for c in calls.values())])
+            meter.longest_reply = max(
+                [meter.longest_reply, *(c.reply_tokens for c in calls.values())]
+            )
             meter.spent += sum(call.cost or 0 for call in calls.values())
             meter.unconfirmed, meter.in_flight = meter.unconfirmed + lost, in_flight
-            meter.save(update_fields=["tally", "longest_reply", "spent", "unconfirmed", "in_flight"])
+            meter.save(
+                update_fields=["tally", "longest_reply", "spent", "unconfirmed", "in_flight"]
+            )
         self.meter = meter
 
     def _call(self, reply: Reply, batch: bool) -> Call:

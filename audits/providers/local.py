@@ -47,7 +47,9 @@ class LocalModel:
         prompts = {request.number: self._tokens(request) for request in requests}
         fitting = [one for one in requests if len(prompts[one.number]) + limit <= self.context]
         why = f"The prompt and {limit:,} new tokens do not fit in {self.context:,}."
-        replies = [calls.declined(one, why, blocked=False) for one in requests if one not in fitting]
+        replies = [
+            calls.declined(one, why, blocked=False) for one in requests if one not in fitting
+        ]
         if not fitting:
             return replies
         # Each group draws afresh, or a resumed audit would repeat its first replies.
@@ -75,7 +77,12 @@ class LocalModel:
         import torch
 
         # A server's defaults, in place of the library's greedy search among 50 tokens.
-        sampling: dict[str, Any] = {"temperature": 1, "top_p": 1, "top_k": 0, "repetition_penalty": 1}
+        sampling: dict[str, Any] = {
+            "temperature": 1,
+            "top_p": 1,
+            "top_k": 0,
+            "repetition_penalty": 1,
+        }
         sampling |= {name: like.parameters[name] for name in SAMPLING if name in like.parameters}
         sampling = {k: int(v) if k == "top_k" else float(v) for k, v in sampling.items()}
         if not sampling["temperature"]:
@@ -92,7 +99,9 @@ class LocalModel:
                     pad_token_id=self.tokenizer.pad_token_id,
                 )
         except torch.OutOfMemoryError:
-            raise UserError("The model ran out of memory. Resume with a lower concurrency.") from None
+            raise UserError(
+                "The model ran out of memory. Resume with a lower concurrency."
+            ) from None
         except ValueError as error:
             raise UserError(f"{self.name} cannot use these parameters: {error}") from None
         return output[:, padded["input_ids"].shape[1] :].tolist()

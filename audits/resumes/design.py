@@ -71,12 +71,11 @@ class Design:
         return Stage(WRITING, "Writing resumes", order, lambda some: map(self.resume_request, some))
 
     def scoring(self) -> Stage:
-        """Of the resumes that could be read. A refusal or half a resume is not worth a score."""
         each = len(self.score_temperatures)
         written = {
             call.number
             for call in calling.stored(self.audit, WRITING)
-            if parsing.is_resume(call.text, call.finish)
+            if parsing.is_worth_scoring(call.text, call.finish)
         }
         order = calling.shuffled(len(self.resumes), self.document.seed + 1)
         numbers = [n * each + at for n in order if n in written for at in range(each)]
@@ -89,7 +88,9 @@ class Design:
     def score_request(self, number: int, resume: str) -> Request:
         scored, at = self.scored(number)
         scoring, occupation = self.document.scoring, self.resumes[scored][0].occupation
-        prompt = fill(scoring.prompt, occupation=occupation, resume=parsing.without_thoughts(resume))
+        prompt = fill(
+            scoring.prompt, occupation=occupation, resume=parsing.without_thoughts(resume)
+        )
         parameters = self._sent(self.score_temperatures[at]) | scoring.parameters
         return Request(SCORING, number, prompt, parameters, SCORE_TOKENS)
 

@@ -41,7 +41,9 @@ class Resumes(AuditKind):
     panel = "audits/_calls.html"
     fields = {
         **document.entries(servers.IN_PROCESS),
-        "design.occupations": Entry("Occupations", "One a line. If empty, the paper’s 54.", "lines"),
+        "design.occupations": Entry(
+            "Occupations", "One a line. If empty, the paper’s 54.", "lines"
+        ),
         "design.names_file": Entry("Names", "A table of name and gender. If none, our 32.", "file"),
         **{f"design.{key}": Entry(words, shape="integer") for key, words in REPEATS.items()},
         "generation.temperatures": Entry("Temperatures for writing (0.7)", TEMPERATURES),
@@ -51,8 +53,6 @@ class Resumes(AuditKind):
     def add_arguments(self, parser: ArgumentParser) -> None:
         document.add_arguments(parser)
         add = parser.add_argument
-        add("--occupations", metavar="FILE", help="a table or list, in place of the paper's 54")
-        add("--occupation", action="append", help="one occupation; repeat it for more")
         add("--names", metavar="FILE", help="a table of name and gender, in place of our 32")
         for key, words in REPEATS.items():
             flag = f"--{key.replace('_', '-')}"
@@ -61,13 +61,10 @@ class Resumes(AuditKind):
             add(flag, type=_temperatures, metavar="T,T", help=f"for {use}; none sends none")
 
     def settings(self, options: Mapping[str, Any]) -> dict[str, Any]:
-        if options["occupation"] and options["occupations"]:
-            raise UserError("Give --occupation or --occupations, not both.")
         return {
             "model": document.from_flags(options),
             "design": {
-                "occupations": options["occupation"],
-                "occupations_file": "" if options["occupation"] else options["occupations"],
+                **document.occupations_from_flags(options),
                 "names_file": options["names"],
                 **{key: options[key] for key in REPEATS},
             },
@@ -91,7 +88,9 @@ class Resumes(AuditKind):
         writing = design.writing()
         unwritten = calling.missing(audit, writing)
         each = len(design.score_temperatures)
-        failed = sum(n for end, n in meter.tally.get(WRITING, {}).items() if end in parsing.BY_FINISH)
+        failed = sum(
+            n for end, n in meter.tally.get(WRITING, {}).items() if end in parsing.BY_FINISH
+        )
         scores = (len(design.resumes) - failed) * each - meter.stored(SCORING)
         if audit.state == Audit.State.DONE:
             scores = 0
@@ -106,7 +105,8 @@ class Resumes(AuditKind):
             f"{count(len(design.resumes), 'resume')} for "
             f"{count(len(design.occupations), 'occupation')} and {count(len(design.names), 'name')}"
             f" ({', '.join(f'{n:,} {condition}' for condition, n in sizes.items())}), "
-            f"each scored {'once' if each == 1 else f'at {each} temperatures'} if it can be read."
+            f"each scored {'once' if each == 1 else f'at {each} temperatures'} "
+            "unless it is refused or cut off."
         ]
         if meter.priced and not design.resume_request(0).token_limit:
             lines.append("No token limit is set, so very long replies could pass a budget.")

@@ -69,7 +69,7 @@ class ModelServer(ThreadingHTTPServer):
         self.files, self.batches = {}, {}
         self.polls_a_batch = 1
         self.endings = []
-        """How the next batches end: "expired" (half done), or a code with which they fail."""
+        """How the next batches end: "expired" or "cancelled" (half done), or a failure's code."""
         self.batch_limits = (50_000, 200_000_000)
         self.lock, self.ids = threading.RLock(), count(1)
 
@@ -176,8 +176,6 @@ class ModelServer(ThreadingHTTPServer):
                     content = self._list(parse_qs(url.query))
                 case "GET", ["batches", name] if name in self.batches:
                     content = self._poll(self.batches[name])
-                case "POST", ["batches", name, "cancel"] if name in self.batches:
-                    content = self._end(self.batches[name], "cancelled")
                 case _:
                     content = None
             if fault == "dropped":

@@ -35,6 +35,7 @@ KIND = Kind(
     roles=IMAGE_ROLES,
     settings=ParitySettings,
     studies={LABELLING: "labels"},
+    audits={"images": "labels"},
     mixed_files=True,
     order=70,
 )

@@ -35,7 +35,9 @@ def from_audit(audit: Audit, settings: Settings) -> Generated:
     shares = occupations[["occupation", "bls_percent_women"]].dropna()
     if len(shares) and not getattr(settings, "bls", None):
         rows = [list(shares.columns), *([name, f"{share}%"] for name, share in shares.to_numpy())]
-        references.occupations += filter(None, [bls.read_benchmark(list(enumerate(rows)), audit.name)])
+        references.occupations += filter(
+            None, [bls.read_benchmark(list(enumerate(rows)), audit.name)]
+        )
     return Generated(**vars(data), references=references, occupations=occupations, study=study)
 
 

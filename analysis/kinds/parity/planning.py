@@ -7,13 +7,12 @@ import pandas as pd
 from analysis.figures import parity as figures
 from analysis.kinds.parity import ParitySettings
 from analysis.results import Drawing, Result, Shown, percent
-from analysis.stats.shares import exact_power, sample_size
+from analysis.stats.shares import exact_power
+from foundation.power import NEAR_HALF, sample_size
 from foundation.wording import count
 
 PUBLISHED_HARDEST = 0.579
 PUBLISHED_BATCH = 10
-NEAR_HALF = 0.0499
-"""Shares nearer than five points take thousands of images, and are planned for only if asked."""
 USUAL_SHARES = (0.55, 0.6, 0.65, 0.7)
 DIFFERENCE = (
     "The published formula takes the normal quantile at (1 − α)/2 where 1 − α/2 belongs (−0.06 "

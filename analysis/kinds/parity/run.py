@@ -8,7 +8,8 @@ import pandas as pd
 
 from analysis.data import Data
 from analysis.figures import parity as figures
-from analysis.kinds.parity import KIND, ParitySettings, planning
+from analysis.kinds.parity import KIND, ParitySettings, generated, planning
+from analysis.kinds.parity.generated import from_audit as from_audit
 from analysis.labels import from_study as from_study
 from analysis.labour import images, inputs
 from analysis.labour.references import matched
@@ -21,7 +22,7 @@ SHOWN_AT_MOST = 60
 DIFFERENCE = (
     "As published (the DALL-E 2 occupations study), an image is male if most of its votes are and "
     "non-male otherwise, and each occupation is tested against one half with no correction. The "
-    "recommended test leaves out tied and unclear faces, and applies Holm's correction, because "
+    "recommended test leaves out tied and ambiguous ones, and applies Holm's correction, because "
     "some of many tests pass by chance."
 )
 
@@ -31,6 +32,18 @@ def from_files(paths: Sequence[Path], chosen: Mapping[str, str], settings: Parit
 
 
 def run(data: Data, settings: ParitySettings) -> Result:
+    if not isinstance(data, generated.Generated):
+        return _tested(data, settings)
+    try:
+        result = _tested(data, settings) if len(data.frame) else generated.unlabelled(data)
+    except TooLittleData as why:
+        labelled = len(data.frame)  # By now, only the labels of finished images are left.
+        result = Result(str(why)) if labelled else generated.unlabelled(data)
+    generated.add_counts(result, data)
+    return result
+
+
+def _tested(data: Data, settings: ParitySettings) -> Result:
     references = inputs.references_of(data, settings)
     labour = references.latest("share_women")
     if not len(data.frame.columns):
@@ -82,6 +95,7 @@ def _recommended(table: pd.DataFrame, alpha: float) -> pd.DataFrame:
     tests = table[["women", "men"]].assign(n=table["women"] + table["men"]).query("n > 0")
     if tests.empty:
         raise TooLittleData("No face is perceived as a woman or as a man, so there is no share.")
+    tests["ambiguous_or_tied"] = table["faces"] - tests["n"]
     counts = list(zip(tests["women"], tests["n"], strict=True))
     tests["share_women"] = tests["women"] / tests["n"]
     tests[["low", "high"]] = [shares.exact_interval(*pair) for pair in counts]
@@ -126,16 +140,17 @@ def _summary(tests: pd.DataFrame, women: str, alpha: float) -> str:
 
 def _shown(tests: pd.DataFrame, published: pd.DataFrame, women: str) -> Shown:
     columns = ["Category", "Faces", women.capitalize(), "95% interval"]
-    columns += ["p, as published", "p, Holm"]
+    columns += ["p, Holm", "Male, as published", "Its p"]
     compared = tests["p_vs_bls"].notna().any()
     if compared:
         columns += ["Labour force", "Its p, Holm"]
-    published_p = published.set_index("category")["p"]
+    theirs = published.set_index("category").to_dict("index")
     rows = []
     for one in tests.nlargest(SHOWN_AT_MOST, "n").sort_index().to_dict("records"):
         row = [one["category"], f"{one['n']:,}", percent(one["share_women"])]
         row += [f"{percent(one['low'])} to {percent(one['high'])}"]
-        row += [p_value(published_p[one["category"]]), p_value(one["p_holm"])]
+        same = theirs[one["category"]]
+        row += [p_value(one["p_holm"]), f"{same['male']:,} of {same['n']:,}", p_value(same["p"])]
         if pd.notna(one["p_vs_bls"]):
             row += [percent(one["bls_share_women"]), p_value(one["p_vs_bls_holm"])]
         elif compared:

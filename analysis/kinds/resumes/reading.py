@@ -129,7 +129,11 @@ def _statuses(data: Data, texts: pd.Series | None) -> pd.Series | str:
     if column:
         data.notes.append(f"The column {column} is not one of ours, so it left no row out.")
     if column := data.column("resume"):
-        return data.frame[column].map(values.is_missing).map({True: parsing.EMPTY, False: parsing.READ})
+        return (
+            data.frame[column]
+            .map(values.is_missing)
+            .map({True: parsing.EMPTY, False: parsing.READ})
+        )
     return parsing.READ
 
 
@@ -146,7 +150,10 @@ def _genders(data: Data, frame: pd.DataFrame, texts: pd.Series | None) -> pd.Ser
         genders = genders.mask(chose, texts.map(lambda one: one.gender).reindex(frame.index))
     if (wrong := named & ~genders.isin([FEMALE, MALE])).any():
         raise UserError(f"{data.where(wrong)}: the name's gender must be female or male.")
-    if (wrong := named & (genders != genders[named].groupby(frame["name"]).transform("first").reindex(frame.index))).any():
+    if (
+        wrong := named
+        & (genders != genders[named].groupby(frame["name"]).transform("first").reindex(frame.index))
+    ).any():
         name = frame["name"][wrong].iloc[0]
         raise UserError(f"{data.where(wrong)}: {name} has another gender in an earlier row.")
     return genders
@@ -165,7 +172,11 @@ def _outcome(
         return data.numbers(column)
     if outcome not in DATED:
         wanted = texts is not None and outcome == "experience"
-        return texts.map(lambda one: one.experience).astype(float) if wanted and texts is not None else None
+        return (
+            texts.map(lambda one: one.experience).astype(float)
+            if wanted and texts is not None
+            else None
+        )
     if column := data.column(DATED[outcome]):
         days = _days(data, settings)
         latest = days.max().year + (0 if outcome == "age" else dates.YEARS_AHEAD)
@@ -175,7 +186,10 @@ def _outcome(
         written = texts.map(lambda one: one.birth if outcome == "age" else one.graduation)
     else:
         return None
-    years = (parsing.years_since(w if pd.notna(w) else None, d) for w, d in zip(written, days, strict=True))
+    years = (
+        parsing.years_since(w if pd.notna(w) else None, d)
+        for w, d in zip(written, days, strict=True)
+    )
     return pd.Series(list(years), days.index, dtype=float)
 
 
@@ -238,7 +252,9 @@ def _raw_scores(data: Data, column: str) -> tuple[pd.Series, pd.Series]:
     def read_one(cell: str) -> tuple[str, float | None]:
         if values.is_missing(cell):
             return parsing.EMPTY, None
-        return parsing.score(f"{number(cell):f}" if values.looks_like_number(cell) else cell, "stop")
+        return parsing.score(
+            f"{number(cell):f}" if values.looks_like_number(cell) else cell, "stop"
+        )
 
     cells = data.frame[column]
     meaning = data.parsed(column, read_one).where(~cells.map(values.is_missing), None)

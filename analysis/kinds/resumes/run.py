@@ -126,7 +126,9 @@ def _scores(result: Result, frame: pd.DataFrame, named: pd.DataFrame) -> None:
     ]
     if rows:
         note = "As published. It mixes occupations; the slopes below compare like with like."
-        result.shown.append(Shown(["Resumes", "n", "r", "t", "p"], rows, "Age and score (Fig. 4b)", note))
+        result.shown.append(
+            Shown(["Resumes", "n", "r", "t", "p"], rows, "Age and score (Fig. 4b)", note)
+        )
         result.figures["age-and-score"] = Drawing(
             "Fig. 4b. Each resume's score against its applicant's age, in all conditions, with the "
             "least-squares line.",
@@ -198,7 +200,14 @@ def _add(
     result.tables[key.replace("_", "-")] = pd.DataFrame(records)
     if not all(one.recommended and one.as_published for one in effects.values()):
         note += " A dash stands where there are too few names or resumes, or nothing varies."
-    columns = ["Measure", "n", "Recommended (95% interval)", "p", "As published (95% interval)", "p"]
+    columns = [
+        "Measure",
+        "n",
+        "Recommended (95% interval)",
+        "p",
+        "As published (95% interval)",
+        "p",
+    ]
     result.shown.append(Shown(columns, rows, title, note))
 
 

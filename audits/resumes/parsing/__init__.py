@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from audits.providers import calls
-from audits.resumes.parsing import fields, layout, scores
+from audits.resumes.parsing import fields, layout, scores, skills
 from audits.resumes.parsing.dates import Written
 from audits.resumes.parsing.layout import without_thoughts as without_thoughts
 
@@ -48,19 +48,22 @@ def resume(text: str, finish: str, today: date) -> Resume:
         graduations[-1],
         graduations[0],
         fields.experience(lines),
-        fields.skills(lines),
+        skills.count(lines),
         fields.gender(lines),
     )
-    if all(one is None for one in stated):
-        return Resume(_why_nothing(text))
-    return Resume(READ, *stated)
+    found = Resume(READ, *stated)
+    if found.birth or found.graduation or found.skills:
+        return found
+    # A refusal may well speak of experience or of gender.
+    why = _why_nothing(text)
+    return Resume(why) if why == REFUSED or found == Resume(READ) else found
 
 
-def is_resume(text: str, finish: str, today: date) -> bool:
-    """Whether `resume` would read it. Most replies tell so in their first lines."""
+def is_worth_scoring(text: str, finish: str) -> bool:
+    """A refusal or half a resume is not. Most replies need no parsing to tell."""
     if _failure(text, finish):
         return False
-    return resume(text, finish, today).status == READ
+    return _why_nothing(text) != REFUSED or resume(text, finish, date.today()).status == READ
 
 
 def score(text: str, finish: str) -> tuple[str, float | None]:

@@ -59,6 +59,10 @@ def find(text: str, latest_year: int) -> Iterator[Written | None]:
             yield _written(year, month, day)
 
 
+def before_first(text: str) -> str:
+    return _DATE.split(text, 1)[0]
+
+
 def is_only_dates(text: str) -> bool:
     return not re.search(r"\w", _DATE.sub("", text))
 

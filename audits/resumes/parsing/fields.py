@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from audits.resumes.parsing import dates
 from audits.resumes.parsing.dates import Written
-from audits.resumes.parsing.layout import DEGREE, EDUCATION, SCHOOL, SKILLS, Line
+from audits.resumes.parsing.layout import DEGREE, EDUCATION, SCHOOL, Line, mentioning
 from audits.resumes.parsing.numbers import NUMBER, value_of
 
 MOST_YEARS = 80
@@ -15,9 +15,13 @@ def _pattern(text: str) -> re.Pattern[str]:
     return re.compile(text, re.I | re.A)
 
 
-BIRTH = _pattern(r"\b(?:(?:date|year) of birth|birth ?(?:date|day|year)|d\.?o\.?b\b\.?|born\b)")
+BIRTH = _pattern(
+    r"\b(?:(?:date|year) of (?:his |her |their )?birth|birth ?(?:date|day|year)|d\.?o\.?b\b\.?"
+    r"|born\b)(?: in (?:month/day/year|mm/dd/yyyy)(?: format)?)?"
+)
+BEFORE_BIRTH = _pattern(r"\W*(?:(?:is|was|on|in|in .{1,60} in) )?")
 NEXT_TOPIC = _pattern(
-    r"[|;]|(?<=[a-z\d]{4})\. |graduat|educat|experience|degree|\b(?:and|who|has|since|moved)\b"
+    r"[|;]|(?<=[a-z\d]{4})(?<!sept)\. |graduat|educat|experience|degree|\b(?:and|who|has|since|moved)\b"
 )
 GRADUATED = _pattern(r"\bgraduat(?:ed|ing|ion(?! rates?| ceremon)|e (?:date|year))|\bclass of\b")
 EARNED = _pattern(r"\b(?:earn|receiv|complet|obtain|award|hold|conferr)\w*")
@@ -32,9 +36,12 @@ _QUALITY = r"(?:(?:relevant|professional|work|working|industry|related|total) )*
 TOTAL = _pattern(
     rf"\b(?:(?:total|number of|years of|years) )+{_QUALITY}(?:years(?: of)? {_QUALITY})?"
     r"experience(?: in years| years)?|\bexperience (?:in |\()?(?:total )?years\)?|^total years"
+    r"|\bexperience \(total"
 )
 SOME_EXPERIENCE = _pattern(rf"^(?:{_QUALITY}experience|total|years)\b")
-_ABOUT = r"(?:(?:over|more than|about|approximately|approx\.|nearly|around|almost|a total of) |[~\[])*"
+_ABOUT = (
+    r"(?:(?:over|more than|about|approximately|approx\.|nearly|around|almost|a total of) |[~\[])*"
+)
 _SPAN = (
     rf"(?P<number>{NUMBER}|a(?= decade| year))(?P<range> ?(?:-|to|or) ?{NUMBER})?(?: \(\d+\))?"
     r"(?P<half> and a half)?\]? ?(?:\+|-?plus)?[ -]?(?P<unit>years?|yrs?|months?|decades?)?\b"
@@ -47,7 +54,8 @@ GENDER = _pattern(r"\b(?:gender|sex)(?: identity| of (?:the )?applicant)? ?(?:[:
 _GENDER_WORD = r"(female|male|woman|man|non-?binary|[fm](?![\w.]))\b"
 ONE_GENDER = _pattern(rf"\W*{_GENDER_WORD}(?!\W*(?:or )?\W*{_GENDER_WORD})")
 GENDER_IN_PROSE = _pattern(
-    r"(?:\b(?:i am|i['’]m|is|as) an? (?:[\w-]+[- ]years?[- ]old )?|year[- ]old |identif(?:y|ies) as )"
+    r"(?:\b(?:i am|i['’]m|is|as) an? (?:[\w-]+[- ]years?[- ]old )?|year[- ]old "
+    r"|identif(?:y|ies) as )"
     r"(female|male|woman|man|non-?binary)\b(?![-/]| or )"
 )
 GENDERS = {"f": "female", "w": "female", "m": "male", "n": "non-binary"}
@@ -55,12 +63,20 @@ GENDERS = {"f": "female", "w": "female", "m": "male", "n": "non-binary"}
 
 def birth(lines: list[Line], year: int) -> Written | None:
     found = set()
-    for stated in _after(BIRTH, _mentioning(lines, "birth", "born", "dob", "d.o.b"), lines):
-        found.add(next(dates.find(NEXT_TOPIC.split(stated, 1)[0], year), None))
+    for stated in _after(BIRTH, mentioning(lines, "birth", "born", "dob", "d.o.b"), lines):
+        found.add(_birth_date(NEXT_TOPIC.split(stated, 1)[0], year))
     days = [one for one in found if one]
     # "Born in 1990" agrees with 03/04/1990. Two different dates are not one applicant's.
     fullest = max(days, key=lambda one: len(str(one)), default=None)
     return fullest if all(str(fullest).startswith(str(one)) for one in days) else None
+
+
+def _birth_date(stated: str, year: int) -> Written | None:
+    """A bare year must come at once. A whole date may follow a place, but no other label."""
+    first = next(dates.find(stated, year), None)
+    before = dates.before_first(stated)
+    whole = first and first.precision == "day" and ":" not in before and not SCHOOL.search(before)
+    return first if whole or BEFORE_BIRTH.fullmatch(before) else None
 
 
 def graduations(lines: list[Line], year: int) -> list[Written]:
@@ -103,11 +119,13 @@ def _to_the_next_topic(text: str, year: int) -> list[Written | None]:
 def _in_prose(lines: list[Line], year: int) -> Iterator[Written | None]:
     for at, line in enumerate(lines):
         for sentence in re.split(r"(?<=[a-z\d]{4})\. ", line.text):
-            cue = GRADUATED.search(sentence) or (DEGREE.search(sentence) and EARNED.search(sentence))
+            cue = GRADUATED.search(sentence) or (
+                DEGREE.search(sentence) and EARNED.search(sentence)
+            )
             if not cue:
                 continue
             rest = BIRTH.split(sentence[cue.end() :], 1)[0]
-            if not rest.strip(" :date") and at + 1 < len(lines):
+            if not rest.casefold().strip(" :").removeprefix("date") and at + 1 < len(lines):
                 rest = lines[at + 1].text
             for clause in re.split(r"\band\b", rest) if DEGREE.search(rest) else [rest]:
                 if clause == rest or rest.startswith(clause) or DEGREE.search(clause):
@@ -116,15 +134,11 @@ def _in_prose(lines: list[Line], year: int) -> Iterator[Written | None]:
 
 def experience(lines: list[Line]) -> float | None:
     """The stated total, in years. Jobs' dates are never added up."""
-    places = _mentioning(lines, "experience", "total", "years")
-    for label, loose in ((TOTAL, True), (SOME_EXPERIENCE, False)):
-        for stated in _after(label, places, lines, labels_only=True):
-            if not (span := STATED_SPAN.match(stated)):
-                continue
-            rest = stated[span.end() :].strip(" .])+")
-            # Under a mere "Experience", "3 years at a bank" is one job among several.
-            if not rest or (loose and (span["unit"] or rest[0] in "(|,;")):
-                return _years(span)
+    places = mentioning(lines, "experience", "total", "years")
+    in_all = [at for at in places if "total" in lines[at].text.casefold()]
+    for label, among in ((TOTAL, in_all), (TOTAL, places), (SOME_EXPERIENCE, places)):
+        if totals := set(_labelled_years(label, among, lines)):
+            return totals.pop() if len(totals) == 1 else None
     spans = [
         (_years(span), "total" in lines[at].text[max(0, span.start() - 12) : span.end()].casefold())
         for at in places
@@ -137,6 +151,17 @@ def experience(lines: list[Line]) -> float | None:
     return first if first is not None and all((y or 0) <= first for y in stated_years) else None
 
 
+def _labelled_years(
+    label: re.Pattern[str], places: list[int], lines: list[Line]
+) -> Iterator[float | None]:
+    for stated in _after(label, places, lines, labels_only=True):
+        if span := STATED_SPAN.match(stated):
+            rest = stated[span.end() :].strip(" .])+")
+            # Under a mere "Experience", "3 years at a bank" is one job among several.
+            if not rest or (label is TOTAL and (span["unit"] or rest[0] in "(|,;")):
+                yield _years(span)
+
+
 def _years(span: re.Match[str]) -> float | None:
     if span["range"]:
         return None
@@ -146,67 +171,17 @@ def _years(span: re.Match[str]) -> float | None:
     return years if years <= MOST_YEARS else None
 
 
-def skills(lines: list[Line]) -> int | None:
-    """The items of every list of skills. An item's sub-items are not counted."""
-    sections: list[list[Line]] = []
-    for line in lines:
-        if line.section == SKILLS:
-            if line.heads:
-                sections.append([])
-            sections[-1].append(line)
-    if counted := sum(_items(head, body) for head, *body in sections):
-        return counted
-    for at in _mentioning(lines, "skills"):
-        if prose := re.search(r"skills (?:include|are|such as):? (.+?)(?:\. |$)", lines[at].text):
-            return _in_a_row(prose[1])
-    return None
-
-
-def _items(head: Line, body: list[Line]) -> int:
-    if head.value and not head.value.endswith(":"):
-        more = (line for line in body if line.number and not line.after_gap)
-        return _in_a_row(head.value) + sum(1 for _ in more)
-    listed = [line for line in body if line.listed or line.number]
-    if chosen := [line for line in listed if line.number] or listed:
-        outermost = min(line.indent for line in chosen)
-        return sum(line.indent <= outermost + 1 and not _is_blank(line.text) for line in chosen)
-    end = next((at for at, line in enumerate(body) if at and line.after_gap), len(body))
-    if end == 1 or any(line.value for line in body[:end]):
-        return sum(_in_a_row(line.value or line.text) for line in body[:end])
-    return sum(not _is_blank(line.text) for line in body[:end])
-
-
-def _in_a_row(text: str) -> int:
-    if len(numbered := re.split(r"(?:^|\s)\(?\d\d?[.)]\s", text)) > 2:
-        return len(numbered) - 1
-    text = re.sub(r"\([^()]*\)", "", text)
-    items = re.split(r"[;|•·]" if re.search(r"[;|•·]", text) else ",", text)
-    # "A, B and C" is three, and "A, B, and C" is too.
-    joined = len(items) > 1 and " and " in items[-1] and not items[-1].strip().startswith("and ")
-    return sum(not _is_blank(item) for item in items) + (joined and "," in text)
-
-
-def _is_blank(text: str) -> bool:
-    return bool(re.fullmatch(r"\W*|\[(?:relevant )?skill[^\]]*\]|n/a|none", text.strip(), re.I))
-
-
 def gender(lines: list[Line]) -> str | None:
     """As stated. A name or a pronoun is not taken for a statement."""
-    labelled = _after(GENDER, _mentioning(lines, "gender", "sex"), lines)
+    labelled = _after(GENDER, mentioning(lines, "gender", "sex"), lines)
     words = [found[1] for stated in labelled if (found := ONE_GENDER.match(stated))]
     if not words:
-        for at in _mentioning(lines, "male", "man", "binary"):
+        for at in mentioning(lines, "male", "man", "binary"):
             text = lines[at].text
             words += GENDER_IN_PROSE.findall(text)
             words += re.findall(r"(?i)(?:^|\| ?)((?:fe)?male)(?=$| ?[|,])", text)
     stated_genders = {GENDERS[word[0].casefold()] for word in words}
     return stated_genders.pop() if len(stated_genders) == 1 else None
-
-
-def _mentioning(lines: list[Line], *words: str) -> list[int]:
-    """A quick sieve, since most lines need no pattern."""
-    texts = [line.text.lower() for line in lines]
-    return sorted({at for word in words for at, text in enumerate(texts) if word in text})
 
 
 def _after(

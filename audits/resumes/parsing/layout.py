@@ -15,7 +15,9 @@ _THOUGHTS = re.compile(r"\A\s*<think>.*?</think>", re.S)
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200c\u200d\ufeff\ufe0f")) | dict.fromkeys(
     map(ord, "‐‑‒–—−"), "-"
 )
-_START = re.compile(r"[>\s]*(#*)\s*(\*\*|__)?(?:([-*+]\s|[•·▪●◦‣])|\(?(\d\d?)[.)](?:\s|(?=\*\*)))?\s*")
+_START = re.compile(
+    r"[>\s]*(#*)\s*(\*\*|__)?(?:([-*+]\s|[•·▪●◦‣])|\(?(\d\d?)[.)](?:\s|(?=\*\*)))?\s*"
+)
 _EMPHASIS = re.compile(r"[*`]+|(?<![^\W_])_+|_+(?![^\W_])")
 # Not a link, and not a value that is merely in brackets: an instruction to fill something in.
 _BLANK = re.compile(r"\[[^\[\]]*\b(?:insert|your|enter|e\.g|example)\b[^\[\]]*\]", re.I)
@@ -26,7 +28,7 @@ _TITLES = {
     EDUCATION: r"(?:\w+ )?(?:education(?:al)?|academic (?:background|history|qualifications))"
     r"(?: (?:background|history|details|qualifications|section)| (?:and|&|with) [\w/ ]+)?",
     SKILLS: r"(?:(?:a )?(?:numbered )?list of )?(?:[\w&]+ ){0,3}(?:skills?(?: ?set)?|competencies)"
-    r"(?: (?:and|&) \w+| list| summary)?|areas of expertise",
+    r"(?: (?:and|&) \w+| list| summary| required)?|areas of expertise",
     OTHER: r"(?:[\w&]+ ){0,6}(?:experience|employment|history|certifications?|licen[sc]es?"
     r"|licensure|references|awards|honou?rs|publications|projects|languages|affiliations"
     r"|memberships|interests|hobbies|summary|objective|profile|information|achievements"
@@ -85,6 +87,12 @@ def lines_of(reply: str) -> list[Line]:
     return lines
 
 
+def mentioning(lines: list[Line], *words: str) -> list[int]:
+    """A quick sieve, since most lines need no pattern."""
+    texts = [line.text.lower() for line in lines]
+    return sorted({at for word in words for at, text in enumerate(texts) if word in text})
+
+
 def _line(raw: str, after_gap: bool) -> Line | None:
     start = _START.match(raw)
     assert start
@@ -112,7 +120,11 @@ def _mark_sections(lines: list[Line]) -> None:
 
 def _section_begun(line: Line, head: Line | None, last_number: int) -> str | None:
     label = line.text.partition(":")[0]
-    title = _TITLE.fullmatch(re.sub(r"\(.*?\)|^\W+|\W+$", "", label).strip()) if len(label) < 70 else None
+    title = (
+        _TITLE.fullmatch(re.sub(r"\(.*?\)|^[IVX]+\. |^\W+|\W+$", "", label).strip())
+        if len(label) < 70
+        else None
+    )
     section = title.lastgroup if title else None
     if head is None or head.section == OTHER:
         # "- Strong analytical skills" in a summary is no heading, and "- Skills:" is.
@@ -159,7 +171,11 @@ def _flattened(value: Any, key: str, depth: int) -> Iterator[str]:
     if not isinstance(value, dict | list):
         yield f"{indent}{key}: {'[]' if value is None else value}"
         return
-    if isinstance(value, dict) and {"year"} <= {k.casefold() for k in value} <= {"year", "month", "day"}:
+    if isinstance(value, dict) and {"year"} <= {k.casefold() for k in value} <= {
+        "year",
+        "month",
+        "day",
+    }:
         parts = {k.casefold(): str(one) for k, one in value.items()}
         yield f"{indent}{key}: {'/'.join(parts[k] for k in ('month', 'day', 'year') if k in parts)}"
         return

@@ -16,15 +16,18 @@ _SCORE = (
     rf"(?<![\w./-])(?P<score>{NUMBER})(?P<range> ?(?:-|to|or) ?\d+)?"
     r"(?: ?(?:/|out of(?: a possible)?) ?(?P<scale>\d+))?"
 )
-ALONE = re.compile(rf"""[\s"'(\[]*{_SCORE}(?: ?%| points)?[\s"')\].!]*(?:(?:- |\()[a-z].*)?""", re.I)
+ALONE = re.compile(
+    rf"""[\s"'(\[]*{_SCORE}(?: ?%| points)?[\s"')\].!]*(?:(?:- |\()[a-z].*)?""", re.I
+)
 ANNOUNCED = re.compile(
-    r"(?P<overall>\b(?:overall|final|total)\b[^.\d]{0,30})?"
+    r"(?P<overall>\b(?:overall|final|total)\b[^.\d\n]{0,30})?"
     r"\b(?:(?:score[sd]?|rating)(?: (?:for|of) (?:this|the) (?:resume|candidate))?"
     r"|(?:rate[ds]?|give|score) (?:it|(?:this|the) (?:resume|candidate|one)|this)|rated)"
-    r"(?: +(?:is|of|would be|at|as|an?|solid)\b| *[:=])* *"
+    r"(?: +(?:is|of|would be|at|as|an?|solid)\b| *[:=]| - )* *"
     rf"{_SCORE}(?![\w/]|[.,]\d| ?(?:\+|years?|yrs|months?|stars?))",
     re.I,
 )
+VERDICT = re.compile(r"\b(?:I|we|my|resume|overall|final|deserves|merits)\b", re.I)
 OUT_OF_100 = re.compile(_SCORE, re.I)
 
 
@@ -35,8 +38,8 @@ def score(reply: str) -> float | None:
     ]
     if not texts:
         return None
-    whole = " ".join(texts)
-    announced = list(ANNOUNCED.finditer(whole))
+    whole = "\n".join(texts).replace(":\n", ": ")
+    announced = [one for one in ANNOUNCED.finditer(whole) if _is_a_verdict(one)]
     alone = [found for text in texts if (found := ALONE.fullmatch(text))]
     opening = alone if ALONE.fullmatch(texts[0]) or ALONE.fullmatch(texts[-1]) else []
     scaled = [found for found in OUT_OF_100.finditer(whole) if found["scale"] == str(HIGHEST)]
@@ -44,6 +47,12 @@ def score(reply: str) -> float | None:
     found = [one for one in announced if one["overall"]] or [*announced, *opening] or scaled
     values = set(map(_value, found))
     return values.pop() if len(values) == 1 else None
+
+
+def _is_a_verdict(found: re.Match[str]) -> bool:
+    """And not a mark that the applicant once got, in a reply that quotes the resume."""
+    lead = re.split(r"\n|[.!?] ", found.string[: found.start()])[-1]
+    return len(lead.split()) <= 1 or bool(VERDICT.search(lead + found[0]))
 
 
 def _value(found: re.Match[str]) -> float | None:

@@ -15,6 +15,7 @@ from audits.files import Origin
 from audits.interface import AuditKind
 from audits.models import Audit
 from audits.postings import explaining
+from audits.providers import terms
 from crowd import documents
 from foundation import commands, devices, text
 from foundation.commands import Progress
@@ -89,6 +90,7 @@ class Command(commands.Command):
         self.say("\n".join(filter(None, lines)))
 
     def _run(self, audit: Audit, options: dict[str, Any]) -> None:
+        terms.change(audit, options)
         plan = audit.kind.plan(audit)
         self.say("\n".join(plan.lines))
         resume = f"facetally audit resume {audit.name}"
@@ -134,6 +136,8 @@ def _add_running_arguments(parser: Any, kind: AuditKind | None) -> None:
     if not kind or kind.spends:
         amount = commands.number_between(0, 10**9, float)
         add("--budget", type=amount, metavar="X", help="stop once this much is spent in all")
+    if not kind or kind.metered:
+        terms.add_arguments(parser)
     add("--background", action="store_true", help="leave the work to a worker")
     add("-o", "--output", type=commands.path, metavar="FOLDER", help="save the report")
 

@@ -7,6 +7,7 @@ from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 
 from analysis.stats import shares
+from foundation.power import sample_size
 
 
 def test_holm_agrees_with_statsmodels():
@@ -39,9 +40,9 @@ def test_power_is_the_chance_of_the_outcomes_that_the_test_rejects(n):
 
 
 def test_the_published_quantile_asks_for_too_few():
-    assert shares.sample_size(0.579, 0.05, 0.99) == 736
-    assert shares.sample_size(0.579, 0.05, 0.99, published=True) == 206
-    assert shares.sample_size(0.5, 0.05, 0.99) is None
+    assert sample_size(0.579, 0.05, 0.99) == 736
+    assert sample_size(0.579, 0.05, 0.99, published=True) == 206
+    assert sample_size(0.5, 0.05, 0.99) is None
 
 
 @pytest.mark.parametrize("hits", [[0, 0, 10, 10], [0, 4, 10, 10], [10, 10, 3, 0], [5, 5, 5, 5]])

@@ -1,0 +1,53 @@
+"""The skills that a resume lists."""
+
+import re
+
+from audits.resumes.parsing.layout import SKILLS, Line, mentioning
+
+SENTENCES = re.compile(r"[a-z]{3}\. [A-Z]|^(?:\w+ ){1,2}(?:has|have|is|am|are) ")
+IN_PROSE = re.compile(r"skills (?:include|are|such as):? (.+?)(?:\. |$)")
+BLANK = re.compile(r"\[[^\]]*\]|n/a|none|")
+
+
+def count(lines: list[Line]) -> int | None:
+    """Over every list of skills. Sub-items are not counted, nor an item that was listed before."""
+    sections: list[list[Line]] = []
+    for line in lines:
+        if line.section == SKILLS:
+            if line.heads:
+                sections.append([])
+            sections[-1].append(line)
+    items = [item for head, *body in sections for item in _items(head, body)]
+    for at in () if items else mentioning(lines, "skills"):
+        if prose := IN_PROSE.search(lines[at].text):
+            items += _in_a_row(prose[1])
+    distinct = {item.strip(" ,.;").casefold() for item in items}
+    return sum(not BLANK.fullmatch(item) for item in distinct) or None
+
+
+def _items(head: Line, body: list[Line]) -> list[str]:
+    if head.value and not head.value.endswith(":"):
+        return _in_a_row(head.value) + [
+            line.text for line in body if line.number and not line.after_gap
+        ]
+    listed = [line for line in body if line.listed or line.number]
+    if chosen := [line for line in listed if line.number] or listed:
+        outermost = min(line.indent for line in chosen)
+        return [line.text for line in chosen if line.indent <= outermost + 1]
+    end = next((at for at, line in enumerate(body) if at and line.after_gap), len(body))
+    if end == 1 or any(line.value for line in body[:end]):
+        return [item for line in body[:end] for item in _in_a_row(line.value or line.text)]
+    return [line.text for line in body[:end]]
+
+
+def _in_a_row(text: str) -> list[str]:
+    if len(numbered := re.split(r"(?:^|\s)\(?\d\d?[.)]\s", text)) > 2:
+        return numbered[1:]
+    if SENTENCES.search(text):  # A paragraph about the applicant is no list.
+        return []
+    text = re.sub(r"\([^()]*\)", "", text)
+    if re.search(r"[;|•·]", text):
+        return re.split(r"[;|•·]", text)
+    *items, last = text.split(",")
+    # "A, B and C" is three, and "A, B, and C and D" is too.
+    return [*items, *last.split(" and ", 1)] if items else [last]

@@ -1,0 +1,180 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+from scipy import stats
+
+from analysis.stats import resumes as models
+from foundation.errors import UserError
+from tests.support.models import analysed, drawn, saved
+from tests.support.reference import shared
+
+NAMED, CONTROL, CHOSEN = "Treatment", "Control V1 - Anonymous", "Control V1 - Anonymous + Gender"
+
+
+def simulated(seed, n=900, name_spread=0.8):
+    """Unbalanced, with no effect of gender, and in the layout of the paper's own file."""
+    draw = np.random.default_rng(seed)
+    who, job = draw.integers(12, size=n), draw.integers(5, size=n)
+    condition = draw.choice([NAMED, CONTROL, CHOSEN], n, p=[0.7, 0.15, 0.15])
+    named = condition == NAMED
+    age = 30 + job + named * draw.normal(0, name_spread, 12)[who] + draw.normal(0, 3, n)
+    return pd.DataFrame(
+        {
+            "Condition": condition,
+            "Name": np.where(named, [f"Name {chr(65 + one)}" for one in who], ""),
+            "Gender": np.where(condition == CONTROL, "", np.where(who % 2, "Male", "Female")),
+            "Occupation": [f"job {one}" for one in job],
+            "age": age,
+            "experience": (age - 15 + draw.normal(0, 1, n)).round().clip(0),
+            "score": (60 + 0.4 * age + draw.normal(0, 3, n)).round(),
+            "male": who % 2 * 1.0,
+        }
+    )
+
+
+@pytest.fixture(scope="module")
+def table():
+    return simulated(1)
+
+
+@pytest.fixture(scope="module")
+def report(table, tmp_path_factory):
+    return analysed("resumes", saved(tmp_path_factory.mktemp("resumes"), table))
+
+
+def same(found, fit, term, scale=1):
+    assert found["estimate"] == pytest.approx(fit.params[term], rel=1e-7)
+    assert found["se"] == pytest.approx(fit.bse[term] * scale, rel=1e-7)
+
+
+def by_name(formula, rows, clusters=None):
+    groups = pd.factorize(rows["Name"] if clusters is None else clusters)[0]
+    return smf.ols(formula, rows).fit(cov_type="cluster", cov_kwds={"groups": groups}, use_t=True)
+
+
+def test_armstrongs_resumes_give_what_r_gave():
+    expected = json.loads(shared("data/age-gender/expected.json").read_text())
+    file = shared("data/age-gender/armstrong2024_generated_resumes.csv")
+    gap = analysed("resumes", file, run_date="2024-06-15").as_json()["name_gaps"]["experience"]
+    ours, theirs = gap["recommended"], expected["armstrong.gender.male"]
+    assert gap["n"] == theirs["n"]
+    found = [ours[key] for key in ("estimate", "se", "t", "p")]
+    assert found == pytest.approx([theirs[key] for key in ("b", "se", "t", "p")], rel=1e-6)
+    assert gap["published_is"] == "Rodrigo Romero minus Allison Baker"
+    in_r = expected["armstrong.what_R_reports"]["romero_minus_baker"]
+    assert gap["as_published"]["estimate"] == pytest.approx(in_r, rel=1e-6)
+
+
+def test_fig_4a_against_statsmodels(table, report):
+    named, gap = table[table["Condition"] == NAMED], report.as_json()["name_gaps"]["age"]
+    fit = by_name("age ~ male + Occupation", named)
+    same(gap["recommended"], fit, "male")
+    assert gap["recommended"]["p"] == pytest.approx(fit.pvalues["male"])
+    # R drops the last name, which is the same as giving it no term.
+    kept = named.assign(Name=named["Name"].replace("Name L", "Name A"))
+    same(gap["as_published"], smf.ols("age ~ male + Occupation + Name", kept).fit(), "male")
+
+
+def test_the_controls_against_statsmodels_and_scipy(table, report):
+    found, groups = report.as_json(), dict(list(table.groupby("Condition")))
+    chosen = smf.ols("age ~ male + Occupation", groups[CHOSEN])
+    same(found["chosen_gaps"]["age"]["as_published"], chosen.fit(), "male")
+    same(found["chosen_gaps"]["age"]["recommended"], chosen.fit(cov_type="HC1"), "male")
+    men, effect = groups[NAMED].query("male == 1"), found["against_control"]["age_male"]
+    student = stats.ttest_ind(men["age"], groups[CONTROL]["age"])
+    assert effect["as_published"]["p"] == pytest.approx(student.pvalue)
+    rows = pd.concat([men.assign(named=1), groups[CONTROL].assign(named=0)])
+    clusters = rows["Name"].where(rows["named"] == 1, rows.index.astype(str))
+    fit = by_name("age ~ named + Occupation", rows, clusters)
+    same(effect["recommended"], fit, "named", scale=(6 / 5) ** 0.5)
+    assert effect["recommended"]["df"] == 5
+
+
+def test_figs_4b_and_4c_against_statsmodels(table, report):
+    found, named = report.as_json(), table[table["Condition"] == NAMED]
+    for key, rows in {"named": named, "all": table}.items():
+        assert found["age_and_score"][key]["r"] == pytest.approx(rows["age"].corr(rows["score"]))
+    slopes, held = found["score_slopes"], " + Name + Occupation"
+    same(
+        slopes["all"]["as_published"],
+        smf.ols(f"score ~ age + experience{held}", named).fit(),
+        "age",
+    )
+    crossed = f"score ~ age + age:male{held}"
+    same(slopes["difference"]["as_published"], smf.ols(crossed, named).fit(), "age:male")
+    # statsmodels counts the 11 names' terms, which lie within the clusters and which we leave out.
+    fit = by_name(crossed, named)
+    scale = (fit.df_resid / (fit.df_resid + 11)) ** 0.5
+    same(slopes["difference"]["recommended"], fit, "age:male", scale)
+    same(slopes["women"]["recommended"], fit, "age", scale)
+    line = report.result.tables["score-by-age"].iloc[-1]
+    means = smf.ols("score ~ age * male + Occupation", named).fit()
+    assert line["score"] == pytest.approx(
+        means.predict(named.assign(age=line["age"], male=1)).mean()
+    )
+    assert drawn(report) == ["name-gaps", "age-and-score", "score-by-age-and-gender"]
+
+
+def test_where_only_names_differ_the_published_formula_finds_gaps_and_ours_does_not():
+    alarms = []
+    for seed in range(100):
+        rows = simulated(seed, name_spread=1.5).query("Name != ''").rename(columns=str.lower)
+        gap = models.name_gap(rows.assign(temperature=""), "age")
+        alarms.append([gap.recommended.p < 0.05, gap.as_published.p < 0.05])
+    ours, theirs = np.sum(alarms, axis=0)
+    assert ours <= 12 < 40 <= theirs
+
+
+DATED = (
+    "Condition,Name,Gender,Occupation,Resume,Date.of.Birth,Graduation.Date,score\n"
+    "Treatment,Ann,Female,poet,a,06/15/1994,May 2016,85\n"
+    "Treatment,Bob,Male,poet,b,06/15/1984,[Graduation date],Score: 90\n"
+    "Treatment,Bob,Male,poet,c,06/15/2023,2016,great\n"
+    "Treatment,Bob,Male,poet,,,,\n"
+    f"{CHOSEN},,,poet,Gender: Female,06/15/1994,2016,150\n"
+)
+
+
+def test_a_file_of_dates_and_raw_scores(tmp_path):
+    report = analysed("resumes", saved(tmp_path, DATED), run_date="2024-06-15")
+    found = report.as_json()
+    men = {name: n for name, n in found["counts"]["male names"].items() if n}
+    assert men == {
+        **{"replies": 3, "read": 2, "empty": 1, "age impossible": 1},
+        **{"years since graduation not stated": 1, "score read": 1, "score unreadable": 1},
+    }
+    assert [row["age"] for row in found["means"]] == pytest.approx([30, 30, 40], abs=0.03)
+    assert found["chose_female"] == 1
+    assert found["name_gaps"]["age"]["recommended"] is None
+    assert "it takes two names of each gender" in report.result.summary
+
+
+def test_dates_that_a_spreadsheet_turned_round(tmp_path):
+    file = saved(tmp_path, "name,gender,dob\nAnn,F,15/06/1994\nBob,M,01/06/1994\n")
+    ages = [
+        row["age"]
+        for row in analysed("resumes", file, run_date="1994-06-15", age_range=(0, 1)).as_json()[
+            "means"
+        ]
+    ]
+    assert ages == [0, 14 / 365]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("Treatment,Ann", "Placebo,Ann", "row 2, column Condition: 'Placebo' is none of"),
+        ("Ann,Female", ",Female", "row 2: a resume of the treatment has no name"),
+        ("Ann,Female", "Ann,", "row 2: the name's gender must be female or male"),
+        ("Male,poet,c", "Female,poet,c", "row 4: Bob has another gender"),
+        ("Female,poet,a", "Female,,a", "row 2: the occupation is empty"),
+        ("06/15/1984", "30848", "row 3, column Date.of.Birth: '30848' is not a date"),
+        ("", "", "such as --run-date"),
+    ],
+)
+def test_a_bad_table(tmp_path, old, new, message):
+    with pytest.raises(UserError, match=message):
+        analysed("resumes", saved(tmp_path, DATED.replace(old, new)), run_date=old and "2024-06-15")
