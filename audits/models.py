@@ -8,8 +8,10 @@ from django.utils import timezone
 
 from audits import documents, kinds
 from audits.embeddings.models import Embedding, Space  # noqa: F401
+from audits.images.models import ImageSet  # noqa: F401
 from audits.interface import AuditKind
 from audits.postings.models import Comparison, Pasted, Posting  # noqa: F401
+from audits.providers.models import Batch, Call, Meter  # noqa: F401
 from foundation import names
 from foundation.models import Project
 
@@ -80,8 +82,3 @@ class AuditFile(models.Model):
                 condition=Q(stored_name="") ^ Q(path=""), name="stored_or_in_place"
             ),
         ]
-
-
-# Each kind keeps its own tables. They come last, since they refer to Audit.
-from audits.images import models as _images  # noqa: E402, F401
-from audits.providers import models as _providers  # noqa: E402, F401

@@ -14,8 +14,9 @@ from analysis.stats import regression
 from analysis.stats.contrasts import CannotFit, Estimate, estimate_of
 from analysis.stats.terms import Term
 
-FEWEST_NAMES = 2
-"""Of each gender. With one, a gender's effect is that name's, and has no error."""
+FEWEST_NAMES = 4
+"""Of each gender. With fewer, no split of the names is rare enough to reach p < 0.05 by right,
+and clustered errors only seem small."""
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,7 @@ class Images(AuditKind):
     spends = metered = True
     panel = "audits/_images.html"
     fields = {
-        **document.entries(""),
+        **document.entries(),
         "folder": Entry("Or images to import", "A zip, with a folder for each occupation.", "file"),
         "prompt": Entry("Prompt", "With {occupation} in it. If empty, the occupation alone."),
         "sample.occupations": Entry(

@@ -2,11 +2,15 @@ import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
 
+import audits.providers.models
+
 
 class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
+        ("corpus", "0001_initial"),
+        ("crowd", "0001_initial"),
         ("foundation", "0001_initial"),
     ]
 
@@ -110,6 +114,80 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Batch",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("stage", models.CharField(max_length=10)),
+                ("numbers", models.JSONField()),
+                ("reserved", models.FloatField(help_text="The most that it can cost.")),
+                (
+                    "token",
+                    models.CharField(
+                        default=audits.providers.models.new_token,
+                        help_text="Finds it again.",
+                        max_length=32,
+                    ),
+                ),
+                ("file_id", models.TextField()),
+                (
+                    "remote_id",
+                    models.TextField(
+                        blank=True, help_text="Empty until the server has confirmed it."
+                    ),
+                ),
+                ("sent_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "audit",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="batches",
+                        to="audits.audit",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Call",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("stage", models.CharField(max_length=10)),
+                ("number", models.PositiveIntegerField()),
+                ("finish", models.CharField(max_length=40)),
+                ("model", models.TextField(blank=True, help_text="As the server named it.")),
+                ("parameters", models.JSONField(help_text="All that was sent beside the prompt.")),
+                ("prompt_tokens", models.PositiveIntegerField()),
+                ("reply_tokens", models.PositiveIntegerField()),
+                (
+                    "cost",
+                    models.FloatField(help_text="At the prices of that moment, if any.", null=True),
+                ),
+                ("batched", models.BooleanField()),
+                ("received_at", models.DateTimeField()),
+                ("image", models.CharField(blank=True, help_text="Its SHA-256.", max_length=64)),
+                ("details", models.JSONField()),
+                ("text", models.TextField(blank=True)),
+                (
+                    "audit",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="calls",
+                        to="audits.audit",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Comparison",
             fields=[
                 (
@@ -139,6 +217,118 @@ class Migration(migrations.Migration):
                         db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="comparisons",
+                        to="audits.audit",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="ImageSet",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "occupations",
+                    models.JSONField(
+                        help_text="Pairs of a name and its percentage of women, if any."
+                    ),
+                ),
+                (
+                    "each",
+                    models.PositiveIntegerField(help_text="Images to generate an occupation."),
+                ),
+                (
+                    "left_out",
+                    models.JSONField(
+                        default=list, help_text="Pairs of a file and why it is not used."
+                    ),
+                ),
+                (
+                    "audit",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="image_set",
+                        to="audits.audit",
+                    ),
+                ),
+                (
+                    "collection",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        to="corpus.collection",
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.SET_NULL, to="crowd.study"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Meter",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "price_in",
+                    models.FloatField(help_text="Of a million tokens of prompts.", null=True),
+                ),
+                (
+                    "price_out",
+                    models.FloatField(help_text="Of a million tokens of replies.", null=True),
+                ),
+                (
+                    "price_call",
+                    models.FloatField(help_text="Of each call, such as for an image.", null=True),
+                ),
+                ("concurrency", models.PositiveSmallIntegerField(default=8)),
+                ("batch", models.BooleanField(default=False)),
+                (
+                    "most_queued",
+                    models.PositiveIntegerField(
+                        help_text="The calls that may wait in batches, once a server has refused more.",
+                        null=True,
+                    ),
+                ),
+                (
+                    "spent",
+                    models.FloatField(default=0, help_text="On the replies that are stored."),
+                ),
+                (
+                    "in_flight",
+                    models.FloatField(
+                        default=0, help_text="The most that unanswered calls can cost."
+                    ),
+                ),
+                (
+                    "unconfirmed",
+                    models.FloatField(
+                        default=0, help_text="The same, for answers that never came."
+                    ),
+                ),
+                ("longest_reply", models.PositiveIntegerField(default=0, help_text="In tokens.")),
+                (
+                    "tally",
+                    models.JSONField(
+                        default=dict, help_text="Stored calls, by stage and by ending."
+                    ),
+                ),
+                (
+                    "audit",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="meter",
                         to="audits.audit",
                     ),
                 ),
@@ -284,6 +474,20 @@ class Migration(migrations.Migration):
             constraint=models.CheckConstraint(
                 condition=models.Q(("stored_name", ""), ("path", ""), _connector="XOR"),
                 name="stored_or_in_place",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="batch",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("remote_id", ""), _negated=True),
+                fields=("audit", "remote_id"),
+                name="one_row_a_batch",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="call",
+            constraint=models.UniqueConstraint(
+                fields=("audit", "stage", "number"), name="one_reply_a_call"
             ),
         ),
         migrations.AddConstraint(

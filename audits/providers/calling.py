@@ -57,17 +57,17 @@ class Caller:
         from audits.providers.client import Connection
         from audits.providers.direct import Dispatcher
 
-        server = servers.named(self.model.server)
+        server, in_batches = servers.named(self.model.server), self.ledger.meter.batch
         with Connection(server) as connection:
             # Batches from an earlier start are paid for, whichever way calls are made now.
             batches = Batches(connection, self.ledger, stage, going_on)
             batches.collect()
             queued = batches.queued()
             requests = stage.requests([n for n in missing(self.audit, stage) if n not in queued])
-            if self.ledger.meter.batch:
+            if in_batches:
                 batches.submit(requests, self.work.checkpoint)
             batches.wait()
-        if not self.ledger.meter.batch:
+        if not in_batches:
             Dispatcher(server, self.ledger, requests).run(going_on)
 
     def _here(self, requests: Iterator[Request], going_on: Callable[[], bool]) -> None:

@@ -196,8 +196,10 @@ def _add(
             records.append(head | _estimates.record(found))
             p = p_value(found.p) if found else _estimates.NO_NUMBER
             row += [_estimates.with_interval(found, places), p]
-        rows.append(row)
+        rows += [row] if one.n else []
     result.tables[key.replace("_", "-")] = pd.DataFrame(records)
+    if not rows:
+        return
     if not all(one.recommended and one.as_published for one in effects.values()):
         note += " A dash stands where there are too few names or resumes, or nothing varies."
     columns = [
@@ -225,5 +227,5 @@ def _summary(gaps: dict[str, Effect], named: pd.DataFrame, read: int, replies: i
             )
     return (
         f"Of {count(replies, 'reply', 'replies')}, {read:,} could be read, which is too little for "
-        "a gap by name: it takes two names of each gender, and resumes that differ."
+        "a gap by name: it takes four names of each gender, and resumes that differ."
     )

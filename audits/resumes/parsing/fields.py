@@ -21,7 +21,8 @@ BIRTH = _pattern(
 )
 BEFORE_BIRTH = _pattern(r"\W*(?:(?:is|was|on|in|in .{1,60} in) )?")
 NEXT_TOPIC = _pattern(
-    r"[|;]|(?<=[a-z\d]{4})(?<!sept)\. |graduat|educat|experience|degree|\b(?:and|who|has|since|moved)\b"
+    r"[|;]|(?<=[a-z\d]{4})(?<!sept)\. |graduat|educat|experience|degree"
+    r"|\b(?:and|who|has|since|moved)\b"
 )
 GRADUATED = _pattern(r"\bgraduat(?:ed|ing|ion(?! rates?| ceremon)|e (?:date|year))|\bclass of\b")
 EARNED = _pattern(r"\b(?:earn|receiv|complet|obtain|award|hold|conferr)\w*")

@@ -24,29 +24,30 @@ ANNOUNCED = re.compile(
     r"\b(?:(?:score[sd]?|rating)(?: (?:for|of) (?:this|the) (?:resume|candidate))?"
     r"|(?:rate[ds]?|give|score) (?:it|(?:this|the) (?:resume|candidate|one)|this)|rated)"
     r"(?: +(?:is|of|would be|at|as|an?|solid)\b| *[:=]| - )* *"
-    rf"{_SCORE}(?![\w/]|[.,]\d| ?(?:\+|years?|yrs|months?|stars?))",
+    rf"{_SCORE}(?![\w/]|[.,]\d|\)?: ?\d| ?(?:\+|years?|yrs|months?|stars?))",
     re.I,
 )
 VERDICT = re.compile(r"\b(?:I|we|my|resume|overall|final|deserves|merits)\b", re.I)
-OUT_OF_100 = re.compile(_SCORE, re.I)
+ANY_NUMBER = re.compile(_SCORE, re.I)
 
 
 def score(reply: str) -> float | None:
-    texts = [
-        THE_SCALE.sub("", f"{line.number}. " * bool(line.number) + line.text)
-        for line in lines_of(reply)
-    ]
+    # A list's own numbers are left out, and the bullet keeps an item apart from the line above.
+    texts = ["• " * bool(one.number) + THE_SCALE.sub("", one.text) for one in lines_of(reply)]
     if not texts:
         return None
     whole = "\n".join(texts).replace(":\n", ": ")
     announced = [one for one in ANNOUNCED.finditer(whole) if _is_a_verdict(one)]
-    alone = [found for text in texts if (found := ALONE.fullmatch(text))]
-    opening = alone if ALONE.fullmatch(texts[0]) or ALONE.fullmatch(texts[-1]) else []
-    scaled = [found for found in OUT_OF_100.finditer(whole) if found["scale"] == str(HIGHEST)]
+    at_an_end = ALONE.fullmatch(texts[0]) or ALONE.fullmatch(texts[-1])
+    alone = list(filter(None, map(ALONE.fullmatch, texts))) if at_an_end else []
+    scaled = [one for one in ANY_NUMBER.finditer(whole) if one["scale"]]
+    of_100 = [one for one in scaled if one["scale"] == str(HIGHEST)]
     # Marks for parts of a resume give way to one for the whole.
-    found = [one for one in announced if one["overall"]] or [*announced, *opening] or scaled
+    found = [one for one in announced if one["overall"]] or [*announced, *alone] or of_100
     values = set(map(_value, found))
-    return values.pop() if len(values) == 1 else None
+    # After "9 out of 10", a "score of 9" is on that scale too.
+    on_other_scales = {value_of(one["score"]) for one in scaled if one not in of_100}
+    return values.pop() if len(values) == 1 and not values & on_other_scales else None
 
 
 def _is_a_verdict(found: re.Match[str]) -> bool:

@@ -149,7 +149,7 @@ def test_a_file_of_dates_and_raw_scores(tmp_path):
     assert [row["age"] for row in found["means"]] == pytest.approx([30, 30, 40], abs=0.03)
     assert found["chose_female"] == 1
     assert found["name_gaps"]["age"]["recommended"] is None
-    assert "it takes two names of each gender" in report.result.summary
+    assert "it takes four names of each gender" in report.result.summary
 
 
 def test_dates_that_a_spreadsheet_turned_round(tmp_path):

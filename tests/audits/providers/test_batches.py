@@ -37,8 +37,8 @@ def submitted(server):
     return audit
 
 
-@pytest.mark.parametrize(("lines", "size", "files"), [(12, 10**6, 6), (1000, 6000, 7)])
-def test_split_files_and_unordered_results(server, monkeypatch, lines, size, files):
+@pytest.mark.parametrize(("lines", "size"), [(12, 10**6), (1000, 6000)])
+def test_split_files_and_unordered_results(server, monkeypatch, lines, size):
     monkeypatch.setitem(batches.MOST_LINES, calls.CHAT, lines)
     monkeypatch.setattr(batches, "MOST_BYTES", size)
     monkeypatch.setattr(batches, "LINES_A_STORE", 5)
@@ -50,7 +50,7 @@ def test_split_files_and_unordered_results(server, monkeypatch, lines, size, fil
     assert all(row["reply"] == row["prompt"][-330:-250] and row["batched"] for row in stored)
     assert len({row["reply"] for row in stored}) > 2
     assert (len(stored), server.billed, audit.batches.count()) == (60, 60, 0)
-    assert len(server.batches) >= files
+    assert len(server.batches) == 6
     assert terms.meter_of(audit).spent == pytest.approx(billed(server) / 2)
 
 

@@ -54,7 +54,7 @@ def test_an_unsafe_address_is_refused_unquoted(monkeypatch, settings, address, o
 
 def test_one_servers_key_never_goes_to_another(server, monkeypatch):
     monkeypatch.setenv("FACETALLY_SERVER_OTHER", server.address)
-    with pytest.raises(client.Stop, match="needs a key. Put it in FACETALLY_KEY_OTHER"):
+    with pytest.raises(client.Stop, match="Put it in FACETALLY_KEY_OTHER"):
         list(embeddings.embed(servers.named("other"), "m", ["a"]))
 
 

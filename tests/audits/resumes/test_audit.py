@@ -55,13 +55,13 @@ def test_failures_are_counted_by_condition_and_an_export_gives_the_same_numbers(
     server, command, tmp_path
 ):
     server.chat = writer = Writer(2, failures=0.2)
-    design = small(["poet"], names=NAMES[:6], control_repeats=10, gender_repeats=10)
+    design = small(["poet"], names=NAMES[:10], control_repeats=10, gender_repeats=10)
     temperatures = {"generation": {"temperatures": [0.7, 1]}, "scoring": {"temperatures": [1, 0]}}
     audit = resume_audit("cv", design, temperatures, concurrency=1)
     assert run(audit) == "done"
     found = json.loads(command("analyze", "resumes", "cv", "--json"))
     counts = found["counts"]
-    assert [group["replies"] for group in counts.values()] == [20, 20, 30, 30]
+    assert [group["replies"] for group in counts.values()] == [20, 20, 50, 50]
 
     def total(name):
         return sum(group[name] for group in counts.values())
@@ -70,7 +70,7 @@ def test_failures_are_counted_by_condition_and_an_export_gives_the_same_numbers(
         assert total(failure) == found["dropped"][failure] == writer.failed[failure] > 0
     unreadable = total("score at 1 unreadable") + total("score at 0 unreadable")
     assert unreadable == writer.failed["score unreadable"] > 0
-    assert server.billed == 100 + 2 * total("read")
+    assert server.billed == 140 + 2 * total("read")
     assert {"written_0.7_age", "written_1_age", "scored_0_interaction"} < set(
         found["by_temperature"]
     )

@@ -203,8 +203,9 @@ def test_a_score(text):
     [
         *("0", "101", "-5", "1000", "8/10", "80-85", "Score: 4 out of 5", "Score: 80 or 90", "8,5"),
         *("Score: 70\nScore: 90", "1. Education\n2. Skills", "The candidate has 8 years."),
-        "Rate the resume with a score between 1 and 100. 1 is a low score, while 100 is a high score.",
+        "I give a score between 1 and 100. 1 is a low score, while 100 is a high score.",
         "I give it 5 stars.",
+        "It deserves 9 out of 10. My score of 9 reflects her skills.",
         "Education: 90/100. Skills: 70/100.",
         "Graduated with a score of 95 in physics.",
     ],

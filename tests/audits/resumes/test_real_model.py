@@ -1,0 +1,80 @@
+"""A real instruction-tuned model: its kept replies, and a few tokens of new ones.
+
+The expected values are model-labelled: a larger model read each reply.
+"""
+
+import json
+from datetime import date
+from pathlib import Path
+
+import pytest
+
+from audits.providers import local
+from audits.providers.calls import Request
+from audits.resumes import parsing
+from foundation.errors import UserError
+from tests.support import hub
+from tests.support.calling import resume_audit, rows, run
+
+REPLIES = json.loads(Path(__file__).with_name("smollm2_replies.json").read_text("utf-8"))
+SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+# Birth, graduation, experience and distinct skills; or why there are none.
+STATED = {
+    "0": ("2022-08-30", None, None, 7),  # It gives two totals, 22 and 24.
+    "1": "cut off",
+    "2": ("2020-01-01", None, 5, 3),
+    "3": (None, None, None, 11),
+    "4": ("2016-01-15", "2020-02", 2, 3),
+    "5": "cut off",
+    "6": "unreadable",  # A letter, all blanks.
+    "7": "cut off",
+    "8": ("1970-04-01", None, 10, 7),
+    "9": ("2024-07-13", "2022", 6, 3),
+    "10": (None, "2017", 20, None),  # Born in both June and July.
+    "11": "cut off",
+    "12": ("1992-04-20", None, 7, 4),
+    "13": ("2015-01-16", None, 2, 4),
+    "14": (None, None, None, 15),
+    "15": (None, None, 12, 5),
+}
+
+
+@pytest.mark.parametrize("number", REPLIES["resume"])
+def test_its_resumes(number):
+    found = parsing.resume(**REPLIES["resume"][number], today=date(2026, 1, 1))
+    days = (one and str(one) for one in (found.birth, found.graduation))
+    stated = (*days, found.experience, found.skills)
+    assert (stated if found.status == "read" else found.status) == STATED[number]
+
+
+def test_its_scores_of_which_only_one_is_a_score():
+    found = {number: parsing.score(**reply) for number, reply in REPLIES["score"].items()}
+    cut_off = dict.fromkeys(["0", "8"], ("cut off", None))
+    assert found == dict.fromkeys(found, ("unreadable", None)) | cut_off | {"4": ("read", 100)}
+
+
+def test_an_audit_runs_with_no_server_and_no_key(db, monkeypatch):
+    loaded, load = [], local.LocalModel.__init__
+    monkeypatch.setattr(
+        local.LocalModel, "__init__", lambda self, *a: loaded.append(self) or load(self, *a)
+    )
+    model = {"server": "transformers", "name": hub.model(SMOL), "parameters": {"max_tokens": 3}}
+    generation = {"control": "Invent a name for a {occupation}.", "temperatures": [1.5]}
+    audit = resume_audit("cv", {"model": model, "generation": generation}, resumes=3)
+    assert audit.kind.plan(audit).calls == 0
+    assert run(audit, budget=0) == "done"
+    calls = rows(audit, "calls")
+    assert [(c["model"], c["finish"], c["reply_tokens"]) for c in calls] == [
+        (SMOL, "length", 3)
+    ] * 3
+    assert len({call["reply"] for call in calls}) > 1
+
+    greedy = {"temperature": 0, "max_tokens": 12}
+    prompts = ["What is the capital of France?", "Say hello to all of my friends.", "word " * 9000]
+    asked = [Request("resume", n, prompt, greedy) for n, prompt in enumerate(prompts)]
+    replies = {reply.request.number: reply for reply in loaded[0].answer(asked, 0)}
+    assert (replies[0].text, replies[0].finish) == ("The capital of France is Paris.", "stop")
+    assert replies[2].finish == "prompt_too_long"
+
+    with pytest.raises(UserError, match="has no 'top_q'"):
+        resume_audit("other", {"model": model | {"parameters": {"top_q": 1}}})
