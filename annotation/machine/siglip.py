@@ -26,6 +26,7 @@ class ZeroShotCoder:
     def __init__(self, name: str, device: str) -> None:
         folder = hub.folder_of(name)
         logging.disable_progress_bar()
+        logging.set_verbosity_error()  # It warns of token ids that this model never uses.
         model = SiglipModel.from_pretrained(folder).eval()
         # transformers' own tokenizer for this model needs sentencepiece; this file does not.
         tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
