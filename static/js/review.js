@@ -55,9 +55,14 @@ function add(kind, given) {
   return box;
 }
 
+function fieldsOf(row) {
+  const { gender, age_bin, removed } = row.elements;
+  return { gender, age_bin, removed, side: [...row.querySelectorAll("[name=side]")] };
+}
+
 function readRow({ row, box }) {
-  const { gender, age_bin, side, removed } = row.elements;
-  const [x, y, w, h] = [...side].map((input, at) => (input.value === "" ? box[at] : Number(input.value)));
+  const { gender, age_bin, side, removed } = fieldsOf(row);
+  const [x, y, w, h] = side.map((input, at) => (input.value === "" ? box[at] : Number(input.value)));
   const corner = [within(x, 0, scene.size[0] - 1), within(y, 0, scene.size[1] - 1)];
   return {
     box: resized([...corner, w, h], 0, 0),
@@ -68,7 +73,7 @@ function readRow({ row, box }) {
 }
 
 function draw(box) {
-  const { gender, age_bin, side, removed } = box.row.elements;
+  const { gender, age_bin, side, removed } = fieldsOf(box.row);
   const [x, y, w, h] = box.box;
   const pixel = 1 / (stage.getScreenCTM().a || 1);
   side.forEach((input, at) => (input.value = box.box[at]));
