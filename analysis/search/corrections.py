@@ -62,6 +62,5 @@ def _compared(before: Figures, after: Figures) -> Shown:
         ["Search", "Before correction", "After correction"],
         [["All", before.overall, after.overall], *rows],
         f"Before and after correction: {after.name}",
-        "Before is from the models' own boxes and labels; --no-corrections gives that in full. "
-        "Every other table is after correction.",
+        "Before is from the models' own boxes and labels. Every other table here is after.",
     )

@@ -2,7 +2,6 @@
 
 from PIL import Image
 
-from annotation.machine import labelling
 from benchmarks import face_scores
 from corpus.bodies import finding
 from tests.support.hub import model

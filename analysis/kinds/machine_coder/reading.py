@@ -18,6 +18,7 @@ from corpus.models import Collection
 from crowd.models import Study
 
 SAME_BOX = 0.5
+SIZES = {128: "128 px or more", 64: "64 to 127 px", 32: "32 to 63 px", 0: "0 to 31 px"}
 IMAGE_TAGS = {"Face": "face", "Face-ism": "faceism"}
 COLUMNS = [
     *("image_key", "left_out", "image", "face", "machine_gender", "people_gender"),
@@ -94,10 +95,14 @@ def _rows(scene: Scene, said: dict[int, Row]) -> Iterator[Row]:
     tags = _image_tags(scene.machine, scene.reviewed) if scene.reviewed else {}
     faces = [one for one in scene.machine.faces if not one.discarded]
     for one in faces:
-        own = {"face": one.face, "machine_gender": one.gender, "face_size": one.box.h}
+        own = {"face": one.face, "machine_gender": one.gender, "face_size": _size(one.box.h)}
         yield own | said.get(one.face or 0, {}) | tags
     if tags and not faces:
         yield tags
+
+
+def _size(height: float) -> str:
+    return next(words for least, words in SIZES.items() if height >= least)
 
 
 def _image_tags(machine: View, people: View) -> Row:

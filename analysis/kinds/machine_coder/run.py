@@ -25,6 +25,7 @@ from foundation.wording import count
 __all__ = ["from_collection", "from_study", "run"]
 
 GENDER_TAGS = {"Female face": FEMALE, "Male face": MALE}
+OF_A_FACE = ["perceived_age", "face_size"]
 UNDECIDED = [TIE, "unclear", "unknown", "not sure", "ambiguous"]
 NOTHING = (
     "No face has both a model's label and people's. Have a model label the collection, then "
@@ -54,8 +55,10 @@ def run(data: Data, settings: CoderSettings) -> Result:
         raise TooLittleData(NOTHING)
     overall = _scores(judgements, [])
     by_group = []
-    for name, levels in groups.by(data, settings.by, ["perceived_age", "face_size"]):
+    for name, levels in groups.by(data, settings.by, OF_A_FACE):
         own = judgements.assign(group=levels.array.take(judgements["row"].to_numpy()))
+        if name in OF_A_FACE:  # A face that was missed has none, so recall would always be 1.
+            own = own[own["tag"].isin(GENDER_TAGS)]
         by_group += [{"by": name, **one} for one in _scores(own, ["group"])]
 
     data.machine = True
