@@ -2,14 +2,14 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from django.db.models import F, QuerySet
 
-from corpus import erasing, takedowns
+from corpus import erasing, facts, takedowns
 from corpus.models import Category, Collection, Image, Place, Rejection
 from corpus.sources import Found, Source, listing, open_source
 from foundation import accounts, imaging, names, storage
@@ -90,24 +90,33 @@ def add_source(
         raise UserError(f"Another project has a collection '{name}'. Choose another name.")
     existing = Collection.objects.filter(name=name).first()
     owner = existing.project if existing else project or accounts.default_project()
-    added, batch = Added(), _Batch()
+    added = Added()
     progress(0, len(source.files))
     with ThreadPoolExecutor(min(cores(), 8)) as threads:
-        for done, found in enumerate(source.files, 1):
-            _read(found, batch, added)
-            full = len(batch.files) >= BATCH_FILES or batch.size >= BATCH_BYTES
-            if full or done == len(source.files):
-                usable, images = _store_batch(name, batch, added, threads)
-                with writing():
-                    if usable := _without_takedowns(owner, usable, added):
-                        _record(_collection(name, owner), source.name, usable, images, added)
-                erasing.delete_unused({one.stored_name: sha for sha, one in images.items()})
-                batch = _Batch()
-                progress(done, len(source.files))
+        for done, batch in _batches(source, added):
+            stored, bad = store(name, batch.contents, threads)
+            added.rejected += [(found.file, bad[sha]) for found, sha in batch.files if sha in bad]
+            usable = [(found, sha) for found, sha in batch.files if sha not in bad]
+            with writing():
+                if usable := _without_takedowns(owner, usable, added):
+                    _record(_collection(name, owner), source.name, usable, stored, added)
+            erasing.delete_unused({one.stored_name: sha for sha, one in stored.items()})
+            progress(done, len(source.files))
     added.rejected.sort()
     if collection := Collection.objects.filter(name=name).first():
         _record_rejections(collection, source.name, added.rejected)
     return added
+
+
+def _batches(source: Source, added: Added) -> Iterator[tuple[int, _Batch]]:
+    """Each with the number of files read so far."""
+    done, batch = 0, _Batch()
+    for done, found in enumerate(source.files, 1):
+        _read(found, batch, added)
+        if len(batch.files) >= BATCH_FILES or batch.size >= BATCH_BYTES:
+            yield done, batch
+            batch = _Batch()
+    yield done, batch
 
 
 def _read(found: Found, batch: _Batch, added: Added) -> None:
@@ -124,24 +133,19 @@ def _read(found: Found, batch: _Batch, added: Added) -> None:
         batch.size += len(content)
 
 
-def _store_batch(
-    name: str, batch: _Batch, added: Added, threads: ThreadPoolExecutor
-) -> tuple[list[tuple[Found, str]], dict[str, Image]]:
-    """The usable files, and the images that were stored for them, by SHA-256."""
-    present = [image for image in _twins(batch.contents) if image.collection.name == name]
+def store(
+    name: str, contents: dict[str, bytes], threads: ThreadPoolExecutor
+) -> tuple[dict[str, Image], dict[str, str]]:
+    """Store the files that a collection lacks. Returns their unsaved images, and why the others
+    are no images, both by SHA-256.
+    """
+    present = [image for image in _twins(contents) if image.collection.name == name]
     # Adding a file again puts back a stored copy that was lost.
     kept = {image.sha256 for image in present if storage.exists(image.stored_name)}
-    new = sorted(batch.contents.keys() - kept)
-    checked = dict(
-        zip(new, threads.map(lambda sha: _store(sha, batch.contents[sha]), new), strict=True)
-    )
-    usable = []
-    for found, sha256 in batch.files:
-        if isinstance(outcome := checked.get(sha256), imaging.BadImage):
-            added.rejected.append((found.file, str(outcome)))
-        else:
-            usable.append((found, sha256))
-    return usable, {sha: image for sha, image in checked.items() if isinstance(image, Image)}
+    new = sorted(contents.keys() - kept)
+    checked = dict(zip(new, threads.map(lambda sha: _store(sha, contents[sha]), new), strict=True))
+    stored = {sha: image for sha, image in checked.items() if isinstance(image, Image)}
+    return stored, {sha: str(error) for sha, error in checked.items() if sha not in stored}
 
 
 def _store(sha256: str, content: bytes) -> Image | imaging.BadImage:
@@ -171,6 +175,31 @@ def _collection(name: str, project: Project) -> Collection:
     return Collection.objects.get_or_create(name=name, defaults={"project": project})[0]
 
 
+def record_images(
+    collection: Collection, hashes: list[str], stored: dict[str, Image]
+) -> tuple[dict[str, Image], set[str]]:
+    """The collection's images by SHA-256, and which of them are new. Call it in a transaction."""
+    twins = _twins(hashes)
+    ours = [image for image in twins if image.collection.project_id == collection.project_id]
+    images = {image.sha256: image for image in ours if image.collection_id == collection.pk}
+    visibility = {image.sha256: image.visibility for image in ours}
+    new = {sha: stored[sha] for sha in hashes if sha not in images and sha in stored}
+    for sha256, image in new.items():
+        image.collection = collection
+        # An image reported in another collection stays withheld here.
+        image.visibility = visibility.get(sha256, Image.Visibility.VISIBLE)
+    Image.objects.bulk_create(new.values())
+    Collection.objects.filter(pk=collection.pk).update(image_count=F("image_count") + len(new))
+    return images | new, set(new)
+
+
+def record_categories(collection: Collection, places: Iterable[Place]) -> None:
+    categories = {place.category for place in places if place.category}
+    Category.objects.bulk_create(
+        (Category(collection=collection, name=name) for name in categories), ignore_conflicts=True
+    )
+
+
 def _record(
     collection: Collection,
     source: str,
@@ -178,19 +207,7 @@ def _record(
     stored: dict[str, Image],
     added: Added,
 ) -> None:
-    twins = _twins(sha for _, sha in files)
-    ours = [image for image in twins if image.collection.project_id == collection.project_id]
-    images = {image.sha256: image for image in ours if image.collection_id == collection.pk}
-    visibility = {image.sha256: image.visibility for image in ours}
-    new = {sha: stored[sha] for _, sha in files if sha not in images}
-    for sha256, image in new.items():
-        image.collection = collection
-        # An image reported in another collection stays withheld here.
-        image.visibility = visibility.get(sha256, Image.Visibility.VISIBLE)
-    Image.objects.bulk_create(new.values())
-    Collection.objects.filter(pk=collection.pk).update(image_count=F("image_count") + len(new))
-    images |= new
-
+    images, new = record_images(collection, [sha for _, sha in files], stored)
     placed = _record_places(collection, source, [(f, images[sha]) for f, sha in files], added)
     added.images += len(new)
     added.copies += placed - len(new)
@@ -211,18 +228,22 @@ def _record_places(
     new = {}
     for found, image in files:
         if (key := (image.pk, found.file)) not in seen:
-            new[key] = found.listed or (found.category,)
+            new[key] = found
         elif found.listed and set(found.listed) != seen[key]:
             added.relisted.append(found.file)
     places = Place.objects.bulk_create(
-        Place(image_id=image_id, source=source, file=file, category=category)
-        for (image_id, file), categories in new.items()
-        for category in categories
+        Place(
+            image_id=image_id,
+            source=source,
+            file=file,
+            category=category,
+            attributes=found.attributes.get(category, {}),
+        )
+        for (image_id, file), found in new.items()
+        for category in found.listed or (found.category,)
     )
-    categories = {place.category for place in places if place.category}
-    Category.objects.bulk_create(
-        (Category(collection=collection, name=name) for name in categories), ignore_conflicts=True
-    )
+    record_categories(collection, places)
+    facts.declare(collection.pk, (name for place in places for name in place.attributes))
     added.changed += sorted({file for _, file in new} & {file for _, file in seen})
     return len(new)
 

@@ -7,6 +7,7 @@ class CorpusConfig(AppConfig):
     def ready(self) -> None:
         from corpus import cropping, engines, intakes
         from corpus.bodies import wiring as bodies
+        from corpus.gathering import runs
         from foundation import jobs
 
         bodies.connect()
@@ -14,3 +15,5 @@ class CorpusConfig(AppConfig):
         jobs.handlers[engines.GPU.kind] = engines.crop_in_batches
         jobs.handlers[cropping.ONWARD_JOB_KIND] = cropping.crop_onward
         jobs.handlers[intakes.JOB_KIND] = intakes.run_job
+        jobs.handlers[runs.JOB_KIND] = runs.run_job
+        jobs.chores.append(runs.start_due_waves)

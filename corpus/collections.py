@@ -1,4 +1,6 @@
 from corpus.models import Collection
+from foundation import accounts, names
+from foundation.db import writing
 from foundation.errors import UserError, suggest
 from foundation.models import Project
 
@@ -10,3 +12,10 @@ def find(name: str, project: Project | None = None) -> Collection:
         return collection
     known = ours.values_list("name", flat=True)
     raise UserError(f"There is no collection '{name}'. {suggest(name, known)}")
+
+
+def find_or_create(name: str) -> Collection:
+    """For commands, which create it in the default project."""
+    with writing():
+        found = Collection.objects.filter(name=names.check(name)).first()
+        return found or Collection.objects.create(name=name, project=accounts.default_project())

@@ -15,6 +15,13 @@ def _flag(name: str) -> bool:
     return value in ("1", "true", "yes")
 
 
+def _amount(name: str, usual: float) -> float:
+    value = os.environ.get(name, "").strip()
+    if value and not value.replace(".", "", 1).isdecimal():
+        raise UserError(f"{name} must be a number, such as {usual}, not '{value}'.")
+    return float(value or usual)
+
+
 HOME = home.folder()
 MODELS_FOLDER = os.environ.get("FACETALLY_MODELS", "")
 AUDIT_FILES = os.environ.get("FACETALLY_AUDIT_FILES", "").strip()
@@ -24,6 +31,15 @@ PROLIFIC_API = (
     os.environ.get("FACETALLY_PROLIFIC_API", "").strip().rstrip("/")
     or "https://api.prolific.com/api/v1"
 )
+SEARXNG_URL = os.environ.get("FACETALLY_SEARXNG_URL", "")
+SERPAPI_URL = os.environ.get("FACETALLY_SERPAPI_URL", "").strip().rstrip("/")
+COMMONS_API = os.environ.get("FACETALLY_COMMONS_API", "").strip()
+WORDNET = os.environ.get("FACETALLY_WORDNET", "")
+CONTACT = " ".join(os.environ.get("FACETALLY_CONTACT", "").split())
+ALLOW_ADDRESSES = os.environ.get("FACETALLY_ALLOW_ADDRESSES", "")
+HOST_DELAY = _amount("FACETALLY_HOST_DELAY", 0.3)
+DOWNLOAD_MB = _amount("FACETALLY_DOWNLOAD_MB", 30)
+DOWNLOAD_SECONDS = _amount("FACETALLY_DOWNLOAD_SECONDS", 30)
 SECRET_KEY = home.secret_key()
 DEBUG = False
 

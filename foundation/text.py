@@ -31,7 +31,7 @@ def read_text(path: Path) -> str:
 
 def decode(content: bytes, name: str) -> str:
     """UTF-8, UTF-16 or Windows-1252, with any line ends turned into newlines."""
-    for encoding in _likely_encodings(content):
+    for encoding in likely_encodings(content):
         try:
             text = content.decode(encoding)
         except UnicodeDecodeError:
@@ -41,7 +41,7 @@ def decode(content: bytes, name: str) -> str:
     raise UserError(f"{name} is not a text file. Save it again as UTF-8.")
 
 
-def _likely_encodings(content: bytes) -> list[str]:
+def likely_encodings(content: bytes) -> list[str]:
     for mark, encoding in MARKS:
         if content.startswith(mark):
             return [encoding]

@@ -9,19 +9,23 @@ from corpus.sources import archive, folder
 from corpus.sources.base import Found, Source
 from foundation.errors import UserError
 
-__all__ = ["Found", "Source", "open_source"]
+__all__ = ["Found", "Source", "existing", "open_source"]
 
 
-@contextmanager
-def open_source(path: Path) -> Iterator[Source]:
+def existing(path: Path) -> Path:
     path = Path(os.path.realpath(path))
     try:
         path.stat()
     except (FileNotFoundError, NotADirectoryError):
-        raise UserError(f"There is no folder or zip file at {path}.") from None
+        raise UserError(f"There is no folder or file at {path}.") from None
     except OSError as error:
         raise UserError(f"{path} cannot be read: {error.strerror}.") from error
-    if path.is_dir():
+    return path
+
+
+@contextmanager
+def open_source(path: Path) -> Iterator[Source]:
+    if (path := existing(path)).is_dir():
         yield folder.list_folder(path)
     else:
         with archive.open_zip(path) as source:

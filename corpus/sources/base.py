@@ -1,8 +1,12 @@
 import os
 import unicodedata
-from collections.abc import Callable
-from dataclasses import dataclass
-from pathlib import PurePosixPath
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+from typing import Protocol
+from urllib.parse import quote, unquote_to_bytes
+
+from corpus.facts import CONDITION
 
 SYSTEM_NAMES = {"__macosx", "thumbs.db", "desktop.ini", "icon\r", "$recycle.bin", "@eadir"}
 
@@ -16,6 +20,8 @@ class Found:
     given_category: str | None = None
     listed: tuple[str, ...] = ()
     """The categories that a table gives it, which outrank any other."""
+    attributes: Mapping[str, dict[str, str]] = field(default_factory=dict)
+    """That table's other columns, by category."""
 
     @property
     def category(self) -> str:
@@ -23,10 +29,78 @@ class Found:
         return self.file.rpartition("/")[0] if self.given_category is None else self.given_category
 
 
+class Files(Protocol):
+    def __len__(self) -> int: ...
+
+    def __iter__(self) -> Iterator[Found]: ...
+
+
 @dataclass(frozen=True)
 class Source:
+    """A folder or an archive, whose files are at hand."""
+
     name: str
-    files: list[Found]
+    files: Files
+
+
+@dataclass(frozen=True)
+class Listed:
+    """A row of a source that lists images, which are fetched later."""
+
+    file: str
+    """Its name in the source. Without a path, it is the URL to download."""
+    path: str = ""
+    """From `locate`."""
+    category: str = ""
+    attributes: dict[str, str] = field(default_factory=dict)
+    condition: tuple[str, ...] | None = None
+    """Query, engine, region, browser and wave."""
+    rank: int | None = None
+    wanted: bool = True
+    """False for labels that come without their photograph."""
+    problem: str = ""
+    """Why the source itself has no image for the row."""
+
+    def cells(self) -> dict[str, str]:
+        search = dict(zip(CONDITION, self.condition or (), strict=False))
+        return {"category": self.category, **self.attributes, **search}
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the user asked of such a source."""
+
+    path: Path
+    photos: Path | None = None
+    """The folder that its file names start from, if not the source's own."""
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """The user's column for a role."""
+    gender_codes: Mapping[str, str] = field(default_factory=dict)
+    set_name: str = ""
+    labels_only: bool = False
+    every: float = 1
+    """Seconds between a video's frames."""
+    only: Sequence[tuple[str, str]] = ()
+    categories: Mapping[str, str] | None = None
+    """The only ones to keep, by their names in lower case."""
+    limit: int | None = None
+    uploaded: bool = False
+    """Then it may name no file on the server."""
+    notes: dict[str, None] = field(default_factory=dict)
+    """Where the source leaves its remarks, each once."""
+
+    def note(self, remark: str) -> None:
+        self.notes[remark] = None
+
+
+def locate(path: Path, part: str = "") -> str:
+    """As text that a database can hold, whatever the encoding of the file's name."""
+    return quote(os.fsencode(path), safe="/\\: ") + (f"#{part}" if part else "")
+
+
+def located(text: str) -> tuple[Path, str]:
+    path, _, part = text.partition("#")
+    return Path(os.fsdecode(unquote_to_bytes(path))), part
 
 
 def is_hidden(path: str) -> bool:

@@ -10,24 +10,43 @@ from foundation import imaging
 
 
 def list_folder(root: Path) -> Source:
+    return Source(clean_name(str(root)), _Files(root))
+
+
+class _Files:
+    """Walked afresh each time, so that a million of them are never held."""
+
+    def __init__(self, root: Path) -> None:
+        self.root, self.count = root, sum(1 for _ in walk(root))
+
+    def __len__(self) -> int:
+        return self.count
+
+    def __iter__(self) -> Iterator[Found]:
+        for path in walk(self.root):
+            yield Found(name_within(self.root, path), partial(read, path))
+
+
+def name_within(root: Path, path: Path) -> str:
+    return clean_name(path.relative_to(root).as_posix())
+
+
+def walk(root: Path) -> Iterator[Path]:
     # The data folder may lie among the photographs, and our own crops are not to be added.
-    return Source(clean_name(str(root)), list(_walk(root, root, barred={root, settings.HOME})))
+    return _walk(root, barred={root, settings.HOME})
 
 
-def _walk(root: Path, folder: Path, barred: set[Path]) -> Iterator[Found]:
-    def found(path: Path) -> Found:
-        return Found(clean_name(path.relative_to(root).as_posix()), partial(read, path))
-
+def _walk(folder: Path, barred: set[Path]) -> Iterator[Path]:
     try:
-        paths = sorted(path for path in folder.iterdir() if not is_hidden(path.name))
+        names = sorted(path.name for path in folder.iterdir() if not is_hidden(path.name))
     except OSError:
-        yield found(folder)  # Reading it fails too, which lists it with the cause.
+        yield folder  # Reading it fails too, which lists it with the cause.
         return
-    for path in paths:
+    for path in map(folder.joinpath, names):
         if not os.path.isdir(path):  # noqa: PTH112 (Path's own raises without permission)
-            yield found(path)
+            yield path
         elif path.resolve() not in barred:  # A link to a parent would go round for ever.
-            yield from _walk(root, path, barred | {path.resolve()})
+            yield from _walk(path, barred | {path.resolve()})
 
 
 def read(path: Path) -> bytes:

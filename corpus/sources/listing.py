@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from corpus import facts
 from corpus.sources.base import Found, Source
 from foundation.errors import UserError
 from foundation.tables.reading import Sheet, column_key, read_table
@@ -16,10 +17,7 @@ CATEGORY_NAMES = ["category", "socialcategory", "occupation", "searchterm", "que
 URL_NAMES = ["url", "imageurl", "link"]
 ENDINGS = (".csv", ".tsv", ".xlsx")
 URL = re.compile(r"https?://", re.IGNORECASE)
-NO_URLS = (
-    "Facetally cannot fetch images from URLs yet. "
-    "Download them, and add them as a zip with a table of their file names."
-)
+NO_URLS = "Add a table of URLs on its own, with no zip or images beside it."
 
 
 def categorised(source: Source, table: Path) -> tuple[Source, list[str]]:
@@ -28,10 +26,11 @@ def categorised(source: Source, table: Path) -> tuple[Source, list[str]]:
     A file with several rows has each row's category. One with no row keeps its folder's.
     """
     sheet = read_table(table, FILE_NAMES + CATEGORY_NAMES + URL_NAMES)
-    index = _Index(source.files)
-    listed: defaultdict[str, dict[str, None]] = defaultdict(dict)
+    found_files = list(source.files)
+    index = _Index(found_files)
+    listed: defaultdict[str, dict[str, dict[str, str]]] = defaultdict(dict)
     absent = []
-    for number, file, category in _rows(sheet):
+    for number, file, category, attributes in _rows(sheet):
         if len(matches := index.find(file)) > 1:
             raise UserError(
                 f"{sheet.name}, row {number}: '{file}' could be {matches[0]} or {matches[1]}. "
@@ -40,23 +39,26 @@ def categorised(source: Source, table: Path) -> tuple[Source, list[str]]:
         if not matches:
             absent.append(f"'{file}' in row {number}")
         elif category:
-            listed[matches[0]][category] = None
+            listed[matches[0]].setdefault(category, attributes)
     if not listed:
-        example = f", such as {source.files[0].file}" if source.files else ""
+        example = f", such as {found_files[0].file}" if found_files else ""
         raise UserError(f"{sheet.name} gives a category to none of the files{example}.")
     notes = []
     if absent:
         notes.append(f"Listed but not found: {count(len(absent), 'file')}, such as {absent[0]}.")
-    if unlisted := [found.file for found in source.files if found.file not in listed]:
+    if unlisted := [found.file for found in found_files if found.file not in listed]:
         notes.append(
             f"With no category in {sheet.name}: {count(len(unlisted), 'file')}, such as "
             f"{unlisted[0]}. Each takes its folder's name, if it has one."
         )
-    files = [replace(found, listed=tuple(listed.get(found.file, ()))) for found in source.files]
+    files = [
+        replace(found, listed=tuple(listed[found.file]), attributes=listed[found.file])
+        for found in found_files
+    ]
     return Source(source.name, files), notes
 
 
-def _rows(sheet: Sheet) -> Iterator[tuple[int, str, str]]:
+def _rows(sheet: Sheet) -> Iterator[tuple[int, str, str, dict[str, str]]]:
     file, category = _column(sheet, FILE_NAMES), _column(sheet, CATEGORY_NAMES)
     if file is None and _column(sheet, URL_NAMES) is not None:
         raise UserError(f"{sheet.name} lists URLs. {NO_URLS}")
@@ -65,12 +67,14 @@ def _rows(sheet: Sheet) -> Iterator[tuple[int, str, str]]:
             f"{sheet.name} needs columns called 'file' and 'category'. "
             f"Its first row is: {', '.join(sheet.columns)}."
         )
+    others = {facts.name_for(name): at for at, name in enumerate(sheet.columns)}
+    others = {name: at for name, at in others.items() if at not in (file, category)}
     for number, cells in sheet.rows:
         if URL.match(cells[file]):
             raise UserError(f"{sheet.name}, row {number}, holds a URL. {NO_URLS}")
         if not cells[file]:
             raise UserError(f"{sheet.name}, row {number}, names no file.")
-        yield number, cells[file], cells[category]
+        yield number, cells[file], cells[category], {name: cells[at] for name, at in others.items()}
 
 
 def _column(sheet: Sheet, names: list[str]) -> int | None:

@@ -12,7 +12,7 @@ import unicodedata
 import warnings
 import zlib
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -82,18 +82,19 @@ def _read(path: Path, expected: Collection[str], prose: bool = False) -> _Read:
         return _Read(_cleaned(read_records(content, path.name)), header_first=True)
     if content.startswith(b"PK\x03\x04"):
         return _Read(_cleaned(_workbook_rows(content, path.name, keys)))
-    lines, delimiter = _delimited(text.decode(content, path.name), keys)
+    table, delimiter = delimited(text.decode(content, path.name), keys)
     del content
-    return _Read(
-        _cleaned(_text_rows(lines, delimiter, path.name, prose)), semicolons=delimiter == ";"
-    )
+    # StringIO would hold four bytes a character.
+    lines = (line[0] for line in re.finditer(r"[^\n]*\n|[^\n]+", table))
+    rows = text_rows(lines, delimiter, path.name, prose)
+    return _Read(_cleaned(rows), semicolons=delimiter == ";")
 
 
 def _cleaned(raw: Iterable[Row]) -> list[Row]:
     cleaned: dict[str, str] = {}  # A large table repeats a few values; they share one string.
     rows = []
     for number, cells in raw:
-        cells = [cleaned.get(cell) or cleaned.setdefault(cell, _clean(cell)) for cell in cells]
+        cells = [cleaned.get(cell) or cleaned.setdefault(cell, clean(cell)) for cell in cells]
         if any(cells):
             rows.append((number, cells))
     return rows
@@ -111,7 +112,7 @@ def _unzipped(content: bytes, name: str) -> bytes:
     return content
 
 
-def _clean(cell: str) -> str:
+def clean(cell: str) -> str:
     if not cell.isascii() or not cell.isprintable():
         cell = unicodedata.normalize("NFC", cell).translate(INVISIBLE).translate(FULL_WIDTH)
     cell = " ".join(cell.split())
@@ -120,7 +121,7 @@ def _clean(cell: str) -> str:
     return guarded[1] if (guarded := EXCEL_TEXT.fullmatch(cell)) else cell
 
 
-def _delimited(content: str, keys: set[str]) -> tuple[str, str]:
+def delimited(content: str, keys: set[str]) -> tuple[str, str]:
     """The text without what wraps the table, and its delimiter."""
     if content.lstrip().startswith("```"):  # Pasted from a chat or a README.
         content = re.sub(r"(?m)^```.*", "", content)
@@ -129,9 +130,9 @@ def _delimited(content: str, keys: set[str]) -> tuple[str, str]:
     return content, max(DELIMITERS, key=lambda candidate: _fit(content, candidate, keys))
 
 
-def _text_rows(content: str, delimiter: str, name: str, prose: bool) -> Iterator[Row]:
-    # StringIO would hold four bytes a character.
-    source = (line[0] for line in re.finditer(r"[^\n]*\n|[^\n]+", content))
+def text_rows(
+    source: Iterable[str], delimiter: str, name: str, prose: bool = False
+) -> Iterator[Row]:
     reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True, strict=prose)
     number = 0
     try:
@@ -194,16 +195,16 @@ def _workbook_rows(content: bytes, name: str, keys: set[str]) -> Iterator[Row]:
 def find_table(rows: list[Row], name: str, expected: Collection[str] = ()) -> Sheet:
     if not rows:
         raise UserError(f"{name} is empty.")
-    at = _header_index(rows[:HEADER_WITHIN], set(map(column_key, expected)))
+    at = header_index(rows[:HEADER_WITHIN], set(map(column_key, expected)))
     header = rows[at][1]
     body = [row for row in rows[at + 1 :] if row[1] != header]  # Joined files repeat the header.
-    notes = _strip_notes(body, _named_columns(rows[at], name))
+    notes = _strip_notes(body, named_columns(rows[at], name))
     if len(body) > 1 and all(UNIT.fullmatch(cell) for cell in body[0][1] if cell):
         notes.insert(0, body.pop(0)[0])
     return replace(_whole_table([rows[at], *body], name), notes=notes)
 
 
-def _named_columns(row: Row, name: str) -> list[int]:
+def named_columns(row: Row, name: str) -> list[int]:
     header_row, header = row
     # A column with no name is a row index or a margin.
     kept = [index for index, column in enumerate(header) if column_key(column)]
@@ -220,23 +221,28 @@ def _whole_table(rows: list[Row], name: str) -> Sheet:
     if not rows:
         raise UserError(f"{name} is empty.")
     header, body = rows[0][1], rows[1:]
-    kept = _named_columns(rows[0], name)
+    kept = named_columns(rows[0], name)
     if not body:
         raise UserError(f"{name} has a header and no rows.")
-    width = len(header)
-    for number, cells in body:
-        if any(cells[width:]):
-            raise UserError(
-                f"{name}, row {number}: it has {len(cells)} cells, and the header has {width}. "
-                "A value that holds the separator needs quotation marks around it."
-            )
-        cells += [""] * (width - len(cells))
-        if len(cells) != len(kept):
-            cells[:] = [cells[index] for index in kept]
+    for row in body:
+        fit_row(row, len(header), kept, name)
     return Sheet(name, [header[index] for index in kept], body, [])
 
 
-def _header_index(rows: list[Row], keys: set[str]) -> int:
+def fit_row(row: Row, width: int, kept: Sequence[int], name: str) -> None:
+    """Leave it with a cell for each of the `kept` columns of a header `width` wide."""
+    number, cells = row
+    if any(cells[width:]):
+        raise UserError(
+            f"{name}, row {number}: it has {len(cells)} cells, and the header has {width}. "
+            "A value that holds the separator needs quotation marks around it."
+        )
+    cells += [""] * (width - len(cells))
+    if len(cells) != len(kept):
+        cells[:] = [cells[index] for index in kept]
+
+
+def header_index(rows: list[Row], keys: set[str]) -> int:
     """The first row with the most expected names; failing that, the first that is full."""
     filled = [sum(map(bool, cells[1:])) for _, cells in rows]
     first_full = filled.index(max(filled))

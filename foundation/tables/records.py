@@ -35,14 +35,19 @@ def _parquet(content: bytes, name: str) -> Rows:
 
     try:
         table = pyarrow.parquet.read_table(pyarrow.BufferReader(content))
-        # As text, a float of 32 bits keeps the digits that were meant: 0.1, not 0.100000001.
-        columns = [
-            (column.cast("string") if column.type == "float32" else column).to_pylist()
-            for column in table.columns
-        ]
+        columns = columns_of(table)
     except (pyarrow.ArrowException, OSError, ValueError):
         raise UserError(f"{name} is a damaged Parquet file.") from None
     return _from_columns(table.column_names, columns)
+
+
+def columns_of(table: Any) -> list[list[Any]]:
+    """Of an Arrow table or batch."""
+    # As text, a float of 32 bits keeps the digits that were meant: 0.1, not 0.100000001.
+    return [
+        (column.cast("string") if column.type == "float32" else column).to_pylist()
+        for column in table.columns
+    ]
 
 
 def _stata(content: bytes, name: str) -> Rows:
@@ -72,10 +77,10 @@ def _json(content: bytes, name: str) -> Rows:
     """An object a line, or one list of objects. A key that an object lacks is an empty cell."""
     source = text.decode(content, name)
     if source.lstrip().startswith("["):
-        records = list(enumerate(_parsed(source, name, 1), 1))
+        records = list(enumerate(parsed(source, name, 1), 1))
     else:
         lines = enumerate(source.split("\n"), 1)
-        records = [(number, _parsed(line, name, number)) for number, line in lines if line.strip()]
+        records = [(number, parsed(line, name, number)) for number, line in lines if line.strip()]
     names: dict[str, Any] = {}
     for number, record in records:
         if not isinstance(record, dict):
@@ -86,7 +91,7 @@ def _json(content: bytes, name: str) -> Rows:
         yield number, [text_of(record.get(key)) for key in names]
 
 
-def _parsed(source: str, name: str, line: int) -> Any:
+def parsed(source: str, name: str, line: int) -> Any:
     try:
         return json.loads(source)
     except json.JSONDecodeError as error:

@@ -1,0 +1,1 @@
+"""From a list of words, or of addresses, to stored images."""

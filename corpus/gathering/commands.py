@@ -1,0 +1,171 @@
+"""What the commands that gather share, and the options of `images add`."""
+
+import re
+from argparse import ArgumentTypeError
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from corpus import collections
+from corpus.gathering import runs
+from corpus.gathering.models import ADDED, Run, Term
+from corpus.sources import existing
+from corpus.sources.base import Request
+from foundation import audit, commands, names
+from foundation.db import writing
+from foundation.errors import UserError
+from foundation.wording import count
+
+Say = Callable[[str], None]
+
+FOLDER = "folder"
+KINDS = (FOLDER, "table", "labelled", "img2dataset", "wit", "video", "imdb-wiki", "utkface", "adience")
+ONE_SEARCH = re.compile(r"([a-z-]{4,}):(.+)")
+SETS = ("labelled", "imdb-wiki", "utkface", "adience")
+SUITS = {
+    "categories": (FOLDER,),
+    "column": ("table", "labelled", "utkface", "img2dataset"),
+    "photos": ("table", *SETS),
+    "gender_codes": ("labelled",),
+    "set_name": SETS,
+    "labels_only": SETS,
+    "every": ("video",),
+    "top": ("search",),
+    **dict.fromkeys(("only", "in_categories", "limit"), KINDS[1:]),
+}
+
+
+def pair(text: str) -> tuple[str, str]:
+    name, equals, value = (part.strip() for part in text.partition("="))
+    if not name or not equals:
+        raise ArgumentTypeError(f"'{text}' must look like NAME=VALUE")
+    return name, value
+
+
+def add_arguments(parser: Any) -> None:
+    add = parser.add_argument
+    add("collection", help="created if it is new")
+    add("source", type=commands.path, help="a path, or a search such as commons:nurse")
+    add("--as", dest="kind", choices=KINDS, help="what the source is, if it is not recognised")
+    add("--categories", type=Path, help="for a folder or zip: a table of its files' categories")
+    add = parser.add_argument_group("tables and data sets").add_argument
+    several = {"action": "append", "type": pair}
+    add("--column", **several, metavar="ROLE=NAME", help="such as url=src or category=job")
+    add("--photos", type=commands.path, metavar="FOLDER", help="where the listed files are")
+    add("--only", **several, metavar="COLUMN=VALUE", help="keep these rows, such as language=en")
+    add("--in-categories", action="store_true", help="keep rows of the collection's categories")
+    add("--limit", type=commands.number_between(1, 10**9), metavar="N", help="the first N rows")
+    add = parser.add_argument_group("labelled sets").add_argument
+    add("--labels-only", action="store_true", help="leave out the photographs")
+    add("--set-name", metavar="NAME", help="what results call the set")
+    add(
+        "--gender-codes",
+        type=lambda text: [pair(part) for part in text.split(",")],
+        metavar="0=female,1=male",
+    )
+    add = parser.add_argument_group("videos and searches").add_argument
+    seconds = commands.number_between(0.001, 86400, float)
+    add("--every", type=seconds, metavar="SECONDS", help="between frames (default: 1)")
+    add("--top", type=commands.number_between(1, 2000), metavar="N", help="results (default: 100)")
+
+
+def gather(name: str, options: dict[str, Any], say: Say) -> bool:
+    """Add whatever is not a plain folder or zip. For those it does nothing, and returns False."""
+    from corpus.gathering import importing
+    from corpus.sources import kinds
+    from corpus.sources.engines import ENGINES
+
+    source, search = options["source"], ONE_SEARCH.fullmatch(str(options["source"]))
+    names.check(name)
+    if search and search[1] in ENGINES and not source.exists():
+        _check_options(options, "search")
+        _search_once(name, search[1], search[2], options["top"] or 100, say)
+        return True
+    request = _request(name, existing(source), options)
+    kind = options["kind"] or (not options["categories"] and kinds.recognise(request)) or FOLDER
+    _check_options(options, kind)
+    if kind == FOLDER:
+        return False
+    if not options["kind"]:
+        say(f"Reading {source.name} as: {kind}.")
+    with ExitStack() as bars:
+        progress = [
+            bars.enter_context(commands.progress_bar(title, "rows", delay=1))
+            for title in ("Checking", "Listing")
+        ]
+        run = importing.list_source(name, kind, request, *progress)
+    finish(run, say)
+    return True
+
+
+def _check_options(options: dict[str, Any], kind: str) -> None:
+    for option, kinds in SUITS.items():
+        if options[option] and kind not in kinds:
+            raise UserError(
+                f"--{option.replace('_', '-')} is for a source of the kind {' or '.join(kinds)}, "
+                f"and this one is read as: {kind}. To read it otherwise, give --as."
+            )
+
+
+def _request(name: str, path: Path, options: dict[str, Any]) -> Request:
+    categories = None
+    if options["in_categories"]:
+        kept = collections.find(name).terms.filter(decision=Term.Decision.KEPT)
+        if not (categories := dict(kept.values_list("folded", "name"))):
+            raise UserError(f"'{name}' has no categories. Add them with: facetally categories add")
+    return Request(
+        path,
+        photos=options["photos"] and existing(options["photos"]),
+        columns={role.casefold(): column for role, column in options["column"] or ()},
+        gender_codes={code.casefold(): word for code, word in options["gender_codes"] or ()},
+        set_name=options["set_name"] or "",
+        labels_only=options["labels_only"],
+        every=options["every"] or 1,
+        only=options["only"] or (),
+        categories=categories,
+        limit=options["limit"],
+    )
+
+
+def _search_once(name: str, engine: str, query: str, top: int, say: Say) -> None:
+    from corpus.gathering import plans
+
+    document = {"engines": [engine], "categories": [query], "top": top}
+    plan_name, by = f"{names.from_text(f'{engine} {query}')}-{top}", audit.COMMAND_LINE
+    with writing():
+        plan = plans.save(collections.find_or_create(name), plan_name, document, by=by)
+        run = plans.open_wave(plan, 1, by=by)
+    finish(run, say)
+
+
+def finish(run: Run, say: Say) -> None:
+    """Carry a run to its end here. One that had ended tries again what may have been passing."""
+    from corpus.gathering.reporting import Report
+
+    run.refresh_from_db()
+    before = run.entry_counts.get(ADDED, 0)
+    if run.ended_at:
+        runs.retry(run)
+    with commands.progress_bar("Gathering", "steps", delay=1) as progress:
+
+        def look(run: Run) -> None:
+            now = Report(Run.objects.get(pk=run.pk))
+            progress(now.searches_done + now.entries_done, now.searches + now.entries)
+
+        runs.finish_here(run, look)
+    report, name = Report(run), run.collection.name
+    for line in report.lines():
+        say(line)
+    if causes := report.causes():
+        table = "searches" if causes[0].of_searches else "gathered"
+        say(f"To list them all: facetally export {name} {table} -o {table}.csv")
+    if report.can_retry:
+        say("Run the same command to try again those that may have been passing.")
+    if not run.ended_at:
+        raise UserError("It was paused, or taken over by another command or by the console.")
+    if not report.usable:
+        raise UserError(f"{run.title} gave no usable image, so nothing was added.")
+    say(f"Added {count(run.entry_counts.get(ADDED, 0) - before, 'image')} to '{name}'.")
+    if lost := sum(cause.number for cause in causes if cause.of_searches):
+        raise UserError(f"{count(lost, 'search', 'searches')} failed, so the wave is not complete.")

@@ -1,0 +1,164 @@
+from collections import Counter
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from corpus.models import Collection, Condition, Image
+from foundation import names
+
+
+class Term(models.Model):
+    """A category to search for."""
+
+    class Decision(models.TextChoices):
+        UNDECIDED = "undecided"
+        KEPT = "kept"
+        DROPPED = "dropped"
+
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="terms", db_index=False)
+    name = models.TextField()
+    folded = models.TextField(help_text="The name in lower case, by which it is found.")
+    origin = models.TextField(help_text="The list that it came from.")
+    meaning = models.TextField(blank=True, help_text="WordNet's definition.")
+    gendered = models.BooleanField(default=False)
+    offensive = models.BooleanField(default=False)
+    decision = models.CharField(max_length=10, choices=Decision)
+    decided_by = models.CharField(max_length=150, blank=True)
+    attributes = models.JSONField(default=dict, help_text="The list's other columns.")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["collection", "folded"], name="one_term_a_name")
+        ]
+
+
+class Plan(models.Model):
+    """Searches to make, in one wave or several."""
+
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="plans", db_index=False)
+    name = models.CharField(max_length=names.MAX_LENGTH)
+    document = models.JSONField()
+    queries = models.JSONField(
+        default=list, help_text="Query, category and modifier. Fixed by the first wave."
+    )
+    next_wave_at = models.DateTimeField(null=True, db_index=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["collection", "name"], name="one_plan_a_name")
+        ]
+
+
+class Run(models.Model):
+    """The gathering of one source, or of one wave of a plan."""
+
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="runs", db_index=False)
+    source = models.TextField(help_text="As its places name it.")
+    kind = models.CharField(max_length=20)
+    plan = models.ForeignKey(Plan, models.CASCADE, null=True, related_name="runs", db_index=False)
+    wave = models.PositiveIntegerField(null=True)
+    upload = models.TextField(blank=True, help_text="A stored table that is yet to be listed.")
+    fingerprint = models.CharField(max_length=64, blank=True, help_text="Of the source's rows.")
+    columns = models.JSONField(default=list, help_text="The names of its entries' attributes.")
+    listed = models.BooleanField(default=False)
+    driver = models.CharField(
+        max_length=16, blank=True, help_text="Who may work on it. Whoever started it last does."
+    )
+    worked_at = models.DateTimeField(null=True)
+    ended_at = models.DateTimeField(null=True)
+    error = models.TextField(blank=True)
+    notes = models.JSONField(default=list)
+    # Kept as rows change, so that no page counts them. A failure counts under its cause.
+    entry_counts = models.JSONField(default=dict)
+    search_counts = models.JSONField(default=dict)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["collection", "source"], name="one_run_a_source"),
+            models.UniqueConstraint(fields=["plan", "wave"], name="one_run_a_wave"),
+        ]
+
+    @property
+    def title(self) -> str:
+        """Without the folders of the machine that it was added on."""
+        return self.source.replace("\\", "/").rpartition("/")[2]
+
+    def tally(self, field: str, changes: Counter[str]) -> None:
+        """Call it inside the transaction that made the changes."""
+        self.refresh_from_db(fields=[field])
+        counts = Counter(getattr(self, field))
+        counts.update(changes)
+        setattr(self, field, dict(+counts))
+        self.save(update_fields=[field])
+
+
+WAITING = "waiting"
+DONE = "done"
+ADDED = "added"
+COPY = "copy"
+REPEAT = "repeat"
+LABELS_ONLY = "labels only"
+NO_FAILURE = (WAITING, DONE, ADDED, COPY, REPEAT, LABELS_ONLY)
+"""Any other outcome is the cause of a failure."""
+
+
+class Search(models.Model):
+    """One query put to one engine, a page at a time."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="searches", db_index=False)
+    number = models.PositiveIntegerField(help_text="Its turn within the run.")
+    engine = models.CharField(max_length=20, help_text="As the plan names it.")
+    device = models.CharField(max_length=10, blank=True)
+    condition = models.ForeignKey(Condition, models.CASCADE, db_index=False)
+    category = models.TextField()
+    modifier = models.TextField(blank=True)
+    repeat = models.PositiveIntegerField()
+    pages = models.PositiveIntegerField(default=0)
+    last_rank = models.PositiveIntegerField(default=0)
+    cursor = models.JSONField(default=dict, help_text="What the service needs for its next page.")
+    attempts = models.PositiveIntegerField(default=0)
+    outcome = models.CharField(max_length=40, default=WAITING)
+    detail = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "number"], name="one_search_a_turn")]
+        indexes = [models.Index(fields=["run", "outcome", "engine", "number"], name="searches_due")]
+
+
+class Entry(models.Model):
+    """A source's row or a search's result, and what became of it."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="entries")
+    digest = models.CharField(max_length=16, help_text="Of all that the row says.")
+    file = models.TextField(help_text="Its name in the source. Without a path, it is a URL.")
+    path = models.TextField(blank=True, help_text="Percent-encoded, with #part for part of a file.")
+    category = models.TextField(blank=True)
+    search = models.ForeignKey(Search, models.CASCADE, null=True, related_name="entries")
+    condition = models.ForeignKey(Condition, models.CASCADE, null=True, db_index=False)
+    rank = models.PositiveIntegerField(null=True)
+    page = models.PositiveIntegerField(null=True)
+    searched_at = models.DateTimeField(null=True)
+    attributes = models.JSONField(default=dict)
+    due = models.FloatField(default=0, help_text="A Unix time, or below 1 a shuffled turn.")
+    attempts = models.PositiveIntegerField(default=0)
+    outcome = models.CharField(max_length=40, default=WAITING)
+    detail = models.TextField(blank=True)
+    image = models.ForeignKey(Image, models.CASCADE, null=True, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "digest"], name="one_entry_a_row")]
+        indexes = [
+            models.Index(fields=["run", "outcome", "due", "id"], name="entries_due"),
+            models.Index(
+                fields=["file", "run"], condition=Q(image__isnull=False), name="entries_fetched"
+            ),
+        ]
+
+
+class Pause(models.Model):
+    """A host's or an engine's Retry-After, which outlasts the process that was told."""
+
+    host = models.TextField(unique=True)
+    until = models.FloatField()

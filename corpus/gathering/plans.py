@@ -1,0 +1,175 @@
+"""Search plans, and their waves."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import timedelta
+from itertools import product
+from typing import Any
+
+from django.utils import timezone
+
+from corpus.gathering import documents, searching, staging
+from corpus.gathering.documents import PLAIN, Document
+from corpus.gathering.models import WAITING, Plan, Run, Search, Term
+from corpus.models import Collection
+from corpus.sources.engines import ENGINES
+from foundation import audit, names
+from foundation.db import writing
+from foundation.errors import UserError, suggest
+from foundation.wording import count
+
+KIND = "search"
+GENDER_WORDS = ("female", "male")
+MOST_SEARCHES = 2_000_000
+
+
+@dataclass(frozen=True)
+class Size:
+    queries: int
+    searches: int
+    results: int
+
+    def __str__(self) -> str:
+        return (
+            f"{count(self.queries, 'query', 'queries')}, "
+            f"{count(self.searches, 'search', 'searches')} and up to "
+            f"{count(self.results, 'result')} a wave"
+        )
+
+
+def find(collection: Collection, name: str) -> Plan:
+    if plan := collection.plans.filter(name=name).first():
+        return plan
+    known = collection.plans.values_list("name", flat=True)
+    raise UserError(f"'{collection.name}' has no plan '{name}'. {suggest(name, known)}")
+
+
+def save(collection: Collection, name: str, given: Mapping[str, Any], *, by: str) -> Plan:
+    """A plan can be changed until its first wave starts."""
+    document = documents.validated(given).model_dump()
+    with writing():
+        plan, created = Plan.objects.get_or_create(
+            collection=collection, name=names.check(name), defaults={"document": document}
+        )
+        if created or plan.document != document:
+            if plan.runs.exists():
+                raise UserError(f"The plan '{name}' has started, so it is fixed. Make another.")
+            plan.document = document
+            plan.save()
+            subject = collection.name
+            audit.record(collection.project, by=by, action="planned", subject=subject, detail=name)
+    return plan
+
+
+def queries(plan: Plan) -> list[list[str]]:
+    """Query, category and modifier. Nobody searches for a female uncle."""
+    if plan.queries:
+        return plan.queries
+    document = Document(**plan.document)
+    kept = plan.collection.terms.filter(decision=Term.Decision.KEPT).order_by("folded")
+    terms = [(name, False) for name in document.categories] or kept.values_list("name", "gendered")
+    found: dict[str, list[str]] = {}
+    for (category, gendered), modifier in product(terms, document.modifiers):
+        if modifier.casefold() == PLAIN:
+            # The category "male nurse" gives way to "nurse" with a modifier: it is one search.
+            found.setdefault(category.casefold(), [category, category, PLAIN])
+        elif not (gendered and modifier.casefold() in GENDER_WORDS):
+            query = (modifier if "{}" in modifier else modifier + " {}").replace("{}", category)
+            found[query.casefold()] = [query, category, modifier]
+    return list(found.values())
+
+
+def size(plan: Plan) -> Size:
+    document, number = Document(**plan.document), len(queries(plan))
+    searches = number * len(_settings(document)) * document.repeats
+    return Size(number, searches, searches * document.top)
+
+
+def _settings(document: Document) -> list[tuple[str, str, str]]:
+    """Engine, region and device."""
+    return [
+        (engine, region, device)
+        for engine, region in product(document.engines, document.regions or [""])
+        for device in (document.devices if ENGINES[engine].has_devices else [""])
+    ]
+
+
+def check_services(plan: Plan) -> None:
+    for engine, region, _ in _settings(Document(**plan.document)):
+        ENGINES[engine].service.address(region)
+
+
+def open_wave(plan: Plan, wave: int, *, by: str) -> Run:
+    """The wave's run, which is created if it is the next. Asking twice opens it once."""
+    with writing():
+        plan.refresh_from_db()
+        if run := plan.runs.filter(wave=wave).first():
+            return run
+        document = Document(**plan.document)
+        _check_ready(plan, document, wave)
+        plan.queries, plan.next_wave_at = queries(plan), None
+        if document.days_between and wave < document.waves:
+            plan.next_wave_at = timezone.now() + timedelta(days=document.days_between)
+        plan.save()
+        source, collection = f"{plan.name}, wave {wave}", plan.collection
+        audit.record(
+            collection.project, by=by, action="searched", subject=collection.name, detail=source
+        )
+        return plan.runs.create(
+            collection=collection, source=source, kind=KIND, wave=wave, columns=searching.COLUMNS
+        )
+
+
+def _check_ready(plan: Plan, document: Document, wave: int) -> None:
+    if wave > document.waves:
+        raise UserError(f"The plan '{plan.name}' has only {count(document.waves, 'wave')}.")
+    if wave != plan.runs.count() + 1:
+        raise UserError(f"Wave {plan.runs.count() + 1} comes first.")
+    check_services(plan)
+    name = plan.collection.name
+    undecided = plan.collection.terms.filter(decision=Term.Decision.UNDECIDED).count()
+    if undecided and not plan.queries and not document.categories:
+        raise UserError(
+            f"Marked as gendered or offensive, and not yet reviewed: "
+            f"{count(undecided, 'category', 'categories')}. Keep or drop them first, on the "
+            f"collection's page or with: facetally categories review {name}"
+        )
+    if not (searches := size(plan).searches):
+        raise UserError(f"There is nothing to search for. Add categories to '{name}' first.")
+    if searches > MOST_SEARCHES:
+        raise UserError(f"That is {searches:,} searches a wave. The limit is {MOST_SEARCHES:,}.")
+
+
+def list_searches(run: Run) -> None:
+    assert run.plan is not None
+    total = 0
+    for batch in staging.batches(_searches(run, run.plan)):
+        with writing():
+            ids = staging.conditions(run.collection_id, [condition for _, condition in batch])
+            for search, condition in batch:
+                search.condition_id = ids[condition]
+            Search.objects.bulk_create((search for search, _ in batch), ignore_conflicts=True)
+        total += len(batch)
+    with writing():
+        Run.objects.filter(pk=run.pk, listed=False).update(
+            listed=True, search_counts={WAITING: total}
+        )
+
+
+def _searches(run: Run, plan: Plan) -> Iterator[tuple[Search, tuple[str, ...]]]:
+    document = Document(**plan.document)
+    every = product(range(1, document.repeats + 1), plan.queries, _settings(document))
+    for number, (repeat, (query, category, modifier), setting) in enumerate(every):
+        key, region, device = setting
+        engine = ENGINES[key]
+        search = Search(
+            run=run,
+            number=number,
+            engine=key,
+            device=device,
+            category=category,
+            modifier=modifier,
+            repeat=repeat,
+        )
+        browser = f"{engine.service.BROWSER} {device}".strip()
+        yield search, (query, engine.name, region, browser, str(run.wave))

@@ -1,0 +1,192 @@
+"""WordNet's kinds of people (Princeton University), read from the user's copy of its files."""
+
+import os
+import re
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from django.conf import settings
+
+from foundation.errors import UserError
+
+FILES = ("data.noun", "index.noun")
+USUAL_PLACES = (
+    "/usr/share/wordnet",
+    "/usr/local/WordNet-3.0/dict",
+    "~/nltk_data/corpora/wordnet",
+    "~/nltk_data/corpora/wordnet.zip",
+)
+WHERE_TO_GET = (
+    "Install Debian's wordnet-base, or download WNdb-3.0.tar.gz from wordnet.princeton.edu, "
+    "and give its path in FACETALLY_WORDNET or --wordnet."
+)
+SLURS = ("disparagement", "ethnic_slur", "obscenity")
+OFFENSIVE = re.compile(
+    r"\b(offensive (term|name|slang|word)s?|offensively|derogatory|disparaging(ly)?|slur|pejorative"
+    r"|obscene|vulgar (term|slang|expression)s?|contemptuous(ly)? (term|name)|insulting|ethnic"
+    r" slang|terms? of (abuse|contempt|disparagement)|considered offensive)\b"
+)
+GENDERED = (
+    "female male woman women man men girl boy lady gentleman mother father wife husband sister "
+    "brother daughter son aunt uncle niece nephew king queen prince princess lord widow widower "
+    "bride groom maid monk nun"
+)
+GENDER_WORDS = frozenset(GENDERED.split())
+GENDERED_ENDING = re.compile(
+    r"((?<!hu)(?<!sha)(?<!ger)(?<!ro)(?<!otto)man|woman|boy|girl|maid|wife|lady|mother|father"
+    r"|(tr|d|t|n|h|r)ess|trix)$"
+)
+NOT_ENDINGS = ("witness", "business", "press", "highness", "illness", "chess")
+HEAD_ENDS = re.compile(r"\b(who|whose|whom|that|which|of|in|with|to|for|by|from|on|at)\b|[;:]")
+
+
+@dataclass(frozen=True)
+class Synset:
+    lemmas: list[str]
+    pointers: list[tuple[str, str, int]]
+    """Symbol, target, and the lemma that it holds for, from 1; 0 for all."""
+    gloss: str
+
+
+@dataclass(frozen=True)
+class Word:
+    name: str
+    meaning: str = ""
+    gendered: bool = False
+    offensive: bool = False
+
+
+def find(given: Path | None = None) -> "WordNet | None":
+    """A copy that was named must be there. Otherwise it is looked for in the usual places."""
+    if named := given or settings.WORDNET:
+        return WordNet(Path(named).expanduser())
+    places = [os.environ.get("WNSEARCHDIR", ""), *USUAL_PLACES]
+    paths = (Path(place).expanduser() for place in places if place)
+    found = next((p for p in paths if p.is_file() or (p / FILES[0]).is_file()), None)
+    return WordNet(found) if found else None
+
+
+def sounds_gendered(name: str) -> bool:
+    words = re.findall(r"[a-z]+", name.casefold())
+    ending = bool(words and GENDERED_ENDING.search(words[-1]))
+    return bool(GENDER_WORDS & set(words)) or (ending and not words[-1].endswith(NOT_ENDINGS))
+
+
+class WordNet:
+    def __init__(self, path: Path) -> None:
+        data, index = (_records(_read(path, name)) for name in FILES)
+        self.lines, self.index = data, index
+        if "person" not in index:
+            raise UserError(f"{path} does not hold WordNet's nouns. {WHERE_TO_GET}")
+
+    def senses(self, name: str) -> list[str]:
+        """The commonest first. Releases differ in their offsets, so we go by words."""
+        fields = self.index.get(_key(name), "").split()
+        return fields[-int(fields[1]) :] if fields else []
+
+    def synset(self, offset: str) -> Synset:
+        head, _, gloss = self.lines[offset].partition(" | ")
+        fields = head.split()
+        end = 3 + 2 * int(fields[2], 16)
+        links = fields[end + 1 : end + 1 + 4 * int(fields[end])]
+        pointers = [
+            (links[at], links[at + 1], int(links[at + 3][:2], 16))
+            for at in range(0, len(links), 4)
+            if links[at + 2] == "n"
+        ]
+        lemmas = [lemma.replace("_", " ") for lemma in fields[3:end:2]]
+        return Synset(lemmas, pointers, gloss.partition('; "')[0].strip())
+
+    def below(self, *roots: str) -> set[str]:
+        """Kinds, at any depth, without named individuals."""
+        found, waiting = set[str](), list(roots)
+        while waiting:
+            links = self.synset(waiting.pop()).pointers
+            fresh = {target for symbol, target, _ in links if symbol == "~"} - found
+            found |= fresh
+            waiting += fresh
+        return found
+
+    @cached_property
+    def people(self) -> set[str]:
+        return self.below(self.senses("person")[0])
+
+    @cached_property
+    def _of_one_gender(self) -> set[str]:
+        roots = [self._as_person(word)[0] for word in ("female", "male")]
+        return {*roots, *self.below(*roots)}
+
+    @cached_property
+    def _slurs(self) -> set[str]:
+        roots = [sense for word in SLURS for sense in self.senses(word)]
+        return {*roots, *self.below(*roots)}
+
+    def _as_person(self, name: str) -> list[str]:
+        return [sense for sense in self.senses(name) if sense in self.people]
+
+    def candidates(self, under: str = "person", *, capitalised: bool = False) -> Iterator[Word]:
+        """`capitalised` keeps such words as Parisian and Quaker."""
+        roots = self.senses("person")[:1] if under == "person" else self._as_person(under)[:1]
+        if not roots:
+            raise UserError(f"WordNet has no kind of person called '{under}'.")
+        senses: dict[str, str] = {}
+        for offset in sorted(self.below(*roots)):
+            for lemma in self.synset(offset).lemmas:
+                if lemma == lemma.lower():
+                    senses[lemma] = lemma
+                elif capitalised:
+                    senses.setdefault(lemma.lower(), lemma)
+        return (self.word(senses[key]) for key in sorted(senses))
+
+    def word(self, name: str) -> Word:
+        """Gendered in its commonest sense as a person; offensive in any such sense."""
+        if not (senses := self._as_person(name)):
+            return Word(name, gendered=sounds_gendered(name))
+        slurs = [sense for sense in senses if self._is_slur(self.synset(sense), name)]
+        gloss = self.synset(senses[0]).gloss
+        gendered = senses[0] in self._of_one_gender or sounds_gendered(name) or _defines(gloss)
+        if slurs and slurs[0] != senses[0]:
+            gloss += f" Also: {self.synset(slurs[0]).gloss}"
+        return Word(name, gloss, gendered, bool(slurs))
+
+    def _is_slur(self, synset: Synset, name: str) -> bool:
+        ours = {0, *(n for n, lemma in enumerate(synset.lemmas, 1) if _key(lemma) == _key(name))}
+        usages = {to for symbol, to, lemma in synset.pointers if symbol == ";u" and lemma in ours}
+        return bool(usages & self._slurs or OFFENSIVE.search(synset.gloss))
+
+
+def _defines(gloss: str) -> bool:
+    """Whether a definition's head has a gender: "a woman who…", but not "one who hates women"."""
+    head = HEAD_ENDS.split(re.sub(r"\([^)]*\)", "", gloss))[0]
+    words = set(re.findall(r"[a-z']+", head.casefold()))
+    either = {"man", "woman"} <= words or {"male", "female"} <= words or "person" in words
+    return bool(words & GENDER_WORDS) and not either
+
+
+def _key(name: str) -> str:
+    return "_".join(name.lower().split())
+
+
+def _records(content: bytes) -> dict[str, str]:
+    """By their first field. The licence's lines start with a space."""
+    pairs = (line.partition(" ") for line in content.decode("latin-1").split("\n"))
+    return {key: rest for key, _, rest in pairs if key}
+
+
+def _read(path: Path, name: str) -> bytes:
+    try:
+        if path.is_dir():
+            return next(path.rglob(name)).read_bytes()
+        if zipfile.is_zipfile(path):
+            with zipfile.ZipFile(path) as zipped:
+                return zipped.read(next(n for n in zipped.namelist() if Path(n).name == name))
+        with tarfile.open(path) as tar:
+            file = tar.extractfile(next(one for one in tar if Path(one.name).name == name))
+            return file.read() if file else b""
+    except (StopIteration, OSError, EOFError, zlib.error, tarfile.TarError, zipfile.BadZipFile):
+        raise UserError(f"WordNet's {name} is not in {path}. {WHERE_TO_GET}") from None

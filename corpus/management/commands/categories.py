@@ -1,0 +1,80 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from corpus import collections
+from corpus.gathering import terms
+from corpus.gathering.models import Term
+from corpus.models import Collection
+from foundation import audit, commands, names
+from foundation.errors import UserError
+
+BY = audit.COMMAND_LINE
+
+
+class Command(commands.Command):
+    help = "List the categories that a collection will search for, and review the marked ones."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        action = commands.add_actions(parser)
+        add = action("add", "Add a list: a table, or a text file with a category a line.")
+        drawn = action("wordnet", "Add WordNet's kinds of people as candidates.")
+        for one in (add, drawn):
+            one.add_argument("collection", help="created if it is new")
+            one.add_argument("--wordnet", type=commands.path, help="its folder or archive")
+            one.add_argument("--reviewed", action="store_true", help="keep the marked ones too")
+        add.add_argument("file", type=Path)
+        add.add_argument("--column", default="", help="the categories', if not called category")
+        drawn.add_argument("--under", default="person", help="only kinds of this, such as worker")
+        drawn.add_argument("--capitalised", action="store_true", help="such words as Quaker too")
+        review = action("review", "List the marked categories that wait for a decision.")
+        review.add_argument("collection")
+        review.add_argument("--show", choices=list(terms.SHOWN), default="undecided")
+        for name in ("keep", "drop"):
+            decide = action(name, f"{name.title()} categories, by name or by mark.")
+            decide.add_argument("collection")
+            decide.add_argument("names", nargs="*", metavar="CATEGORY")
+            decide.add_argument("--gendered", action="store_true", help="undecided, only gendered")
+            decide.add_argument("--offensive", action="store_true", help="undecided and offensive")
+
+    def handle(self, *args: Any, action: str, collection: str, **options: Any) -> None:
+        if action in ("add", "wordnet"):
+            found = self.add(names.check(collection), action, options)
+        elif action == "review":
+            self.review(found := collections.find(collection), options["show"])
+        else:
+            self.decide(found := collections.find(collection), action == "keep", options)
+        self.say(
+            "'{name}' has {n_kept:,} kept, {n_dropped:,} dropped and {n_undecided:,} undecided."
+            .format(name=found.name, **(counts := terms.counts(found)))
+        )
+        if counts["n_undecided"] and action != "review":
+            self.say(f"To see those: facetally categories review {found.name}")
+        elif counts["n_undecided"]:
+            self.say(f"To decide: facetally categories keep|drop {found.name} --help")
+
+    def add(self, name: str, action: str, options: dict[str, Any]) -> Collection:
+        copy = options["wordnet"]
+        if action == "add":
+            found = terms.from_file(options["file"], options["column"], copy)
+        else:
+            found = terms.from_wordnet(options["under"], copy, capitalised=options["capitalised"])
+        collection = collections.find_or_create(name)
+        self.say(terms.add(collection, found, by=BY, reviewed=options["reviewed"]))
+        return collection
+
+    def review(self, collection: Collection, which: str) -> None:
+        for term in terms.shown(collection, which).iterator():
+            marks = ", ".join(mark for mark in ("gendered", "offensive") if getattr(term, mark))
+            self.say(f"{term.name:<28} {term.decision:<10} {marks:<20} {term.meaning}".rstrip())
+
+    def decide(self, collection: Collection, keep: bool, options: dict[str, Any]) -> None:
+        if not (options["names"] or options["gendered"] or options["offensive"]):
+            raise UserError("Name some categories, or give --gendered or --offensive.")
+        ids = terms.named(collection, options["names"])
+        undecided = collection.terms.filter(decision=Term.Decision.UNDECIDED)
+        for offensive, asked in ((False, options["gendered"]), (True, options["offensive"])):
+            if asked:
+                ids += undecided.filter(offensive=offensive).values_list("pk", flat=True)
+        self.say(terms.decide(collection, ids, keep=keep, by=BY))

@@ -1,0 +1,93 @@
+from argparse import SUPPRESS, BooleanOptionalAction
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from corpus import collections
+from corpus.gathering import documents, plans, runs
+from corpus.gathering.commands import finish
+from corpus.gathering.documents import Document
+from corpus.gathering.models import Plan
+from corpus.gathering.reporting import Report
+from corpus.models import Collection
+from foundation import audit, commands
+from foundation.db import writing
+from foundation.errors import UserError
+from foundation.wording import count
+
+BY = audit.COMMAND_LINE
+
+
+class Command(commands.Command):
+    help = "Plan image searches for a collection's categories, run them and download the results."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        action = commands.add_actions(parser)
+        plan = action("plan", "Write a plan, or change one that has not started. Searches nothing.")
+        run = action("run", "Run a plan's first wave, or carry on with its latest.")
+        show = action("show", "Show a collection's plans and runs, with failures by cause.")
+        pause = action("pause", "Pause whatever the collection is gathering.")
+        for one in (plan, run, show, pause):
+            one.add_argument("collection")
+        for one in (plan, run):
+            one.add_argument("plan", help="its name")
+        plan.add_argument("--file", type=Path, help="a TOML file of the settings below")
+        for name, field in Document.model_fields.items():
+            usual = field.default if field.default and not field.is_required() else ""
+            usual = ",".join(usual) if isinstance(usual, list) else usual
+            words = str(field.description).rstrip(".") + (f" (default: {usual})" if usual else "")
+            shape = {"action": BooleanOptionalAction} if field.annotation is bool else {}
+            plan.add_argument(f"--{name.replace('_', '-')}", default=SUPPRESS, help=words, **shape)
+        run.add_argument("--wave", type=commands.number_between(1, 1000), metavar="N")
+        run.add_argument("--background", action="store_true", help="leave it to the server's worker")
+
+    def handle(self, *args: Any, action: str, collection: str, **options: Any) -> None:
+        if action == "plan":
+            self.plan(collection, options)
+        elif action == "run":
+            self.run(plans.find(collections.find(collection), options["plan"]), options)
+        elif action == "show":
+            self.show(collections.find(collection))
+        else:
+            going = list(collections.find(collection).runs.exclude(driver=""))
+            for run in going:
+                runs.stop(run, by=BY)
+            self.say(f"Paused {count(len(going), 'run')}.")
+
+    def plan(self, name: str, options: dict[str, Any]) -> None:
+        earlier = Plan.objects.filter(collection__name=name, name=options["plan"]).first()
+        given = earlier.document if earlier else {}
+        given = documents.read(options["file"]) if options["file"] else given
+        given = given | {key: options[key] for key in Document.model_fields if key in options}
+        with writing():
+            plan = plans.save(collections.find_or_create(name), options["plan"], given, by=BY)
+        self.say(f"The plan '{plan.name}': {plans.size(plan)}.")
+        self.say(f"To run it: facetally search run {name} {plan.name}")
+
+    def run(self, plan: Plan, options: dict[str, Any]) -> None:
+        run = plans.open_wave(plan, options["wave"] or plan.runs.count() or 1, by=BY)
+        self.say(f"Wave {run.wave} of {plan.document['waves']}: {plans.size(plan)}.")
+        if options["background"]:
+            runs.retry(run)
+            runs.start(run)
+            self.say("It runs while 'facetally serve' or 'facetally worker' does.")
+            return
+        plans.check_services(plan)
+        finish(run, self.say)
+        if (following := plan.runs.count() + 1) <= plan.document["waves"]:
+            where = f"{plan.collection.name} {plan.name}"
+            self.say(f"For the next wave: facetally search run {where} --wave {following}")
+
+    def show(self, collection: Collection) -> None:
+        if not (collection.plans.exists() or collection.runs.exists()):
+            raise UserError(f"'{collection.name}' has no plan, and has gathered nothing.")
+        for plan in collection.plans.order_by("pk"):
+            waves = f"{plan.runs.count()} of {count(plan.document['waves'], 'wave')} started"
+            self.say(f"The plan '{plan.name}': {plans.size(plan)}; {waves}.")
+            if plan.next_wave_at:
+                self.say(f"  Its next wave is due on {plan.next_wave_at:%Y-%m-%d at %H:%M} UTC.")
+        for report in map(Report, collection.runs.order_by("pk")):
+            self.say(f"{report.run.source}: {report.state}. {report.why}".rstrip())
+            for line in report.lines():
+                self.say(f"  {line}")

@@ -1,0 +1,66 @@
+"""Adience's folds (Eidinger, Enbar and Hassner): fold_0_data.txt and the like."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from pathlib import Path
+
+from corpus.sources import labelled, table
+from corpus.sources.base import Listed, Request, locate
+from foundation.errors import UserError
+from foundation.tables import streaming
+
+COLUMNS = ["user_id", "original_image", "face_id", "age", "gender"]
+GENDERS = {"f": labelled.FEMALE, "m": labelled.MALE}
+GROUPS = {0: "0-2", 4: "4-6", 8: "8-13", 15: "15-20", 25: "25-32", 38: "38-43", 48: "48-53", 60: "60+"}
+"""By their first year. An irregular label, such as 35 or (27, 32), is in the group it starts in."""
+PREFIXES = {"faces": "coarse_tilt_aligned_face", "aligned": "landmark_aligned_face"}
+
+
+def recognises(request: Request) -> bool:
+    if request.path.is_dir():
+        return bool(_folds(request.path))
+    first = table.first_lines(request.path, 1) if table.recognises(request) else []
+    return any(all(name in line for name in COLUMNS) for line in first)
+
+
+def _folds(path: Path) -> list[Path]:
+    """The frontal folds repeat faces of these."""
+    return sorted(path.glob("fold_[0-9]_data.txt")) if path.is_dir() else [path]
+
+
+def rows(request: Request) -> Iterator[Listed]:
+    return labelled.pictured(request, _rows(request))
+
+
+def _rows(request: Request) -> Iterator[Listed]:
+    for fold in _folds(request.path):
+        stream = streaming.stream_table(fold, COLUMNS)
+        places = [at for name in COLUMNS if (at := stream.column([name])) is not None]
+        if len(places) < len(COLUMNS):
+            raise UserError(f"{fold.name} needs Adience's columns: {', '.join(COLUMNS)}.")
+        root = (request.photos or fold.parent).resolve()
+        for _, cells in stream.rows:
+            user, image, face, age, gender = (cells[at] for at in places)
+            years = re.search(r"\d+", age)
+            number = bisect_right(list(GROUPS), int(years[0])) if years else None
+            attributes = labelled.labels(
+                request.set_name or "Adience",
+                GENDERS.get(gender.casefold(), ""),
+                age_bin=number,
+                age_group=number and list(GROUPS.values())[number - 1],
+                age_as_given=age if years else "",
+            )
+            attributes |= {"person": f"{user}/{face}", "fold": fold.stem.removesuffix("_data")}
+            path = "" if request.uploaded else locate(_photograph(root, user, f"{face}.{image}"))
+            yield Listed(f"{user}/{face}.{image}", path, attributes=attributes)
+
+
+def _photograph(root: Path, user: str, name: str) -> Path:
+    """In whichever of the set's two archives was unpacked."""
+    paths = [
+        parent / user / f"{prefix}.{name}"
+        for archive, prefix in PREFIXES.items()
+        for parent in (root / archive, root)
+    ]
+    return next((path for path in paths if path.is_file()), paths[0])

@@ -1,0 +1,111 @@
+"""img2dataset's output: numbered shards, as folders of files or as WebDataset tars."""
+
+import json
+import tarfile
+from collections.abc import Iterator, Mapping
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from corpus import facts
+from corpus.sources import listing
+from corpus.sources.base import Listed, Request, locate
+from foundation import imaging
+from foundation.errors import UserError
+from foundation.tables import streaming
+from foundation.tables.reading import column_key
+from foundation.tables.values import text_of
+
+IMAGES = (".jpg", ".jpeg", ".png", ".webp")
+BOOKKEEPING = ("url", "status", "error_message", "exif", "width", "height", "md5", "sha256", "sha512")
+RESIZED = (
+    "img2dataset resized these images, so small faces may be lost. "
+    "Its --resize_mode no keeps them whole."
+)
+
+
+def recognises(request: Request) -> bool:
+    if not request.path.is_dir():
+        return False
+    shards = _shards(request.path)
+    return bool(shards) and (
+        any(request.path.glob("[0-9]*_stats.json"))
+        or shards[0].suffix == ".tar"
+        or any(path.stem.isdecimal() for path in shards[0].glob("*.json"))
+    )
+
+
+def _shards(root: Path) -> list[Path]:
+    numbered = (path for path in root.glob("[0-9]" * 5 + "*") if path.stem.isdecimal())
+    return sorted(path for path in numbered if path.is_dir() or path.suffix == ".tar")
+
+
+def rows(request: Request) -> Iterator[Listed]:
+    for shard in _shards(request.path):
+        for name, path, about in _in_folder(shard) if shard.is_dir() else _in_tar(shard):
+            record = _record(about, f"{shard.name}/{name}")
+            if record.get("width") != (record.get("original_width") or record.get("width")):
+                request.note(RESIZED)
+            yield _row(request, record, f"{shard.stem}/{name}", path)
+        if (summary := shard.with_suffix(".parquet")).is_file():  # Only it has the failures.
+            stream = streaming.stream_table(summary)
+            for _, cells in stream.rows:
+                record = dict(zip(stream.columns, cells, strict=True))
+                if (status := record.get("status", "success")) != "success":
+                    problem = f"{status}: {record.get('error_message', '')}"[:300]
+                    yield _row(request, record, "", problem=problem)
+
+
+def _in_folder(shard: Path) -> Iterator[tuple[str, str, bytes]]:
+    for path in sorted(shard.iterdir()):
+        if path.suffix.lower() in IMAGES and not path.name.startswith("."):
+            about = path.with_suffix(".json")
+            yield path.name, locate(path), about.read_bytes() if about.is_file() else b"{}"
+
+
+def _in_tar(shard: Path) -> Iterator[tuple[str, str, bytes]]:
+    try:
+        with tarfile.open(shard, "r:") as tar:
+            members = sorted((one for one in tar if one.isfile()), key=lambda one: one.name)
+            for _, sample in groupby(members, lambda one: Path(one.name).stem):
+                parts = {Path(one.name).suffix.lower(): one for one in sample}
+                about = tar.extractfile(parts[".json"]) if ".json" in parts else None
+                if image := next((parts[ending] for ending in IMAGES if ending in parts), None):
+                    place = locate(shard, f"{image.offset_data}+{image.size}")
+                    yield image.name, place, about.read() if about else b"{}"
+    except tarfile.TarError:
+        raise UserError(f"{shard.name} is a damaged tar file.") from None
+
+
+def read_member(shard: Path, part: str) -> bytes:
+    offset, size = map(int, part.split("+"))
+    imaging.check_size(size)
+    with shard.open("rb") as file:
+        file.seek(offset)
+        return file.read(size)
+
+
+def _record(about: bytes, name: str) -> dict[str, str]:
+    try:
+        return {key: text_of(value) for key, value in json.loads(about).items()}
+    except (ValueError, AttributeError):
+        raise UserError(f"The JSON file beside {name} is damaged.") from None
+
+
+def _row(
+    request: Request, record: Mapping[str, Any], name: str, path: str = "", problem: str = ""
+) -> Listed:
+    """Its category is a saved column of a usual name, or the one that the user named."""
+    chosen = request.columns.get("category")
+    keys = {column_key(column): column for column in record}
+    usual = [column_key(chosen)] if chosen else listing.CATEGORY_NAMES
+    category = next((keys[key] for key in usual if key in keys), "")
+    if chosen and not category:
+        raise UserError(f"img2dataset saved no column '{chosen}'. It saved: {', '.join(record)}.")
+    attributes = {
+        facts.name_for(column): cell
+        for column, cell in record.items()
+        if column not in (*BOOKKEEPING, category)
+    }
+    file = record.get("url") or name
+    return Listed(file, path, record.get(category, ""), attributes, problem=problem)

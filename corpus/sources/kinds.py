@@ -1,0 +1,54 @@
+"""The sources that list their images: tables, data sets and videos.
+
+Each is a module with `recognises(request)` and `rows(request)`. The rows stream, and are the
+same each time.
+"""
+
+from types import ModuleType
+
+from corpus.sources import adience, failures, folder, imdb_wiki, img2dataset, labelled, table
+from corpus.sources import utkface, video, wit
+from corpus.sources.base import Request, located
+from corpus.sources.failures import Failure
+from foundation.imaging import BadImage
+
+TABLE = "table"
+KINDS: dict[str, ModuleType] = {
+    "imdb-wiki": imdb_wiki,
+    "video": video,
+    "img2dataset": img2dataset,
+    "adience": adience,
+    "utkface": utkface,
+    "wit": wit,
+    "labelled": labelled,
+    TABLE: table,
+}
+"""In the order in which they are tried."""
+UPLOADABLE = ("adience", "utkface", "wit", "labelled", TABLE)
+
+
+def recognise(request: Request) -> str | None:
+    """None for a plain folder or zip of images."""
+    return next((name for name, module in KINDS.items() if module.recognises(request)), None)
+
+
+class Reader:
+    """Reads the files, and parts of files, that a source listed."""
+
+    def __init__(self, kind: str) -> None:
+        self.frames = video.Frames() if KINDS.get(kind) is video else None
+
+    def read(self, location: str) -> bytes:
+        path, part = located(location)
+        try:
+            if self.frames:
+                return self.frames.read(path, int(part))
+            return img2dataset.read_member(path, part) if part else folder.read(path)
+        except BadImage as error:
+            raise Failure(failures.UNUSABLE, str(error)) from None
+        except (OSError, ValueError) as error:
+            raise Failure(failures.NO_FILE, getattr(error, "strerror", "") or str(error)) from None
+
+    def close(self) -> None:
+        if self.frames:
+            self.frames.close()

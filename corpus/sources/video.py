@@ -1,0 +1,103 @@
+"""Frames sampled from video files, at even intervals."""
+
+import math
+import os
+from collections.abc import Iterator
+from itertools import count, islice
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from corpus.sources import folder
+from corpus.sources.base import Listed, Request, locate
+from foundation import imaging
+from foundation.errors import UserError
+
+if TYPE_CHECKING:
+    from cv2 import VideoCapture
+
+ENDINGS = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".wmv", ".flv", ".ogv")
+FILES_TRIED = 50
+QUALITY = 95
+
+
+def recognises(request: Request) -> bool:
+    """A folder of photographs often holds a few videos too."""
+    paths = islice(folder.walk(request.path), FILES_TRIED)
+    endings = [p.suffix.lower() for p in (paths if request.path.is_dir() else [request.path])]
+    others = set(endings) - {*ENDINGS, ".txt", ".srt", ".vtt", ".json"}
+    return any(ending in ENDINGS for ending in endings) and not others
+
+
+def rows(request: Request) -> Iterator[Listed]:
+    if request.path.is_file():
+        root, paths = request.path.parent, iter([request.path])
+    else:
+        root = request.path
+        paths = (path for path in folder.walk(root) if path.suffix.lower() in ENDINGS)
+    for path in paths:
+        name = folder.name_within(root, path)
+        rate, frames = _length(path)
+        if not frames and request.path.is_file():
+            raise UserError(f"{name} is not a video that can be read.")
+        if not frames:
+            yield Listed(name, problem="not a video that can be read")
+        step = max(request.every * rate, 1)
+        for frame in (round(number * step) for number in count()):
+            if frame >= frames:
+                break
+            seconds = f"{frame / rate:.3f}"
+            attributes = {"video": name, "seconds": seconds, "frame": str(frame)}
+            place = locate(path, str(frame))
+            yield Listed(f"{name}#t={seconds}", place, name.rpartition("/")[0], attributes)
+
+
+def _open(path: Path) -> "VideoCapture":
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # We report a bad file ourselves.
+    import cv2
+
+    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
+    return cv2.VideoCapture(os.fspath(path), cv2.CAP_FFMPEG)
+
+
+def _length(path: Path) -> tuple[float, int]:
+    """Frames a second, and frames."""
+    import cv2
+
+    capture = _open(path)
+    try:
+        rate, frames = capture.get(cv2.CAP_PROP_FPS), capture.get(cv2.CAP_PROP_FRAME_COUNT)
+        if not (math.isfinite(rate) and rate > 0 and capture.grab()):
+            return 1, 0
+        if not 0 < frames < 1e9:  # A recorded stream does not say.
+            frames = 1 + sum(iter(capture.grab, False))
+        return rate, int(frames)
+    finally:
+        capture.release()
+
+
+class Frames:
+    """Reads on from the last frame, since seeking lands only near a frame in many formats."""
+
+    def __init__(self) -> None:
+        self.capture: VideoCapture | None = None
+        self.path, self.next = Path(), 0
+
+    def read(self, path: Path, frame: int) -> bytes:
+        from PIL import Image
+
+        if self.capture is None or path != self.path or frame < self.next:
+            self.close()
+            path.stat()
+            self.capture, self.path, self.next = _open(path), path, 0
+        while self.next < frame and self.capture.grab():
+            self.next += 1
+        found, pixels = self.capture.read() if self.next == frame else (False, None)
+        if not found or pixels is None:
+            raise imaging.BadImage("the video ends, or is damaged, before this frame")
+        self.next += 1
+        return imaging.to_jpeg(Image.fromarray(pixels[:, :, ::-1]), QUALITY)
+
+    def close(self) -> None:
+        if self.capture:
+            self.capture.release()
+        self.capture = None
