@@ -104,6 +104,10 @@ def groups(data: Data, column: str, blank: str | None = BLANK) -> Groups:
     """An empty cell is in the group `blank`, or in none."""
     codes, distinct = pd.factorize(data.frame[column])
     several = "category" in data.roles and column == data.column("category")
+    # Our own tables join whatever differs between an image's places, such as its engines.
+    several |= {"face", "category"} <= {*data.frame} and bool(
+        {"face_status", "categories"} & {*data.frame}
+    )
     spelling: dict[str, str] = {}
     keys: list[list[str]] = []
     for cell in distinct.tolist():

@@ -154,7 +154,7 @@ def from_study(
     study: Study, table: str, roles: Mapping[str, Role], only: Collection[str] | None = None
 ) -> Data:
     """`only` names the columns to keep, which saves memory in a large study."""
-    data = _from_export(study.name, exports.table(study, table), roles, only)
+    data = from_export(study.name, exports.table(study, table), roles, only)
     data.pilot = study.document.pilot
     return data
 
@@ -162,10 +162,10 @@ def from_study(
 def from_audit(
     audit: Audit, table: str, roles: Mapping[str, Role], only: Collection[str] | None = None
 ) -> Data:
-    return _from_export(audit.name, audit_exports.table(audit, table), roles, only)
+    return from_export(audit.name, audit_exports.table(audit, table), roles, only)
 
 
-def _from_export(
+def from_export(
     source: str, export: Table, roles: Mapping[str, Role], only: Collection[str] | None
 ) -> Data:
     kept = {name: at for at, name in enumerate(export.columns) if only is None or name in only}

@@ -140,8 +140,11 @@ class Report:
 
     @property
     def mark(self) -> str:
+        from analysis import sets
+
         flags = {"Pilot study": self.data.pilot, "Simulated data": self.data.simulated}
         flags["Labelled by a machine"] = self.data.machine
+        flags[sets.MARK] = sets.holds_sets(self.data)
         return ". ".join(words for words, applies in flags.items() if applies)
 
     @property

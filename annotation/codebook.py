@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from django.db.models import Count, Q
 
 from annotation.consensus import TIE
+from annotation.exports import collection_of
 from annotation.models import Coder, ImportedLabel, Item, Pool
 from annotation.progress import FACE_WORDS, LABEL_WORDS, LabellingProgress
 from annotation.quality import known, validation
 from annotation.rules import ANSWERS_A_PLACE, FaceState, Status
 from annotation.scheme import AGE, GENDER, HAS_FACE, NON_BINARY, Scheme, scheme_of
+from corpus import facts
 from corpus.exports import CATEGORY_SEPARATOR
 from corpus.models import Image
 from crowd.designs import Column
@@ -49,11 +51,20 @@ COLUMNS = {
 
 
 def columns(study: Study) -> dict[str, Column]:
-    described = COLUMNS | validation.COLUMNS
+    described = _facts(study) | COLUMNS | validation.COLUMNS
     for question in scheme_of(study).questions:
         described[question.key] = _answer_column(question)
         votes = f"How many counted labels gave the commonest answer to '{question.key}'."
         described.setdefault(f"{question.key}_votes", Column(votes, "integer"))
+    return described
+
+
+def _facts(study: Study) -> dict[str, Column]:
+    described = {}
+    for name in facts.columns(collection_of(study)):
+        meaning = facts.MEANINGS.get(name, "From the source that listed the photograph.")
+        column = Column(f"{meaning} Several values are joined by '{CATEGORY_SEPARATOR}'.")
+        described |= {name: column, f"given_{name}": column}
     return described
 
 

@@ -16,10 +16,12 @@ import pyarrow.compute as pc
 from django.db import connection
 from django.db.models import Aggregate, QuerySet, TextField
 
+from annotation.exports import collection_of
 from annotation.models import Coder, Item, Label
 from annotation.rules import KNOWN
 from annotation.scheme import scheme_of
-from corpus.exports import Origin
+from corpus import facts
+from corpus.exports import Origin, face_facts
 from crowd.models import Study, pseudonym
 
 CODERS_A_FETCH = 50
@@ -50,6 +52,7 @@ def _columns(study: Study) -> Columns:
         given = _labels(study)
         items, of_faces = _faces(study)
         people, of_coders = _coders(study)
+        further = _facts(study, of_faces["face"])
     face = items.get_indexer(pd.Index(given["item"].to_numpy()))
     order = _order(face, given["answered_at"].to_numpy(), given["id"].to_numpy())
     face, coder = face[order], people.get_indexer(pd.Index(given["coder"].to_numpy()))[order]
@@ -57,7 +60,7 @@ def _columns(study: Study) -> Columns:
     parsed = [json.loads(text or "null") or {} for text in answers.categories]
     keys = [question.key for question in scheme_of(study).questions]
     of_answers = {key: pd.Categorical([one.get(key, "") for one in parsed]) for key in keys}
-    return {
+    columns = {
         "face": of_faces.pop("face")[face],
         "coder": of_coders.pop("coder")[coder],
         "status": _categorical(given["status"])[order],
@@ -65,6 +68,8 @@ def _columns(study: Study) -> Columns:
         **_spread(of_coders, coder),
         **_spread(of_answers, answers.codes[order]),
     }
+    named = dict(zip(facts.beside(list(further), columns), further.values(), strict=True))
+    return columns | _spread(named, face)
 
 
 def _labels(study: Study) -> pa.Table:
@@ -128,6 +133,19 @@ def _faces(study: Study) -> tuple[pd.Index, Columns]:
         "face_size": _categorical(faces["face__h"]),
         "face_score": _categorical(faces["face__score"]),
     }
+
+
+def _facts(study: Study, faces: pd.Categorical) -> Columns:
+    """The search and further columns of each face's image, if its collection has any."""
+    if not (names := facts.columns(collection := collection_of(study))):
+        return {}
+    ours, shared = set(map(int, faces)), dict[str, str]()
+    cells: list[list[str]] = [[] for _ in names]
+    for face, row in face_facts(collection, names):
+        if face in ours:
+            for column, cell in zip(cells, row, strict=True):
+                column.append(shared.setdefault(cell, cell))
+    return dict(zip(names, map(pd.Categorical, cells), strict=True))
 
 
 def _joined(categories: pd.Categorical, starts: np.ndarray) -> pd.Categorical:

@@ -23,7 +23,7 @@ from annotation.consensus import TIE, vote
 from annotation.models import Item, Label, Pool, Revision
 from annotation.rules import ANSWERS, FaceState, Status
 from annotation.scheme import AGE, GENDER, HAS_FACE, Scheme, scheme_of
-from corpus.exports import Origin, origin_finder
+from corpus.exports import Origin, origin_finder, with_facts
 from crowd.models import Study, pseudonym
 from foundation.tables.writing import Table
 
@@ -70,7 +70,9 @@ def labels(study: Study) -> Table:
     columns = ["face", "coder", *first, "status", *others, *map(PERCEIVED.__getitem__, wording)]
     of_the_face = ["face_status", *Origin._fields, "face_size", "face_score"]
     record_columns = ["revision", "answered_at", "milliseconds", *MARKS]
-    return Table([*columns, *of_the_face, *record_columns], rows())
+    return with_facts(
+        Table([*columns, *of_the_face, *record_columns], rows()), collection_of(study)
+    )
 
 
 def consensus(study: Study) -> Table:
@@ -110,7 +112,7 @@ def consensus(study: Study) -> Table:
             ]
 
     columns = ["face", "status", "labels", *summary_columns, *Origin._fields, *MARKS]
-    return Table(columns, rows())
+    return with_facts(Table(columns, rows()), collection_of(study))
 
 
 def revisions(study: Study) -> Table:
@@ -179,5 +181,9 @@ def _parse(text: str | None) -> dict[str, Any]:
 
 
 def _origins(study: Study) -> Callable[[int], Origin]:
-    pool = Pool.objects.filter(pk=study.pk).first()
-    return origin_finder(pool.collection_id if pool else 0)
+    return origin_finder(collection_of(study))
+
+
+def collection_of(study: Study) -> int:
+    """0 before the study opens."""
+    return Pool.objects.filter(pk=study.pk).values_list("collection", flat=True).first() or 0

@@ -1,5 +1,5 @@
 from corpus.models import Collection
-from foundation import accounts, names
+from foundation import accounts, audit, names
 from foundation.db import writing
 from foundation.errors import UserError, suggest
 from foundation.models import Project
@@ -19,3 +19,11 @@ def find_or_create(name: str) -> Collection:
     with writing():
         found = Collection.objects.filter(name=names.check(name)).first()
         return found or Collection.objects.create(name=name, project=accounts.default_project())
+
+
+def create(project: Project, name: str, *, by: str) -> Collection:
+    with writing():
+        if Collection.objects.filter(name=names.check(name)).exists():
+            raise UserError(f"The name '{name}' is taken. Choose another.")
+        audit.record(project, by=by, action="created", subject=name, detail="a collection")
+        return Collection.objects.create(name=name, project=project)

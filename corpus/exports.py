@@ -1,13 +1,18 @@
 """A collection's tables."""
 
-from collections.abc import Callable, Iterator
-from itertools import groupby
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, groupby
+from operator import itemgetter
+from typing import Any, NamedTuple, TypeVar
 
+from corpus import facts
+from corpus.gathering import exports as gathering
 from corpus.models import Collection, Face, Place
 from foundation.tables.writing import Table
 
 CATEGORY_SEPARATOR = "|"
+
+T = TypeVar("T")
 
 
 class Origin(NamedTuple):
@@ -36,14 +41,41 @@ def face_origins(collection_id: int) -> Iterator[tuple[int, Origin]]:
 
 
 def origin_finder(collection_id: int) -> Callable[[int], Origin]:
+    return _finder(face_origins(collection_id))
+
+
+def face_facts(collection_id: int, names: Sequence[str]) -> Iterator[tuple[int, list[str]]]:
+    """In order of face. Where its image's places differ, a cell joins their values."""
+    faces = Face.with_wholes.filter(collection=collection_id).order_by("pk", "image__places__pk")
+    for face, rows in groupby(facts.rows(faces, ["pk"], names, "image__places__"), itemgetter(0)):
+        _, *columns = zip(*rows, strict=True)
+        yield face, list(map(_joined, columns))
+
+
+def _joined(cells: Sequence[str]) -> str:
+    if len(cells) == 1:
+        return cells[0].replace(CATEGORY_SEPARATOR, "¦")
+    distinct = dict.fromkeys(filter(None, cells))
+    return CATEGORY_SEPARATOR.join(cell.replace(CATEGORY_SEPARATOR, "¦") for cell in distinct)
+
+
+def with_facts(table: Table, collection_id: int) -> Table:
+    """Add the collection's further columns to a table that starts with faces in rising order."""
+    if not (names := facts.columns(collection_id)):
+        return table
+    facts_of = _finder(face_facts(collection_id, names))
+    rows = ([*row, *facts_of(row[0])] for row in table.rows)
+    return Table([*table.columns, *facts.beside(names, table.columns)], rows)
+
+
+def _finder(stream: Iterator[tuple[int, T]]) -> Callable[[int], T]:
     """Look up faces in rising order, holding one at a time in memory."""
-    origins = face_origins(collection_id)
     current: tuple[int, Any] = (0, None)
 
-    def find(face: int) -> Origin:
+    def find(face: int) -> T:
         nonlocal current
         while current[0] < face:
-            current = next(origins)
+            current = next(stream)
         return current[1]
 
     return find
@@ -60,27 +92,38 @@ def faces(collection: Collection) -> Table:
             yield [face, origin.file, *rest, origin.category, collection.detector]
 
     columns = "face file x y w h score image image_width image_height visibility crop discarded"
-    return Table([*columns.split(), "category", "detector"], rows())
+    return with_facts(Table([*columns.split(), "category", "detector"], rows()), collection.pk)
 
 
 def places(collection: Collection) -> Table:
     fields = ["file", "category", "source", "image__sha256", "image__format", "image__face_count"]
-    rows = Place.objects.filter(image__collection=collection).values_list(*fields)
-    return Table(["file", "category", "source", "image", "format", "faces"], rows.iterator())
+    columns = ["file", "category", "source", "image", "format", "faces"]
+    names = facts.columns(collection.pk)
+    rows = facts.rows(Place.objects.filter(image__collection=collection), fields, names)
+    return Table([*columns, *facts.beside(names, columns)], rows)
 
 
 def rejected(collection: Collection) -> Table:
     columns = ["file", "source", "reason"]
-    return Table(columns, collection.rejections.order_by("pk").values_list(*columns).iterator())
+    files = collection.rejections.order_by("pk").values_list(*columns).iterator()
+    return Table(columns, chain(files, gathering.failed(collection)))
 
 
 TABLES: dict[str, Callable[[Collection], Table]] = {
     "faces": faces,
     "places": places,
     "rejected": rejected,
+    "categories": gathering.categories,
+    "searches": gathering.searches,
+    "gathered": gathering.gathered,
+    "set-labels": gathering.set_labels,
 }
 DESCRIPTIONS = {
     "faces": "A row a face, with its box, score and categories.",
     "places": "A row for each place where an image was found.",
     "rejected": "The files that were left out, and why.",
+    "categories": "What there is to search for, with each category's marks and decision.",
+    "searches": "A row for each search of each plan, and how it ended.",
+    "gathered": "A row for each search result and each row of a source, and what became of it.",
+    "set-labels": "Labelled sets' own gender and age, with or without photographs.",
 }

@@ -13,9 +13,9 @@ from foundation.tables.reading import column_key
 CONDITION = ("query", "engine", "region", "browser", "wave")
 RESULT = ("rank", "page", "searched_at")
 SEARCH = (*CONDITION, *RESULT)
-OUR_NAMES = """face faces file image x y w h score image_width image_height visibility crop discarded
-    category categories detector format status labels coder has_face drawing face_status face_size
-    face_score revision answered_at milliseconds simulated imported study pilot study_hash
+OUR_NAMES = """face faces file image x y w h score image_width image_height visibility crop
+    discarded category categories detector format status labels coder has_face drawing face_status
+    face_size face_score revision answered_at milliseconds simulated imported study pilot study_hash
     added_from gender perceived_gender img_gender image_gender face_gender sex age age_years age_bin
     age_group perceived_age img_age young label rating answer value passed attention_check
     human_face worker worker_id rater annotator judge labelled_by"""

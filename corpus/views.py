@@ -11,6 +11,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from corpus import browsing, cropping, discarding, exports, intakes, reports
+from corpus.gathering import reporting
 from corpus.models import Collection, Face, Report
 from foundation import access, audit, storage
 from foundation.tables import writing
@@ -66,6 +67,7 @@ def collection(request: HttpRequest, name: str) -> HttpResponse:
         "faces": [faces[pk] for pk in face_ids if pk in faces],
         "rejections": shown.rejections.order_by("pk")[:REJECTIONS_SHOWN],
         "rejection_count": shown.rejections.count(),
+        "gathering": reporting.Summary(shown, brief=True),
         "tables": exports.DESCRIPTIONS.items(),
     }
     return render(request, "corpus/collection.html", context)

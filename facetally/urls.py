@@ -14,5 +14,6 @@ urlpatterns = [
     path("", include("annotation.machine.urls")),
     path("", include("crowd.urls")),
     path("", include("corpus.urls")),
+    path("", include("corpus.gathering.urls")),
     path("", include("analysis.urls")),
 ]

@@ -16,7 +16,9 @@ os.environ.pop("FACETALLY_PROLIFIC_TOKEN", None)
 for name in [n for n in os.environ if n.startswith(("FACETALLY_SERVER_", "FACETALLY_KEY_"))]:
     del os.environ[name]
 for _name in list(os.environ):
-    if _name.startswith(("FACETALLY_SEARXNG", "FACETALLY_SERPAPI", "FACETALLY_COMMONS", "FACETALLY_ALLOW")):
+    if _name.startswith(
+        ("FACETALLY_SEARXNG", "FACETALLY_SERPAPI", "FACETALLY_COMMONS", "FACETALLY_ALLOW")
+    ):
         del os.environ[_name]
 if not find_spec("yuface") and (SHARED / "models").is_dir():
     os.environ.setdefault("FACETALLY_MODELS", str(SHARED / "models"))

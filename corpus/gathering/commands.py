@@ -20,7 +20,17 @@ from foundation.wording import count
 Say = Callable[[str], None]
 
 FOLDER = "folder"
-KINDS = (FOLDER, "table", "labelled", "img2dataset", "wit", "video", "imdb-wiki", "utkface", "adience")
+KINDS = (
+    FOLDER,
+    "table",
+    "labelled",
+    "img2dataset",
+    "wit",
+    "video",
+    "imdb-wiki",
+    "utkface",
+    "adience",
+)
 ONE_SEARCH = re.compile(r"([a-z-]{4,}):(.+)")
 SETS = ("labelled", "imdb-wiki", "utkface", "adience")
 SUITS = {

@@ -39,7 +39,9 @@ def gathered(collection: Collection) -> Table:
     names = facts.headings(_columns(runs), collection.conditions.exists())
     fields = ["file", "category", "run__source", "outcome", "detail", "image__sha256"]
     columns = ["file", "category", "source", "outcome", "detail", "image"]
-    rows = chain.from_iterable(facts.rows(run.entries.order_by("pk"), fields, names) for run in runs)
+    rows = chain.from_iterable(
+        facts.rows(run.entries.order_by("pk"), fields, names) for run in runs
+    )
     return Table([*columns, *facts.beside(names, columns)], rows)
 
 

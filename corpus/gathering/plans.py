@@ -56,8 +56,7 @@ def save(collection: Collection, name: str, given: Mapping[str, Any], *, by: str
                 raise UserError(f"The plan '{name}' has started, so it is fixed. Make another.")
             plan.document = document
             plan.save()
-            subject = collection.name
-            audit.record(collection.project, by=by, action="planned", subject=subject, detail=name)
+            _record(plan, by, "planned", name)
     return plan
 
 
@@ -112,12 +111,22 @@ def open_wave(plan: Plan, wave: int, *, by: str) -> Run:
             plan.next_wave_at = timezone.now() + timedelta(days=document.days_between)
         plan.save()
         source, collection = f"{plan.name}, wave {wave}", plan.collection
-        audit.record(
-            collection.project, by=by, action="searched", subject=collection.name, detail=source
-        )
+        _record(plan, by, "searched", source)
         return plan.runs.create(
             collection=collection, source=source, kind=KIND, wave=wave, columns=searching.COLUMNS
         )
+
+
+def unschedule(plan: Plan, *, by: str) -> None:
+    """Its next wave then waits to be started."""
+    with writing():
+        if Plan.objects.filter(pk=plan.pk).exclude(next_wave_at=None).update(next_wave_at=None):
+            _record(plan, by, "cancelled a schedule", plan.name)
+
+
+def _record(plan: Plan, by: str, action: str, detail: str) -> None:
+    project, subject = plan.collection.project, plan.collection.name
+    audit.record(project, by=by, action=action, subject=subject, detail=detail)
 
 
 def _check_ready(plan: Plan, document: Document, wave: int) -> None:

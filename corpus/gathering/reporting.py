@@ -3,9 +3,22 @@
 from dataclasses import dataclass
 
 from corpus.gathering import runs
-from corpus.gathering.models import ADDED, COPY, DONE, LABELS_ONLY, NO_FAILURE, REPEAT, WAITING, Run
+from corpus.gathering.models import (
+    ADDED,
+    COPY,
+    DONE,
+    LABELS_ONLY,
+    NO_FAILURE,
+    REPEAT,
+    WAITING,
+    Run,
+    Term,
+)
+from corpus.models import Collection
 from corpus.sources import failures
 from foundation.wording import count
+
+RUNS_SHOWN = 3
 
 
 @dataclass(frozen=True)
@@ -13,8 +26,14 @@ class Cause:
     name: str
     number: int
     of_searches: bool
-    example: str
-    detail: str
+
+    @property
+    def key(self) -> str:
+        return f"search {self.name}" if self.of_searches else self.name
+
+    @property
+    def title(self) -> str:
+        return f"{'Searches failed' if self.of_searches else 'Failed'}: {self.name}"
 
     @property
     def advice(self) -> str:
@@ -49,28 +68,51 @@ class Report:
         return [(words, number) for words, number in lines.items() if number]
 
     def causes(self) -> list[Cause]:
-        """Searches first, then the commonest first; each with an example."""
-        causes = []
-        for name, number in _failures(self.run.search_counts):
-            first = self.run.searches.filter(outcome=name).order_by("engine", "number")
-            if search := first.select_related("condition").first():
-                example = f"{search.condition.query} on {search.engine}"
-                causes.append(Cause(name, number, True, example, search.detail))
-        for name, number in _failures(self.run.entry_counts):
-            if entry := self.run.entries.filter(outcome=name).order_by("due", "pk").first():
-                causes.append(Cause(name, number, False, entry.file, entry.detail))
-        return causes
+        """Searches first, then the commonest first."""
+        return [
+            Cause(name, number, of_searches)
+            for of_searches, counts in (
+                (True, self.run.search_counts),
+                (False, self.run.entry_counts),
+            )
+            for name, number in _failures(counts)
+        ]
+
+    def failed(self, cause: Cause, start: int, most: int) -> list[tuple[str, str, str]]:
+        """What failed, its category, and the detail."""
+        if not cause.of_searches:
+            entries = self.run.entries.filter(outcome=cause.name).order_by("due", "pk")
+            return list(entries.values_list("file", "category", "detail")[start : start + most])
+        searches = self.run.searches.filter(outcome=cause.name).order_by("engine", "number")
+        return [
+            (f"{one.condition.query} on {one.engine}", one.category, one.detail)
+            for one in searches.select_related("condition")[start : start + most]
+        ]
 
     def lines(self) -> list[str]:
         lines = [f"{words}: {number:,}." for words, number in self.outcomes()]
         if causes := self.causes():
             lines.append("Failures, by cause:")
         for cause in causes:
-            what = count(cause.number, *(("search", "searches") if cause.of_searches else ("file",)))
-            detail = f" ({cause.detail})" if cause.detail else ""
-            line = f"  {cause.name}: {what}, such as {cause.example}{detail}. {cause.advice}"
-            lines.append(line.rstrip())
+            nouns = ("search", "searches") if cause.of_searches else ("file", "files")
+            line = f"  {cause.name}: {count(cause.number, *nouns)}"
+            for name, _, detail in self.failed(cause, 0, 1):
+                line += f", such as {name}" + (f" ({detail})" if detail else "")
+            lines.append(f"{line}. {cause.advice}".rstrip())
         return lines + self.run.notes
+
+
+class Summary:
+    """What a collection's pages show of its gathering."""
+
+    def __init__(self, collection: Collection, *, brief: bool = False) -> None:
+        every = list(collection.runs.order_by("-pk"))
+        latest = 1 if brief else RUNS_SHOWN
+        shown = [run for at, run in enumerate(every) if at < latest or not run.ended_at]
+        self.reports = list(map(Report, shown))
+        self.older = [] if brief else [run for run in every if run not in shown]
+        self.busy = any(report.state == "running" for report in self.reports)
+        self.undecided = collection.terms.filter(decision=Term.Decision.UNDECIDED).count()
 
 
 def _failures(counts: dict[str, int]) -> list[tuple[str, int]]:

@@ -30,11 +30,11 @@ SILENCE = timedelta(seconds=90)
 SCHEDULE = "the plan's schedule"
 
 
-def start(run: Run, *, by: str = "") -> None:
+def start(run: Run, *, by: str = "", retrying: bool = False) -> None:
     """Have the server's worker carry on with it."""
     with writing():
         take_over(run)
-        _queue(run, 0)
+        _queue(run, 0, retrying=retrying)
         if by:
             _record(run, by, "resumed gathering")
 
@@ -90,9 +90,11 @@ def finish_here(run: Run, look: Callable[[Run], None] = lambda run: None) -> Non
         run.refresh_from_db()
 
 
-def run_job(run_id: int, driver: str, turn: int) -> None:
+def run_job(run_id: int, driver: str, turn: int, retrying: bool) -> None:
     if not (run := Run.objects.filter(pk=run_id, driver=driver).first()):
         return
+    if retrying:
+        retry(run)
     try:
         due = _Shift(run, JOB_SECONDS, lambda run: None).work()
     except UserError as error:
@@ -107,9 +109,9 @@ def run_job(run_id: int, driver: str, turn: int) -> None:
             _queue(run, turn + 1, due - time.time())
 
 
-def _queue(run: Run, turn: int, seconds: float = 0) -> None:
+def _queue(run: Run, turn: int, seconds: float = 0, *, retrying: bool = False) -> None:
     key = f"{run.pk}:{run.driver}:{turn}"
-    jobs.enqueue(JOB_KIND, key, run_id=run.pk, driver=run.driver, turn=turn)
+    jobs.enqueue(JOB_KIND, key, run_id=run.pk, driver=run.driver, turn=turn, retrying=retrying)
     if seconds > 0:
         later = timezone.now() + timedelta(seconds=seconds)
         Job.objects.filter(kind=JOB_KIND, key=key).update(available_at=later)

@@ -72,7 +72,11 @@ def from_file(path: Path, column: str = "", copy: Path | None = None) -> Candida
     keys = list(map(column_key, expected))
     rows = reading.read_rows(path, expected)
     top = rows[: reading.HEADER_WITHIN]
-    if not column and path.suffix.lower() == ".txt" and not any("\t" in line for line in _lines(path)):
+    if (
+        not column
+        and path.suffix.lower() == ".txt"
+        and not any("\t" in line for line in _lines(path))
+    ):
         rows = [(number, [line]) for number, line in enumerate(_lines(path), 1) if line.strip()]
     if not column and all(not any(cells[1:]) for _, cells in rows):
         names = [cells[0] for _, cells in rows]
@@ -123,7 +127,9 @@ def add(collection: Collection, found: Candidates, *, by: str, reviewed: bool = 
         Term.objects.bulk_create(new.values())
         added = f"Added {_categories(len(new))}"
         _record(collection, by, "added categories", f"{len(new):,} from {found.origin}")
-    gendered, offensive = (sum(getattr(t, m) for t in new.values()) for m in ("gendered", "offensive"))
+    gendered, offensive = (
+        sum(getattr(t, m) for t in new.values()) for m in ("gendered", "offensive")
+    )
     sentences = [f"{added}: {gendered:,} marked as gendered and {offensive:,} as offensive."]
     if repeats := len(found.words) - len(new):
         sentences.append(f"Listed twice, or there already: {repeats:,}.")

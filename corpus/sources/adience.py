@@ -12,7 +12,16 @@ from foundation.tables import streaming
 
 COLUMNS = ["user_id", "original_image", "face_id", "age", "gender"]
 GENDERS = {"f": labelled.FEMALE, "m": labelled.MALE}
-GROUPS = {0: "0-2", 4: "4-6", 8: "8-13", 15: "15-20", 25: "25-32", 38: "38-43", 48: "48-53", 60: "60+"}
+GROUPS = {
+    0: "0-2",
+    4: "4-6",
+    8: "8-13",
+    15: "15-20",
+    25: "25-32",
+    38: "38-43",
+    48: "48-53",
+    60: "60+",
+}
 """By their first year. An irregular label, such as 35 or (27, 32), is in the group it starts in."""
 PREFIXES = {"faces": "coarse_tilt_aligned_face", "aligned": "landmark_aligned_face"}
 

@@ -17,7 +17,17 @@ from foundation.tables.reading import column_key
 from foundation.tables.values import text_of
 
 IMAGES = (".jpg", ".jpeg", ".png", ".webp")
-BOOKKEEPING = ("url", "status", "error_message", "exif", "width", "height", "md5", "sha256", "sha512")
+BOOKKEEPING = (
+    "url",
+    "status",
+    "error_message",
+    "exif",
+    "width",
+    "height",
+    "md5",
+    "sha256",
+    "sha512",
+)
 RESIZED = (
     "img2dataset resized these images, so small faces may be lost. "
     "Its --resize_mode no keeps them whole."

@@ -6,8 +6,18 @@ same each time.
 
 from types import ModuleType
 
-from corpus.sources import adience, failures, folder, imdb_wiki, img2dataset, labelled, table
-from corpus.sources import utkface, video, wit
+from corpus.sources import (
+    adience,
+    failures,
+    folder,
+    imdb_wiki,
+    img2dataset,
+    labelled,
+    table,
+    utkface,
+    video,
+    wit,
+)
 from corpus.sources.base import Request, located
 from corpus.sources.failures import Failure
 from foundation.imaging import BadImage

@@ -17,7 +17,7 @@ CATEGORY_NAMES = ["category", "socialcategory", "occupation", "searchterm", "que
 URL_NAMES = ["url", "imageurl", "link"]
 ENDINGS = (".csv", ".tsv", ".xlsx")
 URL = re.compile(r"https?://", re.IGNORECASE)
-NO_URLS = "Add a table of URLs on its own, with no zip or images beside it."
+NO_URLS = "Add a table of URLs on its own: under “Search or download”, or with 'images add'."
 
 
 def categorised(source: Source, table: Path) -> tuple[Source, list[str]]:

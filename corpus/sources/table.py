@@ -25,7 +25,18 @@ ROLES = {
     "wave": ["wave"],
     "rank": ["rank"],
 }
-ENDINGS = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".parquet", ".jsonl", ".ndjson", ".json", ".dta")
+ENDINGS = (
+    ".csv",
+    ".tsv",
+    ".txt",
+    ".xlsx",
+    ".xls",
+    ".parquet",
+    ".jsonl",
+    ".ndjson",
+    ".json",
+    ".dta",
+)
 LONE_ADDRESS = re.compile(r"https?://\S+|[^,;\t|]+\.(jpe?g|png|webp|gif|avif|heic|tiff?)", re.I)
 WHOLE_NUMBER = re.compile(r"\d{1,9}(\.0)?")
 

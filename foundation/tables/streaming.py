@@ -114,7 +114,9 @@ def _cleaned(rows: Iterable[Row]) -> Iterator[Row]:
             yield number, cells
 
 
-def _fitted(rows: Iterable[Row], header: list[str], kept: Sequence[int], name: str) -> Iterator[Row]:
+def _fitted(
+    rows: Iterable[Row], header: list[str], kept: Sequence[int], name: str
+) -> Iterator[Row]:
     for number, cells in rows:
         if cells != header:  # Joined files repeat it.
             reading.fit_row((number, cells), len(header), kept, name)

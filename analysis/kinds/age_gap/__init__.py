@@ -9,6 +9,9 @@ ROLES = LABEL_ROLES | {
         ["person", "person_id", "identity", "celebrity", "name"],
     ),
     "young": Role("a label of young or old", ["young", "is_young", "young_old"]),
+    "age_words": Role(
+        "each bin's words", [*LABEL_ROLES["age_words"].usual_names, "age_group"], listed=False
+    ),
 }
 
 
@@ -54,6 +57,7 @@ KIND = Kind(
     roles=ROLES,
     settings=AgeGapSettings,
     studies={LABELLING: "labels"},
+    collections=True,
     automatic=[LABELLING],
     questions=["gender", "age_bin"],
     order=30,

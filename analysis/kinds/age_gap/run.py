@@ -15,11 +15,12 @@ from analysis.kinds.age_gap.modelling import Model, Models, control_sets
 from analysis.kinds.age_gap.sample import YOUNG, Sample
 from analysis.labels import from_study, pack_arguments
 from analysis.results import Drawing, Result
+from analysis.sets import from_collection
 from analysis.stats import means
 from analysis.stats.means import Welch
 from foundation import names
 
-__all__ = ["from_study", "pack_arguments", "run"]
+__all__ = ["from_collection", "from_study", "pack_arguments", "run"]
 
 Numbers = dict[str, Any]
 

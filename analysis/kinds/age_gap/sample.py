@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from analysis import cells, faces, labels, ratings, roles
+from analysis import cells, faces, labels, ratings, roles, sets
 from analysis.data import Data
 from analysis.faces import Answers
 from analysis.interface import Source
@@ -54,6 +54,7 @@ def draw(data: Data, settings: AgeGapSettings) -> Sample:
     about_categories = _join(data, settings.category_table, "category")
     labels.keep_what_counts(data, settings, every_place=True)
     labels.keep_resolved(data)
+    sets.prepare(data)
     gender, age = _usable(data, settings)
     if not len(data.frame):
         raise TooLittleData("No resolved face has both a gender and an age, so there is no gap.")

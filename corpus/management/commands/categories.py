@@ -45,10 +45,9 @@ class Command(commands.Command):
             self.review(found := collections.find(collection), options["show"])
         else:
             self.decide(found := collections.find(collection), action == "keep", options)
-        self.say(
-            "'{name}' has {n_kept:,} kept, {n_dropped:,} dropped and {n_undecided:,} undecided."
-            .format(name=found.name, **(counts := terms.counts(found)))
-        )
+        counts = terms.counts(found)
+        sizes = (f"{counts[f'n_{one}']:,} {one}" for one in ("kept", "dropped", "undecided"))
+        self.say(f"'{found.name}' now has {', '.join(sizes)}.")
         if counts["n_undecided"] and action != "review":
             self.say(f"To see those: facetally categories review {found.name}")
         elif counts["n_undecided"]:

@@ -5,7 +5,8 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from corpus import adding, collections, cropping, engines
-from foundation import commands, devices
+from corpus.gathering import commands as gathering
+from foundation import audit, commands, devices
 from foundation.errors import UserError
 from foundation.wording import count
 
@@ -17,10 +18,9 @@ class Command(commands.Command):
 
     def add_arguments(self, parser: CommandParser) -> None:
         action = commands.add_actions(parser)
-        add = action("add", "Add a folder or a zip. A sub-folder's name is the category.")
-        add.add_argument("collection", help="created if it is new")
-        add.add_argument("source", type=commands.path)
-        add.add_argument("--categories", type=Path, help="a table of the files' categories")
+        gathering.add_arguments(
+            action("add", "Add a folder, a zip, a table of files or URLs, a data set or videos.")
+        )
         crop = action("crop", "Find and crop the faces. Resumes where it stopped.")
         crop.add_argument("collection")
         crop.add_argument(
@@ -41,7 +41,8 @@ class Command(commands.Command):
 
     def handle(self, *args: Any, action: str, collection: str, **options: Any) -> None:
         if action == "add":
-            self.add(collection, options["source"], options["categories"])
+            if not gathering.gather(collection, options, self.say):
+                self.add(collection, options["source"], options["categories"])
         else:
             self.crop(collection, options)
 
@@ -56,6 +57,8 @@ class Command(commands.Command):
                 self.say(f"  To list them all: facetally export {name} rejected -o rejected.csv")
         if not added.usable:
             raise UserError(f"{source} holds no usable image, so nothing was added.")
+        project, by = collections.find(name).project, audit.COMMAND_LINE
+        audit.record(project, by=by, action="added", subject=name, detail=source.name)
         self.say(f"Added {count(added.images, 'image')} to '{name}'.")
         for remark in added.remarks():
             self.say(remark)

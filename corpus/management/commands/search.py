@@ -27,7 +27,7 @@ class Command(commands.Command):
         plan = action("plan", "Write a plan, or change one that has not started. Searches nothing.")
         run = action("run", "Run a plan's first wave, or carry on with its latest.")
         show = action("show", "Show a collection's plans and runs, with failures by cause.")
-        pause = action("pause", "Pause whatever the collection is gathering.")
+        pause = action("pause", "Pause whatever the collection is gathering, and cancel due waves.")
         for one in (plan, run, show, pause):
             one.add_argument("collection")
         for one in (plan, run):
@@ -40,7 +40,9 @@ class Command(commands.Command):
             shape = {"action": BooleanOptionalAction} if field.annotation is bool else {}
             plan.add_argument(f"--{name.replace('_', '-')}", default=SUPPRESS, help=words, **shape)
         run.add_argument("--wave", type=commands.number_between(1, 1000), metavar="N")
-        run.add_argument("--background", action="store_true", help="leave it to the server's worker")
+        run.add_argument(
+            "--background", action="store_true", help="leave it to the server's worker"
+        )
 
     def handle(self, *args: Any, action: str, collection: str, **options: Any) -> None:
         if action == "plan":
@@ -50,10 +52,15 @@ class Command(commands.Command):
         elif action == "show":
             self.show(collections.find(collection))
         else:
-            going = list(collections.find(collection).runs.exclude(driver=""))
-            for run in going:
-                runs.stop(run, by=BY)
-            self.say(f"Paused {count(len(going), 'run')}.")
+            self.pause(collections.find(collection))
+
+    def pause(self, collection: Collection) -> None:
+        for run in (going := list(collection.runs.exclude(driver=""))):
+            runs.stop(run, by=BY)
+        self.say(f"Paused {count(len(going), 'run')}.")
+        for plan in collection.plans.exclude(next_wave_at=None):
+            plans.unschedule(plan, by=BY)
+            self.say(f"The next wave of '{plan.name}' will not start by itself.")
 
     def plan(self, name: str, options: dict[str, Any]) -> None:
         earlier = Plan.objects.filter(collection__name=name, name=options["plan"]).first()
@@ -69,8 +76,7 @@ class Command(commands.Command):
         run = plans.open_wave(plan, options["wave"] or plan.runs.count() or 1, by=BY)
         self.say(f"Wave {run.wave} of {plan.document['waves']}: {plans.size(plan)}.")
         if options["background"]:
-            runs.retry(run)
-            runs.start(run)
+            runs.start(run, by=BY, retrying=run.ended_at is not None)
             self.say("It runs while 'facetally serve' or 'facetally worker' does.")
             return
         plans.check_services(plan)

@@ -1,0 +1,43 @@
+"""Labelled face sets, whose gender and age are their makers' and not our coders'."""
+
+from analysis import data as tables
+from analysis.data import Data
+from analysis.interface import Settings
+from corpus.gathering import exports
+from corpus.models import Collection
+from foundation.errors import UserError
+
+MARK = "The set’s own labels"
+
+
+def from_collection(collection: Collection, settings: Settings) -> Data:
+    if not exports.labelled_runs(collection):
+        raise UserError(
+            f"The collection '{collection.name}' has no labelled set. Name a study, or a file."
+        )
+    return tables.from_export(collection.name, exports.set_labels(collection), {}, None)
+
+
+def holds_sets(data: Data) -> bool:
+    return {"labelled_by", "set_name"} <= {*data.frame}
+
+
+def prepare(data: Data) -> None:
+    """Say whose labels these are. Call it once the rows that were asked for are left."""
+    if not holds_sets(data):
+        return
+    names = list(data.frame["set_name"].unique())
+    data.notes.append(
+        f"Gender and age are the labels of {', '.join(names)}, as its makers gave them. "
+        "They are not coders' perceptions."
+    )
+    if len(names) > 1:
+        data.notes.append(
+            "Sets differ in how they measure age. Choose one with --only set_name=NAME, "
+            "or compare them with --by set_name."
+        )
+    # Another set's measure of age must not be taken for this one's.
+    ages = [column for column in ("age", "age_bin") if column in data.frame]
+    unused = [column for column in ages if (data.frame[column] == "").all()]
+    if len(unused) < len(ages):
+        data.frame = data.frame.drop(columns=unused)

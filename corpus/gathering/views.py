@@ -1,0 +1,207 @@
+"""The console's pages for categories, plans and runs."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_GET, require_http_methods, require_POST
+
+from corpus import collections
+from corpus.gathering import importing, plans, reporting, runs, terms
+from corpus.gathering.forms import PlanForm
+from corpus.gathering.models import Plan
+from corpus.models import Collection
+from corpus.views import find_collection
+from foundation import access, uploaded
+from foundation.choosing import chosen_project
+from foundation.db import writing
+from foundation.errors import UserError
+from foundation.views import page_of
+
+ROWS_A_PAGE = 100
+
+
+def _editable(request: HttpRequest, name: str) -> Collection:
+    collection = find_collection(request, name)
+    access.require_editor(request, collection.project)
+    return collection
+
+
+def _by(request: HttpRequest) -> str:
+    return request.user.get_username()
+
+
+@require_http_methods(["GET", "POST"])
+def new(request: HttpRequest) -> HttpResponse:
+    project, name = chosen_project(request), request.POST.get("name", "").strip()
+    context = {"project": project, "projects": access.editable_projects(request.user), "name": name}
+    if request.method == "POST":
+        try:
+            return redirect("gathering", collections.create(project, name, by=_by(request)).name)
+        except UserError as error:
+            return render(request, "gathering/new.html", {**context, "error": error}, status=400)
+    return render(request, "gathering/new.html", context)
+
+
+@require_GET
+def overview(request: HttpRequest, name: str) -> HttpResponse:
+    collection = find_collection(request, name)
+    context = {
+        "collection": collection,
+        "terms": terms.counts(collection),
+        "plans": [_described(plan) for plan in collection.plans.order_by("-pk")],
+        "gathering": reporting.Summary(collection),
+    }
+    return render(request, "gathering/overview.html", context)
+
+
+def _described(plan: Plan) -> dict[str, Any]:
+    try:
+        plans.check_services(plan)
+        lack = ""
+    except UserError as error:
+        lack = str(error)
+    started = plan.runs.count()
+    following = started + 1 if started < plan.document["waves"] else None
+    return {
+        "plan": plan,
+        "size": plans.size(plan),
+        "started": started,
+        "next": following,
+        "lack": lack,
+    }
+
+
+@require_GET
+def activity(request: HttpRequest, name: str) -> HttpResponse:
+    collection = find_collection(request, name)
+    context = {
+        "collection": collection,
+        "gathering": reporting.Summary(collection),
+        "watched": True,
+    }
+    return render(request, "gathering/_runs.html", context)
+
+
+@require_POST
+def add_categories(request: HttpRequest, name: str) -> HttpResponse:
+    collection = _editable(request, name)
+    try:
+        if "wordnet" in request.POST:
+            found = terms.from_wordnet(request.POST.get("under", "").strip() or "person")
+        elif "file" in request.FILES:
+            with uploaded.on_disk(request.FILES["file"]) as path:
+                found = terms.from_file(path)
+        else:
+            found = terms.from_words("the typed list", request.POST.get("words", "").splitlines())
+        messages.success(request, terms.add(collection, found, by=_by(request)))
+    except UserError as error:
+        messages.error(request, str(error))
+    return redirect("gathering", name)
+
+
+@require_http_methods(["GET", "POST"])
+def categories(request: HttpRequest, name: str) -> HttpResponse:
+    collection = find_collection(request, name)
+    which = asked if (asked := request.GET.get("show", "")) in terms.SHOWN else "undecided"
+    shown = terms.shown(collection, which)
+    if wanted := terms.fold(request.GET.get("q", "")):
+        shown = shown.filter(folded__contains=wanted)
+    if request.method == "POST":
+        access.require_editor(request, collection.project)
+        verb, _, scope = request.POST.get("decision", "").partition("-")
+        ticked = [int(pk) for pk in request.POST.getlist("term") if pk.isdecimal() and len(pk) < 19]
+        ids = list(shown.values_list("pk", flat=True)) if scope == "all" else ticked
+        if verb in ("keep", "drop") and ids:
+            done = terms.decide(collection, ids, keep=verb == "keep", by=_by(request))
+            messages.success(request, done)
+        else:
+            messages.error(request, "Nothing changed. Tick the categories first.")
+        return redirect(request.get_full_path())
+    counts = terms.counts(collection)
+    context = {
+        "collection": collection,
+        "which": which,
+        "tabs": [(one, counts[f"n_{one}"]) for one in terms.SHOWN],
+        "page": page_of(request, shown, ROWS_A_PAGE),
+    }
+    return render(request, "gathering/categories.html", context)
+
+
+@require_http_methods(["GET", "POST"])
+def edit_plan(request: HttpRequest, name: str, plan_id: int | None = None) -> HttpResponse:
+    collection = find_collection(request, name)
+    plan = None if plan_id is None else get_object_or_404(collection.plans, pk=plan_id)
+    access.require_editor(request, collection.project)
+    posted, initial = request.method == "POST", {**plan.document, "name": plan.name} if plan else {}
+    form = PlanForm(request.POST if posted else None, initial=initial)
+    form.fields["name"].disabled = plan is not None
+    if posted and form.is_valid():
+        plan_name = form.cleaned_data["name"]
+        own = {"categories": plan.document["categories"]} if plan else {}
+        try:
+            with writing():
+                if not plan and collection.plans.filter(name=plan_name).exists():
+                    raise UserError(f"There is a plan '{plan_name}' already.")
+                plans.save(collection, plan_name, own | form.document(), by=_by(request))
+            return redirect("gathering", name)
+        except UserError as error:
+            form.add_error(None, str(error))
+    context = {"collection": collection, "form": form, "plan": plan}
+    return render(request, "gathering/plan.html", context, status=400 if posted else 200)
+
+
+@require_POST
+def start_wave(request: HttpRequest, name: str, plan_id: int) -> HttpResponse:
+    plan = get_object_or_404(find_collection(request, name).plans, pk=plan_id)
+    access.require_editor(request, plan.collection.project)
+    # The form names its wave, so that a second click does not start a second one.
+    wave = request.POST.get("wave", "")
+    try:
+        if "unschedule" in request.POST:
+            plans.unschedule(plan, by=_by(request))
+        elif wave.isdecimal() and len(wave) < 5:
+            with writing():
+                if not plan.runs.filter(wave=wave).exists():
+                    runs.start(plans.open_wave(plan, int(wave), by=_by(request)))
+    except UserError as error:
+        messages.error(request, str(error))
+    return redirect("gathering", name)
+
+
+@require_POST
+def upload_table(request: HttpRequest, name: str) -> HttpResponse:
+    collection = _editable(request, name)
+    try:
+        if "table" not in request.FILES:
+            raise UserError("Choose a table.")
+        importing.receive(collection, request.FILES["table"], by=_by(request))
+    except UserError as error:
+        messages.error(request, str(error))
+    return redirect("gathering", name)
+
+
+@require_http_methods(["GET", "POST"])
+def run_page(request: HttpRequest, name: str, run_id: int) -> HttpResponse:
+    collection = find_collection(request, name)
+    run = get_object_or_404(collection.runs, pk=run_id)
+    if request.method == "POST":
+        access.require_editor(request, collection.project)
+        try:
+            if (change := request.POST.get("change")) == "pause":
+                runs.stop(run, by=_by(request))
+            elif change in ("resume", "retry"):
+                runs.start(run, by=_by(request), retrying=change == "retry")
+        except UserError as error:
+            messages.error(request, str(error))
+        return redirect("gathering", name)
+    report = reporting.Report(run)
+    causes, asked = report.causes(), request.GET.get("cause")
+    chosen = next((one for one in causes if one.key == asked), causes[0] if causes else None)
+    context: dict[str, Any] = {"collection": collection, "report": report, "causes": causes}
+    if chosen:
+        page = page_of(request, range(chosen.number), ROWS_A_PAGE)
+        rows = report.failed(chosen, page.start_index() - 1, ROWS_A_PAGE)
+        context |= {"chosen": chosen, "page": page, "rows": rows}
+    return render(request, "gathering/run.html", context)
