@@ -31,9 +31,9 @@ class Survey:
     columns: list[str]
 
 
-def batches(things: Iterable[T], size: int = ROWS_A_TRANSACTION) -> Iterator[list[T]]:
+def batches(things: Iterable[T]) -> Iterator[list[T]]:
     stream = iter(things)
-    while batch := list(islice(stream, size)):
+    while batch := list(islice(stream, ROWS_A_TRANSACTION)):
         yield batch
 
 

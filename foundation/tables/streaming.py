@@ -1,5 +1,6 @@
 """Tables too large to hold, a row at a time. Cells and headers are read as `reading` does."""
 
+import csv
 import gzip
 import io
 import zlib
@@ -20,6 +21,7 @@ HELD_BYTES = 4_000_000
 """A smaller file is read whole, which also finds its notes and totals."""
 HEAD_LINES = 200
 ROWS_A_BATCH = 2000
+LONGEST_KNOWN_CELL = 10_000_000
 
 
 @dataclass(frozen=True)
@@ -53,8 +55,20 @@ def stream_table(path: Path, expected: Collection[str] = ()) -> Stream:
 
 def stream_known(path: Path, columns: list[str], delimiter: str) -> Stream:
     """A published format, whose columns are fixed and whose header may be absent."""
-    rows = _cleaned(reading.text_rows(lines(path), delimiter, path.name))
-    return Stream(path.name, columns, _fitted(rows, columns, range(len(columns)), path.name))
+
+    def rows() -> Iterator[Row]:
+        every = reading.text_rows(lines(path), delimiter, path.name)
+        while True:
+            usual = csv.field_size_limit(LONGEST_KNOWN_CELL)  # It is the whole process's.
+            try:
+                batch = list(islice(every, 100))
+            finally:
+                csv.field_size_limit(usual)
+            if not batch:
+                return
+            yield from _cleaned(batch)
+
+    return Stream(path.name, columns, _fitted(rows(), columns, range(len(columns)), path.name))
 
 
 def lines(path: Path) -> Iterator[str]:
