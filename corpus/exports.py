@@ -127,3 +127,9 @@ DESCRIPTIONS = {
     "gathered": "A row for each search result and each row of a source, and what became of it.",
     "set-labels": "Labelled sets' own gender and age, with or without photographs.",
 }
+
+
+def offered(collection: Collection) -> list[tuple[str, str]]:
+    """Names and descriptions, for a page."""
+    empty = gathering.empty(collection)
+    return [(name, words) for name, words in DESCRIPTIONS.items() if name not in empty]

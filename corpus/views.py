@@ -68,7 +68,7 @@ def collection(request: HttpRequest, name: str) -> HttpResponse:
         "rejections": shown.rejections.order_by("pk")[:REJECTIONS_SHOWN],
         "rejection_count": shown.rejections.count(),
         "gathering": reporting.Summary(shown, brief=True),
-        "tables": exports.DESCRIPTIONS.items(),
+        "tables": exports.offered(shown),
     }
     return render(request, "corpus/collection.html", context)
 

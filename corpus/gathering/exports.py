@@ -13,6 +13,18 @@ LABELS = ["set_name", "set_gender", "set_age", "set_age_bin", "set_age_group"]
 LABELLED_BY = "the set's makers"
 
 
+def empty(collection: Collection) -> set[str]:
+    """The tables that this collection has no use for."""
+    runs = list(collection.runs.all())
+    has = {
+        "categories": collection.terms.exists(),
+        "searches": any(run.search_counts for run in runs),
+        "gathered": any(run.entry_counts for run in runs),
+        "set-labels": bool(labelled_runs(collection)),
+    }
+    return {table for table, present in has.items() if not present}
+
+
 def categories(collection: Collection) -> Table:
     terms = collection.terms.order_by("folded")
     fields = ["name", "decision", "gendered", "offensive", "meaning", "origin", "decided_by"]
@@ -77,7 +89,7 @@ def set_labels(collection: Collection) -> Table:
                     yield [str(face), file, category, sha256, LABELLED_BY, *cells]
 
     own = ["face", "file", "category", "sha256", "labelled_by", "set_name"]
-    own += [name.removeprefix("set_") for name in labels[1:]]
+    own += [name if name == LABELS[-1] else name.removeprefix("set_") for name in labels[1:]]
     return Table([*own, *facts.beside(others, own)], rows())
 
 

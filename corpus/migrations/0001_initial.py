@@ -69,6 +69,19 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Pause",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("host", models.TextField(unique=True)),
+                ("until", models.FloatField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="Collection",
             fields=[
                 (
@@ -312,6 +325,36 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Plan",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=64)),
+                ("document", models.JSONField()),
+                (
+                    "queries",
+                    models.JSONField(
+                        default=list,
+                        help_text="Query, category and modifier. Fixed by the first wave.",
+                    ),
+                ),
+                ("next_wave_at", models.DateTimeField(db_index=True, null=True)),
+                (
+                    "collection",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="plans",
+                        to="corpus.collection",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Rejection",
             fields=[
                 (
@@ -364,6 +407,189 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Run",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("source", models.TextField(help_text="As its places name it.")),
+                ("kind", models.CharField(max_length=20)),
+                ("wave", models.PositiveIntegerField(null=True)),
+                (
+                    "upload",
+                    models.TextField(
+                        blank=True, help_text="A stored table that is yet to be listed."
+                    ),
+                ),
+                (
+                    "fingerprint",
+                    models.CharField(blank=True, help_text="Of the source's rows.", max_length=64),
+                ),
+                (
+                    "columns",
+                    models.JSONField(
+                        default=list, help_text="The names of its entries' attributes."
+                    ),
+                ),
+                ("listed", models.BooleanField(default=False)),
+                (
+                    "driver",
+                    models.CharField(
+                        blank=True,
+                        help_text="Who may work on it. Whoever started it last does.",
+                        max_length=16,
+                    ),
+                ),
+                ("worked_at", models.DateTimeField(null=True)),
+                ("ended_at", models.DateTimeField(null=True)),
+                ("error", models.TextField(blank=True)),
+                ("notes", models.JSONField(default=list)),
+                ("entry_counts", models.JSONField(default=dict)),
+                ("search_counts", models.JSONField(default=dict)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "collection",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="runs",
+                        to="corpus.collection",
+                    ),
+                ),
+                (
+                    "plan",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="runs",
+                        to="corpus.plan",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Search",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("number", models.PositiveIntegerField(help_text="Its turn within the run.")),
+                ("engine", models.CharField(help_text="As the plan names it.", max_length=20)),
+                ("device", models.CharField(blank=True, max_length=10)),
+                ("category", models.TextField()),
+                ("modifier", models.TextField(blank=True)),
+                ("repeat", models.PositiveIntegerField()),
+                ("pages", models.PositiveIntegerField(default=0)),
+                ("last_rank", models.PositiveIntegerField(default=0)),
+                (
+                    "cursor",
+                    models.JSONField(
+                        default=dict, help_text="What the service needs for its next page."
+                    ),
+                ),
+                ("attempts", models.PositiveIntegerField(default=0)),
+                ("outcome", models.CharField(default="waiting", max_length=40)),
+                ("detail", models.TextField(blank=True)),
+                (
+                    "condition",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        to="corpus.condition",
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="searches",
+                        to="corpus.run",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Entry",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("digest", models.CharField(help_text="Of all that the row says.", max_length=16)),
+                (
+                    "file",
+                    models.TextField(
+                        help_text="Its name in the source. Without a path, it is a URL."
+                    ),
+                ),
+                (
+                    "path",
+                    models.TextField(
+                        blank=True, help_text="Percent-encoded, with #part for part of a file."
+                    ),
+                ),
+                ("category", models.TextField(blank=True)),
+                ("rank", models.PositiveIntegerField(null=True)),
+                ("page", models.PositiveIntegerField(null=True)),
+                ("searched_at", models.DateTimeField(null=True)),
+                ("attributes", models.JSONField(default=dict)),
+                (
+                    "due",
+                    models.FloatField(
+                        default=0, help_text="A Unix time, or below 1 a shuffled turn."
+                    ),
+                ),
+                ("attempts", models.PositiveIntegerField(default=0)),
+                ("outcome", models.CharField(default="waiting", max_length=40)),
+                ("detail", models.TextField(blank=True)),
+                (
+                    "condition",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        to="corpus.condition",
+                    ),
+                ),
+                (
+                    "image",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="corpus.image",
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="entries",
+                        to="corpus.run",
+                    ),
+                ),
+                (
+                    "search",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="entries",
+                        to="corpus.search",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Takedown",
             fields=[
                 (
@@ -379,6 +605,51 @@ class Migration(migrations.Migration):
                         db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
                         to="foundation.project",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Term",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.TextField()),
+                (
+                    "folded",
+                    models.TextField(help_text="The name in lower case, by which it is found."),
+                ),
+                ("origin", models.TextField(help_text="The list that it came from.")),
+                ("meaning", models.TextField(blank=True, help_text="WordNet's definition.")),
+                ("gendered", models.BooleanField(default=False)),
+                ("offensive", models.BooleanField(default=False)),
+                (
+                    "decision",
+                    models.CharField(
+                        choices=[
+                            ("undecided", "Undecided"),
+                            ("kept", "Kept"),
+                            ("dropped", "Dropped"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("decided_by", models.CharField(blank=True, max_length=150)),
+                (
+                    "attributes",
+                    models.JSONField(default=dict, help_text="The list's other columns."),
+                ),
+                (
+                    "collection",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="terms",
+                        to="corpus.collection",
                     ),
                 ),
             ],
@@ -557,6 +828,12 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddConstraint(
+            model_name="plan",
+            constraint=models.UniqueConstraint(
+                fields=("collection", "name"), name="one_plan_a_name"
+            ),
+        ),
+        migrations.AddConstraint(
             model_name="rejection",
             constraint=models.UniqueConstraint(
                 fields=("collection", "source", "file"), name="one_rejection_a_file"
@@ -576,9 +853,49 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddConstraint(
+            model_name="run",
+            constraint=models.UniqueConstraint(
+                fields=("collection", "source"), name="one_run_a_source"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="run",
+            constraint=models.UniqueConstraint(fields=("plan", "wave"), name="one_run_a_wave"),
+        ),
+        migrations.AddIndex(
+            model_name="search",
+            index=models.Index(fields=["run", "outcome", "engine", "number"], name="searches_due"),
+        ),
+        migrations.AddConstraint(
+            model_name="search",
+            constraint=models.UniqueConstraint(fields=("run", "number"), name="one_search_a_turn"),
+        ),
+        migrations.AddIndex(
+            model_name="entry",
+            index=models.Index(fields=["run", "outcome", "due", "id"], name="entries_due"),
+        ),
+        migrations.AddIndex(
+            model_name="entry",
+            index=models.Index(
+                condition=models.Q(("image__isnull", False)),
+                fields=["file", "run"],
+                name="entries_fetched",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="entry",
+            constraint=models.UniqueConstraint(fields=("run", "digest"), name="one_entry_a_row"),
+        ),
+        migrations.AddConstraint(
             model_name="takedown",
             constraint=models.UniqueConstraint(
                 fields=("project", "sha256"), name="one_takedown_a_content"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="term",
+            constraint=models.UniqueConstraint(
+                fields=("collection", "folded"), name="one_term_a_name"
             ),
         ),
         migrations.AddConstraint(

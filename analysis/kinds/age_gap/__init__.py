@@ -10,7 +10,7 @@ ROLES = LABEL_ROLES | {
     ),
     "young": Role("a label of young or old", ["young", "is_young", "young_old"]),
     "age_words": Role(
-        "each bin's words", [*LABEL_ROLES["age_words"].usual_names, "age_group"], listed=False
+        "each bin's words", [*LABEL_ROLES["age_words"].usual_names, "set_age_group"], listed=False
     ),
 }
 

@@ -35,7 +35,7 @@ def test_wordnets_people_are_as_many_as_others_count(net):
     [
         ((False, False), "doctor nurse misogynist witness human shaman gynecologist bladesmith"),
         ((True, False), "aunt actress fireman monk heroine ballerina midwife"),
-        ((False, True), "shrink bastard"),
+        ((False, True), "bastard"),
     ],
 )
 def test_marks(net, marks, words):

@@ -79,7 +79,7 @@ def test_adience_finds_its_photographs_and_adds_them_to_labels_that_came_first(c
     command("images", "add", "c", tmp_path)
     write_files(tmp_path, {"aligned/u@N0/landmark_aligned_face.0.0_o.jpg": plain(1)})
     command("images", "add", "c", tmp_path)
-    assert rows("set-labels", "gender", "age_bin", "age_group") == [
+    assert rows("set-labels", "gender", "age_bin", "set_age_group") == [
         ("", "", ""),
         ("female", "8", "60+"),
         ("male", "5", "25-32"),
@@ -129,7 +129,7 @@ def test_any_table_with_its_codes_gives_a_gap_by_any_column(add, command, tmp_pa
 
 def test_age_groups_are_numbered_from_the_youngest(add):
     add(["gender,age", "Female,20-29", "Male,3-9", "F,more than 70", "m,under 3", "m,NA"])
-    assert rows("set-labels", "age_bin", "age_group") == [
+    assert rows("set-labels", "age_bin", "set_age_group") == [
         ("", ""),
         ("1", "under 3"),
         ("2", "3-9"),
