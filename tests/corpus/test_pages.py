@@ -87,7 +87,9 @@ def test_every_download_on_the_page_works(researcher, collection):
     assert "/collections/photos/faces.xlsx" in links
     for link in links:
         response = researcher.get(link)
-        assert (response.status_code, bool(response.getvalue())) == (200, True)
+        assert response.status_code == 200
+        # JSON Lines has no header, so a table with no rows yet is an empty file.
+        assert response.getvalue() or (link.endswith(".jsonl") and "faces." not in link), link
 
 
 def test_a_lost_file_is_not_found(researcher, collection):
