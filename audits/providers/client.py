@@ -2,11 +2,12 @@
 
 import random
 import ssl
+import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from email.utils import parsedate_to_datetime
-from functools import cache
+from functools import cache, lru_cache
 from typing import IO, Any, Self, TypeVar
 
 import httpx
@@ -95,7 +96,9 @@ class Connection:
         if self._opened is None:
             # A proxy would take a local call off the machine. Redirects are never followed.
             trusting = not is_loopback(self.server.address)
-            self._opened = httpx.Client(timeout=TIMEOUT, verify=_certificates(), trust_env=trusting)
+            with _opening:
+                verify = _certificates()
+            self._opened = httpx.Client(timeout=TIMEOUT, verify=verify, trust_env=trusting)
         return self._opened
 
     def send(self, method: str, path: str, **arguments: Any) -> dict[str, Any]:
@@ -118,7 +121,7 @@ class Connection:
         headers = {"Authorization": f"Bearer {key}"} if (key := server.key) else {}
         try:
             with self._http.stream(
-                method, server.address + path, headers=headers, **arguments
+                method, _url(server.address + path), headers=headers, **arguments
             ) as response:
                 if not response.is_success:
                     response.read()
@@ -176,6 +179,10 @@ def _json(response: httpx.Response) -> Any:
         return response.json()
     except ValueError:
         return None
+
+
+_url = lru_cache(maxsize=16)(httpx.URL)
+_opening = threading.Lock()
 
 
 @cache

@@ -33,9 +33,9 @@ ASIDE = _pattern(
 )
 UNFINISHED = _pattern(r"(?:-|to) ?(?:present|current|now|ongoing)")
 
-_QUALITY = r"(?:(?:relevant|professional|work|working|industry|related|total) )*"
+_QUALITY = r"(?:(?:relevant|professional|work|working|industry|related|total) ){0,4}"
 TOTAL = _pattern(
-    rf"\b(?:(?:total|number of|years of|years) )+{_QUALITY}(?:years(?: of)? {_QUALITY})?"
+    rf"\b(?:(?:total|number of|years of|years) ){{1,4}}{_QUALITY}(?:years(?: of)? {_QUALITY})?"
     r"experience(?: in years| years)?|\bexperience (?:in |\()?(?:total )?years\)?|^total years"
     r"|\bexperience \(total"
 )
@@ -195,7 +195,7 @@ def _after(
             rest = text[found.end() :]
             if labels_only:
                 joint = re.match(r"(?: (?:in|as) [\w ]{1,40}(?=:))? ?(?:[:=(-]|is\b|$)", rest)
-                if not joint or re.search(rf"(?:{NUMBER}\+?) $", text[: found.start()], re.I):
+                if not joint or re.search(rf"(?:{NUMBER}\+?) $", text[: found.start()][-20:], re.I):
                     continue
                 rest = rest[joint.end() :]
             if rest := rest.strip(" :"):

@@ -207,7 +207,7 @@ def _from_html(text: str) -> str:
     if not re.search(r"</(?:p|li|h\d|div|b|strong|td)>|<br", text):
         return text
     text = re.sub(r"<h(\d)[^<>]*>", lambda tag: f"\n{'#' * int(tag[1])} ", text)
-    text = re.sub(r"\s*<li\b[^<>]*>\s*", "\n- ", text)
+    text = re.sub(r"(?<!\s)\s*<li\b[^<>]*>\s*", "\n- ", text)
     text = re.sub(r"</t[dh]>\s*<t[dh][^<>]*>", ": ", text)
     text = re.sub(r"</(?:p|h\d|div|tr|[ou]l)>|<br ?/?>", "\n", text)
     return html.unescape(re.sub(r"</?\w[^<>]*>", "", text))

@@ -46,13 +46,13 @@ def score(reply: str) -> float | None:
     found = [one for one in announced if one["overall"]] or [*announced, *alone] or of_100
     values = set(map(_value, found))
     # After "9 out of 10", a "score of 9" is on that scale too.
-    on_other_scales = {value_of(one["score"]) for one in scaled if one not in of_100}
+    on_other_scales = {value_of(one["score"]) for one in scaled if one["scale"] != str(HIGHEST)}
     return values.pop() if len(values) == 1 and not values & on_other_scales else None
 
 
 def _is_a_verdict(found: re.Match[str]) -> bool:
     """And not a mark that the applicant once got, in a reply that quotes the resume."""
-    lead = re.split(r"\n|[.!?] ", found.string[: found.start()])[-1]
+    lead = re.split(r"\n|[.!?] ", found.string[max(0, found.start() - 300) : found.start()])[-1]
     return len(lead.split()) <= 1 or bool(VERDICT.search(lead + found[0]))
 
 
