@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from corpus import facts
 from corpus.gathering import exports as gathering
+from corpus.gathering.models import NO_FAILURE
 from corpus.models import Collection, Face, Place
 from foundation.tables.writing import Table
 
@@ -127,6 +128,12 @@ DESCRIPTIONS = {
     "gathered": "A row for each search result and each row of a source, and what became of it.",
     "set-labels": "Labelled sets' own gender and age, with or without photographs.",
 }
+
+
+def rejected_count(collection: Collection) -> int:
+    counts = collection.gatherings.values_list("entry_counts", flat=True)
+    failed = sum(n for one in counts for outcome, n in one.items() if outcome not in NO_FAILURE)
+    return failed + collection.rejections.count()
 
 
 def offered(collection: Collection) -> list[tuple[str, str]]:

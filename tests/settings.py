@@ -13,13 +13,9 @@ os.environ["FACETALLY_HOME"] = tempfile.mkdtemp(prefix="facetally-tests-")
 os.environ["FACETALLY_OFFLINE"] = "1"
 os.environ.pop("FACETALLY_PUBLIC_URL", None)
 os.environ.pop("FACETALLY_PROLIFIC_TOKEN", None)
-for name in [n for n in os.environ if n.startswith(("FACETALLY_SERVER_", "FACETALLY_KEY_"))]:
+_OUTSIDE = ("SERVER_", "KEY_", "SEARXNG", "SERPAPI", "COMMONS", "ALLOW", "WORDNET")
+for name in [n for n in os.environ if n.startswith(tuple(f"FACETALLY_{o}" for o in _OUTSIDE))]:
     del os.environ[name]
-for _name in list(os.environ):
-    if _name.startswith(
-        ("FACETALLY_SEARXNG", "FACETALLY_SERPAPI", "FACETALLY_COMMONS", "FACETALLY_ALLOW")
-    ):
-        del os.environ[_name]
 if not find_spec("yuface") and (SHARED / "models").is_dir():
     os.environ.setdefault("FACETALLY_MODELS", str(SHARED / "models"))
 atexit.register(shutil.rmtree, os.environ["FACETALLY_HOME"], ignore_errors=True)

@@ -18,6 +18,7 @@ from annotation.rules import FaceState
 from annotation.scheme import scheme_of
 from corpus import facts
 from corpus.bodies import finding, totals
+from corpus.exports import rejected_count
 from corpus.models import Collection, Face, Place
 from crowd.models import Study
 from foundation.wording import count
@@ -147,7 +148,7 @@ def _read(
         )
     if counts[finding.SCANNED] and "measure" in type(settings).model_fields:
         data.notes.append(f"The collection's person boxes are a model's, {finding.MODEL}.")
-    if failed := collection.rejections.count():
+    if failed := rejected_count(collection):
         data.notes.append(
             f"{count(failed, 'file')} never entered the collection. Its table 'rejected' says why."
         )

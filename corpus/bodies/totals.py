@@ -7,6 +7,7 @@ from typing import Any
 from django.db.models import F, Max
 
 from corpus.bodies.models import Total
+from corpus.gathering.models import Run
 from corpus.models import Collection, Image, Place
 
 CHANGES = "changes"
@@ -28,7 +29,10 @@ def version(collection_id: int) -> str:
     own = Collection.objects.values_list(*counts).get(pk=collection_id)
     # An image that is found again adds a place and changes no count.
     newest = Place.objects.aggregate(pk=Max("pk"))["pk"]
-    return f"{own}:{newest}:{of(collection_id)[CHANGES]}"
+    # A set's labels, and a failed download, add neither.
+    runs = Run.objects.filter(collection=collection_id).order_by("pk")
+    gathered = list(runs.values_list("fingerprint", "entry_counts"))
+    return f"{own}:{newest}:{gathered}:{of(collection_id)[CHANGES]}"
 
 
 def on_images_changed(image_ids: list[int], **signal: Any) -> None:

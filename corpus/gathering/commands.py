@@ -9,7 +9,7 @@ from typing import Any
 
 from corpus import collections
 from corpus.gathering import runs
-from corpus.gathering.models import ADDED, Run, Term
+from corpus.gathering.models import ADDED, LABELS_ONLY, Run, Term
 from corpus.sources import existing
 from corpus.sources.base import Request
 from foundation import audit, commands, names
@@ -176,6 +176,9 @@ def finish(run: Run, say: Say) -> None:
         raise UserError("It was paused, or taken over by another command or by the console.")
     if not report.usable:
         raise UserError(f"{run.title} gave no usable image, so nothing was added.")
-    say(f"Added {count(run.entry_counts.get(ADDED, 0) - before, 'image')} to '{name}'.")
+    if report.has_labels:
+        say(f"For the age gap by the set's own labels: facetally analyze age-gap {name}")
+    if run.entry_counts.keys() != {LABELS_ONLY}:
+        say(f"Added {count(run.entry_counts.get(ADDED, 0) - before, 'image')} to '{name}'.")
     if lost := sum(cause.number for cause in causes if cause.of_searches):
         raise UserError(f"{count(lost, 'search', 'searches')} failed, so the wave is not complete.")

@@ -15,7 +15,7 @@ LABELLED_BY = "the set's makers"
 
 def empty(collection: Collection) -> set[str]:
     """The tables that this collection has no use for."""
-    runs = list(collection.runs.all())
+    runs = list(collection.gatherings.all())
     has = {
         "categories": collection.terms.exists(),
         "searches": any(run.search_counts for run in runs),
@@ -47,7 +47,7 @@ def searches(collection: Collection) -> Table:
 
 
 def gathered(collection: Collection) -> Table:
-    runs = list(collection.runs.order_by("pk"))
+    runs = list(collection.gatherings.order_by("pk"))
     names = facts.headings(_columns(runs), collection.conditions.exists())
     fields = ["file", "category", "run__source", "outcome", "detail", "image__sha256"]
     columns = ["file", "category", "source", "outcome", "detail", "image"]
@@ -59,7 +59,7 @@ def gathered(collection: Collection) -> Table:
 
 def failed(collection: Collection) -> Iterator[tuple[str, str, str]]:
     """File, source and reason."""
-    for run in collection.runs.order_by("pk"):
+    for run in collection.gatherings.order_by("pk"):
         for cause in sorted(run.entry_counts.keys() - set(NO_FAILURE)):
             rows = Entry.objects.filter(run=run, outcome=cause).values_list("file", "detail")
             for file, detail in rows.iterator():
@@ -67,7 +67,7 @@ def failed(collection: Collection) -> Iterator[tuple[str, str, str]]:
 
 
 def labelled_runs(collection: Collection) -> list[Run]:
-    runs = collection.runs.filter(listed=True).order_by("pk")
+    runs = collection.gatherings.filter(listed=True).order_by("pk")
     return [run for run in runs if "set_gender" in run.columns]
 
 

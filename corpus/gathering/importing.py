@@ -35,10 +35,10 @@ def list_source(
     source = clean_name(str(request.path))
     with writing():
         collection = collections.find_or_create(name)
-        run = collection.runs.filter(fingerprint=surveyed.fingerprint, listed=True).first()
+        run = collection.gatherings.filter(fingerprint=surveyed.fingerprint, listed=True).first()
         if run:
             return run
-        run = collection.runs.filter(source=source).first() or Run(collection=collection)
+        run = collection.gatherings.filter(source=source).first() or Run(collection=collection)
         run.source, run.kind, run.notes = source, kind, list(request.notes)
         run.driver, run.ended_at = "", None
         run.save()

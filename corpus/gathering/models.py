@@ -53,7 +53,9 @@ class Plan(models.Model):
 class Run(models.Model):
     """The gathering of one source, or of one wave of a plan."""
 
-    collection = models.ForeignKey(Collection, models.CASCADE, related_name="runs", db_index=False)
+    collection = models.ForeignKey(
+        Collection, models.CASCADE, related_name="gatherings", db_index=False
+    )
     source = models.TextField(help_text="As its places name it.")
     kind = models.CharField(max_length=20)
     plan = models.ForeignKey(Plan, models.CASCADE, null=True, related_name="runs", db_index=False)

@@ -49,6 +49,7 @@ class Report:
         self.entries_done = self.entries - run.entry_counts.get(WAITING, 0)
         self.searches = sum(run.search_counts.values())
         self.searches_done = self.searches - run.search_counts.get(WAITING, 0)
+        self.has_labels = run.listed and "set_gender" in run.columns
         self.can_retry = bool(runs.retriable(run.entry_counts | run.search_counts))
 
     @property
@@ -106,7 +107,7 @@ class Summary:
     """What a collection's pages show of its gathering."""
 
     def __init__(self, collection: Collection, *, brief: bool = False) -> None:
-        every = list(collection.runs.order_by("-pk"))
+        every = list(collection.gatherings.order_by("-pk"))
         latest = 1 if brief else RUNS_SHOWN
         shown = [run for at, run in enumerate(every) if at < latest or not run.ended_at]
         self.reports = list(map(Report, shown))

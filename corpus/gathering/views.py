@@ -90,8 +90,8 @@ def add_categories(request: HttpRequest, name: str) -> HttpResponse:
     try:
         if "wordnet" in request.POST:
             found = terms.from_wordnet(request.POST.get("under", "").strip() or "person")
-        elif "file" in request.FILES:
-            with uploaded.on_disk(request.FILES["file"]) as path:
+        elif file := request.FILES.get("file"):
+            with uploaded.on_disk(file) as path:
                 found = terms.from_file(path)
         else:
             found = terms.from_words("the typed list", request.POST.get("words", "").splitlines())
@@ -174,9 +174,9 @@ def start_wave(request: HttpRequest, name: str, plan_id: int) -> HttpResponse:
 def upload_table(request: HttpRequest, name: str) -> HttpResponse:
     collection = _editable(request, name)
     try:
-        if "table" not in request.FILES:
+        if not (table := request.FILES.get("table")):
             raise UserError("Choose a table.")
-        importing.receive(collection, request.FILES["table"], by=_by(request))
+        importing.receive(collection, table, by=_by(request))
     except UserError as error:
         messages.error(request, str(error))
     return redirect("gathering", name)
@@ -185,7 +185,7 @@ def upload_table(request: HttpRequest, name: str) -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 def run_page(request: HttpRequest, name: str, run_id: int) -> HttpResponse:
     collection = find_collection(request, name)
-    run = get_object_or_404(collection.runs, pk=run_id)
+    run = get_object_or_404(collection.gatherings, pk=run_id)
     if request.method == "POST":
         access.require_editor(request, collection.project)
         try:

@@ -455,7 +455,7 @@ class Migration(migrations.Migration):
                     models.ForeignKey(
                         db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="runs",
+                        related_name="gatherings",
                         to="corpus.collection",
                     ),
                 ),

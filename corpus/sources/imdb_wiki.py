@@ -13,7 +13,7 @@ from foundation.errors import UserError
 from foundation.tables.values import text_of
 
 SETS = {"imdb": "IMDb-Wiki (IMDb)", "wiki": "IMDb-Wiki (Wikipedia)"}
-GENDERS = {0: labelled.FEMALE, 1: labelled.MALE}
+GENDERS = {0.0: labelled.FEMALE, 1.0: labelled.MALE}
 FIELDS = ("full_path", "gender", "dob", "photo_taken", "name", "face_score", "second_face_score")
 YEAR_ZERO_DAYS = 366
 """MATLAB counts days from the year 0, and Python from the year 1."""

@@ -194,7 +194,8 @@ def _names_in(folder: Path) -> dict[str, str]:
     names: dict[str, str] = {}
     try:
         for path in folder.iterdir():
-            names[key] = "" if (key := _folded(path.name)) in names else path.name
+            key = _folded(path.name)
+            names[key] = "" if key in names else path.name
     except (OSError, ValueError):
         return {}
     return names

@@ -21,6 +21,6 @@ def outcomes(name="c"):
 def assert_counts_are_true(name="c"):
     collection = collections.find(name)
     assert collection.image_count == collection.images.count()
-    for run in collection.runs.all():
+    for run in collection.gatherings.all():
         for kept, table in ((run.entry_counts, run.entries), (run.search_counts, run.searches)):
             assert kept == Counter(table.values_list("outcome", flat=True))

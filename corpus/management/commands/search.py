@@ -55,7 +55,7 @@ class Command(commands.Command):
             self.pause(collections.find(collection))
 
     def pause(self, collection: Collection) -> None:
-        for run in (going := list(collection.runs.exclude(driver=""))):
+        for run in (going := list(collection.gatherings.exclude(driver=""))):
             runs.stop(run, by=BY)
         self.say(f"Paused {count(len(going), 'run')}.")
         for plan in collection.plans.exclude(next_wave_at=None):
@@ -86,14 +86,14 @@ class Command(commands.Command):
             self.say(f"For the next wave: facetally search run {where} --wave {following}")
 
     def show(self, collection: Collection) -> None:
-        if not (collection.plans.exists() or collection.runs.exists()):
+        if not (collection.plans.exists() or collection.gatherings.exists()):
             raise UserError(f"'{collection.name}' has no plan, and has gathered nothing.")
         for plan in collection.plans.order_by("pk"):
             waves = f"{plan.runs.count()} of {count(plan.document['waves'], 'wave')} started"
             self.say(f"The plan '{plan.name}': {plans.size(plan)}; {waves}.")
             if plan.next_wave_at:
                 self.say(f"  Its next wave is due on {plan.next_wave_at:%Y-%m-%d at %H:%M} UTC.")
-        for report in map(Report, collection.runs.order_by("pk")):
+        for report in map(Report, collection.gatherings.order_by("pk")):
             self.say(f"{report.run.source}: {report.state}. {report.why}".rstrip())
             for line in report.lines():
                 self.say(f"  {line}")
