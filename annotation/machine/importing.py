@@ -40,6 +40,8 @@ def import_labels(collection: Collection, name: str, path: Path, *, by: str) -> 
             collection.machine_coders.filter(pk=coder.pk).update(calibration=None)
             totals.add(collection.pk, {coder.total_key: len(present) - replaced})
     outcome = f"Imported {count(len(faces), 'machine label')} from {path.name}."
+    if without := sum(not one.gender for one in found.by_face.values()):
+        outcome += f" The table gave no gender for {without:,} of them."
     outcome += _left_out(found.left_out)
     with writing():
         collection.machine_coders.filter(name=name).update(imported=outcome)

@@ -158,7 +158,7 @@ def _face_finder(collection: Collection, rows: list[Row]) -> Callable[[Row], tup
                 sizes[image] = size
     faces: dict[int, dict[int, Box]] = defaultdict(dict)
     known = set()
-    for pk, image, *box in collection.faces.values_list("pk", "image", *"xywh").iterator():
+    for pk, image, *box in collection.faces.values_list("pk", "image", *Box._fields).iterator():
         known.add(pk)
         if image in sizes:
             faces[image][pk] = Box(*box)

@@ -18,7 +18,8 @@ REVIEWED = "reviewed"
 GENDERS = {"female": "Female", "male": "Male", "non-binary": "Non-binary", "unclear": "Cannot tell"}
 MOST_BOXES = 3000
 
-Corner, Size = Annotated[int, Field(ge=0)], Annotated[int, Field(ge=1)]
+Corner = Annotated[int, Field(ge=0)]
+Size = Annotated[int, Field(ge=1)]
 Pixels = tuple[Corner, Corner, Size, Size]
 
 

@@ -107,11 +107,13 @@ def read(images: Sequence[Image], coder: MachineCoder | None) -> list[Scene]:
     labels = _labels(ids, coder) if coder else {}
     faces = defaultdict(list)
     found = Face.objects.filter(image__in=ids).order_by("image", "number")
-    for pk, image, discarded, *box in found.values_list("pk", "image", "discarded", *"xywh"):
+    for pk, image, discarded, *box in found.values_list("pk", "image", "discarded", *Box._fields):
         faces[image].append(Seen(pk, Box(*box), discarded, *labels.get(pk, ())))
     scanned = Scan.objects.filter(pk__in=ids).values_list("pk", flat=True)
     persons: dict[int, list[Box]] = {pk: [] for pk in scanned}
-    for image, *box in Body.objects.filter(image__in=list(persons)).values_list("image", *"xywh"):
+    for image, *box in Body.objects.filter(image__in=list(persons)).values_list(
+        "image", *Box._fields
+    ):
         persons[image].append(Box(*box))
     latest = {one.image_id: one for one in Review.objects.filter(image__in=ids).order_by("number")}
     return [

@@ -12,7 +12,7 @@ from annotation.machine import calibrating, exports, importing, labelling, revie
 from annotation.machine.scenes import Scene
 from annotation.scheme import AGE, scheme_of
 from corpus.bodies import exports as body_exports
-from corpus.bodies import finding, passes, totals
+from corpus.bodies import finding, pairing, passes, totals
 from corpus.models import Collection, Image
 from corpus.views import find_collection
 from crowd.models import Study
@@ -171,7 +171,11 @@ def _for_the_page(scene: Scene, bins: list[str]) -> dict[str, Any]:
             }
         )
     persons = shown.persons or []
-    replaced = [box for box in scene.machine.persons or () if box not in persons]
+    replaced = [
+        box
+        for box in scene.machine.persons or ()
+        if not any(box.overlap(own) >= pairing.SAME_BOX for own in persons)
+    ]
     return {
         "size": [scene.image.width, scene.image.height],
         "after": scene.review.number if scene.review else 0,

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 TOLERANCE = 0.05
+SAME_BOX = 0.5
+"""Two boxes that overlap this much are of one thing."""
 NO_HOLDER = "no person's box holds the face"
 SEVERAL_HOLDERS = "several persons' boxes hold the face"
 SHARED_HOLDER = "the person's box holds several faces"

@@ -42,6 +42,10 @@ def test_rekognitions_rows_find_their_faces_by_their_boxes(bring):
     assert stored() == [("female", 0.995, 25), ("female", 0.6, 12), ("male", 0.8, 45)]
 
 
+def test_a_table_without_genders_says_so(bring):
+    assert "no gender for 1 of them" in bring("file,Geschlecht,age\n0.jpg,f,30\n")
+
+
 def test_importing_again_replaces_labels_and_voids_the_calibration(bring, researcher):
     bring(REKOGNITION)
     MachineCoder.objects.update(calibration={"line": {}})

@@ -115,7 +115,8 @@ def _compared(name: str, rows: pd.DataFrame) -> Record:
     alone = rows[~rows["image"].duplicated(keep=False)].groupby("group", observed=True)["found"]
     hits, totals = alone.sum(), alone.size().to_numpy()
     test, p = tagging.rates_differ(hits.to_numpy(), totals) or (None, None)
-    record = {"by": name, "groups": own, "test": test, "p": p, "images_tested": int(totals.sum())}
+    record: Record = {"by": name, "groups": own, "test": test, "p": p}
+    record["images_tested"] = int(totals.sum())
     if len(hits) == 2:
         gap, low, high = tagging.rate_difference(hits.to_numpy(), totals)
         first, second = map(str, hits.index)

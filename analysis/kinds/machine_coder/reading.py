@@ -14,10 +14,10 @@ from annotation.machine import labelling, scenes
 from annotation.machine.scenes import Scene, View
 from annotation.models import Pool
 from annotation.rules import FaceState
+from corpus.bodies.pairing import SAME_BOX
 from corpus.models import Collection
 from crowd.models import Study
 
-SAME_BOX = 0.5
 SIZES = {128: "128 px or more", 64: "64 to 127 px", 32: "32 to 63 px", 0: "0 to 31 px"}
 IMAGE_TAGS = {"Face": "face", "Face-ism": "faceism"}
 COLUMNS = [
