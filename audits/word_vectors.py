@@ -15,7 +15,7 @@ import zlib
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, count
 from pathlib import Path, PurePath
 from typing import IO, Any
 
@@ -27,11 +27,11 @@ PACKINGS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7z
 FASTTEXT_MODEL = b"\xba\x16\x4f\x2f"
 BLOCK = 1 << 20
 MOST_DIMENSIONS, LONGEST_WORD = 20_000, 10_000
-WORDS_A_REPORT = 20_000
+WORDS_A_REPORT, WORDS_A_PARSE = 20_000, 1000
 MATRIX, VOCABULARY = "embeddings.safetensors", "vocab.txt"
 
-Entries = Iterator[tuple[bytes, np.ndarray | None]]
-"""Every word in the file's order, with its vector if it is wanted."""
+Entries = Iterator[tuple[bytes, bytes | None]]
+"""Every word in the file's order, with its vector as written if it is wanted."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,8 @@ class _Opened:
     promised: int
     """The number of words, if the file says."""
     entries: Entries
+    number: str = ""
+    """The type of its numbers, unless they are text."""
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
@@ -76,25 +78,60 @@ def read(
 ) -> Vectors:
     """Where a word is listed twice, the first counts."""
     wanted = {word.encode() for word in words}
-    found: dict[str, np.ndarray] = {}
+    rows: dict[str, int] = {}
+    waiting: dict[str, bytes] = {}
     seen = 0
+
+    def parse_waiting() -> None:
+        matrix[len(rows) : len(rows) + len(waiting)] = _parsed(waiting, opened, path.name)
+        rows.update(zip(waiting, count(len(rows)), strict=False))
+        waiting.clear()
+
     with _opened(path, member, wanted) as opened:
+        # Rows that are never written take no memory.
+        matrix = np.empty((len(wanted), opened.dimensions), np.float32)
         for seen, (word, vector) in enumerate(opened.entries, 1):
             if vector is not None:
-                if not np.isfinite(vector).all():
-                    raise UserError(f"{path.name}: the vector of '{word.decode()}' is not numbers.")
                 wanted.remove(word)
-                found[word.decode()] = vector
+                waiting[word.decode()] = vector
+                if len(waiting) == WORDS_A_PARSE:
+                    parse_waiting()
             if seen % WORDS_A_REPORT == 0:
                 progress(seen, opened.promised)
+        if waiting:
+            parse_waiting()
     if seen < opened.promised:
         raise UserError(
             f"{path.name} ends after {seen:,} of the {opened.promised:,} words that it announces. "
             "Download it again; or, if you cut it yourself, correct the count in its first line."
         )
-    matrix = np.array(list(found.values()), np.float32).reshape(len(found), opened.dimensions)
     about = {"form": opened.form, "dimensions": opened.dimensions, "vocabulary": seen}
-    return Vectors({word: row for row, word in enumerate(found)}, matrix, about)
+    return Vectors(rows, matrix[: len(rows)], about)
+
+
+def _parsed(written: dict[str, bytes], opened: _Opened, name: str) -> np.ndarray:
+    if opened.number:
+        numbers = np.frombuffer(b"".join(written.values()), opened.number)
+    else:
+        numbers = _from_text(list(written.values()), opened.dimensions)
+    vectors = numbers.reshape(len(written), opened.dimensions)
+    if not (sound := np.isfinite(vectors).all(axis=1)).all():
+        raise UserError(f"{name}: the vector of '{list(written)[sound.argmin()]}' is not numbers.")
+    return vectors
+
+
+def _from_text(lines: list[bytes], size: int) -> np.ndarray:
+    """NaN for a line that is not numbers. Arrow parses several times as fast as numpy."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    try:
+        parts = pc.split_pattern(pa.array(lines, pa.string()), " ").flatten()
+        return parts.cast(pa.float32()).to_numpy()
+    except pa.ArrowInvalid:
+        if len(lines) == 1:
+            return np.full(size, np.nan)
+        return np.concatenate([_from_text([line], size) for line in lines])
 
 
 @contextmanager
@@ -156,7 +193,7 @@ def _file(stream: IO[bytes], name: str, wanted: set[bytes]) -> _Opened:
             if _numbers_at_end(second) > 1:
                 raise UserError(f"{name}, line 2: it has fewer than {dimensions} numbers.")
             records = _binary(second, stream, dimensions, name, wanted)
-            return _Opened("word2vec binary", dimensions, promised, records)
+            return _Opened("word2vec binary", dimensions, promised, records, "<f4")
     elif (dimensions := _numbers_at_end(first)) > 1:
         lines = _text(chain([first], stream), 1, dimensions, name, wanted)
         return _Opened("text", dimensions, 0, lines)
@@ -165,11 +202,11 @@ def _file(stream: IO[bytes], name: str, wanted: set[bytes]) -> _Opened:
 
 def _numbers_at_end(line: bytes) -> int:
     parts = line.split()[1:]
-    for count, part in enumerate(reversed(parts)):
+    for found, part in enumerate(reversed(parts)):
         try:
             float(part)
         except ValueError:
-            return count
+            return found
     return len(parts)
 
 
@@ -185,15 +222,13 @@ def _text(lines: Iterator[bytes], start: int, size: int, name: str, wanted: set[
             if not line.isspace():
                 yield word, None
             continue
-        parts = line.split()[1:]
-        if len(parts) > size:  # NILC and GloVe have entries such as "at name@domain.com".
-            yield word, None
-            continue
-        try:
-            vector = np.array(parts, np.float32).reshape(size)
-        except ValueError:
-            raise cut_short() from None
-        yield word, vector
+        numbers = line[len(word) :].strip()
+        if (held := numbers.count(b" ") + 1) != size or b"  " in numbers:
+            numbers, held = b" ".join(parts := numbers.split()), len(parts)
+        if held < size:
+            raise cut_short()
+        # With more, it is one of NILC's or GloVe's entries such as "at name@domain.com".
+        yield word, numbers if held == size else None
     if line.strip() and _numbers_at_end(line) < size:
         raise cut_short()
 
@@ -213,7 +248,7 @@ def _binary(block: bytes, stream: IO[bytes], size: int, name: str, wanted: set[b
             continue
         # The original tool ends each vector with a new line, and gensim does not.
         word, at = block[at:space].lstrip(b"\n"), end
-        yield word, np.frombuffer(block[space + 1 : end], "<f4") if word in wanted else None
+        yield word, block[space + 1 : end] if word in wanted else None
 
 
 def _folder(path: Path, wanted: set[bytes], stack: ExitStack) -> _Opened:
@@ -239,7 +274,7 @@ def _folder(path: Path, wanted: set[bytes], stack: ExitStack) -> _Opened:
             vector = None
             if (word := line.rstrip(b"\r\n")) in wanted:
                 file.seek(start + row * size * number.itemsize)
-                vector = np.frombuffer(file.read(size * number.itemsize), number)
+                vector = file.read(size * number.itemsize)
             yield word, vector
 
-    return _Opened("safetensors", size, words, entries())
+    return _Opened("safetensors", size, words, entries(), number.str)

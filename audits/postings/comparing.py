@@ -2,7 +2,7 @@
 
 from array import array
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,7 +22,7 @@ from foundation.db import writing
 from foundation.errors import UserError
 from foundation.wording import count
 
-POSTINGS_A_BLOCK = 4000
+DIMENSIONS_A_BLOCK = 32
 WHOLE_LIST = "(reduced list)"
 
 
@@ -47,6 +47,16 @@ class Counts:
                 work.checkpoint(may_yield=False)
         parts = tuple(np.asarray(part) for part in (times, columns, starts))
         return cls(list(places), sparse.csr_array(parts, shape=(len(texts), len(places))))
+
+    def sums(self, vectors: Vectors, counted: Set[str]) -> np.ndarray:
+        """Each posting's sum over these words, in double precision and so a block at a time."""
+        places = [at for at, word in enumerate(self.words) if word in counted]
+        rows = np.array([vectors.rows[self.words[at]] for at in places], int)
+        times = self.matrix[:, places].astype(float)
+        starts = range(0, vectors.matrix.shape[1], DIMENSIONS_A_BLOCK)
+        return np.hstack(
+            [times @ vectors.matrix[rows, at : at + DIMENSIONS_A_BLOCK] for at in starts]
+        )
 
     def vectors(self, vectors: Vectors) -> np.ndarray:
         """A row a word. An unknown word's is zero, which leaves it out of a sum."""
@@ -102,6 +112,7 @@ def run(audit: Audit, work: Work) -> None:
         )
         with writing():
             Comparison.objects.bulk_create([comparison], ignore_conflicts=True)
+        del vectors  # Or two models would be in memory at once.
         if number != left[-1][0]:
             work.checkpoint()
 
@@ -125,19 +136,11 @@ def cosines(counts: Counts, vectors: Vectors, lists: WordLists, name: str) -> np
 
     A cosine ignores length, so the sum of a posting's vectors stands in for their mean.
     """
-    genders, words = gender_vectors(vectors, lists, name), counts.vectors(vectors)
-    pronouns = [at for at, word in enumerate(counts.words) if word in lists.pronouns]
-    of_pronouns = words[pronouns].copy()
-    words[pronouns] = 0
-    found = np.empty((len(TESTS), counts.matrix.shape[0], len(GENDERS)))
-    for start in range(0, found.shape[1], POSTINGS_A_BLOCK):
-        block = counts.matrix[start : start + POSTINGS_A_BLOCK]
-        others = block @ words
-        whole, without = unit(others + block[:, pronouns] @ of_pronouns), unit(others)
-        for test in TESTS:
-            postings = without if test in WITHOUT_PRONOUNS else whole
-            found[test - 1, start : start + POSTINGS_A_BLOCK] = postings @ genders[test].T
-    return found
+    genders = gender_vectors(vectors, lists, name)
+    others = counts.sums(vectors, vectors.rows.keys() - lists.pronouns)
+    whole = unit(others + counts.sums(vectors, vectors.rows.keys() & lists.pronouns))
+    without = unit(others)
+    return np.array([(without if t in WITHOUT_PRONOUNS else whole) @ genders[t].T for t in TESTS])
 
 
 def stored(comparison: Comparison) -> np.ndarray:

@@ -28,6 +28,8 @@ HEADER_WITHIN = 60
 NOTE = re.compile(r"[#*] |(notes?|sources?):|(grand )?totals?:?$", re.IGNORECASE)
 INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200c\u200e\u200f\u2060\ufeff\x1a"))
 FULL_WIDTH = {ord(one) + 0xFEE0: one for one in string.ascii_letters + string.digits + ".-+"}
+TO_TRANSLATE = re.compile(f"[{''.join(map(chr, [*INVISIBLE, *FULL_WIDTH]))}]")
+SHORT_CELL = 500
 UNIT = re.compile(r"[-–—]+|[(\[][^\d]*[)\]]")
 EXCEL_TEXT = re.compile(r'="(.*)"')
 
@@ -94,10 +96,16 @@ def _cleaned(raw: Iterable[Row]) -> list[Row]:
     cleaned: dict[str, str] = {}  # A large table repeats a few values; they share one string.
     rows = []
     for number, cells in raw:
-        cells = [cleaned.get(cell) or cleaned.setdefault(cell, clean(cell)) for cell in cells]
+        cells = [cleaned.get(cell) or _remembered(cell, cleaned) for cell in cells]
         if any(cells):
             rows.append((number, cells))
     return rows
+
+
+def _remembered(cell: str, cleaned: dict[str, str]) -> str:
+    """A long text is its own key, so that it is not held twice."""
+    result = clean(cell)
+    return cleaned.setdefault(result if len(cell) > SHORT_CELL else cell, result)
 
 
 def _unzipped(content: bytes, name: str) -> bytes:
@@ -114,7 +122,9 @@ def _unzipped(content: bytes, name: str) -> bytes:
 
 def clean(cell: str) -> str:
     if not cell.isascii() or not cell.isprintable():
-        cell = unicodedata.normalize("NFC", cell).translate(INVISIBLE).translate(FULL_WIDTH)
+        cell = unicodedata.normalize("NFC", cell)
+        if TO_TRANSLATE.search(cell):  # Searching is much faster than translating.
+            cell = cell.translate(INVISIBLE).translate(FULL_WIDTH)
     cell = " ".join(cell.split())
     if cell.startswith("'") and (cell[1:].startswith(FORMULA_STARTS) or cell[1:].isdecimal()):
         return cell[1:]

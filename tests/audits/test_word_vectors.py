@@ -59,6 +59,7 @@ def test_every_form_gives_the_words_asked_for(tmp_path, form):
 
 def test_a_record_may_span_blocks(tmp_path, monkeypatch):
     monkeypatch.setattr(word_vectors, "BLOCK", 7)
+    monkeypatch.setattr(word_vectors, "WORDS_A_PARSE", 2)
     assert read(tmp_path, BINARY) == expected("the", "mãe", "pai")
 
 
@@ -98,7 +99,9 @@ def test_a_folder_in_nilcs_later_form(tmp_path):
         (TEXT[:-5], "line 5: it is not a word and 3 numbers"),
         (TEXT.replace(b"4 3", b"9 3", 1), "ends after 4 of the 9 words"),
         (TEXT.replace(b"4 3", b"4 5", 1), "line 2: it has fewer than 5"),
-        (TEXT.replace(b"8.0", b"8,0"), "line 5"),
+        (TEXT.replace(b"-1.5", b"-1,5"), "'mãe' is not numbers"),
+        (TEXT.replace(b" 0.0", b""), "line 3"),
+        (TEXT.replace(b"-1.5", b"\xff"), "'mãe' is not numbers"),
         (TEXT.replace(b"8.0", b"nan"), "'pai' is not numbers"),
     ],
 )
