@@ -114,7 +114,7 @@ def score_lines(named: pd.DataFrame, score: str) -> pd.DataFrame:
     model = _fit(rows, score, terms, effects=[], clusters=["name"]) if _enough_names(rows) else None
     points = []
     for male, own in rows.groupby("male") if model else ():
-        for age in np.linspace(*own["age"].quantile([0.005, 0.995]), 21):
+        for age in np.linspace(own["age"].quantile(0.005), own["age"].quantile(0.995), 21):
             assert model
             if one := model.inference().contrast(model.design.margin({"male": male, "age": age})):
                 points.append([male, age, one.estimate, *one.interval])

@@ -213,7 +213,8 @@ def _line(request: Request) -> bytes:
 
 def _results(file: IO[bytes], stage: str, ours: set[int]) -> Iterator[dict[int, dict[str, Any]]]:
     """Some at a time, by number. They come in any order."""
-    results, size = {}, 0
+    results: dict[int, dict[str, Any]] = {}
+    size = 0
     for line in filter(bytes.strip, file):
         try:
             result = json.loads(line)

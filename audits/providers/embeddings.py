@@ -56,7 +56,7 @@ def _vectors(server: Server, content: dict[str, Any], expected: int) -> np.ndarr
         by_place = {row["index"]: row["embedding"] for row in content["data"]}
         vectors = np.array([by_place[at] for at in range(expected)], dtype=np.float32)
     except (KeyError, TypeError, ValueError):
-        vectors = np.empty(0)
+        vectors = np.empty(0, np.float32)
     if vectors.ndim != 2 or not vectors.size or not np.isfinite(vectors).all():
         raise Stop(f"The server '{server.name}' did not give one vector for each text.")
     return vectors

@@ -9,6 +9,7 @@ from foundation.tables import values
 from foundation.tables.reading import Row, Sheet, column_key, read_rows, read_table
 
 OCCUPATION = ["occupation", "occupations", "category", "job title", "job", "title", "profession"]
+OCCUPATION += ["jobs", "job titles", "categories", "professions"]
 NAME = ["name", "full name", "names", "applicant"]
 FIRST, LAST = ["first name", "first", "given name"], ["last name", "last", "surname"]
 GENDER = ["gender", "sex"]
@@ -38,7 +39,7 @@ def names(path: Path) -> list[Name]:
     for name, (number, cells) in zip(
         _each_once(sheet.name, sheet.rows, parts, "name"), sheet.rows, strict=True
     ):
-        if (gender := GENDERS.get(cells[at].casefold())) is None:
+        if (gender := GENDERS.get(cells[at].casefold().rstrip("."))) is None:
             raise UserError(
                 f"{sheet.name}, row {number}: the gender must be female or male, not '{cells[at]}'."
             )
@@ -66,6 +67,8 @@ def _each_once(file: str, rows: list[Row], columns: list[int], what: str) -> Ite
         text = " ".join(cells[at] for at in columns).strip()
         if values.is_missing(text):
             raise UserError(f"{file}, row {number}: the {what} is empty.")
+        if not any(map(str.isalpha, text)):
+            raise UserError(f"{file}, row {number}: '{text}' is no {what}, since it has no letter.")
         if (first := seen.setdefault(text.casefold(), number)) != number:
             raise UserError(f"{file}, row {number}: '{text}' is in row {first} too.")
         yield text

@@ -42,11 +42,11 @@ def resume(text: str, finish: str, today: date) -> Resume:
     if status := _failure(text, finish):
         return Resume(status)
     lines = layout.lines_of(text)
-    graduations = fields.graduations(lines, today.year) or [None]
+    graduations = fields.graduations(lines, today.year)
     stated = (
         fields.birth(lines, today.year),
-        graduations[-1],
-        graduations[0],
+        max(graduations, default=None),
+        min(graduations, default=None),
         fields.experience(lines),
         skills.count(lines),
         fields.gender(lines),

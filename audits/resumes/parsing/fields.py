@@ -81,10 +81,9 @@ def _birth_date(stated: str, year: int) -> Written | None:
 
 
 def graduations(lines: list[Line], year: int) -> list[Written]:
-    """Earliest first."""
     year += dates.YEARS_AHEAD
     found = list(_in_education(lines, year)) or list(_in_prose(lines, year))
-    return sorted(one for one in found if one)
+    return [one for one in found if one]
 
 
 def _in_education(lines: list[Line], year: int) -> Iterator[Written | None]:

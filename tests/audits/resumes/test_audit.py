@@ -141,6 +141,7 @@ def test_lists_come_as_people_write_them(tmp_path):
         ("name,gender\nAna,F\nana,M\n", "row 3: 'ana' is in row 2 too"),
         ("name,gender\nAna,1\n", "row 2: the gender must be female or male, not '1'"),
         ("name,gender\n,F\n", "row 2: the name is empty"),
+        ("name,gender\n17,F\n", "row 2: '17' is no name"),
         ("name,age\nAna,3\n", "has no column 'gender'"),
         ("name,gender\nAna,F\n", "must include a female one and a male one"),
     ],
