@@ -10,7 +10,7 @@ from django.http import FileResponse
 
 from analysis import keeping
 from analysis.models import Upload
-from foundation import audit, text
+from foundation import audit, erasures, text
 from foundation.db import writing
 from foundation.errors import UserError
 from foundation.models import Project
@@ -47,6 +47,7 @@ def delete(upload: Upload, *, by: str = audit.COMMAND_LINE) -> None:
             keeping.delete(run, by=by)
         upload.delete()
         audit.record(upload.project, by=by, action="deleted", subject="files", detail=upload.name)
+        erasures.record(erasures.TABLE, stored_name=upload.stored_name)
     default_storage.delete(upload.stored_name)
 
 

@@ -7,7 +7,7 @@ from django.db.models import Exists, OuterRef
 
 from corpus import erasing, hooks
 from corpus.models import Category, Image, Place, Takedown
-from foundation import audit, scrubbing, storage
+from foundation import audit, erasures, scrubbing, storage
 from foundation.db import writing
 from foundation.models import Project
 from foundation.wording import count
@@ -19,6 +19,12 @@ def take_down(project: Project, sha256: str, stored_name: str, *, by: str) -> No
     with suppress(FileNotFoundError):
         content = storage.get(stored_name)
         hashes.update(form for make in hooks.other_forms if (form := make(content)))
+    take_down_all(project, [sha256, *sorted(hashes - {sha256})], by=by)
+
+
+def take_down_all(project: Project, forms: list[str], *, by: str) -> None:
+    """`forms` holds the SHA-256 of the file, and then those of its other forms."""
+    sha256, hashes = forms[0], set(forms)
     with writing():
         Takedown.objects.bulk_create(
             (Takedown(project=project, sha256=one) for one in hashes), ignore_conflicts=True
@@ -37,6 +43,7 @@ def take_down(project: Project, sha256: str, stored_name: str, *, by: str) -> No
             subject=f"image {sha256[:12]}",
             detail=f"From {count(len(image_ids), 'collection')}, and the studies that used it.",
         )
+        erasures.record(erasures.IMAGE, project=project.pk, hashes=forms)
 
 
 def _forget_categories(image_ids: list[int]) -> None:

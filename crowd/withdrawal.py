@@ -5,7 +5,7 @@ from django.utils.crypto import salted_hmac
 from crowd import exits, hooks
 from crowd.models import Person, Study
 from crowd.recruiters.base import Outcome
-from foundation import audit, scrubbing
+from foundation import accounts, audit, erasures, scrubbing
 from foundation.db import writing
 from foundation.errors import UserError
 
@@ -16,7 +16,7 @@ def withdraw(person: Person) -> None:
         if person.number and not person.withdrawn:
             _blank(person, exits.outcome_of(person) or Outcome.NO_CONSENT)
             by = f"the {person.study.design.person_noun}"
-            _record(person.study, by, "withdrew", person.pseudonym)
+            _record(person, by, "withdrew", person.pseudonym)
 
 
 def erase(person: Person, *, by: str) -> None:
@@ -27,11 +27,13 @@ def erase(person: Person, *, by: str) -> None:
         if person.withdrawn:
             raise UserError(f"The data of {name} is already erased.")
         _blank(person, exits.outcome_of(person) or exits.outcome_if_stopped(person))
-        _record(person.study, by, "erased", name)
+        _record(person, by, "erased", name)
 
 
-def _record(study: Study, by: str, action: str, name: str) -> None:
+def _record(person: Person, by: str, action: str, name: str) -> None:
+    study, token_hash = person.study, accounts.hashed(person.token)
     audit.record(study.project, by=by, action=action, subject=study.name, detail=name)
+    erasures.record(erasures.PERSON, token_hash=token_hash, withdrew=action == "withdrew")
 
 
 def _blank(person: Person, outcome: Outcome) -> None:

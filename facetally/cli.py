@@ -4,6 +4,7 @@ import io
 import os
 import sys
 from importlib.metadata import version
+from pathlib import Path
 
 from foundation import home
 from foundation.errors import UserError, suggest
@@ -26,6 +27,9 @@ COMMANDS = {
     "export": "write a table of a study, an audit or a collection to a file",
     "pack": "write a study's replication pack",
     "recompute": "recompute a replication pack from its own files",
+    "backup": "write the database and the images to one file, while studies run",
+    "restore": "check a backup, and restore it into a new data folder",
+    "erasures": "reapply withdrawals and removals to restored data",
     "token": "create, list or revoke tokens for the API",
     "signin": "print a one-time link that sets a researcher's password",
     "worker": "run background jobs",
@@ -65,9 +69,15 @@ def _run(arguments: list[str]) -> None:
     name = arguments[0]
     if name != "help" and name not in get_commands():
         raise UserError(f"There is no command '{name}'. {suggest(name, COMMANDS)}")
-    if name in COMMANDS and not {"-h", "--help"} & set(arguments):
-        home.migrate()
+    if name in {*COMMANDS, "migrate"} - {"doctor"} and not {"-h", "--help"} & set(arguments):
+        home.migrate(_back_up)
     execute_from_command_line(["facetally", *arguments])
+
+
+def _back_up() -> Path:
+    from facetally.backups import making
+
+    return making.before_upgrade()
 
 
 def _usage() -> str:

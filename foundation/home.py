@@ -1,12 +1,25 @@
 """The data folder, which holds the database, the images and the secret key."""
 
 import os
+import re
 import secrets
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
 from foundation.errors import UserError
 
+if TYPE_CHECKING:
+    from django.db.migrations.loader import MigrationLoader
+
+RELEASE = version("facetally")
 SECRET_FILE = "secret-key"
+RELEASE_FILE = "release"
+SCRATCH = "scratch-"
 
 
 def folder() -> Path:
@@ -43,20 +56,70 @@ def secret_key() -> str:
     return path.read_text().strip() if path.exists() else ""
 
 
-def migrate() -> None:
-    """Bring the database up to date. Commands that start together take turns."""
-    from django.core.management import call_command
+@contextmanager
+def scratch() -> Iterator[Path]:
+    """A private folder on the data's own disk, since /tmp may be small or held in memory."""
+    with TemporaryDirectory(prefix=SCRATCH, dir=folder()) as name:
+        yield Path(name)
+
+
+def last_release() -> str:
+    """The release that last prepared this folder."""
+    path = folder() / RELEASE_FILE
+    return path.read_text().strip() if path.exists() else ""
+
+
+def refuse_newer(what: str, loader: "MigrationLoader | None" = None, release: str = "") -> None:
+    """Code that does not know a table or a rule would misread the data, or damage it."""
+    unknown: set[tuple[str, str]] = set()
+    if loader:
+        known = loader.disk_migrations
+        squashed = {key for one in known.values() for key in one.replaces}
+        unknown = {key for key in loader.applied_migrations if key not in known} - squashed
+    if _numbers(release) > _numbers(RELEASE):
+        newer = f"Facetally {release}"
+    elif unknown:
+        newer = f"a release with the migration {'.'.join(min(unknown))}"
+    else:
+        return
+    raise UserError(
+        f"{what} comes from {newer}, which is newer than this one, {RELEASE}. "
+        "Nothing was changed. Upgrade Facetally."
+    )
+
+
+def _numbers(release: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", release)[:3]]
+
+
+def pending_migrations() -> bool:
+    """Raises UserError for a database that this release cannot use."""
     from django.db import DatabaseError, connection
     from django.db.migrations.executor import MigrationExecutor
+
+    try:
+        executor = MigrationExecutor(connection)
+    except DatabaseError as error:
+        raise UserError(
+            f"The database in {folder()} cannot be opened ({error}). "
+            "Move it aside and restore a backup, or set FACETALLY_HOME to another folder."
+        ) from error
+    if executor.loader.applied_migrations:
+        refuse_newer(f"The data in {folder()}", executor.loader, last_release())
+    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+
+
+def migrate(back_up: Callable[[], Path] | None = None) -> None:
+    """Bring the database up to date. Commands that start together take turns."""
+    from django.core.management import call_command
+    from django.db import connection
     from filelock import FileLock
 
     with FileLock(folder() / "prepare.lock"):
-        try:
-            executor = MigrationExecutor(connection)
-        except DatabaseError as error:
-            raise UserError(
-                f"The database in {folder()} cannot be opened ({error}). "
-                "Restore it from a copy, or set FACETALLY_HOME to another folder."
-            ) from error
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        if pending_migrations():
+            in_use = "django_session" in connection.introspection.table_names()
+            if back_up and in_use and connection.vendor == "sqlite":
+                print(f"Upgrading the database. Its backup is {back_up()}", file=sys.stderr)
             call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+        if last_release() != RELEASE:
+            (folder() / RELEASE_FILE).write_text(RELEASE)

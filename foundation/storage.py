@@ -1,5 +1,6 @@
 import errno
 import os
+import re
 import secrets
 import sys
 from collections.abc import Iterator, Mapping
@@ -15,6 +16,7 @@ from django.http import FileResponse, Http404
 from foundation.errors import UserError
 
 OPEN_FILES = 48
+DRAFT = re.compile(r"\.[0-9a-f]{16}\.part")
 
 
 @contextmanager
@@ -84,8 +86,12 @@ def _sync_names(folder: Path) -> None:
 
 
 def put(name: str, content: bytes) -> None:
+    put_file(name, ContentFile(content))
+
+
+def put_file(name: str, file: File) -> None:
     with _plain_words():
-        default_storage.save(name, ContentFile(content))
+        default_storage.save(name, file)
 
 
 def put_all(files: Mapping[str, bytes]) -> None:
@@ -110,6 +116,23 @@ def _plain_words() -> Iterator[None]:
 
 def exists(name: str) -> bool:
     return default_storage.exists(name)
+
+
+def listed(folder: str) -> tuple[list[str], list[str]]:
+    """Its folders and its files, apart from those still being written."""
+    try:
+        folders, files = default_storage.listdir(folder)
+    except FileNotFoundError:
+        return [], []
+    return sorted(folders), sorted(name for name in files if not DRAFT.fullmatch(name))
+
+
+def walk(folder: str) -> Iterator[str]:
+    folders, files = listed(folder)
+    prefix = f"{folder}/" if folder else ""
+    yield from (prefix + name for name in files)
+    for name in folders:
+        yield from walk(prefix + name)
 
 
 def get(name: str) -> bytes:

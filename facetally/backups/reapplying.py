@@ -1,0 +1,83 @@
+"""Erase again, in restored data, whatever was erased after its backup was made."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import analysis.models
+import analysis.uploads
+from corpus import takedowns
+from crowd import withdrawal
+from crowd.models import Person
+from facetally.backups import archive
+from foundation import accounts, erasures
+from foundation.erasures import Erasure
+from foundation.errors import UserError
+from foundation.models import Project
+
+BY = "a restore"
+
+
+def read(source: Path) -> Iterator[Erasure]:
+    """From a later backup, a data folder, or a copy of the folder of records."""
+    if not source.is_dir():
+        archive.verify(source, {})
+        for name, content, _ in archive.members(source):
+            if name.startswith(f"{archive.FILES}{erasures.FOLDER}/"):
+                yield erasures.parse(name, content.read())
+        return
+    places = [source / archive.FILES / erasures.FOLDER, source / erasures.FOLDER, source]
+    paths = sorted(next(filter(Path.is_dir, places)).glob("?" * 64 + ".json"))
+    # A data folder has none until something is erased. Any other empty folder is a slip.
+    if not paths and not (source / archive.FILES).is_dir():
+        raise UserError(f"{source} holds no record of erasures.")
+    for path in paths:
+        yield erasures.parse(str(path), path.read_bytes())
+
+
+def reapply(records: Iterable[Erasure]) -> int:
+    """Returns how many found something to erase."""
+    by_kind: dict[str, list[Erasure]] = {
+        erasures.PERSON: [],
+        erasures.IMAGE: [],
+        erasures.TABLE: [],
+    }
+    for record in records:
+        if record["kind"] not in by_kind:
+            raise UserError("A newer release recorded some of the erasures. Upgrade Facetally.")
+        by_kind[record["kind"]].append(record)
+    return (
+        _people(by_kind[erasures.PERSON])
+        + sum(map(_image, by_kind[erasures.IMAGE]))
+        + _tables(by_kind[erasures.TABLE])
+    )
+
+
+def _people(records: list[Erasure]) -> int:
+    withdrew = {record["token_hash"]: record["withdrew"] for record in records}
+    tokens = Person.objects.filter(withdrawn=False).values_list("token", flat=True)
+    found = [token for token in tokens.iterator() if accounts.hashed(token) in withdrew]
+    for token in found:
+        person = Person.objects.get(token=token)
+        # When the backup was made, they may not have consented yet.
+        if withdrew[accounts.hashed(token)] and person.number:
+            withdrawal.withdraw(person)
+        else:
+            withdrawal.erase(person, by=BY)
+    return len(found)
+
+
+def _image(record: Erasure) -> bool:
+    project = Project.objects.filter(pk=record["project"]).first()
+    hashes = set(record["hashes"])
+    if project is None or takedowns.among(project, hashes) == hashes:
+        return False
+    takedowns.take_down_all(project, record["hashes"], by=BY)
+    return True
+
+
+def _tables(records: list[Erasure]) -> int:
+    names = {record["stored_name"] for record in records}
+    found = [one for one in analysis.models.Upload.objects.all() if one.stored_name in names]
+    for upload in found:
+        analysis.uploads.delete(upload, by=BY)
+    return len(found)

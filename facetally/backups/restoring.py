@@ -1,0 +1,152 @@
+"""Restore a backup into an installation that holds nothing yet."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.files import File
+from django.core.files.storage import default_storage
+from django.db import DatabaseError
+
+from analysis import keeping
+from analysis.models import Run
+from experiments.models import Upload
+from facetally.backups import archive, database, making, reapplying, stored
+from foundation import audit, erasures, home, storage
+from foundation.commands import Progress, no_progress
+from foundation.db import writing
+from foundation.errors import UserError
+from foundation.models import Project
+
+BYTES_A_BATCH = 8_000_000
+
+
+@dataclass
+class Backup:
+    """One that has passed every check."""
+
+    about: dict[str, Any]
+    files: int
+    database: Path
+    key: str
+
+
+@dataclass
+class Restored:
+    backup: Backup
+    erased: int = 0
+    missing: list[str] = field(default_factory=list)
+    same_key: bool = True
+
+
+@contextmanager
+def checked(path: Path) -> Iterator[Backup]:
+    with home.scratch() as scratch:
+        about, rows, key = (
+            scratch / name for name in (archive.ABOUT, archive.DATABASE, home.SECRET_FILE)
+        )
+        files = archive.verify(path, {one.name: one for one in (about, rows, key)})
+        try:
+            facts = json.loads(about.read_bytes())
+            release = str(facts["release"])
+            rows.stat()
+        except (ValueError, LookupError, TypeError, FileNotFoundError):
+            raise UserError(f"{path} is not a Facetally backup.") from None
+        home.refuse_newer(str(path), release=release)
+        database.bring_up_to_date(rows, str(path))
+        yield Backup(facts, files, rows, key.read_text() if key.exists() else "")
+
+
+def restore(
+    path: Path,
+    progress: Progress = no_progress,
+    *,
+    erasures_in: Sequence[Path] = (),
+    keep_files: bool = False,
+) -> Restored:
+    """The rows arrive in one transaction with their erasures, so none is ever seen unerased."""
+    _require_no_rows()
+    had_files = any(_stored_data())
+    since = [record for source in erasures_in for record in reapplying.read(source)]
+    with checked(path) as backup:
+        if had_files and backup.about["with_files"] and not keep_files:
+            raise UserError(
+                "This installation has stored files already. If they are the backup's own, left "
+                "after its database was lost, add --keep-files. Otherwise restore elsewhere."
+            )
+        restored = Restored(backup)
+        try:
+            _store_files(path, backup.files, progress)
+            for record in since:
+                erasures.keep(record)
+            _load(restored)
+        except BaseException:
+            if not had_files and database.is_empty():
+                for name in _stored_data():
+                    default_storage.delete(name)
+            raise
+    restored.missing = stored.missing()
+    return restored
+
+
+def _load(restored: Restored) -> None:
+    backup = restored.backup
+    try:
+        with writing():
+            _require_no_rows()
+            database.load(backup.database)
+            if backup.key:
+                with storage.replacing(home.folder() / home.SECRET_FILE) as file:
+                    Path(file.name).chmod(0o600)
+                    file.write(backup.key.encode())
+                settings.SECRET_KEY = home.secret_key()
+            restored.same_key = making.key_fingerprint(settings.SECRET_KEY) == backup.about["key"]
+            keeping.erase(Run.objects.all())
+            _forget_replaced_uploads()
+            for project in Project.objects.all():
+                made_at, by = backup.about["made_at"], audit.COMMAND_LINE
+                audit.record(project, by=by, action="restored", subject="backup", detail=made_at)
+            restored.erased = reapplying.reapply(erasures.recorded())
+    except DatabaseError as error:
+        raise UserError(f"Nothing was restored, since the database refused it: {error}") from error
+
+
+def _require_no_rows() -> None:
+    if not database.is_empty():
+        raise UserError(
+            "This installation holds data, and a restore overwrites nothing. Set FACETALLY_HOME "
+            "to a new folder, or DATABASE_URL to an empty database."
+        )
+
+
+def _stored_data() -> Iterator[str]:
+    return (name for name in storage.walk("") if not name.startswith(f"{erasures.FOLDER}/"))
+
+
+def _store_files(path: Path, total: int, progress: Progress) -> None:
+    batch: dict[str, bytes] = {}
+    done = waiting = 0
+    for name, content, size in archive.members(path):
+        if not name.startswith(archive.FILES):
+            continue
+        name = name.removeprefix(archive.FILES)
+        if size > BYTES_A_BATCH:
+            storage.put_file(name, File(content))
+        else:
+            batch[name], waiting = content.read(), waiting + size
+        if waiting > BYTES_A_BATCH or len(batch) > 1000:
+            storage.put_all(batch)
+            batch, waiting = {}, 0
+        progress(done := done + 1, total)
+    storage.put_all(batch)
+
+
+def _forget_replaced_uploads() -> None:
+    """One that was replaced during the backup has no file, and its participant gives it again."""
+    for upload in Upload.objects.filter(confirmed=False):
+        if not storage.exists(upload.stored_name):
+            upload.delete()
