@@ -24,7 +24,10 @@ def study(mean):
 
 @pytest.fixture
 def stored(settings):
-    return lambda: sorted(p.name for p in settings.MEDIA_ROOT.rglob("*") if p.is_file())
+    root = settings.MEDIA_ROOT
+    return lambda: sorted(
+        p.name for p in root.rglob("*") if p.is_file() and p.parent.name != "erasures"
+    )
 
 
 @pytest.fixture

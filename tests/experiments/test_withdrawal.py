@@ -38,7 +38,8 @@ def withdraw(client, django_capture_on_commit_callbacks):
 
 
 def stored_files(settings):
-    return {path for path in settings.MEDIA_ROOT.rglob("*") if path.is_file()}
+    found = settings.MEDIA_ROOT.rglob("*")
+    return {path for path in found if path.is_file() and path.parent.name != "erasures"}
 
 
 def test_only_the_arm_a_keyed_hash_and_what_pay_needs_are_left(study, client, withdraw, settings):
@@ -165,7 +166,7 @@ def test_crops_of_a_job_that_died_before_recording_them_go_too(
     study, withdraw, settings, monkeypatch
 ):
     volunteer = Volunteer(study).work()
-    monkeypatch.setattr(cropping, "_record", Mock(side_effect=SystemExit))
+    monkeypatch.setattr("corpus.crops.record", Mock(side_effect=SystemExit))
     with pytest.raises(SystemExit):
         checking.send_to_coders(study)
     assert any("crops" in path.parts for path in stored_files(settings))
