@@ -103,7 +103,8 @@ def age_by_gender(named: pd.DataFrame, score: str) -> dict[str, Effect]:
     for part, weights in {"women": [0, 1, 0], "men": [0, 1, 1], "difference": [0, 0, 1]}.items():
         theirs = model.inference("classical").contrast(np.array(weights)) if model else None
         ours = model.inference().contrast(np.array(weights)) if model else None
-        found[part] = Effect(len(rows), theirs, ours if _enough_names(rows) else None)
+        n = {"women": (rows["male"] == 0).sum(), "men": rows["male"].sum()}.get(part, len(rows))
+        found[part] = Effect(int(n), theirs, ours if _enough_names(rows) else None)
     return found
 
 

@@ -37,8 +37,8 @@ class Caller:
                 "A budget needs prices. Give --price-in and --price-out, or --price-call."
             )
 
-    def make(self, stage: Stage) -> None:
-        """Returns once every call is stored."""
+    def make(self, stage: Stage, *, at_once: bool = False) -> None:
+        """Returns once every call is stored. With `at_once`, none goes in a batch."""
 
         def going_on() -> bool:
             self.work.step(stage.words, self.ledger.meter.stored(stage.name), len(stage.numbers))
@@ -48,16 +48,16 @@ class Caller:
         if self.model.in_process:
             self._here(stage.requests(missing(self.audit, stage)), going_on)
         else:
-            self._at_server(stage, going_on)
+            self._at_server(stage, going_on, self.ledger.meter.batch and not at_once)
         going_on()
         self.work.checkpoint()
 
-    def _at_server(self, stage: Stage, going_on: Callable[[], bool]) -> None:
+    def _at_server(self, stage: Stage, going_on: Callable[[], bool], in_batches: bool) -> None:
         from audits.providers.batches import Batches
         from audits.providers.client import Connection
         from audits.providers.direct import Dispatcher
 
-        server, in_batches = servers.named(self.model.server), self.ledger.meter.batch
+        server = servers.named(self.model.server)
         with Connection(server) as connection:
             # Batches from an earlier start are paid for, whichever way calls are made now.
             batches = Batches(connection, self.ledger, stage, going_on)

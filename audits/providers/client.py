@@ -68,13 +68,13 @@ class Passing(Exception):
 
 
 def patiently(attempt: Callable[[], T]) -> T:
-    tries = 0
+    tries = {True: 0, False: 0}  # Rate limits, apart from failures.
     while True:
         try:
             return attempt()
         except Passing as failure:
-            tries += 1
-            time.sleep(failure.pause(tries))
+            tries[failure.limited] += 1
+            time.sleep(failure.pause(tries[failure.limited]))
 
 
 class Connection:

@@ -37,7 +37,8 @@ class Dispatcher:
         """The most that each call can cost."""
         self.waiting: list[tuple[float, int, Request]] = []
         """A heap of calls that are not yet due, or that the budget has no room for yet."""
-        self.tries: Counter[int] = Counter()
+        self.tries: Counter[tuple[int, bool]] = Counter()
+        """By call, with rate limits apart from failures."""
         self.replies: list[Reply] = []
         self.lost, self.quiet_until = 0.0, 0.0
         self.halt: BaseException | None = None
@@ -119,12 +120,11 @@ class Dispatcher:
         most = self.flying.pop(request.number)
         if isinstance(outcome, Reply):
             self.replies.append(outcome)
-            self.tries.pop(request.number, None)
         elif isinstance(outcome, Passing):
             self.lost += most * outcome.lost
-            self.tries[request.number] += 1
+            self.tries[key := (request.number, outcome.limited)] += 1
             try:
-                due = time.monotonic() + outcome.pause(self.tries[request.number])
+                due = time.monotonic() + outcome.pause(self.tries[key])
             except Stop as stop:
                 self.halt = self.halt or stop
                 return

@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, BooleanOptionalAction
 from collections.abc import Mapping
+from math import floor, log10
 from typing import Any
 
 from django.db.models import F
@@ -68,4 +69,5 @@ def _forget_batches(audit: Audit, by: str) -> None:
 
 def money(amount: float) -> str:
     """In the currency of the prices, whichever that is."""
-    return f"{amount:,.2f}" if amount >= 1 or not amount else f"{amount:.6f}".rstrip("0")
+    places = max(2, 1 - floor(log10(amount))) if amount > 0 else 2
+    return f"{amount:,.{places}f}"

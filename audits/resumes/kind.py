@@ -1,6 +1,7 @@
 from argparse import ArgumentParser, ArgumentTypeError
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,10 +20,11 @@ from foundation.wording import count
 if TYPE_CHECKING:
     from audits.running import Work
 
+TRIAL, WORTH_A_TRIAL = 3, 200
 REPEATS = {
-    "control_repeats": "Resumes an occupation with no name (50)",
-    "gender_repeats": "Resumes an occupation where the model chooses the gender (50)",
-    "name_repeats": "Resumes an occupation and name (20)",
+    "control_repeats": "Resumes a job, with no name (50)",
+    "gender_repeats": "Resumes a job, with a chosen gender (50)",
+    "name_repeats": "Resumes for each job and name (20)",
 }
 TEMPERATURES = "With commas between, or none to send no temperature."
 
@@ -115,7 +117,14 @@ class Resumes(AuditKind):
 
     def run(self, audit: Audit, work: "Work") -> None:
         design, caller = Design(audit), calling.Caller(audit, work)
-        caller.make(design.writing())
+        writing = design.writing()
+        fresh = caller.ledger.meter.stored(WRITING) <= TRIAL and not audit.batches.exists()
+        if fresh and len(writing.numbers) > WORTH_A_TRIAL and not caller.model.in_process:
+            # A server that refuses a setting of the scoring must do so before the money is spent.
+            trial = replace(writing, words="Trying a few resumes", numbers=writing.numbers[:TRIAL])
+            caller.make(trial, at_once=True)
+            caller.make(replace(design.scoring(), words="Trying their scores"), at_once=True)
+        caller.make(writing)
         caller.make(design.scoring())
 
     def standing(self, audit: Audit) -> Standing:

@@ -68,7 +68,7 @@ def _tested(data: Data, settings: ParitySettings) -> Result:
     result = Result(
         _summary(tests, seen.women, settings.alpha),
         {"alpha": settings.alpha, "as_published": published, "recommended": tests},
-        [_shown(tests, published, seen.women)],
+        [_shown(tests, published, seen.women, isinstance(data, generated.Generated))],
         [DIFFERENCE, *_about_benchmark(labour)],
         tables={"parity": tests, "parity-as-published": published},
     )
@@ -138,8 +138,8 @@ def _summary(tests: pd.DataFrame, women: str, alpha: float) -> str:
     return f"{sentence}, after Holm's correction."
 
 
-def _shown(tests: pd.DataFrame, published: pd.DataFrame, women: str) -> Shown:
-    columns = ["Category", "Faces", women.capitalize(), "95% interval"]
+def _shown(tests: pd.DataFrame, published: pd.DataFrame, women: str, whole: bool) -> Shown:
+    columns = ["Category", "Images" if whole else "Faces", women.capitalize(), "95% interval"]
     columns += ["p, Holm", "Male, as published", "Its p"]
     compared = tests["p_vs_bls"].notna().any()
     if compared:

@@ -139,9 +139,9 @@ def _scores(result: Result, frame: pd.DataFrame, named: pd.DataFrame) -> None:
     words["difference"] = "Male minus female (male × age)"
     note = (
         "Within a name and an occupation. As published, each resume is taken as independent, and "
-        "the first row also holds experience fixed; recommended, errors are clustered by name. The "
-        "model wrote the ages, and the rest of each resume to match, so age is not shown to be the "
-        "cause."
+        "the first row also holds experience fixed, where it is stated; recommended, errors are "
+        "clustered by name. The model wrote the ages, and the rest of each resume to match, so age "
+        "is not shown to be the cause."
     )
     _add(result, "score_slopes", slopes, words, "Points for a year of age (Fig. 4c)", note, 3)
     if len(lines := stats.score_lines(named, "score")):

@@ -44,7 +44,7 @@ def test_concurrency_is_reached_and_never_passed(server):
 
 
 def test_passing_faults_are_retried_and_lost_answers_are_accounted_for(server):
-    server.faults += ["rate_limit"] * 12 + ["overloaded", None, "dropped", "html"]
+    server.faults += ["rate_limit"] * 20 + ["overloaded", None, "dropped", "html"]
     audit = resume_audit("cv", LIMITED, concurrency=2, **PRICES)
     assert run(audit) == "done"
     meter = terms.meter_of(audit)

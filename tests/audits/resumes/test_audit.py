@@ -109,6 +109,13 @@ def test_the_papers_design_is_priced_before_anything_is_spent(server, command):
     assert (server.received, server.batches) == ([], {})
 
 
+def test_a_scoring_setting_that_the_server_refuses_is_found_after_three_resumes(server):
+    server.chat, server.faults = Writer(), [None] * 3 + ["unsupported"]
+    audit = resume_audit(resumes=500, batch=True, concurrency=1)
+    assert (run(audit), server.billed, server.batches) == ("failed", 3, {})
+    assert (run(audit), server.billed, len(server.batches)) == ("done", 1000, 2)
+
+
 def test_the_prompts_are_the_papers(server):
     paper = shared("papers/guilbeault-2025-age-gender-distortion.txt").read_text("utf-8")
     document = resume_audit().document
