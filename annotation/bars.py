@@ -6,7 +6,7 @@ from annotation import ledger
 from annotation.models import Bar, Label
 from annotation.rules import OFFERED, Status
 from crowd.models import Person
-from foundation.db import writing
+from foundation.db import lock, writing
 
 
 def bar(person: Person, face_ids: Iterable[int]) -> None:
@@ -16,6 +16,7 @@ def bar(person: Person, face_ids: Iterable[int]) -> None:
     """
     face_ids = list(face_ids)
     with writing():
+        lock(Person.objects.filter(pk=person.pk))  # They may be claiming one of these.
         Bar.objects.bulk_create(
             (Bar(person=person, face_id=face) for face in face_ids), ignore_conflicts=True
         )

@@ -17,7 +17,7 @@ from annotation.scheme import Scheme, scheme_of
 from corpus import reports
 from crowd.designs import Step
 from crowd.models import Person, Study
-from foundation.db import writing
+from foundation.db import side_by_side, writing
 from foundation.errors import UserError
 
 FACES_IN_HAND = 2
@@ -63,30 +63,37 @@ class Desk:
 
 def resume(person: Person) -> Desk:
     """The desk of someone who has consented and read the instructions."""
-    with writing():
-        if ledger.find_coder(person.token) is None:
+    return side_by_side(partial(_resume, person))
+
+
+def _resume(person: Person) -> Desk:
+    if ledger.find_coder(person.token) is None:
+        with writing():
             # Asked afresh, since they may have withdrawn in another tab.
             started = Person.objects.filter(pk=person.pk, started_at__isnull=False)
             if not started.filter(study__pool__isnull=False).exists():
                 raise NotYours("Work starts after consent and the instructions.")
             Coder.objects.create(person=person, pool_id=person.study_id)
-        coder, now = _greet(person.token)
-        return _lay_desk(coder, now)
+    coder, now = _greet(person.token)
+    return _lay_desk(coder, now)
 
 
 def submit(token: str, submission: Submission) -> Desk:
     """Store an answer and claim the next face, in one durable transaction."""
-    with writing():
-        coder, now = _greet(token)
-        label = ledger.find_label(coder.id, submission.task, submission.request)
-        if label is None:
-            if not ErasedTask.objects.filter(pk=submission.task, coder=coder.id).exists():
-                raise NotYours("That face was not given to you.")
-        elif not label.is_repeat and not _is_stale_skip(label, submission):
-            if coder.finished:
-                raise Ended("You have finished this study, so your answers cannot change.")
-            _record(coder, label, submission, now)
-        return _lay_desk(coder, now)
+    return side_by_side(partial(_submit, token, submission))
+
+
+def _submit(token: str, submission: Submission) -> Desk:
+    coder, now = _greet(token)
+    label = ledger.find_label(coder.id, submission.task, submission.request)
+    if label is None:
+        if not ErasedTask.objects.filter(pk=submission.task, coder=coder.id).exists():
+            raise NotYours("That face was not given to you.")
+    elif not label.is_repeat and not _is_stale_skip(label, submission):
+        if coder.finished:
+            raise Ended("You have finished this study, so your answers cannot change.")
+        _record(coder, label, submission, now)
+    return _lay_desk(coder, now)
 
 
 def _is_stale_skip(label: ledger.LabelRow, submission: Submission) -> bool:

@@ -6,7 +6,6 @@ answers) is read once and spread by its code.
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from django.db import connection
-from django.db.models import Aggregate, QuerySet, TextField
+from django.db.models import Aggregate, DateTimeField, QuerySet, TextField
 
 from annotation.exports import collection_of
 from annotation.models import Coder, Item, Label
@@ -23,6 +22,7 @@ from annotation.scheme import scheme_of
 from corpus import facts
 from corpus.exports import Origin, face_facts
 from crowd.models import Study, pseudonym
+from foundation.db import one_moment
 
 CODERS_A_FETCH = 50
 ROWS_A_FETCH = 500
@@ -39,6 +39,12 @@ class Lines(Aggregate):
     template = "group_concat(coalesce(%(expressions)s, ''), char(10))"
     output_field = TextField()
 
+    def as_postgresql(self, compiler: Any, connection: Any) -> Any:
+        is_time = isinstance(self.get_source_fields()[0], DateTimeField)
+        value = "%(expressions)s AT TIME ZONE 'UTC'" if is_time else "%(expressions)s"
+        template = f"string_agg(coalesce(({value})::text, ''), chr(10))"
+        return self.as_sql(compiler, connection, template=template)
+
 
 def labels(study: Study) -> pd.DataFrame:
     """A row a coder and face, in the export's order, with demographics and `added_from` too."""
@@ -48,7 +54,7 @@ def labels(study: Study) -> pd.DataFrame:
 
 
 def _columns(study: Study) -> Columns:
-    with _one_moment():
+    with one_moment():
         given = _labels(study)
         items, of_faces = _faces(study)
         people, of_coders = _coders(study)
@@ -187,7 +193,7 @@ def _fetch(query: QuerySet[Any, Any], types: Mapping[str, pa.DataType]) -> pa.Ta
 
 def _chunks(query: QuerySet[Any, Any], size: int) -> Iterator[list[Sequence[Any]]]:
     """Each as its columns. This goes past the ORM, which would convert every cell in Python."""
-    with connection.cursor() as cursor:
+    with connection.chunked_cursor() as cursor:
         cursor.execute(*query.query.sql_with_params())
         while rows := cursor.fetchmany(size):
             yield list(zip(*rows, strict=True))
@@ -200,17 +206,3 @@ def _categorical(column: pa.ChunkedArray) -> pd.Categorical:
         encoded = encoded.cast(TEXT).fill_null("").dictionary_encode()
         names = encoded.dictionary
     return pd.Categorical.from_codes(encoded.indices.to_numpy(), names.to_pandas())
-
-
-@contextmanager
-def _one_moment() -> Iterator[None]:
-    """A snapshot that keeps no writer waiting; `atomic` would take the write lock."""
-    if connection.in_atomic_block:
-        yield
-        return
-    with connection.cursor() as cursor:
-        cursor.execute("BEGIN")
-        try:
-            yield
-        finally:
-            cursor.execute("ROLLBACK")

@@ -8,11 +8,13 @@ from annotation.coding import reporter_name
 from annotation.models import Bar, Coder, ErasedTask, Item, Label
 from corpus.models import Report
 from crowd.models import Person
+from foundation.db import lock, locked
 
 
 def on_images_erasing(image_ids: list[int], **signal: Any) -> None:
     """Coders keep the credit for their work."""
     items = Item.objects.filter(face__image__in=image_ids)
+    lock(items)
     labels = Label.objects.filter(item__in=items)
     tallies: defaultdict[int, Counter[str]] = defaultdict(Counter)
     for pool_id, state in items.exclude(pool=None).values_list("pool", "state"):
@@ -33,7 +35,7 @@ def on_images_erasing(image_ids: list[int], **signal: Any) -> None:
 
 def on_withdrawing(person: Person, **signal: Any) -> None:
     Bar.objects.filter(person=person).delete()  # A bar says which picture they uploaded.
-    if not Coder.objects.filter(pk=person.pk).exists():
+    if not locked(Coder.objects.filter(pk=person.pk)).first():
         return
     # Their places are given up by the rules first: deleting a label would leave its slot taken.
     ledger.settle_coder(person.pk)

@@ -1,7 +1,8 @@
 """All the SQL between a coder's answer and their next face.
 
 This path runs once a label, and the ORM would be most of its cost. Writers here expect to be
-inside `writing()`.
+inside a transaction. What they lock is a coder and a face: a coder's row covers which labels they
+have, and an item's covers its slots and the labels that are on it.
 """
 
 import json
@@ -16,6 +17,7 @@ from django.db import connection
 from annotation import rules
 from annotation.models import SLOT_IDS_AN_ITEM
 from annotation.rules import Entry, FaceState, Kind, Standing, Status
+from foundation.db import is_postgres, lane, run_locking, run_sql
 
 CHANGES = "changes"
 """The tally that rises whenever the results may have changed."""
@@ -65,12 +67,6 @@ class Hold(NamedTuple):
     """None for a known-answer face."""
 
 
-def run_sql(sql: str, *parameters: Any) -> list[tuple[Any, ...]]:
-    with connection.cursor() as cursor:
-        cursor.execute(sql, parameters)
-        return cursor.fetchall() if cursor.description else []
-
-
 def _run_many(sql: str, rows: Iterable[Sequence[Any]]) -> None:
     if rows := list(rows):
         with connection.cursor() as cursor:
@@ -82,7 +78,8 @@ def _time(moment: datetime | None) -> str | None:
 
 
 def find_coder(token: str) -> CoderRow | None:
-    rows = run_sql(
+    """The person's row is locked too, so whoever changes their standing waits for this answer."""
+    rows = run_locking(
         """SELECT p.id, s.id, s.hash, s.state, p.attention, p.next_check_at,
                   p.excluded OR p.returned <> '', p.finished_at IS NOT NULL,
                   c.answered, c.skipped, c.idle, c.ran_out, c.last_label_id, p.number
@@ -90,6 +87,7 @@ def find_coder(token: str) -> CoderRow | None:
            JOIN annotation_coder c ON c.person_id = p.id
            JOIN crowd_study s ON s.id = p.study_id
            WHERE p.token = %s""",
+        "p, c",
         token,
     )
     return CoderRow(*rows[0]) if rows else None
@@ -113,11 +111,12 @@ def save_coder(
 
 
 def find_label(coder_id: int, label_id: int, request: str) -> LabelRow | None:
-    rows = run_sql(
+    rows = run_locking(
         """SELECT l.id, l.item_id, i.face_id, l.kind, l.revision, i.pool_id IS NULL, EXISTS (
                SELECT 1 FROM annotation_revision r WHERE r.label_id = l.id AND r.request = %s)
            FROM annotation_label l JOIN annotation_item i ON i.id = l.item_id
            WHERE l.id = %s AND l.coder_id = %s""",
+        "i",
         request,
         label_id,
         coder_id,
@@ -167,13 +166,15 @@ def held_labels(coder_id: int) -> list[Hold]:
 
 def free_slot(pool_id: int, person_id: int | None, from_turn: float = 0) -> FreeSlot | None:
     """The first of a face that this person has not answered or skipped, and is not barred from."""
-    rows = run_sql(
+    rows = run_locking(
         f"""SELECT s.id, s.item_id, s.turn FROM annotation_slot s
+            JOIN annotation_item i ON i.id = s.item_id
             WHERE s.pool_id = %s AND s.free AND s.turn >= %s AND NOT EXISTS (
                 SELECT 1 FROM annotation_label l
                 WHERE l.item_id = s.item_id AND l.coder_id = %s AND l.status <> 'expired')
               AND s.item_id NOT IN ({BARRED_ITEMS})
             ORDER BY s.turn LIMIT 1""",
+        "i, s",
         *(pool_id, from_turn, person_id),
         *(pool_id, person_id),
     )
@@ -182,16 +183,15 @@ def free_slot(pool_id: int, person_id: int | None, from_turn: float = 0) -> Free
 
 def claim(coder_id: int, slot: FreeSlot) -> Hold:
     run_sql("UPDATE annotation_slot SET free = FALSE WHERE id = %s", slot.id)
-    run_sql(
+    [(label_id,)] = run_sql(
         """INSERT INTO annotation_label (item_id, coder_id, slot_id, kind, status, noted, revision)
            VALUES (%s, %s, %s, 'none', 'held', FALSE, 0)
            ON CONFLICT (item_id, coder_id)
-           DO UPDATE SET slot_id = excluded.slot_id, status = 'held'""",
+           DO UPDATE SET slot_id = excluded.slot_id, status = 'held' RETURNING id""",
         slot.item_id,
         coder_id,
         slot.id,
     )
-    [(label_id,)] = run_sql("SELECT id FROM annotation_label WHERE slot_id = %s", slot.id)
     return Hold(label_id, slot.turn)
 
 
@@ -209,25 +209,30 @@ def open_faces_out_of_reach(pool_id: int, person_id: int | None) -> int:
 
 def overdue_coders(pool_id: int, now: datetime, limit: int) -> list[tuple[int, bool]]:
     """Coder ids, each with True if it is their pending labels that are overdue, not their holds."""
-    return run_sql(
-        """SELECT person_id, FALSE FROM annotation_coder WHERE pool_id = %s AND holds_until <= %s
-           UNION ALL
-           SELECT person_id, TRUE FROM annotation_coder WHERE pool_id = %s AND pending_until <= %s
+    moment = _time(now)
+    rows = run_locking(
+        """SELECT person_id, holds_until <= %s, pending_until <= %s FROM annotation_coder c
+           WHERE (pool_id = %s AND holds_until <= %s) OR (pool_id = %s AND pending_until <= %s)
            LIMIT %s""",
-        *(pool_id, _time(now)) * 2,
-        limit,
+        "c",
+        *(moment, moment, pool_id, moment, pool_id, moment, limit),
+        or_none=True,
     )
+    return [(pk, False) for pk, holds, _ in rows if holds] + [
+        (pk, True) for pk, _, pending in rows if pending
+    ]
 
 
 def release_holds(coder_id: int) -> None:
     run_sql("UPDATE annotation_coder SET holds_until = NULL WHERE person_id = %s", coder_id)
+    sql = """SELECT item_id FROM annotation_label
+             WHERE coder_id = %s AND status IN ('held', 'offered')"""
+    for (item_id,) in run_sql(sql, coder_id):
+        settle(item_id)
     run_sql(
         "UPDATE annotation_label SET status = 'expired' WHERE coder_id = %s AND status = 'offered'",
         coder_id,
     )
-    sql = "SELECT item_id FROM annotation_label WHERE coder_id = %s AND status = 'held'"
-    for (item_id,) in run_sql(sql, coder_id):
-        settle(item_id)
 
 
 def set_idle(coder_id: int, idle: bool) -> None:
@@ -241,8 +246,15 @@ def settle_coder(coder_id: int) -> None:
         settle(item_id)
 
 
+def lock_item(item_id: int) -> None:
+    """A statement of its own, so that the next one sees all that the lock's last holder did."""
+    if is_postgres():
+        run_locking("SELECT 1 FROM annotation_item i WHERE i.id = %s", "i", item_id)
+
+
 def settle(item_id: int, revised: bool = False) -> None:
     """Apply the rules to one face, and write what changed."""
+    lock_item(item_id)
     in_a_pool = run_sql(
         """SELECT i.pool_id, pool.places, i.face_id, i.state,
                   CASE WHEN face.discarded THEN 'removed' ELSE image.visibility END
@@ -329,10 +341,10 @@ def _move(tally: Counter[str], subject: str, old: str, new: str) -> None:
 
 def add_to_tally(pool_id: int, changes: Mapping[str, int]) -> None:
     _run_many(
-        """INSERT INTO annotation_tally (pool_id, key, count) VALUES (%s, %s, %s)
-           ON CONFLICT (pool_id, key)
+        """INSERT INTO annotation_tally (pool_id, key, lane, count) VALUES (%s, %s, %s, %s)
+           ON CONFLICT (pool_id, key, lane)
            DO UPDATE SET count = annotation_tally.count + excluded.count""",
-        ((pool_id, key, change) for key, change in {**changes, CHANGES: 1}.items() if change),
+        [(pool_id, key, lane(), n) for key, n in {**changes, CHANGES: 1}.items() if n],
     )
 
 

@@ -1,5 +1,5 @@
 from django.db import models
-from django.db.models import F, Q
+from django.db.models import F, Q, Sum
 
 from annotation.rules import FaceState, Kind, Status
 from corpus.models import Collection, Face
@@ -27,14 +27,25 @@ class Pool(models.Model):
 
 
 class Tally(models.Model):
-    """A running count, such as 'face:resolved', so that no page counts a pool."""
+    """A running count, such as 'face:resolved', so that no page counts a pool.
+
+    It is the sum of its lanes' rows, since answers that are saved at once must not share one.
+    """
 
     pool = models.ForeignKey(Pool, models.CASCADE, db_index=False)
     key = models.CharField(max_length=30)
+    lane = models.PositiveSmallIntegerField(default=0)
     count = models.BigIntegerField()
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["pool", "key"], name="one_tally_a_key")]
+        constraints = [
+            models.UniqueConstraint(fields=["pool", "key", "lane"], name="one_tally_a_lane")
+        ]
+
+    @classmethod
+    def of(cls, pool_id: int) -> dict[str, int]:
+        totals = cls.objects.filter(pool=pool_id).values_list("key").annotate(Sum("count"))
+        return dict(totals)
 
 
 class Item(models.Model):

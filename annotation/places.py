@@ -46,9 +46,9 @@ def vacancy(pool_id: int, person_id: int | None = None) -> Step:
 
 def prospect(pool_id: int, person_id: int | None = None) -> Step:
     """With no slot to be had: WAIT if a face that this person could take may yet come back."""
-    tally = Tally.objects.filter(pool=pool_id, key=f"face:{FaceState.OPEN}").first()
+    still_open = Tally.of(pool_id).get(f"face:{FaceState.OPEN}", 0)
     out_of_reach = ledger.open_faces_out_of_reach(pool_id, person_id)
-    return Step.WAIT if tally and tally.count > out_of_reach else Step.NO_WORK
+    return Step.WAIT if still_open > out_of_reach else Step.NO_WORK
 
 
 def on_standing_changed(person: Person, **signal: Any) -> None:

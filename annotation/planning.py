@@ -1,6 +1,7 @@
 """What a labelling study will take, and the settings that its form offers."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -52,9 +53,9 @@ class LabellingPlanning(Planning):
         return math.ceil(progress.labels_to_go / each) if each else 0
 
     def glances(self, studies: Sequence[Study]) -> dict[int, Glance]:
-        tallies: dict[int, dict[str, int]] = {study.pk: {} for study in studies}
+        tallies: dict[int, Counter[str]] = {study.pk: Counter() for study in studies}
         for tally in Tally.objects.filter(pool__in=list(tallies)):
-            tallies[tally.pool_id][tally.key] = tally.count
+            tallies[tally.pool_id][tally.key] += tally.count
         progress = {study.pk: LabellingProgress(study, tallies[study.pk]) for study in studies}
         return {
             pk: Glance(one.done_in_play, one.in_play, one.lines()[0])

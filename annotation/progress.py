@@ -38,7 +38,7 @@ class LabellingProgress(StudyProgress):
 
     def __init__(self, study: Study, tally: dict[str, int] | None = None) -> None:
         if tally is None:
-            tally = dict(Tally.objects.filter(pool=study.pk).values_list("key", "count"))
+            tally = Tally.of(study.pk)
         self.scheme = scheme_of(study)
         self.changes = tally.get(ledger.CHANGES, 0)
         self.faces = {state: tally.get(f"face:{state}", 0) for state in FACE_WORDS}

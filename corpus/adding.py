@@ -124,6 +124,8 @@ def _read(found: Found, batch: _Batch, added: Added) -> None:
         content = found.read()
     except imaging.BadImage as error:
         added.rejected.append((found.file, str(error)))
+    except storage.Unavailable:
+        raise
     except OSError as error:
         added.rejected.append((found.file, f"cannot be read ({error.strerror or error})"))
     else:

@@ -1,10 +1,9 @@
 """Files uploaded in the console. The request only stores them; jobs add and crop them."""
 
 import secrets
-import shutil
 import zipfile
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path, PurePosixPath
 
@@ -59,7 +58,8 @@ def receive(
             jobs.enqueue(JOB_KIND, str(intake.pk), intake_id=intake.pk)
             audit.record(project, by=by, action="uploaded", subject=name, detail=intake.title)
     except BaseException:
-        _delete_files(intake)
+        with suppress(OSError):
+            storage.delete_folder(intake.folder)
         raise
     return intake
 
@@ -94,24 +94,28 @@ def retry(collection: Collection) -> None:
 def run_job(intake_id: int) -> None:
     intake = Intake.objects.select_related("collection__project").get(pk=intake_id)
     if not intake.outcome:
-        try:
-            intake.outcome = " ".join(_add(intake))
-        except UserError as error:
-            intake.outcome, intake.failed = str(error), True
-            for path in _paths(intake):
-                intake.outcome = intake.outcome.replace(str(path), path.name)
+        with ExitStack() as opened:
+            stored = [f"{intake.folder}/{n}/{name}" for n, name in enumerate(intake.files)]
+            paths = [opened.enter_context(storage.on_disk(name)) for name in stored]
+            try:
+                intake.outcome = " ".join(_add(intake, [*paths]))
+            except storage.NotStored:  # The upload is kept, to be tried again.
+                raise
+            except UserError as error:
+                intake.outcome, intake.failed = str(error), True
+                for path in paths:
+                    intake.outcome = intake.outcome.replace(str(path), path.name)
         with writing():
             intake.save(update_fields=["outcome", "failed"])
             cropping.start(intake.collection)
-    _delete_files(intake)
+    storage.delete_folder(intake.folder)
 
 
-def _add(intake: Intake) -> list[str]:
+def _add(intake: Intake, paths: list[Path]) -> list[str]:
     from corpus import adding
     from corpus.sources import Found, Source, archive, folder, listing
     from corpus.sources.base import clean_name, is_hidden
 
-    paths = _paths(intake)
     table = paths.pop() if intake.has_table else None
     files: list[Found] = []
     with ExitStack() as zips:
@@ -123,7 +127,9 @@ def _add(intake: Intake) -> list[str]:
         tables = [found for found in files if found.file.lower().endswith(listing.ENDINGS)]
         source = Source(f"{intake.title}, {SOURCE}", [one for one in files if one not in tables])
         notes: list[str] = []
-        if table := table or _unpacked_table(intake, [(one.file, one.read) for one in tables]):
+        if not table and (name := _unpack_table(intake, [(one.file, one.read) for one in tables])):
+            table = zips.enter_context(storage.on_disk(name))
+        if table:
             source, notes = listing.categorised(source, table)
         added = adding.add_source(
             intake.collection.name,
@@ -139,7 +145,7 @@ def _add(intake: Intake) -> list[str]:
     return [f"Added {count(added.images, 'image')}.", *added.remarks(), *notes]
 
 
-def _unpacked_table(intake: Intake, tables: list[tuple[str, Callable[[], bytes]]]) -> Path | None:
+def _unpack_table(intake: Intake, tables: list[tuple[str, Callable[[], bytes]]]) -> str | None:
     from foundation.imaging import BadImage
 
     if len(tables) > 1:
@@ -153,19 +159,10 @@ def _unpacked_table(intake: Intake, tables: list[tuple[str, Callable[[], bytes]]
             storage.put(name, read())
         except BadImage as error:
             raise UserError(f"{file} is {error}.") from None
-        return Path(default_storage.path(name))
+        return name
     return None
 
 
 def _note_progress(intake: Intake, done: int, total: int) -> None:
     with writing():
         Intake.objects.filter(pk=intake.pk).update(done=done, total=total)
-
-
-def _paths(intake: Intake) -> list[Path]:
-    root = Path(default_storage.path(intake.folder)).resolve()
-    return [root / str(position) / name for position, name in enumerate(intake.files)]
-
-
-def _delete_files(intake: Intake) -> None:
-    shutil.rmtree(default_storage.path(intake.folder), ignore_errors=True)

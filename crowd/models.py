@@ -1,6 +1,7 @@
 import re
 import secrets
 from collections.abc import Mapping
+from typing import Any
 
 from django.db import models
 from django.db.models import Q
@@ -10,6 +11,7 @@ from django.utils import timezone
 from crowd import designs, documents
 from crowd.schema import StudyDocument
 from foundation import names
+from foundation.db import lock
 from foundation.models import Project
 
 PSEUDONYM = re.compile(r"p(\d{4,9})")
@@ -140,6 +142,14 @@ class Person(models.Model):
     @property
     def pseudonym(self) -> str:
         return pseudonym(self.number) if self.number else ""
+
+    def refresh_from_db(
+        self, using: Any = None, fields: Any = None, *rest: Any, **more: Any
+    ) -> None:
+        """Within `writing()`, it also waits for an answer of theirs that is being saved."""
+        if fields is None:
+            lock(Person.objects.filter(pk=self.pk))
+        super().refresh_from_db(using, fields, *rest, **more)
 
     def has_come_with(self, submission_id: str) -> bool:
         """An old link from their history must not tie their work to a submission that is over."""

@@ -14,6 +14,7 @@ COMMANDS = {
     "serve": "run the website and a worker",
     "categories": "list what to search for, from a table or from WordNet, and review it",
     "search": "plan image searches, run them and download their results",
+    "web": "run the website alone, in several processes, on PostgreSQL",
     "images": "add images to a collection, and crop their faces",
     "machine": "have models find persons and label faces; import or calibrate machine labels",
     "study": "create, show, open, pause or close a study; exclude a person",

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from facetally import backends
 from foundation import home
 from foundation.errors import UserError
 
@@ -116,24 +117,12 @@ WHITENOISE_USE_FINDERS = True
 MEDIA_ROOT = HOME / "files"
 DATA_UPLOAD_MAX_NUMBER_FILES = 501  # 500 images and their table.
 STORAGES = {
-    "default": {"BACKEND": "foundation.storage.DurableStorage"},
+    "default": backends.storage(),
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 
-DATABASES = {
-    "default": {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": HOME / "facetally.sqlite3",
-        "CONN_MAX_AGE": None,
-        "OPTIONS": {
-            # A deferred transaction that turns to writing fails at once if another writer is busy.
-            "transaction_mode": "IMMEDIATE",
-            "timeout": 20,
-            # FULL: a commit, and so an acknowledged answer, is on the disk.
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
-        },
-    }
-}
+DATABASES = {"default": backends.database(HOME)}
+BROKER_URL = backends.broker()
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 AUTH_USER_MODEL = "foundation.Researcher"

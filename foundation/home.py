@@ -52,6 +52,10 @@ def _write_secret(home: Path) -> None:
 
 def secret_key() -> str:
     """Empty until the folder is created; Django refuses to sign anything with that."""
+    if given := os.environ.get("FACETALLY_SECRET_KEY", "").strip():
+        if len(given) < 50:
+            raise UserError("FACETALLY_SECRET_KEY must have at least 50 random characters.")
+        return given
     path = folder() / SECRET_FILE
     return path.read_text().strip() if path.exists() else ""
 

@@ -12,7 +12,7 @@ from django.db import DatabaseError, connection
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from foundation.db import writing
+from foundation.db import lock, locked, one_row, side_by_side, writing
 from foundation.errors import UserError
 from foundation.models import Heartbeat, Job
 
@@ -44,6 +44,7 @@ def enqueue_all(kind: str, arguments: dict[str, dict[str, Any]], queue: str = OR
     """As `enqueue`, for a few hundred keys at once."""
     with writing():
         same = Job.objects.filter(kind=kind, key__in=arguments)
+        lock(same)  # One that is queued must not start before what it is for is committed.
         same.filter(state=Job.State.FAILED).delete()
         # A running job's lease still holds off the other queue's workers.
         same.exclude(queue=queue).update(queue=queue)
@@ -75,26 +76,33 @@ def unfinished() -> QuerySet[Job]:
     return Job.objects.exclude(state=Job.State.FAILED)
 
 
-def claim(kind: str | None = None, queue: str = ORDINARY) -> Job | None:
-    while True:
-        due = unfinished().filter(queue=queue, available_at__lte=timezone.now())
-        due = due.order_by("available_at")
-        if kind:
-            due = due.filter(kind=kind)
-        if not due.exists():  # An idle worker never takes the write lock.
-            return None
-        with writing():
-            if (job := due.first()) is None:
-                return None
-            if job.attempt >= MAX_ATTEMPTS:
-                _this_attempt(job).update(
-                    state=Job.State.FAILED, error="Its worker stopped before it was done."
-                )
-                continue
-            job.state, job.attempt = Job.State.RUNNING, job.attempt + 1
-            job.available_at = timezone.now() + LEASE
-            job.save()
-            return job
+def due(queue: str) -> QuerySet[Job]:
+    """Queued, or else left by a worker whose lease has ended."""
+    waiting = unfinished().filter(queue=queue, available_at__lte=timezone.now())
+    return waiting.order_by("available_at")
+
+
+def claim(kind: str | None = None, queue: str = ORDINARY, pk: int | None = None) -> Job | None:
+    wanted = due(queue)
+    if kind:
+        wanted = wanted.filter(kind=kind)
+    if pk:
+        wanted = wanted.filter(pk=pk)
+    if not wanted.exists():  # An idle worker never takes the write lock.
+        return None
+    return side_by_side(lambda: _claim_first(wanted))
+
+
+def _claim_first(wanted: QuerySet[Job]) -> Job | None:
+    while (job := locked(wanted).first()) and job.attempt >= MAX_ATTEMPTS:
+        _this_attempt(job).update(
+            state=Job.State.FAILED, error="Its worker stopped before it was done."
+        )
+    if job:
+        job.state, job.attempt = Job.State.RUNNING, job.attempt + 1
+        job.available_at = timezone.now() + LEASE
+        job.save()
+    return job
 
 
 def run(job: Job) -> None:
@@ -106,14 +114,14 @@ def run(job: Job) -> None:
         final = isinstance(error, UserError) or job.attempt >= MAX_ATTEMPTS
         if not isinstance(error, UserError):
             logger.exception("Job %s %s failed", job.kind, job.key)
-        with writing():
+        with one_row():
             _this_attempt(job).update(
                 state=Job.State.FAILED if final else Job.State.QUEUED,
                 available_at=timezone.now() + RETRY_DELAY * job.attempt,
                 error=str(error) or type(error).__name__,
             )
     else:
-        with writing():
+        with one_row():
             _this_attempt(job).delete()
     finally:
         _running_from.reset(token)
@@ -139,7 +147,7 @@ def lease_renewed(job: Job) -> Iterator[None]:
     def renew() -> None:
         while not done.wait(LEASE.total_seconds() / 4):
             try:
-                with writing():
+                with one_row():
                     _this_attempt(job).update(available_at=timezone.now() + LEASE)
             except DatabaseError:
                 logger.warning("Could not renew the lease of job %s %s", job.kind, job.key)

@@ -10,7 +10,7 @@ from django.db import connection
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.utils import timezone
 
-from foundation.db import writing
+from foundation.db import is_postgres, writing
 from foundation.models import Job
 
 JOB_KIND = "empty-log"
@@ -19,7 +19,8 @@ RETRY_DELAY = timedelta(seconds=2)
 
 def overwrite_what_is_deleted(connection: BaseDatabaseWrapper, **signal: Any) -> None:
     """On every connection, since an update frees a row's old copy too. Builds of SQLite differ."""
-    connection.connection.execute("PRAGMA secure_delete=ON")
+    if connection.vendor == "sqlite":
+        connection.connection.execute("PRAGMA secure_delete=ON")
 
 
 def empty_log_soon(delay: timedelta = timedelta()) -> None:
@@ -35,6 +36,8 @@ def empty_log_soon(delay: timedelta = timedelta()) -> None:
 
 def empty_log() -> None:
     """It never waits for a reader, such as a long export: that would hold up every writer."""
+    if is_postgres():  # Its own vacuum reuses the space; docs/several-machines.md says when.
+        return
     with closing(sqlite3.connect(connection.settings_dict["NAME"], timeout=0, uri=True)) as own:
         # Writers can carry on beside the first, which leaves the second next to nothing to copy.
         own.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()

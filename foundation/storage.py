@@ -2,12 +2,14 @@ import errno
 import os
 import re
 import secrets
+import shutil
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import takewhile
-from pathlib import Path
-from typing import IO
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+from typing import IO, cast
 
 from django.core.files.base import ContentFile, File
 from django.core.files.storage import FileSystemStorage, default_storage
@@ -17,6 +19,14 @@ from foundation.errors import UserError
 
 OPEN_FILES = 48
 DRAFT = re.compile(r"\.[0-9a-f]{16}\.part")
+
+
+class Unavailable(OSError):
+    """The object store is down, or refuses us. It says nothing about any one file."""
+
+
+class NotStored(UserError):
+    """No fault of the file's, so the same work may succeed later."""
 
 
 @contextmanager
@@ -96,22 +106,21 @@ def put_file(name: str, file: File) -> None:
 
 def put_all(files: Mapping[str, bytes]) -> None:
     """All are on the disk when this returns. Until then a new one may be seen half written."""
-    if not isinstance(default_storage, DurableStorage):
-        for name, content in files.items():
-            put(name, content)
-        return
     names = list(files)
     with _plain_words():
         for first in range(0, len(names), OPEN_FILES):
-            default_storage.save_all({n: files[n] for n in names[first : first + OPEN_FILES]})
+            some = {name: files[name] for name in names[first : first + OPEN_FILES]}
+            cast(DurableStorage, default_storage).save_all(some)
 
 
 @contextmanager
 def _plain_words() -> Iterator[None]:
     try:
         yield
+    except Unavailable as error:
+        raise NotStored(f"A file could not be stored: {error.strerror}. Try again.") from error
     except OSError as error:
-        raise UserError(f"The data folder cannot take more files: {error.strerror}.") from error
+        raise NotStored(f"The data folder cannot take more files: {error.strerror}.") from error
 
 
 def exists(name: str) -> bool:
@@ -138,6 +147,29 @@ def walk(folder: str) -> Iterator[str]:
 def get(name: str) -> bytes:
     with default_storage.open(name) as file:
         return file.read()
+
+
+@contextmanager
+def on_disk(name: str) -> Iterator[Path]:
+    """A stored file as a path to read. From a bucket it is a copy, with the same file name."""
+    if isinstance(default_storage, DurableStorage):
+        yield Path(default_storage.path(name)).resolve()
+        return
+    with TemporaryDirectory() as folder, default_storage.open(name) as stored:
+        path = Path(folder).resolve() / PurePosixPath(name).name
+        with path.open("wb") as copy:
+            shutil.copyfileobj(stored, copy)
+        yield path
+
+
+def delete_folder(folder: str) -> None:
+    with suppress(FileNotFoundError):
+        folders, files = default_storage.listdir(folder)
+        for name in folders:
+            delete_folder(f"{folder}/{name}")
+        for name in files:
+            default_storage.delete(f"{folder}/{name}")
+        default_storage.delete(folder)
 
 
 def jpeg_response(name: str) -> FileResponse:

@@ -20,8 +20,8 @@ CHORE_SECONDS = 2
 logger = logging.getLogger(__name__)
 
 
-def work(kind: str | None = None, queue: str = "ordinary") -> None:
-    """Run jobs for ever. A worker for one kind of job, or for the GPU, leaves the chores."""
+def start_side_work(queue: str) -> None:
+    """In threads, so that abandoned faces return during a long job too."""
     from django.db import DatabaseError
 
     from foundation import jobs
@@ -37,11 +37,20 @@ def work(kind: str | None = None, queue: str = "ordinary") -> None:
                 jobs.announce_gpu()
             time.sleep(CHORE_SECONDS)
 
-    if kind is None:  # In a thread, so that abandoned faces return during a long job too.
-        beside = keep_announcing if queue == jobs.GPU else keep_doing_chores
-        threading.Thread(target=beside, daemon=True).start()
-        for urgent in jobs.urgent if queue != jobs.GPU else ():
-            threading.Thread(target=work, args=[urgent], daemon=True).start()
+    beside = keep_announcing if queue == jobs.GPU else keep_doing_chores
+    threading.Thread(target=beside, daemon=True).start()
+    for urgent in jobs.urgent if queue != jobs.GPU else ():
+        threading.Thread(target=work, args=[urgent], daemon=True).start()
+
+
+def work(kind: str | None = None, queue: str = "ordinary") -> None:
+    """Run jobs for ever. A worker for one kind of job, or for the GPU, leaves the chores."""
+    from django.db import DatabaseError
+
+    from foundation import jobs
+
+    if kind is None:
+        start_side_work(queue)
     while True:
         try:
             if job := jobs.claim(kind, queue):

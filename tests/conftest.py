@@ -1,16 +1,51 @@
 import io
+import os
 
 import pytest
 from django.core.management import call_command
+from django.db import connection
 
 from foundation import accounts
 from foundation.models import Project, Researcher, Role
+from tests.support import servers
 from tests.support.installation import Installation
 
 
+def pytest_collection_modifyitems(config, items):
+    other = "sqlite" if servers.ON_POSTGRES else "postgres"
+    config.hook.pytest_deselected(items=[one for one in items if one.get_closest_marker(other)])
+    items[:] = [one for one in items if not one.get_closest_marker(other)]
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """Each process of tests has a server to itself, which need not sync its disk."""
+    with servers.Postgres(durable=False) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(request):
+    if servers.ON_POSTGRES:
+        server = request.getfixturevalue("postgres")
+        connection.settings_dict.update(PORT=server.port, PASSWORD=server.password)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def chosen_storage():
+    if os.environ.get("FACETALLY_TEST_STORAGE") != "s3":
+        yield
+        return
+    with servers.ObjectStore() as store, store.as_storage():
+        yield
+
+
 @pytest.fixture
-def installation(tmp_path):
-    return Installation(tmp_path)
+def installation(tmp_path, request):
+    made = Installation(tmp_path)
+    if servers.ON_POSTGRES:
+        made.environment |= request.getfixturevalue("postgres").new_database()
+    return made
 
 
 @pytest.fixture

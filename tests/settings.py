@@ -6,12 +6,16 @@ import shutil
 import tempfile
 from importlib.util import find_spec
 
+from facetally import backends
 from foundation import home
+from tests.support import servers
 from tests.support.reference import SHARED
 
 os.environ["FACETALLY_HOME"] = tempfile.mkdtemp(prefix="facetally-tests-")
 os.environ["FACETALLY_OFFLINE"] = "1"
 os.environ.pop("FACETALLY_PUBLIC_URL", None)
+for name in servers.VARIABLES:
+    os.environ.pop(name, None)
 os.environ.pop("FACETALLY_PROLIFIC_TOKEN", None)
 _OUTSIDE = ("SERVER_", "KEY_", "SEARXNG", "SERPAPI", "COMMONS", "ALLOW", "WORDNET")
 for name in [n for n in os.environ if n.startswith(tuple(f"FACETALLY_{o}" for o in _OUTSIDE))]:
@@ -24,6 +28,10 @@ home.create()
 from facetally.settings import *  # noqa: E402, F403
 from facetally.settings import DATABASES, HOME  # noqa: E402
 
-# A file, not memory, so that threads meet the same locks as in production.
-DATABASES["default"]["TEST"] = {"NAME": HOME / "facetally.sqlite3"}
+if servers.ON_POSTGRES:
+    # conftest.py starts a server, and sets the port.
+    DATABASES["default"] = backends.postgres("postgresql://facetally@127.0.0.1:1/facetally")
+else:
+    # A file, not memory, so that threads meet the same locks as in production.
+    DATABASES["default"]["TEST"] = {"NAME": HOME / "facetally.sqlite3"}
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

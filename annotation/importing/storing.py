@@ -21,7 +21,7 @@ from crowd import withdrawal
 from crowd.models import Person, Study
 from foundation import audit
 from foundation.commands import Progress, no_progress
-from foundation.db import writing
+from foundation.db import locked, writing
 from foundation.errors import UserError
 
 IDS_A_QUERY = 900
@@ -103,7 +103,7 @@ class _Writer:
     def store(self, answers: list[Answer]) -> Counter[str]:
         """Planned again, since a face or a coder may have been erased or imported meanwhile."""
         items = Item.objects.filter(pk__in={answer.item for answer in answers})
-        present = set(items.values_list("pk", flat=True))
+        present = set(locked(items).values_list("pk", flat=True))
         gone = set(self.study.people.filter(withdrawn=True).values_list("pk", flat=True))
         plan = planning.plan(
             [a for a in answers if a.item in present and self._coder(a) not in gone]

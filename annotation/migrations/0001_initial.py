@@ -412,6 +412,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("key", models.CharField(max_length=30)),
+                ("lane", models.PositiveSmallIntegerField(default=0)),
                 ("count", models.BigIntegerField()),
                 (
                     "pool",
@@ -637,6 +638,8 @@ class Migration(migrations.Migration):
         ),
         migrations.AddConstraint(
             model_name="tally",
-            constraint=models.UniqueConstraint(fields=("pool", "key"), name="one_tally_a_key"),
+            constraint=models.UniqueConstraint(
+                fields=("pool", "key", "lane"), name="one_tally_a_lane"
+            ),
         ),
     ]

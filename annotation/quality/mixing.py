@@ -3,7 +3,8 @@
 import hashlib
 import struct
 
-from annotation.ledger import Hold, run_sql
+from annotation.ledger import Hold, lock_item
+from foundation.db import is_postgres, run_sql
 
 
 def draw(seed: int, coder_number: int, position: int, every: int) -> float | None:
@@ -25,7 +26,10 @@ def offer(study_id: int, coder_id: int, which: float) -> Hold | None:
     if last is None:
         return None
     start = int(which * (last + 1))
-    item_id = _first_unmet(study_id, coder_id, start) or _first_unmet(study_id, coder_id, 0)
+    ours = None
+    # Asked again once it is locked, since it may have been reported or erased meanwhile.
+    while (item_id := _drawn(study_id, coder_id, start)) and item_id != ours and is_postgres():
+        lock_item(ours := item_id)
     if item_id is None:
         return None
     [(label_id,)] = run_sql(
@@ -36,6 +40,10 @@ def offer(study_id: int, coder_id: int, which: float) -> Hold | None:
         coder_id,
     )
     return Hold(label_id, None)
+
+
+def _drawn(study_id: int, coder_id: int, start: int) -> int | None:
+    return _first_unmet(study_id, coder_id, start) or _first_unmet(study_id, coder_id, 0)
 
 
 def _first_unmet(study_id: int, coder_id: int, from_rank: int) -> int | None:

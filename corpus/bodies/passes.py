@@ -131,6 +131,8 @@ def _reader(side: int) -> Callable[[str], "Pixels | None"]:
     def read(name: str) -> "Pixels | None":
         try:
             pixels = imaging.decode(storage.get(name), at_least=side).pixels
+        except storage.Unavailable:
+            raise
         except (OSError, imaging.BadImage):
             return None
         # A batch of large photographs would not fit in memory.

@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 from django.core.files.base import File
 from django.core.files.storage import default_storage
@@ -15,7 +15,7 @@ from corpus.gathering.models import Run
 from corpus.models import Collection
 from corpus.sources import kinds
 from corpus.sources.base import Listed, Request, clean_name
-from foundation import audit, names
+from foundation import audit, names, storage
 from foundation.commands import Progress, no_progress
 from foundation.db import writing
 from foundation.errors import UserError, suggest
@@ -71,7 +71,12 @@ def receive(collection: Collection, table: File, *, by: str) -> Run:
 
 
 def list_upload(run: Run) -> None:
-    request = Request(Path(default_storage.path(run.upload)), uploaded=True)
+    with storage.on_disk(run.upload) as path:
+        _list_upload(run, Request(path, uploaded=True))
+    default_storage.delete(run.upload)
+
+
+def _list_upload(run: Run, request: Request) -> None:
     try:
         run.kind = kinds.recognise(request) or kinds.TABLE
         if run.kind not in kinds.UPLOADABLE:
@@ -83,7 +88,6 @@ def list_upload(run: Run) -> None:
     staging.stage(run, _rows(run.kind, request), surveyed)
     with writing():
         Run.objects.filter(pk=run.pk, upload=run.upload).update(upload="", kind=run.kind)
-    default_storage.delete(run.upload)
 
 
 def _survey(kind: str, request: Request, progress: Progress = no_progress) -> staging.Survey:

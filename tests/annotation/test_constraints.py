@@ -1,7 +1,7 @@
 """The database refuses what the rules forbid, whatever code asks for it."""
 
 import pytest
-from django.db import IntegrityError, connection
+from django.db import IntegrityError, connection, transaction
 
 from annotation.models import Item, Label, Revision, Slot
 from tests.support.labelling import Coder, labelled_study
@@ -23,7 +23,7 @@ def test_a_label_cannot_take_part_without_a_slot(fourth, status):
 
 def test_a_slot_holds_one_label(fourth):
     fourth.slot = fourth.item.slot_set.first()
-    with pytest.raises(IntegrityError, match=r"UNIQUE.*slot_id"):
+    with pytest.raises(IntegrityError, match=r"(?i)unique.*slot_id"):
         fourth.save()
 
 
@@ -42,24 +42,25 @@ def test_a_slot_cannot_be_moved_to_another_face(fourth):
 def test_a_slot_cannot_be_made_up(fourth):
     fourth.slot_id = fourth.item.slot_set.order_by("pk").last().pk + 1
     fourth.save()
-    with pytest.raises(IntegrityError, match="annotation_slot"):
+    with pytest.raises(IntegrityError, match="annotation_slot"), transaction.atomic():
         connection.check_constraints()
     fourth.delete()
 
 
 def test_a_coder_labels_a_face_once(fourth):
     fourth.coder, fourth.status = fourth.item.label_set.first().coder, "surplus"
-    with pytest.raises(IntegrityError, match=r"UNIQUE.*item_id.*coder_id"):
+    with pytest.raises(IntegrityError, match=r"(?is)unique.*item_id.*coder_id"):
         fourth.save()
 
 
 @pytest.mark.parametrize("change", [{"number": 2}, {"request": "another"}])
 def test_a_revision_is_stored_once(fourth, change):
     revision = Revision.objects.values().first()
-    with pytest.raises(IntegrityError, match="UNIQUE"):
+    with pytest.raises(IntegrityError, match=r"(?i)unique"):
         Revision.objects.create(**{**revision, "id": None, **change})
 
 
+@pytest.mark.sqlite
 def test_a_commit_is_on_the_disk_before_it_is_acknowledged(db):
     with connection.cursor() as cursor:
         settings = [

@@ -1,4 +1,4 @@
-"""Real threads, each with its own connection to the database file."""
+"""Real threads, each with its own connection to the database."""
 
 import contextlib
 import threading
@@ -13,14 +13,15 @@ from crowd.designs import Step
 from foundation import db as foundation_db
 from tests.support.invariants import assert_rules_hold
 from tests.support.labelling import NO_CHECK, WOMAN, Coder, face_states, make_study
+from tests.support.servers import ON_POSTGRES
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
 
-@pytest.fixture(autouse=True, params=["one process", "several processes"])
+@pytest.fixture(autouse=True, params=["several processes"] + ["one process"] * (not ON_POSTGRES))
 def locking(request, monkeypatch):
     """Processes share no lock but the database's own."""
-    if request.param == "several processes":
+    if request.param == "several processes" and not ON_POSTGRES:
         monkeypatch.setattr(foundation_db, "_write_lock", contextlib.nullcontext())
         monkeypatch.setitem(connection.settings_dict["OPTIONS"], "timeout", 300)
 

@@ -12,6 +12,8 @@ from tests.support.images import add_files, crop_here, plain
 
 MANY = 3000
 
+pytestmark = pytest.mark.sqlite
+
 
 @pytest.fixture
 def collection(db, tmp_path, detector):

@@ -20,6 +20,8 @@ name = "only"
 steps = [{ key = "ask", questions = [{ key = "why", type = "text", prompt = "Why {stimulus}?" }] }]
 """
 
+pytestmark = pytest.mark.sqlite
+
 
 def take_part(client, link, name):
     page = client.get(link, params={"id": f"id-of-{name}"}).text

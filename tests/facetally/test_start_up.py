@@ -49,6 +49,7 @@ def test_a_bad_setting_is_named(installation, name, value):
     assert_refused(installation.attempt("signin"), f"{name} must")
 
 
+@pytest.mark.sqlite
 def test_a_damaged_database_is_named_and_left_alone(installation):
     installation.home.mkdir()
     database = installation.home / "facetally.sqlite3"

@@ -24,6 +24,7 @@ def test_an_unusable_folder_is_explained(tmp_path, monkeypatch):
         home.create()
 
 
+@pytest.mark.sqlite
 def test_a_commit_waits_for_the_disk(db):
     from django.db import connection
 

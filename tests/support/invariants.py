@@ -28,8 +28,7 @@ def assert_rules_hold(study):
 
     recount = Counter(f"face:{item.state}" for item in items)
     recount.update(f"label:{label.status}" for label in labels if label.revision)
-    tally = Tally.objects.filter(pool=study.pk).exclude(key="changes").exclude(count=0)
-    assert dict(tally.values_list("key", "count")) == recount
+    assert {key: n for key, n in Tally.of(study.pk).items() if n and key != "changes"} == recount
 
 
 def _visibility(face):

@@ -1,8 +1,11 @@
+from pathlib import Path
 from typing import Any
 
+from django.conf import settings
 from django.core.management.base import CommandParser
 
 from foundation import commands, devices, jobs, worker
+from foundation.errors import UserError
 
 
 class Command(commands.Command):
@@ -15,9 +18,21 @@ class Command(commands.Command):
             default=jobs.ORDINARY,
             help="gpu: only the jobs that are meant for a GPU, which other workers leave alone",
         )
+        parser.add_argument(
+            "--alive-file",
+            type=commands.path,
+            help="for a health check: touched while the database and the broker both answer",
+        )
 
-    def handle(self, *args: Any, queue: str, **options: Any) -> None:
+    def handle(self, *args: Any, queue: str, alive_file: Path | None, **options: Any) -> None:
+        if alive_file and not settings.BROKER_URL:
+            raise UserError("--alive-file is for a worker that has CELERY_BROKER_URL.")
         if queue == jobs.GPU:
             devices.choose("cuda")
         self.say(f"Waiting for {'GPU ' * (queue == jobs.GPU)}jobs. Press Ctrl-C to stop.")
-        worker.work(queue=queue)
+        if settings.BROKER_URL:
+            from foundation import broker
+
+            broker.work(queue, alive_file)
+        else:
+            worker.work(queue=queue)

@@ -75,6 +75,7 @@ def test_speed_agreement_and_runs_by_hand():
     assert record.runs[2] == ("Perceived gender", "Male", 3, 0.75)
 
 
+@pytest.mark.sqlite
 def test_the_page_reads_only_this_coders_faces(researcher):
     study = study_with_known(16)
     with plans() as working:

@@ -158,6 +158,7 @@ def test_replies_outlast_a_locked_database(server, monkeypatch):
     assert (Call.objects.count(), server.billed, failures) == (20, 20, [])
 
 
+@pytest.mark.sqlite
 def test_a_kill_loses_only_the_calls_in_flight_and_the_budget_counts_them(server, installation):
     stuck, release = threading.Semaphore(0), threading.Event()
 

@@ -1,4 +1,3 @@
-import sqlite3
 import threading
 from contextlib import closing, suppress
 
@@ -118,8 +117,9 @@ def test_the_intent_outlasts_a_crash(prolific, study, approved, monkeypatch, rea
     call_once, on_disk = client.call_once, []
 
     def crash(*call):
-        with closing(sqlite3.connect(connection.settings_dict["NAME"])) as other:
-            on_disk.extend(other.execute("SELECT state FROM crowd_bonusbatch"))
+        with closing(connection.copy()) as other, other.cursor() as cursor:
+            cursor.execute("SELECT state FROM crowd_bonusbatch")
+            on_disk.extend(cursor.fetchall())
         if reached:
             call_once(*call)
         raise SystemExit

@@ -1,9 +1,9 @@
 import pytest
-from django.db import connection
 
 from crowd import exports, people, withdrawal
 from foundation.errors import UserError
 from tests.crowd.prolific.conftest import make_study
+from tests.support.database import everything_stored
 from tests.support.kept import is_kept, kept_result
 from tests.support.labelling import Coder, rows_of
 
@@ -89,7 +89,7 @@ def test_a_withdrawal_erases_them_for_good(study, bring):
     withdrawal.withdraw(study.people.get(number=1))
     bring(ROWS.items())
     assert exported(study)[0] == [None] * 5
-    assert "Namibia" not in "".join(connection.connection.iterdump())
+    assert "Namibia" not in everything_stored()
 
 
 @pytest.mark.parametrize(

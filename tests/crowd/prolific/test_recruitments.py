@@ -1,10 +1,10 @@
 import pytest
-from django.db import connection
 
 from crowd import recruiters, studies
 from crowd.recruiters.prolific import client, drafts, recruitments
 from foundation.errors import UserError
 from tests.crowd.prolific.conftest import arrive, logged, make_study, publish
+from tests.support.database import everything_stored
 from tests.support.labelling import Coder
 from tests.support.prolific import TOKEN
 
@@ -87,7 +87,7 @@ def test_publishing_needs_the_present_total(prolific, study, command):
     assert "below Prolific's minimum" in command("prolific", "publish", "faces", "--confirm", "3")
     assert remote["status"] == "ACTIVE"
     assert logged(study, "published") == [("published a recruitment", "3 places, £3.00")]
-    assert TOKEN not in "".join(connection.connection.iterdump())
+    assert TOKEN not in everything_stored()
 
 
 def test_a_study_that_is_not_open_is_not_published(prolific, study, command):

@@ -1,0 +1,1 @@
+"""Django's PostgreSQL backend, made to store and sort what SQLite does."""
