@@ -7,6 +7,7 @@ python -m benchmarks.gathering --rows 1000000      the time and memory of listin
 import argparse
 import hashlib
 import io
+import os
 import re
 import resource
 import shutil
@@ -62,11 +63,17 @@ def add(source: Path) -> tuple[float, float]:
     return time.perf_counter() - wall, time.process_time() - cpu
 
 
-def empty(home: Path) -> None:
-    from corpus.models import Collection
+def work_in(folder: Path, blank: Path) -> None:
+    """Switch to another data folder, which starts as a copy of the empty database `blank`."""
+    from django.db import connection
+    from django.test import override_settings
 
-    Collection.objects.all().delete()
-    shutil.rmtree(home / "files")
+    connection.close()
+    if not folder.exists():
+        folder.mkdir()
+        shutil.copy(blank, folder)
+    connection.settings_dict["NAME"] = folder / blank.name
+    override_settings(MEDIA_ROOT=folder / "files").enable()
 
 
 def grow(home: Path, existing: int) -> None:
@@ -98,19 +105,19 @@ def grow(home: Path, existing: int) -> None:
 
 
 def compare(home: Path, root: Path, address: str, existing: int, rounds: int) -> None:
-    turns = WAYS * rounds
-    sources = (make_source(root, n, way, address) for n, way in enumerate([WAYS[-1], *turns * 2]))
-    add(next(sources))  # Loads the modules.
+    """The two sizes take turns with the same images, so that a change in load hits both."""
+    blank = home / "facetally.sqlite3"
+    work_in(home / "first", blank)
+    add(make_source(root, 0, WAYS[-1], address))  # Loads the modules.
+    work_in(home / "large", blank)
+    grow(home / "large", existing)
+    os.sync()
     times: dict[tuple[str, bool], list[tuple[float, float]]] = {}
-    for large in (False, True):
-        empty(home)
-        if large:
-            grow(home, existing)
-        for way in turns:
-            times.setdefault((way, large), []).append(add(next(sources)))
-            if not large:
-                empty(home)
-                (home / "files").mkdir()
+    for number, way in enumerate(WAYS * rounds, 1):
+        source = make_source(root, number, way, address)
+        for large in (False, True) if number % 2 else (True, False):
+            work_in(home / ("large" if large else f"empty-{number}"), blank)
+            times.setdefault((way, large), []).append(add(source))
     print(f"Medians of {rounds}, in seconds: empty, with {existing:,}, and their ratio")
     for way in WAYS:
         for at, clock in enumerate(("wall", "CPU")):
@@ -137,7 +144,7 @@ def list_table(root: Path, address: str, rows: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--existing", type=int, default=100_000)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--rows", type=int)
     options = parser.parse_args()
     with support.scratch_home() as home:
