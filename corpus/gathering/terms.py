@@ -14,7 +14,7 @@ from corpus.models import Collection
 from foundation import audit, text
 from foundation.db import writing
 from foundation.errors import UserError, suggest
-from foundation.tables import reading
+from foundation.tables import reading, values
 from foundation.tables.reading import column_key
 from foundation.wording import count
 
@@ -56,6 +56,8 @@ def from_words(origin: str, given: Iterable[str], copy: Path | None = None) -> C
     names = list(filter(None, (reading.clean(name.replace("_", " ")) for name in given)))
     if not names:
         raise UserError(f"There are no categories in {origin}.")
+    if values.mostly_numbers(names):
+        raise UserError(f"There are numbers in {origin}, such as {names[-1]}, not categories.")
     if len(names) > MOST:
         raise UserError(f"There are {len(names):,} categories in {origin}. The limit is {MOST:,}.")
     if len(longest := max(names, key=len)) > LONGEST:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
@@ -38,7 +39,6 @@ ENDINGS = (
     ".dta",
 )
 LONE_ADDRESS = re.compile(r"https?://\S+|[^,;\t|]+\.(jpe?g|png|webp|gif|avif|heic|tiff?)", re.I)
-WHOLE_NUMBER = re.compile(r"\d{1,9}(\.0)?")
 
 
 def recognises(request: Request) -> bool:
@@ -136,10 +136,11 @@ class Table:
         return None if url and not os.path.isfile(path) else path  # noqa: PTH113 (never raises)
 
     def _rank(self, number: int, cell: str) -> int | None:
-        if WHOLE_NUMBER.fullmatch(cell):
-            return int(float(cell))
         if values.is_missing(cell):
             return None
+        with suppress(ValueError):
+            if (rank := values.number(cell)).is_integer() and 0 <= rank < 1e9:
+                return int(rank)
         raise UserError(f"{self.stream.name}, row {number}: the rank '{cell}' is no whole number.")
 
 

@@ -162,9 +162,11 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def serving(settings=None):
-    """Given pytest-django's `settings`, it points them at the site."""
+def serving(settings=None, tls=None):
+    """Given pytest-django's `settings`, it points them at the site. `tls` is an SSLContext."""
     with Site() as site:
+        if tls:
+            site.socket = tls.wrap_socket(site.socket, server_side=True)
         threading.Thread(target=site.serve_forever, args=[0.01], daemon=True).start()
         for name, value in site.settings.items() if settings else ():
             setattr(settings, name, value)

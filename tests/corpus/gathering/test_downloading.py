@@ -1,4 +1,6 @@
 import gzip
+import ssl
+import subprocess
 import threading
 import time
 
@@ -76,6 +78,22 @@ def test_it_connects_to_the_very_address_that_was_checked(site, add, monkeypatch
     add([f"http://photos.test:{site.server_port}/a.png"])
     assert looked_up == ["photos.test", "127.0.0.1"]
     assert site.asked[0].headers["Host"] == f"photos.test:{site.server_port}"
+
+
+def test_a_certificate_is_checked_against_the_name_and_not_the_address(
+    site, add, tmp_path, monkeypatch
+):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
+    names = ["-addext", "subjectAltName=DNS:localhost", "-keyout", key, "-out", certificate]
+    subprocess.run([*request.split(), *names], check=True, capture_output=True)
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    (tls := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain(certificate, key)
+    with web.serving(tls=tls) as secure:
+        secure.files = {"/named": plain(1), "/numbered": plain(2)}
+        port = secure.server_port
+        add([f"https://localhost:{port}/named", f"https://127.0.0.1:{port}/numbered"])
+    assert outcomes() == {"named": "added", "numbered": "certificate or TLS error"}
 
 
 def trickle(handler):
