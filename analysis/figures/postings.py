@@ -50,8 +50,10 @@ def by_dimensions(cosines: dict[tuple[str, str], pd.DataFrame]) -> Figure:
                 whis=(2.5, 97.5),
                 showfliers=False,
                 patch_artist=True,
-                boxprops={"facecolor": colour, "linewidth": 0.6},
-                medianprops={"color": BLACK},
+                boxprops={"facecolor": colour, "edgecolor": colour},
+                medianprops={"color": BLACK, "linewidth": 0.5},
+                whiskerprops={"color": colour},
+                capprops={"color": colour},
             )
         axes.set_xticks(range(own.shape[1]), [str(size or "Not given") for size in own.columns])
         axes.set(title=name, xlabel="Dimensions", xlim=(-0.6, own.shape[1] - 0.4))
