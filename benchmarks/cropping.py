@@ -45,6 +45,7 @@ def timed(folder: Path, *arguments: str | Path) -> Run:
         "FACETALLY_MODELS": str(folder / "models"),
         "FACETALLY_OFFLINE": "1",
     }
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)  # An installation has its bytecode.
     command = [sys.executable, MANAGE, *arguments]
     samples: list[float] = []
     with tempfile.TemporaryFile("w+") as output:

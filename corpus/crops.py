@@ -95,6 +95,8 @@ def cut(image: Image, pixels: "Pixels", boxes: list["Box"]) -> Cut:
 
 
 def _square_around(face: Face, pixels: "Pixels") -> "Pixels":
+    from PIL.Image import Resampling
+
     reach = max(face.w, face.h) * MARGIN / 2
     x, y = face.x + face.w / 2, face.y + face.h / 2
     crop = pixels.crop(
@@ -105,7 +107,7 @@ def _square_around(face: Face, pixels: "Pixels") -> "Pixels":
             min(pixels.height, round(y + reach)),
         )
     )
-    crop.thumbnail((SIDE, SIDE))
+    crop.thumbnail((SIDE, SIDE), Resampling.HAMMING)  # As sharp as bicubic when it shrinks.
     return crop
 
 

@@ -6,7 +6,7 @@ import shutil
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
-from itertools import takewhile
+from itertools import chain, takewhile
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import IO, cast
@@ -17,7 +17,7 @@ from django.http import FileResponse, Http404
 
 from foundation.errors import UserError
 
-OPEN_FILES = 48
+OPEN_FILES = 96
 DRAFT = re.compile(r"\.[0-9a-f]{16}\.part")
 
 
@@ -58,12 +58,15 @@ class DurableStorage(FileSystemStorage):
 
     def save_all(self, files: Mapping[str, bytes]) -> None:
         """Write them all and then wait for the disk, which is far cheaper than waiting for each."""
-        paths = {Path(self.path(name)): name for name in files}
-        folders = {path.parent for path in paths}
-        for folder in [*folders]:
-            for new in takewhile(lambda one: not one.is_dir(), [folder, *folder.parents]):
-                folders.add(new.parent)
-            folder.mkdir(parents=True, exist_ok=True)
+        # Checking a name costs as much as writing a small file, so it is done once a folder.
+        parts = {name: name.rpartition("/") for name in files}
+        folder_of = {one: Path(self.path(one)) for one in {part[0] for part in parts.values()}}
+        paths = {folder_of[folder] / last: name for name, (folder, _, last) in parts.items()}
+        folders = set(folder_of.values())
+        for folder in folder_of.values():
+            if new := [*takewhile(lambda one: not one.is_dir(), chain([folder], folder.parents))]:
+                folders.update(one.parent for one in new)
+                folder.mkdir(parents=True, exist_ok=True)
         with ExitStack() as stack:
             written = []
             for path, name in paths.items():

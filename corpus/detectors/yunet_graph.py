@@ -4,6 +4,8 @@ onnxruntime and torch both run this graph, and share everything before and after
 """
 
 import hashlib
+import math
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,6 +24,8 @@ CHANNELS = 8
 """Six are used. onnxruntime's quick convolutions need a multiple of four."""
 OUTPUTS = [f"cells_{stride}" for stride in STRIDES]
 VOTING_SCORE = VOTING_OVERLAP = 0.5
+# A score is the geometric mean of two chances, so neither is under its square.
+LEAST_LOGIT = math.log(VOTING_SCORE**2 / (1 - VOTING_SCORE**2))
 
 
 def trimmed(weights: Path) -> bytes:
@@ -82,7 +86,7 @@ def _trim(weights: Path) -> "ModelProto":
 
 def read(outputs: list[np.ndarray], threshold: float) -> list[Box]:
     """The faces in one view, from its grid of cells at each stride."""
-    guesses = np.concatenate([_guesses(*pair) for pair in zip(outputs, STRIDES, strict=True)])
+    guesses = _guesses(outputs)
     sure = guesses[guesses[:, 4] >= threshold]
     faces = sure[surest(sure)]
     # Several cells see each face, and their mean is a better box than the surest one's.
@@ -91,16 +95,28 @@ def read(outputs: list[np.ndarray], threshold: float) -> list[Box]:
     return [Box(*row) for row in faces.tolist()]
 
 
-def _guesses(cells: np.ndarray, stride: int) -> np.ndarray:
+def _guesses(outputs: list[np.ndarray]) -> np.ndarray:
     """A cell has two logits, its face's centre as an offset, and its size as a logarithm."""
-    # The score is the geometric mean of two chances, so neither is under its square.
-    least = np.log(VOTING_SCORE**2 / (1 - VOTING_SCORE**2))
-    rows, columns = np.nonzero(np.minimum(cells[0], cells[1]) >= least)
-    chosen = cells[:6, rows, columns].T.astype(np.float64)
-    scores = (1 + np.exp(-chosen[:, :2])).prod(1) ** -0.5
-    sizes = np.exp(chosen[:, 4:]) * stride
-    corners = (np.column_stack([columns, rows]) + chosen[:, 2:4]) * stride - sizes / 2
-    return np.column_stack([corners, sizes, scores])[scores >= VOTING_SCORE]
+    places = _places(*outputs[0].shape[1:])
+    cells = np.concatenate([grid[:6].reshape(6, -1) for grid in outputs], axis=1)
+    likely = np.flatnonzero(np.minimum(cells[0], cells[1]) >= LEAST_LOGIT)
+    chosen, where = cells[:, likely].astype(np.float64), places[:, likely]
+    odds = 1 + np.exp(-chosen[:2])
+    scores = (odds[0] * odds[1]) ** -0.5
+    sizes = np.exp(chosen[4:]) * where[2]
+    corners = (where[:2] + chosen[2:4]) * where[2] - sizes / 2
+    return np.concatenate([corners, sizes, scores[None]]).T[scores >= VOTING_SCORE]
+
+
+@lru_cache(maxsize=64)
+def _places(height: int, width: int) -> np.ndarray:
+    """The column, row and stride of every cell, given the size of the finest grid."""
+    grids = []
+    for stride in STRIDES:
+        shape = height * STRIDES[0] // stride, width * STRIDES[0] // stride
+        rows, columns = np.indices(shape).reshape(2, -1)
+        grids.append([columns, rows, np.full_like(rows, stride)])
+    return np.concatenate(grids, axis=1).astype(np.int16)
 
 
 def _overlaps(these: np.ndarray, those: np.ndarray) -> np.ndarray:
