@@ -24,9 +24,15 @@ REJECTIONS_NAMED = 3
 
 
 def receive(
-    project: Project, name: str, files: Sequence[File], table: File | None = None, *, by: str
+    project: Project,
+    name: str,
+    files: Sequence[File],
+    table: File | None = None,
+    *,
+    by: str,
+    thorough: bool = False,
 ) -> Intake:
-    """`files` are zips and images. The collection is created if it is new."""
+    """`files` are zips and images. The collection is created, with `thorough`, if it is new."""
     from corpus.sources.listing import ENDINGS, NO_URLS
 
     names.check(name)
@@ -50,7 +56,7 @@ def receive(
         _store(intake, [*files, *tables])
         with writing():
             intake.collection, _ = Collection.objects.get_or_create(
-                name=name, defaults={"project": project}
+                name=name, defaults={"project": project, "thorough": thorough}
             )
             if intake.collection.project_id != project.pk:
                 raise UserError(f"The name '{name}' is taken. Choose another.")

@@ -35,6 +35,7 @@ def upload(request: HttpRequest, name: str = "") -> HttpResponse:
                 request.FILES.getlist("files"),
                 request.FILES.get("table"),
                 by=request.user.get_username(),
+                thorough="thorough" in request.POST,
             )
         except UserError as error:
             return render(request, "corpus/upload.html", {**context, "error": error}, status=400)

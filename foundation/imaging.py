@@ -146,13 +146,13 @@ def _decode_opened(
     image.load()
     width, height = size_before_draft or image.size
     orientation = _orientation(image)
-    plain = image.format == "JPEG" and image.mode == "RGB" and not image.info.get("icc_profile")
-    if plain and not longest and orientation not in range(2, 9):  # Most are, and need no copy.
-        return Decoded(image, file_format, width, height)
     # Shrinking first spares the conversion its full-size copies, where the mode allows it.
     if longest and image.mode in ("RGB", "RGBA", "L", "LA", "CMYK"):
         image = image if "transparency" in image.info else _shrunk(image, longest)
-    pixels = _shrunk(_to_srgb(image), longest) if longest else _to_srgb(image)
+    if longest:
+        pixels = _shrunk(_to_srgb(image), longest)
+    else:
+        pixels = image if _is_srgb_jpeg(image) else _to_srgb(image)  # Most need no copy.
     if orientation in range(2, 9):
         pixels.info = {}
         pixels.getexif().clear()
@@ -178,6 +178,10 @@ def _orientation(image: Image.Image) -> int:
         return int(image.getexif().get(ExifTags.Base.Orientation, 1))
     except Exception:  # Viewers show a photograph with unreadable EXIF as it is stored.
         return 1
+
+
+def _is_srgb_jpeg(image: Image.Image) -> bool:
+    return image.format == "JPEG" and image.mode == "RGB" and not image.info.get("icc_profile")
 
 
 def _to_srgb(image: Image.Image) -> Image.Image:

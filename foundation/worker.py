@@ -92,6 +92,8 @@ class ChildWorkers:
 
     def _start(self) -> subprocess.Popen[bytes]:
         environment = {**os.environ, "OMP_NUM_THREADS": "1"}
+        if self.kind:  # Huge pages spare a network a tenth of its time. Only glibc reads this.
+            environment.setdefault("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1")
         root = Path(__file__).resolve().parent.parent
         if (root / "manage.py").exists():  # A checkout need not be installed.
             paths = [str(root), os.environ.get("PYTHONPATH", "")]

@@ -27,7 +27,7 @@ OVERLAP_THRESHOLD = 0.3
 GRAIN = 32
 """The network halves its input five times."""
 # The network's memory grows with its input, so a larger look is taken in overlapping tiles.
-TILE_PIXELS = 1_600_000
+TILE_PIXELS = 1_100_000
 TILE_MARGIN = 128
 
 cv2.setNumThreads(1)  # Every core has a process or a thread of its own.
