@@ -21,7 +21,7 @@ ONWARD_JOB_KIND = "crop-onward"
 JOBS_A_ROUND = 5
 IMAGES_A_TRANSACTION = 6400
 MAX_WORKER_DEATHS = 20
-POLL_SECONDS = 0.2
+POLL_SECONDS = 0.3
 NO_GPU_WORKER = "The GPU's worker has stopped. Start it again, or crop the rest without it."
 
 
@@ -147,6 +147,7 @@ def crop_collection(
     deaths = 0
     with ChildWorkers(processes, engine.kind, engine.queue) as children:
         queue_cropping(collection, engine, workers)  # While they start.
+        detectors.prepare(collection.detector)
         while True:
             working = ours.exclude(state=Job.State.FAILED).exists()
             collection.refresh_from_db(fields=["cropped_count", "image_count"])
@@ -157,7 +158,8 @@ def crop_collection(
             deaths += children.replace_dead()
             if deaths > MAX_WORKER_DEATHS:
                 raise UserError("The workers keep stopping. Is the machine short of memory?")
-            time.sleep(POLL_SECONDS)
+            nearly_done = collection.uncropped_count <= processes * engines.CPU.span
+            time.sleep(POLL_SECONDS / 10 if nearly_done and working else POLL_SECONDS)
     collection.refresh_from_db()
     if collection.uncropped_count and (reasons := errors(collection)):
         raise UserError(

@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from corpus.detectors.base import View
     from corpus.detectors.yunet_torch import Network, Outcome
 
-IMAGES_A_SYNC = 8
 # Three rounds are in memory at once: being decoded, on the device, and being cut.
 ROUND_IMAGES = 64
 ROUND_PIXELS = 32_000_000
@@ -66,9 +65,11 @@ def crop_one_by_one(collection_id: int, block: int) -> None:
             detector = detectors.load(collection.detector)
             cuts: list[Cut] = []
             stored = []
-            for first in range(0, len(images), IMAGES_A_SYNC):
-                before = len(cuts)
-                for image in images[first : first + IMAGES_A_SYNC]:
+            while images:
+                # Half of what is left each time: few waits for the disk, and the last one short.
+                half, before = max(2, len(images) // 2), len(cuts)
+                some, images = images[:half], images[half:]
+                for image in some:
                     try:
                         pixels = crops.pixels_of(image)
                         cuts.append(crops.cut(image, pixels, detector.detect(pixels)))

@@ -1,5 +1,6 @@
 """The worker's loop, and workers as child processes."""
 
+import gc
 import logging
 import os
 import signal
@@ -113,7 +114,10 @@ if __name__ == "__main__":
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     threading.Thread(target=_exit_when_parent_does, daemon=True).start()
+    gc.disable()  # What start-up makes lasts for good, so searching it for rubbish is wasted.
     django.setup()
+    gc.freeze()
+    gc.enable()
     if sys.argv[1:] == ["", "gpu"] and devices.choose() != "cuda":
         threading.Event().wait()  # A driver that torch cannot use. To exit is to be started again.
     work(sys.argv[1] or None, sys.argv[2])

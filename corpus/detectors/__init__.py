@@ -76,6 +76,12 @@ def load(name: str) -> "Detector":
     return detector
 
 
+def prepare(name: str) -> None:
+    """Do once what each of several new workers would otherwise do for itself."""
+    if runs_in_torch(name) and (weights := choose(name).weights):
+        import_module(f"{__name__}.yunet_graph").trimmed(weights)
+
+
 def runs_in_torch(name: str) -> bool:
     return name.removesuffix(THOROUGH) == IN_TORCH
 

@@ -133,3 +133,9 @@ def test_only_editors_upload(upload, viewer, outsider):
             assert client.post(address, form).status_code == status
     assert Intake.objects.count() == 1
     assert "Upload images" not in viewer.get("/").text
+
+
+def test_a_new_collection_can_be_searched_thoroughly(upload):
+    upload(SimpleUploadedFile("a.png", plain(1)), thorough="on")
+    work()
+    assert Collection.objects.get().detector.endswith("-thorough")
