@@ -1,4 +1,4 @@
-# Python 3.11 comes first: only it has a face detector that needs no download (docs/images.md).
+# Python 3.11 comes first: only it has a face detector that needs no download (docs/cropping.md).
 PYTHON ?= $(shell for python in python3.11 python3 python3.13 python3.12 python; do \
 	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null \
 	&& echo $$python && break; done)

@@ -12,5 +12,5 @@ needs_package = pytest.mark.skipif(
 )
 needs_detector = pytest.mark.skipif(
     not HAS_PACKAGE and not os.environ.get("FACETALLY_MODELS"),
-    reason="needs a face detector: set FACETALLY_MODELS (see docs/images.md)",
+    reason="needs a face detector: set FACETALLY_MODELS (see docs/cropping.md)",
 )
