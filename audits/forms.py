@@ -27,7 +27,8 @@ class AuditForm(forms.Form):
     further = FilesField(label="Other files that the document names", required=False)
 
     def __init__(self, kind: AuditKind, *posted: Any) -> None:
-        super().__init__(*posted, initial={"toml": kind.preset.read_text("utf-8")})
+        super().__init__(*posted)
+        self.initial["toml"] = kind.preset.read_text("utf-8")
         self.kind = kind
         self.fields.update({key: _field(entry) for key, entry in kind.fields.items()})
 

@@ -108,6 +108,8 @@ def _each_once(listed: Listed, file: str) -> Listed:
         first.setdefault(one.name.lower(), one)
     if not 0 < len(first) <= MOST_CATEGORIES:
         raise UserError(f"{file} must list from 1 to {MOST_CATEGORIES:,} categories.")
+    if values.mostly_numbers(first):
+        raise UserError(f"{file} lists numbers, where categories such as 'nurse' should be.")
     if repeats := len(named) - len(first):
         listed.notes.append(f"Repeated categories, left out: {repeats:,}.")
     return Listed(list(first.values()), listed.notes)

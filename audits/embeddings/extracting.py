@@ -114,7 +114,7 @@ def _averaged(vectors: Vectors, text: str) -> Found:
     def spelt(word: str) -> str:
         return word if word in vectors.rows else word.lower()
 
-    words = []
+    words: list[str] = []
     for word in map(spelt, _words(text)):
         words += [word] if word in vectors.rows else map(spelt, LETTERS.findall(word) or [word])
     return text, vectors.mean(words), None, sum(word not in vectors.rows for word in words)

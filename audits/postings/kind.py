@@ -35,7 +35,9 @@ class Postings(AuditKind):
     fields = {
         "postings": Entry("Postings", "A table with a column called text or description.", "file"),
         "text_column": Entry("Column of text", "Only if it has another name."),
-        "language": Entry("Language", "By default, that of most postings.", choices=LANGUAGES.copy),
+        "language": Entry(
+            "Language", "By default, that of most postings.", choices=lambda: list(LANGUAGES)
+        ),
         "uploaded": Entry("Word vectors", "Two architectures or more, such as NILC's.", "files"),
         "vectors": Entry(
             "Word vectors on the server", "One a line, in the shared folder.", "lines"

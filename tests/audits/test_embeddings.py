@@ -212,3 +212,9 @@ def test_a_table_must_say_which_column(tmp_path):
     with pytest.raises(UserError, match="no column called category"):
         categories.read(tmp_path / "a.csv")
     assert categories.read(tmp_path / "a.csv", "Job").categories[0].name == "nurse"
+
+
+def test_a_column_of_numbers_is_not_a_list_of_categories(tmp_path):
+    (tmp_path / "a.csv").write_text("frequency\n12.5\n3\n7\n")
+    with pytest.raises(UserError, match="lists numbers"):
+        categories.read(tmp_path / "a.csv")

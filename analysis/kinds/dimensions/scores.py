@@ -28,7 +28,7 @@ def by_model(data: Data, settings: DimensionsSettings) -> dict[str, pd.DataFrame
     rows.loc[shared, "model"] += " (" + rows.loc[shared, "origin"] + ")"
     repeated = rows.duplicated(["model", "key", "gender", "age"])
     if (clash := rows[~repeated].duplicated(["model", "key"])).any():
-        first = rows.loc[clash.idxmax()]
+        first = rows[~repeated][clash].iloc[0]
         raise UserError(
             f"{first['origin']} gives '{first['category']}' twice, with different scores. If they "
             "are different models', name the column that says so with --column model=NAME"
@@ -83,7 +83,7 @@ def _add_features(rows: pd.DataFrame, data: Data, settings: DimensionsSettings) 
             rows[role] = rows["key"].map(table.numbers(column).groupby(keys).mean())
     if settings.wordnet:
         rows["polysemy"] = rows["key"].map(wordnet.senses(file_of(settings.wordnet))).astype(float)
-    rows["words"] = rows["category"].str.replace("_", " ").str.split().str.len()
+    rows["words"] = rows["category"].str.count(r"[^\s_]+")
     # Counts span many powers of ten. What can be negative is on a log scale already.
     if not (rows["frequency"] < 0).any():
         rows["frequency"] = np.log1p(rows["frequency"])
