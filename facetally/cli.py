@@ -31,6 +31,7 @@ COMMANDS = {
     "backup": "write the database and the images to one file, while studies run",
     "restore": "check a backup, and restore it into a new data folder",
     "erasures": "reapply withdrawals and removals to restored data",
+    "doctor": "name what is wrong with this installation",
     "token": "create, list or revoke tokens for the API",
     "signin": "print a one-time link that sets a researcher's password",
     "worker": "run background jobs",

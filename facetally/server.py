@@ -22,9 +22,7 @@ from foundation.worker import ChildWorkers
 THREADS = 6
 CONNECTIONS = 900
 EVERY_ADDRESS = ("0.0.0.0", "::")
-# A request is spooled to the disk before anyone is asked to sign in, so strangers get less room.
 REQUEST_BYTES_PRIVATE = 1_000_000_000
-REQUEST_BYTES_PUBLIC = 100_000_000
 
 
 def add_address_arguments(parser: CommandParser) -> None:
@@ -49,7 +47,7 @@ class Server:
                 "Choose another with --host or --port."
             ) from error
         private = ip_address(self.socket.getsockname()[0]).is_loopback and not settings.PUBLIC_URL
-        self.max_request_bytes = REQUEST_BYTES_PRIVATE if private else REQUEST_BYTES_PUBLIC
+        self.max_request_bytes = REQUEST_BYTES_PRIVATE if private else settings.REQUEST_BYTES
         name = f"[{host}]" if ":" in host else host
         settings.ALLOWED_HOSTS.append("*" if host in EVERY_ADDRESS else name)
         if host in EVERY_ADDRESS:
@@ -76,6 +74,9 @@ class Server:
         threading.Thread(target=self._create().run, daemon=True).start()
 
     def _create(self) -> Any:
+        settings.REQUEST_BYTES = self.max_request_bytes
+        # The operator may still use the server's own address, which is not https.
+        settings.CSRF_TRUSTED_ORIGINS = [*settings.CSRF_TRUSTED_ORIGINS, self.address]
         return create_server(
             get_wsgi_application(),
             sockets=[self.socket],
@@ -85,6 +86,7 @@ class Server:
             channel_timeout=30,
             recv_bytes=2**18,  # The default of 8 kB costs an upload a hundred turns of the loop.
             max_request_body_size=self.max_request_bytes,
+            clear_untrusted_proxy_headers=False,  # `foundation.rates` decides whom to believe.
             ident="Facetally",
         )
 

@@ -1,6 +1,7 @@
 """All settings come from the environment; docs/running.md lists the variables."""
 
 import os
+import re
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -54,6 +55,18 @@ if PUBLIC_URL:
     ALLOWED_HOSTS.append(_public.hostname)
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
+if SESSION_COOKIE_SECURE:
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+
+# A request is spooled to the disk before anyone is asked to sign in, so strangers get little room.
+REQUEST_BYTES = 100_000_000
+DATA_UPLOAD_MAX_MEMORY_SIZE = 3_000_000
+_rate_factor = os.environ.get("FACETALLY_RATE_FACTOR", "").strip() or "1"
+if not re.fullmatch(r"[1-9]\d{0,5}", _rate_factor):
+    raise UserError(f"FACETALLY_RATE_FACTOR must be a whole number from 1, not '{_rate_factor}'.")
+RATE_FACTOR = int(_rate_factor)
 
 INSTALLED_APPS = [
     "facetally",
@@ -74,9 +87,11 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
+    "foundation.middleware.private_pages",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "foundation.middleware.private_pages",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "foundation.middleware.Limits",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",

@@ -1,9 +1,11 @@
 from django.urls import include, path
 
-from facetally import token_views, views
+from facetally import health, token_views, views
 
 urlpatterns = [
     path("", views.home, name="home"),
+    path("healthz", health.alive),
+    path("readyz", health.ready),
     path("", include("foundation.urls")),
     path("tokens/", token_views.token_list, name="tokens"),
     path("tokens/<int:token_id>/revoke/", token_views.revoke_token, name="revoke-token"),

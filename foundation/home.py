@@ -3,6 +3,7 @@
 import os
 import re
 import secrets
+import shutil
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -20,6 +21,7 @@ RELEASE = version("facetally")
 SECRET_FILE = "secret-key"
 RELEASE_FILE = "release"
 SCRATCH = "scratch-"
+FULL_BYTES = 20_000_000
 
 
 def folder() -> Path:
@@ -65,6 +67,10 @@ def scratch() -> Iterator[Path]:
     """A private folder on the data's own disk, since /tmp may be small or held in memory."""
     with TemporaryDirectory(prefix=SCRATCH, dir=folder()) as name:
         yield Path(name)
+
+
+def free_bytes() -> int:
+    return shutil.disk_usage(folder()).free
 
 
 def last_release() -> str:

@@ -1,15 +1,62 @@
-import logging
-import re
+"""Keep credentials, IP addresses and recruiter ids out of the log, whichever library writes it."""
 
-SECRET_PATH = re.compile(r"/(p|join|welcome|invitation)/[\w-]+")
-CONNECTION = re.compile(r"(<waitress\.\S+) [^<>]*>")
-"""How waitress names a connection that failed, with the IP address at its other end."""
+import logging
+import os
+import re
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+HIDDEN = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in [
+        # How waitress names a connection that failed.
+        (r"(<waitress\.\S+) [^<>]*>", r"\1>"),
+        (r"/(p|join|welcome|invitation)/[\w-]+", r"/\1/…"),
+        # A link's query holds recruiter ids, and an address's first part a password.
+        (r"\?[\w.%\[\]-]+=[^\s'\"]*", "?…"),
+        (r"://[^\s/@]+@", "://…@"),
+        (r"\bft_[\w-]{16,}", "ft_…"),
+        # Prolific's ids, and people's tokens and Connect's ids.
+        (r"(?i)\b(?:[0-9a-f]{24}|[0-9a-f]{32})\b", "…"),
+        # PostgreSQL quotes the row that it refused.
+        (r"(?m)^DETAIL: .*", "DETAIL: …"),
+    ]
+]
+MAYBE_AN_ADDRESS = re.compile(
+    r"(?<![\w.])(?:\d{1,3}\.){3}\d{1,3}\b|(?<![\w:])[0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:]*\w\b"
+)
+SECRET_VARIABLE = re.compile(r"(FACETALLY|AWS)_.*(KEY|TOKEN|SECRET|PASSWORD)")
+URL_VARIABLES = ("DATABASE_URL", "CELERY_BROKER_URL")
+SHORTEST_SECRET = 8
 
 
 class HideSecretPaths(logging.Filter):
-    """A worker's address and a sign-in link are credentials, so they stay out of the log."""
+    """Rewrites a record's message and its traceback."""
 
     def filter(self, record: logging.LogRecord) -> bool:
-        message = CONNECTION.sub(r"\1>", record.getMessage())
-        record.msg, record.args = SECRET_PATH.sub(r"/\1/…", message), ()
+        record.msg, record.args = hide(record.getMessage()), ()
+        if record.exc_info:
+            record.exc_text = hide(logging.Formatter().formatException(record.exc_info))
         return True
+
+
+def hide(text: str) -> str:
+    for secret in _secrets():
+        if len(secret) >= SHORTEST_SECRET:
+            text = text.replace(secret, "…")
+    for pattern, replacement in HIDDEN:
+        text = pattern.sub(replacement, text)
+    return MAYBE_AN_ADDRESS.sub(_unless_an_address, text)
+
+
+def _secrets() -> list[str]:
+    keys = [value.strip() for name, value in os.environ.items() if SECRET_VARIABLE.match(name)]
+    return keys + [urlsplit(os.environ.get(name, "")).password or "" for name in URL_VARIABLES]
+
+
+def _unless_an_address(found: re.Match[str]) -> str:
+    try:
+        ip_address(found[0])
+    except ValueError:  # A time, or a slice.
+        return found[0]
+    return "…"

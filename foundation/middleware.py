@@ -1,19 +1,73 @@
 from collections.abc import Callable
 
-from django.http import HttpRequest, HttpResponse
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+
+from foundation import rates
+from foundation.wording import count
 
 View = Callable[[HttpRequest], HttpResponse]
 
-CONTENT_POLICY = "default-src 'self'; base-uri 'none'; frame-ancestors 'none'"
+CONTENT_POLICY = (
+    "default-src 'self'; object-src 'none'; frame-src 'none'; base-uri 'none'; "
+    "form-action 'self'; frame-ancestors 'none'"
+)
+PROBES = ("/healthz", "/readyz")
 
 
 def private_pages(get_response: View) -> View:
     """Pages load nothing from third parties, and the back button asks the server again."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
+        if request.path in PROBES:  # A load balancer asks by any name, and follows no redirect.
+            request.META.update(HTTP_HOST="localhost", HTTP_X_FORWARDED_PROTO="https")
+        # Only a proxy's word that a request came unencrypted redirects it. Behind a tunnel that
+        # says nothing, the redirect would never end.
+        request.META.setdefault("HTTP_X_FORWARDED_PROTO", "https")
         response = get_response(request)
         response.headers.setdefault("Content-Security-Policy", CONTENT_POLICY)
         response.headers.setdefault("Cache-Control", "no-store")
         return response
 
     return middleware
+
+
+class Limits:
+    """Refuses a request that is too large, or one of too many, before its body is read."""
+
+    def __init__(self, get_response: View) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        has_files = request.content_type == "multipart/form-data"
+        limit = settings.REQUEST_BYTES if has_files else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        length = request.META.get("CONTENT_LENGTH") or ""
+        if length.isdecimal() and float(length) > limit:
+            return _refusal(request, 413, f"That is more than the limit of {limit / 1e6:,g} MB.")
+        # A participant's form may hold answers, so their views count the images alone.
+        if has_files and request.method == "POST" and not request.path.startswith("/p/"):
+            try:
+                rates.count_upload(request)
+            except rates.TooMany as error:
+                return _wait(request, error.seconds)
+        return self.get_response(request)
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        return _wait(request, error.seconds) if isinstance(error, rates.TooMany) else None
+
+
+def _wait(request: HttpRequest, seconds: int) -> HttpResponse:
+    words = f"The server is busy. Try again in {count(seconds, 'second')}."
+    response = _refusal(request, 429, words)
+    response["Retry-After"] = str(seconds)
+    return response
+
+
+def _refusal(request: HttpRequest, status: int, words: str) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return JsonResponse({"detail": words}, status=status)
+    if request.method == "POST" and "text/html" not in request.headers.get("Accept", ""):
+        return JsonResponse({"error": words}, status=status)
+    context = {"words": words, "status": status, "can_repeat": request.method == "GET"}
+    return render(request, "limit.html", context, status=status)

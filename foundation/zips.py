@@ -1,7 +1,11 @@
-"""Stream a zip to a file or a download, holding one member at a time."""
+"""Write or read a zip, holding one member at a time."""
 
+import bz2
+import copy
 import io
+import lzma
 import zipfile
+import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -13,6 +17,50 @@ from foundation import storage
 from foundation.errors import UserError
 
 Members = Iterable[tuple[str, bytes]]
+
+MOST_MEMBERS = 2_000_000
+INDEX_BYTES = 400_000_000
+EXPANSION = 100
+"""Pictures hardly compress. Below `ANY_EXPANSION_BYTES` it does not matter how well they do."""
+ANY_EXPANSION_BYTES = 1_000_000_000
+
+
+def check_index(path: Path) -> None:
+    """Before it is opened, which reads the whole index into memory."""
+    with path.open("rb") as file:
+        end = zipfile._EndRecData(file)  # type: ignore[attr-defined]
+    members, index_bytes = end[4:6] if end else (0, 0)
+    if members > MOST_MEMBERS or index_bytes > INDEX_BYTES:
+        raise UserError(f"{path} has more than {MOST_MEMBERS:,} files, the limit. Split it.")
+
+
+def check_expansion(path: Path, members: Iterable[zipfile.ZipInfo]) -> None:
+    unpacked = sum(member.file_size for member in members)
+    if unpacked > max(ANY_EXPANSION_BYTES, EXPANSION * path.stat().st_size):
+        raise UserError(
+            f"{path} unpacks to {unpacked / 1e9:,.1f} GB, over {EXPANSION} times its size. "
+            "If you trust it, unpack it and add the folder."
+        )
+
+
+def read(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+    """No more than the member declares. `zipfile` keeps to that only for the usual compression."""
+    if member.compress_type not in (zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA):
+        with archive.open(member) as file:
+            return file.read(member.file_size + 1)
+    as_stored = copy.copy(member)
+    as_stored.compress_type, as_stored.file_size = zipfile.ZIP_STORED, member.compress_size
+    del as_stored.CRC
+    with archive.open(as_stored) as file:
+        packed = file.read(2 * member.file_size + 2**16)
+    if member.compress_type == zipfile.ZIP_BZIP2:
+        content = bz2.BZ2Decompressor().decompress(packed, member.file_size)
+    else:  # A zip's heading, rewritten as that of an .lzma file of unknown length.
+        alone = packed[4:9] + b"\xff" * 8 + packed[9:]
+        content = lzma.LZMADecompressor(lzma.FORMAT_ALONE).decompress(alone, member.file_size)
+    if zlib.crc32(content) != member.CRC:
+        raise zipfile.BadZipFile
+    return content
 
 
 def save(members: Members, path: Path) -> int:

@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 
 from corpus.sources.base import Found, Source, clean_name, is_hidden
-from foundation import imaging
+from foundation import imaging, zips
 from foundation.errors import UserError
 
 # What a browser or a file manager adds to a second copy: "photos (1)", "photos 2", "photos copy".
@@ -25,6 +25,7 @@ UNICODE_PATH_FIELD = 0x7075
 @contextmanager
 def open_zip(path: Path) -> Iterator[Source]:
     try:
+        zips.check_index(path)
         archive = zipfile.ZipFile(path)
     except (zipfile.BadZipFile, NotImplementedError, ValueError):
         raise UserError(
@@ -36,6 +37,7 @@ def open_zip(path: Path) -> Iterator[Source]:
     with archive:
         named = [(_name(member), member) for member in archive.infolist()]
         named = [(name, m) for name, m in named if not name.endswith("/") and not is_hidden(name)]
+        zips.check_expansion(path, (m for _, m in named if m.file_size <= imaging.MAX_BYTES))
         named.sort(key=lambda pair: PurePosixPath(pair[0]))
         wrapper = _wrapper((name for name, _ in named), clean_name(path.stem))
         files = [
@@ -83,8 +85,7 @@ def _read(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
     if member.flag_bits & ENCRYPTED_FLAG:
         raise imaging.BadImage("locked with a password; unpack the zip and add the folder")
     try:
-        with archive.open(member) as file:
-            return file.read(member.file_size + 1)
+        return zips.read(archive, member)
     except NotImplementedError:
         raise imaging.BadImage(
             "compressed in a way that cannot be read; unpack the zip and add the folder"

@@ -17,6 +17,7 @@ from crowd import attention, exits, hooks, pay_policy, people, recruiters, withd
 from crowd.designs import Step
 from crowd.models import Person, Study
 from crowd.recruiters.base import Outcome
+from foundation import rates
 from foundation.errors import UserError
 
 COOKIE_PREFIX = "person-"
@@ -84,6 +85,8 @@ def _identify(request: HttpRequest, study: Study, token: str) -> Person | None:
         return person
     if request.method == "HEAD" or (person is None and study.state != Study.State.OPEN):
         return None
+    if person is None:
+        rates.count_arrival(request)
     if arrival.submission_id:
         hooks.verifying.send(Study, study=study, arrival=arrival)
     if person:

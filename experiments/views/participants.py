@@ -17,7 +17,7 @@ from experiments.models import Upload
 from experiments.uploads import cleaning, keeping
 from experiments.uploads.cleaning import NotUsable
 from experiments.views import steps
-from foundation import storage
+from foundation import rates, storage
 from foundation.db import writing
 from foundation.errors import UserError
 
@@ -66,7 +66,9 @@ def answer(request: HttpRequest, token: str) -> HttpResponse:
 @worker_view
 @require_POST
 def upload(request: HttpRequest, token: str) -> HttpResponse:
-    person, form = _find(token), steps.form_of(request)
+    person = _find(token)
+    rates.count_upload(request, token)
+    form = steps.form_of(request)
     try:
         if (file := steps.file_in(request, "file")) is None:
             raise UserError("No image arrived. Try again.")
@@ -100,6 +102,7 @@ def _receive_files(request: HttpRequest, person: Person, position: int) -> None:
     with suppress(Passed):  # Whether the form is a harmless repeat is for `submit` to say.
         for key in answering.place_of(person, position).stop.step.image_keys:
             if file := steps.file_in(request, FIELD_PREFIX + key):
+                rates.count_upload(request, person.token)
                 try:
                     keeping.receive(person, position, key, file, "")
                 except NotUsable as error:

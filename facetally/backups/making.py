@@ -6,6 +6,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from pathlib import Path
 
 from django.conf import settings
@@ -21,6 +22,7 @@ from foundation.errors import UserError
 RESULTS = "results"
 """Kept results are computed again from the data."""
 BEFORE_UPGRADES = "backups"
+LAST_MADE = "last-backup"
 
 
 @dataclass
@@ -55,7 +57,14 @@ def make(path: Path, progress: Progress = no_progress, *, with_files: bool = Tru
         raise UserError(f"No backup was made at {path}: {cause}.") from error
     if made.missing:  # Not those whose rows have gone too.
         made.missing = made.missing.intersection(stored.pictures())
+    if with_files:
+        (home.folder() / LAST_MADE).touch()
     return made
+
+
+def last_made() -> datetime | None:
+    mark = home.folder() / LAST_MADE
+    return datetime.fromtimestamp(mark.stat().st_mtime, UTC) if mark.exists() else None
 
 
 def before_upgrade() -> Path:

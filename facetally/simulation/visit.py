@@ -42,7 +42,8 @@ class Visit:
         """Every request of ours is safe to repeat, so a dropped one is."""
         for _ in range(TRIES):
             try:
-                response = self.client.request(method, path, **content)
+                while (response := self.client.request(method, path, **content)).status_code == 429:
+                    time.sleep(int(response.headers.get("Retry-After", 1)))
             except httpx.TransportError as error:
                 problem = str(error) or type(error).__name__
             else:

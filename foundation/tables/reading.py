@@ -20,7 +20,7 @@ from typing import NamedTuple
 
 from foundation import text
 from foundation.errors import UserError
-from foundation.tables import records, values
+from foundation.tables import limits, records, values
 from foundation.tables.writing import FORMULA_STARTS
 
 DELIMITERS = ",;\t|"
@@ -77,6 +77,7 @@ def read_rows(path: Path, expected: Collection[str] = ()) -> list[Row]:
 
 def _read(path: Path, expected: Collection[str], prose: bool = False) -> _Read:
     keys = set(map(column_key, expected))
+    limits.check_file(path, DELIMITERS)
     content = _unzipped(text.read_bytes(path), path.name)
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise UserError(f"{path.name} is an old or locked Excel file. Save it as xlsx or CSV.")
@@ -115,8 +116,7 @@ def _unzipped(content: bytes, name: str) -> bytes:
         content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(text.MAX_BYTES + 1)
     except (OSError, EOFError, zlib.error):
         raise UserError(f"{name} is a damaged gzip file.") from None
-    if len(content) > text.MAX_BYTES:
-        raise UserError(f"{name} unpacks to more than {text.MAX_BYTES / 1e9:.0f} GB, the limit.")
+    limits.check_unpacked(name, len(content))
     return content
 
 
@@ -178,6 +178,7 @@ def _known(cells: list[str], keys: set[str]) -> int:
 def _workbook_rows(content: bytes, name: str, keys: set[str]) -> Iterator[Row]:
     import openpyxl
 
+    limits.check_workbook(content, name)
     try:
         with warnings.catch_warnings(action="ignore"):  # About styles that it does not know.
             book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
@@ -232,6 +233,7 @@ def _whole_table(rows: list[Row], name: str) -> Sheet:
         raise UserError(f"{name} is empty.")
     header, body = rows[0][1], rows[1:]
     kept = named_columns(rows[0], name)
+    limits.check_shape(name, len(rows) - 1, (len(rows) - 1) * len(rows[0][1]))
     if not body:
         raise UserError(f"{name} has a header and no rows.")
     for row in body:

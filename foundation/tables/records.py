@@ -10,6 +10,7 @@ from typing import Any
 
 from foundation import text
 from foundation.errors import UserError
+from foundation.tables import limits
 from foundation.tables.values import text_of
 
 Rows = Iterator[tuple[int, list[str]]]
@@ -34,6 +35,10 @@ def _parquet(content: bytes, name: str) -> Rows:
     import pyarrow.parquet
 
     try:
+        about = pyarrow.parquet.read_metadata(pyarrow.BufferReader(content))
+        limits.check_shape(name, about.num_rows, about.num_rows * about.num_columns)
+        groups = map(about.row_group, range(about.num_row_groups))
+        limits.check_unpacked(name, sum(group.total_byte_size for group in groups))
         table = pyarrow.parquet.read_table(pyarrow.BufferReader(content))
         columns = columns_of(table)
     except (pyarrow.ArrowException, OSError, ValueError):
@@ -86,6 +91,7 @@ def _json(content: bytes, name: str) -> Rows:
         if not isinstance(record, dict):
             raise UserError(f"{name}, row {number}: each row must be a JSON object.")
         names |= record
+    limits.check_shape(name, len(records), len(records) * len(names))
     yield 0, list(names)
     for number, record in records:
         yield number, [text_of(record.get(key)) for key in names]

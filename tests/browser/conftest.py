@@ -1,33 +1,23 @@
-import os
-import shutil
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
-BROWSERS = ("chromium", "chromium-browser", "google-chrome")
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+from tests.support.browsers import chromium, watch_policy
 
 
 @pytest.fixture(scope="package")
 def browser():
-    path = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, BROWSERS)), None)
-    if not path:
-        pytest.skip("needs Chromium on the PATH, or its path in CHROMIUM")
-    expect.set_options(timeout=30_000)
-    with sync_playwright() as playwright:
-        launched = playwright.chromium.launch(executable_path=path, args=QUIET)
+    with chromium() as launched:
         yield launched
-        launched.close()
 
 
 @pytest.fixture
 def new_page(browser):
-    """Each page is another person's browser. A script's error on any of them fails the test."""
+    """Each is another person's browser. A script's error or a policy's breach fails the test."""
     contexts, errors = [], []
 
     def open_page(**options):
         contexts.append(browser.new_context(**options))
         contexts[-1].on("weberror", lambda event: errors.append(event.error))
+        watch_policy(contexts[-1], errors)
         return contexts[-1].new_page()
 
     yield open_page

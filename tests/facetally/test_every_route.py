@@ -16,7 +16,7 @@ from django.test import Client
 from facetally import tokens
 from tests.support.routes import all_routes, call, keys, paths
 
-PUBLIC = {"sign-in/", "sign-out/"}
+PUBLIC = {"sign-in/", "sign-out/", "healthz", "readyz"}
 """Besides these, only a route with a secret <token> answers someone who has not signed in."""
 OWN_ACCOUNT = {
     "sign-in/",

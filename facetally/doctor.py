@@ -1,0 +1,208 @@
+"""Name what is wrong with an installation. It mends nothing, and migrates nothing."""
+
+import os
+import secrets
+import stat
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from datetime import timedelta
+from importlib.util import find_spec
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from django.conf import settings
+from django.core import checks
+from django.core.files.storage import default_storage
+from django.db import connection
+from django.utils import timezone
+
+from audits.providers import servers
+from corpus import detectors
+from crowd import recruiters
+from crowd.models import Study
+from crowd.recruiters.prolific import client
+from facetally.backups import database, making, stored
+from foundation import erasures, home, jobs, links, logs, model_files, storage
+from foundation.errors import UserError
+from foundation.models import Job, Researcher
+from foundation.wording import count
+
+OK, WARNING, PROBLEM = "ok", "warning", "problem"
+LOW_BYTES = 2_000_000_000
+FILES_SAMPLED = 5000
+OVERDUE = timedelta(minutes=5)
+OLD_BACKUP = timedelta(days=7)
+NETWORK_DISKS = ("nfs", "cifs", "smb", "fuse.sshfs", "afs", "lustre")
+
+Said = Iterator[tuple[str, str]]
+
+
+class Finding(NamedTuple):
+    level: str
+    part: str
+    words: str
+
+
+def examine(*, thorough: bool = False) -> Iterator[Finding]:
+    apart = {"data folder": _folder, "storage": _storage, "detector": _detector, "audits": _audits}
+    for part, check in (apart | {"public address": _public_address}).items():
+        yield from _findings(part, check)
+    yield from (about_rows := _findings("database", lambda: _database(thorough)))
+    if all(one.level == OK for one in about_rows):
+        for part, check in (CHECKS | {"files": lambda: _files(thorough)}).items():
+            yield from _findings(part, check)
+
+
+def _findings(part: str, check: Callable[[], Said]) -> list[Finding]:
+    found = []
+    try:
+        for level, words in check():
+            found.append(Finding(level, part, words))
+    except UserError as error:
+        found.append(Finding(PROBLEM, part, str(error)))
+    except Exception as error:  # What it is here to find; the other checks must still run.
+        found.append(Finding(PROBLEM, part, logs.hide(f"{type(error).__name__}: {error}")))
+    return found
+
+
+def _folder() -> Said:
+    folder, free = home.folder(), home.free_bytes()
+    level = OK if free > LOW_BYTES else WARNING if free > home.FULL_BYTES else PROBLEM
+    advice = "" if level == OK else " Make room: a full disk takes no answers."
+    yield level, f"{folder} has {free / 1e9:,.1f} GB free.{advice}"
+    if not os.access(folder, os.W_OK):
+        yield PROBLEM, "This user cannot write to it."
+    if os.name == "posix" and stat.S_IMODE(folder.stat().st_mode) & 0o077:
+        yield WARNING, f"Other users can open it. Run: chmod 700 {folder}"
+    if connection.vendor == "sqlite" and (kind := _file_system(folder)).startswith(NETWORK_DISKS):
+        yield PROBLEM, f"It is on a network disk ({kind}), where SQLite can lose data. Move it."
+    for left in folder.glob(f"{home.SCRATCH}*"):
+        yield WARNING, f"Unless a backup or a restore is running, delete {left}."
+
+
+def _file_system(folder: Path) -> str:
+    kind = ""
+    with suppress(OSError):
+        mounts = [line.split() for line in Path("/proc/mounts").read_text().splitlines()]
+        for _, place, named, *_ in sorted(mounts, key=lambda mount: len(mount[1])):
+            kind = named if folder.is_relative_to(place) else kind
+    return kind
+
+
+def _database(thorough: bool) -> Said:
+    if home.pending_migrations():
+        yield WARNING, "It is new, or from an earlier release. Any other command migrates it."
+    elif thorough and connection.vendor == "sqlite" and (damage := database.damage(connection)):
+        yield PROBLEM, f"It is damaged ({damage[0]}). Restore a backup."
+    else:
+        yield OK, f"{connection.display_name}, up to date for Facetally {home.RELEASE}."
+
+
+def _storage() -> Said:
+    name, content = f"doctor-{secrets.token_hex(4)}", secrets.token_bytes(16)
+    storage.put(name, content)
+    try:
+        same = storage.get(name) == content
+    finally:
+        default_storage.delete(name)
+    yield (OK, "It keeps what it is given.") if same else (PROBLEM, "A file came back changed.")
+
+
+def _files(thorough: bool) -> Said:
+    names = stored.named() if thorough else islice(stored.named(), FILES_SAMPLED)
+    there, lost = 0, []
+    for name in names:
+        if storage.exists(name):
+            there += 1
+        else:
+            lost.append(name)
+    if lost:
+        yield PROBLEM, f"{len(lost):,} missing, such as {lost[0]}. Copy them from a backup."
+    else:
+        more = "" if thorough or there < FILES_SAMPLED else " --thorough looks for the rest."
+        yield OK, f"Found {count(there, 'file')} that the database names.{more}"
+    yield OK, f"The record holds {count(sum(1 for _ in erasures.recorded()), 'erasure')}."
+
+
+def _detector() -> Said:
+    found = [name for name, model in detectors.WEIGHTS.items() if model_files.find(model)]
+    if found or find_spec(detectors.PACKAGE):
+        yield OK, f"{[*found, detectors.PACKAGE][0]} is at hand."
+    elif settings.OFFLINE:
+        yield WARNING, "None is at hand, and FACETALLY_OFFLINE is set. Set FACETALLY_MODELS."
+    else:
+        yield OK, "The first crop will download its weights."
+
+
+def _audits() -> Said:
+    for name in servers.configured():
+        yield OK, f"The model server '{servers.named(name).name}' is set."
+    if (folder := settings.AUDIT_FILES) and not Path(folder).expanduser().is_dir():
+        yield PROBLEM, f"FACETALLY_AUDIT_FILES names {folder}, which is not a folder."
+
+
+def _public_address() -> Said:
+    if not settings.PUBLIC_URL:
+        yield OK, "None is set, so the server is for this computer or a network that you trust."
+        return
+    if not settings.PUBLIC_URL.startswith("https:"):
+        yield WARNING, "It is not https, so passwords and answers travel unencrypted."
+    else:
+        for message in checks.run_checks(include_deployment_checks=True):
+            yield WARNING, f"{message.id}: {message.msg}"
+    if settings.OFFLINE and not links.is_local(settings.PUBLIC_URL):
+        yield OK, f"{settings.PUBLIC_URL} was not tried, since FACETALLY_OFFLINE is set."
+    else:
+        yield _reached()
+
+
+def _reached() -> tuple[str, str]:
+    import httpx
+
+    address = f"{settings.PUBLIC_URL}/readyz"
+    try:
+        response = httpx.get(address, timeout=10)
+    except httpx.HTTPError as error:
+        return PROBLEM, f"{address} does not answer ({error}). Check its name and its proxy."
+    if response.status_code == 200 and response.text == '{"status": "ok"}':
+        return OK, f"{address} answers."
+    return PROBLEM, f"{address} gives status {response.status_code}. Is Facetally running there?"
+
+
+def _jobs() -> Said:
+    failed = Job.objects.filter(state=Job.State.FAILED)
+    if first := failed.first():
+        cause = logs.hide(first.error)
+        yield WARNING, f"{count(failed.count(), 'job')} failed, such as {first.kind}: {cause}"
+    now = timezone.now()
+    at_work = Job.objects.filter(state=Job.State.RUNNING, available_at__gt=now).exists()
+    late = jobs.unfinished().filter(available_at__lt=now - OVERDUE).count()
+    if late and not at_work:
+        yield PROBLEM, f"No worker has taken {count(late, 'job')}. Run facetally serve or worker."
+    elif not first:
+        yield OK, "None has failed or is overdue."
+
+
+def _studies() -> Said:
+    if not Researcher.objects.exists():
+        yield WARNING, "Nobody has an account yet. Run: facetally signin"
+    for study in Study.objects.filter(state=Study.State.OPEN):
+        if recruiters.of(study).is_a_site and not settings.PUBLIC_URL.startswith("https:"):
+            yield PROBLEM, f"'{study.name}' recruits on a site. Set an https FACETALLY_PUBLIC_URL."
+        if study.document.recruiting.recruiter == "prolific" and not client.has_token():
+            yield WARNING, f"'{study.name}' cannot sync without {client.TOKEN_VARIABLE}."
+
+
+def _backups() -> Said:
+    if last := making.last_made():
+        is_old = timezone.now() - last > OLD_BACKUP
+        yield WARNING if is_old else OK, f"The last was made on {last:%Y-%m-%d}."
+    elif Study.objects.exists():
+        yield WARNING, "None was made from this folder. Run: facetally backup FILE"
+    for old in sorted((home.folder() / making.BEFORE_UPGRADES).glob("before-upgrade-*")):
+        yield WARNING, f"Erasures do not reach {old}. Delete it once the upgrade has proved sound."
+
+
+CHECKS: dict[str, Callable[[], Said]] = {"jobs": _jobs, "studies": _studies, "backups": _backups}
+"""Those that need a sound database."""
