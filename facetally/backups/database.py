@@ -14,6 +14,7 @@ from django.db.backends.sqlite3.base import DatabaseWrapper
 from django.db.migrations.executor import MigrationExecutor
 
 from foundation import home
+from foundation.db import one_moment
 from foundation.errors import UserError
 
 ALIAS = "backup"
@@ -100,8 +101,7 @@ def _copy_out(path: Path) -> None:
     with opened(path) as file:
         executor = MigrationExecutor(file)
         executor.migrate(executor.loader.graph.leaf_nodes())
-        with transaction.atomic(), transaction.atomic(ALIAS), connection.cursor() as cursor:
-            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+        with one_moment(), transaction.atomic(ALIAS), connection.cursor() as cursor:
             for model in _models():
                 if model._meta.db_table != SESSIONS:
                     _insert(file, model, _rows_for(file, model))

@@ -135,7 +135,8 @@ def _store_files(path: Path, total: int, progress: Progress) -> None:
             continue
         name = name.removeprefix(archive.FILES)
         if size > BYTES_A_BATCH:
-            storage.put_file(name, File(content))
+            (file := File(content)).size = size
+            storage.put_file(name, file)
         else:
             batch[name], waiting = content.read(), waiting + size
         if waiting > BYTES_A_BATCH or len(batch) > 1000:

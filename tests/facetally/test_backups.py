@@ -31,6 +31,7 @@ from foundation import accounts, erasures, home, storage
 from foundation.errors import UserError
 from tests.support import analyses, invariants
 from tests.support.experiments import Volunteer, make_experiment, picture
+from tests.support.installation import Installation
 from tests.support.labelling import NO_CHECK, Coder, make_study, rows_of
 from tests.support.whole import every_export
 
@@ -116,6 +117,23 @@ def test_a_restore_gives_back_every_table_and_file(
     assert not Study.objects.exists()
     command("restore", tmp_path / name)
     assert (every_export(), stored_files(), home.secret_key()) == before
+    assert len(Coder(study, "newcomer").work().person.completion_code) == 8
+
+
+@pytest.mark.postgres
+def test_a_backup_goes_from_postgresql_to_sqlite_and_back(study, path, tmp_path, lose_everything):
+    uploader()
+    before = every_export(), stored_files()
+    making.make(path)
+    on_sqlite = Installation(tmp_path)
+    on_sqlite.environment.pop("DATABASE_URL", None)
+    on_sqlite.run("restore", path)
+    assert (on_sqlite.home / "facetally.sqlite3").exists()
+    assert on_sqlite.export("faces", "labels")[0]["gender"] == "female"
+    on_sqlite.run("backup", tmp_path / "back.tar")
+    lose_everything()
+    restoring.restore(tmp_path / "back.tar")
+    assert (every_export(), stored_files()) == before
     assert len(Coder(study, "newcomer").work().person.completion_code) == 8
 
 

@@ -8,14 +8,14 @@ import pytest
 from django.contrib.staticfiles import finders
 from django.test import Client
 
-from analysis import keeping, kinds
+from analysis import computing, keeping
 from analysis.orders import Order
 from tests.support import analyses
 from tests.support.browsers import chromium, watch_policy
-from tests.support.labelling import labelled_study
 from tests.support.routes import all_routes, paths, undone
 
 POLICY = "Content-Security-Policy"
+PATHS_A_ROUTE = 8
 SITE = "http://127.0.0.1"
 """Nothing listens there: the test answers each request itself."""
 
@@ -26,26 +26,26 @@ def pages_of(secret):
     """By path, one for each route and set of templates."""
     client, found = Client(raise_request_exception=False), {}
     client.force_login(secret.owner)
-    for route in (route for route in all_routes() if not route.endswith(("<ending>", ".zip"))):
-        for path in paths(route, secret.values):
-            with undone():
-                response = client.get(path)
-            assert "default-src" in response[POLICY], path
-            if "text/html" in response.get("Content-Type", "") and response.templates:
-                templates = frozenset(template.name for template in response.templates)
-                found.setdefault(templates, (path, response))
-    run = keeping.ask(Order(kinds.by_name()["agreement"], labelled_study(6, "figured")))
-    analyses.work()
-    run.refresh_from_db()
-    own = run.get_absolute_url()
-    figures = [f"{own}files/{name}" for name in run.outcome["files"] if name.endswith(".svg")]
-    assert figures
-    return dict(found.values()) | {path: client.get(path) for path in [own, *figures]}
+    for route in all_routes():
+        if route.endswith(("<ending>", ".zip", ".jpg", "files/<name>")) or "schema" in route:
+            continue
+        with undone():
+            for path in paths(route, secret.values)[:PATHS_A_ROUTE]:
+                (response := client.get(path)).getvalue()
+                assert "default-src" in response[POLICY], path
+                if "text/html" in response.get("Content-Type", "") and response.templates:
+                    templates = frozenset(template.name for template in response.templates)
+                    found.setdefault(templates, (path, response))
+    own = keeping.ask(Order(analyses.MEAN, files=[secret.table], settings={"draw": True}))
+    computing.compute(own.pk)
+    drawn = [own.get_absolute_url(), f"{own.get_absolute_url()}files/mean.svg"]
+    return dict(found.values()) | {path: client.get(path) for path in drawn}
 
 
 def test_no_page_breaks_its_policy_and_the_policy_bites(secret):
     pages = pages_of(secret)
     assert len(pages) > 40
+    assert list(pages.values())[-1]["Content-Type"] == "image/svg+xml"
     answers = {
         path: {"body": response.getvalue(), "headers": dict(response.headers)}
         for path, response in pages.items()

@@ -9,6 +9,7 @@ from datetime import timedelta
 from types import SimpleNamespace
 
 import pytest
+import tomlkit
 from django.core.files.storage import default_storage
 from django.core.management import call_command
 from django.db import connection
@@ -166,13 +167,13 @@ def test_readiness_names_what_is_down_and_health_does_not_care(client, monkeypat
 def test_a_secret_leaves_both_message_and_traceback(monkeypatch, line, secret):
     monkeypatch.setenv("FACETALLY_KEY_OPENAI", "sk-from-the-environment")
     try:
-        raise ValueError(f"at 12:30:05 in rows[::2]\n{line}")
+        raise ValueError(f"at 12:30:05 in rows[1:2:3]\n{line}")
     except ValueError:
         record = logging.makeLogRecord({"msg": line, "exc_info": sys.exc_info()})
     logs.HideSecretPaths().filter(record)
     written = logging.Formatter().format(record)
     assert secret not in written
-    assert "ValueError: at 12:30:05 in rows[::2]" in written
+    assert "ValueError: at 12:30:05 in rows[1:2:3]" in written
 
 
 def diagnosis(*arguments):
@@ -197,8 +198,9 @@ def test_the_doctor_passes_a_sound_installation_and_names_each_fault(
     long_ago = timezone.now() - timedelta(hours=1)
     Job.objects.create(kind="crop", key="1", arguments={}, available_at=long_ago)
     Job.objects.create(kind="crop", key="2", arguments={}, state="failed", error="No detector.")
-    on_a_site = study.text.replace('recruiter = "open"', 'recruiter = "connect"')
-    Study.objects.update(text=on_a_site)
+    document = tomlkit.parse(study.text)
+    document["recruiting"] = {"recruiter": "prolific"}
+    Study.objects.update(text=tomlkit.dumps(document))
     home.folder().chmod(0o755)
     monkeypatch.setenv("FACETALLY_SERVER_LOCAL", "no address")
     settings.PUBLIC_URL = "http://study.example.org"
@@ -211,8 +213,8 @@ def test_the_doctor_passes_a_sound_installation_and_names_each_fault(
     assert "newer than this one" in diagnosis()
 
 
+@pytest.mark.sqlite
 def test_the_doctor_reports_a_damaged_database_and_leaves_it(installation):
-    installation.environment.pop("DATABASE_URL", None)
     installation.home.mkdir()
     (database := installation.home / "facetally.sqlite3").write_text("not a database" * 99)
     done = installation.attempt("doctor")

@@ -13,6 +13,9 @@ import pytest
 
 from tests.support.processes import wait_until
 from tests.support.reference import ROOT
+from tests.support.servers import free_port
+
+pytestmark = pytest.mark.sqlite
 
 VISITOR, RECRUITER_ID = "127.0.0.77", "recruiters-id-42"
 ON_LOOPBACK = """{{
@@ -24,11 +27,6 @@ ocsp_stapling off
 http_port {}
 https_port {}
 """
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 @contextmanager

@@ -8,11 +8,12 @@ import pytest
 
 from tests.support.installation import Installation
 
+pytestmark = pytest.mark.sqlite
+
 
 @pytest.fixture(scope="module")
 def made(tmp_path_factory):
     first = Installation(tmp_path_factory.mktemp("made"))
-    first.environment.pop("DATABASE_URL", None)
     first.run("study", "create", "survey", "--design", "occupation-status")
     assert not (first.home / "backups").exists()
     return first

@@ -96,8 +96,8 @@ def test_a_zip_of_too_many_files_or_too_much_air_is_refused(tmp_path, monkeypatc
 
 @pytest.mark.parametrize("compression", [zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
 def test_a_member_larger_than_it_says_is_not_unpacked(tmp_path, compression):
-    sound = bytes(range(256)) * 99
-    assert contents_of(packed(path := tmp_path / "a.zip", [sound], compression)) == [sound]
+    sound, path = bytes(range(256)) * 99, tmp_path / "a.zip"
+    assert contents_of(packed(path, [sound], compression)) == [sound]
     content = bytearray(packed(path, [bytes(20_000_000)], compression).read_bytes())
     struct.pack_into("<L", content, content.rindex(b"PK\x01\x02") + 24, 1000)
     path.write_bytes(content)
