@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from django.db.models import Count, Q
 
 from annotation.consensus import TIE
-from annotation.exports import collection_of
+from annotation.exports import pooled_collection
 from annotation.models import Coder, ImportedLabel, Item, Pool
 from annotation.progress import FACE_WORDS, LABEL_WORDS, LabellingProgress
 from annotation.quality import known, validation
@@ -60,8 +60,8 @@ def columns(study: Study) -> dict[str, Column]:
 
 
 def _facts(study: Study) -> dict[str, Column]:
-    described = {}
-    for name in facts.columns(collection_of(study)):
+    described: dict[str, Column] = {}
+    for name in facts.columns(pooled_collection(study)):
         meaning = facts.MEANINGS.get(name, "From the source that listed the photograph.")
         column = Column(f"{meaning} Several values are joined by '{CATEGORY_SEPARATOR}'.")
         described |= {name: column, f"given_{name}": column}

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from django.db import connection
 from django.db.models import Aggregate, DateTimeField, QuerySet, TextField
 
-from annotation.exports import collection_of
+from annotation.exports import pooled_collection
 from annotation.models import Coder, Item, Label
 from annotation.rules import KNOWN
 from annotation.scheme import scheme_of
@@ -143,7 +143,7 @@ def _faces(study: Study) -> tuple[pd.Index, Columns]:
 
 def _facts(study: Study, faces: pd.Categorical) -> Columns:
     """The search and further columns of each face's image, if its collection has any."""
-    if not (names := facts.columns(collection := collection_of(study))):
+    if not (names := facts.columns(collection := pooled_collection(study))):
         return {}
     ours, shared = set(map(int, faces)), dict[str, str]()
     cells: list[list[str]] = [[] for _ in names]

@@ -71,7 +71,7 @@ def labels(study: Study) -> Table:
     of_the_face = ["face_status", *Origin._fields, "face_size", "face_score"]
     record_columns = ["revision", "answered_at", "milliseconds", *MARKS]
     return with_facts(
-        Table([*columns, *of_the_face, *record_columns], rows()), collection_of(study)
+        Table([*columns, *of_the_face, *record_columns], rows()), pooled_collection(study)
     )
 
 
@@ -112,7 +112,7 @@ def consensus(study: Study) -> Table:
             ]
 
     columns = ["face", "status", "labels", *summary_columns, *Origin._fields, *MARKS]
-    return with_facts(Table(columns, rows()), collection_of(study))
+    return with_facts(Table(columns, rows()), pooled_collection(study))
 
 
 def revisions(study: Study) -> Table:
@@ -181,9 +181,9 @@ def _parse(text: str | None) -> dict[str, Any]:
 
 
 def _origins(study: Study) -> Callable[[int], Origin]:
-    return origin_finder(collection_of(study))
+    return origin_finder(pooled_collection(study))
 
 
-def collection_of(study: Study) -> int:
+def pooled_collection(study: Study) -> int:
     """0 before the study opens."""
     return Pool.objects.filter(pk=study.pk).values_list("collection", flat=True).first() or 0
