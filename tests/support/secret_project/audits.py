@@ -6,19 +6,24 @@ from audits.postings import explaining
 from tests.support import vectors
 
 
-def add(secret):
+def postings_audit(name, project):
     uploads = {
         "p.csv": ContentFile(vectors.POSTINGS.replace("Nurse", "hidden-title").encode()),
         "v.txt": ContentFile(vectors.as_text(vectors.gendered(3))),
     }
     audit = drafting.create(
         kinds.named("postings"),
-        "hidden-audit",
+        name,
         {"postings": "p.csv", "models": [{"vectors": "v.txt"}]},
         origin=Origin(console=True, uploads=uploads),
-        project=secret.project,
+        project=project,
     )
     running.run_here(audit, lambda *progress: None)
+    return audit
+
+
+def add(secret):
+    audit = postings_audit("hidden-audit", secret.project)
     pasted = explaining.ask(audit, "hidden-posting for a nurse", 1, by="owner")
     explaining.run_job(pasted.pk)
     secret.values["audits/<name>"] = [audit.name]

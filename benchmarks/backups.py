@@ -1,0 +1,36 @@
+"""Time and peak memory of a backup and of its restore.
+
+python -m benchmarks.backups [--faces N]
+"""
+
+import argparse
+import os
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchmarks import support
+from benchmarks.exports import measure_command
+
+IMAGE_BYTES = 10_000
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--faces", type=int, default=50_000)
+    faces = parser.parse_args().faces
+    with support.scratch_home() as home, TemporaryDirectory() as elsewhere:
+        from corpus.models import Image
+
+        support.resolve_faces(support.synthetic_study("large", faces), 1)
+        for image in Image.objects.only("sha256").iterator():
+            (path := home / "files" / image.stored_name).parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(os.urandom(IMAGE_BYTES))
+        print(f"{faces:,} images, with three simulated labels each. {support.machine()}")
+        backup = Path(elsewhere, "backup.tar")
+        measure_command("backup", backup, "backup", str(backup))
+        os.environ["FACETALLY_HOME"] = str(Path(elsewhere, "restored"))
+        measure_command("restore", backup, "restore", str(backup))
+
+
+if __name__ == "__main__":
+    main()
