@@ -16,7 +16,12 @@ ENDINGS = ["csv", "jsonl", "parquet", "xlsx", "dta"]
 
 
 def measure(title: str, output: Path, *arguments: str) -> None:
-    command = [sys.executable, str(support.MANAGE), *arguments, "-o", str(output)]
+    measure_command(title, output, *arguments, "-o", str(output))
+    output.unlink(missing_ok=True)
+
+
+def measure_command(title: str, output: Path, *arguments: str) -> None:
+    command = [sys.executable, str(support.MANAGE), *arguments]
     started = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
         _, status, used = os.wait4(child.pid, 0)
@@ -27,7 +32,6 @@ def measure(title: str, output: Path, *arguments: str) -> None:
         f"{used.ru_maxrss / 1e3:6.0f} MB at most  {size}",
         flush=True,
     )
-    output.unlink(missing_ok=True)
 
 
 def main() -> None:
