@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from datetime import datetime
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -97,20 +98,30 @@ def load(path: Path) -> None:
             _set_last_id(connection, model, last_ids.get(model._meta.db_table, 0))
 
 
+@cache
+def _empty_file() -> bytes:
+    with home.scratch() as scratch:
+        bring_up_to_date(path := scratch / "empty", "a new backup")
+        return path.read_bytes()
+
+
 def _copy_out(path: Path) -> None:
-    with opened(path) as file:
-        executor = MigrationExecutor(file)
-        executor.migrate(executor.loader.graph.leaf_nodes())
-        with one_moment(), transaction.atomic(ALIAS), connection.cursor() as cursor:
-            for model in _models():
-                if model._meta.db_table != SESSIONS:
-                    _insert(file, model, _rows_for(file, model))
-                if _counts_up(model):
-                    cursor.execute(
-                        "SELECT pg_sequence_last_value(pg_get_serial_sequence(%s, %s))",
-                        [_table(model), model._meta.pk.column],
-                    )
-                    _set_last_id(file, model, cursor.fetchone()[0] or 0)
+    path.write_bytes(_empty_file())
+    with (
+        opened(path) as file,
+        one_moment(),
+        transaction.atomic(ALIAS),
+        connection.cursor() as cursor,
+    ):
+        for model in _models():
+            if model._meta.db_table != SESSIONS:
+                _insert(file, model, _rows_for(file, model))
+            if _counts_up(model):
+                cursor.execute(
+                    "SELECT pg_sequence_last_value(pg_get_serial_sequence(%s, %s))",
+                    [_table(model), model._meta.pk.column],
+                )
+                _set_last_id(file, model, cursor.fetchone()[0] or 0)
 
 
 def _rows_for(file: BaseDatabaseWrapper, model: Model) -> Iterator[list[Any]]:
