@@ -85,7 +85,7 @@ def refuse(path: Path) -> None:
             imaging.decode(path.read_bytes())
         elif path.suffix == ".zip":
             with archive.open_zip(path) as source:
-                source.files[0].read()
+                next(iter(source.files)).read()
         else:
             read_table(path)
     except UserError as error:
