@@ -6,15 +6,18 @@ VENV := .venv
 RUN := $(VENV)/bin/python
 INSTALL := $(RUN) -m pip install --disable-pip-version-check --quiet --constraint constraints.txt
 APPS := $(patsubst %/models.py,%,$(wildcard */models.py))
+# Those that need a server, and those in which the database's own behaviour is at stake.
+SERVER_TESTS = $(sort $(shell grep -rl --include 'test_*.py' mark.postgres tests) \
+	$(shell grep -v '^\#' tests/on_both_databases.txt))
 
 # Handed to the shell as typed, so that the path may hold spaces, quotes and dollar signs.
 override PHOTOS := $(value PHOTOS)
 export PHOTOS
 
-.PHONY: help quickstart install dev models test lint format constraints
+.PHONY: help quickstart install dev models test test-servers lint format constraints
 
 help: ## List these commands
-	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-12s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-13s %s\n", $$1, $$2 }' Makefile
 
 quickstart: install ## Install, then crop and serve PHOTOS="a folder or zip", or a sample; PORT=8000
 	@$(RUN) manage.py quickstart $(if $(PORT),--port $(PORT)) $${PHOTOS:+-- "$$PHOTOS"}
@@ -28,6 +31,10 @@ models: install ## Add torch and transformers, for GPUs and local models
 
 test: dev ## Run the tests on every core; TESTS=tests/corpus runs some
 	$(RUN) -m pytest --numprocesses auto --maxprocesses 8 --dist loadfile $(TESTS)
+
+test-servers: dev $(VENV)/tools ## Run the database's tests on PostgreSQL, Redis and S3
+	FACETALLY_TEST_DATABASE=postgres $(RUN) -m pytest --numprocesses auto --maxprocesses 8 \
+		--dist loadfile $(or $(TESTS),$(SERVER_TESTS))
 
 lint: dev ## Check style and types, and that no migration is missing
 	$(RUN) -m ruff check .
@@ -49,6 +56,10 @@ $(VENV)/created:
 	@test -n "$(PYTHON)" || { echo "Facetally needs Python 3.11 or newer on the PATH." >&2; exit 1; }
 	"$(PYTHON)" -m venv $(VENV)
 	@touch $@
+
+$(VENV)/tools: | $(VENV)/created
+	@command -v micromamba >/dev/null || { echo "These tests need micromamba on the PATH." >&2; exit 1; }
+	micromamba create --quiet --yes --prefix "$(abspath $@)" --channel conda-forge seaweedfs docker-compose
 
 $(VENV)/installed: $(VENV)/created pyproject.toml constraints.txt
 	@echo "Installing Facetally in $(VENV). The first time takes a few minutes."

@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from foundation.errors import UserError
+from foundation.home import MOVED_FILE
 
 INSTALL_LINE = 'pip install ".[servers]"'
 SESSION = {
@@ -33,6 +34,8 @@ def _variable(name: str) -> str:
 
 def database(home: Path) -> dict[str, Any]:
     url = _variable("DATABASE_URL")
+    if not url and (home / MOVED_FILE).exists():  # Or a new, empty database would take answers.
+        raise UserError(f"The data in {home} was moved to PostgreSQL. Set DATABASE_URL.")
     return postgres(url) if url else sqlite(home)
 
 

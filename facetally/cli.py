@@ -32,6 +32,7 @@ COMMANDS = {
     "restore": "check a backup, and restore it into a new data folder",
     "erasures": "reapply withdrawals and removals to restored data",
     "doctor": "name what is wrong with this installation",
+    "move": "move everything from SQLite to PostgreSQL, and the files to a bucket",
     "token": "create, list or revoke tokens for the API",
     "signin": "print a one-time link that sets a researcher's password",
     "worker": "run background jobs",

@@ -121,18 +121,19 @@ def run_sql(sql: str, *parameters: Any) -> list[tuple[Any, ...]]:
 def run_locking(sql: str, of: str, *parameters: Any, or_none: bool = False) -> list[Any]:
     """A SELECT whose rows, in the tables named by `of`, stay ours until the transaction ends.
 
-    Side by side, locked rows are passed over. If that leaves none, the work starts again, unless
-    `or_none` says that it can do without.
+    Locked rows are passed over. If that leaves none, `writing()` waits for them, and work that
+    is side by side starts again, unless `or_none` says that it can do without.
     """
     if (current := _current.get()) is None:
         return run_sql(sql, *parameters)
     locking = f"{sql} FOR NO KEY UPDATE OF {of}"
+    if rows := run_sql(f"{locking} SKIP LOCKED", *parameters):
+        return rows
     if current.has_turn:
         return run_sql(locking, *parameters)
-    rows = run_sql(f"{locking} SKIP LOCKED", *parameters)
-    if not rows and not or_none and run_sql(sql, *parameters):
+    if not or_none and run_sql(sql, *parameters):
         raise _Taken
-    return rows
+    return []
 
 
 def locked(rows: QuerySet[M]) -> QuerySet[M]:

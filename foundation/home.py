@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 RELEASE = version("facetally")
 SECRET_FILE = "secret-key"
+MOVED_FILE = "moved-to-postgresql.sqlite3"
 RELEASE_FILE = "release"
 SCRATCH = "scratch-"
 FULL_BYTES = 20_000_000
@@ -110,6 +111,9 @@ def pending_migrations() -> bool:
     try:
         executor = MigrationExecutor(connection)
     except DatabaseError as error:
+        if connection.vendor != "sqlite":
+            cause = " ".join(str(error).split())
+            raise UserError(f"The database at DATABASE_URL cannot be used ({cause}).") from error
         raise UserError(
             f"The database in {folder()} cannot be opened ({error}). "
             "Move it aside and restore a backup, or set FACETALLY_HOME to another folder."
@@ -125,11 +129,14 @@ def migrate(back_up: Callable[[], Path] | None = None) -> None:
     from django.db import connection
     from filelock import FileLock
 
+    from foundation.db import migrating
+
     with FileLock(folder() / "prepare.lock"):
         if pending_migrations():
             in_use = "django_session" in connection.introspection.table_names()
             if back_up and in_use and connection.vendor == "sqlite":
                 print(f"Upgrading the database. Its backup is {back_up()}", file=sys.stderr)
-            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+            with migrating():
+                call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
         if last_release() != RELEASE:
             (folder() / RELEASE_FILE).write_text(RELEASE)

@@ -13,6 +13,12 @@ from tests.support.servers import ObjectStore, Postgres, Redis, Service
 MANAGE = [sys.executable, ROOT / "manage.py"]
 
 
+def inserting_job(kind, key, queue="ordinary"):
+    return f"""INSERT INTO foundation_job
+                   (queue, kind, key, arguments, state, attempt, available_at, error)
+               VALUES ('{queue}', '{kind}', '{key}', '{{}}', 'queued', 0, now(), '')"""
+
+
 class Machine(Service):
     def __init__(self, environment):
         super().__init__()
@@ -31,7 +37,7 @@ class Web(Machine):
 
     def is_ready(self):
         with suppress(httpx.TransportError):
-            return httpx.get(self.address, trust_env=False, verify=False, timeout=60).is_redirect
+            return httpx.get(f"{self.address}/readyz", trust_env=False, timeout=60).is_success
 
 
 class Worker(Machine):
