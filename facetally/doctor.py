@@ -46,6 +46,8 @@ class Finding(NamedTuple):
 
 def examine(*, thorough: bool = False) -> Iterator[Finding]:
     apart = {"data folder": _folder, "storage": _storage, "detector": _detector, "audits": _audits}
+    if settings.BROKER_URL:
+        apart["broker"] = _broker
     for part, check in (apart | {"public address": _public_address}).items():
         yield from _findings(part, check)
     yield from (about_rows := _findings("database", lambda: _database(thorough)))
@@ -107,6 +109,18 @@ def _storage() -> Said:
     finally:
         default_storage.delete(name)
     yield (OK, "It keeps what it is given.") if same else (PROBLEM, "A file came back changed.")
+
+
+def _broker() -> Said:
+    import redis
+
+    try:
+        with redis.Redis.from_url(settings.BROKER_URL, socket_timeout=5) as broker:
+            broker.ping()
+    except redis.RedisError as error:
+        yield PROBLEM, f"Redis does not answer ({error}). Jobs wait until it does."
+    else:
+        yield OK, "Redis answers."
 
 
 def _files(thorough: bool) -> Said:

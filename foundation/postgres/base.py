@@ -11,6 +11,8 @@ from django.db.backends.postgresql import base, operations
 from psycopg.abc import Buffer
 from psycopg.types.string import StrDumperUnknown
 
+from foundation.postgres.schema import DatabaseSchemaEditor
+
 TEXTS = ["CharField", "SlugField", "TextField", "JSONField"]
 WHOLE_NUMBERS = [
     "IntegerField",
@@ -42,6 +44,7 @@ class DatabaseOperations(operations.DatabaseOperations):
 
 class DatabaseWrapper(base.DatabaseWrapper):
     ops_class = DatabaseOperations
+    SchemaEditorClass = DatabaseSchemaEditor
     data_types = {
         **base.DatabaseWrapper.data_types,
         **dict.fromkeys(TEXTS, "text"),

@@ -9,11 +9,13 @@ from django.db import connection
 from kombu import Connection
 
 from corpus import intakes
-from corpus.models import Intake
+from corpus.gathering.models import Entry, Run
+from corpus.models import Intake, Place
 from foundation import accounts, broker, jobs, storage
 from foundation.db import run_sql
 from foundation.models import Job
 from tests.support.images import plain
+from tests.support.labelling import make_collection
 from tests.support.servers import ObjectStore, Redis
 
 pytestmark = [pytest.mark.postgres, pytest.mark.django_db]
@@ -38,6 +40,15 @@ def test_nul_is_stored_and_found_as_the_replacement_character():
     jobs.enqueue_all("test", {"a\0b": {}, "c\0": {}})
     assert Job.objects.get(key="a\0b").key == "a\ufffdb"
     assert not Job.objects.filter(key="a\0").exists()
+
+
+def test_an_image_may_come_from_a_very_long_url():
+    image, url = make_collection(1).images.get(), secrets.token_hex(4000)
+    for _ in range(2):
+        Place.objects.bulk_create([Place(image=image, file=url)], ignore_conflicts=True)
+    run = Run.objects.create(collection=image.collection)
+    Entry.objects.create(run=run, file=url)
+    assert (Place.objects.get(file=url).image, Entry.objects.get(file=url).run) == (image, run)
 
 
 def test_a_commit_waits_for_the_disk_whatever_the_server_says():

@@ -10,6 +10,7 @@ import signal
 import socket
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 from unittest import mock
 
@@ -90,7 +91,9 @@ class Service:
             self.wait_until_ready()
 
     def wait_until_ready(self):
-        wait_until(lambda: self.process.poll() is not None or self.is_ready(), 120)
+        wait_until(
+            lambda: self.process.poll() is not None or self.is_ready() or time.sleep(0.2), 180
+        )
         assert self.process.poll() is None, self.log
 
     def family(self):
