@@ -7,8 +7,8 @@ RUN := $(VENV)/bin/python
 INSTALL := $(RUN) -m pip install --disable-pip-version-check --quiet --constraint constraints.txt
 APPS := $(patsubst %/models.py,%,$(wildcard */models.py))
 # Those that need a server, and those in which the database's own behaviour is at stake.
-SERVER_TESTS = $(sort $(shell grep -rl --include 'test_*.py' mark.postgres tests) \
-	$(shell grep -v '^\#' tests/on_both_databases.txt))
+SERVER_TESTS = -m 'postgres or both' $(sort $(shell grep -rl --include 'test_*.py' mark.postgres tests) \
+	$(shell grep -o '^tests/[^:]*' tests/on_both_databases.txt))
 
 # Handed to the shell as typed, so that the path may hold spaces, quotes and dollar signs.
 override PHOTOS := $(value PHOTOS)

@@ -1,5 +1,6 @@
 import io
 import os
+from pathlib import Path
 
 import pytest
 from django.core.management import call_command
@@ -11,7 +12,12 @@ from tests.support import servers
 from tests.support.installation import Installation
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
+    listed = tuple(Path(__file__).with_name("on_both_databases.txt").read_text().splitlines())
+    for one in items:
+        if one.nodeid.startswith(listed):
+            one.add_marker("both")
     other = "sqlite" if servers.ON_POSTGRES else "postgres"
     config.hook.pytest_deselected(items=[one for one in items if one.get_closest_marker(other)])
     items[:] = [one for one in items if not one.get_closest_marker(other)]
