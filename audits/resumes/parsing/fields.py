@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from itertools import product
 
 from audits.resumes.parsing import dates
 from audits.resumes.parsing.dates import Written
-from audits.resumes.parsing.layout import DEGREE, EDUCATION, SCHOOL, Line, mentioning
+from audits.resumes.parsing.layout import DEGREE, EDUCATION, SCHOOL, SKILLS, Line, mentioning
 from audits.resumes.parsing.numbers import NUMBER, value_of
 
 MOST_YEARS = 80
@@ -20,13 +21,19 @@ BIRTH = _pattern(
     r"|born\b)(?: in (?:month/day/year|mm/dd/yyyy)(?: format)?)?"
 )
 BEFORE_BIRTH = _pattern(r"\W*(?:(?:is|was|on|in|in .{1,60} in) )?")
+PLACE_OR_DAY = re.compile(r"(?!.*(?:MM/|:))(?:\W|\d|\b(?:[A-Z]\w*|in|on|of|the|is|was)\b)*")
 NEXT_TOPIC = _pattern(
     r"[|;]|(?<=[a-z\d]{4})(?<!sept)\. |graduat|educat|experience|degree"
     r"|\b(?:and|who|has|since|moved)\b"
 )
 GRADUATED = _pattern(r"\bgraduat(?:ed|ing|ion(?! rates?| ceremon)|e (?:date|year))|\bclass of\b")
 EARNED = _pattern(r"\b(?:earn|receiv|complet|obtain|award|hold|conferr)\w*")
-NOT_A_DEGREE = _pattern(r"certifi|licen[sc]|residency|fellowship|internship|post-?doc|workshop")
+NOT_A_DEGREE = _pattern(
+    r"certifi|licen[sc]|residency|fellowship|internship|post-? ?(?:doc|master)|workshop|seminar"
+    r"|master ?class|boot ?camp|intensive\b|(?:executive|continuing) education"
+)
+STATE = re.compile(r", (?:M[ADES]|BE)\b(?! in\b)")
+"""Boston, MA is no Master of Arts."""
 ASIDE = _pattern(
     r"thesis|dissertation|award\b|awards|honou?r|dean|scholarship|course|member|project|publi"
     r"|expir|start|enrol|\bfrom:"
@@ -36,10 +43,10 @@ UNFINISHED = _pattern(r"(?:-|to) ?(?:present|current|now|ongoing)")
 _QUALITY = r"(?:(?:relevant|professional|work|working|industry|related|total) ){0,4}"
 TOTAL = _pattern(
     rf"\b(?:(?:total|number of|years of|years) ){{1,4}}{_QUALITY}(?:years(?: of)? {_QUALITY})?"
-    r"experience(?: in years| years)?|\bexperience (?:in |\()?(?:total )?years\)?|^total years"
-    r"|\bexperience \(total"
+    r"experience(?: in years| years)?|\bexperience (?:in |\()?(?:total )?years\)?"
+    r"|^total (?:number of )?years|\bexperience \(total"
 )
-SOME_EXPERIENCE = _pattern(rf"^(?:{_QUALITY}experience|total|years)\b")
+SOME_EXPERIENCE = _pattern(rf"^\W*(?:{_QUALITY}experience(?: summary)?|total|years)\b")
 _ABOUT = (
     r"(?:(?:over|more than|about|approximately|approx\.|nearly|around|almost|a total of) |[~\[])*"
 )
@@ -76,7 +83,8 @@ def _birth_date(stated: str, year: int) -> Written | None:
     """A bare year must come at once. A whole date may follow a place, but no other label."""
     first = next(dates.find(stated, year), None)
     before = dates.before_first(stated)
-    whole = first and first.precision == "day" and ":" not in before and not SCHOOL.search(before)
+    placed = PLACE_OR_DAY.fullmatch(before) and not SCHOOL.search(before)
+    whole = first and first.precision == "day" and placed
     return first if whole or BEFORE_BIRTH.fullmatch(before) else None
 
 
@@ -87,24 +95,43 @@ def graduations(lines: list[Line], year: int) -> list[Written]:
 
 
 def _in_education(lines: list[Line], year: int) -> Iterator[Written | None]:
-    of_degree, announced = True, False
-    for line in lines:
+    """A date counts where it is called a graduation, or is a degree's first. Others need not be."""
+    of_degree, undated, announced, any_degree = True, False, False, False
+    loose: dict[int, list[Written | None]] = {}  # Beside a school, or alone, with no degree yet.
+    for at, line in enumerate(lines):
         if line.section != EDUCATION:
             continue
         text = line.value if line.heads else BIRTH.split(line.text, 1)[0]
-        degree, cue = DEGREE.search(text), GRADUATED.search(text)
-        if degree or line.heads or NOT_A_DEGREE.search(text):
-            of_degree = bool(degree) or not NOT_A_DEGREE.search(text)
-        named = degree or (SCHOOL.search(text) and not ASIDE.search(text))
+        degree, other = DEGREE.search(STATE.sub(",", text)), NOT_A_DEGREE.search(text)
+        if degree and other and other.start() <= degree.start():
+            degree = None
+        if degree or other or line.heads:
+            of_degree = bool(degree) or not (other or NOT_A_DEGREE.match(line.text))
+        if degree:
+            undated = any_degree = True
+        cue, alone = GRADUATED.search(text), dates.is_only_dates(text)
+        school = SCHOOL.search(text) and not ASIDE.search(text)
+        found: list[Written | None] = []
         if cue and (after := list(dates.find(text[cue.end() :], year))):
-            yield from after if degree else _to_the_next_topic(text[cue.end() :], year)
-        elif announced and dates.is_only_dates(text):
-            yield from list(dates.find(text, year))[-1:]
-        elif of_degree and (named or not ASIDE.search(text)) and not UNFINISHED.search(text):
+            if of_degree or undated:
+                found = after if degree else _to_the_next_topic(text[cue.end() :], year)
+        elif announced and alone:
+            found = list(dates.find(text, year))[-1:]
+        elif UNFINISHED.search(text):
+            undated = False
+        elif of_degree and (degree or school or not ASIDE.search(text)):
             # The last date ends a span; a line may hold several degrees.
             for part in text.split(";"):
-                yield from list(dates.find(_without_asides(part), year))[-1:]
-        announced = bool(cue)
+                found += list(dates.find(_without_asides(part), year))[-1:]
+            if not undated:
+                loose[at], found = found if school or alone or not any_degree else [], []
+            elif degree and not found and not line.after_gap:
+                found = loose.get(at - 1) or loose.get(at - 2) or []
+        yield from found
+        announced = bool(cue) and (of_degree or undated)
+        undated = undated and not (found or cue)
+    if not any_degree:
+        yield from (one for found in loose.values() for one in found)
 
 
 def _without_asides(text: str) -> str:
@@ -136,14 +163,14 @@ def experience(lines: list[Line]) -> float | None:
     """The stated total, in years. Jobs' dates are never added up."""
     places = mentioning(lines, "experience", "total", "years")
     in_all = [at for at in places if "total" in lines[at].text.casefold()]
-    for label, among in ((TOTAL, in_all), (TOTAL, places), (SOME_EXPERIENCE, places)):
+    for among, label in product((in_all, places), (TOTAL, SOME_EXPERIENCE)):
         if totals := set(_labelled_years(label, among, lines)):
             return totals.pop() if len(totals) == 1 else None
     spans = [
         (_years(span), "total" in lines[at].text[max(0, span.start() - 12) : span.end()].casefold())
         for at in places
         for span in SPAN_IN_PROSE.finditer(lines[at].text)
-        if span["unit"]
+        if span["unit"] and not (lines[at].section == SKILLS and lines[at].listed)
     ]
     stated_years = [years for years, total in spans if total] or [years for years, _ in spans]
     # A summary's figure comes first and covers the rest. Otherwise they are parts, with no total.
@@ -158,7 +185,8 @@ def _labelled_years(
         if span := STATED_SPAN.match(stated):
             rest = stated[span.end() :].strip(" .])+")
             # Under a mere "Experience", "3 years at a bank" is one job among several.
-            if not rest or (label is TOTAL and (span["unit"] or rest[0] in "(|,;")):
+            whole = rest.casefold() in ("", "total", "in total")
+            if whole or (label is TOTAL and (span["unit"] or rest[0] in "(|,;")):
                 yield _years(span)
 
 

@@ -22,8 +22,11 @@ _EMPHASIS = re.compile(r"[*`]+|(?<![^\W_])_+|_+(?![^\W_])")
 # Not a link, and not a value that is merely in brackets: an instruction to fill something in.
 _BLANK = re.compile(r"\[[^\[\]]*\b(?:insert|your|enter|e\.g|example)\b[^\[\]]*\]", re.I)
 _HINT = re.compile(
-    r"\((?:[^()]*\b(?:mm/dd|month/day|format|numeric|numbered|male or female)|e\.g\.)[^()]*\)", re.I
+    r"\((?:[^()]*\b(?:mm/dd|month/day|format|numeric|numbered|male or female)"
+    r"|e\.g\.|(?:for )?example\b)[^()]*\)",
+    re.I,
 )
+_NEXT_COLUMN = re.compile(r"(?<=\S) {3,}(?=\d\d?[.)] )")
 _TITLES = {
     EDUCATION: r"(?:\w+ )?(?:education(?:al)?|academic (?:background|history|qualifications))"
     r"(?: (?:background|history|details|qualifications|section)| (?:and|&|with) [\w/ ]+)?",
@@ -37,7 +40,10 @@ _TITLES = {
 _TITLE = re.compile("|".join(f"(?P<{name}>{words})" for name, words in _TITLES.items()), re.I)
 DEGREE = re.compile(
     r"(?i:\b(?:bachelor|master|doctor(?:ate|al| of)|associate(?:['’]s| of| degree)|degree|diploma"
-    r"|ph\.? ?d|high school))|\b(?:[BM]\.? ?(?:Sc?|A|F\.?A|B\.?A|Eng|Ed|Mus|S\.?[NW])|[MJ]\.?D)\b"
+    r"|ph\.? ?d|high school))|\b(?:[BM]\.? ?(?:Sc?|A|F\.?A|B\.?A|Eng|Ed|Mus|S\.?[NWE])"
+    r"|[MJ]\.?D|[BM]\.?(?:[ME]|Arch|Tech|Phil)|M\.?P\.?[HA]|LL\.?[BM]|A\.?A\.?S|A\.[ABS]"
+    r"|(?:Ed|Psy|Pharm|Sc)\.?D"
+    r"|D\.?(?:D\.?S|M\.?[AD]|V\.?M|N\.?P|P\.?T|Phil)|GED)\b"
 )
 SCHOOL = re.compile(r"universit|college|institute|school|academy|conservatory|graduat", re.I)
 
@@ -52,6 +58,7 @@ class Line:
     hashes: int
     bold: bool
     after_gap: bool
+    after_rule: bool = False
     section: str = OTHER
     heads: bool = False
 
@@ -78,11 +85,13 @@ def plain(reply: str) -> str:
 
 def lines_of(reply: str) -> list[Line]:
     text = _from_html(_from_json(plain(reply)))
-    lines, gap = [], False
-    for raw in _from_tables(text.expandtabs(4).splitlines()):
-        line = _line(raw[:LONGEST_LINE], gap)
-        if not (gap := line is None) and line:
+    lines, gap, rule = [], False, False
+    for raw in _from_tables(_NEXT_COLUMN.sub("\n", text.expandtabs(4)).splitlines()):
+        if line := _line(raw[:LONGEST_LINE], gap):
+            line.after_rule, gap, rule = rule, False, False
             lines.append(line)
+        else:
+            gap, rule = True, rule or (gap and raw.strip()[:3] in ("---", "***", "___"))
     _mark_sections(lines)
     return lines
 
@@ -159,7 +168,11 @@ def _from_json(text: str) -> str:
         return text
     body = re.sub(r",(\s*[}\]])", r"\1", text[start : end + 1])
     try:
-        return "\n".join(_flattened(json.loads(body, strict=False), "", 0))
+        # A closing remark may hold braces of its own. A second object is a second resume.
+        content, used = json.JSONDecoder(strict=False).raw_decode(body)
+        if re.search(r'\{\s*"', body[used:]):
+            raise ValueError
+        return "\n".join(_flattened(content, "", 0))
     except (ValueError, RecursionError):
         # Nearly JSON: its keys and values can still be read a line at a time.
         text = re.sub(r"""["'](\w+)["']\s*:""", lambda key: _words(key[1]) + ":", text)
@@ -196,6 +209,8 @@ def _flattened(value: Any, key: str, depth: int) -> Iterator[str]:
 def _skills(value: dict[str, Any] | list[Any]) -> Iterator[str]:
     """Lists under names such as "technical" are parts of one list."""
     for one in value.values() if isinstance(value, dict) else value:
+        if isinstance(one, dict) and (inner := [v for v in one.values() if isinstance(v, list)]):
+            one = inner
         yield from _skills(one) if isinstance(one, list) else [" ".join(str(one).split())]
 
 

@@ -30,6 +30,7 @@ def _items(head: Line, body: list[Line]) -> list[str]:
         return _in_a_row(head.value) + [
             line.text for line in body if line.number and not line.after_gap
         ]
+    body = _before_remarks(body)
     listed = [line for line in body if line.listed or line.number]
     if chosen := [line for line in listed if line.number] or listed:
         outermost = min(line.indent for line in chosen)
@@ -38,6 +39,18 @@ def _items(head: Line, body: list[Line]) -> list[str]:
     if end == 1 or any(line.value for line in body[:end]):
         return [item for line in body[:end] for item in _in_a_row(line.value or line.text)]
     return [line.text for line in body[:end]]
+
+
+def _before_remarks(body: list[Line]) -> list[Line]:
+    """A rule or a new paragraph ends the list. What follows may be a list of tips."""
+    begun = False
+    for at, line in enumerate(body):
+        item = bool(line.listed or line.number)
+        paragraph = line.after_gap and not (item or line.indent) and len(line.text.split()) > 4
+        if begun and (paragraph or (line.after_rule and (line.number or 1) == 1)):
+            return body[:at]
+        begun = begun or item
+    return body
 
 
 def _in_a_row(text: str) -> list[str]:
