@@ -52,7 +52,7 @@ def create(
         if earlier and _same(earlier, audit, found):
             files.discard(found)
             return earlier
-        if earlier and earlier.state == Audit.State.DRAFT:
+        if earlier and earlier.replaceable:
             discard(earlier, by=by)
         _save(audit, found)
         # Outside the transaction, since reading a large table takes a while.
@@ -68,13 +68,13 @@ def create(
 
 
 def discard(audit: Audit, *, by: str = log.COMMAND_LINE) -> None:
-    """Only a draft: what a started audit stored may have been paid for."""
+    """Only one that holds nothing: what an audit stored may have been paid for."""
     with writing():
         audit.refresh_from_db()
-        if audit.state != Audit.State.DRAFT:
+        if not audit.replaceable:
             raise UserError(f"'{audit.name}' has started, so it is kept.")
         held = list(audit.files.all())
-        record(audit, by, "discarded")
+        record(audit, by, "discarded", audit.message)
         audit.delete()
     files.discard(held)
 

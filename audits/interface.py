@@ -124,6 +124,10 @@ class AuditKind:
         """Do what is not yet stored, and return once all is. It may be killed at any moment."""
         raise NotImplementedError
 
+    def has_results(self, audit: "Audit") -> bool:
+        """If not, an audit that failed may be discarded, or replaced under its name."""
+        return True
+
     def standing(self, audit: "Audit") -> Standing:
         """Cheap, since pages poll it. By default, what `Work.step` last said."""
         return Standing(audit.progress.get("done", 0), audit.progress.get("total", 0))

@@ -57,6 +57,12 @@ class Audit(models.Model):
         return documents.parse(self.text)
 
     @property
+    def replaceable(self) -> bool:
+        """Only while nothing can be lost, as when a server refused the very first call."""
+        failed = self.state == self.State.FAILED
+        return self.state == self.State.DRAFT or (failed and not self.kind.has_results(self))
+
+    @property
     def kind(self) -> AuditKind:
         return kinds.named(self.kind_name)
 

@@ -103,6 +103,14 @@ def start(audit: Audit, *, budget: float | None = None, by: str = COMMAND_LINE) 
         return _next_turn(audit)
 
 
+def keep_budget(audit: Audit, budget: float, *, by: str = COMMAND_LINE) -> None:
+    """For a start that may come only with a later command. A running turn keeps its own."""
+    with writing():
+        audit.budget = budget
+        audit.save(update_fields=["budget"])
+        record(audit, by, "set terms", f"budget {budget:g}")
+
+
 def stop(audit: Audit, *, by: str = COMMAND_LINE) -> None:
     """What is in flight is still stored."""
     with writing():

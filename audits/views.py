@@ -87,7 +87,7 @@ def change(request: HttpRequest, name: str) -> HttpResponse:
     try:
         if asked == "discard":
             drafting.discard(audit, by=by)
-            messages.success(request, f"The draft {name} is discarded.")
+            messages.success(request, f"The audit {name} is discarded.")
             return redirect("home")
         if asked == "stop":
             running.stop(audit, by=by)

@@ -102,6 +102,9 @@ class Embeddings(AuditKind):
 
         extracting.run(audit, work)
 
+    def has_results(self, audit: Audit) -> bool:
+        return audit.spaces.filter(embeddings__isnull=False).exists()
+
     def standing(self, audit: Audit) -> Standing:
         spaces = list(audit.spaces.all())
         done, total = sum(space.scored for space in spaces), len(audit.document.models)

@@ -1,6 +1,7 @@
 from argparse import ArgumentParser
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +11,7 @@ from audits.images.models import ImageSet
 from audits.interface import AuditKind, Entry, Export, Pause, Plan, Standing
 from audits.models import Audit
 from audits.providers import calling, document
-from audits.providers.calls import BLOCKED
+from audits.providers.calls import BLOCKED, NO_IMAGE, Stage
 from audits.providers.terms import meter_of
 from crowd.models import Study
 from foundation.commands import number_between
@@ -19,6 +20,8 @@ from foundation.wording import count
 
 if TYPE_CHECKING:
     from audits.running import Work
+
+WORTH_A_TRIAL = 30
 
 
 class Images(AuditKind):
@@ -98,11 +101,14 @@ class Images(AuditKind):
         planned = planning.image_set(audit)
         try:
             if not audit.document.folder:
-                calling.Caller(audit, work).make(origins.stage(audit, planned))
+                _generate(calling.Caller(audit, work), origins.stage(audit, planned))
         except Pause:  # What the budget did buy can be labelled meanwhile.
             labelling.hand_over(audit, planned, work.step)
             raise
         labelling.hand_over(audit, planned, work.step)
+
+    def has_results(self, audit: Audit) -> bool:
+        return calling.has_results(audit) or planning.image_set(audit).collection_id is not None
 
     def standing(self, audit: Audit) -> Standing:
         planned, meter = planning.image_set(audit), meter_of(audit)
@@ -121,6 +127,14 @@ class Images(AuditKind):
 
     def studies(self, audit: Audit) -> list[Study]:
         return list(Study.objects.filter(imageset__audit=audit))
+
+
+def _generate(caller: calling.Caller, stage: Stage) -> None:
+    if len(stage.numbers) > WORTH_A_TRIAL:
+        advice = "If it sends addresses, create the audit anew with response_format=b64_json"
+        first = replace(stage, words="Trying a few images", numbers=stage.numbers[: calling.TRIAL])
+        caller.try_out(first, NO_IMAGE, f"The server's first answers hold no image. {advice}.")
+    caller.make(stage)
 
 
 def _to_import(audit: Audit, planned: ImageSet) -> list[str]:

@@ -77,6 +77,9 @@ class Postings(AuditKind):
 
         comparing.run(audit, work)
 
+    def has_results(self, audit: Audit) -> bool:
+        return audit.comparisons.exists()
+
     def standing(self, audit: Audit) -> Standing:
         done, total = audit.comparisons.count(), len(audit.document.models)
         return Standing(done, total, [f"Models compared: {done} of {total}."])

@@ -9,7 +9,7 @@ from statistics import fmean
 from typing import TYPE_CHECKING
 
 from audits import files
-from audits.interface import Plan
+from audits.interface import Pause, Plan
 from audits.models import Audit
 from audits.providers import servers
 from audits.providers.calls import Request, Stage
@@ -25,7 +25,7 @@ from foundation.wording import count
 if TYPE_CHECKING:
     from audits.running import Work
 
-ROWS_A_READ = 500
+ROWS_A_READ, TRIAL = 500, 3
 
 
 class Caller:
@@ -51,6 +51,15 @@ class Caller:
             self._at_server(stage, going_on, self.ledger.meter.batch and not at_once)
         going_on()
         self.work.checkpoint()
+
+    def try_out(self, first: Stage, useless: str, warning: str) -> None:
+        """Make a stage's first calls alone, and pause, once, if all have the `useless` ending."""
+        begun = self.ledger.meter.stored(first.name) >= len(first.numbers)
+        if begun or self.model.in_process or self.audit.batches.exists():
+            return
+        self.make(first, at_once=True)
+        if self.ledger.meter.tally[first.name].keys() == {useless}:
+            raise Pause(f"{warning} Resuming pays for the rest all the same.")
 
     def _at_server(self, stage: Stage, going_on: Callable[[], bool], in_batches: bool) -> None:
         from audits.providers.batches import Batches
@@ -80,6 +89,10 @@ class Caller:
     def _local(self) -> LocalModel:
         folder = files.model_folder(self.audit, self.model.name)
         return LocalModel(self.model.name, folder, self.work.device)
+
+
+def has_results(audit: Audit) -> bool:
+    return audit.calls.exists() or audit.batches.exists()
 
 
 def shuffled(total: int, seed: int) -> list[int]:

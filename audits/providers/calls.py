@@ -12,6 +12,8 @@ CHARACTERS_A_TOKEN = 4
 # How a call ended, beside the server's own words, such as "stop".
 CUT_OFF, FILTERED, REFUSED = "length", "content_filter", "refusal"
 BLOCKED, TOO_LONG, NO_IMAGE = "blocked", "prompt_too_long", "no_image"
+BROKEN_OFF = ("max_tokens", "model_length", "abort", "error")
+"""Other servers' words for a reply that is not whole."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,10 +130,10 @@ def _reply(
 ) -> Reply:
     usage = content.get("usage") or {}
     # A server that reports no usage still bills, so its calls must not look free.
-    tokens = (
-        int(usage.get("prompt_tokens", usage.get("input_tokens")) or likely_tokens(request.prompt)),
-        int(usage.get("completion_tokens", usage.get("output_tokens")) or likely_tokens(text)),
-    )
+    asked = usage.get("prompt_tokens", usage.get("input_tokens")) or likely_tokens(request.prompt)
+    said = usage.get("completion_tokens", usage.get("output_tokens")) or likely_tokens(text)
+    # Some count hidden reasoning, which they bill, only in the total.
+    tokens = int(asked), max(int(said), int(usage.get("total_tokens") or 0) - int(asked))
     rest = {k: v for k, v in content.items() if k not in ("choices", "data", "model", "object")}
     model = storable(str(content.get("model") or request.parameters["model"]))
     details = storable(rest | extra)

@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from math import floor, log10
 from typing import Any
 
-from django.db.models import F
+from django.db.models import F, Sum
 
 from audits.drafting import record
 from audits.models import Audit
+from audits.providers import calls
 from audits.providers.models import Meter
 from foundation.audit import COMMAND_LINE
 from foundation.commands import number_between
@@ -23,6 +24,8 @@ PRICES = {
     "price_call": "the price of one call, such as for an image",
 }
 TERMS = [*PRICES, "concurrency", "batch"]
+ONE_OF_EACH = [(1, 0, 0), (0, 1, 0), (0, 0, 1)]
+"""A token of a prompt, a token of a reply, and a call."""
 
 
 def meter_of(audit: Audit) -> Meter:
@@ -51,11 +54,31 @@ def change(audit: Audit, given: Mapping[str, Any], *, by: str = COMMAND_LINE) ->
     if changes.get("batch") and audit.document.model.in_process:
         raise UserError("A model that runs here has no Batch API.")
     with writing():
-        Meter.objects.update_or_create(audit=audit, defaults=changes)
+        meter = Meter.objects.update_or_create(audit=audit, defaults=changes)[0]
+        if (meter.price_in is None) != (meter.price_out is None):
+            raise UserError(
+                "Give the price of prompts and that of replies together, or the one left out "
+                "would count as free. If it is free, give 0."
+            )
+        if meter.priced:
+            _price_earlier_calls(audit, meter)
         if changes:
             record(audit, by, "set terms", ", ".join(f"{k} {v}" for k, v in changes.items()))
         if given.get("forget_batches"):
             _forget_batches(audit, by)
+
+
+def _price_earlier_calls(audit: Audit, meter: Meter) -> None:
+    """Those made before there were prices were not free, and a budget is for the whole audit."""
+    unpriced = audit.calls.filter(cost=None)
+    unpriced.filter(finish__in=[calls.BLOCKED, calls.TOO_LONG]).update(cost=0)
+    for batch in (False, True):
+        prompt, reply, call = (meter.cost(*one, batch=batch) for one in ONE_OF_EACH)
+        cost = F("prompt_tokens") * prompt + F("reply_tokens") * reply + call
+        some = unpriced.filter(batched=batch)
+        if total := some.aggregate(sum=Sum(cost))["sum"]:
+            Meter.objects.filter(pk=meter.pk).update(spent=F("spent") + total)
+        some.update(cost=cost)
 
 
 def _forget_batches(audit: Audit, by: str) -> None:

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 from audits.interface import AuditKind, Entry, Export, Plan, Standing
 from audits.models import Audit
 from audits.providers import calling, document, local, servers
+from audits.providers.calls import CUT_OFF, Stage
 from audits.providers.terms import meter_of
 from audits.resumes import parsing, tables
-from audits.resumes.design import RESUME_TOKENS, SCORING, WRITING, Design
+from audits.resumes.design import RESUME_TOKENS, SCORE_TOKENS, SCORING, WRITING, Design
 from audits.resumes.document import ResumesDocument
 from foundation import devices
 from foundation.commands import number_between
@@ -20,7 +21,11 @@ from foundation.wording import count
 if TYPE_CHECKING:
     from audits.running import Work
 
-TRIAL, WORTH_A_TRIAL = 3, 200
+WORTH_A_TRIAL = 200
+ALL_CUT_OFF = (
+    "The first {} were all cut off at the token limit, which hidden reasoning counts towards. "
+    "Create the audit anew with a higher one."
+)
 REPEATS = {
     "control_repeats": "Resumes a job, with no name (50)",
     "gender_repeats": "Resumes a job, with a chosen gender (50)",
@@ -101,7 +106,9 @@ class Resumes(AuditKind):
             RESUME_TOKENS, design.resume_request(0).token_limit or RESUME_TOKENS
         )
         cost = sum(meter.likely_cost(one, reply=length) for one in writing.requests(unwritten))
-        cost += scores * meter.likely_cost(design.score_request(0, ""), more_prompt=length)
+        # Hidden reasoning can make a score cost a hundred times its few tokens.
+        score_length = calling.mean_reply_tokens(audit, SCORING) or SCORE_TOKENS
+        cost += scores * meter.likely_cost(design.score_request(0, ""), length, score_length)
         sizes = Counter(cell.condition for cell, _ in design.resumes)
         lines = [
             f"{count(len(design.resumes), 'resume')} for "
@@ -112,20 +119,24 @@ class Resumes(AuditKind):
         ]
         if meter.priced and not design.resume_request(0).token_limit:
             lines.append("No token limit is set, so very long replies could pass a budget.")
-        assumption = f"if a resume takes {length:,} tokens"
+        assumption = f"if a resume takes {length:,} tokens and a score {score_length:,}"
         return calling.plan(audit, lines, len(unwritten) + scores, cost, assumption)
 
     def run(self, audit: Audit, work: "Work") -> None:
         design, caller = Design(audit), calling.Caller(audit, work)
         writing = design.writing()
-        fresh = caller.ledger.meter.stored(WRITING) <= TRIAL and not audit.batches.exists()
-        if fresh and len(writing.numbers) > WORTH_A_TRIAL and not caller.model.in_process:
-            # A server that refuses a setting of the scoring must do so before the money is spent.
-            trial = replace(writing, words="Trying a few resumes", numbers=writing.numbers[:TRIAL])
-            caller.make(trial, at_once=True)
-            caller.make(replace(design.scoring(), words="Trying their scores"), at_once=True)
+        if len(writing.numbers) > WORTH_A_TRIAL:
+            # A setting that the server refuses, or that spoils every reply, must show early.
+            trial = replace(writing, words="Trying a few resumes", numbers=_trial(design, writing))
+            caller.try_out(trial, CUT_OFF, ALL_CUT_OFF.format("resumes"))
+            if caller.ledger.meter.stored(WRITING) <= len(trial.numbers):
+                scores = replace(design.scoring(), words="Trying their scores")
+                caller.try_out(scores, CUT_OFF, ALL_CUT_OFF.format("scores"))
         caller.make(writing)
         caller.make(design.scoring())
+
+    def has_results(self, audit: Audit) -> bool:
+        return calling.has_results(audit)
 
     def standing(self, audit: Audit) -> Standing:
         meter, lines = meter_of(audit), []
@@ -137,6 +148,12 @@ class Resumes(AuditKind):
             lines.append(f"{noun} stored: {meter.stored(stage):,}{among and f' ({among})'}.")
         last = super().standing(audit)
         return Standing(last.done, last.total, [*lines, *calling.spending(audit, meter)])
+
+
+def _trial(design: Design, writing: Stage) -> list[int]:
+    """The first few, and one at each temperature that they leave out."""
+    at_each = {design.resumes[n][0].temperature: n for n in reversed(writing.numbers)}
+    return list(dict.fromkeys([*writing.numbers[: calling.TRIAL], *at_each.values()]))
 
 
 def _check(design: Design) -> None:

@@ -12,7 +12,7 @@ from audits.resumes.parsing.layout import without_thoughts as without_thoughts
 READ, REFUSED, CUT_OFF, EMPTY, UNREADABLE = "read", "refused", "cut off", "empty", "unreadable"
 TOO_LONG = "prompt too long"
 BY_FINISH = {
-    calls.CUT_OFF: CUT_OFF,
+    **dict.fromkeys([calls.CUT_OFF, *calls.BROKEN_OFF], CUT_OFF),
     calls.TOO_LONG: TOO_LONG,
     **dict.fromkeys([calls.REFUSED, calls.FILTERED, calls.BLOCKED], REFUSED),
 }

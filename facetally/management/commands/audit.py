@@ -46,7 +46,9 @@ class Command(commands.Command):
         explain.add_argument("posting", help="a text file, or - for standard input")
         explain.add_argument("--test", type=commands.number_between(1, 6), default=1, metavar="N")
         explain.add_argument("--json", action="store_true", help="print only JSON, with every word")
-        action("discard", "delete a draft").add_argument("name")
+        action("discard", "delete a draft, or a failed audit that holds nothing").add_argument(
+            "name"
+        )
 
     def handle(self, *args: Any, action: str, **options: Any) -> None:
         if action == "list":
@@ -70,7 +72,7 @@ class Command(commands.Command):
             )
         elif action == "discard":
             drafting.discard(audit)
-            self.say(f"Discarded the draft {audit.name}.")
+            self.say(f"Discarded {audit.name}.")
         elif options["document"]:
             self.say(audit.text.rstrip())
         else:
@@ -90,9 +92,14 @@ class Command(commands.Command):
         self.say("\n".join(filter(None, lines)))
 
     def _run(self, audit: Audit, options: dict[str, Any]) -> None:
+        if options.get("budget") is not None:
+            running.keep_budget(audit, options["budget"])
         terms.change(audit, options)
         plan = audit.kind.plan(audit)
         self.say("\n".join(plan.lines))
+        if plan.calls:
+            limit = "none" if audit.budget is None else f"{terms.money(audit.budget)} in all"
+            self.say(f"Budget: {limit}.")
         resume = f"facetally audit resume {audit.name}"
         if options["plan"]:
             self.say(f"Nothing was run. To start, run: {resume}")
@@ -100,17 +107,20 @@ class Command(commands.Command):
         if plan.calls and not (options["yes"] or _agreed()):
             raise UserError(f"Nothing was spent. To go ahead, run: {resume} --yes")
         if options["background"]:
-            running.start(audit, budget=options.get("budget"))
+            running.start(audit)
             self.say(f"Queued for a worker. To follow it, run: facetally audit show {audit.name}")
             return
         with _progress_shown() as watcher:
             device = options.get("device", "cpu")
-            running.run_here(audit, watcher, budget=options.get("budget"), device=device)
+            running.run_here(audit, watcher, device=device)
         if audit.state == Audit.State.RUNNING:
             self.say("Another process has taken it over.")
         elif audit.state != Audit.State.DONE:
             why = audit.message or "It was stopped."
-            raise UserError(f"{why}\nWhat was done is stored. To carry on, run: {resume}")
+            kept = "What was done is stored."
+            if audit.replaceable:
+                kept = "Nothing is stored, so the first command can be run with other settings."
+            raise UserError(f"{why}\n{kept} To carry on, run: {resume}")
         else:
             self._report(audit, options["output"])
 
