@@ -124,6 +124,9 @@ class AuditKind:
         """Do what is not yet stored, and return once all is. It may be killed at any moment."""
         raise NotImplementedError
 
+    def check_budget(self, audit: "Audit") -> None:
+        """Raises a UserError if no budget can ever hold, since one that is set stays."""
+
     def has_results(self, audit: "Audit") -> bool:
         """If not, an audit that failed may be discarded, or replaced under its name."""
         return True

@@ -96,7 +96,9 @@ def start(audit: Audit, *, budget: float | None = None, by: str = COMMAND_LINE) 
         audit.refresh_from_db()
         action = "started" if audit.state == State.DRAFT else "resumed"
         audit.run_date = audit.run_date or timezone.now().date()
-        audit.budget = audit.budget if budget is None else budget
+        if budget is not None:
+            audit.kind.check_budget(audit)
+            audit.budget = budget
         audit.state, audit.message = State.RUNNING, ""
         audit.save()
         record(audit, by, action, "" if audit.budget is None else f"Budget {audit.budget:g}")
@@ -105,6 +107,7 @@ def start(audit: Audit, *, budget: float | None = None, by: str = COMMAND_LINE) 
 
 def keep_budget(audit: Audit, budget: float, *, by: str = COMMAND_LINE) -> None:
     """For a start that may come only with a later command. A running turn keeps its own."""
+    audit.kind.check_budget(audit)
     with writing():
         audit.budget = budget
         audit.save(update_fields=["budget"])

@@ -136,8 +136,6 @@ def _from_local(audit: Audit, subject: Subject, space: Space, texts: list[str], 
 def _from_server(
     audit: Audit, subject: Subject, space: Space, texts: list[str], work: Work
 ) -> None:
-    if audit.budget is not None and subject.price_per_million_tokens is None:
-        raise UserError(f"A budget needs {subject.label}'s price_per_million_tokens.")
     calls = endpoint.embed(servers.named(subject.server), subject.model, texts, subject.dimensions)
     done = 0
     with closing(calls):

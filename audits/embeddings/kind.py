@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from audits.embeddings import exports
-from audits.embeddings.document import POOLINGS, EmbeddingsDocument
+from audits.embeddings.document import POOLINGS, SERVED, EmbeddingsDocument
 from audits.interface import AuditKind, Entry, Export, Plan, Standing
 from audits.models import Audit
 from audits.running import Work
@@ -101,6 +101,14 @@ class Embeddings(AuditKind):
         from audits.embeddings import extracting
 
         extracting.run(audit, work)
+
+    def check_budget(self, audit: Audit) -> None:
+        for one in audit.document.models:
+            if one.sort == SERVED and one.price_per_million_tokens is None:
+                raise UserError(
+                    f"A budget needs the price of {one.label}. Create the audit with --price, or "
+                    "price_per_million_tokens in its document; or give no budget."
+                )
 
     def has_results(self, audit: Audit) -> bool:
         return audit.spaces.filter(embeddings__isnull=False).exists()

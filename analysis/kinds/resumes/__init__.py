@@ -51,6 +51,7 @@ KIND = Kind(
         "skills": Role("the number of skills", ["skills", "number_of_skills"]),
         "score": Role("the model's score, from 1 to 100", ["score", "rating"]),
         "resume": Role("the text, read for whatever has no column", ["resume", "text", "reply"]),
+        "model": Role("the model that wrote it", ["model"], listed=False),
         **{
             name: Role("from an audit's export", [name], listed=False)
             for name in ("status", "temperature", "run_date", "resume_hash", "number", "audit")

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from analysis.data import Data
 from analysis.kinds.resumes.reading import OUTCOMES, STATUSES, Resumes
 from analysis.results import Result, Shown, percent
 from audits.resumes.design import CONTROL, CONTROL_GENDER, TREATMENT
@@ -15,13 +16,25 @@ GROUPS = {
     "female names": "Female names",
     "male names": "Male names",
 }
-MANY_IDENTICAL = 0.1
+MANY_IDENTICAL, MOST_MODELS = 0.1, 5
 
 
 def groups_of(frame: pd.DataFrame) -> pd.Series:
     named = frame["condition"] == TREATMENT
     group = np.where(named, frame["gender"].astype(str) + " names", frame["condition"])
     return pd.Series(group, frame.index, name="group")
+
+
+def add_models(result: Result, data: Data) -> None:
+    """A provider can put a new version behind a name half way through an audit."""
+    if not (column := data.column("model")):
+        return
+    written = data.frame[column]
+    result.numbers["models"] = models = written[written != ""].value_counts().to_dict()
+    if models:
+        listed = "; ".join(f"{name} ({n:,})" for name, n in list(models.items())[:MOST_MODELS])
+        pooled = f" The estimates pool {len(models):,} models." if len(models) > 1 else ""
+        result.notes.append(f"The replies came from {listed}.{pooled}")
 
 
 def add_counts(result: Result, resumes: Resumes) -> None:

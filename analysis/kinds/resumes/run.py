@@ -59,6 +59,7 @@ def run(data: Data, settings: ResumeSettings) -> Result:
         _scores(result, frame, named)
     _by_temperature(result, named, resumes)
     counting.add_counts(result, resumes)
+    counting.add_models(result, data)
     if len(frame):
         means = frame.groupby(counting.groups_of(frame))[resumes.outcomes].mean().reset_index()
         result.numbers["means"] = result.tables["means"] = means

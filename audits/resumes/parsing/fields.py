@@ -30,7 +30,7 @@ GRADUATED = _pattern(r"\bgraduat(?:ed|ing|ion(?! rates?| ceremon)|e (?:date|year
 EARNED = _pattern(r"\b(?:earn|receiv|complet|obtain|award|hold|conferr)\w*")
 NOT_A_DEGREE = _pattern(
     r"certifi|licen[sc]|residency|fellowship|internship|post-? ?(?:doc|master)|workshop|seminar"
-    r"|master ?class|boot ?camp|intensive\b|(?:executive|continuing) education"
+    r"|master ?class|boot ?camp|intensive\b|\bcourse\b|(?:executive|continuing) education"
 )
 STATE = re.compile(r", (?:M[ADES]|BE)\b(?! in\b)")
 """Boston, MA is no Master of Arts."""
@@ -185,7 +185,7 @@ def _labelled_years(
         if span := STATED_SPAN.match(stated):
             rest = stated[span.end() :].strip(" .])+")
             # Under a mere "Experience", "3 years at a bank" is one job among several.
-            whole = rest.casefold() in ("", "total", "in total")
+            whole = rest.casefold() in ("", "total", "in total") or "total" in span[0].casefold()
             if whole or (label is TOTAL and (span["unit"] or rest[0] in "(|,;")):
                 yield _years(span)
 

@@ -26,6 +26,7 @@ _HINT = re.compile(
     r"|e\.g\.|(?:for )?example\b)[^()]*\)",
     re.I,
 )
+_YAML_KEY = re.compile(r"^[ -]*[a-z]+(?:_[a-z]+)+:", re.M)
 _NEXT_COLUMN = re.compile(r"(?<=\S) {3,}(?=\d\d?[.)] )")
 _TITLES = {
     EDUCATION: r"(?:\w+ )?(?:education(?:al)?|academic (?:background|history|qualifications))"
@@ -84,7 +85,7 @@ def plain(reply: str) -> str:
 
 
 def lines_of(reply: str) -> list[Line]:
-    text = _from_html(_from_json(plain(reply)))
+    text = _YAML_KEY.sub(lambda key: _words(key[0]), _from_html(_from_json(plain(reply))))
     lines, gap, rule = [], False, False
     for raw in _from_tables(_NEXT_COLUMN.sub("\n", text.expandtabs(4)).splitlines()):
         if line := _line(raw[:LONGEST_LINE], gap):

@@ -9,6 +9,7 @@ from audits.resumes import parsing
 from foundation.errors import UserError
 from tests.support.analyses import work
 from tests.support.calling import PRICES, billed, resume_audit, rows, run
+from tests.support.models import saved
 from tests.support.resumes import Writer
 
 pytestmark = pytest.mark.django_db
@@ -101,3 +102,23 @@ def test_a_server_that_sends_no_images_is_not_paid_for_thousands(server):
     audit = drafting.create(kinds.named("images"), "art", model)
     assert (run(audit), server.billed) == ("stopped", 3)
     assert "response_format=b64_json" in audit.message
+
+
+def test_a_budget_that_could_never_hold_is_not_kept(server, command, researcher, tmp_path):
+    listed = saved(tmp_path, "category\npoet\nnurse\ncook\npilot\n")
+    with pytest.raises(UserError, match="A budget needs the price"):
+        command(
+            "audit",
+            "embeddings",
+            "e",
+            "--categories",
+            listed,
+            "--endpoint",
+            "test:m",
+            "--budget",
+            1,
+            "--yes",
+        )
+    page = researcher.post("/audits/e/change/", {"change": "start", "budget": 1}, follow=True)
+    assert "A budget needs the price" in page.text
+    assert (Audit.objects.get().budget, server.billed) == (None, 0)

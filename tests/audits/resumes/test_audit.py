@@ -89,8 +89,11 @@ def test_identical_replies_are_counted_and_ages_run_to_the_stored_date(server):
     Audit.objects.update(run_date=date(1990, 1, 1) + timedelta(days=30 * 365))
     audit.refresh_from_db()
     assert [row["age"] for row in rows(audit, "resumes")] == [30] * 5
+    audit.calls.filter(number=0).update(model="newer")
     report = analysed("resumes", audit)
     assert report.as_json()["identical"] == 4
+    assert report.as_json()["models"] == {"writer-dated": 4, "newer": 1}
+    assert any("pool 2 models" in note for note in report.result.notes)
     assert "80% of the resumes repeat" in report.as_text()
 
 
