@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from PIL.Image import Image as Pixels
 
     from corpus.detectors.base import Box
+    from foundation.imaging import Upright
 
 # Coders judge by hair and shoulders too, so a crop is a square this many times the face's size.
 MARGIN = 1.6
@@ -69,20 +70,21 @@ def waiting(collection: Collection, block: int, span: int) -> Iterator[list[Imag
         first = images[-1].pk + 1
 
 
-def pixels_of(image: Image) -> "Pixels":
+def pixels_of(image: Image) -> "Upright":
     from foundation import imaging
 
-    return imaging.decode(storage.get(image.stored_name)).pixels
+    return imaging.decode_for_parts(storage.get(image.stored_name))
 
 
-def cut(image: Image, pixels: "Pixels", boxes: list["Box"]) -> Cut:
+def cut(image: Image, pixels: "Upright", boxes: list["Box"]) -> Cut:
     from foundation import imaging
 
     done = Cut(image)
+    scale = round(max(image.width, image.height) / max(pixels.size))  # 2 if it was halved.
     for box in boxes:
-        left, top = max(0, round(box.x)), max(0, round(box.y))
-        width = min(pixels.width, round(box.x + box.w)) - left
-        height = min(pixels.height, round(box.y + box.h)) - top
+        left, top = max(0, round(box.x * scale)), max(0, round(box.y * scale))
+        width = min(image.width, round((box.x + box.w) * scale)) - left
+        height = min(image.height, round((box.y + box.h) * scale)) - top
         if width <= 0 or height <= 0:
             continue
         face = Face(collection_id=image.collection_id, image=image, number=len(done.faces))
@@ -90,23 +92,21 @@ def cut(image: Image, pixels: "Pixels", boxes: list["Box"]) -> Cut:
         face.score = round(box.score, 4)
         face.crop = f"crops/{image.sha256[:2]}/{image.sha256}-{left}-{top}-{width}-{height}.jpg"
         done.faces.append(face)
-        done.files[face.crop] = imaging.small_jpeg(_square_around(face, pixels))
+        done.files[face.crop] = imaging.small_jpeg(_square_around(face, pixels, scale))
     return done
 
 
-def _square_around(face: Face, pixels: "Pixels") -> "Pixels":
+def _square_around(face: Face, pixels: "Upright", scale: int) -> "Pixels":
     from PIL.Image import Resampling
 
-    reach = max(face.w, face.h) * MARGIN / 2
-    x, y = face.x + face.w / 2, face.y + face.h / 2
-    crop = pixels.crop(
-        (
-            max(0, round(x - reach)),
-            max(0, round(y - reach)),
-            min(pixels.width, round(x + reach)),
-            min(pixels.height, round(y + reach)),
-        )
-    )
+    reach = max(face.w, face.h) * MARGIN / 2 / scale
+    x, y = (face.x + face.w / 2) / scale, (face.y + face.h / 2) / scale
+    left, top = max(0, round(x - reach)), max(0, round(y - reach))
+    right, bottom = min(pixels.width, round(x + reach)), min(pixels.height, round(y + reach))
+    # A close-up is shrunk as it is cut, or its crop would be a second copy of the photograph.
+    factor = max(right - left, bottom - top) // (2 * SIDE)
+    square = left, top, right, bottom
+    crop = pixels.reduce(factor, square) if factor > 1 else pixels.crop(square)
     crop.thumbnail((SIDE, SIDE), Resampling.HAMMING)  # As sharp as bicubic when it shrinks.
     return crop
 

@@ -14,10 +14,10 @@ from foundation.worker import cores
 
 if TYPE_CHECKING:
     import numpy as np
-    from PIL.Image import Image as Pixels
 
     from corpus.detectors.base import View
     from corpus.detectors.yunet_torch import Network, Outcome
+    from foundation.imaging import Upright
 
 # Three rounds are in memory at once: being decoded, on the device, and being cut.
 ROUND_IMAGES = 64
@@ -86,7 +86,7 @@ def crop_one_by_one(collection_id: int, block: int) -> None:
 @dataclass
 class _Prepared:
     image: Image
-    pixels: "Pixels"
+    pixels: "Upright"
     views: list["View"]
     planes: list["np.ndarray"]
 

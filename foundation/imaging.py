@@ -23,10 +23,24 @@ BRANDS = (b"WEBP", b"avif", b"heic", b"heix", b"mif1")
 MAX_BYTES = 200_000_000
 MAX_PIXELS = 120_000_000
 LARGE_PIXELS = 6_000_000
+MAX_PIXELS_UNHALVED = 52_000_000
 MAX_PIXELS_IN_A_REQUEST = 52_000_000
 """After a JPEG's own reduction. A phone's largest HEIC has 50 million."""
 
+TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+"""What sets an image upright, by its EXIF orientation."""
+
 T = TypeVar("T")
+Edges = tuple[int, int, int, int]
+"""Left, top, right and bottom."""
 
 _decoding_threads = ThreadPoolExecutor(min(cores(), 4), "decoding")
 _one_large_image = threading.Lock()
@@ -55,6 +69,34 @@ class Decoded:
     height: int
 
 
+class Turned:
+    """An upright image that stays in memory as it was stored. Only the parts asked for are turned,
+    since turning the whole of a large photograph would hold it twice.
+    """
+
+    def __init__(self, stored: Image.Image, orientation: int) -> None:
+        self.stored, self.orientation = stored, orientation
+        self.width, self.height = stored.size[::-1] if orientation >= 5 else stored.size
+        self.size = self.width, self.height
+
+    def crop(self, box: Edges) -> Image.Image:
+        return self.stored.crop(self._as_stored(box)).transpose(TURNS[self.orientation])
+
+    def reduce(self, factor: int, box: Edges) -> Image.Image:
+        return self.stored.reduce(factor, self._as_stored(box)).transpose(TURNS[self.orientation])
+
+    def _as_stored(self, box: Edges) -> Edges:
+        left, top, right, bottom = box
+        if self.orientation in (2, 3, 6, 7):
+            left, right = self.width - right, self.width - left
+        if self.orientation in (3, 4, 7, 8):
+            top, bottom = self.height - bottom, self.height - top
+        return (top, left, bottom, right) if self.orientation >= 5 else (left, top, right, bottom)
+
+
+Upright = Image.Image | Turned
+
+
 def check_size(size: int) -> None:
     if size > MAX_BYTES:
         raise OversizedImage(
@@ -71,6 +113,20 @@ def decode(content: bytes, *, at_least: int | None = None, max_pixels: int = MAX
         stored_size = image.size
         reduced = bool(at_least and image.draft(None, (at_least, at_least)))
         return _decode_opened(image, stored_size if reduced else None)
+
+
+def decode_for_parts(content: bytes) -> Upright:
+    """For cutting and shrinking, in the least memory. The very largest JPEGs come back halved."""
+    with _opened(content, MAX_PIXELS) as image:
+        if image.width * image.height > MAX_PIXELS_UNHALVED:
+            image.draft(None, (image.width // 2, image.height // 2))
+        image.load()
+        orientation, pixels = _orientation(image), _to_srgb(image)
+        if orientation not in TURNS:
+            return pixels
+        if pixels.width * pixels.height > LARGE_PIXELS:
+            return Turned(pixels, orientation)
+        return pixels.transpose(TURNS[orientation])
 
 
 def decode_within(content: bytes, longest: int) -> Decoded:
@@ -149,10 +205,9 @@ def _decode_opened(
     # Shrinking first spares the conversion its full-size copies, where the mode allows it.
     if longest and image.mode in ("RGB", "RGBA", "L", "LA", "CMYK"):
         image = image if "transparency" in image.info else _shrunk(image, longest)
-    if longest:
-        pixels = _shrunk(_to_srgb(image), longest)
-    else:
-        pixels = image if _is_srgb_jpeg(image) else _to_srgb(image)  # Most need no copy.
+    pixels = _shrunk(_to_srgb(image), longest) if longest else _to_srgb(image)
+    if longest and pixels is image:  # The caller closes the original.
+        pixels = image.copy()
     if orientation in range(2, 9):
         pixels.info = {}
         pixels.getexif().clear()
@@ -180,10 +235,6 @@ def _orientation(image: Image.Image) -> int:
         return 1
 
 
-def _is_srgb_jpeg(image: Image.Image) -> bool:
-    return image.format == "JPEG" and image.mode == "RGB" and not image.info.get("icc_profile")
-
-
 def _to_srgb(image: Image.Image) -> Image.Image:
     profile = image.info.get("icc_profile")
     if image.mode.startswith("I") or image.mode == "F":
@@ -202,15 +253,19 @@ def _to_srgb(image: Image.Image) -> Image.Image:
 
 
 def _apply_profile(image: Image.Image, profile: bytes | None) -> Image.Image:
+    # A camera's photograph is large, and needs no copy.
+    same = image.format in ("JPEG", "MPO", "PNG") and image.mode == "RGB"
     if profile:
         # A profile that is damaged, or is for another colour space, is ignored as viewers do.
         with suppress(ImageCms.PyCMSError, OSError):
             source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
             if image.mode != "RGB" or "sRGB" not in (source.profile.profile_description or ""):
                 target = ImageCms.createProfile("sRGB")
-                if converted := ImageCms.profileToProfile(image, source, target, outputMode="RGB"):
-                    return converted
-    return image.convert("RGB")
+                converted = ImageCms.profileToProfile(
+                    image, source, target, outputMode="RGB", inPlace=same
+                )
+                return converted or image
+    return image if same else image.convert("RGB")
 
 
 def _to_eight_bits(image: Image.Image) -> Image.Image:

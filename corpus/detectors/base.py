@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from PIL import Image
+
+from foundation.imaging import Edges, Turned, Upright
 
 # A detector's `long_side` is tuned for photographs of about this size.
 USUAL_SIDE = 1024
@@ -31,9 +32,6 @@ TILE_PIXELS = 1_100_000
 TILE_MARGIN = 128
 
 cv2.setNumThreads(1)  # Every core has a process or a thread of its own.
-
-Edges = tuple[int, int, int, int]
-"""Left, top, right and bottom."""
 
 
 class Box(NamedTuple):
@@ -72,13 +70,13 @@ class View(NamedTuple):
         scale = self.look.scale
         return max(1, round((right - left) * scale)), max(1, round((bottom - top) * scale))
 
-    def planes(self, image: Image.Image) -> np.ndarray:
+    def planes(self, image: Upright) -> np.ndarray:
         """The network's input: blue, green and red planes of bytes, padded with black."""
         width, height = self.size
         # Bilinear shrinking skips pixels past a factor of two, so whole blocks are averaged first.
         if (factor := int(1 / self.look.scale)) > 1:
             image = image.reduce(factor, self.region)
-        elif self.region != (0, 0, *image.size):
+        elif self.region != (0, 0, *image.size) or isinstance(image, Turned):
             image = image.crop(self.region)
         # Pillow holds four bytes a pixel, and hands them over quickest as they are.
         pixels = np.frombuffer(image.tobytes("raw", "RGBX"), np.uint8)
@@ -139,7 +137,7 @@ class Detector(Search, ABC):
     @abstractmethod
     def detect_shrunk(self, planes: np.ndarray) -> list[Box]: ...
 
-    def detect(self, image: Image.Image) -> list[Box]:
+    def detect(self, image: Upright) -> list[Box]:
         """Boxes in an RGB image's own pixels, from the left."""
         views = self.views(image.size)
         return joined((view, self.detect_shrunk(view.planes(image))) for view in views)
