@@ -5,12 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import pairwise, product
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import cv2
 import numpy as np
+from PIL import Image
 
-from foundation.imaging import Edges, Turned, Upright
+if TYPE_CHECKING:
+    from foundation.imaging import Edges, Upright
 
 # A detector's `long_side` is tuned for photographs of about this size.
 USUAL_SIDE = 1024
@@ -60,8 +62,8 @@ class View(NamedTuple):
     """A look at the whole image, or at one tile of it."""
 
     look: Look
-    region: Edges
-    core: Edges
+    region: "Edges"
+    core: "Edges"
     """A face whose centre lies outside this may be cut, and belongs to the next tile."""
 
     @property
@@ -70,13 +72,13 @@ class View(NamedTuple):
         scale = self.look.scale
         return max(1, round((right - left) * scale)), max(1, round((bottom - top) * scale))
 
-    def planes(self, image: Upright) -> np.ndarray:
+    def planes(self, image: "Upright") -> np.ndarray:
         """The network's input: blue, green and red planes of bytes, padded with black."""
         width, height = self.size
         # Bilinear shrinking skips pixels past a factor of two, so whole blocks are averaged first.
         if (factor := int(1 / self.look.scale)) > 1:
             image = image.reduce(factor, self.region)
-        elif self.region != (0, 0, *image.size) or isinstance(image, Turned):
+        elif self.region != (0, 0, *image.size) or not isinstance(image, Image.Image):
             image = image.crop(self.region)
         # Pillow holds four bytes a pixel, and hands them over quickest as they are.
         pixels = np.frombuffer(image.tobytes("raw", "RGBX"), np.uint8)
@@ -137,7 +139,7 @@ class Detector(Search, ABC):
     @abstractmethod
     def detect_shrunk(self, planes: np.ndarray) -> list[Box]: ...
 
-    def detect(self, image: Upright) -> list[Box]:
+    def detect(self, image: "Upright") -> list[Box]:
         """Boxes in an RGB image's own pixels, from the left."""
         views = self.views(image.size)
         return joined((view, self.detect_shrunk(view.planes(image))) for view in views)

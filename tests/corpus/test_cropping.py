@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 from PIL import ExifTags, Image
 
 from corpus import cropping, crops, detectors, engines, erasing, exports
-from corpus.detectors.base import Box
+from corpus.detectors.base import Box, Look, View
 from corpus.models import Collection, Face
 from facetally import sample
 from foundation import imaging, jobs, storage
@@ -55,6 +55,33 @@ def test_a_face_keeps_its_box_score_and_crop_from_the_upright_image(db, tmp_path
     assert (face.image.width, face.image.height) == (400, 200)
     assert crop_of(face).size == (80, 80)
     assert_allclose(crop_of(face).getpixel((40, 40)), QUARTERS[1], atol=10)
+
+
+@pytest.mark.parametrize("orientation", range(2, 9))
+def test_a_large_photograph_is_turned_part_by_part(monkeypatch, orientation):
+    monkeypatch.setattr(imaging, "LARGE_PIXELS", 0)
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = orientation
+    content = encoded(Image.effect_noise((96, 64), 50).convert("RGB"), "JPEG", exif=exif.tobytes())
+    parts, whole = imaging.decode_for_parts(content), imaging.decode(content).pixels
+    box = (3, 10, 43, 30)
+    assert (parts.stored.size, parts.size) == ((96, 64), whole.size)
+    assert parts.crop(box).tobytes() == whole.crop(box).tobytes()
+    assert parts.reduce(2, box).tobytes() == whole.reduce(2, box).tobytes()
+    everything = View(Look(1, 0), (0, 0, *whole.size), box)
+    assert (everything.planes(parts) == everything.planes(whole)).all()
+
+
+def test_a_jpeg_that_is_decoded_halved_has_its_boxes_in_the_originals_pixels(
+    db, tmp_path, detector, monkeypatch
+):
+    monkeypatch.setattr(imaging, "MAX_PIXELS_UNHALVED", 0)
+    detector.boxes = [Box(140, 12.5, 20, 25, 0.9), Box(190, 90, 20, 20, 0.9)]
+    collection = crop_here(add_files(tmp_path, {"a.jpg": encoded(card(401, 200), "JPEG")}))
+    faces = collection.faces.order_by("number")
+    assert list(faces.values_list(*"xywh")) == [(280, 25, 40, 50), (380, 180, 21, 20)]
+    assert crop_of(faces[0]).size == (40, 40)
+    assert_allclose(crop_of(faces[0]).getpixel((20, 20)), QUARTERS[1], atol=10)
 
 
 def test_a_box_is_cut_at_the_edge_and_a_large_crop_is_shrunk(db, tmp_path, detector):
