@@ -28,7 +28,7 @@ class ListedCollectionSerializer(serializers.ModelSerializer):
     class Meta:
         model = Collection
         fields = [
-            *("name", "url", "project", "detector", "created_at"),
+            *("name", "url", "project", "detector", "thorough", "created_at"),
             *("image_count", "cropped_count", "faceless_count", "face_count", "discarded_count"),
         ]
 
@@ -82,6 +82,9 @@ class ImageUpload(api.Strict):
     project = api.ProjectField()
     file = serializers.FileField(help_text="A zip, whose folders are categories, or one image.")
     table = serializers.FileField(required=False, help_text="Its files' categories.")
+    thorough = serializers.BooleanField(
+        default=None, allow_null=True, help_text="Search a new collection for small faces too."
+    )
 
 
 class FaceChange(api.Strict):
@@ -114,7 +117,12 @@ class Collections(mixins.ListModelMixin, viewsets.GenericViewSet):
         known = self.get_queryset().filter(name=given["name"]).first()
         project = api.project_to_edit(request, given.get("project", known and known.project_id))
         by, table = request.user.get_username(), given.get("table")
-        intake = intakes.receive(project, given["name"], [given["file"]], table, by=by)
+        if known and given["thorough"] not in (None, known.thorough):
+            fixed = f"'{known.name}' has another setting, and all of it is searched alike."
+            raise serializers.ValidationError({"thorough": [fixed]})
+        intake = intakes.receive(
+            project, given["name"], [given["file"]], table, by=by, thorough=bool(given["thorough"])
+        )
         return self._described(intake.collection, 202)
 
     @extend_schema(request=None, responses={202: CollectionSerializer})

@@ -47,6 +47,17 @@ def test_an_image_is_uploaded_to_a_new_collection(researcher):
     assert [row["file"] for row in table(researcher, shown["tables"]["places"])] == ["one.jpg"]
 
 
+def test_a_new_collection_can_be_searched_thoroughly_and_keeps_the_setting(researcher):
+    def upload(**setting):
+        sent = {"name": "photos", "file": ContentFile(picture(), "one.jpg"), **setting}
+        return researcher.post("/api/collections/", sent)
+
+    assert [upload(thorough="true").json()["thorough"], upload().json()["thorough"]] == [True] * 2
+    refused = upload(thorough="false")
+    assert (refused.status_code, Intake.objects.count()) == (400, 2)
+    assert "searched alike" in refused.text
+
+
 def test_faces_come_in_pages_and_can_be_discarded(researcher):
     ids = list(make_collection(5, files=True).faces.order_by("pk").values_list("pk", flat=True))
     other = make_collection(1, "other").faces.get().pk
