@@ -5,12 +5,13 @@ class CorpusConfig(AppConfig):
     name = "corpus"
 
     def ready(self) -> None:
-        from corpus import cropping, engines, intakes
+        from corpus import cropping, engines, erasing, intakes
         from corpus.bodies import wiring as bodies
         from corpus.gathering import runs
         from foundation import jobs
 
         bodies.connect()
+        erasing.images_erasing.connect(runs.on_images_erasing)
         jobs.handlers[engines.CPU.kind] = engines.crop_one_by_one
         jobs.handlers[engines.GPU.kind] = engines.crop_in_batches
         jobs.handlers[cropping.ONWARD_JOB_KIND] = cropping.crop_onward

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable
 from datetime import timedelta
 from functools import partial
+from typing import Any
 
 from django.conf import settings
 from django.db.models import QuerySet
@@ -14,7 +15,7 @@ from django.utils import timezone
 
 from corpus import cropping
 from corpus.gathering import addresses
-from corpus.gathering.models import NO_FAILURE, WAITING, Plan, Run
+from corpus.gathering.models import NO_FAILURE, WAITING, Entry, Plan, Run
 from corpus.sources import failures
 from foundation import audit, jobs
 from foundation.db import writing
@@ -146,6 +147,13 @@ def start_due_waves() -> None:
         with writing():
             if Plan.objects.filter(pk=plan.pk, next_wave_at__lte=timezone.now()).exists():
                 start(plans.open_wave(plan, plan.runs.count() + 1, by=SCHEDULE))
+
+
+def on_images_erasing(image_ids: list[int], **signal: Any) -> None:
+    """Their entries go with them, addresses and titles included, and so leave the counts."""
+    gone = Counter(Entry.objects.filter(image__in=image_ids).values_list("run", "outcome"))
+    for (run_id, outcome), number in gone.items():
+        Run.objects.get(pk=run_id).tally("entry_counts", Counter({outcome: -number}))
 
 
 class _Shift:

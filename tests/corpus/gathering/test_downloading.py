@@ -283,5 +283,6 @@ def test_an_image_removed_on_request_leaves_no_url_and_does_not_return(site, add
     image = Image.objects.get()
     takedowns.take_down(image.collection.project, image.sha256, image.stored_name, by="someone")
     assert not Entry.objects.exists()
+    assert_counts_are_true()
     add([site.put("b.png", plain(1)), site.put("c.png", plain(2))], name="other.csv")
     assert outcomes() == {"b.png": "removed on request", "c.png": "added"}
