@@ -144,7 +144,7 @@ class Report:
 
         flags = {"Pilot study": self.data.pilot, "Simulated data": self.data.simulated}
         flags["Labelled by a machine"] = self.data.machine
-        flags[sets.MARK] = sets.holds_sets(self.data)
+        flags[sets.MARK] = sets.rests_on_sets(self.data)
         return ". ".join(words for words, applies in flags.items() if applies)
 
     @property

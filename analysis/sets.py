@@ -6,8 +6,10 @@ from analysis.interface import Settings
 from corpus.gathering import exports
 from corpus.models import Collection
 from foundation.errors import UserError
+from foundation.tables.reading import column_key
 
 MARK = "The set’s own labels"
+OWN_COLUMNS = frozenset(map(column_key, exports.LABELS))
 
 
 def from_collection(collection: Collection, settings: Settings) -> Data:
@@ -20,6 +22,12 @@ def from_collection(collection: Collection, settings: Settings) -> Data:
 
 def holds_sets(data: Data) -> bool:
     return {"labelled_by", "set_name"} <= {*data.frame}
+
+
+def rests_on_sets(data: Data) -> bool:
+    """Also where a set's column was chosen to stand in for the coders' own."""
+    chosen = (data.chosen.get(role, "") for role in ("gender", "age", "age_bin"))
+    return holds_sets(data) or not OWN_COLUMNS.isdisjoint(map(column_key, chosen))
 
 
 def prepare(data: Data) -> None:

@@ -1,18 +1,25 @@
 """The groups by which a model's errors are broken down."""
 
+import re
 from collections.abc import Iterator, Sequence
 
-import numpy as np
 import pandas as pd
 
 from analysis.data import Data
 from analysis.kinds import _columns as columns
 from analysis.roles import AGE_BINS, AGE_EDGES
+from annotation.quality.truth import OLDEST
 from foundation.tables.reading import column_key
+from foundation.wording import count
 
 MOST_LEVELS_UNASKED = 30
 MOST_NUMBERS = 10
-USUAL = ("set_gender", "set_age", "given_gender", "given_age", "age", "race", "engine", "category")
+USUAL = (
+    *("set_gender", "set_age", "set_age_group", "set_age_bin", "set_race"),
+    *("given_gender", "given_sex", "given_age", "given_age_group", "age", "age_group", "race"),
+    *("engine", "category"),
+)
+YEARS = re.compile(r"(?<![a-z])(age|years)\W*$", re.IGNORECASE)
 
 
 def by(data: Data, asked: Sequence[str], usual: Sequence[str]) -> Iterator[tuple[str, pd.Series]]:
@@ -21,6 +28,8 @@ def by(data: Data, asked: Sequence[str], usual: Sequence[str]) -> Iterator[tuple
         yield from ((name, _levels(data, name)) for name in dict.fromkeys(map(data.named, asked)))
         return
     present = {column_key(name): name for name in data.frame.columns}
+    if column_key("set_age_group") in present:  # The same groups, in words.
+        present.pop(column_key("set_age_bin"), None)
     for name in filter(None, map(present.get, dict.fromkeys(map(column_key, [*usual, *USUAL])))):
         levels = _levels(data, name)
         if 1 < levels.nunique() <= MOST_LEVELS_UNASKED:
@@ -33,8 +42,12 @@ def _levels(data: Data, column: str) -> pd.Series:
     if cells.nunique() <= MOST_NUMBERS or not columns.holds_numbers(cells):
         return columns.factor(data, column)
     numbers = data.numbers(column)
-    if column_key(column).endswith(("age", "years")) and numbers.max() > AGE_EDGES[0]:
-        return pd.cut(numbers, [0, *AGE_EDGES, np.inf], right=False, labels=AGE_BINS)
+    if YEARS.search(column) and numbers.max() > AGE_EDGES[0]:
+        if impossible := int(((numbers < 0) | (numbers >= OLDEST + 1)).sum()):
+            data.notes.append(
+                f"In no group of {column}: {count(impossible, 'row')} not from 0 to {OLDEST}."
+            )
+        return pd.cut(numbers, [0, *AGE_EDGES, OLDEST + 1], right=False, labels=AGE_BINS)
     quarters = pd.qcut(numbers, 4, duplicates="drop")
     spans = numbers.groupby(quarters.to_numpy()).agg(["min", "max"])
     words = {span: f"{low:g} to {high:g}" for span, (low, high) in spans.iterrows()}

@@ -24,6 +24,7 @@ from crowd.models import Study
 from foundation.wording import count
 
 NOT_CROPPED, NO_FACE = "the image is not cropped yet", "no face was found in the image"
+STRUCK_OUT = "a reviewer marked the face's box as wrong"
 PLACE = {"image_key": "image", "file": "file", "category": "category", "added_from": "source"}
 COLUMNS = [
     *("image_key", "left_out", "image", "face", "faces", "status", "gender", "gender_by"),
@@ -83,7 +84,7 @@ def from_study(study: Study, settings: SearchSettings) -> Data:
         by_image = {image: said.get(pk) for pk, image in wholes.values_list("pk", "image")}
         rows: Rows = lambda scene, view: _coded_whole(by_image.get(scene.image.pk), view)  # noqa: E731
     else:
-        rows = lambda scene, view: _coded(said, view)  # noqa: E731
+        rows = lambda scene, view: _coded(said, scene, view)  # noqa: E731
     data = _read(pool.collection, study.name, None, rows, settings)
     data.pilot, data.simulated = given.pilot, given.simulated
     return data
@@ -177,7 +178,9 @@ def _labelled_by_machine(scene: Scene, view: View) -> Iterator[Row]:
         yield row | {"gender": one.gender, "gender_by": one.gender_by}
 
 
-def _coded(said: dict[int, Consensus], view: View) -> Iterator[Row]:
+def _coded(said: dict[int, Consensus], scene: Scene, view: View) -> Iterator[Row]:
+    kept = {one.face for one in view.faces}
+    yield from ({"left_out": STRUCK_OUT} for one in scene.machine.faces if one.face not in kept)
     # What the coders said is no face does not make a portrait a group picture.
     false = [f for f in view.faces if f.face in said and said[f.face].status == FaceState.NO_FACE]
     yield from ({"left_out": "no human face"} for _ in false)

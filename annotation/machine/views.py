@@ -16,7 +16,7 @@ from corpus.bodies import finding, pairing, passes, totals
 from corpus.models import Collection, Image
 from corpus.views import find_collection
 from crowd.models import Study
-from foundation import access
+from foundation import access, jobs
 from foundation.db import writing
 from foundation.errors import UserError
 from foundation.models import Job
@@ -27,6 +27,9 @@ JOB_KINDS = {
     "import": importing.JOB_KIND,
     "calibrate": calibrating.JOB_KIND,
 }
+NO_GPU_WORKER = (
+    "The GPU's worker has stopped. Start it again, or stop this step and start it without the GPU."
+)
 
 
 @require_http_methods(["GET", "POST"])
@@ -84,7 +87,10 @@ def _studies_of_age(collection: Collection) -> list[Study]:
 
 def _activity(collection: Collection) -> dict[str, Any]:
     own = {step: passes.jobs_of(collection, kind) for step, kind in JOB_KINDS.items()}
-    running = {step: jobs.exclude(state=Job.State.FAILED).exists() for step, jobs in own.items()}
+    alive = {step: some.exclude(state=Job.State.FAILED) for step, some in own.items()}
+    running = {step: some.exists() for step, some in alive.items()}
+    on_gpu = any(alive[step].filter(queue=jobs.GPU).exists() for step in PASSES)
+    stranded = [NO_GPU_WORKER] if on_gpu and jobs.best_queue() != jobs.GPU else []
     failed = passes.jobs_of(collection, *JOB_KINDS.values()).filter(state=Job.State.FAILED)
     counts = totals.of(collection.pk)  # After the jobs, so that those of finished work are final.
     coders = list(collection.machine_coders.all())
@@ -92,7 +98,7 @@ def _activity(collection: Collection) -> dict[str, Any]:
         "collection": collection,
         "running": running,
         "busy": any(running.values()),
-        "errors": failed.values_list("error", flat=True).distinct()[:4],
+        "errors": [*stranded, *failed.values_list("error", flat=True).distinct()[:4]],
         "totals": counts,
         "labelled": sum(counts[one.total_key] for one in coders if one.name == labelling.MODEL),
         "models": {"persons": finding.MODEL, "labels": labelling.MODEL},

@@ -160,6 +160,24 @@ def test_detection_rates_by_a_sets_own_attributes(models):
     )
 
 
+def test_adiences_age_groups_and_utkfaces_race_are_compared_unasked(tmp_path):
+    table = "faces,set_age_bin,set_age_group,set_race\n1,1,0-2,Black\n0,4,15-20,White\n"
+    found = analysed("detection", saved(tmp_path, table)).as_json()["attributes"]
+    assert [one["by"] for one in found] == ["set_age_group", "set_race"]
+
+
+def test_only_possible_ages_go_into_age_bins(tmp_path):
+    ages = [-30, 1900, *range(25, 35)]
+    table = pd.DataFrame({"faces": 1, "set_age": ages, "page": range(10, 22)})
+    report = analysed("detection", saved(tmp_path, table), by=["set_age", "page"])
+    age, page = (
+        {g["group"]: g["images"] for g in one["groups"]} for one in report.as_json()["attributes"]
+    )
+    assert age == {"25 to 34": 10}
+    assert page == {"10 to 12": 3, "13 to 15": 3, "16 to 18": 3, "19 to 21": 3}
+    assert "In no group of set_age: 2 rows not from 0 to 122." in report.notes
+
+
 def test_coders_mark_whole_images_for_missed_faces(models, command):
     def saw(faces, gender="female"):
         return {"has_face": "yes", "faces_seen": str(faces), "gender": gender, "age_bin": "4"}

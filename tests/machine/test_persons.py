@@ -11,7 +11,7 @@ from corpus.bodies.models import Body, Scan
 from corpus.bodies.pairing import Box, Pair
 from foundation import jobs
 from foundation.errors import UserError
-from foundation.models import Job
+from foundation.models import Heartbeat, Job
 from tests.support.analyses import work
 from tests.support.machine import FACE, OTHER_FACE, add_image, measure, photos, review, rows_of
 
@@ -140,6 +140,15 @@ def test_a_gpu_worker_gets_the_jobs_and_computes_on_its_device(models, monkeypat
     assert jobs.claim() is None
     jobs.run(jobs.claim(finding.PERSONS.kind, jobs.GPU))
     assert (devices, Scan.objects.count()) == (["cuda"], 1)
+
+
+def test_the_page_says_when_a_step_waits_for_a_gpu_that_has_gone(models, researcher):
+    add_image()
+    jobs.announce_gpu()
+    finding.PERSONS.start(photos(), by="tester")
+    assert "worker has stopped" not in researcher.get("/collections/photos/machine/").text
+    Heartbeat.objects.all().delete()
+    assert "worker has stopped" in researcher.get("/collections/photos/machine/").text
 
 
 def test_without_the_extra_the_page_names_the_install_line(db, researcher, monkeypatch):

@@ -111,6 +111,13 @@ def test_a_study_of_whole_images_needs_no_face_to_be_found(images):
     assert (found["female"], found["male"]) == (4, 4)
 
 
+def test_a_coded_face_that_a_reviewer_strikes_out_is_counted_as_that(images):
+    study = labelled_study(collection=measure(), answers=lambda face: WOMAN if face % 2 else MAN)
+    review(images[0], faces=[])
+    dropped = analysed("representation", study).as_json()["dropped"]
+    assert dropped == {"a reviewer marked the face's box as wrong": 1}
+
+
 def test_search_conditions_become_factors_and_an_image_counts_in_each(images):
     for engine, wave, shown in [
         ("bing", "1", images),
@@ -132,12 +139,12 @@ def test_search_conditions_become_factors_and_an_image_counts_in_each(images):
     assert numbers["dropped"] == {"no engine": 7}
 
 
-def test_a_sets_own_gender_is_not_called_a_machines(images):
+def test_a_sets_own_gender_passes_for_neither_a_machines_nor_coders(images):
     facts.declare(photos().pk, ["set_gender"])
     for n, image in enumerate(images):
         image.places.update(attributes={"set_gender": "female" if n < 5 else "male"})
     report = analysed("representation", measure(), {"gender": "set_gender"})
-    assert (report.mark, report.as_json()["female"]) == ("", 5)
+    assert (report.mark, report.as_json()["female"]) == ("The set’s own labels", 5)
 
 
 def test_without_models_the_report_says_what_to_do(images):
