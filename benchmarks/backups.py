@@ -16,7 +16,7 @@ IMAGE_BYTES = 10_000
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--faces", type=int, default=50_000)
+    parser.add_argument("--faces", type=int, default=20_000)
     faces = parser.parse_args().faces
     with support.scratch_home() as home, TemporaryDirectory() as elsewhere:
         from corpus.models import Image
