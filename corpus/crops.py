@@ -4,12 +4,13 @@ import logging
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
+from django.db import connection
 from django.db.models import F
 
 from corpus import erasing
-from corpus.models import Collection, Face, Image
+from corpus.models import Collection, Image
 from foundation import storage
 from foundation.db import writing
 from foundation.errors import UserError
@@ -24,8 +25,21 @@ if TYPE_CHECKING:
 MARGIN = 1.6
 SIDE = 448
 PROBLEMS_NAMED = 3
+# bulk_create prepares each cell by itself, while the other workers wait for the database.
+INSERT = """INSERT INTO corpus_face
+    (collection_id, image_id, number, x, y, w, h, score, crop, whole, discarded)
+    VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, FALSE, FALSE)"""
 
 logger = logging.getLogger(__name__)
+
+
+class Found(NamedTuple):
+    x: int
+    y: int
+    w: int
+    h: int
+    score: float
+    crop: str
 
 
 @dataclass
@@ -33,7 +47,7 @@ class Cut:
     """An image's faces, and their crops by stored name."""
 
     image: Image
-    faces: list[Face] = field(default_factory=list)
+    faces: list[Found] = field(default_factory=list)
     files: dict[str, bytes] = field(default_factory=dict)
 
 
@@ -87,16 +101,14 @@ def cut(image: Image, pixels: "Upright", boxes: list["Box"]) -> Cut:
         height = min(image.height, round((box.y + box.h) * scale)) - top
         if width <= 0 or height <= 0:
             continue
-        face = Face(collection_id=image.collection_id, image=image, number=len(done.faces))
-        face.x, face.y, face.w, face.h = left, top, width, height
-        face.score = round(box.score, 4)
-        face.crop = f"crops/{image.sha256[:2]}/{image.sha256}-{left}-{top}-{width}-{height}.jpg"
+        name = f"crops/{image.sha256[:2]}/{image.sha256}-{left}-{top}-{width}-{height}.jpg"
+        face = Found(left, top, width, height, round(box.score, 4), name)
         done.faces.append(face)
         done.files[face.crop] = imaging.small_jpeg(_square_around(face, pixels, scale))
     return done
 
 
-def _square_around(face: Face, pixels: "Upright", scale: int) -> "Pixels":
+def _square_around(face: Found, pixels: "Upright", scale: int) -> "Pixels":
     from PIL.Image import Resampling
 
     reach = max(face.w, face.h) * MARGIN / 2 / scale
@@ -127,7 +139,13 @@ def record(collection: Collection, cuts: list[Cut]) -> None:
             by_count[len(one.faces)].append(one.image.pk)
         for face_count, image_ids in by_count.items():
             Image.objects.filter(pk__in=image_ids).update(face_count=face_count)
-        faces = Face.objects.bulk_create(face for one in new for face in one.faces)
+        faces = [
+            (collection.pk, one.image.pk, number, *face)
+            for one in new
+            for number, face in enumerate(one.faces)
+        ]
+        with connection.cursor() as cursor:
+            cursor.executemany(INSERT, faces)
         if not Collection.objects.filter(pk=collection.pk, detector=collection.detector).update(
             cropped_count=F("cropped_count") + len(new),
             faceless_count=F("faceless_count") + len(by_count[0]),
