@@ -44,8 +44,8 @@ class Tally(models.Model):
 
     @classmethod
     def of(cls, pool_id: int) -> dict[str, int]:
-        totals = cls.objects.filter(pool=pool_id).values_list("key").annotate(Sum("count"))
-        return dict(totals)
+        totals = cls.objects.filter(pool=pool_id).values("key").annotate(total=Sum("count"))
+        return {row["key"]: row["total"] for row in totals}
 
 
 class Item(models.Model):

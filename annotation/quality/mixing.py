@@ -26,7 +26,7 @@ def offer(study_id: int, coder_id: int, which: float) -> Hold | None:
     if last is None:
         return None
     start = int(which * (last + 1))
-    ours = None
+    ours = 0
     # Asked again once it is locked, since it may have been reported or erased meanwhile.
     while (item_id := _drawn(study_id, coder_id, start)) and item_id != ours and is_postgres():
         lock_item(ours := item_id)
