@@ -2,8 +2,10 @@
 
 import json
 from collections.abc import Callable, Iterator
-from functools import lru_cache
-from itertools import groupby
+from datetime import datetime
+from functools import cache, lru_cache
+from itertools import chain, groupby
+from operator import itemgetter
 from statistics import fmean
 from typing import Any
 
@@ -14,6 +16,7 @@ from django.db.models import (
     FilteredRelation,
     OuterRef,
     Q,
+    QuerySet,
     Subquery,
     TextField,
 )
@@ -42,30 +45,29 @@ def labels(study: Study) -> Table:
     query = (
         Label.objects.filter(item__pool=study.pk, revision__gt=0)
         .annotate(time=Subquery(latest.values("milliseconds")), text=Cast("answers", TextField()))
+        .annotate(at=Cast("answered_at", TextField()))
         .order_by("item__face", "answered_at", "pk")
         .values_list(
-            *("item__face", "coder__person__number", "text", "status", "item__state"),
-            *("item__face__h", "item__face__score"),
-            *("revision", "answered_at", "time", "coder__person__simulated"),
-            _exists("imported"),
+            *("item__face", "item__state", "item__face__h", "item__face__score"),
+            *("coder__person__number", "text", "status", "revision", "at", "time"),
+            *("coder__person__simulated", _exists("imported")),
         )
     )
+    named = cache(pseudonym)
+
+    @lru_cache(maxsize=4096)
+    def verdict(text: str | None, status: str) -> list[Any]:
+        answers = _parse(text)
+        perceived = (words.get(answers.get(key, "")) for key, words in wording.items())
+        return [*map(answers.get, first), status, *map(answers.get, others), *perceived]
 
     def rows() -> Iterator[list[Any]]:
         origin_of = _origins(study)
-        for face, coder, text, status, face_status, *record in query.iterator():
-            answers = _parse(text)
-            yield [
-                face,
-                pseudonym(coder),
-                *map(answers.get, first),
-                status,
-                *map(answers.get, others),
-                *(words.get(answers.get(key, "")) for key, words in wording.items()),
-                face_status,
-                *origin_of(face),
-                *record,
-            ]
+        for (face, state, *box), group in groupby(_as_stored(query), itemgetter(0, 1, 2, 3)):
+            about = [state, *origin_of(face), *box]
+            for _, _, _, _, coder, text, status, revision, at, time, simulated, imported in group:
+                record = (revision, _moment(at), time, bool(simulated), bool(imported))
+                yield [face, named(coder), *verdict(text, status), *about, *record]
 
     columns = ["face", "coder", *first, "status", *others, *map(PERCEIVED.__getitem__, wording)]
     of_the_face = ["face_status", *Origin._fields, "face_size", "face_score"]
@@ -140,6 +142,17 @@ def revisions(study: Study) -> Table:
     )
     record_columns = ["answered_at", "milliseconds", *MARKS]
     return Table(["face", "coder", "revision", "action", *keys, *record_columns], rows)
+
+
+def _as_stored(query: QuerySet[Any, Any]) -> Iterator[Any]:
+    """Its rows without the ORM's conversion of each cell, which costs as much as the query."""
+    chunks = query.query.get_compiler(query.db).execute_sql(chunked_fetch=True, chunk_size=500)
+    return chain.from_iterable(chunks or ())
+
+
+def _moment(text: str | None) -> datetime | None:
+    """SQLite's text names no time zone, and is in UTC."""
+    return datetime.fromisoformat(text if "+" in text else text + "Z") if text else None
 
 
 def _exists(relation: str) -> ExpressionWrapper:

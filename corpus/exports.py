@@ -136,6 +136,10 @@ def rejected_count(collection: Collection) -> int:
     return failed + collection.rejections.count()
 
 
+def table_by_id(collection_id: int, name: str) -> Table:
+    return TABLES[name](Collection.objects.get(pk=collection_id))
+
+
 def offered(collection: Collection) -> list[tuple[str, str]]:
     """Names and descriptions, for a page."""
     empty = gathering.empty(collection)

@@ -14,7 +14,7 @@ from corpus import browsing, cropping, discarding, exports, intakes, reports
 from corpus.gathering import reporting
 from corpus.models import Collection, Face, Report
 from foundation import access, audit, storage
-from foundation.tables import writing
+from foundation.tables import apart, writing
 from foundation.views import page_of
 from foundation.wording import count
 
@@ -109,7 +109,10 @@ def download(request: HttpRequest, name: str, table: str, ending: str) -> HttpRe
     shown = find_collection(request, name)
     if table not in exports.TABLES:
         raise Http404
-    response = writing.download(exports.TABLES[table](shown), f"{name}-{table}.{ending}")
+    rows: writing.Table | writing.Remote = exports.TABLES[table](shown)
+    if shown.image_count >= apart.LARGE:
+        rows = apart.Elsewhere(exports.table_by_id, collection_id=shown.pk, name=table)
+    response = writing.download(rows, f"{name}-{table}.{ending}")
     audit.record_export(request, shown.project, name, f"{table}.{ending}")
     return response
 

@@ -6,7 +6,7 @@ from django.http.response import HttpResponseBase
 from crowd import exports
 from crowd.models import Study
 from foundation import access, audit, zips
-from foundation.tables import writing
+from foundation.tables import apart, writing
 
 
 def table(
@@ -17,11 +17,18 @@ def table(
     if recruiter_ids:
         access.require_editor(request, study.project)
     codes = access.can_edit(request.user, study.project)
-    rows = exports.table(study, name, recruiter_ids=recruiter_ids, codes=codes)
+    options = {"recruiter_ids": recruiter_ids, "codes": codes}
+    rows: writing.Table | writing.Remote = exports.table(study, name, **options)
+    if study.design.progress(study).total >= apart.LARGE:
+        rows = apart.Elsewhere(table_by_id, study_id=study.pk, name=name, **options)
     response = writing.download(rows, f"{study.name}-{name}.{ending}")
     detail = f"{name}.{ending}" + (", with recruiter ids" if recruiter_ids else "")
     audit.record_export(request, study.project, study.name, detail)
     return response
+
+
+def table_by_id(study_id: int, name: str, **options: bool) -> writing.Table:
+    return exports.table(Study.objects.get(pk=study_id), name, **options)
 
 
 def images(request: HttpRequest, study: Study) -> HttpResponseBase:

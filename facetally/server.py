@@ -13,6 +13,7 @@ from django.core.management.base import CommandParser
 from django.core.wsgi import get_wsgi_application
 from waitress.server import create_server
 
+from facetally.connections import Channel
 from foundation import accounts, commands, devices, jobs, links
 from foundation.errors import UserError
 from foundation.models import Researcher
@@ -77,7 +78,7 @@ class Server:
         settings.REQUEST_BYTES = self.max_request_bytes
         # The operator may still use the server's own address, which is not https.
         settings.CSRF_TRUSTED_ORIGINS = [*settings.CSRF_TRUSTED_ORIGINS, self.address]
-        return create_server(
+        web: Any = create_server(
             get_wsgi_application(),
             sockets=[self.socket],
             threads=THREADS,
@@ -89,6 +90,8 @@ class Server:
             clear_untrusted_proxy_headers=False,  # `foundation.rates` decides whom to believe.
             ident="Facetally",
         )
+        web.channel_class = Channel
+        return web
 
 
 @contextmanager

@@ -21,7 +21,7 @@ from typing import NamedTuple
 from foundation import text
 from foundation.errors import UserError
 from foundation.tables import limits, records, values
-from foundation.tables.writing import FORMULA_STARTS
+from foundation.tables.typed import FORMULA_STARTS
 
 DELIMITERS = ",;\t|"
 HEADER_WITHIN = 60

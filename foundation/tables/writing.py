@@ -1,17 +1,13 @@
-"""Stream a table to a file or a download, a row at a time."""
+"""Stream a table to a file or a download, a few rows at a time."""
 
-import csv
-import io
 import json
-import re
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Protocol
 
 from django.http import FileResponse, Http404, HttpResponse, StreamingHttpResponse
 from django.http.response import HttpResponseBase
@@ -20,11 +16,10 @@ from django.utils.http import content_disposition_header
 from foundation import storage
 from foundation.commands import Progress, no_progress
 from foundation.errors import UserError
-from foundation.tables import typed
-from foundation.tables.typed import FORMULA_STARTS, Rows
+from foundation.tables import delimited, typed
+from foundation.tables.typed import Rows
 
-ROWS_A_CHUNK = 2000
-NEGATIVE_NUMBER = re.compile(r"-\d+(\.\d+)?")
+ROWS_A_CHUNK = 500
 CONTENT_TYPES = {
     ".csv": "text/csv; charset=utf-8",
     ".tsv": "text/tab-separated-values; charset=utf-8",
@@ -72,17 +67,27 @@ def write(table: Table, ending: str, file: IO[bytes]) -> None:
         typed.write(ending, table.columns, table.rows, file)
 
 
-def download(table: Table, filename: str) -> HttpResponseBase:
+class Remote(Protocol):
+    """A table that another process writes."""
+
+    def chunks(self, ending: str) -> Iterator[bytes]: ...
+
+
+def download(table: Table | Remote, filename: str) -> HttpResponseBase:
     """In the format that the name's ending picks. One that cannot hold the table says why."""
     if (ending := Path(filename).suffix.lower()) not in FORMATS:
         raise Http404
     response: HttpResponseBase
     if ending in TEXT_FORMATS:
-        response = StreamingHttpResponse(TEXT_FORMATS[ending](table), CONTENT_TYPES[ending])
+        chunks = TEXT_FORMATS[ending](table) if isinstance(table, Table) else table.chunks(ending)
+        response = StreamingHttpResponse(chunks, CONTENT_TYPES[ending])
     else:
         file = tempfile.TemporaryFile()  # noqa: SIM115 - the response closes it.
         try:
-            write(table, ending, file)
+            if isinstance(table, Table):
+                write(table, ending, file)
+            else:
+                file.writelines(table.chunks(ending))
         except UserError as error:
             file.close()
             return HttpResponse(str(error), "text/plain; charset=utf-8", status=400)
@@ -96,30 +101,16 @@ def _delimited(delimiter: str, table: Table) -> Iterator[bytes]:
     rows = iter(table.rows)
     chunk: list[Sequence[Any]] = [table.columns]
     while chunk:
-        buffer = io.StringIO()
-        csv.writer(buffer, delimiter=delimiter).writerows(map(_cell, row) for row in chunk)
-        yield buffer.getvalue().encode()
+        yield delimited.lines(chunk, delimiter).encode()
         chunk = list(islice(rows, ROWS_A_CHUNK))
 
 
-def _cell(value: Any) -> Any:
-    if isinstance(value, str):
-        # The apostrophe keeps a spreadsheet from running a file's name as a formula.
-        risky = value.startswith(FORMULA_STARTS) and not NEGATIVE_NUMBER.fullmatch(value)
-        return "'" + value if risky else value
-    if isinstance(value, bool):
-        return "true" if value else "false"
-    return _timestamp(value) if isinstance(value, datetime) else value
-
-
 def _json_lines(table: Table) -> Iterator[bytes]:
-    for row in table.rows:
-        record = dict(zip(table.columns, row, strict=True))
-        yield json.dumps(record, ensure_ascii=False, default=_timestamp).encode() + b"\n"
-
-
-def _timestamp(moment: datetime) -> str:
-    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    encode = json.JSONEncoder(ensure_ascii=False, default=delimited.timestamp).encode
+    rows = iter(table.rows)
+    while chunk := list(islice(rows, ROWS_A_CHUNK)):
+        records = (dict(zip(table.columns, row, strict=True)) for row in chunk)
+        yield ("\n".join(map(encode, records)) + "\n").encode()
 
 
 TEXT_FORMATS: dict[str, Callable[[Table], Iterator[bytes]]] = {

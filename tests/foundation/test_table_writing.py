@@ -1,3 +1,4 @@
+import csv
 import io
 import json
 from datetime import UTC, datetime
@@ -7,10 +8,12 @@ import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 from django.http import Http404
+from hypothesis import given
+from hypothesis import strategies as st
 
 from annotation.rules import Status
 from foundation.errors import UserError
-from foundation.tables import typed, writing
+from foundation.tables import delimited, typed, writing
 from foundation.tables.reading import read_table
 from foundation.tables.writing import Table
 
@@ -132,3 +135,25 @@ def test_a_download_has_the_format_of_its_name():
     response.file_to_stream.close()
     with pytest.raises(Http404):
         writing.download(Table(COLUMNS, ROWS), "faces.exe")
+
+
+CELLS = [
+    st.text('ab,;\t"\r\n é', max_size=4).map("x{}".format),
+    st.just(""),
+    st.integers(-2, 2),
+    st.sampled_from([0.0, -0.0, 1.0, 1e-7, 1e22, float("nan")]),
+    st.booleans(),
+    st.none(),
+]
+
+
+@given(st.data(), st.sampled_from(",\t"))
+def test_delimited_text_is_what_the_csv_module_writes(data, delimiter):
+    kinds = st.lists(st.sampled_from(CELLS), min_size=1, max_size=2).map(st.one_of)
+    columns = data.draw(st.lists(kinds, min_size=1, max_size=3))
+    rows = data.draw(st.lists(st.tuples(*columns), min_size=1, max_size=4))
+    expected = io.StringIO()
+    csv.writer(expected, delimiter=delimiter).writerows(
+        [str(cell).lower() if isinstance(cell, bool) else cell for cell in row] for row in rows
+    )
+    assert delimited.lines(rows, delimiter) == expected.getvalue()

@@ -1,0 +1,57 @@
+"""Rows as CSV or TSV, formatted a column at a time.
+
+Most columns repeat a few values, so each is formatted once. That takes under half the time of the
+`csv` module, whose output this matches.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from types import NoneType
+from typing import Any
+
+from foundation.tables.typed import FORMULA_STARTS
+
+NEGATIVE_NUMBER = re.compile(r"-\d+(\.\d+)?")
+LINE_END = "\r\n"
+SAME_IF_EQUAL = ({str}, {int}, {bool}, set())
+"""Not so for mixed types, since 1 == True, nor for floats, since 0.0 == -0.0."""
+
+
+def lines(rows: Sequence[Sequence[Any]], delimiter: str) -> str:
+    columns = [_column(cells, delimiter) for cells in zip(*rows, strict=True)]
+    joined: Iterable[str] = map(delimiter.join, zip(*columns, strict=True))
+    if len(columns) == 1:  # Readers pass over an empty line.
+        joined = (line or '""' for line in joined)
+    return LINE_END.join(joined) + LINE_END
+
+
+def timestamp(moment: datetime) -> str:
+    return moment.isoformat("T", "milliseconds").replace("+00:00", "Z")
+
+
+def _column(cells: tuple[Any, ...], delimiter: str) -> Iterable[str]:
+    types = set(map(type, cells))
+    if types == {float} or types == {int}:
+        return map(repr, cells)
+    if types == {datetime}:
+        return map(timestamp, cells)
+    if types - {NoneType} in SAME_IF_EQUAL:
+        return map({one: _cell(one, delimiter) for one in set(cells)}.__getitem__, cells)
+    return [_cell(one, delimiter) for one in cells]
+
+
+def _cell(value: Any, delimiter: str) -> str:
+    if isinstance(value, str):
+        # The apostrophe keeps a spreadsheet from running a file's name as a formula.
+        risky = value.startswith(FORMULA_STARTS) and not NEGATIVE_NUMBER.fullmatch(value)
+        text = "'" + value if risky else value
+    elif value is None:
+        return ""
+    elif isinstance(value, bool):
+        return "true" if value else "false"
+    else:
+        text = timestamp(value) if isinstance(value, datetime) else str(value)
+    if delimiter in text or '"' in text or "\n" in text or "\r" in text:
+        return '"' + text.replace('"', '""') + '"'
+    return text
