@@ -35,6 +35,7 @@ COMMANDS = {
     "move": "move everything from SQLite to PostgreSQL, and the files to a bucket",
     "token": "create, list or revoke tokens for the API",
     "signin": "print a one-time link that sets a researcher's password",
+    "jobs": "list the background jobs that failed, and retry them",
     "worker": "run background jobs",
 }
 

@@ -1,12 +1,14 @@
 from django.urls import include, path
 
-from facetally import health, token_views, views
+from facetally import health, job_views, token_views, views
 
 urlpatterns = [
     path("", views.home, name="home"),
     path("healthz", health.alive),
     path("readyz", health.ready),
     path("", include("foundation.urls")),
+    path("projects/<int:pk>/jobs/", job_views.failed, name="project-jobs"),
+    path("projects/<int:pk>/jobs/<int:job_id>/", job_views.act, name="project-job"),
     path("tokens/", token_views.token_list, name="tokens"),
     path("tokens/<int:token_id>/revoke/", token_views.revoke_token, name="revoke-token"),
     path("api/", include("facetally.api.urls")),

@@ -6,6 +6,7 @@ from audits.views import visible_audits
 from corpus.views import visible_collections, visible_reports
 from crowd.designs import Glance
 from crowd.views.console import visible_studies
+from facetally import failed_jobs
 from foundation import access
 
 
@@ -16,9 +17,12 @@ def home(request: HttpRequest) -> HttpResponse:
         glances |= design.glances([study for study in studies if study.design is design])
     audits = visible_audits(request).select_related("project").defer("text").order_by("-pk")
     memberships = access.researcher(request).membership_set.select_related("project")
+    editable = list(access.editable_projects(request.user))
+    failing = {one.project_id for one in failed_jobs.failures(one.pk for one in editable)}
     context = {
         "memberships": memberships.order_by("project"),
-        "edits": access.editable_projects(request.user).exists(),
+        "edits": bool(editable),
+        "failing": [one for one in editable if failing & {one.pk, None}],
         "studies": [(study, glances[study.pk]) for study in studies],
         "audits": list(map(running.settle, audits)),
         "collections": visible_collections(request).select_related("project").order_by("-pk"),

@@ -1,0 +1,99 @@
+from inspect import signature
+
+import pytest
+from django.apps import apps
+
+from facetally import failed_jobs
+from foundation import accounts, jobs, scrubbing
+from foundation.errors import UserError
+from foundation.models import AuditEvent, Job, Project
+from tests.support.labelling import make_study
+
+pytestmark = pytest.mark.django_db
+
+
+@pytest.fixture
+def draft(monkeypatch):
+    """A study whose opening failed, for a cause that has since gone."""
+
+    def full(**arguments):
+        raise UserError("The disk is full.")
+
+    study = make_study(draft=True)
+    jobs.enqueue("prepare-study", str(study.pk), study_id=study.pk, by="test", opening=True)
+    with monkeypatch.context() as patch:
+        patch.setitem(jobs.handlers, "prepare-study", full)
+        jobs.run(jobs.claim())
+    return study
+
+
+def failed(kind, key="1", **arguments):
+    return Job.objects.create(kind=kind, key=key, arguments=arguments, state="failed", error="No.")
+
+
+def assert_it_opens(study):
+    jobs.run(jobs.claim())
+    study.refresh_from_db()
+    assert (study.state, Job.objects.count()) == ("open", 0)
+    assert AuditEvent.objects.filter(action="retried a job", subject=study.name).count() == 1
+
+
+def test_every_kind_of_job_leads_to_its_project():
+    assert set(failed_jobs.PURPOSES) == set(jobs.handlers)
+    for kind, (_, subject) in failed_jobs.PURPOSES.items():
+        if subject:
+            assert subject.argument in signature(jobs.handlers[kind]).parameters
+            query = apps.get_model(subject.model).objects.values(subject.name, subject.project)
+            assert query.query.select[1].target.related_model is Project
+
+
+def test_the_console_shows_why_and_retries(researcher, draft):
+    page = f"/projects/{draft.project_id}/jobs/"
+    assert page in researcher.get("/").text
+    shown = researcher.get(page).text
+    assert "Laying out a study: faces" in shown
+    assert "The disk is full." in shown
+
+    after = researcher.post(f"{page}{Job.objects.get().pk}/", follow=True)
+
+    assert "No job has failed" in after.text
+    assert page not in researcher.get("/").text
+    assert_it_opens(draft)
+
+
+def test_another_project_cannot_see_or_retry_it(outsider, draft):
+    page = f"/projects/{Project.objects.get(name='Other').pk}/jobs/"
+    assert "No job has failed" in outsider.get(page).text
+    assert outsider.post(f"{page}{Job.objects.get().pk}/").status_code == 404
+    assert Job.objects.get().state == "failed"
+
+
+def test_the_command_shows_why_and_retries(command, draft):
+    number = Job.objects.get().pk
+    assert f"{number}  Laying out a study: faces\n    The disk is full." in command("jobs")
+    with pytest.raises(UserError, match="Say what to retry"):
+        command("jobs", "retry")
+    with pytest.raises(UserError, match="No failed job has the number 0"):
+        command("jobs", "retry", number, 0)
+    assert "Queued 1 job again" in command("jobs", "retry", number)
+    assert_it_opens(draft)
+    assert command("jobs") == "0 jobs failed; 0 queued or running.\n"
+
+
+def test_jobs_that_failed_alike_are_one_entry(command, draft):
+    for block in range(3):
+        failed("crop", block, collection_id=1234, block=block)
+    assert "Cropping (3 jobs)" in command("jobs")
+    assert command("jobs", "dismiss", Job.objects.filter(kind="crop").first().pk) == (
+        "Dismissed 3 jobs.\n"
+    )
+    assert Job.objects.get().kind == "prepare-study"
+
+
+def test_an_erasure_cannot_be_dismissed(command, researcher, draft):
+    job = failed(scrubbing.JOB_KIND)
+    with pytest.raises(UserError, match="can only be retried"):
+        command("jobs", "dismiss", "--all")
+    address = f"/projects/{accounts.default_project().pk}/jobs/{job.pk}/"
+    assert "can only be retried" in researcher.post(address, {"dismiss": ""}, follow=True).text
+    assert Job.objects.count() == 2
