@@ -5,6 +5,7 @@ import secrets
 from typing import IO
 
 from django.core.files.storage import default_storage
+from django.db import DatabaseError
 
 from corpus import takedowns
 from crowd.models import Person
@@ -16,7 +17,7 @@ from foundation.db import writing
 from foundation.errors import UserError
 
 METHODS = ("picker", "drop", "paste")
-COMPARED = ("participant", "trial", "question", "replaced", "stored_name", "fingerprint")
+COMPARED = ("participant", "trial", "question", "replaced", "stored_name", "sha256", "fingerprint")
 
 
 def receive(person: Person, position: int, key: str, file: IO[bytes], method: str) -> Upload:
@@ -48,6 +49,9 @@ def receive(person: Person, position: int, key: str, file: IO[bytes], method: st
             answering.note_presence(person)
             replaced = _record(place.participant, upload)
         unwanted = replaced
+    except DatabaseError:
+        unwanted = ""  # The connection may have gone after the commit, and the row needs its file.
+        raise
     finally:
         if unwanted:
             default_storage.delete(unwanted)
@@ -66,7 +70,8 @@ def _record(participant: Participant, upload: Upload) -> str:
     )
     if old:
         earlier.remove(old)
-        upload.replaced = old.replaced + 1
+        # The same image again is a page's retry, and no change of mind.
+        upload.replaced = old.replaced + (old.sha256 != upload.sha256)
         old.delete()
     for other in earlier:
         if cleaning.distance(other.fingerprint, upload.fingerprint) <= cleaning.SAME_PICTURE_BITS:

@@ -1,5 +1,6 @@
 """A participant's page, and the requests that it makes."""
 
+import logging
 from contextlib import suppress
 
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
@@ -23,6 +24,8 @@ from foundation.errors import UserError
 
 SHOWN_PREFIX = "shown-"
 REPLACED = "This image was changed, perhaps in another tab. Check your answers, and continue."
+
+logger = logging.getLogger(__name__)
 
 
 def work_page(request: HttpRequest, person: Person) -> HttpResponse:
@@ -76,6 +79,9 @@ def upload(request: HttpRequest, token: str) -> HttpResponse:
         stored = keeping.receive(person, position, key, file, form.get("method", ""))
     except Passed:
         return JsonResponse({"error": "This page is out of date. Reload it."}, status=409)
+    except storage.NotStored:  # The page sends it again.
+        logger.exception("A participant's image could not be stored")
+        return JsonResponse({"error": "The server cannot store images just now."}, status=503)
     except UserError as error:
         return JsonResponse({"error": str(error)}, status=400)
     address, note = _shown(person, stored)

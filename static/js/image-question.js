@@ -1,4 +1,5 @@
 // An image by picker, drop or paste. The server judges whatever comes, and its copy is the preview.
+import { keepTrying } from "./retrying.js";
 
 const TIMEOUT_MS = 180000;
 const PREVIEW_KEY = "previewed-image:";
@@ -89,17 +90,18 @@ export class ImageQuestion {
     body.set("question", this.#fieldset.dataset.key);
     body.set("method", method);
     body.set("file", content, "image"); // Its real name stays on their computer.
-    try {
+    const attempt = async () => {
       const signal = AbortSignal.timeout?.(TIMEOUT_MS);
       const response = await fetch(this.#form.dataset.upload, { method: "POST", body, signal });
       // A proxy's limit may be lower than the study's.
       if (response.status === 413) return { error: "That file is too large. Pick a smaller picture." };
-      const reply = await response.json();
-      if (reply.image || reply.error) return reply;
-    } catch {
-      // Said below.
-    }
-    return { error: "The image did not arrive. Check your connection and add it again." };
+      if ([403, 404].includes(response.status)) return { error: "This page is out of date. Reload it." };
+      const reply = response.status < 500 ? await response.json() : {};
+      return (reply.image || reply.error) && reply;
+    };
+    // Once another image is given, this one would only be in its way.
+    const unlessReplaced = async () => (await attempt().catch(() => null)) || (this.#underWay > 1 && { error: "" });
+    return keepTrying(unlessReplaced, () => this.#tell("", "Your image has not arrived yet, and we are retrying."));
   }
 
   #tell(problem, state) {

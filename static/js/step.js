@@ -1,5 +1,6 @@
 // A participant's step. The form works without this; it adds drafts, uploads and patience.
 import { ImageQuestion, takeDropsAndPastes } from "./image-question.js";
+import { keepTrying } from "./retrying.js";
 import { connectSlider } from "./slider.js";
 import { forget, recall, remember } from "./store.js";
 
@@ -30,22 +31,31 @@ function restoreDraft() {
 }
 
 function complain(message) {
-  trouble.textContent = message;
+  if (trouble.textContent !== message) trouble.textContent = message;
   trouble.hidden = !message;
+}
+
+async function post(body) {
+  const response = await fetch(form.action, {
+    method: "POST",
+    body,
+    headers: { Accept: "application/json" },
+    signal: AbortSignal.timeout?.(TIMEOUT_MS),
+  });
+  if ([400, 404].includes(response.status)) return { refused: true };
+  const { next } = await response.json();
+  return next && { next };
 }
 
 // A plain submission would leave someone whose connection dropped on the browser's error page.
 async function send() {
-  const response = await fetch(form.action, {
-    method: "POST",
-    body: new URLSearchParams(new FormData(form)),
-    headers: { Accept: "application/json" },
-    signal: AbortSignal.timeout?.(TIMEOUT_MS),
-  });
+  const body = new URLSearchParams(new FormData(form));
+  const { next, refused } = await keepTrying(
+    () => post(body),
+    () => complain("The connection is lost. Your answers are still here, and we are retrying."),
+  );
   // Nothing was stored, so the form is sent again for the page that marks its problems.
-  if (response.status === 400) return form.submit();
-  const { next } = await response.json();
-  if (!next) throw new Error("The reply is not our server's.");
+  if (refused) return form.submit();
   if (recall(draftKey)?.position === position) forget(draftKey);
   location.replace(next);
 }
@@ -58,12 +68,8 @@ form.addEventListener("submit", async (event) => {
   if (mistyped) return mistyped.reportValidity();
   button.disabled = true;
   complain("");
-  try {
-    const arrived = await Promise.all(images.map((image) => image.arrival()));
-    if (arrived.every(Boolean)) return isPreview ? form.submit() : await send();
-  } catch {
-    complain("We could not reach the server. Your answers are still here: check your connection and try again.");
-  }
+  const arrived = await Promise.all(images.map((image) => image.arrival()));
+  if (arrived.every(Boolean)) return isPreview ? form.submit() : send();
   button.disabled = false;
 });
 

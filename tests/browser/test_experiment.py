@@ -195,7 +195,6 @@ def test_mistakes_a_reload_and_a_lost_connection_cost_no_answer(lab, new_page):
     page.locator("#continue").click()
     expect(page.locator("#trouble")).to_contain_text("Your answers are still here")
     page.context.set_offline(False)
-    go_on(page)
     [row] = row_of(lab, "mixed", page.locator("#code").inner_text())
     assert (row["age"], row["why"]) == ("100", "it came first")
 
