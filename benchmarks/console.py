@@ -1,23 +1,13 @@
-"""How long each console page takes for a study of the paper's size, over HTTP.
+"""The console's pages, and what fills them for a study of the paper's size."""
 
-python -m benchmarks.console [--faces N]
-"""
-
-import argparse
-import statistics
-import sys
-import time
-import urllib.request
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
-from benchmarks import simulated_labels, support
+from benchmarks import support
 
 if TYPE_CHECKING:
     from crowd.models import Study
 
-GOAL_MS = 300
-REPEATS = 5
 NAME = "large"
 LAST = "page=999999"
 REPORTS, DISCARDS, KNOWN = 300, 5000, 100
@@ -61,13 +51,11 @@ def pages(face: int) -> dict[str, str]:
     }
 
 
-def build(faces: int) -> "Study":
+def furnish(study: "Study", faces: int) -> None:
     from corpus import discarding, reports
     from corpus.models import Category, Collection, Place
     from crowd import studies
 
-    study = support.synthetic_study(NAME, faces)
-    simulated_labels.label_everything(study)
     _add_known_answers(study)
     _recruit(study)
     collection = Collection.objects.get()
@@ -81,11 +69,10 @@ def build(faces: int) -> "Study":
     spread = range(faces, 0, -max(10, faces // DISCARDS))
     for first in range(0, len(spread), 100):
         discarding.set_discarded(collection, spread[first : first + 100], True, by="benchmark")
-    return study
 
 
 def _add_known_answers(study: "Study") -> None:
-    """Each coder answers fifteen, as one in twenty of a quota. Every label gets its revision."""
+    """Each coder answers fifteen, as one in twenty of a quota."""
     from annotation.models import Item, KnownFace
 
     items = Item.objects.bulk_create(Item(face_id=face + 1, state="") for face in range(KNOWN))
@@ -100,10 +87,18 @@ def _add_known_answers(study: "Study") -> None:
                 'has_face', 'yes', 'drawing', 'no', 'gender', iif(random() % 25, 'female', 'male'),
                 'age_bin', CAST(4 + random() % 2 AS TEXT))
             FROM annotation_coder JOIN annotation_knownface ON (rank + person_id) % {KNOWN} < 15""",
+    )
+    add_revisions()
+
+
+def add_revisions() -> None:
+    """For the labels that have none yet."""
+    support.execute(
         """INSERT INTO annotation_revision
                 (label_id, number, request, kind, answers, milliseconds, answered_at)
             SELECT id, 1, 'synthetic', kind, answers, 2500 + random() % 1500, answered_at
-            FROM annotation_label""",
+            FROM annotation_label
+            WHERE id > (SELECT coalesce(max(label_id), 0) FROM annotation_revision) ORDER BY id""",
         """UPDATE annotation_coder
             SET answered = (SELECT COUNT(*) FROM annotation_label WHERE coder_id = person_id)""",
     )
@@ -140,59 +135,14 @@ def _recruit(study: "Study") -> None:
 
 
 def sign_in() -> str:
-    """The cookie of a new owner of the project."""
+    """The cookie of an owner of the project."""
     from django.test import Client
 
     from foundation import accounts
     from foundation.models import Researcher
 
-    account = Researcher.objects.create_user("benchmark")
+    account, _ = Researcher.objects.get_or_create(username="benchmark")
     accounts.default_project().members.add(account)
     client = Client()
     client.force_login(account)
     return "; ".join(f"{name}={cookie.value}" for name, cookie in client.cookies.items())
-
-
-def milliseconds(address: str, cookie: str) -> float:
-    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    started = time.perf_counter()
-    with opener.open(urllib.request.Request(address, headers={"Cookie": cookie})) as response:
-        response.read()
-        if "/sign-in/" in response.url:
-            raise RuntimeError("The session was refused.")
-    return (time.perf_counter() - started) * 1000
-
-
-def time_pages(face: int, cookie: str) -> list[str]:
-    """Returns the titles of those that miss the goal."""
-    slow = []
-    with support.serving() as server:
-        milliseconds(f"{server.address}/", cookie)
-        for title, path in pages(face).items():
-            times = [milliseconds(server.address + path, cookie) for _ in range(REPEATS)]
-            middle = statistics.median(times)
-            print(f"{title:<36} {middle:5.0f} ms  (first {times[0]:.0f})", flush=True)
-            if middle > GOAL_MS:
-                slow.append(title)
-    return slow
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--faces", type=int, default=support.PAPER_FACES)
-    faces = parser.parse_args().faces
-    with support.scratch_home():
-        from annotation.models import Label
-
-        study = build(faces)
-        print(
-            f"{faces:,} faces, {study.people.count():,} simulated coders, "
-            f"{Label.objects.count():,} labels. {support.machine()}"
-        )
-        slow = time_pages(faces // 2, sign_in())
-    if slow:
-        sys.exit(f"Over {GOAL_MS} ms: {'; '.join(slow)}")
-
-
-if __name__ == "__main__":
-    main()

@@ -12,7 +12,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -27,6 +27,10 @@ if TYPE_CHECKING:
 MANAGE = Path(__file__).resolve().parent.parent / "manage.py"
 PAPER_FACES, PAPER_CATEGORIES = 657_035, 3_495
 CROP = "crops/synthetic.jpg"
+ELSEWHERE = (
+    *("DATABASE_URL", "CELERY_", "AWS_"),
+    *("FACETALLY_S3", "FACETALLY_PUBLIC_URL", "FACETALLY_PROLIFIC"),
+)
 
 
 def machine() -> str:
@@ -36,21 +40,42 @@ def machine() -> str:
     )
 
 
+def environment(home: Path) -> dict[str, str]:
+    """Ours, without whatever would lead to a real installation's servers or accounts."""
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(ELSEWHERE)}
+    return {**kept, "FACETALLY_HOME": str(home)}
+
+
 @contextmanager
 def scratch_home() -> Iterator[Path]:
     """An empty data folder, for this process and those that it starts. Once a process."""
+    with tempfile.TemporaryDirectory(prefix="facetally-benchmark-") as folder:
+        own = environment(Path(folder))
+        os.environ.clear()
+        os.environ.update(own)
+        yield set_up()
+
+
+def set_up() -> Path:
+    """Prepare the data folder that the environment names, and return it."""
     import django
 
     from foundation import home
 
-    with tempfile.TemporaryDirectory(prefix="facetally-benchmark-") as folder:
-        os.environ.update(FACETALLY_HOME=folder, DJANGO_SETTINGS_MODULE="facetally.settings")
-        os.environ.pop("FACETALLY_PUBLIC_URL", None)
-        os.environ.pop("FACETALLY_PROLIFIC_TOKEN", None)
-        home.create()
-        django.setup()
-        home.migrate()
-        yield Path(folder)
+    os.environ["DJANGO_SETTINGS_MODULE"] = "facetally.settings"
+    home.create()
+    django.setup()
+    home.migrate()
+    return home.folder()
+
+
+def cpu_seconds(process: psutil.Process) -> float:
+    """User and system time so far, with that of its children, running or ended."""
+    total = 0.0
+    for member in [process, *process.children(recursive=True)]:
+        with suppress(psutil.NoSuchProcess):
+            total += sum(member.cpu_times()[:4])
+    return total
 
 
 @dataclass
@@ -59,16 +84,14 @@ class Server:
     process: psutil.Process
 
     def cpu_seconds(self) -> float:
-        """User and system time so far, the worker's included."""
-        family = [self.process, *self.process.children(recursive=True)]
-        return sum(sum(member.cpu_times()[:2]) for member in family)
+        return cpu_seconds(self.process)
 
 
 @contextmanager
-def serving() -> Iterator[Server]:
+def serving(environment: dict[str, str] | None = None) -> Iterator[Server]:
     """`facetally serve` on the scratch folder and a free port of the loopback."""
     command = [sys.executable, str(MANAGE), "serve", "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as process:
         try:
             announced = (re.search(r"running at (\S+),", line) for line in process.stdout or ())
             if (found := next(filter(None, announced), None)) is None:
@@ -79,14 +102,19 @@ def serving() -> Iterator[Server]:
 
 
 def synthetic_study(name: str, faces: int, **labelling: Any) -> "Study":
-    """An open labelling study on a new collection. Its faces all share one stored crop."""
+    from crowd import studies
+
+    studies.open_study(study := synthetic_draft(name, faces, **labelling))
+    return study
+
+
+def synthetic_draft(name: str, faces: int, **labelling: Any) -> "Study":
+    """A labelling study on a new collection. Its faces all share one stored crop."""
     from crowd import studies
 
     _synthetic_collection(name, faces)
     scheme = {"collection": name, **labelling}
-    study = studies.create(name, {"design": "face-labelling", "seed": 1, "labelling": scheme})
-    studies.open_study(study)
-    return study
+    return studies.create(name, {"design": "face-labelling", "seed": 1, "labelling": scheme})
 
 
 def _synthetic_collection(name: str, faces: int) -> None:
@@ -102,11 +130,11 @@ def _synthetic_collection(name: str, faces: int) -> None:
     pk = Collection.objects.create(name=name, project=accounts.default_project(), **counts).pk
     numbers = (
         f"(WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {faces}) "
-        "SELECT i FROM n)"
+        "SELECT i FROM n) numbers"
     )
     images = f"corpus_image WHERE collection_id = {pk}"
     image = Image(collection_id=pk, format="JPEG", width=320, height=320, face_count=1)
-    _insert(image, numbers, sha256=f"printf('%%032x%%032x', {pk}, i)")
+    _insert(image, numbers, sha256=f"({10**17 + pk} + i * 1000) || '{'0' * 46}'")
     category = f"'category ' || (id %% {PAPER_CATEGORIES})"
     _insert(
         Place(source="synthetic"), images, image_id="id", file="id || '.jpg'", category=category
@@ -128,54 +156,6 @@ def _insert(like: "Model", source: str, **columns: str) -> None:
     with writing(), connection.cursor() as cursor:
         statement = f"INSERT INTO {like._meta.db_table} ({names}) SELECT {cells} FROM {source}"
         cursor.execute(statement, values)
-
-
-def resolve_faces(study: "Study", share: float) -> None:
-    """Give made-up labels, by simulated coders, to the faces whose turn comes first.
-
-    The study must be untouched. Rows are written directly, at a hundredth of the verbs' cost.
-    """
-    from django.utils import timezone
-
-    from annotation import ledger
-    from annotation.models import SLOT_IDS_AN_ITEM, Coder
-    from annotation.scheme import scheme_of
-    from crowd.models import Person
-
-    scheme, pool, now = scheme_of(study), study.pk, timezone.now()
-    faces, places = round(study.design.progress(study).total * share), scheme.labels_per_face
-    done = dict.fromkeys(("consented_at", "started_at", "finished_at"), now)
-    people = Person.objects.bulk_create(
-        Person(study=study, number=number + 1, simulated=True, attention="passed", **done)
-        for number in range(-(-faces // scheme.quota) * places)
-    )
-    Coder.objects.bulk_create(Coder(person=person, pool_id=pool) for person in people)
-    execute(
-        f"""CREATE TEMP TABLE chosen AS
-            SELECT item_id, row_number() OVER (ORDER BY min(turn)) - 1 AS rank FROM annotation_slot
-            WHERE pool_id = {pool} GROUP BY item_id ORDER BY rank LIMIT {faces}""",
-        f"""INSERT INTO annotation_label
-                (item_id, coder_id, slot_id, kind, status, noted, revision, answered_at, answers)
-            SELECT s.item_id,
-                   {people[0].pk} + rank / {scheme.quota} * {places} + s.id % {SLOT_IDS_AN_ITEM},
-                   s.id, 'label', 'counted', FALSE, 1, datetime('now'), json_object(
-                       'has_face', 'yes', 'drawing', 'no',
-                       'gender', iif((rank + (random() % 25 = 0)) % 2, 'female', 'male'),
-                       'age_bin', CAST(3 - rank % 2 + rank % 3 + abs(random() % 2) AS TEXT))
-            FROM chosen JOIN annotation_slot s USING (item_id) ORDER BY s.turn""",
-        f"""INSERT INTO annotation_revision
-                (label_id, number, request, kind, answers, milliseconds, answered_at)
-            SELECT id, 1, 'synthetic', kind, answers, 2500, answered_at FROM annotation_label
-            WHERE coder_id >= {people[0].pk}""",
-        "UPDATE annotation_slot SET free = FALSE WHERE item_id IN (SELECT item_id FROM chosen)",
-        "UPDATE annotation_item SET state = 'resolved' WHERE id IN (SELECT item_id FROM chosen)",
-        f"""UPDATE annotation_coder
-            SET answered = (SELECT COUNT(*) FROM annotation_label WHERE coder_id = person_id)
-            WHERE pool_id = {pool}""",
-        "DROP TABLE chosen",
-    )
-    tally = {"face:open": -faces, "face:resolved": faces, "label:counted": faces * places}
-    ledger.add_to_tally(pool, tally)
 
 
 def execute(*statements: str) -> None:

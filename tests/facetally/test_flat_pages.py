@@ -1,8 +1,10 @@
 """A console page makes the same queries for few rows and for many."""
 
 from benchmarks import console as benchmark
+from benchmarks.speed import building
 from corpus import discarding
 from crowd import exclusions
+from crowd.models import Study
 from tests.support.console import queries_of
 from tests.support.experiments import Volunteer, make_experiment
 from tests.support.labelling import Coder, make_collection, make_study
@@ -47,7 +49,9 @@ def test_more_rows_cost_no_more_queries(researcher):
 
 
 def test_the_benchmark_builds_its_study_and_names_real_pages(researcher):
-    study = benchmark.build(200)
+    for recipe in (building.draft, building.labelled, building.stored, building.furnished):
+        recipe(200)
+    study = Study.objects.get(name=benchmark.NAME)
     assert study.design.progress(study).total == 200
     for title, path in benchmark.pages(100).items():
         assert researcher.get(path, follow=True).status_code == 200, title
