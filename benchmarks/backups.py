@@ -9,7 +9,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks import support
-from benchmarks.exports import measure_command
 
 IMAGE_BYTES = 10_000
 
@@ -27,9 +26,9 @@ def main() -> None:
             path.write_bytes(os.urandom(IMAGE_BYTES))
         print(f"{faces:,} images, with three simulated labels each. {support.machine()}")
         backup = Path(elsewhere, "backup.tar")
-        measure_command("backup", backup, "backup", str(backup))
-        os.environ["FACETALLY_HOME"] = str(Path(elsewhere, "restored"))
-        measure_command("restore", backup, "restore", str(backup))
+        for action, folder in (("backup", home), ("restore", Path(elsewhere, "restored"))):
+            spent = support.command(support.environment(folder), action, backup)
+            print(f"{action}: {spent}; a file of {backup.stat().st_size / 1e6:.0f} MB")
 
 
 if __name__ == "__main__":

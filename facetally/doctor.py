@@ -188,7 +188,8 @@ def _jobs() -> Said:
     failed = Job.objects.filter(state=Job.State.FAILED)
     if first := failed.first():
         cause = logs.hide(first.error)
-        yield WARNING, f"{count(failed.count(), 'job')} failed, such as {first.kind}: {cause}"
+        some = f"{count(failed.count(), 'job')} failed, such as {first.kind}: {cause}"
+        yield WARNING, f"{some} (facetally jobs lists and retries them)"
     now = timezone.now()
     at_work = Job.objects.filter(state=Job.State.RUNNING, available_at__gt=now).exists()
     late = jobs.unfinished().filter(available_at__lt=now - OVERDUE).count()

@@ -1,54 +1,31 @@
 """Opening, exporting and the console, at the paper's size."""
 
-import os
 import statistics
-import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from benchmarks import console, support
 from benchmarks.console import NAME
 from benchmarks.speed.browsers import Browser
-from benchmarks.speed.folders import Home
 from benchmarks.speed.rows import Bench, Row
 
 MOST_SECONDS, MOST_MB, PAGE_MS = 30, 300, 300
 REPEATS = 5
 
 
-@dataclass
-class Spent:
-    seconds: float
-    cpu: float
-    megabytes: float
-
-    def __str__(self) -> str:
-        return f"{self.seconds:.1f} s ({self.cpu:.1f} s of CPU), in {self.megabytes:,.0f} MB"
-
-
-def command(home: Home, *arguments: object) -> Spent:
-    words = [sys.executable, str(support.MANAGE), *map(str, arguments)]
-    started = time.perf_counter()
-    with subprocess.Popen(words, env=home.environment, stdout=subprocess.DEVNULL) as child:
-        _, status, used = os.wait4(child.pid, 0)
-    if status:
-        raise RuntimeError(f"facetally {arguments[0]} failed.")
-    seconds = time.perf_counter() - started
-    return Spent(seconds, used.ru_utime + used.ru_stime, used.ru_maxrss * 1024 / 1e6)
-
-
 def opening(bench: Bench) -> Iterator[Row]:
     with bench.folders.copy("draft", bench.faces) as home:
-        spent = command(home, "study", "open", NAME)
+        spent = support.command(home.environment, "study", "open", NAME)
     work = f"Opening a study on {bench.faces:,} faces"
     yield Row(work, f"{MOST_SECONDS} s", str(spent), spent.seconds <= MOST_SECONDS)
 
 
 def export(bench: Bench) -> Iterator[Row]:
     with bench.folders.copy("labelled", bench.faces) as home:
-        spent = command(home, "export", NAME, "labels", "-o", home.path / "labels.csv")
+        spent = support.command(
+            home.environment, "export", NAME, "labels", "-o", home.path / "labels.csv"
+        )
         with (home.path / "labels.csv").open("rb") as file:
             rows = sum(1 for _ in file) - 1
         if rows != home.facts["labels"]:
@@ -62,7 +39,7 @@ def formats(bench: Bench) -> Iterator[Row]:
     with bench.folders.copy("labelled", bench.faces) as home:
         for name in ("labels.jsonl", "labels.parquet", "labels.dta", "pack.zip"):
             words = ["pack", NAME] if name == "pack.zip" else ["export", NAME, "labels"]
-            spent = command(home, *words, "-o", path := home.path / name)
+            spent = support.command(home.environment, *words, "-o", path := home.path / name)
             yield Row(name, "", f"{spent}; a file of {path.stat().st_size / 1e6:,.0f} MB", True)
 
 
