@@ -85,8 +85,6 @@ def work(queue: str, alive_file: Path | None = None) -> None:
         queues=[queue_name(queue)],
         pool_cls="solo",
         concurrency=1,
-        # After Redis restarts, the event loop can spin for ever on the dead socket.
-        use_eventloop=False,
         loglevel=logging.WARNING,
         quiet=True,
         without_gossip=True,

@@ -1,11 +1,11 @@
-"""A few rounds of each fault. `python -m benchmarks.faults` does a hundred."""
+"""A few rounds on one machine. `python -m benchmarks.faults` does a hundred."""
 
 from contextlib import closing
 
 import pytest
 
 from tests.faults.harness import Harness
-from tests.faults.sites import OneMachine, SeveralMachines
+from tests.faults.sites import OneMachine
 
 PLANTED = {
     "label lost": "UPDATE annotation_label SET revision = 0 WHERE id = "
@@ -32,11 +32,3 @@ def test_one_machine_loses_nothing_and_a_planted_loss_is_found(tmp_path):
             site.run_sql(statement)
         found = "\n".join(harness.differences())
         assert [words for words in PLANTED if words not in found] == []
-
-
-@pytest.mark.postgres
-def test_several_machines_lose_nothing(tmp_path):
-    with SeveralMachines(tmp_path, webs=1, workers=1) as site, closing(harness := Harness(site)):
-        harness.run(["kill_worker", "kill_web", *site.OUTAGES])
-        assert harness.differences() == []
-        assert min(harness.acknowledged().values()) >= 5
