@@ -30,9 +30,10 @@ app.conf.update(
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
     task_ignore_result=True,
-    # With these two, a worker that is busy takes no message that another could start on.
     task_acks_late=True,
-    worker_prefetch_multiplier=1,
+    # With a limit, a job that ends while Redis is down is never acknowledged, and its worker takes
+    # no other. None is needed: a job runs in the thread that would fetch the next.
+    worker_prefetch_multiplier=0,
     worker_cancel_long_running_tasks_on_connection_loss=False,
     worker_enable_remote_control=False,
     worker_hijack_root_logger=False,
