@@ -81,7 +81,7 @@ class View(NamedTuple):
         elif self.region != (0, 0, *image.size) or not isinstance(image, Image.Image):
             image = image.crop(self.region)
         # Pillow holds four bytes a pixel, and hands them over quickest as they are.
-        pixels = np.frombuffer(image.tobytes("raw", "RGBX"), np.uint8)
+        pixels: np.ndarray = np.frombuffer(image.tobytes("raw", "RGBX"), np.uint8)
         pixels = pixels.reshape(image.height, image.width, 4)
         if image.size != (width, height):
             pixels = cv2.resize(pixels, (width, height), interpolation=cv2.INTER_LINEAR)
