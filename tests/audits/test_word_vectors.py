@@ -95,7 +95,7 @@ def test_a_folder_in_nilcs_later_form(tmp_path):
         (b"id,text\n1,hello there\n", "is not word vectors"),
         (b"\xba\x16\x4f\x2f\x0c\0\0\0", r"Give the \.vec file"),
         (BINARY[:-5], "cut short"),
-        (gzip.compress(TEXT)[:-12], "cut short"),
+        (gzip.compress(TEXT, mtime=0)[:-12], "cut short"),
         (TEXT[:-5], "line 5: it is not a word and 3 numbers"),
         (TEXT.replace(b"4 3", b"9 3", 1), "ends after 4 of the 9 words"),
         (TEXT.replace(b"4 3", b"4 5", 1), "line 2: it has fewer than 5"),
