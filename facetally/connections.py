@@ -18,5 +18,6 @@ class Channel(HTTPChannel):
 
     def service(self) -> None:
         if len(self._map) > KEPT_OPEN:
-            self.requests[0].headers["CONNECTION"] = "close"
+            request: Any = self.requests[0]  # Its headers are typed as if they could not change.
+            request.headers["CONNECTION"] = "close"
         super().service()

@@ -14,7 +14,7 @@ from foundation.tables.typed import FORMULA_STARTS
 
 NEGATIVE_NUMBER = re.compile(r"-\d+(\.\d+)?")
 LINE_END = "\r\n"
-SAME_IF_EQUAL = ({str}, {int}, {bool}, set())
+SAME_IF_EQUAL: tuple[set[type], ...] = ({str}, {int}, {bool}, set())
 """Not so for mixed types, since 1 == True, nor for floats, since 0.0 == -0.0."""
 
 

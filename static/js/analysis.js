@@ -43,6 +43,6 @@ const tickOf = (field) => field.closest("tr").querySelector("[name=confirmed]");
 review?.addEventListener("input", ({ target }) => {
   if (target.list) tickOf(target).checked = true;
 });
-review?.querySelector("[data-tick-all]").addEventListener("click", () => {
+review?.querySelector("[data-tick-suggested]").addEventListener("click", () => {
   for (const field of review.querySelectorAll("[list]")) tickOf(field).checked ||= !!field.value;
 });

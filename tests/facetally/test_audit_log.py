@@ -174,7 +174,7 @@ def test_every_payment(prolific, researcher, command, way):  # noqa: F811
     pay("bonus", bonus, "bonus --purpose thanks --to unpaid --amount 1")
 
 
-def test_no_source_reads_an_ip_address():
+def test_only_the_rate_limit_reads_an_ip_address():
     """test_every_route.py checks that none is written, for the requests that it makes."""
     pattern = "REMOTE_(ADDR|HOST)|forwarded.for|real.ip|IPAddressField"
     sources = [path for app in ROOT.glob("*/__init__.py") for path in app.parent.rglob("*.py")]
@@ -184,7 +184,7 @@ def test_no_source_reads_an_ip_address():
         if re.search(pattern, path.read_text("utf-8"), re.I) and "tests" not in path.parts
     }
     assert len(sources) > 100
-    assert reading == set()
+    assert reading == {"rates.py"}  # It counts arrivals by network, in memory alone.
 
 
 @pytest.mark.parametrize("peer", [("203.0.113.77", 4000), ("2001:db8::77", 4000, 0, 0)])

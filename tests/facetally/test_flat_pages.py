@@ -1,10 +1,13 @@
 """A console page makes the same queries for few rows and for many."""
 
+import pytest
+
 from benchmarks import console as benchmark
 from benchmarks.speed import building
 from corpus import discarding
 from crowd import exclusions
 from crowd.models import Study
+from foundation.db import run_sql
 from tests.support.console import queries_of
 from tests.support.experiments import Volunteer, make_experiment
 from tests.support.labelling import Coder, make_collection, make_study
@@ -48,7 +51,9 @@ def test_more_rows_cost_no_more_queries(researcher):
     assert counts() == few
 
 
+@pytest.mark.sqlite
 def test_the_benchmark_builds_its_study_and_names_real_pages(researcher):
+    run_sql("DELETE FROM sqlite_sequence")  # The benchmark starts from a new database's ids.
     for recipe in (building.draft, building.labelled, building.stored, building.furnished):
         recipe(200)
     study = Study.objects.get(name=benchmark.NAME)

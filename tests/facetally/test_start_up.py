@@ -23,7 +23,7 @@ def assert_refused(done, message):
     ("arguments", "message"),
     [
         (["quikstart"], "Did you mean 'quickstart'?"),
-        (["images", "add", "photos", "~no such folder"], "There is no folder or zip file at"),
+        (["images", "add", "photos", "~no such folder"], "There is no folder or file at"),
         (["images", "add", "photos", ""], "the path is empty"),
         (["images", "add", "My photos", "."], "such as 'my-photos'"),
         (["images", "crop", "photos", "--workers", "0"], "not a whole number from 1 to 256"),
