@@ -73,9 +73,14 @@ def _from_further_table(data: Data, source: Source) -> dict[str, pd.Series]:
     holders = np.bincount(pairs["row"], minlength=len(own))
     heights = np.full(len(own), np.nan)
     heights[pairs["row"]] = pairs["h"]
-    index = faceism.index(faces[:, 3], np.where(holders == 1, heights, np.nan))
-    reasons = [pairing.SEVERAL_HOLDERS, pairing.NO_HOLDER]
-    return _measured(index, np.where(holders > 1, *reasons))
+    shared = np.zeros(len(own), bool)
+    sole = pairs[holders[pairs["row"]] == 1]
+    # A face may have several rows, so faces are told apart by their boxes.
+    sole = sole.assign(face=[tuple(box) for box in faces[sole["row"]]])
+    shared[sole["row"]] = sole.groupby(["name", *SIDES])["face"].transform("nunique") > 1
+    index = faceism.index(faces[:, 3], np.where((holders == 1) & ~shared, heights, np.nan))
+    reasons = [pairing.SEVERAL_HOLDERS, pairing.SHARED_HOLDER]
+    return _measured(index, np.select([holders > 1, shared], reasons, pairing.NO_HOLDER))
 
 
 def _image_names(data: Data, wanted: set[str], source: Source) -> np.ndarray:

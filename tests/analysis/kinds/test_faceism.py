@@ -149,6 +149,23 @@ def test_the_index_from_boxes_with_five_per_cent_tolerance(tmp_path):
     assert report.as_json()["dropped"] == {"no person's box holds the face": 3}
 
 
+def test_two_faces_in_one_persons_box_get_no_index(tmp_path):
+    faces, persons = tmp_path / "faces.csv", tmp_path / "persons.csv"
+    faces.write_text(
+        "face,file,gender,x,y,w,h\n"
+        "1,pair.jpg,female,0,0,40,40\n2,pair.jpg,male,50,0,40,40\n"
+        "3,a.jpg,female,0,0,40,50\n4,b.jpg,female,0,0,40,30\n"
+        "5,c.jpg,male,0,0,40,100\n5,c.jpg,male,0,0,40,100\n6,d.jpg,male,0,0,40,70\n"
+    )
+    names = ("pair", "a", "b", "c", "d")
+    persons.write_text("file,x,y,w,h\n" + "".join(f"{n}.jpg,0,0,100,200\n" for n in names))
+    report = analysed("faceism", faces, persons=persons, one_face=False)
+    assert report.as_json()["dropped"] == {
+        "a repeat of the image in its condition": 1,
+        "the person's box holds several faces": 2,
+    }
+
+
 def test_a_study_says_what_is_missing_and_takes_person_boxes(db, tmp_path):
     study = labelled_study(10, answers=None, name="faces")
     assert "needs the height of each person" in analysed("faceism", study).result.summary
