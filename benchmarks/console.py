@@ -13,7 +13,7 @@ LAST = "page=999999"
 REPORTS, DISCARDS, KNOWN = 300, 5000, 100
 
 
-def pages(face: int) -> dict[str, str]:
+def pages(face: int, project: int = 1) -> dict[str, str]:
     faces, study = f"/collections/{NAME}/", f"/studies/{NAME}/"
     return {
         "Home": "/",
@@ -46,7 +46,7 @@ def pages(face: int) -> dict[str, str]:
         "Quality": f"{study}quality/",
         "Import": f"{study}import/",
         "Data": f"{study}data/",
-        "Audit log": f"/projects/1/log/?{LAST}",
+        "Audit log": f"/projects/{project}/log/?{LAST}",
         "Results, while they are computed": f"{study}results/",  # Last: it sets the worker going.
     }
 

@@ -58,5 +58,5 @@ def test_the_benchmark_builds_its_study_and_names_real_pages(researcher):
         recipe(200)
     study = Study.objects.get(name=benchmark.NAME)
     assert study.design.progress(study).total == 200
-    for title, path in benchmark.pages(100).items():
+    for title, path in benchmark.pages(100, study.project_id).items():
         assert researcher.get(path, follow=True).status_code == 200, title
