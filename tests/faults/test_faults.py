@@ -1,11 +1,11 @@
-"""A few rounds on one machine. `python -m benchmarks.faults` does a hundred."""
+"""A few rounds of faults. `python -m benchmarks.faults` does a hundred."""
 
 from contextlib import closing
 
 import pytest
 
 from tests.faults.harness import Harness
-from tests.faults.sites import OneMachine
+from tests.faults.sites import OneMachine, SeveralMachines
 
 PLANTED = {
     "label lost": "UPDATE annotation_label SET revision = 0 WHERE id = "
@@ -32,3 +32,11 @@ def test_one_machine_loses_nothing_and_a_planted_loss_is_found(tmp_path):
             site.run_sql(statement)
         found = "\n".join(harness.differences())
         assert [words for words in PLANTED if words not in found] == []
+
+
+@pytest.mark.postgres
+def test_several_machines_lose_nothing_whichever_part_fails(tmp_path):
+    with SeveralMachines(tmp_path) as site, closing(harness := Harness(site)):
+        harness.run(sorted({*site.KILLS, *site.OUTAGES}))
+        assert harness.differences() == []
+        assert min(harness.acknowledged().values()) >= 5
