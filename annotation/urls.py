@@ -7,14 +7,14 @@ from annotation.quality import console, practice_views
 PREVIEW = "studies/<str:name>/preview-desk/"
 
 urlpatterns = [
+    path("p/<slug:token>/answers", views.answer, name="answer"),
+    path("p/<slug:token>/faces/<int:task>.jpg", views.crop, name="task-crop"),
     path("studies/<str:name>/import/", import_page, name="study-import"),
     path(PREVIEW, preview.desk_page, name="preview-desk"),
     path(f"{PREVIEW}answers", preview.answer, name="preview-answer"),
     path(f"{PREVIEW}desk", preview.current_desk, name="preview-current-desk"),
     path(f"{PREVIEW}faces/<int:task>.jpg", preview.picture, name="preview-picture"),
-    path("p/<slug:token>/answers", views.answer, name="answer"),
     path("p/<slug:token>/desk", views.current_desk, name="desk"),
-    path("p/<slug:token>/faces/<int:task>.jpg", views.crop, name="task-crop"),
     path("p/<slug:token>/practice/<int:rank>/", practice_views.answer, name="practice"),
     path("p/<slug:token>/practice/<int:rank>.jpg", practice_views.crop, name="practice-crop"),
     path("studies/<str:name>/quality/", console.overview, name="study-quality"),

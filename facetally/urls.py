@@ -3,6 +3,7 @@ from django.urls import include, path
 from facetally import health, job_views, token_views, views
 
 urlpatterns = [
+    path("", include("annotation.urls")),  # Routes are tried in order, and these are the busiest.
     path("", views.home, name="home"),
     path("healthz", health.alive),
     path("readyz", health.ready),
@@ -14,7 +15,6 @@ urlpatterns = [
     path("api/", include("facetally.api.urls")),
     path("", include("experiments.urls")),
     path("", include("audits.urls")),
-    path("", include("annotation.urls")),
     path("", include("annotation.machine.urls")),
     path("", include("crowd.urls")),
     path("", include("corpus.urls")),
