@@ -94,9 +94,11 @@ def _add_known_answers(study: "Study") -> None:
 def add_revisions() -> None:
     """For the labels that have none yet."""
     support.execute(
+        """UPDATE annotation_label SET milliseconds = 2500 + random() % 1500
+            WHERE id > (SELECT coalesce(max(label_id), 0) FROM annotation_revision)""",
         """INSERT INTO annotation_revision
                 (label_id, number, request, kind, answers, milliseconds, answered_at)
-            SELECT id, 1, 'synthetic', kind, answers, 2500 + random() % 1500, answered_at
+            SELECT id, 1, 'synthetic', kind, answers, milliseconds, answered_at
             FROM annotation_label
             WHERE id > (SELECT coalesce(max(label_id), 0) FROM annotation_revision) ORDER BY id""",
         """UPDATE annotation_coder

@@ -39,7 +39,7 @@ def parse() -> argparse.Namespace:
     add("--small", type=int, default=10_000, help="faces of the small study")
     add("--coders", type=int, default=1_000, help="of the row 'load'")
     add("--seconds", type=int, default=60, help="the least that 'load' lasts once all have come")
-    add("--potato-labels", type=int, default=160, help="how many of Potato's labels are timed")
+    add("--potato-labels", type=int, default=320, help="how many of Potato's labels are timed")
     options = parser.parse_args()
     if unknown := set(options.rows) - set(ROWS):
         parser.error(f"there is no row {', '.join(sorted(unknown))}. Choose from {', '.join(ROWS)}")

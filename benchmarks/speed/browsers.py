@@ -5,14 +5,9 @@ import random
 import re
 import secrets
 import time
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from http.client import HTTPConnection, RemoteDisconnected
-from typing import Any, TypeVar
+from http.client import HTTPConnection
+from typing import Any
 from urllib.parse import urlencode, urlsplit
-
-T = TypeVar("T")
 
 
 class Browser:
@@ -39,7 +34,7 @@ class Browser:
         try:
             self.connection.request(method, path, body, {**headers, "Cookie": cookies})
             response = self.connection.getresponse()
-        except (RemoteDisconnected, BrokenPipeError):
+        except (ConnectionResetError, BrokenPipeError):
             self.connection.close()
             if not reused:
                 raise
@@ -97,25 +92,3 @@ class Coder:
     def label_and_look(self) -> None:
         self.label()
         self.look()
-
-
-@dataclass
-class Cost:
-    cpu_ms: float
-    a_second: float
-
-
-def cost(
-    cpu: Callable[[], float], people: Sequence[T], act: Callable[[T], None], each: int
-) -> Cost:
-    """Everyone acts `each` times, at once and with no pause."""
-
-    def work(person: T) -> None:
-        for _ in range(each):
-            act(person)
-
-    before, start = cpu(), time.perf_counter()
-    with ThreadPoolExecutor(len(people)) as threads:
-        list(threads.map(work, people))
-    acts = each * len(people)
-    return Cost((cpu() - before) * 1000 / acts, acts / (time.perf_counter() - start))

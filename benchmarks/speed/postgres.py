@@ -11,9 +11,11 @@ import psutil
 
 from benchmarks import support
 from benchmarks.speed import labels
+from benchmarks.speed.browsers import Coder
 from benchmarks.speed.building import FACTS
 from benchmarks.speed.folders import Home
 from benchmarks.speed.rows import Bench, Row
+from benchmarks.speed.timing import in_turns
 from tests.support.servers import Postgres
 
 TIMES = 10
@@ -57,7 +59,11 @@ def postgres(bench: Bench) -> Iterator[Row]:
         cpu = partial(support.cpu_seconds, psutil.Process(server.process.pid))
         small = Home(Path(scratch), server.new_database())
         small.build("laid_out", bench.small)
-        costs = [labels.ours(one, database_cpu=cpu) for one in (home, small)]
+        with (
+            labels.ours(home, database_cpu=cpu) as many,
+            labels.ours(small, database_cpu=cpu) as few,
+        ):
+            costs = in_turns(*(team.round_of(Coder.label, labels.LABELS) for team in (many, few)))
         server.run_sql(f"DROP DATABASE {small.servers['DATABASE_URL'].rpartition('/')[2]} (FORCE)")
     work = f"On PostgreSQL, {home.facts['faces']:,} faces against {bench.small:,}"
     yield labels.grown(work, *costs)

@@ -88,6 +88,7 @@ class PotatoCoder:
     def __init__(self, address: str, name: str) -> None:
         self.browser = Browser(address)
         self.browser.get(f"/?PROLIFIC_PID={name}")
+        self.labels = 0
 
     def label(self) -> None:
         page = self.browser.get("/annotate").decode()
@@ -97,3 +98,4 @@ class PotatoCoder:
         self.browser.post_json("/updateinstance", {**item, "annotations": answers})
         move = {**item, "action": "next_instance"}
         self.browser.post_json("/annotate", move, {"X-Potato-Navigation": "1"})
+        self.labels += 1
