@@ -4,22 +4,12 @@ import json
 from collections.abc import Callable, Iterator
 from datetime import datetime
 from functools import cache, lru_cache
-from itertools import chain, groupby
+from itertools import groupby
 from operator import itemgetter
 from statistics import fmean
 from typing import Any
 
-from django.db.models import (
-    BooleanField,
-    ExpressionWrapper,
-    F,
-    FilteredRelation,
-    OuterRef,
-    Q,
-    QuerySet,
-    Subquery,
-    TextField,
-)
+from django.db.models import BooleanField, ExpressionWrapper, F, FilteredRelation, Q, TextField
 from django.db.models.functions import Cast
 
 from annotation.consensus import TIE, vote
@@ -28,6 +18,8 @@ from annotation.rules import ANSWERS, FaceState, Status
 from annotation.scheme import AGE, GENDER, HAS_FACE, Scheme, scheme_of
 from corpus.exports import Origin, origin_finder, with_facts
 from crowd.models import Study, pseudonym
+from foundation.db import as_stored
+from foundation.tables import apart
 from foundation.tables.writing import Table
 
 PERCEIVED = {GENDER: "perceived_gender", AGE: "perceived_age"}
@@ -41,15 +33,13 @@ def labels(study: Study) -> Table:
     first = [key for key in (HAS_FACE, GENDER, AGE) if key in keys]
     others = [key for key in keys if key not in first]
     wording = _wording(scheme)
-    latest = Revision.objects.filter(label=OuterRef("pk"), number=OuterRef("revision"))
     query = (
         Label.objects.filter(item__pool=study.pk, revision__gt=0)
-        .annotate(time=Subquery(latest.values("milliseconds")), text=Cast("answers", TextField()))
-        .annotate(at=Cast("answered_at", TextField()))
+        .annotate(text=Cast("answers", TextField()), at=Cast("answered_at", TextField()))
         .order_by("item__face", "answered_at", "pk")
         .values_list(
             *("item__face", "item__state", "item__face__h", "item__face__score"),
-            *("coder__person__number", "text", "status", "revision", "at", "time"),
+            *("coder__person__number", "text", "status", "revision", "at", "milliseconds"),
             *("coder__person__simulated", _exists("imported")),
         )
     )
@@ -63,7 +53,8 @@ def labels(study: Study) -> Table:
 
     def rows() -> Iterator[list[Any]]:
         origin_of = _origins(study)
-        for (face, state, *box), group in groupby(_as_stored(query), itemgetter(0, 1, 2, 3)):
+        stored = as_stored(query, large=study.design.progress(study).total >= apart.LARGE)
+        for (face, state, *box), group in groupby(stored, itemgetter(0, 1, 2, 3)):
             about = [state, *origin_of(face), *box]
             for _, _, _, _, coder, text, status, revision, at, time, simulated, imported in group:
                 record = (revision, _moment(at), time, bool(simulated), bool(imported))
@@ -142,12 +133,6 @@ def revisions(study: Study) -> Table:
     )
     record_columns = ["answered_at", "milliseconds", *MARKS]
     return Table(["face", "coder", "revision", "action", *keys, *record_columns], rows)
-
-
-def _as_stored(query: QuerySet[Any, Any]) -> Iterator[Any]:
-    """Its rows without the ORM's conversion of each cell, which costs as much as the query."""
-    chunks = query.query.get_compiler(query.db).execute_sql(chunked_fetch=True, chunk_size=500)
-    return chain.from_iterable(chunks or ())
 
 
 def _moment(text: str | None) -> datetime | None:

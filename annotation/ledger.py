@@ -132,20 +132,20 @@ def add_revision(
     milliseconds: int | None,
     now: datetime,
 ) -> None:
-    values = (str(kind), json.dumps(answers) if answers else None, label.revision + 1, _time(now))
+    text = json.dumps(answers) if answers else None
+    values = (str(kind), text, label.revision + 1, _time(now), milliseconds)
     run_sql(
         """INSERT INTO annotation_revision
-               (kind, answers, number, answered_at, label_id, request, milliseconds)
+               (kind, answers, number, answered_at, milliseconds, label_id, request)
            VALUES (%s, %s, %s, %s, %s, %s, %s)""",
         *values,
         label.id,
         request,
-        milliseconds,
     )
     # A noted answer has no place, so one of another kind must find a place like any late answer.
     run_sql(
         """UPDATE annotation_label SET noted = (noted AND %s),
-                  kind = %s, answers = %s, revision = %s, answered_at = %s
+                  kind = %s, answers = %s, revision = %s, answered_at = %s, milliseconds = %s
            WHERE id = %s""",
         kind == label.kind,
         *values,
@@ -346,28 +346,6 @@ def add_to_tally(pool_id: int, changes: Mapping[str, int]) -> None:
            DO UPDATE SET count = annotation_tally.count + excluded.count""",
         [(pool_id, key, lane(), n) for key, n in {**changes, CHANGES: 1}.items() if n],
     )
-
-
-def add_items(pool_id: int, faces: Sequence[tuple[int, Sequence[float]]]) -> None:
-    """Add faces, given in rising order of id, each with the turns of its slots."""
-    if not faces:
-        return
-    _run_many(
-        "INSERT INTO annotation_item (pool_id, face_id, state) VALUES (%s, %s, 'open')",
-        ((pool_id, face_id) for face_id, _ in faces),
-    )
-    sql = "SELECT face_id, id FROM annotation_item WHERE pool_id = %s AND face_id >= %s"
-    item_of: dict[int, int] = dict(run_sql(sql, pool_id, faces[0][0]))
-    _run_many(
-        """INSERT INTO annotation_slot (id, pool_id, item_id, turn, free)
-           VALUES (%s, %s, %s, %s, TRUE)""",
-        (
-            (item_of[face_id] * SLOT_IDS_AN_ITEM + place, pool_id, item_of[face_id], turn)
-            for face_id, turns in faces
-            for place, turn in enumerate(turns)
-        ),
-    )
-    add_to_tally(pool_id, {f"face:{FaceState.OPEN}": len(faces)})
 
 
 def visible_crop(token: str, label_id: int) -> str | None:

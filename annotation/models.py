@@ -62,7 +62,8 @@ class Item(models.Model):
 class Slot(models.Model):
     """One of a face's N places. They are made when the study opens, and never added to."""
 
-    id = models.BigIntegerField(primary_key=True)
+    # Always given. Declared automatic, it is SQLite's own row id, and needs no index beside it.
+    id = models.BigAutoField(primary_key=True)
     pool = models.ForeignKey(Pool, models.CASCADE, db_index=False)
     item = models.ForeignKey(Item, models.CASCADE)
     turn = models.FloatField(help_text="Free slots are handed out in this order.")
@@ -107,6 +108,7 @@ class Label(models.Model):
     answers = models.JSONField(null=True)
     revision = models.PositiveIntegerField(default=0)
     answered_at = models.DateTimeField(null=True)
+    milliseconds = models.PositiveIntegerField(null=True)
 
     class Meta:
         constraints = [

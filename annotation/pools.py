@@ -2,18 +2,20 @@
 
 import hashlib
 import struct
+from collections.abc import Sequence
 from typing import Any
 
 from django.db.models import QuerySet
 
 from annotation import ledger
-from annotation.models import Item, KnownFace, Pool
+from annotation.models import SLOT_IDS_AN_ITEM, Item, KnownFace, Pool
+from annotation.rules import FaceState
 from annotation.scheme import scheme_of
 from corpus import collections, intakes, wholes
 from corpus.models import Collection, Face, Image
 from crowd.models import Study
 from foundation.commands import Progress
-from foundation.db import writing
+from foundation.db import insert_rows, large_cache, run_sql, writing
 from foundation.errors import UserError
 from foundation.wording import count
 
@@ -57,12 +59,13 @@ def prepare(study: Study, progress: Progress) -> None:
         )
     done = Item.objects.filter(pool=pool).count()
     window = min(QUOTAS_A_WINDOW * scheme.quota, total / 2)
-    while added := _add_next(pool, faces, study.document.seed, total, window):
-        done += added
-        progress(done, total)
+    with large_cache():
+        while added := _add_next(pool, faces, study.document.seed, total, window):
+            done += added
+            progress(done, total)
 
 
-def turns(identity: str, places: int, total: int, window: float) -> list[float]:
+def turns(identity: str, places: int, total: int, window: float) -> tuple[float, ...]:
     """When each of a face's slots comes up.
 
     The face gets a random position, and its slots scatter over a window after that. Faces then
@@ -70,7 +73,7 @@ def turns(identity: str, places: int, total: int, window: float) -> list[float]:
     """
     digest = hashlib.shake_128(identity.encode()).digest(4 * (places + 1))
     position, *offsets = struct.unpack(f"<{places + 1}I", digest)
-    return [(position * total + offset * window) / 2**32 for offset in offsets]
+    return tuple([(position * total + offset * window) / 2**32 for offset in offsets])
 
 
 def size(study: Study) -> int:
@@ -130,7 +133,7 @@ def _add_next(pool: Pool, faces: QuerySet[Face], seed: int, total: int, window: 
         ):
             # Faces may have been erased since they were read.
             kept = set(faces.filter(pk__range=(first, last)).values_list("pk", flat=True))
-            ledger.add_items(pool.pk, [face for face in batch if face[0] in kept])
+            _add_items(pool.pk, [face for face in batch if face[0] in kept])
             added = Item.objects.filter(pool=pool, face__pk__range=(first, last))
             hidden = added.exclude(
                 face__image__visibility=Image.Visibility.VISIBLE, face__discarded=False
@@ -138,3 +141,20 @@ def _add_next(pool: Pool, faces: QuerySet[Face], seed: int, total: int, window: 
             for item_id in hidden.values_list("pk", flat=True):
                 ledger.settle(item_id)
     return len(batch)
+
+
+def _add_items(pool_id: int, faces: Sequence[tuple[int, Sequence[float]]]) -> None:
+    """Add faces, given in rising order of id, each with the turns of its slots."""
+    if not faces:
+        return
+    items = [(pool_id, face_id, FaceState.OPEN.value) for face_id, _ in faces]
+    insert_rows("annotation_item (pool_id, face_id, state)", items)
+    sql = "SELECT face_id, id FROM annotation_item WHERE pool_id = %s AND face_id >= %s"
+    item_of: dict[int, int] = dict(run_sql(sql, pool_id, faces[0][0]))
+    slots = [
+        (item_of[face_id] * SLOT_IDS_AN_ITEM + place, pool_id, item_of[face_id], turn, True)
+        for face_id, turns in faces
+        for place, turn in enumerate(turns)
+    ]
+    insert_rows("annotation_slot (id, pool_id, item_id, turn, free)", slots)
+    ledger.add_to_tally(pool_id, {f"face:{FaceState.OPEN}": len(faces)})

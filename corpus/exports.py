@@ -9,6 +9,7 @@ from corpus import facts
 from corpus.gathering import exports as gathering
 from corpus.gathering.models import NO_FAILURE
 from corpus.models import Collection, Face, Place
+from foundation.errors import UserError
 from foundation.tables.writing import Table
 
 CATEGORY_SEPARATOR = "|"
@@ -76,7 +77,9 @@ def _finder(stream: Iterator[tuple[int, T]]) -> Callable[[int], T]:
     def find(face: int) -> T:
         nonlocal current
         while current[0] < face:
-            current = next(stream)
+            current = next(stream, (face + 1, None))
+        if current[0] != face:  # The two streams began a moment apart.
+            raise UserError("An image was erased just as this table was begun. Ask for it again.")
         return current[1]
 
     return find

@@ -113,7 +113,7 @@ class _Writer:
         new = [label for label in labels if label.pk is None]
         revised = [label for label in labels if label.pk is not None]
         Label.objects.bulk_create(new)
-        fields = ["kind", "answers", "noted", "revision", "answered_at"]
+        fields = ["kind", "answers", "noted", "revision", "answered_at", "milliseconds"]
         Label.objects.bulk_update(revised, fields)
         self._add_records(list(zip(labels, plan.changes, strict=True)))
         self._credit(Counter(label.coder_id for label in new))
@@ -136,6 +136,7 @@ class _Writer:
             kind = self.scheme.kind_of(answer.answers)
             label.kind, label.noted = kind, label.noted and kind == label.kind
             label.answers, label.answered_at = answer.answers, answer.at or self.now
+            label.milliseconds = None
             label.revision += len(change.revisions)
         return label
 

@@ -87,6 +87,7 @@ class Migration(migrations.Migration):
                 ("answers", models.JSONField(null=True)),
                 ("revision", models.PositiveIntegerField(default=0)),
                 ("answered_at", models.DateTimeField(null=True)),
+                ("milliseconds", models.PositiveIntegerField(null=True)),
                 (
                     "coder",
                     models.ForeignKey(
@@ -376,7 +377,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Slot",
             fields=[
-                ("id", models.BigIntegerField(primary_key=True, serialize=False)),
+                ("id", models.BigAutoField(primary_key=True, serialize=False)),
                 ("turn", models.FloatField(help_text="Free slots are handed out in this order.")),
                 ("free", models.BooleanField()),
                 (

@@ -6,7 +6,8 @@ Most columns repeat a few values, so each is formatted once. That takes under ha
 
 import re
 from collections.abc import Iterable, Sequence
-from datetime import datetime
+from datetime import UTC, date, datetime
+from functools import lru_cache
 from types import NoneType
 from typing import Any
 
@@ -27,11 +28,31 @@ def lines(rows: Sequence[Sequence[Any]], delimiter: str) -> str:
 
 
 def timestamp(moment: datetime) -> str:
+    if moment.tzinfo is UTC and moment.microsecond:  # The usual case, in two thirds of the time.
+        return f"{_day(moment.date())}T{moment.time().isoformat()[:12]}Z"
     return moment.isoformat("T", "milliseconds").replace("+00:00", "Z")
 
 
+_day = lru_cache(maxsize=1024)(date.isoformat)
+
+
+def _is_plain_text(cells: tuple[Any, ...], delimiter: str) -> bool:
+    """Whether every cell is written as it stands. One search of them all is quicker than many."""
+    try:
+        text = "\0" + "\0".join(cells)
+    except TypeError:
+        return False
+    if any(mark in text for mark in (delimiter, '"', "\n", "\r")):
+        return False
+    return not any(start in text and "\0" + start in text for start in FORMULA_STARTS)
+
+
 def _column(cells: tuple[Any, ...], delimiter: str) -> Iterable[str]:
+    if _is_plain_text(cells, delimiter):
+        return cells
     types = set(map(type, cells))
+    if types == {float} and 0 not in (distinct := set(cells)):
+        return map(dict(zip(distinct, map(repr, distinct), strict=True)).__getitem__, cells)
     if types == {float} or types == {int}:
         return map(repr, cells)
     if types == {datetime}:

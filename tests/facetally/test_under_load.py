@@ -1,17 +1,25 @@
 """What keeps a crowd's answers quick. `python -m benchmarks.speed load` times it."""
 
+import sqlite3
 import threading
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from http.client import HTTPConnection
 
+import psutil
 import pytest
 from waitress import wasyncore
 from waitress.server import create_server
 
+from corpus import exports as corpus_exports
+from corpus.erasing import erase_images
+from corpus.models import Face
 from crowd import downloads, exports
 from facetally import connections
+from foundation import read_ahead
+from foundation.db import one_moment
+from foundation.errors import UserError
 from foundation.tables import apart
-from tests.support.labelling import labelled_study
+from tests.support.labelling import labelled_study, rows_of
 
 
 @pytest.fixture
@@ -39,22 +47,79 @@ def test_a_download_whose_process_fails_does_not_pass_for_whole(study):
         list(gone.chunks(".csv"))
 
 
+@pytest.mark.sqlite
+def test_labels_that_are_read_ahead_are_the_same(study, monkeypatch):
+    here, readers, chunks = rows_of(study, "labels"), [], read_ahead.chunks
+    monkeypatch.setattr(apart, "LARGE", 1)
+    monkeypatch.setattr(read_ahead, "chunks", lambda *query: readers.append(1) or chunks(*query))
+    assert rows_of(study, "labels") == here
+    assert len(readers) == 1
+    with one_moment():
+        assert rows_of(study, "labels") == here
+    assert len(readers) == 1
+
+
+def test_a_reader_that_fails_or_is_killed_does_not_pass_for_a_whole_table(tmp_path):
+    with pytest.raises(sqlite3.OperationalError, match="no such table"):
+        list(read_ahead.chunks(tmp_path / "empty", "SELECT * FROM nothing_here", ()))
+
+    endless = "WITH RECURSIVE n(i) AS (SELECT ? UNION ALL SELECT i + 1 FROM n) SELECT i FROM n"
+    others = set(psutil.Process().children())
+    rows = read_ahead.chunks(tmp_path / "empty", endless, (7,))
+    assert next(rows)[:2] == [(7,), (8,)]
+    [reader] = set(psutil.Process().children()) - others
+    reader.kill()
+    with pytest.raises(RuntimeError, match="was ended"):
+        list(rows)
+
+
+def test_a_face_erased_as_an_export_begins_never_takes_the_next_ones_origin(study):
+    first = Face.objects.earliest("pk")
+    erase_images([first.image_id])
+    with pytest.raises(UserError, match="Ask for it again"):
+        corpus_exports.origin_finder(first.collection_id)(first.pk)
+
+
+@contextmanager
+def serving(application):
+    """Yields what opens a connection to it."""
+    server = create_server(application, host="127.0.0.1", port=0, threads=1)
+    server.channel_class = connections.Channel
+    threading.Thread(target=server.run, daemon=True).start()
+    with ExitStack() as stack:
+        stack.callback(server.trigger.pull_trigger, lambda: wasyncore.close_all(server._map))
+        address = ("127.0.0.1", int(server.effective_port))
+        yield lambda: stack.enter_context(closing(HTTPConnection(*address, timeout=30)))
+
+
 def test_connections_are_kept_open_only_while_they_are_few(monkeypatch):
     def hello(environment, start):
         start("200 OK", [("Content-Length", "2")])
         return [b"hi"]
 
     monkeypatch.setattr(connections, "KEPT_OPEN", 5)
-    server = create_server(hello, host="127.0.0.1", port=0, threads=1)
-    server.channel_class = connections.Channel
-    threading.Thread(target=server.run, daemon=True).start()
     closed = []
-    with ExitStack() as stack:
-        stack.callback(server.trigger.pull_trigger, lambda: wasyncore.close_all(server._map))
+    with serving(hello) as connect:
         for _ in range(6):
-            client = HTTPConnection("127.0.0.1", int(server.effective_port))
-            stack.enter_context(closing(client)).request("GET", "/")
+            (client := connect()).request("GET", "/")
             response = client.getresponse()
             assert response.read() == b"hi"
             closed.append(response.will_close)
     assert closed == [False] * 3 + [True] * 3  # The server's own two sockets count.
+
+
+def test_a_long_reply_starts_before_it_is_whole_and_outlasts_full_buffers():
+    begun, part = threading.Event(), bytes(connections.SENT_AT_ONCE)
+
+    def long(environment, start):
+        start("200 OK", [])
+        yield part
+        assert begun.wait(30)
+        yield from [part] * 500
+        yield b"end"
+
+    with serving(long) as connect:
+        (client := connect()).request("GET", "/")
+        response = client.getresponse()
+        begun.set()
+        assert response.read() == part * 501 + b"end"

@@ -157,3 +157,16 @@ def test_delimited_text_is_what_the_csv_module_writes(data, delimiter):
         [str(cell).lower() if isinstance(cell, bool) else cell for cell in row] for row in rows
     )
     assert delimited.lines(rows, delimiter) == expected.getvalue()
+
+
+@given(st.datetimes(timezones=st.just(UTC)))
+def test_a_time_is_written_to_the_millisecond(moment):
+    assert delimited.timestamp(moment) == moment.isoformat("T", "milliseconds")[:-6] + "Z"
+
+
+@pytest.mark.parametrize("start", "=+-@")
+def test_a_formula_is_disarmed_anywhere_in_a_column_of_plain_text(start):
+    for at in range(3):
+        cells = ["a-b", "c@d"]
+        cells.insert(at, f"{start}A1")
+        assert delimited.lines(list(zip(cells)), ",").split()[at] == f"'{start}A1"

@@ -39,6 +39,7 @@ def _check_label(label, scheme, barred):
     revisions = sorted(label.revisions.all(), key=lambda revision: revision.number)
     assert [revision.number for revision in revisions] == list(range(1, label.revision + 1))
     assert label.answers == (revisions[-1].answers if revisions else None)
+    assert label.milliseconds == (revisions[-1].milliseconds if revisions else None)
     assert label.status in _statuses_allowed(label, scheme, barred)
     if label.status != "removed":
         assert (label.slot_id is not None) == (label.status in PLACED)
