@@ -17,6 +17,7 @@ from crowd.models import Person
 from crowd.views.workers import find_person, page, worker_view
 from foundation import storage
 from foundation.errors import UserError
+from foundation.middleware import sessionless
 
 REFUSAL_STATUS: dict[type, int] = {coding.NotYours: 403, coding.Ended: 409}
 
@@ -52,6 +53,7 @@ def current_desk(request: HttpRequest, token: str) -> HttpResponse:
         return JsonResponse({"error": str(error)}, status=403)
 
 
+@sessionless
 @worker_view
 @require_POST
 def answer(request: HttpRequest, token: str) -> HttpResponse:
@@ -66,6 +68,7 @@ def answer(request: HttpRequest, token: str) -> HttpResponse:
     return JsonResponse(vars(desk))
 
 
+@sessionless
 @worker_view
 @require_safe
 def crop(request: HttpRequest, token: str, task: int) -> HttpResponseBase:

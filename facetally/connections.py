@@ -1,10 +1,13 @@
 """How the web server treats its connections when it is busy."""
 
+import re
 from typing import Any
 
 from waitress.channel import HTTPChannel
+from waitress.task import ThreadedTaskDispatcher
 
-KEPT_OPEN = 64
+ANSWER = re.compile(r"/p/[^/]+/answers")
+KEPT_OPEN = 40
 SENT_AT_ONCE = 2**16
 """Bytes. A shorter reply waits until it is whole, and leaves in one call with its headers."""
 
@@ -32,3 +35,22 @@ class Channel(HTTPChannel):
             request: Any = self.requests[0]  # Its headers are typed as if they could not change.
             request.headers["CONNECTION"] = "close"
         super().service()
+
+
+def pace(server: Any, *, one_writer: bool) -> None:
+    """While many requests wait for a thread, leave new connections in the kernel's queue.
+
+    There they cost nothing. Accepted, each would slow every request, and a burst would never clear.
+
+    With `one_writer`, coders' answers get one thread to themselves. They must take turns anyway,
+    its connection's cache stays warm, and they never wait for a thread behind slow downloads.
+    """
+    is_listening, pool, answers = server.readable, server.task_dispatcher, ThreadedTaskDispatcher()
+    answers.set_thread_count(int(one_writer))
+
+    def add_task(channel: Channel) -> None:
+        path = getattr(channel.requests[0], "path", "")  # A malformed request has none.
+        (answers if one_writer and ANSWER.fullmatch(path) else pool).add_task(channel)
+
+    server.channel_class, server.add_task = Channel, add_task
+    server.readable = lambda: is_listening() and len(pool.queue) + len(answers.queue) < KEPT_OPEN

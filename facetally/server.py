@@ -1,5 +1,6 @@
 """The web server for one machine."""
 
+import gc
 import signal
 import socket
 import threading
@@ -13,8 +14,9 @@ from django.core.management.base import CommandParser
 from django.core.wsgi import get_wsgi_application
 from waitress.server import create_server
 
-from facetally.connections import Channel
+from facetally import connections
 from foundation import accounts, commands, devices, jobs, links
+from foundation.db import is_postgres
 from foundation.errors import UserError
 from foundation.models import Researcher
 from foundation.worker import ChildWorkers
@@ -68,6 +70,7 @@ class Server:
             for title, path in paths.items():
                 say(f"  {title}: {links.absolute(path)}")
             say("Press Ctrl-C to stop.")
+            gc.freeze()  # Or every full collection would stop the coders to search what lasts.
             web.run()
 
     def serve_in_background(self) -> None:
@@ -83,6 +86,7 @@ class Server:
             sockets=[self.socket],
             threads=THREADS,
             connection_limit=CONNECTIONS,
+            backlog=4096,
             asyncore_use_poll=True,
             channel_timeout=30,
             recv_bytes=2**18,  # The default of 8 kB costs an upload a hundred turns of the loop.
@@ -90,7 +94,7 @@ class Server:
             clear_untrusted_proxy_headers=False,  # `foundation.rates` decides whom to believe.
             ident="Facetally",
         )
-        web.channel_class = Channel
+        connections.pace(web, one_writer=not is_postgres())
         return web
 
 

@@ -1,13 +1,17 @@
 from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
+from django.urls import Resolver404, resolve
 
 from foundation import rates
 from foundation.wording import count
 
 View = Callable[[HttpRequest], HttpResponse]
+AnyView = Callable[..., Any]
 
 CONTENT_POLICY = (
     "default-src 'self'; object-src 'none'; frame-src 'none'; base-uri 'none'; "
@@ -29,6 +33,26 @@ def private_pages(get_response: View) -> View:
         response.headers.setdefault("Content-Security-Policy", CONTENT_POLICY)
         response.headers.setdefault("Cache-Control", "no-store")
         return response
+
+    return middleware
+
+
+def sessionless(view: AnyView) -> AnyView:
+    """Marks a busy view under /p/ that needs no session, account, message or CSRF token."""
+    vars(view)["sessionless"] = True
+    return view
+
+
+def short_cut(get_response: View) -> View:
+    """The middleware after this one would be a sixth of the cost of a label and its picture."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        if request.path_info.startswith("/p/"):
+            with suppress(Resolver404):
+                request.resolver_match = resolve(request.path_info)
+        if (found := request.resolver_match) and hasattr(found.func, "sessionless"):
+            return found.func(request, **found.kwargs)
+        return get_response(request)
 
     return middleware
 

@@ -13,7 +13,7 @@ from typing import IO, cast
 
 from django.core.files.base import ContentFile, File
 from django.core.files.storage import FileSystemStorage, default_storage
-from django.http import FileResponse, Http404
+from django.http import Http404, HttpResponse
 
 from foundation.errors import UserError
 
@@ -175,12 +175,12 @@ def delete_folder(folder: str) -> None:
         default_storage.delete(folder)
 
 
-def jpeg_response(name: str) -> FileResponse:
+def jpeg_response(name: str) -> HttpResponse:
     try:
-        file = default_storage.open(name)
+        response = HttpResponse(get(name), "image/jpeg")
     except FileNotFoundError:
         raise Http404 from None
     # The stored name would tell one image from another, so it is not sent.
-    response = FileResponse(file, content_type="image/jpeg", filename="image.jpg")
+    response["Content-Disposition"] = 'inline; filename="image.jpg"'
     response["Cache-Control"] = "private, max-age=600"
     return response

@@ -118,6 +118,8 @@ if __name__ == "__main__":
     import django
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
+    if not sys.argv[1] and hasattr(os, "nice"):
+        os.nice(5)  # A worker for every kind of job runs beside the site, whose coders come first.
     threading.Thread(target=_exit_when_parent_does, daemon=True).start()
     gc.disable()  # What start-up makes lasts for good, so searching it for rubbish is wasted.
     django.setup()

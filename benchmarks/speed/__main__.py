@@ -38,6 +38,7 @@ def parse() -> argparse.Namespace:
     add("--faces", type=int, default=support.PAPER_FACES, help="of the large study")
     add("--small", type=int, default=10_000, help="faces of the small study")
     add("--coders", type=int, default=1_000, help="of the row 'load'")
+    add("--arrivals", type=float, default=5, help="coders a second, as 'load' begins")
     add("--seconds", type=int, default=60, help="the least that 'load' lasts once all have come")
     add("--potato-labels", type=int, default=320, help="how many of Potato's labels are timed")
     options = parser.parse_args()
@@ -57,7 +58,7 @@ def main() -> None:
         Path(scratch).chmod(0o711)  # PostgreSQL may run as another user.
         bench = Bench(
             Folders((options.keep or Path(scratch)).resolve()),
-            *(options.faces, options.small, options.coders, options.seconds),
+            *(options.faces, options.small, options.coders, options.arrivals, options.seconds),
             *(options.potato and options.potato.absolute(), options.potato_labels),
         )
         bench.folders.kept("fresh", bench.small)

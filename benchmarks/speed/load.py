@@ -21,7 +21,6 @@ from benchmarks.speed.folders import Home
 from benchmarks.speed.rows import Bench, Row
 
 PACE_SECONDS = 8
-ARRIVALS_A_SECOND = 25
 GOAL_MS = 300
 KINDS = ("agreement", "consensus", "age-gap")
 
@@ -34,10 +33,10 @@ class Crowd:
         self.waits: list[float] = []
         self.errors: list[str] = []
 
-    def work(self, number: int) -> None:
+    def work(self, delay: float) -> None:
         try:
             try:
-                time.sleep(number / ARRIVALS_A_SECOND)
+                time.sleep(delay)
                 coder = Coder(self.address, self.arrival)
                 coder.waits = self.waits
             finally:
@@ -61,7 +60,7 @@ def load(bench: Bench) -> Iterator[Row]:
         before = home.answers()
         crowd = Crowd(server.address, home.facts["arrivals"][NAME])
         try:
-            coders = [threads.submit(crowd.work, number) for number in range(bench.coders)]
+            coders = [threads.submit(crowd.work, n / bench.arrivals) for n in range(bench.coders)]
             for _ in coders:
                 crowd.arrived.acquire()
             first, began = len(crowd.waits), time.monotonic()

@@ -10,6 +10,7 @@ class Bench:
     faces: int
     small: int
     coders: int
+    arrivals: float
     seconds: int
     potato: Path | None
     potato_labels: int

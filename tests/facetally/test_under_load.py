@@ -7,6 +7,7 @@ from http.client import HTTPConnection
 
 import psutil
 import pytest
+from django.urls import reverse
 from waitress import wasyncore
 from waitress.server import create_server
 
@@ -19,7 +20,7 @@ from foundation import read_ahead
 from foundation.db import one_moment
 from foundation.errors import UserError
 from foundation.tables import apart
-from tests.support.labelling import labelled_study, rows_of
+from tests.support.labelling import Coder, labelled_study, make_study, rows_of
 
 
 @pytest.fixture
@@ -84,7 +85,7 @@ def test_a_face_erased_as_an_export_begins_never_takes_the_next_ones_origin(stud
 def serving(application):
     """Yields what opens a connection to it."""
     server = create_server(application, host="127.0.0.1", port=0, threads=1)
-    server.channel_class = connections.Channel
+    connections.pace(server, one_writer=True)
     threading.Thread(target=server.run, daemon=True).start()
     with ExitStack() as stack:
         stack.callback(server.trigger.pull_trigger, lambda: wasyncore.close_all(server._map))
@@ -123,3 +124,34 @@ def test_a_long_reply_starts_before_it_is_whole_and_outlasts_full_buffers():
         response = client.getresponse()
         begun.set()
         assert response.read() == part * 501 + b"end"
+
+
+def test_an_answer_is_taken_while_every_other_thread_is_busy():
+    busy, answered = threading.Event(), threading.Event()
+
+    def site(environment, start):
+        if environment["PATH_INFO"] == "/download":
+            busy.set()
+            answered.wait(60)
+        start("200 OK", [("Content-Length", "2")])
+        return [b"ok"]
+
+    with serving(site) as connect:
+        (researcher := connect()).request("GET", "/download")
+        assert busy.wait(30)
+        (coder := connect()).request("POST", reverse("answer", args=["token"]))
+        assert coder.getresponse().read() == b"ok"
+        answered.set()
+        assert researcher.getresponse().read() == b"ok"
+
+
+def test_the_short_cut_keeps_the_headers_and_the_check_of_the_host(db, client):
+    coder = Coder(make_study(files=True))
+    picture = reverse("task-crop", args=[coder.person.token, coder.desk.tasks[0]])
+    response = client.get(picture)
+    assert not hasattr(response.wsgi_request, "session")
+    assert int(response["Content-Length"]) == len(response.content) > 0
+    assert {"Content-Security-Policy", "X-Frame-Options", "X-Content-Type-Options"} <= set(
+        response.headers
+    )
+    assert client.get(picture, HTTP_HOST="another.example").status_code == 400
