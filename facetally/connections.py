@@ -48,7 +48,7 @@ def pace(server: Any, *, one_writer: bool) -> None:
     is_listening, pool, answers = server.readable, server.task_dispatcher, ThreadedTaskDispatcher()
     answers.set_thread_count(int(one_writer))
 
-    def add_task(channel: Channel) -> None:
+    def add_task(channel: Any) -> None:
         path = getattr(channel.requests[0], "path", "")  # A malformed request has none.
         (answers if one_writer and ANSWER.fullmatch(path) else pool).add_task(channel)
 
