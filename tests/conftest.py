@@ -11,8 +11,10 @@ from foundation.models import Project, Researcher, Role
 from tests.support import servers
 from tests.support.installation import Installation
 
+SLOW = ("tests/faults/", "tests/servers/", "tests/browser/", "tests/annotation/test_simulation")
 
-@pytest.hookimpl(tryfirst=True)
+
+@pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(config, items):
     listed = tuple(Path(__file__).with_name("on_both_databases.txt").read_text().splitlines())
     for one in items:
@@ -21,6 +23,9 @@ def pytest_collection_modifyitems(config, items):
     other = "sqlite" if servers.ON_POSTGRES else "postgres"
     config.hook.pytest_deselected(items=[one for one in items if one.get_closest_marker(other)])
     items[:] = [one for one in items if not one.get_closest_marker(other)]
+    yield
+    # The long ones first, or the last of them would run alone while the other cores stood idle.
+    items.sort(key=lambda one: not one.nodeid.startswith(SLOW))
 
 
 @pytest.fixture(scope="session")

@@ -6,6 +6,7 @@ from tests.support.pages import arrive_and_start, assert_accessible, create_acco
 
 @needs_detector
 def test_the_sample_gives_a_link_for_the_researcher_and_one_for_coders(installation, new_page):
+    installation.first_start = True
     with installation.serving("quickstart") as site:
         coder = new_page()
         arrive_and_start(coder, site.links["Coders"])

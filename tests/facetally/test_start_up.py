@@ -59,6 +59,7 @@ def test_a_damaged_database_is_named_and_left_alone(installation):
 
 
 def test_commands_that_start_together_share_one_new_data_folder(installation):
+    installation.first_start = True
     started = [installation.start("signin", stdout=subprocess.PIPE) for _ in range(3)]
     links = {process.communicate()[0] for process in started}
     assert [process.returncode for process in started] == [0, 0, 0]

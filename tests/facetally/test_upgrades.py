@@ -14,6 +14,7 @@ pytestmark = pytest.mark.sqlite
 @pytest.fixture(scope="module")
 def made(tmp_path_factory):
     first = Installation(tmp_path_factory.mktemp("made"))
+    first.first_start = True
     first.run("study", "create", "survey", "--design", "occupation-status")
     assert not (first.home / "backups").exists()
     return first

@@ -3,12 +3,18 @@
 import csv
 import os
 import re
+import sqlite3
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from tests.support.reference import ROOT
+
+DATABASE = "facetally.sqlite3"
 
 
 @dataclass
@@ -19,13 +25,30 @@ class Running:
     process: subprocess.Popen
 
 
+@cache
+def _empty_database():
+    with TemporaryDirectory() as folder:
+        first = Installation(Path(folder))
+        first.first_start = True
+        first.run("jobs")
+        with closing(sqlite3.connect(first.home / DATABASE)) as database:
+            return database.serialize()
+
+
 class Installation:
+    first_start = False
+    """Whether its first command makes the database, which takes seconds, or finds a copy."""
+
     def __init__(self, folder):
         self.folder = folder
         self.home = folder / "home"
         self.environment = {**os.environ, "FACETALLY_HOME": str(self.home)}
 
     def start(self, *arguments, **options):
+        on_sqlite = "DATABASE_URL" not in self.environment
+        if on_sqlite and not self.first_start and not self.home.exists():
+            self.home.mkdir(0o700)
+            (self.home / DATABASE).write_bytes(_empty_database())
         command = [sys.executable, str(ROOT / "manage.py"), *map(str, arguments)]
         return subprocess.Popen(
             command, env=self.environment, cwd=self.folder, encoding="utf-8", **options
