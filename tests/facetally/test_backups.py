@@ -29,7 +29,7 @@ from experiments.models import Upload
 from facetally.backups import archive, database, making, reapplying, restoring
 from foundation import accounts, erasures, home, storage
 from foundation.errors import UserError
-from tests.support import analyses, invariants
+from tests.support import analyses, invariants, servers
 from tests.support.experiments import Volunteer, make_experiment, picture
 from tests.support.installation import Installation
 from tests.support.labelling import NO_CHECK, Coder, make_study, rows_of
@@ -135,6 +135,21 @@ def test_a_backup_goes_from_postgresql_to_sqlite_and_back(study, path, tmp_path,
     restoring.restore(tmp_path / "back.tar")
     assert (every_export(), stored_files()) == before
     assert len(Coder(study, "newcomer").work().person.completion_code) == 8
+
+
+@pytest.mark.postgres
+def test_a_backup_goes_from_one_bucket_to_another(path, lose_everything):
+    with servers.ObjectStore() as store:
+        with store.as_storage():
+            Coder(make_study(files=True)).work()
+            uploader()
+            before = every_export(), stored_files()
+            making.make(path)
+        lose_everything()
+        with store.as_storage():
+            assert before[1] and not stored_files()
+            restoring.restore(path)
+            assert (every_export(), stored_files()) == before
 
 
 def test_unpacked_it_is_a_data_folder_with_checksums_and_no_session(study, researcher, path):
