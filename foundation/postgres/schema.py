@@ -20,11 +20,12 @@ class DatabaseSchemaEditor(schema.DatabaseSchemaEditor):
     def _unique_sql(self, model: Any, fields: Any, name: str, **options: Any) -> Any:
         if not any(_is_url(model, field) for field in fields):
             return super()._unique_sql(model, fields, name, **options)
-        self.deferred_sql.append(self._create_unique_sql(model, fields, name))
+        self.deferred_sql.append(self._create_unique_sql(model, fields, name, **options))
         return None
 
     def _create_unique_sql(self, model: Any, fields: Any, name: Any = None, **options: Any) -> Any:
         if not any(_is_url(model, field) for field in fields):
             return super()._create_unique_sql(model, fields, name, **options)
         columns = (f'md5("{f.column}")' if _is_url(model, f) else f'"{f.column}"' for f in fields)
-        return f'CREATE UNIQUE INDEX "{name}" ON "{model._meta.db_table}" ({", ".join(columns)})'
+        index = f'CREATE UNIQUE INDEX "{name}" ON "{model._meta.db_table}" ({", ".join(columns)})'
+        return index + self._index_condition_sql(options.get("condition"))

@@ -224,6 +224,7 @@ def test_a_mistyped_collection_gets_a_suggestion(tmp_path, command):
         command("images", "crop", "fotos")
 
 
+@pytest.mark.sqlite
 @pytest.mark.parametrize("engine", [[], ["--batched"]], ids=["one by one", "batched"])
 def test_a_crop_killed_half_way_resumes_with_no_face_missing_or_doubled(installation, engine):
     total = 200

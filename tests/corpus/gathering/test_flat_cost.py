@@ -12,6 +12,8 @@ from foundation.tables import streaming
 from tests.corpus.test_flat_cost import steps
 from tests.support.images import plain
 
+pytestmark = pytest.mark.sqlite
+
 MANY = 3000
 
 
