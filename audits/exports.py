@@ -13,4 +13,7 @@ def table(audit: Audit, name: str) -> Table:
         raise UserError(f"'{audit.name}' has no table '{name}'. {suggest(name, known)}")
     plain = known[name].read(audit)
     stamp = [audit.name, audit.hash, audit.run_date and audit.run_date.isoformat()]
-    return Table([*plain.columns, *AUDIT_COLUMNS], ([*row, *stamp] for row in plain.rows))
+    columns = [*plain.columns, *AUDIT_COLUMNS]
+    if audit.document.simulated and "simulated" not in columns:
+        columns, stamp = [*columns, "simulated"], [*stamp, True]
+    return Table(columns, ([*row, *stamp] for row in plain.rows))

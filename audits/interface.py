@@ -23,6 +23,8 @@ class AuditDocument(Section):
 
     audit: str
     seed: int
+    simulated: bool = False
+    """The model is made up. Its pages, reports and exports then say so."""
 
     def input_files(self) -> list[str]:
         """Tables and lists. They are copied, so that a resumed audit reads what it began with."""
