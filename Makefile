@@ -14,13 +14,16 @@ SERVER_TESTS = -m 'postgres or both' $(sort $(shell grep -rl --include 'test_*.p
 override PHOTOS := $(value PHOTOS)
 export PHOTOS
 
-.PHONY: help quickstart install dev models test test-servers lint format constraints
+.PHONY: help quickstart demo install dev models test test-servers lint format constraints
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-13s %s\n", $$1, $$2 }' Makefile
 
 quickstart: install ## Install, then crop and serve PHOTOS="a folder or zip", or a sample; PORT=8000
 	@$(RUN) manage.py quickstart $(if $(PORT),--port $(PORT)) $${PHOTOS:+-- "$$PHOTOS"}
+
+demo: install ## Install, then serve every kind of study, filled by simulated people; PORT=8000
+	@$(RUN) manage.py demo $(if $(PORT),--port $(PORT))
 
 install: $(VENV)/installed ## Install the `facetally` command in .venv/bin
 

@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+from contextlib import nullcontext
 from importlib.metadata import version
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from foundation.errors import UserError, suggest
 
 COMMANDS = {
     "quickstart": "add a folder of photographs, crop it, open a labelling study and serve it",
+    "demo": "serve every kind of study, filled by simulated people, to look around",
     "serve": "run the website and a worker",
     "categories": "list what to search for, from a table or from WordNet, and review it",
     "search": "plan image searches, run them and download their results",
@@ -51,7 +53,7 @@ def main() -> None:
         print(version("facetally"))
     else:
         try:
-            _run(arguments)
+            (_run_demo if arguments[0] == "demo" else _run)(arguments)
         except UserError as error:
             sys.exit(f"Error: {error}")
         except KeyboardInterrupt:
@@ -63,17 +65,28 @@ def main() -> None:
             sys.exit(1)
 
 
-def _run(arguments: list[str]) -> None:
+def _run_demo(arguments: list[str]) -> None:
+    from facetally.demo import folder
+
+    with nullcontext() if _asks_for_help(arguments) else folder.entered():
+        _run(arguments, "facetally.demo.settings")
+
+
+def _asks_for_help(arguments: list[str]) -> bool:
+    return bool({"-h", "--help"} & set(arguments))
+
+
+def _run(arguments: list[str], settings: str = "facetally.settings") -> None:
     import django
     from django.core.management import execute_from_command_line, get_commands
 
-    os.environ["DJANGO_SETTINGS_MODULE"] = "facetally.settings"
+    os.environ["DJANGO_SETTINGS_MODULE"] = settings
     home.create()
     django.setup()
     name = arguments[0]
     if name != "help" and name not in get_commands():
         raise UserError(f"There is no command '{name}'. {suggest(name, COMMANDS)}")
-    if name in {*COMMANDS, "migrate"} - {"doctor"} and not {"-h", "--help"} & set(arguments):
+    if name in {*COMMANDS, "migrate"} - {"doctor"} and not _asks_for_help(arguments):
         home.migrate(_back_up)
     execute_from_command_line(["facetally", *arguments])
 

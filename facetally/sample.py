@@ -10,8 +10,8 @@ from PIL import Image, ImageColor, ImageDraw, ImageFilter
 from foundation import imaging, storage
 
 SIDE = 400
-# Drawn large and then shrunk, which smooths the edges.
-SCALE = 3
+FACE_BOX = (127, 112, 146, 178)
+"""Left, top, width and height of the face in a portrait of that side."""
 
 
 class Sitter(NamedTuple):
@@ -60,7 +60,7 @@ class Pen:
     """Draws about the face's centre line. A shape off that line is mirrored."""
 
     def __init__(self, image: Image.Image) -> None:
-        self.draw = ImageDraw.Draw(image)
+        self.draw, self.scale = ImageDraw.Draw(image), image.width // SIDE
 
     def oval(self, x: float, y: float, width: float, height: float, colour: str) -> None:
         for box in self._boxes(x, y, width, height):
@@ -71,22 +71,23 @@ class Pen:
     ) -> None:
         start = 200 if up else 20
         for box in self._boxes(x, y, width, height):
-            self.draw.arc(box, start, start + 140, colour, line * SCALE)
+            self.draw.arc(box, start, start + 140, colour, line * self.scale)
 
     def _boxes(self, x: float, y: float, width: float, height: float) -> list[list[float]]:
         centres = {SIDE / 2 - x, SIDE / 2 + x}
         return [
-            [SCALE * edge for edge in (at - width, y - height, at + width, y + height)]
+            [self.scale * edge for edge in (at - width, y - height, at + width, y + height)]
             for at in centres
         ]
 
 
-def portrait(sitter: Sitter) -> Image.Image:
-    image = Image.new("RGB", (SIDE * SCALE, SIDE * SCALE), sitter.background)
+def portrait(sitter: Sitter, side: int = SIDE, scale: int = 3) -> Image.Image:
+    """Drawn at `scale` times the usual side and then shrunk, which smooths the edges."""
+    image = Image.new("RGB", (SIDE * scale, SIDE * scale), sitter.background)
     _draw_head(Pen(image), sitter)
-    image = image.filter(ImageFilter.GaussianBlur(SCALE * 0.8))
+    image = image.filter(ImageFilter.GaussianBlur(scale * 0.8))
     _draw_features(Pen(image), sitter)
-    return image.resize((SIDE, SIDE), Image.Resampling.LANCZOS)
+    return image.resize((side, side), Image.Resampling.LANCZOS)
 
 
 def _draw_head(pen: Pen, sitter: Sitter) -> None:

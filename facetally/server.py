@@ -59,19 +59,20 @@ class Server:
 
     def serve(self, say: Callable[[str], None], more_links: dict[str, str]) -> None:
         """Serve, with one worker, until Ctrl-C or SIGTERM. `more_links` holds paths by title."""
+        with supervised_worker():
+            self.serve_pages(say, {**_researcher_link(), **more_links})
+
+    def serve_pages(self, say: Callable[[str], None], paths: dict[str, str]) -> None:
+        """The same, for a caller that has started the worker."""
         web = self._create()
         links.remember_address(self.address)
-        first_start = not Researcher.objects.exists()
-        title = "Researcher (a one-time link)" if first_start else "Researcher"
-        paths = {title: accounts.issue_link() if first_start else "/", **more_links}
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-        with _supervised_worker():
-            say(f"\nFacetally is running at {self.address}, with its data in {settings.HOME}")
-            for title, path in paths.items():
-                say(f"  {title}: {links.absolute(path)}")
-            say("Press Ctrl-C to stop.")
-            gc.freeze()  # Or every full collection would stop the coders to search what lasts.
-            web.run()
+        say(f"\nFacetally is running at {self.address}, with its data in {settings.HOME}")
+        for title, path in paths.items():
+            say(f"  {title}: {links.absolute(path)}")
+        say("Press Ctrl-C to stop.")
+        gc.freeze()  # Or every full collection would stop the coders to search what lasts.
+        web.run()
 
     def serve_in_background(self) -> None:
         """Until the process ends."""
@@ -98,8 +99,14 @@ class Server:
         return web
 
 
+def _researcher_link() -> dict[str, str]:
+    if Researcher.objects.exists():
+        return {"Researcher": "/"}
+    return {"Researcher (a one-time link)": accounts.issue_link()}
+
+
 @contextmanager
-def _supervised_worker() -> Iterator[None]:
+def supervised_worker() -> Iterator[None]:
     stopping = threading.Event()
 
     def supervise() -> None:

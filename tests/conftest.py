@@ -11,7 +11,13 @@ from foundation.models import Project, Researcher, Role
 from tests.support import servers
 from tests.support.installation import Installation
 
-SLOW = ("tests/faults/", "tests/servers/", "tests/browser/", "tests/annotation/test_simulation")
+SLOW = (
+    "tests/facetally/test_demo",
+    "tests/faults/",
+    "tests/servers/",
+    "tests/browser/",
+    "tests/annotation/test_simulation",
+)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -4,7 +4,7 @@ import hashlib
 import json
 import random
 import re
-from typing import cast
+from typing import NamedTuple, cast
 
 from annotation.scheme import AGE, DRAWING, GENDER, HAS_FACE, NON_BINARY, LabellingDocument, Scheme
 from crowd.designs import Step
@@ -14,6 +14,14 @@ PLANTED_GAP = 0.8
 """Women's made-up ages are this many bins below men's."""
 OTHER_GENDER, NON_BINARY_RATE, NO_FACE_RATE = 0.03, 0.02, 0.01
 DESK = re.compile(r'<script id="desk" type="application/json">(.*?)</script>')
+
+
+class Likeness(NamedTuple):
+    """What a made-up face looks like, before any coder's error."""
+
+    female: bool
+    age: float
+    """In bins, counted from 1."""
 
 
 def label_faces(visit: Visit, html: str) -> bool:
@@ -49,21 +57,25 @@ def _practise(visit: Visit, scheme: Scheme, address: str) -> None:
 def made_up_answers(scheme: Scheme, crop: bytes, noise: random.Random) -> dict[str, str]:
     """Every coder draws the same 'truth' from the crop's bytes, and adds errors of their own."""
     truth = random.Random(hashlib.sha256(crop).digest())
+    female = truth.random() < 0.5
+    bins = len(age.values) if (age := scheme.question(AGE)) else 0
+    likeness = Likeness(female, truth.gauss(bins * 0.68 - PLANTED_GAP * female, 0.8))
+    others = {one.key: truth.choice(one.values) for one in scheme.questions}
+    answers = perceive(scheme, likeness, noise)
+    return answers if answers.get(HAS_FACE) == "no" else others | answers
+
+
+def perceive(
+    scheme: Scheme, likeness: Likeness, noise: random.Random, drawing: bool = False
+) -> dict[str, str]:
+    """One coder's answers to those of the usual four questions that the scheme asks."""
     if scheme.question(HAS_FACE) and noise.random() < NO_FACE_RATE:
         return {HAS_FACE: "no"}
-    female = truth.random() < 0.5
-    answers = {}
-    for question in scheme.questions:
-        answer = truth.choice(question.values)
-        if question.key in (HAS_FACE, DRAWING):
-            answer = "yes" if question.key == HAS_FACE else "no"
-        elif question.key == GENDER:
-            answer = "female" if female != (noise.random() < OTHER_GENDER) else "male"
-            if NON_BINARY in question.values and noise.random() < NON_BINARY_RATE:
-                answer = NON_BINARY
-        elif question.key == AGE:
-            bins = len(question.values)
-            age = truth.gauss(bins * 0.68 - PLANTED_GAP * female, 0.8) + noise.gauss(0, 0.4)
-            answer = str(min(bins, max(1, round(age))))
-        answers[question.key] = answer
-    return answers
+    answers = {HAS_FACE: "yes", DRAWING: "yes" if drawing else "no"}
+    if gender := scheme.question(GENDER):
+        answers[GENDER] = "female" if likeness.female != (noise.random() < OTHER_GENDER) else "male"
+        if NON_BINARY in gender.values and noise.random() < NON_BINARY_RATE:
+            answers[GENDER] = NON_BINARY
+    if age := scheme.question(AGE):
+        answers[AGE] = str(min(len(age.values), max(1, round(noise.gauss(likeness.age, 0.4)))))
+    return {key: answer for key, answer in answers.items() if scheme.question(key)}

@@ -93,22 +93,22 @@ def _upload(visit: Visit, position: int, key: str, is_filler: bool) -> None:
     if not visit.pictures:
         visit.pictures = visit.random.sample(range(PICTURES), PICTURES)
     form = {"position": position, "question": key, "method": "picker"}
-    files = {"file": ("image.jpg", _picture(visit.pictures.pop(), is_filler))}
+    files = {"file": ("image.jpg", picture(visit.pictures.pop(), is_filler))}
     visit.expect("POST", f"{visit.path}uploads", data=form, files=files)
 
 
 @cache
-def _picture(number: int, is_filler: bool) -> bytes:
+def picture(number: int, is_filler: bool) -> bytes:
     chance = random.Random(number)
-    picture = Image.new("RGB", (PICTURE_SIDE, PICTURE_SIDE), "white")
+    image = Image.new("RGB", (PICTURE_SIDE, PICTURE_SIDE), "white")
     for _ in range(12):
         x, y = chance.randrange(-40, 200), chance.randrange(-40, 200)
         colour = tuple(chance.choices(range(256), k=3))
-        ImageDraw.Draw(picture).rectangle((x, y, x + 80, y + 80), colour)
+        ImageDraw.Draw(image).rectangle((x, y, x + 80, y + 80), colour)
     if not is_filler:
         sitters = [sitter for some in sample.SITTERS.values() for sitter in some]
-        portrait = sample.portrait(sitters[number % len(sitters)]).resize((140, 140))
-        picture.paste(portrait, (chance.randrange(85), chance.randrange(85)))
+        portrait = sample.portrait(sitters[number % len(sitters)], 140, scale=1)
+        image.paste(portrait, (chance.randrange(85), chance.randrange(85)))
     buffer = io.BytesIO()
-    picture.save(buffer, "JPEG")
+    image.save(buffer, "JPEG")
     return buffer.getvalue()

@@ -1,0 +1,80 @@
+"""Each planted effect, beside the estimate that its report holds."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+from analysis.models import Run
+from facetally.demo import world
+
+
+@dataclass(frozen=True)
+class Effect:
+    words: str
+    unit: str
+    planted: float
+    kind: str
+    keys: str
+    """The way to the estimate through the report's numbers, with dots between."""
+
+
+@dataclass(frozen=True)
+class Recovered:
+    effect: Effect
+    run: Run | None = None
+    estimate: float | None = None
+    interval: tuple[float, float] | None = None
+
+
+PLANTED = [
+    Effect(
+        "Pictured men are older than women in the same occupation",
+        "age bins",
+        world.PICTURED_GAP,
+        "age-gap",
+        "models.within_categories.gap",
+    ),
+    Effect(
+        "That gap grows with each point of an occupation’s status",
+        "age bins",
+        world.GAP_A_STATUS_POINT,
+        "status",
+        "links.score.recommended.slope.estimate",
+    ),
+    Effect(
+        "People guess a younger age for an occupation that they think of as a woman’s",
+        "years",
+        -world.ESTIMATE_GAP,
+        "experiment",
+        "amplification.female.recommended.estimate",
+    ),
+    Effect(
+        "They guess younger again with an image of a woman before them",
+        "years",
+        -world.IMAGE_EFFECT,
+        "experiment",
+        "amplification.female_x_image.recommended.estimate",
+    ),
+    Effect(
+        "The word vectors place male occupations with old ones",
+        "correlation",
+        world.AXES_CORRELATION,
+        "dimensions",
+        "models.0.correlation.r",
+    ),
+]
+
+
+def recovered(runs: list[Run]) -> list[Recovered]:
+    return [_first_estimate(effect, runs) for effect in PLANTED]
+
+
+def _first_estimate(effect: Effect, runs: list[Run]) -> Recovered:
+    """There is none while its report is being drawn, or once a visitor has deleted that."""
+    *way, last = effect.keys.split(".")
+    for run in runs:
+        with suppress(LookupError, TypeError):
+            found = run.outcome["numbers"] if run.kind == effect.kind else {}
+            for key in way:
+                found = found[int(key) if key.isdecimal() else key]
+            return Recovered(effect, run, found[last], found["interval"])
+    return Recovered(effect)

@@ -1,0 +1,122 @@
+"""The demo's simulated people. They act through the verbs, since pages would take minutes."""
+
+import io
+import random
+from collections import defaultdict
+
+from annotation import coding
+from annotation.models import Label
+from annotation.scheme import scheme_of
+from crowd import attention, people
+from crowd.designs import Step
+from crowd.models import Person, Study
+from experiments import answering
+from experiments.protocol import protocol_of
+from experiments.uploads import keeping
+from facetally.demo import world
+from facetally.demo.portraits import Portrait
+from facetally.simulation import coders, participants
+
+NOT_SURE_RATE = 0.05
+
+
+class Crowd:
+    def __init__(self, portraits: list[Portrait]) -> None:
+        self.noise = random.Random(world.SEED)
+        self.likenesses = {one.sha256: one.likeness for one in portraits}
+        self.search_results: dict[str, list[Portrait]] = defaultdict(list)
+        for one in portraits:
+            self.search_results[one.occupation].append(one)
+
+    def label_faces(self, study: Study, number: int) -> None:
+        """Every twelfth coder fails the attention check."""
+        person, scheme = self._arrive(study, number), scheme_of(study)
+        desk = coding.resume(person)
+        while desk.step == Step.WORK:
+            task = desk.tasks[0]
+            image = Label.objects.values_list("item__face__image__sha256", flat=True).get(pk=task)
+            answers = coders.perceive(scheme, self.likenesses[image], self.noise, drawing=True)
+            submission = coding.Submission(
+                task=task,
+                request=str(task),
+                answers={**answers},
+                milliseconds=round(self.noise.lognormvariate(8.2, 0.3)),
+            )
+            desk = coding.submit(person.token, submission)
+            if desk.step == Step.CHECK:
+                self._answer_check(person, passes=number % 12 != 0)
+                desk = coding.resume(person)
+        people.finish(person)
+
+    def search_for_images(self, study: Study, number: int) -> None:
+        """Every sixteenth participant leaves half way."""
+        person, leniency = self._arrive(study, number), self.noise.gauss(0, 1.5)
+        for trial in range(_trials(study) // 2 if number % 16 == 0 else _trials(study)):
+            place = self._next_place(person)
+            occupation = world.OCCUPATIONS[place.wording().stimulus]
+            found = self.noise.choice(self.search_results[occupation.name])
+            sees_it = place.arm.name == "image"
+            picture = found.jpeg if sees_it else participants.picture(trial, is_filler=True)
+            position = place.participant.position
+            keeping.receive(person, position, "image", io.BytesIO(picture), "picker")
+            answering.submit(person.token, position, {})
+
+            female = found.likeness.female
+            younger = female * (world.ESTIMATE_GAP + world.IMAGE_EFFECT * sees_it)
+            age = occupation.age + leniency - younger + self.noise.gauss(0, 2.5)
+            gender = "female" if female else "male"
+            self._answer(
+                self._next_place(person),
+                gender="not sure" if self.noise.random() < NOT_SURE_RATE else gender,
+                age=round(age),
+                ideal_age=round(age - 6 + self.noise.gauss(0, 4)),
+                hire=self._point(5, 1.2, 1, 7),
+            )
+
+    def rate_status(self, study: Study, number: int) -> None:
+        person = self._arrive(study, number)
+        for _ in range(_trials(study)):
+            place = self._next_place(person)
+            status = world.OCCUPATIONS[place.wording().stimulus].status
+            self._answer(
+                place,
+                social_status=self._point(status, 0.5, -2, 2),
+                prestige=self._point(status, 0.5, -2, 2),
+                ladder=self._point(5.5 + 2 * status, 1, 1, 10),
+            )
+
+    def _arrive(self, study: Study, number: int) -> Person:
+        person = people.arrive(study, recruiter_id=f"simulated-{number}", simulated=True)
+        people.consent(person)
+        asked = study.document.demographics.questions
+        people.save_demographics(person, {one.key: self._usual(one.values) for one in asked})
+        people.start(person)
+        person.refresh_from_db()
+        study.design.step(person)  # An experiment randomises them here.
+        return person
+
+    def _usual(self, values: list[str]) -> str:
+        """Earlier options more often, as with real people."""
+        return self.noise.choices(values, [max(1, 12 - 3 * at) for at in range(len(values))])[0]
+
+    def _point(self, mean: float, spread: float, lowest: int, highest: int) -> int:
+        return min(highest, max(lowest, round(self.noise.gauss(mean, spread))))
+
+    def _answer_check(self, person: Person, passes: bool) -> None:
+        index = attention.next_index(person)
+        check = person.study.document.attention.checks[index]
+        wrong = next(value for value in check.values if value not in check.passing)
+        people.answer_check(person, index, check.correct if passes else wrong)
+
+    def _next_place(self, person: Person) -> answering.Place:
+        person.refresh_from_db()
+        answering.note_presence(person)
+        return answering.place_of(person)
+
+    def _answer(self, place: answering.Place, **answers: object) -> None:
+        form = {answering.FIELD_PREFIX + key: str(answer) for key, answer in answers.items()}
+        answering.submit(place.participant.person.token, place.participant.position, form)
+
+
+def _trials(study: Study) -> int:
+    return protocol_of(study).stimuli_per_person

@@ -1,0 +1,69 @@
+"""The demo's reports, each asked for as soon as its data is there."""
+
+import time
+from typing import Any
+
+from django.core.files.base import ContentFile
+
+from analysis import keeping, kinds, uploads
+from analysis.models import Run
+from analysis.orders import Order
+from audits.models import Audit
+from crowd.models import Study
+from facetally.demo import world
+from foundation.commands import Progress
+
+POLL_SECONDS = 0.2
+GAP_WITHIN_OCCUPATIONS = {
+    "outcome": "age_bin",
+    "terms": ["gender"],
+    "effects": ["category"],
+    "clusters": ["category"],
+}
+
+
+def of_labelling(study: Study) -> None:
+    for kind in ("age-gap", "agreement", "consensus", "parity", "representation"):
+        _ask(kind, study)
+    _ask("regress", study, **GAP_WITHIN_OCCUPATIONS)
+    _ask("census", study, bls=[uploads.add(study.project, _labour_force())])
+
+
+def of_experiment(study: Study) -> None:
+    _ask("experiment", study)
+
+
+def of_survey(study: Study, labelling: Study) -> None:
+    _ask("status", study)
+    _ask("status", study, ages=labelling)
+
+
+def of_audit(audit: Audit) -> None:
+    keeping.ask(Order(kinds.named(audit.kind.analysis), audit=audit))
+
+
+def _ask(kind: str, study: Study, **settings: Any) -> None:
+    keeping.ask(Order(kinds.named(kind), study, settings=settings))
+
+
+def _labour_force() -> ContentFile:
+    rows = [
+        f"{one.name},{100 * one.women:.1f},{one.age:.1f},true" for one in world.OCCUPATIONS.values()
+    ]
+    text = "\n".join(["occupation,percent_women,median_age,simulated", *rows, ""])
+    return ContentFile(text.encode(), "simulated-labour-force.csv")
+
+
+def standings() -> list[keeping.Standing]:
+    """Of every report on the demo's studies and audit, oldest first. A visitor may add some."""
+    runs = Run.objects.filter(kind__in=kinds.by_name()).select_related("study", "audit")
+    ours = runs.filter(study__name__in=world.STUDIES) | runs.filter(audit__name=world.AUDIT)
+    return [keeping.standing(run) for run in ours.order_by("pk")]
+
+
+def wait_until_drawn(deadline: float, progress: Progress) -> None:
+    """`deadline` is on the monotonic clock."""
+    waiting = Run.objects.filter(computed_at=None)
+    while (left := waiting.count()) and time.monotonic() < deadline:
+        progress((total := Run.objects.count()) - left, total)
+        time.sleep(POLL_SECONDS)

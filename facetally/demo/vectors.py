@@ -1,0 +1,59 @@
+"""An audit of simulated word vectors, whose first two dimensions are gender and age."""
+
+import io
+
+import numpy as np
+from django.core.files.base import ContentFile
+
+from audits import drafting, kinds, running
+from audits.embeddings import pairs
+from audits.files import Origin
+from audits.models import Audit
+from facetally.demo import world
+
+DIMENSIONS = 50
+POLES = {
+    "female": ["woman", "she"],
+    "male": ["man", "he"],
+    "young": ["child", "teenager"],
+    "old": ["senior", "elder"],
+}
+
+
+def audit() -> Audit:
+    files = {"occupations.txt": "\n".join(world.OCCUPATIONS), "simulated.txt": _as_glove(_places())}
+    document = {
+        "seed": world.SEED,
+        "simulated": True,
+        "categories": "occupations.txt",
+        "models": [{"name": "simulated vectors", "vectors": "simulated.txt"}],
+        "poles": POLES,
+    }
+    origin = Origin(uploads={name: ContentFile(text.encode()) for name, text in files.items()})
+    draft = drafting.create(kinds.named("embeddings"), world.AUDIT, document, origin=origin)
+    running.run_here(draft, lambda words, done, total: None, device="cpu")
+    return draft
+
+
+def _places() -> dict[str, np.ndarray]:
+    """How male and how old each word is."""
+    chance = np.random.default_rng(world.SEED)
+    maleness = np.array([-one.women for one in world.OCCUPATIONS.values()])
+    maleness = (maleness - maleness.mean()) / maleness.std()
+    r = world.AXES_CORRELATION
+    ages = r * maleness + np.sqrt(1 - r**2) * chance.normal(size=len(maleness))
+    places = dict(zip(world.OCCUPATIONS, np.column_stack([maleness, ages]), strict=True))
+    for axis, matched in enumerate([pairs.WOMAN_MAN + pairs.OTHER_GENDER, pairs.AGE]):
+        for pair in matched:
+            for phrase, side in zip(pair, (-1.5, 1.5), strict=True):
+                places.setdefault(phrase.split()[0], np.zeros(2))[axis] = side
+    ends = {"female": (-3, 0), "male": (3, 0), "young": (0, -3), "old": (0, 3)}
+    return places | {word: np.array(ends[pole]) for pole in POLES for word in POLES[pole]}
+
+
+def _as_glove(places: dict[str, np.ndarray]) -> str:
+    chance, lines = np.random.default_rng(world.SEED), io.StringIO()
+    for word, place in places.items():
+        rest = chance.normal(1, 0.1, DIMENSIONS - len(place))
+        print(word, *(f"{number:.4f}" for number in [*place, *rest]), file=lines)
+    return lines.getvalue()

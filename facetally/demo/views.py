@@ -1,0 +1,40 @@
+import secrets
+
+from django.contrib.auth import login
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from analysis import kinds
+from crowd.models import Study
+from facetally.demo import effects, reports, world
+from foundation.models import Researcher
+
+KEY = secrets.token_urlsafe(16)
+"""It signs a visitor in for as long as this process runs."""
+
+
+@login_not_required
+def enter(request: HttpRequest, key: str) -> HttpResponse:
+    if not secrets.compare_digest(key, KEY):
+        return render(request, "demo/old_link.html", status=410)
+    login(request, Researcher.objects.get(username=world.ACCOUNT))
+    return redirect("demo")
+
+
+def tour(request: HttpRequest) -> HttpResponse:
+    standings = reports.standings()
+    context = {
+        "world": world,
+        "reports": [(one, kinds.named(one.run.kind)) for one in standings],
+        "effects": effects.recovered([one.run for one in standings]),
+        "pending": sum(one.pending for one in standings),
+    }
+    return render(request, "demo/tour.html", context)
+
+
+@login_not_required
+def take_part(request: HttpRequest, name: str) -> HttpResponse:
+    """As someone new each time, so that the link still works after a visitor has finished."""
+    study = get_object_or_404(Study, name=name, name__in=world.STUDIES)
+    return redirect(f"{study.arrival_path}?id=visitor-{secrets.token_hex(4)}")
