@@ -10,12 +10,11 @@ from typing import Any, TypeVar
 import tomlkit
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
-from tomlkit.exceptions import TOMLKitError
 
 from crowd import designs
 from crowd.schema import StudyDocument
+from foundation import toml_text
 from foundation.errors import UserError, suggest
-from foundation.text import read_text
 
 Checked = TypeVar("Checked", bound=BaseModel)
 
@@ -34,10 +33,7 @@ TYPE_MENDS = {
 
 
 def read_file(path: Path) -> dict[str, Any]:
-    try:
-        return tomlkit.parse(read_text(path)).unwrap()
-    except TOMLKitError as error:
-        raise UserError(f"{path.name} is not valid TOML: {error}") from None
+    return toml_text.read(path)
 
 
 def compose(settings: Mapping[str, Any]) -> str:

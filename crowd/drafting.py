@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 import tomlkit
-from tomlkit.exceptions import TOMLKitError
 
 from crowd import designs, documents
 from crowd.offered import Setting
+from foundation import toml_text
 from foundation.errors import UserError
 
 # What a preset that is only a base leaves to its user, filled in far enough to be edited.
@@ -52,10 +52,7 @@ def _packaged(path: Path) -> dict[str, Any]:
 
 
 def read(text: str) -> dict[str, Any]:
-    try:
-        return tomlkit.parse(text.replace("\r\n", "\n").lstrip("\ufeff")).unwrap()
-    except TOMLKitError as error:
-        raise UserError(f"This is not valid TOML: {error}") from None
+    return toml_text.parse(text, "This")
 
 
 def write(document: Mapping[str, Any]) -> str:

@@ -1,0 +1,36 @@
+import re
+
+import pytest
+
+from foundation import toml_text
+from foundation.errors import UserError
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_file_saved_on_windows_keeps_its_own_curly_quotes(tmp_path, encoding):
+    (path := tmp_path / "s.toml").write_bytes('t = """\r\n“Âge”\r\nit’s"""\r\n'.encode(encoding))
+    assert toml_text.read(path) == {"t": "“Âge”\nit’s"}
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("title = “Faces”", "See line 2: title = “Faces”\nIt has a curly quotation mark"),
+        ('title = "Faces”', "curly quotation mark"),
+        ("list = ['a', ‘b’]", "curly quotation mark"),
+        ('title = "It’s" x', "Unexpected character: 'x'."),
+        ("quota\xa0= 1", "no-break space"),
+        (r'folder = "C:\Users"', "write each backslash twice"),
+        ("pilot = True", "true or false, in lower case"),
+        ("step = 0,5", "with a decimal point"),
+        ("title = Faces", "Put text in quotation marks"),
+        ("quota: 5", "Put = between"),
+        ("quota = ", "A value, a closing quotation mark or a closing bracket is missing."),
+        ("seed = 2", 'Key "seed" already exists. Give each setting'),
+        (r"{\rtf1\ansi", "rich text"),
+        ("```", "Take out the lines"),
+    ],
+)
+def test_a_mistake_is_shown_with_its_mend(line, message):
+    with pytest.raises(UserError, match=f"(?s)s.toml is not valid TOML.*{re.escape(message)}"):
+        toml_text.parse(f"seed = 1\n{line}\nlast = 1\n", "s.toml")
