@@ -7,13 +7,13 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from pydantic import ValidationError
 
 from annotation import coding, pools
-from annotation.scheme import LabellingDocument, scheme_of
+from annotation.finding import find_labelling
+from annotation.scheme import scheme_of
 from corpus import image_views, views
 from corpus.models import Image
 from crowd.designs import Step
 from crowd.models import Study
 from crowd.views import preview
-from crowd.views.console import find_study
 from foundation.errors import UserError
 
 FACES = 5
@@ -22,7 +22,7 @@ FACES = 5
 @csrf_exempt  # As on the coder's own page. Nothing here writes.
 @require_http_methods(["GET", "POST"])
 def desk_page(request: HttpRequest, name: str) -> HttpResponse:
-    study = _find(request, name)
+    study = find_labelling(request, name)
     if request.method == "POST":
         return preview.onward(request, study)
     if not (tasks := _tasks(study)):
@@ -35,7 +35,7 @@ def desk_page(request: HttpRequest, name: str) -> HttpResponse:
 @csrf_exempt
 @require_POST
 def answer(request: HttpRequest, name: str) -> HttpResponse:
-    study = _find(request, name)
+    study = find_labelling(request, name)
     tasks = _tasks(study)
     try:
         given = coding.Submission.model_validate_json(request.body)
@@ -52,24 +52,17 @@ def answer(request: HttpRequest, name: str) -> HttpResponse:
 @require_POST
 def current_desk(request: HttpRequest, name: str) -> HttpResponse:
     """Only the page knows how far it is. With no step in the reply, it stays where it is."""
-    _find(request, name)
+    find_labelling(request, name)
     return JsonResponse({})
 
 
 @require_safe
 def picture(request: HttpRequest, name: str, task: int) -> HttpResponseBase:
-    study = _find(request, name)
+    study = find_labelling(request, name)
     if task not in _tasks(study):
         raise Http404
     whole = scheme_of(study).unit == "image"
     return image_views.photograph(request, task) if whole else views.crop(request, task)
-
-
-def _find(request: HttpRequest, name: str) -> Study:
-    study = find_study(request, name)
-    if not isinstance(study.document, LabellingDocument):
-        raise Http404
-    return study
 
 
 def _tasks(study: Study) -> list[int]:

@@ -102,5 +102,17 @@ class LabellingDocument(StudyDocument):
     labelling: Scheme
 
 
+def is_labelling(study: Study) -> bool:
+    return isinstance(study.document, LabellingDocument)
+
+
+def require_labelling(study: Study) -> None:
+    if not is_labelling(study):
+        raise UserError(
+            f"'{study.name}' is not a labelling study. To see each study's design, run: "
+            "facetally study list"
+        )
+
+
 def scheme_of(study: Study) -> Scheme:
     return cast(LabellingDocument, study.document).labelling

@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
-from django.http.response import HttpResponseBase
 from django.views.decorators.http import require_POST, require_safe
 from pydantic import ValidationError
 
@@ -71,7 +70,7 @@ def answer(request: HttpRequest, token: str) -> HttpResponse:
 @sessionless
 @worker_view
 @require_safe
-def crop(request: HttpRequest, token: str, task: int) -> HttpResponseBase:
+def crop(request: HttpRequest, token: str, task: int) -> HttpResponse:
     if task > coding.MAX_ID or (name := ledger.visible_crop(token, task)) is None:
         raise Http404
     response = storage.jpeg_response(name)

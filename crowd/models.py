@@ -26,6 +26,12 @@ def pseudonym(number: int) -> str:
     return f"p{number:04}"
 
 
+def number_in(search: str) -> int | None:
+    """The person whom a search names, as p0007, P7 or 7."""
+    found = re.fullmatch(r"[pP]?(\d{1,9})", search)
+    return int(found[1]) if found else None
+
+
 class Study(models.Model):
     class State(models.TextChoices):
         DRAFT = "draft"

@@ -19,6 +19,7 @@ SEARCH_ENGINES = {
     "bing": ("Bing Images", "https://www.bing.com/images/search?q={query}"),
     "duckduckgo": ("DuckDuckGo Images", "https://duckduckgo.com/?iax=images&ia=images&q={query}"),
 }
+LARGEST_UPLOAD_MB = 45
 NO_TRIAL = 0
 """The trial number of a step that is shown once."""
 
@@ -146,7 +147,7 @@ class Protocol(Section):
     block_size: Annotated[int, Field(ge=0, le=10_000)] = 0
     idle_seconds: Annotated[int, Field(ge=1, le=10**7)]
     search_engine: str = "google"
-    max_upload_mb: Annotated[int, Field(ge=1, le=45)] = 40
+    max_upload_mb: Annotated[int, Field(ge=1, le=LARGEST_UPLOAD_MB)] = 40
     trial_noun: Item = "Round"
     stimuli_per_person: Annotated[int, Field(ge=0, le=1000)] = 0
     stimuli: Annotated[list[Item], Field(max_length=20_000)] = []

@@ -1,6 +1,5 @@
 from django.urls import path
 
-from experiments.uploads import takedown
 from experiments.views import console, participants, preview
 
 STUDY = "studies/<str:name>"
@@ -14,7 +13,7 @@ urlpatterns = [
     path(f"{STUDY}/balance/", console.balance_page, name="study-balance"),
     path(f"{STUDY}/uploads/", console.uploads, name="study-uploads"),
     path(f"{STUDY}/uploads/review/", console.review, name="review-uploads"),
-    path(f"{STUDY}/uploads/<int:upload_id>/remove/", takedown.page, name="take-down-upload"),
+    path(f"{STUDY}/uploads/<int:upload_id>/remove/", console.take_down, name="take-down-upload"),
     path(f"{STUDY}/uploads/coders/", console.coders, name="label-uploads"),
     path(f"{STUDY}/uploads/<int:upload_id>.jpg", console.image, name="study-upload"),
 ]

@@ -16,7 +16,7 @@ from annotation.importing.planning import ID_PREFIX, Change
 from annotation.importing.reading import Answer, Table
 from annotation.models import Coder, Import, ImportedLabel, Item, Label, Revision
 from annotation.rules import Status
-from annotation.scheme import LabellingDocument, scheme_of
+from annotation.scheme import scheme_of
 from crowd import withdrawal
 from crowd.models import Person, Study
 from foundation import audit
@@ -25,11 +25,6 @@ from foundation.db import locked, writing
 from foundation.errors import UserError
 
 IDS_A_QUERY = 900
-
-
-def require_labelling(study: Study) -> None:
-    if not isinstance(study.document, LabellingDocument):
-        raise UserError(f"'{study.name}' is not a labelling study, so it takes no labels.")
 
 
 def import_labels(

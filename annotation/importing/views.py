@@ -3,14 +3,14 @@
 from typing import Any
 
 from django import forms
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from annotation.finding import find_labelling
 from annotation.importing import layout, options, storing
 from annotation.models import Import
-from annotation.scheme import LabellingDocument, scheme_of
+from annotation.scheme import scheme_of
 from crowd.models import Study
-from crowd.views.console import find_study
 from foundation import access, uploaded
 from foundation.errors import UserError
 
@@ -41,9 +41,7 @@ class ImportForm(forms.Form):
 
 
 def import_page(request: HttpRequest, name: str) -> HttpResponse:
-    study = find_study(request, name)
-    if not isinstance(study.document, LabellingDocument):
-        raise Http404
+    study = find_labelling(request, name)
     form, lines, problems = ImportForm(), [], []
     if request.method == "POST":
         access.require_editor(request, study.project)

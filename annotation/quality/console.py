@@ -1,17 +1,16 @@
 """The researcher's pages on quality: a study's known faces, and each coder's record."""
 
 from django.contrib import messages
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
+from annotation.finding import find_labelling
 from annotation.models import KnownFace
 from annotation.quality import known, signs, validation
 from annotation.quality.record import Record
 from corpus.models import Collection
 from crowd import pay_policy
-from crowd.models import Study
-from crowd.views.console import find_study
 from foundation import uploaded
 from foundation.access import require_editor
 from foundation.errors import UserError
@@ -20,15 +19,9 @@ from foundation.views import page_of
 FACES_A_PAGE = 24
 
 
-def _find(request: HttpRequest, name: str) -> Study:
-    if not known.is_labelling(study := find_study(request, name)):
-        raise Http404
-    return study
-
-
 @require_safe
 def overview(request: HttpRequest, name: str) -> HttpResponse:
-    study = _find(request, name)
+    study = find_labelling(request, name)
     faces = KnownFace.objects.filter(study=study).select_related("item__face__image")
     collections = Collection.objects.filter(project=study.project_id).order_by("name")
     first = faces.first()
@@ -47,7 +40,7 @@ def overview(request: HttpRequest, name: str) -> HttpResponse:
 
 @require_POST
 def change_known(request: HttpRequest, name: str) -> HttpResponse:
-    study = _find(request, name)
+    study = find_labelling(request, name)
     require_editor(request, study.project)
     by = request.user.get_username()
     try:
@@ -65,7 +58,7 @@ def change_known(request: HttpRequest, name: str) -> HttpResponse:
 
 @require_safe
 def coder(request: HttpRequest, name: str, number: int) -> HttpResponse:
-    study = _find(request, name)
+    study = find_labelling(request, name)
     person = get_object_or_404(study.people, number=number)
     recruited = person.consented_at or person.withdrawn
     context = {

@@ -10,7 +10,7 @@ from django.db.models import Count, Q
 from annotation.models import Item, KnownFace
 from annotation.quality import truth
 from annotation.quality.truth import Truth
-from annotation.scheme import LabellingDocument, scheme_of
+from annotation.scheme import require_labelling, scheme_of
 from corpus.models import Collection, Face
 from crowd import hooks
 from crowd.models import Study
@@ -20,15 +20,6 @@ from foundation.errors import UserError, suggest
 from foundation.wording import count
 
 ROWS_TO_NAME = 8
-
-
-def is_labelling(study: Study) -> bool:
-    return isinstance(study.document, LabellingDocument)
-
-
-def require_labelling(study: Study) -> None:
-    if not is_labelling(study):
-        raise UserError(f"'{study.name}' is not a labelling study, so it has no known faces.")
 
 
 def load(study: Study, path: Path, collection: str = "", *, by: str) -> list[str]:

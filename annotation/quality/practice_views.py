@@ -1,7 +1,6 @@
 """The coder's practice pages. They are plain forms."""
 
 from django.http import Http404, HttpRequest, HttpResponse
-from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_http_methods, require_safe
 
@@ -10,7 +9,7 @@ from annotation.quality import practice
 from annotation.scheme import scheme_of
 from crowd import people
 from crowd.models import Person
-from crowd.views.workers import find_person, page, worker_view
+from crowd.views.workers import find_person, form_of, page, worker_view
 from foundation import storage
 from foundation.errors import UserError
 
@@ -33,7 +32,7 @@ def answer(request: HttpRequest, token: str, rank: int) -> HttpResponse:
     if known is None or not people.is_at_work(person):
         return redirect(person)
     if request.method == "POST":
-        given = {key: str(value) for key, value in request.POST.dict().items()}
+        given = form_of(request)
         try:
             practice.record(person, known, given.pop("_action", ""), given)
         except UserError as error:
@@ -48,7 +47,7 @@ def answer(request: HttpRequest, token: str, rank: int) -> HttpResponse:
 
 @worker_view
 @require_safe
-def crop(request: HttpRequest, token: str, rank: int) -> HttpResponseBase:
+def crop(request: HttpRequest, token: str, rank: int) -> HttpResponse:
     if not people.is_at_work(person := find_person(token)):
         raise Http404
     known = get_object_or_404(practice.faces(person), rank=rank)

@@ -12,7 +12,7 @@ from rest_framework.response import Response
 
 from crowd import exclusions
 from crowd.models import ExclusionEvent, Person, Study
-from crowd.views.console import find_study
+from crowd.views.console import editable_study, find_study
 from foundation import access, api
 
 PSEUDONYM = [OpenApiParameter("pseudonym", str, "path", description="Such as p0007.")]
@@ -100,8 +100,7 @@ class People(viewsets.GenericViewSet):
         return self._change(exclusions.restore, Restoration, name, pseudonym)
 
     def _change(self, verb: Callable[..., None], body: Any, name: str, pseudonym: str) -> Response:
-        study = find_study(self.request, name)
-        access.require_editor(self.request, study.project)
+        study = editable_study(self.request, name)
         person = _find(study, pseudonym)
         verb(person, by=self.request.user.get_username(), **api.validated(body, self.request))
         return Response(self._described(study, [person])[0])

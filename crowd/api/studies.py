@@ -12,8 +12,8 @@ from crowd import designs, documents, opening, pace, studies
 from crowd.api import shapes
 from crowd.api.shapes import StudySerializer
 from crowd.models import Study
-from crowd.views.console import find_study, visible_studies
-from foundation import access, api
+from crowd.views.console import editable_study, find_study, visible_studies
+from foundation import api
 from foundation.db import writing
 
 DOCUMENT = {"design": "face-labelling", "labelling": {"collection": "photos", "quota": 100}}
@@ -56,7 +56,7 @@ class Studies(mixins.ListModelMixin, viewsets.GenericViewSet):
     @extend_schema(request=shapes.StudyChange)
     def partial_update(self, request: Request, name: str) -> Response:
         """Change a draft's document."""
-        study = self._to_edit(name)
+        study = editable_study(request, name)
         changes = api.validated(shapes.StudyChange, request)["document"]
         with writing():  # So that two changes at once both hold.
             study.refresh_from_db()
@@ -68,7 +68,7 @@ class Studies(mixins.ListModelMixin, viewsets.GenericViewSet):
     @extend_schema(request=shapes.StudyName, responses={201: StudySerializer})
     def clone(self, request: Request, name: str) -> Response:
         """A new draft with this study's document, and none of its people."""
-        study = self._to_edit(name)
+        study = editable_study(request, name)
         new_name = api.validated(shapes.StudyName, request)["name"]
         return self._described(studies.clone(study, new_name, by=self._by), 201)
 
@@ -78,26 +78,26 @@ class Studies(mixins.ListModelMixin, viewsets.GenericViewSet):
 
         202 while a large study is being laid out: poll it until its `state` is open.
         """
-        opening.request(study := self._to_edit(name), by=self._by)
+        opening.request(study := editable_study(request, name), by=self._by)
         study.refresh_from_db()
         return self._described(study, 200 if study.state == Study.State.OPEN else 202)
 
     @extend_schema(request=None, responses={200: StudySerializer, 202: StudySerializer})
     def extend(self, request: Request, name: str) -> Response:
         """Take in the faces that were cropped since it opened. 202 if a job is doing so."""
-        opening.request_extension(study := self._to_edit(name), by=self._by)
+        opening.request_extension(study := editable_study(request, name), by=self._by)
         return self._described(study, 202 if opening.job_of(study) else 200)
 
     @extend_schema(request=None)
     def pause(self, request: Request, name: str) -> Response:
         """Admit nobody new. Those at work carry on."""
-        studies.pause(study := self._to_edit(name), by=self._by)
+        studies.pause(study := editable_study(request, name), by=self._by)
         return self._described(study)
 
     @extend_schema(request=None)
     def close(self, request: Request, name: str) -> Response:
         """Hand out no more work. Those at work finish and get their code."""
-        studies.close(study := self._to_edit(name), by=self._by)
+        studies.close(study := editable_study(request, name), by=self._by)
         return self._described(study)
 
     @extend_schema(responses=shapes.StudyProgressSerializer)
@@ -119,11 +119,6 @@ class Studies(mixins.ListModelMixin, viewsets.GenericViewSet):
     @property
     def _by(self) -> str:
         return self.request.user.get_username()
-
-    def _to_edit(self, name: str) -> Study:
-        study = find_study(self.request, name)
-        access.require_editor(self.request, study.project)
-        return study
 
     def _described(self, study: Study, status: int = 200) -> Response:
         return Response(StudySerializer(study, context={"request": self.request}).data, status)

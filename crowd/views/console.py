@@ -23,10 +23,10 @@ from crowd import (
     recruiters,
     studies,
 )
-from crowd.models import Person, Study
+from crowd.models import Person, Study, number_in
 from crowd.recruiters.prolific.models import Recruitment
 from crowd.study_form import in_its_words
-from foundation import access
+from foundation import access, links
 from foundation.errors import UserError
 from foundation.models import Job
 from foundation.views import page_of
@@ -59,6 +59,12 @@ def find_study(request: HttpRequest, name: str) -> Study:
     return get_object_or_404(visible_studies(request), name=name)
 
 
+def editable_study(request: HttpRequest, name: str) -> Study:
+    study = find_study(request, name)
+    access.require_editor(request, study.project)
+    return study
+
+
 def overview(request: HttpRequest, name: str) -> HttpResponse:
     study = find_study(request, name)
     link = recruiters.arrival_url(study, request)
@@ -69,7 +75,7 @@ def overview(request: HttpRequest, name: str) -> HttpResponse:
         "link": link,
         "still_recruiting": study.state != Study.State.OPEN
         and study.recruitments.filter(status=Recruitment.ACTIVE).exists(),
-        "link_is_local": any(host in link for host in ("//127.0.0.1", "//localhost", "//[::1]")),
+        "link_is_local": links.is_local(link),
         "tab": "progress",
     }
     return render(request, "crowd/overview.html", context)
@@ -127,8 +133,7 @@ def _progress_context(study: Study) -> dict[str, Any]:
 
 @require_POST
 def change_state(request: HttpRequest, name: str) -> HttpResponse:
-    study = find_study(request, name)
-    access.require_editor(request, study.project)
+    study = editable_study(request, name)
     if (change := STATE_CHANGES.get(request.POST.get("change", ""))) is None:
         return HttpResponse("The change must be open, extend, pause or close.", status=400)
     try:
@@ -144,8 +149,8 @@ def people_list(request: HttpRequest, name: str) -> HttpResponse:
     editor = access.can_edit(request.user, study.project)
     if search := request.GET.get("q", "").strip():
         wanted = Q(recruiter_id=search) | Q(completion_code__iexact=search) if editor else Q(pk=0)
-        if (digits := search.removeprefix("p")).isdecimal() and len(digits) < 10:
-            wanted |= Q(number=int(digits))
+        if number := number_in(search):
+            wanted |= Q(number=number)
         people = people.filter(wanted)
     page = page_of(request, people.prefetch_related("exclusion_events"), PEOPLE_A_PAGE)
     work = study.design.work_done(page)

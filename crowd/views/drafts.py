@@ -12,7 +12,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 from crowd import drafting, studies
 from crowd.models import Study
 from crowd.study_form import StudyForm, in_its_words
-from crowd.views.console import find_study
+from crowd.views.console import editable_study
 from foundation import access
 from foundation.choosing import chosen_project
 from foundation.db import writing
@@ -47,8 +47,7 @@ def create(request: HttpRequest, preset: str) -> HttpResponse:
 
 @require_http_methods(["GET", "POST"])
 def edit(request: HttpRequest, name: str) -> HttpResponse:
-    study = find_study(request, name)
-    access.require_editor(request, study.project)
+    study = editable_study(request, name)
     if study.frozen_at and request.method == "GET":
         messages.error(request, "This study has been opened, so it cannot change. Clone it.")
         return redirect(study)
@@ -105,8 +104,7 @@ def _suggested(request: HttpRequest, form: StudyForm) -> dict[str, str]:
 
 @require_POST
 def clone(request: HttpRequest, name: str) -> HttpResponse:
-    study = find_study(request, name)
-    access.require_editor(request, study.project)
+    study = editable_study(request, name)
     new_name, pilot = request.POST.get("name", "").strip(), "pilot" in request.POST
     try:
         copy = studies.clone(study, new_name, pilot=pilot, by=request.user.get_username())

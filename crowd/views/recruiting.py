@@ -12,9 +12,9 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from crowd import exclusions, pay_policy, personal_links, readiness, recruiters, withdrawal
 from crowd.models import Person, Study
 from crowd.recruiters.base import Outcome
-from crowd.views.console import find_study
+from crowd.views.console import editable_study, find_study
 from foundation import audit
-from foundation.access import can_edit, require_editor
+from foundation.access import can_edit
 from foundation.errors import UserError
 from foundation.tables import writing
 from foundation.wording import count
@@ -79,12 +79,6 @@ def _erase(request: HttpRequest, person: Person, confirmed: bool, given: str = "
     except UserError as error:
         messages.error(request, str(error))
     return redirect("study-people", study.name)
-
-
-def editable_study(request: HttpRequest, name: str) -> Study:
-    study = find_study(request, name)
-    require_editor(request, study.project)
-    return study
 
 
 def _recruiting_page(request: HttpRequest, study: Study, **context: Any) -> HttpResponse:

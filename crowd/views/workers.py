@@ -4,7 +4,7 @@ A person's address holds their secret token, so these pages need no account, coo
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
@@ -24,9 +24,15 @@ COOKIE_PREFIX = "person-"
 COOKIE_PATH = "/join/"
 COOKIE_SECONDS = 180 * 24 * 3600
 
+View = TypeVar("View", bound=Callable[..., HttpResponse])
 
-def worker_view(view: Callable[..., Any]) -> Callable[..., Any]:
+
+def worker_view(view: View) -> View:
     return login_not_required(csrf_exempt(view))
+
+
+def form_of(request: HttpRequest) -> dict[str, str]:
+    return {key: str(value) for key, value in request.POST.dict().items()}
 
 
 def find_person(token: str) -> Person:
@@ -130,7 +136,7 @@ def withdraw(request: HttpRequest, token: str) -> HttpResponse:
 
 
 def _act(request: HttpRequest, person: Person) -> None:
-    form = {key: str(value) for key, value in request.POST.dict().items()}
+    form = form_of(request)
     match form.pop("_action", ""):
         case "consent":
             people.consent(person)

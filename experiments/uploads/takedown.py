@@ -7,25 +7,20 @@ from typing import Any
 
 from django.core.files.storage import default_storage
 from django.db import transaction
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404
-from django.urls import reverse
-from django.views.decorators.http import require_http_methods
 
-from corpus.image_views import confirm_takedown
 from experiments import seats
 from experiments.models import Upload
+from experiments.protocol import LARGEST_UPLOAD_MB
 from experiments.uploads import cleaning
-from experiments.views.console import find_experiment
 from foundation.models import Project
-
-LARGEST_MB = 45
 
 
 def as_uploaded(content: bytes) -> str | None:
     """The SHA-256 that this file has once a participant has uploaded it."""
     try:
-        return hashlib.sha256(cleaning.clean(io.BytesIO(content), LARGEST_MB).jpeg).hexdigest()
+        return hashlib.sha256(
+            cleaning.clean(io.BytesIO(content), LARGEST_UPLOAD_MB).jpeg
+        ).hexdigest()
     except cleaning.NotUsable:
         return None
 
@@ -40,16 +35,3 @@ def on_taking_down(project: Project, hashes: set[str], **signal: Any) -> set[int
     for study_id in study_ids:
         seats.note_change(study_id)
     return study_ids
-
-
-@require_http_methods(["GET", "POST"])
-def page(request: HttpRequest, name: str, upload_id: int) -> HttpResponse:
-    study = find_experiment(request, name)
-    upload = get_object_or_404(Upload, pk=upload_id, participant__experiment=study.pk)
-    picture, back = (
-        reverse("study-upload", args=[name, upload.pk]),
-        reverse("study-uploads", args=[name]),
-    )
-    return confirm_takedown(
-        request, study.project, upload.sha256, upload.stored_name, picture, back
-    )

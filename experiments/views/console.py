@@ -5,11 +5,11 @@ from typing import Any
 from django.contrib import messages
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
-from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_POST
 
+from corpus.image_views import confirm_takedown
 from crowd.models import Study
 from crowd.views.console import find_study
 from experiments import balance
@@ -109,9 +109,22 @@ def coders(request: HttpRequest, name: str) -> HttpResponse:
     return redirect("study-uploads", name)
 
 
-def image(request: HttpRequest, name: str, upload_id: int) -> HttpResponseBase:
+def image(request: HttpRequest, name: str, upload_id: int) -> HttpResponse:
     given = checking.given(find_experiment(request, name))
     return storage.jpeg_response(get_object_or_404(given, pk=upload_id).stored_name)
+
+
+@require_http_methods(["GET", "POST"])
+def take_down(request: HttpRequest, name: str, upload_id: int) -> HttpResponse:
+    study = find_experiment(request, name)
+    upload = get_object_or_404(Upload, pk=upload_id, participant__experiment=study.pk)
+    picture, back = (
+        reverse("study-upload", args=[name, upload.pk]),
+        reverse("study-uploads", args=[name]),
+    )
+    return confirm_takedown(
+        request, study.project, upload.sha256, upload.stored_name, picture, back
+    )
 
 
 def _filtered(request: HttpRequest, study: Study) -> QuerySet[Upload]:

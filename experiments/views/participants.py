@@ -4,17 +4,17 @@ import logging
 from contextlib import suppress
 
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
-from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from crowd import people
 from crowd.models import Person
-from crowd.views.workers import page, worker_view
+from crowd.views.workers import form_of, page, worker_view
 from experiments import answering
 from experiments.answering import FIELD_PREFIX, Passed, Place, Unanswered
 from experiments.models import Upload
+from experiments.protocol import NO_TRIAL
 from experiments.uploads import cleaning, keeping
 from experiments.uploads.cleaning import NotUsable
 from experiments.views import steps
@@ -44,7 +44,7 @@ def answer(request: HttpRequest, token: str) -> HttpResponse:
     address = reverse("person", args=[token])
     if request.method == "GET":  # The address of a page that showed mistakes, opened again.
         return redirect(address)
-    form = steps.form_of(request)
+    form = form_of(request)
     try:
         position = steps.position_in(form)
         if request.content_type == "multipart/form-data":
@@ -71,7 +71,7 @@ def answer(request: HttpRequest, token: str) -> HttpResponse:
 def upload(request: HttpRequest, token: str) -> HttpResponse:
     person = _find(token)
     rates.count_upload(request, token)
-    form = steps.form_of(request)
+    form = form_of(request)
     try:
         if (file := steps.file_in(request, "file")) is None:
             raise UserError("No image arrived. Try again.")
@@ -90,7 +90,7 @@ def upload(request: HttpRequest, token: str) -> HttpResponse:
 
 @worker_view
 @require_safe
-def own_image(request: HttpRequest, token: str, upload_id: int) -> HttpResponseBase:
+def own_image(request: HttpRequest, token: str, upload_id: int) -> HttpResponse:
     own = get_object_or_404(Upload, pk=upload_id, participant__person__token=token)
     return storage.jpeg_response(own.stored_name)
 
@@ -136,7 +136,7 @@ def _step_page(
     if stop.step.image_keys:
         cleaning.warm_up()
     if keys := [*stop.step.image_keys, *filter(None, [stop.step.show])]:
-        uploads = participant.uploads.filter(question__in=keys, trial__in={0, stop.trial})
+        uploads = participant.uploads.filter(question__in=keys, trial__in={NO_TRIAL, stop.trial})
         filled.images = {one.question: _shown(person, one) for one in uploads}
     response = page(
         request,

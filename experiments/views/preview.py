@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_POST
 
 from crowd.models import Study
-from crowd.views.workers import page
+from crowd.views.workers import form_of, page
 from experiments import answering, drawing
 from experiments.protocol import Arm, protocol_of
 from experiments.uploads import cleaning
@@ -36,7 +36,7 @@ def step(request: HttpRequest, name: str, arm: str) -> HttpResponse:
         return redirect(study)
     filled = steps.Filled()
     if request.method == "POST":
-        filled.form = steps.form_of(request)
+        filled.form = form_of(request)
         uploaded = [key for key in stop.step.image_keys if filled.form.get(f"has-{key}")]
         try:
             answering.read_answers(stop.step.questions, filled.form, uploaded)

@@ -69,10 +69,6 @@ def context(
     }
 
 
-def form_of(request: HttpRequest) -> dict[str, str]:
-    return {key: str(value) for key, value in request.POST.dict().items()}
-
-
 def position_in(form: Mapping[str, Any]) -> int:
     text = form.get("position", "")
     if not (text.isascii() and text.isdecimal() and len(text) < 9):

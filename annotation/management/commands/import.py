@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from annotation.importing import layout, options, storing
-from annotation.scheme import scheme_of
+from annotation.scheme import require_labelling, scheme_of
 from crowd import studies
 from foundation import audit, commands
 
@@ -38,7 +38,7 @@ class Command(commands.Command):
 
     def handle(self, *args: Any, study: str, files: list[Path], **given: Any) -> None:
         found = studies.find(study)
-        storing.require_labelling(found)
+        require_labelling(found)
         how = options.parse(
             scheme_of(found),
             columns=given["column"],

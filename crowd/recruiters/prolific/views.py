@@ -11,7 +11,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from crowd import estimates, recruiters
-from crowd.models import Study
+from crowd.models import Study, number_in
 from crowd.recruiters.prolific import (
     bonuses,
     client,
@@ -25,7 +25,7 @@ from crowd.recruiters.prolific import (
     syncing,
 )
 from crowd.recruiters.prolific.models import BonusBatch, ProlificProfile, Submission
-from crowd.views.recruiting import editable_study
+from crowd.views.console import editable_study
 from foundation import uploaded
 from foundation.errors import UserError
 from foundation.views import page_of
@@ -99,8 +99,8 @@ def _submissions(request: HttpRequest, study: Study) -> dict[str, Any]:
         found = found.filter(status=status)
     if search := request.GET.get("q", "").strip():
         wanted = Q(prolific_id=search) | Q(person__recruiter_id=search)
-        if (digits := search.removeprefix("p")).isdecimal() and len(digits) < 10:
-            wanted |= Q(person__number=int(digits))
+        if number := number_in(search):
+            wanted |= Q(person__number=number)
         found = found.filter(wanted)
     if deciding := "deciding" in request.GET:
         awaiting = list(reviewing.in_doubt(study, found.filter(status=Submission.AWAITING)))

@@ -3,6 +3,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from annotation.quality import known, validation
+from annotation.scheme import require_labelling
 from crowd import studies
 from foundation import audit, commands
 
@@ -21,7 +22,7 @@ class Command(commands.Command):
 
     def handle(self, *args: Any, action: str, name: str, **options: Any) -> None:
         study = studies.find(name)
-        known.require_labelling(study)
+        require_labelling(study)
         if action == "set":
             table, collection = options["table"], options["collection"]
             for note in known.load(study, table, collection, by=audit.COMMAND_LINE):
