@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+from django.db.models import F
+
 from annotation import exports
 from annotation.rules import FaceState
 from annotation.scheme import AGE, GENDER
@@ -32,7 +34,7 @@ class Coded(NamedTuple):
 
 
 class Consensus:
-    """An upload's main face is its largest that the coders did not call "no face"."""
+    """An upload's main face is its largest that is neither discarded nor called "no face"."""
 
     def __init__(self, study: Study) -> None:
         self.by_content: dict[str, Coded] = {}
@@ -53,8 +55,9 @@ class Consensus:
         for sha256, faces in images.values_list("sha256", "face_count"):
             self.by_content[sha256] = Coded("no_face" if faces else "none_detected", faces=faces)
         found = Face.objects.filter(collection__experiment=experiment)
-        boxes = found.values_list("w", "h", "pk", "image__sha256", "image__face_count")
-        for _, _, face, sha256, faces in sorted(boxes, key=lambda box: box[0] * box[1]):
+        # The last to be met stands.
+        in_order = found.order_by("-discarded", F("w") * F("h"), "pk")
+        for face, sha256, faces in in_order.values_list("pk", "image__sha256", "image__face_count"):
             outcome = outcomes.get(face, {"status": FaceState.OPEN.value})
             if outcome["status"] != FaceState.NO_FACE:
                 gender, age, simulated = map(outcome.get, (GENDER, AGE, "simulated"))

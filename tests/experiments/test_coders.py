@@ -2,6 +2,7 @@
 
 import pytest
 
+from corpus import discarding
 from corpus.detectors.base import Box
 from corpus.models import Face, Place
 from crowd import exclusions, hooks, studies, withdrawal
@@ -67,6 +68,18 @@ def test_the_main_face_is_the_largest_that_is_a_face(study, detector, large_one,
         Coder(labelling, name).work(lambda face: large_one if face == large else WOMAN)
     [row] = rows(study, "trials")
     assert (row["coded_gender"], row["coded_faces"]) == (gender, 2)
+
+
+def test_a_discarded_crop_does_not_hide_the_consensus_on_a_smaller_face(study, detector):
+    detector.boxes = [SMALL, LARGE]
+    Volunteer(study, "one").work()
+    labelling = checking.send_to_coders(study)
+    large = Face.objects.get(w=50)
+    discarding.set_discarded(large.collection, [large.pk], True, by="researcher")
+    for name in "abc":
+        Coder(labelling, name).work(WOMAN)
+    [row] = rows(study, "trials")
+    assert (row["coded_status"], row["coded_gender"]) == ("resolved", "female")
 
 
 def test_nobody_codes_their_own_upload_even_one_made_later(study, client):
