@@ -5,6 +5,11 @@ from facetally import health, job_views, token_views, views
 urlpatterns = [
     path("", include("annotation.urls")),  # Routes are tried in order, and these are the busiest.
     path("", views.home, name="home"),
+    path("images/", views.images, name="images"),
+    path("studies/", views.studies, name="studies"),
+    path("people/", views.people, name="people"),
+    path("team/", views.team, name="team"),
+    path("results/", views.results, name="results"),
     path("healthz", health.alive),
     path("readyz", health.ready),
     path("", include("foundation.urls")),

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from django.contrib import messages
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
@@ -18,12 +18,13 @@ from crowd import (
     estimates,
     exclusions,
     exports,
+    headcounts,
     opening,
     pace,
     recruiters,
     studies,
 )
-from crowd.models import Person, Study, number_in
+from crowd.models import Study, number_in
 from crowd.recruiters.prolific.models import Recruitment
 from crowd.study_form import in_its_words
 from foundation import access, links
@@ -109,19 +110,7 @@ def _draft_context(study: Study) -> dict[str, Any]:
 
 
 def _progress_context(study: Study) -> dict[str, Any]:
-    imported = Q(arrived_at=None, withdrawn=False)
-    counted = Q(excluded=False, returned="") & ~imported
-    people = study.people.aggregate(
-        arrived=Count("pk", filter=~imported),
-        consented=Count("number", filter=~imported),
-        from_a_table=Count("pk", filter=imported),
-        finished=Count("finished_at", filter=counted & Q(attention=Person.Attention.PASSED)),
-        failed=Count("pk", filter=counted & Q(attention=Person.Attention.FAILED)),
-        left_out=Count("pk", filter=Q(excluded=True)),
-        gave_back=Count("pk", filter=Q(excluded=False) & ~Q(returned="")),
-        withdrew=Count("pk", filter=Q(withdrawn=True)),
-        simulations=Count("pk", filter=Q(simulated=True)),
-    )
+    people = headcounts.by_study([study])[study.pk]
     rows = [(words, people[key]) for key, words in PEOPLE_WORDS.items() if people[key]]
     return {
         "study": study,

@@ -1,3 +1,5 @@
+import { poll } from "./polling.js";
+
 const POLL_MS = 1000;
 
 let edited = false;
@@ -6,10 +8,9 @@ document.addEventListener("input", () => { edited = true; });
 // While a run is pending only its notice changes, so that an earlier result stays readable.
 async function follow(element) {
   while (element.querySelector("[data-pending]")) {
-    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
-    if (document.hidden) continue;
-    const part = await fetchPart(element.dataset.run);
-    if (!part) continue;
+    const html = await poll(element.dataset.run, POLL_MS);
+    if (html === null) continue;
+    const part = document.createRange().createContextualFragment(html);
     const notice = part.querySelector("[data-pending]");
     const shown = element.querySelector("[data-pending]");
     if (notice) {
@@ -20,15 +21,6 @@ async function follow(element) {
     } else {
       element.replaceChildren(part);
     }
-  }
-}
-
-async function fetchPart(address) {
-  try {
-    const response = await fetch(address, { redirect: "error" });
-    return response.ok && document.createRange().createContextualFragment(await response.text());
-  } catch {
-    return null; // The server is away; what is shown stays until it is back.
   }
 }
 

@@ -1,10 +1,24 @@
 import "./copy.js";
+import { poll } from "./polling.js";
 
 const REFRESH_MS = 3000;
 
 document.addEventListener("submit", (event) => {
   const question = event.submitter?.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
+  // An upload or an import can take a while to answer.
+  if (!event.defaultPrevented) event.submitter?.classList.add("working");
+});
+addEventListener("pageshow", () => document.querySelector("button.working")?.classList.remove("working"));
+
+const account = document.querySelector(".account");
+for (const type of ["click", "focusin"]) {
+  document.addEventListener(type, ({ target }) => account.contains(target) || (account.open = false));
+}
+account.addEventListener("keydown", ({ key }) => {
+  if (key !== "Escape") return;
+  account.open = false;
+  account.querySelector("summary").focus();
 });
 
 // A button with data-tick-all ticks every box in its form, or clears them if all are ticked.
@@ -16,18 +30,14 @@ document.addEventListener("click", ({ target }) => {
 });
 
 // An element with data-live is refilled from that address until it holds a data-settled.
+// If the address gives a whole page, the part with the element's id is taken.
 async function keepLive(element) {
   let shown;
   while (!element.querySelector("[data-settled]")) {
-    await new Promise((resolve) => setTimeout(resolve, REFRESH_MS));
-    if (document.hidden || element.contains(document.activeElement)) continue;
-    try {
-      const response = await fetch(element.dataset.live, { redirect: "error" });
-      const html = await response.text();
-      if (response.ok && html !== shown) element.innerHTML = shown = html;
-    } catch {
-      // The server is away; what is shown stays until it is back.
-    }
+    const html = await poll(element.dataset.live, REFRESH_MS);
+    if (html === null || html === shown || element.contains(document.activeElement)) continue;
+    const fresh = document.createRange().createContextualFragment((shown = html));
+    element.replaceChildren(...(fresh.getElementById(element.id) ?? fresh).childNodes);
   }
   // The work that was being watched has ended, and has changed the rest of the page.
   if (shown && element.querySelector("[data-reload]") && !document.querySelector("main :checked")) location.reload();

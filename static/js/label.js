@@ -63,10 +63,8 @@ function draw() {
   const stays = queue.includes(current) || (dialog.open && current);
   const task = correcting ? last.task : stays ? current : (queue[0] ?? null);
   const settled = task === null && !waiting.length;
-  if (settled && desk.step !== "done") {
-    // The attention check, the waiting room and the endings are pages of their own.
-    setTimeout(() => location.replace(base), desk.step === "refused" ? 4000 : 0);
-  }
+  // The attention check, the waiting room and the endings are pages of their own.
+  if (settled && !["done", "refused"].includes(desk.step)) setTimeout(() => location.replace(base));
 
   const unsaved = desk.tasks.filter((one) => waiting.some((body) => body.task === one && body.answers));
   const done = desk.answered + unsaved.length;
@@ -96,6 +94,10 @@ function drawPanels(working, done) {
   byId("done").hidden = !done;
   byId("saving").hidden = working || done || desk.step === "refused";
   if (justDone) byId("finish").focus();
+  // The reason for a refusal stays until it has been read, however long that takes.
+  const justRefused = desk.step === "refused" && byId("refused").hidden;
+  byId("refused").hidden = desk.step !== "refused";
+  if (justRefused) byId("refused").firstChild.focus();
 }
 
 function show(task, done) {

@@ -1,9 +1,9 @@
 // Answers on their way to the server. Each stays in the browser's storage until it is
 // acknowledged, and carries an id by which the server knows a repeat.
+import { keepTrying } from "./retrying.js";
 import { forget, recallAll, remember } from "./store.js";
 
 const TIMEOUT_MS = 25000;
-const LONGEST_PAUSE_MS = 4000;
 const REFUSALS = [400, 403, 409];
 
 export class Outbox {
@@ -50,23 +50,18 @@ export class Outbox {
   async flush() {
     if (this.#sending) return;
     this.#sending = true;
-    let pause = 250;
     while (this.#entries.length) {
       const entry = this.#entries[0];
-      const reply = await this.#post("answers", entry.body);
-      if (reply) {
-        this.#entries.shift();
-        forget(this.#key(entry.body.request));
-        pause = 250;
-        if (reply.error) this.#listeners.refused(reply.error);
-        else this.#listeners.saved(reply);
-      } else {
+      const delayed = () => {
         // Closing the tab now could strand it, so leaving asks first.
         entry.atRisk = true;
         this.#listeners.delayed();
-        await new Promise((resolve) => setTimeout(resolve, pause));
-        pause = Math.min(pause * 2, LONGEST_PAUSE_MS);
-      }
+      };
+      const reply = await keepTrying(() => this.#post("answers", entry.body), delayed);
+      this.#entries.shift();
+      forget(this.#key(entry.body.request));
+      if (reply.error) this.#listeners.refused(reply.error);
+      else this.#listeners.saved(reply);
     }
     this.#sending = false;
   }

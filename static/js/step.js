@@ -35,6 +35,12 @@ function complain(message) {
   trouble.hidden = !message;
 }
 
+// Not `disabled`, which would take the keyboard's focus away.
+function setWorking(working) {
+  button.ariaDisabled = working ? "true" : null;
+  button.classList.toggle("working", working);
+}
+
 async function post(body) {
   const response = await fetch(form.action, {
     method: "POST",
@@ -62,15 +68,15 @@ async function send() {
 
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
-  if (button.disabled) return;
+  if (button.ariaDisabled) return;
   // The browser would send a mistyped number as a blank, which an optional question accepts.
   const mistyped = fields.find((field) => field.validity.badInput);
   if (mistyped) return mistyped.reportValidity();
-  button.disabled = true;
+  setWorking(true);
   complain("");
   const arrived = await Promise.all(images.map((image) => image.arrival()));
   if (arrived.every(Boolean)) return isPreview ? form.submit() : send();
-  button.disabled = false;
+  setWorking(false);
 });
 
 if (!isPreview) {

@@ -11,6 +11,7 @@ function complain(message) {
   problem.textContent = message;
   problem.hidden = button.disabled = false;
   sent.hidden = true;
+  button.classList.remove("working");
   problem.scrollIntoView({ block: "nearest" });
 }
 
@@ -31,5 +32,6 @@ form.addEventListener("submit", (event) => {
   };
   problem.hidden = button.disabled = true;
   sent.hidden = false;
+  button.classList.add("working");
   request.send(new FormData(form));
 });

@@ -48,7 +48,7 @@ def test_the_results_tab_queues_its_kinds_and_offers_the_others(researcher, mean
     page = researcher.get("/studies/faces/results/")
     automatic = [kind.name for kind in kinds.by_name().values() if LABELLING in kind.automatic]
     assert [section["kind"].name for section in page.context["sections"]] == automatic
-    assert page.text.count("Waiting for the worker") == Job.objects.count() == len(automatic)
+    assert page.text.count("Waiting for its turn") == Job.objects.count() == len(automatic)
     assert 'href="/studies/faces/results/mean/"' in page.text
     work()
     page = researcher.get("/studies/faces/results/")

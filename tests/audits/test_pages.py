@@ -29,7 +29,7 @@ def change(client, what):
 
 def test_from_uploads_to_a_kept_report(create, researcher):
     assert "3 postings, after leaving out" in create().text
-    assert "Waiting for the worker" in change(researcher, "start")
+    assert "Waiting for its turn" in change(researcher, "start")
     assert "Resume" in change(researcher, "stop")
     researcher.get("/audits/jobs/results/")
     work()

@@ -3,7 +3,7 @@ import zipfile
 
 from playwright.sync_api import expect
 
-from tests.support.pages import assert_accessible, create_account
+from tests.support.pages import assert_accessible, create_account, go_to
 
 IMAGES = "category,women,men\nnurse,45,5\nairline pilot,3,47\nchef,12,38\nlawyer,15,35\n"
 WORKFORCE = (
@@ -33,7 +33,7 @@ def test_a_researcher_uploads_matches_occupations_and_takes_a_pack(installation,
     with installation.serving("quickstart") as site:
         page = new_page()
         create_account(page, site.links["Researcher"])
-        page.get_by_role("link", name="Analyses").click()
+        go_to(page, "Results", "Analyse your own files")
         assert_accessible(page)
         page.get_by_role("link", name="Census").click()
         page.locator("[name=files_new]").set_input_files(file("images.csv", IMAGES))

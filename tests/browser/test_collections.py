@@ -2,15 +2,17 @@ from playwright.sync_api import expect
 
 from tests.support.detectors import needs_detector
 from tests.support.images import write_files
-from tests.support.pages import PASSWORD, PHONE, arrive_and_start, assert_accessible, create_account
+from tests.support.pages import (
+    PASSWORD,
+    PHONE,
+    arrive_and_start,
+    assert_usable,
+    create_account,
+    go_to,
+)
 from tests.support.processes import wait_until
 
 LONG_NAME = "notes_from_the_search_for_doctors_and_engineers_on_the_first_day.txt"
-
-
-def assert_usable(page):
-    assert_accessible(page)
-    assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
 
 
 def sign_in(page, password):
@@ -57,7 +59,7 @@ def test_a_researcher_on_a_phone_signs_in_sees_the_crops_and_reviews_a_report(
         expect(page.locator(".crops .veiled")).to_have_count(1)
         assert_usable(page)
 
-        page.get_by_role("link", name="Reported images").click()
+        go_to(page, "Images", "Reported images")
         expect(page.get_by_text("This looks like a child.")).to_be_visible()
         expect(page.get_by_alt_text("The reported face")).to_be_hidden()
         page.get_by_text("Show the image").click()

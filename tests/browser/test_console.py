@@ -5,9 +5,8 @@ import shutil
 from playwright.sync_api import expect
 
 from facetally import sample
-from tests.browser.test_labelling_path import label, look_over, press
 from tests.support.detectors import needs_detector
-from tests.support.pages import PHONE, create_account, expect_page
+from tests.support.pages import PHONE, assert_usable, create_account, expect_page, label, press
 
 
 def upload_and_discard(page, archive):
@@ -17,12 +16,12 @@ def upload_and_discard(page, archive):
     page.locator("#files").set_input_files(tables)
     press(page, "Upload and crop")
     expect(page.get_by_role("alert")).to_contain_text("one table at a time")
-    look_over(page)
+    assert_usable(page)
     page.locator("#files").set_input_files(archive)
     press(page, "Upload and crop")
     expect(page.locator(".crops img")).to_have_count(10)
     expect(page.get_by_text("You can leave this page")).to_have_count(0)
-    look_over(page)
+    assert_usable(page)
 
     page.get_by_label("Category").fill("doctor")
     press(page, "Filter")
@@ -30,7 +29,7 @@ def upload_and_discard(page, archive):
     press(page, "Tick all")
     press(page, "Discard the ticked faces")
     expect(page.locator(".crops .discarded")).to_have_count(3)
-    look_over(page)
+    assert_usable(page)
 
 
 def set_up_and_preview(page):
@@ -38,11 +37,11 @@ def set_up_and_preview(page):
     page.get_by_label("Name", exact=True).fill("first")
     page.get_by_label("Recruiter").select_option("Prolific")
     page.get_by_label("Pay a person").fill("0.30")
-    look_over(page)
+    assert_usable(page)
     press(page, "Save the draft")
     expect(page.get_by_text("below Prolific's minimum").first).to_be_visible()
     expect(page.get_by_role("button", name="Open the study")).to_be_disabled()
-    look_over(page)
+    assert_usable(page)
 
     press(page, "Edit", "link")
     page.get_by_label("Ethics contact").fill("ethics@example.org")
@@ -53,7 +52,7 @@ def set_up_and_preview(page):
         press(page, button)
     expect_page(page, "work")
     label(page, "ypf4", 1)
-    look_over(page)
+    assert_usable(page)
     label(page, "n", 4)
     press(page, "Finish and get my code")
     expect_page(page, "check")
@@ -67,11 +66,11 @@ def test_from_a_zip_to_an_open_study_on_a_phone(installation, new_page, tmp_path
     with installation.serving() as site:
         page = new_page(**PHONE)
         create_account(page, site.links["Researcher"])
-        look_over(page)
+        assert_usable(page)
         upload_and_discard(page, archive)
         set_up_and_preview(page)
 
         page.once("dialog", lambda question: question.accept())
         press(page, "Open the study")
         expect(page.get_by_role("heading", name="0 of 7 faces resolved")).to_be_visible()
-        look_over(page)
+        assert_usable(page)

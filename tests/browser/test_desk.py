@@ -296,7 +296,8 @@ def test_on_a_phone_everything_fits_one_screen_and_stays_in_place(desk):
         return task
 
     task = tap("Yes", "No, a photo", "Female", "25 to 34")
-    for part in (desk.picture, desk.page.get_by_role("button", name="Report")):
+    hint = desk.page.get_by_text("Cartoons, paintings and avatars")
+    for part in (desk.picture, hint, desk.page.get_by_role("button", name="Report")):
         expect(part).to_be_in_viewport(ratio=1)
     assert desk.page.evaluate("document.documentElement.scrollWidth") == 375
     place = desk.option("Male").bounding_box()
@@ -308,6 +309,18 @@ def test_on_a_phone_everything_fits_one_screen_and_stays_in_place(desk):
     assert desk.option("Male").bounding_box() == place
     tap("Yes", "No, a photo", "Male", "35 to 54")
     assert desk.stored() == [(task, WOMAN), (task, MAN)]
+
+
+def test_a_refusal_waits_to_be_read(desk):
+    desk.page.clock.install()
+    desk.page.route("**/answers", lambda route: route.fulfill(status=409, json={"error": "No."}))
+    desk.save("ypf4")
+    desk.page.clock.run_for(60_000)
+
+    expect(desk.page.get_by_role("alert")).to_have_text("That answer was not saved. No.")
+    expect(desk.page.get_by_role("link", name="Carry on")).to_be_focused()
+    desk.page.keyboard.press("Enter")
+    expect(desk.picture).to_be_visible()
 
 
 def test_the_last_answer_can_be_undone_before_finishing(desk):

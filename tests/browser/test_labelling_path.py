@@ -10,6 +10,7 @@ from tests.support.pages import (
     download,
     expect_page,
     label,
+    open_tab,
     press,
 )
 
@@ -82,13 +83,13 @@ def the_researcher_reads_the_results(page, code):
     expect(page.get_by_role("row").filter(has_text=code)).to_contain_text("finished")
     look_over(page)
 
-    press(page, "Results", "link")
+    open_tab(page, "Results")
     for words in ("alpha", "AC1", "consensus", "Welch"):
         expect(page.locator("main")).to_contain_text(words, ignore_case=True, timeout=180_000)
     expect(page.locator("figure img").first).not_to_have_js_property("naturalWidth", 0)
     look_over(page)
 
-    page.get_by_role("navigation", name="Study").get_by_role("link", name="Data").click()
+    open_tab(page, "Data")
     look_over(page)
     own = [row for row in download(page, "labels.csv") if row["coder"] == "p0004"]
     assert sorted((row["gender"], row["age_bin"], row["status"]) for row in own) == (

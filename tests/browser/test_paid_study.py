@@ -19,6 +19,7 @@ from tests.support.pages import (
     download,
     expect_page,
     label,
+    open_tab,
     press,
 )
 from tests.support.processes import wait_until
@@ -42,10 +43,6 @@ def prolific(installation):
             "FACETALLY_PROLIFIC_TOKEN": TOKEN,
         }
         yield server
-
-
-def open_tab(page, name):
-    page.get_by_role("navigation", name="Study").get_by_role("link", name=name).click()
 
 
 def upload_and_open(page, folder):

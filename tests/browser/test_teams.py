@@ -1,12 +1,13 @@
 from playwright.sync_api import expect
 
-from tests.support.pages import PASSWORD, PHONE, assert_accessible, create_account
+from tests.support.pages import PASSWORD, PHONE, assert_accessible, create_account, go_to
 
 
 def test_an_owner_invites_a_colleague_and_later_removes_them(installation, new_page):
     with installation.serving("serve") as site:
         owner, colleague = new_page(), new_page(**PHONE)
         create_account(owner, site.links["Researcher"])
+        go_to(owner, "People", "Team and projects")
         owner.get_by_label("A new project’s name").fill("Job adverts")
         owner.get_by_role("button", name="Create the project").click()
         owner.get_by_label("For", exact=True).fill("the statistician")
@@ -20,6 +21,7 @@ def test_an_owner_invites_a_colleague_and_later_removes_them(installation, new_p
         colleague.locator("[name=password1]").fill(PASSWORD)
         colleague.locator("[name=password2]").fill(PASSWORD)
         colleague.get_by_role("button", name="Create the account and join").click()
+        go_to(colleague, "People", "Team and projects")
         expect(colleague.get_by_role("heading", name="Job adverts viewer")).to_be_visible()
         expect(colleague.get_by_role("link", name="Members of Main")).to_have_count(0)
         colleague.get_by_role("link", name="Audit log").click()

@@ -14,7 +14,7 @@ from tests.support.labelling import Coder, make_collection, make_study
 
 FILTERS = ["", "?category=nurse", "?max_size=99&min_score=0.5", "?discarded=on", "images/"]
 PAGES = [
-    "/",
+    *("/", "/images/", "/studies/", "/people/", "/team/", "/results/"),
     "/reports/",
     "/new/study/face-labelling/",
     *(f"/collections/faces-photos/{query}" for query in [*FILTERS, "activity/"]),

@@ -53,7 +53,7 @@ def test_a_project_is_created_renamed_and_listed(researcher, project):
     new = Project.objects.get(name="Ads <2027>")
     researcher.post(f"/projects/{new.pk}/name/", {"name": "Adverts"})
     assert roles(new) == {"researcher": "owner"}
-    assert re.findall(r"<h3>(\w+) <span", researcher.get("/").text) == ["Main", "Adverts"]
+    assert re.findall(r"<h3>(\w+) <span", researcher.get("/team/").text) == ["Main", "Adverts"]
     assert events(new) == [
         ("researcher", "created project", "Ads <2027>", ""),
         ("researcher", "renamed project", "Adverts", "was Ads <2027>"),

@@ -7,6 +7,8 @@ from playwright.sync_api import expect
 
 PHONE = {"viewport": {"width": 375, "height": 667}, "has_touch": True, "is_mobile": True}
 PASSWORD = "a long test password"
+AXE = {"resultTypes": ["violations"], "rules": {"target-size": {"enabled": True}}}
+"""WCAG 2.2's rule for targets is off unless asked for."""
 
 
 def expect_page(page, name):
@@ -14,7 +16,7 @@ def expect_page(page, name):
 
 
 def assert_accessible(page):
-    results = Axe().run(page)
+    results = Axe().run(page, options=AXE)
     assert results.violations_count == 0, results.generate_report()
 
 
@@ -25,6 +27,17 @@ def assert_usable(page):
 
 def press(page, name, role="button"):
     page.get_by_role(role, name=name).first.click()
+
+
+def go_to(page, section, tab=None):
+    """By the masthead, and then by one of the section's tabs."""
+    page.get_by_role("navigation", name="Sections").get_by_role("link", name=section).click()
+    if tab:
+        page.get_by_role("navigation", name=section).get_by_role("link", name=tab).click()
+
+
+def open_tab(page, name):
+    page.get_by_role("navigation", name="Study").get_by_role("link", name=name).click()
 
 
 def label(page, keys, times):
