@@ -203,8 +203,18 @@ def preset_names() -> list[str]:
 
 
 def named(preset: object) -> Design:
+    if found := _by_preset.get(str(preset)):
+        return found
     if preset is None:
-        raise UserError(f'The study document needs a line such as: design = "{preset_names()[0]}"')
-    if str(preset) not in _by_preset:
-        raise UserError(f"There is no design '{preset}'. {suggest(str(preset), preset_names())}")
-    return _by_preset[str(preset)]
+        raise UserError(
+            'The study document needs a line such as: design = "face-labelling". It goes above the '
+            f"first [heading]. The designs are: {', '.join(preset_names())}."
+        )
+    variants = [name for design in dict.fromkeys(_by_preset.values()) for name in design.variants]
+    if preset in variants:
+        raise UserError(
+            f"'{preset}' is a variant, which a document cannot name as its design. Choose it in "
+            f"the console, or with --design {preset}."
+        )
+    known = [*preset_names(), *variants]
+    raise UserError(f"There is no design '{preset}'. {suggest(str(preset), known)}")

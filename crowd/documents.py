@@ -12,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from crowd import designs
-from crowd.schema import StudyDocument
+from crowd.schema import StudyDocument, UnknownSetting
 from foundation import toml_text
 from foundation.errors import UserError, suggest
 
@@ -119,8 +119,25 @@ def validated(schema: type[Checked], data: dict[str, Any], noun: str) -> Checked
     try:
         return schema.model_validate(data)
     except ValidationError as error:
-        problems = "\n".join(f"  {_explain(problem)}" for problem in error.errors())
+        problems = "\n".join(
+            f"  {_misplaced(one, schema) or _explain(one)}" for one in error.errors()
+        )
         raise UserError(f"The {noun} document needs mending:\n{problems}") from None
+
+
+def _misplaced(problem: ErrorDetails, schema: type[BaseModel]) -> str:
+    """In TOML a line belongs to the heading above it, which is easily overlooked."""
+    error = problem.get("ctx", {}).get("error")
+    if not isinstance(error, UnknownSetting) or len(problem["loc"]) > 1:
+        return ""
+    if error.key in schema.model_fields:
+        return f"{error.key} is under [{problem['loc'][0]}]. Move it above the first heading."
+    homes = [
+        f"[{name}]"
+        for name, field in schema.model_fields.items()
+        if error.key in getattr(field.annotation, "model_fields", ())
+    ]
+    return f"{error.key} is not in its place. Put it under {' or '.join(homes)}." if homes else ""
 
 
 def _explain(problem: ErrorDetails) -> str:
@@ -130,6 +147,8 @@ def _explain(problem: ErrorDetails) -> str:
     if problem["type"] == "list_type" and isinstance(problem["input"], dict):
         header = ".".join(part for part in problem["loc"] if isinstance(part, str))
         return f"{key} must be a list. Head each entry with double brackets: [[{header}]]"
+    if key == "recruiting.reward" and isinstance(problem["input"], float):
+        return f"{key} is in cents. For 4.50, write 450."
     if problem["type"] == "int_type" and isinstance(problem["input"], float):
         return f"{key} must be a whole number, not {problem['input']}."
     if problem["type"] == "too_short":

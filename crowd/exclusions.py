@@ -16,7 +16,10 @@ def find_person(study: Study, name: str, *, consented: bool = True) -> Person:
         return person
     if name and (person := withdrawal.find_withdrawn(study, name)):
         return person
-    raise UserError(f"'{study.name}' has nobody called '{name}'. Names look like p0001.")
+    raise UserError(
+        f"'{study.name}' has nobody called '{name}'. Give a name such as p0001, as in its table "
+        f"of {study.design.person_noun}s, or the id from their link."
+    )
 
 
 def find_to_erase(study: Study, name: str) -> Person:

@@ -59,6 +59,12 @@ Key = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,39}$")]
 Code = Annotated[str, BeforeValidator(_number_as_text), Field(max_length=40)]
 
 
+class UnknownSetting(ValueError):
+    def __init__(self, key: str, known: Iterable[str]) -> None:
+        super().__init__(f"'{key}' is not a setting. {suggest(key, known)}")
+        self.key = key
+
+
 class Section(BaseModel):
     model_config = ConfigDict(strict=True, frozen=True, allow_inf_nan=False)
 
@@ -67,7 +73,7 @@ class Section(BaseModel):
     def _no_unknown_keys(cls, data: Any) -> Any:
         for key in data if isinstance(data, dict) else ():
             if key not in cls.model_fields:
-                raise ValueError(f"'{key}' is not a setting. {suggest(key, cls.model_fields)}")
+                raise UnknownSetting(key, cls.model_fields)
         return data
 
 

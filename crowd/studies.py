@@ -20,7 +20,8 @@ def find(name: str) -> Study:
     if study := Study.objects.filter(name=name).first():
         return study
     known = Study.objects.values_list("name", flat=True)
-    raise UserError(f"There is no study '{name}'. {suggest(name, known)}")
+    first = "" if known else f" Make one with: facetally study create {name} --design DESIGN"
+    raise UserError(f"There is no study '{name}'. {suggest(name, known)}{first}")
 
 
 def create(
@@ -59,7 +60,8 @@ def update(study: Study, settings: Mapping[str, Any], *, by: str = audit.COMMAND
         study.refresh_from_db()
         if study.frozen_at:
             raise UserError(
-                f"'{study.name}' has been opened, so its document is frozen. Create a new study."
+                f"'{study.name}' has been opened, so its document is frozen. Change a clone, made "
+                f"on its page or with: facetally study clone {study.name} NEW-NAME"
             )
         _set_document(study, {"seed": study.document.seed, **settings})
         study.save()
@@ -73,7 +75,8 @@ def freeze(study: Study) -> None:
         if study.frozen_at is None:
             study.design.check(study, opening=True)
             if problems := readiness.problems(study):
-                raise UserError("\n".join([f"'{study.name}' cannot open yet.", *problems]))
+                lines = [f"'{study.name}' cannot open yet.", *problems, _how_to_edit(study)]
+                raise UserError("\n".join(lines))
             study.frozen_at = timezone.now()
             study.save()
 
@@ -100,7 +103,7 @@ def pause(study: Study, *, by: str = audit.COMMAND_LINE) -> None:
     """Nobody new is admitted; those at work carry on."""
     _require_opened(study)
     if study.state == Study.State.CLOSED:
-        raise UserError(f"'{study.name}' is closed. Open it first.")
+        raise UserError(f"'{study.name}' is closed, so it admits nobody already.")
     _set_state(study, Study.State.PAUSED, by, "paused")
 
 
@@ -112,7 +115,18 @@ def close(study: Study, *, by: str = audit.COMMAND_LINE) -> None:
 
 def _require_opened(study: Study) -> None:
     if study.state == Study.State.DRAFT:
-        raise UserError(f"'{study.name}' is a draft. Open it first.")
+        raise UserError(f"'{study.name}' is a draft. {how_to_open(study)}")
+
+
+def how_to_open(study: Study) -> str:
+    return f"Open it first, on its page or with: facetally study open {study.name}"
+
+
+def _how_to_edit(study: Study) -> str:
+    return (
+        f"Edit it on its page. Or save what `facetally study show {study.name} --document` prints, "
+        f"edit that, and run: facetally study update {study.name} --file FILE"
+    )
 
 
 def _set_state(study: Study, state: str, by: str, action: str) -> None:

@@ -177,7 +177,8 @@ class Protocol(Section):
         if self.stimuli_per_person > len(self.stimuli):
             raise ValueError(
                 f"stimuli_per_person is {self.stimuli_per_person}, and stimuli lists "
-                f"{len(self.stimuli)}. Lower stimuli_per_person, or add stimuli."
+                f"{len(self.stimuli)}. Lower stimuli_per_person, under [experiment], "
+                "or add stimuli."
             )
         if not self.stimuli_per_person and (self.stimuli or self.raters_per_stimulus):
             raise ValueError("stimuli_per_person is 0, so nobody would see a stimulus. Raise it.")

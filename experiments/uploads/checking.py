@@ -122,7 +122,10 @@ def keep_from_own_uploads(
 
 def _require_uploads(study: Study) -> None:
     if not accepted(study).exists() and not given(study).filter(sent=True).exists():
-        raise UserError(f"'{study.name}' has no uploads to label.")
+        raise UserError(
+            f"'{study.name}' has no uploads to label. They come from an experiment that asks for "
+            "images, once its participants have given some."
+        )
 
 
 def _with_collection(study: Study) -> Experiment:
