@@ -1,21 +1,18 @@
 """Find a study's faces by their ids, or by the names of their files."""
 
 import re
-import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
-from itertools import islice, takewhile
-from urllib.parse import unquote
+from itertools import takewhile
 
-from annotation.importing import cells
+from annotation import spellings
+from annotation.filenames import Parts, path_parts
 from annotation.models import Item
 from crowd.models import Study
+from foundation.batches import batched
 
 IDS_A_QUERY = 900
-URL = re.compile(r"[a-z][a-z0-9+]*://[^/]*([^?#]*)", re.IGNORECASE)
 EXPORTED_CROP = re.compile(r"(?:^|/)faces/([0-9]{1,18})\.jpg$")
-
-Parts = tuple[str, ...]
 
 
 class UnknownFace(ValueError):
@@ -30,11 +27,16 @@ class Faces:
         self._by_id: dict[int, int] = {}
         self._by_name: defaultdict[str, list[tuple[Parts, int]]] = defaultdict(list)
         self._folders: set[str] = set()
-        paths = [_parts(file) for file in files if file]
+        self._holders: defaultdict[Parts, set[str]] = defaultdict(set)
+        """For a name that the table has in several paths: its folders, by what follows them."""
+        self._our_depths: set[int] = set()
+        """Where the table names one of the study's folders, counting up from a file's own."""
+        paths = [path_parts(file) for file in files if file]
         numbers = {*map(_number, ids), *map(_crop_number, paths)}
         self._look_up_ids(number for number in numbers if number is not None)
         if paths:
             self._look_up_names({path[-1] for path in paths})
+        self._note_folders(paths)
 
     def item(self, face: str, file: str) -> int:
         """Given both, they must agree: ids from another installation mean other faces here."""
@@ -65,7 +67,7 @@ class Faces:
 
     def _named(self, file: str) -> set[int]:
         """Those whose paths end most like this one."""
-        path = _parts(file)
+        path = path_parts(file)
         fits = [(self._fit(path, known), item) for known, item in self._by_name.get(path[-1], ())]
         if crop := self._by_id.get(_crop_number(path) or 0):
             fits.append((2, crop))
@@ -76,19 +78,28 @@ class Faces:
     def _fit(self, path: Parts, known: Parts) -> int:
         pairs = list(zip(path[-2::-1], known[-2::-1], strict=False))
         shared = len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
-        # Where pilot/ is one of the study's folders, pilot/3.jpg is not nurse/3.jpg.
-        elsewhere = shared < len(pairs) and pairs[shared][0] in self._folders
-        return 0 if elsewhere else 1 + shared
+        # bucket/3.jpg may be nurse/3.jpg, but not if the table's folders tell files apart.
+        holders = self._holders.get(path[-1 - shared :], ())
+        tells_apart = shared in self._our_depths or len(holders) > 1
+        return 0 if shared < len(pairs) and tells_apart else 1 + shared
+
+    def _note_folders(self, paths: list[Parts]) -> None:
+        namesakes = Counter(path[-1] for path in paths)
+        for path in paths:
+            for depth, folder in enumerate(path[-2::-1]):
+                if namesakes[path[-1]] > 1:
+                    self._holders[path[-1 - depth :]].add(folder)
+                if folder in self._folders:
+                    self._our_depths.add(depth)
 
     def _look_up_ids(self, numbers: Iterable[int]) -> None:
-        remaining = iter(numbers)
-        while some := list(islice(remaining, IDS_A_QUERY)):
+        for some in batched(numbers, IDS_A_QUERY):
             self._by_id.update(self._items.filter(face__in=some).values_list("face", "pk"))
 
     def _look_up_names(self, wanted: set[str]) -> None:
         places = self._items.values_list("pk", "face__image__places__file", "face__crop")
         for item, file, crop in places.iterator():
-            path = _parts(file or "")
+            path = path_parts(file or "")
             self._folders.update(path[:-1])
             for name in {path[-1], path[-1].rpartition(".")[0]} & wanted:
                 self._by_name[name].append((path, item))
@@ -96,15 +107,8 @@ class Faces:
                 self._by_name[name].append(((name,), item))
 
 
-def _parts(file: str) -> Parts:
-    if url := URL.match(file):
-        file = unquote(url[1])
-    file = " ".join(unicodedata.normalize("NFC", file).casefold().split())
-    return tuple(file.replace("\\", "/").split("/"))
-
-
 def _number(face: str) -> int | None:
-    digits = cells.number(face)
+    digits = spellings.digits(face)
     return int(digits) if digits.isdecimal() and len(digits) < 19 else None
 
 

@@ -16,6 +16,7 @@ class Outcome:
     options: Options
     stored: bool
     erased: int = 0
+    respelt: int = 0
     new: int = 0
     changed: int = 0
     known: int = 0
@@ -45,6 +46,7 @@ class Outcome:
             "Rejected, so kept as excluded": self.rejected,
             "Already imported, or repeated": self.known,
             "Replaced by the coder's other answer, and kept as revisions": self.replaced,
+            "Ids taken for one that differs only in letter case": self.respelt,
             "Left out, since the coder's answer in the study replaces them": self.superseded,
             "Left out, since their faces are not in the study": sum(t.unknown for t in self.tables),
             "Left out as skipped, or rejected and blank": sum(t.unanswered for t in self.tables),

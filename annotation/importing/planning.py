@@ -3,23 +3,19 @@
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from itertools import islice
-from typing import TypeVar
 
 from annotation.importing import reading
 from annotation.importing.cells import Verdict
 from annotation.importing.reading import Answer
 from annotation.models import Label
+from foundation.batches import batched
 
 ID_PREFIX = "imported:"
 """Starts an imported coder's id. No link may hold a colon, so nobody can arrive as them."""
 FACES_A_BATCH = 200
 LONG_AGO = datetime.min.replace(tzinfo=UTC)
-
-T = TypeVar("T")
 
 
 @dataclass
@@ -41,12 +37,6 @@ class Plan:
     problems: list[str] = field(default_factory=list)
 
 
-def batches(things: Sequence[T], size: int) -> Iterator[list[T]]:
-    remaining = iter(things)
-    while some := list(islice(remaining, size)):
-        yield some
-
-
 def by_faces(answers: list[Answer]) -> list[list[Answer]]:
     """In batches that each hold every answer to their faces."""
     of_item = defaultdict(list)
@@ -54,7 +44,7 @@ def by_faces(answers: list[Answer]) -> list[list[Answer]]:
         of_item[answer.item].append(answer)
     return [
         [answer for item in items for answer in of_item[item]]
-        for items in batches(sorted(of_item), FACES_A_BATCH)
+        for items in batched(sorted(of_item), FACES_A_BATCH)
     ]
 
 

@@ -103,9 +103,9 @@ class _Reader:
         self.scheme, self.pilot = scheme_of(study), study.document.pilot
         self.several = len(layouts) > 1
         self.exporter = _exporter(study, sheet)
-        ids, files = (
+        ids, files, times = (
             {row[one[role]] for one in layouts if role in one for _, row in sheet.rows}
-            for role in OF_THE_FACE
+            for role in (*OF_THE_FACE, "time")
         )
         self.item = cache(Faces(study, ids, files).item)
         parsers: dict[str, Callable[[str], Any]] = {
@@ -113,12 +113,12 @@ class _Reader:
             "coder": cells.coder,
             "status": cells.verdict,
             "passed": values.yes_or_no,
-            "time": cells.moment,
+            "time": cells.moment_reader(times),
             "simulated": values.yes_or_no,
         }
         for question in self.scheme.questions:
             recoded = options.recoded.get(question.key, {})
-            parsers[question.key] = cells.Answers(question, recoded).read
+            parsers[question.key] = cells.answer_reader(question, recoded)
         self.parsers = {role: cache(parse) for role, parse in parsers.items()}
 
     def take(self, number: int, row: list[str], places: Layout) -> None:

@@ -9,7 +9,7 @@ from django.db.models import F, Max
 from django.utils import timezone
 
 from annotation import ledger
-from annotation.importing import planning, reading
+from annotation.importing import coders, planning, reading
 from annotation.importing.options import Options
 from annotation.importing.outcome import Outcome
 from annotation.importing.planning import ID_PREFIX, Change
@@ -17,9 +17,10 @@ from annotation.importing.reading import Answer, Table
 from annotation.models import Coder, Import, ImportedLabel, Item, Label, Revision
 from annotation.rules import Status
 from annotation.scheme import scheme_of
-from crowd import withdrawal
+from crowd import studies
 from crowd.models import Person, Study
 from foundation import audit
+from foundation.batches import batched
 from foundation.commands import Progress, no_progress
 from foundation.db import locked, writing
 from foundation.errors import UserError
@@ -38,16 +39,18 @@ def import_labels(
 ) -> Outcome:
     if study.state == Study.State.DRAFT:
         raise UserError(
-            f"'{study.name}' is a draft, whose faces and questions may still change. Open it first."
+            f"'{study.name}' is a draft, whose faces and questions may still change. "
+            + studies.how_to_open(study)
         )
     tables = [reading.read(study, path, options) for path in paths]
     # Rows are placed by time, and without one in the order of the files.
     answers = [answer for table in tables for answer in table.answers]
-    coders = {answer.coder for answer in answers}
-    erased = {coder for coder in coders if withdrawal.find_withdrawn(study, ID_PREFIX + coder)}
+    respelt = coders.unify(study, answers)
+    erased = coders.erased(study, {answer.coder for answer in answers})
     kept = [answer for answer in answers if answer.coder not in erased]
     batches = planning.by_faces(kept)
     outcome = Outcome(tables, options, stored=not check_only, erased=len(answers) - len(kept))
+    outcome.respelt = respelt
     for plan in planning.check(batches):
         outcome.add(plan)
     if outcome.stored and outcome.changes:
@@ -71,7 +74,7 @@ class _Writer:
     def add_coders(self, answers: list[Answer]) -> None:
         """They gave no consent here and met no check here, and have nothing left to do."""
         simulated = {answer.coder for answer in answers if answer.simulated}
-        for some in planning.batches(list(dict.fromkeys(a.coder for a in answers)), IDS_A_QUERY):
+        for some in batched(dict.fromkeys(a.coder for a in answers), IDS_A_QUERY):
             with writing():
                 people = self.study.people.exclude(recruiter_id="")
                 found = people.filter(recruiter_id__in=[ID_PREFIX + coder for coder in some])
@@ -171,8 +174,8 @@ class _Writer:
 
     def _credit(self, answered: Counter[int]) -> None:
         for number in set(answered.values()):
-            coders = [coder for coder, own in answered.items() if own == number]
-            for some in planning.batches(coders, IDS_A_QUERY):
+            alike = [coder for coder, own in answered.items() if own == number]
+            for some in batched(alike, IDS_A_QUERY):
                 Coder.objects.filter(pk__in=some).update(answered=F("answered") + number)
 
     def _source(self, table: Table) -> Import:

@@ -13,6 +13,7 @@ from annotation.machine.models import MachineLabel
 from corpus.bodies import totals
 from corpus.models import Collection, Face
 from foundation import audit, jobs, names, storage
+from foundation.batches import batched
 from foundation.db import writing
 from foundation.errors import UserError
 from foundation.wording import count
@@ -26,11 +27,10 @@ def import_labels(collection: Collection, name: str, path: Path, *, by: str) -> 
     names.check(name)
     found = outside.read(path, collection)
     faces = list(found.by_face)
-    for first in range(0, len(faces), LABELS_A_TRANSACTION):
+    for some in batched(faces, LABELS_A_TRANSACTION):
         with writing():
             coder, _ = collection.machine_coders.get_or_create(name=name)
-            some = Face.objects.filter(pk__in=faces[first : first + LABELS_A_TRANSACTION])
-            present = list(some.values_list("pk", flat=True))
+            present = list(Face.objects.filter(pk__in=some).values_list("pk", flat=True))
             replaced, _ = coder.labels.filter(face__in=present).delete()
             MachineLabel.objects.bulk_create(
                 MachineLabel(coder=coder, face_id=pk, **found.by_face[pk]._asdict())

@@ -1,15 +1,18 @@
 """Read a service's table of labels, and find the face that each row is about."""
 
-import unicodedata
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from annotation.quality.truth import GENDERS, OLDEST
+from annotation import roles
+from annotation.filenames import ImageFinder
+from annotation.quality.truth import OLDEST
+from annotation.spellings import DASH
 from corpus.bodies.pairing import Box
-from corpus.models import Collection, Place
+from corpus.models import Collection
 from foundation.errors import UserError
 from foundation.tables import values
 from foundation.tables.reading import Sheet, column_key, read_table
@@ -17,7 +20,7 @@ from foundation.tables.reading import Sheet, column_key, read_table
 NAMES = {
     "face": ("face",),
     "file": ("file", "filename", "path", "image", "photo", "url", "image_url", "sha256"),
-    "gender": ("machine_gender", "gender", "gender_value", "sex"),
+    "gender": ("machine_gender", "dominant_gender", "gender", "gender_value", "sex"),
     "confidence": ("gender_confidence", "machine_confidence"),
     "age": ("age", "age_years"),
     "age_low": ("age_low", "age_range_low"),
@@ -28,7 +31,7 @@ NAMES = {
     "h": ("h", "height", "bounding_box_height"),
 }
 NUMBERS = [role for role in NAMES if role not in ("file", "gender")]
-WORDS = {**GENDERS, "female": "female", "male": "male"}
+AGE_RANGE = re.compile(rf"(\d+) ?(?:to|{DASH}) ?(\d+)", re.IGNORECASE)
 # Detectors draw their boxes differently, so two of one face may overlap by well under half.
 LEAST_OVERLAP = 0.3
 
@@ -94,28 +97,22 @@ def read(path: Path, collection: Collection) -> Answers:
 
 
 def _rows(sheet: Sheet) -> list[Row]:
-    keys = [column_key(column).removeprefix("facedetails") for column in sheet.columns]
-    at = {}
-    for role, names in NAMES.items():
-        if present := [keys.index(key) for key in map(column_key, names) if key in keys]:
-            at[role] = present[0]
-    for roles in (("file", "face"), ("gender", "age", "age_low")):
-        if not at.keys() & roles:
-            raise UserError(
-                f"{sheet.name} needs a column called {' or '.join(roles)}. "
-                f"It has: {', '.join(sheet.columns)}."
-            )
-    every = [cell for _, cells in sheet.rows for cell in cells] if sheet.semicolons else None
-    readers = {
-        role: values.number_reader({cells[at[role]] for _, cells in sheet.rows}, every)
-        for role in NUMBERS
-        if role in at
-    }
+    # Rekognition's JSON, once flattened, has this in front of every name.
+    plain = [re.sub(r"(?i)^face\W*details", "", column) for column in sheet.columns]
+    needed = ("file", "face"), ("gender", "age", "age_low")
+    at = roles.places(replace(sheet, columns=plain), NAMES, *needed)
+    readers = {role: sheet.number_reader(at[role]) for role in NUMBERS if role in at}
     rows = []
     for number, cells in sheet.rows:
         given = {role: cells[i] for role, i in at.items() if not values.is_missing(cells[i])}
+        if "confidence" in given:
+            given["confidence"] = given["confidence"].rstrip("% ")
+        numbers: dict[str, float] = {}
+        if span := AGE_RANGE.fullmatch(given.get("age", "")):
+            numbers = {"age_low": float(span[1]), "age_high": float(span[2])}
+            del given["age"]
         try:
-            numbers = {role: read(given[role]) for role, read in readers.items() if role in given}
+            numbers |= {role: read(given[role]) for role, read in readers.items() if role in given}
         except ValueError as error:
             raise UserError(f"{sheet.name}, row {number}: {error}.") from None
         rows.append(Row(number, given.get("file", ""), given.get("gender", ""), numbers))
@@ -123,15 +120,15 @@ def _rows(sheet: Sheet) -> list[Row]:
 
 
 def _answer(row: Row, in_percent: bool) -> Answer:
-    gender = WORDS.get(column_key(row.gender), "")
+    gender = values.GENDER_WORDS.get(column_key(row.gender), "")
     if row.gender and not gender:
         raise ValueError(f"the gender '{row.gender}' must be written as female or male")
     confidence = row.numbers.get("confidence")
     if confidence is not None and not 0 <= confidence <= 100:
         raise ValueError(f"the confidence {confidence:g} is not from 0 to 1, or to 100")
-    roles = ["age"] if "age" in row.numbers else ["age_low", "age_high"]
-    ages = [row.numbers[role] for role in roles if role in row.numbers]
-    if ages and len(ages) < len(roles):
+    ends = ["age"] if "age" in row.numbers else ["age_low", "age_high"]
+    ages = [row.numbers[role] for role in ends if role in row.numbers]
+    if ages and len(ages) < len(ends):
         raise ValueError("an age range needs both its low end and its high end")
     if not all(0 <= age <= OLDEST for age in ages):
         raise ValueError(f"an age is not from 0 to {OLDEST}")
@@ -139,23 +136,12 @@ def _answer(row: Row, in_percent: bool) -> Answer:
     return Answer(gender, share, sum(ages) / len(ages) if ages else None)
 
 
-def _parts(file: str) -> tuple[str, ...]:
-    plain = " ".join(unicodedata.normalize("NFC", file).casefold().split())
-    return tuple(plain.replace("\\", "/").split("/"))
-
-
 def _face_finder(collection: Collection, rows: list[Row]) -> Callable[[Row], tuple[int, float]]:
     """It gives a row's face, and how well its box fits."""
-    wanted = {_parts(row.file)[-1] for row in rows}
-    namesakes = defaultdict(list)
-    sizes = {}
-    places = Place.objects.filter(image__collection=collection)
-    fields = ("file", "image", "image__sha256", "image__width", "image__height")
-    for file, image, sha256, *size in places.values_list(*fields).iterator():
-        for name, parts in ((file, _parts(file)), (sha256, (sha256,))):
-            if parts[-1] in wanted:
-                namesakes[parts[-1]].append((name, parts, image))
-                sizes[image] = size
+    images = ImageFinder(collection, (row.file for row in rows))
+    named = images.candidates()
+    every = collection.images.values_list("pk", "width", "height").iterator()
+    sizes = {pk: (width, height) for pk, width, height in every if pk in named}
     faces: dict[int, dict[int, Box]] = defaultdict(dict)
     known = set()
     for pk, image, *box in collection.faces.values_list("pk", "image", *Box._fields).iterator():
@@ -163,22 +149,10 @@ def _face_finder(collection: Collection, rows: list[Row]) -> Callable[[Row], tup
         if image in sizes:
             faces[image][pk] = Box(*box)
 
-    def image_of(file: str) -> int:
-        given = _parts(file)
-        like = namesakes[given[-1]]
-        images = (
-            {image for name, _, image in like if name == file}
-            or {image for _, parts, image in like if parts == given}
-            or {image for _, parts, image in like if parts[-len(given) :] == given[-len(parts) :]}
-        )
-        if not images:
-            raise LeftOut("the collection has no such file")
-        if len(images) > 1:
-            raise ValueError(f"{len(images)} images are called '{file}'. Give its folder too")
-        return images.pop()
-
     def face_of(row: Row) -> tuple[int, float]:
-        image = image_of(row.file) if row.file else None
+        image = images.find(row.file) if row.file else None
+        if row.file and image is None:
+            raise LeftOut("the collection has no such file")
         if (face := row.numbers.get("face")) is not None:
             if face not in (known if image is None else faces[image]):
                 raise ValueError(

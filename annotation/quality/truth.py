@@ -8,8 +8,11 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
 
+from annotation import roles
+from annotation.filenames import ImageFinder
 from annotation.scheme import AGE, GENDER, Scheme
-from corpus.models import Collection, Face, Place
+from annotation.spellings import Spellings, digits
+from corpus.models import Collection, Face
 from crowd.schema import ChoiceQuestion
 from foundation.errors import UserError, suggest
 from foundation.tables import values
@@ -17,16 +20,12 @@ from foundation.tables.reading import Sheet, column_key, read_table
 
 NAMES = {
     "face": ("face", "face_id"),
-    "file": ("file", "filename", "path", "image", "photo"),
+    "file": ("file", "filename", "path", "image", "photo", "url", "image_url"),
     "gender": ("true_gender", "gender", "sex"),
-    "age": ("true_age", "age", "age_years"),
-    "age_bin": ("true_age_bin", "age_bin"),
+    "age": ("true_age", "age_years", "age"),
+    "age_bin": ("true_age_bin", "age_bin", "age_group"),
     "practice": ("practice",),
     "feedback": ("feedback",),
-}
-GENDERS = {
-    **dict.fromkeys(("f", "w", "woman", "women"), "female"),
-    **dict.fromkeys(("m", "man", "men"), "male"),
 }
 OLDEST = 122
 MOST_ROWS = 20_000
@@ -51,7 +50,7 @@ class Truths:
 
 def read(path: Path, scheme: Scheme, collection: Collection) -> Truths:
     sheet = read_table(path, [name for names in NAMES.values() for name in names])
-    rows = _rows(sheet)
+    rows = _rows(sheet, scheme)
     faces_of = _face_finder(collection, [cells for _, cells in rows])
     found = Truths()
     if sheet.notes:
@@ -66,7 +65,8 @@ def read(path: Path, scheme: Scheme, collection: Collection) -> Truths:
             elif found.by_face.setdefault(faces[0], truth) != truth:
                 raise ValueError("a row above gives other answers for the same face")
         except ValueError as error:
-            raise UserError(f"{sheet.name}, row {number}: {str(error).rstrip('.')}.") from None
+            stop = "" if str(error).endswith((".", "?")) else "."
+            raise UserError(f"{sheet.name}, row {number}: {error}{stop}") from None
     if not found.by_face:
         raise UserError(f"{sheet.name} has no row that can be used: {'; '.join(found.left_out)}.")
     return found
@@ -81,42 +81,42 @@ def still_holds(scheme: Scheme, gender: str, age: float | None, age_bin: int | N
     return (now.gender, now.age_bin) == (gender, age_bin)
 
 
-def _rows(sheet: Sheet) -> list[tuple[int, dict[str, str]]]:
+def _rows(sheet: Sheet, scheme: Scheme) -> list[tuple[int, dict[str, str]]]:
     """Each row's number, and its cells by role."""
-    keys = [column_key(column) for column in sheet.columns]
-    at = {
-        role: keys.index(present[0])
-        for role, names in NAMES.items()
-        if (present := [key for key in map(column_key, names) if key in keys])
-    }
-    for roles in (("file", "face"), ("gender", "age", "age_bin")):
-        if not at.keys() & roles:
-            raise UserError(
-                f"{sheet.name} needs a column called {' or '.join(roles)}. "
-                f"It has: {', '.join(sheet.columns)}."
-            )
+    at = roles.places(sheet, NAMES, ("file", "face"), ("gender", "age", "age_bin"))
     if len(sheet.rows) > MOST_ROWS:
         raise UserError(f"{sheet.name} has more than {MOST_ROWS:,} rows, the limit.")
+    if "age" in at and "age_bin" not in at and (question := scheme.question(AGE)):
+        _refuse_bins_for_years(sheet, at["age"], question)
     return [
         (number, {role: "" if values.is_missing(row[i]) else row[i] for role, i in at.items()})
         for number, row in sheet.rows
     ]
 
 
+def _refuse_bins_for_years(sheet: Sheet, at: int, question: ChoiceQuestion) -> None:
+    """Bins 1 to 7, read as years, would make every face a child's."""
+    ages = [(number, row[at]) for number, row in sheet.rows if not values.is_missing(row[at])]
+    says_years = column_key(sheet.columns[at]) == column_key("age_years")
+    if ages and not says_years and all(digits(age) in question.values for _, age in ages):
+        raise UserError(
+            f"{sheet.name}, row {ages[0][0]}: the age {ages[0][1]}, like all in the column "
+            f"{sheet.columns[at]}, could be years or the number of a bin. "
+            "Call the column age_years or age_bin."
+        )
+
+
 def _face_finder(
     collection: Collection, rows: list[dict[str, str]]
 ) -> Callable[[dict[str, str]], list[int]]:
-    wanted = {_parts(cells.get("file", ""))[-1] for cells in rows} - {""}
-    places = defaultdict(list)
-    listed = Place.objects.filter(image__collection=collection).values_list("file", "image")
-    for file, image in listed.iterator() if wanted else ():
-        if (parts := _parts(file))[-1] in wanted:
-            places[parts[-1]].append((parts, image))
+    images = ImageFinder(collection, (cells.get("file", "") for cells in rows))
 
     def faces_of(cells: dict[str, str]) -> list[int]:
         faces = Face.objects.values_list("pk", flat=True)
         if file := cells.get("file"):
-            faces = faces.filter(image=_image(file, places[_parts(file)[-1]], collection))
+            if (image := images.find(file)) is None:
+                raise ValueError(f"the collection '{collection.name}' has no file '{file}'")
+            faces = faces.filter(image=image)
         if number := cells.get("face"):
             face = _whole(number, 1, 2**53, "face")
             if not faces.filter(pk=face, collection=collection).exists():
@@ -127,23 +127,6 @@ def _face_finder(
         return list(faces)
 
     return faces_of
-
-
-def _parts(file: str) -> list[str]:
-    return " ".join(file.casefold().split()).replace("\\", "/").split("/")
-
-
-def _image(file: str, namesakes: list[tuple[list[str], int]], collection: Collection) -> int:
-    """The table's path may have more or fewer folders in front than the collection's."""
-    given = _parts(file)
-    images = {image for parts, image in namesakes if parts == given} or {
-        image for parts, image in namesakes if parts[-len(given) :] == given[-len(parts) :]
-    }
-    if not images:
-        raise ValueError(f"the collection '{collection.name}' has no file '{file}'")
-    if len(images) > 1:
-        raise ValueError(f"{len(images)} images are called '{file}'. Give its folder too")
-    return images.pop()
 
 
 def _truth(cells: dict[str, str], scheme: Scheme) -> Truth:
@@ -157,18 +140,21 @@ def _truth(cells: dict[str, str], scheme: Scheme) -> Truth:
 
 
 def _gender(cell: str, question: ChoiceQuestion) -> str:
-    own = {column_key(word): o.value for o in question.options for word in (o.label, o.value)}
-    if gender := (GENDERS | own).get(column_key(cell)):
-        return gender
+    if len(found := Spellings(question).meanings(cell)) == 1:
+        return found[0]
     if values.looks_like_number(cell):
         raise ValueError(f"data sets differ on what the gender {cell} means. Write female or male")
     raise ValueError(f"'{cell}' is not a gender of this study. {suggest(cell, question.values)}")
 
 
 def _age(years: str, bin_: str, question: ChoiceQuestion) -> tuple[float | None, int | None]:
-    given = _whole(bin_, 1, len(question.options), "age bin") if bin_ else None
+    given = _bin(bin_, question) if bin_ else None
     if not years:
         return None, given
+    if not values.looks_like_number(years):
+        if (written := _bin(years, question)) != (given or written):
+            raise ValueError(f"the age {years} is bin {written}, not {given}")
+        return None, written
     if not 0 <= (age := values.number(years)) <= OLDEST:
         raise ValueError(f"the age {years} is not from 0 to {OLDEST}")
     if not (edges := _edges(question)):
@@ -178,6 +164,17 @@ def _age(years: str, bin_: str, question: ChoiceQuestion) -> tuple[float | None,
     if (found := bisect_right(edges, age) + 1) != (given or found):
         raise ValueError(f"the age {years} is in bin {found}, not {given}")
     return age, found
+
+
+def _bin(cell: str, question: ChoiceQuestion) -> int:
+    """From its number, or from its words."""
+    if values.looks_like_number(cell):
+        return _whole(cell, 1, len(question.options), "age bin")
+    if len(found := Spellings(question).meanings(cell)) == 1:
+        return int(found[0])
+    values.refuse_date(cell)
+    bins = ", ".join(option.label for option in question.options)
+    raise ValueError(f"'{cell}' is not a number, nor one of the study's age bins: {bins}")
 
 
 def _edges(question: ChoiceQuestion) -> list[int]:

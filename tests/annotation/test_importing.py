@@ -122,6 +122,7 @@ def test_a_later_answer_stands_unless_it_was_rejected(study, bring):
         ("Answer.gender,Answer.age", "Male,35 to 54", ()),
         ("Answer.gender.female,Answer.gender.male,Answer.age.label", "false,TRUE,35–54", ()),
         ("Img.Gender,Img.Age", "man,5.0", ()),
+        ("sex,age", "Men,35 ‑ 54 years old", ()),
         ("Answer.Q1,age", "1,5", ("--column", "gender=Q1", "--recode", "gender:1=male")),
     ],
 )
@@ -130,12 +131,56 @@ def test_the_shapes_of_an_answer(bring, header, row, flags):
     assert Label.objects.get().answers == MAN
 
 
-@pytest.mark.parametrize("time", ["2020-03-13T11:00+01:00", "2020/03/13 10:00", "13.03.2020 10:00"])
+@pytest.mark.parametrize(
+    "time",
+    [
+        *("2020-03-13T11:00+01:00", "2020/03/13 10:00", "13.03.2020 10:00"),
+        *("13/03/2020 10:00", "3/13/2020 10:00:00 AM"),
+    ],
+)
 def test_times_and_numbers_as_spreadsheets_write_them(bring, time):
     face = Face.objects.first().pk
     bring(["coder,face,sex,age,answered_at", f"a,{face:E},m,5E+00,{time}"], *ASSUME)
     label = Label.objects.get()
     assert (label.answers, label.answered_at) == (MAN, datetime(2020, 3, 13, 10, tzinfo=UTC))
+
+
+def test_only_the_column_says_whether_days_or_months_come_first(bring):
+    rows = [f"{HEADER},answered_at", "a,0.jpg,y,n,f,4,05/03/2020 10:00"]
+    with pytest.raises(UserError, match=r"row 2, column answered_at: .* day or its month first"):
+        bring(rows)
+    bring([*rows, "b,0.jpg,y,n,f,4,25/03/2020 10:00"])
+    assert [one.answered_at.month for one in Label.objects.all()] == [3, 3]
+
+
+def test_an_id_in_another_letter_case_is_the_same_coder(study, bring):
+    bring([HEADER, "A1B,0.jpg,y,n,f,4"])
+    printed = bring([HEADER, "a1b,0.jpg,y,n,f,4", "Zoe,1.jpg,y,n,f,4", "ZOE,1.jpg,y,n,f,4"])
+    assert "differs only in letter case: 2." in printed
+    assert shown(study, "coder") == [("p0001",), ("p0002",)]
+    withdrawal.withdraw(study.people.get(number=1))
+    assert "data was erased: 1." in bring([HEADER, "a1b,0.jpg,y,n,f,4"])
+
+
+def test_an_id_that_has_lost_its_zeros_is_not_counted_again(study, bring):
+    bring([HEADER, "007,0.jpg,y,n,f,4"])
+    with pytest.raises(UserError, match="row 2: the coder 7 may be 007"):
+        bring([HEADER, "7,0.jpg,y,n,f,4"])
+    bring([HEADER, "007,0.jpg,y,n,f,4", "7,0.jpg,y,n,m,4"])
+    assert shown(study, "coder", "gender") == [("p0001", "female"), ("p0002", "male")]
+
+
+@pytest.mark.parametrize(
+    ("files", "kept"),
+    [
+        (["nurse/0.jpg", "doctor/2.jpg"], ["nurse/0.jpg"]),
+        (["cook/0.jpg", "doctor/0.jpg", "1.jpg"], ["pilot/1.jpg"]),
+        (["batch1/0.jpg", "batch2/1.jpg"], ["nurse/0.jpg", "pilot/1.jpg"]),
+    ],
+)
+def test_a_namesake_from_another_category_is_not_the_studys_face(study, bring, files, kept):
+    bring([HEADER, *(f"c{n},{one},y,n,f,4" for n, one in enumerate(files))], "--skip-unknown")
+    assert shown(study, "file") == [(file,) for file in kept]
 
 
 def test_a_task_of_several_faces(study, bring):

@@ -42,6 +42,13 @@ def test_rekognitions_rows_find_their_faces_by_their_boxes(bring):
     assert stored() == [("female", 0.995, 25), ("female", 0.6, 12), ("male", 0.8, 45)]
 
 
+def test_an_age_range_a_percentage_and_a_signed_address_are_read(bring):
+    bring(
+        "url,dominant_gender,gender_confidence,age\nhttps://b.example/%30.jpg?s=1,Man,90%,20-29\n"
+    )
+    assert stored() == [("male", 0.9, 24.5)]
+
+
 def test_a_table_without_genders_says_so(bring):
     assert "no gender for 1 of them" in bring("file,Geschlecht,age\n0.jpg,f,30\n")
 
@@ -61,6 +68,7 @@ def test_importing_again_replaces_labels_and_voids_the_calibration(bring, resear
         ("file,gender\n0.jpg,f\n0.jpg,m\n", "rows 2 and 3: one face has two answers"),
         ("file,age\n0.jpg,200\n", "row 2: an age is not from 0 to 122"),
         ("file,age\n0.jpg,old\n", "row 2: 'old' is not a number"),
+        ("file,age\n0.jpg,09-Mar\n", "row 2: '09-Mar' is a date"),
         ("file,age_low\n0.jpg,20\n", "needs both its low end and its high end"),
         ("face,gender\n987654,f\n", "has no face 987654"),
         ("file,mood\n0.jpg,calm\n", "needs a column called gender or age"),

@@ -51,7 +51,10 @@ def test_a_table_as_people_type_it(draft, command, tmp_path):
         ("1.jpg,1,30", "data sets differ on what the gender 1 means"),
         ("1.jpg,mail,30", "'mail' is not a gender of this study"),
         ("1.jpg,male,1985", "the age 1985 is not from 0 to 122"),
-        ("1.jpg,male,25-34", "'25-34' is not a number"),
+        ("1.jpg,male,20-29", "'20-29' is not a number, nor one of the study's age bins"),
+        ("1.jpg,male,17-Dec", "'17-Dec' is a date"),
+        ("1.jpg,male,,,2024-12-17", "'2024-12-17' is a date"),
+        ("1.jpg,male,25-34,,5", "the age 25-34 is bin 4, not 5"),
         ("1.jpg,male,30,,5", "the age 30 is in bin 4, not 5"),
         ("1.jpg,male,,,8", "there is no age bin 8"),
         ("1.jpg,male,30,maybe", "'maybe' is neither yes nor no"),
@@ -64,6 +67,15 @@ def test_a_bad_row_is_named_and_changes_nothing(draft, row, message):
     with pytest.raises(UserError, match=f"known.csv, row 3: .*{message}"):
         give(draft, [HIDDEN[0], row], "file,gender,age,practice,age_bin")
     assert stored(draft) == [("female", 4, True), ("male", 6, True)]
+
+
+def test_a_column_of_ages_that_could_be_bins_is_not_taken_for_years(draft):
+    rows = ["0.jpg,f,4", "https://example.org/nurse/2.jpg?v=1,m,7"]
+    with pytest.raises(UserError, match=r"row 2: the age 4, .* age_years or age_bin"):
+        give(draft, rows)
+    for name, bins in [("age_years", [1, 1]), ("age_bin", [4, 7])]:
+        give(draft, rows, f"file,gender,{name}")
+        assert [age_bin for _, age_bin, _ in stored(draft)] == bins
 
 
 def test_a_photograph_of_two_people_needs_its_face_named(draft):
