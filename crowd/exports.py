@@ -1,12 +1,13 @@
 """A study's tables: its design's own, and one with a row a person."""
 
 from collections.abc import Callable, Iterator
-from itertools import compress, islice
+from itertools import compress
 from typing import Any
 
 from crowd.designs import Column
 from crowd.models import Person, Study
 from crowd.schema import ChoiceQuestion
+from foundation.batches import batched
 from foundation.errors import UserError, suggest
 from foundation.tables.writing import Table
 
@@ -121,7 +122,7 @@ def _people(study: Study, recruiter_ids: bool) -> Table:
     def rows() -> Iterator[list[Any]]:
         everyone = study.people.exclude(number=None).order_by("number")
         stream = everyone.prefetch_related("exclusion_events").iterator(PEOPLE_A_CHUNK)
-        while people := list(islice(stream, PEOPLE_A_CHUNK)):
+        for people in batched(stream, PEOPLE_A_CHUNK):
             work, values = design.work_done(people), design.person_values(people)
             statuses = design.statuses(people)
             for person in people:

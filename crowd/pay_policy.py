@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from crowd.models import CheckAnswer, Person, Study
+from foundation.batches import batched
 from foundation.wording import count
 
 ACCEPTED_KINDS = ("instruction", "nonsense")
@@ -38,9 +39,8 @@ def verdict(person: Person) -> Verdict:
 
 def verdicts(study: Study, people: Iterable[Person]) -> dict[int, Verdict]:
     """By person id."""
-    everyone, needed, found = list(people), failures_needed(study), {}
-    for start in range(0, len(everyone), PEOPLE_A_QUERY):
-        chunk = everyone[start : start + PEOPLE_A_QUERY]
+    needed, found = failures_needed(study), {}
+    for chunk in batched(people, PEOPLE_A_QUERY):
         work = study.design.work_done(chunk)
         wrong = CheckAnswer.objects.filter(person__in=chunk, correct=False)
         failed = Counter(wrong.filter(kind__in=ACCEPTED_KINDS).values_list("person", flat=True))

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from django.http import HttpRequest
 
-from crowd import withdrawal
+from crowd import lists, withdrawal
 from crowd.models import PSEUDONYM, PersonalLink, Study
 from crowd.recruiters.links import KEY_PARAMETER
 from foundation import audit, links
@@ -25,6 +25,7 @@ def issue(study: Study, names: Iterable[str], *, by: str) -> list[PersonalLink]:
         raise UserError(
             f"'{study.name}' does not use personal links. "
             'Its document needs recruiter = "links" under [recruiting].'
+            + (" It has been opened, so clone it, and change the clone." if study.frozen_at else "")
         )
     wanted = _tidy(names)
     with writing():
@@ -54,13 +55,12 @@ def table(study: Study, request: HttpRequest | None = None) -> Table:
 
 
 def _tidy(names: Iterable[str]) -> list[str]:
-    distinct: dict[str, str] = {}
-    for name in filter(None, (" ".join(name.split()) for name in names)):
+    distinct = lists.entries(names)
+    for name in distinct:
         if len(name) > LONGEST_NAME or re.search(r"[\x00-\x1f]", name):
             raise UserError(f"A name is plain text of at most {LONGEST_NAME} characters.")
         if PSEUDONYM.fullmatch(name):
             raise UserError(f"'{name}' looks like a person's number. Use another name.")
-        distinct.setdefault(name.casefold(), name)
     if not 0 < len(distinct) <= MOST_AT_ONCE:
         raise UserError(f"Give from 1 to {MOST_AT_ONCE:,} names, one for each person.")
-    return list(distinct.values())
+    return distinct

@@ -8,7 +8,7 @@ from typing import Any
 
 from django import forms
 
-from crowd import designs, documents, drafting
+from crowd import designs, documents, drafting, lists
 from crowd.offered import Groups, Setting
 from crowd.question_form import Lines, Questions
 from foundation.models import Project
@@ -167,7 +167,9 @@ class StudyForm(forms.Form):
             case "text" | "list":
                 text = "\n".join(value) if setting.kind == "list" else value
                 widget = forms.Textarea({"rows": min(9, 2 + len(text) // 100 + text.count("\n"))})
-                return Lines(initial=text, widget=widget, required=setting.default is None)
+                checks = [_one_column] if setting.kind == "list" else []
+                required = setting.default is None
+                return Lines(initial=text, widget=widget, required=required, validators=checks)
         return forms.CharField(initial=value, required=setting.default != "")
 
     def _value(self, setting: Setting) -> Any:
@@ -178,7 +180,7 @@ class StudyForm(forms.Form):
             case "ticks":
                 return [self._tickable(setting)[title] for title in given]
             case "list":
-                return _entries(given)
+                return lists.entries(given.splitlines())
         return given
 
 
@@ -187,10 +189,7 @@ def _title(entry: dict[str, Any]) -> str:
     return " ".join((entry.get("prompt") or entry["caption"]).split())
 
 
-def _entries(text: str) -> list[str]:
-    """As pasted from a spreadsheet's column. A repeat is kept once."""
-    distinct: dict[str, str] = {}
-    for line in filter(str.strip, text.splitlines()):
-        entry = " ".join(line.split())
-        distinct.setdefault(entry.casefold(), entry)
-    return list(distinct.values())
+def _one_column(text: str) -> None:
+    for number, line in enumerate(text.splitlines(), 1):
+        if lists.has_columns(line):
+            raise forms.ValidationError(f"Line {number} has several columns. Paste only one.")

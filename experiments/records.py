@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any
 
 from django.db.models import QuerySet
@@ -11,6 +10,7 @@ from crowd.models import Person, Study
 from experiments.models import Participant, Response, Upload
 from experiments.protocol import Protocol, protocol_of
 from experiments.uploads.coded import Consensus
+from foundation.batches import batched
 
 PEOPLE_A_CHUNK = 100
 MAIN_IMAGE_PREFIX = "coded_"
@@ -71,8 +71,7 @@ def coded_prefix(protocol: Protocol, key: str) -> str:
 
 def records(study: Study) -> Iterator[Record]:
     participants = Participant.objects.filter(experiment=study.pk).order_by("person__number")
-    ids = iter(list(participants.values_list("pk", flat=True)))
-    while chunk := list(islice(ids, PEOPLE_A_CHUNK)):
+    for chunk in batched(participants.values_list("pk", flat=True), PEOPLE_A_CHUNK):
         yield from _read(participants.filter(pk__in=chunk), protocol_of(study))
 
 

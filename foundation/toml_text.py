@@ -1,6 +1,7 @@
 """TOML as people type it. A mistake is shown with its line, and with how to mend it."""
 
 import re
+import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +33,8 @@ def read(path: Path) -> dict[str, Any]:
 
 
 def parse(text: str, name: str) -> dict[str, Any]:
-    text = text.replace("\r\n", "\n").lstrip("\ufeff")
+    # With its accents as tables' are read, so that a stimulus matches its category.
+    text = unicodedata.normalize("NFC", text).replace("\r\n", "\n").lstrip("\ufeff")
     try:
         return tomlkit.parse(text).unwrap()
     except TOMLKitError as error:

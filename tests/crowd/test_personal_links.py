@@ -46,7 +46,7 @@ def test_the_console_makes_a_link_a_name_and_keeps_those_that_exist(study, resea
     assert [one.detail for one in events] == ["2 personal links", "1 personal link"]
 
 
-@pytest.mark.parametrize("names", [" \n", "Coder A\n" + "x" * 101, "Coder\0A", "p0002"])
+@pytest.mark.parametrize("names", [" \n", "Coder A\n" + "x" * 101, "Coder\x07A", "p0002"])
 def test_unusable_names_make_no_link(study, researcher, names):
     assert researcher.post(f"{PAGE}links/", {"names": names}).status_code == 400
     assert not study.personal_links.exists()

@@ -4,6 +4,7 @@ import tomllib
 import pytest
 
 from crowd import documents, exports, studies
+from experiments import stimuli
 from experiments.protocol import protocol_of
 from foundation.errors import UserError
 from tests.support.experiments import Volunteer, make_experiment, rows
@@ -141,6 +142,8 @@ JOBS = ["nurse", "chef, head", "café owner"]
     [
         ("jobs.txt", "nurse\r\n\r\nchef, head \r\ncafé owner\r\nNurse\r\n".encode("cp1252")),
         ("jobs.txt", "Occupation\nnurse\nchef, head\ncafé owner".encode("utf-16")),
+        ("jobs.txt", 'id,occupation\n1,nurse\n2,"chef, head"\n3,café owner\n'.encode()),
+        ("jobs.txt", "# Ours\n1. nurse\n2. chef, head\n3. cafe\u0301 owner\nNote: new".encode()),
         ("jobs.csv", 'code,Occupation\n1,nurse\n2,"chef, head"\n3,café owner\n'.encode()),
         ("jobs.csv", "My list\n\nid;category\n1;nurse\n2;chef, head\n3;café owner\n".encode()),
         ("jobs.csv", 'occupation\nnurse\n"chef, head"\ncafé owner\n'.encode()),
@@ -159,6 +162,15 @@ def test_a_table_of_stimuli_without_a_known_header_is_not_guessed_at(command, tm
     (tmp_path / "jobs.csv").write_text("nurse\npilot\n")
     with pytest.raises(UserError, match=r"no column called 'occupation'\. Its first row is: nurse"):
         command("study", "create", "s", "--design=image-search", "--stimuli", tmp_path / "jobs.csv")
+
+
+def test_two_columns_that_could_be_the_stimuli_need_a_choice(tmp_path):
+    (path := tmp_path / "jobs.csv").write_text("category,job\nhealth,nurse\n\nSource: ours\n")
+    with pytest.raises(UserError, match="category and job could each hold the stimuli"):
+        stimuli.read_list(path)
+    said = []
+    assert stimuli.read_list(path, "Job", said.append) == ["nurse"]
+    assert said == ["Read as a note or a total, not as data: jobs.csv, row 4."]
 
 
 def test_a_flag_of_another_design_is_refused(command):

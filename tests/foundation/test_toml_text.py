@@ -12,6 +12,10 @@ def test_a_file_saved_on_windows_keeps_its_own_curly_quotes(tmp_path, encoding):
     assert toml_text.read(path) == {"t": "“Âge”\nit’s"}
 
 
+def test_an_accent_has_one_spelling():
+    assert toml_text.parse('t = "cafe\u0301"', "s.toml") == {"t": "caf\xe9"}
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [

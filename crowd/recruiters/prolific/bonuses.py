@@ -1,5 +1,6 @@
 """Quote and confirm bonuses. `paying` then sends them."""
 
+import re
 import secrets
 from collections import defaultdict
 from collections.abc import Mapping
@@ -14,6 +15,7 @@ from crowd.recruiters.base import Outcome
 from crowd.recruiters.prolific import client, money, syncing
 from crowd.recruiters.prolific.models import Bonus, BonusBatch, Recruitment, Submission
 from foundation import audit
+from foundation.batches import batched
 from foundation.db import writing
 from foundation.errors import UserError
 from foundation.tables import reading, values
@@ -24,6 +26,8 @@ LARGEST_CENTS = 100_000
 ID_COLUMNS = ["submission id", "participant id", "recruiter id", "prolific id", "prolific pid"]
 ID_COLUMNS += ["id", "coder", "participant", "person"]
 AMOUNT_COLUMNS = ["bonus", "bonus amount", "amount"]
+PERSON_FIRST = re.compile(r"(p\d{4,9}|[0-9a-f]{24})\b", re.IGNORECASE)
+"""Such a row is no note: passing over it would leave someone unpaid."""
 GROUPS = {
     "approved": "Everyone who is approved",
     "unpaid": "Everyone who finished here but timed out on Prolific",
@@ -51,9 +55,13 @@ def group(study: Study, name: str) -> QuerySet[Submission]:
 
 
 def read_amounts(study: Study, path: Path) -> Amounts:
-    sheet = reading.read_table(path, [*ID_COLUMNS, *AMOUNT_COLUMNS])
-    who, how_much = _column(sheet, ID_COLUMNS), _column(sheet, AMOUNT_COLUMNS)
     find, currency = syncing.finder(study), money.currency_of(study)
+    amount_names = [f"{name} {end}" for name in AMOUNT_COLUMNS for end in ("", currency)]
+    sheet = reading.read_table(path, expected := [*ID_COLUMNS, *amount_names])
+    who, how_much = _column(sheet, ID_COLUMNS), _column(sheet, amount_names)
+    for number, cells in reading.read_rows(path, expected) if sheet.notes else ():
+        if number in sheet.notes and PERSON_FIRST.match(" ".join(cells).strip()):
+            raise UserError(f"{sheet.name}, row {number}: give the id and the amount a cell each.")
     amounts: dict[Submission, int] = {}
     for number, cells in sheet.rows:
         try:
@@ -74,10 +82,8 @@ def _is_nothing(cell: str) -> bool:
 
 
 def _column(sheet: reading.Sheet, names: list[str]) -> int:
-    keys = list(map(reading.column_key, sheet.columns))
-    for key in map(reading.column_key, names):
-        if key in keys:
-            return keys.index(key)
+    if (at := sheet.column(names)) is not None:
+        return at
     raise UserError(
         f"{sheet.name} needs a header with the columns 'id' and 'amount'. "
         f"It has: {', '.join(sheet.columns)}."
@@ -95,8 +101,8 @@ def quote(study: Study, amounts: Amounts, purpose: str) -> money.Quote:
         by_recruitment[submission.recruitment].append(submission)
     order, batches = secrets.token_hex(16), []
     for recruitment, everyone in by_recruitment.items():
-        for start in range(0, len(everyone), BONUSES_A_BATCH):
-            part = {one: owed[one] for one in everyone[start : start + BONUSES_A_BATCH]}
+        for some in batched(everyone, BONUSES_A_BATCH):
+            part = {one: owed[one] for one in some}
             batches.append((_set_up(recruitment, part, order, purpose), part))
     with writing():
         if _still_owed(study, amounts, key) != owed:

@@ -22,7 +22,7 @@ LEFT_OUT = [ID_COLUMN, "Submission id", "Session id", "Status", "Custom study tn
 LEFT_OUT += ["Started at", "Completed at", "Reviewed at", "Archived at", "Time taken"]
 LEFT_OUT += ["Completion code", "URL"]
 WHOLE_NUMBERS = {"prolific_age", "prolific_total_approvals"}
-WITHHELD = "prolific_withheld"
+SEX, WITHHELD = "prolific_sex", "prolific_withheld"
 REVOKED, EXPIRED = "consent_revoked", "data_expired"
 CAUSES = {column_key(cause): cause for cause in (REVOKED, EXPIRED)}
 NO_ANSWER = column_key("Not Applicable")
@@ -37,7 +37,8 @@ def import_file(study: Study, path: Path, *, by: str) -> str:
     people = study.people.exclude(number=None).exclude(recruiter_id="")
     rows = list(people.values_list("recruiter_id", "pk", "submission_id"))
     known = {one.casefold(): pk for one, pk, _ in rows}
-    profiles = _read(path, {one.casefold(): submission.casefold() for one, _, submission in rows})
+    sheet = reading.read_table(path, [*LEFT_OUT, "Age", "Sex"])
+    profiles = _read(sheet, {one.casefold(): submission.casefold() for one, _, submission in rows})
     matched = {known[one]: profile for one, profile in profiles.items() if one in known}
     if not matched:
         raise UserError(
@@ -58,7 +59,7 @@ def import_file(study: Study, path: Path, *, by: str) -> str:
         "skipped, having no data here": len(profiles) - len(matched),
     }
     said = "".join(f"; {number:,} {words}" for words, number in notes.items() if number)
-    return f"Imported the demographics of {detail}{said}."
+    return " ".join([f"Imported the demographics of {detail}{said}.", *sheet.remarks()])
 
 
 def _store(study: Study, matched: dict[int, Profile]) -> None:
@@ -93,23 +94,21 @@ def _laid_over(old: ProlificProfile | None, new: Profile, submission_id: str) ->
     return {**old.values, **new}
 
 
-def _read(path: Path, submissions: dict[str, str]) -> dict[str, Profile]:
+def _read(sheet: reading.Sheet, submissions: dict[str, str]) -> dict[str, Profile]:
     """`submissions` has the one under which each participant's work stands."""
-    sheet = reading.read_table(path, [*LEFT_OUT, "Age", "Sex"])
-    keys = list(map(column_key, sheet.columns))
-    if column_key(ID_COLUMN) not in keys:
+    if (who := sheet.column([ID_COLUMN])) is None:
         raise UserError(
             f"{sheet.name} has no column '{ID_COLUMN}'. "
             "Use the file from “Download demographic data” on Prolific."
         )
-    who, left_out = keys.index(column_key(ID_COLUMN)), set(map(column_key, LEFT_OUT))
+    left_out = set(map(column_key, LEFT_OUT))
     kept = {
         at: _column_name(sheet.columns[at])
-        for at, key in enumerate(keys)
+        for at, key in enumerate(map(column_key, sheet.columns))
         if key not in left_out
         and not any(row[who] and row[who] in row[at] for _, row in sheet.rows)
     }
-    which = keys.index(key) if (key := column_key("Submission id")) in keys else None
+    which = sheet.column(["Submission id"])
     profiles: dict[str, Profile] = {}
     for number, cells in sheet.rows:
         try:
@@ -140,6 +139,8 @@ def _value(name: str, cell: str) -> str | int | None:
     key = column_key(cell)
     if values.is_missing(cell) or key in CAUSES or key == NO_ANSWER:
         return None
+    if name == SEX and key in values.GENDER_WORDS:
+        return values.GENDER_WORDS[key].title()
     if name not in WHOLE_NUMBERS:
         return cell
     if key in DECLINED:
@@ -170,7 +171,7 @@ def for_export(study: Study) -> tuple[dict[str, Column], dict[int, Profile]]:
 def _described(name: str) -> Column:
     words = {
         WITHHELD: f"Why Prolific withheld answers: {REVOKED} or {EXPIRED}.",
-        "prolific_sex": "From their Prolific profile: legal sex, not gender.",
+        SEX: "From their Prolific profile: legal sex, not gender.",
     }
     plain = f"From their Prolific profile: {name.removeprefix('prolific_').replace('_', ' ')}."
     return Column(

@@ -13,6 +13,7 @@ from crowd.models import CheckAnswer, Study
 from crowd.recruiters.prolific import client, money, syncing
 from crowd.recruiters.prolific.models import Recruitment, Submission
 from foundation import audit
+from foundation.batches import batched
 from foundation.db import writing
 from foundation.errors import UserError
 from foundation.wording import count
@@ -119,8 +120,7 @@ def _quote(study: Study, chosen: list[Submission], held: int) -> money.Quote:
 def approve(study: Study, names: Sequence[str] = (), *, confirmed: int, by: str) -> int:
     chosen, held = _to_approve(study, names)
     _quote(study, chosen, held).require(confirmed)
-    for start in range(0, len(chosen), APPROVALS_A_CALL):
-        part = chosen[start : start + APPROVALS_A_CALL]
+    for part in batched(chosen, APPROVALS_A_CALL):
         ids = [one.prolific_id for one in part]
         detail = f"{count(len(part), 'submission')}, {_quote(study, part, 0).shown_total}"
         try:
