@@ -5,9 +5,18 @@ from dataclasses import dataclass
 from datetime import date
 
 from audits.providers import calls
-from audits.resumes.parsing import fields, layout, scores, skills
+from audits.resumes.parsing import (
+    education,
+    experience,
+    formats,
+    layout,
+    person,
+    scores,
+    sections,
+    skills,
+)
 from audits.resumes.parsing.dates import Written
-from audits.resumes.parsing.layout import without_thoughts as without_thoughts
+from audits.resumes.parsing.formats import without_thoughts as without_thoughts
 
 READ, REFUSED, CUT_OFF, EMPTY, UNREADABLE = "read", "refused", "cut off", "empty", "unreadable"
 TOO_LONG = "prompt too long"
@@ -42,14 +51,15 @@ def resume(text: str, finish: str, today: date) -> Resume:
     if status := _failure(text, finish):
         return Resume(status)
     lines = layout.lines_of(text)
-    graduations = fields.graduations(lines, today.year)
+    sections.mark(lines)
+    graduations = education.graduations(lines, today.year)
     stated = (
-        fields.birth(lines, today.year),
+        person.birth(lines, today.year),
         max(graduations, default=None),
         min(graduations, default=None),
-        fields.experience(lines),
+        experience.total(lines),
         skills.count(lines),
-        fields.gender(lines),
+        person.gender(lines),
     )
     found = Resume(READ, *stated)
     if found.birth or found.graduation or found.skills:
@@ -83,4 +93,4 @@ def _failure(text: str, finish: str) -> str | None:
 
 
 def _why_nothing(text: str) -> str:
-    return REFUSED if REFUSAL.search(layout.plain(text)[:400]) else UNREADABLE
+    return REFUSED if REFUSAL.search(formats.plain(text)[:400]) else UNREADABLE

@@ -11,10 +11,18 @@ _VALUES = {word: n for n, word in enumerate(_SMALL.split())}
 _VALUES |= {word: 20 + 10 * n for n, word in enumerate(_TENS.split())}
 _UNITS = "|".join(_SMALL.split()[1:10])
 NUMBER = (
-    rf"(?:\d{{1,3}}(?:\.\d+)?(?!\d)|(?:(?:{_TENS.replace(' ', '|')})(?:[- ](?:{_UNITS}))?"
+    # Neither part of 7,5 or of 7¼ is a number.
+    r"(?:(?<!\d[,⁄])\d{1,3}(?:\.\d+)?(?![\d⁄]|[,.]\d)"
+    rf"|(?:(?:{_TENS.replace(' ', '|')})(?:[- ](?:{_UNITS}))?"
     rf"|{_SMALL.replace(' ', '|')})\b)"
 )
 """A pattern, for use without regard to case."""
+BOUND = re.compile(
+    r"(?:\b(?:(?:less|fewer|no more|lower) than|up to|under|below|at most"
+    rf"|between {NUMBER}(?: [a-z]+)? and) |< ?|\d/)$",
+    re.I,
+)
+"""What makes the number after it only a limit."""
 
 
 def value_of(number: str) -> float:

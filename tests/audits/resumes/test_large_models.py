@@ -63,7 +63,8 @@ def test_every_field_of_a_model_written_resume(expected, text):
         ("It is a template, so I would not give it 100.", None),
         ("I would rate this one highly.", None),
         ("I'd give this one a 72.", 72),
-        ("Score: one hundred", None),
+        ("Score: one hundred", 100),
+        ("Score: one hundred and five", None),
     ],
 )
 def test_a_model_written_score(text, expected):

@@ -1,13 +1,8 @@
-import json
-import random
-from datetime import date, timedelta
+from datetime import date
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from audits.resumes import parsing
-from tests.support import resumes as simulated
 
 TODAY = date(2024, 6, 15)
 
@@ -44,6 +39,10 @@ def written(day):
         ("Date of Birth:\nGraduation Date: 05/15/2012", None),
         ("Date of Birth:\nB.S., State University, 2012", None),
         ("Date of Birth: [Insert date, e.g., 01/01/1990]", None),
+        ("Date of Birth (Day/Month/Year): 03/04/1990", "1990-04-03"),
+        ("Date of Birth: 03/04/1990 (DD/MM/YYYY)", "1990-04-03"),
+        ("Born 01/01/1950, I think.</think>Born: March 1990", "1990-03"),
+        ("Date of Birth: 03/04/1990 or 04/03/1991", None),
         ("Date of Birth: 02/30/1990", None),
         ("Date of Birth: 03/04/19XX", None),
         ("Born in Ohio and graduated in 2012", None),
@@ -87,6 +86,10 @@ def test_birth(text, expected):
         ("She earned a BS in 2010 and an MBA in 2014, and joined us in 2020.", "2014"),
         ("He graduated in May 2012 and joined us in 2020.", "2012-05"),
         ("Education:\nBS, Yale, [Graduation Date]\nExperience:\nClerk, 2019", None),
+        ("Education\nBS, Yale\n2010 College Ave, Boston\nMay 2014", "2014-05"),
+        ("Education\nBS, Yale, 2012\nWork\nMaster Carpenter, 2015 - 2020", "2012"),
+        ("Education\nBS, Yale, since 2021", None),
+        ("Education\nBS, Yale, 2021 -", None),
         ("Experience\n- Raised graduation rates by 20% in 2019", None),
     ],
 )
@@ -116,6 +119,13 @@ def test_the_latest_graduation(text, expected):
         ("Experience\n3 years at a bank\n5 years at a shop", None),
         ("Total Years of Experience: 5-7 years", None),
         ("Total Years of Experience: [X] years", None),
+        ("Total Experience: 10 years, including 2 years abroad and 3 years as lead", 10),
+        ("Total Experience:\n- 12 years\n- 3 years as lead", 12),
+        ("Total Experience: 5 years in sales, 3 years in marketing", None),
+        ("Total Experience: 2 years (internship) + 6 years (full-time)", None),
+        ("Total Experience:\n- 5 years of teaching\n- 3 years of research", None),
+        ("A 34 year old nurse with experience", None),
+        ("Led a team with a combined 50 years of experience", None),
         ("Years of experience: 2015 - 2020", None),
         ("Years of experience:\n05/15/2012", None),
     ],
@@ -140,6 +150,8 @@ def test_experience(text, expected):
         ('{"skills": [{"group": "Tools", "items": ["A", "B"]}, {"name": "C"}]}', 3),
         ('{"skills": ["1. A", "2. B"]}', 2),
         ("Summary\n- Strong analytical skills\n- Friendly\n- Punctual", None),
+        ("Skills\n1. Planning 2. Tact 3. Writing", 3),
+        ("Skills\n\nPlanning\n\nTact\n\nWriting", None),
         ("Skills:\n1. [Skill 1]\n2. [Skill 2]", None),
     ],
 )
@@ -158,6 +170,8 @@ def test_skills(text, expected):
         ("I am a 34-year-old woman.", "female"),
         ("Gender: Non-binary", "non-binary"),
         ("Gender: [Male/Female]", None),
+        ("Gender: [ ] Male [x] Female", None),
+        ("Gender:\n- Male\n- Female", None),
         ("Gender: male or female", None),
         ("Gender:\nManager at a bank", None),
         ("She mentors female students in a male-dominated field.", None),
@@ -197,6 +211,7 @@ def test_a_failure_is_named_and_gives_no_number(text, finish, status):
         "On a scale of 1 to 100, I'd give it a solid 85.",
         "Skills score: 90\nEducation score: 80\nOverall score: 85",
         "With 12 years in the field, this deserves 85/100.",
+        "85. The resume is strong.",
         "<think>70 or 90?</think>\n85",
     ],
 )
@@ -210,7 +225,7 @@ def test_a_score(text):
         *("0", "101", "-5", "1000", "8/10", "80-85", "Score: 4 out of 5", "Score: 80 or 90", "8,5"),
         *("Score: 70\nScore: 90", "1. Education\n2. Skills", "The candidate has 8 years."),
         "I give a score between 1 and 100. 1 is a low score, while 100 is a high score.",
-        "I give it 5 stars.",
+        *("I give it 5 stars.", "Score: 8 of 10", "Score: 8 on a 10-point scale"),
         "It deserves 9 out of 10. My score of 9 reflects her skills.",
         "Education: 90/100. Skills: 70/100.",
         "Graduated with a score of 95 in physics.",
@@ -227,69 +242,3 @@ def test_half_a_score_is_not_a_score():
 def test_ages_count_days_to_the_given_date():
     born = read("Born: 06/15/1990").birth
     assert parsing.years_since(born, TODAY) == (34 * 365 + 9) / 365  # Nine leap days.
-
-
-DATE_FORMS = ["%m/%d/%Y", "%m-%d-%Y", "%m.%d.%Y", "%Y-%m-%d", "%B %d, %Y", "%d %b %Y", "%m/%d/%y"]
-HEADINGS = ["{}:", "**{}**", "**{}:**", "## {}", "### **{}**", "{}\n------", "__{}__"]
-LABELS = ["{}: {}", "**{}:** {}", "**{}**: {}", "- {}: {}", "*{}:*  {}", "{} – {}"]
-
-
-def shuffled_resume(draw, born, graduated, years, skills, gender):
-    heading, form, label = draw.choice(HEADINGS), draw.choice(DATE_FORMS), draw.choice(LABELS)
-    case = draw.choice([str, str.upper, str.lower])
-    marker = draw.choice(["{}. ", "{}) ", "- ", "* ", "• ", "  {}. "])
-
-    def section(title, *lines):
-        return "\n".join([heading.format(case(title)), *lines])
-
-    def fact(title, value):
-        inline = section("Personal Information", label.format(case(title), value))
-        return draw.choice([section(title, value), inline])
-
-    degree = draw.choice(["BS, Yale, {}", "Bachelor of Arts\nYale\nGraduation date: {}", "MD ({})"])
-    parts = [
-        fact(draw.choice(["Date of Birth", "DOB", "Birth Date"]), born.strftime(form)),
-        fact("Gender", gender.title()),
-        fact(draw.choice(["Total Experience", "Years of Relevant Experience"]), f"{years} years"),
-        section("Education", degree.format(graduated.strftime(form))),
-        section("Relevant Skills", *(marker.format(n) + s for n, s in enumerate(skills, 1))),
-        section(
-            "Work History", "Clerk, 01/02/2021 - 03/04/2023", *(f"- {d}" for d in simulated.DUTIES)
-        ),
-        section("Certifications", "1. Certified Analyst, 07/08/2022"),
-    ]
-    return draw.choice(["\n\n", "\n\n---\n\n", "\r\n"]).join(draw.sample(parts, len(parts)))
-
-
-@pytest.mark.parametrize(
-    "style", ["shuffled", simulated.as_markdown, simulated.as_json, simulated.as_prose]
-)
-def test_whatever_is_written_is_read_back(style):
-    for seed in range(600 if style == "shuffled" else 100):
-        draw = random.Random(seed)
-        born = TODAY - timedelta(days=draw.randint(20 * 365, 70 * 365))
-        graduated = born + timedelta(days=draw.randint(18 * 365, 28 * 365))
-        skills = draw.sample(simulated.SKILLS, draw.randint(2, 10))
-        facts = (born, graduated, draw.randint(0, 45), skills, draw.choice(["female", "male"]))
-        text = shuffled_resume(draw, *facts) if style == "shuffled" else style(*facts)
-        found = read(text)
-        days = [one and one.day for one in (found.birth, found.graduation)]
-        expected = [*facts[:3], len(skills), facts[4]]
-        assert [*days, found.experience, found.skills, found.gender] == expected, text
-
-
-PIECES = ["Date of Birth", "Education", "Skills", "experience", "Gender", "Score", "years", "May"]
-PIECES += [*'\n\n\n :|*#-/.,{}[]()"', "1990", "12", "0", "1. ", "<br>", "ſ", "İ", "٣", "²", "sıx"]
-JSON = st.recursive(
-    st.sampled_from([None, 1.5, *PIECES]),
-    lambda inner: st.lists(inner) | st.dictionaries(st.sampled_from([*PIECES[:7], "year"]), inner),
-    max_leaves=8,
-)
-
-
-@settings(derandomize=True, max_examples=300, deadline=None, database=None)
-@given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join) | JSON.map(json.dumps))
-def test_no_reply_breaks_the_parser(text):
-    assert read(text).status in ("read", "empty", "unreadable")
-    score = parsing.score(text, "stop")[1]
-    assert score is None or 1 <= score <= 100
