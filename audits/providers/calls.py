@@ -103,6 +103,9 @@ def storable(value: Any) -> Any:
 
 def _chat(request: Request, content: Mapping[str, Any]) -> Reply:
     choice = dict(content["choices"][0])
+    # A reply that was filtered, or spent on reasoning, may have an ending and no message.
+    if choice.get("finish_reason") not in (None, "stop") and not choice.get("message"):
+        choice["message"] = {}
     message = dict(choice.pop("message"))
     text, finish = message.pop("content", None) or "", choice.pop("finish_reason", None) or "stop"
     if isinstance(text, list):
@@ -110,13 +113,14 @@ def _chat(request: Request, content: Mapping[str, Any]) -> Reply:
     if refusal := message.pop("refusal", None):
         text, finish = refusal, REFUSED
     extra = {key: one for key, one in (choice | message).items() if one and key != "role"}
-    return _reply(request, content, str(text), str(finish), extra)
+    return _reply(request, content, str(text), str(finish).lower(), extra)
 
 
 def _image(request: Request, content: Mapping[str, Any]) -> Reply:
     first = dict(content["data"][0]) if content["data"] else {}
     # An address in place of the image is kept, and never fetched: the server chose it.
-    image = base64.b64decode(first.pop("b64_json", None) or "")
+    encoded = first.pop("b64_json", None) or ""
+    image = base64.b64decode(encoded.rpartition("base64,")[2])  # Some send a whole data: address.
     return _reply(request, content, "", "stop" if image else NO_IMAGE, first, image)
 
 

@@ -49,7 +49,7 @@ class Dispatcher:
             threading.Thread(target=self._send, daemon=True).start()
         try:
             with _ctrl_c_noted(self._interrupt):
-                while self._turn(going_on()):
+                while self._turn(going_on):
                     self._collect()
         finally:
             for _ in range(self.at_once):
@@ -60,14 +60,15 @@ class Dispatcher:
     def _interrupt(self) -> None:
         self.halt = KeyboardInterrupt()
 
-    def _turn(self, wanted: bool) -> bool:
+    def _turn(self, going_on: Callable[[], bool]) -> bool:
         """Store, then send. False once nothing more will come."""
         leaving: list[Request] = []
+        wanted = False
         try:
-            if wanted and not self.halt:
+            if (wanted := going_on()) and not self.halt:
                 self._choose(leaving)
         except Exception as error:  # Whatever it is, the replies in flight are paid for.
-            self.halt = error
+            self.halt = self.halt or error
         in_flight = sum(self.flying.values())
         if self.replies or self.lost or in_flight != self.ledger.meter.in_flight:
             self._store(in_flight)

@@ -129,6 +129,16 @@ def test_stopping_keeps_what_was_in_flight(server):
     assert 0 < audit.calls.count() == server.billed < 100
 
 
+def test_a_failure_to_show_progress_keeps_what_was_in_flight(server):
+    def closed_terminal(words, done, total):
+        if done:
+            raise BrokenPipeError
+
+    server.delay, audit = 0.02, resume_audit(resumes=100)
+    assert run(audit, closed_terminal) == "failed"
+    assert 0 < audit.calls.count() == server.billed < 100
+
+
 def test_ctrl_c_keeps_what_was_in_flight(server):
     def interrupt(body):
         if once.acquire(blocking=False):

@@ -54,6 +54,25 @@ def test_a_reply_that_broke_off_is_no_score(finish):
     assert parsing.score("8", finish) == ("cut off", None)
 
 
+@pytest.mark.parametrize(
+    ("choice", "status"),
+    [
+        ({"finish_reason": "content_filter"}, "refused"),
+        ({"finish_reason": "length", "message": None}, "cut off"),
+        ({"finish_reason": "MAX_TOKENS", "message": {"content": "8"}}, "cut off"),
+    ],
+)
+def test_an_odd_ending_is_stored_and_not_paid_for_again(choice, status):
+    reply = calls.read(calls.Request("score", 0, "", {"model": "m"}), {"choices": [choice]})
+    assert parsing.score(reply.text, reply.finish) == (status, None)
+
+
+def test_an_image_in_a_data_address_is_kept_whole():
+    request = calls.Request("image", 0, "", {"model": "m"}, endpoint=calls.IMAGES)
+    content = {"data": [{"b64_json": "data:image/png;base64,aW1hZ2U="}]}
+    assert calls.read(request, content).image == b"image"
+
+
 def test_a_refused_parameter_can_be_changed_until_something_is_stored(server, command):
     server.faults += ["unsupported", None, "quota"]
     with pytest.raises(UserError, match="Nothing is stored"):
