@@ -11,7 +11,7 @@ from functools import lru_cache
 from types import NoneType
 from typing import Any
 
-from foundation.tables.typed import FORMULA_STARTS
+from foundation.tables.values import FORMULA_STARTS
 
 NEGATIVE_NUMBER = re.compile(r"-\d+(\.\d+)?")
 LINE_END = "\r\n"

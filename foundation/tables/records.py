@@ -11,9 +11,9 @@ from typing import Any
 from foundation import text
 from foundation.errors import UserError
 from foundation.tables import limits
-from foundation.tables.values import text_of
+from foundation.tables.values import Row, text_of
 
-Rows = Iterator[tuple[int, list[str]]]
+Rows = Iterator[Row]
 """The names as row 0, then the records, which count from 1."""
 
 # Before release 117 a Stata file opens with its release, its byte order and its type.
@@ -41,7 +41,7 @@ def _parquet(content: bytes, name: str) -> Rows:
         limits.check_unpacked(name, sum(group.total_byte_size for group in groups))
         table = pyarrow.parquet.read_table(pyarrow.BufferReader(content))
         columns = columns_of(table)
-    except (pyarrow.ArrowException, OSError, ValueError):
+    except (pyarrow.ArrowException, OSError, ValueError, OverflowError):
         raise UserError(f"{name} is a damaged Parquet file.") from None
     return _from_columns(table.column_names, columns)
 

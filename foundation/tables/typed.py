@@ -9,12 +9,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import Enum
-from itertools import islice
 from pathlib import Path
 from types import NoneType
 from typing import IO, TYPE_CHECKING, Any
 
+from foundation.batches import batched
 from foundation.errors import UserError
+from foundation.tables.values import FORMULA_STARTS
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -25,7 +26,6 @@ PLAIN_TYPES = {NoneType, bool, int, float, str, datetime}
 SHEET_ROWS = 1_048_575
 CELL_LENGTH = 32_767
 SHEET_DIGITS = 15
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 STATA_NAME_LENGTH = 32
 STATA_LABEL_LENGTH = 80
@@ -95,10 +95,10 @@ def _within_limits(ending: str, rows: Rows) -> Rows:
 
 
 def _spool(path: Path, columns: Sequence[str], rows: Rows) -> Spool:
-    spool, stream = Spool(path, list(columns), []), iter(rows)
+    spool = Spool(path, list(columns), [])
     found: list[set[type]] = [set() for _ in columns]
     with path.open("wb") as file:
-        while batch := list(islice(stream, ROWS_A_BATCH)):
+        for batch in batched(rows, ROWS_A_BATCH):
             by_column = list(zip(*batch, strict=True))
             for at, cells in enumerate(by_column):
                 found[at].update(map(type, cells))

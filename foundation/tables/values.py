@@ -6,9 +6,19 @@ from datetime import date, datetime
 from functools import partial
 from typing import Any
 
+Row = tuple[int, list[str]]
+"""A row's number in its file, and its cells."""
+
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "<na>", "null", ".", "-", "–", "—"})
-TRUE = frozenset({"yes", "y", "true", "t", "1"})
-FALSE = frozenset({"no", "n", "false", "f", "0"})
+# A spreadsheet saves true and false again in its own language.
+TRUE = frozenset({"yes", "y", "true", "t", "1", "wahr", "vrai", "verdadero", "verdadeiro", "vero"})
+FALSE = frozenset({"no", "n", "false", "f", "0", "falsch", "faux", "falso"})
+GENDER_WORDS = {
+    **dict.fromkeys(["female", "females", "f", "woman", "women", "w"], "female"),
+    **dict.fromkeys(["male", "males", "m", "man", "men"], "male"),
+}
+"""In lower case. Numbers are not among them, since data sets differ on which is 0."""
 
 NUMBERS = {
     mark: re.compile(
@@ -20,11 +30,18 @@ NUMBERS = {
 }
 """How numbers are written with each decimal mark, with or without groups of thousands."""
 LARGEST = 1e100
-MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|dez|okt"
+MONTH = (
+    "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+    "|mär|mrz|mai|okt|dez|fév|avr|jui|aoû|déc|ene|abr|ago|dic|gen|mag|giu|lug|set|ott|fev|out"
+    "|mrt|mei"
+)
+"""As spreadsheets shorten them in English and in other Western European languages."""
 DATE = re.compile(
-    rf"\d{{1,4}}[-/.]\d{{1,2}}[-/.]\d{{1,4}}([ t].*)?|\d+\W+({MONTH})\w*|({MONTH})\w*\W+\d+",
+    rf"\d{{1,4}}[-/.]\d{{1,2}}[-/.]\d{{1,4}}([ t].*)?|(\d+年)?\d+月(\d+日)?"
+    rf"|\d+\W+({MONTH})\w*\.?(\W+\d+)?|({MONTH})\w*\W+\d+(\W+\d+)?",
     re.IGNORECASE,
 )
+DAYS = re.compile(r"[1-5]\d{4}([.,]0+)?")
 
 
 def text_of(value: Any) -> str:
@@ -111,7 +128,7 @@ def _unless_in_thousands(cell: str, doubt: str) -> float:
 
 
 def _readings(cell: str) -> dict[str, float]:
-    cell = cell.replace("−", "-")
+    cell = cell.replace("−", "-").replace("–", "-")
     readings = {
         mark: float(re.sub(rf"[^\deE{mark}+-]", "", cell).replace(",", "."))
         for mark, pattern in NUMBERS.items()
@@ -120,8 +137,9 @@ def _readings(cell: str) -> dict[str, float]:
     return {mark: value for mark, value in readings.items() if abs(value) < LARGEST}
 
 
-def refuse_date(cell: str) -> None:
-    if DATE.fullmatch(cell):
+def refuse_date(cell: str, *, or_its_days: bool = False) -> None:
+    """`or_its_days` is for ages: a date whose format is lost shows as a number such as 45643."""
+    if DATE.fullmatch(cell) or (or_its_days and DAYS.fullmatch(cell)):
         raise ValueError(
             f"'{cell}' is a date. A spreadsheet has probably turned a range such as 12-17 into "
             "it; format the column as text and enter the value again"

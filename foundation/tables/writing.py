@@ -5,7 +5,6 @@ import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from typing import IO, Any, Protocol
 
@@ -14,6 +13,7 @@ from django.http.response import HttpResponseBase
 from django.utils.http import content_disposition_header
 
 from foundation import storage
+from foundation.batches import batched
 from foundation.commands import Progress, no_progress
 from foundation.errors import UserError
 from foundation.tables import delimited, typed
@@ -98,17 +98,14 @@ def download(table: Table | Remote, filename: str) -> HttpResponseBase:
 
 
 def _delimited(delimiter: str, table: Table) -> Iterator[bytes]:
-    rows = iter(table.rows)
-    chunk: list[Sequence[Any]] = [table.columns]
-    while chunk:
+    yield delimited.lines([table.columns], delimiter).encode()
+    for chunk in batched(table.rows, ROWS_A_CHUNK):
         yield delimited.lines(chunk, delimiter).encode()
-        chunk = list(islice(rows, ROWS_A_CHUNK))
 
 
 def _json_lines(table: Table) -> Iterator[bytes]:
     encode = json.JSONEncoder(ensure_ascii=False, default=delimited.timestamp).encode
-    rows = iter(table.rows)
-    while chunk := list(islice(rows, ROWS_A_CHUNK)):
+    for chunk in batched(table.rows, ROWS_A_CHUNK):
         records = (dict(zip(table.columns, row, strict=True)) for row in chunk)
         yield ("\n".join(map(encode, records)) + "\n").encode()
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from foundation.errors import UserError
-from foundation.tables import writing
+from foundation.tables import streaming, writing
 from foundation.tables.reading import column_key, read_table
 
 COLUMNS = ["face", "coder", "age"]
@@ -126,6 +126,65 @@ def test_a_quoted_cell_may_hold_separators_and_line_breaks(read):
     assert cells(sheet) == [["1", "a", 'old, or "young"'], ["2", "b", ""]]
 
 
+def test_a_sentence_may_run_over_lines_in_a_narrow_table(read):
+    sheet = read('face,coder\n1,"Ana,\nor Bo, or Cy" \n2,b\n')
+
+    assert cells(sheet) == [["1", "Ana, or Bo, or Cy"], ["2", "b"]]
+
+
+POSTING = "We seek a nurse for our ward, to start in May. " * 5
+
+
+@pytest.mark.parametrize(
+    ("above", "last", "is_data"),
+    [
+        ("nurse", "head cook,", True),
+        ("chief of staff", "air traffic controller,", True),
+        ("a 1.jpg", "my 2.jpg", True),
+        (f'"{POSTING}"', f'"# Cook {POSTING}",', True),
+        ("nurse", "\nhead cook,", False),
+        ("nurse", "End of report", False),
+        ("chief of staff", "Exported 2025", False),
+        ("nurse", "\nCounted in May, by us, in Lima", False),
+    ],
+    ids=lambda value: str(value)[:25],
+)
+def test_a_last_row_with_empty_cells_is_data_if_it_is_like_its_column(read, above, last, is_data):
+    sheet = read(f"face,coder\n{above},1\n{last}\n")
+
+    assert (len(sheet.rows), len(sheet.notes)) == ((2, 0) if is_data else (1, 1))
+
+
+@pytest.mark.parametrize("title", ["", "Face\n\n", "Faces, 2025\n"])
+def test_one_column_keeps_its_commas(read, title):
+    sheet = read(f"{title}face\ncook, short-order\nnurse\n")
+
+    assert (sheet.columns, cells(sheet)) == (["face"], [["cook, short-order"], ["nurse"]])
+
+
+def test_a_full_row_above_the_header_is_named(read):
+    assert read("8,Cy,22\n" + CLEAN).remarks() == [
+        "Read as a note or a total, not as data: table.csv, row 1."
+    ]
+
+
+def test_a_workbooks_cells_read_as_they_are_shown(read):
+    book = openpyxl.load_workbook(io.BytesIO(workbook(A=[COLUMNS, [7, "Ana_x000D_\nMaría", 7]])))
+    book.active["A2"].number_format = "000"
+    book.save(buffer := io.BytesIO())
+
+    assert cells(read(buffer.getvalue())) == [["007", "Ana María", "7"]]
+
+
+def test_a_large_file_may_show_its_encoding_late(tmp_path, monkeypatch):
+    monkeypatch.setattr(streaming, "HELD_BYTES", 100)
+    (path := tmp_path / "t.csv").write_bytes(b"face,coder\n" + b"1,a\n" * 5000 + b"2,Zo\xeb\n")
+
+    rows = list(streaming.stream_table(path).rows)
+
+    assert (len(rows), rows[-1]) == (5001, (5002, ["2", "Zoë"]))
+
+
 def test_decimal_commas_do_not_pass_for_separators(read):
     assert cells(read("x;y\n1,5;2,5\n3,5;4,5\n")) == [["1,5", "2,5"], ["3,5", "4,5"]]
 
@@ -145,6 +204,12 @@ def test_a_cell_that_is_a_usual_name_does_not_become_the_header(read):
         ("face,coder,Face\n1,a,2\n", "row 1: 2 columns are called 'face'"),
         ("face,coder\n1,a\n2,Smith, J\n", "row 3: it has 3 cells, and the header has 2"),
         ('face,coder\n1,"a\n2,b\n3,c\n', "row 2: a quotation mark is opened and not closed"),
+        ('face\n"a\nb\n', "row 2: a quotation mark is opened and not closed"),
+        ('face,coder\n1,"\n2,"\n', "row 2: a quotation mark is opened and not closed"),
+        ('face,coder,x\n"1,a,\n2,"b, c",\n', "row 2: a quotation mark is opened and not closed"),
+        ("1,a,30\n2,b,40\n" + CLEAN, "row 3: this is the header, and row 1 above it looks like"),
+        (CLEAN + "coder,face,age\nBo,1,2\n", "row 5: the header comes again"),
+        (CLEAN.encode() + "1,Zoë,2".encode("cp1252"), "line 2: this line is in UTF-8"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\x81", "is not a text file"),
         (b"\xd0\xcf\x11\xe0\0\0", "old or locked Excel file"),
         (b"PK\x03\x04 cut short", "is not an xlsx workbook"),

@@ -35,6 +35,9 @@ def test_numbers(cell, number):
         ("inf", "is not a number"),
         ("1_000", "is not a number"),
         ("17-Dec", "is a date"),
+        ("17-déc.", "is a date"),
+        ("dic-17", "is a date"),
+        ("12月17日", "is a date"),
         ("2025-12-17", "is a date"),
     ],
 )
@@ -70,7 +73,7 @@ def test_missing_values():
 
 
 def test_yes_and_no():
-    cells = ["Yes", "TRUE", "1.0", "n", "False", "0"]
+    cells = ["Yes", "WAHR", "1.0", "n", "Faux", "0"]
 
     assert list(map(values.yes_or_no, cells)) == [True] * 3 + [False] * 3
     with pytest.raises(ValueError, match="neither yes nor no"):

@@ -1,0 +1,45 @@
+"""Lists of names, such as categories: a table's column, or plain text with one a line."""
+
+from collections.abc import Collection, Sequence
+from itertools import takewhile
+from pathlib import Path
+
+from foundation import text
+from foundation.tables import margins, reading
+from foundation.tables.reading import Sheet
+from foundation.tables.values import Row
+
+TITLE_LINES = 5
+
+
+def read_list(path: Path, names: Sequence[str], others: Collection[str] = ()) -> Sheet:
+    """`names` are what its column may be called, and `others` the table's further columns.
+
+    A list with no header becomes a table whose one column is `names[0]`. Any other table comes
+    back as it is, for the caller to say which column it lacks.
+    """
+    expected = [*names, *others]
+    loaded = reading.load(path, expected)
+    rows = loaded.rows
+    if loaded.header_first or not rows or _has_header(rows, names):
+        return reading.sheet_of(loaded, path.name, expected)
+    if any(sum(map(bool, cells)) > 1 for _, cells in rows):
+        if path.suffix.lower() != ".txt" or "\t" in (content := text.read_text(path)):
+            return reading.sheet_of(loaded, path.name, expected)
+        lines = enumerate(map(reading.clean, content.split("\n")), 1)
+        rows = [(number, [line]) for number, line in lines if line]
+    rows = [(number, ["".join(cells)]) for number, cells in rows]
+    notes = [number for number, _ in takewhile(lambda row: margins.NOTE.match(row[1][0]), rows)]
+    data = list(margins.without_notes(iter(rows[len(notes) :]), [0], notes))
+    return Sheet(path.name, [names[0]], data, notes)
+
+
+def _has_header(rows: list[Row], names: Sequence[str]) -> bool:
+    """Below other entries of a plain list, `name` or `job` is one more of them."""
+    known, top = reading.counting(names), rows[: reading.HEADER_WITHIN]
+    if (at := next((at for at, (_, cells) in enumerate(top) if known(cells)), None)) is None:
+        return False
+    if sum(map(bool, top[at][1])) > 1:
+        return True
+    is_set_apart = at > 0 and top[at][0] - top[0][0] > at and at <= TITLE_LINES
+    return is_set_apart or all(" " in "".join(cells) for _, cells in top[:at])
