@@ -80,14 +80,15 @@ def grow(home: Path, existing: int) -> None:
     """As many images, each with a stored file, a place in a search and an entry in a run."""
     from corpus import collections
     from corpus.gathering.models import ADDED, Entry
-    from corpus.gathering.staging import batches
     from corpus.models import Image as Stored
     from corpus.models import Place
+    from foundation.batches import batched
     from foundation.db import writing
 
     collection = collections.find_or_create("photos")
     run = collection.gatherings.create(source="earlier", entry_counts={ADDED: existing})
-    for batch in batches(hashlib.sha256(b"%d" % number).hexdigest() for number in range(existing)):
+    hashes = (hashlib.sha256(b"%d" % number).hexdigest() for number in range(existing))
+    for batch in batched(hashes, 1000):
         with writing():
             condition = collection.conditions.create(query=batch[0], engine="bing")
             images = Stored.objects.bulk_create(

@@ -84,6 +84,12 @@ def rows(
         yield [*row[: len(fields)], *(known.get(key, "") for key in keys)]
 
 
+def cells(attributes: dict[str, str], names: Sequence[str]) -> list[str]:
+    """Under `headings`, whichever way its own table spelt them."""
+    known = {_key(name): value for name, value in attributes.items()}
+    return [known.get(_key(name), "") for name in names]
+
+
 _key = lru_cache(maxsize=4096)(column_key)
 
 

@@ -1,6 +1,7 @@
 """The researcher's pages for whole images: a list, one image, and its removal on request."""
 
 import hashlib
+import unicodedata
 
 from django.contrib import messages
 from django.db.models import Q
@@ -55,7 +56,8 @@ def image_page(request: HttpRequest, image_id: int) -> HttpResponse:
 def find_image(request: HttpRequest, name: str) -> HttpResponse:
     """By path, by hash, or by a copy of the file, which is not kept."""
     shown = find_collection(request, name)
-    wanted = (request.POST or request.GET).get("file", "").strip()
+    typed = (request.POST or request.GET).get("file", "")
+    wanted = unicodedata.normalize("NFC", typed.strip()).replace("\\", "/")
     missing = f"There is no file '{wanted}' here. Give its folders too, such as nurse/01.jpg."
     if copy := request.FILES.get("copy"):
         digest = hashlib.sha256()

@@ -33,9 +33,11 @@ def receive(
     thorough: bool = False,
 ) -> Intake:
     """`files` are zips and images. The collection is created, with `thorough`, if it is new."""
+    from corpus.sources.base import is_hidden
     from corpus.sources.listing import ENDINGS, NO_URLS
 
     names.check(name)
+    files = [file for file in files if not is_hidden(str(file.name))]
     tables = [file for file in files if str(file.name).lower().endswith(ENDINGS)]
     files = [file for file in files if file not in tables]
     if len(tables := tables + ([table] if table is not None else [])) > 1:
@@ -120,15 +122,16 @@ def run_job(intake_id: int) -> None:
 def _add(intake: Intake, paths: list[Path]) -> list[str]:
     from corpus import adding
     from corpus.sources import Found, Source, archive, folder, listing
-    from corpus.sources.base import clean_name, is_hidden
+    from corpus.sources.base import clean_name
 
     table = paths.pop() if intake.has_table else None
     files: list[Found] = []
+    archives = set(filter(_is_zip, paths))
     with ExitStack() as zips:
         for path in paths:
-            if path.suffix.lower() == ".zip" or (not path.suffix and zipfile.is_zipfile(path)):
-                files += zips.enter_context(archive.open_zip(path)).files
-            elif not is_hidden(path.name):
+            if path in archives:
+                files += zips.enter_context(archive.open_zip(path, alone=len(archives) == 1)).files
+            else:
                 files.append(Found(clean_name(path.name), partial(folder.read, path)))
         tables = [found for found in files if found.file.lower().endswith(listing.ENDINGS)]
         source = Source(f"{intake.title}, {SOURCE}", [one for one in files if one not in tables])
@@ -149,6 +152,10 @@ def _add(intake: Intake, paths: list[Path]) -> list[str]:
     if not added.usable:
         raise UserError(" ".join(["There was no usable image, so nothing was added.", *notes]))
     return [f"Added {count(added.images, 'image')}.", *added.remarks(), *notes]
+
+
+def _is_zip(path: Path) -> bool:
+    return path.suffix.lower() == ".zip" or (not path.suffix and zipfile.is_zipfile(path))
 
 
 def _unpack_table(intake: Intake, tables: list[tuple[str, Callable[[], bytes]]]) -> str | None:

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from corpus.sources.engines import ENGINES
 from foundation import text
 from foundation.errors import UserError, suggest
+from foundation.tables import reading
 
 PLAIN = "plain"
 REGION = re.compile(r"([a-z]{2,3})[-_]([a-z]{2})", re.IGNORECASE)
@@ -58,10 +59,10 @@ class Document(BaseModel):
     @field_validator("engines", "modifiers", "regions", "devices", "categories", mode="before")
     @classmethod
     def _listed(cls, given: Any) -> Any:
-        parts = given.split(",") if isinstance(given, str) else given
+        parts = re.split(r"[,;\n]", given) if isinstance(given, str) else given
         if not isinstance(parts, list) or not all(isinstance(part, str) for part in parts):
             return given
-        tidy = filter(None, (" ".join(part.split()) for part in parts))
+        tidy = filter(None, map(reading.clean, parts))
         return list({part.casefold(): part for part in tidy}.values())
 
     @field_validator("engines")

@@ -30,7 +30,7 @@ def categories(collection: Collection) -> Table:
     fields = ["name", "decision", "gendered", "offensive", "meaning", "origin", "decided_by"]
     others = facts.headings(chain.from_iterable(terms.values_list("attributes", flat=True)), False)
     rows = (
-        [*own, *(attributes.get(name, "") for name in others)]
+        [*own, *facts.cells(attributes, others)]
         for *own, attributes in terms.values_list(*fields, "attributes").iterator()
     )
     columns = ["category", *fields[1:]]

@@ -10,7 +10,7 @@ from django.core.files.base import File
 from django.core.files.storage import default_storage
 
 from corpus import collections
-from corpus.gathering import runs, staging
+from corpus.gathering import runs, staging, terms
 from corpus.gathering.models import Run
 from corpus.models import Collection
 from corpus.sources import kinds
@@ -19,7 +19,7 @@ from foundation import audit, names, storage
 from foundation.commands import Progress, no_progress
 from foundation.db import writing
 from foundation.errors import UserError, suggest
-from foundation.tables.reading import column_key
+from foundation.tables.reading import clean, column_key
 
 
 def list_source(
@@ -109,11 +109,11 @@ def _only(rows: Iterator[Listed], request: Request) -> Iterator[Listed]:
     """Those that --only and --in-categories keep."""
     wanted: dict[str, set[str]] = {}
     for name, value in request.only:
-        wanted.setdefault(column_key(name), set()).add(value.casefold())
+        wanted.setdefault(column_key(name), set()).add(clean(value).casefold())
     met: set[str] = set()
     for row in rows:
         if request.categories is not None:
-            if (category := request.categories.get(row.category.casefold())) is None:
+            if (category := request.categories.get(terms.fold(row.category))) is None:
                 continue
             row = replace(row, category=category)
         if wanted:

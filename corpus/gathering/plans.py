@@ -14,6 +14,7 @@ from corpus.gathering.models import WAITING, Plan, Run, Search, Term
 from corpus.models import Collection
 from corpus.sources.engines import ENGINES
 from foundation import audit, names
+from foundation.batches import batched
 from foundation.db import writing
 from foundation.errors import UserError, suggest
 from foundation.wording import count
@@ -152,7 +153,7 @@ def _check_ready(plan: Plan, document: Document, wave: int) -> None:
 def list_searches(run: Run) -> None:
     assert run.plan is not None
     total = 0
-    for batch in staging.batches(_searches(run, run.plan)):
+    for batch in batched(_searches(run, run.plan), staging.ROWS_A_TRANSACTION):
         with writing():
             ids = staging.conditions(run.collection_id, [condition for _, condition in batch])
             for search, condition in batch:

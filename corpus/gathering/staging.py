@@ -5,8 +5,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 from django.db.models import Count, QuerySet
 
@@ -15,13 +14,12 @@ from corpus.gathering.models import LABELS_ONLY, WAITING, Entry, Run
 from corpus.models import Condition
 from corpus.sources import failures
 from corpus.sources.base import Listed
+from foundation.batches import batched
 from foundation.commands import Progress, no_progress
 from foundation.db import writing
 from foundation.wording import count
 
 ROWS_A_TRANSACTION = 1000
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -29,12 +27,6 @@ class Survey:
     rows: int
     fingerprint: str
     columns: list[str]
-
-
-def batches(things: Iterable[T]) -> Iterator[list[T]]:
-    stream = iter(things)
-    while batch := list(islice(stream, ROWS_A_TRANSACTION)):
-        yield batch
 
 
 def survey(rows: Iterable[Listed], progress: Progress = no_progress) -> Survey:
@@ -67,7 +59,7 @@ def stage(
             run.columns = list(dict.fromkeys([*run.columns, *surveyed.columns]))
             run.save(update_fields=["fingerprint", "columns"])
     again, changed, done = run.entries.exclude(image=None).exists(), 0, 0
-    for batch in batches(rows):
+    for batch in batched(rows, ROWS_A_TRANSACTION):
         with writing():
             entries = entries_of(run, batch)
             fresh = _unfetched(run, entries) if again else entries

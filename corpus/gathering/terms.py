@@ -8,14 +8,14 @@ from django.db.models import Count, Q, QuerySet
 
 from corpus.gathering import wordnet
 from corpus.gathering.models import Term
-from corpus.gathering.staging import batches
+from corpus.gathering.staging import ROWS_A_TRANSACTION
 from corpus.gathering.wordnet import Word
 from corpus.models import Collection
-from foundation import audit, text
+from foundation import audit
+from foundation.batches import batched
 from foundation.db import writing
 from foundation.errors import UserError, suggest
-from foundation.tables import reading, values
-from foundation.tables.reading import column_key
+from foundation.tables import lists, reading, values
 from foundation.wording import count
 
 NAMES = [
@@ -70,38 +70,19 @@ def from_words(origin: str, given: Iterable[str], copy: Path | None = None) -> C
 
 def from_file(path: Path, column: str = "", copy: Path | None = None) -> Candidates:
     """A table with a column of them, or a plain list."""
-    expected = [column] if column else NAMES
-    keys = list(map(column_key, expected))
-    rows = reading.read_rows(path, expected)
-    top = rows[: reading.HEADER_WITHIN]
-    if (
-        not column
-        and path.suffix.lower() == ".txt"
-        and not any("\t" in line for line in _lines(path))
-    ):
-        rows = [(number, [line]) for number, line in enumerate(_lines(path), 1) if line.strip()]
-    if not column and all(not any(cells[1:]) for _, cells in rows):
-        names = [cells[0] for _, cells in rows]
-        headers = [at for at, name in enumerate(names[:3]) if column_key(name) in keys]
-        return from_words(path.name, names[headers[0] + 1 if headers else 0 :], copy)
-    sheet = reading.find_table(rows, path.name, expected)
-    have = list(map(column_key, sheet.columns))
-    if (at := next((have.index(key) for key in keys if key in have), None)) is None:
+    names = [column] if column else NAMES
+    sheet = reading.read_table(path, names) if column else lists.read_list(path, names)
+    if (at := sheet.column(names)) is None:
         raise UserError(
-            f"{path.name} has no column '{expected[0]}'. Its first row is: "
-            f"{', '.join(top[0][1])}. Name the right one with --column."
+            f"{path.name} has no column '{names[0]}'. Its first row is: "
+            f"{', '.join(sheet.columns)}. Name the right one with --column."
         )
     found = from_words(path.name, (cells[at] for _, cells in sheet.rows), copy)
     for _, cells in sheet.rows:
         others = dict(zip(sheet.columns, cells, strict=True))
         found.attributes.setdefault(fold(others.pop(sheet.columns[at])), others)
-    if sheet.notes:
-        found.notes.append(f"Read as a note or a total: row {', '.join(map(str, sheet.notes))}.")
+    found.notes += sheet.remarks()
     return found
-
-
-def _lines(path: Path) -> list[str]:
-    return text.read_text(path).split("\n")
 
 
 def fold(name: str) -> str:
@@ -162,7 +143,7 @@ def decide(collection: Collection, ids: Iterable[int], *, keep: bool, by: str) -
     decision = Term.Decision.KEPT if keep else Term.Decision.DROPPED
     with writing():
         changed = 0
-        for batch in batches(list(ids)):
+        for batch in batched(ids, ROWS_A_TRANSACTION):
             chosen = collection.terms.filter(pk__in=batch).exclude(decision=decision)
             changed += chosen.update(decision=decision, decided_by=by)
         if changed:

@@ -5,13 +5,12 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from pathlib import Path
 
-from corpus.sources import labelled, table
+from corpus.sources import labelled
 from corpus.sources.base import Listed, Request, locate
 from foundation.errors import UserError
-from foundation.tables import streaming
+from foundation.tables import streaming, values
 
 COLUMNS = ["user_id", "original_image", "face_id", "age", "gender"]
-GENDERS = {"f": labelled.FEMALE, "m": labelled.MALE}
 GROUPS = {
     0: "0-2",
     4: "4-6",
@@ -29,8 +28,8 @@ PREFIXES = {"faces": "coarse_tilt_aligned_face", "aligned": "landmark_aligned_fa
 def recognises(request: Request) -> bool:
     if request.path.is_dir():
         return bool(_folds(request.path))
-    first = table.first_lines(request.path, 1) if table.recognises(request) else []
-    return any(all(name in line for name in COLUMNS) for line in first)
+    stream = labelled.table_that_has(request, re.compile("original.?image", re.IGNORECASE))
+    return stream is not None and all(stream.column([name]) is not None for name in COLUMNS)
 
 
 def _folds(path: Path) -> list[Path]:
@@ -49,13 +48,17 @@ def _rows(request: Request) -> Iterator[Listed]:
         if len(places) < len(COLUMNS):
             raise UserError(f"{fold.name} needs Adience's columns: {', '.join(COLUMNS)}.")
         root = (request.photos or fold.parent).resolve()
-        for _, cells in stream.rows:
+        for row, cells in stream.rows:
             user, image, face, age, gender = (cells[at] for at in places)
+            try:
+                values.refuse_date(age, or_its_days=True)
+            except ValueError as error:
+                raise UserError(f"{fold.name}, row {row}: {error}.") from None
             years = re.search(r"\d+", age)
             number = bisect_right(list(GROUPS), int(years[0])) if years else None
             attributes = labelled.labels(
                 request.set_name or "Adience",
-                GENDERS.get(gender.casefold(), ""),
+                values.GENDER_WORDS.get(gender.casefold(), ""),
                 age_bin=number,
                 age_group=number and list(GROUPS.values())[number - 1],
                 age_as_given=age if years else "",
@@ -63,6 +66,8 @@ def _rows(request: Request) -> Iterator[Listed]:
             attributes |= {"person": f"{user}/{face}", "fold": fold.stem.removesuffix("_data")}
             path = "" if request.uploaded else locate(_photograph(root, user, f"{face}.{image}"))
             yield Listed(f"{user}/{face}.{image}", path, attributes=attributes)
+        for remark in stream.remarks():
+            request.note(remark)
 
 
 def _photograph(root: Path, user: str, name: str) -> Path:

@@ -23,7 +23,8 @@ UNICODE_PATH_FIELD = 0x7075
 
 
 @contextmanager
-def open_zip(path: Path) -> Iterator[Source]:
+def open_zip(path: Path, *, alone: bool = True) -> Iterator[Source]:
+    """Of several that are added together, `nurse.zip` keeps its folder `nurse` as a category."""
     try:
         zips.check_index(path)
         archive = zipfile.ZipFile(path)
@@ -39,7 +40,7 @@ def open_zip(path: Path) -> Iterator[Source]:
         named = [(name, m) for name, m in named if not name.endswith("/") and not is_hidden(name)]
         zips.check_expansion(path, (m for _, m in named if m.file_size <= imaging.MAX_BYTES))
         named.sort(key=lambda pair: PurePosixPath(pair[0]))
-        wrapper = _wrapper((name for name, _ in named), clean_name(path.stem))
+        wrapper = _wrapper((name for name, _ in named), clean_name(path.stem) if alone else "")
         files = [
             Found(name.removeprefix(wrapper), partial(_read, archive, member))
             for name, member in named

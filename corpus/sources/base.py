@@ -7,8 +7,16 @@ from typing import Protocol
 from urllib.parse import quote, unquote_to_bytes
 
 from corpus.facts import CONDITION
+from foundation.tables import reading
 
-SYSTEM_NAMES = {"__macosx", "thumbs.db", "desktop.ini", "icon\r", "$recycle.bin", "@eadir"}
+SYSTEM_NAMES = {
+    *("__macosx", "icon\r", "@eadir"),
+    *("thumbs.db", "ehthumbs.db", "desktop.ini", "$recycle.bin", "system volume information"),
+}
+HIDDEN_STARTS = (".", "~$")
+"""Office keeps the second beside a file that is open."""
+STREAM_ENDS = (":zone.identifier", ":encryptable")
+"""What Windows notes about a file becomes a file of its own on a Linux disk."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +34,9 @@ class Found:
     @property
     def category(self) -> str:
         """The file's folder, unless the source knows better."""
-        return self.file.rpartition("/")[0] if self.given_category is None else self.given_category
+        if self.given_category is not None:
+            return self.given_category
+        return "/".join(" ".join(folder.split()) for folder in self.file.split("/")[:-1])
 
 
 class Files(Protocol):
@@ -105,8 +115,11 @@ def located(text: str) -> tuple[Path, str]:
 
 def is_hidden(path: str) -> bool:
     """What macOS and Windows leave in folders, and the user never put there."""
-    parts = (part for part in PurePosixPath(path).parts if part != "..")
-    return any(part.startswith(".") or part.lower() in SYSTEM_NAMES for part in parts)
+    parts = (part for part in PurePosixPath(path.lower()).parts if part != "..")
+    return any(
+        part.startswith(HIDDEN_STARTS) or part in SYSTEM_NAMES or part.endswith(STREAM_ENDS)
+        for part in parts
+    )
 
 
 def clean_name(name: str) -> str:
@@ -117,3 +130,8 @@ def clean_name(name: str) -> str:
     except UnicodeDecodeError:
         text = raw.decode("cp1252", errors="replace")
     return unicodedata.normalize("NFC", text)
+
+
+def folded(name: str) -> str:
+    """What a file's name on a disk and in a table's cell have in common."""
+    return reading.clean(clean_name(name)).casefold()

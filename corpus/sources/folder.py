@@ -1,6 +1,8 @@
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from django.conf import settings
@@ -10,7 +12,16 @@ from foundation import imaging
 
 
 def list_folder(root: Path) -> Source:
-    return Source(clean_name(str(root)), _Files(root))
+    return Source(clean_name(str(root)), _Files(_unwrapped(root)))
+
+
+def _unwrapped(root: Path) -> Path:
+    """Windows unpacks photos.zip to photos/photos. The inner one is no category."""
+    with suppress(OSError):
+        first = list(islice((path for path in root.iterdir() if not is_hidden(path.name)), 2))
+        if len(first) == 1 and first[0].name == root.name and first[0].is_dir():
+            return first[0]
+    return root
 
 
 class _Files:

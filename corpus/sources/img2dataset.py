@@ -9,7 +9,7 @@ from typing import Any
 
 from corpus import facts
 from corpus.sources import listing
-from corpus.sources.base import Listed, Request, locate
+from corpus.sources.base import Listed, Request, is_hidden, locate
 from foundation import imaging
 from foundation.errors import UserError
 from foundation.tables import streaming
@@ -68,7 +68,7 @@ def rows(request: Request) -> Iterator[Listed]:
 
 def _in_folder(shard: Path) -> Iterator[tuple[str, str, bytes]]:
     for path in sorted(shard.iterdir()):
-        if path.suffix.lower() in IMAGES and not path.name.startswith("."):
+        if path.suffix.lower() in IMAGES and not is_hidden(path.name):
             about = path.with_suffix(".json")
             yield path.name, locate(path), about.read_bytes() if about.is_file() else b"{}"
 
@@ -76,7 +76,8 @@ def _in_folder(shard: Path) -> Iterator[tuple[str, str, bytes]]:
 def _in_tar(shard: Path) -> Iterator[tuple[str, str, bytes]]:
     try:
         with tarfile.open(shard, "r:") as tar:
-            members = sorted((one for one in tar if one.isfile()), key=lambda one: one.name)
+            files = (one for one in tar if one.isfile() and not is_hidden(one.name))
+            members = sorted(files, key=lambda one: one.name)
             for _, sample in groupby(members, lambda one: Path(one.name).stem):
                 parts = {Path(one.name).suffix.lower(): one for one in sample}
                 about = tar.extractfile(parts[".json"]) if ".json" in parts else None

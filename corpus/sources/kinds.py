@@ -27,9 +27,9 @@ KINDS: dict[str, ModuleType] = {
     "imdb-wiki": imdb_wiki,
     "video": video,
     "img2dataset": img2dataset,
+    "wit": wit,
     "adience": adience,
     "utkface": utkface,
-    "wit": wit,
     "labelled": labelled,
     TABLE: table,
 }

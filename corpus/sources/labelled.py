@@ -10,7 +10,7 @@ from corpus.sources import listing, table
 from corpus.sources.base import Listed, Request, located
 from foundation.errors import UserError
 from foundation.tables import values
-from foundation.tables.reading import column_key
+from foundation.tables.reading import Stream, column_key
 
 FEMALE, MALE = "female", "male"
 ROLES = {
@@ -19,14 +19,17 @@ ROLES = {
     "age_bin": ["age_bin", "set_age_bin"],
     "age_group": ["age_group", "age_label", "age_range", "set_age_group"],
 } | table.ROLES
+AGE_ROLES = ("age", "age_bin", "age_group")
 WORDS = {
-    **dict.fromkeys(["female", "f", "woman", "women", "w", "girl"], FEMALE),
-    **dict.fromkeys(["male", "m", "man", "men", "boy"], MALE),
+    **values.GENDER_WORDS,
+    "girl": FEMALE,
+    "boy": MALE,
     **dict.fromkeys(["nonbinary", "nb"], "non-binary"),
     "other": "other",
     **dict.fromkeys(["u", "unknown", "unsure", "none"], ""),
 }
 MOST_GROUPS = 20
+DASH = re.compile(r"\s*[-‐‑‒–—−]\s*")
 ROWS_TRIED = 200
 
 
@@ -52,11 +55,19 @@ def pictured(request: Request, rows: Iterator[Listed]) -> Iterator[Listed]:
             yield row if present else replace(row, path="", wanted=False, problem="")
 
 
+def table_that_has(request: Request, sign: re.Pattern[str]) -> Stream | None:
+    """The source's table, unless its first lines lack a set's `sign`. That spares reading it."""
+    if not table.recognises(request):
+        return None
+    lines = table.first_lines(request.path)
+    return table.Table(request, ROLES).stream if not lines or any(map(sign.search, lines)) else None
+
+
 def recognises(request: Request) -> bool:
     if not table.recognises(request):
         return False
     roles = table.Table(request, ROLES).at.keys()
-    return "gender" in roles and bool(roles & {"age", "age_bin", "age_group"})
+    return "gender" in roles and any(role in roles for role in AGE_ROLES)
 
 
 def rows(request: Request) -> Iterator[Listed]:
@@ -69,7 +80,7 @@ def _rows(request: Request) -> Iterator[Listed]:
         raise sheet.lacks("gender")
     ages = _Ages(request)
     name = request.set_name or request.path.name.partition(".")[0]
-    for number, cells in sheet.stream.rows:
+    for number, cells in sheet:
         try:
             gender = _gender(sheet.cell(cells, "gender"), request)
             given = labels(name, gender, **ages.of(sheet, cells))
@@ -103,36 +114,50 @@ class _Ages:
 
     def __init__(self, request: Request) -> None:
         sheet = table.Table(request, ROLES)
-        self.role = "age" if "age" in sheet.at else "age_group"
-        cells = {sheet.cell(row, self.role) for _, row in sheet.stream.rows}
-        given = {cell for cell in cells if not values.is_missing(cell)}
-        self.number = values.number_reader(given)
-        self.in_years = self.role == "age" and (not given or values.mostly_numbers(given))
-        starts = {start for cell in given if (start := _start(cell)) is not None}
+        given: dict[str, set[str]] = {role: set() for role in AGE_ROLES if role in sheet.at}
+        for _, row in sheet.stream.rows:
+            for role, cells in given.items():
+                cells.add(_age_cell(sheet, row, role))
+        self.numeric = {
+            role
+            for role, cells in given.items()
+            if role != "age_group" and (cells == {""} or values.mostly_numbers(cells))
+        }
+        self.groups = next((role for role in given if role not in self.numeric), None)
+        self.number = values.number_reader(given.get("age", ()))
+        groups = given[self.groups] if self.groups else set()
+        starts = {start for cell in groups if (start := _start(cell)) is not None}
         self.bins = {start: at for at, start in enumerate(sorted(starts), 1)}
 
     def of(self, sheet: table.Table, cells: list[str]) -> dict[str, object]:
         found: dict[str, object] = {}
-        cell = sheet.cell(cells, self.role)
-        cell = "" if values.is_missing(cell) else cell
-        if self.in_years:
-            found["age"] = self.number(cell) if cell else ""
-        if "age_group" in sheet.at or (self.role == "age" and not self.in_years):
-            found["age_group"] = sheet.cell(cells, "age_group") or cell
-        if "age_bin" in sheet.at:
-            given = sheet.cell(cells, "age_bin")
-            found["age_bin"] = "" if values.is_missing(given) else values.number(given)
-        elif self.role in sheet.at and not self.in_years:
-            found["age_bin"] = self._bin(cell) if cell else ""
+        for role, number in (("age", self.number), ("age_bin", values.number)):
+            if role in self.numeric:
+                cell = _undated(_age_cell(sheet, cells, role))
+                found[role] = number(cell) if cell else ""
+        if self.groups:
+            group = _undated(_age_cell(sheet, cells, self.groups))
+            named = _undated(_age_cell(sheet, cells, "age_group"))
+            found["age_group"] = DASH.sub("-", named or group)
+            if not self.numeric:
+                found["age_bin"] = self._bin(group) if group else ""
         return found
 
     def _bin(self, cell: str) -> int:
-        values.refuse_date(cell)
         if (start := _start(cell)) is None:
             raise ValueError(f"the age '{cell}' is neither a number nor a range such as 20-29")
         if len(self.bins) > MOST_GROUPS:
             raise ValueError(f"the ages are in more than {MOST_GROUPS} groups, such as '{cell}'")
         return self.bins[start]
+
+
+def _age_cell(sheet: table.Table, cells: list[str], role: str) -> str:
+    return "" if values.is_missing(cell := sheet.cell(cells, role)) else cell
+
+
+def _undated(cell: str) -> str:
+    values.refuse_date(cell, or_its_days=True)
+    return cell
 
 
 def _start(group: str) -> float | None:

@@ -7,9 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from corpus import facts
-from corpus.sources.base import Found, Source
+from corpus.sources.base import Found, Source, folded
 from foundation.errors import UserError
-from foundation.tables.reading import Sheet, column_key, read_table
+from foundation.tables.reading import Sheet, read_table
 from foundation.wording import count
 
 FILE_NAMES = ["file", "filename", "path", "filepath", "image", "imagefile", "imagename", "photo"]
@@ -30,6 +30,7 @@ def categorised(source: Source, table: Path) -> tuple[Source, list[str]]:
     index = _Index(found_files)
     listed: defaultdict[str, dict[str, dict[str, str]]] = defaultdict(dict)
     absent = []
+    spelt: dict[str, str] = {}
     for number, file, category, attributes in _rows(sheet):
         if len(matches := index.find(file)) > 1:
             raise UserError(
@@ -38,12 +39,18 @@ def categorised(source: Source, table: Path) -> tuple[Source, list[str]]:
             )
         if not matches:
             absent.append(f"'{file}' in row {number}")
-        elif category:
+            continue
+        if not _may_be_one(file, other := spelt.setdefault(matches[0], file)):
+            raise UserError(
+                f"{sheet.name}, row {number}: '{file}' and '{other}' could both be {matches[0]}. "
+                "Add the folders that hold them, or leave out the rows of other folders."
+            )
+        if category:
             listed[matches[0]].setdefault(category, attributes)
     if not listed:
         example = f", such as {found_files[0].file}" if found_files else ""
         raise UserError(f"{sheet.name} gives a category to none of the files{example}.")
-    notes = []
+    notes = sheet.remarks()
     if absent:
         notes.append(f"Listed but not found: {count(len(absent), 'file')}, such as {absent[0]}.")
     if unlisted := [found.file for found in found_files if found.file not in listed]:
@@ -59,8 +66,8 @@ def categorised(source: Source, table: Path) -> tuple[Source, list[str]]:
 
 
 def _rows(sheet: Sheet) -> Iterator[tuple[int, str, str, dict[str, str]]]:
-    file, category = _column(sheet, FILE_NAMES), _column(sheet, CATEGORY_NAMES)
-    if file is None and _column(sheet, URL_NAMES) is not None:
+    file, category = sheet.column(FILE_NAMES), sheet.column(CATEGORY_NAMES)
+    if file is None and sheet.column(URL_NAMES) is not None:
         raise UserError(f"{sheet.name} lists URLs. {NO_URLS}")
     if file is None or category is None:
         raise UserError(
@@ -75,11 +82,6 @@ def _rows(sheet: Sheet) -> Iterator[tuple[int, str, str, dict[str, str]]]:
         if not cells[file]:
             raise UserError(f"{sheet.name}, row {number}, names no file.")
         yield number, cells[file], cells[category], {name: cells[at] for name, at in others.items()}
-
-
-def _column(sheet: Sheet, names: list[str]) -> int | None:
-    keys = [column_key(name) for name in sheet.columns]
-    return next((keys.index(name) for name in names if name in keys), None)
 
 
 class _Index:
@@ -103,7 +105,15 @@ class _Index:
         return whole or self.by_tail.get(tails[0], [])
 
 
+def _may_be_one(path: str, other: str) -> bool:
+    """Not so for `nurse/1.jpg` and `cook/1.jpg`, though a lone `1.jpg` fits either."""
+    if path == other:
+        return True
+    shorter, longer = sorted((_tails(path), _tails(other)), key=len)
+    return shorter[0] in longer
+
+
 def _tails(path: str) -> list[str]:
     """`a/b.jpg`, then `b.jpg`."""
-    parts = " ".join(path.casefold().split()).replace("\\", "/").removeprefix("./").split("/")
+    parts = list(map(folded, path.replace("\\", "/").removeprefix("./").split("/")))
     return ["/".join(parts[start:]) for start in range(len(parts))]

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from corpus import facts
 from corpus.sources import listing
-from corpus.sources.base import Listed, Request, clean_name, locate
+from corpus.sources.base import Listed, Request, folded, locate
 from foundation.errors import UserError, suggest
-from foundation.tables import reading, streaming, values
-from foundation.tables.streaming import Stream
+from foundation.tables import margins, reading, streaming, values
+from foundation.tables.reading import Stream
 
 ROLES = {
     "url": ["image_url", "img_url", "img_src", "url", "image_link", "src", "link"],
@@ -39,6 +39,9 @@ ENDINGS = (
     ".dta",
 )
 LONE_ADDRESS = re.compile(r"https?://\S+|[^,;\t|]+\.(jpe?g|png|webp|gif|avif|heic|tiff?)", re.I)
+WHOLE_PATH = re.compile(r"([a-z]:)?/", re.IGNORECASE)
+LINES_TRIED = 5
+TRIMMED = '"\u00a0\u200b\ufeff \t\n'
 
 
 def recognises(request: Request) -> bool:
@@ -50,7 +53,7 @@ def rows(request: Request) -> Iterator[Listed]:
     table = Table(request, ROLES)
     if not table.has_images:
         raise table.lacks("url", "file")
-    for number, cells in table.stream.rows:
+    for number, cells in table:
         yield table.row(number, cells)
 
 
@@ -81,9 +84,11 @@ class Table:
             self.others |= {role: self.at[role] for role in facts.CONDITION if role in self.at}
             self.others |= {"rank": self.at["rank"]} if "rank" in self.at else {}
         self.folder = Folder(request.photos or request.path.parent)
-        if stream.notes:
-            numbers = ", ".join(map(str, stream.notes))
-            request.note(f"Read as a note or a total, not as data: {stream.name}, row {numbers}.")
+
+    def __iter__(self) -> Iterator[values.Row]:
+        yield from self.stream.rows
+        for remark in self.stream.remarks():
+            self.request.note(remark)
 
     @property
     def has_images(self) -> bool:
@@ -102,7 +107,7 @@ class Table:
 
     def row(self, number: int, cells: list[str]) -> Listed:
         attributes = {name: cells[at] for name, at in self.others.items()}
-        file, url = self.cell(cells, "file"), self.cell(cells, "url")
+        file, url = self.cell(cells, "file").replace("\\", "/"), self.cell(cells, "url")
         path = self._path(number, file, url)
         if {"file", "url"} <= self.at.keys():
             attributes |= {"url": url, "given_file": file}
@@ -145,12 +150,21 @@ class Table:
 
 
 def _open(request: Request, expected: list[str]) -> Stream:
-    """A list with no header has an address on its first line, and may have commas in others."""
-    if first := first_lines(request.path):
-        if all(LONE_ADDRESS.fullmatch(line) for line in first) and not _csv_of_urls(first):
-            return _list(request.path, "file", skip=0)
-        if first[1:] and first[0].casefold() in ROLES["url"] and listing.URL.match(first[1]):
-            return _list(request.path, "url", skip=1)
+    """A plain list has an address a line, which may hold commas, with or without a header."""
+    top = first_lines(request.path)
+    start = next((at for at, line in enumerate(top) if LONE_ADDRESS.fullmatch(line)), len(top))
+    above, first = top[:start], top[start : start + LINES_TRIED]
+    if (
+        first
+        and above
+        and reading.counting(ROLES["url"])(above[-1:])
+        and listing.URL.match(first[0])
+    ):
+        return _list(request.path, "url", skip=start)
+    first = [line for line in first if not margins.NOTE.match(line)]
+    is_list = first and all(map(LONE_ADDRESS.fullmatch, first)) and not _csv_of_urls(first)
+    if is_list and all(map(margins.NOTE.match, above)):
+        return _list(request.path, "file", skip=start)
     return streaming.stream_table(request.path, expected)
 
 
@@ -159,15 +173,21 @@ def _csv_of_urls(first: list[str]) -> bool:
 
 
 def _list(path: Path, column: str, skip: int) -> Stream:
-    numbered = enumerate((line.strip().strip('"') for line in streaming.lines(path)), 1)
-    filled = ((number, [line]) for number, line in numbered if line)
-    return Stream(path.name, [column], islice(filled, skip, None))
+    numbered = enumerate(map(_trimmed, streaming.lines(path)), 1)
+    filled = ((number, [reading.clean(line)]) for number, line in numbered if line)
+    notes: list[int] = []
+    rows = margins.without_notes(islice(filled, skip, None), [0], notes)
+    return Stream(path.name, [column], rows, notes)
 
 
-def first_lines(path: Path, most: int = 5) -> list[str]:
+def _trimmed(line: str) -> str:
+    return line.strip(TRIMMED)
+
+
+def first_lines(path: Path, most: int = 2 * LINES_TRIED) -> list[str]:
     """Those that hold something. There are none in what is not a text file."""
     try:
-        return list(islice(filter(None, map(str.strip, streaming.lines(path))), most))
+        return list(islice(filter(None, map(_trimmed, streaming.lines(path))), most))
     except UserError:
         return []
 
@@ -180,13 +200,27 @@ class Folder:
         self.names_in = lru_cache(maxsize=64)(_names_in)
 
     def find(self, file: str) -> Path:
-        path = self.root / file.replace("\\", "/")
+        """Where it is, or else where it should be."""
+        file = file.replace("\\", "/")
+        found = self._spelt_on_disk(self.root / file)
+        if WHOLE_PATH.match(file) and not os.path.exists(found):  # noqa: PTH110
+            return next(filter(os.path.isfile, self._moved_here(file)), found)
+        return found
+
+    def _moved_here(self, file: str) -> Iterator[Path]:
+        """Where a path from another computer may lead. A name alone would fit too many files."""
+        parts = file.split("/")
+        for start in range(1, len(parts)):
+            if start < len(parts) - 1 or folded(parts[-2]) == folded(self.root.name):
+                yield self._spelt_on_disk(self.root.joinpath(*parts[start:]))
+
+    def _spelt_on_disk(self, path: Path) -> Path:
         if os.path.exists(path):  # noqa: PTH110 (Path's own raises for a name that is too long)
             return path
         found = Path(path.anchor)
         for part in path.parts[1:]:
             exact = os.path.exists(found / part)  # noqa: PTH110
-            found /= part if exact else self.names_in(found).get(_folded(part)) or part
+            found /= part if exact else self.names_in(found).get(folded(part)) or part
         return found
 
 
@@ -195,12 +229,8 @@ def _names_in(folder: Path) -> dict[str, str]:
     names: dict[str, str] = {}
     try:
         for path in folder.iterdir():
-            key = _folded(path.name)
+            key = folded(path.name)
             names[key] = "" if key in names else path.name
     except (OSError, ValueError):
         return {}
     return names
-
-
-def _folded(name: str) -> str:
-    return reading.clean(clean_name(name)).casefold()

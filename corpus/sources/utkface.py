@@ -17,8 +17,10 @@ NAMES_TRIED = 20
 def recognises(request: Request) -> bool:
     if request.path.is_dir():
         names = [path.name for path in islice(folder.walk(request.path), NAMES_TRIED)]
+    elif stream := labelled.table_that_has(request, NAME):
+        names = [cells[0] for _, cells in islice(stream.rows, NAMES_TRIED) if len(cells) == 1]
     else:
-        names = table.first_lines(request.path) if table.recognises(request) else []
+        return False
     return sum(bool(_parts(name)) for name in names) > len(names) / 2
 
 
@@ -56,6 +58,6 @@ def _files(request: Request) -> Iterator[tuple[str, str]]:
     names = table.Table(request, table.ROLES)
     if "file" not in names.at:
         raise names.lacks("file")
-    for _, cells in names.stream.rows:
+    for _, cells in names:
         file = names.cell(cells, "file")
         yield file, "" if request.uploaded else locate(names.folder.find(file))

@@ -30,7 +30,7 @@ def recognises(request: Request) -> bool:
 
 
 def rows(request: Request) -> Iterator[Listed]:
-    files = sorted(request.path.glob("*.tsv*")) if request.path.is_dir() else [request.path]
+    files = sorted(request.path.glob("[!.]*.tsv*")) if request.path.is_dir() else [request.path]
     for file in files:
         for number, cells in streaming.stream_known(file, COLUMNS, "\t").rows:
             row = dict(zip(COLUMNS, cells, strict=True))

@@ -6,6 +6,7 @@ from django.core.management.base import CommandParser
 
 from corpus import adding, collections, cropping, engines
 from corpus.gathering import commands as gathering
+from corpus.sources import listing
 from foundation import audit, commands, devices
 from foundation.errors import UserError
 from foundation.wording import count
@@ -55,6 +56,9 @@ class Command(commands.Command):
                 self.say(f"  {file}: {reason}")
             if len(added.rejected) > REJECTIONS_SHOWN and added.usable:
                 self.say(f"  To list them all: facetally export {name} rejected -o rejected.csv")
+        tables = [file for file, _ in added.rejected if file.lower().endswith(listing.ENDINGS)]
+        if tables and not table:
+            self.say(f"Folders gave the categories. To use {tables[0]}, give it with --categories.")
         if not added.usable:
             raise UserError(f"{source} holds no usable image, so nothing was added.")
         project, by = collections.find(name).project, audit.COMMAND_LINE
