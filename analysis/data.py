@@ -1,14 +1,16 @@
 """The table that an analysis reads. A study's is one of its exports, so both take one path."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from analysis import spelling
 from analysis.interface import COMMON_ROLES, Role, Source
 from analysis.results import Step, no_step
 from audits import exports as audit_exports
@@ -19,6 +21,9 @@ from foundation.errors import UserError, suggest
 from foundation.tables import values
 from foundation.tables.reading import Sheet, column_key, read_table
 from foundation.tables.writing import Table
+
+Rows = pd.Series | np.ndarray
+"""True or false for each row."""
 
 
 @dataclass
@@ -34,7 +39,8 @@ class Data:
     scale_words: dict[str, list[str]] = field(default_factory=dict)
     """The words that people saw for those categories."""
     columns_by_file: dict[str, list[str]] = field(default_factory=dict)
-    semicolons: bool = False
+    with_semicolons: Collection[str] = ()
+    """The files in which a point may group thousands."""
     pilot: bool = False
     simulated: bool = False
     machine: bool = False
@@ -73,16 +79,25 @@ class Data:
         keys = (column_key(name) for name in self.roles[role].usual_names)
         return next((by_key[key] for key in keys if key in by_key and key not in taken), None)
 
+    def columns_of(self, roles: Iterable[str]) -> list[str]:
+        """Of those roles that this kind has, and this table."""
+        return [column for role in roles if role in self.roles and (column := self.column(role))]
+
     def require(self, role: str) -> str:
         if (column := self.column(role)) is None:
             raise self.missing(role)
         return column
 
+    def find(self, name: str) -> str | None:
+        """The table's own spelling of a column's name."""
+        return next(
+            (own for own in self.frame.columns if column_key(own) == column_key(name)), None
+        )
+
     def named(self, name: str) -> str:
-        """The table's own spelling of a column that the user named."""
-        for column in self.frame.columns:
-            if column_key(column) == column_key(name):
-                return column
+        """`find`, for a column that the user named."""
+        if column := self.find(name):
+            return column
         hint = suggest(name, self.frame.columns)
         raise UserError(f"{self.source} has no column '{name}'. {hint}")
 
@@ -93,55 +108,83 @@ class Data:
             + " or ".join(f"--column {role}=NAME" for role in alternatives)
         )
 
+    def meanings(
+        self, column: str, distinct: Iterable[str], parse: Callable[[str], Any], missing: Any = None
+    ) -> dict[str, Any]:
+        """These cells of the column through `parse`. One that it refuses is named with its row."""
+        found = {}
+        for cell in distinct:
+            try:
+                found[cell] = missing if values.is_missing(cell) else parse(cell)
+            except ValueError as error:
+                raise self.fault(column, self.frame[column] == cell, str(error)) from None
+        return found
+
     def parsed(self, column: str, parse: Callable[[str], Any]) -> pd.Series:
         """Each cell through `parse`; a missing one is NaN."""
         cells = self.frame[column]
-        meaning = {}
-        for cell in cells.unique():
-            try:
-                meaning[cell] = None if values.is_missing(cell) else parse(cell)
-            except ValueError as error:
-                raise UserError(f"{self.where(cells == cell)}, column {column}: {error}.") from None
-        return cells.map(meaning)
+        return cells.map(self.meanings(column, cells.unique(), parse))
 
     def numbers(self, column: str) -> pd.Series:
         return self.parsed(column, self.number_reader(column)).astype(float)
 
     def number_reader(self, column: str) -> Callable[[str], float]:
-        every = (cell for name in self.frame.columns for cell in self.frame[name].unique())
-        return values.number_reader(self.frame[column].unique(), every if self.semicolons else None)
+        """Each file has a decimal mark of its own."""
+        if len(self.columns_by_file) < 2:
+            return _number_reader(self.frame, column, bool(self.with_semicolons))
+        readers: dict[str, list[Callable[[str], float]]] = {}
+        for file, rows in self.frame.groupby(level=0):
+            read = _number_reader(rows, column, file in self.with_semicolons)
+            for cell in rows[column].unique():
+                readers.setdefault(cell, []).append(read)
 
-    def where(self, rows: pd.Series) -> str:
-        file, number = rows.index[int(rows.to_numpy().argmax())]
+        def number(cell: str) -> float:
+            first, *others = {read(cell) for read in readers.get(cell, [values.number])}
+            if others:
+                raise ValueError(f"'{cell}' is read otherwise in another file. Save them alike")
+            return first
+
+        return number
+
+    def where(self, rows: Rows) -> str:
+        """The file and the number of the first of these rows."""
+        index = rows.index if isinstance(rows, pd.Series) else self.frame.index
+        file, number = index[int(np.argmax(np.asarray(rows)))]
         return f"{file}, row {number}"
 
-    def drop(self, rows: pd.Series, reason: str) -> None:
-        if dropped := int(rows.sum()):
-            self.dropped[reason] += dropped
-            self.frame = self.frame[~rows.to_numpy()]
+    def fault(self, column: str, rows: Rows, cause: str) -> UserError:
+        return UserError(f"{self.where(rows)}, column {column}: {cause}.")
 
-    def identities(self, *parts: str) -> pd.Series | None:
-        """A number a row that is the same where all of these roles' cells are."""
-        columns = [column for role in parts if (column := self.column(role))]
-        if not columns:
-            return None
-        for column in columns[:1]:
-            if (blank := self.frame[column] == "").any():
-                raise UserError(f"{self.where(blank)}: the {column} is empty.")
-        columns += filter(None, [self.column("study")])
-        return self.frame.groupby(columns, sort=False).ngroup()
+    def refuse(self, column: str, rows: Rows, meaning: str) -> None:
+        """Raise for the first of these rows, if any, whose cell is not what it should be."""
+        if rows.any():
+            cell = self.frame[column].to_numpy()[np.asarray(rows)][0]
+            raise self.fault(column, rows, f"'{cell}' is not {meaning}")
+
+    def drop(self, rows: Rows, reason: str) -> None:
+        self.drop_each({reason: rows})
+
+    def drop_each(self, by_reason: Mapping[str, Rows]) -> np.ndarray:
+        """A row is counted under its first reason. Returns which rows were kept."""
+        kept = np.ones(len(self.frame), dtype=bool)
+        for reason, rows in by_reason.items():
+            unwanted = np.asarray(rows, dtype=bool)
+            if dropped := int((kept & unwanted).sum()):
+                self.dropped[reason] += dropped
+                kept &= ~unwanted
+        if not kept.all():
+            self.frame = self.frame[kept]
+        return kept
 
     def further(self, source: Source, roles: Mapping[str, Role], table: str = "") -> "Data":
         """A table that a setting names. `table` is the one to read if the source is a study.
 
         Its notes are shown with this table's, and pilot or simulated rows in it mark the result.
         """
-        if source.path:
-            other = from_files([source.path], roles)
-        elif source.study and table:
+        if source.study and table:
             other = from_study(source.study, table, roles)
         else:
-            raise UserError(f"'{source.name}' is a study, and this setting needs a file.")
+            other = from_files([source.file], roles)
         self.notes += other.notes
         other.notes, other.step = self.notes, self.step
         self.pilot |= other.pilot
@@ -193,13 +236,13 @@ def from_files(
     chosen = chosen or {}
     expected = [*chosen.values(), *(name for role in roles.values() for name in role.usual_names)]
     sheets = _named_apart([read_table(path, expected) for path in paths])
-    spelling: dict[str, str] = {}
+    spelt: dict[str, str] = {}
     frames, notes = {}, []
     for sheet in sheets:
         keys = [column_key(column) for column in sheet.columns]
-        if spelling and not mixed and set(keys) != spelling.keys():
+        if spelt and not mixed and set(keys) != spelt.keys():
             raise UserError(f"{sheet.name} does not have the same columns as {sheets[0].name}.")
-        columns = list(map(spelling.setdefault, keys, sheet.columns))
+        columns = list(map(spelt.setdefault, keys, sheet.columns))
         frame = pd.DataFrame([cells for _, cells in sheet.rows], columns=columns, dtype=object)
         frames[sheet.name] = indexed(frame, sheet.name, [number for number, _ in sheet.rows])
         if sheet.notes:
@@ -207,7 +250,7 @@ def from_files(
             notes.append(f"Read as a note or a total, not as data: {sheet.name}, row {numbers}.")
     together = pd.concat(frames.values())
     data = Data(", ".join(frames), together.fillna("") if mixed else together, roles, chosen)
-    data.notes, data.semicolons = notes, any(sheet.semicolons for sheet in sheets)
+    data.notes, data.with_semicolons = notes, {sheet.name for sheet in sheets if sheet.semicolons}
     data.columns_by_file = {file: list(frame.columns) for file, frame in frames.items()}
     data.pilot, data.simulated = _any_true(data, "pilot"), _any_true(data, "simulated")
     data.machine = _any_true(data, "machine")
@@ -216,6 +259,11 @@ def from_files(
 
 def indexed(frame: pd.DataFrame, file: str, numbers: Sequence[int]) -> pd.DataFrame:
     return frame.set_axis(pd.MultiIndex.from_product([[file], numbers]))
+
+
+def _number_reader(frame: pd.DataFrame, column: str, semicolons: bool) -> Callable[[str], float]:
+    every = (cell for name in frame.columns for cell in frame[name].unique())
+    return values.number_reader(frame[column].unique(), every if semicolons else None)
 
 
 def _named_apart(sheets: list[Sheet]) -> list[Sheet]:
@@ -230,4 +278,4 @@ def _named_apart(sheets: list[Sheet]) -> list[Sheet]:
 def _any_true(data: Data, role: str) -> bool:
     column = data.column(role)
     cells = data.frame[column].unique() if column else []
-    return any(cell.casefold() in values.TRUE for cell in cells)
+    return any(spelling.key(cell) in values.TRUE for cell in cells)

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from analysis import cells, labels, ratings
+from analysis import cells, labels, levels, ratings, spelling
 from analysis.data import Data
 from analysis.labels import PLAIN
 from analysis.ratings import Ratings
-from analysis.roles import FEMALE, MALE, LabelSettings
+from analysis.roles import LabelSettings
+from analysis.spelling import FEMALE, MALE
 from analysis.stats import voting
 from annotation.consensus import TIE
 
@@ -52,7 +53,7 @@ class Answers:
             copy=False,
         )
 
-    def by_group(self, groups: cells.Groups, *splits: np.ndarray) -> pd.DataFrame:
+    def by_group(self, groups: levels.Groups, *splits: np.ndarray) -> pd.DataFrame:
         """A row a face and `group`, from the face's labels in that group."""
         table = self.combine(groups.rows, groups.codes, *(one[groups.rows] for one in splits))
         codes = groups.codes[table["entry"].to_numpy()]
@@ -87,7 +88,7 @@ def by_category(data: Data, settings: LabelSettings = PLAIN) -> pd.DataFrame:
     column = data.require("category")
     labels.keep_what_counts(data, settings, every_place=True)
     labels.keep_resolved(data)
-    labels.drop(data, gender_of(data, settings).codes < 0, "no gender")
+    data.drop(gender_of(data, settings).codes < 0, "no gender")
     data.drop(data.frame[column] == "", "no category")
     ages = np.full(len(data.frame), np.nan)
     if age := ratings.age(data, settings):
@@ -97,10 +98,10 @@ def by_category(data: Data, settings: LabelSettings = PLAIN) -> pd.DataFrame:
     searches, variants = np.zeros(len(ages), dtype=np.int32), [""]
     if named := data.column("variant"):
         searches, variants = cells.coded(data, named, _variant, missing="")
-    table = answers.by_group(cells.groups(data, column, blank=None), searches)
+    table = answers.by_group(levels.groups(data, column, blank=None), searches)
     variant = np.array(variants, dtype=object)[searches[table["row"].to_numpy()]]
     return table.rename(columns={"group": "category"}).assign(variant=variant)
 
 
 def _variant(cell: str) -> str:
-    return "" if cell.casefold() in NEUTRAL_SEARCHES else cell.casefold()
+    return "" if (word := spelling.key(cell)) in NEUTRAL_SEARCHES else word

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 from pydantic import BaseModel, ConfigDict
 from pydantic_core import core_schema
 
+from foundation.errors import UserError
+
 if TYPE_CHECKING:
     from crowd.models import Study
 
@@ -49,6 +51,12 @@ class Source:
     @property
     def name(self) -> str:
         return self.study.name if self.study else self.path.name if self.path else ""
+
+    @property
+    def file(self) -> Path:
+        if self.path is None:
+            raise UserError(f"'{self.name}' is a study, and this setting needs a file.")
+        return self.path
 
     @classmethod
     def __get_pydantic_core_schema__(cls, source: Any, handler: Any) -> core_schema.CoreSchema:

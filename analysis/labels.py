@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis import cells
+from analysis import cells, levels, spelling, statuses
 from analysis.data import Data, indexed
 from analysis.interface import Settings
 from analysis.roles import LABEL_ROLES, LabelSettings
@@ -21,10 +21,9 @@ from foundation.tables import values
 from foundation.tables.reading import column_key
 
 PLAIN = LabelSettings()
-OUR_STATUSES = {*Status, *FaceState}
-COUNTING = {Status.COUNTED, FaceState.RESOLVED}
 REPLACED = {Status.NON_BINARY, Status.NO_FACE, Status.OUTVOTED, Status.UNRESOLVED}
 """Passing coders' answers that had a place, and that the rules then set aside."""
+AGAIN = "the same coder answered again (the last counts)"
 ANSWER_ROLES = ("gender", "age_bin", "age", "label")
 PLACE_ROLES = ("category", "source", "variant")
 CODER_COLUMN = re.compile(r"(rater|coder|judge|annotator|observer|worker)\w+|[rcw]\d+")
@@ -40,7 +39,7 @@ def from_study(study: Study, settings: Settings) -> Data:
     if age := scheme.question(AGE):
         data.scales["age_bin"] = age.values
         data.scale_words["age_bin"] = [option.label for option in age.options]
-    if (own := scheme.own_questions()) and not columns_of(data, ANSWER_ROLES):
+    if (own := scheme.own_questions()) and not data.columns_of(ANSWER_ROLES):
         data.frame["label"] = data.frame[own[0].key]
         others = " To analyse another question, choose its column as the label." if own[1:] else ""
         data.notes.append(f"The column label holds the answers to “{own[0].prompt}”{others}")
@@ -66,7 +65,7 @@ def units(data: Data, settings: LabelSettings = PLAIN) -> np.ndarray | None:
 
 def unit_columns(data: Data, settings: LabelSettings = PLAIN) -> list[str]:
     parts = ("unit",) if "unit" in data.chosen else ("unit", "image")
-    if not (named := columns_of(data, parts)):
+    if not (named := data.columns_of(parts)):
         return []
     within = map(data.named, settings.ids_within)
     return list(dict.fromkeys([*named, *within, *_studies(data)]))
@@ -74,8 +73,10 @@ def unit_columns(data: Data, settings: LabelSettings = PLAIN) -> list[str]:
 
 def coders(data: Data) -> np.ndarray | None:
     """Each row's coder, numbered from 0. Every study has a p0001 of its own."""
-    column = data.column("coder")
-    return cells.identities(data, [column, *_studies(data)]) if column else None
+    if not (column := data.column("coder")):
+        return None
+    cells.check_ids(data, column)
+    return cells.combined(levels.identifiers(data, column), *cells.codes_of(data, _studies(data)))
 
 
 def names(data: Data, role: str, numbers: np.ndarray, settings: LabelSettings) -> pd.DataFrame:
@@ -86,12 +87,13 @@ def names(data: Data, role: str, numbers: np.ndarray, settings: LabelSettings) -
     return data.frame[columns].reset_index(drop=True).iloc[first].reset_index(drop=True)
 
 
+def places_of(data: Data, columns: Sequence[str]) -> list[np.ndarray]:
+    """Codes from 0 for each column that says where a face was found, a blank among them."""
+    return [levels.identifiers(data, column) + 1 for column in columns]
+
+
 def _studies(data: Data) -> list[str]:
-    return [column for column in columns_of(data, ["study"]) if data.frame[column].nunique() > 1]
-
-
-def columns_of(data: Data, roles: Sequence[str]) -> list[str]:
-    return [column for role in roles if role in data.roles and (column := data.column(role))]
+    return [column for column in data.columns_of(["study"]) if data.frame[column].nunique() > 1]
 
 
 def keep_what_counts(
@@ -107,53 +109,39 @@ def keep_what_counts(
     of a face once for each place that the face was found in.
     """
     keep_only(data, settings.only)
-    if column := _our_statuses(data):
-        _keep_statuses(data, column, COUNTING | REPLACED if replaced else COUNTING)
-    elif column := data.column("status"):
-        data.notes.append(f"The column {column} is not one of ours, so it left no row out.")
-    drop(data, _says_no(data, "passed"), "failed the attention check")
+    statuses.keep(data, statuses.COUNTING | REPLACED if replaced else statuses.COUNTING)
+    keep_passed(data)
     if not replaced:
-        drop(data, _says_no(data, "has_face"), "no human face")
+        keep_faces(data)
     faces, people = units(data, settings), coders(data)
     if faces is not None and people is not None:
         again = cells.repeated(faces * (people.max(initial=0) + 1) + people)
-        if every_place and again.any() and (places := columns_of(data, PLACE_ROLES)):
-            again = cells.repeated(cells.combined(faces, people, *cells.codes_of(data, places)))
-        drop(data, again, "the same coder answered again (the last counts)")
+        if every_place and again.any() and (places := data.columns_of(PLACE_ROLES)):
+            again = cells.repeated(cells.combined(faces, people, *places_of(data, places)))
+        data.drop(again, AGAIN)
 
 
-def _keep_statuses(data: Data, column: str, kept: Collection[str]) -> None:
-    codes, statuses = cells.coded(data, column, str.casefold, missing="empty")
-    sizes = zip(statuses, np.bincount(codes).tolist(), strict=True)
-    if others := {f"status {status}": size for status, size in sizes if status not in kept}:
-        data.dropped.update(others)
-        data.frame = data.frame[np.isin(statuses, list(kept))[codes]]
+def keep_passed(data: Data) -> None:
+    data.drop(says_no(data, "passed"), "failed the attention check")
+
+
+def keep_faces(data: Data) -> None:
+    data.drop(says_no(data, "has_face"), "no human face")
 
 
 def keep_resolved(data: Data) -> None:
-    unfinished = _where(data, "face_status", lambda cell: cell.casefold() != FaceState.RESOLVED)
-    drop(data, unfinished, "the face is not resolved yet")
+    unfinished = _where(data, "face_status", lambda cell: spelling.key(cell) != FaceState.RESOLVED)
+    data.drop(unfinished, "the face is not resolved yet")
 
 
 def were_replaced(data: Data) -> np.ndarray:
-    set_aside = _says_no(data, "has_face")
-    if _our_statuses(data):
-        set_aside |= _where(data, "status", lambda cell: cell.casefold() in REPLACED)
+    set_aside = says_no(data, "has_face")
+    if (found := statuses.of(data)) is not None:
+        set_aside |= found.isin(REPLACED).to_numpy()
     return set_aside
 
 
-def drop(data: Data, rows: np.ndarray, reason: str) -> None:
-    data.drop(pd.Series(rows), reason)
-
-
-def _our_statuses(data: Data) -> str | None:
-    """The status column, if it speaks of labels and not, say, of marriage."""
-    column = data.column("status")
-    found = {cell.casefold() for cell in data.frame[column].unique()} if column else set()
-    return column if found & COUNTING or found <= OUR_STATUSES else None
-
-
-def _says_no(data: Data, role: str) -> np.ndarray:
+def says_no(data: Data, role: str) -> np.ndarray:
     return _where(data, role, lambda cell: not values.yes_or_no(cell))
 
 
@@ -172,17 +160,18 @@ def keep_only(data: Data, conditions: Sequence[str]) -> None:
     masks = {column: _holds(data, column, kept) for column, kept in wanted.items()}
     if masks:
         reason = f"another {' or '.join(masks)} than was asked for"
-        drop(data, ~np.logical_and.reduce(list(masks.values())), reason)
+        data.drop(~np.logical_and.reduce(list(masks.values())), reason)
 
 
 def _holds(data: Data, column: str, wanted: Collection[str]) -> np.ndarray:
-    groups = cells.groups(data, column, blank="")
-    folded = [name.casefold() for name in groups.names]
+    groups = levels.groups(data, column, blank="")
+    key = levels.key_for(column)
+    folded = list(map(key, groups.names))
     for value in wanted:
-        if value.casefold() not in folded:
+        if key(value) not in folded:
             hint = suggest(value, groups.names[:50])
             raise UserError(f"--only: no row has '{value}' in the column {column}. {hint}")
-    chosen = np.isin(groups.codes, [folded.index(value.casefold()) for value in wanted])
+    chosen = np.isin(groups.codes, [folded.index(key(value)) for value in wanted])
     return np.bincount(groups.rows[chosen], minlength=len(data.frame)) > 0
 
 
@@ -198,7 +187,7 @@ def make_long(data: Data, settings: LabelSettings) -> None:
         )
     data.notes.append(f"Read as a column a coder: {', '.join(raters)}.")
     wide = data.frame
-    clashing = columns_of(data, ("coder", *ANSWER_ROLES))
+    clashing = data.columns_of(("coder", *ANSWER_ROLES))
     rest = wide.drop(columns=[*raters, *clashing])
     if faces is None:
         rest = rest.assign(unit=[str(number + 1) for number in range(len(wide))])
@@ -214,10 +203,10 @@ def _coder_columns(data: Data, settings: LabelSettings) -> list[str]:
         return list(dict.fromkeys(map(data.named, settings.coder_columns)))
     if data.column("coder") or data.chosen.keys() & set(ANSWER_ROLES):
         return []
-    named = set(columns_of(data, list(data.roles)))
+    named = set(data.columns_of(list(data.roles)))
     others = [column for column in data.frame.columns if column not in named]
     numbered = [column for column in others if CODER_COLUMN.fullmatch(column_key(column))]
-    if columns_of(data, ANSWER_ROLES):
+    if data.columns_of(ANSWER_ROLES):
         numbered = [column for column in numbered if column[-1].isdigit()]
     elif len(numbered) < 2 and unit_columns(data, settings):
         numbered = others

@@ -81,6 +81,13 @@ def split_list(text: str) -> list[str]:
     return [item.strip() for line in lines for item in line if item.strip()]
 
 
+def split_at(text: str, sign: str, option: str, example: str) -> tuple[str, str]:
+    left, found, right = text.partition(sign)
+    if not found or not left.strip():
+        raise UserError(f"{option}: write '{text}' like {example}.")
+    return left.strip(), right.strip()
+
+
 def join_list(items: Iterable[Any]) -> str:
     line = io.StringIO()
     csv.writer(line, lineterminator="").writerow(items)

@@ -2,20 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from analysis import cells, labels, roles
+from analysis import cells, levels, roles, spelling
 from analysis.data import Data
 from analysis.labels import PLAIN
 from analysis.roles import LabelSettings, Level, ScaleSettings
+from analysis.spelling import OLDEST_POSSIBLE
 from foundation.errors import UserError
 from foundation.tables import values
-
-OLDEST_POSSIBLE = 122
 
 
 @dataclass(frozen=True)
@@ -88,19 +88,27 @@ class Ratings:
 def gender(data: Data, settings: LabelSettings = PLAIN, role: str = "gender") -> Ratings | None:
     if not (column := data.column(role)):
         return None
-    offered = settings.genders or data.scales.get("gender") or [roles.FEMALE, roles.MALE]
+    stated = settings.genders or data.scales.get("gender") or [spelling.FEMALE, spelling.MALE]
+    offered = list(dict.fromkeys(spelling.known_gender(word) or word for word in stated))
     codes, found = cells.coded(data, column, _gender_reader(offered, settings.gender_codes))
     answers = Ratings("gender", "Perceived gender", codes, found, offered=offered)
     return answers.on(list(dict.fromkeys([*offered, *found])))
 
 
+def gender_words(data: Data, role: str, codes: list[str]) -> pd.Series:
+    """`codes` are such as 0=female. All missing if the role has no column."""
+    found = gender(data, LabelSettings(gender_codes=codes), role)
+    words = np.array([*found.categories, None])[found.codes] if found else None
+    return pd.Series(words, data.frame.index, dtype=object)
+
+
 def _gender_reader(offered: Sequence[str], codes: Sequence[str]) -> Callable[[str], str]:
-    own = {word.casefold(): word for word in offered}
-    meanings = dict(code.casefold().replace(" ", "").split("=", 1) for code in codes)
+    own = {spelling.key(word): word for word in offered}
+    meanings = {spelling.key(code): word for code, word in (one.split("=", 1) for one in codes)}
 
     def read(cell: str) -> str:
-        cell = meanings.get(cell.casefold().removesuffix(".0"), cell)
-        return own.get(cell.casefold()) or roles.gender(cell)
+        cell = meanings.get(spelling.key(cell), cell)
+        return own.get(spelling.key(cell)) or spelling.gender(cell)
 
     return read
 
@@ -113,49 +121,40 @@ def age(data: Data, settings: LabelSettings = PLAIN) -> Ratings | None:
         return None
     column = data.require(role)
     codes, found = ages(data, column)
-    written = any(map(roles.is_written_bin, data.frame[column].unique()))
+    written = any(map(spelling.age_bin, data.frame[column].unique()))
     if not written and (role == "age" or (settings.bin_edges and not data.scales)):
         return Ratings("age", "Age in years", codes, found, "interval")
 
     answers = Ratings("age_bin", "Perceived age", codes, found, "ordinal")
     stated = settings.bins or len(data.scales.get("age_bin", ()))
-    most = stated or (len(roles.AGE_BINS) if written else roles.MAX_BINS)
-    if (outside := (answers.values < 1) | (answers.values > most)).any():
-        raise UserError(
-            f"{cells.where(data, outside)}, column {column}: "
-            f"'{data.frame[column].to_numpy()[outside][0]}' is not an age bin; bins count from 1 "
-            f"to at most {most}. If the column holds years: --column age={column}"
-        )
-    bins = stated or max([len(roles.AGE_BINS), *map(round, found)])
-    words = data.scale_words.get("age_bin") or (roles.AGE_BINS if written else None)
+    most = stated or (len(spelling.AGE_BINS) if written else roles.MAX_BINS)
+    data.refuse(
+        column,
+        (answers.values < 1) | (answers.values > most),
+        f"an age bin; bins count from 1 to at most {most}. If the column holds years, give "
+        f"--column age={column}",
+    )
+    bins = stated or max([len(spelling.AGE_BINS), *map(round, found)])
+    words = data.scale_words.get("age_bin") or (spelling.AGE_BINS if written else None)
     return _in_bins(answers, words or _words_beside(data, answers, bins))
 
 
 def ages(data: Data, column: str) -> tuple[np.ndarray, list[float]]:
     """Numbers, with a bin that is written out as its number."""
-    read = data.number_reader(column)
-
-    def parse(cell: str) -> float:
-        return read(cell) if values.looks_like_number(cell) else float(roles.age(cell))
-
-    return cells.coded(data, column, parse)
+    return cells.coded(data, column, partial(spelling.age, number=data.number_reader(column)))
 
 
 def _words_beside(data: Data, answers: Ratings, bins: int) -> list[str]:
     """Each bin's words, from a column that spells the bins out."""
     words = [""] * bins
-    if named := labels.columns_of(data, ["age_words"]):
+    if named := data.columns_of(["age_words"]):
         for number in range(1, bins + 1):
             spelt = data.frame[named[0]][answers.gave(float(number))].unique()
             if len(spelt) == 1 and not values.looks_like_number(spelt[0]):
                 words[number - 1] = spelt[0]
-    paper = len(words) == len(roles.AGE_BINS) and any(words)
-    known = all(
-        roles.is_written_bin(one) and roles.age(one) == number
-        for number, one in enumerate(words, 1)
-        if one
-    )
-    return roles.AGE_BINS if paper and known else words
+    paper = len(words) == len(spelling.AGE_BINS) and any(words)
+    known = all(spelling.age_bin(one) == number for number, one in enumerate(words, 1) if one)
+    return spelling.AGE_BINS if paper and known else words
 
 
 def _in_bins(answers: Ratings, words: list[str]) -> Ratings:
@@ -177,7 +176,7 @@ def binned(answers: Ratings, edges: Sequence[float]) -> Ratings:
     if answers.key == "age":
         answers = replace(answers, key="age_bin", title="Age")
     answers = replace(answers, codes=bins[answers.codes], categories=numbers)
-    return _in_bins(answers, roles.AGE_BINS if list(edges) == roles.AGE_EDGES else words)
+    return _in_bins(answers, spelling.AGE_BINS if list(edges) == spelling.AGE_EDGES else words)
 
 
 def impossible(ages: Ratings) -> np.ndarray:
@@ -188,7 +187,7 @@ def impossible(ages: Ratings) -> np.ndarray:
 def refuse_impossible(data: Data, ages: Ratings, advice: str = "") -> None:
     if (rows := impossible(ages)).any():
         raise UserError(
-            f"{cells.where(data, rows)}: nobody is {ages.values[rows][0]:g} years old. "
+            f"{data.where(rows)}: nobody is {ages.values[rows][0]:g} years old. "
             f"Mend the table{advice}."
         )
 
@@ -196,12 +195,14 @@ def refuse_impossible(data: Data, ages: Ratings, advice: str = "") -> None:
 def label(data: Data, column: str) -> Ratings:
     """Any other answer: numbers if most are, or else words in any letter case."""
     given = [cell for cell in data.frame[column].unique() if not values.is_missing(cell)]
-    if sum(map(roles.is_written_bin, given)) > len(given) / 2:
+    if sum(bool(spelling.age_bin(cell)) for cell in given) > len(given) / 2:
         codes, found = ages(data, column)
-        if set(found) <= set(range(1, len(roles.AGE_BINS) + 1)):
-            return _in_bins(Ratings("label", "Label", codes, found), roles.AGE_BINS)
-    numeric = values.mostly_numbers(given)
-    codes, found = cells.numbers(data, column) if numeric else cells.coded(data, column, word)
+        if set(found) <= set(range(1, len(spelling.AGE_BINS) + 1)):
+            return _in_bins(Ratings("label", "Label", codes, found), spelling.AGE_BINS)
+    numeric = cells.are_numbers(data, column)
+    levels.refuse_dates(data, column, given)
+    parse = data.number_reader(column) if numeric else spelling.word_reader(given)
+    codes, found = cells.coded(data, column, parse)
     measured = numeric and len(found) > roles.MAX_BINS
     return Ratings("label", "Label", codes, found, "interval" if measured else "nominal")
 
@@ -223,7 +224,8 @@ def _as_asked(question: Ratings, settings: ScaleSettings) -> Ratings:
     question = binned(question, settings.bin_edges)
     if settings.categories and question.key == "label":
         try:
-            parse = values.number if question.numeric and question.categories else word
+            numeric = question.numeric and question.categories
+            parse = values.number if numeric else spelling.word_reader(question.names)
             scale: list[Any] = list(dict.fromkeys(map(parse, settings.categories)))
         except ValueError as error:
             raise UserError(f"--categories: {error}.") from None
@@ -242,7 +244,3 @@ def _as_asked(question: Ratings, settings: ScaleSettings) -> Ratings:
     if level == "ratio" and (question.scale < 0).any():
         raise UserError("The level ratio needs numbers that are not negative.")
     return replace(question, level=level)
-
-
-def word(cell: str) -> str:
-    return cell.casefold().replace("–", "-").replace("‑", "-")

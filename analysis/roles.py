@@ -1,14 +1,10 @@
-"""The parts that columns play, their usual names, and how their cells are spelt."""
+"""The parts that columns play, their usual names, and the settings for reading them."""
 
-import re
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field, field_validator
+from pydantic import AfterValidator, Field, field_validator
 
 from analysis.interface import Column, Role, Settings
-from annotation.consensus import TIE
-from annotation.scheme import NON_BINARY
-from foundation.tables import values
 
 LABEL_ROLES = {
     "unit": Role(
@@ -51,13 +47,34 @@ LABEL_ROLES = {
 MAX_BINS = 20
 
 
+def _paired(example: str) -> AfterValidator:
+    def check(entries: list[str]) -> list[str]:
+        for entry in entries:
+            if "=" not in entry:
+                raise ValueError(f"'{entry}' must have an = in it, as in {example}")
+        return entries
+
+    return AfterValidator(check)
+
+
+Only = Annotated[
+    list[str],
+    _paired("source=Google"),
+    Field(
+        description="Keep the rows where COLUMN=VALUE. Name a column twice to keep either value."
+    ),
+]
+GenderCodes = Annotated[
+    list[str],
+    _paired("0=female"),
+    Field(description="What a file's codes for gender mean, such as 0=female,1=male."),
+]
+
+
 class LabelSettings(Settings):
     heading = "How to read the table"
 
-    only: list[str] = Field(
-        default=[],
-        description="Keep the rows where COLUMN=VALUE. Name a column twice to keep either value.",
-    )
+    only: Only = []
     bin_edges: list[float] = Field(
         default=[],
         max_length=MAX_BINS - 1,
@@ -69,9 +86,7 @@ class LabelSettings(Settings):
     genders: list[str] = Field(
         default=[], description="Every gender that a file's coders could choose."
     )
-    gender_codes: list[str] = Field(
-        default=[], description="What a file's codes for gender mean, such as 0=female,1=male."
-    )
+    gender_codes: GenderCodes = []
     ids_within: list[Column] = Field(
         default=[], description="Columns within which the faces' ids start again."
     )
@@ -86,16 +101,6 @@ class LabelSettings(Settings):
             raise ValueError("each edge must be above the one before")
         return edges
 
-    @field_validator("only", "gender_codes")
-    @classmethod
-    def _paired(cls, conditions: list[str]) -> list[str]:
-        for condition in conditions:
-            if "=" not in condition:
-                raise ValueError(
-                    f"'{condition}' must have an = in it, as in source=Google or 0=female"
-                )
-        return conditions
-
 
 Level = Literal["nominal", "ordinal", "interval", "ratio"]
 
@@ -105,52 +110,3 @@ class ScaleSettings(LabelSettings):
         default=None, description="The level of measurement of ages or of the label."
     )
     categories: list[str] = Field(default=[], description="The label's whole scale, in order.")
-
-
-FEMALE, MALE = "female", "male"
-GENDERS = {
-    **dict.fromkeys(["female", "f", "woman", "women", "w"], FEMALE),
-    **dict.fromkeys(["male", "m", "man", "men"], MALE),
-    **dict.fromkeys(["nonbinary", "nb"], NON_BINARY),
-    "nonmale": "non-male",
-    **{word: word for word in (TIE, "other", "unknown", "ambiguous", "unclear")},
-    **dict.fromkeys(["notsure", "unsure"], "not sure"),
-}
-
-AGE_BINS = ["0 to 11", "12 to 17", "18 to 24", "25 to 34", "35 to 54", "55 to 74", "75 or over"]
-AGE_EDGES = [12.0, 18.0, 25.0, 35.0, 55.0, 75.0]
-_BIN_OF_BOUNDS = {tuple(re.findall(r"\d+", words)): n for n, words in enumerate(AGE_BINS, 1)}
-
-
-def gender(cell: str) -> str:
-    word = re.sub(r"[\W_]+", "", cell.casefold())
-    if word in GENDERS:
-        return GENDERS[word]
-    if values.looks_like_number(cell):
-        raise ValueError(
-            f"'{cell}' is a code, and data sets differ on which number is female. "
-            "Write female and male, or give --gender-codes 0=female,1=male"
-        )
-    raise ValueError(f"'{cell}' is not a gender that is known here, such as female, male or F")
-
-
-def age(cell: str) -> float:
-    """A number, or one of the seven bins written out, which gives the bin's number."""
-    if values.looks_like_number(cell):
-        return values.number(cell)
-    values.refuse_date(cell)
-    if is_written_bin(cell):
-        return _BIN_OF_BOUNDS[tuple(re.findall(r"\d+", cell))]
-    raise ValueError(f"'{cell}' is not a number, nor one of the bins {', '.join(AGE_BINS)}")
-
-
-def is_written_bin(cell: str) -> bool:
-    bounds = tuple(re.findall(r"\d+", cell))
-    open_ended = len(bounds) > 1 or bool(re.search(r"\+|over|older|above|[>≥]", cell.casefold()))
-    return not values.looks_like_number(cell) and bounds in _BIN_OF_BOUNDS and open_ended
-
-
-def young(cell: str) -> float:
-    if cell.casefold() in ("young", "old"):
-        return float(cell.casefold() == "young")
-    return 0.0 if cell == "-1" else float(values.yes_or_no(cell))

@@ -21,7 +21,7 @@ def from_collection(collection: Collection, settings: Settings) -> Data:
 
 
 def holds_sets(data: Data) -> bool:
-    return {"labelled_by", "set_name"} <= {*data.frame}
+    return all(map(data.find, ("labelled_by", "set_name")))
 
 
 def rests_on_sets(data: Data) -> bool:
@@ -34,7 +34,7 @@ def prepare(data: Data) -> None:
     """Say whose labels these are. Call it once the rows that were asked for are left."""
     if not holds_sets(data):
         return
-    names = list(data.frame["set_name"].unique())
+    names = list(data.frame[data.named("set_name")].unique())
     data.notes.append(
         f"Gender and age are the labels of {', '.join(names)}, as its makers gave them. "
         "They are not coders' perceptions."
@@ -45,7 +45,7 @@ def prepare(data: Data) -> None:
             "or compare them with --by set_name."
         )
     # Another set's measure of age must not be taken for this one's.
-    ages = [column for column in ("age", "age_bin") if column in data.frame]
+    ages = list(filter(None, map(data.find, ("age", "age_bin"))))
     unused = [column for column in ages if (data.frame[column] == "").all()]
     if len(unused) < len(ages):
         data.frame = data.frame.drop(columns=unused)

@@ -11,7 +11,7 @@ from analysis import figures
 from analysis.figures import BLACK, BLUE, COLOURS, GREY, SKY
 from analysis.figures.occupations import dots_and_line, panels
 from analysis.results import decimal, p_phrase
-from analysis.roles import FEMALE, MALE
+from analysis.spelling import FEMALE, MALE
 from analysis.stats import associations
 from analysis.stats.associations import Pearson
 

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from analysis import roles
+from analysis import spelling
 from analysis.labour import cells
 from analysis.labour.bls import NO_YEAR
 from analysis.labour.groups import ALL, group_of, is_total
+from analysis.spelling import Band
 from analysis.stats.age_scales import AgeScale
 from foundation.errors import UserError
 from foundation.tables import values
@@ -24,8 +25,8 @@ NAMES = {
 }
 EXPECTED = [name for names in NAMES.values() for name in names]
 CELL = ["year", "group", "gender"]
+WORKING_AGE = 16
 BOTH = re.compile(r"both( sexes)?|total|all", re.IGNORECASE)
-Band = tuple[int, int | None]
 
 
 @dataclass
@@ -82,8 +83,10 @@ def read(rows: list[Row], name: str) -> Ages | None:
 
 
 def _gender(cell: str) -> str | None:
-    gender = None if BOTH.fullmatch(cell) else roles.gender(cell)
-    return gender if gender in (roles.FEMALE, roles.MALE) else None
+    if values.looks_like_number(cell):
+        raise ValueError(f"'{cell}' is a code. Write female and male")
+    gender = None if BOTH.fullmatch(cell) else spelling.gender(cell)
+    return gender if gender in (spelling.FEMALE, spelling.MALE) else None
 
 
 def band(cell: str) -> Band | None:
@@ -93,14 +96,10 @@ def band(cell: str) -> Band | None:
     if values.looks_like_number(cell):
         return int(values.number(cell)), int(values.number(cell))
     values.refuse_date(cell)
-    years = [int(number) for number in re.findall(r"\d+", cell)]
-    if len(years) == 2 and years[0] <= years[1]:
-        return years[0], years[1]
-    if len(years) == 1 and re.search(r"\+|over|older|above|up|[>≥]", cell, re.IGNORECASE):
-        return years[0], None
-    if len(years) == 1 and years[0] > 16 and re.search(r"under|<", cell, re.IGNORECASE):
-        return 16, years[0] - 1
-    raise ValueError(f"'{cell}' is not a band of ages, such as 25 to 34 or 65 and over")
+    first, last = spelling.band(cell) or (0, 0)
+    if not first and (last or 0) < WORKING_AGE:
+        raise ValueError(f"'{cell}' is not a band of ages, such as 25 to 34 or 65 and over")
+    return first or WORKING_AGE, last
 
 
 def _without_sums(frame: pd.DataFrame, table: cells.Cells) -> pd.DataFrame:

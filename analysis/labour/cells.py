@@ -71,7 +71,8 @@ class Cells:
         return self.parsed(role, values.yes_or_no)
 
     def numbers(self, role: str) -> pd.Series:
-        return self.parsed(role, values.number).astype(float)
+        read = values.number_reader(UNITS.sub("", cell) for cell in self.text(role).unique())
+        return self.parsed(role, lambda cell: read(UNITS.sub("", cell))).astype(float)
 
     def years(self, role: str) -> pd.Series:
         years = self.numbers(role)
@@ -85,7 +86,7 @@ class Cells:
 
     def shares(self, role: str) -> pd.Series:
         """Percentages or, if none is above 1, fractions."""
-        numbers = self.parsed(role, lambda cell: values.number(UNITS.sub("", cell))).astype(float)
+        numbers = self.numbers(role)
         self.refuse(role, (numbers < 0) | (numbers > 100), "'{}' is not a percentage")
         percent = numbers.max() > 1 or self.text(role).str.endswith("%").any()
         return numbers / 100 if percent else numbers

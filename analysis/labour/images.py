@@ -6,14 +6,14 @@ from itertools import pairwise
 
 import pandas as pd
 
-from analysis import faces, labels, ratings, roles
+from analysis import cells, faces, labels, ratings, spelling
 from analysis.data import Data
 from analysis.labour.matching import name_key
 from analysis.results import TooLittleData
-from analysis.roles import FEMALE, MALE, LabelSettings
+from analysis.roles import LabelSettings
+from analysis.spelling import FEMALE, MALE, NON_MALE
 from foundation.errors import UserError
 
-NON_MALE = "non-male"
 BINS = "age bins"
 
 
@@ -31,12 +31,12 @@ class Images:
         """The first year of each bin, read from its words; the usual seven if it has none."""
         if self.bin_words is None:
             return None
-        if not any(self.bin_words) and len(self.bin_words) == len(roles.AGE_BINS):
+        if not any(self.bin_words) and len(self.bin_words) == len(spelling.AGE_BINS):
             return usual_starts()
         found = [re.search(r"\d+", words) for words in self.bin_words]
         starts = [int(one[0]) for one in found if one]
-        if starts and re.search(r"under|below|less|younger|up to|<", self.bin_words[0], re.I):
-            starts[0] = 0
+        if starts and (lowest := spelling.band(self.bin_words[0])):
+            starts[0] = lowest[0]
         if len(starts) < len(found) or any(a >= b for a, b in pairwise(starts)):
             raise TooLittleData(
                 "The age bins do not say which years they hold, so they cannot be compared with "
@@ -46,7 +46,7 @@ class Images:
 
 
 def usual_starts() -> list[int]:
-    return [int(words.split()[0]) for words in roles.AGE_BINS]
+    return [int(words.split()[0]) for words in spelling.AGE_BINS]
 
 
 def by_category(data: Data, settings: LabelSettings) -> Images:
@@ -107,20 +107,15 @@ def _from_sums(data: Data) -> Images:
     if not {"age_women", "age_men"} <= set(table):
         return Images(table, unit="age units")
     table["gap"] = table["age_men"] - table["age_women"]
-    if table[["age_women", "age_men"]].max().max() > len(roles.AGE_BINS):
+    if table[["age_women", "age_men"]].max().max() > len(spelling.AGE_BINS):
         return Images(table)
-    return Images(table, unit=BINS, bin_words=roles.AGE_BINS)
+    return Images(table, unit=BINS, bin_words=spelling.AGE_BINS)
 
 
 def _counts(data: Data) -> pd.DataFrame:
     """Any two of images, women and men give the third."""
-    given = {}
-    for role in ("images", "women", "men"):
-        if column := data.column(role):
-            given[role] = numbers = data.numbers(column)
-            if (wrong := numbers.isna() | (numbers < 0) | (numbers % 1 > 0)).any():
-                cell = data.frame[column][wrong.to_numpy()].iloc[0]
-                raise UserError(f"{data.where(wrong)}, column {column}: '{cell}' is not a count.")
+    columns = {role: data.column(role) for role in ("images", "women", "men")}
+    given = {role: cells.counts(data, column) for role, column in columns.items() if column}
     if len(given) < 2:
         return pd.DataFrame(index=data.frame.index)
     total = given["images"] if "images" in given else given["women"] + given["men"]

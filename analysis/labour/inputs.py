@@ -9,11 +9,10 @@ import pandas as pd
 
 from analysis import data as tables
 from analysis.data import Data
-from analysis.interface import Role, Source
+from analysis.interface import Role
 from analysis.labour import ages, bls, cells
 from analysis.labour.references import EXPECTED, PRESTIGE_NAMES, References
 from analysis.labour.settings import ReferenceSettings
-from foundation.errors import UserError
 from foundation.tables.reading import Row, column_key, read_rows
 
 LARGEST_REFERENCE = 20_000_000
@@ -40,19 +39,13 @@ def references_of(data: Data, settings: ReferenceSettings) -> References:
     """Those among the files, and those that the settings name."""
     references = data.references.copy() if isinstance(data, Inputs) else References()
     for source in settings.bls:
-        references.read_labour_force(file_of(source))
+        references.read_labour_force(source.file)
     if settings.matches:
-        references.read_matches(file_of(settings.matches))
+        references.read_matches(settings.matches.file)
     if settings.year:
         references.keep_year(settings.year)
     data.notes += references.notes
     return references
-
-
-def file_of(source: Source) -> Path:
-    if source.path is None:
-        raise UserError(f"'{source.name}' is a study, and this setting needs a file.")
-    return source.path
 
 
 def _taken(

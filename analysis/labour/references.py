@@ -11,11 +11,12 @@ from analysis.labour import ages, bls, cells
 from analysis.labour.ages import Ages
 from analysis.labour.bls import Occupations
 from analysis.labour.matching import Decision, Matching, name_key
-from analysis.roles import FEMALE, MALE
+from analysis.spelling import FEMALE, MALE
 from analysis.stats.age_scales import AgeScale
 from foundation.errors import UserError
 from foundation.tables import values
-from foundation.tables.reading import NOTE, Row, read_rows, read_table
+from foundation.tables.margins import NOTE
+from foundation.tables.reading import Row, read_rows, read_table
 
 PRESTIGE_NAMES = {
     "occupation": ["OPR Job Title", "job title", "occupation", "title", "category"],

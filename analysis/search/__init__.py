@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from analysis.interface import Column, Role, Settings
-from analysis.roles import LABEL_ROLES
+from analysis.roles import LABEL_ROLES, GenderCodes, Only
 
 CONTROLS = ("region", "browser", "wave")
 ROLES = {
@@ -58,10 +58,8 @@ class SearchSettings(MachineSettings):
         default=[],
         description="What the levels of a category such as google/person are, as in engine,query.",
     )
-    only: list[str] = Field(default=[], description="Keep the rows where COLUMN=VALUE.")
-    gender_codes: list[str] = Field(
-        default=[], description="What a file's codes for gender mean, such as 0=female,1=male."
-    )
+    only: Only = []
+    gender_codes: GenderCodes = []
     one_face: bool = Field(default=True, description="Keep only images with exactly one face.")
     corrections: bool = Field(
         default=True,

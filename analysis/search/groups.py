@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
+from analysis import cells, levels
 from analysis.data import Data
-from analysis.kinds import _columns as columns
-from analysis.roles import AGE_BINS, AGE_EDGES
+from analysis.spelling import AGE_BINS, AGE_EDGES
 from annotation.quality.truth import OLDEST
 from foundation.tables.reading import column_key
 from foundation.wording import count
@@ -31,16 +31,15 @@ def by(data: Data, asked: Sequence[str], usual: Sequence[str]) -> Iterator[tuple
     if column_key("set_age_group") in present:  # The same groups, in words.
         present.pop(column_key("set_age_bin"), None)
     for name in filter(None, map(present.get, dict.fromkeys(map(column_key, [*usual, *USUAL])))):
-        levels = _levels(data, name)
-        if 1 < levels.nunique() <= MOST_LEVELS_UNASKED:
-            yield name, levels
+        found = _levels(data, name)
+        if 1 < found.nunique() <= MOST_LEVELS_UNASKED:
+            yield name, found
 
 
 def _levels(data: Data, column: str) -> pd.Series:
     """Many different numbers go into the seven age bins if they are years, or else quarters."""
-    cells = data.frame[column]
-    if cells.nunique() <= MOST_NUMBERS or not columns.holds_numbers(cells):
-        return columns.factor(data, column)
+    if data.frame[column].nunique() <= MOST_NUMBERS or not cells.are_numbers(data, column):
+        return levels.factor(data, column)
     numbers = data.numbers(column)
     if YEARS.search(column) and numbers.max() > AGE_EDGES[0]:
         if impossible := int(((numbers < 0) | (numbers >= OLDEST + 1)).sum()):

@@ -6,17 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from analysis import labels
+from analysis import cells, labels, levels, ratings, statuses
 from analysis.data import Data
-from analysis.kinds import _columns as columns
 from analysis.results import TooLittleData
-from analysis.roles import FEMALE, MALE
 from analysis.search import CONTROLS, SearchSettings
+from analysis.spelling import FEMALE, MALE
 from analysis.stats import factorial
 from annotation.rules import FaceState
 from corpus.exports import CATEGORY_SEPARATOR
 from foundation.errors import UserError
-from foundation.tables import values
 from foundation.wording import count
 
 MOST_CELLS = 120
@@ -50,21 +48,16 @@ class Results:
 
 def keep_what_counts(data: Data, settings: SearchSettings) -> None:
     """Also gives a face a row for each of its categories, and splits a category's folders."""
-    if column := data.column("has_face"):
-        data.drop(data.parsed(column, values.yes_or_no).eq(False), "no human face")
-    if (status := columns.statuses(data)) is not None:
+    labels.keep_faces(data)
+    if (status := statuses.of(data)) is not None:
         data.drop(status.eq(FaceState.NO_FACE), "no human face")
-    if column := data.column("passed"):
-        data.drop(data.parsed(column, values.yes_or_no).eq(False), "failed the attention check")
+    labels.keep_passed(data)
     # Faces are counted before the unfinished ones go, for they are in the image all the same.
     if settings.one_face and (faces := _faces_in_image(data)) is not None:
-        data.drop(faces.eq(0), "no human face")
-        data.drop(faces[faces.ne(0).to_numpy()].gt(1), "the image has several faces")
-    columns.keep_counted(data)
+        data.drop_each({"no human face": faces == 0, "the image has several faces": faces > 1})
+    statuses.keep(data)
     labels.keep_only(data, settings.only)
-    if column := data.column("face_status"):
-        unresolved = data.frame[column].map(columns.key) != FaceState.RESOLVED
-        data.drop(unresolved, "the face is not resolved yet")
+    labels.keep_resolved(data)
     if data.frame.empty:
         raise TooLittleData("No face is left to analyse.")
     if (query := data.column("query")) and data.column("categories"):
@@ -80,7 +73,7 @@ def results(data: Data, settings: SearchSettings, own: dict[str, pd.Series]) -> 
     read = {role: _factor_or_constant(data, data.column(role)) for role in ("query", "engine")}
     read |= controls | ({} if "weight" in own else _identities(data))
     if "gender" not in own and settings.gender_from != "query" and data.column("gender"):
-        read["gender"] = columns.genders(data, "gender", settings.gender_codes)
+        read["gender"] = ratings.gender_words(data, "gender", settings.gender_codes)
     rows = pd.DataFrame({name: one.to_numpy() for name, one in (read | own).items()})
     rows["weight"] = rows.get("weight", 1)
 
@@ -138,12 +131,12 @@ def without(data: Data, rows: pd.DataFrame, unwanted: pd.Series, reason: str) ->
 def _controls(data: Data, settings: SearchSettings, taken: set[str]) -> dict[str, pd.Series]:
     usual = filter(None, map(data.column, CONTROLS))
     read = {
-        name: columns.factor(data, name) for name in (*usual, *map(data.named, settings.controls))
+        name: levels.factor(data, name) for name in (*usual, *map(data.named, settings.controls))
     }
     return {
-        f"{name} (control)" if name in taken else name: cells
-        for name, cells in read.items()
-        if cells.notna().any()
+        f"{name} (control)" if name in taken else name: factor
+        for name, factor in read.items()
+        if factor.notna().any()
     }
 
 
@@ -158,30 +151,30 @@ def _faces_in_image(data: Data) -> pd.Series | None:
 
 def _identities(data: Data) -> dict[str, pd.Series]:
     """Without a column for it, an image has one face, and a face is an image of its own."""
-    image, face = data.identities("image"), data.identities("image", "face")
+    image, face = cells.identities_of(data, "image"), cells.identities_of(data, "image", "face")
     if face is None:
         return {}
     known = {"image": face if image is None else image, "face": face}
-    if (coder := data.identities("coder")) is not None:
-        known["coder"] = coder
+    if (coders := labels.coders(data)) is not None:
+        known["coder"] = pd.Series(coders, data.frame.index)
     return known
 
 
 def _factor_or_constant(data: Data, column: str | None) -> pd.Series:
     if column is None or (data.frame[column] == "").all():
         return pd.Series(UNNAMED, data.frame.index)
-    return columns.factor(data, column)
+    return levels.factor(data, column)
 
 
 def _split_folders(data: Data, names: list[str]) -> None:
     column = data.require("query")
-    levels = data.frame[column].str.split("/")
-    if (wrong := levels.map(len) != len(names)).any():
+    folders = data.frame[column].str.split("/")
+    if (wrong := folders.map(len) != len(names)).any():
         raise UserError(
             f"{data.where(wrong)}: '{data.frame[column][wrong.to_numpy()].iloc[0]}' does not have "
             f"the {count(len(names), 'level')} that --folders names."
         )
-    parts = {name: levels.str[place].to_numpy() for place, name in enumerate(names)}
+    parts = {name: folders.str[place].to_numpy() for place, name in enumerate(names)}
     data.frame = data.frame.drop(columns=column).assign(**parts)
     data.chosen = {**data.chosen, **{name: name for name in names if name in data.roles}}
     data.offered += names
@@ -189,7 +182,8 @@ def _split_folders(data: Data, names: list[str]) -> None:
 
 def _vote(data: Data, rows: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     """From a row a label to a row a face, by the majority of each coder's last answer."""
-    rows = rows.dropna(subset="gender").drop_duplicates([*keys, "coder"], keep="last")
+    rows = without(data, rows, rows["gender"].isna(), "no gender")
+    rows = without(data, rows, rows.duplicated([*keys, "coder"], keep="last"), labels.AGAIN)
     rows = rows.assign(votes=rows.groupby([*keys, "gender"])["coder"].transform("size"))
     leaders = rows[rows["votes"] == rows.groupby(keys)["votes"].transform("max")]
     leaders = leaders.drop_duplicates([*keys, "gender"])
@@ -249,6 +243,6 @@ def _chosen(data: Data, rows: pd.DataFrame, wanted: list[str]) -> pd.DataFrame:
         rows["query"].unique(), key=lambda q: (q != NO_ADJECTIVE, len(q.split()), q.casefold())
     )
     if wanted:
-        order = list(dict.fromkeys(columns.level_named(name, order, "query") for name in wanted))
+        order = list(dict.fromkeys(levels.named(name, order, "query") for name in wanted))
         rows = without(data, rows, ~rows["query"].isin(order), "another query")
     return rows.assign(query=pd.Categorical(rows["query"], order))

@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 from statsmodels.stats.contingency_tables import Table
 
-from analysis.kinds import _columns
+from analysis.statuses import NOT_COUNTING
 from crowd import exclusions, people, withdrawal
 from experiments import balance
 from experiments.flow import Flow
@@ -103,7 +103,7 @@ def test_a_participants_status_tells_the_working_from_those_who_left(researcher)
     statuses = [row["status"] for row in rows(study, "participants")]
     assert statuses == ["not_started", "started", "dropped_out"]
     # An analysis ignores a status column that holds words which it does not know.
-    assert set(statuses) <= _columns.NOT_COUNTING
+    assert set(statuses) <= NOT_COUNTING
     assert "<td>dropped out</td>" in researcher.get(f"/studies/{study.name}/people/").text
     silent.answer()
     assert rows(study, "participants")[2]["status"] == "started"

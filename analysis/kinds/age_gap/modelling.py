@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from analysis import cells, labels
+from analysis import cells, labels, levels
 from analysis.data import Data
 from analysis.kinds.age_gap import AgeGapSettings
 from analysis.kinds.age_gap.sample import Sample
@@ -71,8 +71,8 @@ def fit(ages: np.ndarray, male: np.ndarray, held: Columns, clusters: Columns) ->
         return Model(model.n, why_not=f"The gap has no estimate: {why_not}.")
     return Model(
         *(model.n, gap.estimate, gap.se, gap.interval, -gap.t, gap.df, gap.p),
-        effects={name[1:]: levels for name, levels in model.effects.items()},
-        clusters={name[1:]: levels for name, levels in model.clusters.items()},
+        effects={name[1:]: n for name, n in model.effects.items()},
+        clusters={name[1:]: n for name, n in model.clusters.items()},
         slopes={name: found for name in numbers if (found := model.estimate(f" {name}"))},
     )
 
@@ -104,7 +104,7 @@ class Models:
         self.coders = labels.coders(self.data)
 
     def _codes(self, column: str, blank: str | None = None) -> np.ndarray:
-        return cells.groups(self.data, column, blank).first(len(self.data.frame))
+        return levels.groups(self.data, column, blank).first(len(self.data.frame))
 
     def _person(self) -> Columns:
         """A face of nobody known is a cluster of its own."""
@@ -161,7 +161,7 @@ class Models:
 
     def _control(self, name: str) -> tuple[str, Columns]:
         key = column_key(name)
-        is_column = key in map(column_key, self.data.frame.columns)
+        is_column = bool(self.data.find(name))
         if key == "agreement" and not is_column:
             return key, self._agreement()
         if key in (sets := control_sets(self.data)) and not is_column:
@@ -169,14 +169,14 @@ class Models:
                 raise UserError(f"{self.data.source} has no columns for the control {name}.")
             return name, {column: self._held(column) for column in sets[key]}
         column = self.data.named(name)
-        if column in labels.columns_of(self.data, ["gender", "age", "age_bin"]):
+        if column in self.data.columns_of(["gender", "age", "age_bin"]):
             raise UserError(f"{column} is what the gap is measured on, so it cannot be a control.")
         return column, {column: self._held(column)}
 
     def _held(self, column: str) -> np.ndarray:
         numeric = cells.are_numbers(self.data, column)
-        if not numeric or column in labels.columns_of(self.data, ["coder", "category", "person"]):
-            return self._codes(column, cells.BLANK)
+        if not numeric or column in self.data.columns_of(["coder", "category", "person"]):
+            return self._codes(column, levels.BLANK)
         codes, numbers = cells.numbers(self.data, column)
         return np.array([*numbers, np.nan])[codes]
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis import cells, faces
+from analysis import faces, levels
 from analysis.data import Data
 from analysis.figures import age_gap as figures
 from analysis.kinds.age_gap import AgeGapSettings, sample, showing
@@ -134,7 +134,7 @@ def _add_groups(result: Result, drawn: Sample, models: Models, settings: AgeGapS
     asked = list(map(data.named, settings.by))
     for column in dict.fromkeys([*filter(None, [category]), *asked]):
         data.step(f"The gap by {column}")
-        groups = (column == category and drawn.categories) or cells.groups(data, column)
+        groups = (column == category and drawn.categories) or levels.groups(data, column)
         members = faces.binary(drawn.answers.by_group(groups))
         table = _tests_by_group(members)
         if category and column != category and len(table) <= FEW_GROUPS:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from analysis import cells, faces, labels, ratings, roles, sets
+from analysis import cells, faces, labels, levels, ratings, sets, spelling
 from analysis.data import Data
 from analysis.faces import Answers
 from analysis.interface import Source
@@ -30,7 +30,7 @@ class Sample:
     answers: Answers
     age: Ratings
     """With the key `young`, it is 1 for young and 0 for old."""
-    categories: cells.Groups | None
+    categories: levels.Groups | None
     faces: pd.DataFrame
     """Each face that a majority saw as female or as male, once."""
     about_categories: list[str]
@@ -38,11 +38,11 @@ class Sample:
 
     def as_published(self) -> pd.DataFrame:
         """A face once for each source, search and category; a tie to the answer met first."""
-        groups = cells.Groups(rows := np.arange(len(self.data.frame)), np.zeros_like(rows), [""])
+        groups = levels.Groups(rows := np.arange(len(self.data.frame)), np.zeros_like(rows), [""])
         if column := self.data.column("category"):
-            groups = cells.groups(self.data, column, blank="")
+            groups = levels.groups(self.data, column, blank="")
         kept = ~self.answers.gender.gave(NON_BINARY)[groups.rows]
-        places = cells.codes_of(self.data, labels.columns_of(self.data, ["source", "variant"]))
+        places = labels.places_of(self.data, self.data.columns_of(["source", "variant"]))
         groups = replace(groups, rows=groups.rows[kept], codes=groups.codes[kept])
         return faces.binary(self.answers.by_group(groups, *places).assign(tied=False))
 
@@ -67,7 +67,7 @@ def draw(data: Data, settings: AgeGapSettings) -> Sample:
         len(data.frame) - tied - int(kept["votes"].sum())
     )
     column = data.column("category")
-    categories = cells.groups(data, column, blank=None) if column else None
+    categories = levels.groups(data, column, blank=None) if column else None
     if categories and not categories.names:
         categories = None
     data.notes += _doubts(data, settings, answers.faces, age)
@@ -79,13 +79,13 @@ def _doubts(data: Data, settings: AgeGapSettings, ids: np.ndarray, age: Ratings)
     named, distinct = " and ".join(labels.unit_columns(data, settings)), ids.max() + 1
     if distinct < len(ids) and not data.column("coder"):
         yield f"Rows with the same {named} are taken for labels of one face."
-    for column in labels.columns_of(data, labels.PLACE_ROLES):
-        if cells.combined(ids, *cells.codes_of(data, [column])).max() + 1 > distinct:
+    for column in data.columns_of(labels.PLACE_ROLES):
+        if cells.combined(ids, *labels.places_of(data, [column])).max() + 1 > distinct:
             yield (
                 f"The same {named} comes under more than one {column}, and is taken for one face. "
                 f"If ids start again in each, give --ids-within {column}."
             )
-    if age.key == "age" and age.scale.max() <= len(roles.AGE_BINS) + 1:
+    if age.key == "age" and age.scale.max() <= len(spelling.AGE_BINS) + 1:
         yield f"Ages are taken as years. If they are bins: --column age_bin={data.column('age')}"
 
 
@@ -93,16 +93,13 @@ def _usable(data: Data, settings: AgeGapSettings) -> tuple[Ratings, Ratings]:
     """Drop the rows without both answers, and return the answers of the rest."""
     gender, age = faces.gender_of(data, settings), _age(data, settings)
     low, high = settings.age_range or _unasked_range(data, age)
-    usable, ages = np.ones(len(data.frame), dtype=bool), age.values
-    for reason, rows in {
-        "no gender": gender.codes < 0,
-        "no age": age.codes < 0,
-        "age outside the range": (ages < low) | (ages > high),
-    }.items():
-        data.dropped[reason] += int((usable & rows).sum())
-        usable &= ~rows
-    if not usable.all():
-        data.frame = data.frame[usable]
+    usable = data.drop_each(
+        {
+            "no gender": gender.codes < 0,
+            "no age": age.codes < 0,
+            "age outside the range": (age.values < low) | (age.values > high),
+        }
+    )
     if age.key != YOUNG:
         age = ratings.binned(age, settings.bin_edges)
     return replace(gender, codes=gender.codes[usable]), replace(age, codes=age.codes[usable])
@@ -119,13 +116,13 @@ def _unasked_range(data: Data, age: Ratings) -> tuple[float, float]:
     data.notes.append(
         f"Only ages {low} to {high} are kept, as in the paper, because the table has "
         f"{count(int(impossible.sum()), 'impossible age')}, such as {age.values[impossible][0]:g} "
-        f"({cells.where(data, impossible)}). Choose another range with --age-range."
+        f"({data.where(impossible)}). Choose another range with --age-range."
     )
     return low, high
 
 
 def _age(data: Data, settings: AgeGapSettings) -> Ratings:
-    for column in labels.columns_of(data, ["age_bin", "age"]):
+    for column in data.columns_of(["age_bin", "age"]):
         if any(cell.casefold() == YOUNG for cell in data.frame[column].unique()):
             return young_or_old(data, column)
     if age := ratings.age(data, settings):
@@ -136,7 +133,7 @@ def _age(data: Data, settings: AgeGapSettings) -> Ratings:
 
 
 def young_or_old(data: Data, column: str) -> Ratings:
-    return Ratings(YOUNG, "Young", *cells.coded(data, column, roles.young))
+    return Ratings(YOUNG, "Young", *cells.coded(data, column, spelling.young))
 
 
 def _join(data: Data, source: Source | None, role: str) -> list[str]:
@@ -148,10 +145,10 @@ def _join(data: Data, source: Source | None, role: str) -> list[str]:
     table = data.further(source, {role: key}, table="coders" if role == "coder" else "")
     if (theirs := table.column(role)) is None:
         raise UserError(f"{table.source} needs a column called {own}, as in the labels.")
-    bookkeeping = {theirs, *labels.columns_of(table, ["study", "pilot", "simulated"]), "study_hash"}
+    bookkeeping = {theirs, *map(table.find, ("study", "pilot", "simulated", "study_hash"))}
     others = [column for column in table.frame.columns if column not in bookkeeping]
-    if "completion_code" in others:  # Our own export, of which only the demographics describe.
-        others = [column for column in others if column.startswith("coder_")]
+    if table.find("completion_code"):  # Our own export, of which only the demographics describe.
+        others = [column for column in others if column_key(column).startswith("coder")]
     added = {_joined_name(data, column, role): column for column in others}
     if not added:
         raise UserError(f"{table.source} has no column beside {theirs}.")
@@ -159,12 +156,7 @@ def _join(data: Data, source: Source | None, role: str) -> list[str]:
     for column in others:
         if cells.are_numbers(table, column):  # Here a bad cell is reported with its own row.
             cells.numbers(table, column)
-    matched = cells.join(data, table, [(own, theirs)], added)
-    if absent := [name for name in data.frame[own][~matched].unique() if name]:
-        data.notes.append(
-            f"{table.source} has no row for {count(len(absent), 'value')} of {own}, "
-            f"such as '{absent[0]}'."
-        )
+    levels.join(data, table, [(own, theirs)], added)
     return list(added)
 
 

@@ -6,7 +6,7 @@ from typing import Any, get_args
 import numpy as np
 import pandas as pd
 
-from analysis import cells
+from analysis import cells, levels
 from analysis.ratings import Ratings
 from analysis.roles import MAX_BINS
 from analysis.stats import reliability, voting
@@ -49,7 +49,7 @@ def overall(design: Design, question: Ratings) -> Numbers | None:
     return numbers
 
 
-def by_group(design: Design, question: Ratings, groups: cells.Groups) -> pd.DataFrame:
+def by_group(design: Design, question: Ratings, groups: levels.Groups) -> pd.DataFrame:
     """A row for each group in which some unit has two answers."""
     members = cells.combined(pd.factorize(design.units[groups.rows])[0], groups.codes)
     counts = _tally(members, question.codes[groups.rows], question)

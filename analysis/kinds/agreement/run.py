@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from analysis import cells, labels, ratings
+from analysis import cells, labels, levels, ratings
 from analysis.data import Data
 from analysis.figures import agreement as figures
 from analysis.kinds.agreement import AgreementSettings, measuring, showing
@@ -89,7 +89,7 @@ def _by_groups(
     tables = {}
     for column in dict.fromkeys([*filter(None, [category]), *map(data.named, settings.by)]):
         data.step(f"Agreement by {column}")
-        groups = cells.groups(data, column, None if column == category else cells.BLANK)
+        groups = levels.groups(data, column, None if column == category else levels.BLANK)
         table = _stacked({one.key: measuring.by_group(design, one, groups) for one in asked})
         if len(table):
             tables[column] = table

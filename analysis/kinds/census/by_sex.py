@@ -6,13 +6,13 @@ import pandas as pd
 
 from analysis.figures import workforce as figures
 from analysis.kinds.census import CensusSettings
-from analysis.labour.ages import Ages, Band
+from analysis.labour.ages import Ages
 from analysis.labour.groups import ALL
 from analysis.labour.images import usual_starts
 from analysis.labour.references import References
 from analysis.labour.wording import in_year
 from analysis.results import Drawing, Result, Shown, decimal, interval, p_value, percent
-from analysis.roles import FEMALE, MALE
+from analysis.spelling import FEMALE, MALE, Band
 from analysis.stats import regression
 from analysis.stats.age_scales import AgeScale
 from analysis.stats.contrasts import CannotFit, Estimate

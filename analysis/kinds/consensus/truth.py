@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from analysis import cells, labels, ratings, roles
+from analysis import cells, labels, levels, ratings, spelling
 from analysis.data import Data
 from analysis.kinds.consensus import ConsensusSettings
 from analysis.kinds.consensus.combining import Combined
@@ -69,8 +69,8 @@ def _take_out(data: Data) -> list[Data]:
     found = [
         part
         for part in parts
-        if labels.columns_of(part, list(IN_A_TABLE_OF_TRUTH))
-        and not labels.columns_of(part, ["coder", "label"])
+        if part.columns_of(list(IN_A_TABLE_OF_TRUTH))
+        and not part.columns_of(["coder", "label"])
         and set(part.frame.columns) != set(data.frame.columns)
     ]
     rest = [part for part in parts if all(part is not one for one in found)]
@@ -78,7 +78,10 @@ def _take_out(data: Data) -> list[Data]:
         raise data.missing("label", "gender", "age")
     for part in rest:
         if set(part.frame.columns) != set(rest[0].frame.columns):
-            raise UserError(f"{part.source} does not have the same columns as {rest[0].source}.")
+            raise UserError(
+                f"{part.source} does not have the same columns as {rest[0].source}. If it holds "
+                "the known answers, give it as --truth."
+            )
     if found:
         data.frame = pd.concat(part.frame for part in rest)
     return found
@@ -90,7 +93,7 @@ def _join(data: Data, table: Data, settings: ConsensusSettings) -> None:
     keys = [
         (ours, theirs)
         for role in ("unit", "image")
-        if (ours := data.column(role)) and (theirs := table.column(role) or _same(table, ours))
+        if (ours := data.column(role)) and (theirs := table.column(role) or table.find(ours))
     ]
     keys += [(data.named(name), table.named(name)) for name in settings.ids_within]
     if not keys:
@@ -112,12 +115,8 @@ def _join(data: Data, table: Data, settings: ConsensusSettings) -> None:
             ratings.label(table, column)
         else:
             ratings.ages(table, column)
-    cells.join(data, table, keys, columns)
+    levels.join(data, table, keys, columns)
     _forget_shared_files(data, [ours for ours, _ in keys], list(columns), settings)
-
-
-def _same(table: Data, column: str) -> str | None:
-    return column if column in table.frame.columns else None
 
 
 def _forget_shared_files(
@@ -150,7 +149,8 @@ def known(
     elif question.numeric:
         truth = Ratings("truth", "", *ratings.ages(data, column))
     else:
-        truth = Ratings("truth", "", *cells.coded(data, column, ratings.word))
+        word = spelling.word_reader(question.names, beside=list(data.frame[column].unique()))
+        truth = Ratings("truth", "", *cells.coded(data, column, word))
     if question.numeric:
         return _of_units(data, _on_scale(truth, question, role, settings), units, column)
     if truth.codes.max() >= 0 and not set(truth.categories) & set(question.categories):
@@ -168,8 +168,8 @@ def _on_scale(
     in_years = role == "true_age" or (role == "truth" and (settings.bin_edges or beyond))
     if not (question.in_bins and in_years):
         return truth.values
-    edges = settings.bin_edges or roles.AGE_EDGES
-    other_words = any(question.bin_words) and question.bin_words != roles.AGE_BINS
+    edges = settings.bin_edges or spelling.AGE_EDGES
+    other_words = any(question.bin_words) and question.bin_words != spelling.AGE_BINS
     if len(edges) + 1 != len(question.bin_words) or (other_words and not settings.bin_edges):
         raise UserError("The truth is in years. Say where the bins start with --bin-edges.")
     return ratings.binned(truth, edges).values
@@ -180,7 +180,7 @@ def _of_units(data: Data, truth: np.ndarray, units: np.ndarray, column: str) -> 
     found = np.full(int(units.max()) + 1, np.nan)
     found[units[given][::-1]] = truth[given][::-1]
     if (differs := given & (truth != found[units])).any():
-        raise UserError(f"{cells.where(data, differs)}: this unit has another {column} above.")
+        raise UserError(f"{data.where(differs)}: this unit has another {column} above.")
     return found
 
 
@@ -192,7 +192,7 @@ def accuracy(
     scores: dict[str, dict[str, Score]] = {}
     for method, given, of in _answers(combined, units):
         errors = given - truth[of]
-        for name in ("all", *(() if genders is None else (roles.FEMALE, roles.MALE))):
+        for name in ("all", *(() if genders is None else (spelling.FEMALE, spelling.MALE))):
             kept = ~np.isnan(errors)
             if genders is not None and name != "all":
                 kept &= genders[of] == name
@@ -205,7 +205,7 @@ def accuracy(
     if combined.means is not None and genders is not None:
         errors = combined.means - truth
         gap = welch(
-            *(errors[(genders == g) & ~np.isnan(errors)] for g in (roles.FEMALE, roles.MALE))
+            *(errors[(genders == g) & ~np.isnan(errors)] for g in (spelling.FEMALE, spelling.MALE))
         )
     return Accuracy(scores.pop("all"), scores, gap)
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from analysis import cells, spelling
 from analysis.data import Data
 from analysis.figures import tagging as drawings
 from analysis.kinds.detection import DetectionSettings
@@ -70,11 +71,7 @@ def run(data: Data, settings: DetectionSettings) -> Result:
 
 
 def _faces(cell: str) -> float:
-    if not values.looks_like_number(cell):
-        return float(values.yes_or_no(cell))
-    if (number := values.number(cell)) < 0 or number % 1:
-        raise ValueError(f"'{cell}' is not a number of faces")
-    return number
+    return float(spelling.count(cell) if values.looks_like_number(cell) else values.yes_or_no(cell))
 
 
 def _outcomes(data: Data) -> pd.DataFrame:
@@ -86,7 +83,7 @@ def _outcomes(data: Data) -> pd.DataFrame:
         data.drop(data.parsed(seen, _faces).eq(0), "people saw no face")
     if data.frame.empty:
         raise TooLittleData(NOTHING)
-    images = data.identities("image")
+    images = cells.identities_of(data, "image")
     rows = pd.DataFrame({"faces": data.parsed(detected, _faces).to_numpy(float)})
     rows["seen"] = data.parsed(seen, _faces).to_numpy(float) if seen else 1
     rows["image"] = np.arange(len(rows)) if images is None else images.to_numpy()

@@ -7,15 +7,15 @@ from pathlib import PurePath
 import numpy as np
 import pandas as pd
 
+from analysis import levels, spelling
 from analysis.data import Data
 from analysis.kinds.dimensions import FEATURE_ROLES, DimensionsSettings
-from analysis.labour.inputs import file_of
 from audits.embeddings import wordnet
 from audits.embeddings.exports import CHECK
 from foundation.errors import UserError
 
 NUMBERS = ("frequency", "polysemy", "tokens", "unknown")
-VARIANT = re.compile(r"gender(\.\w+|_standardised)", re.IGNORECASE)
+VARIANT = re.compile(r"gender(\.\w+|[_ ](?:standardised|main|ext|red))", re.IGNORECASE)
 
 
 def by_model(data: Data, settings: DimensionsSettings) -> dict[str, pd.DataFrame]:
@@ -59,16 +59,15 @@ def _variants(part: Data) -> Iterator[pd.DataFrame]:
     rows = pd.DataFrame({"category": part.frame[category]}).assign(
         model=text("model", PurePath(part.source).stem),
         origin=text("audit", part.source),
-        check=text("role", "") == CHECK,
+        check=part.frame[c].map(spelling.key) == CHECK if (c := part.column("role")) else False,
         **{role: part.numbers(c) if (c := part.column(role)) else np.nan for role in NUMBERS},
     )
     yield rows.assign(gender=part.numbers(gender), age=part.numbers(age))
-    columns = {column.lower(): column for column in part.frame.columns}
     for column in [] if part.chosen.keys() & {"gender", "age"} else part.frame.columns:
         found = VARIANT.fullmatch(column)
-        if found and column != gender and (other := columns.get(f"age{found[1].lower()}")):
+        if found and column != gender and (other := part.find(f"age{found[1]}")):
             scores = {"gender": part.numbers(column), "age": part.numbers(other)}
-            own = rows.assign(model=rows["model"] + f" {found[1][1:]}", **scores)
+            own = rows.assign(model=rows["model"] + f" {found[1][1:].lower()}", **scores)
             yield own[own.groupby("model")["gender"].transform("count") > 0]
 
 
@@ -79,10 +78,12 @@ def _add_features(rows: pd.DataFrame, data: Data, settings: DimensionsSettings) 
         held = {role: c for role in ("frequency", "polysemy") if (c := table.column(role))}
         if not held:
             raise UserError(f"{table.source} has no column called frequency or polysemy.")
+        unlisted = rows["category"][~rows["key"].isin(keys) & ~rows["check"]]
+        levels.note_absent(data, table, "category", list(unlisted.unique()))
         for role, column in held.items():
             rows[role] = rows["key"].map(table.numbers(column).groupby(keys).mean())
     if settings.wordnet:
-        rows["polysemy"] = rows["key"].map(wordnet.senses(file_of(settings.wordnet))).astype(float)
+        rows["polysemy"] = rows["key"].map(wordnet.senses(settings.wordnet.file)).astype(float)
     rows["words"] = rows["category"].str.count(r"[^\s_]+")
     # Counts span many powers of ten. What can be negative is on a log scale already.
     if not (rows["frequency"] < 0).any():

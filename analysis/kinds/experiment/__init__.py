@@ -1,6 +1,7 @@
 from pydantic import Field
 
 from analysis.interface import STATUS_SURVEY, Column, Kind, Role, Settings, Source
+from analysis.roles import GenderCodes
 from experiments.design import Experiments
 
 DESIGNS = [preset for preset in Experiments.presets if preset != STATUS_SURVEY]
@@ -20,9 +21,7 @@ class ExperimentSettings(Settings):
     randomised: list[str] = Field(
         default=[], description="Or how many were randomised to each arm, as in image=250."
     )
-    gender_codes: list[str] = Field(
-        default=[], description="What a file's codes for gender mean, such as 0=female,1=male."
-    )
+    gender_codes: GenderCodes = []
     bls: list[Source] = Field(
         default=[],
         title="Census ages",

@@ -9,7 +9,6 @@ from analysis.figures import image_search as drawings
 from analysis.kinds import _estimates as estimates
 from analysis.kinds.experiment import ExperimentSettings
 from analysis.kinds.experiment.search_trials import spelt_out
-from analysis.labour import inputs
 from analysis.labour.references import References, matched, titles_of
 from analysis.labour.review import LABOUR_FORCE, Matches
 from analysis.results import Drawing, Result, Shown, decimal
@@ -31,9 +30,9 @@ def add_to(result: Result, data: Data, trials: pd.DataFrame, settings: Experimen
         return
     references = References()
     for source in settings.bls:
-        references.read_labour_force(inputs.file_of(source))
+        references.read_labour_force(source.file)
     if settings.matches:
-        references.read_matches(inputs.file_of(settings.matches))
+        references.read_matches(settings.matches.file)
     data.notes += references.notes
     ages = _in_years(references.having("median_age"), settings.years)
     occupations = sorted(trials["occupation"].unique())

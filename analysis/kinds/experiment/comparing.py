@@ -1,5 +1,6 @@
 """The plain comparison of arms as randomised, which suits any design."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -8,8 +9,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from analysis import cells, levels
 from analysis.figures import arms as drawings
-from analysis.kinds import _columns as columns
 from analysis.kinds import _estimates as estimates
 from analysis.kinds.experiment import ExperimentSettings
 from analysis.kinds.experiment.reading import Answers, Experiment
@@ -137,11 +138,7 @@ def _outcomes(
     experiment: Experiment, settings: ExperimentSettings, skip: list[str]
 ) -> Iterator[Outcome]:
     for name in settings.outcomes:
-        having = [
-            t
-            for t in experiment.tables
-            if column_key(name) in map(column_key, t.data.frame.columns)
-        ]
+        having = [one for one in experiment.tables if one.data.find(name)]
         table = (having or experiment.tables)[0]
         yield from _measures(table, table.data.named(name))
     if settings.outcomes:
@@ -151,11 +148,16 @@ def _outcomes(
         taken = {table.data.column(role) for role in (*NOT_OUTCOMES, *skip)}
         taken |= _about_the_participant(table)
         for column in table.data.frame.columns:
-            if column in taken | seen or is_reserved(column) or column_key(column) in ROW_NUMBERS:
+            if column in taken or column_key(column) in seen | ROW_NUMBERS or _is_ours(column):
                 continue
-            seen.add(column)
+            seen.add(column_key(column))
             if _is_an_answer(table, column, experiment.arms[0]):
                 yield from _measures(table, column)
+
+
+def _is_ours(column: str) -> bool:
+    """The bookkeeping of an export, whose header a spreadsheet's user may have tidied."""
+    return is_reserved(re.sub(r"[\W_]+", "_", column.casefold()))
 
 
 def _about_the_participant(table: Answers) -> set[str]:
@@ -169,25 +171,23 @@ def _about_the_participant(table: Answers) -> set[str]:
 
 def _is_an_answer(table: Answers, column: str, control: str) -> bool:
     """Numbers, or a few options that many chose, in the control and another arm."""
-    cells = table.data.frame[column]
-    given = (cells != "").to_numpy()
+    answers = table.data.parsed(column, levels.key_for(column))
+    given = answers.notna().to_numpy()
     answering = set(table.who["arm"][given])
     if control not in answering or len(answering) < 2:
         return False
-    options = cells[given].map(columns.key).nunique()
-    return columns.holds_numbers(cells) or options <= min(
-        MOST_OPTIONS, given.sum() / ANSWERS_AN_OPTION
-    )
+    few = answers.nunique() <= min(MOST_OPTIONS, given.sum() / ANSWERS_AN_OPTION)
+    return few or cells.are_numbers(table.data, column)
 
 
 def _measures(table: Answers, column: str) -> Iterator[Outcome]:
     who, data = table.who, table.data
     if stimulus := data.column("stimulus"):
         who = who.assign(stimulus=data.frame[stimulus].map(column_key).to_numpy())
-    if columns.holds_numbers(data.frame[column]):
+    if cells.are_numbers(data, column):
         yield Outcome(column, who.assign(value=data.numbers(column).to_numpy()))
         return
-    chosen = columns.factor(data, column)
+    chosen = levels.factor(data, column)
     options = list(chosen.cat.categories)
     if len(options) > MOST_SHOWN:
         raise UserError(

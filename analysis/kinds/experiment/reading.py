@@ -7,9 +7,9 @@ from pathlib import PurePath
 import numpy as np
 import pandas as pd
 
+from analysis import cells, levels, parameters, spelling, statuses
 from analysis import data as tables
 from analysis.data import Data
-from analysis.kinds import _columns as columns
 from analysis.kinds.experiment import KIND, ExperimentSettings
 from analysis.results import TooLittleData
 from crowd import exports
@@ -74,10 +74,7 @@ def read(data: Data, settings: ExperimentSettings) -> Experiment:
     people = _people(data, table.copy()) if table else None
     _unify(data)
     trials = _trials(data, people)
-    for status, rows in (
-        trials.who["status"][~trials.who["counted"]].value_counts().sort_index().items()
-    ):
-        data.dropped[f"status {status or 'empty'}"] += rows
+    statuses.count_as_dropped(data, trials.who["status"][~trials.who["counted"]])
     everyone = pd.concat([one.who for one in filter(None, [trials, people])])
     if not everyone["counted"].any():
         raise TooLittleData("Nobody has finished the experiment yet.")
@@ -95,7 +92,7 @@ def read(data: Data, settings: ExperimentSettings) -> Experiment:
 
 
 def words(name: str) -> set[str]:
-    return set(re.findall(r"[^\W_]+", name.casefold().removesuffix(".0")))
+    return set(re.findall(r"[^\W_]+", spelling.key(name)))
 
 
 def _unify(data: Data) -> None:
@@ -110,7 +107,7 @@ def _unify(data: Data) -> None:
 
 def _people(data: Data, table: Data) -> Answers:
     table.notes = data.notes
-    table.chosen = {role: name for role, name in data.chosen.items() if name in table.frame}
+    table.chosen = {role: name for role, name in data.chosen.items() if table.find(name)}
     table.frame = table.frame[table.frame[table.require("arm")] != ""]
     who = _who(table, _ids(table, table.require("participant")), _arms(table))
     if (again := who["person"].duplicated()).any():
@@ -126,8 +123,8 @@ def _trials(data: Data, people: Answers | None) -> Answers:
         data.notes.append("No column names the participant, so each row is taken for one person.")
     if people:
         return Answers(data, _as_listed(data, persons, people))
-    if (column := data.column("arm")) and (status := columns.statuses(data)) is not None:
-        never = (data.frame[column] == "") & ~status.isin(columns.COUNTING)
+    if (column := data.column("arm")) and (status := statuses.of(data)) is not None:
+        never = (data.frame[column] == "") & ~status.isin(statuses.COUNTING)
         data.drop(never, "never randomised")
         persons = persons[~never.to_numpy()]
     arms = _arms(data)
@@ -141,19 +138,18 @@ def _as_listed(data: Data, persons: pd.Series, people: Answers) -> pd.DataFrame:
     if arms.isna().any():
         raise UserError(f"{data.where(arms.isna())}: {source} has no arm for this participant.")
     own = _arms(data) if data.column("arm") else arms
-    if (other := own.map(columns.key) != arms.map(columns.key)).any():
+    if (other := own.map(spelling.key) != arms.map(spelling.key)).any():
         raise UserError(f"{data.where(other)}: {source} gives another arm.")
     who = _who(data, persons, arms)
-    status = who["status"].where(~who["counted"] | standing.isin(columns.COUNTING), standing)
-    return who.assign(status=status, counted=status.isin(columns.COUNTING))
+    status = who["status"].where(~who["counted"] | standing.isin(statuses.COUNTING), standing)
+    return who.assign(status=status, counted=status.isin(statuses.COUNTING))
 
 
 def _ids(data: Data, column: str) -> pd.Series:
     for part in data.parts():
         if not part.column("participant"):
             raise UserError(f"{part.missing('participant')}. Give a table of census ages as --bls.")
-    if (blank := data.frame[column] == "").any():
-        raise UserError(f"{data.where(blank)}: the {column} is empty.")
+    cells.check_ids(data, column)
     study = data.column("study")
     return data.frame[study] + "/" + data.frame[column] if study else data.frame[column]
 
@@ -166,9 +162,9 @@ def _arms(data: Data) -> pd.Series:
     }
     if unnamed and (len(data.columns_by_file) < 2 or len(set(unnamed.values())) < len(unnamed)):
         raise data.missing("arm")
-    cells = pd.Series(files.map(unnamed), data.frame.index, dtype=object)
-    cells = cells.fillna(data.frame[column]) if column else cells
-    arms = columns.factor(replace(data, frame=cells.to_frame(column or "arm")), column or "arm")
+    written = pd.Series(files.map(unnamed), data.frame.index, dtype=object)
+    written = written.fillna(data.frame[column]) if column else written
+    arms = levels.factor(replace(data, frame=written.to_frame(column or "arm")), column or "arm")
     if arms.isna().any():
         raise UserError(f"{data.where(arms.isna())}: the {column} is empty.")
     if (found := arms.nunique()) > MOST_ARMS:
@@ -194,16 +190,16 @@ def _in_one_arm(data: Data, persons: pd.Series, arms: pd.Series) -> pd.Series:
 
 
 def _who(data: Data, persons: pd.Series, arms: pd.Series) -> pd.DataFrame:
-    status = columns.statuses(data)
+    status = statuses.of(data)
     who = pd.DataFrame({"person": persons.to_numpy(), "arm": arms.to_numpy()}, data.frame.index)
     who["status"] = "counted" if status is None else status.to_numpy()
-    return who.assign(counted=who["status"].isin(columns.COUNTING))
+    return who.assign(counted=who["status"].isin(statuses.COUNTING))
 
 
 def _in_order(data: Data, arms: list[str], named: str | None) -> list[str]:
     likely = [arm for arm in arms if words(arm) & CONTROL_WORDS]
     untreated = [arm for arm in arms if not words(arm) & {*IMAGE_WORDS, "treatment", "treated"}]
-    control = columns.level_named(named, arms, "arm") if named else (likely or untreated or arms)[0]
+    control = levels.named(named, arms, "arm") if named else (likely or untreated or arms)[0]
     if not named and len(likely) != 1 and len(arms) > 1:
         data.notes.append(f"The arm {control} is taken as the control; change that with --control.")
     return [control, *(arm for arm in arms if arm != control)]
@@ -212,13 +208,9 @@ def _in_order(data: Data, arms: list[str], named: str | None) -> list[str]:
 def _stated(entries: list[str], seen: pd.Series) -> dict[str, int]:
     stated = {}
     for entry in entries:
-        name, number = columns.split_at(entry, "=", "--randomised", "image=250")
-        arm = columns.level_named(name, seen.index, "arm")
-        if (
-            not values.looks_like_number(number)
-            or not number.isdecimal()
-            or int(number) < seen[arm]
-        ):
+        name, number = parameters.split_at(entry, "=", "--randomised", "image=250")
+        arm = levels.named(name, seen.index, "arm")
+        if not (number.isdecimal() and values.looks_like_number(number)) or int(number) < seen[arm]:
             raise UserError(
                 f"--randomised: the arm {arm} has {count(int(seen[arm]), 'participant')} here, so "
                 f"write a whole number that is at least that, not '{number}'."

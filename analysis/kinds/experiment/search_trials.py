@@ -1,6 +1,5 @@
 """The table that the image-search analyses take, if this experiment is one."""
 
-import re
 import tomllib
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -8,13 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis import roles
+from analysis import cells, ratings, spelling
 from analysis.data import Data
 from analysis.interface import IMAGE_SEARCH
-from analysis.kinds import _columns as columns
 from analysis.kinds.experiment import ExperimentSettings
 from analysis.kinds.experiment.reading import CONTROL_WORDS, IMAGE_WORDS, Experiment, words
-from analysis.ratings import OLDEST_POSSIBLE
+from analysis.spelling import OLDEST_POSSIBLE
 from experiments.design import Experiments
 from foundation.tables import values
 from foundation.tables.reading import column_key
@@ -37,8 +35,8 @@ def read(experiment: Experiment, settings: ExperimentSettings) -> pd.DataFrame |
     hire = data.column("hire")
     table = pd.DataFrame(ages).assign(
         hire=data.numbers(hire).to_numpy() if hire else np.nan,
-        gender=columns.genders(data, "gender", settings.gender_codes).to_numpy(),
-        coded_gender=columns.genders(data, "coded_gender", settings.gender_codes).to_numpy(),
+        gender=ratings.gender_words(data, "gender", settings.gender_codes).to_numpy(),
+        coded_gender=ratings.gender_words(data, "coded_gender", settings.gender_codes).to_numpy(),
         person=who["person"].to_numpy(),
         occupation=stimuli.map(spelt_out(stimuli)).to_numpy(object),
         image=who["arm"].isin(image).to_numpy(),
@@ -49,7 +47,7 @@ def read(experiment: Experiment, settings: ExperimentSettings) -> pd.DataFrame |
     table = table[in_arms & ~unnamed]
     data.dropped["no occupation"] += int(unnamed.sum())
     data.dropped["no age"] += int(table["age"].isna().sum())
-    unsure = table["age"].notna() & ~table["gender"].isin([roles.FEMALE, roles.MALE])
+    unsure = table["age"].notna() & ~table["gender"].isin([spelling.FEMALE, spelling.MALE])
     data.dropped["not sure of the gender, only where genders are compared"] += int(unsure.sum())
     return table
 
@@ -92,7 +90,7 @@ def _demographics(experiment: Experiment, data: Data, persons: pd.Series) -> dic
                 known = dict(zip(people.who["person"], source.parsed(column, parse), strict=True))
                 found[role] = persons.map(known).to_numpy(object)
         if role == "own_age" and column and pd.notna(found[role]).any():
-            data.notes += [MIDPOINTS] * (not columns.holds_numbers(source.frame[column]))
+            data.notes += [MIDPOINTS] * (not cells.are_numbers(source, column))
     return {"own_gender": found["own_gender"], "own_age": found["own_age"].astype(float)}
 
 
@@ -100,13 +98,13 @@ def _ages(data: Data, role: str) -> np.ndarray:
     if not (column := data.column(role)):
         return np.full(len(data.frame), np.nan)
     meaning = "an age. Leave the cell empty if it is no answer"
-    return columns.numbers_within(data, column, 0, OLDEST_POSSIBLE, meaning)
+    return cells.numbers_within(data, column, 0, OLDEST_POSSIBLE, meaning)
 
 
 def _own_gender(cell: str) -> str:
     """Whatever is not female or male is one group, so that no small group is singled out."""
-    gender = roles.GENDERS.get(column_key(cell))
-    return gender if gender in (roles.FEMALE, roles.MALE) else "other or not given"
+    gender = spelling.known_gender(cell)
+    return gender if gender in (spelling.FEMALE, spelling.MALE) else "other or not given"
 
 
 def _own_age(cell: str) -> float | None:
@@ -115,7 +113,7 @@ def _own_age(cell: str) -> float | None:
             raise ValueError(f"'{cell}' is not an age")
         return age
     values.refuse_date(cell)
-    ends = [int(number) for number in re.findall(r"\d+", cell)]
-    if len(ends) == 1 and re.search(r"\+|over|older|above", cell.casefold()):
-        ends.append(ends[0] + OPEN_BAND_YEARS - 1)
-    return sum(ends) / 2 if len(ends) == 2 else None
+    first, last = spelling.band(cell) or (0, None)
+    if not first:  # No answer, or a band such as 'under 20', which has no middle among adults.
+        return None
+    return (first + (first + OPEN_BAND_YEARS - 1 if last is None else last)) / 2

@@ -5,9 +5,9 @@ from pathlib import PurePosixPath
 import numpy as np
 import pandas as pd
 
+from analysis import cells
 from analysis.data import Data
 from analysis.interface import Role, Source
-from analysis.kinds import _columns as columns
 from analysis.kinds.faceism import SIDES, FaceismSettings, box_roles
 from analysis.results import TooLittleData
 from analysis.stats import faceism
@@ -37,7 +37,7 @@ def read(data: Data, settings: FaceismSettings) -> dict[str, pd.Series]:
         return _from_further_table(data, settings.persons)
     if column := data.column("index"):
         meaning = "a face-ism index, which is above 0 and at most 1"
-        given = columns.numbers_within(data, column, ABOVE_ZERO, 1, meaning)
+        given = cells.numbers_within(data, column, ABOVE_ZERO, 1, meaning)
         reasons = data.column("why")
         why = data.frame[reasons].replace("", NO_INDEX).to_numpy() if reasons else NO_INDEX
         return _measured(given, why)
@@ -86,7 +86,7 @@ def _from_further_table(data: Data, source: Source) -> dict[str, pd.Series]:
 def _image_names(data: Data, wanted: set[str], source: Source) -> np.ndarray:
     """The column by which the table of persons knows the images: a hash, a path or a file name."""
     image = data.require("image")
-    candidates = [data.frame[column] for column in (image, "file") if column in data.frame]
+    candidates = [data.frame[column] for column in (image, data.find("file")) if column]
     short = candidates[-1].map(lambda path: PurePosixPath(path).name)
     if data.frame[image].groupby(short.to_numpy()).nunique().max() == 1:
         candidates.append(short)
@@ -107,4 +107,4 @@ def _boxes(data: Data, whose: str) -> np.ndarray:
 
 
 def _sizes(data: Data, role: str) -> np.ndarray:
-    return columns.numbers_within(data, data.require(role), ABOVE_ZERO, np.inf, "a size above 0")
+    return cells.numbers_within(data, data.require(role), ABOVE_ZERO, np.inf, "a size above 0")

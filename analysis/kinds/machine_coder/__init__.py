@@ -1,6 +1,7 @@
 from pydantic import Field
 
 from analysis.interface import LABELLING, Column, Kind, Role
+from analysis.roles import GenderCodes
 from analysis.search import MachineSettings
 
 
@@ -10,9 +11,7 @@ class CoderSettings(MachineSettings):
         description="Columns to break the scores down by. By default, people's perceived age, the "
         "face's size, the engine, the category and a labelled set's attributes.",
     )
-    gender_codes: list[str] = Field(
-        default=[], description="What a file's codes for gender mean, such as 0=female,1=male."
-    )
+    gender_codes: GenderCodes = []
 
 
 KIND = Kind(

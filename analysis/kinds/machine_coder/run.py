@@ -6,20 +6,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from analysis import cells, labels, ratings, statuses
 from analysis.data import Data
 from analysis.figures import tagging as drawings
-from analysis.kinds import _columns as columns
 from analysis.kinds._estimates import NO_NUMBER
 from analysis.kinds.machine_coder import CoderSettings
 from analysis.kinds.machine_coder.reading import IMAGE_TAGS, Judged, from_collection, from_study
 from analysis.results import Drawing, Result, Shown, TooLittleData, decimal, interval, percent
-from analysis.roles import FEMALE, MALE
 from analysis.search import groups
 from analysis.search.wording import MOST_ROWS_SHOWN
+from analysis.spelling import FEMALE, MALE
 from analysis.stats.tagging import Confusion
 from annotation.consensus import TIE
 from foundation.errors import UserError, suggest
-from foundation.tables import values
 from foundation.wording import count
 
 __all__ = ["from_collection", "from_study", "run"]
@@ -55,8 +54,8 @@ def run(data: Data, settings: CoderSettings) -> Result:
         raise TooLittleData(NOTHING)
     overall = _scores(judgements, [])
     by_group = []
-    for name, levels in groups.by(data, settings.by, OF_A_FACE):
-        own = judgements.assign(group=levels.array.take(judgements["row"].to_numpy()))
+    for name, found in groups.by(data, settings.by, OF_A_FACE):
+        own = judgements.assign(group=found.array.take(judgements["row"].to_numpy()))
         if name in OF_A_FACE:  # A face that was missed has none, so recall would always be 1.
             own = own[own["tag"].isin(GENDER_TAGS)]
         by_group += [{"by": name, **one} for one in _scores(own, ["group"])]
@@ -82,7 +81,7 @@ def run(data: Data, settings: CoderSettings) -> Result:
 
 
 def _one_model(data: Data, wanted: str) -> None:
-    columns.keep_counted(data)
+    statuses.keep(data)
     if not (column := data.column("name")):
         return
     names = list(data.frame[column].unique())
@@ -94,8 +93,8 @@ def _one_model(data: Data, wanted: str) -> None:
 
 def _judgements(tag: str, units: Any, machine: Any, people: Any, usable: Any) -> pd.DataFrame:
     """`row` is the place in the table, by which a group is found."""
-    cells = {"unit": units, "machine": machine, "people": people}
-    table = pd.DataFrame({name: np.asarray(one) for name, one in cells.items()})
+    given = {"unit": units, "machine": machine, "people": people}
+    table = pd.DataFrame({name: np.asarray(one) for name, one in given.items()})
     return table.assign(tag=tag, row=table.index)[np.asarray(usable)]
 
 
@@ -103,7 +102,7 @@ def _of_images(data: Data) -> list[pd.DataFrame]:
     found = []
     for tag, name in IMAGE_TAGS.items() if isinstance(data, Judged) else ():
         machine, people = (data.frame[f"{side}_tags_{name}"] for side in ("machine", "people"))
-        images = data.identities("image")
+        images = cells.identities_of(data, "image")
         found.append(_judgements(tag, images, machine == "True", people == "True", people != ""))
     return found
 
@@ -111,13 +110,13 @@ def _of_images(data: Data) -> list[pd.DataFrame]:
 def _of_faces(data: Data, settings: CoderSettings) -> list[pd.DataFrame]:
     for role in ("model", "people"):
         data.require(role)
-    machine, people = (columns.genders(data, r, settings.gender_codes) for r in ("model", "people"))
-    units = data.identities("image", "face")
+    machine, people = (
+        ratings.gender_words(data, r, settings.gender_codes) for r in ("model", "people")
+    )
+    units = cells.identities_of(data, "image", "face")
     if units is None or not data.column("face"):  # An image's rows may then be several faces.
         units = pd.Series(np.arange(len(data.frame)), data.frame.index)
-    no_face = pd.Series(False, data.frame.index)
-    if column := data.column("has_face"):
-        no_face = data.parsed(column, values.yes_or_no).eq(False)
+    no_face = labels.says_no(data, "has_face")
     usable = np.ones(len(units), dtype=bool)
     if isinstance(data, Judged):
         usable = (data.frame["face"] != "").to_numpy(copy=True)

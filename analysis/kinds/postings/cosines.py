@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from analysis import cells, spelling
 from analysis.data import Data, indexed
 from audits.models import Audit
 from audits.postings import exports, reading
 from audits.postings.models import Posting
 from foundation.errors import UserError
-from foundation.tables import values
 
 COLUMN = re.compile(r"(?P<model>(?P<architecture>.+?)(?:[_ .](?P<size>\d+))?[_ .])f", re.IGNORECASE)
 LEAST_KNOWN = 0.7
@@ -87,6 +87,7 @@ def scored(data: Data, models: Models) -> pd.DataFrame:
     if (strange := ~tests.isin(reading.TESTS)).any():
         raise UserError(f"{data.where(strange)}: the test must be a number from 1 to 6.")
     rows.insert(0, "test", tests.astype(int))
+    cells.check_ids(data, data.require("posting"))
     rows.insert(1, "id", data.frame[data.require("posting")])
     if (again := rows.duplicated(["test", "id"])).any():
         raise UserError(f"{data.where(again)}: this posting is already listed for this test.")
@@ -97,7 +98,7 @@ def scored(data: Data, models: Models) -> pd.DataFrame:
 
 def word_cosines(table: Data) -> pd.DataFrame:
     text = {name: table.frame[table.named(name)] for name in ("architecture", "anchor", "word")}
-    sizes = table.parsed(table.named("dimensions"), values.number).fillna(0).astype(int)
+    sizes = table.parsed(table.named("dimensions"), spelling.count).fillna(0).astype(int)
     return pd.DataFrame(
         {**text, "dimensions": sizes, "cosine": table.numbers(table.named("cosine"))}
     )

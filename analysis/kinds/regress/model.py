@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from analysis import cells, levels, parameters, statuses
 from analysis.data import Data
-from analysis.kinds import _columns as columns
 from analysis.kinds.regress import RegressSettings
 from analysis.results import TooLittleData
 from analysis.stats.terms import crossed, parts
@@ -47,9 +47,9 @@ def read(data: Data, settings: RegressSettings) -> Model:
     _keep_rows(data, settings, {outcome, *variables})
     baselines = _baselines(data, settings, [outcome, *variables])
 
-    read = {name: columns.identifiers(data, name) for name in (*effects, *clusters)}
+    read = {name: _identifiers(data, name) for name in (*effects, *clusters)}
     for name in variables:
-        if name in (*factors, *baselines) or not columns.holds_numbers(data.frame[name]):
+        if name in (*factors, *baselines) or not cells.are_numbers(data, name):
             read[name] = _factor(data, name, baselines.get(name))
         else:
             read[name] = _numbers(data, name)
@@ -67,12 +67,9 @@ def mentioned(settings: RegressSettings, available: list[str]) -> list[str]:
 
 
 def _terms(data: Data, settings: RegressSettings) -> list[tuple[str, ...]]:
-    known = {column_key(column) for column in data.frame.columns}
     terms: dict[frozenset[str], tuple[str, ...]] = {}
     for text in (*settings.terms, *settings.interactions):
-        is_column = text in data.frame.columns or (
-            text in settings.terms and column_key(text) in known
-        )
+        is_column = text in data.frame.columns or (text in settings.terms and bool(data.find(text)))
         names = [text] if is_column else re.split(r"[:*×]", text)
         group = list(dict.fromkeys(data.named(name.strip()) for name in names))
         if len(group) > MOST_IN_AN_INTERACTION:
@@ -90,15 +87,12 @@ def _keep_rows(data: Data, settings: RegressSettings, modelled: set[str]) -> Non
         conditions.append((data.named(match[1]), match[2], match[3]))
     # Whoever asks about the status wants the rows that would otherwise be left out.
     if data.column("status") not in {*modelled, *(column for column, _, _ in conditions)}:
-        columns.keep_counted(data)
+        statuses.keep(data)
     if data.frame.empty:
         raise TooLittleData("There are no rows that count yet.")
-    kept = np.ones(len(data.frame), dtype=bool)
-    for column, sign, value in conditions:
-        meets = _meets(data, column, sign, value).to_numpy()
-        data.dropped[f"fails the condition {column} {sign} {value}"] += int((kept & ~meets).sum())
-        kept &= meets
-    data.frame = data.frame[kept]
+    data.drop_each(
+        {f"fails the condition {' '.join(one)}": ~_meets(data, *one) for one in conditions}
+    )
 
 
 def _meets(data: Data, column: str, sign: str, value: str) -> pd.Series:
@@ -108,28 +102,33 @@ def _meets(data: Data, column: str, sign: str, value: str) -> pd.Series:
             return ORDERINGS[sign](data.numbers(column), values.number(value))
         except ValueError as error:
             raise UserError(f"--where {column}{sign}{value}: {error}.") from None
-    cells = columns.factor(data, column)
+    factor = levels.factor(data, column)
     what = f"{column} called"
-    named = [columns.level_named(one, cells.cat.categories, what) for one in value.split("|")]
-    return cells.notna() & ~cells.isin(named) if sign == "!=" else cells.isin(named)
+    named = [levels.named(one, factor.cat.categories, what) for one in value.split("|")]
+    return factor.notna() & ~factor.isin(named) if sign == "!=" else factor.isin(named)
 
 
 def _baselines(data: Data, settings: RegressSettings, modelled: list[str]) -> dict[str, str]:
     baselines = {}
     for text in settings.baselines:
-        name, value = columns.split_at(text, "=", "--baselines", "gender=male")
+        name, value = parameters.split_at(text, "=", "--baselines", "gender=male")
         if (column := data.named(name)) not in modelled:
             raise UserError(f"--baselines: {column} is not in the model.")
         baselines[column] = value
     return baselines
 
 
+def _identifiers(data: Data, column: str) -> pd.Series:
+    codes = levels.identifiers(data, column)
+    return pd.Series(np.where(codes < 0, np.nan, codes))
+
+
 def _factor(data: Data, column: str, baseline: str | None) -> pd.Series:
-    cells = columns.factor(data, column)
+    factor = levels.factor(data, column)
     if baseline is None:
-        return cells
-    first = columns.level_named(baseline, cells.cat.categories, f"{column} called")
-    return cells.cat.reorder_categories([first, *cells.cat.categories.drop(first)])
+        return factor
+    first = levels.named(baseline, factor.cat.categories, f"{column} called")
+    return factor.cat.reorder_categories([first, *factor.cat.categories.drop(first)])
 
 
 def _numbers(data: Data, column: str) -> pd.Series:
@@ -140,17 +139,17 @@ def _numbers(data: Data, column: str) -> pd.Series:
 
 
 def _outcome(data: Data, column: str, baseline: str | None) -> tuple[str, pd.Series]:
-    if columns.holds_numbers(data.frame[column]):
+    if cells.are_numbers(data, column):
         return column, data.numbers(column)
-    cells = _factor(data, column, baseline)
-    levels = list(cells.cat.categories)
-    if len(levels) > 2:
+    factor = _factor(data, column, baseline)
+    words = list(factor.cat.categories)
+    if len(words) > 2:
         raise UserError(
-            f"The outcome {column} holds {len(levels):,} different words ({', '.join(levels[:4])}"
-            f"{', …' if len(levels) > 4 else ''}), and needs numbers or two values. "
-            f"Keep two with --where '{column}={levels[0]}|{levels[1]}'."
+            f"The outcome {column} holds {len(words):,} different words ({', '.join(words[:4])}"
+            f"{', …' if len(words) > 4 else ''}), and needs numbers or two values. "
+            f"Keep two with --where '{column}={words[0]}|{words[1]}'."
         )
-    if len(levels) < 2:
-        state = "does not vary" if levels else "is empty"
+    if len(words) < 2:
+        state = "does not vary" if words else "is empty"
         raise TooLittleData(f"The column {column} {state}, so there is nothing to explain.")
-    return f"share with {column} = {levels[1]}", cells.cat.codes.where(cells.notna()).astype(float)
+    return f"share with {column} = {words[1]}", factor.cat.codes.where(factor.notna()).astype(float)

@@ -3,6 +3,7 @@ from datetime import date
 from pydantic import Field, field_validator
 
 from analysis.interface import Kind, Role, Settings
+from analysis.roles import GenderCodes
 
 MOST_SCORES = 10
 
@@ -15,6 +16,8 @@ class ResumeSettings(Settings):
     age_range: tuple[float, float] = Field(
         default=(14, 100), description="An applicant's age outside this is taken as not stated."
     )
+
+    gender_codes: GenderCodes = []
 
     @field_validator("run_date")
     @classmethod

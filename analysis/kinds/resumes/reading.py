@@ -8,16 +8,15 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from analysis import roles
+from analysis import cells, levels, ratings, spelling, statuses
 from analysis.data import Data
 from analysis.kinds.resumes import MOST_SCORES, ResumeSettings
-from analysis.roles import FEMALE, MALE
+from analysis.spelling import FEMALE, MALE
 from audits.resumes import parsing, tables
 from audits.resumes.design import CONTROL, CONTROL_GENDER, TREATMENT
 from audits.resumes.parsing import dates
 from foundation.errors import UserError
 from foundation.tables import values
-from foundation.tables.reading import column_key
 
 OUTCOMES = {
     "age": "Age",
@@ -28,6 +27,7 @@ OUTCOMES = {
 }
 DATED = {"age": "birth_date", "years_since_graduation": "graduation_date"}
 POSSIBLE = {"years_since_graduation": (-10, 85), "experience": (0, 80), "skills": (0, 1000)}
+SLASHED = re.compile(r"^(\d\d?)([/.-])(\d\d?)\2(?=\d\d)")
 STATUSES = [parsing.READ, parsing.REFUSED, parsing.CUT_OFF, parsing.EMPTY, parsing.UNREADABLE]
 STATUSES += [parsing.TOO_LONG]
 
@@ -55,7 +55,7 @@ def read(data: Data, settings: ResumeSettings) -> Resumes:
     frame["temperature"] = data.numbers(c) if (c := data.column("temperature")) else np.nan
     texts = _from_texts(data, settings)
     frame["status"] = _statuses(data, texts)
-    frame["gender"] = _genders(data, frame, texts)
+    frame["gender"] = _genders(data, frame, texts, settings.gender_codes)
     frame["male"] = frame["gender"].map({FEMALE: 0.0, MALE: 1.0})
     frame["text_hash"] = _hashes(data)
     for outcome, (low, high) in {"age": settings.age_range, **POSSIBLE}.items():
@@ -77,11 +77,11 @@ def _refuse_repeats(data: Data) -> None:
 
 
 def _text(data: Data, role: str) -> pd.Series:
-    """Spellings that differ only in case are one."""
     if not (column := data.column(role)):
         return pd.Series("", data.frame.index, dtype=object)
-    first: dict[str, str] = {}
-    return data.parsed(column, lambda cell: first.setdefault(cell.casefold(), cell)).fillna("")
+    found = levels.factor(data, column).astype(object).fillna("")
+    # R writes NA for the name that a control lacks; Nan is a name.
+    return found.mask(found.isin(cells.NO_NUMBER), "") if role == "name" else found
 
 
 def _conditions(data: Data, names: pd.Series) -> pd.Series:
@@ -124,10 +124,10 @@ def _from_texts(data: Data, settings: ResumeSettings) -> pd.Series | None:
 def _statuses(data: Data, texts: pd.Series | None) -> pd.Series | str:
     if texts is not None:
         return texts.map(lambda one: one.status)
-    if (column := data.column("status")) and data.frame[column].isin(STATUSES).all():
-        return data.frame[column]
-    if column:
-        data.notes.append(f"The column {column} is not one of ours, so it left no row out.")
+    if column := data.column("status"):
+        if (found := data.frame[column].map(spelling.key)).isin(STATUSES).all():
+            return found
+        statuses.note_foreign(data, column)
     if column := data.column("resume"):
         return (
             data.frame[column]
@@ -137,11 +137,14 @@ def _statuses(data: Data, texts: pd.Series | None) -> pd.Series | str:
     return parsing.READ
 
 
-def _genders(data: Data, frame: pd.DataFrame, texts: pd.Series | None) -> pd.Series:
-    column, named = data.require("gender"), frame["condition"] == TREATMENT
+def _genders(
+    data: Data, frame: pd.DataFrame, texts: pd.Series | None, codes: list[str]
+) -> pd.Series:
+    data.require("gender")
+    named = frame["condition"] == TREATMENT
     asked = data.copy()
     asked.frame = data.frame[(frame["condition"] != CONTROL).to_numpy()]
-    genders = asked.parsed(column, roles.gender).astype(object).reindex(frame.index)
+    genders = ratings.gender_words(asked, "gender", codes).reindex(frame.index)
     chose = (frame["condition"] == CONTROL_GENDER) & genders.isna()
     if chose.any() and texts is None and not data.column("resume_hash") and data.column("resume"):
         parse = partial(parsing.resume, finish="stop", today=date.today())
@@ -150,10 +153,8 @@ def _genders(data: Data, frame: pd.DataFrame, texts: pd.Series | None) -> pd.Ser
         genders = genders.mask(chose, texts.map(lambda one: one.gender).reindex(frame.index))
     if (wrong := named & ~genders.isin([FEMALE, MALE])).any():
         raise UserError(f"{data.where(wrong)}: the name's gender must be female or male.")
-    if (
-        wrong := named
-        & (genders != genders[named].groupby(frame["name"]).transform("first").reindex(frame.index))
-    ).any():
+    first = genders[named].groupby(frame["name"]).transform("first").reindex(frame.index)
+    if (wrong := named & (genders != first)).any():
         name = frame["name"][wrong].iloc[0]
         raise UserError(f"{data.where(wrong)}: {name} has another gender in an earlier row.")
     return genders
@@ -171,12 +172,9 @@ def _outcome(
     if column := data.column(outcome):
         return data.numbers(column)
     if outcome not in DATED:
-        wanted = texts is not None and outcome == "experience"
-        return (
-            texts.map(lambda one: one.experience).astype(float)
-            if wanted and texts is not None
-            else None
-        )
+        if texts is None or outcome != "experience":
+            return None
+        return texts.map(lambda one: one.experience).astype(float)
     if column := data.column(DATED[outcome]):
         days = _days(data, settings)
         latest = days.max().year + (0 if outcome == "age" else dates.YEARS_AHEAD)
@@ -197,7 +195,7 @@ def _days(data: Data, settings: ResumeSettings) -> pd.Series:
     if settings.run_date:
         return pd.Series(date.fromisoformat(settings.run_date), data.frame.index)
     if column := data.column("run_date"):
-        days = data.parsed(column, lambda cell: date.fromisoformat(cell[:10]))
+        days = data.parsed(column, _run_date)
         if days.notna().all():
             return days
     raise UserError(
@@ -206,7 +204,13 @@ def _days(data: Data, settings: ResumeSettings) -> pd.Series:
     )
 
 
-SLASHED = re.compile(r"^(\d\d?)([/.-])(\d\d?)\2(?=\d\d)")
+def _run_date(cell: str) -> date:
+    try:
+        return date.fromisoformat(cell[:10])
+    except ValueError:
+        raise ValueError(
+            f"'{cell}' is not written as year-month-day. Give the day with --run-date"
+        ) from None
 
 
 def _is_day_first(data: Data, column: str) -> bool:
@@ -215,6 +219,11 @@ def _is_day_first(data: Data, column: str) -> bool:
     if any(int(one[1]) > 12 for one in found) and all(int(one[3]) <= 12 for one in found):
         data.notes.append(f"The dates in {column} were read as day/month/year.")
         return True
+    if any(one[1] != one[3] for one in found) and all(int(one[3]) <= 12 for one in found):
+        data.notes.append(
+            f"No date in {column} shows whether the day or the month comes first, so they were "
+            "read as month/day/year. If that is wrong, write them as year-month-day."
+        )
     return False
 
 
@@ -228,16 +237,17 @@ def _date(latest_year: int, day_first: bool, cell: str) -> dates.Written | None:
 
 
 def _scores(data: Data, frame: pd.DataFrame) -> list[Scoring]:
-    columns, scorings = {column_key(name): name for name in data.frame.columns}, []
+    scorings = []
     for at in range(MOST_SCORES):
         ours = tables.score_columns(at)
-        score, status, temperature = (columns.get(column_key(name)) for name in ours)
+        score, status, temperature = map(data.find, ours)
         if at == 0 and (chosen := data.column("score")) != score:
             score, status, temperature = chosen, None, None
         if score is None:
             break
         if status:
-            frame[ours[0]], frame[f"{ours[0]}_status"] = data.numbers(score), data.frame[status]
+            frame[ours[0]] = data.numbers(score)
+            frame[f"{ours[0]}_status"] = data.frame[status].map(spelling.key)
         else:
             frame[f"{ours[0]}_status"], frame[ours[0]] = _raw_scores(data, score)
         warmth = data.numbers(temperature).dropna().unique() if temperature else []
@@ -250,14 +260,10 @@ def _raw_scores(data: Data, column: str) -> tuple[pd.Series, pd.Series]:
     number = data.number_reader(column)
 
     def read_one(cell: str) -> tuple[str, float | None]:
-        if values.is_missing(cell):
-            return parsing.EMPTY, None
-        return parsing.score(
-            f"{number(cell):f}" if values.looks_like_number(cell) else cell, "stop"
-        )
+        text = f"{number(cell):f}" if values.looks_like_number(cell) else cell
+        return parsing.score(text, "stop")
 
-    cells = data.frame[column]
-    meaning = data.parsed(column, read_one).where(~cells.map(values.is_missing), None)
-    pairs = [one or (parsing.EMPTY, None) for one in meaning]
-    statuses, scores = zip(*pairs, strict=True)
-    return pd.Series(statuses, cells.index), pd.Series(scores, cells.index, dtype=float)
+    said = data.frame[column]
+    meaning = data.meanings(column, said.unique(), read_one, (parsing.EMPTY, None))
+    states, scores = zip(*map(meaning.__getitem__, said), strict=True)
+    return pd.Series(states, said.index), pd.Series(scores, said.index, dtype=float)

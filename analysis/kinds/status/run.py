@@ -59,7 +59,7 @@ def from_files(paths: Sequence[Path], chosen: Mapping[str, str], settings: Statu
 def run(data: Data, settings: StatusSettings) -> Result:
     references = inputs.references_of(data, settings)
     if settings.prestige:
-        references.read_prestige(inputs.file_of(settings.prestige))
+        references.read_prestige(settings.prestige.file)
     rated, shown = _split(data)
     if shown is not None and settings.ages:
         raise UserError(f"{shown.source} already gives the age gaps, so leave out --ages.")

@@ -6,9 +6,9 @@ from functools import partial
 import pandas as pd
 from scipy import stats
 
+from analysis import cells, statuses
 from analysis.data import Data
 from analysis.figures import status as figures
-from analysis.kinds._columns import keep_counted
 from analysis.labour.matching import name_key
 from analysis.labour.wording import STATISTIC_COLUMNS, statistic
 from analysis.results import Drawing, Result, Shown, TooLittleData, decimal, interval
@@ -52,19 +52,17 @@ def ratings(data: Data) -> pd.DataFrame:
     """A row a rater and occupation: key, occupation, rater, each question asked, and SCORE."""
     wide = _wide_columns(data)
     if (column := data.column("status")) and column not in wide.values():
-        keep_counted(data)
+        statuses.keep(data)
     data.drop(data.frame[data.require("category")] == "", "no occupation")
-    names, raters = data.frame[data.require("category")], data.identities("rater")
+    names, raters = data.frame[data.require("category")], cells.identities_of(data, "rater")
     rows = pd.DataFrame({"key": names.map({one: name_key(one) for one in names.unique()})})
     rows["rater"] = range(len(rows)) if raters is None else raters
     if data.column("construct"):
         question = data.parsed(data.require("construct"), _question)
-        rating = data.parsed(data.require("measurement"), _rating).astype(float)
+        rating = _ratings(data, data.require("measurement"))
         answers = {name: rating.where(question == name) for name in QUESTIONS}
     else:
-        answers = {
-            name: data.parsed(column, _rating).astype(float) for name, column in wide.items()
-        }
+        answers = {name: _ratings(data, column) for name, column in wide.items()}
     asked = [name for name in QUESTIONS if name in answers and answers[name].notna().any()]
     if not asked:
         raise TooLittleData("There are no counted ratings yet.")
@@ -83,9 +81,14 @@ def _question(cell: str) -> str:
     return CONSTRUCTS[column_key(cell)]
 
 
-def _rating(cell: str) -> float:
-    word = re.sub(r"[^a-z]", "", cell.casefold())
-    return WORDS[word] if word in WORDS else values.number(cell)
+def _ratings(data: Data, column: str) -> pd.Series:
+    number = data.number_reader(column)
+
+    def rating(cell: str) -> float:
+        word = re.sub(r"[^a-z]", "", cell.casefold())
+        return WORDS[word] if word in WORDS else number(cell)
+
+    return data.parsed(column, rating).astype(float)
 
 
 def _checked(data: Data, question: str, answers: pd.Series) -> pd.Series:
