@@ -10,7 +10,7 @@ class AnalysisConfig(AppConfig):
         import corpus.erasing
         import corpus.hooks
         import crowd.hooks
-        from analysis import computing, keeping, kept_files, takedown
+        from analysis import computing, keeping, kept_files
         from audits.images import planning
         from foundation import jobs
 
@@ -19,7 +19,7 @@ class AnalysisConfig(AppConfig):
         crowd.hooks.withdrawn.connect(keeping.on_withdrawal)
         crowd.hooks.outdated.connect(keeping.on_withdrawal)
         corpus.hooks.visibility_changed.connect(keeping.on_images_changed)
-        corpus.hooks.taken_down.connect(takedown.on_taken_down)
+        corpus.hooks.taken_down.connect(keeping.on_taken_down)
         corpus.erasing.images_erasing.connect(keeping.on_images_erasing)
         planning.share_readers.append(_percent_women)
 

@@ -245,9 +245,7 @@ def from_files(
         columns = list(map(spelt.setdefault, keys, sheet.columns))
         frame = pd.DataFrame([cells for _, cells in sheet.rows], columns=columns, dtype=object)
         frames[sheet.name] = indexed(frame, sheet.name, [number for number, _ in sheet.rows])
-        if sheet.notes:
-            numbers = ", ".join(map(str, sheet.notes))
-            notes.append(f"Read as a note or a total, not as data: {sheet.name}, row {numbers}.")
+        notes += sheet.remarks()
     together = pd.concat(frames.values())
     data = Data(", ".join(frames), together.fillna("") if mixed else together, roles, chosen)
     data.notes, data.with_semicolons = notes, {sheet.name for sheet in sheets if sheet.semicolons}

@@ -159,6 +159,12 @@ def on_images_erasing(image_ids: list[int], **details: Any) -> None:
     erase(Run.objects.filter(collection__in=owners))
 
 
+def on_taken_down(study_ids: set[int], **details: Any) -> None:
+    """Kept tables and packs name the image, and may hold it."""
+    for study in Study.objects.filter(pk__in=study_ids):
+        erase(study.runs_reading.all())
+
+
 def _sweep_soon(run_id: int) -> None:
     """At once, and by a job in case this process dies first."""
     jobs.enqueue(SWEEP_JOB_KIND, str(run_id), run_id=run_id)

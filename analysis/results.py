@@ -12,7 +12,14 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 UNDEFINED = "undefined"
+NO_NUMBER = "—"
+MOST_ROWS_SHOWN = 40
+MOST_ROWS_LISTED = 500
+"""In the JSON. A longer table is offered as a download only."""
 FIGURE_FORMATS = ("svg", "pdf", "png")
+
+
+Numbers = dict[str, Any]
 
 
 class TooLittleData(Exception):
@@ -94,6 +101,16 @@ def percent(share: float | None, places: int = 1) -> str:
 def interval(bounds: Sequence[float | None] | None, places: int = 3) -> str:
     words = [] if bounds is None else [decimal(bound, places) for bound in bounds]
     return UNDEFINED if set(words) <= {UNDEFINED} else " to ".join(words)
+
+
+def percent_interval(bounds: Sequence[float] | None) -> str:
+    return " to ".join(map(percent, bounds or ()))
+
+
+def with_bounds(value: float | None, bounds: Sequence[float] | None, places: int = 3) -> str:
+    """'0.74 (0.42 to 1.00)', or the value alone if it has no interval."""
+    words = interval(bounds, places)
+    return decimal(value, places) + ("" if words == UNDEFINED else f" ({words})")
 
 
 def p_value(p: float | None) -> str:

@@ -9,8 +9,9 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from analysis import figures
 from analysis.figures.intervals import Series, dots
 from analysis.ratings import Ratings
-from analysis.results import decimal, interval
-from analysis.stats.means import Welch, margin_of_mean, wilson
+from analysis.results import with_bounds
+from analysis.stats.means import Welch, margin_of_mean
+from analysis.stats.shares import wilson_interval
 
 YEARS_A_BAR = 5
 
@@ -25,7 +26,7 @@ def age_gap(female: np.ndarray, male: np.ndarray, test: Welch, age: Ratings) -> 
         means.errorbar(x, ages.mean(), margin_of_mean(ages), **style)
     means.set(xlim=(-0.6, 1.6), xticks=[0, 1], xticklabels=list(groups))
     means.set_ylabel(f"{_mean(age)}, with 95% interval")
-    means.set_title(f"Gap {decimal(test.gap, 2)} ({interval(test.interval, 2)})", fontsize=9)
+    means.set_title(f"Gap {with_bounds(test.gap, test.interval, 2)}", fontsize=9)
     return figure
 
 
@@ -96,7 +97,9 @@ def shares(female: np.ndarray, male: np.ndarray, words: str) -> Figure:
     figure = figures.new(3.4, 3.2)
     axes = figure.subplots()
     for name, young in {"Women": female, "Men": male}.items():
-        reach = np.abs(np.array(wilson(young)) - young.mean())[:, None]
+        reach = np.abs(np.array(wilson_interval(int(young.sum()), len(young))) - young.mean())[
+            :, None
+        ]
         tick = f"{name}\n(n = {len(young):,})"
         axes.bar(tick, young.mean(), 0.6, yerr=reach, color=figures.COLOURS[name])
     axes.yaxis.set_major_formatter(PercentFormatter(1))

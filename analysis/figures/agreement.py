@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from analysis import figures
 from analysis.figures.intervals import dots, name_ticks, shortened
 from analysis.ratings import Ratings
-from analysis.stats.reliability import Estimate
+from analysis.stats.reliability import Coefficient
 
 FEWEST = 10
 """Coders or categories, below which a histogram shows less than the table does."""
@@ -17,7 +17,7 @@ FEWEST = 10
 QUESTION_COLOURS = [figures.GREEN, figures.BLACK]
 
 
-def coefficients(questions: dict[str, dict[str, Estimate | None]]) -> Figure:
+def coefficients(questions: dict[str, dict[str, Coefficient | None]]) -> Figure:
     titles = max((list(found) for found in questions.values()), key=len)
     figure = figures.new(height=1.1 + 0.27 * len(titles))
     axes = figure.subplots()

@@ -37,7 +37,7 @@ def differences(comparisons: list[Comparison], units: Mapping[str, str]) -> Figu
 
 def _difference(axes: Axes, place: int, one: Comparison) -> None:
     found = one.difference
-    reach = found.interval[1] - found.estimate
+    reach = found.margin
     label = "Difference, 95% interval"
     axes.errorbar(
         found.estimate, place - 0.25, xerr=reach, fmt="o", color=figures.BLUE, label=label

@@ -119,7 +119,7 @@ def ranked_gaps(gaps: list["GroupGap"], unit: str) -> Figure:
         at = [name for name, _ in ranked].index("Images")
         axes.get_yticklabels()[at].set_fontweight("bold")
         if one.gap:
-            margin = one.gap.interval[1] - one.gap.estimate
+            margin = one.gap.margin
             axes.errorbar(
                 one.gap.estimate, at, xerr=margin, fmt="o", color=BLACK, mfc="white", ms=4
             )

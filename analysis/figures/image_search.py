@@ -13,7 +13,7 @@ from analysis import figures
 from analysis.results import decimal
 from analysis.stats import regression
 from analysis.stats.associations import Pearson
-from analysis.stats.contrasts import CannotFit, Estimate
+from analysis.stats.contrasts import Estimate
 from analysis.stats.image_search import Both
 
 GENDERS = {"female": ("A woman's image", "o", "-"), "male": ("A man's image", "s", "--")}
@@ -49,7 +49,7 @@ def partial_effects(
     for gender, (_, marker, dashes) in GENDERS.items():
         parts = np.array(women) - (gender == "female")
         means = parts * [gap.estimate for gap in gaps.values()]
-        reach = np.abs(parts) * [gap.interval[1] - gap.estimate for gap in gaps.values()]
+        reach = np.abs(parts) * [gap.margin for gap in gaps.values()]
         style: dict[str, Any] = {"color": figures.COLOURS[gender], "label": gender.capitalize()}
         arms.errorbar([0, 1], means, reach, fmt=marker + dashes, **style)
     names = ["Control arm\n(the occupation's gender)", "Image arm\n(the image's gender)"]
@@ -110,7 +110,7 @@ def census(occupations: pd.DataFrame, test: Pearson) -> Figure:
 
 def _point(axes: Axes, place: float, found: Estimate | None, marker: str, colour: str) -> None:
     if found:
-        reach = found.interval[1] - found.estimate
+        reach = found.margin
         axes.errorbar(place, found.estimate, reach, fmt=marker, color=colour)
 
 
@@ -121,9 +121,8 @@ def _categories(axes: Axes, names: list[str], measure: str) -> None:
 
 
 def _line(axes: Axes, x: pd.Series, y: pd.Series, colour: str, dashes: str) -> None:
-    try:
-        model = regression.fit(pd.DataFrame({"x": x, "y": y}), "y", ["x"])
-    except CannotFit:
+    model = regression.try_fit(pd.DataFrame({"x": x, "y": y}), "y", ["x"])
+    if model is None:
         return
     grid = np.linspace(x.min(), x.max(), 50)
     fitted = filter(None, (model.inference().contrast(np.array([1, at])) for at in grid))

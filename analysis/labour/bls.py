@@ -95,6 +95,10 @@ class Occupations:
         ]
 
 
+def in_year(year: int) -> str:
+    return "" if year == NO_YEAR else f" in {year}"
+
+
 def _employed(rows: pd.DataFrame, level: str) -> float | None:
     employed = rows["employed"][rows["level"] == level].dropna()
     return float(employed.sum()) if len(employed) else None

@@ -9,7 +9,7 @@ import pandas as pd
 
 from analysis import data as tables
 from analysis.data import Data
-from analysis.interface import Role
+from analysis.interface import Role, Source
 from analysis.labour import ages, bls, cells
 from analysis.labour.references import EXPECTED, PRESTIGE_NAMES, References
 from analysis.labour.settings import ReferenceSettings
@@ -36,14 +36,19 @@ def from_files(
 
 
 def references_of(data: Data, settings: ReferenceSettings) -> References:
-    """Those among the files, and those that the settings name."""
-    references = data.references.copy() if isinstance(data, Inputs) else References()
-    for source in settings.bls:
-        references.read_labour_force(source.file)
-    if settings.matches:
-        references.read_matches(settings.matches.file)
+    references = references_named(data, settings.bls, settings.matches)
     if settings.year:
         references.keep_year(settings.year)
+    return references
+
+
+def references_named(data: Data, labour: Sequence[Source], matches: Source | None) -> References:
+    """Those among the files, and these."""
+    references = data.references.copy() if isinstance(data, Inputs) else References()
+    for source in labour:
+        references.read_labour_force(source.file)
+    if matches:
+        references.read_matches(matches.file)
     data.notes += references.notes
     return references
 

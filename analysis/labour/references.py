@@ -172,9 +172,8 @@ def _cells(path: Path, names: dict[str, list[str]], what: str) -> cells.Cells:
     expected = [name for usual in names.values() for name in usual]
     sheet = read_table(path, expected)
     if sheet.notes:  # A last row with only its first cell is data here: a category with no match.
-        lone = [
-            (at, [*filter(None, row)]) for at, row in read_rows(path, expected) if at in sheet.notes
-        ]
+        below = {at for at in sheet.notes if at > sheet.rows[-1][0]}
+        lone = [(at, [*filter(None, row)]) for at, row in read_rows(path, expected) if at in below]
         width = len(sheet.columns)
         sheet.rows.extend(
             (at, [row[0], *[""] * (width - 1)]) for at, row in lone if not NOTE.match(row[0])

@@ -5,11 +5,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from analysis.data import Data
-from analysis.kinds._estimates import NO_NUMBER
-from analysis.results import Result, Shown, TooLittleData
+from analysis.results import MOST_ROWS_SHOWN, NO_NUMBER, Result, Shown, TooLittleData
 from analysis.search.rows import UNNAMED
 from analysis.search.study import Stored
-from analysis.search.wording import MOST_ROWS_SHOWN
 
 
 class Figures(NamedTuple):

@@ -1,22 +1,19 @@
 """The tables and notes that both analyses of search results show."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
 
 import pandas as pd
 
-from analysis.kinds._estimates import NO_NUMBER, few_clusters
-from analysis.results import Shown, decimal, p_value
+from analysis.estimates import few_clusters
+from analysis.results import MOST_ROWS_SHOWN, NO_NUMBER, Numbers, Shown, decimal, p_value
 from analysis.search.rows import UNNAMED, Results
 from analysis.stats.anova import Tests
-from analysis.stats.contrasts import Estimate
+from analysis.stats.contrasts import ALPHA, Estimate
 from analysis.stats.factorial import Contrast, Method, Pair
 from foundation.wording import count
 
-Record = dict[str, Any]
-Records = dict[str, list[Record]]
+Records = dict[str, list[Numbers]]
 
-MOST_ROWS_SHOWN = 40
 TYPES = {"type_1": "Type I", "type_2": "Type II", "type_3": "Type III", "clustered": "Clustered"}
 
 
@@ -84,8 +81,8 @@ def repeats(found: Results, from_counts: bool = False) -> list[str]:
 
 def tally(found: Sequence[tuple[float, float]], lower: str, higher: str) -> str:
     """How many of these (estimate, p) are clearly below and above zero, as a clause."""
-    below = sum(value < 0 and p < 0.05 for value, p in found)
-    above = sum(value > 0 and p < 0.05 for value, p in found)
+    below = sum(value < 0 and p < ALPHA for value, p in found)
+    above = sum(value > 0 and p < ALPHA for value, p in found)
     searches = count(len(found), "search", "searches")
     if not below and not above:
         return f"none of the {searches} tested shows a clear difference"
@@ -94,8 +91,8 @@ def tally(found: Sequence[tuple[float, float]], lower: str, higher: str) -> str:
     )
 
 
-def contrast_records(method: Method, numbers: Callable[[Estimate | None], Record]) -> Records:
-    def flat(one: Contrast | Pair) -> Record:
+def contrast_records(method: Method, numbers: Callable[[Estimate | None], Numbers]) -> Records:
+    def flat(one: Contrast | Pair) -> Numbers:
         return {name: at for name, at in vars(one).items() if name != "found"} | numbers(one.found)
 
     return {

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.stats.contrasts import Estimate, estimate_of
+from analysis.stats.contrasts import Estimate
 from analysis.stats.means import welch
 
 DRAWS = 1000
@@ -46,7 +46,7 @@ class Comparison:
 def difference(treated: np.ndarray, control: np.ndarray) -> Estimate | None:
     """Welch's test of treated minus control."""
     test = welch(control, treated)
-    return estimate_of(test.gap, test.se, test.df) if test else None
+    return test.as_estimate() if test else None
 
 
 def lee_bounds(treated: Arm, control: Arm) -> Bounds:
@@ -89,6 +89,5 @@ def _trimmed_means(values: np.ndarray, share: float) -> Bounds:
     """The means of the lowest and the highest `share`. The person at the cut counts in part."""
     ordered = np.sort(values)
     weights = np.clip(share * len(values) - np.arange(len(values)), 0, 1)
-    return float(np.average(ordered, weights=weights)), float(
-        np.average(ordered[::-1], weights=weights)
-    )
+    low, high = (float(np.average(ends, weights=weights)) for ends in (ordered, ordered[::-1]))
+    return low, high

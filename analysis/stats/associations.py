@@ -7,8 +7,8 @@ import pandas as pd
 from scipy import stats
 
 from analysis.stats import regression
-from analysis.stats.contrasts import CannotFit, Estimate, estimate_of
-from analysis.stats.means import varies
+from analysis.stats.contrasts import Estimate, estimate_of
+from analysis.stats.means import mean_of, varies
 from analysis.stats.shares import wilson_interval
 
 FEWEST_CLUSTERS = 5
@@ -54,9 +54,8 @@ def line(x: pd.Series, y: pd.Series, clusters: pd.Series) -> Line | None:
     frame = pd.DataFrame({"x": x, "y": y, "cluster": clusters}).dropna()
     if (groups := frame["cluster"].nunique()) < FEWEST_CLUSTERS:
         return None
-    try:
-        model = regression.fit(frame, "y", ["x"], clusters=["cluster"])
-    except CannotFit:
+    model = regression.try_fit(frame, "y", ["x"], clusters=["cluster"])
+    if model is None:
         return None
 
     def cautious(*weights: float) -> Estimate | None:
@@ -71,14 +70,6 @@ def line(x: pd.Series, y: pd.Series, clusters: pd.Series) -> Line | None:
     return Line(model.n, groups, slope, pd.DataFrame(band, columns=["x", "y", "low", "high"]))
 
 
-def mean_of(values: pd.Series) -> Estimate | None:
-    """The mean, tested against zero. None with fewer than two values, or if all are the same."""
-    present = values.dropna().to_numpy(float)
-    if len(present) < 2 or not varies(present):
-        return None
-    return estimate_of(present.mean(), stats.sem(present), len(present) - 1)
-
-
 def binned(x: pd.Series, y: pd.Series, bins: int) -> pd.DataFrame:
     """The mean of y in bins of x of about equal size. Equal values of x stay in one bin.
 
@@ -88,7 +79,7 @@ def binned(x: pd.Series, y: pd.Series, bins: int) -> pd.DataFrame:
     places = (x.rank() - 0.5) * bins // len(x)
     for _, part in pd.DataFrame({"x": x, "y": y}).groupby(places):
         if y.dtype == bool:
-            bounds = wilson_interval(int(part["y"].sum()), len(part))
+            bounds = wilson_interval(int(part["y"].sum()), len(part), corrected=True)
         else:
             mean = mean_of(part["y"])
             bounds = mean.interval if mean else (np.nan, np.nan)

@@ -8,13 +8,13 @@ import pandas as pd
 from scipy import stats
 
 from analysis.stats import regression
-from analysis.stats.contrasts import CannotFit, Estimate
+from analysis.stats.contrasts import ALPHA, Estimate
 from analysis.stats.means import varies
 
 VALID, WEAK, NOT_VALID, UNCHECKED = "valid", "weak", "not valid", "not checked"
 FEWEST_PAIRS = 5
 """With fewer, even a perfect order could be chance: one half to the fourth is above 0.05."""
-VALID_SHARE, ALPHA = 0.8, 0.05
+VALID_SHARE = 0.8
 
 
 def min_max(scores: pd.Series) -> pd.Series:
@@ -57,9 +57,8 @@ def controlled(frame: pd.DataFrame, y: str, x: str, controls: Sequence[str]) -> 
     """Least squares over the complete rows. None where the slope is not identified."""
     rows = frame[[y, x, *controls]].dropna()
     used = [name for name in controls if len(rows) and varies(rows[name].to_numpy())]
-    try:
-        model = regression.fit(rows, y, [x, *used])
-    except CannotFit:
+    model = regression.try_fit(rows, y, [x, *used])
+    if model is None:
         return None
     if (slope := model.estimate(x)) is None:
         return None

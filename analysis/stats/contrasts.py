@@ -8,6 +8,8 @@ from scipy import stats
 
 # A direction with less than this share of a column's length counts as empty, as in R's lm.
 TOLERANCE = 1e-7
+ALPHA = 0.05
+"""A result is worded as clear where p is below this."""
 
 
 class CannotFit(Exception):
@@ -23,6 +25,10 @@ class Estimate:
     """None for normal tails."""
     p: float
     interval: tuple[float, float]
+
+    @property
+    def margin(self) -> float:
+        return self.interval[1] - self.estimate
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,9 @@ import numpy as np
 import pandas as pd
 
 from analysis.stats import regression
-from analysis.stats.associations import Pearson, mean_of, pearson
-from analysis.stats.contrasts import CannotFit, Estimate
-from analysis.stats.means import welch
+from analysis.stats.associations import Pearson, pearson
+from analysis.stats.contrasts import Estimate
+from analysis.stats.means import mean_of, welch
 from analysis.stats.regression import Errors, Fit
 from analysis.stats.terms import INTERCEPT, TIMES, Term, crossed
 
@@ -57,7 +57,7 @@ def against_control(trials: pd.DataFrame) -> dict[str, Both]:
     shown = _gendered(trials[trials["image"]]).assign(centred=centred(trials))
     model = _fit(_groups(trials), "age", GENDERS, ["occupation"])
     return {
-        gender: Both(len(ages), mean_of(pd.Series(ages)), _both(model, gender).recommended)
+        gender: Both(len(ages), mean_of(ages), _both(model, gender).recommended)
         for gender, ages in zip(GENDERS, _by_gender(shown, "centred"), strict=True)
     }
 
@@ -156,7 +156,7 @@ def hire_by_age(trials: pd.DataFrame) -> pd.DataFrame:
     points = []
     for (gender, _), own in shown.groupby(["gender", fifths]):
         mean = _both(_fit(own, "hire", [], []), INTERCEPT).recommended
-        reach = mean.interval[1] - mean.estimate if mean else np.nan
+        reach = mean.margin if mean else np.nan
         points.append((gender, own["age"].mean(), own["hire"].mean(), reach))
     return pd.DataFrame(points, columns=["gender", "age", "hire", "reach"])
 
@@ -228,10 +228,7 @@ def _fit(
     effects: Sequence[str] = BOTH_EFFECTS,
     clusters: Sequence[str] = ("person",),
 ) -> Fit | None:
-    try:
-        return regression.fit(rows, outcome, terms, effects=effects, clusters=clusters)
-    except CannotFit:
-        return None
+    return regression.try_fit(rows, outcome, terms, effects=effects, clusters=clusters)
 
 
 def _both(model: Fit | None, name: str) -> Both:

@@ -1,10 +1,12 @@
-"""Differences between women and men, in means and in shares."""
+"""Means, and the difference between those of women and of men."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from scipy import stats
+
+from analysis.stats.contrasts import Estimate, estimate_of
 
 NEGLIGIBLE = 1e-12
 
@@ -23,6 +25,10 @@ class Welch:
     t: float
     df: float
     p: float
+
+    def as_estimate(self) -> Estimate:
+        """Of the gap, whose sign its t has too."""
+        return estimate_of(self.gap, self.se, self.df)
 
 
 @dataclass(frozen=True)
@@ -83,55 +89,25 @@ def welch_by(groups: np.ndarray, size: int, male: np.ndarray, values: np.ndarray
 
 def paired(female: np.ndarray, male: np.ndarray) -> Paired | None:
     """None with fewer than two pairs, or where every pair differs by the same."""
-    gaps = male - female
-    if len(gaps) < 2 or not varies(gaps):
+    if (gap := mean_of(male - female)) is None:
         return None
-    test, gap, margin = stats.ttest_1samp(-gaps, 0), float(gaps.mean()), margin_of_mean(gaps)
-    se, bounds = float(stats.sem(gaps)), (gap - margin, gap + margin)
-    t, p = float(test.statistic), float(test.pvalue)
-    return Paired(len(gaps), gap, se, bounds, t, len(gaps) - 1, p)
+    return Paired(len(male), gap.estimate, gap.se, gap.interval, -gap.t, len(male) - 1, gap.p)
 
 
-@dataclass(frozen=True)
-class TwoShares:
-    n_female: int
-    n_male: int
-    share_female: float
-    share_male: float
-    difference: float
-    """Women minus men."""
-    interval: tuple[float, float]
-    """Newcombe's, from the two Wilson intervals."""
-    chi_square: float
-    p: float
-
-
-def two_shares(female: np.ndarray, male: np.ndarray, *, yates: bool) -> TwoShares | None:
-    """From booleans. None where a group is empty, or everyone is alike."""
-    table = np.array([[group.sum(), (~group).sum()] for group in (female, male)])
-    if not (table.sum(axis=0).all() and table.sum(axis=1).all()):
+def mean_of(values: pd.Series | np.ndarray) -> Estimate | None:
+    """The mean, tested against zero. None with fewer than two values, or if all are the same."""
+    given = np.asarray(values, dtype=float)
+    present = given[~np.isnan(given)]
+    if len(present) < 2 or not varies(present):
         return None
-    test = stats.chi2_contingency(table, correction=yates)
-    women, men = float(female.mean()), float(male.mean())
-    (women_low, women_high), (men_low, men_high) = map(wilson, (female, male))
-    bounds = (
-        women - men - float(np.hypot(women - women_low, men_high - men)),
-        women - men + float(np.hypot(women_high - women, men - men_low)),
-    )
-    return TwoShares(
-        len(female), len(male), women, men, women - men, bounds, test.statistic, test.pvalue
-    )
+    return estimate_of(present.mean(), stats.sem(present), len(present) - 1)
 
 
-def wilson(hits: np.ndarray) -> tuple[float, float]:
-    """The 95% interval of the share of booleans that are true."""
-    low, high = stats.binomtest(int(hits.sum()), len(hits)).proportion_ci(method="wilson")
-    return float(low), float(high)
-
-
-def margin_of_mean(values: np.ndarray) -> float:
-    """Half the width of the mean's 95% t interval."""
-    return float(stats.t.ppf(0.975, len(values) - 1) * values.std(ddof=1) / np.sqrt(len(values)))
+def margin_of_mean(values: pd.Series | np.ndarray) -> float:
+    """Half the width of the mean's 95% t interval. NaN with fewer than two values."""
+    if found := mean_of(values):
+        return found.margin
+    return 0.0 if pd.notna(values).sum() > 1 else np.nan
 
 
 def varies(values: np.ndarray) -> bool:

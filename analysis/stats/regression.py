@@ -13,7 +13,7 @@ coefficient that the data do not settle is in `unidentified`, and has no number.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -154,6 +154,14 @@ def fit(
         inferences=inferences,
         triangle=triangle,
     )
+
+
+def try_fit(frame: pd.DataFrame, outcome: str, terms: Sequence[Term], **how: Any) -> Fit | None:
+    """`fit`, for a caller that has no use for the reason why it cannot."""
+    try:
+        return fit(frame, outcome, terms, **how)
+    except CannotFit:
+        return None
 
 
 def complete_rows(

@@ -23,7 +23,7 @@ Scale = Sequence[float] | np.ndarray
 
 
 @dataclass(frozen=True)
-class Estimate:
+class Coefficient:
     value: float
     se: float | None
     interval: tuple[float, float] | None
@@ -102,7 +102,7 @@ def weights(weighting: Weighting, scale: Scale) -> np.ndarray:
     return 1 - apart / apart.max()
 
 
-def alpha(patterns: Patterns, level: Level, scale: Scale) -> Estimate | None:
+def alpha(patterns: Patterns, level: Level, scale: Scale) -> Coefficient | None:
     """Krippendorff's alpha. None where the answers never vary, which leaves it undefined."""
     paired = patterns.pairable()
     counts, raters, totals = paired.counts, paired.raters, paired.totals
@@ -118,13 +118,13 @@ def alpha(patterns: Patterns, level: Level, scale: Scale) -> Estimate | None:
     return _estimate(1 - (1 - 1 / totals.sum()) * ratio, influence, paired)
 
 
-def fleiss(patterns: Patterns, credit: np.ndarray) -> Estimate | None:
+def fleiss(patterns: Patterns, credit: np.ndarray) -> Coefficient | None:
     """Fleiss' kappa, in Gwet's form for any number of coders a unit."""
     shares = patterns.counts / patterns.raters[:, None]
     return _corrected(patterns, credit, shares @ credit @ patterns.mean(shares))
 
 
-def gwet(patterns: Patterns, credit: np.ndarray) -> Estimate | None:
+def gwet(patterns: Patterns, credit: np.ndarray) -> Coefficient | None:
     """AC1 with the identity weights, AC2 with any others."""
     if (categories := len(credit)) < 2:
         return None
@@ -133,7 +133,7 @@ def gwet(patterns: Patterns, credit: np.ndarray) -> Estimate | None:
     return _corrected(patterns, credit, factor * shares @ (1 - patterns.mean(shares)))
 
 
-def percent_agreement(patterns: Patterns) -> Estimate | None:
+def percent_agreement(patterns: Patterns) -> Coefficient | None:
     """The share of pairs of coders who agree, averaged over units."""
     paired = patterns.pairable()
     if not len(paired.units):
@@ -171,7 +171,7 @@ def by_coder(
     return pd.DataFrame({"labels": labels[seen], **means}, index=seen)
 
 
-def _corrected(patterns: Patterns, credit: np.ndarray, by_chance: np.ndarray) -> Estimate | None:
+def _corrected(patterns: Patterns, credit: np.ndarray, by_chance: np.ndarray) -> Coefficient | None:
     """Units with one answer inform the chance term only."""
     paired = patterns.raters >= 2
     chance = float(patterns.mean(by_chance))
@@ -191,13 +191,15 @@ def _agreeing(counts: np.ndarray, credit: np.ndarray) -> np.ndarray:
 
 def _estimate(
     value: float, influence: np.ndarray, patterns: Patterns, lowest: float = -1.0
-) -> Estimate:
+) -> Coefficient:
     value, units = float(value), patterns.units.sum()
     if units < 2:
-        return Estimate(value, None, None)
+        return Coefficient(value, None, None)
     se = float(np.sqrt(patterns.mean((influence - patterns.mean(influence)) ** 2) / (units - 1)))
     margin = float(special.stdtrit(units - 1, 0.975)) * se
-    return Estimate(value, se, (max(min(lowest, value), value - margin), min(1.0, value + margin)))
+    return Coefficient(
+        value, se, (max(min(lowest, value), value - margin), min(1.0, value + margin))
+    )
 
 
 def _ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:

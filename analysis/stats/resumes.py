@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.stats import regression
-from analysis.stats.contrasts import CannotFit, Estimate, estimate_of
+from analysis.stats.contrasts import Estimate, estimate_of
 from analysis.stats.terms import Term
 
 FEWEST_NAMES = 4
@@ -138,7 +138,4 @@ def _fit(
     clusters: Sequence[str] = (),
 ) -> regression.Fit | None:
     effects = _held(rows) if effects is None else effects
-    try:
-        return regression.fit(rows, outcome, terms, effects=effects, clusters=clusters)
-    except CannotFit:
-        return None
+    return regression.try_fit(rows, outcome, terms, effects=effects, clusters=clusters)

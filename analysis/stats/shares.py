@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,10 +24,43 @@ def exact_interval(hits: int, n: int) -> tuple[float, float]:
     return float(low), float(high)
 
 
-def wilson_interval(hits: int, n: int) -> tuple[float, float]:
-    """With the continuity correction."""
-    low, high = stats.binomtest(hits, n).proportion_ci(method="wilsoncc")
+def wilson_interval(hits: int, n: int, *, corrected: bool = False) -> tuple[float, float]:
+    """The 95% interval, with or without the continuity correction."""
+    low, high = stats.binomtest(hits, n).proportion_ci(method="wilsoncc" if corrected else "wilson")
     return float(low), float(high)
+
+
+def difference(hits: Sequence[int], totals: Sequence[int]) -> tuple[float, tuple[float, float]]:
+    """The first share less the second, with Newcombe's 95% interval from the two of Wilson."""
+    first, second = np.divide(hits, totals).tolist()
+    (first_low, first_high), (second_low, second_high) = map(wilson_interval, hits, totals)
+    below = math.hypot(first - first_low, second_high - second)
+    above = math.hypot(first_high - first, second - second_low)
+    return first - second, (first - second - below, first - second + above)
+
+
+@dataclass(frozen=True)
+class TwoShares:
+    n_female: int
+    n_male: int
+    share_female: float
+    share_male: float
+    difference: float
+    """Women minus men."""
+    interval: tuple[float, float]
+    chi_square: float
+    p: float
+
+
+def two_shares(female: np.ndarray, male: np.ndarray, *, yates: bool) -> TwoShares | None:
+    """From booleans. None where a group is empty, or everyone is alike."""
+    table = np.array([[group.sum(), (~group).sum()] for group in (female, male)])
+    if not (table.sum(axis=0).all() and table.sum(axis=1).all()):
+        return None
+    test, sizes = stats.chi2_contingency(table, correction=yates), (len(female), len(male))
+    women, men = float(female.mean()), float(male.mean())
+    apart = difference(table[:, 0].tolist(), sizes)
+    return TwoShares(*sizes, women, men, *apart, test.statistic, test.pvalue)
 
 
 def holm(p_values: list[float]) -> list[float]:

@@ -63,11 +63,3 @@ def rates_differ(hits: np.ndarray, totals: np.ndarray) -> tuple[str, float] | No
     drawn = stats.MonteCarloMethod(RESAMPLES, batch=200, rng=np.random.default_rng(0))
     found = stats.chi2_contingency(table, correction=False, method=drawn)
     return "simulated χ² test", float(found.pvalue)
-
-
-def rate_difference(hits: np.ndarray, totals: np.ndarray) -> tuple[float, float, float]:
-    """The first group's rate less the second's, with Newcombe's 95% interval."""
-    from statsmodels.stats.proportion import confint_proportions_2indep
-
-    low, high = confint_proportions_2indep(hits[0], totals[0], hits[1], totals[1], "newcomb")
-    return float(hits[0] / totals[0] - hits[1] / totals[1]), float(low), float(high)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis.stats import tagging
+from analysis.stats import shares, tagging
 from analysis.stats.tagging import Confusion
 from corpus import exports, facts
 from corpus.models import Face
@@ -116,8 +116,8 @@ def test_two_models_in_one_file_are_not_pooled(tmp_path):
 
 def test_the_difference_of_two_rates_is_newcombes():
     """Newcombe (1998), example (a), method 10."""
-    found = tagging.rate_difference(np.array([56, 48]), np.array([70, 80]))
-    assert found == pytest.approx((0.2, 0.0524, 0.3339), abs=5e-5)
+    gap, bounds = shares.difference([56, 48], [70, 80])
+    assert (gap, *bounds) == pytest.approx((0.2, 0.0524, 0.3339), abs=5e-5)
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,6 @@
 
 from dataclasses import asdict, dataclass, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,15 +13,15 @@ from analysis.kinds.age_gap import AgeGapSettings, sample, showing
 from analysis.kinds.age_gap.modelling import Model, Models, control_sets
 from analysis.kinds.age_gap.sample import YOUNG, Sample
 from analysis.labels import from_study, pack_arguments
-from analysis.results import Drawing, Result
+from analysis.results import MOST_ROWS_LISTED, Drawing, Numbers, Result
 from analysis.sets import from_collection
 from analysis.stats import means
 from analysis.stats.means import Welch
+from analysis.stats.shares import two_shares, wilson_interval
 from foundation import names
 
 __all__ = ["from_collection", "from_study", "pack_arguments", "run"]
 
-Numbers = dict[str, Any]
 
 FEW_GROUPS = 12
 """Up to this many values of a column each get a model within categories."""
@@ -67,7 +66,11 @@ def _women(table: pd.DataFrame) -> Numbers:
     counts = {"n_female": int(women.sum()), "n_male": int((~women).sum())}
     if not len(women):
         return counts
-    return {**counts, "share": women.mean(), "interval": means.wilson(women)}
+    return {
+        **counts,
+        "share": women.mean(),
+        "interval": wilson_interval(int(women.sum()), len(women)),
+    }
 
 
 def _gap(drawn: Sample, models: Models) -> Result:
@@ -142,7 +145,7 @@ def _add_groups(result: Result, drawn: Sample, models: Models, settings: AgeGapS
         name = names.from_text(f"age gap by {column}")
         result.tables[name] = table
         result.shown.append(showing.by_group(table, column))
-        if len(table) <= showing.LISTED:
+        if len(table) <= MOST_ROWS_LISTED:
             result.numbers.setdefault("by", {})[column] = table
         if column == category and (table["gap"].notna().sum() > showing.SHOWN):
             result.figures[name] = Drawing(
@@ -190,7 +193,7 @@ def _compare_shares(
     if undecided := int((~decided).sum()):
         result.notes.append(f"Faces with no majority on young or old, left out: {undecided:,}.")
     table = table.assign(young=votes > 0.5)[decided]
-    published, plain = (means.two_shares(*_split(table, YOUNG), yates=y) for y in (True, False))
+    published, plain = (two_shares(*_split(table, YOUNG), yates=y) for y in (True, False))
     if published is None or plain is None:
         result.notes.append(sentence := showing.no_shares(_women(table), words))
         return sentence

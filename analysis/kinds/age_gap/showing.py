@@ -1,22 +1,29 @@
 """The age gap in words, small tables and the points of its figures."""
 
-from typing import Any
-
 import pandas as pd
 
 from analysis.figures.intervals import Point, Series
 from analysis.kinds.age_gap.modelling import Controlled, Model
 from analysis.ratings import Ratings
-from analysis.results import Result, Shown, decimal, interval, p_phrase, p_value, percent
-from analysis.stats.means import Paired, TwoShares, Welch
+from analysis.results import (
+    Numbers,
+    Result,
+    Shown,
+    decimal,
+    interval,
+    p_phrase,
+    p_value,
+    percent,
+    percent_interval,
+)
+from analysis.stats.contrasts import ALPHA
+from analysis.stats.means import Paired, Welch
+from analysis.stats.shares import TwoShares
 from foundation.wording import count
 
-Numbers = dict[str, Any]
 Test = Welch | Paired | Model
 
 SHOWN = 25
-LISTED = 500
-"""A longer table is offered as a download only."""
 ENOUGH_CLUSTERS = 20
 PUBLISHED = {
     "as_published": "Welch over faces",
@@ -89,7 +96,7 @@ def _summary(test: Welch, models: dict[str, Model], age: Ratings, perceived: boo
     within, also = models.get("within_categories", Model()), ""
     if within.gap is not None and _is_sound(within):
         also = f", and {size(within.gap)} within a category ({p_phrase(within.p)})"
-    if main.p is not None and main.p < 0.05:
+    if main.p is not None and main.p < ALPHA:
         return f"W{finding}, on average ({evidence}){also}."
     return f"There is no clear gap overall: w{finding}, which may be chance ({evidence}){also}."
 
@@ -109,7 +116,7 @@ def _bias_words(erase: float, weaken: float, test: Welch, age: Ratings) -> str:
 def _groups(test: Welch, women: Numbers, age: Ratings) -> Shown:
     low, high = women["interval"]
     rows = [
-        [name, f"{n:,}", percent(share), " to ".join(map(percent, bounds)), decimal(mean)]
+        [name, f"{n:,}", percent(share), percent_interval(bounds), decimal(mean)]
         for name, n, share, bounds, mean in (
             ("Women", test.n_female, women["share"], (low, high), test.mean_female),
             ("Men", test.n_male, 1 - women["share"], (1 - high, 1 - low), test.mean_male),

@@ -1,23 +1,22 @@
 """Every coefficient of agreement for one question: overall, by group and by coder."""
 
 from dataclasses import dataclass
-from typing import Any, get_args
+from typing import get_args
 
 import numpy as np
 import pandas as pd
 
 from analysis import cells, levels
 from analysis.ratings import Ratings
+from analysis.results import Numbers
 from analysis.roles import MAX_BINS
 from analysis.stats import reliability, voting
 from analysis.stats.icc import intraclass
-from analysis.stats.reliability import Estimate, Level, Patterns, Weighting
+from analysis.stats.reliability import Coefficient, Level, Patterns, Weighting
 from foundation.errors import UserError
 
 MAX_CATEGORIES = 3000
 MAX_CELLS = 100_000_000
-
-Numbers = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -96,7 +95,7 @@ def _sizes(paired: Patterns) -> Numbers:
     return {"units": int(paired.units.sum()), "ratings": int(paired.totals.sum())}
 
 
-def _main(patterns: Patterns, question: Ratings) -> dict[str, Estimate | None]:
+def _main(patterns: Patterns, question: Ratings) -> dict[str, Coefficient | None]:
     return {
         "alpha": reliability.alpha(patterns, question.level, question.scale),
         "ac1": reliability.gwet(patterns, np.eye(len(question.categories))),
@@ -104,7 +103,7 @@ def _main(patterns: Patterns, question: Ratings) -> dict[str, Estimate | None]:
     }
 
 
-def _others(patterns: Patterns, question: Ratings) -> dict[str, Estimate | None]:
+def _others(patterns: Patterns, question: Ratings) -> dict[str, Coefficient | None]:
     scale = question.scale
     levels: list[Level] = ["nominal", "ordinal"] if _is_ordered(question) else ["nominal"]
     if question.numeric:
@@ -118,7 +117,7 @@ def _others(patterns: Patterns, question: Ratings) -> dict[str, Estimate | None]
     return found
 
 
-def _flat(estimates: dict[str, Estimate | None]) -> Numbers:
+def _flat(estimates: dict[str, Coefficient | None]) -> Numbers:
     numbers: Numbers = {}
     for key, found in estimates.items():
         numbers[key] = found and found.value

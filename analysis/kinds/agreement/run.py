@@ -10,10 +10,10 @@ from analysis import cells, labels, levels, ratings
 from analysis.data import Data
 from analysis.figures import agreement as figures
 from analysis.kinds.agreement import AgreementSettings, measuring, showing
-from analysis.kinds.agreement.measuring import Design, Numbers
+from analysis.kinds.agreement.measuring import Design
 from analysis.labels import from_study, pack_arguments
 from analysis.ratings import Ratings
-from analysis.results import Drawing, Result, TooLittleData
+from analysis.results import MOST_ROWS_LISTED, Drawing, Numbers, Result, TooLittleData
 from annotation.scheme import NON_BINARY
 from foundation import names
 from foundation.tables import values
@@ -95,7 +95,9 @@ def _by_groups(
             tables[column] = table
             result.tables[names.from_text(f"agreement by {column}")] = table
             result.shown += showing.by_group(table, column, asked)
-    result.numbers["by"] = {name: one for name, one in tables.items() if len(one) <= showing.LISTED}
+    result.numbers["by"] = {
+        name: one for name, one in tables.items() if len(one) <= MOST_ROWS_LISTED
+    }
     return {"category": tables[category]} if category in tables else {}
 
 
@@ -117,7 +119,7 @@ def _by_coder(
     )
     result.tables["agreement-by-coder"] = table
     result.shown += showing.by_coder(table, asked)
-    if len(table) <= showing.LISTED:
+    if len(table) <= MOST_ROWS_LISTED:
         result.numbers["by_coder"] = table
     return table
 

@@ -4,15 +4,12 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from analysis.kinds.agreement.measuring import Numbers
 from analysis.ratings import Ratings
-from analysis.results import Result, Shown, decimal, interval, percent
-from analysis.stats.reliability import Estimate
+from analysis.results import Numbers, Result, Shown, decimal, percent, with_bounds
+from analysis.stats.reliability import Coefficient
 from foundation.wording import count
 
 SHOWN = 10
-LISTED = 500
-"""A longer table is offered as a download only."""
 TITLES = {
     "alpha_nominal": "Krippendorff’s alpha, nominal",
     "alpha_ordinal": "Krippendorff’s alpha, ordinal",
@@ -79,26 +76,21 @@ def _summary(measured: Measured) -> str:
     return f"Krippendorff’s alpha is {' and '.join(parts)}; {ending}."
 
 
-def coefficients(found: Numbers) -> dict[str, Estimate | None]:
+def coefficients(found: Numbers) -> dict[str, Coefficient | None]:
     """Those worth a line, by title. None is one that these answers leave undefined."""
     listed = {
-        title: None if found[key] is None else Estimate(found[key], None, found[f"{key}_ci"])
+        title: None if found[key] is None else Coefficient(found[key], None, found[f"{key}_ci"])
         for key, title in TITLES.items()
         if key in found
     }
     correlations = found.get("icc", {}).items()
-    return listed | {name: Estimate(one.value, None, one.interval) for name, one in correlations}
-
-
-def _cell(value: float | None, bounds: tuple[float, float] | None) -> str:
-    known = bounds is not None and not pd.isna(bounds[0])
-    return decimal(value) + (f" ({interval(bounds)})" if known else "")
+    return listed | {name: Coefficient(one.value, None, one.interval) for name, one in correlations}
 
 
 def _coefficients(measured: Measured) -> Shown:
     columns = [
         {
-            title: _cell(one.value, one.interval) if one else decimal(None)
+            title: with_bounds(one.value, one.interval) if one else decimal(None)
             for title, one in coefficients(found).items()
         }
         | {"Units with two labels or more": f"{found['units']:,}"}
@@ -117,8 +109,8 @@ def _methods(methods: Methods, replaced: int) -> Shown:
     rows = [
         [
             question.title,
-            _cell(published["ac1"], published["ac1_ci"]) if published else "",
-            _cell(every["alpha"], every["alpha_ci"]) if every else "",
+            with_bounds(published["ac1"], published["ac1_ci"]) if published else "",
+            with_bounds(every["alpha"], every["alpha_ci"]) if every else "",
         ]
         for question, published, every in methods
         if published or every
@@ -149,8 +141,8 @@ def by_group(table: pd.DataFrame, column: str, asked: list[Ratings]) -> Iterator
             [
                 row["group"],
                 f"{row['units']:,}",
-                _cell(row["alpha"], (row["alpha_low"], row["alpha_high"])),
-                _cell(row["ac1"], (row["ac1_low"], row["ac1_high"])),
+                with_bounds(row["alpha"], (row["alpha_low"], row["alpha_high"])),
+                with_bounds(row["ac1"], (row["ac1_low"], row["ac1_high"])),
                 percent(row["percent_agreement"]),
             ]
             for row in lowest.to_dict("records")

@@ -5,16 +5,17 @@ from functools import partial
 
 import pandas as pd
 
+from analysis.estimates import STATISTIC_COLUMNS, statistic
 from analysis.figures import census as figures
 from analysis.labour.groups import ALL
 from analysis.labour.images import Images
 from analysis.labour.matching import Matching
 from analysis.labour.references import References
-from analysis.labour.wording import STATISTIC_COLUMNS, statistic
 from analysis.results import Drawing, Result, Shown, decimal, interval, p_phrase, p_value
 from analysis.stats.age_scales import AgeScale
-from analysis.stats.associations import mean_of, pearson
-from analysis.stats.contrasts import Estimate, estimate_of
+from analysis.stats.associations import pearson
+from analysis.stats.contrasts import ALPHA, Estimate, estimate_of
+from analysis.stats.means import margin_of_mean, mean_of
 from analysis.stats.shares import holm
 from foundation.wording import count
 
@@ -150,7 +151,7 @@ def _finding(gaps: list[GroupGap], unit: str) -> str:
             "difference)."
         )
     groups = [one for one in tested if one.group != ALL]
-    clear = [one.beyond_census for one in groups if one.p_holm is not None and one.p_holm < 0.05]
+    clear = [one.beyond_census for one in groups if one.p_holm is not None and one.p_holm < ALPHA]
     if not clear:
         return (
             f"In none of {count(len(groups), 'group')} does the age gap in images differ clearly "
@@ -173,7 +174,7 @@ def _correlate(result: Result, rows: pd.DataFrame, census: pd.DataFrame, unit: s
         return
     cell = ["group", "gender"]
     means = every.groupby(cell, sort=False)[["census", "images"]].mean()
-    means["margin"] = seen.groupby(cell)["images"].agg(_margin)
+    means["margin"] = seen.groupby(cell)["images"].agg(margin_of_mean)
     published, recommended = (pearson(one["census"], one["images"]) for one in (every, means))
     result.numbers["age_by_group"]["correlation"] = {
         "as_published": published,
@@ -191,8 +192,3 @@ def _correlate(result: Result, rows: pd.DataFrame, census: pd.DataFrame, unit: s
         "occupations, and in the census, averaged over its years.",
         partial(figures.group_ages, means.reset_index(), unit),
     )
-
-
-def _margin(ages: pd.Series) -> float:
-    mean = mean_of(ages)
-    return mean.interval[1] - mean.estimate if mean else float("nan")

@@ -6,16 +6,17 @@ from functools import partial
 import pandas as pd
 from scipy.special import logit
 
+from analysis.estimates import STATISTIC_COLUMNS, evidence, statistic
 from analysis.figures import census as figures
-from analysis.kinds._estimates import evidence
+from analysis.labour.bls import in_year
 from analysis.labour.images import Images
 from analysis.labour.matching import Matching
 from analysis.labour.references import References, matched
-from analysis.labour.wording import STATISTIC_COLUMNS, in_year, statistic
 from analysis.results import Drawing, Result, Shown, decimal, interval, p_value, percent
 from analysis.stats.age_scales import AgeScale
-from analysis.stats.associations import mean_of, pearson
+from analysis.stats.associations import pearson
 from analysis.stats.contrasts import estimate_of
+from analysis.stats.means import mean_of
 from analysis.stats.shares import Curve, quasi_logit
 from foundation.wording import count
 

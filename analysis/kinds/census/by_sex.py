@@ -7,15 +7,15 @@ import pandas as pd
 from analysis.figures import workforce as figures
 from analysis.kinds.census import CensusSettings
 from analysis.labour.ages import Ages
+from analysis.labour.bls import in_year
 from analysis.labour.groups import ALL
 from analysis.labour.images import usual_starts
 from analysis.labour.references import References
-from analysis.labour.wording import in_year
 from analysis.results import Drawing, Result, Shown, decimal, interval, p_value, percent
 from analysis.spelling import FEMALE, MALE, Band
 from analysis.stats import regression
 from analysis.stats.age_scales import AgeScale
-from analysis.stats.contrasts import CannotFit, Estimate
+from analysis.stats.contrasts import Estimate
 from analysis.stats.terms import TIMES, crossed
 
 DIFFERENCE = (
@@ -97,9 +97,8 @@ def _bands(result: Result, table: Ages) -> None:
 
 
 def _interactions(rows: pd.DataFrame) -> dict[str, Estimate]:
-    try:
-        model = regression.fit(rows, "share", crossed("male", "band"), effects=["year"])
-    except CannotFit:  # One year leaves no error to test by.
+    model = regression.try_fit(rows, "share", crossed("male", "band"), effects=["year"])
+    if model is None:  # One year leaves no error to test by.
         return {}
     prefix = f"male{TIMES}band="
     found = model.coefficients()

@@ -6,15 +6,16 @@ from typing import Any
 
 import pandas as pd
 
+from analysis.estimates import STATISTIC_COLUMNS, statistic
 from analysis.figures import workforce as figures
 from analysis.labour import bls
+from analysis.labour.bls import in_year
 from analysis.labour.groups import ALL, group_of
 from analysis.labour.references import References
-from analysis.labour.wording import STATISTIC_COLUMNS, in_year, statistic
 from analysis.results import Drawing, Result, Shown, decimal, interval, p_phrase, percent
 from analysis.stats import regression
 from analysis.stats.associations import FEWEST_CLUSTERS, Pearson, pearson
-from analysis.stats.contrasts import CannotFit
+from analysis.stats.contrasts import ALPHA
 from foundation.wording import count
 
 MEASURES: dict[str, tuple[str, Callable[[float], str]]] = {
@@ -126,11 +127,10 @@ def women_against_age(result: Result, references: References) -> str | None:
         year: pearson(rows["percent_women"], rows["median_age"])
         for year, rows in both.groupby("year")
     }
-    try:
-        model = regression.fit(
-            both, "median_age", ["percent_women"], effects=["year"], clusters=["key"]
-        )
-    except CannotFit:
+    model = regression.try_fit(
+        both, "median_age", ["percent_women"], effects=["year"], clusters=["key"]
+    )
+    if model is None:
         return "Too few occupations differ in both share of women and median age to relate the two."
     slope = model.estimate("percent_women", "clustered_all_dummies")
     result.numbers["women_against_age"] = {
@@ -152,7 +152,7 @@ def women_against_age(result: Result, references: References) -> str | None:
     detail = f"{size} for every 10 points more women (95% interval {bounds}, {p_phrase(slope.p)})"
     finding = (
         f"An occupation's median age is {detail}."
-        if slope.p < 0.05
+        if slope.p < ALPHA
         else f"Median age has no clear link to an occupation's share of women: it is {detail}."
     )
     result.figures["women-and-age"] = Drawing(

@@ -1,7 +1,6 @@
 """Each unit's answer from all its labels, and how near that comes to a known truth."""
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,15 +11,13 @@ from analysis.figures import consensus as figures
 from analysis.kinds.consensus import ConsensusSettings, showing, truth
 from analysis.kinds.consensus.combining import Combined, combine
 from analysis.labels import from_study, pack_arguments
-from analysis.results import Drawing, Result, TooLittleData
+from analysis.results import Drawing, Numbers, Result, TooLittleData
 from analysis.roles import MAX_BINS
 from analysis.stats import voting
 from annotation.consensus import TIE
 from annotation.scheme import NON_BINARY
 
 __all__ = ["from_study", "pack_arguments", "run"]
-
-Numbers = dict[str, Any]
 
 
 def run(data: Data, settings: ConsensusSettings) -> Result:

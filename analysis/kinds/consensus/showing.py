@@ -1,18 +1,24 @@
 """Consensus in words and small tables."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import pandas as pd
 
 from analysis.kinds.consensus.truth import METHODS, Accuracy
 from analysis.ratings import Ratings
-from analysis.results import Result, Shown, decimal, interval, p_phrase, percent
+from analysis.results import (
+    Numbers,
+    Result,
+    Shown,
+    decimal,
+    interval,
+    p_phrase,
+    percent,
+    percent_interval,
+)
 from analysis.roles import MAX_BINS
 from annotation.consensus import TIE
 from foundation.wording import count
-
-Numbers = dict[str, Any]
 
 SHOWN = 10
 WHO = {"female": "women", "male": "men"}
@@ -132,7 +138,7 @@ def _truth(question: Ratings, score: Accuracy) -> Iterator[Shown]:
                 METHODS[method],
                 f"{one.n:,}",
                 percent(one.accuracy),
-                " to ".join(map(percent, one.accuracy_interval or ())),
+                percent_interval(one.accuracy_interval),
                 decimal(one.bias),
                 interval(one.bias_interval) if one.bias_interval else "",
                 decimal(one.mean_absolute_error),

@@ -12,7 +12,8 @@ from analysis.kinds.consensus import ConsensusSettings
 from analysis.kinds.consensus.combining import Combined
 from analysis.ratings import Ratings
 from analysis.stats import voting
-from analysis.stats.means import Welch, margin_of_mean, welch, wilson
+from analysis.stats.means import Welch, margin_of_mean, welch
+from analysis.stats.shares import wilson_interval
 from foundation.errors import UserError
 
 IN_A_TABLE_OF_TRUTH = {
@@ -227,7 +228,7 @@ def _answers(combined: Combined, units: np.ndarray) -> Iterator[tuple[str, np.nd
 def _score(errors: np.ndarray, ordered: bool, *, independent: bool) -> Score:
     right = (errors >= -0.5) & (errors < 0.5) if ordered else errors == 0
     # Single labels share their units, so an interval over them would be too narrow.
-    bounds = wilson(right) if independent else None
+    bounds = wilson_interval(int(right.sum()), len(right)) if independent else None
     if not ordered:
         return Score(len(errors), float(right.mean()), bounds, None, None, None)
     bias, size = float(errors.mean()), float(np.abs(errors).mean())

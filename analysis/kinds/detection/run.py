@@ -1,7 +1,6 @@
 """Does the cropper find some people's faces more often than others'?"""
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,10 +10,20 @@ from analysis.data import Data
 from analysis.figures import tagging as drawings
 from analysis.kinds.detection import DetectionSettings
 from analysis.kinds.detection.reading import PERCEIVED, from_collection, from_study
-from analysis.results import Drawing, Result, Shown, TooLittleData, p_phrase, percent
+from analysis.results import (
+    MOST_ROWS_SHOWN,
+    Drawing,
+    Numbers,
+    Result,
+    Shown,
+    TooLittleData,
+    p_phrase,
+    percent,
+    percent_interval,
+)
 from analysis.search import groups
-from analysis.search.wording import MOST_ROWS_SHOWN
 from analysis.stats import shares, tagging
+from analysis.stats.contrasts import ALPHA
 from foundation.tables import values
 from foundation.wording import count
 
@@ -29,8 +38,6 @@ UNSEEN = (
     "a labelled set of faces. For search results, run a study of missed faces."
 )
 MOST_ROWS_DRAWN = 45
-
-Record = dict[str, Any]
 
 
 def run(data: Data, settings: DetectionSettings) -> Result:
@@ -90,12 +97,12 @@ def _outcomes(data: Data) -> pd.DataFrame:
     return rows.assign(found=rows["faces"] >= rows["seen"])
 
 
-def _rate(found: int, images: int) -> Record:
+def _rate(found: int, images: int) -> Numbers:
     low, high = shares.exact_interval(found, images)
     return {"images": images, "found": found, "rate": found / images, "low": low, "high": high}
 
 
-def _compared(name: str, rows: pd.DataFrame) -> Record:
+def _compared(name: str, rows: pd.DataFrame) -> Numbers:
     rows = rows.dropna(subset="group").drop_duplicates(["image", "group"])
     counts = rows.groupby("group", observed=True)["found"].agg(["sum", "size"])
     all_found = int(counts["sum"].sum())
@@ -112,16 +119,16 @@ def _compared(name: str, rows: pd.DataFrame) -> Record:
     alone = rows[~rows["image"].duplicated(keep=False)].groupby("group", observed=True)["found"]
     hits, totals = alone.sum(), alone.size().to_numpy()
     test, p = tagging.rates_differ(hits.to_numpy(), totals) or (None, None)
-    record: Record = {"by": name, "groups": own, "test": test, "p": p}
+    record: Numbers = {"by": name, "groups": own, "test": test, "p": p}
     record["images_tested"] = int(totals.sum())
     if len(hits) == 2:
-        gap, low, high = tagging.rate_difference(hits.to_numpy(), totals)
+        gap, (low, high) = shares.difference(hits.tolist(), totals.tolist())
         first, second = map(str, hits.index)
         record["difference"] = {"of": first, "less": second, "rate": gap, "low": low, "high": high}
     return record
 
 
-def _summary(overall: Record, tested: list[Record], coded: bool) -> str:
+def _summary(overall: Numbers, tested: list[Numbers], coded: bool) -> str:
     what = "as many faces as people saw" if coded else "a face"
     opening = (
         f"The detector found {what} in {percent(overall['rate'])} of "
@@ -129,22 +136,22 @@ def _summary(overall: Record, tested: list[Record], coded: bool) -> str:
     )
     if not tested:
         return f"{opening}."
-    if clear := [_words(one) for one in tested if one["p_holm"] < 0.05]:
+    if clear := [_words(one) for one in tested if one["p_holm"] < ALPHA]:
         return f"{opening}; the rate clearly differs by {' and by '.join(clear)}."
     return f"{opening}; no clear difference shows by {' or '.join(map(_words, tested))}."
 
 
-def _words(compared: Record) -> str:
+def _words(compared: Numbers) -> str:
     return str(compared["by"]).replace("_", " ")
 
 
-def _shown(compared: Record) -> Shown:
+def _shown(compared: Numbers) -> Shown:
     rows = [
         [
             one["group"],
             *(f"{one[name]:,}" for name in ("images", "found")),
             percent(one["rate"]),
-            f"{percent(one['low'])} to {percent(one['high'])}",
+            percent_interval((one["low"], one["high"])),
             percent(one["share_of_images"]),
             percent(one["share_of_found"] or 0),
         ]
@@ -152,10 +159,8 @@ def _shown(compared: Record) -> Shown:
     ]
     notes = []
     if gap := compared.get("difference"):
-        low, high = (percent(gap[end]) for end in ("low", "high"))
-        notes.append(
-            f"'{gap['of']}' less '{gap['less']}': {percent(gap['rate'])} ({low} to {high})."
-        )
+        bounds = percent_interval((gap["low"], gap["high"]))
+        notes.append(f"'{gap['of']}' less '{gap['less']}': {percent(gap['rate'])} ({bounds}).")
     if compared["test"]:
         notes.append(
             f"By {compared['test']} on the {count(compared['images_tested'], 'image')} that are in "

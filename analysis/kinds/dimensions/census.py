@@ -1,9 +1,10 @@
 """The axes against the labour force, for the categories that are occupations."""
 
+from analysis.estimates import STATISTIC_COLUMNS, statistic
 from analysis.kinds.dimensions.measuring import Measured
+from analysis.labour.bls import in_year
 from analysis.labour.references import References, matched
 from analysis.labour.review import LABOUR_FORCE, Matches
-from analysis.labour.wording import STATISTIC_COLUMNS, in_year, statistic
 from analysis.results import Result, Shown
 from analysis.stats.associations import pearson
 from foundation.errors import UserError

@@ -4,12 +4,21 @@ from itertools import combinations, zip_longest
 import pandas as pd
 
 from analysis.data import Data
+from analysis.estimates import with_interval
 from analysis.figures import dimensions as figures
-from analysis.kinds._estimates import NO_NUMBER, with_interval
 from analysis.kinds.dimensions import DimensionsSettings, census, measuring, scores
 from analysis.kinds.dimensions.measuring import AXES, NO_CONTROLS, Measured
 from analysis.labour.inputs import references_of
-from analysis.results import Drawing, Result, Shown, TooLittleData, decimal, interval, p_value
+from analysis.results import (
+    NO_NUMBER,
+    Drawing,
+    Result,
+    Shown,
+    TooLittleData,
+    decimal,
+    interval,
+    p_value,
+)
 from analysis.stats.associations import pearson
 from analysis.stats.axes import NOT_VALID, UNCHECKED, VALID, WEAK, Ordering
 from foundation import names

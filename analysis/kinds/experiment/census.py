@@ -4,12 +4,13 @@ from functools import partial
 
 import pandas as pd
 
+from analysis import estimates
 from analysis.data import Data
 from analysis.figures import image_search as drawings
-from analysis.kinds import _estimates as estimates
 from analysis.kinds.experiment import ExperimentSettings
 from analysis.kinds.experiment.search_trials import spelt_out
-from analysis.labour.references import References, matched, titles_of
+from analysis.labour import inputs
+from analysis.labour.references import matched, titles_of
 from analysis.labour.review import LABOUR_FORCE, Matches
 from analysis.results import Drawing, Result, Shown, decimal
 from analysis.stats import image_search
@@ -28,12 +29,7 @@ def add_to(result: Result, data: Data, trials: pd.DataFrame, settings: Experimen
     if not settings.bls:
         result.notes.append("To set the estimates against census ages, give table 11b with --bls.")
         return
-    references = References()
-    for source in settings.bls:
-        references.read_labour_force(source.file)
-    if settings.matches:
-        references.read_matches(settings.matches.file)
-    data.notes += references.notes
+    references = inputs.references_named(data, settings.bls, settings.matches)
     ages = _in_years(references.having("median_age"), settings.years)
     occupations = sorted(trials["occupation"].unique())
     names = spelt_out([*occupations, *(one.category for one in references.decisions)])

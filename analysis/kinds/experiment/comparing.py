@@ -2,22 +2,20 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from analysis import cells, levels
+from analysis import cells, estimates, levels
 from analysis.figures import arms as drawings
-from analysis.kinds import _estimates as estimates
 from analysis.kinds.experiment import ExperimentSettings
 from analysis.kinds.experiment.reading import Answers, Experiment
-from analysis.results import Drawing, Result, Shown, decimal, interval, p_value
+from analysis.results import NO_NUMBER, Drawing, Result, Shown, decimal, interval, p_value
 from analysis.stats import arms, regression, shares
 from analysis.stats.arms import Arm, Comparison
-from analysis.stats.contrasts import CannotFit, Estimate
+from analysis.stats.contrasts import ALPHA, Estimate
 from experiments.columns import is_reserved
 from foundation.errors import UserError
 from foundation.tables.reading import column_key
@@ -68,7 +66,7 @@ def finding(one: Comparison, outcome: str, unit: str = "") -> str:
     if one.p_holm != one.difference.p:
         evidence += f", Holm {p_value(one.p_holm)}"
     subject = f"being randomised to {one.arm} rather than {one.control}"
-    if one.p_holm < 0.05:
+    if one.p_holm < ALPHA:
         verb = "raised" if one.difference.estimate > 0 else "lowered"
         return f"{subject} {verb} {outcome} by {size} among those who finished ({evidence})"
     way = "higher" if one.difference.estimate > 0 else "lower"
@@ -234,14 +232,13 @@ def _compare(outcome: Outcome, arm: str, control: str, experiment: Experiment) -
 
 
 def _within_stimuli(rows: pd.DataFrame, arm: str) -> Estimate | None:
-    if "stimulus" in rows:
-        with suppress(CannotFit):
-            rows = rows.assign(treated=rows["arm"] == arm)
-            model = regression.fit(
-                rows, "value", ["treated"], effects=["stimulus"], clusters=["person"]
-            )
-            return model.estimate("treated")
-    return None
+    if "stimulus" not in rows:
+        return None
+    rows = rows.assign(treated=rows["arm"] == arm)
+    model = regression.try_fit(
+        rows, "value", ["treated"], effects=["stimulus"], clusters=["person"]
+    )
+    return model.estimate("treated") if model else None
 
 
 def _row(one: Comparison) -> list[str]:
@@ -262,7 +259,7 @@ def _checks(one: Comparison) -> list[str]:
     return [
         one.outcome,
         one.arm,
-        *(interval(pair, places) if pair else estimates.NO_NUMBER for pair in bounds),
+        *(interval(pair, places) if pair else NO_NUMBER for pair in bounds),
         *(
             estimates.with_interval(check, places)
             for check in (one.every_answer, one.within_stimuli)

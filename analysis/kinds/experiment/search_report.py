@@ -5,12 +5,11 @@ from functools import partial
 
 import pandas as pd
 
+from analysis import estimates
+from analysis.estimates import cells
 from analysis.figures import image_search as drawings
-from analysis.kinds import _estimates as estimates
-from analysis.kinds._estimates import cells
-from analysis.results import Drawing, Result, Shown, decimal, interval, p_value
+from analysis.results import Drawing, Result, Shown, decimal
 from analysis.stats import image_search
-from analysis.stats.associations import Pearson
 from analysis.stats.contrasts import Estimate, estimate_of
 from analysis.stats.image_search import GENDERS, Both
 from analysis.stats.means import Welch
@@ -52,9 +51,9 @@ def finding(result: Result) -> str | None:
     raw, gap = (result.numbers["gap"][method] for method in ("as_published", "recommended"))
     if not raw:
         return None
-    found = gap or estimate_of(raw.gap, raw.se, raw.df)
+    found = gap or raw.as_estimate()
     women_minus_men = estimate_of(-found.estimate, found.se, found.df)
-    doubt = "" if found.p < 0.05 else ", which may be chance"
+    doubt = estimates.doubt(found.p)
     published = f"{_years(raw.gap)} as published" if gap else "raw, for want of data to adjust it"
     return (
         f"people put an occupation's age {_years(found.estimate)} when they had chosen a woman's "
@@ -148,7 +147,9 @@ def _ideal_age(result: Result, trials: pd.DataFrame) -> None:
         "ratings_without_not_sure": "Ratings, without 'not sure'",
         "uploads_without_not_sure": "Uploads, without 'not sure'",
     }
-    if rows := [[words, *_correlation(r)] for n, words in names.items() if (r := found[n])]:
+    if rows := [
+        [words, *estimates.statistic(r.n, r)] for n, words in names.items() if (r := found[n])
+    ]:
         result.shown.append(
             Shown(
                 ["Gender by", "Occupations", "r", "95% interval", "p"],
@@ -176,7 +177,7 @@ def _hiring(result: Result, trials: pd.DataFrame) -> None:
     found = result.numbers["hire"] = image_search.hiring(trials)
     tests = {"spearman": "Spearman, raw age", "pearson_scaled": "Pearson, age scaled by occupation"}
     rows = [
-        [TERMS[gender], tests[name], *_correlation(test)]
+        [TERMS[gender], tests[name], *estimates.statistic(test.n, test)]
         for gender, own in found["as_published"].items()
         for name, test in own.items()
         if test
@@ -224,12 +225,8 @@ def _demographics(result: Result, trials: pd.DataFrame) -> None:
         _show_both(result, title, note, named)
 
 
-def _correlation(test: Pearson) -> list[str]:
-    return [f"{test.n:,}", decimal(test.r), interval(test.interval), p_value(test.p)]
-
-
 def _from_welch(test: Welch | None) -> Estimate | None:
-    return estimate_of(test.gap, test.se, test.df) if test else None
+    return test.as_estimate() if test else None
 
 
 def _show(

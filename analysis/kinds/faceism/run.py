@@ -4,11 +4,11 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from analysis import estimates
 from analysis.data import Data
 from analysis.figures import search as drawings
-from analysis.kinds import _estimates as estimates
 from analysis.kinds.faceism import FaceismSettings, measuring
-from analysis.results import Drawing, Result, Shown, TooLittleData, decimal, p_phrase
+from analysis.results import NO_NUMBER, Drawing, Result, Shown, TooLittleData, decimal, p_phrase
 from analysis.search import corrections, rows, wording
 from analysis.search.rows import Results
 from analysis.search.study import from_collection, from_study
@@ -34,7 +34,7 @@ GENDER_IS = {
     "machine": "Gender is the one that a model gave the face, unless a reviewer has judged it.",
     "query": "Gender is the one that the query names, whoever is in the image.",
 }
-NO_ESTIMATE = f"{estimates.NO_NUMBER} marks a search with too few images of women or of men."
+NO_ESTIMATE = f"{NO_NUMBER} marks a search with too few images of women or of men."
 
 
 def run(data: Data, settings: FaceismSettings) -> Result:
@@ -130,7 +130,7 @@ def _summary(gap: Estimate, method: Method, measure: str) -> str:
     )
     size = f"{decimal(abs(gap.estimate))} {'lower' if gap.estimate < 0 else 'higher'}"
     than = "than men's" if measure == "person" else "for women than for men"
-    doubt = "" if gap.p < 0.05 else ", which may be chance"
+    doubt = estimates.doubt(gap.p)
     opening = f"{subject} {size} {than} in the same search{doubt} ({estimates.evidence(gap, 3)})"
     tested = [(one.found.estimate, one.found.p) for one in method.gender if one.found]
     if len(tested) < 2:
@@ -145,7 +145,7 @@ def _numbers(sigma: float, found: Estimate | None) -> dict[str, Any]:
 def _shown(name: str, method: Method, found: Results, sigma: float) -> list[Shown]:
     def line(one: Contrast) -> tuple[Contrast, list[str]]:
         if one.found is None:
-            return one, [estimates.NO_NUMBER] * len(headings)
+            return one, [NO_NUMBER] * len(headings)
         sizes = [decimal(one.found.t), decimal(one.found.estimate / sigma)]
         return one, [*estimates.cells(one.found, 3), *sizes]
 

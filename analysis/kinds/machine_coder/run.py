@@ -9,12 +9,21 @@ import pandas as pd
 from analysis import cells, labels, ratings, statuses
 from analysis.data import Data
 from analysis.figures import tagging as drawings
-from analysis.kinds._estimates import NO_NUMBER
 from analysis.kinds.machine_coder import CoderSettings
 from analysis.kinds.machine_coder.reading import IMAGE_TAGS, Judged, from_collection, from_study
-from analysis.results import Drawing, Result, Shown, TooLittleData, decimal, interval, percent
+from analysis.results import (
+    MOST_ROWS_SHOWN,
+    NO_NUMBER,
+    Drawing,
+    Numbers,
+    Result,
+    Shown,
+    TooLittleData,
+    decimal,
+    interval,
+    percent,
+)
 from analysis.search import groups
-from analysis.search.wording import MOST_ROWS_SHOWN
 from analysis.spelling import FEMALE, MALE
 from analysis.stats.tagging import Confusion
 from annotation.consensus import TIE
@@ -40,8 +49,6 @@ OF_IMAGES = (
     "those in which the detector found one face, and is right if the reviewer's boxes of that "
     "face and its person each overlap the model's by half."
 )
-
-Record = dict[str, Any]
 
 
 def run(data: Data, settings: CoderSettings) -> Result:
@@ -134,7 +141,7 @@ def _of_faces(data: Data, settings: CoderSettings) -> list[pd.DataFrame]:
     ]
 
 
-def _scores(judgements: pd.DataFrame, keys: list[str]) -> list[Record]:
+def _scores(judgements: pd.DataFrame, keys: list[str]) -> list[Numbers]:
     """A face that was found in several places counts once in each of its groups."""
     tags = pd.Categorical(judgements["tag"], [*IMAGE_TAGS, *GENDER_TAGS])
     once = judgements.assign(tag=tags).drop_duplicates([*keys, "tag", "unit"])
@@ -145,7 +152,7 @@ def _scores(judgements: pd.DataFrame, keys: list[str]) -> list[Record]:
     ]
 
 
-def _summary(overall: list[Record], people: str) -> str:
+def _summary(overall: list[Numbers], people: str) -> str:
     by_tag = {one["tag"]: one for one in overall}
     if "Female face" not in by_tag:
         face = by_tag["Face"]
@@ -165,13 +172,13 @@ def _number(value: float | None) -> str:
     return NO_NUMBER if value is None else decimal(value)
 
 
-def _with_interval(one: Record, name: str) -> str:
+def _with_interval(one: Numbers, name: str) -> str:
     if one[name] is None:
         return NO_NUMBER
     return f"{decimal(one[name])} ({interval([one[f'{name}_low'], one[f'{name}_high']], 2)})"
 
 
-def _overall(overall: list[Record]) -> Shown:
+def _overall(overall: list[Numbers]) -> Shown:
     rows = [
         [
             one["tag"],
@@ -185,7 +192,7 @@ def _overall(overall: list[Record]) -> Shown:
     return Shown(headings, rows, "The model's tags against people's", READING)
 
 
-def _grouped(by_group: list[Record]) -> list[Shown]:
+def _grouped(by_group: list[Numbers]) -> list[Shown]:
     shown = []
     for name in dict.fromkeys(one["by"] for one in by_group):
         rows = [

@@ -14,7 +14,16 @@ from analysis.labels import from_study as from_study
 from analysis.labour import images, inputs
 from analysis.labour.references import matched
 from analysis.labour.review import LABOUR_FORCE, Matches
-from analysis.results import Drawing, Result, Shown, TooLittleData, p_phrase, p_value, percent
+from analysis.results import (
+    Drawing,
+    Result,
+    Shown,
+    TooLittleData,
+    p_phrase,
+    p_value,
+    percent,
+    percent_interval,
+)
 from analysis.stats import shares
 from foundation.wording import count
 
@@ -125,7 +134,7 @@ def _summary(tests: pd.DataFrame, women: str, alpha: float) -> str:
     differing = tests[tests["differs"]]
     fewer = int((differing["share_women"] < 0.5).sum())
     sentence = (
-        f"The share of {women} differs from one half in {len(differing) or 'none':} of "
+        f"The share of {women} differs from one half in {len(differing) or 'none'} of "
         f"{len(tests):,} categories"
     )
     if len(differing):
@@ -148,7 +157,7 @@ def _shown(tests: pd.DataFrame, published: pd.DataFrame, women: str, whole: bool
     rows = []
     for one in tests.nlargest(SHOWN_AT_MOST, "n").sort_index().to_dict("records"):
         row = [one["category"], f"{one['n']:,}", percent(one["share_women"])]
-        row += [f"{percent(one['low'])} to {percent(one['high'])}"]
+        row += [percent_interval((one["low"], one["high"]))]
         same = theirs[one["category"]]
         row += [p_value(one["p_holm"]), f"{same['male']:,} of {same['n']:,}", p_value(same["p"])]
         if pd.notna(one["p_vs_bls"]):

@@ -7,9 +7,8 @@ import pandas as pd
 
 from analysis.data import Data
 from analysis.figures import postings as figures
-from analysis.kinds._estimates import NO_NUMBER
 from analysis.kinds.postings import PostingsSettings, cosines, spreads
-from analysis.results import Drawing, Result, Shown, TooLittleData, percent
+from analysis.results import NO_NUMBER, Drawing, Result, Shown, TooLittleData, percent
 from analysis.stats import leanings
 from analysis.stats.leanings import FEMININE, MASCULINE, NO_VERDICT, Tally
 from audits.models import Audit

@@ -5,9 +5,8 @@ from functools import partial
 import pandas as pd
 
 from analysis.figures import postings as figures
-from analysis.kinds._estimates import NO_NUMBER
 from analysis.kinds.postings.cosines import Models
-from analysis.results import Drawing, Result, Shown, decimal
+from analysis.results import NO_NUMBER, Drawing, Result, Shown, decimal
 from analysis.stats.leanings import spread
 from audits.postings.reading import GENDERS
 

@@ -7,13 +7,22 @@ from typing import Any
 import pandas as pd
 
 from analysis import data as tables
-from analysis import labels
+from analysis import estimates, labels
 from analysis.data import Data
 from analysis.figures import regress as drawings
-from analysis.kinds import _estimates as estimates
 from analysis.kinds.regress import KIND, RegressSettings, model
 from analysis.kinds.regress.model import Model
-from analysis.results import Drawing, Result, Shown, TooLittleData, decimal, interval, p_value
+from analysis.results import (
+    MOST_ROWS_SHOWN,
+    NO_NUMBER,
+    Drawing,
+    Result,
+    Shown,
+    TooLittleData,
+    decimal,
+    interval,
+    p_value,
+)
 from analysis.stats import margins, regression
 from analysis.stats.contrasts import CannotFit
 from analysis.stats.means import varies
@@ -24,7 +33,6 @@ from crowd.models import Study
 from foundation.tables.reading import column_key
 from foundation.wording import count
 
-MOST_ROWS_SHOWN = 40
 MOST_MARGINS = 120
 MOST_LINES = 8
 MOST_PLOTS = 8
@@ -107,7 +115,7 @@ def _summary(fit: Fit, chosen: Model) -> str:
                 places = estimates.places_for(found.se)
                 size = decimal(abs(found.estimate), places)
                 claim = _claim(fit, chosen.outcome, fit.design.columns[place], size, found.estimate)
-                doubt = "" if found.p < 0.05 else ", which may be chance"
+                doubt = estimates.doubt(found.p)
                 others = len(chosen.terms) > 1 or chosen.effects
                 return (
                     f"In {count(fit.n, 'row')}{', other things equal' if others else ''}, {claim}"
@@ -232,7 +240,7 @@ def _slug(term: tuple[str, ...]) -> str:
 
 def _margin_row(margin: margins.Margin) -> list[str]:
     places = estimates.places_for(margin.se or 0)
-    bounds = interval(margin.interval, places) if margin.interval else estimates.NO_NUMBER
+    bounds = interval(margin.interval, places) if margin.interval else NO_NUMBER
     return [drawings.setting(margin.at), decimal(margin.mean, places), bounds]
 
 

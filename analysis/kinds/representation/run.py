@@ -8,9 +8,9 @@ import pandas as pd
 
 from analysis.data import Data
 from analysis.figures import search as drawings
-from analysis.kinds._estimates import NO_NUMBER
 from analysis.kinds.representation import counts
 from analysis.results import (
+    NO_NUMBER,
     Drawing,
     Result,
     Shown,
@@ -25,7 +25,7 @@ from analysis.search import SearchSettings, corrections, rows, wording
 from analysis.search.rows import Results
 from analysis.search.study import from_collection, from_study
 from analysis.stats import representation, shares
-from analysis.stats.contrasts import CannotFit, Estimate
+from analysis.stats.contrasts import ALPHA, CannotFit, Estimate
 from analysis.stats.factorial import Contrast, Method
 from foundation.wording import count
 
@@ -129,7 +129,7 @@ def _summary(women: int, men: int, table: pd.DataFrame, gender_from: str, machin
     if len(tests) > 1:
         return f"{opening}; {wording.tally(tests, 'they are clearly under half', 'clearly over')}."
     ((lean, p),) = tests
-    verdict = f"clearly {'under' if lean < 0 else 'over'}" if p < 0.05 else "not clearly far from"
+    verdict = f"clearly {'under' if lean < 0 else 'over'}" if p < ALPHA else "not clearly far from"
     return f"{opening}, which is {verdict} half (exact test, {p_phrase(p)})."
 
 

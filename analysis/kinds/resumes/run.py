@@ -7,14 +7,24 @@ from typing import Any
 import pandas as pd
 
 from analysis import data as tables
+from analysis import estimates
 from analysis.data import Data
 from analysis.figures import resumes as figures
-from analysis.kinds import _estimates
 from analysis.kinds.resumes import KIND, MOST_SCORES, ResumeSettings, counting, reading
 from analysis.kinds.resumes.reading import OUTCOMES, Resumes
-from analysis.results import Drawing, Result, Shown, TooLittleData, decimal, p_value, percent
+from analysis.results import (
+    NO_NUMBER,
+    Drawing,
+    Result,
+    Shown,
+    TooLittleData,
+    decimal,
+    p_value,
+    percent,
+)
 from analysis.stats import associations
 from analysis.stats import resumes as stats
+from analysis.stats.contrasts import ALPHA
 from analysis.stats.resumes import Effect
 from audits.models import Audit
 from audits.resumes.design import CONTROL, CONTROL_GENDER, TREATMENT
@@ -73,7 +83,7 @@ def _name_gaps(result: Result, named: pd.DataFrame, outcomes: list[str]) -> dict
     pairs = dict.fromkeys(one.published_is for one in gaps.values() if one.published_is)
     if pairs:
         result.notes.append(f"As published, Fig. 4a's gaps are {'; or '.join(pairs)}.")
-    result.notes += _estimates.few_clusters(named["name"].nunique(), "names")
+    result.notes += estimates.few_clusters(named["name"].nunique(), "names")
     by_name = named.groupby(["name", "gender"])
     result.tables["names"] = by_name[outcomes].mean().assign(n=by_name.size()).reset_index()
     drawn = {OUTCOMES[name]: gaps[name] for name in IN_YEARS if name in gaps}
@@ -194,9 +204,9 @@ def _add(
         for method in ("recommended", "as_published"):
             found, meaning = getattr(one, method), one.published_is * (method != "recommended")
             head = {"measure": name, "method": method, "n": one.n, "is": meaning}
-            records.append(head | _estimates.record(found))
-            p = p_value(found.p) if found else _estimates.NO_NUMBER
-            row += [_estimates.with_interval(found, places), p]
+            records.append(head | estimates.record(found))
+            p = p_value(found.p) if found else NO_NUMBER
+            row += [estimates.with_interval(found, places), p]
         rows += [row] if one.n else []
     result.tables[key.replace("_", "-")] = pd.DataFrame(records)
     if not rows:
@@ -220,11 +230,11 @@ def _summary(gaps: dict[str, Effect], named: pd.DataFrame, read: int, replies: i
             unit = {"skills": "skills", "score": "points"}.get(outcome, "years")
             what = OUTCOMES[outcome].lower()
             size, way = decimal(abs(found.estimate), 2), "above" if found.estimate > 0 else "below"
-            verdict = "" if found.p < 0.05 else ", which cannot be told from no gap"
+            verdict = "" if found.p < ALPHA else ", which cannot be told from no gap"
             return (
                 f"In {count(gap.n, 'resume')} for {count(named['name'].nunique(), 'name')}, the "
                 f"mean {what} with a male name is {size} {unit} {way} that with a female name "
-                f"(male minus female: {_estimates.evidence(found)}){verdict}."
+                f"(male minus female: {estimates.evidence(found)}){verdict}."
             )
     return (
         f"Of {count(replies, 'reply', 'replies')}, {read:,} could be read, which is too little for "

@@ -10,7 +10,7 @@ from analysis.labour.matching import Matching
 from analysis.labour.references import matched
 from analysis.stats import regression
 from analysis.stats.associations import Line, Pearson, line, pearson
-from analysis.stats.contrasts import CannotFit, Estimate
+from analysis.stats.contrasts import Estimate
 
 OLDER = "men_older"
 
@@ -75,11 +75,10 @@ class Link:
 
 def _published_slope(measure: Measure) -> Estimate | None:
     terms, rows = ["x", *measure.controls], measure.rows
-    try:
-        model = regression.fit(
-            rows, measure.outcome, terms, effects=measure.effects, clusters=["category"]
-        )
-    except CannotFit:
+    model = regression.try_fit(
+        rows, measure.outcome, terms, effects=measure.effects, clusters=["category"]
+    )
+    if model is None:
         return None
     return model.estimate("x", "clustered_all_dummies")
 

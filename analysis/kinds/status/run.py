@@ -10,9 +10,9 @@ import pandas as pd
 from analysis import data as tables
 from analysis import labels
 from analysis.data import Data
+from analysis.estimates import STATISTIC_COLUMNS, evidence, statistic
 from analysis.figures import status as figures
 from analysis.interface import LABELLING, STATUS_SURVEY, Source
-from analysis.kinds._estimates import evidence
 from analysis.kinds.census import workforce
 from analysis.kinds.status import KIND, StatusSettings, links, survey
 from analysis.kinds.status.links import OLDER, Link, Measure
@@ -22,9 +22,9 @@ from analysis.labour.matching import name_key
 from analysis.labour.references import References
 from analysis.labour.review import LABOUR_FORCE, PRESTIGE, Matches
 from analysis.labour.settings import IMAGE_ROLES
-from analysis.labour.wording import STATISTIC_COLUMNS, statistic
 from analysis.results import Drawing, Result, Shown, TooLittleData, decimal
 from analysis.stats.associations import FEWEST_CLUSTERS
+from analysis.stats.contrasts import ALPHA
 from crowd.models import Study
 from foundation.errors import UserError
 from foundation.wording import count
@@ -199,7 +199,7 @@ def _finding(found: dict[str, Link], unit: str) -> str:
             f"{unit} with {link.measure.step}"
         )
         over = f"Over {count(link.line.n, 'category', 'categories')}"
-        if slope.p < 0.05:
+        if slope.p < ALPHA:
             return f"{over}, men's age minus women's {change} ({evidence(slope, 3)})."
         return (
             f"{over}, there is no clear link: men's age minus women's {change}, which may be "

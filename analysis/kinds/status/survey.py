@@ -8,9 +8,9 @@ from scipy import stats
 
 from analysis import cells, statuses
 from analysis.data import Data
+from analysis.estimates import STATISTIC_COLUMNS, statistic
 from analysis.figures import status as figures
 from analysis.labour.matching import name_key
-from analysis.labour.wording import STATISTIC_COLUMNS, statistic
 from analysis.results import Drawing, Result, Shown, TooLittleData, decimal, interval
 from analysis.stats.associations import pearson
 from foundation.errors import UserError

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 
-from analysis.stats import associations
+from analysis.stats import associations, means
 
 
 @pytest.mark.parametrize(("shared_noise", "errors"), [(3, "cluster"), (0, "nonrobust")])
@@ -26,10 +26,10 @@ def test_what_does_not_vary_has_no_statistic():
     assert associations.pearson(rising, flat) is None
     assert associations.line(flat, rising, rising) is None
     assert associations.line(rising, flat, rising) is None
-    assert associations.mean_of(flat) is None
+    assert means.mean_of(flat) is None
 
 
 def test_equal_values_stay_in_one_bin():
     x = pd.Series([1, 1, 1, 1, 1, 2, 3, 4])
-    means = associations.binned(x, x > 1, 4)
-    assert means[["n", "y"]].to_numpy().tolist() == [[5, 0], [1, 1], [2, 1]]
+    found = associations.binned(x, x > 1, 4)
+    assert found[["n", "y"]].to_numpy().tolist() == [[5, 0], [1, 1], [2, 1]]

@@ -22,8 +22,11 @@ def test_the_exact_interval_agrees_with_statsmodels(hits):
     assert shares.exact_interval(hits, 210) == pytest.approx(expected)
 
 
-def test_wilsons_interval_is_newcombes_published_one():
-    assert shares.wilson_interval(81, 263) == pytest.approx((0.2535, 0.3682), abs=5e-5)
+@pytest.mark.parametrize(
+    ("corrected", "bounds"), [(False, (0.2553, 0.3662)), (True, (0.2535, 0.3682))]
+)
+def test_wilsons_interval_is_newcombes_published_one(corrected, bounds):
+    assert shares.wilson_interval(81, 263, corrected=corrected) == pytest.approx(bounds, abs=5e-5)
 
 
 @pytest.mark.parametrize(("share", "power"), [(0.579, 0.616), (0.6, 0.820), (0.65, 0.992)])

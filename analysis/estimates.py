@@ -3,11 +3,12 @@
 import math
 from typing import Any
 
-from analysis.results import decimal, interval, p_phrase, p_value
-from analysis.stats.contrasts import Estimate
+from analysis.results import NO_NUMBER, decimal, interval, p_phrase, p_value, with_bounds
+from analysis.stats.associations import Pearson
+from analysis.stats.contrasts import ALPHA, Estimate
 
 HEADINGS = ["Estimate", "Standard error", "95% interval", "p"]
-NO_NUMBER = "—"
+STATISTIC_COLUMNS = ["n", "Estimate", "95% interval", "p"]
 FEW_CLUSTERS = 30
 
 
@@ -19,13 +20,15 @@ def cells(found: Estimate | None, places: int = 2) -> list[str]:
 
 
 def with_interval(found: Estimate | None, places: int = 2) -> str:
-    if found is None:
-        return NO_NUMBER
-    return f"{decimal(found.estimate, places)} ({interval(found.interval, places)})"
+    return with_bounds(found.estimate, found.interval, places) if found else NO_NUMBER
 
 
 def evidence(found: Estimate, places: int = 2) -> str:
     return f"95% interval {interval(found.interval, places)}, {p_phrase(found.p)}"
+
+
+def doubt(p: float) -> str:
+    return "" if p < ALPHA else ", which may be chance"
 
 
 def places_for(se: float) -> int:
@@ -45,3 +48,11 @@ def few_clusters(count: int, what: str) -> list[str]:
     if count >= FEW_CLUSTERS:
         return []
     return [f"With only {count} clusters ({what}), clustered intervals may be too narrow."]
+
+
+def statistic(n: int, found: Estimate | Pearson | None, places: int = 3) -> list[str]:
+    """Cells under STATISTIC_COLUMNS."""
+    if found is None:
+        return [f"{n:,}", "not estimable", "", ""]
+    value = found.r if isinstance(found, Pearson) else found.estimate
+    return [f"{n:,}", decimal(value, places), interval(found.interval, places), p_value(found.p)]
