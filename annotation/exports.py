@@ -18,7 +18,7 @@ from annotation.rules import ANSWERS, FaceState, Status
 from annotation.scheme import AGE, GENDER, HAS_FACE, Scheme, scheme_of
 from corpus.exports import Origin, origin_finder, with_facts
 from crowd.models import Study, pseudonym
-from foundation.db import as_stored
+from foundation.sql import as_stored
 from foundation.tables import apart
 from foundation.tables.writing import Table
 

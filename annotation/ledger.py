@@ -7,17 +7,18 @@ have, and an item's covers its slots and the labels that are on it.
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django.db import connection
 
 from annotation import rules
 from annotation.models import SLOT_IDS_AN_ITEM
 from annotation.rules import Entry, FaceState, Kind, Standing, Status
-from foundation.db import is_postgres, lane, run_locking, run_sql
+from foundation.db import lane, run_locking
+from foundation.sql import is_postgres, run_many, run_sql
 
 CHANGES = "changes"
 """The tally that rises whenever the results may have changed."""
@@ -65,12 +66,6 @@ class Hold(NamedTuple):
     label_id: int
     turn: float | None
     """None for a known-answer face."""
-
-
-def _run_many(sql: str, rows: Iterable[Sequence[Any]]) -> None:
-    if rows := list(rows):
-        with connection.cursor() as cursor:
-            cursor.executemany(sql, rows)
 
 
 def _time(moment: datetime | None) -> str | None:
@@ -299,10 +294,10 @@ def settle(item_id: int, revised: bool = False) -> None:
             _move(tally, "label", old[2], entry.status)
     # A slot must be given up before it is taken.
     updates.sort(key=lambda update: update[0] is not None)
-    _run_many(
+    run_many(
         "UPDATE annotation_label SET slot_id = %s, noted = %s, status = %s WHERE id = %s", updates
     )
-    _run_many(
+    run_many(
         "UPDATE annotation_slot SET free = %s WHERE id = %s",
         ((place in is_free, first_slot + place) for place in was_free ^ is_free),
     )
@@ -340,7 +335,7 @@ def _move(tally: Counter[str], subject: str, old: str, new: str) -> None:
 
 
 def add_to_tally(pool_id: int, changes: Mapping[str, int]) -> None:
-    _run_many(
+    run_many(
         """INSERT INTO annotation_tally (pool_id, key, lane, count) VALUES (%s, %s, %s, %s)
            ON CONFLICT (pool_id, key, lane)
            DO UPDATE SET count = annotation_tally.count + excluded.count""",

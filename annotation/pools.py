@@ -15,8 +15,9 @@ from corpus import collections, intakes, wholes
 from corpus.models import Collection, Face, Image
 from crowd.models import Study
 from foundation.commands import Progress
-from foundation.db import insert_rows, large_cache, run_sql, writing
+from foundation.db import writing
 from foundation.errors import UserError
+from foundation.sql import insert_rows, large_cache, run_sql
 from foundation.wording import count
 
 FACES_A_TRANSACTION = 10_000

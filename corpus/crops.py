@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
-from django.db import connection
 from django.db.models import F
 
 from corpus import erasing
@@ -14,6 +13,7 @@ from corpus.models import Collection, Image
 from foundation import storage
 from foundation.db import writing
 from foundation.errors import UserError
+from foundation.sql import run_many
 
 if TYPE_CHECKING:
     from PIL.Image import Image as Pixels
@@ -144,8 +144,7 @@ def record(collection: Collection, cuts: list[Cut]) -> None:
             for one in new
             for number, face in enumerate(one.faces)
         ]
-        with connection.cursor() as cursor:
-            cursor.executemany(INSERT, faces)
+        run_many(INSERT, faces)
         if not Collection.objects.filter(pk=collection.pk, detector=collection.detector).update(
             cropped_count=F("cropped_count") + len(new),
             faceless_count=F("faceless_count") + len(by_count[0]),

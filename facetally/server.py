@@ -16,9 +16,9 @@ from waitress.server import create_server
 
 from facetally import connections
 from foundation import accounts, commands, devices, jobs, links
-from foundation.db import is_postgres
 from foundation.errors import UserError
 from foundation.models import Researcher
+from foundation.sql import is_postgres
 from foundation.worker import ChildWorkers
 
 # SQLite has one writer at a time; more threads would only queue behind it.

@@ -8,18 +8,16 @@ So only the transaction whose turn it is can be waiting for a row, and nothing c
 import random
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import lru_cache
-from itertools import chain
 from typing import Any, TypeVar
 
-from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
+from django.db import connection, transaction
 from django.db.models import Model, QuerySet
 
-from foundation import read_ahead
+from foundation.sql import is_postgres, run_sql
 
 T = TypeVar("T")
 M = TypeVar("M", bound=Model)
@@ -27,8 +25,6 @@ M = TypeVar("M", bound=Model)
 TRIES = 6
 PAUSE_SECONDS = 0.004
 LANES = 256
-ROWS_AN_INSERT = 100
-LARGE_CACHE_KB = 100_000
 # The first halves of our keys for PostgreSQL's advisory locks.
 TURN_LOCK, LANE_LOCK, MIGRATION_LOCK = range(0x46540001, 0x46540004)
 
@@ -51,10 +47,6 @@ class _NeedsTurn(Exception):
 _write_lock = threading.RLock()
 _current = ContextVar[_Transaction | None]("transaction", default=None)
 """Set on PostgreSQL only."""
-
-
-def is_postgres() -> bool:
-    return connection.vendor == "postgresql"
 
 
 @contextmanager
@@ -118,50 +110,6 @@ def _begin(*, has_turn: bool) -> Iterator[None]:
             _current.reset(token)
 
 
-def run_sql(sql: str, *parameters: Any) -> list[tuple[Any, ...]]:
-    database = connections[DEFAULT_DB_ALIAS]
-    if database.vendor == "sqlite" and not (database.execute_wrappers or database.queries_logged):
-        # Django's cursor costs more than SQLite takes for a statement that goes by a key.
-        database.ensure_connection()
-        database.validate_no_broken_transaction()
-        with database.wrap_database_errors:
-            return database.connection.execute(_with_question_marks(sql), parameters).fetchall()
-    with database.cursor() as cursor:
-        cursor.execute(sql, parameters)
-        return cursor.fetchall() if cursor.description else []
-
-
-@lru_cache(maxsize=256)
-def _with_question_marks(sql: str) -> str:
-    return "%".join(part.replace("%s", "?") for part in sql.split("%%"))
-
-
-def insert_rows(into: str, rows: Sequence[Sequence[Any]]) -> None:
-    """`into` is a table and its columns. An error must be left to end the transaction."""
-    # Or SQLite would copy each page that a statement changes, to be able to undo that one alone.
-    insert = "INSERT" if is_postgres() else "INSERT OR FAIL"
-    for start in range(0, len(rows), ROWS_AN_INSERT):
-        some = rows[start : start + ROWS_AN_INSERT]
-        values = ", ".join([f"({', '.join(['%s'] * len(some[0]))})"] * len(some))
-        run_sql(f"{insert} INTO {into} VALUES {values}", *chain.from_iterable(some))
-
-
-def as_stored(query: QuerySet[Any, Any], *, large: bool) -> Iterator[Any]:
-    """Its rows without the ORM's conversion of each cell, which costs as much as the query."""
-    compiler = query.query.get_compiler(query.db)
-    # Another process could not see a transaction's own writes, nor share its snapshot.
-    if large and not is_postgres() and not _in_sqlite_transaction():
-        sql, parameters = compiler.as_sql()
-        file = connection.settings_dict["NAME"]
-        return chain.from_iterable(read_ahead.chunks(file, _with_question_marks(sql), parameters))
-    return chain.from_iterable(compiler.execute_sql(chunked_fetch=True, chunk_size=500) or ())
-
-
-def _in_sqlite_transaction() -> bool:
-    connection.ensure_connection()
-    return connection.connection.in_transaction
-
-
 def run_locking(sql: str, of: str, *parameters: Any, or_none: bool = False) -> list[Any]:
     """A SELECT whose rows, in the tables named by `of`, stay ours until the transaction ends.
 
@@ -221,20 +169,6 @@ def one_moment() -> Iterator[None]:
             yield
         finally:
             run_sql("ROLLBACK")
-
-
-@contextmanager
-def large_cache() -> Iterator[None]:
-    """For writing all over a large index. With its usual 2 MB, SQLite rereads a page a row."""
-    if is_postgres():
-        yield
-        return
-    [(usual,)] = run_sql("PRAGMA cache_size")
-    run_sql(f"PRAGMA cache_size = -{LARGE_CACHE_KB}")
-    try:
-        yield
-    finally:
-        connection.connection.execute(f"PRAGMA cache_size = {usual}")
 
 
 @contextmanager

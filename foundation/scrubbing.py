@@ -10,8 +10,9 @@ from django.db import connection
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.utils import timezone
 
-from foundation.db import is_postgres, writing
+from foundation.db import writing
 from foundation.models import Job
+from foundation.sql import is_postgres
 
 JOB_KIND = "empty-log"
 RETRY_DELAY = timedelta(seconds=2)

@@ -4,7 +4,7 @@ import hashlib
 import struct
 
 from annotation.ledger import Hold, lock_item
-from foundation.db import is_postgres, run_sql
+from foundation.sql import is_postgres, run_sql
 
 
 def draw(seed: int, coder_number: int, position: int, every: int) -> float | None:

@@ -5,14 +5,13 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
-from django.db import connection
-
 from corpus import adding, erasing, facts, takedowns
 from corpus.gathering.models import ADDED, COPY, REPEAT, WAITING, Entry, Run
 from corpus.models import Image, Place
 from corpus.sources import failures
 from corpus.sources.failures import Failure
 from foundation.db import writing
+from foundation.sql import run_many
 from foundation.worker import cores
 
 FLUSH_SECONDS = 2
@@ -104,9 +103,8 @@ class Keeper:
                 entry.outcome = failures.TAKEN_DOWN
         counts = Counter({WAITING: -len(entries)})
         self._place([entry for entry in entries if entry.image_id], counts)
-        with connection.cursor() as cursor:
-            rows = [(e.outcome, e.detail, e.image_id, e.due, e.attempts, e.pk) for e in entries]
-            cursor.executemany(UPDATE, rows)
+        rows = ((e.outcome, e.detail, e.image_id, e.due, e.attempts, e.pk) for e in entries)
+        run_many(UPDATE, rows)
         counts.update(entry.outcome for entry in entries)
         self.run.tally("entry_counts", counts)
 

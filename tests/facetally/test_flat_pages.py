@@ -7,7 +7,7 @@ from benchmarks.speed import building
 from corpus import discarding
 from crowd import exclusions
 from crowd.models import Study
-from foundation.db import run_sql
+from foundation.sql import run_sql
 from tests.support.console import queries_of
 from tests.support.experiments import Volunteer, make_experiment
 from tests.support.labelling import Coder, make_collection, make_study

@@ -12,8 +12,8 @@ from corpus import intakes
 from corpus.gathering.models import Entry, Run
 from corpus.models import Intake, Place
 from foundation import accounts, broker, jobs, storage
-from foundation.db import run_sql
 from foundation.models import Job
+from foundation.sql import run_sql
 from tests.support.images import plain
 from tests.support.labelling import make_collection
 from tests.support.servers import ObjectStore, Redis
