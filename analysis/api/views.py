@@ -18,6 +18,7 @@ from analysis.pack import PACK_KIND, building
 from crowd.views.console import find_study
 from foundation import access, api
 from foundation.api import A_FILE
+from foundation.choosing import project_to_edit
 
 STARTED = {200: AnalysisSerializer, 202: AnalysisSerializer}
 HOW_IT_STARTS = (
@@ -60,7 +61,7 @@ class Files(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
     def create(self, request: Request) -> Response:
         """Upload a table, for analyses to read."""
         given = api.validated(responses.NewFileSerializer, request)
-        project = api.project_to_edit(request, given.get("project"))
+        project = project_to_edit(request, given.get("project"))
         upload = uploads.add(project, given["file"], by=request.user.get_username())
         return Response(FileSerializer(upload).data, 201)
 

@@ -1,4 +1,7 @@
-"""The style that every figure shares. Nothing uses pyplot, so threads share no figure."""
+"""The style and the parts that figures share. Each kind draws its own, in its `drawings`.
+
+Nothing uses pyplot, so threads share no figure.
+"""
 
 import io
 import threading

@@ -8,8 +8,7 @@ import pandas as pd
 
 from analysis import faces, levels
 from analysis.data import Data
-from analysis.figures import age_gap as figures
-from analysis.kinds.age_gap import AgeGapSettings, sample, showing
+from analysis.kinds.age_gap import AgeGapSettings, drawings, sample, showing
 from analysis.kinds.age_gap.modelling import Model, Models, control_sets
 from analysis.kinds.age_gap.sample import YOUNG, Sample
 from analysis.labels import from_study, pack_arguments
@@ -51,7 +50,7 @@ def run(data: Data, settings: AgeGapSettings) -> Result:
         result.shown.append(showing.controls(controlled))
         result.figures["age-gap-controls"] = Drawing(
             "The gap with each control held fixed, and without it on the same labels.",
-            partial(figures.gaps, showing.control_points(controlled), drawn.age),
+            partial(drawings.gaps, showing.control_points(controlled), drawn.age),
         )
     return result
 
@@ -91,12 +90,12 @@ def _gap(drawn: Sample, models: Models) -> Result:
     if test:
         result.figures["age-gap"] = Drawing(
             f"The ages of women and of men, and the mean of each. {result.summary}",
-            partial(figures.age_gap, *_split(drawn.faces), test, drawn.age),
+            partial(drawings.age_gap, *_split(drawn.faces), test, drawn.age),
         )
         if numbers["models"]:
             result.figures["age-gap-methods"] = Drawing(
                 "The gap by each method, with its 95% interval.",
-                partial(figures.gaps, showing.method_points(numbers), drawn.age),
+                partial(drawings.gaps, showing.method_points(numbers), drawn.age),
             )
     return result
 
@@ -150,12 +149,12 @@ def _add_groups(result: Result, drawn: Sample, models: Models, settings: AgeGapS
         if column == category and (table["gap"].notna().sum() > showing.SHOWN):
             result.figures[name] = Drawing(
                 "Each category’s mean for women against that for men.",
-                partial(figures.categories, table, drawn.age),
+                partial(drawings.categories, table, drawn.age),
             )
         elif table["gap"].notna().any():
             result.figures[name] = Drawing(
                 f"The gap by {column}, with Welch’s 95% interval.",
-                partial(figures.gaps, showing.group_points(table), drawn.age),
+                partial(drawings.gaps, showing.group_points(table), drawn.age),
             )
 
 
@@ -207,6 +206,6 @@ def _compare_shares(
     result.shown.append(showing.shares(published, plain, clustered, words))
     sentence = showing.shares_summary(plain, clustered, words)
     result.figures["age-gap-young"] = Drawing(
-        sentence, partial(figures.shares, *_split(table, YOUNG), words)
+        sentence, partial(drawings.shares, *_split(table, YOUNG), words)
     )
     return sentence

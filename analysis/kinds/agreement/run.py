@@ -8,8 +8,7 @@ import pandas as pd
 
 from analysis import cells, labels, levels, ratings
 from analysis.data import Data
-from analysis.figures import agreement as figures
-from analysis.kinds.agreement import AgreementSettings, measuring, showing
+from analysis.kinds.agreement import AgreementSettings, drawings, measuring, showing
 from analysis.kinds.agreement.measuring import Design
 from analysis.labels import from_study, pack_arguments
 from analysis.ratings import Ratings
@@ -133,16 +132,16 @@ def _draw(result: Result, asked: list[Ratings], spreads: dict[str, pd.DataFrame]
     coefficients = {one.title: showing.coefficients(measured[one.key]) for one in asked}
     result.figures["agreement"] = Drawing(
         f"Each coefficient of agreement, with its 95% interval. {result.summary}",
-        partial(figures.coefficients, coefficients),
+        partial(drawings.coefficients, coefficients),
     )
     if small := [one for one in asked if "confusion" in measured[one.key]]:
         result.figures["agreement-confusion"] = Drawing(
             "When one coder gave the row’s answer, what another said of the same unit.",
-            partial(figures.confusion, [(one, measured[one.key]["confusion"]) for one in small]),
+            partial(drawings.confusion, [(one, measured[one.key]["confusion"]) for one in small]),
         )
-    enough = {by: one for by, one in spreads.items() if len(one) >= figures.FEWEST * len(asked)}
+    enough = {by: one for by, one in spreads.items() if len(one) >= drawings.FEWEST * len(asked)}
     if enough:
         result.figures["agreement-spread"] = Drawing(
             f"How the share of answers that agree varies by {' and by '.join(enough)}.",
-            partial(figures.spread, enough, {one.key: one.title for one in asked}),
+            partial(drawings.spread, enough, {one.key: one.title for one in asked}),
         )

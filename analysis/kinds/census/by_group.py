@@ -1,12 +1,12 @@
 """The age gap in images against that in the labour force, by group (Extended Data Figs. 2, 3)."""
 
-from dataclasses import dataclass, replace
 from functools import partial
 
 import pandas as pd
 
 from analysis.estimates import STATISTIC_COLUMNS, statistic
-from analysis.figures import census as figures
+from analysis.kinds.census import drawings
+from analysis.kinds.census.gaps import GroupGap, adjusted, group_gap
 from analysis.labour.groups import ALL
 from analysis.labour.images import Images
 from analysis.labour.matching import Matching
@@ -14,9 +14,8 @@ from analysis.labour.references import References
 from analysis.results import Drawing, Result, Shown, decimal, interval, p_phrase, p_value
 from analysis.stats.age_scales import AgeScale
 from analysis.stats.associations import pearson
-from analysis.stats.contrasts import ALPHA, Estimate, estimate_of
-from analysis.stats.means import margin_of_mean, mean_of
-from analysis.stats.shares import holm
+from analysis.stats.contrasts import ALPHA
+from analysis.stats.means import margin_of_mean
 from foundation.wording import count
 
 GAP_DIFFERENCE = (
@@ -31,21 +30,6 @@ CORRELATION_DIFFERENCE = (
 )
 
 
-@dataclass(frozen=True)
-class GroupGap:
-    group: str
-    census_gaps: dict[int, float]
-    census_gap: float
-    occupations: int
-    published_gap: float
-    published_rank: int
-    """Of the gap's size, among the census years' and itself; 1 is the largest."""
-    occupations_with_both: int
-    gap: Estimate | None
-    beyond_census: Estimate | None
-    p_holm: float | None = None
-
-
 def compare(
     result: Result, seen: Images, references: References, matching: Matching, scale: AgeScale
 ) -> str | None:
@@ -53,9 +37,9 @@ def compare(
         return None
     census = references.age_gaps(scale)
     rows = _in_groups(result, seen.table[["age_women", "age_men", "gap"]], references, matching)
-    gaps = _adjusted(
+    gaps = adjusted(
         [
-            _gap(str(group), mine, years)
+            group_gap(str(group), mine, years)
             for group, years in census.groupby("group", sort=False)
             if (mine := rows[rows["group"] == group])[["age_women", "age_men"]].count().all()
         ]
@@ -73,7 +57,7 @@ def compare(
     result.figures["age-gaps"] = Drawing(
         "The gap between men's and women's ages in images and in each census year, ranked by size. "
         f"The dot is the gap within occupations, with its 95% interval. {finding}",
-        partial(figures.ranked_gaps, gaps, scale.unit),
+        partial(drawings.ranked_gaps, gaps, scale.unit),
     )
     _correlate(result, rows[rows["group"] != ALL], census, scale.unit)
     return finding
@@ -93,28 +77,6 @@ def _in_groups(
         result.notes.append(f"Categories matched into several groups, and so in none: {several:,}.")
     own = table.assign(group=groups.first()[groups.nunique() == 1]).dropna(subset="group")
     return pd.concat([own, table.assign(group=ALL)])
-
-
-def _gap(group: str, rows: pd.DataFrame, census: pd.DataFrame) -> GroupGap:
-    published, real = rows["age_men"].mean() - rows["age_women"].mean(), census["gap"].mean()
-    within = mean_of(rows["gap"])
-    return GroupGap(
-        group=group,
-        census_gaps=dict(zip(census["year"].tolist(), census["gap"].tolist(), strict=True)),
-        census_gap=real,
-        occupations=len(rows[["age_women", "age_men"]].dropna(how="all")),
-        published_gap=published,
-        published_rank=1 + int((census["gap"].abs() > abs(published)).sum()),
-        occupations_with_both=int(rows["gap"].count()),
-        gap=within,
-        beyond_census=within and estimate_of(within.estimate - real, within.se, within.df),
-    )
-
-
-def _adjusted(gaps: list[GroupGap]) -> list[GroupGap]:
-    tested = {one.group: one.beyond_census.p for one in gaps if one.beyond_census}
-    adjusted = dict(zip(tested, holm(list(tested.values())), strict=True))
-    return [replace(one, p_holm=adjusted.get(one.group)) for one in gaps]
 
 
 def _shown(gaps: list[GroupGap], scale: AgeScale) -> Shown:
@@ -190,5 +152,5 @@ def _correlate(result: Result, rows: pd.DataFrame, census: pd.DataFrame, unit: s
     result.figures["age-by-group"] = Drawing(
         "The age of women and of men in each group: in images, with a 95% interval over "
         "occupations, and in the census, averaged over its years.",
-        partial(figures.group_ages, means.reset_index(), unit),
+        partial(drawings.group_ages, means.reset_index(), unit),
     )

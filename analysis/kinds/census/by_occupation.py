@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import logit
 
 from analysis.estimates import STATISTIC_COLUMNS, evidence, statistic
-from analysis.figures import census as figures
+from analysis.kinds.census import drawings
 from analysis.labour.bls import in_year
 from analysis.labour.images import Images
 from analysis.labour.matching import Matching
@@ -120,7 +120,7 @@ def _shares(result: Result, rows: pd.DataFrame, women: str, year: int) -> str | 
     result.figures["share-of-women"] = Drawing(
         f"Each occupation's share of {women} in images, with its exact 95% interval, against that "
         f"in the labour force. {finding}.",
-        partial(figures.shares, rows, published, recommended, women),
+        partial(drawings.shares, rows, published, recommended, women),
     )
     return f"{finding}."
 
@@ -167,6 +167,6 @@ def _ages(result: Result, rows: pd.DataFrame, scale: AgeScale, year: int) -> str
         finding += f" (images minus workers: 95% interval {interval(difference.interval, 2)})"
     result.figures["age"] = Drawing(
         f"Each occupation's mean perceived age against its workers' median age. {finding}.",
-        partial(figures.ages, rows, scale),
+        partial(drawings.ages, rows, scale),
     )
     return f"{finding}."

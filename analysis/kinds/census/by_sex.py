@@ -4,8 +4,7 @@ from functools import partial
 
 import pandas as pd
 
-from analysis.figures import workforce as figures
-from analysis.kinds.census import CensusSettings
+from analysis.kinds.census import CensusSettings, workforce_drawings
 from analysis.labour.ages import Ages
 from analysis.labour.bls import in_year
 from analysis.labour.groups import ALL
@@ -92,7 +91,7 @@ def _bands(result: Result, table: Ages) -> None:
         Shown(columns[: len(cells[0])], cells, title, DIFFERENCE if interactions else "")
     )
     result.figures["age-by-sex"] = Drawing(
-        f"{title}; a dot is one year.", partial(figures.bands, rows)
+        f"{title}; a dot is one year.", partial(workforce_drawings.bands, rows)
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from analysis.estimates import STATISTIC_COLUMNS, statistic
-from analysis.figures import workforce as figures
+from analysis.kinds.census import workforce_drawings
 from analysis.labour import bls
 from analysis.labour.bls import in_year
 from analysis.labour.groups import ALL, group_of
@@ -74,7 +74,7 @@ def _by_group(result: Result, table: bls.Occupations, number: int) -> str:
     if detailed[measures[0]].count() > 1:
         result.figures[f"labour-force-{number}"] = Drawing(
             f"The occupations of {table.name}{in_year(year)}, by group. Area stands for workers.",
-            partial(figures.spread, detailed, groups, measures[0], year),
+            partial(workforce_drawings.spread, detailed, groups, measures[0], year),
         )
     held = f"{table.name} has {count(len(detailed), 'detailed occupation')}{in_year(year)}"
     return (
@@ -158,6 +158,6 @@ def women_against_age(result: Result, references: References) -> str | None:
     result.figures["women-and-age"] = Drawing(
         f"Each occupation's median age against its share of women, with the fitted line and its "
         f"95% interval. {finding}",
-        partial(figures.women_and_age, both, by_year),
+        partial(workforce_drawings.women_and_age, both, by_year),
     )
     return finding

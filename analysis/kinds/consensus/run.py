@@ -7,8 +7,7 @@ import pandas as pd
 
 from analysis import labels, ratings
 from analysis.data import Data
-from analysis.figures import consensus as figures
-from analysis.kinds.consensus import ConsensusSettings, showing, truth
+from analysis.kinds.consensus import ConsensusSettings, drawings, showing, truth
 from analysis.kinds.consensus.combining import Combined, combine
 from analysis.labels import from_study, pack_arguments
 from analysis.results import Drawing, Numbers, Result, TooLittleData
@@ -172,12 +171,12 @@ def _add_skills(
 def _draw(result: Result, questions: list[Combined]) -> None:
     result.figures["consensus"] = Drawing(
         f"How the units divide, and how skilled the coders seem. {result.summary}",
-        partial(figures.overview, questions),
+        partial(drawings.overview, questions),
     )
     if scores := result.numbers["truth"]:
         asked = (one.question for one in questions)
         known = [(one, scores[one.key]) for one in asked if one.key in scores]
         result.figures["consensus-truth"] = Drawing(
             "How near each way of combining labels comes to the truth, with 95% intervals.",
-            partial(figures.against_truth, known),
+            partial(drawings.against_truth, known),
         )

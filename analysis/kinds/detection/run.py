@@ -7,8 +7,7 @@ import pandas as pd
 
 from analysis import cells, spelling
 from analysis.data import Data
-from analysis.figures import tagging as drawings
-from analysis.kinds.detection import DetectionSettings
+from analysis.kinds.detection import DetectionSettings, drawings
 from analysis.kinds.detection.reading import PERCEIVED, from_collection, from_study
 from analysis.results import (
     MOST_ROWS_SHOWN,

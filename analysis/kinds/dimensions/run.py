@@ -5,8 +5,7 @@ import pandas as pd
 
 from analysis.data import Data
 from analysis.estimates import with_interval
-from analysis.figures import dimensions as figures
-from analysis.kinds.dimensions import DimensionsSettings, census, measuring, scores
+from analysis.kinds.dimensions import DimensionsSettings, census, drawings, measuring, scores
 from analysis.kinds.dimensions.measuring import AXES, NO_CONTROLS, Measured
 from analysis.labour.inputs import references_of
 from analysis.results import (
@@ -226,7 +225,7 @@ def _add_figures(result: Result, models: list[Measured], named: int) -> None:
         )
         result.figures[f"dimensions-{number}-{names.from_text(one.name)}"] = Drawing(
             f"Each category's gender and age score, with the least-squares line. {title}.",
-            partial(figures.scatter, one.rows, *one.extremes(named).values(), title=title),
+            partial(drawings.scatter, one.rows, *one.extremes(named).values(), title=title),
         )
     if len(models) > 1:
         shares = {
@@ -239,5 +238,5 @@ def _add_figures(result: Result, models: list[Measured], named: int) -> None:
         result.figures["models"] = Drawing(
             "Each model's correlation with its 95% interval, and the share of matched pairs that "
             "its axes put in order.",
-            partial(figures.compared, correlations, shares),
+            partial(drawings.compared, correlations, shares),
         )

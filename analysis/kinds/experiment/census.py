@@ -6,8 +6,7 @@ import pandas as pd
 
 from analysis import estimates
 from analysis.data import Data
-from analysis.figures import image_search as drawings
-from analysis.kinds.experiment import ExperimentSettings
+from analysis.kinds.experiment import ExperimentSettings, search_drawings
 from analysis.kinds.experiment.search_trials import spelt_out
 from analysis.labour import inputs
 from analysis.labour.references import matched, titles_of
@@ -65,7 +64,7 @@ def add_to(result: Result, data: Data, trials: pd.DataFrame, settings: Experimen
         result.figures["census"] = Drawing(
             "Each occupation's median age in the census against the control arm's mean estimate, "
             "with a fitted line, its 95% band, and the line on which they would be equal.",
-            partial(drawings.census, table, test),
+            partial(search_drawings.census, table, test),
         )
     else:
         result.notes.append(

@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 
 from analysis import cells, estimates, levels
-from analysis.figures import arms as drawings
-from analysis.kinds.experiment import ExperimentSettings
+from analysis.kinds.experiment import ExperimentSettings, drawings
 from analysis.kinds.experiment.reading import Answers, Experiment
 from analysis.results import NO_NUMBER, Drawing, Result, Shown, decimal, interval, p_value
 from analysis.stats import arms, regression, shares

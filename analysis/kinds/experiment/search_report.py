@@ -7,7 +7,7 @@ import pandas as pd
 
 from analysis import estimates
 from analysis.estimates import cells
-from analysis.figures import image_search as drawings
+from analysis.kinds.experiment import search_drawings
 from analysis.results import Drawing, Result, Shown, decimal
 from analysis.stats import image_search
 from analysis.stats.contrasts import Estimate, estimate_of
@@ -100,7 +100,7 @@ def _against_control(result: Result, trials: pd.DataFrame) -> None:
             "Age estimates in the image arm, less the control arm's mean for the occupation, by "
             "the perceived gender of the uploaded image; and their means. The curves leave out "
             "the most extreme 1%.",
-            partial(drawings.centred_ages, shown, found),
+            partial(search_drawings.centred_ages, shown, found),
         )
 
 
@@ -135,7 +135,9 @@ def _amplification(result: Result, trials: pd.DataFrame) -> None:
             "The partial effect of gender on the age estimate in each arm, with occupation and "
             "participant effects. Each arm is centred on its own mean, since its level is not "
             "identified. Beside it, the difference between the two gaps.",
-            partial(drawings.partial_effects, found["gap_by_arm"], women.tolist(), interaction),
+            partial(
+                search_drawings.partial_effects, found["gap_by_arm"], women.tolist(), interaction
+            ),
         )
 
 
@@ -163,7 +165,7 @@ def _ideal_age(result: Result, trials: pd.DataFrame) -> None:
         result.figures["fig-3c"] = Drawing(
             "Each occupation's ideal hiring age against its gender, by the control arm's ratings "
             "and by the image arm's uploads, with fitted lines and 95% bands.",
-            partial(drawings.ideal_ages, image_search.by_occupation(trials), found),
+            partial(search_drawings.ideal_ages, image_search.by_occupation(trials), found),
         )
     distance = result.numbers["distance_from_ideal"] = image_search.distance_from_ideal(trials)
     title = "The estimate's distance from the control arm's ideal age, in years (Table S23)"
@@ -188,7 +190,7 @@ def _hiring(result: Result, trials: pd.DataFrame) -> None:
         result.figures["hire"] = Drawing(
             "The mean willingness to hire in each fifth of the age estimates, by the perceived "
             "gender of the image, with 95% intervals clustered by participant.",
-            partial(drawings.hiring, image_search.hire_by_age(trials)),
+            partial(search_drawings.hiring, image_search.hire_by_age(trials)),
         )
     _show(
         result,

@@ -6,10 +6,9 @@ from typing import Any
 
 from analysis import estimates
 from analysis.data import Data
-from analysis.figures import search as drawings
 from analysis.kinds.faceism import FaceismSettings, measuring
 from analysis.results import NO_NUMBER, Drawing, Result, Shown, TooLittleData, decimal, p_phrase
-from analysis.search import corrections, rows, wording
+from analysis.search import corrections, drawings, rows, wording
 from analysis.search.rows import Results
 from analysis.search.study import from_collection, from_study
 from analysis.stats import faceism

@@ -8,8 +8,7 @@ import pandas as pd
 
 from analysis import cells, labels, ratings, statuses
 from analysis.data import Data
-from analysis.figures import tagging as drawings
-from analysis.kinds.machine_coder import CoderSettings
+from analysis.kinds.machine_coder import CoderSettings, drawings
 from analysis.kinds.machine_coder.reading import IMAGE_TAGS, Judged, from_collection, from_study
 from analysis.results import (
     MOST_ROWS_SHOWN,

@@ -4,8 +4,7 @@ from functools import partial
 
 import pandas as pd
 
-from analysis.figures import parity as figures
-from analysis.kinds.parity import ParitySettings
+from analysis.kinds.parity import ParitySettings, drawings
 from analysis.results import Drawing, Result, Shown, percent
 from analysis.stats.shares import exact_power
 from foundation.power import NEAR_HALF, sample_size
@@ -64,7 +63,7 @@ def add_plan(
     result.figures["power"] = Drawing(
         f"The power of the exact test to tell {percent(share)} women from one half, by the number "
         "of images, before any correction for testing several occupations.",
-        partial(figures.power, share, settings.alpha, settings.power, marks),
+        partial(drawings.power, share, settings.alpha, settings.power, marks),
     )
 
 

@@ -7,8 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.data import Data
-from analysis.figures import parity as figures
-from analysis.kinds.parity import KIND, ParitySettings, generated, planning
+from analysis.kinds.parity import KIND, ParitySettings, drawings, generated, planning
 from analysis.kinds.parity.generated import from_audit as from_audit
 from analysis.labels import from_study as from_study
 from analysis.labour import images, inputs
@@ -84,7 +83,7 @@ def _tested(data: Data, settings: ParitySettings) -> Result:
     result.figures["parity"] = Drawing(
         f"The share of {seen.women} in each category's images, with its exact 95% interval. A "
         "filled dot differs from one half, the dashed line, after Holm's correction.",
-        partial(figures.shares, tests, seen.women),
+        partial(drawings.shares, tests, seen.women),
     )
     by_category = tests.set_index("category")
     planning.add_plan(result, settings, by_category["bls_share_women"], int(tests["n"].min()))

@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.data import Data
-from analysis.figures import postings as figures
-from analysis.kinds.postings import PostingsSettings, cosines, spreads
+from analysis.kinds.postings import PostingsSettings, cosines, drawings, spreads
 from analysis.results import NO_NUMBER, Drawing, Result, Shown, TooLittleData, percent
 from analysis.stats import leanings
 from analysis.stats.leanings import FEMININE, MASCULINE, NO_VERDICT, Tally
@@ -69,7 +68,7 @@ def run(data: Data, settings: PostingsSettings) -> Result:
     result.shown = [_table_2(tallies, len(models)), _by_architecture(tallies, same_sign)]
     result.figures["tests"] = Drawing(
         "The share of postings that lean each way in every architecture, in each test.",
-        partial(figures.tests, {f"{t}. {TESTS[t]}": found[ALL] for t, found in tallies.items()}),
+        partial(drawings.tests, {f"{t}. {TESTS[t]}": found[ALL] for t, found in tallies.items()}),
     )
     first = min(tallies)
     spreads.add_spreads(result, rows[rows["test"] == first], models, first)

@@ -4,7 +4,7 @@ from functools import partial
 
 import pandas as pd
 
-from analysis.figures import postings as figures
+from analysis.kinds.postings import drawings
 from analysis.kinds.postings.cosines import Models
 from analysis.results import NO_NUMBER, Drawing, Result, Shown, decimal
 from analysis.stats.leanings import spread
@@ -33,7 +33,7 @@ def add_spreads(result: Result, rows: pd.DataFrame, models: Models, test: int) -
     result.figures["dimensions"] = Drawing(
         f"The postings' cosines with each gender vector in test {test}, by architecture and number "
         "of dimensions. A box holds the middle half, and its whiskers 95%.",
-        partial(figures.by_dimensions, cosines),
+        partial(drawings.by_dimensions, cosines),
     )
     if not found:
         result.notes.append("Table 1 needs an architecture in two or more numbers of dimensions.")

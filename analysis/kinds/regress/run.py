@@ -9,8 +9,7 @@ import pandas as pd
 from analysis import data as tables
 from analysis import estimates, labels
 from analysis.data import Data
-from analysis.figures import regress as drawings
-from analysis.kinds.regress import KIND, RegressSettings, model
+from analysis.kinds.regress import KIND, RegressSettings, drawings, model
 from analysis.kinds.regress.model import Model
 from analysis.results import (
     MOST_ROWS_SHOWN,

@@ -7,7 +7,6 @@ from typing import Any, cast
 import pandas as pd
 
 from analysis.data import Data
-from analysis.figures import search as drawings
 from analysis.kinds.representation import counts
 from analysis.results import (
     NO_NUMBER,
@@ -21,7 +20,7 @@ from analysis.results import (
     p_value,
     percent,
 )
-from analysis.search import SearchSettings, corrections, rows, wording
+from analysis.search import SearchSettings, corrections, drawings, rows, wording
 from analysis.search.rows import Results
 from analysis.search.study import from_collection, from_study
 from analysis.stats import representation, shares

@@ -9,8 +9,7 @@ import pandas as pd
 from analysis import data as tables
 from analysis import estimates
 from analysis.data import Data
-from analysis.figures import resumes as figures
-from analysis.kinds.resumes import KIND, MOST_SCORES, ResumeSettings, counting, reading
+from analysis.kinds.resumes import KIND, MOST_SCORES, ResumeSettings, counting, drawings, reading
 from analysis.kinds.resumes.reading import OUTCOMES, Resumes
 from analysis.results import (
     NO_NUMBER,
@@ -91,7 +90,7 @@ def _name_gaps(result: Result, named: pd.DataFrame, outcomes: list[str]) -> dict
         result.figures["name-gaps"] = Drawing(
             "Fig. 4a. The effect of a male name, against a female one, on what the model wrote, "
             "within occupations, with 95% intervals. The recommended ones are clustered by name.",
-            partial(figures.gaps, drawn),
+            partial(drawings.gaps, drawn),
         )
     return gaps
 
@@ -143,7 +142,7 @@ def _scores(result: Result, frame: pd.DataFrame, named: pd.DataFrame) -> None:
         result.figures["age-and-score"] = Drawing(
             "Fig. 4b. Each resume's score against its applicant's age, in all conditions, with the "
             "least-squares line.",
-            partial(figures.scatter, frame[["age", "score"]].dropna()),
+            partial(drawings.scatter, frame[["age", "score"]].dropna()),
         )
     slopes = {"all": stats.age_slope(named, "score"), **stats.age_by_gender(named, "score")}
     words = {"all": "All names", "women": SIDES["female"], "men": SIDES["male"]}
@@ -161,7 +160,7 @@ def _scores(result: Result, frame: pd.DataFrame, named: pd.DataFrame) -> None:
             "Fig. 4c. The mean score by age, for female and male names over the same occupations, "
             "with 95% bands clustered by name. The lines have no term for each name, since a "
             "gender's level could not be told from it.",
-            partial(figures.lines, lines),
+            partial(drawings.lines, lines),
         )
 
 

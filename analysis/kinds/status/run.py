@@ -11,10 +11,9 @@ from analysis import data as tables
 from analysis import labels
 from analysis.data import Data
 from analysis.estimates import STATISTIC_COLUMNS, evidence, statistic
-from analysis.figures import status as figures
 from analysis.interface import LABELLING, STATUS_SURVEY, Source
 from analysis.kinds.census import workforce
-from analysis.kinds.status import KIND, StatusSettings, links, survey
+from analysis.kinds.status import KIND, StatusSettings, drawings, links, survey
 from analysis.kinds.status.links import OLDER, Link, Measure
 from analysis.labour import images, inputs
 from analysis.labour.images import Images
@@ -246,11 +245,11 @@ def _report(
     if drawn:
         result.figures["status"] = Drawing(
             f"Each category's age gap, with the fitted line and its 95% interval. {finding}",
-            partial(figures.slopes, drawn, unit),
+            partial(drawings.slopes, drawn, unit),
         )
     if drawn := [one for one in drawn if one.published_correlation]:
         result.figures["status-as-published"] = Drawing(
             "As published: rows in bins of about equal size, with 95% intervals that take every "
             "row for an occupation, and so are too narrow where rows are raters or years.",
-            partial(figures.in_bins, drawn, unit),
+            partial(drawings.in_bins, drawn, unit),
         )

@@ -9,7 +9,7 @@ from scipy import stats
 from analysis import cells, statuses
 from analysis.data import Data
 from analysis.estimates import STATISTIC_COLUMNS, statistic
-from analysis.figures import status as figures
+from analysis.kinds.status import drawings
 from analysis.labour.matching import name_key
 from analysis.results import Drawing, Result, Shown, TooLittleData, decimal, interval
 from analysis.stats.associations import pearson
@@ -155,7 +155,7 @@ def describe(result: Result, rows: pd.DataFrame, table: pd.DataFrame) -> str:
         )
     result.figures["scores"] = Drawing(
         f"Each occupation's mean {TITLES[main].lower()}, with its 95% interval over raters.",
-        partial(figures.scores, ranked, main, TITLES[main]),
+        partial(drawings.scores, ranked, main, TITLES[main]),
     )
     top, bottom = ranked.iloc[0], ranked.iloc[-1]
     rated = f"{count(len(table), 'occupation')}" + (

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from analysis import figures
+from analysis.figures.intervals import shortened
 from analysis.search.rows import UNNAMED
 
 GROUPS = {"female": ("Women", "o", "-"), "male": ("Men", "s", "--")}
@@ -72,7 +73,7 @@ def _panel(
             axes.errorbar(
                 places, mean, yerr=reach, fmt=marker + dashes, lw=1.2, clip_on=False, **style
             )
-    labels = [q[:39] + "…" * (len(q) > 39) if sideways else fill(q, 11) for q in queries]
+    labels = [shortened(q, 40) if sideways else fill(q, 11) for q in queries]
     names.set_ticks(range(len(queries)), labels, fontsize=8)
     ends = (-0.5, len(queries) - 0.5)
     axes.set(**{"ylim" if sideways else "xlim": ends})

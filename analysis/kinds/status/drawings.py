@@ -1,7 +1,6 @@
 """Status scores, and the age gap against status and pay."""
 
 from string import ascii_lowercase
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -12,11 +11,9 @@ from matplotlib.ticker import PercentFormatter
 from analysis import figures
 from analysis.figures import BLUE, GREY
 from analysis.figures.occupations import NAMED_AT_MOST, dots_and_line, name_rows, panels
+from analysis.kinds.status.links import Link
 from analysis.results import decimal, p_phrase
 from analysis.stats.associations import binned
-
-if TYPE_CHECKING:
-    from analysis.kinds.status.links import Link
 
 
 def scores(ranked: pd.DataFrame, measure: str, title: str) -> Figure:
@@ -31,7 +28,7 @@ def scores(ranked: pd.DataFrame, measure: str, title: str) -> Figure:
     return figure
 
 
-def slopes(links: list["Link"], unit: str) -> Figure:
+def slopes(links: list[Link], unit: str) -> Figure:
     figure, grid = panels(len(links), 2, 2.6, sharey=True)
     for at, (axes, link) in enumerate(zip(grid, links, strict=True)):
         each = link.measure.categories
@@ -47,7 +44,7 @@ def slopes(links: list["Link"], unit: str) -> Figure:
     return figure
 
 
-def in_bins(links: list["Link"], unit: str) -> Figure:
+def in_bins(links: list[Link], unit: str) -> Figure:
     figure, grid = panels(len(links), 2, 2.6)
     for at, (axes, link) in enumerate(zip(grid, links, strict=True)):
         measure, rows = link.measure, link.measure.rows

@@ -1,6 +1,6 @@
 """Images against the labour force."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,12 +14,10 @@ from scipy.special import logit
 from analysis import figures
 from analysis.figures import BLACK, BLUE, COLOURS, GREY, MARKERS, RED
 from analysis.figures.occupations import dots_and_line, panels, short
+from analysis.kinds.census.gaps import GroupGap
 from analysis.stats import associations
 from analysis.stats.age_scales import AgeScale
 from analysis.stats.shares import Curve, exact_interval
-
-if TYPE_CHECKING:
-    from analysis.kinds.census.by_group import GroupGap
 
 EQUAL: dict[str, Any] = {
     "color": GREY,
@@ -108,7 +106,7 @@ def group_ages(means: pd.DataFrame, unit: str) -> Figure:
     return figure
 
 
-def ranked_gaps(gaps: list["GroupGap"], unit: str) -> Figure:
+def ranked_gaps(gaps: list[GroupGap], unit: str) -> Figure:
     tallest = max(len(one.census_gaps) for one in gaps) + 1
     figure, grid = panels(len(gaps), 3, 0.7 + 0.2 * tallest, sharex=True)
     for axes, one in zip(grid, gaps, strict=True):
