@@ -1,6 +1,7 @@
 """Run a long SQLite query on another core, while this process turns its rows into a file.
 
 The reader is this file, run as a script. It loads no Django, so it starts at once and stays small.
+It hands back rows, where `tables.apart` hands back a finished file.
 """
 
 import pickle

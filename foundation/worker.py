@@ -9,11 +9,10 @@ import sys
 import threading
 import time
 from contextlib import suppress
-from pathlib import Path
 from types import TracebackType
 from typing import Self
 
-from foundation import devices
+from foundation import children, devices
 
 POLL_SECONDS = 0.25
 CHORE_SECONDS = 2
@@ -68,15 +67,6 @@ def cores() -> int:
     return os.cpu_count() or 1
 
 
-def child_environment() -> dict[str, str]:
-    environment = {**os.environ, "OMP_NUM_THREADS": "1"}
-    root = Path(__file__).resolve().parent.parent
-    if (root / "manage.py").exists():  # A checkout need not be installed.
-        paths = [str(root), os.environ.get("PYTHONPATH", "")]
-        environment["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
-    return environment
-
-
 class ChildWorkers:
     """Single-threaded worker processes that end when their parent does, however it ends."""
 
@@ -101,11 +91,10 @@ class ChildWorkers:
         return len(dead)
 
     def _start(self) -> subprocess.Popen[bytes]:
-        environment = child_environment()
+        environment = children.environment()
         if self.kind:  # Huge pages spare a network a tenth of its time. Only glibc reads this.
             environment.setdefault("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1")
-        # -P: a folder named like one of our packages must not be imported in its place.
-        command = [sys.executable, "-P", "-m", "foundation.worker", self.kind or "", self.queue]
+        command = children.command("foundation.worker", self.kind or "", self.queue)
         return subprocess.Popen(command, stdin=subprocess.PIPE, env=environment)
 
 

@@ -11,11 +11,11 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from typing import IO, Any
+from typing import Any
 
 from django.utils.module_loading import import_string
 
-from foundation import worker
+from foundation import children
 from foundation.errors import UserError
 from foundation.tables import writing
 
@@ -32,11 +32,11 @@ class Elsewhere:
         self.order = [f"{make.__module__}.{make.__name__}", json.dumps(arguments)]
 
     def chunks(self, ending: str) -> Iterator[bytes]:
-        command = [sys.executable, "-P", "-m", __name__, ending, *self.order]
+        command = children.command(__name__, ending, *self.order)
         with (
             tempfile.TemporaryFile() as errors,
             subprocess.Popen(
-                command, stdout=subprocess.PIPE, stderr=errors, env=worker.child_environment()
+                command, stdout=subprocess.PIPE, stderr=errors, env=children.environment()
             ) as child,
         ):
             try:
@@ -46,15 +46,11 @@ class Elsewhere:
                 child.kill()
                 raise
             if child.wait():  # Raised in mid-download, it breaks the response off unfinished.
-                cause = _last_line(errors)
+                errors.seek(0)
+                cause = children.last_words(errors.read())
                 if child.returncode == REFUSED:
                     raise UserError(cause)
                 raise RuntimeError(f"An export ended early ({cause or 'it was killed'}).")
-
-
-def _last_line(file: IO[bytes]) -> str:
-    file.seek(0)
-    return file.read().decode(errors="replace").strip().rpartition("\n")[2]
 
 
 def _write(ending: str, make: str, arguments: str) -> None:

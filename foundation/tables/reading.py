@@ -18,7 +18,6 @@ from typing import NamedTuple
 from foundation import text
 from foundation.errors import UserError
 from foundation.tables import limits, margins, records, splitting, values, workbooks
-from foundation.tables.margins import NOTE  # noqa: F401
 from foundation.tables.values import FORMULA_STARTS, Row
 
 HEADER_WITHIN = 60

@@ -13,6 +13,7 @@ from pathlib import Path
 from types import NoneType
 from typing import IO, TYPE_CHECKING, Any
 
+from foundation import children
 from foundation.batches import batched
 from foundation.errors import UserError
 from foundation.tables.values import FORMULA_STARTS
@@ -57,23 +58,19 @@ def write(ending: str, columns: Sequence[str], rows: Rows, file: IO[bytes]) -> N
             return
         # In a web server, this much work would hold up coders, and its memory would stay taken.
         file.flush()
-        script = f"import {__name__} as typed; typed.write_for_parent()"
-        root = Path(__file__).resolve().parents[2]
-        job = pickle.dumps((ending, spool))
         child = subprocess.run(
-            [sys.executable, "-c", script], input=job, stdout=file, stderr=subprocess.PIPE, cwd=root
+            children.command(__name__),
+            input=pickle.dumps((ending, spool)),
+            stdout=file,
+            stderr=subprocess.PIPE,
+            env=children.environment(),
         )
         if child.returncode:
-            cause = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+            cause = children.last_words(child.stderr)
             raise UserError(
                 f"The {ending} file could not be written ({cause or 'perhaps memory ran out'}). "
                 "CSV needs the least."
             )
-
-
-def write_for_parent() -> None:
-    ending, spool = pickle.load(sys.stdin.buffer)
-    WRITERS[ending](spool, sys.stdout.buffer)
 
 
 def _within_limits(ending: str, rows: Rows) -> Rows:
@@ -217,3 +214,7 @@ def _sheet_cell(sheet: Any, value: Any) -> Any:
 
 
 WRITERS = {".parquet": _parquet, ".xlsx": _xlsx, ".dta": _stata}
+
+if __name__ == "__main__":
+    ending, spool = pickle.load(sys.stdin.buffer)
+    WRITERS[ending](spool, sys.stdout.buffer)

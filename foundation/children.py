@@ -1,0 +1,25 @@
+"""What the processes that we start have in common."""
+
+import os
+import sys
+from pathlib import Path
+
+
+def command(module: str, *arguments: str) -> list[str]:
+    # -P: a folder named like one of our packages must not be imported in its place.
+    return [sys.executable, "-P", "-m", module, *arguments]
+
+
+def environment() -> dict[str, str]:
+    """Each computes on one thread, since there may be one for every core."""
+    variables = {**os.environ, "OMP_NUM_THREADS": "1"}
+    root = Path(__file__).resolve().parent.parent
+    if (root / "manage.py").exists():  # A checkout need not be installed.
+        paths = [str(root), os.environ.get("PYTHONPATH", "")]
+        variables["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
+    return variables
+
+
+def last_words(errors: bytes) -> str:
+    """The end of what a child wrote to its standard error, which says why it failed."""
+    return errors.decode(errors="replace").strip().rpartition("\n")[2]
