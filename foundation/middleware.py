@@ -1,11 +1,11 @@
 from collections.abc import Callable
-from contextlib import suppress
+from functools import cache
 from typing import Any
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
-from django.urls import Resolver404, resolve
+from django.urls import URLPattern, URLResolver, get_resolver
 
 from foundation import rates
 from foundation.wording import count
@@ -38,7 +38,7 @@ def private_pages(get_response: View) -> View:
 
 
 def sessionless(view: AnyView) -> AnyView:
-    """Marks a busy view under /p/ that needs no session, account, message or CSRF token."""
+    """Marks a busy view that needs no session, account, message or CSRF token."""
     vars(view)["sessionless"] = True
     return view
 
@@ -47,14 +47,22 @@ def short_cut(get_response: View) -> View:
     """The middleware after this one would be a sixth of the cost of a label and its picture."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
-        if request.path_info.startswith("/p/"):
-            with suppress(Resolver404):
-                request.resolver_match = resolve(request.path_info)
-        if (found := request.resolver_match) and hasattr(found.func, "sessionless"):
-            return found.func(request, **found.kwargs)
+        for route in _sessionless_routes():
+            if found := route.resolve(request.path_info[1:]):
+                request.resolver_match = found
+                return found.func(request, **found.kwargs)
         return get_response(request)
 
     return middleware
+
+
+@cache
+def _sessionless_routes() -> list[URLPattern]:
+    """Only these few are tried here, so that no address is sought among all the routes twice."""
+    every = get_resolver().url_patterns
+    at_root = (one for one in every if isinstance(one, URLResolver) and not str(one.pattern))
+    routes = (route for app in at_root for route in app.url_patterns)
+    return [r for r in routes if isinstance(r, URLPattern) and hasattr(r.callback, "sessionless")]
 
 
 class Limits:
