@@ -18,6 +18,7 @@ from corpus import cropping, discarding, exports, intakes, views
 from corpus.models import Collection, Face, Intake, Place
 from corpus.views import find_collection, visible_collections
 from foundation import access, api, links, names, storage
+from foundation.choosing import project_to_edit
 
 UPLOADS_SHOWN = 10
 
@@ -115,7 +116,7 @@ class Collections(mixins.ListModelMixin, viewsets.GenericViewSet):
         """Upload images, to be added and cropped. Poll the `url` until `busy` is false."""
         given = api.validated(ImageUpload, request)
         known = self.get_queryset().filter(name=given["name"]).first()
-        project = api.project_to_edit(request, given.get("project", known and known.project_id))
+        project = project_to_edit(request, given.get("project", known and known.project_id))
         by, table = request.user.get_username(), given.get("table")
         if known and given["thorough"] not in (None, known.thorough):
             fixed = f"'{known.name}' has another setting, and all of it is searched alike."

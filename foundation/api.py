@@ -3,16 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-from django.core.exceptions import PermissionDenied
-from django.shortcuts import get_object_or_404
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter
 from rest_framework import serializers
 from rest_framework.request import Request
 
-from foundation import access
 from foundation.errors import suggest
-from foundation.models import Project
 from foundation.tables import writing
 
 A_FILE = {(200, "*/*"): OpenApiTypes.BINARY}
@@ -42,13 +38,3 @@ def validated(serializer_type: Any, request: Request, given: Any = None) -> dict
     serializer = serializer_type(data=data, context={"request": request})
     serializer.is_valid(raise_exception=True)
     return serializer.validated_data
-
-
-def project_to_edit(request: Request, project_id: int | None) -> Project:
-    if project_id is not None:
-        project = get_object_or_404(access.visible_projects(request.user), pk=project_id)
-        access.require_editor(request, project)
-        return project
-    if (first := access.editable_projects(request.user).first()) is None:
-        raise PermissionDenied("You are not an editor or owner of any project.")
-    return first

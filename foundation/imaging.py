@@ -12,7 +12,7 @@ from typing import TypeVar
 
 import numpy as np
 import pillow_heif
-from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
 from foundation.errors import UserError
 from foundation.worker import cores
@@ -208,11 +208,9 @@ def _decode_opened(
     pixels = _shrunk(_to_srgb(image), longest) if longest else _to_srgb(image)
     if longest and pixels is image:  # The caller closes the original.
         pixels = image.copy()
-    if orientation in range(2, 9):
-        pixels.info = {}
-        pixels.getexif().clear()
-        pixels.getexif()[ExifTags.Base.Orientation] = orientation
-        ImageOps.exif_transpose(pixels, in_place=True)
+    if orientation in TURNS:
+        pixels = pixels.transpose(TURNS[orientation])
+        pixels.info = {}  # Or its EXIF would still say that it is to be turned.
         if orientation >= 5:
             width, height = height, width
     return Decoded(pixels, file_format, width, height)

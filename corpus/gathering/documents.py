@@ -1,15 +1,12 @@
 """What a search plan says."""
 
 import re
-import tomllib
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from corpus.sources.engines import ENGINES
-from foundation import text
 from foundation.errors import UserError, suggest
 from foundation.tables import reading
 
@@ -107,10 +104,3 @@ def _problem(error: Mapping[str, Any]) -> str:
         return f"A plan needs engines. Choose from: {', '.join(ENGINES)}."
     words = error["msg"].removeprefix("Value error, ")
     return f"{name}: " * bool(name) + words + ("" if words.endswith((".", "?")) else ".")
-
-
-def read(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(text.read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise UserError(f"{path.name} is not valid TOML: {error}.") from None

@@ -14,6 +14,7 @@ from crowd.api.shapes import StudySerializer
 from crowd.models import Study
 from crowd.views.console import editable_study, find_study, visible_studies
 from foundation import api
+from foundation.choosing import project_to_edit
 from foundation.db import writing
 
 DOCUMENT = {"design": "face-labelling", "labelling": {"collection": "photos", "quota": 100}}
@@ -49,7 +50,7 @@ class Studies(mixins.ListModelMixin, viewsets.GenericViewSet):
     def create(self, request: Request) -> Response:
         """Create a draft."""
         given = api.validated(shapes.NewStudy, request)
-        project = api.project_to_edit(request, given.get("project"))
+        project = project_to_edit(request, given.get("project"))
         study = studies.create(given["name"], given["document"], project, by=self._by)
         return self._described(study, 201)
 

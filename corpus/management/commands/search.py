@@ -5,13 +5,13 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from corpus import collections
-from corpus.gathering import documents, plans, runs
+from corpus.gathering import plans, runs
 from corpus.gathering.commands import finish
 from corpus.gathering.documents import Document
 from corpus.gathering.models import Plan
 from corpus.gathering.reporting import Report
 from corpus.models import Collection
-from foundation import audit, commands
+from foundation import audit, commands, toml_text
 from foundation.db import writing
 from foundation.errors import UserError
 from foundation.wording import count
@@ -65,7 +65,7 @@ class Command(commands.Command):
     def plan(self, name: str, options: dict[str, Any]) -> None:
         earlier = Plan.objects.filter(collection__name=name, name=options["plan"]).first()
         given = earlier.document if earlier else {}
-        given = documents.read(options["file"]) if options["file"] else given
+        given = toml_text.read(options["file"]) if options["file"] else given
         given = given | {key: options[key] for key in Document.model_fields if key in options}
         with writing():
             plan = plans.save(collections.find_or_create(name), options["plan"], given, by=BY)
