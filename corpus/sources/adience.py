@@ -50,6 +50,7 @@ def _rows(request: Request) -> Iterator[Listed]:
         root = (request.photos or fold.parent).resolve()
         for row, cells in stream.rows:
             user, image, face, age, gender = (cells[at] for at in places)
+            face = face.removesuffix(".0")
             try:
                 values.refuse_date(age, or_its_days=True)
             except ValueError as error:

@@ -13,6 +13,7 @@ SYSTEM_NAMES = {
     *("__macosx", "icon\r", "@eadir"),
     *("thumbs.db", "ehthumbs.db", "desktop.ini", "$recycle.bin", "system volume information"),
 }
+MOST_SPELLINGS = 100_000
 HIDDEN_STARTS = (".", "~$")
 """Office keeps the second beside a file that is open."""
 STREAM_ENDS = (":zone.identifier", ":encryptable")
@@ -103,6 +104,27 @@ class Request:
         self.notes[remark] = None
 
 
+class Spellings:
+    """In one table `Nurse` and `nurse` are one category, spelt as it first was."""
+
+    def __init__(self) -> None:
+        self.first: dict[str, str] = {}
+        self.changed: tuple[str, str] | None = None
+
+    def of(self, cell: str) -> str:
+        if len(self.first) < MOST_SPELLINGS:
+            self.first.setdefault(cell.casefold(), cell)
+        if (spelt := self.first.get(cell.casefold(), cell)) != cell:
+            self.changed = self.changed or (cell, spelt)
+        return spelt
+
+    def remarks(self) -> list[str]:
+        if not self.changed:
+            return []
+        cell, spelt = self.changed
+        return [f"Names that differ only in letter case are one: '{cell}' is read as '{spelt}'."]
+
+
 def locate(path: Path, part: str = "") -> str:
     """As text that a database can hold, whatever the encoding of the file's name."""
     return quote(os.fsencode(path), safe="/\\: ") + (f"#{part}" if part else "")
@@ -134,4 +156,4 @@ def clean_name(name: str) -> str:
 
 def folded(name: str) -> str:
     """What a file's name on a disk and in a table's cell have in common."""
-    return reading.clean(clean_name(name)).casefold()
+    return reading.clean(clean_name(name)).casefold().replace("’", "'")

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from corpus import facts
-from corpus.sources.base import Found, Source, folded
+from corpus.sources.base import Found, Source, Spellings, folded
 from foundation.errors import UserError
 from foundation.tables.reading import Sheet, read_table
 from foundation.wording import count
@@ -29,7 +29,7 @@ def categorised(source: Source, table: Path) -> tuple[Source, list[str]]:
     found_files = list(source.files)
     index = _Index(found_files)
     listed: defaultdict[str, dict[str, dict[str, str]]] = defaultdict(dict)
-    absent = []
+    absent, spellings = [], Spellings()
     spelt: dict[str, str] = {}
     for number, file, category, attributes in _rows(sheet):
         if len(matches := index.find(file)) > 1:
@@ -46,11 +46,11 @@ def categorised(source: Source, table: Path) -> tuple[Source, list[str]]:
                 "Add the folders that hold them, or leave out the rows of other folders."
             )
         if category:
-            listed[matches[0]].setdefault(category, attributes)
+            listed[matches[0]].setdefault(spellings.of(category), attributes)
     if not listed:
         example = f", such as {found_files[0].file}" if found_files else ""
         raise UserError(f"{sheet.name} gives a category to none of the files{example}.")
-    notes = sheet.remarks()
+    notes = sheet.remarks() + spellings.remarks()
     if absent:
         notes.append(f"Listed but not found: {count(len(absent), 'file')}, such as {absent[0]}.")
     if unlisted := [found.file for found in found_files if found.file not in listed]:

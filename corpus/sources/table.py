@@ -10,7 +10,7 @@ from pathlib import Path
 
 from corpus import facts
 from corpus.sources import listing
-from corpus.sources.base import Listed, Request, folded, locate
+from corpus.sources.base import Listed, Request, Spellings, folded, locate
 from foundation.errors import UserError, suggest
 from foundation.tables import margins, reading, streaming, values
 from foundation.tables.reading import Stream
@@ -84,10 +84,11 @@ class Table:
             self.others |= {role: self.at[role] for role in facts.CONDITION if role in self.at}
             self.others |= {"rank": self.at["rank"]} if "rank" in self.at else {}
         self.folder = Folder(request.photos or request.path.parent)
+        self.spellings = Spellings()
 
     def __iter__(self) -> Iterator[values.Row]:
         yield from self.stream.rows
-        for remark in self.stream.remarks():
+        for remark in self.stream.remarks() + self.spellings.remarks():
             self.request.note(remark)
 
     @property
@@ -112,8 +113,8 @@ class Table:
         if {"file", "url"} <= self.at.keys():
             attributes |= {"url": url, "given_file": file}
         name = file if path or not url else url
-        query = self.cell(cells, "query")
-        category = self.cell(cells, "category") or query
+        query = self.spellings.of(self.cell(cells, "query"))
+        category = self.spellings.of(self.cell(cells, "category")) or query
         others = (self.cell(cells, role) for role in facts.CONDITION[1:])
         return Listed(
             name or f"{self.stream.name}, row {number}",

@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from corpus.gathering import documents
+from corpus.gathering import documents, wordnet
 from corpus.models import Collection
 from foundation.errors import UserError
 from tests.corpus.test_zips import RawName, make_zip
@@ -109,6 +109,16 @@ def test_a_file_does_not_take_the_category_of_its_namesake(command, tmp_path):
     assert rows("places", "category") == [("nurse",)]
 
 
+@pytest.mark.parametrize("beside", [False, True])
+def test_a_category_in_another_letter_case_is_the_same_one(command, tmp_path, beside):
+    folder = write_files(tmp_path / "photos", {"a.png": plain(1), "O'Neil.png": plain(2)})
+    table = tmp_path / "list.csv"
+    table.write_text("file,category\na.png,nurse\nO’Neil.png,NURSE", encoding="utf-8")
+    source = [folder, "--categories", table] if beside else [table, "--photos", folder]
+    assert "'NURSE' is read as 'nurse'" in command("images", "add", "c", *source)
+    assert rows("places", "category") == [("nurse",), ("nurse",)]
+
+
 def test_a_table_in_the_folder_is_pointed_out(command, tmp_path):
     write_files(tmp_path, {"a.png": plain(1), "list.csv": b"file,category\na.png,cook"})
     assert "To use list.csv, give it with --categories" in command("images", "add", "c", tmp_path)
@@ -139,8 +149,8 @@ def test_an_age_group_that_became_a_date_is_refused(command, tmp_path, header, d
 
 def test_adience_is_known_under_a_title_and_in_another_case(command, tmp_path):
     header = "Fold 0\n\nUSER_ID;ORIGINAL_IMAGE;FACE_ID;AGE;GENDER\n"
-    assert "as: adience" in add(command, tmp_path, header + "u;1.jpg;1;(25, 32);Female\n")
-    assert rows("set-labels", "gender", "age_bin") == [("female", "5")]
+    assert "as: adience" in add(command, tmp_path, header + "u;1.jpg;1.0;(25, 32);Female\n")
+    assert rows("set-labels", "file", "gender", "age_bin") == [("u/1.1.jpg", "female", "5")]
 
 
 def test_utkfaces_names_are_known_in_a_workbook(command, tmp_path):
@@ -153,7 +163,8 @@ def test_utkfaces_names_are_known_in_a_workbook(command, tmp_path):
     assert rows("set-labels", "gender", "age") == [("female", "25")]
 
 
-def test_two_lists_of_categories_may_spell_a_column_differently(command, tmp_path):
+def test_two_lists_of_categories_may_spell_a_column_differently(command, tmp_path, monkeypatch):
+    monkeypatch.setattr(wordnet, "find", lambda copy: None)
     for text in ("category,Sector\nNone,a\n", "CATEGORY;SECTOR\nNA;b\n"):
         (tmp_path / "list.csv").write_text(text)
         command("categories", "add", "c", tmp_path / "list.csv")
