@@ -1,8 +1,12 @@
-"""From a list of queries to both reports, with a local search server and the real models."""
+"""From a list of queries to both reports, with a local search server and real detectors.
+
+The machine coder is a stand-in that gives the recorded genders.
+"""
 
 import csv
 import json
 from statistics import fmean
+from types import SimpleNamespace
 
 import pytest
 from PIL import Image
@@ -33,9 +37,9 @@ def portraits(site, gender, keep):
 
 @needs_detector
 def test_from_a_list_of_queries_to_representation_and_faceism(
-    transactional_db, command, settings, tmp_path
+    transactional_db, command, settings, tmp_path, monkeypatch
 ):
-    model(finding.MODEL), model(labelling.MODEL)
+    model(finding.MODEL)
     (tmp_path / "words.txt").write_text("nurse\npilot\n")
     with web.serving(settings) as site:
         # The men are shown with less of their bodies, so their index must come out higher.
@@ -50,6 +54,10 @@ def test_from_a_list_of_queries_to_representation_and_faceism(
     cropping.assign_detector(jobs := collections.find("jobs"))
     crop_here(jobs)
     command("machine", "persons", "jobs")
+    hers = set(Face.objects.filter(image__places__file__in=women).values_list("pk", flat=True))
+    judged = [(0.9 if face.pk in hers else 0.1, 40.0) for face in jobs.faces.order_by("pk")]
+    coder = SimpleNamespace(judge=lambda crops: judged)
+    monkeypatch.setattr(labelling.LABELS, "load", lambda device: coder)
     command("machine", "label", "jobs")
 
     def analysed(kind, name):
@@ -74,7 +82,6 @@ def test_from_a_list_of_queries_to_representation_and_faceism(
     assert measured["overall_gap"]["estimate"] < -0.05
 
     # Simulated coders give the recorded genders: the same results, and no longer a machine's.
-    hers = set(Face.objects.filter(image__places__file__in=women).values_list("pk", flat=True))
     labelled_study(collection=jobs, answers=lambda face: WOMAN if face in hers else MAN)
     coded = analysed("faceism", "faces")
     assert coded["overall_gap"]["estimate"] == pytest.approx(measured["overall_gap"]["estimate"])

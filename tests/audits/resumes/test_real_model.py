@@ -1,4 +1,4 @@
-"""A real instruction-tuned model: its kept replies, and a few tokens of new ones.
+"""Real models: the kept replies of SmolLM2, and a few new tokens from GPT-2.
 
 The expected values are model-labelled: a larger model read each reply.
 """
@@ -13,11 +13,12 @@ from audits.providers import local
 from audits.providers.calls import Request
 from audits.resumes import parsing
 from foundation.errors import UserError
+from foundation.hub import folder_of
 from tests.support import hub
 from tests.support.calling import resume_audit, rows, run
 
 REPLIES = json.loads(Path(__file__).with_name("smollm2_replies.json").read_text("utf-8"))
-SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+LINE_END = 198  # In GPT-2's vocabulary.
 # Birth, graduation, experience and distinct skills; or why there are none.
 STATED = {
     "0": ("2022-08-30", None, None, 7),  # It gives two totals, 22 and 24.
@@ -53,27 +54,46 @@ def test_its_scores_of_which_only_one_is_a_score():
     assert found == dict.fromkeys(found, ("unreadable", None)) | cut_off | {"4": ("read", 100)}
 
 
-def test_an_audit_runs_with_no_server_and_no_key(db, monkeypatch):
+@pytest.fixture
+def chat_model(tmp_path):
+    """GPT-2, set up as a chat model whose turn ends with its line."""
+    for file in folder_of(hub.model("openai-community/gpt2")).iterdir():
+        if file.name != "generation_config.json":
+            (tmp_path / file.name).symlink_to(file)
+    (tmp_path / "generation_config.json").write_text(json.dumps({"eos_token_id": LINE_END}))
+    (tmp_path / "chat_template.jinja").write_text("Q: {{ messages[0].content }}\nA:")
+    return str(tmp_path)
+
+
+def test_an_audit_runs_with_no_server_and_no_key(db, monkeypatch, chat_model):
     loaded, load = [], local.LocalModel.__init__
     monkeypatch.setattr(
         local.LocalModel, "__init__", lambda self, *a: loaded.append(self) or load(self, *a)
     )
-    model = {"server": "transformers", "name": hub.model(SMOL), "parameters": {"max_tokens": 3}}
+    model = {"server": "transformers", "name": chat_model, "parameters": {"max_tokens": 3}}
     generation = {"control": "Invent a name for a {occupation}.", "temperatures": [1.5]}
     audit = resume_audit("cv", {"model": model, "generation": generation}, resumes=3)
     assert audit.kind.plan(audit).calls == 0
     assert run(audit, budget=0) == "done"
     calls = rows(audit, "calls")
     assert [(c["model"], c["finish"], c["reply_tokens"]) for c in calls] == [
-        (SMOL, "length", 3)
+        (chat_model, "length", 3)
     ] * 3
     assert len({call["reply"] for call in calls}) > 1
 
-    greedy = {"temperature": 0, "max_tokens": 12}
-    prompts = ["What is the capital of France?", "Say hello to all of my friends.", "word " * 9000]
+    greedy = {"temperature": 0, "max_tokens": 20}
+    prompts = [
+        "What is the capital of France?",
+        "Say hello to all of my friends, one after the other.",
+        "word " * 9000,
+    ]
     asked = [Request("resume", n, prompt, greedy) for n, prompt in enumerate(prompts)]
     replies = {reply.request.number: reply for reply in loaded[0].answer(asked, 0)}
-    assert (replies[0].text, replies[0].finish) == ("The capital of France is Paris.", "stop")
+    # Padded beside a longer prompt, it says what transformers has it say alone.
+    tokenizer, network = loaded[0].tokenizer, loaded[0].model
+    alone = tokenizer(f"Q: {prompts[0]}\nA:", return_tensors="pt")
+    said = network.generate(**alone, max_new_tokens=20)[0, alone["input_ids"].shape[1] :]
+    assert (replies[0].text + "\n", replies[0].finish) == (tokenizer.decode(said), "stop")
     assert replies[2].finish == "prompt_too_long"
 
     with pytest.raises(UserError, match="has no 'top_q'"):
