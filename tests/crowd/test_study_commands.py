@@ -111,6 +111,7 @@ def test_a_document_can_change_until_the_study_opens(create, command):
         (HEAD + CHECK + 'correct = "c"', "correct = 'c' is not an option"),
         (HEAD + "[completion]\nsuccess_code = 'A'\nfailed_code = 'A'", "code 'A' is used 2"),
         (HEAD + question("smile") * 2, "key 'smile' is used 2"),
+        (HEAD + question("neck", '["tie", "scarf"]'), "marks a tied vote"),
         (HEAD + question("status"), "'status' is a column of the exports"),
         (HEAD + question("smile") + question("smile_votes"), "'smile_votes' is a column"),
         (HEAD + question("gender"), "must have the values 'female' and 'male'"),
@@ -166,3 +167,18 @@ def test_a_mistaken_command_is_explained_and_writes_nothing(command, tmp_path, a
     with pytest.raises(REFUSED, match=message):
         command(*(part.format(tmp_path) for part in arguments.split()))
     assert list(tmp_path.iterdir()) == []
+
+
+def test_an_update_keeps_what_its_file_leaves_out(command, tmp_path):
+    (listed := tmp_path / "jobs.txt").write_text("nurse\npilot\njudge\n")
+    flags = ["--design", "occupation-status", "--stimuli", listed, "--pilot"]
+    assert "each person gets all 3" in command("study", "create", "survey", *flags)
+    (change := tmp_path / "change.toml").write_text('title = "Three jobs"')
+    command("study", "update", "survey", "--file", change)
+    document = Study.objects.get().document
+    assert (document.title, document.pilot) == ("Three jobs", True)
+    assert document.experiment.stimuli == ["nurse", "pilot", "judge"]
+
+    change.write_text("pilot = false")
+    command("study", "update", "survey", "--file", change)
+    assert Study.objects.get().document.experiment.idle_seconds == 900

@@ -24,7 +24,11 @@ class Command(commands.Command):
         parser.add_argument("name", help="a study, an audit or a collection")
         parser.add_argument("table", help="such as labels, trials or faces; or images, to a zip")
         parser.add_argument(
-            "-o", "--output", type=Path, required=True, help=f"ends in {', '.join(writing.FORMATS)}"
+            "-o",
+            "--output",
+            type=commands.path,
+            required=True,
+            help=f"ends in {', '.join(writing.FORMATS)}",
         )
         parser.add_argument(
             "--recruiter-ids", action="store_true", help="add them to the table of people"
@@ -34,19 +38,17 @@ class Command(commands.Command):
         if table == "images" and not Audit.objects.filter(name=name).exists():
             study = studies.find(name)
             written = zips.save(crowd.exports.images(study), output)
-            _record(study.project, name, "images.zip")
+            audit.record_saved(study.project, name, "images.zip")
             self.say(f"Wrote {count(written, 'image')} to {output}.")
             return
         project, rows = _find_table(name, table, options["recruiter_ids"])
         with commands.progress_bar("Exporting", "rows", delay=1) as progress:
             written = writing.save(rows, output, progress)
         with_ids = ", with recruiter ids" if options["recruiter_ids"] else ""
-        _record(project, name, f"{table}{output.suffix}{with_ids}")
+        audit.record_saved(project, name, f"{table}{output.suffix}{with_ids}")
         self.say(f"Wrote {count(written, 'row')} to {output}.")
-
-
-def _record(project: Project, name: str, detail: str) -> None:
-    audit.record(project, by=audit.COMMAND_LINE, action="exported", subject=name, detail=detail)
+        if not written and Study.objects.filter(name=name, state=Study.State.DRAFT).exists():
+            self.say(f"'{name}' is a draft. Open it with: facetally study open {name}")
 
 
 def _find_table(name: str, table: str, recruiter_ids: bool) -> tuple[Project, writing.Table]:
@@ -65,11 +67,6 @@ def _find_table(name: str, table: str, recruiter_ids: bool) -> tuple[Project, wr
         raise UserError(
             f"'{name}' has no table '{table}'. {suggest(table, of_study + of_collection)}"
         )
-    known = [
-        n
-        for model in (Study, Audit, Collection)
-        for n in model.objects.values_list("name", flat=True)
-    ]
-    raise UserError(
-        f"There is no study, audit or collection '{name}'. {suggest(name, sorted(set(known)))}"
-    )
+    names = (model.objects.values_list("name", flat=True) for model in (Study, Audit, Collection))
+    known = sorted(set().union(*names))
+    raise UserError(f"There is no study, audit or collection '{name}'. {suggest(name, known)}")

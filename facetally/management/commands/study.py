@@ -1,6 +1,6 @@
 import getpass
 from argparse import BooleanOptionalAction
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any
 
 from django.core.management.base import CommandParser
@@ -10,7 +10,7 @@ from crowd import designs, documents, drafting, estimates, exclusions, opening, 
 from crowd.models import Study
 from experiments import stimuli
 from experiments.uploads import checking
-from foundation import commands
+from foundation import commands, toml_text
 from foundation.errors import UserError
 from foundation.models import Project
 
@@ -30,14 +30,18 @@ class Command(commands.Command):
 
         create = action("create", "Create a draft from a preset or a TOML file.")
         create.add_argument("--design", help=f"a preset: {', '.join(drafting.presets())}")
-        create.add_argument("--file", type=Path, help="settings to lay over the preset")
+        create.add_argument("--file", type=commands.path, help="settings to lay over the preset")
         create.add_argument("--collection", help="the faces to label")
-        create.add_argument("--stimuli", type=Path, help="an experiment's: a table or a list")
+        create.add_argument(
+            "--stimuli", type=commands.path, help="an experiment's: a table or a list"
+        )
         create.add_argument("--column", default="", help="the column of --stimuli that holds them")
         create.add_argument("--refill", action="store_true", help="make up for an arm's drop-outs")
         create.add_argument("--pilot", action="store_true", help="a trial run: short time-outs")
-        update = action("update", "Replace a draft's document.")
-        update.add_argument("--file", type=Path, required=True)
+        update = action("update", "Change a draft's document.")
+        update.add_argument(
+            "--file", type=commands.path, required=True, help="settings to lay over the draft"
+        )
         clone = action("clone", "Create a draft with the same document and a new seed.")
         clone.add_argument("new_name")
         clone.add_argument("--pilot", action=BooleanOptionalAction, help="default: as it is")
@@ -61,9 +65,11 @@ class Command(commands.Command):
         if action == "list":
             for study in Study.objects.order_by("pk"):
                 self.say(f"{study.name}\t{study.document.design}\t{study.state}")
+            if not Study.objects.exists():
+                self.stderr.write("There is no study yet. See: facetally study create --help")
             return
         if action == "create":
-            settings = _settings(options)
+            settings = _settings(options, self.say)
             study = studies.create(options["name"], settings, _project_of(settings))
         elif action == "clone":
             source = studies.find(options["name"])
@@ -81,7 +87,7 @@ class Command(commands.Command):
     def change(self, study: Study, action: str, options: dict[str, Any]) -> None:
         match action:
             case "update":
-                studies.update(study, documents.read_file(options["file"]))
+                studies.update(study, _laid_over(study, toml_text.read(options["file"])))
             case "open" | "extend":
                 with commands.progress_bar("Preparing", "faces", delay=1) as progress:
                     (studies.open_study if action == "open" else studies.extend)(study, progress)
@@ -110,19 +116,30 @@ class Command(commands.Command):
                 self.say(line)
             expected = estimates.estimate(study)
             self.say("Expect: " + "; ".join(f"{a.lower()} {b}" for a, b in expected.rows()))
-            for line in filter(None, [expected.warning, *opening.obstacles(study)]):
+            obstacles = opening.obstacles(study)
+            for line in filter(None, [expected.warning, *opening.cautions(study), *obstacles]):
                 self.say(line)
-            self.say(f"Open it with: facetally study open {study.name}")
+            first = "Mend that, and open" if obstacles else "Open"
+            self.say(f"{first} it with: facetally study open {study.name}")
             return
         for line in study.design.report(study):
             self.say(line)
+        if study.state == Study.State.CLOSED:
+            self.say(f"To admit people again: facetally study open {study.name}")
+            return
         self.say(f"Link for {study.design.person_noun}s: {recruiters.arrival_url(study)}")
+        self.say("It works while the website runs: facetally serve")
 
 
-def _settings(options: dict[str, Any]) -> dict[str, Any]:
+def _settings(options: dict[str, Any], say: Callable[[str], None]) -> dict[str, Any]:
     if not options["file"] and not options["design"]:
         raise UserError(f"Give --design ({', '.join(drafting.presets())}) or --file.")
-    settings = documents.read_file(options["file"]) if options["file"] else {}
+    settings = toml_text.read(options["file"]) if options["file"] else {}
+    if options["design"] == "custom" and not options["file"]:
+        raise UserError(
+            "A custom design needs --file. For one to start from, run: facetally study create "
+            "example --design job-advert, and then: facetally study show example --document"
+        )
     if options["design"]:
         own, settings = settings, drafting.variant(options["design"])
         documents.merge(settings, {**own, "design": settings.get("design", options["design"])})
@@ -135,11 +152,29 @@ def _settings(options: dict[str, Any]) -> dict[str, Any]:
     if options["collection"]:
         documents.merge(settings, {"labelling": {"collection": options["collection"]}})
     if options["stimuli"]:
-        listed = stimuli.read_list(options["stimuli"], options["column"])
-        documents.merge(settings, {"experiment": {"stimuli": listed}})
+        _use_stimuli(settings, stimuli.read_list(options["stimuli"], options["column"], say), say)
     if options["refill"]:
         documents.merge(settings, {"experiment": {"randomisation": "refill"}})
     return settings
+
+
+def _use_stimuli(settings: dict[str, Any], listed: list[str], say: Callable[[str], None]) -> None:
+    documents.merge(settings, {"experiment": {"stimuli": listed}})
+    usual = drafting.preset(settings["design"])["experiment"].get("stimuli_per_person", 0)
+    if usual > len(listed) and "stimuli_per_person" not in settings["experiment"]:
+        settings["experiment"]["stimuli_per_person"] = len(listed)
+        say(f"The list is short, so each person gets all {len(listed)} in place of {usual}.")
+
+
+def _laid_over(study: Study, changes: dict[str, Any]) -> dict[str, Any]:
+    """What the file leaves out stays as the draft has it, unless the design itself changes."""
+    document = drafting.read(study.text)
+    if changes.get("design", document["design"]) != document["design"]:
+        return changes
+    if isinstance(pilot := changes.get("pilot"), bool):
+        drafting.set_pilot(document, pilot)
+    documents.merge(document, changes)
+    return document
 
 
 def _project_of(settings: dict[str, Any]) -> Project | None:
