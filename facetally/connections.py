@@ -3,10 +3,10 @@
 import re
 from typing import Any
 
+from django.urls import reverse
 from waitress.channel import HTTPChannel
 from waitress.task import ThreadedTaskDispatcher
 
-ANSWER = re.compile(r"/p/[^/]+/answers")
 KEPT_OPEN = 40
 SENT_AT_ONCE = 2**16
 """Bytes. A shorter reply waits until it is whole, and leaves in one call with its headers."""
@@ -47,10 +47,11 @@ def pace(server: Any, *, one_writer: bool) -> None:
     """
     is_listening, pool, answers = server.readable, server.task_dispatcher, ThreadedTaskDispatcher()
     answers.set_thread_count(int(one_writer))
+    answer_path = re.compile(reverse("answer", args=["TOKEN"]).replace("TOKEN", "[^/]+"))
 
     def add_task(channel: Any) -> None:
         path = getattr(channel.requests[0], "path", "")  # A malformed request has none.
-        (answers if one_writer and ANSWER.fullmatch(path) else pool).add_task(channel)
+        (answers if one_writer and answer_path.fullmatch(path) else pool).add_task(channel)
 
     server.channel_class, server.add_task = Channel, add_task
     server.readable = lambda: is_listening() and len(pool.queue) + len(answers.queue) < KEPT_OPEN

@@ -1,7 +1,5 @@
 """The page where a researcher makes and revokes their own API tokens."""
 
-from typing import cast
-
 from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -9,8 +7,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from facetally import tokens
+from foundation import access
 from foundation.errors import UserError
-from foundation.models import Researcher
 
 
 class TokenForm(forms.Form):
@@ -19,7 +17,7 @@ class TokenForm(forms.Form):
 
 def token_list(request: HttpRequest) -> HttpResponse:
     """A new token is in the answer to its form alone: a message would put it in a cookie."""
-    researcher, token = cast(Researcher, request.user), ""
+    researcher, token = access.researcher(request), ""
     form = TokenForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         try:
@@ -32,7 +30,7 @@ def token_list(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
-    researcher = cast(Researcher, request.user)
+    researcher = access.researcher(request)
     name = get_object_or_404(researcher.apitoken_set, pk=token_id).name
     tokens.revoke(researcher, name)
     messages.success(request, f"The token '{name}' no longer works.")

@@ -1,10 +1,9 @@
 """Issue, find and revoke API tokens."""
 
-import hashlib
 import secrets
 
 from facetally.models import ApiToken
-from foundation import names
+from foundation import accounts, names
 from foundation.db import writing
 from foundation.errors import UserError, suggest
 from foundation.models import Researcher
@@ -18,12 +17,14 @@ def issue(researcher: Researcher, name: str) -> str:
     with writing():
         if researcher.apitoken_set.filter(name=name).exists():
             raise UserError(f"There is a token '{name}' already. Revoke it, or use another name.")
-        researcher.apitoken_set.create(name=names.check(name), token_hash=_hash(token))
+        researcher.apitoken_set.create(name=names.check(name), token_hash=accounts.hashed(token))
     return token
 
 
 def holder(token: str) -> Researcher | None:
-    return Researcher.objects.filter(apitoken__token_hash=_hash(token), is_active=True).first()
+    return Researcher.objects.filter(
+        apitoken__token_hash=accounts.hashed(token), is_active=True
+    ).first()
 
 
 def revoke(researcher: Researcher, name: str) -> None:
@@ -32,7 +33,3 @@ def revoke(researcher: Researcher, name: str) -> None:
         if not own.filter(name=name).delete()[0]:
             known = own.values_list("name", flat=True)
             raise UserError(f"There is no token '{name}'. {suggest(name, known)}")
-
-
-def _hash(token: str) -> str:
-    return hashlib.sha256(token.encode()).hexdigest()

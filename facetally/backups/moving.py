@@ -5,20 +5,19 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 from django.conf import settings
-from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import DatabaseError, connection
 
-from facetally.backups import archive, database, stored
+from facetally.backups import archive, copying, database, stored
 from foundation import audit, home, storage
 from foundation.commands import Progress, no_progress
-from foundation.db import is_postgres, run_sql, writing
+from foundation.db import writing
 from foundation.errors import UserError
 from foundation.models import Project
-
-BYTES_A_BATCH = 8_000_000
+from foundation.sql import is_postgres, run_sql
 
 
 @dataclass
@@ -36,7 +35,8 @@ def move(progress: Progress = no_progress) -> Moved:
     with _to_ourselves(old) as file, home.scratch() as scratch:
         file.execute("VACUUM INTO ?", [str(copy := scratch / archive.DATABASE)])
         database.bring_up_to_date(copy, str(old))
-        files = _copy_files(progress)
+        stay = isinstance(default_storage, storage.DurableStorage)
+        files = 0 if stay else copying.store(_local_files(), progress)
         rows = _load(copy)
         # Before the lock goes: an answer saved in the old database from now on would be lost.
         old.rename(home.folder() / home.MOVED_FILE)
@@ -80,27 +80,12 @@ def _to_ourselves(path: Path) -> Iterator[sqlite3.Connection]:
             ) from error
 
 
-def _copy_files(progress: Progress) -> int:
-    if isinstance(default_storage, storage.DurableStorage):
-        return 0
+def _local_files() -> Iterator[tuple[str, IO[bytes], int]]:
     root = Path(settings.MEDIA_ROOT)
-    batch: dict[str, bytes] = {}
-    done = waiting = 0
     for path in root.rglob("*"):
-        if not path.is_file() or storage.DRAFT.fullmatch(path.name):
-            continue
-        name, size = path.relative_to(root).as_posix(), path.stat().st_size
-        if size > BYTES_A_BATCH:
+        if path.is_file() and not storage.DRAFT.fullmatch(path.name):
             with path.open("rb") as file:
-                storage.put_file(name, File(file))
-        else:
-            batch[name], waiting = path.read_bytes(), waiting + size
-        if waiting > BYTES_A_BATCH:
-            storage.put_all(batch)
-            batch, waiting = {}, 0
-        progress(done := done + 1, 0)
-    storage.put_all(batch)
-    return done
+                yield path.relative_to(root).as_posix(), file, path.stat().st_size
 
 
 def _load(path: Path) -> int:

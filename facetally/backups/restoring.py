@@ -5,24 +5,21 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from django.conf import settings
-from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import DatabaseError
 
 from analysis import keeping
 from analysis.models import Run
 from experiments.models import Upload
-from facetally.backups import archive, database, making, reapplying, stored
+from facetally.backups import archive, copying, database, making, reapplying, stored
 from foundation import audit, erasures, home, storage
 from foundation.commands import Progress, no_progress
 from foundation.db import writing
 from foundation.errors import UserError
 from foundation.models import Project
-
-BYTES_A_BATCH = 8_000_000
 
 
 @dataclass
@@ -80,7 +77,7 @@ def restore(
             )
         restored = Restored(backup)
         try:
-            _store_files(path, backup.files, progress)
+            copying.store(_files_in(path), progress, backup.files)
             for record in since:
                 erasures.keep(record)
             _load(restored)
@@ -127,23 +124,10 @@ def _stored_data() -> Iterator[str]:
     return (name for name in storage.walk("") if not name.startswith(f"{erasures.FOLDER}/"))
 
 
-def _store_files(path: Path, total: int, progress: Progress) -> None:
-    batch: dict[str, bytes] = {}
-    done = waiting = 0
+def _files_in(path: Path) -> Iterator[tuple[str, IO[bytes], int]]:
     for name, content, size in archive.members(path):
-        if not name.startswith(archive.FILES):
-            continue
-        name = name.removeprefix(archive.FILES)
-        if size > BYTES_A_BATCH:
-            (file := File(content)).size = size
-            storage.put_file(name, file)
-        else:
-            batch[name], waiting = content.read(), waiting + size
-        if waiting > BYTES_A_BATCH or len(batch) > 1000:
-            storage.put_all(batch)
-            batch, waiting = {}, 0
-        progress(done := done + 1, total)
-    storage.put_all(batch)
+        if name.startswith(archive.FILES):
+            yield name.removeprefix(archive.FILES), content, size
 
 
 def _forget_replaced_uploads() -> None:

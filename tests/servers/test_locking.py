@@ -21,6 +21,7 @@ from crowd.designs import Step
 from crowd.models import Person
 from foundation import db, jobs
 from foundation.models import Job
+from foundation.sql import run_sql
 from tests.annotation.test_races import race
 from tests.support.invariants import assert_rules_hold
 from tests.support.labelling import NO_CHECK, NO_FACE, WOMAN, Coder, make_study
@@ -69,7 +70,7 @@ def answering(coder):
 
 
 def someone_waits():
-    return db.run_sql("SELECT 1 FROM pg_locks WHERE NOT granted")
+    return run_sql("SELECT 1 FROM pg_locks WHERE NOT granted")
 
 
 def test_an_answer_waits_for_no_other_write():

@@ -1,14 +1,9 @@
-import random
-import secrets
-from collections import Counter
-from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import Any
 
 from django.core.management.base import CommandParser
 
 from crowd import studies
 from crowd.models import Study
-from experiments.protocol import ExperimentDocument
 from facetally.server import Server
 from foundation import commands
 from foundation.commands import number_between
@@ -37,7 +32,7 @@ class Command(commands.Command):
         if not study.document.pilot:
             raise UserError(
                 f"'{name}' is not a pilot, and simulated answers must not mix with real ones. "
-                "Create a study with --pilot."
+                f"For a pilot of it, run: facetally study clone {name} {name}-pilot --pilot"
             )
         if url and not url.startswith(("http://", "https://")):
             raise UserError(f"--url must look like http://127.0.0.1:8000, not '{url}'.")
@@ -51,54 +46,12 @@ class Command(commands.Command):
             server.serve_in_background()
             url = server.address
 
-        endings = _send_people(study, url, options)
+        from facetally.simulation import sending
+
+        plan = sending.Plan(**{name: options[name] for name in sending.Plan._fields})
+        with commands.progress_bar("Simulating", "people") as progress:
+            endings = sending.send(study, url, plan, progress)
         parts = ", ".join(f"{number} {ending}" for ending, number in endings.most_common())
         self.say(f"Of {count(options['people'], 'simulated person', 'simulated people')}, {parts}.")
         for line in study.design.report(study):
             self.say(line)
-
-
-def _send_people(study: Study, url: str, options: dict[str, Any]) -> Counter[str]:
-    import httpx
-
-    from facetally.simulation import coders, participants, visit
-
-    is_experiment = isinstance(study.document, ExperimentDocument)
-    people = options["people"]
-    plan = random.Random(options["seed"])
-    order = plan.sample(range(people), people)
-    failing = set(order[: round(people * options["fail_rate"])])
-    leaving = set(order[::-1][: round(people * options["leave_rate"])])
-    arrival = f"{study.arrival_path}?simulated=1&id=simulated-{secrets.token_hex(4)}"
-    endings: Counter[str] = Counter()
-    limits = httpx.Limits(max_connections=None, max_keepalive_connections=options["concurrency"])
-    client = httpx.Client(
-        base_url=url, follow_redirects=True, timeout=60, limits=limits, trust_env=False
-    )
-    threads = ThreadPoolExecutor(options["concurrency"])
-    try:
-        with commands.progress_bar("Simulating", "people") as progress:
-            visits = [
-                threads.submit(
-                    visit.run,
-                    visit.Visit(
-                        client,
-                        study.document,
-                        random.Random(plan.random()),
-                        fails_check=number in failing,
-                        leaves=number in leaving,
-                        patience=options["patience"],
-                    ),
-                    f"{arrival}-{number + 1}",
-                    participants.answer_steps if is_experiment else coders.label_faces,
-                )
-                for number in range(people)
-            ]
-            for done, finished in enumerate(as_completed(visits), 1):
-                endings[finished.result()] += 1
-                progress(done, people)
-    finally:
-        # With the client closed, those who are still on their way stop at their next request.
-        threads.shutdown(wait=False, cancel_futures=True)
-        client.close()
-    return endings
