@@ -41,7 +41,7 @@ def program(name):
     debian = sorted(map(str, Path("/usr/lib/postgresql").glob("*/bin")), reverse=True)
     path = [os.environ["PATH"], str(ROOT / ".venv/tools/bin"), *debian]
     found = shutil.which(name, path=os.pathsep.join(path))
-    assert found, f"{name} is not installed. See 'Testing' in docs/several-machines.md."
+    assert found, f"{name} is not installed. See docs/contributing.md."
     return found
 
 
