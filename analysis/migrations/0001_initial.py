@@ -42,6 +42,13 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("project", "name", "sha256"), name="one_upload_a_file"
+                    )
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Run",
@@ -127,21 +134,13 @@ class Migration(migrations.Migration):
                     models.ManyToManyField(related_name="runs_reading", to="analysis.upload"),
                 ),
             ],
-        ),
-        migrations.AddConstraint(
-            model_name="upload",
-            constraint=models.UniqueConstraint(
-                fields=("project", "name", "sha256"), name="one_upload_a_file"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="run",
-            constraint=models.UniqueConstraint(fields=("project", "key"), name="one_run_an_order"),
-        ),
-        migrations.AddConstraint(
-            model_name="run",
-            constraint=models.CheckConstraint(
-                condition=models.Q(("answered__lte", models.F("asked"))), name="asked_first"
-            ),
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("project", "key"), name="one_run_an_order"),
+                    models.CheckConstraint(
+                        condition=models.Q(("answered__lte", models.F("asked"))), name="asked_first"
+                    ),
+                ],
+            },
         ),
     ]

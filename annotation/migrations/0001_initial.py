@@ -105,6 +105,14 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "indexes": [models.Index(fields=["coder", "status"], name="labels_of_a_coder")],
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("item", "coder"), name="one_label_a_coder_a_face"
+                    )
+                ],
+            },
         ),
         migrations.CreateModel(
             name="KnownFace",
@@ -143,6 +151,17 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("study", "practice", "rank"), name="one_face_a_rank"
+                    ),
+                    models.CheckConstraint(
+                        condition=models.Q(("age_bin", None), ("gender", ""), _negated=True),
+                        name="known_face_has_an_answer",
+                    ),
+                ],
+            },
         ),
         migrations.CreateModel(
             name="MachineCoder",
@@ -171,6 +190,11 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["pk"],
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("collection", "name"), name="one_machine_a_name"
+                    )
+                ],
             },
         ),
         migrations.CreateModel(
@@ -210,6 +234,14 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "indexes": [models.Index(fields=["coder", "face"], name="labels_of_a_machine")],
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("face", "coder"), name="one_label_a_machine_a_face"
+                    )
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Pool",
@@ -309,6 +341,13 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("coder", "known"), name="one_try_a_practice_face"
+                    )
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Review",
@@ -342,6 +381,15 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("image", "number"), name="one_review_a_number"),
+                    models.CheckConstraint(
+                        condition=models.Q(("by", ""), _negated=True),
+                        name="a_review_has_its_reviewer",
+                    ),
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Revision",
@@ -373,6 +421,16 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("label", "number"), name="one_revision_a_number"
+                    ),
+                    models.UniqueConstraint(
+                        fields=("label", "request"), name="one_revision_a_request"
+                    ),
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Slot",
@@ -395,6 +453,38 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("free", True)),
+                        fields=["pool", "turn", "item"],
+                        name="free_slots",
+                    )
+                ],
+                "constraints": [
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            (
+                                "id__gte",
+                                django.db.models.expressions.CombinedExpression(
+                                    models.F("item"), "*", models.Value(100)
+                                ),
+                            ),
+                            (
+                                "id__lt",
+                                django.db.models.expressions.CombinedExpression(
+                                    django.db.models.expressions.CombinedExpression(
+                                        models.F("item"), "*", models.Value(100)
+                                    ),
+                                    "+",
+                                    models.Value(100),
+                                ),
+                            ),
+                        ),
+                        name="slot_id_names_its_item",
+                    )
+                ],
+            },
         ),
         migrations.AddField(
             model_name="label",
@@ -424,6 +514,11 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("pool", "key", "lane"), name="one_tally_a_lane")
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Bar",
@@ -486,35 +581,6 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.AddConstraint(
-            model_name="knownface",
-            constraint=models.UniqueConstraint(
-                fields=("study", "practice", "rank"), name="one_face_a_rank"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="knownface",
-            constraint=models.CheckConstraint(
-                condition=models.Q(("age_bin", None), ("gender", ""), _negated=True),
-                name="known_face_has_an_answer",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="machinecoder",
-            constraint=models.UniqueConstraint(
-                fields=("collection", "name"), name="one_machine_a_name"
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="machinelabel",
-            index=models.Index(fields=["coder", "face"], name="labels_of_a_machine"),
-        ),
-        migrations.AddConstraint(
-            model_name="machinelabel",
-            constraint=models.UniqueConstraint(
-                fields=("face", "coder"), name="one_label_a_machine_a_face"
-            ),
-        ),
-        migrations.AddConstraint(
             model_name="item",
             constraint=models.UniqueConstraint(fields=("pool", "face"), name="one_item_a_face"),
         ),
@@ -525,78 +591,6 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="coder",
             index=models.Index(fields=["pool", "pending_until"], name="pending_due"),
-        ),
-        migrations.AddConstraint(
-            model_name="practiceanswer",
-            constraint=models.UniqueConstraint(
-                fields=("coder", "known"), name="one_try_a_practice_face"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="review",
-            constraint=models.UniqueConstraint(
-                fields=("image", "number"), name="one_review_a_number"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="review",
-            constraint=models.CheckConstraint(
-                condition=models.Q(("by", ""), _negated=True), name="a_review_has_its_reviewer"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="revision",
-            constraint=models.UniqueConstraint(
-                fields=("label", "number"), name="one_revision_a_number"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="revision",
-            constraint=models.UniqueConstraint(
-                fields=("label", "request"), name="one_revision_a_request"
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="slot",
-            index=models.Index(
-                condition=models.Q(("free", True)),
-                fields=["pool", "turn", "item"],
-                name="free_slots",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="slot",
-            constraint=models.CheckConstraint(
-                condition=models.Q(
-                    (
-                        "id__gte",
-                        django.db.models.expressions.CombinedExpression(
-                            models.F("item"), "*", models.Value(100)
-                        ),
-                    ),
-                    (
-                        "id__lt",
-                        django.db.models.expressions.CombinedExpression(
-                            django.db.models.expressions.CombinedExpression(
-                                models.F("item"), "*", models.Value(100)
-                            ),
-                            "+",
-                            models.Value(100),
-                        ),
-                    ),
-                ),
-                name="slot_id_names_its_item",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="label",
-            index=models.Index(fields=["coder", "status"], name="labels_of_a_coder"),
-        ),
-        migrations.AddConstraint(
-            model_name="label",
-            constraint=models.UniqueConstraint(
-                fields=("item", "coder"), name="one_label_a_coder_a_face"
-            ),
         ),
         migrations.AddConstraint(
             model_name="label",
@@ -635,12 +629,6 @@ class Migration(migrations.Migration):
                     _connector="OR",
                 ),
                 name="slot_is_of_the_same_face",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="tally",
-            constraint=models.UniqueConstraint(
-                fields=("pool", "key", "lane"), name="one_tally_a_lane"
             ),
         ),
     ]

@@ -79,6 +79,16 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            ("state", "draft"), ("run_date__isnull", False), _connector="OR"
+                        ),
+                        name="a_started_audit_has_a_date",
+                    )
+                ],
+            },
         ),
         migrations.CreateModel(
             name="AuditFile",
@@ -112,6 +122,17 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("audit", "reference"), name="one_file_a_reference"
+                    ),
+                    models.CheckConstraint(
+                        condition=models.Q(("stored_name", ""), ("path", ""), _connector="XOR"),
+                        name="stored_or_in_place",
+                    ),
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Batch",
@@ -150,6 +171,15 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(
+                        condition=models.Q(("remote_id", ""), _negated=True),
+                        fields=("audit", "remote_id"),
+                        name="one_row_a_batch",
+                    )
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Call",
@@ -186,6 +216,13 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("audit", "stage", "number"), name="one_reply_a_call"
+                    )
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Comparison",
@@ -221,6 +258,13 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("audit", "number"), name="one_comparison_a_model"
+                    )
+                ],
+            },
         ),
         migrations.CreateModel(
             name="ImageSet",
@@ -388,6 +432,11 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("audit", "row"), name="one_posting_a_row")
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Space",
@@ -415,6 +464,11 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("audit", "label"), name="one_space_a_label")
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Embedding",
@@ -453,61 +507,10 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
-        ),
-        migrations.AddConstraint(
-            model_name="audit",
-            constraint=models.CheckConstraint(
-                condition=models.Q(
-                    ("state", "draft"), ("run_date__isnull", False), _connector="OR"
-                ),
-                name="a_started_audit_has_a_date",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="auditfile",
-            constraint=models.UniqueConstraint(
-                fields=("audit", "reference"), name="one_file_a_reference"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="auditfile",
-            constraint=models.CheckConstraint(
-                condition=models.Q(("stored_name", ""), ("path", ""), _connector="XOR"),
-                name="stored_or_in_place",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="batch",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("remote_id", ""), _negated=True),
-                fields=("audit", "remote_id"),
-                name="one_row_a_batch",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="call",
-            constraint=models.UniqueConstraint(
-                fields=("audit", "stage", "number"), name="one_reply_a_call"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="comparison",
-            constraint=models.UniqueConstraint(
-                fields=("audit", "number"), name="one_comparison_a_model"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="posting",
-            constraint=models.UniqueConstraint(fields=("audit", "row"), name="one_posting_a_row"),
-        ),
-        migrations.AddConstraint(
-            model_name="space",
-            constraint=models.UniqueConstraint(fields=("audit", "label"), name="one_space_a_label"),
-        ),
-        migrations.AddConstraint(
-            model_name="embedding",
-            constraint=models.UniqueConstraint(
-                fields=("space", "text"), name="one_embedding_a_text"
-            ),
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("space", "text"), name="one_embedding_a_text")
+                ],
+            },
         ),
     ]

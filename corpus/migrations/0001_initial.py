@@ -134,6 +134,14 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("collection", "query", "engine", "region", "browser", "wave"),
+                        name="one_condition_once",
+                    )
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Pairing",
@@ -322,6 +330,22 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["pk"],
+                "indexes": [
+                    models.Index(fields=["file"], name="places_by_file"),
+                    models.Index(fields=["category", "image"], name="places_by_category"),
+                ],
+                "constraints": [
+                    models.UniqueConstraint(
+                        condition=models.Q(("condition", None)),
+                        fields=("image", "source", "file", "category", "variant"),
+                        name="one_place_once",
+                    ),
+                    models.UniqueConstraint(
+                        condition=models.Q(("condition__isnull", False)),
+                        fields=("condition", "image"),
+                        name="one_image_a_condition",
+                    ),
+                ],
             },
         ),
         migrations.CreateModel(
@@ -353,6 +377,11 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("collection", "name"), name="one_plan_a_name")
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Rejection",
@@ -375,6 +404,13 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("collection", "source", "file"), name="one_rejection_a_file"
+                    )
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Report",
@@ -405,6 +441,21 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            models.Q(("decided_at", None), ("decision", "")),
+                            models.Q(
+                                models.Q(("decision", ""), _negated=True),
+                                ("decided_at__isnull", False),
+                            ),
+                            _connector="OR",
+                        ),
+                        name="decision_has_its_time",
+                    )
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Run",
@@ -470,6 +521,14 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("collection", "source"), name="one_run_a_source"
+                    ),
+                    models.UniqueConstraint(fields=("plan", "wave"), name="one_run_a_wave"),
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Search",
@@ -515,6 +574,14 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "indexes": [
+                    models.Index(fields=["run", "outcome", "engine", "number"], name="searches_due")
+                ],
+                "constraints": [
+                    models.UniqueConstraint(fields=("run", "number"), name="one_search_a_turn")
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Entry",
@@ -588,6 +655,19 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "indexes": [
+                    models.Index(fields=["run", "outcome", "due", "id"], name="entries_due"),
+                    models.Index(
+                        condition=models.Q(("image__isnull", False)),
+                        fields=["file", "run"],
+                        name="entries_fetched",
+                    ),
+                ],
+                "constraints": [
+                    models.UniqueConstraint(fields=("run", "digest"), name="one_entry_a_row")
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Takedown",
@@ -608,6 +688,13 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("project", "sha256"), name="one_takedown_a_content"
+                    )
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Term",
@@ -653,6 +740,11 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("collection", "folded"), name="one_term_a_name")
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Total",
@@ -674,6 +766,11 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("collection", "key"), name="one_total_a_key")
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Category",
@@ -730,13 +827,6 @@ class Migration(migrations.Migration):
                     )
                 ],
             },
-        ),
-        migrations.AddConstraint(
-            model_name="condition",
-            constraint=models.UniqueConstraint(
-                fields=("collection", "query", "engine", "region", "browser", "wave"),
-                name="one_condition_once",
-            ),
         ),
         migrations.AddField(
             model_name="pairing",
@@ -802,107 +892,6 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="face",
             constraint=models.UniqueConstraint(fields=("image", "number"), name="one_face_once"),
-        ),
-        migrations.AddIndex(
-            model_name="place",
-            index=models.Index(fields=["file"], name="places_by_file"),
-        ),
-        migrations.AddIndex(
-            model_name="place",
-            index=models.Index(fields=["category", "image"], name="places_by_category"),
-        ),
-        migrations.AddConstraint(
-            model_name="place",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("condition", None)),
-                fields=("image", "source", "file", "category", "variant"),
-                name="one_place_once",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="place",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("condition__isnull", False)),
-                fields=("condition", "image"),
-                name="one_image_a_condition",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="plan",
-            constraint=models.UniqueConstraint(
-                fields=("collection", "name"), name="one_plan_a_name"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="rejection",
-            constraint=models.UniqueConstraint(
-                fields=("collection", "source", "file"), name="one_rejection_a_file"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="report",
-            constraint=models.CheckConstraint(
-                condition=models.Q(
-                    models.Q(("decided_at", None), ("decision", "")),
-                    models.Q(
-                        models.Q(("decision", ""), _negated=True), ("decided_at__isnull", False)
-                    ),
-                    _connector="OR",
-                ),
-                name="decision_has_its_time",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="run",
-            constraint=models.UniqueConstraint(
-                fields=("collection", "source"), name="one_run_a_source"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="run",
-            constraint=models.UniqueConstraint(fields=("plan", "wave"), name="one_run_a_wave"),
-        ),
-        migrations.AddIndex(
-            model_name="search",
-            index=models.Index(fields=["run", "outcome", "engine", "number"], name="searches_due"),
-        ),
-        migrations.AddConstraint(
-            model_name="search",
-            constraint=models.UniqueConstraint(fields=("run", "number"), name="one_search_a_turn"),
-        ),
-        migrations.AddIndex(
-            model_name="entry",
-            index=models.Index(fields=["run", "outcome", "due", "id"], name="entries_due"),
-        ),
-        migrations.AddIndex(
-            model_name="entry",
-            index=models.Index(
-                condition=models.Q(("image__isnull", False)),
-                fields=["file", "run"],
-                name="entries_fetched",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="entry",
-            constraint=models.UniqueConstraint(fields=("run", "digest"), name="one_entry_a_row"),
-        ),
-        migrations.AddConstraint(
-            model_name="takedown",
-            constraint=models.UniqueConstraint(
-                fields=("project", "sha256"), name="one_takedown_a_content"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="term",
-            constraint=models.UniqueConstraint(
-                fields=("collection", "folded"), name="one_term_a_name"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="total",
-            constraint=models.UniqueConstraint(
-                fields=("collection", "key"), name="one_total_a_key"
-            ),
         ),
         migrations.AddConstraint(
             model_name="pairing",

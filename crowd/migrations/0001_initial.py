@@ -88,6 +88,33 @@ class Migration(migrations.Migration):
                 ("finished_at", models.DateTimeField(null=True)),
                 ("completion_code", models.CharField(blank=True, max_length=40)),
             ],
+            options={
+                "constraints": [
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            ("withdrawn", False),
+                            models.Q(("consented_at", None), ("recruiter_id", "")),
+                            _connector="OR",
+                        ),
+                        name="withdrawal_leaves_no_id",
+                    ),
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            ("started_at", None), ("consented_at__isnull", False), _connector="OR"
+                        ),
+                        name="consent_before_work",
+                    ),
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            ("completion_code", ""),
+                            ("finished_at__isnull", False),
+                            ("withdrawn", True),
+                            _connector="OR",
+                        ),
+                        name="code_only_when_finished",
+                    ),
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Recruitment",
@@ -262,6 +289,16 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            ("state", "draft"), ("frozen_at__isnull", False), _connector="OR"
+                        ),
+                        name="only_a_draft_is_unfrozen",
+                    )
+                ],
+            },
         ),
         migrations.AddField(
             model_name="recruitment",
@@ -298,6 +335,9 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["pk"],
+                "constraints": [
+                    models.UniqueConstraint(fields=("study", "name"), name="one_link_a_name")
+                ],
             },
         ),
         migrations.AddField(
@@ -385,6 +425,20 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(
+                        condition=models.Q(("committed", True)),
+                        fields=("submission", "purpose_key"),
+                        name="one_bonus_a_purpose",
+                    ),
+                    models.UniqueConstraint(
+                        condition=models.Q(("committed", True), ("paid", False)),
+                        fields=("submission",),
+                        name="one_bonus_under_way",
+                    ),
+                ],
+            },
         ),
         migrations.CreateModel(
             name="CheckAnswer",
@@ -415,19 +469,6 @@ class Migration(migrations.Migration):
                 ],
             },
         ),
-        migrations.AddConstraint(
-            model_name="study",
-            constraint=models.CheckConstraint(
-                condition=models.Q(
-                    ("state", "draft"), ("frozen_at__isnull", False), _connector="OR"
-                ),
-                name="only_a_draft_is_unfrozen",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="personallink",
-            constraint=models.UniqueConstraint(fields=("study", "name"), name="one_link_a_name"),
-        ),
         migrations.AddIndex(
             model_name="person",
             index=models.Index(fields=["study", "submission_id"], name="people_by_submission"),
@@ -452,54 +493,6 @@ class Migration(migrations.Migration):
                 condition=models.Q(("recruiter_hash", ""), _negated=True),
                 fields=("study", "recruiter_hash"),
                 name="one_person_a_recruiter_hash",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="person",
-            constraint=models.CheckConstraint(
-                condition=models.Q(
-                    ("withdrawn", False),
-                    models.Q(("consented_at", None), ("recruiter_id", "")),
-                    _connector="OR",
-                ),
-                name="withdrawal_leaves_no_id",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="person",
-            constraint=models.CheckConstraint(
-                condition=models.Q(
-                    ("started_at", None), ("consented_at__isnull", False), _connector="OR"
-                ),
-                name="consent_before_work",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="person",
-            constraint=models.CheckConstraint(
-                condition=models.Q(
-                    ("completion_code", ""),
-                    ("finished_at__isnull", False),
-                    ("withdrawn", True),
-                    _connector="OR",
-                ),
-                name="code_only_when_finished",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="bonus",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("committed", True)),
-                fields=("submission", "purpose_key"),
-                name="one_bonus_a_purpose",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="bonus",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("committed", True), ("paid", False)),
-                fields=("submission",),
-                name="one_bonus_under_way",
             ),
         ),
     ]

@@ -92,6 +92,24 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "indexes": [models.Index(fields=["experiment", "active_until"], name="seats_due")],
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("experiment", "sequence"), name="one_person_a_draw"
+                    ),
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            models.Q(("active_until__isnull", False), ("seat", "active")),
+                            models.Q(
+                                models.Q(("seat", "active"), _negated=True), ("active_until", None)
+                            ),
+                            _connector="OR",
+                        ),
+                        name="only_an_active_seat_expires",
+                    ),
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Response",
@@ -123,6 +141,11 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["position"],
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("participant", "position"), name="one_response_a_step"
+                    )
+                ],
             },
         ),
         migrations.CreateModel(
@@ -149,6 +172,11 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("participant", "coder"), name="one_link_a_pair")
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Trial",
@@ -177,6 +205,14 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["number"],
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("participant", "number"), name="one_trial_a_number"
+                    ),
+                    models.UniqueConstraint(
+                        fields=("participant", "stimulus"), name="each_stimulus_once"
+                    ),
+                ],
             },
         ),
         migrations.CreateModel(
@@ -234,6 +270,19 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["pk"],
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("participant", "trial", "question"), name="one_upload_a_question"
+                    ),
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            ("sent", False),
+                            models.Q(("confirmed", True), ("left_out", False)),
+                            _connector="OR",
+                        ),
+                        name="coders_get_only_accepted_uploads",
+                    ),
+                ],
             },
         ),
         migrations.CreateModel(
@@ -270,67 +319,5 @@ class Migration(migrations.Migration):
                     models.UniqueConstraint(fields=("experiment", "arm"), name="one_group_an_arm")
                 ],
             },
-        ),
-        migrations.AddIndex(
-            model_name="participant",
-            index=models.Index(fields=["experiment", "active_until"], name="seats_due"),
-        ),
-        migrations.AddConstraint(
-            model_name="participant",
-            constraint=models.UniqueConstraint(
-                fields=("experiment", "sequence"), name="one_person_a_draw"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="participant",
-            constraint=models.CheckConstraint(
-                condition=models.Q(
-                    models.Q(("active_until__isnull", False), ("seat", "active")),
-                    models.Q(models.Q(("seat", "active"), _negated=True), ("active_until", None)),
-                    _connector="OR",
-                ),
-                name="only_an_active_seat_expires",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="response",
-            constraint=models.UniqueConstraint(
-                fields=("participant", "position"), name="one_response_a_step"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="sameperson",
-            constraint=models.UniqueConstraint(
-                fields=("participant", "coder"), name="one_link_a_pair"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="trial",
-            constraint=models.UniqueConstraint(
-                fields=("participant", "number"), name="one_trial_a_number"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="trial",
-            constraint=models.UniqueConstraint(
-                fields=("participant", "stimulus"), name="each_stimulus_once"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="upload",
-            constraint=models.UniqueConstraint(
-                fields=("participant", "trial", "question"), name="one_upload_a_question"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="upload",
-            constraint=models.CheckConstraint(
-                condition=models.Q(
-                    ("sent", False),
-                    models.Q(("confirmed", True), ("left_out", False)),
-                    _connector="OR",
-                ),
-                name="coders_get_only_accepted_uploads",
-            ),
         ),
     ]

@@ -220,6 +220,14 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    models.CheckConstraint(
+                        condition=models.Q(("role__in", ["owner", "editor", "viewer"])),
+                        name="a_known_role",
+                    )
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Project",
@@ -287,6 +295,14 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    models.CheckConstraint(
+                        condition=models.Q(("role__in", ["editor", "viewer"])),
+                        name="no_link_makes_an_owner",
+                    )
+                ],
+            },
         ),
         migrations.CreateModel(
             name="AuditEvent",
@@ -337,19 +353,6 @@ class Migration(migrations.Migration):
             model_name="membership",
             constraint=models.UniqueConstraint(
                 fields=("project", "researcher"), name="one_membership"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="membership",
-            constraint=models.CheckConstraint(
-                condition=models.Q(("role__in", ["owner", "editor", "viewer"])), name="a_known_role"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="invitation",
-            constraint=models.CheckConstraint(
-                condition=models.Q(("role__in", ["editor", "viewer"])),
-                name="no_link_makes_an_owner",
             ),
         ),
     ]
