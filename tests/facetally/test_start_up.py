@@ -64,3 +64,4 @@ def test_commands_that_start_together_share_one_new_data_folder(installation):
     links = {process.communicate()[0] for process in started}
     assert [process.returncode for process in started] == [0, 0, 0]
     assert len(links) == 3
+    assert not (installation.home / "backups").exists()

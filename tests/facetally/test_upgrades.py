@@ -14,9 +14,7 @@ pytestmark = pytest.mark.sqlite
 @pytest.fixture(scope="module")
 def made(tmp_path_factory):
     first = Installation(tmp_path_factory.mktemp("made"))
-    first.first_start = True
     first.run("study", "create", "survey", "--design", "occupation-status")
-    assert not (first.home / "backups").exists()
     return first
 
 
@@ -41,9 +39,10 @@ def test_a_migration_takes_a_backup_first_which_restores(used):
     assert (done.returncode, str(backup) in done.stderr) == (0, True)
     assert b'TABLE "facetally_apitoken"' not in backup.read_bytes()
     assert any("facetally_apitoken" in line for line in sql(used, ""))
-    used.environment["FACETALLY_HOME"] = str(used.folder / "second")
-    used.run("restore", backup)
-    assert "survey" in used.run("study", "show", "survey")
+    (folder := used.folder / "second").mkdir()
+    second = Installation(folder)
+    second.run("restore", backup)
+    assert "survey" in second.run("study", "show", "survey")
 
 
 def test_no_migration_runs_if_its_backup_fails(used):
