@@ -7,6 +7,7 @@ is a suggestion, and changes no number.
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -57,6 +58,7 @@ class Matching:
         return [(one.category, name_key(one.occupation)) for one in self.matches if one.used]
 
 
+@lru_cache(maxsize=2**14)  # Each title comes again in every year and table.
 def name_key(name: str) -> str:
     """`school_teacher`, `School teachers` and `schoolteacher` are one name."""
     return "".join(_words(name))

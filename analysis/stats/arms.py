@@ -63,6 +63,7 @@ def lee_bounds(treated: Arm, control: Arm) -> Bounds:
 def lee_interval(treated: Arm, control: Arm) -> Bounds:
     """Holds both bounds in 95% of samples, by resampling everyone who was randomised."""
     random = np.random.default_rng(SEED)
+    # Sorted, so that the order of the rows does not change the draws.
     arms = [Arm(np.sort(arm.values), arm.randomised) for arm in (treated, control)]
 
     def redrawn(arm: Arm) -> Arm:
@@ -89,5 +90,5 @@ def _trimmed_means(values: np.ndarray, share: float) -> Bounds:
     """The means of the lowest and the highest `share`. The person at the cut counts in part."""
     ordered = np.sort(values)
     weights = np.clip(share * len(values) - np.arange(len(values)), 0, 1)
-    low, high = (float(np.average(ends, weights=weights)) for ends in (ordered, ordered[::-1]))
+    low, high = (float(ends @ weights / weights.sum()) for ends in (ordered, ordered[::-1]))
     return low, high

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from scipy import stats
+from scipy import special, stats
 
 # A direction with less than this share of a column's length counts as empty, as in R's lm.
 TOLERANCE = 1e-7
@@ -50,7 +50,8 @@ def estimate_of(value: float, se: float, df: float | None, means: int = 2) -> Es
         bound = means * (means - 1) * stats.t.sf(abs(t), freedom)
         p = bound if bound < 1e-10 else p
     else:
-        p, reach = 2 * stats.t.sf(abs(t), freedom), stats.t.ppf(0.975, freedom)
+        # As stats.t, without its checks, which cost more than the rest of a contrast.
+        p, reach = 2 * special.stdtr(freedom, -abs(t)), special.stdtrit(freedom, 0.975)
     bounds = (float(value - reach * se), float(value + reach * se))
     return Estimate(float(value), float(se), float(t), df, float(p), bounds)
 

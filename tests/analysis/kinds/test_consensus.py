@@ -3,6 +3,8 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
+from statsmodels.stats.proportion import proportion_confint
 
 from foundation.errors import UserError
 from tests.support.label_tables import numbers, report, saved, simulated_labels
@@ -48,6 +50,13 @@ def test_single_guesses_of_real_ages_run_high():
     scores = numbers("consensus", labels, truth=truth)["truth"]["label"]["methods"]
 
     assert scores["one_label"]["bias"] == pytest.approx(3.3, abs=0.05)
+    means = pd.read_csv(labels).groupby("task")["label"].mean()
+    errors = means - pd.read_csv(truth, index_col="task")["truth"]
+    bias = stats.ttest_1samp(errors, 0).confidence_interval()
+    assert scores["mean"]["bias_interval"] == pytest.approx(list(bias))
+    right = errors.between(-0.5, 0.5, inclusive="left").sum()
+    share = proportion_confint(right, len(errors), method="wilson")
+    assert scores["mean"]["accuracy_interval"] == pytest.approx(list(share))
 
 
 def test_each_face_gets_its_majority_mean_median_and_mode(tmp_path):

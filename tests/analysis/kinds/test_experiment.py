@@ -123,6 +123,8 @@ def test_the_papers_estimates_against_the_census(tmp_path):
         (published.params.age, published.bse.age)
     )
     assert numbers_of(found["recommended"]) == pytest.approx((sound.slope, sound.stderr))
+    error = stats.ttest_rel(means.age, means.median_age).confidence_interval()
+    assert found["mean_error"]["interval"] == pytest.approx(list(error))
     assert drawn(report) == ["fig-3c", "census"]
 
 
@@ -236,6 +238,15 @@ def test_an_exclusion_in_the_table_of_participants_reaches_their_trials(tmp_path
     path = saved(tmp_path, people, "people.csv")
     numbers = analysed("experiment", saved(tmp_path, trials), participants=path).as_json()
     assert (numbers["arms"][0]["n"], numbers["dropped"]["status excluded"]) == (19, 8)
+
+    (age,) = (one for one in numbers["arms"] if one["outcome"] == "age")
+    means = trials.groupby(["arm", "participant"]).age.mean()
+    everyone = stats.ttest_ind(means["image"], means["control"], equal_var=False)
+    assert age["every_answer"]["interval"] == pytest.approx(list(everyone.confidence_interval()))
+    within = clustered("age ~ arm + stimulus", trials.query("participant != 'p1'"))
+    assert numbers_of(age["within_stimuli"]) == pytest.approx(
+        (within.params["arm[T.image]"], within.bse["arm[T.image]"])
+    )
 
 
 def test_any_design_with_three_arms_and_a_choice(tmp_path):

@@ -152,6 +152,11 @@ def test_earnings_over_years_agree_with_statsmodels(tmp_path):
         (len(rows), rows["dollars"].corr(rows["age_gap"]))
     )
     assert links["earnings"]["recommended"]["n"] == 200
+    every = pd.read_csv(pay).merge(GAPS)
+    log = np.log(every["earnings"])
+    within_years = (log - log.groupby(every["year"]).transform("median")).groupby(every["category"])
+    line = stats.linregress(within_years.mean(), every.groupby("category")["age_gap"].first())
+    assert links["earnings"]["recommended"]["slope"]["estimate"] == pytest.approx(line.slope)
     low, high = links["earnings"]["recommended"]["slope"]["interval"]
     assert 0.25 < low < 0.4 < high
     assert links["pay_gap"]["recommended"]["slope"]["estimate"] == pytest.approx(11, abs=0.5)

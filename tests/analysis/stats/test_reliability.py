@@ -2,6 +2,7 @@ import krippendorff
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 from analysis.stats import reliability, voting
 from analysis.stats.icc import intraclass
@@ -104,3 +105,14 @@ def test_with_different_coders_a_unit_only_the_one_way_form_is_given():
 
     assert list(found) == ["ICC1", "ICC1k"]
     assert found["ICC1"].value == pytest.approx(3 / 4, abs=0.015)
+
+
+def test_with_unequal_numbers_of_ratings_icc1_follows_the_analysis_of_variance():
+    groups = [[1.0, 2.0], [4.0, 5.0, 7.0], [2.0, 2.0, 3.0, 6.0], [8.0, 9.0]]
+    units = np.repeat(range(4), list(map(len, groups)))
+    test, k = stats.f_oneway(*groups), (11 - (4 + 9 + 16 + 4) / 11) / 3
+
+    found = intraclass(units, None, np.concatenate(groups))["ICC1"]
+
+    assert (found.f, found.p) == pytest.approx(tuple(test))
+    assert found.value == pytest.approx((test.statistic - 1) / (test.statistic + k - 1))

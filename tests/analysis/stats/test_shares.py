@@ -2,9 +2,12 @@ import math
 
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import special, stats
+from statsmodels.genmod.families import Binomial
+from statsmodels.genmod.generalized_linear_model import GLM
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
+from statsmodels.tools import add_constant
 
 from analysis.stats import shares
 from foundation.power import sample_size
@@ -56,3 +59,16 @@ def test_a_logit_with_no_finite_answer_gives_none(hits):
 def test_a_logit_of_two_groups_is_their_log_odds_ratio():
     curve = shares.quasi_logit(np.array([1, 3, 5, 7]), np.full(4, 10), np.array([0, 0, 1, 1.0]))
     assert curve.slope.estimate == pytest.approx(math.log((12 / 8) / (4 / 16)))
+
+
+def test_a_curves_band_is_that_of_statsmodels_quasi_binomial():
+    x, totals = np.linspace(-1, 1, 8), np.full(8, 40)
+    hits = np.array([5, 14, 9, 20, 17, 31, 26, 37])
+    model = GLM(hits / totals, add_constant(x), Binomial(), var_weights=totals)
+    link = model.fit(scale="X2").get_prediction(which="linear")
+    reach = stats.t.ppf(0.975, 6) * link.se
+
+    band = shares.quasi_logit(hits, totals, x).band(x)
+
+    theirs = special.expit([link.predicted, link.predicted - reach, link.predicted + reach])
+    assert np.array(band) == pytest.approx(theirs, rel=1e-6)
