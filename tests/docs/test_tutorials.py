@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shutil
 import zipfile
 from pathlib import Path
@@ -30,6 +31,7 @@ from tests.support.resumes import Writer
 pytestmark = pytest.mark.django_db(transaction=True)
 
 TUTORIALS = ["audit-a-model.md", "label-faces.md", "run-the-experiment.md"]
+PLANTED_YEARS = 6
 DESCRIBED = manual.code_words(manual.read("docs/exports.md"))
 
 
@@ -49,7 +51,7 @@ def prolific():
 @pytest.fixture
 def model():
     with ModelServer() as server:
-        server.chat = Writer(gap=6)
+        server.chat = Writer(gap=PLANTED_YEARS)
         yield server
 
 
@@ -178,5 +180,6 @@ def test_audit_a_model(reader, model):
     assert all(one.age and one.experience and one.resume for one in resumes)
     assert model.billed == 2 * len(resumes)  # The whole audit is only queued.
     report = reader.printed["facetally audit resume trial --yes"]
-    assert "younger" in report
+    gap = re.search(r"male name is (\S+) years above", report)
+    assert float(gap[1]) == pytest.approx(PLANTED_YEARS, abs=1.5)
     assert set(calling.rows(drafting.find("trial"), "calls")[0]) - DESCRIBED == set()
