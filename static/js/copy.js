@@ -2,6 +2,7 @@
 document.addEventListener("click", async ({ target }) => {
   const source = target.dataset.copy && document.getElementById(target.dataset.copy);
   if (!source) return;
+  target.ariaLive = "polite";
   getSelection().selectAllChildren(source);
   try {
     await navigator.clipboard.writeText(source.textContent);

@@ -86,7 +86,16 @@ if (!isPreview) {
 form.querySelectorAll("fieldset.slider").forEach(connectSlider);
 takeDropsAndPastes(images);
 ImageQuestion.showPreviewed(form);
-document.getElementById("problems")?.focus();
+const problems = document.getElementById("problems");
+problems?.focus();
+// A problem's link scrolls to its question, and puts the keyboard in the answer.
+problems?.addEventListener("click", (event) => {
+  const question = event.target.hash && document.getElementById(event.target.hash.slice(1));
+  if (!question) return;
+  event.preventDefault();
+  question.scrollIntoView();
+  question.querySelector("input").focus();
+});
 
 // A page that the back button restores may be of a step that is long since answered.
 addEventListener("pageshow", (event) => event.persisted && location.reload());

@@ -1,7 +1,10 @@
 import base64
+import csv
+import io
+from dataclasses import dataclass
 
 import pytest
-from playwright.sync_api import expect
+from playwright.sync_api import Page, expect
 
 from tests.support.experiments import picture
 from tests.support.installation import Installation
@@ -40,19 +43,35 @@ COPY_IMAGE = """(bytes) => navigator.clipboard.write([
   new ClipboardItem({ "image/png": new Blob([Uint8Array.from(bytes)], { type: "image/png" }) }),
 ])"""
 CLIPBOARD = {"permissions": ["clipboard-read", "clipboard-write"]}
+BUILD = f"""
+import tomllib
+from foundation import home; home.migrate()
+from crowd import studies
+for name, document in {DOCUMENTS!r}.items():
+    studies.open_study(study := studies.create(name, tomllib.loads(document)))
+    print(study.arrival_path)
+"""
+
+
+@dataclass
+class Lab:
+    links: dict[str, str]
+    researcher: Page
+    address: str
+
+    def export(self, name, table):
+        text = self.researcher.request.get(f"{self.address}/studies/{name}/{table}.csv").text()
+        return list(csv.DictReader(io.StringIO(text.removeprefix("\ufeff"))))
 
 
 @pytest.fixture(scope="module")
 def lab(browser, tmp_path_factory):
     installation = Installation(tmp_path_factory.mktemp("experiments"))
-    with installation.serving() as installation.site:
-        installation.links = {}
-        for name, document in DOCUMENTS.items():
-            (installation.folder / "study.toml").write_text(document)
-            installation.run("study", "create", name, "--file", "study.toml")
-            printed = installation.run("study", "open", name)
-            installation.links[name] = printed.split("Link for participants: ")[1].strip()
-        yield installation
+    paths = installation.run("shell", "--no-imports", "-c", BUILD).split()
+    with installation.serving() as site, browser.new_context() as context:
+        create_account(researcher := context.new_page(), site.links["Researcher"])
+        links = {name: site.address + path for name, path in zip(DOCUMENTS, paths, strict=True)}
+        yield Lab(links, researcher, site.address)
 
 
 def pick(page, content, name="images.jfif"):
@@ -134,13 +153,11 @@ def test_both_arms_by_picker_drop_and_paste_then_the_researchers_pages(lab, new_
     assert came == [("picker", "HEIF"), ("drop", "WEBP"), ("paste", "PNG")] * 2
 
     page.get_by_role("link", name="Withdraw").click()
-    assert_accessible(page)
     page.get_by_role("button", name="Withdraw and erase").click()
     expect_page(page, "withdrawn")
-    assert_accessible(page)
 
-    researcher = new_page()
-    create_account(researcher, lab.site.links["Researcher"])
+    researcher = new_page(storage_state=lab.researcher.context.storage_state())
+    researcher.goto(lab.address)
     researcher.get_by_role("link", name="search", exact=True).click()
     expect(researcher.locator(".flow")).to_contain_text("Randomised 2")
     assert_accessible(researcher)
@@ -178,7 +195,7 @@ def test_mistakes_a_reload_and_a_lost_connection_cost_no_answer(lab, new_page):
     drop(page, texts={"text/html": html, "text/uri-list": "https://example.org/page"})
     expect_preview(page, 100)
     page.evaluate("(text) => navigator.clipboard.writeText(text)", data_url(120))
-    page.get_by_role("textbox", name="Paste the image here").press("ControlOrMeta+v")
+    page.get_by_role("textbox", name="Or paste the image here").press("ControlOrMeta+v")
     expect_preview(page, 120)
     expect(problem).to_be_empty()
 

@@ -1,4 +1,4 @@
-"""From a link to a data set, as coders and a researcher meet it. Every page is checked by axe."""
+"""From a link to a data set, as coders and a researcher meet it."""
 
 from playwright.sync_api import expect
 
@@ -26,12 +26,6 @@ print(study.arrival_path, small.arrival_path)
 """
 
 
-def look_over(page, name=None):
-    if name:
-        expect_page(page, name)
-    assert_usable(page)
-
-
 def answer_check(page, answer):
     page.get_by_label(answer).check()
     press(page, "Continue")
@@ -39,22 +33,22 @@ def answer_check(page, answer):
 
 def a_coder_does_the_study(page, link):
     page.goto(link)
-    look_over(page, "consent")
+    expect_page(page, "consent")
     press(page, "I do not agree")
-    look_over(page, "declined")
+    expect_page(page, "declined")
     press(page, "read the consent form again", "link")
     press(page, "I agree")
-    look_over(page, "demographics")
+    expect_page(page, "demographics")
     page.get_by_label("Female", exact=True).check()
     press(page, "Continue")
-    look_over(page, "instructions")
+    expect_page(page, "instructions")
     press(page, "Start")
     label(page, "ypf3", 2)
-    look_over(page, "check")
+    expect_page(page, "check")
     answer_check(page, "up")
     label(page, "ypm6", FACES - 2)
     press(page, "Finish and get my code")
-    look_over(page, "finished")
+    expect_page(page, "finished")
     code = page.locator("#code").inner_text()
     page.goto(link)
     expect(page.locator("#code")).to_have_text(code)
@@ -66,7 +60,7 @@ def people_meet_at_the_last_face(new_page, link):
     arrive_and_start(failing, link)
     label(failing, "ypf3", 1)
     waiting.goto(link)
-    look_over(waiting, "wait")
+    expect_page(waiting, "wait")
     answer_check(failing, "fish")
     expect(failing.get_by_role("heading", name="The study ends here")).to_be_visible()
 
@@ -75,22 +69,22 @@ def people_meet_at_the_last_face(new_page, link):
     expect(waiting.locator("#picture img")).to_be_visible()
     press(waiting, "Report")
     press(waiting, "Report it")
-    look_over(waiting, "no_work")
+    expect_page(waiting, "no_work")
 
 
 def the_researcher_reads_the_results(page, code):
     press(page, "Coders", "link")
     expect(page.get_by_role("row").filter(has_text=code)).to_contain_text("finished")
-    look_over(page)
+    assert_usable(page)
 
     open_tab(page, "Results")
     for words in ("alpha", "AC1", "consensus", "Welch"):
         expect(page.locator("main")).to_contain_text(words, ignore_case=True, timeout=180_000)
     expect(page.locator("figure img").first).not_to_have_js_property("naturalWidth", 0)
-    look_over(page)
+    assert_usable(page)
 
     open_tab(page, "Data")
-    look_over(page)
+    assert_usable(page)
     own = [row for row in download(page, "labels.csv") if row["coder"] == "p0004"]
     assert sorted((row["gender"], row["age_bin"], row["status"]) for row in own) == (
         [("female", "3", "counted")] * 2 + [("male", "6", "counted")] * (FACES - 2)
@@ -101,16 +95,16 @@ def the_researcher_reads_the_results(page, code):
 def the_researcher_looks_after_the_images(page, address):
     page.set_viewport_size(PHONE["viewport"])
     page.goto(address)
-    look_over(page)
+    assert_usable(page)
     press(page, "your review", "link")
-    look_over(page)
+    assert_usable(page)
     press(page, "Put it back")
     expect(page.get_by_text("Decided by researcher")).to_be_visible()
     page.goto(address)
     press(page, "faces-photos", "link")
     expect(page.locator(".crops img")).to_have_count(FACES)
     expect(page.locator(".crops img").first).not_to_have_js_property("naturalWidth", 0)
-    look_over(page)
+    assert_usable(page)
 
 
 def test_the_whole_path(installation, new_page):
@@ -121,12 +115,16 @@ def test_the_whole_path(installation, new_page):
         researcher.get_by_role("link", name="faces", exact=True).click()
         expect(researcher.get_by_text(f"0 of {FACES} faces resolved")).to_be_visible()
         link = researcher.locator("#link").inner_text()
+        researcher.context.set_offline(True)
+        expect(researcher.get_by_text("The server is not answering")).to_be_visible()
+        researcher.context.set_offline(False)
         assert link == site.address + main
 
         code = a_coder_does_the_study(new_page(**PHONE), link)
 
         expect(researcher.get_by_text(f"{FACES} of {FACES} faces resolved")).to_be_visible()
-        look_over(researcher)
+        expect(researcher.get_by_text("The server is not answering")).to_be_hidden()
+        assert_usable(researcher)
         people_meet_at_the_last_face(new_page, site.address + small)
         the_researcher_reads_the_results(researcher, code)
         the_researcher_looks_after_the_images(researcher, site.address)

@@ -1,10 +1,11 @@
-"""Axe on every page that a worker can meet, on a phone, and on the researcher's side of them."""
+"""Every page that a worker can meet, at the narrowest width, and the researcher's side of them."""
 
 import json
 
 from playwright.sync_api import expect
 
-from tests.support.pages import PHONE, assert_usable, create_account, expect_page
+from tests.browser.by_hand import assert_tab_reaches_everything, assert_text_can_double
+from tests.support.pages import assert_usable, create_account, expect_page
 from tests.support.reference import ROOT
 
 TEMPLATES = ROOT / "templates"
@@ -30,15 +31,19 @@ def test_every_worker_page_is_accessible(installation, new_page):
     assert not unchecked, "Add a page that shows these to tests/support/worker_pages.py."
 
     with installation.serving() as site:
-        page = new_page(**PHONE)
+        page = new_page(viewport={"width": 320, "height": 568})
         for name, path in built["paths"].items():
             page.goto(site.address + path)
             expect_page(page, name.partition(":")[0])
             assert_usable(page)
+            assert_tab_reaches_everything(page)
+            assert_text_can_double(page)
 
         page.get_by_role("button", name="Finish").click()  # The experiment's, with no answers.
         expect(page.get_by_text("Add an image.").first).to_be_visible()
         assert_usable(page)
+        page.get_by_role("link", name="Years in the job").press("Enter")
+        expect(page.get_by_role("spinbutton", name="Years in the job")).to_be_focused()
 
         page.goto(site.address + built["paths"]["check"])
         page.get_by_label("Strongly agree").check()
