@@ -1,5 +1,6 @@
 """Lists of names, such as categories: a table's column, or plain text with one a line."""
 
+import re
 from collections.abc import Collection, Sequence
 from itertools import takewhile
 from pathlib import Path
@@ -24,7 +25,7 @@ def read_list(path: Path, names: Sequence[str], others: Collection[str] = ()) ->
     if loaded.header_first or not rows or _has_header(rows, names):
         return reading.sheet_of(loaded, path.name, expected)
     if any(sum(map(bool, cells)) > 1 for _, cells in rows):
-        if path.suffix.lower() != ".txt" or "\t" in (content := text.read_text(path)):
+        if not (content := _plain_text(path)):
             return reading.sheet_of(loaded, path.name, expected)
         lines = enumerate(map(reading.clean, content.split("\n")), 1)
         rows = [(number, [line]) for number, line in lines if line]
@@ -32,6 +33,20 @@ def read_list(path: Path, names: Sequence[str], others: Collection[str] = ()) ->
     notes = [number for number, _ in takewhile(lambda row: margins.NOTE.match(row[1][0]), rows)]
     data = list(margins.without_notes(iter(rows[len(notes) :]), [0], notes))
     return Sheet(path.name, [names[0]], data, notes)
+
+
+def _plain_text(path: Path) -> str:
+    """Empty, unless each line is one entry whatever commas it holds."""
+    if (ending := path.suffix.lower()) not in (".txt", ".csv"):
+        return ""
+    if text.read_bytes(path).startswith((b"PK\x03\x04", b"\x1f\x8b")):
+        return ""
+    if "\t" in (content := text.read_text(path)):
+        return ""
+    # Where semicolons separate, a spreadsheet does not quote the comma in "cooks, private".
+    lines = list(filter(None, content.split("\n")))
+    has_few = sum("," in line for line in lines) < len(lines) / 2
+    return content if ending == ".txt" or (has_few and not re.search(r'[";|]|,\S', content)) else ""
 
 
 def _has_header(rows: list[Row], names: Sequence[str]) -> bool:
