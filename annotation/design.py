@@ -4,14 +4,16 @@ from pathlib import Path
 from django.http import HttpRequest, HttpResponse
 
 from annotation import codebook, coding, exports, places, pools, views
+from annotation.consensus import TIE
 from annotation.models import Coder
 from annotation.planning import LabellingPlanning
 from annotation.progress import LabellingProgress
 from annotation.quality import known, validation
-from annotation.scheme import LabellingDocument
+from annotation.scheme import LabellingDocument, Scheme, scheme_of
 from crowd.designs import Column, Design, Step
 from crowd.models import Person, Study
 from foundation.commands import Progress
+from foundation.errors import UserError
 
 PRESET = "face-labelling"
 
@@ -46,6 +48,8 @@ class FaceLabelling(LabellingPlanning, Design):
 
     def check(self, study: Study, *, opening: bool) -> None:
         pools.check(study, opening=opening)
+        if not study.frozen_at:
+            _refuse_an_answer_called_tie(scheme_of(study))
         if opening:
             known.check(study)
 
@@ -79,3 +83,13 @@ class FaceLabelling(LabellingPlanning, Design):
 
     def images(self, study: Study) -> Iterator[tuple[str, bytes]]:
         return codebook.crops(study)
+
+
+def _refuse_an_answer_called_tie(scheme: Scheme) -> None:
+    """Not a rule of the document's, since those that are already frozen must still be read."""
+    for question in scheme.questions:
+        if TIE in question.values:
+            raise UserError(
+                f"The question '{question.key}' has an answer stored as '{TIE}', which is how "
+                "the consensus marks a tied vote. Store it as another word, such as 'necktie'."
+            )

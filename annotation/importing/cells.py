@@ -9,6 +9,7 @@ from functools import partial
 from itertools import product
 
 from annotation.rules import Status
+from annotation.scheme import AGE
 from annotation.spellings import Spellings, whole
 from crowd.schema import ChoiceQuestion
 from foundation.tables import values
@@ -98,7 +99,7 @@ def _answer(cell: str, question: ChoiceQuestion, spellings: Spellings) -> str | 
         return found[0]
     if not found and values.is_missing(cell):
         return None
-    values.refuse_date(cell)
+    values.refuse_date(cell, or_its_days=question.key == AGE)
     cause = (
         f"could be {' or '.join(found)}" if found else f"is not one of {', '.join(question.values)}"
     )

@@ -11,7 +11,10 @@ from foundation.tables import values
 from foundation.tables.reading import Sheet, column_key
 
 TASK_ANSWERS = "answertaskanswers"
-TICKS = {"true": True, "false": False, "": False}
+TICKS = {"": False} | {
+    word: word in values.TRUE for word in values.TRUE | values.FALSE if len(word) > len("yes")
+}
+"""True and false, in whichever language a spreadsheet saved them. Shorter words may be answers."""
 UNANSWERED = "{}"
 """What MTurk wrote for a field that was left empty."""
 

@@ -112,6 +112,7 @@ def _rows(sheet: Sheet) -> list[Row]:
             numbers = {"age_low": float(span[1]), "age_high": float(span[2])}
             del given["age"]
         try:
+            values.refuse_date(given.get("age", ""), or_its_days=True)
             numbers |= {role: read(given[role]) for role, read in readers.items() if role in given}
         except ValueError as error:
             raise UserError(f"{sheet.name}, row {number}: {error}.") from None

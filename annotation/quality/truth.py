@@ -151,6 +151,7 @@ def _age(years: str, bin_: str, question: ChoiceQuestion) -> tuple[float | None,
     given = _bin(bin_, question) if bin_ else None
     if not years:
         return None, given
+    values.refuse_date(years, or_its_days=True)
     if not values.looks_like_number(years):
         if (written := _bin(years, question)) != (given or written):
             raise ValueError(f"the age {years} is bin {written}, not {given}")
@@ -168,11 +169,11 @@ def _age(years: str, bin_: str, question: ChoiceQuestion) -> tuple[float | None,
 
 def _bin(cell: str, question: ChoiceQuestion) -> int:
     """From its number, or from its words."""
+    values.refuse_date(cell, or_its_days=True)
     if values.looks_like_number(cell):
         return _whole(cell, 1, len(question.options), "age bin")
     if len(found := Spellings(question).meanings(cell)) == 1:
         return int(found[0])
-    values.refuse_date(cell)
     bins = ", ".join(option.label for option in question.options)
     raise ValueError(f"'{cell}' is not a number, nor one of the study's age bins: {bins}")
 

@@ -35,8 +35,7 @@ def bring(study, command, tmp_path):
                 row.split(",") if isinstance(row, str) else row for row in rows
             )
         printed = command("import", "faces", path, *flags)
-        if not Label.objects.filter(imported__rejected=True).exists():
-            assert_rules_hold(study)
+        assert_rules_hold(study)
         return printed
 
     return run
@@ -121,6 +120,7 @@ def test_a_later_answer_stands_unless_it_was_rejected(study, bring):
     [
         ("Answer.gender,Answer.age", "Male,35 to 54", ()),
         ("Answer.gender.female,Answer.gender.male,Answer.age.label", "false,TRUE,35–54", ()),
+        ("Answer.gender.female,Answer.gender.male,Answer.age", "FALSCH,WAHR,5", ()),
         ("Img.Gender,Img.Age", "man,5.0", ()),
         ("sex,age", "Men,35 ‑ 54 years old", ()),
         ("Answer.Q1,age", "1,5", ("--column", "gender=Q1", "--recode", "gender:1=male")),
@@ -207,6 +207,7 @@ def test_the_ways_to_name_a_face(study, bring):
         ("b,0.jpg,yes,no,1,4", "row 3, column gender: '1' is not one of female, male"),
         ("b,0.jpg,yes,no,f,75", "row 3, column age_bin: '75' is not one of"),
         ("b,0.jpg,yes,no,f,17-Dec", "row 3, column age_bin: '17-Dec' is a date"),
+        ("b,0.jpg,yes,no,f,45643", "row 3, column age_bin: '45643' is a date"),
         ("b,0.jpg,yes,no,,4", "row 3: “Perceived gender” needs an answer"),
         (",0.jpg,yes,no,f,4", "row 3, column coder: it is empty"),
         ("a,0.jpg,yes,no,m,4", "row 3: this coder gave this face another answer in old.csv, row 2"),

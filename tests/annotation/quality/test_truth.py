@@ -56,6 +56,7 @@ def test_a_table_as_people_type_it(draft, command, tmp_path):
         ("1.jpg,male,,,2024-12-17", "'2024-12-17' is a date"),
         ("1.jpg,male,25-34,,5", "the age 25-34 is bin 4, not 5"),
         ("1.jpg,male,30,,5", "the age 30 is in bin 4, not 5"),
+        ("1.jpg,male,,,45643", "'45643' is a date"),
         ("1.jpg,male,,,8", "there is no age bin 8"),
         ("1.jpg,male,30,maybe", "'maybe' is neither yes nor no"),
         ("0.jpg,male,30", "a row above gives other answers"),
