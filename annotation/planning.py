@@ -44,7 +44,8 @@ class LabellingPlanning(Planning):
         faces = pools.size(study) if draft else LabellingProgress(study).in_play
         each, seen = known.workload(study, faces)
         minutes = SHARED_MINUTES + seen * len(scheme.questions) * SECONDS_A_QUESTION / 60
-        return Workload(math.ceil(faces * scheme.labels_per_face / max(each, 1)), minutes)
+        workers = math.ceil(faces * scheme.labels_per_face / max(each, 1))
+        return Workload(workers, minutes, if_none="None yet")
 
     def workers_left(self, study: Study, finished: int) -> int:
         progress = LabellingProgress(study)

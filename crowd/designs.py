@@ -41,6 +41,8 @@ class Workload(NamedTuple):
     """Those who finish. 0 if the study sets no limit."""
     minutes: float
     """A worker's, from the consent page to the code."""
+    if_none: str = "No limit"
+    """What it means if `workers` is 0."""
 
 
 class Glance(NamedTuple):

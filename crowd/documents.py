@@ -13,7 +13,6 @@ from pydantic_core import ErrorDetails
 
 from crowd import designs
 from crowd.schema import StudyDocument, UnknownSetting
-from foundation import toml_text
 from foundation.errors import UserError, suggest
 
 Checked = TypeVar("Checked", bound=BaseModel)
@@ -30,10 +29,6 @@ TYPE_MENDS = {
     "model_type": "must be a table of settings.",
     "string_too_short": "is empty. Fill it in.",
 }
-
-
-def read_file(path: Path) -> dict[str, Any]:
-    return toml_text.read(path)
 
 
 def compose(settings: Mapping[str, Any]) -> str:

@@ -10,7 +10,6 @@ import tomlkit
 
 from crowd import designs, documents
 from crowd.offered import Setting
-from foundation import toml_text
 from foundation.errors import UserError
 
 # What a preset that is only a base leaves to its user, filled in far enough to be edited.
@@ -49,10 +48,6 @@ def variant(name: str) -> dict[str, Any]:
 
 def _packaged(path: Path) -> dict[str, Any]:
     return tomllib.loads(path.read_text("utf-8"))
-
-
-def read(text: str) -> dict[str, Any]:
-    return toml_text.parse(text, "This")
 
 
 def write(document: Mapping[str, Any]) -> str:

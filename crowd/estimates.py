@@ -44,6 +44,7 @@ class Estimate:
     """In cents, as are `cost` and `hourly`."""
     currency: str
     on_prolific: bool
+    if_no_workers: str
 
     @property
     def hours(self) -> float:
@@ -70,7 +71,7 @@ class Estimate:
 
     def rows(self) -> list[tuple[str, str]]:
         rows = [
-            ("People who finish", f"{self.workers:,}" if self.workers else "No limit"),
+            ("People who finish", f"{self.workers:,}" if self.workers else self.if_no_workers),
             ("Minutes a person", f"{self.minutes:,.0f}"),
         ]
         if self.workers:
@@ -93,4 +94,5 @@ def estimate(study: Study) -> Estimate:
         reward=recruiting.reward,
         currency=recruiting.currency,
         on_prolific=recruiting.recruiter == "prolific",
+        if_no_workers=workload.if_none,
     )

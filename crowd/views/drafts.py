@@ -13,7 +13,7 @@ from crowd import drafting, studies
 from crowd.models import Study
 from crowd.study_form import StudyForm, in_its_words
 from crowd.views.console import editable_study
-from foundation import access
+from foundation import access, toml_text
 from foundation.choosing import chosen_project
 from foundation.db import writing
 from foundation.errors import UserError
@@ -77,7 +77,7 @@ def _editor(
     try:
         if "toml" in request.POST:
             context["toml"] = request.POST["toml"]
-            return redirect(save(drafting.read(context["toml"])))
+            return redirect(save(toml_text.parse(context["toml"], "This")))
         if "toml" in request.GET and not posted:
             context["toml"] = drafting.write(document)
         else:

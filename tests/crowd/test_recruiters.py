@@ -238,7 +238,7 @@ def test_an_open_link_shows_the_fixed_codes_and_links_nowhere():
         ({"finished_url": "javascript:alert(1)"}, "not a web address"),
         ({"finished_url": SONA, "no_work_url": SONA}, "they would be paid"),
         ({"id_parameter": "a b"}, "cannot name a parameter"),
-        ({"reward": 1.5}, "whole number"),
+        ({"reward": 1.5}, "is in cents"),
         ({"currency": "$"}, "not a currency"),
     ],
 )

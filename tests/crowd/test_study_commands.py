@@ -49,6 +49,12 @@ def test_a_study_from_draft_to_closed(command):
     assert "0 of 5 faces resolved" in command("study", "show", "faces")
 
 
+def test_a_draft_with_nothing_to_label_expects_nobody(command):
+    make_collection(0)
+    printed = command("study", "create", "faces", "--design=face-labelling", "--collection=photos")
+    assert "none yet" in printed.lower() and "no limit" not in printed.lower()
+
+
 def test_the_preset_is_the_papers_design(create):
     study = create(HEAD)
     scheme, [check] = scheme_of(study), study.document.attention.checks

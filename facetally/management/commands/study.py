@@ -168,7 +168,7 @@ def _use_stimuli(settings: dict[str, Any], listed: list[str], say: Callable[[str
 
 def _laid_over(study: Study, changes: dict[str, Any]) -> dict[str, Any]:
     """What the file leaves out stays as the draft has it, unless the design itself changes."""
-    document = drafting.read(study.text)
+    document = toml_text.parse(study.text, study.name)
     if changes.get("design", document["design"]) != document["design"]:
         return changes
     if isinstance(pilot := changes.get("pilot"), bool):
