@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.db import IntegrityError, connection
+from django.utils import timezone
 from scipy import stats
 
 from crowd import exclusions, people, studies, withdrawal
@@ -187,19 +188,22 @@ def test_a_stimulus_is_as_likely_at_any_place_in_the_order():
 
 @pytest.mark.parametrize("rule", ["blocks", "refill"])
 def test_five_hundred_people_with_drop_outs_leave_arms_and_occupations_even(rule):
-    """32 are at work at a time. Their steps are skipped; the simulation's test takes those."""
+    """32 are at work at a time. Their pages are skipped; the simulation's test takes those."""
     study = make_experiment(experiment={"randomisation": rule})
-    chance, working = random.Random(0), []
+    chance, working, now = random.Random(0), [], timezone.now()
+    ready = {"study": study, "consented_at": now, "started_at": now, "demographics": {}}
+    waiting = Person.objects.bulk_create(Person(number=n + 1, **ready) for n in range(500))
     for number in range(500 + 32):
         if number < 500:
-            working.append(Volunteer(study))
+            assert admission.admit(waiting[number]) == Step.WORK
+            working.append(waiting[number])
         if number >= 32:
-            volunteer = working.pop(chance.randrange(len(working)))
+            person = working.pop(chance.randrange(len(working)))
             if chance.random() < 0.1:
-                fall_silent(volunteer)
+                fall_silent(person)
             else:
-                Participant.objects.filter(pk=volunteer.pk).update(position=44)
-                people.finish(volunteer.person)
+                Participant.objects.filter(pk=person.pk).update(position=44)
+                people.finish(person)
     image, control = study.design.progress(study).arms
     assert image.randomised + control.randomised == 500
     assert 35 < image.lost + control.lost < 65

@@ -2,7 +2,9 @@ from collections import Counter
 
 
 def test_simulated_people_go_through_both_arms_over_http(installation):
-    installation.run("study", "create", "pilot", "--design", "image-search", "--pilot")
+    (installation.folder / "short.toml").write_text("experiment.stimuli_per_person = 4")
+    design = ("--design", "image-search", "--file", "short.toml", "--pilot")
+    installation.run("study", "create", "pilot", *design)
     printed = installation.run("simulate", "pilot", "--people", 10, "--concurrency", 10)
     assert "9 finished, 1 walked away" in printed
     participants = installation.export("pilot", "participants")
@@ -10,7 +12,7 @@ def test_simulated_people_go_through_both_arms_over_http(installation):
     trials = installation.export("pilot", "trials")
     for person in (row for row in participants if row["status"] == "finished"):
         own = [row for row in trials if row["participant"] == person["participant"]]
-        assert len({row["stimulus"] for row in own}) == len(own) == 22
+        assert len({row["stimulus"] for row in own}) == len(own) == 4
     assert {(row["simulated"], row["pilot"]) for row in trials} == {("true", "true")}
 
 

@@ -15,7 +15,8 @@ HIDDEN = {"visible": "open", "withheld": "withheld"}
 def assert_rules_hold(study):
     scheme = scheme_of(study)
     items = Item.objects.filter(pool=study.pk).select_related("face__image")
-    labels = Label.objects.filter(item__pool=study.pk).select_related("coder__person", "item")
+    labels = Label.objects.filter(item__pool=study.pk)
+    labels = labels.select_related("coder__person", "item__face__image", "imported")
     labels = list(labels.prefetch_related("revisions"))
     slots = list(Slot.objects.filter(pool=study.pk))
     bars = set(Bar.objects.values_list("person", "face"))
