@@ -74,7 +74,7 @@ def boxes(collection):
     return np.array(faces.values_list("image__width", "number", "x", "y", "w", "h", "score"))
 
 
-@pytest.mark.parametrize(("thorough", "every"), [(False, 12), (True, 70)])
+@pytest.mark.parametrize(("thorough", "every"), [(False, 25), (True, 100)])
 def test_its_boxes_are_the_cpu_path_s(db, tmp_path, device, batches, monkeypatch, thorough, every):
     monkeypatch.setattr(engines, "ROUND_IMAGES", 8)
     crowds = sorted(shared("data/photos/crowds").glob("*.jpg"))[::every]

@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -15,6 +17,7 @@ from foundation import imaging
 from foundation.errors import UserError
 from tests.support.detectors import needs_package
 from tests.support.images import add_files, plain
+from tests.support.installation import Installation
 from tests.support.reference import shared
 
 PACKAGE = pytest.param("yuface", marks=needs_package)
@@ -34,6 +37,15 @@ def no_weights(settings):
     settings.MODELS_FOLDER = ""
 
 
+@pytest.fixture(scope="module")
+def uncropped(tmp_path_factory):
+    """A data folder with the crowds and the portraits, for each detector to take a copy of."""
+    made = Installation(tmp_path_factory.mktemp("uncropped"))
+    for folder in ("crowds", "portraits"):
+        made.run("images", "add", "photos", shared(f"data/photos/{folder}"))
+    return made.home
+
+
 @pytest.mark.parametrize(
     ("name", "precision", "recall"),
     [
@@ -42,11 +54,11 @@ def no_weights(settings):
         pytest.param("yuface", 0.95, 0.85, marks=needs_package),
     ],
 )
-def test_the_stored_boxes_are_accurate(installation, name, precision, recall):
+def test_the_stored_boxes_are_accurate(uncropped, tmp_path, name, precision, recall):
+    installation = Installation(tmp_path)
+    shutil.copytree(uncropped, installation.home)
     crowds, portraits = shared("data/photos/crowds"), shared("data/photos/portraits")
     installation.environment["FACETALLY_MODELS"] = "" if name == "yuface" else str(shared("models"))
-    installation.run("images", "add", "photos", crowds)
-    installation.run("images", "add", "photos", portraits)
 
     setting = ["--thorough"] if name.endswith("thorough") else []
     assert f"Detector: {name} " in installation.run("images", "crop", "photos", *setting)

@@ -76,17 +76,17 @@ def test_a_heic_with_the_rotation_in_both_places_is_rotated_once():
 
 @pytest.mark.parametrize("file_format", ["JPEG", "TIFF", "HEIF", "AVIF", "WEBP"])
 def test_a_reduced_image_gives_its_upright_full_size(file_format):
-    decoded = imaging.decode(turned(file_format, 6, card(960, 640)), at_least=100)
-    assert (decoded.width, decoded.height) == (960, 640)
+    decoded = imaging.decode(turned(file_format, 6, card(480, 320)), at_least=100)
+    assert (decoded.width, decoded.height) == (480, 320)
     assert min(decoded.pixels.size) >= 100
     assert_allclose(quarters(decoded.pixels), QUARTERS, atol=LOSSY)
 
 
 def test_a_heic_with_a_thumbnail_gives_its_full_size():
-    content = turned("HEIF", 6, card(960, 640), thumbnails=[128])
+    content = turned("HEIF", 6, card(480, 320), thumbnails=[128])
     for at_least in (None, 1):
         decoded = imaging.decode(content, at_least=at_least)
-        assert (decoded.width, decoded.height) == (960, 640)
+        assert (decoded.width, decoded.height) == (480, 320)
 
 
 def test_unreadable_exif_leaves_the_image_as_stored():

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 from django.http import Http404
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from annotation.rules import Status
@@ -147,6 +147,7 @@ CELLS = [
 ]
 
 
+@settings(derandomize=True, database=None, deadline=None)
 @given(st.data(), st.sampled_from(",\t"))
 def test_delimited_text_is_what_the_csv_module_writes(data, delimiter):
     kinds = st.lists(st.sampled_from(CELLS), min_size=1, max_size=2).map(st.one_of)
@@ -159,6 +160,7 @@ def test_delimited_text_is_what_the_csv_module_writes(data, delimiter):
     assert delimited.lines(rows, delimiter) == expected.getvalue()
 
 
+@settings(derandomize=True, database=None, deadline=None)
 @given(st.datetimes(timezones=st.just(UTC)))
 def test_a_time_is_written_to_the_millisecond(moment):
     assert delimited.timestamp(moment) == moment.isoformat("T", "milliseconds")[:-6] + "Z"

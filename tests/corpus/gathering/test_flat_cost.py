@@ -8,7 +8,7 @@ from corpus.gathering import importing, plans
 from corpus.gathering.models import Entry, Run, Search
 from corpus.models import Collection, Condition, Image, Place
 from corpus.sources.base import Request
-from foundation.tables import streaming
+from foundation.tables import margins, splitting, streaming
 from tests.corpus.test_flat_cost import steps
 from tests.support.images import plain
 
@@ -74,7 +74,8 @@ def test_a_page_costs_the_same_for_a_large_run(researcher, add, site, address):
 
 def test_listing_a_table_holds_few_of_its_rows(db, tmp_path, monkeypatch):
     monkeypatch.setattr(streaming, "HELD_BYTES", 1000)
-    monkeypatch.setattr(streaming, "HEAD_LINES", 10)
+    monkeypatch.setattr(splitting, "LINES_TRIED", 10)
+    monkeypatch.setattr(margins, "NOTES_WITHIN", 10)
     monkeypatch.setattr("corpus.gathering.staging.ROWS_A_TRANSACTION", 20)
     lines = (f"{n}.jpg,{f'{n:04}' * 2500}\n" for n in range(1000))
     (path := tmp_path / "large.csv").write_text("file,caption\n" + "".join(lines))
