@@ -1,6 +1,5 @@
 """Columns of text as arrays of codes, so that millions of rows cost no Python work each."""
 
-import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -14,7 +13,7 @@ from foundation.tables import values
 
 NO_ID = {"", "#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!"}
 NO_NUMBER = {"NA", "N/A", "n/a", "NaN", "nan", "NULL", "null"}
-ROUNDED = re.compile(r"\d([.,]\d{1,5})?E\+[1-9]\d")
+ROUNDED = r"\d([.,]\d{1,5})?E\+[1-9]\d"
 SIGNS = dict.fromkeys(map(ord, "%$€£,.'’ "))
 
 
@@ -69,29 +68,27 @@ def codes_of(data: Data, columns: Sequence[str]) -> list[np.ndarray]:
     return [pd.factorize(data.frame[column])[0] for column in columns]
 
 
-def check_ids(data: Data, column: str, distinct: list[str] | None = None) -> None:
-    """Refuse the cells that would make one face or person out of several."""
-    cells = data.frame[column]
-    distinct = list(cells.unique()) if distinct is None else distinct
+def check_ids(data: Data, column: str) -> np.ndarray:
+    """Refuse a cell that would make one face or person out of several. Returns codes from 0."""
+    codes, found = pd.factorize(data.frame[column])
+    distinct = found.astype("string")
     # A coder's initials may be NA; among numbers it can only be a missing value.
     lost = NO_ID | NO_NUMBER if any(map(values.looks_like_number, distinct[:5])) else NO_ID
-    if found := lost.intersection(distinct):
-        cell = min(found, key=distinct.index)
-        what = f"'{cell}', not an id" if cell else "empty"
-        raise UserError(f"{data.where(cells == cell)}: the {column} is {what}.")
-    if "E+" in "".join(distinct) and (cell := next(filter(ROUNDED.fullmatch, distinct), "")):
+    for code in np.flatnonzero(distinct.isin(lost)).tolist():
+        what = f"'{distinct[code]}', not an id" if distinct[code] else "empty"
+        raise UserError(f"{data.where(codes == code)}: the {column} is {what}.")
+    for code in np.flatnonzero(distinct.str.fullmatch(ROUNDED)).tolist():
         cause = (
-            f"a spreadsheet has rounded a long id to '{cell}'. Open the original again, with "
-            "this column as text"
+            f"a spreadsheet has rounded a long id to '{distinct[code]}'. Open the original "
+            "again, with this column as text"
         )
-        raise data.fault(column, cells == cell, cause)
+        raise data.fault(column, codes == code, cause)
+    return codes
 
 
 def identities(data: Data, columns: Sequence[str]) -> np.ndarray:
     """Numbers from 0, the same where all the columns are. The first must hold ids throughout."""
-    codes, distinct = pd.factorize(data.frame[columns[0]])
-    check_ids(data, columns[0], distinct.tolist())
-    return combined(codes, *codes_of(data, columns[1:]))
+    return combined(check_ids(data, columns[0]), *codes_of(data, columns[1:]))
 
 
 def identities_of(data: Data, *roles: str) -> pd.Series | None:

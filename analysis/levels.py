@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,8 @@ from foundation.wording import count
 BLANK = "(blank)"
 OF_GENDERS = re.compile(r"gender|sex", re.IGNORECASE)
 OF_BANDS = re.compile(r"(?<![a-z])(age|bin|band|range|year|label|answer)", re.IGNORECASE)
+AN_ID = re.compile(r"(?!\d+\W\d+$)\S*\d\S*")
+"""One word with a digit, unless it is a range such as 25-34."""
 NAMING_ROLES = ("category", "query", "engine", "region", "source", "stimulus", "occupation")
 OF_NAMES = {
     *map(column_key, (*LABEL_ROLES["category"].usual_names, *NAMING_ROLES, "country", "name"))
@@ -38,7 +41,7 @@ def holds_names(data: Data, column: str) -> bool:
 def refuse_dates(data: Data, column: str, distinct: Sequence[str]) -> None:
     """Among ranges such as 25-34, a date is one that a spreadsheet has changed."""
     if OF_BANDS.search(column) and any(spelling.RANGE.match(spelling.key(c)) for c in distinct):
-        data.meanings(column, distinct, values.refuse_date)
+        data.meanings(column, distinct, partial(values.refuse_date, or_its_days=True))
 
 
 def factor(data: Data, column: str) -> pd.Series:
@@ -70,12 +73,8 @@ def identifiers(data: Data, column: str) -> np.ndarray:
     codes, distinct = pd.factorize(data.frame[column])
     refuse_dates(data, column, distinct.tolist())
     key = key_for(column)
-    keys = [cell if _is_id(cell) else key(cell) for cell in distinct.tolist()]
+    keys = [cell if AN_ID.fullmatch(cell) else key(cell) for cell in distinct.tolist()]
     return cells.recoded(codes, keys, list(filter(None, dict.fromkeys(keys))))
-
-
-def _is_id(cell: str) -> bool:
-    return bool(re.search(r"\d", cell)) and " " not in cell and not spelling.band(cell)
 
 
 @dataclass(frozen=True)

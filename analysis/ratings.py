@@ -141,6 +141,7 @@ def age(data: Data, settings: LabelSettings = PLAIN) -> Ratings | None:
 
 def ages(data: Data, column: str) -> tuple[np.ndarray, list[float]]:
     """Numbers, with a bin that is written out as its number."""
+    levels.refuse_dates(data, column, list(data.frame[column].unique()))
     return cells.coded(data, column, partial(spelling.age, number=data.number_reader(column)))
 
 

@@ -22,7 +22,7 @@ AGE_EDGES = [12.0, 18.0, 25.0, 35.0, 55.0, 75.0]
 OLDEST_POSSIBLE = 122
 LARGEST_COUNT = 10**9
 
-DASHES = str.maketrans(dict.fromkeys("‐‑‒–—−", "-"))
+PLAIN_MARKS = str.maketrans("‐‑‒–—−‘’“”", "------''\"\"")
 RANGE = re.compile(r"(\d{1,3}) ?(?:-|to) ?(\d{1,3})(?![\d.,-])")
 LEADING_NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?(e[-+]?\d+)?")
 AND_UNDER = re.compile(r"up to|≤|<=|(and|or) (under|below|less|younger)")
@@ -34,9 +34,9 @@ Band = tuple[int, int | None]
 
 
 def key(cell: str) -> str:
-    """The same for spellings that differ in case, spacing, dashes or a full stop."""
+    """The same for spellings that differ in case, spacing, dashes, quotes or a full stop."""
     word = " ".join(cell.casefold().split())
-    word = word if word.isascii() else word.translate(DASHES)
+    word = word if word.isascii() else word.translate(PLAIN_MARKS)
     if found := RANGE.match(word):
         word = f"{found[1]}-{found[2]}{word[found.end() :]}"
     # pandas writes 7 as 7.0 when its column has a gap.

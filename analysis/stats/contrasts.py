@@ -51,7 +51,8 @@ def estimate_of(value: float, se: float, df: float | None, means: int = 2) -> Es
         p = bound if bound < 1e-10 else p
     else:
         # As stats.t, without its checks, which cost more than the rest of a contrast.
-        p, reach = 2 * special.stdtr(freedom, -abs(t)), special.stdtrit(freedom, 0.975)
+        p = 2 * special.stdtr(freedom, -abs(t))
+        reach = float(special.stdtrit(freedom, 0.975))
     bounds = (float(value - reach * se), float(value + reach * se))
     return Estimate(float(value), float(se), float(t), df, float(p), bounds)
 

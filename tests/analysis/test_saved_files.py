@@ -234,10 +234,11 @@ def test_a_truth_whose_ids_lost_their_zeros_is_pointed_out(tmp_path):
         ("machine-coder", {"by": ["age_bin"]}),
     ],
 )
-def test_a_bin_that_became_a_date_is_named(tmp_path, kind, settings):
-    table = TABLES["labels"].assign(machine_gender="male").replace("12-17", "Dec-17")
+@pytest.mark.parametrize("date", ["Dec-17", "45643"])
+def test_a_bin_that_became_a_date_is_named(tmp_path, kind, settings, date):
+    table = TABLES["labels"].assign(machine_gender="male").replace("12-17", date)
 
-    with pytest.raises(UserError, match=r"labels.csv, row \d+, column age_bin: 'Dec-17' is a date"):
+    with pytest.raises(UserError, match=rf"labels.csv, row \d+, column age_bin: '{date}' .*date"):
         analysed(kind, [saved(tmp_path, table)], **settings)
 
 

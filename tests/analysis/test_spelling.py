@@ -30,6 +30,10 @@ def test_bands_sort_by_their_years_whatever_joins_them():
     assert found == ["-1", "9-11", "12-17", "100+", "other"]
 
 
+def test_a_curly_apostrophe_does_not_make_another_name():
+    assert spelling.key("Anne O’Brien") == spelling.key("Anne O'Brien")
+
+
 def test_an_id_keeps_its_zeros():
     assert [spelling.key(cell) for cell in ("007", "7.0", "7.05", ".")] == ["007", "7", "7.05", "."]
 
