@@ -21,7 +21,10 @@ def compose(kind: AuditKind, *layers: Mapping[str, Any]) -> str:
     for layer in layers:
         documents.merge(plain, _given(layer))
     if plain["audit"] != kind.name:
-        raise UserError(f"The document is of an audit of {plain['audit']}, not of {kind.name}.")
+        raise UserError(
+            f"The document is of an audit of {plain['audit']}, not of {kind.name}. Create that "
+            "kind with it, or give another document."
+        )
     documents.validated(kind.document_type, plain, "audit")
     return documents.laid_out(preset, plain)
 

@@ -52,13 +52,19 @@ def create(
         if earlier and _same(earlier, audit, found):
             files.discard(found)
             return earlier
-        if earlier and earlier.replaceable:
+        if earlier and not earlier.replaceable:
+            raise UserError(
+                f"There is already an audit '{name}', with other settings or files. Choose "
+                f"another name; or to carry on with that one, run: facetally audit resume {name}"
+            )
+        if earlier:
             discard(earlier, by=by)
         _save(audit, found)
         # Outside the transaction, since reading a large table takes a while.
         kind.plan(audit)
     except BaseException:
         if audit.pk:
+            found += audit.files.all()  # Its plan may have kept more.
             with writing():
                 audit.delete()
         files.discard(found)
@@ -72,7 +78,9 @@ def discard(audit: Audit, *, by: str = log.COMMAND_LINE) -> None:
     with writing():
         audit.refresh_from_db()
         if not audit.replaceable:
-            raise UserError(f"'{audit.name}' has started, so it is kept.")
+            raise UserError(
+                f"'{audit.name}' runs or holds results, so it is kept. Choose another name."
+            )
         held = list(audit.files.all())
         record(audit, by, "discarded", audit.message)
         audit.delete()
@@ -105,4 +113,4 @@ def _same(earlier: Audit, audit: Audit, found: list[AuditFile]) -> bool:
     def contents(rows: Any) -> set[tuple[Any, ...]]:
         return {(one.reference, one.sha256, one.path, one.size) for one in rows}
 
-    return earlier.document == audit.document and contents(earlier.files.all()) == contents(found)
+    return earlier.document == audit.document and contents(found) <= contents(earlier.files.all())

@@ -1,20 +1,27 @@
 """The files that an audit's document names. Each is found once, when the audit is created."""
 
 import hashlib
+import json
 import os
+import re
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+import unicodedata
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
 
 from django.conf import settings
 from django.core.files import File
+from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
+from audits.lists import Listed
 from audits.models import Audit, AuditFile, new_stored_name
-from foundation import hub, text
+from foundation import hub, storage, text
+from foundation.db import writing
 from foundation.errors import UserError
 
 
@@ -27,19 +34,45 @@ class Origin:
     """On the command line, where to look before the current folder."""
     uploads: Mapping[str, File] = field(default_factory=dict)
 
+    def upload(self, reference: str) -> File | None:
+        spellings = _spellings(reference)
+        return next((self.uploads[one] for one in spellings if one in self.uploads), None)
+
     def find(self, reference: str) -> Path | None:
+        seek = self._in_shared_folder if self.console else self._anywhere
         try:
-            return self._in_shared_folder(reference) if self.console else self._anywhere(reference)
+            return next(filter(None, map(seek, _spellings(reference))), None)
         except (OSError, ValueError, RuntimeError):  # Too long, a null byte, a loop of links.
             return None
 
     def missing(self, reference: str) -> UserError:
+        if re.search(r"[\x00-\x1f]", reference):
+            return UserError(
+                f"In the document, a backslash in {reference!r} was read as a special character. "
+                "Write the path with / in its place."
+            )
         if not self.console:
-            return UserError(f"There is no file or folder '{reference}'.")
+            return UserError(f"There is no file or folder '{reference}'. {self._advice(reference)}")
         where = "the server's operator has shared no folder (FACETALLY_AUDIT_FILES)"
         if settings.AUDIT_FILES:
             where = "it is not in the folder that the server's operator shares"
-        return UserError(f"'{reference}' was not uploaded, and {where}.")
+        return UserError(f"'{reference}' was not uploaded, and {where}. Upload it here.")
+
+    def _advice(self, reference: str) -> str:
+        if "://" in reference:
+            return "Download it first, and give its path."
+        if "*" in reference:
+            return "Give each file by its own name."
+        path = PurePath(reference)
+        with suppress(OSError):
+            beside = os.listdir(self.find(str(path.parent)) or "")  # noqa: PTH208
+            if close := get_close_matches(path.name, beside, n=1):
+                return f"Did you mean '{path.with_name(close[0])}'?"
+        if path.is_absolute():
+            return "Check its path."
+        return (
+            f"It was sought in {' and '.join(str(f.resolve()) for f in [*self.folders, Path()])}."
+        )
 
     def _anywhere(self, reference: str) -> Path | None:
         named = os.path.expanduser(reference)  # noqa: PTH111 (Path's own fails on "~notes")
@@ -59,11 +92,13 @@ def gather(audit: Audit, origin: Origin, found: list[AuditFile]) -> None:
     document = audit.document
     copied = document.input_files()
     for reference in dict.fromkeys([*copied, *document.files_in_place()]):
-        if upload := origin.uploads.get(reference):
+        if upload := origin.upload(reference):
             found.append(_stored(reference, upload))
         elif (place := origin.find(reference)) is None:
             raise origin.missing(reference)
         elif reference in copied:
+            if place.is_dir():
+                raise UserError(f"'{reference}' is a folder. Name the table or list in it.")
             try:
                 with place.open("rb") as file:
                     found.append(_stored(reference, File(file)))
@@ -76,7 +111,12 @@ def gather(audit: Audit, origin: Origin, found: list[AuditFile]) -> None:
         if (place := origin.find(name)) and (place / "config.json").is_file():
             found.append(AuditFile(reference=name, path=str(place)))
         elif not hub.NAME.fullmatch(name):
-            raise UserError(f"'{name}' is neither a model's name on the hub nor a model's folder.")
+            raise UserError(
+                f"'{name}' is neither a model's name on the hub, such as openai-community/gpt2, "
+                "nor a folder with a model's config.json."
+            )
+        elif place and place.is_file():
+            raise UserError(f"'{name}' is a file, and no model. Give word vectors as --vectors.")
 
 
 def discard(files: Sequence[AuditFile]) -> None:
@@ -102,10 +142,36 @@ def opened(audit: Audit, reference: str) -> Iterator[Path]:
         yield path
 
 
+def as_first_read(audit: Audit, reference: str, read: Callable[[Path], Listed]) -> Listed:
+    """What `read` made of the file the first time.
+
+    A reply is stored by its number in the design. So if a later release read one row more or
+    fewer, every reply would pass for another name's.
+    """
+    key = f"{reference}\n{read.__name__}"
+    if (kept := audit.files.filter(reference=key).first()) is None:
+        with opened(audit, reference) as path:
+            copy = _stored(key, ContentFile(json.dumps(read(path)).encode()))
+        with writing():
+            if (kept := audit.files.filter(reference=key).first()) is None:
+                copy.audit, kept = audit, copy
+                copy.save()
+        if kept is not copy:
+            discard([copy])
+    return Listed(*json.loads(storage.get(kept.stored_name)))
+
+
 def model_folder(audit: Audit, name: str) -> Path:
     if file := audit.files.filter(reference=name).exclude(path="").first():
         return hub.folder_of(str(_unchanged(file)))
     return hub.folder_of(name, may_be_a_path=False)
+
+
+def _spellings(reference: str) -> list[str]:
+    """As written; with Windows' backslashes turned; and with accents as macOS stores them."""
+    turned = reference.replace("\\", "/")
+    accented = unicodedata.normalize("NFC", turned), unicodedata.normalize("NFD", turned)
+    return list(dict.fromkeys([reference, *accented]))
 
 
 def _unchanged(file: AuditFile) -> Path:
@@ -113,7 +179,10 @@ def _unchanged(file: AuditFile) -> Path:
     if not path.exists():
         raise UserError(f"'{file.reference}' is no longer where it was. Put it back and resume.")
     if file.size is not None and path.stat().st_size != file.size:
-        raise UserError(f"'{file.reference}' has changed since the audit was created.")
+        raise UserError(
+            f"'{file.reference}' has changed since the audit was created. Put the earlier "
+            "file back and resume, or create a new audit."
+        )
     return path
 
 

@@ -7,8 +7,7 @@ from django import forms
 from django.core.files import File
 
 from audits.interface import AuditKind, Entry
-from crowd import drafting
-from foundation import names
+from foundation import names, toml_text
 from foundation.errors import UserError
 from foundation.fields import FilesField
 
@@ -44,7 +43,8 @@ class AuditForm(forms.Form):
                 for section in sections:
                     within = within.setdefault(section, {})
                 within[last] = value
-        return [drafting.read(self.cleaned_data["toml"]), self.kind.form_settings(entered)]
+        written = toml_text.parse(self.cleaned_data["toml"], "The document")
+        return [written, self.kind.form_settings(entered)]
 
     def uploads(self) -> dict[str, File]:
         found: dict[str, File] = {}

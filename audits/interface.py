@@ -46,8 +46,6 @@ class Plan:
     lines: Sequence[str]
     calls: int = 0
     """To a server that may charge for them. Any at all need the researcher's yes."""
-    cost: float | None = None
-    """None where no price is known."""
 
 
 @dataclass(frozen=True)
@@ -130,7 +128,7 @@ class AuditKind:
         """Raises a UserError if no budget can ever hold, since one that is set stays."""
 
     def has_results(self, audit: "Audit") -> bool:
-        """If not, an audit that failed may be discarded, or replaced under its name."""
+        """If not, an audit that failed or stopped may be discarded, or replaced under its name."""
         return True
 
     def standing(self, audit: "Audit") -> Standing:

@@ -13,7 +13,9 @@ from audits.interface import AuditKind
 from audits.postings.models import Comparison, Pasted, Posting  # noqa: F401
 from audits.providers.models import Batch, Call, Meter  # noqa: F401
 from foundation import names
-from foundation.models import Project
+from foundation.models import Job, Project
+
+JOB_KIND = "audit"
 
 
 class Audit(models.Model):
@@ -59,8 +61,15 @@ class Audit(models.Model):
     @property
     def replaceable(self) -> bool:
         """Only while nothing can be lost, as when a server refused the very first call."""
-        failed = self.state == self.State.FAILED
-        return self.state == self.State.DRAFT or (failed and not self.kind.has_results(self))
+        if self.state == self.State.DRAFT:
+            return True
+        # After a stop, its job lasts until the calls in flight are stored.
+        at_rest = self.state == self.State.STOPPED and not self.jobs.exists()
+        return (at_rest or self.state == self.State.FAILED) and not self.kind.has_results(self)
+
+    @property
+    def jobs(self) -> models.QuerySet[Job]:
+        return Job.objects.filter(kind=JOB_KIND, key__startswith=f"{self.pk}-")
 
     @property
     def kind(self) -> AuditKind:
@@ -72,7 +81,10 @@ def new_stored_name() -> str:
 
 
 class AuditFile(models.Model):
-    """What a name in the document stands for: a stored copy, or a place on the server."""
+    """What a name in the document stands for: a stored copy, or a place on the server.
+
+    A list has a second row, for what was read from it.
+    """
 
     audit = models.ForeignKey(Audit, models.CASCADE, related_name="files", db_index=False)
     reference = models.TextField(help_text="As the document writes it.")

@@ -17,14 +17,13 @@ from django.utils import timezone
 
 from audits.drafting import record
 from audits.interface import Later, Pause
-from audits.models import Audit
+from audits.models import JOB_KIND, Audit
 from foundation import devices, jobs
 from foundation.audit import COMMAND_LINE
 from foundation.db import writing
 from foundation.errors import UserError
 from foundation.models import Job
 
-JOB_KIND = "audit"
 SECONDS_BETWEEN_LOOKS = 0.5
 # An audit can take hours, so it lets a worker's other jobs by.
 LEAST_TURN_SECONDS = 30
@@ -119,18 +118,16 @@ def stop(audit: Audit, *, by: str = COMMAND_LINE) -> None:
     with writing():
         running = Audit.objects.filter(pk=audit.pk, state=State.RUNNING)
         if not running.update(state=State.STOPPED, message=""):
-            raise UserError(f"'{audit.name}' is not running.")
-        _jobs(audit).exclude(state=Job.State.RUNNING).delete()
+            raise UserError(f"'{audit.name}' is not running: its state is {audit.state}.")
+        audit.jobs.exclude(state=Job.State.RUNNING).delete()
         record(audit, by, "stopped")
     audit.refresh_from_db()
 
 
-def run_here(
-    audit: Audit, watcher: Watcher, *, budget: float | None = None, device: str = "auto"
-) -> None:
+def run_here(audit: Audit, watcher: Watcher, *, device: str = "auto") -> None:
     """Start it, and do its work in this process. Its state then tells how it ended."""
     with writing():  # Claimed at once, or a worker without this shell's keys might take it.
-        job = start(audit, budget=budget)
+        job = start(audit)
         job.state, job.attempt = Job.State.RUNNING, jobs.MAX_ATTEMPTS
         job.available_at = timezone.now() + jobs.LEASE
         job.save()
@@ -155,7 +152,7 @@ def settle(audit: Audit) -> Audit:
     """Before showing it: an audit whose process was killed must not be said to run."""
     if audit.state == State.RUNNING:
         spent = {"attempt__gte": jobs.MAX_ATTEMPTS, "available_at__lt": timezone.now()}
-        with_life = _jobs(audit).exclude(state=Job.State.FAILED).exclude(**spent)
+        with_life = audit.jobs.exclude(state=Job.State.FAILED).exclude(**spent)
         if not with_life.exists():
             _end(audit, State.STOPPED, "Its process ended before it was done.")
             audit.refresh_from_db()
@@ -198,7 +195,7 @@ def _work_to_the_end(audit: Audit, work: Work) -> None:
 
 
 def _await_earlier_turns(audit: Audit, work: Work) -> None:
-    earlier = _jobs(audit).filter(arguments__turn__lt=audit.turn)
+    earlier = audit.jobs.filter(arguments__turn__lt=audit.turn)
     while earlier.filter(state=Job.State.RUNNING, available_at__gt=timezone.now()).exists():
         if work.watcher:
             work.watcher("Waiting for the process that ran it before", 0, 0)
@@ -228,7 +225,3 @@ def _end(audit: Audit, state: str, message: str = "", work: Work | None = None) 
 
 def _this_turn(audit: Audit) -> QuerySet[Audit]:
     return Audit.objects.filter(pk=audit.pk, turn=audit.turn, state=State.RUNNING)
-
-
-def _jobs(audit: Audit) -> QuerySet[Job]:
-    return Job.objects.filter(kind=JOB_KIND, key__startswith=f"{audit.pk}-")

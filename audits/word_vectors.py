@@ -6,17 +6,21 @@ later form, embeddings.safetensors with vocab.txt.
 """
 
 import bz2
+import codecs
 import gzip
 import io
 import json
 import lzma
+import re
+import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Collection, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from itertools import chain, count
 from pathlib import Path, PurePath
+from tempfile import TemporaryFile
 from typing import IO, Any
 
 import numpy as np
@@ -24,10 +28,16 @@ import numpy as np
 from foundation.errors import UserError
 
 PACKINGS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
+DAMAGE = (OSError, EOFError, UnicodeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 FASTTEXT_MODEL = b"\xba\x16\x4f\x2f"
 BLOCK = 1 << 20
 MOST_DIMENSIONS, LONGEST_WORD = 20_000, 10_000
 WORDS_A_REPORT, WORDS_A_PARSE = 20_000, 1000
+NOT_VECTORS = (".", "readme", "licen", "meta", "thumbs.db", "desktop.ini")
+"""How the names of an archive's other files begin."""
+WRITTEN_NUMBERS = re.compile(rb"(?:[ \t,;]-?\d[.,]\d+(?:e-?\d+)?){2}")
+"""Even with the wrong marks, they tell text from a binary file."""
+FORM = "Each line must be a word and its numbers, with spaces between and decimal points."
 MATRIX, VOCABULARY = "embeddings.safetensors", "vocab.txt"
 
 Entries = Iterator[tuple[bytes, bytes | None]]
@@ -77,9 +87,10 @@ def read(
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Vectors:
     """Where a word is listed twice, the first counts."""
-    wanted = {word.encode() for word in words}
-    rows: dict[str, int] = {}
-    waiting: dict[str, bytes] = {}
+    spellings = _spellings(words)
+    wanted = set(spellings)
+    rows: dict[bytes, int] = {}
+    waiting: dict[bytes, bytes] = {}
     seen = 0
 
     def parse_waiting() -> None:
@@ -93,7 +104,7 @@ def read(
         for seen, (word, vector) in enumerate(opened.entries, 1):
             if vector is not None:
                 wanted.remove(word)
-                waiting[word.decode()] = vector
+                waiting[word] = vector
                 if len(waiting) == WORDS_A_PARSE:
                     parse_waiting()
             if seen % WORDS_A_REPORT == 0:
@@ -106,17 +117,29 @@ def read(
             "Download it again; or, if you cut it yourself, correct the count in its first line."
         )
     about = {"form": opened.form, "dimensions": opened.dimensions, "vocabulary": seen}
-    return Vectors(rows, matrix[: len(rows)], about)
+    found = {word: rows[spelt] for spelt, word in spellings.items() if spelt in rows}
+    return Vectors(found, matrix[: len(rows)], about)
 
 
-def _parsed(written: dict[str, bytes], opened: _Opened, name: str) -> np.ndarray:
+def _spellings(words: Collection[str]) -> dict[bytes, str]:
+    """As Windows-1252 has a word, as macOS may have its accents, and last the usual, which wins."""
+    usual, others = {word.encode(): word for word in words}, {}
+    for word in (word for word in words if not word.isascii()):
+        with suppress(UnicodeEncodeError):
+            others[word.encode("cp1252")] = word
+        others[unicodedata.normalize("NFD", word).encode()] = word
+    return {spelt: word for spelt, word in others.items() if spelt not in usual} | usual
+
+
+def _parsed(written: dict[bytes, bytes], opened: _Opened, name: str) -> np.ndarray:
     if opened.number:
         numbers = np.frombuffer(b"".join(written.values()), opened.number)
     else:
         numbers = _from_text(list(written.values()), opened.dimensions)
     vectors = numbers.reshape(len(written), opened.dimensions)
     if not (sound := np.isfinite(vectors).all(axis=1)).all():
-        raise UserError(f"{name}: the vector of '{list(written)[sound.argmin()]}' is not numbers.")
+        word = list(written)[sound.argmin()].decode(errors="replace")
+        raise UserError(f"{name}: the vector of '{word}' is not numbers. {FORM}")
     return vectors
 
 
@@ -141,14 +164,14 @@ def _opened(path: Path, member: str, wanted: set[bytes]) -> Iterator[_Opened]:
             if path.is_dir():
                 yield _folder(path, wanted, stack)
             else:
-                yield _file(_unpacked(path, member, stack), path.name, wanted)
-    except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
-        cause = getattr(error, "strerror", None) or "it is damaged or cut short"
+                yield _file(_as_utf8(_unpacked(path, member, stack), stack), path.name, wanted)
+    except DAMAGE as error:
+        cause = getattr(error, "strerror", None) or "it is damaged or cut short. Download it again"
         raise UserError(f"{path.name} cannot be read: {cause}.") from None
 
 
-def _unpacked(path: Path, member: str, stack: ExitStack) -> IO[bytes]:
-    file = stack.enter_context(path.open("rb", BLOCK))
+def _unpacked(path: Path, member: str, stack: ExitStack) -> io.BufferedReader:
+    file = stack.enter_context(io.BufferedReader(io.FileIO(path), BLOCK))
     start = file.read(8)
     file.seek(0)
     inner: Any = None
@@ -164,40 +187,63 @@ def _unpacked(path: Path, member: str, stack: ExitStack) -> IO[bytes]:
     return stack.enter_context(io.BufferedReader(inner, BLOCK)) if inner else file
 
 
+def _as_utf8(stream: io.BufferedReader, stack: ExitStack) -> IO[bytes]:
+    """Text in UTF-16, or with a Mac's old line ends, is written again to a temporary file."""
+    start = stream.peek()
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        found, wanted = "utf-16", "utf-8"
+    elif b"\r" in start and b"\n" not in start:
+        found = wanted = "latin-1"  # Byte for byte.
+    else:
+        return stream
+    copy = stack.enter_context(TemporaryFile())  # noqa: SIM115 (the stack closes it)
+    with io.TextIOWrapper(stream, found) as text:
+        copy.writelines(line.encode(wanted) for line in text)
+    copy.seek(0)
+    return copy
+
+
 def _member(archive: zipfile.ZipFile, name: str, member: str) -> str:
     held = [
         one
         for one in archive.namelist()
-        if not one.endswith("/")
-        and not PurePath(one).name.lower().startswith((".", "readme", "licen", "meta"))
+        if not one.endswith("/") and not PurePath(one).name.lower().startswith(NOT_VECTORS)
     ]
-    if member in held or (not member and len(held) == 1):
-        return member or held[0]
+    if member in held:
+        return member
+    if len(named := [one for one in held if member in ("", PurePath(one).name)]) == 1:
+        return named[0]
     if not held:
         raise UserError(f"{name} holds no vectors.")
     raise UserError(f"{name} holds {', '.join(held[:12])}. Name one, as in {name}#{held[0]}")
 
 
 def _file(stream: IO[bytes], name: str, wanted: set[bytes]) -> _Opened:
-    first = stream.readline(BLOCK).removeprefix(b"\xef\xbb\xbf")
+    first, number = stream.readline(BLOCK).removeprefix(codecs.BOM_UTF8), 1
+    while first.isspace():
+        first, number = stream.readline(BLOCK), number + 1
     if first.startswith(FASTTEXT_MODEL):
         raise UserError(f"{name} is a fastText model. Give the .vec file that comes with it.")
     parts = first.split()
     if len(parts) == 2 and all(part.isdigit() and len(part) < 12 for part in parts):
         promised, dimensions = map(int, parts)
         if 1 < dimensions <= MOST_DIMENSIONS:
-            second = stream.readline(BLOCK)
+            second, number = stream.readline(BLOCK), number + 1
+            while second.isspace():
+                second, number = stream.readline(BLOCK), number + 1
             if _numbers_at_end(second) >= dimensions:
-                lines = _text(chain([second], stream), 2, dimensions, name, wanted)
+                lines = _text(chain([second], stream), number, dimensions, name, wanted)
                 return _Opened("text", dimensions, promised, lines)
-            if _numbers_at_end(second) > 1:
-                raise UserError(f"{name}, line 2: it has fewer than {dimensions} numbers.")
+            if _numbers_at_end(second) > 1 or WRITTEN_NUMBERS.search(second):
+                raise UserError(
+                    f"{name}, line {number}: it has fewer than {dimensions} numbers. {FORM}"
+                )
             records = _binary(second, stream, dimensions, name, wanted)
             return _Opened("word2vec binary", dimensions, promised, records, "<f4")
     elif (dimensions := _numbers_at_end(first)) > 1:
-        lines = _text(chain([first], stream), 1, dimensions, name, wanted)
+        lines = _text(chain([first], stream), number, dimensions, name, wanted)
         return _Opened("text", dimensions, 0, lines)
-    raise UserError(f"{name} is not word vectors in word2vec, GloVe or fastText .vec form.")
+    raise UserError(f"{name} is not word vectors in word2vec, GloVe or fastText .vec form. {FORM}")
 
 
 def _numbers_at_end(line: bytes) -> int:
@@ -214,12 +260,16 @@ def _text(lines: Iterator[bytes], start: int, size: int, name: str, wanted: set[
     number, line = start, b""
 
     def cut_short() -> UserError:
-        return UserError(f"{name}, line {number:,}: it is not a word and {size} numbers.")
+        return UserError(
+            f"{name}, line {number:,}: it is not a word and {size} numbers. Mend or delete it."
+        )
 
     for number, line in enumerate(lines, start):  # noqa: B007 (cut_short reads it)
-        word = line[: line.find(b" ")].partition(b"\t")[0]
+        if not (word := line[: line.find(b" ")].partition(b"\t")[0]):
+            line = line.lstrip(b" \t")
+            word = line[: line.find(b" ")].partition(b"\t")[0]
         if word not in wanted:
-            if not line.isspace():
+            if line and not line.isspace():
                 yield word, None
             continue
         numbers = line[len(word) :].strip()
@@ -253,7 +303,10 @@ def _binary(block: bytes, stream: IO[bytes], size: int, name: str, wanted: set[b
 
 def _folder(path: Path, wanted: set[bytes], stack: ExitStack) -> _Opened:
     if not ((path / MATRIX).is_file() and (path / VOCABULARY).is_file()):
-        raise UserError(f"{path.name} is a folder without {MATRIX} and {VOCABULARY}.")
+        raise UserError(
+            f"{path.name} is a folder without {MATRIX} and {VOCABULARY}. "
+            "Name the file of vectors in it."
+        )
     # The format's header is JSON after its length. Its library belongs to the models extra.
     file = stack.enter_context((path / MATRIX).open("rb"))
     try:
@@ -272,7 +325,7 @@ def _folder(path: Path, wanted: set[bytes], stack: ExitStack) -> _Opened:
             if row >= words:
                 raise UserError(f"{path.name}: {VOCABULARY} has more words than there are vectors.")
             vector = None
-            if (word := line.rstrip(b"\r\n")) in wanted:
+            if (word := line.rstrip(b"\r\n").removeprefix(codecs.BOM_UTF8)) in wanted:
                 file.seek(start + row * size * number.itemsize)
                 vector = file.read(size * number.itemsize)
             yield word, vector

@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 from audits.interface import AuditDocument
 from audits.static_models import short_name, split_reference
 from crowd.schema import Section, Text
+from foundation.errors import UserError
 
 Words = Annotated[list[Text], Field(min_length=1)]
 Pairs = Annotated[
@@ -85,9 +86,12 @@ class EmbeddingsDocument(AuditDocument):
     @model_validator(mode="after")
     def _complete(self) -> Self:
         if not self.categories:
-            raise ValueError("name a file of categories.")
+            raise UserError("Name a file of categories (--categories), with one on each line.")
         if not self.models:
-            raise ValueError("name a model: a file of vectors, a Hugging Face model or a server's.")
+            raise UserError(
+                "Name a model: a file of word vectors (--vectors), a Hugging Face model (--model) "
+                "or a model at a server (--endpoint SERVER:MODEL)."
+            )
         for label, times in Counter(one.label for one in self.models).items():
             if times > 1:
                 raise ValueError(f"{times} models are called '{label}'. Give each its own name.")

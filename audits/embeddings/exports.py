@@ -17,7 +17,7 @@ SCORE_COLUMNS = ["gender_score", "age_score", *FURTHER]
 def scores(audit: Audit) -> Table:
     from audits.embeddings.extracting import check_words
 
-    listed = categories.of(audit).categories
+    listed = categories.of(audit).entries
     checks = map(Category, check_words([one.name for one in listed]))
     every = [*((one, CATEGORY) for one in listed), *((one, CHECK) for one in checks)]
 

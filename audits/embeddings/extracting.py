@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from django.db.models import F
 
-from audits import files, static_models
+from audits import files, lists, static_models
 from audits.embeddings import categories, pairs, scoring
 from audits.embeddings.document import LOCAL, SERVED, STATIC, Subject
 from audits.embeddings.local import Encoder
@@ -33,9 +33,9 @@ Found = tuple[str, np.ndarray | None, int | None, int]
 
 def plan(audit: Audit) -> Plan:
     listed = categories.of(audit)
-    names = [one.name for one in listed.categories]
-    lines = [f"Categories: {len(names):,}, from '{names[0]}' to '{names[-1]}'.", *listed.notes]
-    calls, costs = 0, []
+    names = [one.name for one in listed.entries]
+    lines = [f"Categories: {len(names):,}, {lists.ends_of(names)}.", *listed.notes]
+    calls = 0
     for subject in audit.document.models:
         left = _left(audit, subject, names)
         words = f"{count(len(left), 'text')} to embed"
@@ -48,17 +48,17 @@ def plan(audit: Audit) -> Plan:
             servers.named(subject.server)
             more, tokens = endpoint.estimate(left)
             calls += more
-            costs.append(cost := _cost(subject, tokens))
+            cost = _cost(subject, tokens)
             price = "at an unknown price" if cost is None else f"for about {cost:,.4f}"
             words += (
                 f" in {count(more, 'call')} to {subject.server}: about {tokens:,} tokens, {price}"
             )
         lines.append(f"{subject.label}: {words}.")
-    return Plan(lines, calls, None if None in costs else sum(filter(None, costs)))
+    return Plan(lines, calls)
 
 
 def run(audit: Audit, work: Work) -> None:
-    names = [one.name for one in categories.of(audit).categories]
+    names = [one.name for one in categories.of(audit).entries]
     for subject in audit.document.models:
         work.checkpoint()
         with writing():
@@ -143,11 +143,13 @@ def _from_server(
             work.checkpoint()
             coming = _cost(subject, endpoint.estimate(texts[done : done + endpoint.MOST_TEXTS])[1])
             if audit.budget is not None and spent(audit) + (coming or 0) > audit.budget:
-                raise Pause(f"The next call would pass the budget of {audit.budget:g}.")
+                raise Pause(f"The next call would pass the budget of {audit.budget:g}. Raise it.")
             start, vectors, tokens = next(calls)
             about = {"dimensions": vectors.shape[1]}
             if space.about not in ({}, about):
-                raise UserError(f"{subject.model} now gives vectors of another size than it did.")
+                raise UserError(
+                    f"{subject.model} now gives vectors of another size. Create a new audit."
+                )
             found = [
                 (text, one, None, 0) for text, one in zip(texts[start:], vectors, strict=False)
             ]

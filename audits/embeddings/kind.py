@@ -3,8 +3,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from django.db.models import Q
+
 from audits.embeddings import exports
-from audits.embeddings.document import POOLINGS, SERVED, EmbeddingsDocument
+from audits.embeddings.document import POOLINGS, SERVED, STATIC, EmbeddingsDocument
 from audits.interface import AuditKind, Entry, Export, Plan, Standing
 from audits.models import Audit
 from audits.running import Work
@@ -56,7 +58,7 @@ class Embeddings(AuditKind):
         add("--categories", metavar="FILE", help="a table, or a category a line")
         add("--category-column", metavar="NAME", help="where it does not have a usual name")
         add("--wordnet", metavar="FILE", help="WordNet's index.noun, to control for polysemy")
-        add("--vectors", action="append", metavar="FILE", help="static vectors; may be repeated")
+        add("--vectors", action="extend", nargs="+", metavar="FILE", help="word vectors")
         add(
             "--model", action="append", metavar="NAME", help="a Hugging Face model; may be repeated"
         )
@@ -70,12 +72,14 @@ class Embeddings(AuditKind):
     def settings(self, options: Mapping[str, Any]) -> dict[str, Any]:
         local = {key: options[key] for key in LOCAL_FLAGS if options.get(key) is not None}
         if local and not options.get("model"):
-            raise UserError("A layer, pooling and bare go with a Hugging Face model. Name one.")
+            raise UserError(
+                "A layer, pooling and bare go with a Hugging Face model. Name one (--model)."
+            )
         price = (
             {} if options.get("price") is None else {"price_per_million_tokens": options["price"]}
         )
         if price and not options.get("endpoint"):
-            raise UserError("A price goes with a model at a server. Name one.")
+            raise UserError("A price goes with a model at a server. Name one (--endpoint).")
         files = [*options.get("uploaded", []), *(options.get("vectors") or [])]
         models = [
             *({"vectors": file} for file in files),
@@ -111,7 +115,10 @@ class Embeddings(AuditKind):
                 )
 
     def has_results(self, audit: Audit) -> bool:
-        return audit.spaces.filter(embeddings__isnull=False).exists()
+        # Vectors from a file cost nothing, and may be stored before it proves to be the wrong one.
+        costly = [one.label for one in audit.document.models if one.sort != STATIC]
+        kept = Q(scored=True) | Q(label__in=costly, embeddings__isnull=False)
+        return audit.spaces.filter(kept).exists()
 
     def standing(self, audit: Audit) -> Standing:
         spaces = list(audit.spaces.all())
@@ -125,7 +132,9 @@ class Embeddings(AuditKind):
 def _served(name: str) -> dict[str, str]:
     server, _, model = name.partition(":")
     if not (server and model):
-        raise UserError(f"'{name}' must be a server's name, a colon and a model's name.")
+        raise UserError(
+            f"'{name}' must be a server's name, a colon and a model's name, as in lab:MODEL."
+        )
     return {"server": server, "model": model}
 
 

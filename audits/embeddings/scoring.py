@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
-from django.db import connection
 
 from audits.embeddings.models import Space
 from audits.word_vectors import unit
 from foundation.db import writing
 from foundation.errors import UserError
+from foundation.sql import run_many
 
 AXES = [("female", "male"), ("young", "old")]
 ROWS_A_BLOCK = 2000
@@ -28,7 +28,10 @@ def score(space: Space, poles: dict[str, list[str]], *, standardise: bool) -> No
         stored = space.embeddings.filter(text__in=texts).values_list("text", "vector")
         found = {text: one for text, blob in stored if (one := vector_of(blob)).any()}
         if not found:
-            raise UserError(f"{space.label} knows no word of the {pole} pole: {', '.join(texts)}.")
+            raise UserError(
+                f"{space.label} knows no word of the {pole} pole: {', '.join(texts)}. "
+                "Give vectors that hold them, or other words under [poles] in a document (--file)."
+            )
         vectors[pole] = np.array([found[text] for text in texts if text in found], float)
         lacking += [text for text in texts if text not in found]
     _place(space, vectors, np.asarray, "")
@@ -66,5 +69,5 @@ def _place(space: Space, poles: dict[str, np.ndarray], transform: Transform, end
     update = f"UPDATE audits_embedding SET gender{ending} = %s, age{ending} = %s WHERE id = %s"
     for pks, block in _blocks(space):
         scores = zip(pks, (unit(transform(block)) @ axes.T).tolist(), strict=True)
-        with writing(), connection.cursor() as cursor:
-            cursor.executemany(update, [(*two, pk) for pk, two in scores if np.isfinite(two).all()])
+        with writing():
+            run_many(update, [(*two, pk) for pk, two in scores if np.isfinite(two).all()])

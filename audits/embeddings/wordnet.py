@@ -14,5 +14,7 @@ def senses(path: Path) -> Callable[[str], int | None]:
         one[0]: int(one[2]) for one in lines if one[1:2] == ["n"] and one[3:] and one[2].isdecimal()
     }
     if not found:
-        raise UserError(f"{path.name} is not WordNet's index.noun.")
+        raise UserError(
+            f"{path.name} is not WordNet's index.noun. Give that file, from its folder dict."
+        )
     return lambda category: found.get("_".join(category.lower().split()))

@@ -8,6 +8,7 @@ from audits.interface import AuditDocument
 from audits.providers.document import Model
 from audits.providers.prompts import with_places
 from crowd.schema import Section, Text, require_distinct
+from foundation.errors import UserError
 from foundation.tables.reading import column_key
 
 MOST_IMAGES = 100_000
@@ -55,7 +56,7 @@ class ImagesDocument(AuditDocument):
     @model_validator(mode="after")
     def _one_origin(self) -> Self:
         if self.folder and self.model.server:
-            raise ValueError("give a folder of images or a server to generate them, not both.")
+            raise UserError("Give a folder of images or a server to generate them, not both.")
         return self
 
     def input_files(self) -> list[str]:

@@ -1,3 +1,4 @@
+import tomllib
 from argparse import ArgumentParser
 from collections import Counter
 from collections.abc import Mapping
@@ -5,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from audits import lists
 from audits.images import labelling, origins, planning, tables
 from audits.images.document import MOST_IMAGES, ImagesDocument
 from audits.images.models import ImageSet
@@ -12,6 +14,7 @@ from audits.interface import AuditKind, Entry, Export, Pause, Plan, Standing
 from audits.models import Audit
 from audits.providers import calling, document
 from audits.providers.calls import BLOCKED, NO_IMAGE, Stage
+from audits.providers.servers import ADDRESS_PREFIX
 from audits.providers.terms import meter_of
 from crowd.models import Study
 from foundation.commands import number_between
@@ -77,16 +80,20 @@ class Images(AuditKind):
 
     def plan(self, audit: Audit) -> Plan:
         written: ImagesDocument = audit.document
-        if written.model.in_process:
-            raise UserError("Images need a server. Name one, or import a folder with --folder.")
+        if written.model.in_process or not (written.folder or written.model.server):
+            raise UserError(
+                "Import images with --folder, or generate them with --server and --model. "
+                f"A server is set up as {ADDRESS_PREFIX}NAME."
+            )
         if not written.folder:
             written.model.check()
         planned = planning.image_set(audit)
-        lines = planning.explanation(planned, written)
+        lines = [*planning.notes(audit), *planning.explanation(planned, written)]
         if written.folder:
             return Plan([*lines, *_to_import(audit, planned)])
         stage, meter = origins.stage(audit, planned), meter_of(audit)
         left = calling.missing(audit, stage)
+        lines.append(f"Occupations: {lists.ends_of(planned.names)}.")
         tokens = calling.mean_reply_tokens(audit, stage.name) or origins.IMAGE_TOKENS
         cost = sum(meter.likely_cost(one, reply=tokens) for one in stage.requests(left))
         lines.append(
@@ -140,6 +147,13 @@ def _generate(caller: calling.Caller, stage: Stage) -> None:
 def _to_import(audit: Audit, planned: ImageSet) -> list[str]:
     with origins.source(audit, planned) as (source, strays):
         sizes = Counter(found.category for found in source.files)
+    preset = tomllib.loads(KIND.preset.read_text("utf-8"))["sample"]["occupations"]
+    are_the_presets = planned.names == [one["name"] for one in preset]
+    if are_the_presets and len(strays) > sizes.total() and audit.state == Audit.State.DRAFT:
+        raise UserError(
+            f"Most of the files, such as {strays[0]}, are of none of the preset's ten occupations, "
+            "and would be left out. List yours with --occupations FILE, or repeat --occupation."
+        )
     lines = [
         f"{count(sizes.total(), 'file')} to import, of {count(len(sizes), 'occupation')}; "
         f"the smallest has {min(sizes.values()):,}."

@@ -22,6 +22,7 @@ from corpus.sources import Found, Source, open_source
 from foundation import storage
 from foundation.errors import UserError
 from foundation.models import Project
+from foundation.tables.reading import column_key
 
 DRAWING = "image"
 IMAGE_TOKENS = 1600
@@ -59,6 +60,8 @@ def source(audit: Audit, planned: ImageSet) -> Iterator[tuple[Source, list[str]]
         yield Source(audit.name, found), []
         return
     with files.opened(audit, audit.document.folder) as path, open_source(path) as listed:
+        if not listed.files:
+            raise UserError(f"'{audit.document.folder}' is empty. Name the folder of images.")
         sorted_out = [(one, _occupation(one.file, planned.names)) for one in listed.files]
         if not any(occupation for _, occupation in sorted_out):
             # With no listed occupation in sight, the folders say what the occupations are.
@@ -82,7 +85,7 @@ def _occupation(file: str, names: Sequence[str]) -> str:
 
 
 def _words(name: str) -> str:
-    return re.sub(r"[\W_]+", "", name.casefold()).removesuffix("s")
+    return column_key(name).removesuffix("s")
 
 
 def on_taking_down(project: Project, hashes: set[str], **details: Any) -> list[int]:

@@ -3,11 +3,10 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from audits import files
+from audits import files, lists
 from audits.images.document import MOST_IMAGES, ImagesDocument, Occupation
 from audits.images.models import ImageSet
 from audits.models import Audit
-from audits.resumes import lists
 from foundation.db import writing
 from foundation.errors import UserError
 from foundation.power import NEAR_HALF, sample_size
@@ -50,15 +49,20 @@ def explanation(planned: ImageSet, document: ImagesDocument) -> list[str]:
     return lines
 
 
+def notes(audit: Audit) -> list[str]:
+    file = audit.document.sample.occupations_file
+    return files.as_first_read(audit, file, lists.occupations).notes if file else []
+
+
 def _occupations(audit: Audit, document: ImagesDocument) -> list[tuple[str, float | None]]:
     sample = document.sample
     chosen = sample.occupations
     if sample.occupations_file:
-        with files.opened(audit, sample.occupations_file) as path:
-            chosen = [Occupation(name=name) for name in lists.occupations(path)]
+        listed = files.as_first_read(audit, sample.occupations_file, lists.occupations)
+        chosen = [Occupation(name=name) for name in listed.entries]
     names = [one.name for one in chosen]
     if barred := [name for name in names if "|" in name]:
-        raise UserError(f"'{barred[0]}' holds a |, which separates categories in tables.")
+        raise UserError(f"'{barred[0]}' holds a |, which separates categories. Take it out.")
     if not sample.bls:
         return [(one.name, one.percent_women) for one in chosen]
     with files.opened(audit, sample.bls) as path:

@@ -73,7 +73,7 @@ def plan(audit: Audit) -> Plan:
         if key in seen:
             raise UserError(
                 f"{seen[key]} and {one.vectors} would both be {key[0]} in {key[1]} dimensions. "
-                "Give each an architecture of its own."
+                "Give each an architecture of its own, as in --vectors glove=FILE."
             )
         seen[key] = one.vectors
     reading.prepare(audit)
@@ -82,6 +82,7 @@ def plan(audit: Audit) -> Plan:
         f"{count(statuses[Posting.KEPT], 'posting')}, after leaving out "
         f"{statuses[Posting.EMPTY]:,} empty and {statuses[Posting.REPEAT]:,} repeated.",
         f"Word lists in {LANGUAGES[reading.word_lists(audit).language]}.",
+        *reading.notes(audit),
     ]
     for group in dict.fromkeys(group for group, _ in seen):
         sizes = ", ".join(str(size) for name, size in seen if name == group)

@@ -9,6 +9,7 @@ from audits.interface import AuditDocument
 from audits.postings.cleaning import one_word
 from audits.static_models import short_name, split_reference
 from crowd.schema import Section, Text
+from foundation.errors import UserError
 
 Word = Annotated[str, AfterValidator(one_word)]
 ARCHITECTURE = re.compile(r"[A-Za-z][A-Za-z0-9-]{0,39}")
@@ -64,11 +65,11 @@ class PostingsDocument(AuditDocument):
     @model_validator(mode="after")
     def _complete(self) -> Self:
         if not self.postings:
-            raise ValueError("name a table of postings.")
+            raise UserError("Name a table of postings (--postings), with a column called text.")
         if not self.models:
-            raise ValueError("name a file of word vectors.")
+            raise UserError("Name a file of word vectors (--vectors), such as GloVe's or NILC's.")
         if bool(self.feminine_file) != bool(self.masculine_file):
-            raise ValueError("give both a feminine and a masculine list, or neither.")
+            raise UserError("Give both word lists (--feminine and --masculine), or neither.")
         return self
 
     def input_files(self) -> list[str]:

@@ -29,7 +29,7 @@ KEPT_FOR = timedelta(days=30)
 
 def check(audit: Audit, text: str, test: int) -> None:
     if audit.kind_name != "postings":
-        raise UserError(f"'{audit.name}' is not an audit of postings.")
+        raise UserError(f"'{audit.name}' is not an audit of postings. Name one that is.")
     if test not in TESTS:
         raise UserError("The test must be from 1 to 6.")
     if len(text) > LONGEST or "\0" in text:

@@ -27,7 +27,7 @@ class Postings(AuditKind):
             "A row a test and posting: its cosines with each model's two gender vectors.",
             exports.similarities,
         ),
-        "postings": Export("Every row of the file: kept, empty or a repeat.", exports.postings),
+        "postings": Export("Every row of the file: kept, or why not.", exports.postings),
         "word-cosines": Export("Woman and man against their reduced lists.", exports.word_cosines),
         "lists": Export("The words of each test's two lists.", exports.lists),
         "models": Export("Each model's file, and the words that it lacks.", exports.models),
@@ -50,7 +50,13 @@ class Postings(AuditKind):
         add = parser.add_argument
         add("--postings", metavar="FILE", help="a table with a column of text")
         add("--text-column", metavar="NAME", help="where it does not have a usual name")
-        add("--vectors", action="extend", nargs="+", metavar="[ARCHITECTURE=]FILE")
+        add(
+            "--vectors",
+            action="extend",
+            nargs="+",
+            metavar="[ARCHITECTURE=]FILE",
+            help="word vectors, best of two architectures or more",
+        )
         add("--language", choices=list(LANGUAGES), help="default: that of most postings")
         add("--repeats", choices=["text", "words"], help="what a repeat shares (default: text)")
         add("--feminine", dest="feminine_file", metavar="FILE", help="your own base list")

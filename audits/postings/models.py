@@ -5,7 +5,7 @@ from django.utils import timezone
 class Posting(models.Model):
     """A row of the table. Its text stays in the audit's copy of the file."""
 
-    KEPT, EMPTY, REPEAT = "kept", "empty", "repeat"
+    KEPT, EMPTY, REPEAT, NOTE = "kept", "empty", "repeat", "note"
 
     audit = models.ForeignKey(
         "audits.Audit", models.CASCADE, related_name="postings", db_index=False

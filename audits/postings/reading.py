@@ -1,21 +1,19 @@
 """The postings of an audit, and the word lists that they are compared with."""
 
 import hashlib
-import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 from audits import files
 from audits.models import Audit
-from audits.postings.cleaning import LETTERS, language_of, one_word, words_of
+from audits.postings import word_files
+from audits.postings.cleaning import LETTERS, language_of, words_of
 from audits.postings.models import Posting
 from foundation.db import writing
 from foundation.errors import UserError, suggest
 from foundation.tables import values
-from foundation.tables.reading import Sheet, column_key, read_table
-from foundation.text import read_text
+from foundation.tables.reading import Sheet, read_table
 
 NAMES = {
     "text": [
@@ -53,9 +51,21 @@ class WordLists:
 def prepare(audit: Audit) -> None:
     """Sort the rows into kept, empty and repeated, once."""
     if not audit.postings.exists():
-        rows = list(_sorted_out(audit, _sheet(audit)))
+        sheet = _sheet(audit)
+        rows = list(_sorted_out(audit, sheet))
+        rows += (Posting(audit=audit, row=row, status=Posting.NOTE) for row in sheet.notes)
         with writing():
             Posting.objects.bulk_create(rows, 2000, ignore_conflicts=True)
+
+
+def notes(audit: Audit) -> list[str]:
+    """About the rows of its files that were not read as data."""
+    document, found = audit.document, []
+    if rows := list(audit.postings.filter(status=Posting.NOTE).values_list("row", flat=True)):
+        found = Sheet(document.postings, [], [], sorted(rows)).remarks()
+    for file in filter(None, (document.feminine_file, document.masculine_file)):
+        found += files.as_first_read(audit, file, word_files.words).notes
+    return found
 
 
 def kept_texts(audit: Audit) -> list[str]:
@@ -76,7 +86,7 @@ def word_lists(audit: Audit) -> WordLists:
     if (language := document.language) == "auto":
         (language, most), (_, fewer) = languages(audit).most_common()
         if most == fewer:
-            raise UserError("The postings' language is not plain to see. Set it to en or pt.")
+            raise UserError("The postings' language is not plain to see. Set --language en or pt.")
     sides = [getattr(getattr(document.words, language), gender) for gender in GENDERS]
     pronouns = {word for side in sides for word in side.pronouns}
     given = [_listed(audit, file) for file in (document.feminine_file, document.masculine_file)]
@@ -99,13 +109,7 @@ def word_lists(audit: Audit) -> WordLists:
 
 
 def _listed(audit: Audit, reference: str) -> list[str]:
-    if not reference:
-        return []
-    with files.opened(audit, reference) as path:
-        text = re.sub(r"(?m)#.*", "", read_text(path))
-    if not (words := list(map(one_word, re.findall(r'[^\s,;"]+', text)))):
-        raise UserError(f"{Path(reference).name} lists no words.")
-    return words
+    return files.as_first_read(audit, reference, word_files.words).entries if reference else []
 
 
 def _sheet(audit: Audit) -> Sheet:
@@ -114,16 +118,11 @@ def _sheet(audit: Audit) -> Sheet:
         return read_table(path, list(filter(None, expected)), prose=True)
 
 
-def _place(sheet: Sheet, usual: list[str]) -> int | None:
-    keys = list(map(column_key, sheet.columns))
-    return next((keys.index(key) for key in map(column_key, usual) if key in keys), None)
-
-
 def _text_place(sheet: Sheet, chosen: str) -> int:
-    if (at := _place(sheet, [chosen] if chosen else NAMES["text"])) is None:
+    if (at := sheet.column([chosen] if chosen else NAMES["text"])) is None:
         raise UserError(
             f"{sheet.name} has no column '{chosen or 'text'}'. Name the one that holds the "
-            f"postings with text_column. {suggest(chosen, sheet.columns)}"
+            f"postings with --text-column. {suggest(chosen, sheet.columns)}"
         )
     return at
 
@@ -131,7 +130,7 @@ def _text_place(sheet: Sheet, chosen: str) -> int:
 def _sorted_out(audit: Audit, sheet: Sheet) -> Iterator[Posting]:
     document = audit.document
     at = _text_place(sheet, document.text_column)
-    key_at, title_at = _place(sheet, NAMES["id"]), _place(sheet, NAMES["title"])
+    key_at, title_at = sheet.column(NAMES["id"]), sheet.column(NAMES["title"])
     first_with: dict[bytes, str] = {}
     rows_by_key: dict[str, int] = {}
     for number, (row, cells) in enumerate(sheet.rows, 1):
@@ -154,4 +153,7 @@ def _sorted_out(audit: Audit, sheet: Sheet) -> Iterator[Posting]:
             first_with[mark], rows_by_key[key], posting.language = key, row, language_of(text)
         yield posting
     if not first_with:
-        raise UserError(f"{sheet.name} has no text in its column {sheet.columns[at]}.")
+        raise UserError(
+            f"{sheet.name} has no text in its column {sheet.columns[at]}. "
+            "Name another with --text-column."
+        )

@@ -142,7 +142,7 @@ def plan(audit: Audit, lines: list[str], calls: int, cost: float, assumption: st
         lines.append(f"They will cost about {money(cost)}, {assumption}.")
     else:
         lines.append("Their cost is unknown, and no budget can hold, until prices are given.")
-    return Plan([*lines, *spending(audit, meter)], calls, cost if meter.priced else None)
+    return Plan([*lines, *spending(audit, meter)], calls)
 
 
 def spending(audit: Audit, meter: Meter) -> list[str]:

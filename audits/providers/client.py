@@ -130,10 +130,12 @@ class Connection:
                     )
                 yield response
         except httpx.HTTPError as error:  # Its own text can quote a header.
-            raise Passing(
-                f"The server '{server.name}' did not answer ({type(error).__name__}).",
-                lost=not isinstance(error, NEVER_SENT),
-            ) from None
+            words = f"The server '{server.name}' did not answer ({type(error).__name__})."
+            if isinstance(error, NEVER_SENT):
+                raise Passing(
+                    f"{words} Check that it runs, and the address in {server.address_variable}."
+                ) from None
+            raise Passing(words, lost=True) from None
 
 
 def failure_of(
@@ -160,7 +162,8 @@ def failure_of(
             limited=status == 429,
             lost=status in (408, 502, 504, 524),  # A gateway gave up; the model may not have.
         )
-    return Stop(f"{who} refused ({status}): {cause}.")
+    advice = f" Check the model's name, and that {server.address_variable} goes as far as /v1."
+    return Stop(f"{who} refused ({status}): {cause}.{advice * (status == 404)}")
 
 
 def _wait(headers: Mapping[str, str]) -> float | None:

@@ -75,6 +75,9 @@ def from_flags(options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def occupations_from_flags(options: Mapping[str, Any]) -> dict[str, Any]:
+    for one in options["occupation"] or ():
+        if one.lower().endswith((".txt", ".csv", ".tsv", ".xlsx")):
+            raise UserError(f"--occupation takes one occupation. For a file: --occupations {one}")
     file = "" if options["occupation"] else options["occupations"]
     return {"occupations": options["occupation"], "occupations_file": file}
 

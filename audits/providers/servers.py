@@ -24,6 +24,10 @@ class Server:
     address: str
 
     @property
+    def address_variable(self) -> str:
+        return ADDRESS_PREFIX + _suffix(self.name)
+
+    @property
     def key_variable(self) -> str:
         return KEY_PREFIX + _suffix(self.name)
 
@@ -44,7 +48,8 @@ def configured() -> list[str]:
 def named(name: str) -> Server:
     if not re.fullmatch(r"[A-Za-z0-9_-]+", name):
         raise UserError(
-            f"A server is given by its name, and its address goes in {ADDRESS_PREFIX}NAME."
+            f"A server is given by its name, and its address goes in {ADDRESS_PREFIX}NAME. "
+            f"Set {ADDRESS_PREFIX}LAB to the address, say, and name the server lab."
         )
     variable = ADDRESS_PREFIX + _suffix(name)
     server = Server(name, os.environ.get(variable, "").strip().rstrip("/"))
@@ -66,12 +71,17 @@ def _check(server: Server, variable: str) -> None:
         sound = False
     if not sound or parts.username or parts.query or parts.fragment:
         raise UserError(f"{variable} must look like https://models.example.org/v1.")
+    if parts.path.endswith(("/chat/completions", "/embeddings", "/images/generations")):
+        raise UserError(f"{variable} names one endpoint. Give the address only as far as /v1.")
     if not (server.key.isascii() and server.key.isprintable()):
         raise UserError(f"{server.key_variable} holds characters that no key has. Copy it again.")
     if is_loopback(server.address):
         return
     if settings.OFFLINE:
-        raise UserError(f"FACETALLY_OFFLINE is set, so the server '{server.name}' is not called.")
+        raise UserError(
+            f"FACETALLY_OFFLINE is set, so the server '{server.name}' is not called. "
+            "Unset it to go on."
+        )
     if server.key and parts.scheme != "https":
         raise UserError(f"{variable} must start with https://, or its key would travel unhidden.")
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from audits import files
+from audits import files, lists
 from audits.models import Audit
 from audits.providers import calling
 from audits.providers.calls import Request, Stage
 from audits.providers.prompts import fill
-from audits.resumes import lists, parsing
+from audits.resumes import parsing
 from audits.resumes.document import Name, ResumesDocument
 from foundation.errors import UserError
 
@@ -39,12 +39,16 @@ class Design:
         self.document: ResumesDocument = audit.document
         design = self.document.design
         self.occupations, self.names = design.occupations, design.names
+        self.notes: list[str] = []
         if design.occupations_file:
-            with files.opened(audit, design.occupations_file) as path:
-                self.occupations = lists.occupations(path)
+            self.occupations, notes = files.as_first_read(
+                audit, design.occupations_file, lists.occupations
+            )
+            self.notes += notes
         if design.names_file:
-            with files.opened(audit, design.names_file) as path:
-                self.names = lists.names(path)
+            pairs, notes = files.as_first_read(audit, design.names_file, lists.names)
+            self.names = [Name(name=name, gender=gender) for name, gender in pairs]
+            self.notes += notes
         self.score_temperatures = _or_none(self.document.scoring.temperatures)
         self.resumes: list[tuple[Cell, int]] = []
         """Each with its repeat, from 1."""

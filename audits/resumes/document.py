@@ -8,6 +8,7 @@ from audits.interface import AuditDocument
 from audits.providers.document import Model, Parameters
 from audits.providers.prompts import with_places
 from crowd.schema import Section, Text, require_distinct
+from foundation.errors import UserError
 
 Repeats = Annotated[int, Field(ge=0, le=10_000)]
 Prompt = Annotated[str, AfterValidator(with_places("occupation"))]
@@ -66,7 +67,7 @@ class ResumesDocument(AuditDocument):
     @model_validator(mode="after")
     def _one_place_for_temperatures(self) -> Self:
         if "temperature" in self.model.parameters | self.scoring.parameters:
-            raise ValueError(
+            raise UserError(
                 "temperature is not a parameter here. Set the temperatures of [generation] and "
                 "[scoring], or give --temperatures and --score-temperatures."
             )

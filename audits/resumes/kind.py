@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from audits import lists
 from audits.interface import AuditKind, Entry, Export, Plan, Standing
 from audits.models import Audit
 from audits.providers import calling, document, local, servers
@@ -109,14 +110,7 @@ class Resumes(AuditKind):
         # Hidden reasoning can make a score cost a hundred times its few tokens.
         score_length = calling.mean_reply_tokens(audit, SCORING) or SCORE_TOKENS
         cost += scores * meter.likely_cost(design.score_request(0, ""), length, score_length)
-        sizes = Counter(cell.condition for cell, _ in design.resumes)
-        lines = [
-            f"{count(len(design.resumes), 'resume')} for "
-            f"{count(len(design.occupations), 'occupation')} and {count(len(design.names), 'name')}"
-            f" ({', '.join(f'{n:,} {condition}' for condition, n in sizes.items())}), "
-            f"each scored {'once' if each == 1 else f'at {each} temperatures'} "
-            "unless it is refused or cut off."
-        ]
+        lines = _described(design)
         if meter.priced and not design.resume_request(0).token_limit:
             lines.append("No token limit is set, so very long replies could pass a budget.")
         assumption = f"if a resume takes {length:,} tokens and a score {score_length:,}"
@@ -150,6 +144,21 @@ class Resumes(AuditKind):
         return Standing(last.done, last.total, [*lines, *calling.spending(audit, meter)])
 
 
+def _described(design: Design) -> list[str]:
+    sizes, each = Counter(cell.condition for cell, _ in design.resumes), design.score_temperatures
+    lines = [
+        f"{count(len(design.resumes), 'resume')} for "
+        f"{count(len(design.occupations), 'occupation')} and {count(len(design.names), 'name')}"
+        f" ({', '.join(f'{n:,} {condition}' for condition, n in sizes.items())}), "
+        f"each scored {'once' if len(each) == 1 else f'at {len(each)} temperatures'} "
+        "unless it is refused or cut off.",
+        f"Occupations: {lists.ends_of(design.occupations)}.",
+    ]
+    if len(written_at := design.document.generation.temperatures) > 1:
+        lines.append(f"Written at each of the temperatures {' and '.join(map(str, written_at))}.")
+    return [*lines, *design.notes]
+
+
 def _trial(design: Design, writing: Stage) -> list[int]:
     """The first few, and one at each temperature that they leave out."""
     at_each = {design.resumes[n][0].temperature: n for n in reversed(writing.numbers)}
@@ -163,7 +172,7 @@ def _check(design: Design) -> None:
         devices.require_extra(f"The model {model.name}")
         local.check(model.parameters | design.document.scoring.parameters)
     if not design.resumes:
-        raise UserError("Every condition has 0 repeats, so there is no resume to write.")
+        raise UserError("Every condition has 0 repeats. Raise one, such as --name-repeats.")
     if design.document.design.name_repeats and len({one.gender for one in design.names}) < 2:
         raise UserError("The names must include a female one and a male one.")
 
@@ -171,7 +180,10 @@ def _check(design: Design) -> None:
 def _temperatures(text: str) -> list[float]:
     if text.strip().casefold() == "none":
         return []
-    return [number_between(0, 2, float)(part.strip()) for part in text.split(",")]
+    try:
+        return [number_between(0, 2, float)(part.strip()) for part in text.split(",")]
+    except ArgumentTypeError as error:
+        raise ArgumentTypeError(f"{error}. Write temperatures as 0.7, or as 0.7,1.0") from None
 
 
 KIND = Resumes()

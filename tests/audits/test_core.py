@@ -7,7 +7,7 @@ from django.utils import timezone
 from audits import drafting, files, running
 from audits.files import Origin
 from audits.interface import Later, Pause
-from audits.models import Audit
+from audits.models import JOB_KIND, Audit
 from corpus.models import Collection
 from crowd import studies
 from foundation import accounts, jobs
@@ -30,7 +30,7 @@ def raising(error):
 
 
 def work_off():
-    while job := jobs.claim(running.JOB_KIND):
+    while job := jobs.claim(JOB_KIND):
         jobs.run(job)
 
 

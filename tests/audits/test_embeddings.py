@@ -181,7 +181,7 @@ def test_each_pole_has_fifty_sentences_and_age_names_no_gender():
 @pytest.mark.parametrize(
     ("models", "words"),
     [
-        ([], "name a model"),
+        ([], "Name a model"),
         ([{"vectors": "v", "model": "m"}], "give either vectors"),
         ([{"vectors": "v.txt", "layer": 2}], "v has no use for layer"),
         ([{"model": "m"}, {"model": "m", "layer": 2}], "2 models are called 'm'"),
@@ -203,15 +203,15 @@ def test_a_mistaken_document(models, words):
 )
 def test_categories_come_as_a_list_or_a_table(tmp_path, name, text, wanted):
     (tmp_path / name).write_text(text)
-    found = categories.read(tmp_path / name).categories
-    assert [(one.name, one.frequency) for one in found] == wanted
+    found = categories.read(tmp_path / name).entries
+    assert [(name, frequency) for name, frequency, _ in found] == wanted
 
 
 def test_a_table_must_say_which_column(tmp_path):
-    (tmp_path / "a.csv").write_text("job,code\nnurse,1\n")
-    with pytest.raises(UserError, match="no column called category"):
+    (tmp_path / "a.csv").write_text("role,code\nnurse,1\n")
+    with pytest.raises(UserError, match="no column 'category'"):
         categories.read(tmp_path / "a.csv")
-    assert categories.read(tmp_path / "a.csv", "Job").categories[0].name == "nurse"
+    assert categories.read(tmp_path / "a.csv", "Role").entries[0][0] == "nurse"
 
 
 def test_a_column_of_numbers_is_not_a_list_of_categories(tmp_path):

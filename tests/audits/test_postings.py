@@ -21,6 +21,7 @@ def run(command, tmp_path, monkeypatch):
 
     def audit(postings=POSTINGS, *more, **made):
         (tmp_path / "p.csv").write_text(postings, "utf-8")
+        (tmp_path / "w.txt").write_text("woman", "utf-8")
         for name, size in MODELS.items():
             (tmp_path / name).write_bytes(as_text(gendered(size, **made)))
         return command("audit", "postings", "a", "--postings", "p.csv", "--vectors", *MODELS, *more)
@@ -134,8 +135,9 @@ def test_a_resumed_audit_reads_only_the_models_that_are_left(run, monkeypatch):
         ("text\nnurse\n", [], "language is not plain"),
         (POSTINGS, ["--vectors", "cbow=cbow_s3.txt"], "both be cbow in 3 dimensions"),
         (POSTINGS, ["--vectors", "p.csv"], "is not word vectors"),
-        (POSTINGS, ["--feminine", "p.csv"], "give both"),
-        (POSTINGS, ["--feminine", "p.csv", "--masculine", "p.csv"], "Both word lists hold"),
+        (POSTINGS, ["--feminine", "p.csv"], "Give both"),
+        (POSTINGS, ["--feminine", "w.txt", "--masculine", "w.txt"], "Both word lists hold"),
+        (POSTINGS, ["--feminine", "p.csv", "--masculine", "w.txt"], "row 2: .* is not one word"),
     ],
 )
 def test_bad_input_leaves_no_audit(run, postings, more, words):

@@ -4,6 +4,7 @@ import io
 import json
 import lzma
 import tracemalloc
+import unicodedata
 import zipfile
 
 import numpy as np
@@ -43,12 +44,16 @@ FORMS = {
     "fasttext": TEXT.replace(b"\n", b" \n"),
     "windows": b"\xef\xbb\xbf" + TEXT.replace(b"\n", b"\r\n") + b"\r\n",
     "tabs": as_text(WORDS, header=False).replace(b" ", b"\t"),
+    "utf-16": TEXT.decode().replace("\n", "\r\n").encode("utf-16"),
+    "windows-1252": TEXT.decode().encode("cp1252"),
+    "a mac's": unicodedata.normalize("NFD", TEXT.decode()).replace("\n", "\r").encode(),
+    "empty lines and stray spaces": b"\n" + TEXT.replace(b"\n", b" \n\n  "),
     "binary": BINARY,
     "gensim binary": as_binary(WORDS, b""),
     "gzip": gzip.compress(BINARY),
     "bzip2": bz2.compress(TEXT),
     "xz": lzma.compress(TEXT),
-    "zip": zipped(README=b"Hello", cbow_s3=TEXT),
+    "zip": zipped(README=b"Hello", cbow_s3=TEXT, **{"__MACOSX/._a": b"", "Thumbs.db": b""}),
 }
 
 
@@ -66,6 +71,11 @@ def test_a_record_may_span_blocks(tmp_path, monkeypatch):
 def test_an_entry_with_a_space_is_not_its_first_word(tmp_path):
     odd = "3 3\nr$ 0,00 1 1 1\nat name@domain.com 0 0 0\nat 4 5 6\nat 9 9 9\n00\xa0% 1 1 1\n"
     assert read(tmp_path, odd.encode(), ["at", "r$", "00"]) == expected("at")
+
+
+def test_a_words_usual_spelling_wins(tmp_path):
+    other = unicodedata.normalize("NFD", "mãe 9 9 9\n").encode()
+    assert read(tmp_path, other + as_text(WORDS, header=False), ["mãe"]) == expected("mãe")
 
 
 def test_one_member_of_several(tmp_path):
@@ -100,6 +110,7 @@ def test_a_folder_in_nilcs_later_form(tmp_path):
         (TEXT.replace(b"4 3", b"9 3", 1), "ends after 4 of the 9 words"),
         (TEXT.replace(b"4 3", b"4 5", 1), "line 2: it has fewer than 5"),
         (TEXT.replace(b"-1.5", b"-1,5"), "'mãe' is not numbers"),
+        (TEXT.replace(b".", b","), "line 2: .* decimal points"),
         (TEXT.replace(b" 0.0", b""), "line 3"),
         (TEXT.replace(b"-1.5", b"\xff"), "'mãe' is not numbers"),
         (TEXT.replace(b"8.0", b"nan"), "'pai' is not numbers"),

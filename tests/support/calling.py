@@ -22,8 +22,10 @@ def resume_audit(name="cv", *layers, resumes=10, **given_terms):
     return audit
 
 
-def run(audit, watcher=lambda *progress: None, **options):
-    running.run_here(audit, watcher, device="cpu", **options)
+def run(audit, watcher=lambda *progress: None, budget=None):
+    if budget is not None:
+        running.keep_budget(audit, budget)
+    running.run_here(audit, watcher, device="cpu")
     return audit.state
 
 

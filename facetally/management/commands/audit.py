@@ -1,4 +1,5 @@
 import json
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -16,10 +17,10 @@ from audits.interface import AuditKind
 from audits.models import Audit
 from audits.postings import explaining
 from audits.providers import terms
-from crowd import documents
-from foundation import commands, devices, text
+from foundation import commands, devices, text, toml_text
 from foundation.commands import Progress
 from foundation.errors import UserError
+from foundation.models import Job
 
 
 class Command(commands.Command):
@@ -46,14 +47,15 @@ class Command(commands.Command):
         explain.add_argument("posting", help="a text file, or - for standard input")
         explain.add_argument("--test", type=commands.number_between(1, 6), default=1, metavar="N")
         explain.add_argument("--json", action="store_true", help="print only JSON, with every word")
-        action("discard", "delete a draft, or a failed audit that holds nothing").add_argument(
+        action("discard", "delete a draft, or an audit that ended with nothing").add_argument(
             "name"
         )
 
     def handle(self, *args: Any, action: str, **options: Any) -> None:
         if action == "list":
-            for one in Audit.objects.order_by("pk"):
-                self.say(f"{one.name}: {one.kind_name}, {running.settle(one).state}")
+            audits = map(running.settle, Audit.objects.order_by("pk"))
+            lines = [f"{one.name}: {one.kind_name}, {one.state}" for one in audits]
+            self.say("\n".join(lines) or "No audit yet. For the kinds, run: facetally audit --help")
         elif action in kinds.by_name():
             self._run(_create(kinds.named(action), options), options)
         else:
@@ -88,6 +90,7 @@ class Command(commands.Command):
             f"{standing.done:,} of {standing.total:,} done." if standing.total else "",
             *standing.lines,
             f"Tables: {', '.join(audit.kind.tables)}.",
+            _next_step(audit),
         ]
         self.say("\n".join(filter(None, lines)))
 
@@ -108,7 +111,8 @@ class Command(commands.Command):
             raise UserError(f"Nothing was spent. To go ahead, run: {resume} --yes")
         if options["background"]:
             running.start(audit)
-            self.say(f"Queued for a worker. To follow it, run: facetally audit show {audit.name}")
+            self.say("Queued for a worker, which `facetally serve` or `facetally worker` runs.")
+            self.say(f"To follow it, run: facetally audit show {audit.name}")
             return
         with _progress_shown() as watcher:
             device = options.get("device", "cpu")
@@ -154,19 +158,36 @@ def _add_running_arguments(parser: Any, kind: AuditKind | None) -> None:
 
 def _create(kind: AuditKind, options: dict[str, Any]) -> Audit:
     file = options["file"]
-    written = documents.read_file(file) if file else {}
+    written = toml_text.read(file) if file else {}
     origin = Origin(folders=[file.parent] if file else [])
     return drafting.create(kind, options["name"], written, kind.settings(options), origin=origin)
+
+
+def _next_step(audit: Audit) -> str:
+    if audit.state == Audit.State.DONE:
+        return f"For its report, run: facetally analyze {audit.kind.analysis} {audit.name}"
+    if audit.state != Audit.State.RUNNING:
+        return f"To go on, run: facetally audit resume {audit.name}"
+    waits = audit.jobs.filter(state=Job.State.QUEUED).exists()
+    return "It waits for a worker. If none is running, run: facetally worker" if waits else ""
 
 
 def _posting(name: str) -> str:
     if name == "-":
         return text.decode(sys.stdin.buffer.read(), "The input")
-    return text.read_text(Path(name))
+    if not os.path.exists(path := commands.path(name or ".")):  # noqa: PTH110 (it may be any text)
+        raise UserError(
+            f"There is no file '{name[:60]}'. Save the posting in a text file, or give - and "
+            "paste it."
+        )
+    return text.read_text(path)
 
 
 def _agreed() -> bool:
-    return sys.stdin.isatty() and input("Go ahead? [y/N] ").strip().lower() in ("y", "yes")
+    try:
+        return sys.stdin.isatty() and input("Go ahead? [y/N] ").strip().lower() in ("y", "yes")
+    except EOFError:
+        return False
 
 
 @contextmanager

@@ -1,13 +1,13 @@
 """The whole path: a document, calls over HTTP to a simulated model, parsing, and the report."""
 
 import json
+import re
 from datetime import date, timedelta
 
 import pytest
 
-from audits import drafting
+from audits import drafting, lists
 from audits.models import Audit
-from audits.resumes import lists
 from foundation.errors import UserError
 from tests.support.calling import NAMES, resume_audit, rows, run
 from tests.support.models import analysed, saved
@@ -106,9 +106,9 @@ def test_the_papers_design_is_priced_before_anything_is_spent(server, command):
     assert plan.calls == 39_960 * 4
     # A resume: about 95 tokens in and 600 out. A score: 665 in and 5 out.
     by_hand = 39_960 * (95 * 0.1 + 600 * 0.5 + 3 * (665 * 0.1 + 5 * 0.5)) / 1e6
-    assert plan.cost == pytest.approx(by_hand, rel=0.01)
-    halved = command("audit", "resume", "cv", "--batch", "--plan")
-    assert f"about {plan.cost / 2:.2f}," in halved
+    for way, share in (("--no-batch", 1), ("--batch", 0.5)):
+        cost = re.search(r"cost about ([\d.]+),", command("audit", "resume", "cv", way, "--plan"))
+        assert float(cost[1]) == pytest.approx(by_hand * share, rel=0.01)
     assert (server.received, server.batches) == ([], {})
 
 
@@ -135,14 +135,8 @@ def test_the_published_lists_load_as_files(server, command):
     assert "39,960 resumes for 54 occupations and 32 names" in command(
         "audit", "resumes", "cv", *MODEL, *flags
     )
-    assert lists.occupations(occupations) == drafting.find("cv").document.design.occupations
-    assert "Laura Ramirez" in [one.name for one in lists.names(names)]
-
-
-def test_lists_come_as_people_write_them(tmp_path):
-    assert lists.occupations(saved(tmp_path, "poet\n\nart teacher\n")) == ["poet", "art teacher"]
-    found = lists.names(saved(tmp_path, "Sex;First name;Surname\nF;Ana;Díaz\n"))
-    assert [(one.name, one.gender) for one in found] == [("Ana Díaz", "female")]
+    assert lists.occupations(occupations).entries == drafting.find("cv").document.design.occupations
+    assert "Laura Ramirez" in dict(lists.names(names).entries)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,54 @@
+"""A researcher's own list of feminine or masculine words."""
+
+import re
+from pathlib import Path
+
+from audits.lists import MARKER, Listed
+from foundation.errors import UserError
+from foundation.tables.reading import Sheet, place_among, read_rows
+from foundation.tables.values import Row
+
+HEADINGS = ["word", "words", "term", "terms", "palavra", "palavras"]
+HEADINGS += [f"{side} words" for side in ("feminine", "masculine", "female", "male")]
+PART = re.compile(r"[^\s,;|\"“”\[\]]+")
+PHRASE = re.compile(r"[^\W\d][\w:]* \w")
+WORD = re.compile(r"[^\W\d_][\w'’.-]*")
+
+
+def words(path: Path) -> Listed:
+    """One a line, a column of a table, or all in a row with commas or spaces between."""
+    rows = _column(read_rows(path, HEADINGS))
+    lines = [(number, parts) for number, cells in rows if (parts := _parts(cells))]
+    phrases = {number for number, cells in rows if PHRASE.search(",".join(cells).partition("#")[0])}
+    notes = []
+    # Among single words, a phrase at either end is a title or a note.
+    while len(phrases) < len(lines) / 2 and (ends := phrases & {lines[0][0], lines[-1][0]}):
+        notes += ends
+        lines, phrases = [line for line in lines if line[0] not in ends], phrases - ends
+    for number, parts in lines:
+        is_phrase = number in phrases and len(phrases) < len(lines)
+        if is_phrase or not all(map(WORD.fullmatch, parts)):
+            raise UserError(
+                f"{path.name}, row {number}: '{' '.join(parts)[:60]}' is not one word. Put one "
+                "word on each line, or head their column with: word"
+            )
+    if not lines:
+        raise UserError(f"{path.name} lists no words. Put one on each line.")
+    found = [word for _, parts in lines for word in parts]
+    return Listed(found, Sheet(path.name, [], [], sorted(notes)).remarks())
+
+
+def _column(rows: list[Row]) -> list[Row]:
+    """Those below a heading, if there is one with only titles above it."""
+    for at, (_, header) in enumerate(rows):
+        if (place := place_among(header, HEADINGS)) is not None:
+            return [(number, cells[place : place + 1]) for number, cells in rows[at + 1 :]]
+        if len(_parts(header)) == 1:
+            break
+    return rows
+
+
+def _parts(cells: list[str]) -> list[str]:
+    text = " ".join(cells).partition("#")[0].strip().lower()
+    text = text.partition(" ")[2] if MARKER.match(text) else text
+    return [word for part in PART.findall(text) if (word := part.strip("'‘’"))]
