@@ -7,7 +7,6 @@ The labels are simulated. Building them takes a few minutes, which --keep saves 
 
 import argparse
 import json
-import os
 import resource
 import subprocess
 import sys
@@ -65,21 +64,13 @@ def main() -> int:
 
 def _in_own_process(stage: str, folder: Path) -> tuple[dict[str, Any], float]:
     """So that imports count, and the peak of memory is the stage's own."""
-    settings = {"FACETALLY_HOME": str(folder), "DJANGO_SETTINGS_MODULE": "facetally.settings"}
     command = [sys.executable, "-m", "benchmarks.analysis", *sys.argv[1:], "--stage", stage]
     started = time.time()
-    done = subprocess.run(command, env=os.environ | settings, stdout=subprocess.PIPE, check=True)
-    return json.loads(done.stdout), started
+    return json.loads(subprocess.check_output(command, env=support.environment(folder))), started
 
 
 def _stage(options: argparse.Namespace) -> dict[str, Any]:
-    import django
-
-    from foundation import home
-
-    home.create()
-    django.setup()
-    home.migrate()
+    support.set_up()
     if options.stage == "build":
         from benchmarks.simulated_labels import label_everything
 
@@ -120,7 +111,8 @@ def _analyse() -> dict[str, Any]:
             own = prepare(kind, data.copy(), {}, no_step)
             done.append(Report.of(kind, own, kind.settings()))
             numbers[kind.name] = done[-1].as_json()
-    whole = {"cpu": time.process_time(), "ended": time.time(), "gb": _peak_gb()}
+    peak = support.peak_mb(resource.getrusage(resource.RUSAGE_SELF))
+    whole = {"cpu": time.process_time(), "ended": time.time(), "gb": peak / 1000}
     afterwards: Times = {}
     with _timed(afterwards, "figures"):
         files = sum(1 for report in done for _ in report.figure_files())
@@ -128,11 +120,6 @@ def _analyse() -> dict[str, Any]:
         for name, table in (pair for report in done for pair in report.tables()):
             kept_files.write_table(table, Path(folder, name + kept_files.TABLE_ENDING))
     return {"times": times, "numbers": numbers, "files": files, **whole, **afterwards}
-
-
-def _peak_gb() -> float:
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return peak * (1 if sys.platform == "darwin" else 1024) / 1e9
 
 
 def _compare(python: str) -> dict[str, Any]:

@@ -114,6 +114,8 @@ def main() -> None:
     add("--folder", type=Path, help="keep the made-up files here, for the next run")
     add("--only-write", action="store_true", help="make the files, and run nothing")
     options, more = parser.parse_known_args()
+    if more and options.kind == "postings":
+        parser.error(f"unrecognized arguments: {' '.join(more)}")
     with scratch_home() as home:
         if options.kind == "postings":
             postings(options, home)

@@ -8,7 +8,7 @@ import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import support
+from benchmarks import simulated_labels, support
 
 IMAGE_BYTES = 10_000
 
@@ -20,7 +20,8 @@ def main() -> None:
     with support.scratch_home() as home, TemporaryDirectory() as elsewhere:
         from corpus.models import Image
 
-        support.resolve_faces(support.synthetic_study("large", faces), 1)
+        simulated_labels.label_everything(support.synthetic_study("large", faces))
+        simulated_labels.add_revisions()
         for image in Image.objects.only("sha256").iterator():
             (path := home / "files" / image.stored_name).parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(os.urandom(IMAGE_BYTES))

@@ -3,7 +3,7 @@
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
-from benchmarks import support
+from benchmarks import simulated_labels, support
 
 if TYPE_CHECKING:
     from crowd.models import Study
@@ -88,22 +88,7 @@ def _add_known_answers(study: "Study") -> None:
                 'age_bin', CAST(4 + random() % 2 AS TEXT))
             FROM annotation_coder JOIN annotation_knownface ON (rank + person_id) % {KNOWN} < 15""",
     )
-    add_revisions()
-
-
-def add_revisions() -> None:
-    """For the labels that have none yet."""
-    support.execute(
-        """UPDATE annotation_label SET milliseconds = 2500 + random() % 1500
-            WHERE id > (SELECT coalesce(max(label_id), 0) FROM annotation_revision)""",
-        """INSERT INTO annotation_revision
-                (label_id, number, request, kind, answers, milliseconds, answered_at)
-            SELECT id, 1, 'synthetic', kind, answers, milliseconds, answered_at
-            FROM annotation_label
-            WHERE id > (SELECT coalesce(max(label_id), 0) FROM annotation_revision) ORDER BY id""",
-        """UPDATE annotation_coder
-            SET answered = (SELECT COUNT(*) FROM annotation_label WHERE coder_id = person_id)""",
-    )
+    simulated_labels.add_revisions()
 
 
 def _recruit(study: "Study") -> None:

@@ -20,7 +20,7 @@ from pathlib import Path
 import psutil
 from PIL import Image, ImageOps
 
-from benchmarks.support import MANAGE, machine
+from benchmarks import support
 from corpus.detectors import WEIGHTS
 from foundation import devices
 from foundation.worker import cores
@@ -40,13 +40,12 @@ class Run:
 def timed(folder: Path, *arguments: str | Path) -> Run:
     """A command as a user runs it, start-up and workers included."""
     environment = {
-        **os.environ,
-        "FACETALLY_HOME": str(folder / "home"),
+        **support.environment(folder / "home"),
         "FACETALLY_MODELS": str(folder / "models"),
         "FACETALLY_OFFLINE": "1",
     }
     environment.pop("PYTHONDONTWRITEBYTECODE", None)  # An installation has its bytecode.
-    command = [sys.executable, MANAGE, *arguments]
+    command = [sys.executable, support.MANAGE, *arguments]
     samples: list[float] = []
     with tempfile.TemporaryFile("w+") as output:
         start = time.perf_counter()
@@ -61,8 +60,7 @@ def timed(folder: Path, *arguments: str | Path) -> Run:
         said = output.read()
     if child.returncode:
         sys.exit(said)
-    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
-    return Run(said, seconds, usage.ru_utime + usage.ru_stime, peak, samples)
+    return Run(said, seconds, usage.ru_utime + usage.ru_stime, support.peak_mb(usage), samples)
 
 
 def _largest_mb(pid: int) -> float:
@@ -164,7 +162,7 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, help="keeps the derived files, for the next run")
     asked = parser.parse_args()
     options = ["--device", asked.device, *(["--batched"] if asked.batched else [])]
-    print(machine())
+    print(support.machine())
     with tempfile.TemporaryDirectory() as scratch:
         paths = derive(asked.photos, asked.keep or Path(scratch, "derived"), asked.images)
         compare(paths, asked.models / WEIGHTS["yunet-n"].name, Path(scratch), options)

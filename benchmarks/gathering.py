@@ -138,7 +138,7 @@ def list_table(root: Path, address: str, rows: int) -> None:
         cpu = time.process_time()
         run = importing.list_source(f"rows-{size}", "table", Request(table))
         assert sum(run.entry_counts.values()) == size
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
+        peak = support.peak_mb(resource.getrusage(resource.RUSAGE_SELF))
         print(f"{size:,} rows: {time.process_time() - cpu:.1f} s of CPU, a peak of {peak:.0f} MB")
 
 

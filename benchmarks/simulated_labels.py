@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from benchmarks.support import PAPER_CATEGORIES, PAPER_FACES
+from benchmarks.support import PAPER_CATEGORIES, PAPER_FACES, execute
 
 if TYPE_CHECKING:
     from crowd.models import Study
@@ -60,6 +60,21 @@ def label_everything(study: "Study") -> None:
         Item.objects.update(state="resolved")
         labels = {"label:counted": int((~replaced).sum()), "label:non_binary": len(extra)}
         ledger.add_to_tally(study.pk, {"face:open": -faces, "face:resolved": faces, **labels})
+
+
+def add_revisions() -> None:
+    """For the labels that have none yet."""
+    execute(
+        """UPDATE annotation_label SET milliseconds = 2500 + random() % 1500
+            WHERE id > (SELECT coalesce(max(label_id), 0) FROM annotation_revision)""",
+        """INSERT INTO annotation_revision
+                (label_id, number, request, kind, answers, milliseconds, answered_at)
+            SELECT id, 1, 'synthetic', kind, answers, milliseconds, answered_at
+            FROM annotation_label
+            WHERE id > (SELECT coalesce(max(label_id), 0) FROM annotation_revision) ORDER BY id""",
+        """UPDATE annotation_coder
+            SET answered = (SELECT COUNT(*) FROM annotation_label WHERE coder_id = person_id)""",
+    )
 
 
 def _people(study: "Study", coders: int) -> np.ndarray:

@@ -21,6 +21,8 @@ from typing import TYPE_CHECKING, Any
 import psutil
 
 if TYPE_CHECKING:
+    from resource import struct_rusage
+
     from django.db.models import Model
 
     from crowd.models import Study
@@ -79,6 +81,11 @@ def cpu_seconds(process: psutil.Process) -> float:
     return total
 
 
+def peak_mb(usage: "struct_rusage") -> float:
+    """macOS counts in bytes, and Linux in kibibytes."""
+    return usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+
+
 @dataclass
 class Server:
     address: str
@@ -120,7 +127,7 @@ def command(environment: dict[str, str], *arguments: object) -> Spent:
     if status:
         raise RuntimeError(f"facetally {arguments[0]} failed.")
     seconds = time.perf_counter() - started
-    return Spent(seconds, used.ru_utime + used.ru_stime, used.ru_maxrss * 1024 / 1e6)
+    return Spent(seconds, used.ru_utime + used.ru_stime, peak_mb(used))
 
 
 def synthetic_study(name: str, faces: int, **labelling: Any) -> "Study":
@@ -178,54 +185,6 @@ def _insert(like: "Model", source: str, **columns: str) -> None:
     with writing(), connection.cursor() as cursor:
         statement = f"INSERT INTO {like._meta.db_table} ({names}) SELECT {cells} FROM {source}"
         cursor.execute(statement, values)
-
-
-def resolve_faces(study: "Study", share: float) -> None:
-    """Give made-up labels, by simulated coders, to the faces whose turn comes first.
-
-    The study must be untouched. Rows are written directly, at a hundredth of the verbs' cost.
-    """
-    from django.utils import timezone
-
-    from annotation import ledger
-    from annotation.models import SLOT_IDS_AN_ITEM, Coder
-    from annotation.scheme import scheme_of
-    from crowd.models import Person
-
-    scheme, pool, now = scheme_of(study), study.pk, timezone.now()
-    faces, places = round(study.design.progress(study).total * share), scheme.labels_per_face
-    done = dict.fromkeys(("consented_at", "started_at", "finished_at"), now)
-    people = Person.objects.bulk_create(
-        Person(study=study, number=number + 1, simulated=True, attention="passed", **done)
-        for number in range(-(-faces // scheme.quota) * places)
-    )
-    Coder.objects.bulk_create(Coder(person=person, pool_id=pool) for person in people)
-    execute(
-        f"""CREATE TEMP TABLE chosen AS
-            SELECT item_id, row_number() OVER (ORDER BY min(turn)) - 1 AS rank FROM annotation_slot
-            WHERE pool_id = {pool} GROUP BY item_id ORDER BY rank LIMIT {faces}""",
-        f"""INSERT INTO annotation_label
-                (item_id, coder_id, slot_id, kind, status, noted, revision, answered_at, answers)
-            SELECT s.item_id,
-                   {people[0].pk} + rank / {scheme.quota} * {places} + s.id % {SLOT_IDS_AN_ITEM},
-                   s.id, 'label', 'counted', FALSE, 1, datetime('now'), json_object(
-                       'has_face', 'yes', 'drawing', 'no',
-                       'gender', iif((rank + (random() % 25 = 0)) % 2, 'female', 'male'),
-                       'age_bin', CAST(3 - rank % 2 + rank % 3 + abs(random() % 2) AS TEXT))
-            FROM chosen JOIN annotation_slot s USING (item_id) ORDER BY s.turn""",
-        f"""INSERT INTO annotation_revision
-                (label_id, number, request, kind, answers, milliseconds, answered_at)
-            SELECT id, 1, 'synthetic', kind, answers, 2500, answered_at FROM annotation_label
-            WHERE coder_id >= {people[0].pk}""",
-        "UPDATE annotation_slot SET free = FALSE WHERE item_id IN (SELECT item_id FROM chosen)",
-        "UPDATE annotation_item SET state = 'resolved' WHERE id IN (SELECT item_id FROM chosen)",
-        f"""UPDATE annotation_coder
-            SET answered = (SELECT COUNT(*) FROM annotation_label WHERE coder_id = person_id)
-            WHERE pool_id = {pool}""",
-        "DROP TABLE chosen",
-    )
-    tally = {"face:open": -faces, "face:resolved": faces, "label:counted": faces * places}
-    ledger.add_to_tally(pool, tally)
 
 
 def execute(*statements: str) -> None:

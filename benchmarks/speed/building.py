@@ -76,7 +76,7 @@ def labelled(faces: int) -> None:
     study = _study()
     studies.open_study(study)
     simulated_labels.label_everything(study)
-    console.add_revisions()
+    simulated_labels.add_revisions()
 
 
 def stored(faces: int) -> None:

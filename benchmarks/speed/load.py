@@ -72,7 +72,8 @@ def load(bench: Bench) -> Iterator[Row]:
                 time.sleep(0.5)
                 web = max(web, server.process.memory_info().rss)
                 with suppress(psutil.NoSuchProcess):
-                    worker = max(worker, *(c.memory_info().rss for c in server.process.children()))
+                    for child in server.process.children():
+                        worker = max(worker, child.memory_info().rss)
             waits, seconds = crowd.waits[first:], time.monotonic() - began
         finally:
             crowd.over.set()
