@@ -124,8 +124,8 @@ def how_to_open(study: Study) -> str:
 
 def _how_to_edit(study: Study) -> str:
     return (
-        f"Edit it on its page. Or save what `facetally study show {study.name} --document` prints, "
-        f"edit that, and run: facetally study update {study.name} --file FILE"
+        "Edit it on its page, or put these settings in a TOML file and run: "
+        f"facetally study update {study.name} --file FILE"
     )
 
 
