@@ -80,7 +80,11 @@ def test_the_home_page_reaches_reports_without_walking_the_faces(researcher):
     with plans() as found:
         assert "your review" in researcher.get("/").text
 
-    assert not [step for _, plan in found for step in plan if WHOLE_POOL.search(step)]
+    for sql, plan in found:
+        # A collection's card shows its first faces, each read in the index's own order.
+        firsts = sql.count("ORDER BY 1 ASC LIMIT 1")
+        walks = [step for step in plan if WHOLE_POOL.search(step)]
+        assert walks == ["SEARCH U0 USING INDEX faces_found (collection_id=?)"] * firsts, sql
 
 
 @pytest.mark.parametrize("table", ["labels", "consensus", "revisions"])

@@ -201,5 +201,5 @@ def test_coders_mark_whole_images_for_missed_faces(models, command):
 
 
 def test_a_count_that_is_not_one_names_its_row(tmp_path):
-    with pytest.raises(UserError, match=r"row 3, column faces: '0\.5' is not a number of faces"):
+    with pytest.raises(UserError, match=r"row 3, column faces: '0\.5' is not a count"):
         analysed("detection", saved(tmp_path, "faces,gender\n1,f\n0.5,m\n"))
