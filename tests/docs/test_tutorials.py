@@ -124,7 +124,7 @@ def test_the_readme(reader, photos, monkeypatch):
 
 
 @needs_detector
-def test_label_faces_on_prolific(reader, photos, prolific):
+def test_label_faces_on_prolific(reader, photos, prolific, monkeypatch):
     def answers(face):
         return {**(labelling.WOMAN if face % 2 else labelling.MAN), "age_bin": str(3 + face % 4)}
 
@@ -138,6 +138,7 @@ def test_label_faces_on_prolific(reader, photos, prolific):
             coder.work(answers).person.refresh_from_db()
             prolific.submit(place, coder.person.completion_code)
 
+    monkeypatch.setattr("analysis.figures.FIGURE_FORMATS", ["svg"])  # The pack's others are slow.
     shutil.copytree(photos, "photos")
     reader.meanwhile["facetally study show faces"] = coders_take_part
     reader.follow("docs/tutorials/label-faces.md")
