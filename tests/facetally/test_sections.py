@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 
 from analysis import keeping
 from analysis.orders import Order
@@ -108,3 +109,10 @@ def test_a_result_is_listed_under_its_study_once_it_is_kept(researcher, monkeypa
     page = researcher.get("/results/")
     assert run.get_absolute_url() in links_of(page)
     assert "Mean of faces" in words_of(page)
+
+
+def test_only_someone_who_chose_files_is_told_to_choose_them_again(researcher):
+    address, again = "/analyses/new/age-gap/", "choose your files again"
+    assert again not in researcher.post(address).text
+    empty = SimpleUploadedFile("empty.csv", b"")
+    assert again in researcher.post(address, {"files_new": empty}).text
