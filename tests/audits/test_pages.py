@@ -45,7 +45,7 @@ def test_from_uploads_to_a_kept_report(create, researcher):
     assert "/audits/jobs/" in researcher.get("/").text
     table = researcher.get("/audits/jobs/tables/postings.csv").getvalue().decode()
     assert table.splitlines()[1].startswith("a,2,Nurse,kept,,en,jobs,")
-    assert "has started, so it is kept" in change(researcher, "discard")
+    assert "holds results, so it is kept" in change(researcher, "discard")
     actions = AuditEvent.objects.filter(subject="jobs", by="researcher").order_by("pk")
     assert [one.action for one in actions] == [
         "created",
