@@ -1,5 +1,6 @@
 """Columns of text as arrays of codes, so that millions of rows cost no Python work each."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -13,7 +14,7 @@ from foundation.tables import values
 
 NO_ID = {"", "#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!"}
 NO_NUMBER = {"NA", "N/A", "n/a", "NaN", "nan", "NULL", "null"}
-ROUNDED = r"\d([.,]\d{1,5})?E\+[1-9]\d"
+ROUNDED = re.compile(r"\d([.,]\d{1,5})?E\+[1-9]\d")
 SIGNS = dict.fromkeys(map(ord, "%$€£,.'’ "))
 
 
@@ -70,19 +71,18 @@ def codes_of(data: Data, columns: Sequence[str]) -> list[np.ndarray]:
 
 def check_ids(data: Data, column: str) -> np.ndarray:
     """Refuse a cell that would make one face or person out of several. Returns codes from 0."""
-    codes, found = pd.factorize(data.frame[column])
-    distinct = found.astype("string")
+    codes, distinct = pd.factorize(data.frame[column])
     # A coder's initials may be NA; among numbers it can only be a missing value.
     lost = NO_ID | NO_NUMBER if any(map(values.looks_like_number, distinct[:5])) else NO_ID
     for code in np.flatnonzero(distinct.isin(lost)).tolist():
         what = f"'{distinct[code]}', not an id" if distinct[code] else "empty"
         raise UserError(f"{data.where(codes == code)}: the {column} is {what}.")
-    for code in np.flatnonzero(distinct.str.fullmatch(ROUNDED)).tolist():
+    if data.columns_by_file and (cell := next(filter(ROUNDED.fullmatch, distinct.tolist()), "")):
         cause = (
-            f"a spreadsheet has rounded a long id to '{distinct[code]}'. Open the original "
-            "again, with this column as text"
+            f"a spreadsheet has rounded a long id to '{cell}'. Open the original again, with "
+            "this column as text"
         )
-        raise data.fault(column, codes == code, cause)
+        raise data.fault(column, data.frame[column] == cell, cause)
     return codes
 
 

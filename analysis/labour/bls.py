@@ -101,6 +101,8 @@ def in_year(year: int) -> str:
 
 def _employed(rows: pd.DataFrame, level: str) -> float | None:
     employed = rows["employed"][rows["level"] == level].dropna()
+    if level == "total":  # A further one is a sum that someone added below the table.
+        employed = employed.head(1)
     return float(employed.sum()) if len(employed) else None
 
 

@@ -176,6 +176,11 @@ def test_a_deleted_heading_does_not_put_its_occupations_in_the_group_above(tmp_p
     assert row(table, "Cashiers")["group"] == ""
 
 
+def test_a_sum_added_below_the_table_does_not_double_its_total(tmp_path):
+    table = written(tmp_path, TABLE_11 + 'Total,"13,200",,\n')
+    assert (table.totals()[0]["total"], table.notes) == (3600, [])
+
+
 def test_an_unknown_heading_is_reported_by_the_total(tmp_path):
     table = written(tmp_path, TABLE_11.replace("Food preparation and serving related", "Kitchen"))
     assert "sum to 6,000, and its total is 3,600: some rows are sums of others." in table.notes[-1]
