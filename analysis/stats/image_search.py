@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.stats import regression
-from analysis.stats.associations import Pearson, pearson
+from analysis.stats.associations import FEWEST_CLUSTERS, Pearson, pearson
 from analysis.stats.contrasts import Estimate
 from analysis.stats.means import mean_of, welch
 from analysis.stats.regression import Errors, Fit
@@ -228,7 +228,9 @@ def _fit(
     effects: Sequence[str] = BOTH_EFFECTS,
     clusters: Sequence[str] = ("person",),
 ) -> Fit | None:
-    return regression.try_fit(rows, outcome, terms, effects=effects, clusters=clusters)
+    """None with very few participants too, whose clustered errors would only seem small."""
+    model = regression.try_fit(rows, outcome, terms, effects=effects, clusters=clusters)
+    return model if model and all(n >= FEWEST_CLUSTERS for n in model.clusters.values()) else None
 
 
 def _both(model: Fit | None, name: str) -> Both:

@@ -14,6 +14,7 @@ from analysis.kinds.experiment.reading import Answers, Experiment
 from analysis.results import NO_NUMBER, Drawing, Result, Shown, decimal, interval, p_value
 from analysis.stats import arms, regression, shares
 from analysis.stats.arms import Arm, Comparison
+from analysis.stats.associations import FEWEST_CLUSTERS
 from analysis.stats.contrasts import ALPHA, Estimate
 from experiments.columns import is_reserved
 from foundation.errors import UserError
@@ -231,7 +232,7 @@ def _compare(outcome: Outcome, arm: str, control: str, experiment: Experiment) -
 
 
 def _within_stimuli(rows: pd.DataFrame, arm: str) -> Estimate | None:
-    if "stimulus" not in rows:
+    if "stimulus" not in rows or rows["person"].nunique() < FEWEST_CLUSTERS:
         return None
     rows = rows.assign(treated=rows["arm"] == arm)
     model = regression.try_fit(

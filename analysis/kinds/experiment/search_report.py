@@ -10,6 +10,7 @@ from analysis.estimates import cells
 from analysis.kinds.experiment import search_drawings
 from analysis.results import Drawing, Result, Shown, decimal
 from analysis.stats import image_search
+from analysis.stats.associations import FEWEST_CLUSTERS
 from analysis.stats.contrasts import Estimate, estimate_of
 from analysis.stats.image_search import GENDERS, Both
 from analysis.stats.means import Welch
@@ -44,6 +45,8 @@ def add_to(result: Result, trials: pd.DataFrame) -> None:
     result.notes += [CHOSEN, CLUSTERS]
     smallest = trials.groupby("image")["person"].nunique().min()
     result.notes += estimates.few_clusters(int(smallest), "participants in an arm")
+    if smallest < FEWEST_CLUSTERS:
+        result.notes.append(f"A model of fewer than {FEWEST_CLUSTERS} participants is left out.")
 
 
 def finding(result: Result) -> str | None:

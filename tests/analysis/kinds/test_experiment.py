@@ -249,6 +249,13 @@ def test_an_exclusion_in_the_table_of_participants_reaches_their_trials(tmp_path
     )
 
 
+def test_four_participants_give_no_clustered_gap(tmp_path, trials):
+    report = analysed("experiment", saved(tmp_path, trials[: 8 * 8]))
+    gap = report.as_json()["gap"]
+    assert gap["as_published"] and gap["recommended"] is None
+    assert "A model of fewer than 5 participants is left out." in report.notes
+
+
 def test_any_design_with_three_arms_and_a_choice(tmp_path):
     chance = np.random.default_rng(6)
     people = pd.DataFrame(
