@@ -12,7 +12,7 @@ def table(audit: Audit, name: str) -> Table:
     if name not in (known := audit.kind.tables):
         raise UserError(f"'{audit.name}' has no table '{name}'. {suggest(name, known)}")
     plain = known[name].read(audit)
-    stamp = [audit.name, audit.hash, audit.run_date and audit.run_date.isoformat()]
+    stamp: list[object] = [audit.name, audit.hash, audit.run_date and audit.run_date.isoformat()]
     columns = [*plain.columns, *AUDIT_COLUMNS]
     if audit.document.simulated and "simulated" not in columns:
         columns, stamp = [*columns, "simulated"], [*stamp, True]

@@ -170,7 +170,7 @@ def _opened(path: Path, member: str, wanted: set[bytes]) -> Iterator[_Opened]:
         raise UserError(f"{path.name} cannot be read: {cause}.") from None
 
 
-def _unpacked(path: Path, member: str, stack: ExitStack) -> io.BufferedReader:
+def _unpacked(path: Path, member: str, stack: ExitStack) -> "io.BufferedReader[Any]":
     file = stack.enter_context(io.BufferedReader(io.FileIO(path), BLOCK))
     start = file.read(8)
     file.seek(0)
@@ -187,7 +187,7 @@ def _unpacked(path: Path, member: str, stack: ExitStack) -> io.BufferedReader:
     return stack.enter_context(io.BufferedReader(inner, BLOCK)) if inner else file
 
 
-def _as_utf8(stream: io.BufferedReader, stack: ExitStack) -> IO[bytes]:
+def _as_utf8(stream: "io.BufferedReader[Any]", stack: ExitStack) -> IO[bytes]:
     """Text in UTF-16, or with a Mac's old line ends, is written again to a temporary file."""
     start = stream.peek()
     if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):

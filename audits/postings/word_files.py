@@ -10,6 +10,7 @@ from foundation.tables.values import Row
 
 HEADINGS = ["word", "words", "term", "terms", "palavra", "palavras"]
 HEADINGS += [f"{side} words" for side in ("feminine", "masculine", "female", "male")]
+HEADING_WITHIN = 6
 PART = re.compile(r"[^\s,;|\"“”\[\]]+")
 PHRASE = re.compile(r"[^\W\d][\w:]* \w")
 WORD = re.compile(r"[^\W\d_][\w'’.-]*")
@@ -20,7 +21,7 @@ def words(path: Path) -> Listed:
     rows = _column(read_rows(path, HEADINGS))
     lines = [(number, parts) for number, cells in rows if (parts := _parts(cells))]
     phrases = {number for number, cells in rows if PHRASE.search(",".join(cells).partition("#")[0])}
-    notes = []
+    notes: list[int] = []
     # Among single words, a phrase at either end is a title or a note.
     while len(phrases) < len(lines) / 2 and (ends := phrases & {lines[0][0], lines[-1][0]}):
         notes += ends
@@ -39,12 +40,10 @@ def words(path: Path) -> Listed:
 
 
 def _column(rows: list[Row]) -> list[Row]:
-    """Those below a heading, if there is one with only titles above it."""
-    for at, (_, header) in enumerate(rows):
+    """Those below a heading, if there is one."""
+    for at, (_, header) in enumerate(rows[:HEADING_WITHIN]):
         if (place := place_among(header, HEADINGS)) is not None:
             return [(number, cells[place : place + 1]) for number, cells in rows[at + 1 :]]
-        if len(_parts(header)) == 1:
-            break
     return rows
 
 

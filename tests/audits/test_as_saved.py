@@ -98,6 +98,7 @@ def test_a_list_is_the_same_in_every_form(tmp_path, kind, form):
             "# Mine\nshe her\nwoman girl # young\n",
             ["she", "her", "woman", "girl"],
         ),
+        (word_files.words, "Mine\nword\nshe\n", ["she"]),
         (word_files.words, "- she\n- her\n", ["she", "her"]),
     ],
 )

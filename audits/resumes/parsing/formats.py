@@ -31,20 +31,24 @@ _NEXT_COLUMN = re.compile(r"(?<=[^\s:>]) {3,}(?=\d\d?[.)] )")
 
 def without_thoughts(reply: str) -> str:
     """Some servers leave a reasoning model's thoughts before its answer."""
-    return _THOUGHTS.sub("", reply)
+    return _THOUGHTS.sub("", reply) if "</think" in reply else reply
 
 
 def plain(reply: str) -> str:
     """With one spelling for each character."""
-    text = _HALF.sub(".5", without_thoughts(reply)[:LONGEST_TEXT])
+    text = without_thoughts(reply)[:LONGEST_TEXT]
+    text = _HALF.sub(".5", text) if "½" in text or "1/2" in text else text
     return text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_ONE_SPELLING)
 
 
 def rows_of(reply: str) -> list[str]:
     text = _YAML_KEY.sub(lambda key: _words(key[0]), _from_html(_from_json(plain(reply))))
-    for pattern in _SAID_TO_BE_DAY_FIRST if re.search(_DAY_FIRST, text, re.I) else ():
+    lower = text.lower()
+    for pattern in _SAID_TO_BE_DAY_FIRST if "dd/mm" in lower or "day/month" in lower else ():
         text = pattern.sub(r"\1\3/\2", text)
-    return list(_from_tables(_NEXT_COLUMN.sub("\n", text.expandtabs(4)).splitlines()))
+    if "   " in (text := text.expandtabs(4)):
+        text = _NEXT_COLUMN.sub("\n", text)
+    return list(_from_tables(text.splitlines()))
 
 
 def _from_json(text: str) -> str:
