@@ -35,7 +35,7 @@ def test_more_rows_cost_no_more_queries(researcher):
         coder.report()
         exclusions.exclude(coder.work().person, by="test", reason="A test")
         Volunteer(advert).work()
-        make_study(1, f"more-{number}")
+        Coder(make_study(1, f"more-{number}", pilot=True), simulated=True)
         make_experiment("job-advert", f"advert-{number}")
 
     def counts():
