@@ -1,12 +1,13 @@
 import io
 import os
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
 from django.core.management import call_command
 from django.db import connection
 
-from foundation import accounts
+from foundation import accounts, jobs
 from foundation.models import Project, Researcher, Role
 from tests.support import servers
 from tests.support.installation import Installation
@@ -55,6 +56,17 @@ def chosen_storage():
         return
     with servers.ObjectStore() as store, store.as_storage():
         yield
+
+
+@pytest.fixture(autouse=True)
+def no_lease_renewed_within_a_transaction(monkeypatch):
+    """Its thread would wait 20 s for the test's transaction, holding the lock on writing."""
+    real = jobs.lease_renewed
+    monkeypatch.setattr(
+        jobs,
+        "lease_renewed",
+        lambda job: nullcontext() if connection.in_atomic_block else real(job),
+    )
 
 
 @pytest.fixture

@@ -1,21 +1,6 @@
-from contextlib import nullcontext
-
 import pytest
-from django.db import connection
 
-from foundation import jobs
 from tests.support.model_server import ModelServer
-
-
-@pytest.fixture(autouse=True)
-def no_lease_renewed_within_a_transaction(monkeypatch):
-    """Its thread would wait 20 s for the test's transaction, holding the lock on writing."""
-    real = jobs.lease_renewed
-    monkeypatch.setattr(
-        jobs,
-        "lease_renewed",
-        lambda job: nullcontext() if connection.in_atomic_block else real(job),
-    )
 
 
 @pytest.fixture
