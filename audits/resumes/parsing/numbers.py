@@ -12,11 +12,11 @@ _VALUES |= {word: 20 + 10 * n for n, word in enumerate(_TENS.split())}
 _UNITS = "|".join(_SMALL.split()[1:10])
 NUMBER = (
     # Neither part of 7,5 or of 7¼ is a number.
-    r"(?:(?<!\d[,⁄])\d{1,3}(?:\.\d+)?(?![\d⁄]|[,.]\d)"
+    r"(?a:(?<!\d[,⁄])\d{1,3}(?:\.\d+)?(?![\d⁄]|[,.]\d)"
     rf"|(?:(?:{_TENS.replace(' ', '|')})(?:[- ](?:{_UNITS}))?"
     rf"|{_SMALL.replace(' ', '|')})\b)"
 )
-"""A pattern, for use without regard to case."""
+"""A pattern, for use without regard to case. It is ASCII, or ſix would match as six."""
 BOUND = re.compile(
     r"(?:\b(?:(?:less|fewer|no more|lower) than|up to|under|below|at most"
     rf"|between {NUMBER}(?: [a-z]+)? and) |< ?|\d/)$",

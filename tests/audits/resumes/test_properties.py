@@ -7,7 +7,7 @@ import time
 from datetime import timedelta
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from audits.resumes import parsing
@@ -67,6 +67,8 @@ SCRAPS = st.lists(st.sampled_from(PIECES), max_size=30).map("".join)
 
 @settings(derandomize=True, max_examples=EXAMPLES, deadline=None, database=None)
 @given(SCRAPS | JSON.map(json.dumps) | st.text())
+@example("Score: sıx")
+@example("Born: aprıl 1990")
 def test_no_reply_breaks_the_parser(text):
     assert parsing.resume(text, "stop", TODAY).status in ("read", "empty", "unreadable")
     score = read_score(text)["score"]
