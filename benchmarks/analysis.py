@@ -129,7 +129,7 @@ def _compare(python: str) -> dict[str, Any]:
     from analysis import faces, labels
     from analysis.stats.dawid_skene import dawid_skene
 
-    if subprocess.run([python, "-c", "import crowdkit.aggregation"], check=False).returncode:
+    if subprocess.call([python, "-c", "import crowdkit.aggregation"], stderr=subprocess.DEVNULL):
         return {}
     labels.keep_what_counts(data := _load())
     task, label = faces.numbered(data), faces.gender_of(data).codes
@@ -160,6 +160,8 @@ def _report_analysis(found: dict[str, Any], started: float) -> bool:
     from benchmarks.simulated_labels import PLANTED_GAP
 
     model = found["numbers"]["age-gap"]["models"]["category_and_coder_effects"]
+    if model["gap"] is None:
+        sys.exit(f"{model['why_not']} Ask for more faces.")
     print(
         f"{found['numbers']['consensus']['units']:,} faces, {model['n']:,} labels, "
         f"{model['effects']['coder']:,} coders, {model['effects']['category']:,} categories"
