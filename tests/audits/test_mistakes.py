@@ -42,6 +42,7 @@ MISTAKES = {
     f"{RESUMES} --occupation jobs.txt": "For a file: --occupations jobs.txt",
     f"{RESUMES} --names jobs.txt": "add a header above the rows",
     "resumes a --server long --model m": "only as far as /v1",
+    f"{RESUMES} -o jobs.txt": "Give -o a folder",
     "images a": "Import images with --folder, or generate them",
     "images a --folder art": "List yours with --occupations",
 }

@@ -52,6 +52,8 @@ class Command(commands.Command):
         )
 
     def handle(self, *args: Any, action: str, **options: Any) -> None:
+        if (output := options.get("output")) and output.is_file():
+            raise UserError(f"{output} is a file. Give -o a folder, which need not exist yet.")
         if action == "list":
             audits = map(running.settle, Audit.objects.order_by("pk"))
             lines = [f"{one.name}: {one.kind_name}, {one.state}" for one in audits]
