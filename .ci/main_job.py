@@ -1,4 +1,7 @@
-"""The main job, by the `facetally` command that is installed beside this Python."""
+"""The main job, by the `facetally` command that is installed beside this Python.
+
+With --again, it only serves the study that an earlier run left.
+"""
 
 import csv
 import json
@@ -57,6 +60,8 @@ def main() -> None:
             researcher, coders = read_links(quickstart)
             check_page(researcher)
             check_page(coders)
+            if "--again" in sys.argv:
+                return
             site = re.sub(r"(?<=\d)/.*", "", coders)
             steady = ["--fail-rate", "0", "--leave-rate", "0", "--concurrency", "1", "--seed", "1"]
             print(run("simulate", "sample", "--url", site, "--people", "10", *steady))

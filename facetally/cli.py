@@ -1,5 +1,6 @@
 """The `facetally` command: prepare the data folder, then run a management command."""
 
+import gc
 import io
 import os
 import sys
@@ -82,7 +83,10 @@ def _run(arguments: list[str], settings: str = "facetally.settings") -> None:
 
     os.environ["DJANGO_SETTINGS_MODULE"] = settings
     home.create()
+    gc.disable()  # What start-up makes lasts for good, so searching it for rubbish is wasted.
     django.setup()
+    gc.freeze()
+    gc.enable()
     name = arguments[0]
     if name != "help" and name not in get_commands():
         raise UserError(f"There is no command '{name}'. {suggest(name, COMMANDS)}")
