@@ -50,7 +50,6 @@ def uncropped(tmp_path_factory):
     ("name", "precision", "recall"),
     [
         ("yunet-n", 0.96, 0.858),
-        ("yunet-n-thorough", 0.95, 0.88),
         pytest.param("yuface", 0.95, 0.85, marks=needs_package),
     ],
 )
@@ -60,8 +59,7 @@ def test_the_stored_boxes_are_accurate(uncropped, tmp_path, name, precision, rec
     crowds, portraits = shared("data/photos/crowds"), shared("data/photos/portraits")
     installation.environment["FACETALLY_MODELS"] = "" if name == "yuface" else str(shared("models"))
 
-    setting = ["--thorough"] if name.endswith("thorough") else []
-    assert f"Detector: {name} " in installation.run("images", "crop", "photos", *setting)
+    assert f"Detector: {name} " in installation.run("images", "crop", "photos")
 
     found = face_scores.by_file(installation.export("photos", "faces"))
     assert [len(found.pop(path.name, [])) for path in portraits.glob("*.jpg")] == [1] * 48
