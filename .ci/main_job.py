@@ -1,6 +1,6 @@
 """The main job, by the `facetally` command that is installed beside this Python.
 
-With --again, it only serves the study that an earlier run left.
+With --again, it serves and checks the study that an earlier run filled.
 """
 
 import csv
@@ -53,18 +53,21 @@ def check_results(folder: Path) -> None:
     assert list((folder / "results").glob("*.png")), "The age gap has no figure."
 
 
-def main() -> None:
+def simulate(link: str) -> None:
+    site = re.sub(r"(?<=\d)/.*", "", link)
+    steady = ["--fail-rate", "0", "--leave-rate", "0", "--concurrency", "1", "--seed", "1"]
+    print(run("simulate", "sample", "--url", site, "--people", "10", *steady))
+
+
+def main(again: bool) -> None:
     command = [FACETALLY, "quickstart", "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as quickstart:
         try:
             researcher, coders = read_links(quickstart)
             check_page(researcher)
             check_page(coders)
-            if "--again" in sys.argv:
-                return
-            site = re.sub(r"(?<=\d)/.*", "", coders)
-            steady = ["--fail-rate", "0", "--leave-rate", "0", "--concurrency", "1", "--seed", "1"]
-            print(run("simulate", "sample", "--url", site, "--people", "10", *steady))
+            if not again:
+                simulate(coders)
         finally:
             quickstart.terminate()
     assert quickstart.returncode == 0, f"quickstart ended with status {quickstart.returncode}."
@@ -73,4 +76,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(again="--again" in sys.argv)
