@@ -1,6 +1,5 @@
 """The `facetally` command: prepare the data folder, then run a management command."""
 
-import gc
 import io
 import os
 import sys
@@ -78,15 +77,13 @@ def _asks_for_help(arguments: list[str]) -> bool:
 
 
 def _run(arguments: list[str], settings: str = "facetally.settings") -> None:
-    import django
     from django.core.management import execute_from_command_line, get_commands
+
+    from foundation.start_up import set_up_django
 
     os.environ["DJANGO_SETTINGS_MODULE"] = settings
     home.create()
-    gc.disable()  # What start-up makes lasts for good, so searching it for rubbish is wasted.
-    django.setup()
-    gc.freeze()
-    gc.enable()
+    set_up_django()
     name = arguments[0]
     if name != "help" and name not in get_commands():
         raise UserError(f"There is no command '{name}'. {suggest(name, COMMANDS)}")

@@ -1,6 +1,5 @@
 """The worker's loop, and workers as child processes."""
 
-import gc
 import logging
 import os
 import signal
@@ -104,16 +103,13 @@ def _exit_when_parent_does() -> None:
 
 
 if __name__ == "__main__":
-    import django
+    from foundation.start_up import set_up_django
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     if not sys.argv[1] and hasattr(os, "nice"):
         os.nice(5)  # A worker for every kind of job runs beside the site, whose coders come first.
     threading.Thread(target=_exit_when_parent_does, daemon=True).start()
-    gc.disable()  # What start-up makes lasts for good, so searching it for rubbish is wasted.
-    django.setup()
-    gc.freeze()
-    gc.enable()
+    set_up_django()
     if sys.argv[1:] == ["", "gpu"] and devices.choose() != "cuda":
         threading.Event().wait()  # A driver that torch cannot use. To exit is to be started again.
     work(sys.argv[1] or None, sys.argv[2])
