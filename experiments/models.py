@@ -79,7 +79,7 @@ class Trial(models.Model):
 
 
 class Response(models.Model):
-    """A step's answers, as given. Rows are only added, until a withdrawal."""
+    """A step's answers, as given. A correction is a new revision; only a withdrawal deletes."""
 
     participant = models.ForeignKey(
         Participant, models.CASCADE, related_name="responses", db_index=False
@@ -90,11 +90,20 @@ class Response(models.Model):
     answers = models.JSONField()
     shown_at = models.DateTimeField(null=True)
     answered_at = models.DateTimeField()
+    revision = models.PositiveIntegerField(default=1)
+    superseded = models.BooleanField(default=False, help_text="Its image was changed afterwards.")
 
     class Meta:
-        ordering = ["position"]
+        ordering = ["position", "revision"]
         constraints = [
-            models.UniqueConstraint(fields=["participant", "position"], name="one_response_a_step")
+            models.UniqueConstraint(
+                fields=["participant", "position", "revision"], name="one_response_a_revision"
+            ),
+            models.UniqueConstraint(
+                fields=["participant", "position"],
+                condition=Q(superseded=False),
+                name="one_standing_response_a_step",
+            ),
         ]
 
     @property
@@ -105,7 +114,7 @@ class Response(models.Model):
 
 
 class Upload(models.Model):
-    """The image given for a question. It can be replaced until its step is answered."""
+    """The image given for a question. It can be replaced until its round is over."""
 
     participant = models.ForeignKey(
         Participant, models.CASCADE, related_name="uploads", db_index=False
@@ -114,13 +123,17 @@ class Upload(models.Model):
     question = models.CharField(max_length=40)
     subject = models.TextField(blank=True, help_text="What they were asked to find.")
     stored_name = models.CharField(max_length=120)
-    sha256 = models.CharField(max_length=64, help_text="Of the stored JPEG.")
+    sha256 = models.CharField(max_length=64, db_index=True, help_text="Of the stored JPEG.")
+    original_sha256 = models.CharField(
+        max_length=64, blank=True, db_index=True, help_text="Of the file as it came, if known."
+    )
     fingerprint = models.CharField(max_length=64, help_text="A perceptual hash.")
     format = models.CharField(max_length=8)
     width = models.PositiveIntegerField()
     height = models.PositiveIntegerField()
     method = models.CharField(max_length=10)
     replaced = models.PositiveIntegerField(default=0)
+    changed = models.BooleanField(default=False, help_text="Given after its step was answered.")
     repeat_of = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
     confirmed = models.BooleanField(default=False, help_text="Its step is answered.")
     left_out = models.BooleanField(default=False)
