@@ -93,7 +93,8 @@ def methods(study: Study) -> str:
 def _task(study: Study, progress: LabellingProgress) -> Iterator[str]:
     scheme = progress.scheme
     pool = Pool.objects.select_related("collection").filter(pk=study.pk).first()
-    detector = f", found by the detector {pool.collection.detector}" if pool else ""
+    name = pool.collection.detector if pool else ""
+    detector = f", found by the detector {name}" if name else ""
     large = f" at least {scheme.min_face_pixels} pixels high" if scheme.min_face_pixels else ""
     held = f"{count(progress.total, 'cropped face')}{large}{detector}"
     if scheme.unit == "image":
@@ -163,7 +164,7 @@ def _outcome(progress: LabellingProgress) -> Iterator[str]:
     others = {
         "dropped as not a face": faces[FaceState.NO_FACE],
         "given up": faces[FaceState.UNRESOLVED],
-        "withheld or removed after a report": progress.withheld + faces[FaceState.REMOVED],
+        "withheld or removed": progress.withheld + faces[FaceState.REMOVED],
         "still open": faces[FaceState.OPEN],
     }
     rest = "".join(f", {number:,} {words}" for words, number in others.items() if number)

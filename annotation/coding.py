@@ -8,13 +8,12 @@ from typing import Annotated, Literal
 from django.utils import timezone
 from pydantic import BaseModel, ConfigDict, Field
 
-from annotation import ledger, places
+from annotation import goals, ledger, places, reporting
 from annotation.ledger import CoderRow
 from annotation.models import Coder, ErasedTask
 from annotation.quality import mixing
 from annotation.rules import ANSWERS, Kind
 from annotation.scheme import Scheme, scheme_of
-from corpus import reports
 from crowd.designs import Step
 from crowd.models import Person, Study
 from foundation.db import side_by_side, writing
@@ -46,7 +45,7 @@ class Submission(BaseModel):
     answers: dict[str, str | int | None] = {}
     correcting: bool = False
     """Sent after an undo, as against from a tab that is out of date."""
-    reason: Annotated[str, Field(max_length=1000)] = ""
+    reason: Annotated[str, Field(max_length=reporting.MAX_REASON)] = ""
     milliseconds: Annotated[int, Field(ge=0, lt=2**31)] | None = None
 
 
@@ -57,6 +56,8 @@ class Desk:
     step: Step
     answered: int
     quota: int
+    goal: int
+    """The most answers that they can end up with in all, as things stand."""
     tasks: list[int] = field(default_factory=list)
     last_task: int | None = None
 
@@ -137,16 +138,11 @@ def _record(coder: CoderRow, label: ledger.LabelRow, submission: Submission, now
     coder.last_label_id = None if kind == Kind.REPORT else label.id
     if kind == Kind.REPORT and label.kind != Kind.REPORT:
         person = Person.objects.select_related("study").get(pk=coder.id)
-        reason = submission.reason.strip()
-        reports.report_face(label.face_id, reporter=reporter_name(person), reason=reason)
-
-
-def reporter_name(person: Person) -> str:
-    return f"{person.pseudonym} in {person.study.name}"
+        reporting.report(person, label.face_id, submission.reason)
 
 
 def _lay_desk(coder: CoderRow, now: datetime) -> Desk:
-    scheme, _ = _study(coder.pool_id, coder.study_hash)
+    scheme, seed = _study(coder.pool_id, coder.study_hash)
     # Skips have a limit too, or one person could page through the pool, or report all of it.
     stopped = coder.study_state == Study.State.CLOSED or coder.skipped >= max(
         scheme.quota, MIN_SKIPS
@@ -162,6 +158,8 @@ def _lay_desk(coder: CoderRow, now: datetime) -> Desk:
         step = Step.WORK
     elif not coder.answered:
         step = places.prospect(coder.pool_id, coder.id)
+        if step == Step.WAIT and not wanted:
+            step = Step.CHECK
     else:
         # Once told that the faces have run out, a coder is not called back for one that reopens.
         coder.ran_out = bool(coder.ran_out or stopped or wanted)
@@ -173,13 +171,22 @@ def _lay_desk(coder: CoderRow, now: datetime) -> Desk:
         holds_until=now + timedelta(seconds=scheme.hold_seconds) if tasks else None,
         pending_until=now + timedelta(seconds=scheme.idle_seconds) if pending else None,
     )
-    return Desk(step, coder.answered, scheme.quota, tasks, coder.last_label_id)
+    to_come = 0
+    if not (stopped or ended or coder.ran_out):
+        most = max(0, scheme.quota - coder.answered)
+        to_come = goals.answers_to_come(
+            coder.pool_id, scheme, seed, coder.id, coder.number, dealt=coder.dealt, most=most
+        )
+    goal = coder.answered + max(to_come, len(tasks))
+    return Desk(step, coder.answered, scheme.quota, goal, tasks, coder.last_label_id)
 
 
 def _faces_wanted(coder: CoderRow, scheme: Scheme) -> int:
-    """No face is handed out past the next check, so the check cannot be put off."""
-    stop = min(scheme.quota, coder.next_check_at or scheme.quota)
-    return max(0, min(FACES_IN_HAND, stop - coder.answered))
+    """No face is handed out past the next check, and no skip or report puts the check off."""
+    wanted = min(FACES_IN_HAND, scheme.quota - coder.answered)
+    if coder.next_check_at:
+        wanted = min(wanted, coder.next_check_at - coder.dealt)
+    return max(0, wanted)
 
 
 def _hold(coder: CoderRow, wanted: int) -> list[int]:
@@ -196,7 +203,7 @@ def _hold(coder: CoderRow, wanted: int) -> list[int]:
 def _known_face(coder: CoderRow, held: list[ledger.Hold]) -> ledger.Hold | None:
     """If one is due. It stands in for a real face, so it never prolongs work that has run out."""
     scheme, seed = _study(coder.pool_id, coder.study_hash)
-    position = coder.answered + coder.skipped + len(held)
+    position = coder.dealt + len(held)
     which = mixing.draw(seed, coder.number, position, scheme.known_every)
     return None if which is None else mixing.offer(coder.pool_id, coder.id, which)
 
@@ -208,6 +215,6 @@ def _next_slot(coder: CoderRow, held: list[ledger.Hold]) -> ledger.FreeSlot | No
     stepping over them would be most of a label's cost.
     """
     search = partial(ledger.free_slot, coder.pool_id, coder.id)
-    if held and (turn := held[-1].turn) and coder.answered + coder.skipped > LONG_SESSION:
+    if held and (turn := held[-1].turn) and coder.dealt > LONG_SESSION:
         return search(turn) or search()
     return search()

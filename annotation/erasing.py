@@ -3,10 +3,8 @@
 from collections import Counter, defaultdict
 from typing import Any
 
-from annotation import ledger
-from annotation.coding import reporter_name
+from annotation import ledger, reporting
 from annotation.models import Bar, Coder, ErasedTask, Item, Label
-from corpus.models import Report
 from crowd.models import Person
 from foundation.db import lock, locked
 
@@ -35,6 +33,7 @@ def on_images_erasing(image_ids: list[int], **signal: Any) -> None:
 
 def on_withdrawing(person: Person, **signal: Any) -> None:
     Bar.objects.filter(person=person).delete()  # A bar says which picture they uploaded.
+    reporting.forget(person)
     if not locked(Coder.objects.filter(pk=person.pk)).first():
         return
     # Their places are given up by the rules first: deleting a label would leave its slot taken.
@@ -43,9 +42,5 @@ def on_withdrawing(person: Person, **signal: Any) -> None:
     ledger.add_to_tally(
         person.study_id,
         {f"label:{one}": -n for one, n in statuses.items() if one not in ledger.UNTALLIED},
-    )
-    # The picture stays withheld until someone has looked at it.
-    Report.objects.filter(reporter=reporter_name(person)).update(
-        reporter="a coder who withdrew", reason=""
     )
     Coder.objects.filter(pk=person.pk).delete()

@@ -23,7 +23,11 @@ from foundation.sql import is_postgres, run_many, run_sql
 CHANGES = "changes"
 """The tally that rises whenever the results may have changed."""
 UNTALLIED = (Status.HELD, Status.EXPIRED, rules.OFFERED, rules.KNOWN)
-HIDDEN = {"withheld": FaceState.WITHHELD, "removed": FaceState.REMOVED}
+HIDDEN = {
+    "withheld": FaceState.WITHHELD,
+    "removed": FaceState.REMOVED,
+    "left_out": FaceState.REMOVED,
+}
 BARRED_ITEMS = """SELECT id FROM annotation_item WHERE pool_id = %s
                   AND face_id IN (SELECT face_id FROM annotation_bar WHERE person_id = %s)"""
 
@@ -44,6 +48,11 @@ class CoderRow:
     ran_out: bool
     last_label_id: int | None
     number: int
+
+    @property
+    def dealt(self) -> int:
+        """Faces answered, skipped or reported."""
+        return self.answered + self.skipped
 
 
 class LabelRow(NamedTuple):
@@ -190,12 +199,25 @@ def claim(coder_id: int, slot: FreeSlot) -> Hold:
     return Hold(label_id, slot.turn)
 
 
+def face_counts(pool_id: int) -> dict[str, int]:
+    """By state, from the tallies."""
+    keys = [f"face:{state}" for state in FaceState]
+    sql = f"""SELECT key, SUM(count) FROM annotation_tally
+              WHERE pool_id = %s AND key IN ({", ".join(["%s"] * len(keys))}) GROUP BY key"""
+    return {key.removeprefix("face:"): int(n) for key, n in run_sql(sql, pool_id, *keys)}
+
+
+def bar_count(person_id: int) -> int:
+    [(number,)] = run_sql("SELECT COUNT(*) FROM annotation_bar WHERE person_id = %s", person_id)
+    return number
+
+
 def open_faces_out_of_reach(pool_id: int, person_id: int | None) -> int:
-    """How many this person has passed over, or is barred from."""
+    """How many this person has answered or passed over, or is barred from."""
     [(number,)] = run_sql(
         f"""SELECT COUNT(*) FROM annotation_item WHERE state = 'open' AND id IN (
                 SELECT item_id FROM annotation_label
-                WHERE coder_id = %s AND status IN ('skipped', 'reported')
+                WHERE coder_id = %s AND status NOT IN ('held', 'expired')
                 UNION {BARRED_ITEMS})""",
         *(person_id, pool_id, person_id),
     )
@@ -352,7 +374,7 @@ def visible_crop(token: str, label_id: int) -> str | None:
            JOIN corpus_face face ON face.id = i.face_id
            JOIN corpus_image image ON image.id = face.image_id
            WHERE l.id = %s AND p.token = %s AND image.visibility = 'visible'
-             AND NOT face.discarded
+             AND NOT face.discarded AND l.kind <> 'report'
              AND p.finished_at IS NULL AND NOT p.excluded AND p.returned = ''""",
         label_id,
         token,

@@ -7,7 +7,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from annotation import ledger
-from annotation.models import Coder, Item, Label, Tally
+from annotation.models import Coder, Item, Label
 from annotation.rules import OFFERED, FaceState, Status
 from crowd.designs import Step
 from crowd.models import Person
@@ -46,7 +46,7 @@ def vacancy(pool_id: int, person_id: int | None = None) -> Step:
 
 def prospect(pool_id: int, person_id: int | None = None) -> Step:
     """With no slot to be had: WAIT if a face that this person could take may yet come back."""
-    still_open = Tally.of(pool_id).get(f"face:{FaceState.OPEN}", 0)
+    still_open = ledger.face_counts(pool_id).get(FaceState.OPEN, 0)
     out_of_reach = ledger.open_faces_out_of_reach(pool_id, person_id)
     return Step.WAIT if still_open > out_of_reach else Step.NO_WORK
 

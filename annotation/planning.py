@@ -42,7 +42,8 @@ class LabellingPlanning(Planning):
         scheme = scheme_of(study)
         draft = study.state == Study.State.DRAFT
         faces = pools.size(study) if draft else LabellingProgress(study).in_play
-        each, seen = known.workload(study, faces)
+        each, answers, practice = known.workload(study, faces)
+        seen = answers + practice
         minutes = SHARED_MINUTES + seen * len(scheme.questions) * SECONDS_A_QUESTION / 60
         workers = math.ceil(faces * scheme.labels_per_face / max(each, 1))
         return Workload(workers, minutes, if_none="None yet")
@@ -50,7 +51,7 @@ class LabellingPlanning(Planning):
     def workers_left(self, study: Study, finished: int) -> int:
         progress = LabellingProgress(study)
         # Nobody labels a face twice, so the last few faces take more people than their labels say.
-        each, _ = known.workload(study, progress.total - progress.done)
+        each = known.workload(study, progress.total - progress.done).labels
         return math.ceil(progress.labels_to_go / each) if each else 0
 
     def glances(self, studies: Sequence[Study]) -> dict[int, Glance]:

@@ -81,4 +81,4 @@ def _tasks(study: Study) -> list[int]:
 def _desk(tasks: list[int], done: int) -> coding.Desk:
     ahead = tasks[done : done + coding.FACES_IN_HAND]
     last = tasks[done - 1] if done else None
-    return coding.Desk(Step.WORK if ahead else Step.DONE, done, len(tasks), ahead, last)
+    return coding.Desk(Step.WORK if ahead else Step.DONE, done, len(tasks), len(tasks), ahead, last)

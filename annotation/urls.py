@@ -1,6 +1,6 @@
 from django.urls import path
 
-from annotation import preview, views
+from annotation import preview, report_views, views
 from annotation.importing.views import import_page
 from annotation.quality import console, practice_views
 
@@ -20,4 +20,12 @@ urlpatterns = [
     path("studies/<str:name>/quality/", console.overview, name="study-quality"),
     path("studies/<str:name>/quality/known-faces/", console.change_known, name="study-known"),
     path("studies/<str:name>/people/<int:number>/", console.coder, name="study-coder"),
+    path(
+        "studies/<str:name>/people/<int:number>/dismiss-reports/",
+        report_views.dismiss,
+        name="dismiss-reports",
+    ),
+    path("reports/", report_views.report_list, name="reports"),
+    path("reports/decide/", report_views.decide_many, name="decide-reports"),
+    path("reports/<int:report_id>/", report_views.decide_one, name="decide-report"),
 ]

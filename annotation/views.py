@@ -8,7 +8,6 @@ from pydantic import ValidationError
 
 from annotation import coding, ledger
 from annotation.models import Label
-from annotation.progress import LabellingProgress
 from annotation.quality import practice
 from annotation.quality.practice_views import practice_page
 from annotation.scheme import scheme_of
@@ -24,15 +23,15 @@ REFUSAL_STATUS: dict[type, int] = {coding.NotYours: 403, coding.Ended: 409}
 def work_page(request: HttpRequest, person: Person) -> HttpResponse:
     if to_come := practice.to_come(person):
         return practice_page(request, person, to_come[0])
-    scheme = scheme_of(person.study)
+    scheme, desk = scheme_of(person.study), _resume(person)
     return page(
         request,
         "annotation/label.html",
         person.study,
         person=person,
         scheme=scheme,
-        goal=min(scheme.quota, LabellingProgress(person.study).total),
-        desk=_resume(person),
+        goal=desk["goal"],
+        desk=desk,
     )
 
 

@@ -35,6 +35,8 @@ class Image(models.Model):
         VISIBLE = "visible"
         WITHHELD = "withheld"
         REMOVED = "removed"
+        # The copy of an upload that was left out, or whose participant's work does not count.
+        LEFT_OUT = "left_out"
 
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="images")
     sha256 = models.CharField(max_length=64)
@@ -55,6 +57,7 @@ class Image(models.Model):
             models.Index(
                 fields=["collection", "id"], condition=Q(face_count=0), name="images_with_no_face"
             ),
+            models.Index(fields=["width", "height"], name="images_by_size"),
         ]
 
     @property
@@ -167,6 +170,12 @@ class Takedown(models.Model):
 
     project = models.ForeignKey(Project, models.CASCADE, db_index=False)
     sha256 = models.CharField(max_length=64)
+    original_size = models.CharField(
+        max_length=20,
+        blank=True,
+        default="any",
+        help_text="Such as 800x600, where an original of that size may lie behind it.",
+    )
 
     class Meta:
         constraints = [
@@ -240,6 +249,7 @@ class Report(models.Model):
     class Decision(models.TextChoices):
         RESTORED = "restored"
         REMOVED = "removed"
+        DISMISSED = "dismissed"
 
     face = models.ForeignKey(Face, models.CASCADE)
     reporter = models.CharField(max_length=100)
@@ -257,6 +267,7 @@ class Report(models.Model):
                 name="decision_has_its_time",
             )
         ]
+        indexes = [models.Index(fields=["reporter"], name="reports_by_reporter")]
 
 
 from corpus.bodies.models import Body, Pairing, Scan, Total  # noqa: E402, F401

@@ -18,6 +18,4 @@ urlpatterns = [
     ),
     path("crops/<int:face_id>.jpg", views.crop, name="crop"),
     path("images/<int:image_id>.jpg", image_views.photograph, name="photograph"),
-    path("reports/", views.report_list, name="reports"),
-    path("reports/<int:report_id>/", views.decide_report, name="decide-report"),
 ]

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.paginator import Page
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
@@ -14,12 +14,12 @@ from corpus import browsing, cropping, discarding, exports, intakes, reports
 from corpus.gathering import reporting
 from corpus.models import Collection, Face, Report
 from foundation import access, audit, storage
+from foundation.models import Project
 from foundation.tables import apart, writing
 from foundation.views import page_of
 from foundation.wording import count
 
 FACES_A_PAGE = 96
-REPORTS_A_PAGE = 30
 REJECTIONS_SHOWN = 50
 INTAKES_SHOWN = 3
 
@@ -29,11 +29,9 @@ def visible_collections(request: HttpRequest) -> QuerySet[Collection]:
 
 
 def visible_reports(request: HttpRequest) -> QuerySet[Report]:
-    # As a join, SQLite would reach the few reports by way of every face.
-    ours = Face.with_wholes.filter(
-        pk=OuterRef("face"), collection__project__members=request.user.pk
+    return reports.in_projects(
+        Report.objects.all(), Project.objects.filter(members=request.user.pk)
     )
-    return Report.objects.filter(Exists(ours))
 
 
 def find_collection(request: HttpRequest, name: str) -> Collection:
@@ -120,32 +118,3 @@ def download(request: HttpRequest, name: str, table: str, ending: str) -> HttpRe
 def crop(request: HttpRequest, face_id: int) -> HttpResponseBase:
     ours = Face.with_wholes.filter(collection__project__members=request.user.pk)
     return storage.jpeg_response(get_object_or_404(ours, pk=face_id).crop)
-
-
-def report_list(request: HttpRequest) -> HttpResponse:
-    rows = (
-        visible_reports(request)
-        .order_by("decision", "-pk")
-        .select_related("face__image", "face__collection")
-        .prefetch_related("face__image__places")
-    )
-    editable = set(access.editable_projects(request.user).values_list("pk", flat=True))
-    context = {"page": page_of(request, rows, REPORTS_A_PAGE), "editable": editable}
-    return render(request, "corpus/reports.html", context)
-
-
-@require_POST
-def decide_report(request: HttpRequest, report_id: int) -> HttpResponse:
-    report = get_object_or_404(visible_reports(request), pk=report_id)
-    access.require_editor(request, report.face.collection.project)
-    if (decision := request.POST.get("decision")) not in Report.Decision.values:
-        return HttpResponse("The decision must be 'restored' or 'removed'.", status=400)
-    restore = decision == Report.Decision.RESTORED
-    reports.decide(report, restore=restore, by=request.user.get_username())
-    messages.success(
-        request,
-        "The image is back in its studies."
-        if restore
-        else "The image is out of its studies and their results.",
-    )
-    return redirect("reports")

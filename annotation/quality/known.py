@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
+from typing import NamedTuple
 
 from django.db.models import Count, Q
 
@@ -75,13 +76,22 @@ def counts(study: Study) -> dict[str, int]:
     )
 
 
-def workload(study: Study, faces: int) -> tuple[int, int]:
-    """Of a pool of `faces`, how many one coder labels; and how many they see, with known ones."""
+class CoderLoad(NamedTuple):
+    """What one coder does."""
+
+    labels: int
+    answers: int
+    """The labels, and the answers to known-answer faces."""
+    practice: int
+
+
+def workload(study: Study, faces: int) -> CoderLoad:
+    """In a pool of so many faces."""
     scheme, found = scheme_of(study), counts(study)
     hidden = min(scheme.quota // scheme.known_every, found["hidden"])
     real = min(scheme.quota - hidden, faces)
     hidden = min(hidden, real // (scheme.known_every - 1))
-    return real, real + hidden + found["for_practice"]
+    return CoderLoad(real, real + hidden, found["for_practice"])
 
 
 def describe(study: Study) -> str:

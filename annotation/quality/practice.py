@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 from django.db.models import QuerySet
 
-from annotation.coding import reporter_name
+from annotation import reporting
 from annotation.models import Bar, Coder, KnownFace, PracticeAnswer
 from annotation.scheme import AGE, GENDER, Scheme, scheme_of
-from corpus import reports
 from corpus.models import Image
 from crowd import people
 from crowd.models import Person
@@ -28,6 +27,7 @@ def faces(person: Person) -> QuerySet[KnownFace]:
         KnownFace.objects.filter(study=person.study_id, practice=True)
         .filter(item__face__image__visibility=Image.Visibility.VISIBLE, item__face__discarded=False)
         .exclude(item__face__in=Bar.objects.filter(person=person).values("face"))
+        .exclude(item__face__in=reporting.reports_by(person).values("face"))
         .select_related("item__face")
         .order_by("rank")
     )
@@ -46,11 +46,14 @@ def record(person: Person, known: KnownFace, action: str, given: Mapping[str, st
         person.refresh_from_db()
         if not people.is_at_work(person) or known not in to_come(person):
             return
-        passed_over = action in ("skip", "report")
-        answers = None if passed_over else scheme_of(person.study).check_answers(given)
+        scheme, given = scheme_of(person.study), dict(given)
+        reason = given.pop("_reason", "")
+        if not scheme.question("reason"):
+            reason = given.pop("reason", reason)
+        answers = None if action in ("skip", "report") else scheme.check_answers(given)
         PracticeAnswer.objects.create(coder_id=person.pk, known=known, answers=answers)
         if action == "report":
-            reports.report_face(known.item.face_id, reporter=reporter_name(person), reason="")
+            reporting.report(person, known.item.face_id, reason)
 
 
 def feedback(scheme: Scheme, known: KnownFace, answers: Mapping[str, str]) -> list[Feedback]:

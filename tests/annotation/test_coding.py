@@ -49,7 +49,7 @@ def test_a_coder_stops_at_the_quota_and_skips_do_not_count_towards_it():
 
 
 def test_skipping_has_a_limit():
-    coder = Coder(make_study(coding.MIN_SKIPS + 2, labelling={"quota": 1}))
+    coder = Coder(make_study(coding.MIN_SKIPS + 2, labelling={"quota": 1}, attention=NO_CHECK))
     while coder.desk.step == Step.WORK:
         coder.skip()
 

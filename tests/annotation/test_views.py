@@ -43,7 +43,7 @@ def test_one_request_saves_the_answer_and_hands_out_the_next_face(client, coder)
 
     tasks = [preloaded, Label.objects.last().pk]
     expected = {"step": "work", "answered": 1, "quota": 300, "tasks": tasks, "last_task": answered}
-    assert desk == expected
+    assert desk == {**expected, "goal": 4}
     assert Revision.objects.values_list("answers", "milliseconds").get() == (WOMAN, 900)
 
 

@@ -33,7 +33,8 @@ def assert_rules_hold(study):
 
 
 def _visibility(face):
-    return "removed" if face.discarded else face.image.visibility
+    out = face.discarded or face.image.visibility == "left_out"
+    return "removed" if out else face.image.visibility
 
 
 def _check_label(label, scheme, barred):

@@ -1,0 +1,39 @@
+"""The most answers that a coder can end up with. The quota is only the ceiling."""
+
+from annotation import ledger, pools
+from annotation.quality import known, mixing
+from annotation.rules import FaceState
+from annotation.scheme import Scheme, scheme_of
+from crowd.models import Person, Study
+
+MAX_LABELS_READ = 500
+"""Of one coder's, for one goal. A longer session's goal comes from the tallies."""
+
+
+def before_work(study: Study, person: Person) -> int:
+    """For the instructions. A draft has no pool yet, so its collection stands in."""
+    scheme = scheme_of(study)
+    if study.state == Study.State.DRAFT:
+        return known.workload(study, pools.size(study)).answers
+    seed, number = study.document.seed, person.number or 0
+    return answers_to_come(study.pk, scheme, seed, person.pk, number, dealt=0, most=scheme.quota)
+
+
+def answers_to_come(
+    pool_id: int, scheme: Scheme, seed: int, person_id: int, number: int, *, dealt: int, most: int
+) -> int:
+    """Up to `most`, for someone who has answered, skipped or reported `dealt` faces.
+
+    Faces that others hold are counted, since they may come back.
+    """
+    faces = ledger.face_counts(pool_id)
+    real = faces.get(FaceState.OPEN, 0)
+    if real - dealt - ledger.bar_count(person_id) >= most:
+        return most
+    if dealt <= MAX_LABELS_READ:
+        real -= ledger.open_faces_out_of_reach(pool_id, person_id)
+    else:
+        real = min(real, sum(faces.values()) - dealt + mixing.count_met(person_id))
+    real = max(0, real)
+    due = mixing.count_due(seed, number, dealt, scheme.known_every, real)
+    return min(most, real + mixing.count_unmet(pool_id, person_id, due))

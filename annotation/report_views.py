@@ -1,0 +1,96 @@
+"""The researcher's review of reported images."""
+
+from django.contrib import messages
+from django.db.models import Max, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.http import require_POST, require_safe
+
+from annotation import reporting
+from annotation.finding import find_labelling
+from corpus import reports
+from corpus.models import Report
+from corpus.views import visible_reports
+from crowd.models import Person
+from foundation import access
+from foundation.views import page_of
+from foundation.wording import count
+
+REPORTS_A_PAGE = 30
+DECISIONS = (Report.Decision.RESTORED, Report.Decision.REMOVED)
+
+
+@require_safe
+def report_list(request: HttpRequest) -> HttpResponse:
+    projects = access.editable_projects(request.user)
+    rows = (
+        _listed(request)
+        .order_by("decision", "-pk")
+        .select_related("face__image", "face__collection")
+        .prefetch_related("face__image__places")
+    )
+    waiting = _to_decide(request).filter(decision="")
+    context = {
+        "page": page_of(request, rows, REPORTS_A_PAGE),
+        "editable": set(projects.values_list("pk", flat=True)),
+        "reporter": request.GET.get("reporter", ""),
+        "waiting": waiting.count(),
+        "newest": _to_decide(request).aggregate(pk=Max("pk"))["pk"],
+        "distrusted": reporting.distrusted(Person.objects.filter(study__project__in=projects)),
+    }
+    return render(request, "annotation/reports.html", context)
+
+
+def _listed(request: HttpRequest) -> QuerySet[Report]:
+    reporter = request.GET.get("reporter")
+    ours = visible_reports(request)
+    return ours.filter(reporter=reporter) if reporter else ours
+
+
+def _to_decide(request: HttpRequest) -> QuerySet[Report]:
+    return reports.in_projects(_listed(request), access.editable_projects(request.user))
+
+
+@require_POST
+def decide_one(request: HttpRequest, report_id: int) -> HttpResponse:
+    report = get_object_or_404(visible_reports(request), pk=report_id)
+    access.require_editor(request, report.face.collection.project)
+    return _decide(request, Report.objects.filter(pk=report.pk))
+
+
+@require_POST
+def decide_many(request: HttpRequest) -> HttpResponse:
+    """The ticked reports, or all that await review and were there when the page was drawn."""
+    if newest := _ids(request, "up_to"):
+        return _decide(request, _to_decide(request).filter(decision="", pk__lte=newest[0]))
+    return _decide(request, _to_decide(request).filter(pk__in=_ids(request, "report")))
+
+
+def _ids(request: HttpRequest, field: str) -> list[int]:
+    return [int(pk) for pk in request.POST.getlist(field) if pk.isdecimal() and len(pk) < 19]
+
+
+def _decide(request: HttpRequest, chosen: QuerySet[Report]) -> HttpResponse:
+    if (decision := request.POST.get("decision")) not in DECISIONS:
+        return HttpResponse("The decision must be 'restored' or 'removed'.", status=400)
+    restore = decision == Report.Decision.RESTORED
+    if images := reports.decide_all(chosen, restore=restore, by=request.user.get_username()):
+        done = "Put back {}." if restore else "Removed {} from every study and its results."
+        messages.success(request, done.format(count(images, "image")))
+    else:
+        messages.error(request, "Nothing changed. Tick the reports first.")
+    query = request.GET.urlencode()
+    return redirect(f"{reverse('reports')}?{query}" if query else "reports")
+
+
+@require_POST
+def dismiss(request: HttpRequest, name: str, number: int) -> HttpResponse:
+    study = find_labelling(request, name)
+    person = get_object_or_404(study.people, number=number)
+    access.require_editor(request, study.project)
+    messages.success(request, reporting.dismiss(person, by=request.user.get_username()))
+    back = request.POST.get("next", "")
+    safe = back.startswith("/") and url_has_allowed_host_and_scheme(back, allowed_hosts=None)
+    return redirect(back if safe else "reports")
