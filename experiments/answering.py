@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from django.utils import timezone
 
@@ -18,6 +19,8 @@ from foundation.errors import UserError
 
 FIELD_PREFIX = "q-"
 """Keeps a question's key from standing for one of the form's own fields."""
+IMAGES_ONLY, REVISIONS = "images-only", "revisions"
+"""Fields by which a page says what it was: see `Place.is_revisit` and `Place.revisions`."""
 
 
 class Passed(UserError):
@@ -43,6 +46,27 @@ class Place:
         if (trial := self.participant.trials.filter(number=self.stop.trial).first()) is None:
             raise Passed("They have withdrawn since this place was read.")
         return Wording(self.protocol, self.protocol.stimuli[trial.stimulus], trial.filler)
+
+    @cached_property
+    def earlier(self) -> Response | None:
+        """What they last answered here, if they have gone back to change an image."""
+        return self.participant.responses.filter(position=self.participant.position).last()
+
+    @property
+    def is_revisit(self) -> bool:
+        """The step's answers still stand, so its page holds only its images."""
+        return self.earlier is not None and not self.earlier.superseded
+
+    @property
+    def questions(self) -> list[Question]:
+        if self.is_revisit:
+            return [one for one in self.stop.step.questions if isinstance(one, ImageQuestion)]
+        return _asked(self.stop.step.questions, again=self.earlier is not None)
+
+    def revisions(self) -> str:
+        """Rises when an image before this page is changed, so that an old page can be told."""
+        before = self.participant.responses.filter(position__lt=self.participant.position)
+        return str(before.filter(superseded=True).count())
 
 
 def next_step(person: Person) -> Step:
@@ -79,30 +103,23 @@ def submit(token: str, position: int, form: Mapping[str, str]) -> None:
         try:
             place = place_of(person, position)
         except Passed:
-            if _is_stored(person, position, form):
+            if IMAGES_ONLY in form or _is_stored(person, position, form):
                 return
             raise
-        participant, (step, trial, _) = place.participant, place.stop
-        # A mistake in the answers undoes this with the rest of the transaction.
-        uploaded = [
-            key
-            for key in step.image_keys
-            if participant.uploads.filter(trial=trial, question=key).update(confirmed=True)
-        ]
-        answers = read_answers(step.questions, form, uploaded)
-        Response.objects.create(
-            participant=participant,
-            position=position,
-            trial=trial,
-            step=step.key,
-            answers=answers,
-            shown_at=participant.shown_at,
-            answered_at=timezone.now(),
-        )
-        participant.position, participant.shown_at = position + 1, None
-        seats.keep(participant)
-        seats.note_change(participant.experiment_id)
-        _record_checks(person, step.questions, answers)
+        if REVISIONS in form and form[REVISIONS] != place.revisions():
+            raise Passed("Those answers are about an image that has been changed.")
+        if place.is_revisit:
+            if IMAGES_ONLY not in form and not _is_stored(person, position, form):
+                raise Passed("That page is already answered.")
+            _move_on(place)
+            return
+        if IMAGES_ONLY in form and len(place.questions) > len(place.stop.step.image_keys):
+            return  # The image was changed, so the page's other questions come next.
+        answers = _store(place, form)
+        place.participant.shown_at = None
+        _move_on(place)
+        seats.note_change(place.participant.experiment_id)
+        _record_checks(person, place.questions, answers)
         if _due(person)[0] == Step.DONE:
             people.finish(person)
 
@@ -142,17 +159,60 @@ def _due(person: Person) -> tuple[Step, Place | None]:
     return (Step.WORK, Place(participant, protocol, arm, stop)) if stop else (Step.DONE, None)
 
 
+def _asked(questions: list[Question], *, again: bool) -> list[Question]:
+    """An attention question has one try."""
+    return [one for one in questions if not (again and isinstance(one, AttentionQuestion))]
+
+
+def _store(place: Place, form: Mapping[str, str]) -> dict[str, Answer]:
+    participant, (step, trial, _), earlier = place.participant, place.stop, place.earlier
+    # A mistake in the answers undoes this with the rest of the transaction.
+    uploaded = [
+        key
+        for key in step.image_keys
+        if participant.uploads.filter(trial=trial, question=key).update(confirmed=True)
+    ]
+    answers = read_answers(place.questions, form, uploaded)
+    if earlier:
+        checks = (one.key for one in step.questions if one not in place.questions)
+        answers |= {key: earlier.answers[key] for key in checks}
+    Response.objects.create(
+        participant=participant,
+        position=participant.position,
+        revision=earlier.revision + 1 if earlier else 1,
+        trial=trial,
+        step=step.key,
+        answers=answers,
+        shown_at=participant.shown_at,
+        answered_at=timezone.now(),
+    )
+    return answers
+
+
+def _move_on(place: Place) -> None:
+    """To the next step that has no standing answer."""
+    participant = place.participant
+    participant.position += 1
+    if place.earlier:
+        standing = participant.responses.filter(superseded=False)
+        while standing.filter(position=participant.position).exists():
+            participant.position += 1
+    seats.keep(participant)
+
+
 def _is_stored(person: Person, position: int, form: Mapping[str, str]) -> bool:
     """Whether this is the very form that was stored, sent again."""
-    stored = Response.objects.filter(participant=person.pk, position=position).first()
-    if stored is None:
+    stored = Response.objects.filter(participant=person.pk, position=position).last()
+    if stored is None or stored.superseded:
         return False
     steps = protocol_of(person.study).arm(person.participant.arm).steps
     step = next(step for step in steps if step.key == stored.step)
+    asked = _asked(step.questions, again=stored.revision > 1)
     try:
-        return read_answers(step.questions, form, step.image_keys) == stored.answers
+        answers = read_answers(asked, form, step.image_keys)
     except Unanswered:
         return False
+    return all(answers.get(one.key) == stored.answers.get(one.key) for one in asked)
 
 
 def _record_checks(person: Person, questions: list[Question], answers: dict[str, Answer]) -> None:

@@ -41,6 +41,11 @@ CODED = {
     "faces": Column("How many faces were detected in the upload.", "integer"),
     "simulated": Column("Whether simulated coders had a part in that consensus.", "boolean"),
 }
+IMAGE_CHANGED = "image_changed"
+"""Not reserved, since a frozen document may have a question with this key. That then keeps it."""
+IMAGE_CHANGED_COLUMN = Column(
+    "Whether they went back and changed an image after its page was answered.", "boolean"
+)
 
 
 def is_reserved(key: str) -> bool:

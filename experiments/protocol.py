@@ -252,6 +252,12 @@ class Protocol(Section):
                 found.setdefault(question.key, question)
         return found
 
+    def reports_changes(self, *, of_trials: bool) -> bool:
+        """Whether these questions' table has the column that marks a changed image."""
+        asked = self.questions(of_trials=of_trials)
+        has_images = any(isinstance(question, ImageQuestion) for question in asked.values())
+        return has_images and columns.IMAGE_CHANGED not in asked
+
     def step_keys(self, *, of_trials: bool) -> list[str]:
         steps = (step for step in self.steps() if (step.when == "each") == of_trials)
         return list(dict.fromkeys(step.key for step in steps))

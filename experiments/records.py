@@ -7,6 +7,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from crowd.models import Person, Study
+from experiments.columns import IMAGE_CHANGED
 from experiments.models import Participant, Response, Upload
 from experiments.protocol import Protocol, protocol_of
 from experiments.uploads.coded import Consensus
@@ -21,16 +22,18 @@ class Record:
     participant: Participant
     protocol: Protocol
     responses: dict[int, list[Response]]
-    """By trial."""
+    """Those that stand, by trial."""
+    superseded: list[Response]
     uploads: dict[int, list[Upload]]
     files: dict[int, str]
     """By upload id."""
 
     @classmethod
     def of(cls, participant: Participant, protocol: Protocol) -> "Record":
-        record = cls(participant, protocol, {}, {}, {})
+        record = cls(participant, protocol, {}, [], {}, {})
         for response in participant.responses.all():
-            record.responses.setdefault(response.trial, []).append(response)
+            standing = record.responses.setdefault(response.trial, [])
+            (record.superseded if response.superseded else standing).append(response)
         for upload in participant.uploads.all():
             record.files[upload.pk] = upload.file
             if upload.confirmed:
@@ -52,6 +55,8 @@ class Record:
     def values(self, trial: int, consensus: Consensus | None = None) -> dict[str, Any]:
         """A trial's answers, times and uploads, by column."""
         values: dict[str, Any] = {}
+        if self.protocol.reports_changes(of_trials=bool(trial)):
+            values[IMAGE_CHANGED] = any(one.trial == trial for one in self.superseded)
         for response in self.responses.get(trial, ()):
             values |= {**response.answers, f"{response.step}_seconds": response.seconds}
         for upload in self.uploads.get(trial, ()):

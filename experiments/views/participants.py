@@ -11,12 +11,11 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from crowd import people
 from crowd.models import Person
 from crowd.views.workers import form_of, page, worker_view
-from experiments import answering
+from experiments import answering, revisions
 from experiments.answering import FIELD_PREFIX, Passed, Place, Unanswered
 from experiments.models import Upload
 from experiments.protocol import NO_TRIAL
 from experiments.uploads import cleaning, keeping
-from experiments.uploads.cleaning import NotUsable
 from experiments.views import steps
 from foundation import rates, storage
 from foundation.db import writing
@@ -47,6 +46,10 @@ def answer(request: HttpRequest, token: str) -> HttpResponse:
     form = form_of(request)
     try:
         position = steps.position_in(form)
+        if key := form.get("change"):
+            with suppress(Passed):  # Pressed twice, or on an old page.
+                revisions.go_back(token, position, key)
+            return redirect(address)
         if request.content_type == "multipart/form-data":
             _receive_files(request, _find(token), position)
         with writing():
@@ -111,7 +114,9 @@ def _receive_files(request: HttpRequest, person: Person, position: int) -> None:
                 rates.count_upload(request, person.token)
                 try:
                     keeping.receive(person, position, key, file, "")
-                except NotUsable as error:
+                except Passed:
+                    raise
+                except UserError as error:
                     problems[key] = str(error)
     if problems:
         raise Unanswered(problems)
@@ -123,7 +128,7 @@ def _require_the_images_shown(token: str, position: int, form: dict[str, str]) -
         return
     with suppress(Passed):
         place = answering.place_of(person := _find(token), position)
-        for kept in place.participant.uploads.filter(trial=place.stop.trial, confirmed=False):
+        for kept in place.participant.uploads.filter(trial=place.stop.trial):
             address, _ = _shown(person, kept)
             if form.get(SHOWN_PREFIX + kept.question, address) != address:
                 raise Unanswered({kept.question: REPLACED})
@@ -146,7 +151,12 @@ def _step_page(
         action=reverse("step", args=[person.token]),
         upload_address=reverse("upload", args=[person.token]),
         was_old="old" in request.GET,
-        **steps.context(place.arm, stop, participant.position, place.wording(), filled),
+        is_revisit=place.is_revisit,
+        is_asked_again=place.earlier and not place.is_revisit,
+        revisions=place.revisions(),
+        **steps.context(
+            place.arm, stop, participant.position, place.questions, place.wording(), filled
+        ),
     )
     response.status_code = 400 if filled.problems else 200
     return response

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from crowd.models import Study
 from crowd.views.workers import form_of, page
-from experiments import answering, drawing
+from experiments import answering, drawing, revisions
 from experiments.protocol import Arm, protocol_of
 from experiments.uploads import cleaning
 from experiments.views import steps
@@ -34,9 +34,16 @@ def step(request: HttpRequest, name: str, arm: str) -> HttpResponse:
     if (stop := shown.stop(position, protocol.stimuli_per_person)) is None:
         messages.success(request, f"That was the end of the arm '{arm}'. Nothing was stored.")
         return redirect(study)
-    filled = steps.Filled()
+    filled, wording = steps.Filled(), _wording(study, stop.trial)
+    uploaded = stop.step.image_keys if "change" in request.GET else []
     if request.method == "POST":
         filled.form = form_of(request)
+        if key := filled.form.get("change"):
+            try:
+                earlier = revisions.position_of(key, shown, position, protocol.stimuli_per_person)
+            except answering.Passed:
+                raise Http404 from None
+            return redirect(f"{request.path}?position={earlier}&change")
         uploaded = [key for key in stop.step.image_keys if filled.form.get(f"has-{key}")]
         try:
             answering.read_answers(stop.step.questions, filled.form, uploaded)
@@ -49,9 +56,10 @@ def step(request: HttpRequest, name: str, arm: str) -> HttpResponse:
         steps.TEMPLATE,
         study,
         previewed_arm=arm,
+        previewed_images=uploaded,
         action=f"{request.path}?position={position}",
         upload_address=reverse("preview-upload", args=[name, arm]),
-        **steps.context(shown, stop, position, _wording(study, stop.trial), filled),
+        **steps.context(shown, stop, position, stop.step.questions, wording, filled),
     )
     response.status_code = 400 if filled.problems else 200
     # A previewed image lives in the browser alone.

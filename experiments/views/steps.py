@@ -7,8 +7,10 @@ from typing import IO, Any
 
 from django.http import HttpRequest
 
+from experiments import revisions
 from experiments.answering import FIELD_PREFIX
 from experiments.protocol import Arm, Stop
+from experiments.questions import Question
 from experiments.uploads import cleaning
 from experiments.wording import Wording
 from foundation.errors import UserError
@@ -28,7 +30,7 @@ class Filled:
 
 
 def context(
-    arm: Arm, stop: Stop, position: int, wording: Wording, filled: Filled
+    arm: Arm, stop: Stop, position: int, asked: list[Question], wording: Wording, filled: Filled
 ) -> dict[str, Any]:
     step, protocol = stop.step, wording.protocol
     trials = protocol.stimuli_per_person
@@ -48,7 +50,7 @@ def context(
             "image": filled.images.get(question.key),
             "problem": filled.problems.get(question.key),
         }
-        for question in step.questions
+        for question in asked
     ]
     return {
         "position": position,
@@ -60,8 +62,12 @@ def context(
         "engine": protocol.engine[0],
         "show": step.show,
         "shown_image": filled.images.get(step.show),
+        "changeable": [
+            (question.key, wording.plain(question.prompt))
+            for question, _ in revisions.changeable(arm, position, trials)
+        ],
         "fields": fields,
-        "takes_files": bool(step.image_keys),
+        "image_count": len(step.image_keys),
         "problems": [one for one in fields if one["problem"]],
         "limit_bytes": protocol.max_upload_mb * 1_000_000,
         "too_large": cleaning.too_large(protocol.max_upload_mb),

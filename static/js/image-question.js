@@ -34,6 +34,8 @@ export class ImageQuestion {
       pasteBox.replaceChildren();
       if (content.length > 1) this.take(new Blob([content]), "paste");
     });
+    const previewed = this.#part("[data-has]")?.value && sessionStorage.getItem(PREVIEW_KEY + fieldset.dataset.key);
+    if (previewed) this.#show(previewed);
     this.#part("[data-invitation]").hidden = this.isAnswered;
   }
 
@@ -61,6 +63,8 @@ export class ImageQuestion {
   take(content, method) {
     this.#underWay += 1;
     this.#tell("", "Adding your image…");
+    // It may have been dropped or pasted anywhere on the page.
+    this.#part("[data-state]").scrollIntoView({ block: "nearest" });
     this.#queue = this.#queue.then(() => this.#upload(content, method)).finally(() => (this.#underWay -= 1));
   }
 
@@ -69,11 +73,10 @@ export class ImageQuestion {
     const reply = content.size > Number(limit) ? { error: tooLarge } : await this.#post(content, method);
     if (!reply.image) {
       this.#tell(reply.error, this.isAnswered ? "The image above is still the one that counts." : "");
+      this.#part("[data-problem]").scrollIntoView({ block: "nearest" });
       return false;
     }
-    Object.assign(this.#part("img"), { src: reply.image, hidden: false });
-    this.#part("[data-invitation]").hidden = true;
-    this.#part("[data-choose]").textContent = "Choose another image";
+    this.#show(reply.image);
     this.#tell("", reply.note || "Your image is added. To replace it, drop, paste or choose another.");
     if ("preview" in this.#form.dataset) {
       this.#part("[data-has]").value = "yes";
@@ -81,7 +84,14 @@ export class ImageQuestion {
     } else {
       this.#shown.value = reply.image;
     }
+    this.#fieldset.dispatchEvent(new Event("image-added", { bubbles: true }));
     return true;
+  }
+
+  #show(address) {
+    Object.assign(this.#part("img"), { src: address, hidden: false });
+    this.#part("[data-invitation]").hidden = true;
+    this.#part("[data-choose]").textContent = "Choose another image";
   }
 
   async #post(content, method) {

@@ -1,19 +1,23 @@
 // A slider with no starting value, which would anchor the answer. Its number box is what is sent.
 
+const THUMB_PX = 24;
+const WOBBLE_PX = 10;
+const MOVING_KEYS = /^(Arrow|Home$|End$)/;
+
 export function connectSlider(fieldset) {
   const track = fieldset.querySelector(".track");
   const range = track.querySelector("input");
   const box = fieldset.querySelector('input[type="number"]');
+  const resting = range.value;
+  let touch = null;
+  let tappedAt = null;
 
   function draw() {
     const unset = box.value === "";
     track.classList.toggle("unset", unset);
-    if (unset) {
-      range.setAttribute("aria-valuetext", "no answer yet");
-    } else {
-      range.removeAttribute("aria-valuetext");
-      range.value = box.value;
-    }
+    range.value = unset ? resting : box.value;
+    if (unset) range.setAttribute("aria-valuetext", "no answer yet");
+    else range.removeAttribute("aria-valuetext");
   }
 
   function take() {
@@ -21,16 +25,59 @@ export function connectSlider(fieldset) {
     box.dispatchEvent(new Event("input", { bubbles: true }));
   }
 
-  box.addEventListener("input", draw);
-  range.addEventListener("input", take);
-  // A click where the hidden thumb rests moves nothing, and so sends no input event.
-  range.addEventListener("click", () => box.value === "" && take());
-  // Safari on a phone moves a slider only by its thumb, and this one is hidden.
-  range.addEventListener("pointerup", (event) => {
-    if (event.pointerType !== "touch" || box.value !== "") return;
+  function moveTo(x) {
     const { left, width } = range.getBoundingClientRect();
-    range.value = Number(range.min) + ((event.clientX - left) / width) * (range.max - range.min);
+    range.value = Number(range.min) + ((x - left - THUMB_PX / 2) / (width - THUMB_PX)) * (range.max - range.min);
+  }
+
+  // A browser moves the thumb as a finger lands, before it knows whether the page will scroll. So a
+  // touch is only shown while it runs along the line, and counts if it still does when it ends.
+  function follow() {
+    box.value = touch.before;
+    touch.isDrag = !touch.isScroll && touch.along > WOBBLE_PX && touch.along > 2 * touch.across;
+    if (touch.isDrag) {
+      moveTo(touch.x);
+      box.value = range.value;
+    }
+    draw();
+  }
+
+  function release({ type, targetTouches }) {
+    if (!touch || targetTouches.length) return;
+    touch.isScroll ||= type === "touchcancel";
+    follow();
+    const { isDrag, isScroll, x } = touch;
+    touch = null;
+    tappedAt = isDrag || isScroll ? null : x;
+    if (isDrag) take();
+  }
+
+  range.addEventListener("touchstart", ({ targetTouches: [{ clientX: x, clientY: y }], touches }) => {
+    touch ??= { before: box.value, x, startX: x, startY: y, along: 0, across: 0 };
+    touch.isScroll ||= touches.length > 1;
+  }, { passive: true });
+  range.addEventListener("touchmove", ({ targetTouches: [{ clientX, clientY }] }) => {
+    touch.x = clientX;
+    touch.along = Math.max(touch.along, Math.abs(clientX - touch.startX));
+    touch.across = Math.max(touch.across, Math.abs(clientY - touch.startY));
+    follow();
+  }, { passive: true });
+  // The browser has taken the touch, to scroll or zoom.
+  range.addEventListener("pointercancel", () => touch && (touch.isScroll = true));
+  range.addEventListener("touchend", release);
+  range.addEventListener("touchcancel", release);
+
+  box.addEventListener("input", draw);
+  range.addEventListener("input", () => (touch ? follow() : take()));
+  range.addEventListener("pointerdown", () => (tappedAt = null));
+  // A click or a key that leaves the thumb where it rests sends no input event. And Safari on a
+  // phone moves a slider only by its thumb.
+  range.addEventListener("click", () => {
+    if (tappedAt !== null) moveTo(tappedAt);
     take();
+  });
+  range.addEventListener("keydown", ({ key, altKey, defaultPrevented }) => {
+    if (MOVING_KEYS.test(key) && !altKey && !defaultPrevented) take();
   });
   track.hidden = false;
   draw();

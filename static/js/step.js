@@ -1,5 +1,6 @@
 // A participant's step. The form works without this; it adds drafts, uploads and patience.
 import { ImageQuestion, takeDropsAndPastes } from "./image-question.js";
+import { watchProblems } from "./problems.js";
 import { keepTrying } from "./retrying.js";
 import { connectSlider } from "./slider.js";
 import { forget, recall, remember } from "./store.js";
@@ -12,18 +13,20 @@ const trouble = document.getElementById("trouble");
 const isPreview = "preview" in form.dataset;
 const base = document.querySelector("main").dataset.person;
 const draftKey = `${base}draft`;
-const position = form.elements.position.value;
+// What was filled in beside one image is not offered again beside another.
+const page = `${form.elements.position.value}.${form.elements.revisions?.value}`;
 const fields = [...form.querySelectorAll('input[name^="q-"]:not([type="file"])')];
 const images = [...form.querySelectorAll("fieldset.image")].map((box) => new ImageQuestion(box, form));
 
-function saveDraft() {
+function saveDraft({ target }) {
+  if (!fields.includes(target)) return;
   const given = fields.filter((field) => field.type !== "radio" || field.checked);
-  remember(draftKey, { position, answers: Object.fromEntries(given.map((one) => [one.name, one.value])) });
+  remember(draftKey, { page, answers: Object.fromEntries(given.map((one) => [one.name, one.value])) });
 }
 
 function restoreDraft() {
   const draft = recall(draftKey);
-  if (draft?.position !== position) return;
+  if (draft?.page !== page) return;
   for (const field of fields.filter((one) => one.name in draft.answers)) {
     if (field.type === "radio") field.checked = draft.answers[field.name] === field.value;
     else field.value = draft.answers[field.name];
@@ -31,8 +34,10 @@ function restoreDraft() {
 }
 
 function complain(message) {
-  if (trouble.textContent !== message) trouble.textContent = message;
+  if (trouble.textContent === message) return;
+  trouble.textContent = message;
   trouble.hidden = !message;
+  trouble.scrollIntoView({ block: "nearest" });
 }
 
 // Not `disabled`, which would take the keyboard's focus away.
@@ -62,7 +67,7 @@ async function send() {
   );
   // Nothing was stored, so the form is sent again for the page that marks its problems.
   if (refused) return form.submit();
-  if (recall(draftKey)?.position === position) forget(draftKey);
+  if (recall(draftKey)?.page === page) forget(draftKey);
   location.replace(next);
 }
 
@@ -86,16 +91,7 @@ if (!isPreview) {
 form.querySelectorAll("fieldset.slider").forEach(connectSlider);
 takeDropsAndPastes(images);
 ImageQuestion.showPreviewed(form);
-const problems = document.getElementById("problems");
-problems?.focus();
-// A problem's link scrolls to its question, and puts the keyboard in the answer.
-problems?.addEventListener("click", (event) => {
-  const question = event.target.hash && document.getElementById(event.target.hash.slice(1));
-  if (!question) return;
-  event.preventDefault();
-  question.scrollIntoView();
-  question.querySelector("input").focus();
-});
+watchProblems(form);
 
 // A page that the back button restores may be of a step that is long since answered.
 addEventListener("pageshow", (event) => event.persisted && location.reload());

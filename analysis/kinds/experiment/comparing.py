@@ -16,7 +16,7 @@ from analysis.stats import arms, regression, shares
 from analysis.stats.arms import Arm, Comparison
 from analysis.stats.associations import FEWEST_CLUSTERS
 from analysis.stats.contrasts import ALPHA, Estimate
-from experiments.columns import is_reserved
+from experiments.columns import IMAGE_CHANGED, is_reserved
 from foundation.errors import UserError
 from foundation.tables.reading import column_key
 
@@ -155,7 +155,8 @@ def _outcomes(
 
 def _is_ours(column: str) -> bool:
     """The bookkeeping of an export, whose header a spreadsheet's user may have tidied."""
-    return is_reserved(re.sub(r"[\W_]+", "_", column.casefold()))
+    key = re.sub(r"[\W_]+", "_", column.casefold())
+    return is_reserved(key) or key == IMAGE_CHANGED
 
 
 def _about_the_participant(table: Answers) -> set[str]:
