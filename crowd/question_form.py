@@ -35,26 +35,49 @@ class QuestionForm(forms.Form):
         return question | ({"hint": given["hint"]} if given["hint"] else {})
 
 
+class StoredQuestionForm(QuestionForm):
+    DELETE = forms.BooleanField(label="Remove this question", required=False)
+
+
 class Questions:
+    """Fields are named after their question's key. By position, a tick that the browser put back
+    or an old page sent would fall on the next question once one was removed."""
+
     def __init__(self, prefix: str, stored: list[dict[str, Any]], data: Any) -> None:
+        def made(kind: type[QuestionForm], name: str, initial: dict[str, Any]) -> QuestionForm:
+            # A question that the page did not show, since it was added elsewhere, is left alone.
+            sent = data if data and f"{prefix}-{name}-prompt" in data else None
+            options: dict[str, Any] = {"use_required_attribute": False, "empty_permitted": True}
+            return kind(sent, initial=initial, prefix=f"{prefix}-{name}", **options)
+
         self.stored = stored
-        initial = [{**one, "options": "\n".join(map(_line, one["options"]))} for one in stored]
-        formset = forms.formset_factory(
-            QuestionForm, extra=BLANK_QUESTIONS, can_delete=True, can_delete_extra=False
-        )
-        self.formset = formset(data, initial=initial, prefix=prefix)
+        self.forms = [
+            *(made(StoredQuestionForm, one["key"], _initial(one)) for one in stored),
+            *(made(QuestionForm, f"new-{n}", {}) for n in range(1, BLANK_QUESTIONS + 1)),
+        ]
+
+    def is_valid(self) -> bool:
+        return not any(form.errors and not _removed(form) for form in self.forms)
 
     def value(self) -> list[dict[str, Any]]:
-        """Call once the formset is valid. A question that was not touched stays as written."""
+        """Call once it is valid. A question that was not touched stays as written."""
         questions: list[dict[str, Any]] = []
-        for form, stored in zip_longest(self.formset.forms, self.stored):
-            if form is None or form.cleaned_data.get("DELETE"):
+        for form, stored in zip_longest(self.forms, self.stored):
+            if _removed(form):
                 continue
-            if form.has_changed():
+            if form.is_bound and form.has_changed():
                 questions.append(form.question(len(questions) + 1))
             elif stored:
                 questions.append(stored)
         return questions
+
+
+def _removed(form: QuestionForm) -> bool:
+    return "DELETE" in form.fields and bool(form["DELETE"].value())
+
+
+def _initial(question: dict[str, Any]) -> dict[str, Any]:
+    return {**question, "options": "\n".join(map(_line, question["options"]))}
 
 
 def _as_key(words: str) -> str:

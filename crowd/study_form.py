@@ -108,19 +108,20 @@ class StudyForm(forms.Form):
                 field.label, field.help_text = setting.label, setting.hint
 
     def is_valid(self) -> bool:
-        valid = [one.formset.is_valid() for one in self.questions.values()]
+        valid = [one.is_valid() for one in self.questions.values()]
         return super().is_valid() and all(valid)
 
     def sections(self) -> Iterator[dict[str, Any]]:
         for heading, settings in self.groups.items():
             names = [setting.name for setting in settings]
             fields = [self[name] for name in names if name in self.fields]
-            formsets = [self.questions[name].formset for name in names if name in self.questions]
+            lists_here = [self.questions[name] for name in names if name in self.questions]
+            asked = [form for one in lists_here for form in one.forms]
             folded = heading == RETURN_HEADING and not any(
                 self[one.name].value() != one.default for one in settings
             )
             if names:
-                yield {"heading": heading, "fields": fields, "formsets": formsets, "folded": folded}
+                yield {"heading": heading, "fields": fields, "questions": asked, "folded": folded}
 
     def changed_document(self) -> dict[str, Any]:
         document = deepcopy(self.document)

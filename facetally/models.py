@@ -16,3 +16,12 @@ class ApiToken(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["researcher", "name"], name="one_token_a_name")
         ]
+
+
+class FormReceipt(models.Model):
+    """A console form that was sent. Only a keyed hash of what it held is stored."""
+
+    key = models.CharField(max_length=64, unique=True)
+    location = models.TextField(blank=True)
+    """The page that it led to. Empty while its view is running."""
+    sent_at = models.DateTimeField(default=timezone.now, db_index=True)

@@ -99,7 +99,10 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
+    "facetally.refused_forms.KeepTyped",
+    "facetally.form_receipts.SendOnce",
 ]
+MESSAGE_STORAGE = "facetally.refused_forms.Messages"
 
 ROOT_URLCONF = "facetally.urls"
 

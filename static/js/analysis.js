@@ -1,9 +1,7 @@
+import { isEdited } from "./forms.js";
 import { poll } from "./polling.js";
 
 const POLL_MS = 1000;
-
-let edited = false;
-document.addEventListener("input", () => { edited = true; });
 
 // While a run is pending only its notice changes, so that an earlier result stays readable.
 async function follow(element) {
@@ -15,7 +13,7 @@ async function follow(element) {
     const shown = element.querySelector("[data-pending]");
     if (notice) {
       if (notice.innerHTML !== shown.innerHTML) shown.replaceChildren(...notice.childNodes);
-    } else if (element.dataset.reload && !edited) {
+    } else if (element.dataset.reload && !isEdited()) {
       // The form offers the columns that the run has now found.
       return location.replace(element.dataset.reload);
     } else {
@@ -27,7 +25,7 @@ async function follow(element) {
 document.querySelectorAll("[data-run]").forEach(follow);
 
 // Reloading by hand should take in new data again.
-if (location.search === "?settled") history.replaceState(null, "", location.pathname);
+if (location.search === "?settled") history.replaceState(history.state, "", location.pathname);
 
 const review = document.querySelector("[data-review]");
 const tickOf = (field) => field.closest("tr").querySelector("[name=confirmed]");

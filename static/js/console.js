@@ -1,15 +1,9 @@
 import "./copy.js";
+import "./scrolling.js";
+import { isEdited } from "./forms.js";
 import { poll } from "./polling.js";
 
 const REFRESH_MS = 3000;
-
-document.addEventListener("submit", (event) => {
-  const question = event.submitter?.dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
-  // An upload or an import can take a while to answer.
-  if (!event.defaultPrevented) event.submitter?.classList.add("working");
-});
-addEventListener("pageshow", () => document.querySelector("button.working")?.classList.remove("working"));
 
 const account = document.querySelector(".account");
 for (const type of ["click", "focusin"]) {
@@ -40,7 +34,7 @@ async function keepLive(element) {
     element.replaceChildren(...(fresh.getElementById(element.id) ?? fresh).childNodes);
   }
   // The work that was being watched has ended, and has changed the rest of the page.
-  if (shown && element.querySelector("[data-reload]") && !document.querySelector("main :checked")) location.reload();
+  if (shown && element.querySelector("[data-reload]") && !isEdited()) location.reload();
 }
 
 document.querySelectorAll("[data-live]").forEach(keepLive);

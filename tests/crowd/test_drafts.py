@@ -65,13 +65,13 @@ def test_the_form_sets_the_consent_the_labels_a_face_the_quota_and_the_pay(resea
 
 def test_questions_are_reworded_removed_and_added(researcher, draft):
     changes = {
-        f"{QUESTION}-1-DELETE": "on",
-        f"{QUESTION}-2-prompt": "Which gender do you see?",
-        f"{QUESTION}-4-prompt": "Ça sourit?",
-        f"{QUESTION}-4-options": "Yes\r\n\r\nnot | Not at all | X\r\n",
-        f"{QUESTION}-5-prompt": "微笑",
-        f"{QUESTION}-5-options": "是\r\n否",
-        "demographics-questions-0-DELETE": "on",
+        f"{QUESTION}-drawing-DELETE": "on",
+        f"{QUESTION}-gender-prompt": "Which gender do you see?",
+        f"{QUESTION}-new-1-prompt": "Ça sourit?",
+        f"{QUESTION}-new-1-options": "Yes\r\n\r\nnot | Not at all | X\r\n",
+        f"{QUESTION}-new-2-prompt": "微笑",
+        f"{QUESTION}-new-2-options": "是\r\n否",
+        "demographics-questions-gender-DELETE": "on",
     }
     before = draft.document
     submit(researcher, EDIT, changes)
@@ -89,6 +89,23 @@ def test_questions_are_reworded_removed_and_added(researcher, draft):
     options = [(one.value, one.label, one.shortcut) for one in asked[3].options]
     assert options == [("Yes", "Yes", ""), ("not", "Not at all", "x")]
     assert after.demographics.questions == before.demographics.questions[1:]
+
+
+def test_a_tick_removes_the_question_that_it_stood_by_or_none(researcher, draft):
+    def keys():
+        return [one["key"] for one in document()["labelling"]["questions"]]
+
+    old_page, tick = researcher.get(EDIT), {f"{QUESTION}-drawing-DELETE": "on"}
+    submit(researcher, EDIT, tick)
+    submit(researcher, EDIT, tick)  # Back fetched the page again, and the tick was put back.
+    assert keys() == ["has_face", "gender", "age_bin"]
+
+    added = {f"{QUESTION}-new-1-prompt": "Smiling", f"{QUESTION}-new-1-options": "Yes\nNo"}
+    submit(researcher, EDIT, added)
+    warned = submit(researcher, EDIT, tick, old_page)
+    assert "saved elsewhere" in warned.text
+    submit(researcher, EDIT, page=warned)
+    assert keys() == ["has_face", "gender", "age_bin", "smiling"]
 
 
 def test_an_experiments_stimuli_and_prompts_are_set(researcher):
@@ -114,10 +131,10 @@ def test_an_experiments_stimuli_and_prompts_are_set(researcher):
         ),
         ({"recruiting-reward": "1.234"}, "2 decimal places"),
         (
-            {f"{QUESTION}-4-prompt": "Alone?", f"{QUESTION}-4-options": "Yes"},
+            {f"{QUESTION}-new-1-prompt": "Alone?", f"{QUESTION}-new-1-options": "Yes"},
             "“Questions”, number 5, answers must list at least 2",
         ),
-        ({f"{QUESTION}-TOTAL_FORMS": ""}, "need mending"),
+        ({f"{QUESTION}-gender-prompt": ""}, "need mending"),
         ({"name": "faces"}, "There is already a study"),
     ],
 )
