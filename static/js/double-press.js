@@ -48,7 +48,11 @@
 
   const listen = (type, listener) => addEventListener(type, listener, true);
 
-  listen("pointerdown", ({ pointerType }) => (reach = pointerType === "mouse" ? MOUSE_PX : FINGER_PX));
+  listen("pointerdown", (event) => {
+    reach = event.pointerType === "mouse" ? MOUSE_PX : FINGER_PX;
+    isDropping = reach === FINGER_PX && isSecondTap(event);
+    if (isDropping) event.preventDefault(); // For a slider, which acts on the touch itself.
+  });
   // A tap sends this too, even if the finger came down on the page before.
   listen("mousedown", (event) => {
     isDropping = isSecondTap(event);

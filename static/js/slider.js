@@ -10,7 +10,7 @@ export function connectSlider(fieldset) {
   const box = fieldset.querySelector('input[type="number"]');
   const resting = range.value;
   let touch = null;
-  let tappedAt = null;
+  let isSecondTap = false;
 
   function draw() {
     const unset = box.value === "";
@@ -46,16 +46,20 @@ export function connectSlider(fieldset) {
     if (!touch || targetTouches.length) return;
     touch.isScroll ||= type === "touchcancel";
     follow();
-    const { isDrag, isScroll, x } = touch;
+    const { isDrag, isScroll, isAimed, along, across, x } = touch;
+    const isTap = isAimed && !isScroll && Math.max(along, across) <= WOBBLE_PX;
     touch = null;
-    tappedAt = isDrag || isScroll ? null : x;
-    if (isDrag) take();
+    if (!isTap && !isDrag) return;
+    moveTo(x);
+    take();
   }
 
-  range.addEventListener("touchstart", ({ targetTouches: [{ clientX: x, clientY: y }], touches }) => {
-    touch ??= { before: box.value, x, startX: x, startY: y, along: 0, across: 0 };
+  range.addEventListener("pointerdown", ({ defaultPrevented }) => (isSecondTap = defaultPrevented));
+  range.addEventListener("touchstart", ({ targetTouches: [{ clientX: x, clientY: y }], touches, cancelable }) => {
+    // A touch that only stops a gliding page is not cancelable.
+    touch ??= { before: box.value, isAimed: cancelable && !isSecondTap, x, startX: x, startY: y, along: 0, across: 0 };
     touch.isScroll ||= touches.length > 1;
-  }, { passive: true });
+  }, { passive: false });
   range.addEventListener("touchmove", ({ targetTouches: [{ clientX, clientY }] }) => {
     touch.x = clientX;
     touch.along = Math.max(touch.along, Math.abs(clientX - touch.startX));
@@ -69,13 +73,8 @@ export function connectSlider(fieldset) {
 
   box.addEventListener("input", draw);
   range.addEventListener("input", () => (touch ? follow() : take()));
-  range.addEventListener("pointerdown", () => (tappedAt = null));
-  // A click or a key that leaves the thumb where it rests sends no input event. And Safari on a
-  // phone moves a slider only by its thumb.
-  range.addEventListener("click", () => {
-    if (tappedAt !== null) moveTo(tappedAt);
-    take();
-  });
+  // A click or a key that leaves the thumb where it rests sends no input event.
+  range.addEventListener("click", take);
   range.addEventListener("keydown", ({ key, altKey, defaultPrevented }) => {
     if (MOVING_KEYS.test(key) && !altKey && !defaultPrevented) take();
   });

@@ -11,8 +11,8 @@ def point(locator, share=0.5):
     return box["x"] + share * box["width"], box["y"] + box["height"] / 2
 
 
-def swipe(page, start, *moves):
-    """One finger, through each (right, down) in turn. It rests before it lifts, so nothing flings."""
+def swipe(page, start, *moves, flings=False):
+    """One finger, through each (right, down) in turn."""
     session = page.context.new_cdp_session(page)
     clock = time.time()
 
@@ -29,7 +29,7 @@ def swipe(page, start, *moves):
         for _ in range(STEPS):
             x, y = x + right / STEPS, y + down / STEPS
             touch("touchMove", 0.005, (x, y))
-    touch("touchEnd", 0.1)
+    touch("touchEnd", 0 if flings else 0.1)
     session.detach()
 
 
