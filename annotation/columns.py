@@ -16,12 +16,12 @@ from django.db import connection
 from django.db.models import Aggregate, DateTimeField, QuerySet, TextField
 
 from annotation.exports import pooled_collection
-from annotation.importing.planning import ID_PREFIX
 from annotation.models import Coder, Item, Label
 from annotation.rules import KNOWN
 from annotation.scheme import scheme_of
 from corpus import facts
 from corpus.exports import Origin, face_facts
+from crowd.ids import IMPORTED
 from crowd.models import Study, pseudonym
 from foundation.db import one_moment
 
@@ -170,7 +170,7 @@ def _coders(study: Study) -> tuple[pd.Index, Columns]:
     cells = {
         "coder": [pseudonym(person["number"] or 0) for person in people],
         "simulated": ["true" if person["simulated"] else "false" for person in people],
-        "imported": [str(one["recruiter_id"].startswith(ID_PREFIX)).lower() for one in people],
+        "imported": [str(one["recruiter_id"].startswith(IMPORTED)).lower() for one in people],
     }
     for question in study.document.demographics.questions:
         answers = ((person["demographics"] or {}).get(question.key) for person in people)

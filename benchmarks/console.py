@@ -109,7 +109,9 @@ def _recruit(study: "Study") -> None:
             end = now - timedelta(seconds=20 * pk)
             study.people.filter(pk=pk).update(
                 recruiter_id=f"worker-{pk}",
+                id_key=f"worker-{pk}",
                 submission_id=pk,
+                submission_key=pk,
                 arrived_at=end - timedelta(minutes=20 + pk % 20),
                 finished_at=end,
             )

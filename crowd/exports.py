@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from itertools import compress
 from typing import Any
 
+from crowd import browsers, twins
 from crowd.designs import Column
 from crowd.models import Person, Study
 from crowd.schema import ChoiceQuestion
@@ -35,9 +36,27 @@ PEOPLE_COLUMNS = {
     "submission_id": Column("Their submission at the recruiting site.", sensitive="free_text"),
     "exclusion_reason": Column("Why a researcher excluded them.", sensitive="free_text"),
 }
+OVERLAP_COLUMNS = {
+    "shared_browser_with": Column("The others who came in by a browser that they used."),
+    "same_id_as": Column("Their other records: one imported, or one for another spelling."),
+}
 FOR_EDITORS = ("completion_code", "exclusion_reason")
 
 MoreColumns = Callable[[Study], tuple[dict[str, Column], dict[int, dict[str, Any]]]]
+
+
+def _overlaps(study: Study) -> tuple[dict[str, Column], dict[int, dict[str, Any]]]:
+    shared, same = browsers.shared_with(study.people.all()), twins.same_id_as(study)
+    values = {
+        pk: {
+            "shared_browser_with": " ".join(shared.get(pk, [])) or None,
+            "same_id_as": " ".join(same.get(pk, [])) or None,
+        }
+        for pk in shared.keys() | same.keys()
+    }
+    return OVERLAP_COLUMNS, values
+
+
 more_people_columns: list[MoreColumns] = []
 """Each gives columns for the table of people, and their values by person id."""
 
@@ -58,7 +77,7 @@ def descriptions(study: Study) -> dict[str, str]:
 def table(study: Study, name: str, *, recruiter_ids: bool = False, codes: bool = True) -> Table:
     """Every row names its study, the hash of its document, and whether it is a pilot's.
 
-    Without `codes`, it holds nothing by which a person could be paid or found.
+    Without `codes`, it holds nothing by which a person could be paid or found, such as a time.
     """
     if recruiter_ids and not codes:
         raise UserError("Only an owner or an editor can export recruiter ids.")
@@ -66,11 +85,14 @@ def table(study: Study, name: str, *, recruiter_ids: bool = False, codes: bool =
         raise UserError(f"'{study.name}' has no table '{name}'. {suggest(name, known)}")
     if name == people_table_name(study):
         plain = _people(study, recruiter_ids)
-        plain = plain if codes else _without(plain, FOR_EDITORS)
     elif recruiter_ids:
         raise UserError(f"Only the table '{people_table_name(study)}' holds recruiter ids.")
     else:
         plain = study.design.tables[name](study)
+    if not codes:
+        times = [key for key, column in codebook(study, name).items() if column.type == "datetime"]
+        own = FOR_EDITORS if name == people_table_name(study) else ()
+        plain = _without(plain, (*own, *times))
     stamp = [study.name, study.hash, study.document.pilot]
     return Table([*plain.columns, *STUDY_COLUMNS], ([*row, *stamp] for row in plain.rows))
 
@@ -90,7 +112,7 @@ def codebook(study: Study, name: str) -> dict[str, Column]:
     if name == people_table_name(study):
         work = Column(f"How many {design.work_noun} they completed.", "integer")
         known |= {**PEOPLE_COLUMNS, design.work_noun: work}
-        for more in more_people_columns:
+        for more in [*more_people_columns, _overlaps]:
             known |= more(study)[0]
     return {column: known.get(column, Column("")) for column in table(study, name).columns}
 
@@ -117,7 +139,7 @@ def _people(study: Study, recruiter_ids: bool) -> Table:
     ]
     if recruiter_ids:
         fields += ["recruiter_id", "submission_id"]
-    added = [more(study) for more in more_people_columns]
+    added = [more(study) for more in [*more_people_columns, _overlaps]]
 
     def rows() -> Iterator[list[Any]]:
         everyone = study.people.exclude(number=None).order_by("number")

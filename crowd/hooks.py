@@ -10,16 +10,20 @@ Argument: `person`.
 """
 
 verifying = Signal()
-"""A link names a submission that the study has not seen. A receiver refuses it with UserError.
+"""A link names a submission that the study has not seen. A receiver refuses it with UserError,
+or returns True if the recruiting site confirmed it.
 
-It is sent outside any transaction, so a receiver may call the recruiting site.
+It is sent outside any transaction, so a receiver may call that site.
 Arguments: `study`; `arrival`, a `crowd.recruiters.base.Arrival`.
 """
+
+created = Signal()
+"""A person's record was made on their arrival. Argument: `person`."""
 
 arrived = Signal()
 """A person opened a study's link.
 
-Arguments: `person`; `tokens`, those of the people whom this browser was in any study.
+Arguments: `person`; `tokens`, those of the people who have used this browser, in any study.
 """
 
 finished = Signal()

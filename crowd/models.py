@@ -9,6 +9,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from crowd import designs, documents
+from crowd.ids import KeyField, id_key
 from crowd.schema import StudyDocument
 from foundation import names
 from foundation.db import lock
@@ -92,9 +93,17 @@ class Person(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="people", db_index=False)
     token = models.CharField(max_length=32, unique=True, default=new_token)
     recruiter_id = models.CharField(max_length=100, blank=True)
+    id_key = KeyField("recruiter_id")
+    twin = models.PositiveIntegerField(default=0, help_text="Numbers 0.1.0's spellings of an id.")
     recruiter_hash = models.CharField(max_length=64, blank=True, help_text="After a withdrawal.")
     submission_id = models.CharField(max_length=100, blank=True, help_text="To pay them by.")
+    submission_key = KeyField("submission_id")
     earlier_submissions = models.JSONField(default=list, help_text="The ids that they left.")
+    unverified_submissions = models.JSONField(
+        default=list, help_text="Anyone may have typed these."
+    )
+    visit = models.CharField(max_length=16, blank=True, help_text="The last to have the pages.")
+    visit_since = models.DateTimeField(null=True)
     simulated = models.BooleanField(default=False)
     number = models.PositiveIntegerField(null=True, help_text="In order of consent.")
     arrived_at = models.DateTimeField(default=timezone.now, null=True)
@@ -117,15 +126,9 @@ class Person(models.Model):
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["study", "number"], name="one_person_a_number"),
-            models.UniqueConstraint(
-                fields=["study", "recruiter_id"],
-                condition=~Q(recruiter_id=""),
-                name="one_person_a_recruiter_id",
-            ),
-            models.UniqueConstraint(
-                fields=["study", "recruiter_hash"],
-                condition=~Q(recruiter_hash=""),
-                name="one_person_a_recruiter_hash",
+            models.UniqueConstraint(fields=["study", "id_key", "twin"], name="one_person_per_id"),
+            models.CheckConstraint(
+                condition=Q(recruiter_id="") | Q(id_key__isnull=False), name="an_id_has_its_key"
             ),
             models.CheckConstraint(
                 condition=Q(withdrawn=False) | Q(recruiter_id="", consented_at=None),
@@ -140,7 +143,15 @@ class Person(models.Model):
                 name="code_only_when_finished",
             ),
         ]
-        indexes = [models.Index(fields=["study", "submission_id"], name="people_by_submission")]
+        indexes = [
+            models.Index(fields=["study", "submission_id"], name="people_by_submission"),
+            models.Index(fields=["study", "submission_key"], name="people_by_submission_key"),
+            models.Index(
+                fields=["study", "recruiter_hash"],
+                condition=~Q(recruiter_hash=""),
+                name="people_by_recruiter_hash",
+            ),
+        ]
 
     def get_absolute_url(self) -> str:
         return reverse("person", args=[self.token])
@@ -159,7 +170,15 @@ class Person(models.Model):
 
     def has_come_with(self, submission_id: str) -> bool:
         """An old link from their history must not tie their work to a submission that is over."""
-        return submission_id in (self.submission_id, *self.earlier_submissions)
+        return id_key(submission_id) in map(id_key, (self.submission_id, *self.earlier_submissions))
+
+    def is_proven_by(self, submission_id: str) -> bool:
+        unverified = id_key(submission_id) in self.unverified_submissions
+        return self.has_come_with(submission_id) and not unverified
+
+    @property
+    def is_over(self) -> bool:
+        return bool(self.withdrawn or self.finished_at or self.excluded or self.returned)
 
     @property
     def status(self) -> str:
@@ -178,6 +197,16 @@ class Person(models.Model):
         if self.consented_at:
             return "started"
         return "declined" if self.declined_at else "arrived"
+
+
+class Browser(models.Model):
+    """A browser that a person came in by."""
+
+    person = models.ForeignKey(Person, models.CASCADE, related_name="browsers", db_index=False)
+    key = models.CharField(max_length=64, db_index=True, help_text="A hash of its cookie.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["person", "key"], name="one_browser_once")]
 
 
 class PersonalLink(models.Model):

@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from django.db.models import Max
 from django.utils import timezone
 
-from crowd import attention, hooks, recruiters, submissions, withdrawal
+from crowd import attention, exclusions, hooks, recruiters, submissions, visits, withdrawal
 from crowd.designs import Step
+from crowd.ids import id_key
 from crowd.models import Person, Study
 from crowd.recruiters.base import Outcome
 from foundation.db import writing
@@ -21,13 +22,20 @@ class TakenPart(UserError):
     """They came with a new submission, and their part is already over."""
 
 
-def find_returning(study: Study, *, recruiter_id: str, token: str = "") -> Person | None:
-    """An id in the link outranks the cookie, so that people can share a computer."""
+def find_returning(study: Study, recruiter_id: str, submission_id: str = "") -> Person | None:
+    """The record of an id, in any spelling. Where 0.1.0 left several, the one that fits best."""
     if not recruiter_id:
-        return study.people.filter(token=token).first() if token else None
-    # The exclusion lets the database use its index of the people who have an id.
-    known = study.people.exclude(recruiter_id="").filter(recruiter_id=recruiter_id)
-    return known.first() or withdrawal.find_withdrawn(study, recruiter_id)
+        return None
+    known = list(study.people.filter(id_key=id_key(recruiter_id)).order_by("pk"))
+    if len(known) == 1 and known[0].recruiter_id == recruiter_id and not known[0].twin:
+        return known[0]
+    known += withdrawal.all_withdrawn(study, recruiter_id)
+
+    def fit(person: Person) -> tuple[bool, bool, bool]:
+        theirs = bool(submission_id) and person.has_come_with(submission_id)
+        return theirs, person.recruiter_id == recruiter_id, person.withdrawn
+
+    return max(known, key=fit, default=None)
 
 
 def arrive(
@@ -42,35 +50,46 @@ def arrive(
             "Open it from the site or the message that invited you."
         )
     with writing():
-        if person := find_returning(study, recruiter_id=recruiter_id):
+        if person := find_returning(study, recruiter_id, submission_id):
             return person
         _require_unclaimed(study, submission_id)
-        return Person.objects.create(
+        person = Person.objects.create(
             study=study, recruiter_id=recruiter_id, submission_id=submission_id, simulated=simulated
         )
+        exclusions.inherit(person)
+        hooks.created.send(Person, person=person)
+        return person
 
 
-def change_submission(person: Person, submission_id: str) -> None:
-    """Someone came back through a later recruitment. The same work is never paid for twice."""
+def change_submission(person: Person, submission_id: str, *, verified: bool = False) -> None:
+    """Someone came back through a later recruitment. The same work is never paid for twice.
+
+    Unless the recruiter has confirmed the new submission, or has told us that the last one was
+    given up, it may be anyone's invention, and is no proof of who they are.
+    """
+    key = id_key(submission_id)
     with writing():
         person.refresh_from_db()
         if person.has_come_with(submission_id):
+            if verified and key in person.unverified_submissions:
+                person.unverified_submissions.remove(key)
+                person.save(update_fields=["unverified_submissions"])
             return
         _require_unclaimed(person.study, submission_id)
-        is_over = (
-            person.withdrawn or person.excluded or (person.finished_at and not person.returned)
-        )
-        if is_over and person.submission_id:
+        is_over = person.excluded or (person.finished_at and not person.returned)
+        if person.withdrawn or (is_over and (person.submission_id or not verified)):
             raise TakenPart("You have already taken part in this study.")
+        if not (verified or person.returned):
+            person.unverified_submissions.append(key)
         person.earlier_submissions += filter(None, [person.submission_id])
         person.submission_id = submission_id
-        person.save(update_fields=["submission_id", "earlier_submissions"])
+        person.save()
         submissions.mark_back(person)
 
 
 def _require_unclaimed(study: Study, submission_id: str) -> None:
     """Or one person's return, or failed check, would be charged to another."""
-    if submission_id and study.people.filter(submission_id=submission_id).exists():
+    if submission_id and study.people.filter(submission_key=id_key(submission_id)).exists():
         raise UserError(
             "This link belongs to someone else's submission. "
             "Open the study from your own account at the site that sent you."
@@ -80,9 +99,13 @@ def _require_unclaimed(study: Study, submission_id: str) -> None:
 def consent(person: Person) -> None:
     with writing():
         person.refresh_from_db()
-        is_out = person.withdrawn or person.returned
-        if person.number or is_out or person.study.state != Study.State.OPEN:
+        if person.number or person.is_over or person.study.state != Study.State.OPEN:
             return
+        if visit := visits.current.get():
+            # Whoever opened the link before them knows the token, or may have made up a submission.
+            person.token, person.visit = visits.personal_token(person, visit), ""
+            given = filter(None, [person.submission_id, *person.earlier_submissions])
+            person.unverified_submissions = list(map(id_key, given))
         person.number = (person.study.people.aggregate(last=Max("number"))["last"] or 0) + 1
         person.consented_at, person.declined_at = timezone.now(), None
         person.consent_version = person.study.document.consent.version
@@ -157,5 +180,6 @@ def _complete(person: Person, outcome: Outcome) -> None:
     fixed_code = recruiter.codes(person.study).of(outcome)
     person.finished_at = timezone.now()
     person.completion_code = fixed_code or "".join(secrets.choice(CODE_ALPHABET) for _ in range(8))
-    person.save(update_fields=["finished_at", "completion_code"])
+    person.visit = visits.current.get()  # Of all visits, it alone is shown the code.
+    person.save(update_fields=["finished_at", "completion_code", "visit"])
     hooks.finished.send(Person, person=person)

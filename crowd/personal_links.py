@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from django.http import HttpRequest
 
 from crowd import lists, withdrawal
+from crowd.ids import IMPORTED, id_key
 from crowd.models import PSEUDONYM, PersonalLink, Study
 from crowd.recruiters.links import KEY_PARAMETER
 from foundation import audit, links
@@ -20,7 +21,7 @@ NOT_OPENED = "unopened"
 
 
 def issue(study: Study, names: Iterable[str], *, by: str) -> list[PersonalLink]:
-    """Returns the new links. A name that has one, in any case of letters, keeps it."""
+    """Returns the new links. A name that has one, in any spelling, keeps it."""
     if study.document.recruiting.recruiter != "links":
         raise UserError(
             f"'{study.name}' does not use personal links. "
@@ -29,8 +30,8 @@ def issue(study: Study, names: Iterable[str], *, by: str) -> list[PersonalLink]:
         )
     wanted = _tidy(names)
     with writing():
-        known = {name.casefold() for name in study.personal_links.values_list("name", flat=True)}
-        new = [name for name in wanted if name.casefold() not in known]
+        known = set(map(id_key, study.personal_links.values_list("name", flat=True)))
+        new = [name for name in wanted if id_key(name) not in known]
         for name in new:
             if withdrawal.find_withdrawn(study, name):
                 raise UserError(f"{name} has withdrawn from this study, and cannot start again.")
@@ -43,22 +44,28 @@ def issue(study: Study, names: Iterable[str], *, by: str) -> list[PersonalLink]:
 
 def table(study: Study, request: HttpRequest | None = None) -> Table:
     start = f"{links.absolute(study.arrival_path, request)}?{KEY_PARAMETER}="
-    invited = study.people.filter(recruiter_id__in=study.personal_links.values("name"))
-    by_name = {person.recruiter_id: person for person in invited}
-    statuses = study.design.statuses(by_name.values())
+    issued = list(study.personal_links.all())
+    invited = list(study.people.exclude(id_key=None).order_by("-pk")) if issued else []
+    by_key = {person.id_key: person for person in invited}
+    statuses = study.design.statuses(invited)
     rows = []
-    for link in study.personal_links.all():
-        person = by_name.get(link.name)
+    for link in issued:
+        person = by_key.get(id_key(link.name))
         standing = [person.pseudonym, statuses[person.pk]] if person else ["", NOT_OPENED]
         rows.append([link.name, start + link.key, *standing])
     return Table(["name", "link", study.design.person_noun, "status"], rows)
 
 
 def _tidy(names: Iterable[str]) -> list[str]:
-    distinct = lists.entries(names)
+    spellings: dict[str, str] = {}
+    for name in lists.entries(names):
+        spellings.setdefault(id_key(name), name)
+    distinct = list(spellings.values())
     for name in distinct:
         if len(name) > LONGEST_NAME or re.search(r"[\x00-\x1f]", name):
             raise UserError(f"A name is plain text of at most {LONGEST_NAME} characters.")
+        if id_key(name).startswith(IMPORTED):
+            raise UserError(f"'{name}' looks like an imported coder. Leave out '{IMPORTED}'.")
         if PSEUDONYM.fullmatch(name):
             raise UserError(f"'{name}' looks like a person's number. Use another name.")
     if not 0 < len(distinct) <= MOST_AT_ONCE:

@@ -1,8 +1,9 @@
 """A person takes back what they gave, or a researcher erases it. Only this deletes answers."""
 
-from django.utils.crypto import salted_hmac
+from collections.abc import Iterable
 
-from crowd import exits, hooks
+from crowd import exits, hooks, twins
+from crowd.ids import both_keys, id_key
 from crowd.models import Person, Study
 from crowd.recruiters.base import Outcome
 from foundation import accounts, audit, erasures, scrubbing
@@ -14,26 +15,60 @@ def withdraw(person: Person) -> None:
     with writing():
         person.refresh_from_db()
         if person.number and not person.withdrawn:
-            _blank(person, exits.outcome_of(person) or Outcome.NO_CONSENT)
-            by = f"the {person.study.design.person_noun}"
-            _record(person, by, "withdrew", person.pseudonym)
+            for one in with_counterparts(person):
+                outcome = exits.outcome_of(one) or Outcome.NO_CONSENT
+                _erase(one, outcome, f"the {person.study.design.person_noun}", "withdrew")
 
 
-def erase(person: Person, *, by: str) -> None:
-    """On request, also for someone who never consented and so left only an id."""
+def erase(*people: Person, by: str) -> list[Person]:
+    """On request, also for someone who never consented and so left only an id.
+
+    Returns every record that it erased.
+    """
     with writing():
-        person.refresh_from_db()
-        name = person.pseudonym or "someone who did not consent"
-        if person.withdrawn:
-            raise UserError(f"The data of {name} is already erased.")
-        _blank(person, exits.outcome_of(person) or exits.outcome_if_stopped(person))
-        _record(person, by, "erased", name)
+        for person in people:
+            person.refresh_from_db()
+        if not (records := with_counterparts(*people)):
+            raise UserError(f"The data of {names(people)} is already erased.")
+        for one in records:
+            _erase(one, exits.outcome_of(one) or exits.outcome_if_stopped(one), by, "erased")
+        return records
 
 
-def _record(person: Person, by: str, action: str, name: str) -> None:
-    study, token_hash = person.study, accounts.hashed(person.token)
-    audit.record(study.project, by=by, action=action, subject=study.name, detail=name)
-    erasures.record(erasures.PERSON, token_hash=token_hash, withdrew=action == "withdrew")
+def with_counterparts(*people: Person) -> list[Person]:
+    """What erasing these people erases: their imported labels are theirs too."""
+    present = [person for person in people if not person.withdrawn]
+    others = [one for person in present for one in twins.counterparts(person)]
+    return list(dict.fromkeys([*present, *others]))
+
+
+def names(people: Iterable[Person]) -> str:
+    called = (person.pseudonym or "someone who did not consent" for person in people)
+    return " and ".join(dict.fromkeys(called))
+
+
+def report(erased: list[Person]) -> str:
+    """What an erasure did, for the researcher."""
+    said = f"The data of {names(erased)} is erased."
+    if left := [one for person in erased for one in twins.left_behind(person)]:
+        said += (
+            f" That of {names(left)} is not, though their id differs only in its spelling. "
+            "If they are the same person, erase them too."
+        )
+    return said
+
+
+def _erase(person: Person, outcome: Outcome, by: str, action: str) -> None:
+    person.refresh_from_db()
+    _blank(person, outcome)
+    study = person.study
+    audit.record(study.project, by=by, action=action, subject=study.name, detail=names([person]))
+    erasures.record(
+        erasures.PERSON,
+        token_hash=accounts.hashed(person.token),
+        id_hash=person.recruiter_hash,
+        withdrew=action == "withdrew",
+    )
 
 
 def _blank(person: Person, outcome: Outcome) -> None:
@@ -44,7 +79,9 @@ def _blank(person: Person, outcome: Outcome) -> None:
     had_worked = exits.has_worked(person)
     person.check_answers.all().delete()
     person.exclusion_events.all().delete()
-    study.personal_links.filter(name=person.recruiter_id).delete()
+    person.browsers.all().delete()
+    own, links = both_keys(person.recruiter_id)[0], study.personal_links.all()
+    links.filter(pk__in=[link.pk for link in links if id_key(link.name) == own]).delete()
     # A blank row in place of theirs, so that a field added later is erased too.
     Person(
         pk=person.pk,
@@ -52,8 +89,13 @@ def _blank(person: Person, outcome: Outcome) -> None:
         token=person.token,
         number=person.number,
         simulated=person.simulated,
-        recruiter_hash=_keyed_hash(study, person.recruiter_id) if person.recruiter_id else "",
+        recruiter_hash=twins.id_hash(study, person.recruiter_id) if person.recruiter_id else "",
         submission_id=person.submission_id,
+        # Or a submission that was made up would lead to the code.
+        unverified_submissions=[
+            key for key in person.unverified_submissions if key == person.submission_key
+        ],
+        visit=person.visit,
         returned=person.returned,
         completion_code=person.completion_code,
         had_worked=had_worked,
@@ -68,9 +110,12 @@ def _blank(person: Person, outcome: Outcome) -> None:
 
 
 def find_withdrawn(study: Study, recruiter_id: str) -> Person | None:
-    hashed = study.people.exclude(recruiter_hash="")
-    return hashed.filter(recruiter_hash=_keyed_hash(study, recruiter_id)).first()
+    return next(iter(all_withdrawn(study, recruiter_id)), None)
 
 
-def _keyed_hash(study: Study, recruiter_id: str) -> str:
-    return salted_hmac(f"withdrawal:{study.token}", recruiter_id, algorithm="sha256").hexdigest()
+def all_withdrawn(study: Study, recruiter_id: str) -> list[Person]:
+    """The erased records of an id, in any spelling. One that was imported comes last."""
+    hashes = twins.possible_hashes(study, recruiter_id)
+    found = study.people.exclude(recruiter_hash="").filter(recruiter_hash__in=hashes)
+    imported = twins.id_hash(study, both_keys(recruiter_id)[1])
+    return sorted(found, key=lambda one: (one.recruiter_hash == imported, one.pk))

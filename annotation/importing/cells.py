@@ -33,7 +33,7 @@ class Verdict(Enum):
 
 VERDICTS = {
     **dict.fromkeys(["", "submitted", "awaiting review"], Verdict.UNDECIDED),
-    **dict.fromkeys(["approved", "accepted", *Status], Verdict.APPROVED),
+    **dict.fromkeys(["approved", "accepted", "unresolved", *Status], Verdict.APPROVED),
     **dict.fromkeys(["rejected", Status.EXCLUDED, Status.FAILED_CHECK], Verdict.REJECTED),
     **dict.fromkeys([Status.PENDING, Status.ABANDONED, Status.BARRED], Verdict.REJECTED),
     **dict.fromkeys([Status.RETURNED, "timed_out", "timed-out", "timed out"], Verdict.REJECTED),

@@ -1,38 +1,23 @@
 """Which ids are one coder. Were one person taken for two, their labels would count twice."""
 
-from collections.abc import Iterable
-
 from annotation.importing import reading
-from annotation.importing.planning import ID_PREFIX
 from annotation.importing.reading import Answer
-from crowd import withdrawal
+from crowd.ids import IMPORTED, id_key
 from crowd.models import Study
 
 
 def unify(study: Study, answers: list[Answer]) -> int:
     """Give each answer its coder's first spelling of the id. Returns how many ids that changed."""
-    people = study.people.filter(recruiter_id__startswith=ID_PREFIX).order_by("-pk")
-    earlier = [one.removeprefix(ID_PREFIX) for one in people.values_list("recruiter_id", flat=True)]
-    first, stored, respelt = {one.casefold(): one for one in earlier}, set(earlier), set()
+    people = study.people.filter(recruiter_id__startswith=IMPORTED).order_by("-pk")
+    earlier = [one.removeprefix(IMPORTED) for one in people.values_list("recruiter_id", flat=True)]
+    first, stored, respelt = {id_key(one): one for one in earlier}, set(earlier), set()
     _refuse_lost_zeros(answers, stored)
     for answer in answers:
-        spelling = first.setdefault(answer.coder.casefold(), answer.coder)
+        spelling = first.setdefault(id_key(answer.coder), answer.coder)
         if spelling != answer.coder and answer.coder not in stored:
             respelt.add(answer.coder)
             answer.coder = spelling
     return len(respelt)
-
-
-def erased(study: Study, ids: Iterable[str]) -> set[str]:
-    """Only a hash is left of an erased id, so its likely spellings are tried."""
-    if not study.people.filter(withdrawn=True).exists():
-        return set()
-    return {
-        one
-        for one in ids
-        for spelling in {one, one.upper(), one.lower(), one.title()}
-        if withdrawal.find_withdrawn(study, ID_PREFIX + spelling)
-    }
 
 
 def _refuse_lost_zeros(answers: list[Answer], earlier: set[str]) -> None:

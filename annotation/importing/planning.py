@@ -10,10 +10,9 @@ from annotation.importing import reading
 from annotation.importing.cells import Verdict
 from annotation.importing.reading import Answer
 from annotation.models import Label
+from crowd.ids import IMPORTED
 from foundation.batches import batched
 
-ID_PREFIX = "imported:"
-"""Starts an imported coder's id. No link may hold a colon, so nobody can arrive as them."""
 FACES_A_BATCH = 200
 LONG_AGO = datetime.min.replace(tzinfo=UTC)
 
@@ -60,7 +59,7 @@ def plan(answers: list[Answer]) -> Plan:
     stored = {(label.coder.person.recruiter_id, label.item_id): label for label in labels}
     groups = defaultdict(list)
     for answer in answers:
-        groups[ID_PREFIX + answer.coder, answer.item].append(answer)
+        groups[IMPORTED + answer.coder, answer.item].append(answer)
     planned = Plan()
     for key, own in groups.items():
         distinct = _distinct(own, planned)

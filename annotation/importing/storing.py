@@ -9,15 +9,16 @@ from django.db.models import F, Max
 from django.utils import timezone
 
 from annotation import ledger
-from annotation.importing import coders, planning, reading
+from annotation.importing import coders, planning, reading, same_person
 from annotation.importing.options import Options
 from annotation.importing.outcome import Outcome
-from annotation.importing.planning import ID_PREFIX, Change
+from annotation.importing.planning import Change
 from annotation.importing.reading import Answer, Table
 from annotation.models import Coder, Import, ImportedLabel, Item, Label, Revision
 from annotation.rules import Status
 from annotation.scheme import scheme_of
-from crowd import studies
+from crowd import exclusions, hooks, studies, twins
+from crowd.ids import IMPORTED, id_key
 from crowd.models import Person, Study
 from foundation import audit
 from foundation.batches import batched
@@ -46,7 +47,7 @@ def import_labels(
     # Rows are placed by time, and without one in the order of the files.
     answers = [answer for table in tables for answer in table.answers]
     respelt = coders.unify(study, answers)
-    erased = coders.erased(study, {answer.coder for answer in answers})
+    erased = twins.erased(study, {answer.coder for answer in answers})
     kept = [answer for answer in answers if answer.coder not in erased]
     batches = planning.by_faces(kept)
     outcome = Outcome(tables, options, stored=not check_only, erased=len(answers) - len(kept))
@@ -76,14 +77,14 @@ class _Writer:
         simulated = {answer.coder for answer in answers if answer.simulated}
         for some in batched(dict.fromkeys(a.coder for a in answers), IDS_A_QUERY):
             with writing():
-                people = self.study.people.exclude(recruiter_id="")
-                found = people.filter(recruiter_id__in=[ID_PREFIX + coder for coder in some])
+                keys = [id_key(IMPORTED + coder) for coder in some]
+                found = self.study.people.filter(id_key__in=keys)
                 known = set(found.values_list("recruiter_id", flat=True))
                 first = (self.study.people.aggregate(last=Max("number"))["last"] or 0) + 1
                 new = Person.objects.bulk_create(
                     Person(
                         study=self.study,
-                        recruiter_id=ID_PREFIX + coder,
+                        recruiter_id=IMPORTED + coder,
                         number=number,
                         simulated=coder in simulated,
                         arrived_at=None,
@@ -92,11 +93,18 @@ class _Writer:
                         finished_at=self.now,
                     )
                     for number, coder in enumerate(
-                        (coder for coder in some if ID_PREFIX + coder not in known), first
+                        (coder for coder in some if IMPORTED + coder not in known), first
                     )
                 )
                 Coder.objects.bulk_create(Coder(person=one, pool_id=self.study.pk) for one in new)
                 self.coders.update(found.values_list("recruiter_id", "pk"))
+                self._inherit_exclusions(new)
+
+    def _inherit_exclusions(self, new: list[Person]) -> None:
+        excluded = set(self.study.people.filter(excluded=True).values_list("id_key", flat=True))
+        for person in new:
+            if str(person.id_key).removeprefix(IMPORTED) in excluded:
+                exclusions.inherit(person)
 
     def store(self, answers: list[Answer]) -> Counter[str]:
         """Planned again, since a face or a coder may have been erased or imported meanwhile."""
@@ -115,14 +123,24 @@ class _Writer:
         Label.objects.bulk_update(revised, fields)
         self._add_records(list(zip(labels, plan.changes, strict=True)))
         self._credit(Counter(label.coder_id for label in new))
+        self._keep_apart(new)
         for item in {label.item_id for label in labels}:
             ledger.settle(item, revised=True)
+        if revised:  # No kept pack may go on serving what was replaced or rejected.
+            hooks.outdated.send(Study, study=self.study)
         stored = Label.objects.filter(item__in=present).values_list("pk", "status")
         ours = {label.pk for label in labels}
         return Counter(status for pk, status in stored if pk in ours)
 
+    def _keep_apart(self, new: list[Label]) -> None:
+        people = Person.objects.filter(pk__in={label.coder_id for label in new})
+        for imported, arrived in same_person.pairs(self.study, people):
+            items = [label.item_id for label in new if label.coder_id == imported.pk]
+            faces = Item.objects.filter(pk__in=items).values_list("face", flat=True)
+            same_person.keep_apart(imported, arrived, faces)
+
     def _coder(self, answer: Answer) -> int:
-        return self.coders[ID_PREFIX + answer.coder]
+        return self.coders[IMPORTED + answer.coder]
 
     def _label(self, change: Change) -> Label:
         """A new one starts without a place, as an answer that came late does."""

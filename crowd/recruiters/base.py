@@ -48,6 +48,10 @@ class Recruiter(ABC):
     is_a_site = True
     """It brings in members of the public, and expects them back."""
     needs_id = True
+    proves_id = False
+    """Its links hold a secret, so an id that it reads cannot have been typed by someone else."""
+    has_secret_submissions = True
+    """Nobody can guess another's submission id, so it proves who has come."""
 
     @abstractmethod
     def read(self, study: "Study", query: Mapping[str, str]) -> Arrival:

@@ -15,6 +15,7 @@ SURVEY_CODE = "survey_code"
 
 class Sona(General):
     title = "SONA"
+    has_secret_submissions = False  # A survey code is a short number.
 
     def read(self, study: "Study", query: Mapping[str, str]) -> Arrival:
         code = read_id(query, study.document.recruiting.id_parameter)

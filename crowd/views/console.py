@@ -13,6 +13,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
 from crowd import (
+    browsers,
     documents,
     downloads,
     estimates,
@@ -23,8 +24,10 @@ from crowd import (
     pace,
     recruiters,
     studies,
+    twins,
 )
-from crowd.models import Study, number_in
+from crowd.ids import both_keys
+from crowd.models import Person, Study, number_in
 from crowd.recruiters.prolific.models import Recruitment
 from crowd.study_form import in_its_words
 from foundation import access, links
@@ -137,7 +140,8 @@ def people_list(request: HttpRequest, name: str) -> HttpResponse:
     people = study.people.exclude(number=None).order_by("number")
     editor = access.can_edit(request.user, study.project)
     if search := request.GET.get("q", "").strip():
-        wanted = Q(recruiter_id=search) | Q(completion_code__iexact=search) if editor else Q(pk=0)
+        by_id = Q(id_key__in=both_keys(search))
+        wanted = by_id | Q(completion_code__iexact=search) if editor else Q(pk=0)
         if number := number_in(search):
             wanted |= Q(number=number)
         people = people.filter(wanted)
@@ -148,15 +152,33 @@ def people_list(request: HttpRequest, name: str) -> HttpResponse:
     groups = {
         pk: [own[column] for column in study.design.group_columns] for pk, own in values.items()
     }
+    overlaps = _overlaps(study, list(page))
     context = {
         "study": study,
         "page": page,
-        "rows": [(one, groups.get(one.pk), statuses[one.pk], work.get(one.pk, 0)) for one in page],
+        "rows": [
+            (one, groups.get(one.pk), statuses[one.pk], work.get(one.pk, 0), overlaps[one.pk])
+            for one in page
+        ],
         "search": search,
         "editor": editor,
         "tab": "people",
     }
     return render(request, "crowd/people.html", context)
+
+
+def _overlaps(study: Study, people: list[Person]) -> dict[int, dict[str, Any]]:
+    """Signs that two records are one person's."""
+    shared, same = browsers.shared_with(people), twins.same_id_as(study, people)
+    erased = twins.erased(study, filter(None, (one.recruiter_id for one in people)))
+    return {
+        one.pk: {
+            "browser": shared.get(one.pk, []),
+            "id": same.get(one.pk, []),
+            "erased": one.recruiter_id in erased,
+        }
+        for one in people
+    }
 
 
 @require_POST

@@ -53,7 +53,7 @@ def download_links(request: HttpRequest, name: str) -> HttpResponseBase:
 @require_http_methods(["GET", "POST"])
 def erase(request: HttpRequest, name: str, number: int) -> HttpResponse:
     person = get_object_or_404(editable_study(request, name).people, number=number)
-    return _erase(request, person, confirmed=request.method == "POST")
+    return _erase(request, [person], confirmed=request.method == "POST")
 
 
 @require_POST
@@ -61,21 +61,28 @@ def erase_by_id(request: HttpRequest, name: str) -> HttpResponse:
     """By POST, so that the id stays out of addresses and logs."""
     study, given = editable_study(request, name), request.POST.get("person", "").strip()
     try:
-        person = exclusions.find_to_erase(study, given)
+        people = exclusions.find_to_erase(study, given)
     except UserError as error:
         return _recruiting_page(request, study, error=str(error))
-    return _erase(request, person, confirmed="confirmed" in request.POST, given=given)
+    return _erase(request, people, confirmed="confirmed" in request.POST, given=given)
 
 
-def _erase(request: HttpRequest, person: Person, confirmed: bool, given: str = "") -> HttpResponse:
-    study = person.study
-    if not confirmed and not person.withdrawn:
-        work = study.design.work_done([person]).get(person.pk, 0)
-        context = {"study": study, "tab": "people", "person": person, "work": work, "given": given}
+def _erase(
+    request: HttpRequest, people: list[Person], confirmed: bool, given: str = ""
+) -> HttpResponse:
+    study = people[0].study
+    if not confirmed and (records := withdrawal.with_counterparts(*people)):
+        context = {
+            "study": study,
+            "tab": "people",
+            "consented": [one for one in records if one.number],
+            "work": sum(study.design.work_done(records).values()),
+            "given": given,
+        }
         return render(request, "crowd/erase.html", context)
     try:
-        withdrawal.erase(person, by=request.user.get_username())
-        messages.success(request, f"The data of {person.pseudonym or 'that person'} is erased.")
+        erased = withdrawal.erase(*people, by=request.user.get_username())
+        messages.success(request, withdrawal.report(erased))
     except UserError as error:
         messages.error(request, str(error))
     return redirect("study-people", study.name)

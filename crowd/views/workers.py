@@ -4,31 +4,42 @@ A person's address holds their secret token, so these pages need no account, coo
 """
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from functools import wraps
+from typing import Any, TypeVar, cast
 
-from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.csrf import csrf_exempt
-from django.views.decorators.http import require_http_methods, require_safe
+from django.views.decorators.http import require_http_methods
 
-from crowd import attention, exits, hooks, pay_policy, people, recruiters, withdrawal
+from crowd import (
+    arrivals,
+    attention,
+    browsers,
+    exits,
+    pay_policy,
+    people,
+    twins,
+    visits,
+    withdrawal,
+)
 from crowd.designs import Step
 from crowd.models import Person, Study
 from crowd.recruiters.base import Outcome
-from foundation import rates
 from foundation.errors import UserError
-
-COOKIE_PREFIX = "person-"
-COOKIE_PATH = "/join/"
-COOKIE_SECONDS = 180 * 24 * 3600
 
 View = TypeVar("View", bound=Callable[..., HttpResponse])
 
 
 def worker_view(view: View) -> View:
-    return login_not_required(csrf_exempt(view))
+    """For a view under /p/TOKEN/. It gets the person's token at a visit's address too."""
+
+    @wraps(view)
+    def at_any_address(request: HttpRequest, token: str, **rest: Any) -> HttpResponse:
+        return visits.serve(token, lambda own: view(request, own, **rest))
+
+    return cast(View, login_not_required(csrf_exempt(at_any_address)))
 
 
 def form_of(request: HttpRequest) -> dict[str, str]:
@@ -42,68 +53,46 @@ def find_person(token: str) -> Person:
 def page(request: HttpRequest, name: str, study: Study, **context: Any) -> HttpResponse:
     """`name` is one of the shared pages, or the path of a design's own template."""
     template = name if name.endswith(".html") else f"worker/{name}.html"
-    context = {"study": study, "document": study.document, **context}
+    in_a_visit = bool(visits.current.get())
+    context = {"study": study, "document": study.document, "in_a_visit": in_a_visit, **context}
     return render(request, template, context, status=400 if "error" in context else 200)
 
 
-@worker_view
-@require_safe
+@login_not_required
+@csrf_exempt
+@require_http_methods(["GET", "HEAD", "POST"])
 def arrive(request: HttpRequest, token: str) -> HttpResponse:
-    """Shows consent in place. Whoever copies this address passes on the link, not their record."""
     study = get_object_or_404(Study, token=token)
-    cookie = f"{COOKIE_PREFIX}{study.pk}"
+    cookie = browsers.cookie_in(request, study)
     try:
-        person = _identify(request, study, request.COOKIES.get(cookie, ""))
+        response = _welcome(request, study, arrivals.admit(request, study, cookie))
     except people.TakenPart:
-        return _last_page(request, "taken_part", study, Outcome.NO_WORK)
+        response = _last_page(request, "taken_part", study, Outcome.NO_WORK)
     except UserError as error:
-        return page(request, "refused", study, error=str(error))
-    if person is None:
-        return _last_page(request, "not_open", study, Outcome.NO_WORK)
-    tokens = [token for name, token in request.COOKIES.items() if name.startswith(COOKIE_PREFIX)]
-    if not person.withdrawn:
-        hooks.arrived.send(Person, person=person, tokens=tokens)
-    is_known = person.number or person.withdrawn or person.returned
-    response = redirect(person) if is_known else _invitation(request, person)
-    response.set_cookie(
-        cookie,
-        person.token,
-        COOKIE_SECONDS,
-        path=COOKIE_PATH,
-        secure=settings.SESSION_COOKIE_SECURE,
-        httponly=True,
-        samesite="Lax",
-    )
+        response = page(request, "refused", study, error=str(error))
+    browsers.set_cookie(response, study, cookie)
     return response
 
 
-def _identify(request: HttpRequest, study: Study, token: str) -> Person | None:
-    """Their record, made now if they are new. None if the study takes nobody new."""
-    simulated = "simulated" in request.GET
-    recruiter = recruiters.of(study, simulated=simulated)
-    query = {key: str(value) for key, value in request.GET.dict().items()}
-    arrival = recruiter.read(study, query)
-    person = people.find_returning(study, recruiter_id=arrival.recruiter_id, token=token)
-    if person and simulated and not person.simulated:
-        # Or the flag would be a way round the recruiter, into somebody's record.
-        raise UserError("A simulated person cannot take a real person's place.")
-    if person and (not arrival.submission_id or person.has_come_with(arrival.submission_id)):
-        return person
-    if request.method == "HEAD" or (person is None and study.state != Study.State.OPEN):
-        return None
-    if person is None:
-        rates.count_arrival(request)
-    if arrival.submission_id:
-        hooks.verifying.send(Study, study=study, arrival=arrival)
-    if person:
-        people.change_submission(person, arrival.submission_id)
-        return person
-    return people.arrive(
-        study,
-        recruiter_id=arrival.recruiter_id,
-        submission_id=arrival.submission_id,
-        simulated=simulated,
-    )
+def _welcome(
+    request: HttpRequest, study: Study, found: arrivals.Admitted | arrivals.AlreadyUsed | None
+) -> HttpResponse:
+    """Shows consent in place. Whoever copies this address passes on the link, not their record."""
+    if found is None:
+        return _last_page(request, "not_open", study, Outcome.NO_WORK)
+    if isinstance(found, arrivals.AlreadyUsed):
+        outcome = exits.outcome_of(found.show_exit_of) if found.show_exit_of else None
+        way_out = exits.exit_for(study, outcome, found.show_exit_of) if outcome else None
+        context = {"unfinished": found.unfinished, "by_id": found.by_id, "exit": way_out}
+        return page(request, "already_used", study, **context)
+    person = found.person
+    if person.number or person.is_over:
+        return redirect(found.visit or person)
+    response = _invitation(request, person)
+    if found.visit:
+        own = person.get_absolute_url()
+        response.content = response.content.replace(own.encode(), found.visit.encode())
+    return response
 
 
 @worker_view
@@ -111,8 +100,11 @@ def _identify(request: HttpRequest, study: Study, token: str) -> Person | None:
 def person_page(request: HttpRequest, token: str) -> HttpResponse:
     """One address shows whatever comes next, so reloading and going back are always safe."""
     person = find_person(token)
+    visits.take_over(person)
+    if visits.is_outsider(person):
+        return page(request, "elsewhere", person.study, person=person)
     if request.method == "GET":
-        if "again" in request.GET and person.declined_at and not person.returned:
+        if "again" in request.GET and person.declined_at and not person.is_over:
             return _invitation(request, person)
         return _current_page(request, person)
     try:
@@ -128,7 +120,7 @@ def withdraw(request: HttpRequest, token: str) -> HttpResponse:
     person = find_person(token)
     if not person.study.design.allows_withdrawal:
         raise Http404
-    if request.method == "POST":
+    if request.method == "POST" and not visits.current.get():
         withdrawal.withdraw(person)
     elif person.consented_at:
         return page(request, "withdraw", person.study, person=person)
@@ -163,6 +155,8 @@ def _current_page(request: HttpRequest, person: Person, **context: Any) -> HttpR
         if outcome == Outcome.FAILED_CHECK and study.document.recruiting.recruiter == "prolific":
             # Or they would return the submission, for fear of a rejection.
             context["still_paid"] = not (person.returned or pay_policy.verdict(person).may_refuse)
+        if person.withdrawn:
+            context["has_twins"] = bool(twins.left_behind(person))
         return _last_page(request, ending, study, outcome, **context)
     if person.returned:
         return page(request, "returned", study, **context)

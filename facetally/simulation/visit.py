@@ -81,6 +81,8 @@ def run(visit: Visit, arrival: str, work: Work) -> str:
         match page := attribute(html, "data-page"):
             case "consent":
                 html = visit.post_form("consent")
+            case "already_used" if who := attribute(html, 'name="who" value'):
+                html = visit.expect("POST", arrival, data={"who": who}).text
             case "demographics":
                 questions = visit.document.demographics.questions
                 answers = {one.key: visit.random.choice(one.values) for one in questions}

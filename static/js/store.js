@@ -25,6 +25,16 @@ export function forget(key) {
   }
 }
 
+export function forgetAll(isTheirs) {
+  try {
+    for (const storage of [localStorage, sessionStorage]) {
+      for (const key of Object.keys(storage).filter(isTheirs)) storage.removeItem(key);
+    }
+  } catch {
+    // Then nothing was stored.
+  }
+}
+
 export function recallAll(prefix) {
   try {
     return Object.keys(localStorage).filter((key) => key.startsWith(prefix)).map(recall).filter(Boolean);

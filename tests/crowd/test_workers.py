@@ -14,9 +14,9 @@ pytestmark = pytest.mark.django_db
 
 
 def at_the_check(study):
-    Coder(study, "someone").answer()
     visitor = Visitor(study, "?id=someone")
-    assert visitor.page == "check"
+    Coder(study, "someone").answer()
+    assert visitor.open() == "check"
     return visitor
 
 
@@ -75,7 +75,7 @@ def test_a_returning_id_resumes_the_same_record_in_any_browser(parameter):
 
     again = Visitor(study, f"?{parameter}=abc123")
 
-    assert (again.page, again.path, study.people.count()) == ("work", first.path, 1)
+    assert (again.carry_on(), again.person, study.people.count()) == ("work", first.person, 1)
 
 
 def test_the_cookie_resumes_and_an_id_outranks_it():
@@ -83,7 +83,7 @@ def test_the_cookie_resumes_and_an_id_outranks_it():
     visitor = Visitor(study)
     visitor.start()
 
-    assert visitor.open(study.arrival_path) == "work"
+    assert (visitor.open(study.arrival_path), visitor.carry_on()) == ("already_used", "work")
     assert visitor.open(f"{study.arrival_path}?id=flatmate") == "consent"
 
 
@@ -147,9 +147,9 @@ def test_the_code_and_the_debrief_can_be_seen_again_even_after_closing():
     code = visitor.person.completion_code
     studies.close(study)
 
-    again = Visitor(study, "?id=someone")
+    visitor.open()
 
-    assert len(code) == 8 and code in again.text and "What this study is about" in again.text
+    assert len(code) == 8 and code in visitor.text and "What this study is about" in visitor.text
 
 
 def test_a_failed_check_has_one_try_and_gives_its_own_code():

@@ -81,14 +81,15 @@ def test_no_way_back_in_draws_again(client):
     drawn = rows(study, "randomisation")
 
     def come_back():
-        return type(client)().get(study.arrival_path, {"PROLIFIC_PID": "someone"}, follow=True)
+        link = f"{study.arrival_path}?PROLIFIC_PID=SOMEONE"
+        return type(client)().post(link, {"who": "p0001"}, follow=True)
 
     assert b'data-page="work"' in come_back().content
     fall_silent(volunteer)
     seats.release_everywhere()
     assert b'data-page="work"' in come_back().content
     withdrawal.withdraw(volunteer.person)
-    assert b'data-page="withdrawn"' in come_back().content
+    assert b'data-page="already_used"' in come_back().content
     for action in ("consent", "skip-demographics", "start", "finish"):
         response = client.post(volunteer.path, {"_action": action}, follow=True)
         assert b'data-page="withdrawn"' in response.content

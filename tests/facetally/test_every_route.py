@@ -177,7 +177,7 @@ def test_someone_without_an_account_gets_nothing(secret, who):
     if who == "worker":
         client.get(secret.experiment.arrival_path, {"id": "a-worker"})
         client.defaults["HTTP_AUTHORIZATION"] = f"Bearer {secret.worker.person.token}"
-        assert secret.working_volunteer.person.token in str(client.cookies)
+        assert f"person-{secret.experiment.pk}" in client.cookies
     words, faults = {"hidden-", *secret.private}, []
     for route, method, path in one_path_each(secret).values():
         if "<token>" in route:

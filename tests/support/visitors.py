@@ -31,8 +31,16 @@ class Visitor:
     def post(self, action, **fields):
         return self.read(self.client.post(self.path, {"_action": action, **fields}, follow=True))
 
+    def choose(self, who):
+        """Answers the question that the public link asks of a known browser or id."""
+        return self.read(self.client.post(self.asked_at, {"who": who}, follow=True))
+
+    def carry_on(self):
+        return self.choose(self._find('name="who" value="(p[0-9]+)"'))
+
     def read(self, response):
         self.status, self.text = response.status_code, response.text
+        self.asked_at = response.wsgi_request.get_full_path()
         self.path = next(iter(re.findall('data-person="(.*?)"', self.text)), self.path)
         self.page = re.search('data-page="(.*?)"', self.text)[1]
         return self.page
@@ -44,7 +52,9 @@ class Visitor:
 
     @property
     def person(self):
-        return Person.objects.get(token=self.path.split("/")[2])
+        token = self.path.split("/")[2]
+        pk, is_a_visit, _ = token.partition("-")
+        return Person.objects.get(pk=pk) if is_a_visit else Person.objects.get(token=token)
 
     @property
     def code(self):

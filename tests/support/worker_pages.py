@@ -6,7 +6,7 @@ from django.test import Client
 from django.test.utils import setup_test_environment
 
 from annotation.quality import practice
-from crowd import exclusions, people, submissions, withdrawal
+from crowd import exclusions, people, submissions, visits, withdrawal
 from tests.support.experiments import Volunteer, make_experiment
 from tests.support.known import HIDDEN, PRACTICE, study_with_known
 from tests.support.labelling import WOMAN, Coder, make_study
@@ -44,6 +44,7 @@ def shared_pages():
     exclusions.exclude(cast["ended"].person, by="someone", reason="idle")
     submissions.mark_returned(cast["returned"].person, timed_out=False)
     withdrawal.withdraw(cast["withdrawn"].work().person)
+    Coder(anyone := make_study(1, "open"), "begun")
     Coder(last, "holder")
     Coder(full, "first").work()
     persons = {name: coder.person for name, coder in cast.items()} | {
@@ -58,6 +59,9 @@ def shared_pages():
         "withdraw": persons["finished"].get_absolute_url() + "withdraw/",
         "not_open": make_study(1, "shut", draft=True, **PROLIFIC).arrival_path,
         "refused": study.arrival_path,
+        "already_used": anyone.arrival_path + "?id=begun",
+        "elsewhere": visits.address(persons["finished"]),
+        "withdraw: from a visit": visits.address(persons["work"]) + "withdraw/",
         "taken_part": study.arrival_path + from_prolific("finished", "second"),
     }
 

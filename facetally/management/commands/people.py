@@ -40,9 +40,8 @@ class Command(commands.Command):
             self.say(f"No links yet. Make them with: facetally people links {study.name} NAME...")
 
     def erase(self, study: Study, name: str, confirmed: bool) -> None:
-        person = exclusions.find_to_erase(study, name.strip())
-        called = person.pseudonym or name
-        if not confirmed and not person.withdrawn:
+        people = exclusions.find_to_erase(study, name.strip())
+        if not confirmed and (records := withdrawal.with_counterparts(*people)):
+            called = withdrawal.names(records)
             raise UserError(f"Erasing the data of {called} cannot be undone. Add --yes to do it.")
-        withdrawal.erase(person, by=audit.COMMAND_LINE)
-        self.say(f"The data of {called} is erased.")
+        self.say(withdrawal.report(withdrawal.erase(*people, by=audit.COMMAND_LINE)))

@@ -1,0 +1,61 @@
+"""Someone who was imported and has also arrived has two records, and one place at each face.
+
+One of the two is barred from every face that the imported one labelled.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from annotation import bars
+from annotation.models import Bar, Label
+from annotation.rules import ANSWERS, VOIDED
+from crowd import twins
+from crowd.ids import IMPORTED, both_keys
+from crowd.models import Person, Study
+from foundation.batches import batched
+from foundation.db import lock, writing
+
+JOB_KIND = "one-place-per-person"
+IDS_PER_QUERY = 900
+
+
+def on_created(person: Person, **signal: Any) -> None:
+    if person.recruiter_id:
+        for imported in twins.counterparts(person):
+            keep_apart(imported, person, _faces_of(imported))
+
+
+def run_job(study_id: int) -> None:
+    """For the pairs that release 0.1.0 let label the same faces."""
+    study = Study.objects.get(pk=study_id)
+    for imported, arrived in pairs(study, study.people.filter(id_key__startswith=IMPORTED)):
+        keep_apart(imported, arrived, _faces_of(imported))
+
+
+def pairs(study: Study, imported: Iterable[Person]) -> Iterator[tuple[Person, Person]]:
+    """Each of these imported records, with each record that arrived under its id."""
+    for some in batched(imported, IDS_PER_QUERY):
+        own = {both_keys(one.recruiter_id)[0]: one for one in some}
+        for arrived in study.people.filter(id_key__in=own).order_by("pk"):
+            yield own[str(arrived.id_key)], arrived
+
+
+def keep_apart(imported: Person, arrived: Person, face_ids: Iterable[int]) -> None:
+    """An answer given here stands, if it can count. Otherwise the imported one does."""
+    both = [imported.pk, arrived.pk]
+    for some in batched(face_ids, IDS_PER_QUERY):
+        with writing():
+            lock(Person.objects.filter(pk__in=both))
+            if Person.objects.filter(pk__in=both, withdrawn=True).exists():
+                return
+            settled = Bar.objects.filter(person__in=both, face__in=some)
+            faces = set(some) - set(settled.values_list("face", flat=True))
+            given = Label.objects.filter(coder=arrived.pk, item__face__in=faces, kind__in=ANSWERS)
+            given = given.exclude(status__in=VOIDED.values())
+            answered = set(given.values_list("item__face", flat=True))
+            bars.bar(imported, answered)
+            bars.bar(arrived, faces - answered)
+
+
+def _faces_of(imported: Person) -> list[int]:
+    return list(Label.objects.filter(coder=imported.pk).values_list("item__face", flat=True))
