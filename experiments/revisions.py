@@ -4,12 +4,14 @@ Going back changes nothing by itself. Once another image arrives, the answers fr
 are superseded, and those pages are asked again: any of them may be about the image, shown or not.
 """
 
+from crowd import visits
 from experiments import answering, seats
 from experiments.answering import Passed
 from experiments.models import Participant
 from experiments.protocol import Arm, protocol_of
 from experiments.questions import AttentionQuestion, Question
 from foundation.db import writing
+from foundation.errors import UserError
 
 
 def changeable(arm: Arm, position: int, trials: int) -> list[tuple[Question, int]]:
@@ -37,20 +39,30 @@ def position_of(key: str, arm: Arm, position: int, trials: int) -> int:
     raise Passed("That image cannot be changed from this page.")
 
 
+def may_revise(participant: Participant, position: int) -> bool:
+    """Anyone can come back by the public link, so such a visit revises only what it gave itself."""
+    given = participant.responses.filter(position=position, superseded=False).first()
+    return given is None or visits.may_change(participant.person, given.answered_at)
+
+
 def go_back(token: str, position: int, key: str) -> None:
     """To the page that asked for this image. The clock of the page that they leave runs on."""
     with writing():
         place = answering.place_of(answering.find(token), position)
         trials = place.protocol.stimuli_per_person
-        place.participant.position = position_of(key, place.arm, position, trials)
-        seats.keep(place.participant)
+        earlier = position_of(key, place.arm, position, trials)
+        if may_revise(place.participant, earlier):
+            place.participant.position = earlier
+            seats.keep(place.participant)
 
 
 def supersede(participant: Participant) -> bool:
     """Call in the transaction that changes an image. False if its step was never answered."""
-    since = list(participant.responses.filter(position__gte=participant.position))
-    if not since:
+    since = participant.responses.filter(position__gte=participant.position)
+    if (first := since.first()) is None:
         return False
+    if not may_revise(participant, participant.position):
+        raise UserError("This image can be changed only on the page where you first worked.")
     steps = protocol_of(participant.person.study).arm(participant.arm).steps
     # An attention question has one try, so a page with nothing else is not asked again.
     asking = [
@@ -58,8 +70,7 @@ def supersede(participant: Participant) -> bool:
         for step in steps
         if not all(isinstance(question, AttentionQuestion) for question in step.questions)
     ]
-    responses = participant.responses.filter(position__gte=participant.position, step__in=asking)
-    responses.update(superseded=True)
-    Participant.objects.filter(pk=participant.pk).update(shown_at=since[0].shown_at)
+    since.filter(step__in=asking).update(superseded=True)
+    Participant.objects.filter(pk=participant.pk).update(shown_at=first.shown_at)
     seats.note_change(participant.experiment_id)
     return True

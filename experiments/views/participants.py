@@ -130,7 +130,9 @@ def _require_the_images_shown(token: str, position: int, form: dict[str, str]) -
         place = answering.place_of(person := _find(token), position)
         for kept in place.participant.uploads.filter(trial=place.stop.trial):
             address, _ = _shown(person, kept)
-            if form.get(SHOWN_PREFIX + kept.question, address) != address:
+            # Its start differs in a visit.
+            shown = form.get(SHOWN_PREFIX + kept.question, address)
+            if shown.rpartition("/")[2] != address.rpartition("/")[2]:
                 raise Unanswered({kept.question: REPLACED})
 
 
@@ -143,6 +145,14 @@ def _step_page(
     if keys := [*stop.step.image_keys, *filter(None, [stop.step.show])]:
         uploads = participant.uploads.filter(question__in=keys, trial__in={NO_TRIAL, stop.trial})
         filled.images = {one.question: _shown(person, one) for one in uploads}
+    context = steps.context(
+        place.arm, stop, participant.position, place.questions, place.wording(), filled
+    )
+    context["changeable"] = [
+        (key, prompt, position)
+        for key, prompt, position in context["changeable"]
+        if revisions.may_revise(participant, position)
+    ]
     response = page(
         request,
         steps.TEMPLATE,
@@ -154,9 +164,7 @@ def _step_page(
         is_revisit=place.is_revisit,
         is_asked_again=place.earlier and not place.is_revisit,
         revisions=place.revisions(),
-        **steps.context(
-            place.arm, stop, participant.position, place.questions, place.wording(), filled
-        ),
+        **context,
     )
     response.status_code = 400 if filled.problems else 200
     return response

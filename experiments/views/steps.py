@@ -63,8 +63,8 @@ def context(
         "show": step.show,
         "shown_image": filled.images.get(step.show),
         "changeable": [
-            (question.key, wording.plain(question.prompt))
-            for question, _ in revisions.changeable(arm, position, trials)
+            (question.key, wording.plain(question.prompt), earlier)
+            for question, earlier in revisions.changeable(arm, position, trials)
         ],
         "fields": fields,
         "image_count": len(step.image_keys),

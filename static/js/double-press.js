@@ -73,7 +73,9 @@
 
   // One address shows every page, so the last page's scroll would hide this one's top and messages.
   history.scrollRestoration = "manual";
-  requestAnimationFrame(() => (shownAt = performance.now()));
+  const noteShown = () => (shownAt = performance.now());
+  requestAnimationFrame(noteShown);
+  addEventListener("load", noteShown); // Its picture has arrived, and has moved what is below it.
   try {
     last = JSON.parse(sessionStorage.getItem(KEY));
   } catch {

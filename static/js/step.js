@@ -46,10 +46,11 @@ function setWorking(working) {
   button.classList.toggle("working", working);
 }
 
-async function post(body) {
+// The form is read at each try, since an answer may be changed while the connection is lost.
+async function post() {
   const response = await fetch(form.action, {
     method: "POST",
-    body,
+    body: new URLSearchParams(new FormData(form)),
     headers: { Accept: "application/json" },
     signal: AbortSignal.timeout?.(TIMEOUT_MS),
   });
@@ -60,9 +61,8 @@ async function post(body) {
 
 // A plain submission would leave someone whose connection dropped on the browser's error page.
 async function send() {
-  const body = new URLSearchParams(new FormData(form));
   const { next, refused } = await keepTrying(
-    () => post(body),
+    post,
     () => complain("The connection is lost. Your answers are still here, and we are retrying."),
   );
   // Nothing was stored, so the form is sent again for the page that marks its problems.
