@@ -60,15 +60,12 @@ def report(erased: list[Person]) -> str:
 
 def _erase(person: Person, outcome: Outcome, by: str, action: str) -> None:
     person.refresh_from_db()
+    study, known_by = person.study, {"token_hash": accounts.hashed(person.token)}
+    if person.visit_since and person.recruiter_id:  # A backup may hold them under an earlier token.
+        known_by["id_hash"] = twins.id_hash(study, person.recruiter_id)
     _blank(person, outcome)
-    study = person.study
     audit.record(study.project, by=by, action=action, subject=study.name, detail=names([person]))
-    erasures.record(
-        erasures.PERSON,
-        token_hash=accounts.hashed(person.token),
-        id_hash=person.recruiter_hash,
-        withdrew=action == "withdrew",
-    )
+    erasures.record(erasures.PERSON, withdrew=action == "withdrew", **known_by)
 
 
 def _blank(person: Person, outcome: Outcome) -> None:

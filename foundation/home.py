@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from django.db.migrations.loader import MigrationLoader
 
 RELEASE = version("facetally")
+DEFAULT = "~/.facetally"
 SECRET_FILE = "secret-key"
 MOVED_FILE = "moved-to-postgresql.sqlite3"
 RELEASE_FILE = "release"
@@ -26,7 +27,7 @@ FULL_BYTES = 20_000_000
 
 
 def folder() -> Path:
-    return Path(os.environ.get("FACETALLY_HOME") or "~/.facetally").expanduser().resolve()
+    return Path(os.environ.get("FACETALLY_HOME") or DEFAULT).expanduser().resolve()
 
 
 def create() -> None:

@@ -1,6 +1,5 @@
 """Make a backup while people work: the database at one instant, and then its files."""
 
-import hashlib
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator
@@ -14,7 +13,7 @@ from django.core.files.storage import default_storage
 from django.db import DatabaseError
 from django.utils import timezone
 
-from facetally.backups import archive, database, stored
+from facetally.backups import archive, database, origin, stored
 from foundation import erasures, home, storage
 from foundation.commands import Progress, no_progress
 from foundation.errors import UserError
@@ -22,7 +21,6 @@ from foundation.errors import UserError
 RESULTS = "results"
 """Kept results are computed again from the data."""
 BEFORE_UPGRADES = "backups"
-LAST_MADE = "last-backup"
 
 
 @dataclass
@@ -58,12 +56,12 @@ def make(path: Path, progress: Progress = no_progress, *, with_files: bool = Tru
     if made.missing:  # Not those whose rows have gone too.
         made.missing = made.missing.intersection(stored.pictures())
     if with_files:
-        (home.folder() / LAST_MADE).touch()
+        (home.folder() / origin.LAST_MADE).touch()
     return made
 
 
 def last_made() -> datetime | None:
-    mark = home.folder() / LAST_MADE
+    mark = home.folder() / origin.LAST_MADE
     return datetime.fromtimestamp(mark.stat().st_mtime, UTC) if mark.exists() else None
 
 
@@ -74,16 +72,13 @@ def before_upgrade() -> Path:
     return path
 
 
-def key_fingerprint(key: str) -> str:
-    return hashlib.sha256(key.encode()).hexdigest()[:16]
-
-
 def _add_about(writer: archive.Writer, with_files: bool) -> None:
     about = {
         "release": home.last_release() or home.RELEASE,
         "made_at": timezone.now().isoformat(timespec="seconds"),
         "with_files": with_files,
-        "key": key_fingerprint(settings.SECRET_KEY),
+        "key": origin.key_fingerprint(settings.SECRET_KEY),
+        "origin": origin.describe(),
     }
     writer.add_text(archive.ABOUT, json.dumps(about))
     # Withdrawn people are recognised by it. One that comes from the environment is not stored.

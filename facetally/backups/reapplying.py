@@ -6,7 +6,7 @@ from pathlib import Path
 import analysis.models
 import analysis.uploads
 from corpus import takedowns
-from crowd import withdrawal
+from crowd import twins, withdrawal
 from crowd.models import Person
 from facetally.backups import archive
 from foundation import accounts, erasures
@@ -54,12 +54,20 @@ def reapply(records: Iterable[Erasure]) -> int:
 
 def _people(records: list[Erasure]) -> int:
     withdrew = {record["token_hash"]: record["withdrew"] for record in records}
-    tokens = Person.objects.filter(withdrawn=False).values_list("token", flat=True)
-    found = [token for token in tokens.iterator() if accounts.hashed(token) in withdrew]
-    for token in found:
-        person = Person.objects.get(token=token)
+    present = Person.objects.filter(withdrawn=False)
+    tokens = present.values_list("pk", "token").iterator()
+    found = {
+        pk: withdrew[key] for pk, token in tokens if (key := accounts.hashed(token)) in withdrew
+    }
+    if ids := {record["id_hash"] for record in records if "id_hash" in record}:
+        for person in present.filter(number=None).exclude(id_key=None).select_related("study"):
+            if twins.id_hash(person.study, person.recruiter_id) in ids:
+                found[person.pk] = False
+    for pk in found:
+        if (person := present.filter(pk=pk).first()) is None:  # Gone with their other record.
+            continue
         # When the backup was made, they may not have consented yet.
-        if withdrew[accounts.hashed(token)] and person.number:
+        if found[pk] and person.number:
             withdrawal.withdraw(person)
         else:
             withdrawal.erase(person, by=BY)

@@ -14,7 +14,7 @@ from django.db import DatabaseError
 from analysis import keeping
 from analysis.models import Run
 from experiments.models import Upload
-from facetally.backups import archive, copying, database, making, reapplying, stored
+from facetally.backups import archive, copying, database, origin, reapplying, stored
 from foundation import audit, erasures, home, storage
 from foundation.commands import Progress, no_progress
 from foundation.db import writing
@@ -35,6 +35,8 @@ class Backup:
 @dataclass
 class Restored:
     backup: Backup
+    sources: list[Path]
+    """Where later erasures were looked for, beside this installation's own storage."""
     erased: int = 0
     missing: list[str] = field(default_factory=list)
     same_key: bool = True
@@ -63,23 +65,31 @@ def restore(
     progress: Progress = no_progress,
     *,
     erasures_in: Sequence[Path] = (),
+    no_erasures: bool = False,
     keep_files: bool = False,
 ) -> Restored:
     """The rows arrive in one transaction with their erasures, so none is ever seen unerased."""
     _require_no_rows()
     had_files = any(_stored_data())
-    since = [record for source in erasures_in for record in reapplying.read(source)]
     with checked(path) as backup:
         if had_files and backup.about["with_files"] and not keep_files:
             raise UserError(
                 "This installation has stored files already. If they are the backup's own, left "
                 "after its database was lost, add --keep-files. Otherwise restore elsewhere."
             )
-        restored = Restored(backup)
+        for source in erasures_in:
+            _require_same_installation(source, backup)
+        sources = list(dict.fromkeys([*origin.find(path, backup.about), *erasures_in]))
+        is_in_place = (had_files and keep_files) or origin.is_our_bucket(backup.about)
+        if not (sources or is_in_place or no_erasures):
+            raise UserError(f"Nothing was restored. {where_are_the_erasures(backup)}")
+        since = [record for source in sources for record in reapplying.read(source)]
+        restored = Restored(backup, sources)
         try:
-            copying.store(_files_in(path), progress, backup.files)
+            # First, so that no files are ever left, for --keep-files, without them.
             for record in since:
                 erasures.keep(record)
+            copying.store(_files_in(path), progress, backup.files)
             _load(restored)
         except BaseException:
             if not had_files and database.is_empty():
@@ -88,6 +98,25 @@ def restore(
             raise
     restored.missing = stored.missing()
     return restored
+
+
+def where_are_the_erasures(backup: Backup) -> str:
+    was = backup.about.get("origin", {})
+    place = f", {was.get('folder') or was['bucket']}," if was else ""
+    return (
+        f"The data that this backup was made of{place} is not found here, so people who have "
+        "withdrawn since would come back. Add --erasures with that data folder, a later backup "
+        "or a copy of files/erasures/; or --no-erasures if nothing has been erased since."
+    )
+
+
+def _require_same_installation(source: Path, backup: Backup) -> None:
+    key = source / home.SECRET_FILE
+    if backup.key and key.is_file() and key.read_text().strip() != backup.key:
+        raise UserError(
+            f"{source} has another secret key, so it is not this backup's data folder. "
+            f"If it is all the same, name its {archive.FILES}{erasures.FOLDER}/ instead."
+        )
 
 
 def _load(restored: Restored) -> None:
@@ -101,7 +130,7 @@ def _load(restored: Restored) -> None:
                     Path(file.name).chmod(0o600)
                     file.write(backup.key.encode())
                 settings.SECRET_KEY = home.secret_key()
-            restored.same_key = making.key_fingerprint(settings.SECRET_KEY) == backup.about["key"]
+            restored.same_key = origin.key_fingerprint(settings.SECRET_KEY) == backup.about["key"]
             keeping.erase(Run.objects.all())
             _forget_replaced_uploads()
             for project in Project.objects.all():

@@ -1,9 +1,10 @@
 // Answers on their way to the server. Each stays in the browser's storage until it is
 // acknowledged, and carries an id by which the server knows a repeat.
 import { keepTrying } from "./retrying.js";
-import { forget, recallAll, remember } from "./store.js";
+import { forget, keys, recall, remember } from "./store.js";
 
 const TIMEOUT_MS = 25000;
+const KEY = /^(\/p\/[^/]+\/)answers#/;
 const REFUSALS = [400, 403, 409];
 
 export class Outbox {
@@ -21,6 +22,7 @@ export class Outbox {
     addEventListener("beforeunload", (event) => {
       if (this.#entries.some((entry) => entry.atRisk)) event.preventDefault();
     });
+    this.#sendStranded();
   }
 
   get waiting() {
@@ -66,30 +68,53 @@ export class Outbox {
     this.#sending = false;
   }
 
-  // Null unless the reply is our server's own: a proxy or a hotel's sign-in page may answer too.
-  async #post(path, body) {
-    this.#latestCall += 1;
-    try {
-      const response = await fetch(this.#base + path, {
-        method: "POST",
-        headers: { "Content-Type": "application/json" },
-        body: JSON.stringify(body),
-        keepalive: true,
-        signal: AbortSignal.timeout?.(TIMEOUT_MS),
-      });
-      const reply = await response.json();
-      const ours = response.ok ? reply.step : REFUSALS.includes(response.status) && reply.error;
-      return ours ? reply : null;
-    } catch {
-      return null;
+  // Whoever comes back by the study's link has another address than the one that they left
+  // answers under. Each goes to its own address, so it reaches nobody else's record.
+  async #sendStranded() {
+    const stranded = stored().filter((entry) => entry.base !== this.#base);
+    const unreachable = new Set();
+    for (const { base, body } of stranded) {
+      if (unreachable.has(base)) continue;
+      if (await send(`${base}answers`, body)) forget(`${base}answers#${body.request}`);
+      else unreachable.add(base);
     }
+    if (stranded.length) this.catchUp();
+  }
+
+  #post(path, body) {
+    this.#latestCall += 1;
+    return send(this.#base + path, body);
   }
 
   #stored() {
-    return recallAll(this.#key("")).sort((a, b) => a.order - b.order);
+    return stored().filter((entry) => entry.base === this.#base);
   }
 
   #key(request) {
     return `${this.#base}answers#${request}`;
+  }
+}
+
+// Every unsent answer in this browser, oldest first, with the address that it is for.
+function stored() {
+  const entries = keys().filter((key) => KEY.test(key)).map((key) => ({ ...recall(key), base: key.match(KEY)[1] }));
+  return entries.filter((entry) => entry.body).sort((a, b) => a.order - b.order);
+}
+
+// Null unless the reply is our server's own: a proxy or a hotel's sign-in page may answer too.
+async function send(address, body) {
+  try {
+    const response = await fetch(address, {
+      method: "POST",
+      headers: { "Content-Type": "application/json" },
+      body: JSON.stringify(body),
+      keepalive: true,
+      signal: AbortSignal.timeout?.(TIMEOUT_MS),
+    });
+    const reply = await response.json();
+    const ours = response.ok ? reply.step : REFUSALS.includes(response.status) && reply.error;
+    return ours ? reply : null;
+  } catch {
+    return null;
   }
 }

@@ -35,9 +35,9 @@ export function forgetAll(isTheirs) {
   }
 }
 
-export function recallAll(prefix) {
+export function keys() {
   try {
-    return Object.keys(localStorage).filter((key) => key.startsWith(prefix)).map(recall).filter(Boolean);
+    return Object.keys(localStorage);
   } catch {
     return [];
   }

@@ -3,6 +3,7 @@
 import hashlib
 import io
 import json
+import shutil
 import sqlite3
 import stat
 import tarfile
@@ -33,6 +34,7 @@ from tests.support import analyses, invariants, servers
 from tests.support.experiments import Volunteer, make_experiment, picture
 from tests.support.installation import Installation
 from tests.support.labelling import NO_CHECK, Coder, make_study, rows_of
+from tests.support.visitors import Visitor
 from tests.support.whole import every_export
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -127,7 +129,7 @@ def test_a_backup_goes_from_postgresql_to_sqlite_and_back(study, path, tmp_path,
     making.make(path)
     on_sqlite = Installation(tmp_path)
     on_sqlite.environment.pop("DATABASE_URL", None)
-    on_sqlite.run("restore", path)
+    on_sqlite.run("restore", path, "--no-erasures")
     assert (on_sqlite.home / "facetally.sqlite3").exists()
     assert on_sqlite.export("faces", "labels")[0]["gender"] == "female"
     on_sqlite.run("backup", tmp_path / "back.tar")
@@ -148,7 +150,9 @@ def test_a_backup_goes_from_one_bucket_to_another(path, lose_everything):
         lose_everything()
         with store.as_storage():
             assert before[1] and not stored_files()
-            restoring.restore(path)
+            with pytest.raises(UserError, match="--no-erasures"):
+                restoring.restore(path)
+            restoring.restore(path, no_erasures=True)
             assert (every_export(), stored_files()) == before
 
 
@@ -197,7 +201,7 @@ def test_a_backup_among_writers_is_one_instant(tmp_path, lose_everything):
     invariants.assert_rules_hold(study)
 
 
-@pytest.mark.parametrize("source", ["old", "old/files/erasures", "later.tar"])
+@pytest.mark.parametrize("source", ["moved", "moved/files/erasures", "later.tar"])
 def test_erasures_since_the_backup_are_reapplied(study, path, tmp_path, lose_everything, source):
     volunteer, table = uploader(), analyses.upload(analyses.HEIGHTS, "heights.csv")
     undecided = people.arrive(study, recruiter_id="undecided")
@@ -210,6 +214,7 @@ def test_erasures_since_the_backup_are_reapplied(study, path, tmp_path, lose_eve
     erased = every_export(), stored_files()
     making.make(tmp_path / "later.tar", with_files=False)
     lose_everything()
+    (tmp_path / "old").rename(tmp_path / "moved")
     restored = restoring.restore(path, erasures_in=[tmp_path / source])
     assert (restored.erased, restored.missing) == (5, [])
     assert (every_export(), stored_files()) == erased
@@ -218,18 +223,75 @@ def test_erasures_since_the_backup_are_reapplied(study, path, tmp_path, lose_eve
     invariants.assert_rules_hold(study)
 
 
+def as_made_by_0_1_0(path):
+    def unname(held):
+        about = json.loads(held[archive.ABOUT])
+        del about["origin"]
+        held[archive.ABOUT] = json.dumps(about).encode()
+
+    return repacked(path, unname)
+
+
+@pytest.mark.parametrize("made_by", ["this release", "0.1.0"])
+def test_a_restore_finds_later_erasures_or_refuses(
+    study, path, tmp_path, lose_everything, site, command, monkeypatch, made_by
+):
+    making.make(path)
+    path, old = as_made_by_0_1_0(path) if made_by == "0.1.0" else path, tmp_path / "old"
+    monkeypatch.setattr(home, "DEFAULT", str(old if made_by == "0.1.0" else tmp_path / "none"))
+    withdrawal.withdraw(Person.objects.get(recruiter_id="leaves"))
+    lose_everything()
+
+    old.rename(tmp_path / "moved")
+    assert "--no-erasures" in command("restore", path, "--check")
+    site("old")  # Another installation has taken its place.
+    (old / "files/erasures").mkdir(parents=True)
+    site("new")
+    with pytest.raises(UserError, match=r"Nothing was restored.*--erasures.*--no-erasures"):
+        command("restore", path)
+    with pytest.raises(UserError, match="another secret key"):
+        command("restore", path, "--erasures", old)
+    assert (database.is_empty(), stored_files()) == (True, {})
+
+    shutil.rmtree(old)
+    (tmp_path / "moved").rename(old)
+    assert f"would reapply the erasures in {old}" in command("restore", path, "--check")
+    assert "Reapplied 1 erasure." in command("restore", path)
+    assert len(rows_of(study, "labels")) == 4
+
+    # The restored copy has the backup's key, and still does not pass for the original.
+    call_command("flush", interactive=False)
+    shutil.rmtree(old)
+    (tmp_path / "new").rename(old)
+    site("third")
+    with pytest.raises(UserError, match="Nothing was restored"):
+        command("restore", path)
+
+
+def test_an_erasure_reaches_someone_whose_token_changed_after_the_backup(path, lose_everything):
+    study = make_study(1)
+    Visitor(study, "?id=anna")
+    making.make(path, with_files=False)
+    (second_browser := Visitor(study, "?id=anna")).start()
+    withdrawal.withdraw(second_browser.person)
+    lose_everything()
+    assert restoring.restore(path).erased == 1
+    assert study.people.get().withdrawn
+
+
 def test_erasures_can_be_reapplied_afterwards_and_twice(
     study, path, tmp_path, lose_everything, command
 ):
     making.make(path)
     withdrawal.withdraw(Person.objects.get(recruiter_id="leaves"))
     lose_everything()
-    assert "facetally erasures" in command("restore", path)
+    (tmp_path / "old").rename(tmp_path / "moved")
+    command("restore", path, "--no-erasures")
     assert len(rows_of(study, "labels")) == 8
     with pytest.raises(UserError, match="holds no record"):
         command("erasures", tmp_path)
-    assert "Reapplied 1 erasure." in command("erasures", tmp_path / "old")
-    assert "Reapplied 0 erasures." in command("erasures", tmp_path / "old")
+    assert "Reapplied 1 erasure." in command("erasures", tmp_path / "moved")
+    assert "Reapplied 0 erasures." in command("erasures", tmp_path / "moved")
     assert len(rows_of(study, "labels")) == 4
 
 

@@ -11,7 +11,7 @@ from django.db import connection
 from corpus import takedowns
 from crowd import designs, documents, drafting, exclusions, studies, withdrawal
 from facetally import tokens
-from facetally.backups import making
+from facetally.backups import making, origin
 from foundation import accounts, home, storage
 from foundation.models import Researcher
 from tests.released.checking import PASSWORD, exports
@@ -45,7 +45,7 @@ def make(folder):
     connection.close()
     with closing(sqlite3.connect(home.folder() / "facetally.sqlite3")) as database:
         database.executescript("PRAGMA journal_mode=DELETE; PRAGMA page_size=512; VACUUM")
-    for name in ("prepare.lock", making.LAST_MADE):
+    for name in ("prepare.lock", origin.LAST_MADE, origin.ID_FILE):
         (home.folder() / name).unlink(missing_ok=True)
     size = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
     print(f"Wrote {folder}: {len(expected['exports'])} tables, {size / 1000:,.0f} kB.")

@@ -25,7 +25,7 @@ def test_what_a_release_made_opens_whole(installation, tmp_path, folder):
     if folder is None:  # Until there is a release, this code stands in for one.
         run(installation.environment, "make", folder := tmp_path / "made")
     if servers.ON_POSTGRES:
-        installation.run("restore", folder / "backup.tar.gz")
+        installation.run("restore", folder / "backup.tar.gz", "--erasures", folder / "home")
     else:
         shutil.copytree(folder / "home", installation.home)
     printed = run(installation.environment, "check", folder)

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from facetally.backups import restoring
+from facetally.backups import origin, restoring
 from foundation import commands
 from foundation.wording import count
 
@@ -13,13 +13,19 @@ class Command(commands.Command):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("file", type=commands.path)
-        parser.add_argument(
+        later = parser.add_mutually_exclusive_group()
+        later.add_argument(
             "--erasures",
             type=commands.path,
             action="append",
             default=[],
             metavar="SOURCE",
             help="reapply those in the old data folder, a later backup, or a copy of the record",
+        )
+        later.add_argument(
+            "--no-erasures",
+            action="store_true",
+            help="the old data folder is not here, and nothing was erased after the backup",
         )
         parser.add_argument(
             "--keep-files", action="store_true", help="the stored files outlived their database"
@@ -30,18 +36,22 @@ class Command(commands.Command):
         if options["check"]:
             with restoring.checked(file) as backup:
                 self.say(f"{file} is whole: {_contents(backup)}.")
+                if found := origin.find(file, backup.about):
+                    self.say(f"A restore would reapply the erasures in {_listed(found)}.")
+                elif not origin.is_our_bucket(backup.about):
+                    self.say(f"A restore needs more. {restoring.where_are_the_erasures(backup)}")
             return
         with commands.progress_bar("Restoring", "files", delay=1) as progress:
             restored = restoring.restore(
-                file, progress, erasures_in=erasures, keep_files=options["keep_files"]
+                file,
+                progress,
+                erasures_in=erasures,
+                no_erasures=options["no_erasures"],
+                keep_files=options["keep_files"],
             )
         self.say(f"Restored {_contents(restored.backup)}.")
-        self.say(f"Reapplied {count(restored.erased, 'erasure')}.")
-        if not erasures and not options["keep_files"]:
-            self.say(
-                "If anyone has withdrawn since the backup, their data is back. Before you serve "
-                "it, run: facetally erasures OLD_DATA_FOLDER"
-            )
+        looked = f" It read those in {_listed(restored.sources)}." if restored.sources else ""
+        self.say(f"Reapplied {count(restored.erased, 'erasure')}.{looked}")
         if not restored.same_key:
             self.stderr.write(
                 "Warning: the secret key is not the backup's. Until it is, people who withdrew "
@@ -52,6 +62,10 @@ class Command(commands.Command):
                 f"Warning: storage lacks {count(len(restored.missing), 'file')}, such as "
                 f"{restored.missing[0]}. Copy the folder files/ from the old data folder."
             )
+
+
+def _listed(paths: list[Path]) -> str:
+    return " and ".join(map(str, paths))
 
 
 def _contents(backup: restoring.Backup) -> str:
