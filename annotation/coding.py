@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from django.utils import timezone
 from pydantic import BaseModel, ConfigDict, Field
 
-from annotation import goals, ledger, places, reporting
+from annotation import goals, ledger, places, reporting, undo
 from annotation.ledger import CoderRow
 from annotation.models import Coder, ErasedTask
 from annotation.quality import mixing
@@ -85,6 +85,7 @@ def submit(token: str, submission: Submission) -> Desk:
 
 
 def _submit(token: str, submission: Submission) -> Desk:
+    submission = submission.model_copy(update={"request": undo.stamped(submission.request)})
     coder, now = _greet(token)
     label = ledger.find_label(coder.id, submission.task, submission.request)
     if label is None:
@@ -93,6 +94,8 @@ def _submit(token: str, submission: Submission) -> Desk:
     elif not label.is_repeat and not _is_stale_skip(label, submission):
         if coder.finished:
             raise Ended("You have finished this study, so your answers cannot change.")
+        if not undo.is_allowed(label.id):
+            raise NotYours(undo.NOT_HERE)
         _record(coder, label, submission, now)
     return _lay_desk(coder, now)
 
@@ -178,7 +181,9 @@ def _lay_desk(coder: CoderRow, now: datetime) -> Desk:
             coder.pool_id, scheme, seed, coder.id, coder.number, dealt=coder.dealt, most=most
         )
     goal = coder.answered + max(to_come, len(tasks))
-    return Desk(step, coder.answered, scheme.quota, goal, tasks, coder.last_label_id)
+    last = coder.last_label_id
+    last = last if last and undo.is_allowed(last) else None
+    return Desk(step, coder.answered, scheme.quota, goal, tasks, last)
 
 
 def _faces_wanted(coder: CoderRow, scheme: Scheme) -> int:

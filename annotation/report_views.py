@@ -37,7 +37,8 @@ def report_list(request: HttpRequest) -> HttpResponse:
         "editable": set(projects.values_list("pk", flat=True)),
         "reporter": request.GET.get("reporter", ""),
         "waiting": waiting.count(),
-        "newest": _to_decide(request).aggregate(pk=Max("pk"))["pk"],
+        "may_decide": _to_decide(request).exists(),
+        "newest": visible_reports(request).aggregate(pk=Max("pk"))["pk"],
         "distrusted": reporting.distrusted(Person.objects.filter(study__project__in=projects)),
     }
     return render(request, "annotation/reports.html", context)
@@ -64,7 +65,10 @@ def decide_one(request: HttpRequest, report_id: int) -> HttpResponse:
 def decide_many(request: HttpRequest) -> HttpResponse:
     """The ticked reports, or all that await review and were there when the page was drawn."""
     if newest := _ids(request, "up_to"):
-        return _decide(request, _to_decide(request).filter(decision="", pk__lte=newest[0]))
+        # A decision settles every report of an image, and nobody has read these.
+        unread = Report.objects.filter(decision="", pk__gt=newest[0]).values("face__image__sha256")
+        waiting = _to_decide(request).filter(decision="")
+        return _decide(request, waiting.exclude(face__image__sha256__in=unread))
     return _decide(request, _to_decide(request).filter(pk__in=_ids(request, "report")))
 
 

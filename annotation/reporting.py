@@ -6,13 +6,14 @@ from annotation import ledger
 from annotation.rules import FaceState
 from corpus import reports
 from corpus.models import Report
+from crowd import browsers
 from crowd.models import Person, number_in
 from foundation.db import writing
 from foundation.wording import count
 
 MAX_REASON = 1000
-REPORTS_THAT_WITHHOLD = 3
-"""A person's first so many. One that led to a removal is not counted."""
+LIMIT_PER_PERSON, LIMIT_PER_BROWSER = 3, 6
+"""The first so many reports withhold. One that led to a removal is not counted."""
 WITHHELD_FLOOR = 10
 """Reports stop withholding once half of a study's faces are withheld, and at least this many."""
 WITHDREW = "a coder who withdrew"
@@ -42,12 +43,20 @@ def report(person: Person, face_id: int, reason: str) -> None:
 def _may_withhold(person: Person) -> bool:
     if person.excluded or person.returned:
         return False
-    made = reports_by(person).exclude(decision=Report.Decision.REMOVED)
-    if made.count() >= REPORTS_THAT_WITHHOLD:
+    own = reporter_name(person)
+    sharers = browsers.sharers(person).exclude(number=None).select_related("study")
+    made = Report.objects.filter(reporter__in=[own, *map(reporter_name, sharers)])
+    counts = _count_by_reporter(made.exclude(decision=Report.Decision.REMOVED))
+    in_browser = sum(min(number, LIMIT_PER_PERSON) for number in counts.values())
+    if counts.get(own, 0) >= LIMIT_PER_PERSON or in_browser >= LIMIT_PER_BROWSER:
         return False
     # Whoever clears their cookies is someone new, so the study needs a limit of its own.
     faces = ledger.face_counts(person.study_id)
     return faces.get(FaceState.WITHHELD, 0) < max(WITHHELD_FLOOR, sum(faces.values()) / 2)
+
+
+def _count_by_reporter(chosen: QuerySet[Report]) -> dict[str, int]:
+    return dict(chosen.values_list("reporter").annotate(Count("pk")))
 
 
 def dismiss(person: Person, *, by: str) -> str:
@@ -68,8 +77,7 @@ def forget(person: Person) -> None:
 
 def distrusted(people: QuerySet[Person]) -> list[tuple[Person, str, int]]:
     """Those who are excluded or failed the check, with their name and their waiting reports."""
-    waiting = Report.objects.filter(decision="").values_list("reporter").annotate(Count("pk"))
-    counts = dict(waiting)
+    counts = _count_by_reporter(Report.objects.filter(decision=""))
     found = people.filter(
         Q(excluded=True) | Q(attention=Person.Attention.FAILED),
         number__in={number_in(name.partition(" ")[0]) for name in counts} - {None},

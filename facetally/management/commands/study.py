@@ -5,6 +5,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from annotation import reporting
 from corpus.models import Collection
 from crowd import designs, documents, drafting, estimates, exclusions, opening, recruiters, studies
 from crowd.models import Study
@@ -59,6 +60,8 @@ class Command(commands.Command):
             change = action(name, purpose)
             change.add_argument("person", help="a pseudonym such as p0001, or a recruiter id")
             change.add_argument("--reason", required=name == "exclude", default="")
+        dismiss = action("dismiss-reports", "Dismiss a coder's reports that await review.")
+        dismiss.add_argument("person", help="a pseudonym such as p0001, or a recruiter id")
         add_action("list", "List the studies.")
 
     def handle(self, *args: Any, action: str, **options: Any) -> None:
@@ -100,6 +103,14 @@ class Command(commands.Command):
                 verb = exclusions.exclude if action == "exclude" else exclusions.restore
                 verb(person, by=_operator(), reason=options["reason"])
                 self.say(f"{person.pseudonym} is {action}d.")
+                if person.excluded and reporting.reports_by(person).filter(decision="").exists():
+                    self.say(
+                        "Their reports of images await review. To dismiss them, run: "
+                        f"facetally study dismiss-reports {study.name} {person.pseudonym}"
+                    )
+            case "dismiss-reports":
+                person = exclusions.find_person(study, options["person"])
+                self.say(reporting.dismiss(person, by=_operator()))
 
     def label_uploads(self, study: Study) -> Study:
         with commands.progress_bar("Cropping", "images", delay=1) as progress:
