@@ -1,6 +1,5 @@
 """What a labelling study will take, and the settings that its form offers."""
 
-import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Any
 
 from django.urls import reverse
 
-from annotation import pools
+from annotation import headcount, pools
 from annotation.models import Tally
 from annotation.progress import LabellingProgress
 from annotation.quality import known
@@ -43,16 +42,16 @@ class LabellingPlanning(Planning):
         draft = study.state == Study.State.DRAFT
         faces = pools.size(study) if draft else LabellingProgress(study).in_play
         each, answers, practice = known.workload(study, faces)
-        seen = answers + practice
-        minutes = SHARED_MINUTES + seen * len(scheme.questions) * SECONDS_A_QUESTION / 60
-        workers = math.ceil(faces * scheme.labels_per_face / max(each, 1))
-        return Workload(workers, minutes, if_none="None yet")
+        seconds = (answers + practice) * len(scheme.questions) * SECONDS_A_QUESTION
+        labels, rate = faces * scheme.labels_per_face, headcount.guessed_rate(scheme)
+        workers = headcount.people_needed(faces, labels, each, rate)
+        return Workload(workers, SHARED_MINUTES + seconds / 60, if_none="None yet")
 
     def workers_left(self, study: Study, finished: int) -> int:
         progress = LabellingProgress(study)
-        # Nobody labels a face twice, so the last few faces take more people than their labels say.
-        each = known.workload(study, progress.total - progress.done).labels
-        return math.ceil(progress.labels_to_go / each) if each else 0
+        faces, rate = progress.total - progress.done, headcount.observed_rate(progress)
+        each = known.workload(study, faces).labels
+        return headcount.people_needed(faces, progress.labels_to_go, each, rate)
 
     def glances(self, studies: Sequence[Study]) -> dict[int, Glance]:
         tallies: dict[int, Counter[str]] = {study.pk: Counter() for study in studies}

@@ -22,6 +22,7 @@ from foundation.wording import count
 
 FACES_A_TRANSACTION = 10_000
 QUOTAS_A_WINDOW = 3
+QUOTAS_A_ROUND = 2
 
 
 def check(study: Study, *, opening: bool) -> None:
@@ -59,22 +60,28 @@ def prepare(study: Study, progress: Progress) -> None:
             study=study, defaults={"collection": collection, "places": scheme.labels_per_face}
         )
     done = Item.objects.filter(pool=pool).count()
-    window = min(QUOTAS_A_WINDOW * scheme.quota, total / 2)
     with large_cache():
-        while added := _add_next(pool, faces, study.document.seed, total, window):
+        while added := _add_next(pool, faces, study.document.seed, total, scheme.quota):
             done += added
             progress(done, total)
 
 
-def turns(identity: str, places: int, total: int, window: float) -> tuple[float, ...]:
+def turns(identity: str, places: int, total: int, quota: int) -> tuple[float, ...]:
     """When each of a face's slots comes up.
 
     The face gets a random position, and its slots scatter over a window after that. Faces then
     finish steadily and in random order, and the window, several quotas wide, mixes the coders.
+
+    The last faces come in rounds instead: each once, then each again. Scattered, they would leave
+    the last coder with several slots of one face, of which a coder can fill only one.
     """
     digest = hashlib.shake_128(identity.encode()).digest(4 * (places + 1))
-    position, *offsets = struct.unpack(f"<{places + 1}I", digest)
-    return tuple([(position * total + offset * window) / 2**32 for offset in offsets])
+    position, *offsets = (n / 2**32 for n in struct.unpack(f"<{places + 1}I", digest))
+    position *= total
+    window, last = min(QUOTAS_A_WINDOW * quota, total / 2), min(QUOTAS_A_ROUND * quota, total)
+    if position < total - last:
+        return tuple([position + offset * window for offset in offsets])
+    return tuple([position + window + place * last for place in range(places)])
 
 
 def size(study: Study) -> int:
@@ -114,12 +121,12 @@ def _faces(study: Study, collection: Collection) -> QuerySet[Face]:
     ).exclude(pk__in=known)
 
 
-def _add_next(pool: Pool, faces: QuerySet[Face], seed: int, total: int, window: float) -> int:
+def _add_next(pool: Pool, faces: QuerySet[Face], seed: int, total: int, quota: int) -> int:
     # Read and shuffled outside the transaction, which leaves other writers a gap to get in.
     pool.refresh_from_db()
     fields = ("pk", "image__sha256", "number")
     batch = [
-        (face_id, turns(f"{seed}:{sha256}:{number}", pool.places, total, window))
+        (face_id, turns(f"{seed}:{sha256}:{number}", pool.places, total, quota))
         for face_id, sha256, number in faces.filter(pk__gt=pool.last_face_id).values_list(*fields)[
             :FACES_A_TRANSACTION
         ]

@@ -21,11 +21,28 @@ def block_of(sequence: int, size: int) -> int:
 
 def arm_from_blocks(seed: int, sequence: int, weights: Mapping[str, int], size: int) -> str:
     """Permuted blocks. `sequence` counts from 1."""
+    return _block(seed, block_of(sequence, size), weights, size)[(sequence - 1) % size]
+
+
+def _block(seed: int, block: int, weights: Mapping[str, int], size: int) -> list[str]:
     repeats = size // sum(weights.values())
     places = [name for name, weight in weights.items() for _ in range(weight * repeats)]
-    block = block_of(sequence, size)
     order = sorted(range(size), key=lambda place: lot(seed, "block", block, place + 1))
-    return places[order[(sequence - 1) % size]]
+    return [places[place] for place in order]
+
+
+def draws_until(
+    seed: int, drawn: int, weights: Mapping[str, int], size: int, arm: str, more: int
+) -> int:
+    """How many draws from blocks, after the first `drawn`, give this arm so many more people."""
+    if not more:
+        return 0
+    blocks, into = divmod(drawn, size)
+    had = _block(seed, blocks + 1, weights, size)[:into].count(arm)
+    further, index = divmod(had + more - 1, size * weights[arm] // sum(weights.values()))
+    last = _block(seed, blocks + further + 1, weights, size)
+    places = [place for place, name in enumerate(last, 1) if name == arm]
+    return further * size + places[index] - into
 
 
 def arm_by_refilling(

@@ -2,15 +2,18 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
 from typing import Any
 
-from django.db.models import Count
+from django.db.models import Count, Max
 from django.urls import reverse
 
 from crowd.designs import Glance, Planning, Workload
 from crowd.estimates import SHARED_MINUTES
 from crowd.models import Person, Study
 from crowd.offered import Groups, Setting
+from experiments import drawing
+from experiments.models import Group, Participant
 from experiments.protocol import Arm, protocol_of
 from foundation.models import Project
 
@@ -49,14 +52,18 @@ class ExperimentPlanning(Planning):
 
     def estimate(self, study: Study) -> Workload:
         protocol = protocol_of(study)
-        trials, weights = protocol.stimuli_per_person, protocol.weights.values()
-        limits = [protocol.target]
-        if protocol.raters_per_stimulus:
-            an_arm = math.ceil(protocol.raters_per_stimulus * len(protocol.stimuli) / trials)
-            limits.append(math.ceil(an_arm * sum(weights) / min(weights)))
+        nobody = [0] * len(protocol.stimuli)
+        groups = [Group(arm=arm, loads=nobody) for arm in protocol.weights]
         # Everyone is paid alike, so the longest arm sets the time.
-        seconds = max(_seconds(arm, trials) for arm in protocol.arms)
-        return Workload(min(filter(None, limits), default=0), SHARED_MINUTES + seconds / 60)
+        seconds = max(_seconds(arm, protocol.stimuli_per_person) for arm in protocol.arms)
+        return Workload(_people_left(study, groups, 0) or 0, SHARED_MINUTES + seconds / 60)
+
+    def workers_left(self, study: Study, finished: int) -> int | None:
+        """From the arms as they stand, since those who drop out leave them uneven."""
+        if not (groups := list(Group.objects.filter(experiment=study.pk))):
+            return super().workers_left(study, finished)
+        drawn = Participant.objects.filter(experiment=study.pk).aggregate(last=Max("sequence"))
+        return _people_left(study, groups, drawn["last"] or 0)
 
     def glances(self, studies: Sequence[Study]) -> dict[int, Glance]:
         counted = Person.objects.filter(
@@ -76,6 +83,35 @@ class ExperimentPlanning(Planning):
 
     def offered(self, document: Mapping[str, Any], project: Project) -> Groups:
         return {"Size and stimuli": SIZE, "Questions": list(_prompts(document))}
+
+
+def _people_left(study: Study, groups: Sequence[Group], drawn: int) -> int | None:
+    """Who must still finish, those at work included, to meet the nearer goal. None without one."""
+    protocol, limits = protocol_of(study), []
+    if protocol.target:
+        limits.append(max(0, protocol.target - sum(group.finished for group in groups)))
+    if protocol.raters_per_stimulus:
+        newcomers = max(_newcomers(study, groups, group, drawn) for group in groups)
+        limits.append(newcomers + sum(group.active for group in groups))
+    return min(limits, default=None)
+
+
+def _newcomers(study: Study, groups: Sequence[Group], group: Group, drawn: int) -> int:
+    """How many must be admitted, to any arm, before this one has its raters."""
+    protocol = protocol_of(study)
+    weights = protocol.weights
+    lacking = [max(0, protocol.raters_per_stimulus - load) for load in group.loads]
+    # Nobody rates a stimulus twice.
+    more = max(*lacking, math.ceil(sum(lacking) / protocol.stimuli_per_person))
+    if not more:
+        return 0
+    if protocol.randomisation == "blocks":
+        seed = study.document.seed
+        return drawing.draws_until(seed, drawn, weights, protocol.block, group.arm, more)
+    # Refilling brings every other arm up to its share on the way.
+    sizes = {one.arm: one.active + one.finished for one in groups}
+    share = Fraction(sizes[group.arm] + more, weights[group.arm])
+    return sum(max(0, math.ceil(share * weights[arm]) - size) for arm, size in sizes.items())
 
 
 def _seconds(arm: Arm, trials: int) -> int:

@@ -43,12 +43,12 @@ def test_a_draft_shows_the_workers_hours_and_cost(researcher):
     make_study(100, draft=True, labelling={"quota": 40, "labels_per_face": 5}, recruiting=pay)
     page = researcher.get(PAGE)
     assert figures_of(page) == {
-        "People who finish": "13",  # 500 labels at 40 a person
+        "People who finish": "15",  # 500 labels at 40 a person, and slack
         "Minutes a person": "15",
-        "Hours of work in all": "3.2",
+        "Hours of work in all": "3.8",
         "Pay a person": "£2.50",
         "Pay an hour": "£10.00",
-        "Cost, before fees and tax": "£32.50",
+        "Cost, before fees and tax": "£37.50",
     }
     assert "minimum" not in page.text
 
@@ -166,7 +166,7 @@ def test_pace_time_left_and_real_pay(researcher):
     page = researcher.get(f"{PAGE}progress/")
     figures = figures_of(page)
     assert figures["Finishing an hour"] == "6"  # Three in the last half hour.
-    assert (figures["People still needed"], figures["Time left at this pace"]) == ("12", "2 hours")
+    assert (figures["People still needed"], figures["Time left at this pace"]) == ("14", "2 hours")
     assert figures["Median minutes a person"] == "20.0"  # Of 10, 16, 20, 30 and 40.
     assert figures["Real pay an hour, before bonuses"] == "$6.00"
     assert "below Prolific's minimum of $8.00" in words_of(page)

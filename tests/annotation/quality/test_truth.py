@@ -140,10 +140,10 @@ def test_a_clone_has_the_same_faces(draft):
 
 def test_the_estimate_allows_for_known_faces(db):
     study = draft_with_known_collection(16, labelling={"quota": 8, "labels_per_face": 2})
-    assert study.design.estimate(study).workers == 4
-    give(study, HIDDEN, collection="")  # Of its own 16, which leaves 12; a coder labels 6.
-    assert (pools.size(study), study.design.estimate(study).workers) == (12, 4)
-    give(study, HIDDEN)
     assert study.design.estimate(study).workers == 6
+    give(study, HIDDEN, collection="")  # Of its own 16, which leaves 12; a coder labels 6.
+    assert (pools.size(study), study.design.estimate(study).workers) == (12, 6)
+    give(study, HIDDEN)
+    assert study.design.estimate(study).workers == 7
     studies.open_study(study)
-    assert study.design.workers_left(study, 0) == 6
+    assert study.design.workers_left(study, 0) == 7
