@@ -45,6 +45,8 @@ class Data:
     simulated: bool = False
     machine: bool = False
     """Whether labels by a model stand where people's would."""
+    non_binary_faces: int = 0
+    """Those that a study closed as such."""
     dropped: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
     offered: list[str] = field(default_factory=list)

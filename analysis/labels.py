@@ -19,9 +19,10 @@ from crowd.models import Study
 from foundation.errors import UserError, suggest
 from foundation.tables import values
 from foundation.tables.reading import column_key
+from foundation.wording import count
 
 PLAIN = LabelSettings()
-REPLACED = {Status.NON_BINARY, Status.NO_FACE, Status.OUTVOTED, Status.UNRESOLVED}
+REPLACED = {Status.NON_BINARY, Status.NO_FACE, Status.OUTVOTED, statuses.UNRESOLVED}
 """Passing coders' answers that had a place, and that the rules then set aside."""
 AGAIN = "the same coder answered again (the last counts)"
 ANSWER_ROLES = ("gender", "age_bin", "age", "label")
@@ -109,6 +110,7 @@ def keep_what_counts(
     of a face once for each place that the face was found in.
     """
     keep_only(data, settings.only)
+    count_non_binary(data, unit_columns(data, settings))
     statuses.keep(data, statuses.COUNTING | REPLACED if replaced else statuses.COUNTING)
     keep_passed(data)
     if not replaced:
@@ -119,6 +121,24 @@ def keep_what_counts(
         if every_place and again.any() and (places := data.columns_of(PLACE_ROLES)):
             again = cells.repeated(cells.combined(faces, people, *places_of(data, places)))
         data.drop(again, AGAIN)
+
+
+def count_non_binary(data: Data, naming: Sequence[str], only: Sequence[str] = ()) -> None:
+    """Faces that closed as non-binary have no label that counts, so they are counted first.
+
+    `naming` are the columns that name a face, and `only` is a filter that is still to be applied.
+    """
+    # Where a row is a face, its status is the face's.
+    role = "face_status" if data.column("face_status") or data.column("coder") else "status"
+    rows = data.copy()
+    keep_only(rows, only)
+    closed = rows.frame[_where(rows, role, lambda cell: spelling.key(cell) == FaceState.NON_BINARY)]
+    if number := len(closed.drop_duplicates(list(naming)) if naming else closed):
+        data.non_binary_faces = number
+        data.notes.append(
+            f"Coders saw {count(number, 'face')} as non-binary. Such a face has no label that "
+            "counts, and is in no comparison of women with men."
+        )
 
 
 def keep_passed(data: Data) -> None:

@@ -164,7 +164,9 @@ class Report:
             **self._machine_mark,
             "summary": self.result.summary,
         }
-        tail = {"dropped": dict(+self.data.dropped), "notes": self.notes}
+        tail: dict[str, Any] = {"dropped": dict(+self.data.dropped), "notes": self.notes}
+        if self.data.non_binary_faces:
+            tail["non_binary_faces"] = self.data.non_binary_faces
         if taken := self.result.numbers.keys() & {*head, *tail}:
             raise ValueError(f"{self.kind.name} uses names that every result has: {taken}")
         return plain({**head, **self.result.numbers, **tail})

@@ -9,9 +9,12 @@ from analysis.data import Data
 from annotation.rules import FaceState, Status
 
 COUNTING = {Status.COUNTED, FaceState.RESOLVED, "finished"}
+UNRESOLVED = "unresolved"
+"""In tables that release 0.1.0 exported: a face that was given up, or a label of one."""
 NOT_COUNTING = {
     *Status,
     *FaceState,
+    UNRESOLVED,
     *("unfinished", "incomplete", "failed_check", "excluded", "started", "withdrawn", "no_work"),
     *("dropped_out", "not_started", "returned", "timed_out"),
 } - COUNTING

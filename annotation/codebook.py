@@ -9,7 +9,7 @@ from annotation.exports import pooled_collection
 from annotation.models import Coder, ImportedLabel, Item, Pool
 from annotation.progress import FACE_WORDS, LABEL_WORDS, LabellingProgress
 from annotation.quality import known, validation
-from annotation.rules import ANSWERS_A_PLACE, FaceState, Status
+from annotation.rules import FaceState, Status
 from annotation.scheme import AGE, GENDER, HAS_FACE, NON_BINARY, Scheme, scheme_of
 from corpus import facts
 from corpus.exports import CATEGORY_SEPARATOR
@@ -27,7 +27,10 @@ COLUMNS = {
         f"In labels and known-answers, 'counted' or why not: {', '.join(LABEL_WORDS)}. "
         f"In consensus, the face's: {FACE_STATUSES}."
     ),
-    "face_status": Column(f"One of {FACE_STATUSES}. Only a resolved face has a consensus."),
+    "face_status": Column(
+        f"One of {FACE_STATUSES}. Only a resolved face has a consensus. A face is non_binary if "
+        "as many coders saw it so as it needed labels."
+    ),
     "labels": Column("How many of the face's labels count.", "integer"),
     "perceived_gender": Column(f"'{GENDER}', in the words that coders saw."),
     "perceived_age": Column(f"'{AGE}', in the words that coders saw. A mean is rounded."),
@@ -109,17 +112,16 @@ def _task(study: Study, progress: LabellingProgress) -> Iterator[str]:
 
 def _rules(scheme: Scheme) -> Iterator[str]:
     places = scheme.labels_per_face
-    yield (
-        f"A face was resolved by {count(places, 'label')}, each from another coder, and given up "
-        f"after {ANSWERS_A_PLACE * places} answers."
-    )
+    yield f"A face was resolved by {count(places, 'label')}, each from another coder."
     if scheme.question(HAS_FACE):
         yield f"It was dropped once {count(places // 2 + 1, 'coder')} saw no human face in it."
     if (gender := scheme.question(GENDER)) and NON_BINARY in gender.values:
         yield (
             "Non-binary answers were counted."
             if scheme.count_non_binary
-            else "Non-binary answers were kept, and another label was collected in their place."
+            else "Non-binary answers were kept, and another label was collected in their place, "
+            f"until {count(places, 'coder')} had given that answer and so closed the face as "
+            "non-binary."
         )
     if gender:
         yield "A face's perceived gender is the commonest answer; ties are marked."
@@ -163,7 +165,7 @@ def _outcome(progress: LabellingProgress) -> Iterator[str]:
     faces = progress.faces
     others = {
         "dropped as not a face": faces[FaceState.NO_FACE],
-        "given up": faces[FaceState.UNRESOLVED],
+        "closed as non-binary": faces[FaceState.NON_BINARY],
         "withheld or removed": progress.withheld + faces[FaceState.REMOVED],
         "still open": faces[FaceState.OPEN],
     }

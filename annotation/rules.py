@@ -3,14 +3,12 @@
 A face has N places. A coder holds one while they look at the face, and their answer keeps it.
 Once the coder has passed the check, a label stays in its place and counts; a "no face" or a
 replaced non-binary answer is noted and gives the place back. An answer that finds no place waits
-as surplus. Every event, from an answer to an exclusion, ends in `settle`.
+as surplus. The face closes with N labels, N non-binary answers, or more than N/2 of "no face",
+whichever comes first. Every event, from an answer to an exclusion, ends in `settle`.
 """
 
 from dataclasses import dataclass
 from enum import StrEnum
-
-ANSWERS_A_PLACE = 3
-"""A face is given up after this many times N answers."""
 
 
 class Kind(StrEnum):
@@ -45,7 +43,6 @@ class Status(StrEnum):
     NON_BINARY = "non_binary"
     NO_FACE = "no_face"
     OUTVOTED = "outvoted"
-    UNRESOLVED = "unresolved"
     ABANDONED = "abandoned"
     FAILED_CHECK = "failed_check"
     EXCLUDED = "excluded"
@@ -64,7 +61,7 @@ class FaceState(StrEnum):
     OPEN = "open"
     RESOLVED = "resolved"
     NO_FACE = "no_face"
-    UNRESOLVED = "unresolved"
+    NON_BINARY = "non_binary"
     WITHHELD = "withheld"
     REMOVED = "removed"
 
@@ -158,8 +155,8 @@ def _verdict(entries: list[Entry], places: int) -> FaceState:
         return FaceState.NO_FACE
     if labels == places:
         return FaceState.RESOLVED
-    if labels + len(noted) >= ANSWERS_A_PLACE * places:
-        return FaceState.UNRESOLVED
+    if noted.count(Kind.NON_BINARY) >= places:
+        return FaceState.NON_BINARY
     return FaceState.OPEN
 
 
@@ -178,6 +175,5 @@ def _status(entry: Entry, state: FaceState) -> Status:
         return Status.SURPLUS
     if entry.standing == Standing.PENDING:
         return Status.PENDING
-    if state == FaceState.NO_FACE:
-        return Status.OUTVOTED
-    return Status.UNRESOLVED if state == FaceState.UNRESOLVED else Status.COUNTED
+    outvoted = state in (FaceState.NO_FACE, FaceState.NON_BINARY)
+    return Status.OUTVOTED if outvoted else Status.COUNTED

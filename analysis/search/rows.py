@@ -48,6 +48,7 @@ class Results:
 
 def keep_what_counts(data: Data, settings: SearchSettings) -> None:
     """Also gives a face a row for each of its categories, and splits a category's folders."""
+    labels.count_non_binary(data, data.columns_of(["face", "image", "study"]), settings.only)
     labels.keep_faces(data)
     if (status := statuses.of(data)) is not None:
         data.drop(status.eq(FaceState.NO_FACE), "no human face")

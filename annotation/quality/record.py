@@ -16,7 +16,7 @@ from annotation.rules import Status
 from annotation.scheme import AGE, Scheme, scheme_of
 from crowd.models import Person
 
-PEERS = (Status.COUNTED, Status.NO_FACE, Status.NON_BINARY, Status.OUTVOTED, Status.UNRESOLVED)
+PEERS = (Status.COUNTED, Status.NO_FACE, Status.NON_BINARY, Status.OUTVOTED)
 """Placed answers of coders who passed and were kept."""
 
 Answers = Mapping[str, str]

@@ -89,6 +89,9 @@ class StudyProgressSerializer(serializers.Serializer):
     done = serializers.IntegerField(help_text="Faces, or participants.")
     total = serializers.IntegerField()
     changes = serializers.IntegerField(help_text="Rises whenever the data may have changed.")
+    faces = serializers.DictField(
+        child=serializers.IntegerField(), help_text="By status. An experiment has none."
+    )
     people = serializers.DictField(child=serializers.IntegerField(), help_text="By status.")
     lines = serializers.ListField(child=serializers.CharField(), help_text="The same, in words.")
     pace = PaceSerializer()

@@ -111,6 +111,7 @@ class Studies(mixins.ListModelMixin, viewsets.GenericViewSet):
         described = {
             "state": study.state,
             **numbers,
+            "faces": getattr(progress, "faces", {}),
             "people": Counter(statuses.values()),
             "lines": progress.lines(),
             "pace": pace.measure(study),

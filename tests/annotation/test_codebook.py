@@ -31,7 +31,7 @@ def test_the_methods_paragraph_has_the_real_counts():
     text = study.design.methods(study)
 
     assert text.startswith("The study held 3 cropped faces")
-    assert "resolved by 2 labels, each from another coder, and given up after 6 answers" in text
+    assert "resolved by 2 labels, each from another coder." in text
     assert text.endswith(
         "Of 4 coders who answered (1 simulated), 1 failed the attention check, 0 had not completed "
         "it and the researchers excluded 1, which left 2. With 4 counted labels, the faces stood "

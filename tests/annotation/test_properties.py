@@ -11,10 +11,10 @@ from django.utils import timezone
 from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 
-from annotation import places
+from annotation import places, reporting
 from annotation.bars import bar
 from annotation.coding import Ended
-from annotation.models import Label, Revision
+from annotation.models import Item, Label, Revision
 from corpus import reports
 from corpus.erasing import erase_images
 from corpus.models import Face, Report
@@ -26,16 +26,17 @@ from tests.support.labelling import MAN, NO_FACE, NON_BINARY, WOMAN, Coder, make
 
 EVENTS = {
     **{"arrive": 14, "carry_on": 50, "reload": 4, "correct": 5, "skip": 2, "wait": 8},
-    **{"change_exclusion": 8, "report": 1, "review": 3, "bar": 1, "erase": 0.4, "visit": 10},
-    **{"withdraw": 3, "change_return": 5},
+    **{"change_exclusion": 8, "report": 4, "review": 3, "bar": 1, "erase": 0.4, "visit": 10},
+    **{"withdraw": 3, "dismiss": 1, "change_return": 5},
 }
 STEPS = 70
 PHASES = [Phase.explicit, Phase.generate]
 """A smaller seed makes no simpler history, so there is nothing to shrink."""
 STATUSES_TO_MEET = {
     *("held", "expired", "counted", "pending", "surplus", "non_binary", "no_face", "outvoted"),
-    *("unresolved", "abandoned", "failed_check", "excluded", "barred"),
+    *("abandoned", "failed_check", "excluded", "barred"),
     *("skipped", "reported", "returned", "offered", "known"),
+    *("face:non_binary", "face:no_face", "face:resolved", "face:withheld"),
 }
 
 
@@ -91,6 +92,9 @@ class History:
         if report := Report.objects.last():
             reports.decide(report, restore=self.random.random() < 0.7, by="researcher")
 
+    def dismiss(self, coder):
+        reporting.dismiss(coder.person, by="researcher")
+
     def wait(self, coder):
         self.now += timedelta(seconds=self.random.choice([300, 700, 700, 2000]))
         if self.random.random() < 0.5:
@@ -131,7 +135,8 @@ class History:
         after = list(Label.objects.all())
         assert_surplus_moves_up_in_order(before, after)
         assert_rules_hold(self.study)
-        return {label.status for label in after}
+        states = Item.objects.values_list("state", flat=True)
+        return {label.status for label in after} | {f"face:{state}" for state in states}
 
     def assert_nothing_lost_or_doubled(self):
         kept = set(Label.objects.values_list("pk", flat=True))

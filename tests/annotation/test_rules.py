@@ -252,31 +252,12 @@ def test_an_exclusion_reopens_a_face_that_was_closed_as_no_face():
     assert (statuses(label), face_states(study)) == (["outvoted"], ["no_face"])
 
 
-def test_a_face_is_given_up_after_3n_answers_from_passing_coders():
-    study = one_face()
-    Coder(study).work(NON_BINARY, passes=False)
-    label, *_ = passing(study, WOMAN, NO_FACE, *[NON_BINARY] * 6)
-    assert face_states(study) == ["open"]
-
-    [last] = passing(study, NON_BINARY)
-    assert (statuses(label), face_states(study)) == (["unresolved"], ["unresolved"])
-
-    exclude(last)
-    assert (statuses(label), face_states(study)) == (["counted"], ["open"])
-
-
-def test_a_face_whose_last_allowed_answer_completes_it_is_resolved():
-    study = one_face(1)
-    passing(study, NON_BINARY, NON_BINARY, WOMAN)
-    assert face_states(study) == ["resolved"]
-
-
 def test_a_correction_can_reopen_a_resolved_face():
     study = make_study(1, labelling={"labels_per_face": 1}, attention=NO_CHECK)
     coder = Coder(study)
     task = coder.answer()
 
-    coder.answer(NON_BINARY, task)
+    coder.send(task, action="skip", correcting=True)
     assert face_states(study) == ["open"]
 
     coder.answer(MAN, task)

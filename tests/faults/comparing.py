@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from PIL import Image, ImageChops, ImageStat
 
 PLACES = 3
-PLACED = {"counted", "pending", "outvoted", "unresolved"}
+PLACED = {"counted", "pending", "outvoted"}
 KEYS = ("has_face", "drawing", "gender", "age_bin")
 
 

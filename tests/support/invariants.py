@@ -8,7 +8,7 @@ from collections import Counter
 from annotation.models import Bar, Item, Label, Slot, Tally
 from annotation.scheme import scheme_of
 
-PLACED = {"held", "pending", "counted", "outvoted", "unresolved"}
+PLACED = {"held", "pending", "counted", "outvoted"}
 HIDDEN = {"visible": "open", "withheld": "withheld"}
 
 
@@ -73,17 +73,14 @@ def _statuses_allowed(label, scheme, barred):
         return {"no_face", "surplus"}
     if label.answers["gender"] == "non-binary" and not scheme.count_non_binary:
         return {"non_binary", "surplus"}
-    closed = {"no_face": "outvoted", "unresolved": "unresolved"}
-    return {closed.get(label.item.state, "counted"), "surplus"}
+    return {"outvoted" if label.item.state in ("no_face", "non_binary") else "counted", "surplus"}
 
 
 def _check_face(item, labels, n):
     assert len({label.coder_id for label in labels}) == len(labels)
     count = Counter(label.status for label in labels)
-    good = count["counted"] + count["outvoted"] + count["unresolved"]
-    answers = good + count["no_face"] + count["non_binary"]
+    good = count["counted"] + count["outvoted"]
     assert good + count["pending"] + count["held"] <= n
-    assert answers <= 3 * n
     visibility = _visibility(item.face)
     if visibility == "removed":
         assert item.state == "removed"
@@ -91,8 +88,8 @@ def _check_face(item, labels, n):
         assert item.state == "no_face"
     elif good == n:
         assert (item.state, count["counted"]) == ("resolved", n)
-    elif answers == 3 * n:
-        assert item.state == "unresolved"
+    elif count["non_binary"] >= n:
+        assert item.state == "non_binary"
     else:
         assert item.state == HIDDEN[visibility]
         # No answer waits while a place is free.
