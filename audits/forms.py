@@ -77,11 +77,3 @@ def _meant(entry: Entry, value: Any) -> Any:
     if entry.shape == "files":
         return [file.name for file in value]
     return value.name if entry.shape == "file" and value else value
-
-
-class StartForm(forms.Form):
-    budget = forms.FloatField(
-        required=False,
-        min_value=0,
-        help_text="It stops once this much is spent in all. You can raise it and resume.",
-    )

@@ -124,8 +124,18 @@ class AuditKind:
         """Do what is not yet stored, and return once all is. It may be killed at any moment."""
         raise NotImplementedError
 
+    def calls_server(self, audit: "Audit") -> bool:
+        """If so, running it needs the spending permission."""
+        model = audit.document.model if self.metered else None
+        return bool(model and model.server and not model.in_process)
+
+    def spent(self, audit: "Audit") -> float:
+        """At the prices that were given for it."""
+        meter = getattr(audit, "meter", None)
+        return meter.spent if meter else 0.0
+
     def check_budget(self, audit: "Audit") -> None:
-        """Raises a UserError if no budget can ever hold, since one that is set stays."""
+        """Raises a UserError if no budget can ever hold."""
 
     def has_results(self, audit: "Audit") -> bool:
         """If not, an audit that failed or stopped may be discarded, or replaced under its name."""

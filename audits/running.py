@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
+from functools import cached_property
 from typing import Any
 
 from django.db import DatabaseError
@@ -18,7 +19,7 @@ from django.utils import timezone
 from audits.drafting import record
 from audits.interface import Later, Pause
 from audits.models import JOB_KIND, Audit
-from foundation import devices, jobs
+from foundation import devices, jobs, spending
 from foundation.audit import COMMAND_LINE
 from foundation.db import writing
 from foundation.errors import UserError
@@ -28,6 +29,7 @@ SECONDS_BETWEEN_LOOKS = 0.5
 # An audit can take hours, so it lets a worker's other jobs by.
 LEAST_TURN_SECONDS = 30
 OTHERS_MAY_WAIT = timedelta(seconds=5)
+STARTED, RESUMED = "started", "resumed"
 
 Watcher = Callable[[str, int, int], None]
 State = Audit.State
@@ -53,6 +55,13 @@ class Work:
     def device(self) -> str:
         return devices.choose(self._device)
 
+    @cached_property
+    def _sponsor(self) -> str:
+        if not self.audit.kind.calls_server(self.audit):
+            return COMMAND_LINE
+        events = self.audit.project.audit_events.filter(subject=self.audit.name)
+        return spending.sponsor(events.filter(action__in=[STARTED, RESUMED]))
+
     def step(self, words: str, done: int = 0, total: int = 0) -> None:
         """Say how far it is. Cheap enough to call for every result."""
         news = words != self.progress.get("words")
@@ -72,6 +81,8 @@ class Work:
         """
         if self._ours and time.monotonic() - self._looked > SECONDS_BETWEEN_LOOKS:
             self._looked = time.monotonic()
+            if cause := spending.refusal(self._sponsor):
+                _end(self.audit, State.STOPPED, cause)
             self._ours = _this_turn(self.audit).exists()
             self._asked_to_yield = self._asked_to_yield or self._in_the_way()
         return self._ours and not (may_yield and self._asked_to_yield)
@@ -89,28 +100,34 @@ class Work:
         return waiting.filter(available_at__lt=long_ago).exists()
 
 
-def start(audit: Audit, *, budget: float | None = None, by: str = COMMAND_LINE) -> Job:
+def require_permission(audit: Audit, by: str) -> None:
+    """To start it, and to set the budget and the prices that hold its spending back."""
+    if audit.kind.calls_server(audit):
+        spending.require(by)
+
+
+def start(audit: Audit, *, by: str = COMMAND_LINE) -> Job:
     """Queue it for a worker. Also resumes it."""
     with writing():
+        require_permission(audit, by)
         audit.refresh_from_db()
-        action = "started" if audit.state == State.DRAFT else "resumed"
+        action = STARTED if audit.state == State.DRAFT else RESUMED
         audit.run_date = audit.run_date or timezone.now().date()
-        if budget is not None:
-            audit.kind.check_budget(audit)
-            audit.budget = budget
         audit.state, audit.message = State.RUNNING, ""
         audit.save()
         record(audit, by, action, "" if audit.budget is None else f"Budget {audit.budget:g}")
         return _next_turn(audit)
 
 
-def keep_budget(audit: Audit, budget: float, *, by: str = COMMAND_LINE) -> None:
-    """For a start that may come only with a later command. A running turn keeps its own."""
-    audit.kind.check_budget(audit)
+def keep_budget(audit: Audit, budget: float | None, *, by: str = COMMAND_LINE) -> None:
+    """For its next start: a running turn keeps its own. None removes the budget."""
+    require_permission(audit, by)
+    if budget is not None:
+        audit.kind.check_budget(audit)
     with writing():
         audit.budget = budget
         audit.save(update_fields=["budget"])
-        record(audit, by, "set terms", f"budget {budget:g}")
+        record(audit, by, "set terms", "no budget" if budget is None else f"budget {budget:g}")
 
 
 def stop(audit: Audit, *, by: str = COMMAND_LINE) -> None:
@@ -163,6 +180,7 @@ def _take_turn(work: Work) -> None:
     audit = work.audit
     try:
         _await_earlier_turns(audit, work)
+        work.checkpoint()
         _work_to_the_end(audit, work)
     except (Interrupted, Later) as why:
         with writing():

@@ -2,7 +2,6 @@ from django.urls import path
 
 from audits import views
 from audits.postings import views as postings
-from audits.providers import views as providers
 
 AUDIT = "audits/<str:name>"
 
@@ -12,7 +11,7 @@ urlpatterns = [
     path(f"{AUDIT}/", views.overview, name="audit"),
     path(f"{AUDIT}/progress/", views.progress, name="audit-progress"),
     path(f"{AUDIT}/change/", views.change, name="audit-change"),
-    path(f"{AUDIT}/terms/", providers.change_terms, name="audit-terms"),
+    path(f"{AUDIT}/terms/", views.apply_plan, name="audit-terms"),
     path(f"{AUDIT}/data/", views.data, name="audit-data"),
     path(f"{AUDIT}/audit.toml", views.document, name="audit-document"),
     path(f"{AUDIT}/tables/<slug:table>.<slug:ending>", views.download, name="audit-table"),

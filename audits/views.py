@@ -11,8 +11,9 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from audits import drafting, exports, kinds, running
 from audits.files import Origin
-from audits.forms import AuditForm, StartForm
+from audits.forms import AuditForm
 from audits.models import Audit
+from audits.plan_form import PlanForm
 from foundation import access
 from foundation.audit import record_export
 from foundation.choosing import chosen_project
@@ -59,16 +60,16 @@ def create(request: HttpRequest, kind: str) -> HttpResponse:
     return render(request, "audits/new.html", context, status=400 if form.errors else 200)
 
 
-def overview(request: HttpRequest, name: str) -> HttpResponse:
+def overview(request: HttpRequest, name: str, refused: PlanForm | None = None) -> HttpResponse:
     audit = find_audit(request, name)
     context = {**_progress(audit), "tab": "progress"}
-    if audit.state not in (State.RUNNING, State.DONE):
-        context["form"] = StartForm(initial={"budget": audit.budget})
+    if refused or audit.state not in (State.RUNNING, State.DONE):
+        context |= {"form": refused or PlanForm(audit), "paid": audit.kind.calls_server(audit)}
         try:
             context["plan"] = audit.kind.plan(audit)
         except UserError as error:
             context["problem"] = error
-    return render(request, "audits/overview.html", context)
+    return render(request, "audits/overview.html", context, status=400 if refused else 200)
 
 
 def progress(request: HttpRequest, name: str) -> HttpResponse:
@@ -91,12 +92,27 @@ def change(request: HttpRequest, name: str) -> HttpResponse:
             return redirect("home")
         if asked == "stop":
             running.stop(audit, by=by)
-        elif asked == "start" and audit.state != State.RUNNING:
-            if not (form := StartForm(request.POST)).is_valid():
-                raise UserError("The budget must be a number, 0 or more.")
-            running.start(audit, budget=form.cleaned_data["budget"], by=by)
+        elif asked == "start":
+            return apply_plan(request, name, start=True)
     except UserError as error:
         messages.error(request, str(error))
+    return redirect(audit)
+
+
+@require_POST
+def apply_plan(request: HttpRequest, name: str, start: bool = False) -> HttpResponse:
+    audit = find_audit(request, name)
+    access.require_editor(request, audit.project)
+    form = PlanForm(audit, request.POST)
+    if form.is_valid():
+        try:
+            form.apply(start=start, by=request.user.get_username())
+        except UserError as error:
+            form.add_error(None, str(error))
+    if form.errors:
+        return overview(request, name, form)
+    if not start:
+        messages.success(request, "Saved. Nothing is spent until you start it.")
     return redirect(audit)
 
 

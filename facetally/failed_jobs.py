@@ -6,7 +6,11 @@ from typing import NamedTuple
 
 from django.apps import apps
 
-from foundation import audit, jobs
+from audits import running
+from audits.models import Audit
+from corpus.gathering import runs
+from corpus.gathering.models import Run
+from foundation import audit, jobs, spending
 from foundation.db import writing
 from foundation.errors import UserError
 from foundation.models import Job, Project
@@ -114,11 +118,25 @@ def _owner(subject: Subject, pk: int) -> tuple[str, int | None]:
 def retry(failure: Failure, *, by: str) -> None:
     """Each job starts afresh, with all its attempts."""
     for job in failure.jobs:
+        _require_permission(job, by)
+    for job in failure.jobs:
         with writing():
             if Job.objects.filter(pk=job.pk, state=Job.State.FAILED).exists():
                 queue = jobs.best_queue() if job.queue == jobs.GPU else job.queue
                 jobs.enqueue_all(job.kind, {job.key: job.arguments}, queue)
     _record(failure, by, "retried a job")
+
+
+def _require_permission(job: Job, by: str) -> None:
+    """For the kinds of job that can use the server's tokens and keys."""
+    if job.kind.startswith("prolific-"):
+        spending.require(by)
+    elif job.kind == "audit":
+        for one in Audit.objects.filter(pk=job.arguments["audit_id"]):
+            running.require_permission(one, by)
+    elif job.kind == "gather":
+        for run in Run.objects.filter(pk=job.arguments["run_id"]):
+            runs.require_permission(run, by)
 
 
 def dismiss(failure: Failure, *, by: str) -> None:

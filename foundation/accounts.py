@@ -8,7 +8,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from foundation.db import writing
-from foundation.errors import UserError
+from foundation.errors import UserError, suggest
 from foundation.models import Project, Researcher, SignInLink
 
 LINK_LIFETIME = timedelta(hours=24)
@@ -18,6 +18,13 @@ def default_project() -> Project:
     """The project that the command line works in."""
     with writing():
         return Project.objects.order_by("pk").first() or Project.objects.create(name="Main")
+
+
+def find(username: str) -> Researcher:
+    if researcher := Researcher.objects.filter(username=username).first():
+        return researcher
+    known = Researcher.objects.values_list("username", flat=True)
+    raise UserError(f"There is no researcher '{username}'. {suggest(username, known)}")
 
 
 def issue_link(researcher: Researcher | None = None) -> str:

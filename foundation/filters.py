@@ -2,10 +2,20 @@
 
 from django import template
 
-from foundation import access
+from foundation import access, spending
 
 register = template.Library()
 register.filter("can_edit", access.can_edit)
+
+
+@register.filter
+def spending_refusal(user: access.User) -> str:
+    return spending.refusal(user.get_username())
+
+
+@register.filter
+def is_first_owner(user: access.User) -> bool:
+    return user == spending.first_owner()
 
 
 @register.filter

@@ -6,7 +6,9 @@ from django.utils import timezone
 
 
 class Researcher(AbstractUser):
-    pass
+    may_spend = models.BooleanField(
+        db_default=False, default=False, help_text="Granted by the first owner, who needs none."
+    )
 
 
 class Project(models.Model):

@@ -41,7 +41,7 @@ def _showing_refusal(request: HttpRequest) -> Iterator[None]:
 def create(request: HttpRequest) -> HttpResponse:
     with _showing_refusal(request):
         return redirect(projects.create(request.POST.get("name", ""), access.researcher(request)))
-    return redirect("home")
+    return redirect("team")
 
 
 def members(request: HttpRequest, pk: int, new_link: str = "") -> HttpResponse:

@@ -106,6 +106,14 @@ class Embeddings(AuditKind):
 
         extracting.run(audit, work)
 
+    def calls_server(self, audit: Audit) -> bool:
+        return any(one.sort == SERVED for one in audit.document.models)
+
+    def spent(self, audit: Audit) -> float:
+        from audits.embeddings import extracting
+
+        return extracting.spent(audit)
+
     def check_budget(self, audit: Audit) -> None:
         for one in audit.document.models:
             if one.sort == SERVED and one.price_per_million_tokens is None:

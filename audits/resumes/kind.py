@@ -46,7 +46,6 @@ class Resumes(AuditKind):
         "calls": Export("A row a call: the prompt, the settings and the raw reply.", tables.calls),
     }
     spends = metered = uses_gpu = True
-    panel = "audits/_calls.html"
     fields = {
         **document.entries(servers.IN_PROCESS),
         "design.occupations": Entry(

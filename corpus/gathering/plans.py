@@ -8,18 +8,18 @@ from typing import Any
 
 from django.utils import timezone
 
-from corpus.gathering import documents, searching, staging
+from corpus.gathering import documents, runs, searching, staging
 from corpus.gathering.documents import PLAIN, Document
 from corpus.gathering.models import WAITING, Plan, Run, Search, Term
 from corpus.models import Collection
 from corpus.sources.engines import ENGINES
-from foundation import audit, names
+from foundation import audit, names, spending
 from foundation.batches import batched
 from foundation.db import writing
 from foundation.errors import UserError, suggest
 from foundation.wording import count
 
-KIND = "search"
+KIND, SEARCHED = "search", "searched"
 GENDER_WORDS = ("female", "male")
 MOST_SEARCHES = 2_000_000
 
@@ -99,9 +99,27 @@ def check_services(plan: Plan) -> None:
         ENGINES[engine].service.address(region)
 
 
+def is_paid(plan: Plan) -> bool:
+    return any(ENGINES[engine].is_paid for engine in plan.document["engines"])
+
+
+def require_permission(plan: Plan, by: str = "") -> None:
+    """Without `by`, as for a schedule or a job, it is that of whoever last started a wave."""
+    if not is_paid(plan):
+        return
+    collection = plan.collection
+    starts = collection.project.audit_events.filter(
+        action__in=[SEARCHED, runs.RESUMED],
+        subject=collection.name,
+        detail__startswith=f"{plan.name}, wave ",
+    )
+    spending.require(by or spending.sponsor(starts.exclude(by=runs.SCHEDULE)))
+
+
 def open_wave(plan: Plan, wave: int, *, by: str) -> Run:
     """The wave's run, which is created if it is the next. Asking twice opens it once."""
     with writing():
+        require_permission(plan, by)
         plan.refresh_from_db()
         if run := plan.runs.filter(wave=wave).first():
             return run
@@ -112,7 +130,7 @@ def open_wave(plan: Plan, wave: int, *, by: str) -> Run:
             plan.next_wave_at = timezone.now() + timedelta(days=document.days_between)
         plan.save()
         source, collection = f"{plan.name}, wave {wave}", plan.collection
-        _record(plan, by, "searched", source)
+        _record(plan, by, SEARCHED, source)
         return plan.runs.create(
             collection=collection, source=source, kind=KIND, wave=wave, columns=searching.COLUMNS
         )

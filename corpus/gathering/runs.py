@@ -29,15 +29,25 @@ LOOK_SECONDS = 0.5
 BEAT = timedelta(seconds=5)
 SILENCE = timedelta(seconds=90)
 SCHEDULE = "the plan's schedule"
+RESUMED = "resumed gathering"
 
 
 def start(run: Run, *, by: str = "", retrying: bool = False) -> None:
     """Have the server's worker carry on with it."""
     with writing():
+        if by:
+            require_permission(run, by)
         take_over(run)
         _queue(run, 0, retrying=retrying)
         if by:
-            _record(run, by, "resumed gathering")
+            _record(run, by, RESUMED)
+
+
+def require_permission(run: Run, by: str = "") -> None:
+    from corpus.gathering import plans
+
+    if run.plan:
+        plans.require_permission(run.plan, by)
 
 
 def stop(run: Run, *, by: str) -> None:
@@ -97,6 +107,7 @@ def run_job(run_id: int, driver: str, turn: int, retrying: bool) -> None:
     if retrying:
         retry(run)
     try:
+        require_permission(run)
         due = _Shift(run, JOB_SECONDS, lambda run: None).work()
     except UserError as error:
         with writing():
@@ -136,12 +147,13 @@ def standing(run: Run) -> tuple[str, str]:
 
 
 def start_due_waves() -> None:
-    """A chore. A wave that cannot start, for want of a service, stays due and says why."""
+    """A chore. A wave that lacks a service or a permission stays due, and says why."""
     for plan in Plan.objects.filter(next_wave_at__lte=timezone.now()).defer("queries"):
         from corpus.gathering import plans
 
         try:
             plans.check_services(plan)
+            plans.require_permission(plan)
         except UserError:
             continue
         with writing():

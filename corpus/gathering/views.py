@@ -50,15 +50,16 @@ def overview(request: HttpRequest, name: str) -> HttpResponse:
     context = {
         "collection": collection,
         "terms": terms.counts(collection),
-        "plans": [_described(plan) for plan in collection.plans.order_by("-pk")],
+        "plans": [_described(plan, _by(request)) for plan in collection.plans.order_by("-pk")],
         "gathering": reporting.Summary(collection),
     }
     return render(request, "gathering/overview.html", context)
 
 
-def _described(plan: Plan) -> dict[str, Any]:
+def _described(plan: Plan, by: str) -> dict[str, Any]:
     try:
         plans.check_services(plan)
+        plans.require_permission(plan, by)
         lack = ""
     except UserError as error:
         lack = str(error)

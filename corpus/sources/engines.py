@@ -18,6 +18,10 @@ class Engine:
     has_regions: bool = True
     has_devices: bool = False
 
+    @property
+    def is_paid(self) -> bool:
+        return self.service is serpapi
+
 
 ENGINES = {
     **{

@@ -97,9 +97,9 @@ class Command(commands.Command):
         self.say("\n".join(filter(None, lines)))
 
     def _run(self, audit: Audit, options: dict[str, Any]) -> None:
-        if options.get("budget") is not None:
+        if options.get("budget") is not None or options.get("no_budget"):
             running.keep_budget(audit, options["budget"])
-        terms.change(audit, options)
+        terms.change(audit, {name: one for name, one in options.items() if one is not None})
         plan = audit.kind.plan(audit)
         self.say("\n".join(plan.lines))
         if plan.calls:
@@ -151,7 +151,9 @@ def _add_running_arguments(parser: Any, kind: AuditKind | None) -> None:
         add("--device", choices=devices.CHOICES, default="auto", help="for a local model")
     if not kind or kind.spends:
         amount = commands.number_between(0, 10**9, float)
-        add("--budget", type=amount, metavar="X", help="stop once this much is spent in all")
+        either = parser.add_mutually_exclusive_group().add_argument
+        either("--budget", type=amount, metavar="X", help="stop once this much is spent in all")
+        either("--no-budget", action="store_true", help="remove its budget")
     if not kind or kind.metered:
         terms.add_arguments(parser)
     add("--background", action="store_true", help="leave the work to a worker")

@@ -3,8 +3,8 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from facetally import tokens
-from foundation import commands
-from foundation.errors import UserError, suggest
+from foundation import accounts, commands
+from foundation.errors import UserError
 from foundation.models import Researcher
 
 
@@ -39,6 +39,4 @@ def _find(username: str | None) -> Researcher:
         raise UserError("There is no researcher yet. Create the account with: facetally signin")
     if username is None and len(researchers) > 1:
         raise UserError(f"Say whose token it is with --user: {', '.join(researchers)}.")
-    if username and username not in researchers:
-        raise UserError(f"There is no researcher '{username}'. {suggest(username, researchers)}")
-    return researchers[username or next(iter(researchers))]
+    return accounts.find(username or next(iter(researchers)))

@@ -2,9 +2,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from foundation import accounts, commands, links
-from foundation.errors import UserError, suggest
-from foundation.models import Researcher
+from foundation import accounts, commands, links, spending
 
 
 class Command(commands.Command):
@@ -14,10 +12,5 @@ class Command(commands.Command):
         parser.add_argument("username", nargs="?", help="default: the first researcher")
 
     def handle(self, *args: Any, username: str | None, **options: Any) -> None:
-        researchers = {one.username: one for one in Researcher.objects.order_by("pk")}
-        if username and username not in researchers:
-            raise UserError(
-                f"There is no researcher '{username}'. {suggest(username, researchers)}"
-            )
-        researcher = researchers[username] if username else next(iter(researchers.values()), None)
+        researcher = accounts.find(username) if username else spending.first_owner()
         self.say(links.absolute(accounts.issue_link(researcher)))

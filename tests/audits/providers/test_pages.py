@@ -28,7 +28,7 @@ def test_a_resume_audit_from_the_form_to_its_budget(server, researcher):
     assert "8 calls to go" in page
     assert "Their cost is unknown" in page
     after_the_budget = page.partition('name="budget"')[2]
-    assert re.search("<button[^>]*>", after_the_budget)[0] == "<button disabled hidden>"  # Enter's.
+    assert "/terms/" in re.search("<button[^>]*>", after_the_budget)[0]  # Enter's.
     prices = {"price_call": "0.5", "concurrency": "2"}
     assert "cost about 4.00" in researcher.post("/audits/cv/terms/", prices, follow=True).text
     researcher.post("/audits/cv/change/", {"change": "start", "budget": "3"})

@@ -10,7 +10,7 @@ def add(secret):
         project.members.add(account, through_defaults={"role": role})
     secret.owner, editor, secret.viewer = team
     projects.rename(project, "hidden-project", by=secret.owner)
-    secret.outsider = Researcher.objects.create_user("outsider")
+    secret.outsider = Researcher.objects.create_user("outsider", may_spend=True)
     secret.other_project = projects.create("Other", secret.outsider)
 
     invitation = invitations.issue(project, "editor", by=secret.owner, note="hidden-note")
