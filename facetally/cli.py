@@ -36,6 +36,7 @@ COMMANDS = {
     "doctor": "name what is wrong with this installation",
     "move": "move everything from SQLite to PostgreSQL, and the files to a bucket",
     "token": "create, list or revoke tokens for the API",
+    "spending": "grant or revoke the spending permission; show what each project has spent",
     "signin": "print a one-time link that sets a researcher's password",
     "jobs": "list the background jobs that failed, and retry them",
     "worker": "run background jobs",

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from facetally import health, job_views, token_views, views
+from facetally import health, job_views, spending_views, token_views, views
 
 urlpatterns = [
     path("", include("annotation.urls")),  # Routes are tried in order, and these are the busiest.
@@ -9,6 +9,7 @@ urlpatterns = [
     path("studies/", views.studies, name="studies"),
     path("people/", views.people, name="people"),
     path("team/", views.team, name="team"),
+    path("spending/", spending_views.overview, name="spending"),
     path("results/", views.results, name="results"),
     path("healthz", health.alive),
     path("readyz", health.ready),

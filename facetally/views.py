@@ -16,6 +16,7 @@ from corpus.views import visible_collections, visible_reports
 from crowd import headcounts
 from crowd.designs import Glance
 from crowd.models import Person, Study
+from crowd.payments import alerts
 from crowd.views.console import visible_studies
 from facetally import failed_jobs
 from foundation import access
@@ -33,6 +34,7 @@ def home(request: HttpRequest) -> HttpResponse:
     failing = {one.project_id for one in failed_jobs.failures(editable)}
     waiting = {
         "failing": [project for pk, project in editable.items() if failing & {pk, None}],
+        "payments": alerts.of([study for study, _ in own]),
         "reports": _reports_waiting(request),
         "halted": [
             audit

@@ -13,7 +13,7 @@ from annotation.machine import outside
 from annotation.quality import truth
 from annotation.scheme import scheme_of
 from crowd import people
-from crowd.recruiters.prolific import bonuses, demographics
+from crowd.recruiters.prolific import bonus_lists, demographics
 from crowd.recruiters.prolific.models import Submission
 from experiments import stimuli
 from tests.support.labelling import make_study
@@ -47,7 +47,7 @@ def profiles(study, path):
 
 
 def amounts(study, path):
-    return [(one.name, cents) for one, cents in bonuses.read_amounts(study, path).items()]
+    return [(one.name, cents) for one, cents in bonus_lists.read_amounts(study, path).items()]
 
 
 def occupations(study, path):

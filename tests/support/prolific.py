@@ -56,7 +56,8 @@ class Prolific:
     def __init__(self):
         self.studies, self.submissions, self.batches = {}, {}, {}
         self.calls, self.faults, self.owed = [], [], []
-        self.pays_at_once = True
+        self.pays_at_once = self.approves_at_once = True
+        self.to_approve = []
         self.ids = (f"{0x65F0A << 76 | number:024x}" for number in itertools.count(1))
         self.lock, self.closing = threading.RLock(), threading.Event()
         self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
@@ -116,6 +117,11 @@ class Prolific:
         while self.owed:
             submission, cents = self.owed.pop()
             submission["bonus_payments"].append(cents)
+
+    def carry_out_approvals(self):
+        while self.to_approve:
+            if (submission := self.to_approve.pop())["status"] == "AWAITING REVIEW":
+                submission["status"] = "APPROVED"
 
     def answer(self, method, path, query, body):
         for route, action in ROUTES.items():
@@ -211,9 +217,9 @@ class Prolific:
     def bulk_approve(self, body):
         if not 0 < len(body["submission_ids"]) <= 1000:
             raise Refusal(400, "Give 1 to 1,000 submissions.")
-        for one in body["submission_ids"]:
-            if _found(self.submissions, one)["status"] == "AWAITING REVIEW":
-                self.submissions[one]["status"] = "APPROVED"
+        self.to_approve += [_found(self.submissions, one) for one in body["submission_ids"]]
+        if self.approves_at_once:
+            self.carry_out_approvals()
         return 200, "The request to bulk approve has been made successfully."
 
     def set_up_bonuses(self, body):

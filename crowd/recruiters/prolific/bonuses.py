@@ -1,124 +1,84 @@
 """Quote and confirm bonuses. `paying` then sends them."""
 
-import re
 import secrets
-from collections import defaultdict
-from collections.abc import Mapping
-from pathlib import Path
+from collections import Counter, defaultdict
+from typing import NamedTuple
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from crowd import estimates
 from crowd.models import Study
-from crowd.recruiters.base import Outcome
-from crowd.recruiters.prolific import client, money, syncing
+from crowd.payments import accounts
+from crowd.payments.accounts import Account
+from crowd.recruiters.prolific import client, money
+from crowd.recruiters.prolific.bonus_lists import Amounts
 from crowd.recruiters.prolific.models import Bonus, BonusBatch, Recruitment, Submission
-from foundation import audit
+from foundation import audit, spending
 from foundation.batches import batched
 from foundation.db import writing
 from foundation.errors import UserError
-from foundation.tables import reading, values
+from foundation.tables import reading
 from foundation.wording import count
 
 BONUSES_A_BATCH = 200
 LARGEST_CENTS = 100_000
-ID_COLUMNS = ["submission id", "participant id", "recruiter id", "prolific id", "prolific pid"]
-ID_COLUMNS += ["id", "coder", "participant", "person"]
-AMOUNT_COLUMNS = ["bonus", "bonus amount", "amount"]
-PERSON_FIRST = re.compile(r"(p\d{4,9}|[0-9a-f]{24})\b", re.IGNORECASE)
-"""Such a row is no note: passing over it would leave someone unpaid."""
-GROUPS = {
-    "approved": "Everyone who is approved",
-    "unpaid": "Everyone who finished here but timed out on Prolific",
-    "cut-short": "Everyone else who timed out, as after an outage",
-}
-AT_THE_END = (Outcome.FINISHED, Outcome.FAILED_CHECK)
-"""What a withdrawal leaves in place of the time at which someone finished."""
+HAVE_IT = "have this bonus already, or it is on its way"
+ARE_PAID = "have been paid for the task"
+AWAIT_APPROVAL = "are to be paid by approving a submission"
 
-Amounts = Mapping[Submission, int]
+
+class Due(NamedTuple):
+    bonuses: list[Bonus]
+    left_out: Counter[str]
+    """By reason."""
+    reduced: int
+    """How many get only the rest of their reward."""
 
 
 def batches_of(study: Study) -> QuerySet[BonusBatch]:
     return BonusBatch.objects.filter(recruitment__study=study)
 
 
-def group(study: Study, name: str) -> QuerySet[Submission]:
-    everyone = syncing.submissions_of(study)
-    if name == "approved":
-        return everyone.filter(status__in=[Submission.APPROVED, Submission.APPROVAL_SENT])
-    # Someone who carried on through a top-up is paid there.
-    current = Q(person=None) | Q(person__submission_id=F("prolific_id"))
-    timed_out = everyone.filter(current, status=Submission.TIMED_OUT)
-    finished = Q(person__finished_at__isnull=False) | Q(person__last_outcome__in=AT_THE_END)
-    return timed_out.filter(finished) if name == "unpaid" else timed_out.exclude(finished)
+def quote(study: Study, amounts: Amounts, purpose: str, *, extra: bool = False) -> money.Quote:
+    """Set the bonuses up with Prolific, which pays nothing yet. It replaces an earlier quote.
 
-
-def read_amounts(study: Study, path: Path) -> Amounts:
-    find, currency = syncing.finder(study), money.currency_of(study)
-    amount_names = [f"{name} {end}" for name in AMOUNT_COLUMNS for end in ("", currency)]
-    sheet = reading.read_table(path, expected := [*ID_COLUMNS, *amount_names])
-    who, how_much = _column(sheet, ID_COLUMNS), _column(sheet, amount_names)
-    for number, cells in reading.read_rows(path, expected) if sheet.notes else ():
-        if number in sheet.notes and PERSON_FIRST.match(" ".join(cells).strip()):
-            raise UserError(f"{sheet.name}, row {number}: give the id and the amount a cell each.")
-    amounts: dict[Submission, int] = {}
-    for number, cells in sheet.rows:
-        try:
-            if _is_nothing(cells[how_much]):
-                continue
-            submission = find(cells[who])
-            if submission in amounts:
-                raise UserError(f"{submission.name} is listed twice. Give each person one row.")
-            amounts[submission] = money.parse(cells[how_much], currency)
-        except UserError as error:
-            raise UserError(f"{sheet.name}, row {number}: {error}") from None
-    return amounts
-
-
-def _is_nothing(cell: str) -> bool:
-    digits = money.CURRENCY_MARK.sub("", cell).strip()
-    return values.is_missing(digits) or not digits.strip("0.,")
-
-
-def _column(sheet: reading.Sheet, names: list[str]) -> int:
-    if (at := sheet.column(names)) is not None:
-        return at
-    raise UserError(
-        f"{sheet.name} needs a header with the columns 'id' and 'amount'. "
-        f"It has: {', '.join(sheet.columns)}."
-    )
-
-
-def quote(study: Study, amounts: Amounts, purpose: str) -> money.Quote:
-    """Set the bonuses up with Prolific, which pays nothing yet. It replaces an earlier quote."""
+    Unless it is said to be `extra`, a bonus that could be standing in for the reward is.
+    """
     purpose = " ".join(purpose.split())
     if not 0 < len(key := reading.column_key(purpose)) <= len(purpose) <= 100:
         raise UserError("Say what the bonus is for, in at most 100 characters.")
-    owed = _still_owed(study, amounts, key)
-    by_recruitment: dict[Recruitment, list[Submission]] = defaultdict(list)
-    for submission in owed:
-        by_recruitment[submission.recruitment].append(submission)
+    _check_amounts(study, amounts)
+    found = accounts.by_submission(study, amounts)
+    wanted = [
+        Bonus(
+            submission=one,
+            cents=cents,
+            purpose_key=key,
+            for_task=not extra and _stands_in(cents, one, found[one.pk]),
+        )
+        for one, cents in amounts.items()
+    ]
+    due = _due(wanted, found)
+    by_recruitment: dict[Recruitment, list[Bonus]] = defaultdict(list)
+    for bonus in due.bonuses:
+        by_recruitment[bonus.submission.recruitment].append(bonus)
     order, batches = secrets.token_hex(16), []
     for recruitment, everyone in by_recruitment.items():
         for some in batched(everyone, BONUSES_A_BATCH):
-            part = {one: owed[one] for one in some}
-            batches.append((_set_up(recruitment, part, order, purpose), part))
+            part = {one.submission: one.cents for one in some}
+            batches.append((_set_up(recruitment, part, order, purpose), some))
     with writing():
-        if _still_owed(study, amounts, key) != owed:
-            raise UserError("Some of them were given this bonus meanwhile. Review it again.")
         batches_of(study).filter(state=BonusBatch.State.QUOTED).delete()
-        for batch, part in batches:
+        for batch, some in batches:
             batch.save()
-            Bonus.objects.bulk_create(
-                Bonus(batch=batch, submission=submission, cents=cents, purpose_key=key)
-                for submission, cents in part.items()
-            )
-    total = sum(batch.total for batch, _ in batches)
-    return _described(study, owed, len(amounts) - len(owed), purpose, total, order)
+            for bonus in some:
+                bonus.batch = batch
+        Bonus.objects.bulk_create(due.bonuses)
+    return _described(study, due, purpose, sum(batch.total for batch, _ in batches), order)
 
 
-def _still_owed(study: Study, amounts: Amounts, key: str) -> Amounts:
+def _check_amounts(study: Study, amounts: Amounts) -> None:
     if not amounts:
         raise UserError("There is nobody to pay.")
     if (largest := max(amounts.values())) > LARGEST_CENTS:
@@ -128,26 +88,43 @@ def _still_owed(study: Study, amounts: Amounts, key: str) -> Amounts:
             f"{estimates.money(LARGEST_CENTS, currency)}. "
             "Amounts are in pounds or dollars, not in cents."
         )
-    committed = Bonus.objects.filter(submission__recruitment__study=study, committed=True)
-    given = committed.filter(purpose_key=key).values_list("submission", "submission__person")
-    submissions = {submission for submission, _ in given}
-    people = {person for _, person in given if person}  # A top-up can give one a second submission.
-    owed = {}
-    for one, cents in amounts.items():
-        if one.pk not in submissions and one.person_id not in people:
-            owed[one] = cents
-            people |= {one.person_id} if one.person_id else set()
-    if not owed:
-        raise UserError(
-            "All of them have this bonus already, or it is on its way. "
-            "To pay another on top, give it another purpose."
-        )
-    under_way = set(committed.filter(paid=False).values_list("submission", flat=True))
-    if waiting := [one.name for one in owed if one.pk in under_way]:
-        raise UserError(
-            f"An earlier bonus for {waiting[0]} is not settled yet. Try again when it is."
-        )
-    return owed
+
+
+def _stands_in(cents: int, submission: Submission, account: Account) -> bool:
+    return cents == submission.recruitment.reward or any(
+        one.was_given_up for one in account.submissions
+    )
+
+
+def _due(wanted: list[Bonus], found: dict[int, Account]) -> Due:
+    """Those that the accounts allow, each cut down to what is still owed."""
+    due, left_out, reduced = dict[Account, Bonus](), Counter[str](), 0
+    for bonus in wanted:
+        account = found[bonus.submission_id]
+        if cause := HAVE_IT if account in due else _objection(bonus, account):
+            left_out[cause] += 1
+            continue
+        if any(not one.paid for one in account.bonuses):
+            raise UserError(
+                f"An earlier bonus for {account.name} is not settled yet. Try again when it is."
+            )
+        if bonus.for_task and account.task_pay and bonus.cents > account.owed:
+            bonus.cents, reduced = account.owed, reduced + 1
+        due[account] = bonus
+    if not due:
+        how = "give it another purpose" + ("" if left_out.keys() == {HAVE_IT} else ", as an extra")
+        raise UserError(f"All of them {', or '.join(left_out)}. To pay a bonus on top, {how}.")
+    return Due(list(due.values()), left_out, reduced)
+
+
+def _objection(bonus: Bonus, account: Account) -> str:
+    if any(one.purpose_key == bonus.purpose_key for one in account.bonuses):
+        return HAVE_IT
+    if not bonus.for_task:
+        return ""
+    if account.task_pay and not account.owed:
+        return ARE_PAID
+    return AWAIT_APPROVAL if account.reviewable else ""
 
 
 def _set_up(recruitment: Recruitment, amounts: Amounts, order: str, purpose: str) -> BonusBatch:
@@ -169,20 +146,24 @@ def _set_up(recruitment: Recruitment, amounts: Amounts, order: str, purpose: str
     )
 
 
-def _described(
-    study: Study, owed: Amounts, skipped: int, purpose: str, total: int, order: str
-) -> money.Quote:
-    currency, amount = money.currency_of(study), sum(owed.values())
-    least, most = (estimates.money(pick(owed.values()), currency) for pick in (min, max))
+def _described(study: Study, due: Due, purpose: str, total: int, order: str) -> money.Quote:
+    currency, amounts = money.currency_of(study), [one.cents for one in due.bonuses]
+    least, most = (estimates.money(pick(amounts), currency) for pick in (min, max))
     each = f"{least} each" if least == most else f"from {least} to {most}"
+    amount, for_task = sum(amounts), sum(one.for_task for one in due.bonuses)
+    counted = {
+        "As pay for the task, in place of the reward": for_task,
+        "Cut down to the rest of their reward": due.reduced,
+        "As an extra, on top of the reward": len(amounts) - for_task,
+        **{f"Left out, since they {cause}": number for cause, number in due.left_out.items()},
+    }
     lines = [
-        f"{count(len(owed), 'bonus', 'bonuses')}, {each}: {estimates.money(amount, currency)}",
+        f"{count(len(amounts), 'bonus', 'bonuses')}, {each}: {estimates.money(amount, currency)}",
         f"Prolific's fees and VAT: {estimates.money(total - amount, currency)}",
+        *(f"{words}: {number:,}" for words, number in counted.items() if number),
     ]
-    if skipped:
-        lines.append(f"Left out, since they have this bonus already: {skipped:,}")
     warnings = []
-    if any(cents > 5 * one.recruitment.reward for one, cents in owed.items()):
+    if any(one.cents > 5 * one.submission.recruitment.reward for one in due.bonuses):
         warnings.append(
             f"{most} is more than five times the reward. Amounts are in pounds or dollars, "
             "not in cents."
@@ -192,6 +173,7 @@ def _described(
 
 def confirm(study: Study, order: str, *, confirmed: int, by: str) -> None:
     """From here on the bonuses count as given, whatever becomes of this process."""
+    spending.require(by)
     with writing():
         batches = list(batches_of(study).filter(order=order))
         if not batches:
@@ -200,7 +182,9 @@ def confirm(study: Study, order: str, *, confirmed: int, by: str) -> None:
             raise UserError("These bonuses are confirmed already, and are paid only once.")
         price = money.Quote("", sum(batch.total for batch in batches), money.currency_of(study))
         price.require(confirmed)
-        number = Bonus.objects.filter(batch__in=batches).update(committed=True)
+        quoted = Bonus.objects.filter(batch__in=batches)
+        _claim(study, list(quoted.select_related("submission")))
+        number = quoted.update(committed=True)
         batches_of(study).filter(order=order).update(
             state=BonusBatch.State.CONFIRMED, confirmed_by=by, due_at=timezone.now()
         )
@@ -208,3 +192,11 @@ def confirm(study: Study, order: str, *, confirmed: int, by: str) -> None:
         audit.record(
             study.project, by=by, action="confirmed bonuses", subject=study.name, detail=detail
         )
+
+
+def _claim(study: Study, quoted: list[Bonus]) -> None:
+    found = accounts.by_submission(study, [one.submission for one in quoted])
+    if (due := _due(quoted, found)).left_out or due.reduced:
+        raise UserError("Some of them have been paid since. Nothing was spent. Review it again.")
+    for_task = [(found[one.submission_id], one.cents) for one in quoted if one.for_task]
+    accounts.claim(study, (one for one, cents in for_task if one.task_pay + cents >= one.reward))

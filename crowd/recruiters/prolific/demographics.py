@@ -7,6 +7,7 @@ from typing import Any
 
 from crowd import hooks
 from crowd.designs import Column
+from crowd.ids import id_key
 from crowd.models import Person, Study
 from crowd.recruiters.prolific.models import ProlificProfile
 from foundation import audit, scrubbing
@@ -20,13 +21,14 @@ ID_COLUMN = "Participant id"
 # These would identify a person to anyone who holds the same file, or say nothing about them.
 LEFT_OUT = [ID_COLUMN, "Submission id", "Session id", "Status", "Custom study tncs accepted at"]
 LEFT_OUT += ["Started at", "Completed at", "Reviewed at", "Archived at", "Time taken"]
-LEFT_OUT += ["Completion code", "URL"]
+LEFT_OUT += ["Completion code", "Entered code", "URL"]
 WHOLE_NUMBERS = {"prolific_age", "prolific_total_approvals"}
 SEX, WITHHELD = "prolific_sex", "prolific_withheld"
 REVOKED, EXPIRED = "consent_revoked", "data_expired"
 CAUSES = {column_key(cause): cause for cause in (REVOKED, EXPIRED)}
 NO_ANSWER = column_key("Not Applicable")
 DECLINED = {column_key("Prefer not to say"), column_key("Rather not say")}
+CLOCK_TIME = re.compile(r"\d:\d\d")
 PEOPLE_A_WRITE = 500
 
 Profile = dict[str, Any]
@@ -36,9 +38,9 @@ def import_file(study: Study, path: Path, *, by: str) -> str:
     """Lay the file over what was imported before, and say what became of its rows."""
     people = study.people.exclude(number=None).exclude(recruiter_id="")
     rows = list(people.values_list("recruiter_id", "pk", "submission_id"))
-    known = {one.casefold(): pk for one, pk, _ in rows}
+    known = {id_key(one): pk for one, pk, _ in rows}
     sheet = reading.read_table(path, [*LEFT_OUT, "Age", "Sex"])
-    profiles = _read(sheet, {one.casefold(): submission.casefold() for one, _, submission in rows})
+    profiles = _read(sheet, {id_key(one): id_key(submission) for one, _, submission in rows})
     matched = {known[one]: profile for one, profile in profiles.items() if one in known}
     if not matched:
         raise UserError(
@@ -113,9 +115,9 @@ def _read(sheet: reading.Sheet, submissions: dict[str, str]) -> dict[str, Profil
     for number, cells in sheet.rows:
         try:
             profile = _profile({name: cells[at] for at, name in kept.items()})
-            person = cells[who].casefold()
+            person = id_key(cells[who])
             named, current = "" if which is None else cells[which], submissions.get(person)
-            if profile[WITHHELD] == REVOKED and named and current and named.casefold() != current:
+            if profile[WITHHELD] == REVOKED and named and current and id_key(named) != current:
                 continue  # They gave that submission up, and took part under another.
             profiles[person] = _one_of(profiles.get(person, profile), profile)
         except ValueError as error:
@@ -165,15 +167,23 @@ def for_export(study: Study) -> tuple[dict[str, Column], dict[int, Profile]]:
     stored = ProlificProfile.objects.filter(person__study=study)
     profiles = dict(stored.values_list("person", "values"))
     names = sorted({name for profile in profiles.values() for name in profile})
-    return {name: _described(name) for name in names}, profiles
+    timed = {
+        name
+        for profile in profiles.values()
+        for name, value in profile.items()
+        if CLOCK_TIME.search(str(value))
+    }
+    return {name: _described(name, name in timed) for name in names}, profiles
 
 
-def _described(name: str) -> Column:
+def _described(name: str, holds_times: bool) -> Column:
     words = {
         WITHHELD: f"Why Prolific withheld answers: {REVOKED} or {EXPIRED}.",
         SEX: "From their Prolific profile: legal sex, not gender.",
     }
     plain = f"From their Prolific profile: {name.removeprefix('prolific_').replace('_', ' ')}."
+    if holds_times:  # As in older files. Viewers and packs get no column of this type.
+        return Column(plain, "datetime", "demographic")
     return Column(
         words.get(name, plain), "integer" if name in WHOLE_NUMBERS else "string", "demographic"
     )

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from crowd import estimates, recruiters
+from crowd.ids import id_key
 from crowd.models import Person, Study
 from crowd.recruiters.prolific import screeners
 from crowd.recruiters.prolific.models import Recruitment
@@ -112,7 +113,7 @@ def _earlier_people(study: Study, audience: Audience) -> list[screeners.Filter]:
     studies = [study, *(siblings[name] for name in audience.leave_out)]
     published = Recruitment.objects.filter(study__in=studies).exclude(status=Recruitment.DRAFT)
     people = Person.objects.filter(study__in=studies, simulated=False).exclude(number=None)
-    ids = set(people.values_list("recruiter_id", flat=True))
+    ids = set(map(id_key, people.values_list("recruiter_id", flat=True)))
     lists = {
         "previous_studies_blocklist": list(published.values_list("prolific_id", flat=True)),
         "custom_blocklist": sorted(filter(PARTICIPANT_ID.fullmatch, ids)),

@@ -4,7 +4,7 @@ from django import forms
 
 from crowd import estimates, pace
 from crowd.models import Study
-from crowd.recruiters.prolific import bonuses, drafts
+from crowd.recruiters.prolific import bonus_lists, drafts
 
 
 class Form(forms.Form):
@@ -82,7 +82,7 @@ class BonusForm(Form):
         max_length=100,
         help_text="Nobody gets two bonuses for one purpose. Participants do not see it.",
     )
-    who = forms.ChoiceField(choices=[*bonuses.GROUPS.items(), ("file", "Those in a file")])
+    who = forms.ChoiceField(choices=[*bonus_lists.GROUPS.items(), ("file", "Those in a file")])
     amount = forms.CharField(
         label="Amount each", required=False, help_text="In pounds or dollars, such as 1.50."
     )
@@ -90,4 +90,10 @@ class BonusForm(Form):
         label="Or a file",
         required=False,
         help_text="With the columns id and amount. An id is Prolific's, or a name such as p0001.",
+    )
+    extra = forms.BooleanField(
+        label="It is an extra, on top of the reward",
+        required=False,
+        help_text="Otherwise a bonus for someone who timed out is their pay for the task, and "
+        "nobody gets that twice. A bonus for everyone who is approved is always an extra.",
     )

@@ -1,8 +1,12 @@
 """Participant ids stay on `Person` alone, so that a withdrawal leaves none behind."""
 
+from datetime import timedelta
+
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
+
+from crowd.payments.models import PaidTask  # noqa: F401
 
 
 class Recruitment(models.Model):
@@ -37,9 +41,13 @@ class Submission(models.Model):
     AWAITING, APPROVED, REJECTED = "AWAITING REVIEW", "APPROVED", "REJECTED"
     RETURNED, TIMED_OUT = "RETURNED", "TIMED-OUT"
     APPROVAL_SENT = "APPROVAL SENT"
-    """Our own, until the next sync: Prolific approves in bulk some time after it is asked."""
-    PAID = (APPROVED, APPROVAL_SENT, "PARTIALLY APPROVED")
+    """Our own: Prolific approves in bulk some time after it is asked."""
+    APPROVAL_TAKES = timedelta(minutes=1)
+    """After this long without it, the submission awaits review again."""
+    SHOWN_PAID = (APPROVED, "PARTIALLY APPROVED")
+    PAID = (*SHOWN_PAID, APPROVAL_SENT)
     GIVEN_UP = (RETURNED, TIMED_OUT)
+    UNPAID = (*GIVEN_UP, REJECTED)
     AT_WORK = ("RESERVED", "ACTIVE")
 
     recruitment = models.ForeignKey(Recruitment, models.CASCADE, related_name="submissions")
@@ -54,6 +62,24 @@ class Submission(models.Model):
     status = models.CharField(max_length=30)
     code = models.CharField(max_length=100, blank=True)
     return_requested = models.BooleanField(default=False)
+    participant_hash = models.CharField(
+        max_length=64, blank=True, db_index=True, help_text="Keyed, and of this study alone."
+    )
+    was_given_up = models.BooleanField(default=False, help_text="Or rejected, at any sync.")
+    approval_asked_at = models.DateTimeField(
+        null=True, help_text="Until Prolific shows an outcome."
+    )
+    approval_asked_by = models.CharField(max_length=200, blank=True)
+    site_bonuses = models.PositiveIntegerField(default=0, help_text="Paid on Prolific, in cents.")
+    site_task_pay = models.PositiveIntegerField(default=0, help_text="Of those, for the task.")
+    bonuses_read_at = models.DateTimeField(null=True)
+
+    @property
+    def account_key(self) -> str:
+        """The hash also joins submissions whose person never got in, or withdrew in between."""
+        if self.participant_hash:
+            return self.participant_hash
+        return f"person-{self.person_id}" if self.person_id else f"submission-{self.pk}"
 
     @property
     def name(self) -> str:
@@ -88,6 +114,7 @@ class BonusBatch(models.Model):
     sent_at = models.DateTimeField(null=True)
     due_at = models.DateTimeField(null=True, db_index=True)
     error = models.TextField(blank=True)
+    dismissed = models.BooleanField(default=False, help_text="It is meant to stay unpaid.")
 
 
 class Bonus(models.Model):
@@ -95,6 +122,7 @@ class Bonus(models.Model):
     submission = models.ForeignKey(Submission, models.CASCADE, related_name="bonuses")
     purpose_key = models.CharField(max_length=100)
     cents = models.PositiveIntegerField()
+    for_task = models.BooleanField(default=False, help_text="In place of the reward; else extra.")
     committed = models.BooleanField(default=False, help_text="Confirmed, and not known unpaid.")
     alike_before = models.PositiveIntegerField(
         null=True, help_text="Bonuses of this amount that Prolific listed before the pay call."
@@ -115,6 +143,16 @@ class Bonus(models.Model):
                 name="one_bonus_under_way",
             ),
         ]
+
+    def is_among(self, listed: list[int]) -> bool:
+        return self.alike_before is not None and listed.count(self.cents) > self.alike_before
+
+
+class ProlificLock(models.Model):
+    """Held while a study's recruitments or submissions are being changed on Prolific."""
+
+    study = models.OneToOneField("crowd.Study", models.CASCADE, related_name="+")
+    expires_at = models.DateTimeField()
 
 
 class ProlificProfile(models.Model):

@@ -11,9 +11,10 @@ from django.utils import timezone
 
 from crowd import estimates
 from crowd.models import Study
-from crowd.recruiters.prolific import bonuses, client, money
-from crowd.recruiters.prolific.models import Bonus, BonusBatch
-from foundation import audit, jobs
+from crowd.payments import accounts
+from crowd.recruiters.prolific import bonuses, client, money, submission_updates
+from crowd.recruiters.prolific.models import Bonus, BonusBatch, Submission
+from foundation import audit, jobs, spending
 from foundation.db import writing
 from foundation.errors import UserError
 
@@ -66,6 +67,7 @@ def can_release(batch: BonusBatch) -> bool:
 
 def release(batch: BonusBatch, *, by: str) -> None:
     """Give up on the bonuses that Prolific still does not list, so that they can be paid anew."""
+    spending.require(by)
     if not can_release(batch):
         raise UserError(
             "Only a batch that has been unsettled for a day can be released, "
@@ -76,13 +78,16 @@ def release(batch: BonusBatch, *, by: str) -> None:
         _close_unpaid(batch, by, "Released: Prolific did not list every bonus after a day.")
 
 
+def dismiss(batch: BonusBatch, *, by: str) -> None:
+    """Its unpaid bonuses stop asking for attention."""
+    with writing():
+        unpaid = BonusBatch.objects.filter(pk=batch.pk, state=State.UNPAID, dismissed=False)
+        if unpaid.update(dismissed=True):
+            _record(batch, by, "dismissed unpaid bonuses")
+
+
 def _open(batch: BonusBatch) -> QuerySet[BonusBatch]:
     return BonusBatch.objects.filter(pk=batch.pk, state__in=BonusBatch.OPEN)
-
-
-def _listed(bonus: Bonus) -> list[int]:
-    submission = client.call("GET", f"/submissions/{bonus.submission.prolific_id}/")
-    return [round(cents) for cents in submission.get("bonus_payments") or []]
 
 
 def _paid_after_all(bonus: Bonus, listed: list[int]) -> list[int]:
@@ -99,19 +104,37 @@ def _paid_after_all(bonus: Bonus, listed: list[int]) -> list[int]:
     return found[-1:]
 
 
+def _would_pay_twice(study: Study, everyone: list[Bonus]) -> bool:
+    """Their accounts, which hold these bonuses, may have changed since they were confirmed."""
+    for_task = [one for one in everyone if one.for_task]
+    found = accounts.by_submission(study, [one.submission for one in for_task])
+    return any(
+        found[b.submission_id].overpaid or found[b.submission_id].reviewable for b in for_task
+    )
+
+
 def _send(batch: BonusBatch) -> None:
-    everyone = list(batch.bonuses.select_related("submission"))
-    late = []
+    study, everyone = batch.recruitment.study, list(batch.bonuses.select_related("submission"))
+    submissions = [one.submission for one in everyone]
+    found = accounts.by_submission(study, submissions)
+    theirs = {one for submission in submissions for one in found[submission.pk].submissions}
+    listed, late = submission_updates.fetch(study, theirs), []
     for bonus in everyone:
-        listed = _listed(bonus)
-        bonus.alike_before = listed.count(bonus.cents)
-        late += _paid_after_all(bonus, listed)
+        bonus.alike_before = listed[bonus.submission_id].count(bonus.cents)
+        late += _paid_after_all(bonus, listed[bonus.submission_id])
     with writing():
         waiting = BonusBatch.objects.filter(pk=batch.pk, state=State.CONFIRMED)
         if late and waiting.exists():
             cause = "An earlier try did pay some of these. Confirm the bonus again for the rest."
             _close_unpaid(batch, batch.confirmed_by, cause)
             Bonus.objects.filter(pk__in=late).update(committed=True, paid=True)
+            for one in submissions:
+                submission_updates.store_bonuses(study, one, listed[one.pk])
+        elif _would_pay_twice(study, everyone) and waiting.exists():
+            cause = (
+                "Some were paid, or came up for review, meanwhile. Confirm it again for the rest."
+            )
+            _close_unpaid(batch, batch.confirmed_by, cause)
         if not waiting.update(state=State.UNKNOWN, sent_at=timezone.now(), error=""):
             return
         Bonus.objects.bulk_update(everyone, ["alike_before"])
@@ -128,7 +151,8 @@ def _send(batch: BonusBatch) -> None:
 
 def _reconcile(batch: BonusBatch) -> None:
     unseen = list(batch.bonuses.filter(paid=False).select_related("submission"))
-    seen = [one.pk for one in unseen if _listed(one).count(one.cents) > (one.alike_before or 0)]
+    listed = submission_updates.fetch(batch.recruitment.study, (one.submission for one in unseen))
+    seen = [one.pk for one in unseen if one.is_among(listed[one.submission_id])]
     now = timezone.now()
     with writing():
         batch.bonuses.filter(pk__in=seen, committed=True).update(paid=True)
@@ -142,6 +166,8 @@ def _reconcile(batch: BonusBatch) -> None:
 def _close_unpaid(batch: BonusBatch, by: str, cause: str) -> None:
     if _open(batch).update(state=State.UNPAID, due_at=None, error=cause):
         batch.bonuses.filter(paid=False).update(committed=False)
+        submissions = list(Submission.objects.filter(bonuses__batch=batch))
+        accounts.update_claims(batch.recruitment.study, submissions)
         _record(batch, by, "left bonuses unpaid")
 
 

@@ -9,9 +9,9 @@ from django.utils import timezone
 
 from crowd import estimates, pace, recruiters
 from crowd.models import Study
-from crowd.recruiters.prolific import client, drafts, money
+from crowd.recruiters.prolific import client, drafts, locks, money
 from crowd.recruiters.prolific.models import Recruitment
-from foundation import audit
+from foundation import audit, spending
 from foundation.db import writing
 from foundation.errors import UserError, suggest
 from foundation.wording import count
@@ -21,6 +21,8 @@ CHANGES = {
     "resume": ("START", "resumed"),
     "stop": ("STOP", "stopped"),
 }
+HALTS = ("pause", "stop")
+"""These only hold spending back, so any editor may."""
 STUDY_ID = re.compile(r"(?:.*/studies/)?(\w{1,64})(?:[/?#].*)?", re.ASCII)
 
 Remote = dict[str, Any]
@@ -48,26 +50,29 @@ def obstacle(study: Study) -> str:
 def create_draft(
     study: Study, audience: drafts.Audience, *, by: str, request: HttpRequest | None = None
 ) -> Recruitment:
+    spending.require(by)
     if cause := obstacle(study):
         raise UserError(cause)
-    if study.recruitments.filter(status=Recruitment.DRAFT).exists():
-        raise UserError("There is a draft already. Publish it or discard it first.")
     link = recruiters.arrival_url(study, request)
     if client.is_loopback(link) and not client.is_loopback(client.base_address()):
         raise UserError(
             "The study's link works only on this computer. "
             "Set FACETALLY_PUBLIC_URL to the address at which participants reach this server."
         )
-    body = drafts.body(study, audience, link)
-    try:
-        remote = client.call_once("POST", "/studies/", body)
-    except client.NoAnswerError as error:
-        raise UserError(f"{error} If the draft is on Prolific's site, attach it.") from None
-    return _add(study, remote, asdict(audience), by, "drafted a recruitment")
+    with locks.held(study):
+        if study.recruitments.filter(status=Recruitment.DRAFT).exists():
+            raise UserError("There is a draft already. Publish it or discard it first.")
+        body = drafts.body(study, audience, link)
+        try:
+            remote = client.call_once("POST", "/studies/", body)
+        except client.NoAnswerError as error:
+            raise UserError(f"{error} If the draft is on Prolific's site, attach it.") from None
+        return _add(study, remote, asdict(audience), by, "drafted a recruitment")
 
 
 def attach(study: Study, address: str, *, by: str) -> Recruitment:
     """Take on a study that was made on Prolific's site, given its id or its address there."""
+    spending.require(by)
     if cause := obstacle(study):
         raise UserError(cause)
     if not (found := STUDY_ID.fullmatch(address.strip())):
@@ -117,6 +122,7 @@ def _add(study: Study, remote: Remote, audience: Remote, by: str, action: str) -
 
 
 def discard(recruitment: Recruitment, *, by: str) -> None:
+    spending.require(by)
     try:
         _require_draft(recruitment)
         client.call("DELETE", _path(recruitment))
@@ -124,8 +130,8 @@ def discard(recruitment: Recruitment, *, by: str) -> None:
         if error.status != 404:
             raise
     with writing():
-        _record(recruitment, by, "discarded a recruitment")
-        recruitment.delete()
+        if Recruitment.objects.filter(pk=recruitment.pk).delete()[0]:
+            _record(recruitment, by, "discarded a recruitment")
 
 
 def refresh(recruitment: Recruitment) -> Remote:
@@ -141,10 +147,12 @@ def quote_publishing(recruitment: Recruitment) -> money.Quote:
 
 
 def publish(recruitment: Recruitment, *, confirmed: int, by: str) -> None:
-    quote = quote_publishing(recruitment)
-    quote.require(confirmed)
-    detail = f"{count(recruitment.places, 'place')}, {quote.shown_total}"
-    _move(recruitment, "PUBLISH", by, "published a recruitment", detail)
+    spending.require(by)
+    with locks.held(recruitment.study):
+        quote = quote_publishing(recruitment)
+        quote.require(confirmed)
+        detail = f"{count(recruitment.places, 'place')}, {quote.shown_total}"
+        _move(recruitment, "PUBLISH", by, "published a recruitment", detail)
 
 
 def quote_places(recruitment: Recruitment, places: int) -> money.Quote:
@@ -161,27 +169,32 @@ def quote_places(recruitment: Recruitment, places: int) -> money.Quote:
 
 
 def add_places(recruitment: Recruitment, places: int, *, confirmed: int, by: str) -> None:
-    quote = quote_places(recruitment, places)
-    quote.require(confirmed)
-    detail = f"from {recruitment.places:,} to {places:,}, {quote.shown_total}"
-    try:
-        remote = client.call("PATCH", _path(recruitment), {"total_available_places": places})
-    except client.NoAnswerError:
-        with writing():
-            _record(recruitment, by, "asked for places, with no answer", detail)
-        raise
-    _changed(recruitment, remote, by, "added places", detail)
+    spending.require(by)
+    with locks.held(recruitment.study):
+        quote = quote_places(recruitment, places)
+        quote.require(confirmed)
+        detail = f"from {recruitment.places:,} to {places:,}, {quote.shown_total}"
+        try:
+            remote = client.call("PATCH", _path(recruitment), {"total_available_places": places})
+        except client.NoAnswerError:
+            with writing():
+                _record(recruitment, by, "asked for places, with no answer", detail)
+            raise
+        _changed(recruitment, remote, by, "added places", detail)
 
 
 def change(recruitment: Recruitment, name: str, *, by: str) -> None:
     """Pause, resume or stop. None commits more money than was confirmed at publishing."""
     action, done = CHANGES[name]
-    refresh(recruitment)
-    if recruitment.is_draft:
-        raise UserError("This recruitment is a draft. Publish it first.")
-    if name == "resume":
-        _require_open(recruitment.study)
-    _move(recruitment, action, by, f"{done} a recruitment")
+    if name not in HALTS:
+        spending.require(by)
+    with locks.held(recruitment.study):
+        refresh(recruitment)
+        if recruitment.is_draft:
+            raise UserError("This recruitment is a draft. Publish it first.")
+        if name == "resume":
+            _require_open(recruitment.study)
+        _move(recruitment, action, by, f"{done} a recruitment")
 
 
 def cost(reward: int, places: int) -> int:

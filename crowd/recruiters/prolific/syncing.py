@@ -1,15 +1,18 @@
 """Copy submissions from Prolific, and free the work of those who gave theirs up."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count, F, QuerySet
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 
 from crowd import submissions
+from crowd.ids import id_key
 from crowd.models import Person, Study
-from crowd.recruiters.prolific import client, recruitments
+from crowd.recruiters.prolific import client, recruitments, submission_updates
 from crowd.recruiters.prolific.models import Recruitment, Submission
 from foundation import jobs
 from foundation.db import writing
@@ -22,7 +25,8 @@ RETURNED = {
     Submission.RETURNED: Person.Returned.RETURNED,
     Submission.TIMED_OUT: Person.Returned.TIMED_OUT,
 }
-SYNCED_FIELDS = ["person_id", "status", "code", "return_requested"]
+BONUS_READS_PER_SYNC = 10
+"""Of those approved, and as many again of those who were not. Each takes a call."""
 
 
 def submissions_of(study: Study) -> QuerySet[Submission]:
@@ -48,19 +52,19 @@ def finder(study: Study) -> Callable[[str], Submission]:
     """Finds a submission by its id, its participant's id or their pseudonym."""
     named: dict[str, Submission] = {}
     for one in submissions_of(study):
-        named[one.prolific_id.casefold()] = one
+        named[id_key(one.prolific_id)] = one
         if person := one.person:
-            for name in filter(None, [person.pseudonym, person.recruiter_id.casefold()]):
-                if name not in named or person.submission_id == one.prolific_id:
+            for name in filter(None, [person.pseudonym, id_key(person.recruiter_id)]):
+                if name not in named or id_key(person.submission_id) == id_key(one.prolific_id):
                     named[name] = one
 
     def find(name: str) -> Submission:
-        if name.casefold() not in named:
+        if id_key(name) not in named:
             raise UserError(
                 f"'{study.name}' has no submission for '{name}'. Give a name such as p0001, or a "
                 "participant's or a submission's id. If it is new, sync first."
             )
-        return named[name.casefold()]
+        return named[id_key(name)]
 
     return find
 
@@ -78,7 +82,7 @@ def queue_due() -> None:
 
 def run_job(recruitment: int) -> None:
     if found := Recruitment.objects.filter(pk=recruitment).first():
-        sync(found)
+        sync(found, bonuses_keep=OTHERWISE)
 
 
 def sync_study(study: Study) -> None:
@@ -93,13 +97,14 @@ def sync_study(study: Study) -> None:
         raise errors[0]
 
 
-def sync(recruitment: Recruitment) -> None:
+def sync(recruitment: Recruitment, bonuses_keep: timedelta = timedelta()) -> None:
     began, stored = timezone.now(), Recruitment.objects.filter(pk=recruitment.pk)
     try:
         recruitments.refresh(recruitment)
         if not recruitment.is_draft:
             for page in client.pages("/submissions/", study=recruitment.prolific_id):
                 _take_in(recruitment, page)
+            _read_bonuses(recruitment, began - bonuses_keep)
     except UserError as error:
         with writing():
             stored.update(sync_error=str(error), sync_due_at=timezone.now() + WHILE_LIVE)
@@ -108,8 +113,18 @@ def sync(recruitment: Recruitment) -> None:
         stored.update(synced_at=began, sync_error="", sync_due_at=_next_sync(recruitment))
 
 
+def _read_bonuses(recruitment: Recruitment, stale: datetime) -> None:
+    """To find those paid on Prolific's site. Each submission has its turn."""
+    due = recruitment.submissions.exclude(bonuses_read_at__gt=stale)
+    due = due.order_by(F("bonuses_read_at").asc(nulls_first=True), "pk")
+    for statuses in (Submission.UNPAID, Submission.SHOWN_PAID):
+        some = due.filter(status__in=statuses)[:BONUS_READS_PER_SYNC]
+        submission_updates.fetch(recruitment.study, some)
+
+
 def _next_sync(recruitment: Recruitment) -> datetime | None:
-    at_work = recruitment.submissions.filter(status__in=Submission.AT_WORK).exists()
+    changing = (*Submission.AT_WORK, Submission.APPROVAL_SENT)
+    at_work = recruitment.submissions.filter(status__in=changing).exists()
     over = (Recruitment.DRAFT, Recruitment.PAUSED, Recruitment.COMPLETED, Submission.AWAITING)
     if at_work or recruitment.status not in over:
         return timezone.now() + WHILE_LIVE
@@ -119,38 +134,32 @@ def _next_sync(recruitment: Recruitment) -> datetime | None:
 
 
 def _take_in(recruitment: Recruitment, page: list[dict[str, Any]]) -> None:
-    people, ids = recruitment.study.people, [row["id"] for row in page]
-    participants = [row["participant_id"] for row in page]
-    here = people.exclude(recruiter_id="").filter(recruiter_id__in=participants)
-    by_participant = {person.recruiter_id: person for person in here}
-    withdrawn = {
-        one.submission_id: one for one in people.filter(submission_id__in=ids, withdrawn=True)
-    }
-    known = Submission.objects.in_bulk(ids, field_name="prolific_id")
-    changed = []
+    people, by_participant = recruitment.study.people, defaultdict(list)
+    for one in people.filter(id_key__in=[id_key(row["participant_id"]) for row in page]):
+        by_participant[one.id_key].append(one)
+    gone = people.filter(submission_key__in=[id_key(row["id"]) for row in page], withdrawn=True)
+    withdrawn = {one.submission_key: one for one in gone}
+    seen = {}
     for row in page:
-        person = by_participant.get(row["participant_id"]) or withdrawn.get(row["id"])
-        old = known.get(row["id"])
-        new = Submission(
-            recruitment=recruitment,
-            prolific_id=row["id"],
-            person_id=person.pk if person else (old.person_id if old else None),
-            status=row["status"],
-            code=(row.get("study_code") or "")[:100],
-            return_requested=bool(row.get("return_requested")),
-        )
-        if not old or any(getattr(old, name) != getattr(new, name) for name in SYNCED_FIELDS):
-            changed.append(new)
-        if person:
-            _follow(person, new)
-    if changed:
-        with writing():
-            Submission.objects.bulk_create(
-                changed,
-                update_conflicts=True,
-                update_fields=SYNCED_FIELDS,
-                unique_fields=["prolific_id"],
-            )
+        seen[row["id"]] = {
+            "recruitment_id": recruitment.pk,
+            "participant_hash": _participant_hash(recruitment.study, row["participant_id"]),
+            "status": row["status"],
+            "code": (row.get("study_code") or "")[:100],
+            "return_requested": bool(row.get("return_requested")),
+        }
+        # One id can have several records, from a release that told its spellings apart.
+        theirs = by_participant[id_key(row["participant_id"])]
+        came = [one for one in theirs if one.has_come_with(row["id"])] or theirs
+        if person := came[0] if came else withdrawn.get(id_key(row["id"])):
+            seen[row["id"]]["person_id"] = person.pk
+            _follow(person, Submission(prolific_id=row["id"], status=row["status"]))
+    submission_updates.store(recruitment.study, seen)
+
+
+def _participant_hash(study: Study, participant: str) -> str:
+    same = id_key(participant)
+    return salted_hmac(f"account:{study.token}", same, algorithm="sha256").hexdigest()
 
 
 def _follow(person: Person, submission: Submission) -> None:
@@ -170,4 +179,4 @@ def _follow(person: Person, submission: Submission) -> None:
 
 def is_current(person: Person, submission: Submission) -> bool:
     """Whether their work here was done under this submission."""
-    return person.submission_id in ("", submission.prolific_id)
+    return id_key(person.submission_id) in ("", id_key(submission.prolific_id))

@@ -5,6 +5,7 @@ import time
 from typing import Any
 from urllib.parse import quote
 
+from crowd.ids import id_key
 from crowd.models import Study
 from crowd.recruiters.base import Arrival
 from crowd.recruiters.prolific import client, recruitments
@@ -20,28 +21,34 @@ logger = logging.getLogger(__name__)
 resting_until = 0.0
 
 
-def verify(study: Study, arrival: Arrival, **signal: Any) -> None:
+def verify(study: Study, arrival: Arrival, **signal: Any) -> bool:
+    """Whether Prolific confirmed it. False lets the arrival in unchecked."""
     global resting_until
     published = study.recruitments.exclude(status=Recruitment.DRAFT)
     if not client.has_token() or time.monotonic() < resting_until:
-        return
+        return False
     if not (known := set(published.values_list("prolific_id", flat=True))):
-        return
+        return False
     try:
-        cause = _objection(study, arrival, known)
+        submission = _fetch("submissions", id_key(arrival.submission_id))
+        cause = _objection(study, arrival, submission, known)
     except UserError as error:
         logger.warning("An arrival was let in unchecked. %s", error)
         resting_until = time.monotonic() + REST_SECONDS
-        return
+        return False
     if cause:
         raise UserError(f"{cause} {GO_BACK}")
+    return bool(submission and submission.get("participant"))
 
 
-def _objection(study: Study, arrival: Arrival, known: set[str]) -> str:
-    submission = _fetch("submissions", arrival.submission_id)
+def _objection(
+    study: Study, arrival: Arrival, submission: dict[str, Any] | None, known: set[str]
+) -> str:
     if submission is None:
         return "Prolific does not know the submission in this link."
-    if submission.get("participant", arrival.recruiter_id) != arrival.recruiter_id:
+    if id_key(submission.get("participant") or arrival.recruiter_id) != id_key(
+        arrival.recruiter_id
+    ):
         return "The submission in this link is another participant's."
     studies = [one for key in ("parent_study_id", "study_id") if (one := submission.get(key))]
     # A top-up that was published on Prolific's site may not be attached yet.

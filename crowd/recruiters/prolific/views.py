@@ -11,8 +11,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from crowd import estimates, recruiters
+from crowd.ids import id_key
 from crowd.models import Study, number_in
+from crowd.payments import accounts, alerts
 from crowd.recruiters.prolific import (
+    approvals,
+    bonus_lists,
     bonuses,
     client,
     demographics,
@@ -26,7 +30,7 @@ from crowd.recruiters.prolific import (
 )
 from crowd.recruiters.prolific.models import BonusBatch, ProlificProfile, Submission
 from crowd.views.console import editable_study
-from foundation import uploaded
+from foundation import spending, uploaded
 from foundation.errors import UserError
 from foundation.views import page_of
 from foundation.wording import count
@@ -69,6 +73,8 @@ def tab(request: HttpRequest, name: str) -> HttpResponse:
     tallied = batches.annotate(
         size=Count("bonuses"), seen=Count("bonuses", filter=Q(bonuses__paid=True))
     )
+    timed_out = list(bonus_lists.group(study, "unpaid"))
+    owed = accounts.by_submission(study, timed_out)
     return _page(
         request,
         study,
@@ -83,7 +89,8 @@ def tab(request: HttpRequest, name: str) -> HttpResponse:
         ],
         strangers=strangers.order_by("number")[:MOST_NAMED],
         stranger_count=strangers.count(),
-        unpaid=bonuses.group(study, "unpaid").exclude(bonuses__committed=True).count(),
+        alerts=alerts.of([study]),
+        unpaid=sum(owed[one.pk].owed > 0 for one in timed_out),
         batches=[
             (one, estimates.money(one.total, currency), paying.can_release(one)) for one in tallied
         ],
@@ -98,12 +105,12 @@ def _submissions(request: HttpRequest, study: Study) -> dict[str, Any]:
     if status := request.GET.get("status", ""):
         found = found.filter(status=status)
     if search := request.GET.get("q", "").strip():
-        wanted = Q(prolific_id=search) | Q(person__recruiter_id=search)
+        wanted = Q(prolific_id__iexact=search) | Q(person__id_key=id_key(search))
         if number := number_in(search):
             wanted |= Q(person__number=number)
         found = found.filter(wanted)
     if deciding := "deciding" in request.GET:
-        awaiting = list(reviewing.in_doubt(study, found.filter(status=Submission.AWAITING)))
+        awaiting = list(reviewing.in_doubt(found.filter(status=Submission.AWAITING)))
         advice = reviewing.advise(study, awaiting)
         page = page_of(
             request, [s for s in awaiting if not advice[s.pk].is_for_bulk], SUBMISSIONS_A_PAGE
@@ -136,7 +143,9 @@ def draft(request: HttpRequest, name: str) -> HttpResponse:
             return redirect("prolific", name)
         except UserError as error:
             form.add_error(None, str(error))
-    return _page(request, study, "draft", form=form)
+    page = _page(request, study, "draft", form=form)
+    page.status_code = 400 if form.errors else 200
+    return page
 
 
 def _confirmed(request: HttpRequest) -> int | None:
@@ -162,6 +171,7 @@ def attach(request: HttpRequest, study: Study, by: str) -> str:
 
 @action
 def sync(request: HttpRequest, study: Study, by: str) -> str:
+    spending.require(by)
     syncing.sync_study(study)
     return "The submissions are up to date."
 
@@ -170,6 +180,8 @@ def sync(request: HttpRequest, study: Study, by: str) -> str:
 def change(request: HttpRequest, study: Study, by: str) -> str | HttpResponse:
     recruitment = recruitments.find(study, request.POST.get("recruitment", ""))
     name, total = request.POST.get("change", ""), _confirmed(request)
+    if name not in recruitments.HALTS:  # A quote, too, is asked of Prolific.
+        spending.require(by)
     kept = {"change": name, "recruitment": recruitment.prolific_id}
     if name == "publish":
         if total is None:
@@ -193,12 +205,13 @@ def change(request: HttpRequest, study: Study, by: str) -> str | HttpResponse:
 
 @action
 def approve(request: HttpRequest, study: Study, by: str) -> str | HttpResponse:
+    spending.require(by)
     who = request.POST.get("submission", "")
     names = [who] if who else []
     if (total := _confirmed(request)) is None:
-        return _ask(request, study, reviewing.quote_approval(study, names), submission=who)
-    approved = reviewing.approve(study, names, confirmed=total, by=by)
-    return f"Prolific is approving {count(approved, 'submission')}."
+        return _ask(request, study, approvals.quote(study, names), submission=who)
+    approved = approvals.approve(study, names, confirmed=total, by=by)
+    return f"Prolific is approving {count(approved, 'submission')}. A sync shows when it is done."
 
 
 @action
@@ -216,22 +229,26 @@ def bonus(request: HttpRequest, study: Study, by: str) -> str | HttpResponse:
     if (total := _confirmed(request)) is not None:
         bonuses.confirm(study, request.POST.get("order", ""), confirmed=total, by=by)
         return "The bonuses are confirmed, and will be sent in a moment."
+    spending.require(by)
     who, amount = request.POST.get("who", ""), request.POST.get("amount", "").strip()
     if (who == "file") != ("file" in request.FILES) or (who == "file") == bool(amount):
         raise UserError("Give a group and an amount, or choose “Those in a file” and the file.")
-    if who in bonuses.GROUPS:
-        cents = money.parse(amount, money.currency_of(study))
-        amounts: bonuses.Amounts = dict.fromkeys(bonuses.group(study, who), cents)
+    if who in bonus_lists.GROUPS:
+        amounts = bonus_lists.group_amounts(study, who, amount)
     else:
         with uploaded.on_disk(request.FILES.get("file")) as path:
-            amounts = bonuses.read_amounts(study, path)
-    quote = bonuses.quote(study, amounts, request.POST.get("purpose", ""))
+            amounts = bonus_lists.read_amounts(study, path)
+    extra = "extra" in request.POST or who == "approved"
+    quote = bonuses.quote(study, amounts, request.POST.get("purpose", ""), extra=extra)
     return _ask(request, study, quote, order=quote.order)
 
 
 @action
 def release(request: HttpRequest, study: Study, by: str) -> str:
     batch = get_object_or_404(bonuses.batches_of(study), pk=_number(request, "batch", 10**12))
+    if "dismiss" in request.POST:
+        paying.dismiss(batch, by=by)
+        return "Those bonuses stay unpaid."
     paying.release(batch, by=by)
     return "The batch is settled. Any bonus that Prolific does not list can be paid anew."
 

@@ -1,13 +1,18 @@
 from argparse import ArgumentParser
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import fields
+from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandParser
 
 from crowd import estimates, studies
 from crowd.models import Study
+from crowd.payments import accounts, alerts, statement
 from crowd.recruiters.prolific import (
+    approvals,
+    bonus_lists,
     bonuses,
     demographics,
     drafts,
@@ -20,6 +25,8 @@ from crowd.recruiters.prolific import (
 from crowd.recruiters.prolific.models import BonusBatch, Submission
 from foundation import audit, commands
 from foundation.errors import UserError
+from foundation.tables import writing
+from foundation.wording import count
 
 BY = audit.COMMAND_LINE
 PLACES = commands.number_between(1, drafts.MOST_PLACES)
@@ -54,6 +61,8 @@ class Command(commands.Command):
         action("show", "Print the recruitments and bonuses, as last synced.")
         action("sync", "Fetch submissions now, and settle confirmed bonuses.")
         action("review", "List those awaiting review, with what Prolific's policy allows.")
+        listed = action("accounts", "Print what each person is owed and has been paid.")
+        listed.add_argument("-o", "--output", type=commands.path, help="save it as a table")
         approve = action("approve", "Approve all whom the policy says to pay.", spends=True)
         approve.add_argument("people", nargs="*", help="only these: pseudonyms or Prolific's ids")
         for name, purpose in [("return", "Ask for a return."), ("reject", "Reject a submission.")]:
@@ -73,6 +82,8 @@ class Command(commands.Command):
                 self.say(demographics.import_file(study, options["file"], by=BY))
             case "review":
                 self.review(study)
+            case "accounts":
+                self.accounts(study, options["output"])
             case "approve":
                 self.approve(study, options)
             case "bonus":
@@ -114,11 +125,13 @@ class Command(commands.Command):
 
     def approve(self, study: Study, options: Options) -> None:
         def act(total: int) -> None:
-            reviewing.approve(study, options["people"], confirmed=total, by=BY)
+            approvals.approve(study, options["people"], confirmed=total, by=BY)
+            with suppress(UserError):  # They are asked for, and `show` says that the sync failed.
+                syncing.sync_study(study)
 
         if options["confirm"] is None:  # Or a live study's total would never stand still.
             syncing.sync_study(study)
-        self.spend(study, reviewing.quote_approval(study, options["people"]), options, act)
+        self.spend(study, approvals.quote(study, options["people"]), options, act)
 
     def bonus(self, study: Study, options: Options) -> None:
         if bool(options["file"]) == bool(options["amount"]):
@@ -126,11 +139,11 @@ class Command(commands.Command):
         if options["confirm"] is None:
             syncing.sync_study(study)
         if options["file"]:
-            amounts = bonuses.read_amounts(study, options["file"])
+            amounts = bonus_lists.read_amounts(study, options["file"])
         else:
-            cents = money.parse(options["amount"], money.currency_of(study))
-            amounts = dict.fromkeys(bonuses.group(study, options["to"]), cents)
-        quote = bonuses.quote(study, amounts, options["purpose"])
+            amounts = bonus_lists.group_amounts(study, options["to"], options["amount"])
+        extra = options["extra"] or options["to"] == "approved"
+        quote = bonuses.quote(study, amounts, options["purpose"], extra=extra)
 
         def act(total: int) -> None:
             bonuses.confirm(study, quote.order, confirmed=total, by=BY)
@@ -145,6 +158,17 @@ class Command(commands.Command):
             self.say(f"{one.name}\t{one.status_here}\t{advice[one.pk].reason}")
         if not awaiting:
             self.say("Nobody was awaiting review at the last sync.")
+
+    def accounts(self, study: Study, output: Path | None) -> None:
+        if output:
+            written = writing.save(statement.table(study), output)
+            audit.record_saved(study.project, study.name, f"accounts{output.suffix}")
+            self.say(f"Wrote {count(written, 'row')} to {output}.")
+            return
+        currency, everyone = money.currency_of(study), accounts.of_study(study)
+        self.say("\t".join(["Name", *statement.TITLES]))
+        for name, some in [*((one.name, [one]) for one in everyone), ("Everyone", everyone)]:
+            self.say("\t".join([name, *statement.balance(some).shown(currency).values()]))
 
     def show(self, study: Study) -> None:
         currency = money.currency_of(study)
@@ -164,6 +188,8 @@ class Command(commands.Command):
             total = estimates.money(batch.total, currency)
             state = f"{batch.get_state_display()}. {batch.error}".strip()
             self.say(f"Bonus batch {batch.pk} ({batch.purpose}), {total}: {state}")
+        for alert in alerts.of([study]):
+            self.say(f"Needs your attention: {alert.text}")
 
 
 def _change(study: Study, action: str, options: Options) -> None:
@@ -209,7 +235,10 @@ def _add_bonus(parser: ArgumentParser) -> None:
     who.add_argument("--file", type=commands.path, help="a table with the columns id and amount")
     who.add_argument(
         "--to",
-        choices=bonuses.GROUPS,
+        choices=bonus_lists.GROUPS,
         help="unpaid: finished, but timed out; cut-short: others who timed out",
     )
     parser.add_argument("--amount", help="for each, in pounds or dollars")
+    parser.add_argument(
+        "--extra", action="store_true", help="on top of the reward, even for those who timed out"
+    )

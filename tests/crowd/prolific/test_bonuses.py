@@ -5,7 +5,7 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from crowd.recruiters.prolific import bonuses, client, paying, syncing
+from crowd.recruiters.prolific import bonus_lists, bonuses, client, paying, syncing
 from crowd.recruiters.prolific.models import BonusBatch
 from foundation import jobs
 from foundation.errors import UserError
@@ -20,7 +20,7 @@ def approved(prolific, study, recruitment):
 
 
 def quote(study, purpose="thanks", cents=30):
-    return bonuses.quote(study, dict.fromkeys(bonuses.group(study, "approved"), cents), purpose)
+    return bonuses.quote(study, dict.fromkeys(bonus_lists.group(study, "approved"), cents), purpose)
 
 
 def order(study, *arguments):

@@ -20,7 +20,7 @@ def confirmation(response):
 def test_only_editors_get_in(prolific, recruitment, viewer, outsider):
     calls = len(prolific.calls)
     for route in urls.urlpatterns:
-        address = TAB + str(route.pattern)
+        address = TAB + str(route.pattern).replace("<slug:ending>", "csv")
         assert (viewer.post(address).status_code, outsider.post(address).status_code) == (403, 404)
     assert viewer.get(TAB).status_code == 403
     assert TAB not in viewer.get("/studies/faces/").text
@@ -48,8 +48,9 @@ def test_a_double_click_pays_a_bonus_once(prolific, study, recruitment, research
     )
     asked = researcher.post(TAB + "bonus/", {"purpose": "time", "who": "unpaid", "amount": "1.50"})
     assert "Confirm and spend £2.00" in asked.text
+    sent = {name: confirmation(asked)[name] for name in ("order", "total")}  # Not as one form.
     for answer in ("are confirmed, and will be sent", "confirmed already"):
-        page = researcher.post(TAB + "bonus/", confirmation(asked), follow=True).text
+        page = researcher.post(TAB + "bonus/", sent, follow=True).text
         paying.advance_all(study)
         assert answer in page
         assert TOKEN not in page

@@ -1,7 +1,7 @@
 import pytest
 
 from crowd import exclusions, recruiters, withdrawal
-from crowd.recruiters.prolific import reviewing, syncing
+from crowd.recruiters.prolific import approvals, syncing
 from foundation.errors import UserError
 from tests.crowd.prolific.conftest import logged, make_study, publish, take_part
 
@@ -42,7 +42,7 @@ def test_many_are_approved_a_thousand_at_a_time(prolific, study, recruitment):
         prolific.submit(prolific.join(recruitment.prolific_id))
     syncing.sync_study(study)
     prolific.fail("bulk-approve", 429)
-    assert reviewing.approve(study, confirmed=150_150, by="x") == 1001
+    assert approvals.approve(study, confirmed=150_150, by="x") == 1001
     syncing.sync_study(study)
     assert syncing.counts(recruitment) == {"APPROVED": 1001}
 

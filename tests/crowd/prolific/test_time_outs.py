@@ -3,14 +3,14 @@
 import pytest
 
 from crowd import withdrawal
-from crowd.recruiters.prolific import bonuses, reviewing, syncing
+from crowd.recruiters.prolific import approvals, bonus_lists, syncing
 from foundation.errors import UserError
 from tests.crowd.prolific.conftest import arrive, publish, take_part
 
 
 def ids(study, group):
     syncing.sync_study(study)
-    return [one.prolific_id for one in bonuses.group(study, group)]
+    return [one.prolific_id for one in bonus_lists.group(study, group)]
 
 
 def come_back(prolific, study, first, client):
@@ -45,11 +45,11 @@ def test_whoever_is_paid_through_a_top_up_gets_no_bonus_for_the_same_work(
     come_back(prolific, study, first, client)
 
     assert ids(study, "unpaid") == ids(study, "cut-short") == []
-    assert reviewing.quote_approval(study).total == 150
+    assert approvals.quote(study).total == 150
 
 
 @pytest.mark.parametrize("how", ["bonus", "approved on their site"])
-def test_whoever_was_paid_for_the_first_is_not_approved_in_bulk_for_the_second(
+def test_whoever_was_paid_for_the_first_is_not_approved_for_the_second(
     prolific, study, recruitment, client, command, how
 ):
     _, first = take_part(prolific, recruitment)
@@ -64,12 +64,13 @@ def test_whoever_was_paid_for_the_first_is_not_approved_in_bulk_for_the_second(
 
     with pytest.raises(UserError, match="1 must be decided one by one"):
         command("prolific", "approve", "faces")
-    assert "paid for an earlier submission" in command("prolific", "review", "faces")
-    assert reviewing.quote_approval(study, [second["id"]]).total == 150
+    assert "have had £1.50 for this task already" in command("prolific", "review", "faces")
+    with pytest.raises(UserError, match="cannot be approved"):
+        approvals.approve(study, [second["id"]], confirmed=150, by="x")
 
 
 def test_a_bonus_straight_after_approving_reaches_those_just_approved(prolific, study, recruitment):
     take_part(prolific, recruitment)
     syncing.sync_study(study)
-    reviewing.approve(study, confirmed=150, by="x")
-    assert bonuses.group(study, "approved").count() == 1
+    approvals.approve(study, confirmed=150, by="x")
+    assert bonus_lists.group(study, "approved").count() == 1

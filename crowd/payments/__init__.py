@@ -1,0 +1,1 @@
+"""What each person is owed and has been paid."""

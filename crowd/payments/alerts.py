@@ -1,0 +1,110 @@
+"""Payments that went wrong, or will unless a researcher acts."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+from itertools import groupby
+from typing import NamedTuple
+
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from crowd.models import Study
+from crowd.payments import accounts
+from crowd.recruiters.prolific.models import Bonus, BonusBatch, Submission
+from foundation.wording import count
+
+SLOW_BONUS = timedelta(minutes=10)
+State = BonusBatch.State
+
+
+class Alert(NamedTuple):
+    study: Study
+    badge: str
+    text: str
+
+
+def of(studies: list[Study]) -> list[Alert]:
+    """Those without a payment in doubt cost no query of their own."""
+    studies = [one for one in studies if one.document.recruiting.recruiter == "prolific"]
+    if not studies:
+        return []
+    return [*_approvals(studies), *_bonuses(studies), *_paid_and_awaiting(studies)]
+
+
+def _by_study(
+    studies: list[Study], submissions: QuerySet[Submission]
+) -> Iterator[tuple[Study, list[Submission]]]:
+    known = {one.pk: one for one in studies}
+    found = submissions.filter(recruitment__study__in=studies).select_related("recruitment")
+    for pk, some in groupby(found.order_by("recruitment__study"), lambda s: s.recruitment.study_id):
+        yield known[pk], list(some)
+
+
+def _approvals(studies: list[Study]) -> Iterator[Alert]:
+    late = Q(approval_asked_at__lt=timezone.now() - Submission.APPROVAL_TAKES)
+    late |= Q(approval_asked_at__lt=F("recruitment__synced_at"))
+    late |= Q(approval_asked_at__isnull=False, status=Submission.AWAITING)
+    for study, some in _by_study(studies, Submission.objects.filter(late)):
+        text = f"Prolific has not carried out {count(len(some), 'approval')} that it was asked for."
+        yield Alert(study, "not approved", text)
+
+
+def _bonuses(studies: list[Study]) -> Iterator[Alert]:
+    unsettled = Q(state=State.UNKNOWN) | (Q(state__in=BonusBatch.OPEN) & ~Q(error=""))
+    long_ago = timezone.now() - SLOW_BONUS
+    unsettled |= Q(state=State.ACCEPTED, sent_at__lt=long_ago)
+    unsettled |= Q(state=State.CONFIRMED, due_at__lt=long_ago)
+    batches = BonusBatch.objects.filter(
+        unsettled | Q(state=State.UNPAID, dismissed=False), recruitment__study__in=studies
+    )
+    for batch in batches.select_related("recruitment__study").order_by("pk"):
+        study, name = batch.recruitment.study, f"The bonus “{batch.purpose}”"
+        if batch.state != State.UNPAID:
+            text = f"{name} is not settled: {batch.get_state_display()}. {batch.error}"
+            yield Alert(study, "unsettled", text.strip())
+        elif missed := count_missed(batch):
+            text = f"{name} was not paid to {count(missed, 'person', 'people')}. {batch.error}"
+            yield Alert(study, "not paid", text)
+
+
+def count_missed(batch: BonusBatch) -> int:
+    """Those whom the batch did not pay, and who have not had that pay in another way since."""
+    missed = list(batch.bonuses.filter(paid=False).select_related("submission"))
+    found = accounts.by_submission(batch.recruitment.study, [one.submission for one in missed])
+
+    def is_made_up(bonus: Bonus) -> bool:
+        account = found[bonus.submission_id]
+        return (bonus.for_task and account.is_settled) or any(
+            one.purpose_key == bonus.purpose_key
+            or (bonus.for_task and one.for_task and one.pk > bonus.pk)
+            for one in account.bonuses
+        )
+
+    return sum(not is_made_up(one) for one in missed)
+
+
+def may_be_paid(submissions: QuerySet[Submission]) -> QuerySet[Submission]:
+    """Without the many whose account is sure to hold nothing but this submission."""
+    others = Submission.objects.exclude(pk=OuterRef("pk"))
+    same_id = others.exclude(participant_hash="").filter(
+        participant_hash=OuterRef("participant_hash")
+    )
+    made_good = Bonus.objects.filter(submission=OuterRef("pk"), for_task=True, committed=True)
+    return submissions.filter(
+        Exists(same_id)
+        | Exists(others.filter(person=OuterRef("person")))
+        | Exists(made_good)
+        | Q(site_task_pay__gt=0)
+    )
+
+
+def _paid_and_awaiting(studies: list[Study]) -> Iterator[Alert]:
+    awaiting = Submission.objects.filter(status=Submission.AWAITING, return_requested=False)
+    for study, some in _by_study(studies, may_be_paid(awaiting)):
+        found = accounts.by_submission(study, some)
+        if paid := sum(found[one.pk].is_settled for one in some):
+            text = (
+                f"Awaiting review, though paid for the task already: {paid:,}. "
+                "Prolific pays them again after 21 days, unless they return the submission."
+            )
+            yield Alert(study, "paid already", text)

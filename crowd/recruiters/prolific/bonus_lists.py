@@ -1,0 +1,79 @@
+"""Whom a bonus is meant for: a group, or the people in a file."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from django.db.models import Q, QuerySet
+from django.db.models.functions import Lower
+
+from crowd.models import Study
+from crowd.payments.accounts import AT_THE_END
+from crowd.recruiters.prolific import money, syncing
+from crowd.recruiters.prolific.models import Submission
+from foundation.errors import UserError
+from foundation.tables import reading, values
+
+ID_COLUMNS = ["submission id", "participant id", "recruiter id", "prolific id", "prolific pid"]
+ID_COLUMNS += ["id", "coder", "participant", "person"]
+AMOUNT_COLUMNS = ["bonus", "bonus amount", "amount"]
+PERSON_FIRST = re.compile(r"(p\d{4,9}|[0-9a-f]{24})\b", re.IGNORECASE)
+"""Such a row is no note: passing over it would leave someone unpaid."""
+GROUPS = {
+    "approved": "Everyone who is approved",
+    "unpaid": "Everyone who finished here but timed out on Prolific",
+    "cut-short": "Everyone else who timed out, as after an outage",
+}
+
+Amounts = Mapping[Submission, int]
+
+
+def group(study: Study, name: str) -> QuerySet[Submission]:
+    everyone = syncing.submissions_of(study)
+    if name == "approved":
+        return everyone.filter(status__in=[Submission.APPROVED, Submission.APPROVAL_SENT])
+    # Someone who carried on through a top-up is paid there.
+    current = Q(person=None) | Q(person__submission_key=Lower("prolific_id"))
+    timed_out = everyone.filter(current, status=Submission.TIMED_OUT)
+    finished = Q(person__finished_at__isnull=False) | Q(person__last_outcome__in=AT_THE_END)
+    return timed_out.filter(finished) if name == "unpaid" else timed_out.exclude(finished)
+
+
+def group_amounts(study: Study, name: str, amount: str) -> Amounts:
+    return dict.fromkeys(group(study, name), money.parse(amount, money.currency_of(study)))
+
+
+def read_amounts(study: Study, path: Path) -> Amounts:
+    find, currency = syncing.finder(study), money.currency_of(study)
+    amount_names = [f"{name} {end}" for name in AMOUNT_COLUMNS for end in ("", currency)]
+    sheet = reading.read_table(path, expected := [*ID_COLUMNS, *amount_names])
+    who, how_much = _column(sheet, ID_COLUMNS), _column(sheet, amount_names)
+    for number, cells in reading.read_rows(path, expected) if sheet.notes else ():
+        if number in sheet.notes and PERSON_FIRST.match(" ".join(cells).strip()):
+            raise UserError(f"{sheet.name}, row {number}: give the id and the amount a cell each.")
+    amounts: dict[Submission, int] = {}
+    for number, cells in sheet.rows:
+        try:
+            if _is_nothing(cells[how_much]):
+                continue
+            submission = find(cells[who])
+            if submission in amounts:
+                raise UserError(f"{submission.name} is listed twice. Give each person one row.")
+            amounts[submission] = money.parse(cells[how_much], currency)
+        except UserError as error:
+            raise UserError(f"{sheet.name}, row {number}: {error}") from None
+    return amounts
+
+
+def _is_nothing(cell: str) -> bool:
+    digits = money.CURRENCY_MARK.sub("", cell).strip()
+    return values.is_missing(digits) or not digits.strip("0.,")
+
+
+def _column(sheet: reading.Sheet, names: list[str]) -> int:
+    if (at := sheet.column(names)) is not None:
+        return at
+    raise UserError(
+        f"{sheet.name} needs a header with the columns 'id' and 'amount'. "
+        f"It has: {', '.join(sheet.columns)}."
+    )

@@ -1,0 +1,45 @@
+"""One change on Prolific at a time for each study, whichever process asks for it.
+
+A transaction must not wait for Prolific, so the lock is a row. The second click of two waits its
+turn, and then finds that the thing is done.
+"""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from django.utils import timezone
+
+from crowd.models import Study
+from crowd.recruiters.prolific.models import ProlificLock
+from foundation.db import writing
+from foundation.errors import UserError
+
+LIFETIME = timedelta(minutes=5)
+"""After which its process is taken for dead."""
+WAIT_SECONDS, PAUSE_SECONDS = 10, 0.1
+
+
+@contextmanager
+def held(study: Study) -> Iterator[None]:
+    until = time.monotonic() + WAIT_SECONDS
+    while (lock := _take(study)) is None:
+        if time.monotonic() > until:
+            raise UserError("An earlier change is still on its way to Prolific. Try again shortly.")
+        time.sleep(PAUSE_SECONDS)
+    try:
+        yield
+    finally:
+        with writing():
+            lock.delete()
+
+
+def _take(study: Study) -> ProlificLock | None:
+    with writing():
+        now = timezone.now()
+        ProlificLock.objects.filter(study=study, expires_at__lt=now).delete()
+        lock, taken = ProlificLock.objects.get_or_create(
+            study=study, defaults={"expires_at": now + LIFETIME}
+        )
+    return lock if taken else None

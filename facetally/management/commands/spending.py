@@ -1,0 +1,27 @@
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from facetally import spending_report
+from foundation import accounts, audit, commands, spending
+from foundation.models import Researcher
+
+
+class Command(commands.Command):
+    help = "Grant or revoke the permission to spend the server's tokens and keys, or show its use."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        add = commands.add_actions(parser)
+        add("show", "list who may spend, and what each project has spent")
+        add("grant", "let a researcher spend").add_argument("username")
+        add("revoke", "stop a researcher from spending").add_argument("username")
+
+    def handle(self, *args: Any, action: str, username: str = "", **options: Any) -> None:
+        if action != "show":
+            spending.permit(accounts.find(username), action == "grant", by=audit.COMMAND_LINE)
+        names = Researcher.objects.order_by("pk").values_list("username", flat=True)
+        allowed = [name for name in names if not spending.refusal(name)]
+        self.say(f"May spend: {', '.join([*allowed, 'the command line'])}.")
+        if action == "show":
+            lines = ["\t".join(one) for one in spending_report.expenses()]
+            self.say("\n".join(lines) or "Nothing has been spent.")
