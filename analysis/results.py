@@ -57,20 +57,28 @@ class Suggestion:
     value: str
     confirmed: bool = False
     note: str = ""
+    source: str = ""
+    """The list of choices that it picks from."""
+    unless_refused: str = ""
+    """The value that is used although nobody confirmed it."""
 
 
 @dataclass(frozen=True)
 class Review:
     """Suggestions that the researcher confirms or corrects on the page.
 
-    Those confirmed are saved as a table of the two `columns`, and given to `setting`.
+    The decisions are saved as a table of the two `columns`, `confirmed` and `source`, which is
+    given to `setting`.
     """
 
     setting: str
     title: str
     columns: tuple[str, str]
-    choices: list[str]
+    choices: dict[str, list[str]]
+    """By source."""
     rows: list[Suggestion]
+    kept: list[list[str]] = field(default_factory=list)
+    """Rows of that table which no suggestion shows, and which a save must not lose."""
 
 
 @dataclass

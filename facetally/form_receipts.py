@@ -98,7 +98,7 @@ def _digest(file: UploadedFile) -> str:
 
 def _outcome(request: HttpRequest, response: HttpResponseBase) -> str:
     """Where a repeat is sent. Empty if nothing was done."""
-    if was_refused(request):
+    if was_refused(request) or hasattr(response, "repeatable"):
         return ""
     if response.status_code == 200:
         return _secret_page(request)

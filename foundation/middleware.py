@@ -43,6 +43,12 @@ def sessionless(view: AnyView) -> AnyView:
     return view
 
 
+def repeatable(response: HttpResponse) -> HttpResponse:
+    """Marks the redirect of a form that only looks something up, and so may be sent again."""
+    vars(response)["repeatable"] = True
+    return response
+
+
 def short_cut(get_response: View) -> View:
     """The middleware after this one would be a sixth of the cost of a label and its picture."""
 

@@ -18,6 +18,7 @@ SUGGESTIONS = 3
 LEAST_COVERED = 30
 FILLER = frozenset({"and", "or", "of", "the", "all", "other", "related", "miscellaneous"})
 SAME_NAME, CONFIRMED, REFUSED, SUGGESTED = "same name", "confirmed", "refused", "suggested"
+LABOUR_FORCE, PRESTIGE = "labour force", "prestige ratings"
 NO_MATCH = "confirmed to have no match"
 PLURALS = [
     (re.compile(pattern), singular)
@@ -34,7 +35,10 @@ class Decision(NamedTuple):
     category: str
     occupation: str
     """Empty, if confirmed, says that the category has no match."""
-    confirmed: bool
+    confirmed: bool | None
+    """None leaves a suggestion open."""
+    source: str = ""
+    """The list of titles that it is about. Empty for all."""
 
 
 class Match(NamedTuple):
@@ -77,18 +81,49 @@ def _singular(word: str) -> str:
     return word
 
 
+def replaced(earlier: Sequence[Decision], later: Sequence[Decision]) -> list[Decision]:
+    """A later table has the last word on the categories that it names."""
+    named: dict[str, set[str]] = {}
+    for one in later:
+        named.setdefault(name_key(one.category), set()).add(one.source)
+
+    def stands(one: Decision) -> bool:
+        sources = named.get(name_key(one.category))
+        return not sources or bool(one.source and sources.isdisjoint({one.source, ""}))
+
+    return [*filter(stands, earlier), *later]
+
+
+def _about(category: str, source: str, alike: list[Decision], every: set[str]) -> list[Decision]:
+    """Those for all sources and then this one's. Failing both, another's serve here too."""
+    if any(one.category == category for one in alike):  # 'nurse' and 'nurses' may both be there.
+        alike = [one for one in alike if one.category == category or one.category not in every]
+    return [one for wanted in ("", source) for one in alike if one.source == wanted] or alike
+
+
 def match(
-    categories: Iterable[str], occupations: Iterable[str], decisions: Sequence[Decision] = ()
+    categories: Iterable[str],
+    occupations: Iterable[str],
+    decisions: Sequence[Decision] = (),
+    source: str = LABOUR_FORCE,
 ) -> Matching:
     titles = {name_key(title): title for title in occupations}
-    decided: dict[str, dict[str, bool]] = {}
+    decided: dict[str, list[Decision]] = {}
     for one in decisions:
-        decided.setdefault(name_key(one.category), {})[name_key(one.occupation)] = one.confirmed
+        decided.setdefault(name_key(one.category), []).append(one)
     index = _Titles(titles)
-    matching = Matching()
-    for category in categories:
+    matching, listed = Matching(), list(categories)
+    every = set(listed)
+    for category in listed:
         own = name_key(category)
-        said = decided.get(own, {})
+        about = _about(category, source, decided.get(own, []), every)
+        said = {name_key(d.occupation): d.confirmed for d in about if d.confirmed is not None}
+        # A same name is not a suggestion, so a row of it without a yes can only take it away.
+        # So does another title put in its place, even one that this table lacks.
+        unticked = any(name_key(one.occupation) == own for one in about)
+        lacking = {name_key(d.occupation) for d in about if d.confirmed and d.source == source}
+        if unticked or (lacking and "" not in lacking and titles.keys().isdisjoint(lacking)):
+            said.setdefault(own, False)
         found = [
             Match(category, titles[key], (CONFIRMED, SAME_NAME)[key == own] if yes else REFUSED)
             for key, yes in said.items()

@@ -10,7 +10,7 @@ import pandas as pd
 from analysis.labour import ages, bls, cells
 from analysis.labour.ages import Ages
 from analysis.labour.bls import Occupations
-from analysis.labour.matching import Decision, Matching, name_key
+from analysis.labour.matching import LABOUR_FORCE, PRESTIGE, Decision, Matching, name_key, replaced
 from analysis.spelling import FEMALE, MALE
 from analysis.stats.age_scales import AgeScale
 from foundation.errors import UserError
@@ -26,6 +26,7 @@ MATCH_NAMES = {
     "category": ["category", "social_category", "search_term"],
     "occupation": ["occupation", "bls_occupation", "match"],
     "confirmed": ["confirmed"],
+    "source": ["source"],
 }
 EXPECTED = [
     *bls.EXPECTED,
@@ -77,13 +78,21 @@ class References:
         self.prestige = by_key.agg({"occupation": "first", "prestige": "mean"}).reset_index()
 
     def read_matches(self, path: Path) -> None:
-        """Without a column `confirmed` every row is; with one, an empty cell decides nothing."""
+        """Without a column `confirmed` every row is; with one, an empty cell confirms nothing."""
         table = _cells(path, MATCH_NAMES, "matches")
         confirmed = pd.Series(True, table.frame.index, dtype=object)
         if "confirmed" in table.columns:
             confirmed = table.parsed("confirmed", _ticked)
-        rows = zip(table.names("category"), table.text("occupation"), confirmed, strict=True)
-        self.decisions += [Decision(a, b, bool(said)) for a, b, said in rows if pd.notna(said)]
+        sources = pd.Series("", table.frame.index)
+        if "source" in table.columns:  # In someone's own table it may mean something else.
+            given = table.text("source").str.casefold()
+            sources = given.where(given.isin([LABOUR_FORCE, PRESTIGE]), "")
+        columns = table.names("category"), table.text("occupation"), confirmed, sources
+        read = [
+            Decision(category, occupation, bool(said) if pd.notna(said) else None, source)
+            for category, occupation, said, source in zip(*columns, strict=True)
+        ]
+        self.decisions = replaced(self.decisions, read)
 
     def keep_year(self, year: int) -> None:
         tables: list[Occupations | Ages] = [*self.occupations, *self.ages]

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
+from functools import partial
 from itertools import groupby
 
 import pandas as pd
@@ -22,7 +23,7 @@ from analysis.labour.matching import (
 from analysis.results import Result, Review, Shown, Suggestion
 from foundation.wording import count
 
-LABOUR_FORCE, PRESTIGE = "labour force", "prestige ratings"
+ELSEWHERE = "not used"
 SHOWN_AT_MOST = 30
 ANSWERS = {SAME_NAME: "yes", CONFIRMED: "yes", NO_MATCH: "yes", REFUSED: "no", SUGGESTED: ""}
 HOW = (
@@ -43,7 +44,8 @@ class Matches:
         self.categories, self.decisions = categories, decisions
         self.titles = {source: names for source, names in titles.items() if len(names)}
         self.by_source = {
-            source: match(categories, names, decisions) for source, names in self.titles.items()
+            source: match(categories, names, decisions, source)
+            for source, names in self.titles.items()
         }
 
     def __getitem__(self, source: str) -> Matching:
@@ -56,10 +58,13 @@ class Matches:
         result.numbers["matches"] = {
             source: self._counts(matching) for source, matching in self.by_source.items()
         }
-        result.tables["matches"] = self._table()
+        result.tables["matches"] = table = self._table()
+        unseen = table[(table["confirmed"] == "no") | (table["basis"] == ELSEWHERE)]
+        kept = unseen[["category", "occupation", "confirmed", "source"]].to_numpy().tolist()
         rows = [row for source in self.by_source for row in self._suggestions(source)]
         title = "Match categories to occupations"
-        result.review = Review("matches", title, ("category", "occupation"), choices, rows)
+        offered = {source: sorted(set(titles)) for source, titles in self.titles.items()}
+        result.review = Review("matches", title, ("category", "occupation"), offered, rows, kept)
         for source, matching in self.by_source.items():
             if matching.unmatched:
                 result.shown.append(self._waiting(source))
@@ -95,11 +100,17 @@ class Matches:
 
     def _elsewhere(self, rows: list[list]) -> list[list]:
         """Decisions about other categories or tables, which saving again must not lose."""
-        listed = {(name_key(row[0]), name_key(row[1])) for row in rows if row[2]}
+        listed = {
+            (name_key(row[0]), name_key(row[1]), source)
+            for row in rows
+            if row[2]
+            for source in (row[5], "")
+        }
         return [
-            [one.category, one.occupation, "yes" if one.confirmed else "no", "not used", None, ""]
-            for one in dict.fromkeys(self.decisions)
-            if (name_key(one.category), name_key(one.occupation)) not in listed
+            [category, occupation, "yes" if confirmed else "no", ELSEWHERE, None, source]
+            for category, occupation, confirmed, source in dict.fromkeys(self.decisions)
+            if confirmed is not None
+            and (name_key(category), name_key(occupation), source) not in listed
         ]
 
     def _by_category(self, source: str) -> dict[str, list[Match]]:
@@ -109,18 +120,18 @@ class Matches:
     def _suggestions(self, source: str) -> list[Suggestion]:
         waiting, settled = [], []
         prefix = f"{source.capitalize()}: " if len(self.by_source) > 1 else ""
+        titles = {name_key(title): title for title in self.titles[source]}
         for category, found in self._by_category(source).items():
+            same = titles.get(name_key(category), "")
+            row = partial(Suggestion, category, source=source, unless_refused=same)
             if decided := [one for one in found if ANSWERS[one.basis] == "yes"]:
-                settled += [
-                    Suggestion(category, one.occupation, True, prefix + one.basis)
-                    for one in decided
-                ]
-            elif any(one.basis == REFUSED and _same(one) for one in found):
-                settled.append(Suggestion(category, "", True, prefix + NO_MATCH))
+                settled += [row(one.occupation, True, prefix + one.basis) for one in decided]
+            elif same:
+                waiting.append(row(same, False, f"{prefix}{SAME_NAME}, not used"))
             else:
                 best, *others = _suggested(found) or [""]
                 note = f"or {'; '.join(others)}" if others else SUGGESTED if best else "none found"
-                waiting.append(Suggestion(category, best, False, prefix + note))
+                waiting.append(row(best, False, prefix + note))
         return waiting + settled
 
     def _waiting(self, source: str) -> Shown:
@@ -158,7 +169,3 @@ class Matches:
 
 def _suggested(found: list[Match]) -> list[str]:
     return [one.occupation for one in found if one.basis == SUGGESTED]
-
-
-def _same(one: Match) -> bool:
-    return name_key(one.category) == name_key(one.occupation)

@@ -32,7 +32,7 @@ def study_results(request: HttpRequest, name: str) -> HttpResponse:
         "tab": "results",
         "sections": list(map(showing.context, runs)),
         "other_kinds": [kind for kind in suited if not kind.runs_unasked(study)],
-        "earlier": showing.listed(study.runs.exclude(pk__in=[run.pk for run in runs])),
+        "earlier": showing.listed(request, study.runs.exclude(pk__in=[run.pk for run in runs])),
     }
     return render(request, "analysis/results.html", context)
 
@@ -70,7 +70,7 @@ def audit_results(request: HttpRequest, name: str) -> HttpResponse:
 def index(request: HttpRequest) -> HttpResponse:
     context = {
         "kinds": kinds.by_name().values(),
-        "earlier": showing.listed(visible.runs(request)),
+        "earlier": showing.listed(request, visible.runs(request)),
         "page": page_of(request, visible.uploads(request), FILES_A_PAGE),
         "editable": [project.pk for project in access.editable_projects(request.user)],
     }

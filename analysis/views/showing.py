@@ -2,14 +2,16 @@
 
 from typing import Any
 
+from django.core.paginator import Page, Paginator
 from django.db.models import QuerySet
+from django.http import HttpRequest
 from django.urls import reverse
 
 from analysis import keeping, kinds, orders, parameters
 from analysis.models import Run
 from analysis.orders import Order
 
-RUNS_LISTED = 30
+RUNS_A_PAGE = 30
 
 
 def context(run: Run) -> dict[str, Any]:
@@ -50,6 +52,9 @@ def context(run: Run) -> dict[str, Any]:
     }
 
 
-def listed(runs: QuerySet[Run]) -> list[tuple[Run, Order]]:
+def listed(request: HttpRequest, runs: QuerySet[Run]) -> Page:
+    """Of runs with their orders. Its parameter is its own, as the list of files has pages too."""
     latest = runs.filter(kind__in=kinds.by_name()).select_related("study").defer("outcome_json")
-    return [(run, Order.of(run)) for run in latest.order_by("-pk")[:RUNS_LISTED]]
+    page: Page = Paginator(latest.order_by("-pk"), RUNS_A_PAGE).get_page(request.GET.get("results"))
+    page.object_list = [(run, Order.of(run)) for run in page.object_list]
+    return page

@@ -34,5 +34,5 @@ review?.addEventListener("input", ({ target }) => {
   if (target.list) tickOf(target).checked = true;
 });
 review?.querySelector("[data-tick-suggested]").addEventListener("click", () => {
-  for (const field of review.querySelectorAll("[list]")) tickOf(field).checked ||= !!field.value;
+  for (const field of review.querySelectorAll("[data-suggested]")) tickOf(field).checked ||= !!field.value;
 });

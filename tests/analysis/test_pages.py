@@ -9,7 +9,7 @@ from analysis import keeping, kinds
 from analysis.interface import LABELLING
 from analysis.models import Run, Upload
 from analysis.orders import Order
-from analysis.views import reviewing
+from analysis.views import reviewing, showing
 from foundation.models import Job
 from tests.support.analyses import HEIGHTS, upload, work
 from tests.support.labelling import labelled_study, make_study
@@ -135,7 +135,7 @@ def test_confirmed_suggestions_are_saved_a_page_at_a_time(researcher, run, submi
     page = submit(address, **{"1:box": ""}, confirmed=["1:box"])
     assert numbers(page)["confirmed"] == {"ash": "Trees, tall", "box": ""}
     saved = researcher.get(f"/files/{Upload.objects.last().pk}/").getvalue()
-    assert saved == b'name,group\r\nash,"Trees, tall"\r\nbox,\r\n'
+    assert saved.splitlines()[1:] == [b'ash,"Trees, tall",yes,', b"box,,yes,"]
 
 
 def test_a_key_with_several_rows_keeps_each_decision(researcher, mean):
@@ -144,7 +144,7 @@ def test_a_key_with_several_rows_keeps_each_decision(researcher, mean):
     form = {"1:ash": "Shrubs", "2:ash": "", "confirmed": ["1:ash", "2:ash"]}
     researcher.post(run.get_absolute_url() + "review/", form)
     saved = researcher.get(f"/files/{Upload.objects.last().pk}/").getvalue()
-    assert saved.split() == [b"name,group", b"ash,Shrubs", b"ash,"]
+    assert saved.split() == [b"name,group,confirmed,source", b"ash,Shrubs,yes,", b"ash,,yes,"]
 
 
 def test_a_match_that_is_not_a_choice_is_refused_and_the_rest_stay_typed(researcher, run):
@@ -176,7 +176,16 @@ def test_nobody_else_sees_or_uses_a_projects_analyses(researcher, outsider, run)
     assert "not one of the available choices" in refused.text
 
 
+def test_every_result_is_listed_a_page_at_a_time(researcher, run, mean, monkeypatch):
+    monkeypatch.setattr(showing, "RUNS_A_PAGE", 1)
+    keeping.ask(Order(mean, files=[Upload.objects.get()]))
+    newest = researcher.get("/analyses/").text
+    assert "?results=2" in newest and run.get_absolute_url() not in newest
+    assert run.get_absolute_url() in researcher.get("/analyses/?results=2").text
+
+
 def test_a_result_is_deleted_without_its_file(researcher, run):
+    assert 'data-confirm="Delete this result' in researcher.get(run.get_absolute_url()).text
     researcher.post(run.get_absolute_url() + "delete/")
     assert (Run.objects.count(), Upload.objects.count()) == (0, 1)
 

@@ -51,7 +51,8 @@ def _mean(data, settings):
     mean = values.mean() * settings.scale
     confirmed = {}
     if settings.matches:
-        confirmed = dict(data.further(settings.matches, MATCH_ROLES).frame.to_numpy().tolist())
+        decided = data.further(settings.matches, MATCH_ROLES).frame.to_numpy().tolist()
+        confirmed = {name: group for name, group, *rest in decided if rest[:1] in ([], ["yes"])}
     names = data.frame.iloc[:, 0].tolist()
     rows = [Suggestion(n, confirmed.get(n, GROUPS[0]), n in confirmed) for n in names]
     return Result(
@@ -67,7 +68,7 @@ def _mean(data, settings):
         ["Try --scale."] if settings.note else [],
         {"mean": Drawing("The values.", lambda: _plot(values))} if settings.draw else {},
         {"values": pd.DataFrame({"name": names, "value": values.to_numpy()})},
-        Review("matches", "Confirm the groups", ("name", "group"), GROUPS, rows),
+        Review("matches", "Confirm the groups", ("name", "group"), {"": GROUPS}, rows),
     )
 
 

@@ -11,8 +11,9 @@ from analysis.data import Data
 from analysis.kinds.census import KIND, CensusSettings, by_group, by_occupation, by_sex, workforce
 from analysis.labels import from_study as from_study
 from analysis.labour import images, inputs
+from analysis.labour.matching import LABOUR_FORCE
 from analysis.labour.references import References
-from analysis.labour.review import LABOUR_FORCE, Matches
+from analysis.labour.review import Matches
 from analysis.results import Result
 from analysis.stats.age_scales import AgeScale
 from foundation.wording import count

@@ -3,8 +3,9 @@
 from analysis.estimates import STATISTIC_COLUMNS, statistic
 from analysis.kinds.dimensions.measuring import Measured
 from analysis.labour.bls import in_year
+from analysis.labour.matching import LABOUR_FORCE
 from analysis.labour.references import References, matched
-from analysis.labour.review import LABOUR_FORCE, Matches
+from analysis.labour.review import Matches
 from analysis.results import Result, Shown
 from analysis.stats.associations import pearson
 from foundation.errors import UserError

@@ -9,8 +9,9 @@ from analysis.data import Data
 from analysis.kinds.experiment import ExperimentSettings, search_drawings
 from analysis.kinds.experiment.search_trials import spelt_out
 from analysis.labour import inputs
+from analysis.labour.matching import LABOUR_FORCE
 from analysis.labour.references import matched, titles_of
-from analysis.labour.review import LABOUR_FORCE, Matches
+from analysis.labour.review import Matches
 from analysis.results import Drawing, Result, Shown, decimal
 from analysis.stats import image_search
 from foundation.errors import UserError

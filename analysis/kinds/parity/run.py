@@ -11,8 +11,9 @@ from analysis.kinds.parity import KIND, ParitySettings, drawings, generated, pla
 from analysis.kinds.parity.generated import from_audit as from_audit
 from analysis.labels import from_study as from_study
 from analysis.labour import images, inputs
+from analysis.labour.matching import LABOUR_FORCE
 from analysis.labour.references import matched
-from analysis.labour.review import LABOUR_FORCE, Matches
+from analysis.labour.review import Matches
 from analysis.results import (
     Drawing,
     Result,

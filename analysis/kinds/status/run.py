@@ -17,9 +17,9 @@ from analysis.kinds.status import KIND, StatusSettings, drawings, links, survey
 from analysis.kinds.status.links import OLDER, Link, Measure
 from analysis.labour import images, inputs
 from analysis.labour.images import Images
-from analysis.labour.matching import name_key
+from analysis.labour.matching import LABOUR_FORCE, PRESTIGE, name_key
 from analysis.labour.references import References
-from analysis.labour.review import LABOUR_FORCE, PRESTIGE, Matches
+from analysis.labour.review import Matches
 from analysis.labour.settings import IMAGE_ROLES
 from analysis.results import Drawing, Result, Shown, TooLittleData, decimal
 from analysis.stats.associations import FEWEST_CLUSTERS
