@@ -32,6 +32,8 @@ class Tag:
 class Form:
     tag: Tag
     path: str
+    button_paths: set[str] = field(default_factory=set)
+    """Where a button with a formaction sends it instead."""
     controls: list[Tag] = field(default_factory=list)
     folds: list[Tag] = field(default_factory=list)
     """The details elements that it is in."""
@@ -58,7 +60,9 @@ def sender(forms: list[Form], path: str, fields: Fields) -> Form | None:
     def is_same_row(form: Form) -> bool:
         return all(fields.get(name, own) == own for name, own in form.values("hidden").items())
 
-    fitting = (form for form in forms if form.path == path and is_same_row(form))
+    fitting = (
+        form for form in forms if path in {form.path, *form.button_paths} and is_same_row(form)
+    )
     return min(fitting, key=differences, default=None)
 
 
@@ -75,6 +79,9 @@ class _Parser(HTMLParser):
         line, column = self.getpos()
         return self.lines[line - 1] + column
 
+    def _path(self, action: str | None) -> str:
+        return unquote(urlsplit(urljoin(self.page, action or "")).path)
+
     def _last(self, *kinds: str) -> Tag | None:
         last = self.form.controls[-1] if self.form and self.form.controls else None
         return last if last and last.kind in kinds else None
@@ -84,11 +91,12 @@ class _Parser(HTMLParser):
         kind = (given.get("type") or "text") if tag == "input" else tag
         end = start + len(self.get_starttag_text() or "")
         found = Tag(kind, given, start, end, given.get("name") or "")
+        if self.form and "formaction" in given:
+            self.form.button_paths.add(self._path(given["formaction"]))
         if tag == "details":
             self.folds.append(found)
         elif tag == "form" and given.get("method") == "post":
-            path = unquote(urlsplit(urljoin(self.page, given.get("action") or "")).path)
-            self.form = Form(found, path, folds=self.folds.copy())
+            self.form = Form(found, self._path(given.get("action")), folds=self.folds.copy())
             self.forms.append(self.form)
         elif self.form and tag in ("input", "textarea", "select", "button") and found.name:
             self.form.controls.append(found)

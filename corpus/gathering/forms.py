@@ -1,3 +1,5 @@
+import hashlib
+import json
 from typing import Any
 
 from django import forms
@@ -6,6 +8,10 @@ from corpus.gathering.documents import Document
 from corpus.sources.engines import ENGINES
 from foundation import names
 
+OWN = ("name", "version")
+CHANGED_MEANWHILE = (
+    "This plan was saved elsewhere after you opened this page. Save again to replace that version."
+)
 LABELS = {
     "modifiers": "Words before each category",
     "top": "Results of each search",
@@ -33,9 +39,12 @@ class PlanForm(forms.Form):
         choices=[(key, engine.title) for key, engine in ENGINES.items()],
         widget=forms.CheckboxSelectMultiple,
     )
+    version = forms.CharField(required=False, widget=forms.HiddenInput)
 
     def __init__(self, data: Any, initial: dict[str, Any]) -> None:
-        super().__init__(data, initial=initial, label_suffix="")
+        version = hashlib.sha256(json.dumps(initial, sort_keys=True).encode()).hexdigest()
+        self.sent = data and data.copy()
+        super().__init__(self.sent, initial={**initial, "version": version}, label_suffix="")
         for name, label in LABELS.items():
             setting = Document.model_fields[name]
             usual = self.initial.get(name, setting.default)
@@ -44,6 +53,11 @@ class PlanForm(forms.Form):
                 label=label, help_text=setting.description or "", required=False
             )
 
+    def clean(self) -> None:
+        if self.cleaned_data.get("version") not in ("", self.initial["version"]):
+            self.sent["version"] = self.initial["version"]
+            raise forms.ValidationError(CHANGED_MEANWHILE)
+
     def document(self) -> dict[str, Any]:
         given = self.cleaned_data.items()
-        return {name: value for name, value in given if name != "name" and value not in (None, "")}
+        return {name: value for name, value in given if name not in OWN and value not in (None, "")}

@@ -1,0 +1,49 @@
+import sys
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from corpus import collections
+from corpus.gathering import plans
+from crowd import studies
+from facetally import deletion
+from foundation import audit, commands
+from foundation.errors import UserError
+
+
+class Command(commands.Command):
+    help = "Delete a draft study, an empty collection, or a search plan that has not started."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        add_action = commands.add_actions(parser)
+        study = add_action("study", "Delete a draft.")
+        collection = add_action("collection", "Delete a collection that holds no image.")
+        plan = add_action("plan", "Delete a search plan that has not started.")
+        plan.add_argument("collection")
+        for one in (study, collection, plan):
+            one.add_argument("name")
+            one.add_argument("--yes", action="store_true", help="confirm: it cannot be undone")
+
+    def handle(self, *args: Any, action: str, name: str, **options: Any) -> None:
+        yes, by = options["yes"], audit.COMMAND_LINE
+        if action == "study":
+            study = studies.find(name)
+            what = _confirmed(deletion.check_study(study), yes)
+            deletion.delete_study(study, by=by)
+        elif action == "collection":
+            collection = collections.find(name)
+            what = _confirmed(deletion.check_collection(collection), yes)
+            deletion.delete_collection(collection, by=by)
+        else:
+            plan = plans.find(collections.find(options["collection"]), name)
+            what = _confirmed(deletion.check_plan(plan), yes)
+            deletion.delete_plan(plan, by=by)
+        self.say(f"Deleted {what}.")
+
+
+def _confirmed(what: str, yes: bool) -> str:
+    if not yes and sys.stdin.isatty():
+        yes = input(f"Delete {what}? [y/N] ").strip().lower() in ("y", "yes")
+    if not yes:
+        raise UserError(f"Nothing was deleted. To delete {what}, add --yes.")
+    return what
