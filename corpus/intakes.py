@@ -2,10 +2,12 @@
 
 import secrets
 import zipfile
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
 from django.core.files.base import File
 from django.core.files.storage import default_storage
@@ -17,6 +19,9 @@ from foundation.db import writing
 from foundation.errors import UserError
 from foundation.models import Job, Project
 from foundation.wording import count
+
+if TYPE_CHECKING:
+    from corpus.sources import Found, Source
 
 JOB_KIND = "add-upload"
 SOURCE = "uploaded in the console"
@@ -38,18 +43,17 @@ def receive(
 
     names.check(name)
     files = [file for file in files if not is_hidden(str(file.name))]
-    tables = [file for file in files if str(file.name).lower().endswith(ENDINGS)]
-    files = [file for file in files if file not in tables]
-    if len(tables := tables + ([table] if table is not None else [])) > 1:
-        raise UserError("Upload one table at a time, with the files that it lists.")
-    if not files:
+    tables = [table] if table is not None else []
+    if not (others := [file for file in files if not str(file.name).lower().endswith(ENDINGS)]):
+        if len(files + tables) > 1:
+            raise UserError("Upload one table at a time, with the files that it lists.")
         raise UserError(
             f"A table needs the zip or the images that it lists. {NO_URLS}"
-            if tables
+            if files or tables
             else "Choose a zip, or some images."
         )
     intake = Intake(
-        title=str(files[0].name) if len(files) == 1 else count(len(files), "file"),
+        title=str(others[0].name) if len(others) == 1 else count(len(others), "file"),
         folder=f"intakes/{secrets.token_hex(8)}",
         files=[PurePosixPath(str(file.name)).name for file in [*files, *tables]],
         has_table=bool(tables),
@@ -136,10 +140,13 @@ def _add(intake: Intake, paths: list[Path]) -> list[str]:
         tables = [found for found in files if found.file.lower().endswith(listing.ENDINGS)]
         source = Source(f"{intake.title}, {SOURCE}", [one for one in files if one not in tables])
         notes: list[str] = []
-        if not table and (name := _unpack_table(intake, [(one.file, one.read) for one in tables])):
-            table = zips.enter_context(storage.on_disk(name))
+        if not table:
+            table, notes = _choose_table(
+                source, tables, Path(zips.enter_context(TemporaryDirectory()))
+            )
         if table:
-            source, notes = listing.categorised(source, table)
+            source, remarks = listing.categorised(source, table)
+            notes += remarks
         added = adding.add_source(
             intake.collection.name,
             source,
@@ -158,22 +165,32 @@ def _is_zip(path: Path) -> bool:
     return path.suffix.lower() == ".zip" or (not path.suffix and zipfile.is_zipfile(path))
 
 
-def _unpack_table(intake: Intake, tables: list[tuple[str, Callable[[], bytes]]]) -> str | None:
+def _choose_table(
+    source: "Source", tables: list["Found"], scratch: Path
+) -> tuple[Path | None, list[str]]:
+    """Of the tables among the files, the one that gives them categories; and a note of the rest."""
+    from corpus.sources import listing
     from foundation.imaging import BadImage
 
-    if len(tables) > 1:
-        raise UserError(
-            f"There are {len(tables)} tables in the zip, such as {tables[0][0]} and "
-            f"{tables[1][0]}. Upload it again, and choose the table of categories beside it."
-        )
-    for file, read in tables:
-        name = f"{intake.folder}/table/{PurePosixPath(file).name}"
+    fitting, reasons = {}, []
+    for number, table in enumerate(tables):
+        path = scratch / str(number) / PurePosixPath(table.file).name
+        path.parent.mkdir()
         try:
-            storage.put(name, read())
+            path.write_bytes(table.read())
+            listing.check_describes(source, path)
+            fitting[table.file] = path
         except BadImage as error:
-            raise UserError(f"{file} is {error}.") from None
-        return name
-    return None
+            reasons.append(f"{table.file} is {error}.")
+        except UserError as error:
+            reasons.append(str(error).replace(str(path), table.file))
+    if len(fitting) > 1:
+        raise UserError(
+            f"{' and '.join(list(fitting)[:2])} both give these files categories. "
+            "Upload them again, and choose the table of categories beside them."
+        )
+    passed_over = [f"Passed over {count(len(reasons), 'table')}: {reasons[0]}"] if reasons else []
+    return next(iter(fitting.values()), None), passed_over
 
 
 def _note_progress(intake: Intake, done: int, total: int) -> None:

@@ -20,12 +20,20 @@ URL = re.compile(r"https?://", re.IGNORECASE)
 NO_URLS = "Add a table of URLs on its own: under “Search or download”, or with 'images add'."
 
 
+def check_describes(source: Source, table: Path) -> None:
+    """Refuses a table that is about something else, and says why."""
+    sheet, index = _read(table), _Index(list(source.files))
+    file, category = _columns(sheet)
+    if not any(cells[category] and index.find(cells[file]) for _, cells in sheet.rows):
+        raise UserError(f"{sheet.name} gives a category to none of the files.")
+
+
 def categorised(source: Source, table: Path) -> tuple[Source, list[str]]:
     """The source with the table's categories, and a note of whatever the two do not share.
 
     A file with several rows has each row's category. One with no row keeps its folder's.
     """
-    sheet = read_table(table, FILE_NAMES + CATEGORY_NAMES + URL_NAMES)
+    sheet = _read(table)
     found_files = list(source.files)
     index = _Index(found_files)
     listed: defaultdict[str, dict[str, dict[str, str]]] = defaultdict(dict)
@@ -65,7 +73,11 @@ def categorised(source: Source, table: Path) -> tuple[Source, list[str]]:
     return Source(source.name, files), notes
 
 
-def _rows(sheet: Sheet) -> Iterator[tuple[int, str, str, dict[str, str]]]:
+def _read(table: Path) -> Sheet:
+    return read_table(table, FILE_NAMES + CATEGORY_NAMES + URL_NAMES)
+
+
+def _columns(sheet: Sheet) -> tuple[int, int]:
     file, category = sheet.column(FILE_NAMES), sheet.column(CATEGORY_NAMES)
     if file is None and sheet.column(URL_NAMES) is not None:
         raise UserError(f"{sheet.name} lists URLs. {NO_URLS}")
@@ -74,6 +86,11 @@ def _rows(sheet: Sheet) -> Iterator[tuple[int, str, str, dict[str, str]]]:
             f"{sheet.name} needs columns called 'file' and 'category'. "
             f"Its first row is: {', '.join(sheet.columns)}."
         )
+    return file, category
+
+
+def _rows(sheet: Sheet) -> Iterator[tuple[int, str, str, dict[str, str]]]:
+    file, category = _columns(sheet)
     others = {facts.name_for(name): at for at, name in enumerate(sheet.columns)}
     others = {name: at for name, at in others.items() if at not in (file, category)}
     for number, cells in sheet.rows:

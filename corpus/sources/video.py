@@ -7,7 +7,7 @@ from itertools import count, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from corpus.sources import folder
+from corpus.sources import folder, listing
 from corpus.sources.base import Listed, Request, locate
 from foundation import imaging
 from foundation.errors import UserError
@@ -24,7 +24,7 @@ def recognises(request: Request) -> bool:
     """A folder of photographs often holds a few videos too."""
     paths = islice(folder.walk(request.path), FILES_TRIED)
     endings = [p.suffix.lower() for p in (paths if request.path.is_dir() else [request.path])]
-    others = set(endings) - {*ENDINGS, ".txt", ".srt", ".vtt", ".json"}
+    others = set(endings) - {*ENDINGS, ".txt", ".srt", ".vtt", ".json", *listing.ENDINGS}
     return any(ending in ENDINGS for ending in endings) and not others
 
 

@@ -4,14 +4,25 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from corpus import adding, intakes
 from corpus.models import Collection, Intake, Place
+from corpus.sources import kinds
+from corpus.sources.base import Request
 from foundation import jobs
 from foundation.models import AuditEvent, Project
 from tests.support.analyses import work
 from tests.support.console import words_of, zipped
-from tests.support.images import plain
+from tests.support.images import plain, write_files
 
 NEW, PAGE = "/new/collection/", "/collections/photos/"
 FILES = {"nurse/a.png": plain(1), "pilot/b.png": plain(2)}
+LISTED = "file,category\na.png,cook"
+UNRELATED = {
+    "budget.csv": "x,y\n1,2\n",
+    "licences.csv": "file,licence\nnurse/a.png,CC0\n",
+    "last-year.csv": "file,category\nz.png,cook\n",
+    "sources.csv": "url,category\nhttps://example.org/a.jpg,cook\n",
+    "empty.tsv": "",
+    "broken.xlsx": "PK\x03\x04",
+}
 
 
 @pytest.fixture
@@ -64,6 +75,33 @@ def test_a_table_gives_the_categories(researcher, upload, where):
     assert "'c.png' in row 5" in words_of(researcher.get(PAGE))
 
 
+@pytest.mark.parametrize("listed", [{}, {"list.csv": LISTED}])
+@pytest.mark.parametrize("where", ["inside", "among the files"])
+def test_unrelated_tables_are_passed_over(upload, where, listed):
+    tables = UNRELATED | listed
+    if where == "inside":
+        upload(zipped(FILES | tables))
+    else:
+        upload(zipped(FILES), *(SimpleUploadedFile(n, text.encode()) for n, text in tables.items()))
+    work()
+    assert places() == [("nurse/a.png", "cook" if listed else "nurse"), ("pilot/b.png", "pilot")]
+    assert "Added 2 images. Passed over 6 tables: b" in Intake.objects.get().outcome
+
+
+def test_a_table_chosen_for_the_categories_must_give_them(upload):
+    upload(zipped(FILES), table=SimpleUploadedFile("budget.csv", b"x,y\n1,2\n"))
+    work()
+    assert "needs columns" in Intake.objects.get().outcome and places() == []
+
+
+def test_a_folder_with_unrelated_tables_is_added_as_what_it_holds(command, tmp_path):
+    tables = {name: text.encode() for name, text in UNRELATED.items()}
+    command("images", "add", "photos", write_files(tmp_path / "in", FILES | tables))
+    assert len(places()) == 2
+    videos = write_files(tmp_path / "videos", {"a.mp4": b"", **tables})
+    assert kinds.recognise(Request(videos)) == "video"
+
+
 def test_loose_images_join_a_collection_and_a_repeat_adds_nothing(upload):
     upload(zipped(FILES))
     work()
@@ -79,8 +117,8 @@ def test_loose_images_join_a_collection_and_a_repeat_adds_nothing(upload):
     [
         (lambda: SimpleUploadedFile("photos.zip", zipped(FILES).read()[:90]), "photos.zip"),
         (lambda: zipped({"notes.txt": "x"}), "There was no usable image"),
-        (lambda: zipped({**FILES, "a.csv": "x,y\n1,2\n"}), "a.csv"),
-        (lambda: zipped({**FILES, "a.csv": "", "b.csv": ""}), "There are 2 tables"),
+        (lambda: zipped({**FILES, "a.csv": f"{LISTED}\n,cook\n"}), "a.csv, row 3"),
+        (lambda: zipped({**FILES, "a.csv": LISTED, "b.csv": LISTED}), "a.csv and b.csv both"),
     ],
 )
 def test_a_bad_upload_says_why_adds_nothing_and_can_be_replaced(researcher, upload, file, message):
