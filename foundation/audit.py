@@ -1,7 +1,12 @@
 """A project's audit log. Events are added, and never changed."""
 
+from typing import Any
+
+from django.db.models import F, QuerySet, TextField
+from django.db.models.functions import Cast, TruncDate
 from django.http import HttpRequest
 
+from foundation import access
 from foundation.db import writing
 from foundation.models import AuditEvent, Project
 from foundation.tables.writing import Table
@@ -34,5 +39,11 @@ def record_saved(project: Project, subject: str, detail: str) -> None:
     record(project, by=COMMAND_LINE, action="exported", subject=subject, detail=detail)
 
 
-def table(project: Project) -> Table:
-    return Table(COLUMNS, project.audit_events.order_by("pk").values_list(*COLUMNS).iterator())
+def events(project: Project, reader: access.User) -> QuerySet[Any]:
+    """Each with `when`. A viewer gets the day alone: a withdrawal's time could name its person."""
+    when = F("at") if access.can_edit(reader, project) else Cast(TruncDate("at"), TextField())
+    return project.audit_events.annotate(when=when).order_by("pk")
+
+
+def table(project: Project, reader: access.User) -> Table:
+    return Table(COLUMNS, events(project, reader).values_list("when", *COLUMNS[1:]).iterator())

@@ -63,6 +63,13 @@ def read(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
     return content
 
 
+def member(name: str, compression: int = zipfile.ZIP_STORED) -> zipfile.ZipInfo:
+    """Dated 1980, as every member is, so that no file tells when anything happened."""
+    info = zipfile.ZipInfo(name)
+    info.compress_type, info.external_attr = compression, 0o100644 << 16
+    return info
+
+
 def save(members: Members, path: Path) -> int:
     """Returns the number of members."""
     if path.suffix.lower() != ".zip":
@@ -71,7 +78,7 @@ def save(members: Members, path: Path) -> int:
         path.parent.mkdir(parents=True, exist_ok=True)
         with storage.replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
             for name, content in members:
-                archive.writestr(name, content)
+                archive.writestr(member(name), content)
     except OSError as error:
         raise UserError(f"{path} cannot be written: {error.strerror}.") from error
     return len(archive.infolist())
@@ -102,6 +109,6 @@ def _chunks(members: Members) -> Iterator[bytes]:
     pipe = _Pipe()
     with zipfile.ZipFile(pipe, "w") as archive:
         for name, content in members:
-            archive.writestr(name, content)
+            archive.writestr(member(name), content)
             yield pipe.drain()
     yield pipe.drain()

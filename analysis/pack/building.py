@@ -1,6 +1,7 @@
 """Build a study's replication pack."""
 
 import json
+import shutil
 import zipfile
 from importlib.metadata import version
 from pathlib import Path
@@ -13,7 +14,7 @@ from analysis.pack import PackSettings, codebook, recipes, results
 from analysis.results import Step, no_step
 from crowd import exports
 from crowd.models import Study
-from foundation import storage
+from foundation import storage, zips
 from foundation.errors import UserError
 
 
@@ -32,20 +33,27 @@ def build(study: Study, settings: PackSettings, path: Path, step: Step = no_step
         path.parent.mkdir(parents=True, exist_ok=True)
         with (
             storage.replacing(path) as file,
-            zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive,
+            zipfile.ZipFile(file, "w") as archive,
             TemporaryDirectory() as scratch,
         ):
             _write(study, settings, Path(scratch), step)
             step("Compressing")
-            for part in sorted(Path(scratch).rglob("*")):
-                archive.write(part, folder_name(study) / part.relative_to(scratch))
+            for part in sorted(filter(Path.is_file, Path(scratch).rglob("*"))):
+                _compress(archive, part, folder_name(study) / part.relative_to(scratch))
             for done, (name, content) in enumerate(
                 exports.images(study) if settings.images else ()
             ):
                 step("Adding the images", done)
-                archive.writestr(f"{folder_name(study)}/images/{name}", content, zipfile.ZIP_STORED)
+                archive.writestr(zips.member(f"{folder_name(study)}/images/{name}"), content)
     except OSError as error:
         raise UserError(f"{path.name} cannot be written: {error.strerror}.") from error
+
+
+def _compress(archive: zipfile.ZipFile, path: Path, name: Path) -> None:
+    member = zips.member(name.as_posix(), zipfile.ZIP_DEFLATED)
+    member.file_size = path.stat().st_size  # A large one needs another heading.
+    with path.open("rb") as source, archive.open(member, "w") as target:
+        shutil.copyfileobj(source, target)
 
 
 def _write(study: Study, settings: PackSettings, folder: Path, step: Step) -> None:

@@ -30,7 +30,12 @@ def table_path(name: str) -> str:
 def write_table(study: Study, name: str, settings: PackSettings, folder: Path) -> Written:
     allowed = {"": True, "free_text": settings.free_text, "demographic": settings.demographics}
     columns = exports.codebook(study, name)
-    kept = {key: column for key, column in columns.items() if allowed[column.sensitive]}
+    # A recruiting site knows when each person began and ended.
+    kept = {
+        key: column
+        for key, column in columns.items()
+        if allowed[column.sensitive] and column.type != "datetime"
+    }
     table = exports.table(study, name)
     indexes = [table.columns.index(key) for key in kept]
     rows = ([row[index] for index in indexes] for row in table.rows)

@@ -18,7 +18,18 @@ from foundation import access, api
 PSEUDONYM = [OpenApiParameter("pseudonym", str, "path", description="Such as p0007.")]
 
 
+class TimeForEditors(serializers.DateTimeField):
+    """A recruiting site could match it to a person."""
+
+    def __init__(self) -> None:
+        super().__init__(allow_null=True, help_text="Null for a viewer.")
+
+    def to_representation(self, value: Any) -> Any:
+        return super().to_representation(value) if self.context["editor"] else None
+
+
 class ExclusionSerializer(serializers.ModelSerializer):
+    at = TimeForEditors()
     reason = serializers.SerializerMethodField(help_text="Null for a viewer.")
 
     class Meta:
@@ -32,6 +43,8 @@ class ExclusionSerializer(serializers.ModelSerializer):
 class PersonSerializer(serializers.ModelSerializer):
     """Recruiter ids and codes are only in the table of people, whose export is logged."""
 
+    consented_at = TimeForEditors()
+    finished_at = TimeForEditors()
     pseudonym = serializers.CharField()
     status = serializers.SerializerMethodField()
     work_done = serializers.SerializerMethodField(help_text="Answers, or trials.")

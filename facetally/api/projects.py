@@ -27,6 +27,8 @@ class Projects(generics.ListAPIView):
 
 
 class EventSerializer(serializers.ModelSerializer):
+    at = serializers.ReadOnlyField(source="when", help_text="For a viewer, the day alone.")
+
     class Meta:
         model = AuditEvent
         fields = audit.COLUMNS
@@ -39,4 +41,4 @@ class Log(generics.ListAPIView):
     queryset = AuditEvent.objects.none()
 
     def get_queryset(self) -> QuerySet[AuditEvent]:
-        return find_project(self.request, self.kwargs["pk"]).audit_events.order_by("pk")
+        return audit.events(find_project(self.request, self.kwargs["pk"]), self.request.user)
