@@ -16,11 +16,12 @@ class AnalysisConfig(AppConfig):
 
         jobs.handlers[keeping.JOB_KIND] = computing.compute
         jobs.handlers[keeping.SWEEP_JOB_KIND] = kept_files.sweep
-        crowd.hooks.withdrawn.connect(keeping.on_withdrawal)
-        crowd.hooks.outdated.connect(keeping.on_withdrawal)
+        crowd.hooks.withdrawn.connect(keeping.on_outdated)
+        crowd.hooks.outdated.connect(keeping.on_outdated)
+        crowd.hooks.standing_changed.connect(keeping.on_standing_changed)
         corpus.hooks.visibility_changed.connect(keeping.on_images_changed)
         corpus.hooks.taken_down.connect(keeping.on_taken_down)
-        corpus.erasing.images_erasing.connect(keeping.on_images_erasing)
+        corpus.erasing.images_erasing.connect(keeping.on_images_changed)
         planning.share_readers.append(_percent_women)
 
 

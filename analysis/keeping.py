@@ -14,13 +14,15 @@ from django.db import transaction
 from django.db.models import F, Q, QuerySet
 
 from analysis import kept_files, kinds
-from analysis.models import PACK, Run, Upload
+from analysis.models import Run, Upload
 from analysis.orders import Order
+from annotation import pools
 from annotation.models import Pool
 from audits.models import Audit
 from corpus.bodies import totals
 from corpus.models import Image
-from crowd.models import Study
+from crowd.models import Person, Study
+from experiments.models import Experiment
 from foundation import audit, jobs
 from foundation.db import writing
 from foundation.models import Job
@@ -145,24 +147,32 @@ def erase(runs: QuerySet[Run]) -> None:
             _sweep_soon(run_id)
 
 
-def on_withdrawal(study: Study, **details: Any) -> None:
-    erase(study.runs_reading.all())
+def on_outdated(study: Study, **details: Any) -> None:
+    _erase_reading({study.pk})
 
 
-def on_images_changed(**details: Any) -> None:
-    """A pack must not hand out an image that has since been withheld or removed."""
-    erase(Run.objects.filter(kind=PACK, order__settings__images=True).exclude(edition=0))
+def on_standing_changed(person: Person, **details: Any) -> None:
+    """Passing a check only adds to the data. What sets work aside outdates all that was kept."""
+    set_aside = person.excluded or person.returned or person.attention == Person.Attention.FAILED
+    if person.number and (set_aside or person.exclusion_events.exists()):
+        _erase_reading({person.study_id})
 
 
-def on_images_erasing(image_ids: list[int], **details: Any) -> None:
+def on_images_changed(image_ids: list[int], **details: Any) -> None:
+    """They are hidden, put back or erased. Kept tables name them, and a pack may hold them."""
     owners = Image.objects.filter(pk__in=image_ids).values("collection")
     erase(Run.objects.filter(collection__in=owners))
+    _erase_reading(pools.holding(image_ids))
 
 
 def on_taken_down(study_ids: set[int], **details: Any) -> None:
-    """Kept tables and packs name the image, and may hold it."""
-    for study in Study.objects.filter(pk__in=study_ids):
-        erase(study.runs_reading.all())
+    _erase_reading(study_ids)
+
+
+def _erase_reading(study_ids: set[int]) -> None:
+    """An experiment's results hold the labels that coders gave to its uploads."""
+    coded = Experiment.objects.filter(collection__pool__in=study_ids).values_list("pk", flat=True)
+    erase(Run.objects.filter(studies_read__in={*study_ids, *coded}).distinct())
 
 
 def _sweep_soon(run_id: int) -> None:

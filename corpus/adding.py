@@ -9,7 +9,7 @@ from pathlib import Path
 
 from django.db.models import F, QuerySet
 
-from corpus import erasing, facts, takedowns
+from corpus import erasing, facts, originals, visibility
 from corpus.models import Category, Collection, Image, Place, Rejection
 from corpus.sources import Found, Source, listing, open_source
 from foundation import accounts, imaging, names, storage
@@ -97,8 +97,9 @@ def add_source(
             stored, bad = store(name, batch.contents, threads)
             added.rejected += [(found.file, bad[sha]) for found, sha in batch.files if sha in bad]
             usable = [(found, sha) for found, sha in batch.files if sha not in bad]
+            screen = originals.Screen(owner, stored.values(), threads)
             with writing():
-                if usable := _without_takedowns(owner, usable, added):
+                if usable := _without_takedowns(screen, usable, added):
                     _record(_collection(name, owner), source.name, usable, stored, added)
             erasing.delete_unused({one.stored_name: sha for sha, one in stored.items()})
             progress(done, len(source.files))
@@ -166,9 +167,9 @@ def _twins(hashes: Iterable[str]) -> QuerySet[Image]:
 
 
 def _without_takedowns(
-    project: Project, files: list[tuple[Found, str]], added: Added
+    screen: originals.Screen, files: list[tuple[Found, str]], added: Added
 ) -> list[tuple[Found, str]]:
-    barred = takedowns.among(project, {sha for _, sha in files})
+    barred = screen.barred(sha for _, sha in files)
     added.rejected += [(found.file, TAKEN_DOWN) for found, sha in files if sha in barred]
     return [(found, sha) for found, sha in files if sha not in barred]
 
@@ -181,15 +182,12 @@ def record_images(
     collection: Collection, hashes: list[str], stored: dict[str, Image]
 ) -> tuple[dict[str, Image], set[str]]:
     """The collection's images by SHA-256, and which of them are new. Call it in a transaction."""
-    twins = _twins(hashes)
-    ours = [image for image in twins if image.collection.project_id == collection.project_id]
-    images = {image.sha256: image for image in ours if image.collection_id == collection.pk}
-    visibility = {image.sha256: image.visibility for image in ours}
+    images = {one.sha256: one for one in _twins(hashes) if one.collection_id == collection.pk}
     new = {sha: stored[sha] for sha in hashes if sha not in images and sha in stored}
+    hidden = visibility.hidden_among(collection.project_id, set(new))
     for sha256, image in new.items():
         image.collection = collection
-        # An image reported in another collection stays withheld here.
-        image.visibility = visibility.get(sha256, Image.Visibility.VISIBLE)
+        image.visibility = hidden.get(sha256, Image.Visibility.VISIBLE)
     Image.objects.bulk_create(new.values())
     Collection.objects.filter(pk=collection.pk).update(image_count=F("image_count") + len(new))
     return images | new, set(new)

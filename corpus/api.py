@@ -14,7 +14,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from corpus import cropping, discarding, exports, intakes, views
+from corpus import cropping, discarding, exports, intakes, views, visibility
 from corpus.models import Collection, Face, Intake, Place
 from corpus.views import find_collection, visible_collections
 from foundation import access, api, links, names, storage
@@ -204,8 +204,9 @@ class Faces(generics.ListAPIView):
 class Crop(APIView):
     @extend_schema(operation_id="collections_face_crop", responses=api.A_FILE)
     def get(self, request: Request, name: str, face_id: int) -> HttpResponseBase:
-        """A face's crop."""
-        face = get_object_or_404(find_collection(request, name).faces, pk=face_id)
+        """A face's crop, unless it is discarded or its image is hidden."""
+        faces = find_collection(request, name).faces.filter(visibility.shown_faces())
+        face = get_object_or_404(faces, pk=face_id)
         return storage.jpeg_response(face.crop)
 
 

@@ -5,7 +5,7 @@ class CorpusConfig(AppConfig):
     name = "corpus"
 
     def ready(self) -> None:
-        from corpus import cropping, engines, erasing, intakes
+        from corpus import cropping, engines, erasing, intakes, takedowns
         from corpus.bodies import wiring as bodies
         from corpus.gathering import runs
         from foundation import jobs
@@ -17,4 +17,5 @@ class CorpusConfig(AppConfig):
         jobs.handlers[cropping.ONWARD_JOB_KIND] = cropping.crop_onward
         jobs.handlers[intakes.JOB_KIND] = intakes.run_job
         jobs.handlers[runs.JOB_KIND] = runs.run_job
+        jobs.handlers[takedowns.JOB_KIND] = takedowns.remove_originals
         jobs.chores.append(runs.start_due_waves)

@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import Count, F, Q, QuerySet, Sum
 from django.dispatch import Signal
 
+from corpus import visibility
 from corpus.models import Collection, Face, Image, Report
 from foundation.db import writing
 
@@ -37,10 +38,7 @@ def erase_images(image_ids: Iterable[int]) -> None:
 def _pass_on_reports(images: QuerySet[Image]) -> None:
     """A report also withholds the copies in other collections, so someone must still see it."""
     for report in Report.objects.filter(face__image__in=images):
-        image = report.face.image
-        copies = Face.with_wholes.filter(
-            image__sha256=image.sha256, collection__project=image.collection.project_id
-        )
+        copies = Face.with_wholes.filter(image__in=visibility.copies(report.face.image))
         if heir := copies.exclude(image__in=images).first():
             Report.objects.filter(pk=report.pk).update(face=heir)
 

@@ -1,11 +1,12 @@
 """Announcements to higher apps. Receivers run in the sender's transaction."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 from django.dispatch import Signal
 
 visibility_changed = Signal()
-"""Images, or faces in them, were withheld, removed or put back. Argument: `image_ids`."""
+"""Images, or faces in them, were hidden or put back. Argument: `image_ids`."""
 
 taking_down = Signal()
 """An image is being removed on request. A receiver returns the ids of the studies that held it.
@@ -18,3 +19,24 @@ taken_down = Signal()
 
 other_forms: list[Callable[[bytes], str | None]] = []
 """Each gives the SHA-256 under which a higher app would keep a file."""
+
+
+class Uploaded(NamedTuple):
+    """A participant's upload."""
+
+    sha256: str
+    original_sha256: str
+    """Empty if it was not recorded."""
+    width: int
+    """As it came."""
+    height: int
+    confirmed: bool
+    accepted: bool
+
+    @property
+    def forms(self) -> set[str]:
+        return {self.sha256, self.original_sha256} - {""}
+
+
+upload_finders: list[Callable[[int, set[str]], list[Uploaded]]] = []
+"""Given a project's id, each finds the uploads that have one of these hashes, in either form."""

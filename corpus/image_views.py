@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_http_methods
 
-from corpus import takedowns, wholes
+from corpus import takedowns, visibility, wholes
 from corpus.models import Image, Place
 from corpus.views import find_collection, ids_on_page
 from foundation import access
@@ -19,6 +19,16 @@ from foundation.models import Project
 IMAGES_A_PAGE = 24
 THUMBNAIL_SIDE = 320
 PLACES_SHOWN = 50
+GONE = "The image is gone from this project, and cannot be added again."
+STILL_LOOKING = (
+    "The image is removed, and cannot be added again. The project's other images of its size are "
+    "being compared with it in the background, and any that is the same picture will go too."
+)
+UNRECORDED = (
+    "The hash of this upload's original was not recorded. The original is recognised by encoding "
+    "it again, which can fail if the image libraries have changed since the upload. If you have "
+    "that file, look for it under “Find or remove one image”."
+)
 
 
 def _find(request: HttpRequest, image_id: int) -> Image:
@@ -37,8 +47,9 @@ def image_list(request: HttpRequest, name: str) -> HttpResponse:
 
 def photograph(request: HttpRequest, image_id: int) -> HttpResponse:
     side = THUMBNAIL_SIDE if "small" in request.GET else wholes.SIDE
+    visibility.require(request, image := _find(request, image_id))
     try:
-        picture = wholes.picture(_find(request, image_id), side)
+        picture = wholes.picture(image, side)
     except FileNotFoundError:
         raise Http404 from None
     return HttpResponse(picture, content_type="image/jpeg")
@@ -46,7 +57,7 @@ def photograph(request: HttpRequest, image_id: int) -> HttpResponse:
 
 def image_page(request: HttpRequest, image_id: int) -> HttpResponse:
     image = _find(request, image_id)
-    copies = takedowns.copies(image.collection.project, {image.sha256})
+    copies = list(visibility.copies(image).values_list("pk", flat=True))
     places = Place.objects.filter(image__in=copies).select_related("image__collection")
     context = {"image": image, "places": places[:PLACES_SHOWN], "place_count": places.count()}
     return render(request, "corpus/image.html", context)
@@ -86,9 +97,19 @@ def confirm_takedown(
     request: HttpRequest, project: Project, sha256: str, stored_name: str, picture: str, back: str
 ) -> HttpResponse:
     access.require_editor(request, project)
+    hashes = visibility.forms(project.pk, {sha256})
+    unrecorded = not all(one.original_sha256 for one in visibility.uploads(project.pk, hashes))
     if request.method == "POST":
-        takedowns.take_down(project, sha256, stored_name, by=request.user.get_username())
-        messages.success(request, "The image is gone from this project, and cannot be added again.")
+        done = takedowns.take_down(project, sha256, stored_name, by=request.user.get_username())
+        messages.success(request, GONE if done else STILL_LOOKING)
+        if unrecorded:
+            messages.info(request, UNRECORDED)
         return redirect(back)
-    context = {"picture": picture, "back": back, "copies": takedowns.copies(project, {sha256})}
+    copies = visibility.in_project(project.pk).filter(sha256__in=hashes)
+    context = {
+        "picture": picture,
+        "back": back,
+        "collections": sorted(set(copies.values_list("collection__name", flat=True))),
+        "caveat": UNRECORDED if unrecorded else "",
+    }
     return render(request, "corpus/takedown.html", context)

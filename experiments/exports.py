@@ -12,7 +12,7 @@ from experiments.models import Participant
 from experiments.protocol import Protocol, protocol_of
 from experiments.questions import ImageQuestion
 from experiments.records import Record, coded_prefix, records
-from experiments.uploads import checking
+from experiments.uploads import visibility
 from experiments.uploads.coded import Consensus
 from foundation import storage
 from foundation.tables.writing import Table
@@ -101,7 +101,7 @@ def randomisation(study: Study) -> Table:
 
 
 def images(study: Study) -> Iterator[tuple[str, bytes]]:
-    for upload in checking.given(study).select_related("participant__person").iterator():
+    for upload in visibility.shown(study).select_related("participant__person").iterator():
         with suppress(FileNotFoundError):  # Its participant withdrew a moment ago.
             yield upload.file, storage.get(upload.stored_name)
 

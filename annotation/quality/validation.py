@@ -16,7 +16,9 @@ from crowd.models import Person, Study, pseudonym
 from foundation.tables.writing import Table
 
 TRUTH = ("gender", "age", "age_bin")
-REMOVED = Q(item__face__image__visibility="removed") | Q(item__face__discarded=True)
+REMOVED = Q(item__face__image__visibility__in=["removed", "left_out"]) | Q(
+    item__face__discarded=True
+)
 COLUMNS = {
     "true_gender": Column("The person's gender, from the researcher's table of known answers."),
     "true_age": Column("Their age in years, from the same table.", "number"),

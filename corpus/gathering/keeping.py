@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
-from corpus import adding, erasing, facts, takedowns
+from corpus import adding, erasing, facts, originals
 from corpus.gathering.models import ADDED, COPY, REPEAT, WAITING, Entry, Run
 from corpus.models import Image, Place
 from corpus.sources import failures
@@ -76,19 +76,22 @@ class Keeper:
     def flush(self) -> None:
         if self.changed:
             stored, bad = adding.store(self.run.collection.name, self.contents, self.threads)
+            screen = originals.Screen(self.run.collection.project, stored.values(), self.threads)
             with writing():
-                self._record(stored, bad)
+                self._record(stored, bad, screen)
             erasing.delete_unused({image.stored_name: sha for sha, image in stored.items()})
         self._empty()
 
-    def _record(self, stored: dict[str, Image], bad: dict[str, str]) -> None:
+    def _record(
+        self, stored: dict[str, Image], bad: dict[str, str], screen: originals.Screen
+    ) -> None:
         collection = self.run.collection
         # Whoever worked on the run before us may have finished some of them meanwhile.
         now = Entry.objects.filter(pk__in=[entry.pk for entry in self.changed])
         waiting = {pk for pk, outcome in now.values_list("pk", "outcome") if outcome == WAITING}
         entries = sorted((e for e in self.changed if e.pk in waiting), key=lambda e: e.pk)
         hashes = {entry.pk: self.hashes[entry.pk] for entry in entries if entry.pk in self.hashes}
-        barred = takedowns.among(collection.project, set(hashes.values()))
+        barred = screen.barred(hashes.values())
         usable = [sha for sha in hashes.values() if sha not in barred and sha not in bad]
         images, new = adding.record_images(collection, usable, stored)
         for entry in entries:

@@ -11,11 +11,11 @@ from annotation import bars
 from annotation.design import PRESET
 from corpus import cropping
 from corpus.models import Collection, Face
-from crowd import studies
+from crowd import hooks, studies, twins
 from crowd.models import Person, Study
 from experiments import seats
 from experiments.models import Experiment, Participant, SamePerson, Upload
-from experiments.uploads import erasing
+from experiments.uploads import erasing, visibility
 from foundation import audit, jobs, names, storage, wording
 from foundation.commands import Progress, no_progress
 from foundation.db import writing
@@ -30,10 +30,7 @@ def given(study: Study) -> QuerySet[Upload]:
 
 
 def accepted(study: Study) -> QuerySet[Upload]:
-    """Those that the researcher has not left out, of people whose work may count."""
-    uploads = given(study).filter(left_out=False, participant__person__excluded=False)
-    uploads = uploads.filter(participant__person__returned="")
-    return uploads.exclude(participant__person__attention=Person.Attention.FAILED)
+    return given(study).filter(visibility.ACCEPTED)
 
 
 def has_anonymous_uploaders(study: Study) -> bool:
@@ -46,8 +43,11 @@ def leave_out(
     """Returns how many changed. One that the coders have already stays with them."""
     with writing():
         seats.note_change(study.pk)
-        changed = uploads.filter(sent=False, left_out=not left_out).update(left_out=left_out)
-        if changed:
+        ids = list(uploads.filter(sent=False, left_out=not left_out).values_list("pk", flat=True))
+        chosen = Upload.objects.filter(pk__in=ids)
+        if changed := chosen.update(left_out=left_out):
+            visibility.update_copies(study, chosen)
+            hooks.outdated.send(Study, study=study)
             action, detail = (
                 "left out" if left_out else "put back",
                 wording.count(changed, "upload"),
@@ -108,7 +108,7 @@ def keep_from_own_uploads(
     people = Person.objects.filter(study=experiment.pk)
     same = list(people.filter(token__in=tokens).values_list("pk", flat=True))
     if coder.recruiter_id:
-        named = people.exclude(recruiter_id="").filter(recruiter_id__iexact=coder.recruiter_id)
+        named = twins.with_id(experiment.study, coder.recruiter_id)
         same += named.values_list("pk", flat=True)
     if not same and not SamePerson.objects.filter(coder=coder).exists():
         return
@@ -154,6 +154,7 @@ def _add_uploads(study: Study, collection: Collection) -> None:
     from corpus.sources import Found, Source
 
     with writing():
+        visibility.update_copies(study, accepted(study).filter(sent=False))
         accepted(study).update(sent=True)
     new = given(study).filter(sent=True).select_related("participant__person")
     placed = set(erasing.places_of(collection.pk).values_list("file", flat=True))

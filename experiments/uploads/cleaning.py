@@ -2,6 +2,7 @@
 
 import base64
 import binascii
+import hashlib
 import re
 import threading
 from dataclasses import dataclass
@@ -53,6 +54,7 @@ class Cleaned:
     width: int
     """As it came."""
     height: int
+    original_sha256: str
 
 
 def too_large(limit_mb: int) -> str:
@@ -86,7 +88,8 @@ def clean(file: IO[bytes], limit_mb: int) -> Cleaned:
                 "Click it to open it larger, and try again."
             )
         jpeg, mark = imaging.to_jpeg(decoded.pixels, QUALITY), fingerprint(decoded.pixels)
-        return Cleaned(jpeg, mark, decoded.format, decoded.width, decoded.height)
+        original = hashlib.sha256(content).hexdigest()
+        return Cleaned(jpeg, mark, decoded.format, decoded.width, decoded.height, original)
 
     return imaging.on_a_decoding_thread(work)
 

@@ -14,6 +14,7 @@ from experiments.models import Experiment, Upload
 STATUS_WORDS = {
     "open": "With the coders",
     "no_face": "Coders: not a face",
+    "non_binary": "Coders: non-binary",
     "none_detected": "No face detected",
 }
 

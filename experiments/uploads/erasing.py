@@ -7,6 +7,7 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import QuerySet
 
+from corpus import visibility
 from corpus.erasing import erase_images
 from corpus.models import Image, Place
 from experiments.models import Experiment, Participant, Upload
@@ -22,9 +23,11 @@ SOURCE = "uploads"
 def erase_uploads(participant: Participant) -> None:
     """Call inside a transaction."""
     sent = {upload.file: upload.sha256 for upload in participant.uploads.filter(sent=True)}
-    participant.uploads.all().delete()
+    # While the uploads still tie each copy to its original, which inherits its reports.
     if collection_id := participant.experiment.collection_id:
         _remove(places_of(collection_id).filter(file__in=list(sent)))
+    participant.uploads.all().delete()
+    visibility.follow_uploads(participant.person.study.project_id, set(sent.values()))
     jobs.enqueue(JOB_KIND, str(participant.pk), person_id=participant.pk, sent=[*sent.values()])
     transaction.on_commit(partial(delete_files, participant.pk), robust=True)
 

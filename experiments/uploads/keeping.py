@@ -16,6 +16,7 @@ from foundation import storage
 from foundation.db import writing
 from foundation.errors import UserError
 
+TAKEN_DOWN = "That image was removed from this study on request. Choose another."
 METHODS = ("picker", "drop", "paste")
 COMPARED = ("participant", "trial", "question", "replaced", "stored_name", "sha256", "fingerprint")
 
@@ -33,20 +34,21 @@ def receive(person: Person, position: int, key: str, file: IO[bytes], method: st
         subject=place.wording().subject(place.stop.step),
         stored_name=f"{folder_of(person.pk)}/{secrets.token_hex(8)}.jpg",
         sha256=hashlib.sha256(cleaned.jpeg).hexdigest(),
+        original_sha256=cleaned.original_sha256,
         fingerprint=cleaned.fingerprint,
         format=cleaned.format,
         width=cleaned.width,
         height=cleaned.height,
         method=method if method in METHODS else METHODS[0],
     )
-    if takedowns.among(person.study.project, {upload.sha256}):
-        raise UserError("That image was removed from this study on request. Choose another.")
     storage.put(upload.stored_name, cleaned.jpeg)
     unwanted = upload.stored_name
     try:
         with writing():
             # They may have moved on or withdrawn, in another tab, while it was decoded.
             answering.note_presence(person)
+            if takedowns.among(person.study.project, {upload.sha256, upload.original_sha256}):
+                raise UserError(TAKEN_DOWN)
             replaced = _record(place.participant, upload)
         unwanted = replaced
     except DatabaseError:

@@ -9,9 +9,8 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 
 from experiments import seats
-from experiments.models import Upload
 from experiments.protocol import LARGEST_UPLOAD_MB
-from experiments.uploads import cleaning
+from experiments.uploads import cleaning, visibility
 from foundation.models import Project
 
 
@@ -27,7 +26,7 @@ def as_uploaded(content: bytes) -> str | None:
 
 def on_taking_down(project: Project, hashes: set[str], **signal: Any) -> set[int]:
     """The participant's answers stay."""
-    uploads = Upload.objects.filter(sha256__in=hashes, participant__person__study__project=project)
+    uploads = visibility.having(project.pk, hashes)
     study_ids = set(uploads.values_list("participant__experiment", flat=True))
     for stored_name in uploads.values_list("stored_name", flat=True):
         transaction.on_commit(partial(default_storage.delete, stored_name), robust=True)

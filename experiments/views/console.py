@@ -10,13 +10,14 @@ from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_POST
 
 from corpus.image_views import confirm_takedown
+from corpus.visibility import require_reviewer
 from crowd.models import Study
 from crowd.views.console import find_study
 from experiments import balance
 from experiments.flow import Flow
 from experiments.models import Experiment, Response, Upload
 from experiments.protocol import ExperimentDocument, protocol_of
-from experiments.uploads import checking
+from experiments.uploads import checking, visibility
 from experiments.uploads.coded import Consensus
 from foundation import storage
 from foundation.access import require_editor
@@ -62,6 +63,7 @@ def uploads(request: HttpRequest, name: str) -> HttpResponse:
     chosen = _filtered(request, study).select_related("participant__person")
     page = page_of(request, chosen, UPLOADS_A_PAGE)
     consensus = Consensus(study) if any(upload.sent for upload in page) else None
+    shown = visibility.shown(study).filter(pk__in=[upload.pk for upload in page])
     said = _perceived_genders(list(page))
     context = {
         **_coders_context(study),
@@ -71,6 +73,7 @@ def uploads(request: HttpRequest, name: str) -> HttpResponse:
             (one, said.get((one.participant_id, one.trial)), consensus and consensus.of(one))
             for one in page
         ],
+        "shown": set(shown.values_list("pk", flat=True)),
         "reviewable": chosen.filter(sent=False).exists(),
         "arms": protocol_of(study).weights,
         "filters": {key: words for key, (words, _) in FILTERS.items()},
@@ -110,8 +113,11 @@ def coders(request: HttpRequest, name: str) -> HttpResponse:
 
 
 def image(request: HttpRequest, name: str, upload_id: int) -> HttpResponse:
-    given = checking.given(find_experiment(request, name))
-    return storage.jpeg_response(get_object_or_404(given, pk=upload_id).stored_name)
+    study = find_experiment(request, name)
+    upload = get_object_or_404(checking.given(study), pk=upload_id)
+    if not visibility.shown(study).filter(pk=upload.pk).exists():
+        require_reviewer(request, study.project)
+    return storage.jpeg_response(upload.stored_name)
 
 
 @require_http_methods(["GET", "POST"])
@@ -144,7 +150,9 @@ def _perceived_genders(shown: list[Upload]) -> dict[tuple[int, int], str]:
         for step in arm.steps
         if step.show or step.image_keys
     }
-    responses = Response.objects.filter(participant__in={one.participant_id for one in shown})
+    responses = Response.objects.filter(
+        participant__in={one.participant_id for one in shown}, superseded=False
+    )
     fields = ("participant", "trial", "participant__arm", "step", "answers")
     return {
         (participant, trial): answers["gender"]

@@ -2,24 +2,33 @@
 
 import io
 import zipfile
+from importlib import import_module
+from types import SimpleNamespace
 
 import pytest
+from django.apps import apps
 from django.conf import settings as site
+from django.core.management import call_command
+from django.db import connection, transaction
+from PIL import Image as Pixels
 
 from analysis.models import Run
 from annotation.models import Coder as CoderRow
 from annotation.models import KnownFace
 from corpus import adding, detectors, reports
-from corpus.models import Category, Collection, Image, Report
-from corpus.sources import open_source
+from corpus.gathering.models import Entry
+from corpus.models import Category, Collection, Image, Report, Takedown
+from corpus.sources import failures, open_source
 from crowd import exports
 from experiments.models import Upload
 from experiments.uploads import checking
+from facetally.backups import reapplying
+from foundation import erasures
 from foundation.errors import UserError
 from foundation.models import AuditEvent, Project
 from tests.support.analyses import work
 from tests.support.experiments import Volunteer, make_experiment, picture, rows
-from tests.support.images import FixedDetector, add_files, crop_here, write_files
+from tests.support.images import FixedDetector, add_files, crop_here, encoded, write_files
 from tests.support.invariants import assert_rules_hold
 from tests.support.known import study_with_known
 from tests.support.labelling import Coder, make_study, rows_of
@@ -131,6 +140,86 @@ def test_participants_uploads_go_and_their_answers_stay(researcher, image, start
     assert at_work.work().person.completion_code
     with pytest.raises(UserError, match="removed from this study on request"):
         Volunteer(study).upload(THEIRS)
+
+
+def uploaded(content, *, recorded=True):
+    """Without `recorded`, as release 0.1.0 stored it."""
+    Volunteer(make_experiment(experiment={"stimuli_per_person": 1})).answer(image=content)
+    if not recorded:
+        Upload.objects.update(original_sha256="")
+    return Upload.objects.get()
+
+
+def remove_upload(client, upload):
+    return client.post(f"/studies/trial/uploads/{upload.pk}/remove/", follow=True).text
+
+
+def assert_barred(tmp_path, content=THEIRS):
+    added = adding.add_images("later", write_files(tmp_path / "later", {"a": content, "b": OTHER}))
+    assert (added.images, added.rejected) == (1, [("a", adding.TAKEN_DOWN)])
+
+
+def sideways(content):
+    exif = Pixels.Exif()
+    exif[0x0112] = 6
+    return encoded(Pixels.open(io.BytesIO(content)).resize((2000, 90)), "JPEG", exif=exif)
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize("came", ["as a file", "unrecorded", "pasted"])
+def test_an_uploads_original_goes_from_every_collection_for_good(researcher, tmp_path, came):
+    original = THEIRS if came == "pasted" else sideways(THEIRS)
+    for name in ("photos", "second"):
+        crop_here(add_files(tmp_path / name, {"theirs": original, "other": OTHER}, name))
+    pasted = encoded(Pixels.open(io.BytesIO(original)))
+    upload = uploaded(pasted if came == "pasted" else original, recorded=came != "unrecorded")
+
+    page = remove_upload(researcher, upload)
+
+    assert "gone from this project" in page
+    assert ("was not recorded" in page) == (came == "unrecorded")
+    assert list(Image.objects.values_list("places__file", flat=True)) == ["other", "other"]
+    assert original not in [path.read_bytes() for path in stored()]
+    assert_barred(tmp_path, original)
+
+
+@pytest.mark.parametrize("recorded", [True, False])
+def test_an_original_that_was_never_here_cannot_come(researcher, tmp_path, recorded):
+    remove_upload(researcher, uploaded(THEIRS, recorded=recorded))
+    assert_barred(tmp_path)
+    (table := tmp_path / "later" / "list.csv").write_text("file,category\na,cook\n")
+    with pytest.raises(UserError, match="no usable image"):
+        call_command("images", "add", "listed", str(table), stdout=io.StringIO())
+    assert Entry.objects.get().outcome == failures.TAKEN_DOWN
+
+
+def test_among_many_of_its_size_a_job_finds_the_original(researcher, image, tmp_path):
+    add_files(tmp_path / "many", {f"{n}.jpg": picture(n) for n in range(3, 20)})
+    page = remove_upload(researcher, uploaded(THEIRS, recorded=False))
+    assert "in the background" in page and "gone from this project" not in page
+    work()
+    assert not Image.objects.filter(pk=image.pk).exists() and Image.objects.count() == 18
+
+
+@pytest.mark.parametrize("by", ["an upgrade", "a restore", "a restore of an old record"])
+def test_a_removal_that_is_applied_again_finds_the_original(researcher, image, tmp_path, by):
+    upload, project = uploaded(THEIRS, recorded=False), image.collection.project
+    with transaction.atomic():
+        remove_upload(researcher, upload)
+        transaction.set_rollback(True)
+    [record] = [one for one in erasures.recorded() if upload.sha256 in one["hashes"][:1]]
+    if by == "an upgrade":
+        Takedown.objects.create(project=project, sha256=upload.sha256)
+        migration = import_module("experiments.migrations.0003_hide_left_out_copies")
+        migration.seek_originals(apps, SimpleNamespace(connection=connection))
+        work()
+    else:
+        Upload.objects.all().delete()  # The backup is from before the upload.
+        if "old" in by:
+            del record["sizes"]
+        reapplying.reapply([record])
+    assert list(Image.objects.values_list("places__file", flat=True)) == ["nurse/other.jpg"]
+    assert_barred(tmp_path)
 
 
 def test_only_editors_remove_an_image(viewer, outsider, image):

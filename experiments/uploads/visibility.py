@@ -1,0 +1,83 @@
+"""Which uploads are hidden, under the rule of `corpus.visibility`."""
+
+from typing import Any
+
+from django.db.models import BooleanField, Exists, ExpressionWrapper, OuterRef, Q, QuerySet
+
+from corpus import hooks as corpus_hooks
+from corpus import visibility
+from corpus.hooks import Uploaded
+from corpus.models import Image
+from crowd import hooks
+from crowd.models import Person, Study
+from experiments import answering, seats
+from experiments.models import Upload
+from experiments.protocol import NO_TRIAL
+from foundation.db import writing
+
+JOB_KIND = "settle-left-out"
+ACCEPTED = Q(
+    left_out=False, participant__person__excluded=False, participant__person__returned=""
+) & ~Q(participant__person__attention=Person.Attention.FAILED)
+"""The researcher has not left it out, and its participant's work may count."""
+
+
+def shown(study: Study) -> QuerySet[Upload]:
+    """Those that anyone may have."""
+    images = visibility.in_project(study.project_id).filter(visibility__in=visibility.REPORTED)
+    uploads = Upload.objects.filter(ACCEPTED, participant__experiment=study.pk, confirmed=True)
+    for form in ("sha256", "original_sha256"):
+        uploads = uploads.filter(~Exists(images.filter(sha256=OuterRef(form))))
+    return uploads
+
+
+def open_to_uploader(upload: Upload) -> bool:
+    """While the trial that asks about it is before them, they see it even if nobody else may."""
+    person = upload.participant.person
+    try:
+        in_hand = upload.trial in (NO_TRIAL, answering.place_of(person).stop.trial)
+    except answering.Passed:
+        in_hand = False
+    return in_hand or shown(person.study).filter(pk=upload.pk).exists()
+
+
+def having(project_id: int, hashes: set[str]) -> QuerySet[Upload]:
+    """The project's uploads that have one of these hashes, as they are stored or as they came."""
+    ours = Person.objects.filter(pk=OuterRef("participant"), study__project=project_id)
+    return Upload.objects.filter(Q(sha256__in=hashes) | Q(original_sha256__in=hashes), Exists(ours))
+
+
+def find(project_id: int, hashes: set[str]) -> list[Uploaded]:
+    uploads = having(project_id, hashes).annotate(
+        accepted=ExpressionWrapper(ACCEPTED, BooleanField())
+    )
+    return [Uploaded(*row) for row in uploads.order_by().values_list(*Uploaded._fields)]
+
+
+def update_copies(study: Study, uploads: QuerySet[Upload]) -> None:
+    """Call it in the transaction that leaves these out, or puts them back."""
+    if hashes := set(uploads.values_list("sha256", flat=True)):
+        visibility.follow_uploads(study.project_id, hashes)
+
+
+def on_standing_changed(person: Person, **signal: Any) -> None:
+    update_copies(person.study, Upload.objects.filter(participant=person.pk))
+
+
+def on_visibility_changed(image_ids: list[int], **signal: Any) -> None:
+    images = Image.objects.filter(pk__in=image_ids)
+    for project_id, sha256 in set(images.values_list("collection__project", "sha256")):
+        holders = having(project_id, {sha256}).values("participant__experiment")
+        for study in Study.objects.filter(pk__in=holders):
+            seats.note_change(study.pk)
+            hooks.outdated.send(Study, study=study)
+
+
+def run_job(study_id: int) -> None:
+    """Takes out of their studies the copies that a migration hid, which cannot do so itself."""
+    images = visibility.in_project(Study.objects.get(pk=study_id).project_id)
+    uploads = Upload.objects.filter(participant__experiment=study_id).values("sha256")
+    hidden = images.filter(sha256__in=uploads, visibility=Image.Visibility.LEFT_OUT)
+    with writing():
+        image_ids = list(hidden.values_list("pk", flat=True))
+        corpus_hooks.visibility_changed.send(Image, image_ids=image_ids)
