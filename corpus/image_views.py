@@ -14,6 +14,7 @@ from corpus import takedowns, visibility, wholes
 from corpus.models import Image, Place
 from corpus.views import find_collection, ids_on_page
 from foundation import access
+from foundation.middleware import repeatable
 from foundation.models import Project
 
 IMAGES_A_PAGE = 24
@@ -82,7 +83,7 @@ def find_image(request: HttpRequest, name: str) -> HttpResponse:
         return redirect(shown)
     if len(images) > 1:
         messages.info(request, f"{len(images)} images have that name. This is the first.")
-    return redirect("image", images[0].pk)
+    return repeatable(redirect("image", images[0].pk))
 
 
 @require_http_methods(["GET", "POST"])

@@ -52,6 +52,11 @@ PURPOSES: dict[str, tuple[str, Subject | None]] = {
         _within("collection", "coder_id", "annotation.MachineCoder"),
     ),
     "label-uploads": ("Sending uploads to coders", STUDY),
+    "settle-left-out": ("Hiding the copies of left-out uploads", STUDY),
+    "find-originals": (
+        "Removing the originals of removed uploads",
+        Subject("project_id", "foundation.Project", "pk"),
+    ),
     "audit": ("Running an audit", Subject("audit_id", "audits.Audit")),
     "explain-posting": ("Scoring a posting", _within("audit", "pasted_id", "audits.Pasted")),
     "prolific-sync": (

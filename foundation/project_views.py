@@ -112,7 +112,8 @@ def remove_member(request: HttpRequest, pk: int, member_id: int) -> HttpResponse
 
 def log(request: HttpRequest, pk: int) -> HttpResponse:
     project = find_project(request, pk)
-    events, search = project.audit_events.order_by("-pk"), request.GET.get("q", "").strip()
+    events = audit.events(project, request.user).order_by("-pk")
+    search = request.GET.get("q", "").strip()
     for word in search.split()[:10]:
         fields = [(f"{field}__icontains", word) for field in ("by", "action", "subject", "detail")]
         events = events.filter(Q(*fields, _connector=Q.OR))
@@ -124,6 +125,6 @@ def log(request: HttpRequest, pk: int) -> HttpResponse:
 def download_log(request: HttpRequest, pk: int, ending: str) -> HttpResponseBase:
     project = find_project(request, pk)
     filename = f"{names.from_text(project.name)}-log.{ending}"
-    response = writing.download(audit.table(project), filename)
+    response = writing.download(audit.table(project, request.user), filename)
     audit.record_export(request, project, project.name, f"log.{ending}")
     return response

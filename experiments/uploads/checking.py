@@ -43,10 +43,10 @@ def leave_out(
     """Returns how many changed. One that the coders have already stays with them."""
     with writing():
         seats.note_change(study.pk)
-        ids = list(uploads.filter(sent=False, left_out=not left_out).values_list("pk", flat=True))
-        chosen = Upload.objects.filter(pk__in=ids)
+        chosen = uploads.filter(sent=False, left_out=not left_out)
+        hashes = list(chosen.values_list("sha256", flat=True))
         if changed := chosen.update(left_out=left_out):
-            visibility.update_copies(study, chosen)
+            visibility.update_copies(study, hashes)
             hooks.outdated.send(Study, study=study)
             action, detail = (
                 "left out" if left_out else "put back",
@@ -154,8 +154,10 @@ def _add_uploads(study: Study, collection: Collection) -> None:
     from corpus.sources import Found, Source
 
     with writing():
-        visibility.update_copies(study, accepted(study).filter(sent=False))
-        accepted(study).update(sent=True)
+        unsent = accepted(study).filter(sent=False)
+        # One may be the same as a hidden upload, whose copy then comes back as theirs.
+        visibility.update_copies(study, unsent.values_list("sha256", flat=True))
+        unsent.update(sent=True)
     new = given(study).filter(sent=True).select_related("participant__person")
     placed = set(erasing.places_of(collection.pk).values_list("file", flat=True))
     files = [

@@ -1,5 +1,6 @@
 """Which uploads are hidden, under the rule of `corpus.visibility`."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from django.db.models import BooleanField, Exists, ExpressionWrapper, OuterRef, Q, QuerySet
@@ -13,9 +14,11 @@ from crowd.models import Person, Study
 from experiments import answering, seats
 from experiments.models import Upload
 from experiments.protocol import NO_TRIAL
+from foundation.batches import batched
 from foundation.db import writing
 
 JOB_KIND = "settle-left-out"
+HASHES_PER_QUERY = 500
 ACCEPTED = Q(
     left_out=False, participant__person__excluded=False, participant__person__returned=""
 ) & ~Q(participant__person__attention=Person.Attention.FAILED)
@@ -54,14 +57,15 @@ def find(project_id: int, hashes: set[str]) -> list[Uploaded]:
     return [Uploaded(*row) for row in uploads.order_by().values_list(*Uploaded._fields)]
 
 
-def update_copies(study: Study, uploads: QuerySet[Upload]) -> None:
-    """Call it in the transaction that leaves these out, or puts them back."""
-    if hashes := set(uploads.values_list("sha256", flat=True)):
-        visibility.follow_uploads(study.project_id, hashes)
+def update_copies(study: Study, hashes: Iterable[str]) -> None:
+    """Call it in the transaction that leaves these uploads out, or puts them back."""
+    for some in batched(hashes, HASHES_PER_QUERY):
+        visibility.follow_uploads(study.project_id, set(some))
 
 
 def on_standing_changed(person: Person, **signal: Any) -> None:
-    update_copies(person.study, Upload.objects.filter(participant=person.pk))
+    own = Upload.objects.filter(participant=person.pk)
+    update_copies(person.study, own.values_list("sha256", flat=True))
 
 
 def on_visibility_changed(image_ids: list[int], **signal: Any) -> None:
