@@ -88,10 +88,9 @@ def _blank(person: Person, outcome: Outcome) -> None:
         simulated=person.simulated,
         recruiter_hash=twins.id_hash(study, person.recruiter_id) if person.recruiter_id else "",
         submission_id=person.submission_id,
-        # Or a submission that was made up would lead to the code.
-        unverified_submissions=[
-            key for key in person.unverified_submissions if key == person.submission_key
-        ],
+        # Until it is confirmed, the last submission may be made up, and an earlier one be theirs.
+        earlier_submissions=person.earlier_submissions if person.unverified_submissions else [],
+        unverified_submissions=person.unverified_submissions,
         visit=person.visit,
         returned=person.returned,
         completion_code=person.completion_code,
