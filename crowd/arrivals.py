@@ -85,8 +85,9 @@ class _Link:
             if self.request.method == "HEAD":
                 return None
             people.change_submission(person, submission, verified=self._verify())
-        proven = person.is_proven_by(submission)
-        return Admitted(person, "" if proven else visits.address(person, submission))
+        if person.is_proven_by(submission):
+            return Admitted(person)
+        return self._visit(person, submission)
 
     def _by_typed_id(self, person: Person) -> Admitted | AlreadyUsed:
         if not (person.number or person.withdrawn or person.returned):
@@ -98,15 +99,23 @@ class _Link:
             submission = self.arrival.submission_id  # It still earns its own credit.
             is_theirs = submission and person.has_come_with(submission)
             return AlreadyUsed(by_id=True, show_exit_of=person if is_theirs else None)
-        if hashed(self.cookie) in browsers.keys_of(person):
-            return Admitted(person, visits.address(person))
+        if self._has_been_here(person):
+            return self._visit(person)
         return self._ask([person], by_id=True)
 
     def _ask(self, begun: list[Person], *, by_id: bool) -> Admitted | AlreadyUsed:
         unfinished = [one for one in begun if not one.is_over]
         if chosen := [one for one in unfinished if one.pseudonym == self.choice]:
-            return Admitted(chosen[0], visits.address(chosen[0]))
+            return self._visit(chosen[0])
         return AlreadyUsed(unfinished[:MAX_OFFERED], by_id)
+
+    def _visit(self, person: Person, submission: str = "") -> Admitted:
+        if not self._has_been_here(person):
+            people.finish(person)  # With no work left, one press would give a stranger the code.
+        return Admitted(person, visits.address(person, submission))
+
+    def _has_been_here(self, person: Person) -> bool:
+        return hashed(self.cookie) in browsers.keys_of(person)
 
     def _create(self) -> Person | None:
         if self.request.method == "HEAD" or self.study.state != Study.State.OPEN:

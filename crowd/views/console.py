@@ -145,7 +145,7 @@ def people_list(request: HttpRequest, name: str) -> HttpResponse:
         if number := number_in(search):
             wanted |= Q(number=number)
         people = people.filter(wanted)
-    page = page_of(request, people.prefetch_related("exclusion_events"), PEOPLE_A_PAGE)
+    page = page_of(request, people.prefetch_related("exclusion_events", "browsers"), PEOPLE_A_PAGE)
     work = study.design.work_done(page)
     values = study.design.person_values(page)
     statuses = {pk: one.replace("_", " ") for pk, one in study.design.statuses(page).items()}
@@ -174,6 +174,7 @@ def _overlaps(study: Study, people: list[Person]) -> dict[int, dict[str, Any]]:
     return {
         one.pk: {
             "browser": shared.get(one.pk, []),
+            "browsers": len(one.browsers.all()),
             "id": same.get(one.pk, []),
             "erased": one.recruiter_id in erased,
         }

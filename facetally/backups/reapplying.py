@@ -79,7 +79,7 @@ def _image(record: Erasure) -> bool:
     hashes = set(record["hashes"])
     if project is None or takedowns.among(project, hashes) == hashes:
         return False
-    takedowns.take_down_all(project, record["hashes"], by=BY)
+    takedowns.take_down_all(project, record["hashes"], record.get("sizes"), by=BY)
     return True
 
 

@@ -141,6 +141,17 @@ def test_a_new_submission_shows_its_own_code_and_the_address_once_it_is_confirme
     assert Visitor(study, top_up).path == first.path
 
 
+@pytest.mark.parametrize("way", ["typed id", "made-up session"])
+def test_with_only_finish_left_to_press_another_browser_gets_no_code(way, researcher):
+    settings, own_link, *link = WAYS_IN[way]
+    owner = started(small(**settings), own_link)
+    for _ in range(3):
+        answer(owner)
+    other = follow(owner, *link)
+    assert (other.post("finish"), owner.post("finish")) == ("elsewhere", "finished")
+    assert "Came in by 2 browsers" in researcher.get("/studies/faces/people/").text
+
+
 def test_a_personal_link_shows_the_code():
     study = small(recruiting={"recruiter": "links"})
     link = f"?key={personal_links.issue(study, ['Anna'], by='researcher')[0].key}"
