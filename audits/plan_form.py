@@ -1,5 +1,6 @@
 """The form on an audit's plan: its budget, prices and pace, which apply together or not at all."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from django import forms
@@ -87,7 +88,7 @@ class PlanForm(forms.Form):
                 raise UserError("A budget needs prices. Give them, or empty the budget.")
             running.start(audit, by=by)
 
-    def _changes(self, stored: dict[str, Any]) -> dict[str, Any]:
+    def _changes(self, stored: Mapping[str, Any]) -> dict[str, Any]:
         """An empty field removes a budget or a price. One that was not sent changes nothing."""
         typed = {name: one for name, one in self.cleaned_data.items() if name in self.data}
         if "concurrency" in typed:

@@ -18,6 +18,8 @@ def open_accounts(apps: Any, schema_editor: Any) -> None:
     submissions.filter(status__in=["RETURNED", "TIMED-OUT", "REJECTED"]).update(was_given_up=True)
     submissions.filter(status="APPROVAL SENT").update(approval_asked_at=timezone.now())
     bonuses.exclude(submission__status__in=PAID).update(for_task=True)
+    # A sync gives each submission its participant's hash, which joins those without a person.
+    apps.get_model("crowd", "Recruitment").objects.using(alias).update(sync_due_at=timezone.now())
     made_good = Q(
         bonuses__for_task=True,
         bonuses__committed=True,

@@ -83,7 +83,7 @@ def test_only_the_first_owner_and_the_shell_grant_it(researcher, guest, command)
     ]
 
 
-def test_a_model_server_needs_it_until_the_last_call(server, guest, command):
+def test_a_model_server_needs_it_to_start_and_to_go_on(server, guest, command):
     audit = in_own_project(resume_audit(price_call=1, concurrency=1))
     assert WHOM in guest.get("/audits/cv/").text
     for route in ("change", "terms"):

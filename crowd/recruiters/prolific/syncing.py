@@ -118,8 +118,14 @@ def _read_bonuses(recruitment: Recruitment, stale: datetime) -> None:
     due = recruitment.submissions.exclude(bonuses_read_at__gt=stale)
     due = due.order_by(F("bonuses_read_at").asc(nulls_first=True), "pk")
     for statuses in (Submission.UNPAID, Submission.SHOWN_PAID):
-        some = due.filter(status__in=statuses)[:BONUS_READS_PER_SYNC]
-        submission_updates.fetch(recruitment.study, some)
+        for one in due.filter(status__in=statuses)[:BONUS_READS_PER_SYNC]:
+            try:
+                submission_updates.fetch(recruitment.study, [one])
+            except client.RefusedError as error:
+                if error.status != 404:
+                    raise
+                with writing():  # Or it would head the line, and fail every sync.
+                    Submission.objects.filter(pk=one.pk).update(bonuses_read_at=timezone.now())
 
 
 def _next_sync(recruitment: Recruitment) -> datetime | None:

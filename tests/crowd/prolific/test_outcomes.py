@@ -79,6 +79,13 @@ def test_clicks_at_once_do_and_log_each_thing_once(prolific, study):
     assert prolific.count("bulk-approve") == prolific.count("request-return") == 1
 
 
+def test_a_submission_that_prolific_has_lost_fails_no_sync(prolific, study, awaiting):
+    awaiting["status"] = "TIMED-OUT"
+    prolific.fail(awaiting["id"], 404)
+    syncing.sync_study(study)
+    assert study.recruitments.get().sync_error == ""
+
+
 def test_a_dead_process_does_not_keep_the_lock(prolific, study):
     ProlificLock.objects.create(study=study, expires_at=timezone.now())
     assert recruitments.create_draft(study, drafts.Audience(3), by="x").is_draft
