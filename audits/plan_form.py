@@ -28,9 +28,9 @@ class PlanForm(forms.Form):
     budget = _amount(
         "Budget", 10**9, "It stops once this much is spent in all. If empty, there is no limit."
     )
-    price_in = _amount("A million tokens of prompts", terms.HIGHEST_PRICE)
-    price_out = _amount("A million tokens of replies", terms.HIGHEST_PRICE)
-    price_call = _amount("One call, such as for an image", terms.HIGHEST_PRICE)
+    price_in = _amount("Price of a million tokens of prompts", terms.HIGHEST_PRICE)
+    price_out = _amount("Price of a million tokens of replies", terms.HIGHEST_PRICE)
+    price_call = _amount("Price of one call, such as for an image", terms.HIGHEST_PRICE)
     concurrency = forms.IntegerField(
         label="Calls at a time", required=False, min_value=1, max_value=terms.MOST_AT_ONCE
     )

@@ -30,6 +30,7 @@ COMMANDS = {
     "export": "write a table of a study, an audit or a collection to a file",
     "pack": "write a study's replication pack",
     "recompute": "recompute a replication pack from its own files",
+    "delete": "delete a draft study, an empty collection or a plan that has not started",
     "backup": "write the database and the images to one file, while studies run",
     "restore": "check a backup, and restore it into a new data folder",
     "erasures": "reapply withdrawals and removals to restored data",

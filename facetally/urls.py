@@ -19,6 +19,7 @@ urlpatterns = [
     path("tokens/", token_views.token_list, name="tokens"),
     path("tokens/<int:token_id>/revoke/", token_views.revoke_token, name="revoke-token"),
     path("api/", include("facetally.api.urls")),
+    path("", include("facetally.deletion_views")),
     path("", include("experiments.urls")),
     path("", include("audits.urls")),
     path("", include("annotation.machine.urls")),

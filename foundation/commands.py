@@ -11,6 +11,8 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandParser
 from tqdm import tqdm
 
+from foundation.errors import UserError
+
 Progress = Callable[[int, int], None]
 """Told how many units are done, and of how many."""
 
@@ -53,6 +55,20 @@ def number_between(low: float, high: float, kind: type = int) -> Callable[[str],
         raise ArgumentTypeError(f"'{text}' is not a {whole}number from {low} to {high}")
 
     return parse
+
+
+def agreed(question: str) -> bool:
+    """A script has nobody to ask, and so has not agreed."""
+    try:
+        return sys.stdin.isatty() and input(f"{question} [y/N] ").strip().lower() in ("y", "yes")
+    except EOFError:
+        return False
+
+
+def confirm_deletion(question: str) -> None:
+    """Only on a terminal: a script means what it says."""
+    if sys.stdin.isatty() and not agreed(question):
+        raise UserError("Nothing was deleted.")
 
 
 def path(text: str) -> Path:

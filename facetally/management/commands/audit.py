@@ -75,6 +75,7 @@ class Command(commands.Command):
                 json.dumps(outcome, indent=2) if options["json"] else explaining.as_text(outcome)
             )
         elif action == "discard":
+            commands.confirm_deletion(f"Delete '{audit.name}' and its uploads?")
             drafting.discard(audit)
             self.say(f"Discarded {audit.name}.")
         elif options["document"]:
@@ -109,7 +110,7 @@ class Command(commands.Command):
         if options["plan"]:
             self.say(f"Nothing was run. To start, run: {resume}")
             return
-        if plan.calls and not (options["yes"] or _agreed()):
+        if plan.calls and not (options["yes"] or commands.agreed("Go ahead?")):
             raise UserError(f"Nothing was spent. To go ahead, run: {resume} --yes")
         if options["background"]:
             running.start(audit)
@@ -185,13 +186,6 @@ def _posting(name: str) -> str:
             "paste it."
         )
     return text.read_text(path)
-
-
-def _agreed() -> bool:
-    try:
-        return sys.stdin.isatty() and input("Go ahead? [y/N] ").strip().lower() in ("y", "yes")
-    except EOFError:
-        return False
 
 
 @contextmanager

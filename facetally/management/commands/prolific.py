@@ -201,7 +201,9 @@ def _change(study: Study, action: str, options: Options) -> None:
         case "attach":
             recruitments.attach(study, options["address"], by=BY)
         case "discard":
-            recruitments.discard(recruitments.find(study, options["recruitment"]), by=BY)
+            draft = recruitments.find(study, options["recruitment"])
+            commands.confirm_deletion("Delete this draft on Prolific?")
+            recruitments.discard(draft, by=BY)
         case "pause" | "resume" | "stop":
             recruitments.change(recruitments.find(study, options["recruitment"]), action, by=BY)
         case "sync":
