@@ -1,18 +1,14 @@
 // The coder's page. The next face appears at once; the outbox saves behind it.
+import { AnswerForm } from "./answer-form.js";
 import { Outbox } from "./outbox.js";
 import { Pictures } from "./pictures.js";
-import { Questions, shortcutOf } from "./questions.js";
 import { forget, recall, remember } from "./store.js";
 
-const DOUBLE_TAP_MS = 350;
-
 const byId = (id) => document.getElementById(id);
-const main = document.querySelector("main");
-const base = main.dataset.person;
+const base = document.querySelector("main").dataset.person;
 const draftKey = `${base}draft`;
-const form = byId("answers");
-const dialog = byId("report-dialog");
-const questions = new Questions(form);
+const form = new AnswerForm({ send, changed, seen: () => Boolean(pictures.ready(current)) });
+const questions = form.questions;
 const pictures = new Pictures(base, { changed: drawPicture, missing: () => outbox.catchUp() });
 const outbox = new Outbox(base, { saved, refreshed, refused, delayed });
 
@@ -22,7 +18,6 @@ let correcting = false;
 let reported = false;
 let current = null;
 let shownAt = 0;
-let sentAt = -Infinity;
 
 function lastOf({ last_task: task, last_answers: answers }) {
   return task && { task, answers };
@@ -60,7 +55,7 @@ function complain(message, cause = "") {
 function draw() {
   const waiting = outbox.waiting;
   const queue = desk.tasks.filter((task) => !waiting.some((body) => body.task === task));
-  const stays = queue.includes(current) || (dialog.open && current);
+  const stays = queue.includes(current) || (form.reporting && current);
   const task = correcting ? last.task : stays ? current : (queue[0] ?? null);
   const settled = task === null && !waiting.length;
   // The attention check, the waiting room and the endings are pages of their own.
@@ -90,7 +85,7 @@ function drawLast() {
 
 function drawPanels(working, done) {
   const justDone = done && byId("done").hidden;
-  byId("picture").hidden = form.hidden = !working;
+  byId("picture").hidden = byId("answers").hidden = !working;
   byId("done").hidden = !done;
   byId("saving").hidden = working || done || desk.step === "refused";
   if (justDone) byId("finish").focus();
@@ -101,9 +96,12 @@ function drawPanels(working, done) {
 }
 
 function show(task, done) {
-  current = task;
   const draft = recall(draftKey);
-  questions.answers = draft?.task === task && !correcting ? draft.answers : {};
+  if (correcting) form.fill(last.answers ?? {});
+  else if (draft?.task === task) form.fill(draft.answers);
+  // With no picture before this one, what is there was typed ahead by a quick coder.
+  else if (current !== null) form.fill({});
+  current = task;
   questions.earlier = (correcting && last.answers) || {};
   drawPicture();
   if (task === null) return;
@@ -125,35 +123,21 @@ function drawPicture() {
 
 function send(action, content = {}) {
   if (current === null) return;
-  sentAt = performance.now();
-  const milliseconds = pictures.ready(current) ? Math.min(Math.round(sentAt - shownAt), 2 ** 31 - 1) : null;
+  const taken = Math.min(Math.round(performance.now() - shownAt), 2 ** 31 - 1);
+  const milliseconds = pictures.ready(current) ? taken : null;
   outbox.add({ task: current, action, correcting, milliseconds, ...content });
   reported = action === "report";
   last = reported ? null : { task: current, answers: content.answers };
   if (!correcting) forget(draftKey);
-  if (byId("trouble").dataset.cause === "unanswered") complain("");
   correcting = false;
   current = null;
+  form.fill({});
+  questions.earlier = {};
   draw();
 }
 
-function chosen({ advance }) {
-  questions.mark();
-  if (byId("trouble").dataset.cause === "unanswered") complain("");
-  if (!correcting) remember(draftKey, { task: current, answers: questions.answers });
-  if (advance && byId("advance").checked && !questions.unanswered) {
-    send("answer", { answers: questions.answers });
-  }
-}
-
-function save() {
-  if (!pictures.ready(current)) return;
-  if (questions.unanswered) {
-    complain(`“${questions.unanswered.querySelector("legend").textContent}” needs an answer.`, "unanswered");
-  } else {
-    send("answer", { answers: questions.answers });
-  }
-  questions.unanswered?.querySelector("input").focus({ preventScroll: true });
+function changed() {
+  if (!correcting && current !== null) remember(draftKey, { task: current, answers: questions.answers });
 }
 
 function setCorrecting(value) {
@@ -162,62 +146,11 @@ function setCorrecting(value) {
   byId("count").focus();
 }
 
-function openReport() {
-  if (current === null) return;
-  byId("reason").value = "";
-  dialog.showModal();
-}
-
-// An arrow key also "clicks" a radio button, but with no click count. It must not move on,
-// or someone listening to the options would save the first that they heard.
-form.addEventListener("click", (event) => {
-  if (event.target.type !== "radio") return;
-  const doubleTap = event.detail > 1 && performance.now() - sentAt < DOUBLE_TAP_MS;
-  if (doubleTap || !pictures.ready(current)) event.preventDefault();
-  else chosen({ advance: event.detail > 0 });
-});
-
-form.addEventListener("submit", (event) => {
-  event.preventDefault();
-  save();
-});
-
-document.addEventListener("keydown", (event) => {
-  if (dialog.open || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (event.key === "Escape" && correcting) return setCorrecting(false);
-  if (event.key === "Enter" && !event.target.closest("a, button, input, summary")) return save();
-  if (!byId("use-keys").checked) return;
-  const key = shortcutOf(event);
-  const button = { u: "undo", s: "skip", r: "report" }[key];
-  const input = pictures.ready(current) && questions.withShortcut(key);
-  if (!button && !input) return;
-  event.preventDefault();
-  // Or a later Enter would press whatever was last clicked, such as Skip.
-  if (event.target.closest("a, button, input, summary")) byId("count").focus();
-  if (button) return byId(button).click();
-  input.checked = true;
-  chosen({ advance: true });
-});
-
-byId("skip").addEventListener("click", (event) => event.detail > 1 || send("skip"));
 byId("undo").addEventListener("click", () => setCorrecting(true));
 byId("keep").addEventListener("click", () => setCorrecting(false));
-byId("report").addEventListener("click", openReport);
-byId("send-report").addEventListener("click", () => {
-  dialog.close();
-  send("report", { reason: byId("reason").value });
+document.addEventListener("keydown", ({ key }) => {
+  if (key === "Escape" && correcting && !form.reporting) setCorrecting(false);
 });
-
-for (const id of ["use-keys", "advance"]) {
-  const box = byId(id);
-  const apply = () => main.classList.toggle("no-keys", !byId("use-keys").checked);
-  box.checked = recall(id) ?? true;
-  box.addEventListener("change", () => {
-    remember(id, box.checked);
-    apply();
-  });
-  apply();
-}
 
 // A page that the back button restores would show faces that are long since answered.
 addEventListener("pageshow", (event) => event.persisted && location.reload());

@@ -1,27 +1,18 @@
-// A practice face takes the same keys as a real one. Nothing is sent until Enter or the button.
-import { Questions, shortcutOf } from "./questions.js";
-import { recall, remember } from "./store.js";
+// A practice face takes the same keys as a real one, and is sent as a plain form.
+import { AnswerForm } from "./answer-form.js";
 
-const form = document.querySelector("[data-practice]");
-const questions = new Questions(form);
-const useKeys = document.getElementById("use-keys");
+const element = document.getElementById("answers");
+const picture = document.querySelector(".picture img");
+let sent = false;
 
-function draw() {
-  questions.mark();
-  form.closest("main").classList.toggle("no-keys", !useKeys.checked);
+function send(action, { reason = "" }) {
+  if (sent) return;
+  sent = true;
+  element.elements._action.value = action;
+  element.elements._reason.value = reason;
+  element.submit();
 }
 
-document.addEventListener("keydown", (event) => {
-  if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (event.key === "Enter" && event.target === document.body) return form.querySelector("button").click();
-  const input = useKeys.checked && questions.withShortcut(shortcutOf(event));
-  if (!input) return;
-  event.preventDefault();
-  input.checked = true;
-  draw();
-});
-
-useKeys.checked = recall("use-keys") ?? true;
-useKeys.addEventListener("change", () => remember("use-keys", useKeys.checked));
-document.addEventListener("change", draw);
-draw();
+const form = new AnswerForm({ send, changed() {}, seen: () => picture.complete && picture.naturalWidth > 0 });
+form.fill({});
+addEventListener("pageshow", (event) => event.persisted && location.reload());

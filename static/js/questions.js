@@ -1,8 +1,13 @@
 // The form's radio buttons, read and written as { key: value }.
+//
+// No rule here looks at the clock, so a stray key is harmless however late it comes, and no key
+// is too quick: a picture's answers start with its first question, and one key never saves them.
 
 export class Questions {
   #form;
   #fieldsets;
+  // The question that the coder answered last, since this picture appeared.
+  #latest = null;
 
   constructor(form) {
     this.#form = form;
@@ -17,15 +22,16 @@ export class Questions {
   }
 
   set answers(answers) {
-    for (const input of this.#form.querySelectorAll("input")) {
+    for (const input of this.#form.querySelectorAll("[type=radio]")) {
       input.checked = answers[input.name] === input.value;
     }
-    this.mark();
+    this.#latest = null;
+    this.#mark();
   }
 
   // Outlined, during a correction.
   set earlier(answers) {
-    for (const input of this.#form.querySelectorAll("input")) {
+    for (const input of this.#form.querySelectorAll("[type=radio]")) {
       input.closest("label").classList.toggle("earlier", answers[input.name] === input.value);
     }
   }
@@ -37,7 +43,39 @@ export class Questions {
     return this.#fieldsets.find((fieldset) => !(fieldset.dataset.key in answers));
   }
 
-  mark() {
+  get first() {
+    return this.#fieldsets[0];
+  }
+
+  // Whether `input` would come before the first question's answer, as a left-over key does.
+  isEarly(input) {
+    const begun = this.first.dataset.key in this.answers;
+    return !begun && !this.first.contains(input) && input.name !== "has_face";
+  }
+
+  withShortcut(key) {
+    const inputs = [...this.#form.querySelectorAll("[type=radio]")];
+    return inputs.find((input) => input.getAttribute("aria-keyshortcuts") === key);
+  }
+
+  // After "yes, a face", N means no to the next question, or nothing. It never takes the yes back.
+  meantBy(input) {
+    const noFace = input.name === "has_face" && input.value === "no";
+    if (!noFace || !this.#latest || this.answers.has_face !== "yes") return input;
+    return this.#fieldsets[this.#fieldsets.indexOf(this.#latest) + 1]?.querySelector("[value=no]");
+  }
+
+  // True if this ends a run through the questions, so that the page may move on.
+  choose(input) {
+    const [before, question] = [this.#latest, input.closest("fieldset")];
+    input.checked = true;
+    this.#latest = question;
+    this.#mark();
+    const endsRun = question === this.#fieldsets.at(-1) && before !== null && before !== question;
+    return endsRun && !this.unanswered && this.answers.has_face !== "no";
+  }
+
+  #mark() {
     const noFace = this.answers.has_face === "no";
     const next = this.unanswered;
     for (const fieldset of this.#fieldsets) {
@@ -46,20 +84,10 @@ export class Questions {
     }
   }
 
-  withShortcut(key) {
-    const input = [...this.#form.querySelectorAll("input:enabled")].find(
-      (one) => one.getAttribute("aria-keyshortcuts") === key,
-    );
-    // After "yes, a face", N means no to the question at hand. It must not save "not a face".
-    const noFace = input?.name === "has_face" && input.value === "no";
-    const atHand = this.answers.has_face === "yes" && this.unanswered?.querySelector("[value=no]");
-    return (noFace && atHand) || input;
-  }
-
   describe(answers) {
     if (!answers) return "skipped";
     if (answers.has_face === "no") return "not a human face";
-    return [...this.#form.querySelectorAll("input")]
+    return [...this.#form.querySelectorAll("[type=radio]")]
       .filter((input) => answers[input.name] === input.value && input.name !== "has_face")
       .filter((input) => input.name !== "drawing" || input.value === "yes")
       .map((input) => (input.name === "drawing" ? "drawing" : input.nextElementSibling.textContent))

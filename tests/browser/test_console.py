@@ -53,7 +53,7 @@ def set_up_and_preview(page):
     expect_page(page, "work")
     label(page, "ypf4", 1)
     assert_usable(page)
-    label(page, "n", 4)
+    label(page, "n\n", 4)
     press(page, "Finish and get my code")
     expect_page(page, "check")
     press(page, "Leave the preview", "link")

@@ -1,117 +1,22 @@
 """The page on which a coder labels faces, against the real server."""
 
-import json
-import sqlite3
-import time
-from contextlib import closing
-from itertools import count
-
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.installation import Installation
+from tests.browser.desk import OUTBOX_EMPTY, PICTURES_LOADED, serving_desks
 from tests.support.labelling import MAN, NO_FACE, WOMAN
-from tests.support.pages import PHONE, arrive_and_start, assert_accessible, expect_page
-
-STUDIES = 20
-BUILD = f"""
-from foundation import home; home.migrate()
-from tests.support.labelling import NO_CHECK, make_study
-for number in range({STUDIES}):
-    print(make_study(5, f"s{{number}}", files=True, attention=NO_CHECK).arrival_path)
-"""
-PICTURES_LOADED = "performance.getEntries().filter(one => one.name.endsWith('.jpg')).length"
-OUTBOX_EMPTY = "!Object.keys(localStorage).some(key => key.includes('answers#'))"
-# Playwright's routes let go of a request that outlives its page, so faults are made in the page.
-FAULTY_FETCH = """{
-    const real = window.fetch;
-    window.fault = "%s";
-    window.fetch = async (address, options) => {
-        if (fault && address.endsWith(fault)) throw new TypeError("not sent");
-        const reply = await real(address, options);
-        if (fault !== "one reply") return reply;
-        fault = "";
-        throw new TypeError("the reply was lost");
-    };
-}"""
+from tests.support.pages import PHONE, assert_accessible, expect_page
 
 
 @pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    """One server, with a fresh study of five faces for each test."""
-    installation = Installation(tmp_path_factory.mktemp("desk"))
-    paths = installation.run("shell", "--no-imports", "-c", BUILD).split()
-    with installation.serving() as running:
-        yield installation, zip(count(), (running.address + path for path in paths))
-
-
-class Desk:
-    def __init__(self, page, database, study, link):
-        self.page, self.database, self.study, self.link = page, database, study, link
-        self.picture = page.locator("#picture img")
-
-    @property
-    def task(self):
-        """Waits for the picture, as a person would."""
-        expect(self.picture).to_be_visible()
-        return int(self.picture.get_attribute("data-task"))
-
-    def type(self, keys):
-        task = self.task
-        self.page.keyboard.type(keys)
-        return task
-
-    def save(self, keys):
-        task = self.type(keys)
-        self.wait_until(OUTBOX_EMPTY)
-        return task
-
-    def wait_until(self, expression):
-        """Playwright's own waiting needs eval, which the page's content policy forbids."""
-        gives_up_at = time.monotonic() + 60
-        while not self.page.evaluate(expression):
-            assert time.monotonic() < gives_up_at, expression
-            time.sleep(0.02)
-
-    def reload_with_fault(self, fault):
-        self.page.add_init_script(FAULTY_FETCH % fault)
-        self.page.reload()
-
-    def expect_done(self, number):
-        expect(self.page.locator("#count")).to_have_text(f"{number} of 5 done")
-
-    def expect_task(self, task):
-        expect(self.picture).to_have_attribute("data-task", str(task))
-
-    def option(self, name):
-        return self.page.get_by_role("radio", name=name, exact=True)
-
-    def stored(self):
-        """Every revision that the server has: the task, and the answers or what was done."""
-        with closing(sqlite3.connect(self.database, timeout=60)) as database:
-            rows = database.execute(
-                """SELECT r.label_id, r.answers, r.kind FROM annotation_revision r
-                   JOIN annotation_label l ON l.id = r.label_id
-                   JOIN crowd_person p ON p.id = l.coder_id
-                   JOIN crowd_study s ON s.id = p.study_id WHERE s.name = ? ORDER BY r.id""",
-                [self.study],
-            ).fetchall()
-        return [(task, json.loads(answers) if answers else kind) for task, answers, kind in rows]
-
-    def second_tab(self):
-        page = self.page.context.new_page()
-        page.goto(self.link)
-        return Desk(page, self.database, self.study, self.link)
+def open_desk(tmp_path_factory):
+    with serving_desks(tmp_path_factory.mktemp("desk"), [(5, {})] * 16) as opener:
+        yield opener
 
 
 @pytest.fixture
-def desk(site, new_page, request):
-    installation, links = site
-    number, link = next(links)
-    page = new_page(**getattr(request, "param", {}))
-    arrive_and_start(page, link)
-    expect(page.locator("#picture img")).to_be_visible()
-    return Desk(page, installation.home / "facetally.sqlite3", f"s{number}", link)
+def desk(open_desk, new_page, request):
+    return open_desk(new_page(**getattr(request, "param", {})))
 
 
 def test_one_key_an_answer_and_undo(desk):
@@ -131,7 +36,7 @@ def test_one_key_an_answer_and_undo(desk):
     desk.expect_done(1)
     expect(desk.option("Yes, a drawing")).to_be_checked()
     desk.save("m5")
-    third = desk.save("n")
+    third = desk.save("n\n")
     drawn = {**MAN, "drawing": "yes"}
     assert desk.stored() == [(first, WOMAN), (first, MAN), (second, drawn), (third, NO_FACE)]
 
@@ -146,7 +51,7 @@ def test_the_next_face_needs_no_network_and_a_dropped_connection_loses_nothing(d
     desk.wait_until(f"{PICTURES_LOADED} === 3")
     desk.page.context.set_offline(True)
 
-    second, third = desk.type("ypm5"), desk.type("n")
+    second, third = desk.type("ypm5"), desk.type("n\n")
 
     expect(desk.page.get_by_role("alert")).to_contain_text("The connection is lost")
     desk.expect_done(3)
@@ -199,7 +104,7 @@ def test_a_second_tab_loses_nothing_and_doubles_nothing(desk):
     other.expect_task(desk.task)
     first = desk.save("ypf4")
 
-    assert other.save("s") == first
+    assert other.save("s\n") == first
     second = other.save("ypm5")
 
     desk.page.evaluate("dispatchEvent(new Event('focus'))")
@@ -209,7 +114,7 @@ def test_a_second_tab_loses_nothing_and_doubles_nothing(desk):
 
 
 def test_skipping_and_reporting(desk):
-    skipped = desk.save("s")
+    skipped = desk.save("s\n")
     reported = desk.type("r")
     assert_accessible(desk.page)
     desk.page.keyboard.type("nasty")
@@ -226,7 +131,7 @@ def test_skipping_and_reporting(desk):
 def test_undo_then_skip_takes_an_answer_back(desk):
     task = desk.save("ypf4")
     desk.type("u")
-    desk.save("s")
+    desk.save("s\n")
 
     desk.expect_done(0)
     assert desk.stored() == [(task, WOMAN), (task, "skip")]
@@ -278,7 +183,7 @@ def test_a_picture_that_does_not_load_cannot_be_labelled(desk):
     desk.page.route("**/faces/*", lambda route: route.abort())
     desk.page.reload()
     expect(desk.page.get_by_text("This picture is not loading")).to_be_visible()
-    desk.page.keyboard.type("n")
+    desk.page.keyboard.type("n\n")
 
     desk.page.unroute("**/faces/*")
 
@@ -324,7 +229,7 @@ def test_a_refusal_waits_to_be_read(desk):
 
 
 def test_the_last_answer_can_be_undone_before_finishing(desk):
-    tasks = [desk.save("n") for _ in range(5)]
+    tasks = [desk.save("n\n") for _ in range(5)]
     expect(desk.page.get_by_role("button", name="Finish")).to_be_focused()
     assert_accessible(desk.page)
 

@@ -4,7 +4,9 @@ from tests.support.pages import PHONE, assert_accessible, create_account
 
 BUILD = """
 from foundation import home; home.migrate()
+from foundation import devices
 from tests.support import machine
+devices.require_extra = lambda purpose: None
 machine.add_image()
 for work in (machine.finding.PERSONS, machine.labelling.LABELS):
     work.load = lambda device: machine.ColourModels()
