@@ -179,5 +179,8 @@ if (form) {
   form.addEventListener("click", ({ target }) => target.dataset.add && addNew(target.dataset.add));
   addEventListener("resize", () => boxes.forEach(draw));
   addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
-  (boxes[0]?.group ?? stage).focus({ preventScroll: true });
+  const first = boxes[0]?.group ?? stage;
+  // So marked, it takes no Enter that is left over from the last image (double-press.js).
+  first.setAttribute("autofocus", "");
+  first.focus({ preventScroll: true });
 }
