@@ -71,8 +71,9 @@ function draw() {
 }
 
 function drawProgress(done) {
-  byId("progress").value = done;
-  byId("count").textContent = `${done} of ${Math.max(done, byId("progress").max)} done`;
+  const goal = Math.max(done, desk.goal);
+  Object.assign(byId("progress"), { max: goal, value: done });
+  byId("count").textContent = `${done} of ${goal} done`;
 }
 
 function drawLast() {

@@ -82,8 +82,8 @@ class Desk:
         self.page.add_init_script(FAULTY_FETCH % fault)
         self.page.reload()
 
-    def expect_done(self, number):
-        expect(self.page.locator("#count")).to_have_text(f"{number} of 5 done")
+    def expect_done(self, number, goal=5):
+        expect(self.page.locator("#count")).to_have_text(f"{number} of {goal} done")
 
     def expect_task(self, task):
         expect(self.picture).to_have_attribute("data-task", str(task))

@@ -124,7 +124,7 @@ def test_skipping_and_reporting(desk):
 
     expect(desk.page.locator("#last")).to_have_text("Reported. Thank you.")
     expect(desk.page.get_by_role("button", name="Undo")).to_be_disabled()
-    desk.expect_done(0)
+    desk.expect_done(0, goal=3)
     assert desk.stored() == [(skipped, "skip"), (reported, "report")]
 
 
@@ -133,7 +133,7 @@ def test_undo_then_skip_takes_an_answer_back(desk):
     desk.type("u")
     desk.save("s\n")
 
-    desk.expect_done(0)
+    desk.expect_done(0, goal=4)
     assert desk.stored() == [(task, WOMAN), (task, "skip")]
 
 
