@@ -67,7 +67,8 @@ def review(request: HttpRequest, pk: int) -> HttpResponse:
         "audit": run.audit,
         "tab": "results",
     }
-    return render(request, "analysis/review.html", context, status=400 if posted else 200)
+    # Not status 400, which has the sent ticks put back: a wrong row may be from another page.
+    return render(request, "analysis/review.html", context)
 
 
 def _with_fields(asked: dict[str, Any]) -> list[Row]:

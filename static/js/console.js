@@ -21,6 +21,7 @@ document.addEventListener("click", ({ target }) => {
   const boxes = [...target.form.querySelectorAll("[type=checkbox]")];
   const wanted = boxes.some((box) => !box.checked);
   for (const box of boxes) box.checked = wanted;
+  target.dispatchEvent(new Event("input", { bubbles: true }));
 });
 
 // An element with data-live is refilled from that address until it holds a data-settled.

@@ -36,7 +36,7 @@ function fingerprint(form) {
   return hash;
 }
 
-const before = history.state;
+const before = performance.getEntriesByType("navigation")[0]?.type === "navigate" ? null : history.state;
 const visit = { page: before?.page ?? crypto.getRandomValues(new Uint32Array(4)).join("-"), forms: posted.map(fingerprint) };
 posted.forEach((form, index) => {
   if (!before?.forms || before.forms[index] === visit.forms[index]) return;

@@ -108,6 +108,13 @@ def test_finding_paging_and_going_back_keep_the_ticks(researcher, monkeypatch):
     assert in_use(researcher, saved(researcher, send(researcher, start, discard=""))) == SAME_NAMES
 
 
+def test_a_wrong_row_of_another_page_is_shown_as_it_was_left(researcher):
+    address = send(researcher, review_of(census()), cook="Chevs", q="nurse", find="")
+    page = researcher.post(address, fields_of(researcher.get(address)))
+    assert "Did you mean &#x27;Chefs&#x27;?" in page.text
+    assert fields_of(page)["confirmed"] == ["1:cook", "1:nurse"]
+
+
 def edited(tmp_path, titles, edit, categories=("cook", "nurse")):
     """As on the command line: write matches.csv, edit it, and give it back."""
     result, references = Result("", {}), References()
