@@ -28,7 +28,7 @@ def desk_page(request: HttpRequest, name: str) -> HttpResponse:
     if not (tasks := _tasks(study)):
         return preview.show(request, study, "worker/no_work.html")
     desk = {**vars(_desk(tasks, 0)), "last_answers": None}
-    context = {"scheme": scheme_of(study), "goal": len(tasks), "desk": desk}
+    context = {"scheme": scheme_of(study), "desk": desk}
     return preview.show(request, study, "annotation/label.html", **context)
 
 

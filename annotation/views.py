@@ -23,16 +23,8 @@ REFUSAL_STATUS: dict[type, int] = {coding.NotYours: 403, coding.Ended: 409}
 def work_page(request: HttpRequest, person: Person) -> HttpResponse:
     if to_come := practice.to_come(person):
         return practice_page(request, person, to_come[0])
-    scheme, desk = scheme_of(person.study), _resume(person)
-    return page(
-        request,
-        "annotation/label.html",
-        person.study,
-        person=person,
-        scheme=scheme,
-        goal=desk["goal"],
-        desk=desk,
-    )
+    context = {"person": person, "scheme": scheme_of(person.study), "desk": _resume(person)}
+    return page(request, "annotation/label.html", person.study, **context)
 
 
 def _resume(person: Person) -> dict[str, Any]:

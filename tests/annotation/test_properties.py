@@ -26,7 +26,7 @@ from tests.support.labelling import MAN, NO_FACE, NON_BINARY, WOMAN, Coder, make
 
 EVENTS = {
     **{"arrive": 14, "carry_on": 50, "reload": 4, "correct": 5, "skip": 2, "wait": 8},
-    **{"change_exclusion": 8, "report": 4, "review": 3, "bar": 1, "erase": 0.4, "visit": 10},
+    **{"change_exclusion": 8, "report": 4, "review": 3, "bar": 2, "erase": 0.4, "visit": 10},
     **{"withdraw": 3, "dismiss": 1, "change_return": 5},
 }
 STEPS = 70
