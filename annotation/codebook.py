@@ -11,9 +11,8 @@ from annotation.progress import FACE_WORDS, LABEL_WORDS, LabellingProgress
 from annotation.quality import known, validation
 from annotation.rules import FaceState, Status
 from annotation.scheme import AGE, GENDER, HAS_FACE, NON_BINARY, Scheme, scheme_of
-from corpus import facts
+from corpus import facts, visibility
 from corpus.exports import CATEGORY_SEPARATOR
-from corpus.models import Image
 from crowd.designs import Column
 from crowd.models import Person, Study
 from crowd.schema import ChoiceQuestion
@@ -178,7 +177,6 @@ def _outcome(progress: LabellingProgress) -> Iterator[str]:
 
 def crops(study: Study) -> Iterator[tuple[str, bytes]]:
     """Those that are withheld or removed are left out."""
-    items = Item.objects.filter(pool=study.pk, face__image__visibility=Image.Visibility.VISIBLE)
-    items = items.exclude(face__discarded=True)
+    items = Item.objects.filter(visibility.shown_faces("face__"), pool=study.pk)
     for face, crop in items.order_by("face").values_list("face", "face__crop").iterator():
         yield f"faces/{face}.jpg", storage.get(crop)

@@ -11,7 +11,7 @@ from annotation import ledger
 from annotation.models import SLOT_IDS_AN_ITEM, Item, KnownFace, Pool
 from annotation.rules import FaceState
 from annotation.scheme import scheme_of
-from corpus import collections, intakes, wholes
+from corpus import collections, intakes, visibility, wholes
 from corpus.models import Collection, Face, Image
 from crowd.models import Study
 from foundation.commands import Progress
@@ -143,9 +143,7 @@ def _add_next(pool: Pool, faces: QuerySet[Face], seed: int, total: int, quota: i
             kept = set(faces.filter(pk__range=(first, last)).values_list("pk", flat=True))
             _add_items(pool.pk, [face for face in batch if face[0] in kept])
             added = Item.objects.filter(pool=pool, face__pk__range=(first, last))
-            hidden = added.exclude(
-                face__image__visibility=Image.Visibility.VISIBLE, face__discarded=False
-            )
+            hidden = added.exclude(visibility.shown_faces("face__"))
             for item_id in hidden.values_list("pk", flat=True):
                 ledger.settle(item_id)
     return len(batch)

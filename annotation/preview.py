@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from annotation import coding, pools
 from annotation.finding import find_labelling
 from annotation.scheme import scheme_of
-from corpus import image_views, views
+from corpus import image_views, views, visibility
 from corpus.models import Image
 from crowd.designs import Step
 from crowd.models import Study
@@ -72,7 +72,7 @@ def _tasks(study: Study) -> list[int]:
     if scheme.unit == "image":
         images = collection.images.filter(visibility=Image.Visibility.VISIBLE, height__gte=least)
         return list(images.order_by("pk").values_list("pk", flat=True)[:shown])
-    faces = collection.faces.filter(discarded=False, image__visibility=Image.Visibility.VISIBLE)
+    faces = collection.faces.filter(visibility.shown_faces())
     # With a smallest size, the researcher sees the smallest faces that coders would.
     faces = faces.filter(h__gte=least).order_by("h", "pk") if least else faces.order_by("pk")
     return list(faces.values_list("pk", flat=True)[:shown])

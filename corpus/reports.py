@@ -5,7 +5,7 @@ from collections import defaultdict
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from corpus import hooks
+from corpus import visibility
 from corpus.models import Face, Image, Report
 from foundation import audit
 from foundation.db import writing
@@ -20,7 +20,7 @@ def report_face(face_id: int, *, reporter: str, reason: str, withhold: bool = Tr
         if face.image.visibility == Image.Visibility.REMOVED:
             report.decision, report.decided_at = Report.Decision.REMOVED, report.reported_at
         elif withhold:
-            _set_visibility(face.image, Image.Visibility.WITHHELD)
+            visibility.set_for(face.image, Image.Visibility.WITHHELD)
         report.save()
 
 
@@ -28,12 +28,12 @@ def decide(report: Report, *, restore: bool, by: str) -> None:
     """Settles every report of the same image. A decision can be changed; nothing is deleted."""
     image = report.face.image
     with writing():
-        Report.objects.filter(face__image__in=_copies(image)).update(
+        Report.objects.filter(face__image__in=visibility.copies(image)).update(
             decision=Report.Decision.RESTORED if restore else Report.Decision.REMOVED,
             decided_by=by,
             decided_at=timezone.now(),
         )
-        _set_visibility(image, Image.Visibility.VISIBLE if restore else Image.Visibility.REMOVED)
+        visibility.set_for(image, Image.Visibility.VISIBLE if restore else Image.Visibility.REMOVED)
         _log(image, "put back" if restore else "removed", by)
 
 
@@ -53,7 +53,7 @@ def dismiss(chosen: QuerySet[Report], *, by: str) -> tuple[int, int]:
     dismissed = still_withheld = 0
     for same in _by_image(chosen.filter(decision="")):
         image = same[0].face.image
-        waiting = Report.objects.filter(face__image__in=_copies(image), decision="")
+        waiting = Report.objects.filter(face__image__in=visibility.copies(image), decision="")
         with writing():
             changed = waiting.filter(pk__in=[report.pk for report in same]).update(
                 decision=Report.Decision.DISMISSED, decided_by=by, decided_at=timezone.now()
@@ -61,11 +61,11 @@ def dismiss(chosen: QuerySet[Report], *, by: str) -> tuple[int, int]:
             if not changed:
                 continue
             dismissed += changed
-            if _copies(image).filter(visibility=Image.Visibility.WITHHELD).exists():
+            if visibility.copies(image).filter(visibility=Image.Visibility.WITHHELD).exists():
                 if waiting.exists():
                     still_withheld += 1
                 else:
-                    _set_visibility(image, Image.Visibility.VISIBLE)
+                    visibility.set_for(image, Image.Visibility.VISIBLE)
             _log(image, "dismissed a report", by)
     return dismissed, still_withheld
 
@@ -87,15 +87,3 @@ def _by_image(chosen: QuerySet[Report]) -> list[list[Report]]:
 def _log(image: Image, action: str, by: str) -> None:
     collection, detail = image.collection, f"The reported image {image.sha256[:12]}"
     audit.record(collection.project, by=by, action=action, subject=collection.name, detail=detail)
-
-
-def _copies(image: Image) -> QuerySet[Image]:
-    return Image.objects.filter(
-        sha256=image.sha256, collection__project=image.collection.project_id
-    )
-
-
-def _set_visibility(image: Image, visibility: str) -> None:
-    image_ids = list(_copies(image).values_list("pk", flat=True))
-    Image.objects.filter(pk__in=image_ids).update(visibility=visibility)
-    hooks.visibility_changed.send(Image, image_ids=image_ids)

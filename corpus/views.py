@@ -4,13 +4,13 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.paginator import Page
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from corpus import browsing, cropping, discarding, exports, intakes, reports
+from corpus import browsing, cropping, discarding, exports, intakes, reports, visibility
 from corpus.gathering import reporting
 from corpus.models import Collection, Face, Report
 from foundation import access, audit, storage
@@ -79,7 +79,8 @@ def activity(request: HttpRequest, name: str) -> HttpResponse:
 def _activity(shown: Collection) -> dict[str, Any]:
     adding, is_cropping = intakes.under_way(shown), cropping.under_way(shown)
     shown.refresh_from_db()  # After the jobs, so that the counts of finished work are final.
-    latest = shown.intakes.defer("files").order_by("-pk")[:INTAKES_SHOWN]
+    newest = list(shown.intakes.order_by("-pk").values_list("pk", flat=True)[:INTAKES_SHOWN])
+    latest = shown.intakes.filter(Q(pk__in=newest) | Q(outcome="")).defer("files").order_by("-pk")
     return {
         "collection": shown,
         "intakes": [(one, "" if one.outcome else intakes.stopped(one)) for one in latest],
@@ -117,4 +118,6 @@ def download(request: HttpRequest, name: str, table: str, ending: str) -> HttpRe
 
 def crop(request: HttpRequest, face_id: int) -> HttpResponseBase:
     ours = Face.with_wholes.filter(collection__project__members=request.user.pk)
-    return storage.jpeg_response(get_object_or_404(ours, pk=face_id).crop)
+    face = get_object_or_404(ours.select_related("image__collection__project"), pk=face_id)
+    visibility.require(request, face.image, face)
+    return storage.jpeg_response(face.crop)

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from annotation import reporting
 from annotation.models import Bar, Coder, KnownFace, PracticeAnswer
 from annotation.scheme import AGE, GENDER, Scheme, scheme_of
-from corpus.models import Image
+from corpus import visibility
 from crowd import people
 from crowd.models import Person
 from foundation.db import writing
@@ -25,7 +25,7 @@ def faces(person: Person) -> QuerySet[KnownFace]:
     """Those that this person may see."""
     return (
         KnownFace.objects.filter(study=person.study_id, practice=True)
-        .filter(item__face__image__visibility=Image.Visibility.VISIBLE, item__face__discarded=False)
+        .filter(visibility.shown_faces("item__face__"))
         .exclude(item__face__in=Bar.objects.filter(person=person).values("face"))
         .exclude(item__face__in=reporting.reports_by(person).values("face"))
         .select_related("item__face")

@@ -28,7 +28,9 @@ def study(db):
     chance = random.Random(0)
 
     def answers(face):
-        gender = chance.choices([["female", "male"][face % 2], "male", "non-binary"], [8, 2, 1])
+        gender = chance.choices(
+            [["female", "male"][face // 4 % 2], "male", "non-binary"], [8, 2, 1]
+        )
         label = {**WOMAN, "gender": gender[0], "age_bin": str(chance.randint(2, 5) + face % 2)}
         return NO_FACE if chance.random() < 0.1 else label
 

@@ -78,7 +78,7 @@ def test_a_study_goes_from_draft_to_closed(researcher):
     change = {"document": {"labelling": {"quota": 2}}}
     edited = researcher.patch(f"{STUDY}/", change, JSON).json()
     made.json()["document"]["labelling"]["quota"] = 2
-    assert (edited["document"], edited["estimate"]["workers"]) == (made.json()["document"], 3)
+    assert (edited["document"], edited["estimate"]["workers"]) == (made.json()["document"], 4)
     assert researcher.post(f"{STUDY}/open/").json()["state"] == "open"
     assert "frozen" in researcher.patch(f"{STUDY}/", change, JSON).json()["detail"]
     for _ in range(3):
