@@ -26,12 +26,14 @@ class Experiments(ExperimentPlanning, Design):
         "trials": exports.trials,
         "steps": exports.steps,
         "uploads": exports.uploads,
+        "superseded": exports.superseded,
         "randomisation": exports.randomisation,
     }
     table_descriptions = {
         "trials": "A row a trial: its answers, its times, and the coders’ view of its upload.",
         "steps": "A row a page answered: when it was shown, and how long it took.",
         "uploads": "A row an image: how it came, whether it is a repeat, and the coders’ view.",
+        "superseded": "Answers that were asked again because the participant changed an image.",
         "randomisation": "Every draw in order, beside the arm that the seed gives for it.",
     }
     person_noun = "participant"

@@ -55,9 +55,30 @@ def steps(study: Study) -> Table:
         }
         for record in records(study)
         for response in record.participant.responses.all()
+        if not response.superseded
     )
     names = "participant arm stimulus status trial step position shown_at answered_at seconds"
     return _table([*names.split(), "simulated"], rows)
+
+
+def superseded(study: Study) -> Table:
+    """Answers as they were given before an image was changed. No other table has them."""
+    protocol = protocol_of(study)
+    asked = protocol.questions(of_trials=False) | protocol.questions(of_trials=True)
+    rows = (
+        {
+            **_identity(record, response.trial),
+            "step": response.step,
+            "position": response.position + 1,
+            "seconds": response.seconds,
+            **response.answers,
+        }
+        for record in records(study)
+        for response in record.superseded
+    )
+    first = ["participant", "arm", "stimulus", "status", "trial", "step", "position", "seconds"]
+    keys = [key for key, question in asked.items() if not isinstance(question, ImageQuestion)]
+    return _table([*first, *keys, "simulated"], rows)
 
 
 def uploads(study: Study) -> Table:
@@ -73,10 +94,11 @@ def uploads(study: Study) -> Table:
                     **{name: getattr(upload, name) for name in plain},
                     "repeat_of": record.files.get(upload.repeat_of_id or 0),
                     **dict(zip(coded, consensus.of(upload), strict=True)),
+                    columns.IMAGE_CHANGED: upload.changed,
                 }
 
     first = ["participant", "arm", "stimulus", "status", "trial"]
-    return _table([*first, *plain, "repeat_of", *coded, "simulated"], rows())
+    return _table([*first, *plain, "repeat_of", *coded, columns.IMAGE_CHANGED, "simulated"], rows())
 
 
 def randomisation(study: Study) -> Table:
@@ -114,6 +136,8 @@ def answer_columns(protocol: Protocol, *, of_trials: bool) -> dict[str, Column]:
         if of_trials:
             prefix = coded_prefix(protocol, key)
             found |= {prefix + name: column for name, column in columns.CODED.items()}
+    if protocol.reports_changes(of_trials=of_trials):
+        found[columns.IMAGE_CHANGED] = columns.IMAGE_CHANGED_COLUMN
     for key in protocol.step_keys(of_trials=of_trials):
         words = f"Seconds from the first sending of the step '{key}' to its answer."
         found[f"{key}_seconds"] = Column(words, "number")
@@ -124,6 +148,7 @@ def codebook(study: Study) -> dict[str, Column]:
     protocol = protocol_of(study)
     return {
         **columns.FIXED,
+        columns.IMAGE_CHANGED: columns.IMAGE_CHANGED_COLUMN,
         **{f"coded_{name}": column for name, column in columns.CODED.items()},
         **answer_columns(protocol, of_trials=False),
         **answer_columns(protocol, of_trials=True),

@@ -15,7 +15,7 @@ from foundation import storage
 from foundation.errors import UserError
 
 FOLDER = "erasures"
-PERSON, IMAGE, TABLE = "person", "image", "table"
+PERSON, IMAGE, TABLE, UPLOAD = "person", "image", "table", "upload"
 
 Erasure = dict[str, Any]
 

@@ -10,9 +10,11 @@ from django.db.models import QuerySet
 from corpus import visibility
 from corpus.erasing import erase_images
 from corpus.models import Image, Place
+from crowd import hooks
+from crowd.models import Study
+from experiments import seats
 from experiments.models import Experiment, Participant, Upload
-from experiments.uploads.keeping import folder_of
-from foundation import jobs
+from foundation import erasures, jobs
 from foundation.db import writing
 
 JOB_KIND = "erase-uploads"
@@ -20,32 +22,51 @@ SOURCE = "uploads"
 """The source of a collection's places that are uploads."""
 
 
+def folder_of(person_id: int) -> str:
+    return f"uploads/{person_id}"
+
+
 def erase_uploads(participant: Participant) -> None:
     """Call inside a transaction."""
-    sent = {upload.file: upload.sha256 for upload in participant.uploads.filter(sent=True)}
+    _erase(participant, participant.uploads.all())
+
+
+def erase_replaced(upload: Upload) -> None:
+    """One that was changed after its step was answered. Call inside a transaction."""
+    participant, name = upload.participant, upload.stored_name.rpartition("/")[2]
+    _erase(participant, participant.uploads.filter(pk=upload.pk), name)
+    seats.note_change(participant.experiment_id)
+    hooks.outdated.send(Study, study=participant.person.study)
+    erasures.record(erasures.UPLOAD, stored_name=upload.stored_name)
+
+
+def _erase(participant: Participant, uploads: QuerySet[Upload], name: str = "") -> None:
+    """With a `name`, that is the only file to go from their folder."""
+    sent = {upload.file: upload.sha256 for upload in uploads.filter(sent=True)}
     # While the uploads still tie each copy to its original, which inherits its reports.
     if collection_id := participant.experiment.collection_id:
         _remove(places_of(collection_id).filter(file__in=list(sent)))
-    participant.uploads.all().delete()
+    uploads.delete()
     visibility.follow_uploads(participant.person.study.project_id, set(sent.values()))
-    jobs.enqueue(JOB_KIND, str(participant.pk), person_id=participant.pk, sent=[*sent.values()])
-    transaction.on_commit(partial(delete_files, participant.pk), robust=True)
+    key = f"{participant.pk}/{name}"
+    jobs.enqueue(JOB_KIND, key, person_id=participant.pk, sent=[*sent.values()], name=name)
+    transaction.on_commit(partial(delete_files, participant.pk, name), robust=True)
 
 
-def run_job(person_id: int, sent: list[str]) -> None:
+def run_job(person_id: int, sent: list[str], name: str = "") -> None:
     """For what a crash leaves: files whose rows are gone, and copies and crops that never had any.
 
     `sent` holds the SHA-256 of each upload that went to the coders.
     """
-    delete_files(person_id)
+    delete_files(person_id, name)
     for sha256 in sent:
         if not Image.objects.filter(sha256=sha256).exists():
             default_storage.delete(Image(sha256=sha256).stored_name)
             _delete_within(f"crops/{sha256[:2]}", sha256)
 
 
-def delete_files(person_id: int) -> None:
-    _delete_within(folder_of(person_id))
+def delete_files(person_id: int, name: str = "") -> None:
+    _delete_within(folder_of(person_id), name)
 
 
 def _delete_within(folder: str, prefix: str = "") -> None:

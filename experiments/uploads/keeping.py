@@ -9,16 +9,16 @@ from django.db import DatabaseError
 
 from corpus import takedowns
 from crowd.models import Person
-from experiments import answering
+from experiments import answering, revisions
 from experiments.models import Participant, Upload
-from experiments.uploads import cleaning
+from experiments.uploads import cleaning, erasing
+from experiments.uploads.erasing import folder_of
 from foundation import storage
 from foundation.db import writing
 from foundation.errors import UserError
 
 TAKEN_DOWN = "That image was removed from this study on request. Choose another."
 METHODS = ("picker", "drop", "paste")
-COMPARED = ("participant", "trial", "question", "replaced", "stored_name", "sha256", "fingerprint")
 
 
 def receive(person: Person, position: int, key: str, file: IO[bytes], method: str) -> Upload:
@@ -49,7 +49,7 @@ def receive(person: Person, position: int, key: str, file: IO[bytes], method: st
             answering.note_presence(person)
             if takedowns.among(person.study.project, {upload.sha256, upload.original_sha256}):
                 raise UserError(TAKEN_DOWN)
-            replaced = _record(place.participant, upload)
+            upload, replaced = _record(place.participant, upload)
         unwanted = replaced
     except DatabaseError:
         unwanted = ""  # The connection may have gone after the commit, and the row needs its file.
@@ -60,24 +60,26 @@ def receive(person: Person, position: int, key: str, file: IO[bytes], method: st
     return upload
 
 
-def folder_of(person_id: int) -> str:
-    return f"uploads/{person_id}"
-
-
-def _record(participant: Participant, upload: Upload) -> str:
-    """Returns the stored name of the image that this one replaces, if any."""
-    earlier = list(participant.uploads.only(*COMPARED))
+def _record(participant: Participant, upload: Upload) -> tuple[Upload, str]:
+    """Returns the upload that stands, and the stored name of a file that is left over, if any."""
+    earlier = list(participant.uploads.all())
     old = next(
         (u for u in earlier if (u.trial, u.question) == (upload.trial, upload.question)), None
     )
+    # The same image again is a page's retry, and no change of mind.
+    if old and old.confirmed and old.sha256 == upload.sha256:
+        return old, upload.stored_name
+    upload.changed = revisions.supersede(participant)
     if old:
         earlier.remove(old)
-        # The same image again is a page's retry, and no change of mind.
         upload.replaced = old.replaced + (old.sha256 != upload.sha256)
-        old.delete()
+        if old.confirmed:
+            erasing.erase_replaced(old)
+        else:
+            old.delete()
     for other in earlier:
         if cleaning.distance(other.fingerprint, upload.fingerprint) <= cleaning.SAME_PICTURE_BITS:
             upload.repeat_of = other
             break
     upload.save()
-    return old.stored_name if old else ""
+    return upload, old.stored_name if old else ""

@@ -15,7 +15,7 @@ from experiments import answering, revisions
 from experiments.answering import FIELD_PREFIX, Passed, Place, Unanswered
 from experiments.models import Upload
 from experiments.protocol import NO_TRIAL
-from experiments.uploads import cleaning, keeping
+from experiments.uploads import cleaning, keeping, visibility
 from experiments.views import steps
 from foundation import rates, storage
 from foundation.db import writing
@@ -95,6 +95,8 @@ def upload(request: HttpRequest, token: str) -> HttpResponse:
 @require_safe
 def own_image(request: HttpRequest, token: str, upload_id: int) -> HttpResponse:
     own = get_object_or_404(Upload, pk=upload_id, participant__person__token=token)
+    if not visibility.open_to_uploader(own):
+        raise Http404
     return storage.jpeg_response(own.stored_name)
 
 
