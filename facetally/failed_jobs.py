@@ -52,6 +52,7 @@ PURPOSES: dict[str, tuple[str, Subject | None]] = {
         _within("collection", "coder_id", "annotation.MachineCoder"),
     ),
     "label-uploads": ("Sending uploads to coders", STUDY),
+    "one-place-per-person": ("Matching imported coders with those who arrived", STUDY),
     "settle-left-out": ("Hiding the copies of left-out uploads", STUDY),
     "find-originals": (
         "Removing the originals of removed uploads",

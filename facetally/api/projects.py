@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db.models import QuerySet
 from rest_framework import generics, serializers
 
@@ -27,11 +29,14 @@ class Projects(generics.ListAPIView):
 
 
 class EventSerializer(serializers.ModelSerializer):
-    at = serializers.ReadOnlyField(source="when", help_text="For a viewer, the day alone.")
+    at = serializers.SerializerMethodField(help_text="In ISO 8601. For a viewer, the day alone.")
 
     class Meta:
         model = AuditEvent
         fields = audit.COLUMNS
+
+    def get_at(self, event: Any) -> str:
+        return serializers.DateTimeField().to_representation(event.when)
 
 
 class Log(generics.ListAPIView):

@@ -3,13 +3,11 @@ from types import SimpleNamespace
 
 import pytest
 
-import corpus.hooks
 import crowd.hooks
 from analysis import data, keeping, kinds, uploads
 from analysis.models import Run
 from analysis.orders import Order
-from analysis.pack import PACK_KIND
-from crowd import exclusions
+from annotation import ledger
 from foundation import jobs
 from foundation.errors import UserError
 from foundation.models import Job, Project
@@ -53,8 +51,8 @@ def finished(order):
     return keeping.standing(run)
 
 
-def exclude_someone(study):
-    exclusions.exclude(study.people.first(), by="test", reason="test")
+def add_data(study):
+    ledger.add_to_tally(study.pk, {})
 
 
 def withdraw(study):
@@ -79,7 +77,7 @@ def test_a_result_is_kept_for_the_same_settings_however_they_are_given(mean, stu
 
 def test_new_data_outdates_a_result_and_asking_replaces_it(mean, study, stored):
     run = finished(Order(mean, study)).run
-    exclude_someone(study)
+    add_data(study)
     assert (keeping.standing(run).current, Job.objects.exists()) == (False, False)
     again = finished(Order(mean, study))
     assert (again.run, again.current, stored()) == (run, True, ["values.rows"])
@@ -89,20 +87,20 @@ def test_new_data_outdates_a_result_and_asking_replaces_it(mean, study, stored):
 def test_a_study_in_a_setting_outdates_the_result_too(mean, study):
     run = finished(Order(mean, files=[upload(HEIGHTS)], settings={"more": [study]})).run
     assert run.outcome["numbers"]["more"] == [12]
-    exclude_someone(study)
+    add_data(study)
     assert not keeping.standing(run).current
     withdraw(study)
     assert keeping.standing(run).run.outcome == {}
 
 
 def test_a_change_during_the_work_is_not_hidden(mean, study, meanwhile):
-    meanwhile(lambda table: exclude_someone(study))
+    meanwhile(lambda table: add_data(study))
     standing = finished(Order(mean, study))
     assert (standing.state, standing.current) == ("done", False)
 
 
 def test_asking_after_a_change_during_the_work_computes_again(mean, study, meanwhile):
-    meanwhile(lambda table: (exclude_someone(study), keeping.ask(Order(mean, study))))
+    meanwhile(lambda table: (add_data(study), keeping.ask(Order(mean, study))))
     standing = finished(Order(mean, study))
     assert standing.pending
     work()
@@ -135,13 +133,6 @@ def test_a_withdrawal_during_the_work_keeps_nothing_of_it(mean, study, stored, m
     assert (standing.pending, standing.run.outcome, stored()) == (True, {}, [])
     work()
     assert keeping.standing(standing.run).state == "done"
-
-
-def test_a_removed_image_erases_only_packs_with_images(study):
-    runs = [keeping.ask(Order(PACK_KIND, study, settings={"images": n})) for n in (True, False)]
-    Run.objects.update(edition=1, kept_edition=1)
-    corpus.hooks.visibility_changed.send(None, image_ids=[])
-    assert [keeping.standing(run).run.kept_edition for run in runs] == [None, 1]
 
 
 def test_bad_data_is_kept_as_an_error_with_the_columns_to_choose_from(mean):

@@ -44,7 +44,8 @@ def test_every_kind_of_job_leads_to_its_project():
         if subject:
             assert subject.argument in signature(jobs.handlers[kind]).parameters
             query = apps.get_model(subject.model).objects.values(subject.name, subject.project)
-            assert query.query.select[1].target.related_model is Project
+            field = query.query.select[1].target
+        assert Project._meta.pk in (field, getattr(field, "target_field", None))
 
 
 def test_the_console_shows_why_and_retries(researcher, draft):

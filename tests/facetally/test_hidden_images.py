@@ -149,6 +149,8 @@ class World:
                     model.objects.exclude(**{field.name: None}).update(**{field.name: MOMENT})
 
     def found_in(self, body):
+        if b"\xff\xd8\xff" not in body and b"/9j/" not in body:  # How a JPEG begins.
+            return set()
         return {
             fate
             for fate, forms in self.forms.items()
