@@ -145,7 +145,7 @@ def test_every_refused_form_keeps_what_was_typed_but_no_password(secret):
                     continue
                 page = client.get(response["Location"]) if "Location" in response else response
             held = re.findall('not &lt;a&gt; &quot;valid&quot; &amp; name\x01!{70}["<]', page.text)
-            if len(held) < len(typed) and form.path != "/projects/":
+            if len(held) < len(typed):
                 faults.append(f"{form.path} keeps {len(held)} of {sorted(typed)}")
             kept.add(resolve(form.path).view_name)
     assert not faults, "\n".join(faults)

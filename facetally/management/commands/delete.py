@@ -1,4 +1,3 @@
-import sys
 from typing import Any
 
 from django.core.management.base import CommandParser
@@ -42,8 +41,6 @@ class Command(commands.Command):
 
 
 def _confirmed(what: str, yes: bool) -> str:
-    if not yes and sys.stdin.isatty():
-        yes = input(f"Delete {what}? [y/N] ").strip().lower() in ("y", "yes")
-    if not yes:
+    if not (yes or commands.agreed(f"Delete {what}?")):
         raise UserError(f"Nothing was deleted. To delete {what}, add --yes.")
     return what
