@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import Any
 
 from django.conf import settings
 from django.db.models import QuerySet
@@ -77,15 +78,15 @@ def sharers(person: Person) -> QuerySet[Person]:
     return others.exclude(pk=person.pk)
 
 
-def shared_with(people: QuerySet[Person] | Iterable[Person]) -> dict[int, list[str]]:
+def shared_with(people: Iterable[Person]) -> dict[int, list[str]]:
     """By person id, the pseudonyms of the others who consented in one of their browsers."""
     own = Browser.objects.filter(person__in=people)
     used = Browser.objects.filter(key__in=own.values("key"), person__number__isnull=False)
-    numbers: dict[tuple[int, str], list[int]] = defaultdict(list)
+    numbers = defaultdict(list)
     rows = used.order_by("person__number").values_list("person__study", "key", "person__number")
     for study, key, number in rows:
         numbers[study, key].append(number)
-    others: dict[int, set[int]] = defaultdict(set)
+    others: dict[int, set[Any]] = defaultdict(set)
     for pk, study, key, number in own.values_list(
         "person", "person__study", "key", "person__number"
     ):

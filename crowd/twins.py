@@ -12,7 +12,7 @@ from django.db.models import QuerySet
 from django.utils.crypto import salted_hmac
 
 from crowd.ids import IMPORTED, both_keys, id_key
-from crowd.models import Person, Study
+from crowd.models import Person, Study, pseudonym
 
 
 def with_id(study: Study, recruiter_id: str) -> QuerySet[Person]:
@@ -56,13 +56,13 @@ def same_id_as(study: Study, people: Iterable[Person] | None = None) -> dict[int
     if people is not None:
         named = named.filter(id_key__in=[k for one in people for k in both_keys(one.recruiter_id)])
     groups = defaultdict(list)
-    for person in named.only("study", "number", "id_key"):
-        groups[str(person.id_key).removeprefix(IMPORTED)].append(person)
+    for pk, number, key in named.values_list("pk", "number", "id_key"):
+        groups[str(key).removeprefix(IMPORTED)].append((pk, pseudonym(number or 0)))
     return {
-        person.pk: [other.pseudonym for other in group if other != person]
+        pk: [name for other, name in group if other != pk]
         for group in groups.values()
         if len(group) > 1
-        for person in group
+        for pk, _ in group
     }
 
 

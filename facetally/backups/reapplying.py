@@ -8,6 +8,8 @@ import analysis.uploads
 from corpus import takedowns
 from crowd import twins, withdrawal
 from crowd.models import Person
+from experiments.models import Upload
+from experiments.uploads.erasing import erase_replaced
 from facetally.backups import archive
 from foundation import accounts, erasures
 from foundation.erasures import Erasure
@@ -40,6 +42,7 @@ def reapply(records: Iterable[Erasure]) -> int:
         erasures.PERSON: [],
         erasures.IMAGE: [],
         erasures.TABLE: [],
+        erasures.UPLOAD: [],
     }
     for record in records:
         if record["kind"] not in by_kind:
@@ -49,6 +52,7 @@ def reapply(records: Iterable[Erasure]) -> int:
         _people(by_kind[erasures.PERSON])
         + sum(map(_image, by_kind[erasures.IMAGE]))
         + _tables(by_kind[erasures.TABLE])
+        + _uploads(by_kind[erasures.UPLOAD])
     )
 
 
@@ -60,9 +64,9 @@ def _people(records: list[Erasure]) -> int:
         pk: withdrew[key] for pk, token in tokens if (key := accounts.hashed(token)) in withdrew
     }
     if ids := {record["id_hash"] for record in records if "id_hash" in record}:
-        for person in present.filter(number=None).exclude(id_key=None).select_related("study"):
-            if twins.id_hash(person.study, person.recruiter_id) in ids:
-                found[person.pk] = False
+        for one in present.filter(number=None).exclude(id_key=None).select_related("study"):
+            if twins.id_hash(one.study, one.recruiter_id) in ids:
+                found[one.pk] = False
     for pk in found:
         if (person := present.filter(pk=pk).first()) is None:  # Gone with their other record.
             continue
@@ -88,4 +92,14 @@ def _tables(records: list[Erasure]) -> int:
     found = [one for one in analysis.models.Upload.objects.all() if one.stored_name in names]
     for upload in found:
         analysis.uploads.delete(upload, by=BY)
+    return len(found)
+
+
+def _uploads(records: list[Erasure]) -> int:
+    """Images that their participants changed. The answers in the backup stay."""
+    names = {record["stored_name"] for record in records}
+    stored = Upload.objects.values_list("pk", "stored_name").iterator() if names else ()
+    found = [pk for pk, name in stored if name in names]
+    for pk in found:
+        erase_replaced(Upload.objects.get(pk=pk))
     return len(found)

@@ -128,9 +128,9 @@ def test_the_researcher_is_told_when_later_uploads_go_to_a_closed_study(study, r
     assert "is closed, so it admits no coder" in researcher.get(path).text
 
 
-def test_a_participant_with_no_id_is_known_by_their_browser(study, client):
-    volunteer = Volunteer(study).work()
-    client.cookies[f"person-{study.pk}"] = volunteer.person.token
+def test_a_participant_who_comes_with_no_id_is_known_by_their_browser(study, client):
+    client.get(study.arrival_path, {"id": "only-there"})
+    Volunteer(study, "only-there").work()
     labelling = checking.send_to_coders(study)
     assert b'data-page="no_work"' in client.get(labelling.arrival_path).content
     assert b'data-page="consent"' in type(client)().get(labelling.arrival_path).content

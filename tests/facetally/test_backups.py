@@ -26,6 +26,7 @@ from corpus import takedowns
 from corpus.models import Image
 from crowd import people, withdrawal
 from crowd.models import Person, Study
+from experiments import revisions
 from experiments.models import Upload
 from facetally.backups import archive, database, making, reapplying, restoring
 from foundation import accounts, erasures, home, storage
@@ -277,6 +278,18 @@ def test_an_erasure_reaches_someone_whose_token_changed_after_the_backup(path, l
     lose_everything()
     assert restoring.restore(path).erased == 1
     assert study.people.get().withdrawn
+
+
+def test_an_image_that_was_changed_since_the_backup_does_not_return(path, lose_everything):
+    volunteer = Volunteer(make_experiment()).answer()
+    wrong = Upload.objects.get().stored_name
+    making.make(path)
+    revisions.go_back(volunteer.person.token, 1, "image")
+    volunteer.upload(picture(2))
+    lose_everything()
+    restored = restoring.restore(path)
+    assert (restored.erased, restored.missing) == (1, [])
+    assert not Upload.objects.exists() and not storage.exists(wrong)
 
 
 def test_erasures_can_be_reapplied_afterwards_and_twice(
