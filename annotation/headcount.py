@@ -15,7 +15,7 @@ from annotation.scheme import GENDER, HAS_FACE, NON_BINARY, Scheme
 NON_BINARY_RATE, NO_FACE_RATE = 0.02, 0.01
 WEIGHT_OF_GUESS = 1000
 """In answers."""
-RISK = 0.05
+RISK = 0.1
 """That the people planned are too few."""
 
 

@@ -65,10 +65,11 @@ def decide_one(request: HttpRequest, report_id: int) -> HttpResponse:
 def decide_many(request: HttpRequest) -> HttpResponse:
     """The ticked reports, or all that await review and were there when the page was drawn."""
     if newest := _ids(request, "up_to"):
-        # A decision settles every report of an image, and nobody has read these.
-        unread = Report.objects.filter(decision="", pk__gt=newest[0]).values("face__image__sha256")
-        waiting = _to_decide(request).filter(decision="")
-        return _decide(request, waiting.exclude(face__image__sha256__in=unread))
+        listed = _to_decide(request).filter(decision="", pk__lte=newest[0])
+        # A decision settles every report of an image, so one with an unlisted report must wait.
+        ours = reports.in_projects(Report.objects.all(), access.editable_projects(request.user))
+        unlisted = ours.filter(decision="").exclude(pk__in=listed).values("face__image__sha256")
+        return _decide(request, listed.exclude(face__image__sha256__in=unlisted))
     return _decide(request, _to_decide(request).filter(pk__in=_ids(request, "report")))
 
 
@@ -84,7 +85,7 @@ def _decide(request: HttpRequest, chosen: QuerySet[Report]) -> HttpResponse:
         done = "Put back {}." if restore else "Removed {} from every study and its results."
         messages.success(request, done.format(count(images, "image")))
     else:
-        messages.error(request, "Nothing changed. Tick the reports first.")
+        messages.error(request, "Nothing changed. Tick the reports to decide.")
     query = request.GET.urlencode()
     return redirect(f"{reverse('reports')}?{query}" if query else "reports")
 

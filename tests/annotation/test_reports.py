@@ -176,7 +176,10 @@ def test_reports_are_decided_in_bulk_and_never_unseen(researcher, outsider):
     researcher.post("/reports/decide/", everything)
 
     assert hidden() == {("withheld",): 1, ("removed",): 2}
-    assert Report.objects.latest("pk").decision == ""
+    latest = Report.objects.latest("pk")
+    theirs = {**everything, "up_to": latest.pk}
+    researcher.post("/reports/decide/?reporter=p0001 in faces", theirs)
+    assert Report.objects.get(pk=latest.pk).decision == ""
 
 
 def test_a_withdrawal_takes_the_name_from_every_report():
