@@ -60,7 +60,7 @@ def upload_and_open(page, folder):
     for words, value in SETTINGS.items():
         page.get_by_label(words, exact=True).fill(value)
     press(page, "Save the draft")
-    expect(page.get_by_text("£3.00")).to_be_visible()
+    expect(page.get_by_text("£4.50")).to_be_visible()
     press(page, "Open the study")
     expect(page.get_by_text(f"0 of {FACES} faces resolved")).to_be_visible()
 

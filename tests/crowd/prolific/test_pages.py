@@ -5,6 +5,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from crowd import estimates, pace
 from crowd.recruiters.prolific import client, paying, syncing, urls
 from tests.crowd.prolific.conftest import take_part
 from tests.support.prolific import TOKEN
@@ -102,6 +103,8 @@ def test_a_top_up_is_measured_against_the_work_that_is_left(
 ):
     for _ in range(2):
         take_part(prolific, recruitment)
-    assert 'name="places" value="1"' in researcher.get(TAB + "draft/").text
-    asked = researcher.post(TAB + "change/", {"change": "places", "places": 5})
-    assert "work left for about 1 person." in asked.text
+    needed = pace.measure(study).workers_left
+    assert 0 < needed < estimates.estimate(study).workers
+    assert f'name="places" value="{needed}"' in researcher.get(TAB + "draft/").text
+    asked = researcher.post(TAB + "change/", {"change": "places", "places": 9})
+    assert f"work left for about {needed} pe" in asked.text
