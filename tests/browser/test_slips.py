@@ -14,7 +14,6 @@ from tests.support.pages import (
     arrive_and_start,
     assert_usable,
     create_account,
-    expect_page,
 )
 
 AGE = {"key": "age", "type": "slider", "prompt": "Age", "min": 0, "max": 100}
@@ -26,6 +25,7 @@ STEPS = {
     "short": [
         {"key": "one", "title": "One", "text": "Read this."},
         {"key": "two", "title": "Two", "text": "Read this."},
+        {"key": "age", "title": "Slide", "questions": [AGE | {"required": False}]},
         {"key": "ask", "title": "Three", "questions": [PICK]},
     ],
     "image": [
@@ -40,6 +40,12 @@ for name, steps in {STEPS!r}.items():
     settings = dict(stimuli_per_person=1, arms=[dict(name="only", steps=steps)])
     print(make_experiment(name=name, experiment=settings).arrival_path)
 """
+BENEATH = """([x, y]) => {
+  const found = document.elementFromPoint(x, y);
+  return (found.closest("label")?.control ?? found).type;
+}"""
+LOADED_AT = """() =>
+  (performance.timeOrigin + performance.getEntriesByType("navigation")[0].loadEventStart) / 1000"""
 SMALL = {"viewport": {"width": 900, "height": 500}}
 
 
@@ -136,6 +142,7 @@ def test_a_second_press_does_nothing_on_the_next_page(lab, new_page, finger):
     page = new_page(**PHONE | {"has_touch": finger, "is_mobile": finger})
     arrive_and_start(page, lab.links["short"])
     expect(page.get_by_role("heading", name="One")).to_be_visible()
+    page.wait_for_load_state()
     button = page.locator("#continue")
     x, y = point(button)
 
@@ -148,16 +155,23 @@ def test_a_second_press_does_nothing_on_the_next_page(lab, new_page, finger):
     assert button.get_attribute("aria-disabled") is None
     expect(page.get_by_role("heading", name="Two")).to_be_visible()
 
+    page.wait_for_timeout(800)
+    with page.expect_navigation():
+        press(first := time.time())
+    assert page.evaluate(BENEATH, [x, y]) == "range"
+    press(first + 0.2)
+    expect(page.get_by_role("spinbutton")).to_have_value("")
+    x, y = point(button)
+
     # A slow connection: they press again just as the page arrives.
     waiting = []
     page.route("**/step", lambda route: waiting.append(route), times=1)
-    page.wait_for_timeout(800)
     press(time.time())
     page.wait_for_timeout(800)
     with page.expect_navigation():
         waiting[0].continue_()
-    press(page.evaluate("(performance.timeOrigin + performance.now()) / 1000") - 0.01)
-    assert page.evaluate("([x, y]) => !!document.elementFromPoint(x, y).closest('label')", [x, y])
+    press(page.evaluate(LOADED_AT) + 0.1)
+    assert page.evaluate(BENEATH, [x, y]) == "radio"
     expect(page.locator(":checked")).to_have_count(0)
 
     press(time.time(), aside=100)
@@ -179,18 +193,18 @@ def test_errors_are_seen_and_go_once_mended_with_nothing_moving(lab, new_page):
     expect(page.get_by_text("Enter a whole number")).to_have_count(0)
     page.get_by_label("b", exact=True).tap()
     expect(page.get_by_text("Choose an answer.")).to_have_count(2)
-    page.screenshot(path="/tmp/p-half.png", full_page=True)
     last.tap()
     expect(page.locator("#problems")).to_be_hidden()
-    page.screenshot(path="/tmp/p-mended.png", full_page=True)
     assert not page.title().startswith("Error")
     assert last.evaluate(top) == pytest.approx(place, abs=1)
 
     page.context.set_offline(True)
     box.press("Enter")
     expect(page.locator("#trouble")).to_be_in_viewport()
+    box.fill("31")
     page.context.set_offline(False)
-    expect_page(page, "finished")
+    [row] = row_of(lab, "long", page.locator("#code").inner_text())
+    assert row["age"] == "31"
 
 
 def change_the_image(page):
@@ -206,10 +220,8 @@ def test_a_wrong_image_is_changed_and_what_was_filled_in_beside_it_goes(lab, new
     go_on(page)
     page.get_by_role("spinbutton").fill("70")
     assert_usable(page)
-    page.screenshot(path="/tmp/p-judge.png")
     change_the_image(page)
     expect_preview(page, 100)
-    page.screenshot(path="/tmp/p-back.png")
     go_on(page)
     expect(page.get_by_role("spinbutton")).to_have_value("70")
 
@@ -219,7 +231,6 @@ def test_a_wrong_image_is_changed_and_what_was_filled_in_beside_it_goes(lab, new
     expect_preview(page, 120)
     expect(page.get_by_role("spinbutton")).to_have_value("")
     page.get_by_role("spinbutton").fill("25")
-    page.set_viewport_size({"width": 1200, "height": 700}); page.screenshot(path="/tmp/p-desk.png")
     go_on(page)
     [row] = row_of(lab, "image", page.locator("#code").inner_text())
     assert (row["age"], row["image_changed"]) == ("25", "true")
