@@ -102,13 +102,15 @@ def test_the_wheel_and_the_scrolling_keys_scroll(lab, new_page):
     page = new_page(**SMALL)
     arrive_and_start(page, lab.links["long"])
     slider, box = page.get_by_role("slider"), page.get_by_role("spinbutton")
-    # Chromium hands the wheel to a number box once anything listens for it.
-    page.evaluate("addEventListener('wheel', () => {}, { passive: false })")
-    box.fill("40")
-    page.mouse.move(*point(box))
-    page.mouse.wheel(0, 50)
-    page.wait_for_function("() => scrollY === 50")
-    expect(box).to_have_value("40")
+    console = lab.researcher
+    console.goto(f"{lab.address}/new/study/image-search/")
+    for amount in (box, console.get_by_role("spinbutton").first):
+        amount.fill("40")
+        amount.hover()
+        before = scrolled(amount.page)
+        amount.page.mouse.wheel(0, 50)
+        amount.page.wait_for_function(f"() => scrollY > {before}")
+        expect(amount).to_have_value("40")
 
     option = page.get_by_label("b", exact=True)
     for control in (box, slider, option):
@@ -126,7 +128,6 @@ def test_the_wheel_and_the_scrolling_keys_scroll(lab, new_page):
     page.keyboard.press("ArrowUp")
     expect(box).to_have_value("51")
 
-    console = lab.researcher
     console.goto(f"{lab.address}/studies/image/uploads/")
     arm = console.get_by_label("Arm")
     for key in ("ArrowDown", "PageDown", "End"):
@@ -176,6 +177,23 @@ def test_a_second_press_does_nothing_on_the_next_page(lab, new_page, finger):
 
     press(time.time(), aside=100)
     expect(page.locator(":checked")).to_have_count(1)
+
+
+def test_a_second_enter_does_not_press_what_the_next_page_has_focused(lab, new_page):
+    page = new_page()
+    arrive_and_start(page, lab.links["short"])
+    expect(page.get_by_role("heading", name="One")).to_be_visible()
+    with page.expect_navigation():
+        page.locator("#continue").focus()
+        page.keyboard.down("Enter")
+    # As the coder's Finish is.
+    page.locator("#continue").evaluate("(button) => ((button.autofocus = true), button.focus())")
+    page.keyboard.down("Enter")  # It is still held.
+    page.keyboard.up("Enter")
+    page.wait_for_timeout(800)
+    expect(page.get_by_role("heading", name="Two")).to_be_visible()
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("heading", name="Slide")).to_be_visible()
 
 
 def test_errors_are_seen_and_go_once_mended_with_nothing_moving(lab, new_page):
