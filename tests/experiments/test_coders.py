@@ -128,9 +128,11 @@ def test_the_researcher_is_told_when_later_uploads_go_to_a_closed_study(study, r
     assert "is closed, so it admits no coder" in researcher.get(path).text
 
 
-def test_a_participant_who_comes_with_no_id_is_known_by_their_browser(study, client):
-    client.get(study.arrival_path, {"id": "only-there"})
-    Volunteer(study, "only-there").work()
+def test_a_participant_with_no_id_is_known_by_their_browser(study, client):
+    client.get(study.arrival_path)
+    study.people.update(recruiter_id="briefly", id_key="briefly")  # For Volunteer to find them by.
+    Volunteer(study, "briefly").work()
+    study.people.update(recruiter_id="", id_key=None)
     labelling = checking.send_to_coders(study)
     assert b'data-page="no_work"' in client.get(labelling.arrival_path).content
     assert b'data-page="consent"' in type(client)().get(labelling.arrival_path).content
