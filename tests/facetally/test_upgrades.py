@@ -32,7 +32,8 @@ def sql(installation, script):
 
 
 def test_a_migration_takes_a_backup_first_which_restores(used):
-    # As if a release had added the table of tokens.
+    # As if a release had added this app's tables.
+    sql(used, "DROP TABLE facetally_formreceipt")
     sql(used, "DROP TABLE facetally_apitoken; DELETE FROM django_migrations WHERE app='facetally'")
     done = used.attempt("study", "show", "survey")
     [backup] = (used.home / "backups").iterdir()
