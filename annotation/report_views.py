@@ -64,6 +64,8 @@ def decide_one(request: HttpRequest, report_id: int) -> HttpResponse:
 @require_POST
 def decide_many(request: HttpRequest) -> HttpResponse:
     """The ticked reports, or all that await review and were there when the page was drawn."""
+    if not _to_decide(request).exists() and (seen := _listed(request).first()):
+        access.require_editor(request, seen.face.collection.project)
     if newest := _ids(request, "up_to"):
         listed = _to_decide(request).filter(decision="", pk__lte=newest[0])
         # A decision settles every report of an image, so one with an unlisted report must wait.
