@@ -151,7 +151,7 @@ def test_every_slip_is_made_and_the_export_holds_what_was_meant(installation, ne
     counted = Counter(row["coder"] for row in labels if row["status"] == "counted")
     assert counted == {"p0001": 8, "p0004": 8, "p0006": 8}
     closed = {NOT_A_FACE: "no_face", NON_BINARY: "non_binary"}
-    assert {row["face"]: row["face_status"] for row in consensus} == {
+    assert {row["face"]: row["status"] for row in consensus} == {
         face: closed.get(answer, "resolved") for face, answer in meant.items()
     }
 
