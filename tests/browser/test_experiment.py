@@ -204,7 +204,7 @@ def test_mistakes_a_reload_and_a_lost_connection_cost_no_answer(lab, new_page):
     expect(page.locator("#problems")).to_be_focused()
     assert_accessible(page)
     page.get_by_role("slider").press("End")
-    page.goto(lab.links["mixed"])
+    page.goto(lab.address + page.locator("main").get_attribute("data-person"))
     expect_preview(page, 120)
     expect(page.get_by_role("spinbutton")).to_have_value("100")
 
