@@ -8,7 +8,7 @@ people's, and the researcher is shown them.
 from collections import defaultdict
 from collections.abc import Iterable
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils.crypto import salted_hmac
 
 from crowd.ids import IMPORTED, both_keys, id_key
@@ -44,10 +44,14 @@ def erased(study: Study, recruiter_ids: Iterable[str]) -> set[str]:
 
 
 def left_behind(erased_person: Person) -> list[Person]:
-    """The records of the id's other spellings."""
+    """The records of the id's other spellings, and an imported one that a withdrawal left."""
     study, gone = erased_person.study, erased_person.recruiter_hash
-    spelt_twice = study.people.filter(twin__gt=0).order_by("pk")
-    return [one for one in spelt_twice if id_hash(study, one.recruiter_id) == gone]
+    others = study.people.filter(Q(twin__gt=0) | Q(id_key__startswith=IMPORTED, excluded=True))
+    return [
+        one
+        for one in others.order_by("pk")
+        if id_hash(study, both_keys(one.recruiter_id)[0]) == gone
+    ]
 
 
 def same_id_as(study: Study, people: Iterable[Person] | None = None) -> dict[int, list[str]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from crowd import exits, hooks, twins
+from crowd import exclusions, exits, hooks, recruiters, twins
 from crowd.ids import both_keys, id_key
 from crowd.models import Person, Study
 from crowd.recruiters.base import Outcome
@@ -10,14 +10,27 @@ from foundation import accounts, audit, erasures, scrubbing
 from foundation.db import writing
 from foundation.errors import UserError
 
+UNPROVEN = "Someone withdrew under this id. Erase this record if it was them, or else restore it."
+
 
 def withdraw(person: Person) -> None:
+    """Anyone can type an id, so what was imported under a typed one is excluded and not erased."""
     with writing():
         person.refresh_from_db()
-        if person.number and not person.withdrawn:
-            for one in with_counterparts(person):
-                outcome = exits.outcome_of(one) or Outcome.NO_CONSENT
-                _erase(one, outcome, f"the {person.study.design.person_noun}", "withdrew")
+        if not person.number or person.withdrawn:
+            return
+        by = f"the {person.study.design.person_noun}"
+        recruiter = recruiters.of(person.study, simulated=person.simulated)
+        is_proven = recruiter.proves_id or (
+            person.submission_id and recruiter.has_secret_submissions
+        )
+        own, *imported = with_counterparts(person)
+        for one in [own, *imported] if is_proven else [own]:
+            _erase(one, exits.outcome_of(one) or Outcome.NO_CONSENT, by, "withdrew")
+        for one in [] if is_proven else imported:
+            one.refresh_from_db()
+            if not one.excluded:
+                exclusions.exclude(one, by=by, reason=UNPROVEN)
 
 
 def erase(*people: Person, by: str) -> list[Person]:

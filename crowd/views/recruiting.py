@@ -9,7 +9,7 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from crowd import exclusions, pay_policy, personal_links, readiness, recruiters, withdrawal
+from crowd import lookup, pay_policy, personal_links, readiness, recruiters, withdrawal
 from crowd.models import Person, Study
 from crowd.recruiters.base import Outcome
 from crowd.views.console import editable_study, find_study
@@ -61,7 +61,7 @@ def erase_by_id(request: HttpRequest, name: str) -> HttpResponse:
     """By POST, so that the id stays out of addresses and logs."""
     study, given = editable_study(request, name), request.POST.get("person", "").strip()
     try:
-        people = exclusions.find_to_erase(study, given)
+        people = lookup.find_to_erase(study, given)
     except UserError as error:
         return _recruiting_page(request, study, error=str(error))
     return _erase(request, people, confirmed="confirmed" in request.POST, given=given)

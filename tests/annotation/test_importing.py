@@ -10,7 +10,7 @@ from django.test.utils import CaptureQueriesContext
 from annotation import columns
 from annotation.models import Import, Item, Label
 from corpus.models import Face, Place
-from crowd import exclusions, withdrawal
+from crowd import exclusions, lookup, withdrawal
 from foundation.errors import UserError
 from tests.support.invariants import assert_rules_hold
 from tests.support.labelling import MAN, NO_CHECK, WOMAN, Coder, face_states, make_study, rows_of
@@ -67,7 +67,7 @@ def test_the_first_three_by_time_count_and_a_rejected_one_is_excluded(study, bri
         ("p0002", "female", 4, "counted"),
     ]
     assert shown(study, "answered_at")[0] == (datetime(2020, 3, 5, 18, 1, tzinfo=UTC),)
-    exclusions.exclude(exclusions.find_person(study, "imported:B"), by="test", reason="fast")
+    exclusions.exclude(lookup.find_person(study, "imported:B"), by="test", reason="fast")
     assert shown(study, "status")[4] == ("counted",)
 
 

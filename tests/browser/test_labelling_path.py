@@ -50,7 +50,10 @@ def a_coder_does_the_study(page, link):
     press(page, "Finish and get my code")
     expect_page(page, "finished")
     code = page.locator("#code").inner_text()
+    address = page.url
     page.goto(link)
+    expect_page(page, "already_used")
+    page.goto(address)
     expect(page.locator("#code")).to_have_text(code)
     return code
 

@@ -11,7 +11,7 @@ from django.utils.crypto import salted_hmac
 
 from annotation.importing import same_person
 from annotation.models import Label
-from crowd import exclusions, people, personal_links, withdrawal
+from crowd import exclusions, lookup, people, personal_links, withdrawal
 from crowd.models import Person, Study
 from facetally.backups import database
 from foundation import jobs
@@ -30,8 +30,8 @@ SPELLINGS = ["Zoë K", "zoë k", " ZOË  K ", "Zoe\u0308 K", "\uff3aoë K"]
 
 
 @pytest.fixture
-def study():
-    return make_study(3, attention=NO_CHECK)
+def study(request):
+    return make_study(3, attention=NO_CHECK, recruiting=getattr(request, "param", {}))
 
 
 @pytest.fixture
@@ -53,7 +53,7 @@ def counted(study):
 
 def test_every_spelling_is_one_record_before_and_after_a_withdrawal(study, researcher):
     [person] = {Coder(study, spelling).person for spelling in SPELLINGS}
-    assert {exclusions.find_person(study, spelling) for spelling in SPELLINGS} == {person}
+    assert {lookup.find_person(study, spelling) for spelling in SPELLINGS} == {person}
     assert "Zoë K" in researcher.get("/studies/faces/people/", {"q": "ZOË K"}).text
     with pytest.raises(IntegrityError), writing():
         Person.objects.bulk_create([Person(study=study, recruiter_id="ZOË K")])
@@ -95,13 +95,11 @@ def test_an_imported_coder_who_arrives_has_one_place_at_each_face(study, bring, 
     assert [row["same_id_as"] for row in rows_of(study, "coders")] == ["p0002", "p0001"]
 
 
-@pytest.mark.parametrize("by", ["p0001", "p0002", "ANNA", "imported:anna", "withdrawal", "page"])
+@pytest.mark.parametrize("by", ["p0001", "p0002", "ANNA", "imported:anna", "page"])
 def test_erasing_either_record_erases_both(study, bring, command, researcher, by):
     bring("Anna")
-    coder = Coder(study, "anna").work()
-    if by == "withdrawal":
-        Client().post(f"{coder.person.get_absolute_url()}withdraw/")
-    elif by == "page":
+    Coder(study, "anna").work()
+    if by == "page":
         assert "p0002 and p0001" in researcher.get("/studies/faces/people/2/erase/").text
         researcher.post("/studies/faces/people/2/erase/")
     else:
@@ -110,6 +108,25 @@ def test_erasing_either_record_erases_both(study, bring, command, researcher, by
 
     assert "data was erased: 2" in bring("aNNa")
     assert not Label.objects.exists() and not study.people.filter(withdrawn=False).exists()
+
+
+def test_a_withdrawal_under_a_typed_id_erases_no_imported_work(study, bring, command):
+    bring("Anna")
+    address = Coder(study, "anna").work().person.get_absolute_url()
+
+    said = Client().post(f"{address}withdraw/", follow=True).text
+
+    assert "under the same id is not erased" in said
+    assert list(Label.objects.values_list("status", flat=True)) == ["excluded"] * 2
+    command("people", "erase", "faces", "anna", "--yes")
+    assert not Label.objects.exists()
+
+
+@pytest.mark.parametrize("study", [{"recruiter": "links"}], indirect=True)
+def test_a_withdrawal_by_a_personal_link_erases_imported_work_too(study, bring):
+    bring("Anna")
+    withdrawal.withdraw(Coder(study, "anna").work().person)
+    assert not Label.objects.exists()
 
 
 def test_an_erasure_bars_the_way_in_that_was_not_used(bring, study):
@@ -126,7 +143,7 @@ def test_an_exclusion_covers_both_records_whenever_the_second_comes(study, bring
         bring("Anna")
     if first != "imported":
         Coder(study, "anna").answer()
-    person = exclusions.find_person(study, "ANNA")
+    person = lookup.find_person(study, "ANNA")
     exclusions.exclude(person, by="researcher", reason="random answers")
 
     bring("Anna")
@@ -163,7 +180,7 @@ def test_what_0_1_0_stored_twice_opens_is_shown_and_is_erased_whole(released, co
         assert people.arrive(study, recruiter_id=person.recruiter_id) == person
     assert people.arrive(study, recruiter_id="ANNA") in twins
     with pytest.raises(UserError, match="p0003 and p0004"):
-        exclusions.find_person(study, "ANNA")
+        lookup.find_person(study, "ANNA")
     for spelling in ("Dora", "dora", "DORA"):
         assert people.arrive(study, recruiter_id=spelling).withdrawn
     listed = researcher.get("/studies/faces/people/").text
@@ -181,7 +198,7 @@ def test_what_0_1_0_stored_twice_opens_is_shown_and_is_erased_whole(released, co
     assert "p0005 is erased" in command("people", "erase", "faces", "Dora", "--yes")
     with transaction.atomic():
         assert "That of p0004 is not" in command("people", "erase", "faces", "p0003", "--yes")
-        assert "Another record" in Client().get(twins[0].get_absolute_url()).text
+        assert "is not erased" in Client().get(twins[0].get_absolute_url()).text
         transaction.set_rollback(True)
     assert "p0003 and p0004 is erased" in command("people", "erase", "faces", "ANNA", "--yes")
     assert not Label.objects.filter(coder__in=[3, 4, 5]).exists()

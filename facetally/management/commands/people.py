@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from crowd import exclusions, personal_links, studies, withdrawal
+from crowd import lookup, personal_links, studies, withdrawal
 from crowd.models import Study
 from foundation import audit, commands
 from foundation.errors import UserError
@@ -40,7 +40,7 @@ class Command(commands.Command):
             self.say(f"No links yet. Make them with: facetally people links {study.name} NAME...")
 
     def erase(self, study: Study, name: str, confirmed: bool) -> None:
-        people = exclusions.find_to_erase(study, name.strip())
+        people = lookup.find_to_erase(study, name.strip())
         if not confirmed and (records := withdrawal.with_counterparts(*people)):
             called = withdrawal.names(records)
             raise UserError(f"Erasing the data of {called} cannot be undone. Add --yes to do it.")

@@ -7,7 +7,17 @@ from django.core.management.base import CommandParser
 
 from annotation import reporting
 from corpus.models import Collection
-from crowd import designs, documents, drafting, estimates, exclusions, opening, recruiters, studies
+from crowd import (
+    designs,
+    documents,
+    drafting,
+    estimates,
+    exclusions,
+    lookup,
+    opening,
+    recruiters,
+    studies,
+)
 from crowd.models import Study
 from experiments import stimuli
 from experiments.uploads import checking
@@ -99,7 +109,7 @@ class Command(commands.Command):
             case "close":
                 studies.close(study)
             case "exclude" | "restore":
-                person = exclusions.find_person(study, options["person"])
+                person = lookup.find_person(study, options["person"])
                 verb = exclusions.exclude if action == "exclude" else exclusions.restore
                 verb(person, by=_operator(), reason=options["reason"])
                 self.say(f"{person.pseudonym} is {action}d.")
@@ -109,7 +119,7 @@ class Command(commands.Command):
                         f"facetally study dismiss-reports {study.name} {person.pseudonym}"
                     )
             case "dismiss-reports":
-                person = exclusions.find_person(study, options["person"])
+                person = lookup.find_person(study, options["person"])
                 self.say(reporting.dismiss(person, by=_operator()))
 
     def label_uploads(self, study: Study) -> Study:
