@@ -2,8 +2,8 @@
 // control has the focus, which is usually the one that was filled in last.
 
 const LINE_PX = 40;
-const STEPPED = 'input[type="number"], select:not([multiple], [size])';
-const POINTED = 'input[type="range"], input[type="radio"]';
+const NUMBER = 'input[type="number"]';
+const POINTED = 'input[type="range"], input[type="radio"], select:not([multiple], [size])';
 
 let pointedAt = null;
 
@@ -13,8 +13,7 @@ function distance(key) {
 }
 
 function meansScrolling({ target, key }) {
-  if (target.matches('[type="number"]') && ["Home", "End"].includes(key)) return false; // They move the caret.
-  if (target.matches(STEPPED)) return true;
+  if (target.matches(NUMBER)) return !["Home", "End"].includes(key); // They move the caret.
   // Someone who came by the keyboard answers with the arrows. Someone who clicked is reading on.
   return target.matches(POINTED) && (target === pointedAt || key.startsWith("Page"));
 }
@@ -30,5 +29,5 @@ addEventListener("keydown", (event) => {
 }, true);
 
 addEventListener("wheel", ({ target }) => {
-  if (target === document.activeElement && target.matches(`${STEPPED}, [type="range"]`)) target.blur();
+  if (target === document.activeElement && target.matches(`${NUMBER}, select, [type="range"]`)) target.blur();
 }, { capture: true, passive: true });
