@@ -119,7 +119,9 @@ class History:
             assert not Label.objects.filter(coder=coder.person.pk).exists()
 
     def bar(self, coder):
-        bar(coder.person, Face.objects.values_list("pk", flat=True)[:1])
+        """From the first face that they met, if any."""
+        met = Face.objects.filter(item__label__coder=coder.person.pk).order_by("item__label")
+        bar(coder.person, (met or Face.objects.all()).values_list("pk", flat=True)[:1])
 
     def erase(self, coder):
         erase_images(Face.objects.values_list("image", flat=True)[:1])
@@ -152,6 +154,12 @@ def assert_surplus_moves_up_in_order(before, after):
         if label.pk in before and label.revision == before[label.pk].revision
     ]
     waiting = [label for status, label in unchanged if status == label.status == "surplus"]
+    # A pending answer may move up, and lose its place again as the next one closes the face.
+    waiting = [
+        label
+        for label in waiting
+        if label.item.state == "open" or label.coder.person.attention != "pending"
+    ]
     for status, label in unchanged:
         if status == "surplus" and label.status in ("counted", "pending", "no_face", "non_binary"):
             assert not [
@@ -170,7 +178,9 @@ def test_the_rules_hold_after_every_event():
     @example(seed=0, labels_per_face=2, answers=[WOMAN, *[NON_BINARY] * 4], **usual)
     @example(seed=1, labels_per_face=3, answers=[WOMAN, NO_FACE], **usual)
     @example(seed=2, labels_per_face=2, answers=[WOMAN, MAN], **usual)
-    @settings(max_examples=14, derandomize=True, deadline=None, database=None, phases=PHASES)
+    @example(seed=4, labels_per_face=3, answers=[WOMAN, NO_FACE], **usual)
+    @example(seed=6, labels_per_face=2, answers=[WOMAN, *[NON_BINARY] * 4], **usual)
+    @settings(max_examples=12, derandomize=True, deadline=None, database=None, phases=PHASES)
     @given(
         seed=st.integers(0, 2**32),
         faces=st.integers(1, 3),
