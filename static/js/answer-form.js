@@ -3,6 +3,7 @@ import { Questions, shortcutOf } from "./questions.js";
 import { recall, remember } from "./store.js";
 
 const DOUBLE_TAP_MS = 500;
+const FINGER_PX = 36;
 const CONTROLS = "a, button, input, summary";
 
 const byId = (id) => document.getElementById(id);
@@ -12,29 +13,28 @@ export class AnswerForm {
   questions = new Questions(byId("answers"));
   #dialog = byId("report-dialog");
   #page;
-  #tappedAt = -Infinity;
+  #tap = null;
+  #savingTap = null;
 
   // page: send(action, content), changed(), and seen(), which is true once the picture shows.
   constructor(page) {
     this.#page = page;
+    addEventListener("click", (event) => this.#noteTap(event), true);
     byId("answers").addEventListener("click", (event) => this.#clicked(event));
     byId("answers").addEventListener("submit", (event) => {
       event.preventDefault();
       this.#save();
     });
     document.addEventListener("keydown", (event) => this.#pressed(event));
-    byId("skip").addEventListener("click", (event) => {
-      const doubleTap = event.detail > 0 && event.timeStamp - this.#tappedAt < DOUBLE_TAP_MS;
-      if (!doubleTap) this.#passOver(event, "skip");
-    });
+    byId("skip").addEventListener("click", () => this.#passOver("skip"));
     byId("report").addEventListener("click", () => {
       if (byId("answers").hidden) return;
       byId("reason").value = "";
       this.#dialog.showModal();
     });
-    byId("send-report").addEventListener("click", (event) => {
+    byId("send-report").addEventListener("click", () => {
       this.#dialog.close();
-      this.#passOver(event, "report", { reason: byId("reason").value });
+      this.#passOver("report", { reason: byId("reason").value });
     });
     keepPreferences();
   }
@@ -46,6 +46,19 @@ export class AnswerForm {
   fill(answers) {
     this.questions.answers = answers;
     tell("");
+  }
+
+  // The next picture may bring any answer under the finger, since the page scrolls back to it.
+  #noteTap(event) {
+    if (!event.detail) return;
+    const first = this.#savingTap;
+    const isNear = first && Math.hypot(event.clientX - first.clientX, event.clientY - first.clientY) <= FINGER_PX;
+    if (isNear && event.timeStamp - first.timeStamp < DOUBLE_TAP_MS) {
+      event.preventDefault();
+      event.stopPropagation();
+    } else {
+      this.#tap = event;
+    }
   }
 
   // An arrow key also "clicks" a radio button, but with no click count. It must not move on,
@@ -101,14 +114,18 @@ export class AnswerForm {
     if (!this.#page.seen()) return;
     const missing = this.questions.unanswered;
     if (missing) tell(`${quoted(missing)} needs an answer.`);
-    else this.#page.send("answer", { answers: this.questions.answers });
+    else this.#send("answer", { answers: this.questions.answers });
     this.questions.unanswered?.querySelector("input").focus({ preventScroll: true });
   }
 
   // The focus leaves the button, or a second Enter would press it for the next picture.
-  #passOver(event, action, content = {}) {
-    if (event.detail > 0) this.#tappedAt = event.timeStamp;
+  #passOver(action, content = {}) {
     byId("count").focus({ preventScroll: true });
+    this.#send(action, content);
+  }
+
+  #send(action, content) {
+    this.#savingTap = this.#tap;
     this.#page.send(action, content);
   }
 }

@@ -1,3 +1,4 @@
+import "./commas.js";
 import "./copy.js";
 import "./scrolling.js";
 import { isEdited } from "./forms.js";

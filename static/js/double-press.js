@@ -30,7 +30,9 @@
   const drop = (event) => {
     event.preventDefault();
     event.stopImmediatePropagation();
-    note({ ...last, at: timeOf(event) }, last.target); // So that a third press goes the same way.
+    // A third press goes the same way, but steady pressing gets through in the end.
+    const first = last.first ?? last.at;
+    note({ ...last, first, at: Math.min(timeOf(event), first + REPEAT_MS) }, last.target);
   };
 
   const isSecondTap = (event) =>

@@ -37,9 +37,10 @@ function fingerprint(form) {
 }
 
 const before = performance.getEntriesByType("navigation")[0]?.type === "navigate" ? null : history.state;
-const visit = { page: before?.page ?? crypto.getRandomValues(new Uint32Array(4)).join("-"), forms: posted.map(fingerprint) };
+const visit = { forms: posted.map(fingerprint), ids: posted.map(() => crypto.getRandomValues(new Uint32Array(4)).join("-")) };
 posted.forEach((form, index) => {
-  if (!before?.forms || before.forms[index] === visit.forms[index]) return;
+  if (!before?.forms) return;
+  if (before.forms[index] === visit.forms[index]) return (visit.ids[index] = before.ids[index]);
   form.autocomplete = "off"; // For browsers that restore after this script has run.
   form.reset();
 });
@@ -47,9 +48,11 @@ const remember = () => history.replaceState(visit, "");
 remember();
 addEventListener("hashchange", remember);
 
-// By this the server knows a form that is sent again after Back, although its token is new.
-document.addEventListener("formdata", ({ formData }) => {
-  if (formData.has("csrfmiddlewaretoken")) formData.set("_page", visit.page);
+// By this the server knows a form that is sent again after Back, although its token is new. One that
+// has changed meanwhile, as from Pause to Open and back, is a new form.
+document.addEventListener("formdata", ({ formData, target }) => {
+  const id = visit.ids[posted.indexOf(target)];
+  if (id && formData.has("csrfmiddlewaretoken")) formData.set("_page", id);
 }, true);
 
 // An error goes when its field is changed, and the form's own when none of its fields has one.

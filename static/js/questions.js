@@ -8,6 +8,8 @@ export class Questions {
   #fieldsets;
   // The question that the coder answered last, since this picture appeared.
   #latest = null;
+  // Undo fills every answer in, so a run over them must start at the first. U is next to Y.
+  #awaitsFirst = false;
 
   constructor(form) {
     this.#form = form;
@@ -26,6 +28,7 @@ export class Questions {
       input.checked = answers[input.name] === input.value;
     }
     this.#latest = null;
+    this.#awaitsFirst = !this.unanswered;
     this.#mark();
   }
 
@@ -70,9 +73,10 @@ export class Questions {
     const [before, question] = [this.#latest, input.closest("fieldset")];
     input.checked = true;
     this.#latest = question;
+    this.#awaitsFirst &&= question !== this.first;
     this.#mark();
     const endsRun = question === this.#fieldsets.at(-1) && before !== null && before !== question;
-    return endsRun && !this.unanswered && this.answers.has_face !== "no";
+    return endsRun && !this.#awaitsFirst && !this.unanswered && this.answers.has_face !== "no";
   }
 
   #mark() {

@@ -7,7 +7,7 @@ const MOVING_KEYS = /^(Arrow|Home$|End$)/;
 export function connectSlider(fieldset) {
   const track = fieldset.querySelector(".track");
   const range = track.querySelector("input");
-  const box = fieldset.querySelector('input[type="number"]');
+  const box = fieldset.querySelector(".amount input");
   const resting = range.value;
   let touch = null;
   let isSecondTap = false;

@@ -1,4 +1,5 @@
 // A participant's step. The form works without this; it adds drafts, uploads and patience.
+import "./commas.js";
 import { ImageQuestion, takeDropsAndPastes } from "./image-question.js";
 import { watchProblems } from "./problems.js";
 import { keepTrying } from "./retrying.js";

@@ -107,6 +107,8 @@ def test_undo_holds_the_answers_that_it_shows(open_desk, new_page):
     desk.type("5m\n")
     desk.type("uynm55")  # The second 5 finds the other face with only its age to go.
     assert desk.task == second
+    desk.type("upf7")  # U for Y.
+    desk.page.keyboard.press("Escape")
     desk.save("un\n")
 
     drawn = {"drawing": "yes"}
@@ -114,14 +116,16 @@ def test_undo_holds_the_answers_that_it_shows(open_desk, new_page):
 
 
 def test_a_second_tap_reaches_no_other_face(open_desk, new_page):
-    desk = open_desk(new_page(**PHONE), 5)
+    desk = open_desk(new_page(**PHONE | {"viewport": {"width": 667, "height": 320}}), 5)
+    desk.page.keyboard.type("ypf")
 
-    for age, taps in (("25 to 34", 2), ("75 or over", 1)):
+    desk.option("25 to 34").dblclick()  # The page scrolls back between the two.
+    assert desk.task and desk.page.locator("#answers :checked").count() == 0
+    desk.page.set_viewport_size(PHONE["viewport"])
+    desk.page.wait_for_timeout(600)
+    for name in ("25 to 34", "Yes", "No, a photo", "Female", "75 or over", "No", "No"):
         assert desk.task
-        for name in ("Yes", "No, a photo", "Female", *[age] * taps):
-            desk.option(name).tap()
-    for _ in range(2):
-        desk.option("No").tap()
+        desk.option(name).tap()
     assert_accessible(desk.page)
     desk.page.get_by_role("button", name="Save and next").dblclick()
     desk.page.get_by_role("button", name="Skip").dblclick()
