@@ -1,7 +1,8 @@
 """Who has opened a study's public link, and how far that is proven.
 
 A personal link or the recruiter's submission id is proof, and leads to the personal address. A
-cookie or a typed id is not: anyone may sit at that browser, or type that id. They lead to a visit.
+cookie is not, since anyone may sit at that browser, so it leads to a visit. A typed id, in a
+browser that the record has not been in, leads to nothing that someone has begun.
 """
 
 from dataclasses import dataclass, field
@@ -32,6 +33,7 @@ class AlreadyUsed:
 
     unfinished: list[Person] = field(default_factory=list)
     by_id: bool = False
+    is_under_way: bool = False
     show_exit_of: Person | None = None
 
 
@@ -60,7 +62,7 @@ class _Link:
         here = [one for one in here if one.simulated or not self.simulated]
         begun = [one for one in here if one.number]
         if begun and self.choice != NEW:
-            return self._ask(begun, by_id=False)
+            return self._ask(begun)
         blank = (one for one in here if not (one.number or one.recruiter_id))
         person = next(blank, None) or self._create()
         return Admitted(person) if person else None
@@ -84,10 +86,14 @@ class _Link:
         if not person.is_proven_by(submission):
             if self.request.method == "HEAD":
                 return None
-            people.change_submission(person, submission, verified=self._verify())
+            verified = self._verify()
+            is_known = person.has_come_with(submission) or self._has_been_here(person)
+            if person.number and not (verified or is_known or person.returned):
+                raise people.TakenPart("Someone has already begun under this id.")
+            people.change_submission(person, submission, verified=verified)
         if person.is_proven_by(submission):
             return Admitted(person)
-        return self._visit(person, submission)
+        return Admitted(person, visits.address(person, submission))
 
     def _by_typed_id(self, person: Person) -> Admitted | AlreadyUsed:
         if not (person.number or person.withdrawn or person.returned):
@@ -95,24 +101,19 @@ class _Link:
             # Whoever consents gets the record, and must be the only one to know its address.
             is_first = browsers.keys_of(person)[:1] == [hashed(self.cookie)]
             return Admitted(person, "" if is_first else visits.address(person))
+        submission = self.arrival.submission_id  # It still earns its own credit.
+        is_theirs = submission and person.has_come_with(submission)
         if person.is_over:
-            submission = self.arrival.submission_id  # It still earns its own credit.
-            is_theirs = submission and person.has_come_with(submission)
             return AlreadyUsed(by_id=True, show_exit_of=person if is_theirs else None)
-        if self._has_been_here(person):
-            return self._visit(person)
-        return self._ask([person], by_id=True)
+        if is_theirs or self._has_been_here(person):
+            return _visit(person)
+        return AlreadyUsed(by_id=True, is_under_way=True)
 
-    def _ask(self, begun: list[Person], *, by_id: bool) -> Admitted | AlreadyUsed:
+    def _ask(self, begun: list[Person]) -> Admitted | AlreadyUsed:
         unfinished = [one for one in begun if not one.is_over]
         if chosen := [one for one in unfinished if one.pseudonym == self.choice]:
-            return self._visit(chosen[0])
-        return AlreadyUsed(unfinished[:MAX_OFFERED], by_id)
-
-    def _visit(self, person: Person, submission: str = "") -> Admitted:
-        if not self._has_been_here(person):
-            people.finish(person)  # With no work left, one press would give a stranger the code.
-        return Admitted(person, visits.address(person, submission))
+            return _visit(chosen[0])
+        return AlreadyUsed(unfinished[:MAX_OFFERED])
 
     def _has_been_here(self, person: Person) -> bool:
         return hashed(self.cookie) in browsers.keys_of(person)
@@ -131,3 +132,8 @@ class _Link:
     def _verify(self) -> bool:
         replies = hooks.verifying.send(Study, study=self.study, arrival=self.arrival)
         return any(confirmed is True for _, confirmed in replies)
+
+
+def _visit(person: Person) -> Admitted:
+    people.finish(person)  # With no work left, one press would give a stranger the code.
+    return Admitted(person, visits.address(person))

@@ -64,8 +64,8 @@ def arrive(
 def change_submission(person: Person, submission_id: str, *, verified: bool = False) -> None:
     """Someone came back through a later recruitment. The same work is never paid for twice.
 
-    Unless the recruiter has confirmed the new submission, or has told us that the last one was
-    given up, it may be anyone's invention, and is no proof of who they are.
+    Unless the recruiter has confirmed the new submission, it may be anyone's invention, and is no
+    proof of who they are.
     """
     key = id_key(submission_id)
     with writing():
@@ -76,10 +76,10 @@ def change_submission(person: Person, submission_id: str, *, verified: bool = Fa
                 person.save(update_fields=["unverified_submissions"])
             return
         _require_unclaimed(person.study, submission_id)
-        is_over = person.excluded or (person.finished_at and not person.returned)
+        is_over = person.excluded or (person.finished_at and not (person.returned and verified))
         if person.withdrawn or (is_over and (person.submission_id or not verified)):
             raise TakenPart("You have already taken part in this study.")
-        if not (verified or person.returned):
+        if not verified:
             person.unverified_submissions.append(key)
         person.earlier_submissions += filter(None, [person.submission_id])
         person.submission_id = submission_id

@@ -43,6 +43,12 @@ def erased(study: Study, recruiter_ids: Iterable[str]) -> set[str]:
     return {one for one in recruiter_ids if hashes and hashes & possible_hashes(study, one)}
 
 
+def barred_from_import(study: Study, recruiter_ids: set[str]) -> set[str]:
+    """Those that were erased, unless their imported record outlived a typed id's withdrawal."""
+    gone = erased(study, recruiter_ids)
+    return {one for one in gone if not study.people.filter(id_key=both_keys(one)[1]).exists()}
+
+
 def left_behind(erased_person: Person) -> list[Person]:
     """The records of the id's other spellings, and an imported one that a withdrawal left."""
     study, gone = erased_person.study, erased_person.recruiter_hash

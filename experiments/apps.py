@@ -19,7 +19,7 @@ class ExperimentsConfig(AppConfig):
         hooks.finished.connect(seats.on_standing_changed)
         hooks.withdrawing.connect(withdrawing.on_withdrawing)
         corpus.hooks.taking_down.connect(takedown.on_taking_down)
-        corpus.hooks.other_forms.append(takedown.as_uploaded)
+        corpus.hooks.other_forms.extend([takedown.as_uploaded, takedown.as_pasted])
         corpus.hooks.upload_finders.append(visibility.find)
         corpus.hooks.visibility_changed.connect(visibility.on_visibility_changed)
         jobs.handlers[visibility.JOB_KIND] = visibility.run_job

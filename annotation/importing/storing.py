@@ -47,7 +47,7 @@ def import_labels(
     # Rows are placed by time, and without one in the order of the files.
     answers = [answer for table in tables for answer in table.answers]
     respelt = coders.unify(study, answers)
-    erased = twins.erased(study, {answer.coder for answer in answers})
+    erased = twins.barred_from_import(study, {answer.coder for answer in answers})
     kept = [answer for answer in answers if answer.coder not in erased]
     batches = planning.by_faces(kept)
     outcome = Outcome(tables, options, stored=not check_only, erased=len(answers) - len(kept))

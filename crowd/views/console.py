@@ -162,6 +162,7 @@ def people_list(request: HttpRequest, name: str) -> HttpResponse:
         ],
         "search": search,
         "editor": editor,
+        "site": links.absolute("/", request).removesuffix("/"),
         "tab": "people",
     }
     return render(request, "crowd/people.html", context)

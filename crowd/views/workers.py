@@ -83,8 +83,7 @@ def _welcome(
     if isinstance(found, arrivals.AlreadyUsed):
         outcome = exits.outcome_of(found.show_exit_of) if found.show_exit_of else None
         way_out = exits.exit_for(study, outcome, found.show_exit_of) if outcome else None
-        context = {"unfinished": found.unfinished, "by_id": found.by_id, "exit": way_out}
-        return page(request, "already_used", study, **context)
+        return page(request, "already_used", study, exit=way_out, **vars(found))
     person = found.person
     if person.number or person.is_over:
         return redirect(found.visit or person)

@@ -12,7 +12,7 @@ import tempfile
 import time
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import zip_longest
 from pathlib import Path
@@ -83,7 +83,7 @@ def _zip(file: IO[bytes]) -> Iterator[Put]:
         yield put
 
 
-def members(path: Path) -> Iterator[tuple[str, IO[bytes], int]]:
+def members(path: Path) -> Generator[tuple[str, IO[bytes], int]]:
     """Each name, content and size, in order. The kind of archive is judged by its bytes."""
     with path.open("rb") as file:
         is_zip = file.read(2) == b"PK"

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
@@ -77,13 +77,13 @@ def restore(
                 "This installation has stored files already. If they are the backup's own, left "
                 "after its database was lost, add --keep-files. Otherwise restore elsewhere."
             )
-        for source in erasures_in:
-            _require_same_installation(source, backup)
         sources = list(dict.fromkeys([*origin.find(path, backup.about), *erasures_in]))
         is_in_place = (had_files and keep_files) or origin.is_our_bucket(backup.about)
         if not (sources or is_in_place or no_erasures):
             raise UserError(f"Nothing was restored. {where_are_the_erasures(backup)}")
         since = [record for source in sources for record in reapplying.read(source)]
+        for source in erasures_in:
+            (_require_same_installation if source.is_dir() else _require_later)(source, backup)
         restored = Restored(backup, sources)
         try:
             # First, so that no files are ever left, for --keep-files, without them.
@@ -117,6 +117,15 @@ def _require_same_installation(source: Path, backup: Backup) -> None:
             f"{source} has another secret key, so it is not this backup's data folder. "
             f"If it is all the same, name its {archive.FILES}{erasures.FOLDER}/ instead."
         )
+
+
+def _require_later(source: Path, backup: Backup) -> None:
+    with closing(archive.members(source)) as members:
+        about = json.load(next(members)[1])
+    if about["key"] != backup.about["key"]:
+        raise UserError(f"{source} has another secret key, so it is another installation's backup.")
+    if about == backup.about or about["made_at"] < backup.about["made_at"]:
+        raise UserError(f"{source} is no later than this backup, so it holds no later erasures.")
 
 
 def _load(restored: Restored) -> None:

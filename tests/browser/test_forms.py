@@ -69,6 +69,25 @@ def clone_twice(page, site):
     assert page.url.endswith("/studies/third/")
 
 
+def pause_again_on_purpose_and_type_a_comma(page, site):
+    page.goto(f"{site.address}/studies/trial/edit/")
+    pay = page.get_by_label("Pay a person")
+    pay.fill("")
+    pay.press_sequentially("1,50")
+    expect(pay).to_have_value("1,50")
+    assert not pay.evaluate("box => box.checkValidity()")
+    pay.fill("1.50")
+    press(page, "Save the draft")
+    expect(page.get_by_text("$1.50").first).to_be_visible()
+
+    press(page, "Open the study")
+    for name in ("Pause arrivals", "Open the study"):
+        press(page, name)
+        page.go_back()
+    press(page, "Pause arrivals")
+    expect(page.get_by_role("button", name="Open the study")).to_be_visible()
+
+
 def drop_a_category_twice(page, site):
     page.goto(f"{site.address}/new/gathering/")
     page.get_by_label("Name").fill("photos")
@@ -95,6 +114,7 @@ def test_slips_on_the_consoles_forms_change_nothing_by_themselves(installation, 
         create_account(page, site.links["Researcher"])
         remove_a_question_twice(page, site)
         clone_twice(page, site)
+        pause_again_on_purpose_and_type_a_comma(page, site)
         drop_a_category_twice(page, site)
 
         page.goto(f"{site.address}/tokens/")

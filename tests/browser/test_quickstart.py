@@ -68,4 +68,4 @@ def test_from_the_two_links_to_a_label_the_crops_and_a_report_on_a_phone(install
         expect(page.get_by_alt_text("The reported face")).not_to_have_js_property("naturalWidth", 0)
         assert_usable(page)
         page.get_by_role("button", name="Put it back").click()
-        expect(page.get_by_role("status")).to_have_text("The image is back in its studies.")
+        expect(page.get_by_role("status")).to_have_text("Put back 1 image.")

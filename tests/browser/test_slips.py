@@ -130,10 +130,11 @@ def test_the_wheel_and_the_scrolling_keys_scroll(lab, new_page):
 
     console.goto(f"{lab.address}/studies/image/uploads/")
     arm = console.get_by_label("Arm")
+    arm.dispatch_event("pointerdown")
     for key in ("ArrowDown", "PageDown", "End"):
         arm.press(key)
         expect(arm).to_have_value("")
-    for key in ("Space", "ArrowDown", "Enter"):
+    for key in ("Tab", "Shift+Tab", "ArrowDown"):
         console.keyboard.press(key)
     expect(arm).to_have_value("only")
 

@@ -118,6 +118,7 @@ def test_a_withdrawal_under_a_typed_id_erases_no_imported_work(study, bring, com
 
     assert "under the same id is not erased" in said
     assert list(Label.objects.values_list("status", flat=True)) == ["excluded"] * 2
+    assert "erased" not in bring("Anna", "nurse/2.jpg") and Label.objects.count() == 3
     command("people", "erase", "faces", "anna", "--yes")
     assert not Label.objects.exists()
 

@@ -8,7 +8,7 @@ import pytest
 from django.test import Client
 
 from annotation.models import Label
-from crowd import browsers, hooks, personal_links, withdrawal
+from crowd import browsers, hooks, personal_links, submissions, withdrawal
 from crowd.models import Browser
 from tests.support.experiments import Volunteer, make_experiment, picture
 from tests.support.labelling import MAN, NO_CHECK, WOMAN, make_study, rows_of
@@ -21,15 +21,14 @@ CONNECT = {"recruiting": {"recruiter": "connect", "finished_url": BACK}, "consen
 GENERAL = {"recruiting": {"recruiter": "general"}, "consent": CONTACT}
 SONA_URL = "https://school.example.org/credit?experiment_id=1&credit_token=ab"
 ASSIGNED = "?participantId=anna&assignmentId=secret"
-WAYS_IN = {  # Settings, the owner's link, and the link of someone else at the same browser or not.
-    "cookie": ({}, "", "", True),
-    "cookie of an id": ({}, "?id=anna", "", True),
-    "cookie and id": ({}, "?id=anna", "?id=anna", True),
-    "typed id": ({}, "?id=anna", "?PROLIFIC_PID=ANNA", False),
-    "general": (GENERAL, "?id=anna", "?id=anna", False),
-    "no assignment": (CONNECT, ASSIGNED, "?participantId=anna", False),
-    "made-up assignment": (CONNECT, ASSIGNED, "?participantId=anna&assignmentId=anna", False),
-    "made-up session": (PROLIFIC, from_prolific("anna"), from_prolific("anna", "made-up"), False),
+WAYS_IN = {  # Settings, the owner's link, and the link of someone else.
+    "cookie": ({}, "", ""),
+    "cookie of an id": ({}, "?id=anna", ""),
+    "typed id": ({}, "?id=anna", "?PROLIFIC_PID=ANNA"),
+    "general": (GENERAL, "?id=anna", "?id=anna"),
+    "no assignment": (CONNECT, ASSIGNED, "?participantId=anna"),
+    "made-up assignment": (CONNECT, ASSIGNED, "?participantId=anna&assignmentId=anna"),
+    "made-up session": (PROLIFIC, from_prolific("anna"), from_prolific("anna", "made-up")),
 }
 
 
@@ -68,8 +67,8 @@ def next_at(browser, study, query=""):
     return visitor
 
 
-def follow(owner, query, same_browser):
-    other = next_at(owner.client if same_browser else Client(), owner.person.study, query)
+def follow(owner, query):
+    other = next_at(owner.client, owner.person.study, query)
     if "Carry on" in other.text:
         other.carry_on()
     return other
@@ -81,11 +80,11 @@ def seen(visitor):
 
 @pytest.mark.parametrize("way", WAYS_IN)
 def test_nobody_else_gets_the_address_the_code_or_the_answers(way):
-    settings, own_link, *link = WAYS_IN[way]
+    settings, own_link, link = WAYS_IN[way]
     owner = started(small(**settings), own_link)
     token, (before, _) = owner.person.token, answer(owner)
 
-    other = follow(owner, *link)
+    other = follow(owner, link)
     assert other.page == "work" and token not in seen(other)
     after, _ = answer(owner)
     assert desk(other)["last_task"] is None
@@ -95,12 +94,12 @@ def test_nobody_else_gets_the_address_the_code_or_the_answers(way):
 
     code = finish(owner)
     assert (other.open(), other.post("finish")) == ("elsewhere", "elsewhere")
-    for visitor in (other, follow(owner, *link)):
+    for visitor in (other, follow(owner, link)):
         assert token not in seen(visitor) and code not in visitor.text
     assert [row["gender"] for row in rows_of(owner.person.study, "labels")] == ["female"] * 3
 
     withdrawal.withdraw(owner.person)
-    last = follow(owner, *link)
+    last = follow(owner, link)
     assert token not in seen(last) and code not in last.text
     if way.startswith("made-up"):
         assert Visitor(owner.person.study, own_link).code == code
@@ -108,11 +107,11 @@ def test_nobody_else_gets_the_address_the_code_or_the_answers(way):
 
 @pytest.mark.parametrize("way", WAYS_IN)
 def test_someone_who_closed_the_tab_carries_on_and_is_paid(way):
-    settings, own_link, *link = WAYS_IN[way]
+    settings, own_link, link = WAYS_IN[way]
     first = started(study := small(**settings), own_link)
     answer(first)
 
-    again = follow(first, *link)
+    again = follow(first, link)
     own, _ = answer(again)
     assert desk(again)["last_task"] == own and answer(again, MAN, own)[1] == 200
     code = finish(again)
@@ -133,7 +132,7 @@ def test_a_submission_id_shows_the_code_in_any_browser_and_letter_case(settings,
 
 def test_a_new_submission_shows_its_own_code_and_the_address_once_it_is_confirmed(monkeypatch):
     first = started(study := small(**PROLIFIC), from_prolific())
-    code = finish(Visitor(study, top_up := from_prolific("pid1", "top-up")))
+    code = finish(follow(first, top_up := from_prolific("pid1", "top-up")))
     again = Visitor(study, top_up)
     assert again.code == code and again.path != first.path
 
@@ -141,15 +140,37 @@ def test_a_new_submission_shows_its_own_code_and_the_address_once_it_is_confirme
     assert Visitor(study, top_up).path == first.path
 
 
-@pytest.mark.parametrize("way", ["typed id", "made-up session"])
-def test_with_only_finish_left_to_press_another_browser_gets_no_code(way, researcher):
-    settings, own_link, *link = WAYS_IN[way]
-    owner = started(small(**settings), own_link)
+@pytest.mark.parametrize("way", [way for way in WAYS_IN if "cookie" not in way])
+def test_an_id_in_another_browser_touches_nothing_that_is_begun(way):
+    settings, own_link, link = WAYS_IN[way]
+    owner = started(study := small(**settings), own_link)
+    answer(owner)
+    before = list(study.people.values())
+
+    stranger = Visitor(study, link)
+
+    assert stranger.choose("p0001") in ("already_used", "taken_part")
+    assert (stranger.path, list(study.people.values())) == (None, before)
+
+
+def test_a_made_up_submission_takes_nothing_from_someone_who_finished_and_timed_out():
+    code = finish(owner := started(study := small(**PROLIFIC), from_prolific("anna", "real")))
+    submissions.mark_returned(owner.person, timed_out=True)
+
+    stranger = Visitor(study, from_prolific("anna", "made-up"))
+
+    assert (stranger.page, stranger.path) == ("taken_part", None) and code not in stranger.text
+    assert owner.person.submission_id == "real"
+
+
+def test_with_only_finish_left_to_press_the_next_person_gets_no_code(researcher, viewer):
+    owner = started(small())
     for _ in range(3):
         answer(owner)
-    other = follow(owner, *link)
+    other = follow(owner, "")
     assert (other.post("finish"), owner.post("finish")) == ("elsewhere", "finished")
-    assert "Came in by 2 browsers" in researcher.get("/studies/faces/people/").text
+    lists = [one.get("/studies/faces/people/").text for one in (researcher, viewer)]
+    assert [owner.path in one for one in lists] == [True, False]
 
 
 def test_a_personal_link_shows_the_code():
@@ -184,7 +205,7 @@ def test_of_two_who_open_one_id_only_the_one_who_consents_has_its_address(consen
 
 def test_an_address_that_is_altered_opens_nothing():
     first = started(study := small())
-    visit, second = follow(first, "", True).path, started(study).person
+    visit, second = follow(first, "").path, started(study).person
     assert Client().get(re.sub(r"/p/\d+", f"/p/{second.pk}", visit)).status_code == 404
 
 
@@ -231,9 +252,9 @@ def test_a_participant_carries_on_in_their_arm_and_cannot_change_an_earlier_imag
     study = make_experiment(
         experiment={"stimuli_per_person": 2, "arms": [{"name": "only", "steps": steps}]}
     )
+    browser = Visitor(study, "?id=anna").client
     volunteer = Volunteer(study, "anna").answer()
-    again = Visitor(study, "?id=Anna")
-    again.carry_on()
+    again = next_at(browser, study, "?id=Anna")
 
     def step(position, **fields):
         sent = again.client.post(f"{again.path}step", {"position": position, **fields}, follow=True)

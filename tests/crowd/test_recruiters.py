@@ -153,8 +153,8 @@ def test_someone_who_timed_out_carries_on_under_a_new_submission():
 
 def test_an_old_link_from_the_history_leaves_their_work_under_the_new_submission():
     study = make_study(**PROLIFIC)
-    Visitor(study, from_prolific("pid1", "first")).start()
-    Visitor(study, from_prolific("pid1", "top-up"))
+    (visitor := Visitor(study, from_prolific("pid1", "first"))).start()
+    visitor.open(study.arrival_path + from_prolific("pid1", "top-up"))
 
     back = Visitor(study, from_prolific("pid1", "first"))
 

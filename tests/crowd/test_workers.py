@@ -68,14 +68,14 @@ def test_someone_who_declines_has_no_number_and_can_think_again():
 
 
 @pytest.mark.parametrize("parameter", ["id", "PROLIFIC_PID", "participantId"])
-def test_a_returning_id_resumes_the_same_record_in_any_browser(parameter):
+def test_a_returning_id_resumes_the_same_record_in_its_browser(parameter):
     study = make_study()
     first = Visitor(study, "?id=abc123")
     first.start()
 
-    again = Visitor(study, f"?{parameter}=abc123")
+    page = first.open(f"{study.arrival_path}?{parameter}=abc123")
 
-    assert (again.carry_on(), again.person, study.people.count()) == ("work", first.person, 1)
+    assert (page, first.person) == ("work", study.people.get())
 
 
 def test_the_cookie_resumes_and_an_id_outranks_it():

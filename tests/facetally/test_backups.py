@@ -252,6 +252,8 @@ def test_a_restore_finds_later_erasures_or_refuses(
         command("restore", path)
     with pytest.raises(UserError, match="another secret key"):
         command("restore", path, "--erasures", old)
+    with pytest.raises(UserError, match="no later than this backup"):
+        command("restore", path, "--erasures", path)
     assert (database.is_empty(), stored_files()) == (True, {})
 
     shutil.rmtree(old)

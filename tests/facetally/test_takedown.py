@@ -166,13 +166,14 @@ def sideways(content):
 
 
 @pytest.mark.django_db(transaction=True)
-@pytest.mark.parametrize("came", ["as a file", "unrecorded", "pasted"])
+@pytest.mark.parametrize("came", ["as a file", "unrecorded", "pasted", "large and pasted"])
 def test_an_uploads_original_goes_from_every_collection_for_good(researcher, tmp_path, came):
-    original = THEIRS if came == "pasted" else sideways(THEIRS)
+    large = encoded(Pixels.open(io.BytesIO(THEIRS)).resize((2400, 200)), "JPEG")
+    original = {"pasted": THEIRS, "large and pasted": large}.get(came, sideways(THEIRS))
     for name in ("photos", "second"):
         crop_here(add_files(tmp_path / name, {"theirs": original, "other": OTHER}, name))
     pasted = encoded(Pixels.open(io.BytesIO(original)))
-    upload = uploaded(pasted if came == "pasted" else original, recorded=came != "unrecorded")
+    upload = uploaded(pasted if "pasted" in came else original, recorded=came != "unrecorded")
 
     page = remove_upload(researcher, upload)
 

@@ -12,7 +12,7 @@ from crowd.models import Study
 from crowd.payments import accounts
 from crowd.payments.accounts import Account
 from crowd.recruiters.prolific import client, money
-from crowd.recruiters.prolific.bonus_lists import Amounts
+from crowd.recruiters.prolific.bonus_lists import GROUPS, Amounts
 from crowd.recruiters.prolific.models import Bonus, BonusBatch, Recruitment, Submission
 from foundation import audit, spending
 from foundation.batches import batched
@@ -40,16 +40,28 @@ def batches_of(study: Study) -> QuerySet[BonusBatch]:
     return BonusBatch.objects.filter(recruitment__study=study)
 
 
-def quote(study: Study, amounts: Amounts, purpose: str, *, extra: bool = False) -> money.Quote:
+def is_extra(group: str | None, counts_as: str | None) -> bool | None:
+    """None for a file of which the researcher has said nothing."""
+    if group == "approved" or counts_as == "extra":
+        return True
+    return False if counts_as or group in GROUPS else None
+
+
+def quote(
+    study: Study, amounts: Amounts, purpose: str, *, extra: bool | None = False
+) -> money.Quote:
     """Set the bonuses up with Prolific, which pays nothing yet. It replaces an earlier quote.
 
-    Unless it is said to be `extra`, a bonus that could be standing in for the reward is.
+    Unless it is said to be `extra`, a bonus that could be standing in for the reward is. With
+    None, nobody has said, and one that could be either is refused.
     """
     purpose = " ".join(purpose.split())
     if not 0 < len(key := reading.column_key(purpose)) <= len(purpose) <= 100:
         raise UserError("Say what the bonus is for, in at most 100 characters.")
     _check_amounts(study, amounts)
     found = accounts.by_submission(study, amounts)
+    if extra is None:
+        _refuse_doubtful(amounts, found)
     wanted = [
         Bonus(
             submission=one,
@@ -88,6 +100,16 @@ def _check_amounts(study: Study, amounts: Amounts) -> None:
             f"{estimates.money(LARGEST_CENTS, currency)}. "
             "Amounts are in pounds or dollars, not in cents."
         )
+
+
+def _refuse_doubtful(amounts: Amounts, found: dict[int, Account]) -> None:
+    for one, cents in amounts.items():
+        if cents < one.recruitment.reward and _stands_in(cents, one, found[one.pk]):
+            raise UserError(
+                f"{found[one.pk].name} once timed out, or was returned or rejected, and their "
+                "bonus is less than the reward. Say whether the file holds extras or pay for the "
+                "task: under “Counts as”, or with --extra or --for-task."
+            )
 
 
 def _stands_in(cents: int, submission: Submission, account: Account) -> bool:

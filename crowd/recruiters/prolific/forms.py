@@ -91,9 +91,13 @@ class BonusForm(Form):
         required=False,
         help_text="With the columns id and amount. An id is Prolific's, or a name such as p0001.",
     )
-    extra = forms.BooleanField(
-        label="It is an extra, on top of the reward",
+    counts_as = forms.ChoiceField(
+        choices=[
+            ("", "Decide from the accounts"),
+            ("extra", "An extra, on top of the reward"),
+            ("task", "Pay for the task, in place of the reward"),
+        ],
         required=False,
-        help_text="Otherwise a bonus for someone who timed out is their pay for the task, and "
+        help_text="A bonus for someone who timed out is usually their pay for the task, and "
         "nobody gets that twice. A bonus for everyone who is approved is always an extra.",
     )

@@ -238,7 +238,7 @@ def bonus(request: HttpRequest, study: Study, by: str) -> str | HttpResponse:
     else:
         with uploaded.on_disk(request.FILES.get("file")) as path:
             amounts = bonus_lists.read_amounts(study, path)
-    extra = "extra" in request.POST or who == "approved"
+    extra = bonuses.is_extra(who, request.POST.get("counts_as", ""))
     quote = bonuses.quote(study, amounts, request.POST.get("purpose", ""), extra=extra)
     return _ask(request, study, quote, order=quote.order)
 

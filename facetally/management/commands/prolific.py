@@ -2,6 +2,7 @@ from argparse import ArgumentParser
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import fields
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -142,7 +143,7 @@ class Command(commands.Command):
             amounts = bonus_lists.read_amounts(study, options["file"])
         else:
             amounts = bonus_lists.group_amounts(study, options["to"], options["amount"])
-        extra = options["extra"] or options["to"] == "approved"
+        extra = bonuses.is_extra(options["to"], options["counts_as"])
         quote = bonuses.quote(study, amounts, options["purpose"], extra=extra)
 
         def act(total: int) -> None:
@@ -241,6 +242,8 @@ def _add_bonus(parser: ArgumentParser) -> None:
         help="unpaid: finished, but timed out; cut-short: others who timed out",
     )
     parser.add_argument("--amount", help="for each, in pounds or dollars")
-    parser.add_argument(
-        "--extra", action="store_true", help="on top of the reward, even for those who timed out"
+    counts_as = partial(
+        parser.add_mutually_exclusive_group().add_argument, dest="counts_as", action="store_const"
     )
+    counts_as("--extra", const="extra", help="on top of the reward, even for those who timed out")
+    counts_as("--for-task", const="task", help="in place of the reward, for those who timed out")

@@ -70,6 +70,8 @@ def test_a_new_purpose_does_not_pay_the_task_again(study, timed_out, pay, first)
     for to in ("unpaid", "p0001", timed_out["id"].upper()):
         with pytest.raises(UserError, match="have been paid for the task"):
             pay("late", "1.50", to=to)
+    with pytest.raises(UserError, match="extras or pay for the task"):
+        pay("accuracy", "0.30", to="p0001")
     pay("accuracy", "0.30", "--extra", to="p0001")
     assert timed_out["bonus_payments"] == [150, 30]
     assert balance(study) == only(paid_for_task=150, paid_extra=30)
@@ -154,7 +156,7 @@ def test_no_bonus_pays_for_what_an_approval_does(timed_out, pay, status):
     timed_out["status"] = status
     for amount in ("1.50", "1.00"):
         with pytest.raises(UserError, match=r"paid for the task|paid by approving"):
-            pay("timed out", amount, to="p0001")
+            pay("timed out", amount, "--for-task", to="p0001")
     assert timed_out["bonus_payments"] == []
 
 
