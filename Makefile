@@ -6,6 +6,9 @@ VENV := .venv
 RUN := $(VENV)/bin/python
 INSTALL := $(RUN) -m pip install --disable-pip-version-check --quiet --constraint constraints.txt
 APPS := $(patsubst %/models.py,%,$(wildcard */models.py))
+PYTEST := $(RUN) -m pytest --numprocesses auto --maxprocesses 8 --dist loadfile
+QUICK_TESTS = $(foreach slow,$(shell grep ^tests/ tests/slow.txt), \
+	$(if $(findstring ::,$(slow)),--deselect,--ignore)=$(slow))
 # Those that need a server, and those in which the database's own behaviour is at stake.
 SERVER_TESTS = -m 'postgres or both' $(sort $(shell grep -rl --include 'test_*.py' mark.postgres tests) \
 	$(shell grep -o '^tests/[^:]*' tests/on_both_databases.txt))
@@ -14,10 +17,10 @@ SERVER_TESTS = -m 'postgres or both' $(sort $(shell grep -rl --include 'test_*.p
 override PHOTOS := $(value PHOTOS)
 export PHOTOS
 
-.PHONY: help quickstart demo install dev models test test-servers lint format constraints
+.PHONY: help quickstart demo install dev models test test-all test-servers lint format constraints
 
 help: ## List these commands
-	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-13s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-13s %s\n", $$1, $$2 }' Makefile
 
 quickstart: install ## Install, then crop and serve PHOTOS="a folder or zip", or a sample; PORT=8000
 	@$(RUN) manage.py quickstart $(if $(PORT),--port $(PORT)) $${PHOTOS:+-- "$$PHOTOS"}
@@ -32,12 +35,15 @@ dev: $(VENV)/installed-dev ## Install it with the tools for tests and checks
 models: install ## Add torch and transformers, for GPUs and local models
 	$(INSTALL) --editable '.[models]'
 
-test: dev ## Run the tests on every core; TESTS=tests/corpus runs some
-	$(RUN) -m pytest --numprocesses auto --maxprocesses 8 --dist loadfile $(TESTS)
+test: dev ## Run the quick tests on every core; TESTS=tests/corpus runs those instead
+	@$(PYTEST) $(or $(TESTS),$(QUICK_TESTS))
+
+test-all: dev ## Run every test, then test-servers
+	$(PYTEST) $(TESTS)
+	@$(MAKE) --no-print-directory test-servers TESTS=
 
 test-servers: dev $(VENV)/tools ## Run the database's tests on PostgreSQL, Redis and S3
-	FACETALLY_TEST_DATABASE=postgres $(RUN) -m pytest --numprocesses auto --maxprocesses 8 \
-		--dist loadfile $(or $(TESTS),$(SERVER_TESTS))
+	FACETALLY_TEST_DATABASE=postgres $(PYTEST) $(or $(TESTS),$(SERVER_TESTS))
 
 lint: dev ## Check style and types, and that no migration is missing
 	$(RUN) -m ruff check .

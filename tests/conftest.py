@@ -12,18 +12,15 @@ from foundation.models import Project, Researcher, Role
 from tests.support import servers
 from tests.support.installation import Installation
 
-SLOW = (
-    "tests/facetally/test_demo",
-    "tests/faults/",
-    "tests/servers/",
-    "tests/browser/",
-    "tests/annotation/test_simulation",
-)
+
+def listed_in(name):
+    lines = Path(__file__).with_name(name).read_text().splitlines()
+    return tuple(line for line in lines if line.startswith("tests/"))
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(config, items):
-    listed = tuple(Path(__file__).with_name("on_both_databases.txt").read_text().splitlines())
+    listed = listed_in("on_both_databases.txt")
     for one in items:
         if one.nodeid.startswith(listed):
             one.add_marker("both")
@@ -32,7 +29,8 @@ def pytest_collection_modifyitems(config, items):
     items[:] = [one for one in items if not one.get_closest_marker(other)]
     yield
     # The long ones first, or the last of them would run alone while the other cores stood idle.
-    items.sort(key=lambda one: not one.nodeid.startswith(SLOW))
+    slow = (*listed_in("slow.txt"), "")
+    items.sort(key=lambda one: next(n for n, at in enumerate(slow) if one.nodeid.startswith(at)))
 
 
 @pytest.fixture(scope="session")

@@ -49,3 +49,15 @@ def test_in_ci_only_a_gpu_test_may_skip(tmp_path, source, allowed):
     )
     assert (done.returncode == 0) == allowed
     assert ("Only a test marked gpu" in done.stdout) != allowed
+
+
+@pytest.mark.parametrize("listing", ["slow.txt", "on_both_databases.txt"])
+def test_the_listed_tests_exist(listing):
+    for line in re.findall(r"^tests/.*", (ROOT / "tests" / listing).read_text(), re.MULTILINE):
+        path, _, name = line.partition("::")
+        assert f"def {name}(" in (ROOT / path).read_text() if name else (ROOT / path).exists(), line
+
+
+def test_the_changelog_starts_with_this_version():
+    headings = re.findall(r"^## (.*)", (ROOT / "CHANGELOG.md").read_text("utf-8"), re.MULTILINE)
+    assert headings[0] == PROJECT["version"]

@@ -227,6 +227,8 @@ def test_a_mistyped_collection_gets_a_suggestion(tmp_path, command):
 @pytest.mark.sqlite
 @pytest.mark.parametrize("engine", [[], ["--batched"]], ids=["one by one", "batched"])
 def test_a_crop_killed_half_way_resumes_with_no_face_missing_or_doubled(installation, engine):
+    if engine:
+        pytest.importorskip("torch", reason="needs the models extra")
     total = 200
     installation.environment["FACETALLY_MODELS"] = str(shared("models"))
     portrait = sample.portrait(sample.SITTERS["doctor"][0]).resize((160, 160))
