@@ -77,12 +77,12 @@ def test_the_database_gives_a_person_one_arm():
 
 def test_no_way_back_in_draws_again(client):
     study = small()
+    client.get(f"{study.arrival_path}?id=someone")
     volunteer = Volunteer(study, "someone")
     drawn = rows(study, "randomisation")
 
     def come_back():
-        link = f"{study.arrival_path}?PROLIFIC_PID=SOMEONE"
-        return type(client)().post(link, {"who": "p0001"}, follow=True)
+        return client.get(f"{study.arrival_path}?PROLIFIC_PID=SOMEONE", follow=True)
 
     assert b'data-page="work"' in come_back().content
     fall_silent(volunteer)
