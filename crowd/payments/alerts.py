@@ -86,12 +86,11 @@ def count_missed(batch: BonusBatch) -> int:
 def may_be_paid(submissions: QuerySet[Submission]) -> QuerySet[Submission]:
     """Without the many whose account is sure to hold nothing but this submission."""
     others = Submission.objects.exclude(pk=OuterRef("pk"))
-    same_id = others.exclude(participant_hash="").filter(
-        participant_hash=OuterRef("participant_hash")
-    )
+    same_id = others.filter(participant_hash=OuterRef("participant_hash"))
     made_good = Bonus.objects.filter(submission=OuterRef("pk"), for_task=True, committed=True)
     return submissions.filter(
-        Exists(same_id)
+        # Asked outside the subquery, or each that has no hash would be compared with all the rest.
+        (~Q(participant_hash="") & Exists(same_id))
         | Exists(others.filter(person=OuterRef("person")))
         | Exists(made_good)
         | Q(site_task_pay__gt=0)
