@@ -85,7 +85,8 @@ def submit(token: str, submission: Submission) -> Desk:
 
 
 def _submit(token: str, submission: Submission) -> Desk:
-    submission = submission.model_copy(update={"request": undo.stamped(submission.request)})
+    if (request := undo.stamped(submission.request)) != submission.request:
+        submission = submission.model_copy(update={"request": request})
     coder, now = _greet(token)
     label = ledger.find_label(coder.id, submission.task, submission.request)
     if label is None:

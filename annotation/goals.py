@@ -1,5 +1,8 @@
 """The most answers that a coder can end up with. The quota is only the ceiling."""
 
+import time
+from functools import lru_cache
+
 from annotation import ledger, pools
 from annotation.quality import known, mixing
 from annotation.rules import FaceState
@@ -8,6 +11,8 @@ from crowd.models import Person, Study
 
 MAX_LABELS_READ = 500
 """Of one coder's, for one goal. A longer session's goal comes from the tallies."""
+PLENTY = 2000
+"""With this many open faces to spare, a count that is a second old will do."""
 
 
 def before_work(study: Study, person: Person) -> int:
@@ -26,6 +31,8 @@ def answers_to_come(
 
     Faces that others hold are counted, since they may come back.
     """
+    if _open_lately(pool_id, seed, int(time.monotonic())) >= dealt + most + PLENTY:
+        return most
     faces = ledger.face_counts(pool_id)
     real = faces.get(FaceState.OPEN, 0)
     if real - dealt - ledger.bar_count(person_id) >= most:
@@ -37,3 +44,9 @@ def answers_to_come(
     real = max(0, real)
     due = mixing.count_due(seed, number, dealt, scheme.known_every, real)
     return min(most, real + mixing.count_unmet(pool_id, person_id, due))
+
+
+@lru_cache(maxsize=64)
+def _open_lately(pool_id: int, seed: int, second: int) -> int:
+    """Counting for every label would add a tenth to its cost. The rest is the cache's key."""
+    return ledger.face_counts(pool_id).get(FaceState.OPEN, 0)

@@ -76,11 +76,11 @@ def turns(identity: str, places: int, total: int, quota: int) -> tuple[float, ..
     the last coder with several slots of one face, of which a coder can fill only one.
     """
     digest = hashlib.shake_128(identity.encode()).digest(4 * (places + 1))
-    position, *offsets = (n / 2**32 for n in struct.unpack(f"<{places + 1}I", digest))
-    position *= total
+    position, *offsets = struct.unpack(f"<{places + 1}I", digest)
+    position *= total / 2**32
     window, last = min(QUOTAS_A_WINDOW * quota, total / 2), min(QUOTAS_A_ROUND * quota, total)
     if position < total - last:
-        return tuple([position + offset * window for offset in offsets])
+        return tuple([position + offset * window / 2**32 for offset in offsets])
     return tuple([position + window + place * last for place in range(places)])
 
 
