@@ -70,6 +70,7 @@ export class AnswerForm {
   }
 
   #pressed(event) {
+    this.#tap = this.#savingTap = null;
     if (this.reporting || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
     if (event.key === "Enter" && !event.target.closest(CONTROLS)) return this.#save();
     if (!byId("use-keys").checked) return;
