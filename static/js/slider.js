@@ -13,7 +13,7 @@ export function connectSlider(fieldset) {
   let isSecondTap = false;
 
   function draw() {
-    const unset = box.value === "";
+    const unset = box.value === "" || Number.isNaN(Number(box.value));
     track.classList.toggle("unset", unset);
     range.value = unset ? resting : box.value;
     if (unset) range.setAttribute("aria-valuetext", "no answer yet");
