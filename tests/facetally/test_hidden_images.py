@@ -22,6 +22,7 @@ from annotation.models import Label
 from corpus import detectors, discarding, image_views, reports, wholes
 from corpus.models import Face, Image, Report
 from crowd import exclusions, exports, studies, submissions, withdrawal
+from crowd.designs import Step
 from crowd.models import Study
 from experiments.models import Upload
 from experiments.uploads import checking
@@ -101,8 +102,8 @@ class World:
 
     def _offered_everything(self, study):
         coder = Coder(study)
-        while len(coder.desk.tasks) > 1:
-            coder.answer()
+        while coder.desk.step != Step.DONE:
+            coder.check() if coder.desk.step == Step.CHECK else coder.answer()
         return coder.person
 
     def _uploads(self):
