@@ -5,7 +5,6 @@ from django.db.models import Max, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST, require_safe
 
 from annotation import reporting
@@ -14,6 +13,7 @@ from corpus import reports
 from corpus.models import Report
 from corpus.views import visible_reports
 from crowd.models import Person
+from crowd.views.console import redirect_back
 from foundation import access
 from foundation.views import page_of
 from foundation.wording import count
@@ -98,6 +98,4 @@ def dismiss(request: HttpRequest, name: str, number: int) -> HttpResponse:
     person = get_object_or_404(study.people, number=number)
     access.require_editor(request, study.project)
     messages.success(request, reporting.dismiss(person, by=request.user.get_username()))
-    back = request.POST.get("next", "")
-    safe = back.startswith("/") and url_has_allowed_host_and_scheme(back, allowed_hosts=None)
-    return redirect(back if safe else "reports")
+    return redirect_back(request, reverse("reports"))

@@ -111,8 +111,8 @@ def codebook(study: Study, name: str) -> dict[str, Column]:
     }
     if name == people_table_name(study):
         work = Column(f"How many {design.work_noun} they completed.", "integer")
-        known |= {**PEOPLE_COLUMNS, design.work_noun: work}
-        for more in [*more_people_columns, _overlaps]:
+        known |= {**PEOPLE_COLUMNS, design.work_noun: work, **OVERLAP_COLUMNS}
+        for more in more_people_columns:
             known |= more(study)[0]
     return {column: known.get(column, Column("")) for column in table(study, name).columns}
 

@@ -172,6 +172,10 @@ class Person(models.Model):
         """An old link from their history must not tie their work to a submission that is over."""
         return id_key(submission_id) in map(id_key, (self.submission_id, *self.earlier_submissions))
 
+    def worked_under(self, submission_id: str) -> bool:
+        """Whether their work here was done under this submission."""
+        return id_key(self.submission_id) in ("", id_key(submission_id))
+
     def is_proven_by(self, submission_id: str) -> bool:
         unverified = id_key(submission_id) in self.unverified_submissions
         return self.has_come_with(submission_id) and not unverified

@@ -7,6 +7,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
 
+from audits import running
+from corpus.gathering import plans
 from facetally import spending_report
 from foundation import accounts, spending
 from foundation.errors import UserError
@@ -15,7 +17,7 @@ from foundation.views import page_of
 
 EVENTS_PER_PAGE = 50
 ACTIONS = [spending.GRANTED, spending.REVOKED, "published a recruitment", "added places"]
-ACTIONS += ["resumed a recruitment", "asked for approvals", "confirmed bonuses", "searched"]
+ACTIONS += ["resumed a recruitment", "asked for approvals", "confirmed bonuses", plans.SEARCHED]
 
 
 @require_http_methods(["GET", "POST"])
@@ -30,7 +32,7 @@ def overview(request: HttpRequest) -> HttpResponse:
         return redirect("spending")
     expenses = spending_report.expenses()
     audits = [one.subject for one in expenses if one.service == spending_report.MODEL_SERVER]
-    starts = Q(action__in=["started", "resumed"], subject__in=audits)
+    starts = Q(action__in=[running.STARTED, running.RESUMED], subject__in=audits)
     events = AuditEvent.objects.filter(Q(action__in=ACTIONS) | starts)
     context = {
         "researchers": Researcher.objects.order_by("pk").prefetch_related("projects"),

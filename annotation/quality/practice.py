@@ -48,8 +48,6 @@ def record(person: Person, known: KnownFace, action: str, given: Mapping[str, st
             return
         scheme, given = scheme_of(person.study), dict(given)
         reason = given.pop("_reason", "")
-        if not scheme.question("reason"):
-            reason = given.pop("reason", reason)
         answers = None if action in ("skip", "report") else scheme.check_answers(given)
         PracticeAnswer.objects.create(coder_id=person.pk, known=known, answers=answers)
         if action == "report":

@@ -11,7 +11,7 @@ from audits.drafting import record
 from audits.models import Audit
 from audits.providers import calls
 from audits.providers.models import Meter
-from foundation import spending
+from audits.running import require_permission
 from foundation.audit import COMMAND_LINE
 from foundation.commands import number_between
 from foundation.db import writing
@@ -50,8 +50,7 @@ def change(audit: Audit, given: Mapping[str, Any], *, by: str = COMMAND_LINE) ->
     changes = {name: given[name] for name in TERMS if name in given}
     if not changes and not given.get("forget_batches"):
         return
-    if audit.kind.calls_server(audit):
-        spending.require(by)
+    require_permission(audit, by)
     if not audit.kind.metered:
         raise UserError(f"An audit of {audit.kind_name} takes no prices, concurrency or batches.")
     if changes.get("batch") and audit.document.model.in_process:

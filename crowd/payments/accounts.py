@@ -14,7 +14,6 @@ from django.db import IntegrityError
 from django.db.models import Q
 
 from crowd import recruiters
-from crowd.ids import id_key
 from crowd.models import Person, Study
 from crowd.payments.models import PaidTask
 from crowd.recruiters.base import Outcome
@@ -113,7 +112,7 @@ class Account:
         return (
             submission.status in (Submission.TIMED_OUT, *Submission.AT_WORK)
             and person is not None
-            and id_key(person.submission_id) in ("", id_key(submission.prolific_id))
+            and person.worked_under(submission.prolific_id)
             and bool(person.finished_at or person.last_outcome in AT_THE_END)
         )
 

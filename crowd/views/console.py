@@ -193,9 +193,14 @@ def change_exclusion(request: HttpRequest, name: str, number: int, exclude: bool
         messages.success(request, f"{person.pseudonym} is {'excluded' if exclude else 'restored'}.")
     except UserError as error:
         messages.error(request, str(error))
+    return redirect_back(request, reverse("study-people", args=[name]))
+
+
+def redirect_back(request: HttpRequest, otherwise: str) -> HttpResponse:
+    """To the form's `next`, if that is a page of this site."""
     back = request.POST.get("next", "")
     safe = back.startswith("/") and url_has_allowed_host_and_scheme(back, allowed_hosts=None)
-    return redirect(back if safe else reverse("study-people", args=[name]))
+    return redirect(back if safe else otherwise)
 
 
 def data(request: HttpRequest, name: str) -> HttpResponse:

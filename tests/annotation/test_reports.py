@@ -117,7 +117,7 @@ def test_practice_reports_keep_their_reason_and_share_the_limit(monkeypatch):
     monkeypatch.setattr(reporting, "LIMIT_PER_PERSON", 1)
     coder = Coder(known.study_with_known(rows=known.PRACTICE, attention=NO_CHECK))
     for face in practice.to_come(coder.person):
-        practice.record(coder.person, face, "report", {"reason": " upsetting "})
+        practice.record(coder.person, face, "report", {"_reason": " upsetting "})
     coder.report()
 
     assert withheld() == 1 and not practice.faces(coder.person)

@@ -8,7 +8,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from crowd import estimates, pay_policy
 from crowd.models import CheckAnswer, Study
 from crowd.payments import accounts, alerts
-from crowd.recruiters.prolific import client, locks, money, submission_updates, syncing
+from crowd.recruiters.prolific import client, locks, money, submission_updates
 from crowd.recruiters.prolific.models import Submission
 from foundation import audit, spending
 from foundation.db import writing
@@ -71,12 +71,12 @@ def _with_account(
 
 
 def _has_the_work(submission: Submission) -> bool:
-    return submission.person is not None and syncing.is_current(submission.person, submission)
+    return submission.person is not None and submission.person.worked_under(submission.prolific_id)
 
 
 def _advice(submission: Submission, verdict: pay_policy.Verdict | None, idle: bool) -> Advice:
     person, give_back = submission.person, "so ask them to return the submission."
-    if person and not syncing.is_current(person, submission):
+    if person and not person.worked_under(submission.prolific_id):
         return Advice(f"Do not reject: they took part under another submission, {give_back}", True)
     if person and verdict:
         if verdict.may_refuse:

@@ -171,18 +171,13 @@ def _participant_hash(study: Study, participant: str) -> str:
 def _follow(person: Person, submission: Submission) -> None:
     if submission.status == "UNKNOWN" or person.returned == RETURNED.get(submission.status, ""):
         return
-    if not is_current(person, submission):
+    if not person.worked_under(submission.prolific_id):
         return
     with writing():
         person.refresh_from_db()  # They may just have come back through a top-up.
-        if not is_current(person, submission):
+        if not person.worked_under(submission.prolific_id):
             return
         if submission.status in RETURNED:
             submissions.mark_returned(person, timed_out=submission.status == Submission.TIMED_OUT)
         else:
             submissions.mark_back(person)
-
-
-def is_current(person: Person, submission: Submission) -> bool:
-    """Whether their work here was done under this submission."""
-    return id_key(person.submission_id) in ("", id_key(submission.prolific_id))
