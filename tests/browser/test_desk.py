@@ -219,6 +219,7 @@ def test_on_a_phone_everything_fits_one_screen_and_stays_in_place(desk):
 def test_a_refusal_waits_to_be_read(desk):
     desk.page.clock.install()
     desk.page.route("**/answers", lambda route: route.fulfill(status=409, json={"error": "No."}))
+    desk.page.reload()  # A page that is already open can miss a new route.
     desk.save("ypf4")
     desk.page.clock.run_for(60_000)
 

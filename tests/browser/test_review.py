@@ -29,9 +29,10 @@ def test_boxes_and_labels_are_corrected_by_keyboard_and_by_mouse(installation, n
         for key in ("m", "5", "ArrowRight", "Alt+ArrowUp", "Tab", "Shift+ArrowDown", "a", "f", "x"):
             page.keyboard.press(key)
 
-        page.route("**/review/", lambda route: route.abort(), times=1)
+        page.context.set_offline(True)
         page.keyboard.press("Enter")
         expect(page.get_by_role("alert")).to_contain_text("It was not saved")
+        page.context.set_offline(False)
         page.keyboard.press("Enter")
         expect(page.get_by_text("1 of 1 image reviewed")).to_be_visible()
 

@@ -15,6 +15,7 @@ from tests.support.pages import (
     assert_usable,
     create_account,
 )
+from tests.support.processes import wait_until
 
 AGE = {"key": "age", "type": "slider", "prompt": "Age", "min": 0, "max": 100}
 PICK = {"key": "pick", "type": "choice", "prompt": "Pick", "options": list("abcdefghij")}
@@ -142,6 +143,9 @@ def test_the_wheel_and_the_scrolling_keys_scroll(lab, new_page):
 @pytest.mark.parametrize("finger", [True, False], ids=["tap", "click"])
 def test_a_second_press_does_nothing_on_the_next_page(lab, new_page, finger):
     page = new_page(**PHONE | {"has_touch": finger, "is_mobile": finger})
+    slow, waiting = False, []
+    # Set now, since a page that is already open can miss a new route.
+    page.route("**/step", lambda route: waiting.append(route) if slow else route.continue_())
     arrive_and_start(page, lab.links["short"])
     expect(page.get_by_role("heading", name="One")).to_be_visible()
     page.wait_for_load_state()
@@ -166,10 +170,9 @@ def test_a_second_press_does_nothing_on_the_next_page(lab, new_page, finger):
     x, y = point(button)
 
     # A slow connection: they press again just as the page arrives.
-    waiting = []
-    page.route("**/step", lambda route: waiting.append(route), times=1)
+    slow = True
     press(time.time())
-    page.wait_for_timeout(800)
+    wait_until(lambda: page.wait_for_timeout(800) or waiting)
     with page.expect_navigation():
         waiting[0].continue_()
     press(page.evaluate(LOADED_AT) + 0.1)
