@@ -141,13 +141,16 @@ def test_a_backup_goes_from_postgresql_to_sqlite_and_back(study, path, tmp_path,
 
 
 @pytest.mark.postgres
-def test_a_backup_goes_from_one_bucket_to_another(path, lose_everything):
+def test_a_backup_goes_to_another_bucket_or_finds_the_erasures_in_its_own(path, lose_everything):
     with servers.ObjectStore() as store:
-        with store.as_storage():
+        own = store.new_bucket()
+        with store.as_storage(own):
             Coder(make_study(files=True)).work()
-            uploader()
+            volunteer = uploader()
             before = every_export(), stored_files()
             making.make(path)
+            withdrawal.withdraw(volunteer.person)
+            erased = every_export(), stored_files()
         lose_everything()
         with store.as_storage():
             assert before[1] and not stored_files()
@@ -155,6 +158,10 @@ def test_a_backup_goes_from_one_bucket_to_another(path, lose_everything):
                 restoring.restore(path)
             restoring.restore(path, no_erasures=True)
             assert (every_export(), stored_files()) == before
+        lose_everything()
+        with store.as_storage(own):
+            assert restoring.restore(path, keep_files=True).erased == 1
+            assert (every_export(), stored_files()) == erased != before
 
 
 def test_unpacked_it_is_a_data_folder_with_checksums_and_no_session(study, researcher, path):
