@@ -30,9 +30,20 @@ if (location.search === "?settled") history.replaceState(history.state, "", loca
 const review = document.querySelector("[data-review]");
 const tickOf = (field) => field.closest("tr").querySelector("[name=confirmed]");
 
+// The server's count takes in the rows that are not shown.
+function recount() {
+  const count = document.querySelector("[data-ticked]");
+  const ticks = [...review.querySelectorAll("[name=confirmed]")];
+  const total = ticks.reduce((sum, tick) => sum + tick.checked - tick.defaultChecked, Number(count.dataset.ticked));
+  count.textContent = total.toLocaleString("en");
+}
+
+if (review) addEventListener("pageshow", recount); // Back restores ticks.
 review?.addEventListener("input", ({ target }) => {
   if (target.list) tickOf(target).checked = true;
+  recount();
 });
 review?.querySelector("[data-tick-suggested]").addEventListener("click", () => {
   for (const field of review.querySelectorAll("[data-suggested]")) tickOf(field).checked ||= !!field.value;
+  recount();
 });
