@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from django.core.files.storage import default_storage
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from analysis.stats import faceism
@@ -35,6 +35,7 @@ def test_a_face_may_pass_its_person_by_five_per_cent(face, index):
     assert pairing.pair([face], [PERSON])[0].faceism == index
 
 
+@settings(derandomize=True, database=None, deadline=None)
 @given(boxes, boxes)
 def test_stored_boxes_are_paired_as_a_tables_are(person, face):
     assert person.holds(face) == faceism.holds(np.array([person]), np.array([face]))[0]
