@@ -46,5 +46,5 @@ def _change(person: Person, excluded: bool, by: str, reason: str) -> None:
     hooks.standing_changed.send(Person, person=person)
     # Not the reason, which an erasure must be able to remove.
     study, action = person.study, "excluded" if excluded else "restored"
-    detail = person.pseudonym or "someone who did not consent"
+    detail = person.display_name
     audit.record(study.project, by=by, action=action, subject=study.name, detail=detail)

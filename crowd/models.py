@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from crowd import designs, documents
-from crowd.ids import KeyField, id_key
+from crowd.ids import IMPORTED, KeyField, id_key
 from crowd.schema import StudyDocument
 from foundation import names
 from foundation.db import lock
@@ -159,6 +159,14 @@ class Person(models.Model):
     @property
     def pseudonym(self) -> str:
         return pseudonym(self.number) if self.number else ""
+
+    @property
+    def display_name(self) -> str:
+        return self.pseudonym or "someone who did not consent"
+
+    @property
+    def is_imported(self) -> bool:
+        return self.recruiter_id.startswith(IMPORTED)
 
     def refresh_from_db(
         self, using: Any = None, fields: Any = None, *rest: Any, **more: Any

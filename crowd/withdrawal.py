@@ -24,10 +24,10 @@ def withdraw(person: Person) -> None:
         is_proven = recruiter.proves_id or (
             person.submission_id and recruiter.has_secret_submissions
         )
-        own, *imported = with_counterparts(person)
-        for one in [own, *imported] if is_proven else [own]:
-            _erase(one, exits.outcome_of(one) or Outcome.NO_CONSENT, by, "withdrew")
-        for one in [] if is_proven else imported:
+        for one in with_counterparts(person):
+            if is_proven or one == person:
+                _erase(one, exits.outcome_of(one) or Outcome.NO_CONSENT, by, "withdrew")
+                continue
             one.refresh_from_db()
             if not one.excluded:
                 exclusions.exclude(one, by=by, reason=UNPROVEN)
@@ -56,8 +56,7 @@ def with_counterparts(*people: Person) -> list[Person]:
 
 
 def names(people: Iterable[Person]) -> str:
-    called = (person.pseudonym or "someone who did not consent" for person in people)
-    return " and ".join(dict.fromkeys(called))
+    return " and ".join(dict.fromkeys(person.display_name for person in people))
 
 
 def report(erased: list[Person]) -> str:
