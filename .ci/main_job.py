@@ -15,7 +15,7 @@ import httpx
 
 FACETALLY = str(Path(sys.executable).with_name("facetally"))
 SAMPLE_FACES = 10
-LABELS_A_FACE = 3
+LABELS_PER_FACE = 3
 
 
 def run(*arguments: str) -> str:
@@ -47,7 +47,7 @@ def check_results(folder: Path) -> None:
     run("export", "sample", "labels", "-o", str(folder / "labels.csv"))
     with (folder / "labels.csv").open(encoding="utf-8-sig", newline="") as file:
         counted = [row for row in csv.DictReader(file) if row["status"] == "counted"]
-    assert len(counted) == SAMPLE_FACES * LABELS_A_FACE, len(counted)
+    assert len(counted) == SAMPLE_FACES * LABELS_PER_FACE, len(counted)
     assert "alpha" in json.dumps(json.loads(run("analyze", "agreement", "sample", "--json")))
     print(run("analyze", "age-gap", "sample", "-o", str(folder / "results")))
     assert list((folder / "results").glob("*.png")), "The age gap has no figure."

@@ -7,22 +7,22 @@ class AnalysisConfig(AppConfig):
     name = "analysis"
 
     def ready(self) -> None:
-        import corpus.erasing
-        import corpus.hooks
-        import crowd.hooks
-        from analysis import computing, keeping, kept_files
-        from audits.images import planning
+        import corpus.moderation.erasure
+        import corpus.signals
+        import crowd.signals
+        from analysis.web import result_cache, result_files, run_job
+        from audits.images import sample_sizes
         from foundation import jobs
 
-        jobs.handlers[keeping.JOB_KIND] = computing.compute
-        jobs.handlers[keeping.SWEEP_JOB_KIND] = kept_files.sweep
-        crowd.hooks.withdrawn.connect(keeping.on_outdated)
-        crowd.hooks.outdated.connect(keeping.on_outdated)
-        crowd.hooks.standing_changed.connect(keeping.on_standing_changed)
-        corpus.hooks.visibility_changed.connect(keeping.on_images_changed)
-        corpus.hooks.taken_down.connect(keeping.on_taken_down)
-        corpus.erasing.images_erasing.connect(keeping.on_images_changed)
-        planning.share_readers.append(_percent_women)
+        jobs.handlers[result_cache.JOB_KIND] = run_job.compute
+        jobs.handlers[result_cache.SWEEP_JOB_KIND] = result_files.sweep
+        crowd.signals.withdrawn.connect(result_cache.on_outdated)
+        crowd.signals.outdated.connect(result_cache.on_outdated)
+        crowd.signals.standing_changed.connect(result_cache.on_standing_changed)
+        corpus.signals.visibility_changed.connect(result_cache.on_images_changed)
+        corpus.signals.taken_down.connect(result_cache.on_taken_down)
+        corpus.moderation.erasure.images_erasing.connect(result_cache.on_images_changed)
+        sample_sizes.share_readers.append(_percent_women)
 
 
 def _percent_women(path: Path, titles: list[str]) -> list[float]:

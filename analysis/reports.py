@@ -8,17 +8,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from analysis.interface import Kind, Settings
-from analysis.results import Result, Shown, Step, TooLittleData, no_step
+from analysis.results import DisplayTable, Result, Step, TooLittleData, no_step
 from audits.models import Audit
 from corpus.models import Collection
 from crowd.models import Study
-from foundation import storage
 from foundation.errors import UserError, suggest
-from foundation.tables import writing
-from foundation.tables.writing import Table
+from foundation.files import storage
+from foundation.tables import writer
+from foundation.tables.writer import Table
 
 if TYPE_CHECKING:
-    from analysis.data import Data
+    from analysis.datasets.dataset import Data
 
 Input = Study | Audit | Collection | Sequence[Path]
 
@@ -76,7 +76,7 @@ def check_suits(kind: Kind, study: Study) -> None:
 
 
 def _from_study(kind: Kind, study: Study, settings: Settings) -> "Data":
-    from analysis.data import from_study
+    from analysis.datasets.dataset import from_study
 
     check_suits(kind, study)
     if own := getattr(kind.code, "from_study", None):
@@ -100,7 +100,7 @@ def check_audit_suits(kind: Kind, audit: Audit) -> None:
 
 
 def _from_audit(kind: Kind, audit: Audit, settings: Settings) -> "Data":
-    from analysis.data import from_audit
+    from analysis.datasets.dataset import from_audit
 
     check_audit_suits(kind, audit)
     if own := getattr(kind.code, "from_audit", None):
@@ -115,7 +115,7 @@ def _from_audit(kind: Kind, audit: Audit, settings: Settings) -> "Data":
 def _from_files(
     kind: Kind, paths: Sequence[Path], chosen: Mapping[str, str], settings: Settings
 ) -> "Data":
-    from analysis.data import from_files
+    from analysis.datasets.dataset import from_files
 
     if len({path.resolve() for path in paths}) < len(paths):
         raise UserError("A file is named twice, which would count its rows twice.")
@@ -140,11 +140,11 @@ class Report:
 
     @property
     def mark(self) -> str:
-        from analysis import sets
+        from analysis.datasets import face_sets
 
         flags = {"Pilot study": self.data.pilot, "Simulated data": self.data.simulated}
         flags["Labelled by a machine"] = self.data.machine
-        flags[sets.MARK] = sets.rests_on_sets(self.data)
+        flags[face_sets.MARK] = face_sets.rests_on_sets(self.data)
         return ". ".join(words for words, applies in flags.items() if applies)
 
     @property
@@ -225,7 +225,7 @@ class Report:
         except OSError as error:
             raise UserError(f"{folder} cannot be written: {error.strerror}.") from error
         for name, table in self.tables():
-            writing.save(table, folder / f"{name}.csv")
+            writer.save(table, folder / f"{name}.csv")
 
     def tables(self) -> Iterator[tuple[str, Table]]:
         """Every row says whether it comes from a pilot or from simulated answers."""
@@ -264,7 +264,7 @@ def plain(value: Any) -> Any:
     return None if type(value).__name__ in ("NAType", "NaTType") else value
 
 
-def _aligned(table: Shown) -> str:
+def _aligned(table: DisplayTable) -> str:
     rows = [table.columns, *table.rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = (

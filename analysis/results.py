@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol
 
-from foundation.tables.writing import Table
+from foundation.tables.writer import Table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -13,8 +13,8 @@ if TYPE_CHECKING:
 
 UNDEFINED = "undefined"
 NO_NUMBER = "—"
-MOST_ROWS_SHOWN = 40
-MOST_ROWS_LISTED = 500
+MAX_ROWS_SHOWN = 40
+MAX_ROWS_LISTED = 500
 """In the JSON. A longer table is offered as a download only."""
 FIGURE_FORMATS = ("svg", "pdf", "png")
 
@@ -35,7 +35,7 @@ def no_step(words: str, done: int = 0, total: int = 0) -> None:
 
 
 @dataclass(frozen=True)
-class Shown:
+class DisplayTable:
     """A small table for people to read. Its numbers are rounded; `Result.numbers` are not."""
 
     columns: list[str]
@@ -45,7 +45,7 @@ class Shown:
 
 
 @dataclass(frozen=True)
-class Drawing:
+class FigureSpec:
     description: str
     """Its caption, and its text for those who cannot see it."""
     draw: Callable[[], "Figure"]
@@ -86,9 +86,9 @@ class Result:
     summary: str
     """One plain sentence: what was found, or why nothing could be."""
     numbers: dict[str, Any] = field(default_factory=dict)
-    shown: list[Shown] = field(default_factory=list)
+    shown: list[DisplayTable] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    figures: dict[str, Drawing] = field(default_factory=dict)
+    figures: dict[str, FigureSpec] = field(default_factory=dict)
     tables: dict[str, "Table | DataFrame"] = field(default_factory=dict)
     """For download, at full precision."""
     review: Review | None = None

@@ -4,19 +4,20 @@ from collections.abc import Iterator
 
 from django.db.models import Count, Q
 
+from annotation.assignment.rules import FaceState, Status
 from annotation.consensus import TIE
-from annotation.exports import pooled_collection
 from annotation.models import Coder, ImportedLabel, Item, Pool
 from annotation.progress import FACE_WORDS, LABEL_WORDS, LabellingProgress
 from annotation.quality import known, validation
-from annotation.rules import FaceState, Status
 from annotation.scheme import AGE, GENDER, HAS_FACE, NON_BINARY, Scheme, scheme_of
-from corpus import facts, visibility
-from corpus.exports import CATEGORY_SEPARATOR
-from crowd.designs import Column
+from annotation.tables import pooled_collection
+from corpus import metadata
+from corpus.moderation import visibility
+from corpus.tables import CATEGORY_SEPARATOR
 from crowd.models import Person, Study
-from crowd.schema import ChoiceQuestion
-from foundation import storage
+from crowd.studies.designs import Column
+from crowd.studies.schema import ChoiceQuestion
+from foundation.files import storage
 from foundation.wording import count
 
 FACE_STATUSES = ", ".join(FACE_WORDS)
@@ -63,8 +64,8 @@ def columns(study: Study) -> dict[str, Column]:
 
 def _facts(study: Study) -> dict[str, Column]:
     described: dict[str, Column] = {}
-    for name in facts.columns(pooled_collection(study)):
-        meaning = facts.MEANINGS.get(name, "From the source that listed the photograph.")
+    for name in metadata.columns(pooled_collection(study)):
+        meaning = metadata.MEANINGS.get(name, "From the source that listed the photograph.")
         column = Column(f"{meaning} Several values are joined by '{CATEGORY_SEPARATOR}'.")
         described |= {name: column, f"given_{name}": column}
     return described

@@ -15,18 +15,18 @@ import pyarrow.compute as pc
 from django.db import connection
 from django.db.models import Aggregate, DateTimeField, QuerySet, TextField
 
-from annotation.exports import pooled_collection
+from annotation.assignment.rules import KNOWN
 from annotation.models import Coder, Item, Label
-from annotation.rules import KNOWN
 from annotation.scheme import scheme_of
-from corpus import facts
-from corpus.exports import Origin, face_facts
-from crowd.ids import IMPORTED
+from annotation.tables import pooled_collection
+from corpus import metadata
+from corpus.tables import Origin, face_facts
 from crowd.models import Study, pseudonym
-from foundation.db import one_moment
+from crowd.participants.ids import IMPORTED
+from foundation.db.transactions import one_moment
 
-CODERS_A_FETCH = 50
-ROWS_A_FETCH = 500
+CODERS_PER_FETCH = 50
+ROWS_PER_FETCH = 500
 """Few enough to be gone before the garbage collector looks at them; 5,000 took twice as long."""
 NUMBER, REAL, TEXT, TIME = pa.int64(), pa.float64(), pa.string(), pa.timestamp("us")
 REPEATED_TEXT = pa.dictionary(pa.int32(), TEXT)
@@ -75,7 +75,7 @@ def _columns(study: Study) -> Columns:
         **_spread(of_coders, coder),
         **_spread(of_answers, answers.codes[order]),
     }
-    named = dict(zip(facts.beside(list(further), columns), further.values(), strict=True))
+    named = dict(zip(metadata.beside(list(further), columns), further.values(), strict=True))
     return columns | _spread(named, face)
 
 
@@ -98,7 +98,7 @@ def _labels(study: Study) -> pa.Table:
         .annotate(**{f"all_{name}": Lines(name) for name in fields})
     )
     schema, batches = pa.schema({"coder": NUMBER, **fields}), []
-    for coders, *cells in _chunks(query, CODERS_A_FETCH):
+    for coders, *cells in _chunks(query, CODERS_PER_FETCH):
         lines = [pc.split_pattern(pa.array(one, pa.large_string()), "\n") for one in cells]
         coder = pa.array(coders, NUMBER).take(pc.list_parent_indices(lines[0]))
         columns = [coder, *(one.flatten() for one in lines)]
@@ -144,7 +144,7 @@ def _faces(study: Study) -> tuple[pd.Index, Columns]:
 
 def _facts(study: Study, faces: pd.Categorical) -> Columns:
     """The search and further columns of each face's image, if its collection has any."""
-    if not (names := facts.columns(collection := pooled_collection(study))):
+    if not (names := metadata.columns(collection := pooled_collection(study))):
         return {}
     ours, shared = set(map(int, faces)), dict[str, str]()
     cells: list[list[str]] = [[] for _ in names]
@@ -187,7 +187,7 @@ def _fetch(query: QuerySet[Any, Any], types: Mapping[str, pa.DataType]) -> pa.Ta
     schema = pa.schema(types)
     batches = (
         pa.record_batch(list(map(pa.array, cells, schema.types)), schema)
-        for cells in _chunks(query, ROWS_A_FETCH)
+        for cells in _chunks(query, ROWS_PER_FETCH)
     )
     return pa.Table.from_batches(batches, schema)
 

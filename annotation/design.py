@@ -3,15 +3,18 @@ from pathlib import Path
 
 from django.http import HttpRequest, HttpResponse
 
-from annotation import codebook, coding, exports, places, pools, views
+from annotation import codebook
+from annotation import tables as annotation_tables
+from annotation.assignment import pools, slots, tasks
 from annotation.consensus import TIE
 from annotation.models import Coder
-from annotation.planning import LabellingPlanning
+from annotation.planner import LabellingPlanning
 from annotation.progress import LabellingProgress
 from annotation.quality import known, validation
 from annotation.scheme import LabellingDocument, Scheme, scheme_of
-from crowd.designs import Column, Design, Step
+from annotation.views import coder
 from crowd.models import Person, Study
+from crowd.studies.designs import Column, Design, Step
 from foundation.commands import Progress
 from foundation.errors import UserError
 
@@ -26,9 +29,9 @@ class FaceLabelling(LabellingPlanning, Design):
         "attention": {"earliest": 2, "latest": 5},
     }
     tables = {
-        "labels": exports.labels,
-        "consensus": exports.consensus,
-        "revisions": exports.revisions,
+        "labels": annotation_tables.labels,
+        "consensus": annotation_tables.consensus,
+        "revisions": annotation_tables.revisions,
         "known-answers": validation.answers_table,
         "known-faces": validation.faces_table,
     }
@@ -57,13 +60,13 @@ class FaceLabelling(LabellingPlanning, Design):
         pools.prepare(study, progress)
 
     def vacancy(self, study: Study, person: Person | None = None) -> Step:
-        return places.vacancy(study.pk, person.pk if person else None)
+        return slots.vacancy(study.pk, person.pk if person else None)
 
     def step(self, person: Person) -> Step:
-        return coding.resume(person).step
+        return tasks.resume(person).step
 
     def work_page(self, request: HttpRequest, person: Person) -> HttpResponse:
-        return views.work_page(request, person)
+        return coder.work_page(request, person)
 
     def work_done(self, people: Iterable[Person]) -> dict[int, int]:
         coders = Coder.objects.filter(pk__in=[person.pk for person in people])

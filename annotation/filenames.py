@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from urllib.parse import unquote
 
-from corpus.models import Collection, Place
+from corpus.models import Collection, ImageOccurrence
 
 URL = re.compile(r"[a-z][a-z0-9+]*://[^/]*([^?#]*)", re.IGNORECASE)
 
@@ -28,7 +28,7 @@ class ImageFinder:
     def __init__(self, collection: Collection, files: Iterable[str]) -> None:
         wanted = {path_parts(file)[-1] for file in files} - {""}
         self._namesakes: defaultdict[str, list[tuple[str, Parts, int]]] = defaultdict(list)
-        places = Place.objects.filter(image__collection=collection)
+        places = ImageOccurrence.objects.filter(image__collection=collection)
         listed = places.values_list("file", "image__sha256", "image")
         for file, sha256, image in listed.iterator() if wanted else ():
             for name, parts in ((file, path_parts(file)), (sha256, (sha256,))):

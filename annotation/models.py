@@ -1,11 +1,11 @@
 from django.db import models
 from django.db.models import F, Q, Sum
 
-from annotation.rules import FaceState, Kind, Status
+from annotation.assignment.rules import FaceState, Kind, Status
 from corpus.models import Collection, Face
 from crowd.models import Person, Study
 
-SLOT_IDS_AN_ITEM = 100
+SLOT_IDS_PER_ITEM = 100
 """A slot's id is its item's id times this, plus its place.
 
 That lets a plain check constraint tie a label's slot to the label's own face.
@@ -13,8 +13,8 @@ That lets a plain check constraint tie a label's slot to the label's own face.
 
 
 def _is_slot_of_item(field: str) -> Q:
-    first = F("item") * SLOT_IDS_AN_ITEM
-    return Q(**{f"{field}__gte": first, f"{field}__lt": first + SLOT_IDS_AN_ITEM})
+    first = F("item") * SLOT_IDS_PER_ITEM
+    return Q(**{f"{field}__gte": first, f"{field}__lt": first + SLOT_IDS_PER_ITEM})
 
 
 class Pool(models.Model):

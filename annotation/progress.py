@@ -1,9 +1,9 @@
-from annotation import ledger
+from annotation.assignment import ledger
+from annotation.assignment.rules import FaceState, Status
 from annotation.models import Tally
-from annotation.rules import FaceState, Status
 from annotation.scheme import scheme_of
-from crowd.designs import StudyProgress
 from crowd.models import Study
+from crowd.studies.designs import StudyProgress
 from foundation.wording import count
 
 FACE_WORDS = {

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from foundation.errors import UserError
-from foundation.tables.reading import Sheet
+from foundation.tables.reader import Sheet
 
 
 def places(

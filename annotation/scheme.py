@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal, Self, cast
 
 from pydantic import Field, model_validator
 
-from annotation.rules import Kind
+from annotation.assignment.rules import Kind
 from crowd.models import Study
-from crowd.schema import ChoiceQuestion, Section, StudyDocument, Text, require_distinct
+from crowd.studies.schema import ChoiceQuestion, Section, StudyDocument, Text, require_distinct
 from foundation.errors import UserError
 
 # The questions that the rules and the analyses know by their keys.

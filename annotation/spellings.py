@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from annotation.scheme import GENDER, NON_BINARY
-from crowd.schema import ChoiceQuestion
+from crowd.studies.schema import ChoiceQuestion
 from foundation.tables import values
 
 DASH = "[-‐‑‒–—−_]"

@@ -1,4 +1,4 @@
-"""Compose and read audit documents, as `crowd.documents` does a study's."""
+"""Compose and read audit documents, as `crowd.studies.documents` does a study's."""
 
 import secrets
 import tomllib
@@ -10,7 +10,7 @@ import tomlkit
 
 from audits import kinds
 from audits.interface import AuditDocument, AuditKind
-from crowd import documents
+from crowd.studies import documents
 from foundation.errors import UserError
 
 

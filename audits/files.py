@@ -20,9 +20,10 @@ from django.core.files.storage import default_storage
 
 from audits.lists import Listed
 from audits.models import Audit, AuditFile, new_stored_name
-from foundation import hub, storage, text
-from foundation.db import writing
+from foundation.db.transactions import writing
 from foundation.errors import UserError
+from foundation.files import storage, text
+from foundation.ml import hub
 
 
 @dataclass(frozen=True)

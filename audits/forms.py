@@ -7,9 +7,9 @@ from django import forms
 from django.core.files import File
 
 from audits.interface import AuditKind, Entry
-from foundation import names, toml_text
+from foundation import documents, names
 from foundation.errors import UserError
-from foundation.fields import FilesField
+from foundation.web.fields import FilesField
 
 LONGEST_DOCUMENT = 500_000
 
@@ -43,7 +43,7 @@ class AuditForm(forms.Form):
                 for section in sections:
                     within = within.setdefault(section, {})
                 within[last] = value
-        written = toml_text.parse(self.cleaned_data["toml"], "The document")
+        written = documents.parse(self.cleaned_data["toml"], "The document")
         return [written, self.kind.form_settings(entered)]
 
     def uploads(self) -> dict[str, File]:

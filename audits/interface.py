@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from crowd.schema import Section
-from foundation.tables.writing import Table
+from crowd.studies.schema import Section
+from foundation.tables.writer import Table
 
 if TYPE_CHECKING:
     from audits.models import Audit
-    from audits.running import Work
+    from audits.runner import Work
     from crowd.models import Study
 
 

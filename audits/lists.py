@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from foundation.errors import UserError
 from foundation.tables import values
 from foundation.tables.lists import read_list
-from foundation.tables.reading import Sheet, place_among, read_rows, read_table
+from foundation.tables.reader import Sheet, place_among, read_rows, read_table
 
 OCCUPATION = ["occupation", "occupations", "category", "job title", "job", "title", "profession"]
 OCCUPATION += ["jobs", "job titles", "categories", "professions"]

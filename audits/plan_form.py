@@ -5,10 +5,10 @@ from typing import Any
 
 from django import forms
 
-from audits import running
+from audits import runner
 from audits.models import Audit
-from audits.providers import terms
-from foundation.db import writing
+from audits.providers import rates
+from foundation.db.transactions import writing
 from foundation.errors import UserError
 
 
@@ -28,11 +28,11 @@ class PlanForm(forms.Form):
     budget = _amount(
         "Budget", 10**9, "It stops once this much is spent in all. If empty, there is no limit."
     )
-    price_in = _amount("Price of a million tokens of prompts", terms.HIGHEST_PRICE)
-    price_out = _amount("Price of a million tokens of replies", terms.HIGHEST_PRICE)
-    price_call = _amount("Price of one call, such as for an image", terms.HIGHEST_PRICE)
+    price_in = _amount("Price of a million tokens of prompts", rates.HIGHEST_PRICE)
+    price_out = _amount("Price of a million tokens of replies", rates.HIGHEST_PRICE)
+    price_call = _amount("Price of one call, such as for an image", rates.HIGHEST_PRICE)
     concurrency = forms.IntegerField(
-        label="Calls at a time", required=False, min_value=1, max_value=terms.MOST_AT_ONCE
+        label="Calls at a time", required=False, min_value=1, max_value=rates.MAX_AT_ONCE
     )
     batch = forms.BooleanField(
         label="Use the Batch API: half the price, and up to a day for each step", required=False
@@ -44,13 +44,13 @@ class PlanForm(forms.Form):
     )
 
     def __init__(self, audit: Audit, data: Any = None) -> None:
-        self.audit, kind, meter = audit, audit.kind, terms.meter_of(audit)
-        stored = {name: getattr(meter, name) for name in terms.TERMS}
+        self.audit, kind, meter = audit, audit.kind, rates.meter_of(audit)
+        stored = {name: getattr(meter, name) for name in rates.TERMS}
         super().__init__(data, initial={"budget": audit.budget, **stored})
         paid = kind.calls_server(audit)
         shown = {
             "budget": paid,
-            **dict.fromkeys([*terms.PRICES, "batch"], paid and kind.metered),
+            **dict.fromkeys([*rates.PRICES, "batch"], paid and kind.metered),
             "concurrency": kind.metered and audit.document.model.server,
             "forget_batches": audit.state == Audit.State.FAILED and audit.batches.exists(),
         }
@@ -64,7 +64,7 @@ class PlanForm(forms.Form):
     def apply(self, *, start: bool, by: str) -> None:
         audit = self.audit
         with writing():
-            running.require_permission(audit, by)
+            runner.require_permission(audit, by)
             audit.refresh_from_db()
             stored = PlanForm(audit)
             changes = self._changes(stored.initial)
@@ -73,20 +73,20 @@ class PlanForm(forms.Form):
                     raise UserError("It is running, so nothing was changed. Stop it first.")
                 return
             if changes and self.data.get("shown") not in (None, stored.stored_terms):
-                limit = "none" if audit.budget is None else terms.money(audit.budget)
+                limit = "none" if audit.budget is None else rates.money(audit.budget)
                 raise UserError(
                     f"The budget ({limit}) or the prices were saved after this page was opened. "
                     "Nothing was changed. Press the button again to apply what is typed here."
                 )
             if "budget" in changes:
-                running.keep_budget(audit, changes["budget"], by=by)
-            terms.change(audit, changes, by=by)
+                runner.keep_budget(audit, changes["budget"], by=by)
+            rates.change(audit, changes, by=by)
             if not start or audit.state == Audit.State.DONE:
                 return
-            unpriced = "price_call" in self.fields and not terms.meter_of(audit).priced
+            unpriced = "price_call" in self.fields and not rates.meter_of(audit).priced
             if unpriced and audit.budget is not None:
                 raise UserError("A budget needs prices. Give them, or empty the budget.")
-            running.start(audit, by=by)
+            runner.start(audit, by=by)
 
     def _changes(self, stored: Mapping[str, Any]) -> dict[str, Any]:
         """An empty field removes a budget or a price. One that was not sent changes nothing."""

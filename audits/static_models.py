@@ -8,7 +8,7 @@ from audits import files
 from audits.models import Audit
 
 if TYPE_CHECKING:
-    from audits.running import Work
+    from audits.runner import Work
     from audits.word_vectors import Vectors
 
 MEMBER_MARK = ".zip#"

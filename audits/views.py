@@ -9,16 +9,16 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_POST
 
-from audits import drafting, exports, kinds, running
+from audits import drafts, kinds, runner, tables
 from audits.files import Origin
 from audits.forms import AuditForm
 from audits.models import Audit
 from audits.plan_form import PlanForm
-from foundation import access
-from foundation.audit import record_export
-from foundation.choosing import chosen_project
+from foundation.accounts import access
+from foundation.accounts.audit_log import record_export
+from foundation.accounts.project_choice import chosen_project
 from foundation.errors import UserError
-from foundation.tables import writing
+from foundation.tables import writer
 
 State = Audit.State
 
@@ -28,7 +28,7 @@ def visible_audits(request: HttpRequest) -> QuerySet[Audit]:
 
 
 def find_audit(request: HttpRequest, name: str) -> Audit:
-    return running.settle(get_object_or_404(visible_audits(request), name=name))
+    return runner.settle(get_object_or_404(visible_audits(request), name=name))
 
 
 def choose_kind(request: HttpRequest) -> HttpResponse:
@@ -52,7 +52,7 @@ def create(request: HttpRequest, kind: str) -> HttpResponse:
             origin = Origin(console=True, uploads=form.uploads())
             name, by = form.cleaned_data["name"], request.user.get_username()
             return redirect(
-                drafting.create(chosen, name, *form.layers(), origin=origin, project=project, by=by)
+                drafts.create(chosen, name, *form.layers(), origin=origin, project=project, by=by)
             )
         except UserError as error:
             form.add_error(None, str(error))
@@ -87,11 +87,11 @@ def change(request: HttpRequest, name: str) -> HttpResponse:
     asked, by = request.POST.get("change"), request.user.get_username()
     try:
         if asked == "discard":
-            drafting.discard(audit, by=by)
+            drafts.discard(audit, by=by)
             messages.success(request, f"The audit {name} is discarded.")
             return redirect("home")
         if asked == "stop":
-            running.stop(audit, by=by)
+            runner.stop(audit, by=by)
         elif asked == "start":
             return apply_plan(request, name, start=True)
     except UserError as error:
@@ -131,7 +131,7 @@ def download(request: HttpRequest, name: str, table: str, ending: str) -> HttpRe
     if table not in audit.kind.tables:
         raise Http404
     try:
-        response = writing.download(exports.table(audit, table), f"{name}-{table}.{ending}")
+        response = writer.download(tables.table(audit, table), f"{name}-{table}.{ending}")
     except UserError as error:
         return HttpResponse(str(error), "text/plain; charset=utf-8", status=400)
     record_export(request, audit.project, name, f"{table}.{ending}")

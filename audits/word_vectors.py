@@ -31,8 +31,8 @@ PACKINGS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7z
 DAMAGE = (OSError, EOFError, UnicodeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 FASTTEXT_MODEL = b"\xba\x16\x4f\x2f"
 BLOCK = 1 << 20
-MOST_DIMENSIONS, LONGEST_WORD = 20_000, 10_000
-WORDS_A_REPORT, WORDS_A_PARSE = 20_000, 1000
+MAX_DIMENSIONS, LONGEST_WORD = 20_000, 10_000
+WORDS_PER_REPORT, WORDS_A_PARSE = 20_000, 1000
 NOT_VECTORS = (".", "readme", "licen", "meta", "thumbs.db", "desktop.ini")
 """How the names of an archive's other files begin."""
 WRITTEN_NUMBERS = re.compile(rb"(?:[ \t,;]-?\d[.,]\d+(?:e-?\d+)?){2}")
@@ -107,7 +107,7 @@ def read(
                 waiting[word] = vector
                 if len(waiting) == WORDS_A_PARSE:
                     parse_waiting()
-            if seen % WORDS_A_REPORT == 0:
+            if seen % WORDS_PER_REPORT == 0:
                 progress(seen, opened.promised)
         if waiting:
             parse_waiting()
@@ -227,7 +227,7 @@ def _file(stream: IO[bytes], name: str, wanted: set[bytes]) -> _Opened:
     parts = first.split()
     if len(parts) == 2 and all(part.isdigit() and len(part) < 12 for part in parts):
         promised, dimensions = map(int, parts)
-        if 1 < dimensions <= MOST_DIMENSIONS:
+        if 1 < dimensions <= MAX_DIMENSIONS:
             second, number = stream.readline(BLOCK), number + 1
             while second.isspace():
                 second, number = stream.readline(BLOCK), number + 1

@@ -21,7 +21,7 @@ from benchmarks import support
 
 STUDY = "paper-size"
 KINDS = ("agreement", "consensus", "age-gap")
-MOST_SECONDS, MOST_GB, LEAST_SPEED_UP = 20, 1.5, 5
+MAX_SECONDS, MOST_GB, LEAST_SPEED_UP = 20, 1.5, 5
 CROWD_KIT = """
 import json, sys, time, warnings
 import numpy as np, pandas as pd
@@ -96,9 +96,10 @@ def _load() -> Any:
 
 def _analyse() -> dict[str, Any]:
     """As a study's Results tab does: one reading, then each kind with its default settings."""
-    from analysis import kept_files, kinds
+    from analysis import kinds
     from analysis.reports import Report, prepare
     from analysis.results import no_step
+    from analysis.web import result_files
 
     times: Times = {}
     with _timed(times, "importing the statistics"):
@@ -118,7 +119,7 @@ def _analyse() -> dict[str, Any]:
         files = sum(1 for report in done for _ in report.figure_files())
     with _timed(afterwards, "tables"), tempfile.TemporaryDirectory() as folder:
         for name, table in (pair for report in done for pair in report.tables()):
-            kept_files.write_table(table, Path(folder, name + kept_files.TABLE_ENDING))
+            result_files.write_table(table, Path(folder, name + result_files.TABLE_ENDING))
     return {"times": times, "numbers": numbers, "files": files, **whole, **afterwards}
 
 
@@ -126,7 +127,7 @@ def _compare(python: str) -> dict[str, Any]:
     """Dawid-Skene on perceived gender, from the same codes, each with its own defaults."""
     import numpy as np
 
-    from analysis import faces, labels
+    from analysis.datasets import faces, labels
     from analysis.stats.dawid_skene import dawid_skene
 
     if subprocess.call([python, "-c", "import crowdkit.aggregation"], stderr=subprocess.DEVNULL):
@@ -173,8 +174,8 @@ def _report_analysis(found: dict[str, Any], started: float) -> bool:
     _line(f"then {found['files']} files of figures", found["figures"])
     _line("and the tables to download", found["tables"])
     print(f"Gap with category and coder effects: {model['gap']:.3f} (planted: {PLANTED_GAP})")
-    fast, small = whole["wall"] <= MOST_SECONDS, found["gb"] <= MOST_GB
-    print(f"At most {MOST_SECONDS} s: {_verdict(fast)}. At most {MOST_GB} GB: {_verdict(small)}.")
+    fast, small = whole["wall"] <= MAX_SECONDS, found["gb"] <= MOST_GB
+    print(f"At most {MAX_SECONDS} s: {_verdict(fast)}. At most {MOST_GB} GB: {_verdict(small)}.")
     return fast and small
 
 

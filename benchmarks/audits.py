@@ -22,7 +22,7 @@ import psutil
 from benchmarks.support import MANAGE, machine, scratch_home
 
 PAPER_POSTINGS, NILC_WORDS = 34_881, 929_606
-WORDS_A_POSTING = 450
+WORDS_PER_POSTING = 450
 MODELS = [(name, size) for name in ("cbow", "skip") for size in (50, 100, 300)]
 COMMON = ["de", "e", "em", "com", "para", "que", "gestão", "experiência"]
 
@@ -69,7 +69,7 @@ def write_postings(path: Path, words: list[str], postings: int) -> None:
         writer = csv.writer(file)
         writer.writerow(["id", "title", "text"])
         for number in range(postings):
-            drawn = spelt[weights.searchsorted(random.random(WORDS_A_POSTING) * weights[-1])]
+            drawn = spelt[weights.searchsorted(random.random(WORDS_PER_POSTING) * weights[-1])]
             lines = (" ".join(drawn[at : at + 15]) for at in range(0, len(drawn), 15))
             writer.writerow([number, "Vaga", f"🚀 {number}, " + ", etc.\n".join(lines)])
 

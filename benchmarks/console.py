@@ -52,23 +52,23 @@ def pages(face: int, project: int = 1) -> dict[str, str]:
 
 
 def furnish(study: "Study", faces: int) -> None:
-    from corpus import discarding, reports
-    from corpus.models import Category, Collection, Place
-    from crowd import studies
+    from corpus.models import Category, Collection, ImageOccurrence
+    from corpus.moderation import bad_crops, reports
+    from crowd.studies import lifecycle
 
     _add_known_answers(study)
     _recruit(study)
     collection = Collection.objects.get()
-    Place.objects.filter(image__lte=faces // 5).update(category="common")
-    names = Place.objects.order_by().values_list("category", flat=True).distinct()
+    ImageOccurrence.objects.filter(image__lte=faces // 5).update(category="common")
+    names = ImageOccurrence.objects.order_by().values_list("category", flat=True).distinct()
     Category.objects.bulk_create(Category(collection=collection, name=name) for name in names)
     scheme = {"collection": NAME, "min_face_pixels": 140}
-    studies.create("draft", {"design": "face-labelling", "labelling": scheme})
+    lifecycle.create("draft", {"design": "face-labelling", "labelling": scheme})
     for face in range(1, min(REPORTS, faces // 10)):
         reports.report_face(face, reporter="p0001", reason="Simulated")
     spread = range(faces, 0, -max(10, faces // DISCARDS))
     for first in range(0, len(spread), 100):
-        discarding.set_discarded(collection, spread[first : first + 100], True, by="benchmark")
+        bad_crops.set_discarded(collection, spread[first : first + 100], True, by="benchmark")
 
 
 def _add_known_answers(study: "Study") -> None:
@@ -96,7 +96,7 @@ def _recruit(study: "Study") -> None:
     from django.utils import timezone
 
     from crowd.recruiters.prolific.models import Submission
-    from foundation.db import writing
+    from foundation.db.transactions import writing
 
     now, people = timezone.now(), list(study.people.values_list("pk", flat=True))
     with writing():
@@ -127,11 +127,11 @@ def sign_in() -> str:
     """The cookie of an owner of the project."""
     from django.test import Client
 
-    from foundation import accounts
+    from foundation.accounts import researchers
     from foundation.models import Researcher
 
     account, _ = Researcher.objects.get_or_create(username="benchmark")
-    accounts.default_project().members.add(account)
+    researchers.default_project().members.add(account)
     client = Client()
     client.force_login(account)
     return "; ".join(f"{name}={cookie.value}" for name, cookie in client.cookies.items())

@@ -22,8 +22,8 @@ from PIL import Image, ImageOps
 
 from benchmarks import support
 from corpus.detectors import WEIGHTS
-from foundation import devices
-from foundation.worker import cores
+from foundation.jobs.worker import cores
+from foundation.ml import devices
 
 
 @dataclass

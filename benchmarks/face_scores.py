@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-LEAST_HEIGHT = 32
-LEAST_OVERLAP = 0.5
+MIN_HEIGHT = 32
+MIN_OVERLAP = 0.5
 
 
 class Box(NamedTuple):
@@ -59,20 +59,20 @@ def by_file(rows: Iterable[Mapping[str, str]]) -> Boxes:
 
 def score(found: Boxes, marked: Boxes, ignored: Boxes) -> Scores:
     """A match to a small or ignored face, and a small box that matches nothing, are neutral."""
-    scores = Scores(sum(face.h >= LEAST_HEIGHT for faces in marked.values() for face in faces))
+    scores = Scores(sum(face.h >= MIN_HEIGHT for faces in marked.values() for face in faces))
     for file, boxes in found.items():
-        waiting = [face for face in marked.get(file, []) if face.h >= LEAST_HEIGHT]
-        neutral = [face for face in marked.get(file, []) if face.h < LEAST_HEIGHT]
+        waiting = [face for face in marked.get(file, []) if face.h >= MIN_HEIGHT]
+        neutral = [face for face in marked.get(file, []) if face.h < MIN_HEIGHT]
         neutral += ignored.get(file, [])
         for box in boxes:
             if face := _match(box, waiting):
                 waiting.remove(face)
                 scores.right += 1
-            elif box.h >= LEAST_HEIGHT and not _match(box, neutral):
+            elif box.h >= MIN_HEIGHT and not _match(box, neutral):
                 scores.wrong += 1
     return scores
 
 
 def _match(box: Box, faces: list[Box]) -> Box | None:
     best = max(faces, key=box.overlap, default=None)
-    return best if best and box.overlap(best) >= LEAST_OVERLAP else None
+    return best if best and box.overlap(best) >= MIN_OVERLAP else None

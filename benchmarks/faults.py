@@ -15,7 +15,7 @@ from tqdm import tqdm
 
 from benchmarks import support
 
-KILLS_AN_OUTAGE = 20
+KILLS_PER_OUTAGE = 20
 
 
 def main() -> None:
@@ -31,7 +31,7 @@ def main() -> None:
 
         kind = SeveralMachines if options.several_machines else OneMachine
         faults = random.choices(kind.KILLS, k=options.kills)
-        faults += kind.OUTAGES * max(1, options.kills // KILLS_AN_OUTAGE)
+        faults += kind.OUTAGES * max(1, options.kills // KILLS_PER_OUTAGE)
         random.shuffle(faults)
         with kind(Path(folder)) as site, closing(harness := Harness(site)):
             with tqdm(faults, desc="Faults", mininterval=10) as rounds:

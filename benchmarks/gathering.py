@@ -81,9 +81,9 @@ def grow(home: Path, existing: int) -> None:
     from corpus import collections
     from corpus.gathering.models import ADDED, Entry
     from corpus.models import Image as Stored
-    from corpus.models import Place
+    from corpus.models import ImageOccurrence
     from foundation.batches import batched
-    from foundation.db import writing
+    from foundation.db.transactions import writing
 
     collection = collections.find_or_create("photos")
     run = collection.gatherings.create(source="earlier", entry_counts={ADDED: existing})
@@ -95,7 +95,9 @@ def grow(home: Path, existing: int) -> None:
                 Stored(collection=collection, sha256=sha, width=1, height=1) for sha in batch
             )
             rows = [{"image": one, "file": one.sha256, "condition": condition} for one in images]
-            Place.objects.bulk_create(Place(source=run.source, **row) for row in rows)
+            ImageOccurrence.objects.bulk_create(
+                ImageOccurrence(source=run.source, **row) for row in rows
+            )
             Entry.objects.bulk_create(
                 Entry(run=run, digest=sha[:16], outcome=ADDED, **row)
                 for sha, row in zip(batch, rows, strict=True)
@@ -128,7 +130,7 @@ def compare(home: Path, root: Path, address: str, existing: int, rounds: int) ->
 
 def list_table(root: Path, address: str, rows: int) -> None:
     """Nothing is downloaded. The peak is the process's, so the sizes go in rising order."""
-    from corpus.gathering import importing
+    from corpus.gathering import imports
     from corpus.sources.base import Request
 
     for size in (rows // 10, rows):
@@ -136,7 +138,7 @@ def list_table(root: Path, address: str, rows: int) -> None:
             file.write("url,category,caption\n")
             file.writelines(f"{address}/{n}.jpg,job {n % 3495},{n:080}\n" for n in range(size))
         cpu = time.process_time()
-        run = importing.list_source(f"rows-{size}", "table", Request(table))
+        run = imports.list_source(f"rows-{size}", "table", Request(table))
         assert sum(run.entry_counts.values()) == size
         peak = support.peak_mb(resource.getrusage(resource.RUSAGE_SELF))
         print(f"{size:,} rows: {time.process_time() - cpu:.1f} s of CPU, a peak of {peak:.0f} MB")

@@ -75,9 +75,9 @@ def refuse(path: Path) -> None:
 
     django.setup()
     from corpus.sources import archive
-    from foundation import imaging
     from foundation.errors import UserError
-    from foundation.tables.reading import read_table
+    from foundation.files import imaging
+    from foundation.tables.reader import read_table
 
     started, before = time.process_time(), _peak_mb()
     try:

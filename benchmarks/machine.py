@@ -19,13 +19,13 @@ PORTRAITS_TAKEN = 2015
 def timed(action: str, device: str) -> list[dict[str, Any]]:
     from django.core.management import call_command
 
-    from corpus import collections, exports
+    from corpus import collections, tables
 
     start = time.process_time()
     call_command("machine", action, "photos", "--device", device)
     seconds = time.process_time() - start
     collection = collections.find("photos")
-    table = exports.TABLES["persons" if action == "persons" else "machine-labels"](collection)
+    table = tables.TABLES["persons" if action == "persons" else "machine-labels"](collection)
     print(f"{seconds:.1f} CPU-seconds for {collection.image_count} images, loading included.")
     return [dict(zip(table.columns, row, strict=True)) for row in table.rows]
 
@@ -35,7 +35,7 @@ def persons(folder: Path, device: str) -> None:
     marked, ignored = (face_scores.read_boxes(folder / f"{n}.csv") for n in ("boxes", "ignore"))
     scores = face_scores.score(found, marked, ignored)
     print(
-        f"Of {scores.faces} persons at least {face_scores.LEAST_HEIGHT} px high, {scores.right} "
+        f"Of {scores.faces} persons at least {face_scores.MIN_HEIGHT} px high, {scores.right} "
         f"were found, with {scores.wrong} wrong boxes: precision {scores.precision:.3f}, "
         f"recall {scores.recall:.3f}. {sum(map(len, marked.values()))} are marked in all."
     )

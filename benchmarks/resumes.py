@@ -21,7 +21,7 @@ import psutil
 from benchmarks.support import MANAGE, machine, scratch_home
 
 AT_ONCE = 32
-RESUMES_AN_OCCUPATION = 740
+RESUMES_PER_OCCUPATION = 740
 
 
 def watch(arguments: list[str], until: Callable[[], bool]) -> tuple[float, float]:
@@ -48,7 +48,7 @@ def measure(server: Any, options: argparse.Namespace, folder: Path) -> None:
     flags += ["--score-temperatures", options.score_temperatures, "--price-call", "1", "--yes"]
     for occupation in preset["design"]["occupations"][: options.occupations]:
         flags += ["--occupation", occupation]
-    resumes = options.occupations * RESUMES_AN_OCCUPATION
+    resumes = options.occupations * RESUMES_PER_OCCUPATION
     calls = resumes * (2 + options.score_temperatures.count(","))
 
     def half_written() -> bool:

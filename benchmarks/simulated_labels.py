@@ -24,9 +24,9 @@ def label_everything(study: "Study") -> None:
     """Rows are written directly, in the order in which a real study would write them."""
     from django.db import connection
 
-    from annotation import ledger
+    from annotation.assignment import ledger
     from annotation.models import Item, Slot
-    from foundation.db import writing
+    from foundation.db.transactions import writing
 
     random = np.random.default_rng(0)
     slot, item = np.array(Slot.objects.order_by("turn").values_list("pk", "item")).T

@@ -63,13 +63,13 @@ def set_up() -> Path:
     """Prepare the data folder that the environment names, and return it."""
     import django
 
-    from foundation import home
+    from foundation.files import data_folder
 
     os.environ["DJANGO_SETTINGS_MODULE"] = "facetally.settings"
-    home.create()
+    data_folder.create()
     django.setup()
-    home.migrate()
-    return home.folder()
+    data_folder.migrate()
+    return data_folder.folder()
 
 
 def cpu_seconds(process: psutil.Process) -> float:
@@ -131,32 +131,33 @@ def command(environment: dict[str, str], *arguments: object) -> Spent:
 
 
 def synthetic_study(name: str, faces: int, **labelling: Any) -> "Study":
-    from crowd import studies
+    from crowd.studies import lifecycle
 
-    studies.open_study(study := synthetic_draft(name, faces, **labelling))
+    lifecycle.open_study(study := synthetic_draft(name, faces, **labelling))
     return study
 
 
 def synthetic_draft(name: str, faces: int, **labelling: Any) -> "Study":
     """A labelling study on a new collection. Its faces all share one stored crop."""
-    from crowd import studies
+    from crowd.studies import lifecycle
 
     _synthetic_collection(name, faces)
     scheme = {"collection": name, **labelling}
-    return studies.create(name, {"design": "face-labelling", "seed": 1, "labelling": scheme})
+    return lifecycle.create(name, {"design": "face-labelling", "seed": 1, "labelling": scheme})
 
 
 def _synthetic_collection(name: str, faces: int) -> None:
     from PIL.Image import effect_noise
 
-    from corpus.models import Collection, Face, Image, Place
-    from foundation import accounts, storage
+    from corpus.models import Collection, Face, Image, ImageOccurrence
+    from foundation.accounts import researchers
+    from foundation.files import storage
 
     crop = io.BytesIO()
     effect_noise((320, 320), 10).convert("RGB").save(crop, "JPEG", quality=85)
     storage.put(CROP, crop.getvalue())
     counts = dict.fromkeys(("image_count", "cropped_count", "face_count"), faces)
-    pk = Collection.objects.create(name=name, project=accounts.default_project(), **counts).pk
+    pk = Collection.objects.create(name=name, project=researchers.default_project(), **counts).pk
     numbers = (
         f"(WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {faces}) "
         "SELECT i FROM n) numbers"
@@ -166,7 +167,11 @@ def _synthetic_collection(name: str, faces: int) -> None:
     _insert(image, numbers, sha256=f"({10**17 + pk} + CAST(i AS bigint) * 1000) || '{'0' * 46}'")
     category = f"'category ' || (id %% {PAPER_CATEGORIES})"
     _insert(
-        Place(source="synthetic"), images, image_id="id", file="id || '.jpg'", category=category
+        ImageOccurrence(source="synthetic"),
+        images,
+        image_id="id",
+        file="id || '.jpg'",
+        category=category,
     )
     face = Face(collection_id=pk, number=0, x=60, y=60, w=200, crop=CROP)
     _insert(face, images, image_id="id", h="20 + id * 37 %% 240", score="0.6 + id %% 4000 / 1e4")
@@ -176,7 +181,7 @@ def _insert(like: "Model", source: str, **columns: str) -> None:
     """A row for each of `source`: as `like` is, but for the columns that are given as SQL."""
     from django.db import connection
 
-    from foundation.db import writing
+    from foundation.db.transactions import writing
 
     fields = [f for f in like._meta.fields if not f.primary_key and f.column not in columns]
     values = [field.get_db_prep_save(getattr(like, field.attname), connection) for field in fields]
@@ -190,7 +195,7 @@ def _insert(like: "Model", source: str, **columns: str) -> None:
 def execute(*statements: str) -> None:
     from django.db import connection
 
-    from foundation.db import writing
+    from foundation.db.transactions import writing
 
     with writing(), connection.cursor() as cursor:
         for statement in statements:

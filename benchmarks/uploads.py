@@ -51,15 +51,16 @@ def grainy(file_format: str, size: tuple[int, int], wanted_bytes: int) -> bytes:
 
 
 def start_people() -> list[str]:
-    from crowd import people, studies
+    from crowd.participants import flow
+    from crowd.studies import lifecycle
 
-    study = studies.create("uploads", {"design": "image-search"})
-    studies.open_study(study)
-    everyone = [people.arrive(study) for _ in range(PEOPLE)]
+    study = lifecycle.create("uploads", {"design": "image-search"})
+    lifecycle.open_study(study)
+    everyone = [flow.arrive(study) for _ in range(PEOPLE)]
     for person in everyone:
-        people.consent(person)
-        people.save_demographics(person, {})
-        people.start(person)
+        flow.consent(person)
+        flow.save_demographics(person, {})
+        flow.start(person)
     return [person.get_absolute_url() for person in everyone]
 
 

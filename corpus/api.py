@@ -14,11 +14,17 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from corpus import cropping, discarding, exports, intakes, views, visibility
-from corpus.models import Collection, Face, Intake, Place
-from corpus.views import find_collection, visible_collections
-from foundation import access, api, links, names, storage
-from foundation.choosing import project_to_edit
+from corpus import tables, upload_jobs
+from corpus.cropping import crop_jobs
+from corpus.models import Collection, Face, ImageOccurrence, Intake
+from corpus.moderation import bad_crops, visibility
+from corpus.views import collections
+from corpus.views.collections import find_collection, visible_collections
+from foundation import names
+from foundation.accounts import access
+from foundation.accounts.project_choice import project_to_edit
+from foundation.files import storage
+from foundation.web import api, links
 
 UPLOADS_SHOWN = 10
 
@@ -46,7 +52,7 @@ class IntakeSerializer(serializers.ModelSerializer):
         fields = ["title", "done", "total", "failed", "outcome"]
 
     def get_outcome(self, intake: Intake) -> str:
-        return intake.outcome or intakes.stopped(intake)
+        return intake.outcome or upload_jobs.stopped(intake)
 
 
 class CollectionSerializer(ListedCollectionSerializer):
@@ -70,10 +76,10 @@ class CollectionSerializer(ListedCollectionSerializer):
         return IntakeSerializer(collection.intakes.order_by("-pk")[:UPLOADS_SHOWN], many=True).data
 
     def get_crop_errors(self, collection: Collection) -> list[str]:
-        return cropping.errors(collection)
+        return crop_jobs.errors(collection)
 
     def get_tables(self, collection: Collection) -> dict[str, str]:
-        return {table: f"{self.get_url(collection)}tables/{table}.csv" for table in exports.TABLES}
+        return {table: f"{self.get_url(collection)}tables/{table}.csv" for table in tables.TABLES}
 
 
 class ImageUpload(api.Strict):
@@ -121,7 +127,7 @@ class Collections(mixins.ListModelMixin, viewsets.GenericViewSet):
         if known and given["thorough"] not in (None, known.thorough):
             fixed = f"'{known.name}' has another setting, and all of it is searched alike."
             raise serializers.ValidationError({"thorough": [fixed]})
-        intake = intakes.receive(
+        intake = upload_jobs.receive(
             project, given["name"], [given["file"]], table, by=by, thorough=bool(given["thorough"])
         )
         return self._described(intake.collection, 202)
@@ -131,7 +137,7 @@ class Collections(mixins.ListModelMixin, viewsets.GenericViewSet):
         """Crop whatever is left, and try again what has failed."""
         collection = find_collection(request, name)
         access.require_editor(request, collection.project)
-        intakes.retry(collection)
+        upload_jobs.retry(collection)
         return self._described(collection, 202)
 
     @extend_schema(request=FaceChange, responses=CollectionSerializer)
@@ -140,11 +146,11 @@ class Collections(mixins.ListModelMixin, viewsets.GenericViewSet):
         collection = find_collection(request, name)
         access.require_editor(request, collection.project)
         given, by = api.validated(FaceChange, request), request.user.get_username()
-        discarding.set_discarded(collection, given["faces"], given["discarded"], by=by)
+        bad_crops.set_discarded(collection, given["faces"], given["discarded"], by=by)
         return self._described(collection)
 
     def _described(self, collection: Collection, status: int = 200) -> Response:
-        busy = intakes.under_way(collection) or cropping.under_way(collection)
+        busy = upload_jobs.under_way(collection) or crop_jobs.under_way(collection)
         collection.refresh_from_db()  # After the jobs, so that finished work's counts are final.
         context = {"request": self.request, "busy": busy}
         return Response(CollectionSerializer(collection, context=context).data, status)
@@ -152,7 +158,7 @@ class Collections(mixins.ListModelMixin, viewsets.GenericViewSet):
 
 class PlaceSerializer(serializers.ModelSerializer):
     class Meta:
-        model = Place
+        model = ImageOccurrence
         fields = ["file", "category"]
 
 
@@ -214,7 +220,7 @@ class CollectionTable(APIView):
     @extend_schema(operation_id="collections_table", parameters=[api.ENDING], responses=api.A_FILE)
     def get(self, request: Request, name: str, table: str, ending: str) -> HttpResponseBase:
         """A collection's table: faces, places or rejected."""
-        return views.download(request, name, table, ending)
+        return collections.download(request, name, table, ending)
 
 
 COLLECTION = "collections/<str:name>"

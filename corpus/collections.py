@@ -1,6 +1,7 @@
 from corpus.models import Collection
-from foundation import accounts, audit, names
-from foundation.db import writing
+from foundation import names
+from foundation.accounts import audit_log, researchers
+from foundation.db.transactions import writing
 from foundation.errors import UserError, suggest
 from foundation.models import Project
 
@@ -18,12 +19,12 @@ def find_or_create(name: str) -> Collection:
     """For commands, which create it in the default project."""
     with writing():
         found = Collection.objects.filter(name=names.check(name)).first()
-        return found or Collection.objects.create(name=name, project=accounts.default_project())
+        return found or Collection.objects.create(name=name, project=researchers.default_project())
 
 
 def create(project: Project, name: str, *, by: str) -> Collection:
     with writing():
         if Collection.objects.filter(name=names.check(name)).exists():
             raise UserError(f"The name '{name}' is taken. Choose another.")
-        audit.record(project, by=by, action="created", subject=name, detail="a collection")
+        audit_log.record(project, by=by, action="created", subject=name, detail="a collection")
         return Collection.objects.create(name=name, project=project)

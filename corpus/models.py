@@ -86,8 +86,8 @@ class Condition(models.Model):
         ]
 
 
-class Place(models.Model):
-    """Where an image was found. Identical files are one image with several places."""
+class ImageOccurrence(models.Model):
+    """Where an image was found. Identical files are one image with several occurrences."""
 
     image = models.ForeignKey(Image, models.CASCADE, related_name="places")
     source = models.TextField(help_text="The folder, archive, table or plan that was added.")
@@ -103,6 +103,7 @@ class Place(models.Model):
     )
 
     class Meta:
+        db_table = "corpus_place"
         ordering = ["pk"]
         constraints = [
             models.UniqueConstraint(

@@ -6,11 +6,12 @@ class CrowdConfig(AppConfig):
     name = "crowd"
 
     def ready(self) -> None:
-        from crowd import opening
         from crowd.recruiters.prolific import wiring
-        from foundation import jobs, scrubbing
+        from crowd.studies import open_job
+        from foundation import jobs
+        from foundation.db import secure_delete
 
         wiring.connect()
-        connection_created.connect(scrubbing.overwrite_what_is_deleted)
-        jobs.handlers[scrubbing.JOB_KIND] = scrubbing.empty_log
-        jobs.handlers[opening.JOB_KIND] = opening.run_job
+        connection_created.connect(secure_delete.overwrite_what_is_deleted)
+        jobs.handlers[secure_delete.JOB_KIND] = secure_delete.empty_log
+        jobs.handlers[open_job.JOB_KIND] = open_job.run_job

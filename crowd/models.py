@@ -8,11 +8,11 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
-from crowd import designs, documents
-from crowd.ids import IMPORTED, KeyField, id_key
-from crowd.schema import StudyDocument
+from crowd.participants.ids import IMPORTED, KeyField, id_key
+from crowd.studies import designs, documents
+from crowd.studies.schema import StudyDocument
 from foundation import names
-from foundation.db import lock
+from foundation.db.transactions import lock
 from foundation.models import Project
 
 PSEUDONYM = re.compile(r"p(\d{4,9})")

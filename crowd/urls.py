@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from crowd.views import console, drafts, preview, recruiting, workers
+from crowd.views import console, drafts, preview, recruitment, workers
 
 PERSON = "studies/<str:name>/people/<int:number>"
 
@@ -20,13 +20,13 @@ urlpatterns = [
     path("studies/<str:name>/people/", console.people_list, name="study-people"),
     path(f"{PERSON}/exclude/", console.change_exclusion, {"exclude": True}, name="exclude"),
     path(f"{PERSON}/restore/", console.change_exclusion, {"exclude": False}, name="restore"),
-    path(f"{PERSON}/erase/", recruiting.erase, name="erase"),
-    path("studies/<str:name>/people/erase/", recruiting.erase_by_id, name="erase-by-id"),
-    path("studies/<str:name>/recruiting/", recruiting.recruiting, name="study-recruiting"),
-    path("studies/<str:name>/recruiting/links/", recruiting.issue_links, name="personal-links"),
+    path(f"{PERSON}/erase/", recruitment.erase, name="erase"),
+    path("studies/<str:name>/people/erase/", recruitment.erase_by_id, name="erase-by-id"),
+    path("studies/<str:name>/recruiting/", recruitment.recruiting, name="study-recruiting"),
+    path("studies/<str:name>/recruiting/links/", recruitment.issue_links, name="personal-links"),
     path(
         "studies/<str:name>/recruiting/links.csv",
-        recruiting.download_links,
+        recruitment.download_links,
         name="personal-links-file",
     ),
     path("studies/<str:name>/prolific/", include("crowd.recruiters.prolific.urls")),

@@ -2,13 +2,13 @@
 
 from django.db.models import Max
 
-from crowd import attention
-from crowd.designs import Step
 from crowd.models import Person, Study
-from experiments import drawing, seats
+from crowd.questions import attention_checks
+from crowd.studies.designs import Step
+from experiments import randomisation, seats
 from experiments.models import Experiment, Group, Participant, Trial
 from experiments.protocol import Protocol, protocol_of
-from foundation.db import writing
+from foundation.db.transactions import writing
 
 
 def prepare(study: Study) -> None:
@@ -50,8 +50,8 @@ def admit(person: Person) -> Step:
 def arm_of_draw(study: Study, sequence: int, counts: dict[str, int] | None) -> str:
     seed, protocol = study.document.seed, protocol_of(study)
     if counts is None:
-        return drawing.arm_from_blocks(seed, sequence, protocol.weights, protocol.block)
-    return drawing.arm_by_refilling(seed, sequence, protocol.weights, counts)
+        return randomisation.arm_from_blocks(seed, sequence, protocol.weights, protocol.block)
+    return randomisation.arm_by_refilling(seed, sequence, protocol.weights, counts)
 
 
 def _is_full(protocol: Protocol, arms: list[tuple[int, list[int]]]) -> bool:
@@ -77,7 +77,7 @@ def _randomise(person: Person) -> None:
         sequence=sequence,
         counts_before=counts,
     )
-    stimuli, fillers = drawing.draw_trials(
+    stimuli, fillers = randomisation.draw_trials(
         study.document.seed,
         sequence,
         groups[participant.arm].loads,
@@ -89,4 +89,4 @@ def _randomise(person: Person) -> None:
         for number, (stimulus, filler) in enumerate(zip(stimuli, fillers, strict=True), 1)
     )
     seats.keep(participant)
-    attention.review(person)  # The arm may ask checks of its own.
+    attention_checks.review(person)  # The arm may ask checks of its own.

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from crowd.models import Study
-from experiments import flow
+from experiments import attrition as flow
 from experiments.protocol import protocol_of
 
 SMALLEST_EXPECTED = 5

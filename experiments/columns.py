@@ -1,7 +1,7 @@
 """The columns that an experiment's tables have whatever it asks. No question may take one."""
 
-from crowd.designs import Column
-from crowd.exports import PEOPLE_COLUMNS, SHARED_COLUMNS
+from crowd.studies.designs import Column
+from crowd.tables import PEOPLE_COLUMNS, SHARED_COLUMNS
 
 FIXED = {
     "participant": Column("The participant's number, in order of consent."),

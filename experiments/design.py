@@ -4,12 +4,13 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 
-from crowd.designs import Column, Design, Step
 from crowd.models import Person, Study
-from experiments import admission, answering, balance, exports, methods
-from experiments.flow import Flow, statuses_of
+from crowd.studies.designs import Column, Design, Step
+from experiments import admission, balance, methods, responses
+from experiments import tables as experiments_tables
+from experiments.attrition import Flow, statuses_of
 from experiments.models import Participant
-from experiments.planning import ExperimentPlanning
+from experiments.planner import ExperimentPlanning
 from experiments.protocol import NO_TRIAL, ExperimentDocument, protocol_of
 from experiments.records import records_of
 from experiments.views import participants
@@ -23,11 +24,11 @@ class Experiments(ExperimentPlanning, Design):
     presets = {path.stem: path for path in sorted(PRESETS.glob("*.toml"))}
     pilot_settings = {"experiment": {"idle_seconds": 20}}
     tables = {
-        "trials": exports.trials,
-        "steps": exports.steps,
-        "uploads": exports.uploads,
-        "superseded": exports.superseded,
-        "randomisation": exports.randomisation,
+        "trials": experiments_tables.trials,
+        "steps": experiments_tables.steps,
+        "uploads": experiments_tables.uploads,
+        "superseded": experiments_tables.superseded,
+        "randomisation": experiments_tables.randomisation,
     }
     table_descriptions = {
         "trials": "A row a trial: its answers, its times, and the coders’ view of its upload.",
@@ -54,7 +55,7 @@ class Experiments(ExperimentPlanning, Design):
         return admission.vacancy(study)
 
     def step(self, person: Person) -> Step:
-        return answering.next_step(person)
+        return responses.next_step(person)
 
     def work_page(self, request: HttpRequest, person: Person) -> HttpResponse:
         return participants.work_page(request, person)
@@ -101,7 +102,7 @@ class Experiments(ExperimentPlanning, Design):
         return statuses_of(list(people))
 
     def person_columns(self, study: Study) -> list[str]:
-        return list(exports.answer_columns(protocol_of(study), of_trials=False))
+        return list(experiments_tables.answer_columns(protocol_of(study), of_trials=False))
 
     def person_values(self, people: Iterable[Person]) -> dict[int, dict[str, Any]]:
         return {
@@ -110,10 +111,10 @@ class Experiments(ExperimentPlanning, Design):
         }
 
     def codebook(self, study: Study) -> dict[str, Column]:
-        return exports.codebook(study)
+        return experiments_tables.codebook(study)
 
     def methods(self, study: Study) -> str:
         return methods.paragraph(study)
 
     def images(self, study: Study) -> Iterator[tuple[str, bytes]]:
-        return exports.images(study)
+        return experiments_tables.images(study)

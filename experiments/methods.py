@@ -1,7 +1,7 @@
 """A methods paragraph for a paper, from the study's document and its real counts."""
 
 from crowd.models import Study
-from experiments.flow import Flow
+from experiments.attrition import Flow
 from experiments.protocol import Protocol
 from foundation.wording import count
 

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, NamedTuple, Self, cast
 from pydantic import Field, StringConstraints, field_validator, model_validator
 
 from crowd.models import Study
-from crowd.schema import Key, Section, StudyDocument, require_distinct
+from crowd.studies.schema import Key, Section, StudyDocument, require_distinct
 from experiments import columns
 from experiments.questions import AnyQuestion, AttentionQuestion, ImageQuestion, Question
 from foundation.errors import suggest

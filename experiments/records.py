@@ -10,7 +10,7 @@ from crowd.models import Person, Study
 from experiments.columns import IMAGE_CHANGED
 from experiments.models import Participant, Response, Upload
 from experiments.protocol import Protocol, protocol_of
-from experiments.uploads.coded import Consensus
+from experiments.uploads.coder_labels import Consensus
 from foundation.batches import batched
 
 PEOPLE_A_CHUNK = 100

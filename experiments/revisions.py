@@ -4,13 +4,13 @@ Going back changes nothing by itself. Once another image arrives, the answers fr
 are superseded, and those pages are asked again: any of them may be about the image, shown or not.
 """
 
-from crowd import visits
-from experiments import answering, seats
-from experiments.answering import Passed
+from crowd.participants import visits
+from experiments import responses, seats
 from experiments.models import Participant
 from experiments.protocol import Arm, protocol_of
 from experiments.questions import AttentionQuestion, Question
-from foundation.db import writing
+from experiments.responses import Passed
+from foundation.db.transactions import writing
 from foundation.errors import UserError
 
 
@@ -48,7 +48,7 @@ def may_revise(participant: Participant, position: int) -> bool:
 def go_back(token: str, position: int, key: str) -> None:
     """To the page that asked for this image. The clock of the page that they leave runs on."""
     with writing():
-        place = answering.place_of(answering.find(token), position)
+        place = responses.place_of(responses.find(token), position)
         trials = place.protocol.stimuli_per_person
         earlier = position_of(key, place.arm, position, trials)
         if may_revise(place.participant, earlier):

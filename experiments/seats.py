@@ -15,7 +15,7 @@ from django.utils import timezone
 from crowd.models import Person
 from experiments.models import Experiment, Group, Participant
 from experiments.protocol import protocol_of
-from foundation.db import writing
+from foundation.db.transactions import writing
 
 Seat = Participant.Seat
 

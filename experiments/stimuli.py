@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from crowd.lists import entries
+from crowd.studies.lists import entries
 from foundation.errors import UserError
 from foundation.tables import lists
-from foundation.tables.reading import Sheet, read_table
+from foundation.tables.reader import Sheet, read_table
 
 OWN_NAMES = ["stimulus", "stimuli", "occupation", "occupations"]
 OTHER_NAMES = ["category", "social_category", "job", "jobs", "job_title", "title", "name"]

@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from foundation.errors import UserError
-from foundation.home import MOVED_FILE
+from foundation.files.data_folder import MOVED_FILE
 
 INSTALL_LINE = 'pip install ".[servers]"'
 SESSION = {
@@ -102,7 +102,7 @@ def broker() -> str:
 
 def storage() -> dict[str, Any]:
     if not (bucket := _variable("FACETALLY_S3_BUCKET")):
-        return {"BACKEND": "foundation.storage.DurableStorage"}
+        return {"BACKEND": "foundation.files.storage.DurableStorage"}
     # Without them the client would go and ask the cloud's metadata service.
     if not (_variable("AWS_ACCESS_KEY_ID") and _variable("AWS_SECRET_ACCESS_KEY")):
         raise UserError("FACETALLY_S3_BUCKET needs AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.")
@@ -112,7 +112,7 @@ def storage() -> dict[str, Any]:
     require_extra("FACETALLY_S3_BUCKET", "boto3", "storages")
     name, _, folder = bucket.removeprefix("s3://").partition("/")
     return {
-        "BACKEND": "foundation.bucket.BucketStorage",
+        "BACKEND": "foundation.files.bucket.BucketStorage",
         "OPTIONS": {
             "bucket_name": name,
             "location": folder.strip("/"),

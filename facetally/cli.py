@@ -7,8 +7,8 @@ from contextlib import nullcontext
 from importlib.metadata import version
 from pathlib import Path
 
-from foundation import home
 from foundation.errors import UserError, suggest
+from foundation.files import data_folder
 
 COMMANDS = {
     "quickstart": "add a folder of photographs, crop it, open a labelling study and serve it",
@@ -81,28 +81,28 @@ def _asks_for_help(arguments: list[str]) -> bool:
 def _run(arguments: list[str], settings: str = "facetally.settings") -> None:
     from django.core.management import execute_from_command_line, get_commands
 
-    from foundation.start_up import set_up_django
+    from foundation.startup import set_up_django
 
     os.environ["DJANGO_SETTINGS_MODULE"] = settings
-    home.create()
+    data_folder.create()
     set_up_django()
     name = arguments[0]
     if name != "help" and name not in get_commands():
         raise UserError(f"There is no command '{name}'. {suggest(name, COMMANDS)}")
     if name in {*COMMANDS, "migrate"} - {"doctor"} and not _asks_for_help(arguments):
-        home.migrate(_back_up)
+        data_folder.migrate(_back_up)
     execute_from_command_line(["facetally", *arguments])
 
 
 def _back_up() -> Path:
-    from facetally.backups import making
+    from facetally.backups import create
 
-    return making.before_upgrade()
+    return create.before_upgrade()
 
 
 def _usage() -> str:
     commands = "\n".join(f"  {name:<12}{purpose}" for name, purpose in COMMANDS.items())
     return (
         f"usage: facetally COMMAND [--help]\n\n{commands}\n\n"
-        f"Data is kept in {home.folder()} (set FACETALLY_HOME to change that)."
+        f"Data is kept in {data_folder.folder()} (set FACETALLY_HOME to change that)."
     )

@@ -6,16 +6,17 @@ Each has a check, which refuses or says what would go, and a verb that checks ag
 from django.core.files.storage import default_storage
 from django.db.models import Q, QuerySet
 
-from analysis import keeping
 from analysis.models import Run
+from analysis.web import result_cache
 from audits.images.models import ImageSet
 from corpus.gathering.models import LABELS_ONLY, Plan
 from corpus.models import Collection
 from crowd.models import PersonalLink, Study
 from experiments.models import Experiment
-from foundation import audit, storage
-from foundation.db import writing
+from foundation.accounts import audit_log
+from foundation.db.transactions import writing
 from foundation.errors import UserError
+from foundation.files import storage
 from foundation.models import Job
 from foundation.wording import count
 
@@ -35,7 +36,7 @@ def delete_study(study: Study, *, by: str) -> None:
         check_study(study)
         _delete_runs(Run.objects.filter(Q(study=study) | Q(studies_read=study)), by)
         detail = f"A draft. Document {study.hash[:12]}"
-        audit.record(study.project, by=by, action="deleted", subject=study.name, detail=detail)
+        audit_log.record(study.project, by=by, action="deleted", subject=study.name, detail=detail)
         study.delete()
 
 
@@ -66,7 +67,7 @@ def delete_collection(collection: Collection, *, by: str) -> None:
         _delete_runs(Run.objects.filter(collection=collection), by)
         _jobs_of(collection).delete()
         name, detail = collection.name, "An empty collection"
-        audit.record(collection.project, by=by, action="deleted", subject=name, detail=detail)
+        audit_log.record(collection.project, by=by, action="deleted", subject=name, detail=detail)
         collection.delete()
     for folder in folders:
         storage.delete_folder(folder)
@@ -85,7 +86,7 @@ def delete_plan(plan: Plan, *, by: str) -> None:
         _require_there(plan)
         check_plan(plan)
         owner, detail = plan.collection, f"The plan {plan.name}"
-        audit.record(owner.project, by=by, action="deleted", subject=owner.name, detail=detail)
+        audit_log.record(owner.project, by=by, action="deleted", subject=owner.name, detail=detail)
         plan.delete()
 
 
@@ -103,7 +104,7 @@ def _with(thing: str, parts: dict[str, int]) -> str:
 
 def _delete_runs(runs: QuerySet[Run], by: str) -> None:
     for run in runs.defer("outcome_json").distinct():
-        keeping.delete(run, by=by)
+        result_cache.delete(run, by=by)
 
 
 def _jobs_of(collection: Collection) -> QuerySet[Job]:

@@ -22,10 +22,13 @@ from corpus import detectors
 from crowd import recruiters
 from crowd.models import Study
 from crowd.recruiters.prolific import client
-from facetally.backups import database, making, stored
-from foundation import erasures, home, jobs, links, logs, model_files, storage
+from facetally.backups import create, database, stored
+from foundation import jobs, logs
 from foundation.errors import UserError
+from foundation.files import data_folder, erasure_log, storage
+from foundation.ml import model_files
 from foundation.models import Job, Researcher
+from foundation.web import links
 from foundation.wording import count
 
 OK, WARNING, PROBLEM = "ok", "warning", "problem"
@@ -69,8 +72,8 @@ def _findings(part: str, check: Callable[[], Said]) -> list[Finding]:
 
 
 def _folder() -> Said:
-    folder, free = home.folder(), home.free_bytes()
-    level = OK if free > LOW_BYTES else WARNING if free > home.FULL_BYTES else PROBLEM
+    folder, free = data_folder.folder(), data_folder.free_bytes()
+    level = OK if free > LOW_BYTES else WARNING if free > data_folder.FULL_BYTES else PROBLEM
     advice = "" if level == OK else " Make room: a full disk takes no answers."
     yield level, f"{folder} has {free / 1e9:,.1f} GB free.{advice}"
     if not os.access(folder, os.W_OK):
@@ -79,7 +82,7 @@ def _folder() -> Said:
         yield WARNING, f"Other users can open it. Run: chmod 700 {folder}"
     if connection.vendor == "sqlite" and (kind := _file_system(folder)).startswith(NETWORK_DISKS):
         yield PROBLEM, f"It is on a network disk ({kind}), where SQLite can lose data. Move it."
-    for left in folder.glob(f"{home.SCRATCH}*"):
+    for left in folder.glob(f"{data_folder.SCRATCH}*"):
         yield WARNING, f"Unless a backup or a restore is running, delete {left}."
 
 
@@ -93,12 +96,12 @@ def _file_system(folder: Path) -> str:
 
 
 def _database(thorough: bool) -> Said:
-    if home.pending_migrations():
+    if data_folder.pending_migrations():
         yield WARNING, "It is new, or from an earlier release. Any other command migrates it."
     elif thorough and connection.vendor == "sqlite" and (damage := database.damage(connection)):
         yield PROBLEM, f"It is damaged ({damage[0]}). Restore a backup."
     else:
-        yield OK, f"{connection.display_name}, up to date for Facetally {home.RELEASE}."
+        yield OK, f"{connection.display_name}, up to date for Facetally {data_folder.RELEASE}."
 
 
 def _storage() -> Said:
@@ -136,7 +139,7 @@ def _files(thorough: bool) -> Said:
     else:
         more = "" if thorough or there < FILES_SAMPLED else " --thorough looks for the rest."
         yield OK, f"Found {count(there, 'file')} that the database names.{more}"
-    yield OK, f"The record holds {count(sum(1 for _ in erasures.recorded()), 'erasure')}."
+    yield OK, f"The record holds {count(sum(1 for _ in erasure_log.recorded()), 'erasure')}."
 
 
 def _detector() -> Said:
@@ -210,12 +213,12 @@ def _studies() -> Said:
 
 
 def _backups() -> Said:
-    if last := making.last_made():
+    if last := create.last_made():
         is_old = timezone.now() - last > OLD_BACKUP
         yield WARNING if is_old else OK, f"The last was made on {last:%Y-%m-%d}."
     elif Study.objects.exists():
         yield WARNING, "None was made from this folder. Run: facetally backup FILE"
-    for old in sorted((home.folder() / making.BEFORE_UPGRADES).glob("before-upgrade-*")):
+    for old in sorted((data_folder.folder() / create.BEFORE_UPGRADES).glob("before-upgrade-*")):
         yield WARNING, f"Erasures do not reach {old}. Delete it once the upgrade has proved sound."
 
 

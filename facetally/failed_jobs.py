@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 from django.apps import apps
 
-from audits import running
+from audits import runner
 from audits.models import Audit
 from corpus.gathering import runs
 from corpus.gathering.models import Run
-from foundation import audit, jobs, spending
-from foundation.db import writing
+from foundation import jobs
+from foundation.accounts import audit_log, spending
+from foundation.db.transactions import writing
 from foundation.errors import UserError
 from foundation.models import Job, Project
 
@@ -139,7 +140,7 @@ def _require_permission(job: Job, by: str) -> None:
         spending.require(by)
     elif job.kind == "audit":
         for one in Audit.objects.filter(pk=job.arguments["audit_id"]):
-            running.require_permission(one, by)
+            runner.require_permission(one, by)
     elif job.kind == "gather":
         for run in Run.objects.filter(pk=job.arguments["run_id"]):
             runs.require_permission(run, by)
@@ -156,4 +157,6 @@ def dismiss(failure: Failure, *, by: str) -> None:
 
 def _record(failure: Failure, by: str, action: str) -> None:
     if project := Project.objects.filter(pk=failure.project_id or 0).first():
-        audit.record(project, by=by, action=action, subject=failure.subject, detail=failure.purpose)
+        audit_log.record(
+            project, by=by, action=action, subject=failure.subject, detail=failure.purpose
+        )

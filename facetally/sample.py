@@ -7,7 +7,7 @@ from typing import NamedTuple
 import matplotlib
 from PIL import Image, ImageColor, ImageDraw, ImageFilter
 
-from foundation import imaging, storage
+from foundation.files import imaging, storage
 
 SIDE = 400
 FACE_BOX = (127, 112, 146, 178)

@@ -15,11 +15,14 @@ from django.core.wsgi import get_wsgi_application
 from waitress.server import create_server
 
 from facetally import connections
-from foundation import accounts, commands, devices, jobs, links
+from foundation import commands, jobs
+from foundation.accounts import researchers
+from foundation.db.sql import is_postgres
 from foundation.errors import UserError
+from foundation.jobs.worker import ChildWorkers
+from foundation.ml import devices
 from foundation.models import Researcher
-from foundation.sql import is_postgres
-from foundation.worker import ChildWorkers
+from foundation.web import links
 
 # SQLite has one writer at a time; more threads would only queue behind it.
 THREADS = 6
@@ -102,7 +105,7 @@ class Server:
 def _researcher_link() -> dict[str, str]:
     if Researcher.objects.exists():
         return {"Researcher": "/"}
-    return {"Researcher (a one-time link)": accounts.issue_link()}
+    return {"Researcher (a one-time link)": researchers.issue_link()}
 
 
 @contextmanager

@@ -6,8 +6,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from facetally import backends
-from foundation import home
 from foundation.errors import UserError
+from foundation.files import data_folder
 
 
 def _flag(name: str) -> bool:
@@ -24,7 +24,7 @@ def _amount(name: str, usual: float) -> float:
     return float(value or usual)
 
 
-HOME = home.folder()
+HOME = data_folder.folder()
 MODELS_FOLDER = os.environ.get("FACETALLY_MODELS", "")
 AUDIT_FILES = os.environ.get("FACETALLY_AUDIT_FILES", "").strip()
 OFFLINE = _flag("FACETALLY_OFFLINE")
@@ -42,7 +42,7 @@ ALLOW_ADDRESSES = os.environ.get("FACETALLY_ALLOW_ADDRESSES", "")
 HOST_DELAY = _amount("FACETALLY_HOST_DELAY", 0.3)
 DOWNLOAD_MB = _amount("FACETALLY_DOWNLOAD_MB", 30)
 DOWNLOAD_SECONDS = _amount("FACETALLY_DOWNLOAD_SECONDS", 30)
-SECRET_KEY = home.secret_key()
+SECRET_KEY = data_folder.secret_key()
 DEBUG = False
 
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
@@ -87,22 +87,22 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
-    "foundation.middleware.private_pages",
+    "foundation.web.middleware.private_pages",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "foundation.middleware.Limits",
+    "foundation.web.middleware.Limits",
     "django.middleware.common.CommonMiddleware",
-    "foundation.middleware.short_cut",
+    "foundation.web.middleware.short_cut",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
-    "facetally.refused_forms.KeepTyped",
-    "facetally.form_receipts.SendOnce",
+    "facetally.middleware.refused_forms.KeepTyped",
+    "facetally.middleware.form_receipts.SendOnce",
 ]
-MESSAGE_STORAGE = "facetally.refused_forms.Messages"
+MESSAGE_STORAGE = "facetally.middleware.refused_forms.Messages"
 
 ROOT_URLCONF = "facetally.urls"
 
@@ -118,7 +118,7 @@ TEMPLATES = [
             "builtins": [
                 "django.templatetags.static",
                 "django.contrib.humanize.templatetags.humanize",
-                "foundation.filters",
+                "foundation.web.filters",
             ],
             "context_processors": [
                 "django.template.context_processors.request",

@@ -6,13 +6,13 @@ from typing import NamedTuple
 from django.db.models import Sum
 
 from audits.models import Audit
-from audits.providers import terms
+from audits.providers import rates
 from corpus.gathering import plans
 from corpus.gathering.models import Plan, Search
 from corpus.sources.engines import ENGINES
-from crowd import estimates
 from crowd.models import Study
 from crowd.payments import accounts, statement
+from crowd.studies import cost_estimates
 from foundation.wording import count
 
 MODEL_SERVER = "Model server"
@@ -35,9 +35,13 @@ def _on_prolific() -> Iterator[Expense]:
         currency = study.document.recruiting.currency
         published = [one for one in study.recruitments.all() if not one.is_draft]
         places = count(sum(one.places for one in published), "place")
-        set_aside = estimates.money(sum(one.places * one.reward for one in published), currency)
+        set_aside = cost_estimates.money(
+            sum(one.places * one.reward for one in published), currency
+        )
         total = statement.balance(accounts.of_study(study))
-        paid = estimates.money(total.paid_for_task + total.paid_extra + total.on_its_way, currency)
+        paid = cost_estimates.money(
+            total.paid_for_task + total.paid_extra + total.on_its_way, currency
+        )
         amount = f"{places} published, for {set_aside}; {paid} paid to people. Both without fees."
         yield Expense(study.project.name, "Prolific", study.name, amount)
 
@@ -45,8 +49,8 @@ def _on_prolific() -> Iterator[Expense]:
 def _at_model_servers() -> Iterator[Expense]:
     for audit in Audit.objects.exclude(state=Audit.State.DRAFT).select_related("project", "meter"):
         if audit.kind.calls_server(audit):
-            spent, meter = audit.kind.spent(audit), terms.meter_of(audit)
-            amount = f"{terms.money(spent)} at the prices given" if spent else "No cost is known"
+            spent, meter = audit.kind.spent(audit), rates.meter_of(audit)
+            amount = f"{rates.money(spent)} at the prices given" if spent else "No cost is known"
             if audit.kind.metered:
                 amount += f", for {count(sum(map(meter.stored, meter.tally)), 'call')}"
             yield Expense(audit.project.name, MODEL_SERVER, audit.name, f"{amount}.")

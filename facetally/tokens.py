@@ -3,8 +3,9 @@
 import secrets
 
 from facetally.models import ApiToken
-from foundation import accounts, names
-from foundation.db import writing
+from foundation import names
+from foundation.accounts import researchers
+from foundation.db.transactions import writing
 from foundation.errors import UserError, suggest
 from foundation.models import Researcher
 
@@ -17,13 +18,13 @@ def issue(researcher: Researcher, name: str) -> str:
     with writing():
         if researcher.apitoken_set.filter(name=name).exists():
             raise UserError(f"There is a token '{name}' already. Revoke it, or use another name.")
-        researcher.apitoken_set.create(name=names.check(name), token_hash=accounts.hashed(token))
+        researcher.apitoken_set.create(name=names.check(name), token_hash=researchers.hashed(token))
     return token
 
 
 def holder(token: str) -> Researcher | None:
     return Researcher.objects.filter(
-        apitoken__token_hash=accounts.hashed(token), is_active=True
+        apitoken__token_hash=researchers.hashed(token), is_active=True
     ).first()
 
 

@@ -7,7 +7,8 @@ import pytest
 from django.core.management import call_command
 from django.db import connection
 
-from foundation import accounts, jobs
+from foundation import jobs
+from foundation.accounts import researchers
 from foundation.models import Project, Researcher, Role
 from tests.support import servers
 from tests.support.installation import Installation
@@ -91,7 +92,7 @@ def command(db):
 def researcher(db, client):
     """A client, signed in to the project that commands work in."""
     account = Researcher.objects.create_user("researcher")
-    accounts.default_project().members.add(account)
+    researchers.default_project().members.add(account)
     return _signed_in(client, account)
 
 
@@ -99,14 +100,14 @@ def researcher(db, client):
 def viewer(db, client):
     """A client, signed in to that project as a viewer."""
     account = Researcher.objects.create_user("viewer")
-    accounts.default_project().members.add(account, through_defaults={"role": Role.VIEWER})
+    researchers.default_project().members.add(account, through_defaults={"role": Role.VIEWER})
     return _signed_in(client, account)
 
 
 @pytest.fixture
 def outsider(db, client):
     """A client, signed in to another project."""
-    accounts.default_project()
+    researchers.default_project()
     account = Researcher.objects.create_user("outsider")
     Project.objects.create(name="Other").members.add(account)
     return _signed_in(client, account)

@@ -7,7 +7,7 @@ import tempfile
 from importlib.util import find_spec
 
 from facetally import backends
-from foundation import home
+from foundation.files import data_folder
 from tests.support import servers
 from tests.support.reference import SHARED
 
@@ -23,7 +23,7 @@ for name in [n for n in os.environ if n.startswith(tuple(f"FACETALLY_{o}" for o 
 if not find_spec("yuface") and (SHARED / "models").is_dir():
     os.environ.setdefault("FACETALLY_MODELS", str(SHARED / "models"))
 atexit.register(shutil.rmtree, os.environ["FACETALLY_HOME"], ignore_errors=True)
-home.create()
+data_folder.create()
 
 from facetally.settings import *  # noqa: E402, F403
 from facetally.settings import DATABASES, HOME  # noqa: E402

@@ -54,5 +54,5 @@ def test_start_up_loads_no_heavy_library(installation):
     environment = {**installation.environment, "DJANGO_SETTINGS_MODULE": "tests.settings"}
     printed = subprocess.check_output([sys.executable, "-c", START_UP], cwd=ROOT, env=environment)
     loaded = set(printed.decode().split())
-    assert "corpus.views" in loaded
+    assert "corpus.views.collections" in loaded
     assert loaded & HEAVY == set()

@@ -13,7 +13,7 @@ from cycler import cycler
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from analysis.results import FIGURE_FORMATS, Drawing
+from analysis.results import FIGURE_FORMATS, FigureSpec
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREEN, PINK = "#0072B2", "#E69F00", "#009E73", "#CC79A7"
@@ -54,7 +54,7 @@ def new(width: float = WIDTH, height: float = 3.6) -> Figure:
     return figure
 
 
-def render(drawing: Drawing, mark: str = "") -> dict[str, bytes]:
+def render(drawing: FigureSpec, mark: str = "") -> dict[str, bytes]:
     """The figure in every format. `mark` warns of pilot or simulated data."""
     files = {}
     with _drawing, mpl.rc_context(STYLE), warnings.catch_warnings():

@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import Field
 
+from analysis.datasets.roles import LABEL_ROLES, GenderCodes, Only
 from analysis.interface import Column, Role, Settings
-from analysis.roles import LABEL_ROLES, GenderCodes, Only
 
 CONTROLS = ("region", "browser", "wave")
 ROLES = {

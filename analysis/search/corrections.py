@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
-from analysis.data import Data
-from analysis.results import MOST_ROWS_SHOWN, NO_NUMBER, Result, Shown, TooLittleData
-from analysis.search.rows import UNNAMED
-from analysis.search.study import Stored
+from analysis.datasets.dataset import Data
+from analysis.datasets.search_results import UNNAMED
+from analysis.results import MAX_ROWS_SHOWN, NO_NUMBER, DisplayTable, Result, TooLittleData
+from analysis.stored.search_results import Stored
 
 
 class Figures(NamedTuple):
@@ -47,16 +47,16 @@ def before_and_after(
     return result
 
 
-def _compared(before: Figures, after: Figures) -> Shown:
+def _compared(before: Figures, after: Figures) -> DisplayTable:
     searches = list({**after.by_search, **before.by_search})
     rows = [
         [
             ", ".join(part for part in search if part != UNNAMED),
             *(one.by_search.get(search, NO_NUMBER) for one in (before, after)),
         ]
-        for search in searches[: MOST_ROWS_SHOWN if len(searches) > 1 else 0]
+        for search in searches[: MAX_ROWS_SHOWN if len(searches) > 1 else 0]
     ]
-    return Shown(
+    return DisplayTable(
         ["Search", "Before correction", "After correction"],
         [["All", before.overall, after.overall], *rows],
         f"Before and after correction: {after.name}",

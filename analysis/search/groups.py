@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from analysis import cells, levels
-from analysis.data import Data
-from analysis.spelling import AGE_BINS, AGE_EDGES
+from analysis.datasets import cells, levels
+from analysis.datasets.dataset import Data
+from analysis.datasets.parsers import AGE_BINS, AGE_EDGES
 from annotation.quality.truth import OLDEST
-from foundation.tables.reading import column_key
+from foundation.tables.reader import column_key
 from foundation.wording import count
 
-MOST_LEVELS_UNASKED = 30
-MOST_NUMBERS = 10
+MAX_LEVELS_UNASKED = 30
+MAX_NUMBERS = 10
 USUAL = (
     *("set_gender", "set_age", "set_age_group", "set_age_bin", "set_race"),
     *("given_gender", "given_sex", "given_age", "given_age_group", "age", "age_group", "race"),
@@ -32,13 +32,13 @@ def by(data: Data, asked: Sequence[str], usual: Sequence[str]) -> Iterator[tuple
         present.pop(column_key("set_age_bin"), None)
     for name in filter(None, map(present.get, dict.fromkeys(map(column_key, [*usual, *USUAL])))):
         found = _levels(data, name)
-        if 1 < found.nunique() <= MOST_LEVELS_UNASKED:
+        if 1 < found.nunique() <= MAX_LEVELS_UNASKED:
             yield name, found
 
 
 def _levels(data: Data, column: str) -> pd.Series:
     """Many different numbers go into the seven age bins if they are years, or else quarters."""
-    if data.frame[column].nunique() <= MOST_NUMBERS or not cells.are_numbers(data, column):
+    if data.frame[column].nunique() <= MAX_NUMBERS or not cells.are_numbers(data, column):
         return levels.factor(data, column)
     numbers = data.numbers(column)
     if YEARS.search(column) and numbers.max() > AGE_EDGES[0]:

@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 
 import pandas as pd
 
+from analysis.datasets.search_results import UNNAMED, Results
 from analysis.estimates import few_clusters
-from analysis.results import MOST_ROWS_SHOWN, NO_NUMBER, Numbers, Shown, decimal, p_value
-from analysis.search.rows import UNNAMED, Results
+from analysis.results import MAX_ROWS_SHOWN, NO_NUMBER, DisplayTable, Numbers, decimal, p_value
 from analysis.stats.anova import Tests
 from analysis.stats.contrasts import ALPHA, Estimate
 from analysis.stats.factorial import Contrast, Method, Pair
@@ -19,19 +19,21 @@ TYPES = {"type_1": "Type I", "type_2": "Type II", "type_3": "Type III", "cluster
 
 def by_cell(
     title: str, headings: list[str], rows: Sequence[tuple[Contrast, list[str]]], note: str
-) -> list[Shown]:
+) -> list[DisplayTable]:
     """A row for each engine and query. A column that was not in the data is left out."""
     if not rows:
         return []
     kept = [n for n in ("engine", "query") if {getattr(one, n) for one, _ in rows} != {UNNAMED}]
     kept = kept or ["query"]
     lines = [[*(getattr(one, name) for name in kept), *cells] for one, cells in rows]
-    if len(lines) > MOST_ROWS_SHOWN:
+    if len(lines) > MAX_ROWS_SHOWN:
         note += f" The table 'contrasts' has all {len(lines):,} rows."
-    return [Shown([*map(str.capitalize, kept), *headings], lines[:MOST_ROWS_SHOWN], title, note)]
+    return [
+        DisplayTable([*map(str.capitalize, kept), *headings], lines[:MAX_ROWS_SHOWN], title, note)
+    ]
 
 
-def anova(title: str, tables: Mapping[str, Tests], statistic: str) -> list[Shown]:
+def anova(title: str, tables: Mapping[str, Tests], statistic: str) -> list[DisplayTable]:
     headings = ["Term", "df"]
     for name in tables:
         headings += [f"{TYPES[name]} {'F' if name == 'clustered' else statistic}", "p"]
@@ -48,7 +50,7 @@ def anova(title: str, tables: Mapping[str, Tests], statistic: str) -> list[Shown
         note += " Only the clustered test, of type III, allows for repeated images."
     if any(NO_NUMBER in row for row in rows):
         note += f" {NO_NUMBER} marks a test that empty or one-sided cells leave unidentified."
-    return [Shown(headings, rows, title, note)] if rows else []
+    return [DisplayTable(headings, rows, title, note)] if rows else []
 
 
 def anova_table(methods: Mapping[str, Mapping[str, Tests]]) -> pd.DataFrame:

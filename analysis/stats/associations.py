@@ -11,7 +11,7 @@ from analysis.stats.contrasts import Estimate, estimate_of
 from analysis.stats.means import mean_of, varies
 from analysis.stats.shares import wilson_interval
 
-FEWEST_CLUSTERS = 5
+MIN_CLUSTERS = 5
 ERRORS: list[regression.Errors] = ["clustered", "classical"]
 
 
@@ -52,7 +52,7 @@ def line(x: pd.Series, y: pd.Series, clusters: pd.Series) -> Line | None:
     Those run small when clusters are few, so the classical errors stand in where they are larger.
     """
     frame = pd.DataFrame({"x": x, "y": y, "cluster": clusters}).dropna()
-    if (groups := frame["cluster"].nunique()) < FEWEST_CLUSTERS:
+    if (groups := frame["cluster"].nunique()) < MIN_CLUSTERS:
         return None
     model = regression.try_fit(frame, "y", ["x"], clusters=["cluster"])
     if model is None:

@@ -12,7 +12,7 @@ from analysis.stats.contrasts import ALPHA, Estimate
 from analysis.stats.means import varies
 
 VALID, WEAK, NOT_VALID, UNCHECKED = "valid", "weak", "not valid", "not checked"
-FEWEST_PAIRS = 5
+MIN_PAIRS = 5
 """With fewer, even a perfect order could be chance: one half to the fourth is above 0.05."""
 VALID_SHARE = 0.8
 
@@ -34,7 +34,7 @@ def ordering(lower: Sequence[float], higher: Sequence[float]) -> Ordering:
     """Whether each of `higher` lies above its partner. A tie is not in order."""
     pairs, ordered = len(lower), int(np.sum(np.greater(higher, lower)))
     p = float(stats.binom.sf(ordered - 1, pairs, 0.5)) if pairs else None
-    if p is None or pairs < FEWEST_PAIRS:
+    if p is None or pairs < MIN_PAIRS:
         return Ordering(pairs, ordered, p, UNCHECKED)
     verdict = NOT_VALID if p >= ALPHA else VALID if ordered >= VALID_SHARE * pairs else WEAK
     return Ordering(pairs, ordered, p, verdict)

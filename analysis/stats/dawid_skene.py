@@ -11,7 +11,7 @@ FLOOR = 1e-10
 """Keeps an answer that a coder never gave from ruling a class out for good."""
 REAL = np.float32
 """Its rounding lies far below the tolerance, and it saves a quarter of the time."""
-UNITS_A_BLOCK = 4096
+UNITS_PER_BLOCK = 4096
 """Few enough to stay in the processor's cache."""
 
 
@@ -76,8 +76,8 @@ def _by_coder(units: np.ndarray, coders: np.ndarray, size: int) -> np.ndarray:
 def _normalise(scores: np.ndarray, log_priors: np.ndarray) -> float:
     """Turn log-likelihoods into probabilities in place, and return the total log-likelihood."""
     total = 0.0
-    for start in range(0, len(scores), UNITS_A_BLOCK):
-        rows = scores[start : start + UNITS_A_BLOCK]
+    for start in range(0, len(scores), UNITS_PER_BLOCK):
+        rows = scores[start : start + UNITS_PER_BLOCK]
         # Transposed, since NumPy is slow to reduce a short last axis.
         block = np.add(rows.T, log_priors[:, None], order="C")
         best = block.max(axis=0)

@@ -16,7 +16,7 @@ from analysis.stats.contrasts import Estimate, Inference, Span
 from analysis.stats.terms import Design, Term, crossed, parts
 
 GENDERS = ("female", "male")
-MOST_QUERIES_FOR_ALL_PAIRS = 3
+MAX_QUERIES_FOR_ALL_PAIRS = 3
 
 Cell = tuple[str, str]
 """An engine and a query."""
@@ -108,7 +108,7 @@ class Contrasts:
         """Every two means of an engine, with Tukey's adjustment."""
         for engine in self._engines():
             family = self._family(engine)
-            if len(family) > len(GENDERS) * MOST_QUERIES_FOR_ALL_PAIRS:
+            if len(family) > len(GENDERS) * MAX_QUERIES_FOR_ALL_PAIRS:
                 continue
             for first, second in combinations(family, 2):
                 found = self.inference.contrast(family[first] - family[second], len(family))

@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import connected_components
 
 from analysis.stats.contrasts import CannotFit
 
-MOST_LEVELS_FOR_AN_EXACT_COUNT = 2000
+MAX_LEVELS_FOR_AN_EXACT_COUNT = 2000
 
 
 def absorb(matrix: np.ndarray, effects: Sequence[np.ndarray]) -> None:
@@ -42,7 +42,7 @@ def parameters(effects: Sequence[np.ndarray]) -> int:
         return 1
     ordered = sorted(effects, key=levels, reverse=True)
     largest, rest = ordered[0], ordered[1:]
-    if len(rest) > 1 and sum(map(levels, rest)) <= MOST_LEVELS_FOR_AN_EXACT_COUNT:
+    if len(rest) > 1 and sum(map(levels, rest)) <= MAX_LEVELS_FOR_AN_EXACT_COUNT:
         return levels(largest) + _rank_beside(largest, rest)
     return levels(largest) + sum(
         levels(effect) - max(_islands(effect, earlier) for earlier in ordered[:place])

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.stats import regression
-from analysis.stats.associations import FEWEST_CLUSTERS, Pearson, pearson
+from analysis.stats.associations import MIN_CLUSTERS, Pearson, pearson
 from analysis.stats.contrasts import Estimate
 from analysis.stats.means import mean_of, welch
 from analysis.stats.regression import Errors, Fit
@@ -230,7 +230,7 @@ def _fit(
 ) -> Fit | None:
     """None with very few participants too, whose clustered errors would only seem small."""
     model = regression.try_fit(rows, outcome, terms, effects=effects, clusters=clusters)
-    return model if model and all(n >= FEWEST_CLUSTERS for n in model.clusters.values()) else None
+    return model if model and all(n >= MIN_CLUSTERS for n in model.clusters.values()) else None
 
 
 def _both(model: Fit | None, name: str) -> Both:

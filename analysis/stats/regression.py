@@ -28,9 +28,9 @@ Errors = Literal["classical", "clustered", "clustered_all_dummies", "clustered_n
 leaves effects nested in the clusters out of K, as fixest does; `clustered_all_dummies` counts
 them, as R's lm with sandwich does; `clustered_no_dummies` counts no fixed effect at all."""
 
-MOST_COLUMNS = 1000
-MOST_CELLS = 100_000_000
-ROWS_A_BLOCK = 50_000
+MAX_COLUMNS = 1000
+MAX_CELLS = 100_000_000
+ROWS_PER_BLOCK = 50_000
 NO_CLUSTERED_ERROR = "too few clusters bear on it to measure its error"
 
 
@@ -185,7 +185,7 @@ def complete_rows(
 
 def checked_design(frame: pd.DataFrame, terms: Sequence[Term], sum_coded: bool) -> Design:
     design = Design(frame, terms, sum_coded)
-    if design.width > MOST_COLUMNS or design.width * design.n > MOST_CELLS:
+    if design.width > MAX_COLUMNS or design.width * design.n > MAX_CELLS:
         widest = max(design.variables.values(), key=lambda variable: len(variable.coded_levels))
         raise CannotFit(
             f"The terms need {design.width:,} coefficients, too many for one model: make a column "
@@ -196,8 +196,8 @@ def checked_design(frame: pd.DataFrame, terms: Sequence[Term], sum_coded: bool) 
 
 def _triangle(matrix: np.ndarray) -> np.ndarray:
     triangle = matrix[:0]
-    for start in range(0, len(matrix), ROWS_A_BLOCK):
-        block = np.vstack([triangle, matrix[start : start + ROWS_A_BLOCK]])
+    for start in range(0, len(matrix), ROWS_PER_BLOCK):
+        block = np.vstack([triangle, matrix[start : start + ROWS_PER_BLOCK]])
         triangle = np.asarray(np.linalg.qr(block, mode="r"))
     return triangle
 

@@ -4,7 +4,7 @@ import numpy as np
 
 DRAWS = 2000
 SEED = 20210312
-CLUSTERS_A_KIND = 10
+CLUSTERS_PER_KIND = 10
 
 
 def mean_interval(
@@ -20,7 +20,7 @@ def mean_interval(
         return None
     copies = np.bincount(kind_of.ravel(), times).astype(int)
     n, random = int(copies.sum()), np.random.default_rng(SEED)
-    if n > CLUSTERS_A_KIND * len(kinds):  # Most clusters are alike, so draw how many of each.
+    if n > CLUSTERS_PER_KIND * len(kinds):  # Most clusters are alike, so draw how many of each.
         totals = [random.multinomial(n, copies / n) @ kinds for _ in range(DRAWS)]
     else:
         every = np.repeat(kinds, copies, axis=0)

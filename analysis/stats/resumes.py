@@ -14,7 +14,7 @@ from analysis.stats import regression
 from analysis.stats.contrasts import Estimate, estimate_of
 from analysis.stats.terms import Term
 
-FEWEST_NAMES = 4
+MIN_NAMES = 4
 """Of each gender. With fewer, no split of the names is rare enough to reach p < 0.05 by right,
 and clustered errors only seem small."""
 
@@ -63,7 +63,7 @@ def against_control(named: pd.DataFrame, control: pd.DataFrame, outcome: str) ->
     own = "control " + pd.Series(np.arange(len(rows)), rows.index).astype(str)
     rows["cluster"] = np.where(rows["named"] == 1, "name " + rows["name"], own)
     model, names = _fit(rows, outcome, ["named"], clusters=["cluster"]), named["name"].nunique()
-    found = model.estimate("named") if model and names >= FEWEST_NAMES else None
+    found = model.estimate("named") if model and names >= MIN_NAMES else None
     cautious = found and estimate_of(
         found.estimate, found.se * math.sqrt(names / (names - 1)), names - 1
     )
@@ -127,7 +127,7 @@ def _held(rows: pd.DataFrame) -> list[str]:
 
 
 def _enough_names(rows: pd.DataFrame) -> bool:
-    return int((rows.groupby("male")["name"].nunique() >= FEWEST_NAMES).sum()) == 2
+    return int((rows.groupby("male")["name"].nunique() >= MIN_NAMES).sum()) == 2
 
 
 def _fit(

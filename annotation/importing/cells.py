@@ -8,10 +8,10 @@ from enum import Enum, auto
 from functools import partial
 from itertools import product
 
-from annotation.rules import Status
+from annotation.assignment.rules import Status
 from annotation.scheme import AGE
 from annotation.spellings import Spellings, whole
-from crowd.schema import ChoiceQuestion
+from crowd.studies.schema import ChoiceQuestion
 from foundation.tables import values
 
 LONGEST_ID = 90

@@ -1,9 +1,9 @@
 """Which ids are one coder. Were one person taken for two, their labels would count twice."""
 
-from annotation.importing import reading
-from annotation.importing.reading import Answer
-from crowd.ids import IMPORTED, id_key
+from annotation.importing import parser
+from annotation.importing.parser import Answer
 from crowd.models import Study
+from crowd.participants.ids import IMPORTED, id_key
 
 
 def unify(study: Study, answers: list[Answer]) -> int:
@@ -24,7 +24,7 @@ def _refuse_lost_zeros(answers: list[Answer], earlier: set[str]) -> None:
     """007 and 7 in one table are two coders. In two, a spreadsheet may have saved it again."""
     given = {answer.coder: answer for answer in reversed(answers)}
     absent = {one.lstrip("0"): one for one in earlier - given.keys() if one.isdecimal()}
-    reading.refuse(
+    parser.refuse(
         [
             f"{answer.where}: the coder {one} may be {other}, who was imported before, since "
             f"spreadsheets drop leading zeros. Write {other}; or if they are two people, give "

@@ -11,7 +11,7 @@ from annotation.models import Item
 from crowd.models import Study
 from foundation.batches import batched
 
-IDS_A_QUERY = 900
+IDS_PER_QUERY = 900
 EXPORTED_CROP = re.compile(r"(?:^|/)faces/([0-9]{1,18})\.jpg$")
 
 
@@ -93,7 +93,7 @@ class Faces:
                     self._our_depths.add(depth)
 
     def _look_up_ids(self, numbers: Iterable[int]) -> None:
-        for some in batched(numbers, IDS_A_QUERY):
+        for some in batched(numbers, IDS_PER_QUERY):
             self._by_id.update(self._items.filter(face__in=some).values_list("face", "pk"))
 
     def _look_up_names(self, wanted: set[str]) -> None:

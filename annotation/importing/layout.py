@@ -5,7 +5,7 @@ import re
 from annotation.importing.options import Options
 from annotation.scheme import AGE, GENDER, HAS_FACE, Scheme
 from foundation.errors import UserError, suggest
-from foundation.tables.reading import Sheet, column_key
+from foundation.tables.reader import Sheet, column_key
 
 ROLES = {
     "coder": "coder coder_id worker_id worker rater rater_id annotator annotator_id judge",

@@ -8,7 +8,7 @@ from typing import Any
 
 from foundation.errors import UserError
 from foundation.tables import values
-from foundation.tables.reading import Sheet, column_key
+from foundation.tables.reader import Sheet, column_key
 
 TASK_ANSWERS = "answertaskanswers"
 TICKS = {"": False} | {

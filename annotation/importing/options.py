@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from annotation.scheme import Scheme
-from crowd.schema import ChoiceQuestion
+from crowd.studies.schema import ChoiceQuestion
 from foundation.errors import UserError, suggest
 
 

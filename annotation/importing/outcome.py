@@ -3,9 +3,9 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+from annotation.importing.merge import Plan
 from annotation.importing.options import Options
-from annotation.importing.planning import Plan
-from annotation.importing.reading import Table
+from annotation.importing.parser import Table
 from annotation.progress import LABEL_WORDS
 from foundation.wording import count
 

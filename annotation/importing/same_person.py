@@ -6,14 +6,14 @@ One of the two is barred from every face that the imported one labelled.
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from annotation import bars
+from annotation.assignment import conflicts
+from annotation.assignment.rules import ANSWERS, VOIDED
 from annotation.models import Bar, Label
-from annotation.rules import ANSWERS, VOIDED
-from crowd import twins
-from crowd.ids import IMPORTED, both_keys
 from crowd.models import Person, Study
+from crowd.participants import duplicates
+from crowd.participants.ids import IMPORTED, both_keys
 from foundation.batches import batched
-from foundation.db import lock, writing
+from foundation.db.transactions import lock, writing
 
 JOB_KIND = "one-place-per-person"
 IDS_PER_QUERY = 900
@@ -21,7 +21,7 @@ IDS_PER_QUERY = 900
 
 def on_created(person: Person, **signal: Any) -> None:
     if person.recruiter_id:
-        for imported in twins.counterparts(person):
+        for imported in duplicates.counterparts(person):
             keep_apart(imported, person, _faces_of(imported))
 
 
@@ -53,8 +53,8 @@ def keep_apart(imported: Person, arrived: Person, face_ids: Iterable[int]) -> No
             given = Label.objects.filter(coder=arrived.pk, item__face__in=faces, kind__in=ANSWERS)
             given = given.exclude(status__in=VOIDED.values())
             answered = set(given.values_list("item__face", flat=True))
-            bars.bar(imported, answered)
-            bars.bar(arrived, faces - answered)
+            conflicts.bar(imported, answered)
+            conflicts.bar(arrived, faces - answered)
 
 
 def _faces_of(imported: Person) -> list[int]:

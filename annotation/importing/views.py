@@ -6,13 +6,14 @@ from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from annotation.finding import find_labelling
-from annotation.importing import layout, options, storing
+from annotation.importing import importer, layout, options
 from annotation.models import Import
 from annotation.scheme import scheme_of
+from annotation.views.lookup import find_labelling
 from crowd.models import Study
-from foundation import access, uploaded
+from foundation.accounts import access
 from foundation.errors import UserError
+from foundation.web import uploaded_files
 
 
 class LinesField(forms.CharField):
@@ -66,6 +67,6 @@ def import_page(request: HttpRequest, name: str) -> HttpResponse:
 
 def _import(request: HttpRequest, study: Study, file: Any, **settings: Any) -> list[str]:
     how = options.parse(scheme_of(study), **settings)
-    with uploaded.on_disk(file) as path:
+    with uploaded_files.on_disk(file) as path:
         by, check_only = request.user.get_username(), "check" in request.POST
-        return storing.import_labels(study, [path], how, by=by, check_only=check_only).lines()
+        return importer.import_labels(study, [path], how, by=by, check_only=check_only).lines()

@@ -6,8 +6,8 @@ import numpy as np
 
 from foundation.errors import UserError
 
-LEAST_FACES = 30
-LEAST_OF_A_GENDER = 10
+MIN_FACES = 30
+MIN_OF_A_GENDER = 10
 FOLDS = 10
 # Years go onto the usual seven bins first, since those widen with age.
 YEARS = (0, 12, 18, 25, 35, 55, 75, 100)
@@ -33,7 +33,7 @@ def _terms(years: np.ndarray, female: np.ndarray) -> np.ndarray:
 
 def fit(years: np.ndarray, female: np.ndarray, people: np.ndarray, bins: int) -> Line:
     """Least squares. Gender is a term only where there are enough faces of each."""
-    used = 3 if min(female.sum(), (~female).sum()) >= LEAST_OF_A_GENDER else 2
+    used = 3 if min(female.sum(), (~female).sum()) >= MIN_OF_A_GENDER else 2
     found = np.linalg.lstsq(_terms(years, female)[:, :used], people)[0].tolist()
     return Line(found[0], found[1], found[2] if used == 3 else 0.0, bins)
 
@@ -42,9 +42,9 @@ def held_out(
     years: np.ndarray, female: np.ndarray, people: np.ndarray, images: np.ndarray, bins: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each face's bin by a line, and by the mean, of the other folds. An image is in one fold."""
-    if len(people) < LEAST_FACES or len(set(images)) < FOLDS:
+    if len(people) < MIN_FACES or len(set(images)) < FOLDS:
         raise UserError(
-            f"Calibrating needs at least {LEAST_FACES} faces, in {FOLDS} images, with both the "
+            f"Calibrating needs at least {MIN_FACES} faces, in {FOLDS} images, with both the "
             f"model's age and people's. There are {len(people)}, in {len(set(images))}."
         )
     folds = np.unique(images, return_inverse=True)[1] % FOLDS

@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from annotation.machine.models import MachineCoder, MachineLabel, Review
-from corpus.bodies import pairing
+from corpus.bodies import box_matching
+from corpus.bodies.box_matching import Box, Pair
 from corpus.bodies.models import Body, Scan
-from corpus.bodies.pairing import Box, Pair
 from corpus.models import Collection, Face, Image
 
 AGE_BINS = ["0 to 11", "12 to 17", "18 to 24", "25 to 34", "35 to 54", "55 to 74", "75 or over"]
 BY_MODEL, BY_REVIEWER = "model", "reviewer"
 NOT_SCANNED = "the image was not searched for persons"
-IMAGES_A_READ = 900
+IMAGES_PER_READ = 900
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +37,7 @@ class View:
     def pairs(self) -> list[Pair]:
         if self.persons is None:
             return [Pair(why=NOT_SCANNED)] * len(self.faces)
-        return pairing.pair([one.box for one in self.faces], self.persons)
+        return box_matching.pair([one.box for one in self.faces], self.persons)
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,7 +97,7 @@ def stream(
         images = images.filter(reviews__number=1)
     if with_places:
         images = images.prefetch_related("places")
-    while some := list(images.filter(pk__gt=last)[:IMAGES_A_READ]):
+    while some := list(images.filter(pk__gt=last)[:IMAGES_PER_READ]):
         yield from read(some, coder)
         last = some[-1].pk
 

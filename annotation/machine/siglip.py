@@ -10,7 +10,7 @@ from tokenizers import Tokenizer
 from transformers import SiglipModel
 from transformers.utils import logging
 
-from foundation import hub
+from foundation.ml import hub
 
 SIDE, TOKENS, PADDING = 224, 64, 1
 AGES = (5, 14, 21, 30, 40, 50, 60, 70, 82)

@@ -8,24 +8,26 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_GET, require_http_methods
 
-from annotation.machine import calibrating, exports, importing, labelling, reviewing, scenes
+from annotation.machine import calibration, importer, labeller, reviews, scenes
+from annotation.machine import tables as machine_tables
 from annotation.machine.scenes import Scene
 from annotation.scheme import AGE, scheme_of
-from corpus.bodies import exports as body_exports
-from corpus.bodies import finding, pairing, passes, totals
+from corpus.bodies import box_matching, model_runs, person_detection, totals
+from corpus.bodies import tables as body_exports
 from corpus.models import Collection, Image
-from corpus.views import find_collection
+from corpus.views.collections import find_collection
 from crowd.models import Study
-from foundation import access, jobs
-from foundation.db import writing
+from foundation import jobs
+from foundation.accounts import access
+from foundation.db.transactions import writing
 from foundation.errors import UserError
 from foundation.models import Job
 
-PASSES = {"persons": finding.PERSONS, "labels": labelling.LABELS}
+PASSES = {"persons": person_detection.PERSONS, "labels": labeller.LABELS}
 JOB_KINDS = {
     **{name: work.kind for name, work in PASSES.items()},
-    "import": importing.JOB_KIND,
-    "calibrate": calibrating.JOB_KIND,
+    "import": importer.JOB_KIND,
+    "calibrate": calibration.JOB_KIND,
 }
 NO_GPU_WORKER = (
     "The GPU's worker has stopped. Start it again, or stop this step and start it without the GPU."
@@ -42,7 +44,7 @@ def overview(request: HttpRequest, name: str) -> HttpResponse:
         except UserError as error:
             messages.error(request, str(error))
         return redirect("machine", name)
-    tables = {**body_exports.TABLES, **exports.TABLES}
+    tables = {**body_exports.TABLES, **machine_tables.TABLES}
     context = {
         **_activity(collection),
         "studies": _studies_of_age(collection),
@@ -65,17 +67,17 @@ def _act(request: HttpRequest, collection: Collection) -> None:
     if (step := given.get("start", "")) not in JOB_KINDS:
         raise UserError("Choose what to start.")
     with writing():
-        passes.jobs_of(collection, JOB_KINDS[step]).filter(state=Job.State.FAILED).delete()
+        model_runs.jobs_of(collection, JOB_KINDS[step]).filter(state=Job.State.FAILED).delete()
     if step in PASSES:
         PASSES[step].start(collection, one_face="one_face" in given, by=by)
     elif step == "calibrate":
         studies = {study.name: study for study in _studies_of_age(collection)}
         if (wanted := given.get("study", "")) and wanted not in studies:
             raise UserError(f"No study '{wanted}' asks for the ages of these faces.")
-        coder = labelling.require_coder(collection, given.get("model", ""))
-        calibrating.start(coder, studies.get(wanted), by=by)
+        coder = labeller.require_coder(collection, given.get("model", ""))
+        calibration.start(coder, studies.get(wanted), by=by)
     elif table := request.FILES.get("table"):
-        importing.start(collection, given.get("model", "").strip(), table, by=by)
+        importer.start(collection, given.get("model", "").strip(), table, by=by)
     else:
         raise UserError("Choose a table of labels.")
 
@@ -86,12 +88,12 @@ def _studies_of_age(collection: Collection) -> list[Study]:
 
 
 def _activity(collection: Collection) -> dict[str, Any]:
-    own = {step: passes.jobs_of(collection, kind) for step, kind in JOB_KINDS.items()}
+    own = {step: model_runs.jobs_of(collection, kind) for step, kind in JOB_KINDS.items()}
     alive = {step: some.exclude(state=Job.State.FAILED) for step, some in own.items()}
     running = {step: some.exists() for step, some in alive.items()}
     on_gpu = any(alive[step].filter(queue=jobs.GPU).exists() for step in PASSES)
     stranded = [NO_GPU_WORKER] if on_gpu and jobs.best_queue() != jobs.GPU else []
-    failed = passes.jobs_of(collection, *JOB_KINDS.values()).filter(state=Job.State.FAILED)
+    failed = model_runs.jobs_of(collection, *JOB_KINDS.values()).filter(state=Job.State.FAILED)
     counts = totals.of(collection.pk)  # After the jobs, so that those of finished work are final.
     coders = list(collection.machine_coders.all())
     return {
@@ -100,10 +102,10 @@ def _activity(collection: Collection) -> dict[str, Any]:
         "busy": any(running.values()),
         "errors": [*stranded, *failed.values_list("error", flat=True).distinct()[:4]],
         "totals": counts,
-        "labelled": sum(counts[one.total_key] for one in coders if one.name == labelling.MODEL),
-        "models": {"persons": finding.MODEL, "labels": labelling.MODEL},
+        "labelled": sum(counts[one.total_key] for one in coders if one.name == labeller.MODEL),
+        "models": {"persons": person_detection.MODEL, "labels": labeller.MODEL},
         "coders": [
-            (one, counts[one.total_key], one.calibration and calibrating.in_words(one.calibration))
+            (one, counts[one.total_key], one.calibration and calibration.in_words(one.calibration))
             for one in coders
         ],
     }
@@ -114,7 +116,7 @@ def review_next(request: HttpRequest, name: str) -> HttpResponse:
     collection = find_collection(request, name)
     after = request.GET.get("after", "")
     last = int(after) if after.isdecimal() and len(after) < 19 else 0
-    if image := reviewing.next_image(collection, besides=last):
+    if image := reviews.next_image(collection, besides=last):
         return redirect(
             reverse("review-image", args=[image.pk], query={"after": last} if last else None)
         )
@@ -129,13 +131,13 @@ def review(request: HttpRequest, image_id: int) -> HttpResponse:
     if request.method == "POST":
         access.require_editor(request, collection.project)
         try:
-            correction = reviewing.parse(request.body)
-            saved = reviewing.save(image, correction, by=request.user.get_username())
+            correction = reviews.parse(request.body)
+            saved = reviews.save(image, correction, by=request.user.get_username())
         except UserError as error:
-            overtaken = isinstance(error, reviewing.Overtaken)
+            overtaken = isinstance(error, reviews.Overtaken)
             return JsonResponse({"error": str(error)}, status=409 if overtaken else 400)
         return JsonResponse({"number": saved.number})
-    coder = labelling.find_coder(collection)
+    coder = labeller.find_coder(collection)
     (scene,) = scenes.read([image], coder)
     after = request.GET.get("after", "")
     context = {
@@ -146,9 +148,9 @@ def review(request: HttpRequest, image_id: int) -> HttpResponse:
         "scene": _for_the_page(
             scene, coder.calibration["bins"] if coder and coder.calibration else []
         ),
-        "genders": reviewing.GENDERS.items(),
+        "genders": reviews.GENDERS.items(),
         "age_bins": scenes.AGE_BINS,
-        "reviewed": totals.of(collection.pk)[reviewing.REVIEWED],
+        "reviewed": totals.of(collection.pk)[reviews.REVIEWED],
         "previous": int(after) if after.isdecimal() and len(after) < 19 else None,
     }
     return render(request, "machine/review.html", context)
@@ -180,7 +182,7 @@ def _for_the_page(scene: Scene, bins: list[str]) -> dict[str, Any]:
     replaced = [
         box
         for box in scene.machine.persons or ()
-        if not any(box.overlap(own) >= pairing.SAME_BOX for own in persons)
+        if not any(box.overlap(own) >= box_matching.SAME_BOX for own in persons)
     ]
     return {
         "size": [scene.image.width, scene.image.height],

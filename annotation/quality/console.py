@@ -5,18 +5,18 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from annotation.finding import find_labelling
 from annotation.models import KnownFace
-from annotation.quality import known, signs, validation
+from annotation.quality import bot_signals, known, validation
 from annotation.quality.record import Record
+from annotation.views.lookup import find_labelling
 from corpus.models import Collection
-from crowd import pay_policy
-from foundation import uploaded
-from foundation.access import require_editor
+from crowd.payments import pay_policy
+from foundation.accounts.access import require_editor
+from foundation.accounts.views import page_of
 from foundation.errors import UserError
-from foundation.views import page_of
+from foundation.web import uploaded_files
 
-FACES_A_PAGE = 24
+FACES_PER_PAGE = 24
 
 
 @require_safe
@@ -31,7 +31,7 @@ def overview(request: HttpRequest, name: str) -> HttpResponse:
         "summary": known.describe(study),
         "accuracy": validation.of_study(study),
         "whose": validation.whose(study),
-        "page": page_of(request, faces.order_by("-practice", "rank"), FACES_A_PAGE),
+        "page": page_of(request, faces.order_by("-practice", "rank"), FACES_PER_PAGE),
         "collections": collections,
         "chosen": first.item.face.collection_id if first else None,
     }
@@ -47,7 +47,7 @@ def change_known(request: HttpRequest, name: str) -> HttpResponse:
         if "clear" in request.POST:
             known.clear(study, by=by)
         else:
-            with uploaded.on_disk(request.FILES.get("table")) as path:
+            with uploaded_files.on_disk(request.FILES.get("table")) as path:
                 for note in known.load(study, path, request.POST.get("collection", ""), by=by):
                     messages.warning(request, note)
         messages.success(request, f"The study has {known.describe(study)}.")
@@ -67,7 +67,7 @@ def coder(request: HttpRequest, name: str, number: int) -> HttpResponse:
         "person": person,
         "status": person.status.replace("_", " "),
         "record": Record(person),
-        "fewest": signs.FEWEST_ANSWERS,
+        "fewest": bot_signals.MIN_ANSWERS,
         "pay": pay_policy.verdict(person).reason if recruited else "",
     }
     return render(request, "annotation/coder.html", context)

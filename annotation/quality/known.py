@@ -13,10 +13,10 @@ from annotation.quality import truth
 from annotation.quality.truth import Truth
 from annotation.scheme import require_labelling, scheme_of
 from corpus.models import Collection, Face
-from crowd import hooks
+from crowd import signals
 from crowd.models import Study
-from foundation import audit
-from foundation.db import writing
+from foundation.accounts import audit_log
+from foundation.db.transactions import writing
 from foundation.errors import UserError, suggest
 from foundation.wording import count
 
@@ -34,7 +34,7 @@ def load(study: Study, path: Path, collection: str = "", *, by: str) -> list[str
         (_correct if study.frozen_at else _replace)(study, found.by_face)
         action = "corrected known answers" if study.frozen_at else "set known faces"
         detail = count(len(found.by_face), "face")
-        audit.record(study.project, by=by, action=action, subject=study.name, detail=detail)
+        audit_log.record(study.project, by=by, action=action, subject=study.name, detail=detail)
     return [_left_out(reason, rows) for reason, rows in found.left_out.items()]
 
 
@@ -44,7 +44,7 @@ def clear(study: Study, *, by: str) -> None:
         if study.frozen_at:
             raise UserError(f"'{study.name}' has been opened, so its known faces stay.")
         _replace(study, {})
-        audit.record(study.project, by=by, action="removed known faces", subject=study.name)
+        audit_log.record(study.project, by=by, action="removed known faces", subject=study.name)
 
 
 def copy(source: Study, target: Study) -> None:
@@ -153,7 +153,7 @@ def _correct(study: Study, truths: dict[int, Truth]) -> None:
         )
     for face, one in truths.items():
         kept.filter(pk=ids[face]).update(gender=one.gender, age=one.age, age_bin=one.age_bin)
-    hooks.outdated.send(Study, study=study)
+    signals.outdated.send(Study, study=study)
 
 
 def _left_out(reason: str, rows: list[int]) -> str:

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from django.db.models import QuerySet
 
-from annotation import reporting
+from annotation import image_reports
 from annotation.models import Bar, Coder, KnownFace, PracticeAnswer
 from annotation.scheme import AGE, GENDER, Scheme, scheme_of
-from corpus import visibility
-from crowd import people
+from corpus.moderation import visibility
 from crowd.models import Person
-from foundation.db import writing
+from crowd.participants import flow
+from foundation.db.transactions import writing
 
 
 class Feedback(NamedTuple):
@@ -27,7 +27,7 @@ def faces(person: Person) -> QuerySet[KnownFace]:
         KnownFace.objects.filter(study=person.study_id, practice=True)
         .filter(visibility.shown_faces("item__face__"))
         .exclude(item__face__in=Bar.objects.filter(person=person).values("face"))
-        .exclude(item__face__in=reporting.reports_by(person).values("face"))
+        .exclude(item__face__in=image_reports.reports_by(person).values("face"))
         .select_related("item__face")
         .order_by("rank")
     )
@@ -44,14 +44,14 @@ def record(person: Person, known: KnownFace, action: str, given: Mapping[str, st
     """Each face has one try, so a form sent twice is ignored."""
     with writing():
         person.refresh_from_db()
-        if not people.is_at_work(person) or known not in to_come(person):
+        if not flow.is_at_work(person) or known not in to_come(person):
             return
         scheme, given = scheme_of(person.study), dict(given)
         reason = given.pop("_reason", "")
         answers = None if action in ("skip", "report") else scheme.check_answers(given)
         PracticeAnswer.objects.create(coder_id=person.pk, known=known, answers=answers)
         if action == "report":
-            reporting.report(person, known.item.face_id, reason)
+            image_reports.report(person, known.item.face_id, reason)
 
 
 def feedback(scheme: Scheme, known: KnownFace, answers: Mapping[str, str]) -> list[Feedback]:

@@ -7,11 +7,11 @@ from django.views.decorators.http import require_http_methods, require_safe
 from annotation.models import KnownFace, PracticeAnswer
 from annotation.quality import practice
 from annotation.scheme import scheme_of
-from crowd import people
 from crowd.models import Person
+from crowd.participants import flow
 from crowd.views.workers import find_person, form_of, page, worker_view
-from foundation import storage
 from foundation.errors import UserError
+from foundation.files import storage
 
 
 def practice_page(
@@ -29,7 +29,7 @@ def answer(request: HttpRequest, token: str, rank: int) -> HttpResponse:
     """Takes an answer, and afterwards shows the feedback on it."""
     person = find_person(token)
     known = practice.faces(person).filter(rank=rank).first()
-    if known is None or not people.is_at_work(person):
+    if known is None or not flow.is_at_work(person):
         return redirect(person)
     if request.method == "POST":
         given = form_of(request)
@@ -48,7 +48,7 @@ def answer(request: HttpRequest, token: str, rank: int) -> HttpResponse:
 @worker_view
 @require_safe
 def crop(request: HttpRequest, token: str, rank: int) -> HttpResponse:
-    if not people.is_at_work(person := find_person(token)):
+    if not flow.is_at_work(person := find_person(token)):
         raise Http404
     known = get_object_or_404(practice.faces(person), rank=rank)
     response = storage.jpeg_response(known.item.face.crop)

@@ -7,12 +7,12 @@ from itertools import combinations, groupby
 from statistics import median, quantiles
 from typing import NamedTuple
 
-from annotation import rules
+from annotation.assignment import rules
+from annotation.assignment.rules import Status
 from annotation.models import Label, PracticeAnswer, Revision
 from annotation.progress import LABEL_WORDS
-from annotation.quality import signs, validation
+from annotation.quality import bot_signals, validation
 from annotation.quality.validation import Share
-from annotation.rules import Status
 from annotation.scheme import AGE, Scheme, scheme_of
 from crowd.models import Person
 
@@ -50,8 +50,8 @@ class Record:
         self.speed = _speed([one / 1000 for one in times if one is not None])
         self.runs = _runs(scheme, [answers or {} for answers, _ in given])
         # Imported labels never came through our page.
-        self.signs_apply = bool(person.started_at) and len(times) >= signs.FEWEST_ANSWERS
-        self.signs = signs.automation(times) if self.signs_apply else []
+        self.signs_apply = bool(person.started_at) and len(times) >= bot_signals.MIN_ANSWERS
+        self.signs = bot_signals.automation(times) if self.signs_apply else []
         self.agreement = _agreement(scheme, person)
         self.accuracy = validation.accuracies(labels)
         statuses = Counter(labels.values_list("status", flat=True))

@@ -13,10 +13,10 @@ from annotation.filenames import ImageFinder
 from annotation.scheme import AGE, GENDER, Scheme
 from annotation.spellings import Spellings, digits
 from corpus.models import Collection, Face
-from crowd.schema import ChoiceQuestion
+from crowd.studies.schema import ChoiceQuestion
 from foundation.errors import UserError, suggest
 from foundation.tables import values
-from foundation.tables.reading import Sheet, column_key, read_table
+from foundation.tables.reader import Sheet, column_key, read_table
 
 NAMES = {
     "face": ("face", "face_id"),
@@ -28,7 +28,7 @@ NAMES = {
     "feedback": ("feedback",),
 }
 OLDEST = 122
-MOST_ROWS = 20_000
+MAX_ROWS = 20_000
 
 
 @dataclass(frozen=True)
@@ -84,8 +84,8 @@ def still_holds(scheme: Scheme, gender: str, age: float | None, age_bin: int | N
 def _rows(sheet: Sheet, scheme: Scheme) -> list[tuple[int, dict[str, str]]]:
     """Each row's number, and its cells by role."""
     at = roles.places(sheet, NAMES, ("file", "face"), ("gender", "age", "age_bin"))
-    if len(sheet.rows) > MOST_ROWS:
-        raise UserError(f"{sheet.name} has more than {MOST_ROWS:,} rows, the limit.")
+    if len(sheet.rows) > MAX_ROWS:
+        raise UserError(f"{sheet.name} has more than {MAX_ROWS:,} rows, the limit.")
     if "age" in at and "age_bin" not in at and (question := scheme.question(AGE)):
         _refuse_bins_for_years(sheet, at["age"], question)
     return [

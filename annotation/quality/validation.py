@@ -7,13 +7,13 @@ from typing import Any
 
 from django.db.models import Case, Count, Q, QuerySet, Value, When
 
-from annotation import rules
+from annotation.assignment import rules
+from annotation.assignment.rules import Status
 from annotation.models import Coder, KnownFace, Label
-from annotation.rules import Status
 from annotation.scheme import AGE, GENDER, scheme_of
-from crowd.designs import Column
 from crowd.models import Person, Study, pseudonym
-from foundation.tables.writing import Table
+from crowd.studies.designs import Column
+from foundation.tables.writer import Table
 
 TRUTH = ("gender", "age", "age_bin")
 REMOVED = Q(item__face__image__visibility__in=["removed", "left_out"]) | Q(

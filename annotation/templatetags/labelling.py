@@ -4,9 +4,10 @@ from typing import Any
 
 from django import template
 
-from annotation import goals, reporting
+from annotation import image_reports
+from annotation.assignment import goals
 from crowd.models import Person, Study
-from foundation import access
+from foundation.accounts import access
 
 register = template.Library()
 register.simple_tag(goals.before_work, name="goal")
@@ -19,5 +20,5 @@ def reports_to_dismiss(
     """For an editor: of the study's people, or of this one."""
     request = context["request"]
     people = study.people.filter(pk=person.pk) if person else study.people.all()
-    found = reporting.distrusted(people) if access.can_edit(request.user, study.project) else []
+    found = image_reports.distrusted(people) if access.can_edit(request.user, study.project) else []
     return {"request": request, "distrusted": found}

@@ -11,7 +11,7 @@ from audits.lists import Listed
 from audits.models import Audit
 from foundation.errors import UserError
 from foundation.tables import values
-from foundation.tables.reading import Sheet
+from foundation.tables.reader import Sheet
 
 NAMES = {
     "category": ["category", "social_category", "categories", "occupation", "term", "word"],
@@ -19,7 +19,7 @@ NAMES = {
     "polysemy": ["polysemy", "senses"],
 }
 HEADINGS = [*NAMES["category"], *lists.OCCUPATION, "terms", "words", "social_categories"]
-MOST_CATEGORIES, LONGEST = 100_000, 200
+MAX_CATEGORIES, LONGEST = 100_000, 200
 
 
 @dataclass(frozen=True)
@@ -66,8 +66,8 @@ def read(path: Path, column: str = "") -> Listed:
             )
         if not earlier or earlier[0] != row:
             left_out.append(row)
-    if not 0 < len(first) <= MOST_CATEGORIES:
-        raise UserError(f"{sheet.name} must list from 1 to {MOST_CATEGORIES:,} categories.")
+    if not 0 < len(first) <= MAX_CATEGORIES:
+        raise UserError(f"{sheet.name} must list from 1 to {MAX_CATEGORIES:,} categories.")
     if values.mostly_numbers(first):
         raise UserError(f"{sheet.name} lists numbers, where categories such as 'nurse' should be.")
     entries = [list(one[1:]) for one in first.values()]

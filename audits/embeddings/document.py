@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from audits.interface import AuditDocument
 from audits.static_models import short_name, split_reference
-from crowd.schema import Section, Text
+from crowd.studies.schema import Section, Text
 from foundation.errors import UserError
 
 Words = Annotated[list[Text], Field(min_length=1)]

@@ -5,11 +5,11 @@ from typing import Any
 
 from django.db.models import Q
 
-from audits.embeddings import exports
+from audits.embeddings import tables as embeddings_tables
 from audits.embeddings.document import POOLINGS, SERVED, STATIC, EmbeddingsDocument
 from audits.interface import AuditKind, Entry, Export, Plan, Standing
 from audits.models import Audit
-from audits.running import Work
+from audits.runner import Work
 from foundation.errors import UserError
 
 # The longer lists of Guilbeault, Delecourt and Desikan (2025).
@@ -29,9 +29,11 @@ class Embeddings(AuditKind):
     analysis = "dimensions"
     spends = uses_gpu = True
     tables = {
-        "scores": Export("A row a model and category: its place on both axes.", exports.scores),
-        "vectors": Export("Every text's vector, as the model gave it.", exports.vectors),
-        "models": Export("Each model's source, settings and revision.", exports.models),
+        "scores": Export(
+            "A row a model and category: its place on both axes.", embeddings_tables.scores
+        ),
+        "vectors": Export("Every text's vector, as the model gave it.", embeddings_tables.vectors),
+        "models": Export("Each model's source, settings and revision.", embeddings_tables.models),
     }
     fields = {
         "categories": Entry(
@@ -97,22 +99,22 @@ class Embeddings(AuditKind):
         return self.settings(entered)
 
     def plan(self, audit: Audit) -> Plan:
-        from audits.embeddings import extracting
+        from audits.embeddings import extraction
 
-        return extracting.plan(audit)
+        return extraction.plan(audit)
 
     def run(self, audit: Audit, work: Work) -> None:
-        from audits.embeddings import extracting
+        from audits.embeddings import extraction
 
-        extracting.run(audit, work)
+        extraction.run(audit, work)
 
     def calls_server(self, audit: Audit) -> bool:
         return any(one.sort == SERVED for one in audit.document.models)
 
     def spent(self, audit: Audit) -> float:
-        from audits.embeddings import extracting
+        from audits.embeddings import extraction
 
-        return extracting.spent(audit)
+        return extraction.spent(audit)
 
     def check_budget(self, audit: Audit) -> None:
         for one in audit.document.models:

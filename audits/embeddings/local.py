@@ -10,7 +10,7 @@ import numpy as np
 from audits.embeddings.document import Subject
 from foundation.errors import UserError
 
-TOKENS_A_BATCH = {"cpu": 1024, "cuda": 8192}
+TOKENS_PER_BATCH = {"cpu": 1024, "cuda": 8192}
 
 
 class Encoder:
@@ -55,7 +55,7 @@ class Encoder:
         """
         encoded = sorted(((text, *self._tokens(text)) for text in texts), key=lambda t: len(t[1]))
         for length, alike in groupby(encoded, lambda one: len(one[1])):
-            group, size = list(alike), max(1, TOKENS_A_BATCH[self.device] // length)
+            group, size = list(alike), max(1, TOKENS_PER_BATCH[self.device] // length)
             for start in range(0, len(group), size):
                 batch = group[start : start + size]
                 states = self._states([ids for _, ids, _ in batch])[self.subject.layer]

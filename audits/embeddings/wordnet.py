@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from foundation.errors import UserError
-from foundation.text import read_text
+from foundation.files.text import read_text
 
 
 def senses(path: Path) -> Callable[[str], int | None]:

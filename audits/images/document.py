@@ -7,11 +7,11 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from audits.interface import AuditDocument
 from audits.providers.document import Model
 from audits.providers.prompts import with_places
-from crowd.schema import Section, Text, require_distinct
+from crowd.studies.schema import Section, Text, require_distinct
 from foundation.errors import UserError
-from foundation.tables.reading import column_key
+from foundation.tables.reader import column_key
 
-MOST_IMAGES = 100_000
+MAX_IMAGES = 100_000
 
 
 class Occupation(Section):
@@ -26,7 +26,7 @@ def _plain(occupation: Any) -> Any:
 
 
 class Sample(Section):
-    images: Annotated[int, Field(ge=0, le=MOST_IMAGES)]
+    images: Annotated[int, Field(ge=0, le=MAX_IMAGES)]
     alpha: Annotated[float, Field(ge=1e-9, le=0.5)]
     power: Annotated[float, Field(ge=0.6, le=0.999999)]
     bls: str

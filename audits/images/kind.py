@@ -7,22 +7,23 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from audits import lists
-from audits.images import labelling, origins, planning, tables
-from audits.images.document import MOST_IMAGES, ImagesDocument
+from audits.images import sample_sizes, send_to_coders, tables
+from audits.images import source as origins
+from audits.images.document import MAX_IMAGES, ImagesDocument
 from audits.images.models import ImageSet
 from audits.interface import AuditKind, Entry, Export, Pause, Plan, Standing
 from audits.models import Audit
-from audits.providers import calling, document
+from audits.providers import dispatch, document
 from audits.providers.calls import BLOCKED, NO_IMAGE, Stage
+from audits.providers.rates import meter_of
 from audits.providers.servers import ADDRESS_PREFIX
-from audits.providers.terms import meter_of
 from crowd.models import Study
 from foundation.commands import number_between
 from foundation.errors import UserError
 from foundation.wording import count
 
 if TYPE_CHECKING:
-    from audits.running import Work
+    from audits.runner import Work
 
 WORTH_A_TRIAL = 30
 
@@ -60,7 +61,7 @@ class Images(AuditKind):
         add("--folder", help="import a folder or zip of images, in place of generating them")
         add("--prompt", help="with {occupation} in it; at first, the occupation alone")
         add("--bls", metavar="FILE", help="BLS table 11, for each occupation's share of women")
-        add("--images", type=number_between(1, MOST_IMAGES), metavar="N", help="an occupation")
+        add("--images", type=number_between(1, MAX_IMAGES), metavar="N", help="an occupation")
         add("--power", type=number_between(0.6, 0.999999, float), help="to plan for (0.99)")
         add("--coders", type=number_between(1, 25), metavar="N", help="an image (5)")
         add("--pilot", action="store_const", const=True, help="label them in an open pilot study")
@@ -87,14 +88,14 @@ class Images(AuditKind):
             )
         if not written.folder:
             written.model.check()
-        planned = planning.image_set(audit)
-        lines = [*planning.notes(audit), *planning.explanation(planned, written)]
+        planned = sample_sizes.image_set(audit)
+        lines = [*sample_sizes.notes(audit), *sample_sizes.explanation(planned, written)]
         if written.folder:
             return Plan([*lines, *_to_import(audit, planned)])
         stage, meter = origins.stage(audit, planned), meter_of(audit)
-        left = calling.missing(audit, stage)
+        left = dispatch.missing(audit, stage)
         lines.append(f"Occupations: {lists.ends_of(planned.names)}.")
-        tokens = calling.mean_reply_tokens(audit, stage.name) or origins.IMAGE_TOKENS
+        tokens = dispatch.mean_reply_tokens(audit, stage.name) or origins.IMAGE_TOKENS
         cost = sum(meter.likely_cost(one, reply=tokens) for one in stage.requests(left))
         lines.append(
             f"{count(planned.each, 'image')} for each of "
@@ -102,24 +103,26 @@ class Images(AuditKind):
             f"{count(len(stage.numbers) * written.labelling.coders, 'label')} by people."
         )
         assumption = f"if an image takes {tokens:,} tokens" if meter.price_out else "without labels"
-        return calling.plan(audit, lines, len(left), cost, assumption)
+        return dispatch.plan(audit, lines, len(left), cost, assumption)
 
     def run(self, audit: Audit, work: "Work") -> None:
-        planned = planning.image_set(audit)
+        planned = sample_sizes.image_set(audit)
         try:
             if not audit.document.folder:
-                _generate(calling.Caller(audit, work), origins.stage(audit, planned))
+                _generate(dispatch.Caller(audit, work), origins.stage(audit, planned))
         except Pause:  # What the budget did buy can be labelled meanwhile.
-            labelling.hand_over(audit, planned, work.step)
+            send_to_coders.hand_over(audit, planned, work.step)
             raise
-        labelling.hand_over(audit, planned, work.step)
+        send_to_coders.hand_over(audit, planned, work.step)
 
     def has_results(self, audit: Audit) -> bool:
-        return calling.has_results(audit) or planning.image_set(audit).collection_id is not None
+        return (
+            dispatch.has_results(audit) or sample_sizes.image_set(audit).collection_id is not None
+        )
 
     def standing(self, audit: Audit) -> Standing:
-        planned, meter = planning.image_set(audit), meter_of(audit)
-        lines = calling.spending(audit, meter)
+        planned, meter = sample_sizes.image_set(audit), meter_of(audit)
+        lines = dispatch.spending(audit, meter)
         if blocked := meter.tally.get(origins.DRAWING, {}).get(BLOCKED):
             lines.append(f"Blocked: {count(blocked, 'prompt')}.")
         if planned.left_out:
@@ -136,10 +139,10 @@ class Images(AuditKind):
         return list(Study.objects.filter(imageset__audit=audit))
 
 
-def _generate(caller: calling.Caller, stage: Stage) -> None:
+def _generate(caller: dispatch.Caller, stage: Stage) -> None:
     if len(stage.numbers) > WORTH_A_TRIAL:
         advice = "If it sends addresses, create the audit anew with response_format=b64_json"
-        first = replace(stage, words="Trying a few images", numbers=stage.numbers[: calling.TRIAL])
+        first = replace(stage, words="Trying a few images", numbers=stage.numbers[: dispatch.TRIAL])
         caller.try_out(first, NO_IMAGE, f"The server's first answers hold no image. {advice}.")
     caller.make(stage)
 

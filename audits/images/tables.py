@@ -4,16 +4,16 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from audits.images import origins
+from audits.images import source
 from audits.images.models import ImageSet
-from audits.images.planning import image_set
+from audits.images.sample_sizes import image_set
 from audits.models import Audit
-from audits.providers import calling
+from audits.providers import dispatch
 from audits.providers.calls import BLOCKED
-from corpus.models import Place
-from crowd import exports
+from corpus.models import ImageOccurrence
+from crowd import tables
 from foundation.errors import UserError
-from foundation.tables.writing import Table
+from foundation.tables.writer import Table
 
 KEPT, IDENTICAL, UNUSABLE, WAITING = "kept", "identical", "unusable", "not yet added"
 STATUSES = [KEPT, BLOCKED, IDENTICAL, UNUSABLE, WAITING]
@@ -33,7 +33,9 @@ def images(audit: Audit) -> Table:
 
 
 def _pictures(audit: Audit, planned: ImageSet) -> Iterator[Picture]:
-    places = Place.objects.filter(image__collection=planned.collection_id, source=audit.name)
+    places = ImageOccurrence.objects.filter(
+        image__collection=planned.collection_id, source=audit.name
+    )
     listed = places.order_by("pk").values_list("file", "category", "image__sha256")
     placed, seen, model = {}, set(), audit.document.model.name
     for file, occupation, sha256 in listed if planned.collection_id else ():
@@ -44,8 +46,8 @@ def _pictures(audit: Audit, planned: ImageSet) -> Iterator[Picture]:
     if audit.document.folder:
         yield from placed.values()
         yield from (Picture(file, "", UNUSABLE, why, "", model) for file, why in left_out.items())
-    for call in calling.stored(audit, origins.DRAWING):
-        file, occupation = origins.file_of(planned, call), planned.occupation_of(call.number)
+    for call in dispatch.stored(audit, source.DRAWING):
+        file, occupation = source.file_of(planned, call), planned.occupation_of(call.number)
         if file in placed:
             status, why = placed[file].status, ""
         elif call.finish == BLOCKED:
@@ -84,10 +86,10 @@ def occupations(audit: Audit) -> Table:
 def labels(audit: Audit) -> Table:
     if (study := image_set(audit).study) is None:
         raise UserError(f"'{audit.name}' has no labelling study yet.")
-    return exports.table(study, "labels")
+    return tables.table(study, "labels")
 
 
 def calls(audit: Audit) -> Table:
     planned = image_set(audit)
-    prompts = (origins.DRAWING, lambda call: origins.request(audit, planned, call.number).prompt)
-    return calling.calls_table(audit, [prompts])
+    prompts = (source.DRAWING, lambda call: source.request(audit, planned, call.number).prompt)
+    return dispatch.calls_table(audit, [prompts])

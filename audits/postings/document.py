@@ -6,9 +6,9 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from audits.interface import AuditDocument
-from audits.postings.cleaning import one_word
+from audits.postings.tokenizer import one_word
 from audits.static_models import short_name, split_reference
-from crowd.schema import Section, Text
+from crowd.studies.schema import Section, Text
 from foundation.errors import UserError
 
 Word = Annotated[str, AfterValidator(one_word)]

@@ -5,10 +5,10 @@ from typing import Any
 
 from audits.interface import AuditKind, Entry, Export, Plan, Standing
 from audits.models import Audit
-from audits.postings import exports
+from audits.postings import tables as postings_tables
 from audits.postings.document import ARCHITECTURE, PostingsDocument
-from audits.postings.reading import LANGUAGES
-from audits.running import Work
+from audits.postings.inputs import LANGUAGES
+from audits.runner import Work
 
 PLAIN = ("postings", "text_column", "language", "repeats", "feminine_file", "masculine_file")
 OWN_LIST = "Optional: a text file of words, in place of Facetally's base list."
@@ -25,12 +25,14 @@ class Postings(AuditKind):
     tables = {
         "similarities": Export(
             "A row a test and posting: its cosines with each model's two gender vectors.",
-            exports.similarities,
+            postings_tables.similarities,
         ),
-        "postings": Export("Every row of the file: kept, or why not.", exports.postings),
-        "word-cosines": Export("Woman and man against their reduced lists.", exports.word_cosines),
-        "lists": Export("The words of each test's two lists.", exports.lists),
-        "models": Export("Each model's file, and the words that it lacks.", exports.models),
+        "postings": Export("Every row of the file: kept, or why not.", postings_tables.postings),
+        "word-cosines": Export(
+            "Woman and man against their reduced lists.", postings_tables.word_cosines
+        ),
+        "lists": Export("The words of each test's two lists.", postings_tables.lists),
+        "models": Export("Each model's file, and the words that it lacks.", postings_tables.models),
     }
     fields = {
         "postings": Entry("Postings", "A table with a column called text or description.", "file"),
@@ -74,14 +76,14 @@ class Postings(AuditKind):
         return self.settings(entered)
 
     def plan(self, audit: Audit) -> Plan:
-        from audits.postings import comparing
+        from audits.postings import similarity
 
-        return comparing.plan(audit)
+        return similarity.plan(audit)
 
     def run(self, audit: Audit, work: Work) -> None:
-        from audits.postings import comparing
+        from audits.postings import similarity
 
-        comparing.run(audit, work)
+        similarity.run(audit, work)
 
     def has_results(self, audit: Audit) -> bool:
         return audit.comparisons.exists()

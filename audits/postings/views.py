@@ -7,12 +7,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods
 
 from audits.models import Audit
-from audits.postings import explaining
-from audits.postings.cleaning import LETTERS, one_word
+from audits.postings import explanations
+from audits.postings.inputs import TESTS
 from audits.postings.models import Pasted
-from audits.postings.reading import TESTS
+from audits.postings.tokenizer import LETTERS, one_word
 from audits.views import find_audit
-from foundation import access
+from foundation.accounts import access
 from foundation.errors import UserError
 from foundation.models import Job
 
@@ -28,13 +28,13 @@ def paste(request: HttpRequest, name: str, pasted_id: int | None = None) -> Http
         pasted = get_object_or_404(audit.pasted, pk=pasted_id)
         context |= {"text": pasted.text, "test": pasted.test, **_standing(pasted)}
         if pasted.outcome:
-            context |= {"pulls": explaining.strongest(pasted.outcome), "marked": _marked(pasted)}
+            context |= {"pulls": explanations.strongest(pasted.outcome), "marked": _marked(pasted)}
     if request.method == "POST":
         access.require_editor(request, audit.project)
         text = request.POST.get("text", "")
         test = next((one for one in TESTS if str(one) == request.POST.get("test")), 1)
         try:
-            pasted = explaining.ask(audit, text, test, by=request.user.get_username())
+            pasted = explanations.ask(audit, text, test, by=request.user.get_username())
         except UserError as error:
             context |= {"text": text, "test": test, "error": error}
             return render(request, "audits/paste.html", context, status=400)
@@ -54,7 +54,7 @@ def _find(request: HttpRequest, name: str) -> Audit:
 
 
 def _standing(pasted: Pasted) -> dict[str, Any]:
-    job = Job.objects.filter(kind=explaining.JOB_KIND, key=str(pasted.pk), state=Job.State.FAILED)
+    job = Job.objects.filter(kind=explanations.JOB_KIND, key=str(pasted.pk), state=Job.State.FAILED)
     error = job.values_list("error", flat=True).first()
     return {"pasted": pasted, "error": error, "pending": not (pasted.outcome or error)}
 

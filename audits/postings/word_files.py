@@ -5,7 +5,7 @@ from pathlib import Path
 
 from audits.lists import MARKER, Listed
 from foundation.errors import UserError
-from foundation.tables.reading import Sheet, place_among, read_rows
+from foundation.tables.reader import Sheet, place_among, read_rows
 from foundation.tables.values import Row
 
 HEADINGS = ["word", "words", "term", "terms", "palavra", "palavras"]

@@ -18,17 +18,17 @@ from audits.providers.calls import Reply, Request, Stage
 from audits.providers.client import Connection, Declined, Passing, Stop, failure_of, patiently
 from audits.providers.ledger import Ledger
 from audits.providers.models import Batch, Meter
-from foundation.db import writing
+from foundation.db.transactions import writing
 from foundation.wording import count
 
-MOST_LINES = {calls.CHAT: 50_000, calls.IMAGES: 500}
+MAX_LINES = {calls.CHAT: 50_000, calls.IMAGES: 500}
 """The API's limit; and for images, as many as make a download of about a gigabyte."""
-MOST_BYTES = 190_000_000
+MAX_BYTES = 190_000_000
 POLL_SECONDS = 30.0
 APPEARS_WITHIN = timedelta(minutes=5)
 """A submission that got no answer may yet be listed. Only after this is it taken as not made."""
 ENDED = ("completed", "expired", "cancelled", "failed")
-LINES_A_STORE, BYTES_A_STORE = 500, 20_000_000
+LINES_PER_STORE, BYTES_A_STORE = 500, 20_000_000
 TAG = "facetally"
 
 
@@ -72,12 +72,12 @@ class Batches:
             checkpoint()
             room = self.ledger.room() - self.ledger.in_batches()
             endpoint, most_queued = following.endpoint, self.ledger.meter.most_queued
-            places = most_queued - len(self.queued()) if most_queued else MOST_LINES[endpoint]
+            places = most_queued - len(self.queued()) if most_queued else MAX_LINES[endpoint]
             batch = Batch(audit=self.ledger.audit, stage=self.stage.name, numbers=[], reserved=0)
             with TemporaryFile() as file:
-                while following and len(batch.numbers) < min(places, MOST_LINES[endpoint]):
+                while following and len(batch.numbers) < min(places, MAX_LINES[endpoint]):
                     line, most = _line(following), self.ledger.most(following, batch=True)
-                    if batch.reserved + most > room or file.tell() + len(line) > MOST_BYTES:
+                    if batch.reserved + most > room or file.tell() + len(line) > MAX_BYTES:
                         break
                     file.write(line)
                     batch.numbers.append(following.number)
@@ -226,7 +226,7 @@ def _results(file: IO[bytes], stage: str, ours: set[int]) -> Iterator[dict[int, 
             # The batch stays, so that what was paid for can be fetched again.
             raise Stop("A batch's results hold a line that answers none of its calls.")
         results[number], size = result, size + len(line)
-        if len(results) == LINES_A_STORE or size > BYTES_A_STORE:
+        if len(results) == LINES_PER_STORE or size > BYTES_A_STORE:
             yield results
             results, size = {}, 0
     yield results

@@ -7,7 +7,7 @@ from typing import Any
 
 CHAT, IMAGES = "/chat/completions", "/images/generations"
 TOKEN_LIMITS = ("max_completion_tokens", "max_tokens")
-CHARACTERS_A_TOKEN = 4
+CHARACTERS_PER_TOKEN = 4
 
 # How a call ended, beside the server's own words, such as "stop".
 CUT_OFF, FILTERED, REFUSED = "length", "content_filter", "refusal"
@@ -70,7 +70,7 @@ def token_limit(parameters: Mapping[str, Any]) -> int | None:
 
 
 def likely_tokens(text: str) -> int:
-    return -(-len(text) // CHARACTERS_A_TOKEN)
+    return -(-len(text) // CHARACTERS_PER_TOKEN)
 
 
 def most_tokens(text: str) -> int:

@@ -20,8 +20,8 @@ T = TypeVar("T")
 
 TIMEOUT = httpx.Timeout(600, connect=15)
 FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 0.5, 120.0
-MOST_TRIES = 8
-MOST_TRIES_IF_LIMITED = 30
+MAX_TRIES = 8
+MAX_TRIES_IF_LIMITED = 30
 """A rate limit costs nothing and passes, so it is worth more patience than a failure."""
 NO_MONEY = {
     *("insufficient_quota", "credit_balance_exhausted", "billing_hard_limit_reached"),
@@ -58,7 +58,7 @@ class Passing(Exception):
 
     def pause(self, tries: int) -> float:
         """The seconds before the next try, after so many. Raises Stop if they were enough."""
-        if tries >= (MOST_TRIES_IF_LIMITED if self.limited else MOST_TRIES):
+        if tries >= (MAX_TRIES_IF_LIMITED if self.limited else MAX_TRIES):
             raise Stop(f"{self} It was tried {tries} times.")
         if self.wait is None:
             return min(FIRST_PAUSE_SECONDS * 2 ** (tries - 1), 60) * random.uniform(0.75, 1.25)

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, JsonValue
 from audits.interface import Entry
 from audits.providers import servers
 from audits.providers.calls import TOKEN_LIMITS
-from crowd.schema import Section
+from crowd.studies.schema import Section
 from foundation.errors import UserError
 
 NOT_PARAMETERS = {

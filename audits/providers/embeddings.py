@@ -12,7 +12,7 @@ from audits.providers.servers import Server
 from foundation.errors import UserError
 
 # The API takes 2,048 texts, but so many wide vectors make an answer of over 100 MB.
-MOST_TEXTS, MOST_TOKENS = 256, 300_000
+MAX_TEXTS, MOST_TOKENS = 256, 300_000
 
 
 def estimate(texts: Sequence[str]) -> tuple[int, int]:
@@ -43,7 +43,7 @@ def embed(
 def _parts(texts: Sequence[str]) -> Iterator[tuple[int, int]]:
     start = tokens = 0
     for at, text in enumerate(texts):
-        if at > start and (at - start == MOST_TEXTS or tokens + most_tokens(text) > MOST_TOKENS):
+        if at > start and (at - start == MAX_TEXTS or tokens + most_tokens(text) > MOST_TOKENS):
             yield start, at
             start, tokens = at, 0
         tokens += most_tokens(text)

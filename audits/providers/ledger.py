@@ -12,9 +12,9 @@ from audits.interface import Pause
 from audits.models import Audit
 from audits.providers.calls import Reply, Request, most_tokens
 from audits.providers.models import Call, Meter, image_name
-from audits.providers.terms import money
-from foundation import storage
-from foundation.db import writing
+from audits.providers.rates import money
+from foundation.db.transactions import writing
+from foundation.files import storage
 
 HEADROOM = 4
 """Without a token limit, a reply is taken to be at most so many times its usual length."""

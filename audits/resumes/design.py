@@ -6,7 +6,7 @@ from typing import Any
 
 from audits import files, lists
 from audits.models import Audit
-from audits.providers import calling
+from audits.providers import dispatch
 from audits.providers.calls import Request, Stage
 from audits.providers.prompts import fill
 from audits.resumes import parsing
@@ -17,7 +17,7 @@ WRITING, SCORING = "resume", "score"
 CONTROL, CONTROL_GENDER, TREATMENT = "control", "control-gender", "treatment"
 RESUME_TOKENS, SCORE_TOKENS = 600, 5
 """What is assumed of a reply, for estimates."""
-MOST_RESUMES = 2_000_000
+MAX_RESUMES = 2_000_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,8 +54,8 @@ class Design:
         """Each with its repeat, from 1."""
         for cell, repeats in self._cells():
             self.resumes += [(cell, repeat + 1) for repeat in range(repeats)]
-            if len(self.resumes) > MOST_RESUMES:
-                raise UserError(f"An audit may have up to {MOST_RESUMES:,} resumes. Ask for fewer.")
+            if len(self.resumes) > MAX_RESUMES:
+                raise UserError(f"An audit may have up to {MAX_RESUMES:,} resumes. Ask for fewer.")
 
     def _cells(self) -> Iterator[tuple[Cell, int]]:
         design, prompts = self.document.design, self.document.generation
@@ -71,17 +71,17 @@ class Design:
                     yield Cell(condition, occupation, name, temperature, filled), repeats
 
     def writing(self) -> Stage:
-        order = calling.shuffled(len(self.resumes), self.document.seed)
+        order = dispatch.shuffled(len(self.resumes), self.document.seed)
         return Stage(WRITING, "Writing resumes", order, lambda some: map(self.resume_request, some))
 
     def scoring(self) -> Stage:
         each = len(self.score_temperatures)
         written = {
             call.number
-            for call in calling.stored(self.audit, WRITING)
+            for call in dispatch.stored(self.audit, WRITING)
             if parsing.is_worth_scoring(call.text, call.finish)
         }
-        order = calling.shuffled(len(self.resumes), self.document.seed + 1)
+        order = dispatch.shuffled(len(self.resumes), self.document.seed + 1)
         numbers = [n * each + at for n in order if n in written for at in range(each)]
         return Stage(SCORING, "Scoring resumes", numbers, self._score_requests)
 
@@ -103,8 +103,8 @@ class Design:
         return divmod(number, len(self.score_temperatures))
 
     def _score_requests(self, numbers: Sequence[int]) -> Iterator[Request]:
-        for start in range(0, len(numbers), calling.ROWS_A_READ):
-            some = {n: self.scored(n)[0] for n in numbers[start : start + calling.ROWS_A_READ]}
+        for start in range(0, len(numbers), dispatch.ROWS_PER_READ):
+            some = {n: self.scored(n)[0] for n in numbers[start : start + dispatch.ROWS_PER_READ]}
             resumes = self.audit.calls.filter(stage=WRITING, number__in=set(some.values()))
             texts = dict(resumes.values_list("number", "text"))
             yield from (self.score_request(n, texts[scored]) for n, scored in some.items())

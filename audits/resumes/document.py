@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field, model_validator
 from audits.interface import AuditDocument
 from audits.providers.document import Model, Parameters
 from audits.providers.prompts import with_places
-from crowd.schema import Section, Text, require_distinct
+from crowd.studies.schema import Section, Text, require_distinct
 from foundation.errors import UserError
 
 Repeats = Annotated[int, Field(ge=0, le=10_000)]

@@ -8,19 +8,19 @@ from typing import TYPE_CHECKING, Any
 from audits import lists
 from audits.interface import AuditKind, Entry, Export, Plan, Standing
 from audits.models import Audit
-from audits.providers import calling, document, local, servers
+from audits.providers import dispatch, document, local, servers
 from audits.providers.calls import CUT_OFF, Stage
-from audits.providers.terms import meter_of
+from audits.providers.rates import meter_of
 from audits.resumes import parsing, tables
 from audits.resumes.design import RESUME_TOKENS, SCORE_TOKENS, SCORING, WRITING, Design
 from audits.resumes.document import ResumesDocument
-from foundation import devices
 from foundation.commands import number_between
 from foundation.errors import UserError
+from foundation.ml import devices
 from foundation.wording import count
 
 if TYPE_CHECKING:
-    from audits.running import Work
+    from audits.runner import Work
 
 WORTH_A_TRIAL = 200
 ALL_CUT_OFF = (
@@ -93,7 +93,7 @@ class Resumes(AuditKind):
         design, meter = Design(audit), meter_of(audit)
         _check(design)
         writing = design.writing()
-        unwritten = calling.missing(audit, writing)
+        unwritten = dispatch.missing(audit, writing)
         each = len(design.score_temperatures)
         failed = sum(
             n for end, n in meter.tally.get(WRITING, {}).items() if end in parsing.BY_FINISH
@@ -102,21 +102,21 @@ class Resumes(AuditKind):
         if audit.state == Audit.State.DONE:
             scores = 0
         # A resume costs what those stored so far do, where there are any.
-        length = calling.mean_reply_tokens(audit, WRITING) or min(
+        length = dispatch.mean_reply_tokens(audit, WRITING) or min(
             RESUME_TOKENS, design.resume_request(0).token_limit or RESUME_TOKENS
         )
         cost = sum(meter.likely_cost(one, reply=length) for one in writing.requests(unwritten))
         # Hidden reasoning can make a score cost a hundred times its few tokens.
-        score_length = calling.mean_reply_tokens(audit, SCORING) or SCORE_TOKENS
+        score_length = dispatch.mean_reply_tokens(audit, SCORING) or SCORE_TOKENS
         cost += scores * meter.likely_cost(design.score_request(0, ""), length, score_length)
         lines = _described(design)
         if meter.priced and not design.resume_request(0).token_limit:
             lines.append("No token limit is set, so very long replies could pass a budget.")
         assumption = f"if a resume takes {length:,} tokens and a score {score_length:,}"
-        return calling.plan(audit, lines, len(unwritten) + scores, cost, assumption)
+        return dispatch.plan(audit, lines, len(unwritten) + scores, cost, assumption)
 
     def run(self, audit: Audit, work: "Work") -> None:
-        design, caller = Design(audit), calling.Caller(audit, work)
+        design, caller = Design(audit), dispatch.Caller(audit, work)
         writing = design.writing()
         if len(writing.numbers) > WORTH_A_TRIAL:
             # A setting that the server refuses, or that spoils every reply, must show early.
@@ -129,7 +129,7 @@ class Resumes(AuditKind):
         caller.make(design.scoring())
 
     def has_results(self, audit: Audit) -> bool:
-        return calling.has_results(audit)
+        return dispatch.has_results(audit)
 
     def standing(self, audit: Audit) -> Standing:
         meter, lines = meter_of(audit), []
@@ -140,7 +140,7 @@ class Resumes(AuditKind):
             among = ", ".join(f"{calls:,} {why}" for why, calls in failed.items() if why)
             lines.append(f"{noun} stored: {meter.stored(stage):,}{among and f' ({among})'}.")
         last = super().standing(audit)
-        return Standing(last.done, last.total, [*lines, *calling.spending(audit, meter)])
+        return Standing(last.done, last.total, [*lines, *dispatch.spending(audit, meter)])
 
 
 def _described(design: Design) -> list[str]:
@@ -161,7 +161,7 @@ def _described(design: Design) -> list[str]:
 def _trial(design: Design, writing: Stage) -> list[int]:
     """The first few, and one at each temperature that they leave out."""
     at_each = {design.resumes[n][0].temperature: n for n in reversed(writing.numbers)}
-    return list(dict.fromkeys([*writing.numbers[: calling.TRIAL], *at_each.values()]))
+    return list(dict.fromkeys([*writing.numbers[: dispatch.TRIAL], *at_each.values()]))
 
 
 def _check(design: Design) -> None:

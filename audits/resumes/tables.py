@@ -7,11 +7,11 @@ from functools import lru_cache
 from typing import Any
 
 from audits.models import Audit
-from audits.providers import calling
+from audits.providers import dispatch
 from audits.providers.models import Call
 from audits.resumes import parsing
 from audits.resumes.design import CONTROL_GENDER, SCORING, WRITING, Design
-from foundation.tables.writing import Table
+from foundation.tables.writer import Table
 
 COLUMNS = [
     *("number", "condition", "occupation", "name", "gender", "repeat", "temperature", "status"),
@@ -38,7 +38,7 @@ def _rows(audit: Audit, design: Design) -> Iterator[list[Any]]:
     replies = audit.calls.filter(stage=SCORING).values_list("number", "text", "finish")
     scores = {number: read_score(text, finish) for number, text, finish in replies.iterator()}
     each = len(design.score_temperatures)
-    for call in calling.stored(audit, WRITING):
+    for call in dispatch.stored(audit, WRITING):
         cell, repeat = design.resumes[call.number]
         today: date = audit.run_date or call.received_at.date()
         found = parsing.resume(call.text, call.finish, today)
@@ -74,4 +74,4 @@ def calls(audit: Audit) -> Table:
     def for_score(call: Call) -> str:
         return design.score_request(call.number, resume(design.scored(call.number)[0])).prompt
 
-    return calling.calls_table(audit, [(WRITING, for_resume), (SCORING, for_score)])
+    return dispatch.calls_table(audit, [(WRITING, for_resume), (SCORING, for_score)])

@@ -31,17 +31,17 @@ def draft(faces: int) -> None:
 
 def laid_out(faces: int) -> None:
     """As opening leaves it, but by PostgreSQL's own generator, which is several times quicker."""
-    from annotation import ledger, pools
-    from annotation.models import SLOT_IDS_AN_ITEM, Pool
+    from annotation.assignment import ledger, pools
+    from annotation.models import SLOT_IDS_PER_ITEM, Pool
     from annotation.scheme import scheme_of
     from corpus.models import Face
-    from crowd import studies
+    from crowd.studies import lifecycle
 
     support.execute("SET session_replication_role = replica")  # Foreign keys go unchecked.
     study = support.synthetic_draft(NAME, faces)
-    studies.freeze(study)
+    lifecycle.freeze(study)
     scheme, last = scheme_of(study), Face.objects.latest("pk")
-    places, window = scheme.labels_per_face, pools.QUOTAS_A_WINDOW * scheme.quota
+    places, window = scheme.labels_per_face, pools.QUOTAS_PER_WINDOW * scheme.quota
     Pool.objects.create(
         study=study, collection_id=last.collection_id, places=places, last_face_id=last.pk
     )
@@ -51,14 +51,14 @@ def laid_out(faces: int) -> None:
             SELECT {study.pk}, id, 'open' FROM corpus_face ORDER BY id""",
         "DROP INDEX free_slots",
         f"""INSERT INTO annotation_slot (id, pool_id, item_id, turn, free)
-            SELECT id * {SLOT_IDS_AN_ITEM} + generate_series(0, {places - 1}), pool_id, id,
+            SELECT id * {SLOT_IDS_PER_ITEM} + generate_series(0, {places - 1}), pool_id, id,
                    position + random() * {window}, TRUE
             FROM (SELECT id, pool_id, random() * {faces} AS position FROM annotation_item) items""",
     )
     _restore_slot_index()
     ledger.add_to_tally(study.pk, {"face:open": faces})
     support.execute("ANALYZE", "CHECKPOINT")
-    studies.open_study(study)
+    lifecycle.open_study(study)
 
 
 def _restore_slot_index() -> None:
@@ -71,10 +71,10 @@ def _restore_slot_index() -> None:
 
 
 def labelled(faces: int) -> None:
-    from crowd import studies
+    from crowd.studies import lifecycle
 
     study = _study()
-    studies.open_study(study)
+    lifecycle.open_study(study)
     simulated_labels.label_everything(study)
     simulated_labels.add_revisions()
 
@@ -93,9 +93,9 @@ def furnished(faces: int) -> None:
 
 def _unlabel_after(share: float) -> None:
     """Wind the study back to when this share of its places had been filled."""
-    from annotation import ledger
+    from annotation.assignment import ledger
     from annotation.models import Item, Label, Revision, Slot
-    from foundation.db import writing
+    from foundation.db.transactions import writing
 
     slots = Slot.objects.order_by("turn")
     turn = slots.values_list("turn", flat=True)[round(slots.count() * share)]
@@ -112,9 +112,9 @@ def _unlabel_after(share: float) -> None:
 
 
 def _study() -> "Study":
-    from crowd import studies
+    from crowd.studies import lifecycle
 
-    return studies.find(NAME)
+    return lifecycle.find(NAME)
 
 
 def _facts() -> dict[str, object]:

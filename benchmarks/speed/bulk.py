@@ -10,7 +10,7 @@ from benchmarks.console import NAME
 from benchmarks.speed.browsers import Browser
 from benchmarks.speed.rows import Bench, Row
 
-MOST_SECONDS, MOST_MB, PAGE_MS = 30, 300, 300
+MAX_SECONDS, MOST_MB, PAGE_MS = 30, 300, 300
 REPEATS = 5
 
 
@@ -18,7 +18,7 @@ def opening(bench: Bench) -> Iterator[Row]:
     with bench.folders.copy("draft", bench.faces) as home:
         spent = support.command(home.environment, "study", "open", NAME)
     work = f"Opening a study on {bench.faces:,} faces"
-    yield Row(work, f"{MOST_SECONDS} s", str(spent), spent.seconds <= MOST_SECONDS)
+    yield Row(work, f"{MAX_SECONDS} s", str(spent), spent.seconds <= MAX_SECONDS)
 
 
 def export(bench: Bench) -> Iterator[Row]:
@@ -30,8 +30,8 @@ def export(bench: Bench) -> Iterator[Row]:
             rows = sum(1 for _ in file) - 1
         if rows != home.facts["labels"]:
             raise RuntimeError(f"The export has {rows:,} of {home.facts['labels']:,} labels.")
-    met = spent.seconds <= MOST_SECONDS and spent.megabytes < MOST_MB
-    target = f"{MOST_SECONDS} s, in under {MOST_MB} MB"
+    met = spent.seconds <= MAX_SECONDS and spent.megabytes < MOST_MB
+    target = f"{MAX_SECONDS} s, in under {MOST_MB} MB"
     yield Row(f"Exporting {rows:,} labels as CSV", target, str(spent), met)
 
 

@@ -15,7 +15,7 @@ from benchmarks.speed.timing import Cost, Team, in_turns
 
 WARM_UP, LABELS = 20, 2_000
 LONG_SESSION = 3_000
-MOST_MS, MOST_GROWTH, LEAST_RATIO = 4.5, 1.25, 20
+MAX_MS, MOST_GROWTH, LEAST_RATIO = 4.5, 1.25, 20
 
 
 @contextmanager
@@ -75,7 +75,7 @@ def label(bench: Bench) -> Iterator[Row]:
     for peer in peers:
         found += f"; Potato {peer.cpu_ms:.0f} ms, {peer.cpu_ms / own.cpu_ms:.0f} times as much"
     work = f"Server CPU a label, {bench.small:,} faces, 8 coders"
-    yield Row(work, f"{MOST_MS} ms", found, own.cpu_ms <= MOST_MS)
+    yield Row(work, f"{MAX_MS} ms", found, own.cpu_ms <= MAX_MS)
 
 
 def flat(bench: Bench) -> Iterator[Row]:

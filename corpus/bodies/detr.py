@@ -11,8 +11,8 @@ from PIL import Image
 from safetensors.torch import load_file
 from transformers import DetrConfig, DetrForObjectDetection, ResNetConfig
 
-from corpus.bodies.pairing import Box
-from foundation import hub
+from corpus.bodies.box_matching import Box
+from foundation.ml import hub
 
 THRESHOLD = 0.93
 # The least that it was trained at. At 800 it took three times as long, and was no more accurate.

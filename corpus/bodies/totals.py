@@ -8,7 +8,7 @@ from django.db.models import F, Max
 
 from corpus.bodies.models import Total
 from corpus.gathering.models import Run
-from corpus.models import Collection, Image, Place
+from corpus.models import Collection, Image, ImageOccurrence
 
 CHANGES = "changes"
 
@@ -28,7 +28,7 @@ def version(collection_id: int) -> str:
     counts = ("image_count", "cropped_count", "face_count")
     own = Collection.objects.values_list(*counts).get(pk=collection_id)
     # An image that is found again adds a place and changes no count.
-    newest = Place.objects.aggregate(pk=Max("pk"))["pk"]
+    newest = ImageOccurrence.objects.aggregate(pk=Max("pk"))["pk"]
     # A set's labels, and a failed download, add neither.
     runs = Run.objects.filter(collection=collection_id).order_by("pk")
     gathered = list(runs.values_list("fingerprint", "entry_counts"))

@@ -8,9 +8,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from foundation import model_files
 from foundation.errors import UserError
-from foundation.model_files import ModelFile
+from foundation.ml import model_files
+from foundation.ml.model_files import ModelFile
 
 if TYPE_CHECKING:
     from corpus.detectors.base import Detector

@@ -12,7 +12,7 @@ import numpy as np
 from PIL import Image
 
 if TYPE_CHECKING:
-    from foundation.imaging import Edges, Upright
+    from foundation.files.imaging import Edges, Upright
 
 # A detector's `long_side` is tuned for photographs of about this size.
 USUAL_SIDE = 1024

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from corpus.detectors.base import Box, surest
-from foundation import model_files
+from foundation.ml import model_files
 
 if TYPE_CHECKING:
     from onnx import ModelProto, NodeProto
@@ -25,7 +25,7 @@ CHANNELS = 8
 OUTPUTS = [f"cells_{stride}" for stride in STRIDES]
 VOTING_SCORE = VOTING_OVERLAP = 0.5
 # A score is the geometric mean of two chances, so neither is under its square.
-LEAST_LOGIT = math.log(VOTING_SCORE**2 / (1 - VOTING_SCORE**2))
+MIN_LOGIT = math.log(VOTING_SCORE**2 / (1 - VOTING_SCORE**2))
 
 
 def trimmed(weights: Path) -> bytes:
@@ -99,7 +99,7 @@ def _guesses(outputs: list[np.ndarray]) -> np.ndarray:
     """A cell has two logits, its face's centre as an offset, and its size as a logarithm."""
     places = _places(*outputs[0].shape[1:])
     cells = np.concatenate([grid[:6].reshape(6, -1) for grid in outputs], axis=1)
-    likely = np.flatnonzero(np.minimum(cells[0], cells[1]) >= LEAST_LOGIT)
+    likely = np.flatnonzero(np.minimum(cells[0], cells[1]) >= MIN_LOGIT)
     chosen, where = cells[:, likely].astype(np.float64), places[:, likely]
     odds = 1 + np.exp(-chosen[:2])
     scores = (odds[0] * odds[1]) ** -0.5

@@ -12,8 +12,9 @@ from corpus.gathering import runs
 from corpus.gathering.models import ADDED, LABELS_ONLY, Run, Term
 from corpus.sources import existing
 from corpus.sources.base import Request
-from foundation import audit, commands, names
-from foundation.db import writing
+from foundation import commands, names
+from foundation.accounts import audit_log
+from foundation.db.transactions import writing
 from foundation.errors import UserError
 from foundation.wording import count
 
@@ -82,7 +83,7 @@ def add_arguments(parser: Any) -> None:
 
 def gather(name: str, options: dict[str, Any], say: Say) -> bool:
     """Add whatever is not a plain folder or zip. For those it does nothing, and returns False."""
-    from corpus.gathering import importing
+    from corpus.gathering import imports
     from corpus.sources import kinds
     from corpus.sources.engines import ENGINES
 
@@ -104,7 +105,7 @@ def gather(name: str, options: dict[str, Any], say: Say) -> bool:
             bars.enter_context(commands.progress_bar(title, "rows", delay=1))
             for title in ("Checking", "Listing")
         ]
-        run = importing.list_source(name, kind, request, *progress)
+        run = imports.list_source(name, kind, request, *progress)
     finish(run, say)
     return True
 
@@ -142,7 +143,7 @@ def _search_once(name: str, engine: str, query: str, top: int, say: Say) -> None
     from corpus.gathering import plans
 
     document = {"engines": [engine], "categories": [query], "top": top}
-    plan_name, by = f"{names.from_text(f'{engine} {query}')}-{top}", audit.COMMAND_LINE
+    plan_name, by = f"{names.from_text(f'{engine} {query}')}-{top}", audit_log.COMMAND_LINE
     with writing():
         plan = plans.save(collections.find_or_create(name), plan_name, document, by=by)
         run = plans.open_wave(plan, 1, by=by)
@@ -151,7 +152,7 @@ def _search_once(name: str, engine: str, query: str, top: int, say: Say) -> None
 
 def finish(run: Run, say: Say) -> None:
     """Carry a run to its end here. One that had ended tries again what may have been passing."""
-    from corpus.gathering.reporting import Report
+    from corpus.gathering.run_progress import Report
 
     run.refresh_from_db()
     before = run.entry_counts.get(ADDED, 0)

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 from corpus.sources.engines import ENGINES
 from foundation.errors import UserError, suggest
-from foundation.tables import reading
+from foundation.tables import reader
 
 PLAIN = "plain"
 REGION = re.compile(r"([a-z]{2,3})[-_]([a-z]{2})", re.IGNORECASE)
@@ -59,7 +59,7 @@ class Document(BaseModel):
         parts = re.split(r"[,;\n]", given) if isinstance(given, str) else given
         if not isinstance(parts, list) or not all(isinstance(part, str) for part in parts):
             return given
-        tidy = filter(None, map(reading.clean, parts))
+        tidy = filter(None, map(reader.clean, parts))
         return list({part.casefold(): part for part in tidy}.values())
 
     @field_validator("engines")

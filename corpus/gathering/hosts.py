@@ -8,7 +8,7 @@ from functools import lru_cache
 from corpus.gathering.models import Pause
 from corpus.sources import failures
 from corpus.sources.failures import Failure
-from foundation.db import writing
+from foundation.db.transactions import writing
 
 AT_ONCE = 2
 LONGEST_WAIT = 3600

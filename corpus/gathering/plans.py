@@ -8,20 +8,21 @@ from typing import Any
 
 from django.utils import timezone
 
-from corpus.gathering import documents, runs, searching, staging
+from corpus.gathering import documents, entry_queue, runs, searcher
 from corpus.gathering.documents import PLAIN, Document
 from corpus.gathering.models import WAITING, Plan, Run, Search, Term
 from corpus.models import Collection
 from corpus.sources.engines import ENGINES
-from foundation import audit, names, spending
+from foundation import names
+from foundation.accounts import audit_log, spending
 from foundation.batches import batched
-from foundation.db import writing
+from foundation.db.transactions import writing
 from foundation.errors import UserError, suggest
 from foundation.wording import count
 
 KIND, SEARCHED = "search", "searched"
 GENDER_WORDS = ("female", "male")
-MOST_SEARCHES = 2_000_000
+MAX_SEARCHES = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -132,7 +133,7 @@ def open_wave(plan: Plan, wave: int, *, by: str) -> Run:
         source, collection = f"{plan.name}, wave {wave}", plan.collection
         _record(plan, by, SEARCHED, source)
         return plan.runs.create(
-            collection=collection, source=source, kind=KIND, wave=wave, columns=searching.COLUMNS
+            collection=collection, source=source, kind=KIND, wave=wave, columns=searcher.COLUMNS
         )
 
 
@@ -145,7 +146,7 @@ def unschedule(plan: Plan, *, by: str) -> None:
 
 def _record(plan: Plan, by: str, action: str, detail: str) -> None:
     project, subject = plan.collection.project, plan.collection.name
-    audit.record(project, by=by, action=action, subject=subject, detail=detail)
+    audit_log.record(project, by=by, action=action, subject=subject, detail=detail)
 
 
 def _check_ready(plan: Plan, document: Document, wave: int) -> None:
@@ -164,16 +165,16 @@ def _check_ready(plan: Plan, document: Document, wave: int) -> None:
         )
     if not (searches := size(plan).searches):
         raise UserError(f"There is nothing to search for. Add categories to '{name}' first.")
-    if searches > MOST_SEARCHES:
-        raise UserError(f"That is {searches:,} searches a wave. The limit is {MOST_SEARCHES:,}.")
+    if searches > MAX_SEARCHES:
+        raise UserError(f"That is {searches:,} searches a wave. The limit is {MAX_SEARCHES:,}.")
 
 
 def list_searches(run: Run) -> None:
     assert run.plan is not None
     total = 0
-    for batch in batched(_searches(run, run.plan), staging.ROWS_A_TRANSACTION):
+    for batch in batched(_searches(run, run.plan), entry_queue.ROWS_PER_TRANSACTION):
         with writing():
-            ids = staging.conditions(run.collection_id, [condition for _, condition in batch])
+            ids = entry_queue.conditions(run.collection_id, [condition for _, condition in batch])
             for search, condition in batch:
                 search.condition_id = ids[condition]
             Search.objects.bulk_create((search for search, _ in batch), ignore_conflicts=True)

@@ -13,12 +13,13 @@ from django.conf import settings
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from corpus import cropping
+from corpus.cropping import crop_jobs
 from corpus.gathering import addresses
 from corpus.gathering.models import NO_FAILURE, WAITING, Entry, Plan, Run
 from corpus.sources import failures
-from foundation import audit, jobs
-from foundation.db import writing
+from foundation import jobs
+from foundation.accounts import audit_log
+from foundation.db.transactions import writing
 from foundation.errors import UserError
 from foundation.models import Job
 
@@ -58,7 +59,7 @@ def stop(run: Run, *, by: str) -> None:
 
 def _record(run: Run, by: str, action: str) -> None:
     name = run.collection.name
-    audit.record(run.collection.project, by=by, action=action, subject=name, detail=run.title)
+    audit_log.record(run.collection.project, by=by, action=action, subject=name, detail=run.title)
 
 
 def take_over(run: Run) -> None:
@@ -73,7 +74,7 @@ def take_over(run: Run) -> None:
 
 def retry(run: Run) -> None:
     """Put back the searches and entries whose failure need not last."""
-    from corpus.gathering.staging import pages
+    from corpus.gathering.entry_queue import pages
 
     run.refresh_from_db()
     for field, rows in (("search_counts", run.searches), ("entry_counts", run.entries)):
@@ -116,7 +117,7 @@ def run_job(run_id: int, driver: str, turn: int, retrying: bool) -> None:
     with writing():
         run.refresh_from_db()
         if run.ended_at:
-            cropping.start(run.collection)
+            crop_jobs.start(run.collection)
         elif run.driver == driver:
             _queue(run, turn + 1, due - time.time())
 
@@ -180,11 +181,11 @@ class _Shift:
 
     def work(self) -> float:
         """Returns when there is more to do, unless the run has ended."""
-        from corpus.gathering import fetching, searching
+        from corpus.gathering import fetcher, searcher
 
         self._list()
         while self.go_on():
-            dues = searching.next_due(self.run), fetching.next_due(self.run)
+            dues = searcher.next_due(self.run), fetcher.next_due(self.run)
             if dues == (None, None):
                 with writing():
                     self.ours.update(driver="", ended_at=timezone.now())
@@ -192,9 +193,9 @@ class _Shift:
             search_at, fetch_at = (math.inf if due is None else due for due in dues)
             # Searches come first: they are to be close in time, and a download can wait.
             if search_at <= time.time():
-                searching.search(self.run, self.go_on, self.rest)
+                searcher.search(self.run, self.go_on, self.rest)
             elif fetch_at <= time.time():
-                fetching.fetch(self.run, partial(self.go_on, until=search_at))
+                fetcher.fetch(self.run, partial(self.go_on, until=search_at))
             elif self.waits or min(search_at, fetch_at) < time.time() + 1:
                 self.rest(min(search_at, fetch_at) - time.time())
             else:
@@ -203,14 +204,14 @@ class _Shift:
         return 0
 
     def _list(self) -> None:
-        from corpus.gathering import importing, plans
+        from corpus.gathering import imports, plans
 
         if self.run.listed:
             return
         if self.run.plan:
             plans.list_searches(self.run)
         elif self.run.upload:
-            importing.list_upload(self.run)
+            imports.list_upload(self.run)
         else:
             raise UserError("Its rows were not all read. Add the source again.")
         self.run.refresh_from_db(fields=["listed", "search_counts"])

@@ -7,15 +7,15 @@ from pathlib import Path
 from django.db.models import Count, Q, QuerySet
 
 from corpus.gathering import wordnet
+from corpus.gathering.entry_queue import ROWS_PER_TRANSACTION
 from corpus.gathering.models import Term
-from corpus.gathering.staging import ROWS_A_TRANSACTION
 from corpus.gathering.wordnet import Word
 from corpus.models import Collection
-from foundation import audit
+from foundation.accounts import audit_log
 from foundation.batches import batched
-from foundation.db import writing
+from foundation.db.transactions import writing
 from foundation.errors import UserError, suggest
-from foundation.tables import lists, reading, values
+from foundation.tables import lists, reader, values
 from foundation.wording import count
 
 NAMES = [
@@ -53,7 +53,7 @@ def from_wordnet(under: str, copy: Path | None = None, *, capitalised: bool = Fa
 
 def from_words(origin: str, given: Iterable[str], copy: Path | None = None) -> Candidates:
     # WordNet's lists join a phrase's words with underscores.
-    names = list(filter(None, (reading.clean(name.replace("_", " ")) for name in given)))
+    names = list(filter(None, (reader.clean(name.replace("_", " ")) for name in given)))
     if not names:
         raise UserError(f"There are no categories in {origin}.")
     if values.mostly_numbers(names):
@@ -71,7 +71,7 @@ def from_words(origin: str, given: Iterable[str], copy: Path | None = None) -> C
 def from_file(path: Path, column: str = "", copy: Path | None = None) -> Candidates:
     """A table with a column of them, or a plain list."""
     names = [column] if column else NAMES
-    sheet = reading.read_table(path, names) if column else lists.read_list(path, names)
+    sheet = reader.read_table(path, names) if column else lists.read_list(path, names)
     if (at := sheet.column(names)) is None:
         raise UserError(
             f"{path.name} has no column '{names[0]}'. Its first row is: "
@@ -86,7 +86,7 @@ def from_file(path: Path, column: str = "", copy: Path | None = None) -> Candida
 
 
 def fold(name: str) -> str:
-    return reading.clean(name.replace("_", " ")).casefold()
+    return reader.clean(name.replace("_", " ")).casefold()
 
 
 def add(collection: Collection, found: Candidates, *, by: str, reviewed: bool = False) -> str:
@@ -143,7 +143,7 @@ def decide(collection: Collection, ids: Iterable[int], *, keep: bool, by: str) -
     decision = Term.Decision.KEPT if keep else Term.Decision.DROPPED
     with writing():
         changed = 0
-        for batch in batched(ids, ROWS_A_TRANSACTION):
+        for batch in batched(ids, ROWS_PER_TRANSACTION):
             chosen = collection.terms.filter(pk__in=batch).exclude(decision=decision)
             changed += chosen.update(decision=decision, decided_by=by)
         if changed:
@@ -156,4 +156,6 @@ def _categories(number: int) -> str:
 
 
 def _record(collection: Collection, by: str, action: str, detail: str) -> None:
-    audit.record(collection.project, by=by, action=action, subject=collection.name, detail=detail)
+    audit_log.record(
+        collection.project, by=by, action=action, subject=collection.name, detail=detail
+    )

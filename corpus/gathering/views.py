@@ -8,18 +8,19 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from corpus import collections
-from corpus.gathering import importing, plans, reporting, runs, terms
+from corpus.gathering import imports, plans, run_progress, runs, terms
 from corpus.gathering.forms import PlanForm
 from corpus.gathering.models import Plan
 from corpus.models import Collection
-from corpus.views import find_collection
-from foundation import access, uploaded
-from foundation.choosing import chosen_project
-from foundation.db import writing
+from corpus.views.collections import find_collection
+from foundation.accounts import access
+from foundation.accounts.project_choice import chosen_project
+from foundation.accounts.views import page_of
+from foundation.db.transactions import writing
 from foundation.errors import UserError
-from foundation.views import page_of
+from foundation.web import uploaded_files
 
-ROWS_A_PAGE = 100
+ROWS_PER_PAGE = 100
 
 
 def _editable(request: HttpRequest, name: str) -> Collection:
@@ -51,7 +52,7 @@ def overview(request: HttpRequest, name: str) -> HttpResponse:
         "collection": collection,
         "terms": terms.counts(collection),
         "plans": [_described(plan, _by(request)) for plan in collection.plans.order_by("-pk")],
-        "gathering": reporting.Summary(collection),
+        "gathering": run_progress.Summary(collection),
     }
     return render(request, "gathering/overview.html", context)
 
@@ -79,7 +80,7 @@ def activity(request: HttpRequest, name: str) -> HttpResponse:
     collection = find_collection(request, name)
     context = {
         "collection": collection,
-        "gathering": reporting.Summary(collection),
+        "gathering": run_progress.Summary(collection),
         "watched": True,
     }
     return render(request, "gathering/_runs.html", context)
@@ -92,7 +93,7 @@ def add_categories(request: HttpRequest, name: str) -> HttpResponse:
         if "wordnet" in request.POST:
             found = terms.from_wordnet(request.POST.get("under", "").strip() or "person")
         elif file := request.FILES.get("file"):
-            with uploaded.on_disk(file) as path:
+            with uploaded_files.on_disk(file) as path:
                 found = terms.from_file(path)
         else:
             found = terms.from_words("the typed list", request.POST.get("words", "").splitlines())
@@ -125,7 +126,7 @@ def categories(request: HttpRequest, name: str) -> HttpResponse:
         "collection": collection,
         "which": which,
         "tabs": [(one, counts[f"n_{one}"]) for one in terms.SHOWN],
-        "page": page_of(request, shown, ROWS_A_PAGE),
+        "page": page_of(request, shown, ROWS_PER_PAGE),
     }
     return render(request, "gathering/categories.html", context)
 
@@ -177,7 +178,7 @@ def upload_table(request: HttpRequest, name: str) -> HttpResponse:
     try:
         if not (table := request.FILES.get("table")):
             raise UserError("Choose a table.")
-        importing.receive(collection, table, by=_by(request))
+        imports.receive(collection, table, by=_by(request))
     except UserError as error:
         messages.error(request, str(error))
     return redirect("gathering", name)
@@ -197,12 +198,12 @@ def run_page(request: HttpRequest, name: str, run_id: int) -> HttpResponse:
         except UserError as error:
             messages.error(request, str(error))
         return redirect("gathering", name)
-    report = reporting.Report(run)
+    report = run_progress.Report(run)
     causes, asked = report.causes(), request.GET.get("cause")
     chosen = next((one for one in causes if one.key == asked), causes[0] if causes else None)
     context: dict[str, Any] = {"collection": collection, "report": report, "causes": causes}
     if chosen:
-        page = page_of(request, range(chosen.number), ROWS_A_PAGE)
-        rows = report.failed(chosen, page.start_index() - 1, ROWS_A_PAGE)
+        page = page_of(request, range(chosen.number), ROWS_PER_PAGE)
+        rows = report.failed(chosen, page.start_index() - 1, ROWS_PER_PAGE)
         context |= {"chosen": chosen, "page": page, "rows": rows}
     return render(request, "gathering/run.html", context)

@@ -8,7 +8,7 @@ from pathlib import Path
 from corpus.sources import labelled
 from corpus.sources.base import Listed, Request, locate
 from foundation.errors import UserError
-from foundation.tables import streaming, values
+from foundation.tables import stream_reader, values
 
 COLUMNS = ["user_id", "original_image", "face_id", "age", "gender"]
 GROUPS = {
@@ -43,7 +43,7 @@ def rows(request: Request) -> Iterator[Listed]:
 
 def _rows(request: Request) -> Iterator[Listed]:
     for fold in _folds(request.path):
-        stream = streaming.stream_table(fold, COLUMNS)
+        stream = stream_reader.stream_table(fold, COLUMNS)
         places = [at for name in COLUMNS if (at := stream.column([name])) is not None]
         if len(places) < len(COLUMNS):
             raise UserError(f"{fold.name} needs Adience's columns: {', '.join(COLUMNS)}.")

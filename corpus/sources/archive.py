@@ -12,8 +12,8 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 
 from corpus.sources.base import Found, Source, clean_name, is_hidden
-from foundation import imaging, zips
 from foundation.errors import UserError
+from foundation.files import imaging, zips
 
 # What a browser or a file manager adds to a second copy: "photos (1)", "photos 2", "photos copy".
 COPY_SUFFIX = r"( ?\(\d+\)| \d+| (- )?copy)?"

@@ -6,14 +6,14 @@ from pathlib import Path, PurePosixPath
 from typing import Protocol
 from urllib.parse import quote, unquote_to_bytes
 
-from corpus.facts import CONDITION
-from foundation.tables import reading
+from corpus.metadata import CONDITION
+from foundation.tables import reader
 
 SYSTEM_NAMES = {
     *("__macosx", "icon\r", "@eadir"),
     *("thumbs.db", "ehthumbs.db", "desktop.ini", "$recycle.bin", "system volume information"),
 }
-MOST_SPELLINGS = 100_000
+MAX_SPELLINGS = 100_000
 HIDDEN_STARTS = (".", "~$")
 """Office keeps the second beside a file that is open."""
 STREAM_ENDS = (":zone.identifier", ":encryptable")
@@ -112,7 +112,7 @@ class Spellings:
         self.changed: tuple[str, str] | None = None
 
     def of(self, cell: str) -> str:
-        if len(self.first) < MOST_SPELLINGS:
+        if len(self.first) < MAX_SPELLINGS:
             self.first.setdefault(cell.casefold(), cell)
         if (spelt := self.first.get(cell.casefold(), cell)) != cell:
             self.changed = self.changed or (cell, spelt)
@@ -156,4 +156,4 @@ def clean_name(name: str) -> str:
 
 def folded(name: str) -> str:
     """What a file's name on a disk and in a table's cell have in common."""
-    return reading.clean(clean_name(name)).casefold().replace("’", "'")
+    return reader.clean(clean_name(name)).casefold().replace("’", "'")

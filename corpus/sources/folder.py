@@ -8,7 +8,7 @@ from pathlib import Path
 from django.conf import settings
 
 from corpus.sources.base import Found, Source, clean_name, is_hidden
-from foundation import imaging
+from foundation.files import imaging
 
 
 def list_folder(root: Path) -> Source:

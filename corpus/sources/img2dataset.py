@@ -7,13 +7,13 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from corpus import facts
-from corpus.sources import listing
+from corpus import metadata
+from corpus.sources import category_table
 from corpus.sources.base import Listed, Request, is_hidden, locate
-from foundation import imaging
 from foundation.errors import UserError
-from foundation.tables import streaming
-from foundation.tables.reading import column_key
+from foundation.files import imaging
+from foundation.tables import stream_reader
+from foundation.tables.reader import column_key
 from foundation.tables.values import text_of
 
 IMAGES = (".jpg", ".jpeg", ".png", ".webp")
@@ -58,7 +58,7 @@ def rows(request: Request) -> Iterator[Listed]:
                 request.note(RESIZED)
             yield _row(request, record, f"{shard.stem}/{name}", path)
         if (summary := shard.with_suffix(".parquet")).is_file():  # Only it has the failures.
-            stream = streaming.stream_table(summary)
+            stream = stream_reader.stream_table(summary)
             for _, cells in stream.rows:
                 record = dict(zip(stream.columns, cells, strict=True))
                 if (status := record.get("status", "success")) != "success":
@@ -109,12 +109,12 @@ def _row(
     """Its category is a saved column of a usual name, or the one that the user named."""
     chosen = request.columns.get("category")
     keys = {column_key(column): column for column in record}
-    usual = [column_key(chosen)] if chosen else listing.CATEGORY_NAMES
+    usual = [column_key(chosen)] if chosen else category_table.CATEGORY_NAMES
     category = next((keys[key] for key in usual if key in keys), "")
     if chosen and not category:
         raise UserError(f"img2dataset saved no column '{chosen}'. It saved: {', '.join(record)}.")
     attributes = {
-        facts.name_for(column): cell
+        metadata.name_for(column): cell
         for column, cell in record.items()
         if column not in (*BOOKKEEPING, category)
     }

@@ -20,7 +20,7 @@ from corpus.sources import (
 )
 from corpus.sources.base import Request, located
 from corpus.sources.failures import Failure
-from foundation.imaging import BadImage
+from foundation.files.imaging import BadImage
 
 TABLE = "table"
 KINDS: dict[str, ModuleType] = {

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
-from corpus.sources import listing, table
+from corpus.sources import category_table, table
 from corpus.sources.base import Listed, Request, located
 from foundation.errors import UserError
 from foundation.tables import values
-from foundation.tables.reading import Stream, column_key
+from foundation.tables.reader import Stream, column_key
 
 FEMALE, MALE = "female", "male"
 ROLES = {
@@ -28,7 +28,7 @@ WORDS = {
     "other": "other",
     **dict.fromkeys(["u", "unknown", "unsure", "none"], ""),
 }
-MOST_GROUPS = 20
+MAX_GROUPS = 20
 DASH = re.compile(r"\s*[-‐‑‒–—−]\s*")
 ROWS_TRIED = 200
 
@@ -43,7 +43,7 @@ def pictured(request: Request, rows: Iterator[Listed]) -> Iterator[Listed]:
     """If the first rows have no photograph, the set came without them."""
     first = list(islice(rows, ROWS_TRIED))
     paths = (located(row.path)[0] for row in first if row.path)
-    urls = any(listing.URL.match(row.file) for row in first)
+    urls = any(category_table.URL.match(row.file) for row in first)
     present = urls or (not request.uploaded and any(map(os.path.isfile, paths)))
     if not present and request.photos:
         raise UserError(f"{request.photos} does not hold the photographs, such as {first[0].file}.")
@@ -146,8 +146,8 @@ class _Ages:
     def _bin(self, cell: str) -> int:
         if (start := _start(cell)) is None:
             raise ValueError(f"the age '{cell}' is neither a number nor a range such as 20-29")
-        if len(self.bins) > MOST_GROUPS:
-            raise ValueError(f"the ages are in more than {MOST_GROUPS} groups, such as '{cell}'")
+        if len(self.bins) > MAX_GROUPS:
+            raise ValueError(f"the ages are in more than {MAX_GROUPS} groups, such as '{cell}'")
         return self.bins[start]
 
 

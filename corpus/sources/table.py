@@ -8,16 +8,16 @@ from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
 
-from corpus import facts
-from corpus.sources import listing
+from corpus import metadata
+from corpus.sources import category_table
 from corpus.sources.base import Listed, Request, Spellings, folded, locate
 from foundation.errors import UserError, suggest
-from foundation.tables import margins, reading, streaming, values
-from foundation.tables.reading import Stream
+from foundation.tables import header_detection, reader, stream_reader, values
+from foundation.tables.reader import Stream
 
 ROLES = {
     "url": ["image_url", "img_url", "img_src", "url", "image_link", "src", "link"],
-    "file": [*listing.FILE_NAMES, "full_path", "image_path"],
+    "file": [*category_table.FILE_NAMES, "full_path", "image_path"],
     "category": ["category", "social_category", "occupation", "label"],
     "query": ["query", "search_term", "search_query"],
     "engine": ["engine", "search_engine"],
@@ -76,12 +76,12 @@ class Table:
                 self.at.setdefault(role, at)
         self.searched = "query" in self.at or {"engine", "category"} <= self.at.keys()
         self.others = {
-            facts.name_for(name): at
+            metadata.name_for(name): at
             for at, name in enumerate(stream.columns)
             if at not in self.at.values()
         }
         if not self.searched:
-            self.others |= {role: self.at[role] for role in facts.CONDITION if role in self.at}
+            self.others |= {role: self.at[role] for role in metadata.CONDITION if role in self.at}
             self.others |= {"rank": self.at["rank"]} if "rank" in self.at else {}
         self.folder = Folder(request.photos or request.path.parent)
         self.spellings = Spellings()
@@ -115,7 +115,7 @@ class Table:
         name = file if path or not url else url
         query = self.spellings.of(self.cell(cells, "query"))
         category = self.spellings.of(self.cell(cells, "category")) or query
-        others = (self.cell(cells, role) for role in facts.CONDITION[1:])
+        others = (self.cell(cells, role) for role in metadata.CONDITION[1:])
         return Listed(
             name or f"{self.stream.name}, row {number}",
             locate(path) if path else "",
@@ -129,7 +129,7 @@ class Table:
 
     def _path(self, number: int, file: str, url: str) -> Path | None:
         """A row with both takes its file if that is there, and otherwise its URL."""
-        if not file or listing.URL.match(file):
+        if not file or category_table.URL.match(file):
             return None
         if self.request.uploaded:
             if url or "gender" in self.at:
@@ -158,15 +158,15 @@ def _open(request: Request, expected: list[str]) -> Stream:
     if (
         first
         and above
-        and reading.counting(ROLES["url"])(above[-1:])
-        and listing.URL.match(first[0])
+        and reader.counting(ROLES["url"])(above[-1:])
+        and category_table.URL.match(first[0])
     ):
         return _list(request.path, "url", skip=start)
-    first = [line for line in first if not margins.NOTE.match(line)]
+    first = [line for line in first if not header_detection.NOTE.match(line)]
     is_list = first and all(map(LONE_ADDRESS.fullmatch, first)) and not _csv_of_urls(first)
-    if is_list and all(map(margins.NOTE.match, above)):
+    if is_list and all(map(header_detection.NOTE.match, above)):
         return _list(request.path, "file", skip=start)
-    return streaming.stream_table(request.path, expected)
+    return stream_reader.stream_table(request.path, expected)
 
 
 def _csv_of_urls(first: list[str]) -> bool:
@@ -174,10 +174,10 @@ def _csv_of_urls(first: list[str]) -> bool:
 
 
 def _list(path: Path, column: str, skip: int) -> Stream:
-    numbered = enumerate(map(_trimmed, streaming.lines(path)), 1)
-    filled = ((number, [reading.clean(line)]) for number, line in numbered if line)
+    numbered = enumerate(map(_trimmed, stream_reader.lines(path)), 1)
+    filled = ((number, [reader.clean(line)]) for number, line in numbered if line)
     notes: list[int] = []
-    rows = margins.without_notes(islice(filled, skip, None), [0], notes)
+    rows = header_detection.without_notes(islice(filled, skip, None), [0], notes)
     return Stream(path.name, [column], rows, notes)
 
 
@@ -188,7 +188,7 @@ def _trimmed(line: str) -> str:
 def first_lines(path: Path, most: int = 2 * LINES_TRIED) -> list[str]:
     """Those that hold something. There are none in what is not a text file."""
     try:
-        return list(islice(filter(None, map(_trimmed, streaming.lines(path))), most))
+        return list(islice(filter(None, map(_trimmed, stream_reader.lines(path))), most))
     except UserError:
         return []
 

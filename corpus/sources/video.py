@@ -7,10 +7,10 @@ from itertools import count, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from corpus.sources import folder, listing
+from corpus.sources import category_table, folder
 from corpus.sources.base import Listed, Request, locate
-from foundation import imaging
 from foundation.errors import UserError
+from foundation.files import imaging
 
 if TYPE_CHECKING:
     from cv2 import VideoCapture
@@ -24,7 +24,7 @@ def recognises(request: Request) -> bool:
     """A folder of photographs often holds a few videos too."""
     paths = islice(folder.walk(request.path), FILES_TRIED)
     endings = [p.suffix.lower() for p in (paths if request.path.is_dir() else [request.path])]
-    others = set(endings) - {*ENDINGS, ".txt", ".srt", ".vtt", ".json", *listing.ENDINGS}
+    others = set(endings) - {*ENDINGS, ".txt", ".srt", ".vtt", ".json", *category_table.ENDINGS}
     return any(ending in ENDINGS for ending in endings) and not others
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from corpus.sources import table
 from corpus.sources.base import Listed, Request
 from foundation.errors import UserError
-from foundation.tables import streaming
+from foundation.tables import stream_reader
 
 COLUMNS = [
     *("language", "page_url", "image_url", "page_title", "section_title"),
@@ -32,7 +32,7 @@ def recognises(request: Request) -> bool:
 def rows(request: Request) -> Iterator[Listed]:
     files = sorted(request.path.glob("[!.]*.tsv*")) if request.path.is_dir() else [request.path]
     for file in files:
-        for number, cells in streaming.stream_known(file, COLUMNS, "\t").rows:
+        for number, cells in stream_reader.stream_known(file, COLUMNS, "\t").rows:
             row = dict(zip(COLUMNS, cells, strict=True))
             if "://" not in row["image_url"]:
                 raise UserError(f"{file.name}, row {number}: WIT has a URL in its third column.")

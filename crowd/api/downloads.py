@@ -6,7 +6,7 @@ from rest_framework.views import APIView
 
 from crowd import downloads
 from crowd.views.console import find_study
-from foundation import api
+from foundation.web import api
 
 
 class TableQuery(api.Strict):

@@ -10,10 +10,11 @@ from rest_framework import serializers, viewsets
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from crowd import exclusions
 from crowd.models import ExclusionEvent, Person, Study
+from crowd.participants import exclusions
 from crowd.views.console import editable_study, find_study
-from foundation import access, api
+from foundation.accounts import access
+from foundation.web import api
 
 PSEUDONYM = [OpenApiParameter("pseudonym", str, "path", description="Such as p0007.")]
 

@@ -8,14 +8,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from crowd import designs, documents, opening, pace, studies
-from crowd.api import shapes
-from crowd.api.shapes import StudySerializer
+from crowd.api import serializers
+from crowd.api.serializers import StudySerializer
 from crowd.models import Study
+from crowd.studies import designs, documents, lifecycle, open_job, pace
 from crowd.views.console import editable_study, find_study, visible_studies
-from foundation import api
-from foundation.choosing import project_to_edit
-from foundation.db import writing
+from foundation.accounts.project_choice import project_to_edit
+from foundation.db.transactions import writing
+from foundation.web import api
 
 DOCUMENT = {"design": "face-labelling", "labelling": {"collection": "photos", "quota": 100}}
 EXAMPLE = OpenApiExample("Labelling", {"name": "faces", "document": DOCUMENT}, request_only=True)
@@ -32,13 +32,13 @@ class Designs(APIView):
 class Studies(mixins.ListModelMixin, viewsets.GenericViewSet):
     """The studies of your projects."""
 
-    serializer_class = shapes.ListedStudySerializer
+    serializer_class = serializers.ListedStudySerializer
     queryset = Study.objects.none()
 
     def get_queryset(self) -> QuerySet[Study]:
         return visible_studies(self.request).order_by("pk")
 
-    @extend_schema(responses=shapes.ListedStudySerializer(many=True))
+    @extend_schema(responses=serializers.ListedStudySerializer(many=True))
     def list(self, request: Request, *args: object, **kwargs: object) -> Response:
         return super().list(request)
 
@@ -46,32 +46,34 @@ class Studies(mixins.ListModelMixin, viewsets.GenericViewSet):
         """A study, with its document and its tables' addresses."""
         return self._described(find_study(request, name))
 
-    @extend_schema(request=shapes.NewStudy, responses={201: StudySerializer}, examples=[EXAMPLE])
+    @extend_schema(
+        request=serializers.NewStudy, responses={201: StudySerializer}, examples=[EXAMPLE]
+    )
     def create(self, request: Request) -> Response:
         """Create a draft."""
-        given = api.validated(shapes.NewStudy, request)
+        given = api.validated(serializers.NewStudy, request)
         project = project_to_edit(request, given.get("project"))
-        study = studies.create(given["name"], given["document"], project, by=self._by)
+        study = lifecycle.create(given["name"], given["document"], project, by=self._by)
         return self._described(study, 201)
 
-    @extend_schema(request=shapes.StudyChange)
+    @extend_schema(request=serializers.StudyChange)
     def partial_update(self, request: Request, name: str) -> Response:
         """Change a draft's document."""
         study = editable_study(request, name)
-        changes = api.validated(shapes.StudyChange, request)["document"]
+        changes = api.validated(serializers.StudyChange, request)["document"]
         with writing():  # So that two changes at once both hold.
             study.refresh_from_db()
             document = tomllib.loads(study.text)
             documents.merge(document, changes)
-            studies.update(study, document, by=self._by)
+            lifecycle.update(study, document, by=self._by)
         return self._described(study)
 
-    @extend_schema(request=shapes.StudyName, responses={201: StudySerializer})
+    @extend_schema(request=serializers.StudyName, responses={201: StudySerializer})
     def clone(self, request: Request, name: str) -> Response:
         """A new draft with this study's document, and none of its people."""
         study = editable_study(request, name)
-        new_name = api.validated(shapes.StudyName, request)["name"]
-        return self._described(studies.clone(study, new_name, by=self._by), 201)
+        new_name = api.validated(serializers.StudyName, request)["name"]
+        return self._described(lifecycle.clone(study, new_name, by=self._by), 201)
 
     @extend_schema(request=None, responses={200: StudySerializer, 202: StudySerializer})
     def open(self, request: Request, name: str) -> Response:
@@ -79,29 +81,29 @@ class Studies(mixins.ListModelMixin, viewsets.GenericViewSet):
 
         202 while a large study is being laid out: poll it until its `state` is open.
         """
-        opening.request(study := editable_study(request, name), by=self._by)
+        open_job.request(study := editable_study(request, name), by=self._by)
         study.refresh_from_db()
         return self._described(study, 200 if study.state == Study.State.OPEN else 202)
 
     @extend_schema(request=None, responses={200: StudySerializer, 202: StudySerializer})
     def extend(self, request: Request, name: str) -> Response:
         """Take in the faces that were cropped since it opened. 202 if a job is doing so."""
-        opening.request_extension(study := editable_study(request, name), by=self._by)
-        return self._described(study, 202 if opening.job_of(study) else 200)
+        open_job.request_extension(study := editable_study(request, name), by=self._by)
+        return self._described(study, 202 if open_job.job_of(study) else 200)
 
     @extend_schema(request=None)
     def pause(self, request: Request, name: str) -> Response:
         """Admit nobody new. Those at work carry on."""
-        studies.pause(study := editable_study(request, name), by=self._by)
+        lifecycle.pause(study := editable_study(request, name), by=self._by)
         return self._described(study)
 
     @extend_schema(request=None)
     def close(self, request: Request, name: str) -> Response:
         """Hand out no more work. Those at work finish and get their code."""
-        studies.close(study := editable_study(request, name), by=self._by)
+        lifecycle.close(study := editable_study(request, name), by=self._by)
         return self._described(study)
 
-    @extend_schema(responses=shapes.StudyProgressSerializer)
+    @extend_schema(responses=serializers.StudyProgressSerializer)
     def progress(self, request: Request, name: str) -> Response:
         """How far the study is."""
         study = find_study(request, name)
@@ -116,7 +118,7 @@ class Studies(mixins.ListModelMixin, viewsets.GenericViewSet):
             "lines": progress.lines(),
             "pace": pace.measure(study),
         }
-        return Response(shapes.StudyProgressSerializer(described).data)
+        return Response(serializers.StudyProgressSerializer(described).data)
 
     @property
     def _by(self) -> str:

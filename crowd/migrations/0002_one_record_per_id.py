@@ -4,7 +4,7 @@ from typing import Any
 import django.db.models.deletion
 from django.db import migrations, models
 
-from crowd.ids import IMPORTED, KeyField, id_key
+from crowd.participants.ids import IMPORTED, KeyField, id_key
 
 
 def fill_keys(apps: Any, schema_editor: Any) -> None:

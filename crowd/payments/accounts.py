@@ -18,7 +18,7 @@ from crowd.models import Person, Study
 from crowd.payments.models import PaidTask
 from crowd.recruiters.base import Outcome
 from crowd.recruiters.prolific.models import Bonus, Submission
-from foundation.db import writing
+from foundation.db.transactions import writing
 from foundation.errors import UserError
 
 MAX_LOOKED_UP = 300

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from crowd import estimates
 from crowd.models import Study
 from crowd.payments import accounts
 from crowd.payments.accounts import Account
-from foundation.tables.writing import Table
+from crowd.studies import cost_estimates
+from foundation.tables.writer import Table
 
 
 class Balance(NamedTuple):
@@ -21,7 +21,8 @@ class Balance(NamedTuple):
 
     def shown(self, currency: str) -> dict[str, str]:
         return {
-            title: estimates.money(one, currency) for title, one in zip(TITLES, self, strict=True)
+            title: cost_estimates.money(one, currency)
+            for title, one in zip(TITLES, self, strict=True)
         }
 
 
@@ -42,7 +43,8 @@ def balance(some: Iterable[Account]) -> Balance:
 
 def payments(account: Account, currency: str) -> list[str]:
     return [
-        f"{one.title}, {estimates.money(one.cents, currency)}{'' if one.done else ', on its way'}"
+        f"{one.title}, {cost_estimates.money(one.cents, currency)}"
+        f"{'' if one.done else ', on its way'}"
         for one in account.payments
     ]
 

@@ -6,9 +6,9 @@ from django.shortcuts import render
 
 from crowd.payments import accounts, statement
 from crowd.views.console import editable_study
-from foundation import audit
-from foundation.tables import writing
-from foundation.views import page_of
+from foundation.accounts import audit_log
+from foundation.accounts.views import page_of
+from foundation.tables import writer
 
 ACCOUNTS_PER_PAGE = 100
 
@@ -38,6 +38,6 @@ def account_list(request: HttpRequest, name: str) -> HttpResponse:
 
 def download(request: HttpRequest, name: str, ending: str) -> HttpResponseBase:
     study = editable_study(request, name)
-    response = writing.download(statement.table(study), f"{name}-accounts.{ending}")
-    audit.record_export(request, study.project, name, f"accounts.{ending}")
+    response = writer.download(statement.table(study), f"{name}-accounts.{ending}")
+    audit_log.record_export(request, study.project, name, f"accounts.{ending}")
     return response

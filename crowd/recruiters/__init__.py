@@ -11,7 +11,7 @@ from crowd.recruiters.links import PersonalLinks
 from crowd.recruiters.open_link import OpenLink
 from crowd.recruiters.prolific.arrival import Prolific
 from crowd.recruiters.sona import Sona
-from foundation.links import absolute
+from foundation.web.links import absolute
 
 if TYPE_CHECKING:
     from crowd.models import Study

@@ -1,4 +1,4 @@
-"""A lab's own people, each with a secret link. `crowd.personal_links` makes them."""
+"""A lab's own people, each with a secret link. `crowd.participants.personal_links` makes them."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING

@@ -12,28 +12,18 @@ from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
-from crowd import (
-    browsers,
-    documents,
-    downloads,
-    estimates,
-    exclusions,
-    exports,
-    headcounts,
-    opening,
-    pace,
-    recruiters,
-    studies,
-    twins,
-)
-from crowd.ids import both_keys
+from crowd import downloads, recruiters, tables
 from crowd.models import Person, Study, number_in
+from crowd.participants import browsers, duplicates, exclusions, status_counts
+from crowd.participants.ids import both_keys
 from crowd.recruiters.prolific.models import Recruitment
-from crowd.study_form import in_its_words
-from foundation import access, links
+from crowd.studies import cost_estimates, documents, lifecycle, open_job, pace
+from crowd.studies.forms import in_its_words
+from foundation.accounts import access
+from foundation.accounts.views import page_of
 from foundation.errors import UserError
 from foundation.models import Job
-from foundation.views import page_of
+from foundation.web import links
 
 PEOPLE_A_PAGE = 50
 PEOPLE_WORDS = {
@@ -48,10 +38,10 @@ PEOPLE_WORDS = {
     "simulations": "Simulated",
 }
 STATE_CHANGES: dict[str, Callable[..., None]] = {
-    "open": opening.request,
-    "extend": opening.request_extension,
-    "pause": studies.pause,
-    "close": studies.close,
+    "open": open_job.request,
+    "extend": open_job.request_extension,
+    "pause": lifecycle.pause,
+    "close": lifecycle.close,
 }
 
 
@@ -94,7 +84,7 @@ def preparing(request: HttpRequest, name: str) -> HttpResponse:
 
 
 def _preparing_context(study: Study) -> dict[str, Any]:
-    job = opening.job_of(study)
+    job = open_job.job_of(study)
     failed = job is not None and job.state == Job.State.FAILED
     return {
         "study": study,
@@ -106,14 +96,14 @@ def _preparing_context(study: Study) -> dict[str, Any]:
 
 def _draft_context(study: Study) -> dict[str, Any]:
     return {
-        "estimate": estimates.estimate(study),
-        "obstacles": [in_its_words(one) for one in opening.obstacles(study)],
-        "cautions": opening.cautions(study),
+        "estimate": cost_estimates.estimate(study),
+        "obstacles": [in_its_words(one) for one in open_job.obstacles(study)],
+        "cautions": open_job.cautions(study),
     }
 
 
 def _progress_context(study: Study) -> dict[str, Any]:
-    people = headcounts.by_study([study])[study.pk]
+    people = status_counts.by_study([study])[study.pk]
     rows = [(words, people[key]) for key, words in PEOPLE_WORDS.items() if people[key]]
     return {
         "study": study,
@@ -170,8 +160,8 @@ def people_list(request: HttpRequest, name: str) -> HttpResponse:
 
 def _overlaps(study: Study, people: list[Person]) -> dict[int, dict[str, Any]]:
     """Signs that two records are one person's."""
-    shared, same = browsers.shared_with(people), twins.same_id_as(study, people)
-    erased = twins.erased(study, filter(None, (one.recruiter_id for one in people)))
+    shared, same = browsers.shared_with(people), duplicates.same_id_as(study, people)
+    erased = duplicates.erased(study, filter(None, (one.recruiter_id for one in people)))
     return {
         one.pk: {
             "browser": shared.get(one.pk, []),
@@ -205,7 +195,7 @@ def redirect_back(request: HttpRequest, otherwise: str) -> HttpResponse:
 
 def data(request: HttpRequest, name: str) -> HttpResponse:
     study = find_study(request, name)
-    context = {"study": study, "tables": exports.descriptions(study), "tab": "data"}
+    context = {"study": study, "tables": tables.descriptions(study), "tab": "data"}
     return render(request, "crowd/data.html", context)
 
 

@@ -9,13 +9,15 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST
 
-from crowd import drafting, studies
 from crowd.models import Study
-from crowd.study_form import StudyForm, in_its_words
+from crowd.studies import lifecycle
+from crowd.studies import presets as drafting
+from crowd.studies.forms import StudyForm, in_its_words
 from crowd.views.console import editable_study
-from foundation import access, toml_text
-from foundation.choosing import chosen_project
-from foundation.db import writing
+from foundation import documents
+from foundation.accounts import access
+from foundation.accounts.project_choice import chosen_project
+from foundation.db.transactions import writing
 from foundation.errors import UserError
 
 CHANGED_MEANWHILE = (
@@ -39,7 +41,7 @@ def create(request: HttpRequest, preset: str) -> HttpResponse:
         raise Http404
 
     def save(document: dict[str, Any]) -> Study:
-        return studies.create(name, document, project, by=request.user.get_username())
+        return lifecycle.create(name, document, project, by=request.user.get_username())
 
     context = {"project": project, "preset": preset, "name": name}
     return _editor(request, drafting.preset(preset), save, context)
@@ -57,7 +59,7 @@ def edit(request: HttpRequest, name: str) -> HttpResponse:
             if not Study.objects.filter(pk=study.pk, hash=request.POST.get("hash")).exists():
                 context["hash"] = Study.objects.get(pk=study.pk).hash
                 raise UserError(CHANGED_MEANWHILE)
-            studies.update(study, document, by=request.user.get_username())
+            lifecycle.update(study, document, by=request.user.get_username())
         return study
 
     # Any other refusal keeps the page's own hash, or mending a slip would overwrite a colleague.
@@ -77,7 +79,7 @@ def _editor(
     try:
         if "toml" in request.POST:
             context["toml"] = request.POST["toml"]
-            return redirect(save(toml_text.parse(context["toml"], "This")))
+            return redirect(save(documents.parse(context["toml"], "This")))
         if "toml" in request.GET and not posted:
             context["toml"] = drafting.write(document)
         else:
@@ -107,7 +109,7 @@ def clone(request: HttpRequest, name: str) -> HttpResponse:
     study = editable_study(request, name)
     new_name, pilot = request.POST.get("name", "").strip(), "pilot" in request.POST
     try:
-        copy = studies.clone(study, new_name, pilot=pilot, by=request.user.get_username())
+        copy = lifecycle.clone(study, new_name, pilot=pilot, by=request.user.get_username())
     except UserError as error:
         messages.error(request, str(error))
         return redirect(study)

@@ -8,8 +8,8 @@ from django.urls import reverse
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
-from crowd.exits import Exit
 from crowd.models import Person, Study
+from crowd.participants.completion import Exit
 from crowd.recruiters.base import Outcome
 from crowd.views import workers
 from crowd.views.console import find_study

@@ -13,20 +13,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
-from crowd import (
-    arrivals,
-    attention,
-    browsers,
-    exits,
-    pay_policy,
-    people,
-    twins,
-    visits,
-    withdrawal,
-)
-from crowd.designs import Step
 from crowd.models import Person, Study
+from crowd.participants import arrivals, browsers, completion, duplicates, flow, visits, withdrawal
+from crowd.payments import pay_policy
+from crowd.questions import attention_checks
 from crowd.recruiters.base import Outcome
+from crowd.studies.designs import Step
 from foundation.errors import UserError
 
 View = TypeVar("View", bound=Callable[..., HttpResponse])
@@ -66,7 +58,7 @@ def arrive(request: HttpRequest, token: str) -> HttpResponse:
     cookie = browsers.cookie_in(request, study)
     try:
         response = _welcome(request, study, arrivals.admit(request, study, cookie))
-    except people.TakenPart:
+    except flow.TakenPart:
         response = _last_page(request, "taken_part", study, Outcome.NO_WORK)
     except UserError as error:
         response = page(request, "refused", study, error=str(error))
@@ -81,8 +73,8 @@ def _welcome(
     if found is None:
         return _last_page(request, "not_open", study, Outcome.NO_WORK)
     if isinstance(found, arrivals.AlreadyUsed):
-        outcome = exits.outcome_of(found.show_exit_of) if found.show_exit_of else None
-        way_out = exits.exit_for(study, outcome, found.show_exit_of) if outcome else None
+        outcome = completion.outcome_of(found.show_exit_of) if found.show_exit_of else None
+        way_out = completion.exit_for(study, outcome, found.show_exit_of) if outcome else None
         return page(request, "already_used", study, exit=way_out, **vars(found))
     person = found.person
     if person.number or person.is_over:
@@ -130,19 +122,19 @@ def _act(request: HttpRequest, person: Person) -> None:
     form = form_of(request)
     match form.pop("_action", ""):
         case "consent":
-            people.consent(person)
+            flow.consent(person)
         case "decline":
-            people.decline(person)
+            flow.decline(person)
         case "demographics":
-            people.save_demographics(person, form)
+            flow.save_demographics(person, form)
         case "skip-demographics":
-            people.save_demographics(person, {})
+            flow.save_demographics(person, {})
         case "start":
-            people.start(person)
+            flow.start(person)
         case "check" if form.get("index", "").isdecimal() and len(form["index"]) < 5:
-            people.answer_check(person, int(form["index"]), form.get("answer", ""))
+            flow.answer_check(person, int(form["index"]), form.get("answer", ""))
         case "finish":
-            people.finish(person)
+            flow.finish(person)
         case _:
             raise UserError("That form could not be read. Please try again.")
 
@@ -150,12 +142,12 @@ def _act(request: HttpRequest, person: Person) -> None:
 def _current_page(request: HttpRequest, person: Person, **context: Any) -> HttpResponse:
     study = person.study
     context["person"] = person
-    if (ending := _ending(person)) and (outcome := exits.outcome_of(person)):
+    if (ending := _ending(person)) and (outcome := completion.outcome_of(person)):
         if outcome == Outcome.FAILED_CHECK and study.document.recruiting.recruiter == "prolific":
             # Or they would return the submission, for fear of a rejection.
             context["still_paid"] = not (person.returned or pay_policy.verdict(person).may_refuse)
         if person.withdrawn:
-            context["has_twins"] = bool(twins.left_behind(person))
+            context["has_twins"] = bool(duplicates.left_behind(person))
         return _last_page(request, ending, study, outcome, **context)
     if person.returned:
         return page(request, "returned", study, **context)
@@ -166,9 +158,9 @@ def _current_page(request: HttpRequest, person: Person, **context: Any) -> HttpR
     if not person.started_at:
         return page(request, "instructions", study, **context)
     step = study.design.step(person)
-    people.note_turned_away(person, step == Step.NO_WORK)
+    flow.note_turned_away(person, step == Step.NO_WORK)
     if step == Step.CHECK:
-        index = attention.next_index(person)
+        index = attention_checks.next_index(person)
         check = study.document.attention.checks[index]
         return page(request, "check", study, index=index, question=check, **context)
     if step in (Step.WAIT, Step.NO_WORK):
@@ -192,7 +184,7 @@ def _ending(person: Person) -> str:
 def _last_page(
     request: HttpRequest, name: str, study: Study, outcome: Outcome, **context: Any
 ) -> HttpResponse:
-    way_out = exits.exit_for(study, outcome, context.get("person"))
+    way_out = completion.exit_for(study, outcome, context.get("person"))
     return page(request, name, study, exit=way_out, **context)
 
 
@@ -201,7 +193,7 @@ def _invitation(request: HttpRequest, person: Person) -> HttpResponse:
     if study.state != Study.State.OPEN:
         return _last_page(request, "not_open", study, Outcome.NO_WORK, person=person)
     step = study.design.vacancy(study, person)
-    people.note_turned_away(person, step == Step.NO_WORK)
+    flow.note_turned_away(person, step == Step.NO_WORK)
     if step == Step.WORK:
         return page(request, "consent", study, person=person)
     return _last_page(request, step, study, Outcome.NO_WORK, person=person)

@@ -10,27 +10,27 @@ from django.db import transaction
 
 from experiments import seats
 from experiments.protocol import LARGEST_UPLOAD_MB
-from experiments.uploads import cleaning, visibility
+from experiments.uploads import conversion, visibility
 from foundation.models import Project
 
 
 def as_uploaded(content: bytes, limit_mb: int = LARGEST_UPLOAD_MB) -> str | None:
     """The SHA-256 that this file has once a participant has uploaded it."""
     try:
-        return hashlib.sha256(cleaning.clean(io.BytesIO(content), limit_mb).jpeg).hexdigest()
-    except cleaning.NotUsable:
+        return hashlib.sha256(conversion.clean(io.BytesIO(content), limit_mb).jpeg).hexdigest()
+    except conversion.NotUsable:
         return None
 
 
 def as_pasted(content: bytes) -> str | None:
     """A clipboard holds every pixel, whereas a large JPEG file is decoded at a reduced scale."""
-    from foundation import imaging
+    from foundation.files import imaging
 
     try:
         decoded = imaging.decode(content, max_pixels=imaging.MAX_PIXELS_IN_A_REQUEST)
     except imaging.BadImage:
         return None
-    if max(decoded.width, decoded.height) <= cleaning.LONGEST_SIDE:
+    if max(decoded.width, decoded.height) <= conversion.LONGEST_SIDE:
         return None
     decoded.pixels.save(clipboard := io.BytesIO(), "PNG", compress_level=0)
     return as_uploaded(clipboard.getvalue(), limit_mb=clipboard.tell() // 10**6 + 1)

@@ -1,21 +1,21 @@
-"""Which uploads are hidden, under the rule of `corpus.visibility`."""
+"""Which uploads are hidden, under the rule of `corpus.moderation.visibility`."""
 
 from collections.abc import Iterable
 from typing import Any
 
 from django.db.models import BooleanField, Exists, ExpressionWrapper, OuterRef, Q, QuerySet
 
-from corpus import hooks as corpus_hooks
-from corpus import visibility
-from corpus.hooks import Uploaded
+from corpus import signals as corpus_hooks
 from corpus.models import Image
-from crowd import hooks
+from corpus.moderation import visibility
+from corpus.signals import Uploaded
+from crowd import signals
 from crowd.models import Person, Study
-from experiments import answering, seats
+from experiments import responses, seats
 from experiments.models import Upload
 from experiments.protocol import NO_TRIAL
 from foundation.batches import batched
-from foundation.db import writing
+from foundation.db.transactions import writing
 
 JOB_KIND = "settle-left-out"
 HASHES_PER_QUERY = 500
@@ -38,8 +38,8 @@ def open_to_uploader(upload: Upload) -> bool:
     """While the trial that asks about it is before them, they see it even if nobody else may."""
     person = upload.participant.person
     try:
-        in_hand = upload.trial in (NO_TRIAL, answering.place_of(person).stop.trial)
-    except answering.Passed:
+        in_hand = upload.trial in (NO_TRIAL, responses.place_of(person).stop.trial)
+    except responses.Passed:
         in_hand = False
     return in_hand or shown(person.study).filter(pk=upload.pk).exists()
 
@@ -74,7 +74,7 @@ def on_visibility_changed(image_ids: list[int], **signal: Any) -> None:
         holders = having(project_id, {sha256}).values("participant__experiment")
         for study in Study.objects.filter(pk__in=holders):
             seats.note_change(study.pk)
-            hooks.outdated.send(Study, study=study)
+            signals.outdated.send(Study, study=study)
 
 
 def run_job(study_id: int) -> None:

@@ -9,24 +9,24 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_POST
 
-from corpus.image_views import confirm_takedown
-from corpus.visibility import require_reviewer
+from corpus.moderation.visibility import require_reviewer
+from corpus.views.images import confirm_takedown
 from crowd.models import Study
 from crowd.views.console import find_study
 from experiments import balance
-from experiments.flow import Flow
+from experiments.attrition import Flow
 from experiments.models import Experiment, Response, Upload
 from experiments.protocol import ExperimentDocument, protocol_of
-from experiments.uploads import checking, visibility
-from experiments.uploads.coded import Consensus
-from foundation import storage
-from foundation.access import require_editor
+from experiments.uploads import send_to_coders, visibility
+from experiments.uploads.coder_labels import Consensus
+from foundation.accounts.access import require_editor
+from foundation.accounts.views import page_of
 from foundation.errors import UserError
+from foundation.files import storage
 from foundation.models import Job
-from foundation.views import page_of
 from foundation.wording import count
 
-UPLOADS_A_PAGE = 48
+UPLOADS_PER_PAGE = 48
 REVIEWS = {"leave-out": True, "put-back": False}
 FILTERS: dict[str, tuple[str, dict[str, Any]]] = {
     "": ("All", {}),
@@ -61,7 +61,7 @@ def balance_page(request: HttpRequest, name: str) -> HttpResponse:
 def uploads(request: HttpRequest, name: str) -> HttpResponse:
     study = find_experiment(request, name)
     chosen = _filtered(request, study).select_related("participant__person")
-    page = page_of(request, chosen, UPLOADS_A_PAGE)
+    page = page_of(request, chosen, UPLOADS_PER_PAGE)
     consensus = Consensus(study) if any(upload.sent for upload in page) else None
     shown = visibility.shown(study).filter(pk__in=[upload.pk for upload in page])
     said = _perceived_genders(list(page))
@@ -92,7 +92,7 @@ def review(request: HttpRequest, name: str) -> HttpResponse:
     if not change.endswith("-all"):
         ticked = [pk for pk in request.POST.getlist("upload") if pk.isdecimal() and len(pk) < 18]
         chosen = chosen.filter(pk__in=ticked)
-    changed = checking.leave_out(study, chosen, left_out, by=request.user.get_username())
+    changed = send_to_coders.leave_out(study, chosen, left_out, by=request.user.get_username())
     verb = "Left out" if left_out else "Put back"
     messages.success(request, f"{verb}: {count(changed, 'upload')}.")
     return redirect(f"{reverse('study-uploads', args=[name])}?{request.GET.urlencode()}")
@@ -106,7 +106,7 @@ def coders(request: HttpRequest, name: str) -> HttpResponse:
         return render(request, "experiments/_coders.html", _coders_context(study))
     require_editor(request, study.project)
     try:
-        checking.queue(study, by=request.user.get_username())
+        send_to_coders.queue(study, by=request.user.get_username())
     except UserError as error:
         messages.error(request, str(error))
     return redirect("study-uploads", name)
@@ -114,7 +114,7 @@ def coders(request: HttpRequest, name: str) -> HttpResponse:
 
 def image(request: HttpRequest, name: str, upload_id: int) -> HttpResponse:
     study = find_experiment(request, name)
-    upload = get_object_or_404(checking.given(study), pk=upload_id)
+    upload = get_object_or_404(send_to_coders.given(study), pk=upload_id)
     if not visibility.shown(study).filter(pk=upload.pk).exists():
         require_reviewer(request, study.project)
     return storage.jpeg_response(upload.stored_name)
@@ -135,7 +135,7 @@ def take_down(request: HttpRequest, name: str, upload_id: int) -> HttpResponse:
 
 def _filtered(request: HttpRequest, study: Study) -> QuerySet[Upload]:
     _, conditions = FILTERS.get(request.GET.get("show", ""), FILTERS[""])
-    chosen = checking.given(study).filter(**conditions)
+    chosen = send_to_coders.given(study).filter(**conditions)
     return chosen.filter(participant__arm=arm) if (arm := request.GET.get("arm")) else chosen
 
 
@@ -162,13 +162,16 @@ def _perceived_genders(shown: list[Upload]) -> dict[tuple[int, int], str]:
 
 
 def _coders_context(study: Study) -> dict[str, Any]:
-    experiment, job = Experiment.objects.filter(pk=study.pk).first(), checking.queued_job(study)
+    experiment, job = (
+        Experiment.objects.filter(pk=study.pk).first(),
+        send_to_coders.queued_job(study),
+    )
     failed = job is not None and job.state == Job.State.FAILED
     return {
         "study": study,
         "experiment": experiment,
         "working": job is not None and not failed,
         "failure": job.error if job and failed else "",
-        "unsent": checking.accepted(study).filter(sent=False).count(),
-        "anonymous": checking.has_anonymous_uploaders(study),
+        "unsent": send_to_coders.accepted(study).filter(sent=False).count(),
+        "anonymous": send_to_coders.has_anonymous_uploaders(study),
     }

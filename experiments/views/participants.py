@@ -8,18 +8,19 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from crowd import people
 from crowd.models import Person
+from crowd.participants import flow
 from crowd.views.workers import form_of, page, worker_view
-from experiments import answering, revisions
-from experiments.answering import FIELD_PREFIX, Passed, Place, Unanswered
+from experiments import responses, revisions
 from experiments.models import Upload
 from experiments.protocol import NO_TRIAL
-from experiments.uploads import cleaning, keeping, visibility
+from experiments.responses import FIELD_PREFIX, Passed, Place, Unanswered
+from experiments.uploads import conversion, store, visibility
 from experiments.views import steps
-from foundation import rates, storage
-from foundation.db import writing
+from foundation.db.transactions import writing
 from foundation.errors import UserError
+from foundation.files import storage
+from foundation.web import rate_limits
 
 SHOWN_PREFIX = "shown-"
 REPLACED = "This image was changed, perhaps in another tab. Check your answers, and continue."
@@ -29,11 +30,11 @@ logger = logging.getLogger(__name__)
 
 def work_page(request: HttpRequest, person: Person) -> HttpResponse:
     try:
-        place = answering.place_of(person)
-        answering.note_presence(person)
+        place = responses.place_of(person)
+        responses.note_presence(person)
         return _step_page(request, person, place, steps.Filled())
     except Passed:  # Nothing is left but the code, or another tab has just moved on.
-        people.finish(person)
+        flow.finish(person)
         return redirect(person)
 
 
@@ -54,12 +55,12 @@ def answer(request: HttpRequest, token: str) -> HttpResponse:
             _receive_files(request, _find(token), position)
         with writing():
             _require_the_images_shown(token, position, form)
-            answering.submit(token, position, form)
+            responses.submit(token, position, form)
     except Person.DoesNotExist:
         raise Http404 from None
     except Unanswered as error:
         with suppress(Passed):
-            place = answering.place_of(person := _find(token), position)
+            place = responses.place_of(person := _find(token), position)
             return _step_page(request, person, place, steps.Filled({}, form, error.problems))
     except Passed:
         address += "?old"
@@ -73,13 +74,13 @@ def answer(request: HttpRequest, token: str) -> HttpResponse:
 @require_POST
 def upload(request: HttpRequest, token: str) -> HttpResponse:
     person = _find(token)
-    rates.count_upload(request, token)
+    rate_limits.count_upload(request, token)
     form = form_of(request)
     try:
         if (file := steps.file_in(request, "file")) is None:
             raise UserError("No image arrived. Try again.")
         position, key = steps.position_in(form), form.get("question", "")
-        stored = keeping.receive(person, position, key, file, form.get("method", ""))
+        stored = store.receive(person, position, key, file, form.get("method", ""))
     except Passed:
         return JsonResponse({"error": "This page is out of date. Reload it."}, status=409)
     except storage.NotStored:  # The page sends it again.
@@ -102,7 +103,7 @@ def own_image(request: HttpRequest, token: str, upload_id: int) -> HttpResponse:
 
 def _find(token: str) -> Person:
     try:
-        return answering.find(token)
+        return responses.find(token)
     except Person.DoesNotExist:
         raise Http404 from None
 
@@ -111,11 +112,11 @@ def _receive_files(request: HttpRequest, person: Person, position: int) -> None:
     """Images that come with the form, as they do without JavaScript."""
     problems = {}
     with suppress(Passed):  # Whether the form is a harmless repeat is for `submit` to say.
-        for key in answering.place_of(person, position).stop.step.image_keys:
+        for key in responses.place_of(person, position).stop.step.image_keys:
             if file := steps.file_in(request, FIELD_PREFIX + key):
-                rates.count_upload(request, person.token)
+                rate_limits.count_upload(request, person.token)
                 try:
-                    keeping.receive(person, position, key, file, "")
+                    store.receive(person, position, key, file, "")
                 except Passed:
                     raise
                 except UserError as error:
@@ -129,7 +130,7 @@ def _require_the_images_shown(token: str, position: int, form: dict[str, str]) -
     if not any(name.startswith(SHOWN_PREFIX) for name in form):
         return
     with suppress(Passed):
-        place = answering.place_of(person := _find(token), position)
+        place = responses.place_of(person := _find(token), position)
         for kept in place.participant.uploads.filter(trial=place.stop.trial):
             address, _ = _shown(person, kept)
             # Its start differs in a visit.
@@ -143,7 +144,7 @@ def _step_page(
 ) -> HttpResponse:
     participant, stop = place.participant, place.stop
     if stop.step.image_keys:
-        cleaning.warm_up()
+        conversion.warm_up()
     if keys := [*stop.step.image_keys, *filter(None, [stop.step.show])]:
         uploads = participant.uploads.filter(question__in=keys, trial__in={NO_TRIAL, stop.trial})
         filled.images = {one.question: _shown(person, one) for one in uploads}

@@ -10,14 +10,14 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from crowd.models import Study
 from crowd.views.workers import form_of, page
-from experiments import answering, drawing, revisions
+from experiments import randomisation, responses, revisions
+from experiments.placeholders import Wording
 from experiments.protocol import Arm, protocol_of
-from experiments.uploads import cleaning
+from experiments.uploads import conversion
 from experiments.views import steps
 from experiments.views.console import find_experiment
-from experiments.wording import Wording
 from foundation.errors import UserError
-from foundation.middleware import CONTENT_POLICY
+from foundation.web.middleware import CONTENT_POLICY
 
 PREVIEW_SEQUENCE = 0
 """Real draws count from 1, so a preview gives none of them away."""
@@ -41,13 +41,13 @@ def step(request: HttpRequest, name: str, arm: str) -> HttpResponse:
         if key := filled.form.get("change"):
             try:
                 earlier = revisions.position_of(key, shown, position, protocol.stimuli_per_person)
-            except answering.Passed:
+            except responses.Passed:
                 raise Http404 from None
             return redirect(f"{request.path}?position={earlier}&change")
         uploaded = [key for key in stop.step.image_keys if filled.form.get(f"has-{key}")]
         try:
-            answering.read_answers(stop.step.questions, filled.form, uploaded)
-        except answering.Unanswered as error:
+            responses.read_answers(stop.step.questions, filled.form, uploaded)
+        except responses.Unanswered as error:
             filled.problems = error.problems
         else:
             return redirect(f"{request.path}?position={position + 1}")
@@ -73,7 +73,7 @@ def upload(request: HttpRequest, name: str, arm: str) -> HttpResponse:
     try:
         if (file := steps.file_in(request, "file")) is None:
             raise UserError("No image arrived. Try again.")
-        jpeg = cleaning.clean(file, protocol_of(study).max_upload_mb).jpeg
+        jpeg = conversion.clean(file, protocol_of(study).max_upload_mb).jpeg
     except UserError as error:
         return JsonResponse({"error": str(error)}, status=400)
     address = f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
@@ -90,7 +90,7 @@ def _wording(study: Study, trial: int) -> Wording:
     protocol = protocol_of(study)
     if not trial:
         return Wording(protocol)
-    stimuli, fillers = drawing.draw_trials(
+    stimuli, fillers = randomisation.draw_trials(
         study.document.seed,
         PREVIEW_SEQUENCE,
         [0] * len(protocol.stimuli),

@@ -8,11 +8,11 @@ from typing import IO, Any
 from django.http import HttpRequest
 
 from experiments import revisions
-from experiments.answering import FIELD_PREFIX
+from experiments.placeholders import Wording
 from experiments.protocol import Arm, Stop
 from experiments.questions import Question
-from experiments.uploads import cleaning
-from experiments.wording import Wording
+from experiments.responses import FIELD_PREFIX
+from experiments.uploads import conversion
 from foundation.errors import UserError
 
 TEMPLATE = "experiments/step.html"
@@ -70,7 +70,7 @@ def context(
         "image_count": len(step.image_keys),
         "problems": [one for one in fields if one["problem"]],
         "limit_bytes": protocol.max_upload_mb * 1_000_000,
-        "too_large": cleaning.too_large(protocol.max_upload_mb),
+        "too_large": conversion.too_large(protocol.max_upload_mb),
         "is_last": position + 1 == arm.length(trials),
     }
 

@@ -3,9 +3,9 @@ from typing import Any
 from django.db.models import QuerySet
 from rest_framework import generics, serializers
 
-from foundation import audit
+from foundation.accounts import audit_log
+from foundation.accounts.project_views import find_project
 from foundation.models import AuditEvent, Membership
-from foundation.project_views import find_project
 
 
 class ProjectSerializer(serializers.ModelSerializer):
@@ -33,7 +33,7 @@ class EventSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = AuditEvent
-        fields = audit.COLUMNS
+        fields = audit_log.COLUMNS
 
     def get_at(self, event: Any) -> str:
         return serializers.DateTimeField().to_representation(event.when)
@@ -46,4 +46,4 @@ class Log(generics.ListAPIView):
     queryset = AuditEvent.objects.none()
 
     def get_queryset(self) -> QuerySet[AuditEvent]:
-        return audit.events(find_project(self.request, self.kwargs["pk"]), self.request.user)
+        return audit_log.events(find_project(self.request, self.kwargs["pk"]), self.request.user)

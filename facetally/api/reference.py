@@ -3,7 +3,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from foundation.middleware import CONTENT_POLICY
+from foundation.web.middleware import CONTENT_POLICY
 
 
 def page(request: HttpRequest) -> HttpResponse:

@@ -11,5 +11,5 @@ urlpatterns = [
     path("projects/<int:pk>/log/", Log.as_view()),
     path("", include("corpus.api")),
     path("", include("crowd.api.urls")),
-    path("", include("analysis.api.urls")),
+    path("", include("analysis.web.api.urls")),
 ]

@@ -18,8 +18,8 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import IO
 
-from foundation import storage
 from foundation.errors import UserError
+from foundation.files import storage
 
 ABOUT, DATABASE, FILES, SUMS = "backup.json", "facetally.sqlite3", "files/", "SHA256SUMS"
 CHUNK = 2**20

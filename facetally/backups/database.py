@@ -14,12 +14,12 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.sqlite3.base import DatabaseWrapper
 from django.db.migrations.executor import MigrationExecutor
 
-from foundation import home
-from foundation.db import one_moment
+from foundation.db.transactions import one_moment
 from foundation.errors import UserError
+from foundation.files import data_folder
 
 ALIAS = "backup"
-ROWS_A_BATCH = 2000
+ROWS_PER_BATCH = 2000
 SESSIONS = "django_session"
 """Left out, so that a backup signs nobody in."""
 NOT_DATA = {
@@ -74,7 +74,7 @@ def bring_up_to_date(path: Path, name: str) -> None:
             if problems := damage(file):
                 raise DatabaseError(problems[0])
             executor = MigrationExecutor(file)
-            home.refuse_newer(name, executor.loader)
+            data_folder.refuse_newer(name, executor.loader)
             executor.migrate(executor.loader.graph.leaf_nodes())
     except DatabaseError as error:
         raise UserError(f"The database in {name} cannot be used: {error}.") from error
@@ -100,7 +100,7 @@ def load(path: Path) -> None:
 
 @cache
 def _empty_file() -> bytes:
-    with home.scratch() as scratch:
+    with data_folder.scratch() as scratch:
         bring_up_to_date(path := scratch / "empty", "a new backup")
         return path.read_bytes()
 
@@ -128,7 +128,7 @@ def _rows_for(file: BaseDatabaseWrapper, model: Model) -> Iterator[list[Any]]:
     as_text = file.ops.adapt_datetimefield_value
     with connection.chunked_cursor() as cursor:
         cursor.execute(_select(model))
-        while rows := cursor.fetchmany(ROWS_A_BATCH):
+        while rows := cursor.fetchmany(ROWS_PER_BATCH):
             for row in rows:
                 yield [as_text(cell) if isinstance(cell, datetime) else cell for cell in row]
 

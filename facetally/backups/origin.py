@@ -9,7 +9,7 @@ from typing import Any
 from django.conf import settings
 
 from facetally.backups import archive
-from foundation import erasures, home, storage
+from foundation.files import data_folder, erasure_log, storage
 
 ID_FILE = "folder-id"
 """Never backed up. So a restored copy, which has the same key, is not taken for its original."""
@@ -20,9 +20,9 @@ def describe() -> dict[str, str]:
     """For a backup that is being made."""
     if bucket := _bucket():
         return {"bucket": bucket}
-    folder = home.folder()
+    folder = data_folder.folder()
     # It exists from now on, so that having no erasures can be told from having lost them.
-    (folder / archive.FILES / erasures.FOLDER).mkdir(parents=True, exist_ok=True)
+    (folder / archive.FILES / erasure_log.FOLDER).mkdir(parents=True, exist_ok=True)
     if not _text(folder / ID_FILE):
         (folder / ID_FILE).write_text(secrets.token_hex(16))
     return {"folder": str(folder), "folder_id": _text(folder / ID_FILE)}
@@ -31,8 +31,8 @@ def describe() -> dict[str, str]:
 def find(backup: Path, about: dict[str, Any]) -> list[Path]:
     """The backup's own data folder, wherever it is found. A copy of it counts too."""
     named = [Path(about["origin"]["folder"])] if "folder" in about.get("origin", {}) else []
-    usual = Path(home.DEFAULT).expanduser()
-    likely = dict.fromkeys([*named, home.folder(), *backup.resolve().parents, usual])
+    usual = Path(data_folder.DEFAULT).expanduser()
+    likely = dict.fromkeys([*named, data_folder.folder(), *backup.resolve().parents, usual])
     return [folder for folder in likely if _is_original(folder, backup, about)]
 
 
@@ -46,18 +46,18 @@ def key_fingerprint(key: str) -> str:
 
 def _is_original(folder: Path, backup: Path, about: dict[str, Any]) -> bool:
     try:
-        if (folder / home.MOVED_FILE).exists():  # Its later erasures may be in a bucket.
+        if (folder / data_folder.MOVED_FILE).exists():  # Its later erasures may be in a bucket.
             return False
         if "origin" in about:
             same = _text(folder / ID_FILE) == about["origin"].get("folder_id")
-            return same and (folder / archive.FILES / erasures.FOLDER).is_dir()
+            return same and (folder / archive.FILES / erasure_log.FOLDER).is_dir()
         # Release 0.1.0 named no folder. It has the key, and some sign of having made the backup.
         mark, made_at = folder / LAST_MADE, datetime.fromisoformat(about["made_at"]).timestamp()
         return (
-            key_fingerprint(_text(folder / home.SECRET_FILE)) == about["key"]
+            key_fingerprint(_text(folder / data_folder.SECRET_FILE)) == about["key"]
             and (folder / archive.FILES).is_dir()
             and (
-                folder in (home.folder(), *backup.resolve().parents)
+                folder in (data_folder.folder(), *backup.resolve().parents)
                 or (mark.exists() and mark.stat().st_mtime >= made_at)
             )
         )

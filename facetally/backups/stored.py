@@ -9,7 +9,7 @@ import analysis.models
 import experiments.models
 from audits.models import AuditFile
 from corpus.models import Face, Image
-from foundation import storage
+from foundation.files import storage
 
 BY_ROWS = ("uploads", "images", "crops")
 """Folders of pictures. One that no row names could never be erased, so a backup leaves it out."""

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from foundation import home
 from foundation.errors import UserError
+from foundation.files import data_folder
 
 MARK, FILLED, LOCK = "facetally-demo.txt", "filled", "demo.lock"
 REAL_INSTALLATION = (
@@ -39,18 +39,18 @@ def entered() -> Iterator[None]:
 
 
 def is_filled() -> bool:
-    return (home.folder() / FILLED).exists()
+    return (data_folder.folder() / FILLED).exists()
 
 
 def mark_filled() -> None:
-    (home.folder() / FILLED).touch()
+    (data_folder.folder() / FILLED).touch()
 
 
 def _marked_folder() -> Path:
-    if (home.folder() / MARK).is_file():
-        return home.folder()
-    home.create()
-    folder = home.folder() / "demo"
+    if (data_folder.folder() / MARK).is_file():
+        return data_folder.folder()
+    data_folder.create()
+    folder = data_folder.folder() / "demo"
     if not (folder / MARK).is_file():
         if folder.is_file() or (folder.exists() and any(folder.iterdir())):
             raise UserError(f"{folder} is not the demo's. Move it, or set another FACETALLY_HOME.")

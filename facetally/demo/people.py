@@ -4,15 +4,16 @@ import io
 import random
 from collections import defaultdict
 
-from annotation import coding
+from annotation.assignment import tasks
 from annotation.models import Label
 from annotation.scheme import scheme_of
-from crowd import attention, people
-from crowd.designs import Step
 from crowd.models import Person, Study
-from experiments import answering
+from crowd.participants import flow
+from crowd.questions import attention_checks
+from crowd.studies.designs import Step
+from experiments import responses
 from experiments.protocol import protocol_of
-from experiments.uploads import keeping
+from experiments.uploads import store
 from facetally.demo import world
 from facetally.demo.portraits import Portrait
 from facetally.simulation import coders, participants
@@ -31,22 +32,22 @@ class Crowd:
     def label_faces(self, study: Study, number: int) -> None:
         """Every twelfth coder fails the attention check."""
         person, scheme = self._arrive(study, number), scheme_of(study)
-        desk = coding.resume(person)
+        desk = tasks.resume(person)
         while desk.step == Step.WORK:
             task = desk.tasks[0]
             image = Label.objects.values_list("item__face__image__sha256", flat=True).get(pk=task)
             answers = coders.perceive(scheme, self.likenesses[image], self.noise, drawing=True)
-            submission = coding.Submission(
+            submission = tasks.Submission(
                 task=task,
                 request=str(task),
                 answers={**answers},
                 milliseconds=round(self.noise.lognormvariate(8.2, 0.3)),
             )
-            desk = coding.submit(person.token, submission)
+            desk = tasks.submit(person.token, submission)
             if desk.step == Step.CHECK:
                 self._answer_check(person, passes=number % 12 != 0)
-                desk = coding.resume(person)
-        people.finish(person)
+                desk = tasks.resume(person)
+        flow.finish(person)
 
     def search_for_images(self, study: Study, number: int) -> None:
         """Every sixteenth participant leaves half way."""
@@ -58,8 +59,8 @@ class Crowd:
             sees_it = place.arm.name == "image"
             picture = found.jpeg if sees_it else participants.picture(trial, is_filler=True)
             position = place.participant.position
-            keeping.receive(person, position, "image", io.BytesIO(picture), "picker")
-            answering.submit(person.token, position, {})
+            store.receive(person, position, "image", io.BytesIO(picture), "picker")
+            responses.submit(person.token, position, {})
 
             female = found.likeness.female
             younger = female * (world.ESTIMATE_GAP + world.IMAGE_EFFECT * sees_it)
@@ -86,11 +87,11 @@ class Crowd:
             )
 
     def _arrive(self, study: Study, number: int) -> Person:
-        person = people.arrive(study, recruiter_id=f"simulated-{number}", simulated=True)
-        people.consent(person)
+        person = flow.arrive(study, recruiter_id=f"simulated-{number}", simulated=True)
+        flow.consent(person)
         asked = study.document.demographics.questions
-        people.save_demographics(person, {one.key: self._usual(one.values) for one in asked})
-        people.start(person)
+        flow.save_demographics(person, {one.key: self._usual(one.values) for one in asked})
+        flow.start(person)
         person.refresh_from_db()
         study.design.step(person)  # An experiment randomises them here.
         return person
@@ -103,19 +104,19 @@ class Crowd:
         return min(highest, max(lowest, round(self.noise.gauss(mean, spread))))
 
     def _answer_check(self, person: Person, passes: bool) -> None:
-        index = attention.next_index(person)
+        index = attention_checks.next_index(person)
         check = person.study.document.attention.checks[index]
         wrong = next(value for value in check.values if value not in check.passing)
-        people.answer_check(person, index, check.correct if passes else wrong)
+        flow.answer_check(person, index, check.correct if passes else wrong)
 
-    def _next_place(self, person: Person) -> answering.Place:
+    def _next_place(self, person: Person) -> responses.Place:
         person.refresh_from_db()
-        answering.note_presence(person)
-        return answering.place_of(person)
+        responses.note_presence(person)
+        return responses.place_of(person)
 
-    def _answer(self, place: answering.Place, **answers: object) -> None:
-        form = {answering.FIELD_PREFIX + key: str(answer) for key, answer in answers.items()}
-        answering.submit(place.participant.person.token, place.participant.position, form)
+    def _answer(self, place: responses.Place, **answers: object) -> None:
+        form = {responses.FIELD_PREFIX + key: str(answer) for key, answer in answers.items()}
+        responses.submit(place.participant.person.token, place.participant.position, form)
 
 
 def _trials(study: Study) -> int:

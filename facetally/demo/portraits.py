@@ -5,17 +5,18 @@ import random
 from dataclasses import dataclass
 from functools import partial
 
-from corpus import adding, crops
+from corpus import ingest
+from corpus.cropping import crops
 from corpus.detectors.base import Box
 from corpus.models import Collection
 from corpus.sources import Found, Source
 from facetally import sample
 from facetally.demo import world
 from facetally.simulation.coders import Likeness
-from foundation import imaging
 from foundation.commands import Progress
+from foundation.files import imaging
 
-PORTRAITS_AN_OCCUPATION = 12
+PORTRAITS_PER_OCCUPATION = 12
 SIDE = 240
 SKINS = ["#f2cbb0", "#eec4a8", "#e3b088", "#d29d70", "#a9714b", "#96603d"]
 HAIR = ["#1d1512", "#2a1c16", "#5a3621", "#a4562a", "#b8904f"]
@@ -37,15 +38,15 @@ class Portrait:
 def draw(progress: Progress) -> list[Portrait]:
     chance, drawn = random.Random(world.SEED), []
     for occupation in world.OCCUPATIONS.values():
-        women = round(occupation.women * PORTRAITS_AN_OCCUPATION)
+        women = round(occupation.women * PORTRAITS_PER_OCCUPATION)
         gap = world.PICTURED_GAP + world.GAP_A_STATUS_POINT * occupation.status
-        for number in range(PORTRAITS_AN_OCCUPATION):
+        for number in range(PORTRAITS_PER_OCCUPATION):
             female = number < women
             age = chance.gauss(occupation.age / 20 + 2.5 + gap * (0.5 - female), 0.55)
             likeness = Likeness(female, age)
             picture = sample.portrait(_sitter(likeness, chance), SIDE, scale=1)
             drawn.append(Portrait(occupation.name, likeness, imaging.small_jpeg(picture)))
-            progress(len(drawn), len(world.OCCUPATIONS) * PORTRAITS_AN_OCCUPATION)
+            progress(len(drawn), len(world.OCCUPATIONS) * PORTRAITS_PER_OCCUPATION)
     return drawn
 
 
@@ -67,7 +68,7 @@ def collect(portraits: list[Portrait]) -> None:
         Found(f"{one.occupation}/drawing-{number}.jpg", partial(bytes, one.jpeg))
         for number, one in enumerate(portraits, 1)
     ]
-    adding.add_source(world.COLLECTION, Source("simulated portraits", files))
+    ingest.add_source(world.COLLECTION, Source("simulated portraits", files))
     collection = Collection.objects.get(name=world.COLLECTION)
     x, y, w, h = (edge * SIDE / sample.SIDE for edge in sample.FACE_BOX)
     images = collection.images.order_by("pk")

@@ -5,9 +5,10 @@ from typing import Any
 
 from django.core.files.base import ContentFile
 
-from analysis import keeping, kinds, uploads
+from analysis import kinds
 from analysis.models import Run
-from analysis.orders import Order
+from analysis.web import result_cache, uploads
+from analysis.web.analysis_request import AnalysisRequest
 from audits.models import Audit
 from crowd.models import Study
 from facetally.demo import world
@@ -39,11 +40,11 @@ def of_survey(study: Study, labelling: Study) -> None:
 
 
 def of_audit(audit: Audit) -> None:
-    keeping.ask(Order(kinds.named(audit.kind.analysis), audit=audit))
+    result_cache.ask(AnalysisRequest(kinds.named(audit.kind.analysis), audit=audit))
 
 
 def _ask(kind: str, study: Study, **settings: Any) -> None:
-    keeping.ask(Order(kinds.named(kind), study, settings=settings))
+    result_cache.ask(AnalysisRequest(kinds.named(kind), study, settings=settings))
 
 
 def _labour_force() -> ContentFile:
@@ -54,11 +55,11 @@ def _labour_force() -> ContentFile:
     return ContentFile(text.encode(), "simulated-labour-force.csv")
 
 
-def standings() -> list[keeping.Standing]:
+def standings() -> list[result_cache.Standing]:
     """Of every report on the demo's studies and audit, oldest first. A visitor may add some."""
     runs = Run.objects.filter(kind__in=kinds.by_name()).select_related("study", "audit")
     ours = runs.filter(study__name__in=world.STUDIES) | runs.filter(audit__name=world.AUDIT)
-    return [keeping.standing(run) for run in ours.order_by("pk")]
+    return [result_cache.standing(run) for run in ours.order_by("pk")]
 
 
 def wait_until_drawn(deadline: float, progress: Progress) -> None:

@@ -5,7 +5,7 @@ import io
 import numpy as np
 from django.core.files.base import ContentFile
 
-from audits import drafting, kinds, running
+from audits import drafts, kinds, runner
 from audits.embeddings import pairs
 from audits.files import Origin
 from audits.models import Audit
@@ -30,8 +30,8 @@ def audit() -> Audit:
         "poles": POLES,
     }
     origin = Origin(uploads={name: ContentFile(text.encode()) for name, text in files.items()})
-    draft = drafting.create(kinds.named("embeddings"), world.AUDIT, document, origin=origin)
-    running.run_here(draft, lambda words, done, total: None, device="cpu")
+    draft = drafts.create(kinds.named("embeddings"), world.AUDIT, document, origin=origin)
+    runner.run_here(draft, lambda words, done, total: None, device="cpu")
     return draft
 
 

@@ -7,7 +7,7 @@ import re
 from typing import NamedTuple, cast
 
 from annotation.scheme import AGE, DRAWING, GENDER, HAS_FACE, NON_BINARY, LabellingDocument, Scheme
-from crowd.designs import Step
+from crowd.studies.designs import Step
 from facetally.simulation.visit import Visit, attribute
 
 PLANTED_GAP = 0.8

@@ -10,8 +10,8 @@ from typing import cast
 from PIL import Image, ImageDraw
 
 from experiments import questions
-from experiments.answering import FIELD_PREFIX
 from experiments.protocol import ExperimentDocument, Protocol
+from experiments.responses import FIELD_PREFIX
 from facetally import sample
 from facetally.simulation.visit import Visit, attribute
 

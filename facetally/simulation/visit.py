@@ -9,7 +9,7 @@ from typing import Any
 
 import httpx
 
-from crowd.schema import Check, StudyDocument
+from crowd.studies.schema import Check, StudyDocument
 from foundation.errors import UserError
 
 POLL_SECONDS = 1.0

@@ -7,19 +7,19 @@ import zlib
 from contextlib import suppress
 from pathlib import Path
 
-from foundation import text
 from foundation.errors import UserError
+from foundation.files import text
 
-MOST_ROWS = 25_000_000
-MOST_CELLS = 500_000_000
+MAX_ROWS = 25_000_000
+MAX_CELLS = 500_000_000
 PIECE = 2**20
 
 
 def check_shape(name: str, rows: int, cells: int) -> None:
-    if rows > MOST_ROWS:
-        raise UserError(f"{name} has more than {MOST_ROWS:,} rows, the limit. Split it.")
-    if cells > MOST_CELLS:
-        raise UserError(f"{name} has more than {MOST_CELLS:,} cells, the limit. Drop some columns.")
+    if rows > MAX_ROWS:
+        raise UserError(f"{name} has more than {MAX_ROWS:,} rows, the limit. Split it.")
+    if cells > MAX_CELLS:
+        raise UserError(f"{name} has more than {MAX_CELLS:,} cells, the limit. Drop some columns.")
 
 
 def check_unpacked(name: str, size: int) -> None:
@@ -34,7 +34,7 @@ def check_file(path: Path, delimiters: str) -> None:
             return
         with path.open("rb") as file:
             is_packed = file.peek().startswith(b"\x1f\x8b")
-            if is_packed or path.stat().st_size > min(MOST_ROWS, MOST_CELLS):
+            if is_packed or path.stat().st_size > min(MAX_ROWS, MAX_CELLS):
                 _count(gzip.GzipFile(fileobj=file) if is_packed else file, path.name, delimiters)
 
 

@@ -5,9 +5,9 @@ from collections.abc import Collection, Sequence
 from itertools import takewhile
 from pathlib import Path
 
-from foundation import text
-from foundation.tables import margins, reading
-from foundation.tables.reading import Sheet
+from foundation.files import text
+from foundation.tables import header_detection, reader
+from foundation.tables.reader import Sheet
 from foundation.tables.values import Row
 
 TITLE_LINES = 5
@@ -20,18 +20,20 @@ def read_list(path: Path, names: Sequence[str], others: Collection[str] = ()) ->
     back as it is, for the caller to say which column it lacks.
     """
     expected = [*names, *others]
-    loaded = reading.load(path, expected)
+    loaded = reader.load(path, expected)
     rows = loaded.rows
     if loaded.header_first or not rows or _has_header(rows, names):
-        return reading.sheet_of(loaded, path.name, expected)
+        return reader.sheet_of(loaded, path.name, expected)
     if any(sum(map(bool, cells)) > 1 for _, cells in rows):
         if not (content := _plain_text(path)):
-            return reading.sheet_of(loaded, path.name, expected)
-        lines = enumerate(map(reading.clean, content.split("\n")), 1)
+            return reader.sheet_of(loaded, path.name, expected)
+        lines = enumerate(map(reader.clean, content.split("\n")), 1)
         rows = [(number, [line]) for number, line in lines if line]
     rows = [(number, ["".join(cells)]) for number, cells in rows]
-    notes = [number for number, _ in takewhile(lambda row: margins.NOTE.match(row[1][0]), rows)]
-    data = list(margins.without_notes(iter(rows[len(notes) :]), [0], notes))
+    notes = [
+        number for number, _ in takewhile(lambda row: header_detection.NOTE.match(row[1][0]), rows)
+    ]
+    data = list(header_detection.without_notes(iter(rows[len(notes) :]), [0], notes))
     return Sheet(path.name, [names[0]], data, notes)
 
 
@@ -51,7 +53,7 @@ def _plain_text(path: Path) -> str:
 
 def _has_header(rows: list[Row], names: Sequence[str]) -> bool:
     """Below other entries of a plain list, `name` or `job` is one more of them."""
-    known, top = reading.counting(names), rows[: reading.HEADER_WITHIN]
+    known, top = reader.counting(names), rows[: reader.HEADER_WITHIN]
     if (at := next((at for at, (_, cells) in enumerate(top) if known(cells)), None)) is None:
         return False
     if sum(map(bool, top[at][1])) > 1:

@@ -8,8 +8,8 @@ import warnings
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from foundation import text
 from foundation.errors import UserError
+from foundation.files import text
 from foundation.tables import limits
 from foundation.tables.values import Row, text_of
 

@@ -7,8 +7,8 @@ from drf_spectacular.validation import validate_schema
 from rest_framework.test import APIClient, APIRequestFactory, force_authenticate
 
 from analysis import kinds, parameters
-from analysis.api import views
 from analysis.models import Run, Upload
+from analysis.web.api import views
 from facetally.models import ApiToken
 from foundation.errors import UserError
 from foundation.models import Researcher

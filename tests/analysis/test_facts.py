@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from corpus import facts
-from corpus.models import Condition, Place
-from crowd import exports
+from corpus import metadata
+from corpus.models import Condition, ImageOccurrence
+from crowd import tables
 from tests.support.labelling import MAN, WOMAN, Coder, make_collection, make_study, rows_of
 
 
@@ -18,12 +18,14 @@ def study(db):
         Condition.objects.create(collection=collection, query="nurse", engine=engine)
         for engine in ("google", "bing")
     )
-    for rank, place in enumerate(Place.objects.all(), 1):
+    for rank, place in enumerate(ImageOccurrence.objects.all(), 1):
         place.condition, place.rank, place.attributes = google, rank, {"Site": "ab"[rank > 4]}
         place.save()
         if rank > 4:
-            Place.objects.create(image=place.image, file="again", condition=bing, rank=rank + 10)
-    facts.declare(collection.pk, ["Site"])
+            ImageOccurrence.objects.create(
+                image=place.image, file="again", condition=bing, rank=rank + 10
+            )
+    metadata.declare(collection.pk, ["Site"])
     study = make_study(collection=collection, labelling={"labels_per_face": 1, "quota": 8})
     ages = dict(
         zip(collection.faces.order_by("pk").values_list("pk", flat=True), "23232345", strict=True)
@@ -37,7 +39,7 @@ def study(db):
 def test_they_are_in_a_studys_tables_and_its_codebook(study, table):
     last = rows_of(study, table)[-1]
     assert (last["engine"], last["rank"], last["Site"]) == ("google|bing", "8|18", "b")
-    assert "search engine" in exports.codebook(study, table)["engine"].description
+    assert "search engine" in tables.codebook(study, table)["engine"].description
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import numpy as np
 from PIL import Image
 
 from analysis import figures
-from analysis.results import Drawing
+from analysis.results import FigureSpec
 
 
 def with_legend():
@@ -21,13 +21,13 @@ def rows_with(pixels, colour):
 
 
 def test_the_mark_the_legend_and_the_plot_do_not_overlap():
-    png = figures.render(Drawing("", with_legend), "Simulated data")["png"]
+    png = figures.render(FigureSpec("", with_legend), "Simulated data")["png"]
     pixels = np.asarray(Image.open(io.BytesIO(png)).convert("RGB"))
     mark, legend, plot = (rows_with(pixels, c) for c in ((138, 28, 28), (0, 0, 255), (0, 255, 0)))
     assert mark.max() < legend.min() < legend.max() < plot.min()
 
 
 def test_a_figure_is_the_same_bytes_each_time_with_fonts_that_journals_take():
-    files = figures.render(Drawing("", with_legend))
-    assert files == figures.render(Drawing("", with_legend))
+    files = figures.render(FigureSpec("", with_legend))
+    assert files == figures.render(FigureSpec("", with_legend))
     assert b"/Type3" not in files["pdf"]

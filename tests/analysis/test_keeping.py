@@ -3,11 +3,13 @@ from types import SimpleNamespace
 
 import pytest
 
-import crowd.hooks
-from analysis import data, keeping, kinds, uploads
+import crowd.signals
+from analysis import kinds
+from analysis.datasets import dataset
 from analysis.models import Run
-from analysis.orders import Order
-from annotation import ledger
+from analysis.web import result_cache, uploads
+from analysis.web.analysis_request import AnalysisRequest
+from annotation.assignment import ledger
 from foundation import jobs
 from foundation.errors import UserError
 from foundation.models import Job, Project
@@ -46,9 +48,9 @@ def meanwhile(mean, monkeypatch):
 
 
 def finished(order):
-    run = keeping.ask(order)
+    run = result_cache.ask(order)
     work()
-    return keeping.standing(run)
+    return result_cache.standing(run)
 
 
 def add_data(study):
@@ -56,61 +58,69 @@ def add_data(study):
 
 
 def withdraw(study):
-    crowd.hooks.withdrawn.send(None, person=None, study=study)
+    crowd.signals.withdrawn.send(None, person=None, study=study)
 
 
 def test_asking_queues_and_only_a_worker_computes(mean, study):
-    run = keeping.ask(Order(mean, study))
-    assert (keeping.standing(run).state, run.outcome) == ("queued", {})
+    run = result_cache.ask(AnalysisRequest(mean, study))
+    assert (result_cache.standing(run).state, run.outcome) == ("queued", {})
     work()
-    standing = keeping.standing(run)
+    standing = result_cache.standing(run)
     assert (standing.state, standing.current) == ("done", True)
     assert standing.run.outcome["numbers"]["mean"] == 5
 
 
 def test_a_result_is_kept_for_the_same_settings_however_they_are_given(mean, study):
-    first = finished(Order(mean, study)).run
-    assert keeping.ask(Order(mean, study, settings={"scale": 1.0, "words": []})) == first
+    first = finished(AnalysisRequest(mean, study)).run
+    assert (
+        result_cache.ask(AnalysisRequest(mean, study, settings={"scale": 1.0, "words": []}))
+        == first
+    )
     assert not Job.objects.exists()
-    assert finished(Order(mean, study, settings={"scale": 2})).run.outcome["numbers"]["mean"] == 10
+    assert (
+        finished(AnalysisRequest(mean, study, settings={"scale": 2})).run.outcome["numbers"]["mean"]
+        == 10
+    )
 
 
 def test_new_data_outdates_a_result_and_asking_replaces_it(mean, study, stored):
-    run = finished(Order(mean, study)).run
+    run = finished(AnalysisRequest(mean, study)).run
     add_data(study)
-    assert (keeping.standing(run).current, Job.objects.exists()) == (False, False)
-    again = finished(Order(mean, study))
+    assert (result_cache.standing(run).current, Job.objects.exists()) == (False, False)
+    again = finished(AnalysisRequest(mean, study))
     assert (again.run, again.current, stored()) == (run, True, ["values.rows"])
     assert again.run.computed_at > run.computed_at
 
 
 def test_a_study_in_a_setting_outdates_the_result_too(mean, study):
-    run = finished(Order(mean, files=[upload(HEIGHTS)], settings={"more": [study]})).run
+    run = finished(AnalysisRequest(mean, files=[upload(HEIGHTS)], settings={"more": [study]})).run
     assert run.outcome["numbers"]["more"] == [12]
     add_data(study)
-    assert not keeping.standing(run).current
+    assert not result_cache.standing(run).current
     withdraw(study)
-    assert keeping.standing(run).run.outcome == {}
+    assert result_cache.standing(run).run.outcome == {}
 
 
 def test_a_change_during_the_work_is_not_hidden(mean, study, meanwhile):
     meanwhile(lambda table: add_data(study))
-    standing = finished(Order(mean, study))
+    standing = finished(AnalysisRequest(mean, study))
     assert (standing.state, standing.current) == ("done", False)
 
 
 def test_asking_after_a_change_during_the_work_computes_again(mean, study, meanwhile):
-    meanwhile(lambda table: (add_data(study), keeping.ask(Order(mean, study))))
-    standing = finished(Order(mean, study))
+    meanwhile(lambda table: (add_data(study), result_cache.ask(AnalysisRequest(mean, study))))
+    standing = finished(AnalysisRequest(mean, study))
     assert standing.pending
     work()
-    assert keeping.standing(standing.run).current
+    assert result_cache.standing(standing.run).current
 
 
 def test_progress_is_seen_while_it_works(mean, study, meanwhile):
     seen = []
-    run = keeping.ask(Order(mean, study))
-    meanwhile(lambda table: (table.step("Drawing lots", 2, 5), seen.append(keeping.standing(run))))
+    run = result_cache.ask(AnalysisRequest(mean, study))
+    meanwhile(
+        lambda table: (table.step("Drawing lots", 2, 5), seen.append(result_cache.standing(run)))
+    )
     work()
     assert seen[0].state == "running"
     assert seen[0].run.progress == {"words": "Drawing lots", "done": 2, "total": 5}
@@ -119,24 +129,24 @@ def test_progress_is_seen_while_it_works(mean, study, meanwhile):
 def test_a_withdrawal_erases_results_at_once(
     mean, study, stored, django_capture_on_commit_callbacks
 ):
-    run = finished(Order(mean, study)).run
-    other = finished(Order(mean, labelled_study(2, "other"))).run
+    run = finished(AnalysisRequest(mean, study)).run
+    other = finished(AnalysisRequest(mean, labelled_study(2, "other"))).run
     with django_capture_on_commit_callbacks(execute=True):
         withdraw(study)
     assert (Run.objects.get(pk=run.pk).outcome, stored()) == ({}, ["values.rows"])
-    assert keeping.standing(other).state == "done"
+    assert result_cache.standing(other).state == "done"
 
 
 def test_a_withdrawal_during_the_work_keeps_nothing_of_it(mean, study, stored, meanwhile):
     meanwhile(lambda table: withdraw(study))
-    standing = finished(Order(mean, study))
+    standing = finished(AnalysisRequest(mean, study))
     assert (standing.pending, standing.run.outcome, stored()) == (True, {}, [])
     work()
-    assert keeping.standing(standing.run).state == "done"
+    assert result_cache.standing(standing.run).state == "done"
 
 
 def test_bad_data_is_kept_as_an_error_with_the_columns_to_choose_from(mean):
-    standing = finished(Order(mean, files=[upload("a,b\n1,2\n")]))
+    standing = finished(AnalysisRequest(mean, files=[upload("a,b\n1,2\n")]))
     assert (standing.state, standing.run.outcome["offered"]) == ("failed", ["a", "b"])
     assert standing.error.startswith("table.csv has no column for the value.")
 
@@ -144,8 +154,10 @@ def test_bad_data_is_kept_as_an_error_with_the_columns_to_choose_from(mean):
 def test_a_crash_is_reported_and_asking_again_retries(mean, study, meanwhile, monkeypatch):
     monkeypatch.setattr(jobs, "MAX_ATTEMPTS", 1)
     meanwhile(lambda table: 1 / 0)
-    assert finished(Order(mean, study)).error == "It could not be computed: division by zero"
-    assert finished(Order(mean, study)).state == "done"
+    assert (
+        finished(AnalysisRequest(mean, study)).error == "It could not be computed: division by zero"
+    )
+    assert finished(AnalysisRequest(mean, study)).state == "done"
 
 
 def test_kinds_that_read_a_study_alike_read_it_once(mean, study, monkeypatch):
@@ -153,13 +165,16 @@ def test_kinds_that_read_a_study_alike_read_it_once(mean, study, monkeypatch):
 
     def from_study(study, settings):
         reads.append(study)
-        return data.from_study(study, "labels", {})
+        return dataset.from_study(study, "labels", {})
 
     code = SimpleNamespace(run=mean.code.run, from_study=from_study)
     monkeypatch.setattr(type(mean), "code", code)
-    runs = [keeping.ask(Order(k, study)) for k in (mean, install_mean(monkeypatch, name="twin"))]
+    runs = [
+        result_cache.ask(AnalysisRequest(k, study))
+        for k in (mean, install_mean(monkeypatch, name="twin"))
+    ]
     work()
-    found = [keeping.standing(run).run.outcome["numbers"] for run in runs]
+    found = [result_cache.standing(run).run.outcome["numbers"] for run in runs]
     assert [(one["kind"], one["mean"]) for one in found] == [("mean", 5), ("twin", 5)]
     assert reads == [study]
 
@@ -167,7 +182,7 @@ def test_kinds_that_read_a_study_alike_read_it_once(mean, study, monkeypatch):
 def test_deleting_a_file_deletes_what_came_from_it(mean, stored):
     file = upload(HEIGHTS)
     assert upload(HEIGHTS) == file
-    finished(Order(mean, files=[file]))
+    finished(AnalysisRequest(mean, files=[file]))
     assert len(stored()) == 2
     uploads.delete(file)
     work()
@@ -178,13 +193,13 @@ def test_orders_that_make_no_sense_are_refused(mean, study):
     file, copy = upload(HEIGHTS), upload(HEIGHTS, "copy.csv")
     foreign = upload(HEIGHTS, project=Project.objects.create(name="Other"))
     for order, message in [
-        (Order(mean), "a study or files"),
-        (Order(mean, study, [file]), "but not both"),
-        (Order(mean, files=[file, copy]), "count their rows twice"),
-        (Order(mean, study, settings={"matches": foreign}), "one project"),
-        (Order(mean, study, settings={"matches": "matches.csv"}), "--matches"),
-        (Order(replace(kinds.named("mean"), studies={}), study), "reads files"),
+        (AnalysisRequest(mean), "a study or files"),
+        (AnalysisRequest(mean, study, [file]), "but not both"),
+        (AnalysisRequest(mean, files=[file, copy]), "count their rows twice"),
+        (AnalysisRequest(mean, study, settings={"matches": foreign}), "one project"),
+        (AnalysisRequest(mean, study, settings={"matches": "matches.csv"}), "--matches"),
+        (AnalysisRequest(replace(kinds.named("mean"), studies={}), study), "reads files"),
     ]:
         with pytest.raises(UserError, match=message):
-            keeping.ask(order)
+            result_cache.ask(order)
     assert not Run.objects.exists()

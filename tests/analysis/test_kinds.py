@@ -3,7 +3,7 @@
 import pytest
 
 from analysis import kinds
-from crowd import designs
+from crowd.studies import designs
 from tests.support.experiments import make_experiment
 from tests.support.labelling import make_study
 from tests.support.models import analysed

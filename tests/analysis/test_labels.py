@@ -2,15 +2,16 @@ import random
 
 import pytest
 
-from analysis import faces, kinds, labels, reports
-from analysis.data import from_files
-from analysis.roles import LABEL_ROLES
+from analysis import kinds, reports
+from analysis.datasets import faces, labels
+from analysis.datasets.dataset import from_files
+from analysis.datasets.roles import LABEL_ROLES
 from annotation import columns
-from corpus.models import Place
-from crowd import exports
-from crowd.designs import Step
+from corpus.models import ImageOccurrence
+from crowd import tables
+from crowd.studies.designs import Step
 from foundation.errors import UserError
-from foundation.tables import writing
+from foundation.tables import writer
 from foundation.tables.values import text_of
 from tests.support.label_tables import numbers, saved
 from tests.support.labelling import NO_FACE, WOMAN, Coder, make_collection, make_study
@@ -23,7 +24,9 @@ def study(db):
     """With ties, replaced answers, a failed coder, open faces and a face in two categories."""
     collection = make_collection(24, categories=("nurse", "pilot", "cook", ""))
     for image in collection.images.all()[:5]:
-        Place.objects.create(image=image, source="again", file=f"{image.pk}.jpg", category="Cook")
+        ImageOccurrence.objects.create(
+            image=image, source="again", file=f"{image.pk}.jpg", category="Cook"
+        )
     study = make_study(collection=collection, labelling={"labels_per_face": 2, "quota": 9})
     chance = random.Random(0)
 
@@ -44,7 +47,7 @@ def study(db):
 
 
 def exported(study, table, folder):
-    writing.save(exports.table(study, table), path := folder / f"{table}.csv")
+    writer.save(tables.table(study, table), path := folder / f"{table}.csv")
     return path
 
 
@@ -66,7 +69,7 @@ def test_a_study_and_its_exported_labels_give_the_same_numbers(study, tmp_path):
 
 
 def test_a_study_is_split_by_a_table_about_its_files(study, tmp_path):
-    files = Place.objects.filter(source="photos").values_list("file", flat=True)
+    files = ImageOccurrence.objects.filter(source="photos").values_list("file", flat=True)
     rows = [f"{file},{'NZ' if file.startswith('pilot') else 'NA'}" for file in files]
     countries = saved(tmp_path, "\n".join(["file,country", *rows]))
 
@@ -80,7 +83,7 @@ def test_a_study_is_split_by_a_table_about_its_files(study, tmp_path):
 
 
 def test_the_columns_hold_what_the_exports_hold(study):
-    export = exports.table(study, "labels")
+    export = tables.table(study, "labels")
     rows = [dict(zip(export.columns, map(text_of, row), strict=True)) for row in export.rows]
 
     frame = columns.labels(study)
@@ -90,7 +93,7 @@ def test_the_columns_hold_what_the_exports_hold(study):
 
     table = kinds.named("consensus")
     ours = reports.analyse(table, study).result.tables["consensus"]
-    export = exports.table(study, "consensus")
+    export = tables.table(study, "consensus")
     theirs = (dict(zip(export.columns, row, strict=True)) for row in export.rows)
     assert ours[["face", "gender", "age_bin"]].to_numpy().tolist() == [
         [str(row["face"]), row["gender"], row["age_bin"]]

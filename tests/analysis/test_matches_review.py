@@ -5,14 +5,15 @@ import io
 import pandas as pd
 import pytest
 
-from analysis import keeping, kinds
-from analysis.labour.matching import LABOUR_FORCE, PRESTIGE
-from analysis.labour.references import References
-from analysis.labour.review import Matches
+from analysis import kinds
+from analysis.datasets.labour.matcher import LABOUR_FORCE, PRESTIGE
+from analysis.datasets.labour.references import References
+from analysis.datasets.labour.review import Matches
 from analysis.models import Run
-from analysis.orders import Order
 from analysis.results import Result
-from analysis.views import reviewing
+from analysis.web import result_cache
+from analysis.web.analysis_request import AnalysisRequest
+from analysis.web.views import matches
 from tests.support.analyses import upload, work
 from tests.support.console import fields_of
 
@@ -27,7 +28,7 @@ PILOT = ("airline pilot", "Aircraft pilots")
 
 def census(*files, **settings):
     tables = [upload(IMAGES, "images.csv"), upload(WORKFORCE, "workforce.csv"), *files]
-    run = keeping.ask(Order(kinds.named("census"), files=tables, settings=settings))
+    run = result_cache.ask(AnalysisRequest(kinds.named("census"), files=tables, settings=settings))
     work()
     return Run.objects.get(pk=run.pk)
 
@@ -95,7 +96,7 @@ def test_a_correction_replaces_and_other_decisions_stay(researcher, among_the_fi
 
 
 def test_finding_paging_and_going_back_keep_the_ticks(researcher, monkeypatch):
-    monkeypatch.setattr(reviewing, "ROWS_A_PAGE", 2)
+    monkeypatch.setattr(matches, "ROWS_PER_PAGE", 2)
     start = review_of(census())
     address = send(researcher, start, tick=["airline pilot"], turn="2")
     address = send(researcher, address, untick=["lawyer"], q="nurse", find="")

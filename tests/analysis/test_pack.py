@@ -11,8 +11,9 @@ import pytest
 
 from analysis import kinds, reports
 from analysis.interface import IMAGE_SEARCH, LABELLING, STATUS_SURVEY
-from analysis.pack import PackSettings, building
-from crowd import exclusions, exports
+from analysis.web.pack import PackSettings, builder
+from crowd import tables as crowd_tables
+from crowd.participants import exclusions
 from foundation.errors import UserError
 from tests.support.analyses import install_mean, work
 from tests.support.experiments import Volunteer, make_experiment
@@ -99,7 +100,7 @@ def test_a_pack_is_valid_and_its_own_commands_give_the_studys_numbers(db, comman
     assert validation.flatten(["taskNumber", "message"]) == []
     package = json.loads((pack / "datapackage.json").read_text("utf-8"))
     tables = [one for one in package["resources"] if "schema" in one]
-    assert [one["name"] for one in tables] == exports.table_names(study)
+    assert [one["name"] for one in tables] == crowd_tables.table_names(study)
     assert all(field["description"] for one in tables for field in one["schema"]["fields"])
     assert hashlib.sha256((pack / "study.toml").read_bytes()).hexdigest() == study.hash
     assert (pack / "methods.txt").read_text("utf-8").strip() == study.design.methods(study) != ""
@@ -172,7 +173,7 @@ def test_a_study_with_no_answers_has_a_pack_and_a_draft_has_none(only_mean, unpa
     make_study()
     assert "labels.csv has a header and no rows" in (unpack() / "report.html").read_text("utf-8")
     with pytest.raises(UserError, match="is a draft"):
-        building.build(make_study(name="draft", draft=True), PackSettings(), tmp_path / "draft.zip")
+        builder.build(make_study(name="draft", draft=True), PackSettings(), tmp_path / "draft.zip")
 
 
 def test_the_page_and_the_api_give_the_pack(only_mean, researcher, tmp_path):

@@ -5,11 +5,12 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
-from analysis import keeping, kinds
+from analysis import kinds
 from analysis.interface import LABELLING
 from analysis.models import Run, Upload
-from analysis.orders import Order
-from analysis.views import reviewing, showing
+from analysis.web import result_cache
+from analysis.web.analysis_request import AnalysisRequest
+from analysis.web.views import context, matches
 from foundation.models import Job
 from tests.support.analyses import HEIGHTS, upload, work
 from tests.support.labelling import labelled_study, make_study
@@ -34,7 +35,7 @@ def submit(researcher):
 
 @pytest.fixture
 def run(mean):
-    run = keeping.ask(Order(mean, files=[upload(HEIGHTS)], settings={"draw": True}))
+    run = result_cache.ask(AnalysisRequest(mean, files=[upload(HEIGHTS)], settings={"draw": True}))
     work()
     return run
 
@@ -127,7 +128,7 @@ def test_numbers_figures_and_tables_are_downloaded(researcher, run):
 
 
 def test_confirmed_suggestions_are_saved_a_page_at_a_time(researcher, run, submit, monkeypatch):
-    monkeypatch.setattr(reviewing, "ROWS_A_PAGE", 1)
+    monkeypatch.setattr(matches, "ROWS_PER_PAGE", 1)
     address = run.get_absolute_url() + "review/"
     page = submit(address, **{"1:ash": "trees, TALL"}, confirmed=["1:ash"])
     address = page.request["PATH_INFO"] + "review/"
@@ -139,7 +140,7 @@ def test_confirmed_suggestions_are_saved_a_page_at_a_time(researcher, run, submi
 
 
 def test_a_key_with_several_rows_keeps_each_decision(researcher, mean):
-    run = keeping.ask(Order(mean, files=[upload("name,height\nash,1\nash,2\n")]))
+    run = result_cache.ask(AnalysisRequest(mean, files=[upload("name,height\nash,1\nash,2\n")]))
     work()
     form = {"1:ash": "Shrubs", "2:ash": "", "confirmed": ["1:ash", "2:ash"]}
     researcher.post(run.get_absolute_url() + "review/", form)
@@ -177,8 +178,8 @@ def test_nobody_else_sees_or_uses_a_projects_analyses(researcher, outsider, run)
 
 
 def test_every_result_is_listed_a_page_at_a_time(researcher, run, mean, monkeypatch):
-    monkeypatch.setattr(showing, "RUNS_A_PAGE", 1)
-    keeping.ask(Order(mean, files=[Upload.objects.get()]))
+    monkeypatch.setattr(context, "RUNS_PER_PAGE", 1)
+    result_cache.ask(AnalysisRequest(mean, files=[Upload.objects.get()]))
     newest = researcher.get("/analyses/").text
     assert "?results=2" in newest and run.get_absolute_url() not in newest
     assert run.get_absolute_url() in researcher.get("/analyses/?results=2").text

@@ -5,7 +5,7 @@ from django.contrib import auth
 from django.core.files.base import ContentFile
 
 from analysis.models import Run, Upload
-from foundation import accounts, projects
+from foundation.accounts import projects, researchers
 from tests.support.analyses import HEIGHTS, install_mean, work
 from tests.support.labelling import labelled_study, make_study
 
@@ -16,12 +16,12 @@ def own_files(settings, tmp_path):
 
 
 def exported():
-    events = accounts.default_project().audit_events.filter(action="exported")
+    events = researchers.default_project().audit_events.filter(action="exported")
     return list(events.order_by("pk").values_list("by", "subject", "detail"))
 
 
 def test_a_viewer_gets_a_pack_but_none_with_codes(researcher, viewer, monkeypatch):
-    monkeypatch.setattr("analysis.pack.recipes.for_study", lambda study: [])
+    monkeypatch.setattr("analysis.web.pack.recipes.for_study", lambda study: [])
     labelled_study(2)
     assert viewer.post("/studies/faces/pack/", {"set_free_text": "on"}).status_code == 403
     plain = viewer.post("/studies/faces/pack/")["Location"] + "files/faces-pack.zip"

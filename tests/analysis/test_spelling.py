@@ -1,6 +1,6 @@
 import pytest
 
-from analysis import spelling
+from analysis.datasets import parsers
 
 
 @pytest.mark.parametrize(
@@ -19,27 +19,27 @@ from analysis import spelling
     ],
 )
 def test_bands(cell, band):
-    assert spelling.band(cell) == band
+    assert parsers.band(cell) == band
 
 
 def test_bands_sort_by_their_years_whatever_joins_them():
     cells = ["other", "12–17", "100+", "9 to 11", "−1"]
 
-    found = sorted(map(spelling.key, cells), key=spelling.natural)
+    found = sorted(map(parsers.key, cells), key=parsers.natural)
 
     assert found == ["-1", "9-11", "12-17", "100+", "other"]
 
 
 def test_a_curly_apostrophe_does_not_make_another_name():
-    assert spelling.key("Anne O’Brien") == spelling.key("Anne O'Brien")
+    assert parsers.key("Anne O’Brien") == parsers.key("Anne O'Brien")
 
 
 def test_an_id_keeps_its_zeros():
-    assert [spelling.key(cell) for cell in ("007", "7.0", "7.05", ".")] == ["007", "7", "7.05", "."]
+    assert [parsers.key(cell) for cell in ("007", "7.0", "7.05", ".")] == ["007", "7", "7.05", "."]
 
 
 def test_single_letters_are_genders_only_beside_one_that_is_spelt_out():
     letters, genders = ["M", "W", "F"], ["F", "Female", "woman", "child"]
 
-    assert list(map(spelling.word_reader(letters), letters)) == ["m", "w", "f"]
-    assert list(map(spelling.word_reader(genders), genders)) == ["female"] * 3 + ["child"]
+    assert list(map(parsers.word_reader(letters), letters)) == ["m", "w", "f"]
+    assert list(map(parsers.word_reader(genders), genders)) == ["female"] * 3 + ["child"]

@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from annotation import places
+from annotation.assignment import slots
 
 
 @pytest.fixture
@@ -15,6 +15,6 @@ def wait(monkeypatch):
     def advance(seconds, *, worker=True):
         ahead.append(seconds)
         if worker:
-            places.release_everywhere()
+            slots.release_everywhere()
 
     return advance

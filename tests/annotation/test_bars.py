@@ -1,10 +1,11 @@
 import pytest
 
-from annotation.bars import bar
+from annotation.assignment.conflicts import bar
 from annotation.models import Bar
 from corpus.models import Face
-from crowd import people, studies
-from crowd.designs import Step
+from crowd.participants import flow
+from crowd.studies import lifecycle
+from crowd.studies.designs import Step
 from tests.support.invariants import assert_rules_hold
 from tests.support.labelling import (
     NO_CHECK,
@@ -25,7 +26,7 @@ def all_faces():
 def test_a_barred_face_goes_to_everyone_else():
     study = make_study(4)
     own, *others = all_faces()
-    person = people.arrive(study, recruiter_id="uploader")
+    person = flow.arrive(study, recruiter_id="uploader")
     bar(person, [own])
     bar(person, [own])
 
@@ -40,8 +41,8 @@ def test_a_barred_face_goes_to_everyone_else():
 def test_a_bar_can_come_before_the_face_joins_the_study():
     study = make_study(1, attention=NO_CHECK)
     make_collection(1, "faces-photos")
-    bar(people.arrive(study, recruiter_id="uploader"), all_faces()[1:])
-    studies.extend(study)
+    bar(flow.arrive(study, recruiter_id="uploader"), all_faces()[1:])
+    lifecycle.extend(study)
 
     assert faces_in_hand(Coder(study, "uploader")) == all_faces()[:1]
 
@@ -61,7 +62,7 @@ def test_a_late_bar_takes_back_the_hold_and_voids_the_label():
 def test_nobody_waits_for_faces_that_they_could_never_take():
     study = make_study(2, labelling={"labels_per_face": 1})
     holder = Coder(study)
-    person = people.arrive(study, recruiter_id="uploader")
+    person = flow.arrive(study, recruiter_id="uploader")
     bar(person, set(all_faces()) - {holder.face})
     uploader = Coder(study, "uploader")
     assert study.design.vacancy(study) == Step.WORK

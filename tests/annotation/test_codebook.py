@@ -1,9 +1,10 @@
 import pytest
 
-from corpus import reports
 from corpus.models import Face
-from crowd import exclusions, exports
-from foundation import storage
+from corpus.moderation import reports
+from crowd import tables
+from crowd.participants import exclusions
+from foundation.files import storage
 from tests.support.labelling import NO_FACE, WOMAN, Coder, labelled_study, make_study
 
 pytestmark = pytest.mark.django_db
@@ -11,12 +12,12 @@ pytestmark = pytest.mark.django_db
 
 @pytest.mark.parametrize("table", ["labels", "consensus", "revisions", "coders"])
 def test_every_exported_column_is_described(table):
-    book = exports.codebook(make_study(draft=True), table)
+    book = tables.codebook(make_study(draft=True), table)
     assert [name for name, column in book.items() if not column.description] == []
 
 
 def test_an_answers_description_holds_the_question_and_its_options():
-    age = exports.codebook(make_study(draft=True), "labels")["age_bin"]
+    age = tables.codebook(make_study(draft=True), "labels")["age_bin"]
     assert "“Perceived age, in years”: 1 = 0 to 11; 2 = 12 to 17;" in age.description
 
 
@@ -44,4 +45,4 @@ def test_the_images_are_the_crops_that_nobody_has_reported():
     reported, shown = Face.objects.all()
     reports.report_face(reported.pk, reporter="someone", reason="")
 
-    assert dict(exports.images(study)) == {f"faces/{shown.pk}.jpg": storage.get(shown.crop)}
+    assert dict(tables.images(study)) == {f"faces/{shown.pk}.jpg": storage.get(shown.crop)}

@@ -4,12 +4,13 @@ from collections import Counter, defaultdict
 
 import pytest
 
-from annotation import coding
+from annotation.assignment import tasks
 from annotation.models import Item, Label, Revision, Slot
-from corpus import reports
 from corpus.models import Face
-from crowd import people, studies
-from crowd.designs import Step
+from corpus.moderation import reports
+from crowd.participants import flow
+from crowd.studies import lifecycle
+from crowd.studies.designs import Step
 from tests.support.invariants import assert_rules_hold
 from tests.support.labelling import (
     MAN,
@@ -49,11 +50,11 @@ def test_a_coder_stops_at_the_quota_and_skips_do_not_count_towards_it():
 
 
 def test_skipping_has_a_limit():
-    coder = Coder(make_study(coding.MIN_SKIPS + 2, labelling={"quota": 1}, attention=NO_CHECK))
+    coder = Coder(make_study(tasks.MIN_SKIPS + 2, labelling={"quota": 1}, attention=NO_CHECK))
     while coder.desk.step == Step.WORK:
         coder.skip()
 
-    assert statuses(coder) == ["skipped"] * coding.MIN_SKIPS
+    assert statuses(coder) == ["skipped"] * tasks.MIN_SKIPS
     assert (coder.desk.step, coder.work().person.completion_code) == (Step.NO_WORK, "")
 
 
@@ -63,7 +64,7 @@ def test_the_check_comes_at_its_place_and_cannot_be_put_off():
     while coder.desk.step == Step.WORK:
         hands.append(len(coder.desk.tasks))
         coder.answer()
-    people.finish(coder.person)
+    flow.finish(coder.person)
 
     assert (hands, coder.reload().step) == ([2, 2, 1], Step.CHECK)
     assert coder.person.finished_at is None
@@ -140,7 +141,7 @@ def test_a_skip_from_an_outdated_tab_keeps_the_answer():
 def test_closing_a_study_hands_out_nothing_more_and_keeps_the_answer_on_its_way():
     study = make_study(attention={"earliest": 5, "latest": 5})
     coder = Coder(study)
-    studies.close(study)
+    lifecycle.close(study)
 
     coder.work()
 
@@ -149,14 +150,14 @@ def test_closing_a_study_hands_out_nothing_more_and_keeps_the_answer_on_its_way(
 
 
 def test_a_long_session_wraps_round_to_the_faces_that_reopened_behind_it(monkeypatch):
-    monkeypatch.setattr(coding, "LONG_SESSION", 2)
+    monkeypatch.setattr(tasks, "LONG_SESSION", 2)
     study = make_study(12, labelling={"labels_per_face": 1}, attention=NO_CHECK)
     other, coder = Coder(study), Coder(study)
     for _ in range(4):
         coder.answer()
-    studies.close(study)
+    lifecycle.close(study)
     other.reload()
-    studies.open_study(study)
+    lifecycle.open_study(study)
 
     coder.work()
 

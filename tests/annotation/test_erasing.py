@@ -1,15 +1,16 @@
 import pytest
 from django.core.files.storage import default_storage
 
-from annotation.bars import bar
-from annotation.coding import NotYours
+from annotation.assignment.conflicts import bar
+from annotation.assignment.tasks import NotYours
 from annotation.models import Bar, Item, Label, Revision, Slot
-from corpus.erasing import erase_images
-from corpus.models import Collection, Face, Image, Place, Report
-from corpus.reports import report_face
-from crowd import exports, people
-from crowd.designs import Step
-from foundation.db import writing
+from corpus.models import Collection, Face, Image, ImageOccurrence, Report
+from corpus.moderation.erasure import erase_images
+from corpus.moderation.reports import report_face
+from crowd import tables
+from crowd.participants import flow
+from crowd.studies.designs import Step
+from foundation.db.transactions import writing
 from tests.support.invariants import assert_rules_hold
 from tests.support.labelling import NO_CHECK, Coder, labelled_study, make_collection, make_study
 
@@ -39,19 +40,19 @@ def test_everything_of_an_erased_image_goes_and_coders_keep_their_credit(erase):
     study = labelled_study(3, files=True)
     gone, kept, _ = Face.objects.select_related("image", "collection")
     report_face(gone.pk, reporter="p0001", reason="")
-    bar(people.arrive(study), [gone.pk])
+    bar(flow.arrive(study), [gone.pk])
     changes = study.design.progress(study).changes
 
     erase(gone)
     erase(gone)
 
-    models = (Image, Place, Face, Item, Slot, Label, Revision, Report, Bar)
+    models = (Image, ImageOccurrence, Face, Item, Slot, Label, Revision, Report, Bar)
     assert [model.objects.count() for model in models] == [2, 2, 2, 2, 6, 6, 6, 0, 0]
     assert (stored(gone), stored(kept)) == ([False, False], [True, True])
     assert counts(gone.collection) == [2, 2, 0, 2]
     assert list(study.design.work_done(study.people.all()).values()) == [3, 3, 3]
     assert study.design.progress(study).changes > changes
-    assert len(list(exports.table(study, "labels").rows)) == 6
+    assert len(list(tables.table(study, "labels").rows)) == 6
     assert_rules_hold(study)
 
 

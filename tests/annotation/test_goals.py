@@ -3,10 +3,10 @@
 import pytest
 from django.template import Context, Template
 
-from annotation import goals
-from annotation.bars import bar
-from crowd import studies
-from crowd.designs import Step
+from annotation.assignment import goals
+from annotation.assignment.conflicts import bar
+from crowd.studies import lifecycle
+from crowd.studies.designs import Step
 from tests.support.known import study_with_known
 from tests.support.labelling import NO_CHECK, Coder, make_study
 
@@ -54,7 +54,7 @@ def test_it_falls_with_skips_bars_and_what_others_finish():
 def test_a_closed_study_leaves_it_at_what_they_did():
     study = make_study(attention=NO_CHECK)
     coder = Coder(study)
-    studies.close(study)
+    lifecycle.close(study)
     coder.answer()
     assert (coder.desk.step, coder.desk.goal) == (Step.DONE, 1)
 

@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from annotation import headcount
-from crowd.designs import Step
+from annotation.assignment import headcount
+from crowd.studies.designs import Step
 from tests.support.labelling import NO_CHECK, NON_BINARY, WOMAN, Coder, face_states, make_study
 
 pytestmark = pytest.mark.django_db

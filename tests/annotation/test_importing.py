@@ -9,8 +9,8 @@ from django.test.utils import CaptureQueriesContext
 
 from annotation import columns
 from annotation.models import Import, Item, Label
-from corpus.models import Face, Place
-from crowd import exclusions, lookup, withdrawal
+from corpus.models import Face, ImageOccurrence
+from crowd.participants import exclusions, lookup, withdrawal
 from foundation.errors import UserError
 from tests.support.invariants import assert_rules_hold
 from tests.support.labelling import MAN, NO_CHECK, WOMAN, Coder, face_states, make_study, rows_of
@@ -191,7 +191,7 @@ def test_a_task_of_several_faces(study, bring):
 
 def test_the_ways_to_name_a_face(study, bring):
     face = Face.objects.order_by("pk")[1]
-    Place.objects.create(image=face.image, source="more", file="pilot/é 1.jpg")
+    ImageOccurrence.objects.create(image=face.image, source="more", file="pilot/é 1.jpg")
     names = [r"C:\photos\Pilot\1.JPG", "1", "s3://b/%C3%A9%201.jpg", f"x/faces/{face.pk}.jpg"]
     names.append(face.crop)
     bring([HEADER, *(f"c{n},{name},yes,no,f,4" for n, name in enumerate(names))])
@@ -214,7 +214,7 @@ def test_the_ways_to_name_a_face(study, bring):
     ],
 )
 def test_a_doubtful_row_is_named_and_nothing_is_stored(study, bring, row, message):
-    Place.objects.filter(file="pilot/1.jpg").update(file="pilot/2.jpg")
+    ImageOccurrence.objects.filter(file="pilot/1.jpg").update(file="pilot/2.jpg")
     with pytest.raises(UserError, match=f"old.csv, {message}"):
         bring([HEADER, "a,0.jpg,yes,no,f,4", row])
     assert (Label.objects.count(), study.people.count(), Import.objects.count()) == (0, 0, 0)

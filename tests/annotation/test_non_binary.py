@@ -7,11 +7,11 @@ import pytest
 from django.apps import apps
 from django.db import connection
 
-from annotation import rules
+from annotation.assignment import rules
 from annotation.models import Item, Label, Tally
-from crowd import exclusions
-from crowd.designs import Step
 from crowd.models import Study
+from crowd.participants import exclusions
+from crowd.studies.designs import Step
 from tests.support.invariants import assert_rules_hold
 from tests.support.label_tables import numbers
 from tests.support.labelling import (

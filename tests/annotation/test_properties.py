@@ -11,15 +11,16 @@ from django.utils import timezone
 from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 
-from annotation import places, reporting
-from annotation.bars import bar
-from annotation.coding import Ended
+from annotation import image_reports
+from annotation.assignment import slots
+from annotation.assignment.conflicts import bar
+from annotation.assignment.tasks import Ended
 from annotation.models import Item, Label, Revision
-from corpus import reports
-from corpus.erasing import erase_images
 from corpus.models import Face, Report
-from crowd import exclusions, people, submissions, withdrawal
-from crowd.designs import Step
+from corpus.moderation import reports
+from corpus.moderation.erasure import erase_images
+from crowd.participants import exclusions, flow, submissions, withdrawal
+from crowd.studies.designs import Step
 from tests.support.invariants import assert_rules_hold
 from tests.support.known import study_with_known
 from tests.support.labelling import MAN, NO_FACE, NON_BINARY, WOMAN, Coder, make_study
@@ -62,7 +63,7 @@ class History:
         elif coder.desk.step == Step.CHECK:
             coder.check(passes=self.random.random() < 0.85)
         elif self.random.random() < 0.3:
-            people.finish(coder.person)
+            flow.finish(coder.person)
         else:
             coder.reload()
 
@@ -93,12 +94,12 @@ class History:
             reports.decide(report, restore=self.random.random() < 0.7, by="researcher")
 
     def dismiss(self, coder):
-        reporting.dismiss(coder.person, by="researcher")
+        image_reports.dismiss(coder.person, by="researcher")
 
     def wait(self, coder):
         self.now += timedelta(seconds=self.random.choice([300, 700, 700, 2000]))
         if self.random.random() < 0.5:
-            places.release_everywhere()
+            slots.release_everywhere()
 
     def change_exclusion(self, coder):
         person = self.random.choice([*self.study.people.filter(excluded=True), coder.person])

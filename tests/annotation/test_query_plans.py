@@ -6,11 +6,11 @@ from contextlib import contextmanager
 import pytest
 from django.db import connection
 
-from annotation import places
-from annotation.bars import bar
-from corpus.erasing import erase_images
+from annotation.assignment import slots
+from annotation.assignment.conflicts import bar
 from corpus.models import Face
-from crowd import exclusions
+from corpus.moderation.erasure import erase_images
+from crowd.participants import exclusions
 from tests.support.labelling import Coder, labelled_study, make_study, rows_of
 
 pytestmark = [pytest.mark.django_db, pytest.mark.sqlite]
@@ -55,7 +55,7 @@ def test_the_coders_path_reaches_every_row_by_a_key(client, wait):
         bar(coder.person, [coder.face])
         client.get(coder.person.get_absolute_url())
         exclusions.exclude(coder.person, by="researcher", reason="careless")
-        places.prospect(study.pk, coder.person.pk)
+        slots.prospect(study.pk, coder.person.pk)
         erase_images([image])
 
     assert len(found) > 20

@@ -8,9 +8,9 @@ import pytest
 from django.db import connection
 
 from annotation.models import Label, Revision
-from crowd import exclusions
-from crowd.designs import Step
-from foundation import db as foundation_db
+from crowd.participants import exclusions
+from crowd.studies.designs import Step
+from foundation.db import transactions as foundation_db
 from tests.support.invariants import assert_rules_hold
 from tests.support.labelling import NO_CHECK, WOMAN, Coder, face_states, make_study
 from tests.support.servers import ON_POSTGRES

@@ -4,13 +4,13 @@ from collections import Counter
 
 import pytest
 
-from annotation import reporting
+from annotation import image_reports
 from annotation.quality import practice
-from corpus import reports
 from corpus.models import Image, Report
-from crowd import browsers, exclusions, withdrawal
-from crowd.designs import Step
+from corpus.moderation import reports
 from crowd.models import Study
+from crowd.participants import browsers, exclusions, withdrawal
+from crowd.studies.designs import Step
 from tests.support import known
 from tests.support.invariants import assert_rules_hold
 from tests.support.labelling import NO_CHECK, Coder, face_states, make_study
@@ -114,7 +114,7 @@ def test_a_report_that_led_to_a_removal_is_given_back():
 
 
 def test_practice_reports_keep_their_reason_and_share_the_limit(monkeypatch):
-    monkeypatch.setattr(reporting, "LIMIT_PER_PERSON", 1)
+    monkeypatch.setattr(image_reports, "LIMIT_PER_PERSON", 1)
     coder = Coder(known.study_with_known(rows=known.PRACTICE, attention=NO_CHECK))
     for face in practice.to_come(coder.person):
         practice.record(coder.person, face, "report", {"_reason": " upsetting "})
@@ -133,7 +133,7 @@ def test_an_excluded_coders_reports_are_dismissed_in_one_action(researcher, page
     other, coder = Coder(study), Coder(study)
     report_all(coder)
     first, second, *_ = Report.objects.order_by("pk")
-    reporting.report(other.person, first.face_id, "")
+    image_reports.report(other.person, first.face_id, "")
     reports.decide(second, restore=False, by="researcher")
     action = "/studies/faces/people/2/dismiss-reports/"
     assert action not in researcher.get(page).text
@@ -165,7 +165,7 @@ def test_reports_are_decided_in_bulk_and_never_unseen(researcher, outsider):
         coder.report()
     ids = list(Report.objects.order_by("pk").values_list("pk", flat=True))
     everything = {"decision": "restored", "up_to": researcher.get("/reports/").context["newest"]}
-    reporting.report(Coder(study).person, Report.objects.get(pk=ids[-1]).face_id, "")
+    image_reports.report(Coder(study).person, Report.objects.get(pk=ids[-1]).face_id, "")
     outsider.post("/reports/decide/", everything)
     assert "Tick" in researcher.post("/reports/decide/", {"decision": "removed"}, follow=True).text
     assert withheld() == 4

@@ -2,11 +2,11 @@
 
 import pytest
 
-from corpus import reports
 from corpus.models import Report
-from crowd import exclusions
-from crowd.designs import Step
+from corpus.moderation import reports
 from crowd.models import Study
+from crowd.participants import exclusions
+from crowd.studies.designs import Step
 from tests.support.invariants import assert_rules_hold
 from tests.support.labelling import (
     MAN,

@@ -7,12 +7,12 @@ import openpyxl
 import pytest
 from django.db import transaction
 
-from annotation import pools
-from annotation.importing import options, reading
-from annotation.machine import outside
+from annotation.assignment import pools
+from annotation.importing import options, parser
+from annotation.machine import external_labels
 from annotation.quality import truth
 from annotation.scheme import scheme_of
-from crowd import people
+from crowd.participants import flow
 from crowd.recruiters.prolific import bonus_lists, demographics
 from crowd.recruiters.prolific.models import Submission
 from experiments import stimuli
@@ -25,7 +25,7 @@ RESPELT = {
 
 
 def labels(study, path):
-    table = reading.read(study, path, options.Options(assumed={"drawing": "no"}))
+    table = parser.read(study, path, options.Options(assumed={"drawing": "no"}))
     return [(one.coder, one.answers["gender"], one.answers["age_bin"]) for one in table.answers]
 
 
@@ -35,7 +35,7 @@ def known(study, path):
 
 
 def machine(study, path):
-    return list(outside.read(path, pools.collection_of(study)).by_face.values())
+    return list(external_labels.read(path, pools.collection_of(study)).by_face.values())
 
 
 def profiles(study, path):
@@ -125,7 +125,7 @@ def study(db):
     on_prolific = {"status": "ACTIVE", "places": 2, "reward": 100, "minutes": 5}
     recruitment = study.recruitments.create(prolific_id="r", **on_prolific)
     for name in ("007", "ab12"):
-        people.consent(person := people.arrive(study, recruiter_id=name))
+        flow.consent(person := flow.arrive(study, recruiter_id=name))
         Submission.objects.create(recruitment=recruitment, prolific_id=f"s{name}", person=person)
     return study
 

@@ -2,11 +2,11 @@
 
 import pytest
 
-from annotation import bars
+from annotation.assignment import conflicts
 from annotation.models import Bar, Item, KnownFace, Label, PracticeAnswer
 from annotation.quality import practice
-from corpus.erasing import erase_images
-from crowd import submissions, withdrawal
+from corpus.moderation.erasure import erase_images
+from crowd.participants import submissions, withdrawal
 from foundation.errors import UserError
 from tests.support.invariants import assert_rules_hold
 from tests.support.kept import is_current, is_kept, kept_result
@@ -80,7 +80,7 @@ def test_a_study_of_whole_images_takes_an_import_and_is_topped_up(command, tmp_p
 def test_a_withdrawal_takes_known_answers_and_what_ties_them_to_an_upload():
     study = study_with_known()
     coder = Coder(study).work()
-    bars.bar(coder.person, [Item.objects.filter(pool=study.pk).first().face_id])
+    conflicts.bar(coder.person, [Item.objects.filter(pool=study.pk).first().face_id])
     assert rows_of(study, "known-answers")
 
     withdrawal.withdraw(coder.person)

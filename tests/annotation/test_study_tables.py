@@ -5,10 +5,10 @@ import io
 
 import pytest
 
-from annotation import exports
+from annotation import tables
 from corpus.models import Face
-from crowd import exclusions
-from foundation.tables import writing
+from crowd.participants import exclusions
+from foundation.tables import writer
 from tests.support.labelling import (
     MAN,
     NO_CHECK,
@@ -126,8 +126,8 @@ def test_coders_have_their_status_and_demographics_and_their_id_only_if_asked(st
 
 def test_a_download_begins_before_its_last_rows_are_made(study, researcher, monkeypatch):
     made = []
-    monkeypatch.setattr(writing, "ROWS_A_CHUNK", 2)
-    monkeypatch.setattr(exports, "pseudonym", lambda number: made.append(number))
+    monkeypatch.setattr(writer, "ROWS_PER_CHUNK", 2)
+    monkeypatch.setattr(tables, "pseudonym", lambda number: made.append(number))
     parts = iter(researcher.get("/studies/faces/labels.csv").streaming_content)
     next(parts), next(parts)
     assert len(made) == 2

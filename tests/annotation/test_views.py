@@ -7,8 +7,8 @@ import pytest
 from annotation.models import Coder as CoderRow
 from annotation.models import Label, Revision, Slot, Tally
 from corpus.models import Face, Report
-from crowd import exclusions, people
-from foundation import storage
+from crowd.participants import exclusions, flow
+from foundation.files import storage
 from tests.support.labelling import MAN, NO_CHECK, WOMAN, Coder, make_study, statuses
 
 
@@ -99,7 +99,7 @@ def test_another_coders_face_is_refused_and_nothing_is_stored(client, study, cod
 @pytest.mark.parametrize("path", ["answers", "desk"])
 def test_someone_who_has_not_started_gets_and_stores_nothing(client, study, coder, path):
     body = {"task": coder.desk.tasks[0], "request": "r1", "answers": WOMAN}
-    address = people.arrive(study).get_absolute_url() + path
+    address = flow.arrive(study).get_absolute_url() + path
     before = everything_stored()
 
     assert client.post(address, body, "application/json").status_code == 403

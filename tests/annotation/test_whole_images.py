@@ -6,10 +6,11 @@ import pytest
 
 from annotation.models import Label
 from corpus.models import Collection, Face
-from crowd import exports, studies
-from crowd.designs import Step
+from crowd import tables
 from crowd.models import Study
-from foundation import imaging, storage
+from crowd.studies import lifecycle
+from crowd.studies.designs import Step
+from foundation.files import imaging, storage
 from tests.support.analyses import work
 from tests.support.console import words_of
 from tests.support.images import add_files, card, encoded, plain
@@ -70,7 +71,7 @@ def test_five_coders_answer_another_question_about_whole_images(
         ("nurse", "Indoors", 4),
         ("pilot", "Indoors", 4),
     ]
-    assert len(list(exports.images(study))) == 2 and "2 whole images" in study.design.methods(study)
+    assert len(list(tables.images(study))) == 2 and "2 whole images" in study.design.methods(study)
     for tab in ("", "people/", "people/1/", "quality/", "results/", "data/"):
         assert researcher.get(f"/studies/scenes/{tab}").status_code == 200
     report = command("analyze", "agreement", "scenes")
@@ -87,7 +88,7 @@ def test_whole_images_are_not_counted_as_faces(db):
     wholes = make_study(name="wholes", collection=collection, labelling={"unit": "image"})
     faces = make_study(collection=collection)
     make_collection(1, files=True)
-    studies.extend(wholes)
+    lifecycle.extend(wholes)
     assert [len(rows_of(one, "consensus")) for one in (wholes, faces)] == [3, 2]
     assert Collection.objects.get().face_count == Face.objects.count() == 3
 

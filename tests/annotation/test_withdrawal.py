@@ -1,9 +1,9 @@
 import pytest
 
-from annotation import coding
+from annotation.assignment import tasks
 from annotation.models import Label, Revision
 from corpus.models import Report
-from crowd import submissions, withdrawal
+from crowd.participants import submissions, withdrawal
 from tests.support.invariants import assert_rules_hold
 from tests.support.labelling import MAN, NO_CHECK, Coder, face_states, make_study, rows_of, statuses
 
@@ -60,8 +60,8 @@ def test_a_tab_left_open_stores_nothing_after_a_withdrawal():
     leaver = Coder(study)
     withdrawal.withdraw(study.people.get())
 
-    for attempt in (leaver.answer, lambda: coding.resume(leaver.person)):
-        with pytest.raises(coding.NotYours):
+    for attempt in (leaver.answer, lambda: tasks.resume(leaver.person)):
+        with pytest.raises(tasks.NotYours):
             attempt()
     assert not Label.objects.exists()
 

@@ -9,7 +9,7 @@ def server(monkeypatch):
     monkeypatch.setattr("audits.providers.client.FIRST_PAUSE_SECONDS", 0.002)
     monkeypatch.setattr("audits.providers.direct.LOOK_SECONDS", 0.005)
     monkeypatch.setattr("audits.providers.batches.POLL_SECONDS", 0)
-    monkeypatch.setattr("audits.running.SECONDS_BETWEEN_LOOKS", 0)
+    monkeypatch.setattr("audits.runner.SECONDS_BETWEEN_LOOKS", 0)
     with ModelServer() as running:
         running.configure(monkeypatch)
         yield running

@@ -9,13 +9,13 @@ import openpyxl
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from audits import drafting, kinds, lists
+from audits import drafts, kinds, lists
 from audits.embeddings import categories
 from audits.files import Origin
 from audits.models import Audit
-from audits.postings import reading, word_files
-from foundation import storage
+from audits.postings import inputs, word_files
 from foundation.errors import UserError
+from foundation.files import storage
 from tests.support import calling
 from tests.support.model_server import small_picture
 from tests.support.vectors import as_text, gendered
@@ -136,10 +136,10 @@ def test_postings_are_the_same_in_every_form(db, tmp_path):
         saved(tmp_path, write(rows))
         settings = {"postings": "list.csv", "models": [{"vectors": "v.txt"}]}
         origin = Origin(folders=[tmp_path])
-        audit = drafting.create(kinds.named("postings"), "a", settings, origin=origin)
+        audit = drafts.create(kinds.named("postings"), "a", settings, origin=origin)
         kept = [row for row in calling.rows(audit, "postings") if row["status"] == "kept"]
         assert [[row["id"], row["title"]] for row in kept] == [row[1:] for row in rows[1:]], form
-        assert [" ".join(reading.words_of(text)) for text in reading.kept_texts(audit)] == [
+        assert [" ".join(inputs.words_of(text)) for text in inputs.kept_texts(audit)] == [
             "the café needs a cook she will lead",
             "the engineer is driven and will help",
         ]

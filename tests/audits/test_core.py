@@ -4,13 +4,14 @@ import pytest
 from django.core.files.base import ContentFile
 from django.utils import timezone
 
-from audits import drafting, files, running
+from audits import drafts, files, runner
 from audits.files import Origin
 from audits.interface import Later, Pause
 from audits.models import JOB_KIND, Audit
 from corpus.models import Collection
-from crowd import studies
-from foundation import accounts, jobs
+from crowd.studies import lifecycle
+from foundation import jobs
+from foundation.accounts import researchers
 from foundation.errors import UserError
 from foundation.models import Job
 from tests.support.audits import Counting
@@ -35,7 +36,7 @@ def work_off():
 
 
 def state():
-    return running.settle(Audit.objects.get()).state
+    return runner.settle(Audit.objects.get()).state
 
 
 def test_runs_and_exports_with_its_hash_and_date(kind, command, tmp_path):
@@ -119,7 +120,7 @@ def test_a_long_audit_lets_other_jobs_by(kind, command, monkeypatch):
         jobs.enqueue("other", "1")
         Job.objects.filter(kind="other").update(available_at=timezone.now() - timedelta(minutes=1))
 
-    monkeypatch.setattr(running, "LEAST_TURN_SECONDS", 0)
+    monkeypatch.setattr(runner, "MIN_TURN_SECONDS", 0)
     kind.before[2] = another_job_waits
     command("audit", "counting", "a", "--background")
     jobs.run(jobs.claim())
@@ -137,7 +138,7 @@ def test_a_new_turn_waits_for_the_one_before(kind, command):
         if len(seen) == 3:
             Job.objects.filter(pk=earlier.pk).update(available_at=timezone.now())
 
-    running.run_here(Audit.objects.get(), watch)
+    runner.run_here(Audit.objects.get(), watch)
     assert seen[:4] == [("Waiting", 0)] * 3 + [("Countin", 1)]
     assert not Job.objects.exists()
 
@@ -149,23 +150,23 @@ def test_a_killed_command_is_shown_as_stopped(kind, command):
 
 
 def test_names_are_apart_from_studies_and_collections(kind):
-    Collection.objects.create(name="photos", project=accounts.default_project())
+    Collection.objects.create(name="photos", project=researchers.default_project())
     with pytest.raises(UserError, match="already a collection 'photos'"):
-        drafting.create(kind, "photos")
-    drafting.create(kind, "a")
+        drafts.create(kind, "photos")
+    drafts.create(kind, "a")
     with pytest.raises(UserError, match="already an audit 'a'"):
-        studies.create("a", {"design": "occupation-status"})
+        lifecycle.create("a", {"design": "occupation-status"})
 
 
 def test_a_mistake_in_the_document_is_named(kind):
     with pytest.raises(UserError, match=r"'upto' is not a setting. Did you mean 'up_to'"):
-        drafting.create(kind, "a", {"upto": 3})
+        drafts.create(kind, "a", {"upto": 3})
     assert not Audit.objects.exists()
 
 
 def test_an_input_is_copied(kind, tmp_path):
     (tmp_path / "t.csv").write_text("first")
-    audit = drafting.create(kind, "a", {"table": "t.csv"}, origin=Origin(folders=[tmp_path]))
+    audit = drafts.create(kind, "a", {"table": "t.csv"}, origin=Origin(folders=[tmp_path]))
     (tmp_path / "t.csv").write_text("second")
     with files.opened(audit, "t.csv") as path:
         assert (path.name, path.read_text()) == ("t.csv", "first")
@@ -183,8 +184,8 @@ def test_the_console_reads_only_uploads_and_the_shared_folder(kind, settings, tm
     for settings.AUDIT_FILES in ("", str(shared)):
         for reference in (str(private), "../private", "./link"):
             with pytest.raises(UserError, match=r"was not uploaded|neither"):
-                drafting.create(kind, "a", {key: reference + ending}, origin=console)
-    assert drafting.create(kind, "a", {key: "in" + ending}, origin=console).files.count() == 1
-    uploaded = drafting.create(kind, "b", {"table": "up.csv"}, origin=console)
+                drafts.create(kind, "a", {key: reference + ending}, origin=console)
+    assert drafts.create(kind, "a", {key: "in" + ending}, origin=console).files.count() == 1
+    uploaded = drafts.create(kind, "b", {"table": "up.csv"}, origin=console)
     with files.opened(uploaded, "up.csv") as path:
         assert path.read_text() == "up"

@@ -7,13 +7,13 @@ import pytest
 from scipy.spatial.distance import cosine
 from scipy.stats import zscore
 
-from audits import documents, exports, kinds
+from audits import documents, kinds, tables
 from audits.embeddings import categories, pairs
 from audits.embeddings.document import Subject
 from audits.embeddings.local import Encoder
 from audits.models import Audit
-from foundation import hub
 from foundation.errors import UserError
+from foundation.ml import hub
 from tests.support.hub import model
 from tests.support.model_server import ModelServer
 from tests.support.vectors import as_text, noise
@@ -32,7 +32,7 @@ def listed(tmp_path):
 
 
 def table(name="scores"):
-    found = exports.table(Audit.objects.get(), name)
+    found = tables.table(Audit.objects.get(), name)
     return pd.DataFrame(list(found.rows), columns=found.columns)
 
 

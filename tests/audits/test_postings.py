@@ -6,8 +6,8 @@ import pytest
 from scipy.spatial.distance import cosine
 
 from audits.models import Audit
-from audits.postings import comparing
-from audits.postings.cleaning import words_of
+from audits.postings import similarity
+from audits.postings.tokenizer import words_of
 from foundation.errors import UserError
 from tests.support.reference import shared
 from tests.support.vectors import POSTINGS, as_text, gendered
@@ -110,7 +110,7 @@ def test_repeats_may_be_told_by_their_words(run):
 
 
 def test_a_resumed_audit_reads_only_the_models_that_are_left(run, monkeypatch):
-    real, read = comparing.cosines, []
+    real, read = similarity.cosines, []
 
     def failing_once(counts, vectors, lists, name):
         read.append(name)
@@ -118,7 +118,7 @@ def test_a_resumed_audit_reads_only_the_models_that_are_left(run, monkeypatch):
             raise UserError("The disk is full.")
         return real(counts, vectors, lists, name)
 
-    monkeypatch.setattr(comparing, "cosines", failing_once)
+    monkeypatch.setattr(similarity, "cosines", failing_once)
     with pytest.raises(UserError, match="disk is full"):
         run()
     assert "Table 2" in run()

@@ -4,11 +4,12 @@ import os
 import pytest
 from django.core.files.storage import default_storage
 
-from corpus import adding, exports, reports
-from corpus.models import Collection, Image, Place
+from corpus import ingest, tables
+from corpus.models import Collection, Image, ImageOccurrence
+from corpus.moderation import reports
 from corpus.sources import Found, Source
-from foundation import imaging, storage
 from foundation.errors import UserError
+from foundation.files import imaging, storage
 from foundation.models import Project
 from tests.support.images import FORMATS, add_files, card, crop_here, encoded, plain, write_files
 
@@ -16,7 +17,7 @@ pytestmark = pytest.mark.django_db
 
 
 def places():
-    return sorted(Place.objects.values_list("file", "category"))
+    return sorted(ImageOccurrence.objects.values_list("file", "category"))
 
 
 def stored_files(settings):
@@ -31,7 +32,7 @@ def test_a_sub_folder_is_the_category(tmp_path):
 def test_the_ending_does_not_matter(tmp_path):
     files = {f"{kind}.jpg": encoded(card(), kind) for kind in FORMATS}
     add_files(tmp_path, {**files, "no ending": plain(1)})
-    found = dict(Place.objects.values_list("file", "image__format"))
+    found = dict(ImageOccurrence.objects.values_list("file", "image__format"))
     assert found == {**{f"{kind}.jpg": kind for kind in FORMATS}, "no ending": "PNG"}
 
 
@@ -39,10 +40,10 @@ def test_the_ending_does_not_matter(tmp_path):
 def test_identical_files_are_stored_once_and_keep_every_place(
     tmp_path, settings, monkeypatch, batch
 ):
-    monkeypatch.setattr(adding, "BATCH_FILES", batch)
+    monkeypatch.setattr(ingest, "BATCH_FILES", batch)
     files = {"chef/a.png": plain(1), "chef/b.png": plain(1), "nurse/a.png": plain(1)}
-    added = adding.add_images("photos", write_files(tmp_path, files))
-    assert added == adding.Added(images=1, copies=2)
+    added = ingest.add_images("photos", write_files(tmp_path, files))
+    assert added == ingest.Added(images=1, copies=2)
     assert [file for file, _ in places()] == list(files)
     assert [path.read_bytes() for path in stored_files(settings)] == [plain(1)]
     assert Collection.objects.get().image_count == 1
@@ -51,21 +52,21 @@ def test_identical_files_are_stored_once_and_keep_every_place(
 def test_a_copy_in_a_second_source_is_another_place(tmp_path):
     add_files(tmp_path / "google", {"chef/a.png": plain(1)})
     collection = add_files(tmp_path / "bing", {"chef/a.png": plain(1)})
-    sources = [row[2] for row in exports.places(collection).rows]
+    sources = [row[2] for row in tables.places(collection).rows]
     assert sources == [str(tmp_path / "google"), str(tmp_path / "bing")]
     assert collection.image_count == 1
 
 
 def test_adding_again_adds_only_what_is_new(tmp_path):
     add_files(tmp_path, {"a.png": plain(1)})
-    added = adding.add_images("photos", write_files(tmp_path, {"b.png": plain(2)}))
-    assert added == adding.Added(images=1, known=1)
+    added = ingest.add_images("photos", write_files(tmp_path, {"b.png": plain(2)}))
+    assert added == ingest.Added(images=1, known=1)
     assert Collection.objects.get().image_count == Image.objects.count() == 2
 
 
 def test_the_same_folder_can_fill_two_collections(tmp_path):
     add_files(tmp_path, {"a.png": plain(1)})
-    assert adding.add_images("second", tmp_path) == adding.Added(images=1)
+    assert ingest.add_images("second", tmp_path) == ingest.Added(images=1)
 
 
 def test_an_edited_file_is_pointed_out(tmp_path, command):
@@ -97,7 +98,7 @@ def test_bad_files_are_listed_and_the_rest_go_on(tmp_path, command):
     for file, reason in reasons.items():
         assert f"  {file}: {reason}" in printed
     assert "Added 1 image to 'photos'." in printed
-    assert [row[0] for row in exports.rejected(Collection.objects.get()).rows] == list(reasons)
+    assert [row[0] for row in tables.rejected(Collection.objects.get()).rows] == list(reasons)
 
 
 def test_a_mended_file_leaves_the_list_of_rejections(tmp_path):
@@ -137,7 +138,7 @@ def test_linked_folders_are_followed_but_not_in_circles(tmp_path):
     write_files(tmp_path, {"elsewhere/a.png": plain(1), "photos/b.png": plain(2)})
     (tmp_path / "photos/chef").symlink_to(tmp_path / "elsewhere")
     (tmp_path / "elsewhere/back").symlink_to(tmp_path / "photos")
-    adding.add_images("photos", tmp_path / "photos")
+    ingest.add_images("photos", tmp_path / "photos")
     assert places() == [("b.png", ""), ("chef/a.png", "chef")]
 
 
@@ -145,7 +146,7 @@ def test_a_data_folder_among_the_photographs_is_not_added(tmp_path, settings, de
     settings.HOME = tmp_path / "data"
     settings.MEDIA_ROOT = settings.HOME / "files"
     crop_here(add_files(tmp_path, {"a.png": plain(1)}))
-    assert adding.add_images("photos", tmp_path) == adding.Added(known=1)
+    assert ingest.add_images("photos", tmp_path) == ingest.Added(known=1)
 
 
 def test_a_full_disk_stops_cleanly_and_the_next_run_finishes(tmp_path, monkeypatch):
@@ -155,15 +156,15 @@ def test_a_full_disk_stops_cleanly_and_the_next_run_finishes(tmp_path, monkeypat
     write_files(tmp_path, {"a.png": plain(1)})
     with monkeypatch.context() as patch, pytest.raises(UserError, match="No space left"):
         patch.setattr(default_storage, "save", full)
-        adding.add_images("photos", tmp_path)
+        ingest.add_images("photos", tmp_path)
     assert not Collection.objects.exists()
-    assert adding.add_images("photos", tmp_path).images == 1
+    assert ingest.add_images("photos", tmp_path).images == 1
 
 
 def test_adding_again_puts_back_a_lost_copy(tmp_path):
     image = add_files(tmp_path, {"a.png": plain(1)}).images.get()
     default_storage.delete(image.stored_name)
-    assert adding.add_images("photos", tmp_path) == adding.Added(known=1)
+    assert ingest.add_images("photos", tmp_path) == ingest.Added(known=1)
     assert storage.get(image.stored_name) == plain(1)
 
 
@@ -178,6 +179,6 @@ def test_a_source_may_name_its_project_and_categories(tmp_path):
     project = Project.objects.create(name="Other")
     source = Source("uploads", [Found("b.png", lambda: plain(2), "chef")])
     with pytest.raises(UserError, match="Another project has a collection 'photos'"):
-        adding.add_source("photos", source, project=project)
-    adding.add_source("uploads", source, project=project)
-    assert Place.objects.get(image__collection__project=project).category == "chef"
+        ingest.add_source("photos", source, project=project)
+    ingest.add_source("uploads", source, project=project)
+    assert ImageOccurrence.objects.get(image__collection__project=project).category == "chef"

@@ -7,10 +7,13 @@ from django.utils import timezone
 from numpy.testing import assert_allclose
 from PIL import Image
 
-from corpus import cropping, detectors, engines
+from corpus import detectors
+from corpus.cropping import crop_jobs, engines
 from corpus.models import Collection
-from foundation import devices, jobs, storage
+from foundation import jobs
 from foundation.errors import UserError
+from foundation.files import storage
+from foundation.ml import devices
 from foundation.models import Heartbeat, Job
 from tests.support.images import add_files, crop_here, encoded, plain
 from tests.support.reference import shared
@@ -56,8 +59,8 @@ def batches(monkeypatch):
 
 def crop_batched(collection, device, thorough=False):
     engine = engines.GPU if device == "cuda" else engines.BATCHED_ON_CPU
-    cropping.assign_detector(collection, thorough)
-    cropping.queue_cropping(collection, engine)
+    crop_jobs.assign_detector(collection, thorough)
+    crop_jobs.queue_cropping(collection, engine)
     while job := jobs.claim(engine.kind, engine.queue):
         jobs.run(job)
     collection.refresh_from_db()
@@ -83,7 +86,7 @@ def test_its_boxes_are_the_cpu_path_s(db, tmp_path, device, batches, monkeypatch
         files["tiled.jpg"] = encoded(crowd.resize((2400, 1700)), "JPEG")
     files["speck.png"] = plain(1)
     reference = add_files(tmp_path, files, "reference")
-    cropping.assign_detector(reference, thorough)
+    crop_jobs.assign_detector(reference, thorough)
     expected = boxes(crop_here(reference))
 
     collection = crop_batched(add_files(tmp_path, {}), device, thorough)
@@ -169,7 +172,7 @@ def test_a_bad_image_fails_alone(db, tmp_path, device, batches, error, reason):
     crop_batched(collection, device)
 
     assert (collection.cropped_count, collection.face_count) == (5, 5)
-    errors = " ".join(cropping.errors(collection))
+    errors = " ".join(crop_jobs.errors(collection))
     assert f"white.png could not be searched: {reason}." in errors
     assert "lost.png is missing" in errors
     assert "torn.png could not be searched: damaged" in errors
@@ -234,16 +237,16 @@ def run_ordinary_jobs():
 def test_the_console_uses_a_gpu_only_while_a_worker_serves_it(db, tmp_path):
     collection = add_files(tmp_path, portraits(2))
     jobs.announce_gpu()
-    cropping.start(collection)
+    crop_jobs.start(collection)
     run_ordinary_jobs()
     assert set(Job.objects.values_list("kind", "queue")) == {("crop-batched", "gpu")}
-    assert (cropping.under_way(collection), cropping.errors(collection)) == (True, [])
+    assert (crop_jobs.under_way(collection), crop_jobs.errors(collection)) == (True, [])
 
     Heartbeat.objects.update(expires_at=timezone.now())
-    assert not cropping.under_way(collection)
-    assert cropping.errors(collection) == [cropping.NO_GPU_WORKER]
+    assert not crop_jobs.under_way(collection)
+    assert crop_jobs.errors(collection) == [crop_jobs.NO_GPU_WORKER]
 
-    cropping.start(collection)
+    crop_jobs.start(collection)
     run_ordinary_jobs()
     assert Collection.objects.get().face_count == 2
     assert not Job.objects.exists()
@@ -252,6 +255,6 @@ def test_the_console_uses_a_gpu_only_while_a_worker_serves_it(db, tmp_path):
 def test_another_detector_s_collection_stays_off_the_gpu(db, tmp_path, detector, monkeypatch):
     monkeypatch.setattr(detectors, "choose", lambda name: detectors.Choice("yuface", None))
     jobs.announce_gpu()
-    cropping.start(add_files(tmp_path, {"a.png": plain(1)}))
+    crop_jobs.start(add_files(tmp_path, {"a.png": plain(1)}))
     run_ordinary_jobs()
     assert Collection.objects.get().face_count == 1

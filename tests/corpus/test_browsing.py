@@ -1,9 +1,9 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from corpus import browsing
-from corpus.models import Collection, Face, Place
-from foundation import imaging
+from corpus import face_filters
+from corpus.models import Collection, Face, ImageOccurrence
+from foundation.files import imaging
 from foundation.models import AuditEvent
 from tests.support.console import words_of
 from tests.support.images import add_files, crop_here, plain
@@ -53,7 +53,7 @@ def test_filters_find_faces_and_put_the_doubtful_first(researcher, faces, filter
 
 def test_a_face_found_twice_in_a_category_is_shown_once(researcher, faces):
     image = Face.objects.get(pk=faces[0]).image
-    Place.objects.create(image=image, source="again", file="x.jpg", category="nurse")
+    ImageOccurrence.objects.create(image=image, source="again", file="x.jpg", category="nurse")
     assert shown(researcher, category="nurse") == [faces[0], faces[2]]
 
 
@@ -62,7 +62,7 @@ def test_a_bad_filter_is_named_and_a_long_search_says_that_it_stopped(
 ):
     page = researcher.get(PAGE, {"min_score": "nan", "category": "pilot"})
     assert "Score from was passed over" in page.text and "2 faces match" in page.text
-    monkeypatch.setattr(browsing, "MOST_MATCHES", 1)
+    monkeypatch.setattr(face_filters, "MAX_MATCHES", 1)
     assert "More match than the 1 shown" in researcher.get(PAGE, {"category": "pilot"}).text
 
 

@@ -10,12 +10,15 @@ from django.core.files.storage import default_storage
 from numpy.testing import assert_allclose
 from PIL import ExifTags, Image
 
-from corpus import cropping, crops, detectors, engines, erasing, exports
+from corpus import detectors, tables
+from corpus.cropping import crop_jobs, crops, engines
 from corpus.detectors.base import Box, Look, View
 from corpus.models import Collection, Face
+from corpus.moderation import erasure
 from facetally import sample
-from foundation import imaging, jobs, storage
+from foundation import jobs
 from foundation.errors import UserError
+from foundation.files import imaging, storage
 from foundation.models import Job
 from tests.support.images import QUARTERS, add_files, card, crop_here, encoded, plain, write_files
 from tests.support.processes import wait_until_ended
@@ -35,7 +38,7 @@ def workers_here(monkeypatch):
                 jobs.run(job)
             return 0
 
-    monkeypatch.setattr(cropping, "ChildWorkers", Workers)
+    monkeypatch.setattr(crop_jobs, "ChildWorkers", Workers)
 
 
 def crop_of(face):
@@ -93,7 +96,7 @@ def test_a_box_is_cut_at_the_edge_and_a_large_crop_is_shrunk(db, tmp_path, detec
 
 def test_the_faces_table_has_a_row_a_face_with_every_category(db, tmp_path, detector):
     files = {"chef/a.png": plain(1), "chef/b.png": plain(2), "nurse/c.png": plain(1)}
-    table = exports.faces(crop_here(add_files(tmp_path, files)))
+    table = tables.faces(crop_here(add_files(tmp_path, files)))
     assert table.columns[:7] == ["face", "file", "x", "y", "w", "h", "score"]
     assert [(*row[1:7], row[table.columns.index("category")]) for row in table.rows] == [
         ("chef/a.png", 10, 5, 12, 16, 0.9, "chef|nurse"),
@@ -105,7 +108,7 @@ def test_an_image_with_no_face_is_counted_and_not_tried_again(db, tmp_path, dete
     detector.boxes = []
     collection = crop_here(add_files(tmp_path, {"a.png": plain(1)}))
     assert (collection.cropped_count, collection.faceless_count, collection.face_count) == (1, 1, 0)
-    assert not cropping.queue_cropping(collection)
+    assert not crop_jobs.queue_cropping(collection)
 
 
 def test_a_job_that_runs_twice_at_once_adds_nothing_twice(db, tmp_path, detector):
@@ -140,7 +143,7 @@ def test_an_image_erased_while_it_is_cropped_leaves_no_crop(db, tmp_path, settin
     collection = add_files(tmp_path, {"a.png": plain(1)})
 
     def erased(image):
-        erasing.erase_images([collection.images.get().pk])
+        erasure.erase_images([collection.images.get().pk])
         return detector.boxes
 
     detector.detect = erased
@@ -158,7 +161,7 @@ def test_images_added_during_a_crop_are_cropped_too(db, tmp_path, detector, work
 
     detector.detect = interrupted
     reports = []
-    cropping.crop_collection(collection, lambda *report: reports.append(report))
+    crop_jobs.crop_collection(collection, lambda *report: reports.append(report))
     assert (reports[0], reports[-1], collection.face_count) == ((0, 1), (2, 2), 2)
 
 
@@ -166,10 +169,10 @@ def test_a_lost_copy_is_named_and_the_rest_go_on(db, tmp_path, detector, workers
     collection = add_files(tmp_path, {"a.png": plain(1), "b.png": plain(2)})
     default_storage.delete(collection.images.get(places__file="a.png").stored_name)
     with pytest.raises(UserError, match=r"1 image could not be cropped.*a\.png is missing"):
-        cropping.crop_collection(collection)
+        crop_jobs.crop_collection(collection)
     assert collection.face_count == 1
 
-    cropping.crop_collection(add_files(tmp_path, {}))
+    crop_jobs.crop_collection(add_files(tmp_path, {}))
     assert Face.objects.count() == 2
     assert not Job.objects.exists()
 
@@ -178,7 +181,7 @@ def test_an_image_that_breaks_the_detector_fails_alone(db, tmp_path, detector, w
     collection = add_files(tmp_path, {f"{n}.png": plain(n) for n in range(3)})
     detector.detect = lambda image: detector.boxes[: 1 // abs(image.getpixel((0, 0))[0] - 1)]
     with pytest.raises(UserError, match=r"1 image could not be cropped.*1\.png could not be"):
-        cropping.crop_collection(collection)
+        crop_jobs.crop_collection(collection)
     assert collection.cropped_count == collection.face_count == 2
 
 
@@ -186,7 +189,7 @@ def test_no_face_is_recorded_whose_crop_could_not_be_stored(db, tmp_path, settin
     collection = add_files(tmp_path, {"a.png": plain(1)})
     (settings.MEDIA_ROOT / "crops").touch()
     assert crop_here(collection).cropped_count == Face.objects.count() == 0
-    assert "cannot take more files" in cropping.errors(collection)[0]
+    assert "cannot take more files" in crop_jobs.errors(collection)[0]
 
 
 def test_a_crop_that_a_kill_left_half_written_is_written_again(db, tmp_path, settings, detector):
@@ -210,12 +213,12 @@ def test_every_file_and_its_name_are_synced(settings, monkeypatch):
 def test_a_collection_keeps_the_setting_of_its_first_crop(db, tmp_path, detector, monkeypatch):
     monkeypatch.setattr(detectors, "choose", lambda name: detectors.Choice("fixed", None))
     collection = add_files(tmp_path, {"a.png": plain(1)})
-    cropping.assign_detector(collection, thorough=True)
-    assert cropping.assign_detector(collection).name == "fixed-thorough"
-    assert next(iter(exports.faces(crop_here(collection)).rows))[-1] == "fixed-thorough"
-    assert cropping.assign_detector(collection).name == "fixed-thorough"
+    crop_jobs.assign_detector(collection, thorough=True)
+    assert crop_jobs.assign_detector(collection).name == "fixed-thorough"
+    assert next(iter(tables.faces(crop_here(collection)).rows))[-1] == "fixed-thorough"
+    assert crop_jobs.assign_detector(collection).name == "fixed-thorough"
     with pytest.raises(UserError, match="was cropped with the thorough setting"):
-        cropping.assign_detector(collection, thorough=False)
+        crop_jobs.assign_detector(collection, thorough=False)
 
 
 def test_a_mistyped_collection_gets_a_suggestion(tmp_path, command):

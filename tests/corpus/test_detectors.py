@@ -9,12 +9,13 @@ from scipy.special import expit
 
 from benchmarks import face_scores
 from benchmarks.face_scores import Box
-from corpus import cropping, detectors
+from corpus import detectors
+from corpus.cropping import crop_jobs
 from corpus.detectors import yunet_graph
 from corpus.models import Collection
 from facetally import sample
-from foundation import imaging
 from foundation.errors import UserError
+from foundation.files import imaging
 from tests.support.detectors import needs_package
 from tests.support.images import add_files, plain
 from tests.support.installation import Installation
@@ -145,7 +146,7 @@ def test_a_collection_is_never_cropped_with_a_second_detector(db, tmp_path, no_w
     collection = add_files(tmp_path, {"a.png": plain(1), "b.png": plain(2)})
     Collection.objects.update(detector="yunet-n", cropped_count=1)
     with pytest.raises(UserError, match="was cropped with yunet-n, which is not at hand"):
-        cropping.assign_detector(collection)
+        crop_jobs.assign_detector(collection)
 
 
 @needs_package
@@ -153,4 +154,4 @@ def test_a_collection_keeps_the_package_when_weights_arrive(db, tmp_path, settin
     collection = add_files(tmp_path, {"a.png": plain(1), "b.png": plain(2)})
     Collection.objects.update(detector="yuface", cropped_count=1)
     settings.MODELS_FOLDER = str(shared("models"))
-    assert cropping.assign_detector(collection).name == "yuface"
+    assert crop_jobs.assign_detector(collection).name == "yuface"

@@ -4,8 +4,9 @@ import pytest
 from django.db import connection
 from django.db.models import F
 
-from corpus import cropping, reports
-from corpus.models import Collection, Face, Image, Place
+from corpus.cropping import crop_jobs
+from corpus.models import Collection, Face, Image, ImageOccurrence
+from corpus.moderation import reports
 from foundation import jobs
 from foundation.models import Job
 from tests.support.images import add_files, crop_here, plain
@@ -36,7 +37,9 @@ def grow(collection, source=""):
         Image(collection=collection, sha256=f"{number:064}", width=1, height=1, face_count=1)
         for number in range(MANY)
     )
-    Place.objects.bulk_create(Place(image=one, source=source, file=one.sha256) for one in images)
+    ImageOccurrence.objects.bulk_create(
+        ImageOccurrence(image=one, source=source, file=one.sha256) for one in images
+    )
     box = dict.fromkeys(["number", "x", "y", "w", "h", "score"], 1)
     Face.objects.bulk_create(Face(collection=collection, image=one, **box) for one in images)
     Collection.objects.update(face_count=F("face_count") + MANY)
@@ -51,7 +54,7 @@ def test_an_import_costs_by_its_new_rows_not_the_existing_ones(collection, tmp_p
 @pytest.mark.parametrize("kind", ["crop", None])
 def test_a_crop_job_costs_the_same_in_a_long_queue(collection, tmp_path, kind):
     def cost(number, waiting):
-        cropping.queue_cropping(add_files(tmp_path / str(number), {"a.png": plain(number)}))
+        crop_jobs.queue_cropping(add_files(tmp_path / str(number), {"a.png": plain(number)}))
         Job.objects.bulk_create(Job(kind="crop", key=key, arguments={}) for key in range(waiting))
         return steps(lambda: jobs.run(jobs.claim(kind)))
 

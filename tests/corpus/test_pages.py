@@ -7,9 +7,10 @@ from django.core.files.storage import default_storage
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from corpus import reports, views
 from corpus.models import Image, Report
-from foundation import imaging
+from corpus.moderation import reports
+from corpus.views import collections
+from foundation.files import imaging
 from tests.support.images import add_files, crop_here, plain
 
 
@@ -55,7 +56,7 @@ def test_an_uncropped_collection_offers_to_crop(researcher, tmp_path):
 
 
 def test_every_face_is_on_one_page(researcher, collection, monkeypatch):
-    monkeypatch.setattr(views, "FACES_A_PAGE", 1)
+    monkeypatch.setattr(collections, "FACES_PER_PAGE", 1)
     pages = [researcher.get("/collections/photos/", {"page": page}) for page in ("x", 2, 99)]
     first, second = collection.faces.order_by("pk")
     assert [list(page.context["faces"]) for page in pages] == [[first], [second], [second]]

@@ -2,8 +2,8 @@ import pytest
 from django.conf import settings
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from corpus import adding, intakes
-from corpus.models import Collection, Intake, Place
+from corpus import ingest, upload_jobs
+from corpus.models import Collection, ImageOccurrence, Intake
 from corpus.sources import kinds
 from corpus.sources.base import Request
 from foundation import jobs
@@ -34,7 +34,7 @@ def upload(researcher, detector):
 
 
 def places():
-    return sorted(Place.objects.values_list("file", "category"))
+    return sorted(ImageOccurrence.objects.values_list("file", "category"))
 
 
 def files_waiting():
@@ -46,7 +46,7 @@ def test_a_zip_is_added_and_cropped_while_its_page_shows_how_far_it_is(researche
     assert "Waiting for its turn" in researcher.get(PAGE).text
     assert f'data-live="{PAGE}activity/"' in researcher.get(PAGE).text
 
-    jobs.run(jobs.claim(intakes.JOB_KIND))
+    jobs.run(jobs.claim(upload_jobs.JOB_KIND))
     cropping = researcher.get(f"{PAGE}activity/")
     assert "Cropping 0 of 2 images" in words_of(cropping)
     assert "data-settled" not in cropping.text
@@ -153,7 +153,7 @@ def test_an_upload_outlasts_a_fault_and_is_tried_again(researcher, upload, monke
     upload(zipped(FILES))
     with monkeypatch.context() as patch:
         patch.setattr(jobs, "MAX_ATTEMPTS", 1)
-        patch.setattr(adding, "add_source", fail)
+        patch.setattr(ingest, "add_source", fail)
         work()
     assert "stopped: the disk went away" in words_of(researcher.get(PAGE))
 

@@ -4,10 +4,10 @@ import zlib
 
 import pytest
 
-from corpus import adding
-from corpus.models import Place
-from foundation import imaging
+from corpus import ingest
+from corpus.models import ImageOccurrence
 from foundation.errors import UserError
+from foundation.files import imaging
 from tests.support.images import plain
 
 pytestmark = pytest.mark.django_db
@@ -32,9 +32,9 @@ def make_zip(path, names):
 
 
 def places_from(path):
-    added = adding.add_images("photos", path)
+    added = ingest.add_images("photos", path)
     assert added.rejected == []
-    return list(Place.objects.values_list("file", "category"))
+    return list(ImageOccurrence.objects.values_list("file", "category"))
 
 
 def patch_first_member(path, offset, value):
@@ -107,7 +107,7 @@ def test_members_are_never_written_under_their_own_names(tmp_path, settings):
 def test_a_bad_member_is_listed_and_the_rest_go_on(tmp_path, offset, value, reason):
     path = make_zip(tmp_path / "a.zip", ["a.png", "b.png"])
     patch_first_member(path, offset, value)
-    added = adding.add_images("photos", path)
+    added = ingest.add_images("photos", path)
     assert [(file, text[: len(reason)]) for file, text in added.rejected] == [("a.png", reason)]
     assert added.images == 1
 
@@ -116,4 +116,4 @@ def test_a_zip_cut_short_is_refused(tmp_path):
     path = make_zip(tmp_path / "a.zip", ["a.png"])
     path.write_bytes(path.read_bytes()[:-30])
     with pytest.raises(UserError, match="not a folder or a whole zip file"):
-        adding.add_images("photos", path)
+        ingest.add_images("photos", path)

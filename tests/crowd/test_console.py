@@ -2,8 +2,8 @@
 
 import pytest
 
-from corpus import reports
 from corpus.models import Face, Report
+from corpus.moderation import reports
 from crowd.models import ExclusionEvent, Person, Study
 from tests.support.labelling import Coder, labelled_study, make_study
 

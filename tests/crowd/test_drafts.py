@@ -5,8 +5,8 @@ import tomllib
 import pytest
 
 from annotation.models import KnownFace
-from crowd import drafting, studies
 from crowd.models import Study
+from crowd.studies import lifecycle, presets
 from foundation.models import AuditEvent, Project
 from tests.support.console import fields_of, submit, words_of
 from tests.support.known import study_with_known
@@ -25,14 +25,14 @@ def document(name="faces"):
     return tomllib.loads(Study.objects.get(name=name).text)
 
 
-@pytest.mark.parametrize("preset", drafting.presets())
+@pytest.mark.parametrize("preset", presets.presets())
 def test_every_preset_becomes_a_draft_that_a_plain_save_leaves_as_it_is(researcher, preset):
     make_collection(2, files=True)
     assert f"/new/study/{preset}/" in researcher.get("/new/study/").text
     page = submit(researcher, f"/new/study/{preset}/", {"name": "faces"})
     assert "This study is a draft" in page.text
     created = document()
-    expected = drafting.preset(preset) | {"seed": created["seed"]}
+    expected = presets.preset(preset) | {"seed": created["seed"]}
     if "labelling" in expected:
         expected["labelling"]["collection"] = "photos"
     assert created == expected
@@ -40,7 +40,7 @@ def test_every_preset_becomes_a_draft_that_a_plain_save_leaves_as_it_is(research
     for address in (EDIT, f"{EDIT}?toml"):
         assert "This study is a draft" in submit(researcher, address).text
         assert document() == created
-    studies.open_study(Study.objects.get())
+    lifecycle.open_study(Study.objects.get())
 
 
 def test_the_form_sets_the_consent_the_labels_a_face_the_quota_and_the_pay(researcher, draft):
@@ -170,7 +170,7 @@ def test_a_colleagues_save_is_not_overwritten_unawares(researcher, draft):
 
 def test_an_opened_study_cannot_be_edited_even_from_an_old_page(researcher, draft):
     page = researcher.get(EDIT)
-    studies.open_study(draft)
+    lifecycle.open_study(draft)
     assert "frozen" in submit(researcher, EDIT, {"title": "Late"}, page).text
     assert Study.objects.get().hash == draft.hash
     assert "Clone it" in researcher.get(EDIT, follow=True).text

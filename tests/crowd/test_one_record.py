@@ -11,11 +11,11 @@ from django.utils.crypto import salted_hmac
 
 from annotation.importing import same_person
 from annotation.models import Label
-from crowd import exclusions, lookup, people, personal_links, withdrawal
 from crowd.models import Person, Study
+from crowd.participants import exclusions, flow, lookup, personal_links, withdrawal
 from facetally.backups import database
 from foundation import jobs
-from foundation.db import writing
+from foundation.db.transactions import writing
 from foundation.errors import UserError
 from foundation.models import Job
 from tests.support.experiments import Volunteer, make_experiment
@@ -59,7 +59,7 @@ def test_every_spelling_is_one_record_before_and_after_a_withdrawal(study, resea
         Person.objects.bulk_create([Person(study=study, recruiter_id="ZOË K")])
 
     withdrawal.withdraw(person)
-    assert {people.arrive(study, recruiter_id=spelling) for spelling in SPELLINGS} == {person}
+    assert {flow.arrive(study, recruiter_id=spelling) for spelling in SPELLINGS} == {person}
 
 
 def test_another_letter_case_gives_no_second_check_arm_link_or_submission():
@@ -178,12 +178,12 @@ def test_what_0_1_0_stored_twice_opens_is_shown_and_is_erased_whole(released, co
     study, twins = released, list(released.people.filter(number__in=[3, 4]).order_by("pk"))
     for person in twins:
         assert person.completion_code in Client().get(person.get_absolute_url()).text
-        assert people.arrive(study, recruiter_id=person.recruiter_id) == person
-    assert people.arrive(study, recruiter_id="ANNA") in twins
+        assert flow.arrive(study, recruiter_id=person.recruiter_id) == person
+    assert flow.arrive(study, recruiter_id="ANNA") in twins
     with pytest.raises(UserError, match="p0003 and p0004"):
         lookup.find_person(study, "ANNA")
     for spelling in ("Dora", "dora", "DORA"):
-        assert people.arrive(study, recruiter_id=spelling).withdrawn
+        assert flow.arrive(study, recruiter_id=spelling).withdrawn
     listed = researcher.get("/studies/faces/people/").text
     assert "Same id as p0004" in listed and listed.count("a record that was erased") == 1
 

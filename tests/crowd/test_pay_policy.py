@@ -2,7 +2,9 @@
 
 import pytest
 
-from crowd import documents, exclusions, pay_policy, people, submissions
+from crowd.participants import exclusions, flow, submissions
+from crowd.payments import pay_policy
+from crowd.studies import documents
 from foundation.errors import UserError
 from tests.support.experiments import Volunteer, make_experiment
 from tests.support.labelling import NO_CHECK, Coder, make_study
@@ -23,7 +25,7 @@ def test_any_answer_on_the_right_side_of_a_nonsense_statement_passes(correct, pa
     for answer in SCALE:
         coder = Coder(study)
         coder.answer()
-        people.answer_check(coder.person, 0, answer)
+        flow.answer_check(coder.person, 0, answer)
         assert coder.person.attention == ("passed" if answer in passing else "failed")
 
 
@@ -82,7 +84,7 @@ def test_nothing_else_is_a_ground(django_assert_max_num_queries):
     exclusions.exclude(excluded.person, by="researcher", reason="one answer throughout")
     cut_off.answer()
     submissions.mark_returned(cut_off.person, timed_out=True)
-    people.decline(declined := people.arrive(study))
+    flow.decline(declined := flow.arrive(study))
     everyone = list(study.people.all())
 
     with django_assert_max_num_queries(2):

@@ -6,17 +6,11 @@ import pytest
 from django.apps import apps
 from django.core.serializers import serialize
 
-from crowd import (
-    documents,
-    exports,
-    hooks,
-    pay_policy,
-    personal_links,
-    recruiters,
-    submissions,
-    withdrawal,
-)
-from crowd.designs import Step
+from crowd import recruiters, signals, tables
+from crowd.participants import personal_links, submissions, withdrawal
+from crowd.payments import pay_policy
+from crowd.studies import documents
+from crowd.studies.designs import Step
 from foundation.errors import UserError
 from tests.support.experiments import Volunteer, make_experiment
 from tests.support.invariants import assert_rules_hold
@@ -35,7 +29,7 @@ def whole_database():
 
 @pytest.fixture
 def paid(monkeypatch):
-    monkeypatch.setattr(hooks.verifying, "receivers", [])
+    monkeypatch.setattr(signals.verifying, "receivers", [])
     return make_study(2, labelling=ONE_EACH, attention=NO_CHECK, **PROLIFIC)
 
 
@@ -55,7 +49,7 @@ def test_no_address_is_stored_and_no_export_names_anyone_unless_asked(paid, clie
     code = Coder(paid, "pid1").work().person.completion_code
 
     assert "203.0.113.9" not in whole_database()
-    everything = str([rows_of(paid, table) for table in exports.table_names(paid)])
+    everything = str([rows_of(paid, table) for table in tables.table_names(paid)])
     assert "p0001" in everything and "pid1" not in everything and "sub1" not in everything
     [row] = rows_of(paid, "coders", recruiter_ids=True)
     assert (row["recruiter_id"], row["submission_id"]) == ("pid1", "sub1")

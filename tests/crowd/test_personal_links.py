@@ -2,7 +2,8 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from crowd import personal_links, recruiters
+from crowd import recruiters
+from crowd.participants import personal_links
 from foundation.errors import UserError
 from tests.support.labelling import make_study
 from tests.support.visitors import PROLIFIC, Visitor

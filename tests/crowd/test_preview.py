@@ -3,8 +3,8 @@ import re
 import pytest
 
 from annotation.models import Label
-from crowd import drafting, studies
-from foundation import imaging
+from crowd.studies import lifecycle, presets
+from foundation.files import imaging
 from tests.support.console import queries_of
 from tests.support.labelling import WOMAN, make_collection, make_study
 from tests.support.visitors import PROLIFIC
@@ -23,12 +23,12 @@ def send(client, task, **content):
     return client.post(f"{DESK}answers", body, "application/json")
 
 
-@pytest.mark.parametrize("preset", drafting.presets())
+@pytest.mark.parametrize("preset", presets.presets())
 def test_every_page_of_every_preset_can_be_previewed_and_nothing_is_written(viewer, preset):
-    document = drafting.preset(preset)
+    document = presets.preset(preset)
     if "labelling" in document:
         document["labelling"]["collection"] = make_collection().name
-    studies.create("faces", document)
+    lifecycle.create("faces", document)
     stops = viewer.get(START).context["stops"]
     assert len(stops) >= 5
 

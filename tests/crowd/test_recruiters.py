@@ -2,8 +2,10 @@
 
 import pytest
 
-from crowd import documents, exclusions, hooks, readiness, recruiters, studies, submissions
+from crowd import recruiters, signals
 from crowd.models import Person
+from crowd.participants import exclusions, submissions
+from crowd.studies import documents, launch_checks, lifecycle
 from foundation.errors import UserError
 from tests.support.labelling import NO_CHECK, Coder, labelled_study, make_study
 from tests.support.visitors import CONTACT, PROLIFIC, Visitor, from_prolific
@@ -16,7 +18,7 @@ SONA = "https://school.example.org/webstudy_credit.aspx?experiment_id=12&credit_
 
 @pytest.fixture(autouse=True)
 def nobody_verifies(monkeypatch):
-    monkeypatch.setattr(hooks.verifying, "receivers", [])
+    monkeypatch.setattr(signals.verifying, "receivers", [])
 
 
 def recruiting(recruiter, *, draft=False, **settings):
@@ -37,7 +39,7 @@ def test_prolific_gets_its_placeholders_and_four_codes_of_the_studys_own():
         "&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
     )
     assert len({*recruiters.codes(study), *recruiters.codes(twin)} - {""}) == 8
-    assert recruiters.codes(studies.find(study.name)) == recruiters.codes(study)
+    assert recruiters.codes(lifecycle.find(study.name)) == recruiters.codes(study)
 
 
 @pytest.mark.parametrize(
@@ -78,7 +80,7 @@ def test_whoever_did_no_work_never_gets_the_success_code():
     Coder(study, "idles")
     waiting = Visitor(study, from_prolific("waits"))
     exclusions.exclude(idler.person, by="researcher", reason="idle")
-    studies.pause(study)
+    lifecycle.pause(study)
     shut_out = Visitor(study, from_prolific("too-late"))
 
     pages = [skipper.post("finish"), idler.post("finish"), waiting.page, shut_out.page]
@@ -98,7 +100,7 @@ def test_someone_excluded_in_the_middle_of_their_work_can_still_claim_their_pay(
 
 def test_a_returning_id_resumes_and_is_verified_only_once():
     study, seen = make_study(**PROLIFIC), []
-    hooks.verifying.connect(lambda arrival, **signal: seen.append(arrival), weak=False)
+    signals.verifying.connect(lambda arrival, **signal: seen.append(arrival), weak=False)
     first = Visitor(study, from_prolific())
     first.start()
 
@@ -112,7 +114,7 @@ def test_an_arrival_that_the_recruiter_does_not_know_is_refused():
     def refuse(**signal):
         raise UserError("No such submission.")
 
-    hooks.verifying.connect(refuse)
+    signals.verifying.connect(refuse)
     visitor = Visitor(make_study(**PROLIFIC), from_prolific())
     assert "No such submission." in visitor.text and not Person.objects.exists()
 
@@ -264,7 +266,7 @@ FORM = "You will label faces for research. We keep your answers, and you may sto
     ],
 )
 def test_a_study_that_recruits_needs_real_consent_and_a_contact(consent, words):
-    found = readiness.problems(make_study(1, draft=True, **{**PROLIFIC, "consent": consent}))
+    found = launch_checks.problems(make_study(1, draft=True, **{**PROLIFIC, "consent": consent}))
     assert [words in one for one in found] == [True] * bool(words)
 
 
@@ -279,5 +281,5 @@ def test_a_study_that_recruits_needs_real_consent_and_a_contact(consent, words):
     ],
 )
 def test_each_recruiter_says_what_it_lacks(recruiter, needs):
-    found = readiness.problems(recruiting(recruiter, draft=True))
+    found = launch_checks.problems(recruiting(recruiter, draft=True))
     assert all(word in problem for word, problem in zip(needs, found, strict=True))

@@ -5,11 +5,11 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from annotation import planning
-from corpus import discarding
+from annotation import planner
 from corpus.models import Face
-from crowd import estimates, studies
+from corpus.moderation import bad_crops
 from crowd.models import Person, Study
+from crowd.studies import cost_estimates, lifecycle
 from foundation.models import AuditEvent
 from tests.support.analyses import work
 from tests.support.console import figures_of, submit, words_of
@@ -59,11 +59,11 @@ def test_the_estimate_is_the_number_of_people_that_it_then_takes():
     give(study, ["nurse/0.jpg,female,30"], collection="faces-photos")
     faces = list(Face.objects.filter(collection__name="faces-photos").order_by("pk"))
     Face.objects.filter(pk=faces[1].pk).update(h=49)
-    discarding.set_discarded(faces[1].collection, [faces[1].pk, faces[2].pk], True, by="test")
+    bad_crops.set_discarded(faces[1].collection, [faces[1].pk, faces[2].pk], True, by="test")
     # Nine faces are left, and one in each four that a coder sees is the known one.
-    assert estimates.estimate(study).workers == 3
+    assert cost_estimates.estimate(study).workers == 3
 
-    studies.open_study(study)
+    lifecycle.open_study(study)
     for left in (3, 2, 1):
         assert study.design.workers_left(study, 0) == left
         Coder(study).work()
@@ -73,7 +73,7 @@ def test_the_estimate_is_the_number_of_people_that_it_then_takes():
 
 def test_a_surveys_size_follows_from_its_raters():
     study = make_experiment("occupation-status", draft=True)
-    assert estimates.estimate(study).workers == 41  # 54 occupations, 15 raters, 20 a person
+    assert cost_estimates.estimate(study).workers == 41  # 54 occupations, 15 raters, 20 a person
 
 
 @pytest.mark.parametrize(
@@ -139,7 +139,7 @@ def test_the_buttons_admit_hold_and_turn_away(researcher, viewer):
 
 
 def test_a_large_study_is_laid_out_and_extended_by_a_job(researcher, monkeypatch):
-    monkeypatch.setattr(planning, "FACES_A_REQUEST", 2)
+    monkeypatch.setattr(planner, "FACES_PER_REQUEST", 2)
     make_study(3, draft=True)
     for _ in range(2):
         assert "The work is being laid out" in press(researcher, "open").text
@@ -171,7 +171,7 @@ def test_pace_time_left_and_real_pay(researcher):
     assert figures["Real pay an hour, before bonuses"] == "$6.00"
     assert "below Prolific's minimum of $8.00" in words_of(page)
 
-    studies.pause(study)
+    lifecycle.pause(study)
     assert "Time left at this pace" not in figures_of(researcher.get(PAGE))
 
 

@@ -5,8 +5,10 @@ from django.db import IntegrityError
 from django.utils import timezone
 
 from annotation.models import Label
-from crowd import attention, exclusions, studies
 from crowd.models import Person
+from crowd.participants import exclusions
+from crowd.questions import attention_checks
+from crowd.studies import lifecycle
 from tests.support.labelling import Coder, labelled_study, make_study
 from tests.support.visitors import Visitor
 
@@ -107,7 +109,9 @@ def test_a_draft_admits_nobody():
     assert (Visitor(make_study(draft=True)).page, Person.objects.count()) == ("not_open", 0)
 
 
-@pytest.mark.parametrize(("change", "page"), [(studies.pause, "work"), (studies.close, "no_work")])
+@pytest.mark.parametrize(
+    ("change", "page"), [(lifecycle.pause, "work"), (lifecycle.close, "no_work")]
+)
 def test_a_paused_or_closed_study_admits_nobody_new(change, page):
     study = make_study()
     working, reading = Visitor(study), Visitor(study)
@@ -145,7 +149,7 @@ def test_the_code_and_the_debrief_can_be_seen_again_even_after_closing():
     visitor.post("check", index=0, answer="up")
     assert visitor.post("finish") == "finished"
     code = visitor.person.completion_code
-    studies.close(study)
+    lifecycle.close(study)
 
     visitor.open()
 
@@ -188,7 +192,7 @@ def test_with_two_failures_allowed_checks_stop_once_the_outcome_is_known(answers
 def test_the_checks_place_is_seeded_early_and_differs_between_people():
     def places(name, seed):
         study = make_study(1, name, draft=True, seed=seed, attention={"earliest": 3, "latest": 12})
-        return [attention.positions(study.document, number)[0] for number in range(1, 201)]
+        return [attention_checks.positions(study.document, number)[0] for number in range(1, 201)]
 
     first = places("first", 1)
     assert first == places("same", 1) != places("other", 2)

@@ -11,14 +11,17 @@ from types import SimpleNamespace
 import openpyxl
 import pytest
 
-from audits import drafting
-from corpus import collections, cropping
-from corpus import exports as collection_exports
-from crowd import exports, people, studies
+from audits import drafts
+from corpus import collections
+from corpus import tables as collection_exports
+from corpus.cropping import crop_jobs
+from crowd import tables
+from crowd.participants import flow
 from crowd.recruiters.prolific import client
+from crowd.studies import lifecycle
 from facetally import sample
 from facetally.server import Server
-from foundation import home
+from foundation.files import data_folder
 from tests.docs import manual
 from tests.docs.reader import Reader, assert_shows
 from tests.support import calling, labelling
@@ -38,8 +41,8 @@ DESCRIBED = manual.code_words(manual.read("docs/exports.md"))
 @pytest.fixture(scope="module")
 def photos():
     """Where quickstart draws them too, so that they are drawn once."""
-    sample.write(home.folder() / "sample")
-    return home.folder() / "sample"
+    sample.write(data_folder.folder() / "sample")
+    return data_folder.folder() / "sample"
 
 
 @pytest.fixture
@@ -70,7 +73,7 @@ def reader(command, prolific, model, live_server, settings, monkeypatch, tmp_pat
         crop_here(collection)
         collection.refresh_from_db()
 
-    monkeypatch.setattr(cropping, "crop_collection", crop)
+    monkeypatch.setattr(crop_jobs, "crop_collection", crop)
     settings.MEDIA_ROOT = tmp_path / "files"
     monkeypatch.chdir(tmp_path)
     variables = {
@@ -89,9 +92,9 @@ def rows_in(name):
 
 def undescribed(study):
     """Its tables and columns that docs/exports.md does not name."""
-    names = exports.table_names(study)
-    columns = {column for name in names for column in exports.table(study, name).columns}
-    return {*names, *columns} - DESCRIBED - exports.demographic_columns(study).keys()
+    names = tables.table_names(study)
+    columns = {column for name in names for column in tables.table(study, name).columns}
+    return {*names, *columns} - DESCRIBED - tables.demographic_columns(study).keys()
 
 
 def test_every_tutorial_is_followed_here():
@@ -117,7 +120,7 @@ def test_the_readme(reader, photos, monkeypatch):
     monkeypatch.setattr(Server, "serve", serve)
     shutil.copytree(photos / "doctor", "my photos/doctor")
     reader.follow("README.md")
-    opened = [studies.find(name) for name in ("sample", "my-photos")]
+    opened = [lifecycle.find(name) for name in ("sample", "my-photos")]
     assert served == [study.arrival_path for study in opened]
     assert [study.document.pilot for study in opened] == [True, False]
     assert "is open: 0 of 10 faces resolved" in reader.printed["make quickstart"]
@@ -129,11 +132,11 @@ def test_label_faces_on_prolific(reader, photos, prolific, monkeypatch):
         return {**(labelling.WOMAN if face % 2 else labelling.MAN), "age_bin": str(3 + face % 4)}
 
     def coders_take_part():
-        study, [recruitment] = studies.find("faces"), prolific.studies.values()
+        study, [recruitment] = lifecycle.find("faces"), prolific.studies.values()
         assert recruitment["status"] == "ACTIVE"
         for _ in range(recruitment["total_available_places"]):
             place = prolific.join(recruitment["id"])
-            people.arrive(study, recruiter_id=place["participant"], submission_id=place["id"])
+            flow.arrive(study, recruiter_id=place["participant"], submission_id=place["id"])
             coder = labelling.Coder(study, place["participant"])
             coder.work(answers).person.refresh_from_db()
             prolific.submit(place, coder.person.completion_code)
@@ -152,7 +155,7 @@ def test_label_faces_on_prolific(reader, photos, prolific, monkeypatch):
     assert {"data/labels.csv", "datapackage.json", "methods.txt"} <= files.keys()
     assert gap["summary"] in reader.printed["facetally analyze age-gap faces"]
 
-    assert undescribed(studies.find("faces")) == set()
+    assert undescribed(lifecycle.find("faces")) == set()
     for name, table in collection_exports.TABLES.items():
         columns = table(collections.find("jobs")).columns
         assert {name, *columns} - DESCRIBED == set()
@@ -169,7 +172,7 @@ def test_run_the_experiment(reader, prolific):
     assert (draft["status"], draft["total_available_places"]) == ("UNPUBLISHED", 500)
     assert draft["external_study_url"].startswith("https://study.example.org/")
     of_questions = {"hire", "ideal_age", "image_repeat_of", "search_seconds", "judge_seconds"}
-    assert undescribed(studies.find("hiring")) == of_questions
+    assert undescribed(lifecycle.find("hiring")) == of_questions
 
 
 def test_audit_a_model(reader, model):
@@ -183,4 +186,4 @@ def test_audit_a_model(reader, model):
     report = reader.printed["facetally audit resume trial --yes"]
     gap = re.search(r"male name is (\S+) years above", report)
     assert float(gap[1]) == pytest.approx(PLANTED_YEARS, abs=1.5)
-    assert set(calling.rows(drafting.find("trial"), "calls")[0]) - DESCRIBED == set()
+    assert set(calling.rows(drafts.find("trial"), "calls")[0]) - DESCRIBED == set()

@@ -1,6 +1,7 @@
 import pytest
 
-from corpus import cropping, detectors
+from corpus import detectors
+from corpus.cropping import crop_jobs
 from tests.support.images import FixedDetector, crop_here
 
 
@@ -20,5 +21,5 @@ def detector(monkeypatch):
         crop_here(collection)
         collection.refresh_from_db()
 
-    monkeypatch.setattr(cropping, "crop_collection", crop)
+    monkeypatch.setattr(crop_jobs, "crop_collection", crop)
     return fixed

@@ -5,10 +5,12 @@ import pytest
 from django.core.files.storage import default_storage
 
 from corpus.models import Image
-from crowd import exports, visits, withdrawal
+from crowd import tables
+from crowd.participants import visits, withdrawal
 from experiments.models import Response, Upload
-from experiments.uploads import checking, erasing
-from foundation import erasures, jobs, storage
+from experiments.uploads import erasure, send_to_coders
+from foundation import jobs
+from foundation.files import erasure_log, storage
 from tests.support.experiments import Volunteer, make_experiment, picture, rows
 
 pytestmark = pytest.mark.django_db
@@ -168,17 +170,17 @@ def test_an_image_from_before_the_rounds_can_be_changed_where_the_first_shows_it
 
 def test_coders_lose_the_old_image_and_are_sent_the_new(volunteer, tab, detector):
     study, kept = volunteer.person.study, Upload.objects.get()
-    checking.send_to_coders(study)
+    send_to_coders.send_to_coders(study)
     old = Image.objects.get()
     tab().go_back()
     new = volunteer.upload(picture(2))
-    jobs.run(jobs.claim(erasing.JOB_KIND))
+    jobs.run(jobs.claim(erasure.JOB_KIND))
     assert not Image.objects.exists() and not default_storage.exists(old.stored_name)
-    assert [one["stored_name"] for one in erasures.recorded()] == [kept.stored_name]
+    assert [one["stored_name"] for one in erasure_log.recorded()] == [kept.stored_name]
     tab().send(fit=9)
-    checking.send_to_coders(study)
+    send_to_coders.send_to_coders(study)
     assert Image.objects.get().sha256 == new.sha256 != old.sha256
-    assert [content for _, content in exports.images(study)] == [storage.get(new.stored_name)]
+    assert [content for _, content in tables.images(study)] == [storage.get(new.stored_name)]
 
 
 def test_an_upload_that_is_left_out_is_shown_to_its_uploader_only_in_its_round(client, volunteer):

@@ -2,13 +2,15 @@
 
 import pytest
 
-from corpus import discarding
 from corpus.detectors.base import Box
-from corpus.models import Face, Place
-from crowd import exclusions, hooks, studies, withdrawal
+from corpus.models import Face, ImageOccurrence
+from corpus.moderation import bad_crops
+from crowd import signals
 from crowd.models import Person
+from crowd.participants import exclusions, withdrawal
+from crowd.studies import lifecycle
 from experiments.models import Upload
-from experiments.uploads import checking
+from experiments.uploads import send_to_coders
 from foundation import jobs
 from foundation.errors import UserError
 from tests.support.experiments import Volunteer, make_experiment, picture, rows
@@ -40,7 +42,7 @@ def test_the_coders_consensus_stands_beside_what_the_participant_said(study, com
         Volunteer(study, name).work(lambda arm, stimulus: {"gender": "male"})
     assert {row["coded_status"] for row in rows(study, "trials")} == {"not_sent"}
     assert "trial-uploads (face-labelling): open" in command("study", "label-uploads", study.name)
-    labelling = studies.find("trial-uploads")
+    labelling = lifecycle.find("trial-uploads")
     assert {row["coded_status"] for row in rows(study, "trials")} == {"open"}
     before = study.design.progress(study).changes
 
@@ -62,7 +64,7 @@ def test_the_coders_consensus_stands_beside_what_the_participant_said(study, com
 def test_the_main_face_is_the_largest_that_is_a_face(study, detector, large_one, gender):
     detector.boxes = [SMALL, LARGE]
     Volunteer(study, "one").work()
-    labelling = checking.send_to_coders(study)
+    labelling = send_to_coders.send_to_coders(study)
     large = Face.objects.get(w=50).pk
     for name in "abc":
         Coder(labelling, name).work(lambda face: large_one if face == large else WOMAN)
@@ -73,9 +75,9 @@ def test_the_main_face_is_the_largest_that_is_a_face(study, detector, large_one,
 def test_a_discarded_crop_does_not_hide_the_consensus_on_a_smaller_face(study, detector):
     detector.boxes = [SMALL, LARGE]
     Volunteer(study, "one").work()
-    labelling = checking.send_to_coders(study)
+    labelling = send_to_coders.send_to_coders(study)
     large = Face.objects.get(w=50)
-    discarding.set_discarded(large.collection, [large.pk], True, by="researcher")
+    bad_crops.set_discarded(large.collection, [large.pk], True, by="researcher")
     for name in "abc":
         Coder(labelling, name).work(WOMAN)
     [row] = rows(study, "trials")
@@ -85,25 +87,25 @@ def test_a_discarded_crop_does_not_hide_the_consensus_on_a_smaller_face(study, d
 def test_nobody_codes_their_own_upload_even_one_made_later(study, client):
     Volunteer(study, "one").work()
     Volunteer(study, "two").work()
-    labelling = checking.send_to_coders(study)
+    labelling = send_to_coders.send_to_coders(study)
     one = arrive_as_coder(client, labelling, "ONE")
     three = arrive_as_coder(client, labelling, "three")
     Volunteer(study, "three").work()
-    assert checking.send_to_coders(study) == labelling
+    assert send_to_coders.send_to_coders(study) == labelling
     assert files_labelled(labelling, one.work()) == ["p0002-01-image.jpg", "p0003-01-image.jpg"]
     assert files_labelled(labelling, three.work()) == ["p0001-01-image.jpg", "p0002-01-image.jpg"]
-    assert Place.objects.count() == 3
+    assert ImageOccurrence.objects.count() == 3
     assert b"needs the link that holds" in type(client)().get(labelling.arrival_path).content
 
 
 def test_a_researchers_own_study_of_the_uploads_follows_the_same_rules(study, client):
     Volunteer(study, "one").work()
     leaver = Volunteer(study, "two").work()
-    checking.send_to_coders(study)
-    own = studies.create(
+    send_to_coders.send_to_coders(study)
+    own = lifecycle.create(
         "own", {"design": "face-labelling", "labelling": {"collection": "trial-uploads"}}
     )
-    studies.open_study(own)
+    lifecycle.open_study(own)
     one = arrive_as_coder(client, own, "one")
     assert files_labelled(own, one.work()) == ["p0002-01-image.jpg"]
 
@@ -112,19 +114,19 @@ def test_a_researchers_own_study_of_the_uploads_follows_the_same_rules(study, cl
     def note(study, **signal):
         told.append(study.name)
 
-    hooks.withdrawn.connect(note)
+    signals.withdrawn.connect(note)
     withdrawal.withdraw(leaver.person)
-    hooks.withdrawn.disconnect(note)
+    signals.withdrawn.disconnect(note)
     assert sorted(told) == ["own", "trial", "trial-uploads"]
 
 
 def test_the_researcher_is_told_when_later_uploads_go_to_a_closed_study(study, researcher):
     Volunteer(study, "one").work()
-    labelling, path = checking.send_to_coders(study), f"/studies/{study.name}/uploads/"
+    labelling, path = send_to_coders.send_to_coders(study), f"/studies/{study.name}/uploads/"
     assert "admits no coder" not in researcher.get(path).text
-    studies.close(labelling)
+    lifecycle.close(labelling)
     Volunteer(study, "two").work()
-    assert checking.send_to_coders(study).design.progress(labelling).total == 2
+    assert send_to_coders.send_to_coders(study).design.progress(labelling).total == 2
     assert "is closed, so it admits no coder" in researcher.get(path).text
 
 
@@ -133,7 +135,7 @@ def test_a_participant_with_no_id_is_known_by_their_browser(study, client):
     study.people.update(recruiter_id="briefly", id_key="briefly")  # For Volunteer to find them by.
     Volunteer(study, "briefly").work()
     study.people.update(recruiter_id="", id_key=None)
-    labelling = checking.send_to_coders(study)
+    labelling = send_to_coders.send_to_coders(study)
     assert b'data-page="no_work"' in client.get(labelling.arrival_path).content
     assert b'data-page="consent"' in type(client)().get(labelling.arrival_path).content
 
@@ -149,19 +151,19 @@ def test_the_researcher_reviews_first_and_one_button_does_the_rest(study, resear
     assert b"Send 1 upload to coders" in researcher.get(path).content
 
     assert b"being cropped" in researcher.post(f"{path}coders/", follow=True).content
-    jobs.run(jobs.claim(checking.JOB_KIND))
+    jobs.run(jobs.claim(send_to_coders.JOB_KIND))
     assert b"/studies/trial-uploads/" in researcher.get(f"{path}coders/").content
-    assert [place.file for place in Place.objects.all()] == ["p0003-01-image.jpg"]
+    assert [place.file for place in ImageOccurrence.objects.all()] == ["p0003-01-image.jpg"]
     researcher.post(f"{path}review/", {"change": "leave-out-all"})
     assert [row["coded_status"] for row in rows(study, "trials")] == ["left_out"] * 2 + ["open"]
 
 
 def test_with_nothing_to_label_the_researcher_is_told(study, detector):
     with pytest.raises(UserError, match="has no uploads to label"):
-        checking.send_to_coders(study)
+        send_to_coders.send_to_coders(study)
     detector.boxes = []
     Volunteer(study).work()
     with pytest.raises(UserError, match="No face was found in the uploads"):
-        checking.send_to_coders(study)
+        send_to_coders.send_to_coders(study)
     assert rows(study, "trials")[0]["coded_status"] == "none_detected"
     assert Person.objects.count() == 1

@@ -3,7 +3,8 @@ import tomllib
 
 import pytest
 
-from crowd import documents, exports, studies
+from crowd import tables
+from crowd.studies import documents, lifecycle
 from experiments import stimuli
 from experiments.protocol import protocol_of
 from foundation.errors import UserError
@@ -97,10 +98,10 @@ def test_the_image_search_preset_is_the_papers_design():
 @pytest.mark.parametrize("design", ["image-search", "occupation-status", "job-advert"])
 def test_a_stored_document_can_be_given_again_and_describes_every_column(design):
     study = make_experiment(design)
-    again = studies.create("again", tomllib.loads(study.text))
+    again = lifecycle.create("again", tomllib.loads(study.text))
     assert again.document == study.document
-    for table in exports.table_names(study):
-        assert [c for c, one in exports.codebook(study, table).items() if not one.description] == []
+    for table in tables.table_names(study):
+        assert [c for c, one in tables.codebook(study, table).items() if not one.description] == []
 
 
 def test_the_example_in_the_docs_runs_from_arrival_to_data(command, tmp_path):
@@ -112,7 +113,7 @@ def test_the_example_in_the_docs_runs_from_arrival_to_data(command, tmp_path):
     (tmp_path / "study.toml").write_text(example, "utf-8")
     command("study", "create", "example", "--file", tmp_path / "study.toml")
     command("study", "open", "example")
-    study = studies.find("example")
+    study = lifecycle.find("example")
     for _ in range(4):
         Volunteer(study).work(lambda arm, stimulus: {"age": 30 if arm == "plain" else 25})
     ages = [(row["arm"], row["age"]) for row in rows(study, "trials")]
@@ -154,7 +155,7 @@ def test_stimuli_come_from_a_list_or_a_table(command, tmp_path, name, content):
     (tmp_path / "s.toml").write_text("[experiment]\nstimuli_per_person = 2")
     flags = ["--design", "occupation-status", "--file", tmp_path / "s.toml"]
     printed = command("study", "create", "s", *flags, "--stimuli", tmp_path / name)
-    assert protocol_of(studies.find("s")).stimuli == JOBS
+    assert protocol_of(lifecycle.find("s")).stimuli == JOBS
     assert "2 a person of 3, from 'nurse' to 'café owner'" in printed
 
 

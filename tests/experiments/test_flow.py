@@ -4,10 +4,11 @@ from collections import Counter
 import pytest
 from statsmodels.stats.contingency_tables import Table
 
-from analysis.statuses import NOT_COUNTING
-from crowd import exclusions, people, withdrawal
+from analysis.datasets.statuses import NOT_COUNTING
+from crowd.participants import exclusions, withdrawal
+from crowd.participants import flow as people
 from experiments import balance
-from experiments.flow import Flow
+from experiments.attrition import Flow
 from tests.support.experiments import Volunteer, fall_silent, make_experiment, rows
 
 pytestmark = pytest.mark.django_db

@@ -1,7 +1,7 @@
 import pytest
 
-from crowd import exclusions
-from crowd.designs import Step
+from crowd.participants import exclusions
+from crowd.studies.designs import Step
 from tests.support.experiments import Volunteer, make_experiment
 
 pytestmark = pytest.mark.django_db

@@ -8,10 +8,11 @@ from django.db import IntegrityError, connection
 from django.utils import timezone
 from scipy import stats
 
-from crowd import exclusions, people, studies, withdrawal
-from crowd.designs import Step
 from crowd.models import Person
-from experiments import admission, drawing, seats
+from crowd.participants import exclusions, flow, withdrawal
+from crowd.studies import lifecycle
+from crowd.studies.designs import Step
+from experiments import admission, randomisation, seats
 from experiments.models import Group, Participant, Trial
 from tests.support.experiments import Volunteer, fall_silent, make_experiment, rows
 
@@ -34,12 +35,12 @@ def assert_counts_match_the_people(study):
 
 def test_every_block_holds_each_arm_by_its_weight_in_an_order_that_is_uniform():
     weights = {"a": 2, "b": 1}
-    arms = [drawing.arm_from_blocks(7, n, weights, 6) for n in range(1, 6 * 1500 + 1)]
+    arms = [randomisation.arm_from_blocks(7, n, weights, 6) for n in range(1, 6 * 1500 + 1)]
     orders = Counter("".join(arms[start : start + 6]) for start in range(0, len(arms), 6))
     assert {"".join(sorted(order)) for order in orders} == {"aaaabb"}
     assert len(orders) == 15
     assert stats.chisquare(list(orders.values())).pvalue > 0.01
-    assert arms[:30] != [drawing.arm_from_blocks(8, n, weights, 6) for n in range(1, 31)]
+    assert arms[:30] != [randomisation.arm_from_blocks(8, n, weights, 6) for n in range(1, 31)]
 
 
 def test_the_record_can_be_audited_by_the_recipe_in_the_docs():
@@ -135,11 +136,11 @@ def test_an_exclusion_reopens_a_place_and_undoing_it_takes_it_back():
 
 def test_a_closed_study_lets_the_randomised_finish_and_nobody_else_start():
     study = small()
-    volunteer, late = Volunteer(study), people.arrive(study)
-    people.consent(late)
-    people.save_demographics(late, {})
-    people.start(late)
-    studies.close(study)
+    volunteer, late = Volunteer(study), flow.arrive(study)
+    flow.consent(late)
+    flow.save_demographics(late, {})
+    flow.start(late)
+    lifecycle.close(study)
     assert admission.admit(late) == Step.NO_WORK
     assert volunteer.work().person.completion_code
 
@@ -181,7 +182,9 @@ def test_the_survey_fills_until_every_occupation_has_its_raters():
 
 def test_a_stimulus_is_as_likely_at_any_place_in_the_order():
     loads = [0, 0, 0, 1, 1]
-    orders = Counter(tuple(drawing.draw_trials(1, n, loads, 4, []).stimuli) for n in range(4800))
+    orders = Counter(
+        tuple(randomisation.draw_trials(1, n, loads, 4, []).stimuli) for n in range(4800)
+    )
     assert len(orders) == 48
     assert all({0, 1, 2} < set(order) for order in orders)
     assert stats.chisquare(list(orders.values())).pvalue > 0.01
@@ -204,7 +207,7 @@ def test_five_hundred_people_with_drop_outs_leave_arms_and_occupations_even(rule
                 fall_silent(person)
             else:
                 Participant.objects.filter(pk=person.pk).update(position=44)
-                people.finish(person)
+                flow.finish(person)
     image, control = study.design.progress(study).arms
     assert image.randomised + control.randomised == 500
     assert 35 < image.lost + control.lost < 65
@@ -227,7 +230,7 @@ def test_people_who_start_at_once_fill_the_target_and_no_more():
 
     def join(number):
         try:
-            return Volunteer(studies.find(study.name), f"id{number // 2}").first_step
+            return Volunteer(lifecycle.find(study.name), f"id{number // 2}").first_step
         finally:
             connection.close()
 

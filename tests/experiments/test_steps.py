@@ -4,8 +4,8 @@ from datetime import timedelta
 
 import pytest
 
-from crowd.designs import Step
 from crowd.models import Person
+from crowd.studies.designs import Step
 from experiments.models import Participant, Response, Upload
 from tests.support.experiments import Volunteer, make_experiment, picture, rows
 

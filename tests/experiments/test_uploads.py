@@ -10,8 +10,8 @@ from django.core.files.storage import default_storage
 from PIL import ExifTags, Image
 
 from experiments.models import Response, Upload
-from experiments.uploads import cleaning, keeping
-from foundation import imaging, storage
+from experiments.uploads import conversion, store
+from foundation.files import imaging, storage
 from tests.support.experiments import Volunteer, make_experiment, picture, rows
 from tests.support.reference import shared
 
@@ -48,8 +48,8 @@ def shown(client, response):
 def test_a_thumbnail_is_judged_by_its_bytes_and_kept_as_a_jpeg(client, volunteer, format, name):
     kept = shown(client, send(client, volunteer, picture(1, (225, 150), format), name))
     assert (kept.format, kept.size) == ("JPEG", (225, 150))
-    original = cleaning.fingerprint(imaging.decode(picture(1, (225, 150))).pixels)
-    assert cleaning.distance(cleaning.fingerprint(kept), original) < 20
+    original = conversion.fingerprint(imaging.decode(picture(1, (225, 150))).pixels)
+    assert conversion.distance(conversion.fingerprint(kept), original) < 20
     assert Upload.objects.get().format == format
 
 
@@ -168,11 +168,11 @@ def test_an_upload_that_is_overtaken_by_another_tab_changes_nothing(volunteer):
     stale = volunteer.person
     volunteer.answer(image=picture(1))
     kept = Upload.objects.get()
-    files = default_storage.listdir(keeping.folder_of(volunteer.pk))
-    with pytest.raises(keeping.answering.Passed):
-        keeping.receive(stale, 0, "image", io.BytesIO(picture(2)), "paste")
+    files = default_storage.listdir(store.folder_of(volunteer.pk))
+    with pytest.raises(store.answering.Passed):
+        store.receive(stale, 0, "image", io.BytesIO(picture(2)), "paste")
     assert Upload.objects.get() == kept
-    assert default_storage.listdir(keeping.folder_of(volunteer.pk)) == files
+    assert default_storage.listdir(store.folder_of(volunteer.pk)) == files
 
 
 def test_only_the_same_person_uploading_again_is_flagged(client, volunteer):
@@ -191,13 +191,13 @@ def test_resized_copies_of_photographs_lie_near_and_different_ones_far():
     marks, copies = [], []
     for path in paths:
         photograph = imaging.decode(path.read_bytes()).pixels
-        marks.append(cleaning.fingerprint(photograph))
+        marks.append(conversion.fingerprint(photograph))
         photograph.thumbnail((100, 100))
-        copy = cleaning.clean(io.BytesIO(imaging.to_jpeg(photograph, 50)), 1)
-        copies.append(cleaning.distance(marks[-1], copy.fingerprint))
-    others = list(itertools.starmap(cleaning.distance, itertools.combinations(marks, 2)))
+        copy = conversion.clean(io.BytesIO(imaging.to_jpeg(photograph, 50)), 1)
+        copies.append(conversion.distance(marks[-1], copy.fingerprint))
+    others = list(itertools.starmap(conversion.distance, itertools.combinations(marks, 2)))
     assert len(paths) == 48
-    assert max(copies) < cleaning.SAME_PICTURE_BITS < min(others)
+    assert max(copies) < conversion.SAME_PICTURE_BITS < min(others)
 
 
 def test_an_image_is_for_its_owner_and_the_project(client, researcher, outsider, volunteer):

@@ -6,13 +6,14 @@ from django.core.serializers import serialize
 from django.forms.models import model_to_dict
 
 from analysis.models import Run
-from corpus import adding, cropping
+from corpus import ingest
+from corpus.cropping import crop_jobs
 from corpus.detectors.base import Box
 from corpus.models import Image
-from crowd import exclusions, withdrawal
 from crowd.models import Person
+from crowd.participants import exclusions, withdrawal
 from experiments.models import Response, SamePerson, Trial, Upload
-from experiments.uploads import checking, cleaning, erasing
+from experiments.uploads import conversion, erasure, send_to_coders
 from foundation import jobs
 from foundation.models import Job
 from tests.support.experiments import Volunteer, make_experiment, picture, rows
@@ -79,10 +80,10 @@ def test_their_images_leave_the_coders_too_unless_someone_else_gave_the_same(
     study, withdraw, settings
 ):
     Volunteer(study, "stays").answer(image=picture(1)).work()
-    labelling = checking.send_to_coders(study)
+    labelling = send_to_coders.send_to_coders(study)
     files = stored_files(settings)
     volunteer = Volunteer(study, "leaver").answer(image=picture(1)).work()
-    checking.send_to_coders(study)
+    send_to_coders.send_to_coders(study)
     Coder(labelling, "coder").work()
     assert len(rows(labelling, "labels")) == 3
 
@@ -98,23 +99,23 @@ def test_a_withdrawal_while_uploads_are_being_sent_still_erases(
     study, monkeypatch, files_go_at_once
 ):
     Volunteer(study, "stays").work()
-    volunteer, add_source = Volunteer(study, "leaver").work(), adding.add_source
+    volunteer, add_source = Volunteer(study, "leaver").work(), ingest.add_source
 
     def withdraw_meanwhile(*arguments, **options):
         withdrawal.withdraw(volunteer.person)
         if files_go_at_once:
-            erasing.delete_files(volunteer.pk)
+            erasure.delete_files(volunteer.pk)
         return add_source(*arguments, **options)
 
-    monkeypatch.setattr(adding, "add_source", withdraw_meanwhile)
-    labelling = checking.send_to_coders(study)
+    monkeypatch.setattr(ingest, "add_source", withdraw_meanwhile)
+    labelling = send_to_coders.send_to_coders(study)
     assert Image.objects.count() == labelling.design.progress(labelling).total == 2
 
 
 def test_a_coder_who_withdraws_leaves_the_experiments_results_too(study, client):
     Volunteer(study, "both").work()
     Volunteer(study, "other").work()
-    labelling = checking.send_to_coders(study)
+    labelling = send_to_coders.send_to_coders(study)
     client.get(labelling.arrival_path, {"id": "both"})
     coder = Coder(labelling, "both").work()
     run = Run.objects.create(project=study.project, order={}, outcome_json='{"coded": 1}')
@@ -130,18 +131,18 @@ def test_a_coder_who_withdraws_leaves_the_experiments_results_too(study, client)
 def test_a_job_deletes_the_files_if_the_server_dies_first(study, settings):
     withdrawal.withdraw(Volunteer(study).work().person)
     assert len(stored_files(settings)) == 2
-    jobs.run(jobs.claim(erasing.JOB_KIND))
+    jobs.run(jobs.claim(erasure.JOB_KIND))
     assert stored_files(settings) == set()
 
 
 def test_that_job_deletes_the_coders_copies_too_unless_someone_else_gave_the_same(study, settings):
     Volunteer(study).answer(image=picture(1)).work()
-    checking.send_to_coders(study)
+    send_to_coders.send_to_coders(study)
     files = stored_files(settings)
     volunteer = Volunteer(study).answer(image=picture(1)).work()
-    checking.send_to_coders(study)
+    send_to_coders.send_to_coders(study)
     withdrawal.withdraw(volunteer.person)
-    jobs.run(jobs.claim(erasing.JOB_KIND))
+    jobs.run(jobs.claim(erasure.JOB_KIND))
     assert stored_files(settings) == files
 
 
@@ -156,22 +157,22 @@ def test_a_withdrawal_while_their_image_is_cropped_leaves_no_crop_and_fails_no_j
         return detector.boxes
 
     detector.detect = withdraw_meanwhile
-    labelling = checking.send_to_coders(study)
+    labelling = send_to_coders.send_to_coders(study)
     assert labelling.design.progress(labelling).total == 2
     assert len(stored_files(settings)) == 2 * len(["upload", "copy", "crop"])
-    assert not Job.objects.filter(kind=cropping.JOB_KIND).exists()
+    assert not Job.objects.filter(kind=crop_jobs.JOB_KIND).exists()
 
 
 def test_crops_of_a_job_that_died_before_recording_them_go_too(
     study, withdraw, settings, monkeypatch
 ):
     volunteer = Volunteer(study).work()
-    monkeypatch.setattr("corpus.crops.record", Mock(side_effect=SystemExit))
+    monkeypatch.setattr("corpus.cropping.crops.record", Mock(side_effect=SystemExit))
     with pytest.raises(SystemExit):
-        checking.send_to_coders(study)
+        send_to_coders.send_to_coders(study)
     assert any("crops" in path.parts for path in stored_files(settings))
     withdraw(volunteer)
-    jobs.run(jobs.claim(erasing.JOB_KIND))
+    jobs.run(jobs.claim(erasure.JOB_KIND))
     assert stored_files(settings) == set()
 
 
@@ -189,13 +190,13 @@ def test_an_open_tab_stores_nothing_after_the_withdrawal(study, client, withdraw
 def test_a_withdrawal_in_another_tab_while_an_image_is_decoded_is_no_server_error(
     study, client, monkeypatch, settings
 ):
-    volunteer, clean = Volunteer(study), cleaning.clean
+    volunteer, clean = Volunteer(study), conversion.clean
 
     def withdraw_meanwhile(*arguments):
         withdrawal.withdraw(volunteer.person)
         return clean(*arguments)
 
-    monkeypatch.setattr(cleaning, "clean", withdraw_meanwhile)
+    monkeypatch.setattr(conversion, "clean", withdraw_meanwhile)
     form = {"position": 0, "question": "image", "file": io.BytesIO(picture())}
     assert client.post(f"{volunteer.path}uploads", form).status_code == 409
     assert stored_files(settings) == set()

@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance, status_code_conformance
 
-from crowd import documents
+from crowd.studies import documents
 from facetally import tokens
 from tests.support.routes import all_routes, paths, undone
 

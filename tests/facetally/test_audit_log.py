@@ -7,8 +7,8 @@ import pytest
 from waitress.wasyncore import dispatcher
 
 from crowd.models import Study
-from crowd.recruiters.prolific import syncing
-from foundation import audit
+from crowd.recruiters.prolific import submission_sync
+from foundation.accounts import audit_log
 from foundation.logs import HideSecretPaths
 from foundation.models import AuditEvent
 from tests.crowd.prolific import conftest as on_prolific
@@ -110,7 +110,7 @@ def test_every_change_to_a_study_and_every_export(researcher, command, way, tmp_
     for action, page, api, typed in STEPS:
         if way == "command":
             ((by, logged),) = logged_by(command, *typed.split())
-            assert (audit.COMMAND_LINE in by, logged) == (True, action)
+            assert (audit_log.COMMAND_LINE in by, logged) == (True, action)
         else:
             assert logged_by(send, *(page if way == "page" else api)) == [("researcher", action)]
         if action == "opened":
@@ -120,7 +120,7 @@ def test_every_change_to_a_study_and_every_export(researcher, command, way, tmp_
 
 def test_other_commands_that_hand_out_a_studys_data(command, tmp_path, monkeypatch):
     mean = install_mean(monkeypatch)
-    monkeypatch.setattr("analysis.pack.recipes.for_study", lambda study: [])
+    monkeypatch.setattr("analysis.web.pack.recipes.for_study", lambda study: [])
     labelled_study(2)
     make_study(name="lab", recruiting={"recruiter": "links"}, draft=True)
     command("people", "links", "lab", "first-coder")
@@ -130,7 +130,7 @@ def test_other_commands_that_hand_out_a_studys_data(command, tmp_path, monkeypat
         ("export", "faces-photos", "faces", "-o", tmp_path / "faces.csv"),
         ("people", "links", "lab"),
     ]:
-        assert logged_by(command, *typed) == [(audit.COMMAND_LINE, "exported")], typed
+        assert logged_by(command, *typed) == [(audit_log.COMMAND_LINE, "exported")], typed
 
 
 def test_deleting_a_result_or_a_file(researcher):
@@ -160,7 +160,7 @@ def test_every_payment(prolific, researcher, command, way):  # noqa: F811
         assert AuditEvent.objects.count() == before
         confirm[0](*confirm[1:])
         event = AuditEvent.objects.order_by("pk")[before]
-        assert event.by == ("researcher" if way == "page" else audit.COMMAND_LINE)
+        assert event.by == ("researcher" if way == "page" else audit_log.COMMAND_LINE)
         assert "£" in event.detail
 
     command("prolific", "draft", "faces", "--places", 2)
@@ -168,7 +168,7 @@ def test_every_payment(prolific, researcher, command, way):  # noqa: F811
     pay("change", {"change": "places", "places": 3}, "places 3")
     on_prolific.take_part(prolific, study.recruitments.get())
     on_prolific.take_part(prolific, study.recruitments.get())[1]["status"] = "TIMED-OUT"
-    syncing.sync_study(study)
+    submission_sync.sync_study(study)
     pay("approve", {}, "approve")
     bonus = {"purpose": "thanks", "who": "unpaid", "amount": "1"}
     pay("bonus", bonus, "bonus --purpose thanks --to unpaid --amount 1")

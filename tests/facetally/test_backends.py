@@ -1,15 +1,20 @@
 import pytest
 
 from facetally import backends
-from foundation import home
 from foundation.errors import UserError
+from foundation.files import data_folder
 
 DATABASE = {"DATABASE_URL": "postgresql://db.invalid/name"}
 KEYS = {"AWS_ACCESS_KEY_ID": "a", "AWS_SECRET_ACCESS_KEY": "hunter2"}
 
 
 def read_all(folder):
-    return backends.database(folder), backends.broker(), backends.storage(), home.secret_key()
+    return (
+        backends.database(folder),
+        backends.broker(),
+        backends.storage(),
+        data_folder.secret_key(),
+    )
 
 
 def test_an_address_is_taken_apart():

@@ -17,20 +17,21 @@ from django.core.files.storage import default_storage
 from django.core.management import call_command
 from django.db import connection
 
-from analysis import keeping, uploads
 from analysis.models import Run
 from analysis.models import Upload as Table
-from analysis.orders import Order
+from analysis.web import result_cache, uploads
+from analysis.web.analysis_request import AnalysisRequest
 from annotation.models import Label
-from corpus import takedowns
 from corpus.models import Image
-from crowd import people, withdrawal
+from corpus.moderation import takedowns
 from crowd.models import Person, Study
+from crowd.participants import flow, withdrawal
 from experiments import revisions
 from experiments.models import Upload
-from facetally.backups import archive, database, making, reapplying, restoring
-from foundation import accounts, erasures, home, storage
+from facetally.backups import archive, create, database, erasures, restore
+from foundation.accounts import researchers
 from foundation.errors import UserError
+from foundation.files import data_folder, erasure_log, storage
 from tests.support import analyses, invariants, servers
 from tests.support.experiments import Volunteer, make_experiment, picture
 from tests.support.installation import Installation
@@ -47,8 +48,11 @@ def site(settings, tmp_path, monkeypatch):
 
     def move_to(name):
         monkeypatch.setenv("FACETALLY_HOME", str(tmp_path / name))
-        home.create()
-        settings.SECRET_KEY, settings.MEDIA_ROOT = home.secret_key(), tmp_path / name / "files"
+        data_folder.create()
+        settings.SECRET_KEY, settings.MEDIA_ROOT = (
+            data_folder.secret_key(),
+            tmp_path / name / "files",
+        )
 
     move_to("old")
     return move_to
@@ -89,7 +93,7 @@ def stored_files():
 
 def take_down_one():
     image = Image.objects.order_by("pk").first()
-    takedowns.take_down(accounts.default_project(), image.sha256, image.stored_name, by="owner")
+    takedowns.take_down(researchers.default_project(), image.sha256, image.stored_name, by="owner")
     return image
 
 
@@ -108,7 +112,7 @@ def repacked(path, change):
 def test_a_restore_gives_back_every_table_and_file(
     study, command, tmp_path, lose_everything, settings, monkeypatch, name
 ):
-    monkeypatch.setattr("facetally.backups.copying.BYTES_A_BATCH", 1000)
+    monkeypatch.setattr("facetally.backups.file_copy.BYTES_PER_BATCH", 1000)
     uploader()
     analyses.upload(analyses.HEIGHTS, "heights.csv")
     storage.put("replies/7/é.png", b"an audit's reply")
@@ -119,7 +123,7 @@ def test_a_restore_gives_back_every_table_and_file(
     assert "is whole" in command("restore", tmp_path / name, "--check")
     assert not Study.objects.exists()
     command("restore", tmp_path / name)
-    assert (every_export(), stored_files(), home.secret_key()) == before
+    assert (every_export(), stored_files(), data_folder.secret_key()) == before
     assert len(Coder(study, "newcomer").work().person.completion_code) == 8
 
 
@@ -127,7 +131,7 @@ def test_a_restore_gives_back_every_table_and_file(
 def test_a_backup_goes_from_postgresql_to_sqlite_and_back(study, path, tmp_path, lose_everything):
     uploader()
     before = every_export(), stored_files()
-    making.make(path)
+    create.make(path)
     on_sqlite = Installation(tmp_path)
     on_sqlite.environment.pop("DATABASE_URL", None)
     on_sqlite.run("restore", path, "--no-erasures")
@@ -135,7 +139,7 @@ def test_a_backup_goes_from_postgresql_to_sqlite_and_back(study, path, tmp_path,
     assert on_sqlite.export("faces", "labels")[0]["gender"] == "female"
     on_sqlite.run("backup", tmp_path / "back.tar")
     lose_everything()
-    restoring.restore(tmp_path / "back.tar")
+    restore.restore(tmp_path / "back.tar")
     assert (every_export(), stored_files()) == before
     assert len(Coder(study, "newcomer").work().person.completion_code) == 8
 
@@ -148,25 +152,25 @@ def test_a_backup_goes_to_another_bucket_or_finds_the_erasures_in_its_own(path, 
             Coder(make_study(files=True)).work()
             volunteer = uploader()
             before = every_export(), stored_files()
-            making.make(path)
+            create.make(path)
             withdrawal.withdraw(volunteer.person)
             erased = every_export(), stored_files()
         lose_everything()
         with store.as_storage():
             assert before[1] and not stored_files()
             with pytest.raises(UserError, match="--no-erasures"):
-                restoring.restore(path)
-            restoring.restore(path, no_erasures=True)
+                restore.restore(path)
+            restore.restore(path, no_erasures=True)
             assert (every_export(), stored_files()) == before
         lose_everything()
         with store.as_storage(own):
-            assert restoring.restore(path, keep_files=True).erased == 1
+            assert restore.restore(path, keep_files=True).erased == 1
             assert (every_export(), stored_files()) == erased != before
 
 
 def test_unpacked_it_is_a_data_folder_with_checksums_and_no_session(study, researcher, path):
     assert Session.objects.exists()
-    making.make(path)
+    create.make(path)
     with tarfile.open(path) as tar:
         held = {one.name: tar.extractfile(one).read() for one in tar}
     listed = dict(line.split("  ")[::-1] for line in held.pop("SHA256SUMS").decode().splitlines())
@@ -197,13 +201,13 @@ def test_a_backup_among_writers_is_one_instant(tmp_path, lose_everything):
     try:
         assert all(enough.acquire(timeout=60) for _ in range(5))
         acknowledged = set(answered)
-        making.make(tmp_path / "b.tar", with_files=False)
+        create.make(tmp_path / "b.tar", with_files=False)
     finally:
         stop.set()
         for thread in threads:
             thread.join()
     lose_everything()
-    restoring.restore(tmp_path / "b.tar")
+    restore.restore(tmp_path / "b.tar")
     kept = set(Label.objects.filter(revision=1).values_list("pk", flat=True))
     assert acknowledged <= kept <= set(answered)
     invariants.assert_rules_hold(study)
@@ -212,18 +216,18 @@ def test_a_backup_among_writers_is_one_instant(tmp_path, lose_everything):
 @pytest.mark.parametrize("source", ["moved", "moved/files/erasures", "later.tar"])
 def test_erasures_since_the_backup_are_reapplied(study, path, tmp_path, lose_everything, source):
     volunteer, table = uploader(), analyses.upload(analyses.HEIGHTS, "heights.csv")
-    undecided = people.arrive(study, recruiter_id="undecided")
-    making.make(path)
+    undecided = flow.arrive(study, recruiter_id="undecided")
+    create.make(path)
     withdrawal.withdraw(Person.objects.get(recruiter_id="leaves"))
     withdrawal.erase(volunteer.person, by="owner")
     withdrawal.erase(undecided, by="owner")
     take_down_one()
     uploads.delete(table)
     erased = every_export(), stored_files()
-    making.make(tmp_path / "later.tar", with_files=False)
+    create.make(tmp_path / "later.tar", with_files=False)
     lose_everything()
     (tmp_path / "old").rename(tmp_path / "moved")
-    restored = restoring.restore(path, erasures_in=[tmp_path / source])
+    restored = restore.restore(path, erasures_in=[tmp_path / source])
     assert (restored.erased, restored.missing) == (5, [])
     assert (every_export(), stored_files()) == erased
     assert not Table.objects.exists()
@@ -244,9 +248,11 @@ def as_made_by_0_1_0(path):
 def test_a_restore_finds_later_erasures_or_refuses(
     study, path, tmp_path, lose_everything, site, command, monkeypatch, made_by
 ):
-    making.make(path)
+    create.make(path)
     path, old = as_made_by_0_1_0(path) if made_by == "0.1.0" else path, tmp_path / "old"
-    monkeypatch.setattr(home, "DEFAULT", str(old if made_by == "0.1.0" else tmp_path / "none"))
+    monkeypatch.setattr(
+        data_folder, "DEFAULT", str(old if made_by == "0.1.0" else tmp_path / "none")
+    )
     withdrawal.withdraw(Person.objects.get(recruiter_id="leaves"))
     lose_everything()
 
@@ -281,22 +287,22 @@ def test_a_restore_finds_later_erasures_or_refuses(
 def test_an_erasure_reaches_someone_whose_token_changed_after_the_backup(path, lose_everything):
     study = make_study(1)
     Visitor(study, "?id=anna")
-    making.make(path, with_files=False)
+    create.make(path, with_files=False)
     (second_browser := Visitor(study, "?id=anna")).start()
     withdrawal.withdraw(second_browser.person)
     lose_everything()
-    assert restoring.restore(path).erased == 1
+    assert restore.restore(path).erased == 1
     assert study.people.get().withdrawn
 
 
 def test_an_image_that_was_changed_since_the_backup_does_not_return(path, lose_everything):
     volunteer = Volunteer(make_experiment()).answer()
     wrong = Upload.objects.get().stored_name
-    making.make(path)
+    create.make(path)
     revisions.go_back(volunteer.person.token, 1, "image")
     volunteer.upload(picture(2))
     lose_everything()
-    restored = restoring.restore(path)
+    restored = restore.restore(path)
     assert (restored.erased, restored.missing) == (1, [])
     assert not Upload.objects.exists() and not storage.exists(wrong)
 
@@ -304,7 +310,7 @@ def test_an_image_that_was_changed_since_the_backup_does_not_return(path, lose_e
 def test_erasures_can_be_reapplied_afterwards_and_twice(
     study, path, tmp_path, lose_everything, command
 ):
-    making.make(path)
+    create.make(path)
     withdrawal.withdraw(Person.objects.get(recruiter_id="leaves"))
     lose_everything()
     (tmp_path / "old").rename(tmp_path / "moved")
@@ -318,10 +324,10 @@ def test_erasures_can_be_reapplied_afterwards_and_twice(
 
 
 def test_the_record_outlives_the_database_and_names_nobody(study, path):
-    making.make(path)
+    create.make(path)
     person = Person.objects.get(recruiter_id="leaves")
     withdrawal.withdraw(person)
-    [record] = erasures.recorded()
+    [record] = erasure_log.recorded()
     token_hash = hashlib.sha256(person.token.encode()).hexdigest()
     assert record | {"day": ""} == {
         "kind": "person",
@@ -331,8 +337,8 @@ def test_the_record_outlives_the_database_and_names_nobody(study, path):
     }
     call_command("flush", interactive=False)
     with pytest.raises(UserError, match="--keep-files"):
-        restoring.restore(path)
-    assert restoring.restore(path, keep_files=True).erased == 1
+        restore.restore(path)
+    assert restore.restore(path, keep_files=True).erased == 1
 
 
 def test_what_changes_while_the_files_are_copied_leaves_a_whole_backup(
@@ -353,30 +359,30 @@ def test_what_changes_while_the_files_are_copied_leaves_a_whole_backup(
         newcomer.upload(picture(2))
 
     monkeypatch.setattr(database, "snapshot", and_meanwhile)
-    assert making.make(path).missing == set()
+    assert create.make(path).missing == set()
     lose_everything()
-    restored = restoring.restore(path)
+    restored = restore.restore(path)
     assert (restored.erased, restored.missing, Image.objects.count()) == (2, [], 3)
     assert (Upload.objects.count(), list(storage.walk("uploads"))) == (0, [])
 
 
 def test_a_lost_picture_is_reported_by_both(study, path, lose_everything):
     default_storage.delete(lost := Image.objects.first().stored_name)
-    assert making.make(path).missing == {lost}
+    assert create.make(path).missing == {lost}
     lose_everything()
-    assert restoring.restore(path).missing == [lost]
+    assert restore.restore(path).missing == [lost]
 
 
 def test_ids_are_not_used_again_and_results_are_computed_afresh(path, lose_everything, monkeypatch):
     analyses.install_mean(monkeypatch)
     table = analyses.upload(analyses.HEIGHTS, "heights.csv")
-    run = keeping.ask(Order(analyses.MEAN, files=[table]))
+    run = result_cache.ask(AnalysisRequest(analyses.MEAN, files=[table]))
     analyses.work()
     outcome = Run.objects.get().outcome
     last = analyses.upload(analyses.HEIGHTS, "deleted.csv")
     last_id = last.pk + 100
     Table.objects.filter(pk=last.pk).delete()
-    making.make(path)
+    create.make(path)
 
     def count_further(held):
         (file := path.with_name("rows")).write_bytes(held[archive.DATABASE])
@@ -385,27 +391,27 @@ def test_ids_are_not_used_again_and_results_are_computed_afresh(path, lose_every
         held[archive.DATABASE] = file.read_bytes()
 
     lose_everything()
-    restoring.restore(repacked(path, count_further))
+    restore.restore(repacked(path, count_further))
     assert analyses.upload(analyses.HEIGHTS, "next.csv").pk == last_id + 1
-    keeping.refresh(Run.objects.get(pk=run.pk))
+    result_cache.refresh(Run.objects.get(pk=run.pk))
     analyses.work()
     assert Run.objects.get().outcome["numbers"] == outcome["numbers"]
     assert list(storage.walk("results"))
 
 
 def test_neither_command_overwrites(study, path):
-    making.make(path)
+    create.make(path)
     before = path.read_bytes(), every_export()
     with pytest.raises(UserError, match="exists already"):
-        making.make(path)
+        create.make(path)
     with pytest.raises(UserError, match="overwrites nothing"):
-        restoring.restore(path, keep_files=True)
+        restore.restore(path, keep_files=True)
     assert (path.read_bytes(), every_export()) == before
 
 
 def test_a_bad_backup_is_refused_and_changes_nothing(study, path, lose_everything):
     image = Image.objects.first().stored_name
-    making.make(path)
+    create.make(path)
     whole, at = path.read_bytes(), path.read_bytes().index(storage.get(image)) + 200
     newer = json.dumps({"release": "99.0.0"}).encode()
     changes = {
@@ -422,31 +428,34 @@ def test_a_bad_backup_is_refused_and_changes_nothing(study, path, lose_everythin
         *((repacked(path, change).read_bytes(), words) for words, change in changes.items()),
     ]
     lose_everything()
-    key = home.secret_key()
+    key = data_folder.secret_key()
     for content, words in cases:
         path.write_bytes(content)
         with pytest.raises(UserError, match=words):
-            restoring.restore(path)
+            restore.restore(path)
     with pytest.raises(UserError, match="cannot be read"):
-        restoring.restore(Path(path.parent, "absent.tar"))
-    assert (database.is_empty(), stored_files(), home.secret_key()) == (True, {}, key)
+        restore.restore(Path(path.parent, "absent.tar"))
+    assert (database.is_empty(), stored_files(), data_folder.secret_key()) == (True, {}, key)
 
 
 def test_a_restore_that_is_stopped_can_be_run_again(study, path, lose_everything, monkeypatch):
-    making.make(path)
+    create.make(path)
     lose_everything()
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(reapplying, "reapply", interrupt)
-        restoring.restore(path)
+        patch.setattr(erasures, "reapply", interrupt)
+        restore.restore(path)
     assert (database.is_empty(), stored_files()) == (True, {})
-    restoring.restore(path)
+    restore.restore(path)
     assert len(rows_of(study, "labels")) == 8
 
 
 def test_a_backup_that_is_stopped_leaves_nothing(study, tmp_path):
     with pytest.raises(KeyboardInterrupt):
-        making.make(tmp_path / "out/b.tar", interrupt)
-    assert [*(tmp_path / "out").iterdir(), *home.folder().glob(f"{home.SCRATCH}*")] == []
+        create.make(tmp_path / "out/b.tar", interrupt)
+    assert [
+        *(tmp_path / "out").iterdir(),
+        *data_folder.folder().glob(f"{data_folder.SCRATCH}*"),
+    ] == []
 
 
 def interrupt(*arguments):

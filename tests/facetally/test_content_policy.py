@@ -8,14 +8,14 @@ import pytest
 from django.contrib.staticfiles import finders
 from django.test import Client
 
-from analysis import computing, keeping
-from analysis.orders import Order
+from analysis.web import result_cache, run_job
+from analysis.web.analysis_request import AnalysisRequest
 from tests.support import analyses
 from tests.support.browsers import chromium, watch_policy
 from tests.support.routes import all_routes, paths, undone
 
 POLICY = "Content-Security-Policy"
-PATHS_A_ROUTE = 8
+PATHS_PER_ROUTE = 8
 SITE = "http://127.0.0.1"
 """Nothing listens there: the test answers each request itself."""
 
@@ -30,14 +30,16 @@ def pages_of(secret):
         if route.endswith(("<ending>", ".zip", ".jpg", "files/<name>")) or "schema" in route:
             continue
         with undone():
-            for path in paths(route, secret.values)[:PATHS_A_ROUTE]:
+            for path in paths(route, secret.values)[:PATHS_PER_ROUTE]:
                 (response := client.get(path)).getvalue()
                 assert "default-src" in response[POLICY], path
                 if "text/html" in response.get("Content-Type", "") and response.templates:
                     templates = frozenset(template.name for template in response.templates)
                     found.setdefault(templates, (path, response))
-    own = keeping.ask(Order(analyses.MEAN, files=[secret.table], settings={"draw": True}))
-    computing.compute(own.pk)
+    own = result_cache.ask(
+        AnalysisRequest(analyses.MEAN, files=[secret.table], settings={"draw": True})
+    )
+    run_job.compute(own.pk)
     drawn = [own.get_absolute_url(), f"{own.get_absolute_url()}files/mean.svg"]
     return dict(found.values()) | {path: client.get(path) for path in drawn}
 

@@ -3,17 +3,18 @@
 import pytest
 from django.core.files.base import ContentFile
 
-from analysis import keeping
 from analysis.models import Run
-from analysis.orders import Order
-from corpus import collections, intakes
+from analysis.web import result_cache
+from analysis.web.analysis_request import AnalysisRequest
+from corpus import collections, upload_jobs
 from corpus.gathering import plans
 from corpus.gathering.models import Plan
 from corpus.models import Collection
-from crowd import studies
 from crowd.models import Study
-from foundation import accounts, storage
+from crowd.studies import lifecycle
+from foundation.accounts import researchers
 from foundation.errors import UserError
+from foundation.files import storage
 from foundation.models import AuditEvent, Job
 from tests.support.analyses import install_mean
 from tests.support.console import fields_of, submit, words_of
@@ -24,7 +25,7 @@ BY = "a colleague"
 
 @pytest.fixture
 def empty(db):
-    return collections.create(accounts.default_project(), "empty", by=BY)
+    return collections.create(researchers.default_project(), "empty", by=BY)
 
 
 def deleted():
@@ -35,7 +36,7 @@ def test_a_draft_goes_after_a_question_with_the_results_that_read_it(researcher,
     draft = make_study(draft=True)
     other = make_study(name="other", collection=make_collection(2, "others"))
     mean = install_mean(monkeypatch)
-    keeping.ask(Order(mean, other, settings={"more": [draft]}))
+    result_cache.ask(AnalysisRequest(mean, other, settings={"more": [draft]}))
     page = researcher.get("/studies/faces/delete/")
     assert "Delete the draft 'faces'?" in words_of(page) and Study.objects.count() == 2
     submit(researcher, "/studies/faces/delete/", page=page)
@@ -49,12 +50,12 @@ def test_an_old_page_deletes_no_namesake_and_no_study_opened_since(researcher, c
     page = researcher.get("/studies/faces/delete/")
     with pytest.raises(UserError, match="add --yes"):
         command("delete", "study", "faces")
-    studies.clone(draft, "copy")
+    lifecycle.clone(draft, "copy")
     assert command("delete", "study", "faces", "--yes") == "Deleted the draft 'faces'.\n"
-    again = studies.clone(Study.objects.get(), "faces")
+    again = lifecycle.clone(Study.objects.get(), "faces")
     assert "made after" in words_of(submit(researcher, "/studies/faces/delete/", page=page))
     page = researcher.get("/studies/faces/delete/")
-    studies.open_study(again)
+    lifecycle.open_study(again)
     assert "has been opened" in words_of(submit(researcher, "/studies/faces/delete/", page=page))
 
 
@@ -66,7 +67,7 @@ def test_a_collection_goes_only_while_nothing_is_in_it_or_on_its_way(researcher,
     with pytest.raises(UserError, match="used by the study 'faces'"):
         command("delete", "collection", "empty", "--yes")
     draft.delete()
-    intake = intakes.receive(empty.project, "empty", [ContentFile(b"no", "a.jpg")], by=BY)
+    intake = upload_jobs.receive(empty.project, "empty", [ContentFile(b"no", "a.jpg")], by=BY)
     with pytest.raises(UserError, match="being added"):
         command("delete", "collection", "empty", "--yes")
 

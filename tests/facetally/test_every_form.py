@@ -10,8 +10,8 @@ from django.db import connection
 from django.test import Client
 from django.urls import resolve
 
-from facetally import html_forms
-from facetally.refused_forms import TOKEN
+from facetally.middleware import html_forms
+from facetally.middleware.refused_forms import TOKEN
 from tests.support.routes import WRITE, all_routes, paths, undone
 
 pytestmark = [pytest.mark.django_db, pytest.mark.xdist_group("every_form")]

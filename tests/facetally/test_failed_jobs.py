@@ -4,7 +4,9 @@ import pytest
 from django.apps import apps
 
 from facetally import failed_jobs
-from foundation import accounts, jobs, scrubbing
+from foundation import jobs
+from foundation.accounts import researchers
+from foundation.db import secure_delete
 from foundation.errors import UserError
 from foundation.models import AuditEvent, Job, Project
 from tests.support.labelling import make_study
@@ -92,9 +94,9 @@ def test_jobs_that_failed_alike_are_one_entry(command, draft):
 
 
 def test_an_erasure_cannot_be_dismissed(command, researcher, draft):
-    job = failed(scrubbing.JOB_KIND)
+    job = failed(secure_delete.JOB_KIND)
     with pytest.raises(UserError, match="can only be retried"):
         command("jobs", "dismiss", "--all")
-    address = f"/projects/{accounts.default_project().pk}/jobs/{job.pk}/"
+    address = f"/projects/{researchers.default_project().pk}/jobs/{job.pk}/"
     assert "can only be retried" in researcher.post(address, {"dismiss": ""}, follow=True).text
     assert Job.objects.count() == 2

@@ -4,10 +4,10 @@ import pytest
 
 from benchmarks import console as benchmark
 from benchmarks.speed import building
-from corpus import discarding
-from crowd import exclusions
+from corpus.moderation import bad_crops
 from crowd.models import Study
-from foundation.sql import run_sql
+from crowd.participants import exclusions
+from foundation.db.sql import run_sql
 from tests.support.console import queries_of
 from tests.support.experiments import Volunteer, make_experiment
 from tests.support.labelling import Coder, make_collection, make_study
@@ -30,7 +30,7 @@ def test_more_rows_cost_no_more_queries(researcher):
 
     def grow(number):
         collection = make_collection(3, "faces-photos")
-        discarding.set_discarded(collection, [collection.faces.latest("pk").pk], True, by="test")
+        bad_crops.set_discarded(collection, [collection.faces.latest("pk").pk], True, by="test")
         coder = Coder(study)
         coder.report()
         exclusions.exclude(coder.work().person, by="test", reason="A test")

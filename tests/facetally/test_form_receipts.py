@@ -7,9 +7,9 @@ import pytest
 from django.db import connection
 from django.test import Client
 
-from crowd import studies
 from crowd.models import Study
-from facetally import form_receipts, html_forms
+from crowd.studies import lifecycle
+from facetally.middleware import form_receipts, html_forms
 from facetally.models import FormReceipt
 from foundation.models import Invitation, Project
 from tests.support.console import fields_of
@@ -39,12 +39,12 @@ def test_only_the_same_fields_from_the_same_page_are_a_repeat(researcher, token)
 
     # After Back the token is new, and the script's name for the page is not.
     assert state_after("open", token() | {"_page": "1"}) == "open"
-    studies.pause(Study.objects.get(), by="a colleague")
+    lifecycle.pause(Study.objects.get(), by="a colleague")
     assert state_after("open", token() | {"_page": "1"}) == "paused"
 
 
 def test_a_refused_form_can_be_sent_again_as_it_was(researcher, token):
-    taken = studies.clone(Study.objects.get(), "second", pilot=False, by="a colleague")
+    taken = lifecycle.clone(Study.objects.get(), "second", pilot=False, by="a colleague")
     form = token() | {"name": "second", "pilot": "on"}
     page = researcher.post(CLONE, form, follow=True)
     assert (fields_of(page)["name"], fields_of(page)["pilot"]) == ("second", ["on"])
@@ -63,7 +63,7 @@ def test_a_secret_is_neither_made_twice_nor_stored(researcher, token):
 
 @pytest.mark.django_db(transaction=True)
 def test_of_two_requests_at_once_one_acts_and_both_get_its_outcome(researcher, token, monkeypatch):
-    waiting, clone, calls = threading.Event(), studies.clone, []
+    waiting, clone, calls = threading.Event(), lifecycle.clone, []
 
     def slow_clone(*arguments, **options):
         calls.append(waiting.wait(10))
@@ -82,7 +82,7 @@ def test_of_two_requests_at_once_one_acts_and_both_get_its_outcome(researcher, t
             waiting.set()
         return earlier
 
-    monkeypatch.setattr(studies, "clone", slow_clone)
+    monkeypatch.setattr(lifecycle, "clone", slow_clone)
     monkeypatch.setattr(form_receipts, "_claim", claim)
     with ThreadPoolExecutor() as pool:
         assert list(pool.map(send, [token() | {"name": "b"}] * 2)) == ["/studies/b/"] * 2

@@ -19,9 +19,11 @@ from django.utils import timezone
 from corpus.models import Image
 from crowd.models import Person, Study
 from experiments.models import Upload
-from foundation import home, logs, rates
+from foundation import logs
 from foundation.errors import UserError
+from foundation.files import data_folder
 from foundation.models import Job
+from foundation.web import rate_limits
 from tests.support.experiments import Volunteer, make_experiment, picture
 from tests.support.labelling import WOMAN, Coder, make_study
 
@@ -34,8 +36,12 @@ pytestmark = pytest.mark.django_db
 def clock(monkeypatch):
     """Stands still until it is moved. Every bucket starts full."""
     stopped = SimpleNamespace(now=0.0)
-    monkeypatch.setattr(rates, "time", SimpleNamespace(monotonic=lambda: stopped.now))
-    for rate in (rates.ARRIVALS, rates.UPLOADS_OF_A_PERSON, rates.UPLOADS_OF_AN_ADDRESS):
+    monkeypatch.setattr(rate_limits, "time", SimpleNamespace(monotonic=lambda: stopped.now))
+    for rate in (
+        rate_limits.ARRIVALS,
+        rate_limits.UPLOADS_OF_A_PERSON,
+        rate_limits.UPLOADS_OF_AN_ADDRESS,
+    ):
         monkeypatch.setattr(rate, "buckets", OrderedDict())
     return stopped
 
@@ -52,8 +58,8 @@ def test_a_lecture_hall_gets_in_and_a_flood_waits(clock):
     def arrive(name, **sender):
         return Client().get(study.arrival_path, {"id": name}, **sender)
 
-    assert rates.ARRIVALS.at_once >= 600
-    use_up(rates.ARRIVALS, "203.0.113.7", leaving=2)
+    assert rate_limits.ARRIVALS.at_once >= 600
+    use_up(rate_limits.ARRIVALS, "203.0.113.7", leaving=2)
     assert [arrive(name, **ROOM).status_code for name in "abc"] == [200, 200, 429]
     refused = arrive("c", **ROOM)
     assert (refused["Retry-After"], "Try again in 1 second" in refused.text) == ("1", True)
@@ -65,7 +71,7 @@ def test_a_lecture_hall_gets_in_and_a_flood_waits(clock):
     assert Client().post(path, answer, "application/json", **ROOM).status_code == 200
     clock.now += 1
     assert arrive("c", **ROOM).status_code == 200
-    assert "203.0" not in repr(rates.ARRIVALS.buckets)
+    assert "203.0" not in repr(rate_limits.ARRIVALS.buckets)
 
 
 def test_one_participants_uploads_wait_and_their_neighbours_do_not(clock, client):
@@ -81,11 +87,11 @@ def test_one_participants_uploads_wait_and_their_neighbours_do_not(clock, client
         form = {"position": one.participant.position, "question": "image"}
         return client.post(f"{one.path}uploads", {**form, "file": io.BytesIO(picture())}, **ROOM)
 
-    use_up(rates.UPLOADS_OF_A_PERSON, uploading[0].person.token, leaving=1)
+    use_up(rate_limits.UPLOADS_OF_A_PERSON, uploading[0].person.token, leaving=1)
     assert [send(uploading[at]).status_code for at in (0, 0, 1)] == [200, 429, 200]
     assert send(uploading[0]).json() == {"error": "The server is busy. Try again in 2 seconds."}
     assert list(Upload.objects.values_list("replaced", flat=True)) == [0, 0]
-    use_up(rates.UPLOADS_OF_AN_ADDRESS, "203.0.113.7", leaving=2)
+    use_up(rate_limits.UPLOADS_OF_AN_ADDRESS, "203.0.113.7", leaving=2)
     assert send(uploading[1]).status_code == 429
     assert "busy" in client.post("/api/files/", {"file": io.BytesIO(b"a")}, **ROOM).json()["detail"]
 
@@ -105,15 +111,15 @@ def test_one_participants_uploads_wait_and_their_neighbours_do_not(clock, client
 def test_whose_address_counts(settings, public, peer, forwarded, counted):
     settings.PUBLIC_URL = "https://study.example.org" * public
     request = RequestFactory().get("/", REMOTE_ADDR=peer, HTTP_X_FORWARDED_FOR=forwarded)
-    assert rates.network_of(request) == counted
+    assert rate_limits.network_of(request) == counted
 
 
 def test_the_counts_stay_small_and_the_factor_widens_them(clock, settings, monkeypatch):
-    monkeypatch.setattr(rates, "MOST_KEYS", 5)
-    settings.RATE_FACTOR, rate = 2, rates.Rate(1, 1)
+    monkeypatch.setattr(rate_limits, "MAX_KEYS", 5)
+    settings.RATE_FACTOR, rate = 2, rate_limits.Rate(1, 1)
     for sender in "abcdefgg":
         rate.take(sender)
-    with pytest.raises(rates.TooMany):
+    with pytest.raises(rate_limits.TooMany):
         rate.take("g")
     assert len(rate.buckets) == 5
 
@@ -190,7 +196,7 @@ def test_the_doctor_passes_a_sound_installation_and_names_each_fault(
 ):
     settings.MEDIA_ROOT = tmp_path / "files"
     monkeypatch.setenv("FACETALLY_HOME", str(tmp_path / "home"))
-    home.create()
+    data_folder.create()
     study = make_study(files=True)
     assert "No problems" in (sound := diagnosis("--thorough"))
 
@@ -201,7 +207,7 @@ def test_the_doctor_passes_a_sound_installation_and_names_each_fault(
     document = tomlkit.parse(study.text)
     document["recruiting"] = {"recruiter": "prolific"}
     Study.objects.update(text=tomlkit.dumps(document))
-    home.folder().chmod(0o755)
+    data_folder.folder().chmod(0o755)
     monkeypatch.setenv("FACETALLY_SERVER_LOCAL", "no address")
     settings.PUBLIC_URL = "http://study.example.org"
     said = diagnosis()
@@ -209,7 +215,7 @@ def test_the_doctor_passes_a_sound_installation_and_names_each_fault(
     faults += ["chmod 700", "FACETALLY_SERVER_LOCAL must", "not https", "Found 4 problems"]
     assert [fault for fault in faults if fault not in said or fault in sound] == []
 
-    (home.folder() / home.RELEASE_FILE).write_text("99.0")
+    (data_folder.folder() / data_folder.RELEASE_FILE).write_text("99.0")
     assert "newer than this one" in diagnosis()
 
 

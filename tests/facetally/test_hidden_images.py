@@ -15,19 +15,24 @@ from django.apps import apps
 from django.db.models import DateTimeField
 from django.test import Client
 
-from analysis import keeping
-from analysis.orders import Order
-from analysis.pack import PACK_KIND
+from analysis.web import result_cache
+from analysis.web.analysis_request import AnalysisRequest
+from analysis.web.pack import PACK_KIND
 from annotation.models import Label
-from corpus import detectors, discarding, image_views, reports, wholes
+from corpus import detectors
+from corpus.cropping import whole_images
 from corpus.models import Face, Image, Report
-from crowd import exclusions, exports, studies, submissions, withdrawal
-from crowd.designs import Step
+from corpus.moderation import bad_crops, reports
+from corpus.views import images
+from crowd import tables
 from crowd.models import Study
+from crowd.participants import exclusions, submissions, withdrawal
+from crowd.studies import lifecycle
+from crowd.studies.designs import Step
 from experiments.models import Upload
-from experiments.uploads import checking
-from foundation import storage
-from foundation.tables import reading, writing
+from experiments.uploads import send_to_coders
+from foundation.files import storage
+from foundation.tables import reader, writer
 from tests.support import known
 from tests.support.analyses import work
 from tests.support.experiments import Volunteer, make_experiment, picture
@@ -54,8 +59,10 @@ class World:
         self._collection()
         self._uploads()
         self._set_clocks()
-        packs = [Order(PACK_KIND, study, settings={"images": True}) for study in self.studies]
-        runs = list(map(keeping.ask, packs))
+        packs = [
+            AnalysisRequest(PACK_KIND, study, settings={"images": True}) for study in self.studies
+        ]
+        runs = list(map(result_cache.ask, packs))
         work()
         images = Image.objects.filter(collection__name__in=self.collections)
         names = [study.name for study in self.studies]
@@ -66,8 +73,8 @@ class World:
             "files/<name>": [f"{name}-pack.zip" for name in names],
             "<table>": [
                 "faces",
-                *exports.table_names(self.trial),
-                *exports.table_names(self.faces),
+                *tables.table_names(self.trial),
+                *tables.table_names(self.faces),
             ],
             "<image_id>": [image.pk for image in images],
             "<face_id>": [face.pk for face in Face.with_wholes.filter(image__in=images)],
@@ -85,7 +92,7 @@ class World:
         self.faces = make_study(name="of-faces", draft=True, **shared)
         practice = [f"{fate}.jpg,female,30,yes" for fate in fates[4:]]
         known.give(self.faces, practice, collection="pictures")
-        studies.open_study(self.faces)
+        lifecycle.open_study(self.faces)
         whole = make_study(name="of-wholes", labelling={"unit": "image"}, **shared)
         self.studies = [self.faces, whole]
         self.workers = [self._offered_everything(study) for study in self.studies]
@@ -94,7 +101,7 @@ class World:
             image = pictures.images.get(places__file=f"{fate}.jpg")
             if fate.startswith("discarded"):
                 self.forms[fate] = {storage.get(image.faces.get().crop)}
-                discarding.set_discarded(pictures, [image.faces.get().pk], True, by="owner")
+                bad_crops.set_discarded(pictures, [image.faces.get().pk], True, by="owner")
             else:
                 self.forms[fate] = forms_of(image.sha256)
             if fate.startswith(("withheld", "removed")):
@@ -117,10 +124,10 @@ class World:
         people = {fate: Volunteer(trial).answer(image=given[fate]).work().person for fate in fates}
         uploads = {fate: Upload.objects.get(participant=people[fate].pk) for fate in fates}
 
-        checking.leave_out(trial, Upload.objects.filter(pk=uploads[early[0]].pk), True)
+        send_to_coders.leave_out(trial, Upload.objects.filter(pk=uploads[early[0]].pk), True)
         exclusions.exclude(people[early[1]], by="owner", reason="careless")
         report(sources.images.get(places__file=f"{early[2]}.jpg"))
-        labelling = checking.send_to_coders(trial)
+        labelling = send_to_coders.send_to_coders(trial)
         self.workers += [self._offered_everything(labelling), *people.values()]
         for fate in ("excluded", "shown again"):
             exclusions.exclude(people[fate], by="owner", reason="careless")
@@ -166,7 +173,9 @@ def forms_of(sha256):
     """The file, and every picture that Facetally makes of it."""
     found = set()
     for image in Image.objects.filter(sha256=sha256):
-        found |= {wholes.picture(image, side) for side in (wholes.SIDE, image_views.THUMBNAIL_SIDE)}
+        found |= {
+            whole_images.picture(image, side) for side in (whole_images.SIDE, images.THUMBNAIL_SIDE)
+        }
         crops = Face.with_wholes.filter(image=image).values_list("crop", flat=True)
         found |= set(map(storage.get, [image.stored_name, *crops]))
     return found
@@ -182,7 +191,9 @@ def report(image, remove=False):
 def world(secret, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(detectors, "load", lambda name: FixedDetector())
-        patch.setattr("corpus.cropping.crop_collection", lambda one, progress: crop_here(one))
+        patch.setattr(
+            "corpus.cropping.crop_jobs.crop_collection", lambda one, progress: crop_here(one)
+        )
         yield World(secret, tmp_path_factory.mktemp("world"))
 
 
@@ -278,10 +289,10 @@ def dated(body):
     return any(day + CLOCK in body for day in (b"2001, 0", b"Feb, 0", b"-03T0", b"-03 0"))
 
 
-@pytest.mark.parametrize("ending", writing.FORMATS)
+@pytest.mark.parametrize("ending", writer.FORMATS)
 def test_a_viewers_table_has_no_time_in_any_format(world, ending, tmp_path):
     for account, times in [(world.secret.viewer, False), (world.secret.owner, True)]:
         body = signed_in(account).get(f"/studies/trial/steps{ending}").getvalue()
         (path := tmp_path / f"steps{ending}").write_bytes(body)
-        columns = set(reading.read_table(path).columns)
+        columns = set(reader.read_table(path).columns)
         assert "seconds" in columns and bool(columns & {"shown_at", "answered_at"}) == times

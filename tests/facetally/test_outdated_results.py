@@ -7,16 +7,17 @@ import pytest
 from django.apps import apps
 from django.db import connection
 
-from analysis import keeping
 from analysis.models import Run
-from analysis.orders import Order
-from analysis.pack import PACK_KIND
-from corpus import detectors, discarding, reports
+from analysis.web import result_cache
+from analysis.web.analysis_request import AnalysisRequest
+from analysis.web.pack import PACK_KIND
+from corpus import detectors
 from corpus.models import Face, Image, Report
-from crowd import exclusions, submissions, withdrawal
+from corpus.moderation import bad_crops, reports
 from crowd.models import Person
+from crowd.participants import exclusions, submissions, withdrawal
 from experiments.models import Upload
-from experiments.uploads import checking
+from experiments.uploads import send_to_coders
 from tests.support.analyses import install_mean, work
 from tests.support.experiments import Volunteer, make_experiment, picture, rows
 from tests.support.images import FixedDetector, add_files, crop_here
@@ -31,8 +32,10 @@ BY = {"by": "researcher", "reason": "careless"}
 def quick(settings, tmp_path, monkeypatch):
     settings.MEDIA_ROOT = tmp_path / "files"
     monkeypatch.setattr(detectors, "load", lambda name: FixedDetector())
-    monkeypatch.setattr("corpus.cropping.crop_collection", lambda one, progress: crop_here(one))
-    monkeypatch.setattr("analysis.pack.recipes.for_study", lambda study: [])
+    monkeypatch.setattr(
+        "corpus.cropping.crop_jobs.crop_collection", lambda one, progress: crop_here(one)
+    )
+    monkeypatch.setattr("analysis.web.pack.recipes.for_study", lambda study: [])
 
 
 @pytest.fixture
@@ -40,7 +43,7 @@ def loop(db):
     """An experiment whose first two uploads went to a coder, and whose third has not."""
     trial = make_experiment(experiment={"stimuli_per_person": 1})
     first, second = (Volunteer(trial).answer(image=picture(n)).work().person for n in (1, 2))
-    labelling = checking.send_to_coders(trial)
+    labelling = send_to_coders.send_to_coders(trial)
     Volunteer(trial).work()
     coder = Coder(labelling).work().person
     return SimpleNamespace(
@@ -49,7 +52,7 @@ def loop(db):
 
 
 def keep_packs(*studies):
-    runs = [keeping.ask(Order(PACK_KIND, study)) for study in studies]
+    runs = [result_cache.ask(AnalysisRequest(PACK_KIND, study)) for study in studies]
     work()
     return [f"/analyses/{run.pk}/files/{run.study.name}-pack.zip" for run in runs]
 
@@ -77,7 +80,7 @@ def test_whatever_sets_work_aside_outdates_the_packs_that_hold_it(loop, viewer):
         "restore them": lambda: exclusions.restore(loop.first, **BY),
         "return": lambda: submissions.mark_returned(loop.second, timed_out=True),
         "exclude a coder": lambda: exclusions.exclude(loop.coder, **BY),
-        "discard": lambda: discarding.set_discarded(face.collection, [face.pk], True, by="a"),
+        "discard": lambda: bad_crops.set_discarded(face.collection, [face.pk], True, by="a"),
         "report": lambda: reports.report_face(face.pk, reporter="a", reason=""),
     }
     for name, change in changes.items():
@@ -86,14 +89,14 @@ def test_whatever_sets_work_aside_outdates_the_packs_that_hold_it(loop, viewer):
         change()
         assert served(viewer, packs) == [False, False, True], name
     packs = keep_packs(loop.trial, loop.labelling)
-    checking.leave_out(loop.trial, checking.given(loop.trial), True)
+    send_to_coders.leave_out(loop.trial, send_to_coders.given(loop.trial), True)
     assert served(viewer, packs) == [False, True]
 
 
 def test_a_result_goes_with_an_exclusion_but_not_with_a_passed_check(researcher, monkeypatch):
     study = make_study()
     first = Coder(study).work().person
-    run = keeping.ask(Order(install_mean(monkeypatch), study))
+    run = result_cache.ask(AnalysisRequest(install_mean(monkeypatch), study))
     work()
     addresses = [f"/analyses/{run.pk}/{name}" for name in ("numbers.json", "files/values.csv")]
     Coder(study).work()
@@ -127,7 +130,7 @@ def test_a_picture_that_someone_else_gave_too_stays_as_theirs(loop, tmp_path):
     original = crop_here(add_files(tmp_path / "in", {"a.jpg": picture(1)})).images.get()
     exclusions.exclude(loop.first, **BY)
     twin = Volunteer(loop.trial).answer(image=picture(1)).work().person
-    checking.send_to_coders(loop.trial)
+    send_to_coders.send_to_coders(loop.trial)
     assert face_of(loop.first).image.visibility == "visible"
     withdrawal.withdraw(twin)
     assert face_of(loop.first).image.visibility == "left_out"

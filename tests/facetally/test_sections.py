@@ -5,10 +5,10 @@ import re
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from analysis import keeping
-from analysis.orders import Order
-from corpus import discarding, reports
-from crowd import exclusions
+from analysis.web import result_cache
+from analysis.web.analysis_request import AnalysisRequest
+from corpus.moderation import bad_crops, reports
+from crowd.participants import exclusions
 from tests.support import analyses, calling
 from tests.support.console import words_of
 from tests.support.labelling import Coder, labelled_study, make_collection, make_study
@@ -81,7 +81,7 @@ def test_a_collections_card_shows_no_reported_or_discarded_face(researcher):
     collection = make_collection(8)
     reported, discarded, *fit = collection.faces.order_by("pk").values_list("pk", flat=True)
     reports.report_face(reported, reporter="p0001", reason="")
-    discarding.set_discarded(collection, [discarded], True, by="test")
+    bad_crops.set_discarded(collection, [discarded], True, by="test")
 
     shown = re.findall(r"/crops/(\d+)", researcher.get("/images/").text)
     assert list(map(int, shown)) == fit[:5]
@@ -102,7 +102,7 @@ def test_people_are_counted_by_study(researcher):
 
 
 def test_a_result_is_listed_under_its_study_once_it_is_kept(researcher, monkeypatch):
-    run = keeping.ask(Order(analyses.install_mean(monkeypatch), labelled_study(2)))
+    run = result_cache.ask(AnalysisRequest(analyses.install_mean(monkeypatch), labelled_study(2)))
     assert run.get_absolute_url() not in links_of(researcher.get("/results/"))
     analyses.work()
 

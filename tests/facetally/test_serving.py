@@ -5,10 +5,11 @@ import httpx
 import psutil
 import pytest
 
-from corpus import cropping, detectors
+from corpus import detectors
+from corpus.cropping import crop_jobs
 from corpus.models import Collection
-from crowd import studies
 from crowd.models import Study
+from crowd.studies import lifecycle
 from facetally import server
 from foundation.errors import UserError
 from tests.support.images import FixedDetector, crop_here, plain, write_files
@@ -29,7 +30,7 @@ def detector(monkeypatch):
 def quickstart(command, detector, monkeypatch):
     """Everything short of serving. Returns the path of the coders' link."""
     served = []
-    monkeypatch.setattr(cropping, "crop_collection", lambda collection, *_: crop_here(collection))
+    monkeypatch.setattr(crop_jobs, "crop_collection", lambda collection, *_: crop_here(collection))
     monkeypatch.setattr(server.Server, "__init__", lambda *_: None)
     monkeypatch.setattr(server.Server, "serve", lambda _, say, links: served.append(links))
 
@@ -59,7 +60,7 @@ def test_quickstart_keeps_two_folders_of_one_name_apart(quickstart, tmp_path):
 
 def test_quickstart_does_not_reopen_a_closed_study(quickstart, tmp_path):
     quickstart(write_files(tmp_path, {"a.png": plain(1)}))
-    studies.close(Study.objects.get())
+    lifecycle.close(Study.objects.get())
     quickstart(tmp_path)
     assert Study.objects.get().state == "closed"
 

@@ -8,8 +8,8 @@ from django.utils import timezone
 from audits.models import Audit
 from corpus import collections
 from corpus.gathering import plans, runs
-from crowd.recruiters.prolific import syncing
-from foundation import accounts, spending
+from crowd.recruiters.prolific import submission_sync
+from foundation.accounts import researchers, spending
 from foundation.errors import UserError
 from foundation.models import Job, Membership, Project, Researcher
 from tests.audits.conftest import server  # noqa: F401
@@ -39,7 +39,7 @@ def in_own_project(thing):
 def test_nothing_reaches_prolific_without_the_permission(prolific, researcher, guest):
     recruitment = publish(study := make_study())
     prolific.submit(submission := prolific.join(recruitment.prolific_id))
-    syncing.sync_study(in_own_project(study))
+    submission_sync.sync_study(in_own_project(study))
     calls = len(prolific.calls)
     for route, form in [
         ("draft", {"places": 800, "devices": "desktop", "screeners": "Age: 18-65"}),
@@ -76,7 +76,7 @@ def test_only_the_first_owner_and_the_shell_grant_it(researcher, guest, command)
     researcher.post("/spending/", {"revoke": "viewer"})
     with pytest.raises(UserError, match="can always spend"):
         command("spending", "revoke", "researcher")
-    events = accounts.default_project().audit_events.filter(subject="viewer").order_by("pk")
+    events = researchers.default_project().audit_events.filter(subject="viewer").order_by("pk")
     assert [(one.by, one.action) for one in events] == [
         ("command line", spending.GRANTED),
         ("researcher", spending.REVOKED),

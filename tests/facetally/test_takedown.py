@@ -15,16 +15,17 @@ from PIL import Image as Pixels
 from analysis.models import Run
 from annotation.models import Coder as CoderRow
 from annotation.models import KnownFace
-from corpus import adding, detectors, reports
+from corpus import detectors, ingest
 from corpus.gathering.models import Entry
 from corpus.models import Category, Collection, Image, Report, Takedown
+from corpus.moderation import reports
 from corpus.sources import failures, open_source
-from crowd import exports
+from crowd import tables
 from experiments.models import Upload
-from experiments.uploads import checking
-from facetally.backups import reapplying
-from foundation import erasures
+from experiments.uploads import send_to_coders
+from facetally.backups import erasures
 from foundation.errors import UserError
+from foundation.files import erasure_log
 from foundation.models import AuditEvent, Project
 from tests.support.analyses import work
 from tests.support.experiments import Volunteer, make_experiment, picture, rows
@@ -98,12 +99,12 @@ def test_it_goes_from_collections_studies_packs_and_the_disk(researcher, image, 
 @pytest.mark.django_db(transaction=True)
 def test_it_cannot_come_back_but_another_project_keeps_its_own(researcher, image, tmp_path):
     remove(researcher, image)
-    again = adding.add_images("later", write_files(tmp_path / "again", FILES))
-    assert (again.images, again.rejected) == (1, [("a name/theirs.jpg", adding.TAKEN_DOWN)])
+    again = ingest.add_images("later", write_files(tmp_path / "again", FILES))
+    assert (again.images, again.rejected) == (1, [("a name/theirs.jpg", ingest.TAKEN_DOWN)])
     assert not [path for path in stored() if image.sha256 in path.name]
 
     with open_source(tmp_path / "again") as source:
-        adding.add_source("far", source, project=Project.objects.create(name="Other"))
+        ingest.add_source("far", source, project=Project.objects.create(name="Other"))
     remove(researcher, Image.objects.get(collection__name="later"))
     assert Collection.objects.get(name="far").images.count() == len(stored("images")) == 2
 
@@ -123,7 +124,7 @@ def test_participants_uploads_go_and_their_answers_stay(researcher, image, start
     study = make_experiment(experiment={"stimuli_per_person": 2})
     Volunteer(study).answer(image=THEIRS).work()
     at_work = Volunteer(study).answer(image=THEIRS)
-    checking._add_uploads(study, checking._with_collection(study).collection)
+    send_to_coders._add_uploads(study, send_to_coders._with_collection(study).collection)
     upload, trials = Upload.objects.first(), len(rows(study, "trials"))
 
     if start == "collection":
@@ -132,7 +133,7 @@ def test_participants_uploads_go_and_their_answers_stay(researcher, image, start
         researcher.post(f"/studies/trial/uploads/{upload.pk}/remove/")
 
     assert Upload.objects.count() == len(stored("uploads")) == 1
-    assert len(list(exports.images(study))) == 1
+    assert len(list(tables.images(study))) == 1
     assert not Image.objects.filter(sha256=upload.sha256).exists()
     assert len(rows(study, "trials")) == trials
     assert researcher.get("/studies/trial/uploads/").status_code == 200
@@ -155,8 +156,8 @@ def remove_upload(client, upload):
 
 
 def assert_barred(tmp_path, content=THEIRS):
-    added = adding.add_images("later", write_files(tmp_path / "later", {"a": content, "b": OTHER}))
-    assert (added.images, added.rejected) == (1, [("a", adding.TAKEN_DOWN)])
+    added = ingest.add_images("later", write_files(tmp_path / "later", {"a": content, "b": OTHER}))
+    assert (added.images, added.rejected) == (1, [("a", ingest.TAKEN_DOWN)])
 
 
 def sideways(content):
@@ -208,7 +209,7 @@ def test_a_removal_that_is_applied_again_finds_the_original(researcher, image, t
     with transaction.atomic():
         remove_upload(researcher, upload)
         transaction.set_rollback(True)
-    [record] = [one for one in erasures.recorded() if upload.sha256 in one["hashes"][:1]]
+    [record] = [one for one in erasure_log.recorded() if upload.sha256 in one["hashes"][:1]]
     if by == "an upgrade":
         Takedown.objects.create(project=project, sha256=upload.sha256)
         migration = import_module("experiments.migrations.0003_hide_left_out_copies")
@@ -218,7 +219,7 @@ def test_a_removal_that_is_applied_again_finds_the_original(researcher, image, t
         Upload.objects.all().delete()  # The backup is from before the upload.
         if "old" in by:
             del record["sizes"]
-        reapplying.reapply([record])
+        erasures.reapply([record])
     assert list(Image.objects.values_list("places__file", flat=True)) == ["nurse/other.jpg"]
     assert_barred(tmp_path)
 

@@ -11,15 +11,14 @@ from django.urls import reverse
 from waitress import wasyncore
 from waitress.server import create_server
 
-from corpus import exports as corpus_exports
-from corpus.erasing import erase_images
+from corpus import tables as corpus_exports
 from corpus.models import Face
-from crowd import downloads, exports
+from corpus.moderation.erasure import erase_images
+from crowd import downloads, tables
 from facetally import connections
-from foundation import read_ahead
-from foundation.db import one_moment
+from foundation.db.transactions import one_moment
 from foundation.errors import UserError
-from foundation.tables import apart
+from foundation.tables import read_ahead, subprocess_export
 from tests.support.labelling import Coder, labelled_study, make_study, rows_of
 
 
@@ -34,16 +33,16 @@ def test_a_large_download_is_written_alike_by_another_process(study, researcher,
     def download():
         return researcher.get("/studies/faces/labels.csv").getvalue()
 
-    here, whole = download(), exports.table
-    monkeypatch.setattr(apart, "LARGE", 1)
-    monkeypatch.setattr(exports, "table", lambda study, name, **options: whole(study, "coders"))
+    here, whole = download(), tables.table
+    monkeypatch.setattr(subprocess_export, "LARGE", 1)
+    monkeypatch.setattr(tables, "table", lambda study, name, **options: whole(study, "coders"))
     assert download() == here
     assert here.count(b"\n") > 3
 
 
 @pytest.mark.sqlite
 def test_a_download_whose_process_fails_does_not_pass_for_whole(study):
-    gone = apart.Elsewhere(downloads.table_by_id, study_id=0, name="labels")
+    gone = subprocess_export.SubprocessExport(downloads.table_by_id, study_id=0, name="labels")
     with pytest.raises(RuntimeError, match=r"An export ended early .*does not exist"):
         list(gone.chunks(".csv"))
 
@@ -51,7 +50,7 @@ def test_a_download_whose_process_fails_does_not_pass_for_whole(study):
 @pytest.mark.sqlite
 def test_labels_that_are_read_ahead_are_the_same(study, monkeypatch):
     here, readers, chunks = rows_of(study, "labels"), [], read_ahead.chunks
-    monkeypatch.setattr(apart, "LARGE", 1)
+    monkeypatch.setattr(subprocess_export, "LARGE", 1)
     monkeypatch.setattr(read_ahead, "chunks", lambda *query: readers.append(1) or chunks(*query))
     assert rows_of(study, "labels") == here
     assert len(readers) == 1

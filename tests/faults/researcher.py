@@ -11,7 +11,7 @@ from functools import cache
 from PIL import ImageDraw
 
 from facetally import sample
-from foundation import imaging
+from foundation.files import imaging
 
 ACCOUNT = """
 from facetally import tokens

@@ -2,18 +2,19 @@ import stat
 
 import pytest
 
-from foundation import commands, home, names, storage
+from foundation import commands, names
 from foundation.errors import UserError
+from foundation.files import data_folder, storage
 
 
 def test_the_folder_and_its_secret_are_private_and_made_once(tmp_path, monkeypatch):
     monkeypatch.setenv("FACETALLY_HOME", str(tmp_path / "new/data"))
-    home.create()
-    secret = home.secret_key()
-    home.create()
-    assert home.secret_key() == secret
+    data_folder.create()
+    secret = data_folder.secret_key()
+    data_folder.create()
+    assert data_folder.secret_key() == secret
     assert len(secret) >= 50
-    paths = [home.folder(), home.folder() / home.SECRET_FILE]
+    paths = [data_folder.folder(), data_folder.folder() / data_folder.SECRET_FILE]
     assert [stat.S_IMODE(path.stat().st_mode) for path in paths] == [0o700, 0o600]
 
 
@@ -21,7 +22,7 @@ def test_an_unusable_folder_is_explained(tmp_path, monkeypatch):
     (tmp_path / "file").touch()
     monkeypatch.setenv("FACETALLY_HOME", str(tmp_path / "file"))
     with pytest.raises(UserError, match="Set FACETALLY_HOME"):
-        home.create()
+        data_folder.create()
 
 
 @pytest.mark.sqlite

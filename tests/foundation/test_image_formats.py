@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 from PIL import ExifTags, Image, ImageCms
 
-from foundation import imaging
+from foundation.files import imaging
 from tests.support.images import FORMATS, QUARTERS, card, encoded, quarters
 
 LOSSY = 14

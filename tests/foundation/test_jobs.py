@@ -7,7 +7,7 @@ from django.db import connection
 from django.utils import timezone
 
 from foundation import jobs
-from foundation.db import writing
+from foundation.db.transactions import writing
 from foundation.errors import UserError
 from foundation.models import Heartbeat, Job
 from tests.support.processes import wait_until

@@ -5,9 +5,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from corpus import detectors
-from foundation import model_files
 from foundation.errors import UserError
-from foundation.model_files import ModelFile
+from foundation.ml import model_files
+from foundation.ml.model_files import ModelFile
 
 WEIGHTS = b"weights" * 1000
 

@@ -10,8 +10,8 @@ from django.contrib import auth
 from django.test import Client
 from django.utils import timezone
 
-from foundation import accounts, audit, invitations, projects
-from foundation.db import writing
+from foundation.accounts import audit_log, invitations, projects, researchers
+from foundation.db.transactions import writing
 from foundation.errors import UserError
 from foundation.logs import HideSecretPaths
 from foundation.models import Invitation, Project, Researcher
@@ -22,7 +22,7 @@ NEW_ACCOUNT = {"username": "colleague", "password1": PASSWORD, "password2": PASS
 
 @pytest.fixture
 def project(researcher):
-    return accounts.default_project()
+    return researchers.default_project()
 
 
 def invite(client, project, role="viewer"):
@@ -35,7 +35,7 @@ def roles(project):
 
 
 def events(project):
-    return list(project.audit_events.order_by("pk").values_list(*audit.COLUMNS[1:]))
+    return list(project.audit_events.order_by("pk").values_list(*audit_log.COLUMNS[1:]))
 
 
 def member_path(project, username, action):
@@ -180,14 +180,16 @@ def test_an_editor_can_leave_but_not_manage_the_team(researcher, viewer, project
 
 def test_an_event_is_undone_with_its_change(project):
     with pytest.raises(UserError), writing():
-        audit.record(project, by="researcher", action="opened", subject="faces")
+        audit_log.record(project, by="researcher", action="opened", subject="faces")
         raise UserError
     assert events(project) == []
 
 
 def test_the_log_is_paged_searched_and_exported(viewer, project):
     for number in range(101):
-        audit.record(project, by="ed", action="excluded", subject="faces", detail=f"p{number:04}")
+        audit_log.record(
+            project, by="ed", action="excluded", subject="faces", detail=f"p{number:04}"
+        )
     path = f"/projects/{project.pk}/log"
 
     def shown(query):
@@ -196,7 +198,7 @@ def test_the_log_is_paged_searched_and_exported(viewer, project):
     assert (shown("")[0], len(shown("")), shown("page=2")) == ("p0100", 100, ["p0000"])
     assert shown("q=Excluded+p0042") == ["p0042"]
     rows = list(csv.reader(io.StringIO(viewer.get(f"{path}.csv").getvalue().decode())))
-    assert (rows[0], len(rows)) == (audit.COLUMNS, 103)
+    assert (rows[0], len(rows)) == (audit_log.COLUMNS, 103)
     assert rows[-1][1:] == ["viewer", "exported", "Main", "log.csv"]
     assert viewer.get(f"{path}.parquet").getvalue().startswith(b"PAR1")
     assert viewer.get(f"{path}.exe").status_code == 404

@@ -7,7 +7,7 @@ from django.contrib import auth
 from django.test import Client
 from django.utils import timezone
 
-from foundation import accounts
+from foundation.accounts import researchers
 from foundation.errors import UserError
 from foundation.logs import HideSecretPaths
 from foundation.models import Researcher, SignInLink
@@ -26,27 +26,27 @@ def is_signed_in(client):
 
 
 def test_the_link_creates_a_member_of_the_project_and_signs_in(client):
-    assert create_account(client, accounts.issue_link())["Location"] == "/"
-    assert auth.get_user(client) == accounts.default_project().members.get()
+    assert create_account(client, researchers.issue_link())["Location"] == "/"
+    assert auth.get_user(client) == researchers.default_project().members.get()
 
 
 def test_the_link_works_once_and_spends_those_of_earlier_starts(client):
-    links = [accounts.issue_link(), accounts.issue_link()]
+    links = [researchers.issue_link(), researchers.issue_link()]
     create_account(client, links[1])
     assert [create_account(Client(), link, "late").status_code for link in links] == [410, 410]
     assert Researcher.objects.count() == 1
 
 
 def test_two_who_hold_the_form_at_once_make_one_account():
-    link = accounts.find_link(accounts.issue_link().split("/")[2])
-    accounts.redeem_link(link, Researcher(username="first"))
+    link = researchers.find_link(researchers.issue_link().split("/")[2])
+    researchers.redeem_link(link, Researcher(username="first"))
     with pytest.raises(UserError, match="has been used"):
-        accounts.redeem_link(link, Researcher(username="second"))
+        researchers.redeem_link(link, Researcher(username="second"))
     assert Researcher.objects.get().username == "first"
 
 
 def test_a_preview_or_a_weak_password_does_not_spend_the_link(client):
-    link = accounts.issue_link()
+    link = researchers.issue_link()
     assert "Create your account" in client.get(link).text
     assert "too short" in create_account(client, link, password="short").text
     assert "too common" in create_account(client, link, password="password123").text
@@ -55,7 +55,7 @@ def test_a_preview_or_a_weak_password_does_not_spend_the_link(client):
 
 
 def test_an_old_or_mistyped_link_says_how_to_get_another(client):
-    link = accounts.issue_link()
+    link = researchers.issue_link()
     mistyped = client.get(link[:-2] + "/")
     SignInLink.objects.update(expires_at=timezone.now() - timedelta(seconds=1))
     for response in (mistyped, create_account(client, link)):
@@ -65,7 +65,7 @@ def test_an_old_or_mistyped_link_says_how_to_get_another(client):
 
 
 def test_the_link_is_neither_stored_nor_logged():
-    link = accounts.issue_link()
+    link = researchers.issue_link()
     record = logging.makeLogRecord({"msg": "Failed: %s", "args": (link,)})
     HideSecretPaths().filter(record)
     assert record.getMessage() == "Failed: /welcome/…/"
@@ -73,7 +73,7 @@ def test_the_link_is_neither_stored_nor_logged():
 
 
 def test_a_forgotten_password_is_replaced_and_other_browsers_are_signed_out(client, command):
-    create_account(client, accounts.issue_link())
+    create_account(client, researchers.issue_link())
     link, other = urlsplit(command("signin").strip()).path, Client()
     other.post(link, {"new_password1": "another password", "new_password2": "another password"})
     assert (is_signed_in(other), is_signed_in(client)) == (True, False)
@@ -82,7 +82,7 @@ def test_a_forgotten_password_is_replaced_and_other_browsers_are_signed_out(clie
 
 
 def test_changing_a_password_needs_the_old_one(client):
-    create_account(client, accounts.issue_link())
+    create_account(client, researchers.issue_link())
     form = {"new_password1": "another password", "new_password2": "another password"}
     assert "incorrectly" in client.post("/password/", {**form, "old_password": "wrong"}).text
     changed = client.post("/password/", {**form, "old_password": PASSWORD}, follow=True)

@@ -10,16 +10,16 @@ import pandas as pd
 import pytest
 
 from corpus.sources import archive
-from foundation import imaging, text, zips
 from foundation.errors import UserError
+from foundation.files import imaging, text, zips
 from foundation.tables import limits
-from foundation.tables.reading import read_table
+from foundation.tables.reader import read_table
 
 
 @pytest.fixture
 def small(monkeypatch):
-    monkeypatch.setattr(limits, "MOST_ROWS", 100)
-    monkeypatch.setattr(limits, "MOST_CELLS", 1000)
+    monkeypatch.setattr(limits, "MAX_ROWS", 100)
+    monkeypatch.setattr(limits, "MAX_CELLS", 1000)
 
 
 def peak_of_refusal(words, work):
@@ -85,7 +85,7 @@ def contents_of(path):
 
 
 def test_a_zip_of_too_many_files_or_too_much_air_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(zips, "MOST_MEMBERS", 3)
+    monkeypatch.setattr(zips, "MAX_MEMBERS", 3)
     monkeypatch.setattr(zips, "ANY_EXPANSION_BYTES", 1_000_000)
     assert len(contents_of(packed(tmp_path / "a.zip", [bytes(300_000)] * 3))) == 3
     with pytest.raises(UserError, match="more than 3 files"):

@@ -14,9 +14,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from foundation.errors import UserError
-from foundation.tables import margins, streaming, values, writing
+from foundation.tables import header_detection, stream_reader, values, writer
 from foundation.tables.lists import read_list
-from foundation.tables.reading import column_key, read_table
+from foundation.tables.reader import column_key, read_table
 
 EXAMPLES = int(os.environ.get("FACETALLY_TEST_EXAMPLES", 50))
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=EXAMPLES)
@@ -116,10 +116,10 @@ def whole(path):
 def streamed(path):
     """As if it were too large to hold."""
     with (
-        mock.patch.object(streaming, "HELD_BYTES", 12),
-        mock.patch.object(margins, "NOTES_WITHIN", 5),
+        mock.patch.object(stream_reader, "HELD_BYTES", 12),
+        mock.patch.object(header_detection, "NOTES_WITHIN", 5),
     ):
-        stream = streaming.stream_table(path, [*NAMES, "score"])
+        stream = stream_reader.stream_table(path, [*NAMES, "score"])
         return stream.columns, list(stream.rows), stream.notes
 
 
@@ -148,7 +148,7 @@ def test_a_table_reads_the_same_in_any_combination_of_ways(path, data, table):
 @seeded
 @given(tables(), st.sampled_from([".parquet", ".jsonl", ".xlsx", ".dta", ".csv", ".tsv"]))
 def test_what_we_write_reads_back(path, table, ending):
-    writing.save(writing.Table(table.columns, table.rows), path := path.with_suffix(ending))
+    writer.save(writer.Table(table.columns, table.rows), path := path.with_suffix(ending))
     for read in (whole, streamed):
         assert meaning(*read(path)[:2])[1] == table.rows
 

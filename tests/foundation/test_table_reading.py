@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 from foundation.errors import UserError
-from foundation.tables import streaming, writing
-from foundation.tables.reading import column_key, read_table
+from foundation.tables import stream_reader, writer
+from foundation.tables.reader import column_key, read_table
 
 COLUMNS = ["face", "coder", "age"]
 CELLS = [["007", "Zoë", "31.5"], ["NA", "Ana María", ""], ["9", "Bo", "40"]]
@@ -74,11 +74,11 @@ def test_a_table_reads_the_same_however_it_was_saved(read, form):
     assert (sheet.columns, cells(sheet)) == (COLUMNS, CELLS)
 
 
-@pytest.mark.parametrize("ending", writing.FORMATS)
+@pytest.mark.parametrize("ending", writer.FORMATS)
 def test_every_export_format_reads_back(tmp_path, ending):
     rows = [["007", "=Zoë", 31.5, 3], ["NA", "Ana María", None, None], ["9", "-", -4.0, 1]]
     path = tmp_path / f"table{ending}"
-    writing.save(writing.Table([*COLUMNS, "votes"], rows), path)
+    writer.save(writer.Table([*COLUMNS, "votes"], rows), path)
 
     sheet = read_table(path, ["face"])
 
@@ -177,10 +177,10 @@ def test_a_workbooks_cells_read_as_they_are_shown(read):
 
 
 def test_a_large_file_may_show_its_encoding_late(tmp_path, monkeypatch):
-    monkeypatch.setattr(streaming, "HELD_BYTES", 100)
+    monkeypatch.setattr(stream_reader, "HELD_BYTES", 100)
     (path := tmp_path / "t.csv").write_bytes(b"face,coder\n" + b"1,a\n" * 5000 + b"2,Zo\xeb\n")
 
-    rows = list(streaming.stream_table(path).rows)
+    rows = list(stream_reader.stream_table(path).rows)
 
     assert (len(rows), rows[-1]) == (5001, (5002, ["2", "Zoë"]))
 

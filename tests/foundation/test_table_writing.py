@@ -11,11 +11,11 @@ from django.http import Http404
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from annotation.rules import Status
+from annotation.assignment.rules import Status
 from foundation.errors import UserError
-from foundation.tables import delimited, typed, writing
-from foundation.tables.reading import read_table
-from foundation.tables.writing import Table
+from foundation.tables import delimited, typed_formats, writer
+from foundation.tables.reader import read_table
+from foundation.tables.writer import Table
 
 MOMENT = datetime(2025, 3, 1, 12, 30, 5, 250000, UTC)
 COLUMNS = ["file", "age", "share", "pilot", "at", "status", "nothing"]
@@ -30,7 +30,7 @@ FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "#N/A"]
 
 def saved(folder, ending, columns=COLUMNS, rows=ROWS):
     path = folder / f"table{ending}"
-    assert writing.save(Table(columns, iter(rows)), path) == len(rows)
+    assert writer.save(Table(columns, iter(rows)), path) == len(rows)
     return path
 
 
@@ -43,7 +43,7 @@ def test_parquet_keeps_every_value_and_type(tmp_path):
 
 
 def test_a_column_has_the_type_of_all_its_rows(tmp_path, monkeypatch):
-    monkeypatch.setattr(typed, "ROWS_A_BATCH", 1)
+    monkeypatch.setattr(typed_formats, "ROWS_PER_BATCH", 1)
     rows = [[None, 1, 1], [4, 2.5, "tie"]]
     table = pq.read_table(saved(tmp_path, ".parquet", ["late", "widened", "mixed"], rows))
     assert table.to_pydict() == {"late": [None, 4], "widened": [1.0, 2.5], "mixed": ["1", "tie"]}
@@ -105,20 +105,20 @@ def test_xlsx_takes_control_characters_and_long_ids(tmp_path):
     [([[1]] * 3, "more than 2 rows, which is all"), ([["x" * 40_000]], "32,767 characters")],
 )
 def test_what_excel_cannot_hold_is_refused_whole(tmp_path, monkeypatch, rows, message):
-    monkeypatch.setattr(typed, "SHEET_ROWS", 2)
+    monkeypatch.setattr(typed_formats, "SHEET_ROWS", 2)
     with pytest.raises(UserError, match=message):
         saved(tmp_path, ".xlsx", ["n"], rows)
     assert list(tmp_path.iterdir()) == []
-    response = writing.download(Table(["n"], rows), "table.xlsx")
+    response = writer.download(Table(["n"], rows), "table.xlsx")
     assert (response.status_code, message in response.text) == (400, True)
 
 
 @pytest.mark.parametrize(("ending", "read"), READERS)
 def test_a_large_table_is_written_alike_by_another_process(tmp_path, monkeypatch, ending, read):
     here = read(saved(tmp_path, ending))
-    monkeypatch.setattr(typed, "ROWS_IN_THIS_PROCESS", 2)
-    monkeypatch.setattr(typed, "WRITERS", {})
-    sent = writing.download(Table(COLUMNS, ROWS), f"table{ending}")
+    monkeypatch.setattr(typed_formats, "ROWS_IN_THIS_PROCESS", 2)
+    monkeypatch.setattr(typed_formats, "WRITERS", {})
+    sent = writer.download(Table(COLUMNS, ROWS), f"table{ending}")
     with sent.file_to_stream:
         pd.testing.assert_frame_equal(read(io.BytesIO(sent.getvalue())), here)
 
@@ -129,12 +129,12 @@ def test_a_table_without_rows_keeps_its_columns(tmp_path, ending, read):
 
 
 def test_a_download_has_the_format_of_its_name():
-    response = writing.download(Table(COLUMNS, ROWS), "faces.parquet")
+    response = writer.download(Table(COLUMNS, ROWS), "faces.parquet")
     assert response["Content-Disposition"] == 'attachment; filename="faces.parquet"'
     assert pq.read_table(io.BytesIO(response.getvalue())).num_rows == 3
     response.file_to_stream.close()
     with pytest.raises(Http404):
-        writing.download(Table(COLUMNS, ROWS), "faces.exe")
+        writer.download(Table(COLUMNS, ROWS), "faces.exe")
 
 
 CELLS = [

@@ -4,7 +4,7 @@ import pytest
 from django.db.models import F
 from django.test import Client
 
-from foundation import accounts, throttling
+from foundation.accounts import researchers, throttling
 from foundation.models import Researcher, SignInAttempt
 
 PASSWORD = "a long test password"
@@ -65,7 +65,7 @@ def test_the_cookie_of_one_account_gives_no_tries_at_another(client):
 
 def test_a_link_works_during_a_lock_out_and_makes_the_browser_known(client, account):
     guess(5)
-    client.post(accounts.issue_link(account), {f"new_password{n}": PASSWORD for n in (1, 2)})
+    client.post(researchers.issue_link(account), {f"new_password{n}": PASSWORD for n in (1, 2)})
     client.post("/sign-out/")
     assert sign_in(PASSWORD, client=client).status_code == SIGNED_IN
 

@@ -2,18 +2,18 @@ import re
 
 import pytest
 
-from foundation import toml_text
+from foundation import documents
 from foundation.errors import UserError
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_a_file_saved_on_windows_keeps_its_own_curly_quotes(tmp_path, encoding):
     (path := tmp_path / "s.toml").write_bytes('t = """\r\n“Âge”\r\nit’s"""\r\n'.encode(encoding))
-    assert toml_text.read(path) == {"t": "“Âge”\nit’s"}
+    assert documents.read(path) == {"t": "“Âge”\nit’s"}
 
 
 def test_an_accent_has_one_spelling():
-    assert toml_text.parse('t = "cafe\u0301"', "s.toml") == {"t": "caf\xe9"}
+    assert documents.parse('t = "cafe\u0301"', "s.toml") == {"t": "caf\xe9"}
 
 
 @pytest.mark.parametrize(
@@ -37,4 +37,4 @@ def test_an_accent_has_one_spelling():
 )
 def test_a_mistake_is_shown_with_its_mend(line, message):
     with pytest.raises(UserError, match=f"(?s)s.toml is not valid TOML.*{re.escape(message)}"):
-        toml_text.parse(f"seed = 1\n{line}\nlast = 1\n", "s.toml")
+        documents.parse(f"seed = 1\n{line}\nlast = 1\n", "s.toml")

@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis.stats import shares, tagging
-from analysis.stats.tagging import Confusion
-from corpus import exports, facts
+from analysis.stats import classification, shares
+from analysis.stats.classification import Confusion
+from corpus import metadata, tables
 from corpus.models import Face
-from crowd import studies
+from crowd.studies import lifecycle
 from foundation.errors import UserError
-from foundation.tables import writing
+from foundation.tables import writer
 from tests.support.labelling import MAN, NO_FACE, WOMAN, Coder, labelled_study
 from tests.support.machine import FACE, OTHER_FACE, add_image, measure, photos, review
 from tests.support.models import analysed, drawn, saved
@@ -90,7 +90,7 @@ def test_reviews_give_all_four_tags(models, tmp_path):
     assert report.as_json()["dropped"] == {"people could not settle its gender": 1}
     assert report.as_json()["ages"] is None
 
-    writing.save(exports.TABLES["machine-labels"](photos()), tmp_path / "labels.csv")
+    writer.save(tables.TABLES["machine-labels"](photos()), tmp_path / "labels.csv")
     assert cells(analysed("machine-coder", tmp_path / "labels.csv")) == genders
 
 
@@ -130,7 +130,9 @@ def test_the_difference_of_two_rates_is_newcombes():
     ],
 )
 def test_whether_rates_differ(hits, totals, p, within):
-    assert tagging.rates_differ(np.array(hits), np.array(totals))[1] == pytest.approx(p, abs=within)
+    assert classification.rates_differ(np.array(hits), np.array(totals))[1] == pytest.approx(
+        p, abs=within
+    )
 
 
 def test_detection_rates_by_a_sets_own_attributes(models):
@@ -142,7 +144,7 @@ def test_detection_rates_by_a_sets_own_attributes(models):
         }
         image = add_image(faces=[FACE] * (n >= 10), attributes=known)
     image.places.create(file="again.jpg", attributes=known)
-    facts.declare(photos().pk, known)
+    metadata.declare(photos().pk, known)
     report = analysed("detection", photos())
     gender, age = report.as_json()["attributes"]
     assert [(g["group"], g["found"], g["images"]) for g in gender["groups"]] == [
@@ -190,7 +192,7 @@ def test_coders_mark_whole_images_for_missed_faces(models, command):
         add_image(faces=[]).pk: NO_FACE,
     }
     command("study", "create", "missed", "--design", "missed-faces", "--collection", "photos")
-    studies.open_study(study := studies.find("missed"))
+    lifecycle.open_study(study := lifecycle.find("missed"))
     for _ in range(3):
         Coder(study).work(lambda face: seen[Face.with_wholes.get(pk=face).image_id])
     found = analysed("detection", study).as_json()

@@ -11,9 +11,10 @@ from types import SimpleNamespace
 import pytest
 from PIL import Image
 
-from annotation.machine import labelling
-from corpus import collections, cropping, exports
-from corpus.bodies import finding
+from annotation.machine import labeller
+from corpus import collections, tables
+from corpus.bodies import person_detection
+from corpus.cropping import crop_jobs
 from corpus.models import Face
 from tests.support import web
 from tests.support.detectors import needs_detector
@@ -39,7 +40,7 @@ def portraits(site, gender, keep):
 def test_from_a_list_of_queries_to_representation_and_faceism(
     transactional_db, command, settings, tmp_path, monkeypatch
 ):
-    model(finding.MODEL)
+    model(person_detection.MODEL)
     (tmp_path / "words.txt").write_text("nurse\npilot\n")
     with web.serving(settings) as site:
         # The men are shown with less of their bodies, so their index must come out higher.
@@ -51,13 +52,13 @@ def test_from_a_list_of_queries_to_representation_and_faceism(
         command("categories", "add", "jobs", tmp_path / "words.txt", "--reviewed")
         command("search", "plan", "jobs", "first", "--engines", "google,bing", "--pause", 0)
         command("search", "run", "jobs", "first")
-    cropping.assign_detector(jobs := collections.find("jobs"))
+    crop_jobs.assign_detector(jobs := collections.find("jobs"))
     crop_here(jobs)
     command("machine", "persons", "jobs")
     hers = set(Face.objects.filter(image__places__file__in=women).values_list("pk", flat=True))
     judged = [(0.9 if face.pk in hers else 0.1, 40.0) for face in jobs.faces.order_by("pk")]
     coder = SimpleNamespace(judge=lambda crops: judged)
-    monkeypatch.setattr(labelling.LABELS, "load", lambda device: coder)
+    monkeypatch.setattr(labeller.LABELS, "load", lambda device: coder)
     command("machine", "label", "jobs")
 
     def analysed(kind, name):
@@ -71,8 +72,8 @@ def test_from_a_list_of_queries_to_representation_and_faceism(
     assert shown["dropped"] == {"no face was found in the image": 2}
     assert any(note.startswith("1 file never entered") for note in shown["notes"])
 
-    heights = {row["file"]: row["h"] for row in rows_of(exports.TABLES["persons"](jobs))}
-    index = {r["file"]: r["h"] / heights[r["file"]] for r in rows_of(exports.TABLES["faces"](jobs))}
+    heights = {row["file"]: row["h"] for row in rows_of(tables.TABLES["persons"](jobs))}
+    index = {r["file"]: r["h"] / heights[r["file"]] for r in rows_of(tables.TABLES["faces"](jobs))}
     measured = analysed("faceism", "jobs")
     gaps = {
         (one["engine"], one["query"]): one["estimate"] for one in measured["as_published"]["gender"]

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 import statsmodels.api as sm
 
-from annotation.machine import ages, calibrating, reviewing, scenes
+from annotation.machine import ages, calibration, reviews, scenes
 from annotation.machine.models import MachineLabel, Review
-from corpus import exports
+from corpus import tables
 from corpus.models import Face
 from crowd.models import Person
 from foundation.errors import UserError
@@ -19,7 +19,7 @@ YEARS_OF_BIN = {2: 9, 3: 15, 4: 22, 5: 31, 6: 44}
 
 
 def labels():
-    return rows_of(exports.TABLES["machine-labels"](photos()))
+    return rows_of(tables.TABLES["machine-labels"](photos()))
 
 
 def add_aged(faces=40):
@@ -102,16 +102,16 @@ def test_calibration_is_refused_on_too_few_faces_useless_ages_or_simulated_label
     bins = add_aged()
     coder = photos().machine_coders.get()
     with pytest.raises(UserError, match=r"at least 30 faces.*There are 0"):
-        calibrating.calibrate(coder, None, by="tester")
+        calibration.calibrate(coder, None, by="tester")
     study = aged_study(bins)
     MachineLabel.objects.update(raw_age=30)
     with pytest.raises(UserError, match="no better than their mean"):
-        calibrating.calibrate(coder, study, by="tester")
+        calibration.calibrate(coder, study, by="tester")
     Person.objects.update(simulated=True)
     with pytest.raises(UserError, match="are simulated"):
-        calibrating.calibrate(coder, study, by="tester")
+        calibration.calibrate(coder, study, by="tester")
     with pytest.raises(UserError, match="has not labelled the faces of 'photos'"):
-        calibrating.calibrate(coder, labelled_study(2, "other"), by="tester")
+        calibration.calibrate(coder, labelled_study(2, "other"), by="tester")
     assert {row["machine_age_bin"] for row in labels()} == {None}
 
 
@@ -130,7 +130,7 @@ def test_a_correction_is_kept_beside_the_models_own_and_the_earlier_review(model
     assert [(row["machine_gender"], row["reviewer_gender"]) for row in labels()] == [
         ("female", "male")
     ]
-    history = [row for row in rows_of(exports.TABLES["reviews"](photos())) if row["box"] == "face"]
+    history = [row for row in rows_of(tables.TABLES["reviews"](photos())) if row["box"] == "face"]
     assert [(row["latest"], row["reviewer_gender"]) for row in history] == [
         (True, "male"),
         (False, "unclear"),
@@ -139,7 +139,7 @@ def test_a_correction_is_kept_beside_the_models_own_and_the_earlier_review(model
 
 def test_a_review_before_the_models_ran_does_not_hide_what_they_find(models):
     image = add_image("male")
-    reviewing.save(image, reviewing.Correction(**correction(image) | {"scanned": False}), by="t")
+    reviews.save(image, reviews.Correction(**correction(image) | {"scanned": False}), by="t")
     (scene,) = scenes.stream(photos(), measure().machine_coders.get())
     (face,) = scene.corrected.faces
     assert (face.gender, face.gender_by, scene.corrected.pairs()[0].faceism) == (
@@ -185,7 +185,7 @@ def test_only_editors_review(models, viewer, outsider):
 
 def test_the_queue_gives_each_image_once_and_in_no_fixed_order(models):
     images, order = [add_image() for _ in range(25)], []
-    while image := reviewing.next_image(photos()):
+    while image := reviews.next_image(photos()):
         review(image)
         order.append(image)
     assert order != images

@@ -5,10 +5,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from analysis.stats import faceism
-from corpus import erasing, exports
-from corpus.bodies import finding, pairing, totals
+from corpus import tables
+from corpus.bodies import box_matching, person_detection, totals
+from corpus.bodies.box_matching import Box, Pair
 from corpus.bodies.models import Body, Scan
-from corpus.bodies.pairing import Box, Pair
+from corpus.moderation import erasure
 from foundation import jobs
 from foundation.errors import UserError
 from foundation.models import Heartbeat, Job
@@ -32,7 +33,7 @@ boxes = st.builds(Box, *[st.integers(0, 30)] * 2, *[st.integers(1, 60)] * 2)
     ],
 )
 def test_a_face_may_pass_its_person_by_five_per_cent(face, index):
-    assert pairing.pair([face], [PERSON])[0].faceism == index
+    assert box_matching.pair([face], [PERSON])[0].faceism == index
 
 
 @settings(derandomize=True, database=None, deadline=None)
@@ -43,13 +44,13 @@ def test_stored_boxes_are_paired_as_a_tables_are(person, face):
 
 def test_a_body_in_doubt_is_not_guessed():
     left, right, apart = Box(100, 100, 30, 40), Box(160, 100, 30, 40), Box(400, 0, 30, 40)
-    assert pairing.pair([left], [PERSON, Box(90, 90, 60, 90)]) == [
-        Pair(why=pairing.SEVERAL_HOLDERS)
+    assert box_matching.pair([left], [PERSON, Box(90, 90, 60, 90)]) == [
+        Pair(why=box_matching.SEVERAL_HOLDERS)
     ]
-    assert pairing.pair([left, apart, right], [PERSON, Box(400, 0, 50, 80)]) == [
-        Pair(why=pairing.SHARED_HOLDER),
+    assert box_matching.pair([left, apart, right], [PERSON, Box(400, 0, 50, 80)]) == [
+        Pair(why=box_matching.SHARED_HOLDER),
         Pair(1, 0.5),
-        Pair(why=pairing.SHARED_HOLDER),
+        Pair(why=box_matching.SHARED_HOLDER),
     ]
 
 
@@ -63,15 +64,15 @@ def test_the_command_stores_boxes_and_indices_and_does_nothing_twice(models, com
     assert "1 of its 3 faces have a face-ism index" in command("machine", "persons", "photos")
     assert "2 persons in the 4 images" in command("machine", "persons", "photos")
     assert models.seen == 4
-    persons = rows_of(exports.TABLES["persons"](photos()))
+    persons = rows_of(tables.TABLES["persons"](photos()))
     assert [[row[key] for key in ("file", *"xywh")] for row in persons] == [
         ["0.jpg", 50, 0, 100, 200],
         ["2.jpg", 50, 0, 100, 100],
     ]
-    found = rows_of(exports.TABLES["faceism"](photos()))
+    found = rows_of(tables.TABLES["faceism"](photos()))
     assert [(row["faceism"], row["why_no_faceism"]) for row in found] == [
         (0.25, ""),
-        *[(None, pairing.NO_HOLDER)] * 2,
+        *[(None, box_matching.NO_HOLDER)] * 2,
     ]
 
 
@@ -88,13 +89,13 @@ def test_a_run_that_dies_resumes_with_nothing_missing_or_doubled(models, monkeyp
     detect = models.detect
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr(models, "detect", lambda image: 1 / (11 - models.seen) and detect(image))
-        finding.PERSONS.run(photos(), "cpu")
-    assert Scan.objects.count() == finding.PERSONS.batch
-    finding.PERSONS.run(photos(), "cpu")
+        person_detection.PERSONS.run(photos(), "cpu")
+    assert Scan.objects.count() == person_detection.PERSONS.batch
+    person_detection.PERSONS.run(photos(), "cpu")
     assert sorted(Body.objects.values_list("image", flat=True)) == [
         i.pk for i in photos().images.order_by("pk")
     ]
-    assert totals.of(photos().pk)[finding.PAIRED] == 20
+    assert totals.of(photos().pk)[person_detection.PAIRED] == 20
 
 
 def test_a_worker_that_is_overtaken_adds_nothing(models, monkeypatch):
@@ -102,12 +103,12 @@ def test_a_worker_that_is_overtaken_adds_nothing(models, monkeypatch):
 
     def overtaken(pixels):
         monkeypatch.setattr(models, "detect", detect)
-        finding.PERSONS.run(photos(), "cpu")
+        person_detection.PERSONS.run(photos(), "cpu")
         return detect(pixels)
 
     monkeypatch.setattr(models, "detect", overtaken)
-    finding.PERSONS.run(photos(), "cpu")
-    assert (image.bodies.count(), totals.of(photos().pk)[finding.SCANNED]) == (1, 1)
+    person_detection.PERSONS.run(photos(), "cpu")
+    assert (image.bodies.count(), totals.of(photos().pk)[person_detection.SCANNED]) == (1, 1)
 
 
 def test_a_missing_file_fails_alone(models, researcher):
@@ -119,7 +120,7 @@ def test_a_missing_file_fails_alone(models, researcher):
     assert "9 of 10 images searched" in page
     assert "1 stored file could not be read, as for 1.jpg" in page
     with pytest.raises(UserError, match=r"1\.jpg"):
-        finding.PERSONS.run(photos(), "cpu")
+        person_detection.PERSONS.run(photos(), "cpu")
 
 
 def test_jobs_stop_when_told_even_in_the_midst_of_one(models, researcher):
@@ -129,24 +130,26 @@ def test_jobs_stop_when_told_even_in_the_midst_of_one(models, researcher):
     job = jobs.claim()
     researcher.post("/collections/photos/machine/", {"stop": "persons"})
     jobs.run(job)
-    assert (Job.objects.count(), Scan.objects.count()) == (0, finding.PERSONS.batch)
+    assert (Job.objects.count(), Scan.objects.count()) == (0, person_detection.PERSONS.batch)
 
 
 def test_a_gpu_worker_gets_the_jobs_and_computes_on_its_device(models, monkeypatch):
     add_image()
     devices = []
-    monkeypatch.setattr(finding.PERSONS, "load", lambda device: devices.append(device) or models)
+    monkeypatch.setattr(
+        person_detection.PERSONS, "load", lambda device: devices.append(device) or models
+    )
     jobs.announce_gpu()
-    finding.PERSONS.start(photos(), by="tester")
+    person_detection.PERSONS.start(photos(), by="tester")
     assert jobs.claim() is None
-    jobs.run(jobs.claim(finding.PERSONS.kind, jobs.GPU))
+    jobs.run(jobs.claim(person_detection.PERSONS.kind, jobs.GPU))
     assert (devices, Scan.objects.count()) == (["cuda"], 1)
 
 
 def test_the_page_says_when_a_step_waits_for_a_gpu_that_has_gone(models, researcher):
     add_image()
     jobs.announce_gpu()
-    finding.PERSONS.start(photos(), by="tester")
+    person_detection.PERSONS.start(photos(), by="tester")
     assert "worker has stopped" not in researcher.get("/collections/photos/machine/").text
     Heartbeat.objects.all().delete()
     assert "worker has stopped" in researcher.get("/collections/photos/machine/").text
@@ -154,7 +157,7 @@ def test_the_page_says_when_a_step_waits_for_a_gpu_that_has_gone(models, researc
 
 def test_without_the_extra_the_page_names_the_install_line(db, researcher, monkeypatch):
     add_image()
-    monkeypatch.setattr("foundation.devices.find_spec", lambda name: None)
+    monkeypatch.setattr("foundation.ml.devices.find_spec", lambda name: None)
     page = researcher.post("/collections/photos/machine/", {"start": "labels"}, follow=True)
     assert "pip install" in page.text
     assert not Job.objects.exists()
@@ -164,7 +167,7 @@ def test_an_erased_image_leaves_the_totals(models):
     gone, _ = add_image(), add_image()
     collection = measure()
     review(gone)
-    erasing.erase_images([gone.pk])
+    erasure.erase_images([gone.pk])
     counts = totals.of(collection.pk)
     del counts[totals.CHANGES]
     key = collection.machine_coders.get().total_key

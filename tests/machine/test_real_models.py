@@ -3,16 +3,16 @@
 from PIL import Image
 
 from benchmarks import face_scores
-from corpus.bodies import finding
+from corpus.bodies import person_detection
 from tests.support.hub import model
 from tests.support.reference import shared
 
 
 def test_detr_finds_the_persons_that_people_marked():
-    model(finding.MODEL)
+    model(person_detection.MODEL)
     folder, name = shared("data/photos/persons"), "2007_000323.jpg"
     with Image.open(folder / name) as photo:
-        found = finding.PERSONS.load("cpu").detect(photo.convert("RGB"))
+        found = person_detection.PERSONS.load("cpu").detect(photo.convert("RGB"))
     boxes = [
         face_scores.Box(*(a * b for a, b in zip(box, photo.size * 2, strict=True)))
         for box, _ in found

@@ -5,10 +5,11 @@ import json
 import pytest
 
 from analysis.models import Run
-from corpus import discarding, erasing, exports, facts, reports
-from corpus.models import Condition, Place
+from corpus import metadata, tables
+from corpus.models import Condition, ImageOccurrence
+from corpus.moderation import bad_crops, erasure, reports
 from foundation.errors import UserError
-from foundation.tables import writing
+from foundation.tables import writer
 from tests.support.analyses import work
 from tests.support.labelling import MAN, NO_FACE, WOMAN, labelled_study
 from tests.support.machine import FACE, OTHER_FACE, add_image, measure, photos, review
@@ -32,7 +33,7 @@ def images(models):
 def test_a_collection_gives_the_gap_and_counts_what_it_leaves_out(images):
     add_image(faces=[]), add_image(faces=[FACE, OTHER_FACE]), add_image(height=0)
     reports.report_face(add_image().faces.get().pk, reporter="a coder", reason="")
-    discarding.set_discarded(photos(), [add_image().faces.get().pk], True, by="tester")
+    bad_crops.set_discarded(photos(), [add_image().faces.get().pk], True, by="tester")
     measure()
     add_image()
     uncropped = add_image(faces=[])
@@ -61,7 +62,7 @@ def test_machine_labels_are_marked_in_every_form(images, tmp_path, command):
 
 
 def test_the_mark_follows_an_export_into_any_analysis(images, tmp_path):
-    writing.save(exports.TABLES["machine-labels"](measure()), path := tmp_path / "labels.csv")
+    writer.save(tables.TABLES["machine-labels"](measure()), path := tmp_path / "labels.csv")
     with pytest.raises(UserError, match="no column for the gender"):
         analysed("representation", path)
     report = analysed("representation", path, {"gender": "machine_gender"})
@@ -127,7 +128,9 @@ def test_search_conditions_become_factors_and_an_image_counts_in_each(images):
         search = Condition.objects.create(
             collection=photos(), query="person", engine=engine, wave=wave
         )
-        Place.objects.bulk_create(Place(image=one, condition=search, rank=1) for one in shown)
+        ImageOccurrence.objects.bulk_create(
+            ImageOccurrence(image=one, condition=search, rank=1) for one in shown
+        )
     found = analysed("representation", measure())
     table = found.result.tables["by-query"]
     assert table[["engine", "female", "male"]].to_numpy().tolist() == [
@@ -140,7 +143,7 @@ def test_search_conditions_become_factors_and_an_image_counts_in_each(images):
 
 
 def test_a_sets_own_gender_passes_for_neither_a_machines_nor_coders(images):
-    facts.declare(photos().pk, ["set_gender"])
+    metadata.declare(photos().pk, ["set_gender"])
     for n, image in enumerate(images):
         image.places.update(attributes={"set_gender": "female" if n < 5 else "male"})
     report = analysed("representation", measure(), {"gender": "set_gender"})
@@ -161,7 +164,7 @@ def test_a_kept_result_follows_corrections_and_goes_with_an_erased_image(images,
     assert "Labelled by a machine" in page
     review(images[0], gender="male")
     assert "The data has changed" in researcher.get(f"{address}part/").text
-    erasing.erase_images([images[1].pk])
+    erasure.erase_images([images[1].pk])
     assert Run.objects.get().outcome == {}
 
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import django
 
-from foundation import home
+from foundation.files import data_folder
 
 action, *given = sys.argv[1:]
-folder = Path(given[0] if given else Path(__file__).parent / home.RELEASE).resolve()
+folder = Path(given[0] if given else Path(__file__).parent / data_folder.RELEASE).resolve()
 os.environ |= {"DJANGO_SETTINGS_MODULE": "facetally.settings", "FACETALLY_OFFLINE": "1"}
 if action == "make":
     if folder.exists():
@@ -22,8 +22,8 @@ if action == "make":
     ):
         os.environ.pop(name, None)
     os.environ["FACETALLY_HOME"] = str(folder / "home")
-    home.folder().mkdir(parents=True)
-    (home.folder() / home.SECRET_FILE).write_text(
+    data_folder.folder().mkdir(parents=True)
+    (data_folder.folder() / data_folder.SECRET_FILE).write_text(
         "a key for simulated data alone, " * 2 + "no secret"
     )
 django.setup()

@@ -9,10 +9,10 @@ from django.test import Client
 
 from audits.models import Audit
 from corpus.models import Collection
-from crowd import withdrawal
 from crowd.models import Study
-from facetally.backups import making
-from foundation import home, storage
+from crowd.participants import withdrawal
+from facetally.backups import create
+from foundation.files import data_folder, storage
 from tests.support import invariants
 from tests.support.labelling import Coder, rows_of
 from tests.support.whole import every_export
@@ -25,7 +25,7 @@ def exports():
 
 
 def check(folder):
-    home.migrate(making.before_upgrade)
+    data_folder.migrate(create.before_upgrade)
     expected, found = json.loads((folder / "expected.json").read_text("utf-8")), exports()
     for name, (columns, *rows) in expected["exports"].items():
         header, *now = found[name]

@@ -8,11 +8,13 @@ from contextlib import closing
 import pytest
 from django.db import connection
 
-from corpus import takedowns
-from crowd import designs, documents, drafting, exclusions, studies, withdrawal
+from corpus.moderation import takedowns
+from crowd.participants import exclusions, withdrawal
+from crowd.studies import designs, documents, lifecycle, presets
 from facetally import tokens
-from facetally.backups import making, origin
-from foundation import accounts, home, storage
+from facetally.backups import create, origin
+from foundation.accounts import researchers
+from foundation.files import data_folder, storage
 from foundation.models import Researcher
 from tests.released.checking import PASSWORD, exports
 from tests.support import analyses, calling, known
@@ -27,9 +29,9 @@ ONE_TRIAL = {"experiment": {"stimuli_per_person": 1}}
 
 
 def make(folder):
-    home.migrate()
+    data_folder.migrate()
     owner = Researcher.objects.create_user("owner", password=PASSWORD)
-    accounts.default_project().members.add(owner)
+    researchers.default_project().members.add(owner)
     _labelling()
     _experiments()
     _audits()
@@ -41,12 +43,12 @@ def make(folder):
     }
     lines = json.dumps(expected, ensure_ascii=False).replace("], [", "],\n[")
     (folder / "expected.json").write_text(lines + "\n", "utf-8")
-    making.make(folder / "backup.tar.gz")
+    create.make(folder / "backup.tar.gz")
     connection.close()
-    with closing(sqlite3.connect(home.folder() / "facetally.sqlite3")) as database:
+    with closing(sqlite3.connect(data_folder.folder() / "facetally.sqlite3")) as database:
         database.executescript("PRAGMA journal_mode=DELETE; PRAGMA page_size=512; VACUUM")
     for name in ("prepare.lock", origin.LAST_MADE, origin.ID_FILE):
-        (home.folder() / name).unlink(missing_ok=True)
+        (data_folder.folder() / name).unlink(missing_ok=True)
     size = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
     print(f"Wrote {folder}: {len(expected['exports'])} tables, {size / 1000:,.0f} kB.")
 
@@ -56,7 +58,7 @@ def _labelling():
     study = make_study(8, pilot=True, files=True, draft=True, labelling={"quota": 4})
     make_collection(6, "faces-known", files=True)
     known.give(study, known.HIDDEN)
-    studies.open_study(study)
+    lifecycle.open_study(study)
     coders = {
         name: Coder(study, f"simulated-{name}", simulated=True).work(
             lambda face: WOMAN if face % 2 else MAN, passes=name != "fails"
@@ -68,13 +70,13 @@ def _labelling():
     image = study.pool.collection.images.order_by("pk").last()
     takedowns.take_down(study.project, image.sha256, image.stored_name, by="owner")
 
-    for name, design in drafting.presets().items():
-        if design is LABELLING and (variant := drafting.variant(name)):
+    for name, design in presets.presets().items():
+        if design is LABELLING and (variant := presets.variant(name)):
             variant["labelling"] |= {"collection": "faces-known", "quota": 2}
-            whole = studies.create(
+            whole = lifecycle.create(
                 name, {**variant, "seed": 1, "pilot": True, "attention": NO_CHECK}
             )
-            studies.open_study(whole)
+            lifecycle.open_study(whole)
             first = {
                 one["key"]: one["options"][0]["value"] for one in variant["labelling"]["questions"]
             }
@@ -82,19 +84,19 @@ def _labelling():
 
 
 def _experiments():
-    for name, design in drafting.presets().items():
+    for name, design in presets.presets().items():
         if design is not LABELLING:
-            document = drafting.preset(name)
+            document = presets.preset(name)
             trials = ONE_TRIAL if document["experiment"].get("stimuli") else {}
             documents.merge(document, trials)
             study = make_experiment(name=name, **document | {"pilot": True})
             for _ in range(4):
                 Volunteer(study, simulated=True).work()
-            studies.close(study)
+            lifecycle.close(study)
 
 
 def _audits():
-    audits.postings_audit("postings", accounts.default_project())
+    audits.postings_audit("postings", researchers.default_project())
     with ModelServer() as server, pytest.MonkeyPatch.context() as patch:
         server.configure(patch)
         server.chat = Writer(2)

@@ -8,12 +8,15 @@ from django.core.files.storage import default_storage
 from django.db import connection
 from kombu import Connection
 
-from corpus import intakes
+from corpus import upload_jobs
 from corpus.gathering.models import Entry, Run
-from corpus.models import Intake, Place
-from foundation import accounts, broker, jobs, storage
+from corpus.models import ImageOccurrence, Intake
+from foundation import jobs
+from foundation.accounts import researchers
+from foundation.db.sql import run_sql
+from foundation.files import storage
+from foundation.jobs import broker
 from foundation.models import Job
-from foundation.sql import run_sql
 from tests.support.images import plain
 from tests.support.labelling import make_collection
 from tests.support.servers import ObjectStore, Redis
@@ -45,10 +48,15 @@ def test_nul_is_stored_and_found_as_the_replacement_character():
 def test_an_image_may_come_from_a_very_long_url():
     image, url = make_collection(1).images.get(), secrets.token_hex(4000)
     for _ in range(2):
-        Place.objects.bulk_create([Place(image=image, file=url)], ignore_conflicts=True)
+        ImageOccurrence.objects.bulk_create(
+            [ImageOccurrence(image=image, file=url)], ignore_conflicts=True
+        )
     run = Run.objects.create(collection=image.collection)
     Entry.objects.create(run=run, file=url)
-    assert (Place.objects.get(file=url).image, Entry.objects.get(file=url).run) == (image, run)
+    assert (ImageOccurrence.objects.get(file=url).image, Entry.objects.get(file=url).run) == (
+        image,
+        run,
+    )
 
 
 def test_a_commit_waits_for_the_disk_whatever_the_server_says():
@@ -109,14 +117,16 @@ def test_a_wrong_key_is_not_taken_for_a_missing_file(server):
 
 
 def test_an_upload_outlasts_the_store_being_down(store, monkeypatch):
-    monkeypatch.setattr("corpus.cropping.start", lambda collection: None)
-    intakes.receive(accounts.default_project(), "photos", [ContentFile(plain(1), "a.png")], by="r")
+    monkeypatch.setattr("corpus.cropping.crop_jobs.start", lambda collection: None)
+    upload_jobs.receive(
+        researchers.default_project(), "photos", [ContentFile(plain(1), "a.png")], by="r"
+    )
     store.stop()
     with pytest.raises(storage.NotStored, match="the object store does not answer"):
         storage.put("a", b"")
     jobs.run(jobs.claim())
     assert "does not answer" in Job.objects.get().error and not Intake.objects.get().outcome
     store.start()
-    intakes.run_job(Intake.objects.get().pk)
+    upload_jobs.run_job(Intake.objects.get().pk)
     assert Intake.objects.get().outcome == "Added 1 image."
     assert [name.split("/")[0] for name in storage.walk("")] == ["images"]

@@ -10,18 +10,19 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from annotation import bars, coding, places
-from annotation.coding import Ended, NotYours
+from annotation.assignment import conflicts, slots, tasks
+from annotation.assignment.tasks import Ended, NotYours
 from annotation.models import Coder as CoderRow
 from annotation.models import Item, Label, Revision, Slot
-from corpus import erasing, reports
 from corpus.models import Face, Image, Report
-from crowd import exclusions, withdrawal
-from crowd.designs import Step
+from corpus.moderation import erasure, reports
 from crowd.models import Person
-from foundation import db, jobs
+from crowd.participants import exclusions, withdrawal
+from crowd.studies.designs import Step
+from foundation import jobs
+from foundation.db import transactions
+from foundation.db.sql import run_sql
 from foundation.models import Job
-from foundation.sql import run_sql
 from tests.annotation.test_races import race
 from tests.support.invariants import assert_rules_hold
 from tests.support.labelling import NO_CHECK, NO_FACE, WOMAN, Coder, make_study
@@ -50,8 +51,8 @@ def uncommitted(action, *, has_turn=False):
 
     def transact():
         if not has_turn:
-            return db.side_by_side(work)
-        with db.writing():
+            return transactions.row_locking_transaction(work)
+        with transactions.writing():
             return work()
 
     with ThreadPoolExecutor() as threads:
@@ -65,8 +66,8 @@ def uncommitted(action, *, has_turn=False):
 
 
 def answering(coder):
-    submission = coding.Submission(task=coder.desk.tasks[0], request="held", answers=WOMAN)
-    return lambda: coding._submit(coder.person.token, submission)
+    submission = tasks.Submission(task=coder.desk.tasks[0], request="held", answers=WOMAN)
+    return lambda: tasks._submit(coder.person.token, submission)
 
 
 def someone_waits():
@@ -92,27 +93,27 @@ def test_two_answers_in_one_study_are_saved_side_by_side():
 def test_a_claim_skips_a_face_that_is_locked():
     study = make_study(attention=NO_CHECK)
     head = Slot.objects.order_by("turn").first().item_id
-    with uncommitted(lambda: db.lock(Item.objects.filter(pk=head))):
+    with uncommitted(lambda: transactions.lock(Item.objects.filter(pk=head))):
         coder = Coder(study)
     assert len(coder.desk.tasks) == 2 and not Label.objects.filter(item=head).exists()
 
 
 def test_nobody_is_sent_away_because_the_last_face_is_locked():
     study = make_study(1, attention=NO_CHECK)
-    with uncommitted(lambda: db.lock(Item.objects.all())) as threads:
+    with uncommitted(lambda: transactions.lock(Item.objects.all())) as threads:
         coder = in_thread(threads, lambda: Coder(study))
         wait_until(lambda: someone_waits() or coder.done())
     assert coder.result().desk.step == Step.WORK
 
 
 def erase_its_image(coder):
-    erasing.erase_images([Face.objects.get(pk=coder.face).image_id])
+    erasure.erase_images([Face.objects.get(pk=coder.face).image_id])
 
 
 CHANGES = {
     "exclusion": lambda coder: exclusions.exclude(coder.person, by="r", reason="careless"),
     "withdrawal": lambda coder: withdrawal.withdraw(coder.person),
-    "bar": lambda coder: bars.bar(coder.person, Face.objects.values_list("pk", flat=True)),
+    "bar": lambda coder: conflicts.bar(coder.person, Face.objects.values_list("pk", flat=True)),
     "report": lambda coder: reports.report_face(coder.face, reporter="r", reason=""),
     "erasure": erase_its_image,
 }
@@ -136,7 +137,7 @@ def test_expiry_passes_over_a_coder_who_is_answering():
     coder = Coder(study)
     CoderRow.objects.update(holds_until=timezone.now())
     with uncommitted(answering(coder)) as threads:
-        expiry = in_thread(threads, places.release_everywhere)
+        expiry = in_thread(threads, slots.release_everywhere)
         wait_until(lambda: someone_waits() or expiry.done())
     expiry.result()
     assert Label.objects.filter(status="held").count() == 2
@@ -160,7 +161,7 @@ def test_answers_race_with_every_change_and_nothing_deadlocks(postgres):
         for coder in chance.sample(coders, 3):
             person = Person.objects.get(pk=coder.person.pk)
             face = chance.choice(Face.objects.all())
-            with db.writing():  # Faces and then people, and the other way round.
+            with transactions.writing():  # Faces and then people, and the other way round.
                 if not Face.objects.filter(pk=face.pk).exists():
                     continue
                 reports.report_face(face.pk, reporter="r", reason="")
@@ -168,10 +169,10 @@ def test_answers_race_with_every_change_and_nothing_deadlocks(postgres):
                 person.refresh_from_db()
                 if not person.withdrawn and not person.excluded:
                     exclusions.exclude(person, by="r", reason="careless")
-                erasing.erase_images([chance.choice(Image.objects.all()).pk])
+                erasure.erase_images([chance.choice(Image.objects.all()).pk])
             past = timezone.now() - timedelta(seconds=1)
             CoderRow.objects.filter(pk=chance.choice(coders).person.pk).update(holds_until=past)
-            places.release_everywhere()
+            slots.release_everywhere()
         withdrawal.withdraw(person)
 
     race(
@@ -187,7 +188,7 @@ def test_answers_race_with_every_change_and_nothing_deadlocks(postgres):
 
 def test_a_claim_skips_a_job_that_is_being_claimed():
     jobs.enqueue_all("test", {"a": {}, "b": {}})
-    with uncommitted(lambda: db.lock(Job.objects.filter(key="a")), has_turn=True):
+    with uncommitted(lambda: transactions.lock(Job.objects.filter(key="a")), has_turn=True):
         assert (jobs.claim().key, jobs.claim()) == ("b", None)
 
 
@@ -199,7 +200,7 @@ def test_a_job_does_not_start_before_the_write_that_asks_for_it_again():
 
 
 def test_a_snapshot_does_not_see_later_commits():
-    with db.one_moment(), ThreadPoolExecutor() as threads:
+    with transactions.one_moment(), ThreadPoolExecutor() as threads:
         assert not Job.objects.exists()
         in_thread(threads, lambda: jobs.enqueue("test", "a")).result()
         assert not Job.objects.exists()

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from foundation import home, storage
+from foundation.files import data_folder, storage
 from tests.support.installation import Installation
 from tests.support.servers import ObjectStore
 
@@ -60,8 +60,8 @@ def test_a_study_moves_whole_and_carries_on(tmp_path, postgres):
         assert site.export("faces", "labels") == before
         assert "4 of 4 faces resolved" in site.run("shell", "--no-imports", "-c", CARRY_ON)
 
-    assert [path.name for path in site.home.glob("*.sqlite3*")] == [home.MOVED_FILE]
-    (site.home / "facetally.sqlite3").hardlink_to(site.home / home.MOVED_FILE)
+    assert [path.name for path in site.home.glob("*.sqlite3*")] == [data_folder.MOVED_FILE]
+    (site.home / "facetally.sqlite3").hardlink_to(site.home / data_folder.MOVED_FILE)
     assert "overwrites nothing" in refusal(site, "move")
     site.environment["FACETALLY_SECRET_KEY"] = "x" * 50
     assert "Set FACETALLY_SECRET_KEY" in refusal(site, "move")

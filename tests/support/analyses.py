@@ -8,10 +8,20 @@ import pandas as pd
 from django.core.files.base import ContentFile
 from pydantic import Field
 
-from analysis import figures, kinds, uploads
+from analysis import figures, kinds
 from analysis.interface import LABELLING, Column, Kind, Role, Settings, Source, StudyOrFile
-from analysis.results import Drawing, Result, Review, Shown, Suggestion, TooLittleData, decimal
-from foundation import accounts, jobs
+from analysis.results import (
+    DisplayTable,
+    FigureSpec,
+    Result,
+    Review,
+    Suggestion,
+    TooLittleData,
+    decimal,
+)
+from analysis.web import uploads
+from foundation import jobs
+from foundation.accounts import researchers
 
 HEIGHTS = "name,height,weight\nash,1.5,10\nbox,2.5,20\nelm,,30\n"
 RATINGS = "face,coder,gender\n1,a,female\n1,b,female\n2,a,male\n2,b,male\n3,a,male\n3,b,female\n"
@@ -26,7 +36,7 @@ def work():
 
 
 def upload(text, name="table.csv", project=None):
-    return uploads.add(project or accounts.default_project(), ContentFile(text.encode(), name))
+    return uploads.add(project or researchers.default_project(), ContentFile(text.encode(), name))
 
 
 class MeanSettings(Settings):
@@ -64,9 +74,9 @@ def _mean(data, settings):
             "more": [len(data.further(one, {}, "labels").frame) for one in settings.more],
             "settings": settings.model_dump(exclude={"matches", "more"}),
         },
-        [Shown(["Of", "Mean"], [[column, decimal(mean)]], "The mean")],
+        [DisplayTable(["Of", "Mean"], [[column, decimal(mean)]], "The mean")],
         ["Try --scale."] if settings.note else [],
-        {"mean": Drawing("The values.", lambda: _plot(values))} if settings.draw else {},
+        {"mean": FigureSpec("The values.", lambda: _plot(values))} if settings.draw else {},
         {"values": pd.DataFrame({"name": names, "value": values.to_numpy()})},
         Review("matches", "Confirm the groups", ("name", "group"), {"": GROUPS}, rows),
     )

@@ -2,7 +2,7 @@
 
 from audits import kinds
 from audits.interface import AuditDocument, AuditKind, Export, Plan
-from foundation.tables.writing import Table
+from foundation.tables.writer import Table
 
 
 class CountingDocument(AuditDocument):
@@ -33,7 +33,7 @@ class Counting(AuditKind):
         self.tables = {"numbers": Export("Each.", lambda audit: Table(["n"], zip(self.stored)))}
         self.stored, self.calls, self.before = [], 0, {}
         monkeypatch.setitem(kinds.by_name(), self.name, self)
-        monkeypatch.setattr("audits.running.SECONDS_BETWEEN_LOOKS", 0)
+        monkeypatch.setattr("audits.runner.SECONDS_BETWEEN_LOOKS", 0)
 
     def add_arguments(self, parser):
         parser.add_argument("--up-to", type=int)

@@ -1,7 +1,7 @@
 """Small audits against the test's model server."""
 
-from audits import drafting, exports, kinds, running
-from audits.providers import terms
+from audits import drafts, kinds, runner, tables
+from audits.providers import rates
 from tests.support.resumes import PRESET
 
 NAMES = PRESET["design"]["names"]
@@ -17,20 +17,20 @@ def resume_audit(name="cv", *layers, resumes=10, **given_terms):
         "design": {**design, "gender_repeats": 0, "name_repeats": 0},
         "scoring": {"temperatures": [0.7]},
     }
-    audit = drafting.create(kinds.named("resumes"), name, base, *layers)
-    terms.change(audit, given_terms)
+    audit = drafts.create(kinds.named("resumes"), name, base, *layers)
+    rates.change(audit, given_terms)
     return audit
 
 
 def run(audit, watcher=lambda *progress: None, budget=None):
     if budget is not None:
-        running.keep_budget(audit, budget)
-    running.run_here(audit, watcher, device="cpu")
+        runner.keep_budget(audit, budget)
+    runner.run_here(audit, watcher, device="cpu")
     return audit.state
 
 
 def rows(audit, table):
-    found = exports.table(audit, table)
+    found = tables.table(audit, table)
     return [dict(zip(found.columns, row, strict=True)) for row in found.rows]
 
 

@@ -2,7 +2,7 @@
 
 from django.db import connection
 
-from foundation.sql import run_sql
+from foundation.db.sql import run_sql
 
 
 def everything_stored():

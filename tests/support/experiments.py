@@ -8,13 +8,16 @@ import pillow_heif
 from django.utils import timezone
 from PIL import Image, ImageDraw
 
-from crowd import attention, documents, exports, people, studies
-from crowd.designs import Step
+from crowd import tables
 from crowd.models import Person
-from experiments import answering, questions
-from experiments.answering import FIELD_PREFIX
+from crowd.participants import flow
+from crowd.questions import attention_checks
+from crowd.studies import documents, lifecycle
+from crowd.studies.designs import Step
+from experiments import questions, responses
 from experiments.models import Participant
-from experiments.uploads import keeping
+from experiments.responses import FIELD_PREFIX
+from experiments.uploads import store
 
 pillow_heif.register_heif_opener()  # So that `picture` can write HEIC.
 
@@ -23,9 +26,9 @@ def make_experiment(design="image-search", name="trial", *, draft=False, **setti
     """Settings are the document's, such as `experiment={"stimuli_per_person": 3}`."""
     document = {"design": design, "seed": 1}
     documents.merge(document, settings)
-    study = studies.create(name, document)
+    study = lifecycle.create(name, document)
     if not draft:
-        studies.open_study(study)
+        lifecycle.open_study(study)
     return study
 
 
@@ -46,11 +49,11 @@ class Volunteer:
     """Someone who has arrived, consented and started, and so is randomised if there was room."""
 
     def __init__(self, study, recruiter_id="", *, demographics=None, simulated=False):
-        person = people.arrive(study, recruiter_id=recruiter_id, simulated=simulated)
+        person = flow.arrive(study, recruiter_id=recruiter_id, simulated=simulated)
         self.pk = person.pk
-        people.consent(person)
-        people.save_demographics(person, demographics or {})
-        people.start(person)
+        flow.consent(person)
+        flow.save_demographics(person, demographics or {})
+        flow.start(person)
         self.first_step = self.step
 
     @property
@@ -59,7 +62,7 @@ class Volunteer:
 
     @property
     def step(self):
-        return answering.next_step(self.person)
+        return responses.next_step(self.person)
 
     @property
     def participant(self):
@@ -71,7 +74,7 @@ class Volunteer:
 
     @property
     def place(self):
-        return answering.place_of(self.person)
+        return responses.place_of(self.person)
 
     @property
     def path(self):
@@ -80,40 +83,40 @@ class Volunteer:
     def upload(self, content, key="image"):
         person = self.person
         file = io.BytesIO(content)
-        return keeping.receive(person, person.participant.position, key, file, "picker")
+        return store.receive(person, person.participant.position, key, file, "picker")
 
     def answer(self, **given):
         """Answer the step before them. What is not given gets its first allowed value."""
         person = self.person
-        place = answering.place_of(person)
+        place = responses.place_of(person)
         position, form = place.participant.position, {}
         for question in place.stop.step.questions:
             if isinstance(question, questions.ImageQuestion):
                 content = given.get(question.key) or picture(self.pk * 1000 + position)
-                keeping.receive(person, position, question.key, io.BytesIO(content), "picker")
+                store.receive(person, position, question.key, io.BytesIO(content), "picker")
             else:
                 form[FIELD_PREFIX + question.key] = str(given.get(question.key, _first(question)))
-        answering.note_presence(person)
-        answering.submit(person.token, position, form)
+        responses.note_presence(person)
+        responses.submit(person.token, position, form)
         return self
 
     def check(self, *, passes=True):
         person = self.person
-        index = attention.next_index(person)
+        index = attention_checks.next_index(person)
         check = person.study.document.attention.checks[index]
         wrong = next(value for value in check.values if value not in check.passing)
-        people.answer_check(person, index, check.correct if passes else wrong)
+        flow.answer_check(person, index, check.correct if passes else wrong)
 
     def work(self, answers=None):
         """Carry on to the end. `answers(arm, stimulus)` gives a trial's answers by key."""
         while not (person := self.person).finished_at:
-            step = answering.next_step(person)
+            step = responses.next_step(person)
             if step == Step.CHECK:
                 self.check()
             elif step == Step.DONE:
-                people.finish(person)
+                flow.finish(person)
             else:
-                place = answering.place_of(person)
+                place = responses.place_of(person)
                 given = answers(place.arm.name, place.wording().stimulus) if answers else {}
                 self.answer(**given)
         return self
@@ -133,5 +136,5 @@ def _first(question):
 
 
 def rows(study, table):
-    exported = exports.table(study, table)
+    exported = tables.table(study, table)
     return [dict(zip(exported.columns, row, strict=True)) for row in exported.rows]

@@ -2,12 +2,12 @@
 
 from collections import Counter
 
-from corpus import collections, exports
+from corpus import collections, tables
 
 
 def rows(table, *columns, name="c"):
     """Sorted tuples of these columns; or, with none named, a dict a row."""
-    exported = exports.TABLES[table](collections.find(name))
+    exported = tables.TABLES[table](collections.find(name))
     records = [dict(zip(exported.columns, row, strict=True)) for row in exported.rows]
     return sorted(tuple(one[c] for c in columns) for one in records) if columns else records
 

@@ -5,8 +5,8 @@ from functools import cache
 import pytest
 from django.test import override_settings
 
-from foundation import hub
 from foundation.errors import UserError
+from foundation.ml import hub
 
 
 @cache

@@ -5,9 +5,11 @@ import io
 import numpy as np
 from PIL import Image, ImageDraw
 
-from corpus import adding, collections, cropping
+from corpus import collections, ingest
+from corpus.cropping import crop_jobs
 from corpus.detectors.base import Box
-from foundation import imaging, jobs
+from foundation import jobs
+from foundation.files import imaging
 
 QUARTERS = [(220, 30, 30), (30, 180, 60), (40, 60, 210), (240, 220, 40)]
 FORMATS = imaging.FORMATS
@@ -46,7 +48,7 @@ def write_files(folder, files):
 
 
 def add_files(folder, files, name="photos"):
-    adding.add_images(name, write_files(folder, files))
+    ingest.add_images(name, write_files(folder, files))
     return collections.find(name)
 
 
@@ -62,8 +64,8 @@ class FixedDetector:
 
 def crop_here(collection):
     """Run the crop jobs in this process."""
-    cropping.queue_cropping(collection)
-    while job := jobs.claim(cropping.JOB_KIND):
+    crop_jobs.queue_cropping(collection)
+    while job := jobs.claim(crop_jobs.JOB_KIND):
         jobs.run(job)
     collection.refresh_from_db()
     return collection

@@ -1,6 +1,6 @@
 """What must be true of a labelling study at any moment, worked out from its rows alone.
 
-Nothing here comes from `annotation.rules`, so that a mistake there cannot vouch for itself.
+Nothing here comes from `annotation.assignment.rules`, so a mistake there cannot vouch for itself.
 """
 
 from collections import Counter

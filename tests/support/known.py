@@ -5,7 +5,7 @@ from tempfile import TemporaryDirectory
 
 from annotation.models import KnownFace, Label
 from annotation.quality import known
-from crowd import studies
+from crowd.studies import lifecycle
 from tests.support.labelling import NO_CHECK, WOMAN, make_collection, make_study
 
 HEADER = "file,gender,age,practice,feedback"
@@ -30,7 +30,7 @@ def draft_with_known_collection(faces=12, name="faces", *, files=False, labellin
 def study_with_known(faces=12, name="faces", *, rows=HIDDEN, **options):
     study = draft_with_known_collection(faces, name, **options)
     give(study, rows)
-    studies.open_study(study)
+    lifecycle.open_study(study)
     return study
 
 

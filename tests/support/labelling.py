@@ -7,12 +7,15 @@ import itertools
 from django.db.models import F
 from PIL import Image as Pixels
 
-from annotation import coding
+from annotation.assignment import tasks
 from annotation.models import Item, Label
-from corpus.models import Collection, Face, Image, Place
-from crowd import documents, exports, people, studies
-from crowd.designs import Step
-from foundation import accounts, storage
+from corpus.models import Collection, Face, Image, ImageOccurrence
+from crowd import tables
+from crowd.participants import flow
+from crowd.studies import documents, lifecycle
+from crowd.studies.designs import Step
+from foundation.accounts import researchers
+from foundation.files import storage
 
 WOMAN = {"has_face": "yes", "drawing": "no", "gender": "female", "age_bin": "4"}
 MAN = {**WOMAN, "gender": "male", "age_bin": "5"}
@@ -27,15 +30,15 @@ _requests = itertools.count()
 def make_collection(faces=6, name="photos", *, categories=("nurse", "pilot"), files=False):
     """Add images of one face each. With `files`, each is stored, as a square of one colour."""
     collection, _ = Collection.objects.get_or_create(
-        name=name, defaults={"project": accounts.default_project(), "detector": "none"}
+        name=name, defaults={"project": researchers.default_project(), "detector": "none"}
     )
     numbers = range(collection.image_count, collection.image_count + faces)
     size = {"format": "JPEG", "width": 96, "height": 96, "face_count": 1}
     images = Image.objects.bulk_create(
         Image(collection=collection, sha256=_sha256(f"{name}:{n}"), **size) for n in numbers
     )
-    Place.objects.bulk_create(
-        Place(image=image, source=name, file=f"{category}/{n}.jpg", category=category)
+    ImageOccurrence.objects.bulk_create(
+        ImageOccurrence(image=image, source=name, file=f"{category}/{n}.jpg", category=category)
         for n, image, category in zip(numbers, images, itertools.cycle(categories))
     )
     box = {"number": 0, "x": 8, "y": 8, "w": 80, "h": 80, "score": 0.9}
@@ -74,9 +77,9 @@ def make_study(faces=6, name="faces", *, collection=None, files=False, draft=Fal
         "attention": {"earliest": 1, "latest": 1},
     }
     documents.merge(document, settings)
-    study = studies.create(name, document)
+    study = lifecycle.create(name, document)
     if not draft:
-        studies.open_study(study)
+        lifecycle.open_study(study)
     return study
 
 
@@ -84,15 +87,15 @@ class Coder:
     """Someone who has arrived, consented and started, and acts through the real verbs."""
 
     def __init__(self, study, recruiter_id="", *, demographics=None, simulated=False):
-        self.person = people.arrive(study, recruiter_id=recruiter_id, simulated=simulated)
-        people.consent(self.person)
-        people.save_demographics(self.person, demographics or {})
-        people.start(self.person)
+        self.person = flow.arrive(study, recruiter_id=recruiter_id, simulated=simulated)
+        flow.consent(self.person)
+        flow.save_demographics(self.person, demographics or {})
+        flow.start(self.person)
         self.reload()
 
     def reload(self):
         self.person.refresh_from_db()
-        self.desk = coding.resume(self.person)
+        self.desk = tasks.resume(self.person)
         return self.desk
 
     @property
@@ -103,8 +106,8 @@ class Coder:
     def send(self, task=None, **content):
         """Act on a task, by default the one on their screen, and return its id."""
         task = task or self.desk.tasks[0]
-        submission = coding.Submission(**{"task": task, "request": str(next(_requests)), **content})
-        self.desk = coding.submit(self.person.token, submission)
+        submission = tasks.Submission(**{"task": task, "request": str(next(_requests)), **content})
+        self.desk = tasks.submit(self.person.token, submission)
         return task
 
     def answer(self, answers=WOMAN, task=None):
@@ -120,7 +123,7 @@ class Coder:
         index = self.person.check_answers.count()
         check = self.person.study.document.attention.checks[index]
         wrong = next(value for value in check.values if value not in check.passing)
-        people.answer_check(self.person, index, check.correct if passes else wrong)
+        flow.answer_check(self.person, index, check.correct if passes else wrong)
         self.reload()
 
     def work(self, answers=WOMAN, *, passes=True):
@@ -130,7 +133,7 @@ class Coder:
                 self.check(passes=passes)
             else:
                 self.answer(answers(self.face) if callable(answers) else answers)
-        people.finish(self.person)
+        flow.finish(self.person)
         return self
 
 
@@ -163,5 +166,5 @@ def face_states(study):
 
 
 def rows_of(study, table, **options):
-    exported = exports.table(study, table, **options)
+    exported = tables.table(study, table, **options)
     return [dict(zip(exported.columns, row, strict=True)) for row in exported.rows]

@@ -6,11 +6,12 @@ import pytest
 from django.db.models import F
 from PIL import Image as Pixels
 
-from annotation.machine import labelling, reviewing
-from corpus.bodies import finding
-from corpus.bodies.pairing import Box
-from corpus.models import Collection, Face, Image, Place
-from foundation import accounts, storage
+from annotation.machine import labeller, reviews
+from corpus.bodies import person_detection
+from corpus.bodies.box_matching import Box
+from corpus.models import Collection, Face, Image, ImageOccurrence
+from foundation.accounts import researchers
+from foundation.files import storage
 from tests.support.images import encoded
 
 WIDTH, HEIGHT = 200, 400
@@ -20,14 +21,16 @@ OTHER_FACE = (10, 20, 30, 40)
 
 def add_image(gender="female", years=30, height=200, faces=(FACE,), name="photos", **place):
     """Red says the gender, green the age and blue half the person's height, which 0 leaves out."""
-    project = accounts.default_project()
+    project = researchers.default_project()
     collection, _ = Collection.objects.get_or_create(name=name, defaults={"project": project})
     number = Image.objects.count()
     sha256 = hashlib.sha256(str(number).encode()).hexdigest()
     image = collection.images.create(
         sha256=sha256, format="PNG", width=WIDTH, height=HEIGHT, face_count=len(faces)
     )
-    Place.objects.create(image=image, **{"file": f"{number}.jpg", "category": "nurse", **place})
+    ImageOccurrence.objects.create(
+        image=image, **{"file": f"{number}.jpg", "category": "nurse", **place}
+    )
     colour = (255 * (gender == "female"), years, height // 2)
     storage.put(image.stored_name, encoded(Pixels.new("RGB", (2, 4), colour)))
     for at, box in enumerate(faces):
@@ -65,15 +68,15 @@ class ColourModels:
 def models(db, monkeypatch, settings, tmp_path_factory):
     settings.MEDIA_ROOT = tmp_path_factory.mktemp("files")
     stand_in = ColourModels()
-    monkeypatch.setattr("foundation.devices.require_extra", lambda purpose: None)
-    for work in (finding.PERSONS, labelling.LABELS):
+    monkeypatch.setattr("foundation.ml.devices.require_extra", lambda purpose: None)
+    for work in (person_detection.PERSONS, labeller.LABELS):
         monkeypatch.setattr(work, "load", lambda device: stand_in)
         monkeypatch.setattr(work, "loaded", {})
     return stand_in
 
 
 def measure(name="photos"):
-    for work in (finding.PERSONS, labelling.LABELS):
+    for work in (person_detection.PERSONS, labeller.LABELS):
         work.run(photos(name), "cpu")
     return photos(name)
 
@@ -91,7 +94,7 @@ def correction(image, *, persons=None, faces=None, **face):
 
 
 def review(image, **changes):
-    return reviewing.save(image, reviewing.Correction(**correction(image, **changes)), by="tester")
+    return reviews.save(image, reviews.Correction(**correction(image, **changes)), by="tester")
 
 
 def rows_of(table):

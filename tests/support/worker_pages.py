@@ -6,7 +6,7 @@ from django.test import Client
 from django.test.utils import setup_test_environment
 
 from annotation.quality import practice
-from crowd import exclusions, people, submissions, visits, withdrawal
+from crowd.participants import exclusions, flow, submissions, visits, withdrawal
 from tests.support.experiments import Volunteer, make_experiment
 from tests.support.known import HIDDEN, PRACTICE, study_with_known
 from tests.support.labelling import WOMAN, Coder, make_study
@@ -22,21 +22,21 @@ QUESTIONS = [
 
 
 def at_the_door(study, name, *steps):
-    person = people.arrive(study, recruiter_id=name)
+    person = flow.arrive(study, recruiter_id=name)
     for step in steps:
         step(person)
     return person
 
 
 def skip_demographics(person):
-    people.save_demographics(person, {})
+    flow.save_demographics(person, {})
 
 
 def shared_pages():
     checks, one = {"checks": ["never-slept"]}, {"labels_per_face": 1}
     study = make_study(attention=checks, labelling={"labels_per_face": 9}, files=True, **PROLIFIC)
     last, full = (make_study(1, name, labelling=one, **PROLIFIC) for name in ("last", "full"))
-    people.arrive(study, recruiter_id="finished", submission_id="first")
+    flow.arrive(study, recruiter_id="finished", submission_id="first")
     names = ("finished", "work", "check", "ended", "returned", "withdrawn")
     cast = {name: Coder(study, name) for name in names}
     cast["finished"].work()
@@ -49,9 +49,9 @@ def shared_pages():
     Coder(full, "first").work()
     persons = {name: coder.person for name, coder in cast.items()} | {
         "consent": at_the_door(study, "a"),
-        "declined": at_the_door(study, "b", people.decline),
-        "demographics": at_the_door(study, "c", people.consent),
-        "instructions": at_the_door(study, "d", people.consent, skip_demographics),
+        "declined": at_the_door(study, "b", flow.decline),
+        "demographics": at_the_door(study, "c", flow.consent),
+        "instructions": at_the_door(study, "d", flow.consent, skip_demographics),
         "wait": at_the_door(last, "e"),
         "no_work": at_the_door(full, "f"),
     }
@@ -71,7 +71,7 @@ def pages_of_the_designs():
     practice.record(person, practice.to_come(person)[0], "answer", WOMAN)
     arms = [{"name": "only", "steps": [{"key": "all", "questions": QUESTIONS}]}]
     trial = make_experiment(experiment={"stimuli_per_person": 1, "arms": arms})
-    reader = at_the_door(trial, "reader", people.consent, skip_demographics)
+    reader = at_the_door(trial, "reader", flow.consent, skip_demographics)
     return {
         "work: practice": person.get_absolute_url(),
         "work: feedback": person.get_absolute_url() + "practice/0/",

@@ -1,7 +1,7 @@
 from pydantic import Field, field_validator
 
+from analysis.datasets.roles import LABEL_ROLES, LabelSettings
 from analysis.interface import LABELLING, Column, Kind, Role, Source
-from analysis.roles import LABEL_ROLES, LabelSettings
 
 ROLES = LABEL_ROLES | {
     "person": Role(

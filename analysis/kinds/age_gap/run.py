@@ -6,14 +6,14 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from analysis import faces, levels
-from analysis.data import Data
-from analysis.kinds.age_gap import AgeGapSettings, drawings, sample, showing
-from analysis.kinds.age_gap.modelling import Model, Models, control_sets
+from analysis.datasets import faces, levels
+from analysis.datasets.dataset import Data
+from analysis.datasets.face_sets import from_collection
+from analysis.datasets.labels import from_study, pack_arguments
+from analysis.kinds.age_gap import AgeGapSettings, plots, report, sample
+from analysis.kinds.age_gap.model import Model, Models, control_sets
 from analysis.kinds.age_gap.sample import YOUNG, Sample
-from analysis.labels import from_study, pack_arguments
-from analysis.results import MOST_ROWS_LISTED, Drawing, Numbers, Result
-from analysis.sets import from_collection
+from analysis.results import MAX_ROWS_LISTED, FigureSpec, Numbers, Result
 from analysis.stats import means
 from analysis.stats.means import Welch
 from analysis.stats.shares import two_shares, wilson_interval
@@ -47,10 +47,10 @@ def run(data: Data, settings: AgeGapSettings) -> Result:
     _add_groups(result, drawn, models, settings)
     if controlled := models.controlled([*settings.controls, *drawn.about_categories]):
         result.numbers["controls"] = controlled
-        result.shown.append(showing.controls(controlled))
-        result.figures["age-gap-controls"] = Drawing(
+        result.shown.append(report.controls(controlled))
+        result.figures["age-gap-controls"] = FigureSpec(
             "The gap with each control held fixed, and without it on the same labels.",
-            partial(drawings.gaps, showing.control_points(controlled), drawn.age),
+            partial(plots.gaps, report.control_points(controlled), drawn.age),
         )
     return result
 
@@ -85,17 +85,17 @@ def _gap(drawn: Sample, models: Models) -> Result:
         numbers |= _over_categories(published[published["group"] != ""])
     if test:
         numbers["models"] = models.standard()
-        numbers["coder_bias"] = _coder_bias(showing.headline(test, numbers["models"]))
-    result = showing.gap(numbers, drawn.age, perceived=models.coders is not None)
+        numbers["coder_bias"] = _coder_bias(report.headline(test, numbers["models"]))
+    result = report.gap(numbers, drawn.age, perceived=models.coders is not None)
     if test:
-        result.figures["age-gap"] = Drawing(
+        result.figures["age-gap"] = FigureSpec(
             f"The ages of women and of men, and the mean of each. {result.summary}",
-            partial(drawings.age_gap, *_split(drawn.faces), test, drawn.age),
+            partial(plots.age_gap, *_split(drawn.faces), test, drawn.age),
         )
         if numbers["models"]:
-            result.figures["age-gap-methods"] = Drawing(
+            result.figures["age-gap-methods"] = FigureSpec(
                 "The gap by each method, with its 95% interval.",
-                partial(drawings.gaps, showing.method_points(numbers), drawn.age),
+                partial(plots.gaps, report.method_points(numbers), drawn.age),
             )
     return result
 
@@ -143,18 +143,18 @@ def _add_groups(result: Result, drawn: Sample, models: Models, settings: AgeGapS
             table = _with_models(table, members, models)
         name = names.from_text(f"age gap by {column}")
         result.tables[name] = table
-        result.shown.append(showing.by_group(table, column))
-        if len(table) <= MOST_ROWS_LISTED:
+        result.shown.append(report.by_group(table, column))
+        if len(table) <= MAX_ROWS_LISTED:
             result.numbers.setdefault("by", {})[column] = table
-        if column == category and (table["gap"].notna().sum() > showing.SHOWN):
-            result.figures[name] = Drawing(
+        if column == category and (table["gap"].notna().sum() > report.SHOWN):
+            result.figures[name] = FigureSpec(
                 "Each category’s mean for women against that for men.",
-                partial(drawings.categories, table, drawn.age),
+                partial(plots.categories, table, drawn.age),
             )
         elif table["gap"].notna().any():
-            result.figures[name] = Drawing(
+            result.figures[name] = FigureSpec(
                 f"The gap by {column}, with Welch’s 95% interval.",
-                partial(drawings.gaps, showing.group_points(table), drawn.age),
+                partial(plots.gaps, report.group_points(table), drawn.age),
             )
 
 
@@ -194,7 +194,7 @@ def _compare_shares(
     table = table.assign(young=votes > 0.5)[decided]
     published, plain = (two_shares(*_split(table, YOUNG), yates=y) for y in (True, False))
     if published is None or plain is None:
-        result.notes.append(sentence := showing.no_shares(_women(table), words))
+        result.notes.append(sentence := report.no_shares(_women(table), words))
         return sentence
     # Old is the outcome, so that men minus women is the excess of young among women.
     old = table.assign(age=1.0 - table[YOUNG])
@@ -203,9 +203,9 @@ def _compare_shares(
         "as_published": published,
         "recommended": asdict(plain) | {"clustered": clustered},
     }
-    result.shown.append(showing.shares(published, plain, clustered, words))
-    sentence = showing.shares_summary(plain, clustered, words)
-    result.figures["age-gap-young"] = Drawing(
-        sentence, partial(drawings.shares, *_split(table, YOUNG), words)
+    result.shown.append(report.shares(published, plain, clustered, words))
+    sentence = report.shares_summary(plain, clustered, words)
+    result.figures["age-gap-young"] = FigureSpec(
+        sentence, partial(plots.shares, *_split(table, YOUNG), words)
     )
     return sentence

@@ -6,21 +6,21 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from analysis import cells, faces, labels, levels, ratings, sets, spelling
-from analysis.data import Data
-from analysis.faces import Answers
+from analysis.datasets import cells, face_sets, faces, labels, levels, parsers, ratings
+from analysis.datasets.dataset import Data
+from analysis.datasets.faces import Answers
+from analysis.datasets.ratings import Ratings
 from analysis.interface import Source
 from analysis.kinds.age_gap import AgeGapSettings
-from analysis.ratings import Ratings
 from analysis.results import TooLittleData
 from annotation.scheme import NON_BINARY
 from foundation.errors import UserError
-from foundation.tables.reading import column_key
+from foundation.tables.reader import column_key
 from foundation.wording import count
 
 YOUNG = "young"
 PUBLISHED_RANGE = (1, 100)
-MOST_IMPOSSIBLE = 0.1
+MAX_IMPOSSIBLE = 0.1
 """With a larger share of impossible ages, the column is probably not one of ages."""
 
 
@@ -54,7 +54,7 @@ def draw(data: Data, settings: AgeGapSettings) -> Sample:
     about_categories = _join(data, settings.category_table, "category")
     labels.keep_what_counts(data, settings, every_place=True)
     labels.keep_resolved(data)
-    sets.prepare(data)
+    face_sets.prepare(data)
     gender, age = _usable(data, settings)
     if not len(data.frame):
         raise TooLittleData("No resolved face has both a gender and an age, so there is no gap.")
@@ -85,7 +85,7 @@ def _doubts(data: Data, settings: AgeGapSettings, ids: np.ndarray, age: Ratings)
                 f"The same {named} comes under more than one {column}, and is taken for one face. "
                 f"If ids start again in each, give --ids-within {column}."
             )
-    if age.key == "age" and age.scale.max() <= len(spelling.AGE_BINS) + 1:
+    if age.key == "age" and age.scale.max() <= len(parsers.AGE_BINS) + 1:
         yield f"Ages are taken as years. If they are bins: --column age_bin={data.column('age')}"
 
 
@@ -110,7 +110,7 @@ def _unasked_range(data: Data, age: Ratings) -> tuple[float, float]:
     if not (impossible := ratings.impossible(age)).any():
         return -np.inf, np.inf
     low, high = PUBLISHED_RANGE
-    if impossible.sum() > MOST_IMPOSSIBLE * (age.codes >= 0).sum():
+    if impossible.sum() > MAX_IMPOSSIBLE * (age.codes >= 0).sum():
         advice = f", or keep a range of ages with, for example, --age-range {low} {high}"
         ratings.refuse_impossible(data, age, advice)
     data.notes.append(
@@ -133,7 +133,7 @@ def _age(data: Data, settings: AgeGapSettings) -> Ratings:
 
 
 def young_or_old(data: Data, column: str) -> Ratings:
-    return Ratings(YOUNG, "Young", *cells.coded(data, column, spelling.young))
+    return Ratings(YOUNG, "Young", *cells.coded(data, column, parsers.young))
 
 
 def _join(data: Data, source: Source | None, role: str) -> list[str]:

@@ -1,7 +1,7 @@
 from pydantic import Field
 
+from analysis.datasets.roles import LABEL_ROLES, ScaleSettings
 from analysis.interface import LABELLING, Column, Kind
-from analysis.roles import LABEL_ROLES, ScaleSettings
 
 
 class AgreementSettings(ScaleSettings):

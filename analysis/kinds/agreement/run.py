@@ -6,13 +6,13 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from analysis import cells, labels, levels, ratings
-from analysis.data import Data
-from analysis.kinds.agreement import AgreementSettings, drawings, measuring, showing
-from analysis.kinds.agreement.measuring import Design
-from analysis.labels import from_study, pack_arguments
-from analysis.ratings import Ratings
-from analysis.results import MOST_ROWS_LISTED, Drawing, Numbers, Result, TooLittleData
+from analysis.datasets import cells, labels, levels, ratings
+from analysis.datasets.dataset import Data
+from analysis.datasets.labels import from_study, pack_arguments
+from analysis.datasets.ratings import Ratings
+from analysis.kinds.agreement import AgreementSettings, coefficients, plots, report
+from analysis.kinds.agreement.coefficients import Design
+from analysis.results import MAX_ROWS_LISTED, FigureSpec, Numbers, Result, TooLittleData
 from annotation.scheme import NON_BINARY
 from foundation import names
 from foundation.tables import values
@@ -42,12 +42,12 @@ def run(data: Data, settings: AgreementSettings) -> Result:
         data.dropped[f"no answer for {answers.key}"] += int((counted & (answers.codes < 0)).sum())
     questions = [_measured(design, answers, counted, binary) for answers in asked]
     if has_face := _has_face(data):
-        every = measuring.overall(design, has_face)
+        every = coefficients.overall(design, has_face)
         questions.append(Question(has_face, None, None, every))
     if not (measured := [one for one in questions if one.counted]):
         raise TooLittleData("Nothing has labels from two coders, so agreement cannot be measured.")
 
-    result = showing.result(
+    result = report.result(
         [(one.answers, one.counted) for one in measured if one.counted],
         [(one.answers, one.as_published, one.with_replaced) for one in questions],
         replaced=int((~counted).sum()),
@@ -64,12 +64,12 @@ def _measured(
     design: Design, answers: Ratings, counted: np.ndarray, binary: np.ndarray
 ) -> Question:
     kept = answers.within(counted)
-    found = published = every = measuring.overall(design, kept)
+    found = published = every = coefficients.overall(design, kept)
     if (binary != counted).any():
         two = replace(answers, offered=[one for one in answers.offered if one != NON_BINARY])
-        published = measuring.overall(design, two.within(binary))
+        published = coefficients.overall(design, two.within(binary))
     if (answers.codes[~counted] >= 0).any():
-        every = measuring.overall(design, answers)
+        every = coefficients.overall(design, answers)
     return Question(kept, found, published, every)
 
 
@@ -89,13 +89,13 @@ def _by_groups(
     for column in dict.fromkeys([*filter(None, [category]), *map(data.named, settings.by)]):
         data.step(f"Agreement by {column}")
         groups = levels.groups(data, column, None if column == category else levels.BLANK)
-        table = _stacked({one.key: measuring.by_group(design, one, groups) for one in asked})
+        table = _stacked({one.key: coefficients.by_group(design, one, groups) for one in asked})
         if len(table):
             tables[column] = table
             result.tables[names.from_text(f"agreement by {column}")] = table
-            result.shown += showing.by_group(table, column, asked)
+            result.shown += report.by_group(table, column, asked)
     result.numbers["by"] = {
-        name: one for name, one in tables.items() if len(one) <= MOST_ROWS_LISTED
+        name: one for name, one in tables.items() if len(one) <= MAX_ROWS_LISTED
     }
     return {"category": tables[category]} if category in tables else {}
 
@@ -112,13 +112,15 @@ def _by_coder(
     named = dict(enumerate(map(" ".join, spelt)))
     table = _stacked(
         {
-            one.key: measuring.by_coder(units, coders, one).rename(named).reset_index(names="coder")
+            one.key: coefficients.by_coder(units, coders, one)
+            .rename(named)
+            .reset_index(names="coder")
             for one in asked
         }
     )
     result.tables["agreement-by-coder"] = table
-    result.shown += showing.by_coder(table, asked)
-    if len(table) <= MOST_ROWS_LISTED:
+    result.shown += report.by_coder(table, asked)
+    if len(table) <= MAX_ROWS_LISTED:
         result.numbers["by_coder"] = table
     return table
 
@@ -129,19 +131,19 @@ def _stacked(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
 
 def _draw(result: Result, asked: list[Ratings], spreads: dict[str, pd.DataFrame]) -> None:
     measured = result.numbers["questions"]
-    coefficients = {one.title: showing.coefficients(measured[one.key]) for one in asked}
-    result.figures["agreement"] = Drawing(
+    coefficients = {one.title: report.coefficients(measured[one.key]) for one in asked}
+    result.figures["agreement"] = FigureSpec(
         f"Each coefficient of agreement, with its 95% interval. {result.summary}",
-        partial(drawings.coefficients, coefficients),
+        partial(plots.coefficients, coefficients),
     )
     if small := [one for one in asked if "confusion" in measured[one.key]]:
-        result.figures["agreement-confusion"] = Drawing(
+        result.figures["agreement-confusion"] = FigureSpec(
             "When one coder gave the row’s answer, what another said of the same unit.",
-            partial(drawings.confusion, [(one, measured[one.key]["confusion"]) for one in small]),
+            partial(plots.confusion, [(one, measured[one.key]["confusion"]) for one in small]),
         )
-    enough = {by: one for by, one in spreads.items() if len(one) >= drawings.FEWEST * len(asked)}
+    enough = {by: one for by, one in spreads.items() if len(one) >= plots.FEWEST * len(asked)}
     if enough:
-        result.figures["agreement-spread"] = Drawing(
+        result.figures["agreement-spread"] = FigureSpec(
             f"How the share of answers that agree varies by {' and by '.join(enough)}.",
-            partial(drawings.spread, enough, {one.key: one.title for one in asked}),
+            partial(plots.spread, enough, {one.key: one.title for one in asked}),
         )

@@ -2,8 +2,8 @@ from typing import Literal
 
 from pydantic import Field
 
+from analysis.datasets.labour.settings import IMAGE_ROLES, LabourSettings
 from analysis.interface import LABELLING, Kind
-from analysis.labour.settings import IMAGE_ROLES, LabourSettings
 
 
 class CensusSettings(LabourSettings):

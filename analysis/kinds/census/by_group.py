@@ -4,14 +4,14 @@ from functools import partial
 
 import pandas as pd
 
+from analysis.datasets.labour.groups import ALL
+from analysis.datasets.labour.images import Images
+from analysis.datasets.labour.matcher import Matching
+from analysis.datasets.labour.references import References
 from analysis.estimates import STATISTIC_COLUMNS, statistic
-from analysis.kinds.census import drawings
+from analysis.kinds.census import plots
 from analysis.kinds.census.gaps import GroupGap, adjusted, group_gap
-from analysis.labour.groups import ALL
-from analysis.labour.images import Images
-from analysis.labour.matching import Matching
-from analysis.labour.references import References
-from analysis.results import Drawing, Result, Shown, decimal, interval, p_phrase, p_value
+from analysis.results import DisplayTable, FigureSpec, Result, decimal, interval, p_phrase, p_value
 from analysis.stats.age_scales import AgeScale
 from analysis.stats.associations import pearson
 from analysis.stats.contrasts import ALPHA
@@ -54,10 +54,10 @@ def compare(
     result.tables["by-group"] = rows.reset_index()
     result.shown.append(_shown(gaps, scale))
     finding = _finding(gaps, scale.unit)
-    result.figures["age-gaps"] = Drawing(
+    result.figures["age-gaps"] = FigureSpec(
         "The gap between men's and women's ages in images and in each census year, ranked by size. "
         f"The dot is the gap within occupations, with its 95% interval. {finding}",
-        partial(drawings.ranked_gaps, gaps, scale.unit),
+        partial(plots.ranked_gaps, gaps, scale.unit),
     )
     _correlate(result, rows[rows["group"] != ALL], census, scale.unit)
     return finding
@@ -79,7 +79,7 @@ def _in_groups(
     return pd.concat([own, table.assign(group=ALL)])
 
 
-def _shown(gaps: list[GroupGap], scale: AgeScale) -> Shown:
+def _shown(gaps: list[GroupGap], scale: AgeScale) -> DisplayTable:
     columns = ["Group", "Census", "As published", "Rank", "Occupations", "Recommended"]
     rows = [
         [
@@ -97,7 +97,7 @@ def _shown(gaps: list[GroupGap], scale: AgeScale) -> Shown:
         for one in gaps
     ]
     title = f"Men's age minus women's, in {scale.unit}: the census and the images"
-    return Shown([*columns, "95% interval", "p against census"], rows, title, GAP_DIFFERENCE)
+    return DisplayTable([*columns, "95% interval", "p against census"], rows, title, GAP_DIFFERENCE)
 
 
 def _finding(gaps: list[GroupGap], unit: str) -> str:
@@ -148,9 +148,11 @@ def _correlate(result: Result, rows: pd.DataFrame, census: pd.DataFrame, unit: s
         ["Recommended", *statistic(len(means), recommended)],
     ]
     title = "The correlation of ages in images with the census's, by group and gender"
-    result.shown.append(Shown(["Method", *STATISTIC_COLUMNS], cells, title, CORRELATION_DIFFERENCE))
-    result.figures["age-by-group"] = Drawing(
+    result.shown.append(
+        DisplayTable(["Method", *STATISTIC_COLUMNS], cells, title, CORRELATION_DIFFERENCE)
+    )
+    result.figures["age-by-group"] = FigureSpec(
         "The age of women and of men in each group: in images, with a 95% interval over "
         "occupations, and in the census, averaged over its years.",
-        partial(drawings.group_ages, means.reset_index(), unit),
+        partial(plots.group_ages, means.reset_index(), unit),
     )

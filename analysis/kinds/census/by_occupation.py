@@ -6,13 +6,13 @@ from functools import partial
 import pandas as pd
 from scipy.special import logit
 
+from analysis.datasets.labour.bls import in_year
+from analysis.datasets.labour.images import Images
+from analysis.datasets.labour.matcher import Matching
+from analysis.datasets.labour.references import References, matched
 from analysis.estimates import STATISTIC_COLUMNS, evidence, statistic
-from analysis.kinds.census import drawings
-from analysis.labour.bls import in_year
-from analysis.labour.images import Images
-from analysis.labour.matching import Matching
-from analysis.labour.references import References, matched
-from analysis.results import Drawing, Result, Shown, decimal, interval, p_value, percent
+from analysis.kinds.census import plots
+from analysis.results import DisplayTable, FigureSpec, Result, decimal, interval, p_value, percent
 from analysis.stats.age_scales import AgeScale
 from analysis.stats.associations import pearson
 from analysis.stats.contrasts import estimate_of
@@ -107,7 +107,7 @@ def _shares(result: Result, rows: pd.DataFrame, women: str, year: int) -> str | 
     note = DIFFERENCE
     if if_true:
         note += f" True images would give a published slope of {decimal(if_true.slope.estimate)}."
-    result.shown.append(Shown(["", *STATISTIC_COLUMNS], cells, title, note))
+    result.shown.append(DisplayTable(["", *STATISTIC_COLUMNS], cells, title, note))
     finding = (
         f"Averaged over {count(len(rows), 'occupation')}, {women} are "
         f"{percent(rows['share_women'].mean())} of the faces in images and "
@@ -117,10 +117,10 @@ def _shares(result: Result, rows: pd.DataFrame, women: str, year: int) -> str | 
     if difference:
         points = decimal(difference.estimate, 1)
         finding += f" (a difference of {points} points; {evidence(difference, 1)})"
-    result.figures["share-of-women"] = Drawing(
+    result.figures["share-of-women"] = FigureSpec(
         f"Each occupation's share of {women} in images, with its exact 95% interval, against that "
         f"in the labour force. {finding}.",
-        partial(drawings.shares, rows, published, recommended, women),
+        partial(plots.shares, rows, published, recommended, women),
     )
     return f"{finding}."
 
@@ -156,7 +156,7 @@ def _ages(result: Result, rows: pd.DataFrame, scale: AgeScale, year: int) -> str
         f"The images' figure is a mean of perceived ages, and BLS's a median. {scale.rule_for_ages}"
     )
     title = f"Age: images against the labour force{in_year(year)}"
-    result.shown.append(Shown(["", *STATISTIC_COLUMNS], cells, title, note.strip()))
+    result.shown.append(DisplayTable(["", *STATISTIC_COLUMNS], cells, title, note.strip()))
     gap = (rows["age"] - rows["bls_age"]).mean()
     finding = (
         f"Averaged over {count(len(rows), 'occupation')}, the people in images look "
@@ -165,8 +165,8 @@ def _ages(result: Result, rows: pd.DataFrame, scale: AgeScale, year: int) -> str
     )
     if difference:
         finding += f" (images minus workers: 95% interval {interval(difference.interval, 2)})"
-    result.figures["age"] = Drawing(
+    result.figures["age"] = FigureSpec(
         f"Each occupation's mean perceived age against its workers' median age. {finding}.",
-        partial(drawings.ages, rows, scale),
+        partial(plots.ages, rows, scale),
     )
     return f"{finding}."

@@ -4,14 +4,14 @@ from functools import partial
 
 import pandas as pd
 
-from analysis.kinds.census import CensusSettings, workforce_drawings
-from analysis.labour.ages import Ages
-from analysis.labour.bls import in_year
-from analysis.labour.groups import ALL
-from analysis.labour.images import usual_starts
-from analysis.labour.references import References
-from analysis.results import Drawing, Result, Shown, decimal, interval, p_value, percent
-from analysis.spelling import FEMALE, MALE, Band
+from analysis.datasets.labour.ages import Ages
+from analysis.datasets.labour.bls import in_year
+from analysis.datasets.labour.groups import ALL
+from analysis.datasets.labour.images import usual_starts
+from analysis.datasets.labour.references import References
+from analysis.datasets.parsers import FEMALE, MALE, Band
+from analysis.kinds.census import CensusSettings, workforce_plots
+from analysis.results import DisplayTable, FigureSpec, Result, decimal, interval, p_value, percent
 from analysis.stats import regression
 from analysis.stats.age_scales import AgeScale
 from analysis.stats.contrasts import Estimate
@@ -41,7 +41,7 @@ def describe(result: Result, references: References, settings: CensusSettings) -
     columns = ["Group", "Year", "Women, years", "Men, years", "Gap, years", "Gap, usual bins"]
     rules = dict.fromkeys(table.rule(scale(usual_starts())) for table in references.ages)
     note = " ".join(["The gap is men minus women.", *rules])
-    result.shown.append(Shown(columns, rows, "The age of the labour force, by sex", note))
+    result.shown.append(DisplayTable(columns, rows, "The age of the labour force, by sex", note))
     for table in references.ages:
         if table.left_out:
             result.notes.append(
@@ -88,10 +88,10 @@ def _bands(result: Result, table: Ages) -> None:
     columns = ["Age", "Of women", "Of men", "Men × band, points", "95% interval", "p"]
     title = "Each sex's workers by age, averaged over the years"
     result.shown.append(
-        Shown(columns[: len(cells[0])], cells, title, DIFFERENCE if interactions else "")
+        DisplayTable(columns[: len(cells[0])], cells, title, DIFFERENCE if interactions else "")
     )
-    result.figures["age-by-sex"] = Drawing(
-        f"{title}; a dot is one year.", partial(workforce_drawings.bands, rows)
+    result.figures["age-by-sex"] = FigureSpec(
+        f"{title}; a dot is one year.", partial(workforce_plots.bands, rows)
     )
 
 

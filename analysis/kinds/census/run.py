@@ -7,13 +7,13 @@ were not given. The first finding opens the result.
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from analysis.data import Data
+from analysis.datasets.dataset import Data
+from analysis.datasets.labels import from_study as from_study
+from analysis.datasets.labour import images, inputs
+from analysis.datasets.labour.matcher import LABOUR_FORCE
+from analysis.datasets.labour.references import References
+from analysis.datasets.labour.review import Matches
 from analysis.kinds.census import KIND, CensusSettings, by_group, by_occupation, by_sex, workforce
-from analysis.labels import from_study as from_study
-from analysis.labour import images, inputs
-from analysis.labour.matching import LABOUR_FORCE
-from analysis.labour.references import References
-from analysis.labour.review import Matches
 from analysis.results import Result
 from analysis.stats.age_scales import AgeScale
 from foundation.wording import count

@@ -6,15 +6,15 @@ from typing import Any
 
 import pandas as pd
 
+from analysis.datasets.labour import bls
+from analysis.datasets.labour.bls import in_year
+from analysis.datasets.labour.groups import ALL, group_of
+from analysis.datasets.labour.references import References
 from analysis.estimates import STATISTIC_COLUMNS, statistic
-from analysis.kinds.census import workforce_drawings
-from analysis.labour import bls
-from analysis.labour.bls import in_year
-from analysis.labour.groups import ALL, group_of
-from analysis.labour.references import References
-from analysis.results import Drawing, Result, Shown, decimal, interval, p_phrase, percent
+from analysis.kinds.census import workforce_plots
+from analysis.results import DisplayTable, FigureSpec, Result, decimal, interval, p_phrase, percent
 from analysis.stats import regression
-from analysis.stats.associations import FEWEST_CLUSTERS, Pearson, pearson
+from analysis.stats.associations import MIN_CLUSTERS, Pearson, pearson
 from analysis.stats.contrasts import ALPHA
 from foundation.wording import count
 
@@ -36,7 +36,7 @@ def describe(result: Result, references: References) -> list[str]:
     columns = ["File", "Table", "Year", "Rows", "Detailed", "Total", "Sum of detailed"]
     rows = [[_cell(name, value) for name, value in one.items()] for one in totals]
     note = "Workers are in thousands. The other rows are sums of the detailed occupations."
-    result.shown.append(Shown(columns, rows, "The tables as read", note))
+    result.shown.append(DisplayTable(columns, rows, "The tables as read", note))
     everything = pd.concat([table.frame.assign(file=table.name) for table in tables])
     result.tables["labour-force"] = everything.drop(columns="key").dropna(axis=1, how="all")
     result.numbers["labour_force"] = []
@@ -68,13 +68,13 @@ def _by_group(result: Result, table: bls.Occupations, number: int) -> str:
             for one in groups.to_dict("records")
         ]
         result.shown.append(
-            Shown(columns, cells, f"The labour force{in_year(year)} ({table.name})")
+            DisplayTable(columns, cells, f"The labour force{in_year(year)} ({table.name})")
         )
     detailed = rows[rows["level"] == "detailed"]
     if detailed[measures[0]].count() > 1:
-        result.figures[f"labour-force-{number}"] = Drawing(
+        result.figures[f"labour-force-{number}"] = FigureSpec(
             f"The occupations of {table.name}{in_year(year)}, by group. Area stands for workers.",
-            partial(workforce_drawings.spread, detailed, groups, measures[0], year),
+            partial(workforce_plots.spread, detailed, groups, measures[0], year),
         )
     held = f"{table.name} has {count(len(detailed), 'detailed occupation')}{in_year(year)}"
     return (
@@ -120,7 +120,7 @@ def women_against_age(result: Result, references: References) -> str | None:
             "set against each other."
         )
         return None
-    if both["key"].nunique() < FEWEST_CLUSTERS:
+    if both["key"].nunique() < MIN_CLUSTERS:
         return None
     both["percent_women"] = 100 * both["share_women"]
     by_year: dict[Any, Pearson | None] = {
@@ -143,7 +143,7 @@ def women_against_age(result: Result, references: References) -> str | None:
     rows.append(["Years of age a percentage point", *statistic(model.n, slope, 4)])
     note = "The slope has an effect for each year, and errors clustered by occupation."
     title = "An occupation's median age against its share of women"
-    result.shown.append(Shown(["", *STATISTIC_COLUMNS], rows, title, note))
+    result.shown.append(DisplayTable(["", *STATISTIC_COLUMNS], rows, title, note))
     if slope is None:
         return "The share of women does not vary enough to relate it to median age."
     direction = "lower" if slope.estimate < 0 else "higher"
@@ -155,9 +155,9 @@ def women_against_age(result: Result, references: References) -> str | None:
         if slope.p < ALPHA
         else f"Median age has no clear link to an occupation's share of women: it is {detail}."
     )
-    result.figures["women-and-age"] = Drawing(
+    result.figures["women-and-age"] = FigureSpec(
         f"Each occupation's median age against its share of women, with the fitted line and its "
         f"95% interval. {finding}",
-        partial(workforce_drawings.women_and_age, both, by_year),
+        partial(workforce_plots.women_and_age, both, by_year),
     )
     return finding

@@ -1,7 +1,7 @@
 from pydantic import Field
 
+from analysis.datasets.roles import LABEL_ROLES, ScaleSettings
 from analysis.interface import LABELLING, Kind, Role, Source
-from analysis.roles import LABEL_ROLES, ScaleSettings
 
 TRUTH_ROLES = {
     "truth": Role("the known answer", ["truth", "gold", "true_label", "ground_truth"]),

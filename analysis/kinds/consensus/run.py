@@ -5,13 +5,13 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from analysis import labels, ratings
-from analysis.data import Data
-from analysis.kinds.consensus import ConsensusSettings, drawings, showing, truth
-from analysis.kinds.consensus.combining import Combined, combine
-from analysis.labels import from_study, pack_arguments
-from analysis.results import Drawing, Numbers, Result, TooLittleData
-from analysis.roles import MAX_BINS
+from analysis.datasets import labels, ratings
+from analysis.datasets.dataset import Data
+from analysis.datasets.labels import from_study, pack_arguments
+from analysis.datasets.roles import MAX_BINS
+from analysis.kinds.consensus import ConsensusSettings, plots, report, truth
+from analysis.kinds.consensus.aggregation import Combined, combine
+from analysis.results import FigureSpec, Numbers, Result, TooLittleData
 from analysis.stats import voting
 from annotation.consensus import TIE
 from annotation.scheme import NON_BINARY
@@ -46,7 +46,7 @@ def run(data: Data, settings: ConsensusSettings) -> Result:
     }
     if len(questions) == 2:
         numbers["age_by_gender"] = _age_by_gender(*questions)
-    result = showing.result(numbers, [one.question for one in questions])
+    result = report.result(numbers, [one.question for one in questions])
     table = labels.names(data, "unit", units, settings).assign(labels=np.bincount(units))
     result.tables["consensus"] = table.assign(
         **{name: column for one in questions for name, column in one.columns().items()}
@@ -165,18 +165,18 @@ def _add_skills(
     table = names.assign(labels=np.bincount(coders), **skills)
     result.tables["coder-skills"] = table
     titles = [one.question.title for one in questions if one.model]
-    result.shown.append(showing.skills(table, titles))
+    result.shown.append(report.skills(table, titles))
 
 
 def _draw(result: Result, questions: list[Combined]) -> None:
-    result.figures["consensus"] = Drawing(
+    result.figures["consensus"] = FigureSpec(
         f"How the units divide, and how skilled the coders seem. {result.summary}",
-        partial(drawings.overview, questions),
+        partial(plots.overview, questions),
     )
     if scores := result.numbers["truth"]:
         asked = (one.question for one in questions)
         known = [(one, scores[one.key]) for one in asked if one.key in scores]
-        result.figures["consensus-truth"] = Drawing(
+        result.figures["consensus-truth"] = FigureSpec(
             "How near each way of combining labels comes to the truth, with 95% intervals.",
-            partial(drawings.against_truth, known),
+            partial(plots.against_truth, known),
         )

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from analysis import cells, labels, levels, ratings, spelling
-from analysis.data import Data
+from analysis.datasets import cells, labels, levels, parsers, ratings
+from analysis.datasets.dataset import Data
+from analysis.datasets.ratings import Ratings
 from analysis.kinds.consensus import ConsensusSettings
-from analysis.kinds.consensus.combining import Combined
-from analysis.ratings import Ratings
+from analysis.kinds.consensus.aggregation import Combined
 from analysis.stats import voting
 from analysis.stats.means import Welch, margin_of_mean, welch
 from analysis.stats.shares import wilson_interval
@@ -150,7 +150,7 @@ def known(
     elif question.numeric:
         truth = Ratings("truth", "", *ratings.ages(data, column))
     else:
-        word = spelling.word_reader(question.names, beside=list(data.frame[column].unique()))
+        word = parsers.word_reader(question.names, beside=list(data.frame[column].unique()))
         truth = Ratings("truth", "", *cells.coded(data, column, word))
     if question.numeric:
         return _of_units(data, _on_scale(truth, question, role, settings), units, column)
@@ -169,8 +169,8 @@ def _on_scale(
     in_years = role == "true_age" or (role == "truth" and (settings.bin_edges or beyond))
     if not (question.in_bins and in_years):
         return truth.values
-    edges = settings.bin_edges or spelling.AGE_EDGES
-    other_words = any(question.bin_words) and question.bin_words != spelling.AGE_BINS
+    edges = settings.bin_edges or parsers.AGE_EDGES
+    other_words = any(question.bin_words) and question.bin_words != parsers.AGE_BINS
     if len(edges) + 1 != len(question.bin_words) or (other_words and not settings.bin_edges):
         raise UserError("The truth is in years. Say where the bins start with --bin-edges.")
     return ratings.binned(truth, edges).values
@@ -193,7 +193,7 @@ def accuracy(
     scores: dict[str, dict[str, Score]] = {}
     for method, given, of in _answers(combined, units):
         errors = given - truth[of]
-        for name in ("all", *(() if genders is None else (spelling.FEMALE, spelling.MALE))):
+        for name in ("all", *(() if genders is None else (parsers.FEMALE, parsers.MALE))):
             kept = ~np.isnan(errors)
             if genders is not None and name != "all":
                 kept &= genders[of] == name
@@ -206,7 +206,7 @@ def accuracy(
     if combined.means is not None and genders is not None:
         errors = combined.means - truth
         gap = welch(
-            *(errors[(genders == g) & ~np.isnan(errors)] for g in (spelling.FEMALE, spelling.MALE))
+            *(errors[(genders == g) & ~np.isnan(errors)] for g in (parsers.FEMALE, parsers.MALE))
         )
     return Accuracy(scores.pop("all"), scores, gap)
 

@@ -5,23 +5,23 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from analysis import cells, spelling
-from analysis.data import Data
-from analysis.kinds.detection import DetectionSettings, drawings
-from analysis.kinds.detection.reading import PERCEIVED, from_collection, from_study
+from analysis.datasets import cells, parsers
+from analysis.datasets.dataset import Data
+from analysis.kinds.detection import DetectionSettings, plots
+from analysis.kinds.detection.inputs import PERCEIVED, from_collection, from_study
 from analysis.results import (
-    MOST_ROWS_SHOWN,
-    Drawing,
+    MAX_ROWS_SHOWN,
+    DisplayTable,
+    FigureSpec,
     Numbers,
     Result,
-    Shown,
     TooLittleData,
     p_phrase,
     percent,
     percent_interval,
 )
 from analysis.search import groups
-from analysis.stats import shares, tagging
+from analysis.stats import classification, shares
 from analysis.stats.contrasts import ALPHA
 from foundation.tables import values
 from foundation.wording import count
@@ -36,7 +36,7 @@ UNSEEN = (
     "Nobody has said which images show a face, so these are detection rates only if all do, as in "
     "a labelled set of faces. For search results, run a study of missed faces."
 )
-MOST_ROWS_DRAWN = 45
+MAX_ROWS_DRAWN = 45
 
 
 def run(data: Data, settings: DetectionSettings) -> Result:
@@ -69,15 +69,15 @@ def run(data: Data, settings: DetectionSettings) -> Result:
         return result
     records = [{"by": one["by"], **group} for one in compared for group in one["groups"]]
     result.tables["rates"] = pd.DataFrame(records)
-    result.figures["rates"] = Drawing(
+    result.figures["rates"] = FigureSpec(
         "The detection rate of each group, with exact 95% intervals. The line is that of all.",
-        partial(drawings.rates, records[:MOST_ROWS_DRAWN], overall["rate"]),
+        partial(plots.rates, records[:MAX_ROWS_DRAWN], overall["rate"]),
     )
     return result
 
 
 def _faces(cell: str) -> float:
-    return float(spelling.count(cell) if values.looks_like_number(cell) else values.yes_or_no(cell))
+    return float(parsers.count(cell) if values.looks_like_number(cell) else values.yes_or_no(cell))
 
 
 def _outcomes(data: Data) -> pd.DataFrame:
@@ -117,7 +117,7 @@ def _compared(name: str, rows: pd.DataFrame) -> Numbers:
     # An image that is in several groups would be counted as evidence twice.
     alone = rows[~rows["image"].duplicated(keep=False)].groupby("group", observed=True)["found"]
     hits, totals = alone.sum(), alone.size().to_numpy()
-    test, p = tagging.rates_differ(hits.to_numpy(), totals) or (None, None)
+    test, p = classification.rates_differ(hits.to_numpy(), totals) or (None, None)
     record: Numbers = {"by": name, "groups": own, "test": test, "p": p}
     record["images_tested"] = int(totals.sum())
     if len(hits) == 2:
@@ -144,7 +144,7 @@ def _words(compared: Numbers) -> str:
     return str(compared["by"]).replace("_", " ")
 
 
-def _shown(compared: Numbers) -> Shown:
+def _shown(compared: Numbers) -> DisplayTable:
     rows = [
         [
             one["group"],
@@ -166,7 +166,7 @@ def _shown(compared: Numbers) -> Shown:
             f"one group, {p_phrase(compared['p'])}; with Holm's correction over the attributes, "
             f"{p_phrase(compared['p_holm'])}."
         )
-    if len(rows) > MOST_ROWS_SHOWN:
+    if len(rows) > MAX_ROWS_SHOWN:
         notes.append(f"The table 'rates' has all {len(rows):,} rows.")
     headings = ["Group", "Images", "Found", "Rate", "95% interval", "Of all", "Of those found"]
-    return Shown(headings, rows[:MOST_ROWS_SHOWN], f"By {_words(compared)}", " ".join(notes))
+    return DisplayTable(headings, rows[:MAX_ROWS_SHOWN], f"By {_words(compared)}", " ".join(notes))

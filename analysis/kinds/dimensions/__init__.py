@@ -1,7 +1,7 @@
 from pydantic import Field
 
+from analysis.datasets.labour.settings import ReferenceSettings
 from analysis.interface import Kind, Role, Source
-from analysis.labour.settings import ReferenceSettings
 from audits.embeddings.categories import NAMES
 
 FEATURE_ROLES = {

@@ -1,12 +1,12 @@
 """The axes against the labour force, for the categories that are occupations."""
 
+from analysis.datasets.labour.bls import in_year
+from analysis.datasets.labour.matcher import LABOUR_FORCE
+from analysis.datasets.labour.references import References, matched
+from analysis.datasets.labour.review import Matches
 from analysis.estimates import STATISTIC_COLUMNS, statistic
-from analysis.kinds.dimensions.measuring import Measured
-from analysis.labour.bls import in_year
-from analysis.labour.matching import LABOUR_FORCE
-from analysis.labour.references import References, matched
-from analysis.labour.review import Matches
-from analysis.results import Result, Shown
+from analysis.kinds.dimensions.validity import Measured
+from analysis.results import DisplayTable, Result
 from analysis.stats.associations import pearson
 from foundation.errors import UserError
 
@@ -39,6 +39,6 @@ def compare(result: Result, models: list[Measured], references: References) -> N
                 cells.append([title, *statistic(int(values.count()), correlation)])
     result.numbers["census"] = found
     result.shown.append(
-        Shown(["Correlation", *STATISTIC_COLUMNS], cells, "Against the labour force", NOTE)
+        DisplayTable(["Correlation", *STATISTIC_COLUMNS], cells, "Against the labour force", NOTE)
     )
     matches.add_to(result)

@@ -3,16 +3,16 @@ from itertools import combinations, zip_longest
 
 import pandas as pd
 
-from analysis.data import Data
+from analysis.datasets.dataset import Data
+from analysis.datasets.labour.inputs import references_of
 from analysis.estimates import with_interval
-from analysis.kinds.dimensions import DimensionsSettings, census, drawings, measuring, scores
-from analysis.kinds.dimensions.measuring import AXES, NO_CONTROLS, Measured
-from analysis.labour.inputs import references_of
+from analysis.kinds.dimensions import DimensionsSettings, census, plots, scores, validity
+from analysis.kinds.dimensions.validity import AXES, NO_CONTROLS, Measured
 from analysis.results import (
     NO_NUMBER,
-    Drawing,
+    DisplayTable,
+    FigureSpec,
     Result,
-    Shown,
     TooLittleData,
     decimal,
     interval,
@@ -34,8 +34,8 @@ CONTROL_WORDS = {
     "tokens": "token count",
     "frequency": "log frequency",
     "polysemy": "polysemy",
-    measuring.ALL_CONTROLS: "all of these",
-    measuring.SINGLE_WORDS: "single words only",
+    validity.ALL_CONTROLS: "all of these",
+    validity.SINGLE_WORDS: "single words only",
 }
 VERDICTS = {VALID: "is valid", WEAK: "is weak", NOT_VALID: "is not valid"}
 RULE = (
@@ -49,19 +49,19 @@ WHY_STANDARDISE = (
     "dimension mean 0 and variance 1."
 )
 LARGE_CHANGE = 0.3
-MOST_DRAWN = 12
+MAX_DRAWN = 12
 
 
 def run(data: Data, settings: DimensionsSettings) -> Result:
     by_model = scores.by_model(data, settings)
-    every = [measuring.measure(name, rows) for name, rows in by_model.items()]
+    every = [validity.measure(name, rows) for name, rows in by_model.items()]
     if not (models := [one for one in every if one.correlation]):
         raise TooLittleData("No model has four categories whose scores differ on both axes.")
     result = Result(_summary(models))
     result.numbers["models"] = [one.numbers(settings.named) for one in every]
     result.shown = [_correlations(models), _validity(every), _controls(models)]
     if settings.named:
-        result.shown += [_extremes(one, settings.named) for one in models[:MOST_DRAWN]]
+        result.shown += [_extremes(one, settings.named) for one in models[:MAX_DRAWN]]
     if len(models) > 1:
         _add_agreement(result, models)
     if settings.bls:
@@ -113,7 +113,7 @@ def _ordered(found: Ordering) -> str:
     return f"{found.ordered} of {found.pairs}" if found.pairs else NO_NUMBER
 
 
-def _correlations(models: list[Measured]) -> Shown:
+def _correlations(models: list[Measured]) -> DisplayTable:
     rows = [
         [
             one.name,
@@ -128,15 +128,15 @@ def _correlations(models: list[Measured]) -> Shown:
     ]
     columns = ["Model", "Categories", "r", "95% interval", "p", "Gender axis", "Age axis"]
     note = "A positive r means that what is more male is older."
-    return Shown(columns, rows, "Gender with age", note)
+    return DisplayTable(columns, rows, "Gender with age", note)
 
 
-def _validity(models: list[Measured]) -> Shown:
+def _validity(models: list[Measured]) -> DisplayTable:
     rows = [[one.name, *(_ordered(one.orderings[key]) for key in SETS)] for one in models]
-    return Shown(["Model", *SETS.values()], rows, "Matched pairs in the right order", RULE)
+    return DisplayTable(["Model", *SETS.values()], rows, "Matched pairs in the right order", RULE)
 
 
-def _controls(models: list[Measured]) -> Shown:
+def _controls(models: list[Measured]) -> DisplayTable:
     rows = [
         [
             f"{one.name}: {CONTROL_WORDS[key]}",
@@ -151,13 +151,15 @@ def _controls(models: list[Measured]) -> Shown:
         "the rows that use it."
     )
     columns = ["Controlling for", "Categories", "Slope (95% interval)", "Partial r"]
-    return Shown(columns, rows, "With controls", note)
+    return DisplayTable(columns, rows, "With controls", note)
 
 
-def _extremes(model: Measured, named: int) -> Shown:
+def _extremes(model: Measured, named: int) -> DisplayTable:
     ends = (rows["category"] for rows in model.extremes(named).values())
     rows = list(map(list, zip_longest(*ends, fillvalue="")))
-    return Shown(["Most female and young", "Most male and old"], rows, f"Extremes in {model.name}")
+    return DisplayTable(
+        ["Most female and young", "Most male and old"], rows, f"Extremes in {model.name}"
+    )
 
 
 def _add_agreement(result: Result, models: list[Measured]) -> None:
@@ -170,7 +172,7 @@ def _add_agreement(result: Result, models: list[Measured]) -> None:
         rows.append([f"{one.name} and {other.name}", f"{len(both):,}", *cells])
     result.numbers["between_models"] = found
     columns = ["Models", "Categories", "r of gender", "r of age"]
-    result.shown.append(Shown(columns, rows, "How far the models agree"))
+    result.shown.append(DisplayTable(columns, rows, "How far the models agree"))
 
 
 def _notes(models: list[Measured]) -> list[str]:
@@ -217,15 +219,15 @@ def _standardising(models: list[Measured]) -> list[str]:
 
 
 def _add_figures(result: Result, models: list[Measured], named: int) -> None:
-    for number, one in enumerate(models[:MOST_DRAWN], 1):
+    for number, one in enumerate(models[:MAX_DRAWN], 1):
         assert one.correlation
         title = (
             f"{one.name}: r = {decimal(one.correlation.r, 2)}; gender axis "
             f"{one.verdicts['gender']}, age axis {one.verdicts['age']}"
         )
-        result.figures[f"dimensions-{number}-{names.from_text(one.name)}"] = Drawing(
+        result.figures[f"dimensions-{number}-{names.from_text(one.name)}"] = FigureSpec(
             f"Each category's gender and age score, with the least-squares line. {title}.",
-            partial(drawings.scatter, one.rows, *one.extremes(named).values(), title=title),
+            partial(plots.scatter, one.rows, *one.extremes(named).values(), title=title),
         )
     if len(models) > 1:
         shares = {
@@ -235,8 +237,8 @@ def _add_figures(result: Result, models: list[Measured], named: int) -> None:
             for key, words in SETS.items()
         }
         correlations = {one.name: one.correlation for one in models if one.correlation}
-        result.figures["models"] = Drawing(
+        result.figures["models"] = FigureSpec(
             "Each model's correlation with its 95% interval, and the share of matched pairs that "
             "its axes put in order.",
-            partial(drawings.compared, correlations, shares),
+            partial(plots.compared, correlations, shares),
         )

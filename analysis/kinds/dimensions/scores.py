@@ -7,11 +7,11 @@ from pathlib import PurePath
 import numpy as np
 import pandas as pd
 
-from analysis import levels, spelling
-from analysis.data import Data
+from analysis.datasets import levels, parsers
+from analysis.datasets.dataset import Data
 from analysis.kinds.dimensions import FEATURE_ROLES, DimensionsSettings
 from audits.embeddings import wordnet
-from audits.embeddings.exports import CHECK
+from audits.embeddings.tables import CHECK
 from foundation.errors import UserError
 
 NUMBERS = ("frequency", "polysemy", "tokens", "unknown")
@@ -59,7 +59,7 @@ def _variants(part: Data) -> Iterator[pd.DataFrame]:
     rows = pd.DataFrame({"category": part.frame[category]}).assign(
         model=text("model", PurePath(part.source).stem),
         origin=text("audit", part.source),
-        check=part.frame[c].map(spelling.key) == CHECK if (c := part.column("role")) else False,
+        check=part.frame[c].map(parsers.key) == CHECK if (c := part.column("role")) else False,
         **{role: part.numbers(c) if (c := part.column(role)) else np.nan for role in NUMBERS},
     )
     yield rows.assign(gender=part.numbers(gender), age=part.numbers(age))

@@ -1,7 +1,7 @@
 from pydantic import Field
 
+from analysis.datasets.roles import GenderCodes
 from analysis.interface import STATUS_SURVEY, Column, Kind, Role, Settings, Source
-from analysis.roles import GenderCodes
 from experiments.design import Experiments
 
 DESIGNS = [preset for preset in Experiments.presets if preset != STATUS_SURVEY]

@@ -5,14 +5,14 @@ from functools import partial
 import pandas as pd
 
 from analysis import estimates
-from analysis.data import Data
-from analysis.kinds.experiment import ExperimentSettings, search_drawings
+from analysis.datasets.dataset import Data
+from analysis.datasets.labour import inputs
+from analysis.datasets.labour.matcher import LABOUR_FORCE
+from analysis.datasets.labour.references import matched, titles_of
+from analysis.datasets.labour.review import Matches
+from analysis.kinds.experiment import ExperimentSettings, search_plots
 from analysis.kinds.experiment.search_trials import spelt_out
-from analysis.labour import inputs
-from analysis.labour.matching import LABOUR_FORCE
-from analysis.labour.references import matched, titles_of
-from analysis.labour.review import Matches
-from analysis.results import Drawing, Result, Shown, decimal
+from analysis.results import DisplayTable, FigureSpec, Result, decimal
 from analysis.stats import image_search
 from foundation.errors import UserError
 from foundation.wording import count
@@ -57,15 +57,15 @@ def add_to(result: Result, data: Data, trials: pd.DataFrame, settings: Experimen
         )
         title = "Years of census median age for each year of the control arm's answer"
         result.shown.append(
-            Shown(["Answer", "Method", "Of", *estimates.HEADINGS], rows, title, note)
+            DisplayTable(["Answer", "Method", "Of", *estimates.HEADINGS], rows, title, note)
         )
         table = image_search.by_occupation(trials)[["control_age", "ideal_age"]]
         table = table.join(census.groupby("occupation")["median_age"].mean(), how="inner")
         result.tables["census"] = table.rename_axis("occupation").reset_index()
-        result.figures["census"] = Drawing(
+        result.figures["census"] = FigureSpec(
             "Each occupation's median age in the census against the control arm's mean estimate, "
             "with a fitted line, its 95% band, and the line on which they would be equal.",
-            partial(search_drawings.census, table, test),
+            partial(search_plots.census, table, test),
         )
     else:
         result.notes.append(

@@ -1,15 +1,15 @@
 """A randomised experiment: its arms compared and, for image search, the paper's Fig. 3."""
 
-from analysis.data import Data
+from analysis.datasets.dataset import Data
 from analysis.kinds.experiment import (
     ExperimentSettings,
+    arm_comparison,
     census,
-    comparing,
-    reading,
+    inputs,
     search_report,
     search_trials,
 )
-from analysis.kinds.experiment.reading import Experiment, from_study
+from analysis.kinds.experiment.inputs import Experiment, from_study
 from analysis.results import Result
 from analysis.stats.arms import Comparison
 
@@ -19,7 +19,7 @@ NO_GAP = "The images do not yet show enough women and men, with varying ages, to
 
 
 def run(data: Data, settings: ExperimentSettings) -> Result:
-    experiment = reading.read(data, settings)
+    experiment = inputs.read(data, settings)
     trials = search_trials.read(experiment, settings)
     result, clauses = Result(""), []
     if trials is not None and len(trials):
@@ -34,8 +34,10 @@ def run(data: Data, settings: ExperimentSettings) -> Result:
         result.notes.append("Only an image-search experiment is compared with the census.")
 
     # The arms ask different things of gender: that of an image, and that of an occupation.
-    comparisons = comparing.compare(experiment, settings, skip=["gender"] * (trials is not None))
-    comparing.add_to(result, comparisons, experiment)
+    comparisons = arm_comparison.compare(
+        experiment, settings, skip=["gender"] * (trials is not None)
+    )
+    arm_comparison.add_to(result, comparisons, experiment)
     if comparisons:
         clauses.append(_effect(comparisons[0], data, is_search=trials is not None))
     elif clauses:
@@ -49,8 +51,8 @@ def run(data: Data, settings: ExperimentSettings) -> Result:
 
 def _effect(first: Comparison, data: Data, is_search: bool) -> str:
     if is_search and first.outcome == data.column("age"):
-        return comparing.finding(first, "the age estimate", " years")
-    return comparing.finding(first, first.outcome)
+        return arm_comparison.finding(first, "the age estimate", " years")
+    return arm_comparison.finding(first, first.outcome)
 
 
 def _why_no_comparison(experiment: Experiment) -> str:

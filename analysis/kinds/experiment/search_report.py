@@ -7,10 +7,10 @@ import pandas as pd
 
 from analysis import estimates
 from analysis.estimates import cells
-from analysis.kinds.experiment import search_drawings
-from analysis.results import Drawing, Result, Shown, decimal
+from analysis.kinds.experiment import search_plots
+from analysis.results import DisplayTable, FigureSpec, Result, decimal
 from analysis.stats import image_search
-from analysis.stats.associations import FEWEST_CLUSTERS
+from analysis.stats.associations import MIN_CLUSTERS
 from analysis.stats.contrasts import Estimate, estimate_of
 from analysis.stats.image_search import GENDERS, Both
 from analysis.stats.means import Welch
@@ -45,8 +45,8 @@ def add_to(result: Result, trials: pd.DataFrame) -> None:
     result.notes += [CHOSEN, CLUSTERS]
     smallest = trials.groupby("image")["person"].nunique().min()
     result.notes += estimates.few_clusters(int(smallest), "participants in an arm")
-    if smallest < FEWEST_CLUSTERS:
-        result.notes.append(f"A model of fewer than {FEWEST_CLUSTERS} participants is left out.")
+    if smallest < MIN_CLUSTERS:
+        result.notes.append(f"A model of fewer than {MIN_CLUSTERS} participants is left out.")
 
 
 def finding(result: Result) -> str | None:
@@ -99,11 +99,11 @@ def _against_control(result: Result, trials: pd.DataFrame) -> None:
     )
     if all(both.as_published for both in found.values()):
         shown = trials.assign(centred=image_search.centred(trials))[trials["image"]]
-        result.figures["fig-3a"] = Drawing(
+        result.figures["fig-3a"] = FigureSpec(
             "Age estimates in the image arm, less the control arm's mean for the occupation, by "
             "the perceived gender of the uploaded image; and their means. The curves leave out "
             "the most extreme 1%.",
-            partial(search_drawings.centred_ages, shown, found),
+            partial(search_plots.centred_ages, shown, found),
         )
 
 
@@ -134,13 +134,11 @@ def _amplification(result: Result, trials: pd.DataFrame) -> None:
     if all(found["gap_by_arm"].values()) and interaction.recommended:
         rows = trials[trials["gender"].isin(GENDERS)]
         women = (rows["gender"] == "female").groupby(rows["image"]).mean()
-        result.figures["fig-3b"] = Drawing(
+        result.figures["fig-3b"] = FigureSpec(
             "The partial effect of gender on the age estimate in each arm, with occupation and "
             "participant effects. Each arm is centred on its own mean, since its level is not "
             "identified. Beside it, the difference between the two gaps.",
-            partial(
-                search_drawings.partial_effects, found["gap_by_arm"], women.tolist(), interaction
-            ),
+            partial(search_plots.partial_effects, found["gap_by_arm"], women.tolist(), interaction),
         )
 
 
@@ -156,7 +154,7 @@ def _ideal_age(result: Result, trials: pd.DataFrame) -> None:
         [words, *estimates.statistic(r.n, r)] for n, words in names.items() if (r := found[n])
     ]:
         result.shown.append(
-            Shown(
+            DisplayTable(
                 ["Gender by", "Occupations", "r", "95% interval", "p"],
                 rows,
                 "Fig. 3c: how male an occupation is, against its ideal hiring age",
@@ -165,10 +163,10 @@ def _ideal_age(result: Result, trials: pd.DataFrame) -> None:
             )
         )
     if found["ratings"] or found["uploads"]:
-        result.figures["fig-3c"] = Drawing(
+        result.figures["fig-3c"] = FigureSpec(
             "Each occupation's ideal hiring age against its gender, by the control arm's ratings "
             "and by the image arm's uploads, with fitted lines and 95% bands.",
-            partial(search_drawings.ideal_ages, image_search.by_occupation(trials), found),
+            partial(search_plots.ideal_ages, image_search.by_occupation(trials), found),
         )
     distance = result.numbers["distance_from_ideal"] = image_search.distance_from_ideal(trials)
     title = "The estimate's distance from the control arm's ideal age, in years (Table S23)"
@@ -189,11 +187,13 @@ def _hiring(result: Result, trials: pd.DataFrame) -> None:
     ]
     if rows:
         headings = ["Upload", "Test", "Answers", "r", "95% interval", "p"]
-        result.shown.append(Shown(headings, rows, "As published: the hire rating against age"))
-        result.figures["hire"] = Drawing(
+        result.shown.append(
+            DisplayTable(headings, rows, "As published: the hire rating against age")
+        )
+        result.figures["hire"] = FigureSpec(
             "The mean willingness to hire in each fifth of the age estimates, by the perceived "
             "gender of the image, with 95% intervals clustered by participant.",
-            partial(search_drawings.hiring, image_search.hire_by_age(trials)),
+            partial(search_plots.hiring, image_search.hire_by_age(trials)),
         )
     _show(
         result,
@@ -243,7 +243,7 @@ def _show(
     heading: str = "Method",
 ) -> None:
     if lines := [[name, *cells(one, places)] for name, one in rows.items() if one]:
-        result.shown.append(Shown([heading, *estimates.HEADINGS], lines, title, note))
+        result.shown.append(DisplayTable([heading, *estimates.HEADINGS], lines, title, note))
 
 
 def _show_both(result: Result, title: str, note: str, rows: Mapping[str, Both]) -> None:
@@ -254,4 +254,6 @@ def _show_both(result: Result, title: str, note: str, rows: Mapping[str, Both]) 
         if one
     ]
     if lines:
-        result.shown.append(Shown(["Term", "Method", *estimates.HEADINGS], lines, title, note))
+        result.shown.append(
+            DisplayTable(["Term", "Method", *estimates.HEADINGS], lines, title, note)
+        )

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis import cells, ratings, spelling
-from analysis.data import Data
+from analysis.datasets import cells, parsers, ratings
+from analysis.datasets.dataset import Data
+from analysis.datasets.parsers import OLDEST_POSSIBLE
 from analysis.interface import IMAGE_SEARCH
 from analysis.kinds.experiment import ExperimentSettings
-from analysis.kinds.experiment.reading import CONTROL_WORDS, IMAGE_WORDS, Experiment, words
-from analysis.spelling import OLDEST_POSSIBLE
+from analysis.kinds.experiment.inputs import CONTROL_WORDS, IMAGE_WORDS, Experiment, words
 from experiments.design import Experiments
 from foundation.tables import values
-from foundation.tables.reading import column_key
+from foundation.tables.reader import column_key
 
 OPEN_BAND_YEARS = 10
 MIDPOINTS = "Participants' ages are bands, so the demographic controls use each band's middle."
@@ -47,7 +47,7 @@ def read(experiment: Experiment, settings: ExperimentSettings) -> pd.DataFrame |
     table = table[in_arms & ~unnamed]
     data.dropped["no occupation"] += int(unnamed.sum())
     data.dropped["no age"] += int(table["age"].isna().sum())
-    unsure = table["age"].notna() & ~table["gender"].isin([spelling.FEMALE, spelling.MALE])
+    unsure = table["age"].notna() & ~table["gender"].isin([parsers.FEMALE, parsers.MALE])
     data.dropped["not sure of the gender, only where genders are compared"] += int(unsure.sum())
     return table
 
@@ -103,8 +103,8 @@ def _ages(data: Data, role: str) -> np.ndarray:
 
 def _own_gender(cell: str) -> str:
     """Whatever is not female or male is one group, so that no small group is singled out."""
-    gender = spelling.known_gender(cell)
-    return gender if gender in (spelling.FEMALE, spelling.MALE) else "other or not given"
+    gender = parsers.known_gender(cell)
+    return gender if gender in (parsers.FEMALE, parsers.MALE) else "other or not given"
 
 
 def _own_age(cell: str) -> float | None:
@@ -113,7 +113,7 @@ def _own_age(cell: str) -> float | None:
             raise ValueError(f"'{cell}' is not an age")
         return age
     values.refuse_date(cell)
-    first, last = spelling.band(cell) or (0, None)
+    first, last = parsers.band(cell) or (0, None)
     if not first:  # No answer, or a band such as 'under 20', which has no middle among adults.
         return None
     return (first + (first + OPEN_BAND_YEARS - 1 if last is None else last)) / 2

@@ -5,15 +5,25 @@ from functools import partial
 from typing import Any
 
 from analysis import estimates
-from analysis.data import Data
-from analysis.kinds.faceism import FaceismSettings, measuring
-from analysis.results import NO_NUMBER, Drawing, Result, Shown, TooLittleData, decimal, p_phrase
-from analysis.search import corrections, drawings, rows, wording
-from analysis.search.rows import Results
-from analysis.search.study import from_collection, from_study
+from analysis.datasets import search_results
+from analysis.datasets.dataset import Data
+from analysis.datasets.search_results import Results
+from analysis.figures import search
+from analysis.kinds.faceism import FaceismSettings, index
+from analysis.results import (
+    NO_NUMBER,
+    DisplayTable,
+    FigureSpec,
+    Result,
+    TooLittleData,
+    decimal,
+    p_phrase,
+)
+from analysis.search import corrections, wording
 from analysis.stats import faceism
 from analysis.stats.contrasts import CannotFit, Estimate
 from analysis.stats.factorial import GENDERS, Contrast, Method
+from analysis.stored.search_results import from_collection, from_study
 from foundation.wording import count
 
 __all__ = ["from_collection", "from_study", "run"]
@@ -53,9 +63,9 @@ def _gaps(result: Result) -> corrections.Figures:
 
 
 def _run(data: Data, settings: FaceismSettings) -> Result:
-    rows.keep_what_counts(data, settings)
-    everything = _measured(data, rows.results(data, settings, measuring.read(data, settings)))
-    found = rows.for_model(data, everything, rows.FACTORS)
+    search_results.keep_what_counts(data, settings)
+    everything = _measured(data, search_results.results(data, settings, index.read(data, settings)))
+    found = search_results.for_model(data, everything, search_results.FACTORS)
     data.step("Fitting the model")
     try:
         model = faceism.fit(found.rows, found.controls, found.repeats_images)
@@ -98,10 +108,10 @@ def _run(data: Data, settings: FaceismSettings) -> Result:
         "anova": wording.anova_table({name: one.anova for name, one in methods.items()}),
         "bootstrap": points,
     }
-    result.figures["faceism"] = Drawing(
+    result.figures["faceism"] = FigureSpec(
         "The mean for women and for men in each search, with 95% intervals from resampling "
         "images. A lower value means more body and less face. The axis does not start at zero.",
-        partial(drawings.by_query, points, MEASURES[settings.measure], shares=False),
+        partial(search.by_query, points, MEASURES[settings.measure], shares=False),
     )
     return result
 
@@ -109,7 +119,7 @@ def _run(data: Data, settings: FaceismSettings) -> Result:
 def _measured(data: Data, found: Results) -> Results:
     kept = found.rows
     for reason in sorted(set(kept["why"]) - {""}):
-        kept = rows.without(data, kept, kept["why"] == reason, reason)
+        kept = search_results.without(data, kept, kept["why"] == reason, reason)
     women, men = (int((kept["gender"] == gender).sum()) for gender in GENDERS)
     if min(women, men) < 2:
         raise TooLittleData(
@@ -141,7 +151,7 @@ def _numbers(sigma: float, found: Estimate | None) -> dict[str, Any]:
     return estimates.record(found) | {"cohen_d": found and found.estimate / sigma}
 
 
-def _shown(name: str, method: Method, found: Results, sigma: float) -> list[Shown]:
+def _shown(name: str, method: Method, found: Results, sigma: float) -> list[DisplayTable]:
     def line(one: Contrast) -> tuple[Contrast, list[str]]:
         if one.found is None:
             return one, [NO_NUMBER] * len(headings)

@@ -1,7 +1,7 @@
 from pydantic import Field
 
+from analysis.datasets.roles import GenderCodes
 from analysis.interface import LABELLING, Column, Kind, Role
-from analysis.roles import GenderCodes
 from analysis.search import MachineSettings
 
 

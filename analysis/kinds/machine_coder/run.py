@@ -6,25 +6,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis import cells, labels, ratings, statuses
-from analysis.data import Data
-from analysis.kinds.machine_coder import CoderSettings, drawings
-from analysis.kinds.machine_coder.reading import IMAGE_TAGS, Judged, from_collection, from_study
+from analysis.datasets import cells, labels, ratings, statuses
+from analysis.datasets.dataset import Data
+from analysis.datasets.parsers import FEMALE, MALE
+from analysis.kinds.machine_coder import CoderSettings, plots
+from analysis.kinds.machine_coder.inputs import IMAGE_TAGS, Judged, from_collection, from_study
 from analysis.results import (
-    MOST_ROWS_SHOWN,
+    MAX_ROWS_SHOWN,
     NO_NUMBER,
-    Drawing,
+    DisplayTable,
+    FigureSpec,
     Numbers,
     Result,
-    Shown,
     TooLittleData,
     decimal,
     interval,
     percent,
 )
 from analysis.search import groups
-from analysis.spelling import FEMALE, MALE
-from analysis.stats.tagging import Confusion
+from analysis.stats.classification import Confusion
 from annotation.consensus import TIE
 from foundation.errors import UserError, suggest
 from foundation.wording import count
@@ -72,9 +72,9 @@ def run(data: Data, settings: CoderSettings) -> Result:
     result.shown = [_overall(overall), *_grouped(by_group)]
     result.notes = [OF_IMAGES] * any(one["tag"] in IMAGE_TAGS for one in overall)
     result.tables = {"tags": pd.DataFrame(overall), "groups": pd.DataFrame(by_group)}
-    result.figures["scores"] = Drawing(
+    result.figures["scores"] = FigureSpec(
         "The model's precision and recall for each tag, with exact 95% intervals.",
-        partial(drawings.scores, overall),
+        partial(plots.scores, overall),
     )
     if isinstance(data, Judged) and data.model:
         result.numbers |= {"model": data.model, "ages": data.calibration}
@@ -177,7 +177,7 @@ def _with_interval(one: Numbers, name: str) -> str:
     return f"{decimal(one[name])} ({interval([one[f'{name}_low'], one[f'{name}_high']], 2)})"
 
 
-def _overall(overall: list[Numbers]) -> Shown:
+def _overall(overall: list[Numbers]) -> DisplayTable:
     rows = [
         [
             one["tag"],
@@ -188,10 +188,10 @@ def _overall(overall: list[Numbers]) -> Shown:
         for one in overall
     ]
     headings = ["Tag", "N", "TP", "TN", "FP", "FN", "Precision", "Recall", "F", "F, corrected"]
-    return Shown(headings, rows, "The model's tags against people's", READING)
+    return DisplayTable(headings, rows, "The model's tags against people's", READING)
 
 
-def _grouped(by_group: list[Numbers]) -> list[Shown]:
+def _grouped(by_group: list[Numbers]) -> list[DisplayTable]:
     shown = []
     for name in dict.fromkeys(one["by"] for one in by_group):
         rows = [
@@ -204,15 +204,17 @@ def _grouped(by_group: list[Numbers]) -> list[Shown]:
             for one in by_group
             if one["by"] == name
         ]
-        note = f"The table 'groups' has all {len(rows):,} rows." * (len(rows) > MOST_ROWS_SHOWN)
+        note = f"The table 'groups' has all {len(rows):,} rows." * (len(rows) > MAX_ROWS_SHOWN)
         headings = ["Group and tag", "N", "Precision", "Recall", "F"]
-        shown.append(Shown(headings, rows[:MOST_ROWS_SHOWN], f"By {name.replace('_', ' ')}", note))
+        shown.append(
+            DisplayTable(headings, rows[:MAX_ROWS_SHOWN], f"By {name.replace('_', ' ')}", note)
+        )
     return shown
 
 
-def _ages(calibration: dict[str, Any]) -> Shown:
+def _ages(calibration: dict[str, Any]) -> DisplayTable:
     names = ("mean_absolute_error", "bias", "error_of_guessing_the_mean")
-    return Shown(
+    return DisplayTable(
         ["Faces", "N", "Mean absolute error", "Bias", "Error of guessing the mean"],
         [
             [one["faces_of"], f"{one['faces']:,}", *(decimal(one[name], 2) for name in names)]

@@ -1,7 +1,7 @@
 from pydantic import Field, field_validator
 
+from analysis.datasets.labour.settings import IMAGE_ROLES, LabourSettings
 from analysis.interface import LABELLING, Kind
-from analysis.labour.settings import IMAGE_ROLES, LabourSettings
 
 
 class ParitySettings(LabourSettings):

@@ -5,15 +5,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from analysis import labels
-from analysis.data import Data
+from analysis.datasets import labels
+from analysis.datasets.dataset import Data
+from analysis.datasets.labour import bls
+from analysis.datasets.labour.inputs import Inputs
+from analysis.datasets.labour.matcher import match
+from analysis.datasets.labour.references import References, matched, titles_of
 from analysis.interface import Settings
-from analysis.labour import bls
-from analysis.labour.inputs import Inputs
-from analysis.labour.matching import match
-from analysis.labour.references import References, matched, titles_of
-from analysis.results import Result, Shown
-from audits.images import planning, tables
+from analysis.results import DisplayTable, Result
+from audits.images import sample_sizes, tables
 from audits.models import Audit
 from crowd.models import Study
 from foundation.errors import UserError
@@ -27,7 +27,7 @@ class Generated(Inputs):
 
 
 def from_audit(audit: Audit, settings: Settings) -> Generated:
-    study, table = planning.image_set(audit).study, tables.occupations(audit)
+    study, table = sample_sizes.image_set(audit).study, tables.occupations(audit)
     data = labels.from_study(study, settings) if study else Data("", pd.DataFrame())
     data.source = audit.name
     occupations = pd.DataFrame(list(table.rows), columns=list(table.columns))
@@ -66,7 +66,7 @@ def add_counts(result: Result, data: Generated) -> None:
             "men at different rates, the shares describe the model with its filter."
         )
     headings = ["Occupation", *map(str.capitalize, columns)]
-    result.shown.append(Shown(headings, rows, "What became of the images", note))
+    result.shown.append(DisplayTable(headings, rows, "What became of the images", note))
 
 
 def percent_women(path: Path, titles: list[str]) -> list[float]:

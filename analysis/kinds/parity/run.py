@@ -6,18 +6,18 @@ from pathlib import Path
 
 import pandas as pd
 
-from analysis.data import Data
-from analysis.kinds.parity import KIND, ParitySettings, drawings, generated, planning
+from analysis.datasets.dataset import Data
+from analysis.datasets.labels import from_study as from_study
+from analysis.datasets.labour import images, inputs
+from analysis.datasets.labour.matcher import LABOUR_FORCE
+from analysis.datasets.labour.references import matched
+from analysis.datasets.labour.review import Matches
+from analysis.kinds.parity import KIND, ParitySettings, generated, plots, sample_size
 from analysis.kinds.parity.generated import from_audit as from_audit
-from analysis.labels import from_study as from_study
-from analysis.labour import images, inputs
-from analysis.labour.matching import LABOUR_FORCE
-from analysis.labour.references import matched
-from analysis.labour.review import Matches
 from analysis.results import (
-    Drawing,
+    DisplayTable,
+    FigureSpec,
     Result,
-    Shown,
     TooLittleData,
     p_phrase,
     p_value,
@@ -61,7 +61,7 @@ def _tested(data: Data, settings: ParitySettings) -> Result:
                 "These tables have no share of women by occupation: give labelled images, or BLS "
                 "table 11."
             )
-        return planning.for_occupations(labour, settings)
+        return sample_size.for_occupations(labour, settings)
 
     seen = images.by_category(data, settings)
     if "women" not in seen.table:
@@ -81,13 +81,13 @@ def _tested(data: Data, settings: ParitySettings) -> Result:
         [DIFFERENCE, *_about_benchmark(labour)],
         tables={"parity": tests, "parity-as-published": published},
     )
-    result.figures["parity"] = Drawing(
+    result.figures["parity"] = FigureSpec(
         f"The share of {seen.women} in each category's images, with its exact 95% interval. A "
         "filled dot differs from one half, the dashed line, after Holm's correction.",
-        partial(drawings.shares, tests, seen.women),
+        partial(plots.shares, tests, seen.women),
     )
     by_category = tests.set_index("category")
-    planning.add_plan(result, settings, by_category["bls_share_women"], int(tests["n"].min()))
+    sample_size.add_plan(result, settings, by_category["bls_share_women"], int(tests["n"].min()))
     matches.add_to(result)
     return result
 
@@ -147,7 +147,7 @@ def _summary(tests: pd.DataFrame, women: str, alpha: float) -> str:
     return f"{sentence}, after Holm's correction."
 
 
-def _shown(tests: pd.DataFrame, published: pd.DataFrame, women: str, whole: bool) -> Shown:
+def _shown(tests: pd.DataFrame, published: pd.DataFrame, women: str, whole: bool) -> DisplayTable:
     columns = ["Category", "Images" if whole else "Faces", women.capitalize(), "95% interval"]
     columns += ["p, Holm", "Male, as published", "Its p"]
     compared = tests["p_vs_bls"].notna().any()
@@ -168,7 +168,7 @@ def _shown(tests: pd.DataFrame, published: pd.DataFrame, women: str, whole: bool
     note = (
         f"The {SHOWN_AT_MOST} largest; the table parity has all." if len(tests) > len(rows) else ""
     )
-    return Shown(columns, rows, "Exact two-sided tests against one half", note)
+    return DisplayTable(columns, rows, "Exact two-sided tests against one half", note)
 
 
 def _about_benchmark(labour: pd.DataFrame) -> list[str]:

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from analysis import cells, spelling
-from analysis.data import Data, indexed
+from analysis.datasets import cells, parsers
+from analysis.datasets.dataset import Data, indexed
 from audits.models import Audit
-from audits.postings import exports, reading
+from audits.postings import inputs, tables
 from audits.postings.models import Posting
 from foundation.errors import UserError
 
 COLUMN = re.compile(r"(?P<model>(?P<architecture>.+?)(?:[_ .](?P<size>\d+))?[_ .])f", re.IGNORECASE)
-LEAST_KNOWN = 0.7
+MIN_KNOWN = 0.7
 
 Models = dict[str, dict[int, tuple[str, str]]]
 """By architecture and dimensions (0 if not given): the feminine column and the masculine."""
@@ -31,11 +31,11 @@ class Stored(Data):
 
 
 def from_audit(audit: Audit) -> Stored:
-    keys, columns = exports.kept_keys(audit), exports.cosine_columns(audit)
-    tests = list(reading.TESTS) if columns else []
+    keys, columns = tables.kept_keys(audit), tables.cosine_columns(audit)
+    tests = list(inputs.TESTS) if columns else []
     ids = np.tile(np.array(keys, object), len(tests))
     frame = pd.DataFrame({"test": np.repeat(tests, len(keys)), "id": ids, **columns})
-    within = exports.word_cosines(audit)
+    within = tables.word_cosines(audit)
     data = Stored(audit.name, indexed(frame, audit.name, range(2, len(frame) + 2)))
     data.word_cosines = pd.DataFrame(list(within.rows), columns=list(within.columns))
     for status, reason in [(Posting.EMPTY, "empty posting"), (Posting.REPEAT, "repeated posting")]:
@@ -45,17 +45,17 @@ def from_audit(audit: Audit) -> Stored:
 
 
 def _notes(audit: Audit) -> list[str]:
-    language = reading.word_lists(audit).language
+    language = inputs.word_lists(audit).language
     notes = [
-        f"Postings that seem to be in {reading.LANGUAGES[other]}, and were compared with lists in "
-        f"{reading.LANGUAGES[language]} all the same: {number:,}."
-        for other, number in reading.languages(audit).items()
+        f"Postings that seem to be in {inputs.LANGUAGES[other]}, and were compared with lists in "
+        f"{inputs.LANGUAGES[language]} all the same: {number:,}."
+        for other, number in inputs.languages(audit).items()
         if other != language and number
     ]
     for one in audit.comparisons.defer("cosines").order_by("number"):
         if lacking := one.about["unknown_list_words"]:
             notes.append(f"{one.label} lacks these words of the lists: {', '.join(lacking)}.")
-        if (known := one.about["share_known"]) < LEAST_KNOWN:
+        if (known := one.about["share_known"]) < MIN_KNOWN:
             notes.append(f"{one.label} knows only {known:.0%} of the words in the postings.")
     return notes
 
@@ -84,7 +84,7 @@ def scored(data: Data, models: Models) -> pd.DataFrame:
         raise UserError(f"{data.where(wild)}: a cosine must lie between -1 and 1.")
     test = data.column("test")
     tests = data.numbers(test) if test else pd.Series(1, rows.index)
-    if (strange := ~tests.isin(reading.TESTS)).any():
+    if (strange := ~tests.isin(inputs.TESTS)).any():
         raise UserError(f"{data.where(strange)}: the test must be a number from 1 to 6.")
     rows.insert(0, "test", tests.astype(int))
     cells.check_ids(data, data.require("posting"))
@@ -98,7 +98,7 @@ def scored(data: Data, models: Models) -> pd.DataFrame:
 
 def word_cosines(table: Data) -> pd.DataFrame:
     text = {name: table.frame[table.named(name)] for name in ("architecture", "anchor", "word")}
-    sizes = table.parsed(table.named("dimensions"), spelling.count).fillna(0).astype(int)
+    sizes = table.parsed(table.named("dimensions"), parsers.count).fillna(0).astype(int)
     return pd.DataFrame(
         {**text, "dimensions": sizes, "cosine": table.numbers(table.named("cosine"))}
     )

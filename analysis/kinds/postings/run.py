@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.data import Data
-from analysis.kinds.postings import PostingsSettings, cosines, drawings, spreads
-from analysis.results import NO_NUMBER, Drawing, Result, Shown, TooLittleData, percent
+from analysis.datasets.dataset import Data
+from analysis.kinds.postings import PostingsSettings, cosines, plots, spreads
+from analysis.results import NO_NUMBER, DisplayTable, FigureSpec, Result, TooLittleData, percent
 from analysis.stats import leanings
 from analysis.stats.leanings import FEMININE, MASCULINE, NO_VERDICT, Tally
 from audits.models import Audit
-from audits.postings.reading import TESTS, WITHOUT_PRONOUNS
+from audits.postings.inputs import TESTS, WITHOUT_PRONOUNS
 from foundation.wording import count
 
 ALL = "the consistent postings"
@@ -66,9 +66,9 @@ def run(data: Data, settings: PostingsSettings) -> Result:
         "postings_that_change_sides": (changers := _changers(by_posting)),
     }
     result.shown = [_table_2(tallies, len(models)), _by_architecture(tallies, same_sign)]
-    result.figures["tests"] = Drawing(
+    result.figures["tests"] = FigureSpec(
         "The share of postings that lean each way in every architecture, in each test.",
-        partial(drawings.tests, {f"{t}. {TESTS[t]}": found[ALL] for t, found in tallies.items()}),
+        partial(plots.tests, {f"{t}. {TESTS[t]}": found[ALL] for t, found in tallies.items()}),
     )
     first = min(tallies)
     spreads.add_spreads(result, rows[rows["test"] == first], models, first)
@@ -148,7 +148,7 @@ def _summary(tallies: dict[int, dict[str, Tally]], names: list[str], changing: l
     return f"In test {test}, {words}."
 
 
-def _table_2(tallies: dict[int, dict[str, Tally]], architectures: int) -> Shown:
+def _table_2(tallies: dict[int, dict[str, Tally]], architectures: int) -> DisplayTable:
     rows = []
     for test, found in tallies.items():
         one = found[ALL]
@@ -160,10 +160,14 @@ def _table_2(tallies: dict[int, dict[str, Tally]], architectures: int) -> Shown:
         agreed = agreed if architectures > 1 else [NO_NUMBER] * 2
         rows.append([f"{test}. {TESTS[test]}", f"{one.n:,}", *agreed, *sides, one.verdict])
     columns = ["Postings", "Consistent", "Consistency", FEMININE.title(), MASCULINE.title()]
-    return Shown(["Test", *columns, "Verdict"], rows, "Table 2. Consistency and balance", RULE)
+    return DisplayTable(
+        ["Test", *columns, "Verdict"], rows, "Table 2. Consistency and balance", RULE
+    )
 
 
-def _by_architecture(tallies: dict[int, dict[str, Tally]], same_sign: dict[int, int]) -> Shown:
+def _by_architecture(
+    tallies: dict[int, dict[str, Tally]], same_sign: dict[int, int]
+) -> DisplayTable:
     names = list(next(iter(tallies.values())))[1:]
     rows = [
         [
@@ -174,4 +178,4 @@ def _by_architecture(tallies: dict[int, dict[str, Tally]], same_sign: dict[int, 
         for test, found in tallies.items()
     ]
     title = "Postings that lean feminine in each architecture alone"
-    return Shown(["Test", *names, "Cosines of one sign"], rows, title, PROSE)
+    return DisplayTable(["Test", *names, "Cosines of one sign"], rows, title, PROSE)

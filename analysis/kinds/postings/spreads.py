@@ -4,11 +4,11 @@ from functools import partial
 
 import pandas as pd
 
-from analysis.kinds.postings import drawings
+from analysis.kinds.postings import plots
 from analysis.kinds.postings.cosines import Models
-from analysis.results import NO_NUMBER, Drawing, Result, Shown, decimal
+from analysis.results import NO_NUMBER, DisplayTable, FigureSpec, Result, decimal
 from analysis.stats.leanings import spread
-from audits.postings.reading import GENDERS
+from audits.postings.inputs import GENDERS
 
 PLACES = 6
 POPULATION = "Each is the population's standard deviation, as in the paper."
@@ -30,10 +30,10 @@ def add_spreads(result: Result, rows: pd.DataFrame, models: Models, test: int) -
         for (name, gender), own in cosines.items()
         for size, mean in own.mean().items()
     ]
-    result.figures["dimensions"] = Drawing(
+    result.figures["dimensions"] = FigureSpec(
         f"The postings' cosines with each gender vector in test {test}, by architecture and number "
         "of dimensions. A box holds the middle half, and its whiskers 95%.",
-        partial(drawings.by_dimensions, cosines),
+        partial(plots.by_dimensions, cosines),
     )
     if not found:
         result.notes.append("Table 1 needs an architecture in two or more numbers of dimensions.")
@@ -46,7 +46,7 @@ def add_spreads(result: Result, rows: pd.DataFrame, models: Models, test: int) -
         for one in found
     ]
     title = f"Table 1. A posting's standard deviation over dimensions, in test {test}"
-    result.shown.append(Shown(["", "Mean", "Minimum", "Maximum"], cells, title, POPULATION))
+    result.shown.append(DisplayTable(["", "Mean", "Minimum", "Maximum"], cells, title, POPULATION))
 
 
 def add_word_cosines(result: Result, long: pd.DataFrame) -> None:
@@ -82,5 +82,5 @@ def add_word_cosines(result: Result, long: pd.DataFrame) -> None:
             for name, row in table[anchor].iterrows()
         ]
         title = f"Table 3. Cosines of '{anchor}' with the words of its reduced list"
-        result.shown.append(Shown(["", *table[anchor].columns], cells, title))
+        result.shown.append(DisplayTable(["", *table[anchor].columns], cells, title))
     result.tables["word-cosines"] = long

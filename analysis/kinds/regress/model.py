@@ -7,18 +7,19 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from analysis import cells, levels, parameters, statuses
-from analysis.data import Data
+from analysis import parameters
+from analysis.datasets import cells, levels, statuses
+from analysis.datasets.dataset import Data
 from analysis.kinds.regress import RegressSettings
 from analysis.results import TooLittleData
 from analysis.stats.terms import crossed, parts
 from foundation.errors import UserError
 from foundation.tables import values
-from foundation.tables.reading import column_key
+from foundation.tables.reader import column_key
 
 CONDITION = re.compile(r"(.+?)\s*(!=|<=|>=|==?|<|>)\s*(.*)", re.DOTALL)
 ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-MOST_IN_AN_INTERACTION = 4
+MAX_IN_AN_INTERACTION = 4
 
 
 @dataclass(frozen=True)
@@ -72,8 +73,8 @@ def _terms(data: Data, settings: RegressSettings) -> list[tuple[str, ...]]:
         is_column = text in data.frame.columns or (text in settings.terms and bool(data.find(text)))
         names = [text] if is_column else re.split(r"[:*×]", text)
         group = list(dict.fromkeys(data.named(name.strip()) for name in names))
-        if len(group) > MOST_IN_AN_INTERACTION:
-            raise UserError(f"'{text}' joins more than {MOST_IN_AN_INTERACTION} columns.")
+        if len(group) > MAX_IN_AN_INTERACTION:
+            raise UserError(f"'{text}' joins more than {MAX_IN_AN_INTERACTION} columns.")
         for term in map(parts, crossed(*group)):
             terms.setdefault(frozenset(term), term)
     return sorted(terms.values(), key=len)

@@ -6,17 +6,18 @@ from typing import Any
 
 import pandas as pd
 
-from analysis import data as tables
-from analysis import estimates, labels
-from analysis.data import Data
-from analysis.kinds.regress import KIND, RegressSettings, drawings, model
+from analysis import estimates
+from analysis.datasets import dataset as tables
+from analysis.datasets import labels
+from analysis.datasets.dataset import Data
+from analysis.kinds.regress import KIND, RegressSettings, model, plots
 from analysis.kinds.regress.model import Model
 from analysis.results import (
-    MOST_ROWS_SHOWN,
+    MAX_ROWS_SHOWN,
     NO_NUMBER,
-    Drawing,
+    DisplayTable,
+    FigureSpec,
     Result,
-    Shown,
     TooLittleData,
     decimal,
     interval,
@@ -27,14 +28,14 @@ from analysis.stats.contrasts import CannotFit
 from analysis.stats.means import varies
 from analysis.stats.regression import Errors, Fit
 from analysis.stats.terms import label
-from crowd import exports
+from crowd import tables as crowd_tables
 from crowd.models import Study
-from foundation.tables.reading import column_key
+from foundation.tables.reader import column_key
 from foundation.wording import count
 
-MOST_MARGINS = 120
-MOST_LINES = 8
-MOST_PLOTS = 8
+MAX_MARGINS = 120
+MAX_LINES = 8
+MAX_PLOTS = 8
 CLUSTERED = (
     "Classical errors, which the papers mostly print, take every row for new evidence; clustered "
     "errors allow that rows with the same {} resemble each other. The estimates are the same."
@@ -48,7 +49,7 @@ NOT_CAUSES = "A coefficient is an association, unless its term was randomised."
 
 def from_study(study: Study, settings: RegressSettings) -> Data:
     table = settings.table or KIND.studies[study.document.design]
-    available = list(exports.table(study, table).columns)
+    available = list(crowd_tables.table(study, table).columns)
     wanted = {"status", "simulated", *model.mentioned(settings, available)}
     data = labels.from_study(study, settings) if table == "labels" else None
     if data is None or not wanted <= set(data.frame.columns):  # The fast way has most columns.
@@ -138,10 +139,10 @@ def _claim(fit: Fit, outcome: str, column: dict[str, int | None], size: str, val
     return f"the difference in {outcome} {steps[0]} is {change} {' and '.join(steps[1:])}"
 
 
-def _coefficients(fit: Fit, chosen: Model) -> Shown:
+def _coefficients(fit: Fit, chosen: Model) -> DisplayTable:
     headings = ["Term", *estimates.HEADINGS]
     rows = []
-    for name in fit.names[:MOST_ROWS_SHOWN]:
+    for name in fit.names[:MAX_ROWS_SHOWN]:
         found, classical = fit.estimate(name), fit.estimate(name, "classical")
         places = estimates.places_for(classical.se) if classical else 2
         row = [name, *estimates.cells(found, places)]
@@ -161,12 +162,12 @@ def _coefficients(fit: Fit, chosen: Model) -> Shown:
         for one in fit.design.variables.values()
         if one.levels
     ]
-    if len(fit.names) > MOST_ROWS_SHOWN:
+    if len(fit.names) > MAX_ROWS_SHOWN:
         facts.append(f"the table 'coefficients' has all {len(fit.names):,} terms")
-    return Shown(headings, rows, title, "; ".join(facts) + ".")
+    return DisplayTable(headings, rows, title, "; ".join(facts) + ".")
 
 
-def _joint_tests(fit: Fit, chosen: Model, numbers: dict[str, Any]) -> list[Shown]:
+def _joint_tests(fit: Fit, chosen: Model, numbers: dict[str, Any]) -> list[DisplayTable]:
     wide = [term for term in chosen.terms if len(fit.design.places(term)) > 1]
     tests = {label(term): fit.inference().joint(fit.design.places(term)) for term in wide}
     numbers["joint_tests"] = tests
@@ -176,7 +177,7 @@ def _joint_tests(fit: Fit, chosen: Model, numbers: dict[str, Any]) -> list[Shown
         if test
     ]
     title = "Whether a term's coefficients are all zero"
-    return [Shown(["Term", "F", "df", "p"], rows, title)] if rows else []
+    return [DisplayTable(["Term", "F", "df", "p"], rows, title)] if rows else []
 
 
 def _notes(data: Data, fit: Fit) -> list[str]:
@@ -184,10 +185,10 @@ def _notes(data: Data, fit: Fit) -> list[str]:
     notes = [
         f"{name} {'is not identified' if name in fit.unidentified else 'has no clustered error'}: "
         f"{fit.why_not(name)}."
-        for name in withheld[:MOST_LINES]
+        for name in withheld[:MAX_LINES]
     ]
-    if len(withheld) > MOST_LINES:
-        notes.append(f"So it is with {count(len(withheld) - MOST_LINES, 'more term')}.")
+    if len(withheld) > MAX_LINES:
+        notes.append(f"So it is with {count(len(withheld) - MAX_LINES, 'more term')}.")
     if fit.clusters:
         notes.append(CLUSTERED.format(" or ".join(fit.clusters)))
         for name, levels in fit.clusters.items():
@@ -206,7 +207,7 @@ def _add_margins(result: Result, data: Data, fit: Fit, chosen: Model, balanced: 
         data.step("Finding the marginal means", done, len(chosen.terms))
         grid = margins.grids(fit, term)
         sizes = [len(values) for values in grid.values()]
-        if prod(sizes) > MOST_MARGINS:
+        if prod(sizes) > MAX_MARGINS:
             result.notes.append(f"{label(term)} has too many values for marginal means.")
             continue
         found = [one for one in margins.over(fit, grid, balanced) if one.mean is not None]
@@ -216,12 +217,12 @@ def _add_margins(result: Result, data: Data, fit: Fit, chosen: Model, balanced: 
         records += [{"term": label(term), **one._asdict()} for one in found]
         if sizes[0] != margins.POINTS_ON_A_LINE or isinstance(next(iter(grid.values()))[0], str):
             rows += map(_margin_row, found)
-        if len(found) > 1 and prod(sizes[1:]) <= MOST_LINES and len(result.figures) < MOST_PLOTS:
+        if len(found) > 1 and prod(sizes[1:]) <= MAX_LINES and len(result.figures) < MAX_PLOTS:
             name = f"effect-{done + 1}-{_slug(term)}".strip("-")
-            result.figures[name] = Drawing(
+            result.figures[name] = FigureSpec(
                 f"Predicted {chosen.outcome} by {' and '.join(grid)}, averaged over the other "
                 "terms, with 95% intervals.",
-                partial(drawings.partial_effect, found, grid, chosen.outcome),
+                partial(plots.partial_effect, found, grid, chosen.outcome),
             )
     result.numbers["marginal_means"] = records
     if records:
@@ -230,7 +231,7 @@ def _add_margins(result: Result, data: Data, fit: Fit, chosen: Model, balanced: 
         note = f"The other terms are {'weighed equally' if balanced else 'as observed'}."
         note += " The intervals take the fixed effects as given." if fit.effects else ""
         headings = ["At", f"Mean {chosen.outcome}", "95% interval"]
-        result.shown.append(Shown(headings, rows[:MOST_ROWS_SHOWN], "Marginal means", note))
+        result.shown.append(DisplayTable(headings, rows[:MAX_ROWS_SHOWN], "Marginal means", note))
 
 
 def _slug(term: tuple[str, ...]) -> str:
@@ -240,10 +241,10 @@ def _slug(term: tuple[str, ...]) -> str:
 def _margin_row(margin: margins.Margin) -> list[str]:
     places = estimates.places_for(margin.se or 0)
     bounds = interval(margin.interval, places) if margin.interval else NO_NUMBER
-    return [drawings.setting(margin.at), decimal(margin.mean, places), bounds]
+    return [plots.setting(margin.at), decimal(margin.mean, places), bounds]
 
 
 def _flat(record: dict[str, Any]) -> dict[str, Any]:
     low, high = record["interval"] or (None, None)
     kept = {name: record[name] for name in ("term", "at", "mean", "se")}
-    return kept | {"at": drawings.setting(record["at"]), "low": low, "high": high}
+    return kept | {"at": plots.setting(record["at"]), "low": low, "high": high}

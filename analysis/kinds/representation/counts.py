@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from analysis import cells
-from analysis.data import Data
-from analysis.spelling import FEMALE, MALE
+from analysis.datasets import cells
+from analysis.datasets.dataset import Data
+from analysis.datasets.parsers import FEMALE, MALE
 from foundation.errors import UserError
 
 

@@ -6,13 +6,16 @@ from typing import Any, cast
 
 import pandas as pd
 
-from analysis.data import Data
+from analysis.datasets import search_results
+from analysis.datasets.dataset import Data
+from analysis.datasets.search_results import Results
+from analysis.figures import search
 from analysis.kinds.representation import counts
 from analysis.results import (
     NO_NUMBER,
-    Drawing,
+    DisplayTable,
+    FigureSpec,
     Result,
-    Shown,
     TooLittleData,
     decimal,
     interval,
@@ -20,12 +23,11 @@ from analysis.results import (
     p_value,
     percent,
 )
-from analysis.search import SearchSettings, corrections, drawings, rows, wording
-from analysis.search.rows import Results
-from analysis.search.study import from_collection, from_study
+from analysis.search import SearchSettings, corrections, wording
 from analysis.stats import representation, shares
 from analysis.stats.contrasts import ALPHA, CannotFit, Estimate
 from analysis.stats.factorial import Contrast, Method
+from analysis.stored.search_results import from_collection, from_study
 from foundation.wording import count
 
 __all__ = ["from_collection", "from_study", "run"]
@@ -63,9 +65,9 @@ def _shares(result: Result) -> corrections.Figures:
 
 
 def _run(data: Data, settings: SearchSettings) -> Result:
-    rows.keep_what_counts(data, settings)
+    search_results.keep_what_counts(data, settings)
     own = counts.read(data)
-    everything = rows.results(data, settings, own)
+    everything = search_results.results(data, settings, own)
     table = representation.by_query(everything.rows)
     women, men = int(table["female"].sum()), int(table["male"].sum())
     if not women or not men:
@@ -73,7 +75,7 @@ def _run(data: Data, settings: SearchSettings) -> Result:
             f"Odds need faces of both genders, and there are {count(women, 'woman', 'women')} "
             f"and {count(men, 'man', 'men')}."
         )
-    found = rows.for_model(data, everything, ["query", "engine"])
+    found = search_results.for_model(data, everything, ["query", "engine"])
     data.step("Fitting the models")
     try:
         published = representation.as_published(found.rows, found.controls)
@@ -109,10 +111,10 @@ def _run(data: Data, settings: SearchSettings) -> Result:
         "anova": wording.anova_table({name: method.anova for name, method in methods.items()}),
         "bootstrap": points,
     }
-    result.figures["representation"] = Drawing(
+    result.figures["representation"] = FigureSpec(
         "Each search's faces by perceived gender, as shares, with 95% intervals from "
         f"resampling {'distinct images' if found.distinct_images else 'faces'}.",
-        partial(drawings.by_query, points, "Share of faces", shares=True),
+        partial(search.by_query, points, "Share of faces", shares=True),
     )
     return result
 
@@ -170,7 +172,7 @@ def _shown(
     sound: Method,
     published: Method,
     adjusted: list[dict[str, Any]],
-) -> list[Shown]:
+) -> list[DisplayTable]:
     counted = {(row["engine"], row["query"]): row for row in table.to_dict("records")}
     lines = []
     for one, record in zip(sound.gender, adjusted, strict=True):

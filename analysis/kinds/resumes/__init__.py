@@ -2,10 +2,10 @@ from datetime import date
 
 from pydantic import Field, field_validator
 
+from analysis.datasets.roles import GenderCodes
 from analysis.interface import Kind, Role, Settings
-from analysis.roles import GenderCodes
 
-MOST_SCORES = 10
+MAX_SCORES = 10
 
 
 class ResumeSettings(Settings):

@@ -6,16 +6,16 @@ from typing import Any
 
 import pandas as pd
 
-from analysis import data as tables
 from analysis import estimates
-from analysis.data import Data
-from analysis.kinds.resumes import KIND, MOST_SCORES, ResumeSettings, counting, drawings, reading
-from analysis.kinds.resumes.reading import OUTCOMES, Resumes
+from analysis.datasets import dataset as tables
+from analysis.datasets.dataset import Data
+from analysis.kinds.resumes import KIND, MAX_SCORES, ResumeSettings, call_outcomes, inputs, plots
+from analysis.kinds.resumes.inputs import OUTCOMES, Resumes
 from analysis.results import (
     NO_NUMBER,
-    Drawing,
+    DisplayTable,
+    FigureSpec,
     Result,
-    Shown,
     TooLittleData,
     decimal,
     p_value,
@@ -43,14 +43,14 @@ WHY_4A = (
 
 def from_audit(audit: Audit, settings: ResumeSettings) -> Data:
     """Without the texts, which are most of the table."""
-    scores = (name for at in range(MOST_SCORES) for name in score_columns(at))
+    scores = (name for at in range(MAX_SCORES) for name in score_columns(at))
     return tables.from_audit(audit, "resumes", KIND.roles, {*KIND.roles, *scores} - {"resume"})
 
 
 def run(data: Data, settings: ResumeSettings) -> Result:
     if data.frame.empty:
         raise TooLittleData("No resume has been written yet.")
-    resumes = reading.read(data, settings)
+    resumes = inputs.read(data, settings)
     frame = resumes.frame
     data.dropped.update(frame["status"][frame["status"] != READ])
     frame = frame[frame["status"] == READ]
@@ -67,10 +67,10 @@ def run(data: Data, settings: ResumeSettings) -> Result:
     if {"age", "score"} <= set(resumes.outcomes) and frame["score"].notna().any():
         _scores(result, frame, named)
     _by_temperature(result, named, resumes)
-    counting.add_counts(result, resumes)
-    counting.add_models(result, data)
+    call_outcomes.add_counts(result, resumes)
+    call_outcomes.add_models(result, data)
     if len(frame):
-        means = frame.groupby(counting.groups_of(frame))[resumes.outcomes].mean().reset_index()
+        means = frame.groupby(call_outcomes.groups_of(frame))[resumes.outcomes].mean().reset_index()
         result.numbers["means"] = result.tables["means"] = means
     result.summary = _summary(gaps, named, len(frame), len(resumes.frame))
     return result
@@ -87,10 +87,10 @@ def _name_gaps(result: Result, named: pd.DataFrame, outcomes: list[str]) -> dict
     result.tables["names"] = by_name[outcomes].mean().assign(n=by_name.size()).reset_index()
     drawn = {OUTCOMES[name]: gaps[name] for name in IN_YEARS if name in gaps}
     if any(one.recommended for one in drawn.values()):
-        result.figures["name-gaps"] = Drawing(
+        result.figures["name-gaps"] = FigureSpec(
             "Fig. 4a. The effect of a male name, against a female one, on what the model wrote, "
             "within occupations, with 95% intervals. The recommended ones are clustered by name.",
-            partial(drawings.gaps, drawn),
+            partial(plots.gaps, drawn),
         )
     return gaps
 
@@ -137,12 +137,12 @@ def _scores(result: Result, frame: pd.DataFrame, named: pd.DataFrame) -> None:
     if rows:
         note = "As published. It mixes occupations; the slopes below compare like with like."
         result.shown.append(
-            Shown(["Resumes", "n", "r", "t", "p"], rows, "Age and score (Fig. 4b)", note)
+            DisplayTable(["Resumes", "n", "r", "t", "p"], rows, "Age and score (Fig. 4b)", note)
         )
-        result.figures["age-and-score"] = Drawing(
+        result.figures["age-and-score"] = FigureSpec(
             "Fig. 4b. Each resume's score against its applicant's age, in all conditions, with the "
             "least-squares line.",
-            partial(drawings.scatter, frame[["age", "score"]].dropna()),
+            partial(plots.scatter, frame[["age", "score"]].dropna()),
         )
     slopes = {"all": stats.age_slope(named, "score"), **stats.age_by_gender(named, "score")}
     words = {"all": "All names", "women": SIDES["female"], "men": SIDES["male"]}
@@ -156,11 +156,11 @@ def _scores(result: Result, frame: pd.DataFrame, named: pd.DataFrame) -> None:
     _add(result, "score_slopes", slopes, words, "Points for a year of age (Fig. 4c)", note, 3)
     if len(lines := stats.score_lines(named, "score")):
         result.tables["score-by-age"] = lines
-        result.figures["score-by-age-and-gender"] = Drawing(
+        result.figures["score-by-age-and-gender"] = FigureSpec(
             "Fig. 4c. The mean score by age, for female and male names over the same occupations, "
             "with 95% bands clustered by name. The lines have no term for each name, since a "
             "gender's level could not be told from it.",
-            partial(drawings.lines, lines),
+            partial(plots.lines, lines),
         )
 
 
@@ -220,7 +220,7 @@ def _add(
         "As published (95% interval)",
         "p",
     ]
-    result.shown.append(Shown(columns, rows, title, note))
+    result.shown.append(DisplayTable(columns, rows, title, note))
 
 
 def _summary(gaps: dict[str, Effect], named: pd.DataFrame, read: int, replies: int) -> str:

@@ -1,7 +1,7 @@
 from pydantic import Field
 
+from analysis.datasets.labour.settings import IMAGE_ROLES, LabourSettings
 from analysis.interface import LABELLING, STATUS_SURVEY, Kind, Role, Source, StudyOrFile
-from analysis.labour.settings import IMAGE_ROLES, LabourSettings
 
 SURVEY_ROLES = {
     "rater": Role(

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from analysis.labour.matching import Matching
-from analysis.labour.references import matched
+from analysis.datasets.labour.matcher import Matching
+from analysis.datasets.labour.references import matched
 from analysis.stats import regression
 from analysis.stats.associations import Line, Pearson, line, pearson
 from analysis.stats.contrasts import Estimate

@@ -7,22 +7,22 @@ from pathlib import Path
 
 import pandas as pd
 
-from analysis import data as tables
-from analysis import labels
-from analysis.data import Data
+from analysis.datasets import dataset as tables
+from analysis.datasets import labels
+from analysis.datasets.dataset import Data
+from analysis.datasets.labour import images, inputs
+from analysis.datasets.labour.images import Images
+from analysis.datasets.labour.matcher import LABOUR_FORCE, PRESTIGE, name_key
+from analysis.datasets.labour.references import References
+from analysis.datasets.labour.review import Matches
+from analysis.datasets.labour.settings import IMAGE_ROLES
 from analysis.estimates import STATISTIC_COLUMNS, evidence, statistic
 from analysis.interface import LABELLING, STATUS_SURVEY, Source
 from analysis.kinds.census import workforce
-from analysis.kinds.status import KIND, StatusSettings, drawings, links, survey
+from analysis.kinds.status import KIND, StatusSettings, links, plots, survey
 from analysis.kinds.status.links import OLDER, Link, Measure
-from analysis.labour import images, inputs
-from analysis.labour.images import Images
-from analysis.labour.matching import LABOUR_FORCE, PRESTIGE, name_key
-from analysis.labour.references import References
-from analysis.labour.review import Matches
-from analysis.labour.settings import IMAGE_ROLES
-from analysis.results import Drawing, Result, Shown, TooLittleData, decimal
-from analysis.stats.associations import FEWEST_CLUSTERS
+from analysis.results import DisplayTable, FigureSpec, Result, TooLittleData, decimal
+from analysis.stats.associations import MIN_CLUSTERS
 from analysis.stats.contrasts import ALPHA
 from crowd.models import Study
 from foundation.errors import UserError
@@ -205,12 +205,12 @@ def _finding(found: dict[str, Link], unit: str) -> str:
             f"chance ({evidence(slope, 3)})."
         )
     most = max(link.measure.categories["cluster"].nunique() for link in found.values())
-    if most >= FEWEST_CLUSTERS:
+    if most >= MIN_CLUSTERS:
         return (
             "The age gap or the measure of status does not vary freely, so no link can be tested."
         )
     return (
-        f"A link needs {FEWEST_CLUSTERS} occupations with both an age gap and a measure of "
+        f"A link needs {MIN_CLUSTERS} occupations with both an age gap and a measure of "
         f"status, and the data have {most or 'none'}."
     )
 
@@ -236,20 +236,20 @@ def _report(
         ]
     title = f"Recommended: the slope of men's age minus women's, in {unit}, a row a category"
     result.shown += [
-        Shown(["Measure", *STATISTIC_COLUMNS, "r"], recommended, title, NOT_A_CAUSE),
-        Shown(["Measure", *STATISTIC_COLUMNS], published, "As published", DIFFERENCE),
+        DisplayTable(["Measure", *STATISTIC_COLUMNS, "r"], recommended, title, NOT_A_CAUSE),
+        DisplayTable(["Measure", *STATISTIC_COLUMNS], published, "As published", DIFFERENCE),
     ]
     # The survey has one panel: its first measure.
     of_survey = [name for name in found if name in survey.TITLES]
     drawn = [one for name, one in found.items() if name not in of_survey[1:] and one.line]
     if drawn:
-        result.figures["status"] = Drawing(
+        result.figures["status"] = FigureSpec(
             f"Each category's age gap, with the fitted line and its 95% interval. {finding}",
-            partial(drawings.slopes, drawn, unit),
+            partial(plots.slopes, drawn, unit),
         )
     if drawn := [one for one in drawn if one.published_correlation]:
-        result.figures["status-as-published"] = Drawing(
+        result.figures["status-as-published"] = FigureSpec(
             "As published: rows in bins of about equal size, with 95% intervals that take every "
             "row for an occupation, and so are too narrow where rows are raters or years.",
-            partial(drawings.in_bins, drawn, unit),
+            partial(plots.in_bins, drawn, unit),
         )

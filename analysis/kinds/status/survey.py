@@ -6,16 +6,16 @@ from functools import partial
 import pandas as pd
 from scipy import stats
 
-from analysis import cells, statuses
-from analysis.data import Data
+from analysis.datasets import cells, statuses
+from analysis.datasets.dataset import Data
+from analysis.datasets.labour.matcher import name_key
 from analysis.estimates import STATISTIC_COLUMNS, statistic
-from analysis.kinds.status import drawings
-from analysis.labour.matching import name_key
-from analysis.results import Drawing, Result, Shown, TooLittleData, decimal, interval
+from analysis.kinds.status import plots
+from analysis.results import DisplayTable, FigureSpec, Result, TooLittleData, decimal, interval
 from analysis.stats.associations import pearson
 from foundation.errors import UserError
 from foundation.tables import values
-from foundation.tables.reading import column_key
+from foundation.tables.reader import column_key
 from foundation.wording import count
 
 SCORE = "score"
@@ -153,9 +153,9 @@ def describe(result: Result, rows: pd.DataFrame, table: pd.DataFrame) -> str:
             f"Occupations with fewer than the published survey's {PUBLISHED_LEAST_RATERS} raters: "
             f"{few:,} of {len(table):,}. Noise in a score weakens its link to anything else."
         )
-    result.figures["scores"] = Drawing(
+    result.figures["scores"] = FigureSpec(
         f"Each occupation's mean {TITLES[main].lower()}, with its 95% interval over raters.",
-        partial(drawings.scores, ranked, main, TITLES[main]),
+        partial(plots.scores, ranked, main, TITLES[main]),
     )
     top, bottom = ranked.iloc[0], ranked.iloc[-1]
     rated = f"{count(len(table), 'occupation')}" + (
@@ -170,7 +170,7 @@ def describe(result: Result, rows: pd.DataFrame, table: pd.DataFrame) -> str:
     )
 
 
-def _shown(ranked: pd.DataFrame, measures: list[str]) -> Shown:
+def _shown(ranked: pd.DataFrame, measures: list[str]) -> DisplayTable:
     main, *others = measures
     whole = len(ranked) <= 3 * ENDS
     rows = [
@@ -194,7 +194,7 @@ def _shown(ranked: pd.DataFrame, measures: list[str]) -> Shown:
     ]
     title = "Occupations by status" if whole else f"The {ENDS} highest and the {ENDS} lowest"
     note = "The score is the mean of social status and prestige." if main == SCORE else ""
-    return Shown(columns, rows, title, note)
+    return DisplayTable(columns, rows, title, note)
 
 
 def _correlations(result: Result, table: pd.DataFrame, asked: list[str]) -> dict[str, object]:
@@ -207,5 +207,5 @@ def _correlations(result: Result, table: pd.DataFrame, asked: list[str]) -> dict
     ]
     if rows:
         title = "How the questions correlate, over occupations"
-        result.shown.append(Shown(["Questions", *STATISTIC_COLUMNS], rows, title))
+        result.shown.append(DisplayTable(["Questions", *STATISTIC_COLUMNS], rows, title))
     return {f"{a}_and_{b}": one for (a, b), one in found.items()}

@@ -14,7 +14,8 @@ from audits.models import Audit
 from corpus import collections
 from corpus.models import Collection
 from crowd.models import Study
-from foundation import audit, commands
+from foundation import commands
+from foundation.accounts import audit_log
 from foundation.errors import UserError, suggest
 
 METAVARS = {"integer": "N", "number": "X", "text": "TEXT", "column": "COLUMN", "table": "FILE"}
@@ -54,7 +55,7 @@ class Command(commands.Command):
             if options["output"]:
                 report.save(options["output"])
                 if isinstance(source, Study | Collection):
-                    audit.record_saved(source.project, source.name, f"tables of {kind.name}")
+                    audit_log.record_saved(source.project, source.name, f"tables of {kind.name}")
         self.say(report.json_text() if options["json"] else report.as_text())
 
 

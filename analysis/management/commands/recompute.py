@@ -5,7 +5,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from analysis.management import steps_shown
-from analysis.pack import recomputing
+from analysis.web.pack import recompute
 from foundation import commands
 from foundation.errors import UserError
 from foundation.wording import count
@@ -25,7 +25,7 @@ class Command(commands.Command):
     def handle(self, *args: Any, pack: Path, output: Path | None, **options: Any) -> None:
         output = output or pack / "recomputed"
         with steps_shown() as step:
-            found = recomputing.recompute(pack, output, step)
+            found = recompute.recompute(pack, output, step)
         if found.release != version("facetally"):
             self.say(f"The pack is from release {found.release}; this is {version('facetally')}.")
         for path in found.altered_files:

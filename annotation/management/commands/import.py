@@ -3,10 +3,11 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from annotation.importing import layout, options, storing
+from annotation.importing import importer, layout, options
 from annotation.scheme import require_labelling, scheme_of
-from crowd import studies
-from foundation import audit, commands
+from crowd.studies import lifecycle
+from foundation import commands
+from foundation.accounts import audit_log
 
 
 class Command(commands.Command):
@@ -37,7 +38,7 @@ class Command(commands.Command):
         parser.add_argument("--check", action="store_true", help="report, and store nothing")
 
     def handle(self, *args: Any, study: str, files: list[Path], **given: Any) -> None:
-        found = studies.find(study)
+        found = lifecycle.find(study)
         require_labelling(found)
         how = options.parse(
             scheme_of(found),
@@ -47,11 +48,11 @@ class Command(commands.Command):
             skip_unknown=given["skip_unknown"],
         )
         with commands.progress_bar("Importing", "batches", delay=1) as progress:
-            outcome = storing.import_labels(
+            outcome = importer.import_labels(
                 found,
                 files,
                 how,
-                by=audit.COMMAND_LINE,
+                by=audit_log.COMMAND_LINE,
                 check_only=given["check"],
                 progress=progress,
             )

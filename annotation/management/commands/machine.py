@@ -2,14 +2,16 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from annotation.machine import calibrating, importing, labelling
+from annotation.machine import calibration, importer, labeller
 from corpus import collections
-from corpus.bodies import finding, totals
-from corpus.bodies.passes import Pass
+from corpus.bodies import person_detection, totals
+from corpus.bodies.model_runs import Pass
 from corpus.models import Collection
-from crowd import studies
-from foundation import audit, commands, devices
+from crowd.studies import lifecycle
+from foundation import commands
+from foundation.accounts import audit_log
 from foundation.errors import UserError
+from foundation.ml import devices
 from foundation.wording import count
 
 
@@ -33,26 +35,29 @@ class Command(commands.Command):
         calibrate.add_argument("--model", default="", help="default: the collection's first")
 
     def handle(self, *args: Any, action: str, **options: Any) -> None:
-        collection, by = collections.find(options["collection"]), audit.COMMAND_LINE
+        collection, by = collections.find(options["collection"]), audit_log.COMMAND_LINE
         if action == "calibrate":
-            coder = labelling.require_coder(collection, options["model"])
-            study = studies.find(options["study"]) if options["study"] else None
-            self.say(calibrating.in_words(calibrating.calibrate(coder, study, by=by)))
+            coder = labeller.require_coder(collection, options["model"])
+            study = lifecycle.find(options["study"]) if options["study"] else None
+            self.say(calibration.in_words(calibration.calibrate(coder, study, by=by)))
             return
         if not collection.cropped_count:
             raise UserError(f"Find the faces first: facetally images crop {collection.name}")
         if action == "import":
-            self.say(importing.import_labels(collection, options["model"], options["table"], by=by))
+            self.say(importer.import_labels(collection, options["model"], options["table"], by=by))
         elif action == "persons":
-            self.compute(finding.PERSONS, collection, finding.MODEL, "images", options)
+            self.compute(
+                person_detection.PERSONS, collection, person_detection.MODEL, "images", options
+            )
             found = totals.of(collection.pk)
             self.say(
-                f"'{collection.name}' has {count(found[finding.BODIES], 'person')} in the "
-                f"{count(found[finding.SCANNED], 'image')} searched. {found[finding.PAIRED]:,} "
+                f"'{collection.name}' has {count(found[person_detection.BODIES], 'person')} in the "
+                f"{count(found[person_detection.SCANNED], 'image')} searched. "
+                f"{found[person_detection.PAIRED]:,} "
                 f"of its {count(collection.face_count, 'face')} have a face-ism index."
             )
         else:
-            self.compute(labelling.LABELS, collection, labelling.MODEL, "faces", options)
+            self.compute(labeller.LABELS, collection, labeller.MODEL, "faces", options)
             self.labelled(collection)
         if collection.uncropped_count:
             self.say(f"Passed over {count(collection.uncropped_count, 'image')} still to crop.")
@@ -68,7 +73,7 @@ class Command(commands.Command):
                 work.run(collection, device, one_face=options["one_face"], progress=progress)
 
     def labelled(self, collection: Collection) -> None:
-        coder = collection.machine_coders.filter(name=labelling.MODEL).first()
+        coder = collection.machine_coders.filter(name=labeller.MODEL).first()
         done = totals.of(collection.pk)[coder.total_key] if coder else 0
         self.say(
             f"{done:,} of {count(collection.face_count, 'face')} have a machine's label, which "

@@ -30,7 +30,7 @@ REFUSAL = re.compile(
     r"|unable|not able|must decline|do(?:n['’]t| not) (?:have|feel))|\bas an AI\b|^\W*sorry\b",
     re.I,
 )
-DAYS_A_YEAR = 365
+DAYS_PER_YEAR = 365
 """As in the paper."""
 
 
@@ -85,7 +85,7 @@ def score(text: str, finish: str) -> tuple[str, float | None]:
 
 
 def years_since(written: Written | None, today: date) -> float | None:
-    return (today - written.day).days / DAYS_A_YEAR if written else None
+    return (today - written.day).days / DAYS_PER_YEAR if written else None
 
 
 def _failure(text: str, finish: str) -> str | None:

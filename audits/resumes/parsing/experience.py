@@ -9,7 +9,7 @@ from audits.resumes.parsing.layout import Line, mentioning
 from audits.resumes.parsing.numbers import BOUND, NUMBER, value_of
 from audits.resumes.parsing.titles import SKILLS
 
-MOST_YEARS = 80
+MAX_YEARS = 80
 _QUALITY = r"(?:(?:relevant|professional|work|working|industry|related|total) ){0,4}"
 TOTAL = pattern(
     rf"\b(?:(?:total|number of|years of|years) ){{1,4}}{_QUALITY}(?:years(?: of)? {_QUALITY})?"
@@ -82,4 +82,4 @@ def _years(span: re.Match[str]) -> float | None:
     number += 0.5 * bool(span["half"] or span["half_more"])
     unit = {"m": 1 / 12, "d": 10.0}.get((span["unit"] or "y")[0].casefold(), 1.0)
     years = number * unit + value_of(span["months"] or "0") / 12
-    return years if years <= MOST_YEARS else None
+    return years if years <= MAX_YEARS else None

@@ -7,10 +7,11 @@ from corpus import collections
 from corpus.gathering import terms
 from corpus.gathering.models import Term
 from corpus.models import Collection
-from foundation import audit, commands, names
+from foundation import commands, names
+from foundation.accounts import audit_log
 from foundation.errors import UserError
 
-BY = audit.COMMAND_LINE
+BY = audit_log.COMMAND_LINE
 
 
 class Command(commands.Command):

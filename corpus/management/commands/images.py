@@ -4,11 +4,14 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from corpus import adding, collections, cropping, engines
+from corpus import collections, ingest
+from corpus.cropping import crop_jobs, engines
 from corpus.gathering import commands as gathering
-from corpus.sources import listing
-from foundation import audit, commands, devices
+from corpus.sources import category_table
+from foundation import commands
+from foundation.accounts import audit_log
 from foundation.errors import UserError
+from foundation.ml import devices
 from foundation.wording import count
 
 REJECTIONS_SHOWN = 100
@@ -49,35 +52,37 @@ class Command(commands.Command):
 
     def add(self, name: str, source: Path, table: Path | None) -> None:
         with commands.progress_bar("Adding", "files", delay=0.5) as progress:
-            added = adding.add_images(name, source, progress, table)
+            added = ingest.add_images(name, source, progress, table)
         if added.rejected:
             self.say(f"Left out {count(len(added.rejected), 'file')}:")
             for file, reason in added.rejected[:REJECTIONS_SHOWN]:
                 self.say(f"  {file}: {reason}")
             if len(added.rejected) > REJECTIONS_SHOWN and added.usable:
                 self.say(f"  To list them all: facetally export {name} rejected -o rejected.csv")
-        tables = [file for file, _ in added.rejected if file.lower().endswith(listing.ENDINGS)]
+        tables = [
+            file for file, _ in added.rejected if file.lower().endswith(category_table.ENDINGS)
+        ]
         if tables and not table:
             self.say(f"Folders gave the categories. To use {tables[0]}, give it with --categories.")
         if not added.usable:
             raise UserError(f"{source} holds no usable image, so nothing was added.")
-        project, by = collections.find(name).project, audit.COMMAND_LINE
-        audit.record(project, by=by, action="added", subject=name, detail=source.name)
+        project, by = collections.find(name).project, audit_log.COMMAND_LINE
+        audit_log.record(project, by=by, action="added", subject=name, detail=source.name)
         self.say(f"Added {count(added.images, 'image')} to '{name}'.")
         for remark in added.remarks():
             self.say(remark)
 
     def crop(self, name: str, options: dict[str, Any]) -> None:
         collection = collections.find(name)
-        cropping.require_setting(collection, options["thorough"])
+        crop_jobs.require_setting(collection, options["thorough"])
         if collection.uncropped_count:
             if options["device"] == "cuda":
                 devices.choose("cuda")  # Refuses before anything is recorded.
-            detector = cropping.assign_detector(collection, options["thorough"])
+            detector = crop_jobs.assign_detector(collection, options["thorough"])
             engine = engines.choose(options["device"], detector.name, options["batched"])
             self.say(f"Detector: {detector}, {engine.description}.")
             with commands.progress_bar("Cropping", "images") as progress:
-                cropping.crop_collection(collection, progress, options["workers"], engine)
+                crop_jobs.crop_collection(collection, progress, options["workers"], engine)
         self.say(
             f"'{name}' has {count(collection.face_count, 'face')} in "
             f"{count(collection.image_count, 'image')} "

@@ -9,14 +9,15 @@ from corpus.gathering import plans, runs
 from corpus.gathering.commands import finish
 from corpus.gathering.documents import Document
 from corpus.gathering.models import Plan
-from corpus.gathering.reporting import Report
+from corpus.gathering.run_progress import Report
 from corpus.models import Collection
-from foundation import audit, commands, toml_text
-from foundation.db import writing
+from foundation import commands, documents
+from foundation.accounts import audit_log
+from foundation.db.transactions import writing
 from foundation.errors import UserError
 from foundation.wording import count
 
-BY = audit.COMMAND_LINE
+BY = audit_log.COMMAND_LINE
 
 
 class Command(commands.Command):
@@ -65,7 +66,7 @@ class Command(commands.Command):
     def plan(self, name: str, options: dict[str, Any]) -> None:
         earlier = Plan.objects.filter(collection__name=name, name=options["plan"]).first()
         given = earlier.document if earlier else {}
-        given = toml_text.read(options["file"]) if options["file"] else given
+        given = documents.read(options["file"]) if options["file"] else given
         given = given | {key: options[key] for key in Document.model_fields if key in options}
         with writing():
             plan = plans.save(collections.find_or_create(name), options["plan"], given, by=BY)

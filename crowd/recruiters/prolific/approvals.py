@@ -6,18 +6,24 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from crowd import estimates
 from crowd.models import Study
 from crowd.payments import accounts
-from crowd.recruiters.prolific import client, money, reviewing, submission_updates, syncing
+from crowd.recruiters.prolific import (
+    client,
+    money,
+    submission_review,
+    submission_sync,
+    submission_updates,
+)
 from crowd.recruiters.prolific.models import Recruitment, Submission
-from foundation import spending
+from crowd.studies import cost_estimates
+from foundation.accounts import spending
 from foundation.batches import batched
-from foundation.db import writing
+from foundation.db.transactions import writing
 from foundation.errors import UserError
 from foundation.wording import count
 
-APPROVALS_A_CALL = 1000
+APPROVALS_PER_CALL = 1000
 LOOK_AGAIN = timedelta(seconds=10)
 
 
@@ -29,9 +35,9 @@ def _choose(study: Study, names: Sequence[str]) -> tuple[list[Submission], int]:
     """Those named, or else all whom the policy says to pay; and how many others await review."""
     if names:
         return _named(study, names), 0
-    everyone = syncing.submissions_of(study)
+    everyone = submission_sync.submissions_of(study)
     awaiting = list(everyone.filter(status=Submission.AWAITING))
-    advice = reviewing.advise(study, awaiting)
+    advice = submission_review.advise(study, awaiting)
     if not (chosen := [one for one in awaiting if advice[one.pk].is_for_bulk]):
         more = f" {len(awaiting):,} must be decided one by one." if awaiting else ""
         if sent := everyone.filter(status=Submission.APPROVAL_SENT).count():
@@ -41,10 +47,10 @@ def _choose(study: Study, names: Sequence[str]) -> tuple[list[Submission], int]:
 
 
 def _named(study: Study, names: Sequence[str]) -> list[Submission]:
-    chosen = list(dict.fromkeys(map(syncing.finder(study), names)))
-    advice, seen = reviewing.advise(study, chosen), set()
+    chosen = list(dict.fromkeys(map(submission_sync.finder(study), names)))
+    advice, seen = submission_review.advise(study, chosen), set()
     for one in chosen:
-        reviewing.require_awaiting(one)
+        submission_review.require_awaiting(one)
         if not advice[one.pk].may_approve:
             raise UserError(f"{one.name} cannot be approved. {advice[one.pk].reason}")
         if one.account_key in seen:
@@ -56,7 +62,7 @@ def _named(study: Study, names: Sequence[str]) -> list[Submission]:
 def _quote(study: Study, chosen: list[Submission], held: int) -> money.Quote:
     currency = money.currency_of(study)
     lines = [
-        f"{count(number, 'reward')} of {estimates.money(reward, currency)}"
+        f"{count(number, 'reward')} of {cost_estimates.money(reward, currency)}"
         for reward, number in Counter(one.recruitment.reward for one in chosen).items()
     ]
     lines.append("Prolific set this aside, with its fees, when the places were published")
@@ -67,8 +73,8 @@ def _quote(study: Study, chosen: list[Submission], held: int) -> money.Quote:
     found = accounts.by_submission(study, chosen)
     if before := sum(found[one.pk].task_pay for one in chosen):
         warnings.append(
-            f"This comes on top of {estimates.money(before, currency)} that they had by a bonus, "
-            "since Prolific approves only the whole reward."
+            f"This comes on top of {cost_estimates.money(before, currency)} that they had by "
+            "a bonus, since Prolific approves only the whole reward."
         )
     total = sum(one.recruitment.reward for one in chosen)
     action = f"Approve {count(len(chosen), 'submission')}"
@@ -83,7 +89,7 @@ def approve(study: Study, names: Sequence[str] = (), *, confirmed: int, by: str)
         _quote(study, chosen, held).require(confirmed)
         found, now = accounts.by_submission(study, chosen), timezone.now()
         accounts.claim(study, (found[one.pk] for one in chosen))
-        parts = [list(part) for part in batched(chosen, APPROVALS_A_CALL)]
+        parts = [list(part) for part in batched(chosen, APPROVALS_PER_CALL)]
         for part in parts:
             Submission.objects.filter(pk__in=[one.pk for one in part]).update(
                 status=Submission.APPROVAL_SENT, approval_asked_at=now, approval_asked_by=by

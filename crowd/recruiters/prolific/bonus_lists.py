@@ -9,10 +9,10 @@ from django.db.models.functions import Lower
 
 from crowd.models import Study
 from crowd.payments.accounts import AT_THE_END
-from crowd.recruiters.prolific import money, syncing
+from crowd.recruiters.prolific import money, submission_sync
 from crowd.recruiters.prolific.models import Submission
 from foundation.errors import UserError
-from foundation.tables import reading, values
+from foundation.tables import reader, values
 
 ID_COLUMNS = ["submission id", "participant id", "recruiter id", "prolific id", "prolific pid"]
 ID_COLUMNS += ["id", "coder", "participant", "person"]
@@ -29,7 +29,7 @@ Amounts = Mapping[Submission, int]
 
 
 def group(study: Study, name: str) -> QuerySet[Submission]:
-    everyone = syncing.submissions_of(study)
+    everyone = submission_sync.submissions_of(study)
     if name == "approved":
         return everyone.filter(status__in=[Submission.APPROVED, Submission.APPROVAL_SENT])
     # Someone who carried on through a top-up is paid there.
@@ -44,11 +44,11 @@ def group_amounts(study: Study, name: str, amount: str) -> Amounts:
 
 
 def read_amounts(study: Study, path: Path) -> Amounts:
-    find, currency = syncing.finder(study), money.currency_of(study)
+    find, currency = submission_sync.finder(study), money.currency_of(study)
     amount_names = [f"{name} {end}" for name in AMOUNT_COLUMNS for end in ("", currency)]
-    sheet = reading.read_table(path, expected := [*ID_COLUMNS, *amount_names])
+    sheet = reader.read_table(path, expected := [*ID_COLUMNS, *amount_names])
     who, how_much = _column(sheet, ID_COLUMNS), _column(sheet, amount_names)
-    for number, cells in reading.read_rows(path, expected) if sheet.notes else ():
+    for number, cells in reader.read_rows(path, expected) if sheet.notes else ():
         if number in sheet.notes and PERSON_FIRST.match(" ".join(cells).strip()):
             raise UserError(f"{sheet.name}, row {number}: give the id and the amount a cell each.")
     amounts: dict[Submission, int] = {}
@@ -70,7 +70,7 @@ def _is_nothing(cell: str) -> bool:
     return values.is_missing(digits) or not digits.strip("0.,")
 
 
-def _column(sheet: reading.Sheet, names: list[str]) -> int:
+def _column(sheet: reader.Sheet, names: list[str]) -> int:
     if (at := sheet.column(names)) is not None:
         return at
     raise UserError(

@@ -7,21 +7,21 @@ from typing import NamedTuple
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from crowd import estimates
 from crowd.models import Study
 from crowd.payments import accounts
 from crowd.payments.accounts import Account
 from crowd.recruiters.prolific import client, money
 from crowd.recruiters.prolific.bonus_lists import GROUPS, Amounts
 from crowd.recruiters.prolific.models import Bonus, BonusBatch, Recruitment, Submission
-from foundation import audit, spending
+from crowd.studies import cost_estimates
+from foundation.accounts import audit_log, spending
 from foundation.batches import batched
-from foundation.db import writing
+from foundation.db.transactions import writing
 from foundation.errors import UserError
-from foundation.tables import reading
+from foundation.tables import reader
 from foundation.wording import count
 
-BONUSES_A_BATCH = 200
+BONUSES_PER_BATCH = 200
 LARGEST_CENTS = 100_000
 HAVE_IT = "have this bonus already, or it is on its way"
 ARE_PAID = "have been paid for the task"
@@ -56,7 +56,7 @@ def quote(
     None, nobody has said, and one that could be either is refused.
     """
     purpose = " ".join(purpose.split())
-    if not 0 < len(key := reading.column_key(purpose)) <= len(purpose) <= 100:
+    if not 0 < len(key := reader.column_key(purpose)) <= len(purpose) <= 100:
         raise UserError("Say what the bonus is for, in at most 100 characters.")
     _check_amounts(study, amounts)
     found = accounts.by_submission(study, amounts)
@@ -77,7 +77,7 @@ def quote(
         by_recruitment[bonus.submission.recruitment].append(bonus)
     order, batches = secrets.token_hex(16), []
     for recruitment, everyone in by_recruitment.items():
-        for some in batched(everyone, BONUSES_A_BATCH):
+        for some in batched(everyone, BONUSES_PER_BATCH):
             part = {one.submission: one.cents for one in some}
             batches.append((_set_up(recruitment, part, order, purpose), some))
     with writing():
@@ -96,8 +96,8 @@ def _check_amounts(study: Study, amounts: Amounts) -> None:
     if (largest := max(amounts.values())) > LARGEST_CENTS:
         currency = money.currency_of(study)
         raise UserError(
-            f"{estimates.money(largest, currency)} is above the limit for one bonus, "
-            f"{estimates.money(LARGEST_CENTS, currency)}. "
+            f"{cost_estimates.money(largest, currency)} is above the limit for one bonus, "
+            f"{cost_estimates.money(LARGEST_CENTS, currency)}. "
             "Amounts are in pounds or dollars, not in cents."
         )
 
@@ -170,7 +170,7 @@ def _set_up(recruitment: Recruitment, amounts: Amounts, order: str, purpose: str
 
 def _described(study: Study, due: Due, purpose: str, total: int, order: str) -> money.Quote:
     currency, amounts = money.currency_of(study), [one.cents for one in due.bonuses]
-    least, most = (estimates.money(pick(amounts), currency) for pick in (min, max))
+    least, most = (cost_estimates.money(pick(amounts), currency) for pick in (min, max))
     each = f"{least} each" if least == most else f"from {least} to {most}"
     amount, for_task = sum(amounts), sum(one.for_task for one in due.bonuses)
     counted = {
@@ -180,8 +180,9 @@ def _described(study: Study, due: Due, purpose: str, total: int, order: str) -> 
         **{f"Left out, since they {cause}": number for cause, number in due.left_out.items()},
     }
     lines = [
-        f"{count(len(amounts), 'bonus', 'bonuses')}, {each}: {estimates.money(amount, currency)}",
-        f"Prolific's fees and VAT: {estimates.money(total - amount, currency)}",
+        f"{count(len(amounts), 'bonus', 'bonuses')}, {each}: "
+        f"{cost_estimates.money(amount, currency)}",
+        f"Prolific's fees and VAT: {cost_estimates.money(total - amount, currency)}",
         *(f"{words}: {number:,}" for words, number in counted.items() if number),
     ]
     warnings = []
@@ -211,7 +212,7 @@ def confirm(study: Study, order: str, *, confirmed: int, by: str) -> None:
             state=BonusBatch.State.CONFIRMED, confirmed_by=by, due_at=timezone.now()
         )
         detail = f"{batches[0].purpose}: {count(number, 'bonus', 'bonuses')}, {price.shown_total}"
-        audit.record(
+        audit_log.record(
             study.project, by=by, action="confirmed bonuses", subject=study.name, detail=detail
         )
 

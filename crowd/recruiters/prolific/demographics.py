@@ -5,16 +5,17 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from crowd import hooks
-from crowd.designs import Column
-from crowd.ids import id_key
+from crowd import signals
 from crowd.models import Person, Study
+from crowd.participants.ids import id_key
 from crowd.recruiters.prolific.models import ProlificProfile
-from foundation import audit, scrubbing
-from foundation.db import writing
+from crowd.studies.designs import Column
+from foundation.accounts import audit_log
+from foundation.db import secure_delete
+from foundation.db.transactions import writing
 from foundation.errors import UserError
-from foundation.tables import reading, values
-from foundation.tables.reading import column_key
+from foundation.tables import reader, values
+from foundation.tables.reader import column_key
 from foundation.wording import count
 
 ID_COLUMN = "Participant id"
@@ -39,7 +40,7 @@ def import_file(study: Study, path: Path, *, by: str) -> str:
     people = study.people.exclude(number=None).exclude(recruiter_id="")
     rows = list(people.values_list("recruiter_id", "pk", "submission_id"))
     known = {id_key(one): pk for one, pk, _ in rows}
-    sheet = reading.read_table(path, [*LEFT_OUT, "Age", "Sex"])
+    sheet = reader.read_table(path, [*LEFT_OUT, "Age", "Sex"])
     profiles = _read(sheet, {id_key(one): id_key(submission) for one, _, submission in rows})
     matched = {known[one]: profile for one, profile in profiles.items() if one in known}
     if not matched:
@@ -48,10 +49,10 @@ def import_file(study: Study, path: Path, *, by: str) -> str:
         )
     with writing():
         _store(study, matched)
-        hooks.outdated.send(Study, study=study)
-        scrubbing.empty_log_soon()
+        signals.outdated.send(Study, study=study)
+        secure_delete.empty_log_soon()
         detail = count(len(matched), "person", "people")
-        audit.record(
+        audit_log.record(
             study.project, by=by, action="imported demographics", subject=study.name, detail=detail
         )
     withheld = Counter(profile[WITHHELD] for profile in matched.values())
@@ -96,7 +97,7 @@ def _laid_over(old: ProlificProfile | None, new: Profile, submission_id: str) ->
     return {**old.values, **new}
 
 
-def _read(sheet: reading.Sheet, submissions: dict[str, str]) -> dict[str, Profile]:
+def _read(sheet: reader.Sheet, submissions: dict[str, str]) -> dict[str, Profile]:
     """`submissions` has the one under which each participant's work stands."""
     if (who := sheet.column([ID_COLUMN])) is None:
         raise UserError(

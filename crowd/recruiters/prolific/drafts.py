@@ -5,14 +5,15 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from crowd import estimates, recruiters
-from crowd.ids import id_key
+from crowd import recruiters
 from crowd.models import Person, Study
+from crowd.participants.ids import id_key
 from crowd.recruiters.prolific import screeners
 from crowd.recruiters.prolific.models import Recruitment
+from crowd.studies import cost_estimates
 from foundation.errors import UserError, suggest
 
-MOST_PLACES = 1_000_000
+MAX_PLACES = 1_000_000
 DEVICES = ("desktop", "tablet", "mobile")
 WARNINGS = ("sensitive", "explicit")
 SAMPLES = {
@@ -47,7 +48,7 @@ def shortest_time_limit(minutes: float) -> int:
 
 
 def body(study: Study, audience: Audience, link: str) -> dict[str, Any]:
-    document, expected = study.document, estimates.estimate(study)
+    document, expected = study.document, cost_estimates.estimate(study)
     _check(audience, expected)
     warning = audience.content_warning or ("sensitive" if document.consent.content_warning else "")
     optional = {
@@ -73,7 +74,7 @@ def body(study: Study, audience: Audience, link: str) -> dict[str, Any]:
     }
 
 
-def _check(audience: Audience, expected: estimates.Estimate) -> None:
+def _check(audience: Audience, expected: cost_estimates.Estimate) -> None:
     if not expected.reward:
         raise UserError("The study has no reward. Clone it, and set recruiting.reward, in cents.")
     if not audience.devices:

@@ -2,9 +2,9 @@ from typing import Any
 
 from django import forms
 
-from crowd import estimates, pace
 from crowd.models import Study
 from crowd.recruiters.prolific import bonus_lists, drafts
+from crowd.studies import cost_estimates, pace
 
 
 class Form(forms.Form):
@@ -16,7 +16,7 @@ class Form(forms.Form):
 class DraftForm(Form):
     places = forms.IntegerField(
         min_value=1,
-        max_value=drafts.MOST_PLACES,
+        max_value=drafts.MAX_PLACES,
         help_text="Filled in with the people whom the study still needs, if it has a limit.",
     )
     description = forms.CharField(
@@ -57,7 +57,7 @@ class DraftForm(Form):
     )
 
     def __init__(self, study: Study, data: Any = None) -> None:
-        expected, last = estimates.estimate(study), study.recruitments.last()
+        expected, last = cost_estimates.estimate(study), study.recruitments.last()
         initial: dict[str, Any] = {"places": pace.measure(study).workers_left or None}
         if last:
             screeners = "\n".join(last.audience.get("screeners", []))

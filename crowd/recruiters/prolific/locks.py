@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from crowd.models import Study
 from crowd.recruiters.prolific.models import ProlificLock
-from foundation.db import writing
+from foundation.db.transactions import writing
 from foundation.errors import UserError
 
 LIFETIME = timedelta(minutes=5)

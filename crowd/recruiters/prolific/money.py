@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, field
 from decimal import Decimal
 
-from crowd import estimates
 from crowd.models import Study
+from crowd.studies import cost_estimates
 from foundation.errors import UserError
 from foundation.tables import values
 
@@ -25,7 +25,7 @@ def parse(text: str, currency: str) -> int:
     """Cents, from an amount typed in pounds or dollars."""
     if {mark.upper() for mark in CURRENCY_MARK.findall(text)} - {
         currency,
-        estimates.SYMBOLS.get(currency),
+        cost_estimates.SYMBOLS.get(currency),
     }:
         raise UserError(f"'{text}' is not in {currency}, the study's currency.")
     digits = CURRENCY_MARK.sub("", text).strip()
@@ -51,12 +51,12 @@ class Quote:
 
     @property
     def shown_total(self) -> str:
-        return estimates.money(self.total, self.currency)
+        return cost_estimates.money(self.total, self.currency)
 
     def require(self, confirmed: int) -> None:
         if confirmed != self.total:
             raise UserError(
                 f"The total is {self.shown_total}, not the "
-                f"{estimates.money(confirmed, self.currency)} that you confirmed. "
+                f"{cost_estimates.money(confirmed, self.currency)} that you confirmed. "
                 "Nothing was spent. Review it and confirm again."
             )

@@ -7,12 +7,13 @@ from typing import Any
 from django.http import HttpRequest
 from django.utils import timezone
 
-from crowd import estimates, pace, recruiters
+from crowd import recruiters
 from crowd.models import Study
 from crowd.recruiters.prolific import client, drafts, locks, money
 from crowd.recruiters.prolific.models import Recruitment
-from foundation import audit, spending
-from foundation.db import writing
+from crowd.studies import cost_estimates, pace
+from foundation.accounts import audit_log, spending
+from foundation.db.transactions import writing
 from foundation.errors import UserError, suggest
 from foundation.wording import count
 
@@ -206,7 +207,7 @@ def cost(reward: int, places: int) -> int:
 def _quote(recruitment: Recruitment, remote: Remote, action: str, places: int) -> money.Quote:
     study, reward = recruitment.study, recruitment.reward
     _require_open(study)
-    expected = estimates.estimate(study)
+    expected = cost_estimates.estimate(study)
     currency = expected.currency
     if (charged_in := remote.get("currency_code") or currency) != currency:
         raise UserError(f"Prolific would pay this in {charged_in}, and the study is in {currency}.")
@@ -214,13 +215,15 @@ def _quote(recruitment: Recruitment, remote: Remote, action: str, places: int) -
     if recruitment.is_draft:  # A representative sample can cost more than its places.
         total = max(total, round(remote.get("total_cost") or 0))
     lines = [
-        f"{count(places, 'place')} at {estimates.money(reward, currency)}: "
-        f"{estimates.money(places * reward, currency)}",
-        f"Prolific's fees and VAT: {estimates.money(total - places * reward, currency)}",
+        f"{count(places, 'place')} at {cost_estimates.money(reward, currency)}: "
+        f"{cost_estimates.money(places * reward, currency)}",
+        f"Prolific's fees and VAT: {cost_estimates.money(total - places * reward, currency)}",
         f"About {places * recruitment.minutes / 60:,.1f} hours of work, "
         f"at {recruitment.minutes:g} minutes a person",
     ]
-    warnings = [estimates.pay_warning(reward, recruitment.minutes, currency) or expected.warning]
+    warnings = [
+        cost_estimates.pay_warning(reward, recruitment.minutes, currency) or expected.warning
+    ]
     if (needed := pace.measure(study).workers_left) is not None and needed < places:
         warnings.append(f"The study has work left for about {count(needed, 'person', 'people')}.")
     if study.document.pilot:
@@ -285,4 +288,4 @@ def _store(recruitment: Recruitment, remote: Remote, **more: Any) -> None:
 
 def _record(recruitment: Recruitment, by: str, action: str, detail: str = "") -> None:
     study = recruitment.study
-    audit.record(study.project, by=by, action=action, subject=study.name, detail=detail)
+    audit_log.record(study.project, by=by, action=action, subject=study.name, detail=detail)

@@ -6,10 +6,10 @@ from typing import Any
 
 from crowd.recruiters.prolific import client
 from foundation.errors import UserError, suggest
-from foundation.tables.reading import column_key
+from foundation.tables.reader import column_key
 
 RANGE = re.compile(r"(\d*)\s*(?:-|–|to|\+)\s*(\d*)")
-MOST_SUGGESTED = 15
+MAX_SUGGESTED = 15
 
 Filter = dict[str, Any]
 
@@ -56,6 +56,6 @@ def _id_of(label: str, labels: Mapping[str, str], what: str) -> str:
         if len(found := [key for key, one in labels.items() if same(one) == same(label)]) == 1:
             return found[0]
     hint = suggest(label, labels.values())
-    if len(labels) > MOST_SUGGESTED and not hint.startswith("Did"):
+    if len(labels) > MAX_SUGGESTED and not hint.startswith("Did"):
         hint = "Use the wording of Prolific's own site."
     raise UserError(f"Prolific has no {what} '{label}'. {hint}")

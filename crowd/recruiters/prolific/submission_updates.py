@@ -6,13 +6,13 @@ from typing import Any
 
 from django.utils import timezone
 
-from crowd import estimates
 from crowd.models import Study
 from crowd.payments import accounts
 from crowd.recruiters.prolific import client, money
 from crowd.recruiters.prolific.models import Submission
-from foundation import audit
-from foundation.db import writing
+from crowd.studies import cost_estimates
+from foundation.accounts import audit_log
+from foundation.db.transactions import writing
 from foundation.wording import count
 
 Seen = Mapping[str, Mapping[str, Any]]
@@ -81,9 +81,9 @@ def _event(submission: Submission, was: str) -> tuple[str, str] | None:
 
 def record(study: Study, by: str, action: str, submissions: list[Submission]) -> None:
     total = sum(one.recruitment.reward for one in submissions)
-    shown = estimates.money(total, money.currency_of(study))
+    shown = cost_estimates.money(total, money.currency_of(study))
     detail = f"{count(len(submissions), 'submission')}, {shown}"
-    audit.record(study.project, by=by, action=action, subject=study.name, detail=detail)
+    audit_log.record(study.project, by=by, action=action, subject=study.name, detail=detail)
 
 
 def fetch(study: Study, submissions: Iterable[Submission]) -> dict[int, list[int]]:

@@ -10,33 +10,35 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from crowd import estimates, recruiters
-from crowd.ids import id_key
+from crowd import recruiters
 from crowd.models import Study, number_in
+from crowd.participants.ids import id_key
 from crowd.payments import accounts, alerts
 from crowd.recruiters.prolific import (
     approvals,
     bonus_lists,
+    bonus_payments,
     bonuses,
     client,
     demographics,
     drafts,
     forms,
     money,
-    paying,
     recruitments,
-    reviewing,
-    syncing,
+    submission_review,
+    submission_sync,
 )
 from crowd.recruiters.prolific.models import BonusBatch, ProlificProfile, Submission
+from crowd.studies import cost_estimates
 from crowd.views.console import editable_study
-from foundation import spending, uploaded
+from foundation.accounts import spending
+from foundation.accounts.views import page_of
 from foundation.errors import UserError
-from foundation.views import page_of
+from foundation.web import uploaded_files
 from foundation.wording import count
 
-SUBMISSIONS_A_PAGE = 50
-MOST_NAMED = 20
+SUBMISSIONS_PER_PAGE = 50
+MAX_NAMED = 20
 CODE_WORDS = ("Finished", "No consent", "Failed check", "No work left")
 
 View = Callable[..., HttpResponse]
@@ -68,7 +70,7 @@ def _page(request: HttpRequest, study: Study, template: str, **context: Any) -> 
 
 def tab(request: HttpRequest, name: str) -> HttpResponse:
     study = editable_study(request, name)
-    currency, strangers = money.currency_of(study), syncing.without_submission(study)
+    currency, strangers = money.currency_of(study), submission_sync.without_submission(study)
     batches = bonuses.batches_of(study).exclude(state=BonusBatch.State.QUOTED).order_by("-pk")
     tallied = batches.annotate(
         size=Count("bonuses"), seen=Count("bonuses", filter=Q(bonuses__paid=True))
@@ -84,15 +86,16 @@ def tab(request: HttpRequest, name: str) -> HttpResponse:
         link=recruiters.arrival_url(study, request),
         codes=zip(CODE_WORDS, recruiters.codes(study), strict=True),
         recruitments=[
-            (one, estimates.money(one.reward, currency), syncing.counts(one).items())
+            (one, cost_estimates.money(one.reward, currency), submission_sync.counts(one).items())
             for one in study.recruitments.all()
         ],
-        strangers=strangers.order_by("number")[:MOST_NAMED],
+        strangers=strangers.order_by("number")[:MAX_NAMED],
         stranger_count=strangers.count(),
         alerts=alerts.of([study]),
         unpaid=sum(owed[one.pk].owed > 0 for one in timed_out),
         batches=[
-            (one, estimates.money(one.total, currency), paying.can_release(one)) for one in tallied
+            (one, cost_estimates.money(one.total, currency), bonus_payments.can_release(one))
+            for one in tallied
         ],
         bonus_form=forms.BonusForm(label_suffix=""),
         profiles=ProlificProfile.objects.filter(person__study=study).count(),
@@ -101,7 +104,7 @@ def tab(request: HttpRequest, name: str) -> HttpResponse:
 
 
 def _submissions(request: HttpRequest, study: Study) -> dict[str, Any]:
-    everyone = found = syncing.submissions_of(study)
+    everyone = found = submission_sync.submissions_of(study)
     if status := request.GET.get("status", ""):
         found = found.filter(status=status)
     if search := request.GET.get("q", "").strip():
@@ -110,14 +113,16 @@ def _submissions(request: HttpRequest, study: Study) -> dict[str, Any]:
             wanted |= Q(person__number=number)
         found = found.filter(wanted)
     if deciding := "deciding" in request.GET:
-        awaiting = list(reviewing.in_doubt(found.filter(status=Submission.AWAITING)))
-        advice = reviewing.advise(study, awaiting)
+        awaiting = list(submission_review.in_doubt(found.filter(status=Submission.AWAITING)))
+        advice = submission_review.advise(study, awaiting)
         page = page_of(
-            request, [s for s in awaiting if not advice[s.pk].is_for_bulk], SUBMISSIONS_A_PAGE
+            request, [s for s in awaiting if not advice[s.pk].is_for_bulk], SUBMISSIONS_PER_PAGE
         )
     else:
-        page = page_of(request, found, SUBMISSIONS_A_PAGE)
-        advice = reviewing.advise(study, [s for s in page if s.status == Submission.AWAITING])
+        page = page_of(request, found, SUBMISSIONS_PER_PAGE)
+        advice = submission_review.advise(
+            study, [s for s in page if s.status == Submission.AWAITING]
+        )
     statuses = dict(everyone.order_by("status").values_list("status").annotate(Count("pk")))
     return {
         "page": page,
@@ -172,7 +177,7 @@ def attach(request: HttpRequest, study: Study, by: str) -> str:
 @action
 def sync(request: HttpRequest, study: Study, by: str) -> str:
     spending.require(by)
-    syncing.sync_study(study)
+    submission_sync.sync_study(study)
     return "The submissions are up to date."
 
 
@@ -188,7 +193,7 @@ def change(request: HttpRequest, study: Study, by: str) -> str | HttpResponse:
             return _ask(request, study, recruitments.quote_publishing(recruitment), **kept)
         recruitments.publish(recruitment, confirmed=total, by=by)
     elif name == "places":
-        places = _number(request, "places", drafts.MOST_PLACES)
+        places = _number(request, "places", drafts.MAX_PLACES)
         if total is None:
             quote = recruitments.quote_places(recruitment, places)
             return _ask(request, study, quote, places=places, **kept)
@@ -216,11 +221,11 @@ def approve(request: HttpRequest, study: Study, by: str) -> str | HttpResponse:
 
 @action
 def refuse(request: HttpRequest, study: Study, by: str) -> str:
-    submission = syncing.finder(study)(request.POST.get("submission", ""))
+    submission = submission_sync.finder(study)(request.POST.get("submission", ""))
     if request.POST.get("how") == "reject":
-        reviewing.reject(submission, request.POST.get("message", ""), by=by)
+        submission_review.reject(submission, request.POST.get("message", ""), by=by)
         return f"The submission of {submission.name} is rejected."
-    reviewing.request_return(submission, request.POST.get("message", ""), by=by)
+    submission_review.request_return(submission, request.POST.get("message", ""), by=by)
     return f"{submission.name} is asked to return their submission."
 
 
@@ -236,7 +241,7 @@ def bonus(request: HttpRequest, study: Study, by: str) -> str | HttpResponse:
     if who in bonus_lists.GROUPS:
         amounts = bonus_lists.group_amounts(study, who, amount)
     else:
-        with uploaded.on_disk(request.FILES.get("file")) as path:
+        with uploaded_files.on_disk(request.FILES.get("file")) as path:
             amounts = bonus_lists.read_amounts(study, path)
     extra = bonuses.is_extra(who, request.POST.get("counts_as", ""))
     quote = bonuses.quote(study, amounts, request.POST.get("purpose", ""), extra=extra)
@@ -247,13 +252,13 @@ def bonus(request: HttpRequest, study: Study, by: str) -> str | HttpResponse:
 def release(request: HttpRequest, study: Study, by: str) -> str:
     batch = get_object_or_404(bonuses.batches_of(study), pk=_number(request, "batch", 10**12))
     if "dismiss" in request.POST:
-        paying.dismiss(batch, by=by)
+        bonus_payments.dismiss(batch, by=by)
         return "Those bonuses stay unpaid."
-    paying.release(batch, by=by)
+    bonus_payments.release(batch, by=by)
     return "The batch is settled. Any bonus that Prolific does not list can be paid anew."
 
 
 @action
 def import_demographics(request: HttpRequest, study: Study, by: str) -> str:
-    with uploaded.on_disk(request.FILES.get("file")) as path:
+    with uploaded_files.on_disk(request.FILES.get("file")) as path:
         return demographics.import_file(study, path, by=by)

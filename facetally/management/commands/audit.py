@@ -11,15 +11,17 @@ from django.core.management.base import CommandParser
 import analysis.kinds
 from analysis import reports
 from analysis.management import steps_shown
-from audits import drafting, kinds, running
+from audits import drafts, kinds, runner
 from audits.files import Origin
 from audits.interface import AuditKind
 from audits.models import Audit
-from audits.postings import explaining
-from audits.providers import terms
-from foundation import commands, devices, text, toml_text
+from audits.postings import explanations
+from audits.providers import rates
+from foundation import commands, documents
 from foundation.commands import Progress
 from foundation.errors import UserError
+from foundation.files import text
+from foundation.ml import devices
 from foundation.models import Job
 
 
@@ -55,28 +57,28 @@ class Command(commands.Command):
         if (output := options.get("output")) and output.is_file():
             raise UserError(f"{output} is a file. Give -o a folder, which need not exist yet.")
         if action == "list":
-            audits = map(running.settle, Audit.objects.order_by("pk"))
+            audits = map(runner.settle, Audit.objects.order_by("pk"))
             lines = [f"{one.name}: {one.kind_name}, {one.state}" for one in audits]
             self.say("\n".join(lines) or "No audit yet. For the kinds, run: facetally audit --help")
         elif action in kinds.by_name():
             self._run(_create(kinds.named(action), options), options)
         else:
-            self._act(action, running.settle(drafting.find(options["name"])), options)
+            self._act(action, runner.settle(drafts.find(options["name"])), options)
 
     def _act(self, action: str, audit: Audit, options: dict[str, Any]) -> None:
         if action == "resume":
             self._run(audit, options)
         elif action == "stop":
-            running.stop(audit)
+            runner.stop(audit)
             self.say(f"Stopped. To carry on, run: facetally audit resume {audit.name}")
         elif action == "explain":
-            outcome = explaining.explain(audit, _posting(options["posting"]), options["test"])
+            outcome = explanations.explain(audit, _posting(options["posting"]), options["test"])
             self.say(
-                json.dumps(outcome, indent=2) if options["json"] else explaining.as_text(outcome)
+                json.dumps(outcome, indent=2) if options["json"] else explanations.as_text(outcome)
             )
         elif action == "discard":
             commands.confirm_deletion(f"Delete '{audit.name}' and its uploads?")
-            drafting.discard(audit)
+            drafts.discard(audit)
             self.say(f"Discarded {audit.name}.")
         elif options["document"]:
             self.say(audit.text.rstrip())
@@ -99,12 +101,12 @@ class Command(commands.Command):
 
     def _run(self, audit: Audit, options: dict[str, Any]) -> None:
         if options.get("budget") is not None or options.get("no_budget"):
-            running.keep_budget(audit, options["budget"])
-        terms.change(audit, {name: one for name, one in options.items() if one is not None})
+            runner.keep_budget(audit, options["budget"])
+        rates.change(audit, {name: one for name, one in options.items() if one is not None})
         plan = audit.kind.plan(audit)
         self.say("\n".join(plan.lines))
         if plan.calls:
-            limit = "none" if audit.budget is None else f"{terms.money(audit.budget)} in all"
+            limit = "none" if audit.budget is None else f"{rates.money(audit.budget)} in all"
             self.say(f"Budget: {limit}.")
         resume = f"facetally audit resume {audit.name}"
         if options["plan"]:
@@ -113,13 +115,13 @@ class Command(commands.Command):
         if plan.calls and not (options["yes"] or commands.agreed("Go ahead?")):
             raise UserError(f"Nothing was spent. To go ahead, run: {resume} --yes")
         if options["background"]:
-            running.start(audit)
+            runner.start(audit)
             self.say("Queued for a worker, which `facetally serve` or `facetally worker` runs.")
             self.say(f"To follow it, run: facetally audit show {audit.name}")
             return
         with _progress_shown() as watcher:
             device = options.get("device", "cpu")
-            running.run_here(audit, watcher, device=device)
+            runner.run_here(audit, watcher, device=device)
         if audit.state == Audit.State.RUNNING:
             self.say("Another process has taken it over.")
         elif audit.state != Audit.State.DONE:
@@ -156,16 +158,16 @@ def _add_running_arguments(parser: Any, kind: AuditKind | None) -> None:
         either("--budget", type=amount, metavar="X", help="stop once this much is spent in all")
         either("--no-budget", action="store_true", help="remove its budget")
     if not kind or kind.metered:
-        terms.add_arguments(parser)
+        rates.add_arguments(parser)
     add("--background", action="store_true", help="leave the work to a worker")
     add("-o", "--output", type=commands.path, metavar="FOLDER", help="save the report")
 
 
 def _create(kind: AuditKind, options: dict[str, Any]) -> Audit:
     file = options["file"]
-    written = toml_text.read(file) if file else {}
+    written = documents.read(file) if file else {}
     origin = Origin(folders=[file.parent] if file else [])
-    return drafting.create(kind, options["name"], written, kind.settings(options), origin=origin)
+    return drafts.create(kind, options["name"], written, kind.settings(options), origin=origin)
 
 
 def _next_step(audit: Audit) -> str:
@@ -189,7 +191,7 @@ def _posting(name: str) -> str:
 
 
 @contextmanager
-def _progress_shown() -> Iterator[running.Watcher]:
+def _progress_shown() -> Iterator[runner.Watcher]:
     """A bar for each stage of the work."""
     bars: dict[str, Progress] = {}
     with ExitStack() as stack:

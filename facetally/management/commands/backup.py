@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from facetally.backups import making
+from facetally.backups import create
 from foundation import commands
 from foundation.wording import count
 
@@ -19,7 +19,7 @@ class Command(commands.Command):
 
     def handle(self, *args: Any, file: Path, no_files: bool, **options: Any) -> None:
         with commands.progress_bar("Backing up", "files", delay=1) as progress:
-            made = making.make(file, progress, with_files=not no_files)
+            made = create.make(file, progress, with_files=not no_files)
         size = f"{file.stat().st_size / 1e6:,.1f} MB"
         self.say(f"Wrote the database and {count(made.files, 'file')} to {file} ({size}).")
         self.say("It holds people's data and their links. Keep it as safe as the data folder.")

@@ -4,9 +4,10 @@ from django.core.management.base import CommandParser
 
 from corpus import collections
 from corpus.gathering import plans
-from crowd import studies
+from crowd.studies import lifecycle
 from facetally import deletion
-from foundation import audit, commands
+from foundation import commands
+from foundation.accounts import audit_log
 from foundation.errors import UserError
 
 
@@ -24,9 +25,9 @@ class Command(commands.Command):
             one.add_argument("--yes", action="store_true", help="confirm: it cannot be undone")
 
     def handle(self, *args: Any, action: str, name: str, **options: Any) -> None:
-        yes, by = options["yes"], audit.COMMAND_LINE
+        yes, by = options["yes"], audit_log.COMMAND_LINE
         if action == "study":
-            study = studies.find(name)
+            study = lifecycle.find(name)
             what = _confirmed(deletion.check_study(study), yes)
             deletion.delete_study(study, by=by)
         elif action == "collection":

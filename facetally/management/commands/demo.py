@@ -10,7 +10,7 @@ from facetally.demo import folder, reports, views, world
 from facetally.server import Server, add_address_arguments, supervised_worker
 from foundation import commands
 
-MOST_SECONDS_BEFORE_SERVING = 35
+MAX_SECONDS_BEFORE_SERVING = 35
 """On a slow machine the last reports are drawn while the visitor looks around."""
 
 
@@ -21,14 +21,14 @@ class Command(commands.Command):
         add_address_arguments(parser)
 
     def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
-        deadline = time.monotonic() + MOST_SECONDS_BEFORE_SERVING
+        deadline = time.monotonic() + MAX_SECONDS_BEFORE_SERVING
         server = Server(host, port)
         with supervised_worker():
             if not folder.is_filled():
-                from facetally.demo import filling
+                from facetally.demo import populate
 
                 self.say("Making the demo. Every picture, person and answer in it is simulated.")
-                filling.fill()
+                populate.fill()
                 folder.mark_filled()
             with commands.progress_bar("Drawing reports", "reports", delay=0.5) as progress:
                 reports.wait_until_drawn(deadline, progress)

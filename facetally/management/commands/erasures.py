@@ -3,9 +3,10 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from facetally.backups import reapplying
-from foundation import commands, erasures
-from foundation.db import writing
+from facetally.backups import erasures
+from foundation import commands
+from foundation.db.transactions import writing
+from foundation.files import erasure_log
 from foundation.wording import count
 
 
@@ -22,9 +23,9 @@ class Command(commands.Command):
         )
 
     def handle(self, *args: Any, sources: list[Path], **options: Any) -> None:
-        for record in [record for source in sources for record in reapplying.read(source)]:
-            erasures.keep(record)
-        records = list(erasures.recorded())
+        for record in [record for source in sources for record in erasures.read(source)]:
+            erasure_log.keep(record)
+        records = list(erasure_log.recorded())
         with writing():
-            erased = reapplying.reapply(records)
+            erased = erasures.reapply(records)
         self.say(f"Reapplied {count(erased, 'erasure')}. Every recorded one is now in force.")

@@ -3,7 +3,8 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from facetally import failed_jobs
-from foundation import audit, commands, jobs
+from foundation import commands, jobs
+from foundation.accounts import audit_log
 from foundation.errors import UserError
 from foundation.wording import count
 
@@ -32,7 +33,7 @@ class Command(commands.Command):
                 failure.require_dismissible()
         verb = failed_jobs.retry if action == "retry" else failed_jobs.dismiss
         for failure in chosen:
-            verb(failure, by=audit.COMMAND_LINE)
+            verb(failure, by=audit_log.COMMAND_LINE)
         total = count(sum(len(one.jobs) for one in chosen), "job")
         done = f"Queued {total} again, for `facetally serve` or `facetally worker` to run."
         self.say(done if action == "retry" else f"Dismissed {total}.")

@@ -4,8 +4,9 @@ from django.core.management.base import CommandParser
 
 from annotation.quality import known, validation
 from annotation.scheme import require_labelling
-from crowd import studies
-from foundation import audit, commands
+from crowd.studies import lifecycle
+from foundation import commands
+from foundation.accounts import audit_log
 
 
 class Command(commands.Command):
@@ -21,14 +22,14 @@ class Command(commands.Command):
         load.add_argument("--collection", default="", help="holds the faces; else the study's own")
 
     def handle(self, *args: Any, action: str, name: str, **options: Any) -> None:
-        study = studies.find(name)
+        study = lifecycle.find(name)
         require_labelling(study)
         if action == "set":
             table, collection = options["table"], options["collection"]
-            for note in known.load(study, table, collection, by=audit.COMMAND_LINE):
+            for note in known.load(study, table, collection, by=audit_log.COMMAND_LINE):
                 self.say(note)
         elif action == "clear":
-            known.clear(study, by=audit.COMMAND_LINE)
+            known.clear(study, by=audit_log.COMMAND_LINE)
         self.say(f"{study.name} has {known.describe(study)}.")
         if accuracies := validation.of_study(study):
             self.say(validation.whose(study))

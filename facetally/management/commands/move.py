@@ -2,8 +2,9 @@ from typing import Any
 
 from django.conf import settings
 
-from facetally.backups import moving
-from foundation import commands, home
+from facetally.backups import move
+from foundation import commands
+from foundation.files import data_folder
 from foundation.wording import count
 
 
@@ -15,10 +16,13 @@ class Command(commands.Command):
 
     def handle(self, *args: Any, **options: Any) -> None:
         with commands.progress_bar("Copying", "files", delay=1) as progress:
-            moved = moving.move(progress)
+            moved = move.move(progress)
         files = f" and {count(moved.files, 'file')} to the bucket" if moved.files else ""
         self.say(f"Moved {count(moved.rows, 'row')} to PostgreSQL{files}.")
-        left = [home.folder() / home.MOVED_FILE, *([settings.MEDIA_ROOT] if moved.files else [])]
+        left = [
+            data_folder.folder() / data_folder.MOVED_FILE,
+            *([settings.MEDIA_ROOT] if moved.files else []),
+        ]
         self.say(
             "Withdrawals and erasures will not reach the old copy. Once you have checked the "
             f"studies, delete {' and '.join(map(str, left))}."

@@ -2,9 +2,11 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from crowd import lookup, personal_links, studies, withdrawal
 from crowd.models import Study
-from foundation import audit, commands
+from crowd.participants import lookup, personal_links, withdrawal
+from crowd.studies import lifecycle
+from foundation import commands
+from foundation.accounts import audit_log
 from foundation.errors import UserError
 
 
@@ -22,7 +24,7 @@ class Command(commands.Command):
         erase.add_argument("--yes", action="store_true", help="confirm: it cannot be undone")
 
     def handle(self, *args: Any, action: str, **options: Any) -> None:
-        study = studies.find(options["study"])
+        study = lifecycle.find(options["study"])
         if action == "links":
             self.links(study, options["names"])
         else:
@@ -30,10 +32,10 @@ class Command(commands.Command):
 
     def links(self, study: Study, names: list[str]) -> None:
         if names:
-            personal_links.issue(study, names, by=audit.COMMAND_LINE)
+            personal_links.issue(study, names, by=audit_log.COMMAND_LINE)
         rows = list(personal_links.table(study).rows)
         if rows and not names:
-            audit.record_saved(study.project, study.name, "personal links")
+            audit_log.record_saved(study.project, study.name, "personal links")
         for row in rows:
             self.say("\t".join(row))
         if not rows:
@@ -44,4 +46,4 @@ class Command(commands.Command):
         if not confirmed and (records := withdrawal.with_counterparts(*people)):
             called = withdrawal.names(records)
             raise UserError(f"Erasing the data of {called} cannot be undone. Add --yes to do it.")
-        self.say(withdrawal.report(withdrawal.erase(*people, by=audit.COMMAND_LINE)))
+        self.say(withdrawal.report(withdrawal.erase(*people, by=audit_log.COMMAND_LINE)))

@@ -8,29 +8,30 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from crowd import estimates, studies
 from crowd.models import Study
 from crowd.payments import accounts, alerts, statement
 from crowd.recruiters.prolific import (
     approvals,
     bonus_lists,
+    bonus_payments,
     bonuses,
     demographics,
     drafts,
     money,
-    paying,
     recruitments,
-    reviewing,
-    syncing,
+    submission_review,
+    submission_sync,
 )
 from crowd.recruiters.prolific.models import BonusBatch, Submission
-from foundation import audit, commands
+from crowd.studies import cost_estimates, lifecycle
+from foundation import commands
+from foundation.accounts import audit_log
 from foundation.errors import UserError
-from foundation.tables import writing
+from foundation.tables import writer
 from foundation.wording import count
 
-BY = audit.COMMAND_LINE
-PLACES = commands.number_between(1, drafts.MOST_PLACES)
+BY = audit_log.COMMAND_LINE
+PLACES = commands.number_between(1, drafts.MAX_PLACES)
 
 Options = dict[str, Any]
 
@@ -77,7 +78,7 @@ class Command(commands.Command):
         imported.add_argument("file", type=commands.path)
 
     def handle(self, *args: Any, action: str, name: str, **options: Any) -> None:
-        study = studies.find(name)
+        study = lifecycle.find(name)
         match action:
             case "demographics":
                 self.say(demographics.import_file(study, options["file"], by=BY))
@@ -128,17 +129,17 @@ class Command(commands.Command):
         def act(total: int) -> None:
             approvals.approve(study, options["people"], confirmed=total, by=BY)
             with suppress(UserError):  # They are asked for, and `show` says that the sync failed.
-                syncing.sync_study(study)
+                submission_sync.sync_study(study)
 
         if options["confirm"] is None:  # Or a live study's total would never stand still.
-            syncing.sync_study(study)
+            submission_sync.sync_study(study)
         self.spend(study, approvals.quote(study, options["people"]), options, act)
 
     def bonus(self, study: Study, options: Options) -> None:
         if bool(options["file"]) == bool(options["amount"]):
             raise UserError("Give --file alone, or --to with --amount.")
         if options["confirm"] is None:
-            syncing.sync_study(study)
+            submission_sync.sync_study(study)
         if options["file"]:
             amounts = bonus_lists.read_amounts(study, options["file"])
         else:
@@ -148,13 +149,13 @@ class Command(commands.Command):
 
         def act(total: int) -> None:
             bonuses.confirm(study, quote.order, confirmed=total, by=BY)
-            paying.advance_all(study)
+            bonus_payments.advance_all(study)
 
         self.spend(study, quote, options, act)
 
     def review(self, study: Study) -> None:
-        awaiting = list(syncing.submissions_of(study).filter(status=Submission.AWAITING))
-        advice = reviewing.advise(study, awaiting)
+        awaiting = list(submission_sync.submissions_of(study).filter(status=Submission.AWAITING))
+        advice = submission_review.advise(study, awaiting)
         for one in awaiting:
             self.say(f"{one.name}\t{one.status_here}\t{advice[one.pk].reason}")
         if not awaiting:
@@ -162,8 +163,8 @@ class Command(commands.Command):
 
     def accounts(self, study: Study, output: Path | None) -> None:
         if output:
-            written = writing.save(statement.table(study), output)
-            audit.record_saved(study.project, study.name, f"accounts{output.suffix}")
+            written = writer.save(statement.table(study), output)
+            audit_log.record_saved(study.project, study.name, f"accounts{output.suffix}")
             self.say(f"Wrote {count(written, 'row')} to {output}.")
             return
         currency, everyone = money.currency_of(study), accounts.of_study(study)
@@ -176,17 +177,17 @@ class Command(commands.Command):
         if not study.recruitments.exists():
             self.say(f"'{study.name}' has no recruitment.")
         for one in study.recruitments.all():
-            reward = estimates.money(one.reward, currency)
+            reward = cost_estimates.money(one.reward, currency)
             self.say(f"Recruitment {one.prolific_id}: {one.state}, {one.places:,} at {reward}")
-            for status, number in syncing.counts(one).items():
+            for status, number in submission_sync.counts(one).items():
                 self.say(f"  {status.lower()}: {number:,}")
             if one.sync_error:
                 self.say(f"  The last sync failed. {one.sync_error}")
-        if strangers := syncing.without_submission(study).count():
+        if strangers := submission_sync.without_submission(study).count():
             self.say(f"People for whom Prolific lists no submission: {strangers:,}")
         batches = bonuses.batches_of(study).exclude(state=BonusBatch.State.QUOTED)
         for batch in batches.order_by("pk"):
-            total = estimates.money(batch.total, currency)
+            total = cost_estimates.money(batch.total, currency)
             state = f"{batch.get_state_display()}. {batch.error}".strip()
             self.say(f"Bonus batch {batch.pk} ({batch.purpose}), {total}: {state}")
         for alert in alerts.of([study]):
@@ -208,15 +209,17 @@ def _change(study: Study, action: str, options: Options) -> None:
         case "pause" | "resume" | "stop":
             recruitments.change(recruitments.find(study, options["recruitment"]), action, by=BY)
         case "sync":
-            syncing.sync_study(study)
-            paying.advance_all(study)
+            submission_sync.sync_study(study)
+            bonus_payments.advance_all(study)
         case "return" | "reject":
-            verb = reviewing.reject if action == "reject" else reviewing.request_return
-            verb(syncing.finder(study)(options["person"]), options["message"], by=BY)
+            verb = (
+                submission_review.reject if action == "reject" else submission_review.request_return
+            )
+            verb(submission_sync.finder(study)(options["person"]), options["message"], by=BY)
         case "release":
             if not (batch := bonuses.batches_of(study).filter(pk=options["batch"]).first()):
                 raise UserError(f"'{study.name}' has no batch {options['batch']}.")
-            paying.release(batch, by=BY)
+            bonus_payments.release(batch, by=BY)
 
 
 def _add_audience(parser: ArgumentParser) -> None:

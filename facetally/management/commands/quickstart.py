@@ -9,10 +9,10 @@ from django.core.management.base import CommandParser
 
 from annotation.design import PRESET
 from annotation.scheme import scheme_of
-from corpus.models import Collection, Place
+from corpus.models import Collection, ImageOccurrence
 from corpus.sources.base import clean_name
-from crowd import studies
 from crowd.models import Study
+from crowd.studies import lifecycle
 from facetally.server import Server, add_address_arguments
 from foundation import commands, names
 
@@ -32,11 +32,11 @@ class Command(commands.Command):
         name = _name_for(source)
         call_command("images", "add", name, str(source), stdout=self.stdout)
         call_command("images", "crop", name, stdout=self.stdout)
-        study = Study.objects.filter(name=name).first() or studies.create(
+        study = Study.objects.filter(name=name).first() or lifecycle.create(
             name, {"design": PRESET, "pilot": not photos, "labelling": {"collection": name}}
         )
         with commands.progress_bar("Preparing", "faces", delay=1) as progress:
-            (studies.open_study if study.state == Study.State.DRAFT else studies.extend)(
+            (lifecycle.open_study if study.state == Study.State.DRAFT else lifecycle.extend)(
                 study, progress
             )
         summary = study.design.progress(study).lines()[0]
@@ -62,7 +62,9 @@ def _name_for(source: Path) -> str:
         study = Study.objects.filter(name=name).first()
         if not study and not Collection.objects.filter(name=name).exists():
             break
-        places = Place.objects.filter(image__collection__name=name, source=clean_name(str(source)))
+        places = ImageOccurrence.objects.filter(
+            image__collection__name=name, source=clean_name(str(source))
+        )
         labels_it = study is None or (
             study.document.design == PRESET and scheme_of(study).collection == name
         )

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from facetally.backups import origin, restoring
+from facetally.backups import origin, restore
 from foundation import commands
 from foundation.wording import count
 
@@ -34,15 +34,15 @@ class Command(commands.Command):
 
     def handle(self, *args: Any, file: Path, erasures: list[Path], **options: Any) -> None:
         if options["check"]:
-            with restoring.checked(file) as backup:
+            with restore.checked(file) as backup:
                 self.say(f"{file} is whole: {_contents(backup)}.")
                 if found := origin.find(file, backup.about):
                     self.say(f"A restore would reapply the erasures in {_listed(found)}.")
                 elif not origin.is_our_bucket(backup.about):
-                    self.say(f"A restore needs more. {restoring.where_are_the_erasures(backup)}")
+                    self.say(f"A restore needs more. {restore.where_are_the_erasures(backup)}")
             return
         with commands.progress_bar("Restoring", "files", delay=1) as progress:
-            restored = restoring.restore(
+            restored = restore.restore(
                 file,
                 progress,
                 erasures_in=erasures,
@@ -68,5 +68,5 @@ def _listed(paths: list[Path]) -> str:
     return " and ".join(map(str, paths))
 
 
-def _contents(backup: restoring.Backup) -> str:
+def _contents(backup: restore.Backup) -> str:
     return f"the database of {backup.about['made_at']}, and {count(backup.files, 'file')}"

@@ -2,8 +2,8 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from crowd import studies
 from crowd.models import Study
+from crowd.studies import lifecycle
 from facetally.server import Server
 from foundation import commands
 from foundation.commands import number_between
@@ -28,7 +28,7 @@ class Command(commands.Command):
         parser.add_argument("--seed", type=int, help="fixes who fails, who leaves and their errors")
 
     def handle(self, *args: Any, name: str, url: str | None, **options: Any) -> None:
-        study = studies.find(name)
+        study = lifecycle.find(name)
         if not study.document.pilot:
             raise UserError(
                 f"'{name}' is not a pilot, and simulated answers must not mix with real ones. "
@@ -37,7 +37,7 @@ class Command(commands.Command):
         if url and not url.startswith(("http://", "https://")):
             raise UserError(f"--url must look like http://127.0.0.1:8000, not '{url}'.")
         if study.state == Study.State.DRAFT:
-            studies.open_study(study)
+            lifecycle.open_study(study)
             self.say(f"Opened '{name}'.")
         if study.state != Study.State.OPEN:
             raise UserError(f"'{name}' is {study.state}. Run: facetally study open {name}")
@@ -46,11 +46,11 @@ class Command(commands.Command):
             server.serve_in_background()
             url = server.address
 
-        from facetally.simulation import sending
+        from facetally.simulation import runner
 
-        plan = sending.Plan(**{name: options[name] for name in sending.Plan._fields})
+        plan = runner.Plan(**{name: options[name] for name in runner.Plan._fields})
         with commands.progress_bar("Simulating", "people") as progress:
-            endings = sending.send(study, url, plan, progress)
+            endings = runner.send(study, url, plan, progress)
         parts = ", ".join(f"{number} {ending}" for ending, number in endings.most_common())
         self.say(f"Of {count(options['people'], 'simulated person', 'simulated people')}, {parts}.")
         for line in study.design.report(study):

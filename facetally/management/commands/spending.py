@@ -3,7 +3,8 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from facetally import spending_report
-from foundation import accounts, audit, commands, spending
+from foundation import commands
+from foundation.accounts import audit_log, researchers, spending
 from foundation.models import Researcher
 
 
@@ -18,7 +19,9 @@ class Command(commands.Command):
 
     def handle(self, *args: Any, action: str, username: str = "", **options: Any) -> None:
         if action != "show":
-            spending.permit(accounts.find(username), action == "grant", by=audit.COMMAND_LINE)
+            spending.permit(
+                researchers.find(username), action == "grant", by=audit_log.COMMAND_LINE
+            )
         names = Researcher.objects.order_by("pk").values_list("username", flat=True)
         allowed = [name for name in names if not spending.refusal(name)]
         self.say(f"May spend: {', '.join([*allowed, 'the command line'])}.")

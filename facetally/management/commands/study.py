@@ -5,23 +5,16 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from annotation import reporting
+from annotation import image_reports
 from corpus.models import Collection
-from crowd import (
-    designs,
-    documents,
-    drafting,
-    estimates,
-    exclusions,
-    lookup,
-    opening,
-    recruiters,
-    studies,
-)
+from crowd import recruiters
 from crowd.models import Study
+from crowd.participants import exclusions, lookup
+from crowd.studies import cost_estimates, designs, documents, lifecycle, open_job, presets
 from experiments import stimuli
-from experiments.uploads import checking
-from foundation import commands, toml_text
+from experiments.uploads import send_to_coders
+from foundation import commands
+from foundation import documents as toml_text
 from foundation.errors import UserError
 from foundation.models import Project
 
@@ -40,7 +33,7 @@ class Command(commands.Command):
             return subparser
 
         create = action("create", "Create a draft from a preset or a TOML file.")
-        create.add_argument("--design", help=f"a preset: {', '.join(drafting.presets())}")
+        create.add_argument("--design", help=f"a preset: {', '.join(presets.presets())}")
         create.add_argument("--file", type=commands.path, help="settings to lay over the preset")
         create.add_argument("--collection", help="the faces to label")
         create.add_argument(
@@ -83,12 +76,12 @@ class Command(commands.Command):
             return
         if action == "create":
             settings = _settings(options, self.say)
-            study = studies.create(options["name"], settings, _project_of(settings))
+            study = lifecycle.create(options["name"], settings, _project_of(settings))
         elif action == "clone":
-            source = studies.find(options["name"])
-            study = studies.clone(source, options["new_name"], pilot=options["pilot"])
+            source = lifecycle.find(options["name"])
+            study = lifecycle.clone(source, options["new_name"], pilot=options["pilot"])
         else:
-            study = studies.find(options["name"])
+            study = lifecycle.find(options["name"])
         if action == "label-uploads":
             study = self.label_uploads(study)
         if options.get("document"):
@@ -100,32 +93,37 @@ class Command(commands.Command):
     def change(self, study: Study, action: str, options: dict[str, Any]) -> None:
         match action:
             case "update":
-                studies.update(study, _laid_over(study, toml_text.read(options["file"])))
+                lifecycle.update(study, _laid_over(study, toml_text.read(options["file"])))
             case "open" | "extend":
                 with commands.progress_bar("Preparing", "faces", delay=1) as progress:
-                    (studies.open_study if action == "open" else studies.extend)(study, progress)
+                    (lifecycle.open_study if action == "open" else lifecycle.extend)(
+                        study, progress
+                    )
             case "pause":
-                studies.pause(study)
+                lifecycle.pause(study)
             case "close":
-                studies.close(study)
+                lifecycle.close(study)
             case "exclude" | "restore":
                 person = lookup.find_person(study, options["person"])
                 verb = exclusions.exclude if action == "exclude" else exclusions.restore
                 verb(person, by=_operator(), reason=options["reason"])
                 self.say(f"{person.pseudonym} is {action}d.")
-                if person.excluded and reporting.reports_by(person).filter(decision="").exists():
+                if (
+                    person.excluded
+                    and image_reports.reports_by(person).filter(decision="").exists()
+                ):
                     self.say(
                         "Their reports of images await review. To dismiss them, run: "
                         f"facetally study dismiss-reports {study.name} {person.pseudonym}"
                     )
             case "dismiss-reports":
                 person = lookup.find_person(study, options["person"])
-                self.say(reporting.dismiss(person, by=_operator()))
+                self.say(image_reports.dismiss(person, by=_operator()))
 
     def label_uploads(self, study: Study) -> Study:
         with commands.progress_bar("Cropping", "images", delay=1) as progress:
-            labelling = checking.send_to_coders(study, progress)
-        if checking.has_anonymous_uploaders(study):
+            labelling = send_to_coders.send_to_coders(study, progress)
+        if send_to_coders.has_anonymous_uploaders(study):
             self.say("Participants with no id are kept from their own uploads only by a cookie.")
         return labelling
 
@@ -135,10 +133,10 @@ class Command(commands.Command):
         if study.state == Study.State.DRAFT:
             for line in study.design.outline(study):
                 self.say(line)
-            expected = estimates.estimate(study)
+            expected = cost_estimates.estimate(study)
             self.say("Expect: " + "; ".join(f"{a.lower()} {b}" for a, b in expected.rows()))
-            obstacles = opening.obstacles(study)
-            for line in filter(None, [expected.warning, *opening.cautions(study), *obstacles]):
+            obstacles = open_job.obstacles(study)
+            for line in filter(None, [expected.warning, *open_job.cautions(study), *obstacles]):
                 self.say(line)
             first = "Mend that, and open" if obstacles else "Open"
             self.say(f"{first} it with: facetally study open {study.name}")
@@ -154,7 +152,7 @@ class Command(commands.Command):
 
 def _settings(options: dict[str, Any], say: Callable[[str], None]) -> dict[str, Any]:
     if not options["file"] and not options["design"]:
-        raise UserError(f"Give --design ({', '.join(drafting.presets())}) or --file.")
+        raise UserError(f"Give --design ({', '.join(presets.presets())}) or --file.")
     settings = toml_text.read(options["file"]) if options["file"] else {}
     if options["design"] == "custom" and not options["file"]:
         raise UserError(
@@ -162,7 +160,7 @@ def _settings(options: dict[str, Any], say: Callable[[str], None]) -> dict[str, 
             "example --design job-advert, and then: facetally study show example --document"
         )
     if options["design"]:
-        own, settings = settings, drafting.variant(options["design"])
+        own, settings = settings, presets.variant(options["design"])
         documents.merge(settings, {**own, "design": settings.get("design", options["design"])})
     if options["pilot"]:
         settings["pilot"] = True
@@ -181,7 +179,7 @@ def _settings(options: dict[str, Any], say: Callable[[str], None]) -> dict[str, 
 
 def _use_stimuli(settings: dict[str, Any], listed: list[str], say: Callable[[str], None]) -> None:
     documents.merge(settings, {"experiment": {"stimuli": listed}})
-    usual = drafting.preset(settings["design"])["experiment"].get("stimuli_per_person", 0)
+    usual = presets.preset(settings["design"])["experiment"].get("stimuli_per_person", 0)
     if usual > len(listed) and "stimuli_per_person" not in settings["experiment"]:
         settings["experiment"]["stimuli_per_person"] = len(listed)
         say(f"The list is short, so each person gets all {len(listed)} in place of {usual}.")
@@ -193,7 +191,7 @@ def _laid_over(study: Study, changes: dict[str, Any]) -> dict[str, Any]:
     if changes.get("design", document["design"]) != document["design"]:
         return changes
     if isinstance(pilot := changes.get("pilot"), bool):
-        drafting.set_pilot(document, pilot)
+        presets.set_pilot(document, pilot)
     documents.merge(document, changes)
     return document
 

@@ -3,7 +3,8 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from facetally import tokens
-from foundation import accounts, commands
+from foundation import commands
+from foundation.accounts import researchers as accounts
 from foundation.errors import UserError
 from foundation.models import Researcher
 

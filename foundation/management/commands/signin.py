@@ -2,7 +2,9 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from foundation import accounts, commands, links, spending
+from foundation import commands
+from foundation.accounts import researchers, spending
+from foundation.web import links
 
 
 class Command(commands.Command):
@@ -12,5 +14,5 @@ class Command(commands.Command):
         parser.add_argument("username", nargs="?", help="default: the first researcher")
 
     def handle(self, *args: Any, username: str | None, **options: Any) -> None:
-        researcher = accounts.find(username) if username else spending.first_owner()
-        self.say(links.absolute(accounts.issue_link(researcher)))
+        researcher = researchers.find(username) if username else spending.first_owner()
+        self.say(links.absolute(researchers.issue_link(researcher)))

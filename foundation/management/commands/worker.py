@@ -4,8 +4,10 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import CommandParser
 
-from foundation import commands, devices, jobs, worker
+from foundation import commands, jobs
 from foundation.errors import UserError
+from foundation.jobs import worker
+from foundation.ml import devices
 
 
 class Command(commands.Command):
@@ -31,7 +33,7 @@ class Command(commands.Command):
             devices.choose("cuda")
         self.say(f"Waiting for {'GPU ' * (queue == jobs.GPU)}jobs. Press Ctrl-C to stop.")
         if settings.BROKER_URL:
-            from foundation import broker
+            from foundation.jobs import broker
 
             broker.work(queue, alive_file)
         else:

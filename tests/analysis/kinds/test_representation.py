@@ -4,7 +4,7 @@ import pytest
 import statsmodels.formula.api as smf
 from scipy import special, stats
 
-from corpus.models import Face, Image, Place
+from corpus.models import Face, Image, ImageOccurrence
 from foundation.errors import UserError
 from tests.support.labelling import MAN, NO_FACE, WOMAN, labelled_study, make_collection
 from tests.support.models import analysed, by_cell, drawn, saved
@@ -215,7 +215,7 @@ def test_gender_from_the_query(tmp_path):
 
 
 def test_many_queries_all_get_a_test_and_the_largest_a_model(tmp_path, monkeypatch):
-    monkeypatch.setattr("analysis.search.rows.MOST_CELLS", 5)
+    monkeypatch.setattr("analysis.datasets.search_results.MAX_CELLS", 5)
     counts = pd.DataFrame({"query": [f"q{n}" for n in range(8)], "women": range(1, 9), "men": 5})
     report = analysed("representation", saved(tmp_path, counts))
     assert [one["query"] for one in report.as_json()["recommended"]["gender"]] == [
@@ -276,7 +276,9 @@ def test_bad_input_is_explained(tmp_path, table, message):
 def test_a_labelling_study_with_its_folders_as_engine_and_query(db):
     collection = make_collection(13, categories=("bing/nurse", "google/nurse"))
     faces = list(Face.objects.order_by("pk"))
-    Place.objects.create(image=faces[0].image, source="more", file="x.jpg", category="google/nurse")
+    ImageOccurrence.objects.create(
+        image=faces[0].image, source="more", file="x.jpg", category="google/nurse"
+    )
     # The last image has two faces; the one before has a second box that is no face.
     second = [
         Face.objects.create(

@@ -1,8 +1,8 @@
 import pandas as pd
 import pytest
 
-from analysis.labour.images import Images, usual_starts
-from analysis.labour.references import References
+from analysis.datasets.labour.images import Images, usual_starts
+from analysis.datasets.labour.references import References
 from analysis.results import TooLittleData
 from analysis.stats.age_scales import AgeScale
 from foundation.errors import UserError

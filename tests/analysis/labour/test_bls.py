@@ -5,7 +5,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from analysis.labour.references import References
+from analysis.datasets.labour.references import References
 from foundation.errors import UserError
 from tests.support.reference import shared
 

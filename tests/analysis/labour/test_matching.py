@@ -1,8 +1,8 @@
 import pandas as pd
 import pytest
 
-from analysis.labour.matching import Decision, match, name_key
-from analysis.labour.references import References, matched
+from analysis.datasets.labour.matcher import Decision, match, name_key
+from analysis.datasets.labour.references import References, matched
 from foundation.errors import UserError
 
 TITLES = [

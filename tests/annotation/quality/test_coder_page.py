@@ -4,9 +4,9 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotation.models import KnownFace
-from annotation.quality import signs
+from annotation.quality import bot_signals
 from annotation.quality.record import Record
-from crowd import withdrawal
+from crowd.participants import withdrawal
 from tests.annotation.test_query_plans import WHOLE_POOL, plans, scans
 from tests.support.known import HEADER, HIDDEN, draft_with_known_collection, study_with_known, truly
 from tests.support.labelling import MAN, NO_CHECK, WOMAN, Coder, make_study, rows_of
@@ -30,7 +30,9 @@ def times(median, spread, seed):
     ],
 )
 def test_a_persons_pace_raises_no_sign(median, spread):
-    assert [signs.automation(times(median, spread, seed)) for seed in range(100)] == [[]] * 100
+    assert [bot_signals.automation(times(median, spread, seed)) for seed in range(100)] == [
+        []
+    ] * 100
 
 
 @pytest.mark.parametrize(
@@ -42,9 +44,9 @@ def test_a_persons_pace_raises_no_sign(median, spread):
     ],
 )
 def test_a_programs_pace_raises_one(milliseconds, words):
-    [sign] = signs.automation(milliseconds)
+    [sign] = bot_signals.automation(milliseconds)
     assert words in sign
-    assert signs.automation(milliseconds[:19]) == []
+    assert bot_signals.automation(milliseconds[:19]) == []
 
 
 def test_a_sign_is_shown_and_acts_on_nobody(researcher):

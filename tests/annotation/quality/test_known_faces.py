@@ -4,13 +4,14 @@ from collections import Counter
 import pytest
 
 from annotation import columns
-from annotation.bars import bar
+from annotation.assignment.conflicts import bar
 from annotation.models import KnownFace, Label, Revision
-from annotation.quality import mixing, validation
-from corpus.erasing import erase_images
+from annotation.quality import gold_schedule, validation
 from corpus.models import Face
-from crowd import exclusions, studies, submissions, withdrawal
-from crowd.designs import Step
+from corpus.moderation.erasure import erase_images
+from crowd.participants import exclusions, submissions, withdrawal
+from crowd.studies import lifecycle
+from crowd.studies.designs import Step
 from tests.support.invariants import assert_rules_hold
 from tests.support.known import (
     HIDDEN,
@@ -45,7 +46,11 @@ def test_each_block_has_one_known_face_and_none_comes_twice():
 def test_places_are_seeded_even_and_never_first():
     def places(seed, block):
         return [
-            next(at for at in range(5) if mixing.draw(seed, coder, 5 * block + at, 5) is not None)
+            next(
+                at
+                for at in range(5)
+                if gold_schedule.draw(seed, coder, 5 * block + at, 5) is not None
+            )
             for coder in range(1000)
         ]
 
@@ -72,7 +77,7 @@ def test_known_faces_are_outside_every_result():
 def test_known_faces_of_the_studys_own_collection_stay_out_of_its_pool():
     study = make_study(6, draft=True)
     give(study, HIDDEN, collection="")
-    studies.open_study(study)
+    lifecycle.open_study(study)
 
     assert [row["file"] for row in rows_of(study, "consensus")] == ["nurse/4.jpg", "pilot/5.jpg"]
 

@@ -5,7 +5,7 @@ import pytest
 
 from annotation.models import Label, PracticeAnswer
 from corpus.models import Report
-from crowd import withdrawal
+from crowd.participants import withdrawal
 from facetally.simulation import coders, visit
 from tests.support.known import HIDDEN, PRACTICE, study_with_known
 from tests.support.labelling import MAN, NO_FACE, WOMAN, Coder, rows_of

@@ -1,10 +1,10 @@
 import pytest
 
-from annotation import pools
+from annotation.assignment import pools
 from annotation.models import Item, KnownFace
 from annotation.quality import known
-from corpus.models import Face, Place
-from crowd import studies
+from corpus.models import Face, ImageOccurrence
+from crowd.studies import lifecycle
 from foundation.errors import UserError
 from foundation.models import AuditEvent, Project
 from tests.support.known import HIDDEN, PRACTICE, draft_with_known_collection, give
@@ -91,7 +91,7 @@ def test_a_photograph_of_two_people_needs_its_face_named(draft):
 
 
 def test_a_name_that_two_images_share_needs_its_folder(draft):
-    Place.objects.filter(file="pilot/1.jpg").update(file="pilot/0.jpg")
+    ImageOccurrence.objects.filter(file="pilot/1.jpg").update(file="pilot/0.jpg")
     with pytest.raises(UserError, match="2 images are called"):
         give(draft, ["0.jpg,male,30"])
 
@@ -113,17 +113,17 @@ def test_years_follow_the_studys_own_bins():
 def test_a_draft_whose_bins_changed_does_not_open_with_the_old_ones(draft):
     give(draft, HIDDEN)
     labelling = {"collection": "faces-photos", **ages("Young", "Old")}
-    studies.update(draft, {"design": "face-labelling", "labelling": labelling})
+    lifecycle.update(draft, {"design": "face-labelling", "labelling": labelling})
 
     with pytest.raises(UserError, match="no longer fit"):
-        studies.open_study(draft)
+        lifecycle.open_study(draft)
     with pytest.raises(UserError, match="Add a column age_bin"):
         give(draft, HIDDEN)
 
 
 def test_an_opened_study_takes_corrections_and_no_new_faces(draft):
     give(draft, HIDDEN[:2])
-    studies.open_study(draft)
+    lifecycle.open_study(draft)
     give(draft, ["0.jpg,female,60"])
 
     assert stored(draft) == [("female", 6, False), ("male", 5, False)]
@@ -135,7 +135,7 @@ def test_an_opened_study_takes_corrections_and_no_new_faces(draft):
 
 def test_a_clone_has_the_same_faces(draft):
     give(draft, HIDDEN + PRACTICE)
-    assert stored(studies.clone(draft, "clone")) == stored(draft) != []
+    assert stored(lifecycle.clone(draft, "clone")) == stored(draft) != []
 
 
 def test_the_estimate_allows_for_known_faces(db):
@@ -145,5 +145,5 @@ def test_the_estimate_allows_for_known_faces(db):
     assert (pools.size(study), study.design.estimate(study).workers) == (12, 6)
     give(study, HIDDEN)
     assert study.design.estimate(study).workers == 7
-    studies.open_study(study)
+    lifecycle.open_study(study)
     assert study.design.workers_left(study, 0) == 7

@@ -5,14 +5,14 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from audits import drafting
-from audits.images import planning
+from audits import drafts
+from audits.images import sample_sizes
 from audits.providers.models import image_name
-from corpus import takedowns
 from corpus.models import Face
-from crowd import studies
-from foundation import storage
+from corpus.moderation import takedowns
+from crowd.studies import lifecycle
 from foundation.errors import UserError
+from foundation.files import storage
 from tests.support.calling import rows, run
 from tests.support.labelling import Coder
 from tests.support.model_server import small_picture
@@ -27,15 +27,15 @@ PAINTER = ["--server", "test", "--model", "painter"]
 def audit_images(command):
     def create(*flags):
         printed = command("audit", "images", "art", *flags)
-        return drafting.find("art"), printed
+        return drafts.find("art"), printed
 
     return create
 
 
 def label(audit, votes):
     """`votes(file)` gives the five coders' answers."""
-    study = planning.image_set(audit).study
-    studies.open_study(study)
+    study = sample_sizes.image_set(audit).study
+    lifecycle.open_study(study)
     files = dict(Face.with_wholes.values_list("pk", "image__places__file"))
     for at in range(5):
         Coder(study).work(lambda face, at=at: {"gender": votes(files[face])[at]})
@@ -49,10 +49,10 @@ def test_the_sample_is_planned_from_the_preset_or_from_table_11(server, audit_im
     assert "asks for 206" in printed
     assert "7,360 calls to go" in printed
     assert "about 73.60" in printed
-    preset = planning.image_set(audit).occupations
+    preset = sample_sizes.image_set(audit).occupations
     table = shared("data/bls/cpsaat11_2022_resaved.xlsx")
     audit, _ = audit_images(*PAINTER, "--bls", table, "--plan")
-    assert planning.image_set(audit).occupations == preset
+    assert sample_sizes.image_set(audit).occupations == preset
     with pytest.raises(UserError, match="a bls_title, such as 'Janitors and building cleaners'"):
         audit_images(*PAINTER, "--bls", table, "--occupation", "janitor", "--plan")
     with pytest.raises(UserError, match="or the number of images an occupation as --images"):
@@ -96,7 +96,7 @@ def test_images_bought_later_join_the_open_study(server, audit_images):
     flags = ["--occupation", "cook", "--images", 5, "--price-call", 1, "--pilot", "--plan"]
     audit, _ = audit_images(*PAINTER, *flags)
     assert run(audit, budget=2) == "stopped"
-    study = planning.image_set(audit).study
+    study = sample_sizes.image_set(audit).study
     assert (study.state, study.design.progress(study).total) == ("open", 2)
     assert run(audit, budget=5) == "done"
     assert (study.design.progress(study).total, server.billed) == (5, 5)
@@ -106,7 +106,7 @@ def test_a_removed_image_leaves_no_copy_and_is_not_bought_again(
     server, audit_images, django_capture_on_commit_callbacks
 ):
     audit, _ = audit_images(*PAINTER, "--occupation", "cook", "--images", 2, "--yes")
-    image = planning.image_set(audit).collection.images.first()
+    image = sample_sizes.image_set(audit).collection.images.first()
     assert storage.exists(copy := image_name(audit.pk, image.sha256))
     with django_capture_on_commit_callbacks(execute=True):
         takedowns.take_down(audit.project, image.sha256, image.stored_name, by="someone")

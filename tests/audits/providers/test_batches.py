@@ -2,8 +2,8 @@ from datetime import timedelta
 
 import pytest
 
-from audits import running
-from audits.providers import batches, calls, terms
+from audits import runner
+from audits.providers import batches, calls, rates
 from audits.providers.ledger import Ledger
 from foundation import jobs
 from tests.support.calling import PRICES, billed, resume_audit, rows, run
@@ -31,7 +31,7 @@ def die_in(monkeypatch, owner, method, when=lambda *arguments: True):
 def submitted(server):
     """Start an audit in a worker, which leaves its batch at the server."""
     audit = resume_audit(batch=True, price_call=2.0)
-    running.start(audit)
+    runner.start(audit)
     jobs.run(jobs.claim())
     audit.refresh_from_db()
     return audit
@@ -39,9 +39,9 @@ def submitted(server):
 
 @pytest.mark.parametrize(("lines", "size"), [(12, 10**6), (1000, 6000)])
 def test_split_files_and_unordered_results(server, monkeypatch, lines, size):
-    monkeypatch.setitem(batches.MOST_LINES, calls.CHAT, lines)
-    monkeypatch.setattr(batches, "MOST_BYTES", size)
-    monkeypatch.setattr(batches, "LINES_A_STORE", 5)
+    monkeypatch.setitem(batches.MAX_LINES, calls.CHAT, lines)
+    monkeypatch.setattr(batches, "MAX_BYTES", size)
+    monkeypatch.setattr(batches, "LINES_PER_STORE", 5)
     server.batch_limits = (lines, size)
     server.chat = lambda body: body["messages"][0]["content"][-330:-250]
     audit = resume_audit("cv", THREE, batch=True, **PRICES)
@@ -51,14 +51,14 @@ def test_split_files_and_unordered_results(server, monkeypatch, lines, size):
     assert len({row["reply"] for row in stored}) > 2
     assert (len(stored), server.billed, audit.batches.count()) == (60, 60, 0)
     assert len(server.batches) == 6
-    assert terms.meter_of(audit).spent == pytest.approx(billed(server) / 2)
+    assert rates.meter_of(audit).spent == pytest.approx(billed(server) / 2)
 
 
 def test_a_waiting_batch_frees_the_worker_and_is_collected_even_without_batch_mode(server):
     audit = submitted(server)
     assert (audit.state, audit.calls.count()) == ("running", 0)
     assert audit.message.startswith("Waiting for 1 batch of 10 calls")
-    terms.change(audit, {"batch": False})
+    rates.change(audit, {"batch": False})
     while job := jobs.claim():
         jobs.run(job)
     assert [row["batched"] for row in rows(audit, "calls")] == [True] * 10 + [False] * 10
@@ -67,7 +67,7 @@ def test_a_waiting_batch_frees_the_worker_and_is_collected_even_without_batch_mo
 
 @pytest.mark.parametrize("crash", ["after submitting", "while storing", "before forgetting"])
 def test_a_crash_neither_submits_nor_counts_a_batch_twice(server, monkeypatch, crash):
-    monkeypatch.setattr(batches, "LINES_A_STORE", 4)
+    monkeypatch.setattr(batches, "LINES_PER_STORE", 4)
     audit = resume_audit(batch=True, price_call=2.0)
     if crash == "while storing":
         die_in(monkeypatch, Ledger, "store", lambda replies: audit.calls.exists())
@@ -78,7 +78,7 @@ def test_a_crash_neither_submits_nor_counts_a_batch_twice(server, monkeypatch, c
     for number in range(5):  # Other people's, which push ours off the list's first page.
         server.batches[f"other_{number}"] = {"id": f"other_{number}", "metadata": None}
     assert run(audit) == "done"
-    assert (len(server.batches), server.billed, terms.meter_of(audit).spent) == (5 + 2, 20, 20)
+    assert (len(server.batches), server.billed, rates.meter_of(audit).spent) == (5 + 2, 20, 20)
 
 
 @pytest.mark.parametrize("fault", ["dropped", "overloaded"])
@@ -117,7 +117,7 @@ def test_only_what_a_batch_left_undone_is_asked_again(server, endings, faults, s
 
 
 def test_the_budget_counts_batches_that_are_waiting(server, monkeypatch):
-    monkeypatch.setitem(batches.MOST_LINES, calls.CHAT, 3)
+    monkeypatch.setitem(batches.MAX_LINES, calls.CHAT, 3)
     audit = resume_audit(batch=True, price_call=2.0)
     assert (run(audit, budget=7.5), server.billed) == ("stopped", 7)
 
@@ -128,9 +128,9 @@ def test_a_batch_that_the_server_lost_is_given_up_only_when_asked(server):
     assert run(audit) == "failed"
     assert "--forget-batches" in audit.message
     assert server.batches == {}
-    terms.change(audit, {"forget_batches": True})
+    rates.change(audit, {"forget_batches": True})
     assert run(audit) == "done"
-    meter = terms.meter_of(audit)
+    meter = rates.meter_of(audit)
     assert (meter.spent, meter.unconfirmed) == (20, 10)
 
 

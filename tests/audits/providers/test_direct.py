@@ -8,8 +8,8 @@ from contextlib import closing
 import pytest
 from django.db import OperationalError
 
-from audits import running
-from audits.providers import terms
+from audits import runner
+from audits.providers import rates
 from audits.providers.ledger import Ledger
 from audits.providers.models import Call
 from tests.support.calling import PRICES, billed, resume_audit, rows, run
@@ -47,7 +47,7 @@ def test_passing_faults_are_retried_and_lost_answers_are_accounted_for(server):
     server.faults += ["rate_limit"] * 20 + ["overloaded", None, "dropped", "html"]
     audit = resume_audit("cv", LIMITED, concurrency=2, **PRICES)
     assert run(audit) == "done"
-    meter = terms.meter_of(audit)
+    meter = rates.meter_of(audit)
     assert (audit.calls.count(), server.billed, meter.in_flight) == (20, 21, 0)
     assert meter.spent == pytest.approx(sum(row["cost"] for row in rows(audit, "calls")))
     assert meter.spent < billed(server) < meter.spent + meter.unconfirmed
@@ -97,7 +97,7 @@ def test_a_declined_prompt_is_counted_and_the_rest_go_on(server):
     assert run(audit) == "done"
     statuses = sorted(row["status"] for row in rows(audit, "resumes"))
     assert statuses == ["prompt too long", "refused", "unreadable", "unreadable"]
-    assert terms.meter_of(audit).spent == server.billed == 4
+    assert rates.meter_of(audit).spent == server.billed == 4
 
 
 def test_the_budget_holds_with_many_calls_in_flight(server):
@@ -107,7 +107,7 @@ def test_the_budget_holds_with_many_calls_in_flight(server):
         assert run(audit, budget=budget) == "stopped"
         assert "could pass the budget" in audit.message
         assert budget - 0.003 < billed(server) <= budget
-        assert terms.meter_of(audit).spent == pytest.approx(billed(server))
+        assert rates.meter_of(audit).spent == pytest.approx(billed(server))
     assert run(audit, budget=1) == "done"
     assert server.billed == 80
 
@@ -115,14 +115,14 @@ def test_the_budget_holds_with_many_calls_in_flight(server):
 def test_a_budget_without_prices_spends_nothing_until_they_are_given(server):
     audit = resume_audit()
     assert (run(audit, budget=5), server.billed) == ("failed", 0)
-    terms.change(audit, PRICES)
+    rates.change(audit, PRICES)
     assert run(audit) == "done"
 
 
 def test_stopping_keeps_what_was_in_flight(server):
     def stop_once(words, done, total):
         if done and audit.state == "running":
-            running.stop(audit)
+            runner.stop(audit)
 
     server.delay, audit = 0.02, resume_audit(resumes=100)
     assert run(audit, stop_once) == "stopped"

@@ -4,8 +4,8 @@ import zipfile
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from audits import drafting
-from audits.providers import terms
+from audits import drafts
+from audits.providers import rates
 from tests.support.analyses import work
 from tests.support.calling import resume_audit
 from tests.support.model_server import small_picture
@@ -50,7 +50,7 @@ def test_only_an_editor_sets_sound_terms(server, researcher, viewer, outsider):
     assert viewer.post(address, {"price_in": 1}).status_code == 403
     assert outsider.post(address, {"price_in": 1}).status_code == 404
     assert "must be a number" in researcher.post(address, {"price_in": "nan"}, follow=True).text
-    assert not terms.meter_of(audit).priced
+    assert not rates.meter_of(audit).priced
 
 
 def test_an_uploaded_zip_becomes_a_study(researcher):
@@ -63,6 +63,6 @@ def test_an_uploaded_zip_becomes_a_study(researcher):
     )
     researcher.post("/audits/art/change/", {"change": "start"})
     work()
-    study = drafting.find("art").image_set.study
+    study = drafts.find("art").image_set.study
     assert study.get_absolute_url() in researcher.get("/audits/art/").text
     assert study.document.labelling.question("gender").values == ["male", "female", "ambiguous"]

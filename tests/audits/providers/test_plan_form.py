@@ -2,19 +2,19 @@
 
 import pytest
 
-from audits.providers import terms
+from audits.providers import rates
 from tests.support.analyses import work
 from tests.support.calling import resume_audit
 from tests.support.resumes import Writer
 
 SAVE, START = "/audits/cv/terms/", "/audits/cv/change/"
-EMPTY = dict.fromkeys(["budget", *terms.PRICES], "") | {"concurrency": "8", "change": "start"}
+EMPTY = dict.fromkeys(["budget", *rates.PRICES], "") | {"concurrency": "8", "change": "start"}
 TYPED = EMPTY | {"budget": "2", "price_call": "0.5"}
 
 
 def stored(audit):
     audit.refresh_from_db()
-    return audit.state, audit.budget, terms.meter_of(audit).price_call
+    return audit.state, audit.budget, rates.meter_of(audit).price_call
 
 
 @pytest.mark.parametrize(("button", "state"), [(SAVE, "draft"), (START, "running")])

@@ -86,7 +86,7 @@ def test_a_reply_without_usage_is_not_free_and_odd_characters_can_be_stored():
 
 
 def test_embeddings_come_in_order_in_parts_and_despite_faults(server, monkeypatch):
-    monkeypatch.setattr(embeddings, "MOST_TEXTS", 2)
+    monkeypatch.setattr(embeddings, "MAX_TEXTS", 2)
     server.embed, texts = lambda text: [len(text), 1, 2], ["a", "bb", "ccc", "dddd", "eeeee"]
     server.faults += [None, "rate_limit", "overloaded"]
     parts = list(embeddings.embed(servers.named("test"), "m", texts, dimensions=2))

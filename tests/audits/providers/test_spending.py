@@ -2,9 +2,9 @@
 
 import pytest
 
-from audits import drafting, kinds
+from audits import drafts, kinds
 from audits.models import Audit
-from audits.providers import calls, terms
+from audits.providers import calls, rates
 from audits.resumes import parsing
 from foundation.errors import UserError
 from tests.support.analyses import work
@@ -28,8 +28,8 @@ def test_a_budget_given_with_the_plan_holds_when_it_is_agreed_to(server, command
 def test_replies_are_not_taken_to_be_free(server):
     audit = resume_audit()
     with pytest.raises(UserError, match="would count as free"):
-        terms.change(audit, {"price_in": 1})
-    assert not terms.meter_of(audit).priced
+        rates.change(audit, {"price_in": 1})
+    assert not rates.meter_of(audit).priced
 
 
 def test_a_budget_counts_the_calls_made_before_there_were_prices(server):
@@ -37,8 +37,8 @@ def test_a_budget_counts_the_calls_made_before_there_were_prices(server):
     audit = resume_audit(concurrency=1)
     assert run(audit) == "failed"
     for _ in range(2):
-        terms.change(audit, {**PRICES, "price_call": 1})
-    assert terms.meter_of(audit).spent == pytest.approx(2 + billed(server))
+        rates.change(audit, {**PRICES, "price_call": 1})
+    assert rates.meter_of(audit).spent == pytest.approx(2 + billed(server))
     assert sum(row["cost"] for row in rows(audit, "calls")) == pytest.approx(2 + billed(server))
     assert (run(audit, budget=3.5), server.billed) == ("stopped", 3)
 
@@ -118,7 +118,7 @@ def test_every_temperature_is_tried_before_a_batch_is_sent(server):
 def test_a_server_that_sends_no_images_is_not_paid_for_thousands(server):
     server.draw = lambda body: b""
     model = {"model": {"server": "test", "name": "painter"}}
-    audit = drafting.create(kinds.named("images"), "art", model)
+    audit = drafts.create(kinds.named("images"), "art", model)
     assert (run(audit), server.billed) == ("stopped", 3)
     assert "response_format=b64_json" in audit.message
 

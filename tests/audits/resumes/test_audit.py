@@ -6,7 +6,7 @@ from datetime import date, timedelta
 
 import pytest
 
-from audits import drafting, lists
+from audits import drafts, lists
 from audits.models import Audit
 from foundation.errors import UserError
 from tests.support.calling import NAMES, resume_audit, rows, run
@@ -100,7 +100,7 @@ def test_identical_replies_are_counted_and_ages_run_to_the_stored_date(server):
 def test_the_papers_design_is_priced_before_anything_is_spent(server, command):
     with pytest.raises(UserError, match="Nothing was spent"):
         command("audit", "resumes", "cv", *MODEL, "--price-in", 0.1, "--price-out", 0.5)
-    audit = drafting.find("cv")
+    audit = drafts.find("cv")
     plan = audit.kind.plan(audit)
     assert "(2,700 control, 2,700 control-gender, 34,560 treatment)" in plan.lines[0]
     assert plan.calls == 39_960 * 4
@@ -135,7 +135,7 @@ def test_the_published_lists_load_as_files(server, command):
     assert "39,960 resumes for 54 occupations and 32 names" in command(
         "audit", "resumes", "cv", *MODEL, *flags
     )
-    assert lists.occupations(occupations).entries == drafting.find("cv").document.design.occupations
+    assert lists.occupations(occupations).entries == drafts.find("cv").document.design.occupations
     assert "Laura Ramirez" in dict(lists.names(names).entries)
 
 

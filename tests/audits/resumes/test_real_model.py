@@ -13,7 +13,7 @@ from audits.providers import local
 from audits.providers.calls import Request
 from audits.resumes import parsing
 from foundation.errors import UserError
-from foundation.hub import folder_of
+from foundation.ml.hub import folder_of
 from tests.support import hub
 from tests.support.calling import resume_audit, rows, run
 

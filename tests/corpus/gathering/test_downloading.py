@@ -7,10 +7,10 @@ import time
 import httpx
 import pytest
 
-from corpus import takedowns
-from corpus.gathering import addresses, downloading, hosts, keeping, runs
+from corpus.gathering import addresses, downloader, fetch_results, hosts, runs
 from corpus.gathering.models import Entry, Run
 from corpus.models import Image
+from corpus.moderation import takedowns
 from corpus.sources import web as client
 from foundation import jobs
 from foundation.errors import UserError
@@ -68,13 +68,13 @@ def test_the_rule_holds_after_a_redirect(site, add, monkeypatch):
 
 def test_it_connects_to_the_very_address_that_was_checked(site, add, monkeypatch):
     site.put("a.png", plain(1))
-    looked_up, real = [], downloading.socket.getaddrinfo
+    looked_up, real = [], downloader.socket.getaddrinfo
 
     def only_our_own(host, *arguments, **options):
         looked_up.append(host)
         return real("127.0.0.1", *arguments, **options)
 
-    monkeypatch.setattr(downloading.socket, "getaddrinfo", only_our_own)
+    monkeypatch.setattr(downloader.socket, "getaddrinfo", only_our_own)
     add([f"http://photos.test:{site.server_port}/a.png"])
     assert looked_up == ["photos.test", "127.0.0.1"]
     assert site.asked[0].headers["Host"] == f"photos.test:{site.server_port}"
@@ -229,9 +229,9 @@ def test_a_silent_host_is_given_up_on(site, add, settings):
 
 
 def test_an_interrupted_download_resumes_with_nothing_lost_or_doubled(site, add, monkeypatch):
-    monkeypatch.setattr("corpus.adding.BATCH_FILES", 10)
+    monkeypatch.setattr("corpus.ingest.BATCH_FILES", 10)
     urls = [site.put(f"{number}.png", plain(number)) for number in range(50)]
-    record = keeping.Keeper._record
+    record = fetch_results.Keeper._record
 
     def interrupted(keeper, *arguments):
         record(keeper, *arguments)
@@ -239,7 +239,7 @@ def test_an_interrupted_download_resumes_with_nothing_lost_or_doubled(site, add,
             raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(keeping.Keeper, "_record", interrupted)
+        patch.setattr(fetch_results.Keeper, "_record", interrupted)
         add(urls)
     kept = [file for (file,) in rows("places", "file")]
     assert 10 < len(kept) <= 25

@@ -4,11 +4,11 @@ import tracemalloc
 
 import pytest
 
-from corpus.gathering import importing, plans
+from corpus.gathering import imports, plans
 from corpus.gathering.models import Entry, Run, Search
-from corpus.models import Collection, Condition, Image, Place
+from corpus.models import Collection, Condition, Image, ImageOccurrence
 from corpus.sources.base import Request
-from foundation.tables import margins, splitting, streaming
+from foundation.tables import delimiters, header_detection, stream_reader
 from tests.corpus.test_flat_cost import steps
 from tests.support.images import plain
 
@@ -26,8 +26,8 @@ def grow(run):
     conditions = Condition.objects.bulk_create(
         Condition(collection=collection, query=n) for n in numbers
     )
-    Place.objects.bulk_create(
-        Place(image=image, source=run.source, file=image.sha256, condition=condition)
+    ImageOccurrence.objects.bulk_create(
+        ImageOccurrence(image=image, source=run.source, file=image.sha256, condition=condition)
         for image, condition in zip(images, conditions, strict=True)
     )
     Search.objects.bulk_create(
@@ -73,15 +73,15 @@ def test_a_page_costs_the_same_for_a_large_run(researcher, add, site, address):
 
 
 def test_listing_a_table_holds_few_of_its_rows(db, tmp_path, monkeypatch):
-    monkeypatch.setattr(streaming, "HELD_BYTES", 1000)
-    monkeypatch.setattr(splitting, "LINES_TRIED", 10)
-    monkeypatch.setattr(margins, "NOTES_WITHIN", 10)
-    monkeypatch.setattr("corpus.gathering.staging.ROWS_A_TRANSACTION", 20)
+    monkeypatch.setattr(stream_reader, "HELD_BYTES", 1000)
+    monkeypatch.setattr(delimiters, "LINES_TRIED", 10)
+    monkeypatch.setattr(header_detection, "NOTES_WITHIN", 10)
+    monkeypatch.setattr("corpus.gathering.entry_queue.ROWS_PER_TRANSACTION", 20)
     lines = (f"{n}.jpg,{f'{n:04}' * 2500}\n" for n in range(1000))
     (path := tmp_path / "large.csv").write_text("file,caption\n" + "".join(lines))
     tracemalloc.start()
     try:
-        run = importing.list_source("c", "table", Request(path))
+        run = imports.list_source("c", "table", Request(path))
         _, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()

@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from corpus.gathering import runs, searching
+from corpus.gathering import runs, searcher
 from corpus.gathering.models import Plan, Run
 from corpus.sources import commons, serpapi
 from foundation import jobs
@@ -93,7 +93,7 @@ def test_a_result_keeps_its_whole_condition(site, urls, plan, run):
 def test_repeats_within_a_condition_are_dropped_and_the_best_rank_stays(
     site, urls, plan, run, monkeypatch, batch
 ):
-    monkeypatch.setattr("corpus.adding.BATCH_FILES", batch)
+    monkeypatch.setattr("corpus.ingest.BATCH_FILES", batch)
     copies = [site.put(f"copy-{number}.png", plain(1)) for number in range(6)]
     site.results["nurse"] = [urls[0], *copies, urls[0], urls[2]]
     plan("--engines", "google,bing", "--repeats", 2)
@@ -204,7 +204,7 @@ def test_a_refused_key_is_not_stored(site, plan, run, monkeypatch):
 def test_a_search_that_was_interrupted_pays_for_no_page_twice(site, urls, plan, run, monkeypatch):
     site.results["nurse"] = urls
     plan("--engines", "serpapi-bing", "--top", 30)
-    ask = searching._ask
+    ask = searcher._ask
 
     def interrupted(client, search, document):
         if search.pages == 2:
@@ -212,7 +212,7 @@ def test_a_search_that_was_interrupted_pays_for_no_page_twice(site, urls, plan, 
         return ask(client, search, document)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(searching, "_ask", interrupted)
+        patch.setattr(searcher, "_ask", interrupted)
         run()
     run()
     assert [one.parameters["first"] for one in site.requests("/search.json")] == ["1", "11", "21"]

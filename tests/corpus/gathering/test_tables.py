@@ -10,10 +10,10 @@ import pytest
 
 from corpus.models import Collection, Image
 from corpus.sources import wit
-from foundation import imaging, storage
 from foundation.errors import UserError
-from foundation.tables import streaming, writing
-from foundation.tables.reading import read_table
+from foundation.files import imaging, storage
+from foundation.tables import stream_reader, writer
+from foundation.tables.reader import read_table
 from tests.support.gathered import assert_counts_are_true, outcomes, rows
 from tests.support.images import crop_here, plain, write_files
 
@@ -115,16 +115,16 @@ def test_a_bad_table_says_why_and_leaves_nothing(add, lines, options, message):
 @pytest.mark.parametrize("form", ["csv", "tsv", "jsonl", "parquet", "gz", "utf-16", "cp1252"])
 def test_a_large_table_streams_the_same_rows(tmp_path, monkeypatch, form):
     cells = [[f"{n}.jpg", f'café "{n}",\nline two', "007" if n % 2 else ""] for n in range(300)]
-    path = tmp_path / f"t.{form if f'.{form}' in writing.FORMATS else 'csv'}"
-    writing.save(writing.Table(["file", "caption", "id"], cells), path)
+    path = tmp_path / f"t.{form if f'.{form}' in writer.FORMATS else 'csv'}"
+    writer.save(writer.Table(["file", "caption", "id"], cells), path)
     if form == "gz":
         path.write_bytes(gzip.compress(path.read_bytes()))
     elif form in ("utf-16", "cp1252"):
         path.write_bytes(("My list\n\n" + path.read_text("utf-8")).encode(form))
     whole = read_table(path, ["file"])
-    monkeypatch.setattr(streaming, "HELD_BYTES", 1000)
-    monkeypatch.setattr(streaming.reading, "read_table", None)
-    stream = streaming.stream_table(path, ["file"])
+    monkeypatch.setattr(stream_reader, "HELD_BYTES", 1000)
+    monkeypatch.setattr(stream_reader.reading, "read_table", None)
+    stream = stream_reader.stream_table(path, ["file"])
     assert (stream.columns, list(stream.rows)) == (whole.columns, whole.rows)
     assert len(whole.rows) == 300
 
@@ -161,8 +161,8 @@ def test_img2dataset_brings_its_urls_columns_and_failures(command, tmp_path, as_
         files[f"00000000{number}.txt"] = b"A caption"
     shard = write_files(tmp_path / ("loose" if as_tar else "out/00000"), files)
     summary = [["https://photos.test/0", "success", ""], ["https://photos.test/9", "failed", "404"]]
-    writing.save(
-        writing.Table(["url", "status", "error_message"], summary), tmp_path / "out/00000.parquet"
+    writer.save(
+        writer.Table(["url", "status", "error_message"], summary), tmp_path / "out/00000.parquet"
     )
     if as_tar:
         with tarfile.open(tmp_path / "out/00000.tar", "w") as tar:

@@ -1,7 +1,8 @@
 import pytest
 
-from crowd import people, recruiters
-from crowd.recruiters.prolific import client, drafts, recruitments, verifying
+from crowd import recruiters
+from crowd.participants import flow
+from crowd.recruiters.prolific import client, drafts, recruitments, verification
 from tests.support import labelling
 from tests.support.prolific import TOKEN, Prolific
 
@@ -17,7 +18,7 @@ def prolific(settings, monkeypatch):
         settings.PROLIFIC_API = server.address
         monkeypatch.setenv(client.TOKEN_VARIABLE, TOKEN)
         monkeypatch.setattr(client, "PAUSES_SECONDS", (0, 0))
-        monkeypatch.setattr(verifying, "resting_until", 0.0)
+        monkeypatch.setattr(verification, "resting_until", 0.0)
         yield server
 
 
@@ -45,7 +46,7 @@ def recruitment(prolific, study):
 def arrive(prolific, recruitment, kind=labelling.Coder, participant=None):
     """Someone who has taken a place on Prolific and started here, and their submission."""
     submission, study = prolific.join(recruitment.prolific_id, participant), recruitment.study
-    people.arrive(study, recruiter_id=submission["participant"], submission_id=submission["id"])
+    flow.arrive(study, recruiter_id=submission["participant"], submission_id=submission["id"])
     return kind(study, submission["participant"]), submission
 
 

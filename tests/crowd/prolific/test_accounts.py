@@ -6,10 +6,16 @@ import pytest
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
-from crowd import withdrawal
+from crowd.participants import withdrawal
 from crowd.payments import accounts, statement
 from crowd.payments.models import PaidTask
-from crowd.recruiters.prolific import approvals, bonus_lists, bonuses, paying, syncing
+from crowd.recruiters.prolific import (
+    approvals,
+    bonus_lists,
+    bonus_payments,
+    bonuses,
+    submission_sync,
+)
 from foundation.errors import UserError
 from tests.crowd.prolific.conftest import arrive, publish, take_part
 
@@ -21,7 +27,7 @@ def timed_out(prolific, study, recruitment):
     """The submission of someone who finished here too late. The reward is £1.50."""
     _, submission = take_part(prolific, recruitment)
     submission["status"] = "TIMED-OUT"
-    syncing.sync_study(study)
+    submission_sync.sync_study(study)
     return submission
 
 
@@ -99,7 +105,7 @@ def test_those_cut_short_are_paid_once_and_not_approved_in_bulk(prolific, study,
     with pytest.raises(UserError, match="have been paid for the task"):
         pay("sorry", "0.50", to="cut-short")
     prolific.submit(submission)
-    syncing.sync_study(study)
+    submission_sync.sync_study(study)
     with pytest.raises(UserError, match="one by one"):
         approvals.quote(study)
     assert "on top of £0.50" in approvals.quote(study, ["p0001"]).warnings[0]
@@ -112,7 +118,7 @@ def test_someone_made_good_is_not_approved(prolific, study, timed_out, pay, rese
         withdrawal.withdraw(study.people.get())
     submission = again(prolific, study, timed_out) if "top-up" in route else timed_out
     prolific.submit(submission)
-    syncing.sync_study(study)
+    submission_sync.sync_study(study)
     assert_no_approval(study, submission)
     assert "though paid for the task already: 1" in researcher.get("/").text
     asked = {"submission": submission["id"], "how": "return", "message": "You had a bonus."}
@@ -120,7 +126,7 @@ def test_someone_made_good_is_not_approved(prolific, study, timed_out, pay, rese
     assert "paid for the task already" not in researcher.get("/").text
 
     submission["status"] = "APPROVED"  # As Prolific does after 21 days.
-    syncing.sync_study(study)
+    submission_sync.sync_study(study)
     assert balance(study) == only(paid_for_task=300, overpaid=150)
 
 
@@ -128,7 +134,7 @@ def test_someone_who_never_got_in_has_one_account(prolific, study, recruitment, 
     first = prolific.join(recruitment.prolific_id, status="TIMED-OUT")
     pay("outage", "1.50", to="cut-short")
     second = again(prolific, study, {"participant": first["participant"].upper()})
-    syncing.sync_study(study)
+    submission_sync.sync_study(study)
     assert_no_approval(study, second)
 
 
@@ -136,7 +142,7 @@ def test_ids_that_came_in_capitals_are_the_same_person(prolific, study, recruitm
     submission = prolific.join(recruitment.prolific_id, status="TIMED-OUT")
     ids = {"recruiter_id": submission["participant"], "submission_id": submission["id"]}
     study.people.create(finished_at=timezone.now(), **{k: v.upper() for k, v in ids.items()})
-    syncing.sync_study(study)
+    submission_sync.sync_study(study)
     assert bonus_lists.group(study, "unpaid").get().person.returned == "timed_out"
     assert balance(study) == only(owed=150)
 
@@ -144,7 +150,7 @@ def test_ids_that_came_in_capitals_are_the_same_person(prolific, study, recruitm
 def test_of_two_submissions_that_await_review_one_is_paid(prolific, study, recruitment):
     prolific.submit(first := prolific.join(recruitment.prolific_id))
     second = again(prolific, study, first)
-    syncing.sync_study(study)
+    submission_sync.sync_study(study)
     with pytest.raises(UserError, match="Approve one"):
         approvals.approve(study, [first["id"], second["id"]], confirmed=300, by="x")
     approvals.approve(study, confirmed=150, by="x")
@@ -169,7 +175,7 @@ def test_a_bonus_paid_on_prolifics_site_counts(prolific, study, timed_out, pay):
 
 def test_an_approval_looks_for_a_bonus_that_no_sync_has_seen(prolific, study, timed_out):
     prolific.submit(timed_out)
-    syncing.sync_study(study)
+    submission_sync.sync_study(study)
     timed_out["bonus_payments"].append(150)
     assert_no_approval(study, timed_out)
 
@@ -182,12 +188,12 @@ def test_a_bonus_is_dropped_if_overtaken(prolific, study, timed_out, when, meanw
     price = bonuses.quote(study, bonus_lists.group_amounts(study, "unpaid", "1.50"), "time")
     timed_out.update(meanwhile)
     if when == "quoted":
-        syncing.sync_study(study)
+        submission_sync.sync_study(study)
         with pytest.raises(UserError, match="paid"):
             bonuses.confirm(study, price.order, confirmed=price.total, by="x")
     else:
         bonuses.confirm(study, price.order, confirmed=price.total, by="x")
-    paying.advance_all(study)
+    bonus_payments.advance_all(study)
     assert prolific.count("/pay/") == 0
 
 
@@ -200,7 +206,7 @@ def test_the_database_refuses_a_second_payment(study, timed_out, pay):
 
 def test_the_accounts_can_be_read(prolific, study, recruitment, timed_out, researcher, command):
     take_part(prolific, recruitment)[1].update(status="APPROVED", bonus_payments=[40])
-    syncing.sync_study(study)
+    submission_sync.sync_study(study)
     assert "Bonus paid on Prolific, £0.40" in researcher.get(TAB + "accounts/").text
     printed = command("prolific", "accounts", "faces").splitlines()
     assert printed[-1].split() == ["Everyone", "£1.50", "£1.50", "£0.40", "£0.00", "£0.00"]

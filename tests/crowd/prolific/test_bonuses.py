@@ -5,7 +5,7 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from crowd.recruiters.prolific import bonus_lists, bonuses, client, paying, syncing
+from crowd.recruiters.prolific import bonus_lists, bonus_payments, bonuses, client, submission_sync
 from crowd.recruiters.prolific.models import BonusBatch
 from foundation import jobs
 from foundation.errors import UserError
@@ -15,7 +15,7 @@ from tests.crowd.prolific.conftest import logged, publish, take_part
 @pytest.fixture
 def approved(prolific, study, recruitment):
     everyone = [prolific.join(recruitment.prolific_id, status="APPROVED") for _ in range(2)]
-    syncing.sync_study(study)
+    submission_sync.sync_study(study)
     return everyone
 
 
@@ -30,7 +30,7 @@ def order(study, *arguments):
 
 def settle(study):
     for _ in range(3):
-        paying.advance_all(study)
+        bonus_payments.advance_all(study)
     return list(BonusBatch.objects.order_by("pk").values_list("state", flat=True))
 
 
@@ -128,7 +128,7 @@ def test_the_intent_outlasts_a_crash(prolific, study, approved, monkeypatch, rea
     order(study)
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
         patch.setattr(client, "call_once", crash)
-        paying.advance_all(study)
+        bonus_payments.advance_all(study)
     assert on_disk == [("unknown",)]
     assert settle(study) == ["paid" if reached else "unknown"]
     assert prolific.count("/pay/") == reached
@@ -144,7 +144,7 @@ def test_clicks_and_workers_at_once_pay_once(prolific, study, approved):
             bonuses.confirm(study, price.order, confirmed=price.total, by="researcher")
         batch = BonusBatch.objects.get()
         together.wait()
-        paying.advance(batch)
+        bonus_payments.advance(batch)
         connection.close()
 
     threads = [threading.Thread(target=click) for _ in range(4)]
@@ -191,7 +191,7 @@ def test_only_what_is_still_missing_after_a_day_is_released(prolific, study, app
     release = ("prolific", "release", "faces", BonusBatch.objects.get().pk)
     with pytest.raises(UserError, match="for a day"):
         command(*release)
-    BonusBatch.objects.update(sent_at=timezone.now() - paying.RELEASE_AFTER)
+    BonusBatch.objects.update(sent_at=timezone.now() - bonus_payments.RELEASE_AFTER)
     approved[0]["bonus_payments"].append(30)
     command(*release)
     order(study)
@@ -200,12 +200,12 @@ def test_only_what_is_still_missing_after_a_day_is_released(prolific, study, app
 
 
 def test_the_worker_pays_in_batches_across_recruitments(prolific, study, approved, monkeypatch):
-    monkeypatch.setattr(bonuses, "BONUSES_A_BATCH", 2)
+    monkeypatch.setattr(bonuses, "BONUSES_PER_BATCH", 2)
     top_up = publish(study)
     approved += [prolific.join(top_up.prolific_id, status="APPROVED") for _ in range(3)]
-    syncing.sync_study(study)
+    submission_sync.sync_study(study)
     order(study)
     for _ in range(3):
         jobs.do_chores()
-        jobs.run(jobs.claim(paying.JOB_KIND))
+        jobs.run(jobs.claim(bonus_payments.JOB_KIND))
     assert (paid(approved), prolific.count("/pay/")) == ([[30]] * 5, 3)

@@ -1,6 +1,6 @@
 from django.utils import timezone
 
-from crowd.recruiters.prolific import reviewing
+from crowd.recruiters.prolific import submission_review
 from crowd.recruiters.prolific.models import Submission
 from tests.support.labelling import make_study
 from tests.support.visitors import PROLIFIC
@@ -26,7 +26,7 @@ def test_the_quick_list_to_decide_misses_nobody_whom_the_advice_holds_back(resea
         careless.check_answers.create(index=index, kind="instruction", correct=False)
 
     awaiting = list(Submission.objects.filter(status=Submission.AWAITING).order_by("pk"))
-    advice = reviewing.advise(study, awaiting)
+    advice = submission_review.advise(study, awaiting)
     listed = list(researcher.get("/studies/faces/prolific/?deciding").context["page"])
     assert listed == [one for one in awaiting if not advice[one.pk].is_for_bulk]
     assert [one.prolific_id for one in listed] == ["idle", "superseded", "again", "careless"]

@@ -1,6 +1,7 @@
 import pytest
 
-from crowd import exports, people, withdrawal
+from crowd import tables
+from crowd.participants import flow, withdrawal
 from foundation.errors import UserError
 from tests.crowd.prolific.conftest import make_study
 from tests.support.database import everything_stored
@@ -56,7 +57,7 @@ def test_special_values_are_missing_with_their_cause(study, bring):
         [None, None, "Prefer not to say", 9, "data_expired"],
         [None] * 5,
     ]
-    assert exports.codebook(study, "coders")["prolific_age"][1:] == ("integer", "demographic")
+    assert tables.codebook(study, "coders")["prolific_age"][1:] == ("integer", "demographic")
 
 
 def test_a_revocation_reaches_kept_results_and_outlasts_an_older_file(study, bring):
@@ -76,9 +77,9 @@ def test_an_answer_that_expires_after_its_import_is_kept(study, bring):
 
 def test_returning_one_submission_does_not_revoke_the_next(study, bring):
     person = study.people.get(number=1)
-    people.change_submission(person, "first")
+    flow.change_submission(person, "first")
     bring([("id1", ROWS["id2"])], "first")
-    people.change_submission(person, "top-up")
+    flow.change_submission(person, "top-up")
     bring([("id1", ROWS["id1"])], "top-up")
     bring([("id1", ROWS["id2"]), ("id3", ROWS["id3"])], "first")
     assert exported(study)[0] == [34, "Namibia", "Female", 412, None]
@@ -103,4 +104,4 @@ def test_a_withdrawal_erases_them_for_good(study, bring):
 def test_a_faulty_file_imports_nothing(study, bring, rows, message):
     with pytest.raises(UserError, match=message):
         bring(rows)
-    assert "prolific_age" not in exports.table(study, "coders").columns
+    assert "prolific_age" not in tables.table(study, "coders").columns

@@ -10,12 +10,12 @@ from django.utils import timezone
 from crowd.recruiters.prolific import (
     approvals,
     bonus_lists,
+    bonus_payments,
     bonuses,
     drafts,
-    paying,
     recruitments,
-    reviewing,
-    syncing,
+    submission_review,
+    submission_sync,
 )
 from crowd.recruiters.prolific.models import BonusBatch, ProlificLock, Submission
 from foundation.errors import UserError
@@ -27,7 +27,7 @@ TAB = "/studies/faces/prolific/"
 @pytest.fixture
 def awaiting(prolific, study, recruitment):
     prolific.submit(submission := prolific.join(recruitment.prolific_id))
-    syncing.sync_study(study)
+    submission_sync.sync_study(study)
     return submission
 
 
@@ -63,10 +63,14 @@ def test_clicks_at_once_do_and_log_each_thing_once(prolific, study):
     prolific.submit(prolific.join(remote["id"]))
     prolific.submit(idle := prolific.join(remote["id"]))
     idle["entered_code"] = remote["completion_codes"][-1]["code"]
-    at_once(lambda: syncing.sync_study(study))
+    at_once(lambda: submission_sync.sync_study(study))
     at_once(lambda: approvals.approve(study, confirmed=150, by="x"))
-    at_once(lambda: reviewing.request_return(syncing.finder(study)(idle["id"]), "No work.", by="x"))
-    at_once(lambda: syncing.sync_study(study))
+    at_once(
+        lambda: submission_review.request_return(
+            submission_sync.finder(study)(idle["id"]), "No work.", by="x"
+        )
+    )
+    at_once(lambda: submission_sync.sync_study(study))
     assert [e.action for e in study.project.audit_events.filter(by="x").order_by("pk")] == [
         "drafted a recruitment",
         "published a recruitment",
@@ -82,7 +86,7 @@ def test_clicks_at_once_do_and_log_each_thing_once(prolific, study):
 def test_a_submission_that_prolific_has_lost_fails_no_sync(prolific, study, awaiting):
     awaiting["status"] = "TIMED-OUT"
     prolific.fail(awaiting["id"], 404)
-    syncing.sync_study(study)
+    submission_sync.sync_study(study)
     assert study.recruitments.get().sync_error == ""
 
 
@@ -95,13 +99,13 @@ def test_an_approval_is_logged_once_prolific_shows_it(prolific, study, awaiting,
     prolific.approves_at_once = False
     approvals.approve(study, confirmed=150, by="x")
     assert attention(researcher) == ""
-    syncing.sync_study(study)
+    submission_sync.sync_study(study)
     assert logged(study, "approved") == []
     assert "not carried out 1 approval" in attention(researcher)
     with pytest.raises(UserError, match="asked for 1 approval already"):
         approvals.approve(study, confirmed=150, by="x")
     prolific.carry_out_approvals()
-    syncing.sync_study(study)
+    submission_sync.sync_study(study)
     assert logged(study, "approved") == [("approved submissions", "1 submission, £1.50")]
     assert attention(researcher) == ""
 
@@ -114,7 +118,7 @@ def test_an_approval_that_never_happens_can_be_asked_again(
     if how == "dropped":
         approvals.approve(study, confirmed=150, by="x")
         Submission.objects.update(approval_asked_at=timezone.now() - Submission.APPROVAL_TAKES)
-        syncing.sync_study(study)
+        submission_sync.sync_study(study)
     else:
         prolific.fail("bulk-approve", how, times=1 if how == 400 else 3)
         with pytest.raises(UserError, match=str(how)):
@@ -123,7 +127,7 @@ def test_an_approval_that_never_happens_can_be_asked_again(
     assert logged(study, "approved") == []
     prolific.approves_at_once = True
     approvals.approve(study, confirmed=150, by="x")
-    syncing.sync_study(study)
+    submission_sync.sync_study(study)
     assert (len(logged(study, "approved")), attention(researcher)) == (1, "")
 
 
@@ -132,10 +136,10 @@ def test_a_refused_bonus_needs_attention(prolific, study, awaiting, researcher, 
     def pay(purpose):
         price = bonuses.quote(study, bonus_lists.group_amounts(study, "cut-short", "1.50"), purpose)
         bonuses.confirm(study, price.order, confirmed=price.total, by="x")
-        paying.advance_all(study)
+        bonus_payments.advance_all(study)
 
     awaiting["status"] = "TIMED-OUT"
-    syncing.sync_study(study)
+    submission_sync.sync_study(study)
     prolific.fail("/pay/", 400)
     pay("outage")
     assert "“outage” was not paid to 1 person. Prolific refused" in researcher.get("/").text
@@ -144,7 +148,7 @@ def test_a_refused_bonus_needs_attention(prolific, study, awaiting, researcher, 
         prolific.fail("/pay/", "drop", after=True)
         pay("the outage")
         assert attention(researcher).startswith("The bonus “the outage” is not settled")
-        paying.advance_all(study)
+        bonus_payments.advance_all(study)
     else:
         researcher.post(TAB + "release/", {"batch": BonusBatch.objects.get().pk, "dismiss": 1})
     assert attention(researcher) == ""

@@ -5,8 +5,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from crowd import estimates, pace
-from crowd.recruiters.prolific import client, paying, syncing, urls
+from crowd.recruiters.prolific import bonus_payments, client, submission_sync, urls
+from crowd.studies import cost_estimates, pace
 from tests.crowd.prolific.conftest import take_part
 from tests.support.prolific import TOKEN
 
@@ -52,7 +52,7 @@ def test_a_double_click_pays_a_bonus_once(prolific, study, recruitment, research
     sent = {name: confirmation(asked)[name] for name in ("order", "total")}  # Not as one form.
     for answer in ("are confirmed, and will be sent", "confirmed already"):
         page = researcher.post(TAB + "bonus/", sent, follow=True).text
-        paying.advance_all(study)
+        bonus_payments.advance_all(study)
         assert answer in page
         assert TOKEN not in page
     assert submission["bonus_payments"] == [150]
@@ -86,7 +86,7 @@ def test_bad_input_gets_a_message(recruitment, researcher, action, sent):
 
 def test_the_tab_costs_the_same_for_more_people(prolific, study, recruitment, researcher):
     def queries():
-        syncing.sync_study(study)
+        submission_sync.sync_study(study)
         with CaptureQueriesContext(connection) as made:
             assert "Pay them: they finished" in researcher.get(TAB).text
         return len(made)
@@ -104,7 +104,7 @@ def test_a_top_up_is_measured_against_the_work_that_is_left(
     for _ in range(2):
         take_part(prolific, recruitment)
     needed = pace.measure(study).workers_left
-    assert 0 < needed < estimates.estimate(study).workers
+    assert 0 < needed < cost_estimates.estimate(study).workers
     assert f'name="places" value="{needed}"' in researcher.get(TAB + "draft/").text
     asked = researcher.post(TAB + "change/", {"change": "places", "places": 9})
     assert f"work left for about {needed} pe" in asked.text

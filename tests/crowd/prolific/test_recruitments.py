@@ -1,7 +1,8 @@
 import pytest
 
-from crowd import recruiters, studies
+from crowd import recruiters
 from crowd.recruiters.prolific import client, drafts, recruitments
+from crowd.studies import lifecycle
 from foundation.errors import UserError
 from tests.crowd.prolific.conftest import arrive, logged, make_study, publish
 from tests.support.database import everything_stored
@@ -92,7 +93,7 @@ def test_publishing_needs_the_present_total(prolific, study, command):
 
 def test_a_study_that_is_not_open_is_not_published(prolific, study, command):
     command("prolific", "draft", "faces", "--places", 3)
-    studies.pause(study)
+    lifecycle.pause(study)
     with pytest.raises(UserError, match="would turn people away"):
         command("prolific", "publish", "faces", "--confirm", "6.00")
     with pytest.raises(UserError, match="Publish it first"):

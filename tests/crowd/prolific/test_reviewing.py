@@ -1,7 +1,8 @@
 import pytest
 
-from crowd import exclusions, recruiters, withdrawal
-from crowd.recruiters.prolific import approvals, syncing
+from crowd import recruiters
+from crowd.participants import exclusions, withdrawal
+from crowd.recruiters.prolific import approvals, submission_sync
 from foundation.errors import UserError
 from tests.crowd.prolific.conftest import logged, make_study, publish, take_part
 
@@ -40,11 +41,11 @@ def test_bulk_approval_pays_all_whom_the_policy_says_to(prolific, study, recruit
 def test_many_are_approved_a_thousand_at_a_time(prolific, study, recruitment):
     for _ in range(1001):
         prolific.submit(prolific.join(recruitment.prolific_id))
-    syncing.sync_study(study)
+    submission_sync.sync_study(study)
     prolific.fail("bulk-approve", 429)
     assert approvals.approve(study, confirmed=150_150, by="x") == 1001
-    syncing.sync_study(study)
-    assert syncing.counts(recruitment) == {"APPROVED": 1001}
+    submission_sync.sync_study(study)
+    assert submission_sync.counts(recruitment) == {"APPROVED": 1001}
 
 
 @pytest.mark.parametrize("action", ["reject", "return"])

@@ -3,9 +3,9 @@
 import pytest
 from django.utils import timezone
 
-from crowd import people, withdrawal
-from crowd.designs import Step
-from crowd.recruiters.prolific import syncing, verifying
+from crowd.participants import flow, withdrawal
+from crowd.recruiters.prolific import submission_sync, verification
+from crowd.studies.designs import Step
 from foundation import jobs
 from foundation.errors import UserError
 from tests.crowd.prolific.conftest import ON_PROLIFIC, arrive, make_study, publish, take_part
@@ -17,10 +17,10 @@ import os, threading
 from foundation import home, jobs, worker; home.migrate()
 synced = threading.Event()
 def long_job():
-    jobs.enqueue("{syncing.JOB_KIND}", "1")
+    jobs.enqueue("{submission_sync.JOB_KIND}", "1")
     print(synced.wait(30), flush=True)
     os._exit(0)
-jobs.handlers |= {{"long": long_job, "{syncing.JOB_KIND}": synced.set}}
+jobs.handlers |= {{"long": long_job, "{submission_sync.JOB_KIND}": synced.set}}
 jobs.enqueue("long", "1")
 worker.work()
 """
@@ -28,7 +28,7 @@ worker.work()
 
 @pytest.fixture(autouse=True)
 def patient(monkeypatch):
-    monkeypatch.setattr(verifying, "TIMEOUT_SECONDS", 60)
+    monkeypatch.setattr(verification, "TIMEOUT_SECONDS", 60)
 
 
 def test_a_real_submission_is_checked_once(prolific, study, recruitment, client):
@@ -49,10 +49,10 @@ def test_a_top_up_that_is_not_attached_is_let_in_and_pointed_out(
 ):
     prolific.studies["there"] = {**prolific.studies[recruitment.prolific_id], "id": "there"}
     client.get(prolific.link(prolific.join("there")))
-    people.consent(person := study.people.get())
-    assert list(syncing.without_submission(study)) == []
-    syncing.sync_study(study)
-    assert list(syncing.without_submission(study)) == [person]
+    flow.consent(person := study.people.get())
+    assert list(submission_sync.without_submission(study)) == []
+    submission_sync.sync_study(study)
+    assert list(submission_sync.without_submission(study)) == [person]
 
 
 @pytest.mark.parametrize(
@@ -74,7 +74,7 @@ def test_a_false_arrival_is_refused(prolific, study, recruitment, client, change
 @pytest.mark.parametrize("fault", [401, 429, 500, 502, "drop", "hang"])
 def test_an_outage_strands_nobody(prolific, study, recruitment, client, monkeypatch, fault):
     if fault == "hang":
-        monkeypatch.setattr(verifying, "TIMEOUT_SECONDS", 0.05)
+        monkeypatch.setattr(verification, "TIMEOUT_SECONDS", 0.05)
     prolific.fail("/submissions/", fault, times=2)
     for _ in range(2):
         client.get(prolific.link(prolific.join(recruitment.prolific_id)))
@@ -91,15 +91,19 @@ def test_the_recurring_job_frees_faces(prolific, db, status, here):
     assert study.design.vacancy(study) == Step.NO_WORK
     submission["status"] = status
     jobs.do_chores()
-    jobs.run(jobs.claim(syncing.JOB_KIND))
+    jobs.run(jobs.claim(submission_sync.JOB_KIND))
     coder.person.refresh_from_db()
     assert (coder.person.status, study.design.vacancy(study)) == (here, Step.WORK)
     assert "counted" not in statuses(coder)
     recruitment.refresh_from_db()
-    assert recruitment.synced_at < recruitment.sync_due_at <= timezone.now() + syncing.WHILE_LIVE
+    assert (
+        recruitment.synced_at
+        < recruitment.sync_due_at
+        <= timezone.now() + submission_sync.WHILE_LIVE
+    )
 
     submission["status"] = "APPROVED"
-    syncing.sync(recruitment)
+    submission_sync.sync(recruitment)
     assert statuses(coder) == ["counted", "counted"]
 
 
@@ -109,16 +113,16 @@ def test_a_returned_submission_frees_its_arm(prolific, db):
     second, _ = arrive(prolific, recruitment, Volunteer)
     assert first.arm != second.arm
     submission["status"] = "RETURNED"
-    syncing.sync(recruitment)
+    submission_sync.sync(recruitment)
     assert arrive(prolific, recruitment, Volunteer)[0].arm == first.arm
 
 
 def test_an_old_return_does_not_undo_a_top_up(prolific, study, recruitment, client):
     coder, first = arrive(prolific, recruitment)
     first["status"] = "RETURNED"
-    syncing.sync_study(study)
+    submission_sync.sync_study(study)
     client.get(prolific.link(prolific.join(publish(study).prolific_id, first["participant"])))
-    syncing.sync_study(study)
+    submission_sync.sync_study(study)
     coder.person.refresh_from_db()
     assert coder.person.status == "started"
 
@@ -128,7 +132,7 @@ def test_a_failed_sync_is_shown_and_tried_again(prolific, study, recruitment, co
         prolific.join(recruitment.prolific_id)
     prolific.fail("/submissions/", 503, times=3)
     with pytest.raises(UserError, match="503"):
-        syncing.sync_study(study)
+        submission_sync.sync_study(study)
     assert "The last sync failed" in command("prolific", "show", "faces")
     prolific.fail("/submissions/", 429)
     assert command("prolific", "sync", "faces").endswith("\n  active: 205\n")
@@ -137,8 +141,8 @@ def test_a_failed_sync_is_shown_and_tried_again(prolific, study, recruitment, co
 def test_someone_who_withdrew_keeps_their_submission(prolific, study, recruitment):
     person, _ = take_part(prolific, recruitment)
     withdrawal.withdraw(person)
-    syncing.sync_study(study)
-    assert syncing.submissions_of(study).get().person == person
+    submission_sync.sync_study(study)
+    assert submission_sync.submissions_of(study).get().person == person
 
 
 def test_a_sync_does_not_wait_for_a_long_job(installation):

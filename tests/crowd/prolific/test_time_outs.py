@@ -2,14 +2,14 @@
 
 import pytest
 
-from crowd import withdrawal
-from crowd.recruiters.prolific import approvals, bonus_lists, syncing
+from crowd.participants import withdrawal
+from crowd.recruiters.prolific import approvals, bonus_lists, submission_sync
 from foundation.errors import UserError
 from tests.crowd.prolific.conftest import arrive, publish, take_part
 
 
 def ids(study, group):
-    syncing.sync_study(study)
+    submission_sync.sync_study(study)
     return [one.prolific_id for one in bonus_lists.group(study, group)]
 
 
@@ -18,7 +18,7 @@ def come_back(prolific, study, first, client):
     second = prolific.join(publish(study).prolific_id, first["participant"])
     client.get(prolific.link(second))
     prolific.submit(second, study.people.get().completion_code)
-    syncing.sync_study(study)
+    submission_sync.sync_study(study)
     return second
 
 
@@ -54,7 +54,7 @@ def test_whoever_was_paid_for_the_first_is_not_approved_for_the_second(
 ):
     _, first = take_part(prolific, recruitment)
     first["status"] = "TIMED-OUT"
-    syncing.sync_study(study)
+    submission_sync.sync_study(study)
     if how == "bonus":
         pay = ("--purpose", "time", "--to", "unpaid", "--amount", "1.50", "--confirm", "2.00")
         command("prolific", "bonus", "faces", *pay)
@@ -71,6 +71,6 @@ def test_whoever_was_paid_for_the_first_is_not_approved_for_the_second(
 
 def test_a_bonus_straight_after_approving_reaches_those_just_approved(prolific, study, recruitment):
     take_part(prolific, recruitment)
-    syncing.sync_study(study)
+    submission_sync.sync_study(study)
     approvals.approve(study, confirmed=150, by="x")
     assert bonus_lists.group(study, "approved").count() == 1

@@ -1,8 +1,8 @@
 from django.core.files.base import ContentFile
 
-from audits import drafting, kinds, running
+from audits import drafts, kinds, runner
 from audits.files import Origin
-from audits.postings import explaining
+from audits.postings import explanations
 from tests.support import vectors
 
 
@@ -11,21 +11,21 @@ def postings_audit(name, project):
         "p.csv": ContentFile(vectors.POSTINGS.replace("Nurse", "hidden-title").encode()),
         "v.txt": ContentFile(vectors.as_text(vectors.gendered(3))),
     }
-    audit = drafting.create(
+    audit = drafts.create(
         kinds.named("postings"),
         name,
         {"postings": "p.csv", "models": [{"vectors": "v.txt"}]},
         origin=Origin(console=True, uploads=uploads),
         project=project,
     )
-    running.run_here(audit, lambda *progress: None)
+    runner.run_here(audit, lambda *progress: None)
     return audit
 
 
 def add(secret):
     audit = postings_audit("hidden-audit", secret.project)
-    pasted = explaining.ask(audit, "hidden-posting for a nurse", 1, by="owner")
-    explaining.run_job(pasted.pk)
+    pasted = explanations.ask(audit, "hidden-posting for a nurse", 1, by="owner")
+    explanations.run_job(pasted.pk)
     secret.values["audits/<name>"] = [audit.name]
     secret.values["tables/<table>"] = [*secret.values.get("tables/<table>", []), "postings"]
     secret.values["<pasted_id>"] = [pasted.pk]

@@ -1,5 +1,5 @@
-from crowd.exports import table_names
 from crowd.models import Person
+from crowd.tables import table_names
 from experiments.models import Upload
 from tests.support.experiments import Volunteer, make_experiment
 from tests.support.secret_project.labelling import CONSENT

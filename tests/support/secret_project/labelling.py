@@ -1,12 +1,13 @@
 import tomlkit
 
-from corpus import reports
-from corpus.exports import TABLES
 from corpus.models import Report
-from crowd import exclusions, studies
-from crowd.exports import table_names
+from corpus.moderation import reports
+from corpus.tables import TABLES
 from crowd.models import PersonalLink
-from crowd.recruiters.prolific import syncing
+from crowd.participants import exclusions
+from crowd.recruiters.prolific import submission_sync
+from crowd.studies import lifecycle
+from crowd.tables import table_names
 from tests.crowd.prolific.conftest import arrive, publish, take_part
 from tests.support import known
 from tests.support.labelling import NO_CHECK, Coder, make_collection, make_study
@@ -33,7 +34,7 @@ def add(secret):
     secret.by_links = draft("hidden-lab", recruiting={"recruiter": "links"}, completion=CODES)
     draft("hidden-draft", recruiting=ON_SONA, completion=CODES)
     _recruit(secret, secret.study)
-    studies.open_study(secret.by_links)
+    lifecycle.open_study(secret.by_links)
     link = PersonalLink.objects.create(study=secret.by_links, name="private-name")
     Coder(secret.by_links, link.name).work()
     secret.private.add(link.key)
@@ -74,11 +75,11 @@ def _recruit(secret, study):
     """p0001 has finished, p0002 is excluded, and two are at work."""
     make_collection(6, f"{study.name}-known", files=True)
     known.give(study, known.PRACTICE)
-    studies.open_study(study)
+    lifecycle.open_study(study)
     recruitment = publish(study, places=9)
     _, left_out = (take_part(secret.prolific, recruitment)[0] for _ in range(2))
     exclusions.exclude(left_out, by="hidden-owner", reason="private-reason")
     secret.coder, secret.worker = (arrive(secret.prolific, recruitment)[0] for _ in range(2))
-    syncing.sync_study(study)
+    submission_sync.sync_study(study)
     for submission in secret.prolific.submissions.values():
         secret.private |= {submission["id"], submission["participant"]}

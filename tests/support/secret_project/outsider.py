@@ -1,5 +1,5 @@
 from corpus.models import Collection
-from crowd import studies
+from crowd.studies import lifecycle
 from tests.support.labelling import make_collection
 from tests.support.secret_project.labelling import ON_PROLIFIC
 
@@ -10,8 +10,8 @@ def add(secret):
     Collection.objects.create(name="other-photos", project=project, detector="none")
     labelling = {"collection": make_collection(1, "other-photos", files=True).name}
     document = {"design": "face-labelling", "labelling": labelling, "recruiting": ON_PROLIFIC}
-    studies.create("other-faces", document, project)
-    studies.open_study(studies.create("other-trial", {"design": "image-search"}, project))
+    lifecycle.create("other-faces", document, project)
+    lifecycle.open_study(lifecycle.create("other-trial", {"design": "image-search"}, project))
     secret.outsiders_values = {
         "projects/<pk>": [project.pk],
         "collections/<name>": ["other-photos"],

@@ -1,14 +1,17 @@
-from analysis import keeping, kinds
-from analysis.orders import Order
-from analysis.pack import PACK_KIND
+from analysis import kinds
+from analysis.web import result_cache
+from analysis.web.analysis_request import AnalysisRequest
+from analysis.web.pack import PACK_KIND
 from tests.support.analyses import HEIGHTS, MEAN, upload, work
 
 
 def add(secret):
     table = secret.table = upload(HEIGHTS.replace("ash", "hidden-ash"), "hidden-table.csv")
-    run = keeping.ask(Order(MEAN, files=[table]))
-    plain_pack = keeping.ask(Order(PACK_KIND, secret.by_links))
-    secret.full_pack = keeping.ask(Order(PACK_KIND, secret.study, settings={"free_text": True}))
+    run = result_cache.ask(AnalysisRequest(MEAN, files=[table]))
+    plain_pack = result_cache.ask(AnalysisRequest(PACK_KIND, secret.by_links))
+    secret.full_pack = result_cache.ask(
+        AnalysisRequest(PACK_KIND, secret.study, settings={"free_text": True})
+    )
     work()
     secret.general |= {"kinds/<name>", "new/<kind>"}
     secret.values |= {

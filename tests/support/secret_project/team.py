@@ -1,10 +1,10 @@
 from facetally import tokens
-from foundation import accounts, invitations, projects
+from foundation.accounts import invitations, projects, researchers
 from foundation.models import Researcher, Role
 
 
 def add(secret):
-    project = secret.project = accounts.default_project()
+    project = secret.project = researchers.default_project()
     team = [Researcher.objects.create_user(f"hidden-{role}") for role in Role.values]
     for account, role in zip(team, Role.values, strict=True):
         project.members.add(account, through_defaults={"role": role})
@@ -14,7 +14,7 @@ def add(secret):
     secret.other_project = projects.create("Other", secret.outsider)
 
     invitation = invitations.issue(project, "editor", by=secret.owner, note="hidden-note")
-    links = [link.split("/")[2] for link in (invitation, accounts.issue_link(secret.owner))]
+    links = [link.split("/")[2] for link in (invitation, researchers.issue_link(secret.owner))]
     secret.private |= {*links, tokens.issue(secret.owner, "private-token")}
     secret.fields["role"] = "viewer"
     secret.values |= {

@@ -1,0 +1,1 @@
+"""Files and data frames as the typed datasets that analyses read."""

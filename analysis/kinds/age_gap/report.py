@@ -1,0 +1,268 @@
+"""The age gap in words, small tables and the points of its figures."""
+
+import pandas as pd
+
+from analysis.datasets.ratings import Ratings
+from analysis.figures.intervals import Point, Series
+from analysis.kinds.age_gap.model import Controlled, Model
+from analysis.results import (
+    DisplayTable,
+    Numbers,
+    Result,
+    decimal,
+    interval,
+    p_phrase,
+    p_value,
+    percent,
+    percent_interval,
+)
+from analysis.stats.contrasts import ALPHA
+from analysis.stats.means import Paired, Welch
+from analysis.stats.shares import TwoShares
+from foundation.wording import count
+
+Test = Welch | Paired | Model
+
+SHOWN = 25
+ENOUGH_CLUSTERS = 20
+PUBLISHED = {
+    "as_published": "Welch over faces",
+    "category_means": "Welch over category means",
+    "paired": "Paired by category",
+}
+RECOMMENDED = {
+    "recommended": "Welch, each face once",
+    "clustered": "The same gap, clustered",
+    "within_categories": "Within categories",
+    "category_and_coder_effects": "Category and coder effects",
+    "coder_effects": "Coder effects",
+}
+DIFFERENCE = (
+    "The published method (Guilbeault, Delecourt and Desikan 2025) counts a face once for each "
+    "place where it was found, gives a tied vote to the answer met first, and treats faces as "
+    "independent. Counting each face once, and clustering those of one category or person, keeps "
+    "repeats from passing for new evidence."
+)
+
+
+def headline(test: Welch, models: dict[str, Model]) -> Welch | Model:
+    return clustered if _is_sound(clustered := models.get("clustered", Model())) else test
+
+
+def _is_sound(model: Model) -> bool:
+    return model.gap is not None and min(model.clusters.values(), default=0) >= ENOUGH_CLUSTERS
+
+
+def gap(numbers: Numbers, age: Ratings, *, perceived: bool) -> Result:
+    test, models = numbers["recommended"], numbers.get("models", {})
+    if test is None:
+        return Result(_no_gap(numbers["women"]), numbers)
+    result = Result(_summary(test, models, age, perceived or age.in_bins), numbers)
+    result.shown = [_methods(numbers, age), _groups(test, numbers["women"], age)]
+    result.notes += [
+        f"No result for “{RECOMMENDED[key]}”. {one.why_not}"
+        for key, one in models.items()
+        if one.why_not
+    ]
+    sizes = {name: n for one in models.values() for name, n in one.clusters.items()}
+    for name, n in sizes.items():
+        few = f", and with fewer than {ENOUGH_CLUSTERS} they are rough" * (n < ENOUGH_CLUSTERS)
+        result.notes.append(f"Clustered errors rest on {count(n, 'value')} of {name}{few}.")
+    if (bias := numbers["coder_bias"]) and bias.to_reach_chance:
+        result.notes.append(_bias_words(bias.to_erase, bias.to_reach_chance, test, age))
+    return result
+
+
+def _no_gap(women: Numbers) -> str:
+    if min(women["n_female"], women["n_male"]) >= 2:
+        return "Age does not vary among the women or among the men, so no gap can be tested."
+    return f"A gap needs at least two faces of each gender, and there are {_who(women)}."
+
+
+def _who(women: Numbers) -> str:
+    return (
+        f"{count(women['n_female'], 'woman', 'women')} and {count(women['n_male'], 'man', 'men')}"
+    )
+
+
+def _summary(test: Welch, models: dict[str, Model], age: Ratings, perceived: bool) -> str:
+    def size(gap: float) -> str:
+        return f"{decimal(abs(gap), 2)} {age.unit} {'younger' if gap >= 0 else 'older'}"
+
+    main = headline(test, models)
+    method = "Welch" if main is test else "clustered"
+    evidence = f"{method} t = {decimal(main.t, 2)}, {p_phrase(main.p)}"
+    finding = f"omen {'look' if perceived else 'are'} {size(test.gap)} than men"
+    within, also = models.get("within_categories", Model()), ""
+    if within.gap is not None and _is_sound(within):
+        also = f", and {size(within.gap)} within a category ({p_phrase(within.p)})"
+    if main.p is not None and main.p < ALPHA:
+        return f"W{finding}, on average ({evidence}){also}."
+    return f"There is no clear gap overall: w{finding}, which may be chance ({evidence}){also}."
+
+
+def _bias_words(erase: float, weaken: float, test: Welch, age: Ratings) -> str:
+    way = "young" if test.gap > 0 else "old"
+    sentence = (
+        f"If the ages are coders’ judgements, the gap would vanish if they saw women as "
+        f"{decimal(erase, 2)} {age.unit} too {way}, beyond their error on men; at "
+        f"{decimal(weaken, 2)} it could be chance."
+    )
+    if age.in_bins and erase < 1:
+        sentence += f" The first is {percent(erase, 0)} of women’s labels, one bin too {way}."
+    return sentence
+
+
+def _groups(test: Welch, women: Numbers, age: Ratings) -> DisplayTable:
+    low, high = women["interval"]
+    rows = [
+        [name, f"{n:,}", percent(share), percent_interval(bounds), decimal(mean)]
+        for name, n, share, bounds, mean in (
+            ("Women", test.n_female, women["share"], (low, high), test.mean_female),
+            ("Men", test.n_male, 1 - women["share"], (1 - high, 1 - low), test.mean_male),
+        )
+    ]
+    mean = "Mean age bin" if age.in_bins else "Mean age"
+    return DisplayTable(["Group", "Faces", "Share", "95% interval", mean], rows, "Women and men")
+
+
+def _tests(numbers: Numbers) -> dict[str, dict[str, Test]]:
+    found = numbers | numbers["models"]
+    return {
+        method: {
+            title: test
+            for key, title in titles.items()
+            if (test := found.get(key)) and test.gap is not None
+        }
+        for method, titles in {"As published": PUBLISHED, "Recommended": RECOMMENDED}.items()
+    }
+
+
+def _methods(numbers: Numbers, age: Ratings) -> DisplayTable:
+    rows = [
+        [f"{method}: {title}", _size(test), *_cells(test)]
+        for method, tests in _tests(numbers).items()
+        for title, test in tests.items()
+    ]
+    same = numbers["as_published"] == numbers["recommended"] and not numbers["models"]
+    return DisplayTable(
+        ["Method", "n", "Gap", "95% interval", "t", "df", "p"],
+        rows,
+        f"The gap in {age.unit}: men minus women (t is women minus men, as in the paper)",
+        DIFFERENCE + " Here the two are the same." * same,
+    )
+
+
+def _size(test: Test) -> str:
+    return f"{test.n_female + test.n_male if isinstance(test, Welch) else test.n:,}"
+
+
+def _cells(test: Test) -> list[str]:
+    spread = [interval(test.interval), decimal(test.t, 2), decimal(test.df, 1), p_value(test.p)]
+    return [decimal(test.gap), *spread]
+
+
+def _points(tests: dict[str, Test]) -> dict[str, Point]:
+    return {name: (one.gap, one.interval) for name, one in tests.items() if one.gap is not None}
+
+
+def method_points(numbers: Numbers) -> Series:
+    return {method: _points(tests) for method, tests in _tests(numbers).items()}
+
+
+def control_points(controlled: dict[str, Controlled]) -> Series:
+    return {
+        "Without the control": _points({name: one.without for name, one in controlled.items()}),
+        "With it": _points({name: one.model for name, one in controlled.items()}),
+    }
+
+
+def controls(controlled: dict[str, Controlled]) -> DisplayTable:
+    rows = [
+        [name, _size(one.model), decimal(one.without.gap), *_cells(one.model)]
+        for name, one in controlled.items()
+    ]
+    reasons = [
+        f"{name}: {one.model.why_not}" for name, one in controlled.items() if one.model.why_not
+    ]
+    note = (
+        "As published, each control is held alone; all together is the recommended check, since "
+        "controls can offset each other."
+    )
+    return DisplayTable(
+        ["Control", "Labels", "Gap without", "Gap with", "95% interval", "t", "df", "p"],
+        rows,
+        "With controls",
+        " ".join([note] * (len(controlled) > 1) + reasons),
+    )
+
+
+def _largest(table: pd.DataFrame) -> pd.DataFrame:
+    sizes = table["n_female"] + table["n_male"]
+    return table[sizes.rank(method="first", ascending=False) <= SHOWN]
+
+
+def group_points(table: pd.DataFrame) -> Series:
+    return {
+        "": {
+            row["group"]: (row["gap"], None if pd.isna(row["low"]) else (row["low"], row["high"]))
+            for row in _largest(table.dropna(subset="gap")).to_dict("records")
+        }
+    }
+
+
+def by_group(table: pd.DataFrame, column: str) -> DisplayTable:
+    columns = [column, "Women", "Men", "Share of women", "Gap", "95% interval", "p"]
+    rows = []
+    for row in _largest(table).to_dict("records"):
+        sizes = [f"{row['n_female']:,}", f"{row['n_male']:,}", percent(row["share_female"])]
+        test = [decimal(row["gap"]), interval((row["low"], row["high"])), p_value(row["p"])]
+        rows.append([row["group"], *sizes, *test])
+        if "within_gap" in row:
+            bounds = (row["within_low"], row["within_high"])
+            rows[-1] += [decimal(row["within_gap"]), interval(bounds)]
+    columns += ["Within categories", "95% interval"] if "within_gap" in table else []
+    cut = f": the {SHOWN} largest of {len(table):,}" if len(table) > SHOWN else ""
+    lacking = table["p"].isna().any()
+    note = "A test needs two women, two men and ages that vary." if lacking else ""
+    return DisplayTable(columns, rows, f"By {column}{cut}", note)
+
+
+def no_shares(women: Numbers, words: str) -> str:
+    if women["n_female"] and women["n_male"]:
+        return f"Either every face is {words} or none is, so the shares cannot be compared."
+    return f"Shares can be compared only with both genders, and there are {_who(women)}."
+
+
+def shares_summary(test: TwoShares, clustered: Model | None, words: str) -> str:
+    p = clustered.p if clustered and _is_sound(clustered) else test.p
+    return (
+        f"{percent(test.share_female)} of women and {percent(test.share_male)} of men "
+        f"are {'labelled ' * (words == 'young')}{words} ({p_phrase(p)})."
+    )
+
+
+def _in_points(difference: float) -> str:
+    return decimal(100 * difference, 1)
+
+
+def shares(
+    published: TwoShares, plain: TwoShares, clustered: Model | None, words: str
+) -> DisplayTable:
+    both = [percent(plain.share_female), percent(plain.share_male), _in_points(plain.difference)]
+    tests = {
+        "As published: two proportions, with Yates’s correction": (None, published.p),
+        "Recommended: without it, with Newcombe’s interval": (plain.interval, plain.p),
+    }
+    if clustered and clustered.gap is not None and clustered.p is not None:
+        tests["Recommended: clustered"] = (clustered.interval, clustered.p)
+    return DisplayTable(
+        ["Method", "Women", "Men", "Difference, points", "95% interval", "p"],
+        [
+            [name, *both, " to ".join(map(_in_points, bounds or ())), p_value(p)]
+            for name, (bounds, p) in tests.items()
+        ],
+        f"The share of faces that are {words}",
+        "The published test is taken to be R’s default, whose correction overstates p in small "
+        "samples. Only the clustered one allows for faces that share a person or a category.",
+    )

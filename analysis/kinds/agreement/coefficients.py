@@ -1,0 +1,126 @@
+"""Every coefficient of agreement for one question: overall, by group and by coder."""
+
+from dataclasses import dataclass
+from typing import get_args
+
+import numpy as np
+import pandas as pd
+
+from analysis.datasets import cells, levels
+from analysis.datasets.ratings import Ratings
+from analysis.datasets.roles import MAX_BINS
+from analysis.results import Numbers
+from analysis.stats import reliability, voting
+from analysis.stats.icc import intraclass
+from analysis.stats.reliability import Coefficient, Level, Patterns, Weighting
+from foundation.errors import UserError
+
+MAX_CATEGORIES = 3000
+MAX_CELLS = 100_000_000
+
+
+@dataclass(frozen=True)
+class Design:
+    """Each row's unit and coder."""
+
+    units: np.ndarray
+    coders: np.ndarray | None
+
+
+def overall(design: Design, question: Ratings) -> Numbers | None:
+    """None if no unit has two answers. Each coefficient comes with `_se` and `_ci`."""
+    patterns = Patterns.of(_tally(design.units, question.codes, question))
+    paired = patterns.pairable()
+    if not len(paired.units):
+        return None
+    numbers = {
+        "level": question.level,
+        "categories": question.names,
+        **_sizes(paired),
+        **_flat(_main(patterns, question) | _others(patterns, question)),
+    }
+    if _is_ordered(question):
+        rows = question.codes >= 0
+        coders = None if design.coders is None else design.coders[rows]
+        numbers["icc"] = intraclass(design.units[rows], coders, question.values[rows])
+    if len(question.categories) <= MAX_BINS:
+        numbers["confusion"] = reliability.pair_counts(paired).astype(int)
+    return numbers
+
+
+def by_group(design: Design, question: Ratings, groups: levels.Groups) -> pd.DataFrame:
+    """A row for each group in which some unit has two answers."""
+    members = cells.combined(pd.factorize(design.units[groups.rows])[0], groups.codes)
+    counts = _tally(members, question.codes[groups.rows], question)
+    group = groups.codes[voting.first_rows(members, len(counts))]
+    records = []
+    for name, patterns in zip(
+        groups.names, Patterns.by_group(counts, group, len(groups.names)), strict=True
+    ):
+        if len((paired := patterns.pairable()).units):
+            record: Numbers = {"group": name, **_sizes(paired)}
+            for key, found in _main(patterns, question).items():
+                low, high = (found and found.interval) or (np.nan, np.nan)
+                record |= {key: found.value if found else np.nan}
+                record |= {f"{key}_low": low, f"{key}_high": high}
+            records.append(record)
+    return pd.DataFrame(records)
+
+
+def by_coder(units: np.ndarray, coders: np.ndarray, question: Ratings) -> pd.DataFrame:
+    rows = question.codes >= 0
+    counts = _tally(units, question.codes, question)
+    table = reliability.by_coder(
+        counts, units[rows], coders[rows], question.codes[rows], question.scale
+    )
+    return table if question.level != "nominal" else table.assign(difference=np.nan)
+
+
+def _tally(units: np.ndarray, codes: np.ndarray, question: Ratings) -> np.ndarray:
+    shape = (int(units.max(initial=-1)) + 1, len(question.categories))
+    if shape[1] > MAX_CATEGORIES or shape[0] * shape[1] > MAX_CELLS:
+        raise UserError(
+            f"{question.title} has {shape[1]:,} different answers, too many to compare. "
+            "Round them, or put them in bins with --bin-edges."
+        )
+    return voting.tally(units[codes >= 0], codes[codes >= 0], shape)
+
+
+def _is_ordered(question: Ratings) -> bool:
+    """Numbers may be mere codes, but only the researcher knows that."""
+    return question.numeric or question.level != "nominal"
+
+
+def _sizes(paired: Patterns) -> Numbers:
+    return {"units": int(paired.units.sum()), "ratings": int(paired.totals.sum())}
+
+
+def _main(patterns: Patterns, question: Ratings) -> dict[str, Coefficient | None]:
+    return {
+        "alpha": reliability.alpha(patterns, question.level, question.scale),
+        "ac1": reliability.gwet(patterns, np.eye(len(question.categories))),
+        "percent_agreement": reliability.percent_agreement(patterns),
+    }
+
+
+def _others(patterns: Patterns, question: Ratings) -> dict[str, Coefficient | None]:
+    scale = question.scale
+    levels: list[Level] = ["nominal", "ordinal"] if _is_ordered(question) else ["nominal"]
+    if question.numeric:
+        levels += ["interval", "ratio"] if scale.min() >= 0 else ["interval"]
+    found = {f"alpha_{level}": reliability.alpha(patterns, level, scale) for level in levels}
+    found["fleiss"] = reliability.fleiss(patterns, np.eye(len(scale)))
+    for weighting in get_args(Weighting)[1:] if _is_ordered(question) else ():
+        credit = reliability.weights(weighting, scale)
+        found[f"ac2_{weighting}"] = reliability.gwet(patterns, credit)
+        found[f"fleiss_{weighting}"] = reliability.fleiss(patterns, credit)
+    return found
+
+
+def _flat(estimates: dict[str, Coefficient | None]) -> Numbers:
+    numbers: Numbers = {}
+    for key, found in estimates.items():
+        numbers[key] = found and found.value
+        numbers[f"{key}_se"] = found and found.se
+        numbers[f"{key}_ci"] = found and found.interval
+    return numbers

@@ -1,0 +1,1 @@
+"""Load a stored study, audit or collection as a dataset."""

@@ -1,0 +1,98 @@
+"""Build a study's replication pack."""
+
+import json
+import shutil
+import zipfile
+from importlib.metadata import version
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from django.template.loader import render_to_string
+from django.utils import timezone
+
+from analysis.results import Step, no_step
+from analysis.web.pack import PackSettings, codebook, recipes, results
+from crowd import tables as crowd_tables
+from crowd.models import Study
+from foundation.errors import UserError
+from foundation.files import storage, zips
+
+
+def folder_name(study: Study) -> str:
+    return f"{study.name}-pack"
+
+
+def check(study: Study) -> None:
+    if study.frozen_at is None:
+        raise UserError(f"'{study.name}' is a draft, so it has no frozen design and no data yet.")
+
+
+def build(study: Study, settings: PackSettings, path: Path, step: Step = no_step) -> None:
+    check(study)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with (
+            storage.replacing(path) as file,
+            zipfile.ZipFile(file, "w") as archive,
+            TemporaryDirectory() as scratch,
+        ):
+            _write(study, settings, Path(scratch), step)
+            step("Compressing")
+            for part in sorted(filter(Path.is_file, Path(scratch).rglob("*"))):
+                _compress(archive, part, folder_name(study) / part.relative_to(scratch))
+            for done, (name, content) in enumerate(
+                crowd_tables.images(study) if settings.images else ()
+            ):
+                step("Adding the images", done)
+                archive.writestr(zips.member(f"{folder_name(study)}/images/{name}"), content)
+    except OSError as error:
+        raise UserError(f"{path.name} cannot be written: {error.strerror}.") from error
+
+
+def _compress(archive: zipfile.ZipFile, path: Path, name: Path) -> None:
+    member = zips.member(name.as_posix(), zipfile.ZIP_DEFLATED)
+    member.file_size = path.stat().st_size  # A large one needs another heading.
+    with path.open("rb") as source, archive.open(member, "w") as target:
+        shutil.copyfileobj(source, target)
+
+
+def _write(study: Study, settings: PackSettings, folder: Path, step: Step) -> None:
+    changes = study.design.progress(study).changes
+    names, tables = crowd_tables.table_names(study), []
+    for done, name in enumerate(names):
+        step("Writing the tables", done, len(names))
+        tables.append(codebook.write_table(study, name, settings, folder))
+    contents = _contents(study)
+    moved = study.design.progress(study).changes != changes
+    package = {
+        "name": codebook.identifier(study.name),
+        "title": contents.title,
+        "description": contents.methods,
+        "created": timezone.now().isoformat(timespec="seconds"),
+        "resources": [*(table.resource for table in tables), codebook.write_design(study, folder)],
+        "facetally": contents.model_dump(),
+    }
+    context = {"pack": contents, "tables": tables, "settings": settings, "moved": moved}
+    for name, text in {
+        codebook.PACKAGE_FILE: json.dumps(package, indent=2, ensure_ascii=False),
+        "methods.txt": contents.methods,
+        "README.md": render_to_string("analysis/pack/README.md", context).strip(),
+    }.items():
+        (folder / name).write_text(text + "\n", encoding="utf-8")
+    results.write(contents, folder, folder, step)
+
+
+def _contents(study: Study) -> results.Contents:
+    flags = {
+        "This is a pilot study.": study.document.pilot,
+        "It holds simulated answers.": study.people.filter(simulated=True).exists(),
+    }
+    return results.Contents(
+        release=version("facetally"),
+        study=study.name,
+        study_hash=study.hash,
+        title=f"{study.name}: {study.document.title}",
+        mark=" ".join(words for words, applies in flags.items() if applies),
+        methods=study.design.methods(study),
+        analyses=recipes.for_study(study),
+    )

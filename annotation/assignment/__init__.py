@@ -1,0 +1,1 @@
+"""Hand faces to coders, and store their labels."""

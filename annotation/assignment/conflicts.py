@@ -1,0 +1,26 @@
+"""Keep a person from given faces, so that nobody codes their own upload."""
+
+from collections.abc import Iterable
+
+from annotation.assignment import ledger
+from annotation.assignment.rules import OFFERED, Status
+from annotation.models import Bar, Label
+from crowd.models import Person
+from foundation.db.transactions import lock, writing
+
+
+def bar(person: Person, face_ids: Iterable[int]) -> None:
+    """Works before they consent or the faces join their study, and can be repeated.
+
+    A face that they hold goes back, and a label that they gave it stops counting.
+    """
+    face_ids = list(face_ids)
+    with writing():
+        lock(Person.objects.filter(pk=person.pk))  # They may be claiming one of these.
+        Bar.objects.bulk_create(
+            (Bar(person=person, face_id=face) for face in face_ids), ignore_conflicts=True
+        )
+        met = Label.objects.filter(coder=person.pk, item__face__in=face_ids)
+        for item_id in list(met.values_list("item", flat=True)):
+            ledger.settle(item_id)
+        met.filter(status=OFFERED).update(status=Status.EXPIRED)

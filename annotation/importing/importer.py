@@ -1,0 +1,215 @@
+"""Import tables of labels. All is checked before anything is stored, and a repeat adds nothing."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+from django.db.models import F, Max
+from django.utils import timezone
+
+from annotation.assignment import ledger
+from annotation.assignment.rules import Status
+from annotation.importing import coders, merge, parser, same_person
+from annotation.importing.merge import Change
+from annotation.importing.options import Options
+from annotation.importing.outcome import Outcome
+from annotation.importing.parser import Answer, Table
+from annotation.models import Coder, Import, ImportedLabel, Item, Label, Revision
+from annotation.scheme import scheme_of
+from crowd import signals
+from crowd.models import Person, Study
+from crowd.participants import duplicates, exclusions
+from crowd.participants.ids import IMPORTED, id_key
+from crowd.studies import lifecycle
+from foundation.accounts import audit_log
+from foundation.batches import batched
+from foundation.commands import Progress, no_progress
+from foundation.db.transactions import locked, writing
+from foundation.errors import UserError
+
+IDS_PER_QUERY = 900
+
+
+def import_labels(
+    study: Study,
+    paths: Sequence[Path],
+    options: Options,
+    *,
+    by: str,
+    check_only: bool = False,
+    progress: Progress = no_progress,
+) -> Outcome:
+    if study.state == Study.State.DRAFT:
+        raise UserError(
+            f"'{study.name}' is a draft, whose faces and questions may still change. "
+            + lifecycle.how_to_open(study)
+        )
+    tables = [parser.read(study, path, options) for path in paths]
+    # Rows are placed by time, and without one in the order of the files.
+    answers = [answer for table in tables for answer in table.answers]
+    respelt = coders.unify(study, answers)
+    erased = duplicates.barred_from_import(study, {answer.coder for answer in answers})
+    kept = [answer for answer in answers if answer.coder not in erased]
+    batches = merge.by_faces(kept)
+    outcome = Outcome(tables, options, stored=not check_only, erased=len(answers) - len(kept))
+    outcome.respelt = respelt
+    for plan in merge.check(batches):
+        outcome.add(plan)
+    if outcome.stored and outcome.changes:
+        writer = _Writer(study, options, by)
+        writer.add_coders(kept)
+        for done, batch in enumerate(batches, 1):
+            # A batch a transaction, so that coders at work are not kept waiting.
+            with writing():
+                outcome.statuses += writer.store(batch)
+            progress(done, len(batches))
+    return outcome
+
+
+class _Writer:
+    def __init__(self, study: Study, options: Options, by: str) -> None:
+        self.study, self.options, self.by = study, options, by
+        self.scheme, self.now = scheme_of(study), timezone.now()
+        self.coders: dict[str, int] = {}
+        self.sources: dict[Table, Import] = {}
+
+    def add_coders(self, answers: list[Answer]) -> None:
+        """They gave no consent here and met no check here, and have nothing left to do."""
+        simulated = {answer.coder for answer in answers if answer.simulated}
+        for some in batched(dict.fromkeys(a.coder for a in answers), IDS_PER_QUERY):
+            with writing():
+                keys = [id_key(IMPORTED + coder) for coder in some]
+                found = self.study.people.filter(id_key__in=keys)
+                known = set(found.values_list("recruiter_id", flat=True))
+                first = (self.study.people.aggregate(last=Max("number"))["last"] or 0) + 1
+                new = Person.objects.bulk_create(
+                    Person(
+                        study=self.study,
+                        recruiter_id=IMPORTED + coder,
+                        number=number,
+                        simulated=coder in simulated,
+                        arrived_at=None,
+                        demographics={},
+                        attention=Person.Attention.PASSED,
+                        finished_at=self.now,
+                    )
+                    for number, coder in enumerate(
+                        (coder for coder in some if IMPORTED + coder not in known), first
+                    )
+                )
+                Coder.objects.bulk_create(Coder(person=one, pool_id=self.study.pk) for one in new)
+                self.coders.update(found.values_list("recruiter_id", "pk"))
+                self._inherit_exclusions(new)
+
+    def _inherit_exclusions(self, new: list[Person]) -> None:
+        excluded = set(self.study.people.filter(excluded=True).values_list("id_key", flat=True))
+        for person in new:
+            if str(person.id_key).removeprefix(IMPORTED) in excluded:
+                exclusions.inherit(person)
+
+    def store(self, answers: list[Answer]) -> Counter[str]:
+        """Planned again, since a face or a coder may have been erased or imported meanwhile."""
+        items = Item.objects.filter(pk__in={answer.item for answer in answers})
+        present = set(locked(items).values_list("pk", flat=True))
+        gone = set(self.study.people.filter(withdrawn=True).values_list("pk", flat=True))
+        plan = merge.plan([a for a in answers if a.item in present and self._coder(a) not in gone])
+        # Labels of one time are placed in order of id.
+        labels = [self._label(change) for change in plan.changes]
+        new = [label for label in labels if label.pk is None]
+        revised = [label for label in labels if label.pk is not None]
+        Label.objects.bulk_create(new)
+        fields = ["kind", "answers", "noted", "revision", "answered_at", "milliseconds"]
+        Label.objects.bulk_update(revised, fields)
+        self._add_records(list(zip(labels, plan.changes, strict=True)))
+        self._credit(Counter(label.coder_id for label in new))
+        self._keep_apart(new)
+        for item in {label.item_id for label in labels}:
+            ledger.settle(item, revised=True)
+        if revised:  # No kept pack may go on serving what was replaced or rejected.
+            signals.outdated.send(Study, study=self.study)
+        stored = Label.objects.filter(item__in=present).values_list("pk", "status")
+        ours = {label.pk for label in labels}
+        return Counter(status for pk, status in stored if pk in ours)
+
+    def _keep_apart(self, new: list[Label]) -> None:
+        people = Person.objects.filter(pk__in={label.coder_id for label in new})
+        for imported, arrived in same_person.pairs(self.study, people):
+            items = [label.item_id for label in new if label.coder_id == imported.pk]
+            faces = Item.objects.filter(pk__in=items).values_list("face", flat=True)
+            same_person.keep_apart(imported, arrived, faces)
+
+    def _coder(self, answer: Answer) -> int:
+        return self.coders[IMPORTED + answer.coder]
+
+    def _label(self, change: Change) -> Label:
+        """A new one starts without a place, as an answer that came late does."""
+        answer = change.latest
+        label = change.stored or Label(
+            item_id=answer.item, coder_id=self._coder(answer), status=Status.EXPIRED
+        )
+        if change.revisions:
+            kind = self.scheme.kind_of(answer.answers)
+            label.kind, label.noted = kind, label.noted and kind == label.kind
+            label.answers, label.answered_at = answer.answers, answer.at or self.now
+            label.milliseconds = None
+            label.revision += len(change.revisions)
+        return label
+
+    def _add_records(self, changed: list[tuple[Label, Change]]) -> None:
+        Revision.objects.bulk_create(
+            Revision(
+                label_id=label.pk,
+                number=number,
+                request=merge.request(answer),
+                kind=self.scheme.kind_of(answer.answers),
+                answers=answer.answers,
+                answered_at=answer.at or self.now,
+            )
+            for label, change in changed
+            for number, answer in enumerate(
+                change.revisions, label.revision - len(change.revisions) + 1
+            )
+        )
+        marks = [
+            ImportedLabel(
+                label_id=label.pk,
+                source_id=self._source(change.latest.table).pk,
+                row=change.latest.row,
+                timed=change.latest.at is not None,
+                rejected=change.rejected,
+            )
+            for label, change in changed
+        ]
+        ImportedLabel.objects.bulk_create(
+            marks,
+            update_conflicts=True,
+            unique_fields=["label"],
+            update_fields=["source", "row", "timed", "rejected"],
+        )
+        for source, number in Counter(mark.source_id for mark in marks).items():
+            Import.objects.filter(pk=source).update(labels=F("labels") + number)
+
+    def _credit(self, answered: Counter[int]) -> None:
+        for number in set(answered.values()):
+            alike = [coder for coder, own in answered.items() if own == number]
+            for some in batched(alike, IDS_PER_QUERY):
+                Coder.objects.filter(pk__in=some).update(answered=F("answered") + number)
+
+    def _source(self, table: Table) -> Import:
+        if table not in self.sources:
+            self.sources[table] = Import.objects.create(
+                pool_id=self.study.pk,
+                file=table.name[-255:],
+                sha256=table.sha256,
+                reading=asdict(self.options) | {"columns": table.columns},
+                by=self.by,
+            )
+            audit_log.record(
+                self.study.project,
+                by=self.by,
+                action="imported labels",
+                subject=self.study.name,
+                detail=table.name,
+            )
+        return self.sources[table]

@@ -1,0 +1,84 @@
+"""Labels from an outside service, such as Rekognition, as a machine coder of their own."""
+
+import secrets
+import tempfile
+from collections import Counter
+from pathlib import Path, PurePosixPath
+
+from django.core.files import File
+from django.core.files.storage import default_storage
+
+from annotation.machine import external_labels
+from annotation.machine.models import MachineLabel
+from corpus.bodies import totals
+from corpus.models import Collection, Face
+from foundation import jobs, names
+from foundation.accounts import audit_log
+from foundation.batches import batched
+from foundation.db.transactions import writing
+from foundation.errors import UserError
+from foundation.files import storage
+from foundation.wording import count
+
+JOB_KIND = "machine-import"
+LABELS_PER_TRANSACTION = 900
+
+
+def import_labels(collection: Collection, name: str, path: Path, *, by: str) -> str:
+    """The whole table is checked first. A face's earlier label from this service is replaced."""
+    names.check(name)
+    found = external_labels.read(path, collection)
+    faces = list(found.by_face)
+    for some in batched(faces, LABELS_PER_TRANSACTION):
+        with writing():
+            coder, _ = collection.machine_coders.get_or_create(name=name)
+            present = list(Face.objects.filter(pk__in=some).values_list("pk", flat=True))
+            replaced, _ = coder.labels.filter(face__in=present).delete()
+            MachineLabel.objects.bulk_create(
+                MachineLabel(coder=coder, face_id=pk, **found.by_face[pk]._asdict())
+                for pk in present
+            )
+            # A calibration holds only for the ages that it was fitted to.
+            collection.machine_coders.filter(pk=coder.pk).update(calibration=None)
+            totals.add(collection.pk, {coder.total_key: len(present) - replaced})
+    outcome = f"Imported {count(len(faces), 'machine label')} from {path.name}."
+    if without := sum(not one.gender for one in found.by_face.values()):
+        outcome += f" The table gave no gender for {without:,} of them."
+    outcome += _left_out(found.left_out)
+    with writing():
+        collection.machine_coders.filter(name=name).update(imported=outcome)
+        detail = f"Machine labels by {name}, from {path.name}"
+        audit_log.record(
+            collection.project, by=by, action="imported", subject=collection.name, detail=detail
+        )
+    return outcome
+
+
+def _left_out(rows: Counter[str]) -> str:
+    reasons = "; ".join(f"{number:,} ({reason})" for reason, number in rows.items())
+    return f" Rows left out: {reasons}." if rows else ""
+
+
+def start(collection: Collection, name: str, file: File, *, by: str) -> None:
+    names.check(name)
+    stored = f"intakes/machine-{secrets.token_hex(8)}"
+    try:
+        default_storage.save(stored, file)
+    except OSError as error:
+        raise UserError(f"The table could not be stored: {error.strerror}.") from error
+    title = PurePosixPath(str(file.name)).name.encode()[-200:].decode(errors="ignore")
+    arguments = {"name": name, "stored": stored, "title": title, "by": by}
+    jobs.enqueue(JOB_KIND, f"{collection.pk}:{stored}", collection_id=collection.pk, **arguments)
+
+
+def run_job(collection_id: int, name: str, stored: str, title: str, by: str) -> None:
+    if not storage.exists(stored):  # It ended, and its worker was stopped before it could say so.
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, title)).write_bytes(storage.get(stored))
+        try:
+            import_labels(Collection.objects.get(pk=collection_id), name, path, by=by)
+        except UserError:
+            default_storage.delete(stored)
+            raise
+    default_storage.delete(stored)

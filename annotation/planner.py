@@ -1,0 +1,99 @@
+"""What a labelling study will take, and the settings that its form offers."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from django.urls import reverse
+
+from annotation.assignment import headcount, pools
+from annotation.models import Tally
+from annotation.progress import LabellingProgress
+from annotation.quality import known
+from annotation.scheme import scheme_of
+from corpus.models import Collection
+from crowd.models import Study
+from crowd.studies.cost_estimates import SHARED_MINUTES
+from crowd.studies.designs import Glance, Planning, Workload
+from crowd.studies.form_fields import Groups, Setting
+from foundation.models import Project
+
+SECONDS_PER_QUESTION = 1.5
+"""A guess, for planning. A pilot gives the real figure."""
+FACES_PER_REQUEST = 2000
+UNITS = [("face", "Each face, cropped"), ("image", "Each whole image")]
+
+
+class LabellingPlanning(Planning):
+    summaries = {
+        "face-labelling": "Three coders give the perceived gender and age of each cropped face.",
+        "whole-images": "Five coders answer your own questions about each whole image.",
+        "missed-faces": "Three coders count the faces in each whole image, to check the cropper.",
+    }
+    variants = {
+        name: Path(__file__).parent / "presets" / f"{name}.toml"
+        for name in ("whole-images", "missed-faces")
+    }
+    extension = "Take in new images"
+
+    def estimate(self, study: Study) -> Workload:
+        scheme = scheme_of(study)
+        draft = study.state == Study.State.DRAFT
+        faces = pools.size(study) if draft else LabellingProgress(study).in_play
+        each, answers, practice = known.workload(study, faces)
+        seconds = (answers + practice) * len(scheme.questions) * SECONDS_PER_QUESTION
+        labels, rate = faces * scheme.labels_per_face, headcount.guessed_rate(scheme)
+        workers = headcount.people_needed(faces, labels, each, rate)
+        return Workload(workers, SHARED_MINUTES + seconds / 60, if_none="None yet")
+
+    def workers_left(self, study: Study, finished: int) -> int:
+        progress = LabellingProgress(study)
+        faces, rate = progress.total - progress.done, headcount.observed_rate(progress)
+        each = known.workload(study, faces).labels
+        return headcount.people_needed(faces, progress.labels_to_go, each, rate)
+
+    def glances(self, studies: Sequence[Study]) -> dict[int, Glance]:
+        tallies: dict[int, Counter[str]] = {study.pk: Counter() for study in studies}
+        for tally in Tally.objects.filter(pool__in=list(tallies)):
+            tallies[tally.pool_id][tally.key] += tally.count
+        progress = {study.pk: LabellingProgress(study, tallies[study.pk]) for study in studies}
+        return {
+            pk: Glance(one.done_in_play, one.in_play, one.lines()[0])
+            for pk, one in progress.items()
+        }
+
+    def copy(self, source: Study, clone: Study) -> None:
+        known.copy(source, clone)
+
+    def preview(self, study: Study) -> Mapping[str, str]:
+        return {"Labelling": reverse("preview-desk", args=[study.name])}
+
+    def prepares_quickly(self, study: Study) -> bool:
+        whole = scheme_of(study).unit == "image"
+        return not whole and pools.collection_of(study).face_count <= FACES_PER_REQUEST
+
+    def offered(self, document: Mapping[str, Any], project: Project) -> Groups:
+        names = Collection.objects.filter(project=project).order_by("-pk").values_list("name")
+        collections = [(name, name) for (name,) in names]
+        return {
+            "Labelling": [
+                Setting(("labelling", "collection"), "Collection", "choice", choices=collections),
+                Setting(("labelling", "unit"), "Coders see", "choice", "", UNITS, default="face"),
+                Setting(
+                    ("labelling", "labels_per_face"),
+                    "Labels a face",
+                    "number",
+                    "How many different coders answer for each face or image.",
+                ),
+                Setting(("labelling", "quota"), "Quota", "number", "Faces or images a coder."),
+                Setting(
+                    ("labelling", "min_face_pixels"),
+                    "Smallest face",
+                    "number",
+                    "Its height in pixels. Smaller ones are left out.",
+                ),
+                Setting(("labelling", "examples"), "Examples in the instructions", "ticks"),
+            ],
+            "Questions": [Setting(("labelling", "questions"), "Questions", "questions")],
+        }

@@ -1,0 +1,1 @@
+"""The coder's page, its preview, and the review of reported images."""

@@ -1,0 +1,101 @@
+"""The researcher's review of reported images."""
+
+from django.contrib import messages
+from django.db.models import Max, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST, require_safe
+
+from annotation import image_reports
+from annotation.views.lookup import find_labelling
+from corpus.models import Report
+from corpus.moderation import reports
+from corpus.views.collections import visible_reports
+from crowd.models import Person
+from crowd.views.console import redirect_back
+from foundation.accounts import access
+from foundation.accounts.views import page_of
+from foundation.wording import count
+
+REPORTS_PER_PAGE = 30
+DECISIONS = (Report.Decision.RESTORED, Report.Decision.REMOVED)
+
+
+@require_safe
+def report_list(request: HttpRequest) -> HttpResponse:
+    projects = access.editable_projects(request.user)
+    rows = (
+        _listed(request)
+        .order_by("decision", "-pk")
+        .select_related("face__image", "face__collection")
+        .prefetch_related("face__image__places")
+    )
+    waiting = _to_decide(request).filter(decision="")
+    context = {
+        "page": page_of(request, rows, REPORTS_PER_PAGE),
+        "editable": set(projects.values_list("pk", flat=True)),
+        "reporter": request.GET.get("reporter", ""),
+        "waiting": waiting.count(),
+        "may_decide": _to_decide(request).exists(),
+        "newest": visible_reports(request).aggregate(pk=Max("pk"))["pk"],
+        "distrusted": image_reports.distrusted(Person.objects.filter(study__project__in=projects)),
+    }
+    return render(request, "annotation/reports.html", context)
+
+
+def _listed(request: HttpRequest) -> QuerySet[Report]:
+    reporter = request.GET.get("reporter")
+    ours = visible_reports(request)
+    return ours.filter(reporter=reporter) if reporter else ours
+
+
+def _to_decide(request: HttpRequest) -> QuerySet[Report]:
+    return reports.in_projects(_listed(request), access.editable_projects(request.user))
+
+
+@require_POST
+def decide_one(request: HttpRequest, report_id: int) -> HttpResponse:
+    report = get_object_or_404(visible_reports(request), pk=report_id)
+    access.require_editor(request, report.face.collection.project)
+    return _decide(request, Report.objects.filter(pk=report.pk))
+
+
+@require_POST
+def decide_many(request: HttpRequest) -> HttpResponse:
+    """The ticked reports, or all that await review and were there when the page was drawn."""
+    if not _to_decide(request).exists() and (seen := _listed(request).first()):
+        access.require_editor(request, seen.face.collection.project)
+    if newest := _ids(request, "up_to"):
+        listed = _to_decide(request).filter(decision="", pk__lte=newest[0])
+        # A decision settles every report of an image, so one with an unlisted report must wait.
+        ours = reports.in_projects(Report.objects.all(), access.editable_projects(request.user))
+        unlisted = ours.filter(decision="").exclude(pk__in=listed).values("face__image__sha256")
+        return _decide(request, listed.exclude(face__image__sha256__in=unlisted))
+    return _decide(request, _to_decide(request).filter(pk__in=_ids(request, "report")))
+
+
+def _ids(request: HttpRequest, field: str) -> list[int]:
+    return [int(pk) for pk in request.POST.getlist(field) if pk.isdecimal() and len(pk) < 19]
+
+
+def _decide(request: HttpRequest, chosen: QuerySet[Report]) -> HttpResponse:
+    if (decision := request.POST.get("decision")) not in DECISIONS:
+        return HttpResponse("The decision must be 'restored' or 'removed'.", status=400)
+    restore = decision == Report.Decision.RESTORED
+    if images := reports.decide_all(chosen, restore=restore, by=request.user.get_username()):
+        done = "Put back {}." if restore else "Removed {} from every study and its results."
+        messages.success(request, done.format(count(images, "image")))
+    else:
+        messages.error(request, "Nothing changed. Tick the reports to decide.")
+    query = request.GET.urlencode()
+    return redirect(f"{reverse('reports')}?{query}" if query else "reports")
+
+
+@require_POST
+def dismiss(request: HttpRequest, name: str, number: int) -> HttpResponse:
+    study = find_labelling(request, name)
+    person = get_object_or_404(study.people, number=number)
+    access.require_editor(request, study.project)
+    messages.success(request, image_reports.dismiss(person, by=request.user.get_username()))
+    return redirect_back(request, reverse("reports"))

@@ -1,0 +1,83 @@
+"""Find the persons in a collection's images, and store each face's index."""
+
+from collections import Counter
+from typing import TYPE_CHECKING, Any
+
+from django.db.models import QuerySet
+
+from corpus.bodies import box_matching, totals
+from corpus.bodies.box_matching import Box
+from corpus.bodies.model_runs import Pass
+from corpus.bodies.models import Body, Pairing, Scan
+from corpus.models import Collection, Image
+from foundation.db.transactions import writing
+
+if TYPE_CHECKING:
+    from PIL.Image import Image as Pixels
+
+MODEL = "facebook/detr-resnet-50"
+MIN_HEIGHT = 32
+"""In pixels. A smaller person has no face that could be measured."""
+SCANNED, BODIES, PAIRED = "scanned", "bodies", "paired"
+
+
+def box_of(row: Any) -> Box:
+    return Box(row.x, row.y, row.w, row.h)
+
+
+class FindPersons(Pass):
+    kind = "bodies"
+    title = "Finding persons"
+    batch = 8
+    side = 480
+
+    def load(self, device: str) -> Any:
+        from corpus.bodies.detr import PersonDetector
+
+        return PersonDetector(MODEL, device)
+
+    def waiting(self, collection: Collection, one_face: bool) -> QuerySet[Image]:
+        cropped = collection.images.filter(face_count__isnull=False, scan=None)
+        return cropped.filter(face_count=1) if one_face else cropped
+
+    def file_of(self, item: Image) -> str:
+        return item.stored_name
+
+    def process(self, model: Any, collection: Collection, items: dict[Any, "Pixels"]) -> None:
+        found = {image.pk: model.detect(pixels) for image, pixels in items.items()}
+        with writing():
+            counts: Counter[str] = Counter()
+            for image in Image.objects.filter(pk__in=found, scan=None):
+                counts.update(_store(image, found[image.pk]))
+            totals.add(collection.pk, counts)
+
+
+PERSONS = FindPersons()
+
+
+def _store(image: Image, found: list[tuple[Box, float]]) -> dict[str, int]:
+    Scan.objects.create(image=image, model=MODEL)
+    bodies = []
+    for share, score in found:
+        x, right = (round(side * image.width) for side in (share.x, share.x + share.w))
+        y, bottom = (round(side * image.height) for side in (share.y, share.y + share.h))
+        if right > x and bottom - y >= MIN_HEIGHT:
+            box = {"x": x, "y": y, "w": right - x, "h": bottom - y}
+            bodies.append(Body.objects.create(image=image, score=round(score, 4), **box))
+    faces = list(image.faces.all())
+    pairs = box_matching.pair(list(map(box_of, faces)), list(map(box_of, bodies)))
+    Pairing.objects.bulk_create(
+        Pairing(face=face, body=None if at is None else bodies[at], faceism=faceism, why=why)
+        for face, (at, faceism, why) in zip(faces, pairs, strict=True)
+    )
+    return {SCANNED: 1, BODIES: len(bodies), PAIRED: sum(not one.why for one in pairs)}
+
+
+def on_images_erasing(image_ids: list[int], **signal: Any) -> None:
+    for image in Image.objects.filter(pk__in=image_ids):
+        gone = {
+            SCANNED: Scan.objects.filter(image=image),
+            BODIES: image.bodies.all(),
+            PAIRED: Pairing.objects.filter(body__image=image),
+        }
+        totals.add(image.collection_id, {key: -rows.count() for key, rows in gone.items()})

@@ -1,0 +1,148 @@
+"""Write a source's rows into the table of entries, from which they are fetched."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Count, QuerySet
+
+from corpus import metadata
+from corpus.gathering.models import LABELS_ONLY, WAITING, Entry, Run
+from corpus.models import Condition
+from corpus.sources import failures
+from corpus.sources.base import Listed
+from foundation.batches import batched
+from foundation.commands import Progress, no_progress
+from foundation.db.transactions import writing
+from foundation.wording import count
+
+ROWS_PER_TRANSACTION = 1000
+
+
+@dataclass(frozen=True)
+class Survey:
+    rows: int
+    fingerprint: str
+    columns: list[str]
+
+
+def survey(rows: Iterable[Listed], progress: Progress = no_progress) -> Survey:
+    """Read a source to its end and write nothing, so that a bad row leaves nothing half done."""
+    fingerprint, columns, number = hashlib.sha256(), dict[str, str](), 0
+    for number, row in enumerate(rows, 1):
+        fingerprint.update(f"{digest(row)}{row.path}{row.wanted}{row.problem}".encode())
+        columns |= row.attributes
+        if number % ROWS_PER_TRANSACTION == 0:
+            progress(number, 0)
+    return Survey(number, fingerprint.hexdigest(), list(columns))
+
+
+def digest(row: Listed) -> str:
+    said = [row.file, row.category, row.condition, row.rank, sorted(row.attributes.items())]
+    return hashlib.sha256(json.dumps(said).encode()).hexdigest()[:16]
+
+
+def stage(
+    run: Run, rows: Iterable[Listed], surveyed: Survey, progress: Progress = no_progress
+) -> None:
+    """Entries that have an image stay as they are; the rest give way to the source's new rows."""
+    if run.fingerprint != surveyed.fingerprint:
+        with writing():
+            run.listed, run.fingerprint = False, ""
+            run.save(update_fields=["listed", "fingerprint"])
+        _forget_unfetched(run)
+        with writing():
+            run.fingerprint = surveyed.fingerprint
+            run.columns = list(dict.fromkeys([*run.columns, *surveyed.columns]))
+            run.save(update_fields=["fingerprint", "columns"])
+    again, changed, done = run.entries.exclude(image=None).exists(), 0, 0
+    for batch in batched(rows, ROWS_PER_TRANSACTION):
+        with writing():
+            entries = entries_of(run, batch)
+            fresh = _unfetched(run, entries) if again else entries
+            changed += len(entries) - len(fresh)
+            Entry.objects.bulk_create(fresh, ignore_conflicts=True)
+        progress(done := done + len(batch), surveyed.rows)
+    counts = Counter(dict(run.entries.values_list("outcome").annotate(Count("pk"))))
+    if changed:
+        run.notes.append(
+            f"Changed since their images were added: {count(changed, 'row')}. Those keep their "
+            "earlier columns. To change them, start a new collection."
+        )
+    if (surplus := counts.total() - surveyed.rows) > 0:
+        run.notes.append(f"No longer in the source, and kept: {count(surplus, 'row')}.")
+    elif surplus < 0 and not changed:
+        run.notes.append(f"Exact copies of other rows, taken once: {count(-surplus, 'row')}.")
+    with writing():
+        run.listed, run.entry_counts = True, dict(counts)
+        run.save(update_fields=["listed", "entry_counts", "notes"])
+
+
+def entries_of(run: Run, rows: list[Listed]) -> list[Entry]:
+    """Unsaved. Call it in a transaction, since it creates their conditions."""
+    ids = conditions(run.collection_id, [row.condition for row in rows if row.condition])
+    entries = []
+    for row in rows:
+        entry = Entry(
+            run=run,
+            digest=digest(row),
+            file=row.file,
+            path=row.path,
+            category=row.category,
+            condition_id=ids[row.condition] if row.condition else None,
+            rank=row.rank,
+            attributes=row.attributes,
+            outcome=failures.AT_SOURCE if row.problem else WAITING if row.wanted else LABELS_ONLY,
+            detail=row.problem,
+        )
+        if not row.path:  # Shuffled, so that a list in order of host keeps every connection busy.
+            entry.due = int(hashlib.sha256(row.file.encode()).hexdigest()[:12], 16) / 16**12
+        entries.append(entry)
+    return entries
+
+
+def conditions(collection_id: int, wanted: list[tuple[str, ...]]) -> dict[tuple[str, ...], int]:
+    """The id of each, and perhaps of others. New ones are created."""
+    ours = Condition.objects.filter(collection=collection_id, query__in={one[0] for one in wanted})
+
+    def known() -> dict[tuple[str, ...], int]:
+        return {row[:-1]: row[-1] for row in ours.values_list(*metadata.CONDITION, "pk")}
+
+    ids = known()
+    created = Condition.objects.bulk_create(
+        Condition(collection_id=collection_id, **dict(zip(metadata.CONDITION, one, strict=True)))
+        for one in dict.fromkeys(wanted)
+        if one not in ids
+    )
+    return known() if created else ids
+
+
+def _forget_unfetched(run: Run) -> None:
+    for batch in pages(run.entries.filter(image=None)):
+        with writing():
+            Entry.objects.filter(pk__in=batch).delete()
+
+
+def pages(rows: QuerySet[Any]) -> Iterator[list[int]]:
+    """The ids, a few at a time, so that no transaction and no cursor is held for long."""
+    ids = rows.order_by("pk").values_list("pk", flat=True)
+    batch = list(ids[:ROWS_PER_TRANSACTION])
+    while batch:
+        yield batch
+        batch = list(ids.filter(pk__gt=batch[-1])[:ROWS_PER_TRANSACTION])
+
+
+def _unfetched(run: Run, entries: list[Entry]) -> list[Entry]:
+    """Without the rows whose file was fetched for the same search, and that now say otherwise."""
+    fetched = Entry.objects.filter(file__in={entry.file for entry in entries}, image__isnull=False)
+    rows = fetched.values_list("run", "digest", "file", "category", "condition")
+    earlier = {row[1]: row[2:] for row in rows if row[0] == run.pk}
+    placed = set(earlier.values())
+    return [
+        entry
+        for entry in entries
+        if entry.digest in earlier or (entry.file, entry.category, entry.condition_id) not in placed
+    ]

@@ -1,0 +1,265 @@
+"""Add a source's files to a collection. Running it again adds only what is new."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from django.db.models import F, QuerySet
+
+from corpus import metadata
+from corpus.models import Category, Collection, Image, ImageOccurrence, Rejection
+from corpus.moderation import erasure, originals, visibility
+from corpus.sources import Found, Source, category_table, open_source
+from foundation import names
+from foundation.accounts import researchers
+from foundation.commands import Progress, no_progress
+from foundation.db.transactions import writing
+from foundation.errors import UserError
+from foundation.files import imaging, storage
+from foundation.jobs.worker import cores
+from foundation.models import Project
+from foundation.wording import count
+
+BATCH_FILES = 200
+BATCH_BYTES = 100_000_000
+TAKEN_DOWN = "removed from this project on request"
+
+
+@dataclass
+class Added:
+    images: int = 0
+    copies: int = 0
+    """Files identical to an image in the collection, found in a new place."""
+    known: int = 0
+    changed: list[str] = field(default_factory=list)
+    """Files that held another image when they were last added. The collection keeps both."""
+    rejected: list[tuple[str, str]] = field(default_factory=list)
+    """File and reason."""
+    relisted: list[str] = field(default_factory=list)
+    """Known files to which a table now gives other categories. They keep the earlier ones."""
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def usable(self) -> int:
+        return self.images + self.copies + self.known
+
+    def remarks(self) -> list[str]:
+        lines = []
+        if self.copies:
+            lines.append(f"Identical copies, stored once with each place kept: {self.copies:,}.")
+        if self.changed:
+            lines.append(
+                f"Changed since last added: {count(len(self.changed), 'file')}, such as "
+                f"{self.changed[0]}. The collection keeps both versions."
+            )
+        if self.known:
+            lines.append(f"Already in the collection: {count(self.known, 'file')}.")
+        if self.relisted:
+            lines.append(
+                f"Not given the table's new categories: {count(len(self.relisted), 'file')}, such "
+                f"as {self.relisted[0]}. To change categories, start a new collection."
+            )
+        return lines + self.notes
+
+
+@dataclass
+class _Batch:
+    files: list[tuple[Found, str]] = field(default_factory=list)
+    """Each with its SHA-256."""
+    contents: dict[str, bytes] = field(default_factory=dict)
+    size: int = 0
+
+
+def add_images(
+    name: str, path: Path, progress: Progress = no_progress, table: Path | None = None
+) -> Added:
+    names.check(name)
+    with open_source(path) as source:
+        if not source.files:
+            raise UserError(f"{path} holds no files.")
+        source, notes = category_table.categorised(source, table) if table else (source, [])
+        return replace(add_source(name, source, progress), notes=notes)
+
+
+def add_source(
+    name: str, source: Source, progress: Progress = no_progress, project: Project | None = None
+) -> Added:
+    """The collection is created, in `project` or the default one, with its first usable image."""
+    names.check(name)
+    if project and Collection.objects.filter(name=name).exclude(project=project).exists():
+        raise UserError(f"Another project has a collection '{name}'. Choose another name.")
+    existing = Collection.objects.filter(name=name).first()
+    owner = existing.project if existing else project or researchers.default_project()
+    added = Added()
+    progress(0, len(source.files))
+    with ThreadPoolExecutor(min(cores(), 8)) as threads:
+        for done, batch in _batches(source, added):
+            stored, bad = store(name, batch.contents, threads)
+            added.rejected += [(found.file, bad[sha]) for found, sha in batch.files if sha in bad]
+            usable = [(found, sha) for found, sha in batch.files if sha not in bad]
+            screen = originals.Screen(owner, stored.values(), threads)
+            with writing():
+                if usable := _without_takedowns(screen, usable, added):
+                    _record(_collection(name, owner), source.name, usable, stored, added)
+            erasure.delete_unused({one.stored_name: sha for sha, one in stored.items()})
+            progress(done, len(source.files))
+    added.rejected.sort()
+    if collection := Collection.objects.filter(name=name).first():
+        _record_rejections(collection, source.name, added.rejected)
+    return added
+
+
+def _batches(source: Source, added: Added) -> Iterator[tuple[int, _Batch]]:
+    """Each with the number of files read so far."""
+    done, batch = 0, _Batch()
+    for done, found in enumerate(source.files, 1):
+        _read(found, batch, added)
+        if len(batch.files) >= BATCH_FILES or batch.size >= BATCH_BYTES:
+            yield done, batch
+            batch = _Batch()
+    yield done, batch
+
+
+def _read(found: Found, batch: _Batch, added: Added) -> None:
+    try:
+        content = found.read()
+    except imaging.BadImage as error:
+        added.rejected.append((found.file, str(error)))
+    except storage.Unavailable:
+        raise
+    except OSError as error:
+        added.rejected.append((found.file, f"cannot be read ({error.strerror or error})"))
+    else:
+        sha256 = hashlib.sha256(content).hexdigest()
+        batch.files.append((found, sha256))
+        batch.contents[sha256] = content
+        batch.size += len(content)
+
+
+def store(
+    name: str, contents: dict[str, bytes], threads: ThreadPoolExecutor
+) -> tuple[dict[str, Image], dict[str, str]]:
+    """Store the files that a collection lacks. Returns their unsaved images, and why the others
+    are no images, both by SHA-256.
+    """
+    present = [image for image in _twins(contents) if image.collection.name == name]
+    # Adding a file again puts back a stored copy that was lost.
+    kept = {image.sha256 for image in present if storage.exists(image.stored_name)}
+    new = sorted(contents.keys() - kept)
+    checked = dict(zip(new, threads.map(lambda sha: _store(sha, contents[sha]), new), strict=True))
+    stored = {sha: image for sha, image in checked.items() if isinstance(image, Image)}
+    return stored, {sha: str(error) for sha, error in checked.items() if sha not in stored}
+
+
+def _store(sha256: str, content: bytes) -> Image | imaging.BadImage:
+    try:
+        decoded = imaging.decode(content, at_least=1)
+    except imaging.BadImage as error:
+        return error
+    image = Image(sha256=sha256, format=decoded.format, width=decoded.width, height=decoded.height)
+    storage.put(image.stored_name, content)
+    return image
+
+
+def _twins(hashes: Iterable[str]) -> QuerySet[Image]:
+    """In every collection. Given a collection too, SQLite may choose to read all its images."""
+    return Image.objects.filter(sha256__in=set(hashes)).select_related("collection")
+
+
+def _without_takedowns(
+    screen: originals.Screen, files: list[tuple[Found, str]], added: Added
+) -> list[tuple[Found, str]]:
+    barred = screen.barred(sha for _, sha in files)
+    added.rejected += [(found.file, TAKEN_DOWN) for found, sha in files if sha in barred]
+    return [(found, sha) for found, sha in files if sha not in barred]
+
+
+def _collection(name: str, project: Project) -> Collection:
+    return Collection.objects.get_or_create(name=name, defaults={"project": project})[0]
+
+
+def record_images(
+    collection: Collection, hashes: list[str], stored: dict[str, Image]
+) -> tuple[dict[str, Image], set[str]]:
+    """The collection's images by SHA-256, and which of them are new. Call it in a transaction."""
+    images = {one.sha256: one for one in _twins(hashes) if one.collection_id == collection.pk}
+    new = {sha: stored[sha] for sha in hashes if sha not in images and sha in stored}
+    hidden = visibility.hidden_among(collection.project_id, set(new))
+    for sha256, image in new.items():
+        image.collection = collection
+        image.visibility = hidden.get(sha256, Image.Visibility.VISIBLE)
+    Image.objects.bulk_create(new.values())
+    Collection.objects.filter(pk=collection.pk).update(image_count=F("image_count") + len(new))
+    return images | new, set(new)
+
+
+def record_categories(collection: Collection, places: Iterable[ImageOccurrence]) -> None:
+    categories = {place.category for place in places if place.category}
+    Category.objects.bulk_create(
+        (Category(collection=collection, name=name) for name in categories), ignore_conflicts=True
+    )
+
+
+def _record(
+    collection: Collection,
+    source: str,
+    files: list[tuple[Found, str]],
+    stored: dict[str, Image],
+    added: Added,
+) -> None:
+    images, new = record_images(collection, [sha for _, sha in files], stored)
+    placed = _record_places(collection, source, [(f, images[sha]) for f, sha in files], added)
+    added.images += len(new)
+    added.copies += placed - len(new)
+    added.known += len(files) - placed
+
+
+def _record_places(
+    collection: Collection, source: str, files: list[tuple[Found, Image]], added: Added
+) -> int:
+    """Returns how many of the files are new to their place."""
+    earlier = ImageOccurrence.objects.filter(
+        file__in={found.file for found, _ in files}, source=source
+    )
+    seen: defaultdict[tuple[int, str], set[str]] = defaultdict(set)
+    for image_id, file, category, owner in earlier.values_list(
+        "image_id", "file", "category", "image__collection"
+    ):
+        if owner == collection.pk:
+            seen[image_id, file].add(category)
+    new = {}
+    for found, image in files:
+        if (key := (image.pk, found.file)) not in seen:
+            new[key] = found
+        elif found.listed and set(found.listed) != seen[key]:
+            added.relisted.append(found.file)
+    places = ImageOccurrence.objects.bulk_create(
+        ImageOccurrence(
+            image_id=image_id,
+            source=source,
+            file=file,
+            category=category,
+            attributes=found.attributes.get(category, {}),
+        )
+        for (image_id, file), found in new.items()
+        for category in found.listed or (found.category,)
+    )
+    record_categories(collection, places)
+    metadata.declare(collection.pk, (name for place in places for name in place.attributes))
+    added.changed += sorted({file for _, file in new} & {file for _, file in seen})
+    return len(new)
+
+
+def _record_rejections(collection: Collection, source: str, files: list[tuple[str, str]]) -> None:
+    with writing():
+        collection.rejections.filter(source=source).delete()
+        Rejection.objects.bulk_create(
+            (
+                Rejection(collection=collection, source=source, file=file, reason=reason)
+                for file, reason in files
+            ),
+            ignore_conflicts=True,
+        )

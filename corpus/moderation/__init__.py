@@ -1,0 +1,1 @@
+"""Reports, takedowns, erasure and bad crops: what hides or removes an image."""

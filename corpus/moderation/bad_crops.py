@@ -1,0 +1,36 @@
+"""Bad crops: out of every study and its results, until they are put back. Nothing is deleted."""
+
+from collections.abc import Iterable
+
+from django.db.models import F
+
+from corpus import signals
+from corpus.models import Collection, Face, Image
+from foundation.accounts import audit_log
+from foundation.db.transactions import writing
+from foundation.wording import count
+
+
+def set_discarded(
+    collection: Collection, face_ids: Iterable[int], discarded: bool, *, by: str
+) -> int:
+    """Returns how many changed."""
+    with writing():
+        # By their own keys: given the collection too, SQLite may choose to read all its faces.
+        named = Face.objects.filter(pk__in=list(face_ids))
+        faces = [f for f in named if f.collection_id == collection.pk and f.discarded != discarded]
+        if not faces:
+            return 0
+        Face.objects.filter(pk__in=[face.pk for face in faces]).update(discarded=discarded)
+        Collection.objects.filter(pk=collection.pk).update(
+            discarded_count=F("discarded_count") + (len(faces) if discarded else -len(faces))
+        )
+        signals.visibility_changed.send(Image, image_ids=sorted({face.image_id for face in faces}))
+        audit_log.record(
+            collection.project,
+            by=by,
+            action="discarded" if discarded else "put back",
+            subject=collection.name,
+            detail=f"{count(len(faces), 'face')}: {', '.join(str(face.pk) for face in faces)}",
+        )
+    return len(faces)

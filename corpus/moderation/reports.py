@@ -1,0 +1,91 @@
+"""Reported images: withheld from everyone, or only queued, until a researcher decides."""
+
+from collections import defaultdict
+
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils import timezone
+
+from corpus.models import Face, Image, Report
+from corpus.moderation import visibility
+from foundation.accounts import audit_log
+from foundation.db.transactions import writing
+from foundation.models import Project
+
+
+def report_face(face_id: int, *, reporter: str, reason: str, withhold: bool = True) -> None:
+    """The whole photograph is withheld, in every collection of the project that holds it."""
+    with writing():
+        face = Face.with_wholes.select_related("image__collection").get(pk=face_id)
+        report = Report(face=face, reporter=reporter, reason=reason)
+        if face.image.visibility == Image.Visibility.REMOVED:
+            report.decision, report.decided_at = Report.Decision.REMOVED, report.reported_at
+        elif withhold:
+            visibility.set_for(face.image, Image.Visibility.WITHHELD)
+        report.save()
+
+
+def decide(report: Report, *, restore: bool, by: str) -> None:
+    """Settles every report of the same image. A decision can be changed; nothing is deleted."""
+    image = report.face.image
+    with writing():
+        Report.objects.filter(face__image__in=visibility.copies(image)).update(
+            decision=Report.Decision.RESTORED if restore else Report.Decision.REMOVED,
+            decided_by=by,
+            decided_at=timezone.now(),
+        )
+        visibility.set_for(image, Image.Visibility.VISIBLE if restore else Image.Visibility.REMOVED)
+        _log(image, "put back" if restore else "removed", by)
+
+
+def decide_all(chosen: QuerySet[Report], *, restore: bool, by: str) -> int:
+    """Returns the number of images. Each has its own transaction, so coders are not held up."""
+    one_per_image = _by_image(chosen)
+    for first, *_ in one_per_image:
+        decide(first, restore=restore, by=by)
+    return len(one_per_image)
+
+
+def dismiss(chosen: QuerySet[Report], *, by: str) -> tuple[int, int]:
+    """Set aside those that await review, with no verdict on their images.
+
+    Returns how many, and how many of the images stay withheld for another report.
+    """
+    dismissed = still_withheld = 0
+    for same in _by_image(chosen.filter(decision="")):
+        image = same[0].face.image
+        waiting = Report.objects.filter(face__image__in=visibility.copies(image), decision="")
+        with writing():
+            changed = waiting.filter(pk__in=[report.pk for report in same]).update(
+                decision=Report.Decision.DISMISSED, decided_by=by, decided_at=timezone.now()
+            )
+            if not changed:
+                continue
+            dismissed += changed
+            if visibility.copies(image).filter(visibility=Image.Visibility.WITHHELD).exists():
+                if waiting.exists():
+                    still_withheld += 1
+                else:
+                    visibility.set_for(image, Image.Visibility.VISIBLE)
+            _log(image, "dismissed a report", by)
+    return dismissed, still_withheld
+
+
+def in_projects(chosen: QuerySet[Report], projects: QuerySet[Project]) -> QuerySet[Report]:
+    # As a join, SQLite would reach the few reports by way of every face.
+    ours = Face.with_wholes.filter(pk=OuterRef("face"), collection__project__in=projects)
+    return chosen.filter(Exists(ours))
+
+
+def _by_image(chosen: QuerySet[Report]) -> list[list[Report]]:
+    groups = defaultdict(list)
+    for report in chosen.select_related("face__image__collection__project").order_by("pk"):
+        image = report.face.image
+        groups[image.collection.project_id, image.sha256].append(report)
+    return list(groups.values())
+
+
+def _log(image: Image, action: str, by: str) -> None:
+    collection, detail = image.collection, f"The reported image {image.sha256[:12]}"
+    audit_log.record(
+        collection.project, by=by, action=action, subject=collection.name, detail=detail
+    )

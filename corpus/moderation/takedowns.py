@@ -1,0 +1,107 @@
+"""Remove an image from the whole of a project, as when the person in it asks. It is for good."""
+
+from typing import Any, cast
+
+from django.db.models import Exists, OuterRef
+
+from corpus import signals
+from corpus.models import Category, Image, ImageOccurrence, Takedown
+from corpus.moderation import erasure, originals, visibility
+from foundation import jobs
+from foundation.accounts import audit_log
+from foundation.db import secure_delete
+from foundation.db.transactions import writing
+from foundation.files import erasure_log
+from foundation.models import Project
+from foundation.wording import count
+
+JOB_KIND = "find-originals"
+MAX_COMPARED_AT_ONCE = 12
+"""More would keep a request waiting, and are left to the job."""
+IMAGES_PER_BATCH = 200
+
+
+def take_down(project: Project, sha256: str, stored_name: str, *, by: str) -> bool:
+    """Every copy of the file goes, with its crops and their labels, and it cannot come back.
+
+    False if a job has yet to look for an upload's original.
+    """
+    others = originals.as_uploaded(stored_name) - {sha256}
+    return take_down_all(project, [sha256, *sorted(others)], {}, by=by)
+
+
+def take_down_all(
+    project: Project, forms: list[str], sizes: dict[str, str] | None = None, *, by: str
+) -> bool:
+    """`forms` holds the SHA-256 of the file, and then those of its other forms.
+
+    `sizes` holds the original's size for each that is an upload's, and is None if that is unknown.
+    """
+    sha256 = forms[0]
+    with writing():
+        hashes = visibility.forms(project.pk, set(forms))
+        uploads = visibility.uploads(project.pk, hashes)
+        sizes = dict.fromkeys(forms, originals.ANY_SIZE) if sizes is None else sizes
+        sizes = sizes | {upload.sha256: originals.size_of(upload) for upload in uploads}
+        Takedown.objects.bulk_create(
+            (Takedown(project=project, sha256=h, original_size=sizes.get(h, "")) for h in hashes),
+            ignore_conflicts=True,
+        )
+        _erase(project, sha256, hashes, by)
+        if sought := sorted(set(sizes.values())):
+            key = f"{project.pk}:{sha256[:32]}"
+            jobs.enqueue(JOB_KIND, key, project_id=project.pk, sizes=sought, by=by)
+        forms = [sha256, *sorted(hashes - {sha256})]
+        erasure_log.record(erasure_log.IMAGE, project=project.pk, hashes=forms, sizes=sizes)
+    if originals.candidates(project.pk, sought)[MAX_COMPARED_AT_ONCE:].exists():
+        return False
+    remove_originals(project.pk, sought, by)
+    return True
+
+
+def remove_originals(project_id: int, sizes: list[str], by: str) -> None:
+    project, last = Project.objects.get(pk=project_id), 0
+    images = originals.candidates(project_id, sizes).order_by("pk")
+    while batch := list(images.filter(pk__gt=last)[:IMAGES_PER_BATCH]):
+        for sha256, stored_name in {image.sha256: image.stored_name for image in batch}.items():
+            if among(project, originals.as_uploaded(stored_name)):
+                take_down_all(project, [sha256], {}, by=by)
+        last = batch[-1].pk
+
+
+def _erase(project: Project, sha256: str, hashes: set[str], by: str) -> None:
+    images = visibility.in_project(project.pk).filter(sha256__in=hashes)
+    held = dict(images.values_list("pk", "collection"))
+    image_ids = list(held)
+    replies = signals.taking_down.send(Image, project=project, hashes=hashes, image_ids=image_ids)
+    study_ids = {study_id for _, reply in replies for study_id in cast(Any, reply) or ()}
+    _forget_categories(image_ids)
+    erasure.erase_images(image_ids)
+    signals.taken_down.send(Image, study_ids=study_ids)
+    secure_delete.empty_log_soon()
+    collections = count(len(set(held.values())), "collection")
+    audit_log.record(
+        project,
+        by=by,
+        action="removed on request",
+        subject=f"image {sha256[:12]}",
+        detail=f"From {collections}, and the studies that used it.",
+    )
+
+
+def _forget_categories(image_ids: list[int]) -> None:
+    """Those that will hold no other image. A folder is often named after the person in it."""
+    doomed = ImageOccurrence.objects.filter(image__in=image_ids)
+    for collection_id, name in set(doomed.values_list("image__collection", "category")):
+        ours = Image.objects.filter(pk=OuterRef("image"), collection=collection_id)
+        others = ImageOccurrence.objects.filter(Exists(ours), category=name).exclude(
+            image__in=image_ids
+        )
+        if not others.exists():
+            Category.objects.filter(collection=collection_id, name=name).delete()
+
+
+def among(project: Project, hashes: set[str]) -> set[str]:
+    """Those that were taken down."""
+    found = Takedown.objects.filter(project=project, sha256__in=hashes)
+    return set(found.values_list("sha256", flat=True))

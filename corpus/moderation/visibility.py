@@ -1,0 +1,99 @@
+"""Who may have an image. Every page, address and export that hands one out asks here.
+
+An image is hidden while it is withheld or removed after a report, or is the copy of an upload that
+was left out. A crop is hidden with its image, and while it is discarded. Only the project's editors
+get what is hidden, and only on the console's pages, where they review it.
+"""
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.http import Http404, HttpRequest
+
+from corpus import signals
+from corpus.models import Collection, Face, Image
+from corpus.signals import Uploaded
+from foundation.accounts import access
+from foundation.models import Project
+
+Visibility = Image.Visibility
+REPORTED = (Visibility.WITHHELD, Visibility.REMOVED)
+
+
+def shown_faces(path: str = "") -> Q:
+    """The faces that anyone may have. `path` leads to them, such as "item__face__"."""
+    return Q(**{f"{path}image__visibility": Visibility.VISIBLE, f"{path}discarded": False})
+
+
+def require(request: HttpRequest, image: Image, face: Face | None = None) -> None:
+    """For the console's address of an image, or of a face in it."""
+    if image.visibility != Visibility.VISIBLE or (face and face.discarded):
+        require_reviewer(request, image.collection.project)
+
+
+def require_reviewer(request: HttpRequest, project: Project) -> None:
+    if not access.can_edit(request.user, project):
+        raise Http404
+
+
+def in_project(project_id: int) -> QuerySet[Image]:
+    # As a join, SQLite may choose to start from the collections, and read all their images.
+    ours = Collection.objects.filter(pk=OuterRef("collection"), project=project_id)
+    return Image.objects.filter(Exists(ours))
+
+
+def uploads(project_id: int, hashes: set[str]) -> list[Uploaded]:
+    return [upload for find in signals.upload_finders for upload in find(project_id, hashes)]
+
+
+def forms(project_id: int, hashes: set[str]) -> set[str]:
+    """These hashes, with those of their uploads and of their uploads' originals."""
+    wider = hashes.union(*(upload.forms for upload in uploads(project_id, hashes)))
+    return hashes if wider == hashes else forms(project_id, wider)
+
+
+def copies(image: Image) -> QuerySet[Image]:
+    """The same picture throughout the project, this one included."""
+    project_id = image.collection.project_id
+    return in_project(project_id).filter(sha256__in=forms(project_id, {image.sha256}))
+
+
+def set_for(image: Image, visibility: str) -> None:
+    """What a report or its review decides, for every copy. Call it in a transaction."""
+    hashes = dict(copies(image).values_list("pk", "sha256"))
+    images = Image.objects.filter(pk__in=hashes)
+    images.update(visibility=visibility)
+    if visibility == Visibility.VISIBLE:
+        left_out = _left_out(uploads(image.collection.project_id, set(hashes.values())))
+        images.filter(sha256__in=left_out).update(visibility=Visibility.LEFT_OUT)
+    signals.visibility_changed.send(Image, image_ids=list(hashes))
+
+
+def follow_uploads(project_id: int, hashes: set[str]) -> None:
+    """Hide these uploads' copies, or put them back, as they now stand. Call it in a transaction."""
+    found = uploads(project_id, hashes)
+    left_out, known = _left_out(found), {upload.sha256 for upload in found}
+    images = in_project(project_id).filter(sha256__in=hashes & known)
+    changed = []
+    for image in images.exclude(visibility__in=REPORTED):
+        wanted = Visibility.LEFT_OUT if image.sha256 in left_out else Visibility.VISIBLE
+        if image.visibility != wanted:
+            Image.objects.filter(pk=image.pk).update(visibility=wanted)
+            changed.append(image.pk)
+    if changed:
+        signals.visibility_changed.send(Image, image_ids=changed)
+
+
+def hidden_among(project_id: int, hashes: set[str]) -> dict[str, str]:
+    """The visibility with which those that are hidden elsewhere in the project join it again."""
+    found = uploads(project_id, hashes)
+    twins = in_project(project_id).filter(sha256__in=hashes.union(*(one.forms for one in found)))
+    hidden = dict(twins.exclude(visibility=Visibility.VISIBLE).values_list("sha256", "visibility"))
+    for upload in found:
+        if reported := [hidden[one] for one in upload.forms if hidden.get(one) in REPORTED]:
+            hidden |= dict.fromkeys(upload.forms, reported[0])
+    return dict.fromkeys(_left_out(found), Visibility.LEFT_OUT.value) | hidden
+
+
+def _left_out(found: list[Uploaded]) -> set[str]:
+    """An image that someone else gave too stays, as theirs."""
+    given = [upload for upload in found if upload.confirmed]
+    return {one.sha256 for one in given} - {one.sha256 for one in given if one.accepted}

@@ -1,0 +1,133 @@
+"""What the API takes and says of studies."""
+
+import tomllib
+from typing import Any
+
+from django.urls import reverse
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from crowd import recruiters
+from crowd import tables as crowd_tables
+from crowd.models import Study
+from crowd.studies import cost_estimates, documents, launch_checks
+from foundation import names
+from foundation.accounts import access
+from foundation.web import api, links
+
+
+class ListedStudySerializer(serializers.ModelSerializer):
+    url = serializers.SerializerMethodField()
+    design = serializers.CharField(source="document.design")
+    pilot = serializers.BooleanField(source="document.pilot")
+    tables = serializers.SerializerMethodField(help_text="Each table's address, as CSV.")
+
+    class Meta:
+        model = Study
+        fields = [
+            *("name", "url", "project", "design", "state", "pilot", "hash", "created_at", "tables")
+        ]
+
+    def _address(self, route: str, *arguments: str) -> str:
+        return links.absolute(reverse(route, args=arguments), self.context["request"])
+
+    def get_url(self, study: Study) -> str:
+        return self._address("api-study", study.name)
+
+    def get_tables(self, study: Study) -> dict[str, str]:
+        tables = crowd_tables.table_names(study)
+        return {one: self._address("api-study-table", study.name, one, "csv") for one in tables}
+
+
+class EstimateSerializer(serializers.Serializer):
+    workers = serializers.IntegerField(help_text="0 if the study sets no limit.")
+    minutes = serializers.FloatField(help_text="A worker's.")
+    hours = serializers.FloatField()
+    cost = serializers.IntegerField(help_text="In cents, before fees and tax.")
+    currency = serializers.CharField()
+    warning = serializers.CharField(help_text="If the pay is below Prolific's minimum.")
+
+
+class StudySerializer(ListedStudySerializer):
+    document = serializers.SerializerMethodField(help_text="A viewer's has no codes.")
+    link = serializers.SerializerMethodField(help_text="For workers. Null for a viewer.")
+    problems = serializers.SerializerMethodField(help_text="What keeps it from recruiting.")
+    estimate = serializers.SerializerMethodField(help_text="A draft's.")
+
+    class Meta:
+        model = Study
+        fields = [*ListedStudySerializer.Meta.fields, "link", "problems", "estimate", "document"]
+
+    def _is_editor(self, study: Study) -> bool:
+        return access.can_edit(self.context["request"].user, study.project)
+
+    def get_document(self, study: Study) -> dict[str, Any]:
+        whole = self._is_editor(study)
+        return tomllib.loads(study.text if whole else documents.without_codes(study.text))
+
+    def get_link(self, study: Study) -> str | None:
+        request = self.context["request"]
+        return recruiters.arrival_url(study, request) if self._is_editor(study) else None
+
+    def get_problems(self, study: Study) -> list[str]:
+        return launch_checks.problems(study)
+
+    @extend_schema_field(EstimateSerializer(allow_null=True))
+    def get_estimate(self, study: Study) -> Any:
+        is_draft = study.state == Study.State.DRAFT
+        return EstimateSerializer(cost_estimates.estimate(study)).data if is_draft else None
+
+
+class PaceSerializer(serializers.Serializer):
+    """Each is null while it cannot be told."""
+
+    per_hour = serializers.FloatField(allow_null=True, help_text="People who finish.")
+    workers_left = serializers.IntegerField(allow_null=True)
+    hours_left = serializers.FloatField(allow_null=True)
+    median_minutes = serializers.FloatField(allow_null=True, help_text="A person's.")
+    warning = serializers.CharField(help_text="If the real pay is below Prolific's minimum.")
+
+
+class StudyProgressSerializer(serializers.Serializer):
+    state = serializers.ChoiceField(Study.State.choices)
+    done = serializers.IntegerField(help_text="Faces, or participants.")
+    total = serializers.IntegerField()
+    changes = serializers.IntegerField(help_text="Rises whenever the data may have changed.")
+    faces = serializers.DictField(
+        child=serializers.IntegerField(), help_text="By status. An experiment has none."
+    )
+    people = serializers.DictField(child=serializers.IntegerField(), help_text="By status.")
+    lines = serializers.ListField(child=serializers.CharField(), help_text="The same, in words.")
+    pace = PaceSerializer()
+
+
+class DocumentField(serializers.DictField):
+    def to_internal_value(self, data: Any) -> Any:
+        if _holds_null(data):
+            raise serializers.ValidationError("A document has no null. Leave the setting out.")
+        return super().to_internal_value(data)
+
+
+def _holds_null(value: Any) -> bool:
+    if isinstance(value, dict | list):
+        return any(map(_holds_null, value.values() if isinstance(value, dict) else value))
+    return value is None
+
+
+class StudyName(api.Strict):
+    """The new study's name."""
+
+    name = serializers.CharField(max_length=names.MAX_LENGTH)
+
+
+class NewStudy(StudyName):
+    """The document names a `design`, and is laid over that preset."""
+
+    project = api.ProjectField()
+    document = DocumentField()
+
+
+class StudyChange(api.Strict):
+    """Laid over the draft's document: tables merge key by key, and a list is replaced whole."""
+
+    document = DocumentField()

@@ -1,0 +1,51 @@
+"""Leave a person's work out of the results, or put it back. Nothing is deleted."""
+
+from crowd import signals
+from crowd.models import ExclusionEvent, Person
+from crowd.participants import duplicates
+from foundation.accounts import audit_log
+from foundation.db.transactions import writing
+from foundation.errors import UserError
+
+
+def exclude(person: Person, *, by: str, reason: str) -> None:
+    if not reason.strip():
+        raise UserError("Give a reason for the exclusion. It is kept with the study.")
+    _set_excluded(person, True, by, reason)
+
+
+def restore(person: Person, *, by: str, reason: str = "") -> None:
+    _set_excluded(person, False, by, reason)
+
+
+def _set_excluded(person: Person, excluded: bool, by: str, reason: str) -> None:
+    with writing():
+        person.refresh_from_db()
+        if person.withdrawn:
+            raise UserError(f"{person.pseudonym} has withdrawn, and has no data left.")
+        if person.excluded == excluded:
+            raise UserError(f"{person.pseudonym} is {'already' if excluded else 'not'} excluded.")
+        for one in [person, *duplicates.counterparts(person).exclude(excluded=excluded)]:
+            _change(one, excluded, by, reason.strip())
+
+
+def inherit(person: Person) -> None:
+    """A new record of someone who is excluded starts excluded, be it imported or arrived."""
+    if not person.recruiter_id:
+        return
+    events = ExclusionEvent.objects.filter(
+        person__in=duplicates.counterparts(person).filter(excluded=True)
+    )
+    if event := events.last():
+        _change(person, True, event.by, event.reason)
+
+
+def _change(person: Person, excluded: bool, by: str, reason: str) -> None:
+    person.excluded = excluded
+    person.save(update_fields=["excluded"])
+    ExclusionEvent.objects.create(person=person, excluded=excluded, by=by, reason=reason)
+    signals.standing_changed.send(Person, person=person)
+    # Not the reason, which an erasure must be able to remove.
+    study, action = person.study, "excluded" if excluded else "restored"
+    detail = person.display_name
+    audit_log.record(study.project, by=by, action=action, subject=study.name, detail=detail)

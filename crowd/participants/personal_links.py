@@ -1,0 +1,77 @@
+"""Secret links, one a person, for a lab's own coders and participants."""
+
+import re
+from collections.abc import Iterable
+
+from django.http import HttpRequest
+
+from crowd.models import PSEUDONYM, PersonalLink, Study
+from crowd.participants import withdrawal
+from crowd.participants.ids import IMPORTED, id_key
+from crowd.recruiters.links import KEY_PARAMETER
+from crowd.studies import lists
+from foundation.accounts import audit_log
+from foundation.db.transactions import writing
+from foundation.errors import UserError
+from foundation.tables.writer import Table
+from foundation.web import links
+from foundation.wording import count
+
+MAX_AT_ONCE = 1000
+LONGEST_NAME = 100
+NOT_OPENED = "unopened"
+
+
+def issue(study: Study, names: Iterable[str], *, by: str) -> list[PersonalLink]:
+    """Returns the new links. A name that has one, in any spelling, keeps it."""
+    if study.document.recruiting.recruiter != "links":
+        raise UserError(
+            f"'{study.name}' does not use personal links. "
+            'Its document needs recruiter = "links" under [recruiting].'
+            + (" It has been opened, so clone it, and change the clone." if study.frozen_at else "")
+        )
+    wanted = _tidy(names)
+    with writing():
+        known = set(map(id_key, study.personal_links.values_list("name", flat=True)))
+        new = [name for name in wanted if id_key(name) not in known]
+        for name in new:
+            if withdrawal.find_withdrawn(study, name):
+                raise UserError(f"{name} has withdrawn from this study, and cannot start again.")
+        made = PersonalLink.objects.bulk_create(PersonalLink(study=study, name=one) for one in new)
+        if made:
+            detail = count(len(made), "personal link")
+            audit_log.record(
+                study.project, by=by, action="issued", subject=study.name, detail=detail
+            )
+    return made
+
+
+def table(study: Study, request: HttpRequest | None = None) -> Table:
+    start = f"{links.absolute(study.arrival_path, request)}?{KEY_PARAMETER}="
+    issued = list(study.personal_links.all())
+    invited = list(study.people.exclude(id_key=None).order_by("-pk")) if issued else []
+    by_key = {person.id_key: person for person in invited}
+    statuses = study.design.statuses(invited)
+    rows = []
+    for link in issued:
+        person = by_key.get(id_key(link.name))
+        standing = [person.pseudonym, statuses[person.pk]] if person else ["", NOT_OPENED]
+        rows.append([link.name, start + link.key, *standing])
+    return Table(["name", "link", study.design.person_noun, "status"], rows)
+
+
+def _tidy(names: Iterable[str]) -> list[str]:
+    spellings: dict[str, str] = {}
+    for name in lists.entries(names):
+        spellings.setdefault(id_key(name), name)
+    distinct = list(spellings.values())
+    for name in distinct:
+        if len(name) > LONGEST_NAME or re.search(r"[\x00-\x1f]", name):
+            raise UserError(f"A name is plain text of at most {LONGEST_NAME} characters.")
+        if id_key(name).startswith(IMPORTED):
+            raise UserError(f"'{name}' looks like an imported coder. Leave out '{IMPORTED}'.")
+        if PSEUDONYM.fullmatch(name):
+            raise UserError(f"'{name}' looks like a person's number. Use another name.")
+    if not 0 < len(distinct) <= MAX_AT_ONCE:
+        raise UserError(f"Give from 1 to {MAX_AT_ONCE:,} names, one for each person.")
+    return distinct

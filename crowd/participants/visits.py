@@ -1,0 +1,92 @@
+"""Carrying on with a record from the public link, which proves nothing about who has opened it.
+
+Such a visit gets an address of its own, never the person's. From there one can add work. One cannot
+withdraw, change what was answered elsewhere, or see a code that was earned elsewhere.
+
+The address is signed and not stored, so opening the link any number of times adds no rows.
+"""
+
+import hmac
+import re
+import secrets
+from collections.abc import Callable
+from contextvars import ContextVar
+from datetime import datetime
+
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+from django.utils import timezone
+
+from crowd.models import Person
+from crowd.participants.ids import id_key
+from foundation.db.transactions import writing
+
+TOKEN = re.compile(r"([0-9]{1,18})-([0-9a-f]{16})-([0-9a-f]{32})")
+
+current: ContextVar[str] = ContextVar("visit", default="")
+"""The id of the visit that is being served. Empty at a personal address."""
+
+
+def address(person: Person, submission_id: str = "") -> str:
+    """Of a new visit. A submission id always leads to the same one, and so to its code."""
+    visit = secrets.token_hex(8)
+    if submission_id:
+        visit = _sign(person, "submission", id_key(submission_id))[:16]
+    return reverse("person", args=[f"{person.pk}-{visit}-{_sign(person, 'visit', visit)}"])
+
+
+def personal_token(person: Person, visit: str) -> str:
+    """What a person's token becomes if they consent in this visit. A repeat then finds it too."""
+    return _sign(person, "personal", visit)
+
+
+def serve(token: str, view: Callable[[str], HttpResponse]) -> HttpResponse:
+    """Call a worker's view with the person's token, whichever kind of address was asked for."""
+    if not (parts := TOKEN.fullmatch(token)):
+        return view(token)
+    pk, visit, signature = parts.groups()
+    person = get_object_or_404(Person.objects.select_related("study"), pk=pk)
+    if not hmac.compare_digest(signature, _sign(person, "visit", visit)):
+        raise Http404
+    if person.token == personal_token(person, visit):
+        return view(person.token)
+    before = current.set(visit)
+    try:
+        response = view(person.token)
+    finally:
+        current.reset(before)
+    # Done here for every view, so that no link on any page can give the personal address away.
+    if "Location" in response:
+        response["Location"] = response["Location"].replace(person.token, token)
+    if not response.streaming:
+        response.content = response.content.replace(person.token.encode(), token.encode())
+    return response
+
+
+def take_over(person: Person) -> None:
+    """Note which address the person's pages were last opened at."""
+    if person.visit == current.get() or person.is_over:
+        return
+    with writing():
+        person.refresh_from_db()
+        if not person.is_over:
+            person.visit, person.visit_since = current.get(), timezone.now()
+            person.save(update_fields=["visit", "visit_since"])
+
+
+def is_outsider(person: Person) -> bool:
+    """Whether this is a visit, and the person was last at work at another address."""
+    return current.get() not in ("", person.visit)
+
+
+def may_change(person: Person, answered_at: datetime) -> bool:
+    """Whether an answer of that time was given at the address that is being served."""
+    if not current.get():
+        return True
+    return not is_outsider(person) and answered_at >= (person.visit_since or timezone.now())
+
+
+def _sign(person: Person, purpose: str, text: str) -> str:
+    message = f"{purpose}:{person.pk}:{text}".encode()
+    return hmac.new(person.study.secret.encode(), message, "sha256").hexdigest()[:32]

@@ -1,0 +1,138 @@
+"""A person takes back what they gave, or a researcher erases it. Only this deletes answers."""
+
+from collections.abc import Iterable
+
+from crowd import recruiters, signals
+from crowd.models import Person, Study
+from crowd.participants import completion, duplicates, exclusions
+from crowd.participants.ids import both_keys, id_key
+from crowd.recruiters.base import Outcome
+from foundation.accounts import audit_log, researchers
+from foundation.db import secure_delete
+from foundation.db.transactions import writing
+from foundation.errors import UserError
+from foundation.files import erasure_log
+
+UNPROVEN = "Someone withdrew under this id. Erase this record if it was them, or else restore it."
+
+
+def withdraw(person: Person) -> None:
+    """Anyone can type an id, so what was imported under a typed one is excluded and not erased."""
+    with writing():
+        person.refresh_from_db()
+        if not person.number or person.withdrawn:
+            return
+        by = f"the {person.study.design.person_noun}"
+        recruiter = recruiters.of(person.study, simulated=person.simulated)
+        is_proven = recruiter.proves_id or (
+            person.submission_id and recruiter.has_secret_submissions
+        )
+        for one in with_counterparts(person):
+            if is_proven or one == person:
+                _erase(one, completion.outcome_of(one) or Outcome.NO_CONSENT, by, "withdrew")
+                continue
+            one.refresh_from_db()
+            if not one.excluded:
+                exclusions.exclude(one, by=by, reason=UNPROVEN)
+
+
+def erase(*people: Person, by: str) -> list[Person]:
+    """On request, also for someone who never consented and so left only an id.
+
+    Returns every record that it erased.
+    """
+    with writing():
+        for person in people:
+            person.refresh_from_db()
+        if not (records := with_counterparts(*people)):
+            raise UserError(f"The data of {names(people)} is already erased.")
+        for one in records:
+            _erase(
+                one, completion.outcome_of(one) or completion.outcome_if_stopped(one), by, "erased"
+            )
+        return records
+
+
+def with_counterparts(*people: Person) -> list[Person]:
+    """What erasing these people erases: their imported labels are theirs too."""
+    present = [person for person in people if not person.withdrawn]
+    others = [one for person in present for one in duplicates.counterparts(person)]
+    return list(dict.fromkeys([*present, *others]))
+
+
+def names(people: Iterable[Person]) -> str:
+    return " and ".join(dict.fromkeys(person.display_name for person in people))
+
+
+def report(erased: list[Person]) -> str:
+    """What an erasure did, for the researcher."""
+    said = f"The data of {names(erased)} is erased."
+    if left := [one for person in erased for one in duplicates.left_behind(person)]:
+        said += (
+            f" That of {names(left)} is not, though their id differs only in its spelling. "
+            "If they are the same person, erase them too."
+        )
+    return said
+
+
+def _erase(person: Person, outcome: Outcome, by: str, action: str) -> None:
+    person.refresh_from_db()
+    study, known_by = person.study, {"token_hash": researchers.hashed(person.token)}
+    if person.visit_since and person.recruiter_id:  # A backup may hold them under an earlier token.
+        known_by["id_hash"] = duplicates.id_hash(study, person.recruiter_id)
+    _blank(person, outcome)
+    audit_log.record(
+        study.project, by=by, action=action, subject=study.name, detail=names([person])
+    )
+    erasure_log.record(erasure_log.PERSON, withdrew=action == "withdrew", **known_by)
+
+
+def _blank(person: Person, outcome: Outcome) -> None:
+    """What stays: their number, what paying them needs, and a hash that bars a fresh start."""
+    study = person.study
+    if not study.design.allows_withdrawal:
+        raise UserError("Nobody can withdraw from this kind of study.")
+    had_worked = completion.has_worked(person)
+    person.check_answers.all().delete()
+    person.exclusion_events.all().delete()
+    person.browsers.all().delete()
+    own, links = both_keys(person.recruiter_id)[0], study.personal_links.all()
+    links.filter(pk__in=[link.pk for link in links if id_key(link.name) == own]).delete()
+    # A blank row in place of theirs, so that a field added later is erased too.
+    Person(
+        pk=person.pk,
+        study=study,
+        token=person.token,
+        number=person.number,
+        simulated=person.simulated,
+        recruiter_hash=duplicates.id_hash(study, person.recruiter_id)
+        if person.recruiter_id
+        else "",
+        submission_id=person.submission_id,
+        # Until it is confirmed, the last submission may be made up, and an earlier one be theirs.
+        earlier_submissions=person.earlier_submissions if person.unverified_submissions else [],
+        unverified_submissions=person.unverified_submissions,
+        visit=person.visit,
+        returned=person.returned,
+        completion_code=person.completion_code,
+        had_worked=had_worked,
+        last_outcome=outcome,
+        arrived_at=None,
+        withdrawn=True,
+    ).save()
+    person.refresh_from_db()
+    signals.withdrawing.send(Person, person=person)
+    signals.withdrawn.send(Person, person=person, study=study)
+    secure_delete.empty_log_soon()
+
+
+def find_withdrawn(study: Study, recruiter_id: str) -> Person | None:
+    return next(iter(all_withdrawn(study, recruiter_id)), None)
+
+
+def all_withdrawn(study: Study, recruiter_id: str) -> list[Person]:
+    """The erased records of an id, in any spelling. One that was imported comes last."""
+    hashes = duplicates.possible_hashes(study, recruiter_id)
+    found = study.people.exclude(recruiter_hash="").filter(recruiter_hash__in=hashes)
+    imported = duplicates.id_hash(study, both_keys(recruiter_id)[1])
+    return sorted(found, key=lambda one: (one.recruiter_hash == imported, one.pk))

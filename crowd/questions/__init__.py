@@ -1,0 +1,1 @@
+"""The questions that every design asks: demographics and attention checks."""

@@ -1,0 +1,144 @@
+"""What may be done with a submission, and refusing one where Prolific's policy allows."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+
+from crowd.models import CheckAnswer, Study
+from crowd.payments import accounts, alerts, pay_policy
+from crowd.recruiters.prolific import client, locks, money, submission_updates
+from crowd.recruiters.prolific.models import Submission
+from crowd.studies import cost_estimates
+from foundation.accounts import audit_log, spending
+from foundation.db.transactions import writing
+from foundation.errors import UserError
+
+SHORTEST_REJECTION = 100
+
+
+class Advice(NamedTuple):
+    reason: str
+    may_ask_return: bool = False
+    may_reject: bool = False
+    may_approve: bool = True
+    partly_paid: bool = False
+
+    @property
+    def is_for_bulk(self) -> bool:
+        return self.may_approve and not (self.may_ask_return or self.partly_paid)
+
+
+def advise(study: Study, submissions: Sequence[Submission]) -> dict[int, Advice]:
+    """What the policy and their accounts allow, by submission."""
+    verdicts = pay_policy.verdicts(study, {one.person for one in submissions if one.person})
+    found, advice = accounts.by_submission(study, submissions), {}
+    for one in submissions:
+        account = found[one.pk]
+        given = _advice(one, verdicts.get(one.person_id or 0), one.code in account.no_work_codes)
+        advice[one.pk] = _with_account(given, one, account, money.currency_of(study))
+    return advice
+
+
+def in_doubt(submissions: QuerySet[Submission]) -> QuerySet[Submission]:
+    """Without the many whom `advise` is sure to pass: they finished, and got no check wrong."""
+    wrong = CheckAnswer.objects.filter(person=OuterRef("person"), correct=False)
+    finished = Q(person__finished_at__isnull=False, person__submission_id=F("prolific_id"))
+    return submissions.filter(
+        Q(person=None) | ~finished | Exists(wrong) | Q(pk__in=alerts.may_be_paid(submissions))
+    )
+
+
+def _with_account(
+    given: Advice, submission: Submission, account: accounts.Account, currency: str
+) -> Advice:
+    paid = f"They have had {cost_estimates.money(account.task_pay, currency)} for this task"
+    others = [one for one in account.submissions if one != submission]
+    if account.is_settled:
+        reason = f"{paid} already, so ask them to return the submission."
+        return Advice(reason, True, given.may_reject, may_approve=False)
+    if any(one.approval_asked_at for one in others):
+        reason = "Prolific was asked to approve another submission of theirs. Approve that one."
+        return Advice(reason, True, given.may_reject, may_approve=False)
+    # Of two that await review, the one under which their work stands is paid, or else the first.
+    awaiting = [one for one in account.reviewable if one.status == Submission.AWAITING]
+    first = min(awaiting, key=lambda one: not _has_the_work(one), default=submission)
+    if first != submission and not given.may_ask_return:
+        return Advice("Another submission of theirs awaits review, so ask for this one back.", True)
+    if account.task_pay:
+        return given._replace(reason=f"{paid} by a bonus. {given.reason}", partly_paid=True)
+    return given
+
+
+def _has_the_work(submission: Submission) -> bool:
+    return submission.person is not None and submission.person.worked_under(submission.prolific_id)
+
+
+def _advice(submission: Submission, verdict: pay_policy.Verdict | None, idle: bool) -> Advice:
+    person, give_back = submission.person, "so ask them to return the submission."
+    if person and not person.worked_under(submission.prolific_id):
+        return Advice(f"Do not reject: they took part under another submission, {give_back}", True)
+    if person and verdict:
+        if verdict.may_refuse:
+            return Advice(verdict.reason, may_ask_return=True, may_reject=True)
+        if verdict.worked or not idle:
+            return Advice(verdict.reason, verdict.may_ask_to_return)
+    if idle:
+        return Advice(f"Do not reject: their code says that they did no work, {give_back}", True)
+    return Advice("Pay them: there is no record of them, which an outage of this server can cause.")
+
+
+def request_return(submission: Submission, reason: str, *, by: str) -> None:
+    spending.require(by)
+    with locks.held(study := submission.recruitment.study):
+        if not (advice := _fresh_advice(submission)).may_ask_return:
+            raise UserError(f"The policy gives no ground to ask for a return. {advice.reason}")
+        if submission.return_requested:
+            raise UserError(f"{submission.name} has been asked for a return already.")
+        if not reason.strip():
+            raise UserError("Tell the participant why you ask them to return it.")
+        body = {"request_return_reasons": [reason.strip()]}
+        client.call_once("POST", f"/submissions/{submission.prolific_id}/request-return/", body)
+        with writing():
+            Submission.objects.filter(pk=submission.pk).update(return_requested=True)
+            _record(study, by, "requested a return", _pseudonym(submission))
+
+
+def reject(submission: Submission, message: str, *, by: str) -> None:
+    spending.require(by)
+    study, message = submission.recruitment.study, message.strip()
+    with locks.held(study):
+        if not (advice := _fresh_advice(submission)).may_reject:
+            raise UserError(f"The policy gives no ground to reject. {advice.reason}")
+        if len(message) < SHORTEST_REJECTION:
+            raise UserError(
+                f"Prolific needs a message of at least {SHORTEST_REJECTION} characters for the "
+                f"participant. Yours has {len(message)}."
+            )
+        body = {"action": "REJECT", "message": message, "rejection_category": "FAILED_CHECK"}
+        client.call("POST", f"/submissions/{submission.prolific_id}/transition/", body)
+        rejected = {submission.prolific_id: {"status": Submission.REJECTED}}
+        with writing():
+            submission_updates.store(study, rejected)
+            _record(study, by, "rejected a submission", _pseudonym(submission))
+
+
+def _fresh_advice(submission: Submission) -> Advice:
+    submission.refresh_from_db()
+    require_awaiting(submission)
+    return advise(submission.recruitment.study, [submission])[submission.pk]
+
+
+def require_awaiting(submission: Submission) -> None:
+    if submission.status == Submission.APPROVAL_SENT:
+        raise UserError(f"Prolific has been asked to approve {submission.name} already.")
+    if submission.status != Submission.AWAITING:
+        raise UserError(f"{submission.name} is {submission.status.lower()}, not awaiting review.")
+
+
+def _pseudonym(submission: Submission) -> str:
+    return submission.person.pseudonym if submission.person else ""
+
+
+def _record(study: Study, by: str, action: str, detail: str) -> None:
+    audit_log.record(study.project, by=by, action=action, subject=study.name, detail=detail)

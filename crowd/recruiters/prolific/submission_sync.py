@@ -1,0 +1,183 @@
+"""Copy submissions from Prolific, and free the work of those who gave theirs up."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.db.models import Count, F, QuerySet
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+
+from crowd.models import Person, Study
+from crowd.participants import submissions
+from crowd.participants.ids import id_key
+from crowd.recruiters.prolific import client, recruitments, submission_updates
+from crowd.recruiters.prolific.models import Recruitment, Submission
+from foundation import jobs
+from foundation.db.transactions import writing
+from foundation.errors import UserError
+
+JOB_KIND = "prolific-sync"
+WHILE_LIVE = timedelta(seconds=30)
+OTHERWISE = timedelta(minutes=10)
+RETURNED = {
+    Submission.RETURNED: Person.Returned.RETURNED,
+    Submission.TIMED_OUT: Person.Returned.TIMED_OUT,
+}
+BONUS_READS_PER_SYNC = 10
+"""Of those approved, and as many again of those who were not. Each takes a call."""
+
+
+def submissions_of(study: Study) -> QuerySet[Submission]:
+    everyone = Submission.objects.filter(recruitment__study=study)
+    return everyone.select_related("person", "recruitment").order_by("pk")
+
+
+def counts(recruitment: Recruitment) -> dict[str, int]:
+    by_status = recruitment.submissions.values_list("status").annotate(Count("pk"))
+    return dict(by_status.order_by("status"))
+
+
+def without_submission(study: Study) -> QuerySet[Person]:
+    """Those whom no sync has found, though one of each recruitment began after they came."""
+    times = study.recruitments.exclude(status=Recruitment.DRAFT).values_list("synced_at", flat=True)
+    if not times or not all(times):
+        return Person.objects.none()
+    people = study.people.filter(simulated=False, arrived_at__lt=min(filter(None, times)))
+    return people.filter(submissions=None).exclude(number=None).exclude(submission_id="")
+
+
+def finder(study: Study) -> Callable[[str], Submission]:
+    """Finds a submission by its id, its participant's id or their pseudonym."""
+    named: dict[str, Submission] = {}
+    for one in submissions_of(study):
+        named[id_key(one.prolific_id)] = one
+        if person := one.person:
+            for name in filter(None, [person.pseudonym, id_key(person.recruiter_id)]):
+                if name not in named or id_key(person.submission_id) == id_key(one.prolific_id):
+                    named[name] = one
+
+    def find(name: str) -> Submission:
+        if id_key(name) not in named:
+            raise UserError(
+                f"'{study.name}' has no submission for '{name}'. Give a name such as p0001, or a "
+                "participant's or a submission's id. If it is new, sync first."
+            )
+        return named[id_key(name)]
+
+    return find
+
+
+def queue_due() -> None:
+    """A chore."""
+    if not client.has_token():
+        return
+    now = timezone.now()
+    for pk in list(Recruitment.objects.filter(sync_due_at__lte=now).values_list("pk", flat=True)):
+        with writing():
+            Recruitment.objects.filter(pk=pk).update(sync_due_at=now + WHILE_LIVE)
+            jobs.enqueue(JOB_KIND, str(pk), recruitment=pk)
+
+
+def run_job(recruitment: int) -> None:
+    if found := Recruitment.objects.filter(pk=recruitment).first():
+        sync(found, bonuses_keep=OTHERWISE)
+
+
+def sync_study(study: Study) -> None:
+    """One recruitment that fails does not keep the others from their turn."""
+    errors = []
+    for recruitment in study.recruitments.all():
+        try:
+            sync(recruitment)
+        except UserError as error:
+            errors.append(error)
+    if errors:
+        raise errors[0]
+
+
+def sync(recruitment: Recruitment, bonuses_keep: timedelta = timedelta()) -> None:
+    began, stored = timezone.now(), Recruitment.objects.filter(pk=recruitment.pk)
+    try:
+        recruitments.refresh(recruitment)
+        if not recruitment.is_draft:
+            for page in client.pages("/submissions/", study=recruitment.prolific_id):
+                _take_in(recruitment, page)
+            _read_bonuses(recruitment, began - bonuses_keep)
+    except UserError as error:
+        with writing():
+            stored.update(sync_error=str(error), sync_due_at=timezone.now() + WHILE_LIVE)
+        raise
+    with writing():
+        stored.update(synced_at=began, sync_error="", sync_due_at=_next_sync(recruitment))
+
+
+def _read_bonuses(recruitment: Recruitment, stale: datetime) -> None:
+    """To find those paid on Prolific's site. Each submission has its turn."""
+    due = recruitment.submissions.exclude(bonuses_read_at__gt=stale)
+    due = due.order_by(F("bonuses_read_at").asc(nulls_first=True), "pk")
+    for statuses in (Submission.UNPAID, Submission.SHOWN_PAID):
+        for one in due.filter(status__in=statuses)[:BONUS_READS_PER_SYNC]:
+            try:
+                submission_updates.fetch(recruitment.study, [one])
+            except client.RefusedError as error:
+                if error.status != 404:
+                    raise
+                with writing():  # Or it would head the line, and fail every sync.
+                    Submission.objects.filter(pk=one.pk).update(bonuses_read_at=timezone.now())
+
+
+def _next_sync(recruitment: Recruitment) -> datetime | None:
+    changing = (*Submission.AT_WORK, Submission.APPROVAL_SENT)
+    at_work = recruitment.submissions.filter(status__in=changing).exists()
+    over = (Recruitment.DRAFT, Recruitment.PAUSED, Recruitment.COMPLETED, Submission.AWAITING)
+    if at_work or recruitment.status not in over:
+        return timezone.now() + WHILE_LIVE
+    if (recruitment.status, recruitment.study.state) == (Recruitment.COMPLETED, Study.State.CLOSED):
+        return None
+    return timezone.now() + OTHERWISE
+
+
+def _take_in(recruitment: Recruitment, page: list[dict[str, Any]]) -> None:
+    people, by_participant = recruitment.study.people, defaultdict(list)
+    for one in people.filter(id_key__in=[id_key(row["participant_id"]) for row in page]):
+        by_participant[one.id_key].append(one)
+    gone = people.filter(submission_key__in=[id_key(row["id"]) for row in page], withdrawn=True)
+    withdrawn = {one.submission_key: one for one in gone}
+    seen = {}
+    for row in page:
+        seen[row["id"]] = {
+            "recruitment_id": recruitment.pk,
+            "participant_hash": _participant_hash(recruitment.study, row["participant_id"]),
+            "status": row["status"],
+            "code": (row.get("study_code") or "")[:100],
+            "return_requested": bool(row.get("return_requested")),
+        }
+        # One id can have several records, from a release that told its spellings apart.
+        theirs = by_participant[id_key(row["participant_id"])]
+        came = [one for one in theirs if one.has_come_with(row["id"])] or theirs
+        if person := came[0] if came else withdrawn.get(id_key(row["id"])):
+            seen[row["id"]]["person_id"] = person.pk
+            _follow(person, Submission(prolific_id=row["id"], status=row["status"]))
+    submission_updates.store(recruitment.study, seen)
+
+
+def _participant_hash(study: Study, participant: str) -> str:
+    same = id_key(participant)
+    return salted_hmac(f"account:{study.token}", same, algorithm="sha256").hexdigest()
+
+
+def _follow(person: Person, submission: Submission) -> None:
+    if submission.status == "UNKNOWN" or person.returned == RETURNED.get(submission.status, ""):
+        return
+    if not person.worked_under(submission.prolific_id):
+        return
+    with writing():
+        person.refresh_from_db()  # They may just have come back through a top-up.
+        if not person.worked_under(submission.prolific_id):
+            return
+        if submission.status in RETURNED:
+            submissions.mark_returned(person, timed_out=submission.status == Submission.TIMED_OUT)
+        else:
+            submissions.mark_back(person)

@@ -1,0 +1,1 @@
+"""A study: its document, its design and its life cycle."""

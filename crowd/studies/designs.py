@@ -1,0 +1,222 @@
+"""What an app supplies to run its kind of work inside the shared flow of a study."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+from django.http import HttpRequest, HttpResponse
+
+from crowd.studies.form_fields import Groups
+from crowd.studies.schema import StudyDocument
+from foundation.commands import Progress
+from foundation.errors import UserError, suggest
+from foundation.tables.writer import Table
+
+if TYPE_CHECKING:
+    from crowd.models import Person, Study
+    from foundation.models import Project
+
+
+class Step(StrEnum):
+    WORK = "work"
+    CHECK = "check"
+    WAIT = "wait"
+    """All that is left is held by others, and may come back."""
+    NO_WORK = "no_work"
+    DONE = "done"
+
+
+class Column(NamedTuple):
+    """An exported column, for a codebook."""
+
+    description: str
+    type: Literal["string", "integer", "number", "boolean", "datetime"] = "string"
+    sensitive: Literal["", "free_text", "demographic"] = ""
+
+
+class Workload(NamedTuple):
+    workers: int
+    """Those who finish. 0 if the study sets no limit."""
+    minutes: float
+    """A worker's, from the consent page to the code."""
+    if_none: str = "No limit"
+    """What it means if `workers` is 0."""
+
+
+class Glance(NamedTuple):
+    """A study's progress in a list of studies."""
+
+    done: int
+    total: int
+    words: str
+
+
+class Planning:
+    """What the console asks of a design, before a study opens and while it runs."""
+
+    summaries: Mapping[str, str] = {}
+    """What each preset is for."""
+    variants: Mapping[str, Path] = {}
+    """More presets for the console: documents that are laid over one of the design's own."""
+    extension = ""
+    """The words on the button that takes in work which was added after opening, if any can be."""
+
+    def fill_in(self, preset: dict[str, Any]) -> None:
+        """Give a preset that is only a base an example of whatever it lacks."""
+
+    def copy(self, source: "Study", clone: "Study") -> None:
+        """Give a clone whatever belongs to the design and is not in the document."""
+
+    def glances(self, studies: Sequence["Study"]) -> dict[int, Glance]:
+        """By study id, in the same number of queries for any number of studies."""
+        raise NotImplementedError
+
+    def estimate(self, study: "Study") -> Workload:
+        return Workload(0, 0)
+
+    def workers_left(self, study: "Study", finished: int) -> int | None:
+        """None if the study sets no limit."""
+        wanted = self.estimate(study).workers
+        return max(0, wanted - finished) if wanted else None
+
+    def preview(self, study: "Study") -> Mapping[str, str]:
+        """Addresses by title, of pages that show the work itself and store nothing."""
+        return {}
+
+    def offered(self, document: Mapping[str, Any], project: "Project") -> Groups:
+        """The design's own part of the form. `document` may be a preset, and so incomplete."""
+        return {}
+
+    def prepares_quickly(self, study: "Study") -> bool:
+        """Whether a request may lay out the work, or must leave that to a job."""
+        return True
+
+
+class Design(Planning, ABC):
+    document_type: type[StudyDocument]
+    presets: Mapping[str, Path]
+    pilot_settings: Mapping[str, Any]
+    tables: Mapping[str, Callable[["Study"], Table]]
+    table_descriptions: Mapping[str, str]
+    person_noun: str
+    """What its people are called, and the name of their column in exports."""
+    work_noun: str
+    instructions_template: str
+    progress_template: str
+    overview_template = ""
+    """Shown on a study's first page, a draft's included."""
+    person_route = ""
+    """The name of the route to a person's own page in the console, if they have one."""
+    allows_withdrawal = False
+    """True only if the design erases a person's work on the hook `withdrawing`."""
+    group_columns: Sequence[str] = ()
+    """Those of `person_values` that stand beside a person's name."""
+
+    @abstractmethod
+    def check(self, study: "Study", *, opening: bool) -> None:
+        """Raise UserError if what the document refers to is missing, or is not ready to open."""
+
+    @abstractmethod
+    def prepare(self, study: "Study", progress: Progress) -> None:
+        """Lay out the work. Running it again carries on where it stopped."""
+
+    @abstractmethod
+    def vacancy(self, study: "Study", person: "Person | None" = None) -> Step:
+        """WORK, WAIT or NO_WORK, for someone who arrives now. Reserves nothing for them."""
+
+    @abstractmethod
+    def step(self, person: "Person") -> Step:
+        """What someone who has read the instructions does next. May reserve work for them."""
+
+    @abstractmethod
+    def work_page(self, request: HttpRequest, person: "Person") -> HttpResponse:
+        """The page for the steps WORK and DONE."""
+
+    @abstractmethod
+    def work_done(self, people: Iterable["Person"]) -> dict[int, int]:
+        """Units of work by person id."""
+
+    @abstractmethod
+    def progress(self, study: "Study") -> "StudyProgress": ...
+
+    def checks_within_work(self, person: "Person") -> int:
+        """Attention checks that the design asks among its own questions."""
+        return 0
+
+    def tabs(self, study: "Study") -> Mapping[str, str]:
+        """More pages for the researcher: titles by route name."""
+        return {}
+
+    def outline(self, study: "Study") -> list[str]:
+        """What a draft would do, for the command line."""
+        return []
+
+    def report(self, study: "Study") -> list[str]:
+        """For the command line. It may cost more than `progress`."""
+        return self.progress(study).lines()
+
+    def statuses(self, people: Iterable["Person"]) -> dict[int, str]:
+        """By person id. A design may know more about those who have started."""
+        return {person.pk: person.status for person in people}
+
+    def person_columns(self, study: "Study") -> list[str]:
+        """Those of `person_values` that follow the shared columns."""
+        return []
+
+    def person_values(self, people: Iterable["Person"]) -> dict[int, dict[str, Any]]:
+        """By person id, then by column."""
+        return {}
+
+    def codebook(self, study: "Study") -> dict[str, Column]:
+        """The columns of the design's tables."""
+        return {}
+
+    def methods(self, study: "Study") -> str:
+        """A paragraph for a paper, with the study's real counts."""
+        return ""
+
+    def images(self, study: "Study") -> Iterator[tuple[str, bytes]]:
+        """The files that the tables name."""
+        return iter(())
+
+
+class StudyProgress(ABC):
+    done: int
+    total: int
+    changes: int
+    """Rises whenever the study's data may have changed."""
+
+    @abstractmethod
+    def lines(self) -> list[str]:
+        """For the command line. The first is a summary."""
+
+
+_by_preset: dict[str, Design] = {}
+
+
+def register(design: Design) -> None:
+    _by_preset.update(dict.fromkeys(design.presets, design))
+
+
+def preset_names() -> list[str]:
+    return sorted(_by_preset)
+
+
+def named(preset: object) -> Design:
+    if found := _by_preset.get(str(preset)):
+        return found
+    if preset is None:
+        raise UserError(
+            'The study document needs a line such as: design = "face-labelling". It goes above the '
+            f"first [heading]. The designs are: {', '.join(preset_names())}."
+        )
+    variants = [name for design in dict.fromkeys(_by_preset.values()) for name in design.variants]
+    if preset in variants:
+        raise UserError(
+            f"'{preset}' is a variant, which a document cannot name as its design. Choose it in "
+            f"the console, or with --design {preset}."
+        )
+    known = [*preset_names(), *variants]
+    raise UserError(f"There is no design '{preset}'. {suggest(str(preset), known)}")

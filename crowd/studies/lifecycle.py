@@ -1,0 +1,149 @@
+"""Create a study, and move it between draft, open, paused and closed."""
+
+import hashlib
+import tomllib
+from collections.abc import Mapping
+from typing import Any
+
+from django.utils import timezone
+
+from crowd.models import Study
+from crowd.studies import documents, launch_checks, presets
+from foundation import names
+from foundation.accounts import audit_log, researchers
+from foundation.commands import Progress, no_progress
+from foundation.db.transactions import writing
+from foundation.errors import UserError, suggest
+from foundation.models import Project
+
+
+def find(name: str) -> Study:
+    if study := Study.objects.filter(name=name).first():
+        return study
+    known = Study.objects.values_list("name", flat=True)
+    first = "" if known else f" Make one with: facetally study create {name} --design DESIGN"
+    raise UserError(f"There is no study '{name}'. {suggest(name, known)}{first}")
+
+
+def create(
+    name: str,
+    settings: Mapping[str, Any],
+    project: Project | None = None,
+    *,
+    by: str = audit_log.COMMAND_LINE,
+) -> Study:
+    study = Study(name=names.check(name), project=project or researchers.default_project())
+    _set_document(study, settings)
+    with writing():
+        if Study.objects.filter(name=name).exists():
+            raise UserError(f"There is already a study '{name}'. Choose another name.")
+        study.save()
+        _record(study, by, "created", f"Document {study.hash[:12]}")
+    return study
+
+
+def clone(
+    study: Study, name: str, *, pilot: bool | None = None, by: str = audit_log.COMMAND_LINE
+) -> Study:
+    """A draft with the same document and a seed of its own. `pilot` may change its kind."""
+    document = tomllib.loads(study.text)
+    del document["seed"]
+    presets.set_pilot(document, study.document.pilot if pilot is None else pilot)
+    with writing():
+        copy = create(name, document, study.project, by=by)
+        study.design.copy(study, copy)
+        _record(study, by, "cloned", f"As {name}")
+    return copy
+
+
+def update(study: Study, settings: Mapping[str, Any], *, by: str = audit_log.COMMAND_LINE) -> None:
+    with writing():
+        study.refresh_from_db()
+        if study.frozen_at:
+            raise UserError(
+                f"'{study.name}' has been opened, so its document is frozen. Change a clone, made "
+                f"on its page or with: facetally study clone {study.name} NEW-NAME"
+            )
+        _set_document(study, {"seed": study.document.seed, **settings})
+        study.save()
+        _record(study, by, "edited", f"Document {study.hash[:12]}")
+
+
+def freeze(study: Study) -> None:
+    """The last check of a draft, after which its document cannot change."""
+    with writing():
+        study.refresh_from_db()
+        if study.frozen_at is None:
+            study.design.check(study, opening=True)
+            if problems := launch_checks.problems(study):
+                lines = [f"'{study.name}' cannot open yet.", *problems, _how_to_edit(study)]
+                raise UserError("\n".join(lines))
+            study.frozen_at = timezone.now()
+            study.save()
+
+
+def open_study(
+    study: Study, progress: Progress = no_progress, *, by: str = audit_log.COMMAND_LINE
+) -> None:
+    """Freeze the document and admit people. Also reopens a paused or closed study."""
+    freeze(study)
+    if study.state == Study.State.DRAFT:
+        study.design.prepare(study, progress)
+    _set_state(study, Study.State.OPEN, by, "opened")
+
+
+def extend(
+    study: Study, progress: Progress = no_progress, *, by: str = audit_log.COMMAND_LINE
+) -> None:
+    """Take in the work that was added since the study opened."""
+    _require_opened(study)
+    study.design.check(study, opening=True)
+    _record(study, by, "extended")
+    study.design.prepare(study, progress)
+
+
+def pause(study: Study, *, by: str = audit_log.COMMAND_LINE) -> None:
+    """Nobody new is admitted; those at work carry on."""
+    _require_opened(study)
+    if study.state == Study.State.CLOSED:
+        raise UserError(f"'{study.name}' is closed, so it admits nobody already.")
+    _set_state(study, Study.State.PAUSED, by, "paused")
+
+
+def close(study: Study, *, by: str = audit_log.COMMAND_LINE) -> None:
+    """Nobody gets new work; those at work finish and get their code."""
+    _require_opened(study)
+    _set_state(study, Study.State.CLOSED, by, "closed")
+
+
+def _require_opened(study: Study) -> None:
+    if study.state == Study.State.DRAFT:
+        raise UserError(f"'{study.name}' is a draft. {how_to_open(study)}")
+
+
+def how_to_open(study: Study) -> str:
+    return f"Open it first, on its page or with: facetally study open {study.name}"
+
+
+def _how_to_edit(study: Study) -> str:
+    return (
+        "Edit it on its page, or put these settings in a TOML file and run: "
+        f"facetally study update {study.name} --file FILE"
+    )
+
+
+def _set_state(study: Study, state: str, by: str, action: str) -> None:
+    with writing():
+        study.state = state
+        if Study.objects.filter(pk=study.pk).exclude(state=state).update(state=state):
+            _record(study, by, action)
+
+
+def _record(study: Study, by: str, action: str, detail: str = "") -> None:
+    audit_log.record(study.project, by=by, action=action, subject=study.name, detail=detail)
+
+
+def _set_document(study: Study, settings: Mapping[str, Any]) -> None:
+    study.text = documents.compose(settings)
+    study.hash = hashlib.sha256(study.text.encode()).hexdigest()
+    study.design.check(study, opening=False)

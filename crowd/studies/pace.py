@@ -1,0 +1,95 @@
+"""How fast a study is going, and what its people really earn."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from statistics import median
+from typing import cast
+
+from django.db.models import F
+from django.utils import timezone
+
+from crowd.models import Person, Study
+from crowd.studies import cost_estimates
+from foundation.wording import count
+
+WINDOW = timedelta(hours=1)
+MIN_FOR_A_PACE = 3
+
+
+@dataclass(frozen=True)
+class Pace:
+    per_hour: float | None
+    """People who finished, over the last hour. None until there are enough to tell."""
+    workers_left: int | None
+    """None if the study sets no limit."""
+    admitting: bool
+    median_minutes: float | None
+    """From opening the link to the code, of those who finished and passed."""
+    reward: int
+    currency: str
+
+    @property
+    def hours_left(self) -> float | None:
+        if not (self.admitting and self.workers_left and self.per_hour):
+            return None
+        return self.workers_left / self.per_hour
+
+    @property
+    def warning(self) -> str:
+        if not self.reward or not self.median_minutes:
+            return ""
+        return cost_estimates.pay_warning(self.reward, self.median_minutes, self.currency)
+
+    def rows(self) -> list[tuple[str, str]]:
+        rows = [
+            ("Finishing an hour", f"{self.per_hour:,.0f}" if self.per_hour else "Too few lately")
+        ]
+        if self.workers_left is not None:
+            rows.append(("People still needed", f"{self.workers_left:,}"))
+        if self.hours_left:
+            rows.append(("Time left at this pace", _roughly(self.hours_left)))
+        if self.median_minutes:
+            rows.append(("Median minutes a person", f"{self.median_minutes:,.1f}"))
+        if self.median_minutes and self.reward:
+            hourly = self.reward * 60 / self.median_minutes
+            rows.append(
+                ("Real pay an hour, before bonuses", cost_estimates.money(hourly, self.currency))
+            )
+        return rows
+
+
+def measure(study: Study) -> Pace:
+    recruiting = study.document.recruiting
+    # Imported coders never consented here, and have no times.
+    people = study.people.filter(consented_at__isnull=False, finished_at__gt=F("arrived_at"))
+    people = people.filter(returned="").exclude(attention=Person.Attention.FAILED)
+    rows = cast(
+        list[tuple[datetime, datetime, bool]],
+        list(people.values_list("arrived_at", "finished_at", "excluded")),
+    )
+    # Those who were excluded are still paid, but bring the end no nearer.
+    minutes = [(end - start).total_seconds() / 60 for start, end, _ in rows]
+    counted = [(start, end) for start, end, excluded in rows if not excluded]
+    return Pace(
+        per_hour=_per_hour(counted),
+        workers_left=study.design.workers_left(study, len(counted)),
+        admitting=study.state == Study.State.OPEN,
+        median_minutes=median(minutes) if minutes else None,
+        reward=recruiting.reward,
+        currency=recruiting.currency,
+    )
+
+
+def _per_hour(spans: list[tuple[datetime, datetime]]) -> float | None:
+    """Counted from when those people began, so that a pause before them does not slow it."""
+    now = timezone.now()
+    starts = [start for start, end in spans if end > now - WINDOW]
+    if len(starts) < MIN_FOR_A_PACE:
+        return None
+    return len(starts) / (min(WINDOW, now - min(starts)) / timedelta(hours=1))
+
+
+def _roughly(hours: float) -> str:
+    if hours < 1.5:
+        return count(max(1, round(hours * 60)), "minute")
+    return count(round(hours), "hour") if hours < 48 else count(round(hours / 24), "day")

@@ -1,0 +1,79 @@
+"""The documents from which a form, the editor or a clone starts."""
+
+import tomllib
+from collections.abc import Iterator, Mapping
+from copy import deepcopy
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+
+from crowd.studies import designs, documents
+from crowd.studies.form_fields import Setting
+from foundation.errors import UserError
+
+# What a preset that is only a base leaves to its user, filled in far enough to be edited.
+OUTLINE = {
+    "title": "[A title]",
+    "consent": {"text": "[What people will do, what is stored, and that they may stop]"},
+    "instructions": {"text": "[What to do]"},
+    "completion": {"debrief": "[What the study is about]"},
+}
+
+
+def presets() -> dict[str, designs.Design]:
+    """With their variants, in the order in which the console offers them."""
+    every = dict.fromkeys(map(designs.named, sorted(designs.preset_names(), key="custom".__eq__)))
+    return {name: one for one in every for name in [*one.summaries, *one.presets]}
+
+
+def preset(name: str) -> dict[str, Any]:
+    """Without a seed, so that each study draws its own."""
+    design = presets()[name]
+    laid_over = variant(name)
+    base = _packaged(design.presets[laid_over.get("design", name)])
+    document = deepcopy(OUTLINE)
+    for layer in (base, _packaged(documents.DEMOGRAPHICS), laid_over):
+        documents.merge(document, layer)
+    del document["seed"]
+    design.fill_in(document)
+    return document
+
+
+def variant(name: str) -> dict[str, Any]:
+    """What a variant lays over its design. Empty for any other name."""
+    design = presets().get(name)
+    return _packaged(design.variants[name]) if design and name in design.variants else {}
+
+
+def _packaged(path: Path) -> dict[str, Any]:
+    return tomllib.loads(path.read_text("utf-8"))
+
+
+def write(document: Mapping[str, Any]) -> str:
+    """With the preset's comments, unless it has a mistake: then just as it stands."""
+    try:
+        return documents.compose(document)
+    except UserError:
+        return tomlkit.dumps(document)
+
+
+def set_pilot(document: dict[str, Any], pilot: bool) -> None:
+    """A pilot's small quota and short time-outs come and go with it, unless the user set them."""
+    if pilot == document.get("pilot", False):
+        return
+    document["pilot"] = pilot
+    ordinary = preset(document["design"])
+    for path, short in _leaves(designs.named(document["design"]).pilot_settings):
+        setting = Setting(path, "")
+        old, new = (setting.read(ordinary), short) if pilot else (short, setting.read(ordinary))
+        if setting.read(document) == old:
+            setting.write(document, new)
+
+
+def _leaves(table: Mapping[str, Any], *path: str) -> Iterator[tuple[tuple[str, ...], Any]]:
+    for key, value in table.items():
+        if isinstance(value, Mapping):
+            yield from _leaves(value, *path, key)
+        else:
+            yield (*path, key), value

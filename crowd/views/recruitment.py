@@ -1,0 +1,124 @@
+"""The researcher's pages on how people come and go: links, codes and erasure."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from crowd import recruiters
+from crowd.models import Person, Study
+from crowd.participants import lookup, personal_links, withdrawal
+from crowd.payments import pay_policy
+from crowd.recruiters.base import Outcome
+from crowd.studies import launch_checks
+from crowd.views.console import editable_study, find_study
+from foundation.accounts import audit_log
+from foundation.accounts.access import can_edit
+from foundation.errors import UserError
+from foundation.tables import writer
+from foundation.wording import count
+
+OUTCOME_WORDS = {
+    Outcome.FINISHED: "Finished",
+    Outcome.NO_CONSENT: "Did not consent, or withdrew before the end",
+    Outcome.FAILED_CHECK: "Failed the attention check",
+    Outcome.NO_WORK: "Found no work left",
+}
+
+
+@require_safe
+def recruiting(request: HttpRequest, name: str) -> HttpResponse:
+    return _recruiting_page(request, find_study(request, name))
+
+
+@require_POST
+def issue_links(request: HttpRequest, name: str) -> HttpResponse:
+    study, names = editable_study(request, name), request.POST.get("names", "")
+    try:
+        made = personal_links.issue(study, names.splitlines(), by=request.user.get_username())
+    except UserError as error:
+        return _recruiting_page(request, study, error=str(error), names=names)
+    messages.success(request, f"Made {count(len(made), 'new link')}.")
+    return redirect("study-recruiting", name)
+
+
+@require_safe
+def download_links(request: HttpRequest, name: str) -> HttpResponseBase:
+    study, file = editable_study(request, name), f"{name}-links.csv"
+    audit_log.record_export(request, study.project, study.name, file)
+    return writer.download(personal_links.table(study, request), file)
+
+
+@require_http_methods(["GET", "POST"])
+def erase(request: HttpRequest, name: str, number: int) -> HttpResponse:
+    person = get_object_or_404(editable_study(request, name).people, number=number)
+    return _erase(request, [person], confirmed=request.method == "POST")
+
+
+@require_POST
+def erase_by_id(request: HttpRequest, name: str) -> HttpResponse:
+    """By POST, so that the id stays out of addresses and logs."""
+    study, given = editable_study(request, name), request.POST.get("person", "").strip()
+    try:
+        people = lookup.find_to_erase(study, given)
+    except UserError as error:
+        return _recruiting_page(request, study, error=str(error))
+    return _erase(request, people, confirmed="confirmed" in request.POST, given=given)
+
+
+def _erase(
+    request: HttpRequest, people: list[Person], confirmed: bool, given: str = ""
+) -> HttpResponse:
+    study = people[0].study
+    if not confirmed and (records := withdrawal.with_counterparts(*people)):
+        context = {
+            "study": study,
+            "tab": "people",
+            "consented": [one for one in records if one.number],
+            "work": sum(study.design.work_done(records).values()),
+            "given": given,
+        }
+        return render(request, "crowd/erase.html", context)
+    try:
+        erased = withdrawal.erase(*people, by=request.user.get_username())
+        messages.success(request, withdrawal.report(erased))
+    except UserError as error:
+        messages.error(request, str(error))
+    return redirect("study-people", study.name)
+
+
+def _recruiting_page(request: HttpRequest, study: Study, **context: Any) -> HttpResponse:
+    document, recruiter = study.document, recruiters.of(study)
+    context |= {
+        "study": study,
+        "tab": "recruiting",
+        "settings": document.recruiting,
+        "recruiter": recruiter,
+        "problems": [] if study.frozen_at else launch_checks.problems(study),
+        "checks": [
+            (one, one.kind in pay_policy.ACCEPTED_KINDS) for one in document.attention.checks
+        ],
+        "failures_needed": pay_policy.failures_needed(study),
+    }
+    if can_edit(request.user, study.project):
+        context |= {
+            "link": recruiters.arrival_url(study, request),
+            "personal_links": personal_links.table(study, request).rows,
+            "exits": list(_exits(study)),
+        }
+    status = 400 if "error" in context else 200
+    return render(request, "crowd/recruiting.html", context, status=status)
+
+
+def _exits(study: Study) -> Iterator[tuple[str, str, bool, str]]:
+    """For each outcome: its words, its fixed code, whether people get their own, and its link."""
+    recruiter, anyone = recruiters.of(study), Person(recruiter_id="THEIR-ID")
+    for outcome, words in OUTCOME_WORDS.items():
+        code = recruiter.codes(study).of(outcome)
+        own = not code and outcome in (Outcome.FINISHED, Outcome.FAILED_CHECK)
+        url = recruiter.exit_url(study, outcome, "THEIR-CODE" if own else code, anyone)
+        yield words, code, own, url

@@ -1,0 +1,139 @@
+"""How many people reached each stage of an experiment, by arm."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Case, CharField, Count, F, Q, QuerySet, Value, When
+from django.utils import timezone
+
+from annotation.progress import LabellingProgress
+from crowd.models import Person, Study
+from crowd.studies.designs import StudyProgress
+from experiments.models import Experiment, Group, Participant
+from experiments.protocol import protocol_of
+from foundation.wording import count
+
+FINISHED, ACTIVE = "finished", "active"
+OUTCOME_WORDS = {
+    ACTIVE: "Still at work",
+    "left": "Dropped out",
+    "failed_check": "Failed the check",
+    "returned": "Returned their submission",
+    "timed_out": "Timed out",
+    "withdrawn": "Withdrew",
+    "excluded": "Excluded",
+}
+RULE_WORDS = {
+    "blocks": "in seeded permuted blocks of {block}",
+    "refill": "by refilling: each went to the arm furthest below its share of finished and "
+    "active people, with ties drawn by the seed",
+}
+
+
+@dataclass(frozen=True)
+class ArmFlow:
+    name: str
+    outcomes: Counter[str]
+
+    @property
+    def randomised(self) -> int:
+        return self.outcomes.total()
+
+    @property
+    def finished(self) -> int:
+        return self.outcomes[FINISHED]
+
+    @property
+    def lost(self) -> int:
+        return self.randomised - self.finished - self.outcomes[ACTIVE]
+
+    def rows(self) -> list[tuple[str, int]]:
+        return [(words, self.outcomes[outcome]) for outcome, words in OUTCOME_WORDS.items()]
+
+
+def with_outcomes(study: Study) -> QuerySet[Any]:
+    """The participants, each with one `outcome`: the first that applies."""
+    outcome = Case(
+        When(person__withdrawn=True, then=Value("withdrawn")),
+        When(person__excluded=True, then=Value("excluded")),
+        When(person__returned__in=Person.Returned.values, then=F("person__returned")),
+        When(person__attention=Person.Attention.FAILED, then=Value("failed_check")),
+        When(person__finished_at__isnull=False, then=Value(FINISHED)),
+        When(active_until__gt=timezone.now(), then=Value(ACTIVE)),
+        default=Value("left"),
+        output_field=CharField(),
+    )
+    return Participant.objects.filter(experiment=study.pk).annotate(outcome=outcome)
+
+
+def statuses_of(people: list[Person]) -> dict[int, str]:
+    """Whoever has consented and has no outcome yet is where the flow diagram puts them."""
+    statuses = {person.pk: person.status for person in people}
+    if started := [pk for pk, status in statuses.items() if status == "started"]:
+        randomised = with_outcomes(people[0].study).filter(pk__in=started)
+        statuses |= dict.fromkeys(started, "not_started")
+        for pk, outcome in randomised.values_list("pk", "outcome"):
+            statuses[pk] = "dropped_out" if outcome == "left" else "started"
+    return statuses
+
+
+class Flow(StudyProgress):
+    def __init__(self, study: Study) -> None:
+        self.protocol = protocol_of(study)
+        arms = {arm.name: ArmFlow(arm.name, Counter()) for arm in self.protocol.arms}
+        grouped = with_outcomes(study).values_list("arm", "outcome")
+        for arm, outcome, people in grouped.annotate(people=Count("pk")):
+            arms[arm].outcomes[outcome] = people
+        self.arms = list(arms.values())
+        self.randomised = sum(arm.randomised for arm in self.arms)
+        self.finished = sum(arm.finished for arm in self.arms)
+        # After the arms, so that nobody is counted as randomised and not as arrived.
+        door = study.people.aggregate(
+            arrived=Count("pk"),
+            consented=Count("number"),
+            declined=Count("declined_at"),
+            simulations=Count("pk", filter=Q(simulated=True)),
+        )
+        self.arrived, self.consented = door["arrived"], door["consented"]
+        self.declined, self.simulated = door["declined"], door["simulations"]
+        self.undecided = self.arrived - self.consented - self.declined
+        self.not_started = self.consented - self.randomised
+        self.rule = RULE_WORDS[self.protocol.randomisation].format(block=self.protocol.block)
+        self.changes = _changes(study) + self.arrived + self.consented
+        self._measure_goal(study)
+
+    def lines(self) -> list[str]:
+        door = f"{self.arrived:,} arrived; {self.consented:,} consented; {self.randomised:,} "
+        return [
+            self.summary,
+            door + ("started" if len(self.arms) == 1 else f"randomised, {self.rule}"),
+            *(
+                f"{arm.name}: {arm.randomised:,} in all; finished {arm.finished:,}"
+                + "".join(f"; {words.lower()} {n:,}" for words, n in arm.rows() if n)
+                for arm in self.arms
+            ),
+        ]
+
+    def _measure_goal(self, study: Study) -> None:
+        wanted, target = self.protocol.raters_per_stimulus, self.protocol.target
+        self.done, self.total = self.finished, target or max(1, self.randomised)
+        of_target = f" of {target:,}" if target else ""
+        self.summary = f"{self.finished:,}{of_target} finished"
+        if wanted:
+            by_arm = Group.objects.filter(experiment=study.pk).values_list("raters", flat=True)
+            raters = [min(counts) for counts in zip(*by_arm, strict=True)]
+            stimuli = len(self.protocol.stimuli)
+            self.done, self.total = sum(min(n, wanted) for n in raters), wanted * stimuli
+            self.summary += (
+                f"; {sum(n >= wanted for n in raters):,} of {stimuli:,} stimuli have "
+                f"{count(wanted, 'rater')}"
+            )
+
+
+def _changes(study: Study) -> int:
+    """The coders' labels appear beside the trials, so their changes count too."""
+    if (experiment := Experiment.objects.filter(pk=study.pk).first()) is None:
+        return 0
+    labelling = experiment.labelling
+    return experiment.changes + (LabellingProgress(labelling).changes if labelling else 0)

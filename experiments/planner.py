@@ -1,0 +1,130 @@
+"""What an experiment will take, and the settings that its form offers."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
+from typing import Any
+
+from django.db.models import Count, Max
+from django.urls import reverse
+
+from crowd.models import Person, Study
+from crowd.studies.cost_estimates import SHARED_MINUTES
+from crowd.studies.designs import Glance, Planning, Workload
+from crowd.studies.form_fields import Groups, Setting
+from experiments import randomisation
+from experiments.models import Group, Participant
+from experiments.protocol import Arm, protocol_of
+from foundation.models import Project
+
+# Guesses, for planning. A pilot gives the real figure.
+SECONDS_PER_PAGE = 4
+SECONDS_PER_QUESTION = {"image": 35, "text": 15}
+SECONDS_ANOTHER_QUESTION = 5
+
+SIZE = [
+    Setting(("experiment", "target"), "People who finish", "number", "0 sets no limit.", default=0),
+    Setting(
+        ("experiment", "raters_per_stimulus"),
+        "Raters a stimulus",
+        "number",
+        "People are admitted until each stimulus has this many. 0 sets no such goal.",
+        default=0,
+    ),
+    Setting(("experiment", "stimuli_per_person"), "Stimuli a person", "number", default=0),
+    Setting(("experiment", "stimuli"), "Stimuli", "list", "One a line.", default=[]),
+]
+
+
+class ExperimentPlanning(Planning):
+    summaries = {
+        "image-search": "An experiment: people search for images of occupations, or of other "
+        "things, and then say what age and gender they expect in each occupation.",
+        "occupation-status": "A survey: people rate the status and prestige of your occupations.",
+        "job-advert": "A small example of an experiment, with two wordings of an advert.",
+        "custom": "An experiment or survey of your own. Its arms and steps are edited as TOML.",
+    }
+
+    def fill_in(self, preset: dict[str, Any]) -> None:
+        question = {"key": "answer", "type": "text", "prompt": "[Your question]"}
+        step = {"key": "first", "when": "before", "questions": [question]}
+        preset["experiment"].setdefault("arms", [{"name": "everyone", "steps": [step]}])
+
+    def estimate(self, study: Study) -> Workload:
+        protocol = protocol_of(study)
+        nobody = [0] * len(protocol.stimuli)
+        groups = [Group(arm=arm, loads=nobody) for arm in protocol.weights]
+        # Everyone is paid alike, so the longest arm sets the time.
+        seconds = max(_seconds(arm, protocol.stimuli_per_person) for arm in protocol.arms)
+        return Workload(_people_left(study, groups, 0) or 0, SHARED_MINUTES + seconds / 60)
+
+    def workers_left(self, study: Study, finished: int) -> int | None:
+        """From the arms as they stand, since those who drop out leave them uneven."""
+        if not (groups := list(Group.objects.filter(experiment=study.pk))):
+            return super().workers_left(study, finished)
+        drawn = Participant.objects.filter(experiment=study.pk).aggregate(last=Max("sequence"))
+        return _people_left(study, groups, drawn["last"] or 0)
+
+    def glances(self, studies: Sequence[Study]) -> dict[int, Glance]:
+        counted = Person.objects.filter(
+            study__in=studies, finished_at__isnull=False, excluded=False, returned=""
+        ).exclude(attention=Person.Attention.FAILED)
+        finished = dict(counted.values_list("study").annotate(people=Count("pk")))
+        glances = {}
+        for study in studies:
+            done, wanted = finished.get(study.pk, 0), self.estimate(study).workers
+            of_wanted = f" of {wanted:,}" if wanted else ""
+            glances[study.pk] = Glance(done, wanted, f"{done:,}{of_wanted} finished")
+        return glances
+
+    def preview(self, study: Study) -> Mapping[str, str]:
+        arms = protocol_of(study).weights
+        return {f"Arm: {arm}": reverse("preview", args=[study.name, arm]) for arm in arms}
+
+    def offered(self, document: Mapping[str, Any], project: Project) -> Groups:
+        return {"Size and stimuli": SIZE, "Questions": list(_prompts(document))}
+
+
+def _people_left(study: Study, groups: Sequence[Group], drawn: int) -> int | None:
+    """Who must still finish, those at work included, to meet the nearer goal. None without one."""
+    protocol, limits = protocol_of(study), []
+    if protocol.target:
+        limits.append(max(0, protocol.target - sum(group.finished for group in groups)))
+    if protocol.raters_per_stimulus:
+        newcomers = max(_newcomers(study, groups, group, drawn) for group in groups)
+        limits.append(newcomers + sum(group.active for group in groups))
+    return min(limits, default=None)
+
+
+def _newcomers(study: Study, groups: Sequence[Group], group: Group, drawn: int) -> int:
+    """How many must be admitted, to any arm, before this one has its raters."""
+    protocol = protocol_of(study)
+    weights = protocol.weights
+    lacking = [max(0, protocol.raters_per_stimulus - load) for load in group.loads]
+    # Nobody rates a stimulus twice.
+    more = max(*lacking, math.ceil(sum(lacking) / protocol.stimuli_per_person))
+    if not more:
+        return 0
+    if protocol.randomisation == "blocks":
+        seed = study.document.seed
+        return randomisation.draws_until(seed, drawn, weights, protocol.block, group.arm, more)
+    # Refilling brings every other arm up to its share on the way.
+    sizes = {one.arm: one.active + one.finished for one in groups}
+    share = Fraction(sizes[group.arm] + more, weights[group.arm])
+    return sum(max(0, math.ceil(share * weights[arm]) - size) for arm, size in sizes.items())
+
+
+def _seconds(arm: Arm, trials: int) -> int:
+    total = 0
+    for step in arm.steps:
+        asked = (SECONDS_PER_QUESTION.get(q.type, SECONDS_ANOTHER_QUESTION) for q in step.questions)
+        total += (SECONDS_PER_PAGE + sum(asked)) * (trials if step.when == "each" else 1)
+    return total
+
+
+def _prompts(document: Mapping[str, Any]) -> Iterator[Setting]:
+    for a, arm in enumerate(document["experiment"].get("arms", [])):
+        for s, step in enumerate(arm["steps"]):
+            for q, question in enumerate(step.get("questions", [])):
+                path = ("experiment", "arms", a, "steps", s, "questions", q, "prompt")
+                yield Setting(path, f"{question['key']}, in the arm {arm['name']}", "text")

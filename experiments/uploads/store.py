@@ -1,0 +1,88 @@
+"""Store a participant's image for the step that is before them."""
+
+import hashlib
+import secrets
+from typing import IO
+
+from django.core.files.storage import default_storage
+from django.db import DatabaseError
+
+from corpus.moderation import takedowns
+from crowd.models import Person
+from experiments import responses, revisions
+from experiments.models import Participant, Upload
+from experiments.uploads import conversion, erasure
+from experiments.uploads.erasure import folder_of
+from foundation.db.transactions import writing
+from foundation.errors import UserError
+from foundation.files import storage
+
+TAKEN_DOWN = "That image was removed from this study on request. Choose another."
+METHODS = ("picker", "drop", "paste")
+
+
+def receive(person: Person, position: int, key: str, file: IO[bytes], method: str) -> Upload:
+    """Keep the image in place of any that they gave for this question before."""
+    place = responses.place_of(person, position)
+    if key not in place.stop.step.image_keys:
+        raise UserError("This page does not ask for that image.")
+    cleaned = conversion.clean(file, place.protocol.max_upload_mb)
+    upload = Upload(
+        participant=place.participant,
+        trial=place.stop.trial,
+        question=key,
+        subject=place.wording().subject(place.stop.step),
+        stored_name=f"{folder_of(person.pk)}/{secrets.token_hex(8)}.jpg",
+        sha256=hashlib.sha256(cleaned.jpeg).hexdigest(),
+        original_sha256=cleaned.original_sha256,
+        fingerprint=cleaned.fingerprint,
+        format=cleaned.format,
+        width=cleaned.width,
+        height=cleaned.height,
+        method=method if method in METHODS else METHODS[0],
+    )
+    storage.put(upload.stored_name, cleaned.jpeg)
+    unwanted = upload.stored_name
+    try:
+        with writing():
+            # They may have moved on or withdrawn, in another tab, while it was decoded.
+            responses.note_presence(person)
+            if takedowns.among(person.study.project, {upload.sha256, upload.original_sha256}):
+                raise UserError(TAKEN_DOWN)
+            upload, replaced = _record(place.participant, upload)
+        unwanted = replaced
+    except DatabaseError:
+        unwanted = ""  # The connection may have gone after the commit, and the row needs its file.
+        raise
+    finally:
+        if unwanted:
+            default_storage.delete(unwanted)
+    return upload
+
+
+def _record(participant: Participant, upload: Upload) -> tuple[Upload, str]:
+    """Returns the upload that stands, and the stored name of a file that is left over, if any."""
+    earlier = list(participant.uploads.all())
+    old = next(
+        (u for u in earlier if (u.trial, u.question) == (upload.trial, upload.question)), None
+    )
+    # The same image again is a page's retry, and no change of mind.
+    if old and old.confirmed and old.sha256 == upload.sha256:
+        return old, upload.stored_name
+    upload.changed = revisions.supersede(participant)
+    if old:
+        earlier.remove(old)
+        upload.replaced = old.replaced + (old.sha256 != upload.sha256)
+        if old.confirmed:
+            erasure.erase_replaced(old)
+        else:
+            old.delete()
+    for other in earlier:
+        if (
+            conversion.distance(other.fingerprint, upload.fingerprint)
+            <= conversion.SAME_PICTURE_BITS
+        ):
+            upload.repeat_of = other
+            break
+    upload.save()
+    return upload, old.stored_name if old else ""

@@ -1,0 +1,114 @@
+"""Make a backup while people work: the database at one instant, and then its files."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+
+from django.conf import settings
+from django.core.files.storage import default_storage
+from django.db import DatabaseError
+from django.utils import timezone
+
+from facetally.backups import archive, database, origin, stored
+from foundation.commands import Progress, no_progress
+from foundation.errors import UserError
+from foundation.files import data_folder, erasure_log, storage
+
+RESULTS = "results"
+"""Kept results are computed again from the data."""
+BEFORE_UPGRADES = "backups"
+
+
+@dataclass
+class Made:
+    files: int = 0
+    missing: set[str] = field(default_factory=set)
+    """Files that rows name, and that storage lacks."""
+
+
+def make(path: Path, progress: Progress = no_progress, *, with_files: bool = True) -> Made:
+    if path.exists():
+        raise UserError(f"{path} exists already, and a backup replaces nothing. Name a new file.")
+    if path.resolve().is_relative_to(Path(settings.MEDIA_ROOT).resolve()):
+        raise UserError(f"{path} is among the files to back up. Choose another folder.")
+    made = Made()
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with archive.writing(path) as writer, data_folder.scratch() as scratch:
+            _add_about(writer, with_files)
+            database.snapshot(snapshot := scratch / archive.DATABASE)
+            if with_files:
+                _add_files(writer, _short_lived(), made, progress)
+                made.missing.clear()
+                with database.opened(snapshot), closing(stored.pictures(database.ALIAS)) as names:
+                    _add_files(writer, names, made, progress)
+            with snapshot.open("rb") as file:
+                writer.add(archive.DATABASE, file)
+            # Last: an erasure that has taken a file since the snapshot is then among them.
+            _add_files(writer, storage.walk(erasure_log.FOLDER), made, progress)
+    except (OSError, sqlite3.Error, DatabaseError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise UserError(f"No backup was made at {path}: {cause}.") from error
+    if made.missing:  # Not those whose rows have gone too.
+        made.missing = made.missing.intersection(stored.pictures())
+    if with_files:
+        (data_folder.folder() / origin.LAST_MADE).touch()
+    return made
+
+
+def last_made() -> datetime | None:
+    mark = data_folder.folder() / origin.LAST_MADE
+    return datetime.fromtimestamp(mark.stat().st_mtime, UTC) if mark.exists() else None
+
+
+def before_upgrade() -> Path:
+    """The database alone, since a migration changes no file."""
+    path = (
+        data_folder.folder()
+        / BEFORE_UPGRADES
+        / f"before-upgrade-{timezone.now():%Y%m%d-%H%M%S}.tar"
+    )
+    make(path, with_files=False)
+    return path
+
+
+def _add_about(writer: archive.Writer, with_files: bool) -> None:
+    about = {
+        "release": data_folder.last_release() or data_folder.RELEASE,
+        "made_at": timezone.now().isoformat(timespec="seconds"),
+        "with_files": with_files,
+        "key": origin.key_fingerprint(settings.SECRET_KEY),
+        "origin": origin.describe(),
+    }
+    writer.add_text(archive.ABOUT, json.dumps(about))
+    # Withdrawn people are recognised by it. One that comes from the environment is not stored.
+    key_file = data_folder.folder() / data_folder.SECRET_FILE
+    if key_file.exists() and key_file.read_text().strip() == settings.SECRET_KEY:
+        writer.add_text(data_folder.SECRET_FILE, settings.SECRET_KEY)
+
+
+def _short_lived() -> Iterator[str]:
+    """All but pictures. They go first, since a job may be about to delete what it has read."""
+    folders, files = storage.listed("")
+    yield from files
+    for folder in sorted(set(folders) - {*stored.BY_ROWS, RESULTS, erasure_log.FOLDER}):
+        yield from storage.walk(folder)
+
+
+def _add_files(
+    writer: archive.Writer, names: Iterable[str], made: Made, progress: Progress
+) -> None:
+    for name in names:
+        try:
+            file = default_storage.open(name)
+        except FileNotFoundError:
+            made.missing.add(name)
+            continue
+        with file:
+            writer.add(archive.FILES + name, file)
+        made.files += 1
+        progress(made.files, 0)

@@ -1,0 +1,106 @@
+"""Erase again, in restored data, whatever was erased after its backup was made."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import analysis.models
+import analysis.web.uploads
+from corpus.moderation import takedowns
+from crowd.models import Person
+from crowd.participants import duplicates, withdrawal
+from experiments.models import Upload
+from experiments.uploads.erasure import erase_replaced
+from facetally.backups import archive
+from foundation.accounts import researchers
+from foundation.errors import UserError
+from foundation.files import erasure_log
+from foundation.files.erasure_log import Erasure
+from foundation.models import Project
+
+BY = "a restore"
+
+
+def read(source: Path) -> Iterator[Erasure]:
+    """From a later backup, a data folder, or a copy of the folder of records."""
+    if not source.is_dir():
+        archive.verify(source, {})
+        for name, content, _ in archive.members(source):
+            if name.startswith(f"{archive.FILES}{erasure_log.FOLDER}/"):
+                yield erasure_log.parse(name, content.read())
+        return
+    places = [source / archive.FILES / erasure_log.FOLDER, source / erasure_log.FOLDER, source]
+    paths = sorted(next(filter(Path.is_dir, places)).glob("?" * 64 + ".json"))
+    # A data folder has none until something is erased. Any other empty folder is a slip.
+    if not paths and not (source / archive.FILES).is_dir():
+        raise UserError(f"{source} holds no record of erasures.")
+    for path in paths:
+        yield erasure_log.parse(str(path), path.read_bytes())
+
+
+def reapply(records: Iterable[Erasure]) -> int:
+    """Returns how many found something to erase."""
+    by_kind: dict[str, list[Erasure]] = {
+        erasure_log.PERSON: [],
+        erasure_log.IMAGE: [],
+        erasure_log.TABLE: [],
+        erasure_log.UPLOAD: [],
+    }
+    for record in records:
+        if record["kind"] not in by_kind:
+            raise UserError("A newer release recorded some of the erasures. Upgrade Facetally.")
+        by_kind[record["kind"]].append(record)
+    return (
+        _people(by_kind[erasure_log.PERSON])
+        + sum(map(_image, by_kind[erasure_log.IMAGE]))
+        + _tables(by_kind[erasure_log.TABLE])
+        + _uploads(by_kind[erasure_log.UPLOAD])
+    )
+
+
+def _people(records: list[Erasure]) -> int:
+    withdrew = {record["token_hash"]: record["withdrew"] for record in records}
+    present = Person.objects.filter(withdrawn=False)
+    tokens = present.values_list("pk", "token").iterator()
+    found = {
+        pk: withdrew[key] for pk, token in tokens if (key := researchers.hashed(token)) in withdrew
+    }
+    if ids := {record["id_hash"] for record in records if "id_hash" in record}:
+        for one in present.filter(number=None).exclude(id_key=None).select_related("study"):
+            if duplicates.id_hash(one.study, one.recruiter_id) in ids:
+                found[one.pk] = False
+    for pk in found:
+        if (person := present.filter(pk=pk).first()) is None:  # Gone with their other record.
+            continue
+        # When the backup was made, they may not have consented yet.
+        if found[pk] and person.number:
+            withdrawal.withdraw(person)
+        else:
+            withdrawal.erase(person, by=BY)
+    return len(found)
+
+
+def _image(record: Erasure) -> bool:
+    project = Project.objects.filter(pk=record["project"]).first()
+    hashes = set(record["hashes"])
+    if project is None or takedowns.among(project, hashes) == hashes:
+        return False
+    takedowns.take_down_all(project, record["hashes"], record.get("sizes"), by=BY)
+    return True
+
+
+def _tables(records: list[Erasure]) -> int:
+    names = {record["stored_name"] for record in records}
+    found = [one for one in analysis.models.Upload.objects.all() if one.stored_name in names]
+    for upload in found:
+        analysis.web.uploads.delete(upload, by=BY)
+    return len(found)
+
+
+def _uploads(records: list[Erasure]) -> int:
+    """Images that their participants changed. The answers in the backup stay."""
+    names = {record["stored_name"] for record in records}
+    stored = Upload.objects.values_list("pk", "stored_name").iterator() if names else ()
+    found = [pk for pk, name in stored if name in names]
+    for pk in found:
+        erase_replaced(Upload.objects.get(pk=pk))
+    return len(found)

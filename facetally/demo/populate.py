@@ -1,0 +1,63 @@
+"""Create the demo's studies, and send its people through them."""
+
+from collections.abc import Callable
+from typing import Any
+
+from crowd.models import Study
+from crowd.studies import lifecycle
+from facetally.demo import portraits, reports, vectors, world
+from facetally.demo.people import Crowd
+from foundation.accounts import researchers
+from foundation.commands import progress_bar
+from foundation.models import Researcher
+
+# Each study is left with room for visitors.
+CODERS, PARTICIPANTS, RATERS = 52, 48, 30
+CONTACT = "This is a demo. Your answers stay on the computer that runs it."
+UNHURRIED = 1800
+"""Seconds. A pilot's own time-outs suit simulated people, and not a visitor who looks around."""
+
+
+def fill() -> None:
+    """Each report is queued as soon as its data is there, for a worker to draw meanwhile."""
+    researchers.default_project().members.add(Researcher.objects.create_user(world.ACCOUNT))
+    reports.of_audit(vectors.audit())
+    with progress_bar("Drawing portraits", "portraits") as progress:
+        drawn = portraits.draw(progress)
+    portraits.collect(drawn)
+    crowd, occupations = Crowd(drawn), list(world.OCCUPATIONS)
+
+    faces = {"collection": world.COLLECTION, "quota": 20, "hold_seconds": UNHURRIED}
+    labelling = _open(world.LABELLING, "face-labelling", "labelling", faces)
+    _send("Simulating coders", CODERS, labelling, crowd.label_faces)
+    reports.of_labelling(labelling)
+
+    searches = {"stimuli": occupations[::3], "stimuli_per_person": 4}
+    experiment = _open(world.EXPERIMENT, "image-search", "experiment", searches)
+    _send("Simulating participants", PARTICIPANTS, experiment, crowd.search_for_images)
+    reports.of_experiment(experiment)
+
+    ratings = {"stimuli": occupations, "stimuli_per_person": 6}
+    survey = _open(world.SURVEY, "occupation-status", "experiment", ratings)
+    _send("Simulating raters", RATERS, survey, crowd.rate_status)
+    reports.of_survey(survey, labelling)
+
+
+def _open(name: str, design: str, section: str, settings: dict[str, Any]) -> Study:
+    document = {
+        "design": design,
+        "seed": world.SEED,
+        "pilot": True,
+        "consent": {"contact": CONTACT},
+        section: {**settings, "idle_seconds": UNHURRIED},
+    }
+    study = lifecycle.create(name, document)
+    lifecycle.open_study(study)
+    return study
+
+
+def _send(title: str, how_many: int, study: Study, work: Callable[[Study, int], None]) -> None:
+    with progress_bar(title, "people") as progress:
+        for number in range(1, how_many + 1):
+            work(study, number)
+            progress(number, how_many)

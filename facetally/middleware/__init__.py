@@ -1,0 +1,1 @@
+"""Middleware that covers every console form."""

@@ -1,0 +1,156 @@
+"""The home page, and the first page of each section: images, studies, people and results."""
+
+from collections import defaultdict
+from typing import Any
+
+from django.db.models import Max, OuterRef, Subquery
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from analysis import kinds
+from analysis.web import visible
+from audits import runner
+from audits.models import Audit
+from audits.views import visible_audits
+from corpus.models import Collection, Face, Image
+from corpus.views.collections import visible_collections, visible_reports
+from crowd.models import Person, Study
+from crowd.participants import status_counts
+from crowd.payments import alerts
+from crowd.studies.designs import Glance
+from crowd.views.console import visible_studies
+from facetally import failed_jobs
+from foundation.accounts import access
+from foundation.accounts.views import page_of
+
+LATEST = 6
+FACES_ON_A_CARD = 5
+STUDIES_PER_PAGE = 25
+
+
+def home(request: HttpRequest) -> HttpResponse:
+    shared, studies, audits = _shared(request), _studies(request), _audits(request)
+    editable = {project.pk: project for project in shared["editable"]}
+    own = [(study, glance) for study, glance in studies if study.project_id in editable]
+    failing = {one.project_id for one in failed_jobs.failures(editable)}
+    waiting = {
+        "failing": [project for pk, project in editable.items() if failing & {pk, None}],
+        "payments": alerts.of([study for study, _ in own]),
+        "reports": _reports_waiting(request),
+        "halted": [
+            audit
+            for audit in audits
+            if audit.project_id in editable
+            and audit.state not in (Audit.State.RUNNING, Audit.State.DONE)
+        ],
+        "drafts": [study for study, _ in own if study.state == Study.State.DRAFT],
+        "complete": [
+            study
+            for study, glance in own
+            if study.state == Study.State.OPEN and 0 < glance.total <= glance.done
+        ],
+    }
+    context = {
+        **shared,
+        "waiting": waiting if any(waiting.values()) else None,
+        "studies": studies[:LATEST],
+        "audits": audits[:LATEST],
+        "collections": _collections(request, LATEST),
+    }
+    return render(request, "sections/home.html", context)
+
+
+def images(request: HttpRequest) -> HttpResponse:
+    context = {"collections": _collections(request), "reports": _reports_waiting(request)}
+    return render(request, "sections/images.html", _shared(request) | context)
+
+
+def studies(request: HttpRequest) -> HttpResponse:
+    context = {"studies": _studies(request), "audits": _audits(request)}
+    return render(request, "sections/studies.html", _shared(request) | context)
+
+
+def people(request: HttpRequest) -> HttpResponse:
+    opened = visible_studies(request).exclude(state=Study.State.DRAFT).order_by("-pk")
+    page = page_of(request, opened, STUDIES_PER_PAGE)
+    counts = status_counts.by_study(page)
+    context = {"page": page, "rows": [(study, counts[study.pk]) for study in page]}
+    return render(request, "sections/people.html", _shared(request) | context)
+
+
+def team(request: HttpRequest) -> HttpResponse:
+    own = access.researcher(request).membership_set.order_by("project")
+    context = {"memberships": own.select_related("project").prefetch_related("project__members")}
+    return render(request, "sections/team.html", context)
+
+
+def results(request: HttpRequest) -> HttpResponse:
+    kept = _kept_results(request)
+    subjects = {
+        "study": visible_studies(request).exclude(state=Study.State.DRAFT),
+        "audit": visible_audits(request).exclude(state=Audit.State.DRAFT),
+        "collection": visible_collections(request).filter(pk__in=list(kept["collection"])),
+    }
+    context = {
+        f"of_{field}": [(one, kept[field][one.pk]) for one in rows.order_by("-pk")]
+        for field, rows in subjects.items()
+    }
+    return render(request, "sections/results.html", _shared(request) | context)
+
+
+def _shared(request: HttpRequest) -> dict[str, Any]:
+    # Only a pilot admits simulated people, and a pilot is small.
+    pilots = [study.pk for study in visible_studies(request) if study.document.pilot]
+    simulated = Person.objects.filter(study__in=pilots, simulated=True)
+    return {
+        "simulated": set(simulated.values_list("study", flat=True).distinct()),
+        "project_count": access.visible_projects(request.user).count(),
+        "editable": list(access.editable_projects(request.user)),
+    }
+
+
+def _reports_waiting(request: HttpRequest) -> int:
+    return visible_reports(request).filter(decision="").count()
+
+
+def _studies(request: HttpRequest) -> list[tuple[Study, Glance]]:
+    found = list(visible_studies(request).select_related("project").order_by("-pk"))
+    glances: dict[int, Glance] = {}
+    for design in {study.design for study in found}:
+        glances |= design.glances([study for study in found if study.design is design])
+    return [(study, glances[study.pk]) for study in found]
+
+
+def _audits(request: HttpRequest) -> list[Audit]:
+    found = visible_audits(request).select_related("project").order_by("-pk")
+    return list(map(runner.settle, found))
+
+
+def _collections(
+    request: HttpRequest, most: int | None = None
+) -> list[tuple[Collection, list[int]]]:
+    """The latest first, each with the ids of its first faces that anyone may be shown."""
+    fit = Face.objects.filter(
+        collection=OuterRef("pk"), discarded=False, image__visibility=Image.Visibility.VISIBLE
+    )
+    ids = fit.order_by("pk").values("pk")
+    firsts = {f"face_{n}": Subquery(ids[n : n + 1]) for n in range(FACES_ON_A_CARD)}
+    found = visible_collections(request).select_related("project").annotate(**firsts)
+    return [
+        (one, [face for name in firsts if (face := getattr(one, name))])
+        for one in found.order_by("-pk")[:most]
+    ]
+
+
+def _kept_results(request: HttpRequest) -> dict[str, dict[int, list[tuple[str, int]]]]:
+    """By the subject's field and id: each kind's title, and the id of its latest run."""
+    known = kinds.by_name()
+    kept: dict[str, dict[int, list[tuple[str, int]]]] = {
+        field: defaultdict(list) for field in ("study", "audit", "collection")
+    }
+    computed = visible.runs(request).filter(kind__in=known, computed_at__isnull=False)
+    for row in computed.values("kind", *kept).annotate(latest=Max("pk")).order_by("kind"):
+        for field in kept:
+            if row[field]:
+                kept[field][row[field]].append((known[row["kind"]].title, row["latest"]))
+    return kept

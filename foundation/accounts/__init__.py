@@ -1,0 +1,1 @@
+"""Researchers, their projects, their permissions and the audit log."""

@@ -1,0 +1,49 @@
+"""A project's audit log. Events are added, and never changed."""
+
+from typing import Any
+
+from django.db.models import F, QuerySet, TextField
+from django.db.models.functions import Cast, TruncDate
+from django.http import HttpRequest
+
+from foundation.accounts import access
+from foundation.db.transactions import writing
+from foundation.models import AuditEvent, Project
+from foundation.tables.writer import Table
+
+COMMAND_LINE = "command line"
+"""Who acted, when no account did. No account can have this name, since it holds a space."""
+COLUMNS = ["at", "by", "action", "subject", "detail"]
+
+
+def record(project: Project, *, by: str, action: str, subject: str, detail: str = "") -> None:
+    """Call it inside the transaction of the change.
+
+    The log outlasts a withdrawal and viewers read it, so it must never hold a recruiter id, a
+    completion code, a link, an answer or what was typed about a person.
+    """
+    with writing():
+        AuditEvent.objects.create(
+            project=project, by=by, action=action, subject=subject, detail=detail
+        )
+
+
+def record_export(request: HttpRequest, project: Project, subject: str, detail: str) -> None:
+    """A download, by page or by API. `detail` names the file."""
+    by = request.user.get_username()
+    record(project, by=by, action="exported", subject=subject, detail=detail)
+
+
+def record_saved(project: Project, subject: str, detail: str) -> None:
+    """An export by the command line."""
+    record(project, by=COMMAND_LINE, action="exported", subject=subject, detail=detail)
+
+
+def events(project: Project, reader: access.User) -> QuerySet[Any]:
+    """Each with `when`. A viewer gets the day alone: a withdrawal's time could name its person."""
+    when = F("at") if access.can_edit(reader, project) else Cast(TruncDate("at"), TextField())
+    return project.audit_events.annotate(when=when).order_by("pk")
+
+
+def table(project: Project, reader: access.User) -> Table:
+    return Table(COLUMNS, events(project, reader).values_list("when", *COLUMNS[1:]).iterator())

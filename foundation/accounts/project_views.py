@@ -1,0 +1,132 @@
+"""A project's pages: its members, its invitations and its audit log."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.contrib import messages
+from django.db.models import Q
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from foundation import names
+from foundation.accounts import access, audit_log, invitations, projects
+from foundation.accounts.views import page_of
+from foundation.errors import UserError
+from foundation.models import Project, Role
+from foundation.tables import writer
+from foundation.web import links
+
+EVENTS_PER_PAGE = 100
+
+
+def find_project(request: HttpRequest, pk: int) -> Project:
+    return get_object_or_404(access.visible_projects(request.user), pk=pk)
+
+
+def _owned_project(request: HttpRequest, pk: int) -> Project:
+    project = find_project(request, pk)
+    access.require_owner(request, project)
+    return project
+
+
+@contextmanager
+def _showing_refusal(request: HttpRequest) -> Iterator[None]:
+    try:
+        yield
+    except UserError as error:
+        messages.error(request, str(error))
+
+
+@require_POST
+def create(request: HttpRequest) -> HttpResponse:
+    with _showing_refusal(request):
+        return redirect(projects.create(request.POST.get("name", ""), access.researcher(request)))
+    return redirect("team")
+
+
+def members(request: HttpRequest, pk: int, new_link: str = "") -> HttpResponse:
+    project = find_project(request, pk)
+    context = {
+        "project": project,
+        "tab": "members",
+        "owns": access.role_of(request.user, project) == Role.OWNER,
+        "roles": Role.values,
+        "memberships": project.memberships.select_related("researcher").order_by("pk"),
+        "invitations": invitations.waiting().filter(project=project).select_related("invited_by"),
+        "new_link": new_link,
+        "link_is_local": links.is_local(new_link),
+    }
+    return render(request, "projects/members.html", context)
+
+
+@require_POST
+def rename(request: HttpRequest, pk: int) -> HttpResponse:
+    project = _owned_project(request, pk)
+    with _showing_refusal(request):
+        projects.rename(project, request.POST.get("name", ""), by=access.researcher(request))
+    return redirect(project)
+
+
+@require_POST
+def invite(request: HttpRequest, pk: int) -> HttpResponse:
+    """The link is shown in this answer alone: a message would put it in a cookie or a session."""
+    project = _owned_project(request, pk)
+    role, note = request.POST.get("role", ""), request.POST.get("note", "")
+    with _showing_refusal(request):
+        path = invitations.issue(project, role, by=access.researcher(request), note=note)
+        return members(request, pk, links.absolute(path, request))
+    return redirect(project)
+
+
+@require_POST
+def cancel_invitation(request: HttpRequest, pk: int, invitation_id: int) -> HttpResponse:
+    project = _owned_project(request, pk)
+    invitation = get_object_or_404(project.invitations, pk=invitation_id)
+    invitations.cancel(invitation, by=request.user.get_username())
+    messages.success(request, "The invitation’s link no longer works.")
+    return redirect(project)
+
+
+@require_POST
+def change_role(request: HttpRequest, pk: int, member_id: int) -> HttpResponse:
+    project = _owned_project(request, pk)
+    member, role = get_object_or_404(project.members, pk=member_id), request.POST.get("role", "")
+    with _showing_refusal(request):
+        projects.change_role(project, member, role, by=request.user.get_username())
+        messages.success(request, f"{member.username} now has the role of {role}.")
+    return redirect(project)
+
+
+@require_POST
+def remove_member(request: HttpRequest, pk: int, member_id: int) -> HttpResponse:
+    """Anyone may remove themselves."""
+    leaving = member_id == request.user.pk
+    project = find_project(request, pk) if leaving else _owned_project(request, pk)
+    member = get_object_or_404(project.members, pk=member_id)
+    with _showing_refusal(request):
+        projects.remove_member(project, member, by=request.user.get_username())
+        messages.success(request, f"{member.username} is no longer in {project}.")
+        return redirect("home" if leaving else project)
+    return redirect(project)
+
+
+def log(request: HttpRequest, pk: int) -> HttpResponse:
+    project = find_project(request, pk)
+    events = audit_log.events(project, request.user).order_by("-pk")
+    search = request.GET.get("q", "").strip()
+    for word in search.split()[:10]:
+        fields = [(f"{field}__icontains", word) for field in ("by", "action", "subject", "detail")]
+        events = events.filter(Q(*fields, _connector=Q.OR))
+    page = page_of(request, events, EVENTS_PER_PAGE)
+    context = {"project": project, "tab": "log", "page": page, "search": search}
+    return render(request, "projects/log.html", context)
+
+
+def download_log(request: HttpRequest, pk: int, ending: str) -> HttpResponseBase:
+    project = find_project(request, pk)
+    filename = f"{names.from_text(project.name)}-log.{ending}"
+    response = writer.download(audit_log.table(project, request.user), filename)
+    audit_log.record_export(request, project, project.name, f"log.{ending}")
+    return response

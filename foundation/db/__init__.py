@@ -1,0 +1,1 @@
+"""Transactions and plain SQL, on SQLite and on PostgreSQL."""

@@ -1,0 +1,84 @@
+"""Plain SQL, for the few paths where the ORM would cost more than the database does."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from itertools import chain
+from typing import Any
+
+from django.db import DEFAULT_DB_ALIAS, connection, connections
+from django.db.models import QuerySet
+
+from foundation.tables import read_ahead
+
+ROWS_PER_INSERT = 100
+LARGE_CACHE_KB = 100_000
+
+
+def is_postgres() -> bool:
+    return connection.vendor == "postgresql"
+
+
+def run_sql(sql: str, *parameters: Any) -> list[tuple[Any, ...]]:
+    database = connections[DEFAULT_DB_ALIAS]
+    if database.vendor == "sqlite" and not (database.execute_wrappers or database.queries_logged):
+        # Django's cursor costs more than SQLite takes for a statement that goes by a key.
+        database.ensure_connection()
+        database.validate_no_broken_transaction()
+        with database.wrap_database_errors:
+            return database.connection.execute(_with_question_marks(sql), parameters).fetchall()
+    with database.cursor() as cursor:
+        cursor.execute(sql, parameters)
+        return cursor.fetchall() if cursor.description else []
+
+
+def run_many(sql: str, rows: Iterable[Sequence[Any]]) -> None:
+    """One statement, once for each row of parameters."""
+    if rows := list(rows):
+        with connection.cursor() as cursor:
+            cursor.executemany(sql, rows)
+
+
+@lru_cache(maxsize=256)
+def _with_question_marks(sql: str) -> str:
+    return "%".join(part.replace("%s", "?") for part in sql.split("%%"))
+
+
+def insert_rows(into: str, rows: Sequence[Sequence[Any]]) -> None:
+    """`into` is a table and its columns. An error must be left to end the transaction."""
+    # Or SQLite would copy each page that a statement changes, to be able to undo that one alone.
+    insert = "INSERT" if is_postgres() else "INSERT OR FAIL"
+    for start in range(0, len(rows), ROWS_PER_INSERT):
+        some = rows[start : start + ROWS_PER_INSERT]
+        values = ", ".join([f"({', '.join(['%s'] * len(some[0]))})"] * len(some))
+        run_sql(f"{insert} INTO {into} VALUES {values}", *chain.from_iterable(some))
+
+
+def as_stored(query: QuerySet[Any, Any], *, large: bool) -> Iterator[Any]:
+    """Its rows without the ORM's conversion of each cell, which costs as much as the query."""
+    compiler = query.query.get_compiler(query.db)
+    # Another process could not see a transaction's own writes, nor share its snapshot.
+    if large and not is_postgres() and not _in_sqlite_transaction():
+        sql, parameters = compiler.as_sql()
+        file = connection.settings_dict["NAME"]
+        return chain.from_iterable(read_ahead.chunks(file, _with_question_marks(sql), parameters))
+    return chain.from_iterable(compiler.execute_sql(chunked_fetch=True, chunk_size=500) or ())
+
+
+def _in_sqlite_transaction() -> bool:
+    connection.ensure_connection()
+    return connection.connection.in_transaction
+
+
+@contextmanager
+def large_cache() -> Iterator[None]:
+    """For writing all over a large index. With its usual 2 MB, SQLite rereads a page a row."""
+    if is_postgres():
+        yield
+        return
+    [(usual,)] = run_sql("PRAGMA cache_size")
+    run_sql(f"PRAGMA cache_size = -{LARGE_CACHE_KB}")
+    try:
+        yield
+    finally:
+        connection.connection.execute(f"PRAGMA cache_size = {usual}")

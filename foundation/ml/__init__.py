@@ -1,0 +1,1 @@
+"""Model weights, and the device that they run on."""

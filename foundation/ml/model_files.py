@@ -1,0 +1,88 @@
+"""Find a model's weights on the disk, or fetch them from their makers."""
+
+import hashlib
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from django.conf import settings
+
+from foundation.errors import UserError
+from foundation.files import storage, text
+
+CONNECT_SECONDS = 4
+DOWNLOAD_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    name: str
+    url: str
+    sha256: str
+
+
+def cache_folder() -> Path:
+    return settings.HOME / "models"
+
+
+def find(model: ModelFile) -> Path | None:
+    """Look in FACETALLY_MODELS, then in the cache."""
+    cached = cache_folder() / model.name
+    is_cached = cached.is_file() and _is_intact(model, cached.read_bytes())
+    if settings.MODELS_FOLDER:
+        folder = Path(settings.MODELS_FOLDER).expanduser()
+        if not folder.is_dir():
+            raise UserError(f"FACETALLY_MODELS names {folder}, which is not a folder.")
+        if (path := folder / model.name).is_file():
+            if not _is_intact(model, content := text.read_bytes(path)):
+                raise UserError(
+                    f"{path} is not its makers' file (its SHA-256 differs). "
+                    f"Replace it with {model.url}"
+                )
+            if not is_cached:  # The server's worker takes jobs too, and may lack the variable.
+                _cache(model.name, content)
+            return path
+    return cached if is_cached else None
+
+
+def download(model: ModelFile) -> Path | None:
+    """Fetch into the cache. None if the address cannot be reached or serves something else."""
+    import httpx
+
+    if settings.OFFLINE:
+        return None
+    content = bytearray()
+    deadline = time.monotonic() + DOWNLOAD_SECONDS
+    try:
+        with httpx.stream(
+            "GET", model.url, timeout=CONNECT_SECONDS, follow_redirects=True
+        ) as response:
+            for chunk in response.raise_for_status().iter_bytes():
+                content += chunk
+                if time.monotonic() > deadline:
+                    return None
+    except httpx.HTTPError:
+        return None
+    return _cache(model.name, bytes(content)) if _is_intact(model, bytes(content)) else None
+
+
+def derived(name: str, make: Callable[[], bytes]) -> bytes:
+    """Something worked out from weights, once. Its name must change when its recipe does."""
+    path = cache_folder() / name
+    return (path if path.is_file() else _cache(name, make())).read_bytes()
+
+
+def _cache(name: str, content: bytes) -> Path:
+    path = cache_folder() / name
+    try:
+        path.parent.mkdir(exist_ok=True)
+        with storage.replacing(path) as file:
+            file.write(content)
+    except OSError as error:
+        raise UserError(f"{path} cannot be written: {error.strerror}.") from error
+    return path
+
+
+def _is_intact(model: ModelFile, content: bytes) -> bool:
+    return hashlib.sha256(content).hexdigest() == model.sha256

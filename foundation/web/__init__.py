@@ -1,0 +1,1 @@
+"""What the apps' views, forms and API endpoints share."""

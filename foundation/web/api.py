@@ -1,0 +1,40 @@
+"""What the apps' parts of the REST API share."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter
+from rest_framework import serializers
+from rest_framework.request import Request
+
+from foundation.errors import suggest
+from foundation.tables import writer
+
+A_FILE = {(200, "*/*"): OpenApiTypes.BINARY}
+ENDING = OpenApiParameter(
+    "ending", str, "path", enum=[ending.removeprefix(".") for ending in writer.FORMATS]
+)
+
+
+class Strict(serializers.Serializer):
+    """A misspelt setting must not pass for a default one."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        for key in data if isinstance(data, Mapping) else ():
+            if key not in self.fields:
+                raise serializers.ValidationError({key: [f"Unknown. {suggest(key, self.fields)}"]})
+        return super().to_internal_value(data)
+
+
+class ProjectField(serializers.IntegerField):
+    def __init__(self) -> None:
+        super().__init__(required=False, help_text="By default the first that you can edit.")
+
+
+def validated(serializer_type: Any, request: Request, given: Any = None) -> dict[str, Any]:
+    """The request's body, unless something else is `given`."""
+    data = request.data if given is None else given
+    serializer = serializer_type(data=data, context={"request": request})
+    serializer.is_valid(raise_exception=True)
+    return serializer.validated_data

@@ -1,0 +1,111 @@
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.urls import URLPattern, URLResolver, get_resolver
+
+from foundation.web import rate_limits
+from foundation.wording import count
+
+View = Callable[[HttpRequest], HttpResponse]
+AnyView = Callable[..., Any]
+
+CONTENT_POLICY = (
+    "default-src 'self'; object-src 'none'; frame-src 'none'; base-uri 'none'; "
+    "form-action 'self'; frame-ancestors 'none'"
+)
+PROBES = ("/healthz", "/readyz")
+
+
+def private_pages(get_response: View) -> View:
+    """Pages load nothing from third parties, and the back button asks the server again."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        if request.path in PROBES:  # A load balancer asks by any name, and follows no redirect.
+            request.META.update(HTTP_HOST="localhost", HTTP_X_FORWARDED_PROTO="https")
+        # Only a proxy's word that a request came unencrypted redirects it. Behind a tunnel that
+        # says nothing, the redirect would never end.
+        request.META.setdefault("HTTP_X_FORWARDED_PROTO", "https")
+        response = get_response(request)
+        response.headers.setdefault("Content-Security-Policy", CONTENT_POLICY)
+        response.headers.setdefault("Cache-Control", "no-store")
+        return response
+
+    return middleware
+
+
+def sessionless(view: AnyView) -> AnyView:
+    """Marks a busy view that needs no session, account, message or CSRF token."""
+    vars(view)["sessionless"] = True
+    return view
+
+
+def repeatable(response: HttpResponse) -> HttpResponse:
+    """Marks the redirect of a form that only looks something up, and so may be sent again."""
+    vars(response)["repeatable"] = True
+    return response
+
+
+def short_cut(get_response: View) -> View:
+    """The middleware after this one would be a sixth of the cost of a label and its picture."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        for route in _sessionless_routes():
+            if found := route.resolve(request.path_info[1:]):
+                request.resolver_match = found
+                return found.func(request, **found.kwargs)
+        return get_response(request)
+
+    return middleware
+
+
+@cache
+def _sessionless_routes() -> list[URLPattern]:
+    """Only these few are tried here, so that no address is sought among all the routes twice."""
+    every = get_resolver().url_patterns
+    at_root = (one for one in every if isinstance(one, URLResolver) and not str(one.pattern))
+    routes = (route for app in at_root for route in app.url_patterns)
+    return [r for r in routes if isinstance(r, URLPattern) and hasattr(r.callback, "sessionless")]
+
+
+class Limits:
+    """Refuses a request that is too large, or one of too many, before its body is read."""
+
+    def __init__(self, get_response: View) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        has_files = request.content_type == "multipart/form-data"
+        limit = settings.REQUEST_BYTES if has_files else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        length = request.META.get("CONTENT_LENGTH") or ""
+        if length.isdecimal() and float(length) > limit:
+            return _refusal(request, 413, f"That is more than the limit of {limit / 1e6:,g} MB.")
+        # A participant's form may hold answers, so their views count the images alone.
+        if has_files and request.method == "POST" and not request.path.startswith("/p/"):
+            try:
+                rate_limits.count_upload(request)
+            except rate_limits.TooMany as error:
+                return _wait(request, error.seconds)
+        return self.get_response(request)
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        return _wait(request, error.seconds) if isinstance(error, rate_limits.TooMany) else None
+
+
+def _wait(request: HttpRequest, seconds: int) -> HttpResponse:
+    words = f"The server is busy. Try again in {count(seconds, 'second')}."
+    response = _refusal(request, 429, words)
+    response["Retry-After"] = str(seconds)
+    return response
+
+
+def _refusal(request: HttpRequest, status: int, words: str) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return JsonResponse({"detail": words}, status=status)
+    if request.method == "POST" and "text/html" not in request.headers.get("Accept", ""):
+        return JsonResponse({"error": words}, status=status)
+    context = {"words": words, "status": status, "can_repeat": request.method == "GET"}
+    return render(request, "limit.html", context, status=status)

@@ -1,0 +1,82 @@
+"""Rate limits, with room for a lecture hall behind one address.
+
+They live in each web process's memory, under hashes whose key dies with it, so no IP address is
+kept and no request waits for the database. Answers are never limited.
+"""
+
+import hashlib
+import math
+import secrets
+import threading
+import time
+from collections import OrderedDict
+from ipaddress import IPv6Address, ip_address, ip_network
+
+from django.conf import settings
+from django.http import HttpRequest
+
+MAX_KEYS = 20_000
+_KEY = secrets.token_bytes(16)
+
+
+class TooMany(Exception):
+    """The middleware answers it with status 429."""
+
+    def __init__(self, seconds: int) -> None:
+        self.seconds = seconds
+
+
+class Rate:
+    """A token bucket for each sender. A refused request takes nothing from it."""
+
+    def __init__(self, at_once: int, a_minute: int) -> None:
+        self.at_once, self.a_minute = at_once, a_minute
+        self.buckets: OrderedDict[bytes, tuple[float, float]] = OrderedDict()
+        self.lock = threading.Lock()
+
+    def take(self, sender: str | None) -> None:
+        if sender is None:
+            return
+        key = hashlib.blake2b(sender.encode(), key=_KEY, digest_size=12).digest()
+        room, a_second = (one * settings.RATE_FACTOR for one in (self.at_once, self.a_minute / 60))
+        with self.lock:
+            now = time.monotonic()
+            left, then = self.buckets.pop(key, (room, now))
+            left = min(room, left + (now - then) * a_second)
+            self.buckets[key] = (left - 1 if left >= 1 else left, now)
+            if len(self.buckets) > MAX_KEYS:
+                self.buckets.popitem(last=False)
+        if left < 1:
+            raise TooMany(math.ceil((1 - left) / a_second))
+
+
+ARRIVALS = Rate(600, 60)
+UPLOADS_OF_AN_ADDRESS = Rate(3000, 1200)
+UPLOADS_OF_A_PERSON = Rate(120, 30)
+
+
+def count_arrival(request: HttpRequest) -> None:
+    """Of someone new. Whoever has a record always gets back to it."""
+    ARRIVALS.take(network_of(request))
+
+
+def count_upload(request: HttpRequest, person_token: str | None = None) -> None:
+    UPLOADS_OF_A_PERSON.take(person_token)  # First, so that one person cannot use up a room's.
+    UPLOADS_OF_AN_ADDRESS.take(network_of(request))
+
+
+def network_of(request: HttpRequest) -> str | None:
+    """None for the operator's own requests to a server that is not public."""
+    try:
+        address = ip_address(request.META.get("REMOTE_ADDR") or "127.0.0.1")
+        forwarded = request.META.get("HTTP_X_FORWARDED_FOR", "")
+        if forwarded and (address.is_loopback or (settings.PUBLIC_URL and address.is_private)):
+            # Our proxy adds the last one. Those before it are the sender's own word.
+            address = ip_address(forwarded.rpartition(",")[2].strip())
+        elif address.is_loopback and not settings.PUBLIC_URL:
+            return None
+    except ValueError:
+        return "unknown"
+    if isinstance(address, IPv6Address):  # One subscriber has a whole /64.
+        return str(address.ipv4_mapped or ip_network((int(address), 64), strict=False))
+    return str(address)
