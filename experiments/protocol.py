@@ -7,9 +7,10 @@ from typing import Annotated, Literal, NamedTuple, Self, cast
 from pydantic import Field, StringConstraints, field_validator, model_validator
 
 from crowd.models import Study
-from crowd.studies.schema import Key, Section, StudyDocument, require_distinct
+from crowd.studies.schema import Key, StudyDocument, matching
 from experiments import columns
 from experiments.questions import AnyQuestion, AttentionQuestion, ImageQuestion, Question
+from foundation.documents import Section, require_distinct
 from foundation.errors import suggest
 
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
@@ -80,7 +81,7 @@ class Stop(NamedTuple):
 
 
 class Arm(Section):
-    name: Annotated[str, Field(pattern=r"^[a-z][a-z0-9_-]{0,39}$")]
+    name: Annotated[str, matching(r"[a-z][a-z0-9_-]{0,39}", "a name such as 'control'")]
     weight: Annotated[int, Field(ge=1, le=100)] = 1
     steps: Annotated[list[Step], Field(min_length=1)]
 

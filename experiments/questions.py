@@ -6,7 +6,8 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import Field, PlainValidator, model_validator
 
 from crowd.studies.designs import Column
-from crowd.studies.schema import Check, Choice, Key, Option, Section, Text, require_distinct
+from crowd.studies.schema import Check, Choice, Key, Option
+from foundation.documents import Section, Text, require_distinct
 from foundation.errors import suggest
 from foundation.tables import values
 

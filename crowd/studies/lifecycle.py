@@ -1,6 +1,5 @@
 """Create a study, and move it between draft, open, paused and closed."""
 
-import hashlib
 import tomllib
 from collections.abc import Mapping
 from typing import Any
@@ -13,6 +12,7 @@ from foundation import names
 from foundation.accounts import audit_log, researchers
 from foundation.commands import Progress, no_progress
 from foundation.db.transactions import writing
+from foundation.documents import hash_text
 from foundation.errors import UserError, suggest
 from foundation.models import Project
 
@@ -145,5 +145,5 @@ def _record(study: Study, by: str, action: str, detail: str = "") -> None:
 
 def _set_document(study: Study, settings: Mapping[str, Any]) -> None:
     study.text = documents.compose(settings)
-    study.hash = hashlib.sha256(study.text.encode()).hexdigest()
+    study.hash = hash_text(study.text)
     study.design.check(study, opening=False)

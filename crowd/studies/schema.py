@@ -5,13 +5,12 @@ Stored documents are read with these classes for ever, so a new setting needs a 
 
 import hashlib
 import re
-from collections import Counter
-from collections.abc import Iterable
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from foundation.documents import Section, Text, require_distinct
 from foundation.errors import suggest
 
 LONGEST_VALUE = 100
@@ -52,41 +51,33 @@ def _currency(value: str) -> str:
     return value.upper()
 
 
+def _reject_fraction(cents: Any) -> Any:
+    if isinstance(cents, float):
+        raise ValueError("the reward is in cents. For 4.50, write 450.")
+    return cents
+
+
+def matching(pattern: str, description: str) -> AfterValidator:
+    def check(value: str) -> str:
+        if not re.fullmatch(pattern, value):
+            raise ValueError(f"it must be {description}, in lower case, not '{value}'.")
+        return value
+
+    return AfterValidator(check)
+
+
 Address = Annotated[str, AfterValidator(_web_address)]
-Text = Annotated[str, Field(min_length=1)]
 Value = Annotated[str, Field(min_length=1), BeforeValidator(_as_a_form_sends_it)]
-Key = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,39}$")]
+Key = Annotated[str, matching(r"[a-z][a-z0-9_]{0,39}", "a name such as 'age_bin'")]
 Code = Annotated[str, BeforeValidator(_number_as_text), Field(max_length=40)]
-
-
-class UnknownSetting(ValueError):
-    def __init__(self, key: str, known: Iterable[str]) -> None:
-        super().__init__(f"'{key}' is not a setting. {suggest(key, known)}")
-        self.key = key
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(strict=True, frozen=True, allow_inf_nan=False)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _no_unknown_keys(cls, data: Any) -> Any:
-        for key in data if isinstance(data, dict) else ():
-            if key not in cls.model_fields:
-                raise UnknownSetting(key, cls.model_fields)
-        return data
-
-
-def require_distinct(values: Iterable[str], what: str) -> None:
-    for value, times in Counter(values).items():
-        if times > 1:
-            raise ValueError(f"the {what} '{value}' is used {times} times. Give each its own.")
 
 
 class Option(Section):
     value: Value
     label: Text
-    shortcut: Annotated[str, BeforeValidator(_number_as_text), Field(pattern=r"^[a-z0-9]?$")] = ""
+    shortcut: Annotated[
+        str, BeforeValidator(_number_as_text), matching(r"[a-z0-9]?", "one letter or digit")
+    ] = ""
 
 
 def _plain_option(option: Any) -> Any:
@@ -199,7 +190,7 @@ class Completion(Section):
 
 class Recruiting(Section):
     recruiter: Literal["open", "links", "prolific", "general", "connect", "sona"] = "open"
-    reward: Annotated[int, Field(ge=0, le=10**7)] = 0
+    reward: Annotated[int, Field(ge=0, le=10**7), BeforeValidator(_reject_fraction)] = 0
     """A person, in cents."""
     currency: Annotated[str, AfterValidator(_currency)] = "USD"
     minutes: Annotated[int, Field(ge=0, le=10**5)] = 0

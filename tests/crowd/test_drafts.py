@@ -127,7 +127,7 @@ def test_an_experiments_stimuli_and_prompts_are_set(researcher):
         ({"labelling-quota": "many"}, "Enter a whole number"),
         (
             {"labelling-labels_per_face": "26"},
-            "“Labels a face”: it should be less than or equal to 25",
+            "“Labels a face” must be at most 25",
         ),
         ({"recruiting-reward": "1.234"}, "2 decimal places"),
         (

@@ -27,7 +27,7 @@ def arm(*questions, name="a", **step):
     [
         ({"targit": 5}, "'targit' is not a setting. Did you mean 'target'?"),
         ({"target": "many"}, "experiment.target must be a whole number"),
-        ({"randomisation": "coin"}, "experiment.randomisation: it should be 'blocks' or 'refill'"),
+        ({"randomisation": "coin"}, "experiment.randomisation must be 'blocks' or 'refill'"),
         ({"block_size": 5}, "block_size must be a multiple of 2"),
         ({"stimuli": ["a", "b"]}, "stimuli_per_person is 22, and stimuli lists 2. Lower"),
         ({"stimuli": ["Poet", "poet "], "stimuli_per_person": 1}, "'poet' is used 2 times"),
@@ -35,7 +35,7 @@ def arm(*questions, name="a", **step):
         ({"search_engine": "gogle"}, "Did you mean 'google'?"),
         ({"search_engine": "javascript:x({query})"}, "is not a search engine"),
         ({"arms": [arm(AGE), arm(AGE)]}, "the arm name 'a' is used 2 times"),
-        ({"arms": [{**arm(AGE), "weight": 0}]}, "experiment.arms[1].weight: it should be greater"),
+        ({"arms": [{**arm(AGE), "weight": 0}]}, "experiment.arms[1].weight must be at least 1"),
         ({"arms": [arm(AGE, AGE)]}, "the question key 'age' is used 2 times"),
         ({"arms": [arm({**AGE, "type": "slidr"})]}, "questions[1]: type = 'slidr' is not a kind"),
         ({"arms": [arm({**AGE, "default": 5})]}, "'default' is not a setting"),

@@ -32,9 +32,9 @@ def test_an_accent_has_one_spelling():
         ("quota = ", "A value, a closing quotation mark or a closing bracket is missing."),
         ("seed = 2", 'Key "seed" already exists. Give each setting'),
         (r"{\rtf1\ansi", "rich text"),
-        ("```", "Take out the lines"),
+        ("```", "Remove the lines"),
     ],
 )
-def test_a_mistake_is_shown_with_its_mend(line, message):
+def test_a_mistake_is_shown_with_a_hint(line, message):
     with pytest.raises(UserError, match=f"(?s)s.toml is not valid TOML.*{re.escape(message)}"):
         documents.parse(f"seed = 1\n{line}\nlast = 1\n", "s.toml")
