@@ -13,8 +13,8 @@ from typing import IO, Any, Self, TypeVar
 import httpx
 
 from audits.providers.servers import Server
-from crowd.recruiters.prolific.client import is_loopback
 from foundation.errors import UserError
+from foundation.http import is_loopback
 
 T = TypeVar("T")
 

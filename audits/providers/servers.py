@@ -10,8 +10,8 @@ from urllib.parse import urlsplit
 
 from django.conf import settings
 
-from crowd.recruiters.prolific.client import is_loopback
 from foundation.errors import UserError, suggest
+from foundation.http import is_loopback
 
 ADDRESS_PREFIX, KEY_PREFIX = "FACETALLY_SERVER_", "FACETALLY_KEY_"
 IN_PROCESS = "transformers"

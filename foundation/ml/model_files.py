@@ -8,6 +8,7 @@ from pathlib import Path
 
 from django.conf import settings
 
+from foundation import http
 from foundation.errors import UserError
 from foundation.files import storage, text
 
@@ -55,9 +56,10 @@ def download(model: ModelFile) -> Path | None:
     content = bytearray()
     deadline = time.monotonic() + DOWNLOAD_SECONDS
     try:
-        with httpx.stream(
-            "GET", model.url, timeout=CONNECT_SECONDS, follow_redirects=True
-        ) as response:
+        with (
+            http.create_client(timeout=CONNECT_SECONDS, follow_redirects=True) as client,
+            client.stream("GET", model.url) as response,
+        ):
             for chunk in response.raise_for_status().iter_bytes():
                 content += chunk
                 if time.monotonic() > deadline:
