@@ -13,11 +13,11 @@ from tqdm import tqdm
 
 from foundation.errors import UserError
 
-Progress = Callable[[int, int], None]
+Progress = Callable[..., None]
 """Told how many units are done, and of how many."""
 
 
-def no_progress(done: int, total: int) -> None:
+def no_progress(*report: Any) -> None:
     """For callers that have nowhere to show it."""
 
 
@@ -86,8 +86,9 @@ def progress_bar(title: str, unit: str, delay: float = 0) -> Iterator[Progress]:
     bar = None
     with ExitStack() as stack:
 
-        def show(done: int, total: int) -> None:
+        def show(*report: Any) -> None:
             nonlocal bar
+            done, total = (*(n for n in report if not isinstance(n, str)), 0, 0)[:2]
             if bar is None:
                 bar = tqdm(
                     desc=title, total=total, unit=f" {unit}", mininterval=interval, delay=delay

@@ -2,12 +2,24 @@
 
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
+
+
+def count_cores() -> int:
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def command(module: str, *arguments: str) -> list[str]:
     # -P: a folder named like one of our packages must not be imported in its place.
     return [sys.executable, "-P", "-m", module, *arguments]
+
+
+def django_command(function: Callable[..., None], *arguments: str) -> list[str]:
+    """A command line that sets up Django and then calls a module-level function."""
+    return command("foundation.startup", f"{function.__module__}:{function.__name__}", *arguments)
 
 
 def environment() -> dict[str, str]:

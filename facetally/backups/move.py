@@ -18,6 +18,7 @@ from foundation.db.sql import is_postgres, run_sql
 from foundation.db.transactions import writing
 from foundation.errors import UserError
 from foundation.files import data_folder, storage
+from foundation.files.atomic import PARTIAL_FILE
 from foundation.models import Project
 
 
@@ -84,7 +85,7 @@ def _to_ourselves(path: Path) -> Iterator[sqlite3.Connection]:
 def _local_files() -> Iterator[tuple[str, IO[bytes], int]]:
     root = Path(settings.MEDIA_ROOT)
     for path in root.rglob("*"):
-        if path.is_file() and not storage.DRAFT.fullmatch(path.name):
+        if path.is_file() and not PARTIAL_FILE.fullmatch(path.name):
             with path.open("rb") as file:
                 yield path.relative_to(root).as_posix(), file, path.stat().st_size
 

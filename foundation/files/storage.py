@@ -1,7 +1,5 @@
 import errno
 import os
-import re
-import secrets
 import shutil
 import sys
 from collections.abc import Iterator, Mapping
@@ -9,16 +7,16 @@ from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain, takewhile
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
-from typing import IO, cast
+from typing import cast
 
 from django.core.files.base import ContentFile, File
 from django.core.files.storage import FileSystemStorage, default_storage
 from django.http import Http404, HttpResponse
 
 from foundation.errors import UserError
+from foundation.files.atomic import PARTIAL_FILE, atomic_write
 
 OPEN_FILES = 96
-DRAFT = re.compile(r"\.[0-9a-f]{16}\.part")
 
 
 class Unavailable(OSError):
@@ -29,18 +27,7 @@ class NotStored(UserError):
     """No fault of the file's, so the same work may succeed later."""
 
 
-@contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """Write a file that appears whole and on the disk, or not at all."""
-    draft = path.with_name(f".{secrets.token_hex(8)}.part")
-    try:
-        with draft.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+replacing = atomic_write
 
 
 class DurableStorage(FileSystemStorage):
@@ -52,7 +39,7 @@ class DurableStorage(FileSystemStorage):
     def _save(self, name: str, content: File) -> str:
         path = Path(self.path(name))
         path.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(path) as file:
+        with atomic_write(path) as file:
             file.writelines(content.chunks())
         return name
 
@@ -136,7 +123,7 @@ def listed(folder: str) -> tuple[list[str], list[str]]:
         folders, files = default_storage.listdir(folder)
     except FileNotFoundError:
         return [], []
-    return sorted(folders), sorted(name for name in files if not DRAFT.fullmatch(name))
+    return sorted(folders), sorted(name for name in files if not PARTIAL_FILE.fullmatch(name))
 
 
 def walk(folder: str) -> Iterator[str]:

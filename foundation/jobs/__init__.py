@@ -1,57 +1,161 @@
-"""The jobs table: a job is claimed with a lease and an attempt number, and is safe to run twice."""
+"""Background jobs. Declare one with `@job` and a periodic task with `@periodic`.
 
+The jobs table is the queue. A worker process claims a job with a lease and an attempt number, and
+another takes it over if the lease expires, so every handler must be safe to run twice.
+"""
+
+import inspect
 import logging
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from dataclasses import dataclass, replace
 from datetime import timedelta
-from typing import Any
+from typing import Any, Generic, ParamSpec, Self
 
 from django.db import DatabaseError, connection
-from django.db.models import QuerySet
+from django.db.models import Model, QuerySet
 from django.utils import timezone
 
 from foundation.db.transactions import lock, locked, one_row, row_locking_transaction, writing
 from foundation.errors import UserError
 from foundation.models import Heartbeat, Job
+from foundation.progress import Progress, throttle
 
-# Short, so that work resumes soon after a kill. A live worker renews its lease.
+P = ParamSpec("P")
+
+# Short, so that work resumes soon after a kill. A live worker process renews its lease.
 LEASE = timedelta(seconds=12)
 RETRY_DELAY = timedelta(seconds=1)
 MAX_ATTEMPTS = 3
 ORDINARY, GPU = Job.Queue.ORDINARY.value, Job.Queue.GPU.value
 
-handlers: dict[str, Callable[..., object]] = {}
-chores: list[Callable[[], None]] = []
-"""Run by a worker every few seconds."""
-urgent: list[str] = []
-"""Kinds of short job that must not wait behind a long one. Each gets a thread in every worker."""
-
 logger = logging.getLogger(__name__)
 _running_from = ContextVar("queue", default=ORDINARY)
 
 
-def enqueue(kind: str, key: str, *, queue: str = ORDINARY, **arguments: Any) -> None:
-    """Queue a job unless it is queued or running already. One that failed starts afresh.
+@dataclass(frozen=True)
+class Owner:
+    """The row that a job works on. It gives a failed job its name and its project."""
 
-    One in the other queue moves to this, so asking again frees it from a GPU that has gone.
+    argument: str
+    """The handler's argument that holds the row's id."""
+    model: type[Model]
+    via: str = ""
+    """The lookup from that row to the one that has a name and a project, if they differ."""
+    name_field: str = "name"
+
+
+@dataclass(frozen=True)
+class JobType(Generic[P]):
+    """A declared kind of job. Calling it runs the handler in this process."""
+
+    handler: Callable[P, object]
+    kind: str
+    description: str
+    owner: Owner | None
+    is_urgent: bool
+    is_erasure: bool
+    permission: Callable[[Any, str], None] | None
+    queue: str = ORDINARY
+    delay_seconds: float = 0
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> None:
+        self.handler(*args, **kwargs)
+
+    def using(self, *, queue: str = ORDINARY, delay_seconds: float = 0) -> Self:
+        """A copy that enqueues on another queue, or for later."""
+        return replace(self, queue=queue, delay_seconds=delay_seconds)
+
+    def enqueue(self, key: int | str, /, *args: P.args, **kwargs: P.kwargs) -> None:
+        """Queue a job, unless one with this key is queued or running. A failed one is replaced.
+
+        One in the other queue moves to this queue, which rescues it from a GPU that has gone.
+        """
+        arguments = inspect.signature(self.handler).bind(*args, **kwargs).arguments
+        self.enqueue_all({str(key): arguments})
+
+    def enqueue_all(self, arguments_by_key: dict[str, dict[str, Any]]) -> None:
+        """Like `enqueue`, for up to a few hundred keys."""
+        with writing():
+            existing = self.rows().filter(key__in=arguments_by_key)
+            lock(existing)  # A queued job must not start before this transaction commits.
+            existing.filter(state=Job.State.FAILED).delete()
+            # A running job's lease still keeps the other queue's worker processes away.
+            existing.exclude(queue=self.queue).update(queue=self.queue)
+            start = timezone.now() + timedelta(seconds=self.delay_seconds)
+            Job.objects.bulk_create(
+                (
+                    Job(kind=self.kind, key=key, queue=self.queue, arguments=a, available_at=start)
+                    for key, a in arguments_by_key.items()
+                ),
+                ignore_conflicts=True,
+            )
+
+    def rows(self, key: int | str | None = None) -> QuerySet[Job]:
+        """Its queued, running and failed jobs, or only the one with this key."""
+        rows = Job.objects.filter(kind=self.kind)
+        return rows if key is None else rows.filter(key=str(key))
+
+
+registry: dict[str, JobType[...]] = {}
+periodic_tasks: list[Callable[[], None]] = []
+handlers: dict[str, Callable[..., object]] = {}
+chores = periodic_tasks
+urgent: list[str] = []
+
+
+def job(
+    kind: str,
+    description: str,
+    owner: Owner | None,
+    *,
+    is_urgent: bool = False,
+    is_erasure: bool = False,
+    permission: Callable[[Any, str], None] | None = None,
+) -> Callable[[Callable[P, object]], JobType[P]]:
+    """Declare a handler as a job. Its app's `ready()` must import the module.
+
+    `kind` and the names of the handler's arguments are stored, so they must never change.
+    `description` names the work in the list of failed jobs. An urgent job is short, and has its
+    own thread in each worker process, so that it never waits behind a long one. A failed erasure
+    cannot be dismissed. `permission(owner's row, researcher's name)` raises UserError if that
+    researcher may not retry the job.
     """
+
+    def declare(handler: Callable[P, object]) -> JobType[P]:
+        registry[kind] = JobType(
+            handler, kind, description, owner, is_urgent, is_erasure, permission
+        )
+        return registry[kind]
+
+    return declare
+
+
+def periodic(task: Callable[[], None]) -> Callable[[], None]:
+    """Declare a task that every general worker process runs every two seconds."""
+    periodic_tasks.append(task)
+    return task
+
+
+def stored_progress(rows: QuerySet[Any], **other_fields: Any) -> Progress:
+    """Write progress to the `progress` column of these rows, for a page or the API to show."""
+
+    def store(stage: str, done: int = 0, total: int = 0, /) -> None:
+        # SQLite rejects a write during a long read, if another process has written since.
+        with suppress(DatabaseError), writing():
+            rows.update(progress={"words": stage, "done": done, "total": total}, **other_fields)
+
+    return throttle(store)
+
+
+def enqueue(kind: str, key: str, *, queue: str = ORDINARY, **arguments: Any) -> None:
     enqueue_all(kind, {key: arguments}, queue)
 
 
 def enqueue_all(kind: str, arguments: dict[str, dict[str, Any]], queue: str = ORDINARY) -> None:
-    """As `enqueue`, for a few hundred keys at once."""
-    with writing():
-        same = Job.objects.filter(kind=kind, key__in=arguments)
-        lock(same)  # One that is queued must not start before what it is for is committed.
-        same.filter(state=Job.State.FAILED).delete()
-        # A running job's lease still holds off the other queue's workers.
-        same.exclude(queue=queue).update(queue=queue)
-        Job.objects.bulk_create(
-            [Job(kind=kind, key=key, queue=queue, arguments=one) for key, one in arguments.items()],
-            ignore_conflicts=True,
-        )
+    JobType(print, kind, "", None, False, False, None, queue).enqueue_all(arguments)
 
 
 def best_queue() -> str:
@@ -109,7 +213,7 @@ def run(job: Job) -> None:
     token = _running_from.set(job.queue)
     try:
         with lease_renewed(job):
-            handlers[job.kind](**job.arguments)
+            (handlers.get(job.kind) or registry[job.kind])(**job.arguments)
     except Exception as error:
         final = isinstance(error, UserError) or job.attempt >= MAX_ATTEMPTS
         if not isinstance(error, UserError):
@@ -127,12 +231,15 @@ def run(job: Job) -> None:
         _running_from.reset(token)
 
 
-def do_chores() -> None:
-    for chore in chores:
+def run_periodic_tasks() -> None:
+    for task in periodic_tasks:
         try:
-            chore()
-        except Exception:  # One that keeps failing must not starve the others, or the jobs.
-            logger.exception("A chore failed, and will be tried again")
+            task()
+        except Exception:  # A task that keeps failing must not block the others.
+            logger.exception("A periodic task failed, and will be retried")
+
+
+do_chores = run_periodic_tasks
 
 
 def _this_attempt(job: Job) -> QuerySet[Job]:

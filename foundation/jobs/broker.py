@@ -75,12 +75,12 @@ def _keep_sending(queue: str, alive_file: Path | None) -> None:
                     time.sleep(worker.POLL_SECONDS)
         except Exception as error:  # Without this thread no job would ever start.
             logger.warning("Jobs cannot be sent (%s). Trying again.", type(error).__name__)
-            time.sleep(worker.CHORE_SECONDS)
+            time.sleep(worker.PERIOD_SECONDS)
 
 
 def work(queue: str, alive_file: Path | None = None) -> None:
     """Run one job at a time, in this process, which may then keep a model on a GPU."""
-    worker.start_side_work(queue)
+    worker.start_background_threads(queue)
     threading.Thread(target=_keep_sending, args=[queue, alive_file], daemon=True).start()
     app.Worker(
         hostname=f"{queue}-{os.getpid()}@{socket.gethostname()}",

@@ -1,85 +1,76 @@
-"""The worker's loop, and workers as child processes."""
+"""The worker process's loop, and worker processes as children of a command."""
 
 import logging
 import os
-import signal
 import subprocess
 import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
-from types import TracebackType
 from typing import Self
 
-from foundation import subprocesses
+from django.db import DatabaseError
+
+from foundation import jobs, subprocesses
 from foundation.ml import devices
+from foundation.subprocesses import count_cores as cores  # noqa: F401
 
 POLL_SECONDS = 0.25
-CHORE_SECONDS = 2
+PERIOD_SECONDS = 2
 
 logger = logging.getLogger(__name__)
 
 
-def start_side_work(queue: str) -> None:
-    """In threads, so that abandoned faces return during a long job too."""
-    from django.db import DatabaseError
-
-    from foundation import jobs
-
-    def keep_doing_chores() -> None:
-        while True:
-            jobs.do_chores()
-            time.sleep(CHORE_SECONDS)
-
-    def keep_announcing() -> None:
-        while True:
-            with suppress(DatabaseError):
-                jobs.announce_gpu()
-            time.sleep(CHORE_SECONDS)
-
-    beside = keep_announcing if queue == jobs.GPU else keep_doing_chores
-    threading.Thread(target=beside, daemon=True).start()
-    for urgent in jobs.urgent if queue != jobs.GPU else ():
-        threading.Thread(target=work, args=[urgent], daemon=True).start()
+def start_background_threads(queue: str) -> None:
+    """Threads, so that periodic tasks and urgent jobs also run during a long job."""
+    if queue == jobs.GPU:
+        _start_thread(_repeat, jobs.announce_gpu)
+        return
+    _start_thread(_repeat, jobs.run_periodic_tasks)
+    for job_type in jobs.registry.values():
+        if job_type.is_urgent:
+            _start_thread(run_forever, job_type.kind)
+    for kind in jobs.urgent:
+        _start_thread(run_forever, kind)
 
 
-def work(kind: str | None = None, queue: str = "ordinary") -> None:
-    """Run jobs for ever. A worker for one kind of job, or for the GPU, leaves the chores."""
-    from django.db import DatabaseError
+def _start_thread(target: Callable[..., None], *arguments: object) -> None:
+    threading.Thread(target=target, args=arguments, daemon=True).start()
 
-    from foundation import jobs
 
+def _repeat(task: Callable[[], None]) -> None:
+    while True:
+        with suppress(DatabaseError):
+            task()
+        time.sleep(PERIOD_SECONDS)
+
+
+def run_forever(kind: str | None = None, queue: str = jobs.ORDINARY) -> None:
+    """A worker process for one kind of job runs nothing else, not even periodic tasks."""
     if kind is None:
-        start_side_work(queue)
+        start_background_threads(queue)
     while True:
         try:
             if job := jobs.claim(kind, queue):
                 jobs.run(job)
                 continue
         except DatabaseError:
-            logger.exception("The worker could not use the database, and will try again")
+            logger.exception("The worker process could not use the database, and will retry")
         time.sleep(POLL_SECONDS)
 
 
-def cores() -> int:
-    if sys.platform == "linux":
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
-
-
 class ChildWorkers:
-    """Single-threaded worker processes that end when their parent does, however it ends."""
+    """Single-threaded worker processes that exit when their parent does, even if it is killed."""
 
-    def __init__(self, count: int, kind: str | None = None, queue: str = "ordinary") -> None:
+    def __init__(self, count: int, kind: str | None = None, queue: str = jobs.ORDINARY) -> None:
         self.kind, self.queue = kind, queue
         self.children = [self._start() for _ in range(count)]
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(
-        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
+    def __exit__(self, *exception: object) -> None:
         for child in self.children:
             child.communicate()
 
@@ -92,25 +83,21 @@ class ChildWorkers:
 
     def _start(self) -> subprocess.Popen[bytes]:
         environment = subprocesses.environment()
-        if self.kind:  # Huge pages spare a network a tenth of its time. Only glibc reads this.
+        if self.kind:  # Huge pages make a neural network 10% faster. Only glibc reads this.
             environment.setdefault("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1")
-        command = subprocesses.command("foundation.jobs.worker", self.kind or "", self.queue)
+        command = subprocesses.django_command(run_child, self.kind or "", self.queue)
         return subprocess.Popen(command, stdin=subprocess.PIPE, env=environment)
 
 
-def _exit_when_parent_does() -> None:
+def run_child(kind: str, queue: str) -> None:
+    if not kind and hasattr(os, "nice"):
+        os.nice(5)  # A general worker process runs beside the site, where coders come first.
+    _start_thread(_exit_with_parent)
+    if not kind and queue == jobs.GPU and devices.choose() != "cuda":
+        threading.Event().wait()  # Torch cannot use the driver. Exiting would cause a restart.
+    run_forever(kind or None, queue)
+
+
+def _exit_with_parent() -> None:
     os.read(sys.stdin.fileno(), 1)
     os._exit(0)
-
-
-if __name__ == "__main__":
-    from foundation.startup import set_up_django
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
-    if not sys.argv[1] and hasattr(os, "nice"):
-        os.nice(5)  # A worker for every kind of job runs beside the site, whose coders come first.
-    threading.Thread(target=_exit_when_parent_does, daemon=True).start()
-    set_up_django()
-    if sys.argv[1:] == ["", "gpu"] and devices.choose() != "cuda":
-        threading.Event().wait()  # A driver that torch cannot use. To exit is to be started again.
-    work(sys.argv[1] or None, sys.argv[2])

@@ -10,6 +10,7 @@ from foundation import jobs
 from foundation.db.transactions import writing
 from foundation.errors import UserError
 from foundation.models import Heartbeat, Job
+from tests.support.jobs import declare_test_job
 from tests.support.processes import wait_until
 
 pytestmark = pytest.mark.django_db
@@ -17,7 +18,12 @@ pytestmark = pytest.mark.django_db
 
 @pytest.fixture
 def handle(monkeypatch):
-    return lambda handler: monkeypatch.setitem(jobs.handlers, "test", handler)
+    return lambda handler: declare_test_job(monkeypatch, handler)
+
+
+@pytest.fixture
+def task(monkeypatch):
+    return declare_test_job(monkeypatch)
 
 
 def let_time_pass():
@@ -33,33 +39,33 @@ def raising(error):
 
 def test_a_job_runs_once_with_its_arguments_and_is_gone(handle):
     calls = []
-    handle(lambda **arguments: calls.append(arguments))
-    jobs.enqueue("test", "a", number=1)
-    jobs.enqueue("test", "a", number=1)
+    task = handle(lambda number: calls.append({"number": number}))
+    task.enqueue("a", 1)
+    task.enqueue("a", number=1)
     jobs.run(jobs.claim())
     assert calls == [{"number": 1}]
     assert not Job.objects.exists()
 
 
-def test_a_job_goes_back_with_the_transaction_that_caused_it():
+def test_a_job_goes_back_with_the_transaction_that_caused_it(task):
     with pytest.raises(ZeroDivisionError), writing():
-        jobs.enqueue("test", "a")
+        task.enqueue("a")
         raise ZeroDivisionError
     assert jobs.claim() is None
 
 
-def test_a_worker_for_one_kind_leaves_the_others():
-    jobs.enqueue("other", "a")
+def test_a_worker_for_one_kind_leaves_the_others(monkeypatch):
+    declare_test_job(monkeypatch, kind="other").enqueue("a")
     assert jobs.claim("test") is None
     assert jobs.claim("other").key == "a"
 
 
 def test_each_queue_has_its_own_workers_and_its_own_device(handle):
     devices = []
-    handle(lambda: devices.append(jobs.device()))
-    jobs.enqueue("test", "a", queue=jobs.GPU)
+    task = handle(lambda: devices.append(jobs.device()))
+    task.using(queue=jobs.GPU).enqueue("a")
     assert jobs.claim() is jobs.claim("test") is None
-    jobs.enqueue("test", "b")
+    task.enqueue("b")
     jobs.run(jobs.claim(queue=jobs.GPU))
     assert jobs.claim(queue=jobs.GPU) is None
     assert jobs.device() == "cpu"
@@ -75,16 +81,29 @@ def test_the_gpu_is_offered_only_while_a_worker_serves_it():
     assert jobs.best_queue() == jobs.ORDINARY
 
 
-def test_asking_again_moves_a_job_to_the_other_queue():
-    jobs.enqueue("test", "a", queue=jobs.GPU)
-    jobs.enqueue("test", "a")
+def test_asking_again_moves_a_job_to_the_other_queue(task):
+    task.using(queue=jobs.GPU).enqueue("a")
+    task.enqueue("a")
     assert jobs.claim(queue=jobs.GPU) is None
     assert jobs.claim().key == "a"
 
 
-def test_a_job_passes_on_only_when_its_lease_ends(monkeypatch):
+def test_a_delayed_job_waits(task):
+    task.using(delay_seconds=60).enqueue(7)
+    assert jobs.claim() is None
+    let_time_pass()
+    assert jobs.claim() == task.rows(7).get()
+
+
+def test_arguments_that_the_handler_does_not_take_are_not_queued(handle):
+    with pytest.raises(TypeError, match="study_id"):
+        handle(lambda study_id: None).enqueue("a", study=1)
+    assert not Job.objects.exists()
+
+
+def test_a_job_passes_on_only_when_its_lease_ends(task, monkeypatch):
     monkeypatch.setattr(jobs, "LEASE", timedelta(hours=1))
-    jobs.enqueue("test", "a")
+    task.enqueue("a")
     assert jobs.claim().attempt == 1
     assert jobs.claim() is None
     let_time_pass()
@@ -93,8 +112,8 @@ def test_a_job_passes_on_only_when_its_lease_ends(monkeypatch):
 
 @pytest.mark.parametrize("handler", [lambda: None, raising(UserError("late"))])
 def test_a_worker_that_lost_its_lease_has_no_say(handle, handler):
-    handle(handler)
-    jobs.enqueue("test", "a")
+    task = handle(handler)
+    task.enqueue("a")
     slow = jobs.claim()
     let_time_pass()
     jobs.claim()
@@ -103,8 +122,8 @@ def test_a_worker_that_lost_its_lease_has_no_say(handle, handler):
 
 
 def test_a_fault_is_tried_three_times_and_then_kept(handle):
-    handle(raising(ValueError("a fault")))
-    jobs.enqueue("test", "a")
+    task = handle(raising(ValueError("a fault")))
+    task.enqueue("a")
     states = []
     while job := jobs.claim():
         jobs.run(job)
@@ -114,37 +133,37 @@ def test_a_fault_is_tried_three_times_and_then_kept(handle):
     assert Job.objects.get().error == "a fault"
 
 
-def test_what_the_user_must_mend_fails_at_once_and_can_be_queued_again(handle):
-    handle(raising(UserError("Mend this.")))
-    jobs.enqueue("test", "a")
+def test_a_user_error_fails_at_once_and_can_be_queued_again(handle):
+    task = handle(raising(UserError("Fix this.")))
+    task.enqueue("a")
     jobs.run(jobs.claim())
-    assert list(Job.objects.values_list("state", "error")) == [("failed", "Mend this.")]
-    jobs.enqueue("test", "a")
+    assert list(Job.objects.values_list("state", "error")) == [("failed", "Fix this.")]
+    task.enqueue("a")
     assert jobs.claim().attempt == 1
 
 
-def test_a_job_that_keeps_killing_its_worker_is_given_up():
-    jobs.enqueue("test", "deadly")
+def test_a_job_that_keeps_killing_its_worker_is_given_up(task):
+    task.enqueue("deadly")
     for _ in range(jobs.MAX_ATTEMPTS):
         jobs.claim()
         let_time_pass()
-    jobs.enqueue("test", "next")
+    task.enqueue("next")
     assert jobs.claim().key == "next"
     assert Job.objects.get(key="deadly").state == "failed"
 
 
-def test_a_failing_chore_does_not_stop_the_next(monkeypatch, caplog):
+def test_a_failing_periodic_task_does_not_stop_the_next(monkeypatch, caplog):
     done = threading.Event()
-    monkeypatch.setattr(jobs, "chores", [raising(ValueError("a fault")), done.set])
-    jobs.do_chores()
+    monkeypatch.setattr(jobs, "periodic_tasks", [raising(ValueError("a fault")), done.set])
+    jobs.run_periodic_tasks()
     assert done.is_set()
     assert "a fault" in caplog.text
 
 
 @pytest.mark.django_db(transaction=True)
-def test_a_long_job_renews_its_lease(handle, monkeypatch):
+def test_a_long_job_renews_its_lease(task, handle, monkeypatch):
     monkeypatch.setattr(jobs, "LEASE", timedelta(seconds=0.2))
-    jobs.enqueue("test", "a")
+    task.enqueue("a")
     job = jobs.claim()
     later = job.available_at + 2 * jobs.LEASE
     handle(lambda: wait_until(lambda: Job.objects.get().available_at > later))
@@ -153,12 +172,12 @@ def test_a_long_job_renews_its_lease(handle, monkeypatch):
 
 
 @pytest.mark.django_db(transaction=True)
-def test_workers_that_claim_together_never_share_a_job(monkeypatch):
+def test_workers_that_claim_together_never_share_a_job(task, monkeypatch):
     monkeypatch.setattr(jobs, "LEASE", timedelta(hours=1))
     keys = [f"{number:02}" for number in range(40)]
     with writing():
         for key in keys:
-            jobs.enqueue("test", key)
+            task.enqueue(key)
 
     def claim_all(_):
         try:

@@ -37,4 +37,4 @@ class Command(commands.Command):
 
             broker.work(queue, alive_file)
         else:
-            worker.work(queue=queue)
+            worker.run_forever(queue=queue)
