@@ -1,24 +1,26 @@
 """What a kind of analysis declares about itself."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
-from pydantic import BaseModel, ConfigDict
 from pydantic_core import core_schema
 
 from foundation.errors import UserError
+from foundation.options import Input, Options
 
 if TYPE_CHECKING:
+    from pandas import DataFrame
+
     from crowd.models import Study
 
 LABELLING, IMAGE_SEARCH, STATUS_SURVEY = "face-labelling", "image-search", "occupation-status"
 
 NAMES_A_COLUMN = "names a column"
-Column = Annotated[str, NAMES_A_COLUMN]
+Column = Annotated[str, NAMES_A_COLUMN, Input("column")]
 """A setting that names one of the table's columns. `Data.named` finds it."""
 
 
@@ -45,12 +47,20 @@ COMMON_ROLES = {
 class Source:
     """A table to read: a file, or a stored study's."""
 
+    entered_as: ClassVar[Input] = Input("table", items="repeat")
+
     path: Path | None = None
     study: "Study | None" = None
+    frame: "DataFrame | None" = None
+    read_study: "Callable[[str], Any] | None" = None
 
     @property
     def name(self) -> str:
-        return self.study.name if self.study else self.path.name if self.path else ""
+        return self.study.name if self.study else self.path.name if self.path else "data frame"
+
+    @property
+    def input(self) -> "Path | DataFrame":
+        return self.file if self.frame is None else self.frame
 
     @property
     def file(self) -> Path:
@@ -68,17 +78,12 @@ class Source:
 
 
 MAY_BE_A_STUDY = "may be a study"
-StudyOrFile = Annotated[Source, MAY_BE_A_STUDY]
+STUDY_OR_FILE = Input("table", metavar="NAME|FILE")
+StudyOrFile = Annotated[Source, MAY_BE_A_STUDY, STUDY_OR_FILE]
 """A further table for which the form offers the project's studies too."""
 
 
-class Settings(BaseModel):
-    """Each field is a flag, a form field and an API parameter. Each needs a default."""
-
-    heading: ClassVar[str] = ""
-    """Sets apart the fields of the class that gives it, as ones that few people need."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+Settings = Options
 
 
 @dataclass(frozen=True)
@@ -87,7 +92,9 @@ class Kind:
     purpose: str
     """One sentence, for lists and for `--help`."""
     roles: Mapping[str, Role]
-    settings: type[Settings] = Settings
+    options: type[Options] = Options
+    """Each of its fields needs a default."""
+    settings: type[Options] = Options
     studies: Mapping[str, str] = field(default_factory=dict)
     """The designs that it suits, each with the table of such a study that it reads."""
     audits: Mapping[str, str] = field(default_factory=dict)
@@ -105,6 +112,11 @@ class Kind:
     order: int = 100
     name: str = ""
     """Filled in from its package's name."""
+
+    def __post_init__(self) -> None:
+        model = self.options if self.settings is Options else self.settings
+        object.__setattr__(self, "options", model)
+        object.__setattr__(self, "settings", model)
 
     def runs_unasked(self, study: "Study") -> bool:
         scheme = getattr(study.document, "labelling", None)
