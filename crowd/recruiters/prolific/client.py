@@ -1,15 +1,14 @@
 """Calls to Prolific. The token is read for each call, and is kept nowhere."""
 
-import ipaddress
 import os
 import time
 from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING, Any
-from urllib.parse import urlsplit
 
 from django.conf import settings
 
+from foundation import http
 from foundation.errors import UserError
 
 if TYPE_CHECKING:
@@ -38,17 +37,9 @@ def has_token() -> bool:
     return bool(os.environ.get(TOKEN_VARIABLE, "").strip())
 
 
-def is_loopback(address: str) -> bool:
-    host = urlsplit(address).hostname or ""
-    try:
-        return host == "localhost" or ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return False
-
-
 def base_address() -> str:
     address: str = settings.PROLIFIC_API
-    if not is_loopback(address):
+    if not http.is_loopback(address):
         if settings.OFFLINE:
             raise RefusedError("FACETALLY_OFFLINE is set, so Prolific is not contacted.")
         if not address.startswith("https://"):
@@ -63,10 +54,10 @@ def call(method: str, path: str, body: Any = None, **query: Any) -> Any:
             response = _send(method, path, body, query, TIMEOUT_SECONDS)
             if response.status_code != 429 and not response.is_server_error:
                 return _content(response)
-            asked = response.headers.get("Retry-After", "")
+            asked = http.parse_retry_after(response.headers)
         except NoAnswerError:
-            asked = ""
-        time.sleep(min(float(asked), LONGEST_PAUSE_SECONDS) if asked.isdecimal() else pause)
+            asked = None
+        time.sleep(pause if asked is None else min(asked, LONGEST_PAUSE_SECONDS))
     return _content(_send(method, path, body, query, TIMEOUT_SECONDS))
 
 
@@ -96,10 +87,8 @@ def _token() -> str:
 
 
 @cache
-def _connections(loopback: bool) -> "httpx.Client":
-    import httpx
-
-    return httpx.Client(trust_env=not loopback)  # A proxy would take a local call off the machine.
+def _connections(address: str) -> "httpx.Client":
+    return http.create_client(address, timeout=TIMEOUT_SECONDS)
 
 
 def _send(
@@ -109,7 +98,7 @@ def _send(
 
     address = base_address()
     try:
-        return _connections(is_loopback(address)).request(
+        return _connections(address).request(
             method,
             address + path,
             json=body,

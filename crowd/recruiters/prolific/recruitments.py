@@ -12,6 +12,7 @@ from crowd.models import Study
 from crowd.recruiters.prolific import client, drafts, locks, money
 from crowd.recruiters.prolific.models import Recruitment
 from crowd.studies import cost_estimates, pace
+from foundation import http
 from foundation.accounts import audit_log, spending
 from foundation.db.transactions import writing
 from foundation.errors import UserError, suggest
@@ -55,7 +56,7 @@ def create_draft(
     if cause := obstacle(study):
         raise UserError(cause)
     link = recruiters.arrival_url(study, request)
-    if client.is_loopback(link) and not client.is_loopback(client.base_address()):
+    if http.is_loopback(link) and not http.is_loopback(client.base_address()):
         raise UserError(
             "The study's link works only on this computer. "
             "Set FACETALLY_PUBLIC_URL to the address at which participants reach this server."
