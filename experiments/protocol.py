@@ -8,10 +8,10 @@ from pydantic import Field, StringConstraints, field_validator, model_validator
 
 from crowd.models import Study
 from crowd.studies.schema import Key, StudyDocument, matching
-from experiments import columns
 from experiments.questions import AnyQuestion, AttentionQuestion, ImageQuestion, Question
 from foundation.documents import Section, require_distinct
 from foundation.errors import suggest
+from foundation.tables import reserved_columns
 
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
 MISSPELT_PLACEHOLDER = re.compile(r"\{[{\s]*(stimulus|filler|engine)[}\s]*\}")
@@ -209,7 +209,7 @@ class Protocol(Section):
     def _one_meaning_a_column(self) -> Self:
         first: dict[str, Question] = {}
         for question in (question for step in self.steps() for question in step.questions):
-            if columns.is_reserved(question.key):
+            if reserved_columns.is_reserved(question.key):
                 raise ValueError(
                     f"the question key '{question.key}' is kept for a column of the exports. "
                     "Choose another."
@@ -257,7 +257,7 @@ class Protocol(Section):
         """Whether these questions' table has the column that marks a changed image."""
         asked = self.questions(of_trials=of_trials)
         has_images = any(isinstance(question, ImageQuestion) for question in asked.values())
-        return has_images and columns.IMAGE_CHANGED not in asked
+        return has_images and reserved_columns.IMAGE_CHANGED not in asked
 
     def step_keys(self, *, of_trials: bool) -> list[str]:
         steps = (step for step in self.steps() if (step.when == "each") == of_trials)
