@@ -38,7 +38,7 @@ class Table:
     """Read once. None is a missing value."""
 
 
-def save(table: Table, path: Path, progress: Progress = no_progress) -> int:
+def save(table: Any, path: Path, progress: Progress = no_progress) -> int:
     """Write in the format that the file's ending names, and return the number of rows."""
     if (ending := path.suffix.lower()) not in FORMATS:
         raise UserError(f"'{path.name}' must end in {', '.join(FORMATS)}, which picks the format.")
@@ -60,7 +60,7 @@ def save(table: Table, path: Path, progress: Progress = no_progress) -> int:
     return written
 
 
-def write(table: Table, ending: str, file: IO[bytes]) -> None:
+def write(table: Any, ending: str, file: IO[bytes]) -> None:
     if ending in TEXT_FORMATS:
         file.writelines(TEXT_FORMATS[ending](table))
     else:
@@ -98,7 +98,7 @@ def download(table: Table | Remote, filename: str) -> HttpResponseBase:
 
 
 def _delimited(delimiter: str, table: Table) -> Iterator[bytes]:
-    yield delimited.lines([table.columns], delimiter).encode()
+    yield delimited.lines([list(table.columns)], delimiter).encode()
     for chunk in batched(table.rows, ROWS_PER_CHUNK):
         yield delimited.lines(chunk, delimiter).encode()
 
@@ -115,3 +115,13 @@ TEXT_FORMATS: dict[str, Callable[[Table], Iterator[bytes]]] = {
     ".tsv": partial(_delimited, "\t"),
     ".jsonl": _json_lines,
 }
+
+
+def stream(table: Any, ending: str) -> Iterator[bytes]:
+    if ending in TEXT_FORMATS:
+        yield from TEXT_FORMATS[ending](table)
+        return
+    with tempfile.TemporaryFile() as file:
+        write(table, ending, file)
+        file.seek(0)
+        yield from iter(partial(file.read, 2**18), b"")

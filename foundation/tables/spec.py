@@ -1,0 +1,238 @@
+"""A table's one definition, which gives its exports, its codebook and its data frame."""
+
+import json
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from types import NoneType
+from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeVar
+
+from foundation.batches import batched
+
+if TYPE_CHECKING:
+    import numpy as np
+    import pandas as pd
+    import pyarrow as pa
+
+ROWS_PER_BATCH = 500
+PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?")
+
+ColumnType = Literal["string", "integer", "number", "boolean", "datetime"]
+Owner = TypeVar("Owner")
+
+
+class Column(NamedTuple):
+    """A cell is None if it is missing. Times are in UTC, and a `number` may be an int."""
+
+    description: str
+    type: ColumnType = "string"
+    sensitive: Literal["", "free_text", "demographic", "recruiter_id"] = ""
+    """A pack leaves these out by default. Every export leaves out recruiter ids by default."""
+    editors_only: bool = False
+
+    def parse(self, answer: Any) -> Any:
+        """The cell for an answer to a choice question, which is stored as text."""
+        return json.loads(answer) if isinstance(answer, str) and self.type != "string" else answer
+
+
+def choice_type(values: Collection[str]) -> ColumnType:
+    """Choices are numbers if each is written as a number is: `7` and `0.5`, but not `007`."""
+    if not all(PLAIN_NUMBER.fullmatch(text) and str(json.loads(text)) == text for text in values):
+        return "string"
+    numbers = set(map(json.loads, values))
+    if len(numbers) < len(set(values)):  # 1 and 1.0 would become one answer.
+        return "string"
+    return "number" if any("." in text for text in values) else "integer"
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """A column as values and each row's index into them, so a repeated value is handled once."""
+
+    values: Sequence[Any]
+    codes: "np.ndarray"
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __iter__(self) -> Iterator[Any]:
+        import numpy as np
+
+        return iter(np.fromiter(self.values, object, len(self.values))[self.codes].tolist())
+
+
+Cells = Sequence[Any] | Encoded
+BatchReader = Callable[[Sequence[str]], Iterable[Mapping[str, Cells]]]
+"""Given column names, yields batches of rows, each with at least those columns."""
+
+
+class Table:
+    """Typed columns and their rows. The rows are read once, and not before they are asked for."""
+
+    def __init__(self, columns: Mapping[str, Column], rows: Iterable[Sequence[Any]]) -> None:
+        self.columns = columns
+        self._read: BatchReader = lambda names: (
+            dict(zip(columns, zip(*batch, strict=True), strict=True))
+            for batch in batched(rows, ROWS_PER_BATCH)
+        )
+
+    @classmethod
+    def from_records(
+        cls, columns: Mapping[str, Column], records: Iterable[Mapping[str, Any]]
+    ) -> "Table":
+        """A key that a record lacks is a missing value."""
+        return cls(columns, (list(map(record.get, columns)) for record in records))
+
+    @classmethod
+    def from_batches(cls, columns: Mapping[str, Column], read: BatchReader) -> "Table":
+        """For a query by columns, which need not fetch those that nobody asked for."""
+        table = cls(columns, ())
+        table._read = read
+        return table
+
+    @classmethod
+    def from_frame(cls, frame: "pd.DataFrame") -> "Table":
+        rows = frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
+        return cls(infer_columns(list(map(str, frame.columns)), rows), rows)
+
+    def batches(self) -> Iterator[list[Cells]]:
+        """Some rows at a time, as a list of their columns."""
+        for batch in self._read(list(self.columns)):
+            yield [batch[name] for name in self.columns]
+
+    @property
+    def rows(self) -> Iterator[tuple[Any, ...]]:
+        return (row for batch in self.batches() for row in zip(*batch, strict=True))
+
+    def records(self) -> Iterator[dict[str, Any]]:
+        return (dict(zip(self.columns, row, strict=True)) for row in self.rows)
+
+    def select(self, names: Collection[str]) -> "Table":
+        """The columns that are among `names`, in the table's own order."""
+        return self.with_columns(
+            {name: self.columns[name] for name in self.columns if name in names}
+        )
+
+    def with_columns(self, columns: Mapping[str, Column]) -> "Table":
+        """The same cells, for some or all of the columns, described anew."""
+        return Table.from_batches(columns, self._read)
+
+    def with_constants(self, columns: Mapping[str, Column], values: Sequence[Any]) -> "Table":
+        """Append columns that have one value in every row."""
+        constants = dict(zip(columns, values, strict=True))
+
+        def read(names: Sequence[str]) -> Iterator[Mapping[str, Cells]]:
+            own = [name for name in names if name not in constants] or list(self.columns)[:1]
+            for batch in self._read(own):
+                size = len(batch[own[0]])
+                yield {**batch, **{name: [value] * size for name, value in constants.items()}}
+
+        return Table.from_batches({**self.columns, **columns}, read)
+
+    def to_arrow(self) -> "pa.RecordBatchReader":
+        import pyarrow as pa
+
+        schema = pa.schema((name, _arrow_type(column)) for name, column in self.columns.items())
+        batches = (
+            pa.record_batch(list(map(_to_array, batch, self.columns.values())), schema)
+            for batch in self.batches()
+        )
+        return pa.RecordBatchReader.from_batches(schema, batches)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """The dtypes are category, Int64, float64, boolean and datetime64[us, UTC].
+
+        Empty text is missing, as it is in a CSV file.
+        """
+        import pandas as pd
+        import pyarrow as pa
+
+        chunks: dict[str, list[pa.Array]] = {name: [] for name in self.columns}
+        for batch in self.batches():
+            for (name, column), cells in zip(self.columns.items(), batch, strict=True):
+                chunks[name].append(_to_array(cells, column, as_category=column.type == "string"))
+        series = {name: _to_series(chunks.pop(name), self.columns[name]) for name in self.columns}
+        pa.default_memory_pool().release_unused()
+        return pd.DataFrame(series, copy=False)
+
+
+@dataclass(frozen=True)
+class TableSpec(Generic[Owner]):
+    """One of the tables of a study, a collection or an audit: its owner."""
+
+    name: str
+    description: str
+    read: Callable[[Owner], Table]
+    is_listed: Callable[[Owner], bool] = lambda owner: True
+    """Whether the owner's page lists it. It can be exported either way."""
+
+    def __call__(self, owner: Owner) -> Table:
+        return self.read(owner)
+
+
+def table_spec(
+    name: str, description: str, is_listed: Callable[[Any], bool] = lambda owner: True
+) -> Callable[[Callable[[Owner], Table]], TableSpec[Owner]]:
+    """Decorate the function that gives a table's columns and rows."""
+    return lambda read: TableSpec(name, description, read, is_listed)
+
+
+def infer_columns(names: Sequence[str], rows: Iterable[Sequence[Any]]) -> dict[str, Column]:
+    """For a result's table, whose columns are not declared. Mixed or empty columns are text."""
+    found: list[set[type]] = [set() for _ in names]
+    for batch in batched(rows, ROWS_PER_BATCH):
+        for types, cells in zip(found, zip(*batch, strict=True), strict=True):
+            types.update(map(type, cells))
+    return {
+        name: Column("", _common_type(types - {NoneType}))
+        for name, types in zip(names, found, strict=True)
+    }
+
+
+def _common_type(types: set[type]) -> ColumnType:
+    if types == {bool}:
+        return "boolean"
+    if not types or bool in types:
+        return "string"
+    bases: dict[ColumnType, Any] = {"integer": int, "number": int | float, "datetime": datetime}
+    matches = (name for name, base in bases.items() if all(issubclass(t, base) for t in types))
+    return next(matches, "string")
+
+
+def _arrow_type(column: Column) -> "pa.DataType":
+    import pyarrow as pa
+
+    if column.type == "datetime":
+        return pa.timestamp("us", "UTC")
+    return pa.type_for_alias({"integer": "int64", "number": "double"}.get(column.type, column.type))
+
+
+def _to_array(cells: Cells, column: Column, as_category: bool = False) -> "pa.Array":
+    import pyarrow as pa
+
+    if isinstance(cells, Encoded):
+        return _to_array(cells.values, column, as_category).take(cells.codes)
+    types = set(map(type, cells)) - {NoneType}
+    if column.type == "string" and types - {str}:
+        cells = [None if cell is None else str(cell) for cell in cells]
+    if column.type == "integer" and float in types:  # Arrow would drop a fraction silently.
+        return pa.array(cells, pa.float64(), from_pandas=True).cast(pa.int64())
+    array = pa.array(cells, _arrow_type(column), from_pandas=True)
+    return array.dictionary_encode() if as_category else array
+
+
+def _to_series(chunks: list["pa.Array"], column: Column) -> "pd.Series":
+    import pandas as pd
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    if column.type != "string":
+        nullable = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
+        return pa.chunked_array(chunks, _arrow_type(column)).to_pandas(types_mapper=nullable.get)
+    array = pa.chunked_array(chunks, pa.dictionary(pa.int32(), pa.string())).combine_chunks()
+    # Only the values in use, sorted, so that the column sorts and groups as text does.
+    used = array.dictionary.take(array.indices.unique()).drop_null()
+    categories = used.filter(pc.not_equal(used, "")).sort()
+    codes = pc.index_in(array.dictionary, categories).take(array.indices).fill_null(-1)
+    return pd.Series(pd.Categorical.from_codes(codes.to_numpy(), categories.to_pandas()))
