@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from django.db.models import Count, Q
 
-from annotation.assignment.rules import FaceState, Status
 from annotation.consensus import TIE
 from annotation.models import Coder, ImportedLabel, Item, Pool
 from annotation.progress import FACE_WORDS, LABEL_WORDS, LabellingProgress
@@ -18,6 +17,7 @@ from crowd.models import Person, Study
 from crowd.studies.designs import Column
 from crowd.studies.schema import ChoiceQuestion
 from foundation.files import storage
+from foundation.tables.statuses import FaceState, Status
 from foundation.wording import count
 
 FACE_STATUSES = ", ".join(FACE_WORDS)

@@ -3,12 +3,12 @@
 from django.db.models import Count, Q, QuerySet
 
 from annotation.assignment import ledger
-from annotation.assignment.rules import FaceState
 from corpus.models import Report
 from corpus.moderation import reports
 from crowd.models import Person, number_in
 from crowd.participants import browsers
 from foundation.db.transactions import writing
+from foundation.tables.statuses import FaceState
 from foundation.wording import count
 
 MAX_REASON = 1000

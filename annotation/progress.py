@@ -1,9 +1,9 @@
 from annotation.assignment import ledger
-from annotation.assignment.rules import FaceState, Status
 from annotation.models import Tally
 from annotation.scheme import scheme_of
 from crowd.models import Study
 from crowd.studies.designs import StudyProgress
+from foundation.tables.statuses import FaceState, Status
 from foundation.wording import count
 
 FACE_WORDS = {

@@ -12,7 +12,7 @@ from typing import Any
 from django.db.models import BooleanField, ExpressionWrapper, F, FilteredRelation, Q, TextField
 from django.db.models.functions import Cast
 
-from annotation.assignment.rules import ANSWERS, FaceState, Status
+from annotation.assignment.rules import ANSWERS
 from annotation.consensus import TIE, vote
 from annotation.models import Item, Label, Pool, Revision
 from annotation.scheme import AGE, GENDER, HAS_FACE, Scheme, scheme_of
@@ -20,6 +20,7 @@ from corpus.tables import Origin, origin_finder, with_facts
 from crowd.models import Study, pseudonym
 from foundation.db.sql import as_stored
 from foundation.tables import subprocess_export
+from foundation.tables.statuses import FaceState, Status
 from foundation.tables.writer import Table
 
 PERCEIVED = {GENDER: "perceived_gender", AGE: "perceived_age"}

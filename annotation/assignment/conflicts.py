@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 
 from annotation.assignment import ledger
-from annotation.assignment.rules import OFFERED, Status
+from annotation.assignment.rules import OFFERED
 from annotation.models import Bar, Label
 from crowd.models import Person
 from foundation.db.transactions import lock, writing
+from foundation.tables.statuses import Status
 
 
 def bar(person: Person, face_ids: Iterable[int]) -> None:

@@ -4,10 +4,10 @@ import time
 from functools import lru_cache
 
 from annotation.assignment import ledger, pools
-from annotation.assignment.rules import FaceState
 from annotation.quality import gold_schedule, known
 from annotation.scheme import Scheme, scheme_of
 from crowd.models import Person, Study
+from foundation.tables.statuses import FaceState
 
 MAX_LABELS_READ = 500
 """Of one coder's, for one goal. A longer session's goal comes from the tallies."""

@@ -7,9 +7,9 @@ they are.
 
 import math
 
-from annotation.assignment.rules import FaceState, Status
 from annotation.progress import LabellingProgress
 from annotation.scheme import GENDER, HAS_FACE, NON_BINARY, Scheme
+from foundation.tables.statuses import FaceState, Status
 
 # Guesses, for planning: the shares of answers that are replaced. A study's own soon outweigh them.
 NON_BINARY_RATE, NO_FACE_RATE = 0.02, 0.01

@@ -15,10 +15,11 @@ from typing import NamedTuple
 from django.db import connection
 
 from annotation.assignment import rules
-from annotation.assignment.rules import Entry, FaceState, Kind, Standing, Status
+from annotation.assignment.rules import Entry, Kind, Standing
 from annotation.models import SLOT_IDS_PER_ITEM
 from foundation.db.sql import is_postgres, run_many, run_sql
 from foundation.db.transactions import lane, run_locking
+from foundation.tables.statuses import FaceState, Status
 
 CHANGES = "changes"
 """The tally that rises whenever the results may have changed."""

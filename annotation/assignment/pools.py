@@ -8,7 +8,6 @@ from typing import Any
 from django.db.models import QuerySet
 
 from annotation.assignment import ledger
-from annotation.assignment.rules import FaceState
 from annotation.models import SLOT_IDS_PER_ITEM, Item, KnownFace, Pool
 from annotation.scheme import scheme_of
 from corpus import collections, upload_jobs
@@ -20,6 +19,7 @@ from foundation.commands import Progress
 from foundation.db.sql import insert_rows, large_cache, run_sql
 from foundation.db.transactions import writing
 from foundation.errors import UserError
+from foundation.tables.statuses import FaceState
 from foundation.wording import count
 
 FACES_PER_TRANSACTION = 10_000

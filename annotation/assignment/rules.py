@@ -10,6 +10,8 @@ whichever comes first. Every event, from an answer to an exclusion, ends in `set
 from dataclasses import dataclass
 from enum import StrEnum
 
+from foundation.tables.statuses import FaceState, Status
+
 
 class Kind(StrEnum):
     NONE = "none"
@@ -34,36 +36,8 @@ class Standing(StrEnum):
     """From this face only."""
 
 
-class Status(StrEnum):
-    HELD = "held"
-    EXPIRED = "expired"
-    COUNTED = "counted"
-    PENDING = "pending"
-    SURPLUS = "surplus"
-    NON_BINARY = "non_binary"
-    NO_FACE = "no_face"
-    OUTVOTED = "outvoted"
-    ABANDONED = "abandoned"
-    FAILED_CHECK = "failed_check"
-    EXCLUDED = "excluded"
-    RETURNED = "returned"
-    BARRED = "barred"
-    REMOVED = "removed"
-    SKIPPED = "skipped"
-    REPORTED = "reported"
-
-
 OFFERED, KNOWN = "offered", "known"
 """A label's status on a known-answer face, before and after its coder acts. It has no place."""
-
-
-class FaceState(StrEnum):
-    OPEN = "open"
-    RESOLVED = "resolved"
-    NO_FACE = "no_face"
-    NON_BINARY = "non_binary"
-    WITHHELD = "withheld"
-    REMOVED = "removed"
 
 
 VOIDED = {

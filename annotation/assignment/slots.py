@@ -7,11 +7,12 @@ from django.db.models import Q
 from django.utils import timezone
 
 from annotation.assignment import ledger
-from annotation.assignment.rules import OFFERED, FaceState, Status
+from annotation.assignment.rules import OFFERED
 from annotation.models import Coder, Item, Label
 from crowd.models import Person
 from crowd.studies.designs import Step
 from foundation.db.transactions import writing
+from foundation.tables.statuses import FaceState, Status
 
 RELEASES_PER_REQUEST = 10
 """Bounds what one request does for others; the worker and later requests do the rest."""

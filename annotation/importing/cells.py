@@ -8,11 +8,11 @@ from enum import Enum, auto
 from functools import partial
 from itertools import product
 
-from annotation.assignment.rules import Status
 from annotation.scheme import AGE
 from annotation.spellings import Spellings, whole
 from crowd.studies.schema import ChoiceQuestion
 from foundation.tables import values
+from foundation.tables.statuses import Status
 
 LONGEST_ID = 90
 ZONES = {"PST": "-0800", "PDT": "-0700", "UTC": "+0000", "GMT": "+0000"}

@@ -9,7 +9,6 @@ from django.db.models import F, Max
 from django.utils import timezone
 
 from annotation.assignment import ledger
-from annotation.assignment.rules import Status
 from annotation.importing import coders, merge, parser, same_person
 from annotation.importing.merge import Change
 from annotation.importing.options import Options
@@ -27,6 +26,7 @@ from foundation.batches import batched
 from foundation.commands import Progress, no_progress
 from foundation.db.transactions import locked, writing
 from foundation.errors import UserError
+from foundation.tables.statuses import Status
 
 IDS_PER_QUERY = 900
 

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 from django.utils import timezone
 
 from annotation import tables
-from annotation.assignment.rules import FaceState
 from annotation.machine import scenes
 from annotation.machine.models import MachineCoder
 from annotation.models import Pool
@@ -18,6 +17,7 @@ from foundation import jobs
 from foundation.accounts import audit_log
 from foundation.db.transactions import writing
 from foundation.errors import UserError
+from foundation.tables.statuses import FaceState
 from foundation.wording import count
 
 JOB_KIND = "machine-calibration"

@@ -8,13 +8,13 @@ from statistics import median, quantiles
 from typing import NamedTuple
 
 from annotation.assignment import rules
-from annotation.assignment.rules import Status
 from annotation.models import Label, PracticeAnswer, Revision
 from annotation.progress import LABEL_WORDS
 from annotation.quality import bot_signals, validation
 from annotation.quality.validation import Share
 from annotation.scheme import AGE, Scheme, scheme_of
 from crowd.models import Person
+from foundation.tables.statuses import Status
 
 PEERS = (Status.COUNTED, Status.NO_FACE, Status.NON_BINARY, Status.OUTVOTED)
 """Placed answers of coders who passed and were kept."""

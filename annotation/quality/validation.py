@@ -8,11 +8,11 @@ from typing import Any
 from django.db.models import Case, Count, Q, QuerySet, Value, When
 
 from annotation.assignment import rules
-from annotation.assignment.rules import Status
 from annotation.models import Coder, KnownFace, Label
 from annotation.scheme import AGE, GENDER, scheme_of
 from crowd.models import Person, Study, pseudonym
 from crowd.studies.designs import Column
+from foundation.tables.statuses import Status
 from foundation.tables.writer import Table
 
 TRUTH = ("gender", "age", "age_bin")

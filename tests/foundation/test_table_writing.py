@@ -11,10 +11,10 @@ from django.http import Http404
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from annotation.assignment.rules import Status
 from foundation.errors import UserError
 from foundation.tables import delimited, typed_formats, writer
 from foundation.tables.reader import read_table
+from foundation.tables.statuses import Status
 from foundation.tables.writer import Table
 
 MOMENT = datetime(2025, 3, 1, 12, 30, 5, 250000, UTC)
