@@ -23,7 +23,7 @@ from crowd import recruiters
 from crowd.models import Study
 from crowd.recruiters.prolific import client
 from facetally.backups import create, database, stored
-from foundation import jobs, logs
+from foundation import http, jobs, logs
 from foundation.errors import UserError
 from foundation.files import data_folder, erasure_log, storage
 from foundation.ml import model_files
@@ -179,7 +179,8 @@ def _reached() -> tuple[str, str]:
 
     address = f"{settings.PUBLIC_URL}/readyz"
     try:
-        response = httpx.get(address, timeout=10)
+        with http.create_client(settings.PUBLIC_URL, timeout=10) as client:
+            response = client.get(address)
     except httpx.HTTPError as error:
         return PROBLEM, f"{address} does not answer ({error}). Check its name and its proxy."
     if response.status_code == 200 and response.text == '{"status": "ok"}':

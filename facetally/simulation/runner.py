@@ -11,6 +11,7 @@ import httpx
 from crowd.models import Study
 from experiments.protocol import ExperimentDocument
 from facetally.simulation import coders, participants, visit
+from foundation import http
 from foundation.commands import Progress
 
 
@@ -29,9 +30,8 @@ def send(study: Study, url: str, plan: Plan, progress: Progress) -> Counter[str]
     work = participants.answer_steps if is_experiment else coders.label_faces
     arrival = f"{study.arrival_path}?simulated=1&id=simulated-{secrets.token_hex(4)}"
     endings: Counter[str] = Counter()
-    limits = httpx.Limits(max_connections=None, max_keepalive_connections=plan.concurrency)
-    client = httpx.Client(
-        base_url=url, follow_redirects=True, timeout=60, limits=limits, trust_env=False
+    client = http.create_client(
+        url, timeout=60, follow_redirects=True, use_proxy=False, idle_connections=plan.concurrency
     )
     threads = ThreadPoolExecutor(plan.concurrency)
     try:

@@ -5,15 +5,19 @@ import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from math import inf
 from typing import Any
 
 import httpx
 
 from crowd.studies.schema import Check, StudyDocument
+from foundation import http
 from foundation.errors import UserError
 
 POLL_SECONDS = 1.0
-TRIES = 4
+RETRIES = http.RetryPolicy(
+    max_tries=4, max_rate_limited_tries=inf, first_delay=0.15, max_retry_after=inf
+)
 ENDINGS = {
     "withdrawn": "were erased",
     "no_work": "found no work",
@@ -39,17 +43,21 @@ class Visit:
     """Those that they have yet to upload."""
 
     def send(self, method: str, path: str, **content: Any) -> httpx.Response:
-        """Every request of ours is safe to repeat, so a dropped one is."""
-        for _ in range(TRIES):
+        """Every request to a study's pages is safe to repeat."""
+
+        def attempt() -> httpx.Response:
             try:
-                while (response := self.client.request(method, path, **content)).status_code == 429:
-                    time.sleep(int(response.headers.get("Retry-After", 1)))
+                response = self.client.request(method, path, **content)
             except httpx.TransportError as error:
-                problem = str(error) or type(error).__name__
-            else:
-                return response
-            time.sleep(0.25)
-        raise UserError(f"The server at {self.client.base_url} does not answer ({problem}).")
+                cause = str(error) or type(error).__name__
+                message = f"The server at {self.client.base_url} does not answer ({cause})."
+                raise http.RetryableError(message) from None
+            if response.status_code == 429:
+                wait = http.parse_retry_after(response.headers) or 1
+                raise http.RetryableError("It is busy.", retry_after=wait, is_rate_limit=True)
+            return response
+
+        return http.with_retries(attempt, RETRIES)
 
     def expect(self, method: str, path: str, **content: Any) -> httpx.Response:
         response = self.send(method, path, **content)

@@ -3,38 +3,33 @@
 import secrets
 import sqlite3
 from contextlib import closing
-from datetime import timedelta
 from typing import Any
 
 from django.db import connection
 from django.db.backends.base.base import BaseDatabaseWrapper
-from django.utils import timezone
+from django.db.backends.signals import connection_created
+from django.dispatch import receiver
 
+from foundation import jobs
 from foundation.db.sql import is_postgres
-from foundation.db.transactions import writing
-from foundation.models import Job
 
+RETRY_SECONDS = 2
 JOB_KIND = "empty-log"
-RETRY_DELAY = timedelta(seconds=2)
 
 
+@receiver(connection_created)
 def overwrite_what_is_deleted(connection: BaseDatabaseWrapper, **signal: Any) -> None:
     """On every connection, since an update frees a row's old copy too. Builds of SQLite differ."""
     if connection.vendor == "sqlite":
         connection.connection.execute("PRAGMA secure_delete=ON")
 
 
-def empty_log_soon(delay: timedelta = timedelta()) -> None:
-    # A key of its own, since a job that is running may have looked at the log already.
-    with writing():
-        Job.objects.create(
-            kind=JOB_KIND,
-            key=secrets.token_hex(8),
-            arguments={},
-            available_at=timezone.now() + delay,
-        )
+def empty_log_soon(delay_seconds: float = 0) -> None:
+    # A new key, since a job that is already running may have missed the latest writes.
+    empty_log.using(delay_seconds=delay_seconds).enqueue(secrets.token_hex(8))
 
 
+@jobs.job("empty-log", "Emptying the database's log of erased rows", None, is_erasure=True)
 def empty_log() -> None:
     """It never waits for a reader, such as a long export: that would hold up every writer."""
     if is_postgres():  # Its own vacuum reuses the space; docs/several-machines.md says when.
@@ -44,4 +39,4 @@ def empty_log() -> None:
         own.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
         [(busy, _, _)] = own.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
     if busy:
-        empty_log_soon(RETRY_DELAY)
+        empty_log_soon(RETRY_SECONDS)

@@ -1,0 +1,8 @@
+from django.apps import AppConfig
+
+
+class FoundationConfig(AppConfig):
+    name = "foundation"
+
+    def ready(self) -> None:
+        from foundation.db import secure_delete  # noqa: F401
