@@ -1,0 +1,1 @@
+"""Models that answer calls: OpenAI-compatible servers, and local transformers models."""

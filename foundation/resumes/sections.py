@@ -1,0 +1,92 @@
+"""Which section each line of a resume belongs to."""
+
+import re
+from collections.abc import Sequence
+
+from foundation.resumes.layout import Line
+from foundation.resumes.titles import (
+    DEGREE,
+    EDUCATION,
+    OTHER,
+    SCHOOL,
+    find_section,
+    is_usual_title,
+)
+
+LINES_AHEAD = 8
+PART_OF_A_DEGREE = re.compile(r"honou?rs|awards|activities|achievements|(?:\w+ )?projects", re.I)
+ABOUT_A_DEGREE = re.compile(r"\d|\b(?:dates?|gpa|thesis|dissertation|coursework|minor)\b", re.I)
+
+
+def mark_sections(lines: list[Line]) -> None:
+    head: Line | None = None
+    last_number = 0
+    for index, line in enumerate(lines):
+        if section := _section_started(
+            line, head, last_number, lines[index + 1 : index + 1 + LINES_AHEAD]
+        ):
+            line.is_heading, line.section, head, last_number = True, section, line, 0
+        elif head:
+            line.section = head.section
+            last_number = line.number or last_number
+
+
+def _section_started(
+    line: Line, head: Line | None, last_number: int, ahead: Sequence[Line]
+) -> str | None:
+    section = find_section(line.label)
+    if head is None or head.section == OTHER:
+        # "- Strong analytical skills" in a summary is not a heading, but "- Skills:" is.
+        labelled = ":" in line.text or line.bold or is_usual_title(line.label)
+        return section if labelled or not line.is_item or len(line.label.split()) <= 2 else None
+    if line.indent > head.indent + 1 and not line.hashes:
+        return None
+    if line.is_item:
+        return (section or OTHER) if _heads_a_list(line, head, last_number, ahead) else None
+    if (
+        head.section == EDUCATION
+        and section in (OTHER, None)
+        and _is_part_of_degree(line, head, ahead)
+    ):
+        return None
+    if section or line.value:
+        return section
+    styled = line.style == head.style and any(line.style) and not line.hashes
+    return OTHER if styled or 0 < line.hashes <= head.hashes else None
+
+
+def _heads_a_list(line: Line, head: Line, last_number: int, ahead: Sequence[Line]) -> bool:
+    """An item belongs to its section, unless it is labelled as one or the headings are a list."""
+    usual = is_usual_title(line.label)
+    if head.number is None or line.number is None:
+        beside = head.is_item and head.number is None and line.number is None
+        return beside and bool(find_section(line.label)) and (":" in line.text or line.bold)
+    if not head.is_item or line.number != head.number + 1:
+        return False
+    if line.number != last_number + 1:
+        return True
+    # Its number suits both the section's next item and the next section.
+    following = next(
+        (later for later in ahead if later.number or later.indent <= line.indent), None
+    )
+    if following and following.number in (line.number, line.number + 1):
+        in_step = following.number != line.number and is_usual_title(following.label)
+        return usual and bool(line.value or (in_step and line.style == head.style))
+    set_off = head.bold or head.text.endswith(":") or bool(following and following.is_item)
+    return usual or (line.style == head.style and set_off and bool(ahead))
+
+
+def _is_part_of_degree(line: Line, head: Line, ahead: Sequence[Line]) -> bool:
+    """Such as "Honors: cum laude", "Master of Information", and MIT beside its degree."""
+    label = line.label
+    if DEGREE.search(label) or SCHOOL.search(label):
+        return True
+    if find_section(label):
+        if line.value:
+            return "experience" not in label.casefold()
+        set_off = line.style == head.style and line.after_gap and not line.text.endswith(":")
+        return bool(PART_OF_A_DEGREE.fullmatch(label)) and not set_off
+    return bool(ABOUT_A_DEGREE.search(label)) or any(
+        DEGREE.match(later.text) or later.label.casefold().startswith(("graduat", "date"))
+        for later in ahead[:1]
+    )
