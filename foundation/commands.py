@@ -12,6 +12,7 @@ from django.core.management.base import BaseCommand, CommandParser
 from tqdm import tqdm
 
 from foundation.errors import UserError
+from foundation.options.messages import for_command
 
 Progress = Callable[..., None]
 """Told how many units are done, and of how many."""
@@ -33,8 +34,15 @@ class Command(BaseCommand):
         "--force-color",
     }
 
+    def execute(self, *args: Any, **options: Any) -> Any:
+        try:
+            return super().execute(*args, **options)
+        except UserError as error:
+            error.args = (for_command(str(error)),)
+            raise
+
     def say(self, text: str = "") -> None:
-        self.stdout.write(text + "\n")
+        self.stdout.write(for_command(text) + "\n")
         self.stdout.flush()
 
 

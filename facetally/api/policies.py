@@ -11,6 +11,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from foundation.errors import UserError
+from foundation.options.messages import for_python
 
 DEEPEST = 30
 
@@ -58,7 +59,7 @@ def refusal(error: Exception, context: dict[str, Any]) -> Response | None:
     from rest_framework.views import exception_handler  # It reads this module's classes.
 
     if isinstance(error, UserError):
-        error = exceptions.ParseError(str(error))
+        error = exceptions.ParseError(for_python(str(error)))
     return exception_handler(error, context)
 
 

@@ -9,11 +9,17 @@ from django.http import HttpRequest
 from foundation.accounts import access
 from foundation.db.transactions import writing
 from foundation.models import AuditEvent, Project
-from foundation.tables.writer import Table
+from foundation.tables.spec import Column, Table
 
 COMMAND_LINE = "command line"
 """Who acted, when no account did. No account can have this name, since it holds a space."""
-COLUMNS = ["at", "by", "action", "subject", "detail"]
+COLUMNS = {
+    "at": Column("When it happened.", "datetime"),
+    "by": Column("The researcher who did it, or 'command line'."),
+    "action": Column("What was done."),
+    "subject": Column("The study, collection, audit or account that it was done to."),
+    "detail": Column("Further details, if any."),
+}
 
 
 def record(project: Project, *, by: str, action: str, subject: str, detail: str = "") -> None:
@@ -46,4 +52,8 @@ def events(project: Project, reader: access.User) -> QuerySet[Any]:
 
 
 def table(project: Project, reader: access.User) -> Table:
-    return Table(COLUMNS, events(project, reader).values_list("when", *COLUMNS[1:]).iterator())
+    columns = COLUMNS
+    if not access.can_edit(reader, project):
+        columns = {**COLUMNS, "at": Column("The day on which it happened.")}
+    rows = events(project, reader).values_list("when", "by", "action", "subject", "detail")
+    return Table(columns, rows.iterator())

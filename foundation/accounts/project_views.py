@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from django.contrib import messages
 from django.db.models import Q
@@ -15,8 +16,7 @@ from foundation.accounts import access, audit_log, invitations, projects
 from foundation.accounts.views import page_of
 from foundation.errors import UserError
 from foundation.models import Project, Role
-from foundation.tables import writer
-from foundation.web import links
+from foundation.web import downloads, links
 
 EVENTS_PER_PAGE = 100
 
@@ -127,6 +127,6 @@ def log(request: HttpRequest, pk: int) -> HttpResponse:
 def download_log(request: HttpRequest, pk: int, ending: str) -> HttpResponseBase:
     project = find_project(request, pk)
     filename = f"{names.from_text(project.name)}-log.{ending}"
-    response = writer.download(audit_log.table(project, request.user), filename)
+    response = downloads.download(partial(audit_log.table, project, request.user), filename)
     audit_log.record_export(request, project, project.name, f"log.{ending}")
     return response
