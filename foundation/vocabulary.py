@@ -10,6 +10,8 @@ from foundation.tables.reader import column_key
 
 FEMALE, MALE, NON_BINARY, NON_MALE = "female", "male", "non-binary", "non-male"
 OTHER, UNKNOWN, NOT_SURE = "other", "unknown", "not sure"
+TIE = "tie"
+"""The consensus of a face whose coders are evenly split."""
 GENDER_NOUNS = {
     **dict.fromkeys(["woman", "women", "female", "females", "girl", "girls"], FEMALE),
     **dict.fromkeys(["man", "men", "male", "males", "boy", "boys"], MALE),
@@ -19,10 +21,10 @@ GENDERS = {
     **GENDER_NOUNS,
     **{"f": FEMALE, "w": FEMALE, "m": MALE, "nonbinary": NON_BINARY, "nb": NON_BINARY},
     **{"nonmale": NON_MALE, "notsure": NOT_SURE, "unsure": NOT_SURE, "u": UNKNOWN},
-    **{word: word for word in (OTHER, UNKNOWN, "ambiguous", "unclear", "tie")},
+    **{word: word for word in (OTHER, UNKNOWN, "ambiguous", "unclear", TIE)},
 }
 """By `column_key`. Numbers are not among them, since data sets differ on which is 0."""
-UNDETERMINED = frozenset({UNKNOWN, NOT_SURE, "ambiguous", "unclear", "tie"})
+UNDETERMINED = frozenset({UNKNOWN, NOT_SURE, "ambiguous", "unclear", TIE})
 
 AGE_BINS = ["0 to 11", "12 to 17", "18 to 24", "25 to 34", "35 to 54", "55 to 74", "75 or over"]
 MAX_AGE = 122
@@ -31,6 +33,9 @@ GENDER_COLUMNS = ("gender", "img_gender", "image_gender", "perceived_gender", "s
 AGE_BIN_COLUMNS = ("age_bin", "img_age", "perceived_age", "img_age_cat", "age_group")
 AGE_YEARS_COLUMNS = ("age", "age_years")
 """A column called `age` may hold bins instead: see `could_be_bin_numbers`."""
+
+CATEGORY_SEPARATOR = "|"
+"""Between the categories of an image that was found under several."""
 
 AgeRange = tuple[int, int | None]
 """The first year and the last, which the oldest range lacks."""

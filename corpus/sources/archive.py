@@ -1,13 +1,12 @@
 """Zip files. Members are read into memory one by one, and never unpacked onto the disk."""
 
-import lzma
 import re
 import struct
 import unicodedata
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path, PurePosixPath
 
@@ -25,9 +24,9 @@ UNICODE_PATH_FIELD = 0x7075
 @contextmanager
 def open_zip(path: Path, *, alone: bool = True) -> Iterator[Source]:
     """Of several that are added together, `nurse.zip` keeps its folder `nurse` as a category."""
+    stack = ExitStack()
     try:
-        zips.check_index(path)
-        archive = zipfile.ZipFile(path)
+        archive = stack.enter_context(zips.open_archive(path))
     except (zipfile.BadZipFile, NotImplementedError, ValueError):
         raise UserError(
             f"{path} is not a folder or a whole zip file. "
@@ -35,7 +34,7 @@ def open_zip(path: Path, *, alone: bool = True) -> Iterator[Source]:
         ) from None
     except OSError as error:
         raise UserError(f"{path} cannot be read: {error.strerror}.") from error
-    with archive:
+    with stack:
         named = [(_name(member), member) for member in archive.infolist()]
         named = [(name, m) for name, m in named if not name.endswith("/") and not is_hidden(name)]
         zips.check_expansion(path, (m for _, m in named if m.file_size <= imaging.MAX_BYTES))
@@ -91,5 +90,5 @@ def _read(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
         raise imaging.BadImage(
             "compressed in a way that cannot be read; unpack the zip and add the folder"
         ) from None
-    except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, ValueError):
+    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError):
         raise imaging.BadImage("damaged inside the zip") from None

@@ -1,26 +1,19 @@
-"""Text files as people save them."""
+"""Text files as people save them: UTF-8, UTF-16 or Windows-1252, with any line endings."""
 
-import codecs
 import io
-import re
+import math
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 from foundation.errors import UserError
 
+if TYPE_CHECKING:
+    from charset_normalizer import CharsetMatch
+
 MAX_BYTES = 2_000_000_000
-# UTF-32's mark begins with UTF-16's, so it is tried first.
-MARKS = [
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-]
-MISREAD_UTF8 = re.compile("Ã[¡-¿]|â€[“”˜™œ]")
-"""Its small accented letters, dashes and quotation marks, as Windows-1252 shows them."""
+BLOCK_BYTES = 2**20
 
 
 def read_bytes(path: Path) -> bytes:
@@ -37,53 +30,49 @@ def read_text(path: Path) -> str:
 
 
 def decode(content: bytes, name: str) -> str:
-    """UTF-8, UTF-16 or Windows-1252, with any line ends turned into newlines."""
-    for encoding in _likely_encodings(content):
-        with suppress(UnicodeDecodeError):
-            text = content.decode(encoding).lstrip("\ufeff")
-            return _checked(text.replace("\r\n", "\n").replace("\r", "\n"), encoding, name, 1)
-    raise _not_text(name)
+    text = _require_text(str(_detect(content, name)), name)
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def decode_lines(
-    opened: Callable[[], AbstractContextManager[IO[bytes]]], name: str
+    open_file: Callable[[], AbstractContextManager[IO[bytes]]], name: str
 ) -> Iterator[str]:
     """As `decode`, for a file of any size. Its first accent may come after gigabytes."""
-    with opened() as file:
-        encodings = _likely_encodings(file.read(200))
-    done = 0
-    for encoding in encodings:
-        with suppress(UnicodeError), opened() as file, io.TextIOWrapper(file, encoding) as decoded:
-            for number, line in enumerate(decoded, 1):
-                _checked(line, encoding, name, number)
-                if number > done:
-                    done = number
-                    yield line
-            return
-    raise _not_text(name)
+    with open_file() as file:
+        blocks = iter(lambda: file.read(BLOCK_BYTES) + file.readline(BLOCK_BYTES), b"")
+        sample = next((block for block in blocks if not block.isascii()), b"")
+    # The padding completes a line ending in UTF-16.
+    encoding = _detect(sample + b"\0" * (len(sample) % 2), name).encoding
+    with open_file() as file, io.TextIOWrapper(file, encoding) as lines:
+        try:
+            yield from (_require_text(line, name) for line in lines)
+        except UnicodeError:
+            raise _not_text_error(name) from None
 
 
-def _checked(text: str, encoding: str, name: str, first_line: int) -> str:
+def _detect(content: bytes, name: str) -> "CharsetMatch":
+    from charset_normalizer import from_bytes
+
+    # With one byte sampled and no threshold, an encoding is judged only by whether it decodes.
+    # Scoring the text for plausibility takes the UTF-8 of "25−34" or "✓" for Windows-1252.
+    match = from_bytes(
+        content,
+        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        steps=1,
+        chunk_size=1,
+        threshold=math.inf,
+        preemptive_behaviour=False,
+    ).best()
+    if match is None:
+        raise _not_text_error(name)
+    return match
+
+
+def _require_text(text: str, name: str) -> str:
     if "\0" in text:
-        raise _not_text(name)
-    if encoding == "cp1252" and (found := MISREAD_UTF8.search(text)):
-        line = first_line + text.count("\n", 0, found.start())
-        raise UserError(
-            f"{name}, line {line}: this line is in UTF-8, and another is not, so some accents "
-            "would be garbled. Save each part as UTF-8 before joining them."
-        )
-    return text
+        raise _not_text_error(name)
+    return text.lstrip("\ufeff")
 
 
-def _not_text(name: str) -> UserError:
-    return UserError(f"{name} is not a text file. Save it again as UTF-8.")
-
-
-def _likely_encodings(content: bytes) -> list[str]:
-    for mark, encoding in MARKS:
-        if content.startswith(mark):
-            return [encoding]
-    start = content[:200]
-    if start.count(0) > len(start) // 4:  # UTF-16 without a mark: every other byte is zero.
-        return ["utf-16-le" if start[1::2].count(0) > start[::2].count(0) else "utf-16-be"]
-    return ["utf-8", "cp1252"]
+def _not_text_error(name: str) -> UserError:
+    return UserError(f"{name} is not a text file in a known encoding. Save it again as UTF-8.")

@@ -1,12 +1,9 @@
 """Write or read a zip, holding one member at a time."""
 
-import bz2
-import copy
 import io
-import lzma
 import zipfile
-import zlib
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -19,19 +16,31 @@ from foundation.files import storage
 Members = Iterable[tuple[str, bytes]]
 
 MAX_MEMBERS = 2_000_000
-INDEX_BYTES = 400_000_000
+MAX_INDEX_BYTES = 400_000_000
 EXPANSION = 100
 """Pictures hardly compress. Below `ANY_EXPANSION_BYTES` it does not matter how well they do."""
 ANY_EXPANSION_BYTES = 1_000_000_000
 
 
-def check_index(path: Path) -> None:
-    """Before it is opened, which reads the whole index into memory."""
-    with path.open("rb") as file:
-        end = zipfile._EndRecData(file)  # type: ignore[attr-defined]
-    members, index_bytes = end[4:6] if end else (0, 0)
-    if members > MAX_MEMBERS or index_bytes > INDEX_BYTES:
-        raise UserError(f"{path} has more than {MAX_MEMBERS:,} files, the limit. Split it.")
+class _BoundedReader(io.BufferedReader):
+    """Opening a zip reads its whole index at once, so that read is where its size is checked."""
+
+    def read(self, size: int | None = -1) -> bytes:
+        if (size or 0) > MAX_INDEX_BYTES:
+            raise _too_many_error(self.name)
+        return super().read(size)
+
+
+@contextmanager
+def open_archive(path: Path) -> Iterator[zipfile.ZipFile]:
+    with _BoundedReader(io.FileIO(path)) as file, zipfile.ZipFile(file) as archive:
+        if len(archive.infolist()) > MAX_MEMBERS:
+            raise _too_many_error(path)
+        yield archive
+
+
+def _too_many_error(path: Path) -> UserError:
+    return UserError(f"{path} has more than {MAX_MEMBERS:,} files, the limit. Split it.")
 
 
 def check_expansion(path: Path, members: Iterable[zipfile.ZipInfo]) -> None:
@@ -44,23 +53,11 @@ def check_expansion(path: Path, members: Iterable[zipfile.ZipInfo]) -> None:
 
 
 def read(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
-    """No more than the member declares. `zipfile` keeps to that only for the usual compression."""
-    if member.compress_type not in (zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA):
-        with archive.open(member) as file:
-            return file.read(member.file_size + 1)
-    as_stored = copy.copy(member)
-    as_stored.compress_type, as_stored.file_size = zipfile.ZIP_STORED, member.compress_size
-    del as_stored.CRC
-    with archive.open(as_stored) as file:
-        packed = file.read(2 * member.file_size + 2**16)
-    if member.compress_type == zipfile.ZIP_BZIP2:
-        content = bz2.BZ2Decompressor().decompress(packed, member.file_size)
-    else:  # A zip's heading, rewritten as that of an .lzma file of unknown length.
-        alone = packed[4:9] + b"\xff" * 8 + packed[9:]
-        content = lzma.LZMADecompressor(lzma.FORMAT_ALONE).decompress(alone, member.file_size)
-    if zlib.crc32(content) != member.CRC:
-        raise zipfile.BadZipFile
-    return content
+    """No more than the member declares. `zipfile` cannot promise that for bzip2 or LZMA."""
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise NotImplementedError
+    with archive.open(member) as file:
+        return file.read(member.file_size + 1)
 
 
 def member(name: str, compression: int = zipfile.ZIP_STORED) -> zipfile.ZipInfo:

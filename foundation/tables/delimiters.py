@@ -11,7 +11,7 @@ from foundation.errors import UserError
 from foundation.tables.values import Row
 
 DELIMITERS = ",;\t|"
-UNDIVIDED = "\x1f"
+NO_DELIMITER = "\x1f"
 """The delimiter of a table of one column, whose commas are text."""
 LINES_TRIED = 200
 
@@ -19,16 +19,16 @@ Known = Callable[[list[str]], int]
 """How many of a row's cells are expected column names."""
 
 
-def unwrapped(content: str, known: Known) -> tuple[str, str]:
+def detect(content: str, known: Known) -> tuple[str, str]:
     """The text without what wraps the table, and its delimiter."""
     if content.lstrip().startswith("```"):  # Pasted from a chat or a README.
         content = re.sub(r"(?m)^```.*", "", content)
     if declared := re.match(r'"?sep=([^"\n])"?\n', content):
         return "\n" + content[declared.end() :], declared[1]
     lines = [line[:20_000] for line in islice(io.StringIO(content[:200_000]), LINES_TRIED)]
-    split = {one: _split(lines, one) for one in DELIMITERS}
-    best = max(DELIMITERS, key=lambda one: _fit(split[one], known))
-    return content, UNDIVIDED if _is_one_column(split[best], known) else best
+    split = {mark: _split(lines, mark) for mark in DELIMITERS}
+    best = max(DELIMITERS, key=lambda mark: _fit(split[mark], known))
+    return content, NO_DELIMITER if _is_one_column(split[best], known) else best
 
 
 def _split(lines: list[str], delimiter: str) -> list[list[str]]:
@@ -57,7 +57,9 @@ def _is_one_column(rows: list[list[str]], known: Known) -> bool:
     return 2 * len(divided) <= len(rows[at + 1 :]) and not any(map(known, divided))
 
 
-def rows(lines: Iterable[str], delimiter: str, name: str, prose: bool = False) -> Iterator[Row]:
+def split_rows(
+    lines: Iterable[str], delimiter: str, name: str, prose: bool = False
+) -> Iterator[Row]:
     """Numbered as a spreadsheet would. With `prose`, quoting must be exact, and is trusted."""
     taken: list[str] = []
 
@@ -86,7 +88,7 @@ def rows(lines: Iterable[str], delimiter: str, name: str, prose: bool = False) -
 
 
 def _swallows_rows(lines: list[str], cells: list[str], delimiter: str) -> bool:
-    """Whether a row of several lines comes of a stray quotation mark, and not of a long cell."""
+    """Whether a row of several lines is caused by a stray quotation mark, not by a long cell."""
     unpadded = (re.sub(rf'" +(?={re.escape(delimiter)}|$)', '"', line) for line in lines)
     try:
         next(csv.reader(unpadded, delimiter=delimiter, skipinitialspace=True, strict=True))

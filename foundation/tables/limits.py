@@ -58,4 +58,4 @@ def check_workbook(content: bytes, name: str) -> None:
         check_unpacked(name, sum(part.file_size for part in parts))
         # Only these are unpacked a piece at a time, and no spreadsheet writes another.
         if {part.compress_type for part in parts} - {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}:
-            raise UserError(f"{name} is not an xlsx workbook. Save it as xlsx or CSV.")
+            raise UserError(f"{name} cannot be read as a workbook. Save the table as xlsx or CSV.")

@@ -1,4 +1,4 @@
-"""Lists of names, such as categories: a table's column, or plain text with one a line."""
+"""Lists of names, such as categories: a table's column, or plain text with one per line."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -6,7 +6,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from foundation.files import text
-from foundation.tables import header_detection, reader
+from foundation.tables import header_detection, reader, workbooks
 from foundation.tables.reader import Sheet
 from foundation.tables.values import Row
 
@@ -41,7 +41,7 @@ def _plain_text(path: Path) -> str:
     """Empty, unless each line is one entry whatever commas it holds."""
     if (ending := path.suffix.lower()) not in (".txt", ".csv"):
         return ""
-    if text.read_bytes(path).startswith((b"PK\x03\x04", b"\x1f\x8b")):
+    if text.read_bytes(path).startswith((*workbooks.SIGNATURES, b"\x1f\x8b")):
         return ""
     if "\t" in (content := text.read_text(path)):
         return ""

@@ -13,17 +13,20 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from foundation.errors import UserError
 from foundation.files import text
 from foundation.tables import delimiters, header_detection, limits, records, values, workbooks
 from foundation.tables.values import FORMULA_STARTS, Row
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 HEADER_WITHIN = 60
 NOTES_NAMED = 20
 INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200c\u200e\u200f\u2060\ufeff\x1a\0"))
-FULL_WIDTH = {ord(one) + 0xFEE0: one for one in string.ascii_letters + string.digits + ".-+"}
+FULL_WIDTH = {ord(char) + 0xFEE0: char for char in string.ascii_letters + string.digits + ".-+"}
 HALF_CHARACTERS = dict.fromkeys(range(0xD800, 0xE000), "\ufffd")
 """JSON can hold them, and no database can."""
 REPLACED = INVISIBLE | FULL_WIDTH | HALF_CHARACTERS
@@ -32,8 +35,8 @@ SHORT_CELL = 500
 EXCEL_TEXT = re.compile(r'="(.*)"')
 
 
-class Headed:
-    """What a table that is held and one that streams have in common."""
+class BaseTable:
+    """What a table in memory and a streamed one have in common."""
 
     name: str
     columns: list[str]
@@ -41,7 +44,7 @@ class Headed:
     """The rows that were taken for units, notes or totals."""
 
     def column(self, names: Iterable[str]) -> int | None:
-        """The place of the first of these that it has."""
+        """The index of the first of these columns that the table has."""
         return place_among(self.columns, names)
 
     def remarks(self) -> list[str]:
@@ -54,13 +57,13 @@ class Headed:
 
 
 @dataclass(frozen=True)
-class Sheet(Headed):
+class Sheet(BaseTable):
     name: str
     columns: list[str]
     rows: list[Row]
     notes: list[int]
     semicolons: bool = False
-    """Spreadsheets save so where a comma is the decimal mark, and a point groups thousands."""
+    """Spreadsheets use semicolons where the decimal mark is a comma, and points group digits."""
 
     def number_reader(self, column: int) -> Callable[[str], float]:
         every = (cell for _, cells in self.rows for cell in cells) if self.semicolons else None
@@ -68,7 +71,7 @@ class Sheet(Headed):
 
 
 @dataclass(frozen=True)
-class Stream(Headed):
+class Stream(BaseTable):
     name: str
     columns: list[str]
     rows: Iterator[Row]
@@ -88,7 +91,7 @@ def column_key(name: str) -> str:
 
 
 def place_among(columns: Iterable[str], names: Iterable[str]) -> int | None:
-    """Where the first of `names` that is one of `columns` stands."""
+    """The index in `columns` of the first of `names` that is there."""
     keys = list(map(column_key, columns))
     return next((keys.index(key) for key in map(column_key, names) if key in keys), None)
 
@@ -107,26 +110,41 @@ def read_table(path: Path, expected: Collection[str] = (), *, prose: bool = Fals
 
 
 def read_rows(path: Path, expected: Collection[str] = ()) -> list[Row]:
-    """Every row that holds something, for a caller that mends the header before `find_table`."""
+    """Every row that holds something, for a caller that repairs the header before `find_table`."""
     return load(path, expected).rows
 
 
-def load(path: Path, expected: Collection[str], prose: bool = False) -> Loaded:
-    known = counting(expected)
-    limits.check_file(path, delimiters.DELIMITERS)
-    content = _unzipped(text.read_bytes(path), path.name)
-    if content.startswith(b"\xd0\xcf\x11\xe0"):
-        raise UserError(f"{path.name} is an old or locked Excel file. Save it as xlsx or CSV.")
-    if read_records := records.reader_for(content, path.name):
-        return Loaded(_cleaned(read_records(content, path.name)), header_first=True)
-    if content.startswith(b"PK\x03\x04"):
-        rows = workbooks.rows(content, path.name, lambda rows: max(map(known, _top(rows))))
-        return Loaded(_cleaned(rows))
-    table, delimiter = delimiters.unwrapped(text.decode(content, path.name), known)
+def read_typed(path: Path, expected: Collection[str] = ()) -> "Sheet | pd.DataFrame":
+    """A data frame if the format has typed columns, as Parquet and Stata do."""
+    content = _read_content(path)
+    if (frame := records.read_frame(content, path.name)) is not None:
+        return frame
+    loaded = _split(content, path.name, expected)
     del content
-    # StringIO would hold four bytes a character.
+    return sheet_of(loaded, path.name, expected)
+
+
+def load(path: Path, expected: Collection[str], prose: bool = False) -> Loaded:
+    return _split(_read_content(path), path.name, expected, prose)
+
+
+def _read_content(path: Path) -> bytes:
+    limits.check_file(path, delimiters.DELIMITERS)
+    return _unzipped(text.read_bytes(path), path.name)
+
+
+def _split(content: bytes, name: str, expected: Collection[str], prose: bool = False) -> Loaded:
+    known = counting(expected)
+    if records.has_own_header(content, name):
+        return Loaded(_cleaned(records.read_rows(content, name)), header_first=True)
+    if content.startswith(workbooks.SIGNATURES):
+        rows = workbooks.read_rows(content, name, lambda rows: max(map(known, _top(rows))))
+        return Loaded(_cleaned(rows))
+    table, delimiter = delimiters.detect(text.decode(content, name), known)
+    del content
+    # StringIO would hold four bytes per character.
     lines = (line[0] for line in re.finditer(r"[^\n]*\n|[^\n]+", table))
-    rows = delimiters.rows(lines, delimiter, path.name, prose)
+    rows = delimiters.split_rows(lines, delimiter, name, prose)
     return Loaded(_cleaned(rows), semicolons=delimiter == ";")
 
 
@@ -174,7 +192,7 @@ def clean(cell: str) -> str:
 
 def sheet_of(loaded: Loaded, name: str, expected: Collection[str]) -> Sheet:
     rows = iter(loaded.rows)
-    stream = of_records(rows, name) if loaded.header_first else among(rows, name, expected)
+    stream = from_records(rows, name) if loaded.header_first else locate_table(rows, name, expected)
     below = len(loaded.rows) - 1
     limits.check_shape(name, below, below * len(stream.columns))
     if not (data := list(stream.rows)):
@@ -186,41 +204,41 @@ def find_table(rows: list[Row], name: str, expected: Collection[str] = ()) -> Sh
     return sheet_of(Loaded(rows), name, expected)
 
 
-def of_records(rows: Iterator[Row], name: str) -> Stream:
+def from_records(rows: Iterator[Row], name: str) -> Stream:
     """The first row is the header, and the rest are data."""
     if (header := next(rows, None)) is None:
         raise UserError(f"{name} is empty.")
-    kept = _named_columns(header, name)
-    data = fitted(rows, len(header[1]), kept, name)
+    kept = named_columns(header, name)
+    data = fit_rows(rows, len(header[1]), kept, name)
     return Stream(name, [header[1][index] for index in kept], data, [])
 
 
-def among(rows: Iterator[Row], name: str, expected: Collection[str]) -> Stream:
+def locate_table(rows: Iterator[Row], name: str, expected: Collection[str]) -> Stream:
     """The table in rows that may hold titles, units, notes and totals too."""
     if not (top := list(islice(rows, HEADER_WITHIN))):
         raise UserError(f"{name} is empty.")
     known = counting(expected)
     at = header_detection.header_index(top, [known(cells) for _, cells in top])
-    header, kept = top[at][1], _named_columns(top[at], name)
+    header, kept = top[at][1], named_columns(top[at], name)
     notes = header_detection.above(top, at, name)
     below = _without_header(chain(top[at + 1 :], rows), header, name)
-    data = fitted(header_detection.without_notes(below, kept, notes), len(header), kept, name)
+    data = fit_rows(header_detection.without_notes(below, kept, notes), len(header), kept, name)
     return Stream(name, [header[index] for index in kept], data, notes)
 
 
-def _named_columns(row: Row, name: str) -> list[int]:
+def named_columns(row: Row, name: str) -> list[int]:
     number, header = row
-    places: dict[str, int] = {}
+    indices: dict[str, int] = {}
     for index, key in enumerate(map(column_key, header)):
         # A column with no name is a row index or a margin.
-        if key and (first := places.setdefault(key, index)) != index:
+        if key and (first := indices.setdefault(key, index)) != index:
             raise UserError(
                 f"{name}, row {number}: 2 columns are called '{key}' "
                 f"('{header[first]}' and '{header[index]}'). Rename one."
             )
-    if not places:
+    if not indices:
         raise UserError(f"{name}, row {number}: the columns have no names. Add a header.")
-    return list(places.values())
+    return list(indices.values())
 
 
 def _without_header(rows: Iterable[Row], header: list[str], name: str) -> Iterator[Row]:
@@ -233,14 +251,14 @@ def _without_header(rows: Iterable[Row], header: list[str], name: str) -> Iterat
         elif (cells := [cell.casefold() for cell in row[1] if cell]) != names:
             if sorted(cells) == sorted(names):
                 raise UserError(
-                    f"{name}, row {row[0]}: the header comes again, with its columns in another "
+                    f"{name}, row {row[0]}: the header is repeated with its columns in another "
                     "order. Put them in one order, or split the file there."
                 )
             yield row
 
 
-def fitted(rows: Iterable[Row], width: int, kept: Sequence[int], name: str) -> Iterator[Row]:
-    """Each with a cell for each of the `kept` columns of a header `width` wide."""
+def fit_rows(rows: Iterable[Row], width: int, kept: Sequence[int], name: str) -> Iterator[Row]:
+    """Pad or trim each row to the `kept` columns of a header that has `width` columns."""
     for row in rows:
         number, cells = row
         if len(cells) != width:

@@ -5,13 +5,17 @@ import io
 import json
 import re
 import warnings
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
 
 from foundation.errors import UserError
 from foundation.files import text
 from foundation.tables import limits
 from foundation.tables.values import Row, text_of
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Rows = Iterator[Row]
 """The names as row 0, then the records, which count from 1."""
@@ -21,29 +25,64 @@ STATA_START = re.compile(rb"<stata_dta>|[\x6e-\x73][\x01\x02]\x01\x00")
 JSON_START = re.compile(rb'\s*(\[\s*)?\{\s*"')
 
 
-def reader_for(content: bytes, name: str) -> Callable[[bytes, str], Rows] | None:
-    if content.startswith(b"PAR1") and (content.endswith(b"PAR1") or name.endswith(".parquet")):
-        return _parquet
+def has_own_header(content: bytes, name: str) -> bool:
+    return _is_parquet(content, name) or bool(STATA_START.match(content)) or _is_json(content, name)
+
+
+def read_rows(content: bytes, name: str) -> Rows:
+    if _is_parquet(content, name):
+        with parquet_errors(name):
+            table = _read_parquet(content, name)
+            return _from_columns(table.column_names, columns_of(table))
     if STATA_START.match(content):
-        return _stata
-    is_json = JSON_START.match(content[:200].removeprefix(codecs.BOM_UTF8))
-    return _json if is_json or name.casefold().endswith((".jsonl", ".ndjson", ".json")) else None
+        frame = _read_stata(content, name)
+        columns = [
+            [float(str(cell)) for cell in cells.to_numpy()]
+            if cells.dtype == "float32"
+            else cells.tolist()
+            for _, cells in frame.items()
+        ]
+        return _from_columns(list(frame.columns), columns)
+    return _read_json(content, name)
 
 
-def _parquet(content: bytes, name: str) -> Rows:
+def read_frame(content: bytes, name: str) -> "pd.DataFrame | None":
+    """None unless the format gives each column a type."""
+    if _is_parquet(content, name):
+        # Whole numbers with gaps stay exact, and a stored index is a column like any other.
+        with parquet_errors(name):
+            table = _read_parquet(content, name)
+            return table.to_pandas(integer_object_nulls=True, ignore_metadata=True)
+    return _read_stata(content, name) if STATA_START.match(content) else None
+
+
+def _is_parquet(content: bytes, name: str) -> bool:
+    return content.startswith(b"PAR1") and (content.endswith(b"PAR1") or name.endswith(".parquet"))
+
+
+def _is_json(content: bytes, name: str) -> bool:
+    start = content[:200].removeprefix(codecs.BOM_UTF8)
+    return bool(JSON_START.match(start)) or name.casefold().endswith((".jsonl", ".ndjson", ".json"))
+
+
+@contextmanager
+def parquet_errors(name: str) -> Iterator[None]:
     import pyarrow
-    import pyarrow.parquet
 
     try:
-        about = pyarrow.parquet.read_metadata(pyarrow.BufferReader(content))
-        limits.check_shape(name, about.num_rows, about.num_rows * about.num_columns)
-        groups = map(about.row_group, range(about.num_row_groups))
-        limits.check_unpacked(name, sum(group.total_byte_size for group in groups))
-        table = pyarrow.parquet.read_table(pyarrow.BufferReader(content))
-        columns = columns_of(table)
+        yield
     except (pyarrow.ArrowException, OSError, ValueError, OverflowError):
         raise UserError(f"{name} is a damaged Parquet file.") from None
-    return _from_columns(table.column_names, columns)
+
+
+def _read_parquet(content: bytes, name: str) -> Any:
+    import pyarrow.parquet
+
+    about = pyarrow.parquet.read_metadata(pyarrow.BufferReader(content))
+    limits.check_shape(name, about.num_rows, about.num_rows * about.num_columns)
+    groups = map(about.row_group, range(about.num_row_groups))
+    limits.check_unpacked(name, sum(group.total_byte_size for group in groups))
+    return pyarrow.parquet.read_table(pyarrow.BufferReader(content))
 
 
 def columns_of(table: Any) -> list[list[Any]]:
@@ -55,7 +94,7 @@ def columns_of(table: Any) -> list[list[Any]]:
     ]
 
 
-def _stata(content: bytes, name: str) -> Rows:
+def _read_stata(content: bytes, name: str) -> "pd.DataFrame":
     import pandas as pd
 
     try:
@@ -63,13 +102,8 @@ def _stata(content: bytes, name: str) -> Rows:
             frame = pd.read_stata(io.BytesIO(content))
     except Exception:  # pandas reports a file that it cannot parse in many ways.
         raise UserError(f"{name} cannot be read as a Stata file. Export it as CSV.") from None
-    columns = [
-        [float(str(one)) for one in cells.to_numpy()]
-        if cells.dtype == "float32"
-        else cells.tolist()
-        for _, cells in frame.items()
-    ]
-    return _from_columns(list(frame.columns), columns)
+    limits.check_shape(name, len(frame), frame.size)
+    return frame
 
 
 def _from_columns(names: list[str], columns: list[list[Any]]) -> Rows:
@@ -78,14 +112,16 @@ def _from_columns(names: list[str], columns: list[list[Any]]) -> Rows:
         yield number, list(map(text_of, record))
 
 
-def _json(content: bytes, name: str) -> Rows:
-    """An object a line, or one list of objects. A key that an object lacks is an empty cell."""
+def _read_json(content: bytes, name: str) -> Rows:
+    """One object per line, or one list of objects. A key that an object lacks is an empty cell."""
     source = text.decode(content, name)
     if source.lstrip().startswith("["):
-        records = list(enumerate(parsed(source, name, 1), 1))
+        records = list(enumerate(parse_json(source, name, 1), 1))
     else:
         lines = enumerate(source.split("\n"), 1)
-        records = [(number, parsed(line, name, number)) for number, line in lines if line.strip()]
+        records = [
+            (number, parse_json(line, name, number)) for number, line in lines if line.strip()
+        ]
     names: dict[str, Any] = {}
     for number, record in records:
         if not isinstance(record, dict):
@@ -97,7 +133,7 @@ def _json(content: bytes, name: str) -> Rows:
         yield number, [text_of(record.get(key)) for key in names]
 
 
-def parsed(source: str, name: str, line: int) -> Any:
+def parse_json(source: str, name: str, line: int) -> Any:
     try:
         return json.loads(source)
     except json.JSONDecodeError as error:

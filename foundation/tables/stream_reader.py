@@ -1,4 +1,4 @@
-"""Tables too large to hold, a row at a time. Cells and headers are read as `reader` does."""
+"""Read a table that is too large for memory one row at a time, by the rules of `reader`."""
 
 import csv
 import gzip
@@ -12,7 +12,7 @@ from typing import IO
 
 from foundation.errors import UserError
 from foundation.files import text
-from foundation.tables import delimiters, reader, records
+from foundation.tables import delimiters, reader, records, workbooks
 from foundation.tables.reader import Stream
 from foundation.tables.values import Row, text_of
 
@@ -20,7 +20,7 @@ HELD_BYTES = 4_000_000
 """A smaller file is read whole."""
 ROWS_PER_BATCH = 2000
 LONGEST_KNOWN_CELL = 10_000_000
-NOT_TEXT = (b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+NOT_TEXT = (b"PAR1", *workbooks.SIGNATURES)
 
 
 def stream_table(path: Path, expected: Collection[str] = ()) -> Stream:
@@ -32,7 +32,7 @@ def stream_table(path: Path, expected: Collection[str] = ()) -> Stream:
             return _parquet(path)
         if records.JSON_START.match(start) and start.lstrip().startswith(b"{"):
             return _json_lines(path)
-        if not (start.startswith(NOT_TEXT) or records.reader_for(start, path.name)):
+        if not (start.startswith(NOT_TEXT) or records.has_own_header(start, path.name)):
             return _delimited(path, expected)
     sheet = reader.read_table(path, expected)
     return Stream(sheet.name, sheet.columns, iter(sheet.rows), sheet.notes)
@@ -42,7 +42,7 @@ def stream_known(path: Path, columns: list[str], delimiter: str) -> Stream:
     """A published format, whose columns are fixed and whose header may be absent."""
 
     def rows() -> Iterator[Row]:
-        split = delimiters.rows(lines(path), delimiter, path.name)
+        split = delimiters.split_rows(lines(path), delimiter, path.name)
         while True:
             usual = csv.field_size_limit(LONGEST_KNOWN_CELL)  # It is the whole process's.
             try:
@@ -55,7 +55,7 @@ def stream_known(path: Path, columns: list[str], delimiter: str) -> Stream:
 
     data = (row for row in rows() if row[1] != columns)
     every = range(len(columns))
-    return Stream(path.name, columns, reader.fitted(data, len(columns), every, path.name), [])
+    return Stream(path.name, columns, reader.fit_rows(data, len(columns), every, path.name), [])
 
 
 def lines(path: Path) -> Iterator[str]:
@@ -80,9 +80,9 @@ def _opened(path: Path) -> Iterator[IO[bytes]]:
 def _delimited(path: Path, expected: Collection[str]) -> Stream:
     rest = lines(path)
     start = "".join(islice(rest, delimiters.LINES_TRIED))
-    head, delimiter = delimiters.unwrapped(start, reader.counting(expected))
-    rows = delimiters.rows(chain(io.StringIO(head), rest), delimiter, path.name)
-    return reader.among(_cleaned(rows), path.name, expected)
+    head, delimiter = delimiters.detect(start, reader.counting(expected))
+    rows = delimiters.split_rows(chain(io.StringIO(head), rest), delimiter, path.name)
+    return reader.locate_table(_cleaned(rows), path.name, expected)
 
 
 def _cleaned(rows: Iterable[Row]) -> Iterator[Row]:
@@ -92,30 +92,26 @@ def _cleaned(rows: Iterable[Row]) -> Iterator[Row]:
 
 
 def _parquet(path: Path) -> Stream:
-    import pyarrow
-    import pyarrow.parquet
+    from pyarrow.parquet import ParquetFile
 
     def rows() -> Iterator[list[str]]:
-        try:
-            with pyarrow.parquet.ParquetFile(path, buffer_size=1 << 20) as file:
-                yield file.schema_arrow.names
-                for batch in file.iter_batches(ROWS_PER_BATCH):
-                    for record in zip(*records.columns_of(batch), strict=True):
-                        yield list(map(text_of, record))
-        except (pyarrow.ArrowException, OSError, ValueError, OverflowError):
-            raise UserError(f"{path.name} is a damaged Parquet file.") from None
+        with records.parquet_errors(path.name), ParquetFile(path, buffer_size=1 << 20) as file:
+            yield file.schema_arrow.names
+            for batch in file.iter_batches(ROWS_PER_BATCH):
+                for record in zip(*records.columns_of(batch), strict=True):
+                    yield list(map(text_of, record))
 
-    return reader.of_records(_cleaned(enumerate(rows())), path.name)
+    return reader.from_records(_cleaned(enumerate(rows())), path.name)
 
 
 def _json_lines(path: Path) -> Stream:
     def objects() -> Iterator[tuple[int, dict[str, object]]]:
         for number, line in enumerate(lines(path), 1):
             if line.strip():
-                if not isinstance(record := records.parsed(line, path.name, number), dict):
+                if not isinstance(record := records.parse_json(line, path.name, number), dict):
                     raise UserError(f"{path.name}, row {number}: each row must be a JSON object.")
                 yield number, record
 
     names = list({name: None for _, record in objects() for name in record})
-    rows = ((number, [text_of(one.get(name)) for name in names]) for number, one in objects())
-    return reader.of_records(_cleaned(chain([(0, names)], rows)), path.name)
+    rows = ((number, [text_of(row.get(name)) for name in names]) for number, row in objects())
+    return reader.from_records(_cleaned(chain([(0, names)], rows)), path.name)

@@ -94,8 +94,20 @@ def test_a_zip_of_too_many_files_or_too_much_air_is_refused(tmp_path, monkeypatc
         contents_of(packed(tmp_path / "a.zip", [bytes(400_000)] * 3))
 
 
-@pytest.mark.parametrize("compression", [zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
-def test_a_member_larger_than_it_says_is_not_unpacked(tmp_path, compression):
+def test_a_zip_with_too_large_an_index_is_refused_before_it_is_read(tmp_path, monkeypatch):
+    monkeypatch.setattr(zips, "MAX_INDEX_BYTES", 100_000)
+    path = packed(tmp_path / "a.zip", [b""] * 20_000)
+    assert peak_of_refusal("files, the limit", lambda: contents_of(path)) < 200_000
+
+
+@pytest.mark.parametrize("compression", [zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
+def test_a_compression_that_cannot_be_bounded_is_refused(tmp_path, compression):
+    with pytest.raises(imaging.BadImage, match="unpack the zip and add the folder"):
+        contents_of(packed(tmp_path / "a.zip", [b"image"], compression))
+
+
+def test_a_member_larger_than_it_says_is_not_unpacked(tmp_path):
+    compression = zipfile.ZIP_DEFLATED
     sound, path = bytes(range(256)) * 99, tmp_path / "a.zip"
     assert contents_of(packed(path, [sound], compression)) == [sound]
     content = bytearray(packed(path, [bytes(20_000_000)], compression).read_bytes())

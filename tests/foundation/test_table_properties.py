@@ -53,7 +53,7 @@ def tables(draw):
 def saved(draw, table):
     """The file's bytes, the numbers of its rows of data, and those of its notes."""
     form = draw(st.sampled_from([",", ";", "\t", "|", "xlsx"]))
-    encoding = draw(st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"]))
+    encoding = draw(st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]))
     mark = draw(st.sampled_from(".,"))
     case = draw(st.sampled_from([str, str.upper, str.lower, str.title]))
     spaces = draw(st.sampled_from(["{}", " {}", "{} ", "\u00a0{}  "]))

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from foundation.errors import UserError
+from foundation.files import text
 from foundation.tables import stream_reader, writer
 from foundation.tables.reader import column_key, read_table
 
@@ -168,21 +169,34 @@ def test_a_full_row_above_the_header_is_named(read):
     ]
 
 
-def test_a_workbooks_cells_read_as_they_are_shown(read):
-    book = openpyxl.load_workbook(io.BytesIO(workbook(A=[COLUMNS, [7, "Ana_x000D_\nMaría", 7]])))
-    book.active["A2"].number_format = "000"
-    book.save(buffer := io.BytesIO())
+def test_a_workbook_keeps_its_errors_and_its_row_numbers(read):
+    sheet = read(workbook(A=[[], COLUMNS, ["007", "Ana_x000D_\nMaría", "#DIV/0!"]]))
 
-    assert cells(read(buffer.getvalue())) == [["007", "Ana María", "7"]]
+    assert sheet.rows == [(3, ["007", "Ana María", "#DIV/0!"])]
 
 
-def test_a_large_file_may_show_its_encoding_late(tmp_path, monkeypatch):
+@pytest.mark.parametrize("word", ["€5", "≥75", "25−34", "✓", "’", "ÉCOLE", "врач", "看護師"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_symbols_are_not_taken_for_another_encoding(word, encoding):
+    for content in (word, f"nurse\ndoctor\n{word}\n", f"1,{word}\n" * 300):
+        assert text.decode(content.encode(encoding), "t.csv") == content
+
+
+def test_windows_text_may_start_with_a_symbol():
+    assert text.decode("€5\r\n".encode("cp1252"), "t.csv") == "€5\n"
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-8-sig", "utf-16"])
+def test_a_large_file_may_show_its_encoding_late(tmp_path, monkeypatch, encoding):
     monkeypatch.setattr(stream_reader, "HELD_BYTES", 100)
-    (path := tmp_path / "t.csv").write_bytes(b"face,coder\n" + b"1,a\n" * 5000 + b"2,Zo\xeb\n")
+    monkeypatch.setattr(text, "BLOCK_BYTES", 100)
+    content = "face,coder\n" + "1,a\n" * 5000 + "2,Zoë\n"
+    (path := tmp_path / "t.csv").write_text(content, encoding)
 
-    rows = list(stream_reader.stream_table(path).rows)
+    table = stream_reader.stream_table(path)
+    rows = list(table.rows)
 
-    assert (len(rows), rows[-1]) == (5001, (5002, ["2", "Zoë"]))
+    assert (table.columns, len(rows), rows[-1]) == (["face", "coder"], 5001, (5002, ["2", "Zoë"]))
 
 
 def test_decimal_commas_do_not_pass_for_separators(read):
@@ -208,11 +222,11 @@ def test_a_cell_that_is_a_usual_name_does_not_become_the_header(read):
         ('face,coder\n1,"\n2,"\n', "row 2: a quotation mark is opened and not closed"),
         ('face,coder,x\n"1,a,\n2,"b, c",\n', "row 2: a quotation mark is opened and not closed"),
         ("1,a,30\n2,b,40\n" + CLEAN, "row 3: this is the header, and row 1 above it looks like"),
-        (CLEAN + "coder,face,age\nBo,1,2\n", "row 5: the header comes again"),
-        (CLEAN.encode() + "1,Zoë,2".encode("cp1252"), "line 2: this line is in UTF-8"),
+        (CLEAN + "coder,face,age\nBo,1,2\n", "row 5: the header is repeated"),
+        (CLEAN.encode("utf-16-le"), "is not a text file in a known encoding"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\x81", "is not a text file"),
-        (b"\xd0\xcf\x11\xe0\0\0", "old or locked Excel file"),
-        (b"PK\x03\x04 cut short", "is not an xlsx workbook"),
+        (b"\xd0\xcf\x11\xe0\0\0", "cannot be read as a workbook"),
+        (b"PK\x03\x04 cut short", "cannot be read as a workbook"),
         (gzip.compress(CLEAN.encode())[:-12], "damaged gzip"),
         (b"PAR1 cut short PAR1", "damaged Parquet"),
         (b"<stata_dta><header>", "cannot be read as a Stata file"),
