@@ -10,6 +10,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Literal
 
+import krippendorff
 import numpy as np
 import pandas as pd
 from scipy import special
@@ -20,6 +21,9 @@ Level = Literal["nominal", "ordinal", "interval", "ratio"]
 Weighting = Literal["identity", "linear", "quadratic", "ordinal", "bipolar"]
 Scale = Sequence[float] | np.ndarray
 """The number that each category stands for."""
+
+MAX_COINCIDENCE_CELLS = 2_000_000
+"""`krippendorff` builds a matrix of categories by categories for every unit, several times."""
 
 
 @dataclass(frozen=True)
@@ -115,7 +119,15 @@ def alpha(patterns: Patterns, level: Level, scale: Scale) -> Coefficient | None:
     observed, expected = paired.mean(within), paired.mean(by_chance)
     size, ratio = raters / mean_raters, observed / expected
     influence = (within - 2 * ratio * by_chance + observed * size) / expected
-    return _estimate(1 - (1 - 1 / totals.sum()) * ratio, influence, paired)
+    if paired.units.sum() * len(totals) ** 2 > MAX_COINCIDENCE_CELLS:
+        # The standard error's own terms give the same value, without that memory.
+        return _estimate(1 - (1 - 1 / totals.sum()) * ratio, influence, paired)
+    value_counts = counts.repeat(paired.units.astype(int), axis=0)
+    domain = scale if level in ("interval", "ratio") else None
+    value = krippendorff.alpha(
+        value_counts=value_counts, value_domain=domain, level_of_measurement=level
+    )
+    return _estimate(value, influence, paired)
 
 
 def fleiss(patterns: Patterns, credit: np.ndarray) -> Coefficient | None:

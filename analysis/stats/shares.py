@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import special, stats
+from statsmodels.stats.multitest import multipletests
+from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
 from analysis.stats.contrasts import Estimate, estimate_of
 from analysis.stats.means import varies
@@ -19,8 +21,7 @@ def exact_p(hits: int, n: int, expected: float) -> float:
 
 def exact_interval(hits: int, n: int) -> tuple[float, float]:
     """Clopper and Pearson's 95% interval."""
-    low = stats.beta.ppf(0.025, hits, n - hits + 1) if hits else 0.0
-    high = stats.beta.ppf(0.975, hits + 1, n - hits) if hits < n else 1.0
+    low, high = proportion_confint(hits, n, method="beta")
     return float(low), float(high)
 
 
@@ -32,11 +33,8 @@ def wilson_interval(hits: int, n: int, *, corrected: bool = False) -> tuple[floa
 
 def difference(hits: Sequence[int], totals: Sequence[int]) -> tuple[float, tuple[float, float]]:
     """The first share less the second, with Newcombe's 95% interval from the two of Wilson."""
-    first, second = np.divide(hits, totals).tolist()
-    (first_low, first_high), (second_low, second_high) = map(wilson_interval, hits, totals)
-    below = math.hypot(first - first_low, second_high - second)
-    above = math.hypot(first_high - first, second - second_low)
-    return first - second, (first - second - below, first - second + above)
+    low, high = confint_proportions_2indep(hits[0], totals[0], hits[1], totals[1], method="newcomb")
+    return hits[0] / totals[0] - hits[1] / totals[1], (float(low), float(high))
 
 
 @dataclass(frozen=True)
@@ -64,12 +62,7 @@ def two_shares(female: np.ndarray, male: np.ndarray, *, yates: bool) -> TwoShare
 
 
 def holm(p_values: list[float]) -> list[float]:
-    # statsmodels' version collects garbage on every call, which takes longer than the tests.
-    order = np.argsort(p_values, kind="stable")
-    scaled = np.asarray(p_values)[order] * np.arange(len(order), 0, -1)
-    adjusted = np.empty(len(order))
-    adjusted[order] = np.minimum(np.maximum.accumulate(scaled), 1)
-    return [float(p) for p in adjusted]
+    return multipletests(p_values, method="holm")[1].tolist() if p_values else []
 
 
 def exact_power(n: int, share: float, alpha: float) -> float:

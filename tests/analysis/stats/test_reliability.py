@@ -26,7 +26,9 @@ def library_alpha(counts, level):
 
 
 @pytest.mark.parametrize("level", LEVELS)
-def test_alpha_equals_the_krippendorff_package(level):
+@pytest.mark.parametrize("max_cells", [10**6, 0], ids=["library", "too large for it"])
+def test_alpha_equals_the_krippendorff_package(level, max_cells, monkeypatch):
+    monkeypatch.setattr(reliability, "MAX_COINCIDENCE_CELLS", max_cells)
     counts = simulated_counts(300)
 
     found = reliability.alpha(Patterns.of(counts), level, SCALE)
