@@ -1,17 +1,17 @@
 from django.apps import AppConfig
-from django.db.backends.signals import connection_created
 
 
 class CrowdConfig(AppConfig):
     name = "crowd"
 
     def ready(self) -> None:
-        from crowd.recruiters.prolific import wiring
-        from crowd.studies import open_job
-        from foundation import jobs
-        from foundation.db import secure_delete
+        from crowd import signals, tables
+        from crowd.recruiters.prolific import (
+            demographics,
+            verification,
+        )
+        from crowd.studies import lifecycle  # noqa: F401
 
-        wiring.connect()
-        connection_created.connect(secure_delete.overwrite_what_is_deleted)
-        jobs.handlers[secure_delete.JOB_KIND] = secure_delete.empty_log
-        jobs.handlers[open_job.JOB_KIND] = open_job.run_job
+        signals.verifying.connect(verification.verify)
+        signals.withdrawing.connect(demographics.erase)
+        tables.more_people_columns.append(demographics.for_export)

@@ -11,7 +11,7 @@ from annotation.progress import LabellingProgress
 from crowd.models import Person, Study
 from crowd.studies.designs import StudyProgress
 from experiments.models import Experiment, Group, Participant
-from experiments.protocol import protocol_of
+from experiments.protocol import Protocol, protocol_of
 from foundation.wording import count
 
 FINISHED, ACTIVE = "finished", "active"
@@ -137,3 +137,37 @@ def _changes(study: Study) -> int:
         return 0
     labelling = experiment.labelling
     return experiment.changes + (LabellingProgress(labelling).changes if labelling else 0)
+
+
+def paragraph(study: Study) -> str:
+    flow = Flow(study)
+    protocol = flow.protocol
+    sentences = [
+        f"Of {count(flow.arrived, 'person', 'people')} who arrived, {flow.consented:,} consented."
+    ]
+    if len(flow.arms) > 1:
+        weights = ":".join(map(str, protocol.weights.values()))
+        sentences.append(
+            f"After the instructions, {flow.randomised:,} were assigned to {len(flow.arms)} arms "
+            f"({', '.join(protocol.weights)}; {weights}) {flow.rule}."
+        )
+    sentences += _stimuli(protocol)
+    for arm in flow.arms:
+        where = f"In the arm {arm.name}" if len(flow.arms) > 1 else "Of those who started"
+        others = "; ".join(f"{words.lower()}: {n:,}" for words, n in arm.rows() if n)
+        sentences.append(
+            f"{where}, {arm.finished:,} of {arm.randomised:,} finished"
+            + (f" ({others})." if others else ".")
+        )
+    if flow.simulated:
+        sentences.append(f"Simulated people made up {flow.simulated:,} of the arrivals.")
+    return " ".join(sentences)
+
+
+def _stimuli(protocol: Protocol) -> list[str]:
+    if not protocol.stimuli:
+        return []
+    return [
+        f"Each was given {protocol.stimuli_per_person:,} of {len(protocol.stimuli):,} stimuli, "
+        "those least used so far in their arm, in random order."
+    ]

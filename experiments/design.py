@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 
 from crowd.models import Person, Study
 from crowd.studies.designs import Column, Design, Step
-from experiments import admission, balance, methods, responses
+from experiments import attrition, balance, responses, seats
 from experiments import tables as experiments_tables
 from experiments.attrition import Flow, statuses_of
 from experiments.models import Participant
@@ -14,7 +14,7 @@ from experiments.planner import ExperimentPlanning
 from experiments.protocol import NO_TRIAL, ExperimentDocument, protocol_of
 from experiments.records import records_of
 from experiments.views import participants
-from foundation.commands import Progress
+from foundation.progress import Progress
 
 PRESETS = Path(__file__).parent / "presets"
 
@@ -49,10 +49,10 @@ class Experiments(ExperimentPlanning, Design):
         """The document refers to nothing outside itself."""
 
     def prepare(self, study: Study, progress: Progress) -> None:
-        admission.prepare(study)
+        seats.prepare(study)
 
     def vacancy(self, study: Study, person: Person | None = None) -> Step:
-        return admission.vacancy(study)
+        return seats.vacancy(study)
 
     def step(self, person: Person) -> Step:
         return responses.next_step(person)
@@ -114,7 +114,7 @@ class Experiments(ExperimentPlanning, Design):
         return experiments_tables.codebook(study)
 
     def methods(self, study: Study) -> str:
-        return methods.paragraph(study)
+        return attrition.paragraph(study)
 
     def images(self, study: Study) -> Iterator[tuple[str, bytes]]:
         return experiments_tables.images(study)

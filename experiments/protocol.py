@@ -2,8 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Annotated, Literal, NamedTuple, Self, cast
+from urllib.parse import quote_plus
 
+from django.utils.html import escape, format_html
+from django.utils.safestring import SafeString
 from pydantic import Field, StringConstraints, field_validator, model_validator
 
 from crowd.models import Study
@@ -262,6 +266,41 @@ class Protocol(Section):
     def step_keys(self, *, of_trials: bool) -> list[str]:
         steps = (step for step in self.steps() if (step.when == "each") == of_trials)
         return list(dict.fromkeys(step.key for step in steps))
+
+
+@dataclass(frozen=True)
+class Wording:
+    protocol: Protocol
+    stimulus: str = ""
+    filler: str = ""
+
+    def plain(self, text: str) -> str:
+        return PLACEHOLDER.sub(lambda found: self._value(found[1]), text)
+
+    def html(self, text: str) -> SafeString:
+        """Escaped, with what changes from trial to trial in bold."""
+
+        def filled(name: str) -> str:
+            pattern = "{}" if name == "engine" else "<strong>{}</strong>"
+            return format_html(pattern, self._value(name))
+
+        return SafeString(PLACEHOLDER.sub(lambda found: filled(found[1]), escape(text)))
+
+    def search_link(self, step: Step) -> str:
+        return self.protocol.engine[1].replace("{query}", quote_plus(self.plain(step.search)))
+
+    def subject(self, step: Step) -> str:
+        """What an image uploaded at this step is meant to show."""
+        about_filler = "filler" in step.placeholders() and "stimulus" not in step.placeholders()
+        return self.filler if about_filler else self.stimulus or self.plain(step.search)
+
+    def _value(self, name: str) -> str:
+        known = {
+            "engine": self.protocol.engine[0],
+            "stimulus": self.stimulus,
+            "filler": self.filler,
+        }
+        return known.get(name, f"{{{name}}}")
 
 
 class ExperimentDocument(StudyDocument):

@@ -10,10 +10,9 @@ from crowd.models import Person
 from crowd.participants import flow
 from crowd.questions import attention_checks
 from crowd.studies.designs import Step
-from experiments import admission, seats
+from experiments import seats
 from experiments.models import Participant, Response
-from experiments.placeholders import Wording
-from experiments.protocol import Arm, Protocol, Stop, protocol_of
+from experiments.protocol import Arm, Protocol, Stop, Wording, protocol_of
 from experiments.questions import Answer, AttentionQuestion, ImageQuestion, Question
 from foundation.db.transactions import writing
 from foundation.errors import UserError
@@ -71,7 +70,7 @@ class Place:
 
 
 def next_step(person: Person) -> Step:
-    if not hasattr(person, "participant") and (step := admission.admit(person)) != Step.WORK:
+    if not hasattr(person, "participant") and (step := seats.admit(person)) != Step.WORK:
         return step
     return _due(person)[0]
 

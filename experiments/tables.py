@@ -7,7 +7,7 @@ from typing import Any
 from crowd.models import Study, pseudonym
 from crowd.studies.designs import Column
 from crowd.tables import demographic_columns
-from experiments import admission, columns
+from experiments import columns, seats
 from experiments import randomisation as drawing
 from experiments.models import Participant
 from experiments.protocol import Protocol, protocol_of
@@ -114,7 +114,7 @@ def randomisation(study: Study) -> Table:
             protocol.randomisation,
             None if counts else drawing.block_of(sequence, protocol.block),
             counts and " ".join(f"{name}={counts[name]}" for name in protocol.weights),
-            admission.arm_of_draw(study, sequence, counts),
+            seats.arm_of_draw(study, sequence, counts),
             simulated,
         ]
         for sequence, number, arm, counts, simulated in draws.values_list(*fields).iterator()

@@ -11,7 +11,7 @@ from rest_framework.views import APIView
 from crowd.api import serializers
 from crowd.api.serializers import StudySerializer
 from crowd.models import Study
-from crowd.studies import designs, documents, lifecycle, open_job, pace
+from crowd.studies import designs, documents, lifecycle, pace
 from crowd.views.console import editable_study, find_study, visible_studies
 from foundation.accounts.project_choice import project_to_edit
 from foundation.db.transactions import writing
@@ -81,15 +81,17 @@ class Studies(mixins.ListModelMixin, viewsets.GenericViewSet):
 
         202 while a large study is being laid out: poll it until its `state` is open.
         """
-        open_job.request(study := editable_study(request, name), by=self._by)
+        lifecycle.request_opening(study := editable_study(request, name), by=self._by)
         study.refresh_from_db()
         return self._described(study, 200 if study.state == Study.State.OPEN else 202)
 
     @extend_schema(request=None, responses={200: StudySerializer, 202: StudySerializer})
     def extend(self, request: Request, name: str) -> Response:
         """Take in the faces that were cropped since it opened. 202 if a job is doing so."""
-        open_job.request_extension(study := editable_study(request, name), by=self._by)
-        return self._described(study, 202 if open_job.job_of(study) else 200)
+        lifecycle.request_extension(study := editable_study(request, name), by=self._by)
+        return self._described(
+            study, 202 if lifecycle.prepare_study.rows(study.pk).exists() else 200
+        )
 
     @extend_schema(request=None)
     def pause(self, request: Request, name: str) -> Response:

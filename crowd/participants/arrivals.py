@@ -76,7 +76,7 @@ class _Link:
         if self.simulated and not person.simulated:
             # Or the flag would be a way round the recruiter, into somebody's record.
             raise UserError("A simulated person cannot take a real person's place.")
-        if self.recruiter.proves_id:
+        if self.recruiter.proves_id(person, submission):
             return Admitted(person)
         if submission and self.recruiter.has_secret_submissions:
             return self._by_submission(person)
@@ -84,15 +84,14 @@ class _Link:
 
     def _by_submission(self, person: Person) -> Admitted | None:
         submission = self.arrival.submission_id
-        if not person.is_proven_by(submission):
-            if self.request.method == "HEAD":
-                return None
-            verified = self._verify()
-            is_known = person.has_come_with(submission) or self._has_been_here(person)
-            if person.number and not (verified or is_known or person.returned):
-                raise flow.TakenPart("Someone has already begun under this id.")
-            flow.change_submission(person, submission, verified=verified)
-        if person.is_proven_by(submission):
+        if self.request.method == "HEAD":
+            return None
+        verified = self._verify()
+        is_known = person.has_come_with(submission) or self._has_been_here(person)
+        if person.number and not (verified or is_known or person.returned):
+            raise flow.TakenPart("Someone has already begun under this id.")
+        flow.change_submission(person, submission, verified=verified)
+        if self.recruiter.proves_id(person, submission):
             return Admitted(person)
         return Admitted(person, visits.address(person, submission))
 

@@ -24,9 +24,7 @@ def withdraw(person: Person) -> None:
             return
         by = f"the {person.study.design.person_noun}"
         recruiter = recruiters.of(person.study, simulated=person.simulated)
-        is_proven = recruiter.proves_id or (
-            person.submission_id and recruiter.has_secret_submissions
-        )
+        is_proven = recruiter.proves_id(person, person.submission_id, *person.earlier_submissions)
         for one in with_counterparts(person):
             if is_proven or one == person:
                 _erase(one, completion.outcome_of(one) or Outcome.NO_CONSENT, by, "withdrew")

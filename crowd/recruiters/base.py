@@ -48,14 +48,21 @@ class Recruiter(ABC):
     is_a_site = True
     """It brings in members of the public, and expects them back."""
     needs_id = True
-    proves_id = False
-    """Its links hold a secret, so an id that it reads cannot have been typed by someone else."""
+    has_secret_links = False
+    """Its links contain a secret, so nobody else can have typed the id that it reads."""
     has_secret_submissions = True
-    """Nobody can guess another's submission id, so it proves who has come."""
+    """Nobody can guess another person's submission id."""
 
     @abstractmethod
     def read(self, study: "Study", query: Mapping[str, str]) -> Arrival:
         """Empty if the link names nobody. UserError if what it names cannot be used."""
+
+    def proves_id(self, person: "Person", *submission_ids: str) -> bool:
+        """Whether someone who arrived with one of these submissions is certainly this person."""
+        return self.has_secret_links or (
+            self.has_secret_submissions
+            and any(map(person.is_proven_by, filter(None, submission_ids)))
+        )
 
     def query(self, study: "Study") -> str:
         """What follows the study's link, with the site's placeholders."""

@@ -15,7 +15,7 @@ KEY_PARAMETER = "key"
 class PersonalLinks(Recruiter):
     title = "personal links"
     is_a_site = False
-    proves_id = True
+    has_secret_links = True
 
     def read(self, study: "Study", query: Mapping[str, str]) -> Arrival:
         if not (key := query.get(KEY_PARAMETER, "").strip()):

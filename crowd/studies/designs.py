@@ -10,8 +10,8 @@ from django.http import HttpRequest, HttpResponse
 
 from crowd.studies.form_fields import Groups
 from crowd.studies.schema import StudyDocument
-from foundation.commands import Progress
 from foundation.errors import UserError, suggest
+from foundation.progress import Progress
 from foundation.tables.writer import Table
 
 if TYPE_CHECKING:

@@ -4,6 +4,7 @@ import re
 
 from crowd import recruiters
 from crowd.models import Study
+from foundation.errors import UserError
 
 SHORTEST_CONSENT = 15
 """Words. Nothing shorter can say what is asked, what is kept, and that it is voluntary."""
@@ -40,6 +41,34 @@ def problems(study: Study) -> list[str]:
             "address or a phone number for questions and complaints."
         )
     return found + recruiter.problems(study)
+
+
+def obstacles(study: Study) -> list[str]:
+    """Whatever keeps a draft from opening."""
+    if study.frozen_at:
+        return []
+    try:
+        study.design.check(study, opening=True)
+    except UserError as error:
+        return [str(error), *problems(study)]
+    return problems(study)
+
+
+def cautions(study: Study) -> list[str]:
+    """Wording that looks unfinished, but need not keep a study shut."""
+    document = study.document
+    texts = {
+        "title": document.title,
+        "instructions": document.instructions.text,
+        "debrief": document.completion.debrief,
+    }
+    if not recruiters.of(study).is_a_site:  # For a site, consent is among the obstacles.
+        texts["consent text"] = document.consent.text
+    return [
+        f"“{found[0]}”, in the {part}, looks like a placeholder."
+        for part, text in texts.items()
+        if (found := PLACEHOLDER.search(text))
+    ]
 
 
 def _words(text: str) -> int:

@@ -8,13 +8,13 @@ from django.utils import timezone
 
 from crowd.models import Study
 from crowd.studies import documents, launch_checks, presets
-from foundation import names
+from foundation import jobs, names
 from foundation.accounts import audit_log, researchers
-from foundation.commands import Progress, no_progress
 from foundation.db.transactions import writing
 from foundation.documents import hash_text
 from foundation.errors import UserError, suggest
 from foundation.models import Project
+from foundation.progress import Progress, no_progress
 
 
 def find(name: str) -> Study:
@@ -100,6 +100,33 @@ def extend(
     study.design.check(study, opening=True)
     _record(study, by, "extended")
     study.design.prepare(study, progress)
+
+
+def request_opening(study: Study, *, by: str) -> None:
+    """For a web request. A large study takes minutes to prepare, so a job opens it."""
+    if study.state != Study.State.DRAFT or study.design.prepares_quickly(study):
+        open_study(study, by=by)
+    else:
+        with writing():
+            freeze(study)
+            prepare_study.enqueue(study.pk, study_id=study.pk, by=by, opening=True)
+
+
+def request_extension(study: Study, *, by: str) -> None:
+    if study.state == Study.State.DRAFT or study.design.prepares_quickly(study):
+        extend(study, by=by)
+    else:
+        study.design.check(study, opening=True)
+        prepare_study.enqueue(study.pk, study_id=study.pk, by=by, opening=False)
+
+
+@jobs.job("prepare-study", "Preparing a study", jobs.Owner("study_id", Study))
+def prepare_study(study_id: int, by: str, opening: bool) -> None:
+    study = Study.objects.get(pk=study_id)
+    if not opening:
+        extend(study, by=by)
+    elif study.state == Study.State.DRAFT:  # A second run must not undo a pause.
+        open_study(study, by=by)
 
 
 def pause(study: Study, *, by: str = audit_log.COMMAND_LINE) -> None:

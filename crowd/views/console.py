@@ -17,7 +17,7 @@ from crowd.models import Person, Study, number_in
 from crowd.participants import browsers, duplicates, exclusions, status_counts
 from crowd.participants.ids import both_keys
 from crowd.recruiters.prolific.models import Recruitment
-from crowd.studies import cost_estimates, documents, lifecycle, open_job, pace
+from crowd.studies import cost_estimates, documents, launch_checks, lifecycle, pace
 from crowd.studies.forms import in_its_words
 from foundation.accounts import access
 from foundation.accounts.views import page_of
@@ -38,8 +38,8 @@ PEOPLE_WORDS = {
     "simulations": "Simulated",
 }
 STATE_CHANGES: dict[str, Callable[..., None]] = {
-    "open": open_job.request,
-    "extend": open_job.request_extension,
+    "open": lifecycle.request_opening,
+    "extend": lifecycle.request_extension,
     "pause": lifecycle.pause,
     "close": lifecycle.close,
 }
@@ -84,7 +84,7 @@ def preparing(request: HttpRequest, name: str) -> HttpResponse:
 
 
 def _preparing_context(study: Study) -> dict[str, Any]:
-    job = open_job.job_of(study)
+    job = lifecycle.prepare_study.rows(study.pk).first()
     failed = job is not None and job.state == Job.State.FAILED
     return {
         "study": study,
@@ -97,8 +97,8 @@ def _preparing_context(study: Study) -> dict[str, Any]:
 def _draft_context(study: Study) -> dict[str, Any]:
     return {
         "estimate": cost_estimates.estimate(study),
-        "obstacles": [in_its_words(one) for one in open_job.obstacles(study)],
-        "cautions": open_job.cautions(study),
+        "obstacles": [in_its_words(one) for one in launch_checks.obstacles(study)],
+        "cautions": launch_checks.cautions(study),
     }
 
 

@@ -11,14 +11,13 @@ from corpus.models import Image, ImageOccurrence
 from corpus.moderation import visibility
 from corpus.moderation.erasure import erase_images
 from crowd import signals
-from crowd.models import Study
+from crowd.models import Person, Study
 from experiments import seats
 from experiments.models import Experiment, Participant, Upload
 from foundation import jobs
 from foundation.db.transactions import writing
 from foundation.files import erasure_log
 
-JOB_KIND = "erase-uploads"
 SOURCE = "uploads"
 """The source of a collection's places that are uploads."""
 
@@ -50,11 +49,17 @@ def _erase(participant: Participant, uploads: QuerySet[Upload], name: str = "") 
     uploads.delete()
     visibility.follow_uploads(participant.person.study.project_id, set(sent.values()))
     key = f"{participant.pk}/{name}"
-    jobs.enqueue(JOB_KIND, key, person_id=participant.pk, sent=[*sent.values()], name=name)
+    delete_leftover_files.enqueue(key, person_id=participant.pk, sent=[*sent.values()], name=name)
     transaction.on_commit(partial(delete_files, participant.pk, name), robust=True)
 
 
-def run_job(person_id: int, sent: list[str], name: str = "") -> None:
+@jobs.job(
+    "erase-uploads",
+    "Erasing withdrawn uploads",
+    jobs.Owner("person_id", Person, via="study"),
+    is_erasure=True,
+)
+def delete_leftover_files(person_id: int, sent: list[str], name: str = "") -> None:
     """For what a crash leaves: files whose rows are gone, and copies and crops that never had any.
 
     `sent` holds the SHA-256 of each upload that went to the coders.

@@ -20,13 +20,10 @@ from experiments.models import Experiment, Participant, SamePerson, Upload
 from experiments.uploads import erasure, visibility
 from foundation import jobs, names, wording
 from foundation.accounts import audit_log
-from foundation.commands import Progress, no_progress
 from foundation.db.transactions import writing
 from foundation.errors import UserError
 from foundation.files import storage
-from foundation.models import Job
-
-JOB_KIND = "label-uploads"
+from foundation.progress import Progress, no_progress
 
 
 def given(study: Study) -> QuerySet[Upload]:
@@ -63,15 +60,12 @@ def leave_out(
 def queue(study: Study, *, by: str = audit_log.COMMAND_LINE) -> None:
     _require_uploads(study)
     with writing():
-        jobs.enqueue(JOB_KIND, str(study.pk), study_id=study.pk)
+        label_uploads.enqueue(study.pk, study_id=study.pk)
         audit_log.record(study.project, by=by, action="sent uploads to coders", subject=study.name)
 
 
-def queued_job(study: Study) -> Job | None:
-    return Job.objects.filter(kind=JOB_KIND, key=str(study.pk)).first()
-
-
-def run_job(study_id: int) -> None:
+@jobs.job("label-uploads", "Sending uploads to coders", jobs.Owner("study_id", Study))
+def label_uploads(study_id: int) -> None:
     send_to_coders(Study.objects.get(pk=study_id))
 
 

@@ -1,11 +1,16 @@
-"""Which uploads are hidden, under the rule of `corpus.moderation.visibility`."""
+"""Hide and remove uploads, following the rules of `corpus.moderation`."""
 
+import hashlib
+import io
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
+from django.core.files.storage import default_storage
+from django.db import transaction
 from django.db.models import BooleanField, Exists, ExpressionWrapper, OuterRef, Q, QuerySet
 
-from corpus import signals as corpus_hooks
+from corpus import signals as corpus_signals
 from corpus.models import Image
 from corpus.moderation import visibility
 from corpus.signals import Uploaded
@@ -13,11 +18,13 @@ from crowd import signals
 from crowd.models import Person, Study
 from experiments import responses, seats
 from experiments.models import Upload
-from experiments.protocol import NO_TRIAL
+from experiments.protocol import LARGEST_UPLOAD_MB, NO_TRIAL
+from experiments.uploads import conversion
+from foundation import jobs
 from foundation.batches import batched
 from foundation.db.transactions import writing
+from foundation.models import Project
 
-JOB_KIND = "settle-left-out"
 HASHES_PER_QUERY = 500
 ACCEPTED = Q(
     left_out=False, participant__person__excluded=False, participant__person__returned=""
@@ -77,11 +84,46 @@ def on_visibility_changed(image_ids: list[int], **signal: Any) -> None:
             signals.outdated.send(Study, study=study)
 
 
-def run_job(study_id: int) -> None:
+@jobs.job("settle-left-out", "Hiding copies of left-out uploads", jobs.Owner("study_id", Study))
+def announce_hidden_copies(study_id: int) -> None:
     """Takes out of their studies the copies that a migration hid, which cannot do so itself."""
     images = visibility.in_project(Study.objects.get(pk=study_id).project_id)
     uploads = Upload.objects.filter(participant__experiment=study_id).values("sha256")
     hidden = images.filter(sha256__in=uploads, visibility=Image.Visibility.LEFT_OUT)
     with writing():
         image_ids = list(hidden.values_list("pk", flat=True))
-        corpus_hooks.visibility_changed.send(Image, image_ids=image_ids)
+        corpus_signals.visibility_changed.send(Image, image_ids=image_ids)
+
+
+def as_uploaded(content: bytes, limit_mb: int = LARGEST_UPLOAD_MB) -> str | None:
+    """The SHA-256 that this file has once a participant has uploaded it."""
+    try:
+        return hashlib.sha256(conversion.clean(io.BytesIO(content), limit_mb).jpeg).hexdigest()
+    except conversion.NotUsable:
+        return None
+
+
+def as_pasted(content: bytes) -> str | None:
+    """A clipboard holds every pixel, whereas a large JPEG file is decoded at a reduced scale."""
+    from foundation.files import imaging
+
+    try:
+        decoded = imaging.decode(content, max_pixels=imaging.MAX_PIXELS_IN_A_REQUEST)
+    except imaging.BadImage:
+        return None
+    if max(decoded.width, decoded.height) <= conversion.LONGEST_SIDE:
+        return None
+    decoded.pixels.save(clipboard := io.BytesIO(), "PNG", compress_level=0)
+    return as_uploaded(clipboard.getvalue(), limit_mb=clipboard.tell() // 10**6 + 1)
+
+
+def on_taking_down(project: Project, hashes: set[str], **signal: Any) -> set[int]:
+    """The participant's answers stay."""
+    uploads = having(project.pk, hashes)
+    study_ids = set(uploads.values_list("participant__experiment", flat=True))
+    for stored_name in uploads.values_list("stored_name", flat=True):
+        transaction.on_commit(partial(default_storage.delete, stored_name), robust=True)
+    uploads.delete()
+    for study_id in study_ids:
+        seats.note_change(study_id)
+    return study_ids

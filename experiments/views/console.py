@@ -162,10 +162,8 @@ def _perceived_genders(shown: list[Upload]) -> dict[tuple[int, int], str]:
 
 
 def _coders_context(study: Study) -> dict[str, Any]:
-    experiment, job = (
-        Experiment.objects.filter(pk=study.pk).first(),
-        send_to_coders.queued_job(study),
-    )
+    experiment = Experiment.objects.filter(pk=study.pk).first()
+    job = send_to_coders.label_uploads.rows(study.pk).first()
     failed = job is not None and job.state == Job.State.FAILED
     return {
         "study": study,

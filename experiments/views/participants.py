@@ -1,7 +1,11 @@
 """A participant's page, and the requests that it makes."""
 
+import io
 import logging
+from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import IO, Any
 
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect
@@ -13,10 +17,10 @@ from crowd.participants import flow
 from crowd.views.workers import form_of, page, worker_view
 from experiments import responses, revisions
 from experiments.models import Upload
-from experiments.protocol import NO_TRIAL
+from experiments.protocol import NO_TRIAL, Arm, Stop, Wording
+from experiments.questions import Question
 from experiments.responses import FIELD_PREFIX, Passed, Place, Unanswered
 from experiments.uploads import conversion, store, visibility
-from experiments.views import steps
 from foundation.db.transactions import writing
 from foundation.errors import UserError
 from foundation.files import storage
@@ -26,13 +30,25 @@ SHOWN_PREFIX = "shown-"
 REPLACED = "This image was changed, perhaps in another tab. Check your answers, and continue."
 
 logger = logging.getLogger(__name__)
+TEMPLATE = "experiments/step.html"
+REPEAT_NOTE = "This looks like an image that you gave before. If that was a slip, replace it."
+
+
+@dataclass
+class Filled:
+    """What a page already holds. Each is by question key."""
+
+    images: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    """An address, and a note."""
+    form: Mapping[str, str] = field(default_factory=dict)
+    problems: Mapping[str, str] = field(default_factory=dict)
 
 
 def work_page(request: HttpRequest, person: Person) -> HttpResponse:
     try:
         place = responses.place_of(person)
         responses.note_presence(person)
-        return _step_page(request, person, place, steps.Filled())
+        return _step_page(request, person, place, Filled())
     except Passed:  # Nothing is left but the code, or another tab has just moved on.
         flow.finish(person)
         return redirect(person)
@@ -46,7 +62,7 @@ def answer(request: HttpRequest, token: str) -> HttpResponse:
         return redirect(address)
     form = form_of(request)
     try:
-        position = steps.position_in(form)
+        position = position_in(form)
         if key := form.get("change"):
             with suppress(Passed):  # Pressed twice, or on an old page.
                 revisions.go_back(token, position, key)
@@ -61,7 +77,7 @@ def answer(request: HttpRequest, token: str) -> HttpResponse:
     except Unanswered as error:
         with suppress(Passed):
             place = responses.place_of(person := _find(token), position)
-            return _step_page(request, person, place, steps.Filled({}, form, error.problems))
+            return _step_page(request, person, place, Filled({}, form, error.problems))
     except Passed:
         address += "?old"
     except UserError as error:
@@ -77,9 +93,9 @@ def upload(request: HttpRequest, token: str) -> HttpResponse:
     rate_limits.count_upload(request, token)
     form = form_of(request)
     try:
-        if (file := steps.file_in(request, "file")) is None:
+        if (file := file_in(request, "file")) is None:
             raise UserError("No image arrived. Try again.")
-        position, key = steps.position_in(form), form.get("question", "")
+        position, key = position_in(form), form.get("question", "")
         stored = store.receive(person, position, key, file, form.get("method", ""))
     except Passed:
         return JsonResponse({"error": "This page is out of date. Reload it."}, status=409)
@@ -113,7 +129,7 @@ def _receive_files(request: HttpRequest, person: Person, position: int) -> None:
     problems = {}
     with suppress(Passed):  # Whether the form is a harmless repeat is for `submit` to say.
         for key in responses.place_of(person, position).stop.step.image_keys:
-            if file := steps.file_in(request, FIELD_PREFIX + key):
+            if file := file_in(request, FIELD_PREFIX + key):
                 rate_limits.count_upload(request, person.token)
                 try:
                     store.receive(person, position, key, file, "")
@@ -139,16 +155,14 @@ def _require_the_images_shown(token: str, position: int, form: dict[str, str]) -
                 raise Unanswered({kept.question: REPLACED})
 
 
-def _step_page(
-    request: HttpRequest, person: Person, place: Place, filled: steps.Filled
-) -> HttpResponse:
+def _step_page(request: HttpRequest, person: Person, place: Place, filled: Filled) -> HttpResponse:
     participant, stop = place.participant, place.stop
     if stop.step.image_keys:
         conversion.warm_up()
     if keys := [*stop.step.image_keys, *filter(None, [stop.step.show])]:
         uploads = participant.uploads.filter(question__in=keys, trial__in={NO_TRIAL, stop.trial})
         filled.images = {one.question: _shown(person, one) for one in uploads}
-    context = steps.context(
+    context = step_context(
         place.arm, stop, participant.position, place.questions, place.wording(), filled
     )
     context["changeable"] = [
@@ -158,7 +172,7 @@ def _step_page(
     ]
     response = page(
         request,
-        steps.TEMPLATE,
+        TEMPLATE,
         person.study,
         person=person,
         action=reverse("step", args=[person.token]),
@@ -175,4 +189,65 @@ def _step_page(
 
 def _shown(person: Person, upload: Upload) -> tuple[str, str]:
     address = reverse("own-upload", args=[person.token, upload.pk])
-    return address, steps.REPEAT_NOTE if upload.repeat_of_id else ""
+    return address, REPEAT_NOTE if upload.repeat_of_id else ""
+
+
+def step_context(
+    arm: Arm, stop: Stop, position: int, asked: list[Question], wording: Wording, filled: Filled
+) -> dict[str, Any]:
+    step, protocol = stop.step, wording.protocol
+    trials = protocol.stimuli_per_person
+    counter = f"{protocol.trial_noun} {stop.trial} of {trials}" if stop.trial else ""
+    fields = [
+        {
+            "question": question,
+            "name": FIELD_PREFIX + question.key,
+            "template": f"experiments/questions/{question.control}.html",
+            "prompt": wording.html(question.prompt),
+            "hint": wording.html(question.hint),
+            "options": [
+                (option.value, wording.plain(option.label))
+                for option in getattr(question, "options", ())
+            ],
+            "value": filled.form.get(FIELD_PREFIX + question.key, ""),
+            "image": filled.images.get(question.key),
+            "problem": filled.problems.get(question.key),
+        }
+        for question in asked
+    ]
+    return {
+        "position": position,
+        "length": arm.length(trials),
+        "counter": counter,
+        "title": wording.plain(step.title) or counter or "A few questions",
+        "text": wording.html(step.text),
+        "search": step.search and (wording.search_link(step), wording.plain(step.search)),
+        "engine": protocol.engine[0],
+        "show": step.show,
+        "shown_image": filled.images.get(step.show),
+        "changeable": [
+            (question.key, wording.plain(question.prompt), earlier)
+            for question, earlier in revisions.changeable(arm, position, trials)
+        ],
+        "fields": fields,
+        "image_count": len(step.image_keys),
+        "problems": [one for one in fields if one["problem"]],
+        "limit_bytes": protocol.max_upload_mb * 1_000_000,
+        "too_large": conversion.too_large(protocol.max_upload_mb),
+        "is_last": position + 1 == arm.length(trials),
+    }
+
+
+def position_in(form: Mapping[str, Any]) -> int:
+    text = form.get("position", "")
+    if not (text.isascii() and text.isdecimal() and len(text) < 9):
+        raise UserError("That form could not be read. Reload the page and try again.")
+    return int(text)
+
+
+def file_in(request: HttpRequest, name: str) -> IO[bytes] | None:
+    """A file, or text that was pasted in its place: a `data:` URL, or a link to be refused."""
+    if sent := request.FILES.get(name):
+        return sent.file
+    pasted = request.POST.get(name, "").strip()
+    return io.BytesIO(pasted.encode()) if pasted else None

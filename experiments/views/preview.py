@@ -11,10 +11,9 @@ from django.views.decorators.http import require_http_methods, require_POST
 from crowd.models import Study
 from crowd.views.workers import form_of, page
 from experiments import randomisation, responses, revisions
-from experiments.placeholders import Wording
-from experiments.protocol import Arm, protocol_of
+from experiments.protocol import Arm, Wording, protocol_of
 from experiments.uploads import conversion
-from experiments.views import steps
+from experiments.views import participants
 from experiments.views.console import find_experiment
 from foundation.errors import UserError
 from foundation.web.middleware import CONTENT_POLICY
@@ -28,13 +27,13 @@ def step(request: HttpRequest, name: str, arm: str) -> HttpResponse:
     study = find_experiment(request, name)
     shown, protocol = _find_arm(study, arm), protocol_of(study)
     try:
-        position = steps.position_in({"position": "0", **request.GET.dict()})
+        position = participants.position_in({"position": "0", **request.GET.dict()})
     except UserError:
         raise Http404 from None
     if (stop := shown.stop(position, protocol.stimuli_per_person)) is None:
         messages.success(request, f"That was the end of the arm '{arm}'. Nothing was stored.")
         return redirect(study)
-    filled, wording = steps.Filled(), _wording(study, stop.trial)
+    filled, wording = participants.Filled(), _wording(study, stop.trial)
     uploaded = stop.step.image_keys if "change" in request.GET else []
     if request.method == "POST":
         filled.form = form_of(request)
@@ -53,13 +52,13 @@ def step(request: HttpRequest, name: str, arm: str) -> HttpResponse:
             return redirect(f"{request.path}?position={position + 1}")
     response = page(
         request,
-        steps.TEMPLATE,
+        participants.TEMPLATE,
         study,
         previewed_arm=arm,
         previewed_images=uploaded,
         action=f"{request.path}?position={position}",
         upload_address=reverse("preview-upload", args=[name, arm]),
-        **steps.context(shown, stop, position, stop.step.questions, wording, filled),
+        **participants.step_context(shown, stop, position, stop.step.questions, wording, filled),
     )
     response.status_code = 400 if filled.problems else 200
     # A previewed image lives in the browser alone.
@@ -71,7 +70,7 @@ def step(request: HttpRequest, name: str, arm: str) -> HttpResponse:
 def upload(request: HttpRequest, name: str, arm: str) -> HttpResponse:
     study = find_experiment(request, name)
     try:
-        if (file := steps.file_in(request, "file")) is None:
+        if (file := participants.file_in(request, "file")) is None:
             raise UserError("No image arrived. Try again.")
         jpeg = conversion.clean(file, protocol_of(study).max_upload_mb).jpeg
     except UserError as error:

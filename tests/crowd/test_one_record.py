@@ -9,7 +9,6 @@ from django.db import IntegrityError, transaction
 from django.test import Client
 from django.utils.crypto import salted_hmac
 
-from annotation.importing import same_person
 from annotation.models import Label
 from crowd.models import Person, Study
 from crowd.participants import exclusions, flow, lookup, personal_links, withdrawal
@@ -130,6 +129,23 @@ def test_a_withdrawal_by_a_personal_link_erases_imported_work_too(study, bring):
     assert not Label.objects.exists()
 
 
+@pytest.mark.parametrize(("is_confirmed", "labels_left"), [(True, 0), (False, 1)])
+def test_only_a_confirmed_submission_lets_a_withdrawal_erase_imported_work(
+    command, tmp_path, is_confirmed, labels_left
+):
+    study = make_study(3, attention=NO_CHECK, **PROLIFIC)
+    rows = "coder,file,has_face,drawing,gender,age_bin\nanna,nurse/0.jpg,yes,no,male,4"
+    (path := tmp_path / "old.csv").write_text(rows)
+    command("import", "faces", path)
+    person = flow.arrive(study, recruiter_id="anna")
+    flow.change_submission(person, "later", verified=is_confirmed)
+    flow.consent(person)
+
+    withdrawal.withdraw(person)
+
+    assert Label.objects.count() == labels_left
+
+
 def test_an_erasure_bars_the_way_in_that_was_not_used(bring, study):
     bring("anna")
     withdrawal.erase(study.people.get(), by="researcher")
@@ -187,8 +203,8 @@ def test_what_0_1_0_stored_twice_opens_is_shown_and_is_erased_whole(released, co
     listed = researcher.get("/studies/faces/people/").text
     assert "Same id as p0004" in listed and listed.count("a record that was erased") == 1
 
-    job = Job.objects.get(kind=same_person.JOB_KIND)
-    jobs.handlers[job.kind](**job.arguments)
+    job = Job.objects.get(kind="one-place-per-person")
+    jobs.run(jobs.claim(job.kind))
     assert sorted(Label.objects.filter(coder=2).values_list("status", flat=True)) == [
         *("barred", "barred", "counted")
     ]

@@ -174,7 +174,7 @@ def test_coders_lose_the_old_image_and_are_sent_the_new(volunteer, tab, detector
     old = Image.objects.get()
     tab().go_back()
     new = volunteer.upload(picture(2))
-    jobs.run(jobs.claim(erasure.JOB_KIND))
+    jobs.run(jobs.claim(erasure.delete_leftover_files.kind))
     assert not Image.objects.exists() and not default_storage.exists(old.stored_name)
     assert [one["stored_name"] for one in erasure_log.recorded()] == [kept.stored_name]
     tab().send(fit=9)

@@ -12,7 +12,7 @@ from crowd.models import Person
 from crowd.participants import exclusions, flow, withdrawal
 from crowd.studies import lifecycle
 from crowd.studies.designs import Step
-from experiments import admission, randomisation, seats
+from experiments import randomisation, seats
 from experiments.models import Group, Participant, Trial
 from tests.support.experiments import Volunteer, fall_silent, make_experiment, rows
 
@@ -66,7 +66,7 @@ def test_nobody_is_randomised_before_consent(client):
     person = Person.objects.get()
     client.post(person.get_absolute_url(), {"_action": "start"})
     client.post(f"{person.get_absolute_url()}step", {"position": 0})
-    assert admission.admit(person) == Step.NO_WORK
+    assert seats.admit(person) == Step.NO_WORK
     assert not Participant.objects.exists()
 
 
@@ -109,7 +109,7 @@ def test_a_study_can_refuse_a_link_with_the_id_taken_out(client):
 def test_the_study_stops_at_its_target_and_a_drop_outs_place_comes_back():
     study = small(target=2)
     first, second, third = (Volunteer(study) for _ in range(3))
-    assert (third.first_step, admission.vacancy(study)) == (Step.WAIT, Step.WAIT)
+    assert (third.first_step, seats.vacancy(study)) == (Step.WAIT, Step.WAIT)
     first.work()
     fall_silent(second)
     assert third.step == Step.WORK
@@ -127,10 +127,10 @@ def test_an_exclusion_reopens_a_place_and_undoing_it_takes_it_back():
     study = small(target=1)
     volunteer = Volunteer(study).work()
     exclusions.exclude(volunteer.person, by="researcher", reason="a test")
-    assert admission.vacancy(study) == Step.WORK
+    assert seats.vacancy(study) == Step.WORK
     assert [row["status"] for row in rows(study, "trials")] == ["excluded"]
     exclusions.restore(volunteer.person, by="researcher")
-    assert admission.vacancy(study) == Step.NO_WORK
+    assert seats.vacancy(study) == Step.NO_WORK
     assert [row["status"] for row in rows(study, "trials")] == ["counted"]
 
 
@@ -141,7 +141,7 @@ def test_a_closed_study_lets_the_randomised_finish_and_nobody_else_start():
     flow.save_demographics(late, {})
     flow.start(late)
     lifecycle.close(study)
-    assert admission.admit(late) == Step.NO_WORK
+    assert seats.admit(late) == Step.NO_WORK
     assert volunteer.work().person.completion_code
 
 
@@ -199,7 +199,7 @@ def test_five_hundred_people_with_drop_outs_leave_arms_and_occupations_even(rule
     waiting = Person.objects.bulk_create(Person(number=n + 1, **ready) for n in range(500))
     for number in range(500 + 32):
         if number < 500:
-            assert admission.admit(waiting[number]) == Step.WORK
+            assert seats.admit(waiting[number]) == Step.WORK
             working.append(waiting[number])
         if number >= 32:
             person = working.pop(chance.randrange(len(working)))

@@ -131,7 +131,7 @@ def test_a_coder_who_withdraws_leaves_the_experiments_results_too(study, client)
 def test_a_job_deletes_the_files_if_the_server_dies_first(study, settings):
     withdrawal.withdraw(Volunteer(study).work().person)
     assert len(stored_files(settings)) == 2
-    jobs.run(jobs.claim(erasure.JOB_KIND))
+    jobs.run(jobs.claim(erasure.delete_leftover_files.kind))
     assert stored_files(settings) == set()
 
 
@@ -142,7 +142,7 @@ def test_that_job_deletes_the_coders_copies_too_unless_someone_else_gave_the_sam
     volunteer = Volunteer(study).answer(image=picture(1)).work()
     send_to_coders.send_to_coders(study)
     withdrawal.withdraw(volunteer.person)
-    jobs.run(jobs.claim(erasure.JOB_KIND))
+    jobs.run(jobs.claim(erasure.delete_leftover_files.kind))
     assert stored_files(settings) == files
 
 
@@ -172,7 +172,7 @@ def test_crops_of_a_job_that_died_before_recording_them_go_too(
         send_to_coders.send_to_coders(study)
     assert any("crops" in path.parts for path in stored_files(settings))
     withdraw(volunteer)
-    jobs.run(jobs.claim(erasure.JOB_KIND))
+    jobs.run(jobs.claim(erasure.delete_leftover_files.kind))
     assert stored_files(settings) == set()
 
 

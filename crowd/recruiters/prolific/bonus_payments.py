@@ -19,7 +19,6 @@ from foundation.accounts import audit_log, spending
 from foundation.db.transactions import writing
 from foundation.errors import UserError
 
-JOB_KIND = "prolific-bonus"
 FIRST_LOOK = timedelta(seconds=10)
 LONGEST_WAIT = timedelta(hours=1)
 RETRY_DELAY = timedelta(minutes=1)
@@ -28,15 +27,23 @@ RELEASE_AFTER = timedelta(days=1)
 State = BonusBatch.State
 
 
+@jobs.periodic
 def queue_due() -> None:
-    """A chore. One batch at a time, since payments at once draw 429s."""
-    if not client.has_token() or jobs.unfinished().filter(kind=JOB_KIND).exists():
+    """One batch at a time, since Prolific answers concurrent payments with 429."""
+    if not client.has_token() or jobs.unfinished().filter(kind=advance_batch.kind).exists():
         return
     if batch := BonusBatch.objects.filter(due_at__lte=timezone.now()).order_by("due_at").first():
-        jobs.enqueue(JOB_KIND, "next", batch=batch.pk)
+        advance_batch.enqueue("next", batch=batch.pk)
 
 
-def run_job(batch: int) -> None:
+@jobs.job(
+    "prolific-bonus",
+    "Paying bonuses",
+    jobs.Owner("batch", BonusBatch, via="recruitment__study"),
+    is_urgent=True,
+    permission=lambda _, by: spending.require(by),
+)
+def advance_batch(batch: int) -> None:
     advance(BonusBatch.objects.get(pk=batch))
 
 

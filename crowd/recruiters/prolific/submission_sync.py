@@ -15,10 +15,10 @@ from crowd.participants.ids import id_key
 from crowd.recruiters.prolific import client, recruitments, submission_updates
 from crowd.recruiters.prolific.models import Recruitment, Submission
 from foundation import jobs
+from foundation.accounts import spending
 from foundation.db.transactions import writing
 from foundation.errors import UserError
 
-JOB_KIND = "prolific-sync"
 WHILE_LIVE = timedelta(seconds=30)
 OTHERWISE = timedelta(minutes=10)
 RETURNED = {
@@ -69,18 +69,25 @@ def finder(study: Study) -> Callable[[str], Submission]:
     return find
 
 
+@jobs.periodic
 def queue_due() -> None:
-    """A chore."""
     if not client.has_token():
         return
     now = timezone.now()
     for pk in list(Recruitment.objects.filter(sync_due_at__lte=now).values_list("pk", flat=True)):
         with writing():
             Recruitment.objects.filter(pk=pk).update(sync_due_at=now + WHILE_LIVE)
-            jobs.enqueue(JOB_KIND, str(pk), recruitment=pk)
+            sync_recruitment.enqueue(pk, recruitment=pk)
 
 
-def run_job(recruitment: int) -> None:
+@jobs.job(
+    "prolific-sync",
+    "Syncing with Prolific",
+    jobs.Owner("recruitment", Recruitment, via="study"),
+    is_urgent=True,
+    permission=lambda _, by: spending.require(by),
+)
+def sync_recruitment(recruitment: int) -> None:
     if found := Recruitment.objects.filter(pk=recruitment).first():
         sync(found, bonuses_keep=OTHERWISE)
 

@@ -1,12 +1,11 @@
 from django.urls import path
 
-from crowd.payments import views as payments
 from crowd.recruiters.prolific import views
 
 urlpatterns = [
     path("", views.tab, name="prolific"),
-    path("accounts/", payments.account_list, name="accounts"),
-    path("accounts.<slug:ending>", payments.download, name="accounts-table"),
+    path("accounts/", views.account_list, name="accounts"),
+    path("accounts.<slug:ending>", views.download_accounts, name="accounts-table"),
     path("draft/", views.draft, name="prolific-draft"),
     path("attach/", views.attach, name="prolific-attach"),
     path("change/", views.change, name="prolific-change"),

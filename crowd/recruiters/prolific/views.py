@@ -7,13 +7,14 @@ from typing import Any
 from django.contrib import messages
 from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from crowd import recruiters
 from crowd.models import Study, number_in
 from crowd.participants.ids import id_key
-from crowd.payments import accounts, alerts
+from crowd.payments import accounts, alerts, statement
 from crowd.recruiters.prolific import (
     approvals,
     bonus_lists,
@@ -31,9 +32,10 @@ from crowd.recruiters.prolific import (
 from crowd.recruiters.prolific.models import BonusBatch, ProlificProfile, Submission
 from crowd.studies import cost_estimates
 from crowd.views.console import editable_study
-from foundation.accounts import spending
+from foundation.accounts import audit_log, spending
 from foundation.accounts.views import page_of
 from foundation.errors import UserError
+from foundation.tables import writer
 from foundation.web import uploaded_files
 from foundation.wording import count
 
@@ -42,6 +44,7 @@ MAX_NAMED = 20
 CODE_WORDS = ("Finished", "No consent", "Failed check", "No work left")
 
 View = Callable[..., HttpResponse]
+ACCOUNTS_PER_PAGE = 100
 
 
 def action(act: Callable[..., str | HttpResponse]) -> View:
@@ -262,3 +265,33 @@ def release(request: HttpRequest, study: Study, by: str) -> str:
 def import_demographics(request: HttpRequest, study: Study, by: str) -> str:
     with uploaded_files.on_disk(request.FILES.get("file")) as path:
         return demographics.import_file(study, path, by=by)
+
+
+def account_list(request: HttpRequest, name: str) -> HttpResponse:
+    study = editable_study(request, name)
+    currency, everyone = study.document.recruiting.currency, accounts.of_study(study)
+    everyone.sort(key=lambda one: (not one.overpaid, not one.owed))
+    page = page_of(request, everyone, ACCOUNTS_PER_PAGE)
+    context = {
+        "study": study,
+        "tab": "prolific",
+        "page": page,
+        "totals": statement.balance(everyone).shown(currency),
+        "rows": [
+            (
+                one,
+                statement.statuses(one),
+                statement.balance([one]).shown(currency).values(),
+                statement.payments(one, currency),
+            )
+            for one in page
+        ],
+    }
+    return render(request, "prolific/accounts.html", context)
+
+
+def download_accounts(request: HttpRequest, name: str, ending: str) -> HttpResponseBase:
+    study = editable_study(request, name)
+    response = writer.download(statement.table(study), f"{name}-accounts.{ending}")
+    audit_log.record_export(request, study.project, name, f"accounts.{ending}")
+    return response

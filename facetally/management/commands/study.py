@@ -10,13 +10,14 @@ from corpus.models import Collection
 from crowd import recruiters
 from crowd.models import Study
 from crowd.participants import exclusions, lookup
-from crowd.studies import cost_estimates, designs, documents, lifecycle, open_job, presets
+from crowd.studies import cost_estimates, designs, documents, launch_checks, lifecycle, presets
 from experiments import stimuli
 from experiments.uploads import send_to_coders
 from foundation import commands
 from foundation import documents as toml_text
 from foundation.errors import UserError
 from foundation.models import Project
+from foundation.progress import progress_bar
 
 FLAG_SECTIONS = {"collection": "labelling", "stimuli": "experiment", "refill": "experiment"}
 
@@ -95,7 +96,7 @@ class Command(commands.Command):
             case "update":
                 lifecycle.update(study, _laid_over(study, toml_text.read(options["file"])))
             case "open" | "extend":
-                with commands.progress_bar("Preparing", "faces", delay=1) as progress:
+                with progress_bar("faces", delay=1) as progress:
                     (lifecycle.open_study if action == "open" else lifecycle.extend)(
                         study, progress
                     )
@@ -121,7 +122,7 @@ class Command(commands.Command):
                 self.say(image_reports.dismiss(person, by=_operator()))
 
     def label_uploads(self, study: Study) -> Study:
-        with commands.progress_bar("Cropping", "images", delay=1) as progress:
+        with progress_bar("images", delay=1) as progress:
             labelling = send_to_coders.send_to_coders(study, progress)
         if send_to_coders.has_anonymous_uploaders(study):
             self.say("Participants with no id are kept from their own uploads only by a cookie.")
@@ -135,8 +136,10 @@ class Command(commands.Command):
                 self.say(line)
             expected = cost_estimates.estimate(study)
             self.say("Expect: " + "; ".join(f"{a.lower()} {b}" for a, b in expected.rows()))
-            obstacles = open_job.obstacles(study)
-            for line in filter(None, [expected.warning, *open_job.cautions(study), *obstacles]):
+            obstacles = launch_checks.obstacles(study)
+            for line in filter(
+                None, [expected.warning, *launch_checks.cautions(study), *obstacles]
+            ):
                 self.say(line)
             first = "Mend that, and open" if obstacles else "Open"
             self.say(f"{first} it with: facetally study open {study.name}")

@@ -206,6 +206,6 @@ def test_the_worker_pays_in_batches_across_recruitments(prolific, study, approve
     submission_sync.sync_study(study)
     order(study)
     for _ in range(3):
-        jobs.do_chores()
-        jobs.run(jobs.claim(bonus_payments.JOB_KIND))
+        jobs.run_periodic_tasks()
+        jobs.run(jobs.claim(bonus_payments.advance_batch.kind))
     assert (paid(approved), prolific.count("/pay/")) == ([[30]] * 5, 3)

@@ -12,17 +12,21 @@ from tests.crowd.prolific.conftest import ON_PROLIFIC, arrive, make_study, publi
 from tests.support.experiments import Volunteer, make_experiment
 from tests.support.labelling import statuses
 
-BUSY_WORKER = f"""
-import os, threading
-from foundation import home, jobs, worker; home.migrate()
+BUSY_WORKER = """
+import dataclasses, os, threading
+from foundation.files import data_folder; data_folder.migrate()
+from crowd.recruiters.prolific.submission_sync import sync_recruitment as sync
+from foundation import jobs
+from foundation.jobs import worker
 synced = threading.Event()
+@jobs.job("long", "Testing", None)
 def long_job():
-    jobs.enqueue("{submission_sync.JOB_KIND}", "1")
+    sync.enqueue(1, recruitment=1)
     print(synced.wait(30), flush=True)
     os._exit(0)
-jobs.handlers |= {{"long": long_job, "{submission_sync.JOB_KIND}": synced.set}}
-jobs.enqueue("long", "1")
-worker.work()
+jobs.registry[sync.kind] = dataclasses.replace(sync, handler=lambda recruitment: synced.set())
+long_job.enqueue(1)
+worker.run_forever()
 """
 
 
@@ -90,8 +94,8 @@ def test_the_recurring_job_frees_faces(prolific, db, status, here):
     coder.work()
     assert study.design.vacancy(study) == Step.NO_WORK
     submission["status"] = status
-    jobs.do_chores()
-    jobs.run(jobs.claim(submission_sync.JOB_KIND))
+    jobs.run_periodic_tasks()
+    jobs.run(jobs.claim(submission_sync.sync_recruitment.kind))
     coder.person.refresh_from_db()
     assert (coder.person.status, study.design.vacancy(study)) == (here, Step.WORK)
     assert "counted" not in statuses(coder)
