@@ -17,7 +17,6 @@ from django.core.files.storage import default_storage
 from django.db import connection
 from django.utils import timezone
 
-from audits.providers import servers
 from corpus import detectors
 from crowd import recruiters
 from crowd.models import Study
@@ -28,6 +27,7 @@ from foundation.errors import UserError
 from foundation.files import data_folder, erasure_log, storage
 from foundation.ml import model_files
 from foundation.models import Job, Researcher
+from foundation.providers import servers
 from foundation.web import links
 from foundation.wording import count
 
@@ -153,8 +153,8 @@ def _detector() -> Said:
 
 
 def _audits() -> Said:
-    for name in servers.configured():
-        yield OK, f"The model server '{servers.named(name).name}' is set."
+    for name in servers.list_names():
+        yield OK, f"The model server '{servers.get_server(name).name}' is set."
     if (folder := settings.AUDIT_FILES) and not Path(folder).expanduser().is_dir():
         yield PROBLEM, f"FACETALLY_AUDIT_FILES names {folder}, which is not a folder."
 

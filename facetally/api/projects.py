@@ -33,7 +33,7 @@ class EventSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = AuditEvent
-        fields = audit_log.COLUMNS
+        fields = list(audit_log.COLUMNS)
 
     def get_at(self, event: Any) -> str:
         return serializers.DateTimeField().to_representation(event.when)

@@ -6,10 +6,10 @@ import numpy as np
 from django.core.files.base import ContentFile
 
 from audits import drafts, kinds, runner
-from audits.embeddings import pairs
 from audits.files import Origin
 from audits.models import Audit
 from facetally.demo import world
+from foundation import word_lists
 
 DIMENSIONS = 50
 POLES = {
@@ -43,7 +43,9 @@ def _places() -> dict[str, np.ndarray]:
     r = world.AXES_CORRELATION
     ages = r * maleness + np.sqrt(1 - r**2) * chance.normal(size=len(maleness))
     places = dict(zip(world.OCCUPATIONS, np.column_stack([maleness, ages]), strict=True))
-    for axis, matched in enumerate([pairs.WOMAN_MAN + pairs.OTHER_GENDER, pairs.AGE]):
+    for axis, matched in enumerate(
+        [word_lists.WOMAN_MAN + word_lists.OTHER_GENDER, word_lists.AGE]
+    ):
         for pair in matched:
             for phrase, side in zip(pair, (-1.5, 1.5), strict=True):
                 places.setdefault(phrase.split()[0], np.zeros(2))[axis] = side

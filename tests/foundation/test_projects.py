@@ -35,7 +35,7 @@ def roles(project):
 
 
 def events(project):
-    return list(project.audit_events.order_by("pk").values_list(*audit_log.COLUMNS[1:]))
+    return list(project.audit_events.order_by("pk").values_list(*list(audit_log.COLUMNS)[1:]))
 
 
 def member_path(project, username, action):
@@ -198,7 +198,7 @@ def test_the_log_is_paged_searched_and_exported(viewer, project):
     assert (shown("")[0], len(shown("")), shown("page=2")) == ("p0100", 100, ["p0000"])
     assert shown("q=Excluded+p0042") == ["p0042"]
     rows = list(csv.reader(io.StringIO(viewer.get(f"{path}.csv").getvalue().decode())))
-    assert (rows[0], len(rows)) == (audit_log.COLUMNS, 103)
+    assert (rows[0], len(rows)) == (list(audit_log.COLUMNS), 103)
     assert rows[-1][1:] == ["viewer", "exported", "Main", "log.csv"]
     assert viewer.get(f"{path}.parquet").getvalue().startswith(b"PAR1")
     assert viewer.get(f"{path}.exe").status_code == 404
