@@ -54,7 +54,7 @@ def _detect(content: bytes, name: str) -> "CharsetMatch":
     from charset_normalizer import from_bytes
 
     # With one byte sampled and no threshold, an encoding is judged only by whether it decodes.
-    # Scoring the text for plausibility takes the UTF-8 of "25−34" or "✓" for Windows-1252.
+    # Scoring the text for plausibility takes the UTF-8 of "≥75" or "€5" for Windows-1252.
     match = from_bytes(
         content,
         cp_isolation=["utf_8", "utf_16", "cp1252"],
