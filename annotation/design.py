@@ -3,20 +3,21 @@ from pathlib import Path
 
 from django.http import HttpRequest, HttpResponse
 
-from annotation import codebook
-from annotation import tables as annotation_tables
 from annotation.assignment import pools, slots, tasks
 from annotation.consensus import TIE
+from annotation.methods import write_methods
 from annotation.models import Coder
 from annotation.planner import LabellingPlanning
 from annotation.progress import LabellingProgress
-from annotation.quality import known, validation
+from annotation.quality import known
 from annotation.scheme import LabellingDocument, Scheme, scheme_of
+from annotation.tables import TABLES, read_crops
 from annotation.views import coder
 from crowd.models import Person, Study
-from crowd.studies.designs import Column, Design, Step
+from crowd.studies.designs import Design, Step
 from foundation.commands import Progress
 from foundation.errors import UserError
+from foundation.tables.spec import Column
 
 PRESET = "face-labelling"
 
@@ -28,20 +29,8 @@ class FaceLabelling(LabellingPlanning, Design):
         "labelling": {"quota": 10, "known_every": 5, "hold_seconds": 10, "idle_seconds": 15},
         "attention": {"earliest": 2, "latest": 5},
     }
-    tables = {
-        "labels": annotation_tables.labels,
-        "consensus": annotation_tables.consensus,
-        "revisions": annotation_tables.revisions,
-        "known-answers": validation.answers_table,
-        "known-faces": validation.faces_table,
-    }
-    table_descriptions = {
-        "labels": "A row a coder and face: perceived gender and age, and whether the label counts.",
-        "consensus": "A row a face: its majority perceived gender and its mean perceived age bin.",
-        "revisions": "Every answer as it was given, the corrected ones included.",
-        "known-answers": "A row a coder and known-answer face, with its true gender and age.",
-        "known-faces": "A row a practice or known-answer face: its true gender and age.",
-    }
+    tables = {spec.name: spec for spec in TABLES}
+    table_descriptions = {spec.name: spec.description for spec in TABLES}
     allows_withdrawal = True
     person_noun = "coder"
     person_route = "study-coder"
@@ -79,13 +68,13 @@ class FaceLabelling(LabellingPlanning, Design):
         return {"study-quality": "Quality", "study-import": "Import"}
 
     def codebook(self, study: Study) -> dict[str, Column]:
-        return codebook.columns(study)
+        return {name: column for spec in TABLES for name, column in spec(study).columns.items()}
 
     def methods(self, study: Study) -> str:
-        return codebook.methods(study)
+        return write_methods(study)
 
     def images(self, study: Study) -> Iterator[tuple[str, bytes]]:
-        return codebook.crops(study)
+        return read_crops(study)
 
 
 def _refuse_an_answer_called_tie(scheme: Scheme) -> None:

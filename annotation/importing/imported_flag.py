@@ -5,7 +5,7 @@ from typing import Any
 from annotation.scheme import is_labelling
 from crowd.models import Study
 from crowd.participants.ids import IMPORTED
-from crowd.studies.designs import Column
+from foundation.tables.spec import Column
 
 COLUMN = Column("Whether the coder is known only from an imported table.", "boolean")
 

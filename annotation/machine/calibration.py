@@ -119,9 +119,8 @@ def _bins(coder: MachineCoder, study: Study | None) -> list[str]:
 
 
 def _coded(study: Study) -> Iterator[Judged]:
-    table, real, simulated = tables.consensus(study), 0, 0
-    for cells in table.rows:
-        row = dict(zip(table.columns, cells, strict=True))
+    real = simulated = 0
+    for row in tables.consensus(study).records():
         if row["status"] != FaceState.RESOLVED:
             continue
         simulated += row["simulated"]

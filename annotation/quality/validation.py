@@ -1,7 +1,6 @@
 """Coders' answers to the known-answer faces, set against the truth."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,22 +8,13 @@ from django.db.models import Case, Count, Q, QuerySet, Value, When
 
 from annotation.assignment import rules
 from annotation.models import Coder, KnownFace, Label
-from annotation.scheme import AGE, GENDER, scheme_of
-from crowd.models import Person, Study, pseudonym
-from crowd.studies.designs import Column
+from annotation.scheme import AGE, GENDER
+from crowd.models import Person, Study
 from foundation.tables.statuses import Status
-from foundation.tables.writer import Table
 
-TRUTH = ("gender", "age", "age_bin")
 REMOVED = Q(item__face__image__visibility__in=["removed", "left_out"]) | Q(
     item__face__discarded=True
 )
-COLUMNS = {
-    "true_gender": Column("The person's gender, from the researcher's table of known answers."),
-    "true_age": Column("Their age in years, from the same table.", "number"),
-    "true_age_bin": Column(f"That age, as a value of '{AGE}'.", "integer"),
-    "practice": Column("Whether the face was for practice, or else mixed in unseen.", "boolean"),
-}
 
 
 @dataclass
@@ -80,7 +70,7 @@ def accuracies(labels: QuerySet[Label]) -> dict[str, Accuracy]:
 
 
 def of_study(study: Study) -> dict[str, Accuracy]:
-    """Of what `_answers` calls counted. Each coder and face is judged once, not at every answer."""
+    """Of what `known_answers` calls counted. Each coder and face is judged once, not at every answer."""
     passed = Q(person__attention=Person.Attention.PASSED, person__excluded=False)
     coders = Coder.objects.filter(pool=study.pk).exclude(passed, person__returned="", idle=False)
     faces = KnownFace.objects.filter(study=study).exclude(REMOVED)
@@ -88,7 +78,7 @@ def of_study(study: Study) -> dict[str, Accuracy]:
     return accuracies(labels.exclude(kind=rules.Kind.NO_FACE))
 
 
-def _answers(study: Study) -> QuerySet[Any]:
+def known_answers(study: Study) -> QuerySet[Any]:
     """Each with the status that it would have on a face with places for everyone."""
     reasons = {
         Status.EXCLUDED: Q(coder__person__excluded=True),
@@ -105,34 +95,6 @@ def _answers(study: Study) -> QuerySet[Any]:
     )
     labels = Label.objects.filter(item__known__study=study, kind__in=rules.ANSWERS)
     return labels.annotate(outcome=outcome)
-
-
-def answers_table(study: Study) -> Table:
-    """A row a coder and known-answer face, as `analyze consensus` reads it."""
-    keys = [question.key for question in scheme_of(study).questions]
-    query = (
-        _answers(study)
-        .order_by("item__face", "answered_at", "pk")
-        .values_list(
-            *("item__face", "coder__person__number", "answers", "outcome"),
-            *(f"item__known__{name}" for name in TRUTH),
-            *("answered_at", "coder__person__simulated"),
-        )
-    )
-
-    def rows() -> Iterator[list[Any]]:
-        for face, coder, answers, *rest in query.iterator():
-            given = {key: int(one) if key == AGE else one for key, one in answers.items()}
-            yield [face, pseudonym(coder), *map(given.get, keys), *rest]
-
-    truth = [f"true_{name}" for name in TRUTH]
-    return Table(["face", "coder", *keys, "status", *truth, "answered_at", "simulated"], rows())
-
-
-def faces_table(study: Study) -> Table:
-    known = KnownFace.objects.filter(study=study).order_by("item__face")
-    rows = known.values_list("item__face", *TRUTH, "practice").iterator()
-    return Table(["face", *(f"true_{name}" for name in TRUTH), "practice"], rows)
 
 
 def whose(study: Study) -> str:

@@ -1,6 +1,5 @@
 """A table's one definition, which gives its exports, its codebook and its data frame."""
 
-import json
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -33,15 +32,15 @@ class Column(NamedTuple):
 
     def parse(self, answer: Any) -> Any:
         """The cell for an answer to a choice question, which is stored as text."""
-        return json.loads(answer) if isinstance(answer, str) and self.type != "string" else answer
+        if self.type == "string" or not isinstance(answer, str):
+            return answer
+        return float(answer) if "." in answer else int(answer)
 
 
 def choice_type(values: Collection[str]) -> ColumnType:
     """Choices are numbers if each is written as a number is: `7` and `0.5`, but not `007`."""
-    if not all(PLAIN_NUMBER.fullmatch(text) and str(json.loads(text)) == text for text in values):
-        return "string"
-    numbers = set(map(json.loads, values))
-    if len(numbers) < len(set(values)):  # 1 and 1.0 would become one answer.
+    numbers = {Column("", "number").parse(text) for text in values if PLAIN_NUMBER.fullmatch(text)}
+    if set(map(str, numbers)) != set(values):  # Nor 1 beside 1.0, which would become one answer.
         return "string"
     return "number" if any("." in text for text in values) else "integer"
 
@@ -60,6 +59,9 @@ class Encoded:
         import numpy as np
 
         return iter(np.fromiter(self.values, object, len(self.values))[self.codes].tolist())
+
+    def map(self, function: Callable[[Any], Any]) -> "Encoded":
+        return Encoded([function(value) for value in self.values], self.codes)
 
 
 Cells = Sequence[Any] | Encoded

@@ -1,25 +1,27 @@
-"""Stream a table to a file or a download, a few rows at a time."""
+"""Write a table in the format that a file extension names, a few rows at a time."""
 
+import csv
+import io
 import json
+import re
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from datetime import UTC, date, datetime
+from functools import lru_cache, partial
+from itertools import islice
 from pathlib import Path
-from typing import IO, Any, Protocol
-
-from django.http import FileResponse, Http404, HttpResponse, StreamingHttpResponse
-from django.http.response import HttpResponseBase
-from django.utils.http import content_disposition_header
+from types import NoneType
+from typing import IO, Any
 
 from foundation.batches import batched
-from foundation.commands import Progress, no_progress
 from foundation.errors import UserError
-from foundation.files import storage
-from foundation.tables import delimited, typed_formats
-from foundation.tables.typed_formats import Rows
+from foundation.files.atomic import atomic_write
+from foundation.progress import Progress, no_progress
+from foundation.tables import spec, typed_formats
+from foundation.tables.spec import ROWS_PER_BATCH, Cells, Encoded
+from foundation.tables.values import FORMULA_STARTS
 
-ROWS_PER_CHUNK = 500
 CONTENT_TYPES = {
     ".csv": "text/csv; charset=utf-8",
     ".tsv": "text/tab-separated-values; charset=utf-8",
@@ -29,99 +31,122 @@ CONTENT_TYPES = {
     ".dta": "application/x-stata-dta",
 }
 FORMATS = list(CONTENT_TYPES)
-
-
-@dataclass(frozen=True)
-class Table:
-    columns: Sequence[str]
-    rows: Rows
-    """Read once. None is a missing value."""
+BYTES_PER_CHUNK = 2**18
+NEGATIVE_NUMBER = re.compile(r"-\d+(\.\d+)?")
 
 
 def save(table: Any, path: Path, progress: Progress = no_progress) -> int:
-    """Write in the format that the file's ending names, and return the number of rows."""
-    if (ending := path.suffix.lower()) not in FORMATS:
+    """Return the number of rows written."""
+    if (extension := path.suffix.lower()) not in FORMATS:
         raise UserError(f"'{path.name}' must end in {', '.join(FORMATS)}, which picks the format.")
+    table = _modern(table)
     written = 0
 
-    def counted() -> Iterator[Sequence[Any]]:
+    def read_counting(names: Sequence[str]) -> Iterator[Mapping[str, Cells]]:
         nonlocal written
-        for written, row in enumerate(table.rows, 1):
-            if written % ROWS_PER_CHUNK == 0:
-                progress(written, 0)
-            yield row
+        for batch in table.batches():
+            yield dict(zip(names, batch, strict=True))
+            written += len(batch[0])
+            progress("Exporting", written)
 
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with storage.replacing(path) as file:
-            write(Table(table.columns, counted()), ending, file)
+        with atomic_write(path) as file:
+            write(spec.Table.from_batches(table.columns, read_counting), extension, file)
     except OSError as error:
         raise UserError(f"{path} cannot be written: {error.strerror}.") from error
     return written
 
 
-def write(table: Any, ending: str, file: IO[bytes]) -> None:
-    if ending in TEXT_FORMATS:
-        file.writelines(TEXT_FORMATS[ending](table))
+def write(table: Any, extension: str, file: IO[bytes]) -> None:
+    table = _modern(table)
+    if extension in TEXT_FORMATS:
+        file.writelines(TEXT_FORMATS[extension](table))
     else:
-        typed_formats.write(ending, table.columns, table.rows, file)
+        typed_formats.WRITERS[extension](table, file)
 
 
-class Remote(Protocol):
-    """A table that another process writes."""
-
-    def chunks(self, ending: str) -> Iterator[bytes]: ...
-
-
-def download(table: Table | Remote, filename: str) -> HttpResponseBase:
-    """In the format that the name's ending picks. One that cannot hold the table says why."""
-    if (ending := Path(filename).suffix.lower()) not in FORMATS:
-        raise Http404
-    response: HttpResponseBase
-    if ending in TEXT_FORMATS:
-        chunks = TEXT_FORMATS[ending](table) if isinstance(table, Table) else table.chunks(ending)
-        response = StreamingHttpResponse(chunks, CONTENT_TYPES[ending])
-    else:
-        file = tempfile.TemporaryFile()  # noqa: SIM115 - the response closes it.
-        try:
-            if isinstance(table, Table):
-                write(table, ending, file)
-            else:
-                file.writelines(table.chunks(ending))
-        except UserError as error:
-            file.close()
-            return HttpResponse(str(error), "text/plain; charset=utf-8", status=400)
+def stream(table: spec.Table, extension: str) -> Iterator[bytes]:
+    if extension in TEXT_FORMATS:
+        yield from TEXT_FORMATS[extension](table)
+        return
+    with tempfile.TemporaryFile() as file:  # These formats go back over what they have written.
+        write(table, extension, file)
         file.seek(0)
-        response = FileResponse(file, content_type=CONTENT_TYPES[ending])
-    response["Content-Disposition"] = str(content_disposition_header(True, filename))
-    return response
+        yield from iter(partial(file.read, BYTES_PER_CHUNK), b"")
 
 
-def _delimited(delimiter: str, table: Table) -> Iterator[bytes]:
-    yield delimited.lines([list(table.columns)], delimiter).encode()
-    for chunk in batched(table.rows, ROWS_PER_CHUNK):
-        yield delimited.lines(chunk, delimiter).encode()
+def format_time(moment: datetime) -> str:
+    if moment.tzinfo is UTC and moment.microsecond:  # The usual case, in two thirds of the time.
+        return f"{_format_day(moment.date())}T{moment.time().isoformat()[:12]}Z"
+    return moment.isoformat("T", "milliseconds").replace("+00:00", "Z")
 
 
-def _json_lines(table: Table) -> Iterator[bytes]:
-    encode = json.JSONEncoder(ensure_ascii=False, default=delimited.timestamp).encode
-    for chunk in batched(table.rows, ROWS_PER_CHUNK):
-        records = (dict(zip(table.columns, row, strict=True)) for row in chunk)
+_format_day = lru_cache(maxsize=1024)(date.isoformat)
+
+
+def _stream_delimited(delimiter: str, table: spec.Table) -> Iterator[bytes]:
+    def encode(rows: Iterable[Iterable[Any]]) -> bytes:
+        csv.writer(text := io.StringIO(), delimiter=delimiter).writerows(rows)
+        return text.getvalue().encode()
+
+    yield encode([map(_format_cell, table.columns)])
+    for batch in table.batches():
+        rows = zip(*map(_format_column, batch), strict=True)
+        while chunk := encode(islice(rows, ROWS_PER_BATCH)):
+            yield chunk
+
+
+def _format_column(cells: Cells) -> Iterable[Any]:
+    """Most columns repeat a few values, so each distinct value is formatted once."""
+    if isinstance(cells, Encoded):
+        return Encoded(list(_format_column(cells.values)), cells.codes)
+    types = set(map(type, cells)) - {NoneType}
+    if types <= {int, float}:
+        return cells
+    if types in ({str}, {bool}):  # Not for mixed types, since 1 == True.
+        return map({cell: _format_cell(cell) for cell in set(cells)}.__getitem__, cells)
+    return map(_format_cell, cells)
+
+
+def _format_cell(value: Any) -> Any:
+    if isinstance(value, datetime):
+        return format_time(value)
+    if isinstance(value, str):
+        # The apostrophe keeps a spreadsheet from running a file's name as a formula.
+        is_risky = value.startswith(FORMULA_STARTS) and not NEGATIVE_NUMBER.fullmatch(value)
+        return "'" + value if is_risky else value
+    return str(value).lower() if isinstance(value, bool) else value
+
+
+def _stream_json_lines(table: spec.Table) -> Iterator[bytes]:
+    encode = json.JSONEncoder(ensure_ascii=False, default=format_time).encode
+    for records in batched(table.records(), ROWS_PER_BATCH):
         yield ("\n".join(map(encode, records)) + "\n").encode()
 
 
-TEXT_FORMATS: dict[str, Callable[[Table], Iterator[bytes]]] = {
-    ".csv": partial(_delimited, ","),
-    ".tsv": partial(_delimited, "\t"),
-    ".jsonl": _json_lines,
+TEXT_FORMATS: dict[str, Callable[[spec.Table], Iterator[bytes]]] = {
+    ".csv": partial(_stream_delimited, ","),
+    ".tsv": partial(_stream_delimited, "\t"),
+    ".jsonl": _stream_json_lines,
 }
 
 
-def stream(table: Any, ending: str) -> Iterator[bytes]:
-    if ending in TEXT_FORMATS:
-        yield from TEXT_FORMATS[ending](table)
-        return
-    with tempfile.TemporaryFile() as file:
-        write(table, ending, file)
-        file.seek(0)
-        yield from iter(partial(file.read, 2**18), b"")
+# To be deleted once every table is declared.
+@dataclass(frozen=True)
+class Table:
+    columns: Any
+    rows: Iterable[Sequence[Any]]
+
+
+def _modern(table: Any) -> spec.Table:
+    if isinstance(table, spec.Table):
+        return table
+    rows = list(table.rows)
+    return spec.Table(spec.infer_columns(list(table.columns), rows), rows)
+
+
+def download(table: Any, filename: str) -> Any:
+    from foundation.web import downloads
+
+    return downloads.download(lambda: _modern(table), filename)

@@ -1,87 +1,20 @@
-"""What others need to reuse a labelling study: its columns' meanings, its method, its crops."""
+"""The methods paragraph of a labelling study's replication pack."""
 
 from collections.abc import Iterator
 
 from django.db.models import Count, Q
 
-from annotation.consensus import TIE
-from annotation.models import Coder, ImportedLabel, Item, Pool
-from annotation.progress import FACE_WORDS, LABEL_WORDS, LabellingProgress
-from annotation.quality import known, validation
-from annotation.scheme import AGE, GENDER, HAS_FACE, NON_BINARY, Scheme, scheme_of
-from annotation.tables import pooled_collection
-from corpus import metadata
-from corpus.moderation import visibility
-from corpus.tables import CATEGORY_SEPARATOR
+from annotation.models import Coder, ImportedLabel, Pool
+from annotation.progress import LabellingProgress
+from annotation.quality import known
+from annotation.scheme import AGE, GENDER, HAS_FACE, Scheme
 from crowd.models import Person, Study
-from crowd.studies.designs import Column
-from crowd.studies.schema import ChoiceQuestion
-from foundation.files import storage
 from foundation.tables.statuses import FaceState, Status
+from foundation.vocabulary import NON_BINARY
 from foundation.wording import count
 
-FACE_STATUSES = ", ".join(FACE_WORDS)
-COLUMNS = {
-    "face": Column("The face's number. Its crop is faces/NUMBER.jpg among the images.", "integer"),
-    "status": Column(
-        f"In labels and known-answers, 'counted' or why not: {', '.join(LABEL_WORDS)}. "
-        f"In consensus, the face's: {FACE_STATUSES}."
-    ),
-    "face_status": Column(
-        f"One of {FACE_STATUSES}. Only a resolved face has a consensus. A face is non_binary if "
-        "as many coders saw it so as it needed labels."
-    ),
-    "labels": Column("How many of the face's labels count.", "integer"),
-    "perceived_gender": Column(f"'{GENDER}', in the words that coders saw."),
-    "perceived_age": Column(f"'{AGE}', in the words that coders saw. A mean is rounded."),
-    "file": Column("Where the photograph was first found."),
-    "category": Column(f"The photograph's categories, joined by '{CATEGORY_SEPARATOR}'."),
-    "categories": Column("How many categories the photograph is in.", "integer"),
-    "face_size": Column("The height of the face's box, in pixels.", "integer"),
-    "face_score": Column("The detector's confidence in the face, from 0 to 1.", "number"),
-    "revision": Column("1 for a coder's first answer to a face, then 2, 3, …", "integer"),
-    "action": Column("answer, skip or report."),
-    "answered_at": Column(
-        "When the server stored the answer. For an imported label, its table's time, if any.",
-        "datetime",
-    ),
-    "imported": Column(
-        "Whether the label came from an imported table. In consensus, whether any counted one did.",
-        "boolean",
-    ),
-    "milliseconds": Column("From seeing the face to answering, by the browser's clock.", "integer"),
-}
 
-
-def columns(study: Study) -> dict[str, Column]:
-    described = _facts(study) | COLUMNS | validation.COLUMNS
-    for question in scheme_of(study).questions:
-        described[question.key] = _answer_column(question)
-        votes = f"How many counted labels gave the commonest answer to '{question.key}'."
-        described.setdefault(f"{question.key}_votes", Column(votes, "integer"))
-    return described
-
-
-def _facts(study: Study) -> dict[str, Column]:
-    described: dict[str, Column] = {}
-    for name in metadata.columns(pooled_collection(study)):
-        meaning = metadata.MEANINGS.get(name, "From the source that listed the photograph.")
-        column = Column(f"{meaning} Several values are joined by '{CATEGORY_SEPARATOR}'.")
-        described |= {name: column, f"given_{name}": column}
-    return described
-
-
-def _answer_column(question: ChoiceQuestion) -> Column:
-    options = "; ".join(f"{option.value} = {option.label}" for option in question.options)
-    asked = f"The answer to “{question.prompt}”: {options}."
-    if question.key == AGE:
-        return Column(f"{asked} In consensus, the mean of the counted labels.", "number")
-    if question.key == HAS_FACE:
-        return Column(asked)
-    return Column(f"{asked} In consensus, the commonest answer, or '{TIE}'.")
-
-
-def methods(study: Study) -> str:
+def write_methods(study: Study) -> str:
     progress = LabellingProgress(study)
     sentences = [
         *_task(study, progress),
@@ -174,10 +107,3 @@ def _outcome(progress: LabellingProgress) -> Iterator[str]:
         f"With {count(progress.labels[Status.COUNTED], 'counted label')}, the faces stood at "
         f"{progress.resolved:,} resolved{rest}."
     )
-
-
-def crops(study: Study) -> Iterator[tuple[str, bytes]]:
-    """Those that are withheld or removed are left out."""
-    items = Item.objects.filter(visibility.shown_faces("face__"), pool=study.pk)
-    for face, crop in items.order_by("face").values_list("face", "face__crop").iterator():
-        yield f"faces/{face}.jpg", storage.get(crop)

@@ -1,0 +1,164 @@
+"""Read a study's labels by columns, a range of faces at a time.
+
+What many labels share (a face, a coder, a combination of answers) is read once and referred to by
+its index, so that millions of labels cost little Python work each.
+"""
+
+import json
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+from django.db import connection
+from django.db.models import Aggregate, DateTimeField, QuerySet, TextField
+
+from annotation.models import Item, Label, Pool
+from corpus.tables import Origin, face_facts
+from foundation.db.transactions import one_moment
+from foundation.tables.spec import Encoded
+
+LABELS_PER_BATCH = 100_000
+ROWS_PER_FETCH = 500
+"""Few enough to be freed before the garbage collector looks at them; 5,000 took twice as long."""
+OCCURRENCE = "face__image__places__"
+FACE_FIELDS = {
+    "face_status": "state",
+    "face_size": "face__h",
+    "face_score": "face__score",
+    "file": OCCURRENCE + "file",
+    "category": OCCURRENCE + "category",
+    "added_from": OCCURRENCE + "source",
+}
+LABEL_FIELDS: dict[str, Callable[[str], Any]] = {
+    "coder": int,
+    "answers": lambda text: json.loads(text or "null") or {},
+    "status": str,
+    "revision": int,
+    "milliseconds": lambda text: int(text) if text else None,
+    "imported": bool,
+}
+"""How to read each from the database's text, which is empty for null."""
+
+
+class Lines(Aggregate):
+    """A column's values as one text, one per line. The columns of one query share their order.
+
+    A Python object for each of ten million cells would double the query's time.
+    """
+
+    template = "group_concat(coalesce(%(expressions)s, ''), char(10))"
+    output_field = TextField()
+
+    def as_postgresql(self, compiler: Any, connection: Any) -> Any:
+        is_time = isinstance(self.get_source_fields()[0], DateTimeField)
+        value = "%(expressions)s AT TIME ZONE 'UTC'" if is_time else "%(expressions)s"
+        template = f"string_agg(coalesce(({value})::text, ''), chr(10))"
+        return self.as_sql(compiler, connection, template=template)
+
+
+def read_batches(
+    study_id: int, names: Collection[str], facts: Mapping[str, str]
+) -> Iterator[dict[str, Encoded]]:
+    """In order of face, time and id, from one snapshot. Only the columns in `names` are certain.
+
+    `coder` holds people's ids and `answers` dictionaries. `facts` maps columns to the further
+    facts that the collection has about its images.
+    """
+    with one_moment():
+        if not (pool := Pool.objects.filter(pk=study_id).first()):
+            return
+        wanted = {column: fact for column, fact in facts.items() if column in names}
+        all_facts = face_facts(pool.collection_id, list(wanted.values()))
+        for items in _face_ranges(pool):
+            faces, starts = _read_faces(items, names)
+            labels, face_index = _read_labels(items, names, np.array(faces.pop("item"))[starts])
+            batch = {name: Encoded(cells, starts[face_index]) for name, cells in faces.items()}
+            if wanted:
+                cells = zip(*_take_facts(all_facts, faces["face"]), strict=True)
+                batch |= {
+                    name: Encoded(column, face_index)
+                    for name, column in zip(wanted, cells, strict=True)
+                }
+            if len(face_index):
+                yield batch | labels
+
+
+def _face_ranges(pool: Pool) -> Iterator[QuerySet[Item]]:
+    size = max(LABELS_PER_BATCH // pool.places, 1)
+    rest = items = Item.objects.filter(pool=pool)
+    while rest.exists():
+        last = rest.order_by("face").values_list("face", flat=True)[size - 1 :].first()
+        if last is None:
+            yield rest
+            return
+        yield rest.filter(face__lte=last)
+        rest = items.filter(face__gt=last)
+
+
+def _read_faces(
+    items: QuerySet[Item], names: Collection[str]
+) -> tuple[dict[str, list[Any]], np.ndarray]:
+    """One row per occurrence of a face's image, and the index of each face's first row."""
+    fields = {"item": "pk", "face": "face"}
+    fields |= {name: field for name, field in FACE_FIELDS.items() if name in names}
+    fields |= {"category": FACE_FIELDS["category"]}
+    query = items.order_by("face", OCCURRENCE + "pk").values_list(*fields.values())
+    faces: dict[str, list[Any]] = {name: [] for name in fields}
+    with connection.chunked_cursor() as cursor:  # The ORM would convert every cell in Python.
+        cursor.execute(*query.query.sql_with_params())
+        while rows := cursor.fetchmany(ROWS_PER_FETCH):
+            for column, cells in zip(faces.values(), zip(*rows, strict=True), strict=True):
+                column += cells
+    starts = np.flatnonzero(np.diff(faces["item"], prepend=-1))
+    ends = np.append(starts[1:], len(faces["item"]))
+    category = faces["category"]
+    faces["categories"] = [1 if name else 0 for name in category]
+    is_repeated = ends - starts > 1
+    for start, end in zip(starts[is_repeated], ends[is_repeated], strict=True):
+        origin = Origin.of([("", name) for name in category[start:end]])
+        category[start], faces["categories"][start] = origin.category, origin.categories
+    return faces, starts
+
+
+def _read_labels(
+    items: QuerySet[Item], names: Collection[str], item_ids: np.ndarray
+) -> tuple[dict[str, Encoded], np.ndarray]:
+    """The labels' own columns, and each label's index among `item_ids`."""
+    fields = [field for field in LABEL_FIELDS if field in names]
+    # By way of their ids, SQLite reads the labels in the order in which they lie on the disk.
+    ids = Label.objects.filter(item__in=items).values("pk")
+    texts = Label.objects.filter(pk__in=ids, revision__gt=0).aggregate(
+        **{f"all_{field}": Lines(field) for field in ("id", "item", "answered_at", *fields)}
+    )
+    if texts["all_id"] is None:
+        return {}, np.array([], np.intp)
+    label_ids, label_items = (
+        np.fromstring(texts.pop(key), np.int64, sep="\n") for key in ("all_id", "all_item")
+    )
+    by_id = np.argsort(item_ids)
+    face_index = by_id[np.searchsorted(item_ids, label_items, sorter=by_id)]
+    times = texts.pop("all_answered_at").split("\n")
+    order = np.lexsort((label_ids, np.array(times, "datetime64[us]").view(np.int64), face_index))
+    columns = {
+        field: _encode(texts.pop(f"all_{field}").split("\n"), LABEL_FIELDS[field], order)
+        for field in fields
+    }
+    if "answered_at" in names:
+        moments = [datetime.fromisoformat(time + "Z") if time else None for time in times]
+        columns["answered_at"] = Encoded(moments, order)
+    return columns, face_index[order]
+
+
+def _encode(lines: list[str], parse: Callable[[str], Any], order: np.ndarray) -> Encoded:
+    index = {line: code for code, line in enumerate(dict.fromkeys(lines))}
+    codes = np.fromiter(map(index.__getitem__, lines), np.int32, len(lines))
+    return Encoded(list(map(parse, index)), codes[order])
+
+
+def _take_facts(
+    stream: Iterator[tuple[int, list[str]]], faces: Sequence[int]
+) -> Iterator[list[str]]:
+    """The stream has all the collection's faces, of which a pool may have only some."""
+    for face in dict.fromkeys(faces):
+        yield next(facts for other, facts in stream if other == face)
