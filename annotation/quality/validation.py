@@ -70,7 +70,7 @@ def accuracies(labels: QuerySet[Label]) -> dict[str, Accuracy]:
 
 
 def of_study(study: Study) -> dict[str, Accuracy]:
-    """Of what `known_answers` calls counted. Each coder and face is judged once, not at every answer."""
+    """Over the answers that `known_answers` counts, but filtering each coder and face once."""
     passed = Q(person__attention=Person.Attention.PASSED, person__excluded=False)
     coders = Coder.objects.filter(pool=study.pk).exclude(passed, person__returned="", idle=False)
     faces = KnownFace.objects.filter(study=study).exclude(REMOVED)
