@@ -10,8 +10,8 @@ from analysis.web.pack import PackSettings
 from crowd import tables
 from crowd.models import Study
 from crowd.studies import documents
-from foundation.tables import writer
-from foundation.tables.writer import Table
+from foundation.tables import catalog, writer
+from foundation.tables.spec import Table
 
 PACKAGE_FILE = "datapackage.json"
 DESIGN_FILE = "study.toml"
@@ -30,23 +30,28 @@ def table_path(name: str) -> str:
 
 def write_table(study: Study, name: str, settings: PackSettings, folder: Path) -> Written:
     allowed = {"": True, "free_text": settings.free_text, "demographic": settings.demographics}
-    columns = tables.codebook(study, name)
+    if Study in catalog.catalogs:
+        table, description = (
+            catalog.get_table(study, name),
+            catalog.list_tables(study)[name].description,
+        )
+    else:
+        table = Table(tables.codebook(study, name), tables.table(study, name).rows)
+        description = tables.descriptions(study)[name]
+    columns = table.columns
     # A recruiting site knows when each person began and ended.
     kept = {
         key: column
         for key, column in columns.items()
         if allowed[column.sensitive] and column.type != "datetime"
     }
-    table = tables.table(study, name)
-    indexes = [table.columns.index(key) for key in kept]
-    rows = ([row[index] for index in indexes] for row in table.rows)
-    written = writer.save(Table(list(kept), rows), folder / table_path(name))
+    written = writer.save(table.select(kept), folder / table_path(name))
     fields = [
         {"name": key, "type": column.type, "description": column.description}
         for key, column in kept.items()
     ]
     resource = {
-        **_file(name, tables.descriptions(study)[name], folder, table_path(name)),
+        **_file(name, description, folder, table_path(name)),
         "profile": "tabular-data-resource",
         "format": "csv",
         "mediatype": "text/csv",

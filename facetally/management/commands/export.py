@@ -12,10 +12,10 @@ from crowd.models import Study
 from crowd.studies import lifecycle
 from foundation import commands
 from foundation.accounts import audit_log
-from foundation.errors import UserError, suggest
 from foundation.files import zips
 from foundation.models import Project
-from foundation.tables import writer
+from foundation.progress import progress_bar
+from foundation.tables import catalog, writer
 from foundation.wording import count
 
 
@@ -39,12 +39,12 @@ class Command(commands.Command):
     def handle(self, *args: Any, name: str, table: str, output: Path, **options: Any) -> None:
         if table == "images" and not Audit.objects.filter(name=name).exists():
             study = lifecycle.find(name)
-            written = zips.save(crowd.tables.images(study), output)
+            written = zips.save(study.design.images(study), output)
             audit_log.record_saved(study.project, name, "images.zip")
             self.say(f"Wrote {count(written, 'image')} to {output}.")
             return
         project, rows = _find_table(name, table, options["recruiter_ids"])
-        with commands.progress_bar("Exporting", "rows", delay=1) as progress:
+        with progress_bar("rows", delay=1) as progress:
             written = writer.save(rows, output, progress)
         with_ids = ", with recruiter ids" if options["recruiter_ids"] else ""
         audit_log.record_saved(project, name, f"{table}{output.suffix}{with_ids}")
@@ -53,22 +53,15 @@ class Command(commands.Command):
             self.say(f"'{name}' is a draft. Open it with: facetally study open {name}")
 
 
-def _find_table(name: str, table: str, recruiter_ids: bool) -> tuple[Project, writer.Table]:
-    """A study and a collection may share a name; the table tells which is meant."""
-    if found := Audit.objects.filter(name=name).first():
-        return found.project, audits.tables.table(found, table)
-    study = Study.objects.filter(name=name).first()
-    collection = Collection.objects.filter(name=name).first()
-    of_study = crowd.tables.table_names(study) if study else []
-    of_collection = list(corpus.tables.TABLES) if collection else []
-    if study and table in of_study:
-        return study.project, crowd.tables.table(study, table, recruiter_ids=recruiter_ids)
-    if collection and table in of_collection:
-        return collection.project, corpus.tables.TABLES[table](collection)
-    if study or collection:
-        raise UserError(
-            f"'{name}' has no table '{table}'. {suggest(table, of_study + of_collection)}"
-        )
-    names = (model.objects.values_list("name", flat=True) for model in (Study, Audit, Collection))
-    known = sorted(set().union(*names))
-    raise UserError(f"There is no study, audit or collection '{name}'. {suggest(name, known)}")
+def _find_table(name: str, table: str, recruiter_ids: bool) -> tuple[Project, Any]:
+    old: Any
+    if Audit not in catalog.catalogs and (old := Audit.objects.filter(name=name).first()):
+        return old.project, audits.tables.table(old, table)
+    old = Study not in catalog.catalogs and Study.objects.filter(name=name).first()
+    if old and table in crowd.tables.table_names(old):
+        return old.project, crowd.tables.table(old, table, recruiter_ids=recruiter_ids)
+    old = Collection not in catalog.catalogs and Collection.objects.filter(name=name).first()
+    if old and table in corpus.tables.TABLES:
+        return old.project, corpus.tables.TABLES[table](old)
+    owner = catalog.find_owner(name, table)
+    return owner.project, catalog.get_table(owner, table, recruiter_ids=recruiter_ids)
