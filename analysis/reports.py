@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from analysis.interface import Kind, Settings
 from analysis.results import DisplayTable, Result, Step, TooLittleData, no_step
+from analysis.stored import loaders
 from audits.models import Audit
 from corpus.models import Collection
 from crowd.models import Study
@@ -18,7 +19,7 @@ from foundation.tables import writer
 from foundation.tables.writer import Table
 
 if TYPE_CHECKING:
-    from analysis.datasets.dataset import Data
+    from analysis.datasets.dataset import Dataset
 
 Input = Study | Audit | Collection | Sequence[Path]
 
@@ -36,30 +37,25 @@ def analyse(
 
 def load(
     kind: Kind, source: Input, settings: Settings, chosen: Mapping[str, str], step: Step = no_step
-) -> "Data":
+) -> "Dataset":
     return prepare(kind, read(kind, source, settings, chosen, step), chosen, step)
 
 
 def read(
     kind: Kind, source: Input, settings: Settings, chosen: Mapping[str, str], step: Step
-) -> "Data":
+) -> "Dataset":
     check_roles(kind, chosen)
     step("Reading the data")
-    if isinstance(source, Study):
-        return _from_study(kind, source, settings)
-    if isinstance(source, Audit):
-        return _from_audit(kind, source, settings)
-    if isinstance(source, Collection):
-        check_reads_collections(kind, source)
-        return kind.code.from_collection(source, settings)
+    if isinstance(source, Study | Audit | Collection):
+        return loaders.load(kind, source, settings)
     return _from_files(kind, source, chosen, settings)
 
 
-def prepare(kind: Kind, data: "Data", chosen: Mapping[str, str], step: Step) -> "Data":
+def prepare(kind: Kind, data: "Dataset", chosen: Mapping[str, str], step: Step) -> "Dataset":
     """Apart from reading, since several kinds may each take a copy of one table."""
     for name in chosen.values():
-        data.named(name)
-    data.roles, data.chosen, data.step = {**data.roles, **kind.roles}, dict(chosen), step
+        data.require_column(name)
+    data.roles, data.chosen, data.progress = {**data.roles, **kind.roles}, dict(chosen), step
     return data
 
 
@@ -69,70 +65,27 @@ def check_roles(kind: Kind, chosen: Mapping[str, str]) -> None:
             raise UserError(f"{kind.name} has no role '{role}'. {suggest(role, kind.roles)}")
 
 
-def check_suits(kind: Kind, study: Study) -> None:
-    if (design := study.document.design) not in kind.studies:
-        needs = f"files, or a study of {' or '.join(kind.studies)}" if kind.studies else "files"
-        raise UserError(f"'{study.name}' is a study of {design}, and {kind.name} reads {needs}.")
-
-
-def _from_study(kind: Kind, study: Study, settings: Settings) -> "Data":
-    from analysis.datasets.dataset import from_study
-
-    check_suits(kind, study)
-    if own := getattr(kind.code, "from_study", None):
-        return own(study, settings)
-    return from_study(study, kind.studies[study.document.design], kind.roles)
-
-
-def check_reads_collections(kind: Kind, collection: Collection) -> None:
-    if not kind.collections:
-        raise UserError(f"'{collection.name}' is a collection, which {kind.name} does not read.")
-
-
-def check_audit_suits(kind: Kind, audit: Audit) -> None:
-    if audit.kind_name not in kind.audits:
-        raise UserError(
-            f"'{audit.name}' is an audit of {audit.kind_name}, "
-            f"which {audit.kind.analysis} reports, not {kind.name}."
-        )
-    if audit.state == Audit.State.DRAFT:
-        raise UserError(f"'{audit.name}' has not started, so it has no results.")
-
-
-def _from_audit(kind: Kind, audit: Audit, settings: Settings) -> "Data":
-    from analysis.datasets.dataset import from_audit
-
-    check_audit_suits(kind, audit)
-    if own := getattr(kind.code, "from_audit", None):
-        data = own(audit, settings)
-    else:
-        data = from_audit(audit, kind.audits[audit.kind_name], kind.roles)
-    if audit.state != Audit.State.DONE:
-        data.notes.insert(0, "The audit has not finished, so this reads only what it has stored.")
-    return data
-
-
 def _from_files(
     kind: Kind, paths: Sequence[Path], chosen: Mapping[str, str], settings: Settings
-) -> "Data":
-    from analysis.datasets.dataset import from_files
+) -> "Dataset":
+    from analysis.datasets.sources import read_inputs
 
     if len({path.resolve() for path in paths}) < len(paths):
         raise UserError("A file is named twice, which would count its rows twice.")
-    if own := getattr(kind.code, "from_files", None):
+    if own := getattr(kind.code, "read_inputs", None):
         return own(paths, chosen, settings)
-    return from_files(paths, kind.roles, chosen, mixed=kind.mixed_files)
+    return read_inputs(paths, kind.roles, chosen, mixed=kind.mixed_files)
 
 
 @dataclass(frozen=True)
 class Report:
     kind: Kind
-    data: "Data"
+    data: "Dataset"
     result: Result
 
     @classmethod
-    def of(cls, kind: Kind, data: "Data", settings: Settings) -> "Report":
-        data.step("Computing")
+    def of(cls, kind: Kind, data: "Dataset", settings: Settings) -> "Report":
+        data.progress("Computing")
         try:
             return cls(kind, data, kind.code.run(data, settings))
         except TooLittleData as why:
@@ -142,14 +95,14 @@ class Report:
     def mark(self) -> str:
         from analysis.datasets import face_sets
 
-        flags = {"Pilot study": self.data.pilot, "Simulated data": self.data.simulated}
-        flags["Labelled by a machine"] = self.data.machine
-        flags[face_sets.MARK] = face_sets.rests_on_sets(self.data)
+        flags = {"Pilot study": self.data.is_pilot, "Simulated data": self.data.is_simulated}
+        flags["Labelled by a machine"] = self.data.is_machine
+        flags[face_sets.MARK] = face_sets.uses_set_labels(self.data)
         return ". ".join(words for words, applies in flags.items() if applies)
 
     @property
     def _machine_mark(self) -> dict[str, bool]:
-        return {"machine_labelled": True} if self.data.machine else {}
+        return {"machine_labelled": True} if self.data.is_machine else {}
 
     @property
     def notes(self) -> list[str]:
@@ -159,8 +112,8 @@ class Report:
         head = {
             "kind": self.kind.name,
             "source": self.data.source,
-            "pilot": self.data.pilot,
-            "simulated": self.data.simulated,
+            "pilot": self.data.is_pilot,
+            "simulated": self.data.is_simulated,
             **self._machine_mark,
             "summary": self.result.summary,
         }
@@ -180,8 +133,8 @@ class Report:
                 "kind": self.kind.name,
                 "title": self.kind.title,
                 "mark": self.mark,
-                "simulated": self.data.simulated,
-                "machine": self.data.machine,
+                "simulated": self.data.is_simulated,
+                "machine": self.data.is_machine,
                 "summary": self.result.summary,
                 "shown": self.result.shown,
                 "figures": {name: one.description for name, one in self.result.figures.items()},
@@ -207,7 +160,7 @@ class Report:
         from analysis import figures
 
         for done, (name, drawing) in enumerate(self.result.figures.items()):
-            self.data.step("Drawing the figures", done, len(self.result.figures))
+            self.data.progress("Drawing the figures", done, len(self.result.figures))
             for file_format, content in figures.render(drawing, self.mark).items():
                 yield f"{name}.{file_format}", content
 
@@ -236,7 +189,7 @@ class Report:
             yield name, self._marked(table)
 
     def _marked(self, table: Table) -> Table:
-        marks = {"pilot": bool(self.data.pilot), "simulated": bool(self.data.simulated)}
+        marks = {"pilot": bool(self.data.is_pilot), "simulated": bool(self.data.is_simulated)}
         marks |= self._machine_mark
         added = {name: mark for name, mark in marks.items() if name not in table.columns}
         rows = ([*map(plain, row), *added.values()] for row in table.rows)

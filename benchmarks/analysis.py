@@ -132,9 +132,9 @@ def _compare(python: str) -> dict[str, Any]:
 
     if subprocess.call([python, "-c", "import crowdkit.aggregation"], stderr=subprocess.DEVNULL):
         return {}
-    labels.keep_what_counts(data := _load())
-    task, label = faces.numbered(data), faces.gender_of(data).codes
-    worker = labels.coders(data)
+    labels.keep_counted(data := _load())
+    task, label = faces.face_ids(data), faces.require_gender(data).codes
+    worker = labels.coder_ids(data)
     assert worker is not None
     times: Times = {}
     with _timed(times, "ours"):

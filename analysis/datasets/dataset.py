@@ -1,172 +1,347 @@
-"""The table that an analysis reads. A study's is one of its exports, so both take one path."""
+"""The typed table that an analysis reads, and the accessors for its cells."""
 
+import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping
 from copy import copy
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from datetime import date
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_any_real_numeric_dtype, is_integer_dtype
 
-from analysis.datasets import parsers
-from analysis.interface import COMMON_ROLES, Role, Source
-from analysis.results import Step, no_step
-from audits import tables as audit_exports
-from audits.models import Audit
-from crowd import tables
-from crowd.models import Study
+from analysis.datasets import coding, parsers
+from analysis.interface import COMMON_ROLES, Role
 from foundation.errors import UserError, suggest
+from foundation.options.messages import mention_column
+from foundation.progress import Progress, no_progress
 from foundation.tables import values
-from foundation.tables.reader import Sheet, column_key, read_table
-from foundation.tables.writer import Table
+from foundation.tables.reader import column_key
 
-Rows = pd.Series | np.ndarray
+Cell = str | float | bool | date
+"""A missing cell is ""."""
+Mask = pd.Series | np.ndarray
 """True or false for each row."""
+Parser = Callable[[Any], Any]
+"""Raises ValueError with the cause for a cell that it cannot read."""
+
+NOT_IDS = frozenset({"", "#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!"})
+NOT_NUMERIC_IDS = NOT_IDS | {"NA", "N/A", "n/a", "NaN", "nan", "NULL", "null"}
+ROUNDED_ID = re.compile(r"\d([.,]\d{1,5})?E\+[1-9]\d")
+UNITS_AND_SEPARATORS = dict.fromkeys(map(ord, "%$€£,.'’ "))
 
 
 @dataclass
-class Data:
+class Dataset:
     source: str
     frame: pd.DataFrame
-    """Cells are text, and a blank one is "". The index is (file, row number)."""
+    """Indexed by (file, row number). A column has any dtype, and may mix text with typed values,
+    so its cells are read only through the accessors below."""
     roles: Mapping[str, Role] = field(default_factory=dict)
     chosen: Mapping[str, str] = field(default_factory=dict)
-    """The user's column for a role."""
+    """The column that the user chose for each role."""
     scales: dict[str, list[str]] = field(default_factory=dict)
-    """Every category of a role, where a study's document gives them."""
+    """All the categories of a role, if a study's document gives them."""
     scale_words: dict[str, list[str]] = field(default_factory=dict)
-    """The words that people saw for those categories."""
+    """The words that coders saw for those categories."""
+    related: dict[str, "Dataset"] = field(default_factory=dict)
+    """Other tables of the same study or audit, by name."""
+    facts: dict[str, Any] = field(default_factory=dict)
+    """Plain values that a stored source knows and its table does not hold."""
     columns_by_file: dict[str, list[str]] = field(default_factory=dict)
-    with_semicolons: Collection[str] = ()
-    """The files in which a point may group thousands."""
-    pilot: bool = False
-    simulated: bool = False
-    machine: bool = False
-    """Whether labels by a model stand where people's would."""
+    semicolon_files: Collection[str] = ()
+    """The files in which a point may separate thousands."""
+    is_pilot: bool = False
+    is_simulated: bool = False
+    is_machine: bool = False
+    """Whether a model's labels are used in place of people's."""
     non_binary_faces: int = 0
-    """Those that a study closed as such."""
+    """How many faces a study closed as non-binary."""
     dropped: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
     offered: list[str] = field(default_factory=list)
     """The columns that a form offers. A kind that joins or derives more adds them."""
-    step: Step = no_step
-    """Says what long work is doing, and optionally how far it is."""
+    progress: Progress = no_progress
 
     def __post_init__(self) -> None:
         self.roles = {**COMMON_ROLES, **self.roles}
         self.offered = self.offered or list(self.frame.columns)
 
-    def copy(self) -> "Data":
-        """For a second analysis, which will drop rows for reasons of its own."""
-        own = copy(self)
-        own.frame, own.dropped = self.frame.copy(deep=False), self.dropped.copy()
-        own.notes, own.offered = list(self.notes), list(self.offered)
-        return own
+    def copy(self) -> "Dataset":
+        """For a second analysis, which drops rows for its own reasons."""
+        other = copy(self)
+        other.frame, other.dropped = self.frame.copy(deep=False), self.dropped.copy()
+        other.notes, other.offered = list(self.notes), list(self.offered)
+        return other
 
-    def parts(self) -> list["Data"]:
-        """One for each file, with that file's columns. They share `dropped` and `notes`."""
+    def split_by_file(self) -> list["Dataset"]:
+        """Each part has only its file's columns. The parts share `dropped` and `notes`."""
         files = self.frame.index.get_level_values(0)
         return [
             replace(self, source=file, frame=self.frame.loc[files == file, columns])
             for file, columns in self.columns_by_file.items()
         ] or [self]
 
+    # Finding columns
+
     def column(self, role: str) -> str | None:
-        by_key = {column_key(column): column for column in self.frame.columns}
         if role in self.chosen:
-            return by_key.get(column_key(self.chosen[role]))
+            return self.find_column(self.chosen[role])
+        by_key = {column_key(column): column for column in self.frame.columns}
         taken = {column_key(name) for name in self.chosen.values()}
         keys = (column_key(name) for name in self.roles[role].usual_names)
         return next((by_key[key] for key in keys if key in by_key and key not in taken), None)
 
     def columns_of(self, roles: Iterable[str]) -> list[str]:
-        """Of those roles that this kind has, and this table."""
+        """Skips a role that the kind does not have, or that no column plays."""
         return [column for role in roles if role in self.roles and (column := self.column(role))]
 
     def require(self, role: str) -> str:
         if (column := self.column(role)) is None:
-            raise self.missing(role)
+            raise self.missing_column_error(role)
         return column
 
-    def find(self, name: str) -> str | None:
+    def find_column(self, name: str) -> str | None:
         """The table's own spelling of a column's name."""
-        return next(
-            (own for own in self.frame.columns if column_key(own) == column_key(name)), None
-        )
+        key = column_key(name)
+        return next((column for column in self.frame.columns if column_key(column) == key), None)
 
-    def named(self, name: str) -> str:
-        """`find`, for a column that the user named."""
-        if column := self.find(name):
+    def require_column(self, name: str) -> str:
+        if column := self.find_column(name):
             return column
         hint = suggest(name, self.frame.columns)
         raise UserError(f"{self.source} has no column '{name}'. {hint}")
 
-    def missing(self, *alternatives: str) -> UserError:
-        return UserError(
-            f"{self.source} has no column for the {alternatives[0]}. Its columns are: "
-            f"{', '.join(self.frame.columns)}. Name the right one with "
-            + " or ".join(f"--column {role}=NAME" for role in alternatives)
-        )
+    # Reading cells as labels. The number 7.0 is the label "7", and a missing cell is "".
 
-    def meanings(
-        self, column: str, distinct: Iterable[str], parse: Callable[[str], Any], missing: Any = None
-    ) -> dict[str, Any]:
-        """These cells of the column through `parse`. One that it refuses is named with its row."""
-        found = {}
-        for cell in distinct:
-            try:
-                found[cell] = missing if values.is_missing(cell) else parse(cell)
-            except ValueError as error:
-                raise self.fault(column, self.frame[column] == cell, str(error)) from None
-        return found
+    def factorize(self, column: str) -> tuple[np.ndarray, list[str]]:
+        """Each row's position among the distinct labels, which are in order of appearance."""
+        codes, cells = self._factorize_cells(column)
+        labels = list(map(values.text_of, cells))
+        distinct = list(dict.fromkeys(labels))
+        if len(distinct) < len(labels):  # Files of different formats may give both 7 and "7".
+            codes = coding.recode(codes, labels, distinct)
+        return codes, distinct
 
-    def parsed(self, column: str, parse: Callable[[str], Any]) -> pd.Series:
-        """Each cell through `parse`; a missing one is NaN."""
+    def text(self, column: str) -> pd.Series:
+        codes, labels = self.factorize(column)
+        return pd.Series(np.array(labels, dtype=object)[codes], self.frame.index, dtype=object)
+
+    def distinct(self, column: str) -> list[str]:
+        return self.factorize(column)[1]
+
+    def tally(self, column: str) -> dict[str, int]:
+        codes, labels = self.factorize(column)
+        return dict(zip(labels, np.bincount(codes).tolist(), strict=True))
+
+    def is_blank(self, column: str) -> np.ndarray:
         cells = self.frame[column]
-        return cells.map(self.meanings(column, cells.unique(), parse))
+        blank = cells.isna() | cells.isin([""]) if cells.dtype.kind == "O" else cells.isna()
+        return blank.to_numpy(bool, copy=True)
+
+    def codes(self, column: str) -> np.ndarray:
+        """From 0, equal where the labels are equal."""
+        if is_any_real_numeric_dtype(self._dtype(column)):
+            return pd.factorize(self.frame[column], use_na_sentinel=False)[0]
+        return self.factorize(column)[0]
+
+    def ids(self, column: str) -> np.ndarray:
+        """`codes`, rejecting any cell that would merge several faces or people into one."""
+        if is_integer_dtype(self._dtype(column)) and not self.frame[column].hasnans:
+            return self.codes(column)
+        codes, labels = self.factorize(column)
+        # A coder's initials may be NA. Among numbers, NA can only be a missing value.
+        invalid = NOT_NUMERIC_IDS if any(map(values.looks_like_number, labels[:5])) else NOT_IDS
+        if not invalid.isdisjoint(labels):
+            code, label = next(pair for pair in enumerate(labels) if pair[1] in invalid)
+            what = f"'{label}', not an id" if label else "empty"
+            raise UserError(f"{self.locate(codes == code)}: the {column} is {what}.")
+        if self.columns_by_file:
+            self._reject_rounded_ids(column, codes, labels)
+        return codes
+
+    def _reject_rounded_ids(self, column: str, codes: np.ndarray, labels: list[str]) -> None:
+        if self._dtype(column).kind == "f":
+            # A spreadsheet keeps 6 digits of a long id, and a float keeps 15.
+            rounded = (
+                label
+                for label in labels
+                if (size := abs(float(label))) >= 2**53
+                or (size >= 1e11 and size == float(f"{size:.5e}"))
+            )
+        else:
+            rounded = (label for label in labels if ROUNDED_ID.fullmatch(label))
+        if label := next(rounded, ""):
+            cause = (
+                f"a long id has been rounded to '{label}'. Open the original again, with this "
+                "column as text"
+            )
+            raise self.cell_error(column, codes == labels.index(label), cause)
+
+    # Reading cells as values. Only text is parsed, once per distinct cell.
+
+    def parse(
+        self,
+        column: str,
+        from_text: Parser,
+        from_number: Parser | None = None,
+        from_date: Parser | None = None,
+        missing: Any = None,
+    ) -> pd.Series:
+        """Each row's value. A boolean goes to `from_number`.
+
+        A typed cell for which there is no parser is taken as a label, and goes to `from_text`.
+        """
+        codes, parsed = self._parse_distinct(column, from_text, from_number, from_date, missing)
+        return pd.Series(parsed).take(codes).set_axis(self.frame.index)
+
+    def encode(
+        self,
+        column: str,
+        from_text: Parser,
+        from_number: Parser | None = None,
+        from_date: Parser | None = None,
+        missing: Any = None,
+    ) -> tuple[np.ndarray, list[Any]]:
+        """`parse`, as each row's position among the sorted values. None has the code -1."""
+        codes, parsed = self._parse_distinct(column, from_text, from_number, from_date, missing)
+        scale = sorted(set(parsed) - {None})
+        return coding.recode(codes, parsed, scale), scale
+
+    def is_numeric(self, column: str) -> bool:
+        """Whether most cells are numbers, so that a mistyped one is reported as an error.
+
+        A number with a unit or separators counts. `numbers` then reads it or says why it cannot.
+        """
+        if is_any_real_numeric_dtype(self._dtype(column)):
+            return bool(self.frame[column].notna().any())
+        codes, are_numbers = self._parse_distinct(
+            column,
+            lambda text: values.looks_like_number(text.translate(UNITS_AND_SEPARATORS)),
+            from_number=lambda number: not isinstance(number, bool),
+            from_date=lambda _: False,
+        )
+        votes = np.array([{True: 1, False: -1, None: 0}[answer] for answer in are_numbers], np.int8)
+        return bool(votes[codes].sum() > 0)
 
     def numbers(self, column: str) -> pd.Series:
-        return self.parsed(column, self.number_reader(column)).astype(float)
+        """Floats, with NaN for a missing cell."""
+        if not is_any_real_numeric_dtype(self.frame[column].dtype):
+            return self.parse(column, self.number_parser(column), parsers.check_number).astype(
+                float
+            )
+        numbers = self.frame[column].to_numpy(float, na_value=np.nan, copy=True)
+        self.reject(column, np.abs(numbers) >= values.LARGEST, "a number")
+        return pd.Series(numbers, self.frame.index)
 
-    def number_reader(self, column: str) -> Callable[[str], float]:
-        """Each file has a decimal mark of its own."""
+    def encode_numbers(self, column: str) -> tuple[np.ndarray, list[float]]:
+        return self.encode(column, self.number_parser(column), parsers.check_number)
+
+    def numbers_within(self, column: str, low: float, high: float, meaning: str) -> np.ndarray:
+        numbers = self.numbers(column).to_numpy()
+        self.reject(column, (numbers < low) | (numbers > high), meaning)
+        return numbers
+
+    def counts(self, column: str) -> pd.Series:
+        counts = self.parse(column, parsers.parse_count, parsers.check_count)
+        if counts.isna().any():
+            raise UserError(f"{self.locate(counts.isna())}: {column} is empty. Write 0 for none.")
+        return counts.astype(int)
+
+    def booleans(self, column: str) -> pd.Series:
+        """1.0 for yes, 0.0 for no and NaN for a missing cell."""
+        return self.parse(column, values.yes_or_no, parsers.check_boolean).astype(float)
+
+    def number_parser(self, column: str) -> Callable[[str], float]:
+        """For the column's text cells. Each file has its own decimal mark."""
         if len(self.columns_by_file) < 2:
-            return _number_reader(self.frame, column, bool(self.with_semicolons))
-        readers: dict[str, list[Callable[[str], float]]] = {}
+            return _number_parser(self.frame, column, bool(self.semicolon_files))
+        by_text: dict[str, list[Callable[[str], float]]] = {}
         for file, rows in self.frame.groupby(level=0):
-            read = _number_reader(rows, column, file in self.with_semicolons)
-            for cell in rows[column].unique():
-                readers.setdefault(cell, []).append(read)
+            parser = _number_parser(rows, column, file in self.semicolon_files)
+            for text in _text_cells(rows[column]):
+                by_text.setdefault(text, []).append(parser)
 
-        def number(cell: str) -> float:
-            first, *others = {read(cell) for read in readers.get(cell, [values.number])}
+        def parse_number(text: str) -> float:
+            first, *others = {parser(text) for parser in by_text.get(text, [values.number])}
             if others:
-                raise ValueError(f"'{cell}' is read otherwise in another file. Save them alike")
+                raise ValueError(
+                    f"'{text}' means another number in another file. Save the files with the same "
+                    "decimal mark"
+                )
             return first
 
-        return number
+        return parse_number
 
-    def where(self, rows: Rows) -> str:
-        """The file and the number of the first of these rows."""
+    def _dtype(self, column: str) -> Any:
+        dtype = self.frame[column].dtype
+        return dtype.categories.dtype if isinstance(dtype, pd.CategoricalDtype) else dtype
+
+    def _factorize_cells(self, column: str) -> tuple[np.ndarray, list[Cell]]:
+        codes, distinct = pd.factorize(self.frame[column], use_na_sentinel=False)
+        cells = distinct.tolist()
+        for position in np.flatnonzero(distinct.isna()):
+            cells[position] = ""
+        return codes, cells
+
+    def _parse_distinct(
+        self,
+        column: str,
+        from_text: Parser,
+        from_number: Parser | None,
+        from_date: Parser | None,
+        missing: Any = None,
+    ) -> tuple[np.ndarray, list[Any]]:
+        def parse_cell(cell: Cell) -> Any:
+            if from_number and isinstance(cell, int | float):
+                return from_number(cell)
+            if from_date and isinstance(cell, date):
+                return from_date(cell)
+            text = values.text_of(cell)
+            return missing if values.is_missing(text) else from_text(text)
+
+        codes, cells = self._factorize_cells(column)
+        parsed: list[Any] = []
+        for code, cell in enumerate(cells):
+            try:
+                parsed.append(parse_cell(cell))
+            except ValueError as error:
+                raise self.cell_error(column, codes == code, str(error)) from None
+        return codes, parsed
+
+    # Reporting errors
+
+    def missing_column_error(self, *roles: str) -> UserError:
+        return UserError(
+            f"{self.source} has no column for the {roles[0]}. Its columns are: "
+            f"{', '.join(self.frame.columns)}. Name the right one with "
+            + " or ".join(map(mention_column, roles))
+            + "."
+        )
+
+    def locate(self, rows: Mask) -> str:
+        """The file and row number of the first of these rows."""
         index = rows.index if isinstance(rows, pd.Series) else self.frame.index
         file, number = index[int(np.argmax(np.asarray(rows)))]
         return f"{file}, row {number}"
 
-    def fault(self, column: str, rows: Rows, cause: str) -> UserError:
-        return UserError(f"{self.where(rows)}, column {column}: {cause}.")
+    def cell_error(self, column: str, rows: Mask, cause: str) -> UserError:
+        return UserError(f"{self.locate(rows)}, column {column}: {cause}.")
 
-    def refuse(self, column: str, rows: Rows, meaning: str) -> None:
-        """Raise for the first of these rows, if any, whose cell is not what it should be."""
+    def reject(self, column: str, rows: Mask, meaning: str) -> None:
+        """Raise for the first of these rows, if there is one: its cell is not `meaning`."""
         if rows.any():
-            cell = self.frame[column].to_numpy()[np.asarray(rows)][0]
-            raise self.fault(column, rows, f"'{cell}' is not {meaning}")
+            label = self.text(column).to_numpy()[np.asarray(rows)][0]
+            raise self.cell_error(column, rows, f"'{label}' is not {meaning}")
 
-    def drop(self, rows: Rows, reason: str) -> None:
+    # Dropping rows
+
+    def drop(self, rows: Mask, reason: str) -> None:
         self.drop_each({reason: rows})
 
-    def drop_each(self, by_reason: Mapping[str, Rows]) -> np.ndarray:
+    def drop_each(self, by_reason: Mapping[str, Mask]) -> np.ndarray:
         """A row is counted under its first reason. Returns which rows were kept."""
         kept = np.ones(len(self.frame), dtype=bool)
         for reason, rows in by_reason.items():
@@ -178,104 +353,13 @@ class Data:
             self.frame = self.frame[kept]
         return kept
 
-    def further(self, source: Source, roles: Mapping[str, Role], table: str = "") -> "Data":
-        """A table that a setting names. `table` is the one to read if the source is a study.
 
-        Its notes are shown with this table's, and pilot or simulated rows in it mark the result.
-        """
-        if source.study and table:
-            other = from_study(source.study, table, roles)
-        else:
-            other = from_files([source.file], roles)
-        self.notes += other.notes
-        other.notes, other.step = self.notes, self.step
-        self.pilot |= other.pilot
-        self.simulated |= other.simulated
-        self.machine |= other.machine
-        return other
+def _text_cells(cells: pd.Series) -> list[str]:
+    return [cell for cell in cells.unique() if isinstance(cell, str)]
 
 
-def from_study(
-    study: Study, table: str, roles: Mapping[str, Role], only: Collection[str] | None = None
-) -> Data:
-    """`only` names the columns to keep, which saves memory in a large study."""
-    data = from_export(study.name, tables.table(study, table), roles, only)
-    data.pilot = study.document.pilot
-    return data
-
-
-def from_audit(
-    audit: Audit, table: str, roles: Mapping[str, Role], only: Collection[str] | None = None
-) -> Data:
-    return from_export(audit.name, audit_exports.table(audit, table), roles, only)
-
-
-def from_export(
-    source: str, export: Table, roles: Mapping[str, Role], only: Collection[str] | None
-) -> Data:
-    kept = {name: at for at, name in enumerate(export.columns) if only is None or name in only}
-    columns: dict[str, list[str]] = {name: [] for name in kept}
-    filling = [(columns[name].append, at) for name, at in kept.items()]
-    shared: dict[str, str] = {}
-    for row in export.rows:
-        for append, at in filling:
-            text = "" if row[at] is None else str(row[at])
-            append(shared.setdefault(text, text))
-    frame = pd.DataFrame(columns, dtype=object)
-    data = Data(source, indexed(frame, source, range(2, len(frame) + 2)), roles)
-    data.simulated = _any_true(data, "simulated")
-    return data
-
-
-def from_files(
-    paths: Sequence[Path],
-    roles: Mapping[str, Role],
-    chosen: Mapping[str, str] | None = None,
-    *,
-    mixed: bool = False,
-) -> Data:
-    """The files one below the other. With `mixed`, a column that a file lacks is blank there."""
-    chosen = chosen or {}
-    expected = [*chosen.values(), *(name for role in roles.values() for name in role.usual_names)]
-    sheets = _named_apart([read_table(path, expected) for path in paths])
-    spelt: dict[str, str] = {}
-    frames, notes = {}, []
-    for sheet in sheets:
-        keys = [column_key(column) for column in sheet.columns]
-        if spelt and not mixed and set(keys) != spelt.keys():
-            raise UserError(f"{sheet.name} does not have the same columns as {sheets[0].name}.")
-        columns = list(map(spelt.setdefault, keys, sheet.columns))
-        frame = pd.DataFrame([cells for _, cells in sheet.rows], columns=columns, dtype=object)
-        frames[sheet.name] = indexed(frame, sheet.name, [number for number, _ in sheet.rows])
-        notes += sheet.remarks()
-    together = pd.concat(frames.values())
-    data = Data(", ".join(frames), together.fillna("") if mixed else together, roles, chosen)
-    data.notes, data.with_semicolons = notes, {sheet.name for sheet in sheets if sheet.semicolons}
-    data.columns_by_file = {file: list(frame.columns) for file, frame in frames.items()}
-    data.pilot, data.simulated = _any_true(data, "pilot"), _any_true(data, "simulated")
-    data.machine = _any_true(data, "machine")
-    return data
-
-
-def indexed(frame: pd.DataFrame, file: str, numbers: Sequence[int]) -> pd.DataFrame:
-    return frame.set_axis(pd.MultiIndex.from_product([[file], numbers]))
-
-
-def _number_reader(frame: pd.DataFrame, column: str, semicolons: bool) -> Callable[[str], float]:
-    every = (cell for name in frame.columns for cell in frame[name].unique())
-    return values.number_reader(frame[column].unique(), every if semicolons else None)
-
-
-def _named_apart(sheets: list[Sheet]) -> list[Sheet]:
-    """Files in different folders may share a name."""
-    times = Counter(sheet.name for sheet in sheets)
-    return [
-        replace(sheet, name=f"{sheet.name} (file {number})") if times[sheet.name] > 1 else sheet
-        for number, sheet in enumerate(sheets, 1)
-    ]
-
-
-def _any_true(data: Data, role: str) -> bool:
-    column = data.column(role)
-    cells = data.frame[column].unique() if column else []
-    return any(parsers.key(cell) in values.TRUE for cell in cells)
+def _number_parser(
+    frame: pd.DataFrame, column: str, has_semicolons: bool
+) -> Callable[[str], float]:
+    whole_file = (text for name in frame.columns for text in _text_cells(frame[name]))
+    return values.number_reader(_text_cells(frame[column]), whole_file if has_semicolons else None)

@@ -1,51 +1,38 @@
-"""Labelled face sets, whose gender and age are their makers' and not our coders'."""
+"""Labelled face sets, whose gender and age come from their makers and not from our coders."""
 
-from analysis.datasets import dataset as tables
-from analysis.datasets.dataset import Data
-from analysis.interface import Settings
-from corpus.gathering import tables as gathering_tables
-from corpus.models import Collection
-from foundation.errors import UserError
+from analysis.datasets.dataset import Dataset
+from foundation.options.messages import mention
 from foundation.tables.reader import column_key
 
 MARK = "The set’s own labels"
-OWN_COLUMNS = frozenset(map(column_key, gathering_tables.LABELS))
 
 
-def from_collection(collection: Collection, settings: Settings) -> Data:
-    if not gathering_tables.labelled_runs(collection):
-        raise UserError(
-            f"The collection '{collection.name}' has no labelled set. Name a study, or a file."
-        )
-    return tables.from_export(collection.name, gathering_tables.set_labels(collection), {}, None)
+def holds_sets(data: Dataset) -> bool:
+    return all(map(data.find_column, ("labelled_by", "set_name")))
 
 
-def holds_sets(data: Data) -> bool:
-    return all(map(data.find, ("labelled_by", "set_name")))
+def uses_set_labels(data: Dataset) -> bool:
+    """Also true if a set's column, such as `set_age`, was chosen in place of the coders'."""
+    chosen = {column_key(data.chosen.get(role, "")) for role in ("gender", "age", "age_bin")}
+    return holds_sets(data) or bool(chosen & {"setgender", "setage", "setagebin", "setagegroup"})
 
 
-def rests_on_sets(data: Data) -> bool:
-    """Also where a set's column was chosen to stand in for the coders' own."""
-    chosen = (data.chosen.get(role, "") for role in ("gender", "age", "age_bin"))
-    return holds_sets(data) or not OWN_COLUMNS.isdisjoint(map(column_key, chosen))
-
-
-def prepare(data: Data) -> None:
-    """Say whose labels these are. Call it once the rows that were asked for are left."""
+def prepare(data: Dataset) -> None:
+    """Note whose labels these are. Call it after the rows have been filtered."""
     if not holds_sets(data):
         return
-    names = list(data.frame[data.named("set_name")].unique())
+    names = data.distinct(data.require_column("set_name"))
     data.notes.append(
         f"Gender and age are the labels of {', '.join(names)}, as its makers gave them. "
         "They are not coders' perceptions."
     )
     if len(names) > 1:
         data.notes.append(
-            "Sets differ in how they measure age. Choose one with --only set_name=NAME, "
-            "or compare them with --by set_name."
+            "Sets differ in how they measure age. Choose one with "
+            f"{mention('only', 'set_name=NAME')}, or compare them with {mention('by', 'set_name')}."
         )
-    # Another set's measure of age must not be taken for this one's.
-    ages = list(filter(None, map(data.find, ("age", "age_bin"))))
-    unused = [column for column in ages if (data.frame[column] == "").all()]
+    # Another set's measure of age must not be mistaken for this one's.
+    ages = list(filter(None, map(data.find_column, ("age", "age_bin"))))
+    unused = [column for column in ages if data.is_blank(column).all()]
     if len(unused) < len(ages):
         data.frame = data.frame.drop(columns=unused)

@@ -1,233 +1,205 @@
-"""Tables of labels: a labelling study's, and which of a table's rows count."""
+"""Tables of labels: their faces and coders, and which of their rows count."""
 
 import re
 from collections.abc import Callable, Collection, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from analysis.datasets import cells, levels, parsers, statuses
-from analysis.datasets.dataset import Data, indexed
-from analysis.datasets.roles import LABEL_ROLES, LabelSettings
-from analysis.interface import Settings
+from analysis.datasets import coding, levels, parsers, statuses
+from analysis.datasets.dataset import Dataset
+from analysis.datasets.roles import LabelOptions
 from analysis.stats import voting
-from annotation import columns as stored
-from annotation.assignment.rules import FaceState, Status
-from annotation.scheme import AGE, GENDER, NON_BINARY, scheme_of
-from crowd.models import Study
 from foundation.errors import UserError, suggest
-from foundation.tables import values
+from foundation.options.messages import mention, mention_column
 from foundation.tables.reader import column_key
+from foundation.tables.statuses import FaceState, Status
 from foundation.wording import count
 
-PLAIN = LabelSettings()
+DEFAULTS = LabelOptions()
 REPLACED = {Status.NON_BINARY, Status.NO_FACE, Status.OUTVOTED, statuses.UNRESOLVED}
-"""Passing coders' answers that had a place, and that the rules then set aside."""
-AGAIN = "the same coder answered again (the last counts)"
+"""Answers by coders who passed, which filled a slot until the rules replaced them."""
+ANSWERED_AGAIN = "the same coder answered again (the last counts)"
 ANSWER_ROLES = ("gender", "age_bin", "age", "label")
-PLACE_ROLES = ("category", "source", "variant")
+OCCURRENCE_ROLES = ("category", "source", "variant")
 CODER_COLUMN = re.compile(r"(rater|coder|judge|annotator|observer|worker)\w+|[rcw]\d+")
 
 
-def from_study(study: Study, settings: Settings) -> Data:
-    frame = stored.labels(study)
-    data = Data(study.name, indexed(frame, study.name, range(2, len(frame) + 2)), LABEL_ROLES)
-    data.pilot, data.simulated = study.document.pilot, bool((frame["simulated"] == "true").any())
-    scheme = scheme_of(study)
-    if genders := pack_arguments(study).get("genders"):
-        data.scales["gender"] = genders
-    if age := scheme.question(AGE):
-        data.scales["age_bin"] = age.values
-        data.scale_words["age_bin"] = [option.label for option in age.options]
-    if (own := scheme.own_questions()) and not data.columns_of(ANSWER_ROLES):
-        data.frame["label"] = data.frame[own[0].key]
-        others = " To analyse another question, choose its column as the label." if own[1:] else ""
-        data.notes.append(f"The column label holds the answers to “{own[0].prompt}”{others}")
-    return data
+def unit_ids(data: Dataset, options: LabelOptions = DEFAULTS) -> np.ndarray | None:
+    """Each row's face or other labelled unit, numbered from 0."""
+    columns = unit_columns(data, options)
+    return levels.combined_ids(data, columns) if columns else None
 
 
-def pack_arguments(study: Study) -> dict[str, Any]:
-    """What the study's document says of its scales, and its exported labels do not."""
-    scheme, arguments = scheme_of(study), dict[str, Any]()
-    if gender := scheme.question(GENDER):
-        countable = (v for v in gender.values if v != NON_BINARY or scheme.count_non_binary)
-        arguments["genders"] = list(countable)
-    if age := scheme.question(AGE):
-        arguments["bins"] = len(age.values)
-    return arguments
-
-
-def units(data: Data, settings: LabelSettings = PLAIN) -> np.ndarray | None:
-    """Each row's face, numbered from 0. Faces are often numbered within their image."""
-    named = unit_columns(data, settings)
-    return cells.identities(data, named) if named else None
-
-
-def unit_columns(data: Data, settings: LabelSettings = PLAIN) -> list[str]:
-    parts = ("unit",) if "unit" in data.chosen else ("unit", "image")
-    if not (named := data.columns_of(parts)):
+def unit_columns(data: Dataset, options: LabelOptions = DEFAULTS) -> list[str]:
+    """The columns that identify a unit. Faces are often numbered within their image."""
+    if not (columns := data.columns_of(["unit"] if "unit" in data.chosen else ["unit", "image"])):
         return []
-    within = map(data.named, settings.ids_within)
-    return list(dict.fromkeys([*named, *within, *_studies(data)]))
+    within = map(data.require_column, options.ids_within)
+    return list(dict.fromkeys([*columns, *within, *_study_columns(data)]))
 
 
-def coders(data: Data) -> np.ndarray | None:
-    """Each row's coder, numbered from 0. Every study has a p0001 of its own."""
+def coder_ids(data: Dataset) -> np.ndarray | None:
+    """Each row's coder, numbered from 0. Every study has its own p0001."""
     if not (column := data.column("coder")):
         return None
-    cells.check_ids(data, column)
-    return cells.combined(levels.identifiers(data, column), *cells.codes_of(data, _studies(data)))
+    data.ids(column)
+    return coding.combine(levels.identifiers(data, column), *map(data.codes, _study_columns(data)))
 
 
-def names(data: Data, role: str, numbers: np.ndarray, settings: LabelSettings) -> pd.DataFrame:
-    """The cells that name each unit or coder, in the order of their numbers."""
-    named = unit_columns(data, settings) if role == "unit" else [data.require(role)]
-    first = voting.first_rows(numbers, int(numbers.max(initial=-1)) + 1)
-    columns = list(dict.fromkeys([*named, *_studies(data)]))
-    return data.frame[columns].reset_index(drop=True).iloc[first].reset_index(drop=True)
+def id_table(data: Dataset, role: str, ids: np.ndarray, options: LabelOptions) -> pd.DataFrame:
+    """One row per unit or coder, in the order of `ids`, with the labels that identify it."""
+    columns = unit_columns(data, options) if role == "unit" else [data.require(role)]
+    first = voting.first_rows(ids, int(ids.max(initial=-1)) + 1)
+    columns = list(dict.fromkeys([*columns, *_study_columns(data)]))
+    return pd.DataFrame({column: data.text(column).to_numpy()[first] for column in columns})
 
 
-def places_of(data: Data, columns: Sequence[str]) -> list[np.ndarray]:
-    """Codes from 0 for each column that says where a face was found, a blank among them."""
+def occurrence_codes(data: Dataset, columns: Sequence[str]) -> list[np.ndarray]:
+    """Codes from 0 for each column that says where a face was found. A blank has a code too."""
     return [levels.identifiers(data, column) + 1 for column in columns]
 
 
-def _studies(data: Data) -> list[str]:
-    return [column for column in data.columns_of(["study"]) if data.frame[column].nunique() > 1]
+def _study_columns(data: Dataset) -> list[str]:
+    return [column for column in data.columns_of(["study"]) if len(data.distinct(column)) > 1]
 
 
-def keep_what_counts(
-    data: Data,
-    settings: LabelSettings = PLAIN,
+def keep_counted(
+    data: Dataset,
+    options: LabelOptions = DEFAULTS,
     *,
     replaced: bool = False,
-    every_place: bool = False,
+    per_occurrence: bool = False,
 ) -> None:
-    """Drop, with their reasons, the rows that no result should rest on.
+    """Drop the rows that no result should use, and count them by reason.
 
-    `replaced` keeps the answers that the rules set aside. `every_place` keeps a coder's label
-    of a face once for each place that the face was found in.
+    `replaced` keeps the answers that the rules replaced. `per_occurrence` keeps a coder's label
+    of a face once for each occurrence of the face.
     """
-    keep_only(data, settings.only)
-    count_non_binary(data, unit_columns(data, settings))
-    statuses.keep(data, statuses.COUNTING | REPLACED if replaced else statuses.COUNTING)
+    keep_only(data, options.only)
+    count_non_binary(data, unit_columns(data, options))
+    statuses.keep_counted(data, statuses.COUNTING | REPLACED if replaced else statuses.COUNTING)
     keep_passed(data)
     if not replaced:
         keep_faces(data)
-    faces, people = units(data, settings), coders(data)
-    if faces is not None and people is not None:
-        again = cells.repeated(faces * (people.max(initial=0) + 1) + people)
-        if every_place and again.any() and (places := data.columns_of(PLACE_ROLES)):
-            again = cells.repeated(cells.combined(faces, people, *places_of(data, places)))
-        data.drop(again, AGAIN)
+    faces, coders = unit_ids(data, options), coder_ids(data)
+    if faces is not None and coders is not None:
+        repeats = coding.is_repeated_later(faces * (coders.max(initial=0) + 1) + coders)
+        if per_occurrence and repeats.any() and (columns := data.columns_of(OCCURRENCE_ROLES)):
+            answers = coding.combine(faces, coders, *occurrence_codes(data, columns))
+            repeats = coding.is_repeated_later(answers)
+        data.drop(repeats, ANSWERED_AGAIN)
 
 
-def count_non_binary(data: Data, naming: Sequence[str], only: Sequence[str] = ()) -> None:
-    """Faces that closed as non-binary have no label that counts, so they are counted first.
+def count_non_binary(data: Dataset, id_columns: Sequence[str], only: Sequence[str] = ()) -> None:
+    """Count the faces that closed as non-binary, before all their labels are dropped.
 
-    `naming` are the columns that name a face, and `only` is a filter that is still to be applied.
+    `only` is a filter that has not been applied yet.
     """
-    # Where a row is a face, its status is the face's.
+    # In a table with one row per face, the status is the face's.
     role = "face_status" if data.column("face_status") or data.column("coder") else "status"
-    rows = data.copy()
-    keep_only(rows, only)
-    closed = rows.frame[_where(rows, role, lambda cell: parsers.key(cell) == FaceState.NON_BINARY)]
-    if number := len(closed.drop_duplicates(list(naming)) if naming else closed):
-        data.non_binary_faces = number
+    closed = data.copy()
+    keep_only(closed, only)
+    closed.frame = closed.frame[_has_status(closed, role, lambda key: key == FaceState.NON_BINARY)]
+    ids = {column: closed.codes(column) for column in id_columns}
+    if faces := len(pd.DataFrame(ids).drop_duplicates() if ids else closed.frame):
+        data.non_binary_faces = faces
         data.notes.append(
-            f"Coders saw {count(number, 'face')} as non-binary. Such a face has no label that "
-            "counts, and is in no comparison of women with men."
+            f"Coders saw {count(faces, 'face')} as non-binary. Such a face has no label that "
+            "counts, and is left out of comparisons of women with men."
         )
 
 
-def keep_passed(data: Data) -> None:
+def keep_passed(data: Dataset) -> None:
     data.drop(says_no(data, "passed"), "failed the attention check")
 
 
-def keep_faces(data: Data) -> None:
+def keep_faces(data: Dataset) -> None:
     data.drop(says_no(data, "has_face"), "no human face")
 
 
-def keep_resolved(data: Data) -> None:
-    unfinished = _where(data, "face_status", lambda cell: parsers.key(cell) != FaceState.RESOLVED)
-    data.drop(unfinished, "the face is not resolved yet")
+def keep_resolved(data: Dataset) -> None:
+    unresolved = _has_status(data, "face_status", lambda key: key != FaceState.RESOLVED)
+    data.drop(unresolved, "the face is not resolved yet")
 
 
-def were_replaced(data: Data) -> np.ndarray:
-    set_aside = says_no(data, "has_face")
-    if (found := statuses.of(data)) is not None:
-        set_aside |= found.isin(REPLACED).to_numpy()
-    return set_aside
+def is_replaced(data: Dataset) -> np.ndarray:
+    no_face, status = says_no(data, "has_face"), statuses.read_statuses(data)
+    return no_face if status is None else no_face | status.isin(REPLACED).to_numpy()
 
 
-def says_no(data: Data, role: str) -> np.ndarray:
-    return _where(data, role, lambda cell: not values.yes_or_no(cell))
-
-
-def _where(data: Data, role: str, test: Callable[[str], bool]) -> np.ndarray:
+def says_no(data: Dataset, role: str) -> np.ndarray:
     if not (column := data.column(role)):
         return np.zeros(len(data.frame), dtype=bool)
-    codes, outcomes = cells.coded(data, column, test)
-    return np.array([*outcomes, False], dtype=bool)[codes]
+    return data.booleans(column).to_numpy() == 0
 
 
-def keep_only(data: Data, conditions: Sequence[str]) -> None:
+def _has_status(data: Dataset, role: str, test: Callable[[str], bool]) -> np.ndarray:
+    if not (column := data.column(role)):
+        return np.zeros(len(data.frame), dtype=bool)
+    codes, keys = data.encode(column, parsers.spelling_key)
+    return np.array([*map(test, keys), False], dtype=bool)[codes]
+
+
+def keep_only(data: Dataset, conditions: Sequence[str]) -> None:
     wanted: dict[str, list[str]] = {}
     for condition in conditions:
         name, _, value = condition.partition("=")
-        wanted.setdefault(data.named(name), []).append(value.strip())
-    masks = {column: _holds(data, column, kept) for column, kept in wanted.items()}
+        wanted.setdefault(data.require_column(name), []).append(value.strip())
+    masks = {column: _has_any(data, column, kept) for column, kept in wanted.items()}
     if masks:
         reason = f"another {' or '.join(masks)} than was asked for"
         data.drop(~np.logical_and.reduce(list(masks.values())), reason)
 
 
-def _holds(data: Data, column: str, wanted: Collection[str]) -> np.ndarray:
+def _has_any(data: Dataset, column: str, wanted: Collection[str]) -> np.ndarray:
     groups = levels.groups(data, column, blank="")
-    key = levels.key_for(column)
-    folded = list(map(key, groups.names))
+    key = levels.key_function(column)
+    keys = list(map(key, groups.names))
     for value in wanted:
-        if key(value) not in folded:
+        if key(value) not in keys:
             hint = suggest(value, groups.names[:50])
-            raise UserError(f"--only: no row has '{value}' in the column {column}. {hint}")
-    chosen = np.isin(groups.codes, [folded.index(key(value)) for value in wanted])
+            raise UserError(
+                f"{mention('only')}: no row has '{value}' in the column {column}. {hint}"
+            )
+    chosen = np.isin(groups.codes, [keys.index(key(value)) for value in wanted])
     return np.bincount(groups.rows[chosen], minlength=len(data.frame)) > 0
 
 
-def make_long(data: Data, settings: LabelSettings) -> None:
-    """Turn a table with a row a unit and a column a coder into one with a row an answer."""
-    if not (raters := _coder_columns(data, settings)):
+def make_long(data: Dataset, options: LabelOptions) -> None:
+    """Reshape a table with one column per coder to one row per answer."""
+    if not (coders := _coder_columns(data, options)):
         return
-    faces = units(data, settings)
-    if faces is not None and (again := pd.Series(faces, data.frame.index).duplicated()).any():
+    faces = unit_ids(data, options)
+    if faces is not None and (repeats := pd.Series(faces, data.frame.index).duplicated()).any():
         raise UserError(
-            f"{data.where(again)}: this unit has a row already. If the table has a row an "
-            "answer, name its columns with --column coder=NAME --column label=NAME"
+            f"{data.locate(repeats)}: this unit already has a row. If the table has one row per "
+            f"answer, name its columns with {mention_column('coder')} and "
+            f"{mention_column('label')}."
         )
-    data.notes.append(f"Read as a column a coder: {', '.join(raters)}.")
+    data.notes.append(f"Each of these columns was read as one coder: {', '.join(coders)}.")
     wide = data.frame
-    clashing = data.columns_of(("coder", *ANSWER_ROLES))
-    rest = wide.drop(columns=[*raters, *clashing])
+    rest = wide.drop(columns=[*coders, *data.columns_of(("coder", *ANSWER_ROLES))])
     if faces is None:
-        rest = rest.assign(unit=[str(number + 1) for number in range(len(wide))])
-    long = pd.concat(rest.assign(coder=rater, label=wide[rater]) for rater in raters)
-    data.frame = long.iloc[np.argsort(np.tile(np.arange(len(wide)), len(raters)), kind="stable")]
+        rest = rest.assign(unit=range(1, len(wide) + 1))
+    # As objects, so that no coder's column is cast to another's type.
+    long = pd.concat(rest.assign(coder=name, label=wide[name].astype(object)) for name in coders)
+    data.frame = long.iloc[np.argsort(np.tile(np.arange(len(wide)), len(coders)), kind="stable")]
     data.chosen = {
         role: name for role, name in data.chosen.items() if role not in ("coder", *ANSWER_ROLES)
     }
 
 
-def _coder_columns(data: Data, settings: LabelSettings) -> list[str]:
-    if settings.coder_columns:
-        return list(dict.fromkeys(map(data.named, settings.coder_columns)))
+def _coder_columns(data: Dataset, options: LabelOptions) -> list[str]:
+    if options.coder_columns:
+        return list(dict.fromkeys(map(data.require_column, options.coder_columns)))
     if data.column("coder") or data.chosen.keys() & set(ANSWER_ROLES):
         return []
-    named = set(data.columns_of(list(data.roles)))
-    others = [column for column in data.frame.columns if column not in named]
-    numbered = [column for column in others if CODER_COLUMN.fullmatch(column_key(column))]
+    with_roles = set(data.columns_of(list(data.roles)))
+    others = [column for column in data.frame.columns if column not in with_roles]
+    coders = [column for column in others if CODER_COLUMN.fullmatch(column_key(column))]
     if data.columns_of(ANSWER_ROLES):
-        numbered = [column for column in numbered if column[-1].isdigit()]
-    elif len(numbered) < 2 and unit_columns(data, settings):
-        numbered = others
-    return numbered if len(numbered) >= 2 else []
+        coders = [column for column in coders if column[-1].isdigit()]
+    elif len(coders) < 2 and unit_columns(data, options):
+        coders = others
+    return coders if len(coders) >= 2 else []

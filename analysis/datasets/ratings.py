@@ -1,4 +1,4 @@
-"""The questions in a table, each as its answers and its scale."""
+"""The questions in a table, each with its answers and its scale."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,13 +9,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.datasets import cells, levels, parsers, roles
-from analysis.datasets.dataset import Data
-from analysis.datasets.labels import PLAIN
-from analysis.datasets.parsers import OLDEST_POSSIBLE
-from analysis.datasets.roles import LabelSettings, Level, ScaleSettings
+from analysis.datasets import coding, face_sets, levels, parsers
+from analysis.datasets.dataset import Dataset
+from analysis.datasets.labels import DEFAULTS
+from analysis.datasets.roles import MAX_BINS, LabelOptions, Level, ScaleOptions
+from foundation import vocabulary
 from foundation.errors import UserError
+from foundation.options.messages import mention, mention_column
 from foundation.tables import values
+from foundation.vocabulary import AGE_BINS, FEMALE, MALE, MAX_AGE, find_age_bin
 
 
 @dataclass(frozen=True)
@@ -23,9 +25,9 @@ class Ratings:
     key: str
     title: str
     codes: np.ndarray
-    """Each row's place in `categories`; -1 where it has no answer."""
+    """Each row's position in `categories`, or -1 if it has no answer."""
     categories: list[Any]
-    """Rising numbers, or words."""
+    """Ascending numbers, or words."""
     level: Level = "nominal"
     offered: Sequence[Any] = ()
     """The categories that belong to the scale even if nobody chose them."""
@@ -33,17 +35,19 @@ class Ratings:
     """For answers in bins: the words for bin 1, 2, 3…, or "" where they are not known."""
 
     @property
-    def in_bins(self) -> bool:
+    def is_binned(self) -> bool:
         return bool(self.bin_words)
 
     @property
-    def numeric(self) -> bool:
+    def is_numeric(self) -> bool:
         return all(isinstance(category, float) for category in self.categories)
 
     @cached_property
     def scale(self) -> np.ndarray:
-        """Ordered words count 1, 2, 3…"""
-        return np.array(self.categories) if self.numeric else np.arange(len(self.categories)) + 1.0
+        """The categories as numbers. Ordered words count as 1, 2, 3…"""
+        if self.is_numeric:
+            return np.array(self.categories)
+        return np.arange(len(self.categories)) + 1.0
 
     @property
     def values(self) -> np.ndarray:
@@ -51,13 +55,13 @@ class Ratings:
 
     @property
     def names(self) -> list[str]:
-        return [f"{one:.15g}" if isinstance(one, float) else one for one in self.categories]
+        return [f"{value:.15g}" if isinstance(value, float) else value for value in self.categories]
 
     @property
     def words(self) -> list[str]:
-        """For an axis: the bins spelt out, where they all can be."""
-        whole = all(self.bin_words) and len(self.bin_words) == len(self.categories)
-        return self.bin_words if whole else self.names
+        """For an axis: the bins' words if all are known, or else `names`."""
+        is_complete = all(self.bin_words) and len(self.bin_words) == len(self.categories)
+        return self.bin_words if is_complete else self.names
 
     @property
     def noun(self) -> str:
@@ -65,111 +69,138 @@ class Ratings:
 
     @property
     def unit(self) -> str:
-        if self.in_bins:
+        if self.is_binned:
             return "bins" if self.key == "label" else "age bins"
         return {"age": "years", "young": "share young"}.get(self.key, "points")
 
-    def gave(self, category: Any) -> np.ndarray:
-        known = category in self.categories
-        return self.codes == (self.categories.index(category) if known else -2)
+    def equals(self, category: Any) -> np.ndarray:
+        is_known = category in self.categories
+        return self.codes == (self.categories.index(category) if is_known else -2)
 
-    def on(self, scale: Sequence[Any]) -> "Ratings":
-        codes = cells.recoded(self.codes, self.categories, scale)
-        return replace(self, codes=codes, categories=list(scale))
+    def with_categories(self, categories: Sequence[Any]) -> "Ratings":
+        codes = coding.recode(self.codes, self.categories, categories)
+        return replace(self, codes=codes, categories=list(categories))
 
-    def within(self, rows: np.ndarray) -> "Ratings":
-        """With no answer in the other rows, and without the categories that only they bring."""
+    def restrict_to(self, rows: np.ndarray) -> "Ratings":
+        """Blank the other rows' answers, and remove the categories that only they use."""
         codes = np.where(rows, self.codes, -1)
-        used = np.bincount(codes + 1, minlength=len(self.categories) + 1)[1:]
-        pairs = zip(self.categories, used, strict=True)
-        return replace(self, codes=codes).on([one for one, n in pairs if n or one in self.offered])
+        uses = np.bincount(codes + 1, minlength=len(self.categories) + 1)[1:]
+        pairs = zip(self.categories, uses, strict=True)
+        kept = [category for category, n in pairs if n or category in self.offered]
+        return replace(self, codes=codes).with_categories(kept)
 
 
-def gender(data: Data, settings: LabelSettings = PLAIN, role: str = "gender") -> Ratings | None:
+def read_questions(data: Dataset, options: ScaleOptions) -> list[Ratings]:
+    """Gender and age, or else the label. A column chosen as the label is the only question."""
+    known = [] if "label" in data.chosen else [read_gender(data, options), read_age(data, options)]
+    if not (questions := list(filter(None, known))):
+        if not (column := data.column("label")):
+            raise data.missing_column_error("label", "gender", "age")
+        questions = [read_label(data, column)]
+    for question in questions:
+        if question.key == "age":
+            reject_impossible(data, question)
+    return [
+        question if question.key == "gender" else _apply_scale_options(question, options)
+        for question in questions
+    ]
+
+
+def read_gender(
+    data: Dataset, options: LabelOptions = DEFAULTS, role: str = "gender"
+) -> Ratings | None:
     if not (column := data.column(role)):
         return None
-    stated = settings.genders or data.scales.get("gender") or [parsers.FEMALE, parsers.MALE]
-    offered = list(dict.fromkeys(parsers.known_gender(word) or word for word in stated))
-    codes, found = cells.coded(data, column, _gender_reader(offered, settings.gender_codes))
-    answers = Ratings("gender", "Perceived gender", codes, found, offered=offered)
-    return answers.on(list(dict.fromkeys([*offered, *found])))
+    stated = options.genders or data.scales.get("gender") or [FEMALE, MALE]
+    offered = list(dict.fromkeys(vocabulary.find_gender(word) or word for word in stated))
+    codes, genders = data.encode(column, _gender_parser(offered, options.gender_codes))
+    answers = Ratings("gender", "Perceived gender", codes, genders, offered=offered)
+    return answers.with_categories(list(dict.fromkeys([*offered, *genders])))
 
 
-def gender_words(data: Data, role: str, codes: list[str]) -> pd.Series:
-    """`codes` are such as 0=female. All missing if the role has no column."""
-    found = gender(data, LabelSettings(gender_codes=codes), role)
-    words = np.array([*found.categories, None])[found.codes] if found else None
+def gender_words(data: Dataset, role: str, codes: list[str]) -> pd.Series:
+    """`codes` are pairs such as 0=female. Every row is missing if the role has no column."""
+    gender = read_gender(data, LabelOptions(gender_codes=codes), role)
+    words = np.array([*gender.categories, None])[gender.codes] if gender else None
     return pd.Series(words, data.frame.index, dtype=object)
 
 
-def _gender_reader(offered: Sequence[str], codes: Sequence[str]) -> Callable[[str], str]:
-    own = {parsers.key(word): word for word in offered}
-    meanings = {parsers.key(code): word for code, word in (one.split("=", 1) for one in codes)}
+def _gender_parser(offered: Sequence[str], codes: Sequence[str]) -> Callable[[str], str]:
+    key = parsers.spelling_key
+    offered_by_key = {key(word): word for word in offered}
+    meanings = {key(code): word for code, word in (pair.split("=", 1) for pair in codes)}
 
-    def read(cell: str) -> str:
-        cell = meanings.get(parsers.key(cell), cell)
-        return own.get(parsers.key(cell)) or parsers.gender(cell)
+    def parse(text: str) -> str:
+        word = meanings.get(key(text), text)
+        return offered_by_key.get(key(word)) or parsers.parse_gender(word)
 
-    return read
+    return parse
 
 
-def age(data: Data, settings: LabelSettings = PLAIN) -> Ratings | None:
-    years_first = "age_bin" not in data.chosen and ("age" in data.chosen or settings.bin_edges)
-    order = ("age", "age_bin") if years_first else ("age_bin", "age")
-    role = next((role for role in order if data.column(role)), None)
-    if role is None:
+def read_age(data: Dataset, options: LabelOptions = DEFAULTS) -> Ratings | None:
+    wants_years = "age_bin" not in data.chosen and ("age" in data.chosen or options.bin_edges)
+    roles = ("age", "age_bin") if wants_years else ("age_bin", "age")
+    if (role := next(filter(data.column, roles), None)) is None:
         return None
     column = data.require(role)
-    codes, found = ages(data, column)
-    written = any(map(parsers.age_bin, data.frame[column].unique()))
-    if not written and (role == "age" or (settings.bin_edges and not data.scales)):
-        return Ratings("age", "Age in years", codes, found, "interval")
+    codes, ages = encode_ages(data, column)
+    stated_bins = options.bins or len(data.scales.get("age_bin", ()))
+    is_written_out = any(map(find_age_bin, data.distinct(column)))
+    if not is_written_out and (role == "age" or (options.bin_edges and not data.scales)):
+        could_be_bins = vocabulary.could_be_bin_numbers(column, ages, stated_bins or len(AGE_BINS))
+        # A labelled set's `age` is always in years, since its bins are exported as `age_bin`.
+        if wants_years or not could_be_bins or face_sets.holds_sets(data):
+            return Ratings("age", "Age in years", codes, ages, "interval")
+        data.notes.append(
+            f"The {column} column has only whole numbers from 1 to {ages[-1]:g}, so it was read "
+            f"as age bins. If it holds years, use {mention_column('age', column)}."
+        )
 
-    answers = Ratings("age_bin", "Perceived age", codes, found, "ordinal")
-    stated = settings.bins or len(data.scales.get("age_bin", ()))
-    most = stated or (len(parsers.AGE_BINS) if written else roles.MAX_BINS)
-    data.refuse(
+    answers = Ratings("age_bin", "Perceived age", codes, ages, "ordinal")
+    highest = stated_bins or (len(AGE_BINS) if is_written_out else MAX_BINS)
+    data.reject(
         column,
-        (answers.values < 1) | (answers.values > most),
-        f"an age bin; bins count from 1 to at most {most}. If the column holds years, give "
-        f"--column age={column}",
+        (answers.values < 1) | (answers.values > highest),
+        f"an age bin; bins count from 1 to at most {highest}. If the column holds years, use "
+        + mention_column("age", column),
     )
-    bins = stated or max([len(parsers.AGE_BINS), *map(round, found)])
-    words = data.scale_words.get("age_bin") or (parsers.AGE_BINS if written else None)
-    return _in_bins(answers, words or _words_beside(data, answers, bins))
+    bins = stated_bins or max([len(AGE_BINS), *map(round, ages)])
+    words = data.scale_words.get("age_bin") or (AGE_BINS if is_written_out else None)
+    return _as_bins(answers, words or _find_bin_words(data, answers, bins))
 
 
-def ages(data: Data, column: str) -> tuple[np.ndarray, list[float]]:
-    """Numbers, with a bin that is written out as its number."""
-    levels.refuse_dates(data, column, list(data.frame[column].unique()))
-    return cells.coded(data, column, partial(parsers.age, number=data.number_reader(column)))
+def encode_ages(data: Dataset, column: str) -> tuple[np.ndarray, list[float]]:
+    """As numbers. A bin that is written out becomes its number."""
+    levels.reject_dates(data, column)
+    parse_age = partial(parsers.parse_age, parse_number=data.number_parser(column))
+    return data.encode(column, parse_age, parsers.check_number)
 
 
-def _words_beside(data: Data, answers: Ratings, bins: int) -> list[str]:
-    """Each bin's words, from a column that spells the bins out."""
+def _find_bin_words(data: Dataset, answers: Ratings, bins: int) -> list[str]:
+    """Each bin's words, from another column that spells the bins out."""
     words = [""] * bins
-    if named := data.columns_of(["age_words"]):
+    for column in data.columns_of(["age_words"]):
+        codes, labels = data.factorize(column)
         for number in range(1, bins + 1):
-            spelt = data.frame[named[0]][answers.gave(float(number))].unique()
-            if len(spelt) == 1 and not values.looks_like_number(spelt[0]):
-                words[number - 1] = spelt[0]
-    paper = len(words) == len(parsers.AGE_BINS) and any(words)
-    known = all(parsers.age_bin(one) == number for number, one in enumerate(words, 1) if one)
-    return parsers.AGE_BINS if paper and known else words
+            used = pd.unique(codes[answers.equals(float(number))])
+            if len(used) == 1 and not values.looks_like_number(labels[used[0]]):
+                words[number - 1] = labels[used[0]]
+    are_standard = all(find_age_bin(word) == n for n, word in enumerate(words, 1) if word)
+    return AGE_BINS if len(words) == len(AGE_BINS) and any(words) and are_standard else words
 
 
-def _in_bins(answers: Ratings, words: list[str]) -> Ratings:
+def _as_bins(answers: Ratings, words: list[str]) -> Ratings:
     offered = [float(number) for number in range(1, len(words) + 1)]
     answers = replace(answers, level="ordinal", offered=offered, bin_words=words)
-    return answers.on(sorted({*offered, *answers.categories}))
+    return answers.with_categories(sorted({*offered, *answers.categories}))
 
 
-def binned(answers: Ratings, edges: Sequence[float]) -> Ratings:
-    """Bin 1 lies below the first edge, and each other bin starts at its edge."""
-    if not edges or answers.in_bins:
+def put_in_bins(answers: Ratings, edges: Sequence[float]) -> Ratings:
+    """Bin 1 lies below the first edge, and every other bin starts at its edge."""
+    if not edges or answers.is_binned:
         return answers
-    if not answers.numeric:
-        raise UserError("--bin-edges needs answers that are numbers.")
+    if not answers.is_numeric:
+        raise UserError(f"{mention('bin_edges')} needs answers that are numbers.")
     bins = np.append(np.digitize(answers.scale, edges), -1).astype(np.int32)
     middle = (f"{low:g} to <{high:g}" for low, high in pairwise(edges))
     words = [f"<{edges[0]:g}", *middle, f"{edges[-1]:g} or over"]
@@ -177,71 +208,63 @@ def binned(answers: Ratings, edges: Sequence[float]) -> Ratings:
     if answers.key == "age":
         answers = replace(answers, key="age_bin", title="Age")
     answers = replace(answers, codes=bins[answers.codes], categories=numbers)
-    return _in_bins(answers, parsers.AGE_BINS if list(edges) == parsers.AGE_EDGES else words)
+    return _as_bins(answers, AGE_BINS if list(edges) == vocabulary.bin_edges() else words)
 
 
-def impossible(ages: Ratings) -> np.ndarray:
+def is_impossible(ages: Ratings) -> np.ndarray:
     years = ages.values
-    return ((years < 0) | (years > OLDEST_POSSIBLE)) & (not ages.in_bins)
+    return ((years < 0) | (years > MAX_AGE)) & (not ages.is_binned)
 
 
-def refuse_impossible(data: Data, ages: Ratings, advice: str = "") -> None:
-    if (rows := impossible(ages)).any():
+def reject_impossible(data: Dataset, ages: Ratings, advice: str = "") -> None:
+    if (rows := is_impossible(ages)).any():
         raise UserError(
-            f"{data.where(rows)}: nobody is {ages.values[rows][0]:g} years old. "
-            f"Mend the table{advice}."
+            f"{data.locate(rows)}: nobody is {ages.values[rows][0]:g} years old. "
+            f"Fix the table{advice}."
         )
 
 
-def label(data: Data, column: str) -> Ratings:
-    """Any other answer: numbers if most are, or else words in any letter case."""
-    given = [cell for cell in data.frame[column].unique() if not values.is_missing(cell)]
-    if sum(bool(parsers.age_bin(cell)) for cell in given) > len(given) / 2:
-        codes, found = ages(data, column)
-        if set(found) <= set(range(1, len(parsers.AGE_BINS) + 1)):
-            return _in_bins(Ratings("label", "Label", codes, found), parsers.AGE_BINS)
-    numeric = cells.are_numbers(data, column)
-    levels.refuse_dates(data, column, given)
-    parse = data.number_reader(column) if numeric else parsers.word_reader(given)
-    codes, found = cells.coded(data, column, parse)
-    measured = numeric and len(found) > roles.MAX_BINS
-    return Ratings("label", "Label", codes, found, "interval" if measured else "nominal")
+def read_label(data: Dataset, column: str) -> Ratings:
+    """Any other question: numbers if most answers are, or else words in any letter case."""
+    given = [label for label in data.distinct(column) if not values.is_missing(label)]
+    if sum(bool(find_age_bin(label)) for label in given) > len(given) / 2:
+        codes, ages = encode_ages(data, column)
+        if set(ages) <= set(range(1, len(AGE_BINS) + 1)):
+            return _as_bins(Ratings("label", "Label", codes, ages), AGE_BINS)
+    levels.reject_dates(data, column)
+    if not data.is_numeric(column):
+        return Ratings("label", "Label", *data.encode(column, parsers.word_parser(given)))
+    codes, numbers = data.encode_numbers(column)
+    level: Level = "interval" if len(numbers) > MAX_BINS else "nominal"
+    return Ratings("label", "Label", codes, numbers, level)
 
 
-def all_in(data: Data, settings: ScaleSettings) -> list[Ratings]:
-    """A column that the user names as the label is the only question."""
-    known = [] if "label" in data.chosen else [gender(data, settings), age(data, settings)]
-    if not (questions := list(filter(None, known))):
-        if not (column := data.column("label")):
-            raise data.missing("label", "gender", "age")
-        questions = [label(data, column)]
-    for question in questions:
-        if question.key == "age":
-            refuse_impossible(data, question)
-    return [one if one.key == "gender" else _as_asked(one, settings) for one in questions]
-
-
-def _as_asked(question: Ratings, settings: ScaleSettings) -> Ratings:
-    question = binned(question, settings.bin_edges)
-    if settings.categories and question.key == "label":
-        try:
-            numeric = question.numeric and question.categories
-            parse = values.number if numeric else parsers.word_reader(question.names)
-            scale: list[Any] = list(dict.fromkeys(map(parse, settings.categories)))
-        except ValueError as error:
-            raise UserError(f"--categories: {error}.") from None
-        for category, name in zip(question.categories, question.names, strict=True):
-            if category not in scale:
-                raise UserError(f"The answer '{name}' is not among --categories.")
-        question = replace(question.on(sorted(scale) if question.numeric else scale), offered=scale)
-    if not (level := settings.level):
+def _apply_scale_options(question: Ratings, options: ScaleOptions) -> Ratings:
+    question = put_in_bins(question, options.bin_edges)
+    if options.categories and question.key == "label":
+        question = _on_stated_scale(question, options.categories)
+    if not (level := options.level):
         return question
-    ordered = level == "ordinal" and settings.categories
-    if level != "nominal" and not question.numeric and not ordered:
+    is_ordered = level == "ordinal" and options.categories
+    if level != "nominal" and not question.is_numeric and not is_ordered:
         raise UserError(
-            f"The level {level} needs numbers. "
-            "For ordered words, give --level ordinal and list them with --categories."
+            f"The level {level} needs numbers. For ordered words, use "
+            f"{mention('level', 'ordinal')} and list them with {mention('categories')}."
         )
     if level == "ratio" and (question.scale < 0).any():
         raise UserError("The level ratio needs numbers that are not negative.")
     return replace(question, level=level)
+
+
+def _on_stated_scale(question: Ratings, stated: list[str]) -> Ratings:
+    has_numbers = question.is_numeric and question.categories
+    parse = values.number if has_numbers else parsers.word_parser(question.names)
+    try:
+        scale: list[Any] = list(dict.fromkeys(map(parse, stated)))
+    except ValueError as error:
+        raise UserError(f"{mention('categories')}: {error}.") from None
+    for category, name in zip(question.categories, question.names, strict=True):
+        if category not in scale:
+            raise UserError(f"The answer '{name}' is not among {mention('categories')}.")
+    ordered = sorted(scale) if question.is_numeric else scale
+    return replace(question.with_categories(ordered), offered=scale)

@@ -1,10 +1,12 @@
-"""The parts that columns play, their usual names, and the settings for reading them."""
+"""The roles of the columns in a table of labels, and the options for reading it."""
 
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, field_validator
 
-from analysis.interface import Column, Role, Settings
+from analysis.interface import Column, Role
+from foundation.options import Options
+from foundation.vocabulary import AGE_BIN_COLUMNS, AGE_YEARS_COLUMNS, GENDER_COLUMNS
 
 LABEL_ROLES = {
     "unit": Role(
@@ -19,14 +21,9 @@ LABEL_ROLES = {
         "who gave the label",
         ["coder", "coder_id", "worker", "worker_id", "rater", "rater_id", "annotator", "judge"],
     ),
-    "gender": Role(
-        "perceived gender", ["gender", "img_gender", "image_gender", "perceived_gender", "sex"]
-    ),
-    "age_bin": Role(
-        "perceived age, as a bin",
-        ["age_bin", "img_age", "perceived_age", "img_age_cat", "age_group"],
-    ),
-    "age": Role("age in years", ["age", "age_years"]),
+    "gender": Role("perceived gender", GENDER_COLUMNS),
+    "age_bin": Role("perceived age, as a bin", AGE_BIN_COLUMNS),
+    "age": Role("age in years", AGE_YEARS_COLUMNS),
     "label": Role("any other answer", ["label", "rating", "answer", "value", "score"]),
     "category": Role(
         "what the image was found under; | separates several",
@@ -47,11 +44,11 @@ LABEL_ROLES = {
 MAX_BINS = 20
 
 
-def _paired(example: str) -> AfterValidator:
+def _require_pairs(example: str) -> AfterValidator:
     def check(entries: list[str]) -> list[str]:
         for entry in entries:
             if "=" not in entry:
-                raise ValueError(f"'{entry}' must have an = in it, as in {example}")
+                raise ValueError(f"'{entry}' must contain =, as in {example}")
         return entries
 
     return AfterValidator(check)
@@ -59,26 +56,26 @@ def _paired(example: str) -> AfterValidator:
 
 Only = Annotated[
     list[str],
-    _paired("source=Google"),
+    _require_pairs("source=Google"),
     Field(
         description="Keep the rows where COLUMN=VALUE. Name a column twice to keep either value."
     ),
 ]
 GenderCodes = Annotated[
     list[str],
-    _paired("0=female"),
+    _require_pairs("0=female"),
     Field(description="What a file's codes for gender mean, such as 0=female,1=male."),
 ]
 
 
-class LabelSettings(Settings):
+class LabelOptions(Options):
     heading = "How to read the table"
 
     only: Only = []
     bin_edges: list[float] = Field(
         default=[],
         max_length=MAX_BINS - 1,
-        description="Put numbers in bins that start at these, such as 12,18,25,35,55,75.",
+        description="Put numbers in bins that start at these values, such as 12,18,25,35,55,75.",
     )
     bins: int | None = Field(
         default=None, ge=1, le=1000, description="How many age bins a file's scale has, if not 7."
@@ -88,25 +85,28 @@ class LabelSettings(Settings):
     )
     gender_codes: GenderCodes = []
     ids_within: list[Column] = Field(
-        default=[], description="Columns within which the faces' ids start again."
+        default=[], description="Columns within which face ids restart."
     )
     coder_columns: list[Column] = Field(
-        default=[], description="In a table with a column a coder: those columns."
+        default=[], description="In a table with one column per coder, those columns."
     )
 
     @field_validator("bin_edges")
     @classmethod
-    def _rising(cls, edges: list[float]) -> list[float]:
+    def _require_ascending(cls, edges: list[float]) -> list[float]:
         if edges != sorted(set(edges)):
-            raise ValueError("each edge must be above the one before")
+            raise ValueError("each edge must be greater than the one before")
         return edges
 
 
 Level = Literal["nominal", "ordinal", "interval", "ratio"]
 
 
-class ScaleSettings(LabelSettings):
+class ScaleOptions(LabelOptions):
     level: Level | None = Field(
         default=None, description="The level of measurement of ages or of the label."
     )
     categories: list[str] = Field(default=[], description="The label's whole scale, in order.")
+
+
+LabelSettings = LabelOptions

@@ -1,1 +1,1 @@
-"""Load a stored study, audit or collection as a dataset."""
+"""The loaders that turn a stored study, audit or collection into a dataset."""

@@ -4,12 +4,14 @@ import hashlib
 import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from analysis import kinds, parameters, reports
 from analysis.interface import Kind, Settings, Source
 from analysis.models import PACK, Run, Upload
+from analysis.stored import loaders
 from analysis.web.pack import PACK_KIND
 from audits.models import Audit
 from corpus.models import Collection
@@ -75,7 +77,11 @@ class AnalysisRequest:
 
     def parsed(self, path_of: Callable[[Upload], Path]) -> Settings:
         def source(one: Stored) -> Source:
-            return Source(study=one) if isinstance(one, Study) else Source(path_of(one))
+            return (
+                Source(study=one, read_study=partial(loaders.load_table, one))
+                if isinstance(one, Study)
+                else Source(path_of(one))
+            )
 
         given = {name: _swapped(value, source) for name, value in self.settings.items()}
         return parameters.settings(self.kind, given)
@@ -84,12 +90,8 @@ class AnalysisRequest:
         """As JSON. Two orders that mean the same give the same."""
         if sum(map(bool, [self.study, self.audit, self.collection, self.files])) != 1:
             raise UserError("Choose a study or files to analyse, but not both.")
-        if self.study and self.kind is not PACK_KIND:
-            reports.check_suits(self.kind, self.study)
-        if self.audit:
-            reports.check_audit_suits(self.kind, self.audit)
-        if self.collection:
-            reports.check_reads_collections(self.kind, self.collection)
+        if self.subject and self.kind is not PACK_KIND:
+            loaders.check_readable(self.kind, self.subject)
         if len({file.sha256 for file in self.files}) < len(self.files):
             raise UserError("Two of the files are the same, which would count their rows twice.")
         if any(one.project_id != self.project.pk for one in self.read()):

@@ -17,6 +17,7 @@ from django.utils import timezone
 
 from analysis import kinds, reports
 from analysis.models import PACK, Run
+from analysis.stored import loaders
 from analysis.web import result_cache, result_files, uploads
 from analysis.web.analysis_request import AnalysisRequest
 from analysis.web.pack import PackSettings, builder
@@ -24,7 +25,7 @@ from foundation.db.transactions import writing
 from foundation.errors import UserError
 
 if TYPE_CHECKING:
-    from analysis.datasets.dataset import Data
+    from analysis.datasets.dataset import Dataset
 
 SECONDS_BETWEEN_STEPS = 0.5
 AS_IT_COMES: dict[str, Any] = {"files": [], "columns": {}, "settings": {}}
@@ -86,7 +87,7 @@ def compute(run_id: int) -> None:
         claim.fulfil(partial(_pack, claim, order))
         return
     others = [other for run in _reading_alike(claim.run) if (other := _claim(run.pk))]
-    shared: list[Data] = []
+    shared: list[Dataset] = []
     claim.fulfil(partial(_analyse, claim, order, shared))
     for other in others:
         try:
@@ -121,13 +122,13 @@ def _reading_alike(run: Run) -> list[Run]:
 
 
 def _reader(run: Run) -> object:
-    return getattr(kinds.named(run.kind).code, "from_study", None)
+    return run.study and loaders.find_loader(kinds.named(run.kind), run.study)
 
 
 def _analyse(
     claim: Claim,
     order: AnalysisRequest,
-    shared: list["Data"],
+    shared: list["Dataset"],
     folder: Path,
     outcome: dict[str, Any],
 ) -> None:

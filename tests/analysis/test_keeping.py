@@ -5,8 +5,8 @@ import pytest
 
 import crowd.signals
 from analysis import kinds
-from analysis.datasets import dataset
 from analysis.models import Run
+from analysis.stored import tables as stored_tables
 from analysis.web import result_cache, uploads
 from analysis.web.analysis_request import AnalysisRequest
 from annotation.assignment import ledger
@@ -165,7 +165,7 @@ def test_kinds_that_read_a_study_alike_read_it_once(mean, study, monkeypatch):
 
     def from_study(study, settings):
         reads.append(study)
-        return dataset.from_study(study, "labels", {})
+        return stored_tables.read_study_table(study, "labels")
 
     code = SimpleNamespace(run=mean.code.run, from_study=from_study)
     monkeypatch.setattr(type(mean), "code", code)

@@ -1,6 +1,6 @@
 from pydantic import Field, field_validator
 
-from analysis.datasets.roles import LABEL_ROLES, LabelSettings
+from analysis.datasets.roles import LABEL_ROLES, LabelOptions
 from analysis.interface import LABELLING, Column, Kind, Role, Source
 
 ROLES = LABEL_ROLES | {
@@ -15,7 +15,7 @@ ROLES = LABEL_ROLES | {
 }
 
 
-class AgeGapSettings(LabelSettings):
+class AgeGapOptions(LabelOptions):
     age_range: tuple[float, float] | None = Field(
         default=None,
         description="The ages to keep; by default all, or 1 to 100 if some are impossible.",
@@ -55,7 +55,7 @@ KIND = Kind(
     title="Age gap",
     purpose="Whether women look younger than men.",
     roles=ROLES,
-    settings=AgeGapSettings,
+    options=AgeGapOptions,
     studies={LABELLING: "labels"},
     collections=True,
     automatic=[LABELLING],

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from analysis.datasets import cells, labels, levels
-from analysis.datasets.dataset import Data
-from analysis.kinds.age_gap import AgeGapSettings
+from analysis.datasets import coding, labels, levels
+from analysis.datasets.dataset import Dataset
+from analysis.kinds.age_gap import AgeGapOptions
 from analysis.kinds.age_gap.sample import Sample
 from analysis.stats import regression, voting
 from analysis.stats.contrasts import CannotFit, Estimate
@@ -91,17 +91,17 @@ def at(columns: Columns, rows: np.ndarray) -> Columns:
 class Models:
     """A face found under several categories enters a model once, under the first."""
 
-    def __init__(self, sample: Sample, settings: AgeGapSettings) -> None:
+    def __init__(self, sample: Sample, options: AgeGapOptions) -> None:
         self.sample, self.data = sample, sample.data
         self.category: Columns = {}
         if sample.categories and len(sample.categories.names) > 1:
             first = sample.categories.first(len(self.data.frame))
             self.category = {self.data.require("category"): first}
-        named = map(self.data.named, settings.clusters)
+        named = map(self.data.require_column, options.clusters)
         self.clusters = {
             name: self._codes(name) for name in named
         } or self.category | self._person()
-        self.coders = labels.coders(self.data)
+        self.coders = labels.coder_ids(self.data)
 
     def _codes(self, column: str, blank: str | None = None) -> np.ndarray:
         return levels.groups(self.data, column, blank).first(len(self.data.frame))
@@ -125,7 +125,7 @@ class Models:
         if self.category:
             models["within_categories"] = self.over_faces(self.sample.faces, within=True)
         if self.coders is not None:
-            self.data.step("Fitting the model with coder effects")
+            self.data.progress("Fitting the model with coder effects")
             name = "category_and_coder_effects" if self.category else "coder_effects"
             models[name] = self._over_labels(
                 {self.data.require("coder"): self.coders} | self.category
@@ -139,7 +139,7 @@ class Models:
         male[faces["face"].to_numpy()] = faces["male"].to_numpy()
         kept = ~np.isnan(male[answers.faces]) & _complete(len(answers.faces), only or {})
         if self.coders is not None:
-            kept &= ~cells.repeated(answers.faces * (self.coders.max() + 1) + self.coders)
+            kept &= ~coding.is_repeated_later(answers.faces * (self.coders.max() + 1) + self.coders)
         rows, clusters = np.flatnonzero(kept), self.clusters
         if not clusters and len(rows) > len(faces):
             clusters = {"face": answers.faces}
@@ -153,7 +153,7 @@ class Models:
             sets[TOGETHER] = {k: one for columns in sets.values() for k, one in columns.items()}
         found, plain = {}, self._over_labels({}) if sets else Model()
         for done, (name, held) in enumerate(sets.items()):
-            self.data.step("Fitting the controls", done, len(sets))
+            self.data.progress("Fitting the controls", done, len(sets))
             model = self._over_labels(held)
             without = plain if model.n == plain.n else self._over_labels({}, held)
             found[name] = Controlled(list(held), model, without)
@@ -161,24 +161,23 @@ class Models:
 
     def _control(self, name: str) -> tuple[str, Columns]:
         key = column_key(name)
-        is_column = bool(self.data.find(name))
+        is_column = bool(self.data.find_column(name))
         if key == "agreement" and not is_column:
             return key, self._agreement()
         if key in (sets := control_sets(self.data)) and not is_column:
             if not sets[key]:
                 raise UserError(f"{self.data.source} has no columns for the control {name}.")
             return name, {column: self._held(column) for column in sets[key]}
-        column = self.data.named(name)
+        column = self.data.require_column(name)
         if column in self.data.columns_of(["gender", "age", "age_bin"]):
             raise UserError(f"{column} is what the gap is measured on, so it cannot be a control.")
         return column, {column: self._held(column)}
 
     def _held(self, column: str) -> np.ndarray:
-        numeric = cells.are_numbers(self.data, column)
+        numeric = self.data.is_numeric(column)
         if not numeric or column in self.data.columns_of(["coder", "category", "person"]):
             return self._codes(column, levels.BLANK)
-        codes, numbers = cells.numbers(self.data, column)
-        return np.array([*numbers, np.nan])[codes]
+        return self.data.numbers(column).to_numpy()
 
     def _agreement(self) -> Columns:
         answers = self.sample.answers
@@ -191,7 +190,7 @@ class Models:
         }
 
 
-def control_sets(data: Data) -> Mapping[str, list[str]]:
+def control_sets(data: Dataset) -> Mapping[str, list[str]]:
     coder = data.column("coder")
     keys = {column: column_key(column) for column in data.frame.columns if column != coder}
     return {

@@ -25,7 +25,7 @@ def age_gap(female: np.ndarray, male: np.ndarray, test: Welch, age: Ratings) -> 
         style = {"marker": figures.MARKERS[x], "color": figures.COLOURS[name]}
         means.errorbar(x, ages.mean(), margin_of_mean(ages), **style)
     means.set(xlim=(-0.6, 1.6), xticks=[0, 1], xticklabels=list(groups))
-    means.set_ylabel(f"{_mean(age)}, with 95% interval")
+    means.set_ylabel(f"{_mean(age)}, with 95% CI")
     means.set_title(f"Gap {with_bounds(test.gap, test.interval, 2)}", fontsize=9)
     return figure
 
@@ -33,11 +33,11 @@ def age_gap(female: np.ndarray, male: np.ndarray, test: Welch, age: Ratings) -> 
 def _mean(age: Ratings) -> str:
     if age.key == "young":
         return "Share young"
-    return "Mean age bin" if age.in_bins else "Mean age in years"
+    return "Mean age bin" if age.is_binned else "Mean age in years"
 
 
 def _distributions(axes: Axes, groups: dict[str, np.ndarray], age: Ratings) -> None:
-    if age.in_bins:
+    if age.is_binned:
         edges = np.arange(len(age.bin_words) + 1) + 0.5
         ticks = [f"{number}\n{words}".strip() for number, words in enumerate(age.bin_words, 1)]
         axes.set_xticks(range(1, len(ticks) + 1), ticks, fontsize=8)
@@ -64,7 +64,7 @@ def gaps(series: Series, age: Ratings) -> Figure:
     axes = figure.subplots()
     dots(axes, rows or [""], series, [figures.BLACK, figures.GREEN])
     axes.axvline(0, color=figures.GREY, linewidth=0.8)
-    axes.set_xlabel(f"Men minus women, in {age.unit}, with 95% interval")
+    axes.set_xlabel(f"Men minus women, in {age.unit}, with 95% CI")
     if len(series) > 1:
         figure.legend(loc="outside upper center", ncols=len(series))
     return figure
@@ -103,5 +103,5 @@ def shares(female: np.ndarray, male: np.ndarray, words: str) -> Figure:
         tick = f"{name}\n(n = {len(young):,})"
         axes.bar(tick, young.mean(), 0.6, yerr=reach, color=figures.COLOURS[name])
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.set_ylabel(f"Share {words}, with 95% interval")
+    axes.set_ylabel(f"Share {words}, with 95% CI")
     return figure

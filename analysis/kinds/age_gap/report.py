@@ -57,7 +57,7 @@ def gap(numbers: Numbers, age: Ratings, *, perceived: bool) -> Result:
     test, models = numbers["recommended"], numbers.get("models", {})
     if test is None:
         return Result(_no_gap(numbers["women"]), numbers)
-    result = Result(_summary(test, models, age, perceived or age.in_bins), numbers)
+    result = Result(_summary(test, models, age, perceived or age.is_binned), numbers)
     result.shown = [_methods(numbers, age), _groups(test, numbers["women"], age)]
     result.notes += [
         f"No result for “{RECOMMENDED[key]}”. {one.why_not}"
@@ -108,7 +108,7 @@ def _bias_words(erase: float, weaken: float, test: Welch, age: Ratings) -> str:
         f"{decimal(erase, 2)} {age.unit} too {way}, beyond their error on men; at "
         f"{decimal(weaken, 2)} it could be chance."
     )
-    if age.in_bins and erase < 1:
+    if age.is_binned and erase < 1:
         sentence += f" The first is {percent(erase, 0)} of women’s labels, one bin too {way}."
     return sentence
 
@@ -122,8 +122,8 @@ def _groups(test: Welch, women: Numbers, age: Ratings) -> DisplayTable:
             ("Men", test.n_male, 1 - women["share"], (1 - high, 1 - low), test.mean_male),
         )
     ]
-    mean = "Mean age bin" if age.in_bins else "Mean age"
-    return DisplayTable(["Group", "Faces", "Share", "95% interval", mean], rows, "Women and men")
+    mean = "Mean age bin" if age.is_binned else "Mean age"
+    return DisplayTable(["Group", "Faces", "Share", "95% CI", mean], rows, "Women and men")
 
 
 def _tests(numbers: Numbers) -> dict[str, dict[str, Test]]:
@@ -146,7 +146,7 @@ def _methods(numbers: Numbers, age: Ratings) -> DisplayTable:
     ]
     same = numbers["as_published"] == numbers["recommended"] and not numbers["models"]
     return DisplayTable(
-        ["Method", "n", "Gap", "95% interval", "t", "df", "p"],
+        ["Method", "n", "Gap", "95% CI", "t", "df", "p"],
         rows,
         f"The gap in {age.unit}: men minus women (t is women minus men, as in the paper)",
         DIFFERENCE + " Here the two are the same." * same,
@@ -190,7 +190,7 @@ def controls(controlled: dict[str, Controlled]) -> DisplayTable:
         "controls can offset each other."
     )
     return DisplayTable(
-        ["Control", "Labels", "Gap without", "Gap with", "95% interval", "t", "df", "p"],
+        ["Control", "Labels", "Gap without", "Gap with", "95% CI", "t", "df", "p"],
         rows,
         "With controls",
         " ".join([note] * (len(controlled) > 1) + reasons),
@@ -212,7 +212,7 @@ def group_points(table: pd.DataFrame) -> Series:
 
 
 def by_group(table: pd.DataFrame, column: str) -> DisplayTable:
-    columns = [column, "Women", "Men", "Share of women", "Gap", "95% interval", "p"]
+    columns = [column, "Women", "Men", "Share of women", "Gap", "95% CI", "p"]
     rows = []
     for row in _largest(table).to_dict("records"):
         sizes = [f"{row['n_female']:,}", f"{row['n_male']:,}", percent(row["share_female"])]
@@ -221,7 +221,7 @@ def by_group(table: pd.DataFrame, column: str) -> DisplayTable:
         if "within_gap" in row:
             bounds = (row["within_low"], row["within_high"])
             rows[-1] += [decimal(row["within_gap"]), interval(bounds)]
-    columns += ["Within categories", "95% interval"] if "within_gap" in table else []
+    columns += ["Within categories", "95% CI"] if "within_gap" in table else []
     cut = f": the {SHOWN} largest of {len(table):,}" if len(table) > SHOWN else ""
     lacking = table["p"].isna().any()
     note = "A test needs two women, two men and ages that vary." if lacking else ""
@@ -257,7 +257,7 @@ def shares(
     if clustered and clustered.gap is not None and clustered.p is not None:
         tests["Recommended: clustered"] = (clustered.interval, clustered.p)
     return DisplayTable(
-        ["Method", "Women", "Men", "Difference, points", "95% interval", "p"],
+        ["Method", "Women", "Men", "Difference, points", "95% CI", "p"],
         [
             [name, *both, " to ".join(map(_in_points, bounds or ())), p_value(p)]
             for name, (bounds, p) in tests.items()

@@ -7,10 +7,8 @@ import numpy as np
 import pandas as pd
 
 from analysis.datasets import faces, levels
-from analysis.datasets.dataset import Data
-from analysis.datasets.face_sets import from_collection
-from analysis.datasets.labels import from_study, pack_arguments
-from analysis.kinds.age_gap import AgeGapSettings, plots, report, sample
+from analysis.datasets.dataset import Dataset
+from analysis.kinds.age_gap import AgeGapOptions, plots, report, sample
 from analysis.kinds.age_gap.model import Model, Models, control_sets
 from analysis.kinds.age_gap.sample import YOUNG, Sample
 from analysis.results import MAX_ROWS_LISTED, FigureSpec, Numbers, Result
@@ -18,9 +16,6 @@ from analysis.stats import means
 from analysis.stats.means import Welch
 from analysis.stats.shares import two_shares, wilson_interval
 from foundation import names
-
-__all__ = ["from_collection", "from_study", "pack_arguments", "run"]
-
 
 FEW_GROUPS = 12
 """Up to this many values of a column each get a model within categories."""
@@ -34,18 +29,18 @@ class CoderBias:
     to_reach_chance: float
 
 
-def run(data: Data, settings: AgeGapSettings) -> Result:
-    drawn = sample.draw(data, settings)
+def run(data: Dataset, options: AgeGapOptions) -> Result:
+    drawn = sample.draw(data, options)
     offered = {"demographics": "demographics", "imagefeatures": "image_features"}
     data.offered += [offered[key] for key, columns in control_sets(data).items() if columns]
-    models = Models(drawn, settings)
+    models = Models(drawn, options)
     if drawn.age.key == YOUNG:
         result = _young_only(drawn, models)
     else:
         result = _gap(drawn, models)
-        _add_young(result, drawn, models, settings)
-    _add_groups(result, drawn, models, settings)
-    if controlled := models.controlled([*settings.controls, *drawn.about_categories]):
+        _add_young(result, drawn, models, options)
+    _add_groups(result, drawn, models, options)
+    if controlled := models.controlled([*options.controls, *drawn.about_categories]):
         result.numbers["controls"] = controlled
         result.shown.append(report.controls(controlled))
         result.figures["age-gap-controls"] = FigureSpec(
@@ -94,7 +89,7 @@ def _gap(drawn: Sample, models: Models) -> Result:
         )
         if numbers["models"]:
             result.figures["age-gap-methods"] = FigureSpec(
-                "The gap by each method, with its 95% interval.",
+                "The gap by each method, with its 95% CI.",
                 partial(plots.gaps, report.method_points(numbers), drawn.age),
             )
     return result
@@ -130,14 +125,14 @@ def _tests_by_group(table: pd.DataFrame) -> pd.DataFrame:
     return tests[tests["share_female"].notna()]
 
 
-def _add_groups(result: Result, drawn: Sample, models: Models, settings: AgeGapSettings) -> None:
+def _add_groups(result: Result, drawn: Sample, models: Models, options: AgeGapOptions) -> None:
     data = drawn.data
     category = data.require("category") if models.category else None
-    asked = list(map(data.named, settings.by))
+    asked = list(map(data.require_column, options.by))
     for column in dict.fromkeys([*filter(None, [category]), *asked]):
-        data.step(f"The gap by {column}")
+        data.progress(f"The gap by {column}")
         groups = (column == category and drawn.categories) or levels.groups(data, column)
-        members = faces.binary(drawn.answers.by_group(groups))
+        members = faces.keep_binary(drawn.answers.by_group(groups))
         table = _tests_by_group(members)
         if category and column != category and len(table) <= FEW_GROUPS:
             table = _with_models(table, members, models)
@@ -153,7 +148,7 @@ def _add_groups(result: Result, drawn: Sample, models: Models, settings: AgeGapS
             )
         elif table["gap"].notna().any():
             result.figures[name] = FigureSpec(
-                f"The gap by {column}, with Welch’s 95% interval.",
+                f"The gap by {column}, with Welch’s 95% CI.",
                 partial(plots.gaps, report.group_points(table), drawn.age),
             )
 
@@ -174,13 +169,13 @@ def _young_only(drawn: Sample, models: Models) -> Result:
     return result
 
 
-def _add_young(result: Result, drawn: Sample, models: Models, settings: AgeGapSettings) -> None:
-    if (below := settings.young_below) is not None:
-        words = f"below {'bin ' if drawn.age.in_bins else ''}{below:g}"
+def _add_young(result: Result, drawn: Sample, models: Models, options: AgeGapOptions) -> None:
+    if (below := options.young_below) is not None:
+        words = f"below {'bin ' if drawn.age.is_binned else ''}{below:g}"
         _compare_shares(result, drawn.faces, drawn.faces["age"] < below, models, words)
     elif column := drawn.data.column(YOUNG):
         votes = replace(drawn.answers, ages=sample.young_or_old(drawn.data, column).values)
-        table = faces.binary(votes.combine(np.arange(len(votes.ages))))
+        table = faces.keep_binary(votes.combine(np.arange(len(votes.ages))))
         _compare_shares(result, table, table["age"], models, "young")
 
 

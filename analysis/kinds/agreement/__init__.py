@@ -1,10 +1,10 @@
 from pydantic import Field
 
-from analysis.datasets.roles import LABEL_ROLES, ScaleSettings
+from analysis.datasets.roles import LABEL_ROLES, ScaleOptions
 from analysis.interface import LABELLING, Column, Kind
 
 
-class AgreementSettings(ScaleSettings):
+class AgreementOptions(ScaleOptions):
     by: list[Column] = Field(
         default=[], description="Also measure within each value of these, as within each category."
     )
@@ -14,7 +14,7 @@ KIND = Kind(
     title="Agreement",
     purpose="How well coders agreed with each other.",
     roles=LABEL_ROLES,
-    settings=AgreementSettings,
+    options=AgreementOptions,
     studies={LABELLING: "labels"},
     automatic=[LABELLING],
     order=10,

@@ -6,7 +6,7 @@ from typing import get_args
 import numpy as np
 import pandas as pd
 
-from analysis.datasets import cells, levels
+from analysis.datasets import coding, levels
 from analysis.datasets.ratings import Ratings
 from analysis.datasets.roles import MAX_BINS
 from analysis.results import Numbers
@@ -14,6 +14,7 @@ from analysis.stats import reliability, voting
 from analysis.stats.icc import intraclass
 from analysis.stats.reliability import Coefficient, Level, Patterns, Weighting
 from foundation.errors import UserError
+from foundation.options.messages import mention
 
 MAX_CATEGORIES = 3000
 MAX_CELLS = 100_000_000
@@ -50,7 +51,7 @@ def overall(design: Design, question: Ratings) -> Numbers | None:
 
 def by_group(design: Design, question: Ratings, groups: levels.Groups) -> pd.DataFrame:
     """A row for each group in which some unit has two answers."""
-    members = cells.combined(pd.factorize(design.units[groups.rows])[0], groups.codes)
+    members = coding.combine(pd.factorize(design.units[groups.rows])[0], groups.codes)
     counts = _tally(members, question.codes[groups.rows], question)
     group = groups.codes[voting.first_rows(members, len(counts))]
     records = []
@@ -81,14 +82,14 @@ def _tally(units: np.ndarray, codes: np.ndarray, question: Ratings) -> np.ndarra
     if shape[1] > MAX_CATEGORIES or shape[0] * shape[1] > MAX_CELLS:
         raise UserError(
             f"{question.title} has {shape[1]:,} different answers, too many to compare. "
-            "Round them, or put them in bins with --bin-edges."
+            f"Round them, or put them in bins with {mention('bin_edges')}."
         )
     return voting.tally(units[codes >= 0], codes[codes >= 0], shape)
 
 
 def _is_ordered(question: Ratings) -> bool:
     """Numbers may be mere codes, but only the researcher knows that."""
-    return question.numeric or question.level != "nominal"
+    return question.is_numeric or question.level != "nominal"
 
 
 def _sizes(paired: Patterns) -> Numbers:
@@ -106,7 +107,7 @@ def _main(patterns: Patterns, question: Ratings) -> dict[str, Coefficient | None
 def _others(patterns: Patterns, question: Ratings) -> dict[str, Coefficient | None]:
     scale = question.scale
     levels: list[Level] = ["nominal", "ordinal"] if _is_ordered(question) else ["nominal"]
-    if question.numeric:
+    if question.is_numeric:
         levels += ["interval", "ratio"] if scale.min() >= 0 else ["interval"]
     found = {f"alpha_{level}": reliability.alpha(patterns, level, scale) for level in levels}
     found["fleiss"] = reliability.fleiss(patterns, np.eye(len(scale)))

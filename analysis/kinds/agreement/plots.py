@@ -28,7 +28,7 @@ def coefficients(questions: dict[str, dict[str, Coefficient | None]]) -> Figure:
     dots(axes, titles, series, QUESTION_COLOURS)
     axes.axvline(0, color=figures.GREY, linewidth=0.8)
     axes.set_xlim(right=1.02)
-    axes.set_xlabel("Coefficient, with 95% interval (1 is full agreement)")
+    axes.set_xlabel("Coefficient, with 95% CI (1 is full agreement)")
     if len(questions) > 1:
         figure.legend(loc="outside upper center", ncols=len(questions))
     return figure

@@ -7,6 +7,7 @@ import pandas as pd
 from analysis.datasets.ratings import Ratings
 from analysis.results import DisplayTable, Numbers, Result, decimal, percent, with_bounds
 from analysis.stats.reliability import Coefficient
+from foundation.options.messages import mention
 from foundation.wording import count
 
 SHOWN = 10
@@ -27,8 +28,8 @@ DIFFERENCE = (
     "credit, and leaving out dissenting answers raises it. Alpha on every answer avoids all three."
 )
 NUMBERS_AS_NAMES = (
-    "The opening alpha takes the numbers for names, so a near miss earns nothing. If they are "
-    "ratings, give --level ordinal or --level interval."
+    "The alpha in the summary treats the numbers as names, so a near miss earns no credit. If they "
+    f"are ratings, use {mention('level', 'ordinal')} or {mention('level', 'interval')}."
 )
 
 Measured = list[tuple[Ratings, Numbers]]
@@ -52,7 +53,7 @@ def result(measured: Measured, methods: Methods, replaced: int) -> Result:
     notes += [
         NUMBERS_AS_NAMES
         for question, _ in measured
-        if question.level == "nominal" and question.numeric and len(question.categories) > 2
+        if question.level == "nominal" and question.is_numeric and len(question.categories) > 2
     ]
     return Result(_summary(measured), numbers, shown, notes)
 
@@ -99,7 +100,7 @@ def _coefficients(measured: Measured) -> DisplayTable:
     ]
     titles = max(columns, key=len)
     return DisplayTable(
-        ["Coefficient (95% interval)", *(question.title for question, _ in measured)],
+        ["Coefficient (95% CI)", *(question.title for question, _ in measured)],
         [[title, *(column.get(title, "") for column in columns)] for title in titles],
         "Agreement on the labels that count",
     )

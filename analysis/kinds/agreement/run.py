@@ -6,18 +6,15 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from analysis.datasets import cells, labels, levels, ratings
-from analysis.datasets.dataset import Data
-from analysis.datasets.labels import from_study, pack_arguments
+from analysis.datasets import labels, levels, parsers, ratings
+from analysis.datasets.dataset import Dataset
 from analysis.datasets.ratings import Ratings
-from analysis.kinds.agreement import AgreementSettings, coefficients, plots, report
+from analysis.kinds.agreement import AgreementOptions, coefficients, plots, report
 from analysis.kinds.agreement.coefficients import Design
 from analysis.results import MAX_ROWS_LISTED, FigureSpec, Numbers, Result, TooLittleData
-from annotation.scheme import NON_BINARY
 from foundation import names
 from foundation.tables import values
-
-__all__ = ["from_study", "pack_arguments", "run"]
+from foundation.vocabulary import NON_BINARY
 
 
 @dataclass(frozen=True)
@@ -30,14 +27,14 @@ class Question:
     with_replaced: Numbers | None
 
 
-def run(data: Data, settings: AgreementSettings) -> Result:
-    labels.make_long(data, settings)
-    labels.keep_what_counts(data, settings, replaced=True)
-    asked = ratings.all_in(data, settings)
-    if (units := labels.units(data, settings)) is None:
-        raise data.missing("unit")
-    design, counted = Design(units, labels.coders(data)), ~labels.were_replaced(data)
-    binary = counted & ~asked[0].gave(NON_BINARY) if asked[0].key == "gender" else counted
+def run(data: Dataset, options: AgreementOptions) -> Result:
+    labels.make_long(data, options)
+    labels.keep_counted(data, options, replaced=True)
+    asked = ratings.read_questions(data, options)
+    if (units := labels.unit_ids(data, options)) is None:
+        raise data.missing_column_error("unit")
+    design, counted = Design(units, labels.coder_ids(data)), ~labels.is_replaced(data)
+    binary = counted & ~asked[0].equals(NON_BINARY) if asked[0].key == "gender" else counted
     for answers in asked:
         data.dropped[f"no answer for {answers.key}"] += int((counted & (answers.codes < 0)).sum())
     questions = [_measured(design, answers, counted, binary) for answers in asked]
@@ -53,9 +50,9 @@ def run(data: Data, settings: AgreementSettings) -> Result:
         replaced=int((~counted).sum()),
     )
     kept = [one.answers for one in measured]
-    spreads = _by_groups(result, data, design, kept, settings)
+    spreads = _by_groups(result, data, design, kept, options)
     if design.coders is not None:
-        spreads["coder"] = _by_coder(result, data, design.coders, units, kept, settings)
+        spreads["coder"] = _by_coder(result, data, design.coders, units, kept, options)
     _draw(result, kept, spreads)
     return result
 
@@ -63,31 +60,31 @@ def run(data: Data, settings: AgreementSettings) -> Result:
 def _measured(
     design: Design, answers: Ratings, counted: np.ndarray, binary: np.ndarray
 ) -> Question:
-    kept = answers.within(counted)
+    kept = answers.restrict_to(counted)
     found = published = every = coefficients.overall(design, kept)
     if (binary != counted).any():
         two = replace(answers, offered=[one for one in answers.offered if one != NON_BINARY])
-        published = coefficients.overall(design, two.within(binary))
+        published = coefficients.overall(design, two.restrict_to(binary))
     if (answers.codes[~counted] >= 0).any():
         every = coefficients.overall(design, answers)
     return Question(kept, found, published, every)
 
 
-def _has_face(data: Data) -> Ratings | None:
+def _has_face(data: Dataset) -> Ratings | None:
     """Every counted label says yes, so this is a question only with the replaced answers."""
     if not (column := data.column("has_face")):
         return None
-    codes, found = cells.coded(data, column, lambda cell: "yes" if values.yes_or_no(cell) else "no")
-    return Ratings("has_face", "Human face or not", codes, found) if len(found) > 1 else None
+    codes, answers = data.encode(column, values.yes_or_no, parsers.check_boolean)
+    return Ratings("has_face", "Human face or not", codes, ["no", "yes"]) if answers[1:] else None
 
 
 def _by_groups(
-    result: Result, data: Data, design: Design, asked: list[Ratings], settings: AgreementSettings
+    result: Result, data: Dataset, design: Design, asked: list[Ratings], options: AgreementOptions
 ) -> dict[str, pd.DataFrame]:
     category = data.column("category")
     tables = {}
-    for column in dict.fromkeys([*filter(None, [category]), *map(data.named, settings.by)]):
-        data.step(f"Agreement by {column}")
+    for column in dict.fromkeys([*filter(None, [category]), *map(data.require_column, options.by)]):
+        data.progress(f"Agreement by {column}")
         groups = levels.groups(data, column, None if column == category else levels.BLANK)
         table = _stacked({one.key: coefficients.by_group(design, one, groups) for one in asked})
         if len(table):
@@ -102,13 +99,13 @@ def _by_groups(
 
 def _by_coder(
     result: Result,
-    data: Data,
+    data: Dataset,
     coders: np.ndarray,
     units: np.ndarray,
     asked: list[Ratings],
-    settings: AgreementSettings,
+    options: AgreementOptions,
 ) -> pd.DataFrame:
-    spelt = labels.names(data, "coder", coders, settings).to_numpy().tolist()
+    spelt = labels.id_table(data, "coder", coders, options).to_numpy().tolist()
     named = dict(enumerate(map(" ".join, spelt)))
     table = _stacked(
         {
@@ -133,7 +130,7 @@ def _draw(result: Result, asked: list[Ratings], spreads: dict[str, pd.DataFrame]
     measured = result.numbers["questions"]
     coefficients = {one.title: report.coefficients(measured[one.key]) for one in asked}
     result.figures["agreement"] = FigureSpec(
-        f"Each coefficient of agreement, with its 95% interval. {result.summary}",
+        f"Each coefficient of agreement, with its 95% CI. {result.summary}",
         partial(plots.coefficients, coefficients),
     )
     if small := [one for one in asked if "confusion" in measured[one.key]]:

@@ -1,6 +1,6 @@
 from pydantic import Field
 
-from analysis.datasets.roles import LABEL_ROLES, ScaleSettings
+from analysis.datasets.roles import LABEL_ROLES, ScaleOptions
 from analysis.interface import LABELLING, Kind, Role, Source
 
 TRUTH_ROLES = {
@@ -11,7 +11,7 @@ TRUTH_ROLES = {
 }
 
 
-class ConsensusSettings(ScaleSettings):
+class ConsensusOptions(ScaleOptions):
     truth: Source | None = Field(
         default=None,
         description="Known answers: a row a face or file, with its truth, gender or age.",
@@ -25,7 +25,7 @@ KIND = Kind(
     title="Consensus",
     purpose="Each face's perceived gender and age, from all its labels.",
     roles=LABEL_ROLES | TRUTH_ROLES,
-    settings=ConsensusSettings,
+    options=ConsensusOptions,
     studies={LABELLING: "labels"},
     automatic=[LABELLING],
     mixed_files=True,

@@ -10,7 +10,7 @@ from analysis.datasets.ratings import Ratings
 from analysis.datasets.roles import MAX_BINS
 from analysis.stats import voting
 from analysis.stats.dawid_skene import Fit, dawid_skene
-from annotation.consensus import TIE
+from foundation.vocabulary import TIE
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from analysis.datasets.roles import MAX_BINS
 from analysis.figures.intervals import Series, dots, name_ticks, shortened
 from analysis.kinds.consensus.aggregation import Combined
 from analysis.kinds.consensus.truth import METHODS, Accuracy, Score
-from annotation.consensus import TIE
+from foundation.vocabulary import TIE
 
 APART = {"hspace": 0.1}
 
@@ -23,7 +23,7 @@ def overview(questions: list[Combined]) -> Figure:
         len(questions), len(widths), squeeze=False, width_ratios=widths, gridspec_kw=APART
     )
     for (division, *skill), one in zip(grid, questions, strict=True):
-        if one.means is None or one.question.in_bins:
+        if one.means is None or one.question.is_binned:
             _votes(division, one)
         else:
             division.hist(one.means[~np.isnan(one.means)], 20, color=figures.GREEN)

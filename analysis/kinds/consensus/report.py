@@ -17,7 +17,7 @@ from analysis.results import (
     percent,
     percent_interval,
 )
-from annotation.consensus import TIE
+from foundation.vocabulary import TIE
 from foundation.wording import count
 
 SHOWN = 10
@@ -58,7 +58,7 @@ def _summary(numbers: Numbers, question: Ratings, noun: str) -> str:
     units = count(found["units"], noun)
     if score := numbers["truth"].get(question.key):
         known, mean = count(score.methods["majority"].n, noun), score.methods.get("mean")
-        if mean and not question.in_bins:
+        if mean and not question.is_binned:
             return (
                 f"On {known} with a known truth, the mean of the labels is off by "
                 f"{decimal(mean.mean_absolute_error, 2)} {question.unit} on average, with a bias "
@@ -73,7 +73,7 @@ def _summary(numbers: Numbers, question: Ratings, noun: str) -> str:
         return f"On {known} with a known truth, accuracy on {question.noun} is {', '.join(parts)}."
     if "average_of" in found:
         mean = decimal(found["average_of"]["mean"], 2)
-        scale = f" {question.unit}" if question.key == "age" or question.in_bins else ""
+        scale = f" {question.unit}" if question.key == "age" or question.is_binned else ""
         return f"Over {units}, {question.noun} averages {mean}{scale}."
     majority = {name: n for name, n in found["majority"].items() if name != TIE}
     largest = sorted(majority, key=majority.__getitem__, reverse=True)
@@ -84,7 +84,7 @@ def _summary(numbers: Numbers, question: Ratings, noun: str) -> str:
 
 
 def _said(question: Ratings, name: str) -> str:
-    return f"labelled {name}" if question.numeric else name
+    return f"labelled {name}" if question.is_numeric else name
 
 
 def _groups(question: Ratings, numbers: Numbers, noun: str, age: Ratings) -> DisplayTable:
@@ -106,7 +106,7 @@ def _groups(question: Ratings, numbers: Numbers, noun: str, age: Ratings) -> Dis
     rows = [[name, *(f"{one.get(name, 0):,}" for one in columns.values())] for name in names]
     titles = [question.title, *columns]
     if ages := numbers.get("age_by_gender"):
-        titles.append("Mean age bin" if age.in_bins else "Mean age")
+        titles.append("Mean age bin" if age.is_binned else "Mean age")
         rows = [[*row, decimal(ages[row[0]], 2) if row[0] in ages else ""] for row in rows]
     return DisplayTable(titles, rows, f"{noun.title()}s by {question.noun}", TIES)
 
@@ -122,7 +122,7 @@ def _averages(question: Ratings, numbers: Numbers, noun: str) -> DisplayTable:
     return DisplayTable(
         [f"Each {noun}’s", f"Average over {count(found['units'], noun)}"],
         [[name, decimal(value)] for name, value in averages.items()],
-        question.title + (f", in {question.unit}" if question.in_bins else ""),
+        question.title + (f", in {question.unit}" if question.is_binned else ""),
         AVERAGES,
     )
 
@@ -130,8 +130,8 @@ def _averages(question: Ratings, numbers: Numbers, noun: str) -> DisplayTable:
 def _truth(question: Ratings, score: Accuracy) -> Iterator[DisplayTable]:
     groups = {"": score.methods} | {f", {WHO[name]}": one for name, one in score.by_gender.items()}
     ordered = score.methods["majority"].bias is not None
-    columns = ["Method", "Known", "Right", "95% interval"]
-    columns += ["Bias", "95% interval", "Mean absolute error"] if ordered else []
+    columns = ["Method", "Known", "Right", "95% CI"]
+    columns += ["Bias", "95% CI", "Mean absolute error"] if ordered else []
     for number, (who, methods) in enumerate(groups.items(), 1):
         rows = [
             [

@@ -6,34 +6,30 @@ import numpy as np
 import pandas as pd
 
 from analysis.datasets import labels, ratings
-from analysis.datasets.dataset import Data
-from analysis.datasets.labels import from_study, pack_arguments
+from analysis.datasets.dataset import Dataset
 from analysis.datasets.roles import MAX_BINS
-from analysis.kinds.consensus import ConsensusSettings, plots, report, truth
+from analysis.kinds.consensus import ConsensusOptions, plots, report, truth
 from analysis.kinds.consensus.aggregation import Combined, combine
 from analysis.results import FigureSpec, Numbers, Result, TooLittleData
 from analysis.stats import voting
-from annotation.consensus import TIE
-from annotation.scheme import NON_BINARY
-
-__all__ = ["from_study", "pack_arguments", "run"]
+from foundation.vocabulary import NON_BINARY, TIE
 
 
-def run(data: Data, settings: ConsensusSettings) -> Result:
-    truth.attach(data, settings)
-    labels.keep_what_counts(data, settings)
+def run(data: Dataset, options: ConsensusOptions) -> Result:
+    truth.attach(data, options)
+    labels.keep_counted(data, options)
     labels.keep_resolved(data)
-    asked = ratings.all_in(data, settings)
-    if (units := labels.units(data, settings)) is None:
-        raise data.missing("unit")
+    asked = ratings.read_questions(data, options)
+    if (units := labels.unit_ids(data, options)) is None:
+        raise data.missing_column_error("unit")
     if not len(units):
         raise TooLittleData("No face is resolved yet, so there is no consensus.")
-    coders, questions = labels.coders(data), []
+    coders, questions = labels.coder_ids(data), []
     for one in asked:
-        data.step(f"Combining the answers: {one.title.lower()}")
+        data.progress(f"Combining the answers: {one.title.lower()}")
         data.dropped[f"no answer for {one.key}"] += int((one.codes < 0).sum())
         if (one.codes >= 0).any():
-            questions.append(combine(one, units, coders, weigh=settings.dawid_skene))
+            questions.append(combine(one, units, coders, weigh=options.dawid_skene))
     if not questions:
         raise TooLittleData("No row holds an answer, so there is no consensus.")
 
@@ -42,17 +38,17 @@ def run(data: Data, settings: ConsensusSettings) -> Result:
         "questions": {one.question.key: _described(one) for one in questions},
         "as_published": _as_published(questions, units),
         "recommended": {one.question.key: _recommended(one) for one in questions},
-        "truth": _against_truth(data, questions, units, settings),
+        "truth": _against_truth(data, questions, units, options),
     }
     if len(questions) == 2:
         numbers["age_by_gender"] = _age_by_gender(*questions)
     result = report.result(numbers, [one.question for one in questions])
-    table = labels.names(data, "unit", units, settings).assign(labels=np.bincount(units))
+    table = labels.id_table(data, "unit", units, options).assign(labels=np.bincount(units))
     result.tables["consensus"] = table.assign(
         **{name: column for one in questions for name, column in one.columns().items()}
     )
     if coders is not None and any(one.model for one in questions):
-        _add_skills(result, labels.names(data, "coder", coders, settings), coders, questions)
+        _add_skills(result, labels.id_table(data, "coder", coders, options), coders, questions)
     _draw(result, questions)
     return result
 
@@ -89,7 +85,7 @@ def _described(one: Combined) -> Numbers:
 
 def _as_published(questions: list[Combined], units: np.ndarray) -> Numbers:
     first, size = questions[0].question, len(questions[0].votes.leader)
-    binary = ~first.gave(NON_BINARY) if first.key == "gender" else np.ones(len(units), dtype=bool)
+    binary = ~first.equals(NON_BINARY) if first.key == "gender" else np.ones(len(units), dtype=bool)
     numbers: Numbers = {}
     for one in questions:
         answers, rows = one.question, binary & (one.question.codes >= 0)
@@ -120,13 +116,13 @@ def _age_by_gender(gender: Combined, age: Combined) -> dict[str, float]:
 
 
 def _against_truth(
-    data: Data, questions: list[Combined], units: np.ndarray, settings: ConsensusSettings
+    data: Dataset, questions: list[Combined], units: np.ndarray, options: ConsensusOptions
 ) -> dict[str, truth.Accuracy]:
     only = len(questions) == 1
-    known = [truth.known(data, one.question, units, settings, only=only) for one in questions]
+    known = [truth.known(data, one.question, units, options, only=only) for one in questions]
     if all(one is None for one in known):
         return {}
-    genders = _genders(data, questions[0], known[0], units, settings)
+    genders = _genders(data, questions[0], known[0], units, options)
     scores = {
         one.question.key: score
         for one, answers in zip(questions, known, strict=True)
@@ -138,19 +134,19 @@ def _against_truth(
 
 
 def _genders(
-    data: Data,
+    data: Dataset,
     first: Combined,
     known: np.ndarray | None,
     units: np.ndarray,
-    settings: ConsensusSettings,
+    options: ConsensusOptions,
 ) -> np.ndarray | None:
     """Each unit's known gender if the truth gives it, or else the majority's."""
     if first.question.key == "gender" and known is not None:
         names = first.question.names
         codes = np.where(known <= len(names), known - 1, -1).astype(int)
         return np.array([*names, ""], dtype=object)[codes]
-    stated = ratings.gender(data, settings, "true_gender")
-    if (answers := stated or ratings.gender(data, settings)) is None:
+    stated = ratings.read_gender(data, options, "true_gender")
+    if (answers := stated or ratings.read_gender(data, options)) is None:
         return None
     if not stated:
         data.notes.append("The truth has no gender, so units are split by their perceived gender.")
@@ -177,6 +173,6 @@ def _draw(result: Result, questions: list[Combined]) -> None:
         asked = (one.question for one in questions)
         known = [(one, scores[one.key]) for one in asked if one.key in scores]
         result.figures["consensus-truth"] = FigureSpec(
-            "How near each way of combining labels comes to the truth, with 95% intervals.",
+            "How near each way of combining labels comes to the truth, with 95% CIs.",
             partial(plots.against_truth, known),
         )

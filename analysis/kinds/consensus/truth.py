@@ -6,15 +6,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from analysis.datasets import cells, labels, levels, parsers, ratings
-from analysis.datasets.dataset import Data
+from analysis.datasets import coding, labels, levels, parsers, ratings, sources
+from analysis.datasets.dataset import Dataset
 from analysis.datasets.ratings import Ratings
-from analysis.kinds.consensus import ConsensusSettings
+from analysis.kinds.consensus import ConsensusOptions
 from analysis.kinds.consensus.aggregation import Combined
 from analysis.stats import voting
 from analysis.stats.means import Welch, margin_of_mean, welch
 from analysis.stats.shares import wilson_interval
 from foundation.errors import UserError
+from foundation.options.messages import mention
+from foundation.vocabulary import AGE_BINS, FEMALE, MALE, bin_edges, could_be_bin_numbers
 
 IN_A_TABLE_OF_TRUTH = {
     "truth": "label",
@@ -53,20 +55,20 @@ class Accuracy:
     """The mean's bias for men minus that for women: what coders add to a true age gap."""
 
 
-def attach(data: Data, settings: ConsensusSettings) -> None:
+def attach(data: Dataset, options: ConsensusOptions) -> None:
     """Join the known answers, from the setting or from among the files, to the labels."""
     tables = _take_out(data)
-    if settings.truth:
-        tables.append(data.further(settings.truth, data.roles))
+    if options.truth:
+        tables.append(sources.read_further(data, options.truth, data.roles))
     if len(tables) > 1:
         raise UserError(f"Give one table of truth, not {' and '.join(t.source for t in tables)}.")
-    labels.make_long(data, settings)
+    labels.make_long(data, options)
     for table in tables:
-        _join(data, table, settings)
+        _join(data, table, options)
 
 
-def _take_out(data: Data) -> list[Data]:
-    parts = data.parts()
+def _take_out(data: Dataset) -> list[Dataset]:
+    parts = data.split_by_file()
     found = [
         part
         for part in parts
@@ -76,27 +78,27 @@ def _take_out(data: Data) -> list[Data]:
     ]
     rest = [part for part in parts if all(part is not one for one in found)]
     if not rest:
-        raise data.missing("label", "gender", "age")
+        raise data.missing_column_error("label", "gender", "age")
     for part in rest:
         if set(part.frame.columns) != set(rest[0].frame.columns):
             raise UserError(
                 f"{part.source} does not have the same columns as {rest[0].source}. If it holds "
-                "the known answers, give it as --truth."
+                f"the known answers, give it as {mention('truth')}."
             )
     if found:
         data.frame = pd.concat(part.frame for part in rest)
     return found
 
 
-def _join(data: Data, table: Data, settings: ConsensusSettings) -> None:
+def _join(data: Dataset, table: Dataset, options: ConsensusOptions) -> None:
     chosen = {role: name for role, name in table.chosen.items() if table.column(role)}
     table = replace(table, chosen=chosen)
     keys = [
         (ours, theirs)
         for role in ("unit", "image")
-        if (ours := data.column(role)) and (theirs := table.column(role) or table.find(ours))
+        if (ours := data.column(role)) and (theirs := table.column(role) or table.find_column(ours))
     ]
-    keys += [(data.named(name), table.named(name)) for name in settings.ids_within]
+    keys += [(data.require_column(name), table.require_column(name)) for name in options.ids_within]
     if not keys:
         raise UserError(
             f"{table.source} needs a column that names the face or the file, as in the labels."
@@ -111,30 +113,33 @@ def _join(data: Data, table: Data, settings: ConsensusSettings) -> None:
     data.chosen = {role: name for role, name in data.chosen.items() if role not in columns}
     for role, column in columns.items():  # Here a bad cell is reported with its own row.
         if role == "true_gender":
-            ratings.gender(replace(table, chosen={role: column}), settings, role)
+            ratings.read_gender(replace(table, chosen={role: column}), options, role)
         elif role == "truth":
-            ratings.label(table, column)
-        else:
-            ratings.ages(table, column)
+            ratings.read_label(table, column)
+        elif could_be_bin_numbers(column, ratings.encode_ages(table, column)[1]):
+            raise UserError(
+                f"{table.source}: the numbers in {column} could be years or age bins. Rename the "
+                "column to age_years or age_bin."
+            )
     levels.join(data, table, keys, columns)
-    _forget_shared_files(data, [ours for ours, _ in keys], list(columns), settings)
+    _forget_shared_files(data, [ours for ours, _ in keys], list(columns), options)
 
 
 def _forget_shared_files(
-    data: Data, keys: list[str], added: list[str], settings: ConsensusSettings
+    data: Dataset, keys: list[str], added: list[str], options: ConsensusOptions
 ) -> None:
     """One truth for a file does not say which of the file's faces it is about."""
-    if (units := labels.units(data, settings)) is None or not len(units):
+    if (units := labels.unit_ids(data, options)) is None or not len(units):
         return
-    key = cells.combined(*cells.codes_of(data, keys))
+    key = coding.combine(*map(data.codes, keys))
     faces = np.bincount(key[voting.first_rows(units, int(units.max()) + 1)], minlength=len(key))
     if (shared := faces[key] > 1).any():
-        data.frame = data.frame.assign(**{n: data.frame[n].mask(shared, "") for n in added})
+        data.frame = data.frame.assign(**{n: data.frame[n].mask(shared) for n in added})
         data.notes.append(f"No truth is used where several faces share a {' and '.join(keys)}.")
 
 
 def known(
-    data: Data, question: Ratings, units: np.ndarray, settings: ConsensusSettings, *, only: bool
+    data: Dataset, question: Ratings, units: np.ndarray, options: ConsensusOptions, *, only: bool
 ) -> np.ndarray | None:
     """Each unit's true answer, as a number on the question's scale; NaN where it is unknown."""
     own = {"gender": ["true_gender"], "label": []}.get(question.key, ["true_age_bin", "true_age"])
@@ -142,46 +147,50 @@ def known(
     if role is None:
         return None
     column = data.require(role)
-    numeric = cells.are_numbers(data, column)
-    if role == "truth" and not only and numeric != question.numeric:
+    numeric = data.is_numeric(column)
+    if role == "truth" and not only and numeric != question.is_numeric:
         return None
     if question.key == "gender":
-        truth = ratings.gender(data, settings, role) or question
-    elif question.numeric:
-        truth = Ratings("truth", "", *ratings.ages(data, column))
+        truth = ratings.read_gender(data, options, role) or question
+    elif question.is_numeric:
+        truth = Ratings("truth", "", *ratings.encode_ages(data, column))
     else:
-        word = parsers.word_reader(question.names, beside=list(data.frame[column].unique()))
-        truth = Ratings("truth", "", *cells.coded(data, column, word))
-    if question.numeric:
-        return _of_units(data, _on_scale(truth, question, role, settings), units, column)
+        word = parsers.word_parser(question.names, others=data.distinct(column))
+        truth = Ratings("truth", "", *data.encode(column, word))
+    if question.is_numeric:
+        return _of_units(data, _on_scale(truth, question, role, options), units, column)
     if truth.codes.max() >= 0 and not set(truth.categories) & set(question.categories):
         raise UserError(f"No answer is spelt like the truth '{truth.names[0]}'.")
     scale = list(dict.fromkeys([*question.categories, *truth.categories]))
-    return _of_units(data, truth.on(scale).values, units, column)
+    return _of_units(data, truth.with_categories(scale).values, units, column)
 
 
 def _on_scale(
-    truth: Ratings, question: Ratings, role: str, settings: ConsensusSettings
+    truth: Ratings, question: Ratings, role: str, options: ConsensusOptions
 ) -> np.ndarray:
-    if role == "true_age_bin" and not question.in_bins:
-        raise UserError("The truth is in bins and the answers in years. Give --bin-edges.")
+    if role == "true_age_bin" and not question.is_binned:
+        raise UserError(
+            f"The truth is in bins and the answers are in years. Use {mention('bin_edges')}."
+        )
     beyond = bool((truth.scale > len(question.bin_words)).any())
-    in_years = role == "true_age" or (role == "truth" and (settings.bin_edges or beyond))
-    if not (question.in_bins and in_years):
+    in_years = role == "true_age" or (role == "truth" and (options.bin_edges or beyond))
+    if not (question.is_binned and in_years):
         return truth.values
-    edges = settings.bin_edges or parsers.AGE_EDGES
-    other_words = any(question.bin_words) and question.bin_words != parsers.AGE_BINS
-    if len(edges) + 1 != len(question.bin_words) or (other_words and not settings.bin_edges):
-        raise UserError("The truth is in years. Say where the bins start with --bin-edges.")
-    return ratings.binned(truth, edges).values
+    edges = options.bin_edges or bin_edges()
+    other_words = any(question.bin_words) and question.bin_words != AGE_BINS
+    if len(edges) + 1 != len(question.bin_words) or (other_words and not options.bin_edges):
+        raise UserError(
+            f"The truth is in years. Say where the bins start with {mention('bin_edges')}."
+        )
+    return ratings.put_in_bins(truth, edges).values
 
 
-def _of_units(data: Data, truth: np.ndarray, units: np.ndarray, column: str) -> np.ndarray:
+def _of_units(data: Dataset, truth: np.ndarray, units: np.ndarray, column: str) -> np.ndarray:
     given = ~np.isnan(truth)
     found = np.full(int(units.max()) + 1, np.nan)
     found[units[given][::-1]] = truth[given][::-1]
     if (differs := given & (truth != found[units])).any():
-        raise UserError(f"{data.where(differs)}: this unit has another {column} above.")
+        raise UserError(f"{data.locate(differs)}: this unit has another {column} above.")
     return found
 
 
@@ -193,7 +202,7 @@ def accuracy(
     scores: dict[str, dict[str, Score]] = {}
     for method, given, of in _answers(combined, units):
         errors = given - truth[of]
-        for name in ("all", *(() if genders is None else (parsers.FEMALE, parsers.MALE))):
+        for name in ("all", *(() if genders is None else (FEMALE, MALE))):
             kept = ~np.isnan(errors)
             if genders is not None and name != "all":
                 kept &= genders[of] == name
@@ -205,9 +214,7 @@ def accuracy(
     gap = None
     if combined.means is not None and genders is not None:
         errors = combined.means - truth
-        gap = welch(
-            *(errors[(genders == g) & ~np.isnan(errors)] for g in (parsers.FEMALE, parsers.MALE))
-        )
+        gap = welch(*(errors[(genders == g) & ~np.isnan(errors)] for g in (FEMALE, MALE)))
     return Accuracy(scores.pop("all"), scores, gap)
 
 

@@ -1,9 +1,12 @@
 from pydantic import Field
 
-from analysis.interface import LABELLING, Column, Kind, Role, Settings
+from analysis.interface import LABELLING, Column, Kind, Role
+from foundation.options import Options
+
+PERCEIVED = ["perceived_gender", "perceived_age"]
 
 
-class DetectionSettings(Settings):
+class DetectionOptions(Options):
     by: list[Column] = Field(
         default=[],
         description="Columns to compare the rates by. By default, any known or perceived gender "
@@ -22,7 +25,7 @@ KIND = Kind(
         "seen": Role("how many faces people saw in the whole image", ["faces_seen"]),
         "image": Role("the image", ["image", "image_id", "sha256", "url", "file", "filename"]),
     },
-    settings=DetectionSettings,
+    options=DetectionOptions,
     studies={LABELLING: "labels"},
     collections=True,
     order=87,

@@ -17,6 +17,6 @@ def rates(groups: list[Numbers], overall: float) -> Figure:
     }
     intervals.dots(axes, list(points), {"Rate": points}, [figures.BLUE])
     axes.axvline(overall, color=figures.GREY, linewidth=0.8)
-    axes.set(xlim=(0, 1.02), xlabel="Detection rate, with 95% interval", ylabel="Group")
+    axes.set(xlim=(0, 1.02), xlabel="Detection rate, with 95% CI", ylabel="Group")
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     return figure

@@ -5,10 +5,9 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from analysis.datasets import cells, parsers
-from analysis.datasets.dataset import Data
-from analysis.kinds.detection import DetectionSettings, plots
-from analysis.kinds.detection.inputs import PERCEIVED, from_collection, from_study
+from analysis.datasets import breakdowns, levels, parsers
+from analysis.datasets.dataset import Dataset
+from analysis.kinds.detection import PERCEIVED, DetectionOptions, plots
 from analysis.results import (
     MAX_ROWS_SHOWN,
     DisplayTable,
@@ -20,13 +19,11 @@ from analysis.results import (
     percent,
     percent_interval,
 )
-from analysis.search import groups
 from analysis.stats import classification, shares
 from analysis.stats.contrasts import ALPHA
+from foundation.options.messages import mention
 from foundation.tables import values
 from foundation.wording import count
-
-__all__ = ["from_collection", "from_study", "run"]
 
 NOTHING = (
     "No image is there to count. Analyse a cropped collection, or a study of missed faces in "
@@ -39,14 +36,14 @@ UNSEEN = (
 MAX_ROWS_DRAWN = 45
 
 
-def run(data: Data, settings: DetectionSettings) -> Result:
+def run(data: Dataset, options: DetectionOptions) -> Result:
     if data.frame.empty:
         raise TooLittleData(NOTHING)
     rows = _outcomes(data)
     images = rows.drop_duplicates("image")
     overall = _rate(int(images["found"].sum()), len(images))
-    attributes = groups.by(data, settings.by, [*PERCEIVED, "gender", "sex"])
-    compared = [_compared(name, rows.assign(group=levels.array)) for name, levels in attributes]
+    attributes = breakdowns.read_breakdowns(data, options.by, [*PERCEIVED, "gender", "sex"])
+    compared = [_compared(name, rows.assign(group=groups.array)) for name, groups in attributes]
     compared = [one for one in compared if one["groups"]]
     tested = [one for one in compared if one["p"] is not None]
     for one, p in zip(tested, shares.holm([one["p"] for one in tested]), strict=True):
@@ -65,33 +62,46 @@ def run(data: Data, settings: DetectionSettings) -> Result:
             "people saw. Only counts are compared, so a false detection can hide a miss."
         )
     if not compared:
-        result.notes.append("No usual attribute divides the images. Name a column with --by.")
+        result.notes.append(
+            f"None of the usual columns divides the images. Name one with {mention('by')}."
+        )
         return result
     records = [{"by": one["by"], **group} for one in compared for group in one["groups"]]
     result.tables["rates"] = pd.DataFrame(records)
     result.figures["rates"] = FigureSpec(
-        "The detection rate of each group, with exact 95% intervals. The line is that of all.",
+        "The detection rate of each group, with exact 95% CIs. The line is that of all.",
         partial(plots.rates, records[:MAX_ROWS_DRAWN], overall["rate"]),
     )
     return result
 
 
-def _faces(cell: str) -> float:
-    return float(parsers.count(cell) if values.looks_like_number(cell) else values.yes_or_no(cell))
+def _read_face_counts(data: Dataset, column: str) -> np.ndarray:
+    """The column holds counts, or else yes and no."""
+
+    def parse(text: str) -> int:
+        is_count = values.looks_like_number(text)
+        return parsers.parse_count(text) if is_count else values.yes_or_no(text)
+
+    return data.parse(column, parse, parsers.check_count).to_numpy(float)
 
 
-def _outcomes(data: Data) -> pd.DataFrame:
-    """A row for each of the table's that is left."""
+def _outcomes(data: Dataset) -> pd.DataFrame:
+    """Drop the rows that lack a count, and say for each other whether its faces were found."""
     detected, seen = data.require("faces"), data.column("seen")
-    data.drop(data.parsed(detected, _faces).isna(), "the image is not cropped yet")
+    data.drop(np.isnan(_read_face_counts(data, detected)), "the image is not cropped yet")
     if seen:
-        data.drop(data.parsed(seen, _faces).isna(), "people have not counted its faces")
-        data.drop(data.parsed(seen, _faces).eq(0), "people saw no face")
+        counts = _read_face_counts(data, seen)
+        data.drop_each(
+            {
+                "people have not counted its faces": np.isnan(counts),
+                "people saw no face": counts == 0,
+            }
+        )
     if data.frame.empty:
         raise TooLittleData(NOTHING)
-    images = cells.identities_of(data, "image")
-    rows = pd.DataFrame({"faces": data.parsed(detected, _faces).to_numpy(float)})
-    rows["seen"] = data.parsed(seen, _faces).to_numpy(float) if seen else 1
+    images = levels.ids_by_role(data, "image")
+    rows = pd.DataFrame({"faces": _read_face_counts(data, detected)})
+    rows["seen"] = _read_face_counts(data, seen) if seen else 1
     rows["image"] = np.arange(len(rows)) if images is None else images.to_numpy()
     return rows.assign(found=rows["faces"] >= rows["seen"])
 
@@ -168,5 +178,5 @@ def _shown(compared: Numbers) -> DisplayTable:
         )
     if len(rows) > MAX_ROWS_SHOWN:
         notes.append(f"The table 'rates' has all {len(rows):,} rows.")
-    headings = ["Group", "Images", "Found", "Rate", "95% interval", "Of all", "Of those found"]
+    headings = ["Group", "Images", "Found", "Rate", "95% CI", "Of all", "Of those found"]
     return DisplayTable(headings, rows[:MAX_ROWS_SHOWN], f"By {_words(compared)}", " ".join(notes))

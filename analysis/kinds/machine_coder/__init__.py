@@ -2,10 +2,12 @@ from pydantic import Field
 
 from analysis.datasets.roles import GenderCodes
 from analysis.interface import LABELLING, Column, Kind, Role
-from analysis.search import MachineSettings
+from analysis.search import MachineSettings as MachineOptions
+
+IMAGE_TAGS = {"Face": "face", "Face-ism": "faceism"}
 
 
-class CoderSettings(MachineSettings):
+class CoderOptions(MachineOptions):
     by: list[Column] = Field(
         default=[],
         description="Columns to break the scores down by. By default, people's perceived age, the "
@@ -34,7 +36,7 @@ KIND = Kind(
         "name": Role("in our exports, the machine coder", ["model"], listed=False),
         "status": Role("whether the row counts", ["status"], listed=False),
     },
-    settings=CoderSettings,
+    options=CoderOptions,
     studies={LABELLING: "consensus"},
     collections=True,
     order=86,

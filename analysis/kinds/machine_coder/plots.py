@@ -19,6 +19,6 @@ def scores(tags: list[Numbers]) -> Figure:
         for name in ("precision", "recall")
     }
     intervals.dots(axes, [one["tag"] for one in tags], series, [figures.GREEN, figures.PINK])
-    axes.set(xlim=(0, 1.02), xlabel="Against people's labels, with 95% interval", ylabel="Tag")
+    axes.set(xlim=(0, 1.02), xlabel="Against people's labels, with 95% CI", ylabel="Tag")
     figure.legend(loc="outside upper center", ncols=2)
     return figure

@@ -6,11 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.datasets import cells, labels, ratings, statuses
-from analysis.datasets.dataset import Data
-from analysis.datasets.parsers import FEMALE, MALE
-from analysis.kinds.machine_coder import CoderSettings, plots
-from analysis.kinds.machine_coder.inputs import IMAGE_TAGS, Judged, from_collection, from_study
+from analysis.datasets import breakdowns, labels, levels, ratings, statuses
+from analysis.datasets.dataset import Dataset
+from analysis.kinds.machine_coder import IMAGE_TAGS, CoderOptions, plots
 from analysis.results import (
     MAX_ROWS_SHOWN,
     NO_NUMBER,
@@ -23,17 +21,14 @@ from analysis.results import (
     interval,
     percent,
 )
-from analysis.search import groups
 from analysis.stats.classification import Confusion
-from annotation.consensus import TIE
 from foundation.errors import UserError, suggest
+from foundation.options.messages import mention
+from foundation.vocabulary import FEMALE, MALE, UNDETERMINED
 from foundation.wording import count
-
-__all__ = ["from_collection", "from_study", "run"]
 
 GENDER_TAGS = {"Female face": FEMALE, "Male face": MALE}
 OF_A_FACE = ["perceived_age", "face_size"]
-UNDECIDED = [TIE, "unclear", "unknown", "not sure", "ambiguous"]
 NOTHING = (
     "No face has both a model's label and people's. Have a model label the collection, then "
     "review some of its images or analyse a labelling study of it."
@@ -50,51 +45,56 @@ OF_IMAGES = (
 )
 
 
-def run(data: Data, settings: CoderSettings) -> Result:
+def run(data: Dataset, options: CoderOptions) -> Result:
     if data.frame.empty:
         raise TooLittleData(NOTHING)
-    if not isinstance(data, Judged):
-        _one_model(data, settings.model)
-    judgements = pd.concat([*_of_images(data), *_of_faces(data, settings)])
+    if not _is_stored(data):
+        _one_model(data, options.model)
+    judgements = pd.concat([*_of_images(data), *_of_faces(data, options)])
     if judgements.empty:
         raise TooLittleData(NOTHING)
     overall = _scores(judgements, [])
     by_group = []
-    for name, found in groups.by(data, settings.by, OF_A_FACE):
+    for name, found in breakdowns.read_breakdowns(data, options.by, OF_A_FACE):
         own = judgements.assign(group=found.array.take(judgements["row"].to_numpy()))
         if name in OF_A_FACE:  # A face that was missed has none, so recall would always be 1.
             own = own[own["tag"].isin(GENDER_TAGS)]
         by_group += [{"by": name, **one} for one in _scores(own, ["group"])]
 
-    data.machine = True
-    result = Result(_summary(overall, data.people if isinstance(data, Judged) else "people"))
+    data.is_machine = True
+    result = Result(_summary(overall, data.facts.get("people", "people")))
     result.numbers = {"tags": overall, "groups": by_group}
     result.shown = [_overall(overall), *_grouped(by_group)]
     result.notes = [OF_IMAGES] * any(one["tag"] in IMAGE_TAGS for one in overall)
     result.tables = {"tags": pd.DataFrame(overall), "groups": pd.DataFrame(by_group)}
     result.figures["scores"] = FigureSpec(
-        "The model's precision and recall for each tag, with exact 95% intervals.",
+        "The model's precision and recall for each tag, with exact 95% CIs.",
         partial(plots.scores, overall),
     )
-    if isinstance(data, Judged) and data.model:
-        result.numbers |= {"model": data.model, "ages": data.calibration}
-        result.notes.append(f"The machine coder is {data.model}.")
-        if data.calibration:
-            result.shown.insert(1, _ages(data.calibration))
+    if model := data.facts.get("model"):
+        result.numbers |= {"model": model, "ages": data.facts["calibration"]}
+        result.notes.append(f"The machine coder is {model}.")
+        if data.facts["calibration"]:
+            result.shown.insert(1, _ages(data.facts["calibration"]))
         else:
             result.notes.append("Its ages are not calibrated, so none is given.")
     return result
 
 
-def _one_model(data: Data, wanted: str) -> None:
-    statuses.keep(data)
+def _is_stored(data: Dataset) -> bool:
+    """A stored source has one model's labels, and also rows for whole images."""
+    return "people" in data.facts
+
+
+def _one_model(data: Dataset, wanted: str) -> None:
+    statuses.keep_counted(data)
     if not (column := data.column("name")):
         return
-    names = list(data.frame[column].unique())
+    names = data.distinct(column)
     if wanted not in names and (wanted or len(names) > 1):
-        raise UserError(f"Name the machine coder with --model. {suggest(wanted, names)}")
+        raise UserError(f"Name the machine coder with {mention('model')}. {suggest(wanted, names)}")
     if wanted:
-        data.drop(data.frame[column] != wanted, "another machine coder")
+        data.drop(data.text(column) != wanted, "another machine coder")
 
 
 def _judgements(tag: str, units: Any, machine: Any, people: Any, usable: Any) -> pd.DataFrame:
@@ -104,32 +104,32 @@ def _judgements(tag: str, units: Any, machine: Any, people: Any, usable: Any) ->
     return table.assign(tag=tag, row=table.index)[np.asarray(usable)]
 
 
-def _of_images(data: Data) -> list[pd.DataFrame]:
+def _of_images(data: Dataset) -> list[pd.DataFrame]:
     found = []
-    for tag, name in IMAGE_TAGS.items() if isinstance(data, Judged) else ():
-        machine, people = (data.frame[f"{side}_tags_{name}"] for side in ("machine", "people"))
-        images = cells.identities_of(data, "image")
-        found.append(_judgements(tag, images, machine == "True", people == "True", people != ""))
+    for tag, name in IMAGE_TAGS.items() if _is_stored(data) else ():
+        machine, people = (data.booleans(f"{side}_tags_{name}") for side in ("machine", "people"))
+        images = levels.ids_by_role(data, "image")
+        found.append(_judgements(tag, images, machine == 1, people == 1, people.notna()))
     return found
 
 
-def _of_faces(data: Data, settings: CoderSettings) -> list[pd.DataFrame]:
+def _of_faces(data: Dataset, options: CoderOptions) -> list[pd.DataFrame]:
     for role in ("model", "people"):
         data.require(role)
     machine, people = (
-        ratings.gender_words(data, r, settings.gender_codes) for r in ("model", "people")
+        ratings.gender_words(data, r, options.gender_codes) for r in ("model", "people")
     )
-    units = cells.identities_of(data, "image", "face")
+    units = levels.ids_by_role(data, "image", "face")
     if units is None or not data.column("face"):  # An image's rows may then be several faces.
         units = pd.Series(np.arange(len(data.frame)), data.frame.index)
     no_face = labels.says_no(data, "has_face")
     usable = np.ones(len(units), dtype=bool)
-    if isinstance(data, Judged):
-        usable = (data.frame["face"] != "").to_numpy(copy=True)
+    if _is_stored(data):
+        usable = ~data.is_blank("face")
     reasons = {
         "the model gave the face no gender": machine.isna(),
         "people have not judged the face": people.isna() & ~no_face,
-        "people could not settle its gender": people.isin(UNDECIDED) & ~no_face,
+        "people could not settle its gender": people.isin(UNDETERMINED) & ~no_face,
     }
     for reason, unwanted in reasons.items():
         data.dropped[reason] += units[usable & unwanted.to_numpy()].nunique()

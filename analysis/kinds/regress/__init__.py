@@ -1,10 +1,11 @@
 from pydantic import Field
 
-from analysis.interface import LABELLING, Column, Kind, Role, Settings
+from analysis.interface import LABELLING, Column, Kind, Role
 from experiments.design import Experiments
+from foundation.options import Options
 
 
-class RegressSettings(Settings):
+class RegressOptions(Options):
     outcome: Column | None = Field(
         default=None,
         description="The column to explain: numbers, or two values such as yes and no.",
@@ -53,7 +54,7 @@ KIND = Kind(
             listed=False,
         ),
     },
-    settings=RegressSettings,
+    options=RegressOptions,
     studies={LABELLING: "labels", **dict.fromkeys(Experiments.presets, "trials")},
     mixed_files=True,
     order=90,

@@ -1,4 +1,4 @@
-"""From the settings' words to a model's columns."""
+"""From the options' words to a model's columns."""
 
 import operator
 import re
@@ -7,15 +7,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from analysis import parameters
-from analysis.datasets import cells, levels, statuses
-from analysis.datasets.dataset import Data
-from analysis.kinds.regress import RegressSettings
+from analysis.datasets import levels, statuses
+from analysis.datasets.dataset import Dataset
+from analysis.kinds.regress import RegressOptions
 from analysis.results import TooLittleData
 from analysis.stats.terms import crossed, parts
 from foundation.errors import UserError
+from foundation.options import split_pair
+from foundation.options.messages import mention
 from foundation.tables import values
-from foundation.tables.reader import column_key
 
 CONDITION = re.compile(r"(.+?)\s*(!=|<=|>=|==?|<|>)\s*(.*)", re.DOTALL)
 ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
@@ -31,26 +31,27 @@ class Model:
     clusters: list[str]
 
 
-def read(data: Data, settings: RegressSettings) -> Model:
-    if not settings.outcome or not (settings.terms or settings.interactions):
+def read(data: Dataset, options: RegressOptions) -> Model:
+    if not options.outcome or not (options.terms or options.interactions):
         raise UserError(
-            "Name the column to explain with --outcome, and those that explain it with --terms. "
+            f"Name the column to explain with {mention('outcome')}, and those that explain it with "
+            f"{mention('terms')}. "
             f"{data.source} has: {', '.join(data.offered)}."
         )
-    outcome, terms = data.named(settings.outcome), _terms(data, settings)
+    outcome, terms = data.require_column(options.outcome), _terms(data, options)
     effects, clusters, factors = (
-        list(dict.fromkeys(map(data.named, names)))
-        for names in (settings.effects, settings.clusters, settings.factors)
+        list(dict.fromkeys(map(data.require_column, names)))
+        for names in (options.effects, options.clusters, options.factors)
     )
     variables = list(dict.fromkeys(name for term in terms for name in term))
     if outcome in (*variables, *effects):
         raise UserError(f"{outcome} is the outcome, so it cannot also explain it.")
-    _keep_rows(data, settings, {outcome, *variables})
-    baselines = _baselines(data, settings, [outcome, *variables])
+    _keep_rows(data, options, {outcome, *variables})
+    baselines = _baselines(data, options, [outcome, *variables])
 
     read = {name: _identifiers(data, name) for name in (*effects, *clusters)}
     for name in variables:
-        if name in (*factors, *baselines) or not cells.are_numbers(data, name):
+        if name in (*factors, *baselines) or not data.is_numeric(name):
             read[name] = _factor(data, name, baselines.get(name))
         else:
             read[name] = _numbers(data, name)
@@ -59,20 +60,14 @@ def read(data: Data, settings: RegressSettings) -> Model:
     return Model(frame, label, terms, effects, clusters)
 
 
-def mentioned(settings: RegressSettings, available: list[str]) -> list[str]:
-    """The columns that the settings may name, so that a large study need not be read whole."""
-    words = [settings.outcome or "", *settings.terms, *settings.interactions, *settings.effects]
-    words += [*settings.clusters, *settings.factors, *settings.baselines, *settings.where]
-    text = " ".join(map(column_key, words))
-    return [name for name in available if column_key(name) in text]
-
-
-def _terms(data: Data, settings: RegressSettings) -> list[tuple[str, ...]]:
+def _terms(data: Dataset, options: RegressOptions) -> list[tuple[str, ...]]:
     terms: dict[frozenset[str], tuple[str, ...]] = {}
-    for text in (*settings.terms, *settings.interactions):
-        is_column = text in data.frame.columns or (text in settings.terms and bool(data.find(text)))
+    for text in (*options.terms, *options.interactions):
+        is_column = text in data.frame.columns or (
+            text in options.terms and bool(data.find_column(text))
+        )
         names = [text] if is_column else re.split(r"[:*×]", text)
-        group = list(dict.fromkeys(data.named(name.strip()) for name in names))
+        group = list(dict.fromkeys(data.require_column(name.strip()) for name in names))
         if len(group) > MAX_IN_AN_INTERACTION:
             raise UserError(f"'{text}' joins more than {MAX_IN_AN_INTERACTION} columns.")
         for term in map(parts, crossed(*group)):
@@ -80,15 +75,17 @@ def _terms(data: Data, settings: RegressSettings) -> list[tuple[str, ...]]:
     return sorted(terms.values(), key=len)
 
 
-def _keep_rows(data: Data, settings: RegressSettings, modelled: set[str]) -> None:
+def _keep_rows(data: Dataset, options: RegressOptions, modelled: set[str]) -> None:
     conditions = []
-    for text in settings.where:
+    for text in options.where:
         if not (match := CONDITION.fullmatch(text.strip())):
-            raise UserError(f"--where: write '{text}' like arm=image, arm!=control or age>=18.")
-        conditions.append((data.named(match[1]), match[2], match[3]))
+            raise UserError(
+                f"{mention('where')}: write '{text}' like arm=image, arm!=control or age>=18."
+            )
+        conditions.append((data.require_column(match[1]), match[2], match[3]))
     # Whoever asks about the status wants the rows that would otherwise be left out.
     if data.column("status") not in {*modelled, *(column for column, _, _ in conditions)}:
-        statuses.keep(data)
+        statuses.keep_counted(data)
     if data.frame.empty:
         raise TooLittleData("There are no rows that count yet.")
     data.drop_each(
@@ -96,51 +93,53 @@ def _keep_rows(data: Data, settings: RegressSettings, modelled: set[str]) -> Non
     )
 
 
-def _meets(data: Data, column: str, sign: str, value: str) -> pd.Series:
+def _meets(data: Dataset, column: str, sign: str, value: str) -> pd.Series:
     """Alternatives are joined by a bar, as in source=google|bing."""
     if sign in ORDERINGS:
         try:
             return ORDERINGS[sign](data.numbers(column), values.number(value))
         except ValueError as error:
-            raise UserError(f"--where {column}{sign}{value}: {error}.") from None
+            raise UserError(f"{mention('where', column + sign + value)}: {error}.") from None
     factor = levels.factor(data, column)
     what = f"{column} called"
-    named = [levels.named(one, factor.cat.categories, what) for one in value.split("|")]
+    named = [levels.find_level(one, factor.cat.categories, what) for one in value.split("|")]
     return factor.notna() & ~factor.isin(named) if sign == "!=" else factor.isin(named)
 
 
-def _baselines(data: Data, settings: RegressSettings, modelled: list[str]) -> dict[str, str]:
+def _baselines(data: Dataset, options: RegressOptions, modelled: list[str]) -> dict[str, str]:
     baselines = {}
-    for text in settings.baselines:
-        name, value = parameters.split_at(text, "=", "--baselines", "gender=male")
-        if (column := data.named(name)) not in modelled:
-            raise UserError(f"--baselines: {column} is not in the model.")
+    for text in options.baselines:
+        name, value = split_pair(text, "baselines", "gender=male")
+        if (column := data.require_column(name)) not in modelled:
+            raise UserError(f"{mention('baselines')}: {column} is not in the model.")
         baselines[column] = value
     return baselines
 
 
-def _identifiers(data: Data, column: str) -> pd.Series:
+def _identifiers(data: Dataset, column: str) -> pd.Series:
     codes = levels.identifiers(data, column)
     return pd.Series(np.where(codes < 0, np.nan, codes))
 
 
-def _factor(data: Data, column: str, baseline: str | None) -> pd.Series:
+def _factor(data: Dataset, column: str, baseline: str | None) -> pd.Series:
     factor = levels.factor(data, column)
     if baseline is None:
         return factor
-    first = levels.named(baseline, factor.cat.categories, f"{column} called")
+    first = levels.find_level(baseline, factor.cat.categories, f"{column} called")
     return factor.cat.reorder_categories([first, *factor.cat.categories.drop(first)])
 
 
-def _numbers(data: Data, column: str) -> pd.Series:
+def _numbers(data: Dataset, column: str) -> pd.Series:
     try:
         return data.numbers(column)
     except UserError as error:
-        raise UserError(f"{error} If its values are names, add --factors {column}.") from None
+        raise UserError(
+            f"{error} If its values are names, add {mention('factors', column)}."
+        ) from None
 
 
-def _outcome(data: Data, column: str, baseline: str | None) -> tuple[str, pd.Series]:
-    if cells.are_numbers(data, column):
+def _outcome(data: Dataset, column: str, baseline: str | None) -> tuple[str, pd.Series]:
+    if data.is_numeric(column):
         return column, data.numbers(column)
     factor = _factor(data, column, baseline)
     words = list(factor.cat.categories)
@@ -148,7 +147,7 @@ def _outcome(data: Data, column: str, baseline: str | None) -> tuple[str, pd.Ser
         raise UserError(
             f"The outcome {column} holds {len(words):,} different words ({', '.join(words[:4])}"
             f"{', …' if len(words) > 4 else ''}), and needs numbers or two values. "
-            f"Keep two with --where '{column}={words[0]}|{words[1]}'."
+            f"Keep two with {mention('where', f'{column}={words[0]}|{words[1]}')}."
         )
     if len(words) < 2:
         state = "does not vary" if words else "is empty"

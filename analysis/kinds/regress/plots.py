@@ -44,7 +44,7 @@ def partial_effect(margins: list[Margin], grid: dict[str, list[Any]], outcome: s
 
     names, means = (axes.yaxis, axes.xaxis) if sideways else (axes.xaxis, axes.yaxis)
     names.set_label_text(along)
-    means.set_label_text(fill(f"Predicted {outcome}, with 95% interval", 44))
+    means.set_label_text(fill(f"Predicted {outcome}, with 95% CI", 44))
     means.grid(True)
     if not is_line:
         names.set_ticks(

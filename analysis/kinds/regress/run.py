@@ -7,10 +7,8 @@ from typing import Any
 import pandas as pd
 
 from analysis import estimates
-from analysis.datasets import dataset as tables
-from analysis.datasets import labels
-from analysis.datasets.dataset import Data
-from analysis.kinds.regress import KIND, RegressSettings, model, plots
+from analysis.datasets.dataset import Dataset
+from analysis.kinds.regress import RegressOptions, model, plots
 from analysis.kinds.regress.model import Model
 from analysis.results import (
     MAX_ROWS_SHOWN,
@@ -28,8 +26,7 @@ from analysis.stats.contrasts import CannotFit
 from analysis.stats.means import varies
 from analysis.stats.regression import Errors, Fit
 from analysis.stats.terms import label
-from crowd import tables as crowd_tables
-from crowd.models import Study
+from foundation.options.messages import mention
 from foundation.tables.reader import column_key
 from foundation.wording import count
 
@@ -47,22 +44,8 @@ UNCLUSTERED = (
 NOT_CAUSES = "A coefficient is an association, unless its term was randomised."
 
 
-def from_study(study: Study, settings: RegressSettings) -> Data:
-    table = settings.table or KIND.studies[study.document.design]
-    available = list(crowd_tables.table(study, table).columns)
-    wanted = {"status", "simulated", *model.mentioned(settings, available)}
-    data = labels.from_study(study, settings) if table == "labels" else None
-    if data is None or not wanted <= set(data.frame.columns):  # The fast way has most columns.
-        data = tables.from_study(study, table, KIND.roles, {*wanted, "participant", "coder"})
-    # The rest stay as blank columns, so that a mistyped name is met with the right suggestion.
-    blank = pd.Categorical([""]).repeat(len(data.frame))
-    data.frame = data.frame.assign(**{name: blank for name in available if name not in data.frame})
-    data.offered = list(dict.fromkeys([*available, *data.frame.columns]))
-    return data
-
-
-def run(data: Data, settings: RegressSettings) -> Result:
-    chosen = model.read(data, settings)
+def run(data: Dataset, options: RegressOptions) -> Result:
+    chosen = model.read(data, options)
     try:
         fit = regression.fit(
             chosen.frame,
@@ -83,7 +66,7 @@ def run(data: Data, settings: RegressSettings) -> Result:
         for errors in fit.inferences
         for name in fit.names
     )
-    _add_margins(result, data, fit, chosen, settings.balanced)
+    _add_margins(result, data, fit, chosen, options.balanced)
     return result
 
 
@@ -180,7 +163,7 @@ def _joint_tests(fit: Fit, chosen: Model, numbers: dict[str, Any]) -> list[Displ
     return [DisplayTable(["Term", "F", "df", "p"], rows, title)] if rows else []
 
 
-def _notes(data: Data, fit: Fit) -> list[str]:
+def _notes(data: Dataset, fit: Fit) -> list[str]:
     withheld = [name for name in fit.names if not fit.estimate(name)]
     notes = [
         f"{name} {'is not identified' if name in fit.unidentified else 'has no clustered error'}: "
@@ -193,18 +176,20 @@ def _notes(data: Data, fit: Fit) -> list[str]:
         notes.append(CLUSTERED.format(" or ".join(fit.clusters)))
         for name, levels in fit.clusters.items():
             notes += estimates.few_clusters(levels, name)
-    elif (person := data.column("person")) and data.frame[person].duplicated().any():
-        notes.append(f"{UNCLUSTERED} Each {person} has several rows: add --clusters {person}.")
+    elif (person := data.column("person")) and len(data.distinct(person)) < len(data.frame):
+        notes.append(
+            f"{UNCLUSTERED} Each {person} has several rows: add {mention('clusters', person)}."
+        )
     else:
         notes.append(UNCLUSTERED)
     return [*notes, NOT_CAUSES]
 
 
-def _add_margins(result: Result, data: Data, fit: Fit, chosen: Model, balanced: bool) -> None:
+def _add_margins(result: Result, data: Dataset, fit: Fit, chosen: Model, balanced: bool) -> None:
     records: list[dict[str, Any]] = []
     rows: list[list[str]] = []
     for done, term in enumerate(chosen.terms):
-        data.step("Finding the marginal means", done, len(chosen.terms))
+        data.progress("Finding the marginal means", done, len(chosen.terms))
         grid = margins.grids(fit, term)
         sizes = [len(values) for values in grid.values()]
         if prod(sizes) > MAX_MARGINS:
@@ -221,7 +206,7 @@ def _add_margins(result: Result, data: Data, fit: Fit, chosen: Model, balanced: 
             name = f"effect-{done + 1}-{_slug(term)}".strip("-")
             result.figures[name] = FigureSpec(
                 f"Predicted {chosen.outcome} by {' and '.join(grid)}, averaged over the other "
-                "terms, with 95% intervals.",
+                "terms, with 95% CIs.",
                 partial(plots.partial_effect, found, grid, chosen.outcome),
             )
     result.numbers["marginal_means"] = records
@@ -230,7 +215,7 @@ def _add_margins(result: Result, data: Data, fit: Fit, chosen: Model, balanced: 
     if rows:
         note = f"The other terms are {'weighed equally' if balanced else 'as observed'}."
         note += " The intervals take the fixed effects as given." if fit.effects else ""
-        headings = ["At", f"Mean {chosen.outcome}", "95% interval"]
+        headings = ["At", f"Mean {chosen.outcome}", "95% CI"]
         result.shown.append(DisplayTable(headings, rows[:MAX_ROWS_SHOWN], "Marginal means", note))
 
 

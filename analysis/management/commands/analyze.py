@@ -1,4 +1,5 @@
 from argparse import SUPPRESS, ArgumentTypeError, BooleanOptionalAction, RawDescriptionHelpFormatter
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from textwrap import fill
@@ -10,6 +11,7 @@ from analysis import kinds, parameters, reports
 from analysis.interface import Kind, Source
 from analysis.management import steps_shown
 from analysis.parameters import Parameter
+from analysis.stored import loaders
 from audits.models import Audit
 from corpus import collections
 from corpus.models import Collection
@@ -155,7 +157,7 @@ def _subject(name: str, kind: Kind) -> Study | Audit | Collection | None:
 def _source(name: str) -> Source:
     if not Path(name).is_file():
         if study := Study.objects.filter(name=name).first():
-            return Source(study=study)
+            return Source(study=study, read_study=partial(loaders.load_table, study))
         if not Path(name).exists():
             studies = list(Study.objects.values_list("name", flat=True))
             hint = f" {suggest(name, studies)}" if studies else ""

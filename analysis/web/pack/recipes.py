@@ -11,13 +11,14 @@ from analysis import kinds, parameters, reports
 from analysis.interface import LABELLING
 from analysis.reports import Report
 from analysis.results import Step
+from analysis.stored import loaders
 from analysis.web.pack.codebook import table_path
 from annotation.scheme import scheme_of
 from crowd.models import Study
 from foundation.errors import UserError
 
 if TYPE_CHECKING:
-    from analysis.datasets.dataset import Data
+    from analysis.datasets.dataset import Dataset
 
 
 class Recipe(BaseModel):
@@ -49,7 +50,7 @@ def for_study(study: Study) -> list[Recipe]:
             kind=kind.name,
             table=table_path(kind.studies[design]),
             further_tables={name: table_path(table) for name, table in kind.pack_settings.items()},
-            settings=own(study) if (own := getattr(kind.code, "pack_arguments", None)) else {},
+            settings=loaders.pack_options(kind, study),
             columns={"label": asked[0].key} if asked and "label" in kind.roles else {},
         )
         for kind in kinds.for_design(design)
@@ -60,14 +61,14 @@ def for_study(study: Study) -> list[Recipe]:
 def follow(
     recipes: list[Recipe], pack: Path, step: Step
 ) -> Iterator[tuple[Recipe, Report | UserError]]:
-    last_read: dict[tuple[str, object], Data] = {}
+    last_read: dict[tuple[str, object], Dataset] = {}
     for recipe in recipes:
         kind = kinds.named(recipe.kind)
         many = {one.name for one in parameters.of(kind) if one.many}
         paths = {name: inside(pack, path) for name, path in recipe.further_tables.items()}
         tables = {name: [path] if name in many else path for name, path in paths.items()}
         settings = parameters.settings(kind, {**recipe.settings, **tables})
-        reading = recipe.table, getattr(kind.code, "from_files", None)
+        reading = recipe.table, getattr(kind.code, "read_inputs", None)
         source = [inside(pack, recipe.table)]
         try:
             if reading not in last_read:
