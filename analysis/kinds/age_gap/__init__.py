@@ -20,24 +20,28 @@ class AgeGapOptions(LabelOptions):
         default=None,
         description="The ages to keep; by default all, or 1 to 100 if some are impossible.",
     )
-    by: list[Column] = Field(default=[], description="Also give the gap for each value of these.")
+    by: list[Column] = Field(
+        default=[], description="Also give the gap for each value of these columns."
+    )
     controls: list[Column] = Field(
         default=[],
-        description="Hold each of these columns fixed, then all together. Sets of columns: "
+        description="Control for each of these columns, then for all together. Sets of columns: "
         "demographics, agreement, image_features.",
     )
     clusters: list[Column] = Field(
-        default=[], max_length=3, description="Cluster by these, instead of category and person."
+        default=[],
+        max_length=3,
+        description="Cluster by these columns instead of category and person.",
     )
     category_table: Source | None = Field(
         default=None,
-        description="A row a category. Its other columns, such as frequency, become controls.",
+        description="One row per category. Its other columns, such as frequency, become controls.",
     )
     image_table: Source | None = Field(
-        default=None, description="A row a file, with columns such as its country or website."
+        default=None, description="One row per file, with columns such as its country or website."
     )
     coder_table: Source | None = Field(
-        default=None, description="A row a coder, with their demographics. A study has its own."
+        default=None, description="One row per coder, with their demographics. A study has its own."
     )
     young_below: float | None = Field(
         default=None, description="Also compare the shares of faces below this age or bin."
@@ -45,7 +49,7 @@ class AgeGapOptions(LabelOptions):
 
     @field_validator("age_range")
     @classmethod
-    def _low_first(cls, ages: tuple[float, float] | None) -> tuple[float, float] | None:
+    def _require_low_first(cls, ages: tuple[float, float] | None) -> tuple[float, float] | None:
         if ages and ages[0] > ages[1]:
             raise ValueError("give the lower age first")
         return ages

@@ -20,7 +20,7 @@ IMAGE_FEATURES = {"facesize", "facescore", "drawing", "avatar", "width", "height
 TOGETHER = "all together"
 
 Columns = dict[str, np.ndarray]
-"""Floats are numbers, with NaN where there is none. Integers are codes, with -1."""
+"""Floats are numbers, with NaN for missing. Integers are codes, with -1 for missing."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Model:
     effects: dict[str, int] = field(default_factory=dict)
     clusters: dict[str, int] = field(default_factory=dict)
     slopes: dict[str, Estimate] = field(default_factory=dict)
-    """Of the controls that are numbers."""
+    """Of the numeric controls."""
     why_not: str = ""
 
 
@@ -49,19 +49,21 @@ class Controlled:
     """On the same rows."""
 
 
-def fit(ages: np.ndarray, male: np.ndarray, held: Columns, clusters: Columns) -> Model:
-    """Held numbers are terms, and held codes are fixed effects. Incomplete rows are left out."""
-    kept = _complete(len(ages), {**held, **clusters})
+def fit(ages: np.ndarray, male: np.ndarray, controls: Columns, clusters: Columns) -> Model:
+    """Numeric controls are terms, and coded ones are fixed effects. Skips incomplete rows."""
+    kept = _is_complete(len(ages), {**controls, **clusters})
     # The prefix keeps a user's column apart from the outcome, whatever it is called.
-    columns = {AGE: ages, MALE: male} | {f" {k}": one for k, one in (held | clusters).items()}
+    columns = {AGE: ages, MALE: male} | {
+        f" {name}": column for name, column in (controls | clusters).items()
+    }
     frame = pd.DataFrame(columns, copy=False)
-    numbers = [name for name, one in held.items() if one.dtype.kind == "f"]
+    numbers = [name for name, column in controls.items() if column.dtype.kind == "f"]
     try:
         model = regression.fit(
             frame if kept.all() else frame[kept],
             AGE,
             [MALE, *(f" {name}" for name in numbers)],
-            effects=[f" {name}" for name in held if name not in numbers],
+            effects=[f" {name}" for name in controls if name not in numbers],
             clusters=[f" {name}" for name in clusters],
         )
     except CannotFit as why:
@@ -73,19 +75,19 @@ def fit(ages: np.ndarray, male: np.ndarray, held: Columns, clusters: Columns) ->
         *(model.n, gap.estimate, gap.se, gap.interval, -gap.t, gap.df, gap.p),
         effects={name[1:]: n for name, n in model.effects.items()},
         clusters={name[1:]: n for name, n in model.clusters.items()},
-        slopes={name: found for name in numbers if (found := model.estimate(f" {name}"))},
+        slopes={name: slope for name in numbers if (slope := model.estimate(f" {name}"))},
     )
 
 
-def _complete(size: int, columns: Columns) -> np.ndarray:
+def _is_complete(size: int, columns: Columns) -> np.ndarray:
     kept = np.ones(size, dtype=bool)
-    for one in columns.values():
-        kept &= ~np.isnan(one) if one.dtype.kind == "f" else one >= 0
+    for column in columns.values():
+        kept &= ~np.isnan(column) if column.dtype.kind == "f" else column >= 0
     return kept
 
 
-def at(columns: Columns, rows: np.ndarray) -> Columns:
-    return {name: one[rows] for name, one in columns.items()}
+def take_rows(columns: Columns, rows: np.ndarray) -> Columns:
+    return {name: column[rows] for name, column in columns.items()}
 
 
 class Models:
@@ -97,69 +99,79 @@ class Models:
         if sample.categories and len(sample.categories.names) > 1:
             first = sample.categories.first(len(self.data.frame))
             self.category = {self.data.require("category"): first}
-        named = map(self.data.require_column, options.clusters)
+        columns = map(self.data.require_column, options.clusters)
         self.clusters = {
-            name: self._codes(name) for name in named
-        } or self.category | self._person()
+            name: self._codes(name) for name in columns
+        } or self.category | self._person_clusters()
         self.coders = labels.coder_ids(self.data)
 
     def _codes(self, column: str, blank: str | None = None) -> np.ndarray:
         return levels.groups(self.data, column, blank).first(len(self.data.frame))
 
-    def _person(self) -> Columns:
-        """A face of nobody known is a cluster of its own."""
+    def _person_clusters(self) -> Columns:
+        """A face with no known person is its own cluster."""
         if not (column := self.data.column("person")):
             return {}
         codes = self._codes(column)
         return {column: np.where(codes < 0, codes.max() + 1 + self.sample.answers.faces, codes)}
 
-    def over_faces(self, faces: pd.DataFrame, *, within: bool) -> Model:
+    def fit_faces(self, faces: pd.DataFrame, *, within: bool) -> Model:
         rows = faces["row"].to_numpy()
-        held = at(self.category, rows) if within else {}
-        return fit(faces["age"].to_numpy(), faces["male"].to_numpy(), held, at(self.clusters, rows))
+        controls = take_rows(self.category, rows) if within else {}
+        return fit(
+            faces["age"].to_numpy(),
+            faces["male"].to_numpy(),
+            controls,
+            take_rows(self.clusters, rows),
+        )
 
-    def standard(self) -> dict[str, Model]:
+    def fit_standard(self) -> dict[str, Model]:
         models = {}
         if self.clusters:
-            models["clustered"] = self.over_faces(self.sample.faces, within=False)
+            models["clustered"] = self.fit_faces(self.sample.faces, within=False)
         if self.category:
-            models["within_categories"] = self.over_faces(self.sample.faces, within=True)
+            models["within_categories"] = self.fit_faces(self.sample.faces, within=True)
         if self.coders is not None:
             self.data.progress("Fitting the model with coder effects")
             name = "category_and_coder_effects" if self.category else "coder_effects"
-            models[name] = self._over_labels(
+            models[name] = self._fit_labels(
                 {self.data.require("coder"): self.coders} | self.category
             )
         return models
 
-    def _over_labels(self, held: Columns, only: Columns | None = None) -> Model:
-        """Each coder's age on the face's majority gender. `only` keeps the rows complete in it."""
+    def _fit_labels(self, controls: Columns, only: Columns | None = None) -> Model:
+        """Regress each label's age on the face's gender, over the rows complete in `only`."""
         answers, faces = self.sample.answers, self.sample.faces
         male = np.full(int(answers.faces.max()) + 1, np.nan)
         male[faces["face"].to_numpy()] = faces["male"].to_numpy()
-        kept = ~np.isnan(male[answers.faces]) & _complete(len(answers.faces), only or {})
+        kept = ~np.isnan(male[answers.faces]) & _is_complete(len(answers.faces), only or {})
         if self.coders is not None:
             kept &= ~coding.is_repeated_later(answers.faces * (self.coders.max() + 1) + self.coders)
         rows, clusters = np.flatnonzero(kept), self.clusters
         if not clusters and len(rows) > len(faces):
             clusters = {"face": answers.faces}
         return fit(
-            answers.ages[rows], male[answers.faces[rows]], at(held, rows), at(clusters, rows)
+            answers.ages[rows],
+            male[answers.faces[rows]],
+            take_rows(controls, rows),
+            take_rows(clusters, rows),
         )
 
-    def controlled(self, names: Sequence[str]) -> dict[str, Controlled]:
-        sets = dict(map(self._control, names))
+    def fit_controls(self, names: Sequence[str]) -> dict[str, Controlled]:
+        sets = dict(map(self._read_control, names))
         if len(sets) > 1:
-            sets[TOGETHER] = {k: one for columns in sets.values() for k, one in columns.items()}
-        found, plain = {}, self._over_labels({}) if sets else Model()
-        for done, (name, held) in enumerate(sets.items()):
+            sets[TOGETHER] = {
+                column: values for columns in sets.values() for column, values in columns.items()
+            }
+        results, plain = {}, self._fit_labels({}) if sets else Model()
+        for done, (name, controls) in enumerate(sets.items()):
             self.data.progress("Fitting the controls", done, len(sets))
-            model = self._over_labels(held)
-            without = plain if model.n == plain.n else self._over_labels({}, held)
-            found[name] = Controlled(list(held), model, without)
-        return found
+            model = self._fit_labels(controls)
+            without = plain if model.n == plain.n else self._fit_labels({}, controls)
+            results[name] = Controlled(list(controls), model, without)
+        return results
 
-    def _control(self, name: str) -> tuple[str, Columns]:
+    def _read_control(self, name: str) -> tuple[str, Columns]:
         key = column_key(name)
         is_column = bool(self.data.find_column(name))
         if key == "agreement" and not is_column:
@@ -167,15 +179,15 @@ class Models:
         if key in (sets := control_sets(self.data)) and not is_column:
             if not sets[key]:
                 raise UserError(f"{self.data.source} has no columns for the control {name}.")
-            return name, {column: self._held(column) for column in sets[key]}
+            return name, {column: self._control_values(column) for column in sets[key]}
         column = self.data.require_column(name)
         if column in self.data.columns_of(["gender", "age", "age_bin"]):
             raise UserError(f"{column} is what the gap is measured on, so it cannot be a control.")
-        return column, {column: self._held(column)}
+        return column, {column: self._control_values(column)}
 
-    def _held(self, column: str) -> np.ndarray:
-        numeric = self.data.is_numeric(column)
-        if not numeric or column in self.data.columns_of(["coder", "category", "person"]):
+    def _control_values(self, column: str) -> np.ndarray:
+        is_numeric = self.data.is_numeric(column)
+        if not is_numeric or column in self.data.columns_of(["coder", "category", "person"]):
             return self._codes(column, levels.BLANK)
         return self.data.numbers(column).to_numpy()
 
@@ -183,10 +195,10 @@ class Models:
         answers = self.sample.answers
         face, size = answers.faces, int(answers.faces.max()) + 1
         votes = voting.majority(face, answers.gender.codes, (size, len(answers.gender.categories)))
-        apart = answers.ages - voting.means(face, answers.ages, size)[face]
+        deviations = answers.ages - voting.means(face, answers.ages, size)[face]
         return {
             "agreement on gender": (votes.votes / votes.voters)[face],
-            "spread of ages": np.sqrt(voting.means(face, apart**2, size))[face],
+            "spread of ages": np.sqrt(voting.means(face, deviations**2, size))[face],
         }
 
 

@@ -1,4 +1,4 @@
-"""The ages of women and of men, and the gap between them."""
+"""Figures of the ages of women and of men, and the gap between them."""
 
 import numpy as np
 import pandas as pd
@@ -20,23 +20,23 @@ def age_gap(female: np.ndarray, male: np.ndarray, test: Welch, age: Ratings) -> 
     figure = figures.new(height=3.4)
     spread, means = figure.subplots(1, 2, width_ratios=[2.8, 1])
     groups = {"Women": female, "Men": male}
-    _distributions(spread, groups, age)
+    _draw_distributions(spread, groups, age)
     for x, (name, ages) in enumerate(groups.items()):
         style = {"marker": figures.MARKERS[x], "color": figures.COLOURS[name]}
         means.errorbar(x, ages.mean(), margin_of_mean(ages), **style)
     means.set(xlim=(-0.6, 1.6), xticks=[0, 1], xticklabels=list(groups))
-    means.set_ylabel(f"{_mean(age)}, with 95% CI")
+    means.set_ylabel(f"{_mean_label(age)}, with 95% CI")
     means.set_title(f"Gap {with_bounds(test.gap, test.interval, 2)}", fontsize=9)
     return figure
 
 
-def _mean(age: Ratings) -> str:
+def _mean_label(age: Ratings) -> str:
     if age.key == "young":
         return "Share young"
     return "Mean age bin" if age.is_binned else "Mean age in years"
 
 
-def _distributions(axes: Axes, groups: dict[str, np.ndarray], age: Ratings) -> None:
+def _draw_distributions(axes: Axes, groups: dict[str, np.ndarray], age: Ratings) -> None:
     if age.is_binned:
         edges = np.arange(len(age.bin_words) + 1) + 0.5
         ticks = [f"{number}\n{words}".strip() for number, words in enumerate(age.bin_words, 1)]
@@ -87,7 +87,7 @@ def categories(table: pd.DataFrame, age: Ratings) -> Figure:
     ends = (min(axes.get_xlim() + axes.get_ylim()), max(axes.get_xlim() + axes.get_ylim()))
     axes.plot(ends, ends, "--", color=figures.GREY, linewidth=0.8, label="No gap")
     axes.set(xlim=ends, ylim=ends, aspect="equal")
-    axes.set(xlabel=f"{_mean(age)}, men", ylabel=f"{_mean(age)}, women")
+    axes.set(xlabel=f"{_mean_label(age)}, men", ylabel=f"{_mean_label(age)}, women")
     axes.set_title(f"Below the line: {(both['gap'] > 0).sum():,} of {len(both):,} categories")
     axes.legend(loc="upper left")
     return figure
@@ -97,11 +97,11 @@ def shares(female: np.ndarray, male: np.ndarray, words: str) -> Figure:
     figure = figures.new(3.4, 3.2)
     axes = figure.subplots()
     for name, young in {"Women": female, "Men": male}.items():
-        reach = np.abs(np.array(wilson_interval(int(young.sum()), len(young))) - young.mean())[
+        errors = np.abs(np.array(wilson_interval(int(young.sum()), len(young))) - young.mean())[
             :, None
         ]
         tick = f"{name}\n(n = {len(young):,})"
-        axes.bar(tick, young.mean(), 0.6, yerr=reach, color=figures.COLOURS[name])
+        axes.bar(tick, young.mean(), 0.6, yerr=errors, color=figures.COLOURS[name])
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.set_ylabel(f"Share {words}, with 95% CI")
     return figure

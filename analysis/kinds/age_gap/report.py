@@ -1,4 +1,4 @@
-"""The age gap in words, small tables and the points of its figures."""
+"""The summary, notes and tables of the age gap, and the points for its figures."""
 
 import pandas as pd
 
@@ -23,8 +23,8 @@ from foundation.wording import count
 
 Test = Welch | Paired | Model
 
-SHOWN = 25
-ENOUGH_CLUSTERS = 20
+MAX_ROWS = 25
+MIN_CLUSTERS = 20
 PUBLISHED = {
     "as_published": "Welch over faces",
     "category_means": "Welch over category means",
@@ -37,49 +37,53 @@ RECOMMENDED = {
     "category_and_coder_effects": "Category and coder effects",
     "coder_effects": "Coder effects",
 }
-DIFFERENCE = (
+METHODS_NOTE = (
     "The published method (Guilbeault, Delecourt and Desikan 2025) counts a face once for each "
-    "place where it was found, gives a tied vote to the answer met first, and treats faces as "
+    "place where it was found, gives a tied vote to the first answer, and treats faces as "
     "independent. Counting each face once, and clustering those of one category or person, keeps "
-    "repeats from passing for new evidence."
+    "repeats from being counted as independent evidence."
 )
 
 
 def headline(test: Welch, models: dict[str, Model]) -> Welch | Model:
-    return clustered if _is_sound(clustered := models.get("clustered", Model())) else test
+    return (
+        clustered if _has_enough_clusters(clustered := models.get("clustered", Model())) else test
+    )
 
 
-def _is_sound(model: Model) -> bool:
-    return model.gap is not None and min(model.clusters.values(), default=0) >= ENOUGH_CLUSTERS
+def _has_enough_clusters(model: Model) -> bool:
+    return model.gap is not None and min(model.clusters.values(), default=0) >= MIN_CLUSTERS
 
 
-def gap(numbers: Numbers, age: Ratings, *, perceived: bool) -> Result:
+def build_result(numbers: Numbers, age: Ratings, *, perceived: bool) -> Result:
     test, models = numbers["recommended"], numbers.get("models", {})
     if test is None:
-        return Result(_no_gap(numbers["women"]), numbers)
+        return Result(_no_gap_summary(numbers["women"]), numbers)
     result = Result(_summary(test, models, age, perceived or age.is_binned), numbers)
-    result.shown = [_methods(numbers, age), _groups(test, numbers["women"], age)]
+    result.shown = [_methods_table(numbers, age), _genders_table(test, numbers["women"], age)]
     result.notes += [
-        f"No result for “{RECOMMENDED[key]}”. {one.why_not}"
-        for key, one in models.items()
-        if one.why_not
+        f"No result for “{RECOMMENDED[key]}”. {model.why_not}"
+        for key, model in models.items()
+        if model.why_not
     ]
-    sizes = {name: n for one in models.values() for name, n in one.clusters.items()}
+    sizes = {name: n for model in models.values() for name, n in model.clusters.items()}
     for name, n in sizes.items():
-        few = f", and with fewer than {ENOUGH_CLUSTERS} they are rough" * (n < ENOUGH_CLUSTERS)
-        result.notes.append(f"Clustered errors rest on {count(n, 'value')} of {name}{few}.")
+        few = f", and with fewer than {MIN_CLUSTERS} they are imprecise" * (n < MIN_CLUSTERS)
+        result.notes.append(
+            f"Clustered standard errors are based on {count(n, 'value')} of {name}{few}."
+        )
     if (bias := numbers["coder_bias"]) and bias.to_reach_chance:
-        result.notes.append(_bias_words(bias.to_erase, bias.to_reach_chance, test, age))
+        result.notes.append(_bias_note(bias.to_erase, bias.to_reach_chance, test, age))
     return result
 
 
-def _no_gap(women: Numbers) -> str:
+def _no_gap_summary(women: Numbers) -> str:
     if min(women["n_female"], women["n_male"]) >= 2:
         return "Age does not vary among the women or among the men, so no gap can be tested."
-    return f"A gap needs at least two faces of each gender, and there are {_who(women)}."
+    return f"A gap needs at least two faces of each gender, and there are {_count_genders(women)}."
 
 
-def _who(women: Numbers) -> str:
+def _count_genders(women: Numbers) -> str:
     return (
         f"{count(women['n_female'], 'woman', 'women')} and {count(women['n_male'], 'man', 'men')}"
     )
@@ -89,19 +93,21 @@ def _summary(test: Welch, models: dict[str, Model], age: Ratings, perceived: boo
     def size(gap: float) -> str:
         return f"{decimal(abs(gap), 2)} {age.unit} {'younger' if gap >= 0 else 'older'}"
 
-    main = headline(test, models)
-    method = "Welch" if main is test else "clustered"
-    evidence = f"{method} t = {decimal(main.t, 2)}, {p_phrase(main.p)}"
-    finding = f"omen {'look' if perceived else 'are'} {size(test.gap)} than men"
+    primary = headline(test, models)
+    method = "Welch" if primary is test else "clustered"
+    evidence = f"{method} t = {decimal(primary.t, 2)}, {p_phrase(primary.p)}"
+    finding = f"{'look' if perceived else 'are'} {size(test.gap)} than men"
     within, also = models.get("within_categories", Model()), ""
-    if within.gap is not None and _is_sound(within):
+    if within.gap is not None and _has_enough_clusters(within):
         also = f", and {size(within.gap)} within a category ({p_phrase(within.p)})"
-    if main.p is not None and main.p < ALPHA:
-        return f"W{finding}, on average ({evidence}){also}."
-    return f"There is no clear gap overall: w{finding}, which may be chance ({evidence}){also}."
+    if primary.p is not None and primary.p < ALPHA:
+        return f"Women {finding}, on average ({evidence}){also}."
+    return (
+        f"There is no clear gap overall: women {finding}, which may be chance ({evidence}){also}."
+    )
 
 
-def _bias_words(erase: float, weaken: float, test: Welch, age: Ratings) -> str:
+def _bias_note(erase: float, weaken: float, test: Welch, age: Ratings) -> str:
     way = "young" if test.gap > 0 else "old"
     sentence = (
         f"If the ages are coders’ judgements, the gap would vanish if they saw women as "
@@ -113,7 +119,7 @@ def _bias_words(erase: float, weaken: float, test: Welch, age: Ratings) -> str:
     return sentence
 
 
-def _groups(test: Welch, women: Numbers, age: Ratings) -> DisplayTable:
+def _genders_table(test: Welch, women: Numbers, age: Ratings) -> DisplayTable:
     low, high = women["interval"]
     rows = [
         [name, f"{n:,}", percent(share), percent_interval(bounds), decimal(mean)]
@@ -127,18 +133,18 @@ def _groups(test: Welch, women: Numbers, age: Ratings) -> DisplayTable:
 
 
 def _tests(numbers: Numbers) -> dict[str, dict[str, Test]]:
-    found = numbers | numbers["models"]
+    results = numbers | numbers["models"]
     return {
         method: {
             title: test
             for key, title in titles.items()
-            if (test := found.get(key)) and test.gap is not None
+            if (test := results.get(key)) and test.gap is not None
         }
         for method, titles in {"As published": PUBLISHED, "Recommended": RECOMMENDED}.items()
     }
 
 
-def _methods(numbers: Numbers, age: Ratings) -> DisplayTable:
+def _methods_table(numbers: Numbers, age: Ratings) -> DisplayTable:
     rows = [
         [f"{method}: {title}", _size(test), *_cells(test)]
         for method, tests in _tests(numbers).items()
@@ -149,7 +155,7 @@ def _methods(numbers: Numbers, age: Ratings) -> DisplayTable:
         ["Method", "n", "Gap", "95% CI", "t", "df", "p"],
         rows,
         f"The gap in {age.unit}: men minus women (t is women minus men, as in the paper)",
-        DIFFERENCE + " Here the two are the same." * same,
+        METHODS_NOTE + " Here the two are the same." * same,
     )
 
 
@@ -163,7 +169,7 @@ def _cells(test: Test) -> list[str]:
 
 
 def _points(tests: dict[str, Test]) -> dict[str, Point]:
-    return {name: (one.gap, one.interval) for name, one in tests.items() if one.gap is not None}
+    return {name: (test.gap, test.interval) for name, test in tests.items() if test.gap is not None}
 
 
 def method_points(numbers: Numbers) -> Series:
@@ -172,21 +178,21 @@ def method_points(numbers: Numbers) -> Series:
 
 def control_points(controlled: dict[str, Controlled]) -> Series:
     return {
-        "Without the control": _points({name: one.without for name, one in controlled.items()}),
-        "With it": _points({name: one.model for name, one in controlled.items()}),
+        "Without the control": _points({name: pair.without for name, pair in controlled.items()}),
+        "With it": _points({name: pair.model for name, pair in controlled.items()}),
     }
 
 
-def controls(controlled: dict[str, Controlled]) -> DisplayTable:
+def controls_table(controlled: dict[str, Controlled]) -> DisplayTable:
     rows = [
-        [name, _size(one.model), decimal(one.without.gap), *_cells(one.model)]
-        for name, one in controlled.items()
+        [name, _size(pair.model), decimal(pair.without.gap), *_cells(pair.model)]
+        for name, pair in controlled.items()
     ]
     reasons = [
-        f"{name}: {one.model.why_not}" for name, one in controlled.items() if one.model.why_not
+        f"{name}: {pair.model.why_not}" for name, pair in controlled.items() if pair.model.why_not
     ]
     note = (
-        "As published, each control is held alone; all together is the recommended check, since "
+        "As published, each control is added alone. Adding all together is recommended, since "
         "controls can offset each other."
     )
     return DisplayTable(
@@ -199,7 +205,7 @@ def controls(controlled: dict[str, Controlled]) -> DisplayTable:
 
 def _largest(table: pd.DataFrame) -> pd.DataFrame:
     sizes = table["n_female"] + table["n_male"]
-    return table[sizes.rank(method="first", ascending=False) <= SHOWN]
+    return table[sizes.rank(method="first", ascending=False) <= MAX_ROWS]
 
 
 def group_points(table: pd.DataFrame) -> Series:
@@ -211,7 +217,7 @@ def group_points(table: pd.DataFrame) -> Series:
     }
 
 
-def by_group(table: pd.DataFrame, column: str) -> DisplayTable:
+def group_table(table: pd.DataFrame, column: str) -> DisplayTable:
     columns = [column, "Women", "Men", "Share of women", "Gap", "95% CI", "p"]
     rows = []
     for row in _largest(table).to_dict("records"):
@@ -222,34 +228,38 @@ def by_group(table: pd.DataFrame, column: str) -> DisplayTable:
             bounds = (row["within_low"], row["within_high"])
             rows[-1] += [decimal(row["within_gap"]), interval(bounds)]
     columns += ["Within categories", "95% CI"] if "within_gap" in table else []
-    cut = f": the {SHOWN} largest of {len(table):,}" if len(table) > SHOWN else ""
+    cut = f": the {MAX_ROWS} largest of {len(table):,}" if len(table) > MAX_ROWS else ""
     lacking = table["p"].isna().any()
     note = "A test needs two women, two men and ages that vary." if lacking else ""
     return DisplayTable(columns, rows, f"By {column}{cut}", note)
 
 
-def no_shares(women: Numbers, words: str) -> str:
+def no_shares_summary(women: Numbers, words: str) -> str:
     if women["n_female"] and women["n_male"]:
         return f"Either every face is {words} or none is, so the shares cannot be compared."
-    return f"Shares can be compared only with both genders, and there are {_who(women)}."
+    return f"Shares can be compared only with both genders, and there are {_count_genders(women)}."
 
 
 def shares_summary(test: TwoShares, clustered: Model | None, words: str) -> str:
-    p = clustered.p if clustered and _is_sound(clustered) else test.p
+    p = clustered.p if clustered and _has_enough_clusters(clustered) else test.p
     return (
         f"{percent(test.share_female)} of women and {percent(test.share_male)} of men "
         f"are {'labelled ' * (words == 'young')}{words} ({p_phrase(p)})."
     )
 
 
-def _in_points(difference: float) -> str:
+def _percentage_points(difference: float) -> str:
     return decimal(100 * difference, 1)
 
 
-def shares(
+def shares_table(
     published: TwoShares, plain: TwoShares, clustered: Model | None, words: str
 ) -> DisplayTable:
-    both = [percent(plain.share_female), percent(plain.share_male), _in_points(plain.difference)]
+    both = [
+        percent(plain.share_female),
+        percent(plain.share_male),
+        _percentage_points(plain.difference),
+    ]
     tests = {
         "As published: two proportions, with Yates’s correction": (None, published.p),
         "Recommended: without it, with Newcombe’s interval": (plain.interval, plain.p),
@@ -259,10 +269,10 @@ def shares(
     return DisplayTable(
         ["Method", "Women", "Men", "Difference, points", "95% CI", "p"],
         [
-            [name, *both, " to ".join(map(_in_points, bounds or ())), p_value(p)]
+            [name, *both, " to ".join(map(_percentage_points, bounds or ())), p_value(p)]
             for name, (bounds, p) in tests.items()
         ],
         f"The share of faces that are {words}",
-        "The published test is taken to be R’s default, whose correction overstates p in small "
-        "samples. Only the clustered one allows for faces that share a person or a category.",
+        "The published test is assumed to be R’s default, whose correction overstates p in small "
+        "samples. Only the clustered test allows for faces that share a person or a category.",
     )

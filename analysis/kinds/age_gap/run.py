@@ -8,17 +8,18 @@ import pandas as pd
 
 from analysis.datasets import faces, levels
 from analysis.datasets.dataset import Dataset
-from analysis.kinds.age_gap import AgeGapOptions, plots, report, sample
+from analysis.kinds.age_gap import AgeGapOptions, plots, report
 from analysis.kinds.age_gap.model import Model, Models, control_sets
-from analysis.kinds.age_gap.sample import YOUNG, Sample
+from analysis.kinds.age_gap.sample import YOUNG, Sample, build_sample, read_young
 from analysis.results import MAX_ROWS_LISTED, FigureSpec, Numbers, Result
 from analysis.stats import means
 from analysis.stats.means import Welch
 from analysis.stats.shares import two_shares, wilson_interval
 from foundation import names
+from foundation.wording import count
 
-FEW_GROUPS = 12
-"""Up to this many values of a column each get a model within categories."""
+MAX_GROUPS_WITH_MODELS = 12
+"""With up to this many values in a column, each gets a model within categories."""
 
 
 @dataclass(frozen=True)
@@ -30,32 +31,32 @@ class CoderBias:
 
 
 def run(data: Dataset, options: AgeGapOptions) -> Result:
-    drawn = sample.draw(data, options)
+    sample = build_sample(data, options)
     offered = {"demographics": "demographics", "imagefeatures": "image_features"}
     data.offered += [offered[key] for key, columns in control_sets(data).items() if columns]
-    models = Models(drawn, options)
-    if drawn.age.key == YOUNG:
-        result = _young_only(drawn, models)
+    models = Models(sample, options)
+    if sample.age.key == YOUNG:
+        result = _measure_young(sample, models)
     else:
-        result = _gap(drawn, models)
-        _add_young(result, drawn, models, options)
-    _add_groups(result, drawn, models, options)
-    if controlled := models.controlled([*options.controls, *drawn.about_categories]):
+        result = _measure_gap(sample, models)
+        _add_young(result, sample, models, options)
+    _add_groups(result, sample, models, options)
+    if controlled := models.fit_controls([*options.controls, *sample.about_categories]):
         result.numbers["controls"] = controlled
-        result.shown.append(report.controls(controlled))
+        result.shown.append(report.controls_table(controlled))
         result.figures["age-gap-controls"] = FigureSpec(
             "The gap with each control held fixed, and without it on the same labels.",
-            partial(plots.gaps, report.control_points(controlled), drawn.age),
+            partial(plots.gaps, report.control_points(controlled), sample.age),
         )
     return result
 
 
-def _split(table: pd.DataFrame, column: str = "age") -> tuple[np.ndarray, np.ndarray]:
+def _split_by_gender(table: pd.DataFrame, column: str = "age") -> tuple[np.ndarray, np.ndarray]:
     values, male = table[column].to_numpy(), table["male"].to_numpy()
     return values[~male], values[male]
 
 
-def _women(table: pd.DataFrame) -> Numbers:
+def _share_of_women(table: pd.DataFrame) -> Numbers:
     women = ~table["male"].to_numpy()
     counts = {"n_female": int(women.sum()), "n_male": int((~women).sum())}
     if not len(women):
@@ -67,35 +68,35 @@ def _women(table: pd.DataFrame) -> Numbers:
     }
 
 
-def _gap(drawn: Sample, models: Models) -> Result:
-    published = drawn.as_published()
-    test = means.welch(*_split(drawn.faces))
+def _measure_gap(sample: Sample, models: Models) -> Result:
+    published = sample.as_published()
+    test = means.welch(*_split_by_gender(sample.faces))
     numbers: Numbers = {
-        "unit": drawn.age.unit,
-        "as_published": means.welch(*_split(published)),
+        "unit": sample.age.unit,
+        "as_published": means.welch(*_split_by_gender(published)),
         "recommended": test,
-        "women": _women(drawn.faces),
+        "women": _share_of_women(sample.faces),
     }
     if models.category:
-        numbers |= _over_categories(published[published["group"] != ""])
+        numbers |= _category_tests(published[published["group"] != ""])
     if test:
-        numbers["models"] = models.standard()
+        numbers["models"] = models.fit_standard()
         numbers["coder_bias"] = _coder_bias(report.headline(test, numbers["models"]))
-    result = report.gap(numbers, drawn.age, perceived=models.coders is not None)
+    result = report.build_result(numbers, sample.age, perceived=models.coders is not None)
     if test:
         result.figures["age-gap"] = FigureSpec(
             f"The ages of women and of men, and the mean of each. {result.summary}",
-            partial(plots.age_gap, *_split(drawn.faces), test, drawn.age),
+            partial(plots.age_gap, *_split_by_gender(sample.faces), test, sample.age),
         )
         if numbers["models"]:
             result.figures["age-gap-methods"] = FigureSpec(
-                "The gap by each method, with its 95% CI.",
-                partial(plots.gaps, report.method_points(numbers), drawn.age),
+                "The gap by each method, with its 95% confidence interval.",
+                partial(plots.gaps, report.method_points(numbers), sample.age),
             )
     return result
 
 
-def _over_categories(published: pd.DataFrame) -> Numbers:
+def _category_tests(published: pd.DataFrame) -> Numbers:
     table = _tests_by_group(published)
     female, male = table["mean_female"].to_numpy(), table["mean_male"].to_numpy()
     both = ~np.isnan(female + male)
@@ -125,56 +126,59 @@ def _tests_by_group(table: pd.DataFrame) -> pd.DataFrame:
     return tests[tests["share_female"].notna()]
 
 
-def _add_groups(result: Result, drawn: Sample, models: Models, options: AgeGapOptions) -> None:
-    data = drawn.data
+def _add_groups(result: Result, sample: Sample, models: Models, options: AgeGapOptions) -> None:
+    data = sample.data
     category = data.require("category") if models.category else None
     asked = list(map(data.require_column, options.by))
     for column in dict.fromkeys([*filter(None, [category]), *asked]):
         data.progress(f"The gap by {column}")
-        groups = (column == category and drawn.categories) or levels.groups(data, column)
-        members = faces.keep_binary(drawn.answers.by_group(groups))
+        groups = (column == category and sample.categories) or levels.groups(data, column)
+        members = faces.keep_binary(sample.answers.by_group(groups))
         table = _tests_by_group(members)
-        if category and column != category and len(table) <= FEW_GROUPS:
+        if category and column != category and len(table) <= MAX_GROUPS_WITH_MODELS:
             table = _with_models(table, members, models)
         name = names.from_text(f"age gap by {column}")
         result.tables[name] = table
-        result.shown.append(report.by_group(table, column))
+        result.shown.append(report.group_table(table, column))
         if len(table) <= MAX_ROWS_LISTED:
             result.numbers.setdefault("by", {})[column] = table
-        if column == category and (table["gap"].notna().sum() > report.SHOWN):
+        if column == category and (table["gap"].notna().sum() > report.MAX_ROWS):
             result.figures[name] = FigureSpec(
                 "Each category’s mean for women against that for men.",
-                partial(plots.categories, table, drawn.age),
+                partial(plots.categories, table, sample.age),
             )
         elif table["gap"].notna().any():
             result.figures[name] = FigureSpec(
-                f"The gap by {column}, with Welch’s 95% CI.",
-                partial(plots.gaps, report.group_points(table), drawn.age),
+                f"The gap by {column}, with Welch’s 95% confidence interval.",
+                partial(plots.gaps, report.group_points(table), sample.age),
             )
 
 
 def _with_models(table: pd.DataFrame, members: pd.DataFrame, models: Models) -> pd.DataFrame:
-    fits = [models.over_faces(members[members["group"] == g], within=True) for g in table["group"]]
-    bounds = np.array([one.interval or (np.nan, np.nan) for one in fits]).reshape(-1, 2)
+    fits = [
+        models.fit_faces(members[members["group"] == group], within=True)
+        for group in table["group"]
+    ]
+    bounds = np.array([fit.interval or (np.nan, np.nan) for fit in fits]).reshape(-1, 2)
     return table.assign(
-        within_gap=np.array([one.gap for one in fits], dtype=float),
+        within_gap=np.array([fit.gap for fit in fits], dtype=float),
         within_low=bounds[:, 0],
         within_high=bounds[:, 1],
     )
 
 
-def _young_only(drawn: Sample, models: Models) -> Result:
-    result = Result("", {"unit": "share young", "women": _women(drawn.faces)})
-    result.summary = _compare_shares(result, drawn.faces, drawn.faces["age"], models, "young")
+def _measure_young(sample: Sample, models: Models) -> Result:
+    result = Result("", {"unit": "share young", "women": _share_of_women(sample.faces)})
+    result.summary = _compare_shares(result, sample.faces, sample.faces["age"], models, "young")
     return result
 
 
-def _add_young(result: Result, drawn: Sample, models: Models, options: AgeGapOptions) -> None:
+def _add_young(result: Result, sample: Sample, models: Models, options: AgeGapOptions) -> None:
     if (below := options.young_below) is not None:
-        words = f"below {'bin ' if drawn.age.is_binned else ''}{below:g}"
-        _compare_shares(result, drawn.faces, drawn.faces["age"] < below, models, words)
-    elif column := drawn.data.column(YOUNG):
-        votes = replace(drawn.answers, ages=sample.young_or_old(drawn.data, column).values)
+        words = f"below {'bin ' if sample.age.is_binned else ''}{below:g}"
+        _compare_shares(result, sample.faces, sample.faces["age"] < below, models, words)
+    elif column := sample.data.column(YOUNG):
+        votes = replace(sample.answers, ages=read_young(sample.data, column).values)
         table = faces.keep_binary(votes.combine(np.arange(len(votes.ages))))
         _compare_shares(result, table, table["age"], models, "young")
 
@@ -182,25 +186,29 @@ def _add_young(result: Result, drawn: Sample, models: Models, options: AgeGapOpt
 def _compare_shares(
     result: Result, table: pd.DataFrame, votes: pd.Series, models: Models, words: str
 ) -> str:
-    """`votes` is the share of each face's labels that say young. Returns the finding."""
+    """`votes` is the share of each face's labels that say young. Returns the summary."""
     decided = votes.notna() & (votes != 0.5)
     if undecided := int((~decided).sum()):
-        result.notes.append(f"Faces with no majority on young or old, left out: {undecided:,}.")
+        result.notes.append(
+            f"Left out {count(undecided, 'face')} with no majority on young or old."
+        )
     table = table.assign(young=votes > 0.5)[decided]
-    published, plain = (two_shares(*_split(table, YOUNG), yates=y) for y in (True, False))
+    published, plain = (
+        two_shares(*_split_by_gender(table, YOUNG), yates=yates) for yates in (True, False)
+    )
     if published is None or plain is None:
-        result.notes.append(sentence := report.no_shares(_women(table), words))
+        result.notes.append(sentence := report.no_shares_summary(_share_of_women(table), words))
         return sentence
     # Old is the outcome, so that men minus women is the excess of young among women.
     old = table.assign(age=1.0 - table[YOUNG])
-    clustered = models.over_faces(old, within=False) if models.clusters else None
+    clustered = models.fit_faces(old, within=False) if models.clusters else None
     result.numbers[YOUNG] = {
         "as_published": published,
         "recommended": asdict(plain) | {"clustered": clustered},
     }
-    result.shown.append(report.shares(published, plain, clustered, words))
+    result.shown.append(report.shares_table(published, plain, clustered, words))
     sentence = report.shares_summary(plain, clustered, words)
     result.figures["age-gap-young"] = FigureSpec(
-        sentence, partial(plots.shares, *_split(table, YOUNG), words)
+        sentence, partial(plots.shares, *_split_by_gender(table, YOUNG), words)
     )
     return sentence

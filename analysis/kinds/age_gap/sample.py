@@ -1,4 +1,4 @@
-"""The labels and faces that an age gap rests on."""
+"""The labels and faces on which an age gap is measured."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -39,17 +39,19 @@ class Sample:
     """The columns that came from the table of categories."""
 
     def as_published(self) -> pd.DataFrame:
-        """A face once for each source, search and category; a tie to the answer met first."""
+        """One row per face, source, search and category. A tie goes to the first answer."""
         groups = levels.Groups(rows := np.arange(len(self.data.frame)), np.zeros_like(rows), [""])
         if column := self.data.column("category"):
             groups = levels.groups(self.data, column, blank="")
         kept = ~self.answers.gender.equals(NON_BINARY)[groups.rows]
-        places = labels.occurrence_codes(self.data, self.data.columns_of(["source", "variant"]))
+        occurrences = labels.occurrence_codes(
+            self.data, self.data.columns_of(["source", "variant"])
+        )
         groups = replace(groups, rows=groups.rows[kept], codes=groups.codes[kept])
-        return faces.keep_binary(self.answers.by_group(groups, *places).assign(tied=False))
+        return faces.keep_binary(self.answers.by_group(groups, *occurrences).assign(tied=False))
 
 
-def draw(data: Dataset, options: AgeGapOptions) -> Sample:
+def build_sample(data: Dataset, options: AgeGapOptions) -> Sample:
     data.offered = [*data.offered, "agreement"]
     _join(data, options.coder_table, "coder")
     _join(data, options.image_table, "image")
@@ -57,13 +59,13 @@ def draw(data: Dataset, options: AgeGapOptions) -> Sample:
     labels.keep_counted(data, options, per_occurrence=True)
     labels.keep_resolved(data)
     face_sets.prepare(data)
-    gender, age = _usable(data, options)
+    gender, age = _keep_usable(data, options)
     if not len(data.frame):
         raise TooLittleData("No resolved face has both a gender and an age, so there is no gap.")
     answers = Answers(faces.face_ids(data, options), gender, age.values)
-    every = answers.combine(np.arange(len(data.frame)))
-    kept = faces.keep_binary(every)
-    tied = int(every["votes"][every["tied"]].sum())
+    all_faces = answers.combine(np.arange(len(data.frame)))
+    kept = faces.keep_binary(all_faces)
+    tied = int(all_faces["votes"][all_faces["tied"]].sum())
     data.dropped["the vote on gender is tied"] += tied
     data.dropped["the face is neither female nor male"] += (
         len(data.frame) - tied - int(kept["votes"].sum())
@@ -72,30 +74,32 @@ def draw(data: Dataset, options: AgeGapOptions) -> Sample:
     categories = levels.groups(data, column, blank=None) if column else None
     if categories and not categories.names:
         categories = None
-    data.notes += _doubts(data, options, answers.faces, age)
+    data.notes += _ambiguity_notes(data, options, answers.faces, age)
     return Sample(data, answers, age, categories, kept, about_categories)
 
 
-def _doubts(data: Dataset, options: AgeGapOptions, ids: np.ndarray, age: Ratings) -> Iterator[str]:
-    """Where the table could mean something else than it was taken to."""
-    named, distinct = " and ".join(labels.unit_columns(data, options)), ids.max() + 1
+def _ambiguity_notes(
+    data: Dataset, options: AgeGapOptions, ids: np.ndarray, age: Ratings
+) -> Iterator[str]:
+    """Notes on where the table could have been read in another way."""
+    id_columns, distinct = " and ".join(labels.unit_columns(data, options)), ids.max() + 1
     if distinct < len(ids) and not data.column("coder"):
-        yield f"Rows with the same {named} are taken for labels of one face."
+        yield f"Rows with the same {id_columns} were read as labels of one face."
     for column in data.columns_of(labels.OCCURRENCE_ROLES):
         if coding.combine(ids, *labels.occurrence_codes(data, [column])).max() + 1 > distinct:
             yield (
-                f"The same {named} comes under more than one {column}, and is taken for one face. "
-                f"If the ids restart in each, use {mention('ids_within', column)}."
+                f"The same {id_columns} appears under more than one {column}, and was read as one "
+                f"face. If the ids restart in each, use {mention('ids_within', column)}."
             )
     if age.key == "age" and age.scale.max() <= len(AGE_BINS) + 1:
         as_bins = mention_column("age_bin", data.column("age") or "")
         yield f"Ages were read as years. If they are bins, use {as_bins}."
 
 
-def _usable(data: Dataset, options: AgeGapOptions) -> tuple[Ratings, Ratings]:
+def _keep_usable(data: Dataset, options: AgeGapOptions) -> tuple[Ratings, Ratings]:
     """Drop the rows without both answers, and return the answers of the rest."""
-    gender, age = faces.require_gender(data, options), _age(data, options)
-    low, high = options.age_range or _unasked_range(data, age)
+    gender, age = faces.require_gender(data, options), _read_age(data, options)
+    low, high = options.age_range or _default_range(data, age)
     usable = data.drop_each(
         {
             "no gender": gender.codes < 0,
@@ -108,8 +112,8 @@ def _usable(data: Dataset, options: AgeGapOptions) -> tuple[Ratings, Ratings]:
     return replace(gender, codes=gender.codes[usable]), replace(age, codes=age.codes[usable])
 
 
-def _unasked_range(data: Dataset, age: Ratings) -> tuple[float, float]:
-    """Every age; or, where some are impossible, the range that the paper keeps of such a table."""
+def _default_range(data: Dataset, age: Ratings) -> tuple[float, float]:
+    """All ages or, if some are impossible, the range that the paper keeps for such a table."""
     if not (impossible := ratings.is_impossible(age)).any():
         return -np.inf, np.inf
     low, high = PUBLISHED_RANGE
@@ -124,18 +128,18 @@ def _unasked_range(data: Dataset, age: Ratings) -> tuple[float, float]:
     return low, high
 
 
-def _age(data: Dataset, options: AgeGapOptions) -> Ratings:
+def _read_age(data: Dataset, options: AgeGapOptions) -> Ratings:
     for column in data.columns_of(["age_bin", "age"]):
         if any(label.casefold() == YOUNG for label in data.distinct(column)):
-            return young_or_old(data, column)
+            return read_young(data, column)
     if age := ratings.read_age(data, options):
         return age
-    if named := data.column(YOUNG):
-        return young_or_old(data, named)
+    if young_column := data.column(YOUNG):
+        return read_young(data, young_column)
     raise data.missing_column_error("age", "age_bin", YOUNG)
 
 
-def young_or_old(data: Dataset, column: str) -> Ratings:
+def read_young(data: Dataset, column: str) -> Ratings:
     return Ratings(YOUNG, "Young", *data.encode(column, _parse_young, _check_young))
 
 
@@ -151,35 +155,36 @@ def _check_young(number: float) -> float:
 
 
 def _join(data: Dataset, source: Source | None, role: str) -> list[str]:
-    """Add the columns of a table with a row a coder, image or category; return their names."""
+    """Add the columns of a table with one row per coder, image or category. Return their names."""
     if source is None:
         return []
-    own, usual = data.require(role), data.roles[role]
-    key = replace(usual, usual_names=[own, *usual.usual_names, "word", "name"])
+    key_column, usual_role = data.require(role), data.roles[role]
+    key = replace(usual_role, usual_names=[key_column, *usual_role.usual_names, "word", "name"])
     table = sources.read_further(
         data, source, {role: key}, table="coders" if role == "coder" else ""
     )
-    if (theirs := table.column(role)) is None:
-        raise UserError(f"{table.source} needs a column called {own}, as in the labels.")
-    bookkeeping = {theirs, *map(table.find_column, ("study", "pilot", "simulated", "study_hash"))}
+    if (their_column := table.column(role)) is None:
+        raise UserError(f"{table.source} needs a column called {key_column}, as in the labels.")
+    bookkeeping = {
+        their_column,
+        *map(table.find_column, ("study", "pilot", "simulated", "study_hash")),
+    }
     others = [column for column in table.frame.columns if column not in bookkeeping]
-    if table.find_column(
-        "completion_code"
-    ):  # Our own export, of which only the demographics describe.
+    if table.find_column("completion_code"):  # In our own export, only the demographics matter.
         others = [column for column in others if column_key(column).startswith("coder")]
     added = {_joined_name(data, column, role): column for column in others}
     if not added:
-        raise UserError(f"{table.source} has no column beside {theirs}.")
-    table.drop(table.is_blank(theirs), "")
+        raise UserError(f"{table.source} has no column other than {their_column}.")
+    table.drop(table.is_blank(their_column), "")
     for column in others:
-        if table.is_numeric(column):  # Here a bad cell is reported with its own row.
+        if table.is_numeric(column):  # Before the join, an error can name its own row.
             table.encode_numbers(column)
-    levels.join(data, table, [(own, theirs)], added)
+    levels.join(data, table, [(key_column, their_column)], added)
     return list(added)
 
 
 def _joined_name(data: Dataset, column: str, role: str) -> str:
-    """A coder's `age` becomes `coder_age`, so that it cannot pass for a face's."""
-    usual = (name for one in data.roles.values() for name in one.usual_names)
+    """A coder's `age` becomes `coder_age`, so that it is not mistaken for a face's."""
+    usual = (name for known_role in data.roles.values() for name in known_role.usual_names)
     clashes = role == "coder" or column_key(column) in map(column_key, [*usual, *data.frame])
     return f"{role}_{column}" if clashes and not column_key(column).startswith(role) else column

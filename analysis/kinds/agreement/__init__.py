@@ -6,7 +6,7 @@ from analysis.interface import LABELLING, Column, Kind
 
 class AgreementOptions(ScaleOptions):
     by: list[Column] = Field(
-        default=[], description="Also measure within each value of these, as within each category."
+        default=[], description="Also measure agreement within each value of these columns."
     )
 
 

@@ -28,7 +28,7 @@ class Design:
     coders: np.ndarray | None
 
 
-def overall(design: Design, question: Ratings) -> Numbers | None:
+def measure(design: Design, question: Ratings) -> Numbers | None:
     """None if no unit has two answers. Each coefficient comes with `_se` and `_ci`."""
     patterns = Patterns.of(_tally(design.units, question.codes, question))
     paired = patterns.pairable()
@@ -38,7 +38,9 @@ def overall(design: Design, question: Ratings) -> Numbers | None:
         "level": question.level,
         "categories": question.names,
         **_sizes(paired),
-        **_flat(_main(patterns, question) | _others(patterns, question)),
+        **_flatten(
+            _main_coefficients(patterns, question) | _other_coefficients(patterns, question)
+        ),
     }
     if _is_ordered(question):
         rows = question.codes >= 0
@@ -49,8 +51,8 @@ def overall(design: Design, question: Ratings) -> Numbers | None:
     return numbers
 
 
-def by_group(design: Design, question: Ratings, groups: levels.Groups) -> pd.DataFrame:
-    """A row for each group in which some unit has two answers."""
+def measure_by_group(design: Design, question: Ratings, groups: levels.Groups) -> pd.DataFrame:
+    """One row per group in which some unit has two answers."""
     members = coding.combine(pd.factorize(design.units[groups.rows])[0], groups.codes)
     counts = _tally(members, question.codes[groups.rows], question)
     group = groups.codes[voting.first_rows(members, len(counts))]
@@ -60,15 +62,15 @@ def by_group(design: Design, question: Ratings, groups: levels.Groups) -> pd.Dat
     ):
         if len((paired := patterns.pairable()).units):
             record: Numbers = {"group": name, **_sizes(paired)}
-            for key, found in _main(patterns, question).items():
-                low, high = (found and found.interval) or (np.nan, np.nan)
-                record |= {key: found.value if found else np.nan}
+            for key, coefficient in _main_coefficients(patterns, question).items():
+                low, high = (coefficient and coefficient.interval) or (np.nan, np.nan)
+                record |= {key: coefficient.value if coefficient else np.nan}
                 record |= {f"{key}_low": low, f"{key}_high": high}
             records.append(record)
     return pd.DataFrame(records)
 
 
-def by_coder(units: np.ndarray, coders: np.ndarray, question: Ratings) -> pd.DataFrame:
+def measure_by_coder(units: np.ndarray, coders: np.ndarray, question: Ratings) -> pd.DataFrame:
     rows = question.codes >= 0
     counts = _tally(units, question.codes, question)
     table = reliability.by_coder(
@@ -88,7 +90,7 @@ def _tally(units: np.ndarray, codes: np.ndarray, question: Ratings) -> np.ndarra
 
 
 def _is_ordered(question: Ratings) -> bool:
-    """Numbers may be mere codes, but only the researcher knows that."""
+    """Numbers count as ordered. Only the researcher knows whether they are just codes."""
     return question.is_numeric or question.level != "nominal"
 
 
@@ -96,7 +98,7 @@ def _sizes(paired: Patterns) -> Numbers:
     return {"units": int(paired.units.sum()), "ratings": int(paired.totals.sum())}
 
 
-def _main(patterns: Patterns, question: Ratings) -> dict[str, Coefficient | None]:
+def _main_coefficients(patterns: Patterns, question: Ratings) -> dict[str, Coefficient | None]:
     return {
         "alpha": reliability.alpha(patterns, question.level, question.scale),
         "ac1": reliability.gwet(patterns, np.eye(len(question.categories))),
@@ -104,24 +106,24 @@ def _main(patterns: Patterns, question: Ratings) -> dict[str, Coefficient | None
     }
 
 
-def _others(patterns: Patterns, question: Ratings) -> dict[str, Coefficient | None]:
+def _other_coefficients(patterns: Patterns, question: Ratings) -> dict[str, Coefficient | None]:
     scale = question.scale
     levels: list[Level] = ["nominal", "ordinal"] if _is_ordered(question) else ["nominal"]
     if question.is_numeric:
         levels += ["interval", "ratio"] if scale.min() >= 0 else ["interval"]
-    found = {f"alpha_{level}": reliability.alpha(patterns, level, scale) for level in levels}
-    found["fleiss"] = reliability.fleiss(patterns, np.eye(len(scale)))
+    estimates = {f"alpha_{level}": reliability.alpha(patterns, level, scale) for level in levels}
+    estimates["fleiss"] = reliability.fleiss(patterns, np.eye(len(scale)))
     for weighting in get_args(Weighting)[1:] if _is_ordered(question) else ():
         credit = reliability.weights(weighting, scale)
-        found[f"ac2_{weighting}"] = reliability.gwet(patterns, credit)
-        found[f"fleiss_{weighting}"] = reliability.fleiss(patterns, credit)
-    return found
+        estimates[f"ac2_{weighting}"] = reliability.gwet(patterns, credit)
+        estimates[f"fleiss_{weighting}"] = reliability.fleiss(patterns, credit)
+    return estimates
 
 
-def _flat(estimates: dict[str, Coefficient | None]) -> Numbers:
+def _flatten(estimates: dict[str, Coefficient | None]) -> Numbers:
     numbers: Numbers = {}
-    for key, found in estimates.items():
-        numbers[key] = found and found.value
-        numbers[f"{key}_se"] = found and found.se
-        numbers[f"{key}_ci"] = found and found.interval
+    for key, coefficient in estimates.items():
+        numbers[key] = coefficient and coefficient.value
+        numbers[f"{key}_se"] = coefficient and coefficient.se
+        numbers[f"{key}_ci"] = coefficient and coefficient.interval
     return numbers

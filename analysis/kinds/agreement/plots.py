@@ -1,4 +1,4 @@
-"""Coefficients of agreement, who confused what, and how agreement varies."""
+"""Figures of the coefficients of agreement, the confusion matrices and the spread of agreement."""
 
 import numpy as np
 import pandas as pd
@@ -11,19 +11,23 @@ from analysis.datasets.ratings import Ratings
 from analysis.figures.intervals import dots, name_ticks, shortened
 from analysis.stats.reliability import Coefficient
 
-FEWEST = 10
-"""Coders or categories, below which a histogram shows less than the table does."""
+MIN_FOR_HISTOGRAM = 10
+"""With fewer coders or categories, a histogram shows less than the table does."""
 # Blue and orange stand for men and women in other figures.
 QUESTION_COLOURS = [figures.GREEN, figures.BLACK]
 
 
 def coefficients(questions: dict[str, dict[str, Coefficient | None]]) -> Figure:
-    titles = max((list(found) for found in questions.values()), key=len)
+    titles = max((list(by_title) for by_title in questions.values()), key=len)
     figure = figures.new(height=1.1 + 0.27 * len(titles))
     axes = figure.subplots()
     series = {
-        question: {title: (one.value, one.interval) for title, one in found.items() if one}
-        for question, found in questions.items()
+        question: {
+            title: (coefficient.value, coefficient.interval)
+            for title, coefficient in by_title.items()
+            if coefficient
+        }
+        for question, by_title in questions.items()
     }
     dots(axes, titles, series, QUESTION_COLOURS)
     axes.axvline(0, color=figures.GREY, linewidth=0.8)
@@ -40,14 +44,14 @@ def confusion(questions: list[tuple[Ratings, np.ndarray]]) -> Figure:
     figure = figures.new(figures.WIDTH if len(questions) > 1 else height + 0.9, height - 0.4)
     panels = figure.subplots(1, len(questions), width_ratios=sizes, squeeze=False)[0]
     for axes, (question, pairs) in zip(panels, questions, strict=True):
-        _matrix(axes, question, pairs)
+        _draw_matrix(axes, question, pairs)
     panels[0].set_ylabel("One coder said")
     bar = figure.colorbar(panels[0].images[0], ax=panels, format=PercentFormatter(1), shrink=0.7)
     bar.set_label("Share of the row’s pairs")
     return figure
 
 
-def _matrix(axes: Axes, question: Ratings, pairs: np.ndarray) -> None:
+def _draw_matrix(axes: Axes, question: Ratings, pairs: np.ndarray) -> None:
     totals = pairs.sum(axis=1, keepdims=True)
     shares = np.divide(pairs, totals, out=np.full(pairs.shape, np.nan), where=totals > 0)
     axes.imshow(shares, vmin=0, vmax=1, cmap="Blues")
@@ -78,7 +82,7 @@ def spread(tables: dict[str, pd.DataFrame], titles: dict[str, str]) -> Figure:
         axes.xaxis.set_major_formatter(PercentFormatter(1))
         axes.yaxis.set_major_locator(MaxNLocator(integer=True))
         if by == "coder":
-            axes.set(xlabel="Others who gave the coder’s answer", ylabel="Coders")
+            axes.set(xlabel="Other coders who gave the same answer", ylabel="Coders")
         else:
             axes.set(xlabel="Pairs of coders who agree", ylabel="Categories")
     if len(titles) > 1:

@@ -1,4 +1,4 @@
-"""Agreement in words and small tables."""
+"""The summary, notes and tables of the agreement analysis."""
 
 from collections.abc import Iterator
 
@@ -10,7 +10,7 @@ from analysis.stats.reliability import Coefficient
 from foundation.options.messages import mention
 from foundation.wording import count
 
-SHOWN = 10
+MAX_ROWS = 10
 TITLES = {
     "alpha_nominal": "Krippendorff’s alpha, nominal",
     "alpha_ordinal": "Krippendorff’s alpha, ordinal",
@@ -22,7 +22,7 @@ TITLES = {
     "ac2_quadratic": "Gwet’s AC2, quadratic",
     "percent_agreement": "Share of pairs agreeing",
 }
-DIFFERENCE = (
+METHODS_NOTE = (
     "The published method (Guilbeault, Delecourt and Desikan 2025) reports AC1 on female and male "
     "answers only. AC1 stays high when one answer dominates and gives a near miss in age no "
     "credit, and leaving out dissenting answers raises it. Alpha on every answer avoids all three."
@@ -36,19 +36,29 @@ Measured = list[tuple[Ratings, Numbers]]
 Methods = list[tuple[Ratings, Numbers | None, Numbers | None]]
 
 
-def result(measured: Measured, methods: Methods, replaced: int) -> Result:
+def build_result(measured: Measured, methods: Methods, replaced: int) -> Result:
     numbers = {
-        "questions": {question.key: found for question, found in measured},
-        "as_published": {one.key: _brief(found, "ac1") for one, found, _ in methods if found},
-        "recommended": {one.key: _brief(found, "alpha") for one, _, found in methods if found},
+        "questions": {question.key: values for question, values in measured},
+        "as_published": {
+            question.key: _select(values, "ac1") for question, values, _ in methods if values
+        },
+        "recommended": {
+            question.key: _select(values, "alpha") for question, _, values in methods if values
+        },
         "replaced": replaced,
-        "with_replaced": {one.key: found for one, _, found in methods if found and replaced},
+        "with_replaced": {
+            question.key: values for question, _, values in methods if values and replaced
+        },
     }
-    shown = [_coefficients(measured), _methods(methods, replaced), *_confusions(measured)]
+    shown = [
+        _coefficients_table(measured),
+        _methods_table(methods, replaced),
+        *_confusion_tables(measured),
+    ]
     notes = [
-        f"AC1 and AC2 take the scale of {question.noun} to be: {', '.join(question.names)}."
-        for question, found in measured
-        if "confusion" in found
+        f"AC1 and AC2 assume this scale for {question.noun}: {', '.join(question.names)}."
+        for question, values in measured
+        if "confusion" in values
     ]
     notes += [
         NUMBERS_AS_NAMES
@@ -58,45 +68,49 @@ def result(measured: Measured, methods: Methods, replaced: int) -> Result:
     return Result(_summary(measured), numbers, shown, notes)
 
 
-def _brief(found: Numbers, key: str) -> Numbers:
+def _select(values: Numbers, key: str) -> Numbers:
     keys = ("units", "ratings", key, f"{key}_se", f"{key}_ci")
-    return {one: found[one] for one in keys}
+    return {name: values[name] for name in keys}
 
 
 def _summary(measured: Measured) -> str:
     parts = [
-        f"{decimal(found['alpha'], 2)} for {question.noun} ({question.level})"
-        for question, found in measured
-        if found["alpha"] is not None
+        f"{decimal(values['alpha'], 2)} for {question.noun} ({question.level})"
+        for question, values in measured
+        if values["alpha"] is not None
     ]
-    constant = " and ".join(one.noun for one, found in measured if found["alpha"] is None)
-    alike = f"very answer for {constant} is the same, which leaves alpha undefined"
+    constant = " and ".join(
+        question.noun for question, values in measured if values["alpha"] is None
+    )
+    undefined = f"every answer for {constant} is the same, so its alpha is undefined"
     if not parts:
-        return f"E{alike}."
-    ending = f"e{alike} there" if constant else "1 is full agreement and 0 is chance"
+        return f"{undefined[0].upper()}{undefined[1:]}."
+    ending = undefined if constant else "1 is full agreement and 0 is chance"
     return f"Krippendorff’s alpha is {' and '.join(parts)}; {ending}."
 
 
-def coefficients(found: Numbers) -> dict[str, Coefficient | None]:
-    """Those worth a line, by title. None is one that these answers leave undefined."""
+def coefficients(values: Numbers) -> dict[str, Coefficient | None]:
+    """The coefficients to show, by title. An undefined one is None."""
     listed = {
-        title: None if found[key] is None else Coefficient(found[key], None, found[f"{key}_ci"])
+        title: None if values[key] is None else Coefficient(values[key], None, values[f"{key}_ci"])
         for key, title in TITLES.items()
-        if key in found
+        if key in values
     }
-    correlations = found.get("icc", {}).items()
-    return listed | {name: Coefficient(one.value, None, one.interval) for name, one in correlations}
+    correlations = values.get("icc", {}).items()
+    return listed | {name: Coefficient(icc.value, None, icc.interval) for name, icc in correlations}
 
 
-def _coefficients(measured: Measured) -> DisplayTable:
+def _coefficients_table(measured: Measured) -> DisplayTable:
     columns = [
         {
-            title: with_bounds(one.value, one.interval) if one else decimal(None)
-            for title, one in coefficients(found).items()
+            title: with_bounds(coefficient.value, coefficient.interval)
+            if coefficient
+            else decimal(None)
+            for title, coefficient in coefficients(values).items()
         }
-        | {"Units with two labels or more": f"{found['units']:,}"}
-        | {"Their labels": f"{found['ratings']:,}"}
-        for _, found in measured
+        | {"Units with at least two labels": f"{values['units']:,}"}
+        | {"Labels of those units": f"{values['ratings']:,}"}
+        for _, values in measured
     ]
     titles = max(columns, key=len)
     return DisplayTable(
@@ -106,7 +120,7 @@ def _coefficients(measured: Measured) -> DisplayTable:
     )
 
 
-def _methods(methods: Methods, replaced: int) -> DisplayTable:
+def _methods_table(methods: Methods, replaced: int) -> DisplayTable:
     rows = [
         [
             question.title,
@@ -120,24 +134,26 @@ def _methods(methods: Methods, replaced: int) -> DisplayTable:
     return DisplayTable(
         ["Question", "As published: AC1", "Recommended: alpha, replaced answers included"],
         rows,
-        "As published, and as recommended",
-        DIFFERENCE + (added if replaced else ""),
+        "Published and recommended methods",
+        METHODS_NOTE + (added if replaced else ""),
     )
 
 
-def _confusions(measured: Measured) -> Iterator[DisplayTable]:
-    for question, found in measured:
-        if "confusion" in found:
-            pairs = zip(question.names, found["confusion"], strict=True)
+def _confusion_tables(measured: Measured) -> Iterator[DisplayTable]:
+    for question, values in measured:
+        if "confusion" in values:
+            pairs = zip(question.names, values["confusion"], strict=True)
             yield DisplayTable(
-                ["One coder, and another", *question.names],
+                ["First coder by second coder", *question.names],
                 [[name, *(f"{n:,}" for n in row)] for name, row in pairs],
                 f"{question.title}: pairs of answers to the same unit, in both orders",
             )
 
 
-def by_group(table: pd.DataFrame, column: str, asked: list[Ratings]) -> Iterator[DisplayTable]:
-    for question, lowest, title in _lowest(table, asked, "alpha", column):
+def group_tables(
+    table: pd.DataFrame, column: str, questions: list[Ratings]
+) -> Iterator[DisplayTable]:
+    for question, lowest, title in _lowest_rows(table, questions, "alpha", column):
         rows = [
             [
                 row["group"],
@@ -152,8 +168,8 @@ def by_group(table: pd.DataFrame, column: str, asked: list[Ratings]) -> Iterator
         yield DisplayTable(columns, rows, title)
 
 
-def by_coder(table: pd.DataFrame, asked: list[Ratings]) -> Iterator[DisplayTable]:
-    for question, lowest, title in _lowest(table, asked, "agreement", "coder"):
+def coder_tables(table: pd.DataFrame, questions: list[Ratings]) -> Iterator[DisplayTable]:
+    for question, lowest, title in _lowest_rows(table, questions, "agreement", "coder"):
         columns = ["Coder", "Labels", "Others agreeing", "Own answer minus others’ mean"]
         rows = [
             [name, f"{labels:,}", percent(agreeing), decimal(difference, 2)]
@@ -163,11 +179,11 @@ def by_coder(table: pd.DataFrame, asked: list[Ratings]) -> Iterator[DisplayTable
         yield DisplayTable(columns[:width], [row[:width] for row in rows], title)
 
 
-def _lowest(
-    table: pd.DataFrame, asked: list[Ratings], measure: str, by: str
+def _lowest_rows(
+    table: pd.DataFrame, questions: list[Ratings], measure: str, by: str
 ) -> Iterator[tuple[Ratings, pd.DataFrame, str]]:
-    for question in asked:
-        own = table[table["question"] == question.key].sort_values(measure, kind="stable")
-        cut = f": the {SHOWN} lowest of {len(own):,}" if len(own) > SHOWN else ""
-        if len(own):
-            yield question, own.head(SHOWN), f"{question.title}, by {by}{cut}"
+    for question in questions:
+        rows = table[table["question"] == question.key].sort_values(measure, kind="stable")
+        cut = f": the {MAX_ROWS} lowest of {len(rows):,}" if len(rows) > MAX_ROWS else ""
+        if len(rows):
+            yield question, rows.head(MAX_ROWS), f"{question.title}, by {by}{cut}"

@@ -1,4 +1,4 @@
-"""How well coders agreed, from a table with a row an answer or a column a coder."""
+"""How well coders agreed, from a table with one row per answer or one column per coder."""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -18,7 +18,7 @@ from foundation.vocabulary import NON_BINARY
 
 
 @dataclass(frozen=True)
-class Question:
+class Measurement:
     """One question, measured on three sets of answers."""
 
     answers: Ratings
@@ -37,40 +37,45 @@ def run(data: Dataset, options: AgreementOptions) -> Result:
     binary = counted & ~asked[0].equals(NON_BINARY) if asked[0].key == "gender" else counted
     for answers in asked:
         data.dropped[f"no answer for {answers.key}"] += int((counted & (answers.codes < 0)).sum())
-    questions = [_measured(design, answers, counted, binary) for answers in asked]
-    if has_face := _has_face(data):
-        every = coefficients.overall(design, has_face)
-        questions.append(Question(has_face, None, None, every))
-    if not (measured := [one for one in questions if one.counted]):
+    questions = [_measure(design, answers, counted, binary) for answers in asked]
+    if has_face := _read_has_face(data):
+        every = coefficients.measure(design, has_face)
+        questions.append(Measurement(has_face, None, None, every))
+    if not (measured := [question for question in questions if question.counted]):
         raise TooLittleData("Nothing has labels from two coders, so agreement cannot be measured.")
 
-    result = report.result(
-        [(one.answers, one.counted) for one in measured if one.counted],
-        [(one.answers, one.as_published, one.with_replaced) for one in questions],
+    result = report.build_result(
+        [(question.answers, question.counted) for question in measured if question.counted],
+        [
+            (question.answers, question.as_published, question.with_replaced)
+            for question in questions
+        ],
         replaced=int((~counted).sum()),
     )
-    kept = [one.answers for one in measured]
-    spreads = _by_groups(result, data, design, kept, options)
+    rated = [question.answers for question in measured]
+    spreads = _add_groups(result, data, design, rated, options)
     if design.coders is not None:
-        spreads["coder"] = _by_coder(result, data, design.coders, units, kept, options)
-    _draw(result, kept, spreads)
+        spreads["coder"] = _add_coders(result, data, design.coders, units, rated, options)
+    _add_figures(result, rated, spreads)
     return result
 
 
-def _measured(
+def _measure(
     design: Design, answers: Ratings, counted: np.ndarray, binary: np.ndarray
-) -> Question:
+) -> Measurement:
     kept = answers.restrict_to(counted)
-    found = published = every = coefficients.overall(design, kept)
+    on_counted = published = with_replaced = coefficients.measure(design, kept)
     if (binary != counted).any():
-        two = replace(answers, offered=[one for one in answers.offered if one != NON_BINARY])
-        published = coefficients.overall(design, two.restrict_to(binary))
+        binary_answers = replace(
+            answers, offered=[category for category in answers.offered if category != NON_BINARY]
+        )
+        published = coefficients.measure(design, binary_answers.restrict_to(binary))
     if (answers.codes[~counted] >= 0).any():
-        every = coefficients.overall(design, answers)
-    return Question(kept, found, published, every)
+        with_replaced = coefficients.measure(design, answers)
+    return Measurement(kept, on_counted, published, with_replaced)
 
 
-def _has_face(data: Dataset) -> Ratings | None:
+def _read_has_face(data: Dataset) -> Ratings | None:
     """Every counted label says yes, so this is a question only with the replaced answers."""
     if not (column := data.column("has_face")):
         return None
@@ -78,69 +83,89 @@ def _has_face(data: Dataset) -> Ratings | None:
     return Ratings("has_face", "Human face or not", codes, ["no", "yes"]) if answers[1:] else None
 
 
-def _by_groups(
-    result: Result, data: Dataset, design: Design, asked: list[Ratings], options: AgreementOptions
+def _add_groups(
+    result: Result,
+    data: Dataset,
+    design: Design,
+    questions: list[Ratings],
+    options: AgreementOptions,
 ) -> dict[str, pd.DataFrame]:
     category = data.column("category")
     tables = {}
     for column in dict.fromkeys([*filter(None, [category]), *map(data.require_column, options.by)]):
         data.progress(f"Agreement by {column}")
         groups = levels.groups(data, column, None if column == category else levels.BLANK)
-        table = _stacked({one.key: coefficients.by_group(design, one, groups) for one in asked})
+        table = _stack(
+            {
+                question.key: coefficients.measure_by_group(design, question, groups)
+                for question in questions
+            }
+        )
         if len(table):
             tables[column] = table
             result.tables[names.from_text(f"agreement by {column}")] = table
-            result.shown += report.by_group(table, column, asked)
+            result.shown += report.group_tables(table, column, questions)
     result.numbers["by"] = {
-        name: one for name, one in tables.items() if len(one) <= MAX_ROWS_LISTED
+        name: table for name, table in tables.items() if len(table) <= MAX_ROWS_LISTED
     }
     return {"category": tables[category]} if category in tables else {}
 
 
-def _by_coder(
+def _add_coders(
     result: Result,
     data: Dataset,
     coders: np.ndarray,
     units: np.ndarray,
-    asked: list[Ratings],
+    questions: list[Ratings],
     options: AgreementOptions,
 ) -> pd.DataFrame:
-    spelt = labels.id_table(data, "coder", coders, options).to_numpy().tolist()
-    named = dict(enumerate(map(" ".join, spelt)))
-    table = _stacked(
+    id_rows = labels.id_table(data, "coder", coders, options).to_numpy().tolist()
+    coder_names = dict(enumerate(map(" ".join, id_rows)))
+    table = _stack(
         {
-            one.key: coefficients.by_coder(units, coders, one)
-            .rename(named)
+            question.key: coefficients.measure_by_coder(units, coders, question)
+            .rename(coder_names)
             .reset_index(names="coder")
-            for one in asked
+            for question in questions
         }
     )
     result.tables["agreement-by-coder"] = table
-    result.shown += report.by_coder(table, asked)
+    result.shown += report.coder_tables(table, questions)
     if len(table) <= MAX_ROWS_LISTED:
         result.numbers["by_coder"] = table
     return table
 
 
-def _stacked(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
+def _stack(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
     return pd.concat(tables, names=["question"]).reset_index(level=0).reset_index(drop=True)
 
 
-def _draw(result: Result, asked: list[Ratings], spreads: dict[str, pd.DataFrame]) -> None:
+def _add_figures(
+    result: Result, questions: list[Ratings], spreads: dict[str, pd.DataFrame]
+) -> None:
     measured = result.numbers["questions"]
-    coefficients = {one.title: report.coefficients(measured[one.key]) for one in asked}
+    coefficients = {
+        question.title: report.coefficients(measured[question.key]) for question in questions
+    }
     result.figures["agreement"] = FigureSpec(
-        f"Each coefficient of agreement, with its 95% CI. {result.summary}",
+        f"Each coefficient of agreement, with its 95% confidence interval. {result.summary}",
         partial(plots.coefficients, coefficients),
     )
-    if small := [one for one in asked if "confusion" in measured[one.key]]:
+    if small := [question for question in questions if "confusion" in measured[question.key]]:
         result.figures["agreement-confusion"] = FigureSpec(
-            "When one coder gave the row’s answer, what another said of the same unit.",
-            partial(plots.confusion, [(one, measured[one.key]["confusion"]) for one in small]),
+            "For each answer that one coder gave, what another coder said about the same unit.",
+            partial(
+                plots.confusion,
+                [(question, measured[question.key]["confusion"]) for question in small],
+            ),
         )
-    enough = {by: one for by, one in spreads.items() if len(one) >= plots.FEWEST * len(asked)}
+    enough = {
+        by: table
+        for by, table in spreads.items()
+        if len(table) >= plots.MIN_FOR_HISTOGRAM * len(questions)
+    }
     if enough:
         result.figures["agreement-spread"] = FigureSpec(
             f"How the share of answers that agree varies by {' and by '.join(enough)}.",
-            partial(plots.spread, enough, {one.key: one.title for one in asked}),
+            partial(plots.spread, enough, {question.key: question.title for question in questions}),
         )

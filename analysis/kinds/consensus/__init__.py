@@ -14,10 +14,10 @@ TRUTH_ROLES = {
 class ConsensusOptions(ScaleOptions):
     truth: Source | None = Field(
         default=None,
-        description="Known answers: a row a face or file, with its truth, gender or age.",
+        description="Known answers: one row per face or file, with its truth, gender or age.",
     )
     dawid_skene: bool = Field(
-        default=True, title="Dawid-Skene", description="Also weigh coders by their skill."
+        default=True, title="Dawid-Skene", description="Also weight coders by their skill."
     )
 
 

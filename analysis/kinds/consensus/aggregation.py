@@ -15,15 +15,15 @@ from foundation.vocabulary import TIE
 
 @dataclass(frozen=True)
 class Combined:
-    """Arrays have one entry a unit."""
+    """Each array has one entry per unit."""
 
     question: Ratings
     votes: voting.Votes
     means: np.ndarray | None
     medians: np.ndarray | None
     model: Fit | None
-    weighed: np.ndarray | None
-    """The code of Dawid and Skene's likeliest answer; -1 for a unit with no answer."""
+    weighted: np.ndarray | None
+    """The code of Dawid and Skene's most likely answer, or -1 for a unit with no answer."""
 
     @property
     def majority(self) -> np.ndarray:
@@ -32,41 +32,41 @@ class Combined:
 
     def columns(self) -> dict[str, np.ndarray | pd.Categorical]:
         key, names = self.question.key, self.question.names
-        majority = _words(self.majority, [*names, TIE])
+        majority = _decode(self.majority, [*names, TIE])
         columns: dict[str, np.ndarray | pd.Categorical] = {key: majority}
         if self.means is not None and self.medians is not None:
             columns = {key: self.means, f"{key}_median": self.medians, f"{key}_mode": majority}
         columns[f"{key}_votes"] = self.votes.votes
-        if self.model and self.weighed is not None:
-            answered = np.flatnonzero(self.weighed >= 0)
-            chances = np.full(len(self.weighed), np.nan)
-            chances[answered] = self.model.probabilities[
-                np.arange(len(answered)), self.weighed[answered]
+        if self.model and self.weighted is not None:
+            answered = np.flatnonzero(self.weighted >= 0)
+            probabilities = np.full(len(self.weighted), np.nan)
+            probabilities[answered] = self.model.probabilities[
+                np.arange(len(answered)), self.weighted[answered]
             ]
-            columns[f"{key}_dawid_skene"] = _words(self.weighed, names)
-            columns[f"{key}_probability"] = chances
+            columns[f"{key}_dawid_skene"] = _decode(self.weighted, names)
+            columns[f"{key}_probability"] = probabilities
         return columns
 
 
 def combine(
-    question: Ratings, units: np.ndarray, coders: np.ndarray | None, *, weigh: bool
+    question: Ratings, units: np.ndarray, coders: np.ndarray | None, *, fit_model: bool
 ) -> Combined:
     rows = question.codes >= 0
     shape = (int(units.max()) + 1, len(question.categories))
     units, codes = units[rows], question.codes[rows]
     votes = voting.majority(units, codes, shape)
-    means = medians = model = weighed = None
+    means = medians = model = weighted = None
     if question.level != "nominal":
         means = voting.means(units, question.scale[codes], shape[0])
         medians = voting.medians(units, codes, question.scale, shape[0])
-    if weigh and coders is not None and shape[1] <= MAX_BINS and votes.voters.max() > 1:
+    if fit_model and coders is not None and shape[1] <= MAX_BINS and votes.voters.max() > 1:
         answered = votes.voters > 0
         sizes = (int(answered.sum()), int(coders.max()) + 1, shape[1])
         model = dawid_skene((answered.cumsum() - 1)[units], coders[rows], codes, sizes)
-        weighed = np.full(shape[0], -1)
-        weighed[answered] = model.probabilities.argmax(axis=1)
-    return Combined(question, votes, means, medians, model, weighed)
+        weighted = np.full(shape[0], -1)
+        weighted[answered] = model.probabilities.argmax(axis=1)
+    return Combined(question, votes, means, medians, model, weighted)
 
 
-def _words(codes: np.ndarray, names: list[str]) -> "pd.Categorical[Any]":
+def _decode(codes: np.ndarray, names: list[str]) -> "pd.Categorical[Any]":
     return pd.Categorical(names).take(codes, allow_fill=True)

@@ -1,4 +1,4 @@
-"""Consensus in words and small tables."""
+"""The summary, notes and tables of the consensus analysis."""
 
 from collections.abc import Iterator
 
@@ -20,42 +20,42 @@ from analysis.results import (
 from foundation.vocabulary import TIE
 from foundation.wording import count
 
-SHOWN = 10
-WHO = {"female": "women", "male": "men"}
-TIES = (
+MAX_ROWS = 10
+GENDER_NAMES = {"female": "women", "male": "men"}
+TIES_NOTE = (
     "The published method (Guilbeault, Delecourt and Desikan 2025) drops non-binary answers and "
-    "gives a tie to the answer met first, so the order of the rows decides it. The recommended one "
+    "gives a tie to the first answer, so the order of the rows decides it. The recommended one "
     "counts every answer and reports a tie as a tie."
 )
-AVERAGES = (
-    "The published method takes each unit’s mean, which one wild answer can move and which treats "
+AVERAGES_NOTE = (
+    "The published method takes each unit’s mean, which one outlier can move and which treats "
     "bins of unequal width as equal steps. The median needs only the order of the answers."
 )
 
 
-def result(numbers: Numbers, asked: list[Ratings]) -> Result:
-    noun = "unit" if asked[0].key == "label" else "face"
+def build_result(numbers: Numbers, questions: list[Ratings]) -> Result:
+    noun = "unit" if questions[0].key == "label" else "face"
     shown: list[DisplayTable] = []
     notes = []
-    for question in asked:
-        found = numbers["questions"][question.key]
-        if "average_of" in found:
-            shown.append(_averages(question, numbers, noun))
+    for question in questions:
+        values = numbers["questions"][question.key]
+        if "average_of" in values:
+            shown.append(_averages_table(question, numbers, noun))
         else:
-            shown.append(_groups(question, numbers, noun, asked[-1]))
-        if not found.get("dawid_skene", {}).get("converged", True):
+            shown.append(_majority_table(question, numbers, noun, questions[-1]))
+        if not values.get("dawid_skene", {}).get("converged", True):
             notes.append(
-                f"Dawid-Skene had not settled on {question.noun} after "
-                f"{found['dawid_skene']['iterations']} rounds, so read its answers with care."
+                f"Dawid-Skene did not converge for {question.noun} after "
+                f"{values['dawid_skene']['iterations']} iterations, so its answers are uncertain."
             )
         if score := numbers["truth"].get(question.key):
-            shown += _truth(question, score)
-    return Result(_summary(numbers, asked[0], noun), numbers, shown, notes)
+            shown += _truth_tables(question, score)
+    return Result(_summary(numbers, questions[0], noun), numbers, shown, notes)
 
 
 def _summary(numbers: Numbers, question: Ratings, noun: str) -> str:
-    found = numbers["questions"][question.key]
-    units = count(found["units"], noun)
+    values = numbers["questions"][question.key]
+    units = count(values["units"], noun)
     if score := numbers["truth"].get(question.key):
         known, mean = count(score.methods["majority"].n, noun), score.methods.get("mean")
         if mean and not question.is_binned:
@@ -71,30 +71,30 @@ def _summary(numbers: Numbers, question: Ratings, noun: str) -> str:
             if method in score.methods
         ]
         return f"On {known} with a known truth, accuracy on {question.noun} is {', '.join(parts)}."
-    if "average_of" in found:
-        mean = decimal(found["average_of"]["mean"], 2)
+    if "average_of" in values:
+        mean = decimal(values["average_of"]["mean"], 2)
         scale = f" {question.unit}" if question.key == "age" or question.is_binned else ""
         return f"Over {units}, {question.noun} averages {mean}{scale}."
-    majority = {name: n for name, n in found["majority"].items() if name != TIE}
+    majority = {name: n for name, n in values["majority"].items() if name != TIE}
     largest = sorted(majority, key=majority.__getitem__, reverse=True)
-    parts = [f"{majority[name]:,} {_said(question, name)}" for name in largest[:5]]
+    parts = [f"{majority[name]:,} {_answer_phrase(question, name)}" for name in largest[:5]]
     parts += [f"{rest:,} other"] if (rest := sum(map(majority.__getitem__, largest[5:]))) else []
-    parts += [f"{tied:,} tied"] if (tied := found["majority"].get(TIE)) else []
+    parts += [f"{tied:,} tied"] if (tied := values["majority"].get(TIE)) else []
     return f"By majority on {question.noun}, the {units} divide into: {', '.join(parts)}."
 
 
-def _said(question: Ratings, name: str) -> str:
+def _answer_phrase(question: Ratings, name: str) -> str:
     return f"labelled {name}" if question.is_numeric else name
 
 
-def _groups(question: Ratings, numbers: Numbers, noun: str, age: Ratings) -> DisplayTable:
-    found = numbers["questions"][question.key]
+def _majority_table(question: Ratings, numbers: Numbers, noun: str, age: Ratings) -> DisplayTable:
+    values = numbers["questions"][question.key]
     columns = {
         "As published": numbers["as_published"].get(question.key, {}),
-        "Recommended: majority": found["majority"],
-        "Unanimous": found["unanimous"],
+        "Recommended: majority": values["majority"],
+        "Unanimous": values["unanimous"],
     }
-    if model := found.get("dawid_skene"):
+    if model := values.get("dawid_skene"):
         columns["Dawid-Skene"] = model["answers"]
     names = [
         name
@@ -102,48 +102,50 @@ def _groups(question: Ratings, numbers: Numbers, noun: str, age: Ratings) -> Dis
         if any(name in column for column in columns.values())
     ]
     if len(names) > MAX_BINS + 1:
-        names = sorted(names, key=lambda name: -found["majority"].get(name, 0))[:MAX_BINS]
-    rows = [[name, *(f"{one.get(name, 0):,}" for one in columns.values())] for name in names]
+        names = sorted(names, key=lambda name: -values["majority"].get(name, 0))[:MAX_BINS]
+    rows = [[name, *(f"{counts.get(name, 0):,}" for counts in columns.values())] for name in names]
     titles = [question.title, *columns]
     if ages := numbers.get("age_by_gender"):
         titles.append("Mean age bin" if age.is_binned else "Mean age")
         rows = [[*row, decimal(ages[row[0]], 2) if row[0] in ages else ""] for row in rows]
-    return DisplayTable(titles, rows, f"{noun.title()}s by {question.noun}", TIES)
+    return DisplayTable(titles, rows, f"{noun.title()}s by {question.noun}", TIES_NOTE)
 
 
-def _averages(question: Ratings, numbers: Numbers, noun: str) -> DisplayTable:
-    found = numbers["questions"][question.key]
+def _averages_table(question: Ratings, numbers: Numbers, noun: str) -> DisplayTable:
+    values = numbers["questions"][question.key]
     published = numbers["as_published"].get(question.key, {}).get("mean")
     averages = {
         "As published: mean": published,
-        "Recommended: median": found["average_of"]["median"],
-        f"Mode ({found['tied']:,} tied, given to the first answer)": found["average_of"]["mode"],
+        "Recommended: median": values["average_of"]["median"],
+        f"Mode ({values['tied']:,} tied, given to the first answer)": values["average_of"]["mode"],
     }
     return DisplayTable(
-        [f"Each {noun}’s", f"Average over {count(found['units'], noun)}"],
+        [f"Statistic per {noun}", f"Average over {count(values['units'], noun)}"],
         [[name, decimal(value)] for name, value in averages.items()],
         question.title + (f", in {question.unit}" if question.is_binned else ""),
-        AVERAGES,
+        AVERAGES_NOTE,
     )
 
 
-def _truth(question: Ratings, score: Accuracy) -> Iterator[DisplayTable]:
-    groups = {"": score.methods} | {f", {WHO[name]}": one for name, one in score.by_gender.items()}
+def _truth_tables(question: Ratings, score: Accuracy) -> Iterator[DisplayTable]:
+    groups = {"": score.methods} | {
+        f", {GENDER_NAMES[name]}": scores for name, scores in score.by_gender.items()
+    }
     ordered = score.methods["majority"].bias is not None
-    columns = ["Method", "Known", "Right", "95% CI"]
+    columns = ["Method", "Known", "Correct", "95% CI"]
     columns += ["Bias", "95% CI", "Mean absolute error"] if ordered else []
     for number, (who, methods) in enumerate(groups.items(), 1):
         rows = [
             [
                 METHODS[method],
-                f"{one.n:,}",
-                percent(one.accuracy),
-                percent_interval(one.accuracy_interval),
-                decimal(one.bias),
-                interval(one.bias_interval) if one.bias_interval else "",
-                decimal(one.mean_absolute_error),
+                f"{method_score.n:,}",
+                percent(method_score.accuracy),
+                percent_interval(method_score.accuracy_interval),
+                decimal(method_score.bias),
+                interval(method_score.bias_interval) if method_score.bias_interval else "",
+                decimal(method_score.mean_absolute_error),
             ][: len(columns)]
-            for method, one in methods.items()
+            for method, method_score in methods.items()
         ]
         note = _bias_note(question, score) if ordered and number == len(groups) else ""
         yield DisplayTable(columns, rows, f"{question.title} against the truth{who}", note)
@@ -154,23 +156,24 @@ def _bias_note(question: Ratings, score: Accuracy) -> str:
     if gap := score.bias_gap:
         note += (
             f" The mean’s bias for men minus that for women is {decimal(gap.gap)} "
-            f"({interval(gap.interval)}, {p_phrase(gap.p)}): what the coders add to a true gap."
+            f"({interval(gap.interval)}, {p_phrase(gap.p)}): the amount that the coders "
+            "add to a true gap."
         )
     return note
 
 
-def skills(table: pd.DataFrame, titles: list[str]) -> DisplayTable:
-    named = list(table.columns).index("labels")
-    lowest = table.sort_values(table.columns[named + 1], kind="stable").head(SHOWN)
+def skills_table(table: pd.DataFrame, titles: list[str]) -> DisplayTable:
+    id_columns = list(table.columns).index("labels")
+    lowest = table.sort_values(table.columns[id_columns + 1], kind="stable").head(MAX_ROWS)
     rows = [
-        [" ".join(row[:named]), f"{row[named]:,}", *map(percent, row[named + 1 :])]
+        [" ".join(row[:id_columns]), f"{row[id_columns]:,}", *map(percent, row[id_columns + 1 :])]
         for row in lowest.itertuples(index=False)
     ]
-    cut = f": the {SHOWN} lowest of {len(table):,}" if len(table) > SHOWN else ""
+    cut = f": the {MAX_ROWS} lowest of {len(table):,}" if len(table) > MAX_ROWS else ""
     return DisplayTable(
         ["Coder", "Labels", *titles],
         rows,
         f"Coders’ skill{cut}",
-        "Skill is the share of a coder’s labels that Dawid-Skene expects to be right. "
-        "It is rough for a coder with few labels.",
+        "Skill is the share of a coder’s labels that Dawid-Skene expects to be correct. "
+        "It is imprecise for a coder with few labels.",
     )

@@ -1,4 +1,4 @@
-"""Each unit's answer from all its labels, and how near that comes to a known truth."""
+"""Each unit's answer from all its labels, and how close that is to a known truth."""
 
 from functools import partial
 
@@ -25,60 +25,60 @@ def run(data: Dataset, options: ConsensusOptions) -> Result:
     if not len(units):
         raise TooLittleData("No face is resolved yet, so there is no consensus.")
     coders, questions = labels.coder_ids(data), []
-    for one in asked:
-        data.progress(f"Combining the answers: {one.title.lower()}")
-        data.dropped[f"no answer for {one.key}"] += int((one.codes < 0).sum())
-        if (one.codes >= 0).any():
-            questions.append(combine(one, units, coders, weigh=options.dawid_skene))
+    for question in asked:
+        data.progress(f"Combining the answers: {question.title.lower()}")
+        data.dropped[f"no answer for {question.key}"] += int((question.codes < 0).sum())
+        if (question.codes >= 0).any():
+            questions.append(combine(question, units, coders, fit_model=options.dawid_skene))
     if not questions:
-        raise TooLittleData("No row holds an answer, so there is no consensus.")
+        raise TooLittleData("No row has an answer, so there is no consensus.")
 
     numbers = {
         "units": int(units.max()) + 1,
-        "questions": {one.question.key: _described(one) for one in questions},
+        "questions": {combined.question.key: _describe(combined) for combined in questions},
         "as_published": _as_published(questions, units),
-        "recommended": {one.question.key: _recommended(one) for one in questions},
+        "recommended": {combined.question.key: _recommended(combined) for combined in questions},
         "truth": _against_truth(data, questions, units, options),
     }
     if len(questions) == 2:
         numbers["age_by_gender"] = _age_by_gender(*questions)
-    result = report.result(numbers, [one.question for one in questions])
+    result = report.build_result(numbers, [combined.question for combined in questions])
     table = labels.id_table(data, "unit", units, options).assign(labels=np.bincount(units))
     result.tables["consensus"] = table.assign(
-        **{name: column for one in questions for name, column in one.columns().items()}
+        **{name: column for combined in questions for name, column in combined.columns().items()}
     )
-    if coders is not None and any(one.model for one in questions):
+    if coders is not None and any(combined.model for combined in questions):
         _add_skills(result, labels.id_table(data, "coder", coders, options), coders, questions)
-    _draw(result, questions)
+    _add_figures(result, questions)
     return result
 
 
-def _counts(codes: np.ndarray, names: list[str]) -> dict[str, int]:
-    found = np.bincount(codes[codes >= 0], minlength=len(names))
-    return {name: int(n) for name, n in zip(names, found, strict=True) if n}
+def _count_answers(codes: np.ndarray, names: list[str]) -> dict[str, int]:
+    counts = np.bincount(codes[codes >= 0], minlength=len(names))
+    return {name: int(n) for name, n in zip(names, counts, strict=True) if n}
 
 
-def _described(one: Combined) -> Numbers:
-    votes, names = one.votes, one.question.names
+def _describe(combined: Combined) -> Numbers:
+    votes, names = combined.votes, combined.question.names
     numbers: Numbers = {
-        "level": one.question.level,
+        "level": combined.question.level,
         "units": int((votes.voters > 0).sum()),
         "tied": int(votes.tied.sum()),
     }
-    if one.means is None or len(names) <= MAX_BINS:
-        numbers["majority"] = _counts(one.majority, [*names, TIE])
-        numbers["unanimous"] = _counts(votes.leader[votes.votes == votes.voters], names)
-    if one.means is not None and one.medians is not None:
-        modes = np.append(one.question.scale, np.nan)[votes.leader]
-        averaged = {"mean": one.means, "median": one.medians, "mode": modes}
-        numbers["average_of"] = {name: np.nanmean(found) for name, found in averaged.items()}
-    if one.model and one.weighed is not None:
+    if combined.means is None or len(names) <= MAX_BINS:
+        numbers["majority"] = _count_answers(combined.majority, [*names, TIE])
+        numbers["unanimous"] = _count_answers(votes.leader[votes.votes == votes.voters], names)
+    if combined.means is not None and combined.medians is not None:
+        modes = np.append(combined.question.scale, np.nan)[votes.leader]
+        averaged = {"mean": combined.means, "median": combined.medians, "mode": modes}
+        numbers["average_of"] = {name: np.nanmean(averages) for name, averages in averaged.items()}
+    if combined.model and combined.weighted is not None:
         numbers["dawid_skene"] = {
-            "answers": _counts(one.weighed, names),
-            "overrules_majority": int(((one.weighed != votes.leader) & ~votes.tied).sum()),
-            "median_skill": np.nanmedian(one.model.skill),
-            "iterations": one.model.iterations,
-            "converged": one.model.converged,
+            "answers": _count_answers(combined.weighted, names),
+            "overrules_majority": int(((combined.weighted != votes.leader) & ~votes.tied).sum()),
+            "median_skill": np.nanmedian(combined.model.skill),
+            "iterations": combined.model.iterations,
+            "converged": combined.model.converged,
         }
     return numbers
 
@@ -87,23 +87,23 @@ def _as_published(questions: list[Combined], units: np.ndarray) -> Numbers:
     first, size = questions[0].question, len(questions[0].votes.leader)
     binary = ~first.equals(NON_BINARY) if first.key == "gender" else np.ones(len(units), dtype=bool)
     numbers: Numbers = {}
-    for one in questions:
-        answers, rows = one.question, binary & (one.question.codes >= 0)
+    for combined in questions:
+        answers, rows = combined.question, binary & (combined.question.codes >= 0)
         if not rows.any():
             continue
-        if one.means is None:
+        if combined.means is None:
             votes = voting.majority(units[rows], answers.codes[rows], (size, len(answers.names)))
-            numbers[answers.key] = _counts(votes.leader, answers.names)
+            numbers[answers.key] = _count_answers(votes.leader, answers.names)
         else:
             means = voting.means(units[rows], answers.values[rows], size)
             numbers[answers.key] = {"mean": np.nanmean(means)}
     return numbers
 
 
-def _recommended(one: Combined) -> Numbers:
-    if one.medians is None:
-        return _counts(one.majority, [*one.question.names, TIE])
-    return {"median": np.nanmean(one.medians)}
+def _recommended(combined: Combined) -> Numbers:
+    if combined.medians is None:
+        return _count_answers(combined.majority, [*combined.question.names, TIE])
+    return {"median": np.nanmean(combined.medians)}
 
 
 def _age_by_gender(gender: Combined, age: Combined) -> dict[str, float]:
@@ -118,22 +118,26 @@ def _age_by_gender(gender: Combined, age: Combined) -> dict[str, float]:
 def _against_truth(
     data: Dataset, questions: list[Combined], units: np.ndarray, options: ConsensusOptions
 ) -> dict[str, truth.Accuracy]:
-    only = len(questions) == 1
-    known = [truth.known(data, one.question, units, options, only=only) for one in questions]
-    if all(one is None for one in known):
+    is_only = len(questions) == 1
+    known = [
+        truth.read_known(data, combined.question, units, options, is_only=is_only)
+        for combined in questions
+    ]
+    if all(answers is None for answers in known):
         return {}
-    genders = _genders(data, questions[0], known[0], units, options)
+    genders = _unit_genders(data, questions[0], known[0], units, options)
     scores = {
-        one.question.key: score
-        for one, answers in zip(questions, known, strict=True)
-        if answers is not None and (score := truth.accuracy(one, units, answers, genders))
+        combined.question.key: score
+        for combined, answers in zip(questions, known, strict=True)
+        if answers is not None
+        and (score := truth.measure_accuracy(combined, units, answers, genders))
     }
     if not scores:
         data.notes.append("No labelled unit has a known truth, so accuracy cannot be measured.")
     return scores
 
 
-def _genders(
+def _unit_genders(
     data: Dataset,
     first: Combined,
     known: np.ndarray | None,
@@ -150,29 +154,33 @@ def _genders(
         return None
     if not stated:
         data.notes.append("The truth has no gender, so units are split by their perceived gender.")
-    genders = combine(answers, units, None, weigh=False).majority
+    genders = combine(answers, units, None, fit_model=False).majority
     return np.array([*answers.names, TIE, ""], dtype=object)[genders]
 
 
 def _add_skills(
     result: Result, names: pd.DataFrame, coders: np.ndarray, questions: list[Combined]
 ) -> None:
-    skills = {f"{one.question.key}_skill": one.model.skill for one in questions if one.model}
+    skills = {
+        f"{combined.question.key}_skill": combined.model.skill
+        for combined in questions
+        if combined.model
+    }
     table = names.assign(labels=np.bincount(coders), **skills)
     result.tables["coder-skills"] = table
-    titles = [one.question.title for one in questions if one.model]
-    result.shown.append(report.skills(table, titles))
+    titles = [combined.question.title for combined in questions if combined.model]
+    result.shown.append(report.skills_table(table, titles))
 
 
-def _draw(result: Result, questions: list[Combined]) -> None:
+def _add_figures(result: Result, questions: list[Combined]) -> None:
     result.figures["consensus"] = FigureSpec(
-        f"How the units divide, and how skilled the coders seem. {result.summary}",
+        f"The units by their consensus, and the coders’ estimated skill. {result.summary}",
         partial(plots.overview, questions),
     )
     if scores := result.numbers["truth"]:
-        asked = (one.question for one in questions)
-        known = [(one, scores[one.key]) for one in asked if one.key in scores]
+        asked = (combined.question for combined in questions)
+        known = [(question, scores[question.key]) for question in asked if question.key in scores]
         result.figures["consensus-truth"] = FigureSpec(
-            "How near each way of combining labels comes to the truth, with 95% CIs.",
+            "The accuracy of each way of combining labels, with 95% confidence intervals.",
             partial(plots.against_truth, known),
         )

@@ -1,4 +1,4 @@
-"""Known answers, and how near each way of combining labels comes to them."""
+"""Known answers, and how close each way of combining labels comes to them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -18,16 +18,16 @@ from foundation.errors import UserError
 from foundation.options.messages import mention
 from foundation.vocabulary import AGE_BINS, FEMALE, MALE, bin_edges, could_be_bin_numbers
 
-IN_A_TABLE_OF_TRUTH = {
+PLAIN_ROLES = {
     "truth": "label",
     "true_gender": "gender",
     "true_age": "age",
     "true_age_bin": "age_bin",
 }
-"""There a plain name means the same."""
+"""In a separate table of known answers, the plain role means the same."""
 METHODS = {
     "one_label": "One coder’s label",
-    "majority": "Majority, a tie to the first answer",
+    "majority": "Majority, ties to the first answer",
     "majority_untied": "Majority, untied units only",
     "dawid_skene": "Dawid-Skene",
     "mean": "Mean",
@@ -56,27 +56,28 @@ class Accuracy:
 
 
 def attach(data: Dataset, options: ConsensusOptions) -> None:
-    """Join the known answers, from the setting or from among the files, to the labels."""
-    tables = _take_out(data)
+    """Join the known answers, from the option or from among the files, to the labels."""
+    tables = _split_off_truths(data)
     if options.truth:
         tables.append(sources.read_further(data, options.truth, data.roles))
     if len(tables) > 1:
-        raise UserError(f"Give one table of truth, not {' and '.join(t.source for t in tables)}.")
+        names = " and ".join(table.source for table in tables)
+        raise UserError(f"Give one table of known answers, not {names}.")
     labels.make_long(data, options)
     for table in tables:
         _join(data, table, options)
 
 
-def _take_out(data: Dataset) -> list[Dataset]:
+def _split_off_truths(data: Dataset) -> list[Dataset]:
     parts = data.split_by_file()
-    found = [
+    truths = [
         part
         for part in parts
-        if part.columns_of(list(IN_A_TABLE_OF_TRUTH))
+        if part.columns_of(list(PLAIN_ROLES))
         and not part.columns_of(["coder", "label"])
         and set(part.frame.columns) != set(data.frame.columns)
     ]
-    rest = [part for part in parts if all(part is not one for one in found)]
+    rest = [part for part in parts if all(part is not truth for truth in truths)]
     if not rest:
         raise data.missing_column_error("label", "gender", "age")
     for part in rest:
@@ -85,9 +86,9 @@ def _take_out(data: Dataset) -> list[Dataset]:
                 f"{part.source} does not have the same columns as {rest[0].source}. If it holds "
                 f"the known answers, give it as {mention('truth')}."
             )
-    if found:
+    if truths:
         data.frame = pd.concat(part.frame for part in rest)
-    return found
+    return truths
 
 
 def _join(data: Dataset, table: Dataset, options: ConsensusOptions) -> None:
@@ -105,13 +106,13 @@ def _join(data: Dataset, table: Dataset, options: ConsensusOptions) -> None:
         )
     columns = {
         role: column
-        for role, plain in IN_A_TABLE_OF_TRUTH.items()
+        for role, plain in PLAIN_ROLES.items()
         if (column := table.column(role) or table.column(plain))
     }
     if not columns:
         raise UserError(f"{table.source} has no column called truth, gender, age or age_bin.")
     data.chosen = {role: name for role, name in data.chosen.items() if role not in columns}
-    for role, column in columns.items():  # Here a bad cell is reported with its own row.
+    for role, column in columns.items():  # Before the join, an error can name its own row.
         if role == "true_gender":
             ratings.read_gender(replace(table, chosen={role: column}), options, role)
         elif role == "truth":
@@ -122,10 +123,10 @@ def _join(data: Dataset, table: Dataset, options: ConsensusOptions) -> None:
                 "column to age_years or age_bin."
             )
     levels.join(data, table, keys, columns)
-    _forget_shared_files(data, [ours for ours, _ in keys], list(columns), options)
+    _blank_shared_truths(data, [ours for ours, _ in keys], list(columns), options)
 
 
-def _forget_shared_files(
+def _blank_shared_truths(
     data: Dataset, keys: list[str], added: list[str], options: ConsensusOptions
 ) -> None:
     """One truth for a file does not say which of the file's faces it is about."""
@@ -138,34 +139,36 @@ def _forget_shared_files(
         data.notes.append(f"No truth is used where several faces share a {' and '.join(keys)}.")
 
 
-def known(
-    data: Dataset, question: Ratings, units: np.ndarray, options: ConsensusOptions, *, only: bool
+def read_known(
+    data: Dataset, question: Ratings, units: np.ndarray, options: ConsensusOptions, *, is_only: bool
 ) -> np.ndarray | None:
     """Each unit's true answer, as a number on the question's scale; NaN where it is unknown."""
-    own = {"gender": ["true_gender"], "label": []}.get(question.key, ["true_age_bin", "true_age"])
-    role = next(filter(data.column, [*own, "truth"]), None)
+    own_roles = {"gender": ["true_gender"], "label": []}.get(
+        question.key, ["true_age_bin", "true_age"]
+    )
+    role = next(filter(data.column, [*own_roles, "truth"]), None)
     if role is None:
         return None
     column = data.require(role)
-    numeric = data.is_numeric(column)
-    if role == "truth" and not only and numeric != question.is_numeric:
+    is_numeric = data.is_numeric(column)
+    if role == "truth" and not is_only and is_numeric != question.is_numeric:
         return None
     if question.key == "gender":
         truth = ratings.read_gender(data, options, role) or question
     elif question.is_numeric:
         truth = Ratings("truth", "", *ratings.encode_ages(data, column))
     else:
-        word = parsers.word_parser(question.names, others=data.distinct(column))
-        truth = Ratings("truth", "", *data.encode(column, word))
+        parse_word = parsers.word_parser(question.names, others=data.distinct(column))
+        truth = Ratings("truth", "", *data.encode(column, parse_word))
     if question.is_numeric:
-        return _of_units(data, _on_scale(truth, question, role, options), units, column)
+        return _per_unit(data, _to_question_scale(truth, question, role, options), units, column)
     if truth.codes.max() >= 0 and not set(truth.categories) & set(question.categories):
         raise UserError(f"No answer is spelt like the truth '{truth.names[0]}'.")
     scale = list(dict.fromkeys([*question.categories, *truth.categories]))
-    return _of_units(data, truth.with_categories(scale).values, units, column)
+    return _per_unit(data, truth.with_categories(scale).values, units, column)
 
 
-def _on_scale(
+def _to_question_scale(
     truth: Ratings, question: Ratings, role: str, options: ConsensusOptions
 ) -> np.ndarray:
     if role == "true_age_bin" and not question.is_binned:
@@ -185,60 +188,62 @@ def _on_scale(
     return ratings.put_in_bins(truth, edges).values
 
 
-def _of_units(data: Dataset, truth: np.ndarray, units: np.ndarray, column: str) -> np.ndarray:
+def _per_unit(data: Dataset, truth: np.ndarray, units: np.ndarray, column: str) -> np.ndarray:
     given = ~np.isnan(truth)
-    found = np.full(int(units.max()) + 1, np.nan)
-    found[units[given][::-1]] = truth[given][::-1]
-    if (differs := given & (truth != found[units])).any():
-        raise UserError(f"{data.locate(differs)}: this unit has another {column} above.")
-    return found
+    by_unit = np.full(int(units.max()) + 1, np.nan)
+    by_unit[units[given][::-1]] = truth[given][::-1]
+    if (differs := given & (truth != by_unit[units])).any():
+        raise UserError(f"{data.locate(differs)}: this unit has a different {column} above.")
+    return by_unit
 
 
-def accuracy(
+def measure_accuracy(
     combined: Combined, units: np.ndarray, truth: np.ndarray, genders: np.ndarray | None
 ) -> Accuracy | None:
     """`genders` holds each unit's gender as a word. None if no unit's truth is known."""
-    ordered = combined.means is not None
+    is_ordered = combined.means is not None
     scores: dict[str, dict[str, Score]] = {}
-    for method, given, of in _answers(combined, units):
-        errors = given - truth[of]
+    for method, given, answer_units in _answers_by_method(combined, units):
+        errors = given - truth[answer_units]
         for name in ("all", *(() if genders is None else (FEMALE, MALE))):
             kept = ~np.isnan(errors)
             if genders is not None and name != "all":
-                kept &= genders[of] == name
+                kept &= genders[answer_units] == name
             if kept.any():
-                score = _score(errors[kept], ordered, independent=method != "one_label")
+                score = _score(errors[kept], is_ordered, independent=method != "one_label")
                 scores.setdefault(name, {})[method] = score
     if not scores:
         return None
     gap = None
     if combined.means is not None and genders is not None:
         errors = combined.means - truth
-        gap = welch(*(errors[(genders == g) & ~np.isnan(errors)] for g in (FEMALE, MALE)))
+        gap = welch(*(errors[(genders == gender) & ~np.isnan(errors)] for gender in (FEMALE, MALE)))
     return Accuracy(scores.pop("all"), scores, gap)
 
 
-def _answers(combined: Combined, units: np.ndarray) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
+def _answers_by_method(
+    combined: Combined, units: np.ndarray
+) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
     """Each method's answers as numbers, with their units."""
     scale = np.append(combined.question.scale, np.nan)
-    each, leaders = np.arange(len(combined.votes.leader)), scale[combined.votes.leader]
+    all_units, leaders = np.arange(len(combined.votes.leader)), scale[combined.votes.leader]
     yield "one_label", combined.question.values, units
-    yield "majority", leaders, each
-    yield "majority_untied", np.where(combined.votes.tied, np.nan, leaders), each
-    if combined.weighed is not None:
-        yield "dawid_skene", scale[combined.weighed], each
+    yield "majority", leaders, all_units
+    yield "majority_untied", np.where(combined.votes.tied, np.nan, leaders), all_units
+    if combined.weighted is not None:
+        yield "dawid_skene", scale[combined.weighted], all_units
     if combined.means is not None and combined.medians is not None:
-        yield "mean", combined.means, each
-        yield "median", combined.medians, each
+        yield "mean", combined.means, all_units
+        yield "median", combined.medians, all_units
 
 
 def _score(errors: np.ndarray, ordered: bool, *, independent: bool) -> Score:
-    right = (errors >= -0.5) & (errors < 0.5) if ordered else errors == 0
+    correct = (errors >= -0.5) & (errors < 0.5) if ordered else errors == 0
     # Single labels share their units, so an interval over them would be too narrow.
-    bounds = wilson_interval(int(right.sum()), len(right)) if independent else None
+    bounds = wilson_interval(int(correct.sum()), len(correct)) if independent else None
     if not ordered:
-        return Score(len(errors), float(right.mean()), bounds, None, None, None)
+        return Score(len(errors), float(correct.mean()), bounds, None, None, None)
     bias, size = float(errors.mean()), float(np.abs(errors).mean())
     margin = margin_of_mean(errors) if independent and len(errors) > 1 else None
-    reach = None if margin is None else (bias - margin, bias + margin)
-    return Score(len(errors), float(right.mean()), bounds, bias, reach, size)
+    bias_bounds = None if margin is None else (bias - margin, bias + margin)
+    return Score(len(errors), float(correct.mean()), bounds, bias, bias_bounds, size)

@@ -12,8 +12,11 @@ def rates(groups: list[Numbers], overall: float) -> Figure:
     figure = figures.new(6, 0.9 + 0.22 * len(groups))
     axes = figure.subplots()
     points: dict[str, intervals.Point] = {
-        f"{one['by'].replace('_', ' ')}: {one['group']}": (one["rate"], (one["low"], one["high"]))
-        for one in groups
+        f"{group['by'].replace('_', ' ')}: {group['group']}": (
+            group["rate"],
+            (group["low"], group["high"]),
+        )
+        for group in groups
     }
     intervals.dots(axes, list(points), {"Rate": points}, [figures.BLUE])
     axes.axvline(overall, color=figures.GREY, linewidth=0.8)

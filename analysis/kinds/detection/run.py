@@ -25,11 +25,11 @@ from foundation.options.messages import mention
 from foundation.tables import values
 from foundation.wording import count
 
-NOTHING = (
-    "No image is there to count. Analyse a cropped collection, or a study of missed faces in "
+NO_DATA = (
+    "There are no images to count. Analyse a cropped collection, or a study of missed faces in "
     "which coders have counted the faces in whole images."
 )
-UNSEEN = (
+UNCODED_NOTE = (
     "Nobody has said which images show a face, so these are detection rates only if all do, as in "
     "a labelled set of faces. For search results, run a study of missed faces."
 )
@@ -38,38 +38,48 @@ MAX_ROWS_DRAWN = 45
 
 def run(data: Dataset, options: DetectionOptions) -> Result:
     if data.frame.empty:
-        raise TooLittleData(NOTHING)
-    rows = _outcomes(data)
+        raise TooLittleData(NO_DATA)
+    rows = _read_outcomes(data)
     images = rows.drop_duplicates("image")
     overall = _rate(int(images["found"].sum()), len(images))
     attributes = breakdowns.read_breakdowns(data, options.by, [*PERCEIVED, "gender", "sex"])
-    compared = [_compared(name, rows.assign(group=groups.array)) for name, groups in attributes]
-    compared = [one for one in compared if one["groups"]]
-    tested = [one for one in compared if one["p"] is not None]
-    for one, p in zip(tested, shares.holm([one["p"] for one in tested]), strict=True):
-        one["p_holm"] = p
+    compared = [
+        _compare_groups(name, rows.assign(group=groups.array)) for name, groups in attributes
+    ]
+    compared = [comparison for comparison in compared if comparison["groups"]]
+    tested = [comparison for comparison in compared if comparison["p"] is not None]
+    for comparison, p in zip(
+        tested, shares.holm([comparison["p"] for comparison in tested]), strict=True
+    ):
+        comparison["p_holm"] = p
 
-    coded = bool(data.column("seen"))
-    result = Result(_summary(overall, tested, coded))
+    is_coded = bool(data.column("seen"))
+    result = Result(_summary(overall, tested, is_coded))
     result.numbers = {**overall, "attributes": compared}
-    result.shown = list(map(_shown, compared))
-    result.notes = [UNSEEN] * (not coded)
-    if coded:
+    result.shown = list(map(_comparison_table, compared))
+    result.notes = [UNCODED_NOTE] * (not is_coded)
+    if is_coded:
         missed = int((images["seen"] - images["faces"]).clip(lower=0).sum())
         result.numbers |= {"faces_seen": int(images["seen"].sum()), "faces_missed": missed}
         result.notes.append(
-            f"It missed at least {missed:,} of the {count(int(images['seen'].sum()), 'face')} that "
-            "people saw. Only counts are compared, so a false detection can hide a miss."
+            f"The detector missed at least {missed:,} of the "
+            f"{count(int(images['seen'].sum()), 'face')} that people saw. Only counts are "
+            "compared, so a false detection can hide a miss."
         )
     if not compared:
         result.notes.append(
             f"None of the usual columns divides the images. Name one with {mention('by')}."
         )
         return result
-    records = [{"by": one["by"], **group} for one in compared for group in one["groups"]]
+    records = [
+        {"by": comparison["by"], **group}
+        for comparison in compared
+        for group in comparison["groups"]
+    ]
     result.tables["rates"] = pd.DataFrame(records)
     result.figures["rates"] = FigureSpec(
-        "The detection rate of each group, with exact 95% CIs. The line is that of all.",
+        "The detection rate of each group, with exact 95% confidence intervals. The line is the "
+        "overall rate.",
         partial(plots.rates, records[:MAX_ROWS_DRAWN], overall["rate"]),
     )
     return result
@@ -85,7 +95,7 @@ def _read_face_counts(data: Dataset, column: str) -> np.ndarray:
     return data.parse(column, parse, parsers.check_count).to_numpy(float)
 
 
-def _outcomes(data: Dataset) -> pd.DataFrame:
+def _read_outcomes(data: Dataset) -> pd.DataFrame:
     """Drop the rows that lack a count, and say for each other whether its faces were found."""
     detected, seen = data.require("faces"), data.column("seen")
     data.drop(np.isnan(_read_face_counts(data, detected)), "the image is not cropped yet")
@@ -98,7 +108,7 @@ def _outcomes(data: Dataset) -> pd.DataFrame:
             }
         )
     if data.frame.empty:
-        raise TooLittleData(NOTHING)
+        raise TooLittleData(NO_DATA)
     images = levels.ids_by_role(data, "image")
     rows = pd.DataFrame({"faces": _read_face_counts(data, detected)})
     rows["seen"] = _read_face_counts(data, seen) if seen else 1
@@ -111,11 +121,11 @@ def _rate(found: int, images: int) -> Numbers:
     return {"images": images, "found": found, "rate": found / images, "low": low, "high": high}
 
 
-def _compared(name: str, rows: pd.DataFrame) -> Numbers:
+def _compare_groups(name: str, rows: pd.DataFrame) -> Numbers:
     rows = rows.dropna(subset="group").drop_duplicates(["image", "group"])
     counts = rows.groupby("group", observed=True)["found"].agg(["sum", "size"])
     all_found = int(counts["sum"].sum())
-    own = [
+    groups = [
         {
             "group": str(group),
             **_rate(int(found), int(images)),
@@ -128,7 +138,7 @@ def _compared(name: str, rows: pd.DataFrame) -> Numbers:
     alone = rows[~rows["image"].duplicated(keep=False)].groupby("group", observed=True)["found"]
     hits, totals = alone.sum(), alone.size().to_numpy()
     test, p = classification.rates_differ(hits.to_numpy(), totals) or (None, None)
-    record: Numbers = {"by": name, "groups": own, "test": test, "p": p}
+    record: Numbers = {"by": name, "groups": groups, "test": test, "p": p}
     record["images_tested"] = int(totals.sum())
     if len(hits) == 2:
         gap, (low, high) = shares.difference(hits.tolist(), totals.tolist())
@@ -137,39 +147,41 @@ def _compared(name: str, rows: pd.DataFrame) -> Numbers:
     return record
 
 
-def _summary(overall: Numbers, tested: list[Numbers], coded: bool) -> str:
-    what = "as many faces as people saw" if coded else "a face"
+def _summary(overall: Numbers, tested: list[Numbers], is_coded: bool) -> str:
+    what = "as many faces as people saw" if is_coded else "a face"
     opening = (
         f"The detector found {what} in {percent(overall['rate'])} of "
         f"{count(overall['images'], 'image')}"
     )
     if not tested:
         return f"{opening}."
-    if clear := [_words(one) for one in tested if one["p_holm"] < ALPHA]:
+    if clear := [
+        _column_title(comparison) for comparison in tested if comparison["p_holm"] < ALPHA
+    ]:
         return f"{opening}; the rate clearly differs by {' and by '.join(clear)}."
-    return f"{opening}; no clear difference shows by {' or '.join(map(_words, tested))}."
+    return f"{opening}; there is no clear difference by {' or '.join(map(_column_title, tested))}."
 
 
-def _words(compared: Numbers) -> str:
+def _column_title(compared: Numbers) -> str:
     return str(compared["by"]).replace("_", " ")
 
 
-def _shown(compared: Numbers) -> DisplayTable:
+def _comparison_table(compared: Numbers) -> DisplayTable:
     rows = [
         [
-            one["group"],
-            *(f"{one[name]:,}" for name in ("images", "found")),
-            percent(one["rate"]),
-            percent_interval((one["low"], one["high"])),
-            percent(one["share_of_images"]),
-            percent(one["share_of_found"] or 0),
+            group["group"],
+            *(f"{group[name]:,}" for name in ("images", "found")),
+            percent(group["rate"]),
+            percent_interval((group["low"], group["high"])),
+            percent(group["share_of_images"]),
+            percent(group["share_of_found"] or 0),
         ]
-        for one in compared["groups"]
+        for group in compared["groups"]
     ]
     notes = []
     if gap := compared.get("difference"):
         bounds = percent_interval((gap["low"], gap["high"]))
-        notes.append(f"'{gap['of']}' less '{gap['less']}': {percent(gap['rate'])} ({bounds}).")
+        notes.append(f"'{gap['of']}' minus '{gap['less']}': {percent(gap['rate'])} ({bounds}).")
     if compared["test"]:
         notes.append(
             f"By {compared['test']} on the {count(compared['images_tested'], 'image')} that are in "
@@ -178,5 +190,7 @@ def _shown(compared: Numbers) -> DisplayTable:
         )
     if len(rows) > MAX_ROWS_SHOWN:
         notes.append(f"The table 'rates' has all {len(rows):,} rows.")
-    headings = ["Group", "Images", "Found", "Rate", "95% CI", "Of all", "Of those found"]
-    return DisplayTable(headings, rows[:MAX_ROWS_SHOWN], f"By {_words(compared)}", " ".join(notes))
+    headings = ["Group", "Images", "Found", "Rate", "95% CI", "Share of all", "Share of found"]
+    return DisplayTable(
+        headings, rows[:MAX_ROWS_SHOWN], f"By {_column_title(compared)}", " ".join(notes)
+    )

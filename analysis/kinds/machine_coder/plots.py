@@ -12,13 +12,13 @@ def scores(tags: list[Numbers]) -> Figure:
     axes = figure.subplots()
     series: intervals.Series = {
         name.capitalize(): {
-            one["tag"]: (one[name], (one[f"{name}_low"], one[f"{name}_high"]))
-            for one in tags
-            if one[name] is not None
+            tag["tag"]: (tag[name], (tag[f"{name}_low"], tag[f"{name}_high"]))
+            for tag in tags
+            if tag[name] is not None
         }
         for name in ("precision", "recall")
     }
-    intervals.dots(axes, [one["tag"] for one in tags], series, [figures.GREEN, figures.PINK])
+    intervals.dots(axes, [tag["tag"] for tag in tags], series, [figures.GREEN, figures.PINK])
     axes.set(xlim=(0, 1.02), xlabel="Against people's labels, with 95% CI", ylabel="Tag")
     figure.legend(loc="outside upper center", ncols=2)
     return figure

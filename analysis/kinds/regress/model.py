@@ -1,4 +1,4 @@
-"""From the options' words to a model's columns."""
+"""Build a regression's columns and terms from its options."""
 
 import operator
 import re
@@ -19,7 +19,7 @@ from foundation.tables import values
 
 CONDITION = re.compile(r"(.+?)\s*(!=|<=|>=|==?|<|>)\s*(.*)", re.DOTALL)
 ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-MAX_IN_AN_INTERACTION = 4
+MAX_COLUMNS_PER_INTERACTION = 4
 
 
 @dataclass(frozen=True)
@@ -31,14 +31,14 @@ class Model:
     clusters: list[str]
 
 
-def read(data: Dataset, options: RegressOptions) -> Model:
+def read_model(data: Dataset, options: RegressOptions) -> Model:
     if not options.outcome or not (options.terms or options.interactions):
         raise UserError(
             f"Name the column to explain with {mention('outcome')}, and those that explain it with "
             f"{mention('terms')}. "
             f"{data.source} has: {', '.join(data.offered)}."
         )
-    outcome, terms = data.require_column(options.outcome), _terms(data, options)
+    outcome, terms = data.require_column(options.outcome), _parse_terms(data, options)
     effects, clusters, factors = (
         list(dict.fromkeys(map(data.require_column, names)))
         for names in (options.effects, options.clusters, options.factors)
@@ -47,20 +47,22 @@ def read(data: Dataset, options: RegressOptions) -> Model:
     if outcome in (*variables, *effects):
         raise UserError(f"{outcome} is the outcome, so it cannot also explain it.")
     _keep_rows(data, options, {outcome, *variables})
-    baselines = _baselines(data, options, [outcome, *variables])
+    baselines = _parse_baselines(data, options, [outcome, *variables])
 
-    read = {name: _identifiers(data, name) for name in (*effects, *clusters)}
+    columns = {name: _read_identifiers(data, name) for name in (*effects, *clusters)}
     for name in variables:
         if name in (*factors, *baselines) or not data.is_numeric(name):
-            read[name] = _factor(data, name, baselines.get(name))
+            columns[name] = _read_factor(data, name, baselines.get(name))
         else:
-            read[name] = _numbers(data, name)
-    label, outcomes = _outcome(data, outcome, baselines.get(outcome))
-    frame = pd.DataFrame({name: one.array for name, one in {**read, label: outcomes}.items()})
+            columns[name] = _read_numbers(data, name)
+    label, outcomes = _read_outcome(data, outcome, baselines.get(outcome))
+    frame = pd.DataFrame(
+        {name: column.array for name, column in {**columns, label: outcomes}.items()}
+    )
     return Model(frame, label, terms, effects, clusters)
 
 
-def _terms(data: Dataset, options: RegressOptions) -> list[tuple[str, ...]]:
+def _parse_terms(data: Dataset, options: RegressOptions) -> list[tuple[str, ...]]:
     terms: dict[frozenset[str], tuple[str, ...]] = {}
     for text in (*options.terms, *options.interactions):
         is_column = text in data.frame.columns or (
@@ -68,8 +70,8 @@ def _terms(data: Dataset, options: RegressOptions) -> list[tuple[str, ...]]:
         )
         names = [text] if is_column else re.split(r"[:*×]", text)
         group = list(dict.fromkeys(data.require_column(name.strip()) for name in names))
-        if len(group) > MAX_IN_AN_INTERACTION:
-            raise UserError(f"'{text}' joins more than {MAX_IN_AN_INTERACTION} columns.")
+        if len(group) > MAX_COLUMNS_PER_INTERACTION:
+            raise UserError(f"'{text}' combines more than {MAX_COLUMNS_PER_INTERACTION} columns.")
         for term in map(parts, crossed(*group)):
             terms.setdefault(frozenset(term), term)
     return sorted(terms.values(), key=len)
@@ -83,17 +85,20 @@ def _keep_rows(data: Dataset, options: RegressOptions, modelled: set[str]) -> No
                 f"{mention('where')}: write '{text}' like arm=image, arm!=control or age>=18."
             )
         conditions.append((data.require_column(match[1]), match[2], match[3]))
-    # Whoever asks about the status wants the rows that would otherwise be left out.
+    # A user who asks about the status wants the rows that would otherwise be left out.
     if data.column("status") not in {*modelled, *(column for column, _, _ in conditions)}:
         statuses.keep_counted(data)
     if data.frame.empty:
         raise TooLittleData("There are no rows that count yet.")
     data.drop_each(
-        {f"fails the condition {' '.join(one)}": ~_meets(data, *one) for one in conditions}
+        {
+            f"fails the condition {' '.join(condition)}": ~_meets_condition(data, *condition)
+            for condition in conditions
+        }
     )
 
 
-def _meets(data: Dataset, column: str, sign: str, value: str) -> pd.Series:
+def _meets_condition(data: Dataset, column: str, sign: str, value: str) -> pd.Series:
     """Alternatives are joined by a bar, as in source=google|bing."""
     if sign in ORDERINGS:
         try:
@@ -102,11 +107,14 @@ def _meets(data: Dataset, column: str, sign: str, value: str) -> pd.Series:
             raise UserError(f"{mention('where', column + sign + value)}: {error}.") from None
     factor = levels.factor(data, column)
     what = f"{column} called"
-    named = [levels.find_level(one, factor.cat.categories, what) for one in value.split("|")]
-    return factor.notna() & ~factor.isin(named) if sign == "!=" else factor.isin(named)
+    wanted = [
+        levels.find_level(alternative, factor.cat.categories, what)
+        for alternative in value.split("|")
+    ]
+    return factor.notna() & ~factor.isin(wanted) if sign == "!=" else factor.isin(wanted)
 
 
-def _baselines(data: Dataset, options: RegressOptions, modelled: list[str]) -> dict[str, str]:
+def _parse_baselines(data: Dataset, options: RegressOptions, modelled: list[str]) -> dict[str, str]:
     baselines = {}
     for text in options.baselines:
         name, value = split_pair(text, "baselines", "gender=male")
@@ -116,12 +124,12 @@ def _baselines(data: Dataset, options: RegressOptions, modelled: list[str]) -> d
     return baselines
 
 
-def _identifiers(data: Dataset, column: str) -> pd.Series:
+def _read_identifiers(data: Dataset, column: str) -> pd.Series:
     codes = levels.identifiers(data, column)
     return pd.Series(np.where(codes < 0, np.nan, codes))
 
 
-def _factor(data: Dataset, column: str, baseline: str | None) -> pd.Series:
+def _read_factor(data: Dataset, column: str, baseline: str | None) -> pd.Series:
     factor = levels.factor(data, column)
     if baseline is None:
         return factor
@@ -129,7 +137,7 @@ def _factor(data: Dataset, column: str, baseline: str | None) -> pd.Series:
     return factor.cat.reorder_categories([first, *factor.cat.categories.drop(first)])
 
 
-def _numbers(data: Dataset, column: str) -> pd.Series:
+def _read_numbers(data: Dataset, column: str) -> pd.Series:
     try:
         return data.numbers(column)
     except UserError as error:
@@ -138,10 +146,10 @@ def _numbers(data: Dataset, column: str) -> pd.Series:
         ) from None
 
 
-def _outcome(data: Dataset, column: str, baseline: str | None) -> tuple[str, pd.Series]:
+def _read_outcome(data: Dataset, column: str, baseline: str | None) -> tuple[str, pd.Series]:
     if data.is_numeric(column):
         return column, data.numbers(column)
-    factor = _factor(data, column, baseline)
+    factor = _read_factor(data, column, baseline)
     words = list(factor.cat.categories)
     if len(words) > 2:
         raise UserError(

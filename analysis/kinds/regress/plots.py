@@ -11,12 +11,12 @@ from matplotlib.figure import Figure
 from analysis import figures
 from analysis.stats.margins import POINTS_ON_A_LINE, Margin
 
-MAX_ALONG_THE_BOTTOM = 6
+MAX_HORIZONTAL_TICKS = 6
 DASHES = ["-", "--", "-.", ":"]
 
 
-def setting(at: dict[str, Any]) -> str:
-    return ", ".join(f"{name} = {_word(value)}" for name, value in at.items())
+def describe_point(at: dict[str, Any]) -> str:
+    return ", ".join(f"{name} = {_format_value(value)}" for name, value in at.items())
 
 
 def partial_effect(margins: list[Margin], grid: dict[str, list[Any]], outcome: str) -> Figure:
@@ -28,19 +28,19 @@ def partial_effect(margins: list[Margin], grid: dict[str, list[Any]], outcome: s
 
     series = [list(group) for _, group in groupby(sorted(margins, key=series_of), series_of)]
     is_line = len(values) == POINTS_ON_A_LINE and not isinstance(values[0], str)
-    sideways = not is_line and len(values) > MAX_ALONG_THE_BOTTOM
+    sideways = not is_line and len(values) > MAX_HORIZONTAL_TICKS
     figure = figures.new(5.4, 1.2 + 0.2 * len(values) if sideways else 3.4)
     axes = figure.subplots()
-    colours = _colours([" ".join(str(one[0].at[name]) for name, _ in rest) for one in series])
+    colours = _colours([" ".join(str(points[0].at[name]) for name, _ in rest) for points in series])
     for number, points in enumerate(series):
         at = {name: points[0].at[name] for name, _ in rest}
-        style = {"color": colours[number], "label": setting(at)}
+        style = {"color": colours[number], "label": describe_point(at)}
         if is_line:
-            _line(axes, points, along, DASHES[number % len(DASHES)], style)
+            _draw_line(axes, points, along, DASHES[number % len(DASHES)], style)
         else:
             shift = (number - (len(series) - 1) / 2) * min(0.16, 0.7 / len(series))
-            places = [values.index(point.at[along]) + shift for point in points]
-            _dots(axes, points, places, sideways, style | {"fmt": figures.MARKERS[number]})
+            positions = [values.index(point.at[along]) + shift for point in points]
+            _draw_dots(axes, points, positions, sideways, style | {"fmt": figures.MARKERS[number]})
 
     names, means = (axes.yaxis, axes.xaxis) if sideways else (axes.xaxis, axes.yaxis)
     names.set_label_text(along)
@@ -48,7 +48,8 @@ def partial_effect(margins: list[Margin], grid: dict[str, list[Any]], outcome: s
     means.grid(True)
     if not is_line:
         names.set_ticks(
-            range(len(values)), [fill(_word(v), 40 if sideways else 14) for v in values]
+            range(len(values)),
+            [fill(_format_value(value), 40 if sideways else 14) for value in values],
         )
         ends = (-0.5, len(values) - 0.5)
         axes.set(**{"ylim": ends[::-1]} if sideways else {"xlim": ends})
@@ -59,33 +60,35 @@ def partial_effect(margins: list[Margin], grid: dict[str, list[Any]], outcome: s
 
 def _colours(names: list[str]) -> list[str]:
     """Women and men keep the colours that they have in every other figure."""
-    own = [figures.COLOURS.get(name.casefold()) for name in names]
-    free = (colour for colour in figures.PALETTE if colour not in own)
-    return [colour or next(free) for colour in own]
+    usual = [figures.COLOURS.get(name.casefold()) for name in names]
+    free = (colour for colour in figures.PALETTE if colour not in usual)
+    return [colour or next(free) for colour in usual]
 
 
-def _line(axes: Axes, points: list[Margin], along: str, dashes: str, style: dict[str, Any]) -> None:
-    places = [point.at[along] for point in points]
-    means, low, high = _spread(points)
-    axes.plot(places, means, dashes, **style)
-    axes.fill_between(places, low, high, color=style["color"], alpha=0.18, linewidth=0)
-
-
-def _dots(
-    axes: Axes, points: list[Margin], places: list[float], sideways: bool, style: dict[str, Any]
+def _draw_line(
+    axes: Axes, points: list[Margin], along: str, dashes: str, style: dict[str, Any]
 ) -> None:
-    means, low, high = _spread(points)
-    reach = np.array([means - low, high - means])
+    positions = [point.at[along] for point in points]
+    means, low, high = _means_and_bounds(points)
+    axes.plot(positions, means, dashes, **style)
+    axes.fill_between(positions, low, high, color=style["color"], alpha=0.18, linewidth=0)
+
+
+def _draw_dots(
+    axes: Axes, points: list[Margin], positions: list[float], sideways: bool, style: dict[str, Any]
+) -> None:
+    means, low, high = _means_and_bounds(points)
+    errors = np.array([means - low, high - means])
     if sideways:
-        axes.errorbar(means, places, xerr=reach, markersize=4, capsize=0, **style)
+        axes.errorbar(means, positions, xerr=errors, markersize=4, capsize=0, **style)
     else:
-        axes.errorbar(places, means, yerr=reach, **style)
+        axes.errorbar(positions, means, yerr=errors, **style)
 
 
-def _spread(points: list[Margin]) -> np.ndarray:
-    rows = [(one.mean, *(one.interval or (one.mean, one.mean))) for one in points]
+def _means_and_bounds(points: list[Margin]) -> np.ndarray:
+    rows = [(point.mean, *(point.interval or (point.mean, point.mean))) for point in points]
     return np.array(rows, dtype=float).T
 
 
-def _word(value: Any) -> str:
+def _format_value(value: Any) -> str:
     return value if isinstance(value, str) else f"{value:.6g}"

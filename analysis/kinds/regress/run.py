@@ -8,8 +8,8 @@ import pandas as pd
 
 from analysis import estimates
 from analysis.datasets.dataset import Dataset
-from analysis.kinds.regress import RegressOptions, model, plots
-from analysis.kinds.regress.model import Model
+from analysis.kinds.regress import RegressOptions, plots
+from analysis.kinds.regress.model import Model, read_model
 from analysis.results import (
     MAX_ROWS_SHOWN,
     NO_NUMBER,
@@ -34,50 +34,51 @@ MAX_MARGINS = 120
 MAX_LINES = 8
 MAX_PLOTS = 8
 CLUSTERED = (
-    "Classical errors, which the papers mostly print, take every row for new evidence; clustered "
-    "errors allow that rows with the same {} resemble each other. The estimates are the same."
+    "Classical standard errors, which the papers mostly report, treat every row as independent. "
+    "Clustered standard errors allow for rows with the same {} resembling each other. The "
+    "estimates are the same."
 )
 UNCLUSTERED = (
-    "No clusters were named, so the published and the recommended errors are both classical, and "
-    "take every row for new evidence."
+    "No clusters were named, so the published and the recommended standard errors are both "
+    "classical, and treat every row as independent."
 )
 NOT_CAUSES = "A coefficient is an association, unless its term was randomised."
 
 
 def run(data: Dataset, options: RegressOptions) -> Result:
-    chosen = model.read(data, options)
+    model = read_model(data, options)
     try:
         fit = regression.fit(
-            chosen.frame,
-            chosen.outcome,
-            chosen.terms,
-            effects=chosen.effects,
-            clusters=chosen.clusters,
+            model.frame,
+            model.outcome,
+            model.terms,
+            effects=model.effects,
+            clusters=model.clusters,
         )
     except CannotFit as why:
         raise TooLittleData(str(why)) from None
     data.dropped.update(fit.dropped)
 
-    result = Result(_summary(fit, chosen), _numbers(fit, chosen), notes=_notes(data, fit))
-    result.shown = [_coefficients(fit, chosen), *_joint_tests(fit, chosen, result.numbers)]
+    result = Result(_summary(fit, model), _numbers(fit, model), notes=_notes(data, fit))
+    result.shown = [_coefficients_table(fit, model), *_joint_tests(fit, model, result.numbers)]
     result.tables["coefficients"] = pd.DataFrame(
         {"term": name, "errors": errors, **estimates.record(fit.estimate(name, errors))}
         | {"not_identified": fit.unidentified.get(name)}
         for errors in fit.inferences
         for name in fit.names
     )
-    _add_margins(result, data, fit, chosen, options.balanced)
+    _add_margins(result, data, fit, model, options.balanced)
     return result
 
 
-def _numbers(fit: Fit, chosen: Model) -> dict[str, Any]:
+def _numbers(fit: Fit, model: Model) -> dict[str, Any]:
     methods: dict[str, Errors] = {"as_published": "classical"}
     methods["recommended"] = "clustered" if fit.clusters else "classical"
     if fit.clusters and fit.effects:
         methods["all_dummies_counted"] = "clustered_all_dummies"
     about = ("n", "df", "sigma", "r2", "r2_within", "effects", "clusters", "unidentified")
     return {
-        "outcome": chosen.outcome,
+        "outcome": model.outcome,
         **{name: getattr(fit, name) for name in about},
         **{
             method: {"errors": errors, "coefficients": fit.coefficients(errors)}
@@ -86,29 +87,33 @@ def _numbers(fit: Fit, chosen: Model) -> dict[str, Any]:
     }
 
 
-def _summary(fit: Fit, chosen: Model) -> str:
-    """About the first of the highest interactions, or else the first term."""
-    terms = sorted(chosen.terms, key=len, reverse=True)
+def _summary(fit: Fit, model: Model) -> str:
+    """Describes the first interaction of the highest order, or else the first term."""
+    terms = sorted(model.terms, key=len, reverse=True)
     for name in terms[0]:
         if not varies(fit.design.variables[name].values):
             return f"Nothing can be said about {name}: it is the same in every row."
     for term in terms:
-        for place in fit.design.places(term):
-            if found := fit.estimate(fit.design.names[place]):
-                places = estimates.places_for(found.se)
-                size = decimal(abs(found.estimate), places)
-                claim = _claim(fit, chosen.outcome, fit.design.columns[place], size, found.estimate)
-                doubt = estimates.doubt(found.p)
-                others = len(chosen.terms) > 1 or chosen.effects
+        for position in fit.design.places(term):
+            if estimate := fit.estimate(fit.design.names[position]):
+                places = estimates.places_for(estimate.se)
+                size = decimal(abs(estimate.estimate), places)
+                claim = _describe_effect(
+                    fit, model.outcome, fit.design.columns[position], size, estimate.estimate
+                )
+                doubt = estimates.doubt(estimate.p)
+                others = len(model.terms) > 1 or model.effects
                 return (
                     f"In {count(fit.n, 'row')}{', other things equal' if others else ''}, {claim}"
-                    f"{doubt} ({estimates.evidence(found, places)})."
+                    f"{doubt} ({estimates.evidence(estimate, places)})."
                 )
     name = fit.design.names[1]
     return f"Nothing can be said about {name}: {fit.why_not(name)}."
 
 
-def _claim(fit: Fit, outcome: str, column: dict[str, int | None], size: str, value: float) -> str:
+def _describe_effect(
+    fit: Fit, outcome: str, column: dict[str, int | None], size: str, value: float
+) -> str:
     steps = []
     for name, level in column.items():
         levels = fit.design.variables[name].levels
@@ -122,36 +127,36 @@ def _claim(fit: Fit, outcome: str, column: dict[str, int | None], size: str, val
     return f"the difference in {outcome} {steps[0]} is {change} {' and '.join(steps[1:])}"
 
 
-def _coefficients(fit: Fit, chosen: Model) -> DisplayTable:
+def _coefficients_table(fit: Fit, model: Model) -> DisplayTable:
     headings = ["Term", *estimates.HEADINGS]
     rows = []
     for name in fit.names[:MAX_ROWS_SHOWN]:
-        found, classical = fit.estimate(name), fit.estimate(name, "classical")
+        estimate, classical = fit.estimate(name), fit.estimate(name, "classical")
         places = estimates.places_for(classical.se) if classical else 2
-        row = [name, *estimates.cells(found, places)]
+        row = [name, *estimates.cells(estimate, places)]
         row[1] = decimal(classical.estimate, places) if classical else "not identified"
         if fit.clusters:
             row += estimates.cells(classical, places)[1::2]
         rows.append(row)
-    title = f"Model of {chosen.outcome}"
+    title = f"Model of {model.outcome}"
     if fit.clusters:
-        headings += ["As published: classical error", "Classical p"]
-        title += f", with errors clustered by {' and '.join(fit.clusters)} (recommended)"
+        headings += ["As published: classical SE", "Classical p"]
+        title += f", with standard errors clustered by {' and '.join(fit.clusters)} (recommended)"
     facts = [count(fit.n, "row"), f"R² {decimal(fit.r2)}"]
     facts += [f"{levels:,} effects of {name}" for name, levels in fit.effects.items()]
     facts += [f"{levels:,} clusters of {name}" for name, levels in fit.clusters.items()]
     facts += [
-        f"baseline of {one.name}: {one.levels[0]}"
-        for one in fit.design.variables.values()
-        if one.levels
+        f"baseline of {variable.name}: {variable.levels[0]}"
+        for variable in fit.design.variables.values()
+        if variable.levels
     ]
     if len(fit.names) > MAX_ROWS_SHOWN:
         facts.append(f"the table 'coefficients' has all {len(fit.names):,} terms")
     return DisplayTable(headings, rows, title, "; ".join(facts) + ".")
 
 
-def _joint_tests(fit: Fit, chosen: Model, numbers: dict[str, Any]) -> list[DisplayTable]:
-    wide = [term for term in chosen.terms if len(fit.design.places(term)) > 1]
+def _joint_tests(fit: Fit, model: Model, numbers: dict[str, Any]) -> list[DisplayTable]:
+    wide = [term for term in model.terms if len(fit.design.places(term)) > 1]
     tests = {label(term): fit.inference().joint(fit.design.places(term)) for term in wide}
     numbers["joint_tests"] = tests
     rows = [
@@ -165,13 +170,12 @@ def _joint_tests(fit: Fit, chosen: Model, numbers: dict[str, Any]) -> list[Displ
 
 def _notes(data: Dataset, fit: Fit) -> list[str]:
     withheld = [name for name in fit.names if not fit.estimate(name)]
-    notes = [
-        f"{name} {'is not identified' if name in fit.unidentified else 'has no clustered error'}: "
-        f"{fit.why_not(name)}."
-        for name in withheld[:MAX_LINES]
-    ]
+    notes = []
+    for name in withheld[:MAX_LINES]:
+        why = "is not identified" if name in fit.unidentified else "has no clustered standard error"
+        notes.append(f"{name} {why}: {fit.why_not(name)}.")
     if len(withheld) > MAX_LINES:
-        notes.append(f"So it is with {count(len(withheld) - MAX_LINES, 'more term')}.")
+        notes.append(f"The same applies to {count(len(withheld) - MAX_LINES, 'more term')}.")
     if fit.clusters:
         notes.append(CLUSTERED.format(" or ".join(fit.clusters)))
         for name, levels in fit.clusters.items():
@@ -185,37 +189,39 @@ def _notes(data: Dataset, fit: Fit) -> list[str]:
     return [*notes, NOT_CAUSES]
 
 
-def _add_margins(result: Result, data: Dataset, fit: Fit, chosen: Model, balanced: bool) -> None:
+def _add_margins(result: Result, data: Dataset, fit: Fit, model: Model, balanced: bool) -> None:
     records: list[dict[str, Any]] = []
     rows: list[list[str]] = []
-    for done, term in enumerate(chosen.terms):
-        data.progress("Finding the marginal means", done, len(chosen.terms))
+    for done, term in enumerate(model.terms):
+        data.progress("Finding the marginal means", done, len(model.terms))
         grid = margins.grids(fit, term)
         sizes = [len(values) for values in grid.values()]
         if prod(sizes) > MAX_MARGINS:
             result.notes.append(f"{label(term)} has too many values for marginal means.")
             continue
-        found = [one for one in margins.over(fit, grid, balanced) if one.mean is not None]
-        if len(found) < prod(sizes):
-            some = "Some marginal means" if found else "The marginal means"
+        identified = [
+            margin for margin in margins.over(fit, grid, balanced) if margin.mean is not None
+        ]
+        if len(identified) < prod(sizes):
+            some = "Some marginal means" if identified else "The marginal means"
             result.notes.append(f"{some} of {label(term)} are not identified, and are left out.")
-        records += [{"term": label(term), **one._asdict()} for one in found]
+        records += [{"term": label(term), **margin._asdict()} for margin in identified]
         if sizes[0] != margins.POINTS_ON_A_LINE or isinstance(next(iter(grid.values()))[0], str):
-            rows += map(_margin_row, found)
-        if len(found) > 1 and prod(sizes[1:]) <= MAX_LINES and len(result.figures) < MAX_PLOTS:
+            rows += map(_margin_row, identified)
+        if len(identified) > 1 and prod(sizes[1:]) <= MAX_LINES and len(result.figures) < MAX_PLOTS:
             name = f"effect-{done + 1}-{_slug(term)}".strip("-")
             result.figures[name] = FigureSpec(
-                f"Predicted {chosen.outcome} by {' and '.join(grid)}, averaged over the other "
-                "terms, with 95% CIs.",
-                partial(plots.partial_effect, found, grid, chosen.outcome),
+                f"Predicted {model.outcome} by {' and '.join(grid)}, averaged over the other "
+                "terms, with 95% confidence intervals.",
+                partial(plots.partial_effect, identified, grid, model.outcome),
             )
     result.numbers["marginal_means"] = records
     if records:
-        result.tables["marginal-means"] = pd.DataFrame(map(_flat, records))
+        result.tables["marginal-means"] = pd.DataFrame(map(_flatten, records))
     if rows:
-        note = f"The other terms are {'weighed equally' if balanced else 'as observed'}."
-        note += " The intervals take the fixed effects as given." if fit.effects else ""
-        headings = ["At", f"Mean {chosen.outcome}", "95% CI"]
+        note = f"The other terms are {'weighted equally' if balanced else 'as observed'}."
+        note += " The confidence intervals treat the fixed effects as known." if fit.effects else ""
+        headings = ["At", f"Mean {model.outcome}", "95% CI"]
         result.shown.append(DisplayTable(headings, rows[:MAX_ROWS_SHOWN], "Marginal means", note))
 
 
@@ -226,10 +232,10 @@ def _slug(term: tuple[str, ...]) -> str:
 def _margin_row(margin: margins.Margin) -> list[str]:
     places = estimates.places_for(margin.se or 0)
     bounds = interval(margin.interval, places) if margin.interval else NO_NUMBER
-    return [plots.setting(margin.at), decimal(margin.mean, places), bounds]
+    return [plots.describe_point(margin.at), decimal(margin.mean, places), bounds]
 
 
-def _flat(record: dict[str, Any]) -> dict[str, Any]:
+def _flatten(record: dict[str, Any]) -> dict[str, Any]:
     low, high = record["interval"] or (None, None)
     kept = {name: record[name] for name in ("term", "at", "mean", "se")}
-    return kept | {"at": plots.setting(record["at"]), "low": low, "high": high}
+    return kept | {"at": plots.describe_point(record["at"]), "low": low, "high": high}
