@@ -17,7 +17,7 @@ class Model(Protocol):
     @property
     def design(self) -> Design: ...
 
-    def submodel(self, places: list[int]) -> tuple[float, int]: ...
+    def submodel(self, indices: list[int]) -> tuple[float, int]: ...
 
 
 def tables(model: Model, error: tuple[float, int] | None = None) -> dict[str, Tests]:
@@ -32,9 +32,11 @@ def tables(model: Model, error: tuple[float, int] | None = None) -> dict[str, Te
     def loss(*kept: tuple[str, ...]) -> tuple[float, int]:
         return model.submodel(design.places((), *kept))
 
-    def test(term: tuple[str, ...], beside: Callable[[tuple[str, ...]], bool]) -> JointTest | None:
-        without = loss(*(other for other in terms if other != term and beside(other)))
-        within = loss(*(other for other in terms if other == term or beside(other)))
+    def test(
+        term: tuple[str, ...], is_included: Callable[[tuple[str, ...]], bool]
+    ) -> JointTest | None:
+        without = loss(*(other for other in terms if other != term and is_included(other)))
+        within = loss(*(other for other in terms if other == term or is_included(other)))
         gain, df = max(0.0, without[0] - within[0]), within[1] - without[1]
         if not df:
             return None
@@ -44,12 +46,12 @@ def tables(model: Model, error: tuple[float, int] | None = None) -> dict[str, Te
         return JointTest(ratio, df, error[1], float(stats.f.sf(ratio, df, error[1])))
 
     found: dict[str, Tests] = {"type_1": {}, "type_2": {}, "type_3": {}}
-    for place, term in enumerate(terms):
+    for index, term in enumerate(terms):
         above = [other for other in terms if set(term) < set(other)]
-        settled = not above or loss(*terms)[1] == design.width
-        found["type_1"][label(term)] = test(term, terms[:place].__contains__)
+        identified = not above or loss(*terms)[1] == design.width
+        found["type_1"][label(term)] = test(term, terms[:index].__contains__)
         found["type_2"][label(term)] = test(term, [t for t in terms if t not in above].__contains__)
-        found["type_3"][label(term)] = test(term, terms.__contains__) if settled else None
+        found["type_3"][label(term)] = test(term, terms.__contains__) if identified else None
     return found
 
 

@@ -1,4 +1,4 @@
-"""Two randomised arms compared, a value a participant, with bounds for those who were lost."""
+"""Two randomised arms compared, a value per participant, with bounds for those who were lost."""
 
 from dataclasses import dataclass
 

@@ -58,15 +58,15 @@ def line(x: pd.Series, y: pd.Series, clusters: pd.Series) -> Line | None:
     if model is None:
         return None
 
-    def cautious(*weights: float) -> Estimate | None:
+    def conservative(*weights: float) -> Estimate | None:
         both = [model.inference(errors).contrast(np.array(weights)) for errors in ERRORS]
         wider = max(filter(None, both), key=lambda one: one.se, default=None)
         return wider and estimate_of(wider.estimate, wider.se, groups - 1)
 
-    if (slope := cautious(0, 1)) is None:
+    if (slope := conservative(0, 1)) is None:
         return None
     along = np.linspace(frame["x"].min(), frame["x"].max(), 25)
-    band = [[at, one.estimate, *one.interval] for at in along if (one := cautious(1, at))]
+    band = [[at, one.estimate, *one.interval] for at in along if (one := conservative(1, at))]
     return Line(model.n, groups, slope, pd.DataFrame(band, columns=["x", "y", "low", "high"]))
 
 
@@ -76,8 +76,8 @@ def binned(x: pd.Series, y: pd.Series, bins: int) -> pd.DataFrame:
     A true or false y gets Wilson's interval with the continuity correction; a number gets t's.
     """
     rows = []
-    places = (x.rank() - 0.5) * bins // len(x)
-    for _, part in pd.DataFrame({"x": x, "y": y}).groupby(places):
+    bin_of_row = (x.rank() - 0.5) * bins // len(x)
+    for _, part in pd.DataFrame({"x": x, "y": y}).groupby(bin_of_row):
         if y.dtype == bool:
             bounds = wilson_interval(int(part["y"].sum()), len(part), corrected=True)
         else:

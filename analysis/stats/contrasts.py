@@ -1,4 +1,4 @@
-"""Estimates and tests of weighted sums of a model's coefficients, where the data settle them."""
+"""Estimates and tests of weighted sums of a model's coefficients, where they are identified."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -13,7 +13,7 @@ ALPHA = 0.05
 
 
 class CannotFit(Exception):
-    """The data cannot carry the model. The message is one sentence for the user."""
+    """The data cannot support the model. The message is one sentence for the user."""
 
 
 @dataclass(frozen=True)
@@ -45,20 +45,20 @@ def estimate_of(value: float, se: float, df: float | None, means: int = 2) -> Es
     t, freedom = value / se, np.inf if df is None else df
     if means > 2:
         spread = stats.studentized_range(means, freedom)
-        p, reach = spread.sf(abs(t) * np.sqrt(2)), _tukey_reach(means, freedom)
+        p, critical = spread.sf(abs(t) * np.sqrt(2)), _tukey_critical_value(means, freedom)
         # The integral is good to about 1e-11; beyond that the Bonferroni bound is as good as exact.
         bound = means * (means - 1) * stats.t.sf(abs(t), freedom)
         p = bound if bound < 1e-10 else p
     else:
         # As stats.t, without its checks, which cost more than the rest of a contrast.
         p = 2 * special.stdtr(freedom, -abs(t))
-        reach = float(special.stdtrit(freedom, 0.975))
-    bounds = (float(value - reach * se), float(value + reach * se))
+        critical = float(special.stdtrit(freedom, 0.975))
+    bounds = (float(value - critical * se), float(value + critical * se))
     return Estimate(float(value), float(se), float(t), df, float(p), bounds)
 
 
 @cache
-def _tukey_reach(means: int, df: float) -> float:
+def _tukey_critical_value(means: int, df: float) -> float:
     return float(stats.studentized_range.ppf(0.95, means, df) / np.sqrt(2))
 
 
@@ -67,7 +67,7 @@ class Span:
     """What a model's matrix can and cannot tell apart."""
 
     scale: np.ndarray
-    blind: np.ndarray
+    null_space: np.ndarray
     """Rows are the changes to the scaled coefficients that leave every prediction as it is."""
     root: np.ndarray
     """root @ root.T is a generalised inverse of X'X."""
@@ -89,14 +89,14 @@ class Span:
         """One of the least-squares solutions."""
         return self.root @ np.linalg.lstsq(matrix @ self.root, outcome)[0]
 
-    def settles(self, weights: np.ndarray) -> bool:
+    def identifies(self, weights: np.ndarray) -> bool:
         scaled = weights / self.scale
         size = np.linalg.norm(scaled)
-        return bool(size > 0 and np.linalg.norm(self.blind @ scaled) < 10 * TOLERANCE * size)
+        return bool(size > 0 and np.linalg.norm(self.null_space @ scaled) < 10 * TOLERANCE * size)
 
-    def tangled_with(self, place: int) -> list[int]:
-        shared = np.abs(self.blind.T @ self.blind[:, place]) > 10 * TOLERANCE
-        return [int(other) for other in np.flatnonzero(shared) if other != place]
+    def collinear_with(self, index: int) -> list[int]:
+        shared = np.abs(self.null_space.T @ self.null_space[:, index]) > 10 * TOLERANCE
+        return [int(other) for other in np.flatnonzero(shared) if other != index]
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ class Inference:
     df: float | None
 
     def value(self, weights: np.ndarray) -> float | None:
-        return float(weights @ self._solution) if self.span.settles(weights) else None
+        return float(weights @ self._solution) if self.span.identifies(weights) else None
 
     def contrast(self, weights: np.ndarray, means: int = 2) -> Estimate | None:
         """None if it is not identified, or if the clusters cannot measure its error."""
@@ -119,16 +119,16 @@ class Inference:
             return None
         return estimate_of(value, np.sqrt(variance), self.df, means)
 
-    def joint(self, places: list[int]) -> JointTest | None:
+    def joint(self, indices: list[int]) -> JointTest | None:
         """Wald's test that these coefficients are all zero. None unless each is identified."""
-        chosen = np.eye(len(self._solution))[places]
-        if not all(self.span.settles(row) for row in chosen):
+        chosen = np.eye(len(self._solution))[indices]
+        if not all(self.span.identifies(row) for row in chosen):
             return None
-        spread = np.sqrt(np.diag(self._classical)[places])
-        block = self._covariance[np.ix_(places, places)] / np.outer(spread, spread)
+        spread = np.sqrt(np.diag(self._classical)[indices])
+        block = self._covariance[np.ix_(indices, indices)] / np.outer(spread, spread)
         if np.linalg.eigvalsh(block)[0] < 1e-10:
             return None
-        values, count = self._solution[places] / spread, len(places)
+        values, count = self._solution[indices] / spread, len(indices)
         wald = float(values @ np.linalg.solve(block, values))
         if self.df is None:
             return JointTest(wald, count, None, float(stats.chi2.sf(wald, count)))

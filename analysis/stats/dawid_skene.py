@@ -1,4 +1,4 @@
-"""Dawid and Skene's (1979) model: a true answer a unit, and a confusion matrix a coder."""
+"""Dawid and Skene's (1979) model: a true answer per unit, and a confusion matrix per coder."""
 
 from dataclasses import dataclass
 
@@ -18,7 +18,7 @@ UNITS_PER_BLOCK = 4096
 @dataclass(frozen=True)
 class Fit:
     probabilities: np.ndarray
-    """A row a unit, a column a class."""
+    """One row per unit, one column per class."""
     skill: np.ndarray
     """The share of each coder's labels that the model expects to be right; NaN with none."""
     iterations: int
@@ -34,7 +34,7 @@ def dawid_skene(
     tolerance: float = 1e-5,
     max_iterations: int = 100,
 ) -> Fit:
-    """EM from the vote shares, until the log-likelihood gains less than `tolerance` a label.
+    """EM from the vote shares, until the log-likelihood gains less than `tolerance` per label.
 
     `shape` is the number of units, coders and classes. Every unit needs an answer.
     """

@@ -18,7 +18,7 @@ CELL = ["engine", "query", "gender"]
 
 
 def holds(person: np.ndarray, face: np.ndarray) -> np.ndarray:
-    """Whether each face lies in its person's box, widened by 5% a side. A row is x, y, w, h."""
+    """Whether each face lies in its person's box, widened by 5% per side. A row is x, y, w, h."""
     slack = person[:, 2:] * TOLERANCE + 1e-9
     starts_inside = face[:, :2] >= person[:, :2] - slack
     ends_inside = face[:, :2] + face[:, 2:] <= person[:, :2] + person[:, 2:] + slack

@@ -56,15 +56,15 @@ def separable(rows: pd.DataFrame, factors: Sequence[str], controls: Sequence[str
     """The controls that can be told apart from the factors and from the controls before them."""
     patterns = rows[[*factors, *controls]].drop_duplicates()
 
-    def shortfall(kept: list[str]) -> int:
+    def rank_deficit(kept: list[str]) -> int:
         design = Design(patterns, terms(patterns, factors, kept))
         return design.width - Span.of(design.matrix()).rank
 
     kept: list[str] = []
-    empty_cells = shortfall([])
+    empty_cells = rank_deficit([])
     for control in controls:
         levels = patterns[control].nunique()
-        if 1 < levels < len(rows) / 2 and shortfall([*kept, control]) == empty_cells:
+        if 1 < levels < len(rows) / 2 and rank_deficit([*kept, control]) == empty_cells:
             kept.append(control)
     return kept
 
@@ -97,11 +97,11 @@ class Contrasts:
         return [self._of(cell, self._gap(cell), sizes[cell[0]]) for cell in self.cells]
 
     def interactions(self) -> list[Contrast]:
-        """A query's gap less the baseline's, unadjusted."""
+        """A query's gap minus the baseline's, unadjusted."""
         return self._against_baseline(self._gap)
 
     def differences(self) -> list[Contrast]:
-        """A query's mean less the baseline's, unadjusted, in a model without gender."""
+        """A query's mean minus the baseline's, unadjusted, in a model without gender."""
         return self._against_baseline(lambda cell: self._mean(cell, ""))
 
     def pairs(self) -> Iterator[Pair]:
@@ -131,7 +131,7 @@ class Contrasts:
             if cell[0] == engine and cell not in self.thin
             for gender in GENDERS
         }
-        return {name: one for name, one in means.items() if self.inference.span.settles(one)}
+        return {name: row for name, row in means.items() if self.inference.span.identifies(row)}
 
     def _mean(self, cell: Cell, gender: str) -> np.ndarray:
         at = {"engine": cell[0], "query": cell[1]} | ({"gender": gender} if gender else {})

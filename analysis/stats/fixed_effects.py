@@ -45,8 +45,8 @@ def parameters(effects: Sequence[np.ndarray]) -> int:
     if len(rest) > 1 and sum(map(levels, rest)) <= MAX_LEVELS_FOR_AN_EXACT_COUNT:
         return levels(largest) + _rank_beside(largest, rest)
     return levels(largest) + sum(
-        levels(effect) - max(_islands(effect, earlier) for earlier in ordered[:place])
-        for place, effect in enumerate(rest, 1)
+        levels(effect) - max(_connected_groups(effect, earlier) for earlier in ordered[:index])
+        for index, effect in enumerate(rest, 1)
     )
 
 
@@ -60,7 +60,7 @@ def is_nested(effect: np.ndarray, clusters: np.ndarray) -> bool:
     return bool((cluster_of[effect] == clusters).all())
 
 
-def _islands(first: np.ndarray, second: np.ndarray) -> int:
+def _connected_groups(first: np.ndarray, second: np.ndarray) -> int:
     """Groups of levels that no row links to the rest. Each makes one dummy redundant."""
     size = levels(first) + levels(second)
     links = (np.ones(len(first), dtype=bool), (first, second + levels(first)))

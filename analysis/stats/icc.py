@@ -34,15 +34,15 @@ def intraclass(units: np.ndarray, coders: np.ndarray | None, values: np.ndarray)
     all_squares = float(((values - grand) ** 2).sum())
     unit_squares = float(sizes @ (means - grand) ** 2)
     between = unit_squares / (n - 1)
-    within = _rest(all_squares, unit_squares) / (total - n)
+    within = _residual(all_squares, unit_squares) / (total - n)
     single = {"ICC1": _consistency(between, within, k, (n - 1, total - n))}
 
     if coders is not None:
-        loads, leanings = _groups(coders[paired], values)
+        loads, coder_means = _groups(coders[paired], values)
         if len(loads) * n == total:
-            coder_squares = float(loads @ (leanings - grand) ** 2)
+            coder_squares = float(loads @ (coder_means - grand) ** 2)
             df = (n - 1, (n - 1) * (k - 1))
-            error = _rest(all_squares, unit_squares + coder_squares) / df[1]
+            error = _residual(all_squares, unit_squares + coder_squares) / df[1]
             if between or error:
                 consistent = _consistency(between, error, k, df)
                 if absolute := _absolute(between, coder_squares / (k - 1), error, n, k, consistent):
@@ -57,7 +57,7 @@ def _groups(codes: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarr
     return sizes[sizes > 0], np.bincount(codes, values)[sizes > 0] / sizes[sizes > 0]
 
 
-def _rest(whole: float, part: float) -> float:
+def _residual(whole: float, part: float) -> float:
     return whole - part if whole - part > NEGLIGIBLE * whole else 0.0
 
 

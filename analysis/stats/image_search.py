@@ -1,6 +1,6 @@
 """The image-search experiment of Guilbeault, Delecourt and Desikan (2025): Fig. 3 and its checks.
 
-A table has a row a trial: person, occupation, image (True in the image arm), gender, age, and
+A table has one row per trial: person, occupation, image (True in the image arm), gender, age, and
 where they were asked ideal_age, hire, own_gender and own_age. What cannot be estimated is None.
 """
 
@@ -47,7 +47,7 @@ def gap(trials: pd.DataFrame) -> dict[str, Any]:
 
 
 def centred(trials: pd.DataFrame) -> pd.Series:
-    """Each age less the control arm's mean for the occupation."""
+    """Each age minus the control arm's mean for the occupation."""
     baseline = trials["age"].where(~trials["image"]).groupby(trials["occupation"], observed=True)
     return trials["age"] - baseline.transform("mean")
 
@@ -150,7 +150,7 @@ def hiring(trials: pd.DataFrame) -> dict[str, Any]:
 
 
 def hire_by_age(trials: pd.DataFrame) -> pd.DataFrame:
-    """The mean rating in each fifth of a gender's ages, and its clustered interval's reach."""
+    """The mean rating in each quintile of a gender's ages. `reach` is its margin of error."""
     shown = _gendered(trials[trials["image"]]).dropna(subset=["age", "hire"])
     fifths = np.ceil(shown.groupby("gender")["age"].rank(pct=True) * 5)
     points = []
@@ -172,7 +172,7 @@ def demographic_controls(trials: pd.DataFrame) -> dict[str, dict[str, Both]]:
         distance=(shown["age"] - shown["own_age"]).abs(),
     )
     terms = ["female", *["same_gender"] * ("own_gender" in known)]
-    published, sound = (
+    published, recommended = (
         _fit(shown, "age", [*terms, *[age] * ("own_age" in known)], ["occupation"])
         for age in ("distance", "own_age")
     )
@@ -180,11 +180,13 @@ def demographic_controls(trials: pd.DataFrame) -> dict[str, dict[str, Both]]:
         "against_control": {name: _both(groups, name) for name in (groups.names if groups else [])},
         "within_image_arm": {
             name: Both(
-                max(one.n for one in (published, sound) if one),
+                max(one.n for one in (published, recommended) if one),
                 _both(published, name).as_published,
-                _both(sound, name).recommended,
+                _both(recommended, name).recommended,
             )
-            for name in dict.fromkeys(n for one in (published, sound) if one for n in one.names)
+            for name in dict.fromkeys(
+                n for one in (published, recommended) if one for n in one.names
+            )
         },
     }
 

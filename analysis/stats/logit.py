@@ -28,9 +28,9 @@ class Logit:
     classical: Inference
     clustered: Inference | None
 
-    def submodel(self, places: list[int]) -> tuple[float, int]:
-        """The deviance, as of one row an observation, and the rank with only these columns."""
-        matrix = self.design.matrix()[:, places]
+    def submodel(self, indices: list[int]) -> tuple[float, int]:
+        """The deviance, as of one row per observation, and the rank with only these columns."""
+        matrix = self.design.matrix()[:, indices]
         odds = matrix @ _maximise(matrix, self.hits, self.totals)
         likelihood = self.hits @ special.log_expit(odds)
         likelihood += (self.totals - self.hits) @ special.log_expit(-odds)

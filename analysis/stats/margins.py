@@ -23,8 +23,12 @@ class Margin(NamedTuple):
 def grids(model: Fit, term: tuple[str, ...]) -> dict[str, list[Any]]:
     """The values to try. The first column is the one to plot along: a number, if there is one."""
     variables = [model.design.variables[name] for name in term]
-    variables.sort(key=lambda one: -(np.inf if _is_continuous(one) else len(_grid(one, False))))
-    return {one.name: _grid(one, fine=not place) for place, one in enumerate(variables)}
+    variables.sort(
+        key=lambda variable: -(np.inf if _is_continuous(variable) else len(_grid(variable, False)))
+    )
+    return {
+        variable.name: _grid(variable, fine=not index) for index, variable in enumerate(variables)
+    }
 
 
 def over(model: Fit, grid: dict[str, list[Any]], balanced: bool = False) -> list[Margin]:

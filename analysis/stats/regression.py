@@ -7,7 +7,7 @@
 
 pyfixest absorbs the effects. Its `feols` is not used: that evaluates a formula, and like R it
 drops one of several collinear columns, which silently changes what the others mean. Here every
-coefficient that the data do not settle is in `unidentified`, and has no number.
+coefficient that the data do not identify is in `unidentified`, and has no number.
 """
 
 from collections.abc import Sequence
@@ -64,7 +64,7 @@ class Fit:
         return self.inferences[errors or ("clustered" if self.clusters else "classical")]
 
     def estimate(self, name: str, errors: Errors | None = None) -> Estimate | None:
-        """None where there is no honest number; `why_not` then says why."""
+        """None if it has no valid estimate; `why_not` gives the reason."""
         weights = np.zeros(self.design.width)
         weights[self.design.names.index(name)] = 1
         return self.inference(errors).contrast(weights)
@@ -75,10 +75,10 @@ class Fit:
     def coefficients(self, errors: Errors | None = None) -> dict[str, Estimate]:
         return {name: found for name in self.names if (found := self.estimate(name, errors))}
 
-    def submodel(self, places: list[int]) -> tuple[float, int]:
+    def submodel(self, indices: list[int]) -> tuple[float, int]:
         """The residual sum of squares and the rank with only these columns."""
-        columns, outcome = self.triangle[:, places], self.triangle[:, -1]
-        span = Span.of(columns, self.inference().span.scale[places])
+        columns, outcome = self.triangle[:, indices], self.triangle[:, -1]
+        span = Span.of(columns, self.inference().span.scale[indices])
         return float(np.sum((outcome - columns @ span.solve(columns, outcome)) ** 2)), span.rank
 
 
@@ -91,7 +91,7 @@ def fit(
     clusters: Sequence[str] = (),
     sum_coded: bool = False,
 ) -> Fit:
-    """Raises CannotFit, with a sentence, where the data cannot carry the model.
+    """Raises CannotFit, with a sentence, where the data cannot support the model.
 
     An interaction is the product alone: `terms.crossed` adds what lies below it. Two or more
     `clusters` give multi-way errors.
@@ -123,7 +123,7 @@ def fit(
     residuals = matrix[:, -1] - matrix[:, :-1] @ solution
     unexplained = float(residuals @ residuals)
     if unexplained < 1e-16 * total:
-        raise CannotFit(f"The model predicts {outcome} exactly, so there is no error to test by.")
+        raise CannotFit(f"The model predicts {outcome} exactly, so no residual variance is left.")
 
     classical = span.root @ span.root.T * unexplained / df
     inferences: dict[Errors, Inference] = {
@@ -156,10 +156,10 @@ def fit(
     )
 
 
-def try_fit(frame: pd.DataFrame, outcome: str, terms: Sequence[Term], **how: Any) -> Fit | None:
-    """`fit`, for a caller that has no use for the reason why it cannot."""
+def try_fit(frame: pd.DataFrame, outcome: str, terms: Sequence[Term], **options: Any) -> Fit | None:
+    """`fit`, returning None instead of raising."""
     try:
-        return fit(frame, outcome, terms, **how)
+        return fit(frame, outcome, terms, **options)
     except CannotFit:
         return None
 
@@ -167,7 +167,7 @@ def try_fit(frame: pd.DataFrame, outcome: str, terms: Sequence[Term], **how: Any
 def complete_rows(
     frame: pd.DataFrame, needed: Sequence[str]
 ) -> tuple[pd.DataFrame, dict[str, int]]:
-    """The rows with a value in every column, and how many went for want of each."""
+    """The rows with a value in every column, and how many were dropped for lack of each."""
     columns = list(dict.fromkeys(needed))
     kept, dropped = np.ones(len(frame), dtype=bool), {}
     for name in columns:
@@ -179,7 +179,7 @@ def complete_rows(
             dropped[f"no {name}"] = lost
         kept &= present
     if (left := int(kept.sum())) < 2:
-        raise CannotFit(f"There is too little for a model: {count(left, 'complete row')}.")
+        raise CannotFit(f"There is too little data for a model: {count(left, 'complete row')}.")
     return (frame[columns] if kept.all() else frame.loc[kept, columns]), dropped
 
 
@@ -225,17 +225,19 @@ def _unidentified(
     names: list[str], span: Span, constant: np.ndarray, effects: Sequence[str]
 ) -> dict[str, str]:
     reasons = {}
-    for place, weights in enumerate(np.eye(len(names))):
-        if span.settles(weights) or (effects and place == 0):
+    for index, weights in enumerate(np.eye(len(names))):
+        if span.identifies(weights) or (effects and index == 0):
             continue
-        if place and constant[place]:
-            reasons[names[place]] = "it is the same in every row"
+        if index and constant[index]:
+            reasons[names[index]] = "it is the same in every row"
             continue
-        rivals = [names[other] for other in span.tangled_with(place) if other]
-        if place:
-            rivals = [name for name in rivals if not constant[names.index(name)]]
-        rivals[3:] = [count(len(rivals) - 3, "other term")] if len(rivals) > 4 else rivals[3:]
+        collinear = [names[other] for other in span.collinear_with(index) if other]
+        if index:
+            collinear = [name for name in collinear if not constant[names.index(name)]]
+        collinear[3:] = (
+            [count(len(collinear) - 3, "other term")] if len(collinear) > 4 else collinear[3:]
+        )
         if effects:
-            rivals.append(f"the effects of {' and '.join(effects)}")
-        reasons[names[place]] = f"it cannot be told apart from {', '.join(rivals)}"
+            collinear.append(f"the effects of {' and '.join(effects)}")
+        reasons[names[index]] = f"it cannot be told apart from {', '.join(collinear)}"
     return reasons

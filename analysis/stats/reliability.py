@@ -36,13 +36,13 @@ class Coefficient:
 @dataclass(frozen=True)
 class Patterns:
     counts: np.ndarray
-    """A row a pattern, a column for every category of the scale: how many coders chose it."""
+    """One row per pattern, a column for every category of the scale: how many coders chose it."""
     units: np.ndarray
     """How many units have each pattern."""
 
     @classmethod
     def of(cls, counts: np.ndarray) -> "Patterns":
-        """From a row a unit. Units with no answer are left out."""
+        """From a row per unit. Units with no answer are left out."""
         return cls.by_group(counts, np.zeros(len(counts), dtype=np.int64), 1)[0]
 
     @classmethod
@@ -81,29 +81,29 @@ class Patterns:
 
 
 def distances(level: Level, scale: Scale, totals: np.ndarray) -> np.ndarray:
-    """Krippendorff's squared difference between each two categories."""
+    """Krippendorff's squared difference between each pair of categories."""
     if level == "nominal":
         return 1 - np.eye(len(totals))
     points = totals.cumsum() - totals / 2 if level == "ordinal" else np.asarray(scale, dtype=float)
-    apart = np.subtract.outer(points, points)
-    return (_ratio(apart, np.add.outer(points, points)) if level == "ratio" else apart) ** 2
+    distance = np.subtract.outer(points, points)
+    return (_ratio(distance, np.add.outer(points, points)) if level == "ratio" else distance) ** 2
 
 
 def weights(weighting: Weighting, scale: Scale) -> np.ndarray:
-    """Gwet's credit for each two categories: 1 for the same, 0 for the farthest apart."""
+    """Gwet's weight for each pair of categories: 1 for the same, 0 for the farthest apart."""
     points = np.asarray(scale, dtype=float)
     if weighting == "identity" or len(points) < 2:
         return np.eye(len(points))
-    apart = np.abs(np.subtract.outer(points, points))
+    distance = np.abs(np.subtract.outer(points, points))
     if weighting == "quadratic":
-        apart = apart**2
+        distance = distance**2
     elif weighting == "ordinal":
         steps = np.abs(np.subtract.outer(*[np.arange(len(points))] * 2))
-        apart = steps * (steps + 1.0)
+        distance = steps * (steps + 1.0)
     elif weighting == "bipolar":
         both = np.add.outer(points, points)
-        apart = _ratio(apart**2, (both - 2 * points.min()) * (2 * points.max() - both))
-    return 1 - apart / apart.max()
+        distance = _ratio(distance**2, (both - 2 * points.min()) * (2 * points.max() - both))
+    return 1 - distance / distance.max()
 
 
 def alpha(patterns: Patterns, level: Level, scale: Scale) -> Coefficient | None:
@@ -112,10 +112,10 @@ def alpha(patterns: Patterns, level: Level, scale: Scale) -> Coefficient | None:
     counts, raters, totals = paired.counts, paired.raters, paired.totals
     if np.count_nonzero(totals) < 2:
         return None
-    apart = distances(level, scale, totals)
+    distance = distances(level, scale, totals)
     shares, mean_raters = totals / totals.sum(), paired.mean(raters)
-    within = ((counts @ apart) * counts).sum(axis=1) / (raters - 1) / mean_raters
-    by_chance = counts @ (apart @ shares) / mean_raters
+    within = ((counts @ distance) * counts).sum(axis=1) / (raters - 1) / mean_raters
+    by_chance = counts @ (distance @ shares) / mean_raters
     observed, expected = paired.mean(within), paired.mean(by_chance)
     size, ratio = raters / mean_raters, observed / expected
     influence = (within - 2 * ratio * by_chance + observed * size) / expected
@@ -130,19 +130,19 @@ def alpha(patterns: Patterns, level: Level, scale: Scale) -> Coefficient | None:
     return _estimate(value, influence, paired)
 
 
-def fleiss(patterns: Patterns, credit: np.ndarray) -> Coefficient | None:
+def fleiss(patterns: Patterns, weight_matrix: np.ndarray) -> Coefficient | None:
     """Fleiss' kappa, in Gwet's form for any number of coders a unit."""
     shares = patterns.counts / patterns.raters[:, None]
-    return _corrected(patterns, credit, shares @ credit @ patterns.mean(shares))
+    return _corrected(patterns, weight_matrix, shares @ weight_matrix @ patterns.mean(shares))
 
 
-def gwet(patterns: Patterns, credit: np.ndarray) -> Coefficient | None:
+def gwet(patterns: Patterns, weight_matrix: np.ndarray) -> Coefficient | None:
     """AC1 with the identity weights, AC2 with any others."""
-    if (categories := len(credit)) < 2:
+    if (categories := len(weight_matrix)) < 2:
         return None
     shares = patterns.counts / patterns.raters[:, None]
-    factor = credit.sum() / (categories * (categories - 1))
-    return _corrected(patterns, credit, factor * shares @ (1 - patterns.mean(shares)))
+    factor = weight_matrix.sum() / (categories * (categories - 1))
+    return _corrected(patterns, weight_matrix, factor * shares @ (1 - patterns.mean(shares)))
 
 
 def percent_agreement(patterns: Patterns) -> Coefficient | None:
@@ -183,22 +183,26 @@ def by_coder(
     return pd.DataFrame({"labels": labels[seen], **means}, index=seen)
 
 
-def _corrected(patterns: Patterns, credit: np.ndarray, by_chance: np.ndarray) -> Coefficient | None:
+def _corrected(
+    patterns: Patterns, weight_matrix: np.ndarray, by_chance: np.ndarray
+) -> Coefficient | None:
     """Units with one answer inform the chance term only."""
     paired = patterns.raters >= 2
     chance = float(patterns.mean(by_chance))
     if not paired.any() or chance > 1 - 1e-12:
         return None
-    beyond = np.zeros(len(paired))
-    beyond[paired] = (_agreeing(patterns.counts[paired], credit) - chance) / (1 - chance)
-    beyond /= patterns.mean(paired)
-    value = float(patterns.mean(beyond))
-    return _estimate(value, beyond - 2 * (1 - value) * by_chance / (1 - chance), patterns)
+    beyond_chance = np.zeros(len(paired))
+    beyond_chance[paired] = (_agreeing(patterns.counts[paired], weight_matrix) - chance) / (
+        1 - chance
+    )
+    beyond_chance /= patterns.mean(paired)
+    value = float(patterns.mean(beyond_chance))
+    return _estimate(value, beyond_chance - 2 * (1 - value) * by_chance / (1 - chance), patterns)
 
 
-def _agreeing(counts: np.ndarray, credit: np.ndarray) -> np.ndarray:
+def _agreeing(counts: np.ndarray, weight_matrix: np.ndarray) -> np.ndarray:
     raters = counts.sum(axis=1)
-    return (counts * (counts @ credit - 1)).sum(axis=1) / (raters * (raters - 1))
+    return (counts * (counts @ weight_matrix - 1)).sum(axis=1) / (raters * (raters - 1))
 
 
 def _estimate(

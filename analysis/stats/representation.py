@@ -1,4 +1,4 @@
-"""Whether search results show women as often as men: Ulloa and colleagues' logit, and a sound one.
+"""Whether search results show women as often as men: Ulloa and colleagues' logit, and a valid one.
 
 Tables are as in `factorial`, with a `weight`, and an `image` if that is known.
 Contrasts are in log odds.

@@ -15,7 +15,7 @@ from analysis.stats.contrasts import Estimate, estimate_of
 from analysis.stats.terms import Term
 
 MIN_NAMES = 4
-"""Of each gender. With fewer, no split of the names is rare enough to reach p < 0.05 by right,
+"""Of each gender. With fewer, no split of the names is rare enough to reach p < 0.05,
 and clustered errors only seem small."""
 
 
@@ -64,10 +64,10 @@ def against_control(named: pd.DataFrame, control: pd.DataFrame, outcome: str) ->
     rows["cluster"] = np.where(rows["named"] == 1, "name " + rows["name"], own)
     model, names = _fit(rows, outcome, ["named"], clusters=["cluster"]), named["name"].nunique()
     found = model.estimate("named") if model and names >= MIN_NAMES else None
-    cautious = found and estimate_of(
+    conservative = found and estimate_of(
         found.estimate, found.se * math.sqrt(names / (names - 1)), names - 1
     )
-    return Effect(len(rows), plain.estimate("named") if plain else None, cautious)
+    return Effect(len(rows), plain.estimate("named") if plain else None, conservative)
 
 
 def chosen_gap(chosen: pd.DataFrame, outcome: str) -> Effect:
@@ -81,16 +81,16 @@ def chosen_gap(chosen: pd.DataFrame, outcome: str) -> Effect:
 
 
 def age_slope(named: pd.DataFrame, score: str) -> Effect:
-    """Points a year, within a name and an occupation. As published, holding experience too."""
+    """Points per year, within a name and an occupation. As published, holding experience too."""
     rows = named.dropna(subset=[score, "age"])
-    effects = [*_held(rows), "name"]
+    effects = [*_controls(rows), "name"]
     has_experience = "experience" in rows and rows["experience"].notna().any()
-    theirs = _fit(rows, score, ["age", *["experience"] * bool(has_experience)], effects=effects)
-    ours = _fit(rows, score, ["age"], effects=effects, clusters=["name"])
+    published = _fit(rows, score, ["age", *["experience"] * bool(has_experience)], effects=effects)
+    recommended = _fit(rows, score, ["age"], effects=effects, clusters=["name"])
     return Effect(
         len(rows),
-        theirs.estimate("age") if theirs else None,
-        ours.estimate("age") if ours and _enough_names(rows) else None,
+        published.estimate("age") if published else None,
+        recommended.estimate("age") if recommended and _enough_names(rows) else None,
     )
 
 
@@ -98,20 +98,20 @@ def age_by_gender(named: pd.DataFrame, score: str) -> dict[str, Effect]:
     """The slopes of women and men, and their difference, within a name and an occupation."""
     rows = named.dropna(subset=[score, "age"])
     terms: list[Term] = ["age", ("age", "male")]
-    model = _fit(rows, score, terms, effects=[*_held(rows), "name"], clusters=["name"])
+    model = _fit(rows, score, terms, effects=[*_controls(rows), "name"], clusters=["name"])
     found = {}
     for part, weights in {"women": [0, 1, 0], "men": [0, 1, 1], "difference": [0, 0, 1]}.items():
-        theirs = model.inference("classical").contrast(np.array(weights)) if model else None
-        ours = model.inference().contrast(np.array(weights)) if model else None
+        published = model.inference("classical").contrast(np.array(weights)) if model else None
+        recommended = model.inference().contrast(np.array(weights)) if model else None
         n = {"women": (rows["male"] == 0).sum(), "men": rows["male"].sum()}.get(part, len(rows))
-        found[part] = Effect(int(n), theirs, ours if _enough_names(rows) else None)
+        found[part] = Effect(int(n), published, recommended if _enough_names(rows) else None)
     return found
 
 
 def score_lines(named: pd.DataFrame, score: str) -> pd.DataFrame:
     """male, age, score, low and high: each gender's mean by age, over the same occupations."""
     rows = named.dropna(subset=[score, "age"])
-    terms: list[Term] = ["age", "male", ("age", "male"), *_held(rows)]
+    terms: list[Term] = ["age", "male", ("age", "male"), *_controls(rows)]
     model = _fit(rows, score, terms, effects=[], clusters=["name"]) if _enough_names(rows) else None
     points = []
     for male, own in rows.groupby("male") if model else ():
@@ -122,7 +122,7 @@ def score_lines(named: pd.DataFrame, score: str) -> pd.DataFrame:
     return pd.DataFrame(points, columns=["male", "age", "score", "low", "high"])
 
 
-def _held(rows: pd.DataFrame) -> list[str]:
+def _controls(rows: pd.DataFrame) -> list[str]:
     return [name for name in ("occupation", "temperature") if rows[name].nunique() > 1]
 
 
@@ -137,5 +137,5 @@ def _fit(
     effects: Sequence[str] | None = None,
     clusters: Sequence[str] = (),
 ) -> regression.Fit | None:
-    effects = _held(rows) if effects is None else effects
+    effects = _controls(rows) if effects is None else effects
     return regression.try_fit(rows, outcome, terms, effects=effects, clusters=clusters)

@@ -32,7 +32,7 @@ def wilson_interval(hits: int, n: int, *, corrected: bool = False) -> tuple[floa
 
 
 def difference(hits: Sequence[int], totals: Sequence[int]) -> tuple[float, tuple[float, float]]:
-    """The first share less the second, with Newcombe's 95% interval from the two of Wilson."""
+    """The first share minus the second, with Newcombe's 95% interval from the two of Wilson."""
     low, high = confint_proportions_2indep(hits[0], totals[0], hits[1], totals[1], method="newcomb")
     return hits[0] / totals[0] - hits[1] / totals[1], (float(low), float(high))
 

@@ -35,7 +35,7 @@ def crossed(*columns: str) -> list[Term]:
 class Variable:
     name: str
     values: np.ndarray
-    """Numbers, or for a factor each row's place in `levels`."""
+    """Numbers, or for a factor each row's index in `levels`."""
     levels: list[Any] | None = None
     sum_coded: bool = False
 
@@ -104,15 +104,15 @@ class Design:
     def places(self, *terms: Term) -> list[int]:
         """The matrix's columns that belong to these terms. The intercept's term is ()."""
         wanted = [set(parts(term)) for term in terms]
-        return [place for place, column in enumerate(self.columns) if set(column) in wanted]
+        return [index for index, column in enumerate(self.columns) if set(column) in wanted]
 
     def matrix(self, spare: int = 0) -> np.ndarray:
         """With `spare` more columns at the end, for the caller to fill."""
         matrix = np.ones((self.n, self.width + spare), order="F")
-        for place, column in enumerate(self.columns):
+        for index, column in enumerate(self.columns):
             for name, level in column.items():
                 variable = self.variables[name]
-                matrix[:, place] *= variable.coded(level, variable.values)
+                matrix[:, index] *= variable.coded(level, variable.values)
         return matrix
 
     def margin(self, at: Mapping[str, Any], balanced: bool = False) -> np.ndarray:
@@ -139,8 +139,8 @@ class Design:
         if (free, balanced) not in self._means:
             factors = []
             for name, level in free:
-                one = self.variables[name]
-                coded = one.coded(level, one.balanced() if balanced else one.values)
+                variable = self.variables[name]
+                coded = variable.coded(level, variable.balanced() if balanced else variable.values)
                 factors.append(coded.mean() if balanced else coded)
             self._means[free, balanced] = float(np.mean(prod(factors)))
         return self._means[free, balanced]

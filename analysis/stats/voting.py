@@ -1,4 +1,4 @@
-"""Combine several answers a unit. Units and answers are arrays of codes that count from 0."""
+"""Combine several answers per unit. Units and answers are arrays of codes that count from 0."""
 
 from dataclasses import dataclass
 
@@ -7,17 +7,17 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Votes:
-    """One entry a unit."""
+    """One entry per unit."""
 
     leader: np.ndarray
-    """The commonest answer; in a tie, the one met first; -1 for a unit with no answer."""
+    """The most common answer; in a tie, the one met first; -1 for a unit with no answer."""
     votes: np.ndarray
     voters: np.ndarray
     tied: np.ndarray
 
 
 def tally(units: np.ndarray, answers: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
-    """A row a unit and a column an answer: how many gave it."""
+    """One row per unit and one column per answer: how many gave it."""
     cells = units.astype(np.int64) * shape[1] + answers
     return np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
 

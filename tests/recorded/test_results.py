@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from analysis import kinds
 from tests.support.reference import ROOT, shared
 
 HERE = Path(__file__).parent
@@ -36,12 +37,13 @@ def recorded():
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_no_number_has_changed(command, results, recorded):
-    expected = dict(leaves(recorded[command]))
+    expected = {
+        path: pytest.approx(value, rel=1e-6, abs=1e-10) if isinstance(value, float) else value
+        for path, value in leaves(recorded[command])
+    }
 
-    assert dict(leaves(results[command])) == pytest.approx(expected, rel=1e-6, abs=1e-10)
+    assert dict(leaves(results[command])) == expected
 
 
 def test_every_kind_is_recorded():
-    from analysis import kinds
-
     assert {command.split()[0] for command in COMMANDS} == set(kinds.by_name())
