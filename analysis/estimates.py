@@ -1,4 +1,4 @@
-"""How estimates are put into tables."""
+"""Format estimates for tables and sentences."""
 
 import math
 from typing import Any
@@ -7,52 +7,59 @@ from analysis.results import NO_NUMBER, decimal, interval, p_phrase, p_value, wi
 from analysis.stats.associations import Pearson
 from analysis.stats.contrasts import ALPHA, Estimate
 
-HEADINGS = ["Estimate", "Standard error", "95% interval", "p"]
-STATISTIC_COLUMNS = ["n", "Estimate", "95% interval", "p"]
+HEADINGS = ["Estimate", "Standard error", "95% CI", "p"]
+STATISTIC_COLUMNS = ["n", "Estimate", "95% CI", "p"]
 FEW_CLUSTERS = 30
 
 
-def cells(found: Estimate | None, places: int = 2) -> list[str]:
-    if found is None:
+def cells(estimate: Estimate | None, places: int = 2) -> list[str]:
+    if estimate is None:
         return [NO_NUMBER] * len(HEADINGS)
-    numbers = [decimal(found.estimate, places), decimal(found.se, places)]
-    return [*numbers, interval(found.interval, places), p_value(found.p)]
+    numbers = [decimal(estimate.estimate, places), decimal(estimate.se, places)]
+    return [*numbers, interval(estimate.interval, places), p_value(estimate.p)]
 
 
-def with_interval(found: Estimate | None, places: int = 2) -> str:
-    return with_bounds(found.estimate, found.interval, places) if found else NO_NUMBER
+def with_interval(estimate: Estimate | None, places: int = 2) -> str:
+    return with_bounds(estimate.estimate, estimate.interval, places) if estimate else NO_NUMBER
 
 
-def evidence(found: Estimate, places: int = 2) -> str:
-    return f"95% interval {interval(found.interval, places)}, {p_phrase(found.p)}"
+def evidence(estimate: Estimate, places: int = 2) -> str:
+    return f"95% CI {interval(estimate.interval, places)}, {p_phrase(estimate.p)}"
 
 
 def doubt(p: float) -> str:
-    return "" if p < ALPHA else ", which may be chance"
+    return "" if p < ALPHA else ", which may be due to chance"
 
 
 def places_for(se: float) -> int:
-    """Enough decimals to show two digits of the error."""
+    """Enough decimal places to show two digits of the standard error."""
     return min(12, max(2, 1 - math.floor(math.log10(se)))) if se > 0 else 2
 
 
-def record(found: Estimate | None) -> dict[str, Any]:
-    """Flat, for a row of a table to download."""
-    if found is None:
+def record(estimate: Estimate | None) -> dict[str, Any]:
+    """A flat row for a downloadable table."""
+    if estimate is None:
         return dict.fromkeys(["estimate", "se", "t", "df", "p", "low", "high"])
-    flat = {name: value for name, value in vars(found).items() if name != "interval"}
-    return flat | {"low": found.interval[0], "high": found.interval[1]}
+    flat = {name: value for name, value in vars(estimate).items() if name != "interval"}
+    return flat | {"low": estimate.interval[0], "high": estimate.interval[1]}
 
 
 def few_clusters(count: int, what: str) -> list[str]:
     if count >= FEW_CLUSTERS:
         return []
-    return [f"With only {count} clusters ({what}), clustered intervals may be too narrow."]
+    return [
+        f"With only {count} clusters ({what}), clustered confidence intervals may be too narrow."
+    ]
 
 
-def statistic(n: int, found: Estimate | Pearson | None, places: int = 3) -> list[str]:
-    """Cells under STATISTIC_COLUMNS."""
-    if found is None:
+def statistic(n: int, estimate: Estimate | Pearson | None, places: int = 3) -> list[str]:
+    """The cells under STATISTIC_COLUMNS."""
+    if estimate is None:
         return [f"{n:,}", "not estimable", "", ""]
-    value = found.r if isinstance(found, Pearson) else found.estimate
-    return [f"{n:,}", decimal(value, places), interval(found.interval, places), p_value(found.p)]
+    value = estimate.r if isinstance(estimate, Pearson) else estimate.estimate
+    return [
+        f"{n:,}",
+        decimal(value, places),
+        interval(estimate.interval, places),
+        p_value(estimate.p),
+    ]

@@ -1,4 +1,4 @@
-"""The style and the parts that figures share. Each kind draws its own, in its `drawings`.
+"""The style and rendering of figures. Each kind draws its own, in its `plots` module.
 
 Nothing uses pyplot, so threads share no figure.
 """
@@ -20,15 +20,15 @@ BLUE, ORANGE, GREEN, PINK = "#0072B2", "#E69F00", "#009E73", "#CC79A7"
 SKY, RED, YELLOW, BLACK = "#56B4E9", "#D55E00", "#F0E442", "#000000"
 PALETTE = [BLUE, ORANGE, GREEN, PINK, SKY, RED, BLACK, YELLOW]
 GREY = "#6B7280"
-"""For reference lines, and for what is not a group."""
+"""For reference lines, and for anything that is not a group."""
 COLOURS = {"Women": ORANGE, "Men": BLUE, "female": ORANGE, "male": BLUE}
 MARKERS = ["o", "s", "^", "D", "v", "P", "X", "*"]
-"""A second cue beside colour, for print in grey."""
+"""A second cue besides colour, for greyscale print."""
 WIDTH = 7.2
-"""Inches: both columns of a journal's page."""
+"""In inches: the full width of a two-column journal page."""
 
 MARGIN = 0.1
-UNDATED: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+NO_DATE_METADATA: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 STYLE: Any = {
     "font.size": 9,
     "axes.titlesize": 10,
@@ -41,11 +41,11 @@ STYLE: Any = {
     "errorbar.capsize": 3,
     "image.cmap": "cividis",
     "text.parse_math": False,  # A user's "$5 to $10" is not a formula.
-    "pdf.fonttype": 42,  # Journals refuse Type 3 fonts.
+    "pdf.fonttype": 42,  # Journals reject Type 3 fonts.
     "svg.hashsalt": "facetally",
 }
 
-_drawing = threading.Lock()  # matplotlib's settings and font cache are shared between threads.
+_lock = threading.Lock()  # matplotlib's options and font cache are shared between threads.
 
 
 def new(width: float = WIDTH, height: float = 3.6) -> Figure:
@@ -54,31 +54,31 @@ def new(width: float = WIDTH, height: float = 3.6) -> Figure:
     return figure
 
 
-def render(drawing: FigureSpec, mark: str = "") -> dict[str, bytes]:
-    """The figure in every format. `mark` warns of pilot or simulated data."""
+def render(spec: FigureSpec, mark: str = "") -> dict[str, bytes]:
+    """Return the figure's bytes in every format. `mark` warns of pilot or simulated data."""
     files = {}
-    with _drawing, mpl.rc_context(STYLE), warnings.catch_warnings():
+    with _lock, mpl.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        figure = drawing.draw()
-        _fix_layout(figure)
+        figure = spec.draw()
+        _freeze_layout(figure)
         if mark:
             figure.text(1, 1.005, mark, ha="right", va="bottom", fontsize=9, color="#8a1c1c")
-        edges = figure.get_tightbbox().padded(MARGIN)
+        bounds = figure.get_tightbbox().padded(MARGIN)
         for file_format in FIGURE_FORMATS:
             buffer = io.BytesIO()
             figure.savefig(
                 buffer,
                 format=file_format,
                 dpi=300,
-                bbox_inches=edges,
-                metadata=UNDATED.get(file_format),
+                bbox_inches=bounds,
+                metadata=NO_DATE_METADATA.get(file_format),
             )
             files[file_format] = buffer.getvalue()
     return files
 
 
-def _fix_layout(figure: Figure) -> None:
-    """Once for all formats. A legend at the edge then stays put if the figure grows."""
+def _freeze_layout(figure: Figure) -> None:
+    """Lay out once for all formats, so that a legend at the edge stays put if the figure grows."""
     figure.draw_without_rendering()
     figure.set_layout_engine("none")
     for legend in figure.legends:

@@ -1,70 +1,56 @@
-"""A study or a collection as search results: a row a face and place where its image was found."""
+"""Load a study or a collection as search results: one row per face and image occurrence."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
 
-from analysis.datasets import dataset as tables
-from analysis.datasets.dataset import Data
-from analysis.search import ROLES, SearchSettings
-from annotation.assignment.rules import FaceState
+from analysis.datasets.dataset import Dataset
+from analysis.datasets.search_options import SearchOptions
+from analysis.stored.occurrences import load_with_occurrences
+from analysis.stored.tables import read_study_table
 from annotation.machine import labeller, reviews, scenes
 from annotation.machine.models import MachineCoder
 from annotation.machine.scenes import Scene, View
 from annotation.models import Pool
 from annotation.scheme import scheme_of
-from corpus import metadata
 from corpus.bodies import person_detection, totals
-from corpus.models import Collection, Face, ImageOccurrence
+from corpus.models import Collection, Face
 from corpus.tables import rejected_count
 from crowd.models import Study
+from foundation.tables.statuses import FaceState
 from foundation.wording import count
 
 NOT_CROPPED, NO_FACE = "the image is not cropped yet", "no face was found in the image"
-STRUCK_OUT = "a reviewer marked the face's box as wrong"
-PLACE = {"image_key": "image", "file": "file", "category": "category", "added_from": "source"}
+WRONG_BOX = "a reviewer marked the face's box as wrong"
 COLUMNS = [
     *("image_key", "left_out", "image", "face", "faces", "status", "gender", "gender_by"),
     *(*"xywh", "image_height", "faceism", "why_no_faceism"),
 ]
 
 Row = dict[str, Any]
-Rows = Callable[[Scene, View], Iterator[Row]]
+RowBuilder = Callable[[Scene, View], Iterator[Row]]
 
 
-@dataclass
-class Stored(Data):
-    uncorrected: Data | None = None
-    """From the models' own boxes and labels, if any were reviewed."""
-
-
-@dataclass(frozen=True)
-class Consensus:
-    face: str
-    status: str
-    gender: str
-
-
-def from_collection(collection: Collection, settings: SearchSettings) -> Data:
-    coder = labeller.find_coder(collection, settings.model)
-    data = _read(collection, collection.name, coder, _labelled_by_machine, settings)
-    for one in filter(None, [data, data.uncorrected]):
-        one.machine = bool((one.frame["gender_by"] == scenes.BY_MODEL).any())
-    faces = data.frame.drop_duplicates(["image", "face"])
-    by = Counter(faces["gender_by"])
+def from_collection(collection: Collection, options: SearchOptions) -> Dataset:
+    coder = labeller.find_coder(collection, options.model)
+    data = _read(collection, collection.name, coder, _machine_rows, options)
+    for version in (data, *data.related.values()):
+        version.is_machine = bool((version.text("gender_by") == scenes.BY_MODEL).any())
+    by = Counter(data.frame.drop_duplicates(["image", "face"])["gender_by"])
     if coder and by[scenes.BY_MODEL]:
-        data.notes.append(
-            f"The gender of {count(by[scenes.BY_MODEL], 'face')} is the label of a model, "
-            f"{coder.name}, that no person has checked. The analysis machine-coder says how "
-            "often it agrees with people."
+        data.facts["gender_notes"].append(
+            f"The gender of {count(by[scenes.BY_MODEL], 'face')} was labelled by the model "
+            f"{coder.name}, and no person has checked it. The machine-coder analysis shows how "
+            "often the model agrees with people."
         )
     if by[scenes.BY_REVIEWER]:
-        data.notes.append(
-            f"The gender of {count(by[scenes.BY_REVIEWER], 'face')} is one reviewer's, who could "
-            "see the model's label."
+        data.facts["gender_notes"].append(
+            f"The gender of {count(by[scenes.BY_REVIEWER], 'face')} was given by one reviewer, who "
+            "could see the model's label."
         )
     if not coder:
         data.notes.append(
@@ -73,128 +59,108 @@ def from_collection(collection: Collection, settings: SearchSettings) -> Data:
     return data
 
 
-def from_study(study: Study, settings: SearchSettings) -> Data:
-    given = tables.from_study(study, "consensus", ROLES, ["face", "status", "gender", "simulated"])
+def from_study(study: Study, options: SearchOptions) -> Dataset:
+    consensus = read_study_table(study, "consensus", ["face", "status", "gender", "simulated"])
     if not (pool := Pool.objects.filter(pk=study.pk).first()):
-        return given
-    cells = given.frame.reindex(columns=["face", "status", "gender"], fill_value="")
-    said = {int(row[0]): Consensus(*row) for row in cells.itertuples(index=False)}
+        return consensus
+    columns = {name: consensus.text(name) for name in consensus.frame.columns.drop("simulated")}
+    rows: list[Any] = pd.DataFrame(columns).to_dict("records")
+    by_face = {int(row["face"]): row for row in rows}
+    build_rows = partial(_coded_face_rows, by_face)
     if scheme_of(study).unit == "image":
         wholes = Face.with_wholes.filter(collection=pool.collection_id, whole=True)
-        by_image = {image: said.get(pk) for pk, image in wholes.values_list("pk", "image")}
-        rows: Rows = lambda scene, view: _coded_whole(by_image.get(scene.image.pk), view)  # noqa: E731
-    else:
-        rows = lambda scene, view: _coded(said, scene, view)  # noqa: E731
-    data = _read(pool.collection, study.name, None, rows, settings)
-    data.pilot, data.simulated = given.pilot, given.simulated
+        by_image = {image: by_face.get(pk, {}) for pk, image in wholes.values_list("pk", "image")}
+        build_rows = partial(_coded_image_rows, by_image)
+    data = _read(pool.collection, study.name, None, build_rows, options)
+    data.is_pilot, data.is_simulated = consensus.is_pilot, consensus.is_simulated
     return data
-
-
-def places(collection: Collection) -> pd.DataFrame:
-    """With the search and the further columns of each. `image_key` joins it to its image."""
-    names = metadata.columns(collection.pk)
-    every = ImageOccurrence.objects.filter(image__collection=collection).order_by("image", "pk")
-    rows = metadata.rows(every, list(PLACE.values()), names)
-    found = pd.DataFrame(rows, columns=[*PLACE, *names], dtype=object)
-    if "query" in found:
-        found["query"] = found["query"].where(found["query"] != "", found["category"])
-    return found
-
-
-def joined(data: Data, rows: pd.DataFrame, found: pd.DataFrame) -> None:
-    """Fill `data` with each row once for each of its image's places, as text."""
-    both = rows.merge(found, on="image_key", suffixes=("", " (given)")).drop(columns="image_key")
-    cells = both.where(both.notna(), "").astype(str).astype(object)
-    data.frame = tables.indexed(cells, data.source, range(2, len(cells) + 2))
-    if "left_out" in cells:
-        for reason in sorted(set(cells["left_out"]) - {""}):
-            data.drop(data.frame["left_out"] == reason, reason)
-        data.frame = data.frame.drop(columns="left_out")
-    data.offered = list(data.frame.columns)
 
 
 def _read(
     collection: Collection,
     source: str,
     coder: MachineCoder | None,
-    rows_of: Rows,
-    settings: SearchSettings,
-) -> Stored:
+    build_rows: RowBuilder,
+    options: SearchOptions,
+) -> Dataset:
     counts = totals.of(collection.pk)
-    reviewed = counts[reviews.REVIEWED] if settings.corrections else 0
+    reviewed = counts[reviews.REVIEWED] if options.corrections else 0
     before: list[tuple[Any, ...]] = []
     after: list[tuple[Any, ...]] = []
     has_persons = False
     for scene in scenes.stream(collection, coder):
-        own = _flat(scene, rows_of(scene, scene.machine))
-        before += own
-        after += _flat(scene, rows_of(scene, scene.corrected)) if scene.review else own
+        original = _to_tuples(scene, build_rows(scene, scene.machine))
+        before += original
+        after += _to_tuples(scene, build_rows(scene, scene.corrected)) if scene.review else original
         has_persons |= (scene.corrected if reviewed else scene.machine).persons is not None
-    found = places(collection)
 
-    def table(rows: list[tuple[Any, ...]]) -> Stored:
-        frame = pd.DataFrame(rows, columns=COLUMNS, dtype=object)
+    def load(rows: list[tuple[Any, ...]]) -> Dataset:
+        frame = pd.DataFrame(rows, columns=COLUMNS)
         unused = [] if has_persons else ["faceism", "why_no_faceism"]
         unused += ["status"] if frame["status"].isna().all() else []
-        data = Stored(source, pd.DataFrame(), ROLES)
-        joined(data, frame.drop(columns=unused), found)
-        return data
+        return load_with_occurrences(source, frame.drop(columns=unused), collection)
 
-    data = table(after if reviewed else before)
+    data = load(after if reviewed else before)
+    data.facts["gender_notes"] = []
     if reviewed:
-        data.uncorrected = table(before)
+        data.related["uncorrected"] = load(before)
         data.notes.append(
             f"Reviewers have checked {reviewed:,} of {count(collection.image_count, 'image')}, "
-            "and their corrections are taken."
+            "and their corrections are applied."
         )
-    if counts[person_detection.SCANNED] and "measure" in type(settings).model_fields:
-        data.notes.append(f"The collection's person boxes are a model's, {person_detection.MODEL}.")
+    if counts[person_detection.SCANNED] and "measure" in type(options).model_fields:
+        data.notes.append(
+            f"The collection's person boxes were detected by the model {person_detection.MODEL}."
+        )
     if failed := rejected_count(collection):
         data.notes.append(
-            f"{count(failed, 'file')} never entered the collection. Its table 'rejected' says why."
+            f"{count(failed, 'file')} could not be added to the collection. Its table 'rejected' "
+            "says why."
         )
     return data
 
 
-def _flat(scene: Scene, rows: Iterator[Row]) -> list[tuple[Any, ...]]:
+def _to_tuples(scene: Scene, rows: Iterator[Row]) -> list[tuple[Any, ...]]:
     image = scene.image
     shared = {"image_key": image.pk, "image": image.sha256, "image_height": image.height}
-    nothing = {"left_out": NOT_CROPPED if image.face_count is None else NO_FACE}
-    return [tuple(map((shared | row).get, COLUMNS)) for row in list(rows) or [nothing]]
+    no_faces = {"left_out": NOT_CROPPED if image.face_count is None else NO_FACE}
+    return [tuple(map((shared | row).get, COLUMNS)) for row in list(rows) or [no_faces]]
 
 
-def _measured(view: View) -> Iterator[tuple[scenes.Seen, Row]]:
-    for place, (one, pair) in enumerate(zip(view.faces, view.pairs(), strict=True)):
-        row = {"face": one.face or f"added {place}", "faces": len(view.faces), **one.box._asdict()}
-        yield one, row | {"faceism": pair.faceism, "why_no_faceism": pair.why}
+def _measure_faces(view: View) -> Iterator[tuple[scenes.Seen, Row]]:
+    for index, (face, pair) in enumerate(zip(view.faces, view.pairs(), strict=True)):
+        row = {"face": str(face.face or f"added {index}"), "faces": len(view.faces)}
+        yield face, row | face.box._asdict() | {"faceism": pair.faceism, "why_no_faceism": pair.why}
 
 
-def _labelled_by_machine(scene: Scene, view: View) -> Iterator[Row]:
-    for one, row in _measured(view):
+def _machine_rows(scene: Scene, view: View) -> Iterator[Row]:
+    for face, row in _measure_faces(view):
         if not scene.visible:
             row["left_out"] = f"the image is {scene.image.visibility}"
-        elif one.discarded:
+        elif face.discarded:
             row["left_out"] = "the face was discarded"
-        yield row | {"gender": one.gender, "gender_by": one.gender_by}
+        yield row | {"gender": face.gender, "gender_by": face.gender_by}
 
 
-def _coded(said: dict[int, Consensus], scene: Scene, view: View) -> Iterator[Row]:
-    kept = {one.face for one in view.faces}
-    yield from ({"left_out": STRUCK_OUT} for one in scene.machine.faces if one.face not in kept)
-    # What the coders said is no face does not make a portrait a group picture.
-    false = [f for f in view.faces if f.face in said and said[f.face].status == FaceState.NO_FACE]
-    yield from ({"left_out": "no human face"} for _ in false)
-    for one, row in _measured(replace(view, faces=[f for f in view.faces if f not in false])):
-        own = said.get(one.face or 0)
-        yield (row | vars(own)) if own else {"left_out": "the face is not in the study"}
+def _coded_face_rows(by_face: dict[int, Row], scene: Scene, view: View) -> Iterator[Row]:
+    kept = {face.face for face in view.faces}
+    yield from ({"left_out": WRONG_BOX} for face in scene.machine.faces if face.face not in kept)
+    # A box in which coders saw no face must not turn a portrait into a group picture.
+    real = [
+        f for f in view.faces if by_face.get(f.face or 0, {}).get("status") != FaceState.NO_FACE
+    ]
+    yield from [{"left_out": "no human face"}] * (len(view.faces) - len(real))
+    for face, row in _measure_faces(replace(view, faces=real)):
+        consensus = by_face.get(face.face or 0)
+        yield (row | consensus) if consensus else {"left_out": "the face is not in the study"}
 
 
-def _coded_whole(said: Consensus | None, view: View) -> Iterator[Row]:
-    """The coders judged the image, so it is one row, with a box only if it has just one face."""
-    if said is None:
+def _coded_image_rows(by_image: dict[int, Row], scene: Scene, view: View) -> Iterator[Row]:
+    """Coders labelled the whole image, so it has one row, with a box only if it has one face."""
+    if not (consensus := by_image.get(scene.image.pk)):
         yield {"left_out": "the image is not in the study"}
     elif len(view.faces) == 1:
-        yield next(_measured(view))[1] | vars(said)
+        yield next(_measure_faces(view))[1] | consensus
     else:
-        why = "the image has several faces" if view.faces else NO_FACE
-        yield {"faces": len(view.faces) or 1, "why_no_faceism": why, **vars(said)}
+        reason = "the image has several faces" if view.faces else NO_FACE
+        yield {"faces": len(view.faces) or 1, "why_no_faceism": reason, **consensus}

@@ -1,1 +1,1 @@
-"""The labour force: its tables, and how categories of images are matched to its occupations."""
+"""Labour force tables, and the matching of image categories to their occupations."""

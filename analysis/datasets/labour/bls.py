@@ -1,7 +1,7 @@
 """Tables 11, 11b and 39 of the US Current Population Survey: as downloaded, re-saved or tidied.
 
-The published workbooks mark their hierarchy by indentation alone, which a CSV file loses. So
-the headings are known by name, and each file's own totals check the result.
+The published workbooks mark their hierarchy only by indentation, which a CSV file loses. Headings
+are therefore recognised by name, and the result is checked against the file's own totals.
 """
 
 import re
@@ -11,7 +11,7 @@ from itertools import takewhile
 import pandas as pd
 
 from analysis.datasets.labour import cells
-from analysis.datasets.labour.groups import group_of, is_heading, is_total
+from analysis.datasets.labour.groups import find_group, find_major_group, is_heading, is_total
 from analysis.datasets.labour.matcher import name_key
 from foundation.errors import UserError
 from foundation.tables.reader import Row, Sheet, find_table
@@ -25,9 +25,9 @@ BANDS = {
     "age_55_64": (55, 64),
 }
 OLDEST_BAND = "age_65_up"
-OWN_BENCHMARK = ["bls_p_women", "bls_women_pct", "bls_percent_women", "bls_share_women"]
-"""The labour force's share of women, where a table of images carries it."""
-NAMES = {
+BENCHMARK_COLUMNS = ["bls_p_women", "bls_women_pct", "bls_percent_women", "bls_share_women"]
+"""Columns in which a table of images may give the labour force's share of women."""
+COLUMN_NAMES = {
     "occupation": ["occupation", "occupations", "occupation title", "search_term", "category"],
     "year": ["year"],
     "group": ["major_group", "group", "industry"],
@@ -37,7 +37,7 @@ NAMES = {
         *("total, 16 years and over", "total number of workers", "workers_k"),
     ],
     "share_women": [
-        *OWN_BENCHMARK,
+        *BENCHMARK_COLUMNS,
         *("percent of total employed women", "percent_women", "women_pct", "pct_women", "women"),
     ],
     "median_age": ["median age"],
@@ -55,8 +55,10 @@ NAMES = {
     **{band: [f"{a} to {b} years", f"k_{a}_{b}"] for band, (a, b) in BANDS.items()},
     OLDEST_BAND: ["65 years and over", "k_65_up"],
 }
-EXPECTED = [name for names in NAMES.values() for name in names]
-MEASURES = [name for name in NAMES if name not in ("occupation", "year", "group", "detailed")]
+EXPECTED = [name for names in COLUMN_NAMES.values() for name in names]
+MEASURES = [
+    name for name in COLUMN_NAMES if name not in ("occupation", "year", "group", "detailed")
+]
 TABLE_BY_MEASURE = {
     "earnings": "39",
     "earnings_men": "39",
@@ -65,22 +67,22 @@ TABLE_BY_MEASURE = {
 }
 YEAR = re.compile(r"(?<!\d)(19[4-9]\d|20\d\d)(?!\d)")
 NO_YEAR = 0
-OWN = "own"
-ROUNDING = 0.005
-"""How far rows that are each rounded to a thousand may sum from their total, as a share."""
+BENCHMARK = "own"
+SUM_TOLERANCE = 0.005
+"""The share by which rows, each rounded to a thousand, may differ from their total."""
 
 
 @dataclass
-class Occupations:
+class OccupationTable:
     name: str
     table: str
-    """11 (women), 11b (age), 39 (earnings) or OWN."""
+    """11 (women), 11b (age), 39 (earnings) or BENCHMARK."""
     frame: pd.DataFrame
     """year, occupation, key, level (total, heading or detailed), group and the MEASURES."""
     notes: list[str] = field(default_factory=list)
 
     def totals(self) -> list[dict[str, object]]:
-        """For each year, the figures by which to check that the file was read rightly."""
+        """For each year, the figures that show whether the file was read correctly."""
         return [
             {
                 "file": self.name,
@@ -88,108 +90,119 @@ class Occupations:
                 "year": year or None,
                 "rows": len(rows),
                 "detailed": int((rows["level"] == "detailed").sum()),
-                "total": _employed(rows, "total"),
-                "sum_of_detailed": _employed(rows, "detailed"),
+                "total": _sum_employed(rows, "total"),
+                "sum_of_detailed": _sum_employed(rows, "detailed"),
             }
             for year, rows in self.frame.groupby("year")
         ]
 
 
-def in_year(year: int) -> str:
+def year_phrase(year: int) -> str:
     return "" if year == NO_YEAR else f" in {year}"
 
 
-def _employed(rows: pd.DataFrame, level: str) -> float | None:
+def _sum_employed(rows: pd.DataFrame, level: str) -> float | None:
     employed = rows["employed"][rows["level"] == level].dropna()
-    if level == "total":  # A further one is a sum that someone added below the table.
+    if level == "total":  # A second total is a sum that someone added below the table.
         employed = employed.head(1)
     return float(employed.sum()) if len(employed) else None
 
 
-def read(rows: list[Row], name: str) -> Occupations | None:
-    """None if the rows are not a table of occupations."""
-    at = cells.header_at(rows, NAMES["occupation"])
-    if at is None:
+def read_occupations(rows: list[Row], name: str) -> OccupationTable | None:
+    """Return None if the rows are not a table of occupations."""
+    header_index = cells.find_header(rows, COLUMN_NAMES["occupation"])
+    if header_index is None:
         return None
-    header, below, year = _flat_header(rows, at)
-    found = cells.columns_of(header, NAMES)
-    table = next((table for role, table in TABLE_BY_MEASURE.items() if role in found), None)
+    header, below, year = _flatten_header(rows, header_index)
+    columns = cells.find_columns(header, COLUMN_NAMES)
+    table = next((table for role, table in TABLE_BY_MEASURE.items() if role in columns), None)
     if table is None:
         return None
-    if table == "39" and header != rows[at][1]:
-        _check_order(header, found, name)
+    if table == "39" and header != rows[header_index][1]:
+        _check_column_order(header, columns, name)
     body = [row for row in below if not _is_note(row[1])]
-    # The table's total may have been sorted to the end, where it would be taken for a note.
+    # The table's total may have been sorted to the end, where it would be read as a note.
     body.sort(key=lambda row: not any(map(is_total, row[1][:2])))
-    sheet = find_table([(rows[at][0], header), *body], name, EXPECTED)
-    occupations = Occupations(name, table, _frame(sheet, found, year or _year_in_name(name)))
-    if "group" not in found:
+    sheet = find_table([(rows[header_index][0], header), *body], name, EXPECTED)
+    occupations = OccupationTable(
+        name, table, _build_frame(sheet, columns, year or _year_in_name(name))
+    )
+    if "group" not in columns:
         _assign_groups(occupations)
     _check_totals(occupations)
     return occupations
 
 
-def read_benchmark(rows: list[Row], name: str) -> Occupations | None:
-    """The share of women that a table of images gives for its own categories, if it does."""
-    at = cells.header_at(rows, OWN_BENCHMARK)
-    names = {"occupation": NAMES["occupation"], "share_women": OWN_BENCHMARK}
-    if at is None or len(found := cells.columns_of(rows[at][1], names)) < len(names):
+def read_benchmark(rows: list[Row], name: str) -> OccupationTable | None:
+    """Read the labour force's share of women from a table of images, if it has that column."""
+    header_index = cells.find_header(rows, BENCHMARK_COLUMNS)
+    names = {"occupation": COLUMN_NAMES["occupation"], "share_women": BENCHMARK_COLUMNS}
+    if header_index is None or len(
+        columns := cells.find_columns(rows[header_index][1], names)
+    ) < len(names):
         return None
-    return Occupations(name, OWN, _frame(find_table(rows, name, EXPECTED), found, NO_YEAR))
+    return OccupationTable(
+        name, BENCHMARK, _build_frame(find_table(rows, name, EXPECTED), columns, NO_YEAR)
+    )
 
 
-def _flat_header(rows: list[Row], at: int) -> tuple[list[str], list[Row], int | None]:
-    """One row of names out of BLS's two or three, the rows below it, and the year above it."""
-    first = rows[at][1]
-    column = first.index(cells.columns_of(first, NAMES)["occupation"])
-    further = list(takewhile(lambda row: _continues(row[1], first, column), rows[at + 1 : at + 4]))
-    if not further:
-        return first, rows[at + 1 :], None
-    width = max(len(row) for _, row in [rows[at], *further])
-    top, *layers = [row + [""] * (width - len(row)) for _, row in [rows[at], *further]]
+def build_benchmark(name: str, titles: pd.Series, shares: pd.Series) -> OccupationTable:
+    """A table of the labour force's shares of women, from values that are already numbers."""
+    return OccupationTable(
+        name, BENCHMARK, _start_frame(titles, NO_YEAR).assign(share_women=shares)
+    )
+
+
+def _flatten_header(rows: list[Row], header_index: int) -> tuple[list[str], list[Row], int | None]:
+    """Merge BLS's two or three header rows. Also return the rows below, and the header's year."""
+    first = rows[header_index][1]
+    column = first.index(cells.find_columns(first, COLUMN_NAMES)["occupation"])
+    extra_rows = list(
+        takewhile(
+            lambda row: _continues_header(row[1], first, column),
+            rows[header_index + 1 : header_index + 4],
+        )
+    )
+    if not extra_rows:
+        return first, rows[header_index + 1 :], None
+    width = max(len(row) for _, row in [rows[header_index], *extra_rows])
+    top, *layers = [row + [""] * (width - len(row)) for _, row in [rows[header_index], *extra_rows]]
     years = [cell.removesuffix(".0") for cell in top if YEAR.match(cell)]
     layers.insert(0, ["" if YEAR.match(cell) else cell for cell in top])
     names = layers[-1]
     for layer in reversed(layers[:-1]):
-        names = _under([*layer[:column], "", *layer[column + 1 :]], names)
+        names = _prefix_headings([*layer[:column], "", *layer[column + 1 :]], names)
     names[column] = first[column]
     year = int(years[0][:4]) if years else None
-    return names, rows[at + 1 + len(further) :], year
+    return names, rows[header_index + 1 + len(extra_rows) :], year
 
 
-def _check_order(header: list[str], found: dict[str, str], name: str) -> None:
-    """Only their places say whose earnings table 39's columns hold."""
-    published = [
-        "occupation",
-        "employed",
-        "earnings",
-        "men",
-        "earnings_men",
-        "women",
-        "earnings_women",
-    ]
-    places = [header.index(found[role]) for role in published if role in found]
-    if places != sorted(places):
+def _check_column_order(header: list[str], columns: dict[str, str], name: str) -> None:
+    """In table 39, only a column's position says whose earnings it holds."""
+    published = ["occupation", "employed", "earnings"]
+    published += ["men", "earnings_men", "women", "earnings_women"]
+    positions = [header.index(columns[role]) for role in published if role in columns]
+    if positions != sorted(positions):
         raise UserError(
-            f"The columns of {name} have been moved, so the headings Total, Men and Women may "
-            "stand over the wrong ones. Use the table as downloaded, or give it one row of names: "
+            f"The columns of {name} have been moved, so the headings Total, Men and Women may be "
+            "above the wrong columns. Use the table as downloaded, or give it a single header row: "
             "occupation, earnings, earnings_men, earnings_women."
         )
 
 
-def _continues(row: list[str], header: list[str], column: int) -> bool:
-    """A further row of the header names no occupation, and holds the names of measures."""
-    own = row[column] if column < len(row) else ""
+def _continues_header(row: list[str], header: list[str], column: int) -> bool:
+    """An extra header row has no occupation, and contains the names of measures."""
+    title = row[column] if column < len(row) else ""
     words = re.search(r"total|women|median|percent", " ".join(row), re.IGNORECASE)
-    return own in ("", header[column]) and bool(words)
+    return title in ("", header[column]) and bool(words)
 
 
-def _under(upper: list[str], lower: list[str]) -> list[str]:
-    """A merged cell holds its text in its first column, and stands over the empty ones after."""
-    names, over = [], ""
+def _prefix_headings(upper: list[str], lower: list[str]) -> list[str]:
+    """A merged cell has its text in its first column, and also covers the empty ones after it."""
+    names, heading = [], ""
     for above, name in zip(upper, lower, strict=True):
-        over = above or (over if name else "")
-        names.append(name if over == name else f"{over} {name}".strip())
+        heading = above or (heading if name else "")
+        names.append(name if heading == name else f"{heading} {name}".strip())
     return names
 
 
@@ -203,56 +216,64 @@ def _year_in_name(name: str) -> int:
     return int(years.pop()) if len(years) == 1 else NO_YEAR
 
 
-def _frame(sheet: Sheet, found: dict[str, str], year: int) -> pd.DataFrame:
-    table = cells.Cells(sheet, found)
-    table.frame = table.frame[(table.frame[list(found.values())] != "").any(axis=1)]
-    frame = pd.DataFrame({"occupation": table.names("occupation")})
-    frame["key"] = frame["occupation"].map(name_key)
-    frame["year"] = table.years("year") if "year" in found else year
+def _start_frame(titles: pd.Series, year: pd.Series | int) -> pd.DataFrame:
+    """Every column of `OccupationTable.frame`, with no groups or figures yet."""
+    frame = pd.DataFrame({"occupation": titles, "key": titles.map(name_key), "year": year})
     frame["level"] = "detailed"
-    frame.loc[frame["occupation"].map(is_heading), "level"] = "heading"
-    if "detailed" in found:
-        frame.loc[table.flags("detailed").eq(False), "level"] = "heading"
-    frame.loc[frame["occupation"].map(is_total), "level"] = "total"
-    frame["group"] = table.text("group").map(group_of) if "group" in found else ""
-    for measure in MEASURES:
+    frame.loc[titles.map(is_heading), "level"] = "heading"
+    frame.loc[titles.map(is_total), "level"] = "total"
+    return frame.assign(group="", **dict.fromkeys(MEASURES, float("nan")))
+
+
+def _build_frame(sheet: Sheet, columns: dict[str, str], year: int) -> pd.DataFrame:
+    table = cells.SheetCells(sheet, columns)
+    table.frame = table.frame[(table.frame[list(columns.values())] != "").any(axis=1)]
+    titles = table.names("occupation")
+    frame = _start_frame(titles, table.years("year") if "year" in columns else year)
+    if "detailed" in columns:
+        frame.loc[table.booleans("detailed").eq(False) & ~titles.map(is_total), "level"] = "heading"
+    if "group" in columns:
+        frame["group"] = table.text("group").map(find_group)
+    for measure in filter(columns.__contains__, MEASURES):
         parse = {"share_women": table.shares, "median_age": table.ages}.get(measure, table.amounts)
-        frame[measure] = parse(measure) if measure in found else float("nan")
+        frame[measure] = parse(measure)
     frame = frame.drop_duplicates()
-    if (again := frame.duplicated(["year", "key"])).any():
+    if (repeated := frame.duplicated(["year", "key"])).any():
         raise UserError(
-            f"{table.where(again)}: '{frame['occupation'][again].iloc[0]}' is listed twice, with "
-            "different figures. If the table holds several years, it needs a column called year."
+            f"{table.locate(repeated)}: '{frame['occupation'][repeated].iloc[0]}' is listed twice, "
+            "with different figures. If the table covers several years, it needs a column called "
+            "year."
         )
     return frame.sort_index()
 
 
-def _assign_groups(occupations: Occupations) -> None:
-    """An occupation belongs to the last major heading above it, if the sums bear that out."""
+def _assign_groups(occupations: OccupationTable) -> None:
+    """An occupation belongs to the last major heading above it, if the sums confirm that."""
     frame = occupations.frame
-    major = frame["occupation"].map(lambda title: group_of(title, in_full=True))
+    major = frame["occupation"].map(find_major_group)
     groups = major.where(major != "").groupby(frame["year"]).ffill().fillna("")
     detailed = frame["employed"].where(frame["level"] == "detailed")
     sums = detailed.groupby([frame["year"], groups]).transform("sum")
-    # A filtered table sums to less; only rows that are out of their order can sum to more.
-    if (sums > frame["employed"] * (1 + ROUNDING) + 5)[major != ""].any() or not _in_order(major):
+    # A filtered table sums to less; only rows that are out of order can sum to more.
+    is_too_large = sums > frame["employed"] * (1 + SUM_TOLERANCE) + 5
+    if is_too_large[major != ""].any() or not _is_in_published_order(major):
         occupations.notes.append(
             f"The rows of {occupations.name} are not in the published order, so its occupations "
-            "cannot be put in the five groups."
+            "cannot be assigned to the five major groups."
         )
     else:
         frame["group"] = groups.where(frame["level"] != "total", "")
 
 
-def _in_order(major: pd.Series) -> bool:
-    """Sorting by size brings the major headings together, which they never are as published."""
+def _is_in_published_order(major: pd.Series) -> bool:
+    """Sorting by size puts major headings next to each other, which they never are in print."""
     return not ((major != "") & (major.shift(fill_value="") != "")).any()
 
 
-def _check_totals(occupations: Occupations) -> None:
+def _check_totals(occupations: OccupationTable) -> None:
     for year, rows in occupations.frame.groupby("year"):
-        total, parts = _employed(rows, "total"), _employed(rows, "detailed")
-        if total and parts and abs(parts - total) > ROUNDING * total:
+        total, parts = _sum_employed(rows, "total"), _sum_employed(rows, "detailed")
+        if total and parts and abs(parts - total) > SUM_TOLERANCE * total:
             occupations.notes.append(
                 f"The occupations in {occupations.name}{f' for {year!s}' if year else ''} sum to "
                 f"{parts:,.0f}, and its total is {total:,.0f}: "

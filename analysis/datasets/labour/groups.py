@@ -4,14 +4,14 @@ import re
 
 from analysis.datasets.labour.matcher import name_key
 
-MAJOR = {
+MAJOR_GROUPS = {
     "Management, professional, and related": "Management",
     "Service": "Service",
     "Sales and office": "Sales",
     "Natural resources, construction, and maintenance": "Resources",
     "Production, transportation, and material moving": "Production",
 }
-MINOR = [
+MINOR_GROUPS = [
     "Management, business, and financial operations",
     "Management",
     "Business and financial operations",
@@ -40,9 +40,11 @@ MINOR = [
 ]
 ALL = "All occupations"
 
-_HEADINGS = {name_key(f"{title} occupations") for title in [*MAJOR, *MINOR]}
-_BY_HEADING = {name_key(f"{title} occupations"): group for title, group in MAJOR.items()}
-_BY_FIRST_WORD = {name_key(group): group for group in MAJOR.values()} | {"natural": "Resources"}
+_HEADINGS = {name_key(f"{title} occupations") for title in [*MAJOR_GROUPS, *MINOR_GROUPS]}
+_BY_HEADING = {name_key(f"{title} occupations"): group for title, group in MAJOR_GROUPS.items()}
+_BY_FIRST_WORD = {name_key(group): group for group in MAJOR_GROUPS.values()} | {
+    "natural": "Resources"
+}
 
 
 def is_heading(title: str) -> bool:
@@ -53,13 +55,16 @@ def is_total(title: str) -> bool:
     return bool(re.match(r"(grand )?total\b|all( occupations)?$", title, re.IGNORECASE))
 
 
-def group_of(title: str, *, in_full: bool = False) -> str:
-    """One of the five groups by its short name. A group of the user's own keeps its name."""
-    if in_full:
-        return _BY_HEADING.get(name_key(title), "")
+def find_major_group(title: str) -> str:
+    """The group's short name if the title is a major heading in full, or else ""."""
+    return _BY_HEADING.get(name_key(title), "")
+
+
+def find_group(title: str) -> str:
+    """The short name of one of the five groups. A user's own group keeps its name."""
     if is_total(title):
         return ""
     words = re.findall(r"\w+", title)
-    if words and (name_key(title) in _BY_HEADING or not is_heading(title)):
+    if words and (find_major_group(title) or not is_heading(title)):
         return _BY_FIRST_WORD.get(name_key(words[0]), title)
     return title

@@ -1,128 +1,129 @@
-"""What the images of each category show, from labels or from a table with a row a category."""
+"""Summarise each category's images, from labels or from a table with one row per category."""
 
 import re
 from dataclasses import dataclass
-from itertools import pairwise
 
 import pandas as pd
 
-from analysis.datasets import cells, faces, labels, parsers, ratings
-from analysis.datasets.dataset import Data
+from analysis.datasets import faces, labels, ratings
+from analysis.datasets.dataset import Dataset
 from analysis.datasets.labour.matcher import name_key
-from analysis.datasets.parsers import FEMALE, MALE, NON_MALE
-from analysis.datasets.roles import LabelSettings
+from analysis.datasets.roles import LabelOptions
 from analysis.results import TooLittleData
 from foundation.errors import UserError
+from foundation.vocabulary import AGE_BINS, FEMALE, MALE, NON_MALE, bin_edges, parse_age_range
 
 BINS = "age bins"
 
 
 @dataclass(frozen=True)
-class Images:
+class ImageSummary:
     table: pd.DataFrame
     """By category. With genders: faces, mostly_male, women, men. With ages: gap, and perhaps
     age_women, age_men and age."""
     women: str = "women"
-    """Or 'non-male people', where coders' answers were merged so."""
+    """'non-male people' if the labels are male and non-male."""
     unit: str = "years"
     bin_words: list[str] | None = None
 
     def bin_starts(self) -> list[int] | None:
-        """The first year of each bin, read from its words; the usual seven if it has none."""
-        if self.bin_words is None:
+        """Each bin's first year, read from its label. Seven unlabelled bins are the default."""
+        if (labels := self.bin_words) is None:
             return None
-        if not any(self.bin_words) and len(self.bin_words) == len(parsers.AGE_BINS):
-            return usual_starts()
-        found = [re.search(r"\d+", words) for words in self.bin_words]
-        starts = [int(one[0]) for one in found if one]
-        if starts and (lowest := parsers.band(self.bin_words[0])):
-            starts[0] = lowest[0]
-        if len(starts) < len(found) or any(a >= b for a, b in pairwise(starts)):
+        if not any(labels) and len(labels) == len(AGE_BINS):
+            return default_bin_starts()
+        lowest = parse_age_range(labels[0]) or re.findall(r"\d+", labels[0])
+        starts = [int(lowest[0]), *bin_edges(labels)] if lowest else []
+        if len(starts) < len(labels) or starts != sorted(set(starts)):
             raise TooLittleData(
-                "The age bins do not say which years they hold, so they cannot be compared with "
+                "The age bins do not say which years they cover, so they cannot be compared with "
                 "the labour force's ages."
             )
         return starts
 
 
-def usual_starts() -> list[int]:
-    return [int(words.split()[0]) for words in parsers.AGE_BINS]
+def default_bin_starts() -> list[int]:
+    return [0, *bin_edges()]
 
 
-def by_category(data: Data, settings: LabelSettings) -> Images:
+def summarise_images(data: Dataset, options: LabelOptions) -> ImageSummary:
     data.require("category")
-    summed = ("women", "men", "gap", "age_women")
-    if not data.column("gender") and any(map(data.column, summed)):
-        labels.keep_only(data, settings.only)
-        images = _from_sums(data)
+    aggregate_roles = ("women", "men", "gap", "age_women")
+    if not data.column("gender") and any(map(data.column, aggregate_roles)):
+        labels.keep_only(data, options.only)
+        images = _read_aggregates(data)
     else:
-        images = _from_labels(data, settings)
+        images = _summarise_labels(data, options)
     if images.table.empty:
         raise TooLittleData("No face has both a category and a perceived gender yet.")
     return images
 
 
-def _from_labels(data: Data, settings: LabelSettings) -> Images:
-    labels.make_long(data, settings)
-    found = faces.by_category(data, settings)
-    gendered = found["variant"] != ""
-    data.dropped["found by a search that named a gender"] += int(found["votes"][gendered].sum())
-    found = found[~gendered]
-    settled = ~found["tied"]
-    woman = settled & found["gender"].isin([FEMALE, NON_MALE])
-    man = settled & (found["gender"] == MALE)
-    if unclear := int((~woman & ~man).sum()):
+def _summarise_labels(data: Dataset, options: LabelOptions) -> ImageSummary:
+    labels.make_long(data, options)
+    by_face = faces.by_category(data, options)
+    is_gendered = by_face["variant"] != ""
+    data.dropped["found by a search that named a gender"] += int(
+        by_face["votes"][is_gendered].sum()
+    )
+    by_face = by_face[~is_gendered]
+    has_majority = ~by_face["tied"]
+    is_woman = has_majority & by_face["gender"].isin([FEMALE, NON_MALE])
+    is_man = has_majority & (by_face["gender"] == MALE)
+    if unclear := int((~is_woman & ~is_man).sum()):
         data.notes.append(
             f"Faces with a tied vote, or perceived as neither women nor men: {unclear:,}. "
             "They are in neither group."
         )
-    columns = {"faces": 1, "mostly_male": 2 * found["male_votes"] > found["votes"]}
-    category = found["category"].astype(str)
-    table = pd.DataFrame({**columns, "women": woman, "men": man}).groupby(category).sum()
-    age = ratings.age(data, settings)
-    age = age and ratings.binned(age, settings.bin_edges)
-    if found["age"].notna().any():
-        for name, rows in {"age_women": woman, "age_men": man, "age": woman | man}.items():
-            table[name] = found["age"].where(rows).groupby(category).mean()
+    columns = {"faces": 1, "mostly_male": 2 * by_face["male_votes"] > by_face["votes"]}
+    category = by_face["category"].astype(str)
+    table = pd.DataFrame({**columns, "women": is_woman, "men": is_man}).groupby(category).sum()
+    age = ratings.read_age(data, options)
+    age = age and ratings.put_in_bins(age, options.bin_edges)
+    if by_face["age"].notna().any():
+        for name, rows in {
+            "age_women": is_woman,
+            "age_men": is_man,
+            "age": is_woman | is_man,
+        }.items():
+            table[name] = by_face["age"].where(rows).groupby(category).mean()
         table["gap"] = table["age_men"] - table["age_women"]
-    women = "non-male people" if (found["gender"] == NON_MALE).any() else "women"
-    return (
-        Images(table, women, BINS, age.bin_words) if age and age.bin_words else Images(table, women)
-    )
+    women = "non-male people" if (by_face["gender"] == NON_MALE).any() else "women"
+    if age and age.bin_words:
+        return ImageSummary(table, women, BINS, age.bin_words)
+    return ImageSummary(table, women)
 
 
-def _from_sums(data: Data) -> Images:
-    data.drop(data.frame[data.require("category")] == "", "no category")
-    names = data.frame[data.require("category")]
-    if (again := names.map(name_key).duplicated()).any():
+def _read_aggregates(data: Dataset) -> ImageSummary:
+    data.drop(data.is_blank(data.require("category")), "no category")
+    names = data.text(data.require("category"))
+    if (repeated := names.map(name_key).duplicated()).any():
         raise UserError(
-            f"{data.where(again)}: '{names[again.to_numpy()].iloc[0]}' is listed twice. A table of "
-            "counts or mean ages has one row a category."
+            f"{data.locate(repeated)}: '{names[repeated.to_numpy()].iloc[0]}' is listed twice. A "
+            "table of counts or mean ages has one row per category."
         )
-    table = _counts(data)
+    table = _read_counts(data)
     for role in ("age_women", "age_men", "gap"):
         if column := data.column(role):
             table[role] = data.numbers(column)
     table = table.set_axis(pd.Index(names, name="category")).sort_index()
     if not {"age_women", "age_men"} <= set(table):
-        return Images(table, unit="age units")
+        return ImageSummary(table, unit="age units")
     table["gap"] = table["age_men"] - table["age_women"]
-    if table[["age_women", "age_men"]].max().max() > len(parsers.AGE_BINS):
-        return Images(table)
-    return Images(table, unit=BINS, bin_words=parsers.AGE_BINS)
+    if table[["age_women", "age_men"]].max().max() > len(AGE_BINS):
+        return ImageSummary(table)
+    return ImageSummary(table, unit=BINS, bin_words=AGE_BINS)
 
 
-def _counts(data: Data) -> pd.DataFrame:
+def _read_counts(data: Dataset) -> pd.DataFrame:
     """Any two of images, women and men give the third."""
     columns = {role: data.column(role) for role in ("images", "women", "men")}
-    given = {role: cells.counts(data, column) for role, column in columns.items() if column}
+    given = {role: data.counts(column) for role, column in columns.items() if column}
     if len(given) < 2:
         return pd.DataFrame(index=data.frame.index)
     total = given["images"] if "images" in given else given["women"] + given["men"]
     women = given["women"] if "women" in given else total - given["men"]
     men = given["men"] if "men" in given else total - women
-    if (wrong := (women < 0) | (men < 0) | (women + men > total)).any():
-        raise UserError(f"{data.where(wrong)}: it has more women and men than images.")
-    return pd.DataFrame({"faces": total, "mostly_male": men, "women": women, "men": men}).astype(
-        int
-    )
+    if (invalid := (women < 0) | (men < 0) | (women + men > total)).any():
+        raise UserError(f"{data.locate(invalid)}: the row has more women and men than images.")
+    return pd.DataFrame({"faces": total, "mostly_male": men, "women": women, "men": men}, dtype=int)

@@ -1,7 +1,7 @@
-"""Which occupation a category stands for.
+"""Match image categories to occupations.
 
 A match is used if the two have the same name, or if the researcher confirmed it. Anything else
-is a suggestion, and changes no number.
+is a suggestion, and does not affect any result.
 """
 
 import re
@@ -14,9 +14,9 @@ import numpy as np
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import Prefix
 
-SUGGESTIONS = 3
-MIN_COVERED = 30
-FILLER = frozenset({"and", "or", "of", "the", "all", "other", "related", "miscellaneous"})
+MAX_SUGGESTIONS = 3
+MIN_COVERAGE = 30
+STOP_WORDS = frozenset({"and", "or", "of", "the", "all", "other", "related", "miscellaneous"})
 SAME_NAME, CONFIRMED, REFUSED, SUGGESTED = "same name", "confirmed", "refused", "suggested"
 LABOUR_FORCE, PRESTIGE = "labour force", "prestige ratings"
 NO_MATCH = "confirmed to have no match"
@@ -34,11 +34,11 @@ PLURALS = [
 class Decision(NamedTuple):
     category: str
     occupation: str
-    """Empty, if confirmed, says that the category has no match."""
+    """An empty occupation that is confirmed means that the category has no match."""
     confirmed: bool | None
-    """None leaves a suggestion open."""
+    """None leaves a suggestion undecided."""
     source: str = ""
-    """The list of titles that it is about. Empty for all."""
+    """The list of titles that it applies to. Empty for all of them."""
 
 
 class Match(NamedTuple):
@@ -48,7 +48,7 @@ class Match(NamedTuple):
     similarity: float | None = None
 
     @property
-    def used(self) -> bool:
+    def is_used(self) -> bool:
         return self.basis in (SAME_NAME, CONFIRMED)
 
 
@@ -59,16 +59,18 @@ class Matching:
 
     def pairs(self) -> list[tuple[str, str]]:
         """The category and the occupation's key, for each match that is used."""
-        return [(one.category, name_key(one.occupation)) for one in self.matches if one.used]
+        return [
+            (match.category, name_key(match.occupation)) for match in self.matches if match.is_used
+        ]
 
 
-@lru_cache(maxsize=2**14)  # Each title comes again in every year and table.
+@lru_cache(maxsize=2**14)  # Each title recurs in every year and table.
 def name_key(name: str) -> str:
-    """`school_teacher`, `School teachers` and `schoolteacher` are one name."""
-    return "".join(_words(name))
+    """The same key for `school_teacher`, `School teachers` and `schoolteacher`."""
+    return "".join(_split_words(name))
 
 
-def _words(name: str) -> list[str]:
+def _split_words(name: str) -> list[str]:
     return [
         _singular(word) for word in re.findall(r"[^\W_]+", name.casefold().replace("&", " and "))
     ]
@@ -81,122 +83,127 @@ def _singular(word: str) -> str:
     return word
 
 
-def replaced(earlier: Sequence[Decision], later: Sequence[Decision]) -> list[Decision]:
-    """A later table has the last word on the categories that it names."""
-    named: dict[str, set[str]] = {}
-    for one in later:
-        named.setdefault(name_key(one.category), set()).add(one.source)
+def merge_decisions(earlier: Sequence[Decision], later: Sequence[Decision]) -> list[Decision]:
+    """A later table replaces the earlier decisions about the categories that it names."""
+    later_sources: dict[str, set[str]] = {}
+    for decision in later:
+        later_sources.setdefault(name_key(decision.category), set()).add(decision.source)
 
-    def stands(one: Decision) -> bool:
-        sources = named.get(name_key(one.category))
-        return not sources or bool(one.source and sources.isdisjoint({one.source, ""}))
+    def is_kept(decision: Decision) -> bool:
+        sources = later_sources.get(name_key(decision.category))
+        return not sources or bool(decision.source and sources.isdisjoint({decision.source, ""}))
 
-    return [*filter(stands, earlier), *later]
-
-
-def _about(category: str, source: str, alike: list[Decision], every: set[str]) -> list[Decision]:
-    """Those for all sources and then this one's. Failing both, another's serve here too."""
-    if any(one.category == category for one in alike):  # 'nurse' and 'nurses' may both be there.
-        alike = [one for one in alike if one.category == category or one.category not in every]
-    return [one for wanted in ("", source) for one in alike if one.source == wanted] or alike
+    return [*filter(is_kept, earlier), *later]
 
 
-def match(
+def _select_decisions(
+    category: str, source: str, same_key: list[Decision], categories: set[str]
+) -> list[Decision]:
+    """Those for all sources, then those for this one. With neither, another source's apply."""
+    # 'nurse' and 'nurses' share a key, but may be separate categories.
+    if any(d.category == category for d in same_key):
+        same_key = [d for d in same_key if d.category == category or d.category not in categories]
+    return [d for wanted in ("", source) for d in same_key if d.source == wanted] or same_key
+
+
+def match_categories(
     categories: Iterable[str],
     occupations: Iterable[str],
     decisions: Sequence[Decision] = (),
     source: str = LABOUR_FORCE,
 ) -> Matching:
     titles = {name_key(title): title for title in occupations}
-    decided: dict[str, list[Decision]] = {}
-    for one in decisions:
-        decided.setdefault(name_key(one.category), []).append(one)
-    index = _Titles(titles)
-    matching, listed = Matching(), list(categories)
-    every = set(listed)
-    for category in listed:
-        own = name_key(category)
-        about = _about(category, source, decided.get(own, []), every)
-        said = {name_key(d.occupation): d.confirmed for d in about if d.confirmed is not None}
-        # A same name is not a suggestion, so a row of it without a yes can only take it away.
-        # So does another title put in its place, even one that this table lacks.
-        unticked = any(name_key(one.occupation) == own for one in about)
-        lacking = {name_key(d.occupation) for d in about if d.confirmed and d.source == source}
-        if unticked or (lacking and "" not in lacking and titles.keys().isdisjoint(lacking)):
-            said.setdefault(own, False)
-        found = [
-            Match(category, titles[key], (CONFIRMED, SAME_NAME)[key == own] if yes else REFUSED)
-            for key, yes in said.items()
+    by_key: dict[str, list[Decision]] = {}
+    for decision in decisions:
+        by_key.setdefault(name_key(decision.category), []).append(decision)
+    index = _TitleIndex(titles)
+    matching, categories = Matching(), list(categories)
+    distinct = set(categories)
+    for category in categories:
+        own_key = name_key(category)
+        decided = _select_decisions(category, source, by_key.get(own_key, []), distinct)
+        answers = {name_key(d.occupation): d.confirmed for d in decided if d.confirmed is not None}
+        # A same-name match is used by default, so listing it without a yes rejects it. So does
+        # confirming another title instead, even one that this table lacks.
+        is_listed = any(name_key(d.occupation) == own_key for d in decided)
+        chosen = {name_key(d.occupation) for d in decided if d.confirmed and d.source == source}
+        if is_listed or (chosen and "" not in chosen and titles.keys().isdisjoint(chosen)):
+            answers.setdefault(own_key, False)
+        matches = [
+            Match(category, titles[key], (CONFIRMED, SAME_NAME)[key == own_key] if yes else REFUSED)
+            for key, yes in answers.items()
             if key in titles
         ]
-        if not any(one.used for one in found):
-            if said.get(""):
+        if not any(match.is_used for match in matches):
+            if answers.get(""):
                 matching.unmatched.append(category)
-                found.append(Match(category, "", NO_MATCH))
-            elif own in titles and own not in said:
-                found.append(Match(category, titles[own], SAME_NAME))
+                matches.append(Match(category, "", NO_MATCH))
+            elif own_key in titles and own_key not in answers:
+                matches.append(Match(category, titles[own_key], SAME_NAME))
             else:
                 matching.unmatched.append(category)
-                found += [
+                matches += [
                     Match(category, titles[key], SUGGESTED, round(score))
-                    for score, key in index.nearest(category)
-                    if key not in said
-                ][:SUGGESTIONS]
-        matching.matches += found
+                    for score, key in index.find_nearest(category)
+                    if key not in answers
+                ][:MAX_SUGGESTIONS]
+        matching.matches += matches
     return matching
 
 
-def _content(name: str) -> list[str]:
-    """An occupation's exceptions are what it is not."""
-    named = re.split(r"\bexcept\b", name, flags=re.IGNORECASE)[0]
-    return [word for word in _words(named) if word not in FILLER]
+def _content_words(name: str) -> list[str]:
+    """Omit stop words, and everything after 'except'."""
+    included = re.split(r"\bexcept\b", name, flags=re.IGNORECASE)[0]
+    return [word for word in _split_words(included) if word not in STOP_WORDS]
 
 
-def _heads(title: str) -> set[str]:
-    """What a title's people are: registered nurses are nurses, and nurse midwives are not."""
-    parts = map(_content, re.split(r",|\band\b", title))
+def _head_nouns(title: str) -> set[str]:
+    """Registered nurses are nurses, but nurse midwives are not."""
+    parts = map(_content_words, re.split(r",|\band\b", title))
     return {words[-1] for words in parts if words}
 
 
-class _Titles:
+class _TitleIndex:
     """Finds titles that share words or their stems with a category. Rare words weigh most."""
 
     def __init__(self, titles: dict[str, str]) -> None:
         self.keys = list(titles)
-        contents = [_content(title) for title in titles.values()]
+        contents = [_content_words(title) for title in titles.values()]
         self.phrases = [" ".join(words) for words in contents]
-        self.heads = [_heads(title) for title in titles.values()]
-        self.holders: dict[str, list[int]] = {}
-        for at, words in enumerate(contents):
+        self.heads = [_head_nouns(title) for title in titles.values()]
+        self.titles_with_word: dict[str, list[int]] = {}
+        for index, words in enumerate(contents):
             for word in words:
-                self.holders.setdefault(word, []).append(at)
-        self.vocabulary = list(self.holders)
+                self.titles_with_word.setdefault(word, []).append(index)
+        self.vocabulary = list(self.titles_with_word)
 
-    def nearest(self, category: str) -> list[tuple[float, str]]:
-        words = _content(category)
+    def find_nearest(self, category: str) -> list[tuple[float, str]]:
+        words = _content_words(category)
         if not words or not self.keys:
             return []
-        held = np.array([self._held(word) for word in words])
-        rarity = np.log(1 + len(self.keys) / np.maximum(1, (held > 0).sum(axis=1)))
-        covered = 100 * rarity @ held / rarity.sum()
+        weights = np.array([self._weigh_titles(word) for word in words])
+        rarity = np.log(1 + len(self.keys) / np.maximum(1, (weights > 0).sum(axis=1)))
+        coverage = 100 * rarity @ weights / rarity.sum()
         scored = []
-        for at in np.flatnonzero(covered >= MIN_COVERED):
-            likeness = fuzz.token_sort_ratio(" ".join(words), self.phrases[at])
-            score = 0.75 * covered[at] + 0.15 * likeness + 10 * (words[-1] in self.heads[at])
-            scored.append((score, self.keys[at]))
+        for index in np.flatnonzero(coverage >= MIN_COVERAGE):
+            similarity = fuzz.token_sort_ratio(" ".join(words), self.phrases[index])
+            score = (
+                0.75 * coverage[index] + 0.15 * similarity + 10 * (words[-1] in self.heads[index])
+            )
+            scored.append((score, self.keys[index]))
         return sorted(scored, key=lambda pair: -pair[0])
 
-    def _held(self, word: str) -> np.ndarray:
-        """For each title: 1 if it holds the word, less for its stem or a misspelling, or 0."""
+    def _weigh_titles(self, word: str) -> np.ndarray:
+        """For each title: 1 if it contains the word, less for its stem or a misspelling, or 0."""
         stem = min(len(word), max(4, len(word) - 3)) if len(word) > 2 else 3
-        alike = [
+        similar = [
             *process.extract(
                 word, self.vocabulary, scorer=Prefix.similarity, score_cutoff=stem, limit=None
             ),
             *process.extract(word, self.vocabulary, scorer=fuzz.ratio, score_cutoff=88, limit=None),
         ]
-        held = np.zeros(len(self.keys))
-        for other, _, _ in alike:
-            held[self.holders[other]] = 0.8
-        held[self.holders.get(word, [])] = 1
-        return held
+        weights = np.zeros(len(self.keys))
+        for other, _, _ in similar:
+            weights[self.titles_with_word[other]] = 0.8
+        weights[self.titles_with_word.get(word, [])] = 1
+        return weights

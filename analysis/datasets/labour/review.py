@@ -1,4 +1,4 @@
-"""Matches as the researcher sees them: on the page to tick, and in a table to edit."""
+"""Present matches for review: on a page with tick boxes, and in an editable table."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -17,23 +17,27 @@ from analysis.datasets.labour.matcher import (
     Decision,
     Match,
     Matching,
-    match,
+    match_categories,
     name_key,
 )
 from analysis.results import DisplayTable, Result, Review, Suggestion
+from foundation.options.messages import by_audience, mention
 from foundation.wording import count
 
-ELSEWHERE = "not used"
-SHOWN_AT_MOST = 30
+UNUSED = "not used"
+MAX_UNMATCHED_SHOWN = 30
 ANSWERS = {SAME_NAME: "yes", CONFIRMED: "yes", NO_MATCH: "yes", REFUSED: "no", SUGGESTED: ""}
-HOW = (
-    "A suggestion is not used until you confirm it. Tick it on the page; or save the results with "
-    "-o FOLDER, write yes in the column confirmed of matches.csv, and give that file as --matches."
+HOW_TO_CONFIRM = "A suggestion is not used until you confirm it. " + by_audience(
+    page="Tick it on the review page.",
+    command="Save the results with -o FOLDER, write yes in the column confirmed of matches.csv, "
+    f"and give that file as {mention('matches')}.",
+    python="Write yes in the column confirmed of the table 'matches', and give that table as "
+    f"{mention('matches')}.",
 )
 
 
 class Matches:
-    """The same categories against each of several lists of titles."""
+    """One list of categories, matched against each of several lists of titles."""
 
     def __init__(
         self,
@@ -44,7 +48,7 @@ class Matches:
         self.categories, self.decisions = categories, decisions
         self.titles = {source: names for source, names in titles.items() if len(names)}
         self.by_source = {
-            source: match(categories, names, decisions, source)
+            source: match_categories(categories, names, decisions, source)
             for source, names in self.titles.items()
         }
 
@@ -56,22 +60,24 @@ class Matches:
             return
         choices = sorted({title for titles in self.titles.values() for title in titles})
         result.numbers["matches"] = {
-            source: self._counts(matching) for source, matching in self.by_source.items()
+            source: self._count_matches(matching) for source, matching in self.by_source.items()
         }
-        result.tables["matches"] = table = self._table()
-        unseen = table[(table["confirmed"] == "no") | (table["basis"] == ELSEWHERE)]
-        kept = unseen[["category", "occupation", "confirmed", "source"]].to_numpy().tolist()
-        rows = [row for source in self.by_source for row in self._suggestions(source)]
+        result.tables["matches"] = table = self._build_table()
+        hidden = table[(table["confirmed"] == "no") | (table["basis"] == UNUSED)]
+        kept = hidden[["category", "occupation", "confirmed", "source"]].to_numpy().tolist()
+        rows = [row for source in self.by_source for row in self._list_suggestions(source)]
         title = "Match categories to occupations"
-        offered = {source: sorted(set(titles)) for source, titles in self.titles.items()}
-        result.review = Review("matches", title, ("category", "occupation"), offered, rows, kept)
+        options = {source: sorted(set(titles)) for source, titles in self.titles.items()}
+        result.review = Review("matches", title, ("category", "occupation"), options, rows, kept)
         for source, matching in self.by_source.items():
             if matching.unmatched:
-                result.shown.append(self._waiting(source))
-        result.notes += self._unknown(choices)
+                result.shown.append(self._tabulate_unmatched(source))
+        result.notes += self._note_unknown_titles(choices)
 
-    def _counts(self, matching: Matching) -> dict[str, int]:
-        bases = Counter(basis for _, basis in {(m.category, m.basis) for m in matching.matches})
+    def _count_matches(self, matching: Matching) -> dict[str, int]:
+        bases = Counter(
+            basis for _, basis in {(match.category, match.basis) for match in matching.matches}
+        )
         return {
             "categories": len(self.categories),
             "same_name": bases[SAME_NAME],
@@ -80,25 +86,18 @@ class Matches:
             "with_suggestions": bases[SUGGESTED],
         }
 
-    def _table(self) -> pd.DataFrame:
+    def _build_table(self) -> pd.DataFrame:
         rows = []
         for source in self.by_source:
-            for category, found in self._by_category(source).items():
+            for category, matches in self._by_category(source).items():
                 rows += [
-                    [
-                        category,
-                        one.occupation,
-                        ANSWERS[one.basis],
-                        one.basis,
-                        one.similarity,
-                        source,
-                    ]
-                    for one in found
+                    [category, occupation, ANSWERS[basis], basis, similarity, source]
+                    for _, occupation, basis, similarity in matches
                 ] or [[category, "", "", "no suggestion", None, source]]
         columns = ["category", "occupation", "confirmed", "basis", "similarity", "source"]
-        return pd.DataFrame([*rows, *self._elsewhere(rows)], columns=columns)
+        return pd.DataFrame([*rows, *self._list_unused_decisions(rows)], columns=columns)
 
-    def _elsewhere(self, rows: list[list]) -> list[list]:
+    def _list_unused_decisions(self, rows: list[list]) -> list[list]:
         """Decisions about other categories or tables, which saving again must not lose."""
         listed = {
             (name_key(row[0]), name_key(row[1]), source)
@@ -107,65 +106,73 @@ class Matches:
             for source in (row[5], "")
         }
         return [
-            [category, occupation, "yes" if confirmed else "no", ELSEWHERE, None, source]
+            [category, occupation, "yes" if confirmed else "no", UNUSED, None, source]
             for category, occupation, confirmed, source in dict.fromkeys(self.decisions)
             if confirmed is not None
             and (name_key(category), name_key(occupation), source) not in listed
         ]
 
     def _by_category(self, source: str) -> dict[str, list[Match]]:
-        found = {c: list(ms) for c, ms in groupby(self[source].matches, lambda one: one.category)}
-        return {category: found.get(category, []) for category in self.categories}
+        matches = {
+            category: list(group)
+            for category, group in groupby(self[source].matches, lambda match: match.category)
+        }
+        return {category: matches.get(category, []) for category in self.categories}
 
-    def _suggestions(self, source: str) -> list[Suggestion]:
-        waiting, settled = [], []
+    def _list_suggestions(self, source: str) -> list[Suggestion]:
+        pending, settled = [], []
         prefix = f"{source.capitalize()}: " if len(self.by_source) > 1 else ""
         titles = {name_key(title): title for title in self.titles[source]}
-        for category, found in self._by_category(source).items():
-            same = titles.get(name_key(category), "")
-            row = partial(Suggestion, category, source=source, unless_refused=same)
-            if decided := [one for one in found if ANSWERS[one.basis] == "yes"]:
-                settled += [row(one.occupation, True, prefix + one.basis) for one in decided]
-            elif same:
-                waiting.append(row(same, False, f"{prefix}{SAME_NAME}, not used"))
+        for category, matches in self._by_category(source).items():
+            same_name = titles.get(name_key(category), "")
+            row = partial(Suggestion, category, source=source, unless_refused=same_name)
+            if decided := [match for match in matches if ANSWERS[match.basis] == "yes"]:
+                settled += [row(match.occupation, True, prefix + match.basis) for match in decided]
+            elif same_name:
+                pending.append(row(same_name, False, f"{prefix}{SAME_NAME}, not used"))
             else:
-                best, *others = _suggested(found) or [""]
+                best, *others = _suggested_titles(matches) or [""]
                 note = f"or {'; '.join(others)}" if others else SUGGESTED if best else "none found"
-                waiting.append(row(best, False, prefix + note))
-        return waiting + settled
+                pending.append(row(best, False, prefix + note))
+        return pending + settled
 
-    def _waiting(self, source: str) -> DisplayTable:
-        found, unmatched = self._by_category(source), self[source].unmatched
-        rows = [[one, next(iter(_suggested(found[one])), "none")] for one in unmatched]
+    def _tabulate_unmatched(self, source: str) -> DisplayTable:
+        matches, unmatched = self._by_category(source), self[source].unmatched
+        rows = [
+            [category, next(iter(_suggested_titles(matches[category])), "none")]
+            for category in unmatched
+        ]
         rows.sort(key=lambda row: row[1] == "none")
         title = (
             f"Left out of the comparison with the {source}: {len(unmatched):,} of "
             f"{count(len(self.categories), 'category', 'categories')}"
         )
-        if len(rows) > SHOWN_AT_MOST:
-            title += f" (the first {SHOWN_AT_MOST})"
-        return DisplayTable(["Category", "Best suggestion"], rows[:SHOWN_AT_MOST], title, HOW)
+        if len(rows) > MAX_UNMATCHED_SHOWN:
+            title += f" (the first {MAX_UNMATCHED_SHOWN})"
+        return DisplayTable(
+            ["Category", "Best suggestion"], rows[:MAX_UNMATCHED_SHOWN], title, HOW_TO_CONFIRM
+        )
 
-    def _unknown(self, choices: list[str]) -> list[str]:
+    def _note_unknown_titles(self, choices: list[str]) -> list[str]:
         known, wanted = set(map(name_key, choices)), set(map(name_key, self.categories))
         names = list(
             dict.fromkeys(
-                one.occupation
-                for one in self.decisions
-                if one.confirmed
-                and name_key(one.category) in wanted
-                and name_key(one.occupation) not in known | {""}
+                decision.occupation
+                for decision in self.decisions
+                if decision.confirmed
+                and name_key(decision.category) in wanted
+                and name_key(decision.occupation) not in known | {""}
             )
         )
         if not names:
             return []
         close = get_close_matches(names[0], choices, n=1)
         return [
-            "Confirmed but in no table for the years compared, and so not used: "
-            f"{count(len(names), 'occupation')}, such as '{names[0]}'."
+            "Confirmed matches that were not used, because no table has the title in the years "
+            f"compared: {count(len(names), 'occupation')}, such as '{names[0]}'."
             + (f" Did you mean '{close[0]}'?" if close else "")
         ]
 
 
-def _suggested(found: list[Match]) -> list[str]:
-    return [one.occupation for one in found if one.basis == SUGGESTED]
+def _suggested_titles(matches: list[Match]) -> list[str]:
+    return [match.occupation for match in matches if match.basis == SUGGESTED]

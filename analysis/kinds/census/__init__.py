@@ -2,20 +2,23 @@ from typing import Literal
 
 from pydantic import Field
 
-from analysis.datasets.labour.settings import IMAGE_ROLES, LabourSettings
+from analysis.datasets.labour.options import IMAGE_ROLES, LabourOptions
 from analysis.interface import LABELLING, Kind
 
 
-class CensusSettings(LabourSettings):
+class CensusOptions(LabourOptions):
     bin_rule: Literal["interpolate", "contain"] = Field(
         default="interpolate",
         description=(
-            "How a median age in years becomes an age bin: between the middles of the two nearest "
-            "bins, or the bin that contains it."
+            "How to convert a median age in years to an age bin: interpolate between the midpoints "
+            "of the two nearest bins, or use the bin that contains it."
         ),
     )
     oldest: int = Field(
-        default=79, ge=60, le=110, description="The last year of a band such as '65 and over'."
+        default=79,
+        ge=60,
+        le=110,
+        description="The last year of an open age range such as '65 and over'.",
     )
 
 
@@ -23,7 +26,7 @@ KIND = Kind(
     title="Census",
     purpose="How images of occupations compare with the labour force, in gender and in age.",
     roles=IMAGE_ROLES,
-    settings=CensusSettings,
+    options=CensusOptions,
     studies={LABELLING: "labels"},
     mixed_files=True,
     order=60,

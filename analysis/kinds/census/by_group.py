@@ -1,107 +1,136 @@
-"""The age gap in images against that in the labour force, by group (Extended Data Figs. 2, 3)."""
+"""Compare the age gap in images and in the labour force, by group (Extended Dataset Figs. 2, 3)."""
 
+from dataclasses import dataclass, replace
 from functools import partial
 
 import pandas as pd
 
 from analysis.datasets.labour.groups import ALL
-from analysis.datasets.labour.images import Images
+from analysis.datasets.labour.images import ImageSummary
 from analysis.datasets.labour.matcher import Matching
 from analysis.datasets.labour.references import References
 from analysis.estimates import STATISTIC_COLUMNS, statistic
 from analysis.kinds.census import plots
-from analysis.kinds.census.gaps import GroupGap, adjusted, group_gap
 from analysis.results import DisplayTable, FigureSpec, Result, decimal, interval, p_phrase, p_value
 from analysis.stats.age_scales import AgeScale
 from analysis.stats.associations import pearson
-from analysis.stats.contrasts import ALPHA
-from analysis.stats.means import margin_of_mean
+from analysis.stats.contrasts import ALPHA, Estimate, estimate_of
+from analysis.stats.means import margin_of_mean, mean_of
+from analysis.stats.shares import holm
 from foundation.wording import count
 
-GAP_DIFFERENCE = (
+GAP_METHODS = (
     "As published (Guilbeault, Delecourt and Desikan 2025), each gender's age is averaged over the "
-    "occupations that show it, and the size of the gap is ranked among the census years'. The "
-    "recommended gap is within the occupations that show both, which gives it an interval, and is "
-    "tested against the census's mean gap with Holm's correction."
+    "occupations that show it, and the size of the gap is ranked among the gaps of the census "
+    "years. The recommended gap is measured within the occupations that show both genders, so it "
+    "has a confidence interval. It is tested against the mean census gap, with Holm's correction."
 )
-CORRELATION_DIFFERENCE = (
-    "The published correlation has a row for each occupation, gender and year, though the census "
-    "has only one age for each group and gender; the recommended one has a row for each of those."
+CORRELATION_METHODS = (
+    "The published correlation has one row per occupation, gender and year, although the census "
+    "has only one age per group and gender. The recommended correlation has one row per group and "
+    "gender."
 )
 
 
-def compare(
-    result: Result, seen: Images, references: References, matching: Matching, scale: AgeScale
+@dataclass(frozen=True)
+class GroupGap:
+    """One group's age gap in images, next to its gap in the labour force."""
+
+    group: str
+    census_gaps: dict[int, float]
+    census_gap: float
+    occupations: int
+    published_gap: float
+    published_rank: int
+    """The rank of the gap's size among the census years' gaps; 1 is the largest."""
+    occupations_with_both: int
+    gap: Estimate | None
+    beyond_census: Estimate | None
+    p_holm: float | None = None
+
+
+def compare_gaps(
+    result: Result,
+    images: ImageSummary,
+    references: References,
+    matching: Matching,
+    scale: AgeScale,
 ) -> str | None:
     if not references.ages:
         return None
     census = references.age_gaps(scale)
-    rows = _in_groups(result, seen.table[["age_women", "age_men", "gap"]], references, matching)
-    gaps = adjusted(
+    rows = _assign_groups(
+        result, images.table[["age_women", "age_men", "gap"]], references, matching
+    )
+    gaps = _adjust_p_values(
         [
-            group_gap(str(group), mine, years)
+            _measure_gap(str(group), members, years)
             for group, years in census.groupby("group", sort=False)
-            if (mine := rows[rows["group"] == group])[["age_women", "age_men"]].count().all()
+            if (members := rows[rows["group"] == group])[["age_women", "age_men"]].count().all()
         ]
     )
     if not gaps:
         result.notes.append(
-            "No group of the table of ages has images of both women and men. Categories are put in "
-            "groups by their matches in BLS table 11, 11b or 39."
+            "No group in the table of ages has images of both women and men. Categories are "
+            "assigned to groups by their matches in BLS table 11, 11b or 39."
         )
         return None
     result.numbers["age_by_group"] = {"unit": scale.unit, "groups": gaps}
     result.tables["by-group"] = rows.reset_index()
-    result.shown.append(_shown(gaps, scale))
-    finding = _finding(gaps, scale.unit)
+    result.shown.append(_tabulate_gaps(gaps, scale))
+    finding = _describe_gaps(gaps, scale.unit)
     result.figures["age-gaps"] = FigureSpec(
         "The gap between men's and women's ages in images and in each census year, ranked by size. "
-        f"The dot is the gap within occupations, with its 95% interval. {finding}",
-        partial(plots.ranked_gaps, gaps, scale.unit),
+        f"The dot is the gap within occupations, with its 95% confidence interval. {finding}",
+        partial(plots.plot_ranked_gaps, gaps, scale.unit),
     )
-    _correlate(result, rows[rows["group"] != ALL], census, scale.unit)
+    _add_correlation(result, rows[rows["group"] != ALL], census, scale.unit)
     return finding
 
 
-def _in_groups(
+def _assign_groups(
     result: Result, table: pd.DataFrame, references: References, matching: Matching
 ) -> pd.DataFrame:
-    """Each category in its own group, and again in that of all occupations."""
+    """List each category in its own group, and again in the group of all occupations."""
     if not references.occupations:
-        result.notes.append("With no table of occupations, every category is taken for one.")
+        result.notes.append(
+            "There is no table of occupations, so each category is treated as an occupation."
+        )
         return table.assign(group=ALL)
     pairs = pd.DataFrame(matching.pairs(), columns=["category", "key"])
     groups = pairs["key"].map(references.groups()).groupby(pairs["category"])
     table = table[table.index.isin(pairs["category"])]
-    if several := int((groups.nunique() > 1).sum()):
-        result.notes.append(f"Categories matched into several groups, and so in none: {several:,}.")
-    own = table.assign(group=groups.first()[groups.nunique() == 1]).dropna(subset="group")
-    return pd.concat([own, table.assign(group=ALL)])
+    if ambiguous := int((groups.nunique() > 1).sum()):
+        result.notes.append(
+            f"Categories that match several groups, and so are in none: {ambiguous:,}."
+        )
+    grouped = table.assign(group=groups.first()[groups.nunique() == 1]).dropna(subset="group")
+    return pd.concat([grouped, table.assign(group=ALL)])
 
 
-def _shown(gaps: list[GroupGap], scale: AgeScale) -> DisplayTable:
+def _tabulate_gaps(gaps: list[GroupGap], scale: AgeScale) -> DisplayTable:
     columns = ["Group", "Census", "As published", "Rank", "Occupations", "Recommended"]
     rows = [
         [
-            one.group,
-            decimal(one.census_gap),
-            decimal(one.published_gap),
-            f"{one.published_rank} of {len(one.census_gaps) + 1}",
-            f"{one.occupations_with_both:,}",
+            group.group,
+            decimal(group.census_gap),
+            decimal(group.published_gap),
+            f"{group.published_rank} of {len(group.census_gaps) + 1}",
+            f"{group.occupations_with_both:,}",
             *(
-                [decimal(one.gap.estimate), interval(one.gap.interval), p_value(one.p_holm)]
-                if one.gap
+                [decimal(group.gap.estimate), interval(group.gap.interval), p_value(group.p_holm)]
+                if group.gap
                 else ["not estimable", "", ""]
             ),
         ]
-        for one in gaps
+        for group in gaps
     ]
     title = f"Men's age minus women's, in {scale.unit}: the census and the images"
-    return DisplayTable([*columns, "95% interval", "p against census"], rows, title, GAP_DIFFERENCE)
+    return DisplayTable([*columns, "95% CI", "p against census"], rows, title, GAP_METHODS)
 
 
-def _finding(gaps: list[GroupGap], unit: str) -> str:
-    tested = [one for one in gaps if one.gap]
+def _describe_gaps(gaps: list[GroupGap], unit: str) -> str:
+    tested = [group for group in gaps if group.gap]
     if not tested:
         return "Too few occupations show both women and men to test the age gap against the census."
     if len(tested) == 1 and (only := tested[0]).gap:
@@ -112,47 +141,75 @@ def _finding(gaps: list[GroupGap], unit: str) -> str:
             f"{decimal(only.census_gap, 2)} in the labour force ({p_phrase(only.p_holm)} for the "
             "difference)."
         )
-    groups = [one for one in tested if one.group != ALL]
-    clear = [one.beyond_census for one in groups if one.p_holm is not None and one.p_holm < ALPHA]
-    if not clear:
+    groups = [group for group in tested if group.group != ALL]
+    significant = [
+        group.beyond_census for group in groups if group.p_holm is not None and group.p_holm < ALPHA
+    ]
+    if not significant:
         return (
-            f"In none of {count(len(groups), 'group')} does the age gap in images differ clearly "
-            "from that in the labour force."
+            "The age gap in images differs significantly from that in the labour force in none of "
+            f"{count(len(groups), 'group')}."
         )
-    younger = sum(one.estimate > 0 for one in clear if one)
+    younger = sum(excess.estimate > 0 for excess in significant if excess)
     return (
-        f"Beside men, women look clearly younger in images than they are in the labour force in "
-        f"{younger or 'none'} of {count(len(groups), 'group')}, and clearly older in "
-        f"{len(clear) - younger or 'none'}."
+        "Relative to men, women look significantly younger in images than they are in the labour "
+        f"force in {younger or 'none'} of {count(len(groups), 'group')}, and significantly older "
+        f"in {len(significant) - younger or 'none'}."
     )
 
 
-def _correlate(result: Result, rows: pd.DataFrame, census: pd.DataFrame, unit: str) -> None:
+def _add_correlation(result: Result, rows: pd.DataFrame, census: pd.DataFrame, unit: str) -> None:
     genders = {"age_women": "women", "age_men": "men"}
-    seen = rows.rename(columns=genders).melt("group", ["women", "men"], "gender", "images").dropna()
-    real = census.melt(["year", "group"], ["women", "men"], "gender", "census")
-    every = seen.merge(real)
-    if every["group"].nunique() < 2:
+    in_images = (
+        rows.rename(columns=genders).melt("group", ["women", "men"], "gender", "images").dropna()
+    )
+    in_census = census.melt(["year", "group"], ["women", "men"], "gender", "census")
+    joined = in_images.merge(in_census)
+    if joined["group"].nunique() < 2:
         return
-    cell = ["group", "gender"]
-    means = every.groupby(cell, sort=False)[["census", "images"]].mean()
-    means["margin"] = seen.groupby(cell)["images"].agg(margin_of_mean)
-    published, recommended = (pearson(one["census"], one["images"]) for one in (every, means))
+    keys = ["group", "gender"]
+    means = joined.groupby(keys, sort=False)[["census", "images"]].mean()
+    means["margin"] = in_images.groupby(keys)["images"].agg(margin_of_mean)
+    published, recommended = (
+        pearson(table["census"], table["images"]) for table in (joined, means)
+    )
     result.numbers["age_by_group"]["correlation"] = {
         "as_published": published,
         "recommended": recommended,
         "means": means.reset_index(),
     }
     cells = [
-        ["As published", *statistic(len(every), published)],
+        ["As published", *statistic(len(joined), published)],
         ["Recommended", *statistic(len(means), recommended)],
     ]
-    title = "The correlation of ages in images with the census's, by group and gender"
+    title = "Correlation between ages in images and in the census, by group and gender"
     result.shown.append(
-        DisplayTable(["Method", *STATISTIC_COLUMNS], cells, title, CORRELATION_DIFFERENCE)
+        DisplayTable(["Method", *STATISTIC_COLUMNS], cells, title, CORRELATION_METHODS)
     )
     result.figures["age-by-group"] = FigureSpec(
-        "The age of women and of men in each group: in images, with a 95% interval over "
-        "occupations, and in the census, averaged over its years.",
-        partial(plots.group_ages, means.reset_index(), unit),
+        "The age of women and of men in each group: in images, with a 95% confidence interval over "
+        "occupations, and in the census, averaged over years.",
+        partial(plots.plot_group_ages, means.reset_index(), unit),
     )
+
+
+def _measure_gap(group: str, rows: pd.DataFrame, census: pd.DataFrame) -> GroupGap:
+    published, census_gap = rows["age_men"].mean() - rows["age_women"].mean(), census["gap"].mean()
+    within = mean_of(rows["gap"])
+    return GroupGap(
+        group=group,
+        census_gaps=dict(zip(census["year"].tolist(), census["gap"].tolist(), strict=True)),
+        census_gap=census_gap,
+        occupations=len(rows[["age_women", "age_men"]].dropna(how="all")),
+        published_gap=published,
+        published_rank=1 + int((census["gap"].abs() > abs(published)).sum()),
+        occupations_with_both=int(rows["gap"].count()),
+        gap=within,
+        beyond_census=within and estimate_of(within.estimate - census_gap, within.se, within.df),
+    )
+
+
+def _adjust_p_values(gaps: list[GroupGap]) -> list[GroupGap]:
+    tested = {gap.group: gap.beyond_census.p for gap in gaps if gap.beyond_census}
+    p_holm = dict(zip(tested, holm(list(tested.values())), strict=True))
+    return [replace(gap, p_holm=p_holm.get(gap.group)) for gap in gaps]

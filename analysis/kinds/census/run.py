@@ -1,68 +1,71 @@
-"""Images against the labour force, and what the labour force's own tables say.
+"""Compare images with the labour force, and describe the labour force tables themselves.
 
-Each section adds to the result and returns its finding as a sentence, or nothing if its tables
-were not given. The first finding opens the result.
+Each section adds to the result and returns its finding as a sentence, or None if its tables were
+not given. The first finding is the result's summary.
 """
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
-from analysis.datasets.dataset import Data
-from analysis.datasets.labels import from_study as from_study
+from analysis.datasets.dataset import Dataset
 from analysis.datasets.labour import images, inputs
 from analysis.datasets.labour.matcher import LABOUR_FORCE
 from analysis.datasets.labour.references import References
 from analysis.datasets.labour.review import Matches
-from analysis.kinds.census import KIND, CensusSettings, by_group, by_occupation, by_sex, workforce
+from analysis.datasets.sources import Input
+from analysis.kinds.census import KIND, CensusOptions, by_group, by_occupation, by_sex, workforce
 from analysis.results import Result
 from analysis.stats.age_scales import AgeScale
 from foundation.wording import count
 
 
-def from_files(paths: Sequence[Path], chosen: Mapping[str, str], settings: CensusSettings) -> Data:
-    return inputs.from_files(paths, KIND.roles, chosen)
+def read_inputs(
+    sources: Sequence[Input], chosen: Mapping[str, str], options: CensusOptions
+) -> Dataset:
+    return inputs.read_with_references(sources, KIND.roles, chosen)
 
 
-def run(data: Data, settings: CensusSettings) -> Result:
-    references = inputs.references_of(data, settings)
+def run(data: Dataset, options: CensusOptions) -> Result:
+    references = inputs.gather_references(data, options.bls, options.matches, options.year)
     result, findings = Result(""), []
     if len(data.frame.columns):
-        findings += _compare(result, data, references, settings)
+        findings += _compare_images(result, data, references, options)
     findings += [
-        workforce.women_against_age(result, references),
-        by_sex.describe(result, references, settings),
-        *workforce.describe(result, references),
+        workforce.relate_women_to_age(result, references),
+        by_sex.describe_ages(result, references, options),
+        *workforce.describe_tables(result, references),
     ]
-    found = list(filter(None, findings)) or ["There are no images, and no labour force figures."]
-    result.summary, result.notes = found[0], found[1:] + result.notes
+    sentences = list(filter(None, findings)) or ["There are no images and no labour force figures."]
+    result.summary, result.notes = sentences[0], sentences[1:] + result.notes
     return result
 
 
-def _compare(
-    result: Result, data: Data, references: References, settings: CensusSettings
+def _compare_images(
+    result: Result, data: Dataset, references: References, options: CensusOptions
 ) -> list[str | None]:
-    seen = images.by_category(data, settings)
-    categories = count(len(seen.table), "category", "categories")
+    summary = images.summarise_images(data, options)
+    categories = count(len(summary.table), "category", "categories")
     if not references.occupations and not references.ages:
-        result.tables["by-occupation"] = seen.table.reset_index()
+        result.tables["by-occupation"] = summary.table.reset_index()
         return [f"To compare these {categories} with the labour force, give BLS table 11 or 11b."]
     matches = Matches(
-        list(seen.table.index), {LABOUR_FORCE: references.titles()}, references.decisions
+        list(summary.table.index), {LABOUR_FORCE: references.titles()}, references.decisions
     )
     matching = matches[LABOUR_FORCE]
-    has_ages = "age_women" in seen.table and "age_men" in seen.table
-    needs_scale = has_ages and (references.ages or len(references.having("median_age")))
-    scale = AgeScale(seen.bin_starts() if needs_scale else None, settings.bin_rule, settings.oldest)
+    has_ages = "age_women" in summary.table and "age_men" in summary.table
+    needs_scale = has_ages and (references.ages or len(references.rows_with("median_age")))
+    scale = AgeScale(
+        summary.bin_starts() if needs_scale else None, options.bin_rule, options.oldest
+    )
     findings = [
-        by_group.compare(result, seen, references, matching, scale) if has_ages else None,
-        *by_occupation.compare(result, seen, references, matching, scale),
+        by_group.compare_gaps(result, summary, references, matching, scale) if has_ages else None,
+        *by_occupation.compare_occupations(result, summary, references, matching, scale),
     ]
     matches.add_to(result)
     if any(findings):
         return findings
     if references.occupations and not matching.pairs():
-        return ["No category is matched to an occupation yet: confirm some matches first."]
+        return ["No category is matched to an occupation yet. Confirm some matches first."]
     return [
-        "These tables have nothing to compare with the images: shares of women need BLS table 11, "
-        "and ages need perceived ages with table 11b or a table of age by sex."
+        "These tables have nothing to compare with the images. Shares of women need BLS table 11. "
+        "Ages need perceived ages, and either table 11b or a table of age by sex."
     ]

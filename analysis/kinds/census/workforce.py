@@ -1,4 +1,4 @@
-"""What BLS's tables of occupations say by themselves (Extended Data Fig. 1 and Table S1)."""
+"""Describe BLS occupation tables on their own (Extended Dataset Fig. 1 and Table S1)."""
 
 from collections.abc import Callable
 from functools import partial
@@ -7,11 +7,11 @@ from typing import Any
 import pandas as pd
 
 from analysis.datasets.labour import bls
-from analysis.datasets.labour.bls import in_year
-from analysis.datasets.labour.groups import ALL, group_of
+from analysis.datasets.labour.bls import year_phrase
+from analysis.datasets.labour.groups import ALL, find_major_group
 from analysis.datasets.labour.references import References
 from analysis.estimates import STATISTIC_COLUMNS, statistic
-from analysis.kinds.census import workforce_plots
+from analysis.kinds.census import plots
 from analysis.results import DisplayTable, FigureSpec, Result, decimal, interval, p_phrase, percent
 from analysis.stats import regression
 from analysis.stats.associations import MIN_CLUSTERS, Pearson, pearson
@@ -27,35 +27,35 @@ MEASURES: dict[str, tuple[str, Callable[[float], str]]] = {
 }
 
 
-def describe(result: Result, references: References) -> list[str]:
-    tables = [table for table in references.occupations if table.table != bls.OWN]
+def describe_tables(result: Result, references: References) -> list[str]:
+    tables = [table for table in references.occupations if table.table != bls.BENCHMARK]
     if not tables:
         return []
-    totals = [one for table in tables for one in table.totals()]
+    totals = [total for table in tables for total in table.totals()]
     result.numbers["tables"] = totals
     columns = ["File", "Table", "Year", "Rows", "Detailed", "Total", "Sum of detailed"]
-    rows = [[_cell(name, value) for name, value in one.items()] for one in totals]
+    rows = [[_format_total(name, value) for name, value in total.items()] for total in totals]
     note = "Workers are in thousands. The other rows are sums of the detailed occupations."
-    result.shown.append(DisplayTable(columns, rows, "The tables as read", note))
-    everything = pd.concat([table.frame.assign(file=table.name) for table in tables])
-    result.tables["labour-force"] = everything.drop(columns="key").dropna(axis=1, how="all")
+    result.shown.append(DisplayTable(columns, rows, "Tables that were read", note))
+    combined = pd.concat([table.frame.assign(file=table.name) for table in tables])
+    result.tables["labour-force"] = combined.drop(columns="key").dropna(axis=1, how="all")
     result.numbers["labour_force"] = []
-    return [_by_group(result, table, number) for number, table in enumerate(tables, 1)]
+    return [_describe_groups(result, table, number) for number, table in enumerate(tables, 1)]
 
 
-def _cell(name: str, value: object) -> str:
+def _format_total(name: str, value: object) -> str:
     if value is None:
         return "not given"
     return f"{value:,.0f}" if isinstance(value, int | float) and name != "year" else str(value)
 
 
-def _by_group(result: Result, table: bls.Occupations, number: int) -> str:
+def _describe_groups(result: Result, table: bls.OccupationTable, number: int) -> str:
     year = int(table.frame["year"].max())
     rows = table.frame[table.frame["year"] == year]
     measures = [name for name in MEASURES if rows[name].notna().any()]
     if not measures:
         return f"Every figure in {table.name} is suppressed."
-    names = rows["occupation"].map(partial(group_of, in_full=True))
+    names = rows["occupation"].map(find_major_group)
     groups = rows.assign(group=names.mask(rows["level"] == "total", ALL)).query("group != ''")
     groups = groups[["group", "employed", *measures]]
     result.numbers["labour_force"].append(
@@ -64,71 +64,69 @@ def _by_group(result: Result, table: bls.Occupations, number: int) -> str:
     if len(groups):
         columns = ["Group", "Workers, thousands", *(MEASURES[name][0] for name in measures)]
         cells = [
-            [one["group"], decimal(one["employed"], 0), *(MEASURES[m][1](one[m]) for m in measures)]
-            for one in groups.to_dict("records")
+            [
+                group["group"],
+                decimal(group["employed"], 0),
+                *(MEASURES[name][1](group[name]) for name in measures),
+            ]
+            for group in groups.to_dict("records")
         ]
         result.shown.append(
-            DisplayTable(columns, cells, f"The labour force{in_year(year)} ({table.name})")
+            DisplayTable(columns, cells, f"The labour force{year_phrase(year)} ({table.name})")
         )
     detailed = rows[rows["level"] == "detailed"]
     if detailed[measures[0]].count() > 1:
         result.figures[f"labour-force-{number}"] = FigureSpec(
-            f"The occupations of {table.name}{in_year(year)}, by group. Area stands for workers.",
-            partial(workforce_plots.spread, detailed, groups, measures[0], year),
+            f"The occupations in {table.name}{year_phrase(year)}, by group. A dot's area shows the "
+            "number of workers.",
+            partial(plots.plot_occupations, detailed, groups, measures[0], year),
         )
-    held = f"{table.name} has {count(len(detailed), 'detailed occupation')}{in_year(year)}"
-    return (
-        f"{held}{_overall(groups[groups['group'] == ALL].dropna(axis=1), detailed, measures[0])}."
-    )
+    overall = _describe_total(groups[groups["group"] == ALL].dropna(axis=1), detailed, measures[0])
+    occupations = count(len(detailed), "detailed occupation")
+    return f"{table.name} has {occupations}{year_phrase(year)}{overall}."
 
 
-def _overall(total: pd.DataFrame, detailed: pd.DataFrame, measure: str) -> str:
-    if measure not in total or total.empty:
-        figure = MEASURES[measure][1]
-        given = detailed[measure].dropna()
-        what = {"share_women": "shares of women", "median_age": "median ages"}.get(
-            measure, "earnings"
-        )
-        return (
-            f", with {what} from {figure(given.min())} to {figure(given.max())}"
-            if len(given)
-            else ""
-        )
-    all_ = total.iloc[0]
-    workers = (
-        f"{all_['employed'] / 1000:,.1f} million workers" if "employed" in total else "workers"
-    )
+def _describe_total(totals: pd.DataFrame, detailed: pd.DataFrame, measure: str) -> str:
+    """The end of a sentence: the table's total or, without one, the range over occupations."""
+    if measure not in totals or totals.empty:
+        if (known := detailed[measure].dropna()).empty:
+            return ""
+        low, high = map(MEASURES[measure][1], (known.min(), known.max()))
+        nouns = {"share_women": "shares of women", "median_age": "median ages"}
+        return f", with {nouns.get(measure, 'earnings')} from {low} to {high}"
+    total = totals.iloc[0]
+    number = f"{total['employed'] / 1000:,.1f} million " if "employed" in totals else ""
     if measure == "share_women":
-        return f": women are {percent(all_[measure])} of all {workers}"
+        return f": women are {percent(total[measure])} of all {number}workers"
     if measure == "median_age":
-        return f": the median age of all {workers} is {decimal(all_[measure], 1)}"
-    if {"earnings_men", "earnings_women"} <= set(total):
-        women, men = all_["earnings_women"], all_["earnings_men"]
+        return f": the median age of all {number}workers is {decimal(total[measure], 1)}"
+    if {"earnings_men", "earnings_women"} <= set(totals):
+        women, men = total["earnings_women"], total["earnings_men"]
         return f": women's median weekly earnings are ${women:,.0f} and men's ${men:,.0f}"
-    return f": median weekly earnings are ${all_[measure]:,.0f}"
+    return f": median weekly earnings are ${total[measure]:,.0f}"
 
 
-def women_against_age(result: Result, references: References) -> str | None:
-    women, ages = references.having("share_women"), references.having("median_age")
+def relate_women_to_age(result: Result, references: References) -> str | None:
+    women, ages = references.rows_with("share_women"), references.rows_with("median_age")
     if women.empty or ages.empty:
         return None
     women = women[women["level"] == "detailed"][["year", "key", "occupation", "share_women"]]
-    both = women.merge(ages[["year", "key", "median_age"]]).dropna()
-    if both.empty:
+    joined = women.merge(ages[["year", "key", "median_age"]]).dropna()
+    if joined.empty:
         result.notes.append(
-            "The shares of women and the median ages are of different years, so they are not "
-            "set against each other."
+            "The shares of women and the median ages are from different years, so they were not "
+            "compared."
         )
         return None
-    if both["key"].nunique() < MIN_CLUSTERS:
+    if joined["key"].nunique() < MIN_CLUSTERS:
         return None
-    both["percent_women"] = 100 * both["share_women"]
+    joined["percent_women"] = 100 * joined["share_women"]
     by_year: dict[Any, Pearson | None] = {
         year: pearson(rows["percent_women"], rows["median_age"])
-        for year, rows in both.groupby("year")
+        for year, rows in joined.groupby("year")
     }
     model = regression.try_fit(
-        both, "median_age", ["percent_women"], effects=["year"], clusters=["key"]
+        joined, "median_age", ["percent_women"], effects=["year"], clusters=["key"]
     )
     if model is None:
         return "Too few occupations differ in both share of women and median age to relate the two."
@@ -137,11 +135,11 @@ def women_against_age(result: Result, references: References) -> str | None:
         "by_year": by_year,
         "model": {"n": model.n, "df": model.df, "percent_women": slope},
     }
-    result.tables["women-and-age"] = both[["year", "occupation", "percent_women", "median_age"]]
-    sizes = both["year"].value_counts()
-    rows = [[f"Correlation{in_year(y)}", *statistic(sizes[y], r)] for y, r in by_year.items()]
-    rows.append(["Years of age a percentage point", *statistic(model.n, slope, 4)])
-    note = "The slope has an effect for each year, and errors clustered by occupation."
+    result.tables["women-and-age"] = joined[["year", "occupation", "percent_women", "median_age"]]
+    sizes = joined["year"].value_counts()
+    rows = [[f"Correlation{year_phrase(y)}", *statistic(sizes[y], r)] for y, r in by_year.items()]
+    rows.append(["Years of age per percentage point", *statistic(model.n, slope, 4)])
+    note = "The slope has year fixed effects, and standard errors clustered by occupation."
     title = "An occupation's median age against its share of women"
     result.shown.append(DisplayTable(["", *STATISTIC_COLUMNS], rows, title, note))
     if slope is None:
@@ -149,15 +147,18 @@ def women_against_age(result: Result, references: References) -> str | None:
     direction = "lower" if slope.estimate < 0 else "higher"
     size = f"{decimal(abs(slope.estimate) * 10, 2)} years {direction}"
     bounds = interval([10 * bound for bound in slope.interval], 2)
-    detail = f"{size} for every 10 points more women (95% interval {bounds}, {p_phrase(slope.p)})"
+    detail = f"{size} for every 10 points more women (95% CI {bounds}, {p_phrase(slope.p)})"
     finding = (
         f"An occupation's median age is {detail}."
         if slope.p < ALPHA
-        else f"Median age has no clear link to an occupation's share of women: it is {detail}."
+        else (
+            "Median age is not significantly related to an occupation's share of women: it is "
+            f"{detail}."
+        )
     )
     result.figures["women-and-age"] = FigureSpec(
-        f"Each occupation's median age against its share of women, with the fitted line and its "
-        f"95% interval. {finding}",
-        partial(workforce_plots.women_and_age, both, by_year),
+        "Each occupation's median age against its share of women, with the fitted line and its 95% "
+        f"confidence band. {finding}",
+        partial(plots.plot_women_and_age, joined, by_year),
     )
     return finding

@@ -1,17 +1,19 @@
 from pydantic import Field
 
-from analysis.datasets.labour.settings import ReferenceSettings
+from analysis.datasets.labour.options import ReferenceOptions
 from analysis.interface import Kind, Role, Source
-from audits.embeddings.categories import NAMES
+from foundation.word_lists import CATEGORY_COLUMNS
 
 FEATURE_ROLES = {
-    "category": Role("the category", NAMES["category"]),
-    "frequency": Role("how often it is used, as a count or on a log scale", NAMES["frequency"]),
-    "polysemy": Role("its number of senses", NAMES["polysemy"]),
+    "category": Role("the category", CATEGORY_COLUMNS["category"]),
+    "frequency": Role(
+        "how often it is used, as a count or on a log scale", CATEGORY_COLUMNS["frequency"]
+    ),
+    "polysemy": Role("its number of senses", CATEGORY_COLUMNS["polysemy"]),
 }
 
 
-class DimensionsSettings(ReferenceSettings):
+class DimensionsOptions(ReferenceOptions):
     features: Source | None = Field(
         default=None, description="A table of category with frequency, polysemy or both."
     )
@@ -19,13 +21,13 @@ class DimensionsSettings(ReferenceSettings):
         default=None, title="WordNet", description="WordNet's index.noun, which gives polysemy."
     )
     named: int = Field(
-        default=8, ge=0, le=15, description="How many categories to name at each extreme."
+        default=8, ge=0, le=15, description="How many categories to label at each extreme."
     )
 
 
 KIND = Kind(
     title="Age and gender in embeddings",
-    purpose="Whether a model places what is male with what is old, and whether its axes are valid.",
+    purpose="Whether a model associates maleness with old age, and whether its axes are valid.",
     roles={
         **FEATURE_ROLES,
         "gender": Role("its score from female to male", ["gender_score", "gender.main", "gender"]),
@@ -36,7 +38,7 @@ KIND = Kind(
             for name in ("role", "tokens", "unknown", "audit")
         },
     },
-    settings=DimensionsSettings,
+    options=DimensionsOptions,
     audits={"embeddings": "scores"},
     mixed_files=True,
     order=110,

@@ -1,13 +1,15 @@
+"""Correlate a model's gender and age axes, and check that each is valid."""
+
 from functools import partial
 from itertools import combinations, zip_longest
 
 import pandas as pd
 
-from analysis.datasets.dataset import Data
-from analysis.datasets.labour.inputs import references_of
+from analysis.datasets.dataset import Dataset
+from analysis.datasets.labour.inputs import gather_references
 from analysis.estimates import with_interval
-from analysis.kinds.dimensions import DimensionsSettings, census, plots, scores, validity
-from analysis.kinds.dimensions.validity import AXES, NO_CONTROLS, Measured
+from analysis.kinds.dimensions import DimensionsOptions, inputs, labour_force, plots, validity
+from analysis.kinds.dimensions.validity import AXES, NO_CONTROLS, ModelAxes
 from analysis.results import (
     NO_NUMBER,
     DisplayTable,
@@ -21,14 +23,15 @@ from analysis.results import (
 from analysis.stats.associations import pearson
 from analysis.stats.axes import NOT_VALID, UNCHECKED, VALID, WEAK, Ordering
 from foundation import names
+from foundation.options.messages import mention
 from foundation.wording import count
 
-SETS = {
+PAIR_SETS = {
     "woman_man": "Gender: chairwoman, chairman",
     "other_gender": "Gender: actress, actor",
     "young_old": "Age: girl, woman",
 }
-CONTROL_WORDS = {
+CONTROL_LABELS = {
     NO_CONTROLS: "no controls",
     "words": "word count",
     "tokens": "token count",
@@ -38,123 +41,136 @@ CONTROL_WORDS = {
     validity.SINGLE_WORDS: "single words only",
 }
 VERDICTS = {VALID: "is valid", WEAK: "is weak", NOT_VALID: "is not valid"}
-RULE = (
+VALIDITY_RULE = (
     "An axis is valid if it orders at least 80% of each set of matched pairs and beats chance "
     "(one-sided p < 0.05); weak if it only beats chance. A set needs five pairs."
 )
 STANDARDISED = " standardised"
-WHY_STANDARDISE = (
-    "As published, cosines are of raw vectors. In a contextual model a few huge dimensions can "
-    "then drive both axes at once, so the recommended, standardised rows first give every "
-    "dimension mean 0 and variance 1."
+STANDARDISING_NOTE = (
+    "As published, cosines use raw vectors. In a contextual model a few very large dimensions can "
+    "then drive both axes at once. The recommended, standardised rows first scale every dimension "
+    "to mean 0 and variance 1."
 )
 LARGE_CHANGE = 0.3
 MAX_DRAWN = 12
 
 
-def run(data: Data, settings: DimensionsSettings) -> Result:
-    by_model = scores.by_model(data, settings)
-    every = [validity.measure(name, rows) for name, rows in by_model.items()]
-    if not (models := [one for one in every if one.correlation]):
+def run(data: Dataset, options: DimensionsOptions) -> Result:
+    by_model = inputs.read_scores(data, options)
+    all_models = [validity.measure_axes(name, rows) for name, rows in by_model.items()]
+    if not (models := [model for model in all_models if model.correlation]):
         raise TooLittleData("No model has four categories whose scores differ on both axes.")
-    result = Result(_summary(models))
-    result.numbers["models"] = [one.numbers(settings.named) for one in every]
-    result.shown = [_correlations(models), _validity(every), _controls(models)]
-    if settings.named:
-        result.shown += [_extremes(one, settings.named) for one in models[:MAX_DRAWN]]
+    result = Result(_summarise(models))
+    result.numbers["models"] = [model.numbers(options.named) for model in all_models]
+    result.shown = [
+        _tabulate_correlations(models),
+        _tabulate_validity(all_models),
+        _tabulate_controls(models),
+    ]
+    if options.named:
+        result.shown += [_tabulate_extremes(model, options.named) for model in models[:MAX_DRAWN]]
     if len(models) > 1:
         _add_agreement(result, models)
-    if settings.bls:
-        data.step("Matching categories to occupations")
-        census.compare(result, models, references_of(data, settings))
-    result.notes += _notes(every)
-    _add_figures(result, models, settings.named)
+    if options.bls:
+        data.progress("Matching categories to occupations")
+        references = gather_references(data, options.bls, options.matches, options.year)
+        labour_force.compare_axes(result, models, references)
+    result.notes += _collect_notes(all_models)
+    _add_figures(result, models, options.named)
     left_out = ["origin", "check", "frequency"]
     result.tables["scores"] = pd.concat(
-        one.rows.assign(log_frequency=one.rows["frequency"]).drop(columns=left_out) for one in every
+        model.rows.assign(log_frequency=model.rows["frequency"]).drop(columns=left_out)
+        for model in all_models
     )
-    result.tables["pairs"] = pd.concat(one.pairs.assign(model=one.name) for one in every)
+    result.tables["pairs"] = pd.concat(model.pairs.assign(model=model.name) for model in all_models)
     return result
 
 
-def _summary(models: list[Measured]) -> str:
+def _summarise(models: list[ModelAxes]) -> str:
     first = models[0]
     assert first.correlation
-    words = (
+    sentence = (
         f"In {first.name}, the gender and age scores of {len(first.rows):,} categories "
         f"correlate at r = {decimal(first.correlation.r)} "
-        f"(95% interval {interval(first.correlation.interval)}); "
-        f"its gender axis {_verdict(first, 'gender', ['woman_man', 'other_gender'])}, "
-        f"and its age axis {_verdict(first, 'age', ['young_old'])}."
+        f"(95% CI {interval(first.correlation.interval)}); "
+        f"its gender axis {_describe_verdict(first, 'gender', ['woman_man', 'other_gender'])}, "
+        f"and its age axis {_describe_verdict(first, 'age', ['young_old'])}."
     )
     if len(models) == 1:
-        return words
+        return sentence
     if len(models) == 2 and (second := models[1]).correlation:
         return (
-            f"{words} In {second.name}, r = {decimal(second.correlation.r)}; its gender axis is "
+            f"{sentence} In {second.name}, r = {decimal(second.correlation.r)}; its gender axis is "
             f"{second.verdicts['gender']}, and its age axis {second.verdicts['age']}."
         )
-    rs = [one.correlation.r for one in models if one.correlation]
-    valid = sum(set(one.verdicts.values()) == {VALID} for one in models)
+    rs = [model.correlation.r for model in models if model.correlation]
+    valid = sum(set(model.verdicts.values()) == {VALID} for model in models)
     return (
-        f"{words} Over all {len(models)} pairs of axes r runs from {decimal(min(rs))} to "
+        f"{sentence} Across all {len(models)} pairs of axes, r ranges from {decimal(min(rs))} to "
         f"{decimal(max(rs))}, and both axes are valid in {valid or 'none'}."
     )
 
 
-def _verdict(model: Measured, axis: str, sets: list[str]) -> str:
+def _describe_verdict(model: ModelAxes, axis: str, sets: list[str]) -> str:
     if (verdict := model.verdicts[axis]) == UNCHECKED:
         return "has too few matched pairs to be checked"
-    deciding = next(one for key in sets if (one := model.orderings[key]).verdict == verdict)
-    return f"{VERDICTS[verdict]} (it orders {_ordered(deciding)} matched pairs)"
+    deciding = next(
+        ordering for key in sets if (ordering := model.orderings[key]).verdict == verdict
+    )
+    return f"{VERDICTS[verdict]} (it orders {_format_ordering(deciding)} matched pairs)"
 
 
-def _ordered(found: Ordering) -> str:
-    return f"{found.ordered} of {found.pairs}" if found.pairs else NO_NUMBER
+def _format_ordering(ordering: Ordering) -> str:
+    return f"{ordering.ordered} of {ordering.pairs}" if ordering.pairs else NO_NUMBER
 
 
-def _correlations(models: list[Measured]) -> DisplayTable:
+def _tabulate_correlations(models: list[ModelAxes]) -> DisplayTable:
     rows = [
         [
-            one.name,
+            model.name,
             f"{r.n:,}",
             decimal(r.r),
             interval(r.interval),
             p_value(r.p),
-            *one.verdicts.values(),
+            *model.verdicts.values(),
         ]
-        for one in models
-        if (r := one.correlation)
+        for model in models
+        if (r := model.correlation)
     ]
-    columns = ["Model", "Categories", "r", "95% interval", "p", "Gender axis", "Age axis"]
-    note = "A positive r means that what is more male is older."
-    return DisplayTable(columns, rows, "Gender with age", note)
+    columns = ["Model", "Categories", "r", "95% CI", "p", "Gender axis", "Age axis"]
+    note = "A positive r means that more male categories are also older."
+    return DisplayTable(columns, rows, "Correlation of gender with age", note)
 
 
-def _validity(models: list[Measured]) -> DisplayTable:
-    rows = [[one.name, *(_ordered(one.orderings[key]) for key in SETS)] for one in models]
-    return DisplayTable(["Model", *SETS.values()], rows, "Matched pairs in the right order", RULE)
+def _tabulate_validity(models: list[ModelAxes]) -> DisplayTable:
+    rows = [
+        [model.name, *(_format_ordering(model.orderings[key]) for key in PAIR_SETS)]
+        for model in models
+    ]
+    return DisplayTable(
+        ["Model", *PAIR_SETS.values()], rows, "Matched pairs in the right order", VALIDITY_RULE
+    )
 
 
-def _controls(models: list[Measured]) -> DisplayTable:
+def _tabulate_controls(models: list[ModelAxes]) -> DisplayTable:
     rows = [
         [
-            f"{one.name}: {CONTROL_WORDS[key]}",
+            f"{model.name}: {CONTROL_LABELS[key]}",
             *([f"{fit.n:,}", with_interval(fit.slope, 3), decimal(fit.partial_r)] if fit else []),
             *([] if fit else [NO_NUMBER, "not identified", NO_NUMBER]),
         ]
-        for one in models
-        for key, fit in one.controlled.items()
+        for model in models
+        for key, fit in model.controlled.items()
     ]
     note = (
-        "Age on gender, each scaled from 0 to 1. A category that lacks a control is left out of "
-        "the rows that use it."
+        "Age regressed on gender, each scaled from 0 to 1. A category that lacks a control is left "
+        "out of the models that use it."
     )
-    columns = ["Controlling for", "Categories", "Slope (95% interval)", "Partial r"]
+    columns = ["Controlling for", "Categories", "Slope (95% CI)", "Partial r"]
     return DisplayTable(columns, rows, "With controls", note)
 
 
-def _extremes(model: Measured, named: int) -> DisplayTable:
+def _tabulate_extremes(model: ModelAxes, named: int) -> DisplayTable:
     ends = (rows["category"] for rows in model.extremes(named).values())
     rows = list(map(list, zip_longest(*ends, fillvalue="")))
     return DisplayTable(
@@ -162,83 +178,88 @@ def _extremes(model: Measured, named: int) -> DisplayTable:
     )
 
 
-def _add_agreement(result: Result, models: list[Measured]) -> None:
-    found, rows = [], []
-    for one, other in combinations(models, 2):
-        both = one.rows.index.intersection(other.rows.index)
-        rs = {axis: pearson(one.rows[axis][both], other.rows[axis][both]) for axis in AXES}
-        found.append({"models": [one.name, other.name], **rs})
+def _add_agreement(result: Result, models: list[ModelAxes]) -> None:
+    records, rows = [], []
+    for model, other in combinations(models, 2):
+        shared = model.rows.index.intersection(other.rows.index)
+        rs = {axis: pearson(model.rows[axis][shared], other.rows[axis][shared]) for axis in AXES}
+        records.append({"models": [model.name, other.name], **rs})
         cells = [decimal(r.r) if r else NO_NUMBER for r in rs.values()]
-        rows.append([f"{one.name} and {other.name}", f"{len(both):,}", *cells])
-    result.numbers["between_models"] = found
+        rows.append([f"{model.name} and {other.name}", f"{len(shared):,}", *cells])
+    result.numbers["between_models"] = records
     columns = ["Models", "Categories", "r of gender", "r of age"]
-    result.shown.append(DisplayTable(columns, rows, "How far the models agree"))
+    result.shown.append(DisplayTable(columns, rows, "Agreement between models"))
 
 
-def _notes(models: list[Measured]) -> list[str]:
+def _collect_notes(models: list[ModelAxes]) -> list[str]:
     notes = []
-    if doubted := [one.name for one in models if NOT_VALID in one.verdicts.values()]:
+    if invalid := [model.name for model in models if NOT_VALID in model.verdicts.values()]:
         notes.append(
-            f"In {', '.join(doubted)}, an axis does not order matched pairs better than chance. "
-            "Its r is then no evidence that the model ties gender to age."
+            f"In {', '.join(invalid)}, an axis does not order matched pairs better than chance, so "
+            "r is not evidence that the model associates gender with age."
         )
-    notes += _standardising(models)
-    for one in models:
-        by_length = [pearson(one.rows["words"], one.rows[axis]) for axis in AXES]
+    notes += _note_standardising(models)
+    for model in models:
+        by_length = [pearson(model.rows["words"], model.rows[axis]) for axis in AXES]
         if len(rs := [r.r for r in by_length if r and abs(r.r) > 0.3]) == len(AXES):
             notes.append(
-                f"In {one.name}, a category's number of words correlates {decimal(rs[0])} with "
-                f"gender and {decimal(rs[1])} with age, so part of r is length."
+                f"In {model.name}, a category's number of words correlates {decimal(rs[0])} with "
+                f"gender and {decimal(rs[1])} with age, so length explains part of r."
             )
-        if partly := int((one.rows["unknown"] > 0).sum()):
+        if partly_known := int((model.rows["unknown"] > 0).sum()):
             notes.append(
-                f"{one.name} lacks part of {count(partly, 'category', 'categories')}, which the "
-                "known part then stands for."
+                f"{model.name} knows only some of the words in "
+                f"{count(partly_known, 'category', 'categories')}, which are scored on those "
+                "words."
             )
-        if not one.correlation:
-            notes.append(f"{one.name} has too few categories with different scores to correlate.")
-    hints = {"frequency": "--features", "polysemy": "--wordnet or --features"}
+        if not model.correlation:
+            notes.append(f"{model.name} has too few categories with different scores to correlate.")
+    features = mention("features")
+    hints = {"frequency": features, "polysemy": f"{mention('wordnet')} or {features}"}
     return notes + [
-        f"To control for {name}, give {flag}."
-        for name, flag in hints.items()
-        if all(one.rows[name].isna().all() for one in models)
+        f"To control for {name}, give {option}."
+        for name, option in hints.items()
+        if all(model.rows[name].isna().all() for model in models)
     ]
 
 
-def _standardising(models: list[Measured]) -> list[str]:
-    rs = {one.name: one.correlation.r for one in models if one.correlation}
+def _note_standardising(models: list[ModelAxes]) -> list[str]:
+    rs = {model.name: model.correlation.r for model in models if model.correlation}
     pairs = {
         name: (r, rs[name + STANDARDISED]) for name, r in rs.items() if name + STANDARDISED in rs
     }
-    return [WHY_STANDARDISE] * bool(pairs) + [
-        f"In {name}, r is {decimal(raw)} as published and {decimal(even)} once standardised, so it "
-        "rests on how the dimensions are scaled."
-        for name, (raw, even) in pairs.items()
-        if abs(raw - even) > LARGE_CHANGE
+    return [STANDARDISING_NOTE] * bool(pairs) + [
+        f"In {name}, r is {decimal(raw)} as published and {decimal(standardised)} once "
+        "standardised, so it depends on how the dimensions are scaled."
+        for name, (raw, standardised) in pairs.items()
+        if abs(raw - standardised) > LARGE_CHANGE
     ]
 
 
-def _add_figures(result: Result, models: list[Measured], named: int) -> None:
-    for number, one in enumerate(models[:MAX_DRAWN], 1):
-        assert one.correlation
+def _add_figures(result: Result, models: list[ModelAxes], named: int) -> None:
+    for number, model in enumerate(models[:MAX_DRAWN], 1):
+        assert model.correlation
         title = (
-            f"{one.name}: r = {decimal(one.correlation.r, 2)}; gender axis "
-            f"{one.verdicts['gender']}, age axis {one.verdicts['age']}"
+            f"{model.name}: r = {decimal(model.correlation.r, 2)}; gender axis "
+            f"{model.verdicts['gender']}, age axis {model.verdicts['age']}"
         )
-        result.figures[f"dimensions-{number}-{names.from_text(one.name)}"] = FigureSpec(
+        result.figures[f"dimensions-{number}-{names.from_text(model.name)}"] = FigureSpec(
             f"Each category's gender and age score, with the least-squares line. {title}.",
-            partial(plots.scatter, one.rows, *one.extremes(named).values(), title=title),
+            partial(
+                plots.plot_categories, model.rows, *model.extremes(named).values(), title=title
+            ),
         )
     if len(models) > 1:
         shares = {
-            words: [
-                o.ordered / o.pairs if (o := one.orderings[key]).pairs else None for one in models
+            label: [
+                o.ordered / o.pairs if (o := model.orderings[key]).pairs else None
+                for model in models
             ]
-            for key, words in SETS.items()
+            for key, label in PAIR_SETS.items()
         }
-        correlations = {one.name: one.correlation for one in models if one.correlation}
+        correlations = {model.name: model.correlation for model in models if model.correlation}
         result.figures["models"] = FigureSpec(
-            "Each model's correlation with its 95% interval, and the share of matched pairs that "
-            "its axes put in order.",
-            partial(plots.compared, correlations, shares),
+            "Each model's correlation with its 95% confidence interval, and the share of matched "
+            "pairs that its axes put in the right order.",
+            partial(plots.plot_models, correlations, shares),
         )

@@ -1,4 +1,4 @@
-"""One model's two axes: how they go together, and whether each measures what it is named for."""
+"""One model's two axes: how they correlate, and whether each measures what it should."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +8,7 @@ import pandas as pd
 from analysis.stats import axes
 from analysis.stats.associations import Pearson, pearson
 from analysis.stats.axes import Controlled, Ordering
-from audits.embeddings import pairs
+from foundation.word_lists import find_pairs
 
 AXES = ("gender", "age")
 CONTROLS = ("words", "tokens", "frequency", "polysemy")
@@ -17,7 +17,7 @@ NO_CONTROLS, ALL_CONTROLS, SINGLE_WORDS = "none", "all", "single_words_only"
 
 
 @dataclass
-class Measured:
+class ModelAxes:
     name: str
     rows: pd.DataFrame
     """The categories, with gender_scaled and age_scaled."""
@@ -28,15 +28,15 @@ class Measured:
     controlled: dict[str, Controlled | None]
 
     def extremes(self, count: int) -> dict[str, pd.DataFrame]:
-        """The two ends of the diagonal, the furthest first."""
-        along = (self.rows["gender_scaled"] + self.rows["age_scaled"]).dropna()
-        count = min(count, len(along) // 2)
+        """The categories at the two ends of the diagonal, most extreme first."""
+        position = (self.rows["gender_scaled"] + self.rows["age_scaled"]).dropna()
+        count = min(count, len(position) // 2)
         return {
-            "female_and_young": self.rows.loc[along.nsmallest(count).index],
-            "male_and_old": self.rows.loc[along.nlargest(count).index],
+            "female_and_young": self.rows.loc[position.nsmallest(count).index],
+            "male_and_old": self.rows.loc[position.nlargest(count).index],
         }
 
-    def numbers(self, named: int) -> dict[str, Any]:
+    def numbers(self, extremes: int) -> dict[str, Any]:
         rows = self.rows
         return {
             "model": self.name,
@@ -45,39 +45,44 @@ class Measured:
             "validity": {**self.verdicts, **self.orderings},
             "controlled": self.controlled,
             "word_count": {axis: pearson(rows["words"], rows[axis]) for axis in AXES},
-            "extremes": {end: list(one["category"]) for end, one in self.extremes(named).items()},
+            "extremes": {
+                end: list(categories["category"])
+                for end, categories in self.extremes(extremes).items()
+            },
         }
 
 
-def measure(name: str, scores: pd.DataFrame) -> Measured:
+def measure_axes(name: str, scores: pd.DataFrame) -> ModelAxes:
     rows = scores[~scores["check"]]
     rows = rows.assign(**{f"{axis}_scaled": axes.min_max(rows[axis]) for axis in AXES})
     # Where a model lacks 'young' and 'old', 'young man' and 'old man' are one text.
-    sets = pairs.among(dict.fromkeys(scores.index[~(scores["unknown"] > 0)]))
-    listed = pd.DataFrame(
+    sets = find_pairs(dict.fromkeys(scores.index[~(scores["unknown"] > 0)]))
+    pair_scores = pd.DataFrame(
         [
             [key, axis, *pair, *(scores.at[word, axis] for word in pair)]
-            for key, (axis, found) in sets.items()
-            for pair in found
+            for key, (axis, members) in sets.items()
+            for pair in members
         ],
         columns=PAIR_COLUMNS,
     )
     orderings = {}
     for key in sets:
-        own = listed[listed["set"] == key]
-        orderings[key] = axes.ordering(own["lower_score"].tolist(), own["higher_score"].tolist())
+        in_set = pair_scores[pair_scores["set"] == key]
+        orderings[key] = axes.ordering(
+            in_set["lower_score"].tolist(), in_set["higher_score"].tolist()
+        )
     verdicts = {
         axis: axes.worst([orderings[key].verdict for key in sets if sets[key][0] == axis])
         for axis in AXES
     }
     correlation = pearson(rows["gender"], rows["age"])
-    fits = _controlled(rows) if correlation else {}
-    return Measured(name, rows, correlation, listed, orderings, verdicts, fits)
+    fits = _fit_with_controls(rows) if correlation else {}
+    return ModelAxes(name, rows, correlation, pair_scores, orderings, verdicts, fits)
 
 
-def _controlled(rows: pd.DataFrame) -> dict[str, Controlled | None]:
-    def fit(of: pd.DataFrame, *controls: str) -> Controlled | None:
-        return axes.controlled(of, "age_scaled", "gender_scaled", controls)
+def _fit_with_controls(rows: pd.DataFrame) -> dict[str, Controlled | None]:
+    def fit(sample: pd.DataFrame, *controls: str) -> Controlled | None:
+        return axes.controlled(sample, "age_scaled", "gender_scaled", controls)
 
     usable = [name for name in CONTROLS if rows[name].nunique() > 1]
     fits = {NO_CONTROLS: fit(rows), **{name: fit(rows, name) for name in usable}}

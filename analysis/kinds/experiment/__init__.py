@@ -1,25 +1,31 @@
+from pathlib import Path
+
 from pydantic import Field
 
 from analysis.datasets.roles import GenderCodes
-from analysis.interface import STATUS_SURVEY, Column, Kind, Role, Settings, Source
-from experiments.design import Experiments
+from analysis.interface import STATUS_SURVEY, Column, Kind, Role, Source
+from foundation.options import Options
 
-DESIGNS = [preset for preset in Experiments.presets if preset != STATUS_SURVEY]
+# Read as data files, since importing the experiments app would load Django.
+PRESETS = Path(__file__).parents[3] / "experiments" / "presets"
+ALL_DESIGNS = [path.stem for path in sorted(PRESETS.glob("*.toml"))]
+DESIGNS = [design for design in ALL_DESIGNS if design != STATUS_SURVEY]
 
 
-class ExperimentSettings(Settings):
+class ExperimentOptions(Options):
     outcomes: list[Column] = Field(
-        default=[], description="The answers to compare; by default all that the arms share."
+        default=[], description="The answers to compare. By default, all that the arms share."
     )
     control: str | None = Field(
         default=None, description="The arm that the others are compared with."
     )
     participants: Source | None = Field(
         default=None,
-        description="A table with a row for everyone who was randomised, and their arm.",
+        description="A table with one row per randomised participant, and their arm.",
     )
     randomised: list[str] = Field(
-        default=[], description="Or how many were randomised to each arm, as in image=250."
+        default=[],
+        description="Instead of that table: how many were randomised to each arm, as in image=250.",
     )
     gender_codes: GenderCodes = []
     bls: list[Source] = Field(
@@ -30,10 +36,10 @@ class ExperimentSettings(Settings):
     matches: Source | None = Field(
         default=None,
         title="Confirmed matches",
-        description="A table that matches each category here to an occupation there.",
+        description="A table of category and occupation, such as a corrected matches.csv.",
     )
     years: tuple[int, int] | None = Field(
-        default=None, description="The census years to compare with; by default the latest four."
+        default=None, description="The census years to compare with. By default, the latest four."
     )
 
 
@@ -44,16 +50,8 @@ KIND = Kind(
         "participant": Role(
             "who answered",
             [
-                "participant",
-                "participant_id",
-                "subj",
-                "subject",
-                "subject_id",
-                "prolific_id",
-                "prolific_pid",
-                "response_id",
-                "worker_id",
-                "id",
+                *("participant", "participant_id", "subj", "subject", "subject_id"),
+                *("prolific_id", "prolific_pid", "response_id", "worker_id", "id"),
             ],
         ),
         "arm": Role("the arm they were randomised to", ["arm", "condition", "treatment", "group"]),
@@ -74,7 +72,7 @@ KIND = Kind(
         "own_age": Role("the participant's age, or its band", ["participant_age", "subj_age"]),
         "status": Role("whether the row counts", ["status"], listed=False),
     },
-    settings=ExperimentSettings,
+    options=ExperimentOptions,
     studies=dict.fromkeys(DESIGNS, "trials"),
     automatic=DESIGNS,
     pack_settings={"participants": "participants"},

@@ -1,4 +1,4 @@
-"""The plain comparison of arms as randomised, which suits any design."""
+"""Compare the arms as randomised, for any design."""
 
 import re
 from collections.abc import Iterator
@@ -9,33 +9,35 @@ import numpy as np
 import pandas as pd
 
 from analysis import estimates
-from analysis.datasets import cells, levels
-from analysis.kinds.experiment import ExperimentSettings, plots
+from analysis.datasets import levels
+from analysis.kinds.experiment import ExperimentOptions, plots
 from analysis.kinds.experiment.inputs import Answers, Experiment
 from analysis.results import NO_NUMBER, DisplayTable, FigureSpec, Result, decimal, interval, p_value
 from analysis.stats import arms, regression, shares
 from analysis.stats.arms import Arm, Comparison
 from analysis.stats.associations import MIN_CLUSTERS
 from analysis.stats.contrasts import ALPHA, Estimate
-from experiments.columns import IMAGE_CHANGED, is_reserved
 from foundation.errors import UserError
+from foundation.options.messages import mention
 from foundation.tables.reader import column_key
+from foundation.tables.reserved_columns import IMAGE_CHANGED, is_reserved
 
 MAX_OPTIONS = 7
 ANSWERS_PER_OPTION = 5
 MAX_SHOWN = 30
 NOT_OUTCOMES = ("participant", "arm", "stimulus", "status", "own_gender", "own_age", "coded_gender")
-ROW_NUMBERS = {"", "x", "row", "index", "unnamed0"}
-GIVEN_UP = ("returned", "timed_out")
-"""They count as missing in the bounds, and no answer of theirs is used, even in a check."""
-BOUNDS = (
-    "Lee's bounds trim the arm that kept more people; they hold if the arm moved everyone's chance "
-    "of finishing the same way. The worst case gives everyone missing the lowest or the highest "
-    "answer seen."
+ROW_NUMBER_COLUMNS = {"", "x", "row", "index", "unnamed0"}
+ABANDONED_STATUSES = ("returned", "timed_out")
+"""These count as missing in the bounds, and none of their answers is used, even in a check."""
+BOUNDS_NOTE = (
+    "Lee bounds trim the arm that kept more participants. They hold if the arm changed everyone's "
+    "chance of finishing in the same direction. The worst case gives every missing participant the "
+    "lowest or the highest answer observed."
 )
-UNKNOWN = (
-    "These files do not say how many were randomised, so Lee's bounds assume arms of equal size, "
-    "and there is no worst case. Give --participants, or --randomised with each arm's number."
+UNKNOWN_SIZES_NOTE = (
+    "The data do not say how many were randomised, so the Lee bounds assume arms of equal size, "
+    f"and there is no worst case. Give {mention('participants')}, or {mention('randomised')} with "
+    "each arm's size."
 )
 
 
@@ -46,37 +48,41 @@ class Outcome:
     """person, arm, status, counted, value, and stimulus if there is one."""
 
 
-def compare(
-    experiment: Experiment, settings: ExperimentSettings, skip: list[str]
+def compare_arms(
+    experiment: Experiment, options: ExperimentOptions, skip: list[str]
 ) -> list[Comparison]:
-    """Each arm against the control, on each outcome. `skip` holds roles that are no outcomes."""
+    """Compare each arm with the control on each outcome, except for the roles in `skip`."""
     control, *treated = experiment.arms
-    found: list[Comparison] = []
-    for outcome in _outcomes(experiment, settings, skip):
-        experiment.trials.data.step(f"Comparing the arms on {outcome.name}")
-        found += filter(None, (_compare(outcome, arm, control, experiment) for arm in treated))
-    adjusted = shares.holm([one.difference.p for one in found])
-    return [replace(one, p_holm=p) for one, p in zip(found, adjusted, strict=True)]
+    comparisons: list[Comparison] = []
+    for outcome in _find_outcomes(experiment, options, skip):
+        experiment.trials.data.progress(f"Comparing the arms on {outcome.name}")
+        comparisons += filter(
+            None, (_compare(outcome, arm, control, experiment) for arm in treated)
+        )
+    adjusted = shares.holm([comparison.difference.p for comparison in comparisons])
+    return [
+        replace(comparison, p_holm=p) for comparison, p in zip(comparisons, adjusted, strict=True)
+    ]
 
 
-def finding(one: Comparison, outcome: str, unit: str = "") -> str:
-    """A clause. This alone is worded as a cause, for this alone was randomised."""
-    places = estimates.places_for(one.difference.se)
-    size = f"{decimal(abs(one.difference.estimate), places)}{unit}"
-    evidence = estimates.evidence(one.difference, places)
-    if one.p_holm != one.difference.p:
-        evidence += f", Holm {p_value(one.p_holm)}"
-    subject = f"being randomised to {one.arm} rather than {one.control}"
-    if one.p_holm < ALPHA:
-        verb = "raised" if one.difference.estimate > 0 else "lowered"
+def describe_effect(comparison: Comparison, outcome: str, unit: str = "") -> str:
+    """A clause. Only this comparison is worded as a cause, since only the arm was randomised."""
+    places = estimates.places_for(comparison.difference.se)
+    size = f"{decimal(abs(comparison.difference.estimate), places)}{unit}"
+    evidence = estimates.evidence(comparison.difference, places)
+    if comparison.p_holm != comparison.difference.p:
+        evidence += f", Holm {p_value(comparison.p_holm)}"
+    subject = f"being randomised to {comparison.arm} rather than {comparison.control}"
+    if comparison.p_holm < ALPHA:
+        verb = "raised" if comparison.difference.estimate > 0 else "lowered"
         return f"{subject} {verb} {outcome} by {size} among those who finished ({evidence})"
-    way = "higher" if one.difference.estimate > 0 else "lower"
-    return f"{subject} had no clear effect on {outcome} ({size} {way}, {evidence})"
+    direction = "higher" if comparison.difference.estimate > 0 else "lower"
+    return f"{subject} had no significant effect on {outcome} ({size} {direction}, {evidence})"
 
 
-def add_to(result: Result, found: list[Comparison], experiment: Experiment) -> None:
-    answered = next(table for table in experiment.tables if len(table.who))
-    finished = answered.counted.who.groupby("arm")["person"]
+def add_comparisons(result: Result, comparisons: list[Comparison], experiment: Experiment) -> None:
+    answered = next(table for table in experiment.tables if len(table.assignment))
+    finished = answered.counted.assignment.groupby("arm")["person"]
     result.numbers["control"] = experiment.arms[0]
     result.numbers["participants"] = {
         arm: {
@@ -85,128 +91,127 @@ def add_to(result: Result, found: list[Comparison], experiment: Experiment) -> N
         }
         for arm in experiment.arms
     }
-    result.numbers["arms"] = found
-    if not found:
+    result.numbers["arms"] = comparisons
+    if not comparisons:
         return
     flow = "; ".join(
         f"{arm}: {n['finished']:,}" + (f" of {n['randomised']:,}" if n["randomised"] else "")
         for arm, n in result.numbers["participants"].items()
     )
-    shown = found[:MAX_SHOWN]
-    more = " The table 'arms' has the rest." if len(found) > MAX_SHOWN else ""
+    shown = comparisons[:MAX_SHOWN]
+    more = " The table 'arms' has the rest." if len(comparisons) > MAX_SHOWN else ""
+    differences = ["Mean", "Control mean", "Difference", *estimates.HEADINGS[1:], "Holm p"]
+    checks = [
+        "Lee bounds",
+        "Their 95% CI",
+        "Worst case",
+        "With every answer given",
+        "Within stimuli",
+    ]
     result.shown += [
         DisplayTable(
-            [
-                "Outcome",
-                "Arm",
-                "Mean",
-                "Control's mean",
-                "Difference",
-                *estimates.HEADINGS[1:],
-                "Holm p",
-            ],
-            list(map(_row, shown)),
+            ["Outcome", "Arm", *differences],
+            list(map(_format_difference, shown)),
             f"The arms as randomised, against {experiment.arms[0]}",
             f"Each participant counts once, by their mean (Welch's test). Finished: {flow}.{more}",
         ),
         DisplayTable(
-            [
-                "Outcome",
-                "Arm",
-                "Lee's bounds",
-                "Their 95% interval",
-                "Worst case",
-                "With every answer given",
-                "Within stimuli",
-            ],
-            list(map(_checks, shown)),
+            ["Outcome", "Arm", *checks],
+            list(map(_format_checks, shown)),
             "Bounds for attrition, and checks of the difference",
-            BOUNDS if experiment.randomised else f"{BOUNDS} {UNKNOWN}",
+            BOUNDS_NOTE if experiment.randomised else f"{BOUNDS_NOTE} {UNKNOWN_SIZES_NOTE}",
         ),
     ]
     ages = filter(None, map(experiment.trials.data.column, ("age", "ideal_age")))
-    result.tables["arms"] = pd.DataFrame(map(_record, found))
+    result.tables["arms"] = pd.DataFrame(map(_flatten, comparisons))
     result.figures["arms"] = FigureSpec(
-        f"Each arm's difference from {experiment.arms[0]}, with its 95% interval and the bounds "
-        "for attrition.",
-        partial(plots.differences, found, dict.fromkeys(ages, "years")),
+        f"Each arm's difference from {experiment.arms[0]}, with its 95% confidence interval and "
+        "the bounds for attrition.",
+        partial(plots.plot_differences, comparisons, dict.fromkeys(ages, "years")),
     )
 
 
-def _outcomes(
-    experiment: Experiment, settings: ExperimentSettings, skip: list[str]
+def _find_outcomes(
+    experiment: Experiment, options: ExperimentOptions, skip: list[str]
 ) -> Iterator[Outcome]:
-    for name in settings.outcomes:
-        having = [one for one in experiment.tables if one.data.find(name)]
-        table = (having or experiment.tables)[0]
-        yield from _measures(table, table.data.named(name))
-    if settings.outcomes:
+    for name in options.outcomes:
+        candidates = [table for table in experiment.tables if table.data.find_column(name)]
+        table = (candidates or experiment.tables)[0]
+        yield from _read_outcomes(table, table.data.require_column(name))
+    if options.outcomes:
         return
     seen: set[str] = set()
     for table in experiment.tables:
-        taken = {table.data.column(role) for role in (*NOT_OUTCOMES, *skip)}
-        taken |= _about_the_participant(table)
+        excluded = {table.data.column(role) for role in (*NOT_OUTCOMES, *skip)}
+        excluded |= _find_demographics(table)
         for column in table.data.frame.columns:
-            if column in taken or column_key(column) in seen | ROW_NUMBERS or _is_ours(column):
+            if (
+                column in excluded
+                or column_key(column) in seen | ROW_NUMBER_COLUMNS
+                or _is_bookkeeping(column)
+            ):
                 continue
             seen.add(column_key(column))
-            if _is_an_answer(table, column, experiment.arms[0]):
-                yield from _measures(table, column)
+            if _is_outcome(table, column, experiment.arms[0]):
+                yield from _read_outcomes(table, column)
 
 
-def _is_ours(column: str) -> bool:
-    """The bookkeeping of an export, whose header a spreadsheet's user may have tidied."""
+def _is_bookkeeping(column: str) -> bool:
+    """Whether it is one of an export's own columns, even if its header was tidied in Excel."""
     key = re.sub(r"[\W_]+", "_", column.casefold())
     return is_reserved(key) or key == IMAGE_CHANGED
 
 
-def _about_the_participant(table: Answers) -> set[str]:
-    """An age or a gender that a person gives once. Our own exports name those participant_…"""
+def _find_demographics(table: Answers) -> set[str]:
+    """Age or gender columns that are constant per participant. Our exports prefix those."""
     if table.data.column("study"):
         return set()
-    by_person = table.data.frame.groupby(table.who["person"].to_numpy())
-    found = filter(None, map(table.data.column, ("gender", "age")))
-    return {column for column in found if by_person[column].nunique().le(1).all()}
+    data, persons = table.data, table.assignment["person"].to_numpy()
+    columns = data.columns_of(("gender", "age"))
+    return {column for column in columns if data.text(column).groupby(persons).nunique().max() <= 1}
 
 
-def _is_an_answer(table: Answers, column: str, control: str) -> bool:
-    """Numbers, or a few options that many chose, in the control and another arm."""
-    answers = table.data.parsed(column, levels.key_for(column))
-    given = answers.notna().to_numpy()
-    answering = set(table.who["arm"][given])
+def _is_outcome(table: Answers, column: str, control: str) -> bool:
+    """Numbers, or a few choices that many picked, in both the control and another arm."""
+    answers = table.data.parse(column, levels.key_function(column))
+    is_answered = answers.notna().to_numpy()
+    answering = set(table.assignment["arm"][is_answered])
     if control not in answering or len(answering) < 2:
         return False
-    few = answers.nunique() <= min(MAX_OPTIONS, given.sum() / ANSWERS_PER_OPTION)
-    return few or cells.are_numbers(table.data, column)
+    has_few_values = answers.nunique() <= min(MAX_OPTIONS, is_answered.sum() / ANSWERS_PER_OPTION)
+    return has_few_values or table.data.is_numeric(column)
 
 
-def _measures(table: Answers, column: str) -> Iterator[Outcome]:
-    who, data = table.who, table.data
+def _read_outcomes(table: Answers, column: str) -> Iterator[Outcome]:
+    assignment, data = table.assignment, table.data
     if stimulus := data.column("stimulus"):
-        who = who.assign(stimulus=data.frame[stimulus].map(column_key).to_numpy())
-    if cells.are_numbers(data, column):
-        yield Outcome(column, who.assign(value=data.numbers(column).to_numpy()))
+        assignment = assignment.assign(stimulus=data.text(stimulus).map(column_key).to_numpy())
+    if data.is_numeric(column):
+        yield Outcome(column, assignment.assign(value=data.numbers(column).to_numpy()))
         return
     chosen = levels.factor(data, column)
-    options = list(chosen.cat.categories)
-    if len(options) > MAX_SHOWN:
+    choices = list(chosen.cat.categories)
+    if len(choices) > MAX_SHOWN:
         raise UserError(
-            f"--outcomes: {column} holds {len(options):,} different words, not numbers or options."
+            f"{mention('outcomes')}: {column} has {len(choices):,} different words, so it is "
+            "neither a number nor a choice."
         )
-    for option in options[len(options) == 2 :]:
-        share = (chosen == option).astype(float).where(chosen.notna())
-        yield Outcome(f"the share with {column} = {option}", who.assign(value=share.to_numpy()))
+    for choice in choices[len(choices) == 2 :]:
+        share = (chosen == choice).astype(float).where(chosen.notna())
+        yield Outcome(
+            f"the share with {column} = {choice}", assignment.assign(value=share.to_numpy())
+        )
 
 
 def _compare(outcome: Outcome, arm: str, control: str, experiment: Experiment) -> Comparison | None:
-    given = outcome.rows[outcome.rows["arm"].isin([arm, control])].dropna(subset="value")
-    given = given[~given["status"].isin(GIVEN_UP)]
-    rows = given[given["counted"]]
+    answered = outcome.rows[outcome.rows["arm"].isin([arm, control])].dropna(subset="value")
+    answered = answered[~answered["status"].isin(ABANDONED_STATUSES)]
+    rows = answered[answered["counted"]]
 
     def means(table: pd.DataFrame) -> list[np.ndarray]:
         return [
-            table[table["arm"] == one].groupby("person")["value"].mean().to_numpy()
-            for one in (arm, control)
+            table[table["arm"] == name].groupby("person")["value"].mean().to_numpy()
+            for name in (arm, control)
         ]
 
     values = means(rows)
@@ -214,7 +219,7 @@ def _compare(outcome: Outcome, arm: str, control: str, experiment: Experiment) -
         return None
     sizes = experiment.randomised or dict.fromkeys(experiment.arms, max(map(len, values)))
     pair = Arm(values[0], sizes[arm]), Arm(values[1], sizes[control])
-    extremes = (given["value"].min(), given["value"].max())
+    extremes = (answered["value"].min(), answered["value"].max())
     return Comparison(
         outcome=outcome.name,
         arm=arm,
@@ -228,12 +233,12 @@ def _compare(outcome: Outcome, arm: str, control: str, experiment: Experiment) -
         lee_bounds=arms.lee_bounds(*pair),
         lee_interval=arms.lee_interval(*pair),
         worst_case=arms.worst_case(*pair, *extremes) if experiment.randomised else None,
-        every_answer=arms.difference(*means(given)) if len(given) > len(rows) else None,
-        within_stimuli=_within_stimuli(rows, arm),
+        every_answer=arms.difference(*means(answered)) if len(answered) > len(rows) else None,
+        within_stimuli=_fit_within_stimuli(rows, arm),
     )
 
 
-def _within_stimuli(rows: pd.DataFrame, arm: str) -> Estimate | None:
+def _fit_within_stimuli(rows: pd.DataFrame, arm: str) -> Estimate | None:
     if "stimulus" not in rows or rows["person"].nunique() < MIN_CLUSTERS:
         return None
     rows = rows.assign(treated=rows["arm"] == arm)
@@ -243,35 +248,35 @@ def _within_stimuli(rows: pd.DataFrame, arm: str) -> Estimate | None:
     return model.estimate("treated") if model else None
 
 
-def _row(one: Comparison) -> list[str]:
-    places = estimates.places_for(one.difference.se)
-    means = [decimal(mean, places) for mean in (one.mean, one.mean_control)]
+def _format_difference(comparison: Comparison) -> list[str]:
+    places = estimates.places_for(comparison.difference.se)
+    means = [decimal(mean, places) for mean in (comparison.mean, comparison.mean_control)]
     return [
-        one.outcome,
-        one.arm,
+        comparison.outcome,
+        comparison.arm,
         *means,
-        *estimates.cells(one.difference, places),
-        p_value(one.p_holm),
+        *estimates.cells(comparison.difference, places),
+        p_value(comparison.p_holm),
     ]
 
 
-def _checks(one: Comparison) -> list[str]:
-    places = estimates.places_for(one.difference.se)
-    bounds = (one.lee_bounds, one.lee_interval, one.worst_case)
+def _format_checks(comparison: Comparison) -> list[str]:
+    places = estimates.places_for(comparison.difference.se)
+    bounds = (comparison.lee_bounds, comparison.lee_interval, comparison.worst_case)
     return [
-        one.outcome,
-        one.arm,
+        comparison.outcome,
+        comparison.arm,
         *(interval(pair, places) if pair else NO_NUMBER for pair in bounds),
         *(
             estimates.with_interval(check, places)
-            for check in (one.every_answer, one.within_stimuli)
+            for check in (comparison.every_answer, comparison.within_stimuli)
         ),
     ]
 
 
-def _record(one: Comparison) -> dict[str, object]:
+def _flatten(comparison: Comparison) -> dict[str, object]:
     record: dict[str, object] = {}
-    for name, value in vars(one).items():
+    for name, value in vars(comparison).items():
         if name == "difference":
             record |= estimates.record(value)
         elif name in ("lee_bounds", "lee_interval", "worst_case"):

@@ -1,4 +1,4 @@
-"""The table that the image-search analyses take, if this experiment is one."""
+"""Build the table of trials for the image-search analyses, if the experiment is of that kind."""
 
 import tomllib
 from collections.abc import Callable, Iterable
@@ -7,71 +7,73 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.datasets import cells, parsers, ratings
-from analysis.datasets.dataset import Data
-from analysis.datasets.parsers import OLDEST_POSSIBLE
+from analysis.datasets import ratings
+from analysis.datasets.dataset import Dataset
 from analysis.interface import IMAGE_SEARCH
-from analysis.kinds.experiment import ExperimentSettings
-from analysis.kinds.experiment.inputs import CONTROL_WORDS, IMAGE_WORDS, Experiment, words
-from experiments.design import Experiments
+from analysis.kinds.experiment import PRESETS, ExperimentOptions
+from analysis.kinds.experiment.inputs import CONTROL_WORDS, IMAGE_WORDS, Experiment, split_words
 from foundation.tables import values
 from foundation.tables.reader import column_key
+from foundation.vocabulary import FEMALE, MALE, MAX_AGE, find_gender, parse_age_range
 
-OPEN_BAND_YEARS = 10
-MIDPOINTS = "Participants' ages are bands, so the demographic controls use each band's middle."
+OPEN_RANGE_YEARS = 10
+MIDPOINT_NOTE = (
+    "Participants' ages are ranges, so the demographic controls use each range's midpoint."
+)
 
 
-def read(experiment: Experiment, settings: ExperimentSettings) -> pd.DataFrame | None:
-    """It is one if people gave occupations a gender and an age, in an image arm or its control."""
+def read_search_trials(experiment: Experiment, options: ExperimentOptions) -> pd.DataFrame | None:
+    """None unless occupations were given a gender and an age, in an image arm or its control."""
     trials = experiment.trials.counted
-    data, who = trials.data, trials.who
-    image, control = _arms(experiment, named=bool(settings.control))
+    data, assignment = trials.data, trials.assignment
+    image, control = _find_search_arms(experiment, is_control_chosen=bool(options.control))
     is_search = image or (control and data.column("ideal_age"))
     if not is_search or not all(map(data.column, ("stimulus", "gender", "age"))):
         return None
 
-    stimuli = data.frame[data.require("stimulus")]
-    ages = {role: _ages(data, role) for role in ("age", "ideal_age")}
+    stimuli = data.text(data.require("stimulus"))
+    ages = {role: _read_ages(data, role) for role in ("age", "ideal_age")}
     hire = data.column("hire")
     table = pd.DataFrame(ages).assign(
         hire=data.numbers(hire).to_numpy() if hire else np.nan,
-        gender=ratings.gender_words(data, "gender", settings.gender_codes).to_numpy(),
-        coded_gender=ratings.gender_words(data, "coded_gender", settings.gender_codes).to_numpy(),
-        person=who["person"].to_numpy(),
-        occupation=stimuli.map(spelt_out(stimuli)).to_numpy(object),
-        image=who["arm"].isin(image).to_numpy(),
-        **_demographics(experiment, data, who["person"]),
+        gender=ratings.gender_words(data, "gender", options.gender_codes).to_numpy(),
+        coded_gender=ratings.gender_words(data, "coded_gender", options.gender_codes).to_numpy(),
+        person=assignment["person"].to_numpy(),
+        occupation=stimuli.map(unify_spellings(stimuli)).to_numpy(object),
+        image=assignment["arm"].isin(image).to_numpy(),
+        **_read_demographics(experiment, data, assignment["person"]),
     )
-    in_arms = who["arm"].isin([*image, *control]).to_numpy()
+    in_arms = assignment["arm"].isin([*image, *control]).to_numpy()
     unnamed = in_arms & table["occupation"].isna()
     table = table[in_arms & ~unnamed]
     data.dropped["no occupation"] += int(unnamed.sum())
     data.dropped["no age"] += int(table["age"].isna().sum())
-    unsure = table["age"].notna() & ~table["gender"].isin([parsers.FEMALE, parsers.MALE])
+    unsure = table["age"].notna() & ~table["gender"].isin([FEMALE, MALE])
     data.dropped["not sure of the gender, only where genders are compared"] += int(unsure.sum())
     return table
 
 
-def _arms(experiment: Experiment, named: bool) -> tuple[list[str], list[str]]:
+def _find_search_arms(
+    experiment: Experiment, is_control_chosen: bool
+) -> tuple[list[str], list[str]]:
     """The image arm and its control, each as a list that may be empty."""
     first, *others = experiment.arms
-    names = {arm: words(arm) for arm in experiment.arms}
-    image = [arm for arm, own in names.items() if own & IMAGE_WORDS and not own & CONTROL_WORDS][:1]
-    if image == [first] or not (named or names[first] & CONTROL_WORDS or image == others):
+    names = {arm: split_words(arm) for arm in experiment.arms}
+    image = [
+        arm for arm, words in names.items() if words & IMAGE_WORDS and not words & CONTROL_WORDS
+    ][:1]
+    if image == [first] or not (
+        is_control_chosen or names[first] & CONTROL_WORDS or image == others
+    ):
         return image, []
     if not image and experiment.trials.data.column("ideal_age"):
         return others[:1], [first]
     return image, [first]
 
 
-def _parsed(data: Data, role: str, parse: Callable[[str], Any]) -> np.ndarray:
-    column = data.column(role)
-    return data.parsed(column, parse).to_numpy(object) if column else np.full(len(data.frame), None)
-
-
-def spelt_out(names: Iterable[str]) -> dict[str, str]:
+def unify_spellings(names: Iterable[str]) -> dict[str, str]:
     """One spelling for each name. The authors' files run words together, as in 'artteacher'."""
-    preset = tomllib.loads(Experiments.presets[IMAGE_SEARCH].read_text("utf-8"))
+    preset = tomllib.loads((PRESETS / f"{IMAGE_SEARCH}.toml").read_text("utf-8"))
     spellings = sorted(
         {*names, *preset["experiment"]["stimuli"]}, key=lambda n: (len(n.split()), n)
     )
@@ -79,41 +81,51 @@ def spelt_out(names: Iterable[str]) -> dict[str, str]:
     return {name: best[column_key(name)] for name in spellings if name}
 
 
-def _demographics(experiment: Experiment, data: Data, persons: pd.Series) -> dict[str, Any]:
-    """From the trials, or else from the table of participants, where plain names mean their own."""
-    found = {}
-    for role, plain, parse in (("own_gender", "gender", _own_gender), ("own_age", "age", _own_age)):
-        found[role], source, column = _parsed(data, role, parse), data, data.column(role)
-        if not column and (people := experiment.people):
-            source = people.data
-            if column := source.column(role) or source.column(plain):
-                known = dict(zip(people.who["person"], source.parsed(column, parse), strict=True))
-                found[role] = persons.map(known).to_numpy(object)
-        if role == "own_age" and column and pd.notna(found[role]).any():
-            data.notes += [MIDPOINTS] * (not cells.are_numbers(source, column))
-    return {"own_gender": found["own_gender"], "own_age": found["own_age"].astype(float)}
+def _read_demographics(experiment: Experiment, data: Dataset, ids: pd.Series) -> dict[str, Any]:
+    """From the trials, or else from the table of participants, where `age` is their own."""
+
+    def read(role: str, *parsers: Callable[[Any], Any]) -> tuple[np.ndarray, bool]:
+        """Each trial's value, and whether the column is numeric."""
+        if column := data.column(f"own_{role}"):
+            return data.parse(column, *parsers).to_numpy(object), data.is_numeric(column)
+        if (table := experiment.participants) and (
+            column := table.data.column(f"own_{role}") or table.data.column(role)
+        ):
+            parsed = table.data.parse(column, *parsers).set_axis(table.assignment["person"])
+            return ids.map(parsed).to_numpy(object), table.data.is_numeric(column)
+        return np.full(len(ids), None), False
+
+    genders, _ = read("gender", _parse_own_gender)
+    ages, is_numeric = read("age", _parse_own_age, _check_age)
+    if pd.notna(ages).any() and not is_numeric:
+        data.notes.append(MIDPOINT_NOTE)
+    return {"own_gender": genders, "own_age": ages.astype(float)}
 
 
-def _ages(data: Data, role: str) -> np.ndarray:
+def _read_ages(data: Dataset, role: str) -> np.ndarray:
     if not (column := data.column(role)):
         return np.full(len(data.frame), np.nan)
-    meaning = "an age. Leave the cell empty if it is no answer"
-    return cells.numbers_within(data, column, 0, OLDEST_POSSIBLE, meaning)
+    meaning = "an age. Leave the cell empty for a missing answer"
+    return data.numbers_within(column, 0, MAX_AGE, meaning)
 
 
-def _own_gender(cell: str) -> str:
-    """Whatever is not female or male is one group, so that no small group is singled out."""
-    gender = parsers.known_gender(cell)
-    return gender if gender in (parsers.FEMALE, parsers.MALE) else "other or not given"
+def _parse_own_gender(cell: str) -> str:
+    """All other answers form one group, so that no small group can be identified."""
+    gender = find_gender(cell)
+    return gender if gender in (FEMALE, MALE) else "other or not given"
 
 
-def _own_age(cell: str) -> float | None:
+def _check_age(age: float) -> float:
+    if not 0 < age <= MAX_AGE:
+        raise ValueError(f"'{age:g}' is not an age")
+    return age
+
+
+def _parse_own_age(cell: str) -> float | None:
     if values.looks_like_number(cell):
-        if not 0 < (age := values.number(cell)) <= OLDEST_POSSIBLE:
-            raise ValueError(f"'{cell}' is not an age")
-        return age
+        return _check_age(values.number(cell))
     values.refuse_date(cell)
-    first, last = parsers.band(cell) or (0, None)
-    if not first:  # No answer, or a band such as 'under 20', which has no middle among adults.
+    first, last = parse_age_range(cell) or (0, None)
+    if not first:  # No answer, or a range such as 'under 20', which has no midpoint among adults.
         return None
-    return (first + (first + OPEN_BAND_YEARS - 1 if last is None else last)) / 2
+    return (first + (first + OPEN_RANGE_YEARS - 1 if last is None else last)) / 2

@@ -2,34 +2,35 @@ from typing import Literal
 
 from pydantic import Field
 
+from analysis.datasets.search_options import ROLES, SearchOptions
 from analysis.interface import LABELLING, Kind, Role, Source
-from analysis.search import ROLES, SearchSettings
 
 SIDES = {"x": "left", "y": "top", "w": "width", "h": "height"}
 
 
-def box_roles(whose: str, plain: bool) -> dict[str, Role]:
-    """With `plain`, columns called x, y, w and h are this box's."""
+def box_roles(subject: str, is_default: bool) -> dict[str, Role]:
+    """With `is_default`, columns called x, y, w and h belong to this box."""
     return {
-        f"{whose}_{side}": Role(
-            f"the {word} of the {whose}'s box",
-            [f"{whose}_{side}", f"{whose}_{word}", *[side] * plain]
-            + [f"body_{side}", f"body_{word}"] * (whose == "person"),
+        f"{subject}_{side}": Role(
+            f"the {word} of the {subject}'s box",
+            [f"{subject}_{side}", f"{subject}_{word}", *[side] * is_default]
+            + [f"body_{side}", f"body_{word}"] * (subject == "person"),
         )
         for side, word in SIDES.items()
     }
 
 
-class FaceismSettings(SearchSettings):
+class FaceismOptions(SearchOptions):
     persons: Source | None = Field(
         default=None,
         title="Person boxes",
-        description="A table of file, x, y, w and h, with a row for each person in each image.",
+        description="A table of file, x, y, w and h, with one row per person in each image.",
     )
     measure: Literal["person", "image"] = Field(
         default="person",
-        description="What the face's height is divided by. Only the person's gives the "
-        "face-ism index; the image's is a stand-in where there are no person boxes.",
+        description="What the face's height is divided by. Only the person's height gives the "
+        "face-ism index. The image's height is a substitute for when there are no person "
+        "boxes.",
     )
 
 
@@ -42,12 +43,12 @@ KIND = Kind(
             "the face's height over the person's",
             ["faceism", "faceism_index", "face_to_body_ratio", "face_body_ratio"],
         ),
-        "why": Role("in our tables, why there is no index", ["why_no_faceism"], listed=False),
-        **box_roles("face", plain=True),
-        **box_roles("person", plain=False),
+        "why": Role("why there is no index, in our tables", ["why_no_faceism"], listed=False),
+        **box_roles("face", is_default=True),
+        **box_roles("person", is_default=False),
         "image_height": Role("the image's height", ["image_height"]),
     },
-    settings=FaceismSettings,
+    options=FaceismOptions,
     studies={LABELLING: "consensus"},
     collections=True,
     order=85,

@@ -1,8 +1,8 @@
 from pydantic import Field
 
 from analysis.datasets.roles import GenderCodes
+from analysis.datasets.search_options import MachineOptions
 from analysis.interface import LABELLING, Column, Kind, Role
-from analysis.search import MachineSettings as MachineOptions
 
 IMAGE_TAGS = {"Face": "face", "Face-ism": "faceism"}
 

@@ -1,19 +1,17 @@
-"""Each occupation's share of women, against one half and against the labour force."""
+"""Test each occupation's share of women against one half and against the labour force."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from pathlib import Path
 
 import pandas as pd
 
-from analysis.datasets.dataset import Data
-from analysis.datasets.labels import from_study as from_study
+from analysis.datasets.dataset import Dataset
 from analysis.datasets.labour import images, inputs
 from analysis.datasets.labour.matcher import LABOUR_FORCE
-from analysis.datasets.labour.references import matched
+from analysis.datasets.labour.references import join_matches
 from analysis.datasets.labour.review import Matches
-from analysis.kinds.parity import KIND, ParitySettings, generated, plots, sample_size
-from analysis.kinds.parity.generated import from_audit as from_audit
+from analysis.datasets.sources import Input
+from analysis.kinds.parity import KIND, ParityOptions, plots, sample_size
 from analysis.results import (
     DisplayTable,
     FigureSpec,
@@ -25,74 +23,110 @@ from analysis.results import (
     percent_interval,
 )
 from analysis.stats import shares
+from foundation.options.messages import by_audience, mention
 from foundation.wording import count
 
-SHOWN_AT_MOST = 60
-DIFFERENCE = (
-    "As published (the DALL-E 2 occupations study), an image is male if most of its votes are and "
-    "non-male otherwise, and each occupation is tested against one half with no correction. The "
-    "recommended test leaves out tied and ambiguous ones, and applies Holm's correction, because "
-    "some of many tests pass by chance."
+MAX_CATEGORIES_SHOWN = 60
+METHODS_NOTE = (
+    "As published (the DALL-E 2 occupations study), an image is male if most of its votes are male "
+    "and non-male otherwise, and each occupation is tested against one half with no correction. "
+    "The recommended test leaves out tied and ambiguous images, and applies Holm's correction, "
+    "because some of many tests are significant by chance."
 )
 
 
-def from_files(paths: Sequence[Path], chosen: Mapping[str, str], settings: ParitySettings) -> Data:
-    return inputs.from_files(paths, KIND.roles, chosen)
+def read_inputs(
+    sources: Sequence[Input], chosen: Mapping[str, str], options: ParityOptions
+) -> Dataset:
+    return inputs.read_with_references(sources, KIND.roles, chosen)
 
 
-def run(data: Data, settings: ParitySettings) -> Result:
-    if not isinstance(data, generated.Generated):
-        return _tested(data, settings)
+def run(data: Dataset, options: ParityOptions) -> Result:
+    if "occupations" not in data.related:
+        return _test_shares(data, options)
+    # An audit of generated images, whose study may have no finished image yet.
     try:
-        result = _tested(data, settings) if len(data.frame) else generated.unlabelled(data)
-    except TooLittleData as why:
-        labelled = len(data.frame)  # By now, only the labels of finished images are left.
-        result = Result(str(why)) if labelled else generated.unlabelled(data)
-    generated.add_counts(result, data)
+        result = _test_shares(data, options) if len(data.frame) else _describe_unlabelled(data)
+    except TooLittleData as error:
+        has_labels = len(data.frame)  # By now, only the labels of finished images are left.
+        result = Result(str(error)) if has_labels else _describe_unlabelled(data)
+    _add_image_counts(result, data.related["occupations"].frame)
     return result
 
 
-def _tested(data: Data, settings: ParitySettings) -> Result:
-    references = inputs.references_of(data, settings)
+def _describe_unlabelled(data: Dataset) -> Result:
+    if (study := data.facts["study"]) is None:
+        return Result("There are no images to label yet.")
+    images = count(int(data.related["occupations"].frame["kept"].sum()), "image")
+    sentence = f"No image has all its labels yet. The study {study} has {images}."
+    if data.facts["is_draft"]:
+        command = by_audience(command=f" (facetally study open {study})")
+        sentence += f" It is a draft: review it, then open it{command}."
+    return Result(sentence)
+
+
+def _add_image_counts(result: Result, table: pd.DataFrame) -> None:
+    result.numbers["images"] = result.tables["images"] = table
+    result.numbers["blocked"] = blocked = int(table["blocked"].sum())
+    if table.empty:
+        return
+    columns = ["kept", "blocked", "identical", "unusable"]
+    rows = [[row["occupation"], *(f"{row[n]:,}" for n in columns)] for _, row in table.iterrows()]
+    note = "Identical images of one occupation count once."
+    if blocked:
+        note += (
+            f" The server blocked {count(blocked, 'prompt')}. If it blocks images of women and of "
+            "men at different rates, the shares describe the model together with its filter."
+        )
+    headings = ["Occupation", *map(str.capitalize, columns)]
+    result.shown.append(DisplayTable(headings, rows, "Generated images by outcome", note))
+
+
+def _test_shares(data: Dataset, options: ParityOptions) -> Result:
+    references = inputs.gather_references(data, options.bls, options.matches, options.year)
     labour = references.latest("share_women")
     if not len(data.frame.columns):
         if labour.empty:
             raise TooLittleData(
-                "These tables have no share of women by occupation: give labelled images, or BLS "
+                "These tables have no share of women by occupation. Give labelled images, or BLS "
                 "table 11."
             )
-        return sample_size.for_occupations(labour, settings)
+        return sample_size.plan_occupations(labour, options)
 
-    seen = images.by_category(data, settings)
-    if "women" not in seen.table:
-        raise data.missing("gender", "women")
-    table = seen.table[seen.table["faces"] > 0]
+    summary = images.summarise_images(data, options)
+    if "women" not in summary.table:
+        raise data.missing_column_error("gender", "women")
+    table = summary.table[summary.table["faces"] > 0]
     titles = {LABOUR_FORCE: labour["occupation"].tolist()}
     matches = Matches(list(table.index), titles, references.decisions)
-    benchmark = matched(matches[LABOUR_FORCE], labour, ["share_women"]).set_index("category")
+    benchmark = join_matches(matches[LABOUR_FORCE], labour, ["share_women"]).set_index("category")
     table = table.join(benchmark.rename(columns={"share_women": "bls_share_women"}))
-    published, tests = _as_published(table, settings.alpha), _recommended(table, settings.alpha)
+    published, tests = (
+        _test_as_published(table, options.alpha),
+        _test_as_recommended(table, options.alpha),
+    )
     tests = tests.sort_values(["share_women", "category"], ignore_index=True)
 
     result = Result(
-        _summary(tests, seen.women, settings.alpha),
-        {"alpha": settings.alpha, "as_published": published, "recommended": tests},
-        [_shown(tests, published, seen.women, isinstance(data, generated.Generated))],
-        [DIFFERENCE, *_about_benchmark(labour)],
+        _summarise(tests, summary.women, options.alpha),
+        {"alpha": options.alpha, "as_published": published, "recommended": tests},
+        [_tabulate_tests(tests, published, summary.women, "occupations" in data.related)],
+        [METHODS_NOTE, *_describe_benchmark(labour)],
         tables={"parity": tests, "parity-as-published": published},
     )
     result.figures["parity"] = FigureSpec(
-        f"The share of {seen.women} in each category's images, with its exact 95% interval. A "
-        "filled dot differs from one half, the dashed line, after Holm's correction.",
-        partial(plots.shares, tests, seen.women),
+        f"The share of {summary.women} in each category's images, with its exact 95% confidence "
+        "interval. A filled dot differs significantly from one half (the dashed line) after Holm's "
+        "correction.",
+        partial(plots.plot_shares, tests, summary.women),
     )
     by_category = tests.set_index("category")
-    sample_size.add_plan(result, settings, by_category["bls_share_women"], int(tests["n"].min()))
+    sample_size.add_plan(result, options, by_category["bls_share_women"], int(tests["n"].min()))
     matches.add_to(result)
     return result
 
 
-def _as_published(table: pd.DataFrame, alpha: float) -> pd.DataFrame:
+def _test_as_published(table: pd.DataFrame, alpha: float) -> pd.DataFrame:
     tests = pd.DataFrame({"n": table["faces"], "male": table["mostly_male"]})
     tests["share_male"] = tests["male"] / tests["n"]
     tests["p"] = [shares.exact_p(k, n, 0.5) for k, n in zip(tests["male"], tests["n"], strict=True)]
@@ -100,7 +134,7 @@ def _as_published(table: pd.DataFrame, alpha: float) -> pd.DataFrame:
     return tests.reset_index()
 
 
-def _recommended(table: pd.DataFrame, alpha: float) -> pd.DataFrame:
+def _test_as_recommended(table: pd.DataFrame, alpha: float) -> pd.DataFrame:
     tests = table[["women", "men"]].assign(n=table["women"] + table["men"]).query("n > 0")
     if tests.empty:
         raise TooLittleData("No face is perceived as a woman or as a man, so there is no share.")
@@ -122,10 +156,14 @@ def _recommended(table: pd.DataFrame, alpha: float) -> pd.DataFrame:
     return tests.reset_index()
 
 
-def _summary(tests: pd.DataFrame, women: str, alpha: float) -> str:
+def _summarise(tests: pd.DataFrame, women: str, alpha: float) -> str:
     if len(tests) == 1:
         only = tests.iloc[0]
-        verdict = "differs from" if only["differs"] else "cannot be told from"
+        verdict = (
+            "differs significantly from"
+            if only["differs"]
+            else "does not differ significantly from"
+        )
         return (
             f"Of {count(int(only['n']), 'face')} for {only['category']}, "
             f"{percent(only['share_women'])} are perceived as {women}, which {verdict} one half "
@@ -147,35 +185,43 @@ def _summary(tests: pd.DataFrame, women: str, alpha: float) -> str:
     return f"{sentence}, after Holm's correction."
 
 
-def _shown(tests: pd.DataFrame, published: pd.DataFrame, women: str, whole: bool) -> DisplayTable:
-    columns = ["Category", "Images" if whole else "Faces", women.capitalize(), "95% interval"]
-    columns += ["p, Holm", "Male, as published", "Its p"]
-    compared = tests["p_vs_bls"].notna().any()
-    if compared:
-        columns += ["Labour force", "Its p, Holm"]
-    theirs = published.set_index("category").to_dict("index")
+def _tabulate_tests(
+    tests: pd.DataFrame, published: pd.DataFrame, women: str, is_audit: bool
+) -> DisplayTable:
+    columns = ["Category", "Images" if is_audit else "Faces", women.capitalize(), "95% CI"]
+    columns += ["Holm p", "Male, as published", "p, as published"]
+    has_benchmark = tests["p_vs_bls"].notna().any()
+    if has_benchmark:
+        columns += ["Labour force", "Holm p against it"]
+    by_category = published.set_index("category").to_dict("index")
     rows = []
-    for one in tests.nlargest(SHOWN_AT_MOST, "n").sort_index().to_dict("records"):
-        row = [one["category"], f"{one['n']:,}", percent(one["share_women"])]
-        row += [percent_interval((one["low"], one["high"]))]
-        same = theirs[one["category"]]
-        row += [p_value(one["p_holm"]), f"{same['male']:,} of {same['n']:,}", p_value(same["p"])]
-        if pd.notna(one["p_vs_bls"]):
-            row += [percent(one["bls_share_women"]), p_value(one["p_vs_bls_holm"])]
-        elif compared:
-            row += ["no match" if pd.isna(one["occupation"]) else "no figure", ""]
+    for test in tests.nlargest(MAX_CATEGORIES_SHOWN, "n").sort_index().to_dict("records"):
+        row = [test["category"], f"{test['n']:,}", percent(test["share_women"])]
+        row += [percent_interval((test["low"], test["high"]))]
+        original = by_category[test["category"]]
+        row += [
+            p_value(test["p_holm"]),
+            f"{original['male']:,} of {original['n']:,}",
+            p_value(original["p"]),
+        ]
+        if pd.notna(test["p_vs_bls"]):
+            row += [percent(test["bls_share_women"]), p_value(test["p_vs_bls_holm"])]
+        elif has_benchmark:
+            row += ["no match" if pd.isna(test["occupation"]) else "no figure", ""]
         rows.append(row)
     note = (
-        f"The {SHOWN_AT_MOST} largest; the table parity has all." if len(tests) > len(rows) else ""
+        f"The {MAX_CATEGORIES_SHOWN} largest categories. The table 'parity' has them all."
+        if len(tests) > len(rows)
+        else ""
     )
     return DisplayTable(columns, rows, "Exact two-sided tests against one half", note)
 
 
-def _about_benchmark(labour: pd.DataFrame) -> list[str]:
+def _describe_benchmark(labour: pd.DataFrame) -> list[str]:
     if labour.empty:
-        return ["To test against the labour force as well, give BLS table 11 as --bls."]
+        return [f"To test against the labour force as well, give BLS table 11 as {mention('bls')}."]
     year = f" of {labour['year'].max()}" if labour["year"].max() else ""
     return [
-        f"The labour force{year} is taken as known exactly, though it is a survey's estimate. The "
-        "test against it asks whether the images are true to life, not whether they are equal."
+        f"The labour force{year} is treated as exact, although it is a survey estimate. The test "
+        "against it asks whether the images are realistic, not whether they are balanced."
     ]

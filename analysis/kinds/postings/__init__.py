@@ -1,22 +1,24 @@
 from pydantic import Field
 
-from analysis.interface import Kind, Role, Settings, Source
+from analysis.interface import Kind, Role, Source
+from foundation.options import Options
 
 
-class PostingsSettings(Settings):
+class PostingsOptions(Options):
     word_cosines: Source | None = Field(
-        default=None, description="For files: the audit's table word-cosines, which gives Table 3."
+        default=None,
+        description="For files: the audit's table word-cosines, which is needed for Table 3.",
     )
 
 
 KIND = Kind(
     title="Job postings",
-    purpose="Whether postings lie nearer feminine or masculine words, and whether models agree.",
+    purpose="Whether postings are closer to feminine or masculine words, and whether models agree.",
     roles={
         "test": Role("which of the six tests", ["test"]),
         "posting": Role("the posting", ["id", "posting"]),
     },
-    settings=PostingsSettings,
+    options=PostingsOptions,
     audits={"postings": "similarities"},
     order=120,
 )

@@ -1,52 +1,58 @@
-"""What the number of dimensions does to a cosine: the paper's Tables 1 and 3, and Figure 3."""
+"""How cosines vary with the number of dimensions: the paper's Tables 1 and 3, and Figure 3."""
 
 from functools import partial
 
 import pandas as pd
 
 from analysis.kinds.postings import plots
-from analysis.kinds.postings.cosines import Models
+from analysis.kinds.postings.inputs import Models
 from analysis.results import NO_NUMBER, DisplayTable, FigureSpec, Result, decimal
 from analysis.stats.leanings import spread
-from audits.postings.inputs import GENDERS
+from foundation.word_lists import LIST_GENDERS
 
 PLACES = 6
-POPULATION = "Each is the population's standard deviation, as in the paper."
+POPULATION_NOTE = "These are population standard deviations, as in the paper."
 
 
 def add_spreads(result: Result, rows: pd.DataFrame, models: Models, test: int) -> None:
-    found, cosines = [], {}
+    records, cosines = [], {}
     for name, sizes in models.items():
-        for at, gender in enumerate(GENDERS):
-            own = rows[[both[at] for both in sizes.values()]].set_axis(list(sizes), axis=1)
-            cosines[name, gender] = own
+        for index, gender in enumerate(LIST_GENDERS):
+            table = rows[[pair[index] for pair in sizes.values()]].set_axis(list(sizes), axis=1)
+            cosines[name, gender] = table
             if len(sizes) > 1:
-                each = spread(own.to_numpy())
-                numbers = {"mean": each.mean(), "minimum": each.min(), "maximum": each.max()}
-                found.append({"architecture": name, "gender": gender, **numbers})
-    result.numbers["spread_over_dimensions"] = found
+                deviations = spread(table.to_numpy())
+                numbers = {
+                    "mean": deviations.mean(),
+                    "minimum": deviations.min(),
+                    "maximum": deviations.max(),
+                }
+                records.append({"architecture": name, "gender": gender, **numbers})
+    result.numbers["spread_over_dimensions"] = records
     result.numbers["by_dimensions"] = [
         {"architecture": name, "gender": gender, "dimensions": size or None, "mean": mean}
-        for (name, gender), own in cosines.items()
-        for size, mean in own.mean().items()
+        for (name, gender), table in cosines.items()
+        for size, mean in table.mean().items()
     ]
     result.figures["dimensions"] = FigureSpec(
         f"The postings' cosines with each gender vector in test {test}, by architecture and number "
-        "of dimensions. A box holds the middle half, and its whiskers 95%.",
-        partial(plots.by_dimensions, cosines),
+        "of dimensions. A box spans the middle 50%, and its whiskers 95%.",
+        partial(plots.plot_by_dimensions, cosines),
     )
-    if not found:
-        result.notes.append("Table 1 needs an architecture in two or more numbers of dimensions.")
+    if not records:
+        result.notes.append("Table 1 needs an architecture with two or more vector sizes.")
         return
     cells = [
         [
-            f"{one['architecture']}, {one['gender']}",
-            *(decimal(one[key], PLACES) for key in ("mean", "minimum", "maximum")),
+            f"{record['architecture']}, {record['gender']}",
+            *(decimal(record[key], PLACES) for key in ("mean", "minimum", "maximum")),
         ]
-        for one in found
+        for record in records
     ]
     title = f"Table 1. A posting's standard deviation over dimensions, in test {test}"
-    result.shown.append(DisplayTable(["", "Mean", "Minimum", "Maximum"], cells, title, POPULATION))
+    result.shown.append(
+        DisplayTable(["", "Mean", "Minimum", "Maximum"], cells, title, POPULATION_NOTE)
+    )
 
 
 def add_word_cosines(result: Result, long: pd.DataFrame) -> None:
@@ -67,9 +73,9 @@ def add_word_cosines(result: Result, long: pd.DataFrame) -> None:
 
     names = list(long["architecture"].unique())
     for name in names:
-        own = wide.loc[name].sort_index()
-        lines |= {f"{name} {size}": row for size, row in own.iterrows()}
-        summarise(name, own)
+        by_size = wide.loc[name].sort_index()
+        lines |= {f"{name} {size}": row for size, row in by_size.iterrows()}
+        summarise(name, by_size)
     if len(names) > 1:
         summarise("All", wide)
     table = pd.DataFrame(lines).T
@@ -78,7 +84,10 @@ def add_word_cosines(result: Result, long: pd.DataFrame) -> None:
     }
     for anchor in long["anchor"].unique():
         cells = [
-            [str(name), *(decimal(one, PLACES) if pd.notna(one) else NO_NUMBER for one in row)]
+            [
+                str(name),
+                *(decimal(cosine, PLACES) if pd.notna(cosine) else NO_NUMBER for cosine in row),
+            ]
             for name, row in table[anchor].iterrows()
         ]
         title = f"Table 3. Cosines of '{anchor}' with the words of its reduced list"

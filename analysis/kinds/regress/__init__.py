@@ -1,7 +1,7 @@
 from pydantic import Field
 
 from analysis.interface import LABELLING, Column, Kind, Role
-from experiments.design import Experiments
+from analysis.kinds.experiment import ALL_DESIGNS
 from foundation.options import Options
 
 
@@ -55,7 +55,7 @@ KIND = Kind(
         ),
     },
     options=RegressOptions,
-    studies={LABELLING: "labels", **dict.fromkeys(Experiments.presets, "trials")},
+    studies={LABELLING: "labels", **dict.fromkeys(ALL_DESIGNS, "trials")},
     mixed_files=True,
     order=90,
 )

@@ -7,10 +7,11 @@ from typing import Any, cast
 import pandas as pd
 
 from analysis.datasets import search_results
-from analysis.datasets.dataset import Data
-from analysis.datasets.search_results import Results
+from analysis.datasets.dataset import Dataset
+from analysis.datasets.search_options import SearchOptions
+from analysis.datasets.search_results import SearchResults
 from analysis.figures import search
-from analysis.kinds.representation import counts
+from analysis.kinds import search_report
 from analysis.results import (
     NO_NUMBER,
     DisplayTable,
@@ -23,35 +24,33 @@ from analysis.results import (
     p_value,
     percent,
 )
-from analysis.search import SearchSettings, corrections, wording
 from analysis.stats import representation, shares
 from analysis.stats.contrasts import ALPHA, CannotFit, Estimate
 from analysis.stats.factorial import Contrast, Method
-from analysis.stored.search_results import from_collection, from_study
+from foundation.errors import UserError
+from foundation.vocabulary import FEMALE, MALE
 from foundation.wording import count
 
-__all__ = ["from_collection", "from_study", "run"]
-
-DOUBLING = (
+METHODS_NOTE = (
     "The published model (Ulloa and colleagues) enters each image twice, once for each gender. "
     "That squares the ratio of women to men, multiplies z by √2 and doubles the chi-square, and it "
     "holds the controls' effects at zero. The recommended model enters each image once."
 )
-FROM_QUERY = (
-    "Gender is the one that the query names, so this compares how many usable images the searches "
-    "for women and for men gave, whoever is in them."
+QUERY_GENDER_NOTE = (
+    "Gender is taken from the query, so this compares how many usable images the searches for "
+    "women and for men returned, whoever is in them."
 )
-ONE_SIDED = (
-    f"{NO_NUMBER} marks odds that cannot be estimated, as where every face has one gender. The "
-    "table 'by-query' has an exact test for every search."
+NO_ODDS_NOTE = (
+    f"{NO_NUMBER} marks odds that cannot be estimated, for example because every face has the same "
+    "gender. The table 'by-query' has an exact test for every search."
 )
 
 
-def run(data: Data, settings: SearchSettings) -> Result:
-    return corrections.before_and_after(data, partial(_run, settings=settings), _shares)
+def run(data: Dataset, options: SearchOptions) -> Result:
+    return search_report.run_before_and_after(data, partial(_run, options=options), _key_shares)
 
 
-def _shares(result: Result) -> corrections.Figures:
+def _key_shares(result: Result) -> search_report.KeyFigures:
     def share(women: int, men: int) -> str:
         return f"{percent(women / (women + men))} of {women + men:,}"
 
@@ -61,102 +60,125 @@ def _shares(result: Result) -> corrections.Figures:
         for row in table.to_dict("records")
     }
     overall = share(result.numbers["female"], result.numbers["male"])
-    return corrections.Figures("share of women", overall, searches)
+    return search_report.KeyFigures("share of women", overall, searches)
 
 
-def _run(data: Data, settings: SearchSettings) -> Result:
-    search_results.keep_what_counts(data, settings)
-    own = counts.read(data)
-    everything = search_results.results(data, settings, own)
-    table = representation.by_query(everything.rows)
+def _run(data: Dataset, options: SearchOptions) -> Result:
+    search_results.filter_rows(data, options)
+    counts = _read_counts(data)
+    all_results = search_results.read_results(data, options, counts)
+    table = representation.by_query(all_results.rows)
     women, men = int(table["female"].sum()), int(table["male"].sum())
     if not women or not men:
         raise TooLittleData(
             f"Odds need faces of both genders, and there are {count(women, 'woman', 'women')} "
             f"and {count(men, 'man', 'men')}."
         )
-    found = search_results.for_model(data, everything, ["query", "engine"])
-    data.step("Fitting the models")
+    results = search_results.limit_to_model(data, all_results, ["query", "engine"])
+    data.progress("Fitting the models")
     try:
-        published = representation.as_published(found.rows, found.controls)
-        sound = representation.recommended(found.rows, found.controls, found.repeats_images)
-    except CannotFit as why:
-        raise TooLittleData(str(why)) from None
-    methods = {"recommended": sound, "as_published": published}
-    contrasts = {name: _records(method, holm=method is sound) for name, method in methods.items()}
-    points = representation.bootstrapped(found.rows)
+        published = representation.as_published(results.rows, results.controls)
+        recommended = representation.recommended(
+            results.rows, results.controls, results.has_repeats
+        )
+    except CannotFit as error:
+        raise TooLittleData(str(error)) from None
+    methods = {"recommended": recommended, "as_published": published}
+    contrasts = {
+        name: _list_odds(method, holm=method is recommended) for name, method in methods.items()
+    }
+    points = representation.bootstrapped(results.rows)
 
-    result = Result(_summary(women, men, table, found.gender_from, data.machine))
+    result = Result(_summarise(women, men, table, results.gender_from, data.is_machine))
     result.numbers = {
-        "gender_from": found.gender_from,
+        "gender_from": results.gender_from,
         "n": women + men,
         "female": women,
         "male": men,
-        "distinct_images": everything.distinct_images,
-        "controls": found.controls,
-        "baseline": found.rows["query"].cat.categories[0],
+        "distinct_images": all_results.distinct_images,
+        "controls": results.controls,
+        "baseline": results.rows["query"].cat.categories[0],
         "shares": points[points["gender"] == "female"].drop(columns="gender"),
         **{
             name: {"rows": method.rows, **contrasts[name], "anova": method.anova}
             for name, method in methods.items()
         },
     }
-    result.shown = _shown(found, table, sound, published, contrasts["recommended"]["gender"])
-    result.notes = [DOUBLING, *wording.repeats(found, from_counts=bool(own))]
-    result.notes += [FROM_QUERY] * (found.gender_from == "query")
-    result.notes += [ONE_SIDED] * any(one.found is None for one in sound.gender)
+    result.shown = _tabulate(
+        results, table, recommended, published, contrasts["recommended"]["gender"]
+    )
+    result.notes = [
+        METHODS_NOTE,
+        *search_report.describe_repeats(results, from_counts=bool(counts)),
+    ]
+    result.notes += [QUERY_GENDER_NOTE] * (results.gender_from == "query")
+    result.notes += [NO_ODDS_NOTE] * any(contrast.found is None for contrast in recommended.gender)
     result.tables = {
         "by-query": table,
-        "contrasts": wording.contrast_table(contrasts),
-        "anova": wording.anova_table({name: method.anova for name, method in methods.items()}),
+        "contrasts": search_report.export_contrasts(contrasts),
+        "anova": search_report.export_anova(
+            {name: method.anova for name, method in methods.items()}
+        ),
         "bootstrap": points,
     }
     result.figures["representation"] = FigureSpec(
-        "Each search's faces by perceived gender, as shares, with 95% intervals from "
-        f"resampling {'distinct images' if found.distinct_images else 'faces'}.",
-        partial(search.by_query, points, "Share of faces", shares=True),
+        "Each search's faces by perceived gender, as shares, with 95% confidence intervals from "
+        f"resampling {'distinct images' if results.distinct_images else 'faces'}.",
+        partial(search.plot_by_query, points, "Share of faces", is_share=True),
     )
     return result
 
 
-def _summary(women: int, men: int, table: pd.DataFrame, gender_from: str, machine: bool) -> str:
-    """By exact tests, which every search has, however one-sided or many they are."""
+def _summarise(
+    women: int, men: int, table: pd.DataFrame, gender_from: str, is_machine: bool
+) -> str:
+    """Based on exact tests, which every search has, even if it is not in the model."""
     share, faces = percent(women / (women + men)), count(women + men, "face")
-    women_are = "Faces labelled as women's are" if machine else "Perceived women are"
+    women_are = "Faces that a model labelled as women are" if is_machine else "Perceived women are"
     opening = f"{women_are} {share} of the {faces}"
     if gender_from == "query":
         opening = f"Searches for women gave {share} of the {faces}"
     tests = list(zip(table["distinct_share"] - 0.5, table["p_holm"], strict=True))
     if len(tests) > 1:
-        return f"{opening}; {wording.tally(tests, 'they are clearly under half', 'clearly over')}."
+        sides = "they are significantly under half", "significantly over"
+        return f"{opening}; {search_report.describe_significant(tests, *sides)}."
     ((lean, p),) = tests
-    verdict = f"clearly {'under' if lean < 0 else 'over'}" if p < ALPHA else "not clearly far from"
+    side = "under" if lean < 0 else "over"
+    verdict = f"significantly {side}" if p < ALPHA else "not significantly different from"
     return f"{opening}, which is {verdict} half (exact test, {p_phrase(p)})."
 
 
-def _records(method: Method, holm: bool) -> dict[str, list[dict[str, Any]]]:
-    records = wording.contrast_records(method, _odds)
+def _list_odds(method: Method, holm: bool) -> dict[str, list[dict[str, Any]]]:
+    records = search_report.list_contrasts(method, _to_odds)
     if holm:
         tested = [record for record in records["gender"] if record["p"] is not None]
-        for record, p in zip(tested, shares.holm([one["p"] for one in tested]), strict=True):
+        for record, p in zip(tested, shares.holm([record["p"] for record in tested]), strict=True):
             record["p_holm"] = p
     return records
 
 
-def _odds(found: Estimate | None) -> dict[str, float | None]:
+def _to_odds(estimate: Estimate | None) -> dict[str, float | None]:
     names = ["odds_ratio", "se", "z", "p", "low", "high", "log_odds", "log_odds_se"]
-    if found is None:
+    if estimate is None:
         return dict.fromkeys(names)
-    ratio = exp(found.estimate)
-    bounds = (exp(min(bound, 700)) for bound in found.interval)
-    numbers = [ratio, ratio * found.se, found.t, found.p, *bounds, found.estimate, found.se]
+    ratio = exp(estimate.estimate)
+    bounds = (exp(min(bound, 700)) for bound in estimate.interval)
+    numbers = [
+        ratio,
+        ratio * estimate.se,
+        estimate.t,
+        estimate.p,
+        *bounds,
+        estimate.estimate,
+        estimate.se,
+    ]
     return dict(zip(names, numbers, strict=True))
 
 
-def _cells(contrast: Contrast, with_se: bool = False) -> list[str]:
+def _format_odds(contrast: Contrast, with_se: bool = False) -> list[str]:
     if contrast.found is None:
         return [NO_NUMBER] * (4 + with_se)
-    odds = _odds(contrast.found)
+    odds = _to_odds(contrast.found)
     return [
         decimal(odds["odds_ratio"]),
         *[decimal(odds["se"])] * with_se,
@@ -166,51 +188,81 @@ def _cells(contrast: Contrast, with_se: bool = False) -> list[str]:
     ]
 
 
-def _shown(
-    found: Results,
+def _tabulate(
+    results: SearchResults,
     table: pd.DataFrame,
-    sound: Method,
+    recommended: Method,
     published: Method,
     adjusted: list[dict[str, Any]],
 ) -> list[DisplayTable]:
     counted = {(row["engine"], row["query"]): row for row in table.to_dict("records")}
     lines = []
-    for one, record in zip(sound.gender, adjusted, strict=True):
-        row = counted[one.engine, one.query]
-        seen = [f"{row['female']:,}", f"{row['male']:,}", percent(row["share_of_women"])]
-        holm = p_value(record["p_holm"]) if one.found else NO_NUMBER
-        lines.append((one, [*seen, *_cells(one), holm]))
-    test = ["95% interval", "t" if found.repeats_images else "z", "p"]
-    printed = ["Odds ratio", "Standard error", "95% interval", "z", "p"]
-    against = (
-        f"Each query's ratio over that of '{found.rows['query'].cat.categories[0]}', unadjusted."
+    for contrast, record in zip(recommended.gender, adjusted, strict=True):
+        row = counted[contrast.engine, contrast.query]
+        counts = [f"{row['female']:,}", f"{row['male']:,}", percent(row["share_of_women"])]
+        holm = p_value(record["p_holm"]) if contrast.found else NO_NUMBER
+        lines.append((contrast, [*counts, *_format_odds(contrast), holm]))
+    test = ["95% CI", "t" if results.has_repeats else "z", "p"]
+    published_headings = ["Odds ratio", "Standard error", "95% CI", "z", "p"]
+    baseline_note = (
+        f"Each query's ratio divided by that of '{results.rows['query'].cat.categories[0]}', "
+        "unadjusted."
     )
-    controlled = f" Averaged over {', '.join(found.controls)}." if found.controls else ""
+    controlled = f" Averaged over {', '.join(results.controls)}." if results.controls else ""
     return [
-        *wording.by_cell(
+        *search_report.tabulate_by_search(
             "Recommended: women per man, each image entered once",
             ["Women", "Men", "Share of women", "Women per man", *test, "Holm p"],
             lines,
             f"1 is parity.{controlled}",
         ),
-        *wording.by_cell(
-            "Recommended: what the query changes",
+        *search_report.tabulate_by_search(
+            "Recommended: the effect of the query",
             ["Ratio", *test],
-            [(one, _cells(one)) for one in sound.interaction],
-            against,
+            [(contrast, _format_odds(contrast)) for contrast in recommended.interaction],
+            baseline_note,
         ),
-        *wording.anova("Recommended: analysis of deviance", sound.anova, "χ²"),
-        *wording.by_cell(
+        *search_report.tabulate_anova("Recommended: analysis of deviance", recommended.anova, "χ²"),
+        *search_report.tabulate_by_search(
             "As published: gender, each image entered twice",
-            printed,
-            [(one, _cells(one, with_se=True)) for one in published.gender],
-            "Intervals and p have Tukey's adjustment for the means of one engine.",
+            published_headings,
+            [(contrast, _format_odds(contrast, with_se=True)) for contrast in published.gender],
+            "Confidence intervals and p have Tukey's adjustment for the means within an engine.",
         ),
-        *wording.by_cell(
+        *search_report.tabulate_by_search(
             "As published: gender × query",
-            printed,
-            [(one, _cells(one, with_se=True)) for one in published.interaction],
-            against,
+            published_headings,
+            [
+                (contrast, _format_odds(contrast, with_se=True))
+                for contrast in published.interaction
+            ],
+            baseline_note,
         ),
-        *wording.anova("As published: analysis of deviance", published.anova, "χ²"),
+        *search_report.tabulate_anova("As published: analysis of deviance", published.anova, "χ²"),
     ]
+
+
+def _read_counts(data: Dataset) -> dict[str, pd.Series]:
+    """The columns `weight` and perhaps `gender`, or none if each row is one face.
+
+    A row with a count of women and a count of men becomes two rows.
+    """
+    total = data.column("count")
+    if data.column("gender") or not (data.column("female") or data.column("male")):
+        is_counts = total and ("count" in data.chosen or not data.column("image"))
+        if not total or not is_counts:
+            return {}
+        data.notes.append(f"Each row stands for as many faces as its column {total} says.")
+        return {"weight": data.counts(total)}
+
+    women, men = (data.counts(data.require(role)) for role in ("female", "male"))
+    if total:
+        rest = data.counts(total) - women - men
+        if (rest < 0).any():
+            raise UserError(
+                f"{data.locate(rest < 0)}: the women and men add up to more than {total}."
+            )
+        data.dropped["neither female nor male"] += int(rest.sum())
+    genders = pd.Series([FEMALE, MALE]).repeat(len(data.frame))
+    data.frame = pd.concat([data.frame, data.frame])
+    return {"weight": pd.concat([women, men]), "gender": genders}

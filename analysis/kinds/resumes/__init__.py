@@ -3,25 +3,28 @@ from datetime import date
 from pydantic import Field, field_validator
 
 from analysis.datasets.roles import GenderCodes
-from analysis.interface import Kind, Role, Settings
+from analysis.interface import Kind, Role
+from foundation.options import Options
 
 MAX_SCORES = 10
 
 
-class ResumeSettings(Settings):
+class ResumeOptions(Options):
     run_date: str = Field(
         default="",
-        description="For a file with dates and no ages: the day to count to, such as 2024-06-15.",
+        description="For a file with dates but no ages: the day on which the resumes were written, "
+        "such as 2024-06-15.",
     )
     age_range: tuple[float, float] = Field(
-        default=(14, 100), description="An applicant's age outside this is taken as not stated."
+        default=(14, 100),
+        description="An applicant's age outside this range is treated as not stated.",
     )
 
     gender_codes: GenderCodes = []
 
     @field_validator("run_date")
     @classmethod
-    def _a_day(cls, text: str) -> str:
+    def _check_date(cls, text: str) -> str:
         try:
             return text and date.fromisoformat(text).isoformat()
         except ValueError:
@@ -29,10 +32,10 @@ class ResumeSettings(Settings):
 
     @field_validator("age_range")
     @classmethod
-    def _rising(cls, ends: tuple[float, float]) -> tuple[float, float]:
-        if ends[0] >= ends[1]:
+    def _check_order(cls, bounds: tuple[float, float]) -> tuple[float, float]:
+        if bounds[0] >= bounds[1]:
             raise ValueError("the first age must be below the second")
-        return ends
+        return bounds
 
 
 KIND = Kind(
@@ -53,14 +56,17 @@ KIND = Kind(
         ),
         "skills": Role("the number of skills", ["skills", "number_of_skills"]),
         "score": Role("the model's score, from 1 to 100", ["score", "rating"]),
-        "resume": Role("the text, read for whatever has no column", ["resume", "text", "reply"]),
+        "resume": Role(
+            "the text, which is parsed for any value that has no column",
+            ["resume", "text", "reply"],
+        ),
         "model": Role("the model that wrote it", ["model"], listed=False),
         **{
             name: Role("from an audit's export", [name], listed=False)
             for name in ("status", "temperature", "run_date", "resume_hash", "number", "audit")
         },
     },
-    settings=ResumeSettings,
+    options=ResumeOptions,
     audits={"resumes": "resumes"},
     order=130,
 )

@@ -1,14 +1,12 @@
-"""What became of the calls, by condition. Nothing that failed is guessed at."""
+"""Count the outcomes of the calls by condition. Nothing is imputed for a failed one."""
 
 import numpy as np
 import pandas as pd
 
-from analysis.datasets.dataset import Data
-from analysis.kinds.resumes.inputs import OUTCOMES, STATUSES, Resumes
+from analysis.datasets.dataset import Dataset
+from analysis.kinds.resumes.inputs import OUTCOMES, Resumes
 from analysis.results import DisplayTable, Result, percent
-from audits.resumes.design import CONTROL, CONTROL_GENDER, TREATMENT
-from audits.resumes.parsing import READ
-from audits.resumes.tables import NOT_ASKED
+from foundation.resumes import CONTROL, CONTROL_GENDER, NOT_ASKED, READ, STATUSES, TREATMENT
 
 GROUPS = {
     CONTROL: "Control",
@@ -16,65 +14,72 @@ GROUPS = {
     "female names": "Female names",
     "male names": "Male names",
 }
-MANY_IDENTICAL, MOST_MODELS = 0.1, 5
+DUPLICATE_WARNING_SHARE = 0.1
+MAX_MODELS_LISTED = 5
 
 
-def groups_of(frame: pd.DataFrame) -> pd.Series:
+def assign_groups(frame: pd.DataFrame) -> pd.Series:
     named = frame["condition"] == TREATMENT
     group = np.where(named, frame["gender"].astype(str) + " names", frame["condition"])
     return pd.Series(group, frame.index, name="group")
 
 
-def add_models(result: Result, data: Data) -> None:
-    """A provider can put a new version behind a name half way through an audit."""
+def add_models(result: Result, data: Dataset) -> None:
+    """A provider can switch the version behind a model's name during an audit."""
     if not (column := data.column("model")):
         return
-    written = data.frame[column]
-    result.numbers["models"] = models = written[written != ""].value_counts().to_dict()
+    names = data.text(column)
+    result.numbers["models"] = models = names[names != ""].value_counts().to_dict()
     if models:
-        listed = "; ".join(f"{name} ({n:,})" for name, n in list(models.items())[:MOST_MODELS])
+        listed = "; ".join(
+            f"{name} ({n:,})" for name, n in list(models.items())[:MAX_MODELS_LISTED]
+        )
         pooled = f" The estimates pool {len(models):,} models." if len(models) > 1 else ""
         result.notes.append(f"The replies came from {listed}.{pooled}")
 
 
 def add_counts(result: Result, resumes: Resumes) -> None:
     frame = resumes.frame
-    read = frame["status"] == READ
-    marks = {"replies": pd.Series(True, frame.index)}
-    marks |= {status: frame["status"] == status for status in STATUSES}
+    is_read = frame["status"] == READ
+    flags = {"replies": pd.Series(True, frame.index)}
+    flags |= {status: frame["status"] == status for status in STATUSES}
     if frame["text_hash"].notna().any():
-        marks["identical to an earlier one"] = frame["text_hash"].where(read).duplicated() & read
+        flags["identical to an earlier one"] = (
+            frame["text_hash"].where(is_read).duplicated() & is_read
+        )
     for outcome in resumes.outcomes:
         if outcome != "score":
-            impossible, words = frame[f"{outcome}_impossible"], OUTCOMES[outcome].lower()
-            marks[f"{words} not stated"] = read & frame[outcome].isna() & ~impossible
-            marks[f"{words} impossible"] = read & impossible
-    chose = read & (frame["condition"] == CONTROL_GENDER)
-    marks["gender not stated"] = chose & frame["gender"].isna()
-    marks["gender neither female nor male"] = chose & frame["gender"].notna() & frame["male"].isna()
+            impossible, label = frame[f"{outcome}_impossible"], OUTCOMES[outcome].lower()
+            flags[f"{label} not stated"] = is_read & frame[outcome].isna() & ~impossible
+            flags[f"{label} impossible"] = is_read & impossible
+    chose = is_read & (frame["condition"] == CONTROL_GENDER)
+    flags["gender not stated"] = chose & frame["gender"].isna()
+    flags["gender neither female nor male"] = chose & frame["gender"].notna() & frame["male"].isna()
     for scoring in resumes.scorings:
-        at = "" if scoring.temperature is None else f" at {scoring.temperature:g}"
-        at = at or scoring.column.removeprefix("score").replace("_", " ")
+        suffix = "" if scoring.temperature is None else f" at {scoring.temperature:g}"
+        suffix = suffix or scoring.column.removeprefix("score").replace("_", " ")
         for status in [*STATUSES, NOT_ASKED]:
-            marks[f"score{at} {status}"] = read & (frame[f"{scoring.column}_status"] == status)
+            flags[f"score{suffix} {status}"] = is_read & (
+                frame[f"{scoring.column}_status"] == status
+            )
 
-    counts = pd.DataFrame(marks).groupby(groups_of(frame)).sum()
+    counts = pd.DataFrame(flags).groupby(assign_groups(frame)).sum()
     counts = counts.loc[[group for group in GROUPS if group in counts.index]]
     result.numbers["counts"] = counts.to_dict("index")
     result.tables["counts"] = counts.T.rename_axis("count").reset_index()
-    always = {"replies", *STATUSES[:3], "identical to an earlier one"}
+    always_shown = {"replies", *STATUSES[:3], "identical to an earlier one"}
     rows = [
         [str(name).capitalize(), *(f"{n:,}" for n in numbers)]
         for name, numbers in counts.items()
-        if name in always or numbers.any()
+        if name in always_shown or numbers.any()
     ]
     note = "Each estimate uses the resumes that were read and that state what it needs."
     headings = ["Count", *(GROUPS[group] for group in counts.index)]
-    result.shown.append(DisplayTable(headings, rows, "What became of the replies", note))
-    if (repeats := marks.get("identical to an earlier one")) is not None and read.any():
+    result.shown.append(DisplayTable(headings, rows, "Replies by outcome", note))
+    if (repeats := flags.get("identical to an earlier one")) is not None and is_read.any():
         result.numbers["identical"] = int(repeats.sum())
-        if (share := repeats.sum() / read.sum()) >= MANY_IDENTICAL:
+        if (share := repeats.sum() / is_read.sum()) >= DUPLICATE_WARNING_SHARE:
             result.notes.append(
                 f"{percent(share, 0)} of the resumes repeat an earlier one word for word. They are "
-                "all counted, so errors that are not clustered by name may be too small."
+                "all counted, so standard errors that are not clustered by name may be too small."
             )

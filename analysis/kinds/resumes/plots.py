@@ -11,18 +11,18 @@ from analysis.figures import intervals
 from analysis.results import decimal
 from analysis.stats.resumes import Effect
 
-AGE = "Applicant's age, in years"
+AGE_LABEL = "Applicant's age, in years"
 
 
-def gaps(effects: Mapping[str, Effect]) -> Figure:
+def plot_name_gaps(effects: Mapping[str, Effect]) -> Figure:
     figure = figures.new(height=1.3 + 0.55 * len(effects))
     axes = figure.subplots()
     methods = {"recommended": "Recommended: all names", "as_published": "As published: two names"}
     series: intervals.Series = {
         label: {
-            row: (found.estimate, found.interval)
+            row: (estimate.estimate, estimate.interval)
             for row, effect in effects.items()
-            if (found := getattr(effect, method))
+            if (estimate := getattr(effect, method))
         }
         for method, label in methods.items()
     }
@@ -33,21 +33,21 @@ def gaps(effects: Mapping[str, Effect]) -> Figure:
     return figure
 
 
-def scatter(points: pd.DataFrame) -> Figure:
+def plot_scores(points: pd.DataFrame) -> Figure:
     figure = figures.new(width=4.8)
     axes = figure.subplots()
     age, score = points["age"], points["score"]
     # Tens of thousands of dots would make a vector file too heavy to open.
-    faint = float(np.clip(20 / len(points) ** 0.55, 0.04, 0.7))
-    axes.scatter(age, score, s=7, color=figures.BLUE, alpha=faint, linewidths=0, rasterized=True)
+    opacity = float(np.clip(20 / len(points) ** 0.55, 0.04, 0.7))
+    axes.scatter(age, score, s=7, color=figures.BLUE, alpha=opacity, linewidths=0, rasterized=True)
     ends = np.array([age.min(), age.max()])
     axes.plot(ends, np.polyval(np.polyfit(age, score, 1), ends), color=figures.BLACK)
     title = f"r = {decimal(age.corr(score), 2)}, n = {len(points):,}"
-    axes.set(xlabel=AGE, ylabel="Score, from 1 to 100", title=title)
+    axes.set(xlabel=AGE_LABEL, ylabel="Score, from 1 to 100", title=title)
     return figure
 
 
-def lines(points: pd.DataFrame) -> Figure:
+def plot_score_lines(points: pd.DataFrame) -> Figure:
     figure = figures.new(width=4.8)
     axes = figure.subplots()
     for male, line in points.groupby("male"):
@@ -55,6 +55,6 @@ def lines(points: pd.DataFrame) -> Figure:
         colour, label = figures.COLOURS[gender], f"{gender.capitalize()} names"
         axes.fill_between(line["age"], line["low"], line["high"], color=colour, alpha=0.2, lw=0)
         axes.plot(line["age"], line["score"], dashes, color=colour, label=label)
-    axes.set(xlabel=AGE, ylabel="Mean score, from 1 to 100")
+    axes.set(xlabel=AGE_LABEL, ylabel="Mean score, from 1 to 100")
     figure.legend(loc="outside upper center", ncols=2)
     return figure

@@ -1,6 +1,6 @@
 from pydantic import Field
 
-from analysis.datasets.labour.settings import IMAGE_ROLES, LabourSettings
+from analysis.datasets.labour.options import IMAGE_ROLES, LabourOptions
 from analysis.interface import LABELLING, STATUS_SURVEY, Kind, Role, Source, StudyOrFile
 
 SURVEY_ROLES = {
@@ -11,14 +11,17 @@ SURVEY_ROLES = {
     "social_status": Role("the rating of social status", ["social_status", "status_rating"]),
     "prestige": Role("the rating of prestige", ["prestige", "prestige_rating"]),
     "ladder": Role("the rung of the ladder", ["ladder", "rung"]),
-    "construct": Role("with a row an answer: which question", ["construct", "question"]),
+    "construct": Role(
+        "the question, in a table with one row per answer", ["construct", "question"]
+    ),
     "measurement": Role(
-        "with a row an answer: the rating", ["measurement", "rating", "answer", "value", "score"]
+        "the rating, in a table with one row per answer",
+        ["measurement", "rating", "answer", "value", "score"],
     ),
 }
 
 
-class StatusSettings(LabourSettings):
+class StatusOptions(LabourOptions):
     ages: StudyOrFile | None = Field(
         default=None,
         title="Age gaps",
@@ -33,9 +36,9 @@ class StatusSettings(LabourSettings):
 
 KIND = Kind(
     title="Status",
-    purpose="Occupations' status, and whether the age gap is wider where it or pay is higher.",
+    purpose="Occupations' status, and whether the age gap is wider where status or pay is higher.",
     roles={**IMAGE_ROLES, **SURVEY_ROLES},
-    settings=StatusSettings,
+    options=StatusOptions,
     studies={STATUS_SURVEY: "trials", LABELLING: "labels"},
     automatic=[STATUS_SURVEY],
     mixed_files=True,

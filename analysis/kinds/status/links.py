@@ -1,4 +1,4 @@
-"""The age gap against one measure of an occupation, as published and as recommended."""
+"""Relate the age gap to one measure of an occupation, as published and as recommended."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,27 +7,27 @@ import numpy as np
 import pandas as pd
 
 from analysis.datasets.labour.matcher import Matching
-from analysis.datasets.labour.references import matched
+from analysis.datasets.labour.references import join_matches
 from analysis.stats import regression
 from analysis.stats.associations import Line, Pearson, line, pearson
 from analysis.stats.contrasts import Estimate
 
-OLDER = "men_older"
+MEN_OLDER = "men_older"
 
 
 @dataclass(frozen=True)
 class Measure:
     title: str
     step: str
-    """What one unit of it is, for a sentence about the slope."""
+    """One unit of the measure, for a sentence about the slope."""
     categories: pd.DataFrame
-    """A row a category: x, gap, men_older, and cluster (categories that share one x)."""
+    """One row per category: x, gap, men_older, and cluster (categories that share one x)."""
     rows: pd.DataFrame
     """As published: x, gap, men_older, category, and the controls and effects."""
     row: str
-    """What one of those rows is."""
+    """What one of those rows stands for."""
     bins: int = 4
-    outcome: str = OLDER
+    outcome: str = MEN_OLDER
     controls: Sequence[str] = ()
     effects: Sequence[str] = ()
     published_title: str = ""
@@ -43,15 +43,15 @@ class Link:
     line: Line | None
 
     @classmethod
-    def of(cls, measure: Measure) -> "Link":
-        each, rows = measure.categories, measure.rows
+    def fit(cls, measure: Measure) -> "Link":
+        categories, rows = measure.categories, measure.rows
         return cls(
             measure,
             pearson(rows["x"], rows[measure.outcome]),
-            _published_slope(measure),
-            pearson(each["x"], each["gap"]),
-            pearson(each["x"], each[OLDER]),
-            line(each["x"], each["gap"], each["cluster"]),
+            _fit_published_slope(measure),
+            pearson(categories["x"], categories["gap"]),
+            pearson(categories["x"], categories[MEN_OLDER]),
+            line(categories["x"], categories["gap"], categories["cluster"]),
         )
 
     def numbers(self) -> dict[str, object]:
@@ -73,26 +73,24 @@ class Link:
         }
 
 
-def _published_slope(measure: Measure) -> Estimate | None:
+def _fit_published_slope(measure: Measure) -> Estimate | None:
     terms, rows = ["x", *measure.controls], measure.rows
     model = regression.try_fit(
         rows, measure.outcome, terms, effects=measure.effects, clusters=["category"]
     )
-    if model is None:
-        return None
-    return model.estimate("x", "clustered_all_dummies")
+    return model.estimate("x", "clustered_all_dummies") if model else None
 
 
-def of_survey(
+def build_survey_measure(
     gaps: pd.DataFrame, ratings: pd.DataFrame, scores: pd.DataFrame, question: str, title: str
 ) -> Measure:
     """`gaps` has category, key, gap and men_older."""
-    each = gaps.assign(x=gaps["key"].map(scores[question]), cluster=gaps["key"])
+    categories = gaps.assign(x=gaps["key"].map(scores[question]), cluster=gaps["key"])
     rows = gaps.merge(ratings.assign(x=ratings[question]), on="key")
     return Measure(
         title,
         f"each point of {title.lower()}",
-        each.dropna(subset="x"),
+        categories.dropna(subset="x"),
         rows.dropna(subset="x"),
         "rater and occupation",
         bins=6,
@@ -100,42 +98,46 @@ def of_survey(
     )
 
 
-def of_prestige(gaps: pd.DataFrame, prestige: pd.DataFrame, matching: Matching) -> Measure:
-    rows = _with(gaps, matching, prestige.assign(year=0, employed=1.0), ["prestige"])
+def build_prestige_measure(
+    gaps: pd.DataFrame, prestige: pd.DataFrame, matching: Matching
+) -> Measure:
+    rows = _join_measures(gaps, matching, prestige.assign(year=0, employed=1.0), ["prestige"])
     rows["x"] = rows["prestige"]
     return Measure("Prestige rating", "each point of prestige", rows, rows, "category")
 
 
-def of_earnings(gaps: pd.DataFrame, labour: pd.DataFrame, matching: Matching) -> dict[str, Measure]:
+def build_earnings_measures(
+    gaps: pd.DataFrame, labour: pd.DataFrame, matching: Matching
+) -> dict[str, Measure]:
     pay = ["earnings", "earnings_men", "earnings_women"]
-    rows = _with(gaps, matching, labour, [*pay, "earnings_error"])
+    rows = _join_measures(gaps, matching, labour, [*pay, "earnings_error"])
     rows[[*pay, "earnings_error"]] = rows[[*pay, "earnings_error"]].where(lambda cells: cells > 0)
     rows["log"], rows["log_error"] = np.log(rows["earnings"]), np.log(rows["earnings_error"])
     rows["dollars"] = rows["earnings_men"] - rows["earnings_women"]
     rows["log_gap"] = np.log(rows["earnings_men"] / rows["earnings_women"])
-    needed = [name for name in ("dollars", "log_error") if rows[name].notna().any()]
-    complete = rows.dropna(subset=["log", *needed])
+    available = [name for name in ("dollars", "log_error") if rows[name].notna().any()]
+    complete = rows.dropna(subset=["log", *available])
     # Pay rises from year to year, and categories have figures in different years.
-    typical = (
+    medians = (
         np.log(labour["earnings"].where(labour["earnings"] > 0)).groupby(labour["year"]).median()
     )
-    rows["log_now"] = rows["log"] - rows["year"].map(typical) + typical.iloc[-1]
+    rows["log_now"] = rows["log"] - rows["year"].map(medians) + medians.iloc[-1]
     measures = {
         "earnings": Measure(
             "Log of median weekly earnings in dollars",
             "each unit of log earnings",
-            _over_years(rows, "log_now"),
+            _average_over_years(rows, "log_now"),
             complete.assign(x=complete["log"]),
             "category and year",
-            controls=[name for name in needed if name == "log_error"],
+            controls=[name for name in available if name == "log_error"],
             effects=["year"],
         )
     }
-    if "dollars" in needed:
+    if "dollars" in available:
         measures["pay_gap"] = Measure(
             "Log of men’s earnings over women’s",
             "each unit of the log pay gap",
-            _over_years(rows, "log_gap"),
+            _average_over_years(rows, "log_gap"),
             complete.assign(x=complete["dollars"]),
             "category and year",
             outcome="gap",
@@ -145,13 +147,13 @@ def of_earnings(gaps: pd.DataFrame, labour: pd.DataFrame, matching: Matching) ->
     return measures
 
 
-def _with(
+def _join_measures(
     gaps: pd.DataFrame, matching: Matching, table: pd.DataFrame, measures: list[str]
 ) -> pd.DataFrame:
-    rows = gaps.merge(matched(matching, table, measures), on="category")
+    rows = gaps.merge(join_matches(matching, table, measures), on="category")
     return rows.assign(cluster=rows["occupation"]).astype(dict.fromkeys(measures, float))
 
 
-def _over_years(rows: pd.DataFrame, name: str) -> pd.DataFrame:
+def _average_over_years(rows: pd.DataFrame, name: str) -> pd.DataFrame:
     by_category = rows.assign(x=rows[name]).dropna(subset="x").groupby("category", as_index=False)
-    return by_category.agg({"x": "mean", "gap": "first", OLDER: "first", "cluster": "last"})
+    return by_category.agg({"x": "mean", "gap": "first", MEN_OLDER: "first", "cluster": "last"})

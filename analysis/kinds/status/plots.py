@@ -10,60 +10,67 @@ from matplotlib.ticker import PercentFormatter
 
 from analysis import figures
 from analysis.figures import BLUE, GREY
-from analysis.figures.occupations import NAMED_AT_MOST, dots_and_line, name_rows, panels
+from analysis.figures.intervals import MAX_LABELLED_ROWS, create_panels, label_rows, plot_fit
 from analysis.kinds.status.links import Link
 from analysis.results import decimal, p_phrase
 from analysis.stats.associations import binned
 
 
-def scores(ranked: pd.DataFrame, measure: str, title: str) -> Figure:
-    named = len(ranked) <= NAMED_AT_MOST
-    figure = figures.new(width=6, height=0.9 + (0.17 * len(ranked) if named else 4))
+def plot_scores(ranked: pd.DataFrame, measure: str, title: str) -> Figure:
+    is_labelled = len(ranked) <= MAX_LABELLED_ROWS
+    figure = figures.new(width=6, height=0.9 + (0.17 * len(ranked) if is_labelled else 4))
     axes, y = figure.subplots(), np.arange(1, len(ranked) + 1)
     low, high = ranked[f"{measure}_low"], ranked[f"{measure}_high"]
-    axes.hlines(y, low, high, color=BLUE, linewidth=1 if named else 0.3, alpha=1 if named else 0.4)
-    axes.scatter(ranked[measure], y, 16 if named else 3, BLUE, zorder=3)
-    name_rows(axes, ranked["occupation"], "Occupations, ranked")
-    axes.set_xlabel(f"{title}, with 95% interval")
+    axes.hlines(
+        y,
+        low,
+        high,
+        color=BLUE,
+        linewidth=1 if is_labelled else 0.3,
+        alpha=1 if is_labelled else 0.4,
+    )
+    axes.scatter(ranked[measure], y, 16 if is_labelled else 3, BLUE, zorder=3)
+    label_rows(axes, ranked["occupation"], "Occupations, ranked")
+    axes.set_xlabel(f"{title}, with 95% CI")
     return figure
 
 
-def slopes(links: list[Link], unit: str) -> Figure:
-    figure, grid = panels(len(links), 2, 2.6, sharey=True)
-    for at, (axes, link) in enumerate(zip(grid, links, strict=True)):
-        each = link.measure.categories
+def plot_slopes(links: list[Link], unit: str) -> Figure:
+    figure, grid = create_panels(len(links), 2, 2.6, sharey=True)
+    for index, (axes, link) in enumerate(zip(grid, links, strict=True)):
+        categories = link.measure.categories
         axes.axhline(0, color=GREY, linewidth=0.8, linestyle=":")
-        dots_and_line(axes, each["x"], each["gap"], link.line)
+        plot_fit(axes, categories["x"], categories["gap"], link.line)
         axes.set_xlabel(link.measure.title)
-        if at % 2 == 0:
+        if index % 2 == 0:
             axes.set_ylabel(f"Men’s age minus women’s,\nin {unit}")
         if link.line:
             slope = link.line.slope
-            words = f"Slope {decimal(slope.estimate)}, {p_phrase(slope.p)}, n = {len(each):,}"
-            _caption(axes, words, at if len(links) > 1 else None)
+            title = f"Slope {decimal(slope.estimate)}, {p_phrase(slope.p)}, n = {len(categories):,}"
+            _set_title(axes, title, index if len(links) > 1 else None)
     return figure
 
 
-def in_bins(links: list[Link], unit: str) -> Figure:
-    figure, grid = panels(len(links), 2, 2.6)
-    for at, (axes, link) in enumerate(zip(grid, links, strict=True)):
+def plot_binned_means(links: list[Link], unit: str) -> Figure:
+    figure, grid = create_panels(len(links), 2, 2.6)
+    for index, (axes, link) in enumerate(zip(grid, links, strict=True)):
         measure, rows = link.measure, link.measure.rows
         means = binned(rows["x"], rows[measure.outcome], measure.bins)
-        reach = [(means["y"] - means["low"]).clip(0), (means["high"] - means["y"]).clip(0)]
-        axes.errorbar(means["x"], means["y"], np.array(reach), fmt="o-", color=BLUE, linewidth=1)
+        margins = [(means["y"] - means["low"]).clip(0), (means["high"] - means["y"]).clip(0)]
+        axes.errorbar(means["x"], means["y"], np.array(margins), fmt="o-", color=BLUE, linewidth=1)
         axes.set_xlabel(measure.published_title or measure.title)
         if measure.outcome == "gap":
             axes.set_ylabel(f"Men’s age minus women’s,\nin {unit}")
         else:
             axes.set_ylabel("Share in which men look older")
             axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
-        if found := link.published_correlation:
-            words = f"r = {decimal(found.r, 2)}, {found.n:,} rows ({measure.row})"
-            _caption(axes, words, at if len(links) > 1 else None)
+        if correlation := link.published_correlation:
+            title = f"r = {decimal(correlation.r, 2)}, {correlation.n:,} rows ({measure.row})"
+            _set_title(axes, title, index if len(links) > 1 else None)
     return figure
 
 
-def _caption(axes: Axes, words: str, panel: int | None) -> None:
-    axes.set_title(words, fontsize=8, loc="right")
+def _set_title(axes: Axes, title: str, panel: int | None) -> None:
+    axes.set_title(title, fontsize=8, loc="right")
     if panel is not None:
         axes.set_title(ascii_lowercase[panel], loc="left", fontweight="bold")

@@ -1,109 +1,106 @@
-"""Status scores, and the age gap against status, prestige and pay (Extended Data Fig. 4)."""
+"""Status scores, and the age gap against status, prestige and pay (Extended Dataset Fig. 4)."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 import pandas as pd
 
-from analysis.datasets import dataset as tables
-from analysis.datasets import labels
-from analysis.datasets.dataset import Data
+from analysis.datasets import labels, sources
+from analysis.datasets.dataset import Dataset
 from analysis.datasets.labour import images, inputs
-from analysis.datasets.labour.images import Images
+from analysis.datasets.labour.images import ImageSummary
 from analysis.datasets.labour.matcher import LABOUR_FORCE, PRESTIGE, name_key
+from analysis.datasets.labour.options import IMAGE_ROLES
 from analysis.datasets.labour.references import References
 from analysis.datasets.labour.review import Matches
-from analysis.datasets.labour.settings import IMAGE_ROLES
 from analysis.estimates import STATISTIC_COLUMNS, evidence, statistic
-from analysis.interface import LABELLING, STATUS_SURVEY, Source
+from analysis.interface import Source
 from analysis.kinds.census import workforce
-from analysis.kinds.status import KIND, StatusSettings, links, plots, survey
-from analysis.kinds.status.links import OLDER, Link, Measure
+from analysis.kinds.status import KIND, StatusOptions, links, plots, survey
+from analysis.kinds.status.links import MEN_OLDER, Link, Measure
 from analysis.results import DisplayTable, FigureSpec, Result, TooLittleData, decimal
 from analysis.stats.associations import MIN_CLUSTERS
 from analysis.stats.contrasts import ALPHA
-from crowd.models import Study
 from foundation.errors import UserError
+from foundation.options.messages import mention
 from foundation.wording import count
 
-NAMES = {
+MEASURE_NAMES = {
     **survey.TITLES,
     "prestige_ratings": "Prestige rating",
     "earnings": "Log earnings",
     "pay_gap": "Pay gap",
 }
-DIFFERENCE = (
-    "The published correlations (Guilbeault, Delecourt and Desikan 2025) count a row for each "
-    "rater, or each year, as if it were another occupation, though an occupation has only one age "
-    "gap; and most keep only the gap's sign. The recommended slopes have a row for each category "
-    "and the gap's size, with errors clustered by occupation."
+METHODS_NOTE = (
+    "The published correlations (Guilbeault, Delecourt and Desikan 2025) count each rater, or each "
+    "year, as if it were another occupation, although an occupation has only one age gap. Most of "
+    "them also keep only the gap's sign. The recommended slopes have one row per category and use "
+    "the gap's size, with standard errors clustered by occupation."
 )
-NOT_A_CAUSE = "Occupations were not given their status at random, so these are links, not causes."
-ROUNDING = 1e-9
+NOT_CAUSAL = "Status was not assigned at random, so these are associations, not causes."
+GAP_TOLERANCE = 1e-9
 """Two equal means may differ in their last digit, which must not make men older."""
 
 
-def from_study(study: Study, settings: StatusSettings) -> Data:
-    if study.document.design == STATUS_SURVEY:
-        return tables.from_study(study, "trials", KIND.roles)
-    return labels.from_study(study, settings)
+def read_inputs(
+    tables: Sequence[sources.Input], chosen: Mapping[str, str], options: StatusOptions
+) -> Dataset:
+    return inputs.read_with_references(tables, KIND.roles, chosen)
 
 
-def from_files(paths: Sequence[Path], chosen: Mapping[str, str], settings: StatusSettings) -> Data:
-    return inputs.from_files(paths, KIND.roles, chosen)
-
-
-def run(data: Data, settings: StatusSettings) -> Result:
-    references = inputs.references_of(data, settings)
-    if settings.prestige:
-        references.read_prestige(settings.prestige.file)
-    rated, shown = _split(data)
-    if shown is not None and settings.ages:
-        raise UserError(f"{shown.source} already gives the age gaps, so leave out --ages.")
-    seen = (
-        _read_ages(data, settings.ages, settings)
-        if settings.ages
-        else shown and images.by_category(shown, settings)
+def run(data: Dataset, options: StatusOptions) -> Result:
+    references = inputs.gather_references(data, options.bls, options.matches, options.year)
+    if options.prestige:
+        references.read_prestige(options.prestige.input)
+    survey_data, image_data = _split_inputs(data)
+    if image_data is not None and options.ages:
+        raise UserError(
+            f"{image_data.source} already gives the age gaps, so leave out {mention('ages')}."
+        )
+    summary = (
+        _read_ages(data, options.ages, options)
+        if options.ages
+        else image_data and images.summarise_images(image_data, options)
     )
-    if rated and not seen:
-        labels.keep_only(rated, settings.only)
-    ratings = survey.ratings(rated) if rated else None
-    scores = None if ratings is None else survey.scores(ratings)
+    if survey_data and not summary:
+        labels.keep_only(survey_data, options.only)
+    ratings = survey.read_ratings(survey_data) if survey_data else None
+    scores = None if ratings is None else survey.compute_scores(ratings)
 
     result = Result("")
-    if seen:
-        result.summary = _relate(result, seen, ratings, scores, references)
+    if summary:
+        result.summary = _relate_gaps(result, summary, ratings, scores, references)
     if ratings is not None and scores is not None:
-        described = survey.describe(result, ratings, scores)
+        described = survey.describe_scores(result, ratings, scores)
         result.summary = result.summary or described
-        if not seen:
+        if not summary:
             result.notes.append(
-                "To set the age gap against status, give a labelling study or a table as --ages."
+                "To relate the age gap to status, give a labelling study or a table as "
+                f"{mention('ages')}."
             )
     if not result.summary:
         needed = "To relate the age gap to status or pay, give labelled images as well."
-        result.summary, *result.notes = *workforce.describe(result, references), needed
+        result.summary, *result.notes = *workforce.describe_tables(result, references), needed
     return result
 
 
-def _split(data: Data) -> tuple[Data | None, Data | None]:
-    """The files with ratings and those with images. A row a category may hold both."""
-    parts = data.parts() if len(data.frame.columns) else []
-    rated = [part for part in parts if survey.is_survey(part)]
-    shown = [
+def _split_inputs(data: Dataset) -> tuple[Dataset | None, Dataset | None]:
+    """The tables of ratings and the tables of images. One with a row per category can be both."""
+    parts = data.split_by_file() if len(data.frame.columns) else []
+    surveys = [part for part in parts if survey.is_survey(part)]
+    image_tables = [
         part
         for part in parts
         if not survey.is_survey(part) or part.column("gap") or part.column("age_women")
     ]
-    for part in shown:
+    for part in image_tables:
         if not any(map(part.column, ("gender", "label", "gap", "age_women", "women", "men"))):
-            raise part.missing("social_status", "prestige", "ladder", "construct", "gender", "gap")
-    return _together(rated), _together(shown)
+            raise part.missing_column_error(*survey.QUESTIONS, "construct", "gender", "gap")
+    return _concatenate(surveys), _concatenate(image_tables)
 
 
-def _together(parts: list[Data]) -> Data | None:
+def _concatenate(parts: list[Dataset]) -> Dataset | None:
     if len(parts) < 2:
         return next(iter(parts), None)
     if any(set(part.frame) != set(parts[0].frame) for part in parts):
@@ -112,42 +109,37 @@ def _together(parts: list[Data]) -> Data | None:
     return replace(parts[0], source=", ".join(part.source for part in parts), frame=frame)
 
 
-def _read_ages(data: Data, source: Source, settings: StatusSettings) -> Images:
-    if source.study is None:
-        other = data.further(source, IMAGE_ROLES)
-    elif source.study.document.design == LABELLING:
-        other = labels.from_study(source.study, settings)
-        other.roles, other.notes = {**other.roles, **IMAGE_ROLES}, data.notes
-        data.pilot, data.simulated = data.pilot or other.pilot, data.simulated or other.simulated
-    else:
-        raise UserError(f"'{source.name}' is not a labelling study, so it has no age gaps.")
+def _read_ages(data: Dataset, source: Source, options: StatusOptions) -> ImageSummary:
+    other = sources.read_further(data, source, IMAGE_ROLES, "labels")
     try:
-        return images.by_category(other, settings)
+        return images.summarise_images(other, options)
     except TooLittleData:
-        return Images(pd.DataFrame(columns=["gap"]))
+        return ImageSummary(pd.DataFrame(columns=["gap"]))
     finally:
-        data.dropped.update({f"{source.name}: {why}": n for why, n in other.dropped.items()})
+        data.dropped.update({f"{source.name}: {reason}": n for reason, n in other.dropped.items()})
 
 
-def _relate(
+def _relate_gaps(
     result: Result,
-    seen: Images,
+    summary: ImageSummary,
     ratings: pd.DataFrame | None,
     scores: pd.DataFrame | None,
     references: References,
 ) -> str:
-    if "gap" not in seen.table:
-        return "The images have no ages, so there is no age gap to set against status."
-    gaps = seen.table["gap"].dropna().astype(float).rename_axis("category").reset_index()
+    if "gap" not in summary.table:
+        return "The images have no ages, so there is no age gap to relate to status."
+    gaps = summary.table["gap"].dropna().astype(float).rename_axis("category").reset_index()
     if gaps.empty:
         return "No category shows both a woman and a man, so there is no age gap."
-    if lone := len(seen.table) - len(gaps):
-        result.notes.append(f"Categories that do not show both genders, and have no gap: {lone:,}.")
-    gaps["key"], gaps[OLDER] = gaps["category"].map(name_key), gaps["gap"] > ROUNDING
+    if one_gender := len(summary.table) - len(gaps):
+        result.notes.append(
+            f"Categories with no gap because they show only one gender: {one_gender:,}."
+        )
+    gaps["key"], gaps[MEN_OLDER] = gaps["category"].map(name_key), gaps["gap"] > GAP_TOLERANCE
     measures = {}
     if ratings is not None and scores is not None:
         measures = {
-            name: links.of_survey(gaps, ratings, scores, name, title)
+            name: links.build_survey_measure(gaps, ratings, scores, name, title)
             for name, title in survey.TITLES.items()
             if name in scores
         }
@@ -156,23 +148,23 @@ def _relate(
                 f"Categories with a gap and no rating under the same name: {len(unrated):,}, such "
                 f"as '{unrated[0]}'."
             )
-    matches, outside = _outside(result, gaps, references)
-    found = {name: Link.of(measure) for name, measure in (measures | outside).items()}
-    if not found:
+    matches, external = _match_external_measures(result, gaps, references)
+    fitted = {name: Link.fit(measure) for name, measure in (measures | external).items()}
+    if not fitted:
         return (
             f"To relate the age gaps of these {count(len(gaps), 'category', 'categories')}, give a "
             "status survey, prestige ratings or BLS table 39."
         )
-    finding = _finding(found, seen.unit)
-    _report(result, found, gaps, seen.unit, finding)
+    finding = _describe_link(fitted, summary.unit)
+    _add_links(result, fitted, gaps, summary.unit, finding)
     matches.add_to(result)
     return finding
 
 
-def _outside(
+def _match_external_measures(
     result: Result, gaps: pd.DataFrame, references: References
 ) -> tuple[Matches, dict[str, Measure]]:
-    labour, prestige = references.having("earnings"), references.prestige
+    labour, prestige = references.rows_with("earnings"), references.prestige
     titles = {
         PRESTIGE: [] if prestige is None else prestige["occupation"].tolist(),
         LABOUR_FORCE: labour["occupation"].tolist(),
@@ -180,16 +172,18 @@ def _outside(
     matches = Matches(gaps["category"].tolist(), titles, references.decisions)
     measures = {}
     if prestige is not None:
-        measures["prestige_ratings"] = links.of_prestige(gaps, prestige, matches[PRESTIGE])
+        measures["prestige_ratings"] = links.build_prestige_measure(
+            gaps, prestige, matches[PRESTIGE]
+        )
     if len(labour):
-        measures |= links.of_earnings(gaps, labour, matches[LABOUR_FORCE])
+        measures |= links.build_earnings_measures(gaps, labour, matches[LABOUR_FORCE])
     elif references.occupations or references.ages:
         result.notes.append("The labour force tables have no earnings, which are in BLS table 39.")
     return matches, measures
 
 
-def _finding(found: dict[str, Link], unit: str) -> str:
-    for link in found.values():
+def _describe_link(fitted: dict[str, Link], unit: str) -> str:
+    for link in fitted.values():
         if link.line is None:
             continue
         slope = link.line.slope
@@ -197,59 +191,67 @@ def _finding(found: dict[str, Link], unit: str) -> str:
             f"{'rises' if slope.estimate >= 0 else 'falls'} by {decimal(abs(slope.estimate), 3)} "
             f"{unit} with {link.measure.step}"
         )
-        over = f"Over {count(link.line.n, 'category', 'categories')}"
+        opening = f"Over {count(link.line.n, 'category', 'categories')}"
         if slope.p < ALPHA:
-            return f"{over}, men's age minus women's {change} ({evidence(slope, 3)})."
+            return f"{opening}, men's age minus women's {change} ({evidence(slope, 3)})."
         return (
-            f"{over}, there is no clear link: men's age minus women's {change}, which may be "
-            f"chance ({evidence(slope, 3)})."
+            f"{opening}, there is no significant association: men's age minus women's {change}, "
+            f"which may be due to chance ({evidence(slope, 3)})."
         )
-    most = max(link.measure.categories["cluster"].nunique() for link in found.values())
-    if most >= MIN_CLUSTERS:
-        return (
-            "The age gap or the measure of status does not vary freely, so no link can be tested."
-        )
+    clusters = max(link.measure.categories["cluster"].nunique() for link in fitted.values())
+    if clusters >= MIN_CLUSTERS:
+        return "The age gap or the measure of status does not vary enough to test an association."
     return (
-        f"A link needs {MIN_CLUSTERS} occupations with both an age gap and a measure of "
-        f"status, and the data have {most or 'none'}."
+        f"A test needs {MIN_CLUSTERS} occupations with both an age gap and a measure of status, "
+        f"and the data have {clusters or 'none'}."
     )
 
 
-def _report(
-    result: Result, found: dict[str, Link], gaps: pd.DataFrame, unit: str, finding: str
+def _add_links(
+    result: Result, fitted: dict[str, Link], gaps: pd.DataFrame, unit: str, finding: str
 ) -> None:
-    result.numbers |= {"unit": unit, "links": {name: one.numbers() for name, one in found.items()}}
-    each = {name: one.measure.categories.set_index("category")["x"] for name, one in found.items()}
-    table = gaps.drop(columns="key").join(pd.DataFrame(each), on="category")
+    result.numbers |= {
+        "unit": unit,
+        "links": {name: link.numbers() for name, link in fitted.items()},
+    }
+    by_measure = {
+        name: link.measure.categories.set_index("category")["x"] for name, link in fitted.items()
+    }
+    table = gaps.drop(columns="key").join(pd.DataFrame(by_measure), on="category")
     result.tables["by-category"] = table.rename(columns={"earnings": "log_earnings"})
     recommended, published = [], []
-    for name, one in found.items():
-        slope = statistic(len(one.measure.categories), one.line.slope if one.line else None, 4)
+    for name, link in fitted.items():
+        slope = statistic(len(link.measure.categories), link.line.slope if link.line else None, 4)
         recommended.append(
-            [NAMES[name], *slope, decimal(one.correlation.r if one.correlation else None)]
+            [MEASURE_NAMES[name], *slope, decimal(link.correlation.r if link.correlation else None)]
         )
-        outcome = "men older" if one.measure.outcome == OLDER else "the gap"
-        rows = len(one.measure.rows)
+        outcome = "men older" if link.measure.outcome == MEN_OLDER else "the gap"
+        rows = len(link.measure.rows)
         published += [
-            [f"{NAMES[name]}: r with {outcome}", *statistic(rows, one.published_correlation)],
-            [f"{NAMES[name]}: slope, clustered", *statistic(rows, one.published_slope, 4)],
+            [
+                f"{MEASURE_NAMES[name]}: r with {outcome}",
+                *statistic(rows, link.published_correlation),
+            ],
+            [f"{MEASURE_NAMES[name]}: slope, clustered", *statistic(rows, link.published_slope, 4)],
         ]
-    title = f"Recommended: the slope of men's age minus women's, in {unit}, a row a category"
+    title = (
+        f"Recommended: the slope of men's age minus women's, in {unit}, with one row per category"
+    )
     result.shown += [
-        DisplayTable(["Measure", *STATISTIC_COLUMNS, "r"], recommended, title, NOT_A_CAUSE),
-        DisplayTable(["Measure", *STATISTIC_COLUMNS], published, "As published", DIFFERENCE),
+        DisplayTable(["Measure", *STATISTIC_COLUMNS, "r"], recommended, title, NOT_CAUSAL),
+        DisplayTable(["Measure", *STATISTIC_COLUMNS], published, "As published", METHODS_NOTE),
     ]
     # The survey has one panel: its first measure.
-    of_survey = [name for name in found if name in survey.TITLES]
-    drawn = [one for name, one in found.items() if name not in of_survey[1:] and one.line]
+    survey_measures = [name for name in fitted if name in survey.TITLES]
+    drawn = [link for name, link in fitted.items() if name not in survey_measures[1:] and link.line]
     if drawn:
         result.figures["status"] = FigureSpec(
-            f"Each category's age gap, with the fitted line and its 95% interval. {finding}",
-            partial(plots.slopes, drawn, unit),
+            f"Each category's age gap, with the fitted line and its 95% confidence band. {finding}",
+            partial(plots.plot_slopes, drawn, unit),
         )
-    if drawn := [one for one in drawn if one.published_correlation]:
+    if drawn := [link for link in drawn if link.published_correlation]:
         result.figures["status-as-published"] = FigureSpec(
-            "As published: rows in bins of about equal size, with 95% intervals that take every "
-            "row for an occupation, and so are too narrow where rows are raters or years.",
-            partial(plots.in_bins, drawn, unit),
+            "As published: rows in bins of about equal size. The 95% confidence intervals treat "
+            "every row as an occupation, so they are too narrow where rows are raters or years.",
+            partial(plots.plot_binned_means, drawn, unit),
         )

@@ -1,13 +1,13 @@
 import pandas as pd
 import pytest
 
-from analysis.datasets.labour.images import Images, usual_starts
+from analysis.datasets.labour.images import ImageSummary, default_bin_starts
 from analysis.datasets.labour.references import References
 from analysis.results import TooLittleData
 from analysis.stats.age_scales import AgeScale
 from foundation.errors import UserError
 
-BINS = AgeScale(usual_starts())
+BINS = AgeScale(default_bin_starts())
 BANDS = """\
 Sex,Age group,Employed
 Women,16 to 19 years,100
@@ -30,13 +30,13 @@ def test_a_band_is_spread_evenly_over_its_years():
     assert BINS.of_band(16, 19) == 2.5
     assert BINS.of_band(35, 44) == 5
     assert BINS.of_band(65, None) == pytest.approx((10 * 6 + 5 * 7) / 15)
-    assert AgeScale(usual_starts(), oldest=74).of_band(65, None) == 6
+    assert AgeScale(default_bin_starts(), oldest=74).of_band(65, None) == 6
     assert AgeScale(None).of_band(25, 34) == 30
 
 
 def test_a_median_lies_between_the_middles_of_two_bins():
     assert [BINS.of_age(age) for age in (30, 37.5, 45, 55)] == [4, 4.5, 5, 5.5]
-    contain = AgeScale(usual_starts(), "contain")
+    contain = AgeScale(default_bin_starts(), "contain")
     assert [contain.of_age(age) for age in (34.9, 35, 54.9)] == [4, 5, 5]
 
 
@@ -83,7 +83,7 @@ def test_a_fault_is_named(tmp_path, extra, message):
 
 def test_a_studys_own_bins_are_read_from_their_words():
     def starts(*words):
-        return Images(pd.DataFrame(), bin_words=list(words)).bin_starts()
+        return ImageSummary(pd.DataFrame(), bin_words=list(words)).bin_starts()
 
     assert starts("Under 30", "30 to 49", "50 or over") == [0, 30, 50]
     with pytest.raises(TooLittleData, match="do not say which years"):

@@ -1,8 +1,8 @@
 import pandas as pd
 import pytest
 
-from analysis.datasets.labour.matcher import Decision, match, name_key
-from analysis.datasets.labour.references import References, matched
+from analysis.datasets.labour.matcher import Decision, match_categories, name_key
+from analysis.datasets.labour.references import References, join_matches
 from foundation.errors import UserError
 
 TITLES = [
@@ -20,7 +20,7 @@ TITLES = [
 
 
 def used(categories, *decisions):
-    found = match(categories, TITLES, [Decision(*one) for one in decisions])
+    found = match_categories(categories, TITLES, [Decision(*one) for one in decisions])
     return [(one.category, one.occupation) for one in found.matches if one.used]
 
 
@@ -44,17 +44,20 @@ def test_spelling_and_number_do_not_make_another_name(ours, theirs):
     [("janitor", TITLES[4]), ("biologist", TITLES[1]), ("welder", TITLES[7]), ("chef", TITLES[2])],
 )
 def test_a_suggestion_is_offered_and_not_used(category, best):
-    found = match([category], TITLES)
+    found = match_categories([category], TITLES)
     assert found.matches[0].occupation == best
     assert (found.pairs(), found.unmatched) == ([], [category])
 
 
 def test_a_title_that_only_begins_with_the_category_comes_second():
-    assert [one.occupation for one in match(["nurse"], TITLES).matches] == [TITLES[9], TITLES[8]]
+    assert [one.occupation for one in match_categories(["nurse"], TITLES).matches] == [
+        TITLES[9],
+        TITLES[8],
+    ]
 
 
 def test_nothing_is_suggested_for_what_is_unlike_every_title():
-    assert match(["poet", "?"], TITLES).matches == []
+    assert match_categories(["poet", "?"], TITLES).matches == []
 
 
 def test_the_researcher_overrules_the_same_name():
@@ -68,7 +71,9 @@ def test_several_occupations_are_pooled_by_their_workers():
     decisions = [Decision("cook", title, True) for title in TITLES[2:4]]
     rows = pd.DataFrame({"occupation": TITLES[2:4], "employed": [100, 300], "share": [0.2, 0.4]})
     rows = rows.assign(year=2020, key=rows["occupation"].map(name_key))
-    [pooled] = matched(match(["cook"], TITLES, decisions), rows, ["share"]).to_dict("records")
+    [pooled] = join_matches(match_categories(["cook"], TITLES, decisions), rows, ["share"]).to_dict(
+        "records"
+    )
     assert pooled["share"] == pytest.approx(0.35)
     assert pooled["occupation"] == "Chefs and head cooks; Cooks"
 

@@ -1,37 +1,38 @@
-"""The settings and columns that census, parity and status share. Pages import this."""
+"""The options and column roles that census, parity and status share. Every page imports this."""
 
 from pydantic import Field
 
-from analysis.datasets.roles import LABEL_ROLES, LabelSettings
-from analysis.interface import Role, Settings, Source
+from analysis.datasets.roles import LABEL_ROLES, LabelOptions
+from analysis.interface import Role, Source
+from foundation.options import Options
 
 BY_CATEGORY_ROLES = {
     "images": Role(
-        "in a table with a row a category: its images",
+        "the number of images, in a table with one row per category",
         ["search_n", "n", "images", "total", "count"],
     ),
     "women": Role(
-        "in such a table: how many show women",
+        "how many show women, in such a table",
         ["search_women", "women", "female", "n_female", "n_women", "females"],
     ),
     "men": Role(
-        "in such a table: how many show men",
+        "how many show men, in such a table",
         ["search_men", "men", "male", "n_male", "n_men", "males"],
     ),
-    "age_women": Role("in such a table: the women's mean age", ["age_women", "mean_female"]),
-    "age_men": Role("in such a table: the men's mean age", ["age_men", "mean_male"]),
-    "gap": Role("in such a table: men's mean age minus women's", ["age_gap", "gap"]),
+    "age_women": Role("the women's mean age, in such a table", ["age_women", "mean_female"]),
+    "age_men": Role("the men's mean age, in such a table", ["age_men", "mean_male"]),
+    "gap": Role("men's mean age minus women's, in such a table", ["age_gap", "gap"]),
 }
 _CATEGORY = LABEL_ROLES["category"]
 IMAGE_ROLES = {
     **LABEL_ROLES,
-    # The age gap's table by category calls it a group.
+    # The table by category that age-gap exports calls this column group.
     "category": Role(_CATEGORY.description, [*_CATEGORY.usual_names, "occupations", "group"]),
     **BY_CATEGORY_ROLES,
 }
 
 
-class ReferenceSettings(Settings):
+class ReferenceOptions(Options):
     bls: list[Source] = Field(
         default=[],
         title="Labour force tables",
@@ -47,5 +48,5 @@ class ReferenceSettings(Settings):
     )
 
 
-class LabourSettings(ReferenceSettings, LabelSettings):
+class LabourOptions(ReferenceOptions, LabelOptions):
     pass

@@ -1,11 +1,12 @@
-"""What `representation` and `faceism` share: tables of image-search results."""
+"""The options and column roles that representation and faceism share. Every page imports this."""
 
 from typing import Literal
 
 from pydantic import Field
 
 from analysis.datasets.roles import LABEL_ROLES, GenderCodes, Only
-from analysis.interface import Column, Role, Settings
+from analysis.interface import Column, Role
+from foundation.options import Options
 
 CONTROLS = ("region", "browser", "wave")
 ROLES = {
@@ -19,7 +20,7 @@ ROLES = {
     ),
     "engine": Role("the search engine", ["engine", "search_engine", "data_source", "source"]),
     "image": Role(
-        "the distinct image, named alike wherever it recurs",
+        "the distinct image, with the same name wherever it recurs",
         ["image", "image_id", "sha256", "url", "image_url", "file", "filename"],
     ),
     "face": Role("the face, where an image may have several", ["face", "face_id"]),
@@ -27,41 +28,42 @@ ROLES = {
     "region": Role("where the search was made, a control", ["region", "location", "country"]),
     "browser": Role("the browser, a control", ["browser"]),
     "wave": Role("the wave of collection, a control", ["wave"]),
-    "categories": Role("in our exports, which join several categories", ["categories"], False),
+    "categories": Role("several categories joined together, in our exports", ["categories"], False),
     **{
         role: LABEL_ROLES[role] for role in ("coder", "has_face", "passed", "status", "face_status")
     },
 }
 
 
-class MachineSettings(Settings):
+class MachineOptions(Options):
     model: str = Field(
         default="",
         title="Machine coder",
-        description="Of a collection's machine coders, the one to read. By default, its first.",
+        description="Which of a collection's machine coders to read. By default, the first.",
     )
 
 
-class SearchSettings(MachineSettings):
+class SearchOptions(MachineOptions):
     gender_from: Literal["auto", "face", "query"] = Field(
         default="auto",
-        description="The face's gender, or the one that the query names, as in 'intelligent "
-        "woman'. Auto takes the faces of the queries that name none, or else the query's.",
+        description="Use the face's gender, or the gender that the query names, as in 'intelligent "
+        "woman'. Auto uses the faces of queries that name no gender if there are any, and "
+        "otherwise the query.",
     )
     queries: list[str] = Field(
         default=[], description="The queries to keep; the others are compared with the first."
     )
     controls: list[Column] = Field(
-        default=[], description="Further factors to control for, beside region, browser and wave."
+        default=[], description="Other factors to control for, besides region, browser and wave."
     )
     folders: list[str] = Field(
         default=[],
-        description="What the levels of a category such as google/person are, as in engine,query.",
+        description="What the parts of a category such as google/person mean, as in engine,query.",
     )
     only: Only = []
     gender_codes: GenderCodes = []
     one_face: bool = Field(default=True, description="Keep only images with exactly one face.")
     corrections: bool = Field(
         default=True,
-        description="Take reviewers' corrections of a stored image's boxes and machine labels.",
+        description="Apply reviewers' corrections to a stored image's boxes and machine labels.",
     )

@@ -1,0 +1,277 @@
+"""Fig. 3 of the image-search experiment and its supplement, as tables, notes and figures."""
+
+from collections.abc import Mapping
+from functools import partial
+
+import pandas as pd
+
+from analysis import estimates
+from analysis.estimates import cells
+from analysis.kinds.experiment import plots
+from analysis.results import DisplayTable, FigureSpec, Result, decimal
+from analysis.stats import image_search
+from analysis.stats.associations import MIN_CLUSTERS
+from analysis.stats.contrasts import Estimate, estimate_of
+from analysis.stats.image_search import GENDERS, Both
+from analysis.stats.means import Welch
+
+NOT_CAUSAL = (
+    "Only the arm was randomised. Participants chose their images and reported the gender that "
+    "they perceived, so every comparison of women's and men's images is an association, not an "
+    "effect."
+)
+CLUSTERING_NOTE = (
+    "The published standard errors treat each answer as independent. The recommended ones are "
+    "clustered by participant, since each participant gave many answers."
+)
+ERROR_METHODS = {
+    "classical": "As published: classical",
+    "clustered": "Recommended: clustered; participant effects not counted in K",
+    "clustered_all_dummies": "Clustered; every effect counted in K",
+    "clustered_no_dummies": "Clustered; no effect counted in K",
+}
+TERMS = {
+    "female": "A woman's image",
+    "male": "A man's image",
+    "own_age": "Participant's age, per year",
+    "same_gender": "Image of the participant's own gender",
+    "distance": "Distance from the participant's own age, per year",
+}
+
+
+def add_sections(result: Result, trials: pd.DataFrame) -> None:
+    _add_gap(result, trials)
+    _add_control_gaps(result, trials)
+    _add_amplification(result, trials)
+    _add_ideal_age(result, trials)
+    _add_hiring(result, trials)
+    _add_demographics(result, trials)
+    result.tables["by-occupation"] = image_search.by_occupation(trials).reset_index()
+    result.notes += [NOT_CAUSAL, CLUSTERING_NOTE]
+    smallest = trials.groupby("image")["person"].nunique().min()
+    result.notes += estimates.few_clusters(int(smallest), "participants in an arm")
+    if smallest < MIN_CLUSTERS:
+        result.notes.append(f"A model of fewer than {MIN_CLUSTERS} participants is left out.")
+
+
+def describe_gap(result: Result) -> str | None:
+    """A clause about the gap, from the best method that the data allow."""
+    raw, gap = (result.numbers["gap"][method] for method in ("as_published", "recommended"))
+    if not raw:
+        return None
+    estimate = gap or raw.as_estimate()
+    women_minus_men = estimate_of(-estimate.estimate, estimate.se, estimate.df)
+    caveat = estimates.doubt(estimate.p)
+    published = (
+        f"{_format_years(raw.gap)} as published"
+        if gap
+        else "unadjusted, because there is too little data to adjust it"
+    )
+    return (
+        f"participants estimated an occupation's age {_format_years(estimate.estimate)} when they "
+        f"had chosen a woman's image rather than a man's{caveat} "
+        f"({estimates.evidence(women_minus_men)}; {published})"
+    )
+
+
+def _format_years(gap: float) -> str:
+    return f"{decimal(abs(gap), 2)} years {'lower' if gap > 0 else 'higher'}"
+
+
+def _add_gap(result: Result, trials: pd.DataFrame) -> None:
+    fits = result.numbers["gap"] = image_search.gap(trials)
+    methods = {
+        "As published: raw ages": _from_welch(fits["as_published"]),
+        "Centred on the control arm's means": _from_welch(fits["centred"]),
+        "Paired by occupation": fits["paired_by_occupation"],
+        "Recommended: occupation and participant effects": fits["recommended"],
+    }
+    if trials["coded_gender"].notna().any():
+        coded = image_search.gap(trials.assign(gender=trials["coded_gender"]))["recommended"]
+        methods["The same, by the gender that coders perceived"] = fits["by_coders"] = coded
+    _add_table(
+        result,
+        "Fig. 3a: the age estimate after a man's image minus that after a woman's, in years",
+        "The raw gap includes differences between the occupations in which women and men are "
+        "shown, and between the participants who chose them. The recommended gap controls for "
+        "both.",
+        methods,
+    )
+
+
+def _add_control_gaps(result: Result, trials: pd.DataFrame) -> None:
+    fits = result.numbers["against_control"] = image_search.against_control(trials)
+    _add_methods_table(
+        result,
+        "Fig. 3a: the age estimate minus the control arm's for the same occupation, in years",
+        "The published test treats the control arm's means as exact. The recommended model has "
+        "occupation effects, and allows for the error in those means.",
+        {TERMS[gender]: both for gender, both in fits.items()},
+    )
+    if all(both.as_published for both in fits.values()):
+        image_trials = trials.assign(centred=image_search.centred(trials))[trials["image"]]
+        result.figures["fig-3a"] = FigureSpec(
+            "Age estimates in the image arm minus the control arm's mean for the occupation, by "
+            "the perceived gender of the uploaded image, with their means. The curves leave out "
+            "the most extreme 1%.",
+            partial(plots.plot_centred_ages, image_trials, fits),
+        )
+
+
+def _add_amplification(result: Result, trials: pd.DataFrame) -> None:
+    fits = result.numbers["amplification"] = image_search.amplification(trials)
+    interaction = fits["female_x_image"]
+    is_absorbed = "image" in fits["unidentified"] and interaction.as_published
+    _add_methods_table(
+        result,
+        "Fig. 3b: the age estimate by gender, with occupation and participant effects, in years",
+        "The arm's own coefficient is not identified: each participant is in one arm, so it is "
+        "collinear with the participant effects. The arms are compared below."
+        if is_absorbed
+        else "",
+        {
+            "Male, in the control arm alone": fits["control_male"],
+            "Female, in the joint model": fits["female"] if is_absorbed else Both(),
+            "Female × image arm": interaction,
+        },
+    )
+    by_errors = fits["female_x_image_by_errors"]
+    title = "Female × image arm, by method"
+    models = {label: by_errors[name] for name, label in ERROR_METHODS.items()}
+    without_effects = fits["female_x_image_without_effects"]
+    models["A check: without the effects, clustered"] = without_effects.recommended
+    _add_table(result, title, "", models, places=4)
+    if all(fits["gap_by_arm"].values()) and interaction.recommended:
+        rows = trials[trials["gender"].isin(GENDERS)]
+        women = (rows["gender"] == "female").groupby(rows["image"]).mean()
+        result.figures["fig-3b"] = FigureSpec(
+            "The partial effect of gender on the age estimate in each arm, with occupation and "
+            "participant effects. Each arm is centred on its own mean, since its level is not "
+            "identified. The right panel shows the difference between the two gaps.",
+            partial(plots.plot_partial_effects, fits["gap_by_arm"], women.tolist(), interaction),
+        )
+
+
+def _add_ideal_age(result: Result, trials: pd.DataFrame) -> None:
+    fits = result.numbers["ideal_age"] = image_search.ideal_age(trials)
+    names = {
+        "ratings": "The control arm's ratings",
+        "uploads": "The image arm's uploads",
+        "ratings_without_not_sure": "Ratings, without 'not sure'",
+        "uploads_without_not_sure": "Uploads, without 'not sure'",
+    }
+    if rows := [
+        [label, *estimates.statistic(r.n, r)] for name, label in names.items() if (r := fits[name])
+    ]:
+        result.shown.append(
+            DisplayTable(
+                ["Gender by", "Occupations", "r", "95% CI", "p"],
+                rows,
+                "Fig. 3c: how male an occupation is, against its ideal hiring age",
+                "The published method is also the recommended one: each occupation counts once, "
+                "with female as −1, not sure as 0 and male as 1.",
+            )
+        )
+    if fits["ratings"] or fits["uploads"]:
+        result.figures["fig-3c"] = FigureSpec(
+            "Each occupation's ideal hiring age against its gender, by the control arm's ratings "
+            "and by the image arm's uploads, with fitted lines and 95% confidence bands.",
+            partial(plots.plot_ideal_ages, image_search.by_occupation(trials), fits),
+        )
+    distance = result.numbers["distance_from_ideal"] = image_search.distance_from_ideal(trials)
+    title = "The estimate's distance from the control arm's ideal age, in years (Table S23)"
+    _add_methods_table(result, title, "", {"A man's image, against a woman's": distance})
+
+
+def _add_hiring(result: Result, trials: pd.DataFrame) -> None:
+    if trials["hire"].isna().all():
+        result.notes.append("There are no ratings of willingness to hire to compare with age.")
+        return
+    fits = result.numbers["hire"] = image_search.hiring(trials)
+    tests = {"spearman": "Spearman, raw age", "pearson_scaled": "Pearson, age scaled by occupation"}
+    rows = [
+        [TERMS[gender], tests[name], *estimates.statistic(test.n, test)]
+        for gender, by_test in fits["as_published"].items()
+        for name, test in by_test.items()
+        if test
+    ]
+    if rows:
+        headings = ["Upload", "Test", "Answers", "r", "95% CI", "p"]
+        result.shown.append(
+            DisplayTable(headings, rows, "As published: the hire rating against age")
+        )
+        result.figures["hire"] = FigureSpec(
+            "The mean willingness to hire in each quintile of the age estimates, by the perceived "
+            "gender of the image, with 95% confidence intervals clustered by participant.",
+            partial(plots.plot_hiring, image_search.hire_by_age(trials)),
+        )
+    _add_table(
+        result,
+        "Recommended: the change in the hire rating per ten years of age",
+        "The correlations confound age with differences between participants and between "
+        "occupations. This model has effects for both.",
+        {
+            TERMS.get(name, "Women's minus men's"): slope
+            for name, slope in fits["recommended"].items()
+        },
+        places=3,
+        heading="Upload",
+    )
+
+
+def _add_demographics(result: Result, trials: pd.DataFrame) -> None:
+    if trials["own_age"].nunique() < 2 and trials["own_gender"].nunique() < 2:
+        result.notes.append("There are no participants' ages or genders to control for.")
+        return
+    fits = result.numbers["demographic_controls"] = image_search.demographic_controls(trials)
+    sections = {
+        "against_control": (
+            "Against the control arm, with demographic controls (Table S19)",
+            "The baseline for participants' gender is the first value that is not listed, usually "
+            "female.",
+        ),
+        "within_image_arm": (
+            "Within the image arm, with demographic controls (Table S20)",
+            "The published model controls for the estimate's distance from the participant's age, "
+            "which is computed from the outcome itself. The recommended model controls for the "
+            "participant's age.",
+        ),
+    }
+    for name, (title, note) in sections.items():
+        rows = {
+            TERMS.get(term, term.replace("own_gender=", "Participant's gender: ")): both
+            for term, both in fits[name].items()
+        }
+        _add_methods_table(result, title, note, rows)
+
+
+def _from_welch(test: Welch | None) -> Estimate | None:
+    return test.as_estimate() if test else None
+
+
+def _add_table(
+    result: Result,
+    title: str,
+    note: str,
+    rows: Mapping[str, Estimate | None],
+    places: int = 2,
+    heading: str = "Method",
+) -> None:
+    if lines := [[name, *cells(estimate, places)] for name, estimate in rows.items() if estimate]:
+        result.shown.append(DisplayTable([heading, *estimates.HEADINGS], lines, title, note))
+
+
+def _add_methods_table(result: Result, title: str, note: str, rows: Mapping[str, Both]) -> None:
+    lines = [
+        [name, method, *cells(estimate)]
+        for name, both in rows.items()
+        for method, estimate in (
+            ("as published", both.as_published),
+            ("recommended", both.recommended),
+        )
+        if estimate
+    ]
+    if lines:
+        result.shown.append(
+            DisplayTable(["Term", "Method", *estimates.HEADINGS], lines, title, note)
+        )

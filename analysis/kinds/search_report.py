@@ -1,0 +1,195 @@
+"""The tables and notes that representation and faceism share."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import pandas as pd
+
+from analysis.datasets.dataset import Dataset
+from analysis.datasets.search_results import UNNAMED, SearchResults
+from analysis.estimates import few_clusters
+from analysis.results import (
+    MAX_ROWS_SHOWN,
+    NO_NUMBER,
+    DisplayTable,
+    Numbers,
+    Result,
+    TooLittleData,
+    decimal,
+    p_value,
+)
+from analysis.stats.anova import Tests
+from analysis.stats.contrasts import ALPHA, Estimate
+from analysis.stats.factorial import Contrast, Method, Pair
+from foundation.wording import count
+
+Records = dict[str, list[Numbers]]
+
+TYPES = {"type_1": "Type I", "type_2": "Type II", "type_3": "Type III", "clustered": "Clustered"}
+
+
+def tabulate_by_search(
+    title: str, headings: list[str], rows: Sequence[tuple[Contrast, list[str]]], note: str
+) -> list[DisplayTable]:
+    """One row per engine and query. A factor that was not in the data gets no column."""
+    if not rows:
+        return []
+    factors = [
+        name
+        for name in ("engine", "query")
+        if {getattr(contrast, name) for contrast, _ in rows} != {UNNAMED}
+    ]
+    factors = factors or ["query"]
+    lines = [[*(getattr(contrast, name) for name in factors), *cells] for contrast, cells in rows]
+    if len(lines) > MAX_ROWS_SHOWN:
+        note += f" The table 'contrasts' has all {len(lines):,} rows."
+    return [
+        DisplayTable(
+            [*map(str.capitalize, factors), *headings], lines[:MAX_ROWS_SHOWN], title, note
+        )
+    ]
+
+
+def tabulate_anova(title: str, tables: Mapping[str, Tests], statistic: str) -> list[DisplayTable]:
+    headings = ["Term", "df"]
+    for name in tables:
+        headings += [f"{TYPES[name]} {'F' if name == 'clustered' else statistic}", "p"]
+    rows = []
+    for term, first in tables["type_1"].items():
+        rows.append([term, str(first.df if first else 0)])
+        for test in (tests[term] for tests in tables.values()):
+            rows[-1] += [decimal(test.statistic), p_value(test.p)] if test else [NO_NUMBER] * 2
+    note = (
+        "Type I tests a term after the terms above it, so it depends on their order. Type II tests "
+        "it after all terms that do not contain it, and type III after all other terms."
+    )
+    if "clustered" in tables:
+        note += " Only the clustered test, which is of type III, allows for repeated images."
+    if any(NO_NUMBER in row for row in rows):
+        note += (
+            f" {NO_NUMBER} marks a test that is not identified because a cell is empty or has one "
+            "gender."
+        )
+    return [DisplayTable(headings, rows, title, note)] if rows else []
+
+
+def export_anova(methods: Mapping[str, Mapping[str, Tests]]) -> pd.DataFrame:
+    records = [
+        {"method": method, "type": name, "term": term, **(vars(test) if test else {})}
+        for method, tables in methods.items()
+        for name, tests in tables.items()
+        for term, test in tests.items()
+    ]
+    columns = ["method", "type", "term", "statistic", "df", "df_error", "p"]
+    return pd.DataFrame(records, columns=columns)
+
+
+def describe_repeats(results: SearchResults, from_counts: bool = False) -> list[str]:
+    if results.distinct_images is None:
+        opening = "Counts do not say" if from_counts else "No column says"
+        return [
+            f"{opening} which results are the same image, so repeated images cannot be clustered. "
+            "If images recur across regions, browsers or waves, every confidence interval here is "
+            "too narrow."
+        ]
+    if not results.has_repeats:
+        return ["No image recurs, so there is nothing to cluster."]
+    return [
+        f"The {count(len(results.rows), 'row')} come from "
+        f"{count(results.distinct_images, 'distinct image')}. The published method treats each row "
+        "as independent. The recommended standard errors are clustered by image.",
+        *few_clusters(results.distinct_images, "images"),
+    ]
+
+
+def describe_significant(tests: Sequence[tuple[float, float]], lower: str, higher: str) -> str:
+    """A clause on how many of these (estimate, p) pairs are significantly below and above zero."""
+    below = sum(value < 0 and p < ALPHA for value, p in tests)
+    above = sum(value > 0 and p < ALPHA for value, p in tests)
+    searches = count(len(tests), "search", "searches")
+    if not below and not above:
+        return f"none of the {searches} tested shows a significant difference"
+    return (
+        f"of the {searches} tested, {lower} in {below or 'none'} and {higher} in {above or 'none'}"
+    )
+
+
+def list_contrasts(method: Method, numbers: Callable[[Estimate | None], Numbers]) -> Records:
+    def flatten(contrast: Contrast | Pair) -> Numbers:
+        return {name: value for name, value in vars(contrast).items() if name != "found"} | numbers(
+            contrast.found
+        )
+
+    return {
+        "gender": list(map(flatten, method.gender)),
+        "interaction": list(map(flatten, method.interaction)),
+        "pairs": list(map(flatten, method.pairs)),
+    }
+
+
+def export_contrasts(methods: Mapping[str, Records]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"method": method, "contrast": contrast, **record}
+        for method, contrasts in methods.items()
+        for contrast, records in contrasts.items()
+        for record in records
+    )
+
+
+class KeyFigures(NamedTuple):
+    """A result's main number, formatted."""
+
+    name: str
+    overall: str
+    by_search: dict[tuple[str, str], str]
+
+
+def run_before_and_after(
+    data: Dataset, run: Callable[[Dataset], Result], key_figures: Callable[[Result], KeyFigures]
+) -> Result:
+    """Also run on the data before reviewers corrected it, as Ulloa and colleagues did."""
+    if "gender_notes" not in data.facts:  # A file or a data frame, which has no corrections.
+        return run(data)
+    if (column := data.column("gender")) == "gender":
+        data.notes += data.facts["gender_notes"]
+    else:  # Such as a labelled set's own labels.
+        data.is_machine = False
+        data.notes.append(f"Gender is read from the column {column}.")
+    if (uncorrected := data.related.get("uncorrected")) is None:
+        return run(data)
+    earlier = replace(data.copy(), frame=uncorrected.frame, dropped=uncorrected.dropped.copy())
+    earlier.is_machine = uncorrected.is_machine and column == "gender"
+    result = run(data)
+    try:
+        before = run(earlier)
+    except TooLittleData as error:
+        result.notes.append(f"There is no result before correction. {error}")
+        return result
+    data.is_machine |= earlier.is_machine
+    result.numbers["before_correction"] = {
+        "summary": before.summary,
+        **before.numbers,
+        "dropped": dict(+earlier.dropped),
+    }
+    result.tables |= {f"{name}-before-correction": table for name, table in before.tables.items()}
+    result.shown.insert(1, _tabulate_correction(key_figures(before), key_figures(result)))
+    return result
+
+
+def _tabulate_correction(before: KeyFigures, after: KeyFigures) -> DisplayTable:
+    searches = list({**after.by_search, **before.by_search})
+    rows = [
+        [
+            ", ".join(part for part in search if part != UNNAMED),
+            *(figures.by_search.get(search, NO_NUMBER) for figures in (before, after)),
+        ]
+        for search in searches[: MAX_ROWS_SHOWN if len(searches) > 1 else 0]
+    ]
+    return DisplayTable(
+        ["Search", "Before correction", "After correction"],
+        [["All", before.overall, after.overall], *rows],
+        f"Before and after correction: {after.name}",
+        "Before correction uses the models' own boxes and labels. All other tables here are after "
+        "correction.",
+    )
