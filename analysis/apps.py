@@ -7,21 +7,9 @@ class AnalysisConfig(AppConfig):
     name = "analysis"
 
     def ready(self) -> None:
-        import corpus.moderation.erasure
-        import corpus.signals
-        import crowd.signals
-        from analysis.web import result_cache, result_files, run_job
+        from analysis.web import result_cache  # noqa: F401 - declares jobs and signal receivers.
         from audits.images import sample_sizes
-        from foundation import jobs
 
-        jobs.handlers[result_cache.JOB_KIND] = run_job.compute
-        jobs.handlers[result_cache.SWEEP_JOB_KIND] = result_files.sweep
-        crowd.signals.withdrawn.connect(result_cache.on_outdated)
-        crowd.signals.outdated.connect(result_cache.on_outdated)
-        crowd.signals.standing_changed.connect(result_cache.on_standing_changed)
-        corpus.signals.visibility_changed.connect(result_cache.on_images_changed)
-        corpus.signals.taken_down.connect(result_cache.on_taken_down)
-        corpus.moderation.erasure.images_erasing.connect(result_cache.on_images_changed)
         sample_sizes.share_readers.append(_percent_women)
 
 

@@ -15,73 +15,68 @@ from foundation.options import Input, Options
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from crowd.models import Study
+    from analysis.datasets.dataset import Dataset
 
 LABELLING, IMAGE_SEARCH, STATUS_SURVEY = "face-labelling", "image-search", "occupation-status"
 
-NAMES_A_COLUMN = "names a column"
-Column = Annotated[str, NAMES_A_COLUMN, Input("column")]
-"""A setting that names one of the table's columns. `Data.named` finds it."""
+Column = Annotated[str, Input("column")]
+"""An option that names one of the dataset's columns."""
 
 
 @dataclass(frozen=True)
 class Role:
-    """A part that a column plays."""
+    """What a column means to an analysis, such as the coder or the age."""
 
     description: str
     usual_names: Sequence[str]
-    """The likeliest first. Letter case and punctuation do not matter."""
+    """The most likely first. Case and punctuation are ignored."""
     listed: bool = True
     """False for the bookkeeping columns of our own exports, which nobody needs to choose."""
 
 
 COMMON_ROLES = {
     "study": Role("the study that the row came from", ["study"], listed=False),
-    "pilot": Role("whether the row is a pilot's", ["pilot"], listed=False),
-    "machine": Role("whether the row's labels are a model's", ["machine_labelled"], listed=False),
+    "pilot": Role("whether the row is from a pilot", ["pilot"], listed=False),
+    "machine": Role("whether a model labelled the row", ["machine_labelled"], listed=False),
     "simulated": Role("whether the row is simulated", ["simulated"], listed=False),
 }
 
 
 @dataclass(frozen=True)
 class Source:
-    """A table to read: a file, or a stored study's."""
+    """The value of an option that takes a further table: a file, a data frame or a study."""
 
     entered_as: ClassVar[Input] = Input("table", items="repeat")
 
-    path: Path | None = None
-    study: "Study | None" = None
-    frame: "DataFrame | None" = None
-    read_study: "Callable[[str], Any] | None" = None
+    table: "Path | DataFrame | None" = None
+    study_name: str = ""
+    read_study: "Callable[[str], Dataset] | None" = None
+    """Reads the study's table with the given name."""
 
     @property
     def name(self) -> str:
-        return self.study.name if self.study else self.path.name if self.path else "data frame"
+        return self.table.name if isinstance(self.table, Path) else self.study_name or "data frame"
 
     @property
     def input(self) -> "Path | DataFrame":
-        return self.file if self.frame is None else self.frame
+        if self.table is None:
+            raise UserError(f"'{self.name}' is a study, but this setting needs a file.")
+        return self.table
 
-    @property
-    def file(self) -> Path:
-        if self.path is None:
-            raise UserError(f"'{self.name}' is a study, and this setting needs a file.")
-        return self.path
+    file, study = input, property(lambda self: self.study_name or None)
 
     @classmethod
     def __get_pydantic_core_schema__(cls, source: Any, handler: Any) -> core_schema.CoreSchema:
-        # Text is never taken for a path, so a request cannot name a file on the server.
+        # Text is never read as a path, so a request cannot name a file on the server.
         return core_schema.no_info_before_validator_function(
             lambda value: cls(value) if isinstance(value, Path) else value,
             core_schema.is_instance_schema(cls),
         )
 
 
-MAY_BE_A_STUDY = "may be a study"
-STUDY_OR_FILE = Input("table", metavar="NAME|FILE")
-StudyOrFile = Annotated[Source, MAY_BE_A_STUDY, STUDY_OR_FILE]
-"""A further table for which the form offers the project's studies too."""
-
+STUDY_OR_FILE = Input("table", items="repeat", metavar="NAME|FILE")
+StudyOrFile = Annotated[Source, STUDY_OR_FILE]
+"""A further table for which the form also offers the project's studies."""
 
 Settings = Options
 
@@ -93,37 +88,32 @@ class Kind:
     """One sentence, for lists and for `--help`."""
     roles: Mapping[str, Role]
     options: type[Options] = Options
-    """Each of its fields needs a default."""
+    """Every field needs a default."""
     settings: type[Options] = Options
     studies: Mapping[str, str] = field(default_factory=dict)
-    """The designs that it suits, each with the table of such a study that it reads."""
+    """The study designs that it can analyse, each with the table that it reads."""
     audits: Mapping[str, str] = field(default_factory=dict)
-    """The kinds of audit that it suits, each with the table that it reads."""
+    """The kinds of audit that it can analyse, each with the table that it reads."""
     collections: bool = False
-    """Whether it also reads a collection, by its `from_collection`."""
+    """Whether it can also analyse a collection."""
     automatic: Sequence[str] = ()
-    """The designs whose Results tab and replication pack run it unasked."""
+    """The designs whose Results tab and replication pack run it automatically."""
     questions: Sequence[str] = ()
-    """The keys of those that a labelling study must ask, for it to run unasked."""
+    """The keys of the questions that a labelling study must ask for it to run automatically."""
     pack_settings: Mapping[str, str] = field(default_factory=dict)
-    """Settings that take more of a study's tables, when it is analysed from its exports."""
+    """Options that take another of a study's tables when it is analysed from its exports."""
     mixed_files: bool = False
-    """Whether several files may have different columns."""
+    """Whether its inputs may have different columns."""
     order: int = 100
     name: str = ""
-    """Filled in from its package's name."""
+    """Set from the name of its package."""
 
     def __post_init__(self) -> None:
         model = self.options if self.settings is Options else self.settings
         object.__setattr__(self, "options", model)
         object.__setattr__(self, "settings", model)
 
-    def runs_unasked(self, study: "Study") -> bool:
-        scheme = getattr(study.document, "labelling", None)
-        asked = scheme is None or all(map(scheme.question, self.questions))
-        return asked and study.document.design in self.automatic
-
     @property
     def code(self) -> ModuleType:
-        """It has `run(data, settings)`, and may have `from_study`, `from_audit`, `from_files`."""
+        """Has `run(dataset, options)`, and may have `read_inputs(inputs, columns, options)`."""
         return import_module(f"analysis.kinds.{self.name.replace('-', '_')}.run")

@@ -1,134 +1,108 @@
-"""Run an analysis and put its result in the forms that people and programs read."""
+"""An analysis's result as text, JSON, data frames, figures, HTML and files."""
 
+import base64
 import json
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, fields, is_dataclass
+from functools import cached_property
+from html import escape
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from analysis.interface import Kind, Settings
-from analysis.results import DisplayTable, Result, Step, TooLittleData, no_step
-from analysis.stored import loaders
-from audits.models import Audit
-from corpus.models import Collection
-from crowd.models import Study
-from foundation.errors import UserError, suggest
-from foundation.files import storage
+from analysis.interface import Kind
+from analysis.results import DisplayTable, Result
+from foundation.errors import UserError
+from foundation.files.atomic import atomic_write
+from foundation.options.messages import for_command, for_python
+from foundation.progress import Progress, no_progress
 from foundation.tables import writer
-from foundation.tables.writer import Table
+from foundation.tables.spec import Table
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from pandas import DataFrame
+
     from analysis.datasets.dataset import Dataset
 
-Input = Study | Audit | Collection | Sequence[Path]
 
-
-def analyse(
-    kind: Kind,
-    source: Input,
-    settings: Settings | None = None,
-    chosen: Mapping[str, str] | None = None,
-    step: Step = no_step,
-) -> "Report":
-    settings = settings or kind.settings()
-    return Report.of(kind, load(kind, source, settings, chosen or {}, step), settings)
-
-
-def load(
-    kind: Kind, source: Input, settings: Settings, chosen: Mapping[str, str], step: Step = no_step
-) -> "Dataset":
-    return prepare(kind, read(kind, source, settings, chosen, step), chosen, step)
-
-
-def read(
-    kind: Kind, source: Input, settings: Settings, chosen: Mapping[str, str], step: Step
-) -> "Dataset":
-    check_roles(kind, chosen)
-    step("Reading the data")
-    if isinstance(source, Study | Audit | Collection):
-        return loaders.load(kind, source, settings)
-    return _from_files(kind, source, chosen, settings)
-
-
-def prepare(kind: Kind, data: "Dataset", chosen: Mapping[str, str], step: Step) -> "Dataset":
-    """Apart from reading, since several kinds may each take a copy of one table."""
-    for name in chosen.values():
-        data.require_column(name)
-    data.roles, data.chosen, data.progress = {**data.roles, **kind.roles}, dict(chosen), step
-    return data
-
-
-def check_roles(kind: Kind, chosen: Mapping[str, str]) -> None:
-    for role in chosen:
-        if role not in kind.roles:
-            raise UserError(f"{kind.name} has no role '{role}'. {suggest(role, kind.roles)}")
-
-
-def _from_files(
-    kind: Kind, paths: Sequence[Path], chosen: Mapping[str, str], settings: Settings
-) -> "Dataset":
-    from analysis.datasets.sources import read_inputs
-
-    if len({path.resolve() for path in paths}) < len(paths):
-        raise UserError("A file is named twice, which would count its rows twice.")
-    if own := getattr(kind.code, "read_inputs", None):
-        return own(paths, chosen, settings)
-    return read_inputs(paths, kind.roles, chosen, mixed=kind.mixed_files)
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Report:
+    """What `facetally.analyze` returns. Print it for the full text, or display it in a notebook."""
+
     kind: Kind
     data: "Dataset"
     result: Result
 
-    @classmethod
-    def of(cls, kind: Kind, data: "Dataset", settings: Settings) -> "Report":
-        data.progress("Computing")
-        try:
-            return cls(kind, data, kind.code.run(data, settings))
-        except TooLittleData as why:
-            return cls(kind, data, Result(str(why)))
-
     @property
-    def mark(self) -> str:
-        from analysis.datasets import face_sets
-
-        flags = {"Pilot study": self.data.is_pilot, "Simulated data": self.data.is_simulated}
-        flags["Labelled by a machine"] = self.data.is_machine
-        flags[face_sets.MARK] = face_sets.uses_set_labels(self.data)
-        return ". ".join(words for words, applies in flags.items() if applies)
-
-    @property
-    def _machine_mark(self) -> dict[str, bool]:
-        return {"machine_labelled": True} if self.data.is_machine else {}
+    def summary(self) -> str:
+        """The finding, in one sentence."""
+        return for_python(self.result.summary)
 
     @property
     def notes(self) -> list[str]:
-        return list(dict.fromkeys(self.data.notes + self.result.notes))
+        """What to know before quoting the result."""
+        return list(map(for_python, self._notes))
 
-    def as_json(self) -> dict[str, Any]:
-        head = {
-            "kind": self.kind.name,
-            "source": self.data.source,
-            "pilot": self.data.is_pilot,
-            "simulated": self.data.is_simulated,
-            **self._machine_mark,
-            "summary": self.result.summary,
+    @cached_property
+    def tables(self) -> "dict[str, DataFrame]":
+        """Unrounded, by name. Each row says whether it is from a pilot, or is simulated."""
+        tables = {}
+        for name, frame in self.result.tables.items():
+            marks = {key: mark for key, mark in self._marks.items() if key not in frame.columns}
+            tables[name] = _plain_frame(frame).assign(**marks)
+        return tables
+
+    @cached_property
+    def figures(self) -> "dict[str, Figure]":
+        """By name. They are drawn on first use."""
+        from analysis import figures
+
+        return {name: figures.draw(spec, self.mark) for name, spec in self.result.figures.items()}
+
+    @property
+    def mark(self) -> str:
+        """A warning about where the data came from, which every figure carries too."""
+        from analysis.datasets import face_sets
+
+        marks = {
+            "Pilot study": self.data.is_pilot,
+            "Simulated data": self.data.is_simulated,
+            "Labelled by a machine": self.data.is_machine,
+            face_sets.MARK: face_sets.uses_set_labels(self.data),
         }
-        tail: dict[str, Any] = {"dropped": dict(+self.data.dropped), "notes": self.notes}
+        return ". ".join(text for text, applies in marks.items() if applies)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Every number, unrounded: what `facetally analyze --json` prints."""
+        head = {"kind": self.kind.name, "source": self.data.source, **self._marks}
+        head["summary"] = self.result.summary
+        tail: dict[str, Any] = {"dropped": dict(+self.data.dropped), "notes": self._notes}
         if self.data.non_binary_faces:
             tail["non_binary_faces"] = self.data.non_binary_faces
         if taken := self.result.numbers.keys() & {*head, *tail}:
-            raise ValueError(f"{self.kind.name} uses names that every result has: {taken}")
-        return plain({**head, **self.result.numbers, **tail})
+            raise ValueError(f"{self.kind.name} uses keys that every result has: {taken}")
+        return to_plain({**head, **self.result.numbers, **tail}, for_python)
 
-    def json_text(self) -> str:
-        return json.dumps(self.as_json(), indent=2, allow_nan=False)
+    as_json = to_dict
 
-    def for_page(self) -> dict[str, Any]:
-        return plain(
+    def to_json(self) -> str:
+        return json.dumps(self.to_dict(), indent=2, allow_nan=False)
+
+    def as_text(self, render: Callable[[str], str] = for_command) -> str:
+        paragraphs = [
+            self.mark and f"{self.mark}.",
+            self.result.summary,
+            *map(_text_table, self.result.shown),
+            self._dropped_text,
+            *self._notes,
+        ]
+        return render("\n\n".join(filter(None, paragraphs)))
+
+    def to_page(self) -> dict[str, Any]:
+        """What the templates show, and a run stores. Mentions of options are not yet rendered."""
+        return to_plain(
             {
                 "kind": self.kind.name,
                 "title": self.kind.title,
@@ -137,87 +111,137 @@ class Report:
                 "machine": self.data.is_machine,
                 "summary": self.result.summary,
                 "shown": self.result.shown,
-                "figures": {name: one.description for name, one in self.result.figures.items()},
+                "figures": {name: spec.description for name, spec in self.result.figures.items()},
                 "tables": list(self.result.tables),
                 "dropped": dict(+self.data.dropped),
-                "notes": self.notes,
+                "notes": self._notes,
                 "review": self.result.review,
             }
         )
 
-    def as_text(self) -> str:
-        dropped = "; ".join(f"{n:,} ({reason})" for reason, n in (+self.data.dropped).items())
-        paragraphs = [
-            self.mark and f"{self.mark}.",
-            self.result.summary,
-            *map(_aligned, self.result.shown),
-            dropped and f"Rows left out: {dropped}.",
-            *self.notes,
-        ]
-        return "\n\n".join(filter(None, paragraphs))
-
-    def figure_files(self) -> Iterator[tuple[str, bytes]]:
-        from analysis import figures
-
-        for done, (name, drawing) in enumerate(self.result.figures.items()):
-            self.data.progress("Drawing the figures", done, len(self.result.figures))
-            for file_format, content in figures.render(drawing, self.mark).items():
-                yield f"{name}.{file_format}", content
-
-    def save(self, folder: Path) -> None:
+    def save(self, folder: str | PathLike[str], progress: Progress = no_progress) -> None:
+        """Write the text, the JSON, each table as CSV, and each figure as SVG, PDF and PNG."""
+        if not isinstance(folder, str | PathLike) or not str(folder).strip():
+            raise UserError(f"Give the path of a folder to save to, not {folder!r}.")
         files = {
-            f"{self.kind.name}.json": self.json_text().encode() + b"\n",
+            f"{self.kind.name}.json": self.to_json().encode() + b"\n",
             f"{self.kind.name}.txt": self.as_text().encode() + b"\n",
-            **dict(self.figure_files()),
+            **dict(self.figure_files(progress)),
         }
         try:
-            folder.mkdir(parents=True, exist_ok=True)
+            path = Path(folder).expanduser()
+            path.mkdir(parents=True, exist_ok=True)
             for name, content in files.items():
-                with storage.replacing(folder / name) as file:
+                with atomic_write(path / name) as file:
                     file.write(content)
-        except OSError as error:
-            raise UserError(f"{folder} cannot be written: {error.strerror}.") from error
-        for name, table in self.tables():
-            writer.save(table, folder / f"{name}.csv")
+        except (OSError, RuntimeError, ValueError) as error:  # The last two: "~nobody", or a NUL.
+            cause = getattr(error, "strerror", None) or str(error).rstrip(".")
+            raise UserError(f"{folder} cannot be written: {cause}.") from error
+        for name, frame in self.tables.items():
+            writer.save(Table.from_frame(frame), path / f"{name}.csv")
 
-    def tables(self) -> Iterator[tuple[str, Table]]:
-        """Every row says whether it comes from a pilot or from simulated answers."""
-        for name, table in self.result.tables.items():
-            if not isinstance(table, Table):
-                cells = table.astype(object).where(table.notna(), None)
-                table = Table(list(map(str, table.columns)), cells.itertuples(False, None))
-            yield name, self._marked(table)
+    def figure_files(self, progress: Progress = no_progress) -> Iterator[tuple[str, bytes]]:
+        from analysis import figures
 
-    def _marked(self, table: Table) -> Table:
+        for done, (name, spec) in enumerate(self.result.figures.items()):
+            progress("Drawing the figures", done, len(self.result.figures))
+            for file_format, content in figures.render(spec, self.mark).items():
+                yield f"{name}.{file_format}", content
+
+    def __str__(self) -> str:
+        return self.as_text(for_python)
+
+    def __repr__(self) -> str:
+        lines = [
+            f"<Report: {self.kind.name} of {self.data.source}>",
+            self.mark and f"{self.mark}.",
+            self.summary,
+            f"tables: {', '.join(self.result.tables) or 'none'}",
+            f"figures: {', '.join(self.result.figures) or 'none'}",
+        ]
+        return "\n".join(filter(None, lines))
+
+    def _repr_html_(self) -> str:
+        from analysis import figures
+
+        parts = [
+            _tag("h3", self.kind.title),
+            _tag("p", self.mark and f"{self.mark}.", ' style="color: #c0392b"'),
+            _tag("p", self.result.summary, ' style="font-weight: bold"'),
+        ]
+        for name, spec in self.result.figures.items():
+            image = base64.b64encode(figures.to_png(self.figures[name])).decode()
+            parts += [
+                f'<img src="data:image/png;base64,{image}" alt="{escape(spec.description)}" '
+                'width="720" style="max-width: 100%; height: auto">',
+                _tag("p", spec.description),
+            ]
+        parts += map(_html_table, self.result.shown)
+        parts += (_tag("p", text) for text in [self._dropped_text, *self._notes])
+        # The classes stop a notebook from typesetting "$5 to $10" as a formula.
+        return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+    @property
+    def _marks(self) -> dict[str, Any]:
         marks = {"pilot": bool(self.data.is_pilot), "simulated": bool(self.data.is_simulated)}
-        marks |= self._machine_mark
-        added = {name: mark for name, mark in marks.items() if name not in table.columns}
-        rows = ([*map(plain, row), *added.values()] for row in table.rows)
-        return Table([*table.columns, *added], rows)
+        return {**marks, "machine_labelled": True} if self.data.is_machine else marks
+
+    @property
+    def _notes(self) -> list[str]:
+        return list(dict.fromkeys(self.data.notes + self.result.notes))
+
+    @property
+    def _dropped_text(self) -> str:
+        counts = "; ".join(f"{n:,} ({reason})" for reason, n in (+self.data.dropped).items())
+        return counts and f"Rows left out: {counts}."
 
 
-def plain(value: Any) -> Any:
-    """In JSON's own types, unrounded. What is not a finite number becomes None."""
-    if value is None or isinstance(value, str | int):
+def analyse(
+    kind: Any, source: Any, settings: Any = None, chosen: Any = None, step: Any = no_progress
+) -> Any:
+    from analysis import runner
+
+    return runner.analyze(kind, source, settings, chosen, step)
+
+
+def to_plain(value: Any, render: Callable[[str], str] = str) -> Any:
+    """In JSON's types, unrounded, with text passed through `render`. NaN and infinity are None."""
+    if value is None or isinstance(value, int):
         return value
+    if isinstance(value, str):
+        return render(value)
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else None
     if is_dataclass(value):
-        return {field.name: plain(getattr(value, field.name)) for field in fields(value)}
+        value = {field.name: getattr(value, field.name) for field in fields(value)}
+    elif hasattr(value, "_asdict"):
+        value = value._asdict()
     if isinstance(value, Mapping):
-        return {str(plain(key)): plain(one) for key, one in value.items()}
-    if hasattr(value, "_asdict"):
-        return plain(value._asdict())
+        return {str(to_plain(key, render)): to_plain(item, render) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return list(map(plain, value))
+        return [to_plain(item, render) for item in value]
     if hasattr(value, "columns"):
-        return plain(value.to_dict("records"))
+        return to_plain(value.to_dict("records"), render)
     if hasattr(value, "tolist"):
-        return plain(value.tolist())
+        return to_plain(value.tolist(), render)
     return None if type(value).__name__ in ("NAType", "NaTType") else value
 
 
-def _aligned(table: DisplayTable) -> str:
+def _plain_frame(frame: "DataFrame") -> "DataFrame":
+    """A copy with the same values that the JSON would have."""
+    import pandas as pd
+
+    plain = frame.reset_index(drop=True).rename(columns=str)
+    for position, (_, cells) in enumerate(plain.items()):
+        if cells.dtype.kind == "f":
+            plain.isetitem(position, cells.mask(cells.abs() == math.inf).array)
+        elif cells.dtype == object:
+            values = pd.Series([to_plain(cell, for_python) for cell in cells], dtype=object)
+            plain.isetitem(position, values.to_numpy())
+    return plain
+
+
+def _text_table(table: DisplayTable) -> str:
     rows = [table.columns, *table.rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = (
@@ -228,3 +252,18 @@ def _aligned(table: DisplayTable) -> str:
         for row in rows
     )
     return "\n".join(filter(None, [table.title, *lines, table.note]))
+
+
+def _html_table(table: DisplayTable) -> str:
+    def row(tag: str, cells: list[str]) -> str:
+        first, *others = (escape(for_python(cell)) for cell in cells)
+        rest = "".join(f"<{tag}>{cell}</{tag}>" for cell in others)
+        return f'<tr><th style="text-align: left">{first}</th>{rest}</tr>'
+
+    head, body = row("th", table.columns), "".join(row("td", cells) for cells in table.rows)
+    grid = f"<table><thead>{head}</thead><tbody>{body}</tbody></table>"
+    return _tag("h4", table.title) + grid + _tag("p", table.note)
+
+
+def _tag(name: str, text: str, attributes: str = "") -> str:
+    return text and f"<{name}{attributes}>{escape(for_python(text))}</{name}>"

@@ -1,11 +1,9 @@
-"""What every kind of analysis returns, and how its numbers are worded."""
+"""What every kind of analysis returns, and how its numbers are formatted."""
 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol
-
-from foundation.tables.writer import Table
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -23,15 +21,7 @@ Numbers = dict[str, Any]
 
 
 class TooLittleData(Exception):
-    """The input is sound but cannot answer the question. The message becomes the result."""
-
-
-class Step(Protocol):
-    def __call__(self, words: str, done: int = 0, total: int = 0) -> None: ...
-
-
-def no_step(words: str, done: int = 0, total: int = 0) -> None:
-    """For callers that have nowhere to show progress."""
+    """The input is valid but cannot answer the question. The message becomes the summary."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +37,7 @@ class DisplayTable:
 @dataclass(frozen=True)
 class FigureSpec:
     description: str
-    """Its caption, and its text for those who cannot see it."""
+    """Its caption and its alt text."""
     draw: Callable[[], "Figure"]
 
 
@@ -60,7 +50,7 @@ class Suggestion:
     source: str = ""
     """The list of choices that it picks from."""
     unless_refused: str = ""
-    """The value that is used although nobody confirmed it."""
+    """A value that is used without confirmation, unless it is rejected."""
 
 
 @dataclass(frozen=True)
@@ -78,7 +68,7 @@ class Review:
     """By source."""
     rows: list[Suggestion]
     kept: list[list[str]] = field(default_factory=list)
-    """Rows of that table which no suggestion shows, and which a save must not lose."""
+    """Rows of that table that no suggestion shows, and that saving must preserve."""
 
 
 @dataclass
@@ -89,7 +79,7 @@ class Result:
     shown: list[DisplayTable] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     figures: dict[str, FigureSpec] = field(default_factory=dict)
-    tables: dict[str, "Table | DataFrame"] = field(default_factory=dict)
+    tables: dict[str, "DataFrame"] = field(default_factory=dict)
     """For download, at full precision."""
     review: Review | None = None
 
@@ -107,8 +97,8 @@ def percent(share: float | None, places: int = 1) -> str:
 
 
 def interval(bounds: Sequence[float | None] | None, places: int = 3) -> str:
-    words = [] if bounds is None else [decimal(bound, places) for bound in bounds]
-    return UNDEFINED if set(words) <= {UNDEFINED} else " to ".join(words)
+    texts = [] if bounds is None else [decimal(bound, places) for bound in bounds]
+    return UNDEFINED if set(texts) <= {UNDEFINED} else " to ".join(texts)
 
 
 def percent_interval(bounds: Sequence[float] | None) -> str:
@@ -117,8 +107,8 @@ def percent_interval(bounds: Sequence[float] | None) -> str:
 
 def with_bounds(value: float | None, bounds: Sequence[float] | None, places: int = 3) -> str:
     """'0.74 (0.42 to 1.00)', or the value alone if it has no interval."""
-    words = interval(bounds, places)
-    return decimal(value, places) + ("" if words == UNDEFINED else f" ({words})")
+    text = interval(bounds, places)
+    return decimal(value, places) + ("" if text == UNDEFINED else f" ({text})")
 
 
 def p_value(p: float | None) -> str:
@@ -127,5 +117,5 @@ def p_value(p: float | None) -> str:
 
 def p_phrase(p: float | None) -> str:
     """For a sentence: 'p < 0.001', 'p = 0.042'."""
-    words = p_value(p)
-    return f"p {words}" if words.startswith("<") else f"p = {words}"
+    text = p_value(p)
+    return f"p {text}" if text.startswith("<") else f"p = {text}"

@@ -5,25 +5,25 @@ import os
 import sys
 from contextlib import nullcontext
 from importlib.metadata import version
-from pathlib import Path
 
+from facetally import startup
 from foundation.errors import UserError, suggest
 from foundation.files import data_folder
 
 COMMANDS = {
     "quickstart": "add a folder of photographs, crop it, open a labelling study and serve it",
-    "demo": "serve every kind of study, filled by simulated people, to look around",
+    "demo": "serve an example of every kind of study, with simulated answers",
     "serve": "run the website and a worker",
-    "categories": "list what to search for, from a table or from WordNet, and review it",
+    "categories": "list and review the categories to search for, from a table or WordNet",
     "search": "plan image searches, run them and download their results",
     "web": "run the website alone, in several processes, on PostgreSQL",
     "images": "add images to a collection, and crop their faces",
-    "machine": "have models find persons and label faces; import or calibrate machine labels",
+    "machine": "find persons and label faces with models; import or calibrate machine labels",
     "study": "create, show, open, pause or close a study; exclude a person",
     "import": "import MTurk batch results, or another table of labels, into a study",
-    "people": "make and list personal links; erase a person's data",
+    "people": "create and list personal links; erase a person's data",
     "prolific": "recruit for a study on Prolific; approve submissions and pay bonuses",
-    "known": "give a labelling study practice faces and known-answer faces",
+    "known": "add practice faces and known-answer faces to a labelling study",
     "simulate": "send simulated people through a pilot study",
     "audit": "audit a model: embeddings, job postings, resumes or generated images",
     "analyze": "run an analysis on a study, an audit or files",
@@ -34,7 +34,7 @@ COMMANDS = {
     "backup": "write the database and the images to one file, while studies run",
     "restore": "check a backup, and restore it into a new data folder",
     "erasures": "reapply withdrawals and removals to restored data",
-    "doctor": "name what is wrong with this installation",
+    "doctor": "check this installation for problems",
     "move": "move everything from SQLite to PostgreSQL, and the files to a bucket",
     "token": "create, list or revoke tokens for the API",
     "spending": "grant or revoke the spending permission; show what each project has spent",
@@ -55,16 +55,24 @@ def main() -> None:
         print(version("facetally"))
     else:
         try:
-            (_run_demo if arguments[0] == "demo" else _run)(arguments)
+            {"analyze": _run_analyze, "demo": _run_demo}.get(arguments[0], _run)(arguments)
         except UserError as error:
-            sys.exit(f"Error: {error}")
+            from foundation.options.messages import for_command
+
+            sys.exit(f"Error: {for_command(str(error))}")
         except KeyboardInterrupt:
-            print("\nStopped. Run the same command again to carry on.", file=sys.stderr)
+            print("\nStopped. Run the same command again to resume.", file=sys.stderr)
             sys.exit(130)
         except BrokenPipeError:
-            # The reader, such as `head`, has had enough; Python would complain again at exit.
+            # The reader, such as `head`, closed the pipe. Python would report that again at exit.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             sys.exit(1)
+
+
+def _run_analyze(arguments: list[str]) -> None:
+    from facetally import analyze_command
+
+    analyze_command.main(arguments[1:])
 
 
 def _run_demo(arguments: list[str]) -> None:
@@ -78,7 +86,7 @@ def _asks_for_help(arguments: list[str]) -> bool:
     return bool({"-h", "--help"} & set(arguments))
 
 
-def _run(arguments: list[str], settings: str = "facetally.settings") -> None:
+def _run(arguments: list[str], settings: str = startup.SETTINGS_MODULE) -> None:
     from django.core.management import execute_from_command_line, get_commands
 
     from foundation.startup import set_up_django
@@ -90,19 +98,13 @@ def _run(arguments: list[str], settings: str = "facetally.settings") -> None:
     if name != "help" and name not in get_commands():
         raise UserError(f"There is no command '{name}'. {suggest(name, COMMANDS)}")
     if name in {*COMMANDS, "migrate"} - {"doctor"} and not _asks_for_help(arguments):
-        data_folder.migrate(_back_up)
+        startup.migrate()
     execute_from_command_line(["facetally", *arguments])
-
-
-def _back_up() -> Path:
-    from facetally.backups import create
-
-    return create.before_upgrade()
 
 
 def _usage() -> str:
     commands = "\n".join(f"  {name:<12}{purpose}" for name, purpose in COMMANDS.items())
     return (
         f"usage: facetally COMMAND [--help]\n\n{commands}\n\n"
-        f"Data is kept in {data_folder.folder()} (set FACETALLY_HOME to change that)."
+        f"Data is stored in {data_folder.folder()} (set FACETALLY_HOME to change that)."
     )

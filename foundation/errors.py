@@ -3,11 +3,11 @@ from difflib import get_close_matches
 
 
 class UserError(Exception):
-    """Something that the user can mend. The message is shown to them as it is."""
+    """Bad input, or another problem that the user can fix. The message says how."""
 
 
 def suggest(wrong: str, choices: Iterable[str]) -> str:
-    """A sentence that leads from a mistyped name to the right one."""
+    """A sentence that suggests the closest choice to a mistyped name, or else lists them all."""
     known = list(choices)
     if close := get_close_matches(wrong, known, n=1):
         return f"Did you mean '{close[0]}'?"

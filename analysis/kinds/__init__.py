@@ -1,7 +1,7 @@
-"""The kinds of analysis, a package each.
+"""The kinds of analysis, one per package.
 
-A package's `__init__` declares `KIND` and stays light, since every page and `--help` reads it.
-Its `run` module does the work, and is imported only where an analysis runs.
+A package's `__init__` declares `KIND`, and imports nothing heavy, since every page and every help
+text reads it. Its `run` module does the work, and is imported only when an analysis runs.
 """
 
 import pkgutil

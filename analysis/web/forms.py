@@ -1,4 +1,4 @@
-"""The form of a kind of analysis, made from its roles and settings."""
+"""The form for a kind of analysis, built from its roles and options."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -10,82 +10,90 @@ from django.core.files import File
 from django.forms import BoundField
 from django.http import HttpRequest
 
-from analysis import parameters
+from analysis.interface import STUDY_OR_FILE
 from analysis.models import PACK, Upload
-from analysis.parameters import Parameter, SettingError
-from analysis.web import fields, uploads, visible
+from analysis.web import access, uploads
 from analysis.web.analysis_request import AnalysisRequest, Stored
 from crowd.models import Study
 from crowd.views.console import visible_studies
-from foundation.accounts import access
+from foundation.accounts.access import editable_projects
 from foundation.errors import UserError
 from foundation.models import Project
+from foundation.options import Option, OptionError
+from foundation.options.forms import choice_field, form_field
+from foundation.options.messages import default_label, for_page
 from foundation.web.fields import FilesField
 
 Rows = list[tuple[BoundField, BoundField | None]]
 
-INPUT = Parameter("", "Files", "", [], "table", many=True)
-SETTING, ROLE, NEW = "set_", "role_", "_new"
+FILES = Option("files", "Files", "", [], "table", many=True)
+OPTION_PREFIX, ROLE_PREFIX, UPLOAD_SUFFIX = "set_", "role_", "_new"
 
 
-class OrderForm(forms.Form):
-    """`start` gives the values that it opens with; `outcome` the columns that a run has seen."""
+class AnalysisForm(forms.Form):
+    """Opens with the values of `start`, and offers the columns that a run's `outcome` lists."""
 
     def __init__(
         self, request: HttpRequest, start: AnalysisRequest, outcome: dict[str, Any]
     ) -> None:
-        posted = request.method == "POST"
-        super().__init__(request.POST if posted else None, request.FILES if posted else None)
+        is_posted = request.method == "POST"
+        super().__init__(request.POST if is_posted else None, request.FILES if is_posted else None)
         self.request, self.start = request, start
-        self.parameters = parameters.of(start.kind)
-        self.stored = self._stored()
+        self.options = start.kind.options.describe()
+        self.stored = self._stored_tables()
         columns = outcome.get("offered", [])
         if not start.subject:
-            self._add_table("files", INPUT, start.files)
+            self._add_table("files", FILES, start.files)
         if not (start.subject or start.files):
             self._add_project()
-        for one in self.parameters:
-            value = start.settings.get(one.name, one.default)
-            if one.shape == "table":
-                self._add_table(SETTING + one.name, one, value)
+        for option in self.options:
+            name, value = (
+                OPTION_PREFIX + option.name,
+                start.settings.get(option.name, option.default),
+            )
+            if option.shape == "table":
+                self._add_table(name, option, value)
+            elif option.shape == "column" and columns:
+                # The chosen columns come first, since their order may matter.
+                choices = [*_as_list(option, value), *columns]
+                self.fields[name] = form_field(option, choices, initial=value, blank="None")
             else:
-                self.fields[SETTING + one.name] = fields.for_setting(one, value, columns)
+                self.fields[name] = form_field(option, initial=value)
         self._add_roles(columns, outcome.get("found", {}))
 
-    def _stored(self) -> dict[str, Stored]:
+    def _stored_tables(self) -> dict[str, Stored]:
         if self.start.kind.name == PACK:
             return {}
-        known = self.start.subject or self.start.files
-        within = {"project": self.start.project} if known else {}
-        files = visible.uploads(self.request).filter(**within)
+        within = {"project": self.start.project} if self.start.subject or self.start.files else {}
+        files = access.visible_uploads(self.request).filter(**within)
         studies = visible_studies(self.request).filter(**within).order_by("-pk")
-        stored: list[Stored] = [*files, *studies]
-        return {_key(one): one for one in stored}
+        tables: list[Stored] = [*files, *studies]
+        return {_key(table): table for table in tables}
 
     def _add_project(self) -> None:
-        if len(projects := access.editable_projects(self.request.user)) > 1:
+        if len(projects := editable_projects(self.request.user)) > 1:
             self.fields["project"] = forms.ModelChoiceField(
                 projects,
                 required=False,
                 empty_label=None,
                 label="Project for new files",
-                help_text="Its members will see them. Beside a ticked file, they join its project.",
+                help_text="Its members will see them. If you also select an earlier file, "
+                "they go to that file's project.",
             )
 
-    def _add_table(self, name: str, one: Parameter, value: Any) -> None:
-        # What is chosen comes first and in its order, since a later file's answer may count.
-        held = (value or []) if one.many else [value] if value else []
-        others = (s for s in self.stored.values() if one.may_be_a_study or isinstance(s, Upload))
-        self.fields[name] = fields.picker(
-            [(_key(stored), _label(stored)) for stored in dict.fromkeys([*held, *others])],
-            many=one.many,
-            label=one.title,
-            help_text=one.description,
-            initial=list(map(_key, held)) if one.many else value and _key(value),
+    def _add_table(self, name: str, option: Option, value: Any) -> None:
+        # The chosen tables come first and in their order, since a later file's answer may count.
+        chosen, takes_study = _as_list(option, value), option.input == STUDY_OR_FILE
+        others = (t for t in self.stored.values() if takes_study or isinstance(t, Upload))
+        self.fields[name] = form_field(
+            option,
+            {_key(table): _label(table) for table in [*chosen, *others]},
+            initial=list(map(_key, chosen)) if option.many else value and _key(value),
+            blank="None",
         )
-        upload = FilesField if one.many else forms.FileField
-        self.fields[name + NEW] = upload(
-            required=False, label="Upload files" if one.many else "Or upload a file"
+        upload = FilesField if option.many else forms.FileField
+        self.fields[name + UPLOAD_SUFFIX] = upload(
+            required=False, label="Upload files" if option.many else "Or upload a file"
         )
 
     def _add_roles(self, columns: list[str], found: dict[str, str | None]) -> None:
@@ -93,95 +101,101 @@ class OrderForm(forms.Form):
             chosen = self.start.columns.get(name)
             if chosen or (role.listed and columns):
                 automatic = "" if chosen or not found.get(name) else f" ({found[name]})"
-                self.fields[ROLE + name] = fields.picker(
-                    fields.as_choices(filter(None, [*columns, chosen])),
-                    many=False,
+                self.fields[ROLE_PREFIX + name] = choice_field(
+                    filter(None, [*columns, chosen]),
                     blank=f"Automatic{automatic}",
-                    label=name.replace("_", " ").capitalize(),
+                    label=default_label(name),
                     help_text=f"{role.description[0].upper()}{role.description[1:]}.",
                     initial=chosen,
                 )
 
     def _rows(self, names: Iterable[str]) -> Rows:
-        """Each field, with the one that uploads a new table for it."""
-        return [(self[n], self[n + NEW] if n + NEW in self.fields else None) for n in names]
+        """Each field, with the field that uploads a new table for it."""
+        return [
+            (self[name], self[upload] if (upload := name + UPLOAD_SUFFIX) in self.fields else None)
+            for name in names
+        ]
 
     def input_rows(self) -> Rows:
         return self._rows(name for name in ("files", "project") if name in self.fields)
 
-    def setting_rows(self) -> Rows:
-        return self._rows(SETTING + one.name for one in self.parameters if not one.heading)
+    def option_rows(self) -> Rows:
+        return self._rows(OPTION_PREFIX + o.name for o in self.options if not o.heading)
 
-    def folded(self) -> Iterator[tuple[str, Rows, bool]]:
+    def option_groups(self) -> Iterator[tuple[str, Rows, bool]]:
         """Each heading, its fields, and whether any of them is in use."""
-        for heading, group in groupby(self.parameters, lambda one: one.heading):
-            names = [one.name for one in group]
+        for heading, group in groupby(self.options, lambda option: option.heading):
+            names = [option.name for option in group]
             if heading:
                 in_use = not self.start.settings.keys().isdisjoint(names)
-                yield heading, self._rows(SETTING + name for name in names), in_use
+                yield heading, self._rows(OPTION_PREFIX + name for name in names), in_use
 
     def role_rows(self) -> Rows:
-        return self._rows(name for name in self.fields if name.startswith(ROLE))
+        return self._rows(name for name in self.fields if name.startswith(ROLE_PREFIX))
 
-    def order(self) -> AnalysisRequest | None:
-        """What was asked for, with its new files stored; or None, and the form has the errors."""
+    def save(self) -> AnalysisRequest | None:
+        """Stores the new files and returns the request. If it is None, the form has errors."""
         if not self.is_valid():
             return None
         try:
             project = self._project()
-            # First with stand-ins, so that a refused form stores nothing.
-            draft = self._order(lambda file: _stand_in(project, file))
-            visible.require_right_to_ask(self.request, draft)
-            draft.checked()
+            # First with placeholders, so that a rejected form stores nothing.
+            draft = self._build_request(lambda file: _placeholder(project, file))
+            access.require_permission(self.request, draft)
+            draft.validate()
             by = self.request.user.get_username()
-            order = self._order(lambda file: uploads.add(project, file, by=by))
-            order.checked()
-        except SettingError as error:
-            self.add_error(SETTING + error.name if error.name else None, error.problem)
+            analysis = self._build_request(lambda file: uploads.add(project, file, by=by))
+            analysis.validate()
         except UserError as error:
-            self.add_error(None, str(error))
-        else:
-            return order
-        return None
+            labels = self.start.kind.options.labels()
+            if isinstance(error, OptionError) and error.name:
+                self.add_error(OPTION_PREFIX + error.name, for_page(error.problem, labels))
+            else:
+                self.add_error(None, for_page(error, labels))
+            return None
+        return analysis
 
     def _project(self) -> Project:
         if self.start.subject or self.start.files:
             return self.start.project
         if keys := self.cleaned_data["files"]:
             return self.stored[keys[0]].project
-        return self.cleaned_data.get("project") or visible.first_project(self.request)
+        return self.cleaned_data.get("project") or access.first_editable_project(self.request)
 
-    def _order(self, keep: Callable[[File], Upload]) -> AnalysisRequest:
+    def _build_request(self, store: Callable[[File], Upload]) -> AnalysisRequest:
         given = self.cleaned_data
 
-        def tables(name: str, many: bool) -> Any:
-            if many:
-                return [*map(self.stored.__getitem__, given[name]), *map(keep, given[name + NEW])]
-            return keep(given[name + NEW]) if given[name + NEW] else self.stored.get(given[name])
+        def read(name: str, option: Option) -> Any:
+            if option.shape != "table":
+                return option.from_text(given[name])
+            new = given[name + UPLOAD_SUFFIX]
+            if option.many:
+                return [*(self.stored[key] for key in given[name]), *map(store, new)]
+            return store(new) if new else self.stored.get(given[name])
 
-        settings = {}
-        for one in self.parameters:
-            name = SETTING + one.name
-            value = tables(name, one.many) if one.shape == "table" else one.meant(given[name])
-            if value not in (None, ""):
-                settings[one.name] = value
-        files = [] if self.start.subject else tables("files", many=True)
+        values = {o.name: read(OPTION_PREFIX + o.name, o) for o in self.options}
+        settings = {name: value for name, value in values.items() if value not in (None, "")}
+        files = [] if self.start.subject else read("files", FILES)
         if not (files or self.start.subject):
-            raise UserError("Upload a file, or tick one that you uploaded before.")
-        roles = self.start.kind.roles
-        columns = {role: given[ROLE + role] for role in roles if given.get(ROLE + role)}
+            raise UserError("Upload a file, or select one that you uploaded before.")
+        chosen = {role: given.get(ROLE_PREFIX + role) for role in self.start.kind.roles}
+        columns = {role: column for role, column in chosen.items() if column}
         return replace(self.start, files=files, columns=columns, settings=settings)
 
 
-def _stand_in(project: Project, file: File) -> Upload:
+def _as_list(option: Option, value: Any) -> list[Any]:
+    return [] if not value else value if option.many else [value]
+
+
+def _placeholder(project: Project, file: File) -> Upload:
     return Upload(project=project, name=str(file.name), sha256=str(id(file)))
 
 
-def _key(one: Stored) -> str:
-    return f"study-{one.pk}" if isinstance(one, Study) else f"file-{one.pk}"
+def _key(table: Stored) -> str:
+    return f"study-{table.pk}" if isinstance(table, Study) else f"file-{table.pk}"
 
 
-def _label(one: Stored) -> str:
-    if isinstance(one, Study):
-        return f"The study {one.name}"
-    return f"{one.name} ({one.created_at.day} {one.created_at:%b %Y, %H:%M})"
+def _label(table: Stored) -> str:
+    if isinstance(table, Study):
+        return f"The study {table.name}"
+    return f"{table.name} ({table.created_at.day} {table.created_at:%b %Y, %H:%M})"

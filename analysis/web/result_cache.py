@@ -1,38 +1,30 @@
-"""Queue analyses, and keep their results until their data changes.
+"""Queue analyses, and cache their results until their data changes.
 
-Only a worker computes, so that no coder waits on a researcher's page.
+Only a worker process computes, so that a researcher's page never holds up a coder.
 """
 
-import hashlib
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import partial
-from importlib.metadata import version
 from typing import Any
 
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
+from django.dispatch import receiver
 
-from analysis import kinds
+import corpus.moderation.erasure
+import corpus.signals
+import crowd.signals
 from analysis.models import Run, Upload
-from analysis.web import result_files
+from analysis.web import result_files, run_job
 from analysis.web.analysis_request import AnalysisRequest
 from annotation.assignment import pools
-from annotation.models import Pool
-from audits.models import Audit
-from corpus.bodies import totals
 from corpus.models import Image
 from crowd.models import Person, Study
 from experiments.models import Experiment
-from foundation import jobs
 from foundation.accounts import audit_log
 from foundation.db.transactions import writing
 from foundation.models import Job
-
-JOB_KIND = "analysis"
-SWEEP_JOB_KIND = "sweep-results"
-# A release may correct a result, so it outdates what earlier ones kept.
-RELEASE = version("facetally")
 
 
 class State(StrEnum):
@@ -43,40 +35,42 @@ class State(StrEnum):
 
 
 @dataclass(frozen=True)
-class Standing:
+class RunStatus:
     run: Run
     state: State
-    current: bool
-    """Whether what is kept was computed from the data as it is now."""
+    is_current: bool
+    """Whether the cached result was computed from the data as it is now."""
     error: str = ""
 
     @property
-    def pending(self) -> bool:
+    def is_pending(self) -> bool:
         return self.state in (State.QUEUED, State.RUNNING)
 
+    pending = is_pending
 
-def ask(order: AnalysisRequest) -> Run:
-    """The run for an order, queued unless its result is up to date."""
-    key = order.key()
-    same = Run.objects.filter(project=order.project, key=key)
+
+def ask(request: AnalysisRequest) -> Run:
+    """The run for a request, queued unless its result is up to date."""
+    key = request.cache_key()
+    same = Run.objects.filter(project=request.project, key=key)
     if (run := same.first()) is None:
         with writing():
-            run = same.first() or _create(order, key)
+            run = same.first() or _create(request, key)
     return refresh(run)
 
 
-def _create(order: AnalysisRequest, key: str) -> Run:
+def _create(request: AnalysisRequest, key: str) -> Run:
     run = Run.objects.create(
-        project=order.project,
-        kind=order.kind.name,
-        study=order.study,
-        audit=order.audit,
-        collection=order.collection,
-        order=order.checked(),
+        project=request.project,
+        kind=request.kind.name,
+        study=request.study,
+        audit=request.audit,
+        collection=request.collection,
+        order=request.validate(),
         key=key,
     )
-    run.studies_read.set(one for one in order.read() if isinstance(one, Study))
-    run.uploads_read.set(one for one in order.read() if isinstance(one, Upload))
+    run.studies_read.set(table for table in request.stored_inputs() if isinstance(table, Study))
+    run.uploads_read.set(table for table in request.stored_inputs() if isinstance(table, Upload))
     return run
 
 
@@ -84,56 +78,45 @@ def refresh(run: Run) -> Run:
     if run.audit and (studies := run.audit.kind.studies(run.audit)):
         with writing():
             run.studies_read.add(*studies)
-    if run.version != (now := data_version(run)):
-        under_way = Q(asked_version=now, answered__lt=F("asked"))
+    if run.version != (now := run_job.data_version(run)):
+        in_progress = Q(asked_version=now, answered__lt=F("asked"))
         with writing():
-            Run.objects.filter(~under_way, pk=run.pk).update(
+            Run.objects.filter(~in_progress, pk=run.pk).update(
                 asked=F("asked") + 1, asked_version=now
             )
-            jobs.enqueue(JOB_KIND, str(run.pk), run_id=run.pk)
+            run_job.compute.enqueue(run.pk, run_id=run.pk)
     return run
 
 
-def standing(run: Run) -> Standing:
-    """For polling. New data does not start new work here, or a busy study would never settle."""
-    # The job first: if it ends between the two reads, its result is seen.
-    job = Job.objects.filter(kind=JOB_KIND, key=str(run.pk)).first()
+def standing(run: Run) -> RunStatus:
+    """For polling. New data does not start new work here, or a busy study would never finish."""
+    # Read the job first, so that its result is seen if it ends between the two reads.
+    job = run_job.compute.rows(run.pk).first()
     run = Run.objects.filter(pk=run.pk).first() or run
-    current = run.version == data_version(run)
+    is_current = run.version == run_job.data_version(run)
     if run.answered == run.asked:
         error = run.outcome.get("error", "")
-        return Standing(run, State.FAILED if error else State.DONE, current, error)
-    if job is None:  # It was asked again, or erased, while its last job was at work.
-        jobs.enqueue(JOB_KIND, str(run.pk), run_id=run.pk)
+        return RunStatus(run, State.FAILED if error else State.DONE, is_current, error)
+    if job is None:  # It was requested again, or erased, while its last job was running.
+        run_job.compute.enqueue(run.pk, run_id=run.pk)
     elif job.state == Job.State.FAILED:
-        return Standing(run, State.FAILED, current, f"It could not be computed: {job.error}")
-    working = run.progress or (job and job.state == Job.State.RUNNING)
-    return Standing(run, State.RUNNING if working else State.QUEUED, current)
-
-
-def data_version(run: Run) -> str:
-    studies = run.studies_read.order_by("pk")
-    parts = [RELEASE, *(f"{one.hash}:{one.design.progress(one).changes}" for one in studies)]
-    if run.audit_id:
-        parts += map(str, Audit.objects.values_list("state", "changes").get(pk=run.audit_id))
-    if (kind := kinds.by_name().get(run.kind)) and kind.collections:
-        pooled = Pool.objects.filter(study__in=studies).order_by("pk").values_list("collection")
-        parts += (totals.version(pk) for (pk,) in [(run.collection_id,), *pooled] if pk)
-    return hashlib.sha256(" ".join(parts).encode()).hexdigest()
+        return RunStatus(run, State.FAILED, is_current, f"It could not be computed: {job.error}")
+    is_running = run.progress or (job and job.state == Job.State.RUNNING)
+    return RunStatus(run, State.RUNNING if is_running else State.QUEUED, is_current)
 
 
 def delete(run: Run, *, by: str = audit_log.COMMAND_LINE) -> None:
     with writing():
-        Job.objects.filter(kind=JOB_KIND, key=str(run.pk)).delete()
+        run_job.compute.rows(run.pk).delete()
         Run.objects.filter(pk=run.pk).delete()
-        read = run.study or run.audit
-        subject, detail = read.name if read else "files", f"{run.kind} {run.pk}"
+        source = run.study or run.audit
+        subject, detail = source.name if source else "files", f"{run.kind} {run.pk}"
         audit_log.record(run.project, by=by, action="deleted", subject=subject, detail=detail)
         _sweep_soon(run.pk)
 
 
 def erase(runs: QuerySet[Run]) -> None:
-    """Forget their results, and those being computed. Each is computed afresh when next read."""
+    """Delete their results, including any being computed. Each is recomputed when next opened."""
     with writing():
         ids = list(runs.values_list("pk", flat=True))
         Run.objects.filter(pk__in=ids).update(
@@ -149,35 +132,39 @@ def erase(runs: QuerySet[Run]) -> None:
             _sweep_soon(run_id)
 
 
+@receiver([crowd.signals.withdrawn, crowd.signals.outdated])
 def on_outdated(study: Study, **details: Any) -> None:
-    _erase_reading({study.pk})
+    _erase_for_studies({study.pk})
 
 
+@receiver(crowd.signals.standing_changed)
 def on_standing_changed(person: Person, **details: Any) -> None:
-    """Passing a check only adds to the data. What sets work aside outdates all that was kept."""
-    set_aside = person.excluded or person.returned or person.attention == Person.Attention.FAILED
-    if person.number and (set_aside or person.exclusion_events.exists()):
-        _erase_reading({person.study_id})
+    """Passing a check only adds to the data. Leaving work out invalidates cached results."""
+    is_left_out = person.excluded or person.returned or person.attention == Person.Attention.FAILED
+    if person.number and (is_left_out or person.exclusion_events.exists()):
+        _erase_for_studies({person.study_id})
 
 
+@receiver([corpus.signals.visibility_changed, corpus.moderation.erasure.images_erasing])
 def on_images_changed(image_ids: list[int], **details: Any) -> None:
-    """They are hidden, put back or erased. Kept tables name them, and a pack may hold them."""
+    """They were hidden, restored or erased. Cached tables name them, and a pack may hold them."""
     owners = Image.objects.filter(pk__in=image_ids).values("collection")
     erase(Run.objects.filter(collection__in=owners))
-    _erase_reading(pools.holding(image_ids))
+    _erase_for_studies(pools.holding(image_ids))
 
 
+@receiver(corpus.signals.taken_down)
 def on_taken_down(study_ids: set[int], **details: Any) -> None:
-    _erase_reading(study_ids)
+    _erase_for_studies(study_ids)
 
 
-def _erase_reading(study_ids: set[int]) -> None:
+def _erase_for_studies(study_ids: set[int]) -> None:
     """An experiment's results hold the labels that coders gave to its uploads."""
     coded = Experiment.objects.filter(collection__pool__in=study_ids).values_list("pk", flat=True)
     erase(Run.objects.filter(studies_read__in={*study_ids, *coded}).distinct())
 
 
 def _sweep_soon(run_id: int) -> None:
-    """At once, and by a job in case this process dies first."""
-    jobs.enqueue(SWEEP_JOB_KIND, str(run_id), run_id=run_id)
+    """Immediately, and also by a job in case this process dies first."""
+    result_files.sweep.enqueue(run_id, run_id=run_id)
     transaction.on_commit(partial(result_files.sweep, run_id), robust=True)

@@ -1,74 +1,73 @@
 """The job that computes a run."""
 
+import hashlib
 import json
 import logging
-import time
+import shutil
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
-from django.db import DatabaseError
+from django.core.files.storage import default_storage
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from analysis import kinds, reports
-from analysis.models import PACK, Run
+from analysis import kinds, runner
+from analysis.models import PACK, Run, Upload
 from analysis.stored import loaders
-from analysis.web import result_cache, result_files, uploads
+from analysis.web import result_files
 from analysis.web.analysis_request import AnalysisRequest
 from analysis.web.pack import PackSettings, builder
+from annotation.models import Pool
+from audits.models import Audit
+from corpus.bodies import totals
+from foundation import jobs
 from foundation.db.transactions import writing
 from foundation.errors import UserError
+from foundation.files.data_folder import RELEASE
+from foundation.progress import Progress
 
 if TYPE_CHECKING:
     from analysis.datasets.dataset import Dataset
 
-SECONDS_BETWEEN_STEPS = 0.5
-AS_IT_COMES: dict[str, Any] = {"files": [], "columns": {}, "settings": {}}
+DEFAULT_REQUEST: dict[str, Any] = {"files": [], "columns": {}, "settings": {}}
 
 logger = logging.getLogger(__name__)
 
 
 @dataclass
 class Claim:
-    """Taken before the data is read, so that a later change or erasure is never hidden."""
+    """Taken before the data is read, so that a later change or erasure is never missed."""
 
     run: Run
     version: str
-    reported: tuple[str, float] = ("", 0)
 
     @property
-    def unless_overtaken(self) -> QuerySet[Run]:
+    def row(self) -> QuerySet[Run]:
+        """Empty once the run has been erased or claimed again."""
         return Run.objects.filter(pk=self.run.pk, edition=self.run.edition)
 
-    def step(self, words: str, done: int = 0, total: int = 0) -> None:
-        last_words, last_time = self.reported
-        if words != last_words or time.monotonic() - last_time > SECONDS_BETWEEN_STEPS:
-            self.reported = words, time.monotonic()
-            # SQLite refuses a write in the midst of a long read, if another has written since.
-            with suppress(DatabaseError), writing():
-                self.unless_overtaken.update(
-                    progress={"words": words, "done": done, "total": total}
-                )
+    @cached_property
+    def progress(self) -> Progress:
+        return jobs.stored_progress(self.row)
 
-    def fulfil(self, make: Callable[[Path, dict[str, Any]], None]) -> None:
-        """`make` fills a folder and an outcome."""
+    def fulfil(self, compute: Callable[["Claim", Path, dict[str, Any]], None]) -> None:
+        """`compute` fills a folder and an outcome, which are then stored."""
         outcome: dict[str, Any] = {}
         with TemporaryDirectory() as name:
             folder = Path(name)
             try:
-                make(folder, outcome)
+                compute(self, folder, outcome)
             except UserError as error:
                 outcome["error"] = str(error)
             else:
                 outcome["files"] = sorted(path.name for path in folder.iterdir())
                 result_files.store(self.run.pk, self.run.edition, folder)
         with writing():
-            self.unless_overtaken.update(
+            self.row.update(
                 answered=self.run.asked,
                 progress={},
                 kept_edition=self.run.edition,
@@ -79,28 +78,40 @@ class Claim:
         result_files.sweep(self.run.pk)
 
 
+@jobs.job("analysis", "Computing an analysis", result_files.RUN_OWNER)
 def compute(run_id: int) -> None:
     if (claim := _claim(run_id)) is None:
         return
-    order = AnalysisRequest.of(claim.run)
-    if order.kind.name == PACK:
-        claim.fulfil(partial(_pack, claim, order))
+    if claim.run.kind == PACK:
+        claim.fulfil(_build_pack)
         return
-    others = [other for run in _reading_alike(claim.run) if (other := _claim(run.pk))]
-    shared: list[Dataset] = []
-    claim.fulfil(partial(_analyse, claim, order, shared))
+    others = [other for run in _runs_with_same_input(claim.run) if (other := _claim(run.pk))]
+    analyze = partial(_analyze, shared=[])
+    claim.fulfil(analyze)
     for other in others:
         try:
-            other.fulfil(partial(_analyse, other, AnalysisRequest.of(other.run), shared))
+            other.fulfil(analyze)
         except Exception:
-            logger.exception("Run %s failed, and is left to its own job", other.run.pk)
+            logger.exception("Run %s failed, and its own job will retry it", other.run.pk)
+
+
+def data_version(run: Run) -> str:
+    """Changes with the data that the run reads, and with each release, which may fix a result."""
+    studies = run.studies_read.order_by("pk")
+    parts = [RELEASE, *(f"{s.hash}:{s.design.progress(s).changes}" for s in studies)]
+    if run.audit_id:
+        parts += map(str, Audit.objects.values_list("state", "changes").get(pk=run.audit_id))
+    if (kind := kinds.by_name().get(run.kind)) and kind.collections:
+        pooled = Pool.objects.filter(study__in=studies).order_by("pk").values_list("collection")
+        parts += (totals.version(pk) for (pk,) in [(run.collection_id,), *pooled] if pk)
+    return hashlib.sha256(" ".join(parts).encode()).hexdigest()
 
 
 def _claim(run_id: int) -> Claim | None:
     with writing():
-        if (run := _waiting().filter(pk=run_id).first()) is None:
+        if (run := _pending_runs().filter(pk=run_id).first()) is None:
             return None
-        version = result_cache.data_version(run)
+        version = data_version(run)
         if run.version == version:
             Run.objects.filter(pk=run_id).update(answered=run.asked)
             return None
@@ -109,52 +120,60 @@ def _claim(run_id: int) -> Claim | None:
     return Claim(run, version)
 
 
-def _waiting() -> QuerySet[Run]:
+def _pending_runs() -> QuerySet[Run]:
     return Run.objects.filter(answered__lt=F("asked"))
 
 
-def _reading_alike(run: Run) -> list[Run]:
-    """Waiting runs that read this one's study in the same way, so that it is read once."""
-    if not run.study or run.order != AS_IT_COMES or not (reader := _reader(run)):
+def _runs_with_same_input(run: Run) -> list[Run]:
+    """Pending runs that load this one's study in the same way, so that it is loaded once."""
+    if not (study := run.study) or run.order != DEFAULT_REQUEST:
         return []
-    others = _waiting().filter(study=run.study, kind__in=kinds.by_name()).exclude(pk=run.pk)
-    return [one for one in others if one.order == AS_IT_COMES and _reader(one) is reader]
+    if not (loader := loaders.find_loader(kinds.named(run.kind), study)):
+        return []
+    others = _pending_runs().filter(study=study, kind__in=kinds.by_name()).exclude(pk=run.pk)
+    return [
+        other
+        for other in others
+        if other.order == DEFAULT_REQUEST
+        and loaders.find_loader(kinds.named(other.kind), study) is loader
+    ]
 
 
-def _reader(run: Run) -> object:
-    return run.study and loaders.find_loader(kinds.named(run.kind), run.study)
-
-
-def _analyse(
-    claim: Claim,
-    order: AnalysisRequest,
-    shared: list["Dataset"],
-    folder: Path,
-    outcome: dict[str, Any],
-) -> None:
+def _analyze(claim: Claim, folder: Path, outcome: dict[str, Any], shared: list["Dataset"]) -> None:
+    request = AnalysisRequest.from_run(claim.run)
+    kind, columns, progress = request.kind, request.columns, claim.progress
     with TemporaryDirectory() as scratch:
-        path_of = partial(uploads.copy_to, folder=Path(scratch))
-        settings = order.parsed(path_of)
+        path_of = partial(_copy_upload, folder=Path(scratch))
+        options = request.parse_options(path_of)
         if not shared:
-            source = order.subject or list(map(path_of, order.files))
-            shared.append(reports.read(order.kind, source, settings, order.columns, claim.step))
+            inputs: runner.Inputs = request.subject or list(map(path_of, request.files))
+            shared.append(runner.read(kind, inputs, options, columns, progress))
         data = shared[0].copy()
         try:
-            reports.prepare(order.kind, data, order.columns, claim.step)
-            outcome["found"] = {role: data.column(role) for role in order.kind.roles}
-            report = reports.Report.of(order.kind, data, settings)
+            runner.assign_roles(kind, data, columns)
+            outcome["found"] = {role: data.column(role) for role in kind.roles}
+            report = runner.run(kind, data, options, columns, progress)
         finally:
             outcome["offered"] = data.offered  # The form needs them most when a column is missing.
-        for name, content in report.figure_files():
+        for name, content in report.figure_files(progress):
             (folder / name).write_bytes(content)
-        claim.step("Saving the tables")
-        for name, table in report.tables():
-            result_files.write_table(table, folder / f"{name}{result_files.TABLE_ENDING}")
-        outcome.update(report=report.for_page(), numbers=report.as_json())
+        progress("Saving the tables")
+        result_files.write_tables(report.tables, folder)
+        outcome.update(report=report.to_page(), numbers=report.to_dict())
 
 
-def _pack(claim: Claim, order: AnalysisRequest, folder: Path, outcome: dict[str, Any]) -> None:
-    assert order.study
-    path = folder / f"{builder.folder_name(order.study)}.zip"
-    builder.build(order.study, PackSettings(**order.settings), path, claim.step)
+def _copy_upload(upload: Upload, folder: Path) -> Path:
+    """Keeps its name, which messages about it will use."""
+    path = folder / str(upload.pk) / upload.name
+    path.parent.mkdir(exist_ok=True)
+    with default_storage.open(upload.stored_name) as stored, path.open("wb") as file:
+        shutil.copyfileobj(stored, file)
+    return path
+
+
+def _build_pack(claim: Claim, folder: Path, outcome: dict[str, Any]) -> None:
+    request = AnalysisRequest.from_run(claim.run)
+    assert request.study
+    path = folder / f"{builder.folder_name(request.study)}.zip"
+    builder.build(request.study, PackSettings(**request.settings), path, claim.progress)
     outcome["bytes"] = path.stat().st_size

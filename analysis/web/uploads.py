@@ -1,12 +1,9 @@
 """Tables that researchers upload to a project."""
 
 import hashlib
-import shutil
-from pathlib import Path
 
 from django.core.files import File
 from django.core.files.storage import default_storage
-from django.http import FileResponse
 
 from analysis.models import Upload
 from analysis.web import result_cache
@@ -16,11 +13,11 @@ from foundation.errors import UserError
 from foundation.files import erasure_log, text
 from foundation.models import Project
 
-NAME_BYTES = 200
+MAX_NAME_BYTES = 200
 
 
 def add(project: Project, file: File, *, by: str = audit_log.COMMAND_LINE) -> Upload:
-    """The same content under the same name is kept once."""
+    """The same content under the same name is stored once."""
     name = _safe_name(file.name or "")
     if file.size > text.MAX_BYTES:
         raise UserError(f"{name} is larger than the limit of {text.MAX_BYTES / 1e9:.0f} GB.")
@@ -42,7 +39,7 @@ def add(project: Project, file: File, *, by: str = audit_log.COMMAND_LINE) -> Up
 
 
 def delete(upload: Upload, *, by: str = audit_log.COMMAND_LINE) -> None:
-    """With every result that was computed from it."""
+    """Also deletes every result that was computed from it."""
     with writing():
         for run in upload.runs_reading.defer("outcome_json"):
             result_cache.delete(run, by=by)
@@ -54,24 +51,6 @@ def delete(upload: Upload, *, by: str = audit_log.COMMAND_LINE) -> None:
     default_storage.delete(upload.stored_name)
 
 
-def response(upload: Upload) -> FileResponse:
-    return FileResponse(
-        default_storage.open(upload.stored_name),
-        as_attachment=True,
-        filename=upload.name,
-        content_type="application/octet-stream",
-    )
-
-
-def copy_to(upload: Upload, folder: Path) -> Path:
-    """Under its own name, which messages about it will use."""
-    path = folder / str(upload.pk) / upload.name
-    path.parent.mkdir(exist_ok=True)
-    with default_storage.open(upload.stored_name) as stored, path.open("wb") as file:
-        shutil.copyfileobj(stored, file)
-    return path
-
-
 def _safe_name(name: str) -> str:
     name = "".join(c if c.isprintable() and c not in '<>:"/\\|?*' else "_" for c in name)
-    return name.encode()[-NAME_BYTES:].decode(errors="ignore").strip(". ") or "table"
+    return name.encode()[-MAX_NAME_BYTES:].decode(errors="ignore").strip(". ") or "table"

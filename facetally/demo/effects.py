@@ -1,4 +1,4 @@
-"""Each planted effect, beside the estimate that its report holds."""
+"""Each planted effect, with the estimate from its report."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ class Effect:
     planted: float
     kind: str
     keys: str
-    """The way to the estimate through the report's numbers, with dots between."""
+    """The dotted path to the estimate in the report's JSON."""
 
 
 @dataclass(frozen=True)
@@ -48,14 +48,14 @@ PLANTED = [
         "amplification.female.recommended.estimate",
     ),
     Effect(
-        "They guess younger again with an image of a woman before them",
+        "They guess younger still when shown an image of a woman",
         "years",
         -world.IMAGE_EFFECT,
         "experiment",
         "amplification.female_x_image.recommended.estimate",
     ),
     Effect(
-        "The word vectors place male occupations with old ones",
+        "In the word vectors, male occupations are also older ones",
         "correlation",
         world.AXES_CORRELATION,
         "dimensions",
@@ -69,12 +69,12 @@ def recovered(runs: list[Run]) -> list[Recovered]:
 
 
 def _first_estimate(effect: Effect, runs: list[Run]) -> Recovered:
-    """There is none while its report is being drawn, or once a visitor has deleted that."""
-    *way, last = effect.keys.split(".")
+    """There is none while its report is being computed, or after a visitor deletes it."""
+    *path, last = effect.keys.split(".")
     for run in runs:
         with suppress(LookupError, TypeError):
             found = run.outcome["numbers"] if run.kind == effect.kind else {}
-            for key in way:
+            for key in path:
                 found = found[int(key) if key.isdecimal() else key]
             return Recovered(effect, run, found[last], found["interval"])
     return Recovered(effect)

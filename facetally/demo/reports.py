@@ -1,4 +1,4 @@
-"""The demo's reports, each asked for as soon as its data is there."""
+"""The demo's reports, each queued as soon as its data exists."""
 
 import time
 from typing import Any
@@ -12,7 +12,7 @@ from analysis.web.analysis_request import AnalysisRequest
 from audits.models import Audit
 from crowd.models import Study
 from facetally.demo import world
-from foundation.commands import Progress
+from foundation.progress import Progress
 
 POLL_SECONDS = 0.2
 GAP_WITHIN_OCCUPATIONS = {
@@ -25,37 +25,37 @@ GAP_WITHIN_OCCUPATIONS = {
 
 def of_labelling(study: Study) -> None:
     for kind in ("age-gap", "agreement", "consensus", "parity", "representation"):
-        _ask(kind, study)
-    _ask("regress", study, **GAP_WITHIN_OCCUPATIONS)
-    _ask("census", study, bls=[uploads.add(study.project, _labour_force())])
+        _queue(kind, study)
+    _queue("regress", study, **GAP_WITHIN_OCCUPATIONS)
+    _queue("census", study, bls=[uploads.add(study.project, _labour_force())])
 
 
 def of_experiment(study: Study) -> None:
-    _ask("experiment", study)
+    _queue("experiment", study)
 
 
 def of_survey(study: Study, labelling: Study) -> None:
-    _ask("status", study)
-    _ask("status", study, ages=labelling)
+    _queue("status", study)
+    _queue("status", study, ages=labelling)
 
 
 def of_audit(audit: Audit) -> None:
     result_cache.ask(AnalysisRequest(kinds.named(audit.kind.analysis), audit=audit))
 
 
-def _ask(kind: str, study: Study, **settings: Any) -> None:
+def _queue(kind: str, study: Study, **settings: Any) -> None:
     result_cache.ask(AnalysisRequest(kinds.named(kind), study, settings=settings))
 
 
 def _labour_force() -> ContentFile:
     rows = [
-        f"{one.name},{100 * one.women:.1f},{one.age:.1f},true" for one in world.OCCUPATIONS.values()
+        f"{job.name},{100 * job.women:.1f},{job.age:.1f},true" for job in world.OCCUPATIONS.values()
     ]
     text = "\n".join(["occupation,percent_women,median_age,simulated", *rows, ""])
     return ContentFile(text.encode(), "simulated-labour-force.csv")
 
 
-def standings() -> list[result_cache.Standing]:
+def standings() -> list[result_cache.RunStatus]:
     """Of every report on the demo's studies and audit, oldest first. A visitor may add some."""
     runs = Run.objects.filter(kind__in=kinds.by_name()).select_related("study", "audit")
     ours = runs.filter(study__name__in=world.STUDIES) | runs.filter(audit__name=world.AUDIT)
@@ -66,5 +66,5 @@ def wait_until_drawn(deadline: float, progress: Progress) -> None:
     """`deadline` is on the monotonic clock."""
     waiting = Run.objects.filter(computed_at=None)
     while (left := waiting.count()) and time.monotonic() < deadline:
-        progress((total := Run.objects.count()) - left, total)
+        progress("Computing the reports", (total := Run.objects.count()) - left, total)
         time.sleep(POLL_SECONDS)

@@ -84,7 +84,13 @@ class Options(BaseModel):
     heading: ClassVar[str] = ""
     """Groups the fields of the class that sets it, as ones that few people need."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        defer_build=True,
+    )
 
     @classmethod
     def describe(cls) -> list[Option]:

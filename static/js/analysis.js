@@ -24,13 +24,13 @@ async function follow(element) {
 
 document.querySelectorAll("[data-run]").forEach(follow);
 
-// Reloading by hand should take in new data again.
+// Reloading by hand should include new data again.
 if (location.search === "?settled") history.replaceState(history.state, "", location.pathname);
 
 const review = document.querySelector("[data-review]");
 const tickOf = (field) => field.closest("tr").querySelector("[name=confirmed]");
 
-// The server's count takes in the rows that are not shown.
+// The server's count includes the rows that are not shown.
 function recount() {
   const count = document.querySelector("[data-ticked]");
   const ticks = [...review.querySelectorAll("[name=confirmed]")];

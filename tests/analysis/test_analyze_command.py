@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
-from analysis import kinds, parameters
-from analysis.interface import Kind, Settings
+from analysis import kinds
 from foundation.errors import UserError
+from foundation.options import flags
 from tests.support.analyses import HEIGHTS, install_mean
 from tests.support.labelling import labelled_study
 from tests.support.reference import ROOT
@@ -44,8 +44,8 @@ def test_every_shape_of_setting_has_a_flag(numbers, heights):
 
 def test_the_arguments_written_for_a_setting_give_it_back(numbers, heights):
     given = {"note": False, "between": [-1, 5], "words": ["-a", "b, c"], "scale": 2.5}
-    settings = [one for one in parameters.of(kinds.named("mean")) if one.name in given]
-    arguments = [word for one in settings for word in one.as_arguments(given[one.name])]
+    options = [option for option in kinds.named("mean").options.describe() if option.name in given]
+    arguments = [word for o in options for word in flags.to_arguments(o, given[o.name])]
     assert numbers(heights, *arguments)["settings"].items() >= given.items()
 
 
@@ -67,7 +67,8 @@ def test_a_study_is_read_by_its_name_and_marked(numbers, heights):
         (["--column", "valeu=weight"], "no role 'valeu'. Did you mean 'value'"),
         (["--column", "value=wieght"], "no column 'wieght'. Did you mean 'weight'"),
         (["--column", "value=name"], "heights.csv, row 2, column name: 'ash' is not a number"),
-        (["--matches", "absent.csv"], "There is no study or file 'absent.csv'"),
+        (["--matches", "absent.csv"], "--matches: There is no file 'absent.csv'"),
+        (["--matches", "absent"], "--matches: There is no study or file 'absent'"),
     ],
 )
 def test_bad_input_gets_a_message(numbers, heights, arguments, message):
@@ -115,8 +116,8 @@ def test_help_lists_a_kinds_roles_and_settings(command, capsys, name):
         command("analyze", name, "--help")
     printed, kind = capsys.readouterr().out, kinds.named(name)
     assert all(f"\n  {role} " in printed for role, one in kind.roles.items() if one.listed)
-    assert all(one.flag in printed and one.description for one in parameters.of(kind))
-    kind.settings()
+    assert all(option.flag in printed and option.description for option in kind.options.describe())
+    kind.options()
 
 
 def test_the_site_starts_without_the_libraries_that_analyses_need():
@@ -126,15 +127,3 @@ def test_the_site_starts_without_the_libraries_that_analyses_need():
     )
     done = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True)
     assert (done.returncode, done.stdout.strip()) == (0, ""), done.stderr
-
-
-def test_settings_under_a_heading_come_after_a_kinds_own():
-    class Reading(Settings):
-        heading = "Reading"
-        sheet: int = 1
-
-    class Own(Reading):
-        level: int = 1
-
-    found = parameters.of(Kind("Title", "Purpose.", {}, Own))
-    assert [(one.name, one.heading) for one in found] == [("level", ""), ("sheet", "Reading")]

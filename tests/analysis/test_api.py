@@ -6,7 +6,7 @@ from drf_spectacular.drainage import GENERATOR_STATS
 from drf_spectacular.validation import validate_schema
 from rest_framework.test import APIClient, APIRequestFactory, force_authenticate
 
-from analysis import kinds, parameters
+from analysis import kinds
 from analysis.models import Run, Upload
 from analysis.web.api import views
 from facetally.models import ApiToken
@@ -33,7 +33,7 @@ def with_token(token):
 def start_mean(mean, body):
     request = APIRequestFactory().post("/", body, format="json")
     force_authenticate(request, Researcher.objects.get(username="researcher"))
-    return views.starter(mean).as_view()(request)
+    return views.start_view(mean).as_view()(request)
 
 
 def test_a_file_is_uploaded_analysed_and_polled_to_the_commands_numbers(api, command, tmp_path):
@@ -162,4 +162,4 @@ def test_the_schema_is_valid_and_has_every_kinds_settings(researcher):
         assert "post" in schema["paths"][f"/api/kinds/{name}/analyses/"]
         settings = f"{name.title().replace('-', '')}SettingsRequest"
         described = schema["components"]["schemas"].get(settings, {}).get("properties", {})
-        assert list(described) == [one.name for one in parameters.of(kind)]
+        assert list(described) == [option.name for option in kind.options.describe()]

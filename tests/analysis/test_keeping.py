@@ -1,12 +1,11 @@
 from dataclasses import replace
-from types import SimpleNamespace
 
 import pytest
 
 import crowd.signals
 from analysis import kinds
 from analysis.models import Run
-from analysis.stored import tables as stored_tables
+from analysis.stored import loaders
 from analysis.web import result_cache, uploads
 from analysis.web.analysis_request import AnalysisRequest
 from annotation.assignment import ledger
@@ -47,8 +46,8 @@ def meanwhile(mean, monkeypatch):
     return arrange
 
 
-def finished(order):
-    run = result_cache.ask(order)
+def finished(analysis):
+    run = result_cache.ask(analysis)
     work()
     return result_cache.standing(run)
 
@@ -65,9 +64,9 @@ def test_asking_queues_and_only_a_worker_computes(mean, study):
     run = result_cache.ask(AnalysisRequest(mean, study))
     assert (result_cache.standing(run).state, run.outcome) == ("queued", {})
     work()
-    standing = result_cache.standing(run)
-    assert (standing.state, standing.current) == ("done", True)
-    assert standing.run.outcome["numbers"]["mean"] == 5
+    status = result_cache.standing(run)
+    assert (status.state, status.is_current) == ("done", True)
+    assert status.run.outcome["numbers"]["mean"] == 5
 
 
 def test_a_result_is_kept_for_the_same_settings_however_they_are_given(mean, study):
@@ -86,9 +85,9 @@ def test_a_result_is_kept_for_the_same_settings_however_they_are_given(mean, stu
 def test_new_data_outdates_a_result_and_asking_replaces_it(mean, study, stored):
     run = finished(AnalysisRequest(mean, study)).run
     add_data(study)
-    assert (result_cache.standing(run).current, Job.objects.exists()) == (False, False)
+    assert (result_cache.standing(run).is_current, Job.objects.exists()) == (False, False)
     again = finished(AnalysisRequest(mean, study))
-    assert (again.run, again.current, stored()) == (run, True, ["values.rows"])
+    assert (again.run, again.is_current, stored()) == (run, True, ["values.rows"])
     assert again.run.computed_at > run.computed_at
 
 
@@ -96,30 +95,33 @@ def test_a_study_in_a_setting_outdates_the_result_too(mean, study):
     run = finished(AnalysisRequest(mean, files=[upload(HEIGHTS)], settings={"more": [study]})).run
     assert run.outcome["numbers"]["more"] == [12]
     add_data(study)
-    assert not result_cache.standing(run).current
+    assert not result_cache.standing(run).is_current
     withdraw(study)
     assert result_cache.standing(run).run.outcome == {}
 
 
 def test_a_change_during_the_work_is_not_hidden(mean, study, meanwhile):
     meanwhile(lambda table: add_data(study))
-    standing = finished(AnalysisRequest(mean, study))
-    assert (standing.state, standing.current) == ("done", False)
+    status = finished(AnalysisRequest(mean, study))
+    assert (status.state, status.is_current) == ("done", False)
 
 
 def test_asking_after_a_change_during_the_work_computes_again(mean, study, meanwhile):
     meanwhile(lambda table: (add_data(study), result_cache.ask(AnalysisRequest(mean, study))))
-    standing = finished(AnalysisRequest(mean, study))
-    assert standing.pending
+    status = finished(AnalysisRequest(mean, study))
+    assert status.is_pending
     work()
-    assert result_cache.standing(standing.run).current
+    assert result_cache.standing(status.run).is_current
 
 
 def test_progress_is_seen_while_it_works(mean, study, meanwhile):
     seen = []
     run = result_cache.ask(AnalysisRequest(mean, study))
     meanwhile(
-        lambda table: (table.step("Drawing lots", 2, 5), seen.append(result_cache.standing(run)))
+        lambda table: (
+            table.progress("Drawing lots", 2, 5),
+            seen.append(result_cache.standing(run)),
+        )
     )
     work()
     assert seen[0].state == "running"
@@ -139,16 +141,16 @@ def test_a_withdrawal_erases_results_at_once(
 
 def test_a_withdrawal_during_the_work_keeps_nothing_of_it(mean, study, stored, meanwhile):
     meanwhile(lambda table: withdraw(study))
-    standing = finished(AnalysisRequest(mean, study))
-    assert (standing.pending, standing.run.outcome, stored()) == (True, {}, [])
+    status = finished(AnalysisRequest(mean, study))
+    assert (status.is_pending, status.run.outcome, stored()) == (True, {}, [])
     work()
-    assert result_cache.standing(standing.run).state == "done"
+    assert result_cache.standing(status.run).state == "done"
 
 
 def test_bad_data_is_kept_as_an_error_with_the_columns_to_choose_from(mean):
-    standing = finished(AnalysisRequest(mean, files=[upload("a,b\n1,2\n")]))
-    assert (standing.state, standing.run.outcome["offered"]) == ("failed", ["a", "b"])
-    assert standing.error.startswith("table.csv has no column for the value.")
+    status = finished(AnalysisRequest(mean, files=[upload("a,b\n1,2\n")]))
+    assert (status.state, status.run.outcome["offered"]) == ("failed", ["a", "b"])
+    assert status.error.startswith("table.csv has no column for the value.")
 
 
 def test_a_crash_is_reported_and_asking_again_retries(mean, study, meanwhile, monkeypatch):
@@ -165,10 +167,9 @@ def test_kinds_that_read_a_study_alike_read_it_once(mean, study, monkeypatch):
 
     def from_study(study, settings):
         reads.append(study)
-        return stored_tables.read_study_table(study, "labels")
+        return tables.read_study_table(study, "labels")
 
-    code = SimpleNamespace(run=mean.code.run, from_study=from_study)
-    monkeypatch.setattr(type(mean), "code", code)
+    monkeypatch.setattr(loaders, "find_loader", lambda kind, subject: from_study)
     runs = [
         result_cache.ask(AnalysisRequest(k, study))
         for k in (mean, install_mean(monkeypatch, name="twin"))
@@ -189,10 +190,10 @@ def test_deleting_a_file_deletes_what_came_from_it(mean, stored):
     assert (Run.objects.count(), stored()) == (0, [])
 
 
-def test_orders_that_make_no_sense_are_refused(mean, study):
+def test_invalid_requests_are_rejected(mean, study):
     file, copy = upload(HEIGHTS), upload(HEIGHTS, "copy.csv")
     foreign = upload(HEIGHTS, project=Project.objects.create(name="Other"))
-    for order, message in [
+    for analysis, message in [
         (AnalysisRequest(mean), "a study or files"),
         (AnalysisRequest(mean, study, [file]), "but not both"),
         (AnalysisRequest(mean, files=[file, copy]), "count their rows twice"),
@@ -201,5 +202,5 @@ def test_orders_that_make_no_sense_are_refused(mean, study):
         (AnalysisRequest(replace(kinds.named("mean"), studies={}), study), "reads files"),
     ]:
         with pytest.raises(UserError, match=message):
-            result_cache.ask(order)
+            result_cache.ask(analysis)
     assert not Run.objects.exists()

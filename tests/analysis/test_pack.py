@@ -9,7 +9,7 @@ import zipfile
 import frictionless
 import pytest
 
-from analysis import kinds, reports
+from analysis import kinds, runner
 from analysis.interface import IMAGE_SEARCH, LABELLING, STATUS_SURVEY
 from analysis.web.pack import PackSettings, builder
 from crowd import tables as crowd_tables
@@ -110,7 +110,7 @@ def test_a_pack_is_valid_and_its_own_commands_give_the_studys_numbers(db, comman
     assert analyses
     for arguments in analyses:
         name = arguments[1]
-        stored = numbers_in(reports.analyse(kinds.named(name), study).as_json())
+        stored = numbers_in(runner.analyze(kinds.named(name), study).to_dict())
         assert len(stored) > 5
         assert re.search(rf"^{name}: \d+ numbers, all the same", printed, re.MULTILINE)
         texts = [
@@ -158,7 +158,7 @@ def test_recomputing_refuses_what_is_not_a_whole_pack(only_mean, command, unpack
     with pytest.raises(UserError, match="Unzip the pack"):
         command("recompute", "../pack.zip")
     (pack / "data/labels.csv").unlink()
-    with pytest.raises(UserError, match=r"lacks data/labels\.csv"):
+    with pytest.raises(UserError, match=r"is missing data/labels\.csv"):
         command("recompute", ".")
     package = pack / "datapackage.json"
     package.write_text(package.read_text().replace("data/labels.csv", "../pack.zip"))

@@ -10,7 +10,7 @@ from analysis.interface import LABELLING
 from analysis.models import Run, Upload
 from analysis.web import result_cache
 from analysis.web.analysis_request import AnalysisRequest
-from analysis.web.views import context, matches
+from analysis.web.views import matches, pages
 from foundation.models import Job
 from tests.support.analyses import HEIGHTS, upload, work
 from tests.support.labelling import labelled_study, make_study
@@ -49,11 +49,11 @@ def test_the_results_tab_queues_its_kinds_and_offers_the_others(researcher, mean
     page = researcher.get("/studies/faces/results/")
     automatic = [kind.name for kind in kinds.by_name().values() if LABELLING in kind.automatic]
     assert [section["kind"].name for section in page.context["sections"]] == automatic
-    assert page.text.count("Waiting for its turn") == Job.objects.count() == len(automatic)
+    assert page.text.count("Queued.") == Job.objects.count() == len(automatic)
     assert 'href="/studies/faces/results/mean/"' in page.text
     work()
     page = researcher.get("/studies/faces/results/")
-    assert {section["standing"].state for section in page.context["sections"]} == {"done"}
+    assert {section["status"].state for section in page.context["sections"]} == {"done"}
 
 
 def test_a_study_is_analysed_again_with_other_settings(researcher, mean, submit):
@@ -108,7 +108,7 @@ def test_a_missing_column_can_be_picked(mean, submit):
     [
         ({"set_scale": "0"}, "Scale: it should be greater than 0."),
         ({"set_between_0": "1"}, "Give both ends, or neither."),
-        ({"files_new": []}, "Upload a file, or tick one"),
+        ({"files_new": []}, "Upload a file, or select one"),
     ],
 )
 def test_a_refused_form_says_why_and_stores_nothing(researcher, mean, form, message):
@@ -178,7 +178,7 @@ def test_nobody_else_sees_or_uses_a_projects_analyses(researcher, outsider, run)
 
 
 def test_every_result_is_listed_a_page_at_a_time(researcher, run, mean, monkeypatch):
-    monkeypatch.setattr(context, "RUNS_PER_PAGE", 1)
+    monkeypatch.setattr(pages, "RUNS_PER_PAGE", 1)
     result_cache.ask(AnalysisRequest(mean, files=[Upload.objects.get()]))
     newest = researcher.get("/analyses/").text
     assert "?results=2" in newest and run.get_absolute_url() not in newest
@@ -194,5 +194,5 @@ def test_a_result_is_deleted_without_its_file(researcher, run):
 @pytest.mark.parametrize("name", kinds.by_name())
 def test_every_kind_has_a_page_that_survives_a_table_it_cannot_use(db, submit, name):
     page = submit(f"/analyses/new/{name}/", files_new=[file("colour,shape\nred,round\n")])
-    assert page.context["standing"].state in ("done", "failed")
+    assert page.context["status"].state in ("done", "failed")
     assert not Job.objects.exists()

@@ -21,7 +21,7 @@ def exported():
 
 
 def test_a_viewer_gets_a_pack_but_none_with_codes(researcher, viewer, monkeypatch):
-    monkeypatch.setattr("analysis.web.pack.recipes.for_study", lambda study: [])
+    monkeypatch.setattr("analysis.web.pack.analyses.list_recipes", lambda study: [])
     labelled_study(2)
     assert viewer.post("/studies/faces/pack/", {"set_free_text": "on"}).status_code == 403
     plain = viewer.post("/studies/faces/pack/")["Location"] + "files/faces-pack.zip"

@@ -1,4 +1,4 @@
-"""Helpers for tests of the analysis frame, and a small kind that takes every shape of setting."""
+"""Helpers for tests of running analyses, and a small kind that takes every shape of setting."""
 
 from dataclasses import replace
 from types import SimpleNamespace
@@ -9,7 +9,8 @@ from django.core.files.base import ContentFile
 from pydantic import Field
 
 from analysis import figures, kinds
-from analysis.interface import LABELLING, Column, Kind, Role, Settings, Source, StudyOrFile
+from analysis.datasets import sources
+from analysis.interface import LABELLING, Column, Kind, Role, Source, StudyOrFile
 from analysis.results import (
     DisplayTable,
     FigureSpec,
@@ -22,6 +23,8 @@ from analysis.results import (
 from analysis.web import uploads
 from foundation import jobs
 from foundation.accounts import researchers
+from foundation.options import Options
+from foundation.options.messages import mention
 
 HEIGHTS = "name,height,weight\nash,1.5,10\nbox,2.5,20\nelm,,30\n"
 RATINGS = "face,coder,gender\n1,a,female\n1,b,female\n2,a,male\n2,b,male\n3,a,male\n3,b,female\n"
@@ -39,7 +42,7 @@ def upload(text, name="table.csv", project=None):
     return uploads.add(project or researchers.default_project(), ContentFile(text.encode(), name))
 
 
-class MeanSettings(Settings):
+class MeanOptions(Options):
     scale: float = Field(default=1, gt=0, description="Multiplies the mean by up to 100%.")
     draw: bool = Field(default=False, description="Draw it.")
     note: bool = Field(default=True, description="Add a note.")
@@ -52,31 +55,34 @@ class MeanSettings(Settings):
     more: list[StudyOrFile] = Field(default=[], description="Further tables.")
 
 
-def _mean(data, settings):
+def _mean(data, options):
     column = data.require("value")
     data.drop(data.numbers(column).isna(), "no value")
     if len(data.frame) < 2:
         raise TooLittleData("A mean needs two values.")
     values = data.numbers(column)
-    mean = values.mean() * settings.scale
+    mean = values.mean() * options.scale
     confirmed = {}
-    if settings.matches:
-        decided = data.further(settings.matches, MATCH_ROLES).frame.to_numpy().tolist()
+    if options.matches:
+        decided = sources.read_further(data, options.matches, MATCH_ROLES).frame.to_numpy().tolist()
         confirmed = {name: group for name, group, *rest in decided if rest[:1] in ([], ["yes"])}
     names = data.frame.iloc[:, 0].tolist()
     rows = [Suggestion(n, confirmed.get(n, GROUPS[0]), n in confirmed) for n in names]
     return Result(
-        f"The mean is {decimal(mean, settings.places)}.",
+        f"The mean is {decimal(mean, options.places)}.",
         {
             "mean": mean,
             "skew": values[:2].skew(),
             "confirmed": confirmed,
-            "more": [len(data.further(one, {}, "labels").frame) for one in settings.more],
-            "settings": settings.model_dump(exclude={"matches", "more"}),
+            "more": [
+                len(sources.read_further(data, source, {}, "labels").frame)
+                for source in options.more
+            ],
+            "settings": options.model_dump(exclude={"matches", "more"}),
         },
         [DisplayTable(["Of", "Mean"], [[column, decimal(mean)]], "The mean")],
-        ["Try --scale."] if settings.note else [],
-        {"mean": FigureSpec("The values.", lambda: _plot(values))} if settings.draw else {},
+        [f"Try {mention('scale')}."] if options.note else [],
+        {"mean": FigureSpec("The values.", lambda: _plot(values))} if options.draw else {},
         {"values": pd.DataFrame({"name": names, "value": values.to_numpy()})},
         Review("matches", "Confirm the groups", ("name", "group"), {"": GROUPS}, rows),
     )
@@ -96,7 +102,7 @@ MEAN = _Mean(
     title="Mean",
     purpose="The mean of a column.",
     roles={"value": Role("what is averaged", ["height", "age_bin"])},
-    settings=MeanSettings,
+    options=MeanOptions,
     studies={LABELLING: "labels"},
     name="mean",
 )

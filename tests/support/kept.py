@@ -1,7 +1,7 @@
 """A kept result of a study, without the cost of computing one."""
 
 from analysis.models import Run
-from analysis.web import result_cache
+from analysis.web import run_job
 
 
 def kept_result(study):
@@ -9,7 +9,7 @@ def kept_result(study):
         project=study.project, kind="agreement", order={}, key="k", outcome_json='{"p0001": 1}'
     )
     run.studies_read.add(study)
-    Run.objects.filter(pk=run.pk).update(version=result_cache.data_version(run))
+    Run.objects.filter(pk=run.pk).update(version=run_job.data_version(run))
     return run
 
 
@@ -20,4 +20,4 @@ def is_kept(run):
 
 def is_current(run):
     run.refresh_from_db()
-    return run.version == result_cache.data_version(run)
+    return run.version == run_job.data_version(run)

@@ -5,7 +5,7 @@ import re
 
 import pandas as pd
 
-from analysis import kinds, parameters, reports
+from analysis import kinds, runner
 from audits.models import Audit
 from corpus.models import Collection
 from crowd.models import Study
@@ -15,8 +15,8 @@ def analysed(kind, source, chosen=None, **settings):
     """The report, which whatever the data must be strict JSON and hold no bare NaN."""
     kind = kinds.named(kind)
     source = source if isinstance(source, Study | Collection | Audit | list) else [source]
-    report = reports.analyse(kind, source, parameters.settings(kind, settings), chosen)
-    json.dumps(report.as_json(), allow_nan=False)
+    report = runner.analyze(kind, source, kind.options.parse(settings), chosen)
+    json.dumps(report.to_dict(), allow_nan=False)
     assert not re.search(r"\b(nan|inf|undefined|None)\b", report.as_text())
     assert report.result.summary.endswith(".")
     return report

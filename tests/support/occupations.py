@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from analysis import figures, kinds, reports
+from analysis import figures, kinds, runner
 
 WORKFORCE = """\
 occupation,major_group,employed_k,percent_women,median_age
@@ -18,7 +18,7 @@ Cooks,Service,2000,40,33
 def analyse(kind, source, **settings):
     """Every report that a test sees is also checked for NaN."""
     kind = kinds.named(kind)
-    report = reports.analyse(kind, source, kind.settings(**settings))
+    report = runner.analyze(kind, source, kind.options(**settings))
     assert not re.search(r"\b(nan|inf|None|NaN)\b|<NA>", report.as_text())
     return report
 

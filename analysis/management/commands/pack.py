@@ -3,13 +3,13 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from analysis import parameters
-from analysis.management import steps_shown
 from analysis.web.pack import PACK_KIND, PackSettings, builder
 from crowd.studies import lifecycle
 from foundation import commands
 from foundation.accounts import audit_log
 from foundation.errors import UserError
+from foundation.options import flags
+from foundation.progress import progress_bar
 
 
 class Command(commands.Command):
@@ -20,20 +20,19 @@ class Command(commands.Command):
         parser.add_argument(
             "-o", "--output", type=Path, metavar="FILE", help="default: NAME-pack.zip"
         )
-        for one in parameters.of(PACK_KIND):
-            parser.add_argument(one.flag, action="store_true", help=one.description)
+        flags.add_flags(parser, PackSettings)
 
-    def handle(self, *args: Any, name: str, output: Path | None, **options: Any) -> None:
+    def handle(self, *args: Any, name: str, output: Path | None, **arguments: Any) -> None:
         study = lifecycle.find(name)
         output = output or Path(f"{builder.folder_name(study)}.zip")
         if output.suffix.lower() != ".zip":
             raise UserError(f"A pack is a zip file, so '{output.name}' must end in .zip.")
-        settings = PackSettings(**{key: options[key] for key in PackSettings.model_fields})
-        with steps_shown() as step:
-            builder.build(study, settings, output, step)
-        asked = [key.replace("_", " ") for key, chosen in settings if chosen]
-        detail = "pack" + (f", with {', '.join(asked)}" if asked else "")
+        options = PackSettings.parse(flags.read_flags(PackSettings, arguments))
+        with progress_bar(delay=2, keep=False) as progress:
+            builder.build(study, options, output, progress)
+        included = [key.replace("_", " ") for key, is_included in options if is_included]
+        detail = "pack" + (f", with {', '.join(included)}" if included else "")
         audit_log.record_saved(study.project, name, detail)
         self.say(f"Wrote {output}.")
-        if unasked := [one.flag for one in parameters.of(PACK_KIND) if not options[one.name]]:
-            self.say(f"Left out, unless you ask for them: {', '.join(unasked)}")
+        if omitted := [options.mention(key) for key, is_included in options if not is_included]:
+            self.say(f"Left out, unless you ask for them: {', '.join(omitted)}")

@@ -4,13 +4,13 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from analysis.management import steps_shown
 from analysis.web.pack import recompute
 from foundation import commands
 from foundation.errors import UserError
+from foundation.progress import progress_bar
 from foundation.wording import count
 
-DIFFERENCES_SHOWN = 10
+MAX_DIFFERENCES_SHOWN = 10
 
 
 class Command(commands.Command):
@@ -24,18 +24,18 @@ class Command(commands.Command):
 
     def handle(self, *args: Any, pack: Path, output: Path | None, **options: Any) -> None:
         output = output or pack / "recomputed"
-        with steps_shown() as step:
-            found = recompute.recompute(pack, output, step)
+        with progress_bar(delay=2, keep=False) as progress:
+            found = recompute.recompute(pack, output, progress)
         if found.release != version("facetally"):
             self.say(f"The pack is from release {found.release}; this is {version('facetally')}.")
         for path in found.altered_files:
             self.say(f"{path} has been changed since the pack was made.")
-        for one in found.comparisons:
-            verdict = f"{len(one.differences):,} different" if one.differences else "all the same"
-            compared = f"{count(one.numbers, 'number')}, {verdict}"
-            self.say(f"{one.kind}: {compared if one.numbers or one.differences else 'no numbers'}.")
-            for difference in one.differences[:DIFFERENCES_SHOWN]:
+        for kind, numbers, differences in found.comparisons:
+            verdict = f"{len(differences):,} different" if differences else "all the same"
+            compared = f"{count(numbers, 'number')}, {verdict}"
+            self.say(f"{kind}: {compared if numbers or differences else 'no numbers'}.")
+            for difference in differences[:MAX_DIFFERENCES_SHOWN]:
                 self.say(f"  {difference}")
         self.say(f"The results, figures and report are in {output}.")
-        if any(one.differences for one in found.comparisons):
+        if any(comparison.differences for comparison in found.comparisons):
             raise UserError("The recomputed numbers differ from the pack's.")

@@ -1,4 +1,4 @@
-"""What the API says of kinds, files and analyses."""
+"""The API's responses for kinds, files and analyses."""
 
 from typing import Any
 from urllib.parse import quote
@@ -7,11 +7,11 @@ from django.urls import reverse
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from analysis import parameters
 from analysis.interface import Kind
 from analysis.models import Run, Upload
 from analysis.results import FIGURE_FORMATS
-from analysis.web.result_cache import Standing, State
+from analysis.web.result_cache import RunStatus, State
+from foundation.options.messages import for_python
 from foundation.web import api, links
 
 
@@ -42,7 +42,7 @@ class KindSerializer(serializers.Serializer):
 
     @extend_schema_field(SettingSerializer(many=True))
     def get_settings(self, kind: Kind) -> Any:
-        return SettingSerializer(parameters.of(kind), many=True).data
+        return SettingSerializer(kind.options.describe(), many=True).data
 
 
 class FileSerializer(serializers.ModelSerializer):
@@ -71,11 +71,11 @@ class ListedAnalysisSerializer(serializers.ModelSerializer):
 class ProgressSerializer(serializers.Serializer):
     words = serializers.CharField()
     done = serializers.IntegerField()
-    total = serializers.IntegerField(help_text="0 where it is not known.")
+    total = serializers.IntegerField(help_text="0 if it is unknown.")
 
 
 class AnalysisSerializer(ListedAnalysisSerializer):
-    """Results are given only in the state done."""
+    """Results are included only when the state is done."""
 
     state = serializers.SerializerMethodField()
     current = serializers.SerializerMethodField(
@@ -84,9 +84,11 @@ class AnalysisSerializer(ListedAnalysisSerializer):
     progress = serializers.SerializerMethodField()
     error = serializers.SerializerMethodField()
     result = serializers.SerializerMethodField(help_text="What `analyze --json` prints.")
-    tables = serializers.SerializerMethodField(help_text="As CSV; change the ending for others.")
-    figures = serializers.SerializerMethodField(help_text="Addresses by figure, then by format.")
-    archive = serializers.SerializerMethodField(help_text="A replication pack's address.")
+    tables = serializers.SerializerMethodField(
+        help_text="CSV URLs. Change the file extension for other formats."
+    )
+    figures = serializers.SerializerMethodField(help_text="URLs by figure, then by format.")
+    archive = serializers.SerializerMethodField(help_text="A replication pack's URL.")
 
     class Meta:
         model = Run
@@ -96,42 +98,45 @@ class AnalysisSerializer(ListedAnalysisSerializer):
         ]
 
     @property
-    def _standing(self) -> Standing:
-        return self.context["standing"]
+    def _status(self) -> RunStatus:
+        return self.context["status"]
 
-    def _kept(self, key: str, otherwise: Any) -> Any:
-        done = self._standing.state == State.DONE
-        return self._standing.run.outcome.get(key, otherwise) if done else otherwise
+    def _outcome(self, key: str, default: Any) -> Any:
+        done = self._status.state == State.DONE
+        return self._status.run.outcome.get(key, default) if done else default
 
-    def _address(self, run: Run, name: str) -> str:
+    def _file_url(self, run: Run, name: str) -> str:
         return f"{self.get_url(run)}files/{quote(name)}"
 
     def get_state(self, run: Run) -> State:
-        return self._standing.state
+        return self._status.state
 
     def get_current(self, run: Run) -> bool:
-        return self._standing.current
+        return self._status.is_current
 
     @extend_schema_field(ProgressSerializer(allow_null=True))
     def get_progress(self, run: Run) -> Any:
-        return (self._standing.pending and run.progress) or None
+        return (self._status.is_pending and run.progress) or None
 
     def get_error(self, run: Run) -> str | None:
-        return self._standing.error or None
+        return for_python(self._status.error) or None
 
     def get_result(self, run: Run) -> dict[str, Any] | None:
-        return self._kept("numbers", None)
+        return self._outcome("numbers", None)
 
     def get_tables(self, run: Run) -> dict[str, str]:
-        names = self._kept("report", {}).get("tables", [])
-        return {name: self._address(run, f"{name}.csv") for name in names}
+        names = self._outcome("report", {}).get("tables", [])
+        return {name: self._file_url(run, f"{name}.csv") for name in names}
 
     def get_figures(self, run: Run) -> dict[str, dict[str, str]]:
         return {
-            name: {ending: self._address(run, f"{name}.{ending}") for ending in FIGURE_FORMATS}
-            for name in self._kept("report", {}).get("figures", {})
+            name: {
+                extension: self._file_url(run, f"{name}.{extension}")
+                for extension in FIGURE_FORMATS
+            }
+            for name in self._outcome("report", {}).get("figures", {})
         }
 
     def get_archive(self, run: Run) -> str | None:
-        names = (name for name in self._kept("files", []) if name.endswith(".zip"))
-        return next((self._address(run, name) for name in names), None)
+        names = (name for name in self._outcome("files", []) if name.endswith(".zip"))
+        return next((self._file_url(run, name) for name in names), None)

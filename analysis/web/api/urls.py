@@ -1,13 +1,13 @@
 from django.urls import path
 
 from analysis import kinds
-from analysis.web.api.views import Analyses, Files, Kinds, Pack, starter
+from analysis.web.api.views import Analyses, Files, Kinds, Pack, start_view
 
 urlpatterns = [
     path("kinds/", Kinds.as_view({"get": "list"})),
     path("kinds/<slug:name>/", Kinds.as_view({"get": "retrieve"})),
     *(
-        path(f"kinds/{name}/analyses/", starter(kind).as_view())
+        path(f"kinds/{name}/analyses/", start_view(kind).as_view())
         for name, kind in kinds.by_name().items()
     ),
     path("files/", Files.as_view({"get": "list", "post": "create"})),

@@ -11,23 +11,23 @@ from rest_framework.views import APIView
 from analysis import kinds
 from analysis.interface import Kind
 from analysis.models import Run, Upload
-from analysis.web import downloads, result_cache, uploads, visible
+from analysis.web import access, result_cache, uploads
 from analysis.web.analysis_request import AnalysisRequest
 from analysis.web.api import requests, responses
 from analysis.web.api.responses import AnalysisSerializer, FileSerializer, KindSerializer
 from analysis.web.pack import PACK_KIND, builder
 from crowd.views.console import find_study
-from foundation.accounts import access
+from foundation.accounts.access import require_editor
 from foundation.accounts.project_choice import project_to_edit
 from foundation.web import api
 from foundation.web.api import A_FILE
 
 STARTED = {200: AnalysisSerializer, 202: AnalysisSerializer}
-HOW_IT_STARTS = (
+STATUS_HELP = (
     "202 while it is being computed: poll its `url` until its `state` is done or failed. "
-    "200 if the same was asked before and the data has not changed."
+    "200 if the same request was made before and the data has not changed."
 )
-PackBody = requests.settings(PACK_KIND)
+PackBody = requests.settings_serializer(PACK_KIND)
 
 
 class Kinds(viewsets.ViewSet):
@@ -50,14 +50,14 @@ class Kinds(viewsets.ViewSet):
     destroy=extend_schema(description="Delete a table, with the analyses that read it."),
 )
 class Files(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
-    """Uploaded tables, the newest first."""
+    """Uploaded tables, newest first."""
 
     serializer_class = FileSerializer
     parser_classes = [MultiPartParser]
     queryset = Upload.objects.none()
 
     def get_queryset(self) -> QuerySet[Upload]:
-        return visible.uploads(self.request)
+        return access.visible_uploads(self.request)
 
     @extend_schema(request=responses.NewFileSerializer, responses={201: FileSerializer})
     def create(self, request: Request) -> Response:
@@ -70,72 +70,69 @@ class Files(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
     @extend_schema(responses=A_FILE)
     def content(self, request: Request, pk: int) -> HttpResponseBase:
         """The table as it was uploaded. For editors and owners."""
-        return downloads.upload(request, self.get_object())
+        return access.download_upload(request, self.get_object())
 
     def perform_destroy(self, upload: Upload) -> None:
-        access.require_editor(self.request, upload.project)
+        require_editor(self.request, upload.project)
         uploads.delete(upload, by=self.request.user.get_username())
 
 
-@extend_schema_view(destroy=extend_schema(description="Delete a result. Its data stays."))
+@extend_schema_view(destroy=extend_schema(description="Delete a result. Its data is not deleted."))
 class Analyses(mixins.ListModelMixin, mixins.DestroyModelMixin, viewsets.GenericViewSet):
-    """Analyses and replication packs, the newest first."""
+    """Analyses and replication packs, newest first."""
 
     serializer_class = responses.ListedAnalysisSerializer
     queryset = Run.objects.none()
 
     def get_queryset(self) -> QuerySet[Run]:
-        runs = visible.runs(self.request).select_related("study")
+        runs = access.visible_runs(self.request).select_related("study")
         return runs.defer("outcome_json") if self.action == "list" else runs
 
     @extend_schema(responses=AnalysisSerializer)
     def retrieve(self, request: Request, pk: int) -> Response:
         """An analysis's state and, once it is done, its results."""
-        return _described(request, self.get_object(), while_pending=200)
+        return _run_response(request, self.get_object(), while_pending=200)
 
     @extend_schema(responses=A_FILE)
     def file(self, request: Request, pk: int, name: str) -> HttpResponseBase:
-        """A figure, a table or a pack, at the address that its analysis gives."""
-        return downloads.kept_file(request, self.get_object(), name)
+        """A figure, a table or a pack, at the URL that its analysis gives."""
+        return access.download_result(request, self.get_object(), name)
 
     def perform_destroy(self, run: Run) -> None:
-        access.require_editor(self.request, run.project)
+        require_editor(self.request, run.project)
         result_cache.delete(run, by=self.request.user.get_username())
 
 
 class Pack(APIView):
     @extend_schema(
-        request=PackBody, responses=STARTED, description=f"{PACK_KIND.purpose} {HOW_IT_STARTS}"
+        request=PackBody, responses=STARTED, description=f"{PACK_KIND.purpose} {STATUS_HELP}"
     )
     def post(self, request: Request, name: str) -> Response:
         study = find_study(request, name)
-        builder.check(study)
-        order = AnalysisRequest(PACK_KIND, study, settings=api.validated(PackBody, request))
-        if order.settings.get("free_text"):  # It would hold completion codes.
-            access.require_editor(request, study.project)
-        return _described(request, result_cache.ask(order))
+        builder.check_is_opened(study)
+        analysis = AnalysisRequest(PACK_KIND, study, settings=api.validated(PackBody, request))
+        access.require_permission(request, analysis)
+        return _run_response(request, result_cache.ask(analysis))
 
 
-def starter(kind: Kind) -> type[APIView]:
+def start_view(kind: Kind) -> type[APIView]:
     """A view for each kind, so that the schema has its own settings."""
-    body = requests.body(kind)
+    body = requests.body_serializer(kind)
 
     class Start(APIView):
-        @extend_schema(
-            request=body, responses=STARTED, description=f"{kind.purpose} {HOW_IT_STARTS}"
-        )
+        @extend_schema(request=body, responses=STARTED, description=f"{kind.purpose} {STATUS_HELP}")
         def post(self, request: Request) -> Response:
-            order = AnalysisRequest(kind, **api.validated(body, request))
-            order.checked()
-            # As on the Results tab, a viewer gets a study's analyses with their usual settings.
-            if order.files or order.columns or order.settings:
-                access.require_editor(request, order.project)
-            return _described(request, result_cache.ask(order))
+            analysis = AnalysisRequest(kind, **api.validated(body, request))
+            analysis.validate()
+            # As on the Results tab, a viewer gets a study's analyses with their default settings.
+            if analysis.files or analysis.columns or analysis.settings:
+                require_editor(request, analysis.project)
+            return _run_response(request, result_cache.ask(analysis))
 
     return Start
 
 
-def _described(request: Request, run: Run, while_pending: int = 202) -> Response:
-    standing = result_cache.standing(run)
-    described = AnalysisSerializer(standing.run, context={"request": request, "standing": standing})
-    return Response(described.data, while_pending if standing.pending else 200)
+def _run_response(request: Request, run: Run, while_pending: int = 202) -> Response:
+    status = result_cache.standing(run)
+    serializer = AnalysisSerializer(status.run, context={"request": request, "status": status})
+    return Response(serializer.data, while_pending if status.is_pending else 200)

@@ -2,11 +2,12 @@
 
 from pydantic import Field
 
-from analysis.interface import Kind, Settings
+from analysis.interface import Kind
 from analysis.models import PACK
+from foundation.options import Options
 
 
-class PackSettings(Settings):
+class PackSettings(Options):
     images: bool = Field(
         default=False, description="Include the images. Check first that you may share them."
     )
@@ -23,6 +24,6 @@ PACK_KIND = Kind(
     title="Replication pack",
     purpose="A study's tables, codebook, design, results and methods, in one zip file.",
     roles={},
-    settings=PackSettings,
+    options=PackSettings,
     name=PACK,
 )

@@ -1,10 +1,9 @@
 """Confirm or correct what an analysis suggests, and save the decisions as a table.
 
-A long list is searched and paged, so every button sends the rows that are shown. What differs from
-the result is held in the session, and a save takes all of it.
+A long list is searched and paged, so every button submits the rows that are shown. Changes from the
+result are stored in the session, and saving applies all of them.
 """
 
-import io
 from collections import Counter
 from dataclasses import replace
 from typing import Any
@@ -15,19 +14,19 @@ from django.core.files.base import ContentFile
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 
-from analysis import parameters
-from analysis.web import result_cache, uploads, visible
+from analysis.web import access, result_cache, uploads
 from analysis.web.analysis_request import AnalysisRequest
-from foundation.accounts import access
+from foundation.accounts.access import require_editor
 from foundation.accounts.views import page_of
 from foundation.errors import suggest
 from foundation.tables import writer
+from foundation.tables.spec import Column, Table
 from foundation.web.middleware import repeatable
 from foundation.wording import count
 
 ROWS_PER_PAGE = 100
 SESSION_KEY = "review_changes"
-MAX_REVIEWS_HELD = 5
+MAX_REVIEWS_IN_SESSION = 5
 
 Row = dict[str, Any]
 Changes = dict[str, list[Any]]
@@ -35,56 +34,58 @@ Changes = dict[str, list[Any]]
 
 
 def review(request: HttpRequest, pk: int) -> HttpResponse:
-    run = get_object_or_404(visible.runs(request), pk=pk)
-    access.require_editor(request, run.project)
-    asked = run.outcome.get("report", {}).get("review")
-    if not asked or "kept" not in asked:  # The result's page computes an earlier release's anew.
+    run = get_object_or_404(access.visible_runs(request), pk=pk)
+    require_editor(request, run.project)
+    suggestions = run.outcome.get("report", {}).get("review")
+    if not suggestions or "kept" not in suggestions:  # Cached by 0.1.0: its page recomputes it.
         return redirect(run)
-    found, posted = _with_fields(asked), request.method == "POST"
+    found, is_posted = _add_field_names(suggestions), request.method == "POST"
     changes = request.session.get(SESSION_KEY, {}).get(str(pk), {})
-    if posted:
-        changes = {} if "discard" in request.POST else _with_posted(changes, found, request.POST)
-        _hold(request, pk, changes)
+    if is_posted:
+        changes = {} if "discard" in request.POST else _merge_posted(changes, found, request.POST)
+        _remember(request, pk, changes)
         if request.POST.keys() & {"find", "turn", "discard"}:
             return _browse(request)
-    rows = _changed(found, changes, asked["choices"])
-    wrong = [row for row in rows if row["error"]] if posted else []
-    if posted and not wrong:
-        return _save(request, AnalysisRequest.of(run), asked, rows)
+    rows = _apply_changes(found, changes, suggestions["choices"])
+    invalid = [row for row in rows if row["error"]] if is_posted else []
+    if is_posted and not invalid:
+        return _save(request, AnalysisRequest.from_run(run), suggestions, rows)
     search = request.GET.get("q", "").strip()
-    fitting = [r for r in rows if search.casefold() in f"{r['key']} {r['was']}".casefold()]
-    # By the result's own ticks, so that ticking moves no row to another page.
-    page = page_of(request, sorted(fitting, key=lambda row: row["was_confirmed"]), ROWS_PER_PAGE)
+    matching = [r for r in rows if search.casefold() in f"{r['key']} {r['was']}".casefold()]
+    # Sorted by the result's own ticks, so that ticking a row does not move it to another page.
+    page = page_of(request, sorted(matching, key=lambda row: row["was_confirmed"]), ROWS_PER_PAGE)
     context = {
         "run": run,
-        "review": asked,
+        "review": suggestions,
         "confirmed": sum(row["confirmed"] for row in rows),
         "unsaved": sum(row["field"] in changes for row in rows),
         "page": page,
-        "rows": [*[row for row in wrong if row not in page][:ROWS_PER_PAGE], *page],
-        "refused": posted,
+        "rows": [*[row for row in invalid if row not in page][:ROWS_PER_PAGE], *page],
+        "has_errors": is_posted,
         "search": search,
         "study": run.study,
         "audit": run.audit,
         "tab": "results",
     }
-    # Not status 400, which has the sent ticks put back: a wrong row may be from another page.
+    # Status 400 would restore the submitted ticks, but an invalid row may be from another page.
     return render(request, "analysis/review.html", context)
 
 
-def _with_fields(asked: dict[str, Any]) -> list[Row]:
-    """A key may have several rows. Their fields' names hold if new data adds other keys."""
+def _add_field_names(suggestions: dict[str, Any]) -> list[Row]:
+    """A key may have several rows. Their field names are stable if new data adds other keys."""
     seen: Counter[str] = Counter()
     named = []
-    for row in asked["rows"]:
-        name = quote(row["key"]) + (f":{quote(row['source'])}" if len(asked["choices"]) > 1 else "")
+    for row in suggestions["rows"]:
+        name = quote(row["key"]) + (
+            f":{quote(row['source'])}" if len(suggestions["choices"]) > 1 else ""
+        )
         seen[name] += 1
         before = {"was": row["value"], "was_confirmed": row["confirmed"]}
         named.append({**row, **before, "field": f"{seen[name]}:{name}"})
     return named
 
 
-def _with_posted(changes: Changes, rows: list[Row], form: QueryDict) -> Changes:
+def _merge_posted(changes: Changes, rows: list[Row], form: QueryDict) -> Changes:
     ticked, changes = set(form.getlist("confirmed")), dict(changes)
     for row in rows:
         if (field := row["field"]) in form:
@@ -94,10 +95,10 @@ def _with_posted(changes: Changes, rows: list[Row], form: QueryDict) -> Changes:
     return changes
 
 
-def _hold(request: HttpRequest, pk: int, changes: Changes) -> None:
-    """After a save too: Back leads to this run's page, and a second save must keep the first."""
-    others = [one for one in request.session.get(SESSION_KEY, {}).items() if one[0] != str(pk)]
-    request.session[SESSION_KEY] = dict([*others, (str(pk), changes)][-MAX_REVIEWS_HELD:])
+def _remember(request: HttpRequest, pk: int, changes: Changes) -> None:
+    """Also after a save: Back leads to this run's page, and a second save must keep the first."""
+    others = [item for item in request.session.get(SESSION_KEY, {}).items() if item[0] != str(pk)]
+    request.session[SESSION_KEY] = dict([*others, (str(pk), changes)][-MAX_REVIEWS_IN_SESSION:])
 
 
 def _browse(request: HttpRequest) -> HttpResponse:
@@ -107,7 +108,7 @@ def _browse(request: HttpRequest) -> HttpResponse:
     return repeatable(redirect(f"{request.path}?{wanted}".rstrip("?")))
 
 
-def _changed(rows: list[Row], changes: Changes, choices: dict[str, list[str]]) -> list[Row]:
+def _apply_changes(rows: list[Row], changes: Changes, choices: dict[str, list[str]]) -> list[Row]:
     spellings = {
         source: {"": "", **{choice.casefold(): choice for choice in some}}
         for source, some in choices.items()
@@ -125,7 +126,7 @@ def _changed(rows: list[Row], changes: Changes, choices: dict[str, list[str]]) -
 
 
 def _decisions(kept: list[list[str]], rows: list[Row]) -> list[list[str]]:
-    """A table by which the ticked rows are used, and nothing else for their keys."""
+    """The rows of a table that accepts the ticked matches, and no other match for their keys."""
     answers = {(key, value, source): answer for key, value, answer, source in kept}
     for row in rows:
         if not row["confirmed"]:
@@ -133,21 +134,20 @@ def _decisions(kept: list[list[str]], rows: list[Row]) -> list[list[str]]:
         for value in filter(None, [row["was_confirmed"] and row["was"], row["unless_refused"]]):
             answers[row["key"], value, row["source"]] = "no"
     answers |= {(r["key"], r["value"], r["source"]): "yes" for r in rows if r["confirmed"]}
-    # Open suggestions are listed too, or another table's or source's decision would fill them.
+    # Undecided rows are listed too, or a decision for another table or source would fill them.
     return [[key, value, said, source] for (key, value, source), said in answers.items()]
 
 
 def _save(
-    request: HttpRequest, order: AnalysisRequest, asked: dict[str, Any], rows: list[Row]
+    request: HttpRequest, analysis: AnalysisRequest, suggestions: dict[str, Any], rows: list[Row]
 ) -> HttpResponse:
-    name = asked["setting"]
-    content = io.BytesIO()
-    columns = [*asked["columns"], "confirmed", "source"]
-    writer.write(writer.Table(columns, _decisions(asked["kept"], rows)), ".csv", content)
-    file = ContentFile(content.getvalue(), f"{name}.csv")
-    saved = uploads.add(order.project, file, by=request.user.get_username())
-    many = any(one.many for one in parameters.of(order.kind) if one.name == name)
-    settings = {**order.settings, name: [saved] if many else saved}
+    name = suggestions["setting"]
+    columns = dict.fromkeys([*suggestions["columns"], "confirmed", "source"], Column(""))
+    table = Table(columns, _decisions(suggestions["kept"], rows))
+    file = ContentFile(b"".join(writer.stream(table, ".csv")), f"{name}.csv")
+    saved = uploads.add(analysis.project, file, by=request.user.get_username())
+    many = any(option.many for option in analysis.kind.options.describe() if option.name == name)
+    settings = {**analysis.settings, name: [saved] if many else saved}
     ticked = count(sum(row["confirmed"] for row in rows), "ticked row")
-    messages.success(request, f"Saved {saved.name}, with {ticked}. Other analyses can use it too.")
-    return redirect(result_cache.ask(replace(order, settings=settings)))
+    messages.success(request, f"Saved {saved.name}, with {ticked}. Other analyses can also use it.")
+    return redirect(result_cache.ask(replace(analysis, settings=settings)))

@@ -1,43 +1,45 @@
-"""The researcher's pages for analyses. They queue work and show what is kept, and compute none."""
+"""The researcher's pages for analyses. They queue work and show cached results."""
+
+from functools import partial
+from typing import Any
 
 from django.contrib import messages
+from django.core.paginator import Page, Paginator
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from analysis import kinds
 from analysis.interface import Kind
-from analysis.models import PACK
-from analysis.web import downloads, result_cache, uploads, visible
-from analysis.web.analysis_request import AnalysisRequest
-from analysis.web.forms import OrderForm
+from analysis.models import PACK, Run
+from analysis.reports import to_plain
+from analysis.web import access, result_cache, uploads
+from analysis.web.analysis_request import AnalysisRequest, automatic_kinds, get_kind_or_pack
+from analysis.web.forms import AnalysisForm
 from analysis.web.pack import PACK_KIND
-from analysis.web.views import context as showing
 from audits.views import find_audit
 from corpus.views.collections import find_collection, visible_collections
 from crowd.views.console import find_study, visible_studies
-from foundation.accounts import access
+from foundation.accounts.access import editable_projects, require_editor
 from foundation.accounts.views import page_of
+from foundation.options.messages import for_page
 
-FILES_PER_PAGE = 30
+FILES_PER_PAGE = RUNS_PER_PAGE = 30
 
 
 def study_results(request: HttpRequest, name: str) -> HttpResponse:
     study = find_study(request, name)
-    design = study.document.design
-    suited = kinds.for_design(design)
-    runs = [
-        result_cache.ask(AnalysisRequest(kind, study))
-        for kind in suited
-        if kind.runs_unasked(study)
-    ]
+    automatic = automatic_kinds(study)
+    runs = [result_cache.ask(AnalysisRequest(kind, study)) for kind in automatic]
     context = {
         "study": study,
         "tab": "results",
-        "sections": list(map(showing.context, runs)),
-        "other_kinds": [kind for kind in suited if not kind.runs_unasked(study)],
-        "earlier": showing.listed(request, study.runs.exclude(pk__in=[run.pk for run in runs])),
+        "sections": list(map(_run_context, runs)),
+        "other_kinds": [k for k in kinds.for_design(study.document.design) if k not in automatic],
+        "earlier": _page_of_runs(request, study.runs.exclude(pk__in=[run.pk for run in runs])),
     }
     return render(request, "analysis/results.html", context)
 
@@ -58,9 +60,9 @@ def collection_kind(request: HttpRequest, name: str, kind: str) -> HttpResponse:
 
 def study_pack(request: HttpRequest, name: str) -> HttpResponse:
     study = find_study(request, name)
-    form = OrderForm(request, AnalysisRequest(PACK_KIND, study), {})
-    if order := form.order():
-        return redirect(result_cache.ask(order))
+    form = AnalysisForm(request, AnalysisRequest(PACK_KIND, study), {})
+    if analysis := form.save():
+        return redirect(result_cache.ask(analysis))
     context = {"study": study, "tab": "results", "kind": PACK_KIND, "form": form}
     return render(request, "analysis/pack.html", context)
 
@@ -77,18 +79,18 @@ def audit_results(request: HttpRequest, name: str) -> HttpResponse:
 def index(request: HttpRequest) -> HttpResponse:
     context = {
         "kinds": kinds.by_name().values(),
-        "earlier": showing.listed(request, visible.runs(request)),
-        "page": page_of(request, visible.uploads(request), FILES_PER_PAGE),
-        "editable": [project.pk for project in access.editable_projects(request.user)],
+        "earlier": _page_of_runs(request, access.visible_runs(request)),
+        "page": page_of(request, access.visible_uploads(request), FILES_PER_PAGE),
+        "editable": [project.pk for project in editable_projects(request.user)],
     }
     return render(request, "analysis/index.html", context)
 
 
 def start(request: HttpRequest, kind: str) -> HttpResponse:
     chosen = _find_kind(kind)
-    form = OrderForm(request, AnalysisRequest(chosen), {})
-    if order := form.order():
-        return redirect(result_cache.ask(order))
+    form = AnalysisForm(request, AnalysisRequest(chosen), {})
+    if analysis := form.save():
+        return redirect(result_cache.ask(analysis))
     studies = visible_studies(request).order_by("-pk")
     context = {
         "kind": chosen,
@@ -101,59 +103,102 @@ def start(request: HttpRequest, kind: str) -> HttpResponse:
 
 
 def run_page(request: HttpRequest, pk: int) -> HttpResponse:
-    run = get_object_or_404(visible.runs(request), pk=pk)
-    shown = AnalysisRequest.of(run)
-    form = OrderForm(request, shown, run.outcome)
-    if order := form.order():
-        return redirect(result_cache.ask(order))
+    run = get_object_or_404(access.visible_runs(request), pk=pk)
+    shown = AnalysisRequest.from_run(run)
+    form = AnalysisForm(request, shown, run.outcome)
+    if analysis := form.save():
+        return redirect(result_cache.ask(analysis))
     # A pack is costly, and a busy study's would be out of date whenever it was ready.
     if run.kind != PACK and "settled" not in request.GET:
         result_cache.refresh(run)
-    context = {**showing.context(run), "order": shown, "form": form}
+    context = {**_run_context(run), "analysis": shown, "form": form}
     context |= {"study": run.study, "audit": run.audit, "tab": "results"}
     return render(request, f"analysis/{'pack' if run.kind == PACK else 'run'}.html", context)
 
 
 def run_part(request: HttpRequest, pk: int) -> HttpResponse:
-    """Polled while a job is at work."""
-    run = get_object_or_404(visible.runs(request), pk=pk)
+    """Polled while a job is running."""
+    run = get_object_or_404(access.visible_runs(request), pk=pk)
     return render(
-        request, "analysis/_run.html", {**showing.context(run), "brief": "brief" in request.GET}
+        request, "analysis/_run.html", {**_run_context(run), "brief": "brief" in request.GET}
     )
 
 
 def run_numbers(request: HttpRequest, pk: int) -> HttpResponse:
-    run = get_object_or_404(visible.runs(request), pk=pk)
+    run = get_object_or_404(access.visible_runs(request), pk=pk)
     if "numbers" not in run.outcome:
         raise Http404
-    downloads.record(request, run, "numbers.json")
+    access.record_download(request, run, "numbers.json")
     return JsonResponse(run.outcome["numbers"], json_dumps_params={"indent": 2})
 
 
 def run_file(request: HttpRequest, pk: int, name: str) -> HttpResponseBase:
-    return downloads.kept_file(request, get_object_or_404(visible.runs(request), pk=pk), name)
+    return access.download_result(
+        request, get_object_or_404(access.visible_runs(request), pk=pk), name
+    )
 
 
 @require_POST
 def delete_run(request: HttpRequest, pk: int) -> HttpResponse:
-    run = get_object_or_404(visible.runs(request), pk=pk)
-    access.require_editor(request, run.project)
+    run = get_object_or_404(access.visible_runs(request), pk=pk)
+    require_editor(request, run.project)
     result_cache.delete(run, by=request.user.get_username())
-    messages.success(request, "The result is deleted. Its data is not.")
+    messages.success(request, "The result was deleted. Its data was not.")
     return redirect("study-results", run.study.name) if run.study else redirect("analyses")
 
 
 def upload(request: HttpRequest, pk: int) -> HttpResponseBase:
-    return downloads.upload(request, get_object_or_404(visible.uploads(request), pk=pk))
+    return access.download_upload(
+        request, get_object_or_404(access.visible_uploads(request), pk=pk)
+    )
 
 
 @require_POST
 def delete_upload(request: HttpRequest, pk: int) -> HttpResponse:
-    found = get_object_or_404(visible.uploads(request), pk=pk)
-    access.require_editor(request, found.project)
+    found = get_object_or_404(access.visible_uploads(request), pk=pk)
+    require_editor(request, found.project)
     uploads.delete(found, by=request.user.get_username())
-    messages.success(request, f"{found.name} is deleted, with the results that came from it.")
+    messages.success(request, f"{found.name} was deleted, with the results computed from it.")
     return redirect("analyses")
+
+
+def _run_context(run: Run) -> dict[str, Any]:
+    status = result_cache.standing(run)
+    run, kind = status.run, get_kind_or_pack(run.kind)
+    render_text = partial(for_page, labels=kind.options.labels())
+    report = to_plain(run.outcome.get("report", {}), render_text)
+
+    def url(name: str) -> str:
+        return reverse("run-file", args=[run.pk, name])
+
+    figures = [
+        {
+            "name": name,
+            "description": description,
+            "url": url(name),
+            "source": f"{url(name)}.svg?edition={run.kept_edition}",
+        }
+        for name, description in report.get("figures", {}).items()
+    ]
+    return {
+        "kind": kind,
+        "run": run,
+        "status": status,
+        "error": render_text(status.error),
+        "report": report,
+        "figures": figures,
+        "tables": [(name, url(name)) for name in report.get("tables", [])],
+        "archives": [(n, url(n)) for n in run.outcome.get("files", []) if n.endswith(".zip")],
+    }
+
+
+def _page_of_runs(request: HttpRequest, runs: QuerySet[Run]) -> Page:
+    """Runs with their requests. It has its own query parameter, as the files are paged too."""
+    latest = runs.filter(kind__in=kinds.by_name()).select_related("study").defer("outcome_json")
+    paginator = Paginator(latest.order_by("-pk"), RUNS_PER_PAGE)
+    page: Page = paginator.get_page(request.GET.get("results"))
+    page.object_list = [(run, AnalysisRequest.from_run(run)) for run in page.object_list]
+    return page
 
 
 def _find_kind(name: str) -> Kind:

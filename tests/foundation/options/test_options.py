@@ -116,3 +116,15 @@ def test_a_page_uses_its_own_labels():
 @pytest.mark.parametrize("cell", ["--by", "{", "1", '{"page": 1}'])
 def test_users_text_is_never_rewritten(cell):
     assert for_page(f"'{START}{cell}' in {mention('by')}") == f"'{cell}' in “By”"
+
+
+def test_options_under_a_heading_come_after_the_others():
+    class Reading(Options):
+        heading = "Reading"
+        sheet: int = 1
+
+    class Own(Reading):
+        level: int = 1
+
+    headings = [(option.name, option.heading) for option in Own.describe()]
+    assert headings == [("level", ""), ("sheet", "Reading")]
