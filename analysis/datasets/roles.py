@@ -107,6 +107,3 @@ class ScaleOptions(LabelOptions):
         default=None, description="The level of measurement of ages or of the label."
     )
     categories: list[str] = Field(default=[], description="The label's whole scale, in order.")
-
-
-LabelSettings = LabelOptions

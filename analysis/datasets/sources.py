@@ -143,18 +143,8 @@ def _read(source: Input, expected: Collection[str]) -> InputTable:
 def _clean_frame(given: pd.DataFrame, name: str) -> pd.DataFrame:
     """Treat a frame as the reader treats a file: tidy text, no unnamed columns, no empty rows."""
     given = _with_index_as_columns(given)
-    columns: dict[str, pd.Series] = {}
-    spellings: dict[str, str] = {}
-    for column, cells in zip(given.columns, (cells for _, cells in given.items()), strict=True):
-        if (key := column_key(column)) in spellings:
-            raise UserError(
-                f"{name}: 2 columns are called '{key}' ('{spellings[key]}' and '{column}'). "
-                "Rename one."
-            )
-        if key:
-            spellings[key], columns[column] = column, _clean_column(cells)
-    if not columns:
-        raise UserError(f"{name} has no named columns.")
+    kept = reader.named_columns((0, list(given.columns)), name)
+    columns = {given.columns[at]: _clean_column(given.iloc[:, at]) for at in kept}
     frame = pd.DataFrame(columns, copy=False)
     has_values = frame.notna().any(axis="columns")
     if not has_values.any():

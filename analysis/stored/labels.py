@@ -6,6 +6,7 @@ from analysis.datasets import sources
 from analysis.datasets.dataset import Dataset
 from analysis.datasets.labels import ANSWER_ROLES
 from analysis.datasets.roles import LABEL_ROLES
+from analysis.interface import LABELLING
 from analysis.stored import tables
 from annotation.scheme import AGE, GENDER, scheme_of
 from annotation.tables import labels_for_analysis
@@ -18,6 +19,8 @@ from foundation.vocabulary import NON_BINARY
 
 
 def from_study(study: Study, options: Options | None = None) -> Dataset:
+    if study.document.design != LABELLING:
+        raise UserError(f"'{study.name}' is not a labelling study, so it has no labels.")
     data, scheme = tables.to_dataset(study, labels_for_analysis(study)), scheme_of(study)
     data.roles = {**data.roles, **LABEL_ROLES}
     if genders := pack_options(study).get("genders"):

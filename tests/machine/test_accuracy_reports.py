@@ -157,7 +157,7 @@ def test_detection_rates_by_a_sets_own_attributes(models):
     assert "75.0% of 40 images; the rate clearly differs by set gender" in report.result.summary
     assert drawn(report) == ["rates"]
     assert (
-        "no clear difference shows by hat"
+        "there is no clear difference by hat"
         in analysed("detection", photos(), by=["hat"]).result.summary
     )
 
@@ -177,7 +177,7 @@ def test_only_possible_ages_go_into_age_bins(tmp_path):
     )
     assert age == {"25 to 34": 10}
     assert page == {"10 to 12": 3, "13 to 15": 3, "16 to 18": 3, "19 to 21": 3}
-    assert "In no group of set_age: 2 rows not from 0 to 122." in report.notes
+    assert "The groups of set_age leave out 2 rows with an age outside 0 to 122." in report.notes
 
 
 def test_coders_mark_whole_images_for_missed_faces(models, command):

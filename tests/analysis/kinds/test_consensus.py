@@ -114,7 +114,7 @@ def test_truth_may_be_a_column_of_the_labels(tmp_path):
 @pytest.mark.parametrize(
     ("truth", "message"),
     [
-        ("face,age\n1,20\n1,30\n", "truth.csv, row 3: this face has a different row already"),
+        ("face,age\n1,20\n1,30\n", "truth.csv, row 3: this face already has a different row"),
         ("face,age\n1,20\n2,young\n", "truth.csv, row 3, column age: 'young' is not a number"),
         ("who,age\n1,20\n", "needs a column that names the face or the file"),
         ("face,height\n1,20\n", "has no column called truth, gender, age or age_bin"),

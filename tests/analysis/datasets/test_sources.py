@@ -1,4 +1,4 @@
-"""Every kind gives a clean table's numbers for that table as people save it. All is simulated."""
+"""Every kind gives the same numbers however its simulated table is saved or held."""
 
 import csv
 import io
@@ -10,8 +10,9 @@ import pandas as pd
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from analysis import kinds, parameters, reports
+from analysis import kinds
 from foundation.errors import UserError
+from tests.support import label_tables
 from tests.support.analyses import work
 from tests.support.label_tables import saved
 
@@ -135,8 +136,7 @@ def as_clean_csv(table):
 
 
 def analysed(kind, paths, **settings):
-    kind = kinds.named(kind)
-    return reports.analyse(kind, paths, parameters.settings(kind, settings)).as_json()
+    return label_tables.numbers(kind, *paths, **settings)
 
 
 def numbers(found):
@@ -164,6 +164,56 @@ def test_a_file_as_people_save_it_gives_the_clean_files_numbers(tmp_path, kind, 
     assert len(set(clean)) > 6
     assert result(as_german_csv) == pytest.approx(clean, abs=1e-6)
     assert result(as_workbook) == pytest.approx(clean, abs=1e-6)
+
+
+FRAME_READERS = {
+    "numpy": lambda frame: frame,
+    "arrow": lambda frame: frame.convert_dtypes(dtype_backend="pyarrow"),
+    "categorical": lambda frame: frame.astype("category"),
+    "indexed": lambda frame: frame.convert_dtypes().set_index(frame.columns[0]),
+}
+
+
+@pytest.mark.parametrize(("kind", "inputs", "further"), CASES, ids=[case[0] for case in CASES])
+def test_a_data_frame_gives_the_numbers_of_its_file(tmp_path, kind, inputs, further):
+    paths = {name: saved(tmp_path, TABLES[name], name) for name in (*inputs, *further.values())}
+
+    def result(sources):
+        tables = {option: sources[name] for option, name in further.items()}
+        given = [sources[name] for name in inputs]
+        return numbers(analysed(kind, given, **tables, **SETTINGS.get(kind, {})))
+
+    expected = result(paths)
+
+    for convert in FRAME_READERS.values():
+        frames = {
+            name: convert(pd.read_csv(path, keep_default_na=False)) for name, path in paths.items()
+        }
+        originals = {name: frame.copy() for name, frame in frames.items()}
+        assert result(frames) == pytest.approx(expected, abs=1e-9)
+        for name, frame in frames.items():
+            pd.testing.assert_frame_equal(frame, originals[name])
+
+
+@pytest.mark.parametrize("kind", ["agreement", "consensus", "age-gap"])
+def test_a_filtered_frame_with_gaps_gives_the_result_of_its_file(tmp_path, kind):
+    frame = label_tables.simulated_labels(faces=90, categories=4, coders=5)
+    frame["age_bin"] = frame["age_bin"].mask(frame.index % 11 == 0)
+    frame["gender"] = frame["gender"].mask(frame.index % 13 == 0)
+    frame["category"] = frame["category"].str[-1].astype(float).mask(frame["face"] % 9 == 0)
+    frame["has_face"] = (frame["face"] % 17 > 0).astype(object).mask(frame.index % 7 == 0)
+    frame = frame[frame["face"] % 5 > 0].sample(frac=1, random_state=0)
+    path = saved(tmp_path, frame.convert_dtypes())
+
+    assert analysed(kind, [frame]) == analysed(kind, [path]) | {"source": "data frame"}
+
+
+def test_a_frame_with_one_column_per_coder(tmp_path):
+    path = saved(tmp_path, ",unit,ann,bob,cy\n0,1,1,1,\n1,2,2,2,2\n2,3,3,2,3\n")
+
+    result = analysed("agreement", [pd.read_csv(path)])
+
+    assert result == analysed("agreement", [path]) | {"source": "data frame"}
 
 
 def test_the_upload_page_reads_them_alike(researcher, mean):
@@ -245,5 +295,5 @@ def test_a_bin_that_became_a_date_is_named(tmp_path, kind, settings, date):
 def test_long_ids_that_a_spreadsheet_rounded_do_not_become_one_face(tmp_path):
     path = saved(tmp_path, "face,gender,age\n17,f,20\n1.23457E+11,f,30\n1.23457E+11,m,40\n")
 
-    with pytest.raises(UserError, match="row 3, column face: a spreadsheet has rounded a long id"):
+    with pytest.raises(UserError, match="row 3, column face: a long id has been rounded"):
         analysed("age-gap", [path])
