@@ -19,7 +19,7 @@ LOADER_MODULES = {
     **dict.fromkeys(["agreement", "consensus", "age-gap", "census"], "labels"),
     **dict.fromkeys(["representation", "faceism"], "search_results"),
     "machine-coder": "machine_coder",
-    **{name: name for name in ("detection", "regress", "parity", "status", "experiment")},
+    **{name: name for name in ("detection", "regress", "parity", "experiment")},
     **{name: name for name in ("postings", "resumes")},
 }
 """Each module has any of `from_study`, `from_audit`, `from_collection` and `pack_options`.
@@ -37,7 +37,7 @@ def load(kind: Kind, subject: Subject, options: Options) -> "Dataset":
     if loader := find_loader(kind, subject):
         data = loader(subject, options)
     elif isinstance(subject, Study):
-        data = tables.read_study_table(subject, kind.studies[subject.document.design])
+        data = load_table(subject, kind.studies[subject.document.design])
     else:
         assert isinstance(subject, Audit)
         data = tables.read_audit_table(subject, kind.audits[subject.kind_name])
@@ -53,7 +53,7 @@ def find_loader(kind: Kind, subject: Subject) -> Any:
 
 
 def load_table(study: Study, table: str) -> "Dataset":
-    """For a study that is given as an option."""
+    """The labels come with the scales that the study's document gives them."""
     from analysis.stored import labels, tables
 
     return labels.from_study(study) if table == "labels" else tables.read_study_table(study, table)
