@@ -14,6 +14,6 @@ class AnalysisConfig(AppConfig):
 
 
 def _percent_women(path: Path, titles: list[str]) -> list[float]:
-    from analysis.kinds.parity.generated import percent_women  # It needs pandas.
+    from analysis.datasets.labour.references import read_percent_women  # It needs pandas.
 
-    return percent_women(path, titles)
+    return read_percent_women(path, titles)

@@ -63,8 +63,6 @@ class Source:
             raise UserError(f"'{self.name}' is a study, but this setting needs a file.")
         return self.table
 
-    file, study = input, property(lambda self: self.study_name or None)
-
     @classmethod
     def __get_pydantic_core_schema__(cls, source: Any, handler: Any) -> core_schema.CoreSchema:
         # Text is never read as a path, so a request cannot name a file on the server.
@@ -78,8 +76,6 @@ STUDY_OR_FILE = Input("table", items="repeat", metavar="NAME|FILE")
 StudyOrFile = Annotated[Source, STUDY_OR_FILE]
 """A further table for which the form also offers the project's studies."""
 
-Settings = Options
-
 
 @dataclass(frozen=True)
 class Kind:
@@ -89,7 +85,6 @@ class Kind:
     roles: Mapping[str, Role]
     options: type[Options] = Options
     """Every field needs a default."""
-    settings: type[Options] = Options
     studies: Mapping[str, str] = field(default_factory=dict)
     """The study designs that it can analyse, each with the table that it reads."""
     audits: Mapping[str, str] = field(default_factory=dict)
@@ -107,11 +102,6 @@ class Kind:
     order: int = 100
     name: str = ""
     """Set from the name of its package."""
-
-    def __post_init__(self) -> None:
-        model = self.options if self.settings is Options else self.settings
-        object.__setattr__(self, "options", model)
-        object.__setattr__(self, "settings", model)
 
     @property
     def code(self) -> ModuleType:

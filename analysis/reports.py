@@ -170,10 +170,11 @@ class Report:
             _tag("p", self.result.summary, ' style="font-weight: bold"'),
         ]
         for name, spec in self.result.figures.items():
-            image = base64.b64encode(figures.to_png(self.figures[name])).decode()
+            figure = self.figures[name]
+            image = base64.b64encode(figures.to_png(figure, dpi=200)).decode()
             parts += [
                 f'<img src="data:image/png;base64,{image}" alt="{escape(spec.description)}" '
-                'width="720" style="max-width: 100%; height: auto">',
+                f'width="{figure.get_figwidth() * 100:.0f}" style="max-width: 100%; height: auto">',
                 _tag("p", spec.description),
             ]
         parts += map(_html_table, self.result.shown)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -82,6 +83,19 @@ class Result:
     tables: dict[str, "DataFrame"] = field(default_factory=dict)
     """For download, at full precision."""
     review: Review | None = None
+
+    def show_table(
+        self, title: str, columns: Sequence[str], rows: list[list[str]], note: str = ""
+    ) -> None:
+        """A table with no rows is not shown."""
+        if rows:
+            self.shown.append(DisplayTable(list(columns), rows, title, note))
+
+    def add_figure(
+        self, name: str, caption: str, draw: Callable[..., "Figure"], *args: Any
+    ) -> None:
+        """`draw(*args)` runs only when the figure is needed."""
+        self.figures[name] = FigureSpec(caption, partial(draw, *args))
 
 
 def decimal(value: float | None, places: int = 3) -> str:
