@@ -11,10 +11,11 @@ from django.utils import timezone
 from audits.models import Audit
 from corpus.models import Collection
 from crowd.models import Study
+from foundation.db import fields
 from foundation.models import Project
 
 PACK = "pack"
-"""In place of a kind: a replication pack is queued and kept like an analysis."""
+"""Used as a kind, since a replication pack is queued and cached like an analysis."""
 
 
 def new_stored_name() -> str:
@@ -22,13 +23,13 @@ def new_stored_name() -> str:
 
 
 class Upload(models.Model):
-    """A table that a researcher uploaded or saved, kept as it came."""
+    """A table that a researcher uploaded or saved, stored unchanged."""
 
     project = models.ForeignKey(Project, models.PROTECT, db_index=False)
-    name = models.CharField(max_length=255)
+    name = fields.TextField()
     sha256 = models.CharField(max_length=64)
     size = models.PositiveBigIntegerField(help_text="In bytes.")
-    stored_name = models.CharField(max_length=60, default=new_stored_name)
+    stored_name = fields.TextField(default=new_stored_name)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -38,30 +39,30 @@ class Upload(models.Model):
 
 
 class Run(models.Model):
-    """An analysis that was asked for, and its result, which can always be computed again."""
+    """A requested analysis and its cached result, which can always be recomputed."""
 
     project = models.ForeignKey(Project, models.CASCADE, db_index=False)
-    kind = models.CharField(max_length=40)
+    kind = fields.TextField()
     study = models.ForeignKey(Study, models.CASCADE, null=True, related_name="runs")
     audit = models.ForeignKey(Audit, models.CASCADE, null=True, related_name="runs")
     collection = models.ForeignKey(Collection, models.CASCADE, null=True, related_name="runs")
-    order = models.JSONField(help_text="Its files, columns and settings.")
-    key = models.CharField(max_length=64, help_text="SHA-256 of the kind, study and order.")
+    order = fields.JSONField(help_text="The request's files, columns and options.")
+    key = fields.TextField(help_text="SHA-256 of the kind, study and request.")
     studies_read = models.ManyToManyField(Study, related_name="runs_reading")
     uploads_read = models.ManyToManyField(Upload, related_name="runs_reading")
     created_at = models.DateTimeField(default=timezone.now)
 
     asked = models.PositiveIntegerField(default=1)
-    asked_version = models.CharField(max_length=64, blank=True)
-    answered = models.PositiveIntegerField(default=0, help_text="`asked`, when the work began.")
-    edition = models.PositiveIntegerField(default=0, help_text="Only this one may be kept.")
-    progress = models.JSONField(default=dict)
+    asked_version = fields.TextField(blank=True)
+    answered = models.PositiveIntegerField(default=0, help_text="`asked` when the work began.")
+    edition = models.PositiveIntegerField(default=0, help_text="Only this edition may be stored.")
+    progress = fields.JSONField(default=dict)
 
     kept_edition = models.PositiveIntegerField(null=True)
-    version = models.CharField(max_length=64, blank=True, help_text="Of the data that was read.")
+    version = fields.TextField(blank=True, help_text="The version of the data that was read.")
     computed_at = models.DateTimeField(null=True)
-    # Text, since a JSON column may reorder keys.
-    outcome_json = models.TextField(default="{}")
+    # Text, so that a list of runs does not parse every result.
+    outcome_json = fields.TextField(default="{}")
 
     class Meta:
         constraints = [

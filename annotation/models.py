@@ -4,9 +4,10 @@ from django.db.models import F, Q, Sum
 from annotation.assignment.rules import FaceState, Kind, Status
 from corpus.models import Collection, Face
 from crowd.models import Person, Study
+from foundation.db import fields
 
 SLOT_IDS_PER_ITEM = 100
-"""A slot's id is its item's id times this, plus its place.
+"""A slot's id is its item's id times this, plus its index.
 
 That lets a plain check constraint tie a label's slot to the label's own face.
 """
@@ -22,7 +23,7 @@ class Pool(models.Model):
 
     study = models.OneToOneField(Study, models.CASCADE, primary_key=True)
     collection = models.ForeignKey(Collection, models.PROTECT)
-    places = models.PositiveSmallIntegerField(help_text="Labels a face.")
+    places = models.PositiveSmallIntegerField(help_text="Slots per face.")
     last_face_id = models.BigIntegerField(default=0, help_text="Preparing resumes after it.")
 
 
@@ -33,7 +34,7 @@ class Tally(models.Model):
     """
 
     pool = models.ForeignKey(Pool, models.CASCADE, db_index=False)
-    key = models.CharField(max_length=30)
+    key = fields.TextField()
     lane = models.PositiveSmallIntegerField(default=0)
     count = models.BigIntegerField()
 
@@ -53,16 +54,16 @@ class Item(models.Model):
 
     pool = models.ForeignKey(Pool, models.CASCADE, db_index=False, null=True)
     face = models.ForeignKey(Face, models.PROTECT)
-    state = models.CharField(max_length=12, default=FaceState.OPEN.value)
+    state = fields.TextField(default=FaceState.OPEN.value)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["pool", "face"], name="one_item_a_face")]
 
 
 class Slot(models.Model):
-    """One of a face's N places. They are made when the study opens, and never added to."""
+    """One of a face's N labels to fill. All of a face's slots are created at once."""
 
-    # Always given. Declared automatic, it is SQLite's own row id, and needs no index beside it.
+    # Always set explicitly. As an automatic field it is SQLite's row id, and needs no extra index.
     id = models.BigAutoField(primary_key=True)
     pool = models.ForeignKey(Pool, models.CASCADE, db_index=False)
     item = models.ForeignKey(Item, models.CASCADE)
@@ -87,7 +88,7 @@ class Coder(models.Model):
     pending_until = models.DateTimeField(null=True)
     idle = models.BooleanField(default=False, help_text="Left before the check; may come back.")
     ran_out = models.BooleanField(default=False)
-    last_label_id = models.BigIntegerField(null=True, help_text="What undo brings back.")
+    last_label_id = models.BigIntegerField(null=True, help_text="The label that undo reopens.")
 
     class Meta:
         indexes = [
@@ -102,13 +103,13 @@ class Label(models.Model):
     item = models.ForeignKey(Item, models.CASCADE, db_index=False)
     coder = models.ForeignKey(Coder, models.CASCADE, db_index=False)
     slot = models.OneToOneField(Slot, models.RESTRICT, null=True)
-    kind = models.CharField(max_length=12, default=Kind.NONE.value)
-    status = models.CharField(max_length=14)
+    kind = fields.TextField(default=Kind.NONE.value)
+    status = fields.TextField()
     noted = models.BooleanField(default=False)
-    answers = models.JSONField(null=True)
-    revision = models.PositiveIntegerField(default=0)
+    answers = fields.JSONField(null=True)
+    revision = models.PositiveBigIntegerField(default=0)
     answered_at = models.DateTimeField(null=True)
-    milliseconds = models.PositiveIntegerField(null=True)
+    milliseconds = models.PositiveBigIntegerField(null=True)
 
     class Meta:
         constraints = [
@@ -130,11 +131,11 @@ class Revision(models.Model):
     """An answer exactly as it was given. Rows are only ever added."""
 
     label = models.ForeignKey(Label, models.CASCADE, related_name="revisions", db_index=False)
-    number = models.PositiveIntegerField()
-    request = models.CharField(max_length=64, help_text="Chosen by the page; a retry repeats it.")
-    kind = models.CharField(max_length=12)
-    answers = models.JSONField(null=True)
-    milliseconds = models.PositiveIntegerField(null=True)
+    number = models.PositiveBigIntegerField()
+    request = fields.TextField(help_text="Chosen by the page; a retry repeats it.")
+    kind = fields.TextField()
+    answers = fields.JSONField(null=True)
+    milliseconds = models.PositiveBigIntegerField(null=True)
     answered_at = models.DateTimeField()
 
     class Meta:
@@ -145,7 +146,7 @@ class Revision(models.Model):
 
 
 class ErasedTask(models.Model):
-    """The id of a label whose face was erased, so that an answer on its way is not refused."""
+    """The id of a label whose face was erased, so that an answer in transit is not rejected."""
 
     id = models.BigIntegerField(primary_key=True)
     coder = models.ForeignKey(Coder, models.CASCADE)

@@ -12,7 +12,7 @@ from audits.images.models import ImageSet  # noqa: F401
 from audits.interface import AuditKind
 from audits.postings.models import Comparison, Pasted, Posting  # noqa: F401
 from audits.providers.models import Batch, Call, Meter  # noqa: F401
-from foundation import names
+from foundation.db import fields
 from foundation.models import Job, Project
 
 JOB_KIND = "audit"
@@ -27,20 +27,20 @@ class Audit(models.Model):
         DONE = "done"
 
     project = models.ForeignKey(Project, models.PROTECT)
-    name = models.CharField(max_length=names.MAX_LENGTH, unique=True)
-    kind_name = models.CharField(max_length=20)
-    text = models.TextField(help_text="The audit document, as TOML.")
+    name = fields.TextField(unique=True)
+    kind_name = fields.TextField()
+    text = fields.TextField(help_text="The audit file, as TOML.")
     hash = models.CharField(max_length=64, help_text="SHA-256 of the text.")
     from_console = models.BooleanField(help_text="Its author may not be the server's operator.")
     created_at = models.DateTimeField(default=timezone.now)
 
     state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
     run_date = models.DateField(null=True, help_text="The day that it first started, in UTC.")
-    budget = models.FloatField(null=True, help_text="Not in the document: it can be raised.")
+    budget = models.FloatField(null=True, help_text="Not frozen, so it can be raised.")
     turn = models.PositiveIntegerField(default=0, help_text="Only this turn's job may work.")
-    changes = models.PositiveBigIntegerField(default=0, help_text="Outdates kept results.")
-    progress = models.JSONField(default=dict)
-    message = models.TextField(blank=True, help_text="Why it stopped, failed or waits.")
+    changes = models.PositiveBigIntegerField(default=0, help_text="Invalidates cached results.")
+    progress = fields.JSONField(default=dict)
+    message = fields.TextField(blank=True, help_text="Why it stopped, failed or is waiting.")
 
     class Meta:
         constraints = [
@@ -60,7 +60,7 @@ class Audit(models.Model):
 
     @property
     def replaceable(self) -> bool:
-        """Only while nothing can be lost, as when a server refused the very first call."""
+        """Only while nothing can be lost, as when a server rejected the first call."""
         if self.state == self.State.DRAFT:
             return True
         # After a stop, its job lasts until the calls in flight are stored.
@@ -81,16 +81,18 @@ def new_stored_name() -> str:
 
 
 class AuditFile(models.Model):
-    """What a name in the document stands for: a stored copy, or a place on the server.
+    """A file that the audit file refers to: a stored copy, or a path on the server.
 
     A list has a second row, for what was read from it.
     """
 
     audit = models.ForeignKey(Audit, models.CASCADE, related_name="files", db_index=False)
-    reference = models.TextField(help_text="As the document writes it.")
-    stored_name = models.CharField(max_length=60, blank=True)
-    sha256 = models.CharField(max_length=64, blank=True, help_text="Of a stored copy.")
-    path = models.TextField(blank=True)
+    reference = fields.TextField(help_text="As written in the audit file.")
+    stored_name = fields.TextField(blank=True)
+    sha256 = models.CharField(
+        max_length=64, blank=True, help_text="SHA-256 of the stored copy, if any."
+    )
+    path = fields.TextField(blank=True)
     size = models.PositiveBigIntegerField(null=True, help_text="In bytes. A folder has none.")
 
     class Meta:

@@ -3,16 +3,16 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
-from foundation import names
+from foundation.db import fields
 from foundation.models import Project
 
 
 class Collection(models.Model):
     project = models.ForeignKey(Project, models.PROTECT)
-    name = models.CharField(max_length=names.MAX_LENGTH, unique=True)
-    detector = models.CharField(max_length=40, blank=True)
-    thorough = models.BooleanField(default=False, help_text="Fixed by the first crop.")
-    # Kept as rows are added, so that no page counts a whole collection.
+    name = fields.TextField(unique=True)
+    detector = fields.TextField(blank=True)
+    thorough = models.BooleanField(default=False, help_text="Cannot change after the first crop.")
+    # Updated as rows are added, so that no page counts a whole collection.
     image_count = models.PositiveIntegerField(default=0)
     cropped_count = models.PositiveIntegerField(default=0)
     faceless_count = models.PositiveIntegerField(default=0)
@@ -29,7 +29,7 @@ class Collection(models.Model):
 
 
 class Image(models.Model):
-    """A distinct file, stored as it came."""
+    """A distinct image file, stored unchanged."""
 
     class Visibility(models.TextChoices):
         VISIBLE = "visible"
@@ -40,7 +40,7 @@ class Image(models.Model):
 
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="images")
     sha256 = models.CharField(max_length=64)
-    format = models.CharField(max_length=8)
+    format = fields.TextField()
     width = models.PositiveIntegerField()
     height = models.PositiveIntegerField()
     face_count = models.PositiveIntegerField(null=True, help_text="Null until cropped.")
@@ -71,11 +71,11 @@ class Condition(models.Model):
     collection = models.ForeignKey(
         Collection, models.CASCADE, related_name="conditions", db_index=False
     )
-    query = models.TextField()
-    engine = models.TextField(blank=True)
-    region = models.TextField(blank=True)
-    browser = models.TextField(blank=True)
-    wave = models.TextField(blank=True)
+    query = fields.TextField()
+    engine = fields.TextField(blank=True)
+    region = fields.TextField(blank=True)
+    browser = fields.TextField(blank=True)
+    wave = fields.TextField(blank=True)
 
     class Meta:
         constraints = [
@@ -90,23 +90,25 @@ class ImageOccurrence(models.Model):
     """Where an image was found. Identical files are one image with several occurrences."""
 
     image = models.ForeignKey(Image, models.CASCADE, related_name="places")
-    source = models.TextField(help_text="The folder, archive, table or plan that was added.")
-    file = models.TextField(help_text="The path within the source, or the image's URL.")
-    category = models.TextField(blank=True)
+    source = fields.TextField(help_text="The folder, archive, table or plan that was added.")
+    file = fields.TextField(help_text="The path within the source, or the image's URL.")
+    category = fields.TextField(blank=True)
     condition = models.ForeignKey(Condition, models.CASCADE, null=True, db_index=False)
-    rank = models.PositiveIntegerField(null=True, help_text="Among the search's results, from 1.")
-    page = models.PositiveIntegerField(null=True, help_text="Of the search's results, from 1.")
+    rank = models.PositiveBigIntegerField(null=True, help_text="In the search results, from 1.")
+    page = models.PositiveBigIntegerField(
+        null=True, help_text="The page of search results, from 1."
+    )
     searched_at = models.DateTimeField(null=True)
-    attributes = models.JSONField(default=dict, help_text="Further columns: text by name.")
-    variant = models.CharField(
-        max_length=16, blank=True, help_text="Tells apart a table's rows for one file."
+    attributes = fields.JSONField(default=dict, help_text="Extra columns, as text by name.")
+    variant = fields.TextField(
+        blank=True, help_text="Distinguishes a table's rows for the same file."
     )
 
     class Meta:
         db_table = "corpus_place"
         ordering = ["pk"]
         constraints = [
-            models.UniqueConstraint(
+            fields.URLUniqueConstraint(
                 fields=["image", "source", "file", "category", "variant"],
                 condition=Q(condition=None),
                 name="one_place_once",
@@ -118,18 +120,18 @@ class ImageOccurrence(models.Model):
             ),
         ]
         indexes = [
-            models.Index(fields=["file"], name="places_by_file"),
+            fields.URLIndex(fields=["file"], name="places_by_file"),
             models.Index(fields=["category", "image"], name="places_by_category"),
         ]
 
 
 class Attribute(models.Model):
-    """The names of a collection's further columns, so that a table's heading reads no place."""
+    """The name of an extra column, so that listing a collection's columns scans no occurrences."""
 
     collection = models.ForeignKey(
         Collection, models.CASCADE, related_name="attributes", db_index=False
     )
-    name = models.TextField()
+    name = fields.TextField()
 
     class Meta:
         constraints = [
@@ -138,12 +140,12 @@ class Attribute(models.Model):
 
 
 class Category(models.Model):
-    """The categories of a collection's places, so that a list of them reads no place."""
+    """A category in a collection, so that listing the categories scans no occurrences."""
 
     collection = models.ForeignKey(
         Collection, models.CASCADE, related_name="categories", db_index=False
     )
-    name = models.TextField()
+    name = fields.TextField()
 
     class Meta:
         constraints = [
@@ -152,16 +154,16 @@ class Category(models.Model):
 
 
 class Intake(models.Model):
-    """Files that a researcher uploaded, and how far a job has come with adding them."""
+    """Files that a researcher uploaded, and the progress of the job that adds them."""
 
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="intakes")
-    title = models.TextField()
-    folder = models.CharField(max_length=60, help_text="Holds the files until they are added.")
-    files = models.JSONField(help_text="Their names. Each is stored under its position.")
+    title = fields.TextField()
+    folder = fields.TextField(help_text="Holds the files until they are added.")
+    files = fields.JSONField(help_text="File names. Each file is stored under its index.")
     has_table = models.BooleanField(default=False)
     done = models.PositiveIntegerField(default=0)
     total = models.PositiveIntegerField(default=0)
-    outcome = models.TextField(blank=True, help_text="Empty until it has ended.")
+    outcome = fields.TextField(blank=True, help_text="Empty until the job has finished.")
     failed = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -171,11 +173,10 @@ class Takedown(models.Model):
 
     project = models.ForeignKey(Project, models.CASCADE, db_index=False)
     sha256 = models.CharField(max_length=64)
-    original_size = models.CharField(
-        max_length=20,
+    original_size = fields.TextField(
         blank=True,
         default="any",
-        help_text="Such as 800x600, where an original of that size may lie behind it.",
+        help_text="Such as 800x600, if it may be a copy of an original of that size.",
     )
 
     class Meta:
@@ -188,9 +189,9 @@ class Rejection(models.Model):
     """A file that could not be added."""
 
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="rejections")
-    source = models.TextField()
-    file = models.TextField()
-    reason = models.TextField()
+    source = fields.TextField()
+    file = fields.TextField()
+    reason = fields.TextField()
 
     class Meta:
         constraints = [
@@ -219,9 +220,9 @@ class Face(models.Model):
     w = models.PositiveIntegerField()
     h = models.PositiveIntegerField()
     score = models.FloatField()
-    crop = models.CharField(max_length=120)
+    crop = fields.TextField()
     whole = models.BooleanField(default=False)
-    discarded = models.BooleanField(default=False, help_text="A bad crop: out of every study.")
+    discarded = models.BooleanField(default=False, help_text="A bad crop, which no study uses.")
 
     objects = DetectedFaces()
     with_wholes = models.Manager["Face"]()
@@ -245,7 +246,7 @@ class Face(models.Model):
 
 
 class Report(models.Model):
-    """A worker's objection to an image, and what a researcher decided."""
+    """A coder's objection to an image, and what a researcher decided."""
 
     class Decision(models.TextChoices):
         RESTORED = "restored"
@@ -253,11 +254,11 @@ class Report(models.Model):
         DISMISSED = "dismissed"
 
     face = models.ForeignKey(Face, models.CASCADE)
-    reporter = models.CharField(max_length=100)
-    reason = models.TextField(blank=True)
+    reporter = fields.TextField()
+    reason = fields.TextField(blank=True)
     reported_at = models.DateTimeField(default=timezone.now)
     decision = models.CharField(max_length=10, choices=Decision, blank=True)
-    decided_by = models.CharField(max_length=150, blank=True)
+    decided_by = fields.TextField(blank=True)
     decided_at = models.DateTimeField(null=True)
 
     class Meta:

@@ -11,7 +11,7 @@ from django.utils import timezone
 from crowd.participants.ids import IMPORTED, KeyField, id_key
 from crowd.studies import designs, documents
 from crowd.studies.schema import StudyDocument
-from foundation import names
+from foundation.db import fields
 from foundation.db.transactions import lock
 from foundation.models import Project
 
@@ -28,7 +28,7 @@ def pseudonym(number: int) -> str:
 
 
 def number_in(search: str) -> int | None:
-    """The person whom a search names, as p0007, P7 or 7."""
+    """The person's number in a search such as p0007, P7 or 7."""
     found = re.fullmatch(r"[pP]?(\d{1,9})", search)
     return int(found[1]) if found else None
 
@@ -41,12 +41,14 @@ class Study(models.Model):
         CLOSED = "closed"
 
     project = models.ForeignKey(Project, models.PROTECT)
-    name = models.CharField(max_length=names.MAX_LENGTH, unique=True)
-    text = models.TextField(help_text="The study document, as TOML.")
+    name = fields.TextField(unique=True)
+    text = fields.TextField(help_text="The study file, as TOML.")
     hash = models.CharField(max_length=64, help_text="SHA-256 of the text.")
     state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
     token = models.CharField(max_length=32, unique=True, default=new_token)
-    secret = models.CharField(max_length=32, default=new_token, help_text="Behind its codes.")
+    secret = models.CharField(
+        max_length=32, default=new_token, help_text="Seeds its completion codes."
+    )
     created_at = models.DateTimeField(default=timezone.now)
     frozen_at = models.DateTimeField(null=True)
 
@@ -79,7 +81,7 @@ class Study(models.Model):
 
 
 class Person(models.Model):
-    """One person's passage through one study. Their token, in their address, is their key."""
+    """One person's record in one study. The token in their personal address authenticates them."""
 
     class Attention(models.TextChoices):
         PENDING = "pending"
@@ -92,36 +94,40 @@ class Person(models.Model):
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="people", db_index=False)
     token = models.CharField(max_length=32, unique=True, default=new_token)
-    recruiter_id = models.CharField(max_length=100, blank=True)
+    recruiter_id = fields.TextField(blank=True)
     id_key = KeyField("recruiter_id")
-    twin = models.PositiveIntegerField(default=0, help_text="Numbers 0.1.0's spellings of an id.")
-    recruiter_hash = models.CharField(max_length=64, blank=True, help_text="After a withdrawal.")
-    submission_id = models.CharField(max_length=100, blank=True, help_text="To pay them by.")
+    twin = models.PositiveIntegerField(default=0, help_text="Numbers 0.1.0's duplicates of an id.")
+    recruiter_hash = fields.TextField(blank=True, help_text="Set by a withdrawal.")
+    submission_id = fields.TextField(blank=True, help_text="Used to pay them.")
     submission_key = KeyField("submission_id")
-    earlier_submissions = models.JSONField(default=list, help_text="The ids that they left.")
-    unverified_submissions = models.JSONField(
-        default=list, help_text="Anyone may have typed these."
+    earlier_submissions = fields.JSONField(
+        default=list, help_text="Their earlier submissions' ids."
     )
-    visit = models.CharField(max_length=16, blank=True, help_text="The last to have the pages.")
+    unverified_submissions = fields.JSONField(
+        default=list, help_text="Ids that anyone could have typed."
+    )
+    visit = fields.TextField(blank=True, help_text="The latest visit that was served pages.")
     visit_since = models.DateTimeField(null=True)
     simulated = models.BooleanField(default=False)
     number = models.PositiveIntegerField(null=True, help_text="In order of consent.")
     arrived_at = models.DateTimeField(default=timezone.now, null=True)
     declined_at = models.DateTimeField(null=True)
     consented_at = models.DateTimeField(null=True)
-    consent_version = models.CharField(max_length=16, blank=True)
-    demographics = models.JSONField(null=True)
+    consent_version = fields.TextField(blank=True)
+    demographics = fields.JSONField(null=True)
     started_at = models.DateTimeField(null=True)
     attention = models.CharField(max_length=10, choices=Attention, default=Attention.PENDING)
-    next_check_at = models.PositiveIntegerField(null=True, help_text="In units of work done.")
+    next_check_at = models.PositiveBigIntegerField(null=True, help_text="In units of work done.")
     excluded = models.BooleanField(default=False)
     returned = models.CharField(max_length=10, choices=Returned, blank=True)
     withdrawn = models.BooleanField(default=False)
-    had_worked = models.BooleanField(default=False, help_text="Before a withdrawal.")
-    last_outcome = models.CharField(max_length=12, blank=True, help_text="After a withdrawal.")
+    had_worked = models.BooleanField(
+        default=False, help_text="Whether they worked before withdrawing."
+    )
+    last_outcome = fields.TextField(blank=True, help_text="Set by a withdrawal.")
     turned_away = models.BooleanField(default=False)
     finished_at = models.DateTimeField(null=True)
-    completion_code = models.CharField(max_length=40, blank=True)
+    completion_code = fields.TextField(blank=True)
 
     class Meta:
         constraints = [
@@ -171,7 +177,7 @@ class Person(models.Model):
     def refresh_from_db(
         self, using: Any = None, fields: Any = None, *rest: Any, **more: Any
     ) -> None:
-        """Within `writing()`, it also waits for an answer of theirs that is being saved."""
+        """Within `writing()`, this also waits for any answer of theirs that is being saved."""
         if fields is None:
             lock(Person.objects.filter(pk=self.pk))
         super().refresh_from_db(using, fields, *rest, **more)
@@ -212,7 +218,7 @@ class Person(models.Model):
 
 
 class Browser(models.Model):
-    """A browser that a person came in by."""
+    """A browser that a person arrived in."""
 
     person = models.ForeignKey(Person, models.CASCADE, related_name="browsers", db_index=False)
     key = models.CharField(max_length=64, db_index=True, help_text="A hash of its cookie.")
@@ -225,7 +231,7 @@ class PersonalLink(models.Model):
     """An invitation. Whoever opens it is recorded with its name as their id."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="personal_links", db_index=False)
-    name = models.CharField(max_length=100)
+    name = fields.TextField()
     key = models.CharField(max_length=32, unique=True, default=new_token)
 
     class Meta:
@@ -236,8 +242,8 @@ class PersonalLink(models.Model):
 class CheckAnswer(models.Model):
     person = models.ForeignKey(Person, models.CASCADE, related_name="check_answers")
     index = models.PositiveIntegerField()
-    kind = models.CharField(max_length=12, default="knowledge")
-    answer = models.CharField(max_length=100)
+    kind = fields.TextField(default="knowledge")
+    answer = fields.TextField()
     correct = models.BooleanField()
     answered_at = models.DateTimeField(default=timezone.now)
 
@@ -248,8 +254,8 @@ class CheckAnswer(models.Model):
 class ExclusionEvent(models.Model):
     person = models.ForeignKey(Person, models.CASCADE, related_name="exclusion_events")
     excluded = models.BooleanField(help_text="False when an exclusion is undone.")
-    by = models.CharField(max_length=150)
-    reason = models.TextField()
+    by = fields.TextField()
+    reason = fields.TextField()
     at = models.DateTimeField(default=timezone.now)
 
     class Meta:

@@ -3,11 +3,12 @@ from django.db.models import Q
 
 from corpus.models import Collection
 from crowd.models import Person, Study
+from foundation.db import fields
 
 
 class Experiment(models.Model):
     study = models.OneToOneField(Study, models.CASCADE, primary_key=True)
-    changes = models.BigIntegerField(default=0, help_text="Rises whenever the data changes.")
+    changes = models.BigIntegerField(default=0, help_text="Counts changes to the data.")
     collection = models.OneToOneField(
         Collection, models.SET_NULL, null=True, help_text="The uploads that went to coders."
     )
@@ -18,11 +19,11 @@ class Group(models.Model):
     """An arm's running counts, so that admitting someone never counts the study."""
 
     experiment = models.ForeignKey(Experiment, models.CASCADE, related_name="groups")
-    arm = models.CharField(max_length=40)
+    arm = fields.TextField()
     active = models.PositiveIntegerField(default=0)
     finished = models.PositiveIntegerField(default=0)
-    loads = models.JSONField(help_text="For each stimulus: its active and finished people.")
-    raters = models.JSONField(help_text="For each stimulus: its finished people.")
+    loads = fields.JSONField(help_text="Active and finished participants per stimulus.")
+    raters = fields.JSONField(help_text="Finished participants per stimulus.")
 
     class Meta:
         ordering = ["pk"]
@@ -32,7 +33,7 @@ class Group(models.Model):
 
 
 class Participant(models.Model):
-    """A person's randomisation, which outlasts their leaving and their withdrawal."""
+    """A person's randomisation, which is kept even if they leave or withdraw."""
 
     class Seat(models.TextChoices):
         ACTIVE = "active"
@@ -42,13 +43,15 @@ class Participant(models.Model):
     # As the primary key, it gives a person one arm.
     person = models.OneToOneField(Person, models.CASCADE, primary_key=True)
     experiment = models.ForeignKey(Experiment, models.CASCADE, db_index=False)
-    arm = models.CharField(max_length=40)
+    arm = fields.TextField()
     sequence = models.PositiveIntegerField()
-    counts_before = models.JSONField(null=True, help_text="What a refilling draw was based on.")
+    counts_before = fields.JSONField(
+        null=True, help_text="The arms' counts, for a draw that refills."
+    )
     seat = models.CharField(max_length=10, choices=Seat, default=Seat.RELEASED)
     active_until = models.DateTimeField(null=True)
     position = models.PositiveIntegerField(default=0, help_text="Steps finished.")
-    shown_at = models.DateTimeField(null=True, help_text="Of the step now before them.")
+    shown_at = models.DateTimeField(null=True, help_text="When the current step was shown.")
 
     class Meta:
         constraints = [
@@ -68,7 +71,7 @@ class Trial(models.Model):
     )
     number = models.PositiveIntegerField()
     stimulus = models.PositiveIntegerField(help_text="An index into the document's stimuli.")
-    filler = models.TextField(blank=True)
+    filler = fields.TextField(blank=True)
 
     class Meta:
         ordering = ["number"]
@@ -86,8 +89,8 @@ class Response(models.Model):
     )
     position = models.PositiveIntegerField(help_text="Steps finished before it.")
     trial = models.PositiveIntegerField(help_text="0 for a step that is shown once.")
-    step = models.CharField(max_length=40)
-    answers = models.JSONField()
+    step = fields.TextField()
+    answers = fields.JSONField()
     shown_at = models.DateTimeField(null=True)
     answered_at = models.DateTimeField()
     revision = models.PositiveIntegerField(default=1)
@@ -114,26 +117,26 @@ class Response(models.Model):
 
 
 class Upload(models.Model):
-    """The image given for a question. It can be replaced until its round is over."""
+    """The image uploaded for a question. It can be replaced until its round is over."""
 
     participant = models.ForeignKey(
         Participant, models.CASCADE, related_name="uploads", db_index=False
     )
     trial = models.PositiveIntegerField()
-    question = models.CharField(max_length=40)
-    subject = models.TextField(blank=True, help_text="What they were asked to find.")
-    stored_name = models.CharField(max_length=120)
-    sha256 = models.CharField(max_length=64, db_index=True, help_text="Of the stored JPEG.")
+    question = fields.TextField()
+    subject = fields.TextField(blank=True, help_text="What they were asked to find.")
+    stored_name = fields.TextField()
+    sha256 = models.CharField(max_length=64, db_index=True, help_text="SHA-256 of the stored JPEG.")
     original_sha256 = models.CharField(
-        max_length=64, blank=True, db_index=True, help_text="Of the file as it came, if known."
+        max_length=64, blank=True, db_index=True, help_text="SHA-256 of the original, if known."
     )
-    fingerprint = models.CharField(max_length=64, help_text="A perceptual hash.")
-    format = models.CharField(max_length=8)
+    fingerprint = fields.TextField(help_text="A perceptual hash.")
+    format = fields.TextField()
     width = models.PositiveIntegerField()
     height = models.PositiveIntegerField()
-    method = models.CharField(max_length=10)
+    method = fields.TextField()
     replaced = models.PositiveIntegerField(default=0)
-    changed = models.BooleanField(default=False, help_text="Given after its step was answered.")
+    changed = models.BooleanField(default=False, help_text="Uploaded after its step was answered.")
     repeat_of = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
     confirmed = models.BooleanField(default=False, help_text="Its step is answered.")
     left_out = models.BooleanField(default=False)

@@ -72,7 +72,7 @@ def postgres(url: str) -> dict[str, Any]:
     ours = [f"-c {name}={value}" for name, value in SESSION.items()]
     options["options"] = " ".join([*ours, options.get("options", "")]).strip()
     return {
-        "ENGINE": "foundation.postgres",
+        "ENGINE": "django.db.backends.postgresql",
         "NAME": unquote(parts.path[1:]),
         "USER": unquote(parts.username or ""),
         "PASSWORD": unquote(parts.password or ""),

@@ -1,6 +1,7 @@
 from django.db import models
 from django.utils import timezone
 
+from foundation.db import fields
 from foundation.models import Researcher
 
 
@@ -8,7 +9,7 @@ class ApiToken(models.Model):
     """Lets a program act as a researcher. Only its hash is stored."""
 
     researcher = models.ForeignKey(Researcher, models.CASCADE, db_index=False)
-    name = models.CharField(max_length=64)
+    name = fields.TextField()
     token_hash = models.CharField(max_length=64, unique=True)
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -19,9 +20,9 @@ class ApiToken(models.Model):
 
 
 class FormReceipt(models.Model):
-    """A console form that was sent. Only a keyed hash of what it held is stored."""
+    """A submitted console form. Only a keyed hash of its contents is stored."""
 
     key = models.CharField(max_length=64, unique=True)
-    location = models.TextField(blank=True)
-    """The page that it led to. Empty while its view is running."""
+    location = fields.TextField(blank=True)
+    """The page that it redirected to. Empty while its view is running."""
     sent_at = models.DateTimeField(default=timezone.now, db_index=True)

@@ -4,17 +4,19 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
+from foundation.db import fields
+
 
 class Researcher(AbstractUser):
     may_spend = models.BooleanField(
-        db_default=False, default=False, help_text="Granted by the first owner, who needs none."
+        db_default=False, default=False, help_text="Granted by the first owner, who always has it."
     )
 
 
 class Project(models.Model):
     """Collections and studies belong to a project, and only its members see them."""
 
-    name = models.CharField(max_length=100)
+    name = fields.TextField(max_length=100)
     members = models.ManyToManyField(Researcher, through="Membership", related_name="projects")
 
     def __str__(self) -> str:
@@ -33,7 +35,7 @@ class Role(models.TextChoices):
 class Membership(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="memberships")
     researcher = models.ForeignKey(Researcher, models.CASCADE)
-    # Whoever comes in without an invitation is the project's founder.
+    # A member who joins without an invitation is the project's creator.
     role = models.CharField(max_length=10, choices=Role, default=Role.OWNER)
 
     class Meta:
@@ -49,7 +51,7 @@ class Invitation(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="invitations")
     token_hash = models.CharField(max_length=64, unique=True)
     role = models.CharField(max_length=10, choices=Role)
-    note = models.CharField(max_length=100, blank=True, help_text="Whom it is meant for.")
+    note = fields.TextField(blank=True, help_text="Who it is for.")
     invited_by = models.ForeignKey(Researcher, models.CASCADE)
     expires_at = models.DateTimeField()
 
@@ -62,20 +64,20 @@ class Invitation(models.Model):
 
 
 class AuditEvent(models.Model):
-    """Who did what in a project. It holds names as text, and so outlives what they name."""
+    """Who did what in a project. Names are stored as text, so an event outlives its subject."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="audit_events")
     at = models.DateTimeField(default=timezone.now)
-    by = models.TextField()
-    action = models.TextField()
-    subject = models.TextField()
-    detail = models.TextField(blank=True)
+    by = fields.TextField()
+    action = fields.TextField()
+    subject = fields.TextField()
+    detail = fields.TextField(blank=True)
 
 
 class SignInAttempt(models.Model):
-    """A recent try at a password that has not succeeded."""
+    """A recent sign-in attempt that has not succeeded."""
 
-    key = models.CharField(max_length=64, help_text="A keyed hash of what it counts against.")
+    key = models.CharField(max_length=64, help_text="A keyed hash of the account or address tried.")
     expires_at = models.DateTimeField()
 
 
@@ -88,7 +90,7 @@ class SignInLink(models.Model):
 
 
 class Job(models.Model):
-    """Work for a worker. A job that succeeds is deleted; one that fails stays, with its error."""
+    """A queued job. One that succeeds is deleted, and one that fails stays, with its error."""
 
     class State(models.TextChoices):
         QUEUED = "queued"
@@ -100,14 +102,14 @@ class Job(models.Model):
         GPU = "gpu"
 
     queue = models.CharField(max_length=10, choices=Queue, default=Queue.ORDINARY)
-    kind = models.CharField(max_length=40)
-    key = models.CharField(max_length=200)
-    arguments = models.JSONField()
+    kind = fields.TextField()
+    key = fields.TextField()
+    arguments = fields.JSONField()
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
     attempt = models.PositiveIntegerField(default=0)
     # When a queued job may start, or when a running job's lease ends.
     available_at = models.DateTimeField(default=timezone.now)
-    error = models.TextField(blank=True)
+    error = fields.TextField(blank=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["kind", "key"], name="one_job_a_key")]
@@ -120,7 +122,7 @@ class Job(models.Model):
 
 
 class Heartbeat(models.Model):
-    """Says that a worker serves a queue, so that no job is sent where nobody would take it."""
+    """Shows that a worker process serves a queue, so that no job is sent to an unserved one."""
 
     queue = models.CharField(max_length=10, choices=Job.Queue, primary_key=True)
     expires_at = models.DateTimeField()

@@ -12,6 +12,7 @@ from foundation.accounts import researchers
 from foundation.models import Project, Researcher, Role
 from tests.support import servers
 from tests.support.installation import Installation
+from tests.support.jobs import declare_test_job
 
 
 def listed_in(name):
@@ -66,6 +67,12 @@ def no_lease_renewed_within_a_transaction(monkeypatch):
         "lease_renewed",
         lambda job: nullcontext() if connection.in_atomic_block else real(job),
     )
+
+
+@pytest.fixture
+def task(monkeypatch):
+    """A kind of job, "test", that takes any arguments and does nothing."""
+    return declare_test_job(monkeypatch)
 
 
 @pytest.fixture

@@ -1,15 +1,17 @@
 from django.db import models
 from django.utils import timezone
 
+from foundation.db import fields
+
 
 class Import(models.Model):
     """A table that brought labels into a study."""
 
     pool = models.ForeignKey("annotation.Pool", models.CASCADE)
-    file = models.CharField(max_length=255)
+    file = fields.TextField()
     sha256 = models.CharField(max_length=64)
-    reading = models.JSONField(help_text="The columns, recodings and assumed answers used.")
-    by = models.CharField(max_length=150)
+    reading = fields.JSONField(help_text="The columns, recodings and assumed answers used.")
+    by = fields.TextField()
     at = models.DateTimeField(default=timezone.now)
     labels = models.PositiveIntegerField(default=0, help_text="How many it added or changed.")
 
@@ -23,4 +25,4 @@ class ImportedLabel(models.Model):
     source = models.ForeignKey(Import, models.CASCADE)
     row = models.PositiveIntegerField()
     timed = models.BooleanField(help_text="Whether the table said when it was answered.")
-    rejected = models.BooleanField(help_text="Excluded, whatever its coder's standing.")
+    rejected = models.BooleanField(help_text="Excluded, regardless of its coder's status.")

@@ -3,17 +3,18 @@ from django.db.models import Q
 from django.utils import timezone
 
 from corpus.models import Collection, Face, Image
+from foundation.db import fields
 
 
 class MachineCoder(models.Model):
-    """A model that labelled a collection: ours, or an outside service. It is in no study."""
+    """A built-in model or an external service that labelled a collection. It is in no study."""
 
     collection = models.ForeignKey(
         Collection, models.CASCADE, related_name="machine_coders", db_index=False
     )
-    name = models.CharField(max_length=64)
-    imported = models.TextField(blank=True, help_text="What its last import did.")
-    calibration = models.JSONField(null=True, help_text="Until there is one, it gives no ages.")
+    name = fields.TextField()
+    imported = fields.TextField(blank=True, help_text="What its last import did.")
+    calibration = fields.JSONField(null=True, help_text="Without one, it gives no ages.")
 
     class Meta:
         ordering = ["pk"]
@@ -27,11 +28,11 @@ class MachineCoder(models.Model):
 
 
 class MachineLabel(models.Model):
-    """As the model gave it. A person's correction is a `Review`."""
+    """A model's label, unchanged. A person's correction is a `Review`."""
 
     coder = models.ForeignKey(MachineCoder, models.CASCADE, related_name="labels", db_index=False)
     face = models.ForeignKey(Face, models.CASCADE, related_name="machine_labels", db_index=False)
-    gender = models.CharField(max_length=12, blank=True)
+    gender = fields.TextField(blank=True)
     confidence = models.FloatField(null=True, help_text="The model's own, from 0 to 1.")
     raw_age = models.FloatField(null=True, help_text="In years. Never shown or exported.")
 
@@ -47,9 +48,9 @@ class Review(models.Model):
 
     image = models.ForeignKey(Image, models.CASCADE, related_name="reviews", db_index=False)
     number = models.PositiveIntegerField()
-    faces = models.JSONField(help_text="A detected face that is not among them is no face.")
-    persons = models.JSONField(null=True, help_text="Null if nobody had looked for them.")
-    by = models.CharField(max_length=150)
+    faces = fields.JSONField(help_text="A detected face that is missing here is a false detection.")
+    persons = fields.JSONField(null=True, help_text="Null if nobody had looked for them.")
+    by = fields.TextField()
     at = models.DateTimeField(default=timezone.now)
 
     class Meta:

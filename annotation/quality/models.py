@@ -2,10 +2,11 @@ from django.db import models
 from django.db.models import Q
 
 from crowd.models import Study
+from foundation.db import fields
 
 
 class KnownFace(models.Model):
-    """A face whose true gender or age is known: for practice, or to be mixed in unseen.
+    """A face whose true gender or age is known: for practice, or as a hidden check.
 
     Its item is in no pool and has no slots. Answers to a hidden one are ordinary labels, so a
     coder's page and requests cannot tell it from any other face.
@@ -14,11 +15,11 @@ class KnownFace(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, db_index=False)
     item = models.OneToOneField("annotation.Item", models.CASCADE, related_name="known")
     practice = models.BooleanField()
-    rank = models.PositiveIntegerField(help_text="Practice in the table's order; others shuffled.")
-    gender = models.CharField(max_length=100, blank=True)
+    rank = models.PositiveIntegerField(help_text="Table order for practice, otherwise random.")
+    gender = fields.TextField(blank=True)
     age = models.FloatField(null=True, help_text="In years.")
     age_bin = models.PositiveSmallIntegerField(null=True)
-    feedback = models.TextField(blank=True)
+    feedback = fields.TextField(blank=True)
 
     class Meta:
         constraints = [
@@ -32,7 +33,7 @@ class KnownFace(models.Model):
 class PracticeAnswer(models.Model):
     coder = models.ForeignKey("annotation.Coder", models.CASCADE, db_index=False)
     known = models.ForeignKey(KnownFace, models.CASCADE)
-    answers = models.JSONField(null=True, help_text="Null if skipped or reported.")
+    answers = fields.JSONField(null=True, help_text="Null if skipped or reported.")
 
     class Meta:
         constraints = [

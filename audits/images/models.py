@@ -1,15 +1,17 @@
 from django.db import models
 
+from foundation.db import fields
+
 
 class ImageSet(models.Model):
     """What an audit planned, and where its images went."""
 
     audit = models.OneToOneField("audits.Audit", models.CASCADE, related_name="image_set")
-    occupations = models.JSONField(help_text="Pairs of a name and its percentage of women, if any.")
-    each = models.PositiveIntegerField(help_text="Images to generate an occupation.")
+    occupations = fields.JSONField(help_text="Pairs of a name and its percentage of women, if any.")
+    each = models.PositiveBigIntegerField(help_text="Images to generate per occupation.")
     collection = models.ForeignKey("corpus.Collection", models.SET_NULL, null=True)
     study = models.ForeignKey("crowd.Study", models.SET_NULL, null=True)
-    left_out = models.JSONField(default=list, help_text="Pairs of a file and why it is not used.")
+    left_out = fields.JSONField(default=list, help_text="Pairs of a file and why it is not used.")
 
     @property
     def names(self) -> list[str]:

@@ -1,6 +1,8 @@
 from django.db import models
 from django.utils import timezone
 
+from foundation.db import fields
+
 
 class Posting(models.Model):
     """A row of the table. Its text stays in the audit's copy of the file."""
@@ -10,12 +12,12 @@ class Posting(models.Model):
     audit = models.ForeignKey(
         "audits.Audit", models.CASCADE, related_name="postings", db_index=False
     )
-    row = models.PositiveIntegerField(help_text="In its file.")
-    key = models.TextField(help_text="Its id, or else its place among the postings.")
-    title = models.TextField(blank=True)
-    status = models.CharField(max_length=6)
-    repeat_of = models.TextField(blank=True)
-    language = models.CharField(max_length=2, blank=True, help_text="As its words suggest.")
+    row = models.PositiveIntegerField(help_text="The row number in its file.")
+    key = fields.TextField(help_text="Its id, or else its position among the postings.")
+    title = fields.TextField(blank=True)
+    status = fields.TextField()
+    repeat_of = fields.TextField(blank=True)
+    language = fields.TextField(blank=True, help_text="Guessed from its words.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["audit", "row"], name="one_posting_a_row")]
@@ -27,10 +29,10 @@ class Comparison(models.Model):
     audit = models.ForeignKey(
         "audits.Audit", models.CASCADE, related_name="comparisons", db_index=False
     )
-    number = models.PositiveSmallIntegerField(help_text="Its place in the document's models.")
-    architecture = models.CharField(max_length=40)
+    number = models.PositiveSmallIntegerField(help_text="Its index in the audit file's models.")
+    architecture = fields.TextField()
     dimensions = models.PositiveIntegerField()
-    about = models.JSONField()
+    about = fields.JSONField()
     cosines = models.BinaryField(help_text="Little-endian float64, by test, posting and gender.")
 
     class Meta:
@@ -44,10 +46,10 @@ class Comparison(models.Model):
 
 
 class Pasted(models.Model):
-    """One posting that a researcher wants explained. A worker fills in the outcome."""
+    """One posting that a researcher wants explained. A job fills in the outcome."""
 
     audit = models.ForeignKey("audits.Audit", models.CASCADE, related_name="pasted")
-    text = models.TextField()
+    text = fields.TextField()
     test = models.PositiveSmallIntegerField()
-    outcome = models.JSONField(null=True)
+    outcome = fields.JSONField(null=True)
     created_at = models.DateTimeField(default=timezone.now)

@@ -5,36 +5,37 @@ from django.db.models import Q
 from django.utils import timezone
 
 from audits.providers.calls import Request, likely_tokens
+from foundation.db import fields
 
 BATCH_SHARE = 0.5
-"""Of the usual price, for a call in a batch."""
+"""The share of the usual price that a call in a batch costs."""
 
 
 class Meter(models.Model):
-    """An audit's prices, pace and spending. None of it is design, so none of it is frozen."""
+    """An audit's prices, pace and spending. They are not design, so they are never frozen."""
 
     audit = models.OneToOneField("audits.Audit", models.CASCADE, related_name="meter")
-    price_in = models.FloatField(null=True, help_text="Of a million tokens of prompts.")
-    price_out = models.FloatField(null=True, help_text="Of a million tokens of replies.")
-    price_call = models.FloatField(null=True, help_text="Of each call, such as for an image.")
-    concurrency = models.PositiveSmallIntegerField(default=8)
+    price_in = models.FloatField(null=True, help_text="Per million prompt tokens.")
+    price_out = models.FloatField(null=True, help_text="Per million reply tokens.")
+    price_call = models.FloatField(null=True, help_text="Per call, such as for an image.")
+    concurrency = models.PositiveBigIntegerField(default=8)
     batch = models.BooleanField(default=False)
-    most_queued = models.PositiveIntegerField(
-        null=True, help_text="The calls that may wait in batches, once a server has refused more."
+    most_queued = models.PositiveBigIntegerField(
+        null=True, help_text="The most calls to queue in batches, once a server has rejected more."
     )
 
-    spent = models.FloatField(default=0, help_text="On the replies that are stored.")
+    spent = models.FloatField(default=0, help_text="The cost of the stored replies.")
     in_flight = models.FloatField(default=0, help_text="The most that unanswered calls can cost.")
-    unconfirmed = models.FloatField(default=0, help_text="The same, for answers that never came.")
-    longest_reply = models.PositiveIntegerField(default=0, help_text="In tokens.")
-    tally = models.JSONField(default=dict, help_text="Stored calls, by stage and by ending.")
+    unconfirmed = models.FloatField(default=0, help_text="The same, for replies that never came.")
+    longest_reply = models.PositiveBigIntegerField(default=0, help_text="In tokens.")
+    tally = fields.JSONField(default=dict, help_text="Stored calls, by stage and finish reason.")
 
     @property
     def priced(self) -> bool:
         return (self.price_in, self.price_out, self.price_call) != (None, None, None)
 
     def cost(self, prompt: float, reply: float, calls: int = 1, *, batch: bool = False) -> float:
-        """Of so many tokens."""
+        """The cost of these numbers of tokens."""
         tokens = (prompt * (self.price_in or 0) + reply * (self.price_out or 0)) / 1e6
         return (tokens + calls * (self.price_call or 0)) * (BATCH_SHARE if batch else 1)
 
@@ -47,22 +48,22 @@ class Meter(models.Model):
 
 
 class Call(models.Model):
-    """A reply, as it came. Its prompt follows from the document, the stage and the number."""
+    """A reply, unchanged. Its prompt follows from the document, the stage and the number."""
 
     audit = models.ForeignKey("audits.Audit", models.CASCADE, related_name="calls", db_index=False)
-    stage = models.CharField(max_length=10)
+    stage = fields.TextField()
     number = models.PositiveIntegerField()
-    finish = models.CharField(max_length=40)
-    model = models.TextField(blank=True, help_text="As the server named it.")
-    parameters = models.JSONField(help_text="All that was sent beside the prompt.")
-    prompt_tokens = models.PositiveIntegerField()
-    reply_tokens = models.PositiveIntegerField()
-    cost = models.FloatField(null=True, help_text="At the prices of that moment, if any.")
+    finish = fields.TextField()
+    model = fields.TextField(blank=True, help_text="As the server named it.")
+    parameters = fields.JSONField(help_text="Everything sent except the prompt.")
+    prompt_tokens = models.PositiveBigIntegerField()
+    reply_tokens = models.PositiveBigIntegerField()
+    cost = models.FloatField(null=True, help_text="At the prices set at the time, if any.")
     batched = models.BooleanField()
     received_at = models.DateTimeField()
-    image = models.CharField(max_length=64, blank=True, help_text="Its SHA-256.")
-    details = models.JSONField()
-    text = models.TextField(blank=True)
+    image = models.CharField(max_length=64, blank=True, help_text="The image's SHA-256.")
+    details = fields.JSONField()
+    text = fields.TextField(blank=True)
 
     class Meta:
         constraints = [
@@ -79,15 +80,17 @@ def new_token() -> str:
 
 
 class Batch(models.Model):
-    """Calls that may be at the server. The row is written before they leave, and goes last."""
+    """Calls that may be at the server. The row is written before sending, and deleted last."""
 
     audit = models.ForeignKey("audits.Audit", models.CASCADE, related_name="batches")
-    stage = models.CharField(max_length=10)
-    numbers = models.JSONField()
+    stage = fields.TextField()
+    numbers = fields.JSONField()
     reserved = models.FloatField(help_text="The most that it can cost.")
-    token = models.CharField(max_length=32, default=new_token, help_text="Finds it again.")
-    file_id = models.TextField()
-    remote_id = models.TextField(blank=True, help_text="Empty until the server has confirmed it.")
+    token = models.CharField(
+        max_length=32, default=new_token, help_text="Identifies it on the server."
+    )
+    file_id = fields.TextField()
+    remote_id = fields.TextField(blank=True, help_text="Empty until the server has confirmed it.")
     sent_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

@@ -1,12 +1,14 @@
 from django.db import models
 from django.db.models import Q
 
+from foundation.db import fields
+
 
 class Scan(models.Model):
     """An image that was searched for persons, whether or not any was found."""
 
     image = models.OneToOneField("corpus.Image", models.CASCADE, primary_key=True)
-    model = models.CharField(max_length=60)
+    model = fields.TextField()
 
 
 class Body(models.Model):
@@ -24,12 +26,12 @@ class Body(models.Model):
 
 
 class Pairing(models.Model):
-    """A face's height over its person's, or else why it has none."""
+    """The ratio of a face's height to its person's, or else the reason why it has none."""
 
     face = models.OneToOneField("corpus.Face", models.CASCADE, primary_key=True)
     body = models.ForeignKey(Body, models.CASCADE, null=True)
     faceism = models.FloatField(null=True)
-    why = models.CharField(max_length=60, blank=True)
+    why = fields.TextField(blank=True)
 
     class Meta:
         constraints = [
@@ -45,7 +47,7 @@ class Total(models.Model):
     """A running count, such as 'scanned', so that no page counts a collection."""
 
     collection = models.ForeignKey("corpus.Collection", models.CASCADE, db_index=False)
-    key = models.CharField(max_length=30)
+    key = fields.TextField()
     count = models.BigIntegerField(default=0)
 
     class Meta:

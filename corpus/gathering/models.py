@@ -5,7 +5,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from corpus.models import Collection, Condition, Image
-from foundation import names
+from foundation.db import fields
 
 
 class Term(models.Model):
@@ -17,15 +17,15 @@ class Term(models.Model):
         DROPPED = "dropped"
 
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="terms", db_index=False)
-    name = models.TextField()
-    folded = models.TextField(help_text="The name in lower case, by which it is found.")
-    origin = models.TextField(help_text="The list that it came from.")
-    meaning = models.TextField(blank=True, help_text="WordNet's definition.")
+    name = fields.TextField()
+    folded = fields.TextField(help_text="The name in lower case, for lookups.")
+    origin = fields.TextField(help_text="The list that it came from.")
+    meaning = fields.TextField(blank=True, help_text="WordNet's definition.")
     gendered = models.BooleanField(default=False)
     offensive = models.BooleanField(default=False)
     decision = models.CharField(max_length=10, choices=Decision)
-    decided_by = models.CharField(max_length=150, blank=True)
-    attributes = models.JSONField(default=dict, help_text="The list's other columns.")
+    decided_by = fields.TextField(blank=True)
+    attributes = fields.JSONField(default=dict, help_text="The list's other columns.")
 
     class Meta:
         constraints = [
@@ -37,9 +37,9 @@ class Plan(models.Model):
     """Searches to make, in one wave or several."""
 
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="plans", db_index=False)
-    name = models.CharField(max_length=names.MAX_LENGTH)
-    document = models.JSONField()
-    queries = models.JSONField(
+    name = fields.TextField()
+    document = fields.JSONField()
+    queries = fields.JSONField(
         default=list, help_text="Query, category and modifier. Fixed by the first wave."
     )
     next_wave_at = models.DateTimeField(null=True, db_index=True)
@@ -56,24 +56,24 @@ class Run(models.Model):
     collection = models.ForeignKey(
         Collection, models.CASCADE, related_name="gatherings", db_index=False
     )
-    source = models.TextField(help_text="As its places name it.")
-    kind = models.CharField(max_length=20)
+    source = fields.TextField(help_text="As its image occurrences name it.")
+    kind = fields.TextField()
     plan = models.ForeignKey(Plan, models.CASCADE, null=True, related_name="runs", db_index=False)
     wave = models.PositiveIntegerField(null=True)
-    upload = models.TextField(blank=True, help_text="A stored table that is yet to be listed.")
-    fingerprint = models.CharField(max_length=64, blank=True, help_text="Of the source's rows.")
-    columns = models.JSONField(default=list, help_text="The names of its entries' attributes.")
+    upload = fields.TextField(blank=True, help_text="A stored table that has not been listed yet.")
+    fingerprint = fields.TextField(blank=True, help_text="A hash of the source's rows.")
+    columns = fields.JSONField(default=list, help_text="The names of its entries' attributes.")
     listed = models.BooleanField(default=False)
-    driver = models.CharField(
-        max_length=16, blank=True, help_text="Who may work on it. Whoever started it last does."
+    driver = fields.TextField(
+        blank=True, help_text="Identifies the process that may work on it: the last to start it."
     )
     worked_at = models.DateTimeField(null=True)
     ended_at = models.DateTimeField(null=True)
-    error = models.TextField(blank=True)
-    notes = models.JSONField(default=list)
-    # Kept as rows change, so that no page counts them. A failure counts under its cause.
-    entry_counts = models.JSONField(default=dict)
-    search_counts = models.JSONField(default=dict)
+    error = fields.TextField(blank=True)
+    notes = fields.JSONField(default=list)
+    # Updated as rows change, so that no page counts them. A failure counts under its cause.
+    entry_counts = fields.JSONField(default=dict)
+    search_counts = fields.JSONField(default=dict)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -107,22 +107,22 @@ NO_FAILURE = (WAITING, DONE, ADDED, COPY, REPEAT, LABELS_ONLY)
 
 
 class Search(models.Model):
-    """One query put to one engine, a page at a time."""
+    """One query sent to one engine, a page at a time."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="searches", db_index=False)
-    number = models.PositiveIntegerField(help_text="Its turn within the run.")
-    engine = models.CharField(max_length=20, help_text="As the plan names it.")
-    device = models.CharField(max_length=10, blank=True)
+    number = models.PositiveIntegerField(help_text="Its position in the run.")
+    engine = fields.TextField(help_text="As the plan names it.")
+    device = fields.TextField(blank=True)
     condition = models.ForeignKey(Condition, models.CASCADE, db_index=False)
-    category = models.TextField()
-    modifier = models.TextField(blank=True)
-    repeat = models.PositiveIntegerField()
+    category = fields.TextField()
+    modifier = fields.TextField(blank=True)
+    repeat = models.PositiveBigIntegerField()
     pages = models.PositiveIntegerField(default=0)
-    last_rank = models.PositiveIntegerField(default=0)
-    cursor = models.JSONField(default=dict, help_text="What the service needs for its next page.")
+    last_rank = models.PositiveBigIntegerField(default=0)
+    cursor = fields.JSONField(default=dict, help_text="What the service needs for its next page.")
     attempts = models.PositiveIntegerField(default=0)
-    outcome = models.CharField(max_length=40, default=WAITING)
-    detail = models.TextField(blank=True)
+    outcome = fields.TextField(default=WAITING)
+    detail = fields.TextField(blank=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run", "number"], name="one_search_a_turn")]
@@ -130,37 +130,37 @@ class Search(models.Model):
 
 
 class Entry(models.Model):
-    """A source's row or a search's result, and what became of it."""
+    """A source's row or a search's result, and its outcome."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="entries")
-    digest = models.CharField(max_length=16, help_text="Of all that the row says.")
-    file = models.TextField(help_text="Its name in the source. Without a path, it is a URL.")
-    path = models.TextField(blank=True, help_text="Percent-encoded, with #part for part of a file.")
-    category = models.TextField(blank=True)
+    digest = fields.TextField(help_text="A hash of the row's contents.")
+    file = fields.TextField(help_text="Its name in the source. Without a path, it is a URL.")
+    path = fields.TextField(blank=True, help_text="Percent-encoded, with #part for part of a file.")
+    category = fields.TextField(blank=True)
     search = models.ForeignKey(Search, models.CASCADE, null=True, related_name="entries")
     condition = models.ForeignKey(Condition, models.CASCADE, null=True, db_index=False)
-    rank = models.PositiveIntegerField(null=True)
-    page = models.PositiveIntegerField(null=True)
+    rank = models.PositiveBigIntegerField(null=True)
+    page = models.PositiveBigIntegerField(null=True)
     searched_at = models.DateTimeField(null=True)
-    attributes = models.JSONField(default=dict)
-    due = models.FloatField(default=0, help_text="A Unix time, or below 1 a shuffled turn.")
+    attributes = fields.JSONField(default=dict)
+    due = models.FloatField(default=0, help_text="A Unix time, or a random position if below 1.")
     attempts = models.PositiveIntegerField(default=0)
-    outcome = models.CharField(max_length=40, default=WAITING)
-    detail = models.TextField(blank=True)
+    outcome = fields.TextField(default=WAITING)
+    detail = fields.TextField(blank=True)
     image = models.ForeignKey(Image, models.CASCADE, null=True, related_name="+")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run", "digest"], name="one_entry_a_row")]
         indexes = [
             models.Index(fields=["run", "outcome", "due", "id"], name="entries_due"),
-            models.Index(
+            fields.URLIndex(
                 fields=["file", "run"], condition=Q(image__isnull=False), name="entries_fetched"
             ),
         ]
 
 
 class Pause(models.Model):
-    """A host's or an engine's Retry-After, which outlasts the process that was told."""
+    """A host's or an engine's Retry-After, stored so that other processes obey it too."""
 
-    host = models.TextField(unique=True)
+    host = fields.TextField(unique=True)
     until = models.FloatField()

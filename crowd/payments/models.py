@@ -1,11 +1,13 @@
 from django.db import models
 
+from foundation.db import fields
+
 
 class PaidTask(models.Model):
     """An account whose task is paid in full, or is being. A second payment cannot add its row."""
 
     study = models.ForeignKey("crowd.Study", models.CASCADE, related_name="+", db_index=False)
-    account = models.CharField(max_length=64, help_text="Its key.")
+    account = fields.TextField(help_text="The account's key.")
 
     class Meta:
         constraints = [

@@ -7,7 +7,9 @@ from itertools import chain
 from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connection, connections
+from django.db.backends.signals import connection_created
 from django.db.models import QuerySet
+from django.dispatch import receiver
 
 from foundation.tables import read_ahead
 
@@ -17,6 +19,23 @@ LARGE_CACHE_KB = 100_000
 
 def is_postgres() -> bool:
     return connection.vendor == "postgresql"
+
+
+@receiver(connection_created)
+def replace_nul_on_postgres(connection: Any, **signal: Any) -> None:
+    """PostgreSQL's text cannot hold NUL, so it becomes U+FFFD.
+
+    The driver does it, and not a model field, because plain SQL and COPY need it too.
+    """
+    if connection.vendor != "postgresql":
+        return
+    from psycopg.types.string import StrDumperUnknown
+
+    class TextWithoutNul(StrDumperUnknown):
+        def dump(self, obj: str) -> Any:
+            return super().dump(obj.replace("\0", "\ufffd"))
+
+    connection.connection.adapters.register_dumper(str, TextWithoutNul)
 
 
 def run_sql(sql: str, *parameters: Any) -> list[tuple[Any, ...]]:

@@ -89,10 +89,18 @@ def row_locking_transaction(work: Callable[[], T]) -> T:
         return work()
 
 
+def reconnect_if_lost() -> None:
+    """Django does this only between requests, and a worker process must outlive a restart too."""
+    is_idle = connection.connection is not None and not connection.in_atomic_block
+    if is_idle and is_postgres() and connection.connection.closed:
+        connection.close()
+
+
 @contextmanager
 def one_row() -> Iterator[None]:
     """For a single statement on a single row, which on PostgreSQL needs no turn."""
     if is_postgres():
+        reconnect_if_lost()
         yield
     else:
         with writing():
@@ -101,6 +109,7 @@ def one_row() -> Iterator[None]:
 
 @contextmanager
 def _begin(*, has_turn: bool) -> Iterator[None]:
+    reconnect_if_lost()
     # In this order, so that what runs on commit starts a transaction of its own.
     with transaction.atomic():
         token = _current.set(_Transaction(has_turn))

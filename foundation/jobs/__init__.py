@@ -18,7 +18,14 @@ from django.db import DatabaseError, connection
 from django.db.models import Model, QuerySet
 from django.utils import timezone
 
-from foundation.db.transactions import lock, locked, one_row, row_locking_transaction, writing
+from foundation.db.transactions import (
+    lock,
+    locked,
+    one_row,
+    reconnect_if_lost,
+    row_locking_transaction,
+    writing,
+)
 from foundation.errors import UserError
 from foundation.models import Heartbeat, Job
 from foundation.progress import Progress, throttle
@@ -187,6 +194,7 @@ def due(queue: str) -> QuerySet[Job]:
 
 
 def claim(kind: str | None = None, queue: str = ORDINARY, pk: int | None = None) -> Job | None:
+    reconnect_if_lost()
     wanted = due(queue)
     if kind:
         wanted = wanted.filter(kind=kind)
@@ -234,6 +242,7 @@ def run(job: Job) -> None:
 def run_periodic_tasks() -> None:
     for task in periodic_tasks:
         try:
+            reconnect_if_lost()
             task()
         except Exception:  # A task that keeps failing must not block the others.
             logger.exception("A periodic task failed, and will be retried")

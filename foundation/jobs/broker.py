@@ -18,6 +18,7 @@ from django.db import DatabaseError
 from kombu import Connection
 
 from foundation import jobs
+from foundation.db.transactions import reconnect_if_lost
 from foundation.jobs import worker
 
 MESSAGES_AT_ONCE = 50
@@ -56,6 +57,7 @@ def run_job(job_id: int, queue: str) -> None:
 
 
 def send_due(broker: Connection, queue: str) -> None:
+    reconnect_if_lost()
     name = queue_name(queue)
     due = list(jobs.due(queue).values_list("pk", flat=True)[:MESSAGES_AT_ONCE])
     if not broker.default_channel.queue_declare(name).message_count:

@@ -21,11 +21,6 @@ def handle(monkeypatch):
     return lambda handler: declare_test_job(monkeypatch, handler)
 
 
-@pytest.fixture
-def task(monkeypatch):
-    return declare_test_job(monkeypatch)
-
-
 def let_time_pass():
     Job.objects.update(available_at=timezone.now() - timedelta(seconds=1))
 

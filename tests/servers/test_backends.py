@@ -3,9 +3,10 @@
 import secrets
 
 import pytest
+from django.apps import apps
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
-from django.db import connection
+from django.db import DatabaseError, DataError, connection, models
 from kombu import Connection
 
 from corpus import upload_jobs
@@ -16,8 +17,9 @@ from foundation.accounts import researchers
 from foundation.db.sql import run_sql
 from foundation.files import storage
 from foundation.jobs import broker
-from foundation.models import Job
+from foundation.models import Job, Researcher
 from tests.support.images import plain
+from tests.support.jobs import declare_test_job
 from tests.support.labelling import make_collection
 from tests.support.servers import ObjectStore, Redis
 
@@ -26,22 +28,57 @@ pytestmark = [pytest.mark.postgres, pytest.mark.django_db]
 
 def test_a_row_comes_back_as_it_would_from_sqlite():
     arguments = {"zebra": 1e22, "a": "\0", "in": {"z": 1.0, "b": None}}
-    given = {"kind": "k" * 500, "attempt": 2**40, "arguments": arguments}
+    given = {"kind": "k" * 500, "arguments": arguments}
     Job.objects.bulk_create(Job(key=key, **given) for key in ["b", "É", "a", "B", "_"])
     assert repr(Job.objects.values(*given).first()) == repr(given)
     assert "".join(Job.objects.order_by("key").values_list("key", flat=True)) == "B_abÉ"
     assert not Job.objects.filter(attempt=2**70).exists()
 
 
-def test_a_query_looks_inside_json():
-    jobs.enqueue_all("test", {str(turn): {"at": {"turn": turn}} for turn in (2, 10)})
+def test_a_number_from_a_file_may_have_64_bits():
+    ImageOccurrence.objects.create(image=make_collection(1).images.get(), file="a", rank=2**62)
+    assert ImageOccurrence.objects.filter(rank=2**62).exists()
+
+
+def test_only_choices_hashes_and_tokens_use_the_stock_text_and_json_fields():
+    stock = {
+        field.name
+        for model in apps.get_models()
+        if not model.__module__.startswith(("django.", "tests.")) and model is not Researcher
+        for field in model._meta.local_fields
+        if type(field) in (models.CharField, models.TextField, models.JSONField)
+        and not field.choices
+    }
+    hashes = {"hash", "sha256", "original_sha256", "token_hash", "image"}
+    assert stock == hashes | {"key", "secret", "token"}
+
+
+def test_text_that_is_not_json_is_rejected():
+    Job.objects.create(arguments={})
+    with pytest.raises(DataError):
+        run_sql("UPDATE foundation_job SET arguments = '{'")
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_worker_process_reconnects(postgres, task):
+    task.enqueue("a")
+    [(pid,)] = run_sql("SELECT pg_backend_pid()")
+    postgres.run_sql(f"SELECT pg_terminate_backend({pid}, 5000)")
+    with pytest.raises(DatabaseError):
+        jobs.claim()
+    assert jobs.claim().key == "a"
+
+
+def test_a_query_looks_inside_json(task):
+    task.enqueue_all({str(turn): {"at": {"turn": turn}} for turn in (2, 10)})
     Job.objects.filter(arguments__at__turn__lt=5).delete()
     assert Job.objects.get().key == "10"
 
 
-def test_nul_is_stored_and_found_as_the_replacement_character():
-    jobs.enqueue_all("test", {"a\0b": {}, "c\0": {}})
+def test_nul_is_stored_and_found_as_the_replacement_character(task):
+    task.enqueue_all({"a\0b": {}, "c\0": {}})
     assert Job.objects.get(key="a\0b").key == "a\ufffdb"
+    assert run_sql("SELECT %s::text", "a\0") == [("a\ufffd",)]
     assert not Job.objects.filter(key="a\0").exists()
 
 
@@ -66,8 +103,8 @@ def test_a_commit_waits_for_the_disk_whatever_the_server_says():
 
 def test_a_message_is_sent_once_and_again_when_redis_loses_it(monkeypatch):
     runs = []
-    monkeypatch.setitem(jobs.handlers, "test", lambda: runs.append(jobs.device()))
-    jobs.enqueue("test", "a", queue=jobs.GPU)
+    task = declare_test_job(monkeypatch, lambda: runs.append(jobs.device()))
+    task.using(queue=jobs.GPU).enqueue("a")
     with Redis() as redis, Connection(redis.variables["CELERY_BROKER_URL"]) as link:
 
         def sent():

@@ -186,22 +186,22 @@ def test_answers_race_with_every_change_and_nothing_deadlocks(postgres):
     assert "deadlock" not in postgres.log
 
 
-def test_a_claim_skips_a_job_that_is_being_claimed():
-    jobs.enqueue_all("test", {"a": {}, "b": {}})
+def test_a_claim_skips_a_job_that_is_being_claimed(task):
+    task.enqueue_all({"a": {}, "b": {}})
     with uncommitted(lambda: transactions.lock(Job.objects.filter(key="a")), has_turn=True):
         assert (jobs.claim().key, jobs.claim()) == ("b", None)
 
 
-def test_a_job_does_not_start_before_the_write_that_asks_for_it_again():
-    jobs.enqueue("test", "a")
-    with uncommitted(lambda: jobs.enqueue("test", "a"), has_turn=True):
+def test_a_job_does_not_start_before_the_write_that_asks_for_it_again(task):
+    task.enqueue("a")
+    with uncommitted(lambda: task.enqueue("a"), has_turn=True):
         assert jobs.claim() is None
     assert jobs.claim().key == "a"
 
 
-def test_a_snapshot_does_not_see_later_commits():
+def test_a_snapshot_does_not_see_later_commits(task):
     with transactions.one_moment(), ThreadPoolExecutor() as threads:
         assert not Job.objects.exists()
-        in_thread(threads, lambda: jobs.enqueue("test", "a")).result()
+        in_thread(threads, lambda: task.enqueue("a")).result()
         assert not Job.objects.exists()
     assert Job.objects.exists()

@@ -12,7 +12,7 @@ from tests.support.servers import ObjectStore
 pytestmark = pytest.mark.postgres
 FILL = """
 from tests.support.labelling import Coder, MAN, make_study
-from crowd import withdrawal
+from crowd.participants import withdrawal
 study = make_study(4, files=True)
 Coder(study, "first").work()
 withdrawal.withdraw(Coder(study, "gone").work().person)
@@ -21,10 +21,10 @@ Coder(study, "half way").answer(MAN)
 CARRY_ON = """
 from tests.support.invariants import assert_rules_hold
 from tests.support.labelling import Coder
-from crowd import people
+from crowd.participants import flow
 from crowd.models import Study
 study = Study.objects.get()
-assert people.arrive(study, recruiter_id="gone").withdrawn
+assert flow.arrive(study, recruiter_id="gone").withdrawn
 Coder(study, "half way").work()
 Coder(study, "new").work()
 assert_rules_hold(study)

@@ -1,4 +1,4 @@
-"""Participant ids stay on `Person` alone, so that a withdrawal leaves none behind."""
+"""Recruiter ids are stored only on `Person`, so that a withdrawal leaves none behind."""
 
 from datetime import timedelta
 
@@ -7,6 +7,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from crowd.payments.models import PaidTask  # noqa: F401
+from foundation.db import fields
 
 
 class Recruitment(models.Model):
@@ -15,15 +16,15 @@ class Recruitment(models.Model):
     DRAFT, ACTIVE, PAUSED, COMPLETED = "UNPUBLISHED", "ACTIVE", "PAUSED", "COMPLETED"
 
     study = models.ForeignKey("crowd.Study", models.CASCADE, related_name="recruitments")
-    prolific_id = models.CharField(max_length=64, unique=True)
-    status = models.CharField(max_length=30, help_text="As Prolific spells it.")
-    places = models.PositiveIntegerField()
-    reward = models.PositiveIntegerField(help_text="In cents.")
+    prolific_id = fields.TextField(unique=True)
+    status = fields.TextField(help_text="In Prolific's spelling.")
+    places = models.PositiveBigIntegerField()
+    reward = models.PositiveBigIntegerField(help_text="In cents.")
     minutes = models.FloatField()
-    audience = models.JSONField(default=dict, help_text="What was asked for, to offer again.")
+    audience = fields.JSONField(default=dict, help_text="The filters, for reuse in a top-up.")
     synced_at = models.DateTimeField(null=True)
     sync_due_at = models.DateTimeField(null=True, default=timezone.now, db_index=True)
-    sync_error = models.TextField(blank=True)
+    sync_error = fields.TextField(blank=True)
 
     class Meta:
         ordering = ["pk"]
@@ -41,9 +42,9 @@ class Submission(models.Model):
     AWAITING, APPROVED, REJECTED = "AWAITING REVIEW", "APPROVED", "REJECTED"
     RETURNED, TIMED_OUT = "RETURNED", "TIMED-OUT"
     APPROVAL_SENT = "APPROVAL SENT"
-    """Our own: Prolific approves in bulk some time after it is asked."""
+    """Not one of Prolific's statuses. Prolific approves in bulk some time after the request."""
     APPROVAL_TAKES = timedelta(minutes=1)
-    """After this long without it, the submission awaits review again."""
+    """If it is not approved within this time, the submission awaits review again."""
     SHOWN_PAID = (APPROVED, "PARTIALLY APPROVED")
     PAID = (*SHOWN_PAID, APPROVAL_SENT)
     GIVEN_UP = (RETURNED, TIMED_OUT)
@@ -51,32 +52,38 @@ class Submission(models.Model):
     AT_WORK = ("RESERVED", "ACTIVE")
 
     recruitment = models.ForeignKey(Recruitment, models.CASCADE, related_name="submissions")
-    prolific_id = models.CharField(max_length=64, unique=True)
+    prolific_id = fields.TextField(unique=True)
     person = models.ForeignKey(
         "crowd.Person",
         models.SET_NULL,
         null=True,
         related_name="submissions",
-        help_text="Empty if they never got in.",
+        help_text="Null if they never entered the study.",
     )
-    status = models.CharField(max_length=30)
-    code = models.CharField(max_length=100, blank=True)
+    status = fields.TextField()
+    code = fields.TextField(blank=True)
     return_requested = models.BooleanField(default=False)
-    participant_hash = models.CharField(
-        max_length=64, blank=True, db_index=True, help_text="Keyed, and of this study alone."
+    participant_hash = fields.TextField(
+        blank=True, db_index=True, help_text="A keyed hash, specific to this study."
     )
-    was_given_up = models.BooleanField(default=False, help_text="Or rejected, at any sync.")
+    was_given_up = models.BooleanField(
+        default=False, help_text="Ever returned, timed out or rejected."
+    )
     approval_asked_at = models.DateTimeField(
-        null=True, help_text="Until Prolific shows an outcome."
+        null=True, help_text="Cleared when Prolific shows an outcome."
     )
-    approval_asked_by = models.CharField(max_length=200, blank=True)
-    site_bonuses = models.PositiveIntegerField(default=0, help_text="Paid on Prolific, in cents.")
-    site_task_pay = models.PositiveIntegerField(default=0, help_text="Of those, for the task.")
+    approval_asked_by = fields.TextField(blank=True)
+    site_bonuses = models.PositiveBigIntegerField(
+        default=0, help_text="Paid on Prolific, in cents."
+    )
+    site_task_pay = models.PositiveBigIntegerField(
+        default=0, help_text="The part of them that paid for the task."
+    )
     bonuses_read_at = models.DateTimeField(null=True)
 
     @property
     def account_key(self) -> str:
-        """The hash also joins submissions whose person never got in, or withdrew in between."""
+        """The hash also joins submissions whose person never entered, or withdrew in between."""
         if self.participant_hash:
             return self.participant_hash
         return f"person-{self.person_id}" if self.person_id else f"submission-{self.pk}"
@@ -104,26 +111,32 @@ class BonusBatch(models.Model):
     OPEN = (State.CONFIRMED, State.UNKNOWN, State.ACCEPTED)
 
     recruitment = models.ForeignKey(Recruitment, models.CASCADE, related_name="bonus_batches")
-    order = models.CharField(max_length=32, help_text="Shared by batches confirmed together.")
-    purpose = models.CharField(max_length=100)
-    prolific_id = models.CharField(max_length=64, unique=True)
-    amount = models.PositiveIntegerField(help_text="In cents.")
-    total = models.PositiveIntegerField(help_text="With fees and VAT, in cents.")
+    order = fields.TextField(help_text="Shared by batches confirmed together.")
+    purpose = fields.TextField()
+    prolific_id = fields.TextField(unique=True)
+    amount = models.PositiveBigIntegerField(help_text="In cents.")
+    total = models.PositiveBigIntegerField(help_text="With fees and VAT, in cents.")
     state = models.CharField(max_length=10, choices=State, default=State.QUOTED)
-    confirmed_by = models.CharField(max_length=200, blank=True)
+    confirmed_by = fields.TextField(blank=True)
     sent_at = models.DateTimeField(null=True)
     due_at = models.DateTimeField(null=True, db_index=True)
-    error = models.TextField(blank=True)
-    dismissed = models.BooleanField(default=False, help_text="It is meant to stay unpaid.")
+    error = fields.TextField(blank=True)
+    dismissed = models.BooleanField(
+        default=False, help_text="A researcher chose to leave it unpaid."
+    )
 
 
 class Bonus(models.Model):
     batch = models.ForeignKey(BonusBatch, models.CASCADE, related_name="bonuses")
     submission = models.ForeignKey(Submission, models.CASCADE, related_name="bonuses")
-    purpose_key = models.CharField(max_length=100)
-    cents = models.PositiveIntegerField()
-    for_task = models.BooleanField(default=False, help_text="In place of the reward; else extra.")
-    committed = models.BooleanField(default=False, help_text="Confirmed, and not known unpaid.")
+    purpose_key = fields.TextField()
+    cents = models.PositiveBigIntegerField()
+    for_task = models.BooleanField(
+        default=False, help_text="It replaces the reward. Otherwise it is extra."
+    )
+    committed = models.BooleanField(
+        default=False, help_text="Confirmed, and not known to be unpaid."
+    )
     alike_before = models.PositiveIntegerField(
         null=True, help_text="Bonuses of this amount that Prolific listed before the pay call."
     )
@@ -136,7 +149,7 @@ class Bonus(models.Model):
                 condition=Q(committed=True),
                 name="one_bonus_a_purpose",
             ),
-            # With two under way, a new entry in Prolific's list could be either.
+            # With two in progress, a new entry in Prolific's list could be either.
             models.UniqueConstraint(
                 fields=["submission"],
                 condition=Q(committed=True, paid=False),
@@ -159,5 +172,7 @@ class ProlificProfile(models.Model):
     """A person's row of Prolific's demographics file."""
 
     person = models.OneToOneField("crowd.Person", models.CASCADE, related_name="prolific_profile")
-    submission_id = models.CharField(max_length=100, blank=True, help_text="Theirs at the import.")
-    values = models.JSONField(default=dict)
+    submission_id = fields.TextField(
+        blank=True, help_text="Their submission at the time of import."
+    )
+    values = fields.JSONField(default=dict)

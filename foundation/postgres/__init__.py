@@ -1,1 +1,0 @@
-"""Django's PostgreSQL backend, made to store and sort what SQLite does."""
