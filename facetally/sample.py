@@ -7,7 +7,8 @@ from typing import NamedTuple
 import matplotlib
 from PIL import Image, ImageColor, ImageDraw, ImageFilter
 
-from foundation.files import imaging, storage
+from foundation.files import imaging
+from foundation.files.atomic import atomic_write
 
 SIDE = 400
 FACE_BOX = (127, 112, 146, 178)
@@ -49,7 +50,7 @@ def write(folder: Path) -> None:
         for number, sitter in enumerate(sitters, 1):
             path = folder / category / f"drawing-{number}.jpg"
             if not path.exists():  # Another Pillow would give other bytes, and so a new image.
-                with storage.replacing(path) as file:
+                with atomic_write(path) as file:
                     file.write(imaging.to_jpeg(portrait(sitter)))
     photograph = Path(matplotlib.get_data_path()) / "sample_data" / "grace_hopper.jpg"
     if photograph.exists():  # Some distributions strip matplotlib's sample data.

@@ -5,15 +5,26 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from rest_framework import exceptions, negotiation, pagination, parsers
+from rest_framework import authentication, exceptions, negotiation, pagination, parsers
 from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from facetally import tokens
 from foundation.errors import UserError
+from foundation.models import Researcher
 from foundation.options.messages import for_python
 
 DEEPEST = 30
+
+
+class TokenAuthentication(authentication.TokenAuthentication):
+    keyword = "Bearer"
+
+    def authenticate_credentials(self, key: str) -> tuple[Researcher, Any]:
+        if (researcher := tokens.holder(key)) is None:
+            raise exceptions.AuthenticationFailed("This token is unknown, or has been revoked.")
+        return researcher, None
 
 
 class Pages(pagination.PageNumberPagination):

@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import IO
 
 from foundation.errors import UserError
-from foundation.files import storage
+from foundation.files.atomic import atomic_write
 
 ABOUT, DATABASE, FILES, SUMS = "backup.json", "facetally.sqlite3", "files/", "SHA256SUMS"
 CHUNK = 2**20
@@ -45,7 +45,7 @@ class Writer:
 @contextmanager
 def writing(path: Path) -> Iterator[Writer]:
     """The file appears whole or not at all, and only its owner can read it."""
-    with storage.replacing(path) as file, tempfile.TemporaryFile(dir=path.parent) as sums:
+    with atomic_write(path) as file, tempfile.TemporaryFile(dir=path.parent) as sums:
         Path(file.name).chmod(0o600)
         ending = path.suffix.lower()
         with _zip(file) if ending == ".zip" else _tar(file, ending in (".gz", ".tgz")) as put:

@@ -14,9 +14,9 @@ from django.db import DatabaseError
 from django.utils import timezone
 
 from facetally.backups import archive, database, origin, stored
-from foundation.commands import Progress, no_progress
 from foundation.errors import UserError
 from foundation.files import data_folder, erasure_log, storage
+from foundation.progress import Progress, no_progress
 
 RESULTS = "results"
 """Kept results are computed again from the data."""
@@ -111,4 +111,4 @@ def _add_files(
         with file:
             writer.add(archive.FILES + name, file)
         made.files += 1
-        progress(made.files, 0)
+        progress("Backing up", made.files)

@@ -11,15 +11,15 @@ from django.conf import settings
 from django.core.files.storage import default_storage
 from django.db import DatabaseError, connection
 
-from facetally.backups import archive, database, file_copy, stored
+from facetally.backups import archive, database, stored
 from foundation.accounts import audit_log
-from foundation.commands import Progress, no_progress
 from foundation.db.sql import is_postgres, run_sql
 from foundation.db.transactions import writing
 from foundation.errors import UserError
 from foundation.files import data_folder, storage
 from foundation.files.atomic import PARTIAL_FILE
 from foundation.models import Project
+from foundation.progress import Progress, no_progress
 
 
 @dataclass
@@ -38,7 +38,7 @@ def move(progress: Progress = no_progress) -> Moved:
         file.execute("VACUUM INTO ?", [str(copy := scratch / archive.DATABASE)])
         database.bring_up_to_date(copy, str(old))
         stay = isinstance(default_storage, storage.DurableStorage)
-        files = 0 if stay else file_copy.store(_local_files(), progress)
+        files = 0 if stay else stored.store_all(_local_files(), progress)
         rows = _load(copy)
         # Before the lock goes: an answer saved in the old database from now on would be lost.
         old.rename(data_folder.folder() / data_folder.MOVED_FILE)

@@ -14,13 +14,14 @@ from django.db import DatabaseError
 from analysis.models import Run
 from analysis.web import result_cache
 from experiments.models import Upload
-from facetally.backups import archive, database, erasures, file_copy, origin, stored
+from facetally.backups import archive, database, erasures, origin, stored
 from foundation.accounts import audit_log
-from foundation.commands import Progress, no_progress
 from foundation.db.transactions import writing
 from foundation.errors import UserError
 from foundation.files import data_folder, erasure_log, storage
+from foundation.files.atomic import atomic_write
 from foundation.models import Project
+from foundation.progress import Progress, no_progress
 
 
 @dataclass
@@ -90,7 +91,7 @@ def restore(
             # First, so that no files are ever left, for --keep-files, without them.
             for record in since:
                 erasure_log.keep(record)
-            file_copy.store(_files_in(path), progress, backup.files)
+            stored.store_all(_files_in(path), progress, backup.files)
             _load(restored)
         except BaseException:
             if not had_files and database.is_empty():
@@ -136,7 +137,7 @@ def _load(restored: Restored) -> None:
             _require_no_rows()
             database.load(backup.database)
             if backup.key:
-                with storage.replacing(data_folder.folder() / data_folder.SECRET_FILE) as file:
+                with atomic_write(data_folder.folder() / data_folder.SECRET_FILE) as file:
                     Path(file.name).chmod(0o600)
                     file.write(backup.key.encode())
                 settings.SECRET_KEY = data_folder.secret_key()

@@ -1,7 +1,9 @@
-"""Which stored files the rows name."""
+"""List the stored files that rows refer to, and copy many files into storage."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
+from typing import IO
 
+from django.core.files import File
 from django.db import DEFAULT_DB_ALIAS
 from django.db.models import QuerySet
 
@@ -10,7 +12,10 @@ import experiments.models
 from audits.models import AuditFile
 from corpus.models import Face, Image
 from foundation.files import storage
+from foundation.progress import Progress
 
+BYTES_PER_BATCH = 8_000_000
+FILES_PER_BATCH = 1000
 BY_ROWS = ("uploads", "images", "crops")
 """Folders of pictures. One that no row names could never be erased, so a backup leaves it out."""
 
@@ -36,3 +41,23 @@ def missing() -> list[str]:
 def _distinct(rows: QuerySet, field: str) -> Iterator[str]:
     names = rows.exclude(**{field: ""}).order_by(field).values_list(field, flat=True)
     return names.distinct().iterator()
+
+
+def store_all(
+    files: Iterable[tuple[str, IO[bytes], int]], progress: Progress, total: int = 0
+) -> int:
+    """Store (name, content, size) files with few syncs and little memory, and count them."""
+    batch: dict[str, bytes] = {}
+    done = batch_bytes = 0
+    for name, content, size in files:
+        if size > BYTES_PER_BATCH:
+            (file := File(content)).size = size
+            storage.put_file(name, file)
+        else:
+            batch[name], batch_bytes = content.read(), batch_bytes + size
+        if batch_bytes > BYTES_PER_BATCH or len(batch) > FILES_PER_BATCH:
+            storage.put_all(batch)
+            batch, batch_bytes = {}, 0
+        progress("Storing files", done := done + 1, total)
+    storage.put_all(batch)
+    return done

@@ -8,8 +8,8 @@ from crowd.studies import lifecycle
 from facetally.demo import portraits, reports, vectors, world
 from facetally.demo.people import Crowd
 from foundation.accounts import researchers
-from foundation.commands import progress_bar
 from foundation.models import Researcher
+from foundation.progress import progress_bar
 
 # Each study is left with room for visitors.
 CODERS, PARTICIPANTS, RATERS = 52, 48, 30
@@ -22,7 +22,7 @@ def fill() -> None:
     """Each report is queued as soon as its data is there, for a worker to draw meanwhile."""
     researchers.default_project().members.add(Researcher.objects.create_user(world.ACCOUNT))
     reports.of_audit(vectors.audit())
-    with progress_bar("Drawing portraits", "portraits") as progress:
+    with progress_bar("portraits") as progress:
         drawn = portraits.draw(progress)
     portraits.collect(drawn)
     crowd, occupations = Crowd(drawn), list(world.OCCUPATIONS)
@@ -56,8 +56,8 @@ def _open(name: str, design: str, section: str, settings: dict[str, Any]) -> Stu
     return study
 
 
-def _send(title: str, how_many: int, study: Study, work: Callable[[Study, int], None]) -> None:
-    with progress_bar(title, "people") as progress:
-        for number in range(1, how_many + 1):
+def _send(stage: str, total: int, study: Study, work: Callable[[Study, int], None]) -> None:
+    with progress_bar("people") as progress:
+        for number in range(1, total + 1):
             work(study, number)
-            progress(number, how_many)
+            progress(stage, number, total)

@@ -13,8 +13,8 @@ from corpus.sources import Found, Source
 from facetally import sample
 from facetally.demo import world
 from facetally.simulation.coders import Likeness
-from foundation.commands import Progress
 from foundation.files import imaging
+from foundation.progress import Progress
 
 PORTRAITS_PER_OCCUPATION = 12
 SIDE = 240
@@ -37,6 +37,7 @@ class Portrait:
 
 def draw(progress: Progress) -> list[Portrait]:
     chance, drawn = random.Random(world.SEED), []
+    total = len(world.OCCUPATIONS) * PORTRAITS_PER_OCCUPATION
     for occupation in world.OCCUPATIONS.values():
         women = round(occupation.women * PORTRAITS_PER_OCCUPATION)
         gap = world.PICTURED_GAP + world.GAP_A_STATUS_POINT * occupation.status
@@ -46,7 +47,7 @@ def draw(progress: Progress) -> list[Portrait]:
             likeness = Likeness(female, age)
             picture = sample.portrait(_sitter(likeness, chance), SIDE, scale=1)
             drawn.append(Portrait(occupation.name, likeness, imaging.small_jpeg(picture)))
-            progress(len(drawn), len(world.OCCUPATIONS) * PORTRAITS_PER_OCCUPATION)
+            progress("Drawing portraits", len(drawn), total)
     return drawn
 
 

@@ -31,7 +31,7 @@ def audit() -> Audit:
     }
     origin = Origin(uploads={name: ContentFile(text.encode()) for name, text in files.items()})
     draft = drafts.create(kinds.named("embeddings"), world.AUDIT, document, origin=origin)
-    runner.run_here(draft, lambda words, done, total: None, device="cpu")
+    runner.run_here(draft, lambda *report: None, device="cpu")
     return draft
 
 

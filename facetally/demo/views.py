@@ -4,6 +4,7 @@ from django.contrib.auth import login
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import include, path
 
 from analysis import kinds
 from crowd.models import Study
@@ -28,7 +29,7 @@ def tour(request: HttpRequest) -> HttpResponse:
         "world": world,
         "reports": [(one, kinds.named(one.run.kind)) for one in standings],
         "effects": effects.recovered([one.run for one in standings]),
-        "pending": sum(one.pending for one in standings),
+        "pending": sum(one.is_pending for one in standings),
     }
     return render(request, "demo/tour.html", context)
 
@@ -38,3 +39,11 @@ def take_part(request: HttpRequest, name: str) -> HttpResponse:
     """As someone new each time, so that the link still works after a visitor has finished."""
     study = get_object_or_404(Study, name=name, name__in=world.STUDIES)
     return redirect(f"{study.arrival_path}?id=visitor-{secrets.token_hex(4)}")
+
+
+urlpatterns = [
+    path("", include("facetally.urls")),
+    path("demo/", tour, name="demo"),
+    path("demo/enter/<slug:key>/", enter, name="demo-enter"),
+    path("demo/try/<slug:name>/", take_part, name="demo-try"),
+]

@@ -12,7 +12,7 @@ from crowd.models import Study
 from experiments.protocol import ExperimentDocument
 from facetally.simulation import coders, participants, visit
 from foundation import http
-from foundation.commands import Progress
+from foundation.progress import Progress
 
 
 class Plan(NamedTuple):
@@ -41,7 +41,7 @@ def send(study: Study, url: str, plan: Plan, progress: Progress) -> Counter[str]
         ]
         for done, finished in enumerate(as_completed(under_way), 1):
             endings[finished.result()] += 1
-            progress(done, plan.people)
+            progress("Simulating", done, plan.people)
     finally:
         # With the client closed, those who are still on their way stop at their next request.
         threads.shutdown(wait=False, cancel_futures=True)

@@ -7,8 +7,8 @@ from django.views.decorators.http import require_POST, require_safe
 
 from facetally import failed_jobs
 from foundation.accounts import access
-from foundation.accounts.project_views import find_project
 from foundation.errors import UserError
+from foundation.web.shortcuts import find_project
 
 
 @require_safe

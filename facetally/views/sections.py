@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from analysis import kinds
-from analysis.web import visible
+from analysis.web.access import visible_runs
 from audits import runner
 from audits.models import Audit
 from audits.views import visible_audits
@@ -21,7 +21,7 @@ from crowd.studies.designs import Glance
 from crowd.views.console import visible_studies
 from facetally import failed_jobs
 from foundation.accounts import access
-from foundation.accounts.views import page_of
+from foundation.web.shortcuts import page_of
 
 LATEST = 6
 FACES_ON_A_CARD = 5
@@ -148,7 +148,7 @@ def _kept_results(request: HttpRequest) -> dict[str, dict[int, list[tuple[str, i
     kept: dict[str, dict[int, list[tuple[str, int]]]] = {
         field: defaultdict(list) for field in ("study", "audit", "collection")
     }
-    computed = visible.runs(request).filter(kind__in=known, computed_at__isnull=False)
+    computed = visible_runs(request).filter(kind__in=known, computed_at__isnull=False)
     for row in computed.values("kind", *kept).annotate(latest=Max("pk")).order_by("kind"):
         for field in kept:
             if row[field]:

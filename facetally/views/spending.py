@@ -11,9 +11,9 @@ from audits import runner
 from corpus.gathering import plans
 from facetally import spending_report
 from foundation.accounts import researchers, spending
-from foundation.accounts.views import page_of
 from foundation.errors import UserError
 from foundation.models import AuditEvent, Researcher
+from foundation.web.shortcuts import page_of
 
 EVENTS_PER_PAGE = 50
 ACTIONS = [spending.GRANTED, spending.REVOKED, "published a recruitment", "added places"]

@@ -13,16 +13,12 @@ from django.views.decorators.http import require_POST
 
 from foundation import names
 from foundation.accounts import access, audit_log, invitations, projects
-from foundation.accounts.views import page_of
 from foundation.errors import UserError
 from foundation.models import Project, Role
 from foundation.web import downloads, links
+from foundation.web.shortcuts import find_project, page_of
 
 EVENTS_PER_PAGE = 100
-
-
-def find_project(request: HttpRequest, pk: int) -> Project:
-    return get_object_or_404(access.visible_projects(request.user), pk=pk)
 
 
 def _owned_project(request: HttpRequest, pk: int) -> Project:

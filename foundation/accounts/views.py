@@ -1,4 +1,4 @@
-"""Signing in, by password or by a one-time link, and what other apps' views share."""
+"""Signing in, by password or by a one-time link."""
 
 from typing import Any
 
@@ -9,7 +9,6 @@ from django.contrib.auth.forms import AuthenticationForm, SetPasswordForm, UserC
 from django.contrib.auth.views import LoginView, PasswordChangeView
 from django.contrib.messages.views import SuccessMessageMixin
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
-from django.core.paginator import Page, Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse_lazy
@@ -17,6 +16,7 @@ from django.urls import reverse_lazy
 from foundation.accounts import access, invitations, researchers, throttling
 from foundation.errors import UserError
 from foundation.models import Researcher
+from foundation.web.shortcuts import page_of  # noqa: F401
 
 
 class NewAccountForm(UserCreationForm):
@@ -105,7 +105,3 @@ def invitation(request: HttpRequest, token: str) -> HttpResponse:
 def _signed_in(request: HttpRequest, researcher: Researcher) -> HttpResponse:
     login(request, researcher)
     return throttling.remember_browser(redirect("home"), researcher.username)
-
-
-def page_of(request: HttpRequest, rows: Any, size: int) -> Page:
-    return Paginator(rows, size).get_page(request.GET.get("page"))

@@ -14,7 +14,6 @@ from foundation import jobs
 from foundation.db.sql import is_postgres
 
 RETRY_SECONDS = 2
-JOB_KIND = "empty-log"
 
 
 @receiver(connection_created)

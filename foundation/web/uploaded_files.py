@@ -1,15 +1,28 @@
-"""An uploaded table, for readers that take a path."""
+"""Uploaded files: a form field for several, and a temporary copy for readers that take a path."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
+from django import forms
 from django.core.files.uploadedfile import UploadedFile
 
 from foundation.errors import UserError
 
 NAME_BYTES = 200
+
+
+class MultipleFileInput(forms.FileInput):
+    allow_multiple_selected = True
+
+
+class FilesField(forms.FileField):
+    widget = MultipleFileInput
+
+    def clean(self, data: Any, initial: Any = None) -> list[Any]:
+        return [super(FilesField, self).clean(file) for file in data or []]
 
 
 @contextmanager

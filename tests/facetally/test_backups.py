@@ -112,7 +112,7 @@ def repacked(path, change):
 def test_a_restore_gives_back_every_table_and_file(
     study, command, tmp_path, lose_everything, settings, monkeypatch, name
 ):
-    monkeypatch.setattr("facetally.backups.file_copy.BYTES_PER_BATCH", 1000)
+    monkeypatch.setattr("facetally.backups.stored.BYTES_PER_BATCH", 1000)
     uploader()
     analyses.upload(analyses.HEIGHTS, "heights.csv")
     storage.put("replies/7/é.png", b"an audit's reply")

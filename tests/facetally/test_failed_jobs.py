@@ -94,7 +94,7 @@ def test_jobs_that_failed_alike_are_one_entry(command, draft):
 
 
 def test_an_erasure_cannot_be_dismissed(command, researcher, draft):
-    job = failed(secure_delete.JOB_KIND)
+    job = failed(secure_delete.empty_log.kind)
     with pytest.raises(UserError, match="can only be retried"):
         command("jobs", "dismiss", "--all")
     address = f"/projects/{researchers.default_project().pk}/jobs/{job.pk}/"

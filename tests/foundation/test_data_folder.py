@@ -2,9 +2,11 @@ import stat
 
 import pytest
 
-from foundation import commands, names
+from foundation import names
 from foundation.errors import UserError
-from foundation.files import data_folder, storage
+from foundation.files import data_folder
+from foundation.files.atomic import atomic_write
+from foundation.progress import progress_bar
 
 
 def test_the_folder_and_its_secret_are_private_and_made_once(tmp_path, monkeypatch):
@@ -37,7 +39,7 @@ def test_a_commit_waits_for_the_disk(db):
 def test_an_interrupted_write_leaves_the_old_file(tmp_path):
     path = tmp_path / "a"
     path.write_bytes(b"old")
-    with pytest.raises(KeyboardInterrupt), storage.replacing(path) as file:
+    with pytest.raises(KeyboardInterrupt), atomic_write(path) as file:
         file.write(b"half")
         raise KeyboardInterrupt
     assert [one.read_bytes() for one in tmp_path.iterdir()] == [b"old"]
@@ -51,9 +53,9 @@ def test_a_bad_name_is_refused_with_a_good_one(text):
 
 
 def test_a_progress_bar_begins_with_its_total(capsys):
-    with commands.progress_bar("Cropping", "images") as progress:
+    with progress_bar("images") as progress:
         assert capsys.readouterr().err == ""
-        progress(0, 7)
+        progress("Cropping", 0, 7)
         assert "0/7" in capsys.readouterr().err
-        progress(7, 7)
+        progress("Cropping", 7, 7)
     assert "7/7" in capsys.readouterr().err

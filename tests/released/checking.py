@@ -29,8 +29,10 @@ def check(folder):
     expected, found = json.loads((folder / "expected.json").read_text("utf-8")), exports()
     for name, (columns, *rows) in expected["exports"].items():
         header, *now = found[name]
-        kept = [[row[header.index(column)] for column in columns] for row in now]
-        assert kept == [[_about(cell) for cell in row] for row in rows], name
+        assert len(now) == len(rows), name
+        for new_row, row in zip(now, rows, strict=True):
+            for column, cell in zip(columns, row, strict=True):
+                assert _is_same(new_row[header.index(column)], cell), (name, column, cell)
     for name, sha256 in expected["files"].items():
         assert hashlib.sha256(storage.get(name)).hexdigest() == sha256, name
 
@@ -53,3 +55,9 @@ def check(folder):
 
 def _about(cell):
     return pytest.approx(cell, rel=1e-6, nan_ok=True) if isinstance(cell, float) else cell
+
+
+def _is_same(now, then):
+    """0.1.0 held the answers to numeric choices as text. The digits must be the same."""
+    is_number_now = isinstance(then, str) and type(now) in (int, float)
+    return (str(now) if is_number_now else now) == _about(then)

@@ -5,6 +5,7 @@ from django.core.management.base import CommandParser
 
 from facetally.backups import create
 from foundation import commands
+from foundation.progress import progress_bar
 from foundation.wording import count
 
 
@@ -18,7 +19,7 @@ class Command(commands.Command):
         )
 
     def handle(self, *args: Any, file: Path, no_files: bool, **options: Any) -> None:
-        with commands.progress_bar("Backing up", "files", delay=1) as progress:
+        with progress_bar("files", delay=1) as progress:
             made = create.make(file, progress, with_files=not no_files)
         size = f"{file.stat().st_size / 1e6:,.1f} MB"
         self.say(f"Wrote the database and {count(made.files, 'file')} to {file} ({size}).")

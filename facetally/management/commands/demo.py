@@ -9,6 +9,7 @@ from django.urls import reverse
 from facetally.demo import folder, reports, views, world
 from facetally.server import Server, add_address_arguments, supervised_worker
 from foundation import commands
+from foundation.progress import progress_bar
 
 MAX_SECONDS_BEFORE_SERVING = 35
 """On a slow machine the last reports are drawn while the visitor looks around."""
@@ -30,7 +31,7 @@ class Command(commands.Command):
                 self.say("Making the demo. Every picture, person and answer in it is simulated.")
                 populate.fill()
                 folder.mark_filled()
-            with commands.progress_bar("Drawing reports", "reports", delay=0.5) as progress:
+            with progress_bar("reports", delay=0.5) as progress:
                 reports.wait_until_drawn(deadline, progress)
             self.say(
                 "\nOther commands reach the demo by its folder. Delete that to start afresh.\n"

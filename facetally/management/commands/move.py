@@ -5,6 +5,7 @@ from django.conf import settings
 from facetally.backups import move
 from foundation import commands
 from foundation.files import data_folder
+from foundation.progress import progress_bar
 from foundation.wording import count
 
 
@@ -15,7 +16,7 @@ class Command(commands.Command):
     )
 
     def handle(self, *args: Any, **options: Any) -> None:
-        with commands.progress_bar("Copying", "files", delay=1) as progress:
+        with progress_bar("files", delay=1) as progress:
             moved = move.move(progress)
         files = f" and {count(moved.files, 'file')} to the bucket" if moved.files else ""
         self.say(f"Moved {count(moved.rows, 'row')} to PostgreSQL{files}.")

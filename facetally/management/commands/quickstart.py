@@ -15,6 +15,7 @@ from crowd.models import Study
 from crowd.studies import lifecycle
 from facetally.server import Server, add_address_arguments
 from foundation import commands, names
+from foundation.progress import progress_bar
 
 
 class Command(commands.Command):
@@ -35,7 +36,7 @@ class Command(commands.Command):
         study = Study.objects.filter(name=name).first() or lifecycle.create(
             name, {"design": PRESET, "pilot": not photos, "labelling": {"collection": name}}
         )
-        with commands.progress_bar("Preparing", "faces", delay=1) as progress:
+        with progress_bar("faces", delay=1) as progress:
             (lifecycle.open_study if study.state == Study.State.DRAFT else lifecycle.extend)(
                 study, progress
             )

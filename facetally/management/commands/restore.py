@@ -5,6 +5,7 @@ from django.core.management.base import CommandParser
 
 from facetally.backups import origin, restore
 from foundation import commands
+from foundation.progress import progress_bar
 from foundation.wording import count
 
 
@@ -41,7 +42,7 @@ class Command(commands.Command):
                 elif not origin.is_our_bucket(backup.about):
                     self.say(f"A restore needs more. {restore.where_are_the_erasures(backup)}")
             return
-        with commands.progress_bar("Restoring", "files", delay=1) as progress:
+        with progress_bar("files", delay=1) as progress:
             restored = restore.restore(
                 file,
                 progress,

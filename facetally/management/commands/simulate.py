@@ -8,6 +8,7 @@ from facetally.server import Server
 from foundation import commands
 from foundation.commands import number_between
 from foundation.errors import UserError
+from foundation.progress import progress_bar
 from foundation.wording import count
 
 
@@ -49,7 +50,7 @@ class Command(commands.Command):
         from facetally.simulation import runner
 
         plan = runner.Plan(**{name: options[name] for name in runner.Plan._fields})
-        with commands.progress_bar("Simulating", "people") as progress:
+        with progress_bar("people") as progress:
             endings = runner.send(study, url, plan, progress)
         parts = ", ".join(f"{number} {ending}" for ending, number in endings.most_common())
         self.say(f"Of {count(options['people'], 'simulated person', 'simulated people')}, {parts}.")

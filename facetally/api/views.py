@@ -1,11 +1,14 @@
 from typing import Any
 
 from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
 from rest_framework import generics, serializers
 
 from foundation.accounts import audit_log
-from foundation.accounts.project_views import find_project
 from foundation.models import AuditEvent, Membership
+from foundation.web.middleware import CONTENT_POLICY
+from foundation.web.shortcuts import find_project
 
 
 class ProjectSerializer(serializers.ModelSerializer):
@@ -47,3 +50,11 @@ class Log(generics.ListAPIView):
 
     def get_queryset(self) -> QuerySet[AuditEvent]:
         return audit_log.events(find_project(self.request, self.kwargs["pk"]), self.request.user)
+
+
+def reference(request: HttpRequest) -> HttpResponse:
+    """The OpenAPI schema as a page. Swagger UI comes from our own static files."""
+    response = render(request, "api/reference.html")
+    # Swagger UI's stylesheet holds its icons.
+    response["Content-Security-Policy"] = f"{CONTENT_POLICY}; img-src 'self' data:"
+    return response

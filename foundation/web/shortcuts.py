@@ -1,0 +1,38 @@
+"""Helpers for every app's views: find the project that a request is about, and paginate."""
+
+from typing import Any
+
+from django.core.exceptions import PermissionDenied
+from django.core.paginator import Page, Paginator
+from django.http import Http404, HttpRequest
+from django.shortcuts import get_object_or_404
+
+from foundation.accounts import access
+from foundation.models import Project
+
+
+def find_project(request: HttpRequest, pk: int) -> Project:
+    return get_object_or_404(access.visible_projects(request.user), pk=pk)
+
+
+def chosen_project(request: HttpRequest) -> Project:
+    """The project for something new, from the form or the query string."""
+    project_id = request.POST.get("project") or request.GET.get("project")
+    return project_to_edit(request, project_id or None)
+
+
+def project_to_edit(request: HttpRequest, project_id: int | str | None) -> Project:
+    """The project with that id. By default, the first that the user can edit."""
+    if project_id is None:
+        if (project := access.editable_projects(request.user).first()) is None:
+            raise PermissionDenied("You are not an editor or owner of any project.")
+        return project
+    visible = {str(project.pk): project for project in access.visible_projects(request.user)}
+    if (project := visible.get(str(project_id))) is None:
+        raise Http404
+    access.require_editor(request, project)
+    return project
+
+
+def page_of(request: HttpRequest, rows: Any, size: int) -> Page:
+    return Paginator(rows, size).get_page(request.GET.get("page"))
