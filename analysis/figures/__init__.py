@@ -6,6 +6,8 @@ Nothing uses pyplot, so threads share no figure.
 import io
 import threading
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import matplotlib as mpl
@@ -48,21 +50,44 @@ STYLE: Any = {
 _lock = threading.Lock()  # matplotlib's options and font cache are shared between threads.
 
 
+class ResultFigure(Figure):
+    """Displays itself in a notebook without pyplot."""
+
+    def savefig(self, *args: Any, **kwargs: Any) -> None:
+        """Includes the mark and any legend, which may lie outside the figure's edges."""
+        super().savefig(*args, **{"bbox_inches": "tight", **kwargs})
+
+    def _repr_png_(self) -> bytes:
+        return to_png(self, dpi=100)
+
+
 def new(width: float = WIDTH, height: float = 3.6) -> Figure:
-    figure = Figure(figsize=(width, height), layout="constrained")
+    figure = ResultFigure(figsize=(width, height), layout="constrained")
     FigureCanvasAgg(figure)  # Gives it a renderer, with which text is measured.
     return figure
 
 
-def render(spec: FigureSpec, mark: str = "") -> dict[str, bytes]:
-    """Return the figure's bytes in every format. `mark` warns of pilot or simulated data."""
-    files = {}
-    with _lock, mpl.rc_context(STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+def draw(spec: FigureSpec, mark: str = "") -> Figure:
+    """`mark` warns of pilot or simulated data."""
+    with _styled():
         figure = spec.draw()
         _freeze_layout(figure)
         if mark:
             figure.text(1, 1.005, mark, ha="right", va="bottom", fontsize=9, color="#8a1c1c")
+    return figure
+
+
+def to_png(figure: Figure, dpi: int) -> bytes:
+    buffer = io.BytesIO()
+    with _styled():
+        figure.savefig(buffer, format="png", dpi=dpi)
+    return buffer.getvalue()
+
+
+def render(spec: FigureSpec, mark: str = "") -> dict[str, bytes]:
+    """Return the figure's bytes in every format."""
+    figure, files = draw(spec, mark), {}
+    with _styled():
         bounds = figure.get_tightbbox().padded(MARGIN)
         for file_format in FIGURE_FORMATS:
             buffer = io.BytesIO()
@@ -75,6 +100,13 @@ def render(spec: FigureSpec, mark: str = "") -> dict[str, bytes]:
             )
             files[file_format] = buffer.getvalue()
     return files
+
+
+@contextmanager
+def _styled() -> Iterator[None]:
+    with _lock, mpl.rc_context(STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        yield
 
 
 def _freeze_layout(figure: Figure) -> None:
