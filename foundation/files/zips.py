@@ -11,7 +11,7 @@ from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
 from foundation.errors import UserError
-from foundation.files import storage
+from foundation.files.atomic import atomic_write
 
 Members = Iterable[tuple[str, bytes]]
 
@@ -73,7 +73,7 @@ def save(members: Members, path: Path) -> int:
         raise UserError(f"'{path.name}' must end in .zip.")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with storage.replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
+        with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
             for name, content in members:
                 archive.writestr(member(name), content)
     except OSError as error:
