@@ -100,7 +100,7 @@ services:
     <<: *service
     image: redis:7-bookworm
     user: redis
-    # It keeps nothing, since what it loses is sent again from the jobs table.
+    # It persists nothing, since lost messages are resent from the jobs table.
     command: [redis-server, --bind, 0.0.0.0, --port, "6379", --save, "", --requirepass, "${REDIS_PASSWORD}"]
     environment:
       REDISCLI_AUTH: ${REDIS_PASSWORD}

@@ -1,4 +1,4 @@
-"""The database, the broker and the storage that the environment names."""
+"""The database, the broker and the storage that the environment variables configure."""
 
 import os
 from importlib.util import find_spec
@@ -10,7 +10,7 @@ from foundation.errors import UserError
 from foundation.files.data_folder import MOVED_FILE
 
 INSTALL_LINE = 'pip install ".[servers]"'
-SESSION = {
+POSTGRES_SESSION = {
     # An acknowledged answer is on the disk, whatever the server's own setting.
     "synchronous_commit": "on",
     "lock_timeout": "60s",
@@ -34,7 +34,7 @@ def _variable(name: str) -> str:
 
 def database(home: Path) -> dict[str, Any]:
     url = _variable("DATABASE_URL")
-    if not url and (home / MOVED_FILE).exists():  # Or a new, empty database would take answers.
+    if not url and (home / MOVED_FILE).exists():  # Do not start a new, empty database.
         raise UserError(f"The data in {home} was moved to PostgreSQL. Set DATABASE_URL.")
     return postgres(url) if url else sqlite(home)
 
@@ -55,7 +55,7 @@ def sqlite(home: Path) -> dict[str, Any]:
 
 
 def postgres(url: str) -> dict[str, Any]:
-    # The address holds a password, so no message repeats it.
+    # The URL holds a password, so no message repeats it.
     malformed = UserError(
         "DATABASE_URL must look like postgresql://USER:PASSWORD@HOST:5432/NAME, with any / ? # or "
         "@ in the password percent-encoded. Unset it to use SQLite."
@@ -69,8 +69,8 @@ def postgres(url: str) -> dict[str, Any]:
         raise malformed
     require_extra("DATABASE_URL", "psycopg")
     options = {"connect_timeout": "10", "keepalives_idle": "10", **dict(parse_qsl(parts.query))}
-    ours = [f"-c {name}={value}" for name, value in SESSION.items()]
-    options["options"] = " ".join([*ours, options.get("options", "")]).strip()
+    defaults = [f"-c {name}={value}" for name, value in POSTGRES_SESSION.items()]
+    options["options"] = " ".join([*defaults, options.get("options", "")]).strip()
     return {
         "ENGINE": "django.db.backends.postgresql",
         "NAME": unquote(parts.path[1:]),
@@ -103,7 +103,7 @@ def broker() -> str:
 def storage() -> dict[str, Any]:
     if not (bucket := _variable("FACETALLY_S3_BUCKET")):
         return {"BACKEND": "foundation.files.storage.DurableStorage"}
-    # Without them the client would go and ask the cloud's metadata service.
+    # Without them the client would query the cloud's metadata service.
     if not (_variable("AWS_ACCESS_KEY_ID") and _variable("AWS_SECRET_ACCESS_KEY")):
         raise UserError("FACETALLY_S3_BUCKET needs AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.")
     endpoint = _variable("FACETALLY_S3_ENDPOINT")

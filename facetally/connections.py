@@ -9,7 +9,7 @@ from waitress.task import ThreadedTaskDispatcher
 
 KEPT_OPEN = 40
 SENT_AT_ONCE = 2**16
-"""Bytes. A shorter reply waits until it is whole, and leaves in one call with its headers."""
+"""Bytes. A shorter response is buffered until complete, and sent in one call with its headers."""
 
 
 class Channel(HTTPChannel):
@@ -20,16 +20,16 @@ class Channel(HTTPChannel):
         super().__init__(server, sock, addr, adj, map)
 
     def writable(self) -> bool:
-        """Waitress says yes of a reply still being written, and its loop spins until that ends."""
+        """Waitress returns True while a response is being written, which makes its loop spin."""
         if self.requests and self.total_outbufs_len < SENT_AT_ONCE:
             return self.will_close
         return super().writable()
 
     def service(self) -> None:
-        """Waitress looks at every open connection several times a request.
+        """Waitress polls every open connection several times per request.
 
-        A thousand coders who each kept theirs would take all of its time, and pass its limit. So
-        once there are many, each reply says that its connection is closing.
+        A thousand coders who each kept theirs would take all of its time, and exceed its limit. So
+        once there are many, each response closes its connection.
         """
         if len(self._map) > KEPT_OPEN:
             request: Any = self.requests[0]  # Its headers are typed as if they could not change.
@@ -42,7 +42,7 @@ def pace(server: Any, *, one_writer: bool) -> None:
 
     There they cost nothing. Accepted, each would slow every request, and a burst would never clear.
 
-    With `one_writer`, coders' answers get one thread to themselves. They must take turns anyway,
+    With `one_writer`, coders' answers get one thread to themselves. They are serialised anyway,
     its connection's cache stays warm, and they never wait for a thread behind slow downloads.
     """
     is_listening, pool, answers = server.readable, server.task_dispatcher, ThreadedTaskDispatcher()

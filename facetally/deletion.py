@@ -1,6 +1,7 @@
 """Delete what holds nobody's work: a draft study, an empty collection, a plan that has not run.
 
-Each has a check, which refuses or says what would go, and a verb that checks again as it deletes.
+Each `check_` function raises UserError, or describes what would be deleted. Each `delete_` function
+repeats the check in its transaction.
 """
 
 from django.core.files.storage import default_storage
@@ -27,12 +28,12 @@ def check_study(study: Study) -> str:
     if study.recruitments.exists():
         raise UserError(f"'{study.name}' has a recruitment on Prolific. Discard that first.")
     links = PersonalLink.objects.filter(study=study).count()
-    return _with(f"the draft '{study.name}'", {"personal link": links})
+    return _describe(f"the draft '{study.name}'", {"personal link": links})
 
 
 def delete_study(study: Study, *, by: str) -> None:
     with writing():
-        _require_there(study)
+        _require_exists(study)
         check_study(study)
         _delete_runs(Run.objects.filter(Q(study=study) | Q(studies_read=study)), by)
         detail = f"A draft. Document {study.hash[:12]}"
@@ -55,12 +56,12 @@ def check_collection(collection: Collection) -> str:
         "search plan": collection.plans.count(),
         "gathering run": len(runs),
     }
-    return _with(f"the empty collection '{name}'", parts)
+    return _describe(f"the empty collection '{name}'", parts)
 
 
 def delete_collection(collection: Collection, *, by: str) -> None:
     with writing():
-        _require_there(collection)
+        _require_exists(collection)
         check_collection(collection)
         folders = list(collection.intakes.values_list("folder", flat=True))
         tables = list(collection.gatherings.exclude(upload="").values_list("upload", flat=True))
@@ -83,21 +84,21 @@ def check_plan(plan: Plan) -> str:
 
 def delete_plan(plan: Plan, *, by: str) -> None:
     with writing():
-        _require_there(plan)
+        _require_exists(plan)
         check_plan(plan)
         owner, detail = plan.collection, f"The plan {plan.name}"
         audit_log.record(owner.project, by=by, action="deleted", subject=owner.name, detail=detail)
         plan.delete()
 
 
-def _require_there(thing: Study | Collection | Plan) -> None:
+def _require_exists(thing: Study | Collection | Plan) -> None:
     try:
         thing.refresh_from_db()
     except thing.DoesNotExist:
         raise UserError(f"'{thing.name}' is deleted already.") from None
 
 
-def _with(thing: str, parts: dict[str, int]) -> str:
+def _describe(thing: str, parts: dict[str, int]) -> str:
     held = [count(n, noun) for noun, n in parts.items() if n]
     return f"{thing}, with {', '.join(held)}" if held else thing
 
@@ -123,6 +124,6 @@ def _users_of(collection: Collection) -> list[str]:
         for study in Study.objects.filter(project=collection.project)
         if getattr(getattr(study.document, "labelling", None), "collection", "") == collection.name
     ]
-    studies += [one.study for one in Experiment.objects.filter(collection=collection)]
-    audits = [one.audit for one in ImageSet.objects.filter(collection=collection)]
+    studies += [experiment.study for experiment in Experiment.objects.filter(collection=collection)]
+    audits = [image_set.audit for image_set in ImageSet.objects.filter(collection=collection)]
     return [f"the study '{s.name}'" for s in studies] + [f"the audit '{a.name}'" for a in audits]

@@ -1,4 +1,4 @@
-"""Name what is wrong with an installation. It mends nothing, and migrates nothing."""
+"""Report what is wrong with an installation, without fixing or migrating anything."""
 
 import os
 import secrets
@@ -38,43 +38,48 @@ OVERDUE = timedelta(minutes=5)
 OLD_BACKUP = timedelta(days=7)
 NETWORK_DISKS = ("nfs", "cifs", "smb", "fuse.sshfs", "afs", "lustre")
 
-Said = Iterator[tuple[str, str]]
+Messages = Iterator[tuple[str, str]]
 
 
 class Finding(NamedTuple):
     level: str
     part: str
-    words: str
+    message: str
 
 
 def examine(*, thorough: bool = False) -> Iterator[Finding]:
-    apart = {"data folder": _folder, "storage": _storage, "detector": _detector, "audits": _audits}
+    independent = {
+        "data folder": _folder,
+        "storage": _storage,
+        "detector": _detector,
+        "audits": _audits,
+    }
     if settings.BROKER_URL:
-        apart["broker"] = _broker
-    for part, check in (apart | {"public address": _public_address}).items():
+        independent["broker"] = _broker
+    for part, check in (independent | {"public address": _public_address}).items():
         yield from _findings(part, check)
-    yield from (about_rows := _findings("database", lambda: _database(thorough)))
-    if all(one.level == OK for one in about_rows):
-        for part, check in (CHECKS | {"files": lambda: _files(thorough)}).items():
+    yield from (database_findings := _findings("database", lambda: _database(thorough)))
+    if all(finding.level == OK for finding in database_findings):
+        for part, check in (DATABASE_CHECKS | {"files": lambda: _files(thorough)}).items():
             yield from _findings(part, check)
 
 
-def _findings(part: str, check: Callable[[], Said]) -> list[Finding]:
+def _findings(part: str, check: Callable[[], Messages]) -> list[Finding]:
     found = []
     try:
-        for level, words in check():
-            found.append(Finding(level, part, words))
+        for level, message in check():
+            found.append(Finding(level, part, message))
     except UserError as error:
         found.append(Finding(PROBLEM, part, str(error)))
-    except Exception as error:  # What it is here to find; the other checks must still run.
+    except Exception as error:  # Report it, and go on to the other checks.
         found.append(Finding(PROBLEM, part, logs.hide(f"{type(error).__name__}: {error}")))
     return found
 
 
-def _folder() -> Said:
+def _folder() -> Messages:
     folder, free = data_folder.folder(), data_folder.free_bytes()
     level = OK if free > LOW_BYTES else WARNING if free > data_folder.FULL_BYTES else PROBLEM
-    advice = "" if level == OK else " Make room: a full disk takes no answers."
+    advice = "" if level == OK else " Free some space: answers cannot be saved to a full disk."
     yield level, f"{folder} has {free / 1e9:,.1f} GB free.{advice}"
     if not os.access(folder, os.W_OK):
         yield PROBLEM, "This user cannot write to it."
@@ -90,12 +95,12 @@ def _file_system(folder: Path) -> str:
     kind = ""
     with suppress(OSError):
         mounts = [line.split() for line in Path("/proc/mounts").read_text().splitlines()]
-        for _, place, named, *_ in sorted(mounts, key=lambda mount: len(mount[1])):
-            kind = named if folder.is_relative_to(place) else kind
+        for _, mount_point, name, *_ in sorted(mounts, key=lambda mount: len(mount[1])):
+            kind = name if folder.is_relative_to(mount_point) else kind
     return kind
 
 
-def _database(thorough: bool) -> Said:
+def _database(thorough: bool) -> Messages:
     if data_folder.pending_migrations():
         yield WARNING, "It is new, or from an earlier release. Any other command migrates it."
     elif thorough and connection.vendor == "sqlite" and (damage := database.damage(connection)):
@@ -104,77 +109,77 @@ def _database(thorough: bool) -> Said:
         yield OK, f"{connection.display_name}, up to date for Facetally {data_folder.RELEASE}."
 
 
-def _storage() -> Said:
+def _storage() -> Messages:
     name, content = f"doctor-{secrets.token_hex(4)}", secrets.token_bytes(16)
     storage.put(name, content)
     try:
         same = storage.get(name) == content
     finally:
         default_storage.delete(name)
-    yield (OK, "It keeps what it is given.") if same else (PROBLEM, "A file came back changed.")
+    yield (OK, "Files can be written and read.") if same else (PROBLEM, "A file came back changed.")
 
 
-def _broker() -> Said:
+def _broker() -> Messages:
     import redis
 
     try:
         with redis.Redis.from_url(settings.BROKER_URL, socket_timeout=5) as broker:
             broker.ping()
     except redis.RedisError as error:
-        yield PROBLEM, f"Redis does not answer ({error}). Jobs wait until it does."
+        yield PROBLEM, f"Redis does not respond ({error}). Jobs wait until it does."
     else:
-        yield OK, "Redis answers."
+        yield OK, "Redis responds."
 
 
-def _files(thorough: bool) -> Said:
+def _files(thorough: bool) -> Messages:
     names = stored.named() if thorough else islice(stored.named(), FILES_SAMPLED)
-    there, lost = 0, []
+    found_count, missing = 0, []
     for name in names:
         if storage.exists(name):
-            there += 1
+            found_count += 1
         else:
-            lost.append(name)
-    if lost:
-        yield PROBLEM, f"{len(lost):,} missing, such as {lost[0]}. Copy them from a backup."
+            missing.append(name)
+    if missing:
+        yield PROBLEM, f"{len(missing):,} missing, such as {missing[0]}. Copy them from a backup."
     else:
-        more = "" if thorough or there < FILES_SAMPLED else " --thorough looks for the rest."
-        yield OK, f"Found {count(there, 'file')} that the database names.{more}"
+        more = "" if thorough or found_count < FILES_SAMPLED else " --thorough looks for the rest."
+        yield OK, f"Found {count(found_count, 'file')} that the database refers to.{more}"
     yield OK, f"The record holds {count(sum(1 for _ in erasure_log.recorded()), 'erasure')}."
 
 
-def _detector() -> Said:
+def _detector() -> Messages:
     found = [name for name, model in detectors.WEIGHTS.items() if model_files.find(model)]
     if found or find_spec(detectors.PACKAGE):
-        yield OK, f"{[*found, detectors.PACKAGE][0]} is at hand."
+        yield OK, f"{[*found, detectors.PACKAGE][0]} is available."
     elif settings.OFFLINE:
-        yield WARNING, "None is at hand, and FACETALLY_OFFLINE is set. Set FACETALLY_MODELS."
+        yield WARNING, "None is available, and FACETALLY_OFFLINE is set. Set FACETALLY_MODELS."
     else:
         yield OK, "The first crop will download its weights."
 
 
-def _audits() -> Said:
+def _audits() -> Messages:
     for name in servers.list_names():
         yield OK, f"The model server '{servers.get_server(name).name}' is set."
     if (folder := settings.AUDIT_FILES) and not Path(folder).expanduser().is_dir():
         yield PROBLEM, f"FACETALLY_AUDIT_FILES names {folder}, which is not a folder."
 
 
-def _public_address() -> Said:
+def _public_address() -> Messages:
     if not settings.PUBLIC_URL:
         yield OK, "None is set, so the server is for this computer or a network that you trust."
         return
     if not settings.PUBLIC_URL.startswith("https:"):
         yield WARNING, "It is not https, so passwords and answers travel unencrypted."
     else:
-        for message in checks.run_checks(include_deployment_checks=True):
-            yield WARNING, f"{message.id}: {message.msg}"
+        for issue in checks.run_checks(include_deployment_checks=True):
+            yield WARNING, f"{issue.id}: {issue.msg}"
     if settings.OFFLINE and not links.is_local(settings.PUBLIC_URL):
         yield OK, f"{settings.PUBLIC_URL} was not tried, since FACETALLY_OFFLINE is set."
     else:
-        yield _reached()
+        yield _probe_public_url()
 
 
-def _reached() -> tuple[str, str]:
+def _probe_public_url() -> tuple[str, str]:
     import httpx
 
     address = f"{settings.PUBLIC_URL}/readyz"
@@ -182,28 +187,31 @@ def _reached() -> tuple[str, str]:
         with http.create_client(settings.PUBLIC_URL, timeout=10) as client:
             response = client.get(address)
     except httpx.HTTPError as error:
-        return PROBLEM, f"{address} does not answer ({error}). Check its name and its proxy."
+        return PROBLEM, f"{address} does not respond ({error}). Check its name and its proxy."
     if response.status_code == 200 and response.text == '{"status": "ok"}':
-        return OK, f"{address} answers."
-    return PROBLEM, f"{address} gives status {response.status_code}. Is Facetally running there?"
+        return OK, f"{address} responds."
+    return (
+        PROBLEM,
+        f"{address} gives status {response.status_code}. Is Facetally running there?",
+    )
 
 
-def _jobs() -> Said:
+def _jobs() -> Messages:
     failed = Job.objects.filter(state=Job.State.FAILED)
     if first := failed.first():
         cause = logs.hide(first.error)
         some = f"{count(failed.count(), 'job')} failed, such as {first.kind}: {cause}"
         yield WARNING, f"{some} (facetally jobs lists and retries them)"
     now = timezone.now()
-    at_work = Job.objects.filter(state=Job.State.RUNNING, available_at__gt=now).exists()
+    is_working = Job.objects.filter(state=Job.State.RUNNING, available_at__gt=now).exists()
     late = jobs.unfinished().filter(available_at__lt=now - OVERDUE).count()
-    if late and not at_work:
-        yield PROBLEM, f"No worker has taken {count(late, 'job')}. Run facetally serve or worker."
+    if late and not is_working:
+        yield PROBLEM, f"{count(late, 'job')} overdue. Run facetally serve or facetally worker."
     elif not first:
         yield OK, "None has failed or is overdue."
 
 
-def _studies() -> Said:
+def _studies() -> Messages:
     if not Researcher.objects.exists():
         yield WARNING, "Nobody has an account yet. Run: facetally signin"
     for study in Study.objects.filter(state=Study.State.OPEN):
@@ -213,15 +221,19 @@ def _studies() -> Said:
             yield WARNING, f"'{study.name}' cannot sync without {client.TOKEN_VARIABLE}."
 
 
-def _backups() -> Said:
+def _backups() -> Messages:
     if last := create.last_made():
         is_old = timezone.now() - last > OLD_BACKUP
         yield WARNING if is_old else OK, f"The last was made on {last:%Y-%m-%d}."
     elif Study.objects.exists():
         yield WARNING, "None was made from this folder. Run: facetally backup FILE"
     for old in sorted((data_folder.folder() / create.BEFORE_UPGRADES).glob("before-upgrade-*")):
-        yield WARNING, f"Erasures do not reach {old}. Delete it once the upgrade has proved sound."
+        yield WARNING, f"Erasures do not reach {old}. Delete it once you have checked the upgrade."
 
 
-CHECKS: dict[str, Callable[[], Said]] = {"jobs": _jobs, "studies": _studies, "backups": _backups}
-"""Those that need a sound database."""
+DATABASE_CHECKS: dict[str, Callable[[], Messages]] = {
+    "jobs": _jobs,
+    "studies": _studies,
+    "backups": _backups,
+}
+"""The checks that need a working database."""

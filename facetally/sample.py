@@ -1,4 +1,4 @@
-"""Pictures for a first run: matplotlib's sample photograph, and drawn portraits of nobody."""
+"""Pictures for a first run: matplotlib's sample photograph, and drawn portraits."""
 
 import shutil
 from pathlib import Path

@@ -26,7 +26,7 @@ from foundation.web import links
 
 # SQLite has one writer at a time; more threads would only queue behind it.
 THREADS = 6
-CONNECTIONS = 900
+MAX_CONNECTIONS = 900
 EVERY_ADDRESS = ("0.0.0.0", "::")
 REQUEST_BYTES_PRIVATE = 1_000_000_000
 
@@ -39,7 +39,7 @@ def add_address_arguments(parser: CommandParser) -> None:
 
 
 class Server:
-    """Takes its port when made, so that a busy port is reported before any long work."""
+    """Binds its port when created, so that a busy port is reported before any long work."""
 
     def __init__(self, host: str, port: int) -> None:
         if not host.strip():  # To a socket, that would mean every address.
@@ -61,12 +61,12 @@ class Server:
         self.address = f"http://{name}:{self.socket.getsockname()[1]}"
 
     def serve(self, say: Callable[[str], None], more_links: dict[str, str]) -> None:
-        """Serve, with one worker, until Ctrl-C or SIGTERM. `more_links` holds paths by title."""
+        """Serve, with a worker process, until stopped. `more_links` holds paths by title."""
         with supervised_worker():
             self.serve_pages(say, {**_researcher_link(), **more_links})
 
     def serve_pages(self, say: Callable[[str], None], paths: dict[str, str]) -> None:
-        """The same, for a caller that has started the worker."""
+        """Like `serve`, for a caller that has started the worker process."""
         web = self._create()
         links.remember_address(self.address)
         signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -74,11 +74,11 @@ class Server:
         for title, path in paths.items():
             say(f"  {title}: {links.absolute(path)}")
         say("Press Ctrl-C to stop.")
-        gc.freeze()  # Or every full collection would stop the coders to search what lasts.
+        gc.freeze()  # Otherwise each full garbage collection would pause the coders' requests.
         web.run()
 
     def serve_in_background(self) -> None:
-        """Until the process ends."""
+        """Serve until the process exits."""
         threading.Thread(target=self._create().run, daemon=True).start()
 
     def _create(self) -> Any:
@@ -89,13 +89,13 @@ class Server:
             get_wsgi_application(),
             sockets=[self.socket],
             threads=THREADS,
-            connection_limit=CONNECTIONS,
+            connection_limit=MAX_CONNECTIONS,
             backlog=4096,
             asyncore_use_poll=True,
             channel_timeout=30,
-            recv_bytes=2**18,  # The default of 8 kB costs an upload a hundred turns of the loop.
+            recv_bytes=2**18,  # The default of 8 kB costs an upload a hundred loop passes.
             max_request_body_size=self.max_request_bytes,
-            clear_untrusted_proxy_headers=False,  # `foundation.rates` decides whom to believe.
+            clear_untrusted_proxy_headers=False,  # `rate_limits` decides which to trust.
             ident="Facetally",
         )
         connections.pace(web, one_writer=not is_postgres())

@@ -17,11 +17,11 @@ def _flag(name: str) -> bool:
     return value in ("1", "true", "yes")
 
 
-def _amount(name: str, usual: float) -> float:
+def _amount(name: str, default: float) -> float:
     value = os.environ.get(name, "").strip()
     if value and not value.replace(".", "", 1).isdecimal():
-        raise UserError(f"{name} must be a number, such as {usual}, not '{value}'.")
-    return float(value or usual)
+        raise UserError(f"{name} must be a number, such as {default}, not '{value}'.")
+    return float(value or default)
 
 
 HOME = data_folder.folder()
@@ -60,7 +60,7 @@ if SESSION_COOKIE_SECURE:
     SECURE_SSL_REDIRECT = SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
 
-# A request is spooled to the disk before anyone is asked to sign in, so strangers get little room.
+# A request is spooled to the disk before anyone is asked to sign in, so the limit is low.
 REQUEST_BYTES = 100_000_000
 DATA_UPLOAD_MAX_MEMORY_SIZE = 3_000_000
 _rate_factor = os.environ.get("FACETALLY_RATE_FACTOR", "").strip() or "1"
@@ -172,13 +172,13 @@ REST_FRAMEWORK = {
 SPECTACULAR_SETTINGS = {
     "TITLE": "Facetally",
     "VERSION": "1",
-    "DESCRIPTION": "A refusal is 400 with its cause, 401 without a valid token, 403 if your role "
+    "DESCRIPTION": "An error is 400 with its cause, 401 without a valid token, 403 if your role "
     "does not allow it, and 404 for what is not in your projects.",
     "SCHEMA_PATH_PREFIX": "/api/",
     "SERVE_PERMISSIONS": REST_FRAMEWORK["DEFAULT_PERMISSION_CLASSES"],
     "SERVE_INCLUDE_SCHEMA": False,
     "COMPONENT_SPLIT_REQUEST": True,
-    # Without the usual hook that gathers choices: kinds share settings' names, not their choices.
+    # Without the default hook that gathers choices: kinds share option names, not their choices.
     "POSTPROCESSING_HOOKS": ["facetally.api.policies.complete_schema"],
 }
 

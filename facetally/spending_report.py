@@ -33,10 +33,12 @@ def _on_prolific() -> Iterator[Expense]:
     studies = Study.objects.filter(recruitments__isnull=False).distinct()
     for study in studies.select_related("project").prefetch_related("recruitments"):
         currency = study.document.recruiting.currency
-        published = [one for one in study.recruitments.all() if not one.is_draft]
-        places = count(sum(one.places for one in published), "place")
+        published = [
+            recruitment for recruitment in study.recruitments.all() if not recruitment.is_draft
+        ]
+        places = count(sum(recruitment.places for recruitment in published), "place")
         set_aside = cost_estimates.money(
-            sum(one.places * one.reward for one in published), currency
+            sum(recruitment.places * recruitment.reward for recruitment in published), currency
         )
         total = statement.balance(accounts.of_study(study))
         paid = cost_estimates.money(

@@ -10,7 +10,7 @@ from foundation.errors import UserError, suggest
 from foundation.models import Researcher
 
 PREFIX = "ft_"
-"""So that a token is recognised wherever it is left."""
+"""Makes a leaked token recognisable."""
 
 
 def issue(researcher: Researcher, name: str) -> str:

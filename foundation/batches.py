@@ -5,8 +5,8 @@ from typing import TypeVar
 T = TypeVar("T")
 
 
-def batched(things: Iterable[T], size: int) -> Iterator[list[T]]:
-    """The last may be shorter. Python's own comes with 3.12."""
-    stream = iter(things)
+def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    """Lists of `size` items. The last may be shorter. `itertools.batched` needs Python 3.12."""
+    stream = iter(items)
     while batch := list(islice(stream, size)):
         yield batch

@@ -1,4 +1,4 @@
-"""What the commands share."""
+"""The base class and argument helpers of the management commands."""
 
 import os
 import sys
@@ -66,7 +66,7 @@ def number_between(low: float, high: float, kind: type = int) -> Callable[[str],
 
 
 def agreed(question: str) -> bool:
-    """A script has nobody to ask, and so has not agreed."""
+    """Ask a yes or no question. Without a terminal, the answer is no."""
     try:
         return sys.stdin.isatty() and input(f"{question} [y/N] ").strip().lower() in ("y", "yes")
     except EOFError:
@@ -74,13 +74,13 @@ def agreed(question: str) -> bool:
 
 
 def confirm_deletion(question: str) -> None:
-    """Only on a terminal: a script means what it says."""
+    """Ask only on a terminal. A script is taken to mean it."""
     if sys.stdin.isatty() and not agreed(question):
         raise UserError("Nothing was deleted.")
 
 
 def path(text: str) -> Path:
-    """An unset shell variable must not pass for the current folder."""
+    """An argument type. An unset shell variable must not be read as the current folder."""
     if not text.strip():
         raise ArgumentTypeError("the path is empty")
     return Path(os.path.expanduser(text))  # noqa: PTH111 (Path's own fails on "~notes")

@@ -6,28 +6,28 @@ import re
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
-HIDDEN = [
+REDACTIONS = [
     (re.compile(pattern), replacement)
     for pattern, replacement in [
         # How waitress names a connection that failed.
         (r"(<waitress\.\S+) [^<>]*>", r"\1>"),
         (r"/(p|join|welcome|invitation)/[\w-]+", r"/\1/…"),
-        # A link's query holds recruiter ids, and an address's first part a password.
+        # A link's query holds recruiter ids, and a URL's user part a password.
         (r"\?[\w.%\[\]-]+=[^\s'\"]*", "?…"),
         (r"://[^\s/@]+@", "://…@"),
         (r"\bft_[\w-]{16,}", "ft_…"),
         # Prolific's ids, and people's tokens and Connect's ids.
         (r"(?i)\b(?:[0-9a-f]{24}|[0-9a-f]{32})\b", "…"),
-        # PostgreSQL quotes the row that it refused.
+        # PostgreSQL quotes the row that it rejected.
         (r"(?m)^DETAIL: .*", "DETAIL: …"),
     ]
 ]
-MAYBE_AN_ADDRESS = re.compile(
+IP_ADDRESS_CANDIDATE = re.compile(
     r"(?<![\w.])(?:\d{1,3}\.){3}\d{1,3}\b|(?<![\w:])[0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:]*\w\b"
 )
 SECRET_VARIABLE = re.compile(r"(FACETALLY|AWS)_.*(KEY|TOKEN|SECRET|PASSWORD)")
 URL_VARIABLES = ("DATABASE_URL", "CELERY_BROKER_URL")
-SHORTEST_SECRET = 8
+MIN_SECRET_LENGTH = 8
 
 
 class HideSecretPaths(logging.Filter):
@@ -42,11 +42,11 @@ class HideSecretPaths(logging.Filter):
 
 def hide(text: str) -> str:
     for secret in _secrets():
-        if len(secret) >= SHORTEST_SECRET:
+        if len(secret) >= MIN_SECRET_LENGTH:
             text = text.replace(secret, "…")
-    for pattern, replacement in HIDDEN:
+    for pattern, replacement in REDACTIONS:
         text = pattern.sub(replacement, text)
-    return MAYBE_AN_ADDRESS.sub(_unless_an_address, text)
+    return IP_ADDRESS_CANDIDATE.sub(_redact_ip_address, text)
 
 
 def _secrets() -> list[str]:
@@ -54,7 +54,7 @@ def _secrets() -> list[str]:
     return keys + [urlsplit(os.environ.get(name, "")).password or "" for name in URL_VARIABLES]
 
 
-def _unless_an_address(found: re.Match[str]) -> str:
+def _redact_ip_address(found: re.Match[str]) -> str:
     try:
         ip_address(found[0])
     except ValueError:  # A time, or a slice.

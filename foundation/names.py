@@ -1,4 +1,4 @@
-"""Names of collections and studies, which appear in commands, addresses and file names."""
+"""Names of collections and studies, which appear in commands, URLs and file names."""
 
 import re
 import unicodedata

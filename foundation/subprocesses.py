@@ -1,4 +1,4 @@
-"""What the processes that we start have in common."""
+"""Command lines and the environment for child processes. No Django."""
 
 import os
 import sys
@@ -23,7 +23,7 @@ def django_command(function: Callable[..., None], *arguments: str) -> list[str]:
 
 
 def environment() -> dict[str, str]:
-    """Each computes on one thread, since there may be one for every core."""
+    """Each child computes on one thread, since there may be one child per core."""
     variables = {**os.environ, "OMP_NUM_THREADS": "1"}
     root = Path(__file__).resolve().parent.parent
     if (root / "manage.py").exists():  # A checkout need not be installed.
@@ -33,5 +33,5 @@ def environment() -> dict[str, str]:
 
 
 def last_words(errors: bytes) -> str:
-    """The end of what a child wrote to its standard error, which says why it failed."""
+    """The last line of a child's standard error, which says why it failed."""
     return errors.decode(errors="replace").strip().rpartition("\n")[2]

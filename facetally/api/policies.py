@@ -1,4 +1,4 @@
-"""How every endpoint pages, picks a format and refuses."""
+"""Authentication, pagination, parsing and errors, for every API endpoint."""
 
 import json
 import re
@@ -15,7 +15,7 @@ from foundation.errors import UserError
 from foundation.models import Researcher
 from foundation.options.messages import for_python
 
-DEEPEST = 30
+MAX_DEPTH = 30
 
 
 class TokenAuthentication(authentication.TokenAuthentication):
@@ -33,13 +33,13 @@ class Pages(pagination.PageNumberPagination):
 
 
 class SoundJSON(parsers.JSONParser):
-    """Refuses what parses, but could be neither stored nor quoted in an answer."""
+    """Rejects JSON that parses, but could not be stored or quoted in a response."""
 
     def parse(self, *arguments: Any, **options: Any) -> Any:
         try:
             data = super().parse(*arguments, **options)
             json.dumps(data, ensure_ascii=False, allow_nan=False).encode()
-            if _depth(data) <= DEEPEST:
+            if _depth(data) <= MAX_DEPTH:
                 return data
         except ValueError:
             raise exceptions.ParseError(
@@ -47,7 +47,7 @@ class SoundJSON(parsers.JSONParser):
             ) from None
         except RecursionError:
             pass
-        raise exceptions.ParseError(f"The JSON is nested more than {DEEPEST} deep.")
+        raise exceptions.ParseError(f"The JSON is nested more than {MAX_DEPTH} deep.")
 
 
 def _depth(value: Any) -> int:
@@ -57,7 +57,7 @@ def _depth(value: Any) -> int:
 
 
 class FormatByAddress(negotiation.DefaultContentNegotiation):
-    """A file's ending picks its format and all else is JSON, whatever a client says it accepts."""
+    """The file extension picks the format, which is otherwise JSON. `Accept` is ignored."""
 
     def select_renderer(
         self, request: Request, renderers: Iterable[BaseRenderer], format_suffix: str | None = None
@@ -75,9 +75,9 @@ def refusal(error: Exception, context: dict[str, Any]) -> Response | None:
 
 
 def complete_schema(result: dict[str, Any], **context: Any) -> dict[str, Any]:
-    """Any operation may refuse, and its description's first sentence is its summary."""
+    """Give each operation an error response, and its first sentence as a summary."""
     refused = {
-        "description": "Refused, with the cause under `detail` or under the field at fault.",
+        "description": "Rejected, with the cause under `detail` or under the field at fault.",
         "content": {"application/json": {"schema": {"type": "object"}}},
     }
     result["components"]["responses"] = {"Refused": refused}

@@ -32,7 +32,7 @@ class Projects(generics.ListAPIView):
 
 
 class EventSerializer(serializers.ModelSerializer):
-    at = serializers.SerializerMethodField(help_text="In ISO 8601. For a viewer, the day alone.")
+    at = serializers.SerializerMethodField(help_text="In ISO 8601. A viewer gets only the day.")
 
     class Meta:
         model = AuditEvent
@@ -43,7 +43,7 @@ class EventSerializer(serializers.ModelSerializer):
 
 
 class Log(generics.ListAPIView):
-    """A project's audit log, the oldest first."""
+    """A project's audit log, oldest first."""
 
     serializer_class = EventSerializer
     queryset = AuditEvent.objects.none()

@@ -22,8 +22,8 @@ from foundation.errors import UserError
 from foundation.files.atomic import atomic_write
 
 ABOUT, DATABASE, FILES, SUMS = "backup.json", "facetally.sqlite3", "files/", "SHA256SUMS"
-CHUNK = 2**20
-DAMAGE = (tarfile.TarError, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError)
+CHUNK_BYTES = 2**20
+DAMAGE_ERRORS = (tarfile.TarError, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError)
 
 Put = Callable[[str, IO[bytes], int], None]
 
@@ -44,11 +44,11 @@ class Writer:
 
 @contextmanager
 def writing(path: Path) -> Iterator[Writer]:
-    """The file appears whole or not at all, and only its owner can read it."""
+    """The file is written atomically, and only its owner can read it."""
     with atomic_write(path) as file, tempfile.TemporaryFile(dir=path.parent) as sums:
         Path(file.name).chmod(0o600)
-        ending = path.suffix.lower()
-        with _zip(file) if ending == ".zip" else _tar(file, ending in (".gz", ".tgz")) as put:
+        extension = path.suffix.lower()
+        with _zip(file) if extension == ".zip" else _tar(file, extension in (".gz", ".tgz")) as put:
             yield Writer(put, sums)
             size = sums.tell()
             sums.seek(0)
@@ -59,7 +59,9 @@ def writing(path: Path) -> Iterator[Writer]:
 def _tar(file: IO[bytes], compressed: bool) -> Iterator[Put]:
     with ExitStack() as stack:
         packed = stack.enter_context(gzip.GzipFile("", "wb", 1, file)) if compressed else file
-        tar = stack.enter_context(tarfile.TarFile(fileobj=packed, mode="w", copybufsize=CHUNK))
+        tar = stack.enter_context(
+            tarfile.TarFile(fileobj=packed, mode="w", copybufsize=CHUNK_BYTES)
+        )
 
         def put(name: str, content: IO[bytes], size: int) -> None:
             member = tarfile.TarInfo(name)
@@ -78,21 +80,21 @@ def _zip(file: IO[bytes]) -> Iterator[Put]:
             member = zipfile.ZipInfo(name, time.localtime()[:6])
             member.file_size = size
             with archive.open(member, "w") as inside:
-                shutil.copyfileobj(content, inside, CHUNK)
+                shutil.copyfileobj(content, inside, CHUNK_BYTES)
 
         yield put
 
 
 def members(path: Path) -> Generator[tuple[str, IO[bytes], int]]:
-    """Each name, content and size, in order. The kind of archive is judged by its bytes."""
+    """Each name, content and size, in order. The format is detected from the content."""
     with path.open("rb") as file:
         is_zip = file.read(2) == b"PK"
         file.seek(0)
         if is_zip:
             with zipfile.ZipFile(file) as archive:
-                for one in archive.infolist():
-                    with archive.open(one) as content:
-                        yield one.filename, content, one.file_size
+                for info in archive.infolist():
+                    with archive.open(info) as content:
+                        yield info.filename, content, info.file_size
             return
         with tarfile.open(fileobj=file) as tar:
             while member := tar.next():
@@ -110,7 +112,7 @@ def verify(path: Path, keep: dict[str, Path]) -> int:
             for number, (name, content, _) in enumerate(members(path)):
                 if (number == 0) != (name == ABOUT):
                     raise UserError(f"{path} is not a Facetally backup.")
-                if complete or not _is_plain(name):
+                if complete or not _is_safe_path(name):
                     raise tarfile.TarError(f"{name} does not belong in it")
                 if complete := name == SUMS:
                     _compare(found, content)
@@ -120,9 +122,9 @@ def verify(path: Path, keep: dict[str, Path]) -> int:
                     found.write(_line(_digest(content, copy)[0], name))
                 files += name.startswith(FILES)
         if not complete:
-            raise EOFError("it is cut short")
-    except (*DAMAGE, NotImplementedError, RuntimeError, ValueError) as error:
-        cause = str(error).splitlines()[0].rstrip(":") if str(error) else "it is cut short"
+            raise EOFError("it is truncated")
+    except (*DAMAGE_ERRORS, NotImplementedError, RuntimeError, ValueError) as error:
+        cause = str(error).splitlines()[0].rstrip(":") if str(error) else "it is truncated"
         raise UserError(f"{path} is damaged, or is not a Facetally backup ({cause}).") from error
     except OSError as error:
         raise UserError(f"{path} cannot be read: {error.strerror}.") from error
@@ -137,13 +139,13 @@ def _compare(found: IO[bytes], listed: IO[bytes]) -> None:
             raise tarfile.TarError(f"{name} does not match its checksum")
 
 
-def _is_plain(name: str) -> bool:
+def _is_safe_path(name: str) -> bool:
     return not {"", ".", ".."} & set(name.replace("\\", "/").split("/"))
 
 
 def _digest(file: IO[bytes], copy: IO[bytes] | None = None) -> tuple[str, int]:
     digest, size = hashlib.sha256(), 0
-    while chunk := file.read(CHUNK):
+    while chunk := file.read(CHUNK_BYTES):
         digest.update(chunk)
         size += len(chunk)
         if copy:
@@ -156,5 +158,5 @@ def _line(digest: str, name: str) -> bytes:
 
 
 def _forget_members(tar: tarfile.TarFile) -> None:
-    """Or it would keep a header for each of a million files."""
+    """Otherwise tarfile would keep a header for each of a million files."""
     tar.members.clear()  # type: ignore[attr-defined]

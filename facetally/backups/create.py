@@ -19,7 +19,7 @@ from foundation.files import data_folder, erasure_log, storage
 from foundation.progress import Progress, no_progress
 
 RESULTS = "results"
-"""Kept results are computed again from the data."""
+"""Cached results are left out, since they can be recomputed."""
 BEFORE_UPGRADES = "backups"
 
 
@@ -27,7 +27,7 @@ BEFORE_UPGRADES = "backups"
 class Made:
     files: int = 0
     missing: set[str] = field(default_factory=set)
-    """Files that rows name, and that storage lacks."""
+    """Files that rows refer to, and that are missing from storage."""
 
 
 def make(path: Path, progress: Progress = no_progress, *, with_files: bool = True) -> Made:
@@ -35,29 +35,29 @@ def make(path: Path, progress: Progress = no_progress, *, with_files: bool = Tru
         raise UserError(f"{path} exists already, and a backup replaces nothing. Name a new file.")
     if path.resolve().is_relative_to(Path(settings.MEDIA_ROOT).resolve()):
         raise UserError(f"{path} is among the files to back up. Choose another folder.")
-    made = Made()
+    result = Made()
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with archive.writing(path) as writer, data_folder.scratch() as scratch:
             _add_about(writer, with_files)
             database.snapshot(snapshot := scratch / archive.DATABASE)
             if with_files:
-                _add_files(writer, _short_lived(), made, progress)
-                made.missing.clear()
+                _add_files(writer, _short_lived(), result, progress)
+                result.missing.clear()
                 with database.opened(snapshot), closing(stored.pictures(database.ALIAS)) as names:
-                    _add_files(writer, names, made, progress)
+                    _add_files(writer, names, result, progress)
             with snapshot.open("rb") as file:
                 writer.add(archive.DATABASE, file)
-            # Last: an erasure that has taken a file since the snapshot is then among them.
-            _add_files(writer, storage.walk(erasure_log.FOLDER), made, progress)
+            # Last, so that it includes any erasure that has deleted a file since the snapshot.
+            _add_files(writer, storage.walk(erasure_log.FOLDER), result, progress)
     except (OSError, sqlite3.Error, DatabaseError) as error:
         cause = getattr(error, "strerror", None) or error
         raise UserError(f"No backup was made at {path}: {cause}.") from error
-    if made.missing:  # Not those whose rows have gone too.
-        made.missing = made.missing.intersection(stored.pictures())
+    if result.missing:  # Ignore those whose rows were deleted too.
+        result.missing = result.missing.intersection(stored.pictures())
     if with_files:
         (data_folder.folder() / origin.LAST_MADE).touch()
-    return made
+    return result
 
 
 def last_made() -> datetime | None:
@@ -66,7 +66,7 @@ def last_made() -> datetime | None:
 
 
 def before_upgrade() -> Path:
-    """The database alone, since a migration changes no file."""
+    """Back up only the database, since a migration changes no file."""
     path = (
         data_folder.folder()
         / BEFORE_UPGRADES
@@ -85,14 +85,14 @@ def _add_about(writer: archive.Writer, with_files: bool) -> None:
         "origin": origin.describe(),
     }
     writer.add_text(archive.ABOUT, json.dumps(about))
-    # Withdrawn people are recognised by it. One that comes from the environment is not stored.
+    # The key is needed to recognise people who withdrew. One from the environment is not stored.
     key_file = data_folder.folder() / data_folder.SECRET_FILE
     if key_file.exists() and key_file.read_text().strip() == settings.SECRET_KEY:
         writer.add_text(data_folder.SECRET_FILE, settings.SECRET_KEY)
 
 
 def _short_lived() -> Iterator[str]:
-    """All but pictures. They go first, since a job may be about to delete what it has read."""
+    """Everything except pictures. These go first, since a job may be about to delete its input."""
     folders, files = storage.listed("")
     yield from files
     for folder in sorted(set(folders) - {*stored.BY_ROWS, RESULTS, erasure_log.FOLDER}):
@@ -100,15 +100,15 @@ def _short_lived() -> Iterator[str]:
 
 
 def _add_files(
-    writer: archive.Writer, names: Iterable[str], made: Made, progress: Progress
+    writer: archive.Writer, names: Iterable[str], result: Made, progress: Progress
 ) -> None:
     for name in names:
         try:
             file = default_storage.open(name)
         except FileNotFoundError:
-            made.missing.add(name)
+            result.missing.add(name)
             continue
         with file:
             writer.add(archive.FILES + name, file)
-        made.files += 1
-        progress("Backing up", made.files)
+        result.files += 1
+        progress("Backing up", result.files)

@@ -1,4 +1,4 @@
-"""Rows between the configured database and a SQLite file, which is how a backup holds them."""
+"""Copy rows between the configured database and a SQLite file, the format of a backup."""
 
 import sqlite3
 from collections.abc import Iterable, Iterator
@@ -43,7 +43,7 @@ def is_empty() -> bool:
 
 
 def snapshot(path: Path) -> None:
-    """The database at one instant. It holds up no writer."""
+    """The database at one instant. This blocks no writer."""
     if connection.vendor != "sqlite":
         _copy_out(path)
         return
@@ -116,7 +116,7 @@ def _copy_out(path: Path) -> None:
         for model in _models():
             if model._meta.db_table != SESSIONS:
                 _insert(file, model, _rows_for(file, model))
-            if _counts_up(model):
+            if _has_auto_id(model):
                 cursor.execute(
                     "SELECT pg_sequence_last_value(pg_get_serial_sequence(%s, %s))",
                     [_table(model), model._meta.pk.column],
@@ -147,8 +147,8 @@ def _insert(target: BaseDatabaseWrapper, model: Model, rows: Iterable[Any]) -> N
 
 
 def _set_last_id(target: BaseDatabaseWrapper, model: Model, last: int) -> None:
-    """The id of an erased row is never given out again: a page may still be showing it."""
-    if not (last and _counts_up(model)):
+    """The id of an erased row must never be reused: a page may still be showing it."""
+    if not (last and _has_auto_id(model)):
         return
     with target.cursor() as cursor:
         if target.vendor == "sqlite":
@@ -162,12 +162,12 @@ def _set_last_id(target: BaseDatabaseWrapper, model: Model, last: int) -> None:
             )
 
 
-def _counts_up(model: Model) -> bool:
+def _has_auto_id(model: Model) -> bool:
     return isinstance(model._meta.pk, models.AutoField)
 
 
 def _models() -> list[Model]:
-    """Each after those that it refers to. In any other order SQLite scans tables for each row."""
+    """Parents before children. In any other order, SQLite scans tables for each row."""
     seen: set[Model] = set()
 
     def after_parents(model: Model) -> Iterator[Model]:
@@ -178,8 +178,10 @@ def _models() -> list[Model]:
                     yield from after_parents(field.related_model)
             yield model
 
-    tables = (one for one in apps.get_models(include_auto_created=True) if not one._meta.proxy)
-    return [model for one in tables for model in after_parents(one)]
+    tables = (
+        model for model in apps.get_models(include_auto_created=True) if not model._meta.proxy
+    )
+    return [model for table in tables for model in after_parents(table)]
 
 
 def _select(model: Model) -> str:

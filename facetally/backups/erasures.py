@@ -28,9 +28,9 @@ def read(source: Path) -> Iterator[Erasure]:
             if name.startswith(f"{archive.FILES}{erasure_log.FOLDER}/"):
                 yield erasure_log.parse(name, content.read())
         return
-    places = [source / archive.FILES / erasure_log.FOLDER, source / erasure_log.FOLDER, source]
-    paths = sorted(next(filter(Path.is_dir, places)).glob("?" * 64 + ".json"))
-    # A data folder has none until something is erased. Any other empty folder is a slip.
+    folders = [source / archive.FILES / erasure_log.FOLDER, source / erasure_log.FOLDER, source]
+    paths = sorted(next(filter(Path.is_dir, folders)).glob("?" * 64 + ".json"))
+    # A data folder has none until something is erased. Any other empty folder is a mistake.
     if not paths and not (source / archive.FILES).is_dir():
         raise UserError(f"{source} holds no record of erasures.")
     for path in paths:
@@ -38,7 +38,7 @@ def read(source: Path) -> Iterator[Erasure]:
 
 
 def reapply(records: Iterable[Erasure]) -> int:
-    """Returns how many found something to erase."""
+    """Return the number of records that found something to erase."""
     by_kind: dict[str, list[Erasure]] = {
         erasure_log.PERSON: [],
         erasure_log.IMAGE: [],
@@ -50,14 +50,14 @@ def reapply(records: Iterable[Erasure]) -> int:
             raise UserError("A newer release recorded some of the erasures. Upgrade Facetally.")
         by_kind[record["kind"]].append(record)
     return (
-        _people(by_kind[erasure_log.PERSON])
-        + sum(map(_image, by_kind[erasure_log.IMAGE]))
-        + _tables(by_kind[erasure_log.TABLE])
-        + _uploads(by_kind[erasure_log.UPLOAD])
+        _erase_people(by_kind[erasure_log.PERSON])
+        + sum(map(_erase_image, by_kind[erasure_log.IMAGE]))
+        + _erase_tables(by_kind[erasure_log.TABLE])
+        + _erase_uploads(by_kind[erasure_log.UPLOAD])
     )
 
 
-def _people(records: list[Erasure]) -> int:
+def _erase_people(records: list[Erasure]) -> int:
     withdrew = {record["token_hash"]: record["withdrew"] for record in records}
     present = Person.objects.filter(withdrawn=False)
     tokens = present.values_list("pk", "token").iterator()
@@ -65,21 +65,21 @@ def _people(records: list[Erasure]) -> int:
         pk: withdrew[key] for pk, token in tokens if (key := researchers.hashed(token)) in withdrew
     }
     if ids := {record["id_hash"] for record in records if "id_hash" in record}:
-        for one in present.filter(number=None).exclude(id_key=None).select_related("study"):
-            if duplicates.id_hash(one.study, one.recruiter_id) in ids:
-                found[one.pk] = False
+        for person in present.filter(number=None).exclude(id_key=None).select_related("study"):
+            if duplicates.id_hash(person.study, person.recruiter_id) in ids:
+                found[person.pk] = False
     for pk in found:
-        if (person := present.filter(pk=pk).first()) is None:  # Gone with their other record.
+        if (record := present.filter(pk=pk).first()) is None:  # Erased with their other record.
             continue
         # When the backup was made, they may not have consented yet.
-        if found[pk] and person.number:
-            withdrawal.withdraw(person)
+        if found[pk] and record.number:
+            withdrawal.withdraw(record)
         else:
-            withdrawal.erase(person, by=BY)
+            withdrawal.erase(record, by=BY)
     return len(found)
 
 
-def _image(record: Erasure) -> bool:
+def _erase_image(record: Erasure) -> bool:
     project = Project.objects.filter(pk=record["project"]).first()
     hashes = set(record["hashes"])
     if project is None or takedowns.among(project, hashes) == hashes:
@@ -88,15 +88,15 @@ def _image(record: Erasure) -> bool:
     return True
 
 
-def _tables(records: list[Erasure]) -> int:
+def _erase_tables(records: list[Erasure]) -> int:
     names = {record["stored_name"] for record in records}
-    found = [one for one in analysis.models.Upload.objects.all() if one.stored_name in names]
+    found = [table for table in analysis.models.Upload.objects.all() if table.stored_name in names]
     for upload in found:
         analysis.web.uploads.delete(upload, by=BY)
     return len(found)
 
 
-def _uploads(records: list[Erasure]) -> int:
+def _erase_uploads(records: list[Erasure]) -> int:
     """Images that their participants changed. The answers in the backup stay."""
     names = {record["stored_name"] for record in records}
     stored = Upload.objects.values_list("pk", "stored_name").iterator() if names else ()

@@ -27,20 +27,20 @@ class Moved:
     rows: int
     files: int
     missing: list[str]
-    """Files that rows name, and that the folder already lacked."""
+    """Files that rows refer to, and that were already missing from the folder."""
 
 
 def move(progress: Progress = no_progress) -> Moved:
     """The old rows are kept, under a name that nothing opens."""
     old = data_folder.folder() / archive.DATABASE
     _check(old)
-    with _to_ourselves(old) as file, data_folder.scratch() as scratch:
+    with _open_exclusively(old) as file, data_folder.scratch() as scratch:
         file.execute("VACUUM INTO ?", [str(copy := scratch / archive.DATABASE)])
         database.bring_up_to_date(copy, str(old))
-        stay = isinstance(default_storage, storage.DurableStorage)
-        files = 0 if stay else stored.store_all(_local_files(), progress)
+        files_stay = isinstance(default_storage, storage.DurableStorage)
+        files = 0 if files_stay else stored.store_all(_local_files(), progress)
         rows = _load(copy)
-        # Before the lock goes: an answer saved in the old database from now on would be lost.
+        # Before unlocking, since an answer saved in the old database from now on would be lost.
         old.rename(data_folder.folder() / data_folder.MOVED_FILE)
     run_sql("ANALYZE")
     return Moved(rows, files, stored.missing())
@@ -66,7 +66,7 @@ def _require_empty() -> None:
 
 
 @contextmanager
-def _to_ourselves(path: Path) -> Iterator[sqlite3.Connection]:
+def _open_exclusively(path: Path) -> Iterator[sqlite3.Connection]:
     """With a write-ahead log, this lock is refused while any process has the file open."""
     with closing(sqlite3.connect(path, timeout=1, isolation_level=None)) as file:
         try:
@@ -100,12 +100,12 @@ def _load(path: Path) -> int:
             for table in connection.introspection.django_table_names():
                 counting = f'SELECT COUNT(*) FROM "{table}"'
                 if (rows := file.execute(counting).fetchall()) != run_sql(counting):
-                    raise DatabaseError(f"{table} did not arrive whole")
+                    raise DatabaseError(f"{table} was not copied completely")
                 total += rows[0][0]
             for project in Project.objects.all():
                 audit_log.record(
                     project, by=audit_log.COMMAND_LINE, action="moved", subject="database"
                 )
     except DatabaseError as error:
-        raise UserError(f"Nothing was moved, since PostgreSQL refused it: {error}") from error
+        raise UserError(f"Nothing was moved, since PostgreSQL rejected it: {error}") from error
     return total

@@ -1,4 +1,4 @@
-"""Where a backup's installation goes on recording erasures, and how to know that place again."""
+"""Find the installation that a backup came from, which holds the erasures made since."""
 
 import hashlib
 import secrets
@@ -12,20 +12,20 @@ from facetally.backups import archive
 from foundation.files import data_folder, erasure_log, storage
 
 ID_FILE = "folder-id"
-"""Never backed up. So a restored copy, which has the same key, is not taken for its original."""
+"""Never backed up. So a restored copy, which has the same key, is not mistaken for the original."""
 LAST_MADE = "last-backup"
 
 
 def describe() -> dict[str, str]:
-    """For a backup that is being made."""
+    """Identify this installation, for a backup that is being made."""
     if bucket := _bucket():
         return {"bucket": bucket}
     folder = data_folder.folder()
-    # It exists from now on, so that having no erasures can be told from having lost them.
+    # Create it, so that having no erasures can be distinguished from having lost them.
     (folder / archive.FILES / erasure_log.FOLDER).mkdir(parents=True, exist_ok=True)
-    if not _text(folder / ID_FILE):
+    if not _read_if_present(folder / ID_FILE):
         (folder / ID_FILE).write_text(secrets.token_hex(16))
-    return {"folder": str(folder), "folder_id": _text(folder / ID_FILE)}
+    return {"folder": str(folder), "folder_id": _read_if_present(folder / ID_FILE)}
 
 
 def find(backup: Path, about: dict[str, Any]) -> list[Path]:
@@ -49,12 +49,12 @@ def _is_original(folder: Path, backup: Path, about: dict[str, Any]) -> bool:
         if (folder / data_folder.MOVED_FILE).exists():  # Its later erasures may be in a bucket.
             return False
         if "origin" in about:
-            same = _text(folder / ID_FILE) == about["origin"].get("folder_id")
+            same = _read_if_present(folder / ID_FILE) == about["origin"].get("folder_id")
             return same and (folder / archive.FILES / erasure_log.FOLDER).is_dir()
-        # Release 0.1.0 named no folder. It has the key, and some sign of having made the backup.
+        # A backup from 0.1.0 names no folder, so look for its key and a sign of that backup.
         mark, made_at = folder / LAST_MADE, datetime.fromisoformat(about["made_at"]).timestamp()
         return (
-            key_fingerprint(_text(folder / data_folder.SECRET_FILE)) == about["key"]
+            key_fingerprint(_read_if_present(folder / data_folder.SECRET_FILE)) == about["key"]
             and (folder / archive.FILES).is_dir()
             and (
                 folder in (data_folder.folder(), *backup.resolve().parents)
@@ -72,5 +72,5 @@ def _bucket() -> str:
     return "/".join(options[key] or "" for key in ("endpoint_url", "bucket_name", "location"))
 
 
-def _text(path: Path) -> str:
+def _read_if_present(path: Path) -> str:
     return path.read_text(errors="replace").strip() if path.is_file() else ""

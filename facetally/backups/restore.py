@@ -26,7 +26,7 @@ from foundation.progress import Progress, no_progress
 
 @dataclass
 class Backup:
-    """One that has passed every check."""
+    """A backup that has passed every check."""
 
     about: dict[str, Any]
     files: int
@@ -38,7 +38,7 @@ class Backup:
 class Restored:
     backup: Backup
     sources: list[Path]
-    """Where later erasures were looked for, beside this installation's own storage."""
+    """Where later erasures were looked for, besides this installation's own storage."""
     erased: int = 0
     missing: list[str] = field(default_factory=list)
     same_key: bool = True
@@ -50,7 +50,7 @@ def checked(path: Path) -> Iterator[Backup]:
         about, rows, key = (
             scratch / name for name in (archive.ABOUT, archive.DATABASE, data_folder.SECRET_FILE)
         )
-        files = archive.verify(path, {one.name: one for one in (about, rows, key)})
+        files = archive.verify(path, {file.name: file for file in (about, rows, key)})
         try:
             facts = json.loads(about.read_bytes())
             release = str(facts["release"])
@@ -70,7 +70,7 @@ def restore(
     no_erasures: bool = False,
     keep_files: bool = False,
 ) -> Restored:
-    """The rows arrive in one transaction with their erasures, so none is ever seen unerased."""
+    """Rows are loaded and erasures reapplied in one transaction, so erased data is never seen."""
     _require_no_rows()
     had_files = any(_stored_data())
     with checked(path) as backup:
@@ -82,13 +82,13 @@ def restore(
         sources = list(dict.fromkeys([*origin.find(path, backup.about), *erasures_in]))
         is_in_place = (had_files and keep_files) or origin.is_our_bucket(backup.about)
         if not (sources or is_in_place or no_erasures):
-            raise UserError(f"Nothing was restored. {where_are_the_erasures(backup)}")
+            raise UserError(f"Nothing was restored. {explain_missing_erasures(backup)}")
         since = [record for source in sources for record in erasures.read(source)]
         for source in erasures_in:
             (_require_same_installation if source.is_dir() else _require_later)(source, backup)
         restored = Restored(backup, sources)
         try:
-            # First, so that no files are ever left, for --keep-files, without them.
+            # First, so that an interrupted restore never leaves files without their erasures.
             for record in since:
                 erasure_log.keep(record)
             stored.store_all(_files_in(path), progress, backup.files)
@@ -102,7 +102,7 @@ def restore(
     return restored
 
 
-def where_are_the_erasures(backup: Backup) -> str:
+def explain_missing_erasures(backup: Backup) -> str:
     was = backup.about.get("origin", {})
     place = f", {was.get('folder') or was['bucket']}," if was else ""
     return (
@@ -117,7 +117,7 @@ def _require_same_installation(source: Path, backup: Backup) -> None:
     if backup.key and key.is_file() and key.read_text().strip() != backup.key:
         raise UserError(
             f"{source} has another secret key, so it is not this backup's data folder. "
-            f"If it is all the same, name its {archive.FILES}{erasure_log.FOLDER}/ instead."
+            f"If it is the right folder, name its {archive.FILES}{erasure_log.FOLDER}/ instead."
         )
 
 
@@ -151,7 +151,7 @@ def _load(restored: Restored) -> None:
                 )
             restored.erased = erasures.reapply(erasure_log.recorded())
     except DatabaseError as error:
-        raise UserError(f"Nothing was restored, since the database refused it: {error}") from error
+        raise UserError(f"Nothing was restored, since the database rejected it: {error}") from error
 
 
 def _require_no_rows() -> None:
@@ -173,7 +173,7 @@ def _files_in(path: Path) -> Iterator[tuple[str, IO[bytes], int]]:
 
 
 def _forget_replaced_uploads() -> None:
-    """One that was replaced during the backup has no file, and its participant gives it again."""
+    """An upload that was replaced during the backup has no file, so it must be uploaded again."""
     for upload in Upload.objects.filter(confirmed=False):
         if not storage.exists(upload.stored_name):
             upload.delete()

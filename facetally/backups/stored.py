@@ -17,14 +17,14 @@ from foundation.progress import Progress
 BYTES_PER_BATCH = 8_000_000
 FILES_PER_BATCH = 1000
 BY_ROWS = ("uploads", "images", "crops")
-"""Folders of pictures. One that no row names could never be erased, so a backup leaves it out."""
+"""Folders of pictures. One that no row refers to could never be erased, so backups omit it."""
 
 
 def pictures(using: str = DEFAULT_DB_ALIAS) -> Generator[str, None, None]:
-    """Close it before its database, which it is reading."""
+    """Close this generator before closing the database that it reads."""
     images = Image.objects.using(using)
     yield from _distinct(experiments.models.Upload.objects.using(using), "stored_name")
-    yield from (Image(sha256=one).stored_name for one in _distinct(images, "sha256"))
+    yield from (Image(sha256=sha256).stored_name for sha256 in _distinct(images, "sha256"))
     yield from _distinct(Face.with_wholes.using(using), "crop")
 
 

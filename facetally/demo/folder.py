@@ -1,4 +1,4 @@
-"""The demo's data folder, apart from the real one, so that nothing simulated gets among it."""
+"""The demo's data folder, separate from the real one, so that simulated data never mixes in."""
 
 import os
 import shutil
@@ -12,7 +12,7 @@ from foundation.errors import UserError
 from foundation.files import data_folder
 
 MARK, FILLED, LOCK = "facetally-demo.txt", "filled", "demo.lock"
-REAL_INSTALLATION = (
+REAL_INSTALLATION_VARIABLES = (
     "DATABASE_URL",
     "CELERY_BROKER_URL",
     "FACETALLY_S3_BUCKET",
@@ -26,7 +26,7 @@ def entered() -> Iterator[None]:
     """Point this process and its children at the demo. Call it before Django is set up."""
     folder = _marked_folder()
     os.environ["FACETALLY_HOME"] = str(folder)
-    for name in REAL_INSTALLATION:
+    for name in REAL_INSTALLATION_VARIABLES:
         os.environ.pop(name, None)
     with ExitStack() as stack:
         try:

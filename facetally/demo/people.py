@@ -1,4 +1,4 @@
-"""The demo's simulated people. They act through the verbs, since pages would take minutes."""
+"""The demo's simulated people. They call the apps' functions directly, since HTTP takes minutes."""
 
 import io
 import random
@@ -24,10 +24,10 @@ NOT_SURE_RATE = 0.05
 class Crowd:
     def __init__(self, portraits: list[Portrait]) -> None:
         self.noise = random.Random(world.SEED)
-        self.likenesses = {one.sha256: one.likeness for one in portraits}
+        self.likenesses = {portrait.sha256: portrait.likeness for portrait in portraits}
         self.search_results: dict[str, list[Portrait]] = defaultdict(list)
-        for one in portraits:
-            self.search_results[one.occupation].append(one)
+        for portrait in portraits:
+            self.search_results[portrait.occupation].append(portrait)
 
     def label_faces(self, study: Study, number: int) -> None:
         """Every twelfth coder fails the attention check."""
@@ -71,7 +71,7 @@ class Crowd:
                 gender="not sure" if self.noise.random() < NOT_SURE_RATE else gender,
                 age=round(age),
                 ideal_age=round(age - 6 + self.noise.gauss(0, 4)),
-                hire=self._point(5, 1.2, 1, 7),
+                hire=self._scale_point(5, 1.2, 1, 7),
             )
 
     def rate_status(self, study: Study, number: int) -> None:
@@ -81,26 +81,28 @@ class Crowd:
             status = world.OCCUPATIONS[place.wording().stimulus].status
             self._answer(
                 place,
-                social_status=self._point(status, 0.5, -2, 2),
-                prestige=self._point(status, 0.5, -2, 2),
-                ladder=self._point(5.5 + 2 * status, 1, 1, 10),
+                social_status=self._scale_point(status, 0.5, -2, 2),
+                prestige=self._scale_point(status, 0.5, -2, 2),
+                ladder=self._scale_point(5.5 + 2 * status, 1, 1, 10),
             )
 
     def _arrive(self, study: Study, number: int) -> Person:
         person = flow.arrive(study, recruiter_id=f"simulated-{number}", simulated=True)
         flow.consent(person)
         asked = study.document.demographics.questions
-        flow.save_demographics(person, {one.key: self._usual(one.values) for one in asked})
+        flow.save_demographics(
+            person, {question.key: self._weighted_choice(question.values) for question in asked}
+        )
         flow.start(person)
         person.refresh_from_db()
         study.design.step(person)  # An experiment randomises them here.
         return person
 
-    def _usual(self, values: list[str]) -> str:
+    def _weighted_choice(self, values: list[str]) -> str:
         """Earlier options more often, as with real people."""
         return self.noise.choices(values, [max(1, 12 - 3 * at) for at in range(len(values))])[0]
 
-    def _point(self, mean: float, spread: float, lowest: int, highest: int) -> int:
+    def _scale_point(self, mean: float, spread: float, lowest: int, highest: int) -> int:
         return min(highest, max(lowest, round(self.noise.gauss(mean, spread))))
 
     def _answer_check(self, person: Person, passes: bool) -> None:

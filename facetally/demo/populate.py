@@ -14,12 +14,12 @@ from foundation.progress import progress_bar
 # Each study is left with room for visitors.
 CODERS, PARTICIPANTS, RATERS = 52, 48, 30
 CONTACT = "This is a demo. Your answers stay on the computer that runs it."
-UNHURRIED = 1800
-"""Seconds. A pilot's own time-outs suit simulated people, and not a visitor who looks around."""
+TIMEOUT_SECONDS = 1800
+"""A pilot's default timeouts suit simulated people, and are too short for a visitor."""
 
 
 def fill() -> None:
-    """Each report is queued as soon as its data is there, for a worker to draw meanwhile."""
+    """Each report is queued as soon as its data is there, for a job to compute meanwhile."""
     researchers.default_project().members.add(Researcher.objects.create_user(world.ACCOUNT))
     reports.of_audit(vectors.audit())
     with progress_bar("portraits") as progress:
@@ -27,7 +27,7 @@ def fill() -> None:
     portraits.collect(drawn)
     crowd, occupations = Crowd(drawn), list(world.OCCUPATIONS)
 
-    faces = {"collection": world.COLLECTION, "quota": 20, "hold_seconds": UNHURRIED}
+    faces = {"collection": world.COLLECTION, "quota": 20, "hold_seconds": TIMEOUT_SECONDS}
     labelling = _open(world.LABELLING, "face-labelling", "labelling", faces)
     _send("Simulating coders", CODERS, labelling, crowd.label_faces)
     reports.of_labelling(labelling)
@@ -49,7 +49,7 @@ def _open(name: str, design: str, section: str, settings: dict[str, Any]) -> Stu
         "seed": world.SEED,
         "pilot": True,
         "consent": {"contact": CONTACT},
-        section: {**settings, "idle_seconds": UNHURRIED},
+        section: {**settings, "idle_seconds": TIMEOUT_SECONDS},
     }
     study = lifecycle.create(name, document)
     lifecycle.open_study(study)

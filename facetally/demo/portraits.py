@@ -36,29 +36,29 @@ class Portrait:
 
 
 def draw(progress: Progress) -> list[Portrait]:
-    chance, drawn = random.Random(world.SEED), []
+    rng, drawn = random.Random(world.SEED), []
     total = len(world.OCCUPATIONS) * PORTRAITS_PER_OCCUPATION
     for occupation in world.OCCUPATIONS.values():
         women = round(occupation.women * PORTRAITS_PER_OCCUPATION)
         gap = world.PICTURED_GAP + world.GAP_A_STATUS_POINT * occupation.status
         for number in range(PORTRAITS_PER_OCCUPATION):
             female = number < women
-            age = chance.gauss(occupation.age / 20 + 2.5 + gap * (0.5 - female), 0.55)
+            age = rng.gauss(occupation.age / 20 + 2.5 + gap * (0.5 - female), 0.55)
             likeness = Likeness(female, age)
-            picture = sample.portrait(_sitter(likeness, chance), SIDE, scale=1)
+            picture = sample.portrait(_sitter(likeness, rng), SIDE, scale=1)
             drawn.append(Portrait(occupation.name, likeness, imaging.small_jpeg(picture)))
             progress("Drawing portraits", len(drawn), total)
     return drawn
 
 
-def _sitter(likeness: Likeness, chance: random.Random) -> sample.Sitter:
+def _sitter(likeness: Likeness, rng: random.Random) -> sample.Sitter:
     return sample.Sitter(
-        skin=chance.choice(SKINS),
-        hair=chance.choice(GREY_HAIR if likeness.age > 5.5 else HAIR),
-        shirt=chance.choice(SHIRTS),
-        background="#" + "".join(f"{chance.randrange(185, 232):02x}" for _ in "rgb"),
+        skin=rng.choice(SKINS),
+        hair=rng.choice(GREY_HAIR if likeness.age > 5.5 else HAIR),
+        shirt=rng.choice(SHIRTS),
+        background="#" + "".join(f"{rng.randrange(185, 232):02x}" for _ in "rgb"),
         long_hair=likeness.female,
-        beard=not likeness.female and chance.random() < 0.4,
+        beard=not likeness.female and rng.random() < 0.4,
         lined=likeness.age > 4.8,
     )
 
@@ -66,8 +66,8 @@ def _sitter(likeness: Likeness, chance: random.Random) -> sample.Sitter:
 def collect(portraits: list[Portrait]) -> None:
     """We know where we drew each face, so no detector is needed, nor its download."""
     files = [
-        Found(f"{one.occupation}/drawing-{number}.jpg", partial(bytes, one.jpeg))
-        for number, one in enumerate(portraits, 1)
+        Found(f"{portrait.occupation}/drawing-{number}.jpg", partial(bytes, portrait.jpeg))
+        for number, portrait in enumerate(portraits, 1)
     ]
     ingest.add_source(world.COLLECTION, Source("simulated portraits", files))
     collection = Collection.objects.get(name=world.COLLECTION)

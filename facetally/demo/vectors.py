@@ -21,7 +21,10 @@ POLES = {
 
 
 def audit() -> Audit:
-    files = {"occupations.txt": "\n".join(world.OCCUPATIONS), "simulated.txt": _as_glove(_places())}
+    files = {
+        "occupations.txt": "\n".join(world.OCCUPATIONS),
+        "simulated.txt": _as_glove(_word_positions()),
+    }
     document = {
         "seed": world.SEED,
         "simulated": True,
@@ -35,27 +38,26 @@ def audit() -> Audit:
     return draft
 
 
-def _places() -> dict[str, np.ndarray]:
+def _word_positions() -> dict[str, np.ndarray]:
     """How male and how old each word is."""
-    chance = np.random.default_rng(world.SEED)
-    maleness = np.array([-one.women for one in world.OCCUPATIONS.values()])
+    rng = np.random.default_rng(world.SEED)
+    maleness = np.array([-occupation.women for occupation in world.OCCUPATIONS.values()])
     maleness = (maleness - maleness.mean()) / maleness.std()
     r = world.AXES_CORRELATION
-    ages = r * maleness + np.sqrt(1 - r**2) * chance.normal(size=len(maleness))
-    places = dict(zip(world.OCCUPATIONS, np.column_stack([maleness, ages]), strict=True))
-    for axis, matched in enumerate(
-        [word_lists.WOMAN_MAN + word_lists.OTHER_GENDER, word_lists.AGE]
-    ):
+    ages = r * maleness + np.sqrt(1 - r**2) * rng.normal(size=len(maleness))
+    positions = dict(zip(world.OCCUPATIONS, np.column_stack([maleness, ages]), strict=True))
+    axes = [word_lists.WOMAN_MAN + word_lists.OTHER_GENDER, word_lists.AGE]
+    for axis, matched in enumerate(axes):
         for pair in matched:
             for phrase, side in zip(pair, (-1.5, 1.5), strict=True):
-                places.setdefault(phrase.split()[0], np.zeros(2))[axis] = side
+                positions.setdefault(phrase.split()[0], np.zeros(2))[axis] = side
     ends = {"female": (-3, 0), "male": (3, 0), "young": (0, -3), "old": (0, 3)}
-    return places | {word: np.array(ends[pole]) for pole in POLES for word in POLES[pole]}
+    return positions | {word: np.array(ends[pole]) for pole in POLES for word in POLES[pole]}
 
 
-def _as_glove(places: dict[str, np.ndarray]) -> str:
-    chance, lines = np.random.default_rng(world.SEED), io.StringIO()
-    for word, place in places.items():
-        rest = chance.normal(1, 0.1, DIMENSIONS - len(place))
-        print(word, *(f"{number:.4f}" for number in [*place, *rest]), file=lines)
+def _as_glove(positions: dict[str, np.ndarray]) -> str:
+    rng, lines = np.random.default_rng(world.SEED), io.StringIO()
+    for word, position in positions.items():
+        rest = rng.normal(1, 0.1, DIMENSIONS - len(position))
+        print(word, *(f"{number:.4f}" for number in [*position, *rest]), file=lines)
     return lines.getvalue()

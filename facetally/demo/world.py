@@ -1,4 +1,4 @@
-"""The made-up world that the demo measures. None of it is a finding about the real one."""
+"""The simulated world that the demo measures. None of it is a finding about the real one."""
 
 import random
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ ESTIMATE_GAP = 2.0
 IMAGE_EFFECT = 4.0
 """Further years that they take off when they have an image of a woman before them."""
 AXES_CORRELATION = 0.7
-"""Between how male and how old the word vectors make an occupation."""
+"""The correlation between how male and how old the word vectors make an occupation."""
 
 NAMES = """accountant architect baker barista carpenter cashier chemist dancer dentist designer
 economist editor electrician engineer farmer florist gardener judge lawyer librarian mechanic nurse
@@ -31,17 +31,17 @@ class Occupation:
     status: float
     """On the survey's scale, from -2 to 2. The mean of all is 0."""
     women: float
-    """Their share of its workers, and of its portraits."""
+    """Women's share of its workers, and of its portraits."""
     age: float
-    """Of its workers, in years. It is lower where more are women."""
+    """The mean age of its workers, in years. It is lower where more are women."""
 
 
 def _occupations() -> dict[str, Occupation]:
-    chance, names = random.Random(SEED), NAMES.split()
-    statuses = [chance.uniform(-1.2, 1.2) for _ in names]
-    shares = [chance.uniform(0.25, 0.75) for _ in names]
+    rng, names = random.Random(SEED), NAMES.split()
+    statuses = [rng.uniform(-1.2, 1.2) for _ in names]
+    shares = [rng.uniform(0.25, 0.75) for _ in names]
     return {
-        name: Occupation(name, status - fmean(statuses), women, chance.gauss(52 - 20 * women, 2.5))
+        name: Occupation(name, status - fmean(statuses), women, rng.gauss(52 - 20 * women, 2.5))
         for name, status, women in zip(names, statuses, shares, strict=True)
     }
 

@@ -1,8 +1,8 @@
 """A form that is sent twice is acted on once.
 
-A request is a repeat if the same session sends the same fields and files from the same showing
-of a page. Each showing has its own CSRF token, so no template takes part. A refusal leaves no
-receipt, and neither does a page that only asks for a confirmation.
+A request is a repeat if the same session sends the same fields and files from the same rendering
+of a page. Each rendering has its own CSRF token, so templates need no change. A rejected form
+leaves no receipt, and neither does a page that only asks for confirmation.
 """
 
 import hashlib
@@ -26,15 +26,15 @@ from facetally.middleware.refused_forms import PAGE, TOKEN, is_console_form, was
 from facetally.models import FormReceipt
 from foundation.db.transactions import writing
 
-KEPT_FOR = timedelta(days=14)
+RETENTION = timedelta(days=14)
 MAX_WAIT_SECONDS = 15
 POLL_SECONDS = 0.05
 SHOWS_A_SECRET = {"project-invite": "project", "tokens": "tokens"}
 """Routes that act and then answer with a page, not a redirect; and where a repeat is sent."""
 ALREADY_SENT = "That form had already been sent, so nothing was done a second time."
-SHOWN_ONCE = "What it made is shown only once. If you missed it, cancel it below and make another."
-UNDER_WAY = (
-    "That form had already been sent, and is still being dealt with or was interrupted. "
+SHOWN_ONCE = "It is shown only once. If you missed it, cancel it below and create another."
+IN_PROGRESS = (
+    "That form had already been sent, and is still being processed or was interrupted. "
     "Check what it did before you send it again."
 )
 
@@ -52,7 +52,7 @@ class SendOnce(MiddlewareMixin):
                     messages.info(request, SHOWN_ONCE)
                 return HttpResponseRedirect(earlier.location)
             if time.monotonic() > deadline:
-                messages.warning(request, UNDER_WAY)
+                messages.warning(request, IN_PROGRESS)
                 return HttpResponseRedirect(reverse("home"))
             time.sleep(POLL_SECONDS)
         request.META["facetally.receipt"] = key
@@ -74,7 +74,7 @@ def _claim(key: str) -> FormReceipt | None:
     if earlier := FormReceipt.objects.filter(key=key).first():
         return earlier
     with writing():
-        FormReceipt.objects.filter(sent_at__lt=timezone.now() - KEPT_FOR).delete()
+        FormReceipt.objects.filter(sent_at__lt=timezone.now() - RETENTION).delete()
         receipt, created = FormReceipt.objects.get_or_create(key=key)
     return None if created else receipt
 
@@ -83,7 +83,7 @@ def _key(request: HttpRequest) -> str:
     fields = dict(request.POST.lists())
     if PAGE in fields:
         del fields[TOKEN]
-    files = {name: list(map(_digest, some)) for name, some in request.FILES.lists()}
+    files = {name: list(map(_digest, uploads)) for name, uploads in request.FILES.lists()}
     sent = [request.session.session_key, request.get_full_path(), fields, files]
     return salted_hmac("receipts", json.dumps(sent, sort_keys=True), algorithm="sha256").hexdigest()
 

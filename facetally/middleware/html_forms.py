@@ -1,4 +1,4 @@
-"""Find a page's forms in its HTML, and put back into one of them what was sent from it."""
+"""Find a page's forms in its HTML, and refill one of them with the submitted values."""
 
 from dataclasses import dataclass, field
 from html.parser import HTMLParser
@@ -8,7 +8,7 @@ from urllib.parse import unquote, urljoin, urlsplit
 from django.utils.html import escape
 
 Fields = dict[str, list[str]]
-TICKS = ("checkbox", "radio")
+CHECKABLE = ("checkbox", "radio")
 NEVER_FILLED = ("hidden", "password", "file", "submit", "button", "reset", "select")
 
 
@@ -19,13 +19,13 @@ class Tag:
     attributes: dict[str, str | None]
     start: int
     end: int
-    """Of the start tag. For a textarea, of its text."""
+    """The end of the start tag. For a textarea, the end of its text."""
     name: str = ""
-    """Of the field. An option has its select's."""
+    """The field's name. An option has the name of its select."""
 
     @property
     def value(self) -> str:
-        return self.attributes.get("value", "on" if self.kind in TICKS else "") or ""
+        return self.attributes.get("value", "on" if self.kind in CHECKABLE else "") or ""
 
 
 @dataclass
@@ -35,24 +35,24 @@ class Form:
     button_paths: set[str] = field(default_factory=set)
     """Where a button with a formaction sends it instead."""
     controls: list[Tag] = field(default_factory=list)
-    folds: list[Tag] = field(default_factory=list)
+    details: list[Tag] = field(default_factory=list)
     """The details elements that it is in."""
 
     def values(self, *kinds: str) -> Fields:
         found: Fields = {}
-        for one in self.controls:
-            if one.kind in kinds:
-                found.setdefault(one.name, []).append(one.value)
+        for control in self.controls:
+            if control.kind in kinds:
+                found.setdefault(control.name, []).append(control.value)
         return found
 
 
 def sender(forms: list[Form], path: str, fields: Fields) -> Form | None:
-    """The form that these came from. Rows' forms share an address, and differ in hidden fields."""
+    """The form that sent these fields. Forms in rows share a URL, and differ in hidden fields."""
 
     def differences(form: Form) -> int:
         buttons, texts = form.values("button"), form.values("text", "textarea", "number", "select")
         return (
-            len(fields.keys() - {one.name for one in form.controls})
+            len(fields.keys() - {control.name for control in form.controls})
             + len(texts.keys() - fields.keys())
             + sum(fields.get(name, [""])[0] not in values for name, values in buttons.items())
         )
@@ -73,7 +73,7 @@ class _Parser(HTMLParser):
         self.lines = [0, *accumulate(len(line) + 1 for line in html.split("\n"))]
         self.forms: list[Form] = []
         self.form: Form | None = None
-        self.folds: list[Tag] = []
+        self.details: list[Tag] = []
 
     def _offset(self) -> int:
         line, column = self.getpos()
@@ -94,9 +94,9 @@ class _Parser(HTMLParser):
         if self.form and "formaction" in given:
             self.form.button_paths.add(self._path(given["formaction"]))
         if tag == "details":
-            self.folds.append(found)
+            self.details.append(found)
         elif tag == "form" and given.get("method") == "post":
-            self.form = Form(found, self._path(given.get("action")), folds=self.folds.copy())
+            self.form = Form(found, self._path(given.get("action")), details=self.details.copy())
             self.forms.append(self.form)
         elif self.form and tag in ("input", "textarea", "select", "button") and found.name:
             self.form.controls.append(found)
@@ -107,8 +107,8 @@ class _Parser(HTMLParser):
     def handle_endtag(self, tag: str) -> None:
         if tag == "form":
             self.form = None
-        elif tag == "details" and self.folds:
-            self.folds.pop()
+        elif tag == "details" and self.details:
+            self.details.pop()
         elif tag == "textarea" and (last := self._last("textarea")):
             last.end = self._offset()
 
@@ -119,32 +119,32 @@ class _Parser(HTMLParser):
 
 
 def forms_in(html: str, page: str) -> list[Form]:
-    """Those that are sent by POST. `page` is the path at which the HTML is shown."""
+    """The page's POST forms. `page` is the path at which the HTML is shown."""
     parser = _Parser(html, page)
     parser.feed(html)
     return parser.forms
 
 
 def fill(html: str, form: Form, fields: Fields) -> str:
-    """The page with this form filled in, unfolded, and marked data-refused."""
-    edits = [(one, _written("details", one, open=None)) for one in form.folds]
-    edits.append((form.tag, _written("form", form.tag, **{"data-refused": None})))
+    """The page with this form filled in, expanded, and marked data-refused."""
+    edits = [(tag, _render_tag("details", tag, open=None)) for tag in form.details]
+    edits.append((form.tag, _render_tag("form", form.tag, **{"data-refused": None})))
     waiting = {name: iter(values) for name, values in fields.items()}
-    for one in form.controls:
-        if one.kind in NEVER_FILLED or "disabled" in one.attributes:
+    for control in form.controls:
+        if control.kind in NEVER_FILLED or "disabled" in control.attributes:
             continue
-        chosen = None if one.value in fields.get(one.name, ()) else False
-        if one.kind in TICKS:
-            edits.append((one, _written("input", one, checked=chosen)))
-        elif one.kind == "option":
-            if one.name in fields:
-                edits.append((one, _written("option", one, selected=chosen)))
-        elif (typed := next(waiting.get(one.name, iter(())), None)) is None:
+        chosen = None if control.value in fields.get(control.name, ()) else False
+        if control.kind in CHECKABLE:
+            edits.append((control, _render_tag("input", control, checked=chosen)))
+        elif control.kind == "option":
+            if control.name in fields:
+                edits.append((control, _render_tag("option", control, selected=chosen)))
+        elif (typed := next(waiting.get(control.name, iter(())), None)) is None:
             continue
-        elif one.kind == "textarea":
-            edits.append((one, f"{_written('textarea', one)}\n{escape(typed)}"))
+        elif control.kind == "textarea":
+            edits.append((control, f"{_render_tag('textarea', control)}\n{escape(typed)}"))
         else:
-            edits.append((one, _written("input", one, value=typed)))
+            edits.append((control, _render_tag("input", control, value=typed)))
     parts, at = [], 0
     for tag, text in edits:
         parts += [html[at : tag.start], text]
@@ -152,8 +152,8 @@ def fill(html: str, form: Form, fields: Fields) -> str:
     return "".join([*parts, html[at:]])
 
 
-def _written(element: str, tag: Tag, /, **changes: str | bool | None) -> str:
-    """The start tag. False takes an attribute away."""
+def _render_tag(element: str, tag: Tag, /, **changes: str | bool | None) -> str:
+    """The start tag. False removes an attribute."""
     kept = {name: value for name, value in (tag.attributes | changes).items() if value is not False}
     pairs = (name if value is None else f'{name}="{escape(value)}"' for name, value in kept.items())
     return f"<{' '.join([element, *pairs])}>"

@@ -1,6 +1,6 @@
-"""A refused form comes back with what was typed, whichever view refused it.
+"""A rejected form is shown again with what was typed, whichever view rejected it.
 
-A view refuses by `messages.error` and a redirect, or by its page with status 400.
+A view rejects a form with `messages.error` and a redirect, or by rendering it with status 400.
 """
 
 from typing import Any
@@ -34,7 +34,7 @@ class Messages(FallbackStorage):
 
 
 def is_console_form(request: HttpRequest) -> bool:
-    """Workers' pages and the API are exempt from CSRF, and deal with repeats themselves."""
+    """The studies' pages and the API are exempt from CSRF, and handle repeats themselves."""
     route = request.resolver_match
     if request.method != "POST" or route is None or getattr(route.func, "csrf_exempt", False):
         return False
@@ -42,7 +42,7 @@ def is_console_form(request: HttpRequest) -> bool:
 
 
 def was_refused(request: HttpRequest) -> bool:
-    """By a message. With a success beside it, part of the work was done."""
+    """Whether the view added an error message. A success message too means some work was done."""
     storage = messages.get_messages(request)
     levels = storage.levels if isinstance(storage, Messages) else set()
     return messages.ERROR in levels and messages.SUCCESS not in levels
@@ -53,7 +53,7 @@ class KeepTyped(MiddlewareMixin):
         if not isinstance(response, HttpResponse):
             return response
         if not is_console_form(request):
-            # A page that asked for no account, such as a worker's, is spared the session's query.
+            # A page that needs no account, such as a coder's, must not query the session.
             if request.method == "GET" and request.session.accessed and _is_page(response):
                 _fill_from_session(request, response)
         elif response.status_code == 400 and _is_page(response):

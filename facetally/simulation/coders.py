@@ -1,4 +1,4 @@
-"""Simulated coders. Their answers are made up, and say nothing about the people pictured."""
+"""Simulated coders. Their answers are random, and say nothing about the people pictured."""
 
 import hashlib
 import json
@@ -11,13 +11,13 @@ from crowd.studies.designs import Step
 from facetally.simulation.visit import Visit, attribute
 
 PLANTED_GAP = 0.8
-"""Women's made-up ages are this many bins below men's."""
+"""Women's simulated ages are this many bins below men's."""
 OTHER_GENDER, NON_BINARY_RATE, NO_FACE_RATE = 0.03, 0.02, 0.01
 DESK = re.compile(r'<script id="desk" type="application/json">(.*?)</script>')
 
 
 class Likeness(NamedTuple):
-    """What a made-up face looks like, before any coder's error."""
+    """What a simulated face looks like, before any coder's error."""
 
     female: bool
     age: float
@@ -60,7 +60,7 @@ def made_up_answers(scheme: Scheme, crop: bytes, noise: random.Random) -> dict[s
     female = truth.random() < 0.5
     bins = len(age.values) if (age := scheme.question(AGE)) else 0
     likeness = Likeness(female, truth.gauss(bins * 0.68 - PLANTED_GAP * female, 0.8))
-    others = {one.key: truth.choice(one.values) for one in scheme.questions}
+    others = {question.key: truth.choice(question.values) for question in scheme.questions}
     answers = perceive(scheme, likeness, noise)
     return answers if answers.get(HAS_FACE) == "no" else others | answers
 

@@ -1,4 +1,4 @@
-"""Simulated participants. Their answers are made up and their images are drawn."""
+"""Simulated participants. Their answers are random and their images are drawn."""
 
 import html as markup
 import io
@@ -16,7 +16,7 @@ from facetally import sample
 from facetally.simulation.visit import Visit, attribute
 
 PLANTED_GAP, PLANTED_EXTRA_GAP = 2.0, 1.0
-"""A made-up age is this many years lower beside "female", and lower again beside an image."""
+"""A simulated age is this many years lower beside "female", and lower again beside an image."""
 NOT_SURE_RATE = 0.1
 PICTURES, PICTURE_SIDE = 60, 225
 QUESTION_KEY = re.compile(r'<fieldset[^>]* data-key="(\w+)"')
@@ -77,12 +77,16 @@ def _choose(values: list[str], female: bool, noise: random.Random) -> str:
 
 
 def _question(protocol: Protocol, key: str, html: str) -> questions.Question:
-    """A page does not name its arm, so where arms share a key the one that fits the page is it."""
-    candidates = [one for step in protocol.steps() for one in step.questions if one.key == key]
+    """A page does not name its arm, so if arms share a key, pick the question that fits it."""
+    candidates = [
+        asked for step in protocol.steps() for asked in step.questions if asked.key == key
+    ]
     shown = re.findall(rf'<fieldset[^>]* data-key="{key}".*?</fieldset>', html, re.DOTALL)[0]
 
     def fits(question: questions.Question) -> bool:
-        marks = [f'value="{markup.escape(one.value)}"' for one in getattr(question, "options", ())]
+        marks = [
+            f'value="{markup.escape(option.value)}"' for option in getattr(question, "options", ())
+        ]
         marks += [f'{name}="{limit}"' for name, limit in getattr(question, "limits", {}).items()]
         return all(mark in shown for mark in marks)
 
@@ -106,7 +110,7 @@ def picture(number: int, is_filler: bool) -> bytes:
         colour = tuple(chance.choices(range(256), k=3))
         ImageDraw.Draw(image).rectangle((x, y, x + 80, y + 80), colour)
     if not is_filler:
-        sitters = [sitter for some in sample.SITTERS.values() for sitter in some]
+        sitters = [sitter for group in sample.SITTERS.values() for sitter in group]
         portrait = sample.portrait(sitters[number % len(sitters)], 140, scale=1)
         image.paste(portrait, (chance.randrange(85), chance.randrange(85)))
     buffer = io.BytesIO()

@@ -1,4 +1,4 @@
-"""One simulated person's way through the pages that every study has."""
+"""One simulated person's path through the pages that every study has."""
 
 import random
 import re
@@ -18,7 +18,7 @@ POLL_SECONDS = 1.0
 RETRIES = http.RetryPolicy(
     max_tries=4, max_rate_limited_tries=inf, first_delay=0.15, max_retry_after=inf
 )
-ENDINGS = {
+OUTCOMES = {
     "withdrawn": "were erased",
     "no_work": "found no work",
     "not_open": "found it closed",
@@ -35,12 +35,12 @@ class Visit:
     fails_check: bool
     leaves: bool
     patience: float
-    """How long they wait for a place, in seconds."""
+    """How long they wait for work, in seconds."""
     path: str = ""
     work_done: int = 0
     failed: bool = False
     pictures: list[int] = field(default_factory=list)
-    """Those that they have yet to upload."""
+    """The pictures that they have not uploaded yet."""
 
     def send(self, method: str, path: str, **content: Any) -> httpx.Response:
         """Every request to a study's pages is safe to repeat."""
@@ -93,7 +93,9 @@ def run(visit: Visit, arrival: str, work: Work) -> str:
                 html = visit.expect("POST", arrival, data={"who": who}).text
             case "demographics":
                 questions = visit.document.demographics.questions
-                answers = {one.key: visit.random.choice(one.values) for one in questions}
+                answers = {
+                    question.key: visit.random.choice(question.values) for question in questions
+                }
                 html = visit.expect(
                     "POST", visit.path, data={"_action": "demographics", **answers}
                 ).text
@@ -109,12 +111,12 @@ def run(visit: Visit, arrival: str, work: Work) -> str:
             case "work":
                 if not work(visit, html):
                     return LEFT
-                # Finishing is refused unless the work is done, and then shows what is next.
+                # Finishing is rejected unless the work is done, and then shows what is next.
                 html = visit.post_form("finish")
             case "finished":
                 return "failed the check" if visit.failed else "finished"
-            case _ if page in ENDINGS:
-                return ENDINGS[page]
+            case _ if page in OUTCOMES:
+                return OUTCOMES[page]
             case _:
                 raise UserError(f"{visit.client.base_url} did not answer with a study's page.")
 

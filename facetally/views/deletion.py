@@ -22,7 +22,9 @@ get_or_post = require_http_methods(["GET", "POST"])
 def study(request: HttpRequest, name: str) -> HttpResponse:
     found = editable_study(request, name)
     back, then = found.get_absolute_url(), reverse("studies")
-    return _ask(request, found, deletion.check_study, deletion.delete_study, back, then)
+    return _confirm_and_delete(
+        request, found, deletion.check_study, deletion.delete_study, back, then
+    )
 
 
 @get_or_post
@@ -30,7 +32,9 @@ def collection(request: HttpRequest, name: str) -> HttpResponse:
     found = find_collection(request, name)
     access.require_editor(request, found.project)
     back, then = found.get_absolute_url(), reverse("images")
-    return _ask(request, found, deletion.check_collection, deletion.delete_collection, back, then)
+    return _confirm_and_delete(
+        request, found, deletion.check_collection, deletion.delete_collection, back, then
+    )
 
 
 @get_or_post
@@ -38,10 +42,12 @@ def plan(request: HttpRequest, name: str, plan_id: int) -> HttpResponse:
     found = get_object_or_404(find_collection(request, name).plans, pk=plan_id)
     access.require_editor(request, found.collection.project)
     back = reverse("gathering", args=[name])
-    return _ask(request, found, deletion.check_plan, deletion.delete_plan, back, back)
+    return _confirm_and_delete(
+        request, found, deletion.check_plan, deletion.delete_plan, back, back
+    )
 
 
-def _ask(
+def _confirm_and_delete(
     request: HttpRequest,
     thing: Any,
     check: Callable[[Any], str],
@@ -54,7 +60,9 @@ def _ask(
         if request.method == "GET":
             return render(request, "deletion.html", {"what": what, "back": back, "pk": thing.pk})
         if request.POST.get("pk", str(thing.pk)) != str(thing.pk):
-            raise UserError(f"'{thing.name}' was made after you opened that page, so it is kept.")
+            raise UserError(
+                f"'{thing.name}' was created after you opened that page, so it is kept."
+            )
         delete(thing, by=request.user.get_username())
     except UserError as error:
         messages.error(request, str(error))

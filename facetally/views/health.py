@@ -19,7 +19,7 @@ _found_current: set[int] = set()
 @login_not_required
 @require_safe
 def alive(request: HttpRequest) -> HttpResponse:
-    """Touches nothing else: restarting the server would not mend its database."""
+    """Checks nothing else: restarting the server would not fix its database."""
     return JsonResponse({"status": "ok"})
 
 

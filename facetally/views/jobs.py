@@ -22,7 +22,9 @@ def failed(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def act(request: HttpRequest, pk: int, job_id: int) -> HttpResponse:
     access.require_editor(request, find_project(request, pk))
-    failure = next((one for one in failed_jobs.failures([pk]) if one.number == job_id), None)
+    failure = next(
+        (failure for failure in failed_jobs.failures([pk]) if failure.number == job_id), None
+    )
     if failure is None:
         raise Http404
     by = request.user.get_username()

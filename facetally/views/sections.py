@@ -23,16 +23,16 @@ from facetally import failed_jobs
 from foundation.accounts import access
 from foundation.web.shortcuts import page_of
 
-LATEST = 6
-FACES_ON_A_CARD = 5
+MAX_LATEST = 6
+FACES_PER_CARD = 5
 STUDIES_PER_PAGE = 25
 
 
 def home(request: HttpRequest) -> HttpResponse:
-    shared, studies, audits = _shared(request), _studies(request), _audits(request)
+    shared, studies, audits = _common_context(request), _studies(request), _audits(request)
     editable = {project.pk: project for project in shared["editable"]}
     own = [(study, glance) for study, glance in studies if study.project_id in editable]
-    failing = {one.project_id for one in failed_jobs.failures(editable)}
+    failing = {failure.project_id for failure in failed_jobs.failures(editable)}
     waiting = {
         "failing": [project for pk, project in editable.items() if failing & {pk, None}],
         "payments": alerts.of([study for study, _ in own]),
@@ -53,21 +53,21 @@ def home(request: HttpRequest) -> HttpResponse:
     context = {
         **shared,
         "waiting": waiting if any(waiting.values()) else None,
-        "studies": studies[:LATEST],
-        "audits": audits[:LATEST],
-        "collections": _collections(request, LATEST),
+        "studies": studies[:MAX_LATEST],
+        "audits": audits[:MAX_LATEST],
+        "collections": _collections(request, MAX_LATEST),
     }
     return render(request, "sections/home.html", context)
 
 
 def images(request: HttpRequest) -> HttpResponse:
     context = {"collections": _collections(request), "reports": _reports_waiting(request)}
-    return render(request, "sections/images.html", _shared(request) | context)
+    return render(request, "sections/images.html", _common_context(request) | context)
 
 
 def studies(request: HttpRequest) -> HttpResponse:
     context = {"studies": _studies(request), "audits": _audits(request)}
-    return render(request, "sections/studies.html", _shared(request) | context)
+    return render(request, "sections/studies.html", _common_context(request) | context)
 
 
 def people(request: HttpRequest) -> HttpResponse:
@@ -75,7 +75,7 @@ def people(request: HttpRequest) -> HttpResponse:
     page = page_of(request, opened, STUDIES_PER_PAGE)
     counts = status_counts.by_study(page)
     context = {"page": page, "rows": [(study, counts[study.pk]) for study in page]}
-    return render(request, "sections/people.html", _shared(request) | context)
+    return render(request, "sections/people.html", _common_context(request) | context)
 
 
 def team(request: HttpRequest) -> HttpResponse:
@@ -85,20 +85,20 @@ def team(request: HttpRequest) -> HttpResponse:
 
 
 def results(request: HttpRequest) -> HttpResponse:
-    kept = _kept_results(request)
+    cached = _cached_results(request)
     subjects = {
         "study": visible_studies(request).exclude(state=Study.State.DRAFT),
         "audit": visible_audits(request).exclude(state=Audit.State.DRAFT),
-        "collection": visible_collections(request).filter(pk__in=list(kept["collection"])),
+        "collection": visible_collections(request).filter(pk__in=list(cached["collection"])),
     }
     context = {
-        f"of_{field}": [(one, kept[field][one.pk]) for one in rows.order_by("-pk")]
+        f"of_{field}": [(subject, cached[field][subject.pk]) for subject in rows.order_by("-pk")]
         for field, rows in subjects.items()
     }
-    return render(request, "sections/results.html", _shared(request) | context)
+    return render(request, "sections/results.html", _common_context(request) | context)
 
 
-def _shared(request: HttpRequest) -> dict[str, Any]:
+def _common_context(request: HttpRequest) -> dict[str, Any]:
     # Only a pilot admits simulated people, and a pilot is small.
     pilots = [study.pk for study in visible_studies(request) if study.document.pilot]
     simulated = Person.objects.filter(study__in=pilots, simulated=True)
@@ -127,30 +127,30 @@ def _audits(request: HttpRequest) -> list[Audit]:
 
 
 def _collections(
-    request: HttpRequest, most: int | None = None
+    request: HttpRequest, limit: int | None = None
 ) -> list[tuple[Collection, list[int]]]:
-    """The latest first, each with the ids of its first faces that anyone may be shown."""
-    fit = Face.objects.filter(
+    """Newest first, each with the ids of its first visible faces."""
+    visible_faces = Face.objects.filter(
         collection=OuterRef("pk"), discarded=False, image__visibility=Image.Visibility.VISIBLE
     )
-    ids = fit.order_by("pk").values("pk")
-    firsts = {f"face_{n}": Subquery(ids[n : n + 1]) for n in range(FACES_ON_A_CARD)}
+    ids = visible_faces.order_by("pk").values("pk")
+    firsts = {f"face_{n}": Subquery(ids[n : n + 1]) for n in range(FACES_PER_CARD)}
     found = visible_collections(request).select_related("project").annotate(**firsts)
     return [
-        (one, [face for name in firsts if (face := getattr(one, name))])
-        for one in found.order_by("-pk")[:most]
+        (collection, [face for name in firsts if (face := getattr(collection, name))])
+        for collection in found.order_by("-pk")[:limit]
     ]
 
 
-def _kept_results(request: HttpRequest) -> dict[str, dict[int, list[tuple[str, int]]]]:
+def _cached_results(request: HttpRequest) -> dict[str, dict[int, list[tuple[str, int]]]]:
     """By the subject's field and id: each kind's title, and the id of its latest run."""
     known = kinds.by_name()
-    kept: dict[str, dict[int, list[tuple[str, int]]]] = {
+    cached: dict[str, dict[int, list[tuple[str, int]]]] = {
         field: defaultdict(list) for field in ("study", "audit", "collection")
     }
     computed = visible_runs(request).filter(kind__in=known, computed_at__isnull=False)
-    for row in computed.values("kind", *kept).annotate(latest=Max("pk")).order_by("kind"):
-        for field in kept:
+    for row in computed.values("kind", *cached).annotate(latest=Max("pk")).order_by("kind"):
+        for field in cached:
             if row[field]:
-                kept[field][row[field]].append((known[row["kind"]].title, row["latest"]))
-    return kept
+                cached[field][row[field]].append((known[row["kind"]].title, row["latest"]))
+    return cached

@@ -31,7 +31,9 @@ def overview(request: HttpRequest) -> HttpResponse:
             messages.error(request, str(error))
         return redirect("spending")
     expenses = spending_report.expenses()
-    audits = [one.subject for one in expenses if one.service == spending_report.MODEL_SERVER]
+    audits = [
+        expense.subject for expense in expenses if expense.service == spending_report.MODEL_SERVER
+    ]
     starts = Q(action__in=[runner.STARTED, runner.RESUMED], subject__in=audits)
     events = AuditEvent.objects.filter(Q(action__in=ACTIONS) | starts)
     context = {

@@ -1,4 +1,4 @@
-"""The page where a researcher makes and revokes their own API tokens."""
+"""The page where a researcher creates and revokes their own API tokens."""
 
 from django import forms
 from django.contrib import messages
@@ -16,7 +16,7 @@ class TokenForm(forms.Form):
 
 
 def token_list(request: HttpRequest) -> HttpResponse:
-    """A new token is in the answer to its form alone: a message would put it in a cookie."""
+    """Only the form's response shows a new token. A message would store it in a cookie."""
     researcher, token = access.researcher(request), ""
     form = TokenForm(request.POST if request.method == "POST" else None)
     if form.is_valid():

@@ -17,7 +17,7 @@ EDITING = (Role.OWNER, Role.EDITOR)
 
 
 def researcher(request: HttpRequest) -> Researcher:
-    """The account behind a request to a page that needs one."""
+    """The signed-in researcher, for a page that requires one."""
     if not isinstance(request.user, Researcher):
         raise PermissionDenied
     return request.user
@@ -32,7 +32,7 @@ def editable_projects(user: User) -> QuerySet[Project]:
 
 
 def can_edit(user: User, project: Project) -> bool:
-    """Also whether they may see recruiter ids, completion codes and workers' links."""
+    """Also whether they may see recruiter ids, completion codes and personal addresses."""
     return role_of(user, project) in EDITING
 
 
@@ -52,6 +52,6 @@ def require_owner(request: HttpRequest, project: Project) -> None:
 
 
 def _projects(user: User, roles: list[str]) -> QuerySet[Project]:
-    # With None for an id, a stranger would match the projects that have no members.
+    # With None as the id, an anonymous user would match the projects that have no members.
     own = Project.objects.filter(memberships__researcher=user.pk or 0, memberships__role__in=roles)
     return own.order_by("pk")

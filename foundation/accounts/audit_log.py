@@ -12,7 +12,7 @@ from foundation.models import AuditEvent, Project
 from foundation.tables.spec import Column, Table
 
 COMMAND_LINE = "command line"
-"""Who acted, when no account did. No account can have this name, since it holds a space."""
+"""The actor when no account acted. No account can have this name, since it contains a space."""
 COLUMNS = {
     "at": Column("When it happened.", "datetime"),
     "by": Column("The researcher who did it, or 'command line'."),
@@ -25,7 +25,7 @@ COLUMNS = {
 def record(project: Project, *, by: str, action: str, subject: str, detail: str = "") -> None:
     """Call it inside the transaction of the change.
 
-    The log outlasts a withdrawal and viewers read it, so it must never hold a recruiter id, a
+    The log outlives a withdrawal and viewers read it, so it must never hold a recruiter id, a
     completion code, a link, an answer or what was typed about a person.
     """
     with writing():
@@ -46,7 +46,7 @@ def record_saved(project: Project, subject: str, detail: str) -> None:
 
 
 def events(project: Project, reader: access.User) -> QuerySet[Any]:
-    """Each with `when`. A viewer gets the day alone: a withdrawal's time could name its person."""
+    """Annotated with `when`. A viewer gets only the day: a time could identify who withdrew."""
     when = F("at") if access.can_edit(reader, project) else Cast(TruncDate("at"), TextField())
     return project.audit_events.annotate(when=when).order_by("pk")
 

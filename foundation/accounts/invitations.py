@@ -14,15 +14,15 @@ from foundation.errors import UserError
 from foundation.models import Invitation, Project, Researcher, Role
 
 LIFETIME = timedelta(days=7)
-NOTE_LENGTH = 100
+MAX_NOTE_LENGTH = 100
 
 
 def issue(project: Project, role: str, *, by: Researcher, note: str = "") -> str:
-    """The link's path."""
+    """Create an invitation, and return the path of its link."""
     if role not in (Role.EDITOR, Role.VIEWER):
         raise UserError("Invite a colleague as an editor or a viewer.")
-    if len(note := " ".join(note.split())) > NOTE_LENGTH or not note.isprintable():
-        raise UserError(f"Say whom it is for in up to {NOTE_LENGTH} printable characters.")
+    if len(note := " ".join(note.split())) > MAX_NOTE_LENGTH or not note.isprintable():
+        raise UserError(f"Say who it is for in up to {MAX_NOTE_LENGTH} printable characters.")
     token = secrets.token_hex(24)
     with writing():
         invitation = project.invitations.create(
@@ -45,7 +45,7 @@ def find(token: str) -> Invitation | None:
 
 
 def accept(invitation: Invitation, researcher: Researcher) -> None:
-    """A new account is saved here, so that a link that was spent meanwhile makes none."""
+    """A new account is saved here, so that none is created if the link was used meanwhile."""
     project = invitation.project
     with writing():
         if not waiting().filter(pk=invitation.pk).delete()[0]:

@@ -28,7 +28,7 @@ def _owned_project(request: HttpRequest, pk: int) -> Project:
 
 
 @contextmanager
-def _showing_refusal(request: HttpRequest) -> Iterator[None]:
+def _errors_as_messages(request: HttpRequest) -> Iterator[None]:
     try:
         yield
     except UserError as error:
@@ -37,7 +37,7 @@ def _showing_refusal(request: HttpRequest) -> Iterator[None]:
 
 @require_POST
 def create(request: HttpRequest) -> HttpResponse:
-    with _showing_refusal(request):
+    with _errors_as_messages(request):
         return redirect(projects.create(request.POST.get("name", ""), access.researcher(request)))
     return redirect("team")
 
@@ -60,17 +60,17 @@ def members(request: HttpRequest, pk: int, new_link: str = "") -> HttpResponse:
 @require_POST
 def rename(request: HttpRequest, pk: int) -> HttpResponse:
     project = _owned_project(request, pk)
-    with _showing_refusal(request):
+    with _errors_as_messages(request):
         projects.rename(project, request.POST.get("name", ""), by=access.researcher(request))
     return redirect(project)
 
 
 @require_POST
 def invite(request: HttpRequest, pk: int) -> HttpResponse:
-    """The link is shown in this answer alone: a message would put it in a cookie or a session."""
+    """Only this response shows the link. A message would store it in a cookie or a session."""
     project = _owned_project(request, pk)
     role, note = request.POST.get("role", ""), request.POST.get("note", "")
-    with _showing_refusal(request):
+    with _errors_as_messages(request):
         path = invitations.issue(project, role, by=access.researcher(request), note=note)
         return members(request, pk, links.absolute(path, request))
     return redirect(project)
@@ -89,7 +89,7 @@ def cancel_invitation(request: HttpRequest, pk: int, invitation_id: int) -> Http
 def change_role(request: HttpRequest, pk: int, member_id: int) -> HttpResponse:
     project = _owned_project(request, pk)
     member, role = get_object_or_404(project.members, pk=member_id), request.POST.get("role", "")
-    with _showing_refusal(request):
+    with _errors_as_messages(request):
         projects.change_role(project, member, role, by=request.user.get_username())
         messages.success(request, f"{member.username} now has the role of {role}.")
     return redirect(project)
@@ -98,13 +98,13 @@ def change_role(request: HttpRequest, pk: int, member_id: int) -> HttpResponse:
 @require_POST
 def remove_member(request: HttpRequest, pk: int, member_id: int) -> HttpResponse:
     """Anyone may remove themselves."""
-    leaving = member_id == request.user.pk
-    project = find_project(request, pk) if leaving else _owned_project(request, pk)
+    is_leaving = member_id == request.user.pk
+    project = find_project(request, pk) if is_leaving else _owned_project(request, pk)
     member = get_object_or_404(project.members, pk=member_id)
-    with _showing_refusal(request):
+    with _errors_as_messages(request):
         projects.remove_member(project, member, by=request.user.get_username())
         messages.success(request, f"{member.username} is no longer in {project}.")
-        return redirect("home" if leaving else project)
+        return redirect("home" if is_leaving else project)
     return redirect(project)
 
 

@@ -5,12 +5,12 @@ from foundation.db.transactions import writing
 from foundation.errors import UserError
 from foundation.models import Membership, Project, Researcher, Role
 
-NAME_LENGTH = 100
+MAX_NAME_LENGTH = 100
 
 
 def create(name: str, founder: Researcher) -> Project:
     with writing():
-        project = Project.objects.create(name=_checked(name, founder))
+        project = Project.objects.create(name=_validate_name(name, founder))
         project.memberships.create(researcher=founder, role=Role.OWNER)
         audit_log.record(
             project, by=founder.username, action="created project", subject=project.name
@@ -21,7 +21,7 @@ def create(name: str, founder: Researcher) -> Project:
 def rename(project: Project, name: str, *, by: Researcher) -> None:
     with writing():
         project.refresh_from_db()
-        before, after = project.name, _checked(name, by, project)
+        before, after = project.name, _validate_name(name, by, project)
         if after != before:
             project.name = after
             project.save()
@@ -35,9 +35,9 @@ def change_role(project: Project, member: Researcher, role: str, *, by: str) -> 
     if role not in Role.values:
         raise UserError("The role must be owner, editor or viewer.")
     with writing():
-        membership = _membership(project, member)
+        membership = _get_membership(project, member)
         if membership.role != role:
-            _step_down(membership)
+            _prepare_to_give_up_role(membership)
             detail = f"from {membership.role} to {role}"
             membership.role = role
             membership.save()
@@ -48,31 +48,31 @@ def change_role(project: Project, member: Researcher, role: str, *, by: str) -> 
 
 def remove_member(project: Project, member: Researcher, *, by: str) -> None:
     with writing():
-        membership = _membership(project, member)
-        _step_down(membership)
+        membership = _get_membership(project, member)
+        _prepare_to_give_up_role(membership)
         membership.delete()
         audit_log.record(project, by=by, action="removed member", subject=member.username)
 
 
-def _membership(project: Project, member: Researcher) -> Membership:
+def _get_membership(project: Project, member: Researcher) -> Membership:
     if (membership := project.memberships.filter(researcher=member).first()) is None:
         raise UserError(f"{member.username} is not in this project.")
     return membership
 
 
-def _step_down(membership: Membership) -> None:
+def _prepare_to_give_up_role(membership: Membership) -> None:
     project, member = membership.project, membership.researcher
     if not project.memberships.filter(role=Role.OWNER).exclude(pk=membership.pk).exists():
         raise UserError(f"{member.username} is the only owner. Make someone else an owner first.")
-    # Or a former owner could come back in by a link of their own.
+    # Otherwise a former owner could rejoin through their own invitation.
     project.invitations.filter(invited_by=member).delete()
 
 
-def _checked(name: str, researcher: Researcher, renamed: Project | None = None) -> str:
+def _validate_name(name: str, researcher: Researcher, renamed: Project | None = None) -> str:
     name = " ".join(name.split())
-    if not 0 < len(name) <= NAME_LENGTH or not name.isprintable():
-        raise UserError(f"A project needs a name of up to {NAME_LENGTH} printable characters.")
-    others = (one for one in researcher.projects.all() if one != renamed)
-    if any(one.name.casefold() == name.casefold() for one in others):
+    if not 0 < len(name) <= MAX_NAME_LENGTH or not name.isprintable():
+        raise UserError(f"A project needs a name of up to {MAX_NAME_LENGTH} printable characters.")
+    others = (project for project in researcher.projects.all() if project != renamed)
+    if any(other.name.casefold() == name.casefold() for other in others):
         raise UserError(f"You are in a project '{name}' already. Choose another name.")
     return name

@@ -46,7 +46,7 @@ def find_link(token: str) -> SignInLink | None:
 
 
 def redeem_link(link: SignInLink, researcher: Researcher) -> None:
-    """Save the account, whose password is already set, and spend every link like this one."""
+    """Save the account, whose password is already set, and invalidate all its sign-in links."""
     with writing():
         if not SignInLink.objects.filter(pk=link.pk).exists():
             raise UserError("This link has been used.")

@@ -19,9 +19,9 @@ def first_owner() -> Researcher | None:
 
 
 def refusal(by: str) -> str:
-    """Why `by` may not spend, or nothing. A name that is no account's is the server's own shell."""
-    barred = Researcher.objects.filter(username=by, may_spend=False).exists()
-    if not barred or (owner := first_owner()) is None or owner.username == by:
+    """Why `by` may not spend, or "" if they may. A name with no account is the command line."""
+    is_denied = Researcher.objects.filter(username=by, may_spend=False).exists()
+    if not is_denied or (owner := first_owner()) is None or owner.username == by:
         return ""
     return (
         f"This uses the server's paid accounts, and {by} has no spending permission. "
@@ -35,7 +35,7 @@ def require(by: str) -> None:
 
 
 def sponsor(starts: QuerySet[AuditEvent]) -> str:
-    """Background work spends in the name of whoever started it last, as the audit log has it."""
+    """Background work spends in the name of whoever started it last, according to the audit log."""
     return starts.order_by("-pk").values_list("by", flat=True).first() or audit_log.COMMAND_LINE
 
 

@@ -1,6 +1,6 @@
-"""Limit guesses at passwords, without IP addresses.
+"""Limit password guesses, without using IP addresses.
 
-A limit by username alone would let a stranger keep someone out. So a browser that has signed in
+A limit by username alone would let a stranger lock someone out. So a browser that has signed in
 holds a signed cookie for that account, which gives it an allowance that nobody else can use up.
 """
 
@@ -29,15 +29,15 @@ class Limit:
     within: timedelta
 
 
-FOR_AN_ACCOUNT = Limit(5, timedelta(minutes=5))
-# Against one password tried on many names, and hashing that would slow workers' pages.
+PER_ACCOUNT = Limit(5, timedelta(minutes=5))
+# Against one password tried on many names, and hashing that would slow the studies' pages.
 FOR_UNKNOWN_BROWSERS = Limit(30, timedelta(minutes=1))
 
 
 def count_try(request: HttpRequest, username: str) -> list[int]:
-    """Count a try before its password is checked, so that tries sent at once all count.
+    """Count an attempt before its password is checked, so that concurrent attempts all count.
 
-    A refused one does not count, and so does not lengthen the wait.
+    A throttled attempt does not count, and so does not lengthen the wait.
     """
     limits, now = _limits(request, username), timezone.now()
     with writing():
@@ -76,8 +76,8 @@ def remember_browser(response: HttpResponse, username: str) -> HttpResponse:
 
 def _limits(request: HttpRequest, username: str) -> dict[str, Limit]:
     if browser := request.get_signed_cookie(COOKIE, None, salt=username, max_age=COOKIE_LIFETIME):
-        return {_key(f"browser {browser}"): FOR_AN_ACCOUNT}
-    return {_key(f"name {username}"): FOR_AN_ACCOUNT, _key("anyone"): FOR_UNKNOWN_BROWSERS}
+        return {_key(f"browser {browser}"): PER_ACCOUNT}
+    return {_key(f"name {username}"): PER_ACCOUNT, _key("anyone"): FOR_UNKNOWN_BROWSERS}
 
 
 def _key(counted: str) -> str:

@@ -63,7 +63,7 @@ class ChangePassword(SuccessMessageMixin, PasswordChangeView):
 
 @login_not_required
 def welcome(request: HttpRequest, token: str) -> HttpResponse:
-    """Opening the link spends nothing, so a chat program's preview cannot use it up."""
+    """Opening the link does not use it up, so a chat program's preview is harmless."""
     link = researchers.find_link(token)
     if link is None:
         return render(request, "accounts/link_spent.html", status=410)
@@ -76,7 +76,7 @@ def welcome(request: HttpRequest, token: str) -> HttpResponse:
         researchers.redeem_link(link, researcher)
     except UserError:
         return render(request, "accounts/link_spent.html", status=410)
-    return _signed_in(request, researcher)
+    return _sign_in(request, researcher)
 
 
 @login_not_required
@@ -96,12 +96,12 @@ def invitation(request: HttpRequest, token: str) -> HttpResponse:
             problem = str(error)
         else:
             messages.success(request, f"You have joined {invited.project}.")
-            return redirect("home") if known else _signed_in(request, researcher)
+            return redirect("home") if known else _sign_in(request, researcher)
     member = access.role_of(request.user, invited.project) is not None
     context = {"form": form, "invited": invited, "member": member, "problem": problem}
     return render(request, "accounts/invitation.html", context)
 
 
-def _signed_in(request: HttpRequest, researcher: Researcher) -> HttpResponse:
+def _sign_in(request: HttpRequest, researcher: Researcher) -> HttpResponse:
     login(request, researcher)
     return throttling.remember_browser(redirect("home"), researcher.username)

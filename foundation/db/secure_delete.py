@@ -1,4 +1,4 @@
-"""Keep deleted rows from staying readable in SQLite's file, or in its write-ahead log."""
+"""Make sure that deleted rows are not left readable in SQLite's file or write-ahead log."""
 
 import secrets
 import sqlite3
@@ -17,8 +17,8 @@ RETRY_SECONDS = 2
 
 
 @receiver(connection_created)
-def overwrite_what_is_deleted(connection: BaseDatabaseWrapper, **signal: Any) -> None:
-    """On every connection, since an update frees a row's old copy too. Builds of SQLite differ."""
+def enable_secure_delete(connection: BaseDatabaseWrapper, **signal: Any) -> None:
+    """Always on, since an update also frees a row's old copy. The default varies by build."""
     if connection.vendor == "sqlite":
         connection.connection.execute("PRAGMA secure_delete=ON")
 
@@ -30,12 +30,14 @@ def empty_log_soon(delay_seconds: float = 0) -> None:
 
 @jobs.job("empty-log", "Emptying the database's log of erased rows", None, is_erasure=True)
 def empty_log() -> None:
-    """It never waits for a reader, such as a long export: that would hold up every writer."""
-    if is_postgres():  # Its own vacuum reuses the space; docs/several-machines.md says when.
+    """This never waits for a reader, such as a long export, since that would block every writer."""
+    if is_postgres():  # Its vacuum reuses the space. See docs/several-machines.md.
         return
-    with closing(sqlite3.connect(connection.settings_dict["NAME"], timeout=0, uri=True)) as own:
-        # Writers can carry on beside the first, which leaves the second next to nothing to copy.
-        own.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
-        [(busy, _, _)] = own.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+    with closing(
+        sqlite3.connect(connection.settings_dict["NAME"], timeout=0, uri=True)
+    ) as database:
+        # The first checkpoint blocks no writer, and leaves the second almost nothing to copy.
+        database.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+        [(busy, _, _)] = database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
     if busy:
         empty_log_soon(RETRY_SECONDS)

@@ -41,7 +41,7 @@ def replace_nul_on_postgres(connection: Any, **signal: Any) -> None:
 def run_sql(sql: str, *parameters: Any) -> list[tuple[Any, ...]]:
     database = connections[DEFAULT_DB_ALIAS]
     if database.vendor == "sqlite" and not (database.execute_wrappers or database.queries_logged):
-        # Django's cursor costs more than SQLite takes for a statement that goes by a key.
+        # Django's cursor costs more than SQLite takes for a lookup by key.
         database.ensure_connection()
         database.validate_no_broken_transaction()
         with database.wrap_database_errors:
@@ -65,16 +65,16 @@ def _with_question_marks(sql: str) -> str:
 
 def insert_rows(into: str, rows: Sequence[Sequence[Any]]) -> None:
     """`into` is a table and its columns. An error must be left to end the transaction."""
-    # Or SQLite would copy each page that a statement changes, to be able to undo that one alone.
+    # Without OR FAIL, SQLite copies each changed page so that it can undo this one statement.
     insert = "INSERT" if is_postgres() else "INSERT OR FAIL"
     for start in range(0, len(rows), ROWS_PER_INSERT):
-        some = rows[start : start + ROWS_PER_INSERT]
-        values = ", ".join([f"({', '.join(['%s'] * len(some[0]))})"] * len(some))
-        run_sql(f"{insert} INTO {into} VALUES {values}", *chain.from_iterable(some))
+        batch = rows[start : start + ROWS_PER_INSERT]
+        values = ", ".join([f"({', '.join(['%s'] * len(batch[0]))})"] * len(batch))
+        run_sql(f"{insert} INTO {into} VALUES {values}", *chain.from_iterable(batch))
 
 
 def as_stored(query: QuerySet[Any, Any], *, large: bool) -> Iterator[Any]:
-    """Its rows without the ORM's conversion of each cell, which costs as much as the query."""
+    """Raw rows, without the ORM's conversion of each cell, which costs as much as the query."""
     compiler = query.query.get_compiler(query.db)
     # Another process could not see a transaction's own writes, nor share its snapshot.
     if large and not is_postgres() and not _in_sqlite_transaction():
@@ -91,7 +91,7 @@ def _in_sqlite_transaction() -> bool:
 
 @contextmanager
 def large_cache() -> Iterator[None]:
-    """For writing all over a large index. With its usual 2 MB, SQLite rereads a page a row."""
+    """For scattered writes to a large index. With its default 2 MB, SQLite reads a page per row."""
     if is_postgres():
         yield
         return

@@ -1,8 +1,8 @@
 """Transactions, with the same guarantees on SQLite and on PostgreSQL.
 
-`writing()` takes turns with every other `writing()`, in any process. On PostgreSQL, work that
-must not queue (`row_locking_transaction`) locks the rows that it uses instead, and never waits
-for one. So only the transaction whose turn it is can be waiting for a row, and nothing deadlocks.
+`writing()` holds a global write lock, shared by all processes. On PostgreSQL, work that must not
+queue (`row_locking_transaction`) locks only the rows that it uses, and never waits for one. So only
+the holder of the write lock can be waiting for a row, and nothing deadlocks.
 """
 
 import random
@@ -22,24 +22,24 @@ from foundation.db.sql import is_postgres, run_sql
 T = TypeVar("T")
 M = TypeVar("M", bound=Model)
 
-TRIES = 6
+MAX_TRIES = 6
 PAUSE_SECONDS = 0.004
 LANES = 256
 # The first halves of our keys for PostgreSQL's advisory locks.
-TURN_LOCK, LANE_LOCK, MIGRATION_LOCK = range(0x46540001, 0x46540004)
+WRITE_LOCK, LANE_LOCK, MIGRATION_LOCK = range(0x46540001, 0x46540004)
 
 
 @dataclass
 class _Transaction:
-    has_turn: bool
+    has_write_lock: bool
     lane: int = 0
 
 
-class _Taken(Exception):
+class _RowLockedError(Exception):
     """A row that the work needs is locked."""
 
 
-class _NeedsTurn(Exception):
+class _NeedsWriteLockError(Exception):
     """The work called `writing()`."""
 
 
@@ -51,39 +51,39 @@ _current = ContextVar[_Transaction | None]("transaction", default=None)
 
 @contextmanager
 def writing() -> Iterator[None]:
-    """A transaction that has the database to itself. Keep it short.
+    """A transaction that holds the global write lock. Keep it short.
 
-    But for the rows that `row_locking_transaction` writes (jobs, coders, labels and slots): read
-    those through `locked` if what you write depends on them.
+    `row_locking_transaction` can still write jobs, coders, labels and slots. Read those through
+    `locked` if what you write depends on them.
     """
     if not is_postgres():
         with _write_lock, transaction.atomic():
             yield
     elif (current := _current.get()) is None:
-        with _begin(has_turn=True):
-            run_sql("SELECT pg_advisory_xact_lock(%s, 0)", TURN_LOCK)
+        with _begin(has_write_lock=True):
+            run_sql("SELECT pg_advisory_xact_lock(%s, 0)", WRITE_LOCK)
             yield
-    elif current.has_turn:
+    elif current.has_write_lock:
         with transaction.atomic():
             yield
     else:
-        raise _NeedsTurn
+        raise _NeedsWriteLockError
 
 
 def row_locking_transaction(work: Callable[[], T]) -> T:
     """Run `work` in a transaction that locks only the rows which it asks for.
 
-    If one is taken, it is rolled back and run again, and in the end as a `writing()`. So it must
+    If a row is locked, the work is rolled back and retried, finally under `writing()`. So it must
     change nothing outside the database.
     """
     if is_postgres() and _current.get() is None:
-        for attempt in range(TRIES):
+        for attempt in range(MAX_TRIES):
             try:
-                with _begin(has_turn=False):
+                with _begin(has_write_lock=False):
                     return work()
-            except _Taken:
+            except _RowLockedError:
                 time.sleep(random.uniform(0, PAUSE_SECONDS * 2**attempt))
-            except _NeedsTurn:
+            except _NeedsWriteLockError:
                 break
     with writing():
         return work()
@@ -98,7 +98,7 @@ def reconnect_if_lost() -> None:
 
 @contextmanager
 def one_row() -> Iterator[None]:
-    """For a single statement on a single row, which on PostgreSQL needs no turn."""
+    """For a single statement on a single row, which on PostgreSQL needs no write lock."""
     if is_postgres():
         reconnect_if_lost()
         yield
@@ -108,11 +108,11 @@ def one_row() -> Iterator[None]:
 
 
 @contextmanager
-def _begin(*, has_turn: bool) -> Iterator[None]:
+def _begin(*, has_write_lock: bool) -> Iterator[None]:
     reconnect_if_lost()
     # In this order, so that what runs on commit starts a transaction of its own.
     with transaction.atomic():
-        token = _current.set(_Transaction(has_turn))
+        token = _current.set(_Transaction(has_write_lock))
         try:
             yield
         finally:
@@ -120,52 +120,52 @@ def _begin(*, has_turn: bool) -> Iterator[None]:
 
 
 def run_locking(sql: str, of: str, *parameters: Any, or_none: bool = False) -> list[Any]:
-    """A SELECT whose rows, in the tables named by `of`, stay ours until the transaction ends.
+    """A SELECT whose rows, in the tables named by `of`, stay locked until the transaction ends.
 
-    Locked rows are passed over. If that leaves none, `writing()` waits for them, and work that
-    is side by side starts again, unless `or_none` says that it can do without.
+    Rows that others have locked are skipped. If that leaves none, `writing()` waits for them, and a
+    `row_locking_transaction` is retried, unless `or_none` says that an empty result will do.
     """
     if (current := _current.get()) is None:
         return run_sql(sql, *parameters)
     locking = f"{sql} FOR NO KEY UPDATE OF {of}"
     if rows := run_sql(f"{locking} SKIP LOCKED", *parameters):
         return rows
-    if current.has_turn:
+    if current.has_write_lock:
         return run_sql(locking, *parameters)
     if not or_none and run_sql(sql, *parameters):
-        raise _Taken
+        raise _RowLockedError
     return []
 
 
 def locked(rows: QuerySet[M]) -> QuerySet[M]:
-    """These rows stay ours from when they are read. Side by side, locked ones are passed over."""
+    """Lock these rows as they are read. A `row_locking_transaction` skips those already locked."""
     if (current := _current.get()) is None:
         return rows
-    return rows.select_for_update(skip_locked=not current.has_turn, of=["self"], no_key=True)
+    return rows.select_for_update(skip_locked=not current.has_write_lock, of=["self"], no_key=True)
 
 
 def lock(rows: QuerySet[Any]) -> None:
-    """Within `writing()`: wait for whoever is at work on these rows, and keep others off them."""
+    """Within `writing()`, wait until these rows are free, and lock them."""
     if _current.get():
         list(locked(rows).values_list("pk"))
 
 
 def lane() -> int:
-    """A number that no other open transaction has. A total kept by lane is never waited for."""
+    """A number that no other open transaction has. A total with a row per lane never blocks."""
     current = _current.get()
-    if current is None or current.has_turn:
+    if current is None or current.has_write_lock:
         return 0
     if not current.lane:
         sql = "SELECT n FROM generate_series(1, %s) n WHERE pg_try_advisory_xact_lock(%s, n)"
         if not (free := run_sql(f"{sql} LIMIT 1", LANES, LANE_LOCK)):
-            raise _Taken
+            raise _RowLockedError
         [(current.lane,)] = free
     return current.lane
 
 
 @contextmanager
 def one_moment() -> Iterator[None]:
-    """A snapshot to read from, which keeps no writer waiting."""
+    """A consistent snapshot to read from, which blocks no writer."""
     if connection.in_atomic_block:
         yield
     elif is_postgres():
@@ -182,7 +182,7 @@ def one_moment() -> Iterator[None]:
 
 @contextmanager
 def migrating() -> Iterator[None]:
-    """Machines that start together take turns. They share no file to lock."""
+    """Let one machine migrate at a time. Machines share no file that they could lock."""
     if not is_postgres():
         yield
         return

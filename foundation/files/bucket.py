@@ -1,4 +1,4 @@
-"""Files in an S3-compatible bucket, which fail as files on a disk do."""
+"""Storage in an S3-compatible bucket, whose failures are raised as OSError, like a disk's."""
 
 import errno
 import shutil
@@ -23,7 +23,7 @@ UPLOADS_AT_ONCE = 8
 
 class BucketStorage(S3Storage):
     def __init__(self, **options: Any) -> None:
-        # A page that waits for a store which is down holds a thread that answers need.
+        # Short timeouts, since a request that waits here holds a thread that answers need.
         config = Config(
             connect_timeout=3,
             read_timeout=20,
@@ -39,7 +39,7 @@ class BucketStorage(S3Storage):
         return self._normalize_name(clean_name(name))
 
     def _open(self, name: str, mode: str = "rb") -> File:
-        """Fetched whole, in one request, so that a failure is met here and not in mid-response."""
+        """Fetch the whole file now, so that a failure happens here and not in mid-response."""
         with ExitStack() as on_failure, _as_os_errors(name):
             copy = on_failure.enter_context(SpooledTemporaryFile(IN_MEMORY_BYTES))
             client = self.connection.meta.client
@@ -52,7 +52,7 @@ class BucketStorage(S3Storage):
     def _save(self, name: str, content: File) -> str:
         with _as_os_errors(name):
             if content.size > IN_MEMORY_BYTES:
-                return super()._save(name, content)  # In parts.
+                return super()._save(name, content)  # A multipart upload.
             self.save_all({name: b"".join(content.chunks())})
         return name
 

@@ -82,13 +82,13 @@ def last_release() -> str:
 
 
 def refuse_newer(what: str, loader: "MigrationLoader | None" = None, release: str = "") -> None:
-    """Code that does not know a table or a rule would misread the data, or damage it."""
+    """Reject data from a newer release, which this code could misread or damage."""
     unknown: set[tuple[str, str]] = set()
     if loader:
         known = loader.disk_migrations
-        squashed = {key for one in known.values() for key in one.replaces}
+        squashed = {key for migration in known.values() for key in migration.replaces}
         unknown = {key for key in loader.applied_migrations if key not in known} - squashed
-    if _numbers(release) > _numbers(RELEASE):
+    if _version_numbers(release) > _version_numbers(RELEASE):
         newer = f"Facetally {release}"
     elif unknown:
         newer = f"a release with the migration {'.'.join(min(unknown))}"
@@ -100,7 +100,7 @@ def refuse_newer(what: str, loader: "MigrationLoader | None" = None, release: st
     )
 
 
-def _numbers(release: str) -> list[int]:
+def _version_numbers(release: str) -> list[int]:
     return [int(number) for number in re.findall(r"\d+", release)[:3]]
 
 
@@ -125,7 +125,7 @@ def pending_migrations() -> bool:
 
 
 def migrate(back_up: Callable[[], Path] | None = None) -> None:
-    """Bring the database up to date. Commands that start together take turns."""
+    """Bring the database up to date. Commands that start together wait for each other."""
     from django.core.management import call_command
     from django.db import connection
     from filelock import FileLock

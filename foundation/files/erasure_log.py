@@ -1,7 +1,7 @@
 """The record of erasures, which a restore reapplies.
 
-It is kept in storage, a file an erasure, so that it outlives the database. It names what was erased
-by hashes and random names alone.
+It is stored as one file per erasure, so that it outlives the database. It identifies what was
+erased only by hashes and random names.
 """
 
 import hashlib
@@ -42,5 +42,5 @@ def parse(name: str, content: bytes) -> Erasure:
 
 
 def _name(content: bytes) -> str:
-    """Its checksum, so that records merge by copying and damage shows."""
+    """The checksum, so that records can be merged by copying and damage can be detected."""
     return f"{hashlib.sha256(content).hexdigest()}.json"

@@ -1,3 +1,5 @@
+"""Stored files, in the data folder or in a bucket."""
+
 import errno
 import os
 import shutil
@@ -20,18 +22,18 @@ OPEN_FILES = 96
 
 
 class Unavailable(OSError):
-    """The object store is down, or refuses us. It says nothing about any one file."""
+    """The object store is down or denies access. This does not mean that a file is missing."""
 
 
 class NotStored(UserError):
-    """No fault of the file's, so the same work may succeed later."""
+    """The storage failed, not the file, so the same work may succeed later."""
 
 
 replacing = atomic_write
 
 
 class DurableStorage(FileSystemStorage):
-    """Names follow from content, so saving again under a name replaces the file."""
+    """Names are derived from content, so saving again under a name replaces the file."""
 
     def get_available_name(self, name: str, max_length: int | None = None) -> str:
         return name
@@ -44,42 +46,42 @@ class DurableStorage(FileSystemStorage):
         return name
 
     def save_all(self, files: Mapping[str, bytes]) -> None:
-        """Write them all and then wait for the disk, which is far cheaper than waiting for each."""
-        # Checking a name costs as much as writing a small file, so it is done once a folder.
+        """Write all the files and then sync them, which is far cheaper than syncing each in turn."""
+        # Checking a name costs as much as writing a small file, so it is done once per folder.
         parts = {name: name.rpartition("/") for name in files}
-        folder_of = {one: Path(self.path(one)) for one in {part[0] for part in parts.values()}}
+        folder_of = {folder: Path(self.path(folder)) for folder in {p[0] for p in parts.values()}}
         paths = {folder_of[folder] / last: name for name, (folder, _, last) in parts.items()}
         folders = set(folder_of.values())
         for folder in folder_of.values():
-            if new := [*takewhile(lambda one: not one.is_dir(), chain([folder], folder.parents))]:
-                folders.update(one.parent for one in new)
+            if new := [*takewhile(lambda path: not path.is_dir(), chain([folder], folder.parents))]:
+                folders.update(path.parent for path in new)
                 folder.mkdir(parents=True, exist_ok=True)
         with ExitStack() as stack:
             written = []
             for path, name in paths.items():
                 try:
                     file = stack.enter_context(path.open("xb"))
-                except FileExistsError:  # A row may name it, so it must stay whole.
+                except FileExistsError:  # A row may refer to it, so replace it atomically.
                     self._save(name, ContentFile(files[name]))
                     continue
                 file.write(files[name])
                 file.flush()
-                if sys.platform == "linux":  # Sends it on its way to the disk now.
+                if sys.platform == "linux":  # Starts the write to the disk now.
                     os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
                 written.append(file)
             for file in written:
                 os.fsync(file.fileno())
         for folder in folders:
-            _sync_names(folder)
+            _sync_folder(folder)
 
 
-def _sync_names(folder: Path) -> None:
-    with suppress(PermissionError):  # Windows opens no folder.
+def _sync_folder(folder: Path) -> None:
+    with suppress(PermissionError):  # Windows cannot open a folder.
         descriptor = os.open(folder, os.O_RDONLY)
         try:
             os.fsync(descriptor)
         except OSError as error:
-            if error.errno != errno.EINVAL:  # Nor can some network file systems sync one.
+            if error.errno != errno.EINVAL:  # Some network file systems cannot sync one.
                 raise
         finally:
             os.close(descriptor)
@@ -90,21 +92,21 @@ def put(name: str, content: bytes) -> None:
 
 
 def put_file(name: str, file: File) -> None:
-    with _plain_words():
+    with _as_user_error():
         default_storage.save(name, file)
 
 
 def put_all(files: Mapping[str, bytes]) -> None:
-    """All are on the disk when this returns. Until then a new one may be seen half written."""
+    """All the files are on the disk when this returns. Until then, a new one may be incomplete."""
     names = list(files)
-    with _plain_words():
+    with _as_user_error():
         for first in range(0, len(names), OPEN_FILES):
-            some = {name: files[name] for name in names[first : first + OPEN_FILES]}
-            cast(DurableStorage, default_storage).save_all(some)
+            batch = {name: files[name] for name in names[first : first + OPEN_FILES]}
+            cast(DurableStorage, default_storage).save_all(batch)
 
 
 @contextmanager
-def _plain_words() -> Iterator[None]:
+def _as_user_error() -> Iterator[None]:
     try:
         yield
     except Unavailable as error:
@@ -118,7 +120,7 @@ def exists(name: str) -> bool:
 
 
 def listed(folder: str) -> tuple[list[str], list[str]]:
-    """Its folders and its files, apart from those still being written."""
+    """A folder's subfolders and files, except files that are still being written."""
     try:
         folders, files = default_storage.listdir(folder)
     except FileNotFoundError:

@@ -166,7 +166,7 @@ def enqueue_all(kind: str, arguments: dict[str, dict[str, Any]], queue: str = OR
 
 
 def best_queue() -> str:
-    """For work that a GPU speeds up: its queue only while a worker serves it."""
+    """The queue for work that a GPU speeds up: the GPU's, if a worker process is serving it."""
     served = Heartbeat.objects.filter(queue=GPU, expires_at__gt=timezone.now())
     return GPU if served.exists() else ORDINARY
 
@@ -179,7 +179,7 @@ def announce_gpu() -> None:
 
 
 def device() -> str:
-    """What a handler should compute on: "cuda" for a job from the GPU's queue, or else "cpu"."""
+    """The device for the running job: "cuda" if it came from the GPU's queue, or else "cpu"."""
     return "cuda" if _running_from.get() == GPU else "cpu"
 
 
@@ -188,27 +188,27 @@ def unfinished() -> QuerySet[Job]:
 
 
 def due(queue: str) -> QuerySet[Job]:
-    """Queued, or else left by a worker whose lease has ended."""
+    """Jobs that are ready to start, including those whose lease has expired."""
     waiting = unfinished().filter(queue=queue, available_at__lte=timezone.now())
     return waiting.order_by("available_at")
 
 
 def claim(kind: str | None = None, queue: str = ORDINARY, pk: int | None = None) -> Job | None:
     reconnect_if_lost()
-    wanted = due(queue)
+    candidates = due(queue)
     if kind:
-        wanted = wanted.filter(kind=kind)
+        candidates = candidates.filter(kind=kind)
     if pk:
-        wanted = wanted.filter(pk=pk)
-    if not wanted.exists():  # An idle worker never takes the write lock.
+        candidates = candidates.filter(pk=pk)
+    if not candidates.exists():  # An idle worker process never takes the write lock.
         return None
-    return row_locking_transaction(lambda: _claim_first(wanted))
+    return row_locking_transaction(lambda: _claim_first(candidates))
 
 
-def _claim_first(wanted: QuerySet[Job]) -> Job | None:
-    while (job := locked(wanted).first()) and job.attempt >= MAX_ATTEMPTS:
+def _claim_first(candidates: QuerySet[Job]) -> Job | None:
+    while (job := locked(candidates).first()) and job.attempt >= MAX_ATTEMPTS:
         _this_attempt(job).update(
-            state=Job.State.FAILED, error="Its worker stopped before it was done."
+            state=Job.State.FAILED, error="Its worker process stopped before it finished."
         )
     if job:
         job.state, job.attempt = Job.State.RUNNING, job.attempt + 1
@@ -252,7 +252,7 @@ do_chores = run_periodic_tasks
 
 
 def _this_attempt(job: Job) -> QuerySet[Job]:
-    """Empty once the lease has passed to another worker, whose word then stands."""
+    """Empty once another worker process has taken over the job, so that its outcome stands."""
     return Job.objects.filter(pk=job.pk, attempt=job.attempt)
 
 

@@ -1,8 +1,8 @@
-"""Celery carries jobs to other machines. The jobs table stays the truth.
+"""Celery delivers jobs to other machines. The jobs table remains the source of truth.
 
-A message holds only a job's id, and its worker claims the job as any other would. Whenever a
-queue is empty, the workers send it the jobs that are due. So a message that is lost is sent again,
-one that comes twice does nothing, and no request ever waits for Redis.
+A message holds only a job's id, and the worker process claims that job in the usual way. Whenever a
+queue is empty, the worker processes refill it with the jobs that are due. So a lost message is
+resent, a duplicate does nothing, and no request ever waits for Redis.
 """
 
 import logging
@@ -53,7 +53,7 @@ def run_job(job_id: int, queue: str) -> None:
         if job := jobs.claim(queue=queue, pk=job_id):
             jobs.run(job)
     except DatabaseError:
-        logger.warning("The database did not answer. Job %s will be sent again.", job_id)
+        logger.warning("The database did not respond. Job %s will be resent.", job_id)
 
 
 def send_due(broker: Connection, queue: str) -> None:
@@ -76,7 +76,7 @@ def _keep_sending(queue: str, alive_file: Path | None) -> None:
                         alive_file.touch()
                     time.sleep(worker.POLL_SECONDS)
         except Exception as error:  # Without this thread no job would ever start.
-            logger.warning("Jobs cannot be sent (%s). Trying again.", type(error).__name__)
+            logger.warning("Jobs cannot be sent (%s). Retrying.", type(error).__name__)
             time.sleep(worker.PERIOD_SECONDS)
 
 

@@ -1,4 +1,4 @@
-"""What the apps' parts of the REST API share."""
+"""Serializers and schema parts that the apps' API endpoints share."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -18,7 +18,7 @@ ENDING = OpenApiParameter(
 
 
 class Strict(serializers.Serializer):
-    """A misspelt setting must not pass for a default one."""
+    """Rejects unknown keys, so that a misspelt one does not silently leave a default."""
 
     def to_internal_value(self, data: Any) -> Any:
         for key in data if isinstance(data, Mapping) else ():
@@ -33,7 +33,7 @@ class ProjectField(serializers.IntegerField):
 
 
 def validated(serializer_type: Any, request: Request, given: Any = None) -> dict[str, Any]:
-    """The request's body, unless something else is `given`."""
+    """Validate the request's body, or else the `given` data."""
     data = request.data if given is None else given
     serializer = serializer_type(data=data, context={"request": request})
     serializer.is_valid(raise_exception=True)

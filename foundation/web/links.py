@@ -1,4 +1,4 @@
-"""Full addresses, for links that are printed or handed on."""
+"""Absolute URLs, for links that are printed or shared."""
 
 from urllib.parse import urlsplit
 
@@ -10,7 +10,7 @@ ADDRESS_FILE = "last-address"
 
 
 def remember_address(address: str) -> None:
-    """Note where the server listens, so that other commands print links that reach it."""
+    """Record where the server listens, so that other commands print links that reach it."""
     (settings.HOME / ADDRESS_FILE).write_text(address)
 
 

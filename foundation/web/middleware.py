@@ -1,3 +1,5 @@
+"""Security headers, limits on requests, and a fast path for the busiest views."""
+
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -24,10 +26,10 @@ def private_pages(get_response: View) -> View:
     """Pages load nothing from third parties, and the back button asks the server again."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
-        if request.path in PROBES:  # A load balancer asks by any name, and follows no redirect.
+        if request.path in PROBES:  # A load balancer uses any host name, and ignores redirects.
             request.META.update(HTTP_HOST="localhost", HTTP_X_FORWARDED_PROTO="https")
-        # Only a proxy's word that a request came unencrypted redirects it. Behind a tunnel that
-        # says nothing, the redirect would never end.
+        # Redirect to HTTPS only if a proxy says that the request was unencrypted. Behind a tunnel
+        # that sets no such header, the redirect would loop.
         request.META.setdefault("HTTP_X_FORWARDED_PROTO", "https")
         response = get_response(request)
         response.headers.setdefault("Content-Security-Policy", CONTENT_POLICY)
@@ -50,7 +52,7 @@ def repeatable(response: HttpResponse) -> HttpResponse:
 
 
 def short_cut(get_response: View) -> View:
-    """The middleware after this one would be a sixth of the cost of a label and its picture."""
+    """Call `sessionless` views directly. Later middleware would be a sixth of a label's cost."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
         for route in _sessionless_routes():
@@ -64,15 +66,15 @@ def short_cut(get_response: View) -> View:
 
 @cache
 def _sessionless_routes() -> list[URLPattern]:
-    """Only these few are tried here, so that no address is sought among all the routes twice."""
-    every = get_resolver().url_patterns
-    at_root = (one for one in every if isinstance(one, URLResolver) and not str(one.pattern))
+    """Only these few are tried here, so that no URL is matched against all the routes twice."""
+    patterns = get_resolver().url_patterns
+    at_root = (app for app in patterns if isinstance(app, URLResolver) and not str(app.pattern))
     routes = (route for app in at_root for route in app.url_patterns)
     return [r for r in routes if isinstance(r, URLPattern) and hasattr(r.callback, "sessionless")]
 
 
 class Limits:
-    """Refuses a request that is too large, or one of too many, before its body is read."""
+    """Rejects a request that is too large or over a rate limit, before its body is read."""
 
     def __init__(self, get_response: View) -> None:
         self.get_response = get_response
@@ -82,27 +84,33 @@ class Limits:
         limit = settings.REQUEST_BYTES if has_files else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
         length = request.META.get("CONTENT_LENGTH") or ""
         if length.isdecimal() and float(length) > limit:
-            return _refusal(request, 413, f"That is more than the limit of {limit / 1e6:,g} MB.")
-        # A participant's form may hold answers, so their views count the images alone.
+            return _error_response(
+                request, 413, f"That is more than the limit of {limit / 1e6:,g} MB."
+            )
+        # A participant's form may hold answers, so their views count only the images.
         if has_files and request.method == "POST" and not request.path.startswith("/p/"):
             try:
                 rate_limits.count_upload(request)
             except rate_limits.TooMany as error:
-                return _wait(request, error.seconds)
+                return _rate_limit_response(request, error.seconds)
         return self.get_response(request)
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        return _wait(request, error.seconds) if isinstance(error, rate_limits.TooMany) else None
+        return (
+            _rate_limit_response(request, error.seconds)
+            if isinstance(error, rate_limits.TooMany)
+            else None
+        )
 
 
-def _wait(request: HttpRequest, seconds: int) -> HttpResponse:
+def _rate_limit_response(request: HttpRequest, seconds: int) -> HttpResponse:
     words = f"The server is busy. Try again in {count(seconds, 'second')}."
-    response = _refusal(request, 429, words)
+    response = _error_response(request, 429, words)
     response["Retry-After"] = str(seconds)
     return response
 
 
-def _refusal(request: HttpRequest, status: int, words: str) -> HttpResponse:
+def _error_response(request: HttpRequest, status: int, words: str) -> HttpResponse:
     if request.path.startswith("/api/"):
         return JsonResponse({"detail": words}, status=status)
     if request.method == "POST" and "text/html" not in request.headers.get("Accept", ""):

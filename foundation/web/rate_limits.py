@@ -1,7 +1,7 @@
-"""Rate limits, with room for a lecture hall behind one address.
+"""Rate limits, with room for a lecture hall behind one IP address.
 
-They live in each web process's memory, under hashes whose key dies with it, so no IP address is
-kept and no request waits for the database. Answers are never limited.
+They are held in each web process's memory, under hashes with a per-process key, so no IP address is
+stored and no request waits for the database. Answers are never limited.
 """
 
 import hashlib
@@ -27,10 +27,10 @@ class TooMany(Exception):
 
 
 class Rate:
-    """A token bucket for each sender. A refused request takes nothing from it."""
+    """A token bucket for each sender. A rejected request uses no token."""
 
-    def __init__(self, at_once: int, a_minute: int) -> None:
-        self.at_once, self.a_minute = at_once, a_minute
+    def __init__(self, burst: int, per_minute: int) -> None:
+        self.burst, self.per_minute = burst, per_minute
         self.buckets: OrderedDict[bytes, tuple[float, float]] = OrderedDict()
         self.lock = threading.Lock()
 
@@ -38,16 +38,17 @@ class Rate:
         if sender is None:
             return
         key = hashlib.blake2b(sender.encode(), key=_KEY, digest_size=12).digest()
-        room, a_second = (one * settings.RATE_FACTOR for one in (self.at_once, self.a_minute / 60))
+        room = self.burst * settings.RATE_FACTOR
+        per_second = self.per_minute / 60 * settings.RATE_FACTOR
         with self.lock:
             now = time.monotonic()
             left, then = self.buckets.pop(key, (room, now))
-            left = min(room, left + (now - then) * a_second)
+            left = min(room, left + (now - then) * per_second)
             self.buckets[key] = (left - 1 if left >= 1 else left, now)
             if len(self.buckets) > MAX_KEYS:
                 self.buckets.popitem(last=False)
         if left < 1:
-            raise TooMany(math.ceil((1 - left) / a_second))
+            raise TooMany(math.ceil((1 - left) / per_second))
 
 
 ARRIVALS = Rate(600, 60)
@@ -56,12 +57,14 @@ UPLOADS_OF_A_PERSON = Rate(120, 30)
 
 
 def count_arrival(request: HttpRequest) -> None:
-    """Of someone new. Whoever has a record always gets back to it."""
+    """Only for a new person. Anyone who has a record can always return to it."""
     ARRIVALS.take(network_of(request))
 
 
 def count_upload(request: HttpRequest, person_token: str | None = None) -> None:
-    UPLOADS_OF_A_PERSON.take(person_token)  # First, so that one person cannot use up a room's.
+    UPLOADS_OF_A_PERSON.take(
+        person_token
+    )  # First, so that one person cannot exhaust a shared limit.
     UPLOADS_OF_AN_ADDRESS.take(network_of(request))
 
 
@@ -71,7 +74,7 @@ def network_of(request: HttpRequest) -> str | None:
         address = ip_address(request.META.get("REMOTE_ADDR") or "127.0.0.1")
         forwarded = request.META.get("HTTP_X_FORWARDED_FOR", "")
         if forwarded and (address.is_loopback or (settings.PUBLIC_URL and address.is_private)):
-            # Our proxy adds the last one. Those before it are the sender's own word.
+            # Our proxy adds the last one. The sender could have forged the others.
             address = ip_address(forwarded.rpartition(",")[2].strip())
         elif address.is_loopback and not settings.PUBLIC_URL:
             return None

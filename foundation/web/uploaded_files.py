@@ -11,7 +11,7 @@ from django.core.files.uploadedfile import UploadedFile
 
 from foundation.errors import UserError
 
-NAME_BYTES = 200
+MAX_NAME_BYTES = 200
 
 
 class MultipleFileInput(forms.FileInput):
@@ -27,10 +27,10 @@ class FilesField(forms.FileField):
 
 @contextmanager
 def on_disk(upload: UploadedFile | None) -> Iterator[Path]:
-    """Under its own name, which messages use. It may hold people's ids, so no copy is kept."""
+    """The copy keeps its name, for messages. It may hold recruiter ids, so it is deleted after."""
     if upload is None:
         raise UserError("Choose a file.")
-    name = (upload.name or "table").encode()[-NAME_BYTES:].decode(errors="ignore")
+    name = (upload.name or "table").encode()[-MAX_NAME_BYTES:].decode(errors="ignore")
     with TemporaryDirectory() as folder:
         path = Path(folder, name)
         with path.open("wb") as copy:

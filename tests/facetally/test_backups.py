@@ -120,7 +120,7 @@ def test_a_restore_gives_back_every_table_and_file(
     command("backup", tmp_path / name)
     assert stat.S_IMODE((tmp_path / name).stat().st_mode) == 0o600
     lose_everything()
-    assert "is whole" in command("restore", tmp_path / name, "--check")
+    assert "is intact" in command("restore", tmp_path / name, "--check")
     assert not Study.objects.exists()
     command("restore", tmp_path / name)
     assert (every_export(), stored_files(), data_folder.secret_key()) == before
@@ -423,7 +423,7 @@ def test_a_bad_backup_is_refused_and_changes_nothing(study, path, lose_everythin
     cases = [
         (whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :], f"{image} does not match"),
         (whole[: len(whole) // 2], "is damaged"),
-        (whole[: whole.index(b"SHA256SUMS")], "cut short"),
+        (whole[: whole.index(b"SHA256SUMS")], "truncated"),
         (b"", "not a Facetally backup"),
         *((repacked(path, change).read_bytes(), words) for words, change in changes.items()),
     ]

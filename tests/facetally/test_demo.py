@@ -39,7 +39,7 @@ def visitor(demo):
         client.timeout = 60
         client.get(demo.links["Researcher"]).raise_for_status()
         patience = time.monotonic() + 300
-        while "being drawn" in client.get("/demo/").text and time.monotonic() < patience:
+        while "being computed" in client.get("/demo/").text and time.monotonic() < patience:
             time.sleep(0.5)
         yield client
 

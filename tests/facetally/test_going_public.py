@@ -47,7 +47,7 @@ def clock(monkeypatch):
 
 
 def use_up(rate, sender, leaving=0):
-    for _ in range(rate.at_once - leaving):
+    for _ in range(rate.burst - leaving):
         rate.take(sender)
 
 
@@ -58,7 +58,7 @@ def test_a_lecture_hall_gets_in_and_a_flood_waits(clock):
     def arrive(name, **sender):
         return Client().get(study.arrival_path, {"id": name}, **sender)
 
-    assert rate_limits.ARRIVALS.at_once >= 600
+    assert rate_limits.ARRIVALS.burst >= 600
     use_up(rate_limits.ARRIVALS, "203.0.113.7", leaving=2)
     assert [arrive(name, **ROOM).status_code for name in "abc"] == [200, 200, 429]
     refused = arrive("c", **ROOM)
@@ -211,7 +211,7 @@ def test_the_doctor_passes_a_sound_installation_and_names_each_fault(
     monkeypatch.setenv("FACETALLY_SERVER_LOCAL", "no address")
     settings.PUBLIC_URL = "http://study.example.org"
     said = diagnosis()
-    faults = [lost, "No worker has taken 1 job", "No detector.", "'faces' recruits on a site"]
+    faults = [lost, "1 job overdue", "No detector.", "'faces' recruits on a site"]
     faults += ["chmod 700", "FACETALLY_SERVER_LOCAL must", "not https", "Found 4 problems"]
     assert [fault for fault in faults if fault not in said or fault in sound] == []
 

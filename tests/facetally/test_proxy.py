@@ -71,7 +71,7 @@ def test_a_study_runs_behind_the_documented_proxy_and_no_log_names_anyone(instal
                 assert 'data-page="demographics"' in agreed.text
                 assert web.get(f"http://localhost:{plain}/").headers["Location"][:6] == "https:"
                 installation.environment |= {"SSL_CERT_FILE": str(root), "no_proxy": "*"}
-                assert f"{public}/readyz answers" in installation.run("doctor")
+                assert f"{public}/readyz responds" in installation.run("doctor")
                 with socket.create_connection(("127.0.0.1", secure), 60, (VISITOR, 0)) as not_tls:
                     not_tls.sendall(b"hello, is this thing on?\n")
                     with suppress(ConnectionError):

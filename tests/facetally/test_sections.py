@@ -71,7 +71,7 @@ def test_the_home_page_names_what_waits_for_an_editor(researcher, viewer, monkey
 
     assert re.findall(r"The (?:study|audit) [\w -]+", words_of(researcher.get("/"))) == [
         "The audit planned has not started",
-        "The study unopened admits nobody yet",
+        "The study unopened is not open yet",
         "The study full has all its answers",
     ]
     assert "Needs your attention" not in words_of(viewer.get("/"))

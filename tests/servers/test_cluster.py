@@ -90,7 +90,7 @@ def test_jobs_wait_for_redis_and_chores_do_not(cluster, pilot):
     cluster.run_sql(inserting_job("empty-log", "waiting"))
     wait_for_a_chore(cluster)
     assert jobs_left(cluster) == [("waiting",)]
-    assert "Redis does not answer" in cluster.attempt("doctor").stdout
+    assert "Redis does not respond" in cluster.attempt("doctor").stdout
     cluster.redis.start()
     wait_until(lambda: not jobs_left(cluster))
 

@@ -40,7 +40,7 @@ def in_thread(threads, action):
 
 
 @contextmanager
-def uncommitted(action, *, has_turn=False):
+def uncommitted(action, *, has_write_lock=False):
     """Another connection does this, and commits when the block ends."""
     done, may_commit = threading.Event(), threading.Event()
 
@@ -50,7 +50,7 @@ def uncommitted(action, *, has_turn=False):
         assert may_commit.wait(60)
 
     def transact():
-        if not has_turn:
+        if not has_write_lock:
             return transactions.row_locking_transaction(work)
         with transactions.writing():
             return work()
@@ -76,7 +76,7 @@ def someone_waits():
 
 def test_an_answer_waits_for_no_other_write():
     coder = Coder(make_study(attention=NO_CHECK))
-    with uncommitted(lambda: None, has_turn=True) as threads:
+    with uncommitted(lambda: None, has_write_lock=True) as threads:
         in_thread(threads, coder.answer).result(30)
         assert Revision.objects.count() == 1
 
@@ -188,13 +188,13 @@ def test_answers_race_with_every_change_and_nothing_deadlocks(postgres):
 
 def test_a_claim_skips_a_job_that_is_being_claimed(task):
     task.enqueue_all({"a": {}, "b": {}})
-    with uncommitted(lambda: transactions.lock(Job.objects.filter(key="a")), has_turn=True):
+    with uncommitted(lambda: transactions.lock(Job.objects.filter(key="a")), has_write_lock=True):
         assert (jobs.claim().key, jobs.claim()) == ("b", None)
 
 
 def test_a_job_does_not_start_before_the_write_that_asks_for_it_again(task):
     task.enqueue("a")
-    with uncommitted(lambda: task.enqueue("a"), has_turn=True):
+    with uncommitted(lambda: task.enqueue("a"), has_write_lock=True):
         assert jobs.claim() is None
     assert jobs.claim().key == "a"
 

@@ -20,9 +20,9 @@ class Command(commands.Command):
         collection = add_action("collection", "Delete a collection that holds no image.")
         plan = add_action("plan", "Delete a search plan that has not started.")
         plan.add_argument("collection")
-        for one in (study, collection, plan):
-            one.add_argument("name")
-            one.add_argument("--yes", action="store_true", help="confirm: it cannot be undone")
+        for action in (study, collection, plan):
+            action.add_argument("name")
+            action.add_argument("--yes", action="store_true", help="confirm: it cannot be undone")
 
     def handle(self, *args: Any, action: str, name: str, **options: Any) -> None:
         yes, by = options["yes"], audit_log.COMMAND_LINE

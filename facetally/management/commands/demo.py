@@ -12,7 +12,7 @@ from foundation import commands
 from foundation.progress import progress_bar
 
 MAX_SECONDS_BEFORE_SERVING = 35
-"""On a slow machine the last reports are drawn while the visitor looks around."""
+"""On a slow machine the last reports are computed while the visitor looks around."""
 
 
 class Command(commands.Command):
@@ -34,7 +34,7 @@ class Command(commands.Command):
             with progress_bar("reports", delay=0.5) as progress:
                 reports.wait_until_drawn(deadline, progress)
             self.say(
-                "\nOther commands reach the demo by its folder. Delete that to start afresh.\n"
+                "\nOther commands reach the demo by its folder. Delete that to start again.\n"
                 f"  FACETALLY_HOME={shlex.quote(str(settings.HOME))} "
                 f"facetally export {world.LABELLING} labels -o labels.csv"
             )

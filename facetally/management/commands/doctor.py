@@ -10,7 +10,7 @@ from foundation.wording import count
 
 
 class Command(commands.Command):
-    help = "Name what is wrong with this installation. Exits with 1 if there is a problem."
+    help = "Report what is wrong with this installation. Exits with 1 if there is a problem."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument(
@@ -19,8 +19,8 @@ class Command(commands.Command):
 
     def handle(self, *args: Any, thorough: bool, **options: Any) -> None:
         levels: Counter[str] = Counter()
-        for level, part, words in doctor.examine(thorough=thorough):
-            self.say(f"{level:<9}{part:<16}{words}")
+        for level, part, message in doctor.examine(thorough=thorough):
+            self.say(f"{level:<9}{part:<16}{message}")
             levels[level] += 1
         warnings = count(levels[doctor.WARNING], "warning")
         if problems := levels[doctor.PROBLEM]:

@@ -20,21 +20,23 @@ class Command(commands.Command):
         parser.add_argument("--all", action="store_true", help="every failed job")
 
     def handle(self, *args: Any, action: str, numbers: list[int], **options: Any) -> None:
-        failures = {one.number: one for one in failed_jobs.failures()}
+        failures = {failure.number: failure for failure in failed_jobs.failures()}
         if action == "list":
             return self._list(list(failures.values()))
         if bool(numbers) == options["all"]:
             raise UserError(f"Say what to {action}: numbers from `facetally jobs`, or --all.")
         if unknown := [number for number in numbers if number not in failures]:
             raise UserError(f"No failed job has the number {unknown[0]}. Run: facetally jobs")
-        chosen = [one for number, one in failures.items() if options["all"] or number in numbers]
+        chosen = [
+            failure for number, failure in failures.items() if options["all"] or number in numbers
+        ]
         if action == "dismiss":
             for failure in chosen:
                 failure.require_dismissible()
-        verb = failed_jobs.retry if action == "retry" else failed_jobs.dismiss
+        apply = failed_jobs.retry if action == "retry" else failed_jobs.dismiss
         for failure in chosen:
-            verb(failure, by=audit_log.COMMAND_LINE)
-        total = count(sum(len(one.jobs) for one in chosen), "job")
+            apply(failure, by=audit_log.COMMAND_LINE)
+        total = count(sum(len(failure.jobs) for failure in chosen), "job")
         done = f"Queued {total} again, for `facetally serve` or `facetally worker` to run."
         self.say(done if action == "retry" else f"Dismissed {total}.")
 
@@ -42,7 +44,7 @@ class Command(commands.Command):
         for failure in failures:
             several = f" ({len(failure.jobs):,} jobs)" if len(failure.jobs) > 1 else ""
             self.say(f"{failure.number}  {failure.title}{several}\n    {failure.error}")
-        failed = count(sum(len(one.jobs) for one in failures), "job")
+        failed = count(sum(len(failure.jobs) for failure in failures), "job")
         self.say(f"{failed} failed; {jobs.unfinished().count():,} queued or running.")
         if failures:
-            self.say("Mend the cause, then run: facetally jobs retry NUMBER (or --all)")
+            self.say("Fix the cause, then run: facetally jobs retry NUMBER (or --all)")

@@ -63,12 +63,12 @@ def _name_for(source: Path) -> str:
         study = Study.objects.filter(name=name).first()
         if not study and not Collection.objects.filter(name=name).exists():
             break
-        places = ImageOccurrence.objects.filter(
+        occurrences = ImageOccurrence.objects.filter(
             image__collection__name=name, source=clean_name(str(source))
         )
-        labels_it = study is None or (
+        is_its_study = study is None or (
             study.document.design == PRESET and scheme_of(study).collection == name
         )
-        if labels_it and places.exists():
+        if is_its_study and occurrences.exists():
             break
     return name

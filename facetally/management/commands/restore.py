@@ -36,11 +36,11 @@ class Command(commands.Command):
     def handle(self, *args: Any, file: Path, erasures: list[Path], **options: Any) -> None:
         if options["check"]:
             with restore.checked(file) as backup:
-                self.say(f"{file} is whole: {_contents(backup)}.")
+                self.say(f"{file} is intact: {_contents(backup)}.")
                 if found := origin.find(file, backup.about):
-                    self.say(f"A restore would reapply the erasures in {_listed(found)}.")
+                    self.say(f"A restore would reapply the erasures in {_join_paths(found)}.")
                 elif not origin.is_our_bucket(backup.about):
-                    self.say(f"A restore needs more. {restore.where_are_the_erasures(backup)}")
+                    self.say(f"A restore needs more. {restore.explain_missing_erasures(backup)}")
             return
         with progress_bar("files", delay=1) as progress:
             restored = restore.restore(
@@ -51,7 +51,7 @@ class Command(commands.Command):
                 keep_files=options["keep_files"],
             )
         self.say(f"Restored {_contents(restored.backup)}.")
-        looked = f" It read those in {_listed(restored.sources)}." if restored.sources else ""
+        looked = f" It read those in {_join_paths(restored.sources)}." if restored.sources else ""
         self.say(f"Reapplied {count(restored.erased, 'erasure')}.{looked}")
         if not restored.same_key:
             self.stderr.write(
@@ -65,7 +65,7 @@ class Command(commands.Command):
             )
 
 
-def _listed(paths: list[Path]) -> str:
+def _join_paths(paths: list[Path]) -> str:
     return " and ".join(map(str, paths))
 
 

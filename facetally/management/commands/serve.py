@@ -7,7 +7,7 @@ from foundation import commands
 
 
 class Command(commands.Command):
-    help = "Run the website and a worker."
+    help = "Run the website and a worker process."
 
     def add_arguments(self, parser: CommandParser) -> None:
         add_address_arguments(parser)

@@ -20,11 +20,15 @@ class Command(commands.Command):
         parser.add_argument("name")
         parser.add_argument("--people", type=number_between(1, 100_000), default=20)
         parser.add_argument("--concurrency", type=number_between(1, 500), default=8)
-        parser.add_argument("--url", help="a server on the same data; default: one of its own")
-        parser.add_argument("--fail-rate", type=share, default=0.15, help="who fail the check")
-        parser.add_argument("--leave-rate", type=share, default=0.10, help="who walk away")
+        parser.add_argument("--url", help="a server on the same data; default: start one")
         parser.add_argument(
-            "--patience", type=number_between(0, 3600), default=120, help="seconds that one waits"
+            "--fail-rate", type=share, default=0.15, help="the share who fail the check"
+        )
+        parser.add_argument(
+            "--leave-rate", type=share, default=0.10, help="the share who leave early"
+        )
+        parser.add_argument(
+            "--patience", type=number_between(0, 3600), default=120, help="seconds to wait for work"
         )
         parser.add_argument("--seed", type=int, help="fixes who fails, who leaves and their errors")
 
@@ -51,8 +55,8 @@ class Command(commands.Command):
 
         plan = runner.Plan(**{name: options[name] for name in runner.Plan._fields})
         with progress_bar("people") as progress:
-            endings = runner.send(study, url, plan, progress)
-        parts = ", ".join(f"{number} {ending}" for ending, number in endings.most_common())
+            outcomes = runner.send(study, url, plan, progress)
+        parts = ", ".join(f"{number} {outcome}" for outcome, number in outcomes.most_common())
         self.say(f"Of {count(options['people'], 'simulated person', 'simulated people')}, {parts}.")
         for line in study.design.report(study):
             self.say(line)

@@ -26,5 +26,5 @@ class Command(commands.Command):
         allowed = [name for name in names if not spending.refusal(name)]
         self.say(f"May spend: {', '.join([*allowed, 'the command line'])}.")
         if action == "show":
-            lines = ["\t".join(one) for one in spending_report.expenses()]
+            lines = ["\t".join(expense) for expense in spending_report.expenses()]
             self.say("\n".join(lines) or "Nothing has been spent.")

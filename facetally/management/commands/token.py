@@ -4,7 +4,7 @@ from django.core.management.base import CommandParser
 
 from facetally import tokens
 from foundation import commands
-from foundation.accounts import researchers as accounts
+from foundation.accounts import researchers
 from foundation.errors import UserError
 from foundation.models import Researcher
 
@@ -35,9 +35,9 @@ class Command(commands.Command):
 
 
 def _find(username: str | None) -> Researcher:
-    researchers = {one.username: one for one in Researcher.objects.order_by("pk")}
-    if not researchers:
+    usernames = list(Researcher.objects.order_by("pk").values_list("username", flat=True))
+    if not usernames:
         raise UserError("There is no researcher yet. Create the account with: facetally signin")
-    if username is None and len(researchers) > 1:
-        raise UserError(f"Say whose token it is with --user: {', '.join(researchers)}.")
-    return accounts.find(username or next(iter(researchers)))
+    if username is None and len(usernames) > 1:
+        raise UserError(f"Say whose token it is with --user: {', '.join(usernames)}.")
+    return researchers.find(username or usernames[0])
