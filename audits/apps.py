@@ -1,20 +1,23 @@
+from functools import cached_property
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
 from django.apps import AppConfig
-from django.db.models.signals import pre_save
 
 
 class AuditsConfig(AppConfig):
     name = "audits"
 
     def ready(self) -> None:
-        from audits import drafts, runner
-        from audits.images import source
-        from audits.models import JOB_KIND
-        from audits.postings import explanations
-        from corpus import signals
-        from foundation import jobs
+        # Each declares a job, a signal receiver or a catalog of tables.
+        from audits import drafts, runner, tables  # noqa: F401
+        from audits.images import source  # noqa: F401
+        from audits.postings import explanations  # noqa: F401
 
-        jobs.handlers[JOB_KIND] = runner.run_job
-        jobs.handlers[explanations.JOB_KIND] = explanations.run_job
-        signals.taking_down.connect(source.on_taking_down)
-        for model in drafts.NAMESAKES.values():
-            pre_save.connect(drafts.keep_name_apart, sender=model)
+    @cached_property
+    def kinds(self) -> dict[str, Any]:
+        """Each is `KIND` in the `kind` module of a package of this app."""
+        paths = sorted(Path(self.path).glob("*/kind.py"))
+        kinds = (import_module(f"audits.{path.parent.name}.kind").KIND for path in paths)
+        return {kind.name: kind for kind in kinds}

@@ -12,18 +12,40 @@ from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
+from typing import Annotated, Any, NamedTuple
 
 from django.conf import settings
 from django.core.files import File
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
+from pydantic import Field
 
-from audits.lists import Listed
 from audits.models import Audit, AuditFile, new_stored_name
 from foundation.db.transactions import writing
 from foundation.errors import UserError
 from foundation.files import storage, text
 from foundation.ml import hub
+from foundation.options import Input
+from foundation.options.messages import by_audience, mention
+
+# A command takes word vectors as paths. A form takes uploads, or paths in the shared folder.
+VECTORS_OPTION = mention("uploaded", label="Word vectors", flag="--vectors")
+VECTORS_HELP = by_audience(command="Files of word vectors.", page="Paths in the shared folder.")
+UploadedVectors = Annotated[
+    list[str],
+    Input("file", only="form"),
+    Field(title="Word vectors", description="In word2vec, GloVe or fastText .vec format."),
+]
+MEMBER_MARK = ".zip#"
+"""`glove.6B.zip#glove.6B.50d.txt` names one file of several in an archive."""
+
+
+class ParsedList(NamedTuple):
+    """Stored as JSON, in this order."""
+
+    entries: list[Any]
+    notes: list[str]
+    """For the plan to show."""
 
 
 @dataclass(frozen=True)
@@ -37,20 +59,20 @@ class Origin:
 
     def upload(self, reference: str) -> File | None:
         spellings = _spellings(reference)
-        return next((self.uploads[one] for one in spellings if one in self.uploads), None)
+        return next((self.uploads[name] for name in spellings if name in self.uploads), None)
 
     def find(self, reference: str) -> Path | None:
-        seek = self._in_shared_folder if self.console else self._anywhere
+        seek = self._find_in_shared_folder if self.console else self._find_anywhere
         try:
             return next(filter(None, map(seek, _spellings(reference))), None)
         except (OSError, ValueError, RuntimeError):  # Too long, a null byte, a loop of links.
             return None
 
-    def missing(self, reference: str) -> UserError:
+    def missing_error(self, reference: str) -> UserError:
         if re.search(r"[\x00-\x1f]", reference):
             return UserError(
                 f"In the document, a backslash in {reference!r} was read as a special character. "
-                "Write the path with / in its place."
+                "Write the path with / instead."
             )
         if not self.console:
             return UserError(f"There is no file or folder '{reference}'. {self._advice(reference)}")
@@ -66,72 +88,71 @@ class Origin:
             return "Give each file by its own name."
         path = PurePath(reference)
         with suppress(OSError):
-            beside = os.listdir(self.find(str(path.parent)) or "")  # noqa: PTH208
-            if close := get_close_matches(path.name, beside, n=1):
+            siblings = os.listdir(self.find(str(path.parent)) or "")  # noqa: PTH208
+            if close := get_close_matches(path.name, siblings, n=1):
                 return f"Did you mean '{path.with_name(close[0])}'?"
         if path.is_absolute():
             return "Check its path."
-        return (
-            f"It was sought in {' and '.join(str(f.resolve()) for f in [*self.folders, Path()])}."
-        )
+        searched = " and ".join(str(folder.resolve()) for folder in [*self.folders, Path()])
+        return f"It was looked for in {searched}."
 
-    def _anywhere(self, reference: str) -> Path | None:
+    def _find_anywhere(self, reference: str) -> Path | None:
         named = os.path.expanduser(reference)  # noqa: PTH111 (Path's own fails on "~notes")
-        places = (folder / named for folder in [*self.folders, Path()])
-        return next((place.resolve() for place in places if place.exists()), None)
+        paths = (folder / named for folder in [*self.folders, Path()])
+        return next((path.resolve() for path in paths if path.exists()), None)
 
-    def _in_shared_folder(self, reference: str) -> Path | None:
+    def _find_in_shared_folder(self, reference: str) -> Path | None:
         if not settings.AUDIT_FILES:
             return None
         shared = Path(settings.AUDIT_FILES).expanduser().resolve()
-        place = (shared / reference).resolve()
-        return place if place.is_relative_to(shared) and place.exists() else None
+        path = (shared / reference).resolve()
+        return path if path.is_relative_to(shared) and path.exists() else None
 
 
-def gather(audit: Audit, origin: Origin, found: list[AuditFile]) -> None:
+def collect(audit: Audit, origin: Origin, found: list[AuditFile]) -> None:
     """Fill `found` with unsaved rows. If this fails, the caller discards what is there."""
     document = audit.document
     copied = document.input_files()
     for reference in dict.fromkeys([*copied, *document.files_in_place()]):
         if upload := origin.upload(reference):
-            found.append(_stored(reference, upload))
-        elif (place := origin.find(reference)) is None:
-            raise origin.missing(reference)
+            found.append(_store_copy(reference, upload))
+        elif (path := origin.find(reference)) is None:
+            raise origin.missing_error(reference)
         elif reference in copied:
-            if place.is_dir():
+            if path.is_dir():
                 raise UserError(f"'{reference}' is a folder. Name the table or list in it.")
             try:
-                with place.open("rb") as file:
-                    found.append(_stored(reference, File(file)))
+                with path.open("rb") as file:
+                    found.append(_store_copy(reference, File(file)))
             except OSError as error:
                 raise UserError(f"{reference} cannot be read: {error.strerror}.") from error
         else:
-            size = place.stat().st_size if place.is_file() else None
-            found.append(AuditFile(reference=reference, path=str(place), size=size))
-    for name in set(document.model_names()) - {one.reference for one in found}:
-        if (place := origin.find(name)) and (place / "config.json").is_file():
-            found.append(AuditFile(reference=name, path=str(place)))
+            size = path.stat().st_size if path.is_file() else None
+            found.append(AuditFile(reference=reference, path=str(path), size=size))
+    for name in set(document.model_names()) - {row.reference for row in found}:
+        if (path := origin.find(name)) and (path / "config.json").is_file():
+            found.append(AuditFile(reference=name, path=str(path)))
         elif not hub.NAME.fullmatch(name):
             raise UserError(
                 f"'{name}' is neither a model's name on the hub, such as openai-community/gpt2, "
                 "nor a folder with a model's config.json."
             )
-        elif place and place.is_file():
-            raise UserError(f"'{name}' is a file, and no model. Give word vectors as --vectors.")
+        elif path and path.is_file():
+            raise UserError(f"'{name}' is a file, not a model. Give it as {VECTORS_OPTION}.")
 
 
 def discard(files: Sequence[AuditFile]) -> None:
-    for one in files:
-        if one.stored_name:
-            default_storage.delete(one.stored_name)
+    for file in files:
+        if file.stored_name:
+            default_storage.delete(file.stored_name)
 
 
 @contextmanager
-def opened(audit: Audit, reference: str) -> Iterator[Path]:
+def local_path(audit: Audit, reference: str) -> Iterator[Path]:
     """A path to read, under the name that messages about it should use."""
     file = audit.files.get(reference=reference)
     if file.path:
-        yield _unchanged(file)
+        yield _require_unchanged(file)
         return
     with TemporaryDirectory() as folder:
         path = Path(folder) / PurePath(reference).name
@@ -143,39 +164,59 @@ def opened(audit: Audit, reference: str) -> Iterator[Path]:
         yield path
 
 
-def as_first_read(audit: Audit, reference: str, read: Callable[[Path], Listed]) -> Listed:
-    """What `read` made of the file the first time.
+def read_once(
+    audit: Audit, reference: str, stored_as: str, read: Callable[[Path], ParsedList]
+) -> ParsedList:
+    """What `read` returned the first time. `stored_as` is part of its key, and must not change.
 
     A reply is stored by its number in the design. So if a later release read one row more or
-    fewer, every reply would pass for another name's.
+    fewer, every reply would be attributed to the wrong name.
     """
-    key = f"{reference}\n{read.__name__}"
-    if (kept := audit.files.filter(reference=key).first()) is None:
-        with opened(audit, reference) as path:
-            copy = _stored(key, ContentFile(json.dumps(read(path)).encode()))
+    key = f"{reference}\n{stored_as}"
+    if (stored := audit.files.filter(reference=key).first()) is None:
+        with local_path(audit, reference) as path:
+            copy = _store_copy(key, ContentFile(json.dumps(read(path)).encode()))
         with writing():
-            if (kept := audit.files.filter(reference=key).first()) is None:
-                copy.audit, kept = audit, copy
+            if (stored := audit.files.filter(reference=key).first()) is None:
+                copy.audit, stored = audit, copy
                 copy.save()
-        if kept is not copy:
+        if stored is not copy:
             discard([copy])
-    return Listed(*json.loads(storage.get(kept.stored_name)))
+    return ParsedList(*json.loads(storage.get(stored.stored_name)))
 
 
 def model_folder(audit: Audit, name: str) -> Path:
     if file := audit.files.filter(reference=name).exclude(path="").first():
-        return hub.folder_of(str(_unchanged(file)))
+        return hub.folder_of(str(_require_unchanged(file)))
     return hub.folder_of(name, may_be_a_path=False)
 
 
+def split_reference(reference: str) -> tuple[str, str]:
+    """The file, and the archive's member if one is named."""
+    file, mark, member = reference.partition(MEMBER_MARK)
+    return file + mark[:-1], member
+
+
+def short_name(reference: str) -> str:
+    """Of a file of word vectors, without its folder or file extensions."""
+    file, member = split_reference(reference)
+    name = PurePath(member or file).name
+    for extension in (".gz", ".bz2", ".xz", ".zip", ".txt", ".bin", ".vec"):
+        name = name.removesuffix(extension)
+    return name
+
+
 def _spellings(reference: str) -> list[str]:
-    """As written; with Windows' backslashes turned; and with accents as macOS stores them."""
-    turned = reference.replace("\\", "/")
-    accented = unicodedata.normalize("NFC", turned), unicodedata.normalize("NFD", turned)
+    """As written; with Windows' backslashes as slashes; and with accents as macOS stores them."""
+    with_slashes = reference.replace("\\", "/")
+    accented = (
+        unicodedata.normalize("NFC", with_slashes),
+        unicodedata.normalize("NFD", with_slashes),
+    )
     return list(dict.fromkeys([reference, *accented]))
 
 
-def _unchanged(file: AuditFile) -> Path:
+def _require_unchanged(file: AuditFile) -> Path:
     path = Path(file.path)
     if not path.exists():
         raise UserError(f"'{file.reference}' is no longer where it was. Put it back and resume.")
@@ -187,7 +228,7 @@ def _unchanged(file: AuditFile) -> Path:
     return path
 
 
-def _stored(reference: str, file: File) -> AuditFile:
+def _store_copy(reference: str, file: File) -> AuditFile:
     if file.size > text.MAX_BYTES:
         raise UserError(f"{reference} is larger than the limit of {text.MAX_BYTES / 1e9:.0f} GB.")
     digest = hashlib.sha256()

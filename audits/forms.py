@@ -1,4 +1,4 @@
-"""The console's form for a new audit, made from its kind's entries."""
+"""The console's forms: for a new audit, and for the budget and prices on its plan."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,74 +6,108 @@ from typing import Any
 from django import forms
 from django.core.files import File
 
-from audits.interface import AuditKind, Entry
+from audits import runner
+from audits.kinds import AuditKind, AuditOptions
+from audits.models import Audit
+from audits.providers import rates
+from audits.providers.rates import RunOptions
 from foundation import documents, names
+from foundation.db.transactions import writing
 from foundation.errors import UserError
-from foundation.web.fields import FilesField
+from foundation.options.forms import OptionsForm
+from foundation.web.uploaded_files import FilesField
 
-LONGEST_DOCUMENT = 500_000
+MAX_DOCUMENT_LENGTH = 500_000
 
 
-class AuditForm(forms.Form):
+class AuditForm(OptionsForm[AuditOptions]):
     name = forms.CharField(max_length=names.MAX_LENGTH, help_text="Letters, digits and hyphens.")
     toml = forms.CharField(
-        label="The whole document, as TOML",
-        help_text="The fields above, where you fill them in, override it.",
+        label="The whole audit file, as TOML",
+        help_text="Any field that you fill in above overrides it.",
         required=False,
-        max_length=LONGEST_DOCUMENT,
+        max_length=MAX_DOCUMENT_LENGTH,
         widget=forms.Textarea({"class": "toml", "rows": 24, "spellcheck": "false"}),
     )
-    further = FilesField(label="Other files that the document names", required=False)
+    other_files = FilesField(label="Other files that the audit file names", required=False)
 
     def __init__(self, kind: AuditKind, *posted: Any) -> None:
-        super().__init__(*posted)
-        self.initial["toml"] = kind.preset.read_text("utf-8")
-        self.kind = kind
-        self.fields.update({key: _field(entry) for key, entry in kind.fields.items()})
+        initial = {"toml": kind.preset.read_text("utf-8")}
+        super().__init__(kind.options_type, *posted, initial=initial)
 
-    def entries(self) -> list[forms.BoundField]:
-        return [self[name] for name in ["name", *self.kind.fields]]
+    def main_fields(self) -> list[forms.BoundField]:
+        return [field for field in self if field.name not in ("toml", "other_files")]
+
+    def entered(self) -> dict[str, Any]:
+        """An unticked box is like an empty field: it must not override the document."""
+        return {name: value for name, value in super().entered().items() if value is not False}
 
     def layers(self) -> list[Mapping[str, Any]]:
-        entered: dict[str, Any] = {}
-        for key, entry in self.kind.fields.items():
-            if (value := _meant(entry, self.cleaned_data[key])) not in (None, "", []):
-                *sections, last = key.split(".")
-                within = entered
-                for section in sections:
-                    within = within.setdefault(section, {})
-                within[last] = value
-        written = documents.parse(self.cleaned_data["toml"], "The document")
-        return [written, self.kind.form_settings(entered)]
+        document = documents.parse(self.cleaned_data["toml"], "The audit file")
+        return [document, self.options.to_settings()]
 
     def uploads(self) -> dict[str, File]:
-        found: dict[str, File] = {}
+        by_name: dict[str, File] = {}
         for value in self.cleaned_data.values():
             for file in value if isinstance(value, list) else [value]:
-                if isinstance(file, File) and found.setdefault(str(file.name), file) is not file:
+                if isinstance(file, File) and by_name.setdefault(str(file.name), file) is not file:
                     raise UserError(f"Two of the files are called {file.name}. Rename one.")
-        return found
+        return by_name
 
 
-def _field(entry: Entry) -> forms.Field:
-    shared: dict[str, Any] = {"label": entry.label, "help_text": entry.hint, "required": False}
-    if entry.choices:
-        choices = [("", "Default"), *((one, one) for one in entry.choices())]
-        return forms.ChoiceField(choices=choices, **shared)
-    if entry.shape == "lines":
-        return forms.CharField(widget=forms.Textarea({"rows": 3}), **shared)
-    plain: dict[str, type[forms.Field]] = {
-        "integer": forms.IntegerField,
-        "number": forms.FloatField,
-        "file": forms.FileField,
-        "files": FilesField,
-    }
-    return plain.get(entry.shape, forms.CharField)(**shared)
+class PlanForm(OptionsForm[RunOptions]):
+    """Its fields are applied together or not at all."""
 
+    def __init__(self, audit: Audit, data: Any = None) -> None:
+        self.audit, kind, meter = audit, audit.kind, rates.meter_of(audit)
+        is_paid = kind.calls_server(audit)
+        applies = {
+            "budget": is_paid,
+            **dict.fromkeys([*rates.PRICES, "batch"], is_paid and kind.metered),
+            "concurrency": kind.metered and audit.document.model.server,
+            "forget_batches": audit.state == Audit.State.FAILED and audit.batches.exists(),
+        }
+        omit = [name for name in applies if not applies[name]]
+        stored = {name: getattr(meter, name) for name in rates.METER_OPTIONS}
+        super().__init__(RunOptions, data, omit=omit, initial={"budget": audit.budget, **stored})
 
-def _meant(entry: Entry, value: Any) -> Any:
-    if entry.shape == "lines":
-        return [line.strip() for line in value.splitlines() if line.strip()]
-    if entry.shape == "files":
-        return [file.name for file in value]
-    return value.name if entry.shape == "file" and value else value
+    @property
+    def stored_values(self) -> str:
+        """The page sends this back, so that an old tab cannot silently undo a newer budget."""
+        return " ".join(map(str, self.initial.values()))
+
+    def apply(self, *, start: bool, by: str) -> None:
+        audit = self.audit
+        with writing():
+            runner.require_permission(audit, by)
+            audit.refresh_from_db()
+            current = PlanForm(audit)
+            changes = self._find_changes(current.initial)
+            if audit.state == Audit.State.RUNNING:
+                if changes:
+                    raise UserError("It is running, so nothing was changed. Stop it first.")
+                return
+            if changes and self.data.get("shown") not in (None, current.stored_values):
+                limit = "none" if audit.budget is None else rates.money(audit.budget)
+                raise UserError(
+                    f"The budget ({limit}) or the prices were saved after this page was opened. "
+                    "Nothing was changed. Press the button again to apply what is typed here."
+                )
+            if "budget" in changes:
+                runner.set_budget(audit, changes["budget"], by=by)
+            rates.update_meter(audit, changes, by=by)
+            if not start or audit.state == Audit.State.DONE:
+                return
+            lacks_prices = "price_call" in self.fields and not rates.meter_of(audit).has_prices
+            if lacks_prices and audit.budget is not None:
+                raise UserError("A budget needs prices. Enter them, or clear the budget.")
+            runner.start(audit, by=by)
+
+    def _find_changes(self, stored: Mapping[str, Any]) -> dict[str, Any]:
+        """An empty field removes a budget or a price. One that was not sent changes nothing."""
+        sent = {name: value for name, value in self.cleaned_data.items() if name in self.data}
+        if "concurrency" in sent:
+            sent["concurrency"] = sent["concurrency"] or stored["concurrency"]
+            if "batch" in self.fields:  # An unticked box is not sent.
+                sent["batch"] = self.cleaned_data["batch"]
+        return {name: value for name, value in sent.items() if value != stored.get(name, False)}

@@ -1,17 +1,17 @@
 import secrets
 from typing import Any
 
+from django.apps import apps
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
-from audits import documents, kinds
 from audits.embeddings.models import Embedding, Space  # noqa: F401
 from audits.images.models import ImageSet  # noqa: F401
-from audits.interface import AuditKind
 from audits.postings.models import Comparison, Pasted, Posting  # noqa: F401
 from audits.providers.models import Batch, Call, Meter  # noqa: F401
+from foundation.accounts import audit_log
 from foundation.db import fields
 from foundation.models import Job, Project
 
@@ -56,24 +56,33 @@ class Audit(models.Model):
     @property
     def document(self) -> Any:
         """An instance of its kind's `document_type`."""
-        return documents.parse(self.text)
+        return self.kind.parse_document(self.text)
 
     @property
-    def replaceable(self) -> bool:
+    def is_replaceable(self) -> bool:
         """Only while nothing can be lost, as when a server rejected the first call."""
         if self.state == self.State.DRAFT:
             return True
         # After a stop, its job lasts until the calls in flight are stored.
-        at_rest = self.state == self.State.STOPPED and not self.jobs.exists()
-        return (at_rest or self.state == self.State.FAILED) and not self.kind.has_results(self)
+        is_idle = self.state == self.State.STOPPED and not self.jobs.exists()
+        return (is_idle or self.state == self.State.FAILED) and not self.kind.has_results(self)
 
     @property
     def jobs(self) -> models.QuerySet[Job]:
         return Job.objects.filter(kind=JOB_KIND, key__startswith=f"{self.pk}-")
 
     @property
-    def kind(self) -> AuditKind:
-        return kinds.named(self.kind_name)
+    def kind(self) -> Any:
+        """An `AuditKind`."""
+        return load_kinds()[self.kind_name]
+
+    def log(self, by: str, action: str, detail: str = "") -> None:
+        audit_log.record(self.project, by=by, action=action, subject=self.name, detail=detail)
+
+
+def load_kinds() -> dict[str, Any]:
+    """Each `AuditKind`, by name. They import this module, so the app's config finds them."""
+    return apps.get_app_config("audits").kinds  # type: ignore[attr-defined]
 
 
 def new_stored_name() -> str:
@@ -83,7 +92,7 @@ def new_stored_name() -> str:
 class AuditFile(models.Model):
     """A file that the audit file refers to: a stored copy, or a path on the server.
 
-    A list has a second row, for what was read from it.
+    A list has a second row, for its parsed entries.
     """
 
     audit = models.ForeignKey(Audit, models.CASCADE, related_name="files", db_index=False)

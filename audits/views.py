@@ -1,4 +1,4 @@
-"""The console's pages for audits. They queue the work, and a worker does it."""
+"""The console's pages for audits. They queue the work, and a worker process does it."""
 
 from typing import Any
 
@@ -9,16 +9,16 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_POST
 
-from audits import drafts, kinds, runner, tables
+from audits import drafts, runner
 from audits.files import Origin
-from audits.forms import AuditForm
-from audits.models import Audit
-from audits.plan_form import PlanForm
+from audits.forms import AuditForm, PlanForm
+from audits.models import Audit, load_kinds
 from foundation.accounts import access
 from foundation.accounts.audit_log import record_export
-from foundation.accounts.project_choice import chosen_project
 from foundation.errors import UserError
-from foundation.tables import writer
+from foundation.options.messages import for_page
+from foundation.web import downloads
+from foundation.web.shortcuts import chosen_project
 
 State = Audit.State
 
@@ -35,7 +35,7 @@ def choose_kind(request: HttpRequest) -> HttpResponse:
     context = {
         "project": chosen_project(request),
         "projects": access.editable_projects(request.user),
-        "kinds": kinds.by_name().values(),
+        "kinds": load_kinds().values(),
     }
     return render(request, "audits/kinds.html", context)
 
@@ -43,56 +43,61 @@ def choose_kind(request: HttpRequest) -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 def create(request: HttpRequest, kind: str) -> HttpResponse:
     project = chosen_project(request)
-    if (chosen := kinds.by_name().get(kind)) is None:
+    if (audit_kind := load_kinds().get(kind)) is None:
         raise Http404
     posted = (request.POST, request.FILES) if request.method == "POST" else ()
-    form = AuditForm(chosen, *posted)
+    form = AuditForm(audit_kind, *posted)
     if form.is_valid():
         try:
             origin = Origin(console=True, uploads=form.uploads())
             name, by = form.cleaned_data["name"], request.user.get_username()
             return redirect(
-                drafts.create(chosen, name, *form.layers(), origin=origin, project=project, by=by)
+                drafts.create(
+                    audit_kind, name, *form.layers(), origin=origin, project=project, by=by
+                )
             )
         except UserError as error:
-            form.add_error(None, str(error))
-    context = {"project": project, "kind": chosen, "form": form}
+            form.add_user_error(error)
+    context = {"project": project, "kind": audit_kind, "form": form}
     return render(request, "audits/new.html", context, status=400 if form.errors else 200)
 
 
-def overview(request: HttpRequest, name: str, refused: PlanForm | None = None) -> HttpResponse:
+def overview(request: HttpRequest, name: str, invalid_form: PlanForm | None = None) -> HttpResponse:
     audit = find_audit(request, name)
-    context = {**_progress(audit), "tab": "progress"}
-    if refused or audit.state not in (State.RUNNING, State.DONE):
-        context |= {"form": refused or PlanForm(audit), "paid": audit.kind.calls_server(audit)}
+    context = {**_progress_context(audit), "tab": "progress"}
+    if invalid_form or audit.state not in (State.RUNNING, State.DONE):
+        context |= {
+            "form": invalid_form or PlanForm(audit),
+            "is_paid": audit.kind.calls_server(audit),
+        }
         try:
             context["plan"] = audit.kind.plan(audit)
         except UserError as error:
             context["problem"] = error
-    return render(request, "audits/overview.html", context, status=400 if refused else 200)
+    return render(request, "audits/overview.html", context, status=400 if invalid_form else 200)
 
 
 def progress(request: HttpRequest, name: str) -> HttpResponse:
-    return render(request, "audits/_progress.html", _progress(find_audit(request, name)))
+    return render(request, "audits/_progress.html", _progress_context(find_audit(request, name)))
 
 
-def _progress(audit: Audit) -> dict[str, Any]:
-    return {"audit": audit, "standing": audit.kind.standing(audit)}
+def _progress_context(audit: Audit) -> dict[str, Any]:
+    return {"audit": audit, "status": audit.kind.status(audit)}
 
 
 @require_POST
 def change(request: HttpRequest, name: str) -> HttpResponse:
     audit = find_audit(request, name)
     access.require_editor(request, audit.project)
-    asked, by = request.POST.get("change"), request.user.get_username()
+    action, by = request.POST.get("change"), request.user.get_username()
     try:
-        if asked == "discard":
+        if action == "discard":
             drafts.discard(audit, by=by)
-            messages.success(request, f"The audit {name} is discarded.")
+            messages.success(request, f"The audit {name} was discarded.")
             return redirect("home")
-        if asked == "stop":
+        if action == "stop":
             runner.stop(audit, by=by)
-        elif asked == "start":
+        elif action == "start":
             return apply_plan(request, name, start=True)
     except UserError as error:
         messages.error(request, str(error))
@@ -108,7 +113,7 @@ def apply_plan(request: HttpRequest, name: str, start: bool = False) -> HttpResp
         try:
             form.apply(start=start, by=request.user.get_username())
         except UserError as error:
-            form.add_error(None, str(error))
+            form.add_user_error(error)
     if form.errors:
         return overview(request, name, form)
     if not start:
@@ -127,12 +132,7 @@ def document(request: HttpRequest, name: str) -> HttpResponse:
 
 
 def download(request: HttpRequest, name: str, table: str, ending: str) -> HttpResponseBase:
-    audit = find_audit(request, name)
-    if table not in audit.kind.tables:
-        raise Http404
     try:
-        response = writer.download(tables.table(audit, table), f"{name}-{table}.{ending}")
+        return downloads.download_table(request, find_audit(request, name), table, ending)
     except UserError as error:
-        return HttpResponse(str(error), "text/plain; charset=utf-8", status=400)
-    record_export(request, audit.project, name, f"{table}.{ending}")
-    return response
+        return HttpResponse(for_page(error), "text/plain; charset=utf-8", status=400)

@@ -52,10 +52,11 @@ def _peak_bytes(process: psutil.Process) -> int:
 
 
 def vocabulary(size: int) -> list[str]:
-    from audits import documents, kinds
+    from audits import kinds
 
     settings = {"postings": "p", "models": [{"vectors": "v"}]}
-    lists = documents.parse(documents.compose(kinds.named("postings"), settings)).model_dump()
+    kind = kinds.named("postings")
+    lists = kind.parse_document(kind.compose_document(settings)).model_dump()
     listed = [w for side in lists["words"]["pt"].values() for words in side.values() for w in words]
     made_up = ("".join(letters) + "ão" for letters in product(ascii_lowercase, repeat=5))
     return list(dict.fromkeys([*COMMON, *listed, *islice(made_up, size)]))[:size]

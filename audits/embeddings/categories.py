@@ -2,24 +2,28 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from audits import files, lists
-from audits.embeddings import wordnet
-from audits.lists import Listed
+from audits.embeddings.document import EmbeddingsOptions
+from audits.files import ParsedList
 from audits.models import Audit
 from foundation.errors import UserError
 from foundation.tables import values
 from foundation.tables.reader import Sheet
+from foundation.word_lists import CATEGORY_COLUMNS, CHECK_WORDS, read_wordnet_senses
 
-NAMES = {
-    "category": ["category", "social_category", "categories", "occupation", "term", "word"],
-    "frequency": ["frequency", "freq", "word_frequency", "google_image_search_freq_us"],
-    "polysemy": ["polysemy", "senses"],
-}
-HEADINGS = [*NAMES["category"], *lists.OCCUPATION, "terms", "words", "social_categories"]
-MAX_CATEGORIES, LONGEST = 100_000, 200
+STORED_AS = "categories"
+HEADINGS = [
+    *CATEGORY_COLUMNS["category"],
+    *lists.OCCUPATION_COLUMNS,
+    "terms",
+    "words",
+    "social_categories",
+]
+MAX_CATEGORIES, MAX_LENGTH = 100_000, 200
 
 
 @dataclass(frozen=True)
@@ -29,34 +33,39 @@ class Category:
     polysemy: float | None = None
 
 
-def of(audit: Audit) -> Listed:
-    """Its entries are categories."""
+def load_categories(audit: Audit) -> ParsedList:
+    """Its entries are instances of `Category`."""
     document = audit.document
-
-    def categories(path: Path) -> Listed:
-        return read(path, document.category_column)
-
-    listed = files.as_first_read(audit, document.categories, categories)
-    if not document.wordnet:
-        return Listed([Category(*one) for one in listed.entries], listed.notes)
-    with files.opened(audit, document.wordnet) as path:
-        senses = wordnet.senses(path)
-    found = [Category(name, often, many or senses(name)) for name, often, many in listed.entries]
-    return Listed(found, listed.notes)
+    read_file = partial(read_categories, column=document.category_column)
+    entries, notes = files.read_once(audit, document.categories, STORED_AS, read_file)
+    if document.wordnet:
+        with files.local_path(audit, document.wordnet) as path:
+            senses = read_wordnet_senses(path)
+        entries = [(name, frequency, given or senses(name)) for name, frequency, given in entries]
+    return ParsedList([Category(*entry) for entry in entries], notes)
 
 
-def read(path: Path, column: str = "") -> Listed:
+def list_check_words(names: list[str]) -> list[str]:
+    """Those that are not among the categories already."""
+    known = {name.lower() for name in names}
+    return [word for word in CHECK_WORDS if word not in known]
+
+
+def read_categories(path: Path, column: str = "") -> ParsedList:
     """Each name, with its frequency and polysemy."""
-    others, advice = NAMES["frequency"] + NAMES["polysemy"], "; or name it with --category-column"
-    sheet, at = lists.column_of(path, [column] if column else HEADINGS, others, advice)
-    frequency, polysemy = (_numbers(sheet, NAMES[role]) for role in ("frequency", "polysemy"))
+    others = CATEGORY_COLUMNS["frequency"] + CATEGORY_COLUMNS["polysemy"]
+    advice = f"; or name it with {EmbeddingsOptions.mention('category_column')}"
+    sheet, index = lists.read_column(path, [column] if column else HEADINGS, others, advice)
+    frequency, polysemy = (
+        _read_numbers(sheet, CATEGORY_COLUMNS[role]) for role in ("frequency", "polysemy")
+    )
     first: dict[str, tuple[Any, ...]] = {}
     left_out = []
     for (row, cells), *numbers in zip(sheet.rows, frequency, polysemy, strict=True):
         where = f"{sheet.name}, row {row}"
-        if len(name := cells[at]) > LONGEST:
+        if len(name := cells[index]) > MAX_LENGTH:
             raise UserError(
-                f"{where}: '{name[:40]}…' is longer than {LONGEST} characters. "
+                f"{where}: '{name[:40]}…' is longer than {MAX_LENGTH} characters. "
                 "A category is a word or a phrase, such as nurse."
             )
         earlier = first.setdefault(name.lower(), (row, name, *numbers)) if name else None
@@ -70,8 +79,10 @@ def read(path: Path, column: str = "") -> Listed:
         raise UserError(f"{sheet.name} must list from 1 to {MAX_CATEGORIES:,} categories.")
     if values.mostly_numbers(first):
         raise UserError(f"{sheet.name} lists numbers, where categories such as 'nurse' should be.")
-    entries = [list(one[1:]) for one in first.values()]
-    return Listed(entries, [*sheet.remarks(), *_notes([one[0] for one in entries], left_out)])
+    entries = [list(entry[1:]) for entry in first.values()]
+    return ParsedList(
+        entries, [*sheet.remarks(), *_notes([entry[0] for entry in entries], left_out)]
+    )
 
 
 def _notes(names: list[Any], left_out: list[int]) -> Iterator[str]:
@@ -84,14 +95,14 @@ def _notes(names: list[Any], left_out: list[int]) -> Iterator[str]:
         )
 
 
-def _numbers(sheet: Sheet, names: list[str]) -> list[float | None]:
-    if (at := sheet.column(names)) is None:
+def _read_numbers(sheet: Sheet, names: list[str]) -> list[float | None]:
+    if (index := sheet.column(names)) is None:
         return [None] * len(sheet.rows)
-    number, found = sheet.number_reader(at), []
+    parse, numbers = sheet.number_reader(index), []
     for row, cells in sheet.rows:
         try:
-            found.append(None if values.is_missing(cells[at]) else number(cells[at]))
+            numbers.append(None if values.is_missing(cells[index]) else parse(cells[index]))
         except ValueError as error:
-            where = f"{sheet.name}, row {row}, column {sheet.columns[at]}"
+            where = f"{sheet.name}, row {row}, column {sheet.columns[index]}"
             raise UserError(f"{where}: {error}.") from None
-    return found
+    return numbers

@@ -9,17 +9,24 @@ from audits.images.models import ImageSet
 from audits.images.sample_sizes import image_set
 from audits.models import Audit
 from audits.providers import dispatch
-from audits.providers.calls import BLOCKED
+from audits.providers.models import Call
 from corpus.models import ImageOccurrence
-from crowd import tables
 from foundation.errors import UserError
-from foundation.tables.writer import Table
+from foundation.providers.calls import BLOCKED
+from foundation.tables import catalog
+from foundation.tables.spec import Column, Table, table_spec
 
 KEPT, IDENTICAL, UNUSABLE, WAITING = "kept", "identical", "unusable", "not yet added"
-STATUSES = [KEPT, BLOCKED, IDENTICAL, UNUSABLE, WAITING]
+STATUSES = {
+    KEPT: "Images that are in the collection.",
+    BLOCKED: "Prompts that the server blocked.",
+    IDENTICAL: "Images that are identical to an earlier one of the occupation.",
+    UNUSABLE: "Images that were missing, unreadable or removed.",
+    WAITING: "Images that are not in the collection yet.",
+}
 
 
-class Picture(NamedTuple):
+class ImageRow(NamedTuple):
     file: str
     occupation: str
     status: str
@@ -28,68 +35,88 @@ class Picture(NamedTuple):
     model: str = ""
 
 
+@table_spec("images", "One row per image, or per prompt that gave none.")
 def images(audit: Audit) -> Table:
-    return Table(Picture._fields, _pictures(audit, image_set(audit)))
+    columns = {
+        "file": Column("The image's file name in the collection."),
+        "occupation": Column("The occupation that it shows."),
+        "status": Column(f"One of: {', '.join(STATUSES)}."),
+        "reason": Column("Why it was blocked or is unusable."),
+        "sha256": Column("The SHA-256 of the image."),
+        "model": Column("The model that generated it, if known."),
+    }
+    return Table(columns, _image_rows(audit, image_set(audit)))
 
 
-def _pictures(audit: Audit, planned: ImageSet) -> Iterator[Picture]:
-    places = ImageOccurrence.objects.filter(
+def _image_rows(audit: Audit, planned: ImageSet) -> Iterator[ImageRow]:
+    occurrences = ImageOccurrence.objects.filter(
         image__collection=planned.collection_id, source=audit.name
     )
-    listed = places.order_by("pk").values_list("file", "category", "image__sha256")
-    placed, seen, model = {}, set(), audit.document.model.name
+    listed = occurrences.order_by("pk").values_list("file", "category", "image__sha256")
+    added, seen, model = {}, set(), audit.document.model.name
     for file, occupation, sha256 in listed if planned.collection_id else ():
         status = IDENTICAL if (occupation, sha256) in seen else KEPT
         seen.add((occupation, sha256))
-        placed[file] = Picture(file, occupation, status, "", sha256, model)
+        added[file] = ImageRow(file, occupation, status, "", sha256, model)
     left_out = dict(planned.left_out)
     if audit.document.folder:
-        yield from placed.values()
-        yield from (Picture(file, "", UNUSABLE, why, "", model) for file, why in left_out.items())
-    for call in dispatch.stored(audit, source.DRAWING):
-        file, occupation = source.file_of(planned, call), planned.occupation_of(call.number)
-        if file in placed:
-            status, why = placed[file].status, ""
+        yield from added.values()
+        yield from (
+            ImageRow(file, "", UNUSABLE, reason, "", model) for file, reason in left_out.items()
+        )
+    for call in dispatch.stored_calls(audit, source.GENERATING):
+        file, occupation = source.file_name(planned, call), planned.occupation_of(call.number)
+        if file in added:
+            status, reason = added[file].status, ""
         elif call.finish == BLOCKED:
-            status, why = BLOCKED, call.text
+            status, reason = BLOCKED, call.text
         elif not call.image or file in left_out:
-            status, why = UNUSABLE, left_out.get(file) or call.text or "the server sent no image"
+            status, reason = UNUSABLE, left_out.get(file) or call.text or "the server sent no image"
         elif audit.state == Audit.State.DONE:
-            status, why = UNUSABLE, "removed from the collection"
+            status, reason = UNUSABLE, "removed from the collection"
         else:
-            status, why = WAITING, ""
-        yield Picture(file, occupation, status, why, call.image, call.model)
+            status, reason = WAITING, ""
+        yield ImageRow(file, occupation, status, reason, call.image, call.model)
 
 
+@table_spec("occupations", "One row per occupation, with its images counted by status.")
 def occupations(audit: Audit) -> Table:
     planned = image_set(audit)
     shares = dict(planned.occupations)
     tally: defaultdict[str, Counter[str]] = defaultdict(Counter)
     if planned.each:
         tally.update({name: Counter() for name in shares})
-    for picture in _pictures(audit, planned):
-        if picture.occupation:
-            tally[picture.occupation][picture.status] += 1
-    columns = [
-        "occupation",
-        "bls_percent_women",
-        "planned",
-        *(s.replace(" ", "_") for s in STATUSES),
-    ]
+    for image in _image_rows(audit, planned):
+        if image.occupation:
+            tally[image.occupation][image.status] += 1
+    columns = {
+        "occupation": Column("The occupation."),
+        "bls_percent_women": Column("Its percentage of women in the labour force.", "number"),
+        "planned": Column("The number of images to generate.", "integer"),
+        **{status.replace(" ", "_"): Column(text, "integer") for status, text in STATUSES.items()},
+    }
     rows: list[list[Any]] = [
-        [name, shares.get(name), planned.each or None, *(counts[one] for one in STATUSES)]
+        [name, shares.get(name), planned.each or None, *(counts[status] for status in STATUSES)]
         for name, counts in sorted(tally.items())
     ]
     return Table(columns, rows)
 
 
+@table_spec("labels", "The labels of the labelling study.")
 def labels(audit: Audit) -> Table:
     if (study := image_set(audit).study) is None:
         raise UserError(f"'{audit.name}' has no labelling study yet.")
-    return tables.table(study, "labels")
+    return catalog.get_table(study, "labels")
 
 
+@table_spec("calls", "One row per call, with its prompt, its settings and the response.")
 def calls(audit: Audit) -> Table:
     planned = image_set(audit)
-    prompts = (source.DRAWING, lambda call: source.request(audit, planned, call.number).prompt)
-    return dispatch.calls_table(audit, [prompts])
+
+    def prompt(call: Call) -> str:
+        return source.build_request(audit, planned, call.number).prompt
+
+    return dispatch.calls_table(audit, {source.GENERATING: prompt})
+
+
+TABLES = [images, occupations, labels, calls]

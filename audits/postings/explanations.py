@@ -1,7 +1,7 @@
 """Which words pull one posting towards the feminine vector, and which towards the masculine.
 
 A posting's gap is the sum of its words' vectors, dotted with the difference of the two unit gender
-vectors and divided by the sum's length. So it splits exactly into a term a word.
+vectors and divided by the sum's length. So it splits exactly into one term per word.
 """
 
 from collections import defaultdict
@@ -10,46 +10,44 @@ from typing import Any
 
 from django.utils import timezone
 
-from audits import static_models
-from audits.drafts import record
 from audits.models import Audit
 from audits.postings import inputs
-from audits.postings.inputs import TESTS, WITHOUT_PRONOUNS
 from audits.postings.models import Pasted
-from audits.postings.tokenizer import words_of
+from audits.postings.tokenizer import split_words
 from foundation import jobs
 from foundation.db.transactions import writing
 from foundation.errors import UserError
+from foundation.word_lists import POSTING_TESTS, TESTS_WITHOUT_PRONOUNS
 
-JOB_KIND = "explain-posting"
-LONGEST = 100_000
-WORDS_SHOWN = 12
-KEPT_FOR = timedelta(days=30)
+MAX_LENGTH = 100_000
+MAX_WORDS_SHOWN = 12
+RETENTION = timedelta(days=30)
 
 
-def check(audit: Audit, text: str, test: int) -> None:
+def _validate(audit: Audit, text: str, test: int) -> None:
     if audit.kind_name != "postings":
         raise UserError(f"'{audit.name}' is not an audit of postings. Name one that is.")
-    if test not in TESTS:
+    if test not in POSTING_TESTS:
         raise UserError("The test must be from 1 to 6.")
-    if len(text) > LONGEST or "\0" in text:
-        raise UserError(f"A posting is plain text of at most {LONGEST:,} characters.")
-    if not words_of(text):
+    if len(text) > MAX_LENGTH or "\0" in text:
+        raise UserError(f"A posting is plain text of at most {MAX_LENGTH:,} characters.")
+    if not split_words(text):
         raise UserError("The posting has no words.")
 
 
-def ask(audit: Audit, text: str, test: int, *, by: str) -> Pasted:
-    """For a worker, since the files of vectors may take a while to read."""
-    check(audit, text, test)
+def request_explanation(audit: Audit, text: str, test: int, *, by: str) -> Pasted:
+    """Queue it, since the files of vectors may take a while to read."""
+    _validate(audit, text, test)
     with writing():
-        audit.pasted.filter(created_at__lt=timezone.now() - KEPT_FOR).delete()
+        audit.pasted.filter(created_at__lt=timezone.now() - RETENTION).delete()
         pasted = Pasted.objects.create(audit=audit, text=text, test=test)
-        jobs.enqueue(JOB_KIND, str(pasted.pk), pasted_id=pasted.pk)
-        record(audit, by, "pasted a posting")
+        explain_pasted.enqueue(pasted.pk, pasted_id=pasted.pk)
+        audit.log(by, "pasted a posting")
     return pasted
 
 
-def run_job(pasted_id: int) -> None:
+@jobs.job("explain-posting", "Explaining a posting", jobs.Owner("pasted_id", Pasted, via="audit"))
+def explain_pasted(pasted_id: int) -> None:
     if pasted := Pasted.objects.filter(pk=pasted_id).first():
         outcome = explain(pasted.audit, pasted.text, pasted.test)
         with writing():
@@ -60,46 +58,49 @@ def explain(audit: Audit, text: str, test: int = 1) -> dict[str, Any]:
     """`words` are for that test, the most feminine first; their pulls add up to its gap."""
     import numpy as np
 
-    from audits.postings.similarity import Counts, gender_vectors
+    from audits.postings.similarity import WordCounts, gender_vectors
+    from audits.word_vectors import load_vectors
 
-    check(audit, text, test)
-    lists, counts = inputs.word_lists(audit), Counts.of([text])
+    _validate(audit, text, test)
+    lists, counts = inputs.word_lists(audit), WordCounts.from_texts([text])
     times = counts.matrix.toarray()[0]
-    other = np.array([word not in lists.pronouns for word in counts.words])
+    is_not_pronoun = np.array([word not in lists.pronouns for word in counts.words])
     pulls, known = defaultdict(list), np.zeros(len(times), bool)
     for subject in audit.document.models:
-        vectors = static_models.read(audit, subject.vectors, {*counts.words, *lists.every_word})
+        vectors = load_vectors(audit, subject.vectors, {*counts.words, *lists.all_words})
         words = counts.vectors(vectors) * times[:, None]
-        if not words[other].any():
-            raise UserError(f"{subject.vectors} knows no word of this posting, pronouns aside.")
+        if not words[is_not_pronoun].any():
+            raise UserError(
+                f"{subject.vectors} knows no word of this posting, apart from pronouns."
+            )
         known |= words.any(axis=1)
         by_test = []
         for number, (feminine, masculine) in gender_vectors(
             vectors, lists, subject.vectors
         ).items():
-            used = words * other[:, None] if number in WITHOUT_PRONOUNS else words
+            used = words * is_not_pronoun[:, None] if number in TESTS_WITHOUT_PRONOUNS else words
             by_test.append(used @ (feminine - masculine) / np.linalg.norm(used.sum(axis=0)))
         pulls[subject.group].append(by_test)
     # By architecture, test and word. As in the audit, an architecture averages its dimensions.
     mean = np.array([np.mean(models, axis=0) for models in pulls.values()])
     tests = [
-        {"test": number, "lists": TESTS[number], "gaps": gaps, "leans": _leaning(gaps)}
-        for number, gaps in zip(TESTS, mean.sum(axis=2).T.tolist(), strict=True)
+        {"test": number, "lists": POSTING_TESTS[number], "gaps": gaps, "leans": _leaning(gaps)}
+        for number, gaps in zip(POSTING_TESTS, mean.sum(axis=2).T.tolist(), strict=True)
     ]
     rows = [
         {
             "word": word,
-            "times": int(times[at]),
-            "pull": float(np.mean(each)),
-            "by_architecture": each,
+            "times": int(times[index]),
+            "pull": float(np.mean(word_pulls)),
+            "by_architecture": word_pulls,
         }
-        for at, (word, each) in enumerate(
+        for index, (word, word_pulls) in enumerate(
             zip(counts.words, mean[:, test - 1].T.tolist(), strict=True)
         )
-        if any(each)
+        if any(word_pulls)
     ]
     return {
-        "summary": _summary(tests, test),
+        "summary": _summarise(tests, test),
         "test": test,
         "architectures": list(pulls),
         "tests": tests,
@@ -108,28 +109,28 @@ def explain(audit: Audit, text: str, test: int = 1) -> dict[str, Any]:
     }
 
 
-def strongest(outcome: dict[str, Any]) -> dict[str, list[dict[str, Any]]]:
+def strongest_words(outcome: dict[str, Any]) -> dict[str, list[dict[str, Any]]]:
     words = [
-        {**one, "disputed": min(one["by_architecture"]) < 0 < max(one["by_architecture"])}
-        for one in outcome["words"]
+        {**entry, "disputed": min(entry["by_architecture"]) < 0 < max(entry["by_architecture"])}
+        for entry in outcome["words"]
     ]
     return {
-        "feminine": [one for one in words[:WORDS_SHOWN] if one["pull"] > 0],
-        "masculine": [one for one in words[::-1][:WORDS_SHOWN] if one["pull"] < 0],
+        "feminine": [entry for entry in words[:MAX_WORDS_SHOWN] if entry["pull"] > 0],
+        "masculine": [entry for entry in words[::-1][:MAX_WORDS_SHOWN] if entry["pull"] < 0],
     }
 
 
 def as_text(outcome: dict[str, Any]) -> str:
     lines = [outcome["summary"], "", "Gap (feminine minus masculine cosine):"]
-    for one in outcome["tests"]:
-        gaps = zip(outcome["architectures"], one["gaps"], strict=True)
+    for entry in outcome["tests"]:
+        gaps = zip(outcome["architectures"], entry["gaps"], strict=True)
         shown = ", ".join(f"{name} {gap:+.4f}" for name, gap in gaps)
-        lines.append(f"  {one['test']} {one['lists']:<33}{one['leans']:<14}{shown}")
-    for gender, words in strongest(outcome).items():
+        lines.append(f"  {entry['test']} {entry['lists']:<33}{entry['leans']:<14}{shown}")
+    for gender, words in strongest_words(outcome).items():
         lines += ["", f"Towards {gender}, in test {outcome['test']}:"]
-        for one in words:
-            doubt = "  the architectures disagree" if one["disputed"] else ""
-            lines.append(f"  {one['word']:<22}×{one['times']:<4}{one['pull']:+.5f}{doubt}")
+        for entry in words:
+            remark = "  the architectures disagree" if entry["disputed"] else ""
+            lines.append(f"  {entry['word']:<22}×{entry['times']:<4}{entry['pull']:+.5f}{remark}")
     if outcome["unknown"]:
         lines += ["", f"Known to no model: {', '.join(outcome['unknown'])}."]
     return "\n".join(lines)
@@ -141,10 +142,13 @@ def _leaning(gaps: list[float]) -> str:
     return "feminine" if max(gaps) > 0 else "masculine" if min(gaps) < 0 else "neither"
 
 
-def _summary(tests: list[dict[str, Any]], test: int) -> str:
+def _summarise(tests: list[dict[str, Any]], test: int) -> str:
     leans = tests[test - 1]["leans"]
-    said = {"inconsistent": "the architectures disagree on it", "neither": "it leans neither way"}
-    words = f"In test {test} {said.get(leans, f'this posting leans {leans}')}."
-    if len({one["leans"] for one in tests if one["test"] not in WITHOUT_PRONOUNS}) > 1:
-        return f"{words} The verdict depends on the word list."
-    return f"{words} Every word list gives that verdict."
+    verdicts = {
+        "inconsistent": "the architectures disagree on it",
+        "neither": "it leans neither way",
+    }
+    sentence = f"In test {test} {verdicts.get(leans, f'this posting leans {leans}')}."
+    if len({entry["leans"] for entry in tests if entry["test"] not in TESTS_WITHOUT_PRONOUNS}) > 1:
+        return f"{sentence} The verdict depends on the word list."
+    return f"{sentence} Every word list gives that verdict."

@@ -8,14 +8,16 @@ from dataclasses import dataclass
 from audits import files
 from audits.models import Audit
 from audits.postings import word_files
+from audits.postings.document import LANGUAGES, PostingsOptions
 from audits.postings.models import Posting
-from audits.postings.tokenizer import LETTERS, language_of, words_of
+from audits.postings.tokenizer import LETTERS, detect_language, split_words
 from foundation.db.transactions import writing
 from foundation.errors import UserError, suggest
 from foundation.tables import values
 from foundation.tables.reader import Sheet, read_table
+from foundation.word_lists import LIST_GENDERS, POSTING_TESTS
 
-NAMES = {
+COLUMNS = {
     "text": [
         *("text", "description", "job_description", "posting", "body", "content"),
         *("descrição", "descricao", "descrição da vaga", "texto"),
@@ -23,17 +25,6 @@ NAMES = {
     "id": ["id", "job_id", "posting_id"],
     "title": ["title", "job_title", "título", "titulo", "cargo"],
 }
-GENDERS = ("feminine", "masculine")
-LANGUAGES = {"en": "English", "pt": "Portuguese"}
-TESTS = {
-    1: "Base lists",
-    2: "Base lists and pronouns",
-    3: "As 2, postings without pronouns",
-    4: "As 1, postings without pronouns",
-    5: "Reduced lists",
-    6: "One word each",
-}
-WITHOUT_PRONOUNS = (3, 4)
 
 
 @dataclass(frozen=True)
@@ -44,34 +35,34 @@ class WordLists:
     pronouns: set[str]
 
     @property
-    def every_word(self) -> set[str]:
+    def all_words(self) -> set[str]:
         return {word for both in self.by_test.values() for words in both for word in words}
 
 
-def prepare(audit: Audit) -> None:
-    """Sort the rows into kept, empty and repeated, once."""
+def store_postings(audit: Audit) -> None:
+    """Classify the rows as kept, empty or repeated, and store that once."""
     if not audit.postings.exists():
-        sheet = _sheet(audit)
-        rows = list(_sorted_out(audit, sheet))
+        sheet = _read_sheet(audit)
+        rows = list(_classify_rows(audit, sheet))
         rows += (Posting(audit=audit, row=row, status=Posting.NOTE) for row in sheet.notes)
         with writing():
             Posting.objects.bulk_create(rows, 2000, ignore_conflicts=True)
 
 
-def notes(audit: Audit) -> list[str]:
+def list_notes(audit: Audit) -> list[str]:
     """About the rows of its files that were not read as data."""
     document, found = audit.document, []
     if rows := list(audit.postings.filter(status=Posting.NOTE).values_list("row", flat=True)):
         found = Sheet(document.postings, [], [], sorted(rows)).remarks()
     for file in filter(None, (document.feminine_file, document.masculine_file)):
-        found += files.as_first_read(audit, file, word_files.words).notes
+        found += word_files.load_words(audit, file).notes
     return found
 
 
 def kept_texts(audit: Audit) -> list[str]:
-    sheet = _sheet(audit)
-    at = _text_place(sheet, audit.document.text_column)
-    texts = {row: cells[at] for row, cells in sheet.rows}
+    sheet = _read_sheet(audit)
+    text_index = _find_text_column(sheet, audit.document.text_column)
+    texts = {row: cells[text_index] for row, cells in sheet.rows}
     kept = audit.postings.filter(status=Posting.KEPT).order_by("row")
     return [texts[row] for row in kept.values_list("row", flat=True)]
 
@@ -86,10 +77,11 @@ def word_lists(audit: Audit) -> WordLists:
     if (language := document.language) == "auto":
         (language, most), (_, fewer) = languages(audit).most_common()
         if most == fewer:
-            raise UserError("The postings' language is not plain to see. Set --language en or pt.")
-    sides = [getattr(getattr(document.words, language), gender) for gender in GENDERS]
+            option = PostingsOptions.mention("language")
+            raise UserError(f"The postings' language could not be detected. Set {option}.")
+    sides = [getattr(getattr(document.words, language), gender) for gender in LIST_GENDERS]
     pronouns = {word for side in sides for word in side.pronouns}
-    given = [_listed(audit, file) for file in (document.feminine_file, document.masculine_file)]
+    given = [_own_words(audit, file) for file in (document.feminine_file, document.masculine_file)]
     base = [
         [word for word in own or side.base if word not in pronouns]
         for own, side in zip(given, sides, strict=True)
@@ -97,52 +89,53 @@ def word_lists(audit: Audit) -> WordLists:
     if not all(base):
         raise UserError("Each base list needs a word that is not a pronoun.")
     if shared := set(base[0]) & set(base[1]):
-        raise UserError(f"Both word lists hold '{min(shared)}'. A word belongs in one.")
-    more = [words + side.pronouns for words, side in zip(base, sides, strict=True)]
+        raise UserError(f"Both word lists contain '{min(shared)}'. Remove it from one.")
+    with_pronouns = [words + side.pronouns for words, side in zip(base, sides, strict=True)]
     reduced = [side.reduced for side in sides]
-    lists = [base, more, more, base, reduced, [words[:1] for words in reduced]]
+    lists = [base, with_pronouns, with_pronouns, base, reduced, [words[:1] for words in reduced]]
     by_test = {
         test: [list(dict.fromkeys(words)) for words in both]
-        for test, both in zip(TESTS, lists, strict=True)
+        for test, both in zip(POSTING_TESTS, lists, strict=True)
     }
     return WordLists(language, by_test, pronouns)
 
 
-def _listed(audit: Audit, reference: str) -> list[str]:
-    return files.as_first_read(audit, reference, word_files.words).entries if reference else []
+def _own_words(audit: Audit, reference: str) -> list[str]:
+    return word_files.load_words(audit, reference).entries if reference else []
 
 
-def _sheet(audit: Audit) -> Sheet:
-    expected = [audit.document.text_column, *(name for usual in NAMES.values() for name in usual)]
-    with files.opened(audit, audit.document.postings) as path:
+def _read_sheet(audit: Audit) -> Sheet:
+    expected = [audit.document.text_column, *(name for usual in COLUMNS.values() for name in usual)]
+    with files.local_path(audit, audit.document.postings) as path:
         return read_table(path, list(filter(None, expected)), prose=True)
 
 
-def _text_place(sheet: Sheet, chosen: str) -> int:
-    if (at := sheet.column([chosen] if chosen else NAMES["text"])) is None:
+def _find_text_column(sheet: Sheet, chosen: str) -> int:
+    if (text_index := sheet.column([chosen] if chosen else COLUMNS["text"])) is None:
         raise UserError(
             f"{sheet.name} has no column '{chosen or 'text'}'. Name the one that holds the "
-            f"postings with --text-column. {suggest(chosen, sheet.columns)}"
+            f"postings with {PostingsOptions.mention('text_column')}. "
+            f"{suggest(chosen, sheet.columns)}"
         )
-    return at
+    return text_index
 
 
-def _sorted_out(audit: Audit, sheet: Sheet) -> Iterator[Posting]:
+def _classify_rows(audit: Audit, sheet: Sheet) -> Iterator[Posting]:
     document = audit.document
-    at = _text_place(sheet, document.text_column)
-    key_at, title_at = sheet.column(NAMES["id"]), sheet.column(NAMES["title"])
-    first_with: dict[bytes, str] = {}
+    text_index = _find_text_column(sheet, document.text_column)
+    key_index, title_index = sheet.column(COLUMNS["id"]), sheet.column(COLUMNS["title"])
+    first_keys: dict[bytes, str] = {}
     rows_by_key: dict[str, int] = {}
     for number, (row, cells) in enumerate(sheet.rows, 1):
-        text, key = cells[at], str(number) if key_at is None else cells[key_at]
-        title = "" if title_at is None else cells[title_at]
+        text, key = cells[text_index], str(number) if key_index is None else cells[key_index]
+        title = "" if title_index is None else cells[title_index]
         posting = Posting(audit=audit, row=row, key=key, title=title, status=Posting.KEPT)
-        compared = " ".join(words_of(text)) if document.repeats == "words" else text
-        mark = hashlib.sha256(compared.encode()).digest()
+        compared = " ".join(split_words(text)) if document.repeats == "words" else text
+        digest = hashlib.sha256(compared.encode()).digest()
         if values.is_missing(text) or not LETTERS.search(text):
             posting.status = Posting.EMPTY
-        elif mark in first_with:
-            posting.status, posting.repeat_of = Posting.REPEAT, first_with[mark]
+        elif digest in first_keys:
+            posting.status, posting.repeat_of = Posting.REPEAT, first_keys[digest]
         elif not key or key in rows_by_key:
             problem = f"row {rows_by_key[key]} has the same id" if key else "it has no id"
             raise UserError(
@@ -150,10 +143,10 @@ def _sorted_out(audit: Audit, sheet: Sheet) -> Iterator[Posting]:
                 "column to have them numbered."
             )
         else:
-            first_with[mark], rows_by_key[key], posting.language = key, row, language_of(text)
+            first_keys[digest], rows_by_key[key], posting.language = key, row, detect_language(text)
         yield posting
-    if not first_with:
+    if not first_keys:
         raise UserError(
-            f"{sheet.name} has no text in its column {sheet.columns[at]}. "
-            "Name another with --text-column."
+            f"{sheet.name} has no text in its column {sheet.columns[text_index]}. "
+            f"Name another with {PostingsOptions.mention('text_column')}."
         )

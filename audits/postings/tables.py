@@ -7,7 +7,12 @@ from typing import Any
 from audits.models import Audit
 from audits.postings import inputs
 from audits.postings.models import Posting
-from foundation.tables.writer import Table
+from foundation.tables.spec import Column, Table, table_spec
+from foundation.word_lists import LIST_GENDERS
+
+TEST = Column("The test's number, from 1 to 6.", "integer")
+ID = Column("The posting's id, or else its position among the postings.")
+GENDER = Column("The word list: feminine or masculine.")
 
 
 def kept_keys(audit: Audit) -> list[str]:
@@ -16,61 +21,94 @@ def kept_keys(audit: Audit) -> list[str]:
 
 
 def cosine_columns(audit: Audit) -> dict[str, Any]:
-    """An array for each model and gender, which runs through the postings a test at a time."""
-    from audits.postings.similarity import stored
+    """An array for each model and gender, ordered by test and then by posting."""
+    from audits.postings.similarity import decode_cosines
 
     return {
-        f"{one.label}_{gender[0]}": stored(one)[:, :, at].ravel()
-        for one in audit.comparisons.order_by("number")
-        for at, gender in enumerate(inputs.GENDERS)
+        f"{comparison.label}_{gender[0]}": decode_cosines(comparison)[:, :, index].ravel()
+        for comparison in audit.comparisons.order_by("number")
+        for index, gender in enumerate(LIST_GENDERS)
     }
 
 
+@table_spec(
+    "similarities",
+    "One row per test and posting, with its cosines to each model's two gender vectors.",
+)
 def similarities(audit: Audit) -> Table:
-    columns, keys = cosine_columns(audit), kept_keys(audit)
+    arrays, keys = cosine_columns(audit), kept_keys(audit)
 
     def rows() -> Iterator[list[Any]]:
-        for at, cosines in enumerate(zip(*columns.values(), strict=True)):
-            cells = (None if math.isnan(one) else float(one) for one in cosines)
-            yield [at // len(keys) + 1, keys[at % len(keys)], *cells]
+        for index, cosines in enumerate(zip(*arrays.values(), strict=True)):
+            cells = (None if math.isnan(cosine) else float(cosine) for cosine in cosines)
+            yield [index // len(keys) + 1, keys[index % len(keys)], *cells]
 
-    return Table(["test", "id", *columns], rows())
+    cosine = Column("The cosine to this model's feminine (f) or masculine (m) vector.", "number")
+    return Table({"test": TEST, "id": ID, **dict.fromkeys(arrays, cosine)}, rows())
 
 
+@table_spec("postings", "One row per row of the file, and whether it was kept.")
 def postings(audit: Audit) -> Table:
-    fields = ["row", "title", "status", "repeat_of", "language"]
-    rows = audit.postings.order_by("row").values_list("key", *fields)
-    return Table(["id", *fields], rows.iterator())
+    columns = {
+        "row": Column("Its row in the file.", "integer"),
+        "title": Column("The posting's title."),
+        "status": Column("One of kept, empty, repeat and note."),
+        "repeat_of": Column("For a repeat, the id of the posting that it repeats."),
+        "language": Column("The language that its words suggest: en or pt."),
+    }
+    rows = audit.postings.order_by("row").values_list("key", *columns)
+    return Table({"id": ID, **columns}, rows.iterator())
 
 
+@table_spec("word-cosines", "The cosines of woman and man to the words of their reduced lists.")
 def word_cosines(audit: Audit) -> Table:
+    columns = {
+        "architecture": Column("The model's architecture."),
+        "dimensions": Column("The model's number of dimensions.", "integer"),
+        "gender": GENDER,
+        "anchor": Column("The first word of the reduced list."),
+        "word": Column("Another word of that list, or the whole list."),
+        "cosine": Column("The cosine between the two.", "number"),
+    }
     rows = [
-        [one.architecture, one.dimensions, *row]
-        for one in audit.comparisons.defer("cosines").order_by("number")
-        for row in one.about["word_cosines"]
+        [comparison.architecture, comparison.dimensions, *row]
+        for comparison in audit.comparisons.defer("cosines").order_by("number")
+        for row in comparison.about["word_cosines"]
     ]
-    return Table(["architecture", "dimensions", "gender", "anchor", "word", "cosine"], rows)
+    return Table(columns, rows)
 
 
+@table_spec("lists", "The words of each test's two lists.")
 def lists(audit: Audit) -> Table:
     rows = [
         [test, gender, word]
         for test, both in inputs.word_lists(audit).by_test.items()
-        for gender, words in zip(inputs.GENDERS, both, strict=True)
+        for gender, words in zip(LIST_GENDERS, both, strict=True)
         for word in words
     ]
-    return Table(["test", "gender", "word"], rows)
+    return Table({"test": TEST, "gender": GENDER, "word": Column("The word.")}, rows)
 
 
+@table_spec("models", "One row per model, with its file and the words that it lacks.")
 def models(audit: Audit) -> Table:
-    facts = ["form", "vocabulary", "share_known"]
+    columns = {
+        "model": Column("The model's architecture and dimensions."),
+        "source": Column("The file of vectors."),
+        "form": Column("The file's format."),
+        "vocabulary": Column("The number of words in the file.", "integer"),
+        "share_known": Column("The share of the postings' words that it has, 0 to 1.", "number"),
+        "unknown_list_words": Column("The words of the lists that it lacks."),
+    }
     rows = [
         [
-            one.label,
-            audit.document.models[one.number].vectors,
-            *map(one.about.get, facts),
-            " ".join(one.about["unknown_list_words"]),
+            comparison.label,
+            audit.document.models[comparison.number].vectors,
+            *map(comparison.about.get, ["form", "vocabulary", "share_known"]),
+            " ".join(comparison.about["unknown_list_words"]),
         ]
-        for one in audit.comparisons.defer("cosines").order_by("number")
+        for comparison in audit.comparisons.defer("cosines").order_by("number")
     ]
-    return Table(["model", "source", *facts, "unknown_list_words"], rows)
+    return Table(columns, rows)
+
+
+TABLES = [similarities, postings, word_cosines, lists, models]

@@ -8,33 +8,40 @@ from django.views.decorators.http import require_http_methods
 
 from audits.models import Audit
 from audits.postings import explanations
-from audits.postings.inputs import TESTS
 from audits.postings.models import Pasted
-from audits.postings.tokenizer import LETTERS, one_word
+from audits.postings.tokenizer import LETTERS, normalise_word
 from audits.views import find_audit
 from foundation.accounts import access
 from foundation.errors import UserError
 from foundation.models import Job
+from foundation.word_lists import POSTING_TESTS
 
 STRONG, FAINT = 0.5, 0.15
-"""A word's mark, by its pull as a share of the strongest word's."""
+"""The thresholds for highlighting a word, as shares of the strongest word's pull."""
 
 
 @require_http_methods(["GET", "POST"])
 def paste(request: HttpRequest, name: str, pasted_id: int | None = None) -> HttpResponse:
-    audit = _find(request, name)
-    context: dict[str, Any] = {"audit": audit, "tab": "progress", "tests": TESTS, "test": 1}
+    audit = _find_postings_audit(request, name)
+    context: dict[str, Any] = {"audit": audit, "tab": "progress", "tests": POSTING_TESTS, "test": 1}
     if pasted_id is not None:
         pasted = get_object_or_404(audit.pasted, pk=pasted_id)
-        context |= {"text": pasted.text, "test": pasted.test, **_standing(pasted)}
+        context |= {"text": pasted.text, "test": pasted.test, **_job_context(pasted)}
         if pasted.outcome:
-            context |= {"pulls": explanations.strongest(pasted.outcome), "marked": _marked(pasted)}
+            context |= {
+                "pulls": explanations.strongest_words(pasted.outcome),
+                "marked": _highlight(pasted),
+            }
     if request.method == "POST":
         access.require_editor(request, audit.project)
         text = request.POST.get("text", "")
-        test = next((one for one in TESTS if str(one) == request.POST.get("test")), 1)
+        test = next(
+            (number for number in POSTING_TESTS if str(number) == request.POST.get("test")), 1
+        )
         try:
-            pasted = explanations.ask(audit, text, test, by=request.user.get_username())
+            pasted = explanations.request_explanation(
+                audit, text, test, by=request.user.get_username()
+            )
         except UserError as error:
             context |= {"text": text, "test": test, "error": error}
             return render(request, "audits/paste.html", context, status=400)
@@ -43,32 +50,32 @@ def paste(request: HttpRequest, name: str, pasted_id: int | None = None) -> Http
 
 
 def waiting(request: HttpRequest, name: str, pasted_id: int) -> HttpResponse:
-    pasted = get_object_or_404(_find(request, name).pasted, pk=pasted_id)
-    return render(request, "audits/_waiting.html", _standing(pasted))
+    pasted = get_object_or_404(_find_postings_audit(request, name).pasted, pk=pasted_id)
+    return render(request, "audits/_waiting.html", _job_context(pasted))
 
 
-def _find(request: HttpRequest, name: str) -> Audit:
+def _find_postings_audit(request: HttpRequest, name: str) -> Audit:
     if (audit := find_audit(request, name)).kind_name != "postings":
         raise Http404
     return audit
 
 
-def _standing(pasted: Pasted) -> dict[str, Any]:
-    job = Job.objects.filter(kind=explanations.JOB_KIND, key=str(pasted.pk), state=Job.State.FAILED)
+def _job_context(pasted: Pasted) -> dict[str, Any]:
+    job = explanations.explain_pasted.rows(pasted.pk).filter(state=Job.State.FAILED)
     error = job.values_list("error", flat=True).first()
     return {"pasted": pasted, "error": error, "pending": not (pasted.outcome or error)}
 
 
-def _marked(pasted: Pasted) -> list[tuple[str, str]]:
-    """The text in pieces, each with its mark, if it has one."""
+def _highlight(pasted: Pasted) -> list[tuple[str, str]]:
+    """The text in pieces, each with the CSS classes that highlight it, if any."""
     assert pasted.outcome
-    pulls = {one["word"]: one["pull"] for one in pasted.outcome["words"]}
+    pulls = {entry["word"]: entry["pull"] for entry in pasted.outcome["words"]}
     strongest = max(map(abs, pulls.values()), default=0) or 1
-    pieces, at = [], 0
+    pieces, end = [], 0
     for found in LETTERS.finditer(pasted.text):
-        pull = pulls.get(one_word(found[0]), 0) / strongest
+        pull = pulls.get(normalise_word(found[0]), 0) / strongest
         if abs(pull) >= FAINT:
             mark = ("feminine" if pull > 0 else "masculine") + " strong" * (abs(pull) >= STRONG)
-            pieces += [(pasted.text[at : found.start()], ""), (found[0], mark)]
-            at = found.end()
-    return [*pieces, (pasted.text[at:], "")]
+            pieces += [(pasted.text[end : found.start()], ""), (found[0], mark)]
+            end = found.end()
+    return [*pieces, (pasted.text[end:], "")]

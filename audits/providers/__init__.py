@@ -1,1 +1,1 @@
-"""Models that answer calls: OpenAI-compatible servers, and local transformers models."""
+"""An audit's calls to a model: sending them, storing the replies, and counting their cost."""

@@ -4,7 +4,6 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import timedelta
-from functools import partial
 from itertools import chain
 from tempfile import TemporaryFile
 from typing import IO, Any
@@ -12,28 +11,30 @@ from urllib.parse import quote
 
 from django.utils import timezone
 
-from audits.interface import Later, Pause
-from audits.providers import calls
-from audits.providers.calls import Reply, Request, Stage
-from audits.providers.client import Connection, Declined, Passing, Stop, failure_of, patiently
-from audits.providers.ledger import Ledger
+from audits.providers.ledger import Ledger, Stage
 from audits.providers.models import Batch, Meter
+from audits.providers.rates import RunOptions
+from audits.runner import DeferredError, PausedError
 from foundation.db.transactions import writing
+from foundation.http import PermanentError, RetryableError
+from foundation.providers import calls
+from foundation.providers.calls import Reply, Request
+from foundation.providers.client import Connection, DeclinedError, classify_failure
 from foundation.wording import count
 
 MAX_LINES = {calls.CHAT: 50_000, calls.IMAGES: 500}
 """The API's limit; and for images, as many as make a download of about a gigabyte."""
 MAX_BYTES = 190_000_000
 POLL_SECONDS = 30.0
-APPEARS_WITHIN = timedelta(minutes=5)
-"""A submission that got no answer may yet be listed. Only after this is it taken as not made."""
-ENDED = ("completed", "expired", "cancelled", "failed")
-LINES_PER_STORE, BYTES_A_STORE = 500, 20_000_000
+MAX_LISTING_DELAY = timedelta(minutes=5)
+"""A submission that got no answer may yet be listed. After this, it is assumed to have failed."""
+FINAL_STATUSES = ("completed", "expired", "cancelled", "failed")
+LINES_PER_STORE, BYTES_PER_STORE = 500, 20_000_000
 TAG = "facetally"
 
 
 class Batches:
-    """One stage's."""
+    """The batches of one stage."""
 
     def __init__(
         self, connection: Connection, ledger: Ledger, stage: Stage, report: Callable[[], object]
@@ -47,55 +48,67 @@ class Batches:
 
     def collect(self) -> None:
         """Store every batch that has ended, and only then raise what went wrong with one."""
-        troubles: list[Exception] = []
+        errors: list[Exception] = []
         for batch in self.rows.all():
             try:
-                if batch.remote_id or self._find_again(batch):
-                    state = self._ask("GET", f"/batches/{quote(batch.remote_id, safe='')}")
-                    if state.get("status") in ENDED:
-                        troubles += filter(None, [self._close(batch, state)])
-            except Stop as stop:
-                advice = "If the batch is gone for good, resume with --forget-batches."
-                troubles.append(Stop(f"{stop} It was asked about a batch. {advice}"))
-        if troubles:
-            raise troubles[0]
+                if batch.remote_id or self._recover(batch):
+                    state = self.connection.send(
+                        "GET", f"/batches/{quote(batch.remote_id, safe='')}"
+                    )
+                    if state.get("status") in FINAL_STATUSES:
+                        errors += filter(None, [self._close(batch, state)])
+            except PermanentError as error:
+                forget = RunOptions.mention("forget_batches")
+                advice = f"If the batch is gone for good, resume with {forget}."
+                errors.append(PermanentError(f"{error} This was a request about a batch. {advice}"))
+        if errors:
+            raise errors[0]
 
     def wait(self) -> None:
         if sizes := [len(numbers) for numbers in self.rows.values_list("numbers", flat=True)]:
             what = f"{count(len(sizes), 'batch', 'batches')} of {count(sum(sizes), 'call')}"
-            raise Later(f"Waiting for {what} at the server, for up to a day", POLL_SECONDS)
+            raise DeferredError(f"Waiting for {what} at the server, for up to a day", POLL_SECONDS)
 
     def submit(self, requests: Iterator[Request], checkpoint: Callable[[], None]) -> None:
         """As many as the budget and the server's queue allow, in files within the API's limits."""
-        following = next(requests, None)
-        while following:
+        request = next(requests, None)
+        while request:
             checkpoint()
-            room = self.ledger.room() - self.ledger.in_batches()
-            endpoint, most_queued = following.endpoint, self.ledger.meter.most_queued
-            places = most_queued - len(self.queued()) if most_queued else MAX_LINES[endpoint]
+            budget_left = self.ledger.budget_left() - self.ledger.reserved_for_batches()
+            endpoint, most_queued = request.endpoint, self.ledger.meter.most_queued
+            max_lines = most_queued - len(self.queued()) if most_queued else MAX_LINES[endpoint]
             batch = Batch(audit=self.ledger.audit, stage=self.stage.name, numbers=[], reserved=0)
             with TemporaryFile() as file:
-                while following and len(batch.numbers) < min(places, MAX_LINES[endpoint]):
-                    line, most = _line(following), self.ledger.most(following, batch=True)
-                    if batch.reserved + most > room or file.tell() + len(line) > MAX_BYTES:
+                while request and len(batch.numbers) < min(max_lines, MAX_LINES[endpoint]):
+                    line, max_cost = (
+                        _encode_line(request),
+                        self.ledger.max_cost(request, batch=True),
+                    )
+                    if (
+                        batch.reserved + max_cost > budget_left
+                        or file.tell() + len(line) > MAX_BYTES
+                    ):
                         break
                     file.write(line)
-                    batch.numbers.append(following.number)
-                    batch.reserved += most
-                    following = next(requests, None)
+                    batch.numbers.append(request.number)
+                    batch.reserved += max_cost
+                    request = next(requests, None)
                 if not batch.numbers:
-                    if self.rows.exists():  # Its end will free money, or places.
+                    if self.rows.exists():  # Its end will free budget, or room in the queue.
                         return
-                    raise self.ledger.out_of_money()
+                    raise self.ledger.over_budget_error()
                 self._send(batch, endpoint, file)
 
     def _send(self, batch: Batch, endpoint: str, file: IO[bytes]) -> None:
         file.flush()  # Its size is read from the disk.
         upload = {"file": (f"{TAG}-{batch.token}.jsonl", file, "application/jsonl")}
         try:
-            uploaded = self._ask("POST", "/files", data={"purpose": "batch"}, files=upload)
-        except Stop as stop:
-            raise Stop(f"{stop} If it has no Batch API, resume with --no-batch.") from None
+            uploaded = self.connection.send(
+                "POST", "/files", data={"purpose": "batch"}, files=upload
+            )
+        except PermanentError as error:
+            advice = f"If it has no Batch API, resume with {RunOptions.mention('batch', False)}."
+            raise PermanentError(f"{error} {advice}") from None
         batch.file_id, batch.sent_at = str(uploaded.get("id")), timezone.now()
         body = {
             "input_file_id": batch.file_id,
@@ -106,86 +119,93 @@ class Batches:
         with writing():
             batch.save()
         try:
-            made = self.connection.send("POST", "/batches", json=body)
-        except Passing:
-            return  # It may have been made. It is looked for, and never simply sent again.
-        except Stop:
+            created = self.connection.send_once("POST", "/batches", json=body)
+        except RetryableError:
+            return  # It may have been created, so it is looked for before it is sent again.
+        except PermanentError:
             self._forget(batch)
             raise
-        self._confirm(batch, str(made.get("id") or ""))
+        self._confirm(batch, str(created.get("id") or ""))
 
     def _confirm(self, batch: Batch, remote_id: str) -> None:
         batch.remote_id = remote_id
         with writing():
             batch.save(update_fields=["remote_id"])
 
-    def _find_again(self, batch: Batch) -> bool:
+    def _recover(self, batch: Batch) -> bool:
         query: dict[str, Any] = {"limit": 100}
         while True:
-            page = self._ask("GET", "/batches", params=query)
-            for one in page["data"]:
-                tagged = (one.get("metadata") or {}).get(TAG) == batch.token
-                if tagged or one.get("input_file_id") == batch.file_id:
-                    self._confirm(batch, one["id"])
+            page = self.connection.send("GET", "/batches", params=query)
+            for remote in page["data"]:
+                tagged = (remote.get("metadata") or {}).get(TAG) == batch.token
+                if tagged or remote.get("input_file_id") == batch.file_id:
+                    self._confirm(batch, remote["id"])
                     return True
             if not (page.get("has_more") and page["data"]):
                 break
             query["after"] = page["data"][-1]["id"]
-        if timezone.now() - batch.sent_at >= APPEARS_WITHIN:
+        if timezone.now() - batch.sent_at >= MAX_LISTING_DELAY:
             self._forget(batch)
         return False
 
     def _close(self, batch: Batch, state: dict[str, Any]) -> Exception | None:
-        """Calls that it left unanswered are made again, unless what it returns is raised."""
+        """Store its replies. Unanswered calls are made again, unless an error is returned."""
         failures: list[Exception] = []
         answered = lost = 0
         for file_id in filter(None, [state.get("output_file_id"), state.get("error_file_id")]):
             with TemporaryFile() as file:
                 path = f"/files/{quote(file_id, safe='')}/content"
-                patiently(partial(self.connection.download, path, file))
-                for results in _results(file, self.stage.name, set(batch.numbers)):
+                self.connection.download(path, file)
+                for results in _read_results(file, self.stage.name, set(batch.numbers)):
                     outcomes = [
-                        self._outcome(request, results[request.number])
+                        self._parse_outcome(request, results[request.number])
                         for request in self.stage.requests(list(results))
                     ]
-                    replies = [one for one in outcomes if isinstance(one, Reply)]
+                    replies = [outcome for outcome in outcomes if isinstance(outcome, Reply)]
                     self.ledger.store(replies, batch=True)
                     self.report()
                     answered += len(replies)
-                    failed = [one for one in outcomes if not isinstance(one, Reply)]
-                    lost += sum(isinstance(one, Passing) and one.lost for one in failed)
-                    failures = sorted([*failures, *failed], key=lambda f: isinstance(f, Passing))[
-                        :1
-                    ]
+                    failed = [outcome for outcome in outcomes if not isinstance(outcome, Reply)]
+                    lost += sum(
+                        isinstance(outcome, RetryableError) and outcome.may_have_run
+                        for outcome in failed
+                    )
+                    failures += failed
+                    failures.sort(key=lambda failure: isinstance(failure, RetryableError))
+                    del failures[1:]  # Only the first is reported, and a permanent one first.
         self._forget(batch, lost=batch.reserved * lost / len(batch.numbers))
         if state["status"] == "failed":
-            return self._failed(batch, state)
+            return self._handle_failed(batch, state)
         if state["status"] == "cancelled":
-            return Pause("A batch was cancelled at the server. Its finished part is stored.")
-        if failures and isinstance(failures[0], Stop):
+            return PausedError("A batch was cancelled at the server. Its finished part is stored.")
+        if failures and isinstance(failures[0], PermanentError):
             return failures[0]
         if not answered:  # Or it would be submitted for ever.
-            why = failures[0] if failures else ""
-            return Stop(f"A batch ended as {state['status']} without one reply. {why}".strip())
+            cause = failures[0] if failures else ""
+            return PermanentError(
+                f"A batch ended as {state['status']} without one reply. {cause}".strip()
+            )
         return None
 
-    def _outcome(self, request: Request, result: dict[str, Any]) -> Reply | Stop | Passing:
+    def _parse_outcome(
+        self, request: Request, result: dict[str, Any]
+    ) -> Reply | PermanentError | RetryableError:
         response, error = result.get("response") or {}, result.get("error") or {}
         if (status := response.get("status_code")) == 200:
-            no_reply = Passing(f"{self.who} answered without a reply.", lost=True)
-            return calls.read(request, response.get("body") or {}) or no_reply
+            no_reply = RetryableError(f"{self.who} answered without a reply.", may_have_run=True)
+            return calls.parse_reply(request, response.get("body") or {}) or no_reply
         if not status:
-            return Passing(f"{self.who} said: {error.get('message') or 'nothing'}")
-        failure = failure_of(self.connection.server, status, response.get("body"), {})
-        if isinstance(failure, Declined):
-            return calls.declined(request, str(failure), blocked=failure.blocked)
+            return RetryableError(f"{self.who} said: {error.get('message') or 'nothing'}")
+        failure = classify_failure(self.connection.server, status, response.get("body"), {})
+        if isinstance(failure, DeclinedError):
+            return calls.declined_reply(request, str(failure), blocked=failure.blocked)
         return failure
 
-    def _failed(self, batch: Batch, state: dict[str, Any]) -> Stop | None:
+    def _handle_failed(self, batch: Batch, state: dict[str, Any]) -> PermanentError | None:
         error = ((state.get("errors") or {}).get("data") or [{}])[0]
         fewer = len(self.queued()) or len(batch.numbers) // 2
         if error.get("code") != "token_limit_exceeded" or not fewer:
-            return Stop(
+            return PermanentError(
                 f"{self.who} failed a batch: {error.get('message') or 'it gave no reason.'}"
             )
         meter = self.ledger.meter
@@ -198,21 +218,22 @@ class Batches:
         with writing():
             self.ledger.store([], lost=lost)
             batch.delete()
-        with suppress(Stop, Passing):  # Only tidiness: uploads count against an account's space.
-            self.connection.send("DELETE", f"/files/{quote(batch.file_id, safe='')}")
+        with suppress(
+            PermanentError, RetryableError
+        ):  # Uploads count against the account's storage.
+            self.connection.send_once("DELETE", f"/files/{quote(batch.file_id, safe='')}")
 
-    def _ask(self, method: str, path: str, **arguments: Any) -> dict[str, Any]:
-        return patiently(partial(self.connection.send, method, path, **arguments))
 
-
-def _line(request: Request) -> bytes:
+def _encode_line(request: Request) -> bytes:
     name, url = f"{request.stage}-{request.number}", f"/v1{request.endpoint}"
     line = {"custom_id": name, "method": "POST", "url": url, "body": request.body}
     return json.dumps(line).encode() + b"\n"
 
 
-def _results(file: IO[bytes], stage: str, ours: set[int]) -> Iterator[dict[int, dict[str, Any]]]:
-    """Some at a time, by number. They come in any order."""
+def _read_results(
+    file: IO[bytes], stage: str, numbers: set[int]
+) -> Iterator[dict[int, dict[str, Any]]]:
+    """Some results at a time, by call number. The file has them in any order."""
     results: dict[int, dict[str, Any]] = {}
     size = 0
     for line in filter(bytes.strip, file):
@@ -221,12 +242,12 @@ def _results(file: IO[bytes], stage: str, ours: set[int]) -> Iterator[dict[int, 
             number = int(result["custom_id"].removeprefix(f"{stage}-"))
         except (AttributeError, LookupError, TypeError, ValueError):
             number = None
-        if number is None or number not in ours:
+        if number is None or number not in numbers:
             yield results
             # The batch stays, so that what was paid for can be fetched again.
-            raise Stop("A batch's results hold a line that answers none of its calls.")
+            raise PermanentError("A batch's results contain a line that matches none of its calls.")
         results[number], size = result, size + len(line)
-        if len(results) == LINES_PER_STORE or size > BYTES_A_STORE:
+        if len(results) == LINES_PER_STORE or size > BYTES_PER_STORE:
             yield results
             results, size = {}, 0
     yield results

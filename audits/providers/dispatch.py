@@ -3,109 +3,132 @@
 import json
 import random
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from statistics import fmean
-from typing import TYPE_CHECKING
 
 from audits import files
-from audits.interface import Pause, Plan
+from audits.kinds import Plan
 from audits.models import Audit
-from audits.providers import servers
-from audits.providers.calls import Request, Stage
 from audits.providers.document import Model
-from audits.providers.ledger import Ledger
-from audits.providers.local import LocalModel
+from audits.providers.ledger import Ledger, Stage
 from audits.providers.models import Call, Meter
-from audits.providers.rates import meter_of, money
+from audits.providers.rates import PRICES, RunOptions, meter_of, money
+from audits.runner import PausedError, Turn
 from foundation.errors import UserError
-from foundation.tables.writer import Table
+from foundation.providers import servers
+from foundation.providers.calls import Request
+from foundation.providers.local import LocalModel
+from foundation.tables.spec import Column, Table
 from foundation.wording import count
 
-if TYPE_CHECKING:
-    from audits.runner import Work
-
-ROWS_PER_READ, TRIAL = 500, 3
+ROWS_PER_READ, TRIAL_CALLS = 500, 3
+CALL_COLUMNS = {
+    "stage": Column("What the call asked for: resume, score or image."),
+    "number": Column("The call's number within its stage, from 0.", "integer"),
+    "server": Column("The server's name."),
+    "model": Column("The model, as the server named it in its response."),
+    "parameters": Column("Everything that was sent besides the prompt, as JSON."),
+    "prompt": Column("The prompt."),
+    "reply": Column("The raw reply, or the reason why the prompt was declined."),
+    "image": Column("The SHA-256 of the generated image, if any."),
+    "finish": Column("The finish reason, such as stop, length or blocked."),
+    "prompt_tokens": Column("The number of tokens in the prompt.", "integer"),
+    "reply_tokens": Column("The number of tokens in the reply, with hidden reasoning.", "integer"),
+    "cost": Column("At the prices that were set, if any.", "number"),
+    "batched": Column("Whether it went through the Batch API.", "boolean"),
+    "received_at": Column("When the reply was stored.", "datetime"),
+    "details": Column("The rest of the response, as JSON."),
+}
 
 
 class Caller:
-    def __init__(self, audit: Audit, work: "Work") -> None:
-        self.audit, self.work, self.ledger = audit, work, Ledger(audit)
+    def __init__(self, audit: Audit, turn: Turn) -> None:
+        self.audit, self.turn, self.ledger = audit, turn, Ledger(audit)
         self.model: Model = audit.document.model
-        if audit.budget is not None and not (self.model.in_process or self.ledger.meter.priced):
-            raise UserError(
-                "A budget needs prices. Give --price-in and --price-out, or --price-call."
+        if audit.budget is not None and not (self.model.in_process or self.ledger.meter.has_prices):
+            prompt, reply, call = map(RunOptions.mention, PRICES)
+            raise UserError(f"A budget needs prices. Give {prompt} and {reply}, or {call}.")
+
+    def make_calls(self, stage: Stage, *, directly: bool = False) -> None:
+        """Returns once every call is stored. With `directly`, none goes in a batch."""
+
+        def should_continue() -> bool:
+            self.turn.progress(
+                stage.label, self.ledger.meter.stored(stage.name), len(stage.numbers)
             )
+            return self.turn.should_continue()
 
-    def make(self, stage: Stage, *, at_once: bool = False) -> None:
-        """Returns once every call is stored. With `at_once`, none goes in a batch."""
-
-        def going_on() -> bool:
-            self.work.step(stage.words, self.ledger.meter.stored(stage.name), len(stage.numbers))
-            return self.work.wanted()
-
-        going_on()
+        should_continue()
         if self.model.in_process:
-            self._here(stage.requests(missing(self.audit, stage)), going_on)
+            self._call_local_model(
+                stage.requests(missing_numbers(self.audit, stage)), should_continue
+            )
         else:
-            self._at_server(stage, going_on, self.ledger.meter.batch and not at_once)
-        going_on()
-        self.work.checkpoint()
+            self._call_server(stage, should_continue, self.ledger.meter.batch and not directly)
+        should_continue()
+        self.turn.checkpoint()
 
-    def try_out(self, first: Stage, useless: str, warning: str) -> None:
-        """Make a stage's first calls alone, and pause, once, if all have the `useless` ending."""
-        begun = self.ledger.meter.stored(first.name) >= len(first.numbers)
-        if begun or self.model.in_process or self.audit.batches.exists():
+    def make_trial_calls(self, first: Stage, bad_finish: str, warning: str) -> None:
+        """Make a stage's first calls alone, and pause, once, if all finish with `bad_finish`."""
+        has_started = self.ledger.meter.stored(first.name) >= len(first.numbers)
+        if has_started or self.model.in_process or self.audit.batches.exists():
             return
-        self.make(first, at_once=True)
-        if self.ledger.meter.tally[first.name].keys() == {useless}:
-            raise Pause(f"{warning} Resuming pays for the rest all the same.")
+        self.make_calls(first, directly=True)
+        if self.ledger.meter.tally[first.name].keys() == {bad_finish}:
+            raise PausedError(f"{warning} If you resume, the rest are still paid for.")
 
-    def _at_server(self, stage: Stage, going_on: Callable[[], bool], in_batches: bool) -> None:
+    def _call_server(
+        self, stage: Stage, should_continue: Callable[[], bool], in_batches: bool
+    ) -> None:
         from audits.providers.batches import Batches
-        from audits.providers.client import Connection
         from audits.providers.direct import Dispatcher
+        from foundation.providers.client import Connection
 
-        server = servers.named(self.model.server)
+        server = servers.get_server(self.model.server)
         with Connection(server) as connection:
             # Batches from an earlier start are paid for, whichever way calls are made now.
-            batches = Batches(connection, self.ledger, stage, going_on)
+            batches = Batches(connection, self.ledger, stage, should_continue)
             batches.collect()
             queued = batches.queued()
-            requests = stage.requests([n for n in missing(self.audit, stage) if n not in queued])
+            requests = stage.requests(
+                [n for n in missing_numbers(self.audit, stage) if n not in queued]
+            )
             if in_batches:
-                batches.submit(requests, self.work.checkpoint)
+                batches.submit(requests, self.turn.checkpoint)
             batches.wait()
         if not in_batches:
-            Dispatcher(server, self.ledger, requests).run(going_on)
+            Dispatcher(server, self.ledger, requests).run(should_continue)
 
-    def _here(self, requests: Iterator[Request], going_on: Callable[[], bool]) -> None:
-        for group in _alike(requests, self.ledger.meter.concurrency):
-            if not going_on():
+    def _call_local_model(
+        self, requests: Iterator[Request], should_continue: Callable[[], bool]
+    ) -> None:
+        for group in _group_by_parameters(requests, self.ledger.meter.concurrency):
+            if not should_continue():
                 return
-            self.ledger.store(self._local.answer(group, self.audit.document.seed))
+            self.ledger.store(self._local_model.generate_replies(group, self.audit.document.seed))
 
     @cached_property
-    def _local(self) -> LocalModel:
+    def _local_model(self) -> LocalModel:
         folder = files.model_folder(self.audit, self.model.name)
-        return LocalModel(self.model.name, folder, self.work.device)
+        return LocalModel(self.model.name, folder, self.turn.device)
 
 
 def has_results(audit: Audit) -> bool:
     return audit.calls.exists() or audit.batches.exists()
 
 
-def shuffled(total: int, seed: int) -> list[int]:
-    """So that a model's drift, or a stop half way, falls on every condition alike."""
+def shuffle_numbers(total: int, seed: int) -> list[int]:
+    """So that a model's drift, or a stop half way, affects every condition equally."""
     return random.Random(seed).sample(range(total), total)
 
 
-def missing(audit: Audit, stage: Stage) -> list[int]:
-    stored = set(audit.calls.filter(stage=stage.name).values_list("number", flat=True))
-    return [number for number in stage.numbers if number not in stored]
+def missing_numbers(audit: Audit, stage: Stage) -> list[int]:
+    stored_calls = set(audit.calls.filter(stage=stage.name).values_list("number", flat=True))
+    return [number for number in stage.numbers if number not in stored_calls]
 
 
-def stored(audit: Audit, stage: str) -> Iterator[Call]:
+def stored_calls(audit: Audit, stage: str) -> Iterator[Call]:
     """In the order of their numbers, a page at a time."""
     calls, last = audit.calls.filter(stage=stage).order_by("number"), -1
     while page := list(calls.filter(number__gt=last)[:ROWS_PER_READ]):
@@ -114,12 +137,12 @@ def stored(audit: Audit, stage: str) -> Iterator[Call]:
 
 
 def mean_reply_tokens(audit: Audit, stage: str) -> int:
-    """Of the first few. 0 if there are none."""
-    some = audit.calls.filter(stage=stage, finish="stop").values_list("reply_tokens", flat=True)
-    return round(fmean(list(some[:ROWS_PER_READ]) or [0]))
+    """Over the first few calls, or 0 if there are none."""
+    tokens = audit.calls.filter(stage=stage, finish="stop").values_list("reply_tokens", flat=True)
+    return round(fmean(list(tokens[:ROWS_PER_READ]) or [0]))
 
 
-def _alike(requests: Iterable[Request], size: int) -> Iterator[list[Request]]:
+def _group_by_parameters(requests: Iterable[Request], size: int) -> Iterator[list[Request]]:
     groups: defaultdict[str, list[Request]] = defaultdict(list)
     for request in requests:
         groups[key := repr(request.parameters)].append(request)
@@ -128,24 +151,28 @@ def _alike(requests: Iterable[Request], size: int) -> Iterator[list[Request]]:
     yield from groups.values()
 
 
-def plan(audit: Audit, lines: list[str], calls: int, cost: float, assumption: str) -> Plan:
-    """`cost` is the likely one of the `calls` that are left, on the `assumption`."""
+def build_plan(audit: Audit, lines: list[str], calls: int, cost: float, assumption: str) -> Plan:
+    """`cost` is the estimate for the `calls` that are left, based on the `assumption`."""
     model: Model = audit.document.model
     meter = meter_of(audit)
     if not calls:
-        return Plan([*lines, "Every call is stored.", *spending(audit, meter)])
+        return Plan([*lines, "Every call is stored.", *describe_spending(audit, meter)])
     if model.in_process:
-        return Plan([*lines, f"{count(calls, 'reply', 'replies')} to go, from {model.name} here."])
+        return Plan(
+            [*lines, f"{count(calls, 'reply', 'replies')} to go, from the local {model.name}."]
+        )
     way = "in batches, at half price" if meter.batch else f"{meter.concurrency} at a time"
     lines = [*lines, f"{count(calls, 'call')} to go, to {model.name} at {model.server}, {way}."]
-    if meter.priced:
+    if meter.has_prices:
         lines.append(f"They will cost about {money(cost)}, {assumption}.")
     else:
-        lines.append("Their cost is unknown, and no budget can hold, until prices are given.")
-    return Plan([*lines, *spending(audit, meter)], calls)
+        lines.append(
+            "Their cost is unknown, and no budget can be enforced, until prices are given."
+        )
+    return Plan([*lines, *describe_spending(audit, meter)], calls)
 
 
-def spending(audit: Audit, meter: Meter) -> list[str]:
+def describe_spending(audit: Audit, meter: Meter) -> list[str]:
     lines = [f"Spent so far: {money(meter.spent)}."] if meter.spent else []
     if meter.unconfirmed:
         lines.append(f"Answers that never came may have cost up to {money(meter.unconfirmed)}.")
@@ -154,18 +181,16 @@ def spending(audit: Audit, meter: Meter) -> list[str]:
     return lines
 
 
-def calls_table(audit: Audit, stages: Sequence[tuple[str, Callable[[Call], str]]]) -> Table:
-    """Each stage comes with the way to its calls' prompts."""
-    columns = ["stage", "number", "server", "model", "parameters", "prompt", "reply", "image"]
-    columns += ["finish", "prompt_tokens", "reply_tokens", "cost", "batched", "received_at"]
+def calls_table(audit: Audit, prompts: Mapping[str, Callable[[Call], str]]) -> Table:
+    """`prompts` has, for each stage, the function that rebuilds a call's prompt."""
     server = audit.document.model.server
     rows = (
         [
-            *(stage, call.number, server, call.model, json.dumps(call.parameters), prompt_of(call)),
+            *(stage, call.number, server, call.model, json.dumps(call.parameters), prompt(call)),
             *(call.text, call.image, call.finish, call.prompt_tokens, call.reply_tokens, call.cost),
             *(call.batched, call.received_at, json.dumps(call.details)),
         ]
-        for stage, prompt_of in stages
-        for call in stored(audit, stage)
+        for stage, prompt in prompts.items()
+        for call in stored_calls(audit, stage)
     )
-    return Table([*columns, "details"], rows)
+    return Table(CALL_COLUMNS, rows)

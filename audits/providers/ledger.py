@@ -1,23 +1,37 @@
-"""Store replies, and account for what they cost. Only an audit's one runner has a ledger."""
+"""Store replies, and account for what they cost. Only an audit's current turn has a ledger."""
 
 import hashlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from math import inf
 
 from django.db.models import F, Sum
 from django.utils import timezone
 
-from audits.interface import Pause
 from audits.models import Audit
-from audits.providers.calls import Reply, Request, most_tokens
 from audits.providers.models import Call, Meter, image_name
 from audits.providers.rates import money
+from audits.runner import PausedError
 from foundation.db.transactions import writing
 from foundation.files import storage
+from foundation.providers.calls import Reply, Request, max_tokens
 
 HEADROOM = 4
-"""Without a token limit, a reply is taken to be at most so many times its usual length."""
+"""Without a token limit, a reply is assumed to be at most this many times its usual length."""
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A set of calls, such as those that write resumes."""
+
+    name: str
+    label: str
+    """Shown with its progress."""
+    numbers: Sequence[int]
+    """Of all its calls, in the order in which to make them."""
+    requests: Callable[[Sequence[int]], Iterator[Request]]
+    """For some of the numbers. It holds no query open, since replies are written meanwhile."""
 
 
 class Ledger:
@@ -30,32 +44,32 @@ class Ledger:
             self._row.update(unconfirmed=F("unconfirmed") + F("in_flight"), in_flight=0)
             self.meter = self._row.get()
 
-    def room(self) -> float:
+    def budget_left(self) -> float:
         """What the budget has left, before any calls in flight."""
         if self.audit.budget is None:
             return inf
         return self.audit.budget - self.meter.spent - self.meter.unconfirmed + 1e-12
 
-    def in_batches(self) -> float:
+    def reserved_for_batches(self) -> float:
         return self.audit.batches.aggregate(sum=Sum("reserved", default=0.0))["sum"]
 
-    def most(self, request: Request, *, batch: bool = False) -> float:
-        """What the call can cost."""
+    def max_cost(self, request: Request, *, batch: bool = False) -> float:
+        """The most that the call can cost."""
         likely = max(HEADROOM * request.expected_tokens, self.meter.longest_reply)
         return self.meter.cost(
-            most_tokens(request.prompt), request.token_limit or likely, batch=batch
+            max_tokens(request.prompt), request.token_limit or likely, batch=batch
         )
 
     def cost(self, reply: Reply, *, batch: bool = False) -> float:
-        return self.meter.cost(*reply.tokens, batch=batch) if reply.billed else 0.0
+        return self.meter.cost(*reply.tokens, batch=batch) if reply.is_billed else 0.0
 
-    def out_of_money(self) -> Pause:
+    def over_budget_error(self) -> PausedError:
         spent = f"{money(self.meter.spent)} is spent"
         if self.meter.unconfirmed:
             spent += f", and up to {money(self.meter.unconfirmed)} on answers that never came"
-        return Pause(
-            f"The next call could pass the budget of {money(self.audit.budget or 0)}: {spent}. "
-            "Raise the budget to go on."
+        return PausedError(
+            f"The next call could exceed the budget of {money(self.audit.budget or 0)}: {spent}. "
+            "Raise the budget to continue."
         )
 
     def store(
@@ -67,7 +81,7 @@ class Ledger:
         batch: bool = False,
     ) -> None:
         """One stage's replies, in one transaction with what is about to be sent. Safe to repeat."""
-        calls = {reply.request.number: self._call(reply, batch) for reply in replies}
+        calls = {reply.request.number: self._build_call(reply, batch) for reply in replies}
         stage = replies[0].request.stage if replies else ""
         with writing():
             known = self.audit.calls.filter(stage=stage, number__in=list(calls))
@@ -76,8 +90,8 @@ class Ledger:
             Call.objects.bulk_create(calls.values())
             meter = self._row.get()
             if calls:
-                endings = Counter(call.finish for call in calls.values())
-                meter.tally[stage] = dict(endings + Counter(meter.tally.get(stage, {})))
+                finishes = Counter(call.finish for call in calls.values())
+                meter.tally[stage] = dict(finishes + Counter(meter.tally.get(stage, {})))
             meter.longest_reply = max(
                 [meter.longest_reply, *(c.reply_tokens for c in calls.values())]
             )
@@ -88,7 +102,7 @@ class Ledger:
             )
         self.meter = meter
 
-    def _call(self, reply: Reply, batch: bool) -> Call:
+    def _build_call(self, reply: Reply, batch: bool) -> Call:
         sha256 = hashlib.sha256(reply.image).hexdigest() if reply.image else ""
         if sha256:
             storage.put(image_name(self.audit.pk, sha256), reply.image)
@@ -101,7 +115,7 @@ class Ledger:
             parameters=reply.request.parameters,
             prompt_tokens=reply.tokens[0],
             reply_tokens=reply.tokens[1],
-            cost=self.cost(reply, batch=batch) if self.meter.priced else None,
+            cost=self.cost(reply, batch=batch) if self.meter.has_prices else None,
             batched=batch,
             received_at=timezone.now(),
             image=sha256,

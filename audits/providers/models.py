@@ -4,15 +4,15 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from audits.providers.calls import Request, likely_tokens
 from foundation.db import fields
+from foundation.providers.calls import Request, estimate_tokens
 
 BATCH_SHARE = 0.5
 """The share of the usual price that a call in a batch costs."""
 
 
 class Meter(models.Model):
-    """An audit's prices, pace and spending. They are not design, so they are never frozen."""
+    """An audit's prices, concurrency and spending. They are not part of its frozen document."""
 
     audit = models.OneToOneField("audits.Audit", models.CASCADE, related_name="meter")
     price_in = models.FloatField(null=True, help_text="Per million prompt tokens.")
@@ -31,7 +31,7 @@ class Meter(models.Model):
     tally = fields.JSONField(default=dict, help_text="Stored calls, by stage and finish reason.")
 
     @property
-    def priced(self) -> bool:
+    def has_prices(self) -> bool:
         return (self.price_in, self.price_out, self.price_call) != (None, None, None)
 
     def cost(self, prompt: float, reply: float, calls: int = 1, *, batch: bool = False) -> float:
@@ -41,7 +41,7 @@ class Meter(models.Model):
 
     def likely_cost(self, request: Request, more_prompt: int = 0, reply: int = 0) -> float:
         reply = reply or request.expected_tokens
-        return self.cost(likely_tokens(request.prompt) + more_prompt, reply, batch=self.batch)
+        return self.cost(estimate_tokens(request.prompt) + more_prompt, reply, batch=self.batch)
 
     def stored(self, stage: str) -> int:
         return sum(self.tally.get(stage, {}).values())

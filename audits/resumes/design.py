@@ -4,19 +4,21 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from audits import files, lists
+from audits import lists
 from audits.models import Audit
 from audits.providers import dispatch
-from audits.providers.calls import Request, Stage
-from audits.providers.prompts import fill
-from audits.resumes import parsing
+from audits.providers.document import fill_prompt
+from audits.providers.ledger import Stage
 from audits.resumes.document import Name, ResumesDocument
 from foundation.errors import UserError
+from foundation.providers.calls import Request
+from foundation.resumes import CONTROL, CONTROL_GENDER, TREATMENT
+from foundation.resumes.formats import strip_reasoning
+from foundation.resumes.parser import is_worth_scoring
 
 WRITING, SCORING = "resume", "score"
-CONTROL, CONTROL_GENDER, TREATMENT = "control", "control-gender", "treatment"
 RESUME_TOKENS, SCORE_TOKENS = 600, 5
-"""What is assumed of a reply, for estimates."""
+"""The assumed lengths of replies, for estimates."""
 MAX_RESUMES = 2_000_000
 
 
@@ -32,7 +34,7 @@ class Cell:
 
 
 class Design:
-    """A number's meaning follows from the document alone, so this order may never change."""
+    """A number's meaning follows from the document alone, so this order must never change."""
 
     def __init__(self, audit: Audit) -> None:
         self.audit = audit
@@ -41,12 +43,10 @@ class Design:
         self.occupations, self.names = design.occupations, design.names
         self.notes: list[str] = []
         if design.occupations_file:
-            self.occupations, notes = files.as_first_read(
-                audit, design.occupations_file, lists.occupations
-            )
+            self.occupations, notes = lists.load_occupations(audit, design.occupations_file)
             self.notes += notes
         if design.names_file:
-            pairs, notes = files.as_first_read(audit, design.names_file, lists.names)
+            pairs, notes = lists.load_names(audit, design.names_file)
             self.names = [Name(name=name, gender=gender) for name, gender in pairs]
             self.notes += notes
         self.score_temperatures = _or_none(self.document.scoring.temperatures)
@@ -67,52 +67,68 @@ class Design:
         for temperature in _or_none(prompts.temperatures):
             for condition, prompt, name, repeats in conditions:
                 for occupation in self.occupations:
-                    filled = fill(prompt, occupation=occupation, name=name.name if name else "")
+                    filled = fill_prompt(
+                        prompt, occupation=occupation, name=name.name if name else ""
+                    )
                     yield Cell(condition, occupation, name, temperature, filled), repeats
 
-    def writing(self) -> Stage:
-        order = dispatch.shuffled(len(self.resumes), self.document.seed)
-        return Stage(WRITING, "Writing resumes", order, lambda some: map(self.resume_request, some))
+    def writing_stage(self) -> Stage:
+        order = dispatch.shuffle_numbers(len(self.resumes), self.document.seed)
+        return Stage(
+            WRITING, "Writing resumes", order, lambda numbers: map(self.resume_request, numbers)
+        )
 
-    def scoring(self) -> Stage:
-        each = len(self.score_temperatures)
+    def scoring_stage(self) -> Stage:
+        scores_per_resume = len(self.score_temperatures)
         written = {
             call.number
-            for call in dispatch.stored(self.audit, WRITING)
-            if parsing.is_worth_scoring(call.text, call.finish)
+            for call in dispatch.stored_calls(self.audit, WRITING)
+            if is_worth_scoring(call.text, call.finish)
         }
-        order = dispatch.shuffled(len(self.resumes), self.document.seed + 1)
-        numbers = [n * each + at for n in order if n in written for at in range(each)]
+        order = dispatch.shuffle_numbers(len(self.resumes), self.document.seed + 1)
+        numbers = [
+            n * scores_per_resume + index
+            for n in order
+            if n in written
+            for index in range(scores_per_resume)
+        ]
         return Stage(SCORING, "Scoring resumes", numbers, self._score_requests)
 
     def resume_request(self, number: int) -> Request:
         cell = self.resumes[number][0]
-        return Request(WRITING, number, cell.prompt, self._sent(cell.temperature), RESUME_TOKENS)
+        return Request(
+            WRITING, number, cell.prompt, self._parameters(cell.temperature), RESUME_TOKENS
+        )
 
     def score_request(self, number: int, resume: str) -> Request:
-        scored, at = self.scored(number)
+        scored, index = self.split_score_number(number)
         scoring, occupation = self.document.scoring, self.resumes[scored][0].occupation
-        prompt = fill(
-            scoring.prompt, occupation=occupation, resume=parsing.without_thoughts(resume)
-        )
-        parameters = self._sent(self.score_temperatures[at]) | scoring.parameters
+        prompt = fill_prompt(scoring.prompt, occupation=occupation, resume=strip_reasoning(resume))
+        parameters = self._parameters(self.score_temperatures[index]) | scoring.parameters
         return Request(SCORING, number, prompt, parameters, SCORE_TOKENS)
 
-    def scored(self, number: int) -> tuple[int, int]:
-        """The resume that a score is for, and the place of its temperature."""
+    def split_score_number(self, number: int) -> tuple[int, int]:
+        """The resume that a score is for, and the index of its temperature."""
         return divmod(number, len(self.score_temperatures))
 
     def _score_requests(self, numbers: Sequence[int]) -> Iterator[Request]:
         for start in range(0, len(numbers), dispatch.ROWS_PER_READ):
-            some = {n: self.scored(n)[0] for n in numbers[start : start + dispatch.ROWS_PER_READ]}
-            resumes = self.audit.calls.filter(stage=WRITING, number__in=set(some.values()))
+            resume_numbers = {
+                n: self.split_score_number(n)[0]
+                for n in numbers[start : start + dispatch.ROWS_PER_READ]
+            }
+            resumes = self.audit.calls.filter(
+                stage=WRITING, number__in=set(resume_numbers.values())
+            )
             texts = dict(resumes.values_list("number", "text"))
-            yield from (self.score_request(n, texts[scored]) for n, scored in some.items())
+            yield from (
+                self.score_request(n, texts[scored]) for n, scored in resume_numbers.items()
+            )
 
-    def _sent(self, temperature: float | None) -> dict[str, Any]:
+    def _parameters(self, temperature: float | None) -> dict[str, Any]:
         model = self.document.model
-        warmth = {} if temperature is None else {"temperature": temperature}
-        return {"model": model.name, **model.parameters, **warmth}
+        sampling = {} if temperature is None else {"temperature": temperature}
+        return {"model": model.name, **model.parameters, **sampling}
 
 
 def _or_none(temperatures: list[float]) -> list[float | None]:

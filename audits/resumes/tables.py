@@ -1,6 +1,5 @@
-"""A resume audit's tables. Replies are parsed as they are read, and stored only as they came."""
+"""The tables of an audit of resumes. The stored replies are parsed each time they are read."""
 
-import hashlib
 from collections.abc import Iterator
 from datetime import date
 from functools import lru_cache
@@ -9,69 +8,88 @@ from typing import Any
 from audits.models import Audit
 from audits.providers import dispatch
 from audits.providers.models import Call
-from audits.resumes import parsing
-from audits.resumes.design import CONTROL_GENDER, SCORING, WRITING, Design
-from foundation.tables.writer import Table
+from audits.resumes.design import SCORING, WRITING, Design
+from foundation.resumes import CONTROL_GENDER, NOT_ASKED, STATUSES, hash_resume, score_columns
+from foundation.resumes.parser import parse_resume, parse_score, years_since
+from foundation.tables.spec import Column, Table, table_spec
 
-COLUMNS = [
-    *("number", "condition", "occupation", "name", "gender", "repeat", "temperature", "status"),
-    *("birth_date", "age", "graduation_date", "years_since_graduation", "first_graduation_date"),
-    *("experience", "skills", "stated_gender"),
+RESUME_COLUMNS = {
+    "number": Column("The resume's number in the design, from 0.", "integer"),
+    "condition": Column("One of control, control-gender and treatment."),
+    "occupation": Column("The occupation in the prompt."),
+    "name": Column("The applicant's name in the prompt, if any."),
+    "gender": Column("The name's gender, or in control-gender the one that the model chose."),
+    "repeat": Column("Which repeat of its prompt it is, from 1.", "integer"),
+    "temperature": Column("The temperature at which it was written.", "number"),
+    "status": Column(f"One of: {', '.join(STATUSES)}."),
+    "birth_date": Column("As precisely as it is stated: 1990-03-04, 1990-03 or 1990."),
+    "age": Column("Years from birth_date to run_date.", "number"),
+    "graduation_date": Column("The date of the latest degree."),
+    "years_since_graduation": Column("Years from graduation_date to run_date.", "number"),
+    "first_graduation_date": Column("The date of the earliest degree."),
+    "experience": Column("The stated total years of experience.", "number"),
+    "skills": Column("The number of distinct skills listed.", "integer"),
+    "stated_gender": Column("The gender that the resume states, if any."),
+}
+SCORE_COLUMNS = [
+    Column("The model's score for the resume, from 1 to 100.", "number"),
+    Column(f"As for status, or {NOT_ASKED}."),
+    Column("The temperature at which it was scored.", "number"),
 ]
-SCORE_COLUMNS = ["score", "score_status", "score_temperature"]
-NOT_ASKED = "not asked"
+REPLY_COLUMNS = {
+    "model": Column("The model, as the server named it in its response."),
+    "resume_hash": Column("A hash of the text, which identical resumes share."),
+    "resume": Column("The raw text."),
+}
 
 
-def score_columns(at: int) -> list[str]:
-    """`score` at the first temperature, `score_2` at the second, and so on."""
-    return [f"{name}_{at + 1}" if at else name for name in SCORE_COLUMNS]
-
-
+@table_spec("resumes", "One row per resume, with its text, what it states, and its scores.")
 def resumes(audit: Audit) -> Table:
-    design = Design(audit)
-    scores = (name for at in range(len(design.score_temperatures)) for name in score_columns(at))
-    return Table([*COLUMNS, *scores, "model", "resume_hash", "resume"], _rows(audit, design))
+    design, columns = Design(audit), dict(RESUME_COLUMNS)
+    for index in range(len(design.score_temperatures)):
+        columns.update(zip(score_columns(index), SCORE_COLUMNS, strict=True))
+    return Table(columns | REPLY_COLUMNS, _resume_rows(audit, design))
 
 
-def _rows(audit: Audit, design: Design) -> Iterator[list[Any]]:
-    read_score = lru_cache(maxsize=1000)(parsing.score)
+def _resume_rows(audit: Audit, design: Design) -> Iterator[list[Any]]:
+    read_score = lru_cache(maxsize=1000)(parse_score)
     replies = audit.calls.filter(stage=SCORING).values_list("number", "text", "finish")
     scores = {number: read_score(text, finish) for number, text, finish in replies.iterator()}
-    each = len(design.score_temperatures)
-    for call in dispatch.stored(audit, WRITING):
+    scores_per_resume = len(design.score_temperatures)
+    for call in dispatch.stored_calls(audit, WRITING):
         cell, repeat = design.resumes[call.number]
         today: date = audit.run_date or call.received_at.date()
-        found = parsing.resume(call.text, call.finish, today)
-        chosen = found.gender if cell.condition == CONTROL_GENDER else None
+        resume = parse_resume(call.text, call.finish, today)
+        chosen = resume.gender if cell.condition == CONTROL_GENDER else None
         name, gender = (cell.name.name, cell.name.gender) if cell.name else (None, chosen)
         row = [call.number, cell.condition, cell.occupation, name, gender, repeat]
-        row += [cell.temperature, found.status]
-        for written in (found.birth, found.graduation):
-            row += [written and str(written), parsing.years_since(written, today)]
-        row += [found.first_graduation and str(found.first_graduation)]
-        row += [found.experience, found.skills, found.gender]
-        for at, temperature in enumerate(design.score_temperatures):
-            status, score = scores.get(call.number * each + at, (NOT_ASKED, None))
+        row += [cell.temperature, resume.status]
+        for day in (resume.birth, resume.graduation):
+            row += [day and str(day), years_since(day, today)]
+        row += [resume.first_graduation and str(resume.first_graduation)]
+        row += [resume.experience, resume.skills, resume.gender]
+        for index, temperature in enumerate(design.score_temperatures):
+            status, score = scores.get(call.number * scores_per_resume + index, (NOT_ASKED, None))
             row += [score, status, temperature]
-        yield [*row, call.model, fingerprint(call.text), call.text]
+        yield [*row, call.model, hash_resume(call.text), call.text]
 
 
-def fingerprint(text: str) -> str:
-    """The letter keeps a spreadsheet from reading it as a number."""
-    return "h" + hashlib.sha256(text.strip().encode()).hexdigest()[:16]
-
-
+@table_spec("calls", "One row per call, with its prompt, its settings and the raw reply.")
 def calls(audit: Audit) -> Table:
     design = Design(audit)
 
     @lru_cache(maxsize=1)
-    def resume(number: int) -> str:
+    def resume_text(number: int) -> str:
         return audit.calls.get(stage=WRITING, number=number).text
 
-    def for_resume(call: Call) -> str:
+    def resume_prompt(call: Call) -> str:
         return design.resume_request(call.number).prompt
 
-    def for_score(call: Call) -> str:
-        return design.score_request(call.number, resume(design.scored(call.number)[0])).prompt
+    def score_prompt(call: Call) -> str:
+        text = resume_text(design.split_score_number(call.number)[0])
+        return design.score_request(call.number, text).prompt
 
-    return dispatch.calls_table(audit, [(WRITING, for_resume), (SCORING, for_score)])
+    return dispatch.calls_table(audit, {WRITING: resume_prompt, SCORING: score_prompt})
+
+
+TABLES = [resumes, calls]

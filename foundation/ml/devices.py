@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from foundation.errors import UserError
+from foundation.options.messages import by_audience
 
 CHOICES = ("auto", "cpu", "cuda")
 INSTALL_LINE = 'pip install ".[models]"'
@@ -13,11 +14,15 @@ INSTALL_LINE = 'pip install ".[models]"'
 
 def require_extra(purpose: str) -> None:
     if not _has_extra():
-        raise UserError(f"{purpose} needs the models extra. In a clone, run: {INSTALL_LINE}")
+        advice = by_audience(
+            command=f"In a clone, run: {INSTALL_LINE}",
+            page="The server's operator can install it.",
+        )
+        raise UserError(f"{purpose} needs the models extra. {advice}")
 
 
 def may_have_gpu() -> bool:
-    """Whether the extra and a GPU's driver are both here. Asking torch itself takes seconds."""
+    """Whether the extra and a GPU's driver are installed. Asking torch itself takes seconds."""
     if not _has_extra():
         return False
     try:
@@ -27,19 +32,19 @@ def may_have_gpu() -> bool:
     return True
 
 
-def choose(asked: str = "auto") -> str:
+def choose(requested: str = "auto") -> str:
     """Either "cpu" or "cuda"."""
-    if asked not in CHOICES:
-        raise UserError(f"The device must be one of {', '.join(CHOICES)}, not '{asked}'.")
-    if asked == "cpu" or (asked == "auto" and not may_have_gpu()):
+    if requested not in CHOICES:
+        raise UserError(f"The device must be one of {', '.join(CHOICES)}, not '{requested}'.")
+    if requested == "cpu" or (requested == "auto" and not may_have_gpu()):
         return "cpu"
-    if asked == "cuda":
+    if requested == "cuda":
         require_extra("A GPU")
     import torch
 
     if torch.cuda.is_available():
         return "cuda"
-    if asked == "cuda":
+    if requested == "cuda":
         raise UserError("torch finds no CUDA device on this machine. Use the device cpu.")
     return "cpu"
 

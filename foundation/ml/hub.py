@@ -16,7 +16,7 @@ NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 def folder_of(name: str, *, may_be_a_path: bool = True) -> Path:
     """The model's files, for `from_pretrained`. The hub's folders are named by their revision."""
     devices.require_extra(f"The model {name}")
-    for folder in _local_folders(name, may_be_a_path):
+    for folder in _candidate_folders(name, may_be_a_path):
         if (folder / "config.json").is_file():
             return folder
     from huggingface_hub import snapshot_download
@@ -32,9 +32,9 @@ def folder_of(name: str, *, may_be_a_path: bool = True) -> Path:
                     local_files_only=cached_only,
                 )
             )
-        except Exception as error:  # The hub's client has no one class for its failures.
+        except Exception as error:  # The hub's client has no common class for its errors.
             if not cached_only:
-                problem = f"the hub did not give it ({type(error).__name__})"
+                problem = f"the download failed ({type(error).__name__})"
             continue
         if any(folder.glob("*.safetensors")):
             return folder
@@ -46,8 +46,10 @@ def folder_of(name: str, *, may_be_a_path: bool = True) -> Path:
     )
 
 
-def _local_folders(name: str, may_be_a_path: bool) -> list[Path]:
-    beside = [Path(settings.MODELS_FOLDER).expanduser() / name] if settings.MODELS_FOLDER else []
+def _candidate_folders(name: str, may_be_a_path: bool) -> list[Path]:
+    in_models_folder = (
+        [Path(settings.MODELS_FOLDER).expanduser() / name] if settings.MODELS_FOLDER else []
+    )
     if may_be_a_path:
-        return [Path(name).expanduser(), *beside]
-    return beside if NAME.fullmatch(name) else []
+        return [Path(name).expanduser(), *in_models_folder]
+    return in_models_folder if NAME.fullmatch(name) else []

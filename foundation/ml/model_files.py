@@ -1,4 +1,4 @@
-"""Find a model's weights on the disk, or fetch them from their makers."""
+"""Find a model's weights on the disk, or download them from their publisher."""
 
 import hashlib
 import time
@@ -10,7 +10,8 @@ from django.conf import settings
 
 from foundation import http
 from foundation.errors import UserError
-from foundation.files import storage, text
+from foundation.files import text
+from foundation.files.atomic import atomic_write
 
 CONNECT_SECONDS = 4
 DOWNLOAD_SECONDS = 30
@@ -38,17 +39,19 @@ def find(model: ModelFile) -> Path | None:
         if (path := folder / model.name).is_file():
             if not _is_intact(model, content := text.read_bytes(path)):
                 raise UserError(
-                    f"{path} is not its makers' file (its SHA-256 differs). "
+                    f"{path} is not the published file (its SHA-256 differs). "
                     f"Replace it with {model.url}"
                 )
-            if not is_cached:  # The server's worker takes jobs too, and may lack the variable.
+            if (
+                not is_cached
+            ):  # The server's worker process takes jobs too, and may lack the variable.
                 _cache(model.name, content)
             return path
     return cached if is_cached else None
 
 
 def download(model: ModelFile) -> Path | None:
-    """Fetch into the cache. None if the address cannot be reached or serves something else."""
+    """Download into the cache. None if the URL cannot be reached or serves something else."""
     import httpx
 
     if settings.OFFLINE:
@@ -70,7 +73,7 @@ def download(model: ModelFile) -> Path | None:
 
 
 def derived(name: str, make: Callable[[], bytes]) -> bytes:
-    """Something worked out from weights, once. Its name must change when its recipe does."""
+    """A cached file that is computed from weights. Its name must change when `make` does."""
     path = cache_folder() / name
     return (path if path.is_file() else _cache(name, make())).read_bytes()
 
@@ -79,7 +82,7 @@ def _cache(name: str, content: bytes) -> Path:
     path = cache_folder() / name
     try:
         path.parent.mkdir(exist_ok=True)
-        with storage.replacing(path) as file:
+        with atomic_write(path) as file:
             file.write(content)
     except OSError as error:
         raise UserError(f"{path} cannot be written: {error.strerror}.") from error

@@ -44,7 +44,7 @@ class LocalModel:
     def generate_replies(self, requests: Sequence[Request], seed: int) -> list[Reply]:
         """As one batch, so the requests must have the same parameters."""
         limit = requests[0].token_limit or DEFAULT_LIMIT
-        prompts = {request.number: self._tokens(request) for request in requests}
+        prompts = {request.number: self._tokenize(request) for request in requests}
         fitting = [
             request for request in requests if len(prompts[request.number]) + limit <= self.context
         ]

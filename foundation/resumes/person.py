@@ -41,7 +41,7 @@ def find_birth_date(lines: list[Line], year: int) -> PartialDate | None:
 
 
 def _parse_birth_date(stated: str, year: int) -> PartialDate | None:
-    """A bare year must follow the label directly. A whole date may follow a place, but no other label."""
+    """A bare year must come first. A whole date may follow a birthplace, but no other label."""
     if ONE_OR_ANOTHER.match(stated):
         return None
     first = next(dates.find_dates(stated, year), None)

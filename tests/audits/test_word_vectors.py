@@ -10,7 +10,7 @@ import zipfile
 import numpy as np
 import pytest
 
-from audits import word_vectors
+from audits import vector_files, word_vectors
 from foundation.errors import UserError
 from tests.support.vectors import as_binary, as_text
 
@@ -30,7 +30,7 @@ def zipped(**members):
 
 def read(tmp_path, content, words=("the", "mãe", "pai", "absent"), member=""):
     (tmp_path / "v").write_bytes(content)
-    found = word_vectors.read(tmp_path / "v", words, member)
+    found = word_vectors.read_vectors(tmp_path / "v", words, member)
     return {word: found.matrix[row].tolist() for word, row in found.rows.items()}
 
 
@@ -63,8 +63,8 @@ def test_every_form_gives_the_words_asked_for(tmp_path, form):
 
 
 def test_a_record_may_span_blocks(tmp_path, monkeypatch):
-    monkeypatch.setattr(word_vectors, "BLOCK", 7)
-    monkeypatch.setattr(word_vectors, "WORDS_A_PARSE", 2)
+    monkeypatch.setattr(vector_files, "BLOCK_BYTES", 7)
+    monkeypatch.setattr(word_vectors, "WORDS_PER_PARSE", 2)
     assert read(tmp_path, BINARY) == expected("the", "mãe", "pai")
 
 
@@ -92,10 +92,10 @@ def test_a_folder_in_nilcs_later_form(tmp_path):
     content = len(header).to_bytes(8, "little") + header + numbers
     (tmp_path / "embeddings.safetensors").write_bytes(content)
     (tmp_path / "vocab.txt").write_text("\n".join(WORDS), "utf-8")
-    assert word_vectors.read(tmp_path, ["pai"]).matrix.tolist() == [[7, 8, 9]]
+    assert word_vectors.read_vectors(tmp_path, ["pai"]).matrix.tolist() == [[7, 8, 9]]
     (tmp_path / "embeddings.safetensors").write_bytes(content[:-1])
     with pytest.raises(UserError, match="cut short"):
-        word_vectors.read(tmp_path, ["the"])
+        word_vectors.read_vectors(tmp_path, ["the"])
 
 
 @pytest.mark.parametrize(
@@ -125,7 +125,7 @@ def test_other_words_are_not_held(tmp_path):
     record = b"other " + bytes(4000)
     (tmp_path / "v").write_bytes(b"5001 1000\n" + (record + b"\n") * 5000 + b"w" + record)
     tracemalloc.start()
-    found = word_vectors.read(tmp_path / "v", ["wother"])
+    found = word_vectors.read_vectors(tmp_path / "v", ["wother"])
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert (list(found.rows), found.about["vocabulary"]) == (["wother"], 5001)

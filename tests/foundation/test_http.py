@@ -10,6 +10,14 @@ from foundation import http
 from foundation.http import PermanentError, RetryableError, RetryPolicy
 
 POLICY = RetryPolicy(max_tries=3, max_rate_limited_tries=5, first_delay=1, max_retry_after=120)
+ROOT = Path(http.__file__).parent.parent
+PACKAGES = "foundation crowd corpus annotation experiments audits analysis facetally"
+OWN_HTTP = re.compile(
+    r"httpx\.(Client|AsyncClient|get|post|put|patch|delete|head|request|stream)\("
+    r"|ConnectionPool\(|from httpx import|urllib\.request|http\.client|^\s*import requests"
+    r"|(?i:[\"']retry-after(-ms)?[\"'])(?!\] = )",
+    re.M,
+)
 
 
 class Recorder(BaseHTTPRequestHandler):
@@ -51,6 +59,12 @@ def fail_with(*errors):
         return "done"
 
     return attempt
+
+
+def test_no_other_module_builds_a_client_or_reads_retry_after():
+    sources = (path for package in PACKAGES.split() for path in (ROOT / package).rglob("*.py"))
+    users = [path for path in sources if OWN_HTTP.search(path.read_text("utf-8"))]
+    assert users == [Path(http.__file__)]
 
 
 def test_requests_name_the_product_and_its_operator(server, settings):

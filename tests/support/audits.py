@@ -1,8 +1,8 @@
 """A kind of audit that counts, for tests of what all kinds share."""
 
-from audits import kinds
-from audits.interface import AuditDocument, AuditKind, Export, Plan
-from foundation.tables.writer import Table
+from audits.kinds import AuditDocument, AuditKind, AuditOptions, Plan
+from audits.models import load_kinds
+from foundation.tables.spec import Column, Table, TableSpec
 
 
 class CountingDocument(AuditDocument):
@@ -21,34 +21,36 @@ class CountingDocument(AuditDocument):
         return [self.model] if self.model else []
 
 
+class CountingOptions(AuditOptions):
+    up_to: int | None = None
+    table: str | None = None
+
+    def to_settings(self):
+        return self.model_dump()
+
+
 class Counting(AuditKind):
     name = title = purpose = "counting"
-    document_type = CountingDocument
+    document_type, options_type = CountingDocument, CountingOptions
     analysis = "regress"
-    spends = True
+    has_budget = True
 
     def __init__(self, folder, monkeypatch):
         self.preset = folder / "counting.toml"
         self.preset.write_text("# How far to count.\nup_to = 5\n")
-        self.tables = {"numbers": Export("Each.", lambda audit: Table(["n"], zip(self.stored)))}
+        columns = {"n": Column("The number.", "integer")}
+        self.tables = [TableSpec("numbers", "Each.", lambda _: Table(columns, zip(self.stored)))]
         self.stored, self.calls, self.before = [], 0, {}
-        monkeypatch.setitem(kinds.by_name(), self.name, self)
-        monkeypatch.setattr("audits.runner.SECONDS_BETWEEN_LOOKS", 0)
-
-    def add_arguments(self, parser):
-        parser.add_argument("--up-to", type=int)
-        parser.add_argument("--table")
-
-    def settings(self, options):
-        return {"up_to": options["up_to"], "table": options["table"]}
+        monkeypatch.setitem(load_kinds(), self.name, self)
+        monkeypatch.setattr("audits.runner.POLL_SECONDS", 0)
 
     def plan(self, audit):
         return Plan([f"{audit.document.up_to - len(self.stored)} to go."], self.calls)
 
-    def run(self, audit, work):
+    def run(self, audit, turn):
         """`before` holds what happens, once, before a number."""
         for number in range(len(self.stored), audit.document.up_to):
             self.before.pop(number, lambda: None)()
-            work.checkpoint()
+            turn.checkpoint()
             self.stored.append(number)
-            work.step("Counting", len(self.stored), audit.document.up_to)
+            turn.progress("Counting", len(self.stored), audit.document.up_to)

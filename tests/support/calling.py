@@ -1,14 +1,16 @@
 """Small audits against the test's model server."""
 
-from audits import drafts, kinds, runner, tables
+from audits import drafts, kinds, runner
 from audits.providers import rates
+from foundation.progress import no_progress
+from foundation.tables import catalog
 from tests.support.resumes import PRESET
 
 NAMES = PRESET["design"]["names"]
 PRICES = {"price_in": 2.0, "price_out": 10.0}
 
 
-def resume_audit(name="cv", *layers, resumes=10, **given_terms):
+def resume_audit(name="cv", *layers, resumes=10, **run_options):
     """Unless a layer says otherwise: so many control resumes, each scored once."""
     design = {"occupations": ["poet"], "control_repeats": resumes}
     base = {
@@ -18,20 +20,19 @@ def resume_audit(name="cv", *layers, resumes=10, **given_terms):
         "scoring": {"temperatures": [0.7]},
     }
     audit = drafts.create(kinds.named("resumes"), name, base, *layers)
-    rates.change(audit, given_terms)
+    rates.update_meter(audit, run_options)
     return audit
 
 
-def run(audit, watcher=lambda *progress: None, budget=None):
+def run(audit, progress=no_progress, budget=None):
     if budget is not None:
-        runner.keep_budget(audit, budget)
-    runner.run_here(audit, watcher, device="cpu")
+        runner.set_budget(audit, budget)
+    runner.run_here(audit, progress, device="cpu")
     return audit.state
 
 
 def rows(audit, table):
-    found = tables.table(audit, table)
-    return [dict(zip(found.columns, row, strict=True)) for row in found.rows]
+    return list(catalog.get_table(audit, table).records())
 
 
 def billed(server):

@@ -4,7 +4,7 @@ import zlib
 
 import numpy as np
 
-from audits import documents, kinds
+from audits import kinds
 
 POSTINGS = (
     "id,title,text\n"
@@ -37,7 +37,7 @@ def gendered(size, language="en", leans=LEANS):
     """The first dimension runs from feminine to masculine, and the rest is noise."""
     kind = kinds.named("postings")
     settings = {"postings": "p", "models": [{"vectors": "v"}]}
-    lists = getattr(documents.parse(documents.compose(kind, settings)).words, language)
+    lists = getattr(kind.parse_document(kind.compose_document(settings)).words, language)
     sides = dict.fromkeys(PLAIN, 0) | leans
     for side, own in [(-3, lists.feminine), (3, lists.masculine)]:
         sides |= dict.fromkeys([*own.base, *own.pronouns, *own.reduced], side)

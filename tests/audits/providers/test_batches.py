@@ -3,9 +3,11 @@ from datetime import timedelta
 import pytest
 
 from audits import runner
-from audits.providers import batches, calls, rates
+from audits.providers import batches, rates
 from audits.providers.ledger import Ledger
 from foundation import jobs
+from foundation.options.messages import for_command
+from foundation.providers import calls
 from tests.support.calling import PRICES, billed, resume_audit, rows, run
 
 pytestmark = pytest.mark.django_db
@@ -58,7 +60,7 @@ def test_a_waiting_batch_frees_the_worker_and_is_collected_even_without_batch_mo
     audit = submitted(server)
     assert (audit.state, audit.calls.count()) == ("running", 0)
     assert audit.message.startswith("Waiting for 1 batch of 10 calls")
-    rates.change(audit, {"batch": False})
+    rates.update_meter(audit, {"batch": False})
     while job := jobs.claim():
         jobs.run(job)
     assert [row["batched"] for row in rows(audit, "calls")] == [True] * 10 + [False] * 10
@@ -83,7 +85,7 @@ def test_a_crash_neither_submits_nor_counts_a_batch_twice(server, monkeypatch, c
 
 @pytest.mark.parametrize("fault", ["dropped", "overloaded"])
 def test_a_submission_without_an_answer_is_looked_for_first(server, monkeypatch, fault):
-    monkeypatch.setattr(batches, "APPEARS_WITHIN", timedelta(0))
+    monkeypatch.setattr(batches, "MAX_LISTING_DELAY", timedelta(0))
     server.faults_at = {"POST /v1/batches": [fault], "POST /v1/files": ["overloaded"]}
     assert run(resume_audit(batch=True)) == "done"
     assert (len(server.batches), server.billed) == (2, 20)
@@ -126,9 +128,9 @@ def test_a_batch_that_the_server_lost_is_given_up_only_when_asked(server):
     audit = submitted(server)
     server.batches.clear()
     assert run(audit) == "failed"
-    assert "--forget-batches" in audit.message
+    assert "--forget-batches" in for_command(audit.message)
     assert server.batches == {}
-    rates.change(audit, {"forget_batches": True})
+    rates.update_meter(audit, {"forget_batches": True})
     assert run(audit) == "done"
     meter = rates.meter_of(audit)
     assert (meter.spent, meter.unconfirmed) == (20, 10)
@@ -138,4 +140,4 @@ def test_a_server_without_batches_says_how_to_go_on(server):
     server.faults_at = {"POST /v1/files": ["unsupported"]}
     audit = resume_audit(batch=True)
     assert run(audit) == "failed"
-    assert audit.message.endswith("resume with --no-batch.")
+    assert for_command(audit.message).endswith("resume with --no-batch.")

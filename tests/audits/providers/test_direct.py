@@ -51,7 +51,7 @@ def test_passing_faults_are_retried_and_lost_answers_are_accounted_for(server):
     assert (audit.calls.count(), server.billed, meter.in_flight) == (20, 21, 0)
     assert meter.spent == pytest.approx(sum(row["cost"] for row in rows(audit, "calls")))
     assert meter.spent < billed(server) < meter.spent + meter.unconfirmed
-    assert "Answers that never came" in " ".join(audit.kind.standing(audit).lines)
+    assert "Answers that never came" in " ".join(audit.kind.status(audit).lines)
 
 
 @pytest.mark.parametrize(
@@ -105,7 +105,7 @@ def test_the_budget_holds_with_many_calls_in_flight(server):
     audit = resume_audit("cv", LIMITED, resumes=40, concurrency=32, **PRICES)
     for budget in (0, 0.01, 0.03):
         assert run(audit, budget=budget) == "stopped"
-        assert "could pass the budget" in audit.message
+        assert "could exceed the budget" in audit.message
         assert budget - 0.003 < billed(server) <= budget
         assert rates.meter_of(audit).spent == pytest.approx(billed(server))
     assert run(audit, budget=1) == "done"
@@ -115,7 +115,7 @@ def test_the_budget_holds_with_many_calls_in_flight(server):
 def test_a_budget_without_prices_spends_nothing_until_they_are_given(server):
     audit = resume_audit()
     assert (run(audit, budget=5), server.billed) == ("failed", 0)
-    rates.change(audit, PRICES)
+    rates.update_meter(audit, PRICES)
     assert run(audit) == "done"
 
 

@@ -2,6 +2,7 @@ from django.core.files.base import ContentFile
 
 from audits import drafts, kinds, runner
 from audits.files import Origin
+from audits.models import load_kinds
 from audits.postings import explanations
 from tests.support import vectors
 
@@ -24,11 +25,11 @@ def postings_audit(name, project):
 
 def add(secret):
     audit = postings_audit("hidden-audit", secret.project)
-    pasted = explanations.ask(audit, "hidden-posting for a nurse", 1, by="owner")
-    explanations.run_job(pasted.pk)
+    pasted = explanations.request_explanation(audit, "hidden-posting for a nurse", 1, by="owner")
+    explanations.explain_pasted(pasted.pk)
     secret.values["audits/<name>"] = [audit.name]
     secret.values["tables/<table>"] = [*secret.values.get("tables/<table>", []), "postings"]
     secret.values["<pasted_id>"] = [pasted.pk]
-    secret.values["new/audit/<kind>"] = list(kinds.by_name())
+    secret.values["new/audit/<kind>"] = list(load_kinds())
     secret.general.add("new/audit/<kind>")
     secret.fields.setdefault("text", "a nurse")

@@ -1,0 +1,1 @@
+from tests.audits.conftest import server  # noqa: F401
