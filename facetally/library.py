@@ -119,8 +119,8 @@ def _table(value: Any) -> "Path | DataFrame":
     import pandas as pd
 
     if not isinstance(value, pd.DataFrame):
-        given = type(value).__name__
-        raise UserError(f"Give a pandas data frame, a file or a study's name, not a {given}.")
+        given = f"a value of type {type(value).__name__}"
+        raise UserError(f"Give a pandas data frame, a file or a study's name, not {given}.")
     if value.empty:
         raise UserError("The data frame is empty.")
     return value

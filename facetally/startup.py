@@ -5,6 +5,7 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
+from facetally import backends
 from foundation.errors import UserError
 from foundation.files import data_folder
 
@@ -25,7 +26,9 @@ def migrate() -> None:
 def has_data_folder() -> bool:
     """Whether a command has set one up, or the data is on a server, or Django is running."""
     is_on_server = all(map(os.environ.get, ["DATABASE_URL", "FACETALLY_SECRET_KEY"]))
-    return bool(data_folder.last_release()) or is_on_server or _is_django_running()
+    database: Path = backends.sqlite(data_folder.folder())["NAME"]
+    is_set_up = bool(data_folder.last_release()) or database.exists()
+    return is_set_up or is_on_server or _is_django_running()
 
 
 def open_data_folder() -> None:

@@ -1,11 +1,13 @@
 """Someone who follows a page: saves its files, types its commands and compares the output.
 
-A block of `text` shows lines that the block of commands before it prints, in order, with … for
-what varies. A command that is neither run nor listed in NOT_RUN fails the test.
+A block of `text` shows lines that the commands or Python code before it print, in order, with …
+for what varies. A command that is neither run nor listed in NOT_RUN fails the test.
 """
 
+import io
 import re
 import subprocess
+from contextlib import redirect_stdout
 from pathlib import Path
 
 from tests.docs import manual
@@ -16,6 +18,7 @@ NOT_RUN = {
     "make demo": "tests/facetally/test_demo.py runs what it starts.",
     "facetally demo [--port N]": "The same.",
     "make models": "It installs torch, as .ci/run does.",
+    "pip install .": "It needs a package index.",
     "facetally serve": "It does not end. tests/facetally/test_serving.py runs it.",
     "facetally audit resume cv": "It would make 159,840 calls. The trial is resumed.",
     "facetally analyze resumes cv -o results": "It needs those calls. The trial is analysed.",
@@ -30,12 +33,18 @@ class Reader:
         self.meanwhile = {}
         """By command, what other people do before the reader types it."""
         self.printed = {}
+        self.namespace = {}
+        """The variables of the page's Python code."""
 
     def follow(self, page):
         text, printed = manual.read(page), ""
         for block in manual.blocks(text):
             if block.language == "sh":
                 printed = "".join(map(self.type, block.commands()))
+            elif block.language == "python":
+                with redirect_stdout(io.StringIO()) as output:
+                    exec(block.text, self.namespace)
+                printed = output.getvalue()
             elif block.language == "text":
                 assert_shows(printed, block.text)
             else:

@@ -33,7 +33,7 @@ from tests.support.resumes import Writer
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
-TUTORIALS = ["audit-a-model.md", "label-faces.md", "run-the-experiment.md"]
+TUTORIALS = ["analyze-in-python.md", "audit-a-model.md", "label-faces.md", "run-the-experiment.md"]
 PLANTED_YEARS = 6
 DESCRIBED = manual.code_words(manual.read("docs/exports.md"))
 
@@ -106,7 +106,7 @@ def test_a_wrong_output_or_an_unknown_command_would_fail():
     with pytest.raises(AssertionError, match="is not in"):
         assert_shows("one\ntwo", "two\none")
     with pytest.raises(AssertionError, match="NOT_RUN"):
-        Reader(None, {}).type(["pip", "install", "."])
+        Reader(None, {}).type(["pip", "install", "numpy"])
 
 
 @needs_detector
@@ -173,6 +173,20 @@ def test_run_the_experiment(reader, prolific):
     assert draft["external_study_url"].startswith("https://study.example.org/")
     of_questions = {"hire", "ideal_age", "image_repeat_of", "search_seconds", "judge_seconds"}
     assert undescribed(lifecycle.find("hiring")) == of_questions
+
+
+def test_analyze_in_python(tmp_path, monkeypatch):
+    monkeypatch.setattr("analysis.figures.FIGURE_FORMATS", ["svg"])  # The others are slow.
+    monkeypatch.chdir(tmp_path)
+    labelling.labelled_study(6)
+    reader = Reader(None, {})
+    reader.follow("docs/tutorials/analyze-in-python.md")
+
+    assert Path("age-gap.pdf").read_bytes().startswith(b"%PDF")
+    assert json.loads(Path("results/age-gap.json").read_text())["simulated"]
+    assert set(reader.namespace["labels"]["coder"]) == {"p0001", "p0002", "p0003"}
+    assert reader.namespace["result"].to_dict()["source"] == "faces"
+    assert "2 coders" in reader.namespace["without_one"].summary
 
 
 def test_audit_a_model(reader, model):

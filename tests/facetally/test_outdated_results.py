@@ -35,7 +35,7 @@ def quick(settings, tmp_path, monkeypatch):
     monkeypatch.setattr(
         "corpus.cropping.crop_jobs.crop_collection", lambda one, progress: crop_here(one)
     )
-    monkeypatch.setattr("analysis.web.pack.recipes.for_study", lambda study: [])
+    monkeypatch.setattr("analysis.web.pack.analyses.list_recipes", lambda study: [])
 
 
 @pytest.fixture
