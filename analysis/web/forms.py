@@ -22,7 +22,7 @@ from foundation.models import Project
 from foundation.options import Option, OptionError
 from foundation.options.forms import choice_field, form_field
 from foundation.options.messages import default_label, for_page
-from foundation.web.fields import FilesField
+from foundation.web.uploaded_files import FilesField
 
 Rows = list[tuple[BoundField, BoundField | None]]
 

@@ -46,8 +46,6 @@ class RunStatus:
     def is_pending(self) -> bool:
         return self.state in (State.QUEUED, State.RUNNING)
 
-    pending = is_pending
-
 
 def ask(request: AnalysisRequest) -> Run:
     """The run for a request, queued unless its result is up to date."""

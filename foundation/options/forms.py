@@ -8,7 +8,7 @@ from django import forms
 from foundation.errors import UserError
 from foundation.options import Choices, Option, OptionError, Options, join_list, split_list
 from foundation.options.messages import for_page
-from foundation.web.fields import FilesField
+from foundation.web.uploaded_files import FilesField
 
 MAX_LIST_LENGTH = 50_000
 Model = TypeVar("Model", bound=Options)

@@ -12,9 +12,9 @@ import pytest
 from analysis import kinds, runner
 from analysis.interface import IMAGE_SEARCH, LABELLING, STATUS_SURVEY
 from analysis.web.pack import PackSettings, builder
-from crowd import tables as crowd_tables
 from crowd.participants import exclusions
 from foundation.errors import UserError
+from foundation.tables import catalog
 from tests.support.analyses import install_mean, work
 from tests.support.experiments import Volunteer, make_experiment
 from tests.support.labelling import WOMAN, Coder, make_study
@@ -100,7 +100,7 @@ def test_a_pack_is_valid_and_its_own_commands_give_the_studys_numbers(db, comman
     assert validation.flatten(["taskNumber", "message"]) == []
     package = json.loads((pack / "datapackage.json").read_text("utf-8"))
     tables = [one for one in package["resources"] if "schema" in one]
-    assert [one["name"] for one in tables] == crowd_tables.table_names(study)
+    assert [one["name"] for one in tables] == list(catalog.list_tables(study))
     assert all(field["description"] for one in tables for field in one["schema"]["fields"])
     assert hashlib.sha256((pack / "study.toml").read_bytes()).hexdigest() == study.hash
     assert (pack / "methods.txt").read_text("utf-8").strip() == study.design.methods(study) != ""

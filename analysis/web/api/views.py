@@ -18,9 +18,9 @@ from analysis.web.api.responses import AnalysisSerializer, FileSerializer, KindS
 from analysis.web.pack import PACK_KIND, builder
 from crowd.views.console import find_study
 from foundation.accounts.access import require_editor
-from foundation.accounts.project_choice import project_to_edit
 from foundation.web import api
 from foundation.web.api import A_FILE
+from foundation.web.shortcuts import project_to_edit
 
 STARTED = {200: AnalysisSerializer, 202: AnalysisSerializer}
 STATUS_HELP = (

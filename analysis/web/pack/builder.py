@@ -17,6 +17,7 @@ from foundation.errors import UserError
 from foundation.files import zips
 from foundation.files.atomic import atomic_write
 from foundation.progress import Progress, no_progress
+from foundation.tables import catalog
 
 
 def folder_name(study: Study) -> str:
@@ -61,7 +62,7 @@ def _compress(archive: zipfile.ZipFile, path: Path, name: Path) -> None:
 
 def _write(study: Study, options: PackSettings, folder: Path, progress: Progress) -> None:
     changes = study.design.progress(study).changes
-    names, tables = crowd_tables.table_names(study), []
+    names, tables = list(catalog.list_tables(study)), []
     for done, name in enumerate(names):
         progress("Writing the tables", done, len(names))
         tables.append(codebook.write_table(study, name, options, folder))

@@ -17,11 +17,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from analysis.web import access, result_cache, uploads
 from analysis.web.analysis_request import AnalysisRequest
 from foundation.accounts.access import require_editor
-from foundation.accounts.views import page_of
 from foundation.errors import suggest
 from foundation.tables import writer
 from foundation.tables.spec import Column, Table
 from foundation.web.middleware import repeatable
+from foundation.web.shortcuts import page_of
 from foundation.wording import count
 
 ROWS_PER_PAGE = 100

@@ -24,8 +24,8 @@ from audits.views import find_audit
 from corpus.views.collections import find_collection, visible_collections
 from crowd.views.console import find_study, visible_studies
 from foundation.accounts.access import editable_projects, require_editor
-from foundation.accounts.views import page_of
 from foundation.options.messages import for_page
+from foundation.web.shortcuts import page_of
 
 FILES_PER_PAGE = RUNS_PER_PAGE = 30
 

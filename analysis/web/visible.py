@@ -1,3 +1,0 @@
-from analysis.web.access import visible_runs as runs
-
-__all__ = ["runs"]
