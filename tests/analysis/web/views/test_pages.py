@@ -196,3 +196,10 @@ def test_every_kind_has_a_page_that_survives_a_table_it_cannot_use(db, submit, n
     page = submit(f"/analyses/new/{name}/", files_new=[file("colour,shape\nred,round\n")])
     assert page.context["status"].state in ("done", "failed")
     assert not Job.objects.exists()
+
+
+def test_a_stored_message_names_a_setting_by_its_label_or_its_api_name(researcher, submit):
+    page = submit("/analyses/new/regress/", files_new=[file()])
+    assert "“Outcome”" in page.text
+    assert "--outcome" not in page.text
+    assert "`outcome`" in researcher.get(f"/api/analyses/{Run.objects.get().pk}/").json()["error"]

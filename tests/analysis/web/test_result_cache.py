@@ -4,7 +4,7 @@ import pytest
 
 import crowd.signals
 from analysis import kinds
-from analysis.models import Run
+from analysis.models import Run, Upload
 from analysis.stored import loaders
 from analysis.web import result_cache, uploads
 from analysis.web.analysis_request import AnalysisRequest
@@ -204,3 +204,9 @@ def test_invalid_requests_are_rejected(mean, study):
         with pytest.raises(UserError, match=message):
             result_cache.ask(analysis)
     assert not Run.objects.exists()
+
+
+def test_a_request_keeps_the_cache_key_that_earlier_releases_stored(db):
+    files = [Upload(pk=2, name="ratings.csv", project=Project.objects.create(name="Other"))]
+    analysis = AnalysisRequest(kinds.named("consensus"), files=files, columns={"coder": "coder"})
+    assert analysis.cache_key().startswith("0acf3dd5b80e0a9c")
