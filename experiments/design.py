@@ -5,16 +5,16 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 
 from crowd.models import Person, Study
-from crowd.studies.designs import Column, Design, Step
+from crowd.studies.designs import Design, Step
 from experiments import attrition, balance, responses, seats
-from experiments import tables as experiments_tables
 from experiments.attrition import Flow, statuses_of
 from experiments.models import Participant
 from experiments.planner import ExperimentPlanning
-from experiments.protocol import NO_TRIAL, ExperimentDocument, protocol_of
-from experiments.records import records_of
+from experiments.protocol import ExperimentDocument, protocol_of
+from experiments.tables import ARM, TABLES, answer_columns, read_images, read_person_values
 from experiments.views import participants
 from foundation.progress import Progress
+from foundation.tables.spec import Column
 
 PRESETS = Path(__file__).parent / "presets"
 
@@ -23,27 +23,14 @@ class Experiments(ExperimentPlanning, Design):
     document_type = ExperimentDocument
     presets = {path.stem: path for path in sorted(PRESETS.glob("*.toml"))}
     pilot_settings = {"experiment": {"idle_seconds": 20}}
-    tables = {
-        "trials": experiments_tables.trials,
-        "steps": experiments_tables.steps,
-        "uploads": experiments_tables.uploads,
-        "superseded": experiments_tables.superseded,
-        "randomisation": experiments_tables.randomisation,
-    }
-    table_descriptions = {
-        "trials": "A row a trial: its answers, its times, and the coders’ view of its upload.",
-        "steps": "A row a page answered: when it was shown, and how long it took.",
-        "uploads": "A row an image: how it came, whether it is a repeat, and the coders’ view.",
-        "superseded": "Answers that were asked again because the participant changed an image.",
-        "randomisation": "Every draw in order, beside the arm that the seed gives for it.",
-    }
+    tables = TABLES
     person_noun = "participant"
     work_noun = "trials"
     instructions_template = "experiments/_instructions.html"
     progress_template = "experiments/_flow.html"
     overview_template = "experiments/_previews.html"
     allows_withdrawal = True
-    group_columns = ["arm"]
+    group_columns = {"arm": ARM}
 
     def check(self, study: Study, *, opening: bool) -> None:
         """The document refers to nothing outside itself."""
@@ -101,20 +88,14 @@ class Experiments(ExperimentPlanning, Design):
     def statuses(self, people: Iterable[Person]) -> dict[int, str]:
         return statuses_of(list(people))
 
-    def person_columns(self, study: Study) -> list[str]:
-        return list(experiments_tables.answer_columns(protocol_of(study), of_trials=False))
+    def person_columns(self, study: Study) -> dict[str, Column]:
+        return answer_columns(protocol_of(study), of_trials=False)
 
     def person_values(self, people: Iterable[Person]) -> dict[int, dict[str, Any]]:
-        return {
-            record.person.pk: {"arm": record.participant.arm, **record.values(NO_TRIAL)}
-            for record in records_of(people)
-        }
-
-    def codebook(self, study: Study) -> dict[str, Column]:
-        return experiments_tables.codebook(study)
+        return read_person_values(list(people))
 
     def methods(self, study: Study) -> str:
         return attrition.paragraph(study)
 
     def images(self, study: Study) -> Iterator[tuple[str, bytes]]:
-        return experiments_tables.images(study)
+        return read_images(study)

@@ -5,11 +5,11 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, PlainValidator, model_validator
 
-from crowd.studies.designs import Column
 from crowd.studies.schema import Check, Choice, Key, Option
 from foundation.documents import Section, Text, require_distinct
 from foundation.errors import suggest
 from foundation.tables import values
+from foundation.tables.spec import Column, choice_type
 
 Answer = str | int | float
 Bound = Annotated[float, Field(ge=-1e12, le=1e12)]
@@ -55,7 +55,7 @@ class ChoiceQuestion(Question, Choice):
         return text
 
     def column(self) -> Column:
-        return Column(f"{self.prompt} ({', '.join(self.values)})")
+        return Column(f"{self.prompt} ({', '.join(self.values)})", choice_type(self.values))
 
     def texts(self) -> list[str]:
         return [*super().texts(), *(option.label for option in self.options)]

@@ -8,11 +8,11 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from crowd import recruiters
-from crowd import tables as crowd_tables
 from crowd.models import Study
 from crowd.studies import cost_estimates, documents, launch_checks
 from foundation import names
 from foundation.accounts import access
+from foundation.tables import catalog
 from foundation.web import api, links
 
 
@@ -35,7 +35,7 @@ class ListedStudySerializer(serializers.ModelSerializer):
         return self._address("api-study", study.name)
 
     def get_tables(self, study: Study) -> dict[str, str]:
-        tables = crowd_tables.table_names(study)
+        tables = catalog.list_tables(study)
         return {one: self._address("api-study-table", study.name, one, "csv") for one in tables}
 
 

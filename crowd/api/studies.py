@@ -2,8 +2,9 @@ import tomllib
 from collections import Counter
 
 from django.db.models import QuerySet
+from django.http.response import HttpResponseBase
 from drf_spectacular.utils import OpenApiExample, extend_schema
-from rest_framework import mixins, viewsets
+from rest_framework import mixins, serializers, viewsets
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
@@ -12,10 +13,10 @@ from crowd.api import serializers
 from crowd.api.serializers import StudySerializer
 from crowd.models import Study
 from crowd.studies import designs, documents, lifecycle, pace
-from crowd.views.console import editable_study, find_study, visible_studies
+from crowd.views.console import download_images, editable_study, find_study, visible_studies
 from foundation.accounts.project_choice import project_to_edit
 from foundation.db.transactions import writing
-from foundation.web import api
+from foundation.web import api, downloads
 
 DOCUMENT = {"design": "face-labelling", "labelling": {"collection": "photos", "quota": 100}}
 EXAMPLE = OpenApiExample("Labelling", {"name": "faces", "document": DOCUMENT}, request_only=True)
@@ -128,3 +129,27 @@ class Studies(mixins.ListModelMixin, viewsets.GenericViewSet):
 
     def _described(self, study: Study, status: int = 200) -> Response:
         return Response(StudySerializer(study, context={"request": self.request}).data, status)
+
+
+class TableQuery(api.Strict):
+    recruiter_ids = serializers.BooleanField(
+        default=False, help_text="Add them to the table of people. For editors and owners."
+    )
+
+
+class StudyTable(APIView):
+    @extend_schema(
+        operation_id="studies_table", parameters=[api.ENDING, TableQuery], responses=api.A_FILE
+    )
+    def get(self, request: Request, name: str, table: str, ending: str) -> HttpResponseBase:
+        """A study's table. A viewer's has no completion codes or reasons for exclusion."""
+        study = find_study(request, name)
+        asked = api.validated(TableQuery, request, request.query_params)
+        return downloads.download_table(request, study, table, ending, **asked)
+
+
+class StudyImages(APIView):
+    @extend_schema(operation_id="studies_images", responses=api.A_FILE)
+    def get(self, request: Request, name: str) -> HttpResponseBase:
+        """The images that the study's tables name."""
+        return download_images(request, name)

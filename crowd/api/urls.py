@@ -1,8 +1,7 @@
 from django.urls import path
 
-from crowd.api import downloads
 from crowd.api.people import People
-from crowd.api.studies import Designs, Studies
+from crowd.api.studies import Designs, Studies, StudyImages, StudyTable
 
 STUDY = "studies/<str:name>"
 PERSON = f"{STUDY}/people/<str:pseudonym>"
@@ -27,8 +26,8 @@ urlpatterns = [
     path(f"{PERSON}/restore/", People.as_view({"post": "restore"})),
     path(
         f"{STUDY}/tables/<slug:table>.<slug:ending>",
-        downloads.StudyTable.as_view(),
+        StudyTable.as_view(),
         name="api-study-table",
     ),
-    path(f"{STUDY}/images.zip", downloads.StudyImages.as_view()),
+    path(f"{STUDY}/images.zip", StudyImages.as_view()),
 ]

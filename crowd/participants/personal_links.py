@@ -13,7 +13,7 @@ from crowd.studies import lists
 from foundation.accounts import audit_log
 from foundation.db.transactions import writing
 from foundation.errors import UserError
-from foundation.tables.writer import Table
+from foundation.tables.spec import Column, Table
 from foundation.web import links
 from foundation.wording import count
 
@@ -57,7 +57,13 @@ def table(study: Study, request: HttpRequest | None = None) -> Table:
         person = by_key.get(id_key(link.name))
         standing = [person.pseudonym, statuses[person.pk]] if person else ["", NOT_OPENED]
         rows.append([link.name, start + link.key, *standing])
-    return Table(["name", "link", study.design.person_noun, "status"], rows)
+    columns = {
+        "name": Column("Who the link is for. It becomes their recruiter id."),
+        "link": Column("Their personal link."),
+        study.design.person_noun: Column("Their number, once they have consented."),
+        "status": Column(f"As in the table of people, or {NOT_OPENED}."),
+    }
+    return Table(columns, rows)
 
 
 def _tidy(names: Iterable[str]) -> list[str]:

@@ -7,7 +7,7 @@ from crowd.models import Study
 from crowd.payments import accounts
 from crowd.payments.accounts import Account
 from crowd.studies import cost_estimates
-from foundation.tables.writer import Table
+from foundation.tables.spec import Column, Table
 
 
 class Balance(NamedTuple):
@@ -66,4 +66,14 @@ def table(study: Study) -> Table:
         ]
         for one in accounts.of_study(study)
     )
-    return Table(["person", "submissions", *Balance._fields, "currency", "payments"], rows)
+    columns = {
+        "person": Column("Their number, or their submission's id if they never consented."),
+        "submissions": Column("The status of each of their submissions."),
+        **{
+            name: Column(f"{title}, without fees.", "number")
+            for name, title in zip(Balance._fields, TITLES, strict=True)
+        },
+        "currency": Column("The currency of these amounts."),
+        "payments": Column("Each approval and bonus."),
+    }
+    return Table(columns, rows)

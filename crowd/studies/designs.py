@@ -1,10 +1,10 @@
 """What an app supplies to run its kind of work inside the shared flow of a study."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from django.http import HttpRequest, HttpResponse
 
@@ -12,7 +12,7 @@ from crowd.studies.form_fields import Groups
 from crowd.studies.schema import StudyDocument
 from foundation.errors import UserError, suggest
 from foundation.progress import Progress
-from foundation.tables.writer import Table
+from foundation.tables.spec import Column, TableSpec
 
 if TYPE_CHECKING:
     from crowd.models import Person, Study
@@ -26,14 +26,6 @@ class Step(StrEnum):
     """All that is left is held by others, and may come back."""
     NO_WORK = "no_work"
     DONE = "done"
-
-
-class Column(NamedTuple):
-    """An exported column, for a codebook."""
-
-    description: str
-    type: Literal["string", "integer", "number", "boolean", "datetime"] = "string"
-    sensitive: Literal["", "free_text", "demographic"] = ""
 
 
 class Workload(NamedTuple):
@@ -98,8 +90,7 @@ class Design(Planning, ABC):
     document_type: type[StudyDocument]
     presets: Mapping[str, Path]
     pilot_settings: Mapping[str, Any]
-    tables: Mapping[str, Callable[["Study"], Table]]
-    table_descriptions: Mapping[str, str]
+    tables: Sequence[TableSpec["Study"]]
     person_noun: str
     """What its people are called, and the name of their column in exports."""
     work_noun: str
@@ -111,7 +102,7 @@ class Design(Planning, ABC):
     """The name of the route to a person's own page in the console, if they have one."""
     allows_withdrawal = False
     """True only if the design erases a person's work on the hook `withdrawing`."""
-    group_columns: Sequence[str] = ()
+    group_columns: Mapping[str, Column] = {}
     """Those of `person_values` that stand beside a person's name."""
 
     @abstractmethod
@@ -161,16 +152,12 @@ class Design(Planning, ABC):
         """By person id. A design may know more about those who have started."""
         return {person.pk: person.status for person in people}
 
-    def person_columns(self, study: "Study") -> list[str]:
-        """Those of `person_values` that follow the shared columns."""
-        return []
+    def person_columns(self, study: "Study") -> dict[str, Column]:
+        """The columns of `person_values` that follow the shared ones."""
+        return {}
 
     def person_values(self, people: Iterable["Person"]) -> dict[int, dict[str, Any]]:
         """By person id, then by column."""
-        return {}
-
-    def codebook(self, study: "Study") -> dict[str, Column]:
-        """The columns of the design's tables."""
         return {}
 
     def methods(self, study: "Study") -> str:

@@ -12,18 +12,20 @@ from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
-from crowd import downloads, recruiters, tables
+from crowd import recruiters
 from crowd.models import Person, Study, number_in
 from crowd.participants import browsers, duplicates, exclusions, status_counts
 from crowd.participants.ids import both_keys
 from crowd.recruiters.prolific.models import Recruitment
 from crowd.studies import cost_estimates, documents, launch_checks, lifecycle, pace
 from crowd.studies.forms import in_its_words
-from foundation.accounts import access
+from foundation.accounts import access, audit_log
 from foundation.accounts.views import page_of
 from foundation.errors import UserError
+from foundation.files import zips
 from foundation.models import Job
-from foundation.web import links
+from foundation.tables import catalog
+from foundation.web import downloads, links
 
 PEOPLE_A_PAGE = 50
 PEOPLE_WORDS = {
@@ -195,7 +197,7 @@ def redirect_back(request: HttpRequest, otherwise: str) -> HttpResponse:
 
 def data(request: HttpRequest, name: str) -> HttpResponse:
     study = find_study(request, name)
-    context = {"study": study, "tables": tables.descriptions(study), "tab": "data"}
+    context = {"study": study, "tables": catalog.listed_tables(study), "tab": "data"}
     return render(request, "crowd/data.html", context)
 
 
@@ -203,13 +205,15 @@ def download(request: HttpRequest, name: str, table: str, ending: str) -> HttpRe
     study = find_study(request, name)
     with_ids = request.GET.get("recruiter_ids") == "1"
     try:
-        return downloads.table(request, study, table, ending, recruiter_ids=with_ids)
+        return downloads.download_table(request, study, table, ending, recruiter_ids=with_ids)
     except UserError:
         raise Http404 from None
 
 
 def download_images(request: HttpRequest, name: str) -> HttpResponseBase:
-    return downloads.images(request, find_study(request, name))
+    study = find_study(request, name)
+    audit_log.record_export(request, study.project, study.name, "images.zip")
+    return zips.download(study.design.images(study), f"{study.name}-images.zip")
 
 
 def document(request: HttpRequest, name: str) -> HttpResponse:

@@ -1,6 +1,7 @@
 """The researcher's pages on how people come and go: links, codes and erasure."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from django.contrib import messages
@@ -19,7 +20,7 @@ from crowd.views.console import editable_study, find_study
 from foundation.accounts import audit_log
 from foundation.accounts.access import can_edit
 from foundation.errors import UserError
-from foundation.tables import writer
+from foundation.web import downloads
 from foundation.wording import count
 
 OUTCOME_WORDS = {
@@ -50,7 +51,7 @@ def issue_links(request: HttpRequest, name: str) -> HttpResponse:
 def download_links(request: HttpRequest, name: str) -> HttpResponseBase:
     study, file = editable_study(request, name), f"{name}-links.csv"
     audit_log.record_export(request, study.project, study.name, file)
-    return writer.download(personal_links.table(study, request), file)
+    return downloads.download(partial(personal_links.table, study, request), file)
 
 
 @require_http_methods(["GET", "POST"])
@@ -107,7 +108,7 @@ def _recruiting_page(request: HttpRequest, study: Study, **context: Any) -> Http
     if can_edit(request.user, study.project):
         context |= {
             "link": recruiters.arrival_url(study, request),
-            "personal_links": personal_links.table(study, request).rows,
+            "personal_links": list(personal_links.table(study, request).rows),
             "exits": list(_exits(study)),
         }
     status = 400 if "error" in context else 200

@@ -9,13 +9,14 @@ from crowd import signals
 from crowd.models import Person, Study
 from crowd.participants.ids import id_key
 from crowd.recruiters.prolific.models import ProlificProfile
-from crowd.studies.designs import Column
+from foundation import vocabulary
 from foundation.accounts import audit_log
 from foundation.db import secure_delete
 from foundation.db.transactions import writing
 from foundation.errors import UserError
 from foundation.tables import reader, values
 from foundation.tables.reader import column_key
+from foundation.tables.spec import Column
 from foundation.wording import count
 
 ID_COLUMN = "Participant id"
@@ -142,8 +143,11 @@ def _value(name: str, cell: str) -> str | int | None:
     key = column_key(cell)
     if values.is_missing(cell) or key in CAUSES or key == NO_ANSWER:
         return None
-    if name == SEX and key in values.GENDER_WORDS:
-        return values.GENDER_WORDS[key].title()
+    if name == SEX and (sex := vocabulary.find_gender(cell)) in (
+        vocabulary.FEMALE,
+        vocabulary.MALE,
+    ):
+        return sex.title()
     if name not in WHOLE_NUMBERS:
         return cell
     if key in DECLINED:
@@ -183,8 +187,8 @@ def _described(name: str, holds_times: bool) -> Column:
         SEX: "From their Prolific profile: legal sex, not gender.",
     }
     plain = f"From their Prolific profile: {name.removeprefix('prolific_').replace('_', ' ')}."
-    if holds_times:  # As in older files. Viewers and packs get no column of this type.
-        return Column(plain, "datetime", "demographic")
+    if holds_times:  # As in older files. A time could identify a person.
+        return Column(plain, sensitive="demographic", editors_only=True)
     return Column(
         words.get(name, plain), "integer" if name in WHOLE_NUMBERS else "string", "demographic"
     )

@@ -1,7 +1,7 @@
 """A study's Prolific tab. It shows Prolific's ids and spends money, so it is for editors."""
 
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from typing import Any
 
 from django.contrib import messages
@@ -35,8 +35,7 @@ from crowd.views.console import editable_study
 from foundation.accounts import audit_log, spending
 from foundation.accounts.views import page_of
 from foundation.errors import UserError
-from foundation.tables import writer
-from foundation.web import uploaded_files
+from foundation.web import downloads, uploaded_files
 from foundation.wording import count
 
 SUBMISSIONS_PER_PAGE = 50
@@ -292,6 +291,6 @@ def account_list(request: HttpRequest, name: str) -> HttpResponse:
 
 def download_accounts(request: HttpRequest, name: str, ending: str) -> HttpResponseBase:
     study = editable_study(request, name)
-    response = writer.download(statement.table(study), f"{name}-accounts.{ending}")
+    response = downloads.download(partial(statement.table, study), f"{name}-accounts.{ending}")
     audit_log.record_export(request, study.project, name, f"accounts.{ending}")
     return response
