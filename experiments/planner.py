@@ -10,8 +10,7 @@ from django.urls import reverse
 
 from crowd.models import Person, Study
 from crowd.studies.cost_estimates import SHARED_MINUTES
-from crowd.studies.designs import Glance, Planning, Workload
-from crowd.studies.form_fields import Groups, Setting
+from crowd.studies.designs import FormField, FormSections, Glance, Planning, Workload
 from experiments import randomisation
 from experiments.models import Group, Participant
 from experiments.protocol import Arm, protocol_of
@@ -21,19 +20,7 @@ from foundation.models import Project
 SECONDS_PER_PAGE = 4
 SECONDS_PER_QUESTION = {"image": 35, "text": 15}
 SECONDS_ANOTHER_QUESTION = 5
-
-SIZE = [
-    Setting(("experiment", "target"), "People who finish", "number", "0 sets no limit.", default=0),
-    Setting(
-        ("experiment", "raters_per_stimulus"),
-        "Raters a stimulus",
-        "number",
-        "People are admitted until each stimulus has this many. 0 sets no such goal.",
-        default=0,
-    ),
-    Setting(("experiment", "stimuli_per_person"), "Stimuli a person", "number", default=0),
-    Setting(("experiment", "stimuli"), "Stimuli", "list", "One a line.", default=[]),
-]
+SIZE_SETTINGS = ("target", "raters_per_stimulus", "stimuli_per_person", "stimuli")
 
 
 class ExperimentPlanning(Planning):
@@ -81,8 +68,9 @@ class ExperimentPlanning(Planning):
         arms = protocol_of(study).weights
         return {f"Arm: {arm}": reverse("preview", args=[study.name, arm]) for arm in arms}
 
-    def offered(self, document: Mapping[str, Any], project: Project) -> Groups:
-        return {"Size and stimuli": SIZE, "Questions": list(_prompts(document))}
+    def form_sections(self, document: Mapping[str, Any], project: Project) -> FormSections:
+        size = [f"experiment.{key}" for key in SIZE_SETTINGS]
+        return {"Size and stimuli": size, "Questions": list(_prompt_fields(document))}
 
 
 def _people_left(study: Study, groups: Sequence[Group], drawn: int) -> int | None:
@@ -122,9 +110,9 @@ def _seconds(arm: Arm, trials: int) -> int:
     return total
 
 
-def _prompts(document: Mapping[str, Any]) -> Iterator[Setting]:
+def _prompt_fields(document: Mapping[str, Any]) -> Iterator[FormField]:
     for a, arm in enumerate(document["experiment"].get("arms", [])):
         for s, step in enumerate(arm["steps"]):
             for q, question in enumerate(step.get("questions", [])):
-                path = ("experiment", "arms", a, "steps", s, "questions", q, "prompt")
-                yield Setting(path, f"{question['key']}, in the arm {arm['name']}", "text")
+                key = f"experiment.arms.{a}.steps.{s}.questions.{q}.prompt"
+                yield FormField(key, f"{question['key']}, in the arm {arm['name']}")

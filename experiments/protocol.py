@@ -15,6 +15,7 @@ from crowd.studies.schema import Key, StudyDocument, matching
 from experiments.questions import AnyQuestion, AttentionQuestion, ImageQuestion, Question
 from foundation.documents import Section, require_distinct
 from foundation.errors import suggest
+from foundation.options import Input
 from foundation.tables import reserved_columns
 
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
@@ -146,16 +147,22 @@ class Arm(Section):
 
 
 class Protocol(Section):
-    target: Count
-    raters_per_stimulus: Count = 0
+    target: Count = Field(title="Target number of completions", description="0 sets no limit.")
+    raters_per_stimulus: Count = Field(
+        default=0,
+        title="Raters per stimulus",
+        description="Participants are admitted until each stimulus has this many. 0 sets no goal.",
+    )
     randomisation: Literal["blocks", "refill"] = "blocks"
     block_size: Annotated[int, Field(ge=0, le=10_000)] = 0
     idle_seconds: Annotated[int, Field(ge=1, le=10**7)]
     search_engine: str = "google"
     max_upload_mb: Annotated[int, Field(ge=1, le=LARGEST_UPLOAD_MB)] = 40
     trial_noun: Item = "Round"
-    stimuli_per_person: Annotated[int, Field(ge=0, le=1000)] = 0
-    stimuli: Annotated[list[Item], Field(max_length=20_000)] = []
+    stimuli_per_person: int = Field(default=0, ge=0, le=1000, title="Stimuli per participant")
+    stimuli: Annotated[list[Item], Input(items="repeat")] = Field(
+        default=[], max_length=20_000, title="Stimuli", description="One per line."
+    )
     fillers: list[Item] = []
     arms: Annotated[list[Arm], Field(min_length=1, max_length=100)]
 
@@ -181,12 +188,13 @@ class Protocol(Section):
     def _enough_stimuli(self) -> Self:
         if self.stimuli_per_person > len(self.stimuli):
             raise ValueError(
-                f"stimuli_per_person is {self.stimuli_per_person}, and stimuli lists "
-                f"{len(self.stimuli)}. Lower stimuli_per_person, under [experiment], "
-                "or add stimuli."
+                f"{self.mention('stimuli_per_person')} is {self.stimuli_per_person}, and "
+                f"{self.mention('stimuli')} lists {len(self.stimuli)}. Lower it, or add stimuli."
             )
         if not self.stimuli_per_person and (self.stimuli or self.raters_per_stimulus):
-            raise ValueError("stimuli_per_person is 0, so nobody would see a stimulus. Raise it.")
+            raise ValueError(
+                f"{self.mention('stimuli_per_person')} is 0, so nobody would see a stimulus. Raise it."
+            )
         for arm in self.arms:
             if arm.at("each") and not self.stimuli_per_person:
                 raise ValueError(

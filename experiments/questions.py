@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, PlainValidator, model_validator
 
-from crowd.studies.schema import Check, Choice, Key, Option
+from crowd.studies.schema import Check, Choice, Key, LongText, Option
 from foundation.documents import Section, Text, require_distinct
 from foundation.errors import suggest
 from foundation.tables import values
@@ -18,7 +18,7 @@ Bound = Annotated[float, Field(ge=-1e12, le=1e12)]
 class Question(Section):
     type: str
     key: Key
-    prompt: Text
+    prompt: LongText
     hint: str = ""
     required: bool = True
 

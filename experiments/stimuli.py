@@ -5,6 +5,7 @@ from pathlib import Path
 
 from crowd.studies.lists import entries
 from foundation.errors import UserError
+from foundation.options.messages import mention
 from foundation.tables import lists
 from foundation.tables.reader import Sheet, read_table
 
@@ -39,11 +40,11 @@ def _column(sheet: Sheet, asked: str) -> int:
     if asked or not others:
         raise UserError(
             f"{sheet.name} has no column called '{asked or 'occupation'}'. Its first row is: "
-            f"{', '.join(sheet.columns)}. Add that header, or name the column with --column."
+            f"{', '.join(sheet.columns)}. Add that header, or name the column with {mention('column')}."
         )
     if len(others) > 1:
         raise UserError(
             f"{sheet.name}: {' and '.join(sheet.columns[at] for at in others)} could each hold the "
-            "stimuli. Name the right one with --column."
+            f"stimuli. Name the right one with {mention('column')}."
         )
     return others[0]

@@ -14,15 +14,17 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, MutableMapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple, TypeVar
+from typing import Annotated, Any, NamedTuple, TypeVar, get_args
 
 import tomlkit
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic.fields import FieldInfo
 from pydantic_core import ErrorDetails
 from tomlkit.exceptions import ParseError, TOMLKitError
 
 from foundation.errors import UserError, suggest
 from foundation.files.text import read_text
+from foundation.options.messages import by_audience
 
 Model = TypeVar("Model", bound=BaseModel)
 KeyPath = tuple[str | int, ...]
@@ -107,6 +109,25 @@ class Section(BaseModel):
             if key not in cls.model_fields:
                 raise UnknownSettingError(key, cls.model_fields)
         return data
+
+    @classmethod
+    def find_field(cls, key: str) -> FieldInfo:
+        """For a dotted key, in which a number is an index into a list: `arms.0.name`."""
+        field = FieldInfo.from_annotation(cls)
+        for part in key.split("."):
+            model: Any = field.annotation
+            is_index = part.isdecimal()
+            field = (
+                FieldInfo.from_annotation(get_args(model)[0])
+                if is_index
+                else model.model_fields[part]
+            )
+        return field
+
+    @classmethod
+    def mention(cls, key: str) -> str:
+        """For a message: the setting's label on a page, and its key everywhere else."""
+        return by_audience(command=key, page=f"“{cls.find_field(key).title or key}”")
 
 
 def require_distinct(values: Iterable[str], noun: str) -> None:

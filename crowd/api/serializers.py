@@ -12,6 +12,7 @@ from crowd.models import Study
 from crowd.studies import cost_estimates, documents, launch_checks
 from foundation import names
 from foundation.accounts import access
+from foundation.options.messages import for_python
 from foundation.tables import catalog
 from foundation.web import api, links
 
@@ -70,7 +71,7 @@ class StudySerializer(ListedStudySerializer):
         return recruiters.arrival_url(study, request) if self._is_editor(study) else None
 
     def get_problems(self, study: Study) -> list[str]:
-        return launch_checks.problems(study)
+        return list(map(for_python, launch_checks.problems(study)))
 
     @extend_schema_field(EstimateSerializer(allow_null=True))
     def get_estimate(self, study: Study) -> Any:

@@ -1,10 +1,9 @@
-import tomllib
 from collections import Counter
 
 from django.db.models import QuerySet
 from django.http.response import HttpResponseBase
 from drf_spectacular.utils import OpenApiExample, extend_schema
-from rest_framework import mixins, serializers, viewsets
+from rest_framework import fields, mixins, viewsets
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
@@ -12,10 +11,9 @@ from rest_framework.views import APIView
 from crowd.api import serializers
 from crowd.api.serializers import StudySerializer
 from crowd.models import Study
-from crowd.studies import designs, documents, lifecycle, pace
+from crowd.studies import designs, lifecycle, pace
 from crowd.views.console import download_images, editable_study, find_study, visible_studies
 from foundation.accounts.project_choice import project_to_edit
-from foundation.db.transactions import writing
 from foundation.web import api, downloads
 
 DOCUMENT = {"design": "face-labelling", "labelling": {"collection": "photos", "quota": 100}}
@@ -62,11 +60,7 @@ class Studies(mixins.ListModelMixin, viewsets.GenericViewSet):
         """Change a draft's document."""
         study = editable_study(request, name)
         changes = api.validated(serializers.StudyChange, request)["document"]
-        with writing():  # So that two changes at once both hold.
-            study.refresh_from_db()
-            document = tomllib.loads(study.text)
-            documents.merge(document, changes)
-            lifecycle.update(study, document, by=self._by)
+        lifecycle.apply_changes(study, changes, by=self._by)
         return self._described(study)
 
     @extend_schema(request=serializers.StudyName, responses={201: StudySerializer})
@@ -132,7 +126,7 @@ class Studies(mixins.ListModelMixin, viewsets.GenericViewSet):
 
 
 class TableQuery(api.Strict):
-    recruiter_ids = serializers.BooleanField(
+    recruiter_ids = fields.BooleanField(
         default=False, help_text="Add them to the table of people. For editors and owners."
     )
 

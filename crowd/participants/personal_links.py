@@ -13,6 +13,7 @@ from crowd.studies import lists
 from foundation.accounts import audit_log
 from foundation.db.transactions import writing
 from foundation.errors import UserError
+from foundation.options.messages import by_audience
 from foundation.tables.spec import Column, Table
 from foundation.web import links
 from foundation.wording import count
@@ -27,8 +28,11 @@ def issue(study: Study, names: Iterable[str], *, by: str) -> list[PersonalLink]:
     if study.document.recruiting.recruiter != "links":
         raise UserError(
             f"'{study.name}' does not use personal links. "
-            'Its document needs recruiter = "links" under [recruiting].'
-            + (" It has been opened, so clone it, and change the clone." if study.frozen_at else "")
+            + by_audience(
+                command='Its document needs recruiter = "links" under [recruiting].',
+                page="Choose them as its recruiter.",
+            )
+            + (" It has been opened, so clone it and edit the clone." if study.frozen_at else "")
         )
     wanted = _tidy(names)
     with writing():

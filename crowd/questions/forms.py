@@ -7,16 +7,13 @@ from typing import Any
 from django import forms
 from django.utils.text import slugify
 
+from foundation.options.forms import TextField
+
 BLANK_QUESTIONS = 5
 LONGEST_KEY = 40
+QUESTION_PARTS = {"prompt": "question", "key": "column", "options": "answers"}
+"""What this form calls each key of a question."""
 OPTIONS_HINT = "One a line: the wording alone, or stored value | wording | shortcut key."
-
-
-class Lines(forms.CharField):
-    """A browser sends every line break as two characters."""
-
-    def to_python(self, value: Any) -> str:
-        return (super().to_python(value) or "").replace("\r\n", "\n")
 
 
 class QuestionForm(forms.Form):
@@ -25,7 +22,7 @@ class QuestionForm(forms.Form):
         label="Column", required=False, help_text="Its name in exports, such as smiling."
     )
     hint = forms.CharField(required=False)
-    options = Lines(label="Answers", widget=forms.Textarea({"rows": 4}), help_text=OPTIONS_HINT)
+    options = TextField(label="Answers", widget=forms.Textarea({"rows": 4}), help_text=OPTIONS_HINT)
 
     def question(self, number: int) -> dict[str, Any]:
         given = self.cleaned_data

@@ -29,13 +29,14 @@ class Connect(General):
         document, found = study.document, []
         if not (document.recruiting.finished_url or document.completion.success_code):
             found.append(
-                "Connect needs a way to know who finished. Copy its redirect address into "
-                "recruiting.finished_url, or its code into completion.success_code."
+                "Connect needs a way to know who finished. Copy its redirect URL into "
+                f"{document.mention('recruiting.finished_url')}, or its code into "
+                f"{document.mention('completion.success_code')}."
             )
         has_a_way_back = document.recruiting.failed_check_url or document.completion.failed_code
         if document.most_checks() and not has_a_way_back:
             found.append(
-                "Connect takes failed checks at a separate address. Copy the one under its "
-                "Partial Completes into recruiting.failed_check_url."
+                "Connect takes failed checks at a separate URL. Copy the one under its "
+                f"Partial Completes into {document.mention('recruiting.failed_check_url')}."
             )
         return found

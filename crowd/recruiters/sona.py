@@ -38,6 +38,6 @@ class Sona(General):
         if {"experiment_id", "credit_token"} <= set(given):
             return []
         return [
-            "SONA needs its client-side completion address, which holds experiment_id and "
-            "credit_token. Copy it into recruiting.finished_url."
+            "SONA needs its client-side completion URL, which contains experiment_id and "
+            f"credit_token. Copy it into {study.document.mention('recruiting.finished_url')}."
         ]

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from django.http import HttpRequest, HttpResponse
 
-from crowd.studies.form_fields import Groups
 from crowd.studies.schema import StudyDocument
 from foundation.errors import UserError, suggest
+from foundation.options.messages import by_audience
 from foundation.progress import Progress
 from foundation.tables.spec import Column, TableSpec
 
@@ -45,6 +45,18 @@ class Glance(NamedTuple):
     words: str
 
 
+class FormField(NamedTuple):
+    """A setting whose label or choices depend on the study."""
+
+    key: str
+    label: str = ""
+    choices: list[str] | None = None
+
+
+FormSections = Mapping[str, Sequence[str | FormField]]
+"""By heading, the dotted keys of the settings that the form offers. The rest need the TOML."""
+
+
 class Planning:
     """What the console asks of a design, before a study opens and while it runs."""
 
@@ -77,7 +89,7 @@ class Planning:
         """Addresses by title, of pages that show the work itself and store nothing."""
         return {}
 
-    def offered(self, document: Mapping[str, Any], project: "Project") -> Groups:
+    def form_sections(self, document: Mapping[str, Any], project: "Project") -> FormSections:
         """The design's own part of the form. `document` may be a preset, and so incomplete."""
         return {}
 
@@ -202,8 +214,12 @@ def named(preset: object) -> Design:
     variants = [name for design in dict.fromkeys(_by_preset.values()) for name in design.variants]
     if preset in variants:
         raise UserError(
-            f"'{preset}' is a variant, which a document cannot name as its design. Choose it in "
-            f"the console, or with --design {preset}."
+            f"'{preset}' is a variant, which a document cannot name as its design. "
+            + by_audience(
+                command=f"Use --design {preset}.",
+                page="Choose it under New study.",
+                python="Choose it in the console.",
+            )
         )
     known = [*preset_names(), *variants]
     raise UserError(f"There is no design '{preset}'. {suggest(str(preset), known)}")

@@ -3,7 +3,8 @@
 import secrets
 import tomllib
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import lru_cache, reduce
+from operator import getitem
 from pathlib import Path
 from typing import Any
 
@@ -58,6 +59,25 @@ def _expand_checks(settings: Mapping[str, Any]) -> Mapping[str, Any]:
 def parse(text: str) -> StudyDocument:
     settings = tomllib.loads(text)
     return documents.validate(designs.named(settings["design"]).document_type, settings, noun=NOUN)
+
+
+def split_key(key: str) -> documents.KeyPath:
+    return tuple(int(part) if part.isdecimal() else part for part in key.split("."))
+
+
+def get_setting(document: Mapping[str, Any], key: str, default: Any = None) -> Any:
+    try:
+        return reduce(getitem, split_key(key), document)
+    except KeyError:
+        return default
+
+
+def set_setting(document: dict[str, Any], key: str, value: Any) -> None:
+    *parents, last = split_key(key)
+    table: Any = document
+    for part in parents:
+        table = table[part] if isinstance(part, int) else table.setdefault(part, {})
+    table[last] = value
 
 
 def without_codes(text: str) -> str:

@@ -37,8 +37,8 @@ def problems(study: Study) -> list[str]:
         )
     if not WAY_TO_REACH.search(consent.contact):
         found.append(
-            "There is no ethics contact. In consent.contact, give an email address, a web "
-            "address or a phone number for questions and complaints."
+            f"There is no ethics contact. In {study.document.mention('consent.contact')}, give an "
+            "email address, a URL or a phone number for questions and complaints."
         )
     return found + recruiter.problems(study)
 

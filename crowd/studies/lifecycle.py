@@ -11,9 +11,10 @@ from crowd.studies import documents, launch_checks, presets
 from foundation import jobs, names
 from foundation.accounts import audit_log, researchers
 from foundation.db.transactions import writing
-from foundation.documents import hash_text
+from foundation.documents import hash_text, merge
 from foundation.errors import UserError, suggest
 from foundation.models import Project
+from foundation.options.messages import by_audience
 from foundation.progress import Progress, no_progress
 
 
@@ -61,12 +62,27 @@ def update(study: Study, settings: Mapping[str, Any], *, by: str = audit_log.COM
         study.refresh_from_db()
         if study.frozen_at:
             raise UserError(
-                f"'{study.name}' has been opened, so its document is frozen. Change a clone, made "
-                f"on its page or with: facetally study clone {study.name} NEW-NAME"
+                f"'{study.name}' has been opened, so its document is frozen. Edit a clone instead."
+                + by_audience(command=f" Run: facetally study clone {study.name} NEW-NAME")
             )
         _set_document(study, {"seed": study.document.seed, **settings})
         study.save()
         _record(study, by, "edited", f"Document {study.hash[:12]}")
+
+
+def apply_changes(
+    study: Study, changes: Mapping[str, Any], *, by: str = audit_log.COMMAND_LINE
+) -> None:
+    """A setting that `changes` omits keeps its value, unless the design itself changes."""
+    with writing():  # So that two concurrent changes are both kept.
+        study.refresh_from_db()
+        document = tomllib.loads(study.text)
+        if changes.get("design", document["design"]) != document["design"]:
+            document = {}
+        elif isinstance(pilot := changes.get("pilot"), bool):
+            presets.set_pilot(document, pilot)
+        merge(document, changes)
+        update(study, document, by=by)
 
 
 def freeze(study: Study) -> None:
@@ -149,14 +165,12 @@ def _require_opened(study: Study) -> None:
 
 
 def how_to_open(study: Study) -> str:
-    return f"Open it first, on its page or with: facetally study open {study.name}"
+    return "Open it first." + by_audience(command=f" Run: facetally study open {study.name}")
 
 
 def _how_to_edit(study: Study) -> str:
-    return (
-        "Edit it on its page, or put these settings in a TOML file and run: "
-        f"facetally study update {study.name} --file FILE"
-    )
+    command = f"Put these settings in a TOML file and run: facetally study update {study.name} --file FILE"
+    return by_audience(command=command, page="Edit the draft.", python="Edit the draft.")
 
 
 def _set_state(study: Study, state: str, by: str, action: str) -> None:

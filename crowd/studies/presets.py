@@ -9,7 +9,7 @@ from typing import Any
 import tomlkit
 
 from crowd.studies import designs, documents
-from crowd.studies.form_fields import Setting
+from foundation.documents import merge
 from foundation.errors import UserError
 
 # What a preset that is only a base leaves to its user, filled in far enough to be edited.
@@ -33,8 +33,7 @@ def preset(name: str) -> dict[str, Any]:
     laid_over = variant(name)
     base = _packaged(design.presets[laid_over.get("design", name)])
     document = deepcopy(OUTLINE)
-    for layer in (base, _packaged(documents.DEMOGRAPHICS), laid_over):
-        documents.merge(document, layer)
+    merge(document, base, _packaged(documents.DEMOGRAPHICS), laid_over)
     del document["seed"]
     design.fill_in(document)
     return document
@@ -64,16 +63,16 @@ def set_pilot(document: dict[str, Any], pilot: bool) -> None:
         return
     document["pilot"] = pilot
     ordinary = preset(document["design"])
-    for path, short in _leaves(designs.named(document["design"]).pilot_settings):
-        setting = Setting(path, "")
-        old, new = (setting.read(ordinary), short) if pilot else (short, setting.read(ordinary))
-        if setting.read(document) == old:
-            setting.write(document, new)
+    for key, short in _flatten(designs.named(document["design"]).pilot_settings):
+        usual = documents.get_setting(ordinary, key)
+        old, new = (usual, short) if pilot else (short, usual)
+        if documents.get_setting(document, key) == old:
+            documents.set_setting(document, key, new)
 
 
-def _leaves(table: Mapping[str, Any], *path: str) -> Iterator[tuple[tuple[str, ...], Any]]:
+def _flatten(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in table.items():
         if isinstance(value, Mapping):
-            yield from _leaves(value, *path, key)
+            yield from _flatten(value, f"{prefix}{key}.")
         else:
-            yield (*path, key), value
+            yield prefix + key, value

@@ -12,8 +12,17 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from foundation.documents import Section, Text, require_distinct
 from foundation.errors import suggest
+from foundation.options import Input
 
 LONGEST_VALUE = 100
+RECRUITER_LABELS = {
+    "open": "Anyone with the link",
+    "links": "Personal links, for your own coders",
+    "prolific": "Prolific",
+    "connect": "CloudResearch Connect",
+    "sona": "SONA",
+    "general": "Another site",
+}
 
 
 def _number_as_text(value: Any) -> Any:
@@ -67,6 +76,8 @@ def matching(pattern: str, description: str) -> AfterValidator:
 
 
 Address = Annotated[str, AfterValidator(_web_address)]
+LongText = Annotated[Text, Input("long_text")]
+OptionalText = Annotated[str, Input("long_text")]
 Value = Annotated[str, Field(min_length=1), BeforeValidator(_as_a_form_sends_it)]
 Key = Annotated[str, matching(r"[a-z][a-z0-9_]{0,39}", "a name such as 'age_bin'")]
 Code = Annotated[str, BeforeValidator(_number_as_text), Field(max_length=40)]
@@ -137,8 +148,8 @@ class Check(Choice):
 
 
 class Attention(Section):
-    checks: list[Check]
-    fail_after: Annotated[int, Field(ge=1)] = 1
+    checks: list[Check] = Field(title="Checks, each on its own page")
+    fail_after: int = Field(default=1, ge=1, title="Wrong answers before a person fails")
     earliest: Annotated[int, Field(ge=1)]
     latest: Annotated[int, Field(ge=1)]
 
@@ -150,9 +161,13 @@ class Attention(Section):
 
 
 class Consent(Section):
-    text: Text
-    content_warning: str = ""
-    contact: str = ""
+    text: LongText = Field(title="Consent text")
+    content_warning: OptionalText = Field(default="", title="Content warning")
+    contact: OptionalText = Field(
+        default="",
+        title="Ethics contact",
+        description="Who approved the study, and an email address or phone number for complaints.",
+    )
 
     @property
     def version(self) -> str:
@@ -162,7 +177,7 @@ class Consent(Section):
 
 
 class Demographics(Section):
-    questions: list[ChoiceQuestion]
+    questions: list[ChoiceQuestion] = Field(title="Optional questions")
 
     @model_validator(mode="after")
     def _distinct_keys(self) -> Self:
@@ -171,15 +186,15 @@ class Demographics(Section):
 
 
 class Instructions(Section):
-    text: Text
+    text: LongText = Field(title="Instructions")
 
 
 class Completion(Section):
-    debrief: Text
-    success_code: Code = ""
-    failed_code: Code = ""
-    no_consent_code: Code = ""
-    no_work_code: Code = ""
+    debrief: LongText = Field(title="Debrief", description="Shown at the end.")
+    success_code: Code = Field(default="", title="Code for finishing")
+    failed_code: Code = Field(default="", title="Code for a failed check")
+    no_consent_code: Code = Field(default="", title="Code for no consent")
+    no_work_code: Code = Field(default="", title="Code when no work is left")
 
     @model_validator(mode="after")
     def _distinct_codes(self) -> Self:
@@ -189,35 +204,53 @@ class Completion(Section):
 
 
 class Recruiting(Section):
-    recruiter: Literal["open", "links", "prolific", "general", "connect", "sona"] = "open"
-    reward: Annotated[int, Field(ge=0, le=10**7), BeforeValidator(_reject_fraction)] = 0
-    """A person, in cents."""
-    currency: Annotated[str, AfterValidator(_currency)] = "USD"
-    minutes: Annotated[int, Field(ge=0, le=10**5)] = 0
-    """How long the study should take a person. 0: not stated."""
-    id_parameter: Annotated[str, AfterValidator(_parameter_name)] = "id"
-    id_placeholder: str = ""
-    finished_url: Address = ""
-    no_consent_url: Address = ""
-    failed_check_url: Address = ""
-    no_work_url: Address = ""
+    recruiter: Annotated[
+        Literal["open", "links", "prolific", "general", "connect", "sona"],
+        Input(choices=RECRUITER_LABELS),
+    ] = Field(default="open", title="Recruiter")
+    reward: Annotated[int, Field(ge=0, le=10**7), BeforeValidator(_reject_fraction)] = Field(
+        default=0, title="Payment per participant", description="Such as 4.50."
+    )
+    """In cents. The form shows it in pounds or dollars."""
+    currency: Annotated[str, AfterValidator(_currency)] = Field(
+        default="USD", title="Currency", description="Such as USD or GBP."
+    )
+    minutes: int = Field(
+        default=0,
+        ge=0,
+        le=10**5,
+        title="Minutes per participant",
+        description="Prolific requires it. With 0, the draft's page shows an estimate.",
+    )
+    id_parameter: Annotated[str, AfterValidator(_parameter_name)] = Field(
+        default="id", title="URL parameter that holds the id"
+    )
+    id_placeholder: str = Field(default="", title="The site's placeholder for the id")
+    finished_url: Address = Field(default="", title="Return URL after finishing")
+    no_consent_url: Address = Field(default="", title="Return URL after no consent")
+    failed_check_url: Address = Field(default="", title="Return URL after a failed check")
+    no_work_url: Address = Field(default="", title="Return URL when no work is left")
 
     @model_validator(mode="after")
     def _only_work_leads_to_success(self) -> Self:
         url = self.finished_url
         if url and "{code}" not in url and url in (self.no_consent_url, self.no_work_url):
             raise ValueError(
-                "finished_url is also the address for people who did no work, so they would be "
-                "paid. Give them another, or put {code} in it."
+                f"{self.mention('finished_url')} is also the URL for people who did no work, so "
+                "they would be paid. Give them another, or put {code} in it."
             )
         return self
 
 
 class StudyDocument(Section):
     design: str
-    title: Text
+    title: Text = Field(title="Title", description="Shown to coders and participants.")
     seed: Annotated[int, Field(ge=0)]
-    pilot: bool = False
+    pilot: bool = Field(
+        default=False,
+        title="Pilot",
+        description="A trial run with a small quota and short time-outs, marked in every export.",
+    )
     require_id: bool = False
     recruiting: Recruiting = Recruiting()
     consent: Consent
@@ -231,7 +264,7 @@ class StudyDocument(Section):
         if 0 < (checks := self.most_checks()) < self.attention.fail_after:
             raise ValueError(
                 f"nobody could fail {self.attention.fail_after} checks of {checks}. "
-                "Lower attention.fail_after, or add a check."
+                f"Lower {self.mention('attention.fail_after')}, or add a check."
             )
         return self
 

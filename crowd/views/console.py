@@ -18,7 +18,6 @@ from crowd.participants import browsers, duplicates, exclusions, status_counts
 from crowd.participants.ids import both_keys
 from crowd.recruiters.prolific.models import Recruitment
 from crowd.studies import cost_estimates, documents, launch_checks, lifecycle, pace
-from crowd.studies.forms import in_its_words
 from foundation.accounts import access, audit_log
 from foundation.accounts.views import page_of
 from foundation.errors import UserError
@@ -99,7 +98,7 @@ def _preparing_context(study: Study) -> dict[str, Any]:
 def _draft_context(study: Study) -> dict[str, Any]:
     return {
         "estimate": cost_estimates.estimate(study),
-        "obstacles": [in_its_words(one) for one in launch_checks.obstacles(study)],
+        "obstacles": launch_checks.obstacles(study),
         "cautions": launch_checks.cautions(study),
     }
 

@@ -10,26 +10,27 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST
 
 from crowd.models import Study
-from crowd.studies import lifecycle
-from crowd.studies import presets as drafting
-from crowd.studies.forms import StudyForm, in_its_words
+from crowd.studies import lifecycle, presets
+from crowd.studies.forms import StudyForm
 from crowd.views.console import editable_study
 from foundation import documents
 from foundation.accounts import access
 from foundation.accounts.project_choice import chosen_project
 from foundation.db.transactions import writing
+from foundation.documents import DocumentError
 from foundation.errors import UserError
+from foundation.options.messages import for_python
 
 CHANGED_MEANWHILE = (
     "This draft was saved elsewhere after you opened this page. Save again to replace that version."
 )
 
 
-def presets(request: HttpRequest) -> HttpResponse:
+def choose_preset(request: HttpRequest) -> HttpResponse:
     context = {
         "project": chosen_project(request),
         "projects": access.editable_projects(request.user),
-        "presets": {name: one.summaries.get(name, "") for name, one in drafting.presets().items()},
+        "presets": {name: one.summaries.get(name, "") for name, one in presets.presets().items()},
     }
     return render(request, "crowd/presets.html", context)
 
@@ -37,14 +38,14 @@ def presets(request: HttpRequest) -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 def create(request: HttpRequest, preset: str) -> HttpResponse:
     project, name = chosen_project(request), request.POST.get("name", "").strip()
-    if preset not in drafting.presets():
+    if preset not in presets.presets():
         raise Http404
 
     def save(document: dict[str, Any]) -> Study:
         return lifecycle.create(name, document, project, by=request.user.get_username())
 
     context = {"project": project, "preset": preset, "name": name}
-    return _editor(request, drafting.preset(preset), save, context)
+    return _editor(request, presets.preset(preset), save, context)
 
 
 @require_http_methods(["GET", "POST"])
@@ -81,19 +82,21 @@ def _editor(
             context["toml"] = request.POST["toml"]
             return redirect(save(documents.parse(context["toml"], "This")))
         if "toml" in request.GET and not posted:
-            context["toml"] = drafting.write(document)
+            context["toml"] = presets.write(document)
         else:
             context["form"] = form = StudyForm(document, context["project"], posted)
             form.initial.update(_suggested(request, form))
             if posted and not form.is_valid():
-                raise UserError("Some fields need mending. They are marked below.")
+                raise UserError("Some fields have errors. They are marked below.")
             if posted and "as_toml" not in posted:
                 return redirect(save(form.changed_document()))
             if posted:
-                context["toml"] = drafting.write(form.changed_document())
+                context["toml"] = presets.write(form.changed_document())
     except UserError as error:
-        groups = context["form"].groups if "form" in context else {}
-        context["error"] = in_its_words(str(error), groups)
+        if "form" in context:
+            context["error"] = context["form"].describe_error(error)
+        else:  # In the TOML editor, a setting is known by its key.
+            context["error"] = for_python(str(error)) if isinstance(error, DocumentError) else error
         return render(request, "crowd/editor.html", context, status=400)
     return render(request, "crowd/editor.html", context)
 

@@ -35,13 +35,16 @@ class Prolific(Recruiter):
         return f"{EXIT_URL}?{urlencode({'cc': code})}"
 
     def problems(self, study: "Study") -> list[str]:
-        settings, found = study.document.recruiting, []
+        settings, mention, found = study.document.recruiting, study.document.mention, []
         if not (settings.reward and settings.minutes):
             found.append(
-                "Prolific needs the pay and the time: set recruiting.reward and recruiting.minutes."
+                f"Prolific needs the payment and the duration. Set {mention('recruiting.reward')} "
+                f"and {mention('recruiting.minutes')}."
             )
         if settings.currency not in ("USD", "GBP"):
-            found.append("Prolific pays in USD or GBP: set recruiting.currency to one of them.")
+            found.append(
+                f"Prolific pays in USD or GBP. Set {mention('recruiting.currency')} to one of them."
+            )
         return found
 
 

@@ -3,15 +3,19 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Annotated, Literal, Self
 
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Lower
+from pydantic import Field, model_validator
 
 from crowd.models import Study
 from crowd.payments.accounts import AT_THE_END
 from crowd.recruiters.prolific import money, submission_sync
 from crowd.recruiters.prolific.models import Submission
 from foundation.errors import UserError
+from foundation.options import Input, Options
+from foundation.options.messages import by_audience
 from foundation.tables import reader, values
 
 ID_COLUMNS = ["submission id", "participant id", "recruiter id", "prolific id", "prolific pid"]
@@ -24,8 +28,69 @@ GROUPS = {
     "unpaid": "Everyone who finished here but timed out on Prolific",
     "cut-short": "Everyone else who timed out, as after an outage",
 }
+COUNTS_AS = {
+    "extra": "An extra, on top of the reward",
+    "task": "Payment for the task, instead of the reward",
+}
 
 Amounts = Mapping[Submission, int]
+
+
+class BonusOptions(Options):
+    purpose: str = Field(
+        description="Nobody gets two bonuses for one purpose. Participants do not see it."
+    )
+    who: Annotated[
+        Literal["approved", "unpaid", "cut-short", "file"],
+        Input(flag="--to", choices={**GROUPS, "file": "The people in a file"}),
+    ] = Field(
+        default="file",
+        title="Recipients",
+        description=by_audience(
+            command="unpaid: finished, but timed out; cut-short: others who timed out"
+        ),
+    )
+    amount: str = Field(
+        default="", title="Amount per person", description="In pounds or dollars, such as 1.50."
+    )
+    file: Annotated[str, Input("file")] = Field(
+        default="",
+        description="A table with the columns id and amount. An id is a Prolific id, or a number "
+        "such as p0001.",
+    )
+    counts_as: Annotated[Literal["extra", "task"] | None, Input(choices=COUNTS_AS, only="form")] = (
+        Field(
+            default=None,
+            description="By default, a bonus for someone who timed out is their payment for the task, "
+            "which nobody gets twice. A bonus for everyone who is approved is always an extra.",
+        )
+    )
+    extra: Annotated[bool, Input(only="command")] = Field(
+        default=False, description=COUNTS_AS["extra"]
+    )
+    for_task: Annotated[bool, Input(only="command")] = Field(
+        default=False, description=COUNTS_AS["task"]
+    )
+
+    @model_validator(mode="after")
+    def _check_combination(self) -> Self:
+        uses_file = self.who == "file"
+        if uses_file != bool(self.file) or uses_file == bool(self.amount):
+            file, who, amount = map(self.mention, ("file", "who", "amount"))
+            choose = by_audience(page=", with “The people in a file” as the recipients")
+            raise ValueError(f"Give either a group in {who} with {amount}, or only {file}{choose}.")
+        if self.extra and self.for_task:
+            raise ValueError(
+                f"Give {self.mention('extra')} or {self.mention('for_task')}, not both."
+            )
+        return self
+
+    @property
+    def is_extra(self) -> bool | None:
+        """None for a file, unless the researcher has said which it is."""
+        if self.who == "approved" or self.extra or self.counts_as == "extra":
+            return True
+        return False if self.for_task or self.counts_as or self.who in GROUPS else None
 
 
 def group(study: Study, name: str) -> QuerySet[Submission]:

@@ -11,13 +11,14 @@ from crowd.models import Study
 from crowd.payments import accounts
 from crowd.payments.accounts import Account
 from crowd.recruiters.prolific import client, money
-from crowd.recruiters.prolific.bonus_lists import GROUPS, Amounts
+from crowd.recruiters.prolific.bonus_lists import Amounts, BonusOptions
 from crowd.recruiters.prolific.models import Bonus, BonusBatch, Recruitment, Submission
 from crowd.studies import cost_estimates
 from foundation.accounts import audit_log, spending
 from foundation.batches import batched
 from foundation.db.transactions import writing
 from foundation.errors import UserError
+from foundation.options.messages import by_audience
 from foundation.tables import reader
 from foundation.wording import count
 
@@ -38,13 +39,6 @@ class Due(NamedTuple):
 
 def batches_of(study: Study) -> QuerySet[BonusBatch]:
     return BonusBatch.objects.filter(recruitment__study=study)
-
-
-def is_extra(group: str | None, counts_as: str | None) -> bool | None:
-    """None for a file of which the researcher has said nothing."""
-    if group == "approved" or counts_as == "extra":
-        return True
-    return False if counts_as or group in GROUPS else None
 
 
 def quote(
@@ -105,10 +99,14 @@ def _check_amounts(study: Study, amounts: Amounts) -> None:
 def _refuse_doubtful(amounts: Amounts, found: dict[int, Account]) -> None:
     for one, cents in amounts.items():
         if cents < one.recruitment.reward and _stands_in(cents, one, found[one.pk]):
+            flags = " or ".join(map(BonusOptions.mention, ("extra", "for_task")))
+            how = by_audience(
+                command=f"with {flags}", page=f"under {BonusOptions.mention('counts_as')}"
+            )
             raise UserError(
                 f"{found[one.pk].name} once timed out, or was returned or rejected, and their "
-                "bonus is less than the reward. Say whether the file holds extras or pay for the "
-                "task: under “Counts as”, or with --extra or --for-task."
+                "bonus is less than the reward. Say whether the file lists extras or payment for "
+                f"the task, {how}."
             )
 
 

@@ -2,8 +2,9 @@
 
 import math
 import re
-from dataclasses import dataclass, field
-from typing import Any
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
 
 from crowd import recruiters
 from crowd.models import Person, Study
@@ -11,11 +12,13 @@ from crowd.participants.ids import id_key
 from crowd.recruiters.prolific import screeners
 from crowd.recruiters.prolific.models import Recruitment
 from crowd.studies import cost_estimates
+from crowd.studies.schema import StudyDocument
 from foundation.errors import UserError, suggest
+from foundation.options import Input, Options
+from foundation.options.messages import by_audience
 
 MAX_PLACES = 1_000_000
-DEVICES = ("desktop", "tablet", "mobile")
-WARNINGS = ("sensitive", "explicit")
+Sample = Literal["us", "us-regions", "us-politics", "uk", "uk-regions", "uk-politics"]
 SAMPLES = {
     "us": ("US_REP_SAMPLE", "US: age, sex and ethnicity"),
     "us-regions": ("US_REGIONAL_REP_SAMPLE", "US: age, sex and region"),
@@ -27,20 +30,42 @@ SAMPLES = {
 PARTICIPANT_ID = re.compile(r"[0-9a-f]{24}")
 
 
-@dataclass(frozen=True)
-class Audience:
-    places: int
-    description: str = ""
-    screeners: list[str] = field(default_factory=list)
-    sample: str = ""
-    devices: list[str] = field(default_factory=lambda: ["desktop"])
-    time_limit: int | None = None
-    """In minutes. Without one, Prolific sets the shortest that it allows."""
-    content_warning: str = ""
-    leave_out: list[str] = field(default_factory=list)
-    """Other studies of the project, by name."""
-    project: str = ""
-    """A project's id on Prolific."""
+class Audience(Options):
+    """The options of a draft. They are stored, so that the next draft can start from them."""
+
+    places: int = Field(ge=1, le=MAX_PLACES, description="How many participants to recruit.")
+    description: Annotated[str, Input("long_text")] = Field(
+        default="", description="What people read on Prolific. The default is the consent text."
+    )
+    screeners: Annotated[list[str], Input(items="repeat", flag="--screener")] = Field(
+        default=[],
+        description="In Prolific's words: “Fluent languages: English; Spanish”, “Age: 18-65” or "
+        "“Approval rate: 95+”. " + by_audience(command="Repeatable.", page="One per line."),
+    )
+    sample: Annotated[
+        Sample | None, Input(choices={key: label for key, (_, label) in SAMPLES.items()})
+    ] = Field(default=None, title="Representative sample")
+    devices: Annotated[list[Literal["desktop", "tablet", "mobile"]], Input(items="spaces")] = [
+        "desktop"
+    ]
+    time_limit: int | None = Field(
+        default=None,
+        ge=1,
+        le=10**6,
+        description="In minutes. The default is the shortest that Prolific allows.",
+    )
+    content_warning: Literal["sensitive", "explicit"] | None = Field(
+        default=None,
+        description="A study whose consent page has a warning is marked as at least sensitive.",
+    )
+    project: str = Field(
+        default="", title="Project id on Prolific", description="The default is the account's own."
+    )
+    leave_out: Annotated[list[str], Input(items="spaces", metavar="STUDY")] = Field(
+        default=[],
+        title="Leave out the participants of",
+        description="Other studies. This study's earlier participants are always left out.",
+    )
 
 
 def shortest_time_limit(minutes: float) -> int:
@@ -76,7 +101,8 @@ def body(study: Study, audience: Audience, link: str) -> dict[str, Any]:
 
 def _check(audience: Audience, expected: cost_estimates.Estimate) -> None:
     if not expected.reward:
-        raise UserError("The study has no reward. Clone it, and set recruiting.reward, in cents.")
+        reward = StudyDocument.mention("recruiting.reward")
+        raise UserError(f"The study has no payment. Clone it, and set {reward}.")
     if not audience.devices:
         raise UserError("Allow at least one kind of device.")
     shortest = shortest_time_limit(math.ceil(expected.minutes))

@@ -1,7 +1,6 @@
 """Make, publish and steer the studies on Prolific that recruit for a study here."""
 
 import re
-from dataclasses import asdict
 from typing import Any
 
 from django.http import HttpRequest
@@ -43,7 +42,8 @@ def find(study: Study, prolific_id: str = "") -> Recruitment:
 def obstacle(study: Study) -> str:
     """Why the study cannot have a recruitment, if it cannot."""
     if study.document.recruiting.recruiter != "prolific":
-        return f"'{study.name}' does not recruit on Prolific: see recruiting.recruiter."
+        setting = study.document.mention("recruiting.recruiter")
+        return f"'{study.name}' does not recruit on Prolific: see {setting}."
     if study.state == Study.State.DRAFT:
         return f"Open '{study.name}' first. That fixes the reward and codes that Prolific is given."
     return ""
@@ -69,7 +69,7 @@ def create_draft(
             remote = client.call_once("POST", "/studies/", body)
         except client.NoAnswerError as error:
             raise UserError(f"{error} If the draft is on Prolific's site, attach it.") from None
-        return _add(study, remote, asdict(audience), by, "drafted a recruitment")
+        return _add(study, remote, audience.model_dump(), by, "drafted a recruitment")
 
 
 def attach(study: Study, address: str, *, by: str) -> Recruitment:

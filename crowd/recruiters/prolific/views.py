@@ -99,7 +99,7 @@ def tab(request: HttpRequest, name: str) -> HttpResponse:
             (one, cost_estimates.money(one.total, currency), bonus_payments.can_release(one))
             for one in tallied
         ],
-        bonus_form=forms.BonusForm(label_suffix=""),
+        bonus_form=forms.BonusForm(),
         profiles=ProlificProfile.objects.filter(person__study=study).count(),
         **_submissions(request, study),
     )
@@ -143,13 +143,13 @@ def draft(request: HttpRequest, name: str) -> HttpResponse:
     if form.is_valid():
         try:
             by = request.user.get_username()
-            recruitments.create_draft(study, form.audience(), by=by, request=request)
+            recruitments.create_draft(study, form.options, by=by, request=request)
             messages.success(
                 request, "The draft is on Prolific. Nothing is spent until you publish."
             )
             return redirect("prolific", name)
         except UserError as error:
-            form.add_error(None, str(error))
+            form.add_user_error(error)
     page = _page(request, study, "draft", form=form)
     page.status_code = 400 if form.errors else 200
     return page
@@ -237,16 +237,17 @@ def bonus(request: HttpRequest, study: Study, by: str) -> str | HttpResponse:
         bonuses.confirm(study, request.POST.get("order", ""), confirmed=total, by=by)
         return "The bonuses are confirmed, and will be sent in a moment."
     spending.require(by)
-    who, amount = request.POST.get("who", ""), request.POST.get("amount", "").strip()
-    if (who == "file") != ("file" in request.FILES) or (who == "file") == bool(amount):
-        raise UserError("Give a group and an amount, or choose “Those in a file” and the file.")
-    if who in bonus_lists.GROUPS:
-        amounts = bonus_lists.group_amounts(study, who, amount)
-    else:
+    form = forms.BonusForm(request.POST, request.FILES)
+    if not form.is_valid():
+        errors = [f"{field.label}: {error}" for field in form for error in field.errors]
+        raise UserError(" ".join([*errors, *map(str, form.non_field_errors())]))
+    options = form.options
+    if options.file:
         with uploaded_files.on_disk(request.FILES.get("file")) as path:
             amounts = bonus_lists.read_amounts(study, path)
-    extra = bonuses.is_extra(who, request.POST.get("counts_as", ""))
-    quote = bonuses.quote(study, amounts, request.POST.get("purpose", ""), extra=extra)
+    else:
+        amounts = bonus_lists.group_amounts(study, options.who, options.amount)
+    quote = bonuses.quote(study, amounts, options.purpose, extra=options.is_extra)
     return _ask(request, study, quote, order=quote.order)
 
 

@@ -1,8 +1,5 @@
-from argparse import ArgumentParser
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import fields
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,18 +19,20 @@ from crowd.recruiters.prolific import (
     submission_review,
     submission_sync,
 )
+from crowd.recruiters.prolific.bonus_lists import BonusOptions
 from crowd.recruiters.prolific.models import BonusBatch, Submission
 from crowd.studies import cost_estimates, lifecycle
 from foundation import commands
 from foundation.accounts import audit_log
 from foundation.errors import UserError
+from foundation.options import flags
 from foundation.tables import writer
 from foundation.wording import count
 
 BY = audit_log.COMMAND_LINE
 PLACES = commands.number_between(1, drafts.MAX_PLACES)
 
-Options = dict[str, Any]
+Arguments = dict[str, Any]
 
 
 class Command(commands.Command):
@@ -51,7 +50,8 @@ class Command(commands.Command):
                 subparser.add_argument("--confirm", metavar="TOTAL", help="the total, as shown")
             return subparser
 
-        _add_audience(action("draft", "Make a draft on Prolific, or a top-up. It costs nothing."))
+        draft = action("draft", "Create a draft or a top-up on Prolific. It costs nothing.")
+        flags.add_flags(draft, drafts.Audience)
         attach = action("attach", "Take on a study that was made on Prolific's site.")
         attach.add_argument("address", help="its id, or its address there")
         action("discard", "Delete a draft.", one=True)
@@ -71,7 +71,8 @@ class Command(commands.Command):
             refuse = action(name, purpose)
             refuse.add_argument("person", help="a pseudonym, or Prolific's id")
             refuse.add_argument("--message", required=True, help="the participant reads it")
-        _add_bonus(action("bonus", "Pay bonuses, at most one a person a purpose.", spends=True))
+        bonus = action("bonus", "Pay bonuses: at most one per person and purpose.", spends=True)
+        flags.add_flags(bonus, BonusOptions)
         release = action("release", "Give up on a batch of bonuses that Prolific never listed.")
         release.add_argument("batch", type=commands.number_between(1, 10**12))
         imported = action("demographics", "Import Prolific's demographics file.")
@@ -97,7 +98,7 @@ class Command(commands.Command):
                 self.show(study)
 
     def spend(
-        self, study: Study, quote: money.Quote, options: Options, act: Callable[[int], object]
+        self, study: Study, quote: money.Quote, options: Arguments, act: Callable[[int], object]
     ) -> None:
         self.say(quote.action)
         for line in [*quote.lines, *(f"Warning: {warning}" for warning in quote.warnings)]:
@@ -111,7 +112,7 @@ class Command(commands.Command):
             act(money.parse(options["confirm"], quote.currency))
             self.show(study)
 
-    def buy_places(self, study: Study, options: Options) -> None:
+    def buy_places(self, study: Study, options: Arguments) -> None:
         one, places = recruitments.find(study, options["recruitment"]), options.get("places")
 
         def act(total: int) -> None:
@@ -125,7 +126,7 @@ class Command(commands.Command):
         )
         self.spend(study, quote, options, act)
 
-    def approve(self, study: Study, options: Options) -> None:
+    def approve(self, study: Study, options: Arguments) -> None:
         def act(total: int) -> None:
             approvals.approve(study, options["people"], confirmed=total, by=BY)
             with suppress(UserError):  # They are asked for, and `show` says that the sync failed.
@@ -135,17 +136,15 @@ class Command(commands.Command):
             submission_sync.sync_study(study)
         self.spend(study, approvals.quote(study, options["people"]), options, act)
 
-    def bonus(self, study: Study, options: Options) -> None:
-        if bool(options["file"]) == bool(options["amount"]):
-            raise UserError("Give --file alone, or --to with --amount.")
+    def bonus(self, study: Study, options: Arguments) -> None:
+        bonus = BonusOptions.parse(flags.read_flags(BonusOptions, options))
         if options["confirm"] is None:
             submission_sync.sync_study(study)
-        if options["file"]:
-            amounts = bonus_lists.read_amounts(study, options["file"])
+        if bonus.file:
+            amounts = bonus_lists.read_amounts(study, commands.path(bonus.file))
         else:
-            amounts = bonus_lists.group_amounts(study, options["to"], options["amount"])
-        extra = bonuses.is_extra(options["to"], options["counts_as"])
-        quote = bonuses.quote(study, amounts, options["purpose"], extra=extra)
+            amounts = bonus_lists.group_amounts(study, bonus.who, bonus.amount)
+        quote = bonuses.quote(study, amounts, bonus.purpose, extra=bonus.is_extra)
 
         def act(total: int) -> None:
             bonuses.confirm(study, quote.order, confirmed=total, by=BY)
@@ -194,11 +193,10 @@ class Command(commands.Command):
             self.say(f"Needs your attention: {alert.text}")
 
 
-def _change(study: Study, action: str, options: Options) -> None:
+def _change(study: Study, action: str, options: Arguments) -> None:
     match action:
         case "draft":
-            given = {one.name: options[one.name] for one in fields(drafts.Audience)}
-            audience = drafts.Audience(**{key: value for key, value in given.items() if value})
+            audience = drafts.Audience.parse(flags.read_flags(drafts.Audience, options))
             recruitments.create_draft(study, audience, by=BY)
         case "attach":
             recruitments.attach(study, options["address"], by=BY)
@@ -220,33 +218,3 @@ def _change(study: Study, action: str, options: Options) -> None:
             if not (batch := bonuses.batches_of(study).filter(pk=options["batch"]).first()):
                 raise UserError(f"'{study.name}' has no batch {options['batch']}.")
             bonus_payments.release(batch, by=BY)
-
-
-def _add_audience(parser: ArgumentParser) -> None:
-    add = parser.add_argument
-    add("--places", type=PLACES, required=True)
-    add("--description", help="what people read on Prolific; else the consent text")
-    add("--screener", dest="screeners", action="append", help="such as 'Age: 18-65'; repeatable")
-    add("--sample", choices=drafts.SAMPLES, help="a representative sample")
-    add("--devices", nargs="+", choices=drafts.DEVICES, help="desktop unless given")
-    add("--time-limit", type=commands.number_between(1, 10**6), help="in minutes")
-    add("--content-warning", choices=drafts.WARNINGS)
-    add("--leave-out", nargs="+", metavar="STUDY", help="other studies, whose people may not join")
-    add("--project", help="a project's id on Prolific")
-
-
-def _add_bonus(parser: ArgumentParser) -> None:
-    parser.add_argument("--purpose", required=True, help="what the bonus is for")
-    who = parser.add_mutually_exclusive_group(required=True)
-    who.add_argument("--file", type=commands.path, help="a table with the columns id and amount")
-    who.add_argument(
-        "--to",
-        choices=bonus_lists.GROUPS,
-        help="unpaid: finished, but timed out; cut-short: others who timed out",
-    )
-    parser.add_argument("--amount", help="for each, in pounds or dollars")
-    counts_as = partial(
-        parser.add_mutually_exclusive_group().add_argument, dest="counts_as", action="store_const"
-    )
-    counts_as("--extra", const="extra", help="on top of the reward, even for those who timed out")
-    counts_as("--for-task", const="task", help="in place of the reward, for those who timed out")

@@ -1,25 +1,45 @@
 import getpass
 from argparse import BooleanOptionalAction
 from collections.abc import Callable
-from typing import Any
+from typing import Annotated, Any
 
 from django.core.management.base import CommandParser
+from pydantic import Field
 
 from annotation import image_reports
 from corpus.models import Collection
 from crowd import recruiters
 from crowd.models import Study
 from crowd.participants import exclusions, lookup
-from crowd.studies import cost_estimates, designs, documents, launch_checks, lifecycle, presets
+from crowd.studies import cost_estimates, designs, launch_checks, lifecycle, presets
+from crowd.studies.schema import StudyDocument
 from experiments import stimuli
 from experiments.uploads import send_to_coders
-from foundation import commands
-from foundation import documents as toml_text
+from foundation import commands, documents
 from foundation.errors import UserError
 from foundation.models import Project
+from foundation.options import Input, Options, flags
 from foundation.progress import progress_bar
 
 FLAG_SECTIONS = {"collection": "labelling", "stimuli": "experiment", "refill": "experiment"}
+
+
+class CreateOptions(Options):
+    """Shortcuts for the settings that most studies change. A file can set any."""
+
+    design: str = Field(default="", description=f"A preset: {', '.join(presets.presets())}.")
+    file: Annotated[str, Input("file")] = Field(
+        default="", description="Settings that override the preset's."
+    )
+    collection: str = Field(default="", description="The images to label.")
+    stimuli: Annotated[str, Input("file")] = Field(
+        default="", description="A table or a list of an experiment's stimuli."
+    )
+    column: Annotated[str, Input("column")] = Field(
+        default="", description="The column of that table which holds them."
+    )
+    refill: bool = Field(default=False, description="Replace the drop-outs in each arm.")
+    pilot: bool = Field(default=False, description=StudyDocument.find_field("pilot").description)
 
 
 class Command(commands.Command):
@@ -34,15 +54,7 @@ class Command(commands.Command):
             return subparser
 
         create = action("create", "Create a draft from a preset or a TOML file.")
-        create.add_argument("--design", help=f"a preset: {', '.join(presets.presets())}")
-        create.add_argument("--file", type=commands.path, help="settings to lay over the preset")
-        create.add_argument("--collection", help="the faces to label")
-        create.add_argument(
-            "--stimuli", type=commands.path, help="an experiment's: a table or a list"
-        )
-        create.add_argument("--column", default="", help="the column of --stimuli that holds them")
-        create.add_argument("--refill", action="store_true", help="make up for an arm's drop-outs")
-        create.add_argument("--pilot", action="store_true", help="a trial run: short time-outs")
+        flags.add_flags(create, CreateOptions)
         update = action("update", "Change a draft's document.")
         update.add_argument(
             "--file", type=commands.path, required=True, help="settings to lay over the draft"
@@ -76,7 +88,8 @@ class Command(commands.Command):
                 self.stderr.write("There is no study yet. See: facetally study create --help")
             return
         if action == "create":
-            settings = _settings(options, self.say)
+            given = CreateOptions.parse(flags.read_flags(CreateOptions, options))
+            settings = _read_settings(given, self.say)
             study = lifecycle.create(options["name"], settings, _project_of(settings))
         elif action == "clone":
             source = lifecycle.find(options["name"])
@@ -94,7 +107,7 @@ class Command(commands.Command):
     def change(self, study: Study, action: str, options: dict[str, Any]) -> None:
         match action:
             case "update":
-                lifecycle.update(study, _laid_over(study, toml_text.read(options["file"])))
+                lifecycle.apply_changes(study, documents.read(options["file"]))
             case "open" | "extend":
                 with progress_bar("faces", delay=1) as progress:
                     (lifecycle.open_study if action == "open" else lifecycle.extend)(
@@ -153,29 +166,30 @@ class Command(commands.Command):
         self.say("It works while the website runs: facetally serve")
 
 
-def _settings(options: dict[str, Any], say: Callable[[str], None]) -> dict[str, Any]:
-    if not options["file"] and not options["design"]:
+def _read_settings(options: CreateOptions, say: Callable[[str], None]) -> dict[str, Any]:
+    if not options.file and not options.design:
         raise UserError(f"Give --design ({', '.join(presets.presets())}) or --file.")
-    settings = toml_text.read(options["file"]) if options["file"] else {}
-    if options["design"] == "custom" and not options["file"]:
+    settings = documents.read(commands.path(options.file)) if options.file else {}
+    if options.design == "custom" and not options.file:
         raise UserError(
-            "A custom design needs --file. For one to start from, run: facetally study create "
-            "example --design job-advert, and then: facetally study show example --document"
+            "A custom design needs --file. For an example to start from, run: facetally study "
+            "create example --design job-advert, and then: facetally study show example --document"
         )
-    if options["design"]:
-        own, settings = settings, presets.variant(options["design"])
-        documents.merge(settings, {**own, "design": settings.get("design", options["design"])})
-    if options["pilot"]:
+    if options.design:
+        own, settings = settings, presets.variant(options.design)
+        documents.merge(settings, {**own, "design": settings.get("design", options.design)})
+    if options.pilot:
         settings["pilot"] = True
     sections = designs.named(settings.get("design")).document_type.model_fields
     for flag, section in FLAG_SECTIONS.items():
-        if options[flag] and section not in sections:
+        if getattr(options, flag) and section not in sections:
             raise UserError(f"--{flag} does not apply to the design {settings['design']}.")
-    if options["collection"]:
-        documents.merge(settings, {"labelling": {"collection": options["collection"]}})
-    if options["stimuli"]:
-        _use_stimuli(settings, stimuli.read_list(options["stimuli"], options["column"], say), say)
-    if options["refill"]:
+    if options.collection:
+        documents.merge(settings, {"labelling": {"collection": options.collection}})
+    if options.stimuli:
+        listed = stimuli.read_list(commands.path(options.stimuli), options.column, say)
+        _use_stimuli(settings, listed, say)
+    if options.refill:
         documents.merge(settings, {"experiment": {"randomisation": "refill"}})
     return settings
 
@@ -186,17 +200,6 @@ def _use_stimuli(settings: dict[str, Any], listed: list[str], say: Callable[[str
     if usual > len(listed) and "stimuli_per_person" not in settings["experiment"]:
         settings["experiment"]["stimuli_per_person"] = len(listed)
         say(f"The list is short, so each person gets all {len(listed)} in place of {usual}.")
-
-
-def _laid_over(study: Study, changes: dict[str, Any]) -> dict[str, Any]:
-    """What the file leaves out stays as the draft has it, unless the design itself changes."""
-    document = toml_text.parse(study.text, study.name)
-    if changes.get("design", document["design"]) != document["design"]:
-        return changes
-    if isinstance(pilot := changes.get("pilot"), bool):
-        presets.set_pilot(document, pilot)
-    documents.merge(document, changes)
-    return document
 
 
 def _project_of(settings: dict[str, Any]) -> Project | None:

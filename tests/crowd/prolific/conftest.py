@@ -32,7 +32,7 @@ def study(db):
 
 
 def publish(study, places=3):
-    draft = recruitments.create_draft(study, drafts.Audience(places), by="researcher")
+    draft = recruitments.create_draft(study, drafts.Audience(places=places), by="researcher")
     total = recruitments.quote_publishing(draft).total
     recruitments.publish(draft, confirmed=total, by="researcher")
     return draft
