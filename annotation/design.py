@@ -17,7 +17,6 @@ from crowd.models import Person, Study
 from crowd.studies.designs import Design, Step
 from foundation.commands import Progress
 from foundation.errors import UserError
-from foundation.tables.spec import Column
 
 PRESET = "face-labelling"
 
@@ -29,8 +28,7 @@ class FaceLabelling(LabellingPlanning, Design):
         "labelling": {"quota": 10, "known_every": 5, "hold_seconds": 10, "idle_seconds": 15},
         "attention": {"earliest": 2, "latest": 5},
     }
-    tables = {spec.name: spec for spec in TABLES}
-    table_descriptions = {spec.name: spec.description for spec in TABLES}
+    tables = TABLES
     allows_withdrawal = True
     person_noun = "coder"
     person_route = "study-coder"
@@ -66,9 +64,6 @@ class FaceLabelling(LabellingPlanning, Design):
 
     def tabs(self, study: Study) -> Mapping[str, str]:
         return {"study-quality": "Quality", "study-import": "Import"}
-
-    def codebook(self, study: Study) -> dict[str, Column]:
-        return {name: column for spec in TABLES for name, column in spec(study).columns.items()}
 
     def methods(self, study: Study) -> str:
         return write_methods(study)

@@ -193,7 +193,7 @@ class Protocol(Section):
             )
         if not self.stimuli_per_person and (self.stimuli or self.raters_per_stimulus):
             raise ValueError(
-                f"{self.mention('stimuli_per_person')} is 0, so nobody would see a stimulus. Raise it."
+                f"{self.mention('stimuli_per_person')} is 0, so no stimulus is shown. Raise it."
             )
         for arm in self.arms:
             if arm.at("each") and not self.stimuli_per_person:

@@ -40,7 +40,7 @@ def _column(sheet: Sheet, asked: str) -> int:
     if asked or not others:
         raise UserError(
             f"{sheet.name} has no column called '{asked or 'occupation'}'. Its first row is: "
-            f"{', '.join(sheet.columns)}. Add that header, or name the column with {mention('column')}."
+            f"{', '.join(sheet.columns)}. Add that header, or use {mention('column')}."
         )
     if len(others) > 1:
         raise UserError(

@@ -169,7 +169,9 @@ def how_to_open(study: Study) -> str:
 
 
 def _how_to_edit(study: Study) -> str:
-    command = f"Put these settings in a TOML file and run: facetally study update {study.name} --file FILE"
+    command = (
+        f"Put the settings in a file, and run: facetally study update {study.name} --file FILE"
+    )
     return by_audience(command=command, page="Edit the draft.", python="Edit the draft.")
 
 

@@ -127,14 +127,14 @@ def test_an_experiments_stimuli_and_prompts_are_set(researcher):
         ({"labelling-quota": "many"}, "Enter a whole number"),
         (
             {"labelling-labels_per_face": "26"},
-            "“Labels a face” must be at most 25",
+            "“Labels per face” must be at most 25",
         ),
         ({"recruiting-reward": "1.234"}, "2 decimal places"),
         (
             {f"{QUESTION}-new-1-prompt": "Alone?", f"{QUESTION}-new-1-options": "Yes"},
             "“Questions”, number 5, answers must list at least 2",
         ),
-        ({f"{QUESTION}-gender-prompt": ""}, "need mending"),
+        ({f"{QUESTION}-gender-prompt": ""}, "have errors"),
         ({"name": "faces"}, "There is already a study"),
     ],
 )

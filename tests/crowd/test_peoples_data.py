@@ -6,12 +6,13 @@ import pytest
 from django.apps import apps
 from django.core.serializers import serialize
 
-from crowd import recruiters, signals, tables
+from crowd import recruiters, signals
 from crowd.participants import personal_links, submissions, withdrawal
 from crowd.payments import pay_policy
 from crowd.studies import documents
 from crowd.studies.designs import Step
 from foundation.errors import UserError
+from foundation.tables import catalog
 from tests.support.experiments import Volunteer, make_experiment
 from tests.support.invariants import assert_rules_hold
 from tests.support.kept import is_kept, kept_result
@@ -49,7 +50,7 @@ def test_no_address_is_stored_and_no_export_names_anyone_unless_asked(paid, clie
     code = Coder(paid, "pid1").work().person.completion_code
 
     assert "203.0.113.9" not in whole_database()
-    everything = str([rows_of(paid, table) for table in tables.table_names(paid)])
+    everything = str([rows_of(paid, table) for table in catalog.list_tables(paid)])
     assert "p0001" in everything and "pid1" not in everything and "sub1" not in everything
     [row] = rows_of(paid, "coders", recruiter_ids=True)
     assert (row["recruiter_id"], row["submission_id"]) == ("pid1", "sub1")

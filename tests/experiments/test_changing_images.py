@@ -5,7 +5,6 @@ import pytest
 from django.core.files.storage import default_storage
 
 from corpus.models import Image
-from crowd import tables
 from crowd.participants import visits, withdrawal
 from experiments.models import Response, Upload
 from experiments.uploads import erasure, send_to_coders
@@ -180,7 +179,7 @@ def test_coders_lose_the_old_image_and_are_sent_the_new(volunteer, tab, detector
     tab().send(fit=9)
     send_to_coders.send_to_coders(study)
     assert Image.objects.get().sha256 == new.sha256 != old.sha256
-    assert [content for _, content in tables.images(study)] == [storage.get(new.stored_name)]
+    assert [content for _, content in study.design.images(study)] == [storage.get(new.stored_name)]
 
 
 def test_an_upload_that_is_left_out_is_shown_to_its_uploader_only_in_its_round(client, volunteer):

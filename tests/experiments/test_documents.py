@@ -3,11 +3,11 @@ import tomllib
 
 import pytest
 
-from crowd import tables
 from crowd.studies import documents, lifecycle
 from experiments import stimuli
 from experiments.protocol import protocol_of
 from foundation.errors import UserError
+from foundation.tables import catalog
 from tests.support.experiments import Volunteer, make_experiment, rows
 from tests.support.reference import ROOT, shared
 
@@ -100,8 +100,10 @@ def test_a_stored_document_can_be_given_again_and_describes_every_column(design)
     study = make_experiment(design)
     again = lifecycle.create("again", tomllib.loads(study.text))
     assert again.document == study.document
-    for table in tables.table_names(study):
-        assert [c for c, one in tables.codebook(study, table).items() if not one.description] == []
+    for table in catalog.list_tables(study):
+        assert [
+            c for c, one in catalog.get_table(study, table).columns.items() if not one.description
+        ] == []
 
 
 def test_the_example_in_the_docs_runs_from_arrival_to_data(command, tmp_path):

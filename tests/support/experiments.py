@@ -8,7 +8,6 @@ import pillow_heif
 from django.utils import timezone
 from PIL import Image, ImageDraw
 
-from crowd import tables
 from crowd.models import Person
 from crowd.participants import flow
 from crowd.questions import attention_checks
@@ -18,6 +17,7 @@ from experiments import questions, responses
 from experiments.models import Participant
 from experiments.responses import FIELD_PREFIX
 from experiments.uploads import store
+from foundation.tables import catalog
 
 pillow_heif.register_heif_opener()  # So that `picture` can write HEIC.
 
@@ -136,5 +136,5 @@ def _first(question):
 
 
 def rows(study, table):
-    exported = tables.table(study, table)
+    exported = catalog.get_table(study, table)
     return [dict(zip(exported.columns, row, strict=True)) for row in exported.rows]

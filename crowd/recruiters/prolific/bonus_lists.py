@@ -61,8 +61,8 @@ class BonusOptions(Options):
     counts_as: Annotated[Literal["extra", "task"] | None, Input(choices=COUNTS_AS, only="form")] = (
         Field(
             default=None,
-            description="By default, a bonus for someone who timed out is their payment for the task, "
-            "which nobody gets twice. A bonus for everyone who is approved is always an extra.",
+            description="By default, a bonus for someone who timed out is their payment for the "
+            "task, which nobody gets twice. A bonus for everyone approved is always an extra.",
         )
     )
     extra: Annotated[bool, Input(only="command")] = Field(

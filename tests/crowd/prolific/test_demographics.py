@@ -1,8 +1,8 @@
 import pytest
 
-from crowd import tables
 from crowd.participants import flow, withdrawal
 from foundation.errors import UserError
+from foundation.tables import catalog
 from tests.crowd.prolific.conftest import make_study
 from tests.support.database import everything_stored
 from tests.support.kept import is_kept, kept_result
@@ -57,7 +57,10 @@ def test_special_values_are_missing_with_their_cause(study, bring):
         [None, None, "Prefer not to say", 9, "data_expired"],
         [None] * 5,
     ]
-    assert tables.codebook(study, "coders")["prolific_age"][1:] == ("integer", "demographic")
+    assert catalog.get_table(study, "coders").columns["prolific_age"][1:3] == (
+        "integer",
+        "demographic",
+    )
 
 
 def test_a_revocation_reaches_kept_results_and_outlasts_an_older_file(study, bring):
@@ -104,4 +107,4 @@ def test_a_withdrawal_erases_them_for_good(study, bring):
 def test_a_faulty_file_imports_nothing(study, bring, rows, message):
     with pytest.raises(UserError, match=message):
         bring(rows)
-    assert "prolific_age" not in tables.table(study, "coders").columns
+    assert "prolific_age" not in catalog.get_table(study, "coders").columns

@@ -1,6 +1,6 @@
 from crowd.models import Person
-from crowd.tables import table_names
 from experiments.models import Upload
+from foundation.tables.catalog import list_tables
 from tests.support.experiments import Volunteer, make_experiment
 from tests.support.secret_project.labelling import CONSENT
 
@@ -14,7 +14,7 @@ def add(secret):
     secret.studies.append(study)
     secret.values["studies/<name>"].append(study.name)
     secret.values["p/<token>"].append(volunteer.person.token)
-    secret.values["<table>"] += table_names(study)
+    secret.values["<table>"] += list_tables(study)
     secret.values |= {
         "join/<token>": [study.token],
         "<arm>": [volunteer.arm],

@@ -7,7 +7,7 @@ from crowd.models import PersonalLink
 from crowd.participants import exclusions
 from crowd.recruiters.prolific import submission_sync
 from crowd.studies import lifecycle
-from crowd.tables import table_names
+from foundation.tables.catalog import list_tables
 from tests.crowd.prolific.conftest import arrive, publish, take_part
 from tests.support import known
 from tests.support.labelling import NO_CHECK, Coder, make_collection, make_study
@@ -56,7 +56,7 @@ def add(secret):
         "<face_id>": [face.pk],
         "<image_id>": [face.image_id],
         "<report_id>": [Report.objects.get().pk],
-        "<table>": [*TABLES, *table_names(secret.study)],
+        "<table>": [*TABLES, *list_tables(secret.study)],
     }
     secret.fields |= {"study": secret.study.name, "collection": photos.name, "face": face.pk}
     secret.fields |= {"change": "close", "decision": "removed", "names": "a-new-coder"}
