@@ -13,8 +13,8 @@ from crowd.api.serializers import StudySerializer
 from crowd.models import Study
 from crowd.studies import designs, lifecycle, pace
 from crowd.views.console import download_images, editable_study, find_study, visible_studies
-from foundation.accounts.project_choice import project_to_edit
 from foundation.web import api, downloads
+from foundation.web.shortcuts import project_to_edit
 
 DOCUMENT = {"design": "face-labelling", "labelling": {"collection": "photos", "quota": 100}}
 EXAMPLE = OpenApiExample("Labelling", {"name": "faces", "document": DOCUMENT}, request_only=True)

@@ -19,12 +19,12 @@ from crowd.participants.ids import both_keys
 from crowd.recruiters.prolific.models import Recruitment
 from crowd.studies import cost_estimates, documents, launch_checks, lifecycle, pace
 from foundation.accounts import access, audit_log
-from foundation.accounts.views import page_of
 from foundation.errors import UserError
 from foundation.files import zips
 from foundation.models import Job
 from foundation.tables import catalog
 from foundation.web import downloads, links
+from foundation.web.shortcuts import page_of
 
 PEOPLE_A_PAGE = 50
 PEOPLE_WORDS = {
@@ -196,7 +196,8 @@ def redirect_back(request: HttpRequest, otherwise: str) -> HttpResponse:
 
 def data(request: HttpRequest, name: str) -> HttpResponse:
     study = find_study(request, name)
-    context = {"study": study, "tables": catalog.listed_tables(study), "tab": "data"}
+    tables = {spec.name: spec.description for spec in catalog.listed_tables(study)}
+    context = {"study": study, "tables": tables, "tab": "data"}
     return render(request, "crowd/data.html", context)
 
 

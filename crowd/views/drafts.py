@@ -15,11 +15,11 @@ from crowd.studies.forms import StudyForm
 from crowd.views.console import editable_study
 from foundation import documents
 from foundation.accounts import access
-from foundation.accounts.project_choice import chosen_project
 from foundation.db.transactions import writing
 from foundation.documents import DocumentError
 from foundation.errors import UserError
 from foundation.options.messages import for_python
+from foundation.web.shortcuts import chosen_project
 
 CHANGED_MEANWHILE = (
     "This draft was saved elsewhere after you opened this page. Save again to replace that version."

@@ -20,10 +20,10 @@ from experiments.protocol import ExperimentDocument, protocol_of
 from experiments.uploads import send_to_coders, visibility
 from experiments.uploads.coder_labels import Consensus
 from foundation.accounts.access import require_editor
-from foundation.accounts.views import page_of
 from foundation.errors import UserError
 from foundation.files import storage
 from foundation.models import Job
+from foundation.web.shortcuts import page_of
 from foundation.wording import count
 
 UPLOADS_PER_PAGE = 48

@@ -105,7 +105,7 @@ def test_a_document_can_change_until_the_study_opens(create, command):
         ('design = "face-labeling"', "Did you mean 'face-labelling'"),
         ('design = "face-labelling"', "needs a collection"),
         (HEAD.replace("photos", "fotos"), "Did you mean 'photos'"),
-        ('design = "whole-images"', "or with --design whole-images"),
+        ('design = "whole-images"', "Use --design whole-images"),
         ("quota = 5\n" + HEAD, r"quota is misplaced. Put it under \[labelling\]"),
         (HEAD + "pilot = true", r"pilot is under \[labelling\]. Move it above"),
         (HEAD + "[recruiting]\nreward = 4.50", "reward is in cents"),
@@ -165,7 +165,7 @@ def test_exclude_and_restore_by_name_or_id(command):
         ("export face labels -o {}/labels.csv", "Did you mean 'faces'"),
         ("export faces label -o {}/labels.csv", "Did you mean 'labels'"),
         ("export faces labels -o {}/labels.doc", r"\.csv"),
-        ("export faces labels --recruiter-ids -o {}/labels.csv", "Only the table 'coders'"),
+        ("export faces labels --recruiter-ids -o {}/labels.csv", "Only a study's table of coders"),
     ],
 )
 def test_a_mistaken_command_is_explained_and_writes_nothing(command, tmp_path, arguments, message):

@@ -7,6 +7,7 @@ from crowd.studies import documents, lifecycle
 from experiments import stimuli
 from experiments.protocol import protocol_of
 from foundation.errors import UserError
+from foundation.options.messages import for_command
 from foundation.tables import catalog
 from tests.support.experiments import Volunteer, make_experiment, rows
 from tests.support.reference import ROOT, shared
@@ -66,8 +67,9 @@ def arm(*questions, name="a", **step):
     ],
 )
 def test_a_mistake_names_its_key_and_its_mend(experiment, message):
-    with pytest.raises(UserError, match=re.escape(message)):
+    with pytest.raises(UserError) as refusal:
         make_experiment(experiment=experiment)
+    assert message in for_command(str(refusal.value))
 
 
 def test_an_option_with_a_stray_space_or_line_break_can_be_chosen():

@@ -60,7 +60,7 @@ def test_a_withdrawal_leaves_nothing_readable_and_a_long_reader_holds_nobody_up(
             export.execute("BEGIN")
             export.execute("SELECT * FROM crowd_person").fetchall()
             client.post(f"{leaver}withdraw/")
-            query = f"SELECT id FROM foundation_job WHERE kind = '{secure_delete.JOB_KIND}'"
+            query = f"SELECT id FROM foundation_job WHERE kind = '{secure_delete.empty_log.kind}'"
             tries = set()
             wait_until(lambda: tries.update(watcher.execute(query)) or len(tries) > 1)
             take_part(client, link, "stayer")

@@ -33,9 +33,9 @@ from crowd.recruiters.prolific.models import BonusBatch, ProlificProfile, Submis
 from crowd.studies import cost_estimates
 from crowd.views.console import editable_study
 from foundation.accounts import audit_log, spending
-from foundation.accounts.views import page_of
 from foundation.errors import UserError
 from foundation.web import downloads, uploaded_files
+from foundation.web.shortcuts import page_of
 from foundation.wording import count
 
 SUBMISSIONS_PER_PAGE = 50

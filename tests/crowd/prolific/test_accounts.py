@@ -76,7 +76,7 @@ def test_a_new_purpose_does_not_pay_the_task_again(study, timed_out, pay, first)
     for to in ("unpaid", "p0001", timed_out["id"].upper()):
         with pytest.raises(UserError, match="have been paid for the task"):
             pay("late", "1.50", to=to)
-    with pytest.raises(UserError, match="extras or pay for the task"):
+    with pytest.raises(UserError, match="extras or payment for the task"):
         pay("accuracy", "0.30", to="p0001")
     pay("accuracy", "0.30", "--extra", to="p0001")
     assert timed_out["bonus_payments"] == [150, 30]

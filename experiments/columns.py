@@ -1,1 +1,0 @@
-from foundation.tables.reserved_columns import IMAGE_CHANGED, is_reserved  # noqa: F401
