@@ -1,6 +1,6 @@
 """A set of options as command-line flags."""
 
-from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, BooleanOptionalAction
 from collections.abc import Collection, Mapping
 from itertools import groupby
 from typing import Any
@@ -66,10 +66,18 @@ def _syntax(option: Option) -> dict[str, Any]:
         return {"nargs": 2, "metavar": ("LOW", "HIGH")}
     metavar = option.input.metavar or "|".join(map(str, option.choices))
     metavar = metavar or METAVARS.get(option.shape, "TEXT")
+    syntax: dict[str, Any] = {"metavar": metavar, "type": _path if option.shape == "file" else str}
     if not option.many:
-        return {"metavar": metavar}
+        return syntax
     if option.input.items == "commas":
         return {"metavar": f"{metavar},...", "action": "extend", "type": split_list}
     if option.input.items == "spaces":
-        return {"metavar": metavar, "action": "extend", "nargs": "+"}
-    return {"metavar": metavar, "action": "append"}
+        return {**syntax, "action": "extend", "nargs": "+"}
+    return {**syntax, "action": "append"}
+
+
+def _path(text: str) -> str:
+    """An unset shell variable must not be taken to mean no file."""
+    if not text.strip():
+        raise ArgumentTypeError("the path is empty")
+    return text

@@ -11,7 +11,6 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 
 from analysis.web.pack import PackSettings, analyses, codebook
-from crowd import tables as crowd_tables
 from crowd.models import Study
 from foundation.errors import UserError
 from foundation.files import zips
@@ -44,9 +43,8 @@ def build(
             progress("Compressing")
             for part in sorted(filter(Path.is_file, Path(scratch).rglob("*"))):
                 _compress(archive, part, folder_name(study) / part.relative_to(scratch))
-            for done, (name, content) in enumerate(
-                crowd_tables.images(study) if options.images else ()
-            ):
+            images = study.design.images(study) if options.images else ()
+            for done, (name, content) in enumerate(images):
                 progress("Adding the images", done)
                 archive.writestr(zips.member(f"{folder_name(study)}/images/{name}"), content)
     except OSError as error:

@@ -60,6 +60,12 @@ def test_flags_that_are_not_given_stay_unset():
     assert parse_flags("--layer", "2").model_dump(exclude_unset=True) == {"layer": 2}
 
 
+def test_an_empty_path_is_rejected(capsys):
+    with pytest.raises(SystemExit):
+        parse_flags("--vectors", " ")
+    assert "--vectors: the path is empty" in capsys.readouterr().err
+
+
 def test_options_can_be_written_back_as_flags():
     given = [option for option in Example.describe() if option.name in ENTERED.model_fields_set]
     written = (flags.to_arguments(option, getattr(ENTERED, option.name)) for option in given)
