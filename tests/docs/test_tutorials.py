@@ -13,15 +13,14 @@ import pytest
 
 from audits import drafts
 from corpus import collections
-from corpus import tables as collection_exports
 from corpus.cropping import crop_jobs
-from crowd import tables
 from crowd.participants import flow
 from crowd.recruiters.prolific import client
 from crowd.studies import lifecycle
 from facetally import sample
 from facetally.server import Server
 from foundation.files import data_folder
+from foundation.tables import catalog
 from tests.docs import manual
 from tests.docs.reader import Reader, assert_shows
 from tests.support import calling, labelling
@@ -90,11 +89,12 @@ def rows_in(name):
         return list(csv.DictReader(file))
 
 
-def undescribed(study):
+def undescribed(owner):
     """Its tables and columns that docs/exports.md does not name."""
-    names = tables.table_names(study)
-    columns = {column for name in names for column in tables.table(study, name).columns}
-    return {*names, *columns} - DESCRIBED - tables.demographic_columns(study).keys()
+    names = catalog.list_tables(owner)
+    columns = {k: c for name in names for k, c in catalog.get_table(owner, name).columns.items()}
+    fixed = {key for key, column in columns.items() if column.sensitive != "demographic"}
+    return {*names, *fixed} - DESCRIBED
 
 
 def test_every_tutorial_is_followed_here():
@@ -156,9 +156,7 @@ def test_label_faces_on_prolific(reader, photos, prolific, monkeypatch):
     assert gap["summary"] in reader.printed["facetally analyze age-gap faces"]
 
     assert undescribed(lifecycle.find("faces")) == set()
-    for name, table in collection_exports.TABLES.items():
-        columns = table(collections.find("jobs")).columns
-        assert {name, *columns} - DESCRIBED == set()
+    assert undescribed(collections.find("jobs")) == set()
 
 
 @needs_detector
