@@ -1,19 +1,23 @@
 """The whole of `images crop`, beside a plain OpenCV loop and beside decoding alone.
 
-python -m benchmarks.cropping PHOTOS MODELS [--images 2000] [--device cpu] [--batched] [--keep DIR]
+python -m benchmarks.cropping PHOTOS MODELS [--images 2000] [--device cpu cuda] [--workers N]
+    [--thorough] [--batched] [--keep DIR]
 
-PHOTOS holds JPEGs, in any folders. MODELS holds yunet_n_dynamic.onnx.
+PHOTOS holds JPEGs, in any folders. MODELS holds yunet_n_dynamic.onnx. Each device crops the same
+images afresh, and its faces are compared with the first's.
 """
 
 import argparse
 import csv
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,8 +26,12 @@ from PIL import Image, ImageOps
 
 from benchmarks import support
 from corpus.detectors import WEIGHTS
-from foundation.jobs.worker import cores
 from foundation.ml import devices
+from foundation.subprocesses import count_cores
+
+IMAGES_ON_ONE_THREAD = 2000
+Faces = dict[tuple[int, int], tuple[float, ...]]
+"""The box and the score, by image and number."""
 
 
 @dataclass
@@ -34,7 +42,7 @@ class Run:
     peak_mb: float
     """Of the largest process."""
     samples_mb: list[float]
-    """The same, as time went by."""
+    """Of all the processes together, as time went by."""
 
 
 def timed(folder: Path, *arguments: str | Path) -> Run:
@@ -52,7 +60,7 @@ def timed(folder: Path, *arguments: str | Path) -> Run:
         child = subprocess.Popen(command, env=environment, stdout=output, stderr=output)
         while not (ended := os.wait4(child.pid, os.WNOHANG))[0]:
             if time.perf_counter() - start > len(samples) / 2:
-                samples.append(_largest_mb(child.pid))
+                samples.append(_resident_mb(child.pid))
             time.sleep(0.02)
         seconds = time.perf_counter() - start
         _, child.returncode, usage = ended
@@ -63,10 +71,10 @@ def timed(folder: Path, *arguments: str | Path) -> Run:
     return Run(said, seconds, usage.ru_utime + usage.ru_stime, support.peak_mb(usage), samples)
 
 
-def _largest_mb(pid: int) -> float:
+def _resident_mb(pid: int) -> float:
     with suppress(psutil.Error):
         parent = psutil.Process(pid)
-        return max(one.memory_info().rss for one in [parent, *parent.children()]) / 1e6
+        return sum(one.memory_info().rss for one in [parent, *parent.children()]) / 1e6
     return 0
 
 
@@ -75,13 +83,18 @@ def derive(photos: Path, folder: Path, count: int) -> list[Path]:
     originals = sorted(photos.rglob("*.jpg"))
     paths = [folder / f"{number}.jpg" for number in range(count)]
     folder.mkdir(parents=True, exist_ok=True)
-    for number, path in enumerate(paths):
-        if not path.exists():
-            turn, place = divmod(number, len(originals))
-            with Image.open(originals[place]) as photo:
-                trimmed = photo.convert("RGB").crop((turn, turn, *photo.size))
-            (ImageOps.mirror(trimmed) if turn % 2 else trimmed).save(path, quality=90)
+    with ProcessPoolExecutor(count_cores()) as pool:
+        shares = [paths[place :: len(originals)] for place in range(len(originals))]
+        list(pool.map(_vary, originals, shares))
     return paths
+
+
+def _vary(original: Path, paths: list[Path]) -> None:
+    with Image.open(original) as photo:
+        for turn, path in enumerate(paths):
+            if not path.exists():
+                trimmed = photo.convert("RGB").crop((turn, turn, *photo.size))
+                (ImageOps.mirror(trimmed) if turn % 2 else trimmed).save(path, quality=90)
 
 
 def plain_loop(paths: list[Path], weights: Path, folder: Path) -> int:
@@ -114,8 +127,8 @@ def plain_loop(paths: list[Path], weights: Path, folder: Path) -> int:
     return len(rows)
 
 
-def compare(paths: list[Path], weights: Path, folder: Path, options: list[str]) -> None:
-    for name in ("models", "plain", "files"):
+def add(paths: list[Path], weights: Path, folder: Path) -> Run:
+    for name in ("models", "files"):
         (folder / name).mkdir()
     shutil.copy(weights, folder / "models")
     for path in paths:
@@ -123,33 +136,89 @@ def compare(paths: list[Path], weights: Path, folder: Path, options: list[str]) 
     added = timed(folder, "images", "add", "photos", folder / "files")
     if f"Added {len(paths):,} images" not in added.said:
         sys.exit(f"The files are not all distinct. {added.said}")
-    crop = timed(folder, "images", "crop", "photos", *options)
+    return added
 
-    import cv2  # Only now: a child's peak memory starts from its parent's.
+
+def uncropped_copy(folder: Path) -> Path:
+    """Of the folder that `add` filled. The images are linked, since nothing changes them."""
+
+    def link_or_copy(source: str, target: str) -> None:
+        (shutil.copy if ".sqlite3" in source else os.link)(source, target)
+
+    copy = Path(tempfile.mkdtemp(dir=folder))
+    for name in ("home", "models"):
+        shutil.copytree(folder / name, copy / name, copy_function=link_or_copy)
+    os.sync()
+    return copy
+
+
+def faces_in(folder: Path) -> Faces:
+    with closing(sqlite3.connect(folder / "home" / "facetally.sqlite3")) as database:
+        rows = database.execute("SELECT image_id, number, x, y, w, h, score FROM corpus_face")
+        return {row[:2]: row[2:] for row in rows}
+
+
+def agreement(first: Faces, other: Faces) -> str:
+    recounted = {image for image, _ in first.keys() ^ other.keys()}
+    gaps = [
+        [abs(a - b) for a, b in zip(face, other[key], strict=True)]
+        for key, face in first.items()
+        if key[0] not in recounted
+    ]
+    pixels = [max(gap[:4]) for gap in gaps]
+    return (
+        f"{len(recounted)} images have another count of faces. Of {len(gaps):,} boxes, "
+        f"{sum(map(bool, pixels))} differ, by at most {max(pixels, default=0)} px; "
+        f"scores by at most {max((gap[4] for gap in gaps), default=0):.4f}."
+    )
+
+
+def rate(title: str, images: int, seconds: float) -> str:
+    return f"{title}: {seconds:.1f} s, {images / seconds:.0f} images/s"
+
+
+def report(crop: Run, images: int) -> None:
+    said = crop.said.strip().splitlines()
+    print(said[0], said[-1], sep="\n")
+    print(
+        rate(f"images crop, {count_cores()} cores, {crop.cpu:.1f} s of CPU", images, crop.seconds)
+    )
+    ends = [len(crop.samples_mb) * part // 4 for part in range(1, 5)]
+    quarters = ", ".join(f"{max(crop.samples_mb[:end], default=0):.0f}" for end in ends)
+    print(f"Largest process: {crop.peak_mb:.0f} MB. All, by each quarter's end: {quarters}")
+
+
+def on_one_thread(paths: list[Path], weights: Path, folder: Path) -> None:
+    import cv2
 
     cv2.setNumThreads(1)
     start = time.perf_counter()
     for path in paths:
         cv2.imread(str(path))
-    decoding = time.perf_counter() - start
+    print(rate("Decoding alone, one thread", len(paths), time.perf_counter() - start))
+    folder.mkdir()
     start = time.perf_counter()
-    faces = plain_loop(paths, weights, folder / "plain")
-    plain = time.perf_counter() - start
+    faces = plain_loop(paths, weights, folder)
+    seconds = time.perf_counter() - start
+    print(rate(f"Plain loop, one thread, {faces:,} faces", len(paths), seconds))
 
-    def line(title: str, seconds: float) -> str:
-        return f"{title}: {seconds:.1f} s, {len(paths) / seconds:.0f} images/s"
 
-    said = crop.said.strip().splitlines()
-    print(said[0], said[-1], sep="\n")
-    print(line("images add", added.seconds))
-    print(line("Decoding alone, one thread", decoding))
-    print(line("Plain loop, one thread", plain) + f", {faces:,} faces")
-    print(line(f"images crop, {cores()} cores", crop.seconds) + f", {crop.cpu:.1f} s of CPU")
-    print(f"It is {plain / crop.seconds:.2f} times as fast as the plain loop,")
-    print(f"and takes {crop.cpu / decoding:.1f} times the CPU of decoding alone.")
-    ends = [len(crop.samples_mb) * part // 4 for part in range(1, 5)]
-    quarters = ", ".join(f"{max(crop.samples_mb[:end], default=0):.0f}" for end in ends)
-    print(f"Largest process: {crop.peak_mb:.0f} MB at its peak; by each quarter's end {quarters}")
+def network_alone(paths: list[Path], weights: Path) -> None:
+    """From shrunk images in memory to grids of cells in memory, the copies included."""
+    with support.scratch_home():
+        from corpus.cropping.engines import IMAGES_PER_ROUND
+        from corpus.detectors.yunet_torch import Network
+
+        network = Network(weights, "cuda")
+        photos = (Image.open(path).convert("RGB") for path in paths)
+        images = [[view.planes(one) for view in network.views(one.size)] for one in photos]
+        seconds = []
+        for _ in range(4):  # The first warms the device up.
+            start = time.perf_counter()
+            for first in range(0, len(images), IMAGES_PER_ROUND):
+                network.run([one for views in images[first:][:IMAGES_PER_ROUND] for one in views])
+            seconds.append(time.perf_counter() - start)
+    print(rate("The network alone, on the GPU", len(paths), sorted(seconds[1:])[1]))
 
 
 def main() -> None:
@@ -157,15 +226,30 @@ def main() -> None:
     parser.add_argument("photos", type=Path)
     parser.add_argument("models", type=Path)
     parser.add_argument("--images", type=int, default=2000)
-    parser.add_argument("--device", choices=devices.CHOICES, default="cpu")
+    parser.add_argument("--device", choices=devices.CHOICES, nargs="+", default=["cpu"])
+    parser.add_argument("--workers", type=int)
+    parser.add_argument("--thorough", action="store_true")
     parser.add_argument("--batched", action="store_true", help="the GPU's code, on any device")
     parser.add_argument("--keep", type=Path, help="keeps the derived files, for the next run")
     asked = parser.parse_args()
-    options = ["--device", asked.device, *(["--batched"] if asked.batched else [])]
+    options = [f"--{name}" for name in ("thorough", "batched") if getattr(asked, name)]
+    options += [f"--workers={asked.workers}"] if asked.workers else []
+    weights = asked.models / WEIGHTS["yunet-n"].name
     print(support.machine())
     with tempfile.TemporaryDirectory() as scratch:
-        paths = derive(asked.photos, asked.keep or Path(scratch, "derived"), asked.images)
-        compare(paths, asked.models / WEIGHTS["yunet-n"].name, Path(scratch), options)
+        folder = Path(scratch)
+        paths = derive(asked.photos, asked.keep or folder / "derived", asked.images)
+        print(rate("images add", len(paths), add(paths, weights, folder).seconds))
+        copies = [uncropped_copy(folder) for _ in asked.device]
+        for device, copy in zip(asked.device, copies, strict=True):
+            crop = timed(copy, "images", "crop", "photos", f"--device={device}", *options)
+            report(crop, len(paths))
+            if copy != copies[0]:
+                print(agreement(faces_in(copies[0]), faces_in(copy)))
+        # These come last: a child's peak memory starts from its parent's.
+        on_one_thread(paths[:IMAGES_ON_ONE_THREAD], weights, folder / "plain")
+        if "cuda" in asked.device:
+            network_alone(paths[:IMAGES_ON_ONE_THREAD], weights)
 
 
 if __name__ == "__main__":

@@ -19,13 +19,14 @@ PORTRAITS_TAKEN = 2015
 def timed(action: str, device: str) -> list[dict[str, Any]]:
     from django.core.management import call_command
 
-    from corpus import collections, tables
+    from corpus import collections
+    from foundation.tables import catalog
 
     start = time.process_time()
     call_command("machine", action, "photos", "--device", device)
     seconds = time.process_time() - start
     collection = collections.find("photos")
-    table = tables.TABLES["persons" if action == "persons" else "machine-labels"](collection)
+    table = catalog.get_table(collection, "persons" if action == "persons" else "machine-labels")
     print(f"{seconds:.1f} CPU-seconds for {collection.image_count} images, loading included.")
     return [dict(zip(table.columns, row, strict=True)) for row in table.rows]
 

@@ -14,7 +14,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from corpus import tables, upload_jobs
+from corpus import upload_jobs
 from corpus.cropping import crop_jobs
 from corpus.models import Collection, Face, ImageOccurrence, Intake
 from corpus.moderation import bad_crops, visibility
@@ -22,9 +22,10 @@ from corpus.views import collections
 from corpus.views.collections import find_collection, visible_collections
 from foundation import names
 from foundation.accounts import access
-from foundation.accounts.project_choice import project_to_edit
 from foundation.files import storage
+from foundation.tables import catalog
 from foundation.web import api, links
+from foundation.web.shortcuts import project_to_edit
 
 UPLOADS_SHOWN = 10
 
@@ -40,8 +41,8 @@ class ListedCollectionSerializer(serializers.ModelSerializer):
         ]
 
     def get_url(self, collection: Collection) -> str:
-        address = reverse("api-collection", args=[collection.name])
-        return links.absolute(address, self.context["request"])
+        url = reverse("api-collection", args=[collection.name])
+        return links.absolute(url, self.context["request"])
 
 
 class IntakeSerializer(serializers.ModelSerializer):
@@ -52,14 +53,14 @@ class IntakeSerializer(serializers.ModelSerializer):
         fields = ["title", "done", "total", "failed", "outcome"]
 
     def get_outcome(self, intake: Intake) -> str:
-        return intake.outcome or upload_jobs.stopped(intake)
+        return intake.outcome or upload_jobs.job_error(intake)
 
 
 class CollectionSerializer(ListedCollectionSerializer):
     busy = serializers.SerializerMethodField(help_text="While images are added or cropped.")
     uploads = serializers.SerializerMethodField(help_text="The latest, newest first.")
     crop_errors = serializers.SerializerMethodField()
-    tables = serializers.SerializerMethodField(help_text="Each table's address, as CSV.")
+    tables = serializers.SerializerMethodField(help_text="Each table's CSV URL.")
 
     class Meta:
         model = Collection
@@ -76,10 +77,11 @@ class CollectionSerializer(ListedCollectionSerializer):
         return IntakeSerializer(collection.intakes.order_by("-pk")[:UPLOADS_SHOWN], many=True).data
 
     def get_crop_errors(self, collection: Collection) -> list[str]:
-        return crop_jobs.errors(collection)
+        return crop_jobs.job_errors(collection)
 
     def get_tables(self, collection: Collection) -> dict[str, str]:
-        return {table: f"{self.get_url(collection)}tables/{table}.csv" for table in tables.TABLES}
+        url = self.get_url(collection)
+        return {name: f"{url}tables/{name}.csv" for name in catalog.list_tables(collection)}
 
 
 class ImageUpload(api.Strict):
@@ -95,12 +97,12 @@ class ImageUpload(api.Strict):
 
 
 class FaceChange(api.Strict):
-    """Faces of other collections are passed over."""
+    """Faces of other collections are ignored."""
 
     faces = serializers.ListField(
         child=serializers.IntegerField(min_value=1, max_value=2**63 - 1), max_length=1000
     )
-    discarded = serializers.BooleanField(default=True, help_text="False puts them back.")
+    discarded = serializers.BooleanField(default=True, help_text="False restores them.")
 
 
 class Collections(mixins.ListModelMixin, viewsets.GenericViewSet):
@@ -114,49 +116,49 @@ class Collections(mixins.ListModelMixin, viewsets.GenericViewSet):
 
     @extend_schema(responses=CollectionSerializer)
     def retrieve(self, request: Request, name: str) -> Response:
-        """A collection, with its latest uploads and its tables' addresses."""
-        return self._described(find_collection(request, name))
+        """A collection, with its latest uploads and its tables' URLs."""
+        return self._respond(find_collection(request, name))
 
     @extend_schema(request=ImageUpload, responses={202: CollectionSerializer})
     def create(self, request: Request) -> Response:
         """Upload images, to be added and cropped. Poll the `url` until `busy` is false."""
-        given = api.validated(ImageUpload, request)
-        known = self.get_queryset().filter(name=given["name"]).first()
-        project = project_to_edit(request, given.get("project", known and known.project_id))
-        by, table = request.user.get_username(), given.get("table")
-        if known and given["thorough"] not in (None, known.thorough):
-            fixed = f"'{known.name}' has another setting, and all of it is searched alike."
-            raise serializers.ValidationError({"thorough": [fixed]})
+        data = api.validated(ImageUpload, request)
+        existing = self.get_queryset().filter(name=data["name"]).first()
+        project = project_to_edit(request, data.get("project", existing and existing.project_id))
+        by, table = request.user.get_username(), data.get("table")
+        if existing and data["thorough"] not in (None, existing.thorough):
+            problem = f"'{existing.name}' uses the other setting, which applies to all its images."
+            raise serializers.ValidationError({"thorough": [problem]})
         intake = upload_jobs.receive(
-            project, given["name"], [given["file"]], table, by=by, thorough=bool(given["thorough"])
+            project, data["name"], [data["file"]], table, by=by, thorough=bool(data["thorough"])
         )
-        return self._described(intake.collection, 202)
+        return self._respond(intake.collection, 202)
 
     @extend_schema(request=None, responses={202: CollectionSerializer})
     def crop(self, request: Request, name: str) -> Response:
-        """Crop whatever is left, and try again what has failed."""
+        """Crop the remaining images, and retry what has failed."""
         collection = find_collection(request, name)
         access.require_editor(request, collection.project)
         upload_jobs.retry(collection)
-        return self._described(collection, 202)
+        return self._respond(collection, 202)
 
     @extend_schema(request=FaceChange, responses=CollectionSerializer)
     def discard(self, request: Request, name: str) -> Response:
-        """Take bad crops out of every study and its results, or put them back."""
+        """Discard bad crops from every study and its results, or restore them."""
         collection = find_collection(request, name)
         access.require_editor(request, collection.project)
-        given, by = api.validated(FaceChange, request), request.user.get_username()
-        bad_crops.set_discarded(collection, given["faces"], given["discarded"], by=by)
-        return self._described(collection)
+        data, by = api.validated(FaceChange, request), request.user.get_username()
+        bad_crops.set_discarded(collection, data["faces"], data["discarded"], by=by)
+        return self._respond(collection)
 
-    def _described(self, collection: Collection, status: int = 200) -> Response:
-        busy = upload_jobs.under_way(collection) or crop_jobs.under_way(collection)
+    def _respond(self, collection: Collection, status: int = 200) -> Response:
+        busy = upload_jobs.under_way(collection) or crop_jobs.is_cropping(collection)
         collection.refresh_from_db()  # After the jobs, so that finished work's counts are final.
         context = {"request": self.request, "busy": busy}
         return Response(CollectionSerializer(collection, context=context).data, status)
 
 
-class PlaceSerializer(serializers.ModelSerializer):
+class OccurrenceSerializer(serializers.ModelSerializer):
     class Meta:
         model = ImageOccurrence
         fields = ["file", "category"]
@@ -165,8 +167,8 @@ class PlaceSerializer(serializers.ModelSerializer):
 class FaceSerializer(serializers.ModelSerializer):
     image = serializers.CharField(source="image.sha256")
     visibility = serializers.CharField(source="image.visibility")
-    places = PlaceSerializer(source="image.places", many=True)
-    crop = serializers.SerializerMethodField(help_text="Its JPEG's address.")
+    places = OccurrenceSerializer(source="image.places", many=True)
+    crop = serializers.SerializerMethodField(help_text="The URL of its JPEG.")
 
     class Meta:
         model = Face
@@ -176,12 +178,12 @@ class FaceSerializer(serializers.ModelSerializer):
         ]
 
     def get_crop(self, face: Face) -> str:
-        address = reverse("api-crop", args=[self.context["view"].kwargs["name"], face.pk])
-        return links.absolute(address, self.context["request"])
+        url = reverse("api-crop", args=[self.context["view"].kwargs["name"], face.pk])
+        return links.absolute(url, self.context["request"])
 
 
-class OnwardPages(pagination.CursorPagination):
-    """The last page costs what the first does."""
+class FacePagination(pagination.CursorPagination):
+    """The last page costs the same as the first."""
 
     ordering = "pk"
     page_size, max_page_size = 100, 1000
@@ -193,7 +195,7 @@ class Faces(generics.ListAPIView):
     """A collection's faces, in order of id."""
 
     serializer_class = FaceSerializer
-    pagination_class = OnwardPages
+    pagination_class = FacePagination
     queryset = Face.objects.none()
 
     def get_queryset(self) -> QuerySet[Face]:
@@ -203,7 +205,7 @@ class Faces(generics.ListAPIView):
     def paginate_queryset(self, queryset: Any) -> Any:
         try:
             return super().paginate_queryset(queryset)
-        except ValueError:  # A cursor whose position is no number.
+        except ValueError:  # A cursor whose position is not a number.
             raise Http404 from None
 
 

@@ -7,11 +7,11 @@ from foundation.models import Project
 
 
 def find(name: str, project: Project | None = None) -> Collection:
-    """Given a project, another's collections are neither found nor suggested."""
-    ours = Collection.objects.filter(project=project) if project else Collection.objects.all()
-    if collection := ours.filter(name=name).first():
+    """With `project`, other projects' collections are neither found nor suggested."""
+    candidates = Collection.objects.filter(project=project) if project else Collection.objects.all()
+    if collection := candidates.filter(name=name).first():
         return collection
-    known = ours.values_list("name", flat=True)
+    known = candidates.values_list("name", flat=True)
     raise UserError(f"There is no collection '{name}'. {suggest(name, known)}")
 
 

@@ -1,4 +1,4 @@
-"""Find a collection's faces by category, size and score, each through an index of its own."""
+"""Find a collection's faces by category, size and score, each through its own index."""
 
 from typing import Any
 
@@ -17,7 +17,7 @@ RANGES = {
 }
 
 
-class Filters(forms.Form):
+class FaceFilterForm(forms.Form):
     category = forms.CharField(required=False, widget=forms.TextInput({"list": "categories"}))
     min_size = forms.IntegerField(label="Height from", required=False, min_value=0, max_value=10**6)
     max_size = forms.IntegerField(label="Height to", required=False, min_value=0, max_value=10**6)
@@ -26,7 +26,7 @@ class Filters(forms.Form):
     discarded = forms.BooleanField(label="Only discarded", required=False)
 
     @property
-    def given(self) -> dict[str, Any]:
+    def values(self) -> dict[str, Any]:
         self.is_valid()
         cleaned = self.cleaned_data.items()
         return {
@@ -34,34 +34,36 @@ class Filters(forms.Form):
         }
 
 
-def matches(collection: Collection, given: dict[str, Any]) -> list[int]:
-    """Face ids: by score or by size if that was asked about, the lowest first."""
-    wanted = {lookup: given[key] for key, lookup in RANGES.items() if key in given}
-    order = "score" if given.keys() & {"min_score", "max_score"} else "h" if wanted else "pk"
-    faces = collection.faces.filter(**wanted)
-    if "discarded" in given:
-        if "category" in given:
-            places = ImageOccurrence.objects.filter(
-                category=given["category"], image=OuterRef("image")
+def find_face_ids(collection: Collection, values: dict[str, Any]) -> list[int]:
+    """Face ids: by score or by size if one of them is filtered on, lowest first."""
+    lookups = {lookup: values[key] for key, lookup in RANGES.items() if key in values}
+    order = "score" if values.keys() & {"min_score", "max_score"} else "h" if lookups else "pk"
+    faces = collection.faces.filter(**lookups)
+    if "discarded" in values:
+        if "category" in values:
+            occurrences = ImageOccurrence.objects.filter(
+                category=values["category"], image=OuterRef("image")
             )
-            faces = faces.filter(Exists(places))
+            faces = faces.filter(Exists(occurrences))
         faces, order = faces.filter(discarded=True), "pk"
-    elif "category" in given:
-        return _in_category(collection, given["category"], wanted, order)
+    elif "category" in values:
+        return _find_in_category(collection, values["category"], lookups, order)
     return list(faces.order_by(order, "pk").values_list("pk", flat=True)[:MAX_MATCHES])
 
 
-def _in_category(
-    collection: Collection, category: str, wanted: dict[str, Any], order: str
+def _find_in_category(
+    collection: Collection, category: str, lookups: dict[str, Any], order: str
 ) -> list[int]:
     # The collection is not joined, or SQLite would start from it and walk all its faces.
-    ours = Image.objects.filter(pk=OuterRef("image"), collection=collection)
-    of_faces = {f"image__faces__{key}": value for key, value in {**wanted, "whole": False}.items()}
-    places = ImageOccurrence.objects.filter(Exists(ours), category=category, **of_faces).order_by(
-        "image"
-    )
+    in_collection = Image.objects.filter(pk=OuterRef("image"), collection=collection)
+    face_lookups = {
+        f"image__faces__{key}": value for key, value in {**lookups, "whole": False}.items()
+    }
+    occurrences = ImageOccurrence.objects.filter(
+        Exists(in_collection), category=category, **face_lookups
+    ).order_by("image")
     found: set[tuple[float, int]] = set()  # An image may be in a category several times.
-    for row in places.values_list(f"image__faces__{order}", "image__faces__pk").iterator():
+    for row in occurrences.values_list(f"image__faces__{order}", "image__faces__pk").iterator():
         found.add(row)
         if len(found) == MAX_MATCHES:
             break

@@ -15,31 +15,31 @@ from corpus.moderation import erasure, originals, visibility
 from corpus.sources import Found, Source, category_table, open_source
 from foundation import names
 from foundation.accounts import researchers
-from foundation.commands import Progress, no_progress
 from foundation.db.transactions import writing
 from foundation.errors import UserError
 from foundation.files import imaging, storage
-from foundation.jobs.worker import cores
 from foundation.models import Project
+from foundation.progress import Progress, no_progress
+from foundation.subprocesses import count_cores
 from foundation.wording import count
 
-BATCH_FILES = 200
-BATCH_BYTES = 100_000_000
+FILES_PER_BATCH = 200
+BYTES_PER_BATCH = 100_000_000
 TAKEN_DOWN = "removed from this project on request"
 
 
 @dataclass
-class Added:
+class IngestResult:
     images: int = 0
     copies: int = 0
-    """Files identical to an image in the collection, found in a new place."""
+    """New occurrences of images that the collection already has."""
     known: int = 0
     changed: list[str] = field(default_factory=list)
-    """Files that held another image when they were last added. The collection keeps both."""
+    """Files whose content changed since they were last added. The collection keeps both."""
     rejected: list[tuple[str, str]] = field(default_factory=list)
     """File and reason."""
     relisted: list[str] = field(default_factory=list)
-    """Known files to which a table now gives other categories. They keep the earlier ones."""
+    """Known files that a table assigns to other categories. They keep their earlier ones."""
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -49,7 +49,9 @@ class Added:
     def remarks(self) -> list[str]:
         lines = []
         if self.copies:
-            lines.append(f"Identical copies, stored once with each place kept: {self.copies:,}.")
+            lines.append(
+                f"Identical copies, stored once with each occurrence kept: {self.copies:,}."
+            )
         if self.changed:
             lines.append(
                 f"Changed since last added: {count(len(self.changed), 'file')}, such as "
@@ -59,8 +61,9 @@ class Added:
             lines.append(f"Already in the collection: {count(self.known, 'file')}.")
         if self.relisted:
             lines.append(
-                f"Not given the table's new categories: {count(len(self.relisted), 'file')}, such "
-                f"as {self.relisted[0]}. To change categories, start a new collection."
+                f"The table's new categories were not applied to "
+                f"{count(len(self.relisted), 'file')}, such as {self.relisted[0]}. "
+                "To change categories, start a new collection."
             )
         return lines + self.notes
 
@@ -75,86 +78,92 @@ class _Batch:
 
 def add_images(
     name: str, path: Path, progress: Progress = no_progress, table: Path | None = None
-) -> Added:
+) -> IngestResult:
     names.check(name)
     with open_source(path) as source:
         if not source.files:
-            raise UserError(f"{path} holds no files.")
-        source, notes = category_table.categorised(source, table) if table else (source, [])
+            raise UserError(f"{path} contains no files.")
+        source, notes = category_table.apply_categories(source, table) if table else (source, [])
         return replace(add_source(name, source, progress), notes=notes)
 
 
 def add_source(
     name: str, source: Source, progress: Progress = no_progress, project: Project | None = None
-) -> Added:
+) -> IngestResult:
     """The collection is created, in `project` or the default one, with its first usable image."""
     names.check(name)
     if project and Collection.objects.filter(name=name).exclude(project=project).exists():
         raise UserError(f"Another project has a collection '{name}'. Choose another name.")
     existing = Collection.objects.filter(name=name).first()
     owner = existing.project if existing else project or researchers.default_project()
-    added = Added()
-    progress(0, len(source.files))
-    with ThreadPoolExecutor(min(cores(), 8)) as threads:
-        for done, batch in _batches(source, added):
-            stored, bad = store(name, batch.contents, threads)
-            added.rejected += [(found.file, bad[sha]) for found, sha in batch.files if sha in bad]
-            usable = [(found, sha) for found, sha in batch.files if sha not in bad]
-            screen = originals.Screen(owner, stored.values(), threads)
+    added = IngestResult()
+    progress("Adding", 0, len(source.files))
+    with ThreadPoolExecutor(min(count_cores(), 8)) as threads:
+        for done, batch in _read_batches(source, added):
+            stored, bad = store_new_images(name, batch.contents, threads)
+            added.rejected += [
+                (source_file.file, bad[sha]) for source_file, sha in batch.files if sha in bad
+            ]
+            usable = [(source_file, sha) for source_file, sha in batch.files if sha not in bad]
+            takedown_check = originals.TakedownCheck(owner, stored.values(), threads)
             with writing():
-                if usable := _without_takedowns(screen, usable, added):
-                    _record(_collection(name, owner), source.name, usable, stored, added)
-            erasure.delete_unused({one.stored_name: sha for sha, one in stored.items()})
-            progress(done, len(source.files))
+                if usable := _without_takedowns(takedown_check, usable, added):
+                    _record_files(
+                        _get_or_create_collection(name, owner), source.name, usable, stored, added
+                    )
+            erasure.delete_unused({image.stored_name: sha for sha, image in stored.items()})
+            progress("Adding", done, len(source.files))
     added.rejected.sort()
     if collection := Collection.objects.filter(name=name).first():
         _record_rejections(collection, source.name, added.rejected)
     return added
 
 
-def _batches(source: Source, added: Added) -> Iterator[tuple[int, _Batch]]:
+def _read_batches(source: Source, added: IngestResult) -> Iterator[tuple[int, _Batch]]:
     """Each with the number of files read so far."""
     done, batch = 0, _Batch()
-    for done, found in enumerate(source.files, 1):
-        _read(found, batch, added)
-        if len(batch.files) >= BATCH_FILES or batch.size >= BATCH_BYTES:
+    for done, source_file in enumerate(source.files, 1):
+        _read_into_batch(source_file, batch, added)
+        if len(batch.files) >= FILES_PER_BATCH or batch.size >= BYTES_PER_BATCH:
             yield done, batch
             batch = _Batch()
     yield done, batch
 
 
-def _read(found: Found, batch: _Batch, added: Added) -> None:
+def _read_into_batch(source_file: Found, batch: _Batch, added: IngestResult) -> None:
     try:
-        content = found.read()
+        content = source_file.read()
     except imaging.BadImage as error:
-        added.rejected.append((found.file, str(error)))
+        added.rejected.append((source_file.file, str(error)))
     except storage.Unavailable:
         raise
     except OSError as error:
-        added.rejected.append((found.file, f"cannot be read ({error.strerror or error})"))
+        added.rejected.append((source_file.file, f"cannot be read ({error.strerror or error})"))
     else:
         sha256 = hashlib.sha256(content).hexdigest()
-        batch.files.append((found, sha256))
+        batch.files.append((source_file, sha256))
         batch.contents[sha256] = content
         batch.size += len(content)
 
 
-def store(
+def store_new_images(
     name: str, contents: dict[str, bytes], threads: ThreadPoolExecutor
 ) -> tuple[dict[str, Image], dict[str, str]]:
     """Store the files that a collection lacks. Returns their unsaved images, and why the others
-    are no images, both by SHA-256.
+    are invalid, both by SHA-256.
     """
-    present = [image for image in _twins(contents) if image.collection.name == name]
-    # Adding a file again puts back a stored copy that was lost.
+    present = [image for image in _images_with_hashes(contents) if image.collection.name == name]
+    # Adding a file again restores a stored copy that was lost.
     kept = {image.sha256 for image in present if storage.exists(image.stored_name)}
     new = sorted(contents.keys() - kept)
-    checked = dict(zip(new, threads.map(lambda sha: _store(sha, contents[sha]), new), strict=True))
+    checked = dict(
+        zip(new, threads.map(lambda sha: _store_image(sha, contents[sha]), new), strict=True)
+    )
     stored = {sha: image for sha, image in checked.items() if isinstance(image, Image)}
     return stored, {sha: str(error) for sha, error in checked.items() if sha not in stored}
 
 
-def _store(sha256: str, content: bytes) -> Image | imaging.BadImage:
+def _store_image(sha256: str, content: bytes) -> Image | imaging.BadImage:
     try:
         decoded = imaging.decode(content, at_least=1)
     except imaging.BadImage as error:
@@ -164,20 +173,22 @@ def _store(sha256: str, content: bytes) -> Image | imaging.BadImage:
     return image
 
 
-def _twins(hashes: Iterable[str]) -> QuerySet[Image]:
-    """In every collection. Given a collection too, SQLite may choose to read all its images."""
+def _images_with_hashes(hashes: Iterable[str]) -> QuerySet[Image]:
+    """In every collection. Filtering by collection too can make SQLite scan all its images."""
     return Image.objects.filter(sha256__in=set(hashes)).select_related("collection")
 
 
 def _without_takedowns(
-    screen: originals.Screen, files: list[tuple[Found, str]], added: Added
+    takedown_check: originals.TakedownCheck, files: list[tuple[Found, str]], added: IngestResult
 ) -> list[tuple[Found, str]]:
-    barred = screen.barred(sha for _, sha in files)
-    added.rejected += [(found.file, TAKEN_DOWN) for found, sha in files if sha in barred]
-    return [(found, sha) for found, sha in files if sha not in barred]
+    blocked = takedown_check.find_blocked(sha for _, sha in files)
+    added.rejected += [
+        (source_file.file, TAKEN_DOWN) for source_file, sha in files if sha in blocked
+    ]
+    return [(source_file, sha) for source_file, sha in files if sha not in blocked]
 
 
-def _collection(name: str, project: Project) -> Collection:
+def _get_or_create_collection(name: str, project: Project) -> Collection:
     return Collection.objects.get_or_create(name=name, defaults={"project": project})[0]
 
 
@@ -185,9 +196,13 @@ def record_images(
     collection: Collection, hashes: list[str], stored: dict[str, Image]
 ) -> tuple[dict[str, Image], set[str]]:
     """The collection's images by SHA-256, and which of them are new. Call it in a transaction."""
-    images = {one.sha256: one for one in _twins(hashes) if one.collection_id == collection.pk}
+    images = {
+        image.sha256: image
+        for image in _images_with_hashes(hashes)
+        if image.collection_id == collection.pk
+    }
     new = {sha: stored[sha] for sha in hashes if sha not in images and sha in stored}
-    hidden = visibility.hidden_among(collection.project_id, set(new))
+    hidden = visibility.find_hidden(collection.project_id, set(new))
     for sha256, image in new.items():
         image.collection = collection
         image.visibility = hidden.get(sha256, Image.Visibility.VISIBLE)
@@ -196,33 +211,35 @@ def record_images(
     return images | new, set(new)
 
 
-def record_categories(collection: Collection, places: Iterable[ImageOccurrence]) -> None:
-    categories = {place.category for place in places if place.category}
+def record_categories(collection: Collection, occurrences: Iterable[ImageOccurrence]) -> None:
+    categories = {occurrence.category for occurrence in occurrences if occurrence.category}
     Category.objects.bulk_create(
         (Category(collection=collection, name=name) for name in categories), ignore_conflicts=True
     )
 
 
-def _record(
+def _record_files(
     collection: Collection,
     source: str,
     files: list[tuple[Found, str]],
     stored: dict[str, Image],
-    added: Added,
+    added: IngestResult,
 ) -> None:
     images, new = record_images(collection, [sha for _, sha in files], stored)
-    placed = _record_places(collection, source, [(f, images[sha]) for f, sha in files], added)
+    new_occurrences = _record_occurrences(
+        collection, source, [(f, images[sha]) for f, sha in files], added
+    )
     added.images += len(new)
-    added.copies += placed - len(new)
-    added.known += len(files) - placed
+    added.copies += new_occurrences - len(new)
+    added.known += len(files) - new_occurrences
 
 
-def _record_places(
-    collection: Collection, source: str, files: list[tuple[Found, Image]], added: Added
+def _record_occurrences(
+    collection: Collection, source: str, files: list[tuple[Found, Image]], added: IngestResult
 ) -> int:
-    """Returns how many of the files are new to their place."""
+    """Returns how many of the files are new occurrences."""
     earlier = ImageOccurrence.objects.filter(
-        file__in={found.file for found, _ in files}, source=source
+        file__in={source_file.file for source_file, _ in files}, source=source
     )
     seen: defaultdict[tuple[int, str], set[str]] = defaultdict(set)
     for image_id, file, category, owner in earlier.values_list(
@@ -231,24 +248,26 @@ def _record_places(
         if owner == collection.pk:
             seen[image_id, file].add(category)
     new = {}
-    for found, image in files:
-        if (key := (image.pk, found.file)) not in seen:
-            new[key] = found
-        elif found.listed and set(found.listed) != seen[key]:
-            added.relisted.append(found.file)
-    places = ImageOccurrence.objects.bulk_create(
+    for source_file, image in files:
+        if (key := (image.pk, source_file.file)) not in seen:
+            new[key] = source_file
+        elif source_file.listed and set(source_file.listed) != seen[key]:
+            added.relisted.append(source_file.file)
+    occurrences = ImageOccurrence.objects.bulk_create(
         ImageOccurrence(
             image_id=image_id,
             source=source,
             file=file,
             category=category,
-            attributes=found.attributes.get(category, {}),
+            attributes=source_file.attributes.get(category, {}),
         )
-        for (image_id, file), found in new.items()
-        for category in found.listed or (found.category,)
+        for (image_id, file), source_file in new.items()
+        for category in source_file.listed or (source_file.category,)
     )
-    record_categories(collection, places)
-    metadata.declare(collection.pk, (name for place in places for name in place.attributes))
+    record_categories(collection, occurrences)
+    metadata.declare(
+        collection.pk, (name for occurrence in occurrences for name in occurrence.attributes)
+    )
     added.changed += sorted({file for _, file in new} & {file for _, file in seen})
     return len(new)
 

@@ -1,4 +1,4 @@
-"""Announcements to higher apps. Receivers run in the sender's transaction."""
+"""Signals for higher apps. Receivers run in the sender's transaction."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 from django.dispatch import Signal
 
 visibility_changed = Signal()
-"""Images, or faces in them, were hidden or put back. Argument: `image_ids`."""
+"""Images, or faces in them, were hidden or restored. Argument: `image_ids`."""
 
 taking_down = Signal()
 """An image is being removed on request. A receiver returns the ids of the studies that held it.
@@ -15,10 +15,13 @@ Arguments: `project`; `hashes`, of each form of the file; `image_ids`, about to 
 """
 
 taken_down = Signal()
-"""It must go from whatever was derived from these studies. Argument: `study_ids`."""
+"""The image was removed, so results derived from these studies must be deleted.
+
+Argument: `study_ids`.
+"""
 
 other_forms: list[Callable[[bytes], str | None]] = []
-"""Each gives the SHA-256 under which a higher app would keep a file."""
+"""Each returns the SHA-256 under which a higher app would store a file."""
 
 
 class Uploaded(NamedTuple):
@@ -28,7 +31,7 @@ class Uploaded(NamedTuple):
     original_sha256: str
     """Empty if it was not recorded."""
     width: int
-    """As it came."""
+    """Of the original file."""
     height: int
     confirmed: bool
     accepted: bool
@@ -39,4 +42,4 @@ class Uploaded(NamedTuple):
 
 
 upload_finders: list[Callable[[int, set[str]], list[Uploaded]]] = []
-"""Given a project's id, each finds the uploads that have one of these hashes, in either form."""
+"""Each finds a project's uploads whose stored or original file has one of these hashes."""

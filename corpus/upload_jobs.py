@@ -20,12 +20,12 @@ from foundation.db.transactions import writing
 from foundation.errors import UserError
 from foundation.files import storage
 from foundation.models import Job, Project
+from foundation.progress import throttle
 from foundation.wording import count
 
 if TYPE_CHECKING:
     from corpus.sources import Found, Source
 
-JOB_KIND = "add-upload"
 SOURCE = "uploaded in the console"
 REJECTIONS_NAMED = 3
 
@@ -41,12 +41,16 @@ def receive(
 ) -> Intake:
     """`files` are zips and images. The collection is created, with `thorough`, if it is new."""
     from corpus.sources.base import is_hidden
-    from corpus.sources.category_table import ENDINGS, NO_URLS
+    from corpus.sources.category_table import EXTENSIONS, NO_URLS
 
     names.check(name)
     files = [file for file in files if not is_hidden(str(file.name))]
     tables = [table] if table is not None else []
-    if not (others := [file for file in files if not str(file.name).lower().endswith(ENDINGS)]):
+    if not (
+        images_and_zips := [
+            file for file in files if not str(file.name).lower().endswith(EXTENSIONS)
+        ]
+    ):
         if len(files + tables) > 1:
             raise UserError("Upload one table at a time, with the files that it lists.")
         raise UserError(
@@ -55,13 +59,15 @@ def receive(
             else "Choose a zip, or some images."
         )
     intake = Intake(
-        title=str(others[0].name) if len(others) == 1 else count(len(others), "file"),
+        title=str(images_and_zips[0].name)
+        if len(images_and_zips) == 1
+        else count(len(images_and_zips), "file"),
         folder=f"intakes/{secrets.token_hex(8)}",
         files=[PurePosixPath(str(file.name)).name for file in [*files, *tables]],
         has_table=bool(tables),
     )
     try:
-        _store(intake, [*files, *tables])
+        _store_files(intake, [*files, *tables])
         with writing():
             intake.collection, _ = Collection.objects.get_or_create(
                 name=name, defaults={"project": project, "thorough": thorough}
@@ -69,7 +75,7 @@ def receive(
             if intake.collection.project_id != project.pk:
                 raise UserError(f"The name '{name}' is taken. Choose another.")
             intake.save()
-            jobs.enqueue(JOB_KIND, str(intake.pk), intake_id=intake.pk)
+            add_upload.enqueue(intake.pk, intake.pk)
             audit_log.record(project, by=by, action="uploaded", subject=name, detail=intake.title)
     except BaseException:
         with suppress(OSError):
@@ -78,7 +84,7 @@ def receive(
     return intake
 
 
-def _store(intake: Intake, files: Sequence[File]) -> None:
+def _store_files(intake: Intake, files: Sequence[File]) -> None:
     for position, (name, file) in enumerate(zip(intake.files, files, strict=True)):
         try:
             default_storage.save(f"{intake.folder}/{position}/{name}", file)
@@ -89,31 +95,32 @@ def _store(intake: Intake, files: Sequence[File]) -> None:
 def under_way(collection: Collection) -> bool:
     """Whether an upload is still being added."""
     keys = [str(pk) for pk in collection.intakes.filter(outcome="").values_list("pk", flat=True)]
-    return jobs.unfinished().filter(kind=JOB_KIND, key__in=keys).exists()
+    return add_upload.rows().filter(key__in=keys).exclude(state=Job.State.FAILED).exists()
 
 
-def stopped(intake: Intake) -> str:
-    """Why its job gave up for a cause that is not in the files. They are kept, to try again."""
-    job = Job.objects.filter(kind=JOB_KIND, key=str(intake.pk), state=Job.State.FAILED).first()
+def job_error(intake: Intake) -> str:
+    """Why its job failed, for a cause other than the files, which are kept for a retry."""
+    job = add_upload.rows(intake.pk).filter(state=Job.State.FAILED).first()
     return job.error if job else ""
 
 
 def retry(collection: Collection) -> None:
-    """Take up whatever adding or cropping has stopped."""
+    """Resume any adding or cropping that has stopped."""
     for intake in collection.intakes.filter(outcome=""):
-        jobs.enqueue(JOB_KIND, str(intake.pk), intake_id=intake.pk)
+        add_upload.enqueue(intake.pk, intake.pk)
     crop_jobs.start(collection)
 
 
-def run_job(intake_id: int) -> None:
+@jobs.job("add-upload", "Adding uploaded images", jobs.Owner("intake_id", Intake, via="collection"))
+def add_upload(intake_id: int) -> None:
     intake = Intake.objects.select_related("collection__project").get(pk=intake_id)
     if not intake.outcome:
         with ExitStack() as opened:
             stored = [f"{intake.folder}/{n}/{name}" for n, name in enumerate(intake.files)]
             paths = [opened.enter_context(storage.on_disk(name)) for name in stored]
             try:
-                intake.outcome = " ".join(_add(intake, [*paths]))
-            except storage.NotStored:  # The upload is kept, to be tried again.
+                intake.outcome = " ".join(_add_files(intake, [*paths]))
+            except storage.NotStored:  # The upload is kept for a retry.
                 raise
             except UserError as error:
                 intake.outcome, intake.failed = str(error), True
@@ -125,7 +132,7 @@ def run_job(intake_id: int) -> None:
     storage.delete_folder(intake.folder)
 
 
-def _add(intake: Intake, paths: list[Path]) -> list[str]:
+def _add_files(intake: Intake, paths: list[Path]) -> list[str]:
     from corpus import ingest
     from corpus.sources import Found, Source, archive, category_table, folder
     from corpus.sources.base import clean_name
@@ -139,20 +146,20 @@ def _add(intake: Intake, paths: list[Path]) -> list[str]:
                 files += zips.enter_context(archive.open_zip(path, alone=len(archives) == 1)).files
             else:
                 files.append(Found(clean_name(path.name), partial(folder.read, path)))
-        tables = [found for found in files if found.file.lower().endswith(category_table.ENDINGS)]
-        source = Source(f"{intake.title}, {SOURCE}", [one for one in files if one not in tables])
+        tables = [file for file in files if file.file.lower().endswith(category_table.EXTENSIONS)]
+        source = Source(f"{intake.title}, {SOURCE}", [file for file in files if file not in tables])
         notes: list[str] = []
         if not table:
             table, notes = _choose_table(
                 source, tables, Path(zips.enter_context(TemporaryDirectory()))
             )
         if table:
-            source, remarks = category_table.categorised(source, table)
+            source, remarks = category_table.apply_categories(source, table)
             notes += remarks
         added = ingest.add_source(
             intake.collection.name,
             source,
-            partial(_note_progress, intake),
+            throttle(partial(_store_progress, intake)),
             intake.collection.project,
         )
     if left_out := added.rejected[:REJECTIONS_NAMED]:
@@ -170,31 +177,31 @@ def _is_zip(path: Path) -> bool:
 def _choose_table(
     source: "Source", tables: list["Found"], scratch: Path
 ) -> tuple[Path | None, list[str]]:
-    """Of the tables among the files, the one that gives them categories; and a note of the rest."""
+    """The uploaded table that gives the files their categories, and a note about the others."""
     from corpus.sources import category_table
     from foundation.files.imaging import BadImage
 
-    fitting, reasons = {}, []
+    matching, reasons = {}, []
     for number, table in enumerate(tables):
         path = scratch / str(number) / PurePosixPath(table.file).name
         path.parent.mkdir()
         try:
             path.write_bytes(table.read())
             category_table.check_describes(source, path)
-            fitting[table.file] = path
+            matching[table.file] = path
         except BadImage as error:
             reasons.append(f"{table.file} is {error}.")
         except UserError as error:
             reasons.append(str(error).replace(str(path), table.file))
-    if len(fitting) > 1:
+    if len(matching) > 1:
         raise UserError(
-            f"{' and '.join(list(fitting)[:2])} both give these files categories. "
-            "Upload them again, and choose the table of categories beside them."
+            f"{' and '.join(list(matching)[:2])} both give these files categories. "
+            "Upload them again, and choose one of them as the table of categories."
         )
-    passed_over = [f"Passed over {count(len(reasons), 'table')}: {reasons[0]}"] if reasons else []
-    return next(iter(fitting.values()), None), passed_over
+    notes = [f"Ignored {count(len(reasons), 'table')}: {reasons[0]}"] if reasons else []
+    return next(iter(matching.values()), None), notes
 
 
-def _note_progress(intake: Intake, done: int, total: int) -> None:
+def _store_progress(intake: Intake, stage: str, done: int = 0, total: int = 0) -> None:
     with writing():
         Intake.objects.filter(pk=intake.pk).update(done=done, total=total)

@@ -3,7 +3,7 @@ from django.urls import path
 from corpus.views import collections, images, uploads
 
 urlpatterns = [
-    path("collections/<str:name>/", collections.collection, name="collection"),
+    path("collections/<str:name>/", collections.collection_page, name="collection"),
     path("new/collection/", uploads.upload, name="new-collection"),
     path("collections/<str:name>/upload/", uploads.upload, name="collection-upload"),
     path("collections/<str:name>/retry/", uploads.retry, name="collection-retry"),

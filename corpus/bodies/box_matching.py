@@ -1,11 +1,11 @@
-"""Which person's box holds each face, after Ulloa and colleagues."""
+"""Match each face to the person's box that contains it, following Ulloa and colleagues."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 TOLERANCE = 0.05
 SAME_BOX = 0.5
-"""Two boxes that overlap this much are of one thing."""
+"""Two boxes that overlap this much show the same object."""
 NO_HOLDER = "no person's box holds the face"
 SEVERAL_HOLDERS = "several persons' boxes hold the face"
 SHARED_HOLDER = "the person's box holds several faces"
@@ -19,41 +19,43 @@ class Box(NamedTuple):
     w: float
     h: float
 
-    def holds(self, face: "Box") -> bool:
-        """Once it is widened on each side by 5% of its own size."""
-        across, down = self.w * TOLERANCE + 1e-9, self.h * TOLERANCE + 1e-9
+    def contains(self, face: "Box") -> bool:
+        """After widening it on each side by 5% of its own size."""
+        margin_x, margin_y = self.w * TOLERANCE + 1e-9, self.h * TOLERANCE + 1e-9
         return (
-            self.x - across <= face.x
-            and self.y - down <= face.y
-            and face.x + face.w <= self.x + self.w + across
-            and face.y + face.h <= self.y + self.h + down
+            self.x - margin_x <= face.x
+            and self.y - margin_y <= face.y
+            and face.x + face.w <= self.x + self.w + margin_x
+            and face.y + face.h <= self.y + self.h + margin_y
         )
 
     def overlap(self, other: "Box") -> float:
         """Intersection over union."""
         width = min(self.x + self.w, other.x + other.w) - max(self.x, other.x)
         height = min(self.y + self.h, other.y + other.h) - max(self.y, other.y)
-        both = max(0, width) * max(0, height)
-        return both / (self.w * self.h + other.w * other.h - both)
+        intersection = max(0, width) * max(0, height)
+        return intersection / (self.w * self.h + other.w * other.h - intersection)
 
 
 class Pair(NamedTuple):
     person: int | None = None
-    """Its place among the persons."""
+    """An index into the persons."""
     faceism: float | None = None
     why: str = ""
     """Why there is no index."""
 
 
 def pair(faces: Sequence[Box], persons: Sequence[Box]) -> list[Pair]:
-    """One for each face. Where it is in doubt whose body a face has, nothing is guessed."""
-    holders = [[at for at, one in enumerate(persons) if one.holds(face)] for face in faces]
-    pairs = []
-    for face, own in zip(faces, holders, strict=True):
-        if len(own) != 1:
-            pairs.append(Pair(why=SEVERAL_HOLDERS if own else NO_HOLDER))
-        elif holders.count(own) > 1:
-            pairs.append(Pair(why=SHARED_HOLDER))
+    """One match per face. An ambiguous face is left unmatched."""
+    containers = [
+        [index for index, person in enumerate(persons) if person.contains(face)] for face in faces
+    ]
+    matches = []
+    for face, candidates in zip(faces, containers, strict=True):
+        if len(candidates) != 1:
+            matches.append(Pair(why=SEVERAL_HOLDERS if candidates else NO_HOLDER))
+        elif containers.count(candidates) > 1:
+            matches.append(Pair(why=SHARED_HOLDER))
         else:  # The tolerance lets a face be a little taller than its person.
-            pairs.append(Pair(own[0], min(1.0, face.h / persons[own[0]].h)))
-    return pairs
+            matches.append(Pair(candidates[0], min(1.0, face.h / persons[candidates[0]].h)))
+    return matches

@@ -15,7 +15,7 @@ from corpus.bodies.box_matching import Box
 from foundation.ml import hub
 
 THRESHOLD = 0.93
-# The least that it was trained at. At 800 it took three times as long, and was no more accurate.
+# The smallest size it was trained at. At 800 it took three times as long, and was no more accurate.
 SHORT_SIDE, LONG_SIDE = 480, 800
 MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 # The weights are named for timm's ResNet, which needs torchvision. transformers has its own.
@@ -37,7 +37,7 @@ class PersonDetector:
     def __init__(self, name: str, device: str) -> None:
         folder = hub.folder_of(name)
         self.device = device
-        self.network = _network(folder).to(device, memory_format=torch.channels_last).eval()
+        self.network = _load_network(folder).to(device, memory_format=torch.channels_last).eval()
         self.person = self.network.config.label2id["person"]
 
     def detect(self, image: Image.Image, threshold: float = THRESHOLD) -> list[tuple[Box, float]]:
@@ -51,29 +51,29 @@ class PersonDetector:
             output = self.network(pixel_values=pixels[None].permute(0, 3, 1, 2))
         scores = output.logits[0].softmax(-1)[:, self.person].tolist()
         return sorted(
-            (_within_image(*box), score)
+            (_clip_to_image(*box), score)
             for box, score in zip(output.pred_boxes[0].tolist(), scores, strict=True)
             if score >= threshold
         )
 
 
-def _within_image(centre_x: float, centre_y: float, width: float, height: float) -> Box:
+def _clip_to_image(centre_x: float, centre_y: float, width: float, height: float) -> Box:
     left, top = max(0, centre_x - width / 2), max(0, centre_y - height / 2)
     right, bottom = min(1, centre_x + width / 2), min(1, centre_y + height / 2)
     return Box(left, top, right - left, bottom - top)
 
 
-def _network(folder: Path) -> Any:
+def _load_network(folder: Path) -> Any:
     settings = json.loads((folder / "config.json").read_text(encoding="utf-8"))
     settings.pop("backbone", None)
     config = DetrConfig(**settings, backbone_config=ResNetConfig(out_features=["stage4"]))
     with torch.device("meta"):  # No time is spent on random weights.
         network = DetrForObjectDetection(config)
-    wanted = network.state_dict().keys()
+    expected = network.state_dict().keys()
     weights = {}
     for name, tensor in load_file(folder / "model.safetensors").items():
         for old, new in RENAMES:
-            if name not in wanted:
+            if name not in expected:
                 name = re.sub(old, new, name)  # type: ignore[call-overload]
         if not name.endswith("num_batches_tracked"):
             weights[name] = tensor

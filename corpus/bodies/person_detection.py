@@ -1,15 +1,17 @@
-"""Find the persons in a collection's images, and store each face's index."""
+"""Find the persons in a collection's images, and store each face's face-ism index."""
 
 from collections import Counter
 from typing import TYPE_CHECKING, Any
 
 from django.db.models import QuerySet
+from django.dispatch import receiver
 
 from corpus.bodies import box_matching, totals
 from corpus.bodies.box_matching import Box
 from corpus.bodies.model_runs import Pass
 from corpus.bodies.models import Body, Pairing, Scan
 from corpus.models import Collection, Image
+from corpus.moderation.erasure import images_erasing
 from foundation.db.transactions import writing
 
 if TYPE_CHECKING:
@@ -21,11 +23,11 @@ MIN_HEIGHT = 32
 SCANNED, BODIES, PAIRED = "scanned", "bodies", "paired"
 
 
-def box_of(row: Any) -> Box:
+def to_box(row: Any) -> Box:
     return Box(row.x, row.y, row.w, row.h)
 
 
-class FindPersons(Pass):
+class PersonDetection(Pass):
     kind = "bodies"
     title = "Finding persons"
     batch = 8
@@ -48,14 +50,14 @@ class FindPersons(Pass):
         with writing():
             counts: Counter[str] = Counter()
             for image in Image.objects.filter(pk__in=found, scan=None):
-                counts.update(_store(image, found[image.pk]))
+                counts.update(_store_persons(image, found[image.pk]))
             totals.add(collection.pk, counts)
 
 
-PERSONS = FindPersons()
+PERSONS = PersonDetection()
 
 
-def _store(image: Image, found: list[tuple[Box, float]]) -> dict[str, int]:
+def _store_persons(image: Image, found: list[tuple[Box, float]]) -> dict[str, int]:
     Scan.objects.create(image=image, model=MODEL)
     bodies = []
     for share, score in found:
@@ -65,19 +67,20 @@ def _store(image: Image, found: list[tuple[Box, float]]) -> dict[str, int]:
             box = {"x": x, "y": y, "w": right - x, "h": bottom - y}
             bodies.append(Body.objects.create(image=image, score=round(score, 4), **box))
     faces = list(image.faces.all())
-    pairs = box_matching.pair(list(map(box_of, faces)), list(map(box_of, bodies)))
+    matches = box_matching.pair(list(map(to_box, faces)), list(map(to_box, bodies)))
     Pairing.objects.bulk_create(
-        Pairing(face=face, body=None if at is None else bodies[at], faceism=faceism, why=why)
-        for face, (at, faceism, why) in zip(faces, pairs, strict=True)
+        Pairing(face=face, body=None if index is None else bodies[index], faceism=faceism, why=why)
+        for face, (index, faceism, why) in zip(faces, matches, strict=True)
     )
-    return {SCANNED: 1, BODIES: len(bodies), PAIRED: sum(not one.why for one in pairs)}
+    return {SCANNED: 1, BODIES: len(bodies), PAIRED: sum(not match.why for match in matches)}
 
 
+@receiver(images_erasing)
 def on_images_erasing(image_ids: list[int], **signal: Any) -> None:
     for image in Image.objects.filter(pk__in=image_ids):
-        gone = {
+        erased = {
             SCANNED: Scan.objects.filter(image=image),
             BODIES: image.bodies.all(),
             PAIRED: Pairing.objects.filter(body__image=image),
         }
-        totals.add(image.collection_id, {key: -rows.count() for key, rows in gone.items()})
+        totals.add(image.collection_id, {key: -rows.count() for key, rows in erased.items()})

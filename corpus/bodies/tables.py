@@ -1,51 +1,58 @@
 """The tables of persons and of face-ism, as the model found them."""
 
-from collections.abc import Callable, Mapping
-
 from django.db.models import OuterRef, Subquery
 
-from corpus import tables as corpus_tables
 from corpus.bodies.models import Body, Pairing
+from corpus.metadata import FACE, FIRST_FILE, IMAGE, box_columns
 from corpus.models import Collection, ImageOccurrence
-from foundation.tables.writer import Table
+from foundation.tables.spec import Column, Table, table_spec
+
+MODEL = Column("The model that searched the image for persons.")
 
 
 def first_file(image: str) -> Subquery:
-    return Subquery(
-        ImageOccurrence.objects.filter(image=OuterRef(image)).order_by("pk").values("file")[:1]
-    )
+    occurrences = ImageOccurrence.objects.filter(image=OuterRef(image))
+    return Subquery(occurrences.order_by("pk").values("file")[:1])
 
 
+@table_spec("persons", "One row per person's box that the model found.")
 def persons(collection: Collection) -> Table:
+    columns = {
+        "file": FIRST_FILE,
+        **box_columns("person"),
+        "score": Column("The model's confidence in the person, from 0 to 1.", "number"),
+        "image": IMAGE,
+        "model": MODEL,
+    }
     bodies = Body.objects.filter(image__collection=collection).annotate(file=first_file("image"))
     rows = bodies.values_list("file", *"xywh", "score", "image__sha256", "image__scan__model")
-    return Table(["file", *"xywh", "score", "image", "model"], rows.iterator())
+    return Table(columns, rows.iterator())
 
 
+@table_spec("faceism", "One row per face: its height over its person's, by the model's boxes.")
 def faceism(collection: Collection) -> Table:
-    fields = {
-        "face": "face",
-        "file": "file",
-        "image": "face__image__sha256",
-        "faces": "face__image__face_count",
-        "faceism": "faceism",
-        "why_no_faceism": "why",
-        **{f"face_{side}": f"face__{side}" for side in "xywh"},
-        **{f"person_{side}": f"body__{side}" for side in "xywh"},
-        "model": "face__image__scan__model",
+    columns = {
+        "face": FACE,
+        "file": FIRST_FILE,
+        "image": IMAGE,
+        "faces": Column("How many faces were found in the image.", "integer"),
+        "faceism": Column("The face's height divided by its person's, at most 1.", "number"),
+        "why_no_faceism": Column("Why the face could not be matched to one person."),
+        **box_columns("face", prefix="face_"),
+        **box_columns("person", prefix="person_"),
+        "model": MODEL,
     }
+    fields = ["face", "file", "face__image__sha256", "face__image__face_count", "faceism", "why"]
+    fields += [f"{box}__{side}" for box in ("face", "body") for side in "xywh"]
     pairs = Pairing.objects.filter(face__collection=collection).order_by("pk")
-    rows = pairs.annotate(file=first_file("face__image")).values_list(*fields.values())
-    return Table(list(fields), rows.iterator())
+    pairs = pairs.annotate(file=first_file("face__image"))
+    return Table(columns, pairs.values_list(*fields, "face__image__scan__model").iterator())
 
 
-TABLES = {
-    "persons": (persons, "A row for each person's box that the model found."),
-    "faceism": (faceism, "A row a face: its height over its person's, by the model's boxes."),
-}
+TABLES = [persons, faceism]
 
 
-def offer(tables: Mapping[str, tuple[Callable[[Collection], Table], str]]) -> None:
-    """Add to a collection's tables, each with its description."""
-    for name, (table, description) in tables.items():
-        corpus_tables.TABLES[name], corpus_tables.DESCRIPTIONS[name] = table, description
+def offer(tables):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN201
+    from corpus.tables import TABLES as listed
+
+    listed += [table_spec(name, text)(read) for name, (read, text) in tables.items()]

@@ -5,10 +5,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from django.db.models import F, Max
+from django.dispatch import receiver
 
 from corpus.bodies.models import Total
 from corpus.gathering.models import Run
 from corpus.models import Collection, Image, ImageOccurrence
+from corpus.signals import visibility_changed
 
 CHANGES = "changes"
 
@@ -26,15 +28,16 @@ def of(collection_id: int) -> Counter[str]:
 
 def version(collection_id: int) -> str:
     counts = ("image_count", "cropped_count", "face_count")
-    own = Collection.objects.values_list(*counts).get(pk=collection_id)
-    # An image that is found again adds a place and changes no count.
+    collection_counts = Collection.objects.values_list(*counts).get(pk=collection_id)
+    # An image that is found again adds an occurrence and changes no count.
     newest = ImageOccurrence.objects.aggregate(pk=Max("pk"))["pk"]
     # A set's labels, and a failed download, add neither.
     runs = Run.objects.filter(collection=collection_id).order_by("pk")
     gathered = list(runs.values_list("fingerprint", "entry_counts"))
-    return f"{own}:{newest}:{gathered}:{of(collection_id)[CHANGES]}"
+    return f"{collection_counts}:{newest}:{gathered}:{of(collection_id)[CHANGES]}"
 
 
+@receiver(visibility_changed)
 def on_images_changed(image_ids: list[int], **signal: Any) -> None:
     for pk in set(Image.objects.filter(pk__in=image_ids).values_list("collection", flat=True)):
         add(pk)

@@ -10,20 +10,19 @@ from corpus.cropping import engines
 from corpus.cropping.engines import Engine
 from corpus.models import Collection
 from foundation import jobs
-from foundation.commands import Progress, no_progress
 from foundation.db.transactions import writing
 from foundation.errors import UserError
-from foundation.jobs.worker import ChildWorkers, cores
+from foundation.jobs.worker import ChildWorkers
 from foundation.models import Job
+from foundation.progress import Progress, no_progress
+from foundation.subprocesses import count_cores
 from foundation.wording import count
 
-JOB_KIND = engines.CPU.kind
-ONWARD_JOB_KIND = "crop-onward"
 JOBS_PER_ROUND = 5
 IMAGES_PER_TRANSACTION = 6400
 MAX_WORKER_DEATHS = 20
 POLL_SECONDS = 0.3
-NO_GPU_WORKER = "The GPU's worker has stopped. Start it again, or crop the rest without it."
+NO_GPU_WORKER = "The GPU worker process has stopped. Start it again, or crop the rest without it."
 
 
 def assign_detector(collection: Collection, thorough: bool | None = None) -> detectors.Choice:
@@ -44,7 +43,7 @@ def require_setting(collection: Collection, thorough: bool | None) -> None:
     if collection.cropped_count and thorough not in (None, collection.thorough):
         raise UserError(
             f"'{collection.name}' was cropped {'with' if collection.thorough else 'without'} the "
-            "thorough setting, and all of a collection is searched alike. To change it, add the "
+            "thorough setting, which applies to a whole collection. To change it, add the "
             "images to a new collection; no file is stored twice."
         )
 
@@ -54,17 +53,17 @@ def queue_cropping(
 ) -> bool:
     """Whether any image is left. A job takes a fixed range of ids, so nothing is queued twice."""
     after = 0
-    while image_ids := _waiting(collection, after, IMAGES_PER_TRANSACTION):
-        after = _queue(collection, engine, image_ids, workers)
+    while image_ids := _uncropped_ids(collection, after, IMAGES_PER_TRANSACTION):
+        after = _queue_blocks(collection, engine, image_ids, workers)
     return bool(after)
 
 
-def _waiting(collection: Collection, after: int, most: int) -> list[int]:
+def _uncropped_ids(collection: Collection, after: int, max_processes: int) -> list[int]:
     images = collection.images.filter(face_count=None, pk__gt=after).order_by("pk")
-    return list(images.values_list("pk", flat=True)[:most])
+    return list(images.values_list("pk", flat=True)[:max_processes])
 
 
-def _queue(
+def _queue_blocks(
     collection: Collection, engine: Engine, image_ids: list[int], workers: int | None = None
 ) -> int:
     """Returns the last id that these jobs cover."""
@@ -73,58 +72,61 @@ def _queue(
     if workers and engine != engines.CPU:
         shared["workers"] = workers
     arguments = {f"{collection.pk}:{block}": {**shared, "block": block} for block in blocks}
-    jobs.enqueue_all(engine.kind, arguments, engine.queue)
+    engine.job.enqueue_all(arguments)
     return (blocks[-1] + 1) * engine.span - 1
 
 
 def start(collection: Collection, after: int = 0) -> None:
-    """Have the server's workers crop whatever is left."""
+    """Crop the remaining images in the background."""
     key = f"{collection.pk}:{after}"
     with writing():
         if not after:
-            _jobs_of(collection).filter(state=Job.State.FAILED).delete()
-            _stranded(collection).delete()
-        jobs.enqueue(ONWARD_JOB_KIND, key, collection_id=collection.pk, after=after)
+            _find_jobs(collection).filter(state=Job.State.FAILED).delete()
+            _unserved_gpu_jobs(collection).delete()
+        queue_next_round.enqueue(key, collection_id=collection.pk, after=after)
 
 
-def crop_onward(collection_id: int, after: int) -> None:
+@jobs.job("crop-onward", "Cropping", engines.OWNER)
+def queue_next_round(collection_id: int, after: int) -> None:
     """Queues a round of jobs and then itself, so that other jobs never wait behind a collection."""
     collection = Collection.objects.get(pk=collection_id)
-    if not _waiting(collection, after, 1):
+    if not _uncropped_ids(collection, after, 1):
         return
     if not after:
         assign_detector(collection)
     on_gpu = jobs.best_queue() == jobs.GPU and detectors.runs_in_torch(collection.detector)
     engine = engines.GPU if on_gpu else engines.CPU
     with writing():
-        if image_ids := _waiting(collection, after, JOBS_PER_ROUND * engine.span):
-            start(collection, after=_queue(collection, engine, image_ids))
+        if image_ids := _uncropped_ids(collection, after, JOBS_PER_ROUND * engine.span):
+            start(collection, after=_queue_blocks(collection, engine, image_ids))
 
 
-def under_way(collection: Collection) -> bool:
-    alive = _jobs_of(collection).exclude(state=Job.State.FAILED)
-    return (alive.exclude(queue=jobs.GPU) if _stranded(collection).exists() else alive).exists()
+def is_cropping(collection: Collection) -> bool:
+    alive = _find_jobs(collection).exclude(state=Job.State.FAILED)
+    return (
+        alive.exclude(queue=jobs.GPU) if _unserved_gpu_jobs(collection).exists() else alive
+    ).exists()
 
 
-def errors(collection: Collection) -> list[str]:
-    """A few of the reasons why its jobs gave up."""
-    failed = _jobs_of(collection).filter(state=Job.State.FAILED)
+def job_errors(collection: Collection) -> list[str]:
+    """A few of its failed jobs' errors."""
+    failed = _find_jobs(collection).filter(state=Job.State.FAILED)
     reasons = list(failed.values_list("error", flat=True).distinct()[:3])
-    return [NO_GPU_WORKER, *reasons] if _stranded(collection).exists() else reasons
+    return [NO_GPU_WORKER, *reasons] if _unserved_gpu_jobs(collection).exists() else reasons
 
 
-def _jobs_of(collection: Collection) -> QuerySet[Job]:
+def _find_jobs(collection: Collection) -> QuerySet[Job]:
     keys = (f"{collection.pk}:", f"{collection.pk};")  # The character after the colon.
-    kinds = [engines.CPU.kind, engines.GPU.kind, ONWARD_JOB_KIND]
+    kinds = [engines.CPU.job.kind, engines.GPU.job.kind, queue_next_round.kind]
     return Job.objects.filter(kind__in=kinds, key__range=keys)
 
 
-def _stranded(collection: Collection) -> QuerySet[Job]:
-    """Its jobs for a GPU, if nobody is there to run them. A command's worker serves no others."""
-    waiting = _jobs_of(collection).filter(kind=engines.GPU.kind, queue=jobs.GPU)
+def _unserved_gpu_jobs(collection: Collection) -> QuerySet[Job]:
+    """Its GPU jobs, if no worker process announces the queue or holds the lease of one."""
+    waiting = _find_jobs(collection).filter(kind=engines.GPU.job.kind, queue=jobs.GPU)
     waiting = waiting.exclude(state=Job.State.FAILED)
-    served = jobs.best_queue() == jobs.GPU
-    if served or waiting.filter(available_at__gt=timezone.now()).exists():
+    is_served = jobs.best_queue() == jobs.GPU
+    if is_served or waiting.filter(available_at__gt=timezone.now()).exists():
         return waiting.none()
     return waiting
 
@@ -138,31 +140,35 @@ def crop_collection(
     """Crop on every core, and return when it is done. Call `assign_detector` first."""
     collection.refresh_from_db()
     before = collection.cropped_count
-    ours = _jobs_of(collection).filter(kind=engine.kind, queue=engine.queue)
-    with writing():  # What failed is tried again, and what another engine left is taken over.
-        _jobs_of(collection).filter(state=Job.State.FAILED).delete()
-        _jobs_of(collection).exclude(kind__in=[engine.kind, ONWARD_JOB_KIND]).delete()
+    own_jobs = _find_jobs(collection).filter(kind=engine.job.kind, queue=engine.job.queue)
+    with writing():  # Retry what failed, and take over what another engine left.
+        _find_jobs(collection).filter(state=Job.State.FAILED).delete()
+        _find_jobs(collection).exclude(kind__in=[engine.job.kind, queue_next_round.kind]).delete()
     # One process owns a device, and its workers are threads.
-    most = (workers or cores()) if engine == engines.CPU else 1
-    processes = min(most, collection.uncropped_count // engine.span + 1)
+    max_processes = (workers or count_cores()) if engine == engines.CPU else 1
+    processes = min(max_processes, collection.uncropped_count // engine.span + 1)
     deaths = 0
-    with ChildWorkers(processes, engine.kind, engine.queue) as children:
+    with ChildWorkers(processes, engine.job.kind, engine.job.queue) as children:
         queue_cropping(collection, engine, workers)  # While they start.
         detectors.prepare(collection.detector)
         while True:
-            working = ours.exclude(state=Job.State.FAILED).exists()
+            is_working = own_jobs.exclude(state=Job.State.FAILED).exists()
             collection.refresh_from_db(fields=["cropped_count", "image_count"])
-            progress(collection.cropped_count - before, collection.image_count - before)
+            progress("Cropping", collection.cropped_count - before, collection.image_count - before)
             # Images that were added meanwhile have no job yet.
-            if not working and (ours.exists() or not queue_cropping(collection, engine, workers)):
+            if not is_working and (
+                own_jobs.exists() or not queue_cropping(collection, engine, workers)
+            ):
                 break
             deaths += children.replace_dead()
             if deaths > MAX_WORKER_DEATHS:
-                raise UserError("The workers keep stopping. Is the machine short of memory?")
+                raise UserError(
+                    "The worker processes keep stopping. Is the machine short of memory?"
+                )
             nearly_done = collection.uncropped_count <= processes * engines.CPU.span
-            time.sleep(POLL_SECONDS / 10 if nearly_done and working else POLL_SECONDS)
+            time.sleep(POLL_SECONDS / 10 if nearly_done and is_working else POLL_SECONDS)
     collection.refresh_from_db()
-    if collection.uncropped_count and (reasons := errors(collection)):
+    if collection.uncropped_count and (reasons := job_errors(collection)):
         raise UserError(
             f"{count(collection.uncropped_count, 'image')} could not be cropped. "
             f"{' '.join(reasons)} Run the command again to retry."

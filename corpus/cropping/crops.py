@@ -19,13 +19,13 @@ if TYPE_CHECKING:
     from PIL.Image import Image as Pixels
 
     from corpus.detectors.base import Box
-    from foundation.files.imaging import Upright
+    from foundation.files.imaging import UprightImage
 
-# Coders judge by hair and shoulders too, so a crop is a square this many times the face's size.
+# Coders also look at hair and shoulders, so a crop is a square this many times the face's size.
 MARGIN = 1.6
 SIDE = 448
-PROBLEMS_NAMED = 3
-# bulk_create prepares each cell by itself, while the other workers wait for the database.
+ERRORS_SHOWN = 3
+# bulk_create prepares each value separately, while the other workers wait for the database.
 INSERT = """INSERT INTO corpus_face
     (collection_id, image_id, number, x, y, w, h, score, crop, whole, discarded)
     VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, FALSE, FALSE)"""
@@ -33,7 +33,7 @@ INSERT = """INSERT INTO corpus_face
 logger = logging.getLogger(__name__)
 
 
-class Found(NamedTuple):
+class CroppedFace(NamedTuple):
     x: int
     y: int
     w: int
@@ -43,21 +43,21 @@ class Found(NamedTuple):
 
 
 @dataclass
-class Cut:
+class CroppedImage:
     """An image's faces, and their crops by stored name."""
 
     image: Image
-    faces: list[Found] = field(default_factory=list)
+    faces: list[CroppedFace] = field(default_factory=list)
     files: dict[str, bytes] = field(default_factory=dict)
 
 
-class Problems:
-    """The images of a job that could not be cropped. Each fails alone, and the rest go on."""
+class CropErrors:
+    """The images of a job that could not be cropped. They do not stop the other images."""
 
     def __init__(self) -> None:
         self.errors: dict[Image, str] = {}
 
-    def note(self, image: Image, error: Exception) -> None:
+    def add(self, image: Image, error: Exception) -> None:
         if isinstance(error, FileNotFoundError):
             self.errors[image] = "is missing: add its folder again"
             return
@@ -65,17 +65,17 @@ class Problems:
             logger.error("Image %s could not be cropped", image.pk, exc_info=error)
         self.errors[image] = f"could not be searched: {str(error) or type(error).__name__}"
 
-    def report(self) -> None:
-        sentences = [
-            f"The stored copy of {place.file} {state.rstrip('.')}."
-            for image, state in self.errors.items()
-            if (place := image.places.first())  # An erased image has none.
+    def raise_if_any(self) -> None:
+        messages = [
+            f"The stored copy of {occurrence.file} {problem.rstrip('.')}."
+            for image, problem in self.errors.items()
+            if (occurrence := image.places.first())  # An erased image has none.
         ]
-        if sentences:
-            raise UserError(" ".join(sentences[:PROBLEMS_NAMED]))
+        if messages:
+            raise UserError(" ".join(messages[:ERRORS_SHOWN]))
 
 
-def waiting(collection: Collection, block: int, span: int) -> Iterator[list[Image]]:
+def uncropped_batches(collection: Collection, block: int, span: int) -> Iterator[list[Image]]:
     """A job's uncropped images, and then those that were added to its range meanwhile."""
     first, last = block * span, (block + 1) * span - 1
     uncropped = collection.images.filter(face_count=None).order_by("pk")
@@ -84,16 +84,16 @@ def waiting(collection: Collection, block: int, span: int) -> Iterator[list[Imag
         first = images[-1].pk + 1
 
 
-def pixels_of(image: Image) -> "Upright":
+def pixels_of(image: Image) -> "UprightImage":
     from foundation.files import imaging
 
     return imaging.decode_for_parts(storage.get(image.stored_name))
 
 
-def cut(image: Image, pixels: "Upright", boxes: list["Box"]) -> Cut:
+def cut(image: Image, pixels: "UprightImage", boxes: list["Box"]) -> CroppedImage:
     from foundation.files import imaging
 
-    done = Cut(image)
+    result = CroppedImage(image)
     scale = round(max(image.width, image.height) / max(pixels.size))  # 2 if it was halved.
     for box in boxes:
         left, top = max(0, round(box.x * scale)), max(0, round(box.y * scale))
@@ -102,19 +102,22 @@ def cut(image: Image, pixels: "Upright", boxes: list["Box"]) -> Cut:
         if width <= 0 or height <= 0:
             continue
         name = f"crops/{image.sha256[:2]}/{image.sha256}-{left}-{top}-{width}-{height}.jpg"
-        face = Found(left, top, width, height, round(box.score, 4), name)
-        done.faces.append(face)
-        done.files[face.crop] = imaging.small_jpeg(_square_around(face, pixels, scale))
-    return done
+        face = CroppedFace(left, top, width, height, round(box.score, 4), name)
+        result.faces.append(face)
+        result.files[face.crop] = imaging.small_jpeg(_square_around(face, pixels, scale))
+    return result
 
 
-def _square_around(face: Found, pixels: "Upright", scale: int) -> "Pixels":
+def _square_around(face: CroppedFace, pixels: "UprightImage", scale: int) -> "Pixels":
     from PIL.Image import Resampling
 
-    reach = max(face.w, face.h) * MARGIN / 2 / scale
+    half_side = max(face.w, face.h) * MARGIN / 2 / scale
     x, y = (face.x + face.w / 2) / scale, (face.y + face.h / 2) / scale
-    left, top = max(0, round(x - reach)), max(0, round(y - reach))
-    right, bottom = min(pixels.width, round(x + reach)), min(pixels.height, round(y + reach))
+    left, top = max(0, round(x - half_side)), max(0, round(y - half_side))
+    right, bottom = (
+        min(pixels.width, round(x + half_side)),
+        min(pixels.height, round(y + half_side)),
+    )
     # A close-up is shrunk as it is cut, or its crop would be a second copy of the photograph.
     factor = max(right - left, bottom - top) // (2 * SIDE)
     square = left, top, right, bottom
@@ -123,26 +126,28 @@ def _square_around(face: Found, pixels: "Upright", scale: int) -> "Pixels":
     return crop
 
 
-def store(cuts: list[Cut]) -> None:
-    storage.put_all({name: content for one in cuts for name, content in one.files.items()})
+def store(results: list[CroppedImage]) -> None:
+    storage.put_all({name: content for result in results for name, content in result.files.items()})
 
 
-def record(collection: Collection, cuts: list[Cut]) -> None:
+def record(collection: Collection, results: list[CroppedImage]) -> None:
     """Call `store` first: a row never names a file that is not on the disk."""
     with writing():
         # A job that runs twice finds its images done, and adds nothing.
-        uncropped = Image.objects.filter(pk__in=[one.image.pk for one in cuts], face_count=None)
-        due = set(uncropped.select_for_update().values_list("pk", flat=True))
-        new = [one for one in cuts if one.image.pk in due]
+        uncropped = Image.objects.filter(
+            pk__in=[result.image.pk for result in results], face_count=None
+        )
+        uncropped_ids = set(uncropped.select_for_update().values_list("pk", flat=True))
+        new = [result for result in results if result.image.pk in uncropped_ids]
         by_count = defaultdict(list)
-        for one in new:
-            by_count[len(one.faces)].append(one.image.pk)
+        for result in new:
+            by_count[len(result.faces)].append(result.image.pk)
         for face_count, image_ids in by_count.items():
             Image.objects.filter(pk__in=image_ids).update(face_count=face_count)
         faces = [
-            (collection.pk, one.image.pk, number, *face)
-            for one in new
-            for number, face in enumerate(one.faces)
+            (collection.pk, result.image.pk, number, *face)
+            for result in new
+            for number, face in enumerate(result.faces)
         ]
         run_many(INSERT, faces)
         if not Collection.objects.filter(pk=collection.pk, detector=collection.detector).update(
@@ -152,5 +157,7 @@ def record(collection: Collection, cuts: list[Cut]) -> None:
         ):
             raise RuntimeError("The collection's detector changed while this job ran.")
     # The others were erased while they were being cropped, or cropped by another worker.
-    if others := [one for one in cuts if one.image.pk not in due]:
-        erasure.delete_unused({name: one.image.sha256 for one in others for name in one.files})
+    if others := [result for result in results if result.image.pk not in uncropped_ids]:
+        erasure.delete_unused(
+            {name: result.image.sha256 for result in others for name in result.files}
+        )

@@ -7,39 +7,124 @@ from typing import TYPE_CHECKING, TypeVar
 
 from corpus import detectors
 from corpus.cropping import crops
-from corpus.cropping.crops import Cut, Problems
+from corpus.cropping.crops import CropErrors, CroppedImage
 from corpus.models import Collection, Image
 from foundation import jobs
 from foundation.errors import UserError
-from foundation.jobs.worker import cores
 from foundation.ml import devices
+from foundation.subprocesses import count_cores
 
 if TYPE_CHECKING:
     import numpy as np
 
     from corpus.detectors.base import View
     from corpus.detectors.yunet_torch import Network, Outcome
-    from foundation.files.imaging import Upright
+    from foundation.files.imaging import UprightImage
 
 # Three rounds are in memory at once: being decoded, on the device, and being cut.
-ROUND_IMAGES = 64
-ROUND_PIXELS = 32_000_000
+IMAGES_PER_ROUND = 64
+PIXELS_PER_ROUND = 32_000_000
+
+OWNER = jobs.Owner("collection_id", Collection)
 
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class Engine:
-    kind: str
-    queue: str
+    job: jobs.JobType[...]
     span: int
-    """How many ids of images a job takes."""
+    """The size of the range of image ids that one job takes."""
     description: str
 
 
-CPU = Engine("crop", jobs.ORDINARY, 32, "on the CPU")
-GPU = Engine("crop-batched", jobs.GPU, 1024, "on the GPU")
-BATCHED_ON_CPU = Engine(GPU.kind, jobs.ORDINARY, GPU.span, "in batches on torch's CPU device")
+@jobs.job("crop", "Cropping", OWNER)
+def crop_one_by_one(collection_id: int, block: int) -> None:
+    collection = Collection.objects.get(pk=collection_id)
+    errors = CropErrors()
+    # A second thread waits for the disk while this one searches the next images.
+    with ThreadPoolExecutor(1, "storing") as disk:
+        for images in crops.uncropped_batches(collection, block, CPU.span):
+            detector = detectors.load(collection.detector)
+            results: list[CroppedImage] = []
+            stored = []
+            while images:
+                # Half of what is left each time: few waits for the disk, and the last one short.
+                half, before = max(2, len(images) // 2), len(results)
+                batch, images = images[:half], images[half:]
+                for image in batch:
+                    try:
+                        pixels = crops.pixels_of(image)
+                        results.append(crops.cut(image, pixels, detector.detect(pixels)))
+                        del pixels  # Or two large photographs would be in memory at once.
+                    except Exception as error:
+                        errors.add(image, error)
+                stored.append(disk.submit(crops.store, results[before:]))
+            for files in stored:
+                files.result()
+            crops.record(collection, results)
+    errors.raise_if_any()
+
+
+@dataclass
+class _DecodedImage:
+    image: Image
+    pixels: "UprightImage"
+    views: list["View"]
+    planes: list["np.ndarray"]
+
+
+@jobs.job("crop-batched", "Cropping", OWNER)
+def crop_in_batches(collection_id: int, block: int, workers: int | None = None) -> None:
+    """Only this thread uses the device and the database. A pool decodes the next round and cuts
+    the previous one. It uses threads: decoding releases the GIL, and CUDA does not survive a fork.
+    """
+    collection = Collection.objects.get(pk=collection_id)
+    network = detectors.load_batched(collection.detector, jobs.device())
+    errors = CropErrors()
+
+    def guarded(image: Image, step: Callable[..., T], *arguments: object) -> T | None:
+        try:
+            return step(network, *arguments)
+        except Exception as error:
+            errors.add(image, error)
+            return None
+
+    def prepare(images: list[Image]) -> list[Future[_DecodedImage | None]]:
+        return [pool.submit(guarded, image, _prepare, image) for image in images]
+
+    def finish(ready: _DecodedImage, outcomes: list["Outcome"]) -> CroppedImage | None:
+        if cut := guarded(ready.image, _cut, ready, outcomes):
+            crops.store([cut])  # A full disk is not the image's fault, and ends the job.
+        return cut
+
+    def record(cutting: list[Future[CroppedImage | None]]) -> None:
+        if results := [cut for future in cutting if (cut := future.result())]:
+            crops.record(collection, results)
+
+    with ThreadPoolExecutor(workers or count_cores(), "cropping") as pool:
+        for images in crops.uncropped_batches(collection, block, GPU.span):
+            rounds = _split_into_rounds(images)
+            ahead = prepare(next(rounds))
+            behind: list[Future[CroppedImage | None]] = []
+            while ahead:
+                current, ahead = ahead, prepare(next(rounds, []))
+                ready = [decoded for future in current if (decoded := future.result())]
+                outcomes = iter(
+                    network.run([planes for decoded in ready for planes in decoded.planes])
+                )
+                record(behind)
+                behind = [
+                    pool.submit(finish, decoded, [next(outcomes) for _ in decoded.views])
+                    for decoded in ready
+                ]
+            record(behind)
+    errors.raise_if_any()
+
+
+CPU = Engine(crop_one_by_one, 32, "on the CPU")
+GPU = Engine(crop_in_batches.using(queue=jobs.GPU), 1024, "on the GPU")
+BATCHED_ON_CPU = Engine(crop_in_batches, GPU.span, "in batches on torch's CPU device")
 
 
 def choose(device: str, detector: str, batched: bool = False) -> Engine:
@@ -58,103 +143,24 @@ def choose(device: str, detector: str, batched: bool = False) -> Engine:
     return BATCHED_ON_CPU if batched else CPU
 
 
-def crop_one_by_one(collection_id: int, block: int) -> None:
-    collection = Collection.objects.get(pk=collection_id)
-    problems = Problems()
-    # The disk's waits pass on a thread of their own, while this one searches the next images.
-    with ThreadPoolExecutor(1, "storing") as disk:
-        for images in crops.waiting(collection, block, CPU.span):
-            detector = detectors.load(collection.detector)
-            cuts: list[Cut] = []
-            stored = []
-            while images:
-                # Half of what is left each time: few waits for the disk, and the last one short.
-                half, before = max(2, len(images) // 2), len(cuts)
-                some, images = images[:half], images[half:]
-                for image in some:
-                    try:
-                        pixels = crops.pixels_of(image)
-                        cuts.append(crops.cut(image, pixels, detector.detect(pixels)))
-                        del pixels  # Or two large photographs would be in memory at once.
-                    except Exception as error:
-                        problems.note(image, error)
-                stored.append(disk.submit(crops.store, cuts[before:]))
-            for files in stored:
-                files.result()
-            crops.record(collection, cuts)
-    problems.report()
-
-
-@dataclass
-class _Prepared:
-    image: Image
-    pixels: "Upright"
-    views: list["View"]
-    planes: list["np.ndarray"]
-
-
-def crop_in_batches(collection_id: int, block: int, workers: int | None = None) -> None:
-    """This thread alone touches the device and the database. Workers do the rest, a round ahead
-    and a round behind. They are threads: decoding frees the interpreter, and CUDA survives no fork.
-    """
-    collection = Collection.objects.get(pk=collection_id)
-    network = detectors.load_batched(collection.detector, jobs.device())
-    problems = Problems()
-
-    def guarded(image: Image, step: Callable[..., T], *arguments: object) -> T | None:
-        try:
-            return step(network, *arguments)
-        except Exception as error:
-            problems.note(image, error)
-            return None
-
-    def prepare(images: list[Image]) -> list[Future[_Prepared | None]]:
-        return [pool.submit(guarded, image, _prepare, image) for image in images]
-
-    def finish(ready: _Prepared, outcomes: list["Outcome"]) -> Cut | None:
-        if cut := guarded(ready.image, _cut, ready, outcomes):
-            crops.store([cut])  # A full disk is no fault of the image's, and ends the job.
-        return cut
-
-    def record(cutting: list[Future[Cut | None]]) -> None:
-        if cuts := [cut for future in cutting if (cut := future.result())]:
-            crops.record(collection, cuts)
-
-    with ThreadPoolExecutor(workers or cores(), "cropping") as pool:
-        for images in crops.waiting(collection, block, GPU.span):
-            rounds = _rounds(images)
-            ahead = prepare(next(rounds))
-            behind: list[Future[Cut | None]] = []
-            while ahead:
-                current, ahead = ahead, prepare(next(rounds, []))
-                ready = [one for future in current if (one := future.result())]
-                outcomes = iter(network.run([planes for one in ready for planes in one.planes]))
-                record(behind)
-                behind = [
-                    pool.submit(finish, one, [next(outcomes) for _ in one.views]) for one in ready
-                ]
-            record(behind)
-    problems.report()
-
-
-def _rounds(images: list[Image]) -> Iterator[list[Image]]:
+def _split_into_rounds(images: list[Image]) -> Iterator[list[Image]]:
     taken: list[Image] = []
     pixels = 0
     for image in images:
         taken.append(image)
         pixels += image.width * image.height
-        if len(taken) == ROUND_IMAGES or pixels >= ROUND_PIXELS:
+        if len(taken) == IMAGES_PER_ROUND or pixels >= PIXELS_PER_ROUND:
             yield taken
             taken, pixels = [], 0
     if taken:
         yield taken
 
 
-def _prepare(network: "Network", image: Image) -> _Prepared:
+def _prepare(network: "Network", image: Image) -> _DecodedImage:
     pixels = crops.pixels_of(image)
     views = network.views(pixels.size)
-    return _Prepared(image, pixels, views, [view.planes(pixels) for view in views])
+    return _DecodedImage(image, pixels, views, [view.planes(pixels) for view in views])
 
 
-def _cut(network: "Network", ready: _Prepared, outcomes: list["Outcome"]) -> Cut:
+def _cut(network: "Network", ready: _DecodedImage, outcomes: list["Outcome"]) -> CroppedImage:
     return crops.cut(ready.image, ready.pixels, network.faces(ready.views, outcomes))

@@ -1,4 +1,4 @@
-"""Whole images in place of crops: each gets one box that covers it, which studies label."""
+"""Whole images instead of crops: each gets one box that covers it, for studies to label."""
 
 from concurrent.futures import ThreadPoolExecutor
 
@@ -6,14 +6,14 @@ from django.db.models import Exists, OuterRef
 
 from corpus.models import Collection, Face, Image
 from corpus.moderation import erasure
-from foundation.commands import Progress
 from foundation.db.transactions import writing
 from foundation.errors import UserError
 from foundation.files import storage
-from foundation.jobs.worker import cores
+from foundation.progress import Progress
+from foundation.subprocesses import count_cores
 
 NUMBER = 1_000_000
-"""Within its image: after any face that a detector could find."""
+"""The box's number within its image, higher than that of any detected face."""
 SIDE = 1200
 IMAGES_PER_BATCH = 64
 
@@ -28,13 +28,13 @@ def picture(image: Image, side: int = SIDE) -> bytes:
 
 
 def frame_all(collection: Collection, progress: Progress) -> None:
-    """Running it again frames only the images that are new."""
-    framed = Face.with_wholes.filter(image=OuterRef("pk"), number=NUMBER)
-    waiting = collection.images.filter(~Exists(framed)).order_by("pk")
-    total, done, last = waiting.count(), 0, 0
-    with ThreadPoolExecutor(min(cores(), 8)) as threads:
-        while images := list(waiting.filter(pk__gt=last)[:IMAGES_PER_BATCH]):
-            boxes = list(threads.map(_frame, images))
+    """Running it again only handles new images."""
+    has_box = Face.with_wholes.filter(image=OuterRef("pk"), number=NUMBER)
+    pending = collection.images.filter(~Exists(has_box)).order_by("pk")
+    total, done, last = pending.count(), 0, 0
+    with ThreadPoolExecutor(min(count_cores(), 8)) as threads:
+        while images := list(pending.filter(pk__gt=last)[:IMAGES_PER_BATCH]):
+            boxes = list(threads.map(_make_box, images))
             with writing():  # An image may have been erased meanwhile.
                 present = Image.objects.in_bulk([image.pk for image in images])
                 for image, box in zip(images, boxes, strict=True):
@@ -47,10 +47,10 @@ def frame_all(collection: Collection, progress: Progress) -> None:
                 Face.with_wholes.bulk_create(kept, ignore_conflicts=True)
             erasure.delete_unused({box.crop: box.image.sha256 for box in boxes if box})
             done, last = done + len(images), images[-1].pk
-            progress(done, total)
+            progress("Preparing whole images", done, total)
 
 
-def _frame(image: Image) -> Face | None:
+def _make_box(image: Image) -> Face | None:
     box = Face(collection_id=image.collection_id, image=image, number=NUMBER, whole=True, score=1)
     box.x, box.y, box.w, box.h = 0, 0, image.width, image.height
     box.crop = f"crops/{image.sha256[:2]}/{image.sha256}-whole.jpg"

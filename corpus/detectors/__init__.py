@@ -33,7 +33,7 @@ WEIGHTS = {
 PACKAGE = "yuface"
 IN_TORCH = "yunet-n"
 THOROUGH = "-thorough"
-"""Ends the name of a detector that also searches each image at its full size."""
+"""The suffix of a detector that also searches each image at its full size."""
 MODULES = {"yunet-n": "yunet_onnx", "yunet-2023mar": "yunet_opencv", PACKAGE: "yunet_package"}
 
 
@@ -47,24 +47,24 @@ class Choice:
 
 
 def choose(required: str = "") -> Choice:
-    """Weights on the disk, then the makers' addresses, then the makers' package."""
+    """Try weights on disk, then a download, then the `yuface` package."""
     required = required.removesuffix(THOROUGH)
-    wanted = {name: model for name, model in WEIGHTS.items() if required in ("", name)}
-    ways: list[Callable[[ModelFile], Path | None]] = [model_files.find, model_files.download]
-    for obtain in ways:
-        for name, model in wanted.items():
-            if path := obtain(model):
+    candidates = {name: model for name, model in WEIGHTS.items() if required in ("", name)}
+    finders: list[Callable[[ModelFile], Path | None]] = [model_files.find, model_files.download]
+    for find in finders:
+        for name, model in candidates.items():
+            if path := find(model):
                 return Choice(name, path)
     if required in ("", PACKAGE) and find_spec(PACKAGE):
         return Choice(PACKAGE, None)
     problem = (
-        f"This collection was cropped with {required}, which is not at hand."
+        f"This collection was cropped with {required}, which is not available."
         if required
-        else "No face detector is at hand, and none could be downloaded."
+        else "No face detector is installed, and none could be downloaded."
     )
     if required == PACKAGE:
         raise UserError(f"{problem} Install it (Python 3.11): pip install {PACKAGE}")
-    url = next(iter(wanted.values())).url
+    url = next(iter(candidates.values())).url
     raise UserError(f"{problem} Save {url} in a folder, and set FACETALLY_MODELS to that folder.")
 
 
@@ -77,9 +77,9 @@ def load(name: str) -> "Detector":
 
 
 def prepare(name: str) -> None:
-    """Do once what each of several new workers would otherwise do for itself."""
+    """Cache the trimmed graph once, so that each worker process need not build it."""
     if runs_in_torch(name) and (weights := choose(name).weights):
-        import_module(f"{__name__}.yunet_graph").trimmed(weights)
+        import_module(f"{__name__}.yunet_graph").load_trimmed(weights)
 
 
 def runs_in_torch(name: str) -> bool:
@@ -87,7 +87,7 @@ def runs_in_torch(name: str) -> bool:
 
 
 def load_batched(name: str, device: str) -> "Network":
-    """A new one for each job, so that batches which had to shrink can grow again."""
+    """A new network for each job, so that batches which had to shrink can grow again."""
     from corpus.detectors.yunet_torch import Network
 
     if not runs_in_torch(name) or not (weights := choose(name).weights):

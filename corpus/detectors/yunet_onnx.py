@@ -20,9 +20,9 @@ class Detector(base.Detector):
         # Unplanned, a layer reuses the memory that was just freed, which is still in the cache.
         options.enable_mem_pattern = False
         self.session = onnxruntime.InferenceSession(
-            yunet_graph.trimmed(weights), options, providers=["CPUExecutionProvider"]
+            yunet_graph.load_trimmed(weights), options, providers=["CPUExecutionProvider"]
         )
 
     def detect_shrunk(self, planes: np.ndarray) -> list[Box]:
         outputs = self.session.run(None, {"input": planes[None].astype(np.float32)})
-        return yunet_graph.read([output[0] for output in outputs], self.threshold)
+        return yunet_graph.read_faces([output[0] for output in outputs], self.threshold)

@@ -1,4 +1,4 @@
-"""The makers' `yuface` package, which needs no download."""
+"""The YuNet authors' `yuface` package, which needs no download."""
 
 import warnings
 from pathlib import Path

@@ -16,28 +16,34 @@ from foundation.errors import UserError
 SHAPE_STEP = 160
 """Views are padded to a multiple of this, so that most of them share a few shapes."""
 BATCH_PIXELS = {"cuda": 10_000_000, "cpu": 1_300_000}
-"""Where a job starts. The first is 32 views of 640 by 480 px."""
+"""A job's initial batch size. The first is 32 views of 640 by 480 px."""
 
 Shape = tuple[int, int]
 
 
 @dataclass(frozen=True)
-class Failure:
+class FailedView:
     reason: str
 
 
-Outcome = list[np.ndarray] | Failure
+Outcome = list[np.ndarray] | FailedView
 """A view's cells at each stride."""
 
 
-class Network(base.Search):
+class Network(base.MultiScaleSearch):
     long_side = yunet_graph.LONG_SIDE
 
     def __init__(self, weights: Path, device: str) -> None:
-        graph = onnx.load_from_string(yunet_graph.trimmed(weights)).graph
+        graph = onnx.load_from_string(yunet_graph.load_trimmed(weights)).graph
         self.device, self.batch_pixels = device, BATCH_PIXELS[device]
         self.nodes = [
-            (node, {one.name: onnx.helper.get_attribute_value(one) for one in node.attribute})
+            (
+                node,
+                {
+                    attribute.name: onnx.helper.get_attribute_value(attribute)
+                    for attribute in node.attribute
+                },
+            )
             for node in graph.node
         ]
         self.last_reader = {name: node.output[0] for node in graph.node for name in node.input}
@@ -50,51 +56,51 @@ class Network(base.Search):
         """An outcome for the planes of each view, in their order."""
         by_shape: dict[Shape, list[int]] = defaultdict(list)
         for index, planes in enumerate(views):
-            height, width = (base.rounded_up(side, SHAPE_STEP) for side in planes.shape[1:])
+            height, width = (base.round_up(side, SHAPE_STEP) for side in planes.shape[1:])
             by_shape[height, width].append(index)
         outcomes: dict[int, Outcome] = {}
-        for shape, waiting in by_shape.items():
-            while waiting:
-                most = max(1, self.batch_pixels // (shape[0] * shape[1]))
-                batch, waiting = waiting[:most], waiting[most:]
-                found = self._halving([views[index] for index in batch], shape)
+        for shape, pending in by_shape.items():
+            while pending:
+                batch_size = max(1, self.batch_pixels // (shape[0] * shape[1]))
+                batch, pending = pending[:batch_size], pending[batch_size:]
+                found = self._run_or_split([views[index] for index in batch], shape)
                 outcomes.update(zip(batch, found, strict=True))
         return [outcomes[index] for index in range(len(views))]
 
     def faces(self, views: list[base.View], outcomes: list[Outcome]) -> list[base.Box]:
-        """One image's boxes, from all of its views. Any thread may ask."""
+        """One image's boxes, from all of its views. Thread-safe."""
         seen = []
         for view, outcome in zip(views, outcomes, strict=True):
-            if isinstance(outcome, Failure):
+            if isinstance(outcome, FailedView):
                 raise UserError(outcome.reason)
-            seen.append((view, yunet_graph.read(outcome, self.threshold)))
-        return base.joined(seen)
+            seen.append((view, yunet_graph.read_faces(outcome, self.threshold)))
+        return base.merge_boxes(seen)
 
-    def _halving(self, views: list[np.ndarray], shape: Shape) -> list[Outcome]:
-        """A batch that fails is tried as two halves, until the view at fault is alone."""
+    def _run_or_split(self, views: list[np.ndarray], shape: Shape) -> list[Outcome]:
+        """A batch that fails is retried as two halves, until the view at fault is alone."""
         try:
             return [*self.forward(views, shape)]
         except (RuntimeError, MemoryError) as error:
-            # Only words outlive this block: the error's traceback holds the batch's memory.
+            # Keep only the message: the error's traceback holds the batch's memory.
             reason = str(error).partition("\n")[0]
-            # cuDNN and the CPU's allocator say it in their own ways.
-            short = isinstance(error, torch.OutOfMemoryError | MemoryError) or any(
-                words in reason.lower() for words in ("memory", "alloc_failed")
+            # cuDNN and the CPU's allocator report it with their own messages.
+            is_out_of_memory = isinstance(error, torch.OutOfMemoryError | MemoryError) or any(
+                phrase in reason.lower() for phrase in ("memory", "alloc_failed")
             )
         self._require_working_device()
         if len(views) == 1:
-            return [Failure("the device ran out of memory" if short else reason)]
+            return [FailedView("the device ran out of memory" if is_out_of_memory else reason)]
         half = len(views) // 2
-        if short:
+        if is_out_of_memory:
             self.batch_pixels = min(self.batch_pixels, half * shape[0] * shape[1])
-        return self._halving(views[:half], shape) + self._halving(views[half:], shape)
+        return self._run_or_split(views[:half], shape) + self._run_or_split(views[half:], shape)
 
     def _require_working_device(self) -> None:
         try:
             torch.cuda.empty_cache()  # Does nothing where CUDA was never used.
             torch.ones(1, device=self.device).item()
         except RuntimeError as error:
-            # After some faults CUDA refuses the process everything. The job passes to a new one.
+            # Some faults leave CUDA unusable in this process. A new process takes the job.
             raise SystemExit(f"Error: the GPU has stopped working. {error}") from error
 
     def forward(self, views: list[np.ndarray], shape: Shape) -> list[list[np.ndarray]]:
@@ -120,7 +126,7 @@ class Network(base.Search):
 
     def _evaluate(self, pixels: torch.Tensor, extents: torch.Tensor) -> list[torch.Tensor]:
         values = {"input": pixels.to(torch.float32, memory_format=torch.channels_last)}
-        masks = {2**n: _inside(extents // 2**n, pixels, 2**n) for n in range(1, 6)}
+        masks = {2**n: _extent_mask(extents // 2**n, pixels, 2**n) for n in range(1, 6)}
         for node, options in self.nodes:
             x = values[node.input[0]]
             match node.op_type:
@@ -149,7 +155,7 @@ class Network(base.Search):
         return [values[name] for name in yunet_graph.OUTPUTS]
 
 
-def _inside(extents: torch.Tensor, pixels: torch.Tensor, stride: int) -> torch.Tensor:
+def _extent_mask(extents: torch.Tensor, pixels: torch.Tensor, stride: int) -> torch.Tensor:
     """Which cells at this stride lie within each view's own height and width."""
     rows, columns = (
         torch.arange(pixels.shape[2 + axis] // stride, device=pixels.device) < extents[:, [axis]]

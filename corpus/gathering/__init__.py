@@ -1,1 +1,1 @@
-"""From a list of words, or of addresses, to stored images."""
+"""Search for images or download them from a list, and store them."""

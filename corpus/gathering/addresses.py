@@ -10,11 +10,11 @@ Network = IPv4Network | IPv6Network
 
 NAT64 = IPv6Network("64:ff9b::/96")
 PUBLIC_V6 = IPv6Network("2000::/3")
-# Older releases of Python take parts of these for global.
+# Older releases of Python treat parts of these as global.
 SPECIAL = (IPv4Network("192.0.0.0/24"), IPv6Network("2001::/23"), IPv6Network("3fff::/20"))
 
 
-def networks(text: str) -> list[Network]:
+def parse_networks(text: str) -> list[Network]:
     """From a setting such as `127.0.0.1, 10.0.0.0/8`."""
     try:
         return [ip_network(part, strict=False) for part in text.replace(",", " ").split()]
@@ -25,9 +25,9 @@ def networks(text: str) -> list[Network]:
         ) from None
 
 
-def refusal(text: str, allowed: Iterable[Network] = (), *, offline: bool = False) -> str:
-    """What kind of address this is, if it may not be reached; otherwise nothing."""
-    address = _destination(ip_address(text.partition("%")[0]))
+def block_reason(text: str, allowed: Iterable[Network] = (), *, offline: bool = False) -> str:
+    """What kind of address this is if it is blocked, or else an empty string."""
+    address = _unwrap_ipv4(ip_address(text.partition("%")[0]))
     if any(address in network for network in allowed):
         return ""
     if address.is_loopback:
@@ -40,8 +40,8 @@ def refusal(text: str, allowed: Iterable[Network] = (), *, offline: bool = False
     return "a public address, and FACETALLY_OFFLINE is set" if offline else ""
 
 
-def _destination(address: Address) -> Address:
-    """Some IPv6 addresses are only a wrapping for an IPv4 one."""
+def _unwrap_ipv4(address: Address) -> Address:
+    """Some IPv6 addresses only wrap an IPv4 address."""
     if isinstance(address, IPv4Address):
         return address
     if address in NAT64:

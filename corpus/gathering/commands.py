@@ -1,40 +1,30 @@
-"""What the commands that gather share, and the options of `images add`."""
+"""The options of `images add`, and the code that it shares with `search run`."""
 
 import re
 from argparse import ArgumentTypeError
 from collections.abc import Callable
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from corpus import collections
 from corpus.gathering import runs
 from corpus.gathering.models import ADDED, LABELS_ONLY, Run, Term
-from corpus.sources import existing
+from corpus.sources import resolve_existing
 from corpus.sources.base import Request
 from foundation import commands, names
 from foundation.accounts import audit_log
 from foundation.db.transactions import writing
 from foundation.errors import UserError
+from foundation.progress import progress_bar
 from foundation.wording import count
 
 Say = Callable[[str], None]
 
 FOLDER = "folder"
-KINDS = (
-    FOLDER,
-    "table",
-    "labelled",
-    "img2dataset",
-    "wit",
-    "video",
-    "imdb-wiki",
-    "utkface",
-    "adience",
-)
-ONE_SEARCH = re.compile(r"([a-z-]{4,}):(.+)")
 SETS = ("labelled", "imdb-wiki", "utkface", "adience")
-SUITS = {
+KINDS = (FOLDER, "table", "img2dataset", "wit", "video", *SETS)
+SEARCH_SOURCE = re.compile(r"([a-z-]{4,}):(.+)")
+KINDS_BY_OPTION = {
     "categories": (FOLDER,),
     "column": ("table", "labelled", "utkface", "img2dataset"),
     "photos": ("table", *SETS),
@@ -47,7 +37,7 @@ SUITS = {
 }
 
 
-def pair(text: str) -> tuple[str, str]:
+def parse_pair(text: str) -> tuple[str, str]:
     name, equals, value = (part.strip() for part in text.partition("="))
     if not name or not equals:
         raise ArgumentTypeError(f"'{text}' must look like NAME=VALUE")
@@ -61,10 +51,10 @@ def add_arguments(parser: Any) -> None:
     add("--as", dest="kind", choices=KINDS, help="what the source is, if it is not recognised")
     add("--categories", type=Path, help="for a folder or zip: a table of its files' categories")
     add = parser.add_argument_group("tables and data sets").add_argument
-    several = {"action": "append", "type": pair}
-    add("--column", **several, metavar="ROLE=NAME", help="such as url=src or category=job")
+    repeatable = {"action": "append", "type": parse_pair}
+    add("--column", **repeatable, metavar="ROLE=NAME", help="such as url=src or category=job")
     add("--photos", type=commands.path, metavar="FOLDER", help="where the listed files are")
-    add("--only", **several, metavar="COLUMN=VALUE", help="keep these rows, such as language=en")
+    add("--only", **repeatable, metavar="COLUMN=VALUE", help="keep these rows, such as language=en")
     add("--in-categories", action="store_true", help="keep rows of the collection's categories")
     add("--limit", type=commands.number_between(1, 10**9), metavar="N", help="the first N rows")
     add = parser.add_argument_group("labelled sets").add_argument
@@ -72,7 +62,7 @@ def add_arguments(parser: Any) -> None:
     add("--set-name", metavar="NAME", help="what results call the set")
     add(
         "--gender-codes",
-        type=lambda text: [pair(part) for part in text.split(",")],
+        type=lambda text: [parse_pair(part) for part in text.split(",")],
         metavar="0=female,1=male",
     )
     add = parser.add_argument_group("videos and searches").add_argument
@@ -82,44 +72,40 @@ def add_arguments(parser: Any) -> None:
 
 
 def gather(name: str, options: dict[str, Any], say: Say) -> bool:
-    """Add whatever is not a plain folder or zip. For those it does nothing, and returns False."""
+    """Add any source except a plain folder or zip, for which it only returns False."""
     from corpus.gathering import imports
     from corpus.sources import kinds
     from corpus.sources.engines import ENGINES
 
-    source, search = options["source"], ONE_SEARCH.fullmatch(str(options["source"]))
+    source, search = options["source"], SEARCH_SOURCE.fullmatch(str(options["source"]))
     names.check(name)
     if search and search[1] in ENGINES and not source.exists():
         _check_options(options, "search")
         _search_once(name, search[1], search[2], options["top"] or 100, say)
         return True
-    request = _request(name, existing(source), options)
+    request = _build_request(name, resolve_existing(source), options)
     kind = options["kind"] or (not options["categories"] and kinds.recognise(request)) or FOLDER
     _check_options(options, kind)
     if kind == FOLDER:
         return False
     if not options["kind"]:
         say(f"Reading {source.name} as: {kind}.")
-    with ExitStack() as bars:
-        progress = [
-            bars.enter_context(commands.progress_bar(title, "rows", delay=1))
-            for title in ("Checking", "Listing")
-        ]
-        run = imports.list_source(name, kind, request, *progress)
+    with progress_bar("rows", delay=1) as progress:
+        run = imports.list_source(name, kind, request, progress)
     finish(run, say)
     return True
 
 
 def _check_options(options: dict[str, Any], kind: str) -> None:
-    for option, kinds in SUITS.items():
+    for option, kinds in KINDS_BY_OPTION.items():
         if options[option] and kind not in kinds:
             raise UserError(
                 f"--{option.replace('_', '-')} is for a source of the kind {' or '.join(kinds)}, "
-                f"and this one is read as: {kind}. To read it otherwise, give --as."
+                f"but this one is read as: {kind}. To change that, use --as."
             )
 
 
-def _request(name: str, path: Path, options: dict[str, Any]) -> Request:
+def _build_request(name: str, path: Path, options: dict[str, Any]) -> Request:
     categories = None
     if options["in_categories"]:
         kept = collections.find(name).terms.filter(decision=Term.Decision.KEPT)
@@ -127,7 +113,7 @@ def _request(name: str, path: Path, options: dict[str, Any]) -> Request:
             raise UserError(f"'{name}' has no categories. Add them with: facetally categories add")
     return Request(
         path,
-        photos=options["photos"] and existing(options["photos"]),
+        photos=options["photos"] and resolve_existing(options["photos"]),
         columns={role.casefold(): column for role, column in options["column"] or ()},
         gender_codes={code.casefold(): word for code, word in options["gender_codes"] or ()},
         set_name=options["set_name"] or "",
@@ -151,28 +137,23 @@ def _search_once(name: str, engine: str, query: str, top: int, say: Say) -> None
 
 
 def finish(run: Run, say: Say) -> None:
-    """Carry a run to its end here. One that had ended tries again what may have been passing."""
-    from corpus.gathering.run_progress import Report
+    """Finish a run in this process and report on it. One that had ended retries its failures."""
+    from corpus.gathering.run_progress import RunProgress
 
     run.refresh_from_db()
     before = run.entry_counts.get(ADDED, 0)
     if run.ended_at:
         runs.retry(run)
-    with commands.progress_bar("Gathering", "steps", delay=1) as progress:
-
-        def look(run: Run) -> None:
-            now = Report(Run.objects.get(pk=run.pk))
-            progress(now.searches_done + now.entries_done, now.searches + now.entries)
-
-        runs.finish_here(run, look)
-    report, name = Report(run), run.collection.name
+    with progress_bar("steps", delay=1) as progress:
+        runs.run_in_process(run, progress)
+    report, name = RunProgress(run), run.collection.name
     for line in report.lines():
         say(line)
     if causes := report.causes():
-        table = "searches" if causes[0].of_searches else "gathered"
+        table = "searches" if causes[0].is_search else "gathered"
         say(f"To list them all: facetally export {name} {table} -o {table}.csv")
     if report.can_retry:
-        say("Run the same command to try again those that may have been passing.")
+        say("Run the same command to retry the failures that may be temporary.")
     if not run.ended_at:
         raise UserError("It was paused, or taken over by another command or by the console.")
     if not report.usable:
@@ -181,5 +162,7 @@ def finish(run: Run, say: Say) -> None:
         say(f"For the age gap by the set's own labels: facetally analyze age-gap {name}")
     if run.entry_counts.keys() != {LABELS_ONLY}:
         say(f"Added {count(run.entry_counts.get(ADDED, 0) - before, 'image')} to '{name}'.")
-    if lost := sum(cause.number for cause in causes if cause.of_searches):
-        raise UserError(f"{count(lost, 'search', 'searches')} failed, so the wave is not complete.")
+    if failed_searches := sum(cause.number for cause in causes if cause.is_search):
+        raise UserError(
+            f"{count(failed_searches, 'search', 'searches')} failed, so the wave is not complete."
+        )

@@ -1,70 +1,80 @@
-"""What a search plan says."""
+"""A search plan's settings, which are also its flags and its form."""
 
 import re
-from collections.abc import Mapping
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
 from corpus.sources.engines import ENGINES
-from foundation.errors import UserError, suggest
+from foundation.documents import Section
+from foundation.errors import suggest
+from foundation.options import Input, Options
 from foundation.tables import reader
 
 PLAIN = "plain"
 REGION = re.compile(r"([a-z]{2,3})[-_]([a-z]{2})", re.IGNORECASE)
+ENGINE_TITLES = {key: engine.title for key, engine in ENGINES.items()}
 
 
-class Document(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+class PlanDocument(Section, Options):
+    model_config = ConfigDict(strict=False)
 
-    engines: list[str] = Field(min_length=1, description=f"Any of {', '.join(ENGINES)}.")
+    engines: Annotated[list[str], Input(choices=ENGINE_TITLES, metavar="|".join(ENGINES))] = Field(
+        default=[], validate_default=True
+    )
     modifiers: list[str] = Field(
         default=[PLAIN],
         min_length=1,
         max_length=100,
-        description="Words to put before each category, such as plain,female,male. "
-        "{} marks another place for the category.",
+        title="Words before each category",
+        description="Such as plain,female,male. Write {} to put the category somewhere else.",
     )
-    top: int = Field(default=100, ge=1, le=2000, description="How many results of each search.")
+    top: int = Field(default=100, ge=1, le=2000, title="Results per search")
     repeats: int = Field(
-        default=1, ge=1, le=100, description="How often each search is made in a wave."
+        default=1, ge=1, le=100, description="How many times each search runs per wave."
     )
     regions: list[str] = Field(
         default=[], max_length=100, description="Language and country, such as en-US,de-DE."
     )
     devices: list[Literal["desktop", "tablet", "mobile"]] = Field(
-        default=["desktop"], min_length=1, description="For SerpApi: desktop, tablet or mobile."
+        default=["desktop"], min_length=1, description="Only for SerpApi."
     )
-    waves: int = Field(default=1, ge=1, le=1000, description="How often the whole plan is run.")
+    waves: int = Field(default=1, ge=1, le=1000, description="How many times the whole plan runs.")
     days_between: float = Field(
         default=0,
         ge=0,
         le=366,
-        description="The server starts each wave this many days after the last. With 0, you do.",
+        title="Days between waves",
+        description="The server starts each wave this many days after the last. "
+        "With 0, you start them.",
     )
     pause: float = Field(
         default=2, ge=0, le=600, description="Seconds between two requests to one engine."
     )
     safe_search: bool = Field(default=False, description="Ask engines to filter explicit images.")
     thumbnails: bool = Field(
-        default=False, description="Download the engine's thumbnails in place of the originals."
+        default=False, description="Download the engine's thumbnails instead of the originals."
     )
-    categories: list[str] = Field(
-        default=[], description="Search for these, in place of the collection's categories."
+    categories: Annotated[list[str], Input("text", only="command")] = Field(
+        default=[], description="Search for these instead of the collection's categories."
     )
 
     @field_validator("engines", "modifiers", "regions", "devices", "categories", mode="before")
     @classmethod
-    def _listed(cls, given: Any) -> Any:
-        parts = re.split(r"[,;\n]", given) if isinstance(given, str) else given
-        if not isinstance(parts, list) or not all(isinstance(part, str) for part in parts):
-            return given
-        tidy = filter(None, map(reader.clean, parts))
-        return list({part.casefold(): part for part in tidy}.values())
+    def _clean_list(cls, value: Any, info: ValidationInfo) -> Any:
+        items = re.split(r"[,;\n]", value) if isinstance(value, str) else value
+        if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
+            return value
+        if info.field_name != "categories":  # Flags and forms split only at commas.
+            items = [part for item in items for part in item.split(";")]
+        cleaned = map(reader.clean, items)
+        return list({item.casefold(): item for item in cleaned if item}.values())
 
     @field_validator("engines")
     @classmethod
-    def _known(cls, engines: list[str]) -> list[str]:
+    def _check_engines(cls, engines: list[str]) -> list[str]:
+        if not engines:
+            raise ValueError(f"choose at least one of {', '.join(ENGINES)}.")
         engines = [engine.casefold() for engine in engines]
         for engine in engines:
             if engine not in ENGINES:
@@ -73,34 +83,17 @@ class Document(BaseModel):
 
     @field_validator("regions")
     @classmethod
-    def _locales(cls, regions: list[str]) -> list[str]:
-        spelt = []
+    def _normalise_regions(cls, regions: list[str]) -> list[str]:
+        normalised = []
         for region in regions:
             if not (parts := REGION.fullmatch(region)):
-                raise ValueError(f"'{region}' must be a language and a country, such as en-US")
-            spelt.append(f"{parts[1].lower()}-{parts[2].upper()}")
-        return list(dict.fromkeys(spelt))
+                raise ValueError(f"'{region}' must be a language and a country, such as en-US.")
+            normalised.append(f"{parts[1].lower()}-{parts[2].upper()}")
+        return list(dict.fromkeys(normalised))
 
     @model_validator(mode="after")
-    def _regions_can_be_asked(self) -> Self:
+    def _check_region_support(self) -> Self:
         for engine in self.engines:
             if self.regions and not ENGINES[engine].has_regions:
-                raise ValueError(f"{engine} cannot search by region. Give it a plan of its own")
+                raise ValueError(f"{engine} cannot search by region. Give it a separate plan.")
         return self
-
-
-def validated(given: Mapping[str, Any]) -> Document:
-    try:
-        return Document(**given)
-    except ValidationError as error:
-        raise UserError(" ".join(map(_problem, error.errors()))) from None
-
-
-def _problem(error: Mapping[str, Any]) -> str:
-    name = str(error["loc"][0]) if error["loc"] else ""
-    if error["type"] == "extra_forbidden":
-        return f"A plan has no setting '{name}'. {suggest(name, Document.model_fields)}"
-    if name == "engines" and error["type"] in ("missing", "too_short"):
-        return f"A plan needs engines. Choose from: {', '.join(ENGINES)}."
-    words = error["msg"].removeprefix("Value error, ")
-    return f"{name}: " * bool(name) + words + ("" if words.endswith((".", "?")) else ".")

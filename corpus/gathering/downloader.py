@@ -1,4 +1,4 @@
-"""One request for one image, within limits, to an address that was checked."""
+"""Download one image, within size and time limits, from a checked address."""
 
 import socket
 import ssl
@@ -15,12 +15,13 @@ from django.conf import settings
 
 from corpus.gathering import addresses
 from corpus.sources import failures, web
-from corpus.sources.failures import Failure
+from corpus.sources.failures import FetchError
+from foundation import http
 
 REDIRECTS = (301, 302, 303, 307, 308)
 CONNECT_SECONDS = 10
-ADDRESSES_TRIED = 3
-LONGEST_URL = 8000
+MAX_ADDRESSES_TRIED = 3
+MAX_URL_LENGTH = 8000
 
 
 @dataclass(frozen=True)
@@ -28,16 +29,16 @@ class Redirect:
     url: httpx.URL
 
 
-def parse(text: str, base: httpx.URL | None = None) -> httpx.URL:
+def parse_url(text: str, base: httpx.URL | None = None) -> httpx.URL:
     try:
         url = base.join(text) if base else httpx.URL(text)
-        usable = url.scheme in ("http", "https") and url.host and 0 < (url.port or 80) < 65536
+        is_valid = url.scheme in ("http", "https") and url.host and 0 < (url.port or 80) < 65536
     except (httpx.InvalidURL, ValueError):
-        usable = False
-    if not usable or len(text) > LONGEST_URL:
-        raise Failure(failures.BAD_URL, f"it redirects to {text[:100]}" if base else "")
+        is_valid = False
+    if not is_valid or len(text) > MAX_URL_LENGTH:
+        raise FetchError(failures.BAD_URL, f"it redirects to {text[:100]}" if base else "")
     if url.userinfo:
-        raise Failure(failures.BAD_URL, "it holds a user name or password")
+        raise FetchError(failures.BAD_URL, "it contains a user name or password")
     return url
 
 
@@ -45,16 +46,16 @@ def resolve(host: str, port: int) -> list[str]:
     try:
         found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
     except (OSError, UnicodeError):
-        raise Failure(failures.UNKNOWN_HOST, host) from None
+        raise FetchError(failures.UNKNOWN_HOST, host) from None
     return list(dict.fromkeys(str(address[0]) for *_, address in found))
 
 
 class _Deadline(threading.local):
-    """For a whole request. A time-out on each read would let a trickle go on for ever."""
+    """For a whole request. A timeout per read would let a slow response run forever."""
 
     at = 0.0
 
-    def left(self, error: type[Exception]) -> float:
+    def seconds_left(self, error: type[Exception]) -> float:
         if (seconds := self.at - time.monotonic()) <= 0:
             raise error
         return seconds
@@ -65,10 +66,10 @@ class _Stream(httpcore.NetworkStream):
         self.inner, self.deadline = inner, deadline
 
     def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
-        return self.inner.read(max_bytes, self.deadline.left(httpcore.ReadTimeout))
+        return self.inner.read(max_bytes, self.deadline.seconds_left(httpcore.ReadTimeout))
 
     def write(self, buffer: bytes, timeout: float | None = None) -> None:
-        self.inner.write(buffer, self.deadline.left(httpcore.WriteTimeout))
+        self.inner.write(buffer, self.deadline.seconds_left(httpcore.WriteTimeout))
 
     def start_tls(
         self,
@@ -76,8 +77,10 @@ class _Stream(httpcore.NetworkStream):
         server_hostname: str | None = None,
         timeout: float | None = None,
     ) -> httpcore.NetworkStream:
-        left = max(self.deadline.at - time.monotonic(), 0.001)  # Its own time-out closes it.
-        return _Stream(self.inner.start_tls(ssl_context, server_hostname, left), self.deadline)
+        seconds_left = max(self.deadline.at - time.monotonic(), 0.001)  # Its own timeout closes it.
+        return _Stream(
+            self.inner.start_tls(ssl_context, server_hostname, seconds_left), self.deadline
+        )
 
     def close(self) -> None:
         self.inner.close()
@@ -87,11 +90,11 @@ class _Stream(httpcore.NetworkStream):
 
 
 class _CheckedBackend(httpcore.SyncBackend):
-    """Looks a name up once and connects to that answer, so a second answer cannot differ."""
+    """Resolves a name once and connects to the checked address, which prevents DNS rebinding."""
 
     def __init__(self, deadline: _Deadline) -> None:
         self.deadline = deadline
-        self.allowed = addresses.networks(settings.ALLOW_ADDRESSES)
+        self.allowed = addresses.parse_networks(settings.ALLOW_ADDRESSES)
 
     def connect_tcp(
         self,
@@ -101,7 +104,7 @@ class _CheckedBackend(httpcore.SyncBackend):
         local_address: str | None = None,
         socket_options: Iterable[Any] | None = None,
     ) -> httpcore.NetworkStream:
-        *earlier, last = self._permitted(host, port)[:ADDRESSES_TRIED]
+        *earlier, last = self._resolve_allowed(host, port)[:MAX_ADDRESSES_TRIED]
         for address in earlier:
             try:
                 return self._connect(address, port)
@@ -110,20 +113,20 @@ class _CheckedBackend(httpcore.SyncBackend):
         return self._connect(last, port)
 
     def _connect(self, address: str, port: int) -> _Stream:
-        seconds = min(CONNECT_SECONDS, self.deadline.left(httpcore.ConnectTimeout))
+        seconds = min(CONNECT_SECONDS, self.deadline.seconds_left(httpcore.ConnectTimeout))
         return _Stream(super().connect_tcp(address, port, seconds), self.deadline)
 
-    def _permitted(self, host: str, port: int) -> list[str]:
+    def _resolve_allowed(self, host: str, port: int) -> list[str]:
         if settings.OFFLINE and not self.allowed:
-            raise Failure(failures.REFUSED, "FACETALLY_OFFLINE is set")
+            raise FetchError(failures.REFUSED, "FACETALLY_OFFLINE is set")
         refusals = {
-            address: addresses.refusal(address, self.allowed, offline=settings.OFFLINE)
+            address: addresses.block_reason(address, self.allowed, offline=settings.OFFLINE)
             for address in resolve(host, port)
         }
         if permitted := [address for address, refusal in refusals.items() if not refusal]:
             return permitted
         address, refusal = next(iter(refusals.items()))
-        raise Failure(failures.REFUSED, f"{address} is {refusal}")
+        raise FetchError(failures.REFUSED, f"{address} is {refusal}")
 
 
 class Downloader:
@@ -131,16 +134,10 @@ class Downloader:
 
     def __init__(self, connections: int) -> None:
         self.deadline = _Deadline()
-        self.most_bytes = int(settings.DOWNLOAD_MB * 1e6)
-        self.pool = httpcore.ConnectionPool(
-            ssl_context=httpx.create_ssl_context(),
-            max_connections=None,
-            max_keepalive_connections=connections,
-            keepalive_expiry=5,
-            network_backend=_CheckedBackend(self.deadline),
-        )
+        self.max_bytes = int(settings.DOWNLOAD_MB * 1e6)
+        self.pool = http.create_pool(_CheckedBackend(self.deadline), connections)
         self.headers = {
-            "User-Agent": web.user_agent(),
+            "User-Agent": http.user_agent(),
             "Accept": "image/*,*/*;q=0.5",
             "Accept-Encoding": "identity",
         }
@@ -149,7 +146,7 @@ class Downloader:
         self.pool.close()
 
     def get(self, url: httpx.URL) -> bytes | Redirect:
-        """Raises Failure. A redirect goes back to the caller, who is polite to its host too."""
+        """Raises Failure. A redirect goes back to the caller, which rate-limits that host too."""
         self.deadline.at = time.monotonic() + settings.DOWNLOAD_SECONDS
         target = httpcore.URL(
             scheme=url.raw_scheme, host=url.raw_host, port=url.port, target=url.raw_path
@@ -159,33 +156,33 @@ class Downloader:
             with self.pool.stream("GET", target, headers=sent) as response:
                 headers = httpx.Headers(response.headers)
                 if response.status in REDIRECTS and "location" in headers:
-                    return Redirect(parse(headers.get_list("location")[0], url))
+                    return Redirect(parse_url(headers.get_list("location")[0], url))
                 if response.status != 200:
-                    raise web.refusal(response.status, headers)
-                return self._body(response, headers)
+                    raise web.error_for_status(response.status, headers)
+                return self._read_body(response, headers)
         except httpcore.TimeoutException:
             limit = f"the limit is {settings.DOWNLOAD_SECONDS:g} s"
-            raise Failure(failures.TIMED_OUT, limit) from None
+            raise FetchError(failures.TIMED_OUT, limit) from None
         except httpcore.ConnectError as error:
             insecure = any(isinstance(cause, ssl.SSLError) for cause in error.args)
             cause = failures.INSECURE if insecure else failures.NO_CONNECTION
-            raise Failure(cause, str(error)) from None
+            raise FetchError(cause, str(error)) from None
         except (httpcore.NetworkError, httpcore.ProtocolError, zlib.error) as error:
-            raise Failure(failures.CUT_SHORT, str(error)) from None
+            raise FetchError(failures.CUT_SHORT, str(error)) from None
 
-    def _body(self, response: httpcore.Response, headers: httpx.Headers) -> bytes:
-        too_large = Failure(failures.TOO_LARGE, f"the limit is {settings.DOWNLOAD_MB:g} MB")
+    def _read_body(self, response: httpcore.Response, headers: httpx.Headers) -> bytes:
+        too_large = FetchError(failures.TOO_LARGE, f"the limit is {settings.DOWNLOAD_MB:g} MB")
         announced = headers.get("content-length", "")
-        if announced.isdecimal() and float(announced) > self.most_bytes:
+        if announced.isdecimal() and float(announced) > self.max_bytes:
             raise too_large
         received = bytearray()
         for chunk in response.iter_stream():
             received += chunk
-            if len(received) > self.most_bytes:
+            if len(received) > self.max_bytes:
                 raise too_large
         body = bytes(received)
-        if headers.get("content-encoding", "").lower() == "gzip":  # Some send it unasked.
-            body = zlib.decompressobj(zlib.MAX_WBITS | 16).decompress(body, self.most_bytes + 1)
-            if len(body) > self.most_bytes:
+        if headers.get("content-encoding", "").lower() == "gzip":  # Some servers always send it.
+            body = zlib.decompressobj(zlib.MAX_WBITS | 16).decompress(body, self.max_bytes + 1)
+            if len(body) > self.max_bytes:
                 raise too_large
         return body

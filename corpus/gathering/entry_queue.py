@@ -13,82 +13,82 @@ from corpus import metadata
 from corpus.gathering.models import LABELS_ONLY, WAITING, Entry, Run
 from corpus.models import Condition
 from corpus.sources import failures
-from corpus.sources.base import Listed
+from corpus.sources.base import SourceRow
 from foundation.batches import batched
-from foundation.commands import Progress, no_progress
 from foundation.db.transactions import writing
+from foundation.progress import Progress, no_progress
 from foundation.wording import count
 
 ROWS_PER_TRANSACTION = 1000
 
 
 @dataclass(frozen=True)
-class Survey:
+class SourceSummary:
     rows: int
     fingerprint: str
     columns: list[str]
 
 
-def survey(rows: Iterable[Listed], progress: Progress = no_progress) -> Survey:
-    """Read a source to its end and write nothing, so that a bad row leaves nothing half done."""
+def scan_rows(rows: Iterable[SourceRow], progress: Progress = no_progress) -> SourceSummary:
+    """Read the whole source without writing, so that an invalid row leaves no partial import."""
     fingerprint, columns, number = hashlib.sha256(), dict[str, str](), 0
     for number, row in enumerate(rows, 1):
-        fingerprint.update(f"{digest(row)}{row.path}{row.wanted}{row.problem}".encode())
+        fingerprint.update(f"{hash_row(row)}{row.path}{row.wanted}{row.problem}".encode())
         columns |= row.attributes
         if number % ROWS_PER_TRANSACTION == 0:
-            progress(number, 0)
-    return Survey(number, fingerprint.hexdigest(), list(columns))
+            progress("Checking", number)
+    return SourceSummary(number, fingerprint.hexdigest(), list(columns))
 
 
-def digest(row: Listed) -> str:
-    said = [row.file, row.category, row.condition, row.rank, sorted(row.attributes.items())]
-    return hashlib.sha256(json.dumps(said).encode()).hexdigest()[:16]
+def hash_row(row: SourceRow) -> str:
+    content = [row.file, row.category, row.condition, row.rank, sorted(row.attributes.items())]
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:16]
 
 
-def stage(
-    run: Run, rows: Iterable[Listed], surveyed: Survey, progress: Progress = no_progress
+def queue_rows(
+    run: Run, rows: Iterable[SourceRow], summary: SourceSummary, progress: Progress = no_progress
 ) -> None:
-    """Entries that have an image stay as they are; the rest give way to the source's new rows."""
-    if run.fingerprint != surveyed.fingerprint:
+    """Entries that have an image are kept; the rest are replaced by the source's new rows."""
+    if run.fingerprint != summary.fingerprint:
         with writing():
             run.listed, run.fingerprint = False, ""
             run.save(update_fields=["listed", "fingerprint"])
-        _forget_unfetched(run)
+        _delete_unfetched(run)
         with writing():
-            run.fingerprint = surveyed.fingerprint
-            run.columns = list(dict.fromkeys([*run.columns, *surveyed.columns]))
+            run.fingerprint = summary.fingerprint
+            run.columns = list(dict.fromkeys([*run.columns, *summary.columns]))
             run.save(update_fields=["fingerprint", "columns"])
-    again, changed, done = run.entries.exclude(image=None).exists(), 0, 0
+    has_images, changed, done = run.entries.exclude(image=None).exists(), 0, 0
     for batch in batched(rows, ROWS_PER_TRANSACTION):
         with writing():
-            entries = entries_of(run, batch)
-            fresh = _unfetched(run, entries) if again else entries
+            entries = build_entries(run, batch)
+            fresh = _without_changed(run, entries) if has_images else entries
             changed += len(entries) - len(fresh)
             Entry.objects.bulk_create(fresh, ignore_conflicts=True)
-        progress(done := done + len(batch), surveyed.rows)
+        progress("Listing", done := done + len(batch), summary.rows)
     counts = Counter(dict(run.entries.values_list("outcome").annotate(Count("pk"))))
     if changed:
         run.notes.append(
             f"Changed since their images were added: {count(changed, 'row')}. Those keep their "
             "earlier columns. To change them, start a new collection."
         )
-    if (surplus := counts.total() - surveyed.rows) > 0:
+    if (surplus := counts.total() - summary.rows) > 0:
         run.notes.append(f"No longer in the source, and kept: {count(surplus, 'row')}.")
     elif surplus < 0 and not changed:
-        run.notes.append(f"Exact copies of other rows, taken once: {count(-surplus, 'row')}.")
+        run.notes.append(f"Duplicate rows, added once: {count(-surplus, 'row')}.")
     with writing():
         run.listed, run.entry_counts = True, dict(counts)
         run.save(update_fields=["listed", "entry_counts", "notes"])
 
 
-def entries_of(run: Run, rows: list[Listed]) -> list[Entry]:
+def build_entries(run: Run, rows: list[SourceRow]) -> list[Entry]:
     """Unsaved. Call it in a transaction, since it creates their conditions."""
-    ids = conditions(run.collection_id, [row.condition for row in rows if row.condition])
+    ids = ensure_conditions(run.collection_id, [row.condition for row in rows if row.condition])
     entries = []
     for row in rows:
         entry = Entry(
             run=run,
-            digest=digest(row),
+            digest=hash_row(row),
             file=row.file,
             path=row.path,
             category=row.category,
@@ -104,29 +104,35 @@ def entries_of(run: Run, rows: list[Listed]) -> list[Entry]:
     return entries
 
 
-def conditions(collection_id: int, wanted: list[tuple[str, ...]]) -> dict[tuple[str, ...], int]:
-    """The id of each, and perhaps of others. New ones are created."""
-    ours = Condition.objects.filter(collection=collection_id, query__in={one[0] for one in wanted})
+def ensure_conditions(
+    collection_id: int, wanted: list[tuple[str, ...]]
+) -> dict[tuple[str, ...], int]:
+    """The id of each condition, creating the new ones. It may include other conditions too."""
+    candidates = Condition.objects.filter(
+        collection=collection_id, query__in={condition[0] for condition in wanted}
+    )
 
     def known() -> dict[tuple[str, ...], int]:
-        return {row[:-1]: row[-1] for row in ours.values_list(*metadata.CONDITION, "pk")}
+        return {row[:-1]: row[-1] for row in candidates.values_list(*metadata.CONDITION, "pk")}
 
     ids = known()
     created = Condition.objects.bulk_create(
-        Condition(collection_id=collection_id, **dict(zip(metadata.CONDITION, one, strict=True)))
-        for one in dict.fromkeys(wanted)
-        if one not in ids
+        Condition(
+            collection_id=collection_id, **dict(zip(metadata.CONDITION, condition, strict=True))
+        )
+        for condition in dict.fromkeys(wanted)
+        if condition not in ids
     )
     return known() if created else ids
 
 
-def _forget_unfetched(run: Run) -> None:
-    for batch in pages(run.entries.filter(image=None)):
+def _delete_unfetched(run: Run) -> None:
+    for batch in id_batches(run.entries.filter(image=None)):
         with writing():
             Entry.objects.filter(pk__in=batch).delete()
 
 
-def pages(rows: QuerySet[Any]) -> Iterator[list[int]]:
+def id_batches(rows: QuerySet[Any]) -> Iterator[list[int]]:
     """The ids, a few at a time, so that no transaction and no cursor is held for long."""
     ids = rows.order_by("pk").values_list("pk", flat=True)
     batch = list(ids[:ROWS_PER_TRANSACTION])
@@ -135,14 +141,15 @@ def pages(rows: QuerySet[Any]) -> Iterator[list[int]]:
         batch = list(ids.filter(pk__gt=batch[-1])[:ROWS_PER_TRANSACTION])
 
 
-def _unfetched(run: Run, entries: list[Entry]) -> list[Entry]:
-    """Without the rows whose file was fetched for the same search, and that now say otherwise."""
+def _without_changed(run: Run, entries: list[Entry]) -> list[Entry]:
+    """Drop changed rows whose file was already fetched for the same search."""
     fetched = Entry.objects.filter(file__in={entry.file for entry in entries}, image__isnull=False)
     rows = fetched.values_list("run", "digest", "file", "category", "condition")
     earlier = {row[1]: row[2:] for row in rows if row[0] == run.pk}
-    placed = set(earlier.values())
+    fetched_keys = set(earlier.values())
     return [
         entry
         for entry in entries
-        if entry.digest in earlier or (entry.file, entry.category, entry.condition_id) not in placed
+        if entry.digest in earlier
+        or (entry.file, entry.category, entry.condition_id) not in fetched_keys
     ]

@@ -1,4 +1,4 @@
-"""Store what was fetched. An entry's outcome is written with its image and its place."""
+"""Store what was fetched. An entry's outcome is written with its image and its occurrence."""
 
 import hashlib
 import time
@@ -10,27 +10,35 @@ from corpus.gathering.models import ADDED, COPY, REPEAT, WAITING, Entry, Run
 from corpus.models import Image, ImageOccurrence
 from corpus.moderation import erasure, originals
 from corpus.sources import failures
-from corpus.sources.failures import Failure
+from corpus.sources.failures import FetchError
 from foundation.db.sql import run_many
 from foundation.db.transactions import writing
-from foundation.jobs.worker import cores
+from foundation.subprocesses import count_cores
 
 FLUSH_SECONDS = 2
-PLACE_FIELDS = ("file", "category", "condition_id", "rank", "page", "searched_at", "attributes")
-# Django's bulk_update builds a CASE for each row and column, at more than a download's cost.
+OCCURRENCE_FIELDS = (
+    "file",
+    "category",
+    "condition_id",
+    "rank",
+    "page",
+    "searched_at",
+    "attributes",
+)
+# Django's bulk_update builds a CASE for each row and column, which costs more than a download.
 UPDATE = """UPDATE corpus_entry SET outcome = %s, detail = %s, image_id = %s, due = %s,
     attempts = %s WHERE id = %s"""
 
 
-class Keeper:
+class ResultWriter:
     """Collects outcomes, and writes them a batch at a time."""
 
     def __init__(self, run: Run) -> None:
         self.run = run
-        self.threads = ThreadPoolExecutor(min(cores(), 8))
-        self._empty()
+        self.threads = ThreadPoolExecutor(min(count_cores(), 8))
+        self._reset()
 
-    def _empty(self) -> None:
+    def _reset(self) -> None:
         self.changed: list[Entry] = []
         self.hashes: dict[int, str] = {}
         self.urls: dict[str, str] = {}
@@ -41,14 +49,14 @@ class Keeper:
     def close(self) -> None:
         self.threads.shutdown()
 
-    def earlier(self, urls: set[str]) -> dict[str, str]:
-        """The SHA-256 of those that this run has fetched already."""
+    def find_fetched(self, urls: set[str]) -> dict[str, str]:
+        """The SHA-256 of each URL that this run has fetched already."""
         done = Entry.objects.filter(file__in=urls, image__isnull=False, path="")
-        # The run is picked here: given it too, SQLite may choose to read all of its entries.
+        # Filtering by run in SQL can make SQLite scan all of its entries.
         rows = done.values_list("run", "file", "image__sha256").distinct()
         return {url: sha256 for run, url, sha256 in rows if run == self.run.pk} | self.urls
 
-    def keep(self, entries: list[Entry], content: bytes) -> None:
+    def add_content(self, entries: list[Entry], content: bytes) -> None:
         sha256 = hashlib.sha256(content).hexdigest()
         self.contents[sha256] = content
         self.size += len(content)
@@ -59,41 +67,47 @@ class Keeper:
         self.hashes[entry.pk] = self.urls[entry.file] = sha256
         self.changed.append(entry)
 
-    def fail(self, entries: list[Entry], failure: Failure) -> None:
+    def fail(self, entries: list[Entry], failure: FetchError) -> None:
         for entry in entries:
             entry.outcome, entry.detail = failure.cause, failure.detail
         self.changed += entries
 
-    def put_off(self, entries: list[Entry], until: float) -> None:
+    def postpone(self, entries: list[Entry], until: float) -> None:
         for entry in entries:
             entry.due = until
         self.changed += entries
 
     def flush_if_due(self) -> None:
-        full = len(self.changed) >= ingest.BATCH_FILES or self.size >= ingest.BATCH_BYTES
+        full = len(self.changed) >= ingest.FILES_PER_BATCH or self.size >= ingest.BYTES_PER_BATCH
         if full or time.monotonic() > self.since + FLUSH_SECONDS:
             self.flush()
 
     def flush(self) -> None:
         if self.changed:
-            stored, bad = ingest.store(self.run.collection.name, self.contents, self.threads)
-            screen = originals.Screen(self.run.collection.project, stored.values(), self.threads)
+            stored, bad = ingest.store_new_images(
+                self.run.collection.name, self.contents, self.threads
+            )
+            takedown_check = originals.TakedownCheck(
+                self.run.collection.project, stored.values(), self.threads
+            )
             with writing():
-                self._record(stored, bad, screen)
+                self._record(stored, bad, takedown_check)
             erasure.delete_unused({image.stored_name: sha for sha, image in stored.items()})
-        self._empty()
+        self._reset()
 
     def _record(
-        self, stored: dict[str, Image], bad: dict[str, str], screen: originals.Screen
+        self, stored: dict[str, Image], bad: dict[str, str], takedown_check: originals.TakedownCheck
     ) -> None:
         collection = self.run.collection
-        # Whoever worked on the run before us may have finished some of them meanwhile.
+        # The run's previous worker process may have finished some of them meanwhile.
         now = Entry.objects.filter(pk__in=[entry.pk for entry in self.changed])
         waiting = {pk for pk, outcome in now.values_list("pk", "outcome") if outcome == WAITING}
-        entries = sorted((e for e in self.changed if e.pk in waiting), key=lambda e: e.pk)
+        entries = sorted(
+            (entry for entry in self.changed if entry.pk in waiting), key=lambda entry: entry.pk
+        )
         hashes = {entry.pk: self.hashes[entry.pk] for entry in entries if entry.pk in self.hashes}
-        barred = screen.barred(hashes.values())
-        usable = [sha for sha in hashes.values() if sha not in barred and sha not in bad]
+        blocked = takedown_check.find_blocked(hashes.values())
+        usable = [sha for sha in hashes.values() if sha not in blocked and sha not in bad]
         images, new = ingest.record_images(collection, usable, stored)
         for entry in entries:
             if (sha256 := hashes.get(entry.pk)) is None:
@@ -103,17 +117,20 @@ class Keeper:
                 new.discard(sha256)
             elif sha256 in bad:
                 entry.outcome, entry.detail = failures.UNUSABLE, bad[sha256]
-            elif sha256 in barred:
+            elif sha256 in blocked:
                 entry.outcome = failures.TAKEN_DOWN
         counts = Counter({WAITING: -len(entries)})
-        self._place([entry for entry in entries if entry.image_id], counts)
-        rows = ((e.outcome, e.detail, e.image_id, e.due, e.attempts, e.pk) for e in entries)
+        self._record_occurrences([entry for entry in entries if entry.image_id], counts)
+        rows = (
+            (entry.outcome, entry.detail, entry.image_id, entry.due, entry.attempts, entry.pk)
+            for entry in entries
+        )
         run_many(UPDATE, rows)
         counts.update(entry.outcome for entry in entries)
         self.run.tally("entry_counts", counts)
 
-    def _place(self, entries: list[Entry], counts: Counter[str]) -> None:
-        """An image has one place in a condition: that of its best rank, whichever came first."""
+    def _record_occurrences(self, entries: list[Entry], counts: Counter[str]) -> None:
+        """An image has one occurrence per condition, at its best rank, in any order of arrival."""
         searched = {entry.image_id for entry in entries if entry.condition_id}
         wanted = {(entry.condition_id, entry.image_id) for entry in entries}
         earlier = ImageOccurrence.objects.filter(image__in=searched).values_list(
@@ -122,45 +139,47 @@ class Keeper:
         held = ImageOccurrence.objects.filter(
             pk__in=[row[2] for row in earlier if row[:2] in wanted]
         )
-        taken = {(place.condition_id, place.image_id): place for place in held}
-        places, holders = [], dict[tuple[int | None, int], Entry]()
+        taken = {(occurrence.condition_id, occurrence.image_id): occurrence for occurrence in held}
+        occurrences, holders = [], dict[tuple[int | None, int], Entry]()
         for entry in entries:
-            place = self._place_of(entry)
+            occurrence = self._build_occurrence(entry)
             if entry.condition_id is None:
-                places.append(place)
-            elif (other := taken.get(key := (place.condition_id, place.image_id))) is None:
-                places.append(place)
-                taken[key], holders[key] = place, entry
-            elif other.source == place.source and _order(place) < _order(other):
+                occurrences.append(occurrence)
+            elif (
+                other := taken.get(key := (occurrence.condition_id, occurrence.image_id))
+            ) is None:
+                occurrences.append(occurrence)
+                taken[key], holders[key] = occurrence, entry
+            elif other.source == occurrence.source and _rank_key(occurrence) < _rank_key(other):
                 self._demote(entry, other, holders.get(key), counts)
-                for name in (*PLACE_FIELDS, "variant"):
-                    setattr(other, name, getattr(place, name))
+                for name in (*OCCURRENCE_FIELDS, "variant"):
+                    setattr(other, name, getattr(occurrence, name))
                 if other.pk:
                     other.save()
                 holders[key] = entry
             else:
                 entry.outcome = REPEAT
-        ImageOccurrence.objects.bulk_create(places, ignore_conflicts=True)
-        ingest.record_categories(self.run.collection, places)
-        if places:
+        ImageOccurrence.objects.bulk_create(occurrences, ignore_conflicts=True)
+        ingest.record_categories(self.run.collection, occurrences)
+        if occurrences:
             metadata.declare(self.run.collection_id, self.run.columns)
 
     def _demote(
-        self, better: Entry, place: ImageOccurrence, holder: Entry | None, counts: Counter[str]
+        self, better: Entry, occurrence: ImageOccurrence, holder: Entry | None, counts: Counter[str]
     ) -> None:
-        """`holder` is the entry that has the place, if it is of this batch."""
+        """`holder` is the occurrence's current entry, if it is in this batch."""
         if holder:
             better.outcome, holder.outcome = holder.outcome, REPEAT
-        elif holder := self.run.entries.filter(digest=place.variant).first():
+        elif holder := self.run.entries.filter(digest=occurrence.variant).first():
             better.outcome = holder.outcome
             Entry.objects.filter(pk=holder.pk).update(outcome=REPEAT)
             counts.update({holder.outcome: -1, REPEAT: 1})
 
-    def _place_of(self, entry: Entry) -> ImageOccurrence:
-        copied = {name: getattr(entry, name) for name in (*PLACE_FIELDS, "image_id")}
+    def _build_occurrence(self, entry: Entry) -> ImageOccurrence:
+        copied = {name: getattr(entry, name) for name in (*OCCURRENCE_FIELDS, "image_id")}
         return ImageOccurrence(source=self.run.source, variant=entry.digest, **copied)
 
 
-def _order(place: ImageOccurrence) -> tuple[float, float]:
-    rank = float("inf") if place.rank is None else place.rank
-    return rank, place.searched_at.timestamp() if place.searched_at else 0
+def _rank_key(occurrence: ImageOccurrence) -> tuple[float, float]:
+    rank = float("inf") if occurrence.rank is None else occurrence.rank
+    return rank, occurrence.searched_at.timestamp() if occurrence.searched_at else 0

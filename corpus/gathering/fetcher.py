@@ -1,4 +1,4 @@
-"""Fetch a run's waiting entries: URLs in parallel and politely, and files in their order."""
+"""Fetch a run's waiting entries: URLs in parallel with per-host limits, and files in order."""
 
 import time
 from collections import defaultdict, deque
@@ -10,25 +10,24 @@ from dataclasses import dataclass
 import httpx
 from django.conf import settings
 
-from corpus.gathering import downloader as downloading
-from corpus.gathering import hosts
-from corpus.gathering.fetch_results import Keeper
+from corpus.gathering import downloader, hosts
+from corpus.gathering.fetch_results import ResultWriter
 from corpus.gathering.models import WAITING, Entry, Run
 from corpus.sources import failures, kinds
-from corpus.sources.failures import Failure
+from corpus.sources.failures import FetchError
 
 CONNECTIONS = 32
 ENTRIES_PER_READ = 250
 MAX_URLS_HELD = 1000
 MAX_REDIRECTS = 5
 MAX_ATTEMPTS = 3
-TICK = 0.5
+POLL_SECONDS = 0.5
 
 
 @dataclass
-class _Task:
+class _Download:
     entries: list[Entry]
-    """All have one URL, which is asked for once."""
+    """All have one URL, which is requested once."""
     url: httpx.URL
     redirects: int = 0
 
@@ -41,149 +40,157 @@ def next_due(run: Run) -> float | None:
     return waiting.values_list("due", flat=True).first()
 
 
-def fetch(run: Run, go_on: Callable[[], bool]) -> None:
-    """Until nothing is due, or `go_on` says no. Requests that are under way are then finished."""
+def fetch(run: Run, should_continue: Callable[[], bool]) -> None:
+    """Until nothing is due, or `should_continue` returns false. Requests in flight then finish."""
     with (
-        closing(downloading.Downloader(CONNECTIONS)) as downloader,
-        closing(kinds.Reader(run.kind)) as reader,
-        closing(Keeper(run)) as keeper,
+        closing(downloader.Downloader(CONNECTIONS)) as client,
+        closing(kinds.FileReader(run.kind)) as reader,
+        closing(ResultWriter(run)) as results,
     ):
         threads = ThreadPoolExecutor(CONNECTIONS, "download")
         try:
-            _Fetching(run, downloader, reader, keeper, threads).work(go_on)
+            _Fetcher(run, client, reader, results, threads).work(should_continue)
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
 
 
-class _Fetching:
+class _Fetcher:
     """Only requests run in other threads, so nothing here needs a lock."""
 
     def __init__(
         self,
         run: Run,
-        downloader: downloading.Downloader,
-        reader: kinds.Reader,
-        keeper: Keeper,
+        client: downloader.Downloader,
+        reader: kinds.FileReader,
+        results: ResultWriter,
         threads: ThreadPoolExecutor,
     ) -> None:
-        self.run, self.keeper, self.threads = run, keeper, threads
-        self.downloader, self.reader = downloader, reader
-        self.hosts = hosts.of(run.driver)
+        self.run, self.results, self.threads = run, results, threads
+        self.client, self.reader = client, reader
+        self.hosts = hosts.get_limits(run.driver)
         self.files: deque[Entry] = deque()
-        self.tasks: dict[str, _Task] = {}
-        self.queues: defaultdict[str, deque[_Task]] = defaultdict(deque)
-        self.flying: dict[Future[bytes | downloading.Redirect], _Task] = {}
+        self.tasks: dict[str, _Download] = {}
+        self.queues: defaultdict[str, deque[_Download]] = defaultdict(deque)
+        self.in_flight: dict[Future[bytes | downloader.Redirect], _Download] = {}
         self.last = (-1.0, 0)
         self.read_again_at = 0.0
 
-    def work(self, go_on: Callable[[], bool]) -> None:
-        while go_on():
-            more = self._take_more()
+    def work(self, should_continue: Callable[[], bool]) -> None:
+        while should_continue():
+            more = self._load_entries()
             if not (more or self.files or self.tasks):
                 break
-            seconds = self._launch()
+            seconds = self._start_requests()
             if self.files:
                 self._read(self.files.popleft())
             self._collect(0 if more or self.files else seconds)
-        while self.flying:
-            self._collect(TICK)
-        self.keeper.flush()
+        while self.in_flight:
+            self._collect(POLL_SECONDS)
+        self.results.flush()
 
-    def _take_more(self) -> bool:
-        resting = self.tasks and time.time() < self.read_again_at
-        if self.files or len(self.tasks) >= MAX_URLS_HELD or resting:
+    def _load_entries(self) -> bool:
+        is_waiting = self.tasks and time.time() < self.read_again_at
+        if self.files or len(self.tasks) >= MAX_URLS_HELD or is_waiting:
             return False
         self.hosts.refresh()
         if not (entries := self._next_entries()):
-            self.read_again_at = time.time() + TICK
+            self.read_again_at = time.time() + POLL_SECONDS
             return False
         self.last = entries[-1].due, entries[-1].pk
-        fetched = self.keeper.earlier({entry.file for entry in entries if not entry.path})
+        fetched = self.results.find_fetched({entry.file for entry in entries if not entry.path})
         for entry in entries:
             if entry.path:
                 self.files.append(entry)
             elif entry.file in fetched:
-                self.keeper.reuse(entry, fetched[entry.file])
+                self.results.reuse(entry, fetched[entry.file])
             else:
-                self._hold(entry)
+                self._queue_url(entry)
         return True
 
     def _next_entries(self) -> list[Entry]:
-        """Those after the last one taken. One that is put off comes round again."""
+        """The entries after the last one taken. A postponed entry comes up again."""
         waiting = self.run.entries.filter(outcome=WAITING).order_by("due", "pk")
         due, pk = self.last
         return list(waiting.filter(due=due, pk__gt=pk)[:ENTRIES_PER_READ]) or list(
             waiting.filter(due__gt=due, due__lte=time.time())[:ENTRIES_PER_READ]
         )
 
-    def _hold(self, entry: Entry) -> None:
+    def _queue_url(self, entry: Entry) -> None:
         if entry.file in self.tasks:
             self.tasks[entry.file].entries.append(entry)
             return
         try:
-            task = self.tasks[entry.file] = _Task([entry], downloading.parse(entry.file))
-        except Failure as failure:
-            self.keeper.fail([entry], failure)
+            task = self.tasks[entry.file] = _Download([entry], downloader.parse_url(entry.file))
+        except FetchError as failure:
+            self.results.fail([entry], failure)
         else:
             self.queues[task.host].append(task)
 
     def _read(self, entry: Entry) -> None:
         try:
-            self.keeper.keep([entry], self.reader.read(entry.path))
-        except Failure as failure:
-            self.keeper.fail([entry], failure)
+            self.results.add_content([entry], self.reader.read(entry.path))
+        except FetchError as failure:
+            self.results.fail([entry], failure)
 
-    def _launch(self) -> float:
-        """Start every request that politeness allows. Returns the seconds until the next may."""
-        seconds, now = TICK, time.time()
+    def _start_requests(self) -> float:
+        """Start every request that the host limits allow. Returns the seconds until the next."""
+        seconds, now = POLL_SECONDS, time.time()
         for name, queue in list(self.queues.items()):
-            if len(self.flying) >= CONNECTIONS:
+            if len(self.in_flight) >= CONNECTIONS:
                 break
-            host = self.hosts.known[name]
-            if failure := self.hosts.hopeless(name):
+            host = self.hosts.by_name[name]
+            if failure := self.hosts.permanent_error(name):
                 while queue:
-                    self.keeper.fail(self._release(queue.popleft()), failure)
+                    self.results.fail(self._release(queue.popleft()), failure)
             elif (until := self.hosts.pauses.get(name, 0)) > now:
                 while queue:  # Back to the table, which makes room for other hosts.
-                    self.keeper.put_off(self._release(queue.popleft()), until)
-            while queue and host.next_at <= now and self._in_flight(name) < hosts.AT_ONCE:
+                    self.results.postpone(self._release(queue.popleft()), until)
+            while (
+                queue
+                and host.next_at <= now
+                and self._count_in_flight(name) < hosts.REQUESTS_PER_HOST
+            ):
                 task = queue.popleft()
                 host.next_at = now + settings.HOST_DELAY
-                self.flying[self.threads.submit(self.downloader.get, task.url)] = task
+                self.in_flight[self.threads.submit(self.client.get, task.url)] = task
             if not queue:
                 del self.queues[name]
             elif host.next_at > now:
                 seconds = min(seconds, host.next_at - now)
         return seconds
 
-    def _in_flight(self, name: str) -> int:
-        return sum(task.host == name for task in self.flying.values())
+    def _count_in_flight(self, name: str) -> int:
+        return sum(task.host == name for task in self.in_flight.values())
 
     def _collect(self, seconds: float) -> None:
-        if self.flying:
-            for future in wait(self.flying, seconds, FIRST_COMPLETED).done:
-                self._settle(self.flying.pop(future), future)
+        if self.in_flight:
+            for future in wait(self.in_flight, seconds, FIRST_COMPLETED).done:
+                self._handle_response(self.in_flight.pop(future), future)
         elif self.queues:
             time.sleep(seconds)
-        self.keeper.flush_if_due()
+        self.results.flush_if_due()
 
-    def _settle(self, task: _Task, future: Future[bytes | downloading.Redirect]) -> None:
+    def _handle_response(
+        self, task: _Download, future: Future[bytes | downloader.Redirect]
+    ) -> None:
         try:
-            answer = future.result()
-        except Failure as failure:
-            self.hosts.known[task.host].heard(failure)
-            self._failed(task, failure)
+            response = future.result()
+        except FetchError as failure:
+            self.hosts.by_name[task.host].record_outcome(failure)
+            self._handle_failure(task, failure)
             return
-        self.hosts.known[task.host].heard(None)
-        if isinstance(answer, bytes):
-            self.keeper.keep(self._release(task), answer)
+        self.hosts.by_name[task.host].record_outcome(None)
+        if isinstance(response, bytes):
+            self.results.add_content(self._release(task), response)
         elif task.redirects >= MAX_REDIRECTS:
-            self._failed(task, Failure(failures.REDIRECTS, f"the limit is {MAX_REDIRECTS}"))
+            self._handle_failure(
+                task, FetchError(failures.REDIRECTS, f"the limit is {MAX_REDIRECTS}")
+            )
         else:
-            onward = _Task(task.entries, answer.url, task.redirects + 1)
-            self.queues[onward.host].appendleft(onward)
+            redirected = _Download(task.entries, response.url, task.redirects + 1)
+            self.queues[redirected.host].appendleft(redirected)
 
-    def _failed(self, task: _Task, failure: Failure) -> None:
+    def _handle_failure(self, task: _Download, failure: FetchError) -> None:
         entries = self._release(task)
         attempts = 1 + max(entry.attempts for entry in entries)
         for entry in entries:
@@ -192,12 +199,12 @@ class _Fetching:
         if failure.wait is not None or failure.cause == failures.RATE_LIMITED:
             seconds = seconds if failure.wait is None else failure.wait
             self.hosts.pause(task.host, seconds)
-        if seconds > hosts.LONGEST_WAIT:
-            self.keeper.fail(entries, self.hosts.hopeless(task.host) or failure)
-        elif failure.cause in failures.PASSING and attempts < MAX_ATTEMPTS:
-            self.keeper.put_off(entries, time.time() + seconds)
+        if seconds > hosts.MAX_WAIT_SECONDS:
+            self.results.fail(entries, self.hosts.permanent_error(task.host) or failure)
+        elif failure.cause in failures.TRANSIENT and attempts < MAX_ATTEMPTS:
+            self.results.postpone(entries, time.time() + seconds)
         else:
-            self.keeper.fail(entries, failure)
+            self.results.fail(entries, failure)
 
-    def _release(self, task: _Task) -> list[Entry]:
+    def _release(self, task: _Download) -> list[Entry]:
         return self.tasks.pop(task.entries[0].file).entries

@@ -8,25 +8,29 @@ from typing import Any
 
 from django.utils import timezone
 
-from corpus.gathering import documents, entry_queue, runs, searcher
-from corpus.gathering.documents import PLAIN, Document
+from corpus.gathering import entry_queue, searcher
+from corpus.gathering.documents import PLAIN, PlanDocument
 from corpus.gathering.models import WAITING, Plan, Run, Search, Term
 from corpus.models import Collection
 from corpus.sources.engines import ENGINES
-from foundation import names
+from foundation import documents, names
 from foundation.accounts import audit_log, spending
 from foundation.batches import batched
 from foundation.db.transactions import writing
 from foundation.errors import UserError, suggest
+from foundation.options.messages import by_audience
 from foundation.wording import count
 
-KIND, SEARCHED = "search", "searched"
+KIND = "search"
+SEARCHED, RESUMED = "searched", "resumed gathering"
+"""Actions in the audit log."""
+SCHEDULE = "the plan's schedule"
 GENDER_WORDS = ("female", "male")
 MAX_SEARCHES = 2_000_000
 
 
 @dataclass(frozen=True)
-class Size:
+class PlanSize:
     queries: int
     searches: int
     results: int
@@ -35,7 +39,7 @@ class Size:
         return (
             f"{count(self.queries, 'query', 'queries')}, "
             f"{count(self.searches, 'search', 'searches')} and up to "
-            f"{count(self.results, 'result')} a wave"
+            f"{count(self.results, 'result')} per wave"
         )
 
 
@@ -46,33 +50,35 @@ def find(collection: Collection, name: str) -> Plan:
     raise UserError(f"'{collection.name}' has no plan '{name}'. {suggest(name, known)}")
 
 
-def save(collection: Collection, name: str, given: Mapping[str, Any], *, by: str) -> Plan:
+def save(collection: Collection, name: str, settings: Mapping[str, Any], *, by: str) -> Plan:
     """A plan can be changed until its first wave starts."""
-    document = documents.validated(given).model_dump()
+    document = documents.validate(PlanDocument, settings, noun="search plan").model_dump()
     with writing():
         plan, created = Plan.objects.get_or_create(
             collection=collection, name=names.check(name), defaults={"document": document}
         )
         if created or plan.document != document:
             if plan.runs.exists():
-                raise UserError(f"The plan '{name}' has started, so it is fixed. Make another.")
+                raise UserError(
+                    f"The plan '{name}' has started, so it cannot be changed. Create another."
+                )
             plan.document = document
             plan.save()
-            _record(plan, by, "planned", name)
+            _log(plan, by, "planned", name)
     return plan
 
 
-def queries(plan: Plan) -> list[list[str]]:
-    """Query, category and modifier. Nobody searches for a female uncle."""
+def build_queries(plan: Plan) -> list[list[str]]:
+    """Query, category and modifier. Gendered categories get no gender modifier."""
     if plan.queries:
         return plan.queries
-    document = Document(**plan.document)
+    document = PlanDocument(**plan.document)
     kept = plan.collection.terms.filter(decision=Term.Decision.KEPT).order_by("folded")
     terms = [(name, False) for name in document.categories] or kept.values_list("name", "gendered")
     found: dict[str, list[str]] = {}
     for (category, gendered), modifier in product(terms, document.modifiers):
         if modifier.casefold() == PLAIN:
-            # The category "male nurse" gives way to "nurse" with a modifier: it is one search.
+            # The category "male nurse" and "nurse" with a modifier are the same search.
             found.setdefault(category.casefold(), [category, category, PLAIN])
         elif not (gendered and modifier.casefold() in GENDER_WORDS):
             query = (modifier if "{}" in modifier else modifier + " {}").replace("{}", category)
@@ -80,13 +86,13 @@ def queries(plan: Plan) -> list[list[str]]:
     return list(found.values())
 
 
-def size(plan: Plan) -> Size:
-    document, number = Document(**plan.document), len(queries(plan))
-    searches = number * len(_settings(document)) * document.repeats
-    return Size(number, searches, searches * document.top)
+def estimate_size(plan: Plan) -> PlanSize:
+    document, number = PlanDocument(**plan.document), len(build_queries(plan))
+    searches = number * len(_engine_settings(document)) * document.repeats
+    return PlanSize(number, searches, searches * document.top)
 
 
-def _settings(document: Document) -> list[tuple[str, str, str]]:
+def _engine_settings(document: PlanDocument) -> list[tuple[str, str, str]]:
     """Engine, region and device."""
     return [
         (engine, region, device)
@@ -96,8 +102,8 @@ def _settings(document: Document) -> list[tuple[str, str, str]]:
 
 
 def check_services(plan: Plan) -> None:
-    for engine, region, _ in _settings(Document(**plan.document)):
-        ENGINES[engine].service.address(region)
+    for engine, region, _ in _engine_settings(PlanDocument(**plan.document)):
+        ENGINES[engine].service.search_url(region)
 
 
 def is_paid(plan: Plan) -> bool:
@@ -105,76 +111,78 @@ def is_paid(plan: Plan) -> bool:
 
 
 def require_permission(plan: Plan, by: str = "") -> None:
-    """Without `by`, as for a schedule or a job, it is that of whoever last started a wave."""
+    """Without `by`, as for a schedule or a job, check whoever last started a wave."""
     if not is_paid(plan):
         return
     collection = plan.collection
     starts = collection.project.audit_events.filter(
-        action__in=[SEARCHED, runs.RESUMED],
+        action__in=[SEARCHED, RESUMED],
         subject=collection.name,
         detail__startswith=f"{plan.name}, wave ",
     )
-    spending.require(by or spending.sponsor(starts.exclude(by=runs.SCHEDULE)))
+    spending.require(by or spending.sponsor(starts.exclude(by=SCHEDULE)))
 
 
 def open_wave(plan: Plan, wave: int, *, by: str) -> Run:
-    """The wave's run, which is created if it is the next. Asking twice opens it once."""
+    """The wave's run, which is created if it is the next. Calling it twice opens it once."""
     with writing():
         require_permission(plan, by)
         plan.refresh_from_db()
         if run := plan.runs.filter(wave=wave).first():
             return run
-        document = Document(**plan.document)
+        document = PlanDocument(**plan.document)
         _check_ready(plan, document, wave)
-        plan.queries, plan.next_wave_at = queries(plan), None
+        plan.queries, plan.next_wave_at = build_queries(plan), None
         if document.days_between and wave < document.waves:
             plan.next_wave_at = timezone.now() + timedelta(days=document.days_between)
         plan.save()
         source, collection = f"{plan.name}, wave {wave}", plan.collection
-        _record(plan, by, SEARCHED, source)
+        _log(plan, by, SEARCHED, source)
         return plan.runs.create(
             collection=collection, source=source, kind=KIND, wave=wave, columns=searcher.COLUMNS
         )
 
 
 def unschedule(plan: Plan, *, by: str) -> None:
-    """Its next wave then waits to be started."""
+    """Its next wave must then be started by hand."""
     with writing():
         if Plan.objects.filter(pk=plan.pk).exclude(next_wave_at=None).update(next_wave_at=None):
-            _record(plan, by, "cancelled a schedule", plan.name)
+            _log(plan, by, "cancelled a schedule", plan.name)
 
 
-def _record(plan: Plan, by: str, action: str, detail: str) -> None:
+def _log(plan: Plan, by: str, action: str, detail: str) -> None:
     project, subject = plan.collection.project, plan.collection.name
     audit_log.record(project, by=by, action=action, subject=subject, detail=detail)
 
 
-def _check_ready(plan: Plan, document: Document, wave: int) -> None:
+def _check_ready(plan: Plan, document: PlanDocument, wave: int) -> None:
     if wave > document.waves:
         raise UserError(f"The plan '{plan.name}' has only {count(document.waves, 'wave')}.")
     if wave != plan.runs.count() + 1:
-        raise UserError(f"Wave {plan.runs.count() + 1} comes first.")
+        raise UserError(f"Wave {plan.runs.count() + 1} must be started first.")
     check_services(plan)
     name = plan.collection.name
     undecided = plan.collection.terms.filter(decision=Term.Decision.UNDECIDED).count()
     if undecided and not plan.queries and not document.categories:
         raise UserError(
             f"Marked as gendered or offensive, and not yet reviewed: "
-            f"{count(undecided, 'category', 'categories')}. Keep or drop them first, on the "
-            f"collection's page or with: facetally categories review {name}"
+            f"{count(undecided, 'category', 'categories')}. Keep or drop them first."
+            + by_audience(command=f" To list them: facetally categories review {name}")
         )
-    if not (searches := size(plan).searches):
+    if not (searches := estimate_size(plan).searches):
         raise UserError(f"There is nothing to search for. Add categories to '{name}' first.")
     if searches > MAX_SEARCHES:
-        raise UserError(f"That is {searches:,} searches a wave. The limit is {MAX_SEARCHES:,}.")
+        raise UserError(f"That is {searches:,} searches per wave. The limit is {MAX_SEARCHES:,}.")
 
 
-def list_searches(run: Run) -> None:
+def create_searches(run: Run) -> None:
     assert run.plan is not None
     total = 0
-    for batch in batched(_searches(run, run.plan), entry_queue.ROWS_PER_TRANSACTION):
+    for batch in batched(_build_searches(run, run.plan), entry_queue.ROWS_PER_TRANSACTION):
         with writing():
-            ids = entry_queue.conditions(run.collection_id, [condition for _, condition in batch])
+            ids = entry_queue.ensure_conditions(
+                run.collection_id, [condition for _, condition in batch]
+            )
             for search, condition in batch:
                 search.condition_id = ids[condition]
             Search.objects.bulk_create((search for search, _ in batch), ignore_conflicts=True)
@@ -185,10 +193,10 @@ def list_searches(run: Run) -> None:
         )
 
 
-def _searches(run: Run, plan: Plan) -> Iterator[tuple[Search, tuple[str, ...]]]:
-    document = Document(**plan.document)
-    every = product(range(1, document.repeats + 1), plan.queries, _settings(document))
-    for number, (repeat, (query, category, modifier), setting) in enumerate(every):
+def _build_searches(run: Run, plan: Plan) -> Iterator[tuple[Search, tuple[str, ...]]]:
+    document = PlanDocument(**plan.document)
+    combinations = product(range(1, document.repeats + 1), plan.queries, _engine_settings(document))
+    for number, (repeat, (query, category, modifier), setting) in enumerate(combinations):
         key, region, device = setting
         engine = ENGINES[key]
         search = Search(

@@ -1,4 +1,4 @@
-"""Make a run's searches. Each page of results is saved as it comes, so none is paid for twice."""
+"""Run the searches. Each page of results is saved as it arrives, so none is paid for twice."""
 
 import time
 from collections import Counter
@@ -7,103 +7,110 @@ from collections.abc import Callable
 from django.utils import timezone
 
 from corpus.gathering import entry_queue, hosts
-from corpus.gathering.documents import Document
+from corpus.gathering.documents import PlanDocument
 from corpus.gathering.models import DONE, WAITING, Entry, Run, Search
 from corpus.sources import engines, failures, web
-from corpus.sources.base import Listed
-from corpus.sources.failures import Failure
+from corpus.sources.base import SourceRow
+from corpus.sources.failures import FetchError
+from foundation import http
 from foundation.db.transactions import writing
 
 MAX_ATTEMPTS = 3
 MAX_PAGES = 100
 COLUMNS = ["modifier", "repeat", "page_url", "title"]
-OF_ONE_SEARCH = (failures.SERVER_ERROR, failures.GARBLED, failures.HTTP_ERROR)
-"""After any other failure the engine's remaining searches would fail too, or deepen a block."""
+SINGLE_SEARCH_CAUSES = (failures.SERVER_ERROR, failures.GARBLED, failures.HTTP_ERROR)
+"""After any other failure the engine's remaining searches would fail too, or prolong a block."""
 
 
 def next_due(run: Run) -> float | None:
-    return min((at for at, _ in _candidates(run)), default=None)
+    return min((at for at, _ in _next_searches(run)), default=None)
 
 
-def search(run: Run, go_on: Callable[[], bool], rest: Callable[[float], None]) -> None:
+def run_searches(
+    run: Run, should_continue: Callable[[], bool], sleep: Callable[[float], None]
+) -> None:
     """Until every engine is done or has told us to wait. Downloads fill such a wait."""
-    document, known = _document(run), hosts.of(run.driver)
-    with web.client() as client:
-        while go_on() and (candidates := _candidates(run)):
+    document, limits = _document(run), hosts.get_limits(run.driver)
+    with http.create_client(timeout=web.SEARCH_SECONDS) as client:
+        while should_continue() and (candidates := _next_searches(run)):
             now = time.time()
-            # Engines take their turns, so that all see a query at much the same time.
-            at, chosen = min(candidates, key=lambda one: (max(one[0], now), one[1].number))
+            # Engines take turns, so that all get a query at about the same time.
+            at, chosen = min(candidates, key=lambda pair: (max(pair[0], now), pair[1].number))
             if at > now + document.pause:
                 return
             if at > now:
-                rest(at - now)
+                sleep(at - now)
                 continue
             try:
-                if failure := known.hopeless(chosen.engine):
+                if failure := limits.permanent_error(chosen.engine):
                     _give_up(run, chosen, failure)
                 else:
-                    _save(run, chosen, _ask(client, chosen, document), document.top)
-            except Failure as failure:
-                _failed(run, chosen, failure, known)
-            known.known[chosen.engine].next_at = time.time() + document.pause
+                    _save_page(run, chosen, _request_page(client, chosen, document), document.top)
+            except FetchError as failure:
+                _handle_failure(run, chosen, failure, limits)
+            limits.by_name[chosen.engine].next_at = time.time() + document.pause
 
 
-def _document(run: Run) -> Document:
+def _document(run: Run) -> PlanDocument:
     assert run.plan is not None
-    return Document(**run.plan.document)
+    return PlanDocument(**run.plan.document)
 
 
-def _candidates(run: Run) -> list[tuple[float, Search]]:
+def _next_searches(run: Run) -> list[tuple[float, Search]]:
     """Each engine's next search, and when it may be made."""
     if run.plan is None:
         return []
-    (known := hosts.of(run.driver)).refresh()
+    (limits := hosts.get_limits(run.driver)).refresh()
     waiting = run.searches.filter(outcome=WAITING).select_related("condition").order_by("number")
     firsts = (waiting.filter(engine=engine).first() for engine in run.plan.document["engines"])
     return [
-        (0 if known.hopeless(one.engine) else known.ready_at(one.engine), one)
-        for one in firsts
-        if one
+        (0 if limits.permanent_error(search.engine) else limits.ready_at(search.engine), search)
+        for search in firsts
+        if search
     ]
 
 
-def _ask(client: web.Client, one: Search, document: Document) -> web.Page:
-    engine = engines.ENGINES[one.engine]
-    question = web.Question(
-        query=one.condition.query,
+def _request_page(client: web.Client, search: Search, document: PlanDocument) -> web.ResultPage:
+    engine = engines.ENGINES[search.engine]
+    request = web.SearchRequest(
+        query=search.condition.query,
         engine=engine.name,
-        region=one.condition.region,
-        device=one.device,
-        page=one.pages + 1,
-        after=one.last_rank,
-        cursor=one.cursor,
+        region=search.condition.region,
+        device=search.device,
+        page=search.pages + 1,
+        after=search.last_rank,
+        cursor=search.cursor,
         safe=document.safe_search,
         thumbnails=document.thumbnails,
     )
-    return engine.service.search(client, question)
+    return engine.service.search(client, request)
 
 
-def _save(run: Run, one: Search, page: web.Page, top: int) -> None:
-    now, seen = timezone.now(), set(one.entries.values_list("file", flat=True))
-    hits = [hit for hit in page.hits if one.last_rank + hit.position <= top]
-    if all(hit.url in seen for hit in page.hits):  # Past its end, an engine may start again.
+def _save_page(run: Run, search: Search, page: web.ResultPage, top: int) -> None:
+    now, seen = timezone.now(), set(search.entries.values_list("file", flat=True))
+    hits = [hit for hit in page.hits if search.last_rank + hit.position <= top]
+    if all(hit.url in seen for hit in page.hits):  # After its last page, an engine may repeat.
         hits = []
     rows = [
-        Listed(
+        SourceRow(
             hit.url,
-            category=one.category,
-            rank=one.last_rank + hit.position,
+            category=search.category,
+            rank=search.last_rank + hit.position,
             attributes=dict(
-                zip(COLUMNS, [one.modifier, str(one.repeat), hit.page_url, hit.title], strict=True)
+                zip(
+                    COLUMNS,
+                    [search.modifier, str(search.repeat), hit.page_url, hit.title],
+                    strict=True,
+                )
             ),
         )
         for hit in hits
     ]
-    last_rank = min(top, one.last_rank + page.size) if hits else one.last_rank
-    ended = not hits or page.last or last_rank >= top or one.pages + 1 >= MAX_PAGES
+    last_rank = min(top, search.last_rank + page.size) if hits else search.last_rank
+    ended = not hits or page.last or last_rank >= top or search.pages + 1 >= MAX_PAGES
     with writing():
-        if not Search.objects.filter(pk=one.pk, pages=one.pages, outcome=WAITING).update(
-            pages=one.pages + 1,
+        if not Search.objects.filter(pk=search.pk, pages=search.pages, outcome=WAITING).update(
+            pages=search.pages + 1,
             last_rank=last_rank,
             cursor=page.cursor,
             attempts=0,
@@ -111,33 +118,37 @@ def _save(run: Run, one: Search, page: web.Page, top: int) -> None:
             detail="",
         ):
             return
-        entries = entry_queue.entries_of(run, rows)
+        entries = entry_queue.build_entries(run, rows)
         for index, entry in enumerate(entries):
-            entry.search, entry.condition_id = one, one.condition_id
-            entry.page, entry.searched_at = one.pages + 1, now
-            entry.digest = f"{one.number:x}.{one.pages:x}.{index:x}"
+            entry.search, entry.condition_id = search, search.condition_id
+            entry.page, entry.searched_at = search.pages + 1, now
+            entry.digest = f"{search.number:x}.{search.pages:x}.{index:x}"
         Entry.objects.bulk_create(entries)
         run.tally("entry_counts", Counter({WAITING: len(entries)}))
         if ended:
             run.tally("search_counts", Counter({WAITING: -1, DONE: 1}))
 
 
-def _failed(run: Run, one: Search, failure: Failure, known: hosts.Hosts) -> None:
-    attempts = one.attempts + 1
-    again = failure.cause in failures.PASSING and attempts < MAX_ATTEMPTS
-    if failure.wait is not None or again:
-        known.pause(one.engine, hosts.backoff(attempts) if failure.wait is None else failure.wait)
-    if again:
+def _handle_failure(
+    run: Run, search: Search, failure: FetchError, limits: hosts.HostLimits
+) -> None:
+    attempts = search.attempts + 1
+    will_retry = failure.cause in failures.TRANSIENT and attempts < MAX_ATTEMPTS
+    if failure.wait is not None or will_retry:
+        limits.pause(
+            search.engine, hosts.backoff(attempts) if failure.wait is None else failure.wait
+        )
+    if will_retry:
         with writing():
-            Search.objects.filter(pk=one.pk).update(attempts=attempts)
+            Search.objects.filter(pk=search.pk).update(attempts=attempts)
     else:
-        _give_up(run, one, failure)
+        _give_up(run, search, failure)
 
 
-def _give_up(run: Run, one: Search, failure: Failure) -> None:
-    lost = run.searches.filter(outcome=WAITING, engine=one.engine)
-    if failure.cause in OF_ONE_SEARCH:
-        lost = lost.filter(pk=one.pk)
+def _give_up(run: Run, search: Search, failure: FetchError) -> None:
+    affected = run.searches.filter(outcome=WAITING, engine=search.engine)
+    if failure.cause in SINGLE_SEARCH_CAUSES:
+        affected = affected.filter(pk=search.pk)
     with writing():
-        number = lost.update(outcome=failure.cause, detail=failure.detail)
+        number = affected.update(outcome=failure.cause, detail=failure.detail)
         run.tally("search_counts", Counter({WAITING: -number, failure.cause: number}))

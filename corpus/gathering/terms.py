@@ -15,15 +15,17 @@ from foundation.accounts import audit_log
 from foundation.batches import batched
 from foundation.db.transactions import writing
 from foundation.errors import UserError, suggest
+from foundation.options.messages import by_audience
 from foundation.tables import lists, reader, values
 from foundation.wording import count
 
-NAMES = [
+COLUMN_NAMES = [
     *("category", "categories", "social_category", "occupation", "occupations", "query"),
     *("queries", "search_term", "term", "terms", "word", "words", "name", "job", "profession"),
 ]
-MOST, LONGEST = 100_000, 200
-SHOWN = {
+MAX_TERMS = 100_000
+MAX_TERM_LENGTH = 200
+FILTERS = {
     "undecided": Q(decision=Term.Decision.UNDECIDED),
     "gendered": Q(gendered=True),
     "offensive": Q(offensive=True),
@@ -31,7 +33,9 @@ SHOWN = {
     "dropped": Q(decision=Term.Decision.DROPPED),
     "all": Q(),
 }
-UNCHECKED = f"WordNet was not found, so nothing was checked for offence. {wordnet.WHERE_TO_GET}"
+UNCHECKED = (
+    f"WordNet was not found, so nothing was checked for offensive words. {wordnet.INSTALL_HINT}"
+)
 
 
 @dataclass
@@ -43,93 +47,98 @@ class Candidates:
     notes: list[str] = field(default_factory=list)
 
 
-def from_wordnet(under: str, copy: Path | None = None, *, capitalised: bool = False) -> Candidates:
-    if not (net := wordnet.find(copy)):
-        raise UserError(f"WordNet was not found. {wordnet.WHERE_TO_GET}")
-    if not (words := list(net.candidates(under, capitalised=capitalised))):
+def from_wordnet(
+    under: str, wordnet_path: Path | None = None, *, capitalised: bool = False
+) -> Candidates:
+    if not (database := wordnet.find(wordnet_path)):
+        raise UserError(f"WordNet was not found. {wordnet.INSTALL_HINT}")
+    if not (words := list(database.candidates(under, capitalised=capitalised))):
         raise UserError(f"WordNet has no kinds of '{under}'.")
     return Candidates(f"WordNet: {under}", words)
 
 
-def from_words(origin: str, given: Iterable[str], copy: Path | None = None) -> Candidates:
+def from_words(origin: str, texts: Iterable[str], wordnet_path: Path | None = None) -> Candidates:
     # WordNet's lists join a phrase's words with underscores.
-    names = list(filter(None, (reader.clean(name.replace("_", " ")) for name in given)))
+    names = list(filter(None, (reader.clean(name.replace("_", " ")) for name in texts)))
     if not names:
         raise UserError(f"There are no categories in {origin}.")
     if values.mostly_numbers(names):
         raise UserError(f"There are numbers in {origin}, such as {names[-1]}, not categories.")
-    if len(names) > MOST:
-        raise UserError(f"There are {len(names):,} categories in {origin}. The limit is {MOST:,}.")
-    if len(longest := max(names, key=len)) > LONGEST:
-        raise UserError(f"'{longest[:40]}…' is too long for a category. Give one a line.")
-    if net := wordnet.find(copy):
-        return Candidates(origin, list(map(net.word, names)))
+    if len(names) > MAX_TERMS:
+        raise UserError(
+            f"There are {len(names):,} categories in {origin}. The limit is {MAX_TERMS:,}."
+        )
+    if len(longest := max(names, key=len)) > MAX_TERM_LENGTH:
+        raise UserError(f"'{longest[:40]}…' is too long for a category. Put one on each line.")
+    if database := wordnet.find(wordnet_path):
+        return Candidates(origin, list(map(database.word, names)))
     words = [Word(name, gendered=wordnet.sounds_gendered(name)) for name in names]
     return Candidates(origin, words, notes=[UNCHECKED])
 
 
-def from_file(path: Path, column: str = "", copy: Path | None = None) -> Candidates:
+def from_file(path: Path, column: str = "", wordnet_path: Path | None = None) -> Candidates:
     """A table with a column of them, or a plain list."""
-    names = [column] if column else NAMES
+    names = [column] if column else COLUMN_NAMES
     sheet = reader.read_table(path, names) if column else lists.read_list(path, names)
-    if (at := sheet.column(names)) is None:
+    if (position := sheet.column(names)) is None:
         raise UserError(
             f"{path.name} has no column '{names[0]}'. Its first row is: "
-            f"{', '.join(sheet.columns)}. Name the right one with --column."
+            f"{', '.join(sheet.columns)}."
+            + by_audience(command=" Name the right one with --column.", page=" Rename the column.")
         )
-    found = from_words(path.name, (cells[at] for _, cells in sheet.rows), copy)
+    candidates = from_words(path.name, (cells[position] for _, cells in sheet.rows), wordnet_path)
     for _, cells in sheet.rows:
         others = dict(zip(sheet.columns, cells, strict=True))
-        found.attributes.setdefault(fold(others.pop(sheet.columns[at])), others)
-    found.notes += sheet.remarks()
-    return found
+        candidates.attributes.setdefault(fold(others.pop(sheet.columns[position])), others)
+    candidates.notes += sheet.remarks()
+    return candidates
 
 
 def fold(name: str) -> str:
     return reader.clean(name.replace("_", " ")).casefold()
 
 
-def add(collection: Collection, found: Candidates, *, by: str, reviewed: bool = False) -> str:
-    """Marked ones wait for a decision, unless the list was `reviewed`. Returns what happened."""
+def add(collection: Collection, candidates: Candidates, *, by: str, reviewed: bool = False) -> str:
+    """Marked terms need a decision, unless the list was `reviewed`. Returns a summary."""
     with writing():
         known = set(collection.terms.values_list("folded", flat=True))
         new: dict[str, Term] = {}
-        for word in found.words:
+        for word in candidates.words:
             if (folded := fold(word.name)) not in known and folded not in new:
-                marked = word.gendered or word.offensive
-                waits = marked and not reviewed
+                is_marked = word.gendered or word.offensive
+                needs_review = is_marked and not reviewed
                 new[folded] = Term(
                     collection=collection,
                     folded=folded,
-                    origin=found.origin,
-                    decision=Term.Decision.UNDECIDED if waits else Term.Decision.KEPT,
-                    decided_by=by if marked and reviewed else "",
-                    attributes=found.attributes.get(folded, {}),
+                    origin=candidates.origin,
+                    decision=Term.Decision.UNDECIDED if needs_review else Term.Decision.KEPT,
+                    decided_by=by if is_marked and reviewed else "",
+                    attributes=candidates.attributes.get(folded, {}),
                     **vars(word),
                 )
         Term.objects.bulk_create(new.values())
-        added = f"Added {_categories(len(new))}"
-        _record(collection, by, "added categories", f"{len(new):,} from {found.origin}")
+        added = f"Added {_count_categories(len(new))}"
+        _log(collection, by, "added categories", f"{len(new):,} from {candidates.origin}")
     gendered, offensive = (
-        sum(getattr(t, m) for t in new.values()) for m in ("gendered", "offensive")
+        sum(getattr(term, mark) for term in new.values()) for mark in ("gendered", "offensive")
     )
     sentences = [f"{added}: {gendered:,} marked as gendered and {offensive:,} as offensive."]
-    if repeats := len(found.words) - len(new):
-        sentences.append(f"Listed twice, or there already: {repeats:,}.")
-    return " ".join(sentences + found.notes)
+    if repeats := len(candidates.words) - len(new):
+        sentences.append(f"Duplicates or already present: {repeats:,}.")
+    return " ".join(sentences + candidates.notes)
 
 
-def shown(collection: Collection, which: str) -> QuerySet[Term]:
-    return collection.terms.filter(SHOWN[which]).order_by("folded")
+def filter_terms(collection: Collection, which: str) -> QuerySet[Term]:
+    return collection.terms.filter(FILTERS[which]).order_by("folded")
 
 
-def counts(collection: Collection) -> dict[str, int]:
+def count_terms(collection: Collection) -> dict[str, int]:
     return collection.terms.aggregate(
-        **{f"n_{which}": Count("pk", filter=rule or None) for which, rule in SHOWN.items()}
+        **{f"n_{which}": Count("pk", filter=rule or None) for which, rule in FILTERS.items()}
     )
 
 
-def named(collection: Collection, names: Sequence[str]) -> list[int]:
+def find_ids(collection: Collection, names: Sequence[str]) -> list[int]:
     ids = dict(collection.terms.values_list("folded", "pk"))
     for name in names:
         if fold(name) not in ids:
@@ -147,15 +156,15 @@ def decide(collection: Collection, ids: Iterable[int], *, keep: bool, by: str) -
             chosen = collection.terms.filter(pk__in=batch).exclude(decision=decision)
             changed += chosen.update(decision=decision, decided_by=by)
         if changed:
-            _record(collection, by, f"{decision} categories", _categories(changed))
-    return f"{decision.capitalize()} {_categories(changed)}."
+            _log(collection, by, f"{decision} categories", _count_categories(changed))
+    return f"{decision.capitalize()} {_count_categories(changed)}."
 
 
-def _categories(number: int) -> str:
+def _count_categories(number: int) -> str:
     return count(number, "category", "categories")
 
 
-def _record(collection: Collection, by: str, action: str, detail: str) -> None:
+def _log(collection: Collection, by: str, action: str, detail: str) -> None:
     audit_log.record(
         collection.project, by=by, action=action, subject=collection.name, detail=detail
     )

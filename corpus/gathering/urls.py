@@ -4,7 +4,7 @@ from corpus.gathering import views
 
 AT = "collections/<str:name>"
 urlpatterns = [
-    path("new/gathering/", views.new, name="new-gathering"),
+    path("new/gathering/", views.new_collection, name="new-gathering"),
     path(f"{AT}/gather/", views.overview, name="gathering"),
     path(f"{AT}/gather/activity/", views.activity, name="gathering-activity"),
     path(f"{AT}/gather/table/", views.upload_table, name="gathering-table"),

@@ -8,38 +8,39 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from corpus import collections
-from corpus.gathering import imports, plans, run_progress, runs, terms
+from corpus.gathering import plans, run_progress, runs, terms
 from corpus.gathering.forms import PlanForm
 from corpus.gathering.models import Plan
 from corpus.models import Collection
 from corpus.views.collections import find_collection
 from foundation.accounts import access
-from foundation.accounts.project_choice import chosen_project
-from foundation.accounts.views import page_of
 from foundation.db.transactions import writing
 from foundation.errors import UserError
 from foundation.web import uploaded_files
+from foundation.web.shortcuts import chosen_project, page_of
 
 ROWS_PER_PAGE = 100
 
 
-def _editable(request: HttpRequest, name: str) -> Collection:
+def _find_editable(request: HttpRequest, name: str) -> Collection:
     collection = find_collection(request, name)
     access.require_editor(request, collection.project)
     return collection
 
 
-def _by(request: HttpRequest) -> str:
+def _username(request: HttpRequest) -> str:
     return request.user.get_username()
 
 
 @require_http_methods(["GET", "POST"])
-def new(request: HttpRequest) -> HttpResponse:
+def new_collection(request: HttpRequest) -> HttpResponse:
     project, name = chosen_project(request), request.POST.get("name", "").strip()
     context = {"project": project, "projects": access.editable_projects(request.user), "name": name}
     if request.method == "POST":
         try:
-            return redirect("gathering", collections.create(project, name, by=_by(request)).name)
+            return redirect(
+                "gathering", collections.create(project, name, by=_username(request)).name
+            )
         except UserError as error:
             return render(request, "gathering/new.html", {**context, "error": error}, status=400)
     return render(request, "gathering/new.html", context)
@@ -50,28 +51,28 @@ def overview(request: HttpRequest, name: str) -> HttpResponse:
     collection = find_collection(request, name)
     context = {
         "collection": collection,
-        "terms": terms.counts(collection),
-        "plans": [_described(plan, _by(request)) for plan in collection.plans.order_by("-pk")],
-        "gathering": run_progress.Summary(collection),
+        "terms": terms.count_terms(collection),
+        "plans": [_plan_row(plan, _username(request)) for plan in collection.plans.order_by("-pk")],
+        "gathering": run_progress.GatheringSummary(collection),
     }
     return render(request, "gathering/overview.html", context)
 
 
-def _described(plan: Plan, by: str) -> dict[str, Any]:
+def _plan_row(plan: Plan, by: str) -> dict[str, Any]:
     try:
         plans.check_services(plan)
         plans.require_permission(plan, by)
-        lack = ""
+        blocker = ""
     except UserError as error:
-        lack = str(error)
+        blocker = str(error)
     started = plan.runs.count()
-    following = started + 1 if started < plan.document["waves"] else None
+    next_wave = started + 1 if started < plan.document["waves"] else None
     return {
         "plan": plan,
-        "size": plans.size(plan),
+        "size": plans.estimate_size(plan),
         "started": started,
-        "next": following,
-        "lack": lack,
+        "next": next_wave,
+        "blocker": blocker,
     }
 
 
@@ -80,7 +81,7 @@ def activity(request: HttpRequest, name: str) -> HttpResponse:
     collection = find_collection(request, name)
     context = {
         "collection": collection,
-        "gathering": run_progress.Summary(collection),
+        "gathering": run_progress.GatheringSummary(collection),
         "watched": True,
     }
     return render(request, "gathering/_runs.html", context)
@@ -88,7 +89,7 @@ def activity(request: HttpRequest, name: str) -> HttpResponse:
 
 @require_POST
 def add_categories(request: HttpRequest, name: str) -> HttpResponse:
-    collection = _editable(request, name)
+    collection = _find_editable(request, name)
     try:
         if "wordnet" in request.POST:
             found = terms.from_wordnet(request.POST.get("under", "").strip() or "person")
@@ -97,7 +98,7 @@ def add_categories(request: HttpRequest, name: str) -> HttpResponse:
                 found = terms.from_file(path)
         else:
             found = terms.from_words("the typed list", request.POST.get("words", "").splitlines())
-        messages.success(request, terms.add(collection, found, by=_by(request)))
+        messages.success(request, terms.add(collection, found, by=_username(request)))
     except UserError as error:
         messages.error(request, str(error))
     return redirect("gathering", name)
@@ -106,26 +107,32 @@ def add_categories(request: HttpRequest, name: str) -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 def categories(request: HttpRequest, name: str) -> HttpResponse:
     collection = find_collection(request, name)
-    which = asked if (asked := request.GET.get("show", "")) in terms.SHOWN else "undecided"
-    shown = terms.shown(collection, which)
+    which = (
+        requested if (requested := request.GET.get("show", "")) in terms.FILTERS else "undecided"
+    )
+    shown = terms.filter_terms(collection, which)
     if wanted := terms.fold(request.GET.get("q", "")):
         shown = shown.filter(folded__contains=wanted)
     if request.method == "POST":
         access.require_editor(request, collection.project)
         verb, _, scope = request.POST.get("decision", "").partition("-")
-        ticked = [int(pk) for pk in request.POST.getlist("term") if pk.isdecimal() and len(pk) < 19]
-        ids = list(shown.values_list("pk", flat=True)) if scope == "all" else ticked
+        selected = [
+            int(pk) for pk in request.POST.getlist("term") if pk.isdecimal() and len(pk) < 19
+        ]
+        ids = list(shown.values_list("pk", flat=True)) if scope == "all" else selected
         if verb in ("keep", "drop") and ids:
-            done = terms.decide(collection, ids, keep=verb == "keep", by=_by(request))
+            done = terms.decide(collection, ids, keep=verb == "keep", by=_username(request))
             messages.success(request, done)
         else:
-            messages.error(request, "Nothing changed. Tick the categories first.")
+            messages.error(request, "Nothing changed. Select the categories first.")
         return redirect(request.get_full_path())
-    counts = terms.counts(collection)
+    counts = terms.count_terms(collection)
     context = {
         "collection": collection,
         "which": which,
-        "tabs": [(one, counts[f"n_{one}"]) for one in terms.SHOWN],
+        "tabs": [
+            (name_of_filter, counts[f"n_{name_of_filter}"]) for name_of_filter in terms.FILTERS
+        ],
         "page": page_of(request, shown, ROWS_PER_PAGE),
     }
     return render(request, "gathering/categories.html", context)
@@ -136,22 +143,27 @@ def edit_plan(request: HttpRequest, name: str, plan_id: int | None = None) -> Ht
     collection = find_collection(request, name)
     plan = None if plan_id is None else get_object_or_404(collection.plans, pk=plan_id)
     access.require_editor(request, collection.project)
-    posted, initial = request.method == "POST", {**plan.document, "name": plan.name} if plan else {}
-    form = PlanForm(request.POST if posted else None, initial=initial)
+    is_post, initial = (
+        request.method == "POST",
+        {**plan.document, "name": plan.name} if plan else {},
+    )
+    form = PlanForm(request.POST if is_post else None, initial=initial)
     form.fields["name"].disabled = plan is not None
-    if posted and form.is_valid():
+    if is_post and form.is_valid():
         plan_name = form.cleaned_data["name"]
-        own = {"categories": plan.document["categories"]} if plan else {}
+        settings = form.options.model_dump()
+        if plan:  # The form has no field for them.
+            settings["categories"] = plan.document["categories"]
         try:
             with writing():
                 if not plan and collection.plans.filter(name=plan_name).exists():
                     raise UserError(f"There is a plan '{plan_name}' already.")
-                plans.save(collection, plan_name, own | form.document(), by=_by(request))
+                plans.save(collection, plan_name, settings, by=_username(request))
             return redirect("gathering", name)
         except UserError as error:
-            form.add_error(None, str(error))
+            form.add_user_error(error)
     context = {"collection": collection, "form": form, "plan": plan}
-    return render(request, "gathering/plan.html", context, status=400 if posted else 200)
+    return render(request, "gathering/plan.html", context, status=400 if is_post else 200)
 
 
 @require_POST
@@ -162,11 +174,11 @@ def start_wave(request: HttpRequest, name: str, plan_id: int) -> HttpResponse:
     wave = request.POST.get("wave", "")
     try:
         if "unschedule" in request.POST:
-            plans.unschedule(plan, by=_by(request))
+            plans.unschedule(plan, by=_username(request))
         elif wave.isdecimal() and len(wave) < 5:
             with writing():
                 if not plan.runs.filter(wave=wave).exists():
-                    runs.start(plans.open_wave(plan, int(wave), by=_by(request)))
+                    runs.start(plans.open_wave(plan, int(wave), by=_username(request)))
     except UserError as error:
         messages.error(request, str(error))
     return redirect("gathering", name)
@@ -174,11 +186,11 @@ def start_wave(request: HttpRequest, name: str, plan_id: int) -> HttpResponse:
 
 @require_POST
 def upload_table(request: HttpRequest, name: str) -> HttpResponse:
-    collection = _editable(request, name)
+    collection = _find_editable(request, name)
     try:
         if not (table := request.FILES.get("table")):
             raise UserError("Choose a table.")
-        imports.receive(collection, table, by=_by(request))
+        runs.start_from_upload(collection, table, by=_username(request))
     except UserError as error:
         messages.error(request, str(error))
     return redirect("gathering", name)
@@ -192,18 +204,20 @@ def run_page(request: HttpRequest, name: str, run_id: int) -> HttpResponse:
         access.require_editor(request, collection.project)
         try:
             if (change := request.POST.get("change")) == "pause":
-                runs.stop(run, by=_by(request))
+                runs.pause(run, by=_username(request))
             elif change in ("resume", "retry"):
-                runs.start(run, by=_by(request), retrying=change == "retry")
+                runs.start(run, by=_username(request), retrying=change == "retry")
         except UserError as error:
             messages.error(request, str(error))
         return redirect("gathering", name)
-    report = run_progress.Report(run)
-    causes, asked = report.causes(), request.GET.get("cause")
-    chosen = next((one for one in causes if one.key == asked), causes[0] if causes else None)
+    report = run_progress.RunProgress(run)
+    causes, requested = report.causes(), request.GET.get("cause")
+    chosen = next(
+        (cause for cause in causes if cause.key == requested), causes[0] if causes else None
+    )
     context: dict[str, Any] = {"collection": collection, "report": report, "causes": causes}
     if chosen:
         page = page_of(request, range(chosen.number), ROWS_PER_PAGE)
-        rows = report.failed(chosen, page.start_index() - 1, ROWS_PER_PAGE)
+        rows = report.list_failures(chosen, page.start_index() - 1, ROWS_PER_PAGE)
         context |= {"chosen": chosen, "page": page, "rows": rows}
     return render(request, "gathering/run.html", context)

@@ -15,15 +15,15 @@ from django.conf import settings
 from foundation.errors import UserError
 
 FILES = ("data.noun", "index.noun")
-USUAL_PLACES = (
+DEFAULT_PATHS = (
     "/usr/share/wordnet",
     "/usr/local/WordNet-3.0/dict",
     "~/nltk_data/corpora/wordnet",
     "~/nltk_data/corpora/wordnet.zip",
 )
-WHERE_TO_GET = (
+INSTALL_HINT = (
     "Install Debian's wordnet-base, or download WNdb-3.0.tar.gz from wordnet.princeton.edu, "
-    "and give its path in FACETALLY_WORDNET or --wordnet."
+    "and set FACETALLY_WORDNET to its path."
 )
 SLURS = ("disparagement", "ethnic_slur", "obscenity")
 OFFENSIVE = re.compile(
@@ -62,11 +62,11 @@ class Word:
 
 
 def find(given: Path | None = None) -> "WordNet | None":
-    """A copy that was named must be there. Otherwise it is looked for in the usual places."""
+    """An explicit path must exist. Without one, search the usual install locations."""
     if named := given or settings.WORDNET:
         return WordNet(Path(named).expanduser())
-    places = [os.environ.get("WNSEARCHDIR", ""), *USUAL_PLACES]
-    paths = (Path(place).expanduser() for place in places if place)
+    locations = [os.environ.get("WNSEARCHDIR", ""), *DEFAULT_PATHS]
+    paths = (Path(location).expanduser() for location in locations if location)
     found = next((p for p in paths if p.is_file() or (p / FILES[0]).is_file()), None)
     return WordNet(found) if found else None
 
@@ -79,13 +79,13 @@ def sounds_gendered(name: str) -> bool:
 
 class WordNet:
     def __init__(self, path: Path) -> None:
-        data, index = (_records(_read(path, name)) for name in FILES)
+        data, index = (_parse_records(_read(path, name)) for name in FILES)
         self.lines, self.index = data, index
         if "person" not in index:
-            raise UserError(f"{path} does not hold WordNet's nouns. {WHERE_TO_GET}")
+            raise UserError(f"{path} does not contain WordNet's nouns. {INSTALL_HINT}")
 
     def senses(self, name: str) -> list[str]:
-        """The commonest first. Releases differ in their offsets, so we go by words."""
+        """Most common first. Offsets differ between releases, so look up by word."""
         fields = self.index.get(_key(name), "").split()
         return fields[-int(fields[1]) :] if fields else []
 
@@ -95,15 +95,15 @@ class WordNet:
         end = 3 + 2 * int(fields[2], 16)
         links = fields[end + 1 : end + 1 + 4 * int(fields[end])]
         pointers = [
-            (links[at], links[at + 1], int(links[at + 3][:2], 16))
-            for at in range(0, len(links), 4)
-            if links[at + 2] == "n"
+            (links[start], links[start + 1], int(links[start + 3][:2], 16))
+            for start in range(0, len(links), 4)
+            if links[start + 2] == "n"
         ]
         lemmas = [lemma.replace("_", " ") for lemma in fields[3:end:2]]
         return Synset(lemmas, pointers, gloss.partition('; "')[0].strip())
 
-    def below(self, *roots: str) -> set[str]:
-        """Kinds, at any depth, without named individuals."""
+    def hyponyms(self, *roots: str) -> set[str]:
+        """Hyponyms, at any depth, without named individuals."""
         found, waiting = set[str](), list(roots)
         while waiting:
             links = self.synset(waiting.pop()).pointers
@@ -114,28 +114,28 @@ class WordNet:
 
     @cached_property
     def people(self) -> set[str]:
-        return self.below(self.senses("person")[0])
+        return self.hyponyms(self.senses("person")[0])
 
     @cached_property
-    def _of_one_gender(self) -> set[str]:
-        roots = [self._as_person(word)[0] for word in ("female", "male")]
-        return {*roots, *self.below(*roots)}
+    def _gendered_senses(self) -> set[str]:
+        roots = [self._person_senses(word)[0] for word in ("female", "male")]
+        return {*roots, *self.hyponyms(*roots)}
 
     @cached_property
     def _slurs(self) -> set[str]:
         roots = [sense for word in SLURS for sense in self.senses(word)]
-        return {*roots, *self.below(*roots)}
+        return {*roots, *self.hyponyms(*roots)}
 
-    def _as_person(self, name: str) -> list[str]:
+    def _person_senses(self, name: str) -> list[str]:
         return [sense for sense in self.senses(name) if sense in self.people]
 
     def candidates(self, under: str = "person", *, capitalised: bool = False) -> Iterator[Word]:
         """`capitalised` keeps such words as Parisian and Quaker."""
-        roots = self.senses("person")[:1] if under == "person" else self._as_person(under)[:1]
+        roots = self.senses("person")[:1] if under == "person" else self._person_senses(under)[:1]
         if not roots:
             raise UserError(f"WordNet has no kind of person called '{under}'.")
         senses: dict[str, str] = {}
-        for offset in sorted(self.below(*roots)):
+        for offset in sorted(self.hyponyms(*roots)):
             for lemma in self.synset(offset).lemmas:
                 if lemma == lemma.lower():
                     senses[lemma] = lemma
@@ -144,35 +144,42 @@ class WordNet:
         return (self.word(senses[key]) for key in sorted(senses))
 
     def word(self, name: str) -> Word:
-        """Gendered in its commonest sense as a person; offensive in any such sense."""
-        if not (senses := self._as_person(name)):
+        """Gendered in its most common sense as a person; offensive in any such sense."""
+        if not (senses := self._person_senses(name)):
             return Word(name, gendered=sounds_gendered(name))
         slurs = [sense for sense in senses if self._is_slur(self.synset(sense), name)]
         gloss = self.synset(senses[0]).gloss
-        gendered = senses[0] in self._of_one_gender or sounds_gendered(name) or _defines(gloss)
+        gendered = (
+            senses[0] in self._gendered_senses or sounds_gendered(name) or _is_gendered_gloss(gloss)
+        )
         if slurs and slurs[0] != senses[0]:
             gloss += f" Also: {self.synset(slurs[0]).gloss}"
         return Word(name, gloss, gendered, bool(slurs))
 
     def _is_slur(self, synset: Synset, name: str) -> bool:
-        ours = {0, *(n for n, lemma in enumerate(synset.lemmas, 1) if _key(lemma) == _key(name))}
-        usages = {to for symbol, to, lemma in synset.pointers if symbol == ";u" and lemma in ours}
+        lemma_numbers = {
+            0,
+            *(n for n, lemma in enumerate(synset.lemmas, 1) if _key(lemma) == _key(name)),
+        }
+        usages = {
+            to for symbol, to, lemma in synset.pointers if symbol == ";u" and lemma in lemma_numbers
+        }
         return bool(usages & self._slurs or OFFENSIVE.search(synset.gloss))
 
 
-def _defines(gloss: str) -> bool:
+def _is_gendered_gloss(gloss: str) -> bool:
     """Whether a definition's head has a gender: "a woman who…", but not "one who hates women"."""
     head = HEAD_ENDS.split(re.sub(r"\([^)]*\)", "", gloss))[0]
     words = set(re.findall(r"[a-z']+", head.casefold()))
-    either = {"man", "woman"} <= words or {"male", "female"} <= words or "person" in words
-    return bool(words & GENDER_WORDS) and not either
+    names_both = {"man", "woman"} <= words or {"male", "female"} <= words or "person" in words
+    return bool(words & GENDER_WORDS) and not names_both
 
 
 def _key(name: str) -> str:
     return "_".join(name.lower().split())
 
 
-def _records(content: bytes) -> dict[str, str]:
+def _parse_records(content: bytes) -> dict[str, str]:
     """By their first field. The licence's lines start with a space."""
     pairs = (line.partition(" ") for line in content.decode("latin-1").split("\n"))
     return {key: rest for key, _, rest in pairs if key}
@@ -186,7 +193,7 @@ def _read(path: Path, name: str) -> bytes:
             with zipfile.ZipFile(path) as zipped:
                 return zipped.read(next(n for n in zipped.namelist() if Path(n).name == name))
         with tarfile.open(path) as tar:
-            file = tar.extractfile(next(one for one in tar if Path(one.name).name == name))
+            file = tar.extractfile(next(member for member in tar if Path(member.name).name == name))
             return file.read() if file else b""
     except (StopIteration, OSError, EOFError, zlib.error, tarfile.TarError, zipfile.BadZipFile):
-        raise UserError(f"WordNet's {name} is not in {path}. {WHERE_TO_GET}") from None
+        raise UserError(f"WordNet's {name} is not in {path}. {INSTALL_HINT}") from None

@@ -1,4 +1,4 @@
-"""Bad crops: out of every study and its results, until they are put back. Nothing is deleted."""
+"""Discard bad crops from every study and its results, or restore them. Nothing is deleted."""
 
 from collections.abc import Iterable
 
@@ -16,9 +16,11 @@ def set_discarded(
 ) -> int:
     """Returns how many changed."""
     with writing():
-        # By their own keys: given the collection too, SQLite may choose to read all its faces.
-        named = Face.objects.filter(pk__in=list(face_ids))
-        faces = [f for f in named if f.collection_id == collection.pk and f.discarded != discarded]
+        # By id only: filtering by collection too can make SQLite scan all its faces.
+        selected = Face.objects.filter(pk__in=list(face_ids))
+        faces = [
+            f for f in selected if f.collection_id == collection.pk and f.discarded != discarded
+        ]
         if not faces:
             return 0
         Face.objects.filter(pk__in=[face.pk for face in faces]).update(discarded=discarded)

@@ -1,4 +1,4 @@
-"""Erase images for good, as when a participant withdraws."""
+"""Erase images permanently, such as when a participant withdraws."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -16,34 +16,34 @@ from foundation.db.transactions import writing
 images_erasing = Signal()
 """Images and their faces are about to be deleted. Argument: `image_ids`.
 
-Receivers run in the same transaction, and delete whatever of theirs refers to them.
+Receivers run in the same transaction, and delete their own rows that refer to them.
 """
 
 
 def erase_images(image_ids: Iterable[int]) -> None:
-    """Ids that are already gone are passed over. Files go once the transaction has committed."""
+    """Unknown ids are ignored. Files are deleted after the transaction commits."""
     with writing():
         images = Image.objects.filter(pk__in=list(image_ids))
-        if not (doomed := list(images)):
+        if not (existing := list(images)):
             return
-        images_erasing.send(Image, image_ids=[image.pk for image in doomed])
-        files = {image.stored_name: image.sha256 for image in doomed}
+        images_erasing.send(Image, image_ids=[image.pk for image in existing])
+        files = {image.stored_name: image.sha256 for image in existing}
         files.update(Face.with_wholes.filter(image__in=images).values_list("crop", "image__sha256"))
-        _pass_on_reports(images)
-        _uncount(images)
+        _move_reports_to_copies(images)
+        _subtract_from_totals(images)
         images.delete()
         transaction.on_commit(partial(delete_unused, files))
 
 
-def _pass_on_reports(images: QuerySet[Image]) -> None:
+def _move_reports_to_copies(images: QuerySet[Image]) -> None:
     """A report also withholds the copies in other collections, so someone must still see it."""
     for report in Report.objects.filter(face__image__in=images):
-        copies = Face.with_wholes.filter(image__in=visibility.copies(report.face.image))
-        if heir := copies.exclude(image__in=images).first():
-            Report.objects.filter(pk=report.pk).update(face=heir)
+        copies = Face.with_wholes.filter(image__in=visibility.find_copies(report.face.image))
+        if other_face := copies.exclude(image__in=images).first():
+            Report.objects.filter(pk=report.pk).update(face=other_face)
 
 
-def _uncount(images: QuerySet[Image]) -> None:
+def _subtract_from_totals(images: QuerySet[Image]) -> None:
     faces = Face.objects.filter(image__in=images).values_list("collection", "discarded")
     discarded = Counter(collection for collection, is_discarded in faces if is_discarded)
     for row in images.values("collection").annotate(
@@ -62,7 +62,7 @@ def _uncount(images: QuerySet[Image]) -> None:
 
 
 def delete_unused(files: dict[str, str]) -> None:
-    """`files` holds each stored name with the SHA-256 of its image."""
+    """`files` maps each stored name to the SHA-256 of its image."""
     copies = Image.objects.filter(sha256__in=set(files.values()))
     in_use = {image.stored_name for image in copies}
     in_use.update(Face.with_wholes.filter(image__in=copies).values_list("crop", flat=True))

@@ -1,4 +1,4 @@
-"""Recognise the file behind an upload that was removed on request, where no hash names it.
+"""Recognise the original of an upload that was removed on request, when its hash is unknown.
 
 An upload is stored re-encoded. Its original's hash may be unrecorded, or that of a clipboard's
 copy, so files of the same size in pixels are encoded in the same way, and compared.
@@ -19,33 +19,33 @@ ANY_SIZE = "any"
 """For a removal that recorded no size."""
 
 
-def size_of(one: Image | signals.Uploaded) -> str:
-    return f"{one.width}x{one.height}"
+def format_size(image: Image | signals.Uploaded) -> str:
+    return f"{image.width}x{image.height}"
 
 
-def as_uploaded(stored_name: str) -> set[str]:
+def upload_hashes(stored_name: str) -> set[str]:
     """The hashes that this file would have as an upload."""
     try:
         content = storage.get(stored_name)
     except FileNotFoundError:
         return set()
-    return {form for make in signals.other_forms if (form := make(content))}
+    return {form for hash_file in signals.other_forms if (form := hash_file(content))}
 
 
-def candidates(project_id: int, sizes: Iterable[str]) -> QuerySet[Image]:
-    images, fitting = visibility.in_project(project_id), Q(pk__in=[])
+def find_candidates(project_id: int, sizes: Iterable[str]) -> QuerySet[Image]:
+    images, same_size = visibility.in_project(project_id), Q(pk__in=[])
     for size in sizes:
         if size == ANY_SIZE:
             return images
         width, height = size.split("x")
-        fitting |= Q(width=width, height=height)
-    return images.filter(fitting)
+        same_size |= Q(width=width, height=height)
+    return images.filter(same_size)
 
 
-class Screen:
-    """Tells which files must not join a project.
+class TakedownCheck:
+    """Finds the files that a takedown keeps out of a project.
 
-    Make it before the transaction that adds them, since that is slow, and ask it within.
+    Creating it is slow, so do that before the transaction that adds them, and query it inside.
     """
 
     def __init__(
@@ -61,13 +61,13 @@ class Screen:
         new = {
             image.sha256: image.stored_name
             for image in self.images
-            if sizes & {size_of(image), ANY_SIZE} and image.sha256 not in self.forms
+            if sizes & {format_size(image), ANY_SIZE} and image.sha256 not in self.forms
         }
-        self.forms.update(zip(new, self.threads.map(as_uploaded, new.values()), strict=True))
+        self.forms.update(zip(new, self.threads.map(upload_hashes, new.values()), strict=True))
 
-    def barred(self, hashes: Iterable[str]) -> set[str]:
+    def find_blocked(self, hashes: Iterable[str]) -> set[str]:
         self._encode()  # An upload may have been removed meanwhile.
-        forms = {one: {one, *self.forms.get(one, ())} for one in hashes}
+        forms = {sha256: {sha256, *self.forms.get(sha256, ())} for sha256 in hashes}
         found = self.takedowns.filter(sha256__in=set().union(*forms.values()))
         removed = set(found.values_list("sha256", flat=True))
-        return {one for one in forms if forms[one] & removed}
+        return {sha256 for sha256 in forms if forms[sha256] & removed}

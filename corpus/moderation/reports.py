@@ -20,65 +20,67 @@ def report_face(face_id: int, *, reporter: str, reason: str, withhold: bool = Tr
         if face.image.visibility == Image.Visibility.REMOVED:
             report.decision, report.decided_at = Report.Decision.REMOVED, report.reported_at
         elif withhold:
-            visibility.set_for(face.image, Image.Visibility.WITHHELD)
+            visibility.set_visibility(face.image, Image.Visibility.WITHHELD)
         report.save()
 
 
 def decide(report: Report, *, restore: bool, by: str) -> None:
-    """Settles every report of the same image. A decision can be changed; nothing is deleted."""
+    """Decides every report of the same image. A decision can be changed; nothing is deleted."""
     image = report.face.image
     with writing():
-        Report.objects.filter(face__image__in=visibility.copies(image)).update(
+        Report.objects.filter(face__image__in=visibility.find_copies(image)).update(
             decision=Report.Decision.RESTORED if restore else Report.Decision.REMOVED,
             decided_by=by,
             decided_at=timezone.now(),
         )
-        visibility.set_for(image, Image.Visibility.VISIBLE if restore else Image.Visibility.REMOVED)
+        visibility.set_visibility(
+            image, Image.Visibility.VISIBLE if restore else Image.Visibility.REMOVED
+        )
         _log(image, "put back" if restore else "removed", by)
 
 
-def decide_all(chosen: QuerySet[Report], *, restore: bool, by: str) -> int:
+def decide_all(reports: QuerySet[Report], *, restore: bool, by: str) -> int:
     """Returns the number of images. Each has its own transaction, so coders are not held up."""
-    one_per_image = _by_image(chosen)
+    one_per_image = _group_by_image(reports)
     for first, *_ in one_per_image:
         decide(first, restore=restore, by=by)
     return len(one_per_image)
 
 
-def dismiss(chosen: QuerySet[Report], *, by: str) -> tuple[int, int]:
-    """Set aside those that await review, with no verdict on their images.
+def dismiss(reports: QuerySet[Report], *, by: str) -> tuple[int, int]:
+    """Dismiss pending reports without deciding on their images.
 
     Returns how many, and how many of the images stay withheld for another report.
     """
     dismissed = still_withheld = 0
-    for same in _by_image(chosen.filter(decision="")):
-        image = same[0].face.image
-        waiting = Report.objects.filter(face__image__in=visibility.copies(image), decision="")
+    for image_reports in _group_by_image(reports.filter(decision="")):
+        image = image_reports[0].face.image
+        pending = Report.objects.filter(face__image__in=visibility.find_copies(image), decision="")
         with writing():
-            changed = waiting.filter(pk__in=[report.pk for report in same]).update(
+            changed = pending.filter(pk__in=[report.pk for report in image_reports]).update(
                 decision=Report.Decision.DISMISSED, decided_by=by, decided_at=timezone.now()
             )
             if not changed:
                 continue
             dismissed += changed
-            if visibility.copies(image).filter(visibility=Image.Visibility.WITHHELD).exists():
-                if waiting.exists():
+            if visibility.find_copies(image).filter(visibility=Image.Visibility.WITHHELD).exists():
+                if pending.exists():
                     still_withheld += 1
                 else:
-                    visibility.set_for(image, Image.Visibility.VISIBLE)
+                    visibility.set_visibility(image, Image.Visibility.VISIBLE)
             _log(image, "dismissed a report", by)
     return dismissed, still_withheld
 
 
-def in_projects(chosen: QuerySet[Report], projects: QuerySet[Project]) -> QuerySet[Report]:
+def in_projects(reports: QuerySet[Report], projects: QuerySet[Project]) -> QuerySet[Report]:
     # As a join, SQLite would reach the few reports by way of every face.
-    ours = Face.with_wholes.filter(pk=OuterRef("face"), collection__project__in=projects)
-    return chosen.filter(Exists(ours))
+    in_project = Face.with_wholes.filter(pk=OuterRef("face"), collection__project__in=projects)
+    return reports.filter(Exists(in_project))
 
 
-def _by_image(chosen: QuerySet[Report]) -> list[list[Report]]:
+def _group_by_image(reports: QuerySet[Report]) -> list[list[Report]]:
     groups = defaultdict(list)
-    for report in chosen.select_related("face__image__collection__project").order_by("pk"):
+    for report in reports.select_related("face__image__collection__project").order_by("pk"):
         image = report.face.image
         groups[image.collection.project_id, image.sha256].append(report)
     return list(groups.values())

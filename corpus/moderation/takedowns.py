@@ -1,4 +1,4 @@
-"""Remove an image from the whole of a project, as when the person in it asks. It is for good."""
+"""Permanently remove an image from a whole project, such as when the person in it asks."""
 
 from typing import Any, cast
 
@@ -15,18 +15,17 @@ from foundation.files import erasure_log
 from foundation.models import Project
 from foundation.wording import count
 
-JOB_KIND = "find-originals"
 MAX_COMPARED_AT_ONCE = 12
 """More would keep a request waiting, and are left to the job."""
 IMAGES_PER_BATCH = 200
 
 
 def take_down(project: Project, sha256: str, stored_name: str, *, by: str) -> bool:
-    """Every copy of the file goes, with its crops and their labels, and it cannot come back.
+    """Delete every copy of the file, with its crops and their labels, and block it from return.
 
     False if a job has yet to look for an upload's original.
     """
-    others = originals.as_uploaded(stored_name) - {sha256}
+    others = originals.upload_hashes(stored_name) - {sha256}
     return take_down_all(project, [sha256, *sorted(others)], {}, by=by)
 
 
@@ -39,47 +38,50 @@ def take_down_all(
     """
     sha256 = forms[0]
     with writing():
-        hashes = visibility.forms(project.pk, set(forms))
-        uploads = visibility.uploads(project.pk, hashes)
+        hashes = visibility.equivalent_hashes(project.pk, set(forms))
+        uploads = visibility.find_uploads(project.pk, hashes)
         sizes = dict.fromkeys(forms, originals.ANY_SIZE) if sizes is None else sizes
-        sizes = sizes | {upload.sha256: originals.size_of(upload) for upload in uploads}
+        sizes = sizes | {upload.sha256: originals.format_size(upload) for upload in uploads}
         Takedown.objects.bulk_create(
             (Takedown(project=project, sha256=h, original_size=sizes.get(h, "")) for h in hashes),
             ignore_conflicts=True,
         )
         _erase(project, sha256, hashes, by)
-        if sought := sorted(set(sizes.values())):
+        if sizes_to_search := sorted(set(sizes.values())):
             key = f"{project.pk}:{sha256[:32]}"
-            jobs.enqueue(JOB_KIND, key, project_id=project.pk, sizes=sought, by=by)
+            remove_originals.enqueue(key, project_id=project.pk, sizes=sizes_to_search, by=by)
         forms = [sha256, *sorted(hashes - {sha256})]
         erasure_log.record(erasure_log.IMAGE, project=project.pk, hashes=forms, sizes=sizes)
-    if originals.candidates(project.pk, sought)[MAX_COMPARED_AT_ONCE:].exists():
+    if originals.find_candidates(project.pk, sizes_to_search)[MAX_COMPARED_AT_ONCE:].exists():
         return False
-    remove_originals(project.pk, sought, by)
+    remove_originals(project.pk, sizes_to_search, by)
     return True
 
 
+@jobs.job(
+    "find-originals", "Removing the originals of removed uploads", jobs.Owner("project_id", Project)
+)
 def remove_originals(project_id: int, sizes: list[str], by: str) -> None:
     project, last = Project.objects.get(pk=project_id), 0
-    images = originals.candidates(project_id, sizes).order_by("pk")
+    images = originals.find_candidates(project_id, sizes).order_by("pk")
     while batch := list(images.filter(pk__gt=last)[:IMAGES_PER_BATCH]):
         for sha256, stored_name in {image.sha256: image.stored_name for image in batch}.items():
-            if among(project, originals.as_uploaded(stored_name)):
+            if among(project, originals.upload_hashes(stored_name)):
                 take_down_all(project, [sha256], {}, by=by)
         last = batch[-1].pk
 
 
 def _erase(project: Project, sha256: str, hashes: set[str], by: str) -> None:
     images = visibility.in_project(project.pk).filter(sha256__in=hashes)
-    held = dict(images.values_list("pk", "collection"))
-    image_ids = list(held)
+    collection_by_image = dict(images.values_list("pk", "collection"))
+    image_ids = list(collection_by_image)
     replies = signals.taking_down.send(Image, project=project, hashes=hashes, image_ids=image_ids)
     study_ids = {study_id for _, reply in replies for study_id in cast(Any, reply) or ()}
-    _forget_categories(image_ids)
+    _delete_emptied_categories(image_ids)
     erasure.erase_images(image_ids)
     signals.taken_down.send(Image, study_ids=study_ids)
     secure_delete.empty_log_soon()
-    collections = count(len(set(held.values())), "collection")
+    collections = count(len(set(collection_by_image.values())), "collection")
     audit_log.record(
         project,
         by=by,
@@ -89,12 +91,12 @@ def _erase(project: Project, sha256: str, hashes: set[str], by: str) -> None:
     )
 
 
-def _forget_categories(image_ids: list[int]) -> None:
-    """Those that will hold no other image. A folder is often named after the person in it."""
-    doomed = ImageOccurrence.objects.filter(image__in=image_ids)
-    for collection_id, name in set(doomed.values_list("image__collection", "category")):
-        ours = Image.objects.filter(pk=OuterRef("image"), collection=collection_id)
-        others = ImageOccurrence.objects.filter(Exists(ours), category=name).exclude(
+def _delete_emptied_categories(image_ids: list[int]) -> None:
+    """Delete categories left with no image. A folder is often named after the person in it."""
+    occurrences = ImageOccurrence.objects.filter(image__in=image_ids)
+    for collection_id, name in set(occurrences.values_list("image__collection", "category")):
+        in_collection = Image.objects.filter(pk=OuterRef("image"), collection=collection_id)
+        others = ImageOccurrence.objects.filter(Exists(in_collection), category=name).exclude(
             image__in=image_ids
         )
         if not others.exists():
@@ -102,6 +104,6 @@ def _forget_categories(image_ids: list[int]) -> None:
 
 
 def among(project: Project, hashes: set[str]) -> set[str]:
-    """Those that were taken down."""
+    """The hashes that were taken down."""
     found = Takedown.objects.filter(project=project, sha256__in=hashes)
     return set(found.values_list("sha256", flat=True))

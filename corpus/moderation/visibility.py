@@ -1,4 +1,4 @@
-"""Who may have an image. Every page, address and export that hands one out asks here.
+"""Who may see an image. Every page, URL and export that serves one checks here.
 
 An image is hidden while it is withheld or removed after a report, or is the copy of an upload that
 was left out. A crop is hidden with its image, and while it is discarded. Only the project's editors
@@ -19,12 +19,12 @@ REPORTED = (Visibility.WITHHELD, Visibility.REMOVED)
 
 
 def shown_faces(path: str = "") -> Q:
-    """The faces that anyone may have. `path` leads to them, such as "item__face__"."""
+    """The faces that are not hidden. `path` leads to them, such as "item__face__"."""
     return Q(**{f"{path}image__visibility": Visibility.VISIBLE, f"{path}discarded": False})
 
 
-def require(request: HttpRequest, image: Image, face: Face | None = None) -> None:
-    """For the console's address of an image, or of a face in it."""
+def require_access(request: HttpRequest, image: Image, face: Face | None = None) -> None:
+    """For the console's URL of an image, or of a face in it."""
     if image.visibility != Visibility.VISIBLE or (face and face.discarded):
         require_reviewer(request, image.collection.project)
 
@@ -36,41 +36,41 @@ def require_reviewer(request: HttpRequest, project: Project) -> None:
 
 def in_project(project_id: int) -> QuerySet[Image]:
     # As a join, SQLite may choose to start from the collections, and read all their images.
-    ours = Collection.objects.filter(pk=OuterRef("collection"), project=project_id)
-    return Image.objects.filter(Exists(ours))
+    project_collection = Collection.objects.filter(pk=OuterRef("collection"), project=project_id)
+    return Image.objects.filter(Exists(project_collection))
 
 
-def uploads(project_id: int, hashes: set[str]) -> list[Uploaded]:
+def find_uploads(project_id: int, hashes: set[str]) -> list[Uploaded]:
     return [upload for find in signals.upload_finders for upload in find(project_id, hashes)]
 
 
-def forms(project_id: int, hashes: set[str]) -> set[str]:
+def equivalent_hashes(project_id: int, hashes: set[str]) -> set[str]:
     """These hashes, with those of their uploads and of their uploads' originals."""
-    wider = hashes.union(*(upload.forms for upload in uploads(project_id, hashes)))
-    return hashes if wider == hashes else forms(project_id, wider)
+    expanded = hashes.union(*(upload.forms for upload in find_uploads(project_id, hashes)))
+    return hashes if expanded == hashes else equivalent_hashes(project_id, expanded)
 
 
-def copies(image: Image) -> QuerySet[Image]:
+def find_copies(image: Image) -> QuerySet[Image]:
     """The same picture throughout the project, this one included."""
     project_id = image.collection.project_id
-    return in_project(project_id).filter(sha256__in=forms(project_id, {image.sha256}))
+    return in_project(project_id).filter(sha256__in=equivalent_hashes(project_id, {image.sha256}))
 
 
-def set_for(image: Image, visibility: str) -> None:
-    """What a report or its review decides, for every copy. Call it in a transaction."""
-    hashes = dict(copies(image).values_list("pk", "sha256"))
+def set_visibility(image: Image, visibility: str) -> None:
+    """Apply a report or its review to every copy. Call it in a transaction."""
+    hashes = dict(find_copies(image).values_list("pk", "sha256"))
     images = Image.objects.filter(pk__in=hashes)
     images.update(visibility=visibility)
     if visibility == Visibility.VISIBLE:
-        left_out = _left_out(uploads(image.collection.project_id, set(hashes.values())))
+        left_out = _left_out_hashes(find_uploads(image.collection.project_id, set(hashes.values())))
         images.filter(sha256__in=left_out).update(visibility=Visibility.LEFT_OUT)
     signals.visibility_changed.send(Image, image_ids=list(hashes))
 
 
 def follow_uploads(project_id: int, hashes: set[str]) -> None:
-    """Hide these uploads' copies, or put them back, as they now stand. Call it in a transaction."""
-    found = uploads(project_id, hashes)
-    left_out, known = _left_out(found), {upload.sha256 for upload in found}
+    """Hide or restore these uploads' copies to match the uploads. Call it in a transaction."""
+    found = find_uploads(project_id, hashes)
+    left_out, known = _left_out_hashes(found), {upload.sha256 for upload in found}
     images = in_project(project_id).filter(sha256__in=hashes & known)
     changed = []
     for image in images.exclude(visibility__in=REPORTED):
@@ -82,18 +82,24 @@ def follow_uploads(project_id: int, hashes: set[str]) -> None:
         signals.visibility_changed.send(Image, image_ids=changed)
 
 
-def hidden_among(project_id: int, hashes: set[str]) -> dict[str, str]:
-    """The visibility with which those that are hidden elsewhere in the project join it again."""
-    found = uploads(project_id, hashes)
-    twins = in_project(project_id).filter(sha256__in=hashes.union(*(one.forms for one in found)))
-    hidden = dict(twins.exclude(visibility=Visibility.VISIBLE).values_list("sha256", "visibility"))
+def find_hidden(project_id: int, hashes: set[str]) -> dict[str, str]:
+    """The initial visibility of new images that are hidden elsewhere in the project."""
+    found = find_uploads(project_id, hashes)
+    duplicates = in_project(project_id).filter(
+        sha256__in=hashes.union(*(upload.forms for upload in found))
+    )
+    hidden = dict(
+        duplicates.exclude(visibility=Visibility.VISIBLE).values_list("sha256", "visibility")
+    )
     for upload in found:
-        if reported := [hidden[one] for one in upload.forms if hidden.get(one) in REPORTED]:
+        if reported := [hidden[sha] for sha in upload.forms if hidden.get(sha) in REPORTED]:
             hidden |= dict.fromkeys(upload.forms, reported[0])
-    return dict.fromkeys(_left_out(found), Visibility.LEFT_OUT.value) | hidden
+    return dict.fromkeys(_left_out_hashes(found), Visibility.LEFT_OUT.value) | hidden
 
 
-def _left_out(found: list[Uploaded]) -> set[str]:
-    """An image that someone else gave too stays, as theirs."""
-    given = [upload for upload in found if upload.confirmed]
-    return {one.sha256 for one in given} - {one.sha256 for one in given if one.accepted}
+def _left_out_hashes(found: list[Uploaded]) -> set[str]:
+    """An image stays visible if another participant's accepted upload is the same file."""
+    confirmed_uploads = [upload for upload in found if upload.confirmed]
+    return {upload.sha256 for upload in confirmed_uploads} - {
+        upload.sha256 for upload in confirmed_uploads if upload.accepted
+    }

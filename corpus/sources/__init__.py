@@ -1,4 +1,4 @@
-"""Where images come from. A source lists files; it never judges what is in them."""
+"""Where images come from. A source lists files; it does not validate their content."""
 
 import os
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from foundation.errors import UserError
 __all__ = ["Found", "Source", "existing", "open_source"]
 
 
-def existing(path: Path) -> Path:
+def resolve_existing(path: Path) -> Path:
     path = Path(os.path.realpath(path))
     try:
         path.stat()
@@ -25,7 +25,7 @@ def existing(path: Path) -> Path:
 
 @contextmanager
 def open_source(path: Path) -> Iterator[Source]:
-    if (path := existing(path)).is_dir():
+    if (path := resolve_existing(path)).is_dir():
         yield folder.list_folder(path)
     else:
         with archive.open_zip(path) as source:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from corpus.sources import labelled
-from corpus.sources.base import Listed, Request, locate
+from corpus.sources.base import Request, SourceRow, encode_location
 from foundation.errors import UserError
 from foundation.tables import stream_reader, values
 
@@ -28,7 +28,7 @@ PREFIXES = {"faces": "coarse_tilt_aligned_face", "aligned": "landmark_aligned_fa
 def recognises(request: Request) -> bool:
     if request.path.is_dir():
         return bool(_folds(request.path))
-    stream = labelled.table_that_has(request, re.compile("original.?image", re.IGNORECASE))
+    stream = labelled.open_table_with(request, re.compile("original.?image", re.IGNORECASE))
     return stream is not None and all(stream.column([name]) is not None for name in COLUMNS)
 
 
@@ -37,19 +37,21 @@ def _folds(path: Path) -> list[Path]:
     return sorted(path.glob("fold_[0-9]_data.txt")) if path.is_dir() else [path]
 
 
-def rows(request: Request) -> Iterator[Listed]:
-    return labelled.pictured(request, _rows(request))
+def rows(request: Request) -> Iterator[SourceRow]:
+    return labelled.drop_missing_photographs(request, _rows(request))
 
 
-def _rows(request: Request) -> Iterator[Listed]:
+def _rows(request: Request) -> Iterator[SourceRow]:
     for fold in _folds(request.path):
         stream = stream_reader.stream_table(fold, COLUMNS)
-        places = [at for name in COLUMNS if (at := stream.column([name])) is not None]
-        if len(places) < len(COLUMNS):
+        positions = [
+            position for name in COLUMNS if (position := stream.column([name])) is not None
+        ]
+        if len(positions) < len(COLUMNS):
             raise UserError(f"{fold.name} needs Adience's columns: {', '.join(COLUMNS)}.")
         root = (request.photos or fold.parent).resolve()
         for row, cells in stream.rows:
-            user, image, face, age, gender = (cells[at] for at in places)
+            user, image, face, age, gender = (cells[position] for position in positions)
             face = face.removesuffix(".0")
             try:
                 values.refuse_date(age, or_its_days=True)
@@ -57,16 +59,20 @@ def _rows(request: Request) -> Iterator[Listed]:
                 raise UserError(f"{fold.name}, row {row}: {error}.") from None
             years = re.search(r"\d+", age)
             number = bisect_right(list(GROUPS), int(years[0])) if years else None
-            attributes = labelled.labels(
+            attributes = labelled.label_attributes(
                 request.set_name or "Adience",
-                values.GENDER_WORDS.get(gender.casefold(), ""),
+                labelled.find_gender(gender) or "",
                 age_bin=number,
                 age_group=number and list(GROUPS.values())[number - 1],
                 age_as_given=age if years else "",
             )
             attributes |= {"person": f"{user}/{face}", "fold": fold.stem.removesuffix("_data")}
-            path = "" if request.uploaded else locate(_photograph(root, user, f"{face}.{image}"))
-            yield Listed(f"{user}/{face}.{image}", path, attributes=attributes)
+            path = (
+                ""
+                if request.uploaded
+                else encode_location(_photograph(root, user, f"{face}.{image}"))
+            )
+            yield SourceRow(f"{user}/{face}.{image}", path, attributes=attributes)
         for remark in stream.remarks():
             request.note(remark)
 

@@ -14,10 +14,10 @@ SYSTEM_NAMES = {
     *("thumbs.db", "ehthumbs.db", "desktop.ini", "$recycle.bin", "system volume information"),
 }
 MAX_SPELLINGS = 100_000
-HIDDEN_STARTS = (".", "~$")
-"""Office keeps the second beside a file that is open."""
-STREAM_ENDS = (":zone.identifier", ":encryptable")
-"""What Windows notes about a file becomes a file of its own on a Linux disk."""
+HIDDEN_PREFIXES = (".", "~$")
+"""The second marks Office's lock files."""
+STREAM_SUFFIXES = (":zone.identifier", ":encryptable")
+"""Windows' alternate data streams become separate files on a Linux disk."""
 
 
 @dataclass(frozen=True)
@@ -28,13 +28,13 @@ class Found:
     """Raises BadImage or OSError."""
     given_category: str | None = None
     listed: tuple[str, ...] = ()
-    """The categories that a table gives it, which outrank any other."""
+    """The categories that a table gives it, which take precedence."""
     attributes: Mapping[str, dict[str, str]] = field(default_factory=dict)
     """That table's other columns, by category."""
 
     @property
     def category(self) -> str:
-        """The file's folder, unless the source knows better."""
+        """The file's folder, unless the source gave a category."""
         if self.given_category is not None:
             return self.given_category
         return "/".join(" ".join(folder.split()) for folder in self.file.split("/")[:-1])
@@ -48,20 +48,20 @@ class Files(Protocol):
 
 @dataclass(frozen=True)
 class Source:
-    """A folder or an archive, whose files are at hand."""
+    """A folder or an archive, whose files can be read directly."""
 
     name: str
     files: Files
 
 
 @dataclass(frozen=True)
-class Listed:
+class SourceRow:
     """A row of a source that lists images, which are fetched later."""
 
     file: str
     """Its name in the source. Without a path, it is the URL to download."""
     path: str = ""
-    """From `locate`."""
+    """From `encode_location`."""
     category: str = ""
     attributes: dict[str, str] = field(default_factory=dict)
     condition: tuple[str, ...] | None = None
@@ -79,7 +79,7 @@ class Listed:
 
 @dataclass(frozen=True)
 class Request:
-    """What the user asked of such a source."""
+    """The user's options for reading such a source."""
 
     path: Path
     photos: Path | None = None
@@ -96,50 +96,52 @@ class Request:
     """The only ones to keep, by their names in lower case."""
     limit: int | None = None
     uploaded: bool = False
-    """Then it may name no file on the server."""
+    """An uploaded table must not refer to files on the server."""
     notes: dict[str, None] = field(default_factory=dict)
-    """Where the source leaves its remarks, each once."""
+    """Notes from reading the source, without duplicates."""
 
     def note(self, remark: str) -> None:
         self.notes[remark] = None
 
 
 class Spellings:
-    """In one table `Nurse` and `nurse` are one category, spelt as it first was."""
+    """In one table `Nurse` and `nurse` are one category, spelled as it first appeared."""
 
     def __init__(self) -> None:
         self.first: dict[str, str] = {}
         self.changed: tuple[str, str] | None = None
 
-    def of(self, cell: str) -> str:
+    def unify(self, cell: str) -> str:
         if len(self.first) < MAX_SPELLINGS:
             self.first.setdefault(cell.casefold(), cell)
-        if (spelt := self.first.get(cell.casefold(), cell)) != cell:
-            self.changed = self.changed or (cell, spelt)
-        return spelt
+        if (spelling := self.first.get(cell.casefold(), cell)) != cell:
+            self.changed = self.changed or (cell, spelling)
+        return spelling
 
     def remarks(self) -> list[str]:
         if not self.changed:
             return []
-        cell, spelt = self.changed
-        return [f"Names that differ only in letter case are one: '{cell}' is read as '{spelt}'."]
+        cell, spelling = self.changed
+        return [
+            f"Names that differ only in letter case are merged: '{cell}' is read as '{spelling}'."
+        ]
 
 
-def locate(path: Path, part: str = "") -> str:
+def encode_location(path: Path, part: str = "") -> str:
     """As text that a database can hold, whatever the encoding of the file's name."""
     return quote(os.fsencode(path), safe="/\\: ") + (f"#{part}" if part else "")
 
 
-def located(text: str) -> tuple[Path, str]:
+def decode_location(text: str) -> tuple[Path, str]:
     path, _, part = text.partition("#")
     return Path(os.fsdecode(unquote_to_bytes(path))), part
 
 
 def is_hidden(path: str) -> bool:
-    """What macOS and Windows leave in folders, and the user never put there."""
+    """System files that macOS and Windows leave in folders."""
     parts = (part for part in PurePosixPath(path.lower()).parts if part != "..")
     return any(
-        part.startswith(HIDDEN_STARTS) or part in SYSTEM_NAMES or part.endswith(STREAM_ENDS)
+        part.startswith(HIDDEN_PREFIXES) or part in SYSTEM_NAMES or part.endswith(STREAM_SUFFIXES)
         for part in parts
     )
 
@@ -154,6 +156,6 @@ def clean_name(name: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-def folded(name: str) -> str:
-    """What a file's name on a disk and in a table's cell have in common."""
+def fold_name(name: str) -> str:
+    """The key for matching a file name on disk with one in a table."""
     return reader.clean(clean_name(name)).casefold().replace("’", "'")

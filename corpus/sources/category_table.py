@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from corpus import metadata
-from corpus.sources.base import Found, Source, Spellings, folded
+from corpus.sources.base import Found, Source, Spellings, fold_name
 from foundation.errors import UserError
 from foundation.tables.reader import Sheet, read_table
 from foundation.wording import count
@@ -15,46 +15,46 @@ from foundation.wording import count
 FILE_NAMES = ["file", "filename", "path", "filepath", "image", "imagefile", "imagename", "photo"]
 CATEGORY_NAMES = ["category", "socialcategory", "occupation", "searchterm", "query", "label"]
 URL_NAMES = ["url", "imageurl", "link"]
-ENDINGS = (".csv", ".tsv", ".xlsx")
+EXTENSIONS = (".csv", ".tsv", ".xlsx")
 URL = re.compile(r"https?://", re.IGNORECASE)
-NO_URLS = "Add a table of URLs on its own: under “Search or download”, or with 'images add'."
+NO_URLS = "Add a table of URLs on its own, as a source to download."
 
 
 def check_describes(source: Source, table: Path) -> None:
-    """Refuses a table that is about something else, and says why."""
-    sheet, index = _read(table), _Index(list(source.files))
+    """Reject a table that does not describe these files."""
+    sheet, index = _read(table), _FileIndex(list(source.files))
     file, category = _columns(sheet)
     if not any(cells[category] and index.find(cells[file]) for _, cells in sheet.rows):
         raise UserError(f"{sheet.name} gives a category to none of the files.")
 
 
-def categorised(source: Source, table: Path) -> tuple[Source, list[str]]:
-    """The source with the table's categories, and a note of whatever the two do not share.
+def apply_categories(source: Source, table: Path) -> tuple[Source, list[str]]:
+    """The source with the table's categories, and notes on files that only one of them has.
 
     A file with several rows has each row's category. One with no row keeps its folder's.
     """
     sheet = _read(table)
     found_files = list(source.files)
-    index = _Index(found_files)
+    index = _FileIndex(found_files)
     listed: defaultdict[str, dict[str, dict[str, str]]] = defaultdict(dict)
     absent, spellings = [], Spellings()
-    spelt: dict[str, str] = {}
+    path_in_table: dict[str, str] = {}
     for number, file, category, attributes in _rows(sheet):
         if len(matches := index.find(file)) > 1:
             raise UserError(
                 f"{sheet.name}, row {number}: '{file}' could be {matches[0]} or {matches[1]}. "
-                "Give its folder too."
+                "Include its folder."
             )
         if not matches:
             absent.append(f"'{file}' in row {number}")
             continue
-        if not _may_be_one(file, other := spelt.setdefault(matches[0], file)):
+        if not _may_be_same_file(file, other := path_in_table.setdefault(matches[0], file)):
             raise UserError(
                 f"{sheet.name}, row {number}: '{file}' and '{other}' could both be {matches[0]}. "
                 "Add the folders that hold them, or leave out the rows of other folders."
             )
         if category:
-            listed[matches[0]].setdefault(spellings.of(category), attributes)
+            listed[matches[0]].setdefault(spellings.unify(category), attributes)
     if not listed:
         example = f", such as {found_files[0].file}" if found_files else ""
         raise UserError(f"{sheet.name} gives a category to none of the files{example}.")
@@ -91,17 +91,26 @@ def _columns(sheet: Sheet) -> tuple[int, int]:
 
 def _rows(sheet: Sheet) -> Iterator[tuple[int, str, str, dict[str, str]]]:
     file, category = _columns(sheet)
-    others = {metadata.name_for(name): at for at, name in enumerate(sheet.columns)}
-    others = {name: at for name, at in others.items() if at not in (file, category)}
+    others = {
+        metadata.attribute_name(name): position for position, name in enumerate(sheet.columns)
+    }
+    others = {
+        name: position for name, position in others.items() if position not in (file, category)
+    }
     for number, cells in sheet.rows:
         if URL.match(cells[file]):
-            raise UserError(f"{sheet.name}, row {number}, holds a URL. {NO_URLS}")
+            raise UserError(f"{sheet.name}, row {number}, contains a URL. {NO_URLS}")
         if not cells[file]:
             raise UserError(f"{sheet.name}, row {number}, names no file.")
-        yield number, cells[file], cells[category], {name: cells[at] for name, at in others.items()}
+        yield (
+            number,
+            cells[file],
+            cells[category],
+            {name: cells[position] for name, position in others.items()},
+        )
 
 
-class _Index:
+class _FileIndex:
     """A table may give a path in another case, with backslashes, or with more or fewer folders."""
 
     def __init__(self, files: list[Found]) -> None:
@@ -109,7 +118,7 @@ class _Index:
         self.by_path: defaultdict[str, list[str]] = defaultdict(list)
         self.by_tail: defaultdict[str, list[str]] = defaultdict(list)
         for file in sorted(self.exact):
-            tails = _tails(file)
+            tails = _path_suffixes(file)
             self.by_path[tails[0]].append(file)
             for tail in tails[1:]:
                 self.by_tail[tail].append(file)
@@ -117,20 +126,20 @@ class _Index:
     def find(self, file: str) -> list[str]:
         if file in self.exact:
             return [file]
-        tails = _tails(file)
+        tails = _path_suffixes(file)
         whole = next((self.by_path[tail] for tail in tails if tail in self.by_path), None)
         return whole or self.by_tail.get(tails[0], [])
 
 
-def _may_be_one(path: str, other: str) -> bool:
-    """Not so for `nurse/1.jpg` and `cook/1.jpg`, though a lone `1.jpg` fits either."""
+def _may_be_same_file(path: str, other: str) -> bool:
+    """False for `nurse/1.jpg` and `cook/1.jpg`, though a bare `1.jpg` matches either."""
     if path == other:
         return True
-    shorter, longer = sorted((_tails(path), _tails(other)), key=len)
+    shorter, longer = sorted((_path_suffixes(path), _path_suffixes(other)), key=len)
     return shorter[0] in longer
 
 
-def _tails(path: str) -> list[str]:
+def _path_suffixes(path: str) -> list[str]:
     """`a/b.jpg`, then `b.jpg`."""
-    parts = list(map(folded, path.replace("\\", "/").removeprefix("./").split("/")))
+    parts = list(map(fold_name, path.replace("\\", "/").removeprefix("./").split("/")))
     return ["/".join(parts[start:]) for start in range(len(parts))]

@@ -1,7 +1,7 @@
 """The search engines that a plan can name.
 
-A service is a module with `BROWSER`, `address(region)`, which says what is not set up, and
-`search(client, question)`, which returns a page or raises Failure.
+A service is a module with `BROWSER`, `search_url(region)`, which raises if it is not configured,
+and `search(client, request)`, which returns a page or raises Failure.
 """
 
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from corpus.sources import commons, searxng, serpapi
 
 
 @dataclass(frozen=True)
-class Engine:
+class SearchEngine:
     name: str
     service: ModuleType
     title: str
@@ -25,11 +25,11 @@ class Engine:
 
 ENGINES = {
     **{
-        name: Engine(name, searxng, f"{name.title()}, by SearXNG")
+        name: SearchEngine(name, searxng, f"{name.title()}, by SearXNG")
         for name in ("google", "bing", "baidu", "yandex")
     },
-    "serpapi-google": Engine("google", serpapi, "Google, by SerpApi", has_devices=True),
-    "serpapi-bing": Engine("bing", serpapi, "Bing, by SerpApi", has_devices=True),
-    "serpapi-yandex": Engine("yandex", serpapi, "Yandex, by SerpApi", has_regions=False),
-    "commons": Engine("commons", commons, "Wikimedia Commons", has_regions=False),
+    "serpapi-google": SearchEngine("google", serpapi, "Google, by SerpApi", has_devices=True),
+    "serpapi-bing": SearchEngine("bing", serpapi, "Bing, by SerpApi", has_devices=True),
+    "serpapi-yandex": SearchEngine("yandex", serpapi, "Yandex, by SerpApi", has_regions=False),
+    "commons": SearchEngine("commons", commons, "Wikimedia Commons", has_regions=False),
 }

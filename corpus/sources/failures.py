@@ -1,4 +1,4 @@
-"""Why an image or a search could not be had. The causes are what reports count by."""
+"""Why a download or a search failed. The causes are stored, and reports count by them."""
 
 REFUSED = "refused address"
 BAD_URL = "not a web address"
@@ -22,20 +22,20 @@ BLOCKED = "blocked by the engine"
 GARBLED = "unreadable answer"
 NO_SERVICE = "service refused"
 
-PASSING = (NO_CONNECTION, TIMED_OUT, CUT_SHORT, RATE_LIMITED, SERVER_ERROR, BLOCKED, GARBLED)
-"""Tried again unasked."""
-LASTING = (BAD_URL, REDIRECTS, NOT_FOUND, UNUSABLE, TAKEN_DOWN, AT_SOURCE)
-"""Not tried again, even when a run is retried."""
+TRANSIENT = (NO_CONNECTION, TIMED_OUT, CUT_SHORT, RATE_LIMITED, SERVER_ERROR, BLOCKED, GARBLED)
+"""Retried automatically."""
+PERMANENT = (BAD_URL, REDIRECTS, NOT_FOUND, UNUSABLE, TAKEN_DOWN, AT_SOURCE)
+"""Never retried, even when the run is."""
 ADVICE = {
     REFUSED: "The operator can allow addresses in FACETALLY_ALLOW_ADDRESSES.",
     TOO_LARGE: "FACETALLY_DOWNLOAD_MB sets the limit for downloads.",
     TIMED_OUT: "FACETALLY_DOWNLOAD_SECONDS sets the limit for downloads.",
-    BLOCKED: "Wait some hours before trying again.",
+    BLOCKED: "Wait a few hours before retrying.",
 }
 
 
-class Failure(Exception):
+class FetchError(Exception):
     def __init__(self, cause: str, detail: str = "", wait: float | None = None) -> None:
-        """`wait` is what the server asked for, in seconds."""
+        """`wait` is the server's Retry-After, in seconds."""
         super().__init__(cause, detail)
         self.cause, self.detail, self.wait = cause, detail[:300], wait

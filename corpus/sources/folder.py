@@ -12,11 +12,11 @@ from foundation.files import imaging
 
 
 def list_folder(root: Path) -> Source:
-    return Source(clean_name(str(root)), _Files(_unwrapped(root)))
+    return Source(clean_name(str(root)), _Files(_skip_doubled_folder(root)))
 
 
-def _unwrapped(root: Path) -> Path:
-    """Windows unpacks photos.zip to photos/photos. The inner one is no category."""
+def _skip_doubled_folder(root: Path) -> Path:
+    """Windows unpacks photos.zip to photos/photos. The inner one is not a category."""
     with suppress(OSError):
         first = list(islice((path for path in root.iterdir() if not is_hidden(path.name)), 2))
         if len(first) == 1 and first[0].name == root.name and first[0].is_dir():
@@ -25,7 +25,7 @@ def _unwrapped(root: Path) -> Path:
 
 
 class _Files:
-    """Walked afresh each time, so that a million of them are never held."""
+    """Walks the folder on each iteration, so that the list is never held in memory."""
 
     def __init__(self, root: Path) -> None:
         self.root, self.count = root, sum(1 for _ in walk(root))
@@ -35,19 +35,19 @@ class _Files:
 
     def __iter__(self) -> Iterator[Found]:
         for path in walk(self.root):
-            yield Found(name_within(self.root, path), partial(read, path))
+            yield Found(relative_name(self.root, path), partial(read, path))
 
 
-def name_within(root: Path, path: Path) -> str:
+def relative_name(root: Path, path: Path) -> str:
     return clean_name(path.relative_to(root).as_posix())
 
 
 def walk(root: Path) -> Iterator[Path]:
-    # The data folder may lie among the photographs, and our own crops are not to be added.
-    return _walk(root, barred={root, settings.HOME})
+    # Skip the data folder, which may be inside the source, so that our crops are not added.
+    return _walk(root, skipped={root, settings.HOME})
 
 
-def _walk(folder: Path, barred: set[Path]) -> Iterator[Path]:
+def _walk(folder: Path, skipped: set[Path]) -> Iterator[Path]:
     try:
         names = sorted(path.name for path in folder.iterdir() if not is_hidden(path.name))
     except OSError:
@@ -56,12 +56,12 @@ def _walk(folder: Path, barred: set[Path]) -> Iterator[Path]:
     for path in map(folder.joinpath, names):
         if not os.path.isdir(path):  # noqa: PTH112 (Path's own raises without permission)
             yield path
-        elif path.resolve() not in barred:  # A link to a parent would go round for ever.
-            yield from _walk(path, barred | {path.resolve()})
+        elif path.resolve() not in skipped:  # A link to a parent would loop forever.
+            yield from _walk(path, skipped | {path.resolve()})
 
 
 def read(path: Path) -> bytes:
     imaging.check_size(path.stat().st_size)
     if not path.is_file() and not path.is_dir():
-        raise imaging.BadImage("not an ordinary file")
+        raise imaging.BadImage("not a regular file")
     return path.read_bytes()

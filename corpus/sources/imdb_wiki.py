@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from corpus.sources import labelled
-from corpus.sources.base import Listed, Request, locate
+from corpus.sources.base import Request, SourceRow, encode_location
 from foundation.errors import UserError
 from foundation.tables.values import text_of
+from foundation.vocabulary import FEMALE, MALE
 
 SETS = {"imdb": "IMDb-Wiki (IMDb)", "wiki": "IMDb-Wiki (Wikipedia)"}
-GENDERS = {0.0: labelled.FEMALE, 1.0: labelled.MALE}
+GENDERS = {0.0: FEMALE, 1.0: MALE}
 FIELDS = ("full_path", "gender", "dob", "photo_taken", "name", "face_score", "second_face_score")
 YEAR_ZERO_DAYS = 366
 """MATLAB counts days from the year 0, and Python from the year 1."""
@@ -29,11 +30,11 @@ def _mat_file(path: Path) -> Path | None:
     return next((file for key in SETS if (file := path / f"{key}.mat").is_file()), None)
 
 
-def rows(request: Request) -> Iterator[Listed]:
-    return labelled.pictured(request, _rows(request))
+def rows(request: Request) -> Iterator[SourceRow]:
+    return labelled.drop_missing_photographs(request, _rows(request))
 
 
-def _rows(request: Request) -> Iterator[Listed]:
+def _rows(request: Request) -> Iterator[SourceRow]:
     mat = _mat_file(request.path) or request.path
     key, columns = _load(mat)
     root = (request.photos or mat.parent).resolve()
@@ -41,7 +42,7 @@ def _rows(request: Request) -> Iterator[Listed]:
         # The paper's age: the photograph's year less the year of birth.
         birth_year = _year(born)
         age = None if birth_year is None or math.isnan(taken) else int(taken) - birth_year
-        attributes = labelled.labels(
+        attributes = labelled.label_attributes(
             request.set_name or SETS[key], GENDERS.get(float(gender), ""), age=age
         )
         attributes |= {
@@ -51,7 +52,7 @@ def _rows(request: Request) -> Iterator[Listed]:
             "set_has_face": text_of(bool(math.isfinite(score))),
             "set_has_second_face": text_of(not math.isnan(second)),
         }
-        yield Listed(_text(file), locate(root / _text(file)), attributes=attributes)
+        yield SourceRow(_text(file), encode_location(root / _text(file)), attributes=attributes)
 
 
 def _load(mat: Path) -> tuple[str, list[Any]]:
@@ -74,6 +75,6 @@ def _text(cell: Any) -> str:
 
 
 def _year(serial: float) -> int | None:
-    """A few dates of birth are nonsense, some from before the year 1."""
+    """A few dates of birth are invalid, some from before the year 1."""
     days = float(serial) - YEAR_ZERO_DAYS
     return date.fromordinal(int(days)).year if 1 <= days <= date.max.toordinal() else None

@@ -9,14 +9,14 @@ from typing import Any
 
 from corpus import metadata
 from corpus.sources import category_table
-from corpus.sources.base import Listed, Request, is_hidden, locate
+from corpus.sources.base import Request, SourceRow, encode_location, is_hidden
 from foundation.errors import UserError
 from foundation.files import imaging
 from foundation.tables import stream_reader
 from foundation.tables.reader import column_key
 from foundation.tables.values import text_of
 
-IMAGES = (".jpg", ".jpeg", ".png", ".webp")
+IMAGE_EXTENSIONS = (".jpg", ".jpeg", ".png", ".webp")
 BOOKKEEPING = (
     "url",
     "status",
@@ -30,7 +30,7 @@ BOOKKEEPING = (
 )
 RESIZED = (
     "img2dataset resized these images, so small faces may be lost. "
-    "Its --resize_mode no keeps them whole."
+    "Its --resize_mode no keeps their full size."
 )
 
 
@@ -50,10 +50,10 @@ def _shards(root: Path) -> list[Path]:
     return sorted(path for path in numbered if path.is_dir() or path.suffix == ".tar")
 
 
-def rows(request: Request) -> Iterator[Listed]:
+def rows(request: Request) -> Iterator[SourceRow]:
     for shard in _shards(request.path):
-        for name, path, about in _in_folder(shard) if shard.is_dir() else _in_tar(shard):
-            record = _record(about, f"{shard.name}/{name}")
+        for name, path, sidecar in _list_folder(shard) if shard.is_dir() else _list_tar(shard):
+            record = _parse_sidecar(sidecar, f"{shard.name}/{name}")
             if record.get("width") != (record.get("original_width") or record.get("width")):
                 request.note(RESIZED)
             yield _row(request, record, f"{shard.stem}/{name}", path)
@@ -66,24 +66,30 @@ def rows(request: Request) -> Iterator[Listed]:
                     yield _row(request, record, "", problem=problem)
 
 
-def _in_folder(shard: Path) -> Iterator[tuple[str, str, bytes]]:
+def _list_folder(shard: Path) -> Iterator[tuple[str, str, bytes]]:
     for path in sorted(shard.iterdir()):
-        if path.suffix.lower() in IMAGES and not is_hidden(path.name):
-            about = path.with_suffix(".json")
-            yield path.name, locate(path), about.read_bytes() if about.is_file() else b"{}"
+        if path.suffix.lower() in IMAGE_EXTENSIONS and not is_hidden(path.name):
+            sidecar = path.with_suffix(".json")
+            yield (
+                path.name,
+                encode_location(path),
+                sidecar.read_bytes() if sidecar.is_file() else b"{}",
+            )
 
 
-def _in_tar(shard: Path) -> Iterator[tuple[str, str, bytes]]:
+def _list_tar(shard: Path) -> Iterator[tuple[str, str, bytes]]:
     try:
         with tarfile.open(shard, "r:") as tar:
-            files = (one for one in tar if one.isfile() and not is_hidden(one.name))
-            members = sorted(files, key=lambda one: one.name)
-            for _, sample in groupby(members, lambda one: Path(one.name).stem):
-                parts = {Path(one.name).suffix.lower(): one for one in sample}
-                about = tar.extractfile(parts[".json"]) if ".json" in parts else None
-                if image := next((parts[ending] for ending in IMAGES if ending in parts), None):
-                    place = locate(shard, f"{image.offset_data}+{image.size}")
-                    yield image.name, place, about.read() if about else b"{}"
+            files = (member for member in tar if member.isfile() and not is_hidden(member.name))
+            members = sorted(files, key=lambda member: member.name)
+            for _, sample in groupby(members, lambda member: Path(member.name).stem):
+                parts = {Path(member.name).suffix.lower(): member for member in sample}
+                sidecar = tar.extractfile(parts[".json"]) if ".json" in parts else None
+                if image := next(
+                    (parts[extension] for extension in IMAGE_EXTENSIONS if extension in parts), None
+                ):
+                    location = encode_location(shard, f"{image.offset_data}+{image.size}")
+                    yield image.name, location, sidecar.read() if sidecar else b"{}"
     except tarfile.TarError:
         raise UserError(f"{shard.name} is a damaged tar file.") from None
 
@@ -96,27 +102,27 @@ def read_member(shard: Path, part: str) -> bytes:
         return file.read(size)
 
 
-def _record(about: bytes, name: str) -> dict[str, str]:
+def _parse_sidecar(sidecar: bytes, name: str) -> dict[str, str]:
     try:
-        return {key: text_of(value) for key, value in json.loads(about).items()}
+        return {key: text_of(value) for key, value in json.loads(sidecar).items()}
     except (ValueError, AttributeError):
         raise UserError(f"The JSON file beside {name} is damaged.") from None
 
 
 def _row(
     request: Request, record: Mapping[str, Any], name: str, path: str = "", problem: str = ""
-) -> Listed:
+) -> SourceRow:
     """Its category is a saved column of a usual name, or the one that the user named."""
     chosen = request.columns.get("category")
     keys = {column_key(column): column for column in record}
-    usual = [column_key(chosen)] if chosen else category_table.CATEGORY_NAMES
-    category = next((keys[key] for key in usual if key in keys), "")
+    default_names = [column_key(chosen)] if chosen else category_table.CATEGORY_NAMES
+    category = next((keys[key] for key in default_names if key in keys), "")
     if chosen and not category:
         raise UserError(f"img2dataset saved no column '{chosen}'. It saved: {', '.join(record)}.")
     attributes = {
-        metadata.name_for(column): cell
+        metadata.attribute_name(column): cell
         for column, cell in record.items()
         if column not in (*BOOKKEEPING, category)
     }
     file = record.get("url") or name
-    return Listed(file, path, record.get(category, ""), attributes, problem=problem)
+    return SourceRow(file, path, record.get(category, ""), attributes, problem=problem)

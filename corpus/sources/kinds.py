@@ -1,7 +1,7 @@
 """The sources that list their images: tables, data sets and videos.
 
-Each is a module with `recognises(request)` and `rows(request)`. The rows stream, and are the
-same each time.
+Each is a module with `recognises(request)` and `rows(request)`. The rows are streamed, and are
+the same on every read.
 """
 
 from types import ModuleType
@@ -18,8 +18,8 @@ from corpus.sources import (
     video,
     wit,
 )
-from corpus.sources.base import Request, located
-from corpus.sources.failures import Failure
+from corpus.sources.base import Request, decode_location
+from corpus.sources.failures import FetchError
 from foundation.files.imaging import BadImage
 
 TABLE = "table"
@@ -42,22 +42,24 @@ def recognise(request: Request) -> str | None:
     return next((name for name, module in KINDS.items() if module.recognises(request)), None)
 
 
-class Reader:
+class FileReader:
     """Reads the files, and parts of files, that a source listed."""
 
     def __init__(self, kind: str) -> None:
-        self.frames = video.Frames() if KINDS.get(kind) is video else None
+        self.frames = video.FrameReader() if KINDS.get(kind) is video else None
 
     def read(self, location: str) -> bytes:
-        path, part = located(location)
+        path, part = decode_location(location)
         try:
             if self.frames:
                 return self.frames.read(path, int(part))
             return img2dataset.read_member(path, part) if part else folder.read(path)
         except BadImage as error:
-            raise Failure(failures.UNUSABLE, str(error)) from None
+            raise FetchError(failures.UNUSABLE, str(error)) from None
         except (OSError, ValueError) as error:
-            raise Failure(failures.NO_FILE, getattr(error, "strerror", "") or str(error)) from None
+            raise FetchError(
+                failures.NO_FILE, getattr(error, "strerror", "") or str(error)
+            ) from None
 
     def close(self) -> None:
         if self.frames:

@@ -7,12 +7,13 @@ from dataclasses import replace
 from itertools import islice
 
 from corpus.sources import category_table, table
-from corpus.sources.base import Listed, Request, located
+from corpus.sources.base import Request, SourceRow, decode_location
+from foundation import vocabulary
 from foundation.errors import UserError
+from foundation.options.messages import by_audience
 from foundation.tables import values
 from foundation.tables.reader import Stream, column_key
 
-FEMALE, MALE = "female", "male"
 ROLES = {
     "gender": ["gender", "sex", "set_gender"],
     "age": ["age", "age_years", "set_age"],
@@ -20,33 +21,27 @@ ROLES = {
     "age_group": ["age_group", "age_label", "age_range", "set_age_group"],
 } | table.ROLES
 AGE_ROLES = ("age", "age_bin", "age_group")
-WORDS = {
-    **values.GENDER_WORDS,
-    "girl": FEMALE,
-    "boy": MALE,
-    **dict.fromkeys(["nonbinary", "nb"], "non-binary"),
-    "other": "other",
-    **dict.fromkeys(["u", "unknown", "unsure", "none"], ""),
-}
 MAX_GROUPS = 20
 DASH = re.compile(r"\s*[-‐‑‒–—−]\s*")
-ROWS_TRIED = 200
+ROWS_SAMPLED = 200
 
 
-def labels(name: str, gender: str, **others: object) -> dict[str, str]:
-    """A set's own labels, under names that cannot pass for coders'."""
+def label_attributes(name: str, gender: str, **others: object) -> dict[str, str]:
+    """A set's own labels, under names that cannot be mistaken for coders' labels."""
     given = {"name": name, "gender": gender, **others}
     return {f"set_{key}": values.text_of(value) for key, value in given.items()}
 
 
-def pictured(request: Request, rows: Iterator[Listed]) -> Iterator[Listed]:
+def drop_missing_photographs(request: Request, rows: Iterator[SourceRow]) -> Iterator[SourceRow]:
     """If the first rows have no photograph, the set came without them."""
-    first = list(islice(rows, ROWS_TRIED))
-    paths = (located(row.path)[0] for row in first if row.path)
+    first = list(islice(rows, ROWS_SAMPLED))
+    paths = (decode_location(row.path)[0] for row in first if row.path)
     urls = any(category_table.URL.match(row.file) for row in first)
     present = urls or (not request.uploaded and any(map(os.path.isfile, paths)))
     if not present and request.photos:
-        raise UserError(f"{request.photos} does not hold the photographs, such as {first[0].file}.")
+        raise UserError(
+            f"{request.photos} does not contain the photographs, such as {first[0].file}."
+        )
     if not present and not request.labels_only:
         advice = "" if request.uploaded else " To add them too, give their folder with --photos."
         request.note(f"No photographs came with the labels.{advice}")
@@ -55,66 +50,76 @@ def pictured(request: Request, rows: Iterator[Listed]) -> Iterator[Listed]:
             yield row if present else replace(row, path="", wanted=False, problem="")
 
 
-def table_that_has(request: Request, sign: re.Pattern[str]) -> Stream | None:
-    """The source's table, unless its first lines lack a set's `sign`. That spares reading it."""
+def open_table_with(request: Request, signature: re.Pattern[str]) -> Stream | None:
+    """The source's table, or None without reading it if its first lines lack `signature`."""
     if not table.recognises(request):
         return None
     lines = table.first_lines(request.path)
-    return table.Table(request, ROLES).stream if not lines or any(map(sign.search, lines)) else None
+    if lines and not any(map(signature.search, lines)):
+        return None
+    return table.SourceTable(request, ROLES).stream
 
 
 def recognises(request: Request) -> bool:
     if not table.recognises(request):
         return False
-    roles = table.Table(request, ROLES).at.keys()
+    roles = table.SourceTable(request, ROLES).positions.keys()
     return "gender" in roles and any(role in roles for role in AGE_ROLES)
 
 
-def rows(request: Request) -> Iterator[Listed]:
-    return pictured(request, _rows(request))
+def rows(request: Request) -> Iterator[SourceRow]:
+    return drop_missing_photographs(request, _rows(request))
 
 
-def _rows(request: Request) -> Iterator[Listed]:
-    sheet = table.Table(request, ROLES)
-    if "gender" not in sheet.at:
-        raise sheet.lacks("gender")
-    ages = _Ages(request)
+def _rows(request: Request) -> Iterator[SourceRow]:
+    sheet = table.SourceTable(request, ROLES)
+    if "gender" not in sheet.positions:
+        raise sheet.missing_column_error("gender")
+    ages = _AgeReader(request)
     name = request.set_name or request.path.name.partition(".")[0]
     for number, cells in sheet:
         try:
             gender = _gender(sheet.cell(cells, "gender"), request)
-            given = labels(name, gender, **ages.of(sheet, cells))
+            given = label_attributes(name, gender, **ages.read(sheet, cells))
         except ValueError as error:
             raise UserError(f"{sheet.stream.name}, row {number}: {error}.") from None
         row = sheet.row(number, cells)
         yield replace(row, attributes=row.attributes | given)
 
 
+def find_gender(cell: str) -> str | None:
+    """Empty if the label is missing or undetermined, and None if it is not a word for a gender."""
+    if values.is_missing(cell) or column_key(cell) == "none":
+        return ""
+    gender = vocabulary.find_gender(cell)
+    return "" if gender in vocabulary.UNDETERMINED else gender
+
+
 def _gender(cell: str, request: Request) -> str:
     cell = request.gender_codes.get(cell.casefold().removesuffix(".0"), cell)
-    if values.is_missing(cell):
-        return ""
+    if (gender := find_gender(cell)) is not None:
+        return gender
     if values.looks_like_number(cell):
         raise ValueError(
             f"the gender '{cell}' is a code, and sets differ on which number is female. "
-            "Write female and male, or give --gender-codes 0=female,1=male"
+            "Write female and male"
+            + by_audience(command=", or give --gender-codes 0=female,1=male")
         )
-    if (word := WORDS.get(column_key(cell))) is None:
-        raise ValueError(
-            f"'{cell}' is not a gender that is known here. Give --gender-codes '{cell}=female', "
-            f"=male, =other or =unknown"
-        )
-    return word
+    raise ValueError(
+        f"'{cell}' is not a gender that Facetally knows. Write female, male, other or unknown"
+        + by_audience(command=f", or give one of those with --gender-codes '{cell}=female'")
+    )
 
 
-class _Ages:
-    """Years, or groups such as 20-29, which are numbered from the youngest. It reads the table
-    once by itself to learn which, and how it writes numbers.
+class _AgeReader:
+    """Reads years, or groups such as 20-29, which it numbers from the youngest.
+
+    A first pass over the table finds out which it has, and how it writes numbers.
     """
 
     def __init__(self, request: Request) -> None:
-        sheet = table.Table(request, ROLES)
-        given: dict[str, set[str]] = {role: set() for role in AGE_ROLES if role in sheet.at}
+        sheet = table.SourceTable(request, ROLES)
+        given: dict[str, set[str]] = {role: set() for role in AGE_ROLES if role in sheet.positions}
         for _, row in sheet.stream.rows:
             for role, cells in given.items():
                 cells.add(_age_cell(sheet, row, role))
@@ -125,43 +130,57 @@ class _Ages:
         }
         self.groups = next((role for role in given if role not in self.numeric), None)
         self.number = values.number_reader(given.get("age", ()))
+        if "age" in self.numeric:
+            self._reject_bin_numbers(sheet, given["age"])
         groups = given[self.groups] if self.groups else set()
-        starts = {start for cell in groups if (start := _start(cell)) is not None}
-        self.bins = {start: at for at, start in enumerate(sorted(starts), 1)}
+        starts = {start for cell in groups if (start := _first_year(cell)) is not None}
+        self.bins = {start: number for number, start in enumerate(sorted(starts), 1)}
 
-    def of(self, sheet: table.Table, cells: list[str]) -> dict[str, object]:
+    def _reject_bin_numbers(self, sheet: table.SourceTable, cells: set[str]) -> None:
+        if "age" in sheet.request.columns or "age_bin" in sheet.positions:
+            return
+        column = sheet.stream.columns[sheet.positions["age"]]
+        ages = [float(cell) for cell in cells if re.fullmatch(r"\d+(\.\d+)?", cell)]
+        if vocabulary.could_be_bin_numbers(column, ages):
+            raise UserError(
+                f"{sheet.stream.name}: the column {column} has only whole numbers from 1 to "
+                f"{len(vocabulary.AGE_BINS)}, which could be years or age bins. "
+                "Rename it to age_years or age_bin."
+            )
+
+    def read(self, sheet: table.SourceTable, cells: list[str]) -> dict[str, object]:
         found: dict[str, object] = {}
         for role, number in (("age", self.number), ("age_bin", values.number)):
             if role in self.numeric:
-                cell = _undated(_age_cell(sheet, cells, role))
+                cell = _reject_date(_age_cell(sheet, cells, role))
                 found[role] = number(cell) if cell else ""
         if self.groups:
-            group = _undated(_age_cell(sheet, cells, self.groups))
-            named = _undated(_age_cell(sheet, cells, "age_group"))
+            group = _reject_date(_age_cell(sheet, cells, self.groups))
+            named = _reject_date(_age_cell(sheet, cells, "age_group"))
             found["age_group"] = DASH.sub("-", named or group)
             if not self.numeric:
                 found["age_bin"] = self._bin(group) if group else ""
         return found
 
     def _bin(self, cell: str) -> int:
-        if (start := _start(cell)) is None:
+        if (start := _first_year(cell)) is None:
             raise ValueError(f"the age '{cell}' is neither a number nor a range such as 20-29")
         if len(self.bins) > MAX_GROUPS:
             raise ValueError(f"the ages are in more than {MAX_GROUPS} groups, such as '{cell}'")
         return self.bins[start]
 
 
-def _age_cell(sheet: table.Table, cells: list[str], role: str) -> str:
+def _age_cell(sheet: table.SourceTable, cells: list[str], role: str) -> str:
     return "" if values.is_missing(cell := sheet.cell(cells, role)) else cell
 
 
-def _undated(cell: str) -> str:
+def _reject_date(cell: str) -> str:
     values.refuse_date(cell, or_its_days=True)
     return cell
 
 
-def _start(group: str) -> float | None:
-    """Where a group of ages begins."""
-    if not (first := re.search(r"\d+", group)):
-        return None
-    return 0 if re.match(r"<|≤|under|less|below|up to", group.casefold()) else float(first[0])
+def _first_year(group: str) -> int | None:
+    if age_range := vocabulary.parse_age_range(group):
+        return age_range[0]
+    # A set may give a single year, or a label such as "20s", among its groups.
+    return int(year[0]) if (year := re.search(r"\d+", group)) else None

@@ -1,4 +1,4 @@
-"""A SearXNG server that the operator runs. It merges engines, so each is asked on its own."""
+"""A SearXNG server that the operator runs. It merges engines, so each is queried separately."""
 
 import os
 from typing import Any
@@ -6,52 +6,61 @@ from typing import Any
 from django.conf import settings
 
 from corpus.sources import failures, web
-from corpus.sources.failures import Failure
+from corpus.sources.failures import FetchError
 from foundation.errors import UserError
 
 BROWSER = "searxng"
 
 
-def address(region: str) -> str:
-    """Engines go by where a request comes from too, so a region may have a server of its own."""
-    own = os.environ.get(f"FACETALLY_SEARXNG_URL_{region.upper().replace('-', '_')}", "")
-    if not (base := (own or settings.SEARXNG_URL).strip().rstrip("/")):
+def search_url(region: str) -> str:
+    """Engines also use a request's origin, so a region may have its own server."""
+    regional = os.environ.get(f"FACETALLY_SEARXNG_URL_{region.upper().replace('-', '_')}", "")
+    if not (base := (regional or settings.SEARXNG_URL).strip().rstrip("/")):
         raise UserError(
             "Google, Bing, Baidu and Yandex are searched through your own SearXNG server. "
-            "Set FACETALLY_SEARXNG_URL to its address, such as http://localhost:8888."
+            "Set FACETALLY_SEARXNG_URL to its URL, such as http://localhost:8888."
         )
     return base.removesuffix("/search") + "/search"
 
 
-def search(client: web.Client, question: web.Question) -> web.Page:
-    engine = f"{question.engine} images"
+def search(client: web.Client, request: web.SearchRequest) -> web.ResultPage:
+    engine = f"{request.engine} images"
     parameters = {
-        "q": question.query,
+        "q": request.query,
         "format": "json",
         "engines": engine,
-        "pageno": question.page,
-        "language": question.region or "all",
-        "safesearch": 2 if question.safe else 0,
+        "pageno": request.page,
+        "language": request.region or "all",
+        "safesearch": 2 if request.safe else 0,
     }
-    response, body = web.ask(client, address(question.region), parameters)
+    response, body = web.get_json(client, search_url(request.region), parameters)
     if response.status_code == 403:
-        raise Failure(failures.NO_SERVICE, "add json to search.formats in SearXNG's settings.yml")
-    body = web.checked(response, body)
-    results = web.objects(body.get("results"))
+        raise FetchError(
+            failures.NO_SERVICE, "add json to search.formats in SearXNG's settings.yml"
+        )
+    body = web.require_json_object(response, body)
+    results = web.require_results(body.get("results"))
     # Asked for an engine that it lacks, SearXNG answers from its default ones.
-    if any(engine not in (one.get("engines") or [one.get("engine", engine)]) for one in results):
-        raise Failure(failures.NO_SERVICE, f"other engines answered; enable '{engine}' in SearXNG")
-    if not results and (silent := body.get("unresponsive_engines")):
-        raise Failure(failures.BLOCKED, web.words(_reason(silent)))
+    if any(
+        engine not in (result.get("engines") or [result.get("engine", engine)])
+        for result in results
+    ):
+        raise FetchError(
+            failures.NO_SERVICE, f"other engines answered; enable '{engine}' in SearXNG"
+        )
+    if not results and (unresponsive := body.get("unresponsive_engines")):
+        raise FetchError(failures.BLOCKED, web.clean_text(_reason(unresponsive)))
     hits = []
-    for order, one in enumerate(results, 1):
-        urls = [one.get("img_src"), one.get("thumbnail_src") or one.get("thumbnail")]
-        url = next(filter(None, reversed(urls) if question.thumbnails else urls), "")
+    for order, result in enumerate(results, 1):
+        urls = [result.get("img_src"), result.get("thumbnail_src") or result.get("thumbnail")]
+        url = next(filter(None, reversed(urls) if request.thumbnails else urls), "")
         # It regroups results, and merges an engine's own repeats; positions are the engine's.
-        for position in _positions(one) or [order]:
-            hits.append(web.Hit.of(position, url, one.get("url"), one.get("title")))
+        for position in _positions(result) or [order]:
+            hits.append(
+                web.SearchResult.from_json(position, url, result.get("url"), result.get("title"))
+            )
     hits.sort(key=lambda hit: hit.position)
-    return web.Page(hits, hits[-1].position if hits else 0)
+    return web.ResultPage(hits, hits[-1].position if hits else 0)
 
 
 def _positions(result: dict[str, Any]) -> list[int]:
@@ -59,6 +68,6 @@ def _positions(result: dict[str, Any]) -> list[int]:
     return [n for n in given if isinstance(n, int) and n > 0] if isinstance(given, list) else []
 
 
-def _reason(silent: Any) -> str:
-    first = silent[0] if isinstance(silent, list) else silent
+def _reason(unresponsive: Any) -> str:
+    first = unresponsive[0] if isinstance(unresponsive, list) else unresponsive
     return ": ".join(map(str, first)) if isinstance(first, list) else str(first)

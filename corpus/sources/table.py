@@ -1,4 +1,4 @@
-"""A table of files or URLs, with any other columns; or a list of them, one a line."""
+"""A table of files or URLs, with any other columns; or a list of them, one per line."""
 
 import os
 import re
@@ -10,8 +10,9 @@ from pathlib import Path
 
 from corpus import metadata
 from corpus.sources import category_table
-from corpus.sources.base import Listed, Request, Spellings, folded, locate
+from corpus.sources.base import Request, SourceRow, Spellings, encode_location, fold_name
 from foundation.errors import UserError, suggest
+from foundation.options.messages import by_audience, mention_column
 from foundation.tables import header_detection, reader, stream_reader, values
 from foundation.tables.reader import Stream
 
@@ -26,7 +27,7 @@ ROLES = {
     "wave": ["wave"],
     "rank": ["rank"],
 }
-ENDINGS = (
+EXTENSIONS = (
     ".csv",
     ".tsv",
     ".txt",
@@ -38,52 +39,58 @@ ENDINGS = (
     ".json",
     ".dta",
 )
-LONE_ADDRESS = re.compile(r"https?://\S+|[^,;\t|]+\.(jpe?g|png|webp|gif|avif|heic|tiff?)", re.I)
-WHOLE_PATH = re.compile(r"([a-z]:)?/", re.IGNORECASE)
-LINES_TRIED = 5
+URL_OR_PATH = re.compile(r"https?://\S+|[^,;\t|]+\.(jpe?g|png|webp|gif|avif|heic|tiff?)", re.I)
+ABSOLUTE_PATH = re.compile(r"([a-z]:)?/", re.IGNORECASE)
+LINES_SAMPLED = 5
 TRIMMED = '"\u00a0\u200b\ufeff \t\n'
 
 
 def recognises(request: Request) -> bool:
     name = request.path.name.lower().removesuffix(".gz")
-    return request.path.is_file() and name.endswith(ENDINGS)
+    return request.path.is_file() and name.endswith(EXTENSIONS)
 
 
-def rows(request: Request) -> Iterator[Listed]:
-    table = Table(request, ROLES)
+def rows(request: Request) -> Iterator[SourceRow]:
+    table = SourceTable(request, ROLES)
     if not table.has_images:
-        raise table.lacks("url", "file")
+        raise table.missing_column_error("url", "file")
     for number, cells in table:
         yield table.row(number, cells)
 
 
-class Table:
+class SourceTable:
     """Finds the columns that play `roles`. The others become attributes."""
 
     def __init__(self, request: Request, roles: Mapping[str, Sequence[str]]) -> None:
         self.request = request
         self.stream = stream = _open(request, [*request.columns.values(), *chain(*roles.values())])
-        self.at: dict[str, int] = {}
+        self.positions: dict[str, int] = {}
         for role, name in request.columns.items():
             if role not in roles:
                 raise UserError(f"--column: there is no role '{role}'. {suggest(role, roles)}")
-            if (at := stream.column([name])) is None:
+            if (position := stream.column([name])) is None:
                 hint = suggest(name, stream.columns)
                 raise UserError(f"{stream.name} has no column '{name}'. {hint}")
-            self.at[role] = at
-        for role, usual in roles.items():
-            if (at := stream.column(usual)) is not None and at not in self.at.values():
-                self.at.setdefault(role, at)
-        self.searched = "query" in self.at or {"engine", "category"} <= self.at.keys()
+            self.positions[role] = position
+        for role, default_names in roles.items():
+            if (
+                position := stream.column(default_names)
+            ) is not None and position not in self.positions.values():
+                self.positions.setdefault(role, position)
+        self.is_search_results = (
+            "query" in self.positions or {"engine", "category"} <= self.positions.keys()
+        )
         self.others = {
-            metadata.name_for(name): at
-            for at, name in enumerate(stream.columns)
-            if at not in self.at.values()
+            metadata.attribute_name(name): position
+            for position, name in enumerate(stream.columns)
+            if position not in self.positions.values()
         }
-        if not self.searched:
-            self.others |= {role: self.at[role] for role in metadata.CONDITION if role in self.at}
-            self.others |= {"rank": self.at["rank"]} if "rank" in self.at else {}
-        self.folder = Folder(request.photos or request.path.parent)
+        if not self.is_search_results:
+            self.others |= {
+                role: self.positions[role] for role in metadata.CONDITION if role in self.positions
+            }
+            self.others |= {"rank": self.positions["rank"]} if "rank" in self.positions else {}
+        self.folder = FileFinder(request.photos or request.path.parent)
         self.spellings = Spellings()
 
     def __iter__(self) -> Iterator[values.Row]:
@@ -93,36 +100,36 @@ class Table:
 
     @property
     def has_images(self) -> bool:
-        return "url" in self.at or "file" in self.at
+        return "url" in self.positions or "file" in self.positions
 
-    def lacks(self, *roles: str) -> UserError:
-        flags = " or ".join(f"--column {role}=NAME" for role in roles)
+    def missing_column_error(self, *roles: str) -> UserError:
+        flags = " or ".join(mention_column(role) for role in roles)
         return UserError(
             f"{self.stream.name} needs a column called {' or '.join(roles)}. Its columns are: "
             f"{', '.join(self.stream.columns)}."
-            + ("" if self.request.uploaded else f" Name the right one with {flags}.")
+            + by_audience(command=f" Name the right one with {flags}.")
         )
 
     def cell(self, cells: list[str], role: str) -> str:
-        return cells[self.at[role]] if role in self.at else ""
+        return cells[self.positions[role]] if role in self.positions else ""
 
-    def row(self, number: int, cells: list[str]) -> Listed:
-        attributes = {name: cells[at] for name, at in self.others.items()}
+    def row(self, number: int, cells: list[str]) -> SourceRow:
+        attributes = {name: cells[position] for name, position in self.others.items()}
         file, url = self.cell(cells, "file").replace("\\", "/"), self.cell(cells, "url")
         path = self._path(number, file, url)
-        if {"file", "url"} <= self.at.keys():
+        if {"file", "url"} <= self.positions.keys():
             attributes |= {"url": url, "given_file": file}
         name = file if path or not url else url
-        query = self.spellings.of(self.cell(cells, "query"))
-        category = self.spellings.of(self.cell(cells, "category")) or query
+        query = self.spellings.unify(self.cell(cells, "query"))
+        category = self.spellings.unify(self.cell(cells, "category")) or query
         others = (self.cell(cells, role) for role in metadata.CONDITION[1:])
-        return Listed(
+        return SourceRow(
             name or f"{self.stream.name}, row {number}",
-            locate(path) if path else "",
+            encode_location(path) if path else "",
             category,
             attributes,
-            (query or category, *others) if self.searched else None,
-            self._rank(number, self.cell(cells, "rank")) if self.searched else None,
+            (query or category, *others) if self.is_search_results else None,
+            self._rank(number, self.cell(cells, "rank")) if self.is_search_results else None,
             wanted=self.has_images,
             problem="the row names no image" if self.has_images and not name else "",
         )
@@ -132,7 +139,7 @@ class Table:
         if not file or category_table.URL.match(file):
             return None
         if self.request.uploaded:
-            if url or "gender" in self.at:
+            if url or "gender" in self.positions:
                 return None
             raise UserError(
                 f"{self.stream.name}, row {number}: '{file}' is not a URL. "
@@ -147,53 +154,55 @@ class Table:
         with suppress(ValueError):
             if (rank := values.number(cell)).is_integer() and 0 <= rank < 1e9:
                 return int(rank)
-        raise UserError(f"{self.stream.name}, row {number}: the rank '{cell}' is no whole number.")
+        raise UserError(f"{self.stream.name}, row {number}: the rank '{cell}' is not an integer.")
 
 
 def _open(request: Request, expected: list[str]) -> Stream:
-    """A plain list has an address a line, which may hold commas, with or without a header."""
+    """A plain list has an optional header, then one URL or path per line, commas allowed."""
     top = first_lines(request.path)
-    start = next((at for at, line in enumerate(top) if LONE_ADDRESS.fullmatch(line)), len(top))
-    above, first = top[:start], top[start : start + LINES_TRIED]
+    start = next(
+        (position for position, line in enumerate(top) if URL_OR_PATH.fullmatch(line)), len(top)
+    )
+    above, first = top[:start], top[start : start + LINES_SAMPLED]
     if (
         first
         and above
         and reader.counting(ROLES["url"])(above[-1:])
         and category_table.URL.match(first[0])
     ):
-        return _list(request.path, "url", skip=start)
+        return _read_list(request.path, "url", skip=start)
     first = [line for line in first if not header_detection.NOTE.match(line)]
-    is_list = first and all(map(LONE_ADDRESS.fullmatch, first)) and not _csv_of_urls(first)
+    is_list = first and all(map(URL_OR_PATH.fullmatch, first)) and not _is_csv_of_urls(first)
     if is_list and all(map(header_detection.NOTE.match, above)):
-        return _list(request.path, "file", skip=start)
+        return _read_list(request.path, "file", skip=start)
     return stream_reader.stream_table(request.path, expected)
 
 
-def _csv_of_urls(first: list[str]) -> bool:
+def _is_csv_of_urls(first: list[str]) -> bool:
     return all("," in line or ";" in line for line in first) and len(first) > 1
 
 
-def _list(path: Path, column: str, skip: int) -> Stream:
-    numbered = enumerate(map(_trimmed, stream_reader.lines(path)), 1)
+def _read_list(path: Path, column: str, skip: int) -> Stream:
+    numbered = enumerate(map(_trim, stream_reader.lines(path)), 1)
     filled = ((number, [reader.clean(line)]) for number, line in numbered if line)
     notes: list[int] = []
     rows = header_detection.without_notes(islice(filled, skip, None), [0], notes)
     return Stream(path.name, [column], rows, notes)
 
 
-def _trimmed(line: str) -> str:
+def _trim(line: str) -> str:
     return line.strip(TRIMMED)
 
 
-def first_lines(path: Path, most: int = 2 * LINES_TRIED) -> list[str]:
-    """Those that hold something. There are none in what is not a text file."""
+def first_lines(path: Path, limit: int = 2 * LINES_SAMPLED) -> list[str]:
+    """The first non-empty lines, or none if it is not a text file."""
     try:
-        return list(islice(filter(None, map(_trimmed, stream_reader.lines(path))), most))
+        return list(islice(filter(None, map(_trim, stream_reader.lines(path))), limit))
     except UserError:
         return []
 
 
-class Folder:
+class FileFinder:
     """Finds a file whose name a table spells in another case, or with other spaces or slashes."""
 
     def __init__(self, root: Path) -> None:
@@ -201,36 +210,36 @@ class Folder:
         self.names_in = lru_cache(maxsize=64)(_names_in)
 
     def find(self, file: str) -> Path:
-        """Where it is, or else where it should be."""
+        """The file's path, or the expected path if it is missing."""
         file = file.replace("\\", "/")
-        found = self._spelt_on_disk(self.root / file)
-        if WHOLE_PATH.match(file) and not os.path.exists(found):  # noqa: PTH110
-            return next(filter(os.path.isfile, self._moved_here(file)), found)
+        found = self._match_on_disk(self.root / file)
+        if ABSOLUTE_PATH.match(file) and not os.path.exists(found):  # noqa: PTH110
+            return next(filter(os.path.isfile, self._relocate(file)), found)
         return found
 
-    def _moved_here(self, file: str) -> Iterator[Path]:
-        """Where a path from another computer may lead. A name alone would fit too many files."""
+    def _relocate(self, file: str) -> Iterator[Path]:
+        """Local candidates for a path from another computer. A bare name would match too many."""
         parts = file.split("/")
         for start in range(1, len(parts)):
-            if start < len(parts) - 1 or folded(parts[-2]) == folded(self.root.name):
-                yield self._spelt_on_disk(self.root.joinpath(*parts[start:]))
+            if start < len(parts) - 1 or fold_name(parts[-2]) == fold_name(self.root.name):
+                yield self._match_on_disk(self.root.joinpath(*parts[start:]))
 
-    def _spelt_on_disk(self, path: Path) -> Path:
+    def _match_on_disk(self, path: Path) -> Path:
         if os.path.exists(path):  # noqa: PTH110 (Path's own raises for a name that is too long)
             return path
         found = Path(path.anchor)
         for part in path.parts[1:]:
             exact = os.path.exists(found / part)  # noqa: PTH110
-            found /= part if exact else self.names_in(found).get(folded(part)) or part
+            found /= part if exact else self.names_in(found).get(fold_name(part)) or part
         return found
 
 
 def _names_in(folder: Path) -> dict[str, str]:
-    """By their folded spelling. One that two names share leads to neither."""
+    """By folded name. An ambiguous name maps to an empty string."""
     names: dict[str, str] = {}
     try:
         for path in folder.iterdir():
-            key = folded(path.name)
+            key = fold_name(path.name)
             names[key] = "" if key in names else path.name
     except (OSError, ValueError):
         return {}

@@ -8,47 +8,66 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from corpus.sources import category_table, folder
-from corpus.sources.base import Listed, Request, locate
+from corpus.sources.base import Request, SourceRow, encode_location
 from foundation.errors import UserError
 from foundation.files import imaging
 
 if TYPE_CHECKING:
     from cv2 import VideoCapture
 
-ENDINGS = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".wmv", ".flv", ".ogv")
-FILES_TRIED = 50
+EXTENSIONS = (
+    ".mp4",
+    ".m4v",
+    ".mov",
+    ".mkv",
+    ".webm",
+    ".avi",
+    ".mpg",
+    ".mpeg",
+    ".wmv",
+    ".flv",
+    ".ogv",
+)
+FILES_SAMPLED = 50
 QUALITY = 95
 
 
 def recognises(request: Request) -> bool:
     """A folder of photographs often holds a few videos too."""
-    paths = islice(folder.walk(request.path), FILES_TRIED)
-    endings = [p.suffix.lower() for p in (paths if request.path.is_dir() else [request.path])]
-    others = set(endings) - {*ENDINGS, ".txt", ".srt", ".vtt", ".json", *category_table.ENDINGS}
-    return any(ending in ENDINGS for ending in endings) and not others
+    paths = islice(folder.walk(request.path), FILES_SAMPLED)
+    extensions = [p.suffix.lower() for p in (paths if request.path.is_dir() else [request.path])]
+    others = set(extensions) - {
+        *EXTENSIONS,
+        ".txt",
+        ".srt",
+        ".vtt",
+        ".json",
+        *category_table.EXTENSIONS,
+    }
+    return any(extension in EXTENSIONS for extension in extensions) and not others
 
 
-def rows(request: Request) -> Iterator[Listed]:
+def rows(request: Request) -> Iterator[SourceRow]:
     if request.path.is_file():
         root, paths = request.path.parent, iter([request.path])
     else:
         root = request.path
-        paths = (path for path in folder.walk(root) if path.suffix.lower() in ENDINGS)
+        paths = (path for path in folder.walk(root) if path.suffix.lower() in EXTENSIONS)
     for path in paths:
-        name = folder.name_within(root, path)
-        rate, frames = _length(path)
+        name = folder.relative_name(root, path)
+        rate, frames = _measure(path)
         if not frames and request.path.is_file():
             raise UserError(f"{name} is not a video that can be read.")
         if not frames:
-            yield Listed(name, problem="not a video that can be read")
+            yield SourceRow(name, problem="not a video that can be read")
         step = max(request.every * rate, 1)
         for frame in (round(number * step) for number in count()):
             if frame >= frames:
                 break
             seconds = f"{frame / rate:.3f}"
             attributes = {"video": name, "seconds": seconds, "frame": str(frame)}
-            place = locate(path, str(frame))
-            yield Listed(f"{name}#t={seconds}", place, name.rpartition("/")[0], attributes)
+            location = encode_location(path, str(frame))
+            yield SourceRow(f"{name}#t={seconds}", location, name.rpartition("/")[0], attributes)
 
 
 def _open(path: Path) -> "VideoCapture":
@@ -59,8 +78,8 @@ def _open(path: Path) -> "VideoCapture":
     return cv2.VideoCapture(os.fspath(path), cv2.CAP_FFMPEG)
 
 
-def _length(path: Path) -> tuple[float, int]:
-    """Frames a second, and frames."""
+def _measure(path: Path) -> tuple[float, int]:
+    """The frame rate and the number of frames."""
     import cv2
 
     capture = _open(path)
@@ -75,8 +94,8 @@ def _length(path: Path) -> tuple[float, int]:
         capture.release()
 
 
-class Frames:
-    """Reads on from the last frame, since seeking lands only near a frame in many formats."""
+class FrameReader:
+    """Reads frames in sequence, since seeking is inexact in many formats."""
 
     def __init__(self) -> None:
         self.capture: VideoCapture | None = None

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from corpus.sources import table
-from corpus.sources.base import Listed, Request
+from corpus.sources.base import Request, SourceRow
 from foundation.errors import UserError
 from foundation.tables import stream_reader
 
@@ -29,7 +29,7 @@ def recognises(request: Request) -> bool:
     return cells == COLUMNS or headless
 
 
-def rows(request: Request) -> Iterator[Listed]:
+def rows(request: Request) -> Iterator[SourceRow]:
     files = sorted(request.path.glob("[!.]*.tsv*")) if request.path.is_dir() else [request.path]
     for file in files:
         for number, cells in stream_reader.stream_known(file, COLUMNS, "\t").rows:
@@ -37,4 +37,4 @@ def rows(request: Request) -> Iterator[Listed]:
             if "://" not in row["image_url"]:
                 raise UserError(f"{file.name}, row {number}: WIT has a URL in its third column.")
             attributes = {name: row[column] for name, column in KEPT.items()}
-            yield Listed(row["image_url"], category=row["page_title"], attributes=attributes)
+            yield SourceRow(row["image_url"], category=row["page_title"], attributes=attributes)

@@ -20,36 +20,36 @@ from foundation.web.middleware import repeatable
 
 IMAGES_PER_PAGE = 24
 THUMBNAIL_SIDE = 320
-PLACES_SHOWN = 50
-GONE = "The image is gone from this project, and cannot be added again."
-STILL_LOOKING = (
-    "The image is removed, and cannot be added again. The project's other images of its size are "
-    "being compared with it in the background, and any that is the same picture will go too."
+OCCURRENCES_SHOWN = 50
+REMOVED = "The image was removed from this project, and cannot be added again."
+REMOVED_AND_COMPARING = (
+    "The image was removed, and cannot be added again. The project's other images of the same size "
+    "are being compared with it in the background, and any match will be removed too."
 )
-UNRECORDED = (
+NO_ORIGINAL_HASH = (
     "The hash of this upload's original was not recorded. The original is recognised by encoding "
     "it again, which can fail if the image libraries have changed since the upload. If you have "
     "that file, look for it under “Find or remove one image”."
 )
 
 
-def _find(request: HttpRequest, image_id: int) -> Image:
+def _find_image(request: HttpRequest, image_id: int) -> Image:
     return get_object_or_404(Image, pk=image_id, collection__project__members=request.user.pk)
 
 
 def image_list(request: HttpRequest, name: str) -> HttpResponse:
-    shown, faceless = find_collection(request, name), "faceless" in request.GET
-    rows = shown.images.filter(face_count=0) if faceless else shown.images.all()
-    total = shown.faceless_count if faceless else shown.image_count
+    collection, faceless = find_collection(request, name), "faceless" in request.GET
+    rows = collection.images.filter(face_count=0) if faceless else collection.images.all()
+    total = collection.faceless_count if faceless else collection.image_count
     page, ids = ids_on_page(request, rows, total, IMAGES_PER_PAGE)
     images = Image.objects.filter(pk__in=ids).order_by("pk").prefetch_related("places")
-    context = {"collection": shown, "page": page, "images": images, "faceless": faceless}
+    context = {"collection": collection, "page": page, "images": images, "faceless": faceless}
     return render(request, "corpus/images.html", context)
 
 
 def photograph(request: HttpRequest, image_id: int) -> HttpResponse:
     side = THUMBNAIL_SIDE if "small" in request.GET else whole_images.SIDE
-    visibility.require(request, image := _find(request, image_id))
+    visibility.require_access(request, image := _find_image(request, image_id))
     try:
         picture = whole_images.picture(image, side)
     except FileNotFoundError:
@@ -58,30 +58,36 @@ def photograph(request: HttpRequest, image_id: int) -> HttpResponse:
 
 
 def image_page(request: HttpRequest, image_id: int) -> HttpResponse:
-    image = _find(request, image_id)
-    copies = list(visibility.copies(image).values_list("pk", flat=True))
-    places = ImageOccurrence.objects.filter(image__in=copies).select_related("image__collection")
-    context = {"image": image, "places": places[:PLACES_SHOWN], "place_count": places.count()}
+    image = _find_image(request, image_id)
+    copies = list(visibility.find_copies(image).values_list("pk", flat=True))
+    occurrences = ImageOccurrence.objects.filter(image__in=copies).select_related(
+        "image__collection"
+    )
+    context = {
+        "image": image,
+        "occurrences": occurrences[:OCCURRENCES_SHOWN],
+        "occurrence_count": occurrences.count(),
+    }
     return render(request, "corpus/image.html", context)
 
 
 @require_http_methods(["GET", "POST"])
 def find_image(request: HttpRequest, name: str) -> HttpResponse:
-    """By path, by hash, or by a copy of the file, which is not kept."""
-    shown = find_collection(request, name)
+    """By path, by hash, or by a copy of the file, which is not stored."""
+    collection = find_collection(request, name)
     typed = (request.POST or request.GET).get("file", "")
-    wanted = unicodedata.normalize("NFC", typed.strip()).replace("\\", "/")
-    missing = f"There is no file '{wanted}' here. Give its folders too, such as nurse/01.jpg."
+    query = unicodedata.normalize("NFC", typed.strip()).replace("\\", "/")
+    not_found = f"There is no file '{query}' here. Include its folder, such as nurse/01.jpg."
     if copy := request.FILES.get("copy"):
         digest = hashlib.sha256()
         for chunk in copy.chunks():
             digest.update(chunk)
-        wanted, missing = digest.hexdigest(), f"No image here is identical to {copy.name}."
-    named = ImageOccurrence.objects.filter(file=wanted).values("image")
-    found = Image.objects.filter(Q(pk__in=named) | Q(sha256=wanted.lower()))
-    if not (images := [image for image in found if image.collection_id == shown.pk]):
-        messages.error(request, missing if wanted else "Give a path, or choose a file.")
-        return redirect(shown)
+        query, not_found = digest.hexdigest(), f"No image here is identical to {copy.name}."
+    named = ImageOccurrence.objects.filter(file=query).values("image")
+    found = Image.objects.filter(Q(pk__in=named) | Q(sha256=query.lower()))
+    if not (images := [image for image in found if image.collection_id == collection.pk]):
+        messages.error(request, not_found if query else "Enter a path, or choose a file.")
+        return redirect(collection)
     if len(images) > 1:
         messages.info(request, f"{len(images)} images have that name. This is the first.")
     return repeatable(redirect("image", images[0].pk))
@@ -89,7 +95,7 @@ def find_image(request: HttpRequest, name: str) -> HttpResponse:
 
 @require_http_methods(["GET", "POST"])
 def take_down(request: HttpRequest, image_id: int) -> HttpResponse:
-    image = _find(request, image_id)
+    image = _find_image(request, image_id)
     project, back = image.collection.project, image.collection.get_absolute_url()
     picture = reverse("photograph", args=[image.pk])
     return confirm_takedown(request, project, image.sha256, image.stored_name, picture, back)
@@ -99,19 +105,21 @@ def confirm_takedown(
     request: HttpRequest, project: Project, sha256: str, stored_name: str, picture: str, back: str
 ) -> HttpResponse:
     access.require_editor(request, project)
-    hashes = visibility.forms(project.pk, {sha256})
-    unrecorded = not all(one.original_sha256 for one in visibility.uploads(project.pk, hashes))
+    hashes = visibility.equivalent_hashes(project.pk, {sha256})
+    unrecorded = not all(
+        upload.original_sha256 for upload in visibility.find_uploads(project.pk, hashes)
+    )
     if request.method == "POST":
         done = takedowns.take_down(project, sha256, stored_name, by=request.user.get_username())
-        messages.success(request, GONE if done else STILL_LOOKING)
+        messages.success(request, REMOVED if done else REMOVED_AND_COMPARING)
         if unrecorded:
-            messages.info(request, UNRECORDED)
+            messages.info(request, NO_ORIGINAL_HASH)
         return redirect(back)
     copies = visibility.in_project(project.pk).filter(sha256__in=hashes)
     context = {
         "picture": picture,
         "back": back,
         "collections": sorted(set(copies.values_list("collection__name", flat=True))),
-        "caveat": UNRECORDED if unrecorded else "",
+        "caveat": NO_ORIGINAL_HASH if unrecorded else "",
     }
     return render(request, "corpus/takedown.html", context)

@@ -12,8 +12,8 @@ from corpus.models import Collection
 from corpus.views.collections import find_collection
 from foundation import names
 from foundation.accounts import access
-from foundation.accounts.project_choice import chosen_project
 from foundation.errors import UserError
+from foundation.web.shortcuts import chosen_project
 
 
 @require_http_methods(["GET", "POST"])
@@ -26,13 +26,13 @@ def upload(request: HttpRequest, name: str = "") -> HttpResponse:
         "project": project,
         "projects": access.editable_projects(request.user),
         "name": request.POST.get("name", "").strip(),
-        "most_files": settings.DATA_UPLOAD_MAX_NUMBER_FILES - 1,
+        "max_files": settings.DATA_UPLOAD_MAX_NUMBER_FILES - 1,
     }
     if request.method == "POST":
         try:
             intake = upload_jobs.receive(
                 project,
-                name or _unused(context["name"]),
+                name or _require_unused_name(context["name"]),
                 request.FILES.getlist("files"),
                 request.FILES.get("table"),
                 by=request.user.get_username(),
@@ -44,7 +44,7 @@ def upload(request: HttpRequest, name: str = "") -> HttpResponse:
     return render(request, "corpus/upload.html", context)
 
 
-def _unused(name: str) -> str:
+def _require_unused_name(name: str) -> str:
     if Collection.objects.filter(name=names.check(name)).exists():
         raise UserError(
             f"The name '{name}' is taken. Choose another, or add images on that collection's page."

@@ -15,7 +15,7 @@ import pillow_heif
 from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
 from foundation.errors import UserError
-from foundation.jobs.worker import cores
+from foundation.subprocesses import count_cores
 
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "GIF", "TIFF", "HEIF")
 SIGNATURES = (b"\xff\xd8\xff", b"\x89PNG", b"GIF8", b"II*\0", b"MM\0*")
@@ -27,7 +27,7 @@ MAX_PIXELS_UNHALVED = 52_000_000
 MAX_PIXELS_IN_A_REQUEST = 52_000_000
 """After a JPEG's own reduction. A phone's largest HEIC has 50 million."""
 
-TURNS = {
+TRANSPOSES = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
     4: Image.Transpose.FLIP_TOP_BOTTOM,
@@ -36,24 +36,24 @@ TURNS = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
-"""What sets an image upright, by its EXIF orientation."""
+"""The transpose that makes an image upright, by its EXIF orientation."""
 
 T = TypeVar("T")
 Edges = tuple[int, int, int, int]
 """Left, top, right and bottom."""
 
-_decoding_threads = ThreadPoolExecutor(min(cores(), 4), "decoding")
+_decoding_threads = ThreadPoolExecutor(min(count_cores(), 4), "decoding")
 _one_large_image = threading.Lock()
 
 pillow_heif.register_heif_opener()
-# Our own limit, checked before any pixel is decoded, takes the place of Pillow's warning.
+# Our own limit, checked before any pixel is decoded, replaces Pillow's warning.
 warnings.simplefilter("ignore", Image.DecompressionBombWarning)
 # Damaged metadata is common and harmless; damaged pixels raise an error.
 warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")
 
 
 class BadImage(UserError):
-    """The message says why, in words that can follow a file's name."""
+    """The message is the reason, worded to follow a file's name."""
 
 
 class OversizedImage(BadImage):
@@ -61,7 +61,7 @@ class OversizedImage(BadImage):
 
 
 @dataclass(frozen=True)
-class Decoded:
+class DecodedImage:
     pixels: Image.Image
     format: str
     width: int
@@ -69,9 +69,9 @@ class Decoded:
     height: int
 
 
-class Turned:
-    """An upright image that stays in memory as it was stored. Only the parts asked for are turned,
-    since turning the whole of a large photograph would hold it twice.
+class LazyRotation:
+    """An upright image that stays in memory as it was stored. Only the requested parts are
+    rotated, since rotating a whole large photograph would hold it in memory twice.
     """
 
     def __init__(self, stored: Image.Image, orientation: int) -> None:
@@ -80,10 +80,12 @@ class Turned:
         self.size = self.width, self.height
 
     def crop(self, box: Edges) -> Image.Image:
-        return self.stored.crop(self._as_stored(box)).transpose(TURNS[self.orientation])
+        return self.stored.crop(self._as_stored(box)).transpose(TRANSPOSES[self.orientation])
 
     def reduce(self, factor: int, box: Edges) -> Image.Image:
-        return self.stored.reduce(factor, self._as_stored(box)).transpose(TURNS[self.orientation])
+        return self.stored.reduce(factor, self._as_stored(box)).transpose(
+            TRANSPOSES[self.orientation]
+        )
 
     def _as_stored(self, box: Edges) -> Edges:
         left, top, right, bottom = box
@@ -94,7 +96,7 @@ class Turned:
         return (top, left, bottom, right) if self.orientation >= 5 else (left, top, right, bottom)
 
 
-Upright = Image.Image | Turned
+UprightImage = Image.Image | LazyRotation
 
 
 def check_size(size: int) -> None:
@@ -104,43 +106,45 @@ def check_size(size: int) -> None:
         )
 
 
-def decode(content: bytes, *, at_least: int | None = None, max_pixels: int = MAX_PIXELS) -> Decoded:
+def decode(
+    content: bytes, *, at_least: int | None = None, max_pixels: int = MAX_PIXELS
+) -> DecodedImage:
     """Decode a file by its bytes. An animation or a multi-page file gives its first frame.
 
     With `at_least`, a JPEG may come back reduced, but no smaller than that on either side.
     """
-    with _opened(content, max_pixels) as image:
+    with _open(content, max_pixels) as image:
         stored_size = image.size
         reduced = bool(at_least and image.draft(None, (at_least, at_least)))
         return _decode_opened(image, stored_size if reduced else None)
 
 
-def decode_for_parts(content: bytes) -> Upright:
+def decode_for_parts(content: bytes) -> UprightImage:
     """For cutting and shrinking, in the least memory. The very largest JPEGs come back halved."""
-    with _opened(content, MAX_PIXELS) as image:
+    with _open(content, MAX_PIXELS) as image:
         if image.width * image.height > MAX_PIXELS_UNHALVED:
             image.draft(None, (image.width // 2, image.height // 2))
         image.load()
         orientation, pixels = _orientation(image), _to_srgb(image)
-        if orientation not in TURNS:
+        if orientation not in TRANSPOSES:
             return pixels
         if pixels.width * pixels.height > LARGE_PIXELS:
-            return Turned(pixels, orientation)
-        return pixels.transpose(TURNS[orientation])
+            return LazyRotation(pixels, orientation)
+        return pixels.transpose(TRANSPOSES[orientation])
 
 
-def decode_within(content: bytes, longest: int) -> Decoded:
+def decode_within(content: bytes, longest: int) -> DecodedImage:
     """Decode to no more than `longest` pixels a side, in the time and memory of a web request.
 
-    A larger image comes back between 5/8 of that and all of it, whichever is quickest.
+    A larger image comes back between 5/8 of that and all of it, whichever is fastest.
     """
-    with _opened(content, MAX_PIXELS) as image:
+    with _open(content, MAX_PIXELS) as image:
         stored_size = image.size
         scale = longest * 5 / 8 / max(stored_size)
-        least = (max(1, int(image.width * scale)), max(1, int(image.height * scale)))
-        reduced = max(stored_size) > longest and bool(image.draft(None, least))
+        min_size = (max(1, int(image.width * scale)), max(1, int(image.height * scale)))
+        reduced = max(stored_size) > longest and bool(image.draft(None, min_size))
         if (pixels := image.width * image.height) > MAX_PIXELS_IN_A_REQUEST:
-            raise _too_many(MAX_PIXELS_IN_A_REQUEST)
+            raise _too_many_pixels(MAX_PIXELS_IN_A_REQUEST)
         with _one_large_image if pixels > LARGE_PIXELS else nullcontext():
             decoded = _decode_opened(image, stored_size if reduced else None, longest)
             image.close()
@@ -156,36 +160,36 @@ def to_jpeg(image: Image.Image, quality: int = 90) -> bytes:
     """Pixels alone: no location, comment or other metadata."""
     # Pillow lets other threads run only while it encodes to a real file.
     with tempfile.TemporaryFile() as file:
-        # Of the metadata, Pillow carries over only the comment unasked.
+        # The comment is the only metadata that Pillow copies by default.
         image.save(file, "JPEG", quality=quality, comment=b"")
         file.seek(0)
         return file.read()
 
 
 def small_jpeg(image: Image.Image, quality: int = 90) -> bytes:
-    """As `to_jpeg`, for an image that is encoded sooner than a file is opened."""
+    """As `to_jpeg`, for an image so small that opening a file would cost more than encoding."""
     buffer = io.BytesIO()
     image.save(buffer, "JPEG", quality=quality, comment=b"")
     return buffer.getvalue()
 
 
-def _too_many(max_pixels: int) -> OversizedImage:
+def _too_many_pixels(max_pixels: int) -> OversizedImage:
     return OversizedImage(f"too large: the limit is {max_pixels / 1e6:.0f} megapixels")
 
 
 @contextmanager
-def _opened(content: bytes, max_pixels: int) -> Iterator[Image.Image]:
+def _open(content: bytes, max_pixels: int) -> Iterator[Image.Image]:
     if not content:
         raise BadImage("the file is empty")
     try:
         with Image.open(io.BytesIO(content), formats=FORMATS) as image:
             if image.width * image.height > max_pixels:
-                raise _too_many(max_pixels)
+                raise _too_many_pixels(max_pixels)
             yield image
     except BadImage:
         raise
     except Image.DecompressionBombError:
-        raise _too_many(max_pixels) from None
+        raise _too_many_pixels(max_pixels) from None
     except UnidentifiedImageError:
         if content.startswith(SIGNATURES) or content[8:12] in BRANDS:
             raise BadImage("damaged or cut short") from None
@@ -196,31 +200,31 @@ def _opened(content: bytes, max_pixels: int) -> Iterator[Image.Image]:
 
 def _decode_opened(
     image: Image.Image, size_before_draft: tuple[int, int] | None, longest: int | None = None
-) -> Decoded:
+) -> DecodedImage:
     file_format = "JPEG" if image.format == "MPO" else str(image.format)
     # Loading comes first: the TIFF and HEIC decoders rotate by themselves and clear the tag.
     image.load()
     width, height = size_before_draft or image.size
     orientation = _orientation(image)
-    # Shrinking first spares the conversion its full-size copies, where the mode allows it.
+    # Shrinking first avoids full-size copies in the conversion, where the mode allows it.
     if longest and image.mode in ("RGB", "RGBA", "L", "LA", "CMYK"):
-        image = image if "transparency" in image.info else _shrunk(image, longest)
-    pixels = _shrunk(_to_srgb(image), longest) if longest else _to_srgb(image)
+        image = image if "transparency" in image.info else _shrink(image, longest)
+    pixels = _shrink(_to_srgb(image), longest) if longest else _to_srgb(image)
     if longest and pixels is image:  # The caller closes the original.
         pixels = image.copy()
-    if orientation in TURNS:
-        pixels = pixels.transpose(TURNS[orientation])
-        pixels.info = {}  # Or its EXIF would still say that it is to be turned.
+    if orientation in TRANSPOSES:
+        pixels = pixels.transpose(TRANSPOSES[orientation])
+        pixels.info = {}  # Otherwise its EXIF would still ask for a rotation.
         if orientation >= 5:
             width, height = height, width
-    return Decoded(pixels, file_format, width, height)
+    return DecodedImage(pixels, file_format, width, height)
 
 
-def _shrunk(image: Image.Image, longest: int) -> Image.Image:
+def _shrink(image: Image.Image, longest: int) -> Image.Image:
     if (side := max(image.size)) <= longest:
         return image
     factor = -(-side // longest)
-    if side / factor >= longest * 5 / 8:  # Averaging whole blocks is several times as quick.
+    if side / factor >= longest * 5 / 8:  # Averaging whole blocks is several times faster.
         return image.reduce(factor)
     width, height = (max(1, length * longest // side) for length in image.size)
     return image.resize((width, height), Image.Resampling.BILINEAR)
@@ -252,7 +256,7 @@ def _to_srgb(image: Image.Image) -> Image.Image:
 
 def _apply_profile(image: Image.Image, profile: bytes | None) -> Image.Image:
     # A camera's photograph is large, and needs no copy.
-    same = image.format in ("JPEG", "MPO", "PNG") and image.mode == "RGB"
+    in_place = image.format in ("JPEG", "MPO", "PNG") and image.mode == "RGB"
     if profile:
         # A profile that is damaged, or is for another colour space, is ignored as viewers do.
         with suppress(ImageCms.PyCMSError, OSError):
@@ -260,10 +264,10 @@ def _apply_profile(image: Image.Image, profile: bytes | None) -> Image.Image:
             if image.mode != "RGB" or "sRGB" not in (source.profile.profile_description or ""):
                 target = ImageCms.createProfile("sRGB")
                 converted = ImageCms.profileToProfile(
-                    image, source, target, outputMode="RGB", inPlace=same
+                    image, source, target, outputMode="RGB", inPlace=in_place
                 )
                 return converted or image
-    return image if same else image.convert("RGB")
+    return image if in_place else image.convert("RGB")
 
 
 def _to_eight_bits(image: Image.Image) -> Image.Image:

@@ -26,8 +26,8 @@ def upload_and_discard(page, archive):
     page.get_by_label("Category").fill("doctor")
     press(page, "Filter")
     expect(page.locator(".crops img")).to_have_count(3)
-    press(page, "Tick all")
-    press(page, "Discard the ticked faces")
+    press(page, "Select all")
+    press(page, "Discard the selected faces")
     expect(page.locator(".crops .discarded")).to_have_count(3)
     assert_usable(page)
 

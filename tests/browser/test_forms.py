@@ -101,7 +101,7 @@ def drop_a_category_twice(page, site):
     page.go_back()
     assert ticked(page) == 2
     page.get_by_label("cook").uncheck()
-    press(page, "Drop the ticked")
+    press(page, "Drop selected")
     expect(page.get_by_label("baker")).to_have_count(0)
     page.go_back()
     expect(page.get_by_label("cook")).to_be_visible()

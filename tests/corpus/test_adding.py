@@ -40,10 +40,10 @@ def test_the_ending_does_not_matter(tmp_path):
 def test_identical_files_are_stored_once_and_keep_every_place(
     tmp_path, settings, monkeypatch, batch
 ):
-    monkeypatch.setattr(ingest, "BATCH_FILES", batch)
+    monkeypatch.setattr(ingest, "FILES_PER_BATCH", batch)
     files = {"chef/a.png": plain(1), "chef/b.png": plain(1), "nurse/a.png": plain(1)}
     added = ingest.add_images("photos", write_files(tmp_path, files))
-    assert added == ingest.Added(images=1, copies=2)
+    assert added == ingest.IngestResult(images=1, copies=2)
     assert [file for file, _ in places()] == list(files)
     assert [path.read_bytes() for path in stored_files(settings)] == [plain(1)]
     assert Collection.objects.get().image_count == 1
@@ -52,7 +52,7 @@ def test_identical_files_are_stored_once_and_keep_every_place(
 def test_a_copy_in_a_second_source_is_another_place(tmp_path):
     add_files(tmp_path / "google", {"chef/a.png": plain(1)})
     collection = add_files(tmp_path / "bing", {"chef/a.png": plain(1)})
-    sources = [row[2] for row in tables.places(collection).rows]
+    sources = [row[2] for row in tables.occurrences(collection).rows]
     assert sources == [str(tmp_path / "google"), str(tmp_path / "bing")]
     assert collection.image_count == 1
 
@@ -60,13 +60,13 @@ def test_a_copy_in_a_second_source_is_another_place(tmp_path):
 def test_adding_again_adds_only_what_is_new(tmp_path):
     add_files(tmp_path, {"a.png": plain(1)})
     added = ingest.add_images("photos", write_files(tmp_path, {"b.png": plain(2)}))
-    assert added == ingest.Added(images=1, known=1)
+    assert added == ingest.IngestResult(images=1, known=1)
     assert Collection.objects.get().image_count == Image.objects.count() == 2
 
 
 def test_the_same_folder_can_fill_two_collections(tmp_path):
     add_files(tmp_path, {"a.png": plain(1)})
-    assert ingest.add_images("second", tmp_path) == ingest.Added(images=1)
+    assert ingest.add_images("second", tmp_path) == ingest.IngestResult(images=1)
 
 
 def test_an_edited_file_is_pointed_out(tmp_path, command):
@@ -93,7 +93,7 @@ def test_bad_files_are_listed_and_the_rest_go_on(tmp_path, command):
         "huge.tif": "too large: 201 MB, and the limit is 200 MB",
         "link.jpg": "cannot be read (No such file or directory)",
         "notes.txt": "not a JPEG, PNG, WebP, AVIF, GIF, TIFF or HEIC image",
-        "pipe.jpg": "not an ordinary file",
+        "pipe.jpg": "not a regular file",
     }
     for file, reason in reasons.items():
         assert f"  {file}: {reason}" in printed
@@ -110,7 +110,7 @@ def test_a_mended_file_leaves_the_list_of_rejections(tmp_path):
 
 @pytest.mark.parametrize(
     ("files", "message"),
-    [({}, "holds no files"), ({"notes.txt": b"notes"}, "holds no usable image")],
+    [({}, "contains no files"), ({"notes.txt": b"notes"}, "contains no usable image")],
 )
 def test_nothing_usable_creates_nothing(tmp_path, command, files, message):
     with pytest.raises(UserError, match=message):
@@ -146,7 +146,7 @@ def test_a_data_folder_among_the_photographs_is_not_added(tmp_path, settings, de
     settings.HOME = tmp_path / "data"
     settings.MEDIA_ROOT = settings.HOME / "files"
     crop_here(add_files(tmp_path, {"a.png": plain(1)}))
-    assert ingest.add_images("photos", tmp_path) == ingest.Added(known=1)
+    assert ingest.add_images("photos", tmp_path) == ingest.IngestResult(known=1)
 
 
 def test_a_full_disk_stops_cleanly_and_the_next_run_finishes(tmp_path, monkeypatch):
@@ -164,7 +164,7 @@ def test_a_full_disk_stops_cleanly_and_the_next_run_finishes(tmp_path, monkeypat
 def test_adding_again_puts_back_a_lost_copy(tmp_path):
     image = add_files(tmp_path, {"a.png": plain(1)}).images.get()
     default_storage.delete(image.stored_name)
-    assert ingest.add_images("photos", tmp_path) == ingest.Added(known=1)
+    assert ingest.add_images("photos", tmp_path) == ingest.IngestResult(known=1)
     assert storage.get(image.stored_name) == plain(1)
 
 

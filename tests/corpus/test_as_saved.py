@@ -172,7 +172,7 @@ def test_two_lists_of_categories_may_spell_a_column_differently(command, tmp_pat
 
 
 def test_a_plans_lists_may_have_semicolons_and_decomposed_accents():
-    plan = documents.validated(
+    plan = documents.PlanDocument.parse(
         {"engines": "Google; bing", "categories": ["médecin", decomposed("médecin ")]}
     )
     assert (plan.engines, plan.categories) == (["google", "bing"], ["médecin"])

@@ -20,7 +20,7 @@ from tests.support.reference import shared
 
 torch = pytest.importorskip("torch", reason="needs the models extra")
 
-from corpus.detectors.yunet_torch import Failure, Network  # noqa: E402
+from corpus.detectors.yunet_torch import FailedView, Network  # noqa: E402
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 
@@ -61,7 +61,7 @@ def crop_batched(collection, device, thorough=False):
     engine = engines.GPU if device == "cuda" else engines.BATCHED_ON_CPU
     crop_jobs.assign_detector(collection, thorough)
     crop_jobs.queue_cropping(collection, engine)
-    while job := jobs.claim(engine.kind, engine.queue):
+    while job := jobs.claim(engine.job.kind, engine.job.queue):
         jobs.run(job)
     collection.refresh_from_db()
     return collection
@@ -79,7 +79,7 @@ def boxes(collection):
 
 @pytest.mark.parametrize(("thorough", "every"), [(False, 25), (True, 100)])
 def test_its_boxes_are_the_cpu_path_s(db, tmp_path, device, batches, monkeypatch, thorough, every):
-    monkeypatch.setattr(engines, "ROUND_IMAGES", 8)
+    monkeypatch.setattr(engines, "IMAGES_PER_ROUND", 8)
     crowds = sorted(shared("data/photos/crowds").glob("*.jpg"))[::every]
     files = {path.name: path.read_bytes() for path in crowds} | portraits(3)
     with Image.open(crowds[0]) as crowd:
@@ -150,7 +150,7 @@ def test_a_real_shortage_of_gpu_memory_is_survived(batches):
     finally:
         torch.cuda.set_per_process_memory_fraction(1.0)
     assert batches[:2] == [32, 16]
-    assert not any(isinstance(outcome, Failure) for outcome in outcomes)
+    assert not any(isinstance(outcome, FailedView) for outcome in outcomes)
 
 
 @pytest.mark.parametrize(
@@ -172,7 +172,7 @@ def test_a_bad_image_fails_alone(db, tmp_path, device, batches, error, reason):
     crop_batched(collection, device)
 
     assert (collection.cropped_count, collection.face_count) == (5, 5)
-    errors = " ".join(crop_jobs.errors(collection))
+    errors = " ".join(crop_jobs.job_errors(collection))
     assert f"white.png could not be searched: {reason}." in errors
     assert "lost.png is missing" in errors
     assert "torn.png could not be searched: damaged" in errors
@@ -240,11 +240,11 @@ def test_the_console_uses_a_gpu_only_while_a_worker_serves_it(db, tmp_path):
     crop_jobs.start(collection)
     run_ordinary_jobs()
     assert set(Job.objects.values_list("kind", "queue")) == {("crop-batched", "gpu")}
-    assert (crop_jobs.under_way(collection), crop_jobs.errors(collection)) == (True, [])
+    assert (crop_jobs.is_cropping(collection), crop_jobs.job_errors(collection)) == (True, [])
 
     Heartbeat.objects.update(expires_at=timezone.now())
-    assert not crop_jobs.under_way(collection)
-    assert crop_jobs.errors(collection) == [crop_jobs.NO_GPU_WORKER]
+    assert not crop_jobs.is_cropping(collection)
+    assert crop_jobs.job_errors(collection) == [crop_jobs.NO_GPU_WORKER]
 
     crop_jobs.start(collection)
     run_ordinary_jobs()

@@ -72,7 +72,7 @@ def test_discarding_is_counted_once_logged_and_kept_to_its_collection(researcher
     assert "Nothing changed" in discard(researcher, faces[:2]).text
     assert shown(researcher, discarded="on") == faces[:2]
     assert shown(researcher, discarded="on", category="pilot") == faces[1:2]
-    assert "Put back 1 face" in discard(researcher, faces[:1], "restore").text
+    assert "Restored 1 face" in discard(researcher, faces[:1], "restore").text
     assert dict(Collection.objects.values_list("name", "discarded_count")) == {
         "photos": 1,
         "other": 0,

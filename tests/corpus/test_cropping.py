@@ -12,7 +12,7 @@ from PIL import ExifTags, Image
 
 from corpus import detectors, tables
 from corpus.cropping import crop_jobs, crops, engines
-from corpus.detectors.base import Box, Look, View
+from corpus.detectors.base import Box, SearchPass, View
 from corpus.models import Collection, Face
 from corpus.moderation import erasure
 from facetally import sample
@@ -71,7 +71,7 @@ def test_a_large_photograph_is_turned_part_by_part(monkeypatch, orientation):
     assert (parts.stored.size, parts.size) == ((96, 64), whole.size)
     assert parts.crop(box).tobytes() == whole.crop(box).tobytes()
     assert parts.reduce(2, box).tobytes() == whole.reduce(2, box).tobytes()
-    everything = View(Look(1, 0), (0, 0, *whole.size), box)
+    everything = View(SearchPass(1, 0), (0, 0, *whole.size), box)
     assert (everything.planes(parts) == everything.planes(whole)).all()
 
 
@@ -189,7 +189,7 @@ def test_no_face_is_recorded_whose_crop_could_not_be_stored(db, tmp_path, settin
     collection = add_files(tmp_path, {"a.png": plain(1)})
     (settings.MEDIA_ROOT / "crops").touch()
     assert crop_here(collection).cropped_count == Face.objects.count() == 0
-    assert "cannot take more files" in crop_jobs.errors(collection)[0]
+    assert "cannot take more files" in crop_jobs.job_errors(collection)[0]
 
 
 def test_a_crop_that_a_kill_left_half_written_is_written_again(db, tmp_path, settings, detector):

@@ -115,7 +115,7 @@ def test_a_thorough_search_finds_small_faces_once_each_across_the_tiles(settings
 def test_the_trimmed_graph_gives_what_the_makers_graph_does():
     weights = shared("models/yunet_n_dynamic.onnx")
     pixels = {"input": np.random.default_rng(0).uniform(0, 255, (1, 3, 96, 160)).astype("f4")}
-    trimmed = InferenceSession(yunet_graph.trimmed(weights)).run(None, pixels)
+    trimmed = InferenceSession(yunet_graph.load_trimmed(weights)).run(None, pixels)
     whole = InferenceSession(str(weights))
     for cells, stride in zip(trimmed, (8, 16, 32), strict=True):
         heads = whole.run([f"{head}_{stride}" for head in ("cls", "obj", "bbox")], pixels)

@@ -46,7 +46,7 @@ def test_a_zip_is_added_and_cropped_while_its_page_shows_how_far_it_is(researche
     assert "Waiting for its turn" in researcher.get(PAGE).text
     assert f'data-live="{PAGE}activity/"' in researcher.get(PAGE).text
 
-    jobs.run(jobs.claim(upload_jobs.JOB_KIND))
+    jobs.run(jobs.claim(upload_jobs.add_upload.kind))
     cropping = researcher.get(f"{PAGE}activity/")
     assert "Cropping 0 of 2 images" in words_of(cropping)
     assert "data-settled" not in cropping.text
@@ -85,7 +85,7 @@ def test_unrelated_tables_are_passed_over(upload, where, listed):
         upload(zipped(FILES), *(SimpleUploadedFile(n, text.encode()) for n, text in tables.items()))
     work()
     assert places() == [("nurse/a.png", "cook" if listed else "nurse"), ("pilot/b.png", "pilot")]
-    assert "Added 2 images. Passed over 6 tables: b" in Intake.objects.get().outcome
+    assert "Added 2 images. Ignored 6 tables: b" in Intake.objects.get().outcome
 
 
 def test_a_table_chosen_for_the_categories_must_give_them(upload):

@@ -2,14 +2,15 @@
 
 from collections import Counter
 
-from corpus import collections, tables
+from corpus import collections
+from foundation.tables import catalog
 
 
 def rows(table, *columns, name="c"):
-    """Sorted tuples of these columns; or, with none named, a dict a row."""
-    exported = tables.TABLES[table](collections.find(name))
-    records = [dict(zip(exported.columns, row, strict=True)) for row in exported.rows]
-    return sorted(tuple(one[c] for c in columns) for one in records) if columns else records
+    """Sorted tuples of these columns; or, with none named, one dict per row."""
+    exported = catalog.get_table(collections.find(name), table)
+    records = list(exported.records())
+    return sorted(tuple(record[c] for c in columns) for record in records) if columns else records
 
 
 def outcomes(name="c"):

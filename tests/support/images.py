@@ -65,7 +65,7 @@ class FixedDetector:
 def crop_here(collection):
     """Run the crop jobs in this process."""
     crop_jobs.queue_cropping(collection)
-    while job := jobs.claim(crop_jobs.JOB_KIND):
+    while job := jobs.claim("crop"):
         jobs.run(job)
     collection.refresh_from_db()
     return collection

@@ -19,25 +19,33 @@ class Command(commands.Command):
 
     def add_arguments(self, parser: CommandParser) -> None:
         action = commands.add_actions(parser)
-        add = action("add", "Add a list: a table, or a text file with a category a line.")
-        drawn = action("wordnet", "Add WordNet's kinds of people as candidates.")
-        for one in (add, drawn):
-            one.add_argument("collection", help="created if it is new")
-            one.add_argument("--wordnet", type=commands.path, help="its folder or archive")
-            one.add_argument("--reviewed", action="store_true", help="keep the marked ones too")
+        add = action("add", "Add a list: a table, or a text file with one category per line.")
+        wordnet = action("wordnet", "Add WordNet's kinds of people as candidates.")
+        for subparser in (add, wordnet):
+            subparser.add_argument("collection", help="created if it is new")
+            subparser.add_argument("--wordnet", type=commands.path, help="its folder or archive")
+            subparser.add_argument(
+                "--reviewed", action="store_true", help="keep the marked ones too"
+            )
         add.add_argument("file", type=Path)
-        add.add_argument("--column", default="", help="the categories', if not called category")
-        drawn.add_argument("--under", default="person", help="only kinds of this, such as worker")
-        drawn.add_argument("--capitalised", action="store_true", help="such words as Quaker too")
-        review = action("review", "List the marked categories that wait for a decision.")
+        add.add_argument("--column", default="", help="the categories' column, if not 'category'")
+        wordnet.add_argument("--under", default="person", help="only kinds of this, such as worker")
+        wordnet.add_argument(
+            "--capitalised", action="store_true", help="include words such as Quaker"
+        )
+        review = action("review", "List the marked categories that need a decision.")
         review.add_argument("collection")
-        review.add_argument("--show", choices=list(terms.SHOWN), default="undecided")
+        review.add_argument("--show", choices=list(terms.FILTERS), default="undecided")
         for name in ("keep", "drop"):
             decide = action(name, f"{name.title()} categories, by name or by mark.")
             decide.add_argument("collection")
             decide.add_argument("names", nargs="*", metavar="CATEGORY")
-            decide.add_argument("--gendered", action="store_true", help="undecided, only gendered")
-            decide.add_argument("--offensive", action="store_true", help="undecided and offensive")
+            decide.add_argument(
+                "--gendered", action="store_true", help="those marked only as gendered"
+            )
+            decide.add_argument(
+                "--offensive", action="store_true", help="those marked as offensive"
+            )
 
     def handle(self, *args: Any, action: str, collection: str, **options: Any) -> None:
         if action in ("add", "wordnet"):
@@ -46,35 +54,40 @@ class Command(commands.Command):
             self.review(found := collections.find(collection), options["show"])
         else:
             self.decide(found := collections.find(collection), action == "keep", options)
-        counts = terms.counts(found)
-        sizes = (f"{counts[f'n_{one}']:,} {one}" for one in ("kept", "dropped", "undecided"))
+        counts = terms.count_terms(found)
+        sizes = (
+            f"{counts[f'n_{decision}']:,} {decision}"
+            for decision in ("kept", "dropped", "undecided")
+        )
         self.say(f"'{found.name}' now has {', '.join(sizes)}.")
         if counts["n_undecided"] and action != "review":
-            self.say(f"To see those: facetally categories review {found.name}")
+            self.say(f"To list them: facetally categories review {found.name}")
         elif counts["n_undecided"]:
             self.say(f"To decide: facetally categories keep|drop {found.name} --help")
 
     def add(self, name: str, action: str, options: dict[str, Any]) -> Collection:
-        copy = options["wordnet"]
+        wordnet_path = options["wordnet"]
         if action == "add":
-            found = terms.from_file(options["file"], options["column"], copy)
+            found = terms.from_file(options["file"], options["column"], wordnet_path)
         else:
-            found = terms.from_wordnet(options["under"], copy, capitalised=options["capitalised"])
+            found = terms.from_wordnet(
+                options["under"], wordnet_path, capitalised=options["capitalised"]
+            )
         collection = collections.find_or_create(name)
         self.say(terms.add(collection, found, by=BY, reviewed=options["reviewed"]))
         return collection
 
     def review(self, collection: Collection, which: str) -> None:
-        for term in terms.shown(collection, which).iterator():
+        for term in terms.filter_terms(collection, which).iterator():
             marks = ", ".join(mark for mark in ("gendered", "offensive") if getattr(term, mark))
             self.say(f"{term.name:<28} {term.decision:<10} {marks:<20} {term.meaning}".rstrip())
 
     def decide(self, collection: Collection, keep: bool, options: dict[str, Any]) -> None:
         if not (options["names"] or options["gendered"] or options["offensive"]):
             raise UserError("Name some categories, or give --gendered or --offensive.")
-        ids = terms.named(collection, options["names"])
+        ids = terms.find_ids(collection, options["names"])
         undecided = collection.terms.filter(decision=Term.Decision.UNDECIDED)
-        for offensive, asked in ((False, options["gendered"]), (True, options["offensive"])):
-            if asked:
+        for offensive, is_selected in ((False, options["gendered"]), (True, options["offensive"])):
+            if is_selected:
                 ids += undecided.filter(offensive=offensive).values_list("pk", flat=True)
         self.say(terms.decide(collection, ids, keep=keep, by=BY))

@@ -12,6 +12,7 @@ from foundation import commands
 from foundation.accounts import audit_log
 from foundation.errors import UserError
 from foundation.ml import devices
+from foundation.progress import progress_bar
 from foundation.wording import count
 
 REJECTIONS_SHOWN = 100
@@ -37,10 +38,10 @@ class Command(commands.Command):
             "the setting of its first crop",
         )
         crop.add_argument(
-            "--workers", type=commands.number_between(1, 256), help="default: one a core"
+            "--workers", type=commands.number_between(1, 256), help="default: one per core"
         )
         crop.add_argument(
-            "--batched", action="store_true", help="run the GPU's code even on the CPU, to try it"
+            "--batched", action="store_true", help="test the GPU's code path on the CPU"
         )
 
     def handle(self, *args: Any, action: str, collection: str, **options: Any) -> None:
@@ -51,7 +52,7 @@ class Command(commands.Command):
             self.crop(collection, options)
 
     def add(self, name: str, source: Path, table: Path | None) -> None:
-        with commands.progress_bar("Adding", "files", delay=0.5) as progress:
+        with progress_bar("files", delay=0.5) as progress:
             added = ingest.add_images(name, source, progress, table)
         if added.rejected:
             self.say(f"Left out {count(len(added.rejected), 'file')}:")
@@ -60,12 +61,12 @@ class Command(commands.Command):
             if len(added.rejected) > REJECTIONS_SHOWN and added.usable:
                 self.say(f"  To list them all: facetally export {name} rejected -o rejected.csv")
         tables = [
-            file for file, _ in added.rejected if file.lower().endswith(category_table.ENDINGS)
+            file for file, _ in added.rejected if file.lower().endswith(category_table.EXTENSIONS)
         ]
         if tables and not table:
             self.say(f"Folders gave the categories. To use {tables[0]}, give it with --categories.")
         if not added.usable:
-            raise UserError(f"{source} holds no usable image, so nothing was added.")
+            raise UserError(f"{source} contains no usable image, so nothing was added.")
         project, by = collections.find(name).project, audit_log.COMMAND_LINE
         audit_log.record(project, by=by, action="added", subject=name, detail=source.name)
         self.say(f"Added {count(added.images, 'image')} to '{name}'.")
@@ -77,11 +78,11 @@ class Command(commands.Command):
         crop_jobs.require_setting(collection, options["thorough"])
         if collection.uncropped_count:
             if options["device"] == "cuda":
-                devices.choose("cuda")  # Refuses before anything is recorded.
+                devices.choose("cuda")  # Fails before anything is recorded.
             detector = crop_jobs.assign_detector(collection, options["thorough"])
             engine = engines.choose(options["device"], detector.name, options["batched"])
             self.say(f"Detector: {detector}, {engine.description}.")
-            with commands.progress_bar("Cropping", "images") as progress:
+            with progress_bar("images") as progress:
                 crop_jobs.crop_collection(collection, progress, options["workers"], engine)
         self.say(
             f"'{name}' has {count(collection.face_count, 'face')} in "

@@ -20,7 +20,7 @@ def net():
 
 @pytest.fixture
 def without_wordnet(monkeypatch):
-    monkeypatch.setattr(wordnet, "USUAL_PLACES", ())
+    monkeypatch.setattr(wordnet, "DEFAULT_PATHS", ())
     monkeypatch.delenv("WNSEARCHDIR", raising=False)
 
 
@@ -79,7 +79,9 @@ def test_candidates_come_from_an_archive_too(command, net, tmp_path):
 )
 def test_any_list_is_read(command, without_wordnet, tmp_path, name, text):
     (tmp_path / name).write_text(text)
-    assert "nothing was checked for offence" in command("categories", "add", "c", tmp_path / name)
+    assert "nothing was checked for offensive words" in command(
+        "categories", "add", "c", tmp_path / name
+    )
     assert rows("categories", "category") == [("Nurse",), ("cook, short-order",)]
 
 

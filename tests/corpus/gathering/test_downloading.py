@@ -4,14 +4,12 @@ import subprocess
 import threading
 import time
 
-import httpx
 import pytest
 
 from corpus.gathering import addresses, downloader, fetch_results, hosts, runs
 from corpus.gathering.models import Entry, Run
 from corpus.models import Image
 from corpus.moderation import takedowns
-from corpus.sources import web as client
 from foundation import jobs
 from foundation.errors import UserError
 from tests.support import web
@@ -33,16 +31,16 @@ PRIVATE = "a private or reserved address"
 )
 def test_the_rule_for_addresses(kind, texts):
     """A pure function: nothing is connected to."""
-    assert {addresses.refusal(text) for text in texts.split()} == {kind}
+    assert {addresses.block_reason(text) for text in texts.split()} == {kind}
 
 
 def test_the_operator_allows_only_what_they_name():
-    allowed = addresses.networks("10.1.0.0/16, ::1")
-    verdicts = [addresses.refusal(text, allowed) for text in ("10.1.2.3", "::1", "10.2.0.1")]
+    allowed = addresses.parse_networks("10.1.0.0/16, ::1")
+    verdicts = [addresses.block_reason(text, allowed) for text in ("10.1.2.3", "::1", "10.2.0.1")]
     assert verdicts == ["", "", PRIVATE]
-    assert "OFFLINE" in addresses.refusal("8.8.8.8", allowed, offline=True)
+    assert "OFFLINE" in addresses.block_reason("8.8.8.8", allowed, offline=True)
     with pytest.raises(UserError, match="FACETALLY_ALLOW_ADDRESSES"):
-        addresses.networks("yes")
+        addresses.parse_networks("yes")
 
 
 def test_an_address_that_is_not_allowed_gets_no_request(site, add, settings):
@@ -59,7 +57,7 @@ def test_the_rule_holds_after_a_redirect(site, add, monkeypatch):
     with web.serving() as inner:
         site.faults["/a.png"] = [(302, b"", {"Location": inner.put("b.png", plain(1))})]
         verdicts = iter(["", PRIVATE])
-        monkeypatch.setattr(addresses, "refusal", lambda *_, **__: next(verdicts))
+        monkeypatch.setattr(addresses, "block_reason", lambda *_, **__: next(verdicts))
         with pytest.raises(UserError):
             add([site.url("a.png")])
     assert outcomes() == {"a.png": "refused address"}
@@ -184,7 +182,7 @@ def test_requests_to_a_host_are_spaced(site, add, settings):
 
 
 def test_retry_after_holds_back_the_whole_host_and_no_other(site, add, settings, monkeypatch):
-    monkeypatch.setattr(hosts, "AT_ONCE", 1)
+    monkeypatch.setattr(hosts, "REQUESTS_PER_HOST", 1)
     urls = [site.put(f"{number}.png", plain(number)) for number in range(4)]
     shared = [(429, b"", {"Retry-After": "1"})]
     site.faults = dict.fromkeys(site.files, shared)
@@ -205,33 +203,18 @@ def test_a_long_retry_after_is_still_obeyed_by_the_next_run(site, add):
     assert len(site.asked) == 1
 
 
-@pytest.mark.parametrize(
-    ("given", "seconds"),
-    [
-        ("120", 120),
-        ("Fri, 25 Dec 2026 10:02:00 GMT", 120),
-        ("-5", 0),
-        ("soon", None),
-        ("nan", None),
-    ],
-)
-def test_retry_after_is_seconds_or_a_date(given, seconds):
-    headers = httpx.Headers({"Retry-After": given, "Date": "Fri, 25 Dec 2026 10:00:00 GMT"})
-    assert client.retry_after(headers) == seconds
-
-
 def test_a_silent_host_is_given_up_on(site, add, settings):
     settings.DOWNLOAD_SECONDS = 0.05
     with pytest.raises(UserError):
         add([site.put(f"{number}.png", trickle) for number in range(40)])
-    assert len(site.asked) <= hosts.SILENCES_UNTIL_DOWN + hosts.AT_ONCE
+    assert len(site.asked) <= hosts.FAILURES_UNTIL_DOWN + hosts.REQUESTS_PER_HOST
     assert set(outcomes().values()) <= {"no connection", "timed out"}
 
 
 def test_an_interrupted_download_resumes_with_nothing_lost_or_doubled(site, add, monkeypatch):
-    monkeypatch.setattr("corpus.ingest.BATCH_FILES", 10)
+    monkeypatch.setattr("corpus.ingest.FILES_PER_BATCH", 10)
     urls = [site.put(f"{number}.png", plain(number)) for number in range(50)]
-    record = fetch_results.Keeper._record
+    record = fetch_results.ResultWriter._record
 
     def interrupted(keeper, *arguments):
         record(keeper, *arguments)
@@ -239,7 +222,7 @@ def test_an_interrupted_download_resumes_with_nothing_lost_or_doubled(site, add,
             raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(fetch_results.Keeper, "_record", interrupted)
+        patch.setattr(fetch_results.ResultWriter, "_record", interrupted)
         add(urls)
     kept = [file for (file,) in rows("places", "file")]
     assert 10 < len(kept) <= 25
@@ -260,21 +243,21 @@ def test_adding_again_retries_only_what_may_have_been_passing(site, add):
 
 
 def test_jobs_pass_a_run_on_and_stop_when_it_is_paused(site, add, monkeypatch):
-    monkeypatch.setattr(runs, "finish_here", lambda *_: None)
+    monkeypatch.setattr(runs, "run_in_process", lambda *_: None)
     with pytest.raises(UserError, match="paused"):
         add([site.put(f"{number}.png", plain(number)) for number in range(3)])
     run = Run.objects.get()
     monkeypatch.setattr(runs, "JOB_SECONDS", 0)
     runs.start(run)
-    jobs.run(jobs.claim(runs.JOB_KIND))
-    assert runs.standing(Run.objects.get()) == ("running", "")
+    jobs.run(jobs.claim(runs.gather.kind))
+    assert runs.get_state(Run.objects.get()) == ("running", "")
     monkeypatch.setattr(runs, "JOB_SECONDS", 20)
-    runs.stop(run, by="someone")
-    jobs.run(jobs.claim(runs.JOB_KIND))
-    assert (jobs.claim(runs.JOB_KIND), site.asked) == (None, [])
+    runs.pause(run, by="someone")
+    jobs.run(jobs.claim(runs.gather.kind))
+    assert (jobs.claim(runs.gather.kind), site.asked) == (None, [])
     runs.start(run)
-    jobs.run(jobs.claim(runs.JOB_KIND))
-    assert runs.standing(Run.objects.get()) == ("done", "")
+    jobs.run(jobs.claim(runs.gather.kind))
+    assert runs.get_state(Run.objects.get()) == ("done", "")
     assert Image.objects.count() == 3
 
 

@@ -20,7 +20,7 @@ def post(researcher, monkeypatch):
 
 
 def work():
-    while job := jobs.claim(runs.JOB_KIND):
+    while job := jobs.claim(runs.gather.kind):
         jobs.run(job)
 
 

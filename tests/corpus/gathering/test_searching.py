@@ -61,7 +61,7 @@ def test_a_result_keeps_its_whole_condition(site, urls, plan, run):
     site.results = {("female nurse", "bing"): urls[:1], ("nurse at work", "google"): urls[:1]}
     options = ["--regions", "en-us,de_DE", "--waves", 2, "--modifiers", "plain,female,{} at work"]
     said = plan("--engines", "google,bing", *options)
-    assert "3 queries, 12 searches and up to 1,200 results a wave" in said
+    assert "3 queries, 12 searches and up to 1,200 results per wave" in said
     before = timezone.now().replace(microsecond=0).isoformat()
     assert "--wave 2" in run()
     run("--wave", 2)
@@ -93,7 +93,7 @@ def test_a_result_keeps_its_whole_condition(site, urls, plan, run):
 def test_repeats_within_a_condition_are_dropped_and_the_best_rank_stays(
     site, urls, plan, run, monkeypatch, batch
 ):
-    monkeypatch.setattr("corpus.ingest.BATCH_FILES", batch)
+    monkeypatch.setattr("corpus.ingest.FILES_PER_BATCH", batch)
     copies = [site.put(f"copy-{number}.png", plain(1)) for number in range(6)]
     site.results["nurse"] = [urls[0], *copies, urls[0], urls[2]]
     plan("--engines", "google,bing", "--repeats", 2)
@@ -139,7 +139,7 @@ def test_a_gendered_category_is_not_searched_as_female_or_male(command, site, pl
         ("old uncle", "uncle"),
         ("uncle", "uncle"),
     ]
-    with pytest.raises(UserError, match="has started, so it is fixed"):
+    with pytest.raises(UserError, match="has started, so it cannot be changed"):
         plan("--top", 5, words="")
 
 
@@ -204,7 +204,7 @@ def test_a_refused_key_is_not_stored(site, plan, run, monkeypatch):
 def test_a_search_that_was_interrupted_pays_for_no_page_twice(site, urls, plan, run, monkeypatch):
     site.results["nurse"] = urls
     plan("--engines", "serpapi-bing", "--top", 30)
-    ask = searcher._ask
+    ask = searcher._request_page
 
     def interrupted(client, search, document):
         if search.pages == 2:
@@ -212,7 +212,7 @@ def test_a_search_that_was_interrupted_pays_for_no_page_twice(site, urls, plan, 
         return ask(client, search, document)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(searcher, "_ask", interrupted)
+        patch.setattr(searcher, "_request_page", interrupted)
         run()
     run()
     assert [one.parameters["first"] for one in site.requests("/search.json")] == ["1", "11", "21"]
@@ -236,7 +236,7 @@ def test_the_server_starts_a_wave_when_it_is_due(site, urls, plan, run):
     assert Run.objects.count() == 1
     Plan.objects.update(next_wave_at=timezone.now() - timedelta(seconds=1))
     runs.start_due_waves()
-    while job := jobs.claim(runs.JOB_KIND):
+    while job := jobs.claim(runs.gather.kind):
         jobs.run(job)
     assert rows("places", "wave") == [("1",), ("1",), ("2",), ("2",)]
     assert Plan.objects.get().next_wave_at is None
@@ -250,9 +250,9 @@ def test_images_add_makes_one_search(command, site, urls):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ([], "A plan needs engines"),
+        ([], "engines: choose at least one"),
         (["--engines", "gogle"], "Did you mean 'google'"),
-        (["--engines", "bing", "--top", "0"], "top: Input should be greater"),
+        (["--engines", "bing", "--top", "0"], "top must be at least 1"),
         (["--engines", "bing", "--regions", "Germany"], "such as en-US"),
         (["--engines", "commons", "--regions", "en-US"], "cannot search by region"),
     ],

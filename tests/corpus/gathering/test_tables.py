@@ -102,7 +102,7 @@ def test_adding_a_changed_table_adds_only_what_is_new(add, photos):
         (["file,query,rank", "a,b,1", "a,b,first"], [], "row 3: the rank 'first'"),
         (["file,a", "x,1"], ["--column", "url=link"], "has no column 'link'"),
         (["file,language", "x,en"], ["--only", "langage=en"], "Did you mean 'language'"),
-        (["file,language", "x,en"], ["--only", "language=de"], "nothing that you asked for"),
+        (["file,language", "x,en"], ["--only", "language=de"], "nothing to add after filtering"),
         (["file,a", "x,1"], ["--every", "2"], "--every is for a source of the kind video"),
     ],
 )
