@@ -58,21 +58,16 @@ def plan(audit: Audit) -> Plan:
 
 def run(audit: Audit, turn: Turn) -> None:
     names = [category.name for category in load_categories(audit).entries]
+    embed = {STATIC: _embed_with_vectors, LOCAL: _embed_locally, SERVED: _embed_at_server}
     for subject in audit.document.models:
         turn.checkpoint()
         with writing():
             space = Space.objects.get_or_create(audit=audit, label=subject.label)[0]
         if texts := _missing_texts(audit, subject, names):
-            extract = {
-                STATIC: _embed_with_vectors,
-                LOCAL: _embed_locally,
-                SERVED: _embed_at_server,
-            }[subject.sort]
-            extract(audit, subject, space, texts, turn)
+            embed[subject.sort](audit, subject, space, texts, turn)
         if not space.scored:
-            axis_scores.score_space(
-                space, audit.document.poles.texts_for(subject), standardise=subject.sort != STATIC
-            )
+            poles = audit.document.poles.texts_for(subject)
+            axis_scores.score_space(space, poles, standardise=subject.sort != STATIC)
     turn.progress("Done", len(audit.document.models), len(audit.document.models))
 
 
@@ -87,7 +82,8 @@ def _missing_texts(audit: Audit, subject: Subject, names: list[str]) -> list[str
     poles = [text for side in audit.document.poles.texts_for(subject).values() for text in side]
     rows = Embedding.objects.filter(space__audit=audit, space__label=subject.label)
     stored = set(rows.values_list("text", flat=True))
-    return [t for t in dict.fromkeys([*poles, *list_check_words(names), *names]) if t not in stored]
+    texts = dict.fromkeys([*poles, *list_check_words(names), *names])
+    return [text for text in texts if text not in stored]
 
 
 def _cost(subject: Subject, tokens: int) -> float | None:
@@ -99,9 +95,8 @@ def _embed_with_vectors(
     audit: Audit, subject: Subject, space: Space, texts: list[str], turn: Turn
 ) -> None:
     words = {word for text in texts for word in [*_split_words(text), *LETTERS.findall(text)]}
-    vectors = word_vectors.load_vectors(
-        audit, subject.vectors, words | set(map(str.lower, words)), turn
-    )
+    words |= set(map(str.lower, words))
+    vectors = word_vectors.load_vectors(audit, subject.vectors, words, turn)
     for start in range(0, len(texts), ROWS_PER_WRITE):
         embedded = [_average_words(vectors, text) for text in texts[start : start + ROWS_PER_WRITE]]
         _store(space, embedded, vectors.about)
@@ -141,16 +136,14 @@ def _embed_locally(
 def _embed_at_server(
     audit: Audit, subject: Subject, space: Space, texts: list[str], turn: Turn
 ) -> None:
-    calls = embeddings.embed(
-        servers.get_server(subject.server), subject.model, texts, subject.dimensions
-    )
+    server = servers.get_server(subject.server)
+    calls = embeddings.embed(server, subject.model, texts, subject.dimensions)
     done = 0
     with closing(calls):
         while done < len(texts):
             turn.checkpoint()
-            next_cost = _cost(
-                subject, embeddings.estimate(texts[done : done + embeddings.MAX_TEXTS])[1]
-            )
+            next_texts = texts[done : done + embeddings.MAX_TEXTS]
+            next_cost = _cost(subject, embeddings.estimate(next_texts)[1])
             if audit.budget is not None and spent(audit) + (next_cost or 0) > audit.budget:
                 raise PausedError(
                     f"The next call would exceed the budget of {audit.budget:g}. Raise it."
@@ -161,11 +154,8 @@ def _embed_at_server(
                 raise UserError(
                     f"{subject.model} now gives vectors of another size. Create a new audit."
                 )
-            embedded = [
-                (text, vector, None, 0)
-                for text, vector in zip(texts[start:], vectors, strict=False)
-            ]
-            _store(space, embedded, about, tokens)
+            pairs = zip(texts[start:], vectors, strict=False)
+            _store(space, [(text, vector, None, 0) for text, vector in pairs], about, tokens)
             done += len(vectors)
             turn.progress(f"Embedding with {subject.label}", done, len(texts))
 

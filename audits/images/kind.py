@@ -21,6 +21,10 @@ from foundation.providers.servers import ADDRESS_PREFIX
 from foundation.wording import count
 
 MAX_IMAGES_WITHOUT_TRIAL = 30
+ALL_WITHOUT_IMAGE = (
+    "The server's first responses contain no image. If it sends URLs, create the audit again with "
+    "the parameter response_format=b64_json."
+)
 
 
 class Images(AuditKind):
@@ -97,13 +101,9 @@ class Images(AuditKind):
 
 def _generate(caller: dispatch.Caller, stage: Stage) -> None:
     if len(stage.numbers) > MAX_IMAGES_WITHOUT_TRIAL:
-        advice = "If it sends URLs, create the audit again with response_format=b64_json"
-        first = replace(
-            stage, label="Trying a few images", numbers=stage.numbers[: dispatch.TRIAL_CALLS]
-        )
-        caller.make_trial_calls(
-            first, NO_IMAGE, f"The server's first responses contain no image. {advice}."
-        )
+        numbers = stage.numbers[: dispatch.TRIAL_CALLS]
+        trial = replace(stage, label="Trying a few images", numbers=numbers)
+        caller.make_trial_calls(trial, NO_IMAGE, ALL_WITHOUT_IMAGE)
     caller.make_calls(stage)
 
 

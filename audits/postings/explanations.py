@@ -75,9 +75,8 @@ def explain(audit: Audit, text: str, test: int = 1) -> dict[str, Any]:
             )
         known |= words.any(axis=1)
         by_test = []
-        for number, (feminine, masculine) in gender_vectors(
-            vectors, lists, subject.vectors
-        ).items():
+        genders = gender_vectors(vectors, lists, subject.vectors)
+        for number, (feminine, masculine) in genders.items():
             used = words * is_not_pronoun[:, None] if number in TESTS_WITHOUT_PRONOUNS else words
             by_test.append(used @ (feminine - masculine) / np.linalg.norm(used.sum(axis=0)))
         pulls[subject.group].append(by_test)

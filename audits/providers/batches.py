@@ -52,9 +52,8 @@ class Batches:
         for batch in self.rows.all():
             try:
                 if batch.remote_id or self._recover(batch):
-                    state = self.connection.send(
-                        "GET", f"/batches/{quote(batch.remote_id, safe='')}"
-                    )
+                    path = f"/batches/{quote(batch.remote_id, safe='')}"
+                    state = self.connection.send("GET", path)
                     if state.get("status") in FINAL_STATUSES:
                         errors += filter(None, [self._close(batch, state)])
             except PermanentError as error:
@@ -80,18 +79,12 @@ class Batches:
             batch = Batch(audit=self.ledger.audit, stage=self.stage.name, numbers=[], reserved=0)
             with TemporaryFile() as file:
                 while request and len(batch.numbers) < min(max_lines, MAX_LINES[endpoint]):
-                    line, max_cost = (
-                        _encode_line(request),
-                        self.ledger.max_cost(request, batch=True),
-                    )
-                    if (
-                        batch.reserved + max_cost > budget_left
-                        or file.tell() + len(line) > MAX_BYTES
-                    ):
+                    line, cost = _encode_line(request), self.ledger.max_cost(request, batch=True)
+                    if batch.reserved + cost > budget_left or file.tell() + len(line) > MAX_BYTES:
                         break
                     file.write(line)
                     batch.numbers.append(request.number)
-                    batch.reserved += max_cost
+                    batch.reserved += cost
                     request = next(requests, None)
                 if not batch.numbers:
                     if self.rows.exists():  # Its end will free budget, or room in the queue.
@@ -101,11 +94,10 @@ class Batches:
 
     def _send(self, batch: Batch, endpoint: str, file: IO[bytes]) -> None:
         file.flush()  # Its size is read from the disk.
+        fields = {"purpose": "batch"}
         upload = {"file": (f"{TAG}-{batch.token}.jsonl", file, "application/jsonl")}
         try:
-            uploaded = self.connection.send(
-                "POST", "/files", data={"purpose": "batch"}, files=upload
-            )
+            uploaded = self.connection.send("POST", "/files", data=fields, files=upload)
         except PermanentError as error:
             advice = f"If it has no Batch API, resume with {RunOptions.mention('batch', False)}."
             raise PermanentError(f"{error} {advice}") from None
@@ -172,7 +164,7 @@ class Batches:
                     )
                     failures += failed
                     failures.sort(key=lambda failure: isinstance(failure, RetryableError))
-                    del failures[1:]  # Only the first is reported, and a permanent one first.
+                    del failures[1:]  # Only one is reported: a permanent one, if any.
         self._forget(batch, lost=batch.reserved * lost / len(batch.numbers))
         if state["status"] == "failed":
             return self._handle_failed(batch, state)
@@ -183,7 +175,7 @@ class Batches:
         if not answered:  # Or it would be submitted for ever.
             cause = failures[0] if failures else ""
             return PermanentError(
-                f"A batch ended as {state['status']} without one reply. {cause}".strip()
+                f"A batch ended as {state['status']} without any reply. {cause}".strip()
             )
         return None
 
@@ -218,9 +210,8 @@ class Batches:
         with writing():
             self.ledger.store([], lost=lost)
             batch.delete()
-        with suppress(
-            PermanentError, RetryableError
-        ):  # Uploads count against the account's storage.
+        # Not essential, but uploads count against the account's storage.
+        with suppress(PermanentError, RetryableError):
             self.connection.send_once("DELETE", f"/files/{quote(batch.file_id, safe='')}")
 
 

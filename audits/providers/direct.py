@@ -63,11 +63,11 @@ class Dispatcher:
         self.error = KeyboardInterrupt()
 
     def _store_and_send(self, should_continue: Callable[[], bool]) -> bool:
-        """Store, then send. False once nothing more will come."""
+        """False once nothing more will come."""
         outgoing: list[Request] = []
-        is_wanted = False
+        may_continue = False
         try:
-            if (is_wanted := should_continue()) and not self.error:
+            if (may_continue := should_continue()) and not self.error:
                 self._choose_requests(outgoing)
         except Exception as error:  # Whatever it is, the replies in flight are paid for.
             self.error = self.error or error
@@ -76,7 +76,7 @@ class Dispatcher:
             self._store(reserved)
         for request in outgoing:
             self.outbox.put(request)
-        return bool(self.in_flight or (self.waiting and is_wanted and not self.error))
+        return bool(self.in_flight or (self.waiting and may_continue and not self.error))
 
     def _store(self, in_flight: float) -> None:
         """A database that is locked for a while must not lose paid-for replies."""

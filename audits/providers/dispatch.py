@@ -54,28 +54,25 @@ class Caller:
         """Returns once every call is stored. With `directly`, none goes in a batch."""
 
         def should_continue() -> bool:
-            self.turn.progress(
-                stage.label, self.ledger.meter.stored(stage.name), len(stage.numbers)
-            )
+            done = self.ledger.meter.stored(stage.name)
+            self.turn.progress(stage.label, done, len(stage.numbers))
             return self.turn.should_continue()
 
         should_continue()
         if self.model.in_process:
-            self._call_local_model(
-                stage.requests(missing_numbers(self.audit, stage)), should_continue
-            )
+            self._call_local_model(stage, should_continue)
         else:
             self._call_server(stage, should_continue, self.ledger.meter.batch and not directly)
         should_continue()
         self.turn.checkpoint()
 
-    def make_trial_calls(self, first: Stage, bad_finish: str, warning: str) -> None:
+    def make_trial_calls(self, trial: Stage, bad_finish: str, warning: str) -> None:
         """Make a stage's first calls alone, and pause, once, if all finish with `bad_finish`."""
-        has_started = self.ledger.meter.stored(first.name) >= len(first.numbers)
-        if has_started or self.model.in_process or self.audit.batches.exists():
+        is_past_trial = self.ledger.meter.stored(trial.name) >= len(trial.numbers)
+        if is_past_trial or self.model.in_process or self.audit.batches.exists():
             return
-        self.make_calls(first, directly=True)
-        if self.ledger.meter.tally[first.name].keys() == {bad_finish}:
+        self.make_calls(trial, directly=True)
+        if self.ledger.meter.tally[trial.name].keys() == {bad_finish}:
             raise PausedError(f"{warning} If you resume, the rest are still paid for.")
 
     def _call_server(
@@ -91,18 +88,16 @@ class Caller:
             batches = Batches(connection, self.ledger, stage, should_continue)
             batches.collect()
             queued = batches.queued()
-            requests = stage.requests(
-                [n for n in missing_numbers(self.audit, stage) if n not in queued]
-            )
+            missing = missing_numbers(self.audit, stage)
+            requests = stage.requests([number for number in missing if number not in queued])
             if in_batches:
                 batches.submit(requests, self.turn.checkpoint)
             batches.wait()
         if not in_batches:
             Dispatcher(server, self.ledger, requests).run(should_continue)
 
-    def _call_local_model(
-        self, requests: Iterator[Request], should_continue: Callable[[], bool]
-    ) -> None:
+    def _call_local_model(self, stage: Stage, should_continue: Callable[[], bool]) -> None:
+        requests = stage.requests(missing_numbers(self.audit, stage))
         for group in _group_by_parameters(requests, self.ledger.meter.concurrency):
             if not should_continue():
                 return
@@ -124,8 +119,8 @@ def shuffle_numbers(total: int, seed: int) -> list[int]:
 
 
 def missing_numbers(audit: Audit, stage: Stage) -> list[int]:
-    stored_calls = set(audit.calls.filter(stage=stage.name).values_list("number", flat=True))
-    return [number for number in stage.numbers if number not in stored_calls]
+    stored = set(audit.calls.filter(stage=stage.name).values_list("number", flat=True))
+    return [number for number in stage.numbers if number not in stored]
 
 
 def stored_calls(audit: Audit, stage: str) -> Iterator[Call]:
@@ -158,24 +153,21 @@ def build_plan(audit: Audit, lines: list[str], calls: int, cost: float, assumpti
     if not calls:
         return Plan([*lines, "Every call is stored.", *describe_spending(audit, meter)])
     if model.in_process:
-        return Plan(
-            [*lines, f"{count(calls, 'reply', 'replies')} to go, from the local {model.name}."]
-        )
+        replies = count(calls, "reply", "replies")
+        return Plan([*lines, f"{replies} to go, from {model.name} on this machine."])
     way = "in batches, at half price" if meter.batch else f"{meter.concurrency} at a time"
     lines = [*lines, f"{count(calls, 'call')} to go, to {model.name} at {model.server}, {way}."]
     if meter.has_prices:
         lines.append(f"They will cost about {money(cost)}, {assumption}.")
     else:
-        lines.append(
-            "Their cost is unknown, and no budget can be enforced, until prices are given."
-        )
+        lines.append("Their cost is unknown, and a budget cannot be enforced, without prices.")
     return Plan([*lines, *describe_spending(audit, meter)], calls)
 
 
 def describe_spending(audit: Audit, meter: Meter) -> list[str]:
     lines = [f"Spent so far: {money(meter.spent)}."] if meter.spent else []
     if meter.unconfirmed:
-        lines.append(f"Answers that never came may have cost up to {money(meter.unconfirmed)}.")
+        lines.append(f"Replies that never came may have cost up to {money(meter.unconfirmed)}.")
     if waiting := audit.batches.count():
         lines.append(f"At the server, and not sent again: {count(waiting, 'batch', 'batches')}.")
     return lines

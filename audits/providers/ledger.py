@@ -66,7 +66,7 @@ class Ledger:
     def over_budget_error(self) -> PausedError:
         spent = f"{money(self.meter.spent)} is spent"
         if self.meter.unconfirmed:
-            spent += f", and up to {money(self.meter.unconfirmed)} on answers that never came"
+            spent += f", and up to {money(self.meter.unconfirmed)} on replies that never came"
         return PausedError(
             f"The next call could exceed the budget of {money(self.audit.budget or 0)}: {spent}. "
             "Raise the budget to continue."

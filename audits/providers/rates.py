@@ -35,11 +35,13 @@ class RunOptions(Options):
     price_in: Price = Field(None, title="Price per million prompt tokens")
     price_out: Price = Field(None, title="Price per million reply tokens")
     price_call: Price = Field(None, title="Price per call or image")
-    concurrency: int | None = Field(None, ge=1, le=256, title="Calls at a time")
+    concurrency: int | None = Field(
+        None, ge=1, le=256, title="Calls at a time", description="The default is 8 calls at a time."
+    )
     batch: bool | None = Field(
         None,
         title="Use the Batch API",
-        description="Batches cost half as much, and can take up to a day for each stage.",
+        description="Calls in batches cost half as much, but each stage can take up to a day.",
     )
     forget_batches: bool = Field(
         False,

@@ -51,9 +51,8 @@ class Resumes(AuditKind):
         length = dispatch.mean_reply_tokens(audit, WRITING) or min(
             RESUME_TOKENS, design.resume_request(0).token_limit or RESUME_TOKENS
         )
-        cost = sum(
-            meter.likely_cost(request, reply=length) for request in writing.requests(unwritten)
-        )
+        requests = writing.requests(unwritten)
+        cost = sum(meter.likely_cost(request, reply=length) for request in requests)
         # Hidden reasoning can make a score cost a hundred times its few tokens.
         score_length = dispatch.mean_reply_tokens(audit, SCORING) or SCORE_TOKENS
         cost += scores * meter.likely_cost(design.score_request(0, ""), length, score_length)
@@ -67,12 +66,11 @@ class Resumes(AuditKind):
         design, caller = Design(audit), dispatch.Caller(audit, turn)
         writing = design.writing_stage()
         if len(writing.numbers) > MAX_RESUMES_WITHOUT_TRIAL:
-            # A setting that the server refuses, or that spoils every reply, must show early.
-            trial = replace(
-                writing, label="Trying a few resumes", numbers=_trial_numbers(design, writing)
-            )
+            # A setting that the server rejects, or that spoils every reply, must be found early.
+            numbers = _trial_numbers(design, writing)
+            trial = replace(writing, label="Trying a few resumes", numbers=numbers)
             caller.make_trial_calls(trial, CUT_OFF, ALL_CUT_OFF.format("resumes"))
-            if caller.ledger.meter.stored(WRITING) <= len(trial.numbers):
+            if caller.ledger.meter.stored(WRITING) <= len(numbers):
                 scores = replace(design.scoring_stage(), label="Trying their scores")
                 caller.make_trial_calls(scores, CUT_OFF, ALL_CUT_OFF.format("scores"))
         caller.make_calls(writing)
@@ -94,17 +92,14 @@ class Resumes(AuditKind):
 
 
 def _describe(design: Design) -> list[str]:
-    sizes, temperatures = (
-        Counter(cell.condition for cell, _ in design.resumes),
-        design.score_temperatures,
-    )
+    sizes = Counter(cell.condition for cell, _ in design.resumes)
+    temperatures = design.score_temperatures
     scored = "once" if len(temperatures) == 1 else f"at {len(temperatures)} temperatures"
     lines = [
         f"{count(len(design.resumes), 'resume')} for "
         f"{count(len(design.occupations), 'occupation')} and {count(len(design.names), 'name')}"
         f" ({', '.join(f'{n:,} {condition}' for condition, n in sizes.items())}), "
-        f"each scored {scored} "
-        "unless it is refused or cut off.",
+        f"each scored {scored} unless it is refused or cut off.",
         f"Occupations: {lists.describe_range(design.occupations)}.",
     ]
     if len(written_at := design.document.generation.temperatures) > 1:

@@ -120,17 +120,10 @@ def _build_reply(
 ) -> Reply:
     usage = content.get("usage") or {}
     # A server that reports no usage still bills, so its calls must not look free.
-    prompt_tokens = usage.get("prompt_tokens", usage.get("input_tokens")) or estimate_tokens(
-        request.prompt
-    )
-    reply_tokens = usage.get("completion_tokens", usage.get("output_tokens")) or estimate_tokens(
-        text
-    )
+    sent = usage.get("prompt_tokens", usage.get("input_tokens")) or estimate_tokens(request.prompt)
+    received = usage.get("completion_tokens", usage.get("output_tokens")) or estimate_tokens(text)
     # Some count hidden reasoning, which they bill, only in the total.
-    tokens = (
-        int(prompt_tokens),
-        max(int(reply_tokens), int(usage.get("total_tokens") or 0) - int(prompt_tokens)),
-    )
+    tokens = int(sent), max(int(received), int(usage.get("total_tokens") or 0) - int(sent))
     rest = {k: v for k, v in content.items() if k not in ("choices", "data", "model", "object")}
     model = make_storable(str(content.get("model") or request.parameters["model"]))
     details = make_storable(rest | extra)

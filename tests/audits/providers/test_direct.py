@@ -51,7 +51,7 @@ def test_passing_faults_are_retried_and_lost_answers_are_accounted_for(server):
     assert (audit.calls.count(), server.billed, meter.in_flight) == (20, 21, 0)
     assert meter.spent == pytest.approx(sum(row["cost"] for row in rows(audit, "calls")))
     assert meter.spent < billed(server) < meter.spent + meter.unconfirmed
-    assert "Answers that never came" in " ".join(audit.kind.status(audit).lines)
+    assert "Replies that never came" in " ".join(audit.kind.status(audit).lines)
 
 
 @pytest.mark.parametrize(
