@@ -14,7 +14,7 @@ from audits.providers.rates import RunOptions
 from foundation import documents, names
 from foundation.db.transactions import writing
 from foundation.errors import UserError
-from foundation.options.forms import OptionsForm
+from foundation.options.forms import LinesField, OptionsForm
 from foundation.web.uploaded_files import FilesField
 
 MAX_DOCUMENT_LENGTH = 500_000
@@ -34,6 +34,9 @@ class AuditForm(OptionsForm[AuditOptions]):
     def __init__(self, kind: AuditKind, *posted: Any) -> None:
         initial = {"toml": kind.preset.read_text("utf-8")}
         super().__init__(kind.options_type, *posted, initial=initial)
+        for field in self.fields.values():
+            if isinstance(field, LinesField):
+                field.help_text += " One per line."
 
     def main_fields(self) -> list[forms.BoundField]:
         return [field for field in self if field.name not in ("toml", "other_files")]

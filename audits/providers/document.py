@@ -11,7 +11,6 @@ from audits.kinds import AuditOptions
 from foundation.documents import Section
 from foundation.errors import UserError
 from foundation.options import Input
-from foundation.options.messages import by_audience
 from foundation.providers import servers
 from foundation.providers.calls import TOKEN_LIMITS
 
@@ -95,12 +94,7 @@ class ModelOptions(AuditOptions):
         Input(items="repeat", metavar="NAME=VALUE"),
     ] = Field([], title="Parameters", description="Sent with every call, such as max_tokens=1500.")
     occupation: Annotated[list[str], Input(items="repeat")] = Field(
-        [],
-        title="Occupations",
-        description=by_audience(
-            command="An occupation to use instead of the preset's. May be repeated.",
-            page="One per line. If empty, the preset's.",
-        ),
+        [], title="Occupations", description="An occupation to use instead of the preset's."
     )
     occupations: Annotated[str | None, Input("file")] = Field(
         None, title="File of occupations", description="A table or a list of occupations."
