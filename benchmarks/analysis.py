@@ -21,7 +21,7 @@ from benchmarks import support
 
 STUDY = "paper-size"
 KINDS = ("agreement", "consensus", "age-gap")
-MAX_SECONDS, MOST_GB, LEAST_SPEED_UP = 20, 1.5, 5
+MAX_SECONDS, MAX_GB, MIN_SPEED_UP = 20, 1.5, 5
 CROWD_KIT = """
 import json, sys, time, warnings
 import numpy as np, pandas as pd
@@ -87,18 +87,16 @@ def _timed(times: Times, name: str) -> Iterator[None]:
 
 
 def _load() -> Any:
-    from analysis import kinds, reports
+    from analysis import kinds, runner
     from crowd.models import Study
 
     kind = kinds.named(KINDS[0])
-    return reports.load(kind, Study.objects.get(name=STUDY), kind.settings(), {})
+    return runner.read(kind, Study.objects.get(name=STUDY), kind.options(), {})
 
 
 def _analyse() -> dict[str, Any]:
-    """As a study's Results tab does: one reading, then each kind with its default settings."""
-    from analysis import kinds
-    from analysis.reports import Report, prepare
-    from analysis.results import no_step
+    """As a study's Results tab does: one read, then each kind with its default options."""
+    from analysis import kinds, runner
     from analysis.web import result_files
 
     times: Times = {}
@@ -109,17 +107,16 @@ def _analyse() -> dict[str, Any]:
     done, numbers = [], {}
     for kind in chosen:
         with _timed(times, kind.name):
-            own = prepare(kind, data.copy(), {}, no_step)
-            done.append(Report.of(kind, own, kind.settings()))
-            numbers[kind.name] = done[-1].as_json()
+            done.append(runner.run(kind, data.copy(), kind.options(), {}))
+            numbers[kind.name] = done[-1].to_dict()
     peak = support.peak_mb(resource.getrusage(resource.RUSAGE_SELF))
     whole = {"cpu": time.process_time(), "ended": time.time(), "gb": peak / 1000}
     afterwards: Times = {}
     with _timed(afterwards, "figures"):
         files = sum(1 for report in done for _ in report.figure_files())
     with _timed(afterwards, "tables"), tempfile.TemporaryDirectory() as folder:
-        for name, table in (pair for report in done for pair in report.tables()):
-            result_files.write_table(table, Path(folder, name + result_files.TABLE_ENDING))
+        for report in done:
+            result_files.write_tables(report.tables, Path(folder))
     return {"times": times, "numbers": numbers, "files": files, **whole, **afterwards}
 
 
@@ -149,48 +146,48 @@ def _compare(python: str) -> dict[str, Any]:
     return {**times, "crowd-kit": json.loads(printed), "same": same}
 
 
-def _line(name: str, took: dict[str, float], more: str = "") -> None:
-    print(f"  {name:<28}{took['cpu']:6.2f} s CPU {took['wall']:7.2f} s wall  {more}".rstrip())
+def _line(name: str, seconds: dict[str, float], more: str = "") -> None:
+    print(f"  {name:<28}{seconds['cpu']:6.2f} s CPU {seconds['wall']:7.2f} s wall  {more}".rstrip())
 
 
 def _verdict(met: bool) -> str:
     return "met" if met else "MISSED"
 
 
-def _report_analysis(found: dict[str, Any], started: float) -> bool:
+def _report_analysis(results: dict[str, Any], started: float) -> bool:
     from benchmarks.simulated_labels import PLANTED_GAP
 
-    model = found["numbers"]["age-gap"]["models"]["category_and_coder_effects"]
+    model = results["numbers"]["age-gap"]["models"]["category_and_coder_effects"]
     if model["gap"] is None:
         sys.exit(f"{model['why_not']} Ask for more faces.")
     print(
-        f"{found['numbers']['consensus']['units']:,} faces, {model['n']:,} labels, "
+        f"{results['numbers']['consensus']['units']:,} faces, {model['n']:,} labels, "
         f"{model['effects']['coder']:,} coders, {model['effects']['category']:,} categories"
     )
-    for name, took in found["times"].items():
-        _line(name, took)
-    whole = {"cpu": found["cpu"], "wall": found["ended"] - started}
-    _line("all, from Python's start", whole, f"peak {found['gb']:.2f} GB")
-    _line(f"then {found['files']} files of figures", found["figures"])
-    _line("and the tables to download", found["tables"])
+    for name, seconds in results["times"].items():
+        _line(name, seconds)
+    whole = {"cpu": results["cpu"], "wall": results["ended"] - started}
+    _line("all, from Python's start", whole, f"peak {results['gb']:.2f} GB")
+    _line(f"then {results['files']} files of figures", results["figures"])
+    _line("and the tables to download", results["tables"])
     print(f"Gap with category and coder effects: {model['gap']:.3f} (planted: {PLANTED_GAP})")
-    fast, small = whole["wall"] <= MAX_SECONDS, found["gb"] <= MOST_GB
-    print(f"At most {MAX_SECONDS} s: {_verdict(fast)}. At most {MOST_GB} GB: {_verdict(small)}.")
+    fast, small = whole["wall"] <= MAX_SECONDS, results["gb"] <= MAX_GB
+    print(f"At most {MAX_SECONDS} s: {_verdict(fast)}. At most {MAX_GB} GB: {_verdict(small)}.")
     return fast and small
 
 
-def _report_comparison(found: dict[str, Any]) -> bool:
-    if not found:
+def _report_comparison(results: dict[str, Any]) -> bool:
+    if not results:
         print("Dawid-Skene was not compared: give --crowd-kit a Python that has crowd-kit.")
         return False
-    print(f"Dawid-Skene on perceived gender; the answers agree on {found['same']:.2%} of faces")
+    print(f"Dawid-Skene on perceived gender; the answers agree on {results['same']:.2%} of faces")
     for name in ("ours", "crowd-kit"):
-        _line(name, found[name], f"{found[name]['rounds']} rounds")
-    cpu, wall = (found["crowd-kit"][clock] / found["ours"][clock] for clock in ("cpu", "wall"))
-    met = min(cpu, wall) >= LEAST_SPEED_UP
+        _line(name, results[name], f"{results[name]['rounds']} rounds")
+    cpu, wall = (results["crowd-kit"][clock] / results["ours"][clock] for clock in ("cpu", "wall"))
+    met = min(cpu, wall) >= MIN_SPEED_UP
     print(
         f"{cpu:.1f} times as fast by CPU, {wall:.1f} by the clock. "
-        f"At least {LEAST_SPEED_UP}: {_verdict(met)}."
+        f"At least {MIN_SPEED_UP}: {_verdict(met)}."
     )
     return met
 

@@ -1,24 +1,36 @@
 """Simulated tables of labels, and a short way to analyse them."""
 
 import re
+from contextlib import contextmanager
 
 import numpy as np
 import pandas as pd
+import pytest
 
-from analysis import kinds, reports
+from analysis import kinds, runner
+from foundation.errors import UserError
+from foundation.options.messages import for_command
 
 
-def report(kind, *sources, columns=None, **settings):
-    found = kinds.named(kind)
-    source = sources[0] if hasattr(sources[0], "document") else list(sources)
-    return reports.analyse(found, source, found.settings(**settings), columns)
+def report(kind, *sources, columns=None, **options):
+    kind = kinds.named(kind)
+    inputs = sources[0] if hasattr(sources[0], "document") else list(sources)
+    return runner.analyze(kind, inputs, kind.options.parse(options), columns)
+
+
+@contextmanager
+def rejected(pattern):
+    """Expect a UserError whose message, as the command line words it, matches the pattern."""
+    with pytest.raises(UserError) as raised:
+        yield
+    assert re.search(pattern, for_command(str(raised.value)))
 
 
 def numbers(kind, *sources, **options):
     """What `--json` prints, after a check that the text shows no bare NaN."""
     result = report(kind, *sources, **options)
     assert not re.search(r"\b(nan|inf)\b", result.as_text(), re.IGNORECASE)
-    return result.as_json()
+    return result.to_dict()
 
 
 def saved(folder, table, name="labels.csv"):
@@ -28,7 +40,7 @@ def saved(folder, table, name="labels.csv"):
 
 
 def simulated_labels(faces=600, categories=30, coders=25, seed=0):
-    """Three labels a face. Men look half a bin older within a category, and fill the older ones."""
+    """Three labels per face. Men look half a bin older in each category, and fill older ones."""
     random = np.random.default_rng(seed)
     seniority = random.normal(0, 0.6, categories)
     category = random.integers(0, categories, faces)
@@ -40,10 +52,10 @@ def simulated_labels(faces=600, categories=30, coders=25, seed=0):
     return pd.DataFrame(
         {
             "face": face,
-            "coder": [f"c{one}" for one in coder],
+            "coder": [f"c{number}" for number in coder],
             "gender": np.where(male[face] ^ (random.random(len(face)) < 0.05), "male", "female"),
             "age_bin": seen.round().clip(1, 7).astype(int),
-            "category": [f"job {one}" for one in category[face]],
+            "category": [f"job {number}" for number in category[face]],
             "source": np.array(["Google", "Wikipedia"])[face % 2],
             "face_size": random.integers(40, 300, faces)[face],
             "coder_gender": np.array(["Female", "Male", "Non-binary"])[coder % 3],

@@ -1,7 +1,6 @@
 """Do women look younger than men? Over faces, within categories, and with controls."""
 
 from dataclasses import asdict, dataclass, replace
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,7 @@ from analysis.datasets.dataset import Dataset
 from analysis.kinds.age_gap import AgeGapOptions, plots, report
 from analysis.kinds.age_gap.model import Model, Models, control_sets
 from analysis.kinds.age_gap.sample import YOUNG, Sample, build_sample, read_young
-from analysis.results import MAX_ROWS_LISTED, FigureSpec, Numbers, Result
+from analysis.results import MAX_ROWS_LISTED, Numbers, Result
 from analysis.stats import means
 from analysis.stats.means import Welch
 from analysis.stats.shares import two_shares, wilson_interval
@@ -44,9 +43,12 @@ def run(data: Dataset, options: AgeGapOptions) -> Result:
     if controlled := models.fit_controls([*options.controls, *sample.about_categories]):
         result.numbers["controls"] = controlled
         result.shown.append(report.controls_table(controlled))
-        result.figures["age-gap-controls"] = FigureSpec(
+        result.add_figure(
+            "age-gap-controls",
             "The gap with each control held fixed, and without it on the same labels.",
-            partial(plots.gaps, report.control_points(controlled), sample.age),
+            plots.gaps,
+            report.control_points(controlled),
+            sample.age,
         )
     return result
 
@@ -84,14 +86,21 @@ def _measure_gap(sample: Sample, models: Models) -> Result:
         numbers["coder_bias"] = _coder_bias(report.headline(test, numbers["models"]))
     result = report.build_result(numbers, sample.age, perceived=models.coders is not None)
     if test:
-        result.figures["age-gap"] = FigureSpec(
+        result.add_figure(
+            "age-gap",
             f"The ages of women and of men, and the mean of each. {result.summary}",
-            partial(plots.age_gap, *_split_by_gender(sample.faces), test, sample.age),
+            plots.age_gap,
+            *_split_by_gender(sample.faces),
+            test,
+            sample.age,
         )
         if numbers["models"]:
-            result.figures["age-gap-methods"] = FigureSpec(
+            result.add_figure(
+                "age-gap-methods",
                 "The gap by each method, with its 95% confidence interval.",
-                partial(plots.gaps, report.method_points(numbers), sample.age),
+                plots.gaps,
+                report.method_points(numbers),
+                sample.age,
             )
     return result
 
@@ -143,14 +152,20 @@ def _add_groups(result: Result, sample: Sample, models: Models, options: AgeGapO
         if len(table) <= MAX_ROWS_LISTED:
             result.numbers.setdefault("by", {})[column] = table
         if column == category and (table["gap"].notna().sum() > report.MAX_ROWS):
-            result.figures[name] = FigureSpec(
+            result.add_figure(
+                name,
                 "Each category’s mean for women against that for men.",
-                partial(plots.categories, table, sample.age),
+                plots.categories,
+                table,
+                sample.age,
             )
         elif table["gap"].notna().any():
-            result.figures[name] = FigureSpec(
+            result.add_figure(
+                name,
                 f"The gap by {column}, with Welch’s 95% confidence interval.",
-                partial(plots.gaps, report.group_points(table), sample.age),
+                plots.gaps,
+                report.group_points(table),
+                sample.age,
             )
 
 
@@ -208,7 +223,7 @@ def _compare_shares(
     }
     result.shown.append(report.shares_table(published, plain, clustered, words))
     sentence = report.shares_summary(plain, clustered, words)
-    result.figures["age-gap-young"] = FigureSpec(
-        sentence, partial(plots.shares, *_split_by_gender(table, YOUNG), words)
+    result.add_figure(
+        "age-gap-young", sentence, plots.shares, *_split_by_gender(table, YOUNG), words
     )
     return sentence

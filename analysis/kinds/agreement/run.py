@@ -1,7 +1,6 @@
 """How well coders agreed, from a table with one row per answer or one column per coder."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,7 @@ from analysis.datasets.dataset import Dataset
 from analysis.datasets.ratings import Ratings
 from analysis.kinds.agreement import AgreementOptions, coefficients, plots, report
 from analysis.kinds.agreement.coefficients import Design
-from analysis.results import MAX_ROWS_LISTED, FigureSpec, Numbers, Result, TooLittleData
+from analysis.results import MAX_ROWS_LISTED, Numbers, Result, TooLittleData
 from foundation import names
 from foundation.tables import values
 from foundation.vocabulary import NON_BINARY
@@ -147,17 +146,18 @@ def _add_figures(
     coefficients = {
         question.title: report.coefficients(measured[question.key]) for question in questions
     }
-    result.figures["agreement"] = FigureSpec(
+    result.add_figure(
+        "agreement",
         f"Each coefficient of agreement, with its 95% confidence interval. {result.summary}",
-        partial(plots.coefficients, coefficients),
+        plots.coefficients,
+        coefficients,
     )
     if small := [question for question in questions if "confusion" in measured[question.key]]:
-        result.figures["agreement-confusion"] = FigureSpec(
+        result.add_figure(
+            "agreement-confusion",
             "For each answer that one coder gave, what another coder said about the same unit.",
-            partial(
-                plots.confusion,
-                [(question, measured[question.key]["confusion"]) for question in small],
-            ),
+            plots.confusion,
+            [(question, measured[question.key]["confusion"]) for question in small],
         )
     enough = {
         by: table
@@ -165,7 +165,10 @@ def _add_figures(
         if len(table) >= plots.MIN_FOR_HISTOGRAM * len(questions)
     }
     if enough:
-        result.figures["agreement-spread"] = FigureSpec(
+        result.add_figure(
+            "agreement-spread",
             f"How the share of answers that agree varies by {' and by '.join(enough)}.",
-            partial(plots.spread, enough, {question.key: question.title for question in questions}),
+            plots.spread,
+            enough,
+            {question.key: question.title for question in questions},
         )

@@ -1,7 +1,5 @@
 """Each unit's answer from all its labels, and how close that is to a known truth."""
 
-from functools import partial
-
 import numpy as np
 import pandas as pd
 
@@ -10,7 +8,7 @@ from analysis.datasets.dataset import Dataset
 from analysis.datasets.roles import MAX_BINS
 from analysis.kinds.consensus import ConsensusOptions, plots, report, truth
 from analysis.kinds.consensus.aggregation import Combined, combine
-from analysis.results import FigureSpec, Numbers, Result, TooLittleData
+from analysis.results import Numbers, Result, TooLittleData
 from analysis.stats import voting
 from foundation.vocabulary import NON_BINARY, TIE
 
@@ -173,14 +171,18 @@ def _add_skills(
 
 
 def _add_figures(result: Result, questions: list[Combined]) -> None:
-    result.figures["consensus"] = FigureSpec(
+    result.add_figure(
+        "consensus",
         f"The units by their consensus, and the coders’ estimated skill. {result.summary}",
-        partial(plots.overview, questions),
+        plots.overview,
+        questions,
     )
     if scores := result.numbers["truth"]:
         asked = (combined.question for combined in questions)
         known = [(question, scores[question.key]) for question in asked if question.key in scores]
-        result.figures["consensus-truth"] = FigureSpec(
+        result.add_figure(
+            "consensus-truth",
             "The accuracy of each way of combining labels, with 95% confidence intervals.",
-            partial(plots.against_truth, known),
+            plots.against_truth,
+            known,
         )

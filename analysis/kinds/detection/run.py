@@ -1,7 +1,5 @@
 """Does the cropper find some people's faces more often than others'?"""
 
-from functools import partial
-
 import numpy as np
 import pandas as pd
 
@@ -11,7 +9,6 @@ from analysis.kinds.detection import PERCEIVED, DetectionOptions, plots
 from analysis.results import (
     MAX_ROWS_SHOWN,
     DisplayTable,
-    FigureSpec,
     Numbers,
     Result,
     TooLittleData,
@@ -77,10 +74,13 @@ def run(data: Dataset, options: DetectionOptions) -> Result:
         for group in comparison["groups"]
     ]
     result.tables["rates"] = pd.DataFrame(records)
-    result.figures["rates"] = FigureSpec(
+    result.add_figure(
+        "rates",
         "The detection rate of each group, with exact 95% confidence intervals. The line is the "
         "overall rate.",
-        partial(plots.rates, records[:MAX_ROWS_DRAWN], overall["rate"]),
+        plots.rates,
+        records[:MAX_ROWS_DRAWN],
+        overall["rate"],
     )
     return result
 

@@ -1,6 +1,5 @@
 """How well does a machine coder match people? After Table 2 of Ulloa and colleagues."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,6 @@ from analysis.results import (
     MAX_ROWS_SHOWN,
     NO_NUMBER,
     DisplayTable,
-    FigureSpec,
     Numbers,
     Result,
     TooLittleData,
@@ -68,9 +66,11 @@ def run(data: Dataset, options: CoderOptions) -> Result:
     result.shown = [_overall_table(overall), *_group_tables(by_group)]
     result.notes = [IMAGES_NOTE] * any(score["tag"] in IMAGE_TAGS for score in overall)
     result.tables = {"tags": pd.DataFrame(overall), "groups": pd.DataFrame(by_group)}
-    result.figures["scores"] = FigureSpec(
+    result.add_figure(
+        "scores",
         "The model's precision and recall for each tag, with exact 95% confidence intervals.",
-        partial(plots.scores, overall),
+        plots.scores,
+        overall,
     )
     if model := data.facts.get("model"):
         result.numbers |= {"model": model, "ages": data.facts["calibration"]}

@@ -1,6 +1,5 @@
 """A linear model of the user's choosing."""
 
-from functools import partial
 from math import prod
 from typing import Any
 
@@ -14,7 +13,6 @@ from analysis.results import (
     MAX_ROWS_SHOWN,
     NO_NUMBER,
     DisplayTable,
-    FigureSpec,
     Result,
     TooLittleData,
     decimal,
@@ -210,10 +208,14 @@ def _add_margins(result: Result, data: Dataset, fit: Fit, model: Model, balanced
             rows += map(_margin_row, identified)
         if len(identified) > 1 and prod(sizes[1:]) <= MAX_LINES and len(result.figures) < MAX_PLOTS:
             name = f"effect-{done + 1}-{_slug(term)}".strip("-")
-            result.figures[name] = FigureSpec(
+            result.add_figure(
+                name,
                 f"Predicted {model.outcome} by {' and '.join(grid)}, averaged over the other "
                 "terms, with 95% confidence intervals.",
-                partial(plots.partial_effect, identified, grid, model.outcome),
+                plots.partial_effect,
+                identified,
+                grid,
+                model.outcome,
             )
     result.numbers["marginal_means"] = records
     if records:

@@ -7,8 +7,7 @@ import statsmodels.formula.api as smf
 from scipy import stats
 from statsmodels.stats import proportion
 
-from foundation.errors import UserError
-from tests.support.label_tables import numbers, report, saved, simulated_labels
+from tests.support.label_tables import numbers, rejected, report, saved, simulated_labels
 from tests.support.reference import shared
 
 FACE_SETS = {
@@ -129,7 +128,7 @@ def test_by_a_column_equals_only_that_value(path, faces):
     assert found[1]["t"] == pytest.approx(welch(faces[faces["source"] == "Wikipedia"]).statistic)
     assert found[1]["t"] == pytest.approx(alone["recommended"]["t"])
     assert found[1]["within_gap"] == pytest.approx(alone["models"]["within_categories"]["gap"])
-    with pytest.raises(UserError, match=r"no row has 'Gogle'.*Did you mean 'Google'"):
+    with rejected(r"no row has 'Gogle'.*Did you mean 'Google'"):
         numbers("age-gap", path, only=["source=Gogle"])
 
 
@@ -275,7 +274,7 @@ def test_too_little_data_gives_a_sentence(tmp_path, table, sentence):
     ],
 )
 def test_bad_input_names_its_row_and_cause(tmp_path, table, message):
-    with pytest.raises(UserError, match=message):
+    with rejected(message):
         numbers("age-gap", saved(tmp_path, table))
 
 

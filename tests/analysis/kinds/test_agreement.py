@@ -5,8 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from foundation.errors import UserError
-from tests.support.label_tables import numbers, report, saved, simulated_labels
+from tests.support.label_tables import numbers, rejected, report, saved, simulated_labels
 from tests.support.reference import shared
 
 RAW_FILES = {
@@ -129,9 +128,9 @@ def test_ordered_words_take_their_order_from_the_categories(tmp_path):
     found = numbers("agreement", path, level="ordinal", categories=["low", "mid", "high"])
 
     assert found["questions"]["label"]["alpha"] == pytest.approx(expected)
-    with pytest.raises(UserError, match="The level interval needs numbers"):
+    with rejected("The level interval needs numbers"):
         numbers("agreement", path, level="interval")
-    with pytest.raises(UserError, match="'high' is not among --categories"):
+    with rejected("'high' is not among --categories"):
         numbers("agreement", path, categories=["low", "mid"])
 
 
@@ -146,7 +145,7 @@ def test_a_coder_who_answers_again_counts_once(tmp_path):
 def test_labels_that_lost_their_unit_are_not_taken_for_one_unit(tmp_path, lost):
     table = f"unit,coder,label\n1,NA,x\n1,JS,x\n{lost},NA,y\n{lost},JS,x\n"
 
-    with pytest.raises(UserError, match="row 4: the unit is"):
+    with rejected("row 4: the unit is"):
         numbers("agreement", saved(tmp_path, table))
 
 

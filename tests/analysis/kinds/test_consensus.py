@@ -6,8 +6,7 @@ import pytest
 from scipy import stats
 from statsmodels.stats.proportion import proportion_confint
 
-from foundation.errors import UserError
-from tests.support.label_tables import numbers, report, saved, simulated_labels
+from tests.support.label_tables import numbers, rejected, report, saved, simulated_labels
 from tests.support.reference import shared
 
 EDGES = [12, 18, 25, 35, 55, 75]
@@ -68,9 +67,9 @@ def test_each_face_gets_its_majority_mean_median_and_mode(tmp_path):
         ["2", 3, "tie", 5, 5, "tie"],
         ["3", 2, "male", 2, 2, "2"],
     ]
-    assert found.as_json()["recommended"]["gender"] == {"female": 1, "male": 1, "tie": 1}
-    assert found.as_json()["age_by_gender"] == {"female": 4, "male": 2, "tie": 5}
-    assert found.as_json()["as_published"] == {
+    assert found.to_dict()["recommended"]["gender"] == {"female": 1, "male": 1, "tie": 1}
+    assert found.to_dict()["age_by_gender"] == {"female": 4, "male": 2, "tie": 5}
+    assert found.to_dict()["as_published"] == {
         "gender": {"female": 1, "male": 2},
         "age_bin": {"mean": pytest.approx((4 + 4.5 + 2) / 3)},
     }
@@ -121,7 +120,7 @@ def test_truth_may_be_a_column_of_the_labels(tmp_path):
     ],
 )
 def test_a_bad_table_of_truth_says_why(tmp_path, truth, message):
-    with pytest.raises(UserError, match=message):
+    with rejected(message):
         numbers("consensus", saved(tmp_path, SMALL), truth=saved(tmp_path, truth, "truth.csv"))
 
 

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 
-from foundation.errors import UserError
 from tests.support.experiments import Volunteer, make_experiment
+from tests.support.label_tables import rejected
 from tests.support.labelling import labelled_study, make_study
 from tests.support.models import analysed, drawn, saved
 from tests.support.reference import shared
@@ -64,15 +64,15 @@ def test_marginal_means_and_joint_tests_match_statsmodels(tmp_path, table):
     for balanced, over in ((False, table), (True, sites)):
         report = analysed("regress", path, **model, terms=["rank"], balanced=balanced)
         (found,) = (
-            one for one in report.as_json()["marginal_means"] if one["at"] == {"gender": "Male"}
+            one for one in report.to_dict()["marginal_means"] if one["at"] == {"gender": "Male"}
         )
         rows = theirs.get_prediction(over.assign(gender="Male"))
         assert found["mean"] == pytest.approx(rows.predicted_mean.mean(), 1e-8)
     at = {"site": "wiki", "gender": "Male"}
-    (found,) = (one for one in report.as_json()["marginal_means"] if one["at"] == at)
+    (found,) = (one for one in report.to_dict()["marginal_means"] if one["at"] == at)
     assert found["interval"] == pytest.approx(rows.conf_int()[2].tolist(), 1e-8)
     test = theirs.compare_f_test(smf.ols("age ~ gender + site + rank", table).fit())
-    joint = report.as_json()["joint_tests"]["gender × site"]
+    joint = report.to_dict()["joint_tests"]["gender × site"]
     assert (joint["statistic"], joint["p"], joint["df"]) == pytest.approx(test, 1e-8)
     assert drawn(report) == [
         "effect-1-rank",
@@ -93,7 +93,7 @@ def test_the_papers_joint_model_withholds_the_arm():
         where=["gender != not sure"],
         baselines=["gender=male"],
     )
-    numbers = report.as_json()
+    numbers = report.to_dict()
     coefficients = numbers["as_published"]["coefficients"]
     assert list(coefficients) == ["gender=Female", "gender=Female × condition=Image"]
     found = coefficients["gender=Female × condition=Image"]
@@ -108,9 +108,9 @@ def test_gender_beside_names_is_withheld_and_without_them_is_the_plain_gap():
     path = shared("data/age-gender/armstrong2024_generated_resumes.csv")
     model = {"outcome": "experience_years", "clusters": ["name"]}
     beside = analysed("regress", path, **model, terms=["gender", "name"])
-    assert "gender=Male" in beside.as_json()["unidentified"]
-    assert "gender=Male" not in beside.as_json()["as_published"]["coefficients"]
-    plain = analysed("regress", path, **model, terms=["gender"]).as_json()
+    assert "gender=Male" in beside.to_dict()["unidentified"]
+    assert "gender=Male" not in beside.to_dict()["as_published"]["coefficients"]
+    plain = analysed("regress", path, **model, terms=["gender"]).to_dict()
     found = plain["recommended"]["coefficients"]["gender=Male"]
     assert (found["estimate"], found["se"]) == pytest.approx((0.4836394, 0.2788728))
 
@@ -123,7 +123,7 @@ def test_spellings_are_merged_and_holes_counted(tmp_path, table):
     report = analysed("regress", saved(tmp_path, typed), **model)
     clean = analysed("regress", saved(tmp_path, table.drop([20, 21, 22, 30])), **model)
     assert report.result.shown == clean.result.shown
-    assert report.as_json()["dropped"] == {"no age": 3, "no site": 1}
+    assert report.to_dict()["dropped"] == {"no age": 3, "no site": 1}
 
 
 def test_two_words_as_the_outcome_numbers_as_a_factor_and_conditions(tmp_path, table):
@@ -139,7 +139,7 @@ def test_two_words_as_the_outcome_numbers_as_a_factor_and_conditions(tmp_path, t
     )
     kept = table[(table["rank"] > -1) & (table.site != "google")]
     men = (kept.gender == "Male").groupby(kept.job).mean()
-    found = report.as_json()["recommended"]["coefficients"]["job=0"]
+    found = report.to_dict()["recommended"]["coefficients"]["job=0"]
     assert found["estimate"] == pytest.approx(men[0] - men[2])
     assert report.result.summary.startswith(f"In {len(kept)} rows, share with gender = Male is")
 
@@ -159,7 +159,7 @@ def test_two_words_as_the_outcome_numbers_as_a_factor_and_conditions(tmp_path, t
 def test_bad_input_is_explained(tmp_path, table, settings, message):
     typed = table.astype(str)
     typed.loc[5, "rank"] = "1.o"
-    with pytest.raises(UserError, match=message):
+    with rejected(message):
         analysed("regress", saved(tmp_path, typed), **settings)
 
 
@@ -180,10 +180,10 @@ def test_too_little_gives_a_sentence(tmp_path, table, change, sentence):
 def test_a_labelling_study(db):
     study, model = labelled_study(8), {"outcome": "age_bin", "terms": ["gender"]}
     for table, rows in ((None, 24), ("consensus", 8)):
-        numbers = analysed("regress", study, **model, table=table).as_json()
+        numbers = analysed("regress", study, **model, table=table).to_dict()
         assert numbers["n"] == rows
         assert numbers["recommended"]["coefficients"]["gender=male"]["estimate"] == pytest.approx(1)
-    with pytest.raises(UserError, match="Did you mean 'category'"):
+    with rejected("Did you mean 'category'"):
         analysed("regress", study, **model, effects=["catgory"])
     empty = analysed("regress", make_study(name="empty"), **model)
     assert empty.result.summary == "There are no rows that count yet."
@@ -194,7 +194,7 @@ def test_an_experiments_unfinished_trials_do_not_count(db):
     for age in range(30, 36):
         Volunteer(study).work(lambda arm, stimulus, age=age: {"age": age})
     Volunteer(study).answer(age=90)
-    numbers = analysed("regress", study, outcome="age", terms=["arm"]).as_json()
+    numbers = analysed("regress", study, outcome="age", terms=["arm"]).to_dict()
     assert (numbers["n"], numbers["dropped"]) == (18, {"status unfinished": 1})
 
 
