@@ -175,6 +175,8 @@ def _clean_column(cells: pd.Series) -> pd.Series:
     dtype = cells.dtype
     if dtype.kind in "iu":  # Nullable, so that long ids stay exact when inputs are stacked.
         return cells.astype("UInt64" if dtype.kind == "u" else "Int64")
+    if dtype.kind == "M":
+        return cells
     if dtype.kind == "b":
         return cells.astype("boolean")
     if dtype.kind == "f":

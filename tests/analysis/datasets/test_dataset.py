@@ -69,9 +69,9 @@ def test_typed_files_keep_their_numbers(tmp_path, extension):
 
 
 def test_any_python_or_numpy_value_is_a_cell():
-    cells = [np.int8(1), Decimal("2.125"), np.True_, pd.NA, pd.NaT, date(2024, 6, 15), [1, 2]]
+    cells = [np.int8(3), Decimal("2.125"), np.True_, pd.NA, pd.NaT, date(2024, 6, 15), [1, 2]]
 
-    assert read(cells[:-1]).text("x").tolist() == ["1", "2.125", "true", "", "", "2024-06-15"]
+    assert read(cells[:-1]).text("x").tolist() == ["3", "2.125", "true", "", "", "2024-06-15"]
     assert read(cells[-1:]).text("x").tolist() == ["[1, 2]"]
 
 
@@ -94,10 +94,12 @@ def test_an_id_is_the_same_in_a_frame_and_a_file(tmp_path):
     assert sources.read_inputs([*frames, path], {}).ids("x").tolist() == [0, 1, 0, 1, 2]
 
 
-def test_long_ids_stay_exact_beside_floats():
-    frames = [pd.DataFrame({"x": [2**53 + 1, 2**53]}), pd.DataFrame({"x": [7.0]})]
+def test_long_ids_stay_exact_when_another_input_lacks_the_column():
+    frames = [pd.DataFrame({"x": [2**53 + 1, 2**53]}), pd.DataFrame({"y": [7]})]
 
-    assert sources.read_inputs(frames, {}).ids("x").tolist() == [0, 1, 2]
+    data = sources.read_inputs(frames, {}, mixed=True)
+
+    assert data.text("x").tolist() == ["9007199254740993", "9007199254740992", ""]
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+import facetally
 from analysis import kinds
 from foundation.errors import UserError
 from tests.support import label_tables
@@ -95,7 +96,7 @@ CASES = [
     ("postings", ["cosines"], {}),
     ("resumes", ["resumes"], {}),
 ]
-SETTINGS = {
+OPTIONS = {
     "age-gap": {"by": ["age_bin"], "controls": ["coder_gender"]},
     "regress": {"outcome": "face_score", "terms": ["gender", "age_bin"], "effects": ["category"]},
 }
@@ -135,8 +136,8 @@ def as_clean_csv(table):
     return table.to_csv(index=False).encode()
 
 
-def analysed(kind, paths, **settings):
-    return label_tables.numbers(kind, *paths, **settings)
+def analysed(kind, paths, **options):
+    return label_tables.numbers(kind, *paths, **options)
 
 
 def numbers(found):
@@ -157,7 +158,7 @@ def test_a_file_as_people_save_it_gives_the_clean_files_numbers(tmp_path, kind, 
             (tmp_path / name).write_bytes(save(TABLES[name]))
         tables = {setting: tmp_path / name for setting, name in further.items()}
         paths = [tmp_path / name for name in inputs]
-        return sorted(numbers(analysed(kind, paths, **tables, **SETTINGS.get(kind, {}))))
+        return sorted(numbers(analysed(kind, paths, **tables, **OPTIONS.get(kind, {}))))
 
     clean = result(as_clean_csv)
 
@@ -181,7 +182,8 @@ def test_a_data_frame_gives_the_numbers_of_its_file(tmp_path, kind, inputs, furt
     def result(sources):
         tables = {option: sources[name] for option, name in further.items()}
         given = [sources[name] for name in inputs]
-        return numbers(analysed(kind, given, **tables, **SETTINGS.get(kind, {})))
+        report = facetally.analyze(kind, *given, **tables, **OPTIONS.get(kind, {}))
+        return numbers(report.to_dict())
 
     expected = result(paths)
 
@@ -279,17 +281,17 @@ def test_a_truth_whose_ids_lost_their_zeros_is_pointed_out(tmp_path):
     ("kind", "settings"),
     [
         ("agreement", {}),
-        ("regress", SETTINGS["regress"]),
+        ("regress", OPTIONS["regress"]),
         ("regress", {"outcome": "face_score", "terms": ["gender"], "effects": ["age_bin"]}),
         ("machine-coder", {"by": ["age_bin"]}),
     ],
 )
 @pytest.mark.parametrize("date", ["Dec-17", "45643"])
-def test_a_bin_that_became_a_date_is_named(tmp_path, kind, settings, date):
+def test_a_bin_that_became_a_date_is_named(tmp_path, kind, options, date):
     table = TABLES["labels"].assign(machine_gender="male").replace("12-17", date)
 
     with pytest.raises(UserError, match=rf"labels.csv, row \d+, column age_bin: '{date}' .*date"):
-        analysed(kind, [saved(tmp_path, table)], **settings)
+        analysed(kind, [saved(tmp_path, table)], **options)
 
 
 def test_long_ids_that_a_spreadsheet_rounded_do_not_become_one_face(tmp_path):

@@ -176,4 +176,4 @@ def test_its_figures_are_drawn(tmp_path):
 def test_ratings_taken_for_names_are_pointed_out(tmp_path, level, warned):
     path = saved(tmp_path, "unit,rater1,rater2\n1,1,2\n2,4,5\n3,3,3\n")
     notes = numbers("agreement", path, level=level)["notes"]
-    assert any("--level interval" in note for note in notes) == warned
+    assert any('level="interval"' in note for note in notes) == warned

@@ -140,7 +140,7 @@ def test_a_coder_who_guesses_has_the_lowest_skill(tmp_path):
     ("table", "sentence"),
     [
         ("face,coder,gender,face_status\n1,a,male,open\n", "No face is resolved yet"),
-        ("face,coder,label\n1,a,\n", "No row holds an answer"),
+        ("face,coder,label\n1,a,\n", "No row has an answer"),
         ("face,coder,gender\n1,a,male\n1,b,male\n", "1 male"),
     ],
 )
