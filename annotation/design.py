@@ -4,7 +4,6 @@ from pathlib import Path
 from django.http import HttpRequest, HttpResponse
 
 from annotation.assignment import pools, slots, tasks
-from annotation.consensus import TIE
 from annotation.methods import write_methods
 from annotation.models import Coder
 from annotation.planner import LabellingPlanning
@@ -15,8 +14,9 @@ from annotation.tables import TABLES, read_crops
 from annotation.views import coder
 from crowd.models import Person, Study
 from crowd.studies.designs import Design, Step
-from foundation.commands import Progress
 from foundation.errors import UserError
+from foundation.progress import Progress
+from foundation.vocabulary import TIE
 
 PRESET = "face-labelling"
 
@@ -39,7 +39,7 @@ class FaceLabelling(LabellingPlanning, Design):
     def check(self, study: Study, *, opening: bool) -> None:
         pools.check(study, opening=opening)
         if not study.frozen_at:
-            _refuse_an_answer_called_tie(scheme_of(study))
+            _reject_answer_named_tie(scheme_of(study))
         if opening:
             known.check(study)
 
@@ -72,8 +72,8 @@ class FaceLabelling(LabellingPlanning, Design):
         return read_crops(study)
 
 
-def _refuse_an_answer_called_tie(scheme: Scheme) -> None:
-    """Not a rule of the document's, since those that are already frozen must still be read."""
+def _reject_answer_named_tie(scheme: Scheme) -> None:
+    """Not in the document's own validation, since frozen documents must stay readable."""
     for question in scheme.questions:
         if TIE in question.values:
             raise UserError(

@@ -3,13 +3,18 @@
 from collections import Counter, defaultdict
 from typing import Any
 
+from django.dispatch import receiver
+
 from annotation import image_reports
 from annotation.assignment import ledger
 from annotation.models import Bar, Coder, ErasedTask, Item, Label
+from corpus.moderation.erasure import images_erasing
 from crowd.models import Person
+from crowd.signals import withdrawing
 from foundation.db.transactions import lock, locked
 
 
+@receiver(images_erasing)
 def on_images_erasing(image_ids: list[int], **signal: Any) -> None:
     """Coders keep the credit for their work."""
     items = Item.objects.filter(face__image__in=image_ids)
@@ -32,16 +37,17 @@ def on_images_erasing(image_ids: list[int], **signal: Any) -> None:
     items.delete()
 
 
+@receiver(withdrawing)
 def on_withdrawing(person: Person, **signal: Any) -> None:
     Bar.objects.filter(person=person).delete()  # A bar says which picture they uploaded.
-    image_reports.forget(person)
+    image_reports.anonymise(person)
     if not locked(Coder.objects.filter(pk=person.pk)).first():
         return
-    # Their places are given up by the rules first: deleting a label would leave its slot taken.
+    # The rules free their slots first: deleting a label would leave its slot taken.
     ledger.settle_coder(person.pk)
     statuses = Counter(Label.objects.filter(coder=person.pk).values_list("status", flat=True))
     ledger.add_to_tally(
         person.study_id,
-        {f"label:{one}": -n for one, n in statuses.items() if one not in ledger.UNTALLIED},
+        {f"label:{key}": -n for key, n in statuses.items() if key not in ledger.UNTALLIED},
     )
     Coder.objects.filter(pk=person.pk).delete()

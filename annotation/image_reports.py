@@ -1,4 +1,4 @@
-"""A coder's reports: which of them withhold an image at once, and whose await review."""
+"""Coders' reports of images, and the limits on how many withhold an image before review."""
 
 from django.db.models import Count, Q, QuerySet
 
@@ -12,15 +12,15 @@ from foundation.tables.statuses import FaceState
 from foundation.wording import count
 
 MAX_REASON = 1000
-LIMIT_PER_PERSON, LIMIT_PER_BROWSER = 3, 6
-"""The first so many reports withhold. One that led to a removal is not counted."""
-WITHHELD_FLOOR = 10
+MAX_PER_PERSON, MAX_PER_BROWSER = 3, 6
+"""Reports that withhold an image at once. One that led to a removal is not counted."""
+MIN_WITHHELD_LIMIT = 10
 """Reports stop withholding once half of a study's faces are withheld, and at least this many."""
 WITHDREW = "a coder who withdrew"
 
 
 def reporter_name(person: Person) -> str:
-    """The key to a person's reports, since a study with people keeps its name for good."""
+    """The key to a person's reports, since a study with people can never be renamed."""
     return f"{person.pseudonym} in {person.study.name}"
 
 
@@ -29,7 +29,7 @@ def reports_by(person: Person) -> QuerySet[Report]:
 
 
 def report(person: Person, face_id: int, reason: str) -> None:
-    """Once for each face, so that nobody can withhold again what a researcher has put back."""
+    """Once for each face, so that nobody can withhold again what a researcher has restored."""
     with writing():
         if not reports_by(person).filter(face=face_id).exists():
             reports.report_face(
@@ -47,12 +47,12 @@ def _may_withhold(person: Person) -> bool:
     sharers = browsers.sharers(person).exclude(number=None).select_related("study")
     made = Report.objects.filter(reporter__in=[own, *map(reporter_name, sharers)])
     counts = _count_by_reporter(made.exclude(decision=Report.Decision.REMOVED))
-    in_browser = sum(min(number, LIMIT_PER_PERSON) for number in counts.values())
-    if counts.get(own, 0) >= LIMIT_PER_PERSON or in_browser >= LIMIT_PER_BROWSER:
+    in_browser = sum(min(number, MAX_PER_PERSON) for number in counts.values())
+    if counts.get(own, 0) >= MAX_PER_PERSON or in_browser >= MAX_PER_BROWSER:
         return False
     # Whoever clears their cookies is someone new, so the study needs a limit of its own.
     faces = ledger.face_counts(person.study_id)
-    return faces.get(FaceState.WITHHELD, 0) < max(WITHHELD_FLOOR, sum(faces.values()) / 2)
+    return faces.get(FaceState.WITHHELD, 0) < max(MIN_WITHHELD_LIMIT, sum(faces.values()) / 2)
 
 
 def _count_by_reporter(chosen: QuerySet[Report]) -> dict[str, int]:
@@ -60,27 +60,29 @@ def _count_by_reporter(chosen: QuerySet[Report]) -> dict[str, int]:
 
 
 def dismiss(person: Person, *, by: str) -> str:
-    """All of theirs that await review. Returns what came of it, in words."""
+    """Dismiss all their reports that await review, and return a message for the researcher."""
     dismissed, still_withheld = reports.dismiss(reports_by(person), by=by)
     if not dismissed:
         return f"No report by {person.pseudonym} awaits review."
-    said = f"Dismissed {count(dismissed, 'report')} by {person.pseudonym}."
+    message = f"Dismissed {count(dismissed, 'report')} by {person.pseudonym}."
     if still_withheld:
-        said += f" Still withheld after someone else's report: {count(still_withheld, 'image')}."
-    return said
+        message += f" Still withheld after someone else's report: {count(still_withheld, 'image')}."
+    return message
 
 
-def forget(person: Person) -> None:
-    """The pictures stay as they are until someone has looked at them."""
+def anonymise(person: Person) -> None:
+    """The pictures stay as they are until someone reviews them."""
     reports_by(person).update(reporter=WITHDREW, reason="")
 
 
 def distrusted(people: QuerySet[Person]) -> list[tuple[Person, str, int]]:
-    """Those who are excluded or failed the check, with their name and their waiting reports."""
+    """Coders who are excluded or failed the check, with their name and number of open reports."""
     counts = _count_by_reporter(Report.objects.filter(decision=""))
     found = people.filter(
         Q(excluded=True) | Q(attention=Person.Attention.FAILED),
         number__in={number_in(name.partition(" ")[0]) for name in counts} - {None},
     )
     found = found.select_related("study").order_by("study", "number")
-    return [(one, name, counts[name]) for one in found if (name := reporter_name(one)) in counts]
+    return [
+        (coder, name, counts[name]) for coder in found if (name := reporter_name(coder)) in counts
+    ]

@@ -13,7 +13,7 @@ import numpy as np
 from django.db import connection
 from django.db.models import Aggregate, DateTimeField, QuerySet, TextField
 
-from annotation.models import Item, Label, Pool
+from annotation.models import Import, ImportedLabel, Item, Label, Pool
 from corpus.tables import Origin, face_facts
 from foundation.db.transactions import one_moment
 from foundation.tables.spec import Encoded
@@ -31,12 +31,10 @@ FACE_FIELDS = {
     "added_from": OCCURRENCE + "source",
 }
 LABEL_FIELDS: dict[str, Callable[[str], Any]] = {
-    "coder": int,
     "answers": lambda text: json.loads(text or "null") or {},
     "status": str,
     "revision": int,
     "milliseconds": lambda text: int(text) if text else None,
-    "imported": bool,
 }
 """How to read each from the database's text, which is empty for null."""
 
@@ -47,13 +45,13 @@ class Lines(Aggregate):
     A Python object for each of ten million cells would double the query's time.
     """
 
-    template = "group_concat(coalesce(%(expressions)s, ''), char(10))"
+    template = "group_concat(coalesce(%(expressions)s, ''), '\n')"
     output_field = TextField()
 
     def as_postgresql(self, compiler: Any, connection: Any) -> Any:
         is_time = isinstance(self.get_source_fields()[0], DateTimeField)
         value = "%(expressions)s AT TIME ZONE 'UTC'" if is_time else "%(expressions)s"
-        template = f"string_agg(coalesce(({value})::text, ''), chr(10))"
+        template = f"string_agg(coalesce(({value})::text, ''), '\n')"
         return self.as_sql(compiler, connection, template=template)
 
 
@@ -72,7 +70,8 @@ def read_batches(
         all_facts = face_facts(pool.collection_id, list(wanted.values()))
         for items in _face_ranges(pool):
             faces, starts = _read_faces(items, names)
-            labels, face_index = _read_labels(items, names, np.array(faces.pop("item"))[starts])
+            item_ids = np.array(faces.pop("item"))[starts]
+            labels, face_index = _read_labels(pool, items, names, item_ids)
             batch = {name: Encoded(cells, starts[face_index]) for name, cells in faces.items()}
             if wanted:
                 cells = zip(*_take_facts(all_facts, faces["face"]), strict=True)
@@ -122,32 +121,43 @@ def _read_faces(
 
 
 def _read_labels(
-    items: QuerySet[Item], names: Collection[str], item_ids: np.ndarray
+    pool: Pool, items: QuerySet[Item], names: Collection[str], item_ids: np.ndarray
 ) -> tuple[dict[str, Encoded], np.ndarray]:
     """The labels' own columns, and each label's index among `item_ids`."""
     fields = [field for field in LABEL_FIELDS if field in names]
     # By way of their ids, SQLite reads the labels in the order in which they lie on the disk.
-    ids = Label.objects.filter(item__in=items).values("pk")
-    texts = Label.objects.filter(pk__in=ids, revision__gt=0).aggregate(
-        **{f"all_{field}": Lines(field) for field in ("id", "item", "answered_at", *fields)}
+    on_items = Label.objects.filter(item__in=items).values("pk")
+    texts = Label.objects.filter(pk__in=on_items, revision__gt=0).aggregate(
+        **{f"all_{name}": Lines(name) for name in ("id", "item", "coder", "answered_at", *fields)}
     )
     if texts["all_id"] is None:
         return {}, np.array([], np.intp)
-    label_ids, label_items = (
-        np.fromstring(texts.pop(key), np.int64, sep="\n") for key in ("all_id", "all_item")
+    ids, label_items, coders = (
+        np.fromstring(texts.pop(f"all_{name}"), np.int64, sep="\n")
+        for name in ("id", "item", "coder")
     )
-    by_id = np.argsort(item_ids)
-    face_index = by_id[np.searchsorted(item_ids, label_items, sorter=by_id)]
+    face_index = _index_in(item_ids, label_items)
     times = texts.pop("all_answered_at").split("\n")
-    order = np.lexsort((label_ids, np.array(times, "datetime64[us]").view(np.int64), face_index))
-    columns = {
-        field: _encode(texts.pop(f"all_{field}").split("\n"), LABEL_FIELDS[field], order)
-        for field in fields
-    }
+    order = np.lexsort((ids, np.array(times, "datetime64[us]").view(np.int64), face_index))
+    coder_ids = np.unique(coders)
+    columns = {"coder": Encoded(coder_ids.tolist(), _index_in(coder_ids, coders)[order])}
+    for name in fields:
+        columns[name] = _encode(texts.pop(f"all_{name}").split("\n"), LABEL_FIELDS[name], order)
     if "answered_at" in names:
         moments = [datetime.fromisoformat(time + "Z") if time else None for time in times]
         columns["answered_at"] = Encoded(moments, order)
+    imported = []
+    if "imported" in names and Import.objects.filter(pool=pool).exists():
+        imported = list(ImportedLabel.objects.filter(pk__in=on_items).values_list("pk", flat=True))
+    columns["imported"] = Encoded([False, True], np.isin(ids, imported).view(np.int8)[order])
     return columns, face_index[order]
+
+
+def _index_in(distinct_ids: np.ndarray, ids: np.ndarray) -> np.ndarray:
+    lowest = distinct_ids.min()
+    index = np.zeros(distinct_ids.max() - lowest + 1, np.int32)
+    index[distinct_ids - lowest] = np.arange(len(distinct_ids))
+    return index[ids - lowest]
 
 
 def _encode(lines: list[str], parse: Callable[[str], Any], order: np.ndarray) -> Encoded:

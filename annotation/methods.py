@@ -18,7 +18,7 @@ def write_methods(study: Study) -> str:
     progress = LabellingProgress(study)
     sentences = [
         *_task(study, progress),
-        *known.methods(study),
+        *known.describe_methods(study),
         *_rules(progress.scheme),
         *_coders(study),
         *_outcome(progress),
@@ -44,16 +44,16 @@ def _task(study: Study, progress: LabellingProgress) -> Iterator[str]:
 
 
 def _rules(scheme: Scheme) -> Iterator[str]:
-    places = scheme.labels_per_face
-    yield f"A face was resolved by {count(places, 'label')}, each from another coder."
+    slot_count = scheme.labels_per_face
+    yield f"A face was resolved by {count(slot_count, 'label')}, each from another coder."
     if scheme.question(HAS_FACE):
-        yield f"It was dropped once {count(places // 2 + 1, 'coder')} saw no human face in it."
+        yield f"It was dropped once {count(slot_count // 2 + 1, 'coder')} saw no human face in it."
     if (gender := scheme.question(GENDER)) and NON_BINARY in gender.values:
         yield (
             "Non-binary answers were counted."
             if scheme.count_non_binary
-            else "Non-binary answers were kept, and another label was collected in their place, "
-            f"until {count(places, 'coder')} had given that answer and so closed the face as "
+            else "Non-binary answers were kept, and another label was collected instead, "
+            f"until {count(slot_count, 'coder')} had given that answer and so closed the face as "
             "non-binary."
         )
     if gender:

@@ -1,4 +1,4 @@
-"""What a labelling study will take, and the settings that its form offers."""
+"""A labelling study's estimated workload, and the settings that its form offers."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -15,14 +15,12 @@ from annotation.scheme import scheme_of
 from corpus.models import Collection
 from crowd.models import Study
 from crowd.studies.cost_estimates import SHARED_MINUTES
-from crowd.studies.designs import Glance, Planning, Workload
-from crowd.studies.form_fields import Groups, Setting
+from crowd.studies.designs import FormField, FormSections, Glance, Planning, Workload
 from foundation.models import Project
 
 SECONDS_PER_QUESTION = 1.5
 """A guess, for planning. A pilot gives the real figure."""
 FACES_PER_REQUEST = 2000
-UNITS = [("face", "Each face, cropped"), ("image", "Each whole image")]
 
 
 class LabellingPlanning(Planning):
@@ -40,18 +38,18 @@ class LabellingPlanning(Planning):
     def estimate(self, study: Study) -> Workload:
         scheme = scheme_of(study)
         draft = study.state == Study.State.DRAFT
-        faces = pools.size(study) if draft else LabellingProgress(study).in_play
-        each, answers, practice = known.workload(study, faces)
+        faces = pools.count_faces(study) if draft else LabellingProgress(study).in_play
+        per_coder, answers, practice = known.workload(study, faces)
         seconds = (answers + practice) * len(scheme.questions) * SECONDS_PER_QUESTION
         labels, rate = faces * scheme.labels_per_face, headcount.guessed_rate(scheme)
-        workers = headcount.people_needed(faces, labels, each, rate)
+        workers = headcount.people_needed(faces, labels, per_coder, rate)
         return Workload(workers, SHARED_MINUTES + seconds / 60, if_none="None yet")
 
     def workers_left(self, study: Study, finished: int) -> int:
         progress = LabellingProgress(study)
         faces, rate = progress.total - progress.done, headcount.observed_rate(progress)
-        each = known.workload(study, faces).labels
-        return headcount.people_needed(faces, progress.labels_to_go, each, rate)
+        per_coder = known.workload(study, faces).labels
+        return headcount.people_needed(faces, progress.labels_to_go, per_coder, rate)
 
     def glances(self, studies: Sequence[Study]) -> dict[int, Glance]:
         tallies: dict[int, Counter[str]] = {study.pk: Counter() for study in studies}
@@ -59,8 +57,8 @@ class LabellingPlanning(Planning):
             tallies[tally.pool_id][tally.key] += tally.count
         progress = {study.pk: LabellingProgress(study, tallies[study.pk]) for study in studies}
         return {
-            pk: Glance(one.done_in_play, one.in_play, one.lines()[0])
-            for pk, one in progress.items()
+            pk: Glance(state.done_in_play, state.in_play, state.lines()[0])
+            for pk, state in progress.items()
         }
 
     def copy(self, source: Study, clone: Study) -> None:
@@ -73,27 +71,14 @@ class LabellingPlanning(Planning):
         whole = scheme_of(study).unit == "image"
         return not whole and pools.collection_of(study).face_count <= FACES_PER_REQUEST
 
-    def offered(self, document: Mapping[str, Any], project: Project) -> Groups:
-        names = Collection.objects.filter(project=project).order_by("-pk").values_list("name")
-        collections = [(name, name) for (name,) in names]
+    def form_sections(self, document: Mapping[str, Any], project: Project) -> FormSections:
+        collections = Collection.objects.filter(project=project).order_by("-pk")
+        names = list(collections.values_list("name", flat=True))
+        keys = ("unit", "labels_per_face", "quota", "min_face_pixels", "examples")
         return {
             "Labelling": [
-                Setting(("labelling", "collection"), "Collection", "choice", choices=collections),
-                Setting(("labelling", "unit"), "Coders see", "choice", "", UNITS, default="face"),
-                Setting(
-                    ("labelling", "labels_per_face"),
-                    "Labels a face",
-                    "number",
-                    "How many different coders answer for each face or image.",
-                ),
-                Setting(("labelling", "quota"), "Quota", "number", "Faces or images a coder."),
-                Setting(
-                    ("labelling", "min_face_pixels"),
-                    "Smallest face",
-                    "number",
-                    "Its height in pixels. Smaller ones are left out.",
-                ),
-                Setting(("labelling", "examples"), "Examples in the instructions", "ticks"),
+                FormField("labelling.collection", choices=names),
+                *(f"labelling.{key}" for key in keys),
             ],
-            "Questions": [Setting(("labelling", "questions"), "Questions", "questions")],
+            "Questions": ["labelling.questions"],
         }

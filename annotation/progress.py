@@ -52,7 +52,7 @@ class LabellingProgress(StudyProgress):
 
     @property
     def labels_to_go(self) -> int:
-        """Fewer will do if some faces close without a consensus."""
+        """Fewer are needed if some faces close without a consensus."""
         wanted = self.faces[FaceState.OPEN] + self.resolved + self.withheld
         return wanted * self.scheme.labels_per_face - self.labels[Status.COUNTED]
 

@@ -1,4 +1,4 @@
-"""A labelling study's document, and the checking of answers against it."""
+"""A labelling study's document, and the validation of answers against it."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self, cast
@@ -7,13 +7,17 @@ from pydantic import Field, model_validator
 
 from annotation.assignment.rules import Kind
 from crowd.models import Study
-from crowd.studies.schema import ChoiceQuestion, Section, StudyDocument, Text, require_distinct
+from crowd.studies.schema import ChoiceQuestion, StudyDocument
+from foundation.documents import Section, Text, require_distinct
 from foundation.errors import UserError
+from foundation.options import Input
+from foundation.options.messages import by_audience
+from foundation.vocabulary import NON_BINARY
 
 # The questions that the rules and the analyses know by their keys.
 HAS_FACE, DRAWING, GENDER, AGE = "has_face", "drawing", "gender", "age_bin"
-NON_BINARY = "non-binary"
 
+UNIT_LABELS = {"face": "Each face, cropped", "image": "Each whole image"}
 PAGE_SHORTCUTS = {"s": "skip", "r": "report", "u": "undo"}
 EXPORT_COLUMNS = {
     *("face", "coder", "status", "face_status", "file", "category", "categories", "labels"),
@@ -29,17 +33,28 @@ class Example(Section):
 
 
 class Scheme(Section):
-    collection: str
-    unit: Literal["face", "image"] = "face"
-    labels_per_face: Annotated[int, Field(ge=1, le=25)]
-    quota: Annotated[int, Field(ge=1, le=100_000)]
+    collection: str = Field(title="Collection")
+    unit: Annotated[Literal["face", "image"], Input(choices=UNIT_LABELS)] = Field(
+        default="face", title="Coders see"
+    )
+    labels_per_face: int = Field(
+        ge=1,
+        le=25,
+        title="Labels per face",
+        description="How many different coders label each face or image.",
+    )
+    quota: int = Field(ge=1, le=100_000, title="Quota", description="Faces or images per coder.")
     count_non_binary: bool
-    min_face_pixels: Annotated[int, Field(ge=0)]
+    min_face_pixels: int = Field(
+        ge=0,
+        title="Minimum face size",
+        description="Its height in pixels. Smaller faces are left out.",
+    )
     hold_seconds: Annotated[int, Field(ge=1, le=10**7)]
     idle_seconds: Annotated[int, Field(ge=1, le=10**7)]
     known_every: Annotated[int, Field(ge=2, le=1000)] = 20
-    examples: list[Example]
-    questions: Annotated[list[ChoiceQuestion], Field(min_length=1)]
+    examples: list[Example] = Field(title="Examples in the instructions")
+    questions: list[ChoiceQuestion] = Field(min_length=1, title="Questions")
 
     @model_validator(mode="after")
     def _usable_keys(self) -> Self:
@@ -69,7 +84,7 @@ class Scheme(Section):
         return next((question for question in self.questions if question.key == key), None)
 
     def own_questions(self) -> list[ChoiceQuestion]:
-        """What there is to analyse, in a scheme that asks for neither gender nor age."""
+        """The questions to analyse, in a scheme that asks for neither gender nor age."""
         if self.question(GENDER) or self.question(AGE):
             return []
         return [question for question in self.questions if question.key != HAS_FACE]
@@ -109,8 +124,8 @@ def is_labelling(study: Study) -> bool:
 def require_labelling(study: Study) -> None:
     if not is_labelling(study):
         raise UserError(
-            f"'{study.name}' is not a labelling study. To see each study's design, run: "
-            "facetally study list"
+            f"'{study.name}' is not a labelling study."
+            + by_audience(command=" To see each study's design, run: facetally study list")
         )
 
 

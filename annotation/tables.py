@@ -13,23 +13,23 @@ from django.db.models import BooleanField, ExpressionWrapper, F, FilteredRelatio
 from django.db.models.functions import Cast
 
 from annotation.assignment.rules import ANSWERS
-from annotation.consensus import TIE
 from annotation.models import Item, KnownFace, Pool, Revision
 from annotation.progress import FACE_WORDS, LABEL_WORDS
 from annotation.quality import validation
 from annotation.scheme import AGE, GENDER, HAS_FACE, Scheme, scheme_of
 from corpus import metadata
 from corpus.moderation import visibility
-from corpus.tables import CATEGORY_SEPARATOR, _finder, face_facts, origin_finder
+from corpus.tables import ORIGIN_COLUMNS, fact_columns, origin_finder, with_facts
 from crowd.models import Study, pseudonym
 from crowd.studies.schema import ChoiceQuestion
-from crowd.tables import demographic_columns
+from crowd.tables import SIMULATED, demographic_columns, demographic_reader, describe_person
 from foundation.files import storage
 from foundation.tables.spec import Column, Encoded, Table, choice_type, table_spec
 from foundation.tables.statuses import FaceState, Status
+from foundation.vocabulary import TIE
 
 FACE = Column("The face's number. Its crop is faces/NUMBER.jpg among the images.", "integer")
-CODER = Column("The coder's number, in order of consent.")
+CODER = describe_person("coder")
 LABEL_STATUS = Column(f"'counted', or why not. One of {', '.join(LABEL_WORDS)}.")
 FACE_STATUS = Column(
     f"The face's status: one of {', '.join(FACE_WORDS)}. Only a resolved face has a consensus. "
@@ -40,7 +40,6 @@ ANSWERED_AT = Column(
     "When the server stored the answer. For an imported label, its table's time, if any.",
     "datetime",
 )
-SIMULATED = Column("Whether a program made up the answers.", "boolean")
 ANSWER_RECORD = {
     "answered_at": ANSWERED_AT,
     "milliseconds": Column("From seeing the face to answering, by the browser's clock.", "integer"),
@@ -53,23 +52,6 @@ TRUTH = {
     "true_age_bin": Column(f"That age, as a value of '{AGE}'.", "integer"),
 }
 PERCEIVED = {GENDER: "perceived_gender", AGE: "perceived_age"}
-ORIGIN_COLUMNS = {
-    "file": Column("Where the photograph was first found."),
-    "category": Column(f"The photograph's categories, joined by '{CATEGORY_SEPARATOR}'."),
-    "categories": Column("How many categories the photograph is in.", "integer"),
-}
-
-
-def fact_columns(collection: int, taken: Any) -> dict[str, Column]:
-    names = metadata.columns(collection)
-    return dict.fromkeys(metadata.beside(names, taken), Column("From the source."))
-
-
-def with_facts(table: Table, collection: int) -> Table:
-    if not (facts := fact_columns(collection, table.columns)):
-        return table
-    find = _finder(face_facts(collection, metadata.columns(collection)))
-    return Table({**table.columns, **facts}, ([*row, *find(row[0])] for row in table.rows))
 
 
 @table_spec(
@@ -106,8 +88,7 @@ def _labels(study: Study, *, with_context: bool) -> Table:
     }
     if with_context:
         columns["added_from"] = Column("The source from which the photograph was first added.")
-        for name, question in demographics.items():
-            columns[name] = Column(question.prompt, choice_type(question.values), "demographic")
+        columns |= demographics
     collection = pooled_collection(study)
     facts = fact_columns(collection, columns)
     sources = dict(zip(facts, metadata.columns(collection), strict=False))
@@ -116,36 +97,27 @@ def _labels(study: Study, *, with_context: bool) -> Table:
         from annotation import label_query
 
         wording, coders = _wording(scheme), dict[int, dict[str, Any]]()
-        for batch in label_query.read_batches(study.pk, {*names, "coder", "answers"}, sources):
-            coders = coders or _read_coders(study, demographics, columns)
-            given, coder = batch["answers"], batch["coder"]
+        for batch in label_query.read_batches(study.pk, {*names, "answers"}, sources):
+            coders = coders or _read_coders(study)
+            given, coder = batch["answers"], batch["coder"].map(coders.__getitem__)
             for key, column in answers.items():
                 batch[key] = given.map(methodcaller("get", key)).map(column.parse)
             for key, words in wording.items():
                 batch[PERCEIVED[key]] = batch[key].map(words.get)
             for name in ("coder", "simulated", *demographics):
-                batch[name] = coder.map(coders.__getitem__).map(itemgetter(name))
+                batch[name] = coder.map(itemgetter(name))
             yield batch
 
     return Table.from_batches(columns | facts, read)
 
 
-def _read_coders(
-    study: Study, demographics: Mapping[str, ChoiceQuestion], columns: Mapping[str, Column]
-) -> dict[int, dict[str, Any]]:
-    people = study.people.exclude(number=None)
+def _read_coders(study: Study) -> dict[int, dict[str, Any]]:
+    people = study.people.exclude(number=None).only("study", "number", "simulated", "demographics")
+    read_demographics = demographic_reader(study)
     return {
-        pk: {
-            "coder": pseudonym(number),
-            "simulated": simulated,
-            **{
-                name: columns[name].parse((given or {}).get(question.key))
-                for name, question in demographics.items()
-            },
-        }
-        for pk, number, simulated, given in people.values_list(
-            "pk", "number", "simulated", "demographics"
-        )
+        person.pk: {"coder": person.pseudonym, "simulated": person.simulated}
+        | read_demographics(person)
+        for person in people
     }
 
 

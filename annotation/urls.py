@@ -1,8 +1,7 @@
 from django.urls import path
 
 from annotation.importing.views import import_page
-from annotation.quality import console, practice_views
-from annotation.views import coder, preview, reports
+from annotation.views import coder, preview, quality, reports
 
 PREVIEW = "studies/<str:name>/preview-desk/"
 
@@ -15,11 +14,11 @@ urlpatterns = [
     path(f"{PREVIEW}desk", preview.current_desk, name="preview-current-desk"),
     path(f"{PREVIEW}faces/<int:task>.jpg", preview.picture, name="preview-picture"),
     path("p/<slug:token>/desk", coder.current_desk, name="desk"),
-    path("p/<slug:token>/practice/<int:rank>/", practice_views.answer, name="practice"),
-    path("p/<slug:token>/practice/<int:rank>.jpg", practice_views.crop, name="practice-crop"),
-    path("studies/<str:name>/quality/", console.overview, name="study-quality"),
-    path("studies/<str:name>/quality/known-faces/", console.change_known, name="study-known"),
-    path("studies/<str:name>/people/<int:number>/", console.coder, name="study-coder"),
+    path("p/<slug:token>/practice/<int:rank>/", coder.answer_practice, name="practice"),
+    path("p/<slug:token>/practice/<int:rank>.jpg", coder.practice_crop, name="practice-crop"),
+    path("studies/<str:name>/quality/", quality.overview, name="study-quality"),
+    path("studies/<str:name>/quality/known-faces/", quality.change_known, name="study-known"),
+    path("studies/<str:name>/people/<int:number>/", quality.coder, name="study-coder"),
     path(
         "studies/<str:name>/people/<int:number>/dismiss-reports/",
         reports.dismiss,

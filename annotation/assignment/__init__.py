@@ -1,1 +1,1 @@
-"""Hand faces to coders, and store their labels."""
+"""Assign faces to coders, and store their labels."""

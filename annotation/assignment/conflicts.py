@@ -1,4 +1,4 @@
-"""Keep a person from given faces, so that nobody codes their own upload."""
+"""Bar a person from given faces, so that nobody labels their own upload."""
 
 from collections.abc import Iterable
 
@@ -13,7 +13,7 @@ from foundation.tables.statuses import Status
 def bar(person: Person, face_ids: Iterable[int]) -> None:
     """Works before they consent or the faces join their study, and can be repeated.
 
-    A face that they hold goes back, and a label that they gave it stops counting.
+    A face that they hold is released, and a label that they gave it stops counting.
     """
     face_ids = list(face_ids)
     with writing():
@@ -21,7 +21,7 @@ def bar(person: Person, face_ids: Iterable[int]) -> None:
         Bar.objects.bulk_create(
             (Bar(person=person, face_id=face) for face in face_ids), ignore_conflicts=True
         )
-        met = Label.objects.filter(coder=person.pk, item__face__in=face_ids)
-        for item_id in list(met.values_list("item", flat=True)):
+        labels = Label.objects.filter(coder=person.pk, item__face__in=face_ids)
+        for item_id in list(labels.values_list("item", flat=True)):
             ledger.settle(item_id)
-        met.filter(status=OFFERED).update(status=Status.EXPIRED)
+        labels.filter(status=OFFERED).update(status=Status.EXPIRED)

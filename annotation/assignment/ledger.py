@@ -1,8 +1,8 @@
 """All the SQL between a coder's answer and their next face.
 
-This path runs once a label, and the ORM would be most of its cost. Writers here expect to be
-inside a transaction. What they lock is a coder and a face: a coder's row covers which labels they
-have, and an item's covers its slots and the labels that are on it.
+This path runs once per label, and the ORM would be most of its cost. Functions that write must be
+called inside a transaction. They lock a coder and a face: a coder's row covers which labels they
+have, and an item's row covers its slots and its labels.
 """
 
 import json
@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from typing import NamedTuple
 
 from django.db import connection
@@ -23,6 +24,8 @@ from foundation.tables.statuses import FaceState, Status
 
 CHANGES = "changes"
 """The tally that rises whenever the results may have changed."""
+MAX_RELEASES_PER_REQUEST = 10
+"""Bounds what one request does for others. A periodic task and later requests do the rest."""
 UNTALLIED = (Status.HELD, Status.EXPIRED, rules.OFFERED, rules.KNOWN)
 HIDDEN = {
     "withheld": FaceState.WITHHELD,
@@ -31,6 +34,18 @@ HIDDEN = {
 }
 BARRED_ITEMS = """SELECT id FROM annotation_item WHERE pool_id = %s
                   AND face_id IN (SELECT face_id FROM annotation_bar WHERE person_id = %s)"""
+UNSEEN_KNOWN_FACES = """FROM annotation_knownface k
+           JOIN annotation_item i ON i.id = k.item_id
+           JOIN corpus_face face ON face.id = i.face_id
+           JOIN corpus_image image ON image.id = face.image_id
+           WHERE k.study_id = %s AND k.practice = FALSE
+             AND image.visibility = 'visible' AND NOT face.discarded
+             AND NOT EXISTS (SELECT 1 FROM annotation_bar b
+                             WHERE b.person_id = %s AND b.face_id = face.id)
+             AND NOT EXISTS (SELECT 1 FROM annotation_label l WHERE l.item_id = k.item_id
+                             AND l.coder_id = %s AND l.status NOT IN ('expired', %s))"""
+"""Known-answer faces that a coder may see and has not seen. The last parameter is one more status
+that does not count as seen."""
 
 
 @dataclass(slots=True)
@@ -49,9 +64,11 @@ class CoderRow:
     ran_out: bool
     last_label_id: int | None
     number: int
+    open_faces: int
+    """In the pool, when the request began."""
 
     @property
-    def dealt(self) -> int:
+    def seen(self) -> int:
         """Faces answered, skipped or reported."""
         return self.answered + self.skipped
 
@@ -78,7 +95,7 @@ class Hold(NamedTuple):
     """None for a known-answer face."""
 
 
-def _time(moment: datetime | None) -> str | None:
+def _adapt_time(moment: datetime | None) -> str | None:
     return connection.ops.adapt_datetimefield_value(moment)
 
 
@@ -87,7 +104,9 @@ def find_coder(token: str) -> CoderRow | None:
     rows = run_locking(
         """SELECT p.id, s.id, s.hash, s.state, p.attention, p.next_check_at,
                   p.excluded OR p.returned <> '', p.finished_at IS NOT NULL,
-                  c.answered, c.skipped, c.idle, c.ran_out, c.last_label_id, p.number
+                  c.answered, c.skipped, c.idle, c.ran_out, c.last_label_id, p.number,
+                  (SELECT CAST(COALESCE(SUM(t.count), 0) AS BIGINT) FROM annotation_tally t
+                   WHERE t.pool_id = s.id AND t.key = 'face:open')
            FROM crowd_person p
            JOIN annotation_coder c ON c.person_id = p.id
            JOIN crowd_study s ON s.id = p.study_id
@@ -109,8 +128,8 @@ def save_coder(
         coder.skipped,
         coder.ran_out,
         coder.last_label_id,
-        _time(holds_until),
-        _time(pending_until),
+        _adapt_time(holds_until),
+        _adapt_time(pending_until),
         coder.id,
     )
 
@@ -138,7 +157,7 @@ def add_revision(
     now: datetime,
 ) -> None:
     text = json.dumps(answers) if answers else None
-    values = (str(kind), text, label.revision + 1, _time(now), milliseconds)
+    values = (str(kind), text, label.revision + 1, _adapt_time(now), milliseconds)
     run_sql(
         """INSERT INTO annotation_revision
                (kind, answers, number, answered_at, milliseconds, label_id, request)
@@ -147,7 +166,7 @@ def add_revision(
         label.id,
         request,
     )
-    # A noted answer has no place, so one of another kind must find a place like any late answer.
+    # A noted answer has no slot, so one of another kind must find a slot like any late answer.
     run_sql(
         """UPDATE annotation_label SET noted = (noted AND %s),
                   kind = %s, answers = %s, revision = %s, answered_at = %s, milliseconds = %s
@@ -169,8 +188,8 @@ def held_labels(coder_id: int) -> list[Hold]:
     return [Hold(*row) for row in run_sql(sql, coder_id)]
 
 
-def free_slot(pool_id: int, person_id: int | None, from_turn: float = 0) -> FreeSlot | None:
-    """The first of a face that this person has not answered or skipped, and is not barred from."""
+def find_free_slot(pool_id: int, person_id: int | None, from_turn: float = 0) -> FreeSlot | None:
+    """The first slot on a face that this person has not seen and is not barred from."""
     rows = run_locking(
         f"""SELECT s.id, s.item_id, s.turn FROM annotation_slot s
             JOIN annotation_item i ON i.id = s.item_id
@@ -200,6 +219,47 @@ def claim(coder_id: int, slot: FreeSlot) -> Hold:
     return Hold(label_id, slot.turn)
 
 
+def offer_known_face(study_id: int, coder_id: int, fraction: float) -> Hold | None:
+    """The face at this fraction of the list, or else the next that the coder has not seen."""
+    sql = "SELECT MAX(rank) FROM annotation_knownface WHERE study_id = %s AND practice = FALSE"
+    [(last,)] = run_sql(sql, study_id)
+    if last is None:
+        return None
+    start = int(fraction * (last + 1))
+    find, locked_id = partial(_first_known_face, study_id, coder_id), 0
+    # Looked up again once it is locked, since it may have been reported or erased meanwhile.
+    while (item_id := find(start) or find(0)) and item_id != locked_id and is_postgres():
+        lock_item(locked_id := item_id)
+    if item_id is None:
+        return None
+    [(label_id,)] = run_sql(
+        """INSERT INTO annotation_label (item_id, coder_id, kind, status, noted, revision)
+           VALUES (%s, %s, 'none', 'offered', FALSE, 0)
+           ON CONFLICT (item_id, coder_id) DO UPDATE SET status = 'offered' RETURNING id""",
+        item_id,
+        coder_id,
+    )
+    return Hold(label_id, None)
+
+
+def _first_known_face(study_id: int, coder_id: int, from_rank: int) -> int | None:
+    sql = f"SELECT k.item_id {UNSEEN_KNOWN_FACES} AND k.rank >= %s ORDER BY k.rank LIMIT 1"
+    rows = run_sql(sql, study_id, coder_id, coder_id, "expired", from_rank)
+    return rows[0][0] if rows else None
+
+
+def count_unseen_known_faces(study_id: int, coder_id: int, limit: int) -> int:
+    """One that the coder holds is still to be answered, so it counts."""
+    sql = f"SELECT 1 {UNSEEN_KNOWN_FACES} LIMIT %s"
+    return len(run_sql(sql, study_id, coder_id, coder_id, rules.OFFERED, limit))
+
+
+def count_seen_known_faces(coder_id: int) -> int:
+    sql = "SELECT COUNT(*) FROM annotation_label WHERE coder_id = %s AND status = 'known'"
+    [(number,)] = run_sql(sql, coder_id)
+    return number
+
+
 def face_counts(pool_id: int) -> dict[str, int]:
     """By state, from the tallies."""
     keys = [f"face:{state}" for state in FaceState]
@@ -208,13 +268,13 @@ def face_counts(pool_id: int) -> dict[str, int]:
     return {key.removeprefix("face:"): int(n) for key, n in run_sql(sql, pool_id, *keys)}
 
 
-def bar_count(person_id: int) -> int:
+def count_bars(person_id: int) -> int:
     [(number,)] = run_sql("SELECT COUNT(*) FROM annotation_bar WHERE person_id = %s", person_id)
     return number
 
 
-def open_faces_out_of_reach(pool_id: int, person_id: int | None) -> int:
-    """How many this person has answered or passed over, or is barred from."""
+def count_unavailable_faces(pool_id: int, person_id: int | None) -> int:
+    """Open faces that this person has answered, skipped or reported, or is barred from."""
     [(number,)] = run_sql(
         f"""SELECT COUNT(*) FROM annotation_item WHERE state = 'open' AND id IN (
                 SELECT item_id FROM annotation_label
@@ -225,9 +285,15 @@ def open_faces_out_of_reach(pool_id: int, person_id: int | None) -> int:
     return number
 
 
+def has_held_faces_for(pool_id: int, person_id: int | None) -> bool:
+    """When no slot is free: whether one that this person could take may yet be released."""
+    still_open = face_counts(pool_id).get(FaceState.OPEN, 0)
+    return still_open > count_unavailable_faces(pool_id, person_id)
+
+
 def overdue_coders(pool_id: int, now: datetime, limit: int) -> list[tuple[int, bool]]:
     """Coder ids, each with True if it is their pending labels that are overdue, not their holds."""
-    moment = _time(now)
+    moment = _adapt_time(now)
     rows = run_locking(
         """SELECT person_id, holds_until <= %s, pending_until <= %s FROM annotation_coder c
            WHERE (pool_id = %s AND holds_until <= %s) OR (pool_id = %s AND pending_until <= %s)
@@ -239,6 +305,17 @@ def overdue_coders(pool_id: int, now: datetime, limit: int) -> list[tuple[int, b
     return [(pk, False) for pk, holds, _ in rows if holds] + [
         (pk, True) for pk, _, pending in rows if pending
     ]
+
+
+def release_overdue(pool_id: int, now: datetime, present: int | None = None) -> None:
+    """`present` is the coder whose request this is, who keeps their slots."""
+    for coder_id, is_pending in overdue_coders(pool_id, now, MAX_RELEASES_PER_REQUEST):
+        if coder_id == present:
+            continue
+        if is_pending:
+            set_idle(coder_id, True)
+        else:
+            release_holds(coder_id)
 
 
 def release_holds(coder_id: int) -> None:
@@ -285,7 +362,7 @@ def settle(item_id: int, revised: bool = False) -> None:
     )
     if not in_a_pool:
         return
-    [(pool_id, places, face_id, old_state, visibility)] = in_a_pool
+    [(pool_id, slot_count, face_id, old_state, visibility)] = in_a_pool
     labels = run_sql(
         """SELECT l.id, l.slot_id, l.noted, l.status, l.kind,
                   CASE WHEN p.excluded OR p.withdrawn OR EXISTS (
@@ -304,17 +381,17 @@ def settle(item_id: int, revised: bool = False) -> None:
     )
     first_slot = item_id * SLOT_IDS_PER_ITEM
     entries = [_entry(first_slot, *label[1:]) for label in labels]
-    was_free = rules.free_places(entries, places) if old_state == FaceState.OPEN else set()
-    state = rules.settle(entries, places, HIDDEN.get(visibility))
-    is_free = rules.free_places(entries, places) if state == FaceState.OPEN else set()
+    was_free = rules.free_slots(entries, slot_count) if old_state == FaceState.OPEN else set()
+    state = rules.settle(entries, slot_count, HIDDEN.get(visibility))
+    is_free = rules.free_slots(entries, slot_count) if state == FaceState.OPEN else set()
 
     tally: Counter[str] = Counter()
     updates = []
     for (label_id, *old), entry in zip((label[:4] for label in labels), entries, strict=True):
-        slot_id = None if entry.place is None else first_slot + entry.place
+        slot_id = None if entry.slot is None else first_slot + entry.slot
         if [slot_id, entry.noted, entry.status] != old:
             updates.append((slot_id, entry.noted, str(entry.status), label_id))
-            _move(tally, "label", old[2], entry.status)
+            _move_count(tally, "label", old[2], entry.status)
     # A slot must be given up before it is taken.
     updates.sort(key=lambda update: update[0] is not None)
     run_many(
@@ -322,11 +399,11 @@ def settle(item_id: int, revised: bool = False) -> None:
     )
     run_many(
         "UPDATE annotation_slot SET free = %s WHERE id = %s",
-        ((place in is_free, first_slot + place) for place in was_free ^ is_free),
+        ((index in is_free, first_slot + index) for index in was_free ^ is_free),
     )
     if state != old_state:
         run_sql("UPDATE annotation_item SET state = %s WHERE id = %s", str(state), item_id)
-        _move(tally, "face", old_state, state)
+        _move_count(tally, "face", old_state, state)
     if tally or revised:
         add_to_tally(pool_id, tally)
 
@@ -337,21 +414,21 @@ def _entry(
     noted: bool,
     status: str,
     kind: str,
-    of_the_person: str,
+    person_standing: str,
     idle: bool,
     holding: bool,
     barred: bool,
 ) -> Entry:
-    standing = Standing(of_the_person)
+    standing = Standing(person_standing)
     if barred:
         standing = Standing.BARRED
     elif idle and standing == Standing.PENDING:
         standing = Standing.IDLE
-    place = None if slot_id is None else slot_id - first_slot
-    return Entry(Kind(kind), standing, place, bool(noted), bool(holding), Status(status))
+    slot = None if slot_id is None else slot_id - first_slot
+    return Entry(Kind(kind), standing, slot, bool(noted), bool(holding), Status(status))
 
 
-def _move(tally: Counter[str], subject: str, old: str, new: str) -> None:
+def _move_count(tally: Counter[str], subject: str, old: str, new: str) -> None:
     for name, change in ((old, -1), (new, 1)):
         if name not in UNTALLIED:
             tally[f"{subject}:{name}"] += change

@@ -1,4 +1,4 @@
-"""Lay out a study's faces, in the order in which they will be handed out."""
+"""Create a study's pool of faces, and the order in which their slots are assigned."""
 
 import hashlib
 import struct
@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from django.db.models import QuerySet
+from django.dispatch import receiver
 
 from annotation.assignment import ledger
 from annotation.models import SLOT_IDS_PER_ITEM, Item, KnownFace, Pool
@@ -14,11 +15,13 @@ from corpus import collections, upload_jobs
 from corpus.cropping import whole_images
 from corpus.models import Collection, Face, Image
 from corpus.moderation import visibility
+from corpus.signals import taking_down
 from crowd.models import Study
-from foundation.commands import Progress
 from foundation.db.sql import insert_rows, large_cache, run_sql
 from foundation.db.transactions import writing
 from foundation.errors import UserError
+from foundation.options.messages import by_audience
+from foundation.progress import Progress
 from foundation.tables.statuses import FaceState
 from foundation.wording import count
 
@@ -31,19 +34,24 @@ def check(study: Study, *, opening: bool) -> None:
     scheme = scheme_of(study)
     if not scheme.collection:
         raise UserError(
-            "A labelling study needs a collection. Give --collection, or set labelling.collection."
+            "A labelling study needs a collection. "
+            + by_audience(
+                command="Give --collection, or set labelling.collection.", page="Choose one."
+            )
         )
     collection = collection_of(study)
     if opening and upload_jobs.under_way(collection):
         raise UserError(f"Images are still being added to '{collection.name}'. Wait for that.")
     if scheme.unit == "image":
-        if opening and not size(study):
+        if opening and not count_faces(study):
             raise UserError(f"'{collection.name}' has no images, so there is nothing to label.")
         return
     if opening and collection.uncropped_count:
         raise UserError(
             f"'{collection.name}' has {count(collection.uncropped_count, 'image')} still to crop. "
-            f"See its page, or run: facetally images crop {collection.name}"
+            + by_audience(
+                command=f"Run: facetally images crop {collection.name}", page="See its page."
+            )
         )
     if opening and not _faces(study, collection).filter(discarded=False).exists():
         large = f" of {scheme.min_face_pixels} pixels or more" if scheme.min_face_pixels else ""
@@ -63,12 +71,12 @@ def prepare(study: Study, progress: Progress) -> None:
         )
     done = Item.objects.filter(pool=pool).count()
     with large_cache():
-        while added := _add_next(pool, faces, study.document.seed, total, scheme.quota):
+        while added := _add_next_batch(pool, faces, study.document.seed, total, scheme.quota):
             done += added
-            progress(done, total)
+            progress("Preparing the faces", done, total)
 
 
-def turns(identity: str, places: int, total: int, quota: int) -> tuple[float, ...]:
+def draw_turns(identity: str, slot_count: int, total: int, quota: int) -> tuple[float, ...]:
     """When each of a face's slots comes up.
 
     The face gets a random position, and its slots scatter over a window after that. Faces then
@@ -77,24 +85,24 @@ def turns(identity: str, places: int, total: int, quota: int) -> tuple[float, ..
     The last faces come in rounds instead: each once, then each again. Scattered, they would leave
     the last coder with several slots of one face, of which a coder can fill only one.
     """
-    digest = hashlib.shake_128(identity.encode()).digest(4 * (places + 1))
-    position, *offsets = struct.unpack(f"<{places + 1}I", digest)
+    digest = hashlib.shake_128(identity.encode()).digest(4 * (slot_count + 1))
+    position, *offsets = struct.unpack(f"<{slot_count + 1}I", digest)
     position *= total / 2**32
     window, last = min(QUOTAS_PER_WINDOW * quota, total / 2), min(QUOTAS_PER_ROUND * quota, total)
     if position < total - last:
         return tuple([position + offset * window / 2**32 for offset in offsets])
-    return tuple([position + window + place * last for place in range(places)])
+    return tuple([position + window + slot * last for slot in range(slot_count)])
 
 
-def size(study: Study) -> int:
-    """How many faces, or whole images, the study would ask about as the collection now stands."""
+def count_faces(study: Study) -> int:
+    """How many faces, or whole images, the study would ask about if it opened now."""
     scheme = scheme_of(study)
     collection = collection_of(study)
     if scheme.unit == "image" and not scheme.min_face_pixels:
         return collection.image_count
     if scheme.unit == "image":
         return collection.images.filter(height__gte=scheme.min_face_pixels).count()
-    # Each count stays within an index: what is left out is counted, and taken from the kept total.
+    # Each count stays within an index: the exceptions are subtracted from the stored total.
     large = {"h__gte": scheme.min_face_pixels}
     small = collection.faces.filter(h__lt=scheme.min_face_pixels).count()
     discarded = Face.with_wholes.filter(collection=collection, discarded=True, **large).count()
@@ -107,8 +115,9 @@ def collection_of(study: Study) -> Collection:
     return collections.find(scheme_of(study).collection, study.project)
 
 
+@receiver(taking_down)
 def holding(image_ids: list[int], **signal: Any) -> set[int]:
-    """The ids of the studies of these images' collections, and of those that know their faces."""
+    """The ids of the studies that label these images' collections, or have them as known faces."""
     owners = Image.objects.filter(pk__in=image_ids).values("collection")
     pooled = Pool.objects.filter(collection__in=owners).values_list("pk", flat=True)
     known = KnownFace.objects.filter(item__face__image__in=image_ids)
@@ -123,12 +132,12 @@ def _faces(study: Study, collection: Collection) -> QuerySet[Face]:
     ).exclude(pk__in=known)
 
 
-def _add_next(pool: Pool, faces: QuerySet[Face], seed: int, total: int, quota: int) -> int:
+def _add_next_batch(pool: Pool, faces: QuerySet[Face], seed: int, total: int, quota: int) -> int:
     # Read and shuffled outside the transaction, which leaves other writers a gap to get in.
     pool.refresh_from_db()
     fields = ("pk", "image__sha256", "number")
     batch = [
-        (face_id, turns(f"{seed}:{sha256}:{number}", pool.places, total, quota))
+        (face_id, draw_turns(f"{seed}:{sha256}:{number}", pool.places, total, quota))
         for face_id, sha256, number in faces.filter(pk__gt=pool.last_face_id).values_list(*fields)[
             :FACES_PER_TRANSACTION
         ]
@@ -142,8 +151,8 @@ def _add_next(pool: Pool, faces: QuerySet[Face], seed: int, total: int, quota: i
             last_face_id=last
         ):
             # Faces may have been erased since they were read.
-            kept = set(faces.filter(pk__range=(first, last)).values_list("pk", flat=True))
-            _add_items(pool.pk, [face for face in batch if face[0] in kept])
+            present = set(faces.filter(pk__range=(first, last)).values_list("pk", flat=True))
+            _add_items(pool.pk, [face for face in batch if face[0] in present])
             added = Item.objects.filter(pool=pool, face__pk__range=(first, last))
             hidden = added.exclude(visibility.shown_faces("face__"))
             for item_id in hidden.values_list("pk", flat=True):
@@ -160,9 +169,9 @@ def _add_items(pool_id: int, faces: Sequence[tuple[int, Sequence[float]]]) -> No
     sql = "SELECT face_id, id FROM annotation_item WHERE pool_id = %s AND face_id >= %s"
     item_of: dict[int, int] = dict(run_sql(sql, pool_id, faces[0][0]))
     slots = [
-        (item_of[face_id] * SLOT_IDS_PER_ITEM + place, pool_id, item_of[face_id], turn, True)
+        (item_of[face_id] * SLOT_IDS_PER_ITEM + slot, pool_id, item_of[face_id], turn, True)
         for face_id, turns in faces
-        for place, turn in enumerate(turns)
+        for slot, turn in enumerate(turns)
     ]
     insert_rows("annotation_slot (id, pool_id, item_id, turn, free)", slots)
     ledger.add_to_tally(pool_id, {f"face:{FaceState.OPEN}": len(faces)})

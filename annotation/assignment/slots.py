@@ -1,63 +1,51 @@
-"""Places that come back: by time, by a coder's standing, or by an image's visibility."""
+"""Free the slots whose time has run out, whose coder no longer counts or whose image is hidden."""
 
-from datetime import datetime
 from typing import Any
 
 from django.db.models import Q
+from django.dispatch import receiver
 from django.utils import timezone
 
 from annotation.assignment import ledger
 from annotation.assignment.rules import OFFERED
 from annotation.models import Coder, Item, Label
+from corpus.signals import visibility_changed
 from crowd.models import Person
+from crowd.signals import standing_changed
 from crowd.studies.designs import Step
+from foundation import jobs
 from foundation.db.transactions import writing
-from foundation.tables.statuses import FaceState, Status
-
-RELEASES_PER_REQUEST = 10
-"""Bounds what one request does for others; the worker and later requests do the rest."""
+from foundation.tables.statuses import Status
 
 
-def release_overdue(pool_id: int, now: datetime, present: int | None = None) -> None:
-    for coder_id, pending in ledger.overdue_coders(pool_id, now, RELEASES_PER_REQUEST):
-        if coder_id == present:
-            continue
-        if pending:
-            ledger.set_idle(coder_id, True)
-        else:
-            ledger.release_holds(coder_id)
-
-
+@jobs.periodic
 def release_everywhere() -> None:
-    """The worker's chore, so that places come back even when nobody is asking for them."""
+    """So that slots are freed even when no coder is asking for one."""
     now = timezone.now()
     overdue = Coder.objects.filter(Q(holds_until__lte=now) | Q(pending_until__lte=now))
     for pool_id in set(overdue.values_list("pool", flat=True)):
         while ledger.overdue_coders(pool_id, now, 1):
             with writing():
-                release_overdue(pool_id, now)
+                ledger.release_overdue(pool_id, now)
 
 
 def vacancy(pool_id: int, person_id: int | None = None) -> Step:
     if ledger.overdue_coders(pool_id, now := timezone.now(), 1):
         with writing():
-            release_overdue(pool_id, now)
-    return Step.WORK if ledger.free_slot(pool_id, person_id) else prospect(pool_id, person_id)
+            ledger.release_overdue(pool_id, now)
+    if ledger.find_free_slot(pool_id, person_id):
+        return Step.WORK
+    return Step.WAIT if ledger.has_held_faces_for(pool_id, person_id) else Step.NO_WORK
 
 
-def prospect(pool_id: int, person_id: int | None = None) -> Step:
-    """With no slot to be had: WAIT if a face that this person could take may yet come back."""
-    still_open = ledger.face_counts(pool_id).get(FaceState.OPEN, 0)
-    out_of_reach = ledger.open_faces_out_of_reach(pool_id, person_id)
-    return Step.WAIT if still_open > out_of_reach else Step.NO_WORK
-
-
+@receiver(standing_changed)
 def on_standing_changed(person: Person, **signal: Any) -> None:
     if person.attention != Person.Attention.PENDING:
         Coder.objects.filter(pk=person.pk).update(pending_until=None, idle=False)
     ledger.settle_coder(person.pk)
 
 
+@receiver(visibility_changed)
 def on_visibility_changed(image_ids: list[int], **signal: Any) -> None:
     items = Item.objects.filter(face__image__in=image_ids)
     for item_id in items.values_list("pk", flat=True):

@@ -1,27 +1,31 @@
-"""What a cell of an imported table means. Each parser raises ValueError with the cause."""
+"""Parse the cells of an imported table. Each parser raises ValueError with the cause."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from enum import Enum, auto
 from functools import partial
 from itertools import product
 
+from annotation.importing.options import YEARS_ROLE, Reading
 from annotation.scheme import AGE
-from annotation.spellings import Spellings, whole
+from annotation.spellings import Spellings, labels_of, strip_decimals
 from crowd.studies.schema import ChoiceQuestion
+from foundation import vocabulary
+from foundation.errors import UserError
 from foundation.tables import values
+from foundation.tables.reader import column_key
 from foundation.tables.statuses import Status
 
-LONGEST_ID = 90
+MAX_ID_LENGTH = 90
 ZONES = {"PST": "-0800", "PDT": "-0700", "UTC": "+0000", "GMT": "+0000"}
-"""MTurk wrote Seattle's time."""
+"""MTurk used Seattle's time zone."""
 DAYS = ("%Y/%m/%d", "%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y")
 SLASHED_DAY = re.compile(r"(\d\d?)/(\d\d?)/\d{4}\b")
 """03/05/2020 could be in March or in May."""
 CLOCKS = (" %H:%M:%S", " %H:%M", " %I:%M:%S %p", " %I:%M %p", "")
-NO_TIMES = "To do without times, name no column for them, as time="
+NO_TIMES = "To import without times, name no column for them, as time="
 
 
 class Verdict(Enum):
@@ -41,31 +45,31 @@ VERDICTS = {
 }
 
 
-def verdict(cell: str) -> Verdict:
+def parse_verdict(cell: str) -> Verdict:
     if (found := VERDICTS.get("" if values.is_missing(cell) else cell.casefold())) is None:
         raise ValueError(f"'{cell}' is not Approved, Rejected, Submitted or a label's status")
     return found
 
 
-def coder(cell: str) -> str:
+def parse_coder(cell: str) -> str:
     if not cell or cell.startswith("#") or cell.casefold() in ("nan", "null", "n/a", "<na>"):
         raise ValueError(f"'{cell}' is not a coder's id" if cell else "it is empty")
     if re.fullmatch(r"\d[.,]\d+e\+\d+", cell, re.IGNORECASE):
         raise ValueError(f"a spreadsheet has rounded the id to '{cell}'. Save the column as text")
-    if len(cell) > LONGEST_ID:
-        raise ValueError(f"an id has at most {LONGEST_ID} characters")
-    return whole(cell)
+    if len(cell) > MAX_ID_LENGTH:
+        raise ValueError(f"an id has at most {MAX_ID_LENGTH} characters")
+    return strip_decimals(cell)
 
 
-def moment_reader(column: Iterable[str]) -> Callable[[str], datetime | None]:
+def time_parser(column: Iterable[str]) -> Callable[[str], datetime | None]:
     """A day past the 12th, anywhere in the column, shows whether days or months come first."""
     slashed = [found for cell in column if (found := SLASHED_DAY.match(cell))]
     orders = {1: "%d/%m/%Y", 2: "%m/%d/%Y"}
     shown = [form for at, form in orders.items() if any(int(day[at]) > 12 for day in slashed)]
-    return partial(_moment, days=[*DAYS, *shown] if len(shown) == 1 else DAYS)
+    return partial(_parse_time, days=[*DAYS, *shown] if len(shown) == 1 else DAYS)
 
 
-def _moment(cell: str, days: Iterable[str]) -> datetime | None:
+def _parse_time(cell: str, days: Iterable[str]) -> datetime | None:
     if values.is_missing(cell):
         return None
     with suppress(ValueError, OverflowError):
@@ -88,13 +92,13 @@ def _moment(cell: str, days: Iterable[str]) -> datetime | None:
     )
 
 
-def answer_reader(
+def answer_parser(
     question: ChoiceQuestion, recoded: Mapping[str, str]
 ) -> Callable[[str], str | None]:
-    return partial(_answer, question=question, spellings=Spellings(question, recoded))
+    return partial(_parse_answer, question=question, spellings=Spellings(question, recoded))
 
 
-def _answer(cell: str, question: ChoiceQuestion, spellings: Spellings) -> str | None:
+def _parse_answer(cell: str, question: ChoiceQuestion, spellings: Spellings) -> str | None:
     if len(found := spellings.meanings(cell)) == 1:
         return found[0]
     if not found and values.is_missing(cell):
@@ -103,4 +107,50 @@ def _answer(cell: str, question: ChoiceQuestion, spellings: Spellings) -> str | 
     cause = (
         f"could be {' or '.join(found)}" if found else f"is not one of {', '.join(question.values)}"
     )
-    raise ValueError(f"'{cell}' {cause}. Mend it, or recode it, as {question.key}:{cell}=ANSWER")
+    raise ValueError(f"'{cell}' {cause}. Fix it, or recode it, as {question.key}:{cell}=ANSWER")
+
+
+def age_parser(
+    question: ChoiceQuestion, reading: Reading, column: str, cells: Sequence[str]
+) -> tuple[Callable[[str], str | None], str]:
+    """For a column of bins or of years. Also returns a note on how it is read, if it needs one."""
+    recoded = reading.recoded.get(AGE, {})
+    parse_bin, spellings = answer_parser(question, recoded), Spellings(question, recoded)
+    name = re.sub(r"^answer|\d+$", "", column_key(column))
+    is_years = reading.ages_in_years or (name == "ageyears" and AGE not in reading.columns)
+    if not is_years and (name != "age" or AGE in reading.columns):
+        return parse_bin, ""
+    numbers = {
+        cell: values.number(cell, ".")
+        for cell in set(cells)
+        if values.looks_like_number(cell) and not spellings.is_recoded(cell)
+    }
+    if not numbers:
+        return parse_bin, ""
+    bins, how = (
+        len(question.options),
+        f"{YEARS_ROLE}={column} for years, or {AGE}={column} for bins",
+    )
+    if not is_years:
+        if vocabulary.could_be_bin_numbers(name, numbers.values(), bins):
+            note = f"The numbers in {column} were read as age bins. If they are years, name it as"
+            return parse_bin, f"{note} {YEARS_ROLE}={column}."
+        ages = [numbers[cell] for cell in cells if cell in numbers]
+        # Bins with a stray code, or counted from 0, would make nearly every face a child's.
+        if sum(age <= bins for age in ages) > len(ages) / 2:
+            raise UserError(
+                f"The numbers in {column} could be years or age bins. Name it as {how}."
+            )
+    if not (edges := vocabulary.bin_edges(labels_of(question))):
+        raise UserError(
+            f"The ages in {column} are in years, and the study's age bins do not say which years "
+            "they cover. Give the bins' numbers instead."
+        )
+
+    def parse_years(cell: str) -> str | None:
+        if cell not in numbers:
+            return parse_bin(cell)
+        values.refuse_date(cell, or_its_days=True)
+        return str(vocabulary.bin_of_years(values.number(cell), edges))
+
+    return parse_years, f"The ages in {column} were read as years, and put into the study's bins."

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from itertools import takewhile
 
 from annotation import spellings
-from annotation.filenames import Parts, path_parts
+from annotation.face_tables import Parts, path_parts
 from annotation.models import Item
 from crowd.models import Study
 from foundation.batches import batched
@@ -15,12 +15,12 @@ IDS_PER_QUERY = 900
 EXPORTED_CROP = re.compile(r"(?:^|/)faces/([0-9]{1,18})\.jpg$")
 
 
-class UnknownFace(ValueError):
+class UnknownFaceError(ValueError):
     pass
 
 
-class Faces:
-    """Holds only what a table's `ids` and `files` could mean. Its answers are items' ids."""
+class FaceFinder:
+    """Holds only what a table's `ids` and `files` could mean. It returns items' ids."""
 
     def __init__(self, study: Study, ids: Iterable[str], files: Iterable[str]) -> None:
         self._items = Item.objects.filter(pool=study.pk)
@@ -29,7 +29,7 @@ class Faces:
         self._folders: set[str] = set()
         self._holders: defaultdict[Parts, set[str]] = defaultdict(set)
         """For a name that the table has in several paths: its folders, by what follows them."""
-        self._our_depths: set[int] = set()
+        self._known_depths: set[int] = set()
         """Where the table names one of the study's folders, counting up from a file's own."""
         paths = [path_parts(file) for file in files if file]
         numbers = {*map(_number, ids), *map(_crop_number, paths)}
@@ -40,7 +40,7 @@ class Faces:
 
     def item(self, face: str, file: str) -> int:
         """Given both, they must agree: ids from another installation mean other faces here."""
-        named = self._named(file) if file else None
+        named = self._find_by_file(file) if file else None
         if face:
             if (number := _number(face)) is None:
                 raise ValueError(
@@ -54,7 +54,7 @@ class Faces:
                     "name no column for them, as face="
                 )
             if item is None:
-                raise UnknownFace(f"this study has no face {face}")
+                raise UnknownFaceError(f"this study has no face {face}")
             return item
         if named is None:
             raise ValueError("it names no face")
@@ -65,14 +65,14 @@ class Faces:
             )
         return min(named)
 
-    def _named(self, file: str) -> set[int]:
-        """Those whose paths end most like this one."""
+    def _find_by_file(self, file: str) -> set[int]:
+        """The items whose paths end most like this one."""
         path = path_parts(file)
         fits = [(self._fit(path, known), item) for known, item in self._by_name.get(path[-1], ())]
         if crop := self._by_id.get(_crop_number(path) or 0):
             fits.append((2, crop))
         if not (best := max((fit for fit, _ in fits), default=0)):
-            raise UnknownFace(f"this study has no face from the file '{file}'")
+            raise UnknownFaceError(f"this study has no face from the file '{file}'")
         return {item for fit, item in fits if fit == best}
 
     def _fit(self, path: Parts, known: Parts) -> int:
@@ -80,7 +80,7 @@ class Faces:
         shared = len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
         # bucket/3.jpg may be nurse/3.jpg, but not if the table's folders tell files apart.
         holders = self._holders.get(path[-1 - shared :], ())
-        tells_apart = shared in self._our_depths or len(holders) > 1
+        tells_apart = shared in self._known_depths or len(holders) > 1
         return 0 if shared < len(pairs) and tells_apart else 1 + shared
 
     def _note_folders(self, paths: list[Parts]) -> None:
@@ -90,15 +90,15 @@ class Faces:
                 if namesakes[path[-1]] > 1:
                     self._holders[path[-1 - depth :]].add(folder)
                 if folder in self._folders:
-                    self._our_depths.add(depth)
+                    self._known_depths.add(depth)
 
     def _look_up_ids(self, numbers: Iterable[int]) -> None:
         for some in batched(numbers, IDS_PER_QUERY):
             self._by_id.update(self._items.filter(face__in=some).values_list("face", "pk"))
 
     def _look_up_names(self, wanted: set[str]) -> None:
-        places = self._items.values_list("pk", "face__image__places__file", "face__crop")
-        for item, file, crop in places.iterator():
+        occurrences = self._items.values_list("pk", "face__image__places__file", "face__crop")
+        for item, file, crop in occurrences.iterator():
             path = path_parts(file or "")
             self._folders.update(path[:-1])
             for name in {path[-1], path[-1].rpartition(".")[0]} & wanted:
@@ -108,7 +108,7 @@ class Faces:
 
 
 def _number(face: str) -> int | None:
-    digits = spellings.digits(face)
+    digits = spellings.plain_digits(face)
     return int(digits) if digits.isdecimal() and len(digits) < 19 else None
 
 

@@ -1,4 +1,4 @@
-"""Import tables of labels. All is checked before anything is stored, and a repeat adds nothing."""
+"""Import tables of labels. Everything is checked first, and a repeat adds nothing."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -11,9 +11,9 @@ from django.utils import timezone
 from annotation.assignment import ledger
 from annotation.importing import coders, merge, parser, same_person
 from annotation.importing.merge import Change
-from annotation.importing.options import Options
+from annotation.importing.options import ImportOptions, Reading, check_options
 from annotation.importing.outcome import Outcome
-from annotation.importing.parser import Answer, Table
+from annotation.importing.parser import Answer, ParsedFile
 from annotation.models import Coder, Import, ImportedLabel, Item, Label, Revision
 from annotation.scheme import scheme_of
 from crowd import signals
@@ -23,9 +23,9 @@ from crowd.participants.ids import IMPORTED, id_key
 from crowd.studies import lifecycle
 from foundation.accounts import audit_log
 from foundation.batches import batched
-from foundation.commands import Progress, no_progress
 from foundation.db.transactions import locked, writing
 from foundation.errors import UserError
+from foundation.progress import Progress, no_progress
 from foundation.tables.statuses import Status
 
 IDS_PER_QUERY = 900
@@ -34,7 +34,7 @@ IDS_PER_QUERY = 900
 def import_labels(
     study: Study,
     paths: Sequence[Path],
-    options: Options,
+    options: ImportOptions,
     *,
     by: str,
     check_only: bool = False,
@@ -45,37 +45,38 @@ def import_labels(
             f"'{study.name}' is a draft, whose faces and questions may still change. "
             + lifecycle.how_to_open(study)
         )
-    tables = [parser.read(study, path, options) for path in paths]
-    # Rows are placed by time, and without one in the order of the files.
+    reading = check_options(options, scheme_of(study))
+    tables = [parser.parse_file(study, path, reading) for path in paths]
+    # Labels get slots in order of time, and without one in the order of the files.
     answers = [answer for table in tables for answer in table.answers]
-    respelt = coders.unify(study, answers)
+    respelt = coders.unify_ids(study, answers)
     erased = duplicates.barred_from_import(study, {answer.coder for answer in answers})
     kept = [answer for answer in answers if answer.coder not in erased]
-    batches = merge.by_faces(kept)
-    outcome = Outcome(tables, options, stored=not check_only, erased=len(answers) - len(kept))
+    batches = merge.batch_by_face(kept)
+    outcome = Outcome(tables, reading, stored=not check_only, erased=len(answers) - len(kept))
     outcome.respelt = respelt
     for plan in merge.check(batches):
         outcome.add(plan)
     if outcome.stored and outcome.changes:
-        writer = _Writer(study, options, by)
+        writer = _Writer(study, reading, by)
         writer.add_coders(kept)
         for done, batch in enumerate(batches, 1):
-            # A batch a transaction, so that coders at work are not kept waiting.
+            # One transaction per batch, so that coders at work are not kept waiting.
             with writing():
                 outcome.statuses += writer.store(batch)
-            progress(done, len(batches))
+            progress("Importing", done, len(batches))
     return outcome
 
 
 class _Writer:
-    def __init__(self, study: Study, options: Options, by: str) -> None:
-        self.study, self.options, self.by = study, options, by
+    def __init__(self, study: Study, reading: Reading, by: str) -> None:
+        self.study, self.reading, self.by = study, reading, by
         self.scheme, self.now = scheme_of(study), timezone.now()
         self.coders: dict[str, int] = {}
-        self.sources: dict[Table, Import] = {}
+        self.sources: dict[ParsedFile, Import] = {}
 
     def add_coders(self, answers: list[Answer]) -> None:
-        """They gave no consent here and met no check here, and have nothing left to do."""
+        """Imported coders have no consent or attention check in this study, and no work left."""
         simulated = {answer.coder for answer in answers if answer.simulated}
         for some in batched(dict.fromkeys(a.coder for a in answers), IDS_PER_QUERY):
             with writing():
@@ -98,7 +99,9 @@ class _Writer:
                         (coder for coder in some if IMPORTED + coder not in known), first
                     )
                 )
-                Coder.objects.bulk_create(Coder(person=one, pool_id=self.study.pk) for one in new)
+                Coder.objects.bulk_create(
+                    Coder(person=person, pool_id=self.study.pk) for person in new
+                )
                 self.coders.update(found.values_list("recruiter_id", "pk"))
                 self._inherit_exclusions(new)
 
@@ -114,7 +117,7 @@ class _Writer:
         present = set(locked(items).values_list("pk", flat=True))
         gone = set(self.study.people.filter(withdrawn=True).values_list("pk", flat=True))
         plan = merge.plan([a for a in answers if a.item in present and self._coder(a) not in gone])
-        # Labels of one time are placed in order of id.
+        # Labels with the same time get slots in order of id.
         labels = [self._label(change) for change in plan.changes]
         new = [label for label in labels if label.pk is None]
         revised = [label for label in labels if label.pk is not None]
@@ -123,27 +126,27 @@ class _Writer:
         Label.objects.bulk_update(revised, fields)
         self._add_records(list(zip(labels, plan.changes, strict=True)))
         self._credit(Counter(label.coder_id for label in new))
-        self._keep_apart(new)
+        self._bar_duplicates(new)
         for item in {label.item_id for label in labels}:
             ledger.settle(item, revised=True)
-        if revised:  # No kept pack may go on serving what was replaced or rejected.
+        if revised:  # No cached pack may go on serving what was replaced or rejected.
             signals.outdated.send(Study, study=self.study)
         stored = Label.objects.filter(item__in=present).values_list("pk", "status")
-        ours = {label.pk for label in labels}
-        return Counter(status for pk, status in stored if pk in ours)
+        written = {label.pk for label in labels}
+        return Counter(status for pk, status in stored if pk in written)
 
-    def _keep_apart(self, new: list[Label]) -> None:
+    def _bar_duplicates(self, new: list[Label]) -> None:
         people = Person.objects.filter(pk__in={label.coder_id for label in new})
-        for imported, arrived in same_person.pairs(self.study, people):
+        for imported, arrived in same_person.find_pairs(self.study, people):
             items = [label.item_id for label in new if label.coder_id == imported.pk]
             faces = Item.objects.filter(pk__in=items).values_list("face", flat=True)
-            same_person.keep_apart(imported, arrived, faces)
+            same_person.bar_duplicates(imported, arrived, faces)
 
     def _coder(self, answer: Answer) -> int:
         return self.coders[IMPORTED + answer.coder]
 
     def _label(self, change: Change) -> Label:
-        """A new one starts without a place, as an answer that came late does."""
+        """A new one starts without a slot, as a late answer does."""
         answer = change.latest
         label = change.stored or Label(
             item_id=answer.item, coder_id=self._coder(answer), status=Status.EXPIRED
@@ -161,7 +164,7 @@ class _Writer:
             Revision(
                 label_id=label.pk,
                 number=number,
-                request=merge.request(answer),
+                request=merge.request_id(answer),
                 kind=self.scheme.kind_of(answer.answers),
                 answers=answer.answers,
                 answered_at=answer.at or self.now,
@@ -196,13 +199,13 @@ class _Writer:
             for some in batched(alike, IDS_PER_QUERY):
                 Coder.objects.filter(pk__in=some).update(answered=F("answered") + number)
 
-    def _source(self, table: Table) -> Import:
+    def _source(self, table: ParsedFile) -> Import:
         if table not in self.sources:
             self.sources[table] = Import.objects.create(
                 pool_id=self.study.pk,
                 file=table.name[-255:],
                 sha256=table.sha256,
-                reading=asdict(self.options) | {"columns": table.columns},
+                reading=asdict(self.reading) | {"columns": table.columns},
                 by=self.by,
             )
             audit_log.record(

@@ -1,4 +1,4 @@
-"""Set a table's answers against each other, and against those that were imported before."""
+"""Compare a table's answers with each other, and with those that were imported before."""
 
 import hashlib
 import json
@@ -19,7 +19,7 @@ LONG_AGO = datetime.min.replace(tzinfo=UTC)
 
 @dataclass
 class Change:
-    """What one coder's label of one face needs."""
+    """What must be stored for one coder's label of one face."""
 
     stored: Label | None
     revisions: list[Answer]
@@ -36,7 +36,7 @@ class Plan:
     problems: list[str] = field(default_factory=list)
 
 
-def by_faces(answers: list[Answer]) -> list[list[Answer]]:
+def batch_by_face(answers: list[Answer]) -> list[list[Answer]]:
     """In batches that each hold every answer to their faces."""
     of_item = defaultdict(list)
     for answer in answers:
@@ -47,8 +47,8 @@ def by_faces(answers: list[Answer]) -> list[list[Answer]]:
     ]
 
 
-def request(answer: Answer) -> str:
-    """The same for the same answer in any file, which is what keeps it from being doubled."""
+def request_id(answer: Answer) -> str:
+    """The same for the same answer in any file, so that it is never stored twice."""
     content = json.dumps([answer.answers, answer.at and answer.at.isoformat()])
     return hashlib.sha256(content.encode()).hexdigest()[:32]
 
@@ -72,7 +72,7 @@ def plan(answers: list[Answer]) -> Plan:
 
 def check(answers: list[list[Answer]]) -> list[Plan]:
     plans = [plan(batch) for batch in answers]
-    parser.refuse([problem for one in plans for problem in one.problems])
+    parser.raise_problems([problem for planned in plans for problem in planned.problems])
     return plans
 
 
@@ -85,15 +85,15 @@ def _rank(answer: Answer) -> tuple[bool, datetime]:
     return not _is_rejected(answer), answer.at or LONG_AGO
 
 
-def _in_no_order(one: tuple[bool, datetime], other: tuple[bool, datetime]) -> bool:
+def _is_unordered(one: tuple[bool, datetime], other: tuple[bool, datetime]) -> bool:
     return one[0] == other[0] and (one[1] == other[1] or LONG_AGO in (one[1], other[1]))
 
 
 def _distinct(own: list[Answer], planned: Plan) -> list[Answer]:
-    """Without repeats, and with the one that stands at the end."""
+    """Without repeats, and with the answer that counts last."""
     seen: dict[str, Answer] = {}
     for answer in own:
-        first = seen.setdefault(key := request(answer), answer)
+        first = seen.setdefault(key := request_id(answer), answer)
         if first is answer:
             continue
         planned.known += 1
@@ -105,7 +105,7 @@ def _distinct(own: list[Answer], planned: Plan) -> list[Answer]:
             )
     *earlier, last = ranked = sorted(seen.values(), key=_rank)
     for other in earlier:
-        if other.answers != last.answers and _in_no_order(_rank(other), _rank(last)):
+        if other.answers != last.answers and _is_unordered(_rank(other), _rank(last)):
             planned.problems.append(_conflict(last, f"in {other.where}"))
     return ranked
 
@@ -114,7 +114,7 @@ def _add_to(label: Label, distinct: list[Answer], planned: Plan) -> None:
     numbers = {revision.request: revision.number for revision in label.revisions.all()}
     rejected, latest, added = label.imported.rejected, None, []
     for answer in distinct:
-        if (number := numbers.get(request(answer))) is None:
+        if (number := numbers.get(request_id(answer))) is None:
             continue
         decided = answer.verdict != Verdict.UNDECIDED
         if number == label.revision and decided and _is_rejected(answer) != rejected:
@@ -123,9 +123,9 @@ def _add_to(label: Label, distinct: list[Answer], planned: Plan) -> None:
             planned.known += 1
     standing = (not rejected, (label.imported.timed and label.answered_at) or LONG_AGO)
     for answer in distinct:
-        if request(answer) in numbers:
+        if request_id(answer) in numbers:
             continue
-        if _in_no_order(_rank(answer), standing):
+        if _is_unordered(_rank(answer), standing):
             if answer.answers == label.answers:
                 planned.known += 1
             else:

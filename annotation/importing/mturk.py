@@ -1,4 +1,4 @@
-"""MTurk's batch results, whose answers come in several shapes, as a column a question."""
+"""Convert MTurk's batch results, in any of their shapes, to one column per question."""
 
 import json
 from collections import defaultdict
@@ -19,14 +19,14 @@ UNANSWERED = "{}"
 """What MTurk wrote for a field that was left empty."""
 
 
-def plain(sheet: Sheet) -> Sheet:
-    """A table with no `Answer.` column comes back as it is."""
+def flatten(sheet: Sheet) -> Sheet:
+    """A table with no `Answer.` column is returned unchanged."""
     if not any(column.casefold().startswith("answer") for column in sheet.columns):
         return sheet
-    return _joined_options(_without_json(sheet))
+    return _join_options(_expand_json(sheet))
 
 
-def _without_json(sheet: Sheet) -> Sheet:
+def _expand_json(sheet: Sheet) -> Sheet:
     keys = list(map(column_key, sheet.columns))
     if TASK_ANSWERS not in keys:
         return sheet
@@ -64,8 +64,8 @@ def _fields(name: str, value: Any) -> Iterator[tuple[str, str]]:
         yield name, "|".join(" ".join(values.text_of(part).split()) for part in parts)
 
 
-def _joined_options(sheet: Sheet) -> Sheet:
-    """Radio buttons give a true or false column an option, and a classifier one called label."""
+def _join_options(sheet: Sheet) -> Sheet:
+    """Radio buttons give one true or false column per option, and a classifier one called label."""
     groups: defaultdict[str, list[tuple[int, str | None]]] = defaultdict(list)
     for at, column in enumerate(sheet.columns):
         start, _, rest = column.partition(".")
@@ -91,4 +91,4 @@ def _chosen(cells: list[str], group: list[tuple[int, str | None]]) -> str:
         for at, option in group
         if option is None or TICKS[cells[at].casefold()]
     )
-    return "|".join(one for one in chosen if one not in ("", UNANSWERED))
+    return "|".join(answer for answer in chosen if answer not in ("", UNANSWERED))

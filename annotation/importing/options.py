@@ -1,41 +1,80 @@
-"""What the researcher says about how to read a table."""
+"""The researcher's options for reading a table of labels."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Annotated
 
-from annotation.scheme import Scheme
-from crowd.studies.schema import ChoiceQuestion
+from pydantic import Field
+
+from annotation.scheme import AGE, Scheme
 from foundation.errors import UserError, suggest
+from foundation.options import Input, Options
+
+ROLES = {
+    "coder": "coder coder_id worker_id worker rater rater_id annotator annotator_id judge",
+    "face": "face face_id",
+    "file": "file file_name image_url img_url face_url url image img image_name photo path",
+    "status": "assignment_status status",
+    "passed": "attention_check passed",
+    "time": "submit_time answered_at",
+    "simulated": "simulated",
+}
+"""Each with its usual column names."""
+YEARS_ROLE = "age"
+"""Names a column of ages in years, which are put into the study's bins."""
 
 
-@dataclass(frozen=True)
-class Options:
+class ImportOptions(Options):
+    columns: Annotated[list[str], Input(items="repeat", flag="--column", metavar="ROLE=NAME")] = (
+        Field(
+            default=[],
+            title="Columns with unusual names",
+            description="Such as gender=Answer.Q1. On the left goes a question, "
+            f"{YEARS_ROLE} for ages in years, or one of {', '.join(ROLES)}.",
+        )
+    )
+    recode: Annotated[list[str], Input(items="repeat", metavar="QUESTION:CELL=ANSWER")] = Field(
+        default=[], title="Answers to recode", description="Such as gender:0=female."
+    )
+    assume: Annotated[list[str], Input(items="repeat", metavar="QUESTION=ANSWER")] = Field(
+        default=[],
+        title="Answers to assume",
+        description="For questions that were not asked, such as drawing=no.",
+    )
+    skip_unknown: bool = Field(
+        default=False,
+        title="Skip unknown faces",
+        description="Leave out the rows whose faces are not in the study.",
+    )
+
+
+@dataclass
+class Reading:
+    """The options, checked against a study's questions. It is stored with the import."""
+
     columns: dict[str, str] = field(default_factory=dict)
-    """By role or question. An empty name means that no column plays the role."""
+    """By role or question. An empty name means that no column has the role."""
     recoded: dict[str, dict[str, str]] = field(default_factory=dict)
-    """By question, then by what the table says."""
+    """By question, then by the table's cell."""
     assumed: dict[str, str] = field(default_factory=dict)
     skip_unknown: bool = False
+    ages_in_years: bool = False
 
 
-def parse(
-    scheme: Scheme,
-    *,
-    columns: Iterable[str] = (),
-    recode: Iterable[str] = (),
-    assume: Iterable[str] = (),
-    skip_unknown: bool = False,
-) -> Options:
-    options = Options(skip_unknown=skip_unknown)
-    options.columns.update(_split(one, "=", "gender=Answer.Q1") for one in columns)
-    for one in recode:
-        key, change = _split(one, ":", "gender:0=female")
+def check_options(options: ImportOptions, scheme: Scheme) -> Reading:
+    reading = Reading(skip_unknown=options.skip_unknown)
+    reading.columns.update(_split(pair, "=", "gender=Answer.Q1") for pair in options.columns)
+    if YEARS_ROLE in reading.columns and scheme.question(AGE) and not scheme.question(YEARS_ROLE):
+        if AGE in reading.columns:
+            raise UserError(f"Name a column for {YEARS_ROLE} or for {AGE}, not for both.")
+        reading.columns[AGE], reading.ages_in_years = reading.columns.pop(YEARS_ROLE), True
+    for recoding in options.recode:
+        key, change = _split(recoding, ":", "gender:0=female")
         old, new = _split(change, "=", "gender:0=female")
-        options.recoded.setdefault(key, {})[old] = _value(_question(scheme, key), new)
-    for one in assume:
-        key, value = _split(one, "=", "drawing=no")
-        options.assumed[key] = _value(_question(scheme, key), value)
-    return options
+        reading.recoded.setdefault(key, {})[old] = _check_answer(scheme, key, new)
+    for pair in options.assume:
+        key, value = _split(pair, "=", "drawing=no")
+        reading.assumed[key] = _check_answer(scheme, key, value)
+    return reading
 
 
 def _split(text: str, mark: str, example: str) -> tuple[str, str]:
@@ -45,16 +84,10 @@ def _split(text: str, mark: str, example: str) -> tuple[str, str]:
     return left.strip(), right.strip()
 
 
-def _question(scheme: Scheme, key: str) -> ChoiceQuestion:
-    if question := scheme.question(key):
-        return question
-    keys = [question.key for question in scheme.questions]
-    raise UserError(f"This study has no question '{key}'. {suggest(key, keys)}")
-
-
-def _value(question: ChoiceQuestion, value: str) -> str:
+def _check_answer(scheme: Scheme, key: str, value: str) -> str:
+    if not (question := scheme.question(key)):
+        keys = [question.key for question in scheme.questions]
+        raise UserError(f"This study has no question '{key}'. {suggest(key, keys)}")
     if value not in question.values:
-        raise UserError(
-            f"'{value}' is not an answer to '{question.key}'. {suggest(value, question.values)}"
-        )
+        raise UserError(f"'{value}' is not an answer to '{key}'. {suggest(value, question.values)}")
     return value

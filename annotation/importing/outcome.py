@@ -1,19 +1,19 @@
-"""What an import did, or would do, in words."""
+"""The summary of what an import did, or would do."""
 
 from collections import Counter
 from dataclasses import dataclass, field
 
 from annotation.importing.merge import Plan
-from annotation.importing.options import Options
-from annotation.importing.parser import Table
+from annotation.importing.options import Reading
+from annotation.importing.parser import ParsedFile
 from annotation.progress import LABEL_WORDS
 from foundation.wording import count
 
 
 @dataclass
 class Outcome:
-    tables: list[Table]
-    options: Options
+    tables: list[ParsedFile]
+    reading: Reading
     stored: bool
     erased: int = 0
     respelt: int = 0
@@ -21,7 +21,7 @@ class Outcome:
     changed: int = 0
     known: int = 0
     superseded: int = 0
-    replaced: int = 0
+    restatuses: int = 0
     rejected: int = 0
     statuses: Counter[str] = field(default_factory=Counter)
 
@@ -36,7 +36,7 @@ class Outcome:
             self.new += change.stored is None
             self.changed += change.stored is not None
             self.rejected += change.rejected
-            self.replaced += max(0, len(change.revisions) - 1)
+            self.restatuses += max(0, len(change.revisions) - 1)
 
     def lines(self) -> list[str]:
         """The first is a summary."""
@@ -45,8 +45,8 @@ class Outcome:
             "Changed, by a later answer or a new decision": self.changed,
             "Rejected, so kept as excluded": self.rejected,
             "Already imported, or repeated": self.known,
-            "Replaced by the coder's other answer, and kept as revisions": self.replaced,
-            "Ids taken for one that differs only in letter case": self.respelt,
+            "Restatuses by the coder's other answer, and kept as revisions": self.restatuses,
+            "Ids merged with one that differs only in letter case": self.respelt,
             "Left out, since the coder's answer in the study replaces them": self.superseded,
             "Left out, since their faces are not in the study": sum(t.unknown for t in self.tables),
             "Left out as skipped, or rejected and blank": sum(t.unanswered for t in self.tables),
@@ -54,16 +54,20 @@ class Outcome:
         }
         lines = [f"{verb} {count(self.new, 'new label')}."]
         lines += [f"{words}: {number:,}." for words, number in others.items() if number]
-        placed = ((words.lower(), self.statuses[status]) for status, words in LABEL_WORDS.items())
+        statuses = ((words.lower(), self.statuses[status]) for status, words in LABEL_WORDS.items())
         if self.statuses:
-            lines.append("They stand as: " + "; ".join(f"{w} {n:,}" for w, n in placed if n) + ".")
-        if assumed := self.options.assumed:
+            lines.append(
+                "Their statuses: " + "; ".join(f"{w} {n:,}" for w, n in statuses if n) + "."
+            )
+        if assumed := self.reading.assumed:
             lines.append(f"Assumed for every row: {_pairs(assumed)}.")
         for table in self.tables:
             lines.append(f"Columns of {table.name}: {_pairs(table.columns)}.")
+            if table.age_note:
+                lines.append(table.age_note)
             if table.notes:
                 rows = ", ".join(map(str, table.notes))
-                lines.append(f"Rows of {table.name} taken for notes: {rows}.")
+                lines.append(f"Rows of {table.name} read as notes: {rows}.")
         return lines
 
 

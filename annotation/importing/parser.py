@@ -8,12 +8,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from annotation.importing import cells, layout, mturk
+from annotation.importing import cells, mturk
 from annotation.importing.cells import Verdict
-from annotation.importing.faces import Faces, UnknownFace
-from annotation.importing.layout import OF_THE_FACE, Layout
-from annotation.importing.options import Options
-from annotation.scheme import scheme_of
+from annotation.importing.faces import FaceFinder, UnknownFaceError
+from annotation.importing.layout import FACE_ROLES, Layout, find_layouts, usual_names
+from annotation.importing.options import Reading
+from annotation.scheme import AGE, scheme_of
 from crowd.models import PSEUDONYM, Study
 from foundation import names
 from foundation.errors import UserError
@@ -21,12 +21,12 @@ from foundation.tables import values
 from foundation.tables.reader import Sheet, read_table
 from foundation.wording import count
 
-PROBLEMS_SHOWN = 10
+MAX_PROBLEMS_SHOWN = 10
 
 
 @dataclass(slots=True)
 class Answer:
-    table: "Table"
+    table: "ParsedFile"
     row: int
     coder: str
     item: int
@@ -41,48 +41,52 @@ class Answer:
 
 
 @dataclass(eq=False)
-class Table:
+class ParsedFile:
     name: str
     sha256: str
     columns: dict[str, str]
     """By role or question."""
     notes: list[int]
+    """The rows that were read as notes or totals."""
+    age_note: str = ""
     answers: list[Answer] = field(default_factory=list, repr=False)
     unknown: int = 0
     unanswered: int = 0
 
 
-def read(study: Study, path: Path, options: Options) -> Table:
+def parse_file(study: Study, path: Path, reading: Reading) -> ParsedFile:
     scheme = scheme_of(study)
-    usual = [name for some in layout.usual_names(scheme).values() for name in some]
-    sheet = mturk.plain(read_table(path, [*usual, *filter(None, options.columns.values())]))
-    layouts = layout.find(sheet, scheme, options)
+    usual = [name for some in usual_names(scheme).values() for name in some]
+    sheet = mturk.flatten(read_table(path, [*usual, *filter(None, reading.columns.values())]))
+    layouts = find_layouts(sheet, scheme, reading)
     with path.open("rb") as file:
         sha256 = hashlib.file_digest(file, "sha256").hexdigest()
     columns = {
-        role: ", ".join(dict.fromkeys(sheet.columns[one[role]] for one in layouts if role in one))
+        role: ", ".join(
+            dict.fromkeys(sheet.columns[layout[role]] for layout in layouts if role in layout)
+        )
         for role in layouts[0]
     }
-    table = Table(sheet.name, sha256, columns, sheet.notes)
-    reader, problems = _Reader(study, sheet, layouts, options, table), []
+    table = ParsedFile(sheet.name, sha256, columns, sheet.notes)
+    reader, problems = _Reader(study, sheet, layouts, reading, table), []
     for number, row in sheet.rows:
-        for one in layouts:
+        for layout in layouts:
             try:
-                reader.take(number, row, one)
+                reader.read_row(number, row, layout)
             except ValueError as error:
                 problems.append(f"{sheet.name}, row {number}{error}.")
-    refuse(problems)
+    raise_problems(problems)
     return table
 
 
-def refuse(problems: list[str]) -> None:
+def raise_problems(problems: list[str]) -> None:
     if problems:
-        rest = len(problems) - PROBLEMS_SHOWN
+        rest = len(problems) - MAX_PROBLEMS_SHOWN
         more = [f"And {count(rest, 'more problem')}."] if rest > 0 else []
-        raise UserError("\n".join(["Nothing was imported.", *problems[:PROBLEMS_SHOWN], *more]))
+        raise UserError("\n".join(["Nothing was imported.", *problems[:MAX_PROBLEMS_SHOWN], *more]))
 
 
-def _exporter(study: Study, sheet: Sheet) -> int | None:
+def _find_study_column(study: Study, sheet: Sheet) -> int | None:
     """In one of our own exports, the column that names the study."""
     if not {"study", "study_hash"} <= set(keys := list(map(str.casefold, sheet.columns))):
         return None
@@ -97,80 +101,86 @@ def _exporter(study: Study, sheet: Sheet) -> int | None:
 
 class _Reader:
     def __init__(
-        self, study: Study, sheet: Sheet, layouts: list[Layout], options: Options, table: Table
+        self, study: Study, sheet: Sheet, layouts: list[Layout], reading: Reading, table: ParsedFile
     ) -> None:
-        self.sheet, self.options, self.table = sheet, options, table
+        self.sheet, self.reading, self.table = sheet, reading, table
         self.scheme, self.pilot = scheme_of(study), study.document.pilot
-        self.several = len(layouts) > 1
-        self.exporter = _exporter(study, sheet)
+        self.has_several_faces = len(layouts) > 1
+        self.study_column = _find_study_column(study, sheet)
         ids, files, times = (
-            {row[one[role]] for one in layouts if role in one for _, row in sheet.rows}
-            for role in (*OF_THE_FACE, "time")
+            {row[layout[role]] for layout in layouts if role in layout for _, row in sheet.rows}
+            for role in (*FACE_ROLES, "time")
         )
-        self.item = cache(Faces(study, ids, files).item)
+        self.item = cache(FaceFinder(study, ids, files).item)
         parsers: dict[str, Callable[[str], Any]] = {
-            **dict.fromkeys(OF_THE_FACE, lambda cell: "" if values.is_missing(cell) else cell),
-            "coder": cells.coder,
-            "status": cells.verdict,
+            **dict.fromkeys(FACE_ROLES, lambda cell: "" if values.is_missing(cell) else cell),
+            "coder": cells.parse_coder,
+            "status": cells.parse_verdict,
             "passed": values.yes_or_no,
-            "time": cells.moment_reader(times),
+            "time": cells.time_parser(times),
             "simulated": values.yes_or_no,
         }
         for question in self.scheme.questions:
-            recoded = options.recoded.get(question.key, {})
-            parsers[question.key] = cells.answer_reader(question, recoded)
+            recoded = reading.recoded.get(question.key, {})
+            parsers[question.key] = cells.answer_parser(question, recoded)
+        if (age := self.scheme.question(AGE)) and AGE in layouts[0]:
+            ages = [row[layout[AGE]] for layout in layouts for _, row in sheet.rows]
+            column = sheet.columns[layouts[0][AGE]]
+            if len(layouts) > 1:  # The user names age1, age2 and so on without their numbers.
+                column = column.rstrip("0123456789")
+            parsers[AGE], table.age_note = cells.age_parser(age, reading, column, ages)
         self.parsers = {role: cache(parse) for role, parse in parsers.items()}
 
-    def take(self, number: int, row: list[str], places: Layout) -> None:
+    def read_row(self, number: int, row: list[str], columns: Layout) -> None:
         """Raises ValueError with what follows the row's number in a message."""
-        keys = [question.key for question in self.scheme.questions if question.key in places]
-        face, file, verdict = (self._cell(row, places, role) for role in (*OF_THE_FACE, "status"))
-        if self.several and not (face or file or any(row[places[key]] for key in keys)):
+        keys = [question.key for question in self.scheme.questions if question.key in columns]
+        face, file, verdict = (self._cell(row, columns, role) for role in (*FACE_ROLES, "status"))
+        if self.has_several_faces and not (face or file or any(row[columns[key]] for key in keys)):
             return  # The last task of a batch may hold fewer faces.
-        if self._cell(row, places, "passed") is False and verdict != Verdict.NO_ANSWER:
+        if self._cell(row, columns, "passed") is False and verdict != Verdict.NO_ANSWER:
             verdict = Verdict.REJECTED
         try:
-            given = {key: self._cell(row, places, key) for key in keys}
-            answers = None if verdict == Verdict.NO_ANSWER else self._checked(given)
+            given = {key: self._cell(row, columns, key) for key in keys}
+            answers = None if verdict == Verdict.NO_ANSWER else self._check_answers(given)
         except ValueError:
             # Work was often rejected for being blank, and a blank is no label.
-            if verdict != Verdict.REJECTED or all(row[places[key]] for key in keys):
+            if verdict != Verdict.REJECTED or all(row[columns[key]] for key in keys):
                 raise
             answers = None
         if answers is None:
             self.table.unanswered += 1
         elif item := self._item(face or "", file or ""):
-            coder, at = self._cell(row, places, "coder"), self._cell(row, places, "time")
-            if self.exporter is not None and PSEUDONYM.fullmatch(coder):
+            coder, at = self._cell(row, columns, "coder"), self._cell(row, columns, "time")
+            if self.study_column is not None and PSEUDONYM.fullmatch(coder):
                 # Every study has a p0001 of its own.
-                coder = f"{row[self.exporter][: names.MAX_LENGTH]}/{coder}"
-            simulated = bool(self._cell(row, places, "simulated"))
+                coder = f"{row[self.study_column][: names.MAX_LENGTH]}/{coder}"
+            simulated = bool(self._cell(row, columns, "simulated"))
             if simulated and not self.pilot:
                 raise ValueError(": it is simulated, and only a pilot takes simulated labels")
             verdict = verdict or Verdict.UNDECIDED
             answer = Answer(self.table, number, coder, item, answers, verdict, at, simulated)
             self.table.answers.append(answer)
 
-    def _cell(self, row: list[str], places: Layout, role: str) -> Any:
-        if role not in places:
+    def _cell(self, row: list[str], columns: Layout, role: str) -> Any:
+        if role not in columns:
             return None
         try:
-            return self.parsers[role](row[places[role]])
+            return self.parsers[role](row[columns[role]])
         except ValueError as error:
-            raise ValueError(f", column {self.sheet.columns[places[role]]}: {error}") from None
+            raise ValueError(f", column {self.sheet.columns[columns[role]]}: {error}") from None
 
-    def _checked(self, given: dict[str, str | None]) -> dict[str, str]:
+    def _check_answers(self, given: dict[str, str | None]) -> dict[str, str]:
         try:
-            return self.scheme.check_answers(given | self.options.assumed)
+            return self.scheme.check_answers(given | self.reading.assumed)
         except UserError as error:
             raise ValueError(f": {str(error).rstrip('.')}") from None
 
     def _item(self, face: str, file: str) -> int | None:
         try:
             return self.item(face, file)
-        except UnknownFace as error:
-            if not self.options.skip_unknown:
-                raise ValueError(f": {error}. Mend it, or skip unknown faces") from None
+        except UnknownFaceError as error:
+            if not self.reading.skip_unknown:
+                raise ValueError(f": {error}. Fix it, or skip unknown faces") from None
             self.table.unknown += 1
             return None
         except ValueError as error:

@@ -1,16 +1,17 @@
-"""Map a model's raw ages onto the bins that people chose, and say how far off it still is."""
+"""Map a model's raw ages onto the bins that people chose, and estimate the remaining error."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from foundation import vocabulary
 from foundation.errors import UserError
 
 MIN_FACES = 30
-MIN_OF_A_GENDER = 10
+MIN_PER_GENDER = 10
 FOLDS = 10
-# Years go onto the usual seven bins first, since those widen with age.
-YEARS = (0, 12, 18, 25, 35, 55, 75, 100)
+# Years are mapped onto the usual seven bins first, since those widen with age.
+YEARS = (0, *vocabulary.bin_edges(), 100)
 BIN_EDGES = (0.5, 1.5, 2.5, 3.5, 4.5, 5.5, 6.5, 7.5)
 
 
@@ -33,15 +34,15 @@ def _terms(years: np.ndarray, female: np.ndarray) -> np.ndarray:
 
 def fit(years: np.ndarray, female: np.ndarray, people: np.ndarray, bins: int) -> Line:
     """Least squares. Gender is a term only where there are enough faces of each."""
-    used = 3 if min(female.sum(), (~female).sum()) >= MIN_OF_A_GENDER else 2
+    used = 3 if min(female.sum(), (~female).sum()) >= MIN_PER_GENDER else 2
     found = np.linalg.lstsq(_terms(years, female)[:, :used], people)[0].tolist()
     return Line(found[0], found[1], found[2] if used == 3 else 0.0, bins)
 
 
-def held_out(
+def cross_validate(
     years: np.ndarray, female: np.ndarray, people: np.ndarray, images: np.ndarray, bins: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each face's bin by a line, and by the mean, of the other folds. An image is in one fold."""
+    """Predict each face from the other folds, by a line and by the mean. No image is split."""
     if len(people) < MIN_FACES or len(set(images)) < FOLDS:
         raise UserError(
             f"Calibrating needs at least {MIN_FACES} faces, in {FOLDS} images, with both the "

@@ -11,20 +11,20 @@ from annotation.machine import scenes
 from annotation.machine.models import MachineCoder
 from annotation.models import Pool
 from annotation.scheme import AGE, GENDER, scheme_of
+from annotation.spellings import labels_of
 from corpus.bodies import totals
 from crowd.models import Study
-from foundation import jobs
+from foundation import jobs, vocabulary
 from foundation.accounts import audit_log
 from foundation.db.transactions import writing
 from foundation.errors import UserError
 from foundation.tables.statuses import FaceState
 from foundation.wording import count
 
-JOB_KIND = "machine-calibration"
 GROUPS = {"female": "Perceived women", "male": "Perceived men"}
 
 
-class Judged(NamedTuple):
+class HumanLabel(NamedTuple):
     face: int
     gender: str
     age_bin: float
@@ -37,7 +37,10 @@ def calibrate(coder: MachineCoder, study: Study | None, *, by: str) -> dict[str,
     from annotation.machine import ages
 
     bins = _bins(coder, study)
-    judged = {one.face: one for one in (_coded(study) if study else _reviewed(coder))}
+    judged = {
+        label.face: label
+        for label in (_labels_of_study(study) if study else _labels_of_reviewers(coder))
+    }
     labels = coder.labels.filter(raw_age__isnull=False).order_by("face")
     fields = ("face", "raw_age", "gender", "face__image__sha256")
     rows = [row for row in labels.values_list(*fields).iterator() if row[0] in judged]
@@ -46,9 +49,9 @@ def calibrate(coder: MachineCoder, study: Study | None, *, by: str) -> dict[str,
     people = np.array([judged[row[0]].age_bin for row in rows])
     seen_as = np.array([judged[row[0]].gender for row in rows])
 
-    by_line, by_mean = ages.held_out(years, female, people, images, len(bins))
+    by_line, by_mean = ages.cross_validate(years, female, people, images, len(bins))
     errors, guessing = by_line - people, by_mean - people
-    # By squares, which is what both are fitted to.
+    # Compared by squared error, which both minimise.
     if np.square(errors).mean() >= np.square(guessing).mean() - 1e-9:
         raise UserError(
             f"On {count(len(rows), 'face')} the ages of {coder.name} predict people's no better "
@@ -84,9 +87,9 @@ def calibrate(coder: MachineCoder, study: Study | None, *, by: str) -> dict[str,
     return coder.calibration
 
 
-def in_words(calibration: dict[str, Any]) -> str:
+def describe(calibration: dict[str, Any]) -> str:
     overall, *groups = calibration["errors"]
-    biases = "".join(f" {one['faces_of']}: bias {one['bias']:+.2f}." for one in groups)
+    biases = "".join(f" {group['faces_of']}: bias {group['bias']:+.2f}." for group in groups)
     return (
         f"Ages are calibrated on {count(overall['faces'], 'face')} from {calibration['on']}. "
         f"In {calibration['folds']}-fold cross-validation they are off by "
@@ -99,26 +102,31 @@ def start(coder: MachineCoder, study: Study | None, *, by: str) -> None:
     _bins(coder, study)
     study_id = study and study.pk
     key = f"{coder.collection_id}:{coder.pk}:{study_id}"
-    jobs.enqueue(JOB_KIND, key, coder_id=coder.pk, study_id=study_id, by=by)
+    calibrate_ages.enqueue(key, coder_id=coder.pk, study_id=study_id, by=by)
 
 
-def run_job(coder_id: int, study_id: int | None, by: str) -> None:
+@jobs.job(
+    "machine-calibration",
+    "Calibrating ages",
+    jobs.Owner("coder_id", MachineCoder, via="collection"),
+)
+def calibrate_ages(coder_id: int, study_id: int | None, by: str) -> None:
     study = Study.objects.get(pk=study_id) if study_id else None
     calibrate(MachineCoder.objects.get(pk=coder_id), study, by=by)
 
 
 def _bins(coder: MachineCoder, study: Study | None) -> list[str]:
     if study is None:
-        return scenes.AGE_BINS
+        return vocabulary.AGE_BINS
     if not Pool.objects.filter(pk=study.pk, collection=coder.collection_id).exists():
         raise UserError(f"'{study.name}' has not labelled the faces of '{coder.collection.name}'.")
     scheme = scheme_of(study)
     if scheme.unit != "face" or not (question := scheme.question(AGE)):
         raise UserError(f"'{study.name}' does not ask for the age of each face.")
-    return [option.label for option in question.options]
+    return labels_of(question)
 
 
-def _coded(study: Study) -> Iterator[Judged]:
+def _labels_of_study(study: Study) -> Iterator[HumanLabel]:
     real = simulated = 0
     for row in tables.consensus(study).records():
         if row["status"] != FaceState.RESOLVED:
@@ -126,13 +134,13 @@ def _coded(study: Study) -> Iterator[Judged]:
         simulated += row["simulated"]
         if not row["simulated"]:
             real += 1
-            yield Judged(row["face"], row.get(GENDER, ""), row[AGE])
+            yield HumanLabel(row["face"], row.get(GENDER, ""), row[AGE])
     if simulated and not real:
         raise UserError(f"The labels of '{study.name}' are simulated. Calibrating needs people's.")
 
 
-def _reviewed(coder: MachineCoder) -> Iterator[Judged]:
+def _labels_of_reviewers(coder: MachineCoder) -> Iterator[HumanLabel]:
     for scene in scenes.stream(coder.collection, None, only_reviewed=True):
-        for one in scene.reviewed.faces if scene.reviewed and scene.visible else ():
-            if one.face and one.age_bin and not one.discarded:
-                yield Judged(one.face, one.gender, one.age_bin)
+        for face in scene.reviewed.faces if scene.reviewed and scene.visible else ():
+            if face.face and face.age_bin and not face.discarded:
+                yield HumanLabel(face.face, face.gender, face.age_bin)

@@ -7,22 +7,20 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from annotation import roles
-from annotation.filenames import ImageFinder
-from annotation.quality.truth import OLDEST
-from annotation.spellings import DASH
+from annotation.face_tables import ImageFinder, find_columns
 from corpus.bodies.box_matching import Box
 from corpus.models import Collection
+from foundation import vocabulary
 from foundation.errors import UserError
 from foundation.tables import values
-from foundation.tables.reader import Sheet, column_key, read_table
+from foundation.tables.reader import Sheet, read_table
 
 NAMES = {
     "face": ("face",),
     "file": ("file", "filename", "path", "image", "photo", "url", "image_url", "sha256"),
     "gender": ("machine_gender", "dominant_gender", "gender", "gender_value", "sex"),
     "confidence": ("gender_confidence", "machine_confidence"),
-    "age": ("age", "age_years"),
+    "age": vocabulary.AGE_YEARS_COLUMNS,
     "age_low": ("age_low", "age_range_low"),
     "age_high": ("age_high", "age_range_high"),
     "x": ("x", "left", "bounding_box_left"),
@@ -31,7 +29,6 @@ NAMES = {
     "h": ("h", "height", "bounding_box_height"),
 }
 NUMBERS = [role for role in NAMES if role not in ("file", "gender")]
-AGE_RANGE = re.compile(rf"(\d+) ?(?:to|{DASH}) ?(\d+)", re.IGNORECASE)
 # Detectors draw their boxes differently, so two of one face may overlap by well under half.
 MIN_OVERLAP = 0.3
 
@@ -49,7 +46,7 @@ class Row(NamedTuple):
     numbers: dict[str, float]
 
 
-class LeftOut(Exception):
+class SkippedRowError(Exception):
     pass
 
 
@@ -59,31 +56,31 @@ class Answers:
     left_out: Counter[str] = field(default_factory=Counter)
 
 
-def read(path: Path, collection: Collection) -> Answers:
+def read_answers(path: Path, collection: Collection) -> Answers:
     sheet = read_table(path, [name for names in NAMES.values() for name in names])
-    rows, found = _rows(sheet), Answers()
+    rows, found = _read_rows(sheet), Answers()
     if sheet.notes:
-        found.left_out["taken for units, notes or totals"] = len(sheet.notes)
+        found.left_out["read as units, notes or totals"] = len(sheet.notes)
     in_percent = any(row.numbers.get("confidence", 0) > 1 for row in rows)
     face_of = _face_finder(collection, rows)
     claims: dict[int, list[tuple[float, Row]]] = defaultdict(list)
     for row in rows:
         try:
-            answer = _answer(row, in_percent)
+            answer = _parse_answer(row, in_percent)
             if not answer.gender and answer.raw_age is None:
-                raise LeftOut("no gender or age")
+                raise SkippedRowError("no gender or age")
             face, fit = face_of(row)
             claims[face].append((fit, row))
-        except LeftOut as why:
-            found.left_out[str(why)] += 1
+        except SkippedRowError as reason:
+            found.left_out[str(reason)] += 1
         except ValueError as error:
             raise UserError(f"{sheet.name}, row {row.number}: {error}.") from None
     for face, own in claims.items():
         best = max(fit for fit, _ in own)
         first, *others = (row for fit, row in own if fit == best)
-        found.by_face[face] = _answer(first, in_percent)
+        found.by_face[face] = _parse_answer(first, in_percent)
         for row in others:
-            if _answer(row, in_percent) != found.by_face[face]:
+            if _parse_answer(row, in_percent) != found.by_face[face]:
                 raise UserError(
                     f"{sheet.name}, rows {first.number} and {row.number}: one face has two "
                     "answers. If the image has several faces, give each its box."
@@ -96,11 +93,11 @@ def read(path: Path, collection: Collection) -> Answers:
     return found
 
 
-def _rows(sheet: Sheet) -> list[Row]:
+def _read_rows(sheet: Sheet) -> list[Row]:
     # Rekognition's JSON, once flattened, has this in front of every name.
     plain = [re.sub(r"(?i)^face\W*details", "", column) for column in sheet.columns]
     needed = ("file", "face"), ("gender", "age", "age_low")
-    at = roles.places(replace(sheet, columns=plain), NAMES, *needed)
+    at = find_columns(replace(sheet, columns=plain), NAMES, *needed)
     readers = {role: sheet.number_reader(at[role]) for role in NUMBERS if role in at}
     rows = []
     for number, cells in sheet.rows:
@@ -108,8 +105,8 @@ def _rows(sheet: Sheet) -> list[Row]:
         if "confidence" in given:
             given["confidence"] = given["confidence"].rstrip("% ")
         numbers: dict[str, float] = {}
-        if span := AGE_RANGE.fullmatch(given.get("age", "")):
-            numbers = {"age_low": float(span[1]), "age_high": float(span[2])}
+        if (span := vocabulary.parse_age_range(given.get("age", ""))) and span[1] is not None:
+            numbers = {"age_low": span[0], "age_high": span[1]}
             del given["age"]
         try:
             values.refuse_date(given.get("age", ""), or_its_days=True)
@@ -117,12 +114,18 @@ def _rows(sheet: Sheet) -> list[Row]:
         except ValueError as error:
             raise UserError(f"{sheet.name}, row {number}: {error}.") from None
         rows.append(Row(number, given.get("file", ""), given.get("gender", ""), numbers))
+    ages = (row.numbers["age"] for row in rows if "age" in row.numbers)
+    if "age" in at and vocabulary.could_be_bin_numbers(plain[at["age"]], ages):
+        raise UserError(
+            f"{sheet.name}: the numbers in the column {sheet.columns[at['age']]} could be years or "
+            "age bins. If they are years, call the column age_years."
+        )
     return rows
 
 
-def _answer(row: Row, in_percent: bool) -> Answer:
-    gender = values.GENDER_WORDS.get(column_key(row.gender), "")
-    if row.gender and not gender:
+def _parse_answer(row: Row, in_percent: bool) -> Answer:
+    gender = vocabulary.find_gender(row.gender) or ""
+    if row.gender and gender not in (vocabulary.FEMALE, vocabulary.MALE):
         raise ValueError(f"the gender '{row.gender}' must be written as female or male")
     confidence = row.numbers.get("confidence")
     if confidence is not None and not 0 <= confidence <= 100:
@@ -131,14 +134,14 @@ def _answer(row: Row, in_percent: bool) -> Answer:
     ages = [row.numbers[role] for role in ends if role in row.numbers]
     if ages and len(ages) < len(ends):
         raise ValueError("an age range needs both its low end and its high end")
-    if not all(0 <= age <= OLDEST for age in ages):
-        raise ValueError(f"an age is not from 0 to {OLDEST}")
+    if not all(0 <= age <= vocabulary.MAX_AGE for age in ages):
+        raise ValueError(f"an age is not from 0 to {vocabulary.MAX_AGE}")
     share = confidence / 100 if confidence and in_percent else confidence
     return Answer(gender, share, sum(ages) / len(ages) if ages else None)
 
 
 def _face_finder(collection: Collection, rows: list[Row]) -> Callable[[Row], tuple[int, float]]:
-    """It gives a row's face, and how well its box fits."""
+    """The function returns a row's face, and how well its box fits."""
     images = ImageFinder(collection, (row.file for row in rows))
     named = images.candidates()
     every = collection.images.values_list("pk", "width", "height").iterator()
@@ -153,7 +156,7 @@ def _face_finder(collection: Collection, rows: list[Row]) -> Callable[[Row], tup
     def face_of(row: Row) -> tuple[int, float]:
         image = images.find(row.file) if row.file else None
         if row.file and image is None:
-            raise LeftOut("the collection has no such file")
+            raise SkippedRowError("the collection has no such file")
         if (face := row.numbers.get("face")) is not None:
             if face not in (known if image is None else faces[image]):
                 raise ValueError(
@@ -163,17 +166,17 @@ def _face_finder(collection: Collection, rows: list[Row]) -> Callable[[Row], tup
             return int(face), 1
         if image is None:
             raise ValueError("it names no file or face")
-        return _by_box(row, faces[image], *sizes[image])
+        return _match_box(row, faces[image], *sizes[image])
 
     return face_of
 
 
-def _by_box(row: Row, faces: dict[int, Box], width: int, height: int) -> tuple[int, float]:
+def _match_box(row: Row, faces: dict[int, Box], width: int, height: int) -> tuple[int, float]:
     if not faces:
-        raise LeftOut("no face was found in the image")
+        raise SkippedRowError("no face was found in the image")
     if not row.numbers.keys() >= set("xywh"):
         if len(faces) > 1:
-            raise LeftOut("the image has several faces, and the row has no box")
+            raise SkippedRowError("the image has several faces, and the row has no box")
         return next(iter(faces)), 1
     box = Box(*(row.numbers[side] for side in "xywh"))
     if min(box.w, box.h) <= 0:
@@ -182,5 +185,5 @@ def _by_box(row: Row, faces: dict[int, Box], width: int, height: int) -> tuple[i
         box = Box(box.x * width, box.y * height, box.w * width, box.h * height)
     fit, face = max((box.overlap(own), pk) for pk, own in faces.items())
     if fit < MIN_OVERLAP:
-        raise LeftOut("no face was found at its box")
+        raise SkippedRowError("no face was found at its box")
     return face, fit

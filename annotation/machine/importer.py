@@ -20,14 +20,13 @@ from foundation.errors import UserError
 from foundation.files import storage
 from foundation.wording import count
 
-JOB_KIND = "machine-import"
 LABELS_PER_TRANSACTION = 900
 
 
 def import_labels(collection: Collection, name: str, path: Path, *, by: str) -> str:
     """The whole table is checked first. A face's earlier label from this service is replaced."""
     names.check(name)
-    found = external_labels.read(path, collection)
+    found = external_labels.read_answers(path, collection)
     faces = list(found.by_face)
     for some in batched(faces, LABELS_PER_TRANSACTION):
         with writing():
@@ -42,9 +41,9 @@ def import_labels(collection: Collection, name: str, path: Path, *, by: str) -> 
             collection.machine_coders.filter(pk=coder.pk).update(calibration=None)
             totals.add(collection.pk, {coder.total_key: len(present) - replaced})
     outcome = f"Imported {count(len(faces), 'machine label')} from {path.name}."
-    if without := sum(not one.gender for one in found.by_face.values()):
+    if without := sum(not answer.gender for answer in found.by_face.values()):
         outcome += f" The table gave no gender for {without:,} of them."
-    outcome += _left_out(found.left_out)
+    outcome += _describe_left_out(found.left_out)
     with writing():
         collection.machine_coders.filter(name=name).update(imported=outcome)
         detail = f"Machine labels by {name}, from {path.name}"
@@ -54,7 +53,7 @@ def import_labels(collection: Collection, name: str, path: Path, *, by: str) -> 
     return outcome
 
 
-def _left_out(rows: Counter[str]) -> str:
+def _describe_left_out(rows: Counter[str]) -> str:
     reasons = "; ".join(f"{number:,} ({reason})" for reason, number in rows.items())
     return f" Rows left out: {reasons}." if rows else ""
 
@@ -67,12 +66,12 @@ def start(collection: Collection, name: str, file: File, *, by: str) -> None:
     except OSError as error:
         raise UserError(f"The table could not be stored: {error.strerror}.") from error
     title = PurePosixPath(str(file.name)).name.encode()[-200:].decode(errors="ignore")
-    arguments = {"name": name, "stored": stored, "title": title, "by": by}
-    jobs.enqueue(JOB_KIND, f"{collection.pk}:{stored}", collection_id=collection.pk, **arguments)
+    import_stored.enqueue(f"{collection.pk}:{stored}", collection.pk, name, stored, title, by)
 
 
-def run_job(collection_id: int, name: str, stored: str, title: str, by: str) -> None:
-    if not storage.exists(stored):  # It ended, and its worker was stopped before it could say so.
+@jobs.job("machine-import", "Importing machine labels", jobs.Owner("collection_id", Collection))
+def import_stored(collection_id: int, name: str, stored: str, title: str, by: str) -> None:
+    if not storage.exists(stored):  # It finished, but its worker process was stopped just after.
         return
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, title)).write_bytes(storage.get(stored))

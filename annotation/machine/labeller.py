@@ -1,16 +1,19 @@
-"""Have the model label a collection's faces. Nothing does so unless it is asked for."""
+"""Label a collection's faces with the model. This runs only when a researcher asks for it."""
 
 from collections import Counter
 from typing import TYPE_CHECKING, Any
 
 from django.db.models import Exists, OuterRef, QuerySet
+from django.dispatch import receiver
 
 from annotation.machine.models import MachineCoder, MachineLabel
 from corpus.bodies import totals
 from corpus.bodies.model_runs import Pass
 from corpus.models import Collection, Face
+from corpus.moderation.erasure import images_erasing
 from foundation.db.transactions import writing
 from foundation.errors import UserError, suggest
+from foundation.options.messages import by_audience
 
 if TYPE_CHECKING:
     from PIL.Image import Image as Pixels
@@ -72,11 +75,15 @@ def require_coder(collection: Collection, name: str = "") -> MachineCoder:
     if coder := find_coder(collection, name):
         return coder
     raise UserError(
-        f"No model has labelled '{collection.name}' yet. See its page, or run: "
-        f"facetally machine label {collection.name}"
+        f"No model has labelled '{collection.name}' yet. "
+        + by_audience(
+            command=f"Run: facetally machine label {collection.name}",
+            page="Start that under “Persons and machine labels”.",
+        )
     )
 
 
+@receiver(images_erasing)
 def on_images_erasing(image_ids: list[int], **signal: Any) -> None:
     labels = MachineLabel.objects.filter(face__image__in=image_ids).select_related("coder")
     for coder, number in Counter(label.coder for label in labels).items():

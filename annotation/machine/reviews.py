@@ -4,12 +4,14 @@ import random
 from collections import Counter
 from typing import Annotated, Any, Literal
 
+from django.dispatch import receiver
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from annotation.machine.models import Review
 from corpus.bodies import totals
 from corpus.bodies.models import Scan
 from corpus.models import Collection, Image
+from corpus.moderation.erasure import images_erasing
 from foundation.accounts import audit_log
 from foundation.db.transactions import writing
 from foundation.errors import UserError
@@ -23,7 +25,7 @@ Size = Annotated[int, Field(ge=1)]
 Pixels = tuple[Corner, Corner, Size, Size]
 
 
-class Overtaken(UserError):
+class ReviewConflictError(UserError):
     pass
 
 
@@ -57,8 +59,8 @@ def parse(content: bytes) -> Correction:
 
 
 def save(image: Image, correction: Correction, *, by: str) -> Review:
-    """Sending the same again adds nothing."""
-    for x, y, w, h in [*(one.box for one in correction.faces), *correction.persons]:
+    """Saving the same review again adds nothing."""
+    for x, y, w, h in [*(face.box for face in correction.faces), *correction.persons]:
         if x + w > image.width or y + h > image.height:
             raise UserError(f"A box reaches outside the image's {image.width} × {image.height}.")
     given = correction.model_dump(mode="json")
@@ -67,19 +69,21 @@ def save(image: Image, correction: Correction, *, by: str) -> Review:
     with writing():
         if not Image.objects.filter(pk=image.pk, face_count__isnull=False).exists():
             raise UserError("The image is not cropped yet, so there is nothing to review.")
-        named = Counter(one.face for one in correction.faces if one.face is not None)
+        named = Counter(face.face for face in correction.faces if face.face is not None)
         if named - Counter(image.faces.values_list("pk", flat=True)):
             raise UserError("The review names a face twice, or one that is not in this image.")
         latest = image.reviews.order_by("number").last()
         if latest and (latest.faces, latest.persons) == (faces, persons):
             return latest
         if latest and latest.number != correction.after:
-            raise Overtaken(
+            raise ReviewConflictError(
                 f"{latest.by} reviewed this image while you had it open. "
                 "Reload the page to see their review."
             )
         if persons and not correction.scanned and Scan.objects.filter(pk=image.pk).exists():
-            raise Overtaken("The model has just searched this image. Reload the page to see that.")
+            raise ReviewConflictError(
+                "The model has just searched this image. Reload the page to see that."
+            )
         number = latest.number + 1 if latest else 1
         review = image.reviews.create(number=number, faces=faces, persons=persons, by=by)
         totals.add(image.collection_id, {REVIEWED: int(number == 1)})
@@ -92,7 +96,7 @@ def save(image: Image, correction: Correction, *, by: str) -> Review:
 
 
 def next_image(collection: Collection, besides: int = 0) -> Image | None:
-    """From a random point, so that a part of the collection can stand for the whole."""
+    """Starts at a random image, so that the reviewed ones represent the collection."""
     ids = collection.images.order_by("pk").values_list("pk", flat=True)
     pivot = random.randint(ids.first() or 0, ids.last() or 0)
     waiting = collection.images.filter(
@@ -101,6 +105,7 @@ def next_image(collection: Collection, besides: int = 0) -> Image | None:
     return waiting.filter(pk__gte=pivot).order_by("pk").first() or waiting.order_by("pk").first()
 
 
+@receiver(images_erasing)
 def on_images_erasing(image_ids: list[int], **signal: Any) -> None:
     firsts = Review.objects.filter(image__in=image_ids, number=1)
     for pk, number in Counter(firsts.values_list("image__collection", flat=True)).items():

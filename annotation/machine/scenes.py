@@ -10,7 +10,6 @@ from corpus.bodies.box_matching import Box, Pair
 from corpus.bodies.models import Body, Scan
 from corpus.models import Collection, Face, Image
 
-AGE_BINS = ["0 to 11", "12 to 17", "18 to 24", "25 to 34", "35 to 54", "55 to 74", "75 or over"]
 BY_MODEL, BY_REVIEWER = "model", "reviewer"
 NOT_SCANNED = "the image was not searched for persons"
 IMAGES_PER_READ = 900
@@ -37,7 +36,7 @@ class View:
     def pairs(self) -> list[Pair]:
         if self.persons is None:
             return [Pair(why=NOT_SCANNED)] * len(self.faces)
-        return box_matching.pair([one.box for one in self.faces], self.persons)
+        return box_matching.pair([face.box for face in self.faces], self.persons)
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,35 +51,35 @@ class Scene:
 
     @property
     def reviewed(self) -> View | None:
-        """Only what the reviewer said."""
+        """Only the reviewer's boxes and labels."""
         if self.review is None:
             return None
-        discarded = {one.face for one in self.machine.faces if one.discarded}
+        discarded = {face.face for face in self.machine.faces if face.discarded}
         faces = [
             Seen(
-                one["face"],
-                Box(*one["box"]),
-                one["face"] in discarded,
-                one["gender"],
-                one["age_bin"],
-                BY_REVIEWER if one["gender"] else "",
+                face["face"],
+                Box(*face["box"]),
+                face["face"] in discarded,
+                face["gender"],
+                face["age_bin"],
+                BY_REVIEWER if face["gender"] else "",
             )
-            for one in self.review.faces
+            for face in self.review.faces
         ]
         persons = self.review.persons
         return View(faces, None if persons is None else [Box(*box) for box in persons])
 
     @property
     def corrected(self) -> View:
-        """The reviewer's word, with the model's persons and genders where they gave none."""
+        """The reviewer's view, with the model's persons and genders where they gave none."""
         if (reviewed := self.reviewed) is None:
             return self.machine
-        own = {one.face: one for one in self.machine.faces}
+        own = {face.face: face for face in self.machine.faces}
         faces = [
-            one
-            if one.gender or one.face not in own
-            else replace(one, gender=own[one.face].gender, gender_by=own[one.face].gender_by)
-            for one in reviewed.faces
+            face
+            if face.gender or face.face not in own
+            else replace(face, gender=own[face.face].gender, gender_by=own[face.face].gender_by)
+            for face in reviewed.faces
         ]
         return View(faces, self.machine.persons if reviewed.persons is None else reviewed.persons)
 
@@ -115,7 +114,10 @@ def read(images: Sequence[Image], coder: MachineCoder | None) -> list[Scene]:
         "image", *Box._fields
     ):
         persons[image].append(Box(*box))
-    latest = {one.image_id: one for one in Review.objects.filter(image__in=ids).order_by("number")}
+    latest = {
+        review.image_id: review
+        for review in Review.objects.filter(image__in=ids).order_by("number")
+    }
     return [
         Scene(image, View(faces[image.pk], persons.get(image.pk)), latest.get(image.pk))
         for image in images

@@ -13,11 +13,11 @@ from annotation.machine import tables as machine_tables
 from annotation.machine.scenes import Scene
 from annotation.scheme import AGE, scheme_of
 from corpus.bodies import box_matching, model_runs, person_detection, totals
-from corpus.bodies import tables as body_exports
+from corpus.bodies import tables as body_tables
 from corpus.models import Collection, Image
 from corpus.views.collections import find_collection
 from crowd.models import Study
-from foundation import jobs
+from foundation import jobs, vocabulary
 from foundation.accounts import access
 from foundation.db.transactions import writing
 from foundation.errors import UserError
@@ -26,11 +26,11 @@ from foundation.models import Job
 PASSES = {"persons": person_detection.PERSONS, "labels": labeller.LABELS}
 JOB_KINDS = {
     **{name: work.kind for name, work in PASSES.items()},
-    "import": importer.JOB_KIND,
-    "calibrate": calibration.JOB_KIND,
+    "import": importer.import_stored.kind,
+    "calibrate": calibration.calibrate_ages.kind,
 }
 NO_GPU_WORKER = (
-    "The GPU's worker has stopped. Start it again, or stop this step and start it without the GPU."
+    "The GPU worker process has stopped. Restart it, or stop this step and start it on the CPU."
 )
 
 
@@ -40,15 +40,14 @@ def overview(request: HttpRequest, name: str) -> HttpResponse:
     if request.method == "POST":
         access.require_editor(request, collection.project)
         try:
-            _act(request, collection)
+            _start_or_stop(request, collection)
         except UserError as error:
             messages.error(request, str(error))
         return redirect("machine", name)
-    tables = {**body_exports.TABLES, **machine_tables.TABLES}
     context = {
         **_activity(collection),
-        "studies": _studies_of_age(collection),
-        "tables": [(table, description) for table, (_, description) in tables.items()],
+        "studies": _studies_asking_age(collection),
+        "tables": [*body_tables.TABLES, *machine_tables.TABLES],
     }
     return render(request, "machine/overview.html", context)
 
@@ -59,7 +58,7 @@ def activity(request: HttpRequest, name: str) -> HttpResponse:
     return render(request, "machine/_activity.html", context)
 
 
-def _act(request: HttpRequest, collection: Collection) -> None:
+def _start_or_stop(request: HttpRequest, collection: Collection) -> None:
     given, by = request.POST, request.user.get_username()
     if (step := given.get("stop", "")) in PASSES:
         PASSES[step].stop(collection, by=by)
@@ -71,7 +70,7 @@ def _act(request: HttpRequest, collection: Collection) -> None:
     if step in PASSES:
         PASSES[step].start(collection, one_face="one_face" in given, by=by)
     elif step == "calibrate":
-        studies = {study.name: study for study in _studies_of_age(collection)}
+        studies = {study.name: study for study in _studies_asking_age(collection)}
         if (wanted := given.get("study", "")) and wanted not in studies:
             raise UserError(f"No study '{wanted}' asks for the ages of these faces.")
         coder = labeller.require_coder(collection, given.get("model", ""))
@@ -82,7 +81,7 @@ def _act(request: HttpRequest, collection: Collection) -> None:
         raise UserError("Choose a table of labels.")
 
 
-def _studies_of_age(collection: Collection) -> list[Study]:
+def _studies_asking_age(collection: Collection) -> list[Study]:
     studies = Study.objects.filter(pool__collection=collection).order_by("-pk")
     return [s for s in studies if scheme_of(s).unit == "face" and scheme_of(s).question(AGE)]
 
@@ -102,11 +101,17 @@ def _activity(collection: Collection) -> dict[str, Any]:
         "busy": any(running.values()),
         "errors": [*stranded, *failed.values_list("error", flat=True).distinct()[:4]],
         "totals": counts,
-        "labelled": sum(counts[one.total_key] for one in coders if one.name == labeller.MODEL),
+        "labelled": sum(
+            counts[coder.total_key] for coder in coders if coder.name == labeller.MODEL
+        ),
         "models": {"persons": person_detection.MODEL, "labels": labeller.MODEL},
         "coders": [
-            (one, counts[one.total_key], one.calibration and calibration.in_words(one.calibration))
-            for one in coders
+            (
+                coder,
+                counts[coder.total_key],
+                coder.calibration and calibration.describe(coder.calibration),
+            )
+            for coder in coders
         ],
     }
 
@@ -134,8 +139,8 @@ def review(request: HttpRequest, image_id: int) -> HttpResponse:
             correction = reviews.parse(request.body)
             saved = reviews.save(image, correction, by=request.user.get_username())
         except UserError as error:
-            overtaken = isinstance(error, reviews.Overtaken)
-            return JsonResponse({"error": str(error)}, status=409 if overtaken else 400)
+            is_conflict = isinstance(error, reviews.ReviewConflictError)
+            return JsonResponse({"error": str(error)}, status=409 if is_conflict else 400)
         return JsonResponse({"number": saved.number})
     coder = labeller.find_coder(collection)
     (scene,) = scenes.read([image], coder)
@@ -145,37 +150,37 @@ def review(request: HttpRequest, image_id: int) -> HttpResponse:
         "collection": collection,
         "coder": coder,
         "review": scene.review,
-        "scene": _for_the_page(
+        "scene": _serialise_scene(
             scene, coder.calibration["bins"] if coder and coder.calibration else []
         ),
         "genders": reviews.GENDERS.items(),
-        "age_bins": scenes.AGE_BINS,
+        "age_bins": vocabulary.AGE_BINS,
         "reviewed": totals.of(collection.pk)[reviews.REVIEWED],
         "previous": int(after) if after.isdecimal() and len(after) < 19 else None,
     }
     return render(request, "machine/review.html", context)
 
 
-def _for_the_page(scene: Scene, bins: list[str]) -> dict[str, Any]:
-    """A box of the model's that the reviewer took out stays on the page, to be put back."""
-    shown, machine = scene.corrected, {one.face: one for one in scene.machine.faces}
-    kept = {one.face for one in shown.faces}
+def _serialise_scene(scene: Scene, bins: list[str]) -> dict[str, Any]:
+    """A model's box that the reviewer removed stays on the page, so that it can be restored."""
+    shown, machine = scene.corrected, {face.face: face for face in scene.machine.faces}
+    kept = {face.face for face in shown.faces}
     faces = []
-    for one in [*shown.faces, *(one for one in machine.values() if one.face not in kept)]:
-        said = []
-        if own := machine.get(one.face):
+    for face in [*shown.faces, *(face for face in machine.values() if face.face not in kept)]:
+        guesses = []
+        if own := machine.get(face.face):
             sure = f" ({own.confidence:.0%})" if own.confidence is not None else ""
-            said += [own.gender + sure] if own.gender else []
-            said += [bins[int(own.age_bin + 0.5) - 1]] if own.age_bin else []
+            guesses += [own.gender + sure] if own.gender else []
+            guesses += [bins[int(own.age_bin + 0.5) - 1]] if own.age_bin else []
         faces.append(
             {
-                "face": one.face,
-                "box": one.box,
-                "gender": one.gender,
+                "face": face.face,
+                "box": face.box,
+                "gender": face.gender,
                 # An age is never filled in: those given here may be what calibrates the model's.
-                "age_bin": one.age_bin if scene.review and one.face in kept else None,
-                "removed": one.face not in kept,
-                "model": ", ".join(said) if own else None,
+                "age_bin": face.age_bin if scene.review and face.face in kept else None,
+                "removed": face.face not in kept,
+                "model": ", ".join(guesses) if own else None,
             }
         )
     persons = shown.persons or []
@@ -190,5 +195,5 @@ def _for_the_page(scene: Scene, bins: list[str]) -> dict[str, Any]:
         "scanned": shown.persons is not None,
         "faces": faces,
         "persons": [{"box": box, "removed": box in replaced} for box in [*persons, *replaced]],
-        "originals": [*(one.box for one in machine.values()), *(scene.machine.persons or ())],
+        "originals": [*(face.box for face in machine.values()), *(scene.machine.persons or ())],
     }

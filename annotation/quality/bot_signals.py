@@ -9,33 +9,33 @@ from collections.abc import Sequence
 from statistics import median
 
 MIN_ANSWERS = 20
-REACTION_MS = 150
+MIN_REACTION_MS = 150
 """Less than anyone takes to press one key at the sight of a picture."""
-STEADY = 0.02
+MAX_JITTER = 0.02
 """A program's fixed pause stays this near its median, as a share of it."""
 
 
-def automation(milliseconds: Sequence[int | None]) -> list[str]:
+def find_signs(milliseconds: Sequence[int | None]) -> list[str]:
     """From the time of each answer, as the coder's page measured it."""
     if len(milliseconds) < MIN_ANSWERS:
         return []
-    total, times = len(milliseconds), [one for one in milliseconds if one is not None]
+    total, times = len(milliseconds), [time for time in milliseconds if time is not None]
     signs = []
     if (untimed := total - len(times)) > total / 2:
         signs.append(
             f"{untimed:,} of {total:,} answers came without a time. The page sends one with every "
             "answer, so these were sent by something else."
         )
-    if (instant := sum(one < REACTION_MS for one in times)) > total / 2:
+    if (instant := sum(time < MIN_REACTION_MS for time in times)) > total / 2:
         signs.append(
-            f"{instant:,} of {total:,} answers came within {REACTION_MS} ms of the picture, "
+            f"{instant:,} of {total:,} answers came within {MIN_REACTION_MS} ms of the picture, "
             "which is quicker than a person reacts."
         )
     middle = median(times) if times else 0
-    steady = sum(abs(one - middle) <= STEADY * middle for one in times)
-    if middle >= REACTION_MS and steady >= 0.9 * total:
+    steady = sum(abs(time - middle) <= MAX_JITTER * middle for time in times)
+    if middle >= MIN_REACTION_MS and steady >= 0.9 * total:
         signs.append(
             f"{steady:,} of {total:,} answers took the same time, {middle / 1000:.2f} s, "
-            f"to within {STEADY:.0%}."
+            f"to within {MAX_JITTER:.0%}."
         )
     return signs

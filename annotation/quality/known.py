@@ -1,4 +1,4 @@
-"""Give a study its faces of known gender and age."""
+"""Manage a study's faces of known gender and age."""
 
 import hashlib
 from collections.abc import Iterator
@@ -20,29 +20,31 @@ from foundation.db.transactions import writing
 from foundation.errors import UserError, suggest
 from foundation.wording import count
 
-ROWS_TO_NAME = 8
+MAX_ROWS_NAMED = 8
 
 
 def load(study: Study, path: Path, collection: str = "", *, by: str) -> list[str]:
-    """Replace a draft's known faces, or correct an opened study's. Returns what was left out."""
+    """Replace a draft's known faces, or correct an opened study's. Returns notes on unused rows."""
     require_labelling(study)
     if scheme_of(study).unit != "face":
         raise UserError(f"'{study.name}' shows whole images, among which a crop would stand out.")
-    found = truth.read(path, scheme_of(study), _collection(study, collection))
+    found = truth.read_truths(path, scheme_of(study), _collection(study, collection))
     with writing():
         study.refresh_from_db()
         (_correct if study.frozen_at else _replace)(study, found.by_face)
         action = "corrected known answers" if study.frozen_at else "set known faces"
         detail = count(len(found.by_face), "face")
         audit_log.record(study.project, by=by, action=action, subject=study.name, detail=detail)
-    return [_left_out(reason, rows) for reason, rows in found.left_out.items()]
+    return [_describe_left_out(reason, rows) for reason, rows in found.left_out.items()]
 
 
 def clear(study: Study, *, by: str) -> None:
     with writing():
         study.refresh_from_db()
         if study.frozen_at:
-            raise UserError(f"'{study.name}' has been opened, so its known faces stay.")
+            raise UserError(
+                f"'{study.name}' has been opened, so its known faces cannot be removed."
+            )
         _replace(study, {})
         audit_log.record(study.project, by=by, action="removed known faces", subject=study.name)
 
@@ -50,8 +52,10 @@ def clear(study: Study, *, by: str) -> None:
 def copy(source: Study, target: Study) -> None:
     """For a clone. The hidden faces are shuffled by the clone's own seed."""
     truths = {
-        one.item.face_id: Truth(one.gender, one.age, one.age_bin, one.practice, one.feedback)
-        for one in KnownFace.objects.filter(study=source).select_related("item").order_by("rank")
+        known.item.face_id: Truth(
+            known.gender, known.age, known.age_bin, known.practice, known.feedback
+        )
+        for known in KnownFace.objects.filter(study=source).select_related("item").order_by("rank")
     }
     with writing():
         _replace(target, truths)
@@ -61,15 +65,15 @@ def check(study: Study) -> None:
     """A draft's questions may have changed since its table was read."""
     scheme = scheme_of(study)
     answers = KnownFace.objects.filter(study=study).values_list("gender", "age", "age_bin")
-    for one in answers.distinct():
-        if scheme.unit != "face" or not truth.still_holds(scheme, *one):
+    for answer in answers.distinct():
+        if scheme.unit != "face" or not truth.fits_scheme(scheme, *answer):
             raise UserError(
                 f"The known answers of '{study.name}' no longer fit what it asks. "
-                "Give the table again, or take the known faces away."
+                "Load the table again, or remove the known faces."
             )
 
 
-def counts(study: Study) -> dict[str, int]:
+def count_faces(study: Study) -> dict[str, int]:
     return KnownFace.objects.filter(study=study).aggregate(
         hidden=Count("pk", filter=Q(practice=False)),
         for_practice=Count("pk", filter=Q(practice=True)),
@@ -86,8 +90,8 @@ class CoderLoad(NamedTuple):
 
 
 def workload(study: Study, faces: int) -> CoderLoad:
-    """In a pool of so many faces."""
-    scheme, found = scheme_of(study), counts(study)
+    """In a pool with this number of faces."""
+    scheme, found = scheme_of(study), count_faces(study)
     hidden = min(scheme.quota // scheme.known_every, found["hidden"])
     real = min(scheme.quota - hidden, faces)
     hidden = min(hidden, real // (scheme.known_every - 1))
@@ -95,14 +99,14 @@ def workload(study: Study, faces: int) -> CoderLoad:
 
 
 def describe(study: Study) -> str:
-    found = counts(study)
+    found = count_faces(study)
     rate = f", one in each {scheme_of(study).known_every} faces" if found["hidden"] else ""
     practice = count(found["for_practice"], "practice face")
     return f"{practice} and {count(found['hidden'], 'known-answer face')}{rate}"
 
 
-def methods(study: Study) -> Iterator[str]:
-    found = counts(study)
+def describe_methods(study: Study) -> Iterator[str]:
+    found = count_faces(study)
     if practice := found["for_practice"]:
         yield f"Coders first practised, with feedback, on {count(practice, 'face')}."
     if hidden := found["hidden"]:
@@ -113,10 +117,10 @@ def methods(study: Study) -> Iterator[str]:
 
 
 def _collection(study: Study, name: str) -> Collection:
-    ours = Collection.objects.filter(project=study.project_id)
+    collections = Collection.objects.filter(project=study.project_id)
     name = name or scheme_of(study).collection
-    if (collection := ours.filter(name=name).first()) is None:
-        names = ours.values_list("name", flat=True)
+    if (collection := collections.filter(name=name).first()) is None:
+        names = collections.values_list("name", flat=True)
         raise UserError(f"The study's project has no collection '{name}'. {suggest(name, names)}")
     if waiting := collection.uncropped_count:
         raise UserError(f"'{name}' has {count(waiting, 'image')} still to crop. Crop it first.")
@@ -143,19 +147,21 @@ def _replace(study: Study, truths: dict[int, Truth]) -> None:
 
 
 def _correct(study: Study, truths: dict[int, Truth]) -> None:
-    """Which faces are shown is frozen with the document. A wrong answer can still be mended."""
-    kept = KnownFace.objects.filter(study=study)
-    ids = dict(kept.values_list("item__face", "pk"))
+    """Which faces are shown is frozen with the document. A wrong answer can still be corrected."""
+    stored = KnownFace.objects.filter(study=study)
+    ids = dict(stored.values_list("item__face", "pk"))
     if new := truths.keys() - ids:
         raise UserError(
             f"'{study.name}' has been opened, so it takes no new known faces, and the table has "
             f"{len(new):,}. A table can now only correct the answers of those that it has."
         )
-    for face, one in truths.items():
-        kept.filter(pk=ids[face]).update(gender=one.gender, age=one.age, age_bin=one.age_bin)
+    for face, known in truths.items():
+        stored.filter(pk=ids[face]).update(
+            gender=known.gender, age=known.age, age_bin=known.age_bin
+        )
     signals.outdated.send(Study, study=study)
 
 
-def _left_out(reason: str, rows: list[int]) -> str:
-    named = ", ".join(map(str, rows[:ROWS_TO_NAME])) + (", …" if rows[ROWS_TO_NAME:] else "")
+def _describe_left_out(reason: str, rows: list[int]) -> str:
+    named = ", ".join(map(str, rows[:MAX_ROWS_NAMED])) + (", …" if rows[MAX_ROWS_NAMED:] else "")
     return f"Left out {count(len(rows), 'row')} ({named}): {reason}."

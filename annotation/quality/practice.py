@@ -21,8 +21,7 @@ class Feedback(NamedTuple):
     verdict: str
 
 
-def faces(person: Person) -> QuerySet[KnownFace]:
-    """Those that this person may see."""
+def visible_faces(person: Person) -> QuerySet[KnownFace]:
     return (
         KnownFace.objects.filter(study=person.study_id, practice=True)
         .filter(visibility.shown_faces("item__face__"))
@@ -33,18 +32,18 @@ def faces(person: Person) -> QuerySet[KnownFace]:
     )
 
 
-def to_come(person: Person) -> list[KnownFace]:
-    """None once the real work has begun, so that a restored picture does not interrupt it."""
+def remaining_faces(person: Person) -> list[KnownFace]:
+    """Empty once the real work has begun, so that a restored picture does not interrupt it."""
     if not Coder.objects.filter(pk=person.pk, answered=0, skipped=0).exists():
         return []
-    return list(faces(person).exclude(practiceanswer__coder=person.pk))
+    return list(visible_faces(person).exclude(practiceanswer__coder=person.pk))
 
 
-def record(person: Person, known: KnownFace, action: str, given: Mapping[str, str]) -> None:
-    """Each face has one try, so a form sent twice is ignored."""
+def store_answer(person: Person, known: KnownFace, action: str, given: Mapping[str, str]) -> None:
+    """Each face can be answered once, so a form sent twice is ignored."""
     with writing():
         person.refresh_from_db()
-        if not flow.is_at_work(person) or known not in to_come(person):
+        if not flow.is_at_work(person) or known not in remaining_faces(person):
             return
         scheme, given = scheme_of(person.study), dict(given)
         reason = given.pop("_reason", "")
@@ -54,7 +53,7 @@ def record(person: Person, known: KnownFace, action: str, given: Mapping[str, st
             image_reports.report(person, known.item.face_id, reason)
 
 
-def feedback(scheme: Scheme, known: KnownFace, answers: Mapping[str, str]) -> list[Feedback]:
+def build_feedback(scheme: Scheme, known: KnownFace, answers: Mapping[str, str]) -> list[Feedback]:
     rows = []
     for key, true in ((GENDER, known.gender), (AGE, str(known.age_bin or ""))):
         if not true or not (question := scheme.question(key)):

@@ -17,7 +17,7 @@ from crowd.models import Person
 from foundation.tables.statuses import Status
 
 PEERS = (Status.COUNTED, Status.NO_FACE, Status.NON_BINARY, Status.OUTVOTED)
-"""Placed answers of coders who passed and were kept."""
+"""Answers that got a slot, by coders who passed and were not excluded."""
 
 Answers = Mapping[str, str]
 
@@ -39,7 +39,7 @@ class Run(NamedTuple):
     """Of all their answers to the question, those that were this one."""
 
 
-class Record:
+class CoderRecord:
     def __init__(self, person: Person) -> None:
         scheme = scheme_of(person.study)
         labels = Label.objects.filter(coder=person.pk, revision__gt=0)
@@ -47,11 +47,11 @@ class Record:
         first = Revision.objects.filter(label__coder=person.pk, number=1, kind__in=rules.ANSWERS)
         given = list(first.order_by("pk").values_list("answers", "milliseconds"))
         times = [milliseconds for _, milliseconds in given]
-        self.speed = _speed([one / 1000 for one in times if one is not None])
+        self.speed = _speed([time / 1000 for time in times if time is not None])
         self.runs = _runs(scheme, [answers or {} for answers, _ in given])
         # Imported labels never came through our page.
         self.signs_apply = bool(person.started_at) and len(times) >= bot_signals.MIN_ANSWERS
-        self.signs = bot_signals.automation(times) if self.signs_apply else []
+        self.signs = bot_signals.find_signs(times) if self.signs_apply else []
         self.agreement = _agreement(scheme, person)
         self.accuracy = validation.accuracies(labels)
         statuses = Counter(labels.values_list("status", flat=True))
@@ -67,7 +67,7 @@ def _speed(seconds: list[float]) -> list[tuple[str, str]]:
         return []
     low, _, high = quantiles(seconds, method="inclusive") if seconds[1:] else seconds * 3
     return [
-        ("Median time an answer", f"{median(seconds):.1f} s"),
+        ("Median time per answer", f"{median(seconds):.1f} s"),
         ("The middle half", f"{low:.1f} to {high:.1f} s"),
         ("Quickest", f"{min(seconds):.2f} s"),
         ("All answers together", f"{sum(seconds) / 60:,.1f} min"),
@@ -75,7 +75,7 @@ def _speed(seconds: list[float]) -> list[tuple[str, str]]:
 
 
 def _runs(scheme: Scheme, given: Sequence[Answers]) -> list[Run]:
-    """Each question's longest."""
+    """The longest run of identical answers to each question."""
     runs = []
     for question in scheme.questions:
         words = {option.value: option.label for option in question.options}
@@ -96,24 +96,26 @@ def _agreement(scheme: Scheme, person: Person) -> list[Agreement]:
     faces = [(answers or {}, others[item]) for item, answers in own.values_list("item", "answers")]
     rows = []
     for question in scheme.questions:
-        rows.append(_agree(question.prompt, question.key, faces))
+        rows.append(_count_agreement(question.prompt, question.key, faces))
         if question.key == AGE:
-            rows.append(_agree(f"{question.prompt}, within one bin", AGE, faces, near=True))
-    return [row for row in rows if row.with_others.of]
+            rows.append(
+                _count_agreement(f"{question.prompt}, within one bin", AGE, faces, near=True)
+            )
+    return [row for row in rows if row.with_others.total]
 
 
-def _agree(
+def _count_agreement(
     title: str, key: str, faces: Sequence[tuple[Answers, list[Answers]]], near: bool = False
 ) -> Agreement:
-    def same(one: str, other: str) -> bool:
-        return abs(int(one) - int(other)) <= 1 if near else one == other
+    def is_same(first: str, second: str) -> bool:
+        return abs(int(first) - int(second)) <= 1 if near else first == second
 
     row = Agreement(title)
     for own, others in faces:
         if key in own:
             values = [answers[key] for answers in others if key in answers]
             for value in values:
-                row.with_others.add(same(own[key], value))
+                row.with_others.add(is_same(own[key], value))
             for pair in combinations(values, 2):
-                row.among_others.add(same(*pair))
+                row.among_others.add(is_same(*pair))
     return row

@@ -1,22 +1,19 @@
 """Read a table of known answers, and find the face that each row is about."""
 
-import re
-from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from itertools import pairwise
 from pathlib import Path
 
-from annotation import roles
-from annotation.filenames import ImageFinder
+from annotation.face_tables import ImageFinder, find_columns
 from annotation.scheme import AGE, GENDER, Scheme
-from annotation.spellings import Spellings, digits
+from annotation.spellings import Spellings, labels_of
 from corpus.models import Collection, Face
 from crowd.studies.schema import ChoiceQuestion
+from foundation import vocabulary
 from foundation.errors import UserError, suggest
 from foundation.tables import values
-from foundation.tables.reader import Sheet, column_key, read_table
+from foundation.tables.reader import Sheet, read_table
 
 NAMES = {
     "face": ("face", "face_id"),
@@ -27,7 +24,6 @@ NAMES = {
     "practice": ("practice",),
     "feedback": ("feedback",),
 }
-OLDEST = 122
 MAX_ROWS = 20_000
 
 
@@ -48,16 +44,16 @@ class Truths:
     """Row numbers by reason."""
 
 
-def read(path: Path, scheme: Scheme, collection: Collection) -> Truths:
+def read_truths(path: Path, scheme: Scheme, collection: Collection) -> Truths:
     sheet = read_table(path, [name for names in NAMES.values() for name in names])
-    rows = _rows(sheet, scheme)
+    rows = _read_rows(sheet, scheme)
     faces_of = _face_finder(collection, [cells for _, cells in rows])
     found = Truths()
     if sheet.notes:
-        found.left_out["taken for units, notes or totals"] = sheet.notes
+        found.left_out["read as units, notes or totals"] = sheet.notes
     for number, cells in rows:
         try:
-            faces, truth = faces_of(cells), _truth(cells, scheme)
+            faces, truth = faces_of(cells), _parse_truth(cells, scheme)
             if len(faces) != 1:
                 found.left_out["several faces" if faces else "no face found"].append(number)
             elif not truth.gender and truth.age_bin is None:
@@ -72,33 +68,34 @@ def read(path: Path, scheme: Scheme, collection: Collection) -> Truths:
     return found
 
 
-def still_holds(scheme: Scheme, gender: str, age: float | None, age_bin: int | None) -> bool:
+def fits_scheme(scheme: Scheme, gender: str, age: float | None, age_bin: int | None) -> bool:
     cells = {"gender": gender, "age": values.text_of(age), "age_bin": values.text_of(age_bin)}
     try:
-        now = _truth(cells, scheme)
+        now = _parse_truth(cells, scheme)
     except ValueError:
         return False
     return (now.gender, now.age_bin) == (gender, age_bin)
 
 
-def _rows(sheet: Sheet, scheme: Scheme) -> list[tuple[int, dict[str, str]]]:
+def _read_rows(sheet: Sheet, scheme: Scheme) -> list[tuple[int, dict[str, str]]]:
     """Each row's number, and its cells by role."""
-    at = roles.places(sheet, NAMES, ("file", "face"), ("gender", "age", "age_bin"))
+    at = find_columns(sheet, NAMES, ("file", "face"), ("gender", "age", "age_bin"))
     if len(sheet.rows) > MAX_ROWS:
         raise UserError(f"{sheet.name} has more than {MAX_ROWS:,} rows, the limit.")
     if "age" in at and "age_bin" not in at and (question := scheme.question(AGE)):
-        _refuse_bins_for_years(sheet, at["age"], question)
+        _reject_bins_as_years(sheet, at["age"], question)
     return [
         (number, {role: "" if values.is_missing(row[i]) else row[i] for role, i in at.items()})
         for number, row in sheet.rows
     ]
 
 
-def _refuse_bins_for_years(sheet: Sheet, at: int, question: ChoiceQuestion) -> None:
+def _reject_bins_as_years(sheet: Sheet, at: int, question: ChoiceQuestion) -> None:
     """Bins 1 to 7, read as years, would make every face a child's."""
-    ages = [(number, row[at]) for number, row in sheet.rows if not values.is_missing(row[at])]
-    says_years = column_key(sheet.columns[at]) == column_key("age_years")
-    if ages and not says_years and all(digits(age) in question.values for _, age in ages):
+    ages = [(number, row[at]) for number, row in sheet.rows if values.looks_like_number(row[at])]
+    name = sheet.columns[at].casefold().removeprefix("true")
+    numbers = (values.number(age, ".") for _, age in ages)
+    if vocabulary.could_be_bin_numbers(name, numbers, len(question.options)):
         raise UserError(
             f"{sheet.name}, row {ages[0][0]}: the age {ages[0][1]}, like all in the column "
             f"{sheet.columns[at]}, could be years or the number of a bin. "
@@ -118,7 +115,7 @@ def _face_finder(
                 raise ValueError(f"the collection '{collection.name}' has no file '{file}'")
             faces = faces.filter(image=image)
         if number := cells.get("face"):
-            face = _whole(number, 1, 2**53, "face")
+            face = _parse_whole(number, 1, 2**53, "face")
             if not faces.filter(pk=face, collection=collection).exists():
                 raise ValueError(f"'{file or collection.name}' has no face {number}")
             return [face]
@@ -129,17 +126,17 @@ def _face_finder(
     return faces_of
 
 
-def _truth(cells: dict[str, str], scheme: Scheme) -> Truth:
+def _parse_truth(cells: dict[str, str], scheme: Scheme) -> Truth:
     gender, age, age_bin = "", None, None
     if (question := scheme.question(GENDER)) and cells.get("gender"):
-        gender = _gender(cells["gender"], question)
+        gender = _parse_gender(cells["gender"], question)
     if question := scheme.question(AGE):
-        age, age_bin = _age(cells.get("age", ""), cells.get("age_bin", ""), question)
+        age, age_bin = _parse_age(cells.get("age", ""), cells.get("age_bin", ""), question)
     practice = values.yes_or_no(cells.get("practice") or "no")
     return Truth(gender, age, age_bin, practice, cells.get("feedback", ""))
 
 
-def _gender(cell: str, question: ChoiceQuestion) -> str:
+def _parse_gender(cell: str, question: ChoiceQuestion) -> str:
     if len(found := Spellings(question).meanings(cell)) == 1:
         return found[0]
     if values.looks_like_number(cell):
@@ -147,45 +144,38 @@ def _gender(cell: str, question: ChoiceQuestion) -> str:
     raise ValueError(f"'{cell}' is not a gender of this study. {suggest(cell, question.values)}")
 
 
-def _age(years: str, bin_: str, question: ChoiceQuestion) -> tuple[float | None, int | None]:
-    given = _bin(bin_, question) if bin_ else None
+def _parse_age(years: str, bin_: str, question: ChoiceQuestion) -> tuple[float | None, int | None]:
+    given = _parse_bin(bin_, question) if bin_ else None
     if not years:
         return None, given
     values.refuse_date(years, or_its_days=True)
     if not values.looks_like_number(years):
-        if (written := _bin(years, question)) != (given or written):
+        if (written := _parse_bin(years, question)) != (given or written):
             raise ValueError(f"the age {years} is bin {written}, not {given}")
         return None, written
-    if not 0 <= (age := values.number(years)) <= OLDEST:
-        raise ValueError(f"the age {years} is not from 0 to {OLDEST}")
-    if not (edges := _edges(question)):
+    if not 0 <= (age := values.number(years)) <= vocabulary.MAX_AGE:
+        raise ValueError(f"the age {years} is not from 0 to {vocabulary.MAX_AGE}")
+    if not (edges := vocabulary.bin_edges(labels_of(question))):
         if given is None:
             raise ValueError("the study's age bins do not say their years. Add a column age_bin")
         return age, given
-    if (found := bisect_right(edges, age) + 1) != (given or found):
+    if (found := vocabulary.bin_of_years(age, edges)) != (given or found):
         raise ValueError(f"the age {years} is in bin {found}, not {given}")
     return age, found
 
 
-def _bin(cell: str, question: ChoiceQuestion) -> int:
+def _parse_bin(cell: str, question: ChoiceQuestion) -> int:
     """From its number, or from its words."""
     values.refuse_date(cell, or_its_days=True)
     if values.looks_like_number(cell):
-        return _whole(cell, 1, len(question.options), "age bin")
+        return _parse_whole(cell, 1, len(question.options), "age bin")
     if len(found := Spellings(question).meanings(cell)) == 1:
         return int(found[0])
-    bins = ", ".join(option.label for option in question.options)
+    bins = ", ".join(labels_of(question))
     raise ValueError(f"'{cell}' is not a number, nor one of the study's age bins: {bins}")
 
 
-def _edges(question: ChoiceQuestion) -> list[int]:
-    """Where each bin after the first starts, if labels such as '25 to 34' or '75+' say so."""
-    starts = [re.match(r"\d+", option.label) for option in question.options[1:]]
-    edges = [int(start[0]) for start in starts if start]
-    return edges if all(starts) and all(a < b for a, b in pairwise(edges)) else []
-
-
-def _whole(cell: str, low: int, high: int, noun: str) -> int:
+def _parse_whole(cell: str, low: int, high: int, noun: str) -> int:
     number = values.number(cell)
     if not number.is_integer() or not low <= number <= high:
         raise ValueError(f"there is no {noun} {cell}")

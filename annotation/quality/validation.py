@@ -1,4 +1,4 @@
-"""Coders' answers to the known-answer faces, set against the truth."""
+"""Coders' answers to the known-answer faces, compared with the true values."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -20,14 +20,16 @@ REMOVED = Q(item__face__image__visibility__in=["removed", "left_out"]) | Q(
 @dataclass
 class Share:
     hits: int = 0
-    of: int = 0
+    total: int = 0
 
     def add(self, hit: bool, times: int = 1) -> None:
         self.hits += hit * times
-        self.of += times
+        self.total += times
 
     def __str__(self) -> str:
-        return f"{self.hits / self.of:.0%} ({self.hits:,} of {self.of:,})" if self.of else "–"
+        return (
+            f"{self.hits / self.total:.0%} ({self.hits:,} of {self.total:,})" if self.total else "–"
+        )
 
 
 @dataclass
@@ -55,11 +57,13 @@ class Accuracy:
     @property
     def age_bias(self) -> str:
         """Answer minus truth, in bins."""
-        return f"{self.age_error / self.age.of:+.2f}".replace("-", "−") if self.age.of else "–"
+        return (
+            f"{self.age_error / self.age.total:+.2f}".replace("-", "−") if self.age.total else "–"
+        )
 
 
 def accuracies(labels: QuerySet[Label]) -> dict[str, Accuracy]:
-    """Of all faces, then by true gender. Empty if nobody has answered one."""
+    """For all faces, then by true gender. Empty if nobody has answered one."""
     groups: defaultdict[str, Accuracy] = defaultdict(Accuracy)
     fields = ("item", "answers", "item__known__gender", "item__known__age_bin")
     answered = labels.filter(status=rules.KNOWN, kind__in=rules.ANSWERS)
@@ -69,7 +73,7 @@ def accuracies(labels: QuerySet[Label]) -> dict[str, Accuracy]:
     return {f"Known {key}" if key else "All": groups[key] for key in sorted(groups)}
 
 
-def of_study(study: Study) -> dict[str, Accuracy]:
+def study_accuracy(study: Study) -> dict[str, Accuracy]:
     """Over the answers that `known_answers` counts, but filtering each coder and face once."""
     passed = Q(person__attention=Person.Attention.PASSED, person__excluded=False)
     coders = Coder.objects.filter(pool=study.pk).exclude(passed, person__returned="", idle=False)
@@ -79,7 +83,7 @@ def of_study(study: Study) -> dict[str, Accuracy]:
 
 
 def known_answers(study: Study) -> QuerySet[Any]:
-    """Each with the status that it would have on a face with places for everyone."""
+    """Each with the status that it would have on a face with a slot for every coder."""
     reasons = {
         Status.EXCLUDED: Q(coder__person__excluded=True),
         Status.FAILED_CHECK: Q(coder__person__attention=Person.Attention.FAILED),
@@ -97,7 +101,7 @@ def known_answers(study: Study) -> QuerySet[Any]:
     return labels.annotate(outcome=outcome)
 
 
-def whose(study: Study) -> str:
+def describe_sample(study: Study) -> str:
     simulated = study.people.filter(simulated=True).exists()
     return "Single answers of the coders whose work counts" + (
         ", simulated ones included." if simulated else "."

@@ -1,4 +1,4 @@
-"""The coder's real page, on a few of the collection's faces. Answers are checked and dropped."""
+"""The coder's real page, on a few of the collection's faces. Answers are checked, not stored."""
 
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.http.response import HttpResponseBase
@@ -7,9 +7,9 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from pydantic import ValidationError
 
 from annotation.assignment import pools
-from annotation.assignment import tasks as coding
+from annotation.assignment.tasks import TASKS_PER_CODER, Desk, Submission
 from annotation.scheme import scheme_of
-from annotation.views.lookup import find_labelling
+from annotation.views import find_labelling
 from corpus.models import Image
 from corpus.moderation import visibility
 from corpus.views import collections, images
@@ -18,7 +18,7 @@ from crowd.studies.designs import Step
 from crowd.views import preview
 from foundation.errors import UserError
 
-FACES = 5
+MAX_FACES = 5
 
 
 @csrf_exempt  # As on the coder's own page. Nothing here writes.
@@ -40,7 +40,7 @@ def answer(request: HttpRequest, name: str) -> HttpResponse:
     study = find_labelling(request, name)
     tasks = _tasks(study)
     try:
-        given = coding.Submission.model_validate_json(request.body)
+        given = Submission.model_validate_json(request.body)
         if given.task not in tasks:
             raise UserError("That face is not in the preview.")
         if given.action == "answer":
@@ -70,17 +70,21 @@ def picture(request: HttpRequest, name: str, task: int) -> HttpResponseBase:
 def _tasks(study: Study) -> list[int]:
     """The ids of faces, or of whole images."""
     scheme, collection = scheme_of(study), pools.collection_of(study)
-    shown, least = min(FACES, scheme.quota), scheme.min_face_pixels
+    shown, min_pixels = min(MAX_FACES, scheme.quota), scheme.min_face_pixels
     if scheme.unit == "image":
-        images = collection.images.filter(visibility=Image.Visibility.VISIBLE, height__gte=least)
+        images = collection.images.filter(
+            visibility=Image.Visibility.VISIBLE, height__gte=min_pixels
+        )
         return list(images.order_by("pk").values_list("pk", flat=True)[:shown])
     faces = collection.faces.filter(visibility.shown_faces())
     # With a smallest size, the researcher sees the smallest faces that coders would.
-    faces = faces.filter(h__gte=least).order_by("h", "pk") if least else faces.order_by("pk")
+    faces = (
+        faces.filter(h__gte=min_pixels).order_by("h", "pk") if min_pixels else faces.order_by("pk")
+    )
     return list(faces.values_list("pk", flat=True)[:shown])
 
 
-def _desk(tasks: list[int], done: int) -> coding.Desk:
-    ahead = tasks[done : done + coding.FACES_IN_HAND]
+def _desk(tasks: list[int], done: int) -> Desk:
+    ahead = tasks[done : done + TASKS_PER_CODER]
     last = tasks[done - 1] if done else None
-    return coding.Desk(Step.WORK if ahead else Step.DONE, done, len(tasks), len(tasks), ahead, last)
+    return Desk(Step.WORK if ahead else Step.DONE, done, len(tasks), len(tasks), ahead, last)

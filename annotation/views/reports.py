@@ -8,14 +8,14 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from annotation import image_reports
-from annotation.views.lookup import find_labelling
+from annotation.views import find_labelling
 from corpus.models import Report
 from corpus.moderation import reports
 from corpus.views.collections import visible_reports
 from crowd.models import Person
 from crowd.views.console import redirect_back
 from foundation.accounts import access
-from foundation.accounts.views import page_of
+from foundation.web.shortcuts import page_of
 from foundation.wording import count
 
 REPORTS_PER_PAGE = 30
@@ -26,32 +26,32 @@ DECISIONS = (Report.Decision.RESTORED, Report.Decision.REMOVED)
 def report_list(request: HttpRequest) -> HttpResponse:
     projects = access.editable_projects(request.user)
     rows = (
-        _listed(request)
+        _listed_reports(request)
         .order_by("decision", "-pk")
         .select_related("face__image", "face__collection")
         .prefetch_related("face__image__places")
     )
-    waiting = _to_decide(request).filter(decision="")
+    waiting = _decidable_reports(request).filter(decision="")
     context = {
         "page": page_of(request, rows, REPORTS_PER_PAGE),
         "editable": set(projects.values_list("pk", flat=True)),
         "reporter": request.GET.get("reporter", ""),
         "waiting": waiting.count(),
-        "may_decide": _to_decide(request).exists(),
+        "may_decide": _decidable_reports(request).exists(),
         "newest": visible_reports(request).aggregate(pk=Max("pk"))["pk"],
         "distrusted": image_reports.distrusted(Person.objects.filter(study__project__in=projects)),
     }
     return render(request, "annotation/reports.html", context)
 
 
-def _listed(request: HttpRequest) -> QuerySet[Report]:
+def _listed_reports(request: HttpRequest) -> QuerySet[Report]:
     reporter = request.GET.get("reporter")
-    ours = visible_reports(request)
-    return ours.filter(reporter=reporter) if reporter else ours
+    visible = visible_reports(request)
+    return visible.filter(reporter=reporter) if reporter else visible
 
 
-def _to_decide(request: HttpRequest) -> QuerySet[Report]:
-    return reports.in_projects(_listed(request), access.editable_projects(request.user))
+def _decidable_reports(request: HttpRequest) -> QuerySet[Report]:
+    return reports.in_projects(_listed_reports(request), access.editable_projects(request.user))
 
 
 @require_POST
@@ -63,16 +63,16 @@ def decide_one(request: HttpRequest, report_id: int) -> HttpResponse:
 
 @require_POST
 def decide_many(request: HttpRequest) -> HttpResponse:
-    """The ticked reports, or all that await review and were there when the page was drawn."""
-    if not _to_decide(request).exists() and (seen := _listed(request).first()):
+    """The ticked reports, or all that await review and were there when the page was rendered."""
+    if not _decidable_reports(request).exists() and (seen := _listed_reports(request).first()):
         access.require_editor(request, seen.face.collection.project)
     if newest := _ids(request, "up_to"):
-        listed = _to_decide(request).filter(decision="", pk__lte=newest[0])
+        listed = _decidable_reports(request).filter(decision="", pk__lte=newest[0])
         # A decision settles every report of an image, so one with an unlisted report must wait.
-        ours = reports.in_projects(Report.objects.all(), access.editable_projects(request.user))
-        unlisted = ours.filter(decision="").exclude(pk__in=listed).values("face__image__sha256")
+        editable = reports.in_projects(Report.objects.all(), access.editable_projects(request.user))
+        unlisted = editable.filter(decision="").exclude(pk__in=listed).values("face__image__sha256")
         return _decide(request, listed.exclude(face__image__sha256__in=unlisted))
-    return _decide(request, _to_decide(request).filter(pk__in=_ids(request, "report")))
+    return _decide(request, _decidable_reports(request).filter(pk__in=_ids(request, "report")))
 
 
 def _ids(request: HttpRequest, field: str) -> list[int]:

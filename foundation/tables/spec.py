@@ -61,7 +61,7 @@ class Encoded:
         return iter(np.fromiter(self.values, object, len(self.values))[self.codes].tolist())
 
     def map(self, function: Callable[[Any], Any]) -> "Encoded":
-        return Encoded([function(value) for value in self.values], self.codes)
+        return Encoded(list(map(function, self.values)), self.codes)
 
 
 Cells = Sequence[Any] | Encoded
@@ -150,11 +150,20 @@ class Table:
         import pandas as pd
         import pyarrow as pa
 
-        chunks: dict[str, list[pa.Array]] = {name: [] for name in self.columns}
+        nullable = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
+        chunks: dict[str, list[Any]] = {name: [] for name in self.columns}
         for batch in self.batches():
             for (name, column), cells in zip(self.columns.items(), batch, strict=True):
-                chunks[name].append(_to_array(cells, column, as_category=column.type == "string"))
-        series = {name: _to_series(chunks.pop(name), self.columns[name]) for name in self.columns}
+                convert = _encode_text if column.type == "string" else _to_array
+                chunks[name].append(convert(cells, column))
+        series = {
+            name: _to_categorical(chunks.pop(name))
+            if column.type == "string"
+            else pa.chunked_array(chunks.pop(name), _arrow_type(column)).to_pandas(
+                types_mapper=nullable.get
+            )
+            for name, column in self.columns.items()
+        }
         pa.default_memory_pool().release_unused()
         return pd.DataFrame(series, copy=False)
 
@@ -168,6 +177,7 @@ class TableSpec(Generic[Owner]):
     read: Callable[[Owner], Table]
     is_listed: Callable[[Owner], bool] = lambda owner: True
     """Whether the owner's page lists it. It can be exported either way."""
+    do_not_call_in_templates = True
 
     def __call__(self, owner: Owner) -> Table:
         return self.read(owner)
@@ -210,31 +220,45 @@ def _arrow_type(column: Column) -> "pa.DataType":
     return pa.type_for_alias({"integer": "int64", "number": "double"}.get(column.type, column.type))
 
 
-def _to_array(cells: Cells, column: Column, as_category: bool = False) -> "pa.Array":
+def _to_array(cells: Cells, column: Column) -> "pa.Array":
     import pyarrow as pa
 
     if isinstance(cells, Encoded):
-        return _to_array(cells.values, column, as_category).take(cells.codes)
+        return _to_array(cells.values, column).take(cells.codes)
     types = set(map(type, cells)) - {NoneType}
     if column.type == "string" and types - {str}:
         cells = [None if cell is None else str(cell) for cell in cells]
     if column.type == "integer" and float in types:  # Arrow would drop a fraction silently.
         return pa.array(cells, pa.float64(), from_pandas=True).cast(pa.int64())
-    array = pa.array(cells, _arrow_type(column), from_pandas=True)
-    return array.dictionary_encode() if as_category else array
+    return pa.array(cells, _arrow_type(column), from_pandas=True)
 
 
-def _to_series(chunks: list["pa.Array"], column: Column) -> "pd.Series":
+def _encode_text(cells: Cells, column: Column) -> tuple["pa.Array", "np.ndarray"]:
+    """The distinct values, which are null where no row has them, and each row's index."""
+    import numpy as np
+    import pyarrow.compute as pc
+
+    values = cells.values if isinstance(cells, Encoded) else cells
+    encoded = _to_array(values, column).dictionary_encode(null_encoding="encode")
+    codes = encoded.indices.to_numpy().astype(np.min_scalar_type(len(encoded.dictionary)))
+    codes = codes[cells.codes] if isinstance(cells, Encoded) else codes
+    is_used = np.zeros(len(encoded.dictionary), bool)
+    is_used[codes] = True
+    return pc.if_else(is_used, encoded.dictionary, None), codes
+
+
+def _to_categorical(chunks: list[tuple["pa.Array", "np.ndarray"]]) -> "pd.Categorical[Any]":
+    """The categories are sorted, so that the column sorts and groups as text does."""
+    import numpy as np
     import pandas as pd
     import pyarrow as pa
     import pyarrow.compute as pc
 
-    if column.type != "string":
-        nullable = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
-        return pa.chunked_array(chunks, _arrow_type(column)).to_pandas(types_mapper=nullable.get)
-    array = pa.chunked_array(chunks, pa.dictionary(pa.int32(), pa.string())).combine_chunks()
-    # Only the values in use, sorted, so that the column sorts and groups as text does.
-    used = array.dictionary.take(array.indices.unique()).drop_null()
-    categories = used.filter(pc.not_equal(used, "")).sort()
-    codes = pc.index_in(array.dictionary, categories).take(array.indices).fill_null(-1)
-    return pd.Series(pd.Categorical.from_codes(codes.to_numpy(), categories.to_pandas()))
+    values = pa.chunked_array([values for values, _ in chunks], pa.string())
+    distinct = values.unique()
+    categories = distinct.filter(pc.not_equal(distinct, "")).sort()
+    lookup = pc.index_in(values, categories).fill_null(-1).to_numpy()
+    lookup = lookup.astype(np.min_scalar_type(-len(categories) - 1))
+    starts = np.cumsum([0, *(len(values) for values, _ in chunks)])
+    parts = [lookup[start:][codes] for start, (_, codes) in zip(starts, chunks, strict=False)]
+    return pd.Categorical.from_codes(np.concatenate([lookup[:0], *parts]), categories.to_pandas())

@@ -6,7 +6,6 @@ import json
 import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from functools import lru_cache, partial
 from itertools import islice
@@ -18,8 +17,8 @@ from foundation.batches import batched
 from foundation.errors import UserError
 from foundation.files.atomic import atomic_write
 from foundation.progress import Progress, no_progress
-from foundation.tables import spec, typed_formats
-from foundation.tables.spec import ROWS_PER_BATCH, Cells, Encoded
+from foundation.tables import typed_formats
+from foundation.tables.spec import ROWS_PER_BATCH, Cells, Encoded, Table
 from foundation.tables.values import FORMULA_STARTS
 
 CONTENT_TYPES = {
@@ -35,11 +34,10 @@ BYTES_PER_CHUNK = 2**18
 NEGATIVE_NUMBER = re.compile(r"-\d+(\.\d+)?")
 
 
-def save(table: Any, path: Path, progress: Progress = no_progress) -> int:
+def save(table: Table, path: Path, progress: Progress = no_progress) -> int:
     """Return the number of rows written."""
     if (extension := path.suffix.lower()) not in FORMATS:
         raise UserError(f"'{path.name}' must end in {', '.join(FORMATS)}, which picks the format.")
-    table = _modern(table)
     written = 0
 
     def read_counting(names: Sequence[str]) -> Iterator[Mapping[str, Cells]]:
@@ -52,21 +50,20 @@ def save(table: Any, path: Path, progress: Progress = no_progress) -> int:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with atomic_write(path) as file:
-            write(spec.Table.from_batches(table.columns, read_counting), extension, file)
+            write(Table.from_batches(table.columns, read_counting), extension, file)
     except OSError as error:
         raise UserError(f"{path} cannot be written: {error.strerror}.") from error
     return written
 
 
-def write(table: Any, extension: str, file: IO[bytes]) -> None:
-    table = _modern(table)
+def write(table: Table, extension: str, file: IO[bytes]) -> None:
     if extension in TEXT_FORMATS:
         file.writelines(TEXT_FORMATS[extension](table))
     else:
         typed_formats.WRITERS[extension](table, file)
 
 
-def stream(table: spec.Table, extension: str) -> Iterator[bytes]:
+def stream(table: Table, extension: str) -> Iterator[bytes]:
     if extension in TEXT_FORMATS:
         yield from TEXT_FORMATS[extension](table)
         return
@@ -85,7 +82,7 @@ def format_time(moment: datetime) -> str:
 _format_day = lru_cache(maxsize=1024)(date.isoformat)
 
 
-def _stream_delimited(delimiter: str, table: spec.Table) -> Iterator[bytes]:
+def _stream_delimited(delimiter: str, table: Table) -> Iterator[bytes]:
     def encode(rows: Iterable[Iterable[Any]]) -> bytes:
         csv.writer(text := io.StringIO(), delimiter=delimiter).writerows(rows)
         return text.getvalue().encode()
@@ -119,34 +116,14 @@ def _format_cell(value: Any) -> Any:
     return str(value).lower() if isinstance(value, bool) else value
 
 
-def _stream_json_lines(table: spec.Table) -> Iterator[bytes]:
+def _stream_json_lines(table: Table) -> Iterator[bytes]:
     encode = json.JSONEncoder(ensure_ascii=False, default=format_time).encode
     for records in batched(table.records(), ROWS_PER_BATCH):
         yield ("\n".join(map(encode, records)) + "\n").encode()
 
 
-TEXT_FORMATS: dict[str, Callable[[spec.Table], Iterator[bytes]]] = {
+TEXT_FORMATS: dict[str, Callable[[Table], Iterator[bytes]]] = {
     ".csv": partial(_stream_delimited, ","),
     ".tsv": partial(_stream_delimited, "\t"),
     ".jsonl": _stream_json_lines,
 }
-
-
-# To be deleted once every table is declared.
-@dataclass(frozen=True)
-class Table:
-    columns: Any
-    rows: Iterable[Sequence[Any]]
-
-
-def _modern(table: Any) -> spec.Table:
-    if isinstance(table, spec.Table):
-        return table
-    rows = list(table.rows)
-    return spec.Table(spec.infer_columns(list(table.columns), rows), rows)
-
-
-def download(table: Any, filename: str) -> Any:
-    from foundation.web import downloads
-
-    return downloads.download(lambda: _modern(table), filename)

@@ -1,7 +1,7 @@
 """Serve a table as a file, to a page or to the API.
 
-A large table is written by a subprocess, which is this module run as a script. Python runs one
-thread at a time, so making millions of rows in the web process would hold up every coder's answer.
+A large table is written by a subprocess. Python runs one thread at a time, so making millions of
+rows in the web process would hold up every coder's answer.
 """
 
 import os
@@ -14,12 +14,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import django
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.http.response import HttpResponseBase
 from django.utils.http import content_disposition_header
 
 from foundation import subprocesses
+from foundation.accounts import access, audit_log
 from foundation.errors import UserError
 from foundation.tables import catalog, writer
 from foundation.tables.spec import Table
@@ -36,9 +36,6 @@ def download_table(
     request: HttpRequest, owner: Any, name: str, ending: str, *, recruiter_ids: bool = False
 ) -> HttpResponseBase:
     """A table of a study, a collection or an audit. The audit log records the download."""
-    # The subprocess imports this module before Django's models can be loaded.
-    from foundation.accounts import access, audit_log
-
     if name not in catalog.list_tables(owner):
         raise Http404
     if recruiter_ids:
@@ -80,7 +77,7 @@ def _run_subprocess(read: Callable[[], Table], extension: str) -> Iterator[bytes
         pickle.dump(read, order)
         order.seek(0)
         with subprocess.Popen(
-            subprocesses.command(__name__, extension),
+            subprocesses.django_command(_write_in_subprocess, extension),
             stdin=order,
             stdout=subprocess.PIPE,
             stderr=errors,
@@ -103,12 +100,11 @@ def _run_subprocess(read: Callable[[], Table], extension: str) -> Iterator[bytes
             )
 
 
-if __name__ == "__main__":
+def _write_in_subprocess(extension: str) -> None:
     if hasattr(os, "nice"):
         os.nice(10)  # Coders come first.
-    django.setup()
     try:
-        sys.stdout.buffer.writelines(writer.stream(pickle.load(sys.stdin.buffer)(), sys.argv[1]))
+        sys.stdout.buffer.writelines(writer.stream(pickle.load(sys.stdin.buffer)(), extension))
     except UserError as error:
         print(error, file=sys.stderr)
         sys.exit(USER_ERROR_STATUS)

@@ -106,7 +106,7 @@ export class AnswerForm {
     const endsRun = this.questions.choose(input);
     this.#page.changed();
     if (advance && endsRun && this.#page.seen()) return this.#save();
-    // Whoever expects the page to move on is told why it has not.
+    // Tell a coder who expects the page to move on why it has not.
     const waits = advance && !this.questions.unanswered && !byId("advance").closest("[hidden]");
     tell(waits ? `To save this, press Enter or “${byId("save").firstChild.textContent.trim()}”.` : "");
   }

@@ -1,4 +1,4 @@
-// The coder's page. The next face appears at once; the outbox saves behind it.
+// The coder's page. The next face appears at once; the outbox saves in the background.
 import { AnswerForm } from "./answer-form.js";
 import { Outbox } from "./outbox.js";
 import { Pictures } from "./pictures.js";
@@ -58,7 +58,7 @@ function draw() {
   const stays = queue.includes(current) || (form.reporting && current);
   const task = correcting ? last.task : stays ? current : (queue[0] ?? null);
   const settled = task === null && !waiting.length;
-  // The attention check, the waiting room and the endings are pages of their own.
+  // The attention check, the waiting room and the final pages are separate pages.
   if (settled && !["done", "refused"].includes(desk.step)) setTimeout(() => location.replace(base));
 
   const unsaved = desk.tasks.filter((one) => waiting.some((body) => body.task === one && body.answers));
@@ -90,7 +90,7 @@ function drawPanels(working, done) {
   byId("done").hidden = !done;
   byId("saving").hidden = working || done || desk.step === "refused";
   if (justDone) byId("finish").focus();
-  // The reason for a refusal stays until it has been read, however long that takes.
+  // A rejected answer's error stays until it has been read, however long that takes.
   const justRefused = desk.step === "refused" && byId("refused").hidden;
   byId("refused").hidden = desk.step !== "refused";
   if (justRefused) byId("refused").firstChild.focus();
@@ -100,7 +100,7 @@ function show(task, done) {
   const draft = recall(draftKey);
   if (correcting) form.fill(last.answers ?? {});
   else if (draft?.task === task) form.fill(draft.answers);
-  // With no picture before this one, what is there was typed ahead by a quick coder.
+  // With no picture before this one, any input was typed ahead by a quick coder.
   else if (current !== null) form.fill({});
   current = task;
   questions.earlier = (correcting && last.answers) || {};
@@ -153,9 +153,9 @@ document.addEventListener("keydown", ({ key }) => {
   if (key === "Escape" && correcting && !form.reporting) setCorrecting(false);
 });
 
-// A page that the back button restores would show faces that are long since answered.
+// A page that the back button restores would show faces that were already answered.
 addEventListener("pageshow", (event) => event.persisted && location.reload());
-// So would a tab that was left while its owner carried on in another.
+// So would a tab that was left while the coder continued in another.
 addEventListener("focus", () => outbox.catchUp());
 document.addEventListener("visibilitychange", () => document.hidden || outbox.catchUp());
 

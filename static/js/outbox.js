@@ -1,5 +1,5 @@
 // Answers on their way to the server. Each stays in the browser's storage until it is
-// acknowledged, and carries an id by which the server knows a repeat.
+// acknowledged, and carries an id by which the server recognises a retry.
 import { keepTrying } from "./retrying.js";
 import { forget, keys, recall, remember } from "./store.js";
 
@@ -38,7 +38,7 @@ export class Outbox {
     this.flush();
   }
 
-  // Send what another tab left behind, or else ask where things stand.
+  // Send what another tab left behind, or else fetch the current state.
   async catchUp() {
     if (this.#sending) return;
     this.#entries = this.#stored();
@@ -55,7 +55,7 @@ export class Outbox {
     while (this.#entries.length) {
       const entry = this.#entries[0];
       const delayed = () => {
-        // Closing the tab now could strand it, so leaving asks first.
+        // Closing the tab now could leave it unsent, so leaving asks first.
         entry.atRisk = true;
         this.#listeners.delayed();
       };

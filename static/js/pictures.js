@@ -1,4 +1,4 @@
-// The faces in hand, loaded before they are needed.
+// Preloads the pictures of the coder's assigned faces.
 
 const RETRY_MS = 2000;
 
@@ -13,7 +13,7 @@ export class Pictures {
     this.#listeners = listeners;
   }
 
-  // Load these tasks' pictures, and let all others go.
+  // Load these tasks' pictures, and release all others.
   keep(tasks) {
     for (const task of this.#images.keys()) {
       if (!tasks.includes(task)) this.#images.delete(task);
@@ -39,7 +39,7 @@ export class Pictures {
     image.dataset.task = task;
     image.onload = this.#listeners.changed;
     image.onerror = () => {
-      // It may have been reported or erased since it was handed out.
+      // It may have been reported or erased since it was assigned.
       if (!image.dataset.failed) this.#listeners.missing();
       image.dataset.failed = "yes";
       this.#listeners.changed();

@@ -2,17 +2,23 @@ import pytest
 from django.core.files.storage import default_storage
 
 from annotation.assignment.conflicts import bar
-from annotation.assignment.tasks import NotYours
+from annotation.assignment.tasks import NotAssignedError
 from annotation.models import Bar, Item, Label, Revision, Slot
 from corpus.models import Collection, Face, Image, ImageOccurrence, Report
 from corpus.moderation.erasure import erase_images
 from corpus.moderation.reports import report_face
-from crowd import tables
 from crowd.participants import flow
 from crowd.studies.designs import Step
 from foundation.db.transactions import writing
 from tests.support.invariants import assert_rules_hold
-from tests.support.labelling import NO_CHECK, Coder, labelled_study, make_collection, make_study
+from tests.support.labelling import (
+    NO_CHECK,
+    Coder,
+    labelled_study,
+    make_collection,
+    make_study,
+    rows_of,
+)
 
 pytestmark = pytest.mark.django_db
 
@@ -52,7 +58,7 @@ def test_everything_of_an_erased_image_goes_and_coders_keep_their_credit(erase):
     assert counts(gone.collection) == [2, 2, 0, 2]
     assert list(study.design.work_done(study.people.all()).values()) == [3, 3, 3]
     assert study.design.progress(study).changes > changes
-    assert len(list(tables.table(study, "labels").rows)) == 6
+    assert len(rows_of(study, "labels")) == 6
     assert_rules_hold(study)
 
 
@@ -109,6 +115,6 @@ def test_a_coder_who_holds_an_erased_face_moves_on(erase):
     assert (coder.desk.step, coder.desk.answered, coder.desk.last_task) == (Step.WORK, 1, None)
     assert coder.desk.tasks[0] == next_task
     assert not Revision.objects.exists()
-    with pytest.raises(NotYours):
+    with pytest.raises(NotAssignedError):
         other.answer(task=erased_task)
     assert_rules_hold(study)

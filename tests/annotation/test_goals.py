@@ -3,7 +3,7 @@
 import pytest
 from django.template import Context, Template
 
-from annotation.assignment import goals
+from annotation.assignment import schedule, tasks
 from annotation.assignment.conflicts import bar
 from crowd.studies import lifecycle
 from crowd.studies.designs import Step
@@ -26,11 +26,11 @@ def goals_on_the_way(coder):
     return seen
 
 
-@pytest.mark.parametrize("labels_read", [goals.MAX_LABELS_READ, 1])
+@pytest.mark.parametrize("labels_read", [schedule.MAX_LABELS_READ, 1])
 @pytest.mark.parametrize(("faces", "quota"), [(5, 300), (7, 5), (15, 12)])
 @pytest.mark.parametrize("build", [make_study, study_with_known])
 def test_it_is_what_each_coder_then_gets(monkeypatch, build, faces, quota, labels_read):
-    monkeypatch.setattr(goals, "MAX_LABELS_READ", labels_read)
+    monkeypatch.setattr(schedule, "MAX_LABELS_READ", labels_read)
     study = build(faces, labelling={"quota": quota, "labels_per_face": 2, "known_every": 3})
     while (coder := Coder(study)).desk.step == Step.WORK:
         before = promised(study, coder.person)
@@ -64,3 +64,11 @@ def test_a_draft_promises_the_faces_of_its_collection(researcher):
     assert promised(study, None) == 7
     page = researcher.get("/studies/faces/preview-desk/")
     assert page.context["desk"]["goal"] == 5
+
+
+def test_a_pool_with_faces_to_spare_is_not_counted_for_each_label(monkeypatch):
+    coder = Coder(make_study(9, labelling={"quota": 3}, attention=NO_CHECK))
+    monkeypatch.setattr(tasks, "SPARE_FACES", 6)
+    monkeypatch.setattr(schedule, "count_answers_left", lambda *given, **named: pytest.fail())
+    coder.answer()
+    assert coder.desk.goal == 3

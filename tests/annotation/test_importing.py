@@ -7,8 +7,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from annotation import columns
 from annotation.models import Import, Item, Label
+from annotation.tables import labels_for_analysis
 from corpus.models import Face, ImageOccurrence
 from crowd.participants import exclusions, lookup, withdrawal
 from foundation.errors import UserError
@@ -81,11 +81,11 @@ def test_new_coders_top_up_and_exports_tell_the_two_apart(study, bring):
         assert sorted(shown(study, "gender", "imported", table=table)) == marks
     assert shown(study, "imported", table="consensus") == [(True,), (True,), (False,)]
     assert shown(study, "imported", "answers", table="coders")[2:4] == [(True, 1), (False, 2)]
-    assert list(columns.labels(study)["imported"]).count("true") == 5
+    assert labels_for_analysis(study).to_frame()["imported"].sum() == 5
     assert "Imported tables gave 5 answers" in study.design.methods(study)
 
 
-def test_a_place_that_a_coder_holds_stays_theirs(study, bring):
+def test_a_slot_that_a_coder_holds_stays_theirs(study, bring):
     coder = Coder(study)
     bring(["coder,face,gender,age", *(f"{c},{coder.face},f,4" for c in "abc")], *ASSUME)
     coder.answer(WOMAN)
@@ -129,6 +129,43 @@ def test_a_later_answer_stands_unless_it_was_rejected(study, bring):
 def test_the_shapes_of_an_answer(bring, header, row, flags):
     bring([f"WorkerId,Input.image_url,{header}", f"A,0.jpg,{row}"], *ASSUME, *flags)
     assert Label.objects.get().answers == MAN
+
+
+def test_the_vocabularys_words_are_understood(study, bring):
+    bring([HEADER, "a,0.jpg,y,n,girl,under 12", "a,1.jpg,y,n,Boys,75 and older"])
+    assert shown(study, "gender", "age_bin") == [("female", 1), ("male", 7)]
+
+
+@pytest.mark.parametrize(
+    ("column", "ages", "flags", "bins", "note"),
+    [
+        ("age", "4 7", (), [4, 7], "read as age bins. If they are years, name it as age=age."),
+        ("age", "4 7", ("--column", "age=age"), [1, 1], "read as years"),
+        ("Answer.age", "17.5 30", (), [2, 4], "read as years"),
+        ("age", "30 12-17", (), [4, 2], "read as years"),
+        ("age", "0 6", ("--recode", "age_bin:0=1"), [1, 6], "read as age bins"),
+        ("age_years", "4 7", (), [1, 1], "read as years"),
+    ],
+)
+def test_a_column_of_ages_holds_bins_or_years(study, bring, column, ages, flags, bins, note):
+    rows = (f"a,{face}.jpg,f,{age}" for face, age in enumerate(ages.split()))
+    assert note in bring([f"coder,file,gender,{column}", *rows], *ASSUME, *flags)
+    assert shown(study, "age_bin") == list(zip(bins))
+
+
+@pytest.mark.parametrize(
+    ("ages", "flags", "message"),
+    [
+        ("0 3 6", (), "could be years or age bins"),
+        ("4 5 99", (), "could be years or age bins"),
+        ("30 40 150", (), "row 4, column age: the age 150 is not from 0 to 122"),
+        ("30 40 50", ("--column", "age_bin=age"), "row 2, column age: '30' is not one of"),
+    ],
+)
+def test_doubtful_ages_are_not_read_as_years(bring, ages, flags, message):
+    rows = (f"a,{face}.jpg,f,{age}" for face, age in enumerate(ages.split()))
+    with pytest.raises(UserError, match=message):
+        bring(["coder,file,gender,age", *rows], *ASSUME, *flags)
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from annotation import image_reports
 from annotation.assignment import slots
 from annotation.assignment.conflicts import bar
-from annotation.assignment.tasks import Ended
+from annotation.assignment.tasks import AlreadyFinishedError
 from annotation.models import Item, Label, Revision
 from corpus.models import Face, Report
 from corpus.moderation import reports
@@ -49,7 +49,7 @@ class History:
         self.now = timezone.now()
 
     def send(self, coder, task, **content):
-        with contextlib.suppress(Ended):
+        with contextlib.suppress(AlreadyFinishedError):
             coder.send(task, **content)
             self.acknowledged.append((task, content.get("answers")))
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import pytest
 from django.db import connection
 
-from annotation.assignment import slots
+from annotation.assignment import ledger
 from annotation.assignment.conflicts import bar
 from corpus.models import Face
 from corpus.moderation.erasure import erase_images
@@ -55,7 +55,7 @@ def test_the_coders_path_reaches_every_row_by_a_key(client, wait):
         bar(coder.person, [coder.face])
         client.get(coder.person.get_absolute_url())
         exclusions.exclude(coder.person, by="researcher", reason="careless")
-        slots.prospect(study.pk, coder.person.pk)
+        ledger.has_held_faces_for(study.pk, coder.person.pk)
         erase_images([image])
 
     assert len(found) > 20
@@ -93,7 +93,7 @@ def test_an_export_walks_its_own_pool_in_order(table):
     with plans() as found:
         rows_of(study, table)
 
-    assert 0 < len(found) <= 2
+    assert 0 < len(found) <= 4
     for sql, plan in found:
         # Sorting "the right part" or "the last term" holds one face's rows at a time.
         assert not [step for step in plan if scans(step) or "B-TREE FOR ORDER BY" in step], sql

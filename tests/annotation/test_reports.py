@@ -114,13 +114,13 @@ def test_a_report_that_led_to_a_removal_is_given_back():
 
 
 def test_practice_reports_keep_their_reason_and_share_the_limit(monkeypatch):
-    monkeypatch.setattr(image_reports, "LIMIT_PER_PERSON", 1)
+    monkeypatch.setattr(image_reports, "MAX_PER_PERSON", 1)
     coder = Coder(known.study_with_known(rows=known.PRACTICE, attention=NO_CHECK))
-    for face in practice.to_come(coder.person):
-        practice.record(coder.person, face, "report", {"_reason": " upsetting "})
+    for face in practice.remaining_faces(coder.person):
+        practice.store_answer(coder.person, face, "report", {"_reason": " upsetting "})
     coder.report()
 
-    assert withheld() == 1 and not practice.faces(coder.person)
+    assert withheld() == 1 and not practice.visible_faces(coder.person)
     reasons = list(Report.objects.order_by("pk").values_list("reason", flat=True))
     assert reasons == ["upsetting", "upsetting", ""]
 

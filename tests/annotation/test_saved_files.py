@@ -25,17 +25,17 @@ RESPELT = {
 
 
 def labels(study, path):
-    table = parser.read(study, path, options.Options(assumed={"drawing": "no"}))
+    table = parser.parse_file(study, path, options.Reading(assumed={"drawing": "no"}))
     return [(one.coder, one.answers["gender"], one.answers["age_bin"]) for one in table.answers]
 
 
 def known(study, path):
-    found = truth.read(path, scheme_of(study), pools.collection_of(study)).by_face.values()
+    found = truth.read_truths(path, scheme_of(study), pools.collection_of(study)).by_face.values()
     return [(one.gender, one.age, one.age_bin) for one in found]
 
 
 def machine(study, path):
-    return list(external_labels.read(path, pools.collection_of(study)).by_face.values())
+    return list(external_labels.read_answers(path, pools.collection_of(study)).by_face.values())
 
 
 def profiles(study, path):

@@ -92,7 +92,7 @@ def test_a_withdrawal_takes_known_answers_and_what_ties_them_to_an_upload():
 def test_a_coder_carries_on_when_the_known_faces_are_erased_under_them():
     study = study_with_known(rows=HIDDEN + PRACTICE)
     coder = Coder(study)
-    practice.record(coder.person, practice.to_come(coder.person)[0], "answer", WOMAN)
+    practice.store_answer(coder.person, practice.remaining_faces(coder.person)[0], "answer", WOMAN)
     reach_known(coder)
 
     erase_images(list(KnownFace.objects.values_list("item__face__image", flat=True)))

@@ -3,12 +3,18 @@
 import csv
 import io
 
+import pandas as pd
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
-from annotation import tables
-from corpus.models import Face
+from annotation import label_query
+from corpus import metadata
+from corpus.models import Face, ImageOccurrence
+from corpus.moderation import reports
 from crowd.participants import exclusions
-from foundation.tables import writer
+from foundation.files import storage
+from foundation.tables import catalog
 from tests.support.labelling import (
     MAN,
     NO_CHECK,
@@ -16,6 +22,8 @@ from tests.support.labelling import (
     NON_BINARY,
     WOMAN,
     Coder,
+    labelled_study,
+    make_collection,
     make_study,
     rows_of,
 )
@@ -43,7 +51,7 @@ def study():
     return study
 
 
-def test_labels_has_a_row_a_coder_and_face_that_says_why_it_does_not_count(study):
+def test_labels_has_one_row_per_coder_and_face_that_says_why_it_does_not_count(study):
     rows = rows_of(study, "labels")
 
     assert list(rows[0])[:6] == ["face", "coder", "has_face", "gender", "age_bin", "status"]
@@ -124,12 +132,70 @@ def test_coders_have_their_status_and_demographics_and_their_id_only_if_asked(st
     assert "secret-id" in text and ",=careless" not in text
 
 
-def test_a_download_begins_before_its_last_rows_are_made(study, researcher, monkeypatch):
-    made = []
-    monkeypatch.setattr(writer, "ROWS_PER_CHUNK", 2)
-    monkeypatch.setattr(tables, "pseudonym", lambda number: made.append(number))
+def test_a_download_begins_before_its_last_rows_are_read(researcher, monkeypatch):
+    labelled_study(4)
+    monkeypatch.setattr(label_query, "LABELS_PER_BATCH", 3)
     parts = iter(researcher.get("/studies/faces/labels.csv").streaming_content)
-    next(parts), next(parts)
-    assert len(made) == 2
-    list(parts)
-    assert len(made) > 4
+    next(parts)
+    assert next(parts).count(b"\n") == 3
+    with CaptureQueriesContext(connection) as queries:
+        assert b"".join(parts).count(b"\n") == 9
+    assert sum("annotation_label" in query["sql"] for query in queries) == 3
+
+
+@pytest.mark.parametrize("labels_per_batch", [3, 6, 15])
+def test_labels_are_the_same_in_batches_of_any_size(monkeypatch, labels_per_batch):
+    collection = make_collection(6)
+    metadata.declare(collection.pk, ["site"])
+    for number, occurrence in enumerate(ImageOccurrence.objects.order_by("pk")):
+        occurrence.attributes = {"site": f"site {number}"}
+        occurrence.save()
+    ImageOccurrence.objects.create(image=occurrence.image, source="more", file="x", category="cook")
+    Face.objects.filter(pk=Face.objects.order_by("pk")[1].pk).update(h=10)
+    study = make_study(collection=collection, labelling={"min_face_pixels": 20}, attention=NO_CHECK)
+    Coder(study).answer()
+    monkeypatch.setattr(label_query, "LABELS_PER_BATCH", labels_per_batch)
+    assert len(rows_of(study, "labels")) == 1
+
+    Coder(study).work()
+
+    assert list(dict.fromkeys(pick(rows_of(study, "labels"), "file category categories site"))) == [
+        ("nurse/0.jpg", "nurse", 1, "site 0"),
+        ("nurse/2.jpg", "nurse", 1, "site 2"),
+        ("pilot/3.jpg", "pilot", 1, "site 3"),
+        ("nurse/4.jpg", "nurse", 1, "site 4"),
+        ("pilot/5.jpg", "pilot|cook", 2, "site 5"),
+    ]
+
+
+def test_numeric_answers_are_numbers_and_keep_their_text_in_csv(command, tmp_path):
+    scales = {"count": ["0", "1", "2"], "share": ["0", "0.5", "1"], "code": ["01", "02"]}
+    questions = [{"key": key, "prompt": key, "options": values} for key, values in scales.items()]
+    study = make_study(1, labelling={"questions": questions}, attention=NO_CHECK)
+    Coder(study).work({"count": "2", "share": "1", "code": "01"})
+    Coder(study).skip()
+
+    for table in ("labels", "revisions"):
+        for extension in ("csv", "parquet", "dta"):
+            command("export", "faces", table, "-o", tmp_path / f"table.{extension}")
+        assert ",2,1,01," in (tmp_path / "table.csv").read_text()
+        for frame in (
+            pd.read_parquet(tmp_path / "table.parquet"),
+            pd.read_stata(tmp_path / "table.dta"),
+            catalog.get_table(study, table).to_frame(),
+        ):
+            assert frame[list(scales)].iloc[0].tolist() == [2, 1.0, "01"]
+            assert frame[["count", "share"]].iloc[1].isna().all()
+
+
+def test_an_answers_description_holds_the_question_and_its_options():
+    age = catalog.get_table(make_study(draft=True), "labels").columns["age_bin"]
+    assert "“Perceived age, in years”: 1 = 0 to 11; 2 = 12 to 17;" in age.description
+
+
+def test_the_images_are_the_crops_that_nobody_has_reported():
+    study = labelled_study(2, files=True)
+    reported, shown = Face.objects.all()
+    reports.report_face(reported.pk, reporter="someone", reason="")
+
+    assert dict(study.design.images(study)) == {f"faces/{shown.pk}.jpg": storage.get(shown.crop)}

@@ -6,7 +6,6 @@ import pytest
 
 from annotation.models import Label
 from corpus.models import Collection, Face
-from crowd import tables
 from crowd.models import Study
 from crowd.studies import lifecycle
 from crowd.studies.designs import Step
@@ -71,7 +70,9 @@ def test_five_coders_answer_another_question_about_whole_images(
         ("nurse", "Indoors", 4),
         ("pilot", "Indoors", 4),
     ]
-    assert len(list(tables.images(study))) == 2 and "2 whole images" in study.design.methods(study)
+    assert len(list(study.design.images(study))) == 2 and "2 whole images" in study.design.methods(
+        study
+    )
     for tab in ("", "people/", "people/1/", "quality/", "results/", "data/"):
         assert researcher.get(f"/studies/scenes/{tab}").status_code == 200
     report = command("analyze", "agreement", "scenes")

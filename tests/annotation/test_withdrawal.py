@@ -61,7 +61,7 @@ def test_a_tab_left_open_stores_nothing_after_a_withdrawal():
     withdrawal.withdraw(study.people.get())
 
     for attempt in (leaver.answer, lambda: tasks.resume(leaver.person)):
-        with pytest.raises(tasks.NotYours):
+        with pytest.raises(tasks.NotAssignedError):
             attempt()
     assert not Label.objects.exists()
 

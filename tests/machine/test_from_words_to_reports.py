@@ -12,10 +12,11 @@ import pytest
 from PIL import Image
 
 from annotation.machine import labeller
-from corpus import collections, tables
+from corpus import collections
 from corpus.bodies import person_detection
 from corpus.cropping import crop_jobs
 from corpus.models import Face
+from foundation.tables import catalog
 from tests.support import web
 from tests.support.detectors import needs_detector
 from tests.support.hub import model
@@ -72,8 +73,10 @@ def test_from_a_list_of_queries_to_representation_and_faceism(
     assert shown["dropped"] == {"no face was found in the image": 2}
     assert any(note.startswith("1 file never entered") for note in shown["notes"])
 
-    heights = {row["file"]: row["h"] for row in rows_of(tables.TABLES["persons"](jobs))}
-    index = {r["file"]: r["h"] / heights[r["file"]] for r in rows_of(tables.TABLES["faces"](jobs))}
+    heights = {row["file"]: row["h"] for row in rows_of(catalog.get_table(jobs, "persons"))}
+    index = {
+        r["file"]: r["h"] / heights[r["file"]] for r in rows_of(catalog.get_table(jobs, "faces"))
+    }
     measured = analysed("faceism", "jobs")
     gaps = {
         (one["engine"], one["query"]): one["estimate"] for one in measured["as_published"]["gender"]

@@ -6,10 +6,10 @@ import statsmodels.api as sm
 
 from annotation.machine import ages, calibration, reviews, scenes
 from annotation.machine.models import MachineLabel, Review
-from corpus import tables
 from corpus.models import Face
 from crowd.models import Person
 from foundation.errors import UserError
+from foundation.tables import catalog
 from tests.support.analyses import work
 from tests.support.labelling import WOMAN, labelled_study
 from tests.support.machine import FACE, add_image, correction, measure, photos, review, rows_of
@@ -19,7 +19,7 @@ YEARS_OF_BIN = {2: 9, 3: 15, 4: 22, 5: 31, 6: 44}
 
 
 def labels():
-    return rows_of(tables.TABLES["machine-labels"](photos()))
+    return rows_of(catalog.get_table(photos(), "machine-labels"))
 
 
 def add_aged(faces=40):
@@ -90,7 +90,7 @@ def test_held_out_ages_are_those_of_least_squares_without_the_fold():
     random = np.random.default_rng(0)
     years, female, images = random.uniform(18, 25, 90), np.arange(90) % 2 == 0, np.arange(90) // 3
     people = years / 5 - female * 0.5 + random.normal(0, 0.3, 90)
-    by_line, by_mean = ages.held_out(years, female, people, images, 7)
+    by_line, by_mean = ages.cross_validate(years, female, people, images, 7)
     terms, own = np.column_stack([np.ones(90), years, female]), images % 10 == 4
     assert by_line[own] == pytest.approx(
         sm.OLS(people[~own], terms[~own]).fit().predict(terms[own])
@@ -130,7 +130,9 @@ def test_a_correction_is_kept_beside_the_models_own_and_the_earlier_review(model
     assert [(row["machine_gender"], row["reviewer_gender"]) for row in labels()] == [
         ("female", "male")
     ]
-    history = [row for row in rows_of(tables.TABLES["reviews"](photos())) if row["box"] == "face"]
+    history = [
+        row for row in rows_of(catalog.get_table(photos(), "reviews")) if row["box"] == "face"
+    ]
     assert [(row["latest"], row["reviewer_gender"]) for row in history] == [
         (True, "male"),
         (False, "unclear"),

@@ -5,7 +5,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from analysis.stats import faceism
-from corpus import tables
 from corpus.bodies import box_matching, person_detection, totals
 from corpus.bodies.box_matching import Box, Pair
 from corpus.bodies.models import Body, Scan
@@ -13,6 +12,7 @@ from corpus.moderation import erasure
 from foundation import jobs
 from foundation.errors import UserError
 from foundation.models import Heartbeat, Job
+from foundation.tables import catalog
 from tests.support.analyses import work
 from tests.support.machine import FACE, OTHER_FACE, add_image, measure, photos, review, rows_of
 
@@ -64,12 +64,12 @@ def test_the_command_stores_boxes_and_indices_and_does_nothing_twice(models, com
     assert "1 of its 3 faces have a face-ism index" in command("machine", "persons", "photos")
     assert "2 persons in the 4 images" in command("machine", "persons", "photos")
     assert models.seen == 4
-    persons = rows_of(tables.TABLES["persons"](photos()))
+    persons = rows_of(catalog.get_table(photos(), "persons"))
     assert [[row[key] for key in ("file", *"xywh")] for row in persons] == [
         ["0.jpg", 50, 0, 100, 200],
         ["2.jpg", 50, 0, 100, 100],
     ]
-    found = rows_of(tables.TABLES["faceism"](photos()))
+    found = rows_of(catalog.get_table(photos(), "faceism"))
     assert [(row["faceism"], row["why_no_faceism"]) for row in found] == [
         (0.25, ""),
         *[(None, box_matching.NO_HOLDER)] * 2,

@@ -10,12 +10,13 @@ from PIL import Image as Pixels
 from annotation.assignment import tasks
 from annotation.models import Item, Label
 from corpus.models import Collection, Face, Image, ImageOccurrence
-from crowd import tables
 from crowd.participants import flow
 from crowd.studies import documents, lifecycle
 from crowd.studies.designs import Step
 from foundation.accounts import researchers
 from foundation.files import storage
+from foundation.tables import catalog
+from tests.support.whole import checked_records
 
 WOMAN = {"has_face": "yes", "drawing": "no", "gender": "female", "age_bin": "4"}
 MAN = {**WOMAN, "gender": "male", "age_bin": "5"}
@@ -166,5 +167,4 @@ def face_states(study):
 
 
 def rows_of(study, table, **options):
-    exported = tables.table(study, table, **options)
-    return [dict(zip(exported.columns, row, strict=True)) for row in exported.rows]
+    return checked_records(catalog.get_table(study, table, **options))

@@ -68,7 +68,7 @@ def shared_pages():
 
 def pages_of_the_designs():
     person = Coder(study_with_known(2, "known", rows=HIDDEN + PRACTICE, files=True)).person
-    practice.record(person, practice.to_come(person)[0], "answer", WOMAN)
+    practice.store_answer(person, practice.remaining_faces(person)[0], "answer", WOMAN)
     arms = [{"name": "only", "steps": [{"key": "all", "questions": QUESTIONS}]}]
     trial = make_experiment(experiment={"stimuli_per_person": 1, "arms": arms})
     reader = at_the_door(trial, "reader", flow.consent, skip_demographics)

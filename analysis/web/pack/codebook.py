@@ -7,11 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from analysis.web.pack import PackSettings
-from crowd import tables
 from crowd.models import Study
 from crowd.studies import documents
 from foundation.tables import catalog, writer
-from foundation.tables.spec import Table
 
 PACKAGE_FILE = "datapackage.json"
 DESIGN_FILE = "study.toml"
@@ -30,15 +28,8 @@ def table_path(name: str) -> str:
 
 def write_table(study: Study, name: str, settings: PackSettings, folder: Path) -> Written:
     allowed = {"": True, "free_text": settings.free_text, "demographic": settings.demographics}
-    if Study in catalog.catalogs:
-        table, description = (
-            catalog.get_table(study, name),
-            catalog.list_tables(study)[name].description,
-        )
-    else:
-        table = Table(tables.codebook(study, name), tables.table(study, name).rows)
-        description = tables.descriptions(study)[name]
-    columns = table.columns
+    table = catalog.get_table(study, name)
+    columns, description = table.columns, catalog.list_tables(study)[name].description
     # A recruiting site knows when each person began and ended.
     kept = {
         key: column

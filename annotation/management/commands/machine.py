@@ -12,25 +12,26 @@ from foundation import commands
 from foundation.accounts import audit_log
 from foundation.errors import UserError
 from foundation.ml import devices
+from foundation.progress import progress_bar
 from foundation.wording import count
 
 
 class Command(commands.Command):
-    help = "Have models find persons and label faces. Their labels are never taken for people's."
+    help = "Find persons and label faces with models. Their labels are kept apart from people's."
 
     def add_arguments(self, parser: CommandParser) -> None:
         action = commands.add_actions(parser)
         persons = action("persons", "Find the persons, for face-ism. Resumes where it stopped.")
         label = action("label", "Label perceived gender and age. Resumes where it stopped.")
-        bring = action("import", "Import an outside service's labels, such as Rekognition's.")
+        import_ = action("import", "Import an outside service's labels, such as Rekognition's.")
         calibrate = action("calibrate", "Calibrate a model's ages on people's labels.")
-        for one in (persons, label, bring, calibrate):
-            one.add_argument("collection")
-        for one in (persons, label):
-            one.add_argument("--device", choices=devices.CHOICES, default="auto")
-            one.add_argument("--one-face", action="store_true", help="only images with one face")
-        bring.add_argument("table", type=commands.path)
-        bring.add_argument("--model", required=True, help="a name for it, such as rekognition")
+        for parser in (persons, label, import_, calibrate):
+            parser.add_argument("collection")
+        for parser in (persons, label):
+            parser.add_argument("--device", choices=devices.CHOICES, default="auto")
+            parser.add_argument("--one-face", action="store_true", help="only images with one face")
+        import_.add_argument("table", type=commands.path)
+        import_.add_argument("--model", required=True, help="a name for it, such as rekognition")
         calibrate.add_argument("--study", help="a labelling study; default: the reviewers' ages")
         calibrate.add_argument("--model", default="", help="default: the collection's first")
 
@@ -39,7 +40,7 @@ class Command(commands.Command):
         if action == "calibrate":
             coder = labeller.require_coder(collection, options["model"])
             study = lifecycle.find(options["study"]) if options["study"] else None
-            self.say(calibration.in_words(calibration.calibrate(coder, study, by=by)))
+            self.say(calibration.describe(calibration.calibrate(coder, study, by=by)))
             return
         if not collection.cropped_count:
             raise UserError(f"Find the faces first: facetally images crop {collection.name}")
@@ -58,9 +59,9 @@ class Command(commands.Command):
             )
         else:
             self.compute(labeller.LABELS, collection, labeller.MODEL, "faces", options)
-            self.labelled(collection)
+            self.report_labels(collection)
         if collection.uncropped_count:
-            self.say(f"Passed over {count(collection.uncropped_count, 'image')} still to crop.")
+            self.say(f"Skipped {count(collection.uncropped_count, 'image')} still to crop.")
 
     def compute(
         self, work: Pass, collection: Collection, model: str, unit: str, options: dict[str, Any]
@@ -69,15 +70,15 @@ class Command(commands.Command):
             devices.require_extra(work.title)
             device = devices.choose(options["device"])
             self.say(f"Model: {model}, on the {'GPU' if device == 'cuda' else 'CPU'}.")
-            with commands.progress_bar(work.title, unit) as progress:
+            with progress_bar(unit) as progress:
                 work.run(collection, device, one_face=options["one_face"], progress=progress)
 
-    def labelled(self, collection: Collection) -> None:
+    def report_labels(self, collection: Collection) -> None:
         coder = collection.machine_coders.filter(name=labeller.MODEL).first()
         done = totals.of(collection.pk)[coder.total_key] if coder else 0
         self.say(
             f"{done:,} of {count(collection.face_count, 'face')} have a machine's label, which "
-            "is no person's."
+            "is not a person's."
         )
         if coder and not coder.calibration:
             self.say(

@@ -3,17 +3,12 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-import audits.tables
-import corpus.tables
-import crowd.tables
 from audits.models import Audit
-from corpus.models import Collection
 from crowd.models import Study
 from crowd.studies import lifecycle
 from foundation import commands
 from foundation.accounts import audit_log
 from foundation.files import zips
-from foundation.models import Project
 from foundation.progress import progress_bar
 from foundation.tables import catalog, writer
 from foundation.wording import count
@@ -33,7 +28,7 @@ class Command(commands.Command):
             help=f"ends in {', '.join(writer.FORMATS)}",
         )
         parser.add_argument(
-            "--recruiter-ids", action="store_true", help="add them to the table of people"
+            "--recruiter-ids", action="store_true", help="add recruiter ids to the table of people"
         )
 
     def handle(self, *args: Any, name: str, table: str, output: Path, **options: Any) -> None:
@@ -43,25 +38,12 @@ class Command(commands.Command):
             audit_log.record_saved(study.project, name, "images.zip")
             self.say(f"Wrote {count(written, 'image')} to {output}.")
             return
-        project, rows = _find_table(name, table, options["recruiter_ids"])
+        owner = catalog.find_owner(name, table)
+        rows = catalog.get_table(owner, table, recruiter_ids=options["recruiter_ids"])
         with progress_bar("rows", delay=1) as progress:
             written = writer.save(rows, output, progress)
         with_ids = ", with recruiter ids" if options["recruiter_ids"] else ""
-        audit_log.record_saved(project, name, f"{table}{output.suffix}{with_ids}")
+        audit_log.record_saved(owner.project, name, f"{table}{output.suffix}{with_ids}")
         self.say(f"Wrote {count(written, 'row')} to {output}.")
         if not written and Study.objects.filter(name=name, state=Study.State.DRAFT).exists():
             self.say(f"'{name}' is a draft. Open it with: facetally study open {name}")
-
-
-def _find_table(name: str, table: str, recruiter_ids: bool) -> tuple[Project, Any]:
-    old: Any
-    if Audit not in catalog.catalogs and (old := Audit.objects.filter(name=name).first()):
-        return old.project, audits.tables.table(old, table)
-    old = Study not in catalog.catalogs and Study.objects.filter(name=name).first()
-    if old and table in crowd.tables.table_names(old):
-        return old.project, crowd.tables.table(old, table, recruiter_ids=recruiter_ids)
-    old = Collection not in catalog.catalogs and Collection.objects.filter(name=name).first()
-    if old and table in corpus.tables.TABLES:
-        return old.project, corpus.tables.TABLES[table](old)
-    owner = catalog.find_owner(name, table)
-    return owner.project, catalog.get_table(owner, table, recruiter_ids=recruiter_ids)

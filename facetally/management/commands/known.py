@@ -15,11 +15,15 @@ class Command(commands.Command):
     def add_arguments(self, parser: CommandParser) -> None:
         add = commands.add_actions(parser)
         load = add("set", "replace a draft's known faces, or correct an opened study's answers")
-        clear = add("clear", "take a draft's known faces away")
+        clear = add("clear", "remove a draft's known faces")
         for action in (load, clear, add("show", "print the coders' accuracy on them")):
             action.add_argument("name", help="the study")
-        load.add_argument("table", type=commands.path, help="a row a face: file, gender, age")
-        load.add_argument("--collection", default="", help="holds the faces; else the study's own")
+        load.add_argument("table", type=commands.path, help="one row per face: file, gender, age")
+        load.add_argument(
+            "--collection",
+            default="",
+            help="the collection with these faces (default: the study's own)",
+        )
 
     def handle(self, *args: Any, action: str, name: str, **options: Any) -> None:
         study = lifecycle.find(name)
@@ -31,10 +35,10 @@ class Command(commands.Command):
         elif action == "clear":
             known.clear(study, by=audit_log.COMMAND_LINE)
         self.say(f"{study.name} has {known.describe(study)}.")
-        if accuracies := validation.of_study(study):
-            self.say(validation.whose(study))
-        for group, one in accuracies.items():
+        if accuracies := validation.study_accuracy(study):
+            self.say(validation.describe_sample(study))
+        for group, accuracy in accuracies.items():
             self.say(
-                f"{group}: gender right {one.gender}; age bin right {one.age}; "
-                f"age bias in bins {one.age_bias}"
+                f"{group}: gender right {accuracy.gender}; age bin right {accuracy.age}; "
+                f"age bias in bins {accuracy.age_bias}"
             )

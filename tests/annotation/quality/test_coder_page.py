@@ -30,7 +30,7 @@ def times(median, spread, seed):
     ],
 )
 def test_a_persons_pace_raises_no_sign(median, spread):
-    assert [bot_signals.automation(times(median, spread, seed)) for seed in range(100)] == [
+    assert [bot_signals.find_signs(times(median, spread, seed)) for seed in range(100)] == [
         []
     ] * 100
 
@@ -44,9 +44,9 @@ def test_a_persons_pace_raises_no_sign(median, spread):
     ],
 )
 def test_a_programs_pace_raises_one(milliseconds, words):
-    [sign] = bot_signals.automation(milliseconds)
+    [sign] = bot_signals.find_signs(milliseconds)
     assert words in sign
-    assert bot_signals.automation(milliseconds[:19]) == []
+    assert bot_signals.find_signs(milliseconds[:19]) == []
 
 
 def test_a_sign_is_shown_and_acts_on_nobody(researcher):

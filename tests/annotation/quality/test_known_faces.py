@@ -3,10 +3,11 @@ from collections import Counter
 
 import pytest
 
-from annotation import columns
+from annotation.assignment import schedule
 from annotation.assignment.conflicts import bar
 from annotation.models import KnownFace, Label, Revision
-from annotation.quality import gold_schedule, validation
+from annotation.quality import validation
+from annotation.tables import labels_for_analysis
 from corpus.models import Face
 from corpus.moderation.erasure import erase_images
 from crowd.participants import exclusions, submissions, withdrawal
@@ -49,7 +50,7 @@ def test_places_are_seeded_even_and_never_first():
             next(
                 at
                 for at in range(5)
-                if gold_schedule.draw(seed, coder, 5 * block + at, 5) is not None
+                if schedule.draw_known_face(seed, coder, 5 * block + at, 5) is not None
             )
             for coder in range(1000)
         ]
@@ -69,7 +70,7 @@ def test_known_faces_are_outside_every_result():
     for table, rows in {"labels": 36, "revisions": 36, "consensus": 12}.items():
         faces = [row["face"] for row in rows_of(study, table)]
         assert (len(faces), set(faces)) == (rows, real)
-    assert len(columns.labels(study)) == 36
+    assert len(labels_for_analysis(study).to_frame()) == 36
     assert Coder(study).desk.step == Step.NO_WORK
     assert_rules_hold(study)
 
@@ -154,7 +155,7 @@ def test_only_coders_who_count_are_in_the_validation():
     # The second coder says man, bin 5, of women in bins 4 and 2 and of men in bins 5 and 7.
     found = {
         group: (one.answers, one.gender.hits, one.age.hits, one.age_within_one.hits, one.age_bias)
-        for group, one in validation.of_study(study).items()
+        for group, one in validation.study_accuracy(study).items()
     }
     assert found == {
         "All": (8, 6, 5, 6, "+0.25"),
@@ -179,7 +180,7 @@ def test_the_analysis_reads_the_exports_and_agrees_with_the_summary(command, tmp
     options = ("--truth", truth) if with_table else ()
     found = json.loads(command("analyze", "consensus", answers, *options, "--json"))["truth"]
 
-    summary = validation.of_study(study)["All"]
+    summary = validation.study_accuracy(study)["All"]
     gender, age = (found[key]["methods"] for key in found)
     assert gender["one_label"]["accuracy"] == summary.gender.hits / summary.gender.of == 10 / 12
     assert gender["majority"]["accuracy"] == 1

@@ -129,7 +129,7 @@ def test_an_opened_study_takes_corrections_and_no_new_faces(draft):
     assert stored(draft) == [("female", 6, False), ("male", 5, False)]
     with pytest.raises(UserError, match="takes no new known faces"):
         give(draft, HIDDEN)
-    with pytest.raises(UserError, match="known faces stay"):
+    with pytest.raises(UserError, match="known faces cannot be removed"):
         known.clear(draft, by="researcher")
 
 
@@ -142,7 +142,7 @@ def test_the_estimate_allows_for_known_faces(db):
     study = draft_with_known_collection(16, labelling={"quota": 8, "labels_per_face": 2})
     assert study.design.estimate(study).workers == 6
     give(study, HIDDEN, collection="")  # Of its own 16, which leaves 12; a coder labels 6.
-    assert (pools.size(study), study.design.estimate(study).workers) == (12, 6)
+    assert (pools.count_faces(study), study.design.estimate(study).workers) == (12, 6)
     give(study, HIDDEN)
     assert study.design.estimate(study).workers == 7
     lifecycle.open_study(study)

@@ -7,14 +7,14 @@ from django.views.decorators.http import require_POST, require_safe
 
 from annotation.models import KnownFace
 from annotation.quality import bot_signals, known, validation
-from annotation.quality.record import Record
-from annotation.views.lookup import find_labelling
+from annotation.quality.record import CoderRecord
+from annotation.views import find_labelling
 from corpus.models import Collection
 from crowd.payments import pay_policy
 from foundation.accounts.access import require_editor
-from foundation.accounts.views import page_of
 from foundation.errors import UserError
 from foundation.web import uploaded_files
+from foundation.web.shortcuts import page_of
 
 FACES_PER_PAGE = 24
 
@@ -29,8 +29,8 @@ def overview(request: HttpRequest, name: str) -> HttpResponse:
         "study": study,
         "tab": "quality",
         "summary": known.describe(study),
-        "accuracy": validation.of_study(study),
-        "whose": validation.whose(study),
+        "accuracy": validation.study_accuracy(study),
+        "sample": validation.describe_sample(study),
         "page": page_of(request, faces.order_by("-practice", "rank"), FACES_PER_PAGE),
         "collections": collections,
         "chosen": first.item.face.collection_id if first else None,
@@ -66,8 +66,8 @@ def coder(request: HttpRequest, name: str, number: int) -> HttpResponse:
         "tab": "people",
         "person": person,
         "status": person.status.replace("_", " "),
-        "record": Record(person),
-        "fewest": bot_signals.MIN_ANSWERS,
+        "record": CoderRecord(person),
+        "min_answers": bot_signals.MIN_ANSWERS,
         "pay": pay_policy.verdict(person).reason if recruited else "",
     }
     return render(request, "annotation/coder.html", context)

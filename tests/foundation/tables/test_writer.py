@@ -2,20 +2,20 @@ import csv
 import io
 import json
 from datetime import UTC, datetime
+from functools import partial
 
 import openpyxl
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
-from django.http import Http404
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from foundation.errors import UserError
-from foundation.tables import delimited, typed_formats, writer
+from foundation.tables import typed_formats, writer
 from foundation.tables.reader import read_table
+from foundation.tables.spec import Column, Table, infer_columns
 from foundation.tables.statuses import Status
-from foundation.tables.writer import Table
 
 MOMENT = datetime(2025, 3, 1, 12, 30, 5, 250000, UTC)
 COLUMNS = ["file", "age", "share", "pilot", "at", "status", "nothing"]
@@ -24,14 +24,44 @@ ROWS = [
     ["Zoë 李", None, 2, False, None, None, None],
     [None, -2, None, None, MOMENT, "other", None],
 ]
-READERS = [(".parquet", pd.read_parquet), (".dta", pd.read_stata), (".xlsx", pd.read_excel)]
+READERS = [
+    (".parquet", pd.read_parquet),
+    (".dta", pd.read_stata),
+    (".xlsx", partial(pd.read_excel, engine="openpyxl")),
+]
 FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "#N/A"]
 
 
-def saved(folder, ending, columns=COLUMNS, rows=ROWS):
+def table_of(names=COLUMNS, rows=ROWS):
+    return Table(infer_columns(names, rows), iter(rows))
+
+
+def saved(folder, ending, names=COLUMNS, rows=ROWS):
     path = folder / f"table{ending}"
-    assert writer.save(Table(columns, iter(rows)), path) == len(rows)
+    assert writer.save(table_of(names, rows), path) == len(rows)
     return path
+
+
+def delimited(rows, ending=".csv"):
+    """Without the header."""
+    _, *chunks = writer.stream(table_of(list("abc"[: len(rows[0])]), rows), ending)
+    return b"".join(chunks).decode()
+
+
+@pytest.mark.parametrize(("ending", "read"), READERS)
+def test_a_column_without_values_is_written_as_missing(tmp_path, ending, read):
+    columns = {
+        f"no_{name}": Column("", name) for name in ("integer", "number", "boolean", "datetime")
+    }
+    table = Table(columns | {"id": Column("")}, [[None] * 4 + ["a"]])
+    writer.save(table, path := tmp_path / f"table{ending}")
+    assert read(path)[list(columns)].isna().all(axis=None)
+
+
+def test_parquet_has_every_row_of_several_row_groups(tmp_path, monkeypatch):
+    monkeypatch.setattr(typed_formats, "MIN_ROWS_PER_ROW_GROUP", 1000)
+    file = pq.ParquetFile(saved(tmp_path, ".parquet", ["n"], list(zip(range(2200)))))
+    assert (file.num_row_groups, file.read()["n"].to_pylist()) == (3, list(range(2200)))
 
 
 def test_parquet_keeps_every_value_and_type(tmp_path):
@@ -40,13 +70,6 @@ def test_parquet_keeps_every_value_and_type(tmp_path):
     assert list(map(str, table.schema.types)) == [
         *("string", "int64", "double", "bool", "timestamp[us, tz=UTC]", "string", "string")
     ]
-
-
-def test_a_column_has_the_type_of_all_its_rows(tmp_path, monkeypatch):
-    monkeypatch.setattr(typed_formats, "ROWS_PER_BATCH", 1)
-    rows = [[None, 1, 1], [4, 2.5, "tie"]]
-    table = pq.read_table(saved(tmp_path, ".parquet", ["late", "widened", "mixed"], rows))
-    assert table.to_pydict() == {"late": [None, 4], "widened": [1.0, 2.5], "mixed": ["1", "tie"]}
 
 
 def test_stata_has_numbers_text_and_times(tmp_path):
@@ -105,36 +128,15 @@ def test_xlsx_takes_control_characters_and_long_ids(tmp_path):
     [([[1]] * 3, "more than 2 rows, which is all"), ([["x" * 40_000]], "32,767 characters")],
 )
 def test_what_excel_cannot_hold_is_refused_whole(tmp_path, monkeypatch, rows, message):
-    monkeypatch.setattr(typed_formats, "SHEET_ROWS", 2)
+    monkeypatch.setattr(typed_formats, "MAX_SHEET_ROWS", 2)
     with pytest.raises(UserError, match=message):
         saved(tmp_path, ".xlsx", ["n"], rows)
     assert list(tmp_path.iterdir()) == []
-    response = writer.download(Table(["n"], rows), "table.xlsx")
-    assert (response.status_code, message in response.text) == (400, True)
-
-
-@pytest.mark.parametrize(("ending", "read"), READERS)
-def test_a_large_table_is_written_alike_by_another_process(tmp_path, monkeypatch, ending, read):
-    here = read(saved(tmp_path, ending))
-    monkeypatch.setattr(typed_formats, "ROWS_IN_THIS_PROCESS", 2)
-    monkeypatch.setattr(typed_formats, "WRITERS", {})
-    sent = writer.download(Table(COLUMNS, ROWS), f"table{ending}")
-    with sent.file_to_stream:
-        pd.testing.assert_frame_equal(read(io.BytesIO(sent.getvalue())), here)
 
 
 @pytest.mark.parametrize(("ending", "read"), READERS)
 def test_a_table_without_rows_keeps_its_columns(tmp_path, ending, read):
     assert list(read(saved(tmp_path, ending, ["face", "coder"], []))) == ["face", "coder"]
-
-
-def test_a_download_has_the_format_of_its_name():
-    response = writer.download(Table(COLUMNS, ROWS), "faces.parquet")
-    assert response["Content-Disposition"] == 'attachment; filename="faces.parquet"'
-    assert pq.read_table(io.BytesIO(response.getvalue())).num_rows == 3
-    response.file_to_stream.close()
-    with pytest.raises(Http404):
-        writer.download(Table(COLUMNS, ROWS), "faces.exe")
 
 
 CELLS = [
@@ -157,13 +159,13 @@ def test_delimited_text_is_what_the_csv_module_writes(data, delimiter):
     csv.writer(expected, delimiter=delimiter).writerows(
         [str(cell).lower() if isinstance(cell, bool) else cell for cell in row] for row in rows
     )
-    assert delimited.lines(rows, delimiter) == expected.getvalue()
+    assert delimited(rows, ".csv" if delimiter == "," else ".tsv") == expected.getvalue()
 
 
 @settings(derandomize=True, database=None, deadline=None)
 @given(st.datetimes(timezones=st.just(UTC)))
 def test_a_time_is_written_to_the_millisecond(moment):
-    assert delimited.timestamp(moment) == moment.isoformat("T", "milliseconds")[:-6] + "Z"
+    assert writer.format_time(moment) == moment.isoformat("T", "milliseconds")[:-6] + "Z"
 
 
 @pytest.mark.parametrize("start", "=+-@")
@@ -171,4 +173,4 @@ def test_a_formula_is_disarmed_anywhere_in_a_column_of_plain_text(start):
     for at in range(3):
         cells = ["a-b", "c@d"]
         cells.insert(at, f"{start}A1")
-        assert delimited.lines(list(zip(cells)), ",").split()[at] == f"'{start}A1"
+        assert delimited(list(zip(cells))).split()[at] == f"'{start}A1"
