@@ -47,9 +47,7 @@ def record(estimate: Estimate | None) -> dict[str, Any]:
 def few_clusters(count: int, what: str) -> list[str]:
     if count >= FEW_CLUSTERS:
         return []
-    return [
-        f"With only {count} clusters ({what}), clustered confidence intervals may be too narrow."
-    ]
+    return [f"With only {count} clusters ({what}), clustered standard errors may be too small."]
 
 
 def statistic(n: int, estimate: Estimate | Pearson | None, places: int = 3) -> list[str]:
@@ -57,9 +55,5 @@ def statistic(n: int, estimate: Estimate | Pearson | None, places: int = 3) -> l
     if estimate is None:
         return [f"{n:,}", "not estimable", "", ""]
     value = estimate.r if isinstance(estimate, Pearson) else estimate.estimate
-    return [
-        f"{n:,}",
-        decimal(value, places),
-        interval(estimate.interval, places),
-        p_value(estimate.p),
-    ]
+    bounds = interval(estimate.interval, places)
+    return [f"{n:,}", decimal(value, places), bounds, p_value(estimate.p)]

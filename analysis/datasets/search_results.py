@@ -38,6 +38,11 @@ class SearchResults:
         return int(self.rows["image"].nunique()) if "image" in self.rows else None
 
     @property
+    def baseline(self) -> str:
+        """The query that the others are compared with."""
+        return str(self.rows["query"].cat.categories[0])
+
+    @property
     def has_repeats(self) -> bool:
         return "image" in self.rows and bool(self.rows["image"].duplicated().any())
 
@@ -129,10 +134,8 @@ def drop_rows(data: Dataset, rows: pd.DataFrame, unwanted: pd.Series, reason: st
 
 def _read_controls(data: Dataset, options: SearchOptions, taken: set[str]) -> dict[str, pd.Series]:
     usual = filter(None, map(data.column, CONTROLS))
-    factors = {
-        name: levels.factor(data, name)
-        for name in (*usual, *map(data.require_column, options.controls))
-    }
+    names = (*usual, *map(data.require_column, options.controls))
+    factors = {name: levels.factor(data, name) for name in names}
     return {
         f"{name} (control)" if name in taken else name: factor
         for name, factor in factors.items()
@@ -183,17 +186,14 @@ def _split_folders(data: Dataset, names: list[str]) -> None:
 def _take_majority(data: Dataset, rows: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     """Reduce labels to one row per face, by the majority of each coder's last answer."""
     rows = drop_rows(data, rows, rows["gender"].isna(), "no gender")
-    rows = drop_rows(
-        data, rows, rows.duplicated([*keys, "coder"], keep="last"), labels.ANSWERED_AGAIN
-    )
+    superseded = rows.duplicated([*keys, "coder"], keep="last")
+    rows = drop_rows(data, rows, superseded, labels.ANSWERED_AGAIN)
     rows = rows.assign(votes=rows.groupby([*keys, "gender"])["coder"].transform("size"))
     leaders = rows[rows["votes"] == rows.groupby(keys)["votes"].transform("max")]
     leaders = leaders.drop_duplicates([*keys, "gender"])
     tied = leaders.duplicated(keys, keep=False)
     data.dropped["the vote on gender is tied"] += int(leaders["votes"][tied].sum())
-    data.notes.append(
-        "The rows are coders' labels, so each face has the gender that most of its coders chose."
-    )
+    data.notes.append("The rows are coders' labels, so each face's gender is the majority vote.")
     return leaders[~tied]
 
 

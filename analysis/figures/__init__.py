@@ -47,7 +47,7 @@ STYLE: Any = {
     "svg.hashsalt": "facetally",
 }
 
-_lock = threading.Lock()  # matplotlib's options and font cache are shared between threads.
+_lock = threading.Lock()  # matplotlib's settings and font cache are shared between threads.
 
 
 class ResultFigure(Figure):

@@ -17,12 +17,7 @@ Series = dict[str, dict[str, Point]]
 MAX_LABELLED_ROWS = 60
 
 
-def dots(
-    axes: Axes,
-    rows: Sequence[str],
-    series: Series,
-    colours: Sequence[str],
-) -> None:
+def dots(axes: Axes, rows: Sequence[str], series: Series, colours: Sequence[str]) -> None:
     """Each series has a point for some of the `rows`, which are drawn from the top down."""
     step = 0.26 if sum(map(len, series.values())) > len(rows) else 0
     for number, (name, points) in enumerate(series.items()):

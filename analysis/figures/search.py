@@ -19,7 +19,7 @@ MAX_QUERIES_ON_X_AXIS = 3
 PANELS_PER_ROW = 4
 
 
-def plot_by_query(points: pd.DataFrame, measure: str, is_share: bool) -> Figure:
+def plot_by_query(points: pd.DataFrame, measure: str, is_share: bool = False) -> Figure:
     """`points` has engine, query, gender, mean, low and high."""
     engines = list(dict.fromkeys(points["engine"]))
     queries = list(points["query"].cat.remove_unused_categories().cat.categories)
@@ -31,9 +31,7 @@ def plot_by_query(points: pd.DataFrame, measure: str, is_share: bool) -> Figure:
     columns, rows = min(len(engines), PANELS_PER_ROW), math.ceil(len(engines) / PANELS_PER_ROW)
     width = min(figures.WIDTH, (3.4 if is_horizontal else 1.8) + 1.8 * columns)
     figure = figures.new(width, 0.9 + rows * (0.4 + 0.17 * len(queries) if is_horizontal else 2.3))
-    panels = figure.subplots(
-        rows, columns, sharex=is_horizontal, sharey=True, squeeze=False
-    ).ravel()
+    panels = figure.subplots(rows, columns, sharex=is_horizontal, sharey=True, squeeze=False).flat
     for axes, engine in zip(panels, engines, strict=False):
         _draw_panel(axes, points[points["engine"] == engine], queries, is_horizontal, is_share)
         axes.set_title("" if engine == UNNAMED else shorten(engine, 24, placeholder="…"))
@@ -69,14 +67,11 @@ def _draw_panel(
         mean = group["mean"].to_numpy(float)
         margins = np.abs(group[["low", "high"]].to_numpy(float).T - mean)
         style: dict[str, Any] = {"color": figures.COLOURS[name], "label": name, "ms": 4.5}
+        style["clip_on"] = False
         if is_horizontal:
-            axes.errorbar(
-                mean, positions, xerr=margins, fmt=marker, capsize=0, clip_on=False, **style
-            )
+            axes.errorbar(mean, positions, xerr=margins, fmt=marker, capsize=0, **style)
         else:
-            axes.errorbar(
-                positions, mean, yerr=margins, fmt=marker + dashes, lw=1.2, clip_on=False, **style
-            )
+            axes.errorbar(positions, mean, yerr=margins, fmt=marker + dashes, lw=1.2, **style)
     labels = [shortened(query, 40) if is_horizontal else fill(query, 11) for query in queries]
     query_axis.set_ticks(range(len(queries)), labels, fontsize=8)
     limits = (-0.5, len(queries) - 0.5)

@@ -24,34 +24,28 @@ from analysis.stats.contrasts import ALPHA, Estimate
 from analysis.stats.factorial import Contrast, Method, Pair
 from foundation.wording import count
 
-Records = dict[str, list[Numbers]]
+ContrastRow = tuple[Contrast, list[str]]
 
+TUKEY_NOTE = "Confidence intervals and p have Tukey's adjustment for the means within an engine."
+CONTRASTS = ("gender", "interaction", "pairs")
+ANOVA_COLUMNS = ["method", "type", "term", "statistic", "df", "df_error", "p"]
 TYPES = {"type_1": "Type I", "type_2": "Type II", "type_3": "Type III", "clustered": "Clustered"}
 
 
-def tabulate_by_search(
-    title: str, headings: list[str], rows: Sequence[tuple[Contrast, list[str]]], note: str
-) -> list[DisplayTable]:
+def show_contrasts(
+    result: Result, title: str, headings: list[str], rows: list[ContrastRow], note: str
+) -> None:
     """One row per engine and query. A factor that was not in the data gets no column."""
-    if not rows:
-        return []
-    factors = [
-        name
-        for name in ("engine", "query")
-        if {getattr(contrast, name) for contrast, _ in rows} != {UNNAMED}
-    ]
-    factors = factors or ["query"]
+    values = {name: {getattr(row[0], name) for row in rows} for name in ("engine", "query")}
+    factors = [name for name in values if values[name] != {UNNAMED}] or ["query"]
     lines = [[*(getattr(contrast, name) for name in factors), *cells] for contrast, cells in rows]
     if len(lines) > MAX_ROWS_SHOWN:
         note += f" The table 'contrasts' has all {len(lines):,} rows."
-    return [
-        DisplayTable(
-            [*map(str.capitalize, factors), *headings], lines[:MAX_ROWS_SHOWN], title, note
-        )
-    ]
+    columns = [*map(str.capitalize, factors), *headings]
+    result.show_table(title, columns, lines[:MAX_ROWS_SHOWN], note)
 
 
-def tabulate_anova(title: str, tables: Mapping[str, Tests], statistic: str) -> list[DisplayTable]:
+def show_anova(result: Result, title: str, tables: Mapping[str, Tests], statistic: str) -> None:
     headings = ["Term", "df"]
     for name in tables:
         headings += [f"{TYPES[name]} {'F' if name == 'clustered' else statistic}", "p"]
@@ -67,22 +61,42 @@ def tabulate_anova(title: str, tables: Mapping[str, Tests], statistic: str) -> l
     if "clustered" in tables:
         note += " Only the clustered test, which is of type III, allows for repeated images."
     if any(NO_NUMBER in row for row in rows):
-        note += (
-            f" {NO_NUMBER} marks a test that is not identified because a cell is empty or has one "
-            "gender."
-        )
-    return [DisplayTable(headings, rows, title, note)] if rows else []
+        note += f" {NO_NUMBER} marks a test that empty or single-gender cells leave unidentified."
+    result.show_table(title, headings, rows, note)
 
 
-def export_anova(methods: Mapping[str, Mapping[str, Tests]]) -> pd.DataFrame:
-    records = [
+def add_methods(
+    result: Result, methods: Mapping[str, Method], flatten: Callable[[Estimate | None], Numbers]
+) -> None:
+    """Each method's contrasts and tests, in the JSON. `flatten` gives an estimate's fields."""
+
+    def to_record(contrast: Contrast | Pair) -> Numbers:
+        names = {name: value for name, value in vars(contrast).items() if name != "found"}
+        return names | flatten(contrast.found)
+
+    for name, method in methods.items():
+        contrasts = {kind: list(map(to_record, getattr(method, kind))) for kind in CONTRASTS}
+        result.numbers[name] = {**result.numbers.get(name, {}), **contrasts, "anova": method.anova}
+
+
+def add_tables(result: Result, by_query: pd.DataFrame, bootstrap: pd.DataFrame) -> None:
+    """The tables to download, two of which are made from the methods in the JSON."""
+    methods = {name: result.numbers[name] for name in ("recommended", "as_published")}
+    contrasts = pd.DataFrame(
+        {"method": method, "contrast": kind, **record}
+        for method, numbers in methods.items()
+        for kind in CONTRASTS
+        for record in numbers[kind]
+    )
+    tests = [
         {"method": method, "type": name, "term": term, **(vars(test) if test else {})}
-        for method, tables in methods.items()
-        for name, tests in tables.items()
-        for term, test in tests.items()
+        for method, numbers in methods.items()
+        for name, by_term in numbers["anova"].items()
+        for term, test in by_term.items()
     ]
-    columns = ["method", "type", "term", "statistic", "df", "df_error", "p"]
-    return pd.DataFrame(records, columns=columns)
+    anova = pd.DataFrame(tests, columns=ANOVA_COLUMNS)
+    result.tables = {"by-query": by_query, "contrasts": contrasts, "anova": anova}
+    result.tables["bootstrap"] = bootstrap
 
 
 def describe_repeats(results: SearchResults, from_counts: bool = False) -> list[str]:
@@ -112,28 +126,6 @@ def describe_significant(tests: Sequence[tuple[float, float]], lower: str, highe
         return f"none of the {searches} tested shows a significant difference"
     return (
         f"of the {searches} tested, {lower} in {below or 'none'} and {higher} in {above or 'none'}"
-    )
-
-
-def list_contrasts(method: Method, numbers: Callable[[Estimate | None], Numbers]) -> Records:
-    def flatten(contrast: Contrast | Pair) -> Numbers:
-        return {name: value for name, value in vars(contrast).items() if name != "found"} | numbers(
-            contrast.found
-        )
-
-    return {
-        "gender": list(map(flatten, method.gender)),
-        "interaction": list(map(flatten, method.interaction)),
-        "pairs": list(map(flatten, method.pairs)),
-    }
-
-
-def export_contrasts(methods: Mapping[str, Records]) -> pd.DataFrame:
-    return pd.DataFrame(
-        {"method": method, "contrast": contrast, **record}
-        for method, contrasts in methods.items()
-        for contrast, records in contrasts.items()
-        for record in records
     )
 
 

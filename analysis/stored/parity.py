@@ -5,8 +5,7 @@ from analysis.datasets.dataset import Dataset
 from analysis.datasets.labour import bls
 from analysis.datasets.labour.references import References
 from analysis.kinds.parity import ParityOptions
-from analysis.stored.labels import from_study as from_study
-from analysis.stored.labels import pack_options as pack_options
+from analysis.stored.labels import from_study
 from analysis.stored.tables import read_audit_table
 from audits.images import sample_sizes
 from audits.models import Audit

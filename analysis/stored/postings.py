@@ -8,6 +8,7 @@ from analysis.datasets.dataset import Dataset
 from analysis.stored.tables import read_audit_table
 from audits.models import Audit
 from audits.postings import inputs, tables
+from audits.postings.document import LANGUAGES
 from audits.postings.models import Posting
 from foundation.options import Options
 from foundation.word_lists import POSTING_TESTS
@@ -32,8 +33,8 @@ def from_audit(audit: Audit, options: Options) -> Dataset:
 def _collect_notes(audit: Audit) -> list[str]:
     language = inputs.word_lists(audit).language
     notes = [
-        f"Postings that seem to be in {inputs.LANGUAGES[other]}, but were compared with word lists "
-        f"in {inputs.LANGUAGES[language]}: {number:,}."
+        f"Postings that seem to be in {LANGUAGES[other]}, but were compared with word lists "
+        f"in {LANGUAGES[language]}: {number:,}."
         for other, number in inputs.languages(audit).items()
         if other != language and number
     ]

@@ -53,9 +53,7 @@ def from_collection(collection: Collection, options: SearchOptions) -> Dataset:
             "could see the model's label."
         )
     if not coder:
-        data.notes.append(
-            "No model has labelled this collection. For coders' labels, analyse its study."
-        )
+        data.notes.append("No model has labelled this collection. Its study has coders' labels.")
     return data
 
 
@@ -109,9 +107,7 @@ def _read(
             "and their corrections are applied."
         )
     if counts[person_detection.SCANNED] and "measure" in type(options).model_fields:
-        data.notes.append(
-            f"The collection's person boxes were detected by the model {person_detection.MODEL}."
-        )
+        data.notes.append(f"The person boxes were detected by the model {person_detection.MODEL}.")
     if failed := rejected_count(collection):
         data.notes.append(
             f"{count(failed, 'file')} could not be added to the collection. Its table 'rejected' "

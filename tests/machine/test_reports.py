@@ -38,7 +38,7 @@ def test_a_collection_gives_the_gap_and_counts_what_it_leaves_out(images):
     add_image()
     uncropped = add_image(faces=[])
     photos().images.filter(pk=uncropped.pk).update(face_count=None)
-    found = analysed("faceism", photos()).as_json()
+    found = analysed("faceism", photos()).to_dict()
     assert found["overall_gap"]["estimate"] == pytest.approx(mean_index(WOMEN) - mean_index(MEN))
     assert found["dropped"] == {
         "no face was found in the image": 1,
@@ -66,7 +66,7 @@ def test_the_mark_follows_an_export_into_any_analysis(images, tmp_path):
     with pytest.raises(UserError, match="no column for the gender"):
         analysed("representation", path)
     report = analysed("representation", path, {"gender": "machine_gender"})
-    assert (report.mark, report.as_json()["female"]) == ("Labelled by a machine", 3)
+    assert (report.mark, report.to_dict()["female"]) == ("Labelled by a machine", 3)
 
 
 def test_results_are_given_before_and_after_correction(images):
@@ -75,13 +75,13 @@ def test_results_are_given_before_and_after_correction(images):
     review(images[3], faces=[])
     review(images[4], faces=[{"face": images[4].faces.get().pk, "box": FACE}, {"box": OTHER_FACE}])
     found = analysed("representation", photos())
-    numbers = found.as_json()
+    numbers = found.to_dict()
     before = numbers["before_correction"]
     assert (before["female"], before["male"], numbers["female"], numbers["male"]) == (3, 4, 2, 3)
     assert found.result.shown[1].rows == [["All", "42.9% of 7", "40.0% of 5"]]
-    assert analysed("representation", photos(), corrections=False).as_json()["n"] == 7
+    assert analysed("representation", photos(), corrections=False).to_dict()["n"] == 7
 
-    gaps = analysed("faceism", photos()).as_json()
+    gaps = analysed("faceism", photos()).to_dict()
     after = mean_index([250, 400]) - mean_index([300, 80, 200])
     assert gaps["overall_gap"]["estimate"] == pytest.approx(after)
     assert gaps["before_correction"]["overall_gap"]["estimate"] == pytest.approx(
@@ -100,22 +100,22 @@ def test_a_study_takes_coders_genders_and_the_stored_boxes(images):
     add_image()
     report = analysed("faceism", study)
     gap = mean_index([*MEN, 250]) - mean_index(WOMEN)
-    assert report.as_json()["overall_gap"]["estimate"] == pytest.approx(gap)
-    assert report.as_json()["dropped"] == {"no human face": 1, "the face is not in the study": 1}
+    assert report.to_dict()["overall_gap"]["estimate"] == pytest.approx(gap)
+    assert report.to_dict()["dropped"] == {"no human face": 1, "the face is not in the study": 1}
     assert report.mark == ""
 
 
 def test_a_study_of_whole_images_needs_no_face_to_be_found(images):
     add_image(faces=[])
     study = labelled_study(collection=photos(), labelling={"unit": "image", "labels_per_face": 1})
-    found = analysed("representation", study).as_json()
+    found = analysed("representation", study).to_dict()
     assert (found["female"], found["male"]) == (4, 4)
 
 
 def test_a_coded_face_that_a_reviewer_strikes_out_is_counted_as_that(images):
     study = labelled_study(collection=measure(), answers=lambda face: WOMAN if face % 2 else MAN)
     review(images[0], faces=[])
-    dropped = analysed("representation", study).as_json()["dropped"]
+    dropped = analysed("representation", study).to_dict()["dropped"]
     assert dropped == {"a reviewer marked the face's box as wrong": 1}
 
 
@@ -137,7 +137,7 @@ def test_search_conditions_become_factors_and_an_image_counts_in_each(images):
         ["baidu", 2, 2],
         ["bing", 6, 8],
     ]
-    numbers = found.as_json()
+    numbers = found.to_dict()
     assert (numbers["controls"], numbers["distinct_images"]) == (["wave"], 7)
     assert numbers["dropped"] == {"no engine": 7}
 
@@ -147,7 +147,7 @@ def test_a_sets_own_gender_passes_for_neither_a_machines_nor_coders(images):
     for n, image in enumerate(images):
         image.places.update(attributes={"set_gender": "female" if n < 5 else "male"})
     report = analysed("representation", measure(), {"gender": "set_gender"})
-    assert (report.mark, report.as_json()["female"]) == ("The set’s own labels", 5)
+    assert (report.mark, report.to_dict()["female"]) == ("The set’s own labels", 5)
 
 
 def test_without_models_the_report_says_what_to_do(images):

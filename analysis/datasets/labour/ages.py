@@ -8,7 +8,7 @@ import pandas as pd
 from analysis.datasets import parsers
 from analysis.datasets.labour import cells
 from analysis.datasets.labour.bls import NO_YEAR
-from analysis.datasets.labour.groups import ALL, find_group, is_total
+from analysis.datasets.labour.groups import ALL, is_total
 from analysis.stats.age_scales import AgeScale
 from foundation.errors import UserError
 from foundation.tables import values
@@ -24,7 +24,7 @@ COLUMN_NAMES = {
     "age": ["median_age", "mean_age"],
 }
 EXPECTED = [name for names in COLUMN_NAMES.values() for name in names]
-KEY_COLUMNS = ["year", "group", "gender"]
+KEYS = ["year", "group", "gender"]
 WORKING_AGE = 16
 BOTH_SEXES = re.compile(r"both( sexes)?|total|all", re.IGNORECASE)
 
@@ -50,9 +50,7 @@ class AgeTable:
         if not self.has_bands:
             return frame.assign(age=frame["age"].map(scale.of_age))
         weighted = frame["employed"] * [scale.of_band(*band) for band in frame["band"]]
-        sums = (
-            frame.assign(age=weighted).groupby(KEY_COLUMNS, sort=False)[["age", "employed"]].sum()
-        )
+        sums = frame.assign(age=weighted).groupby(KEYS, sort=False)[["age", "employed"]].sum()
         return (sums["age"] / sums["employed"]).dropna().rename("age").reset_index()
 
 
@@ -66,18 +64,14 @@ def read_ages(rows: list[Row], name: str) -> AgeTable | None:
     table = cells.SheetCells(find_table(rows, name, EXPECTED), columns)
     frame = pd.DataFrame({"gender": table.parse("gender", _parse_gender)})
     frame["year"] = table.years("year") if "year" in columns else NO_YEAR
-    frame["group"] = (
-        table.text("group").map(find_group).replace("", ALL) if "group" in columns else ALL
-    )
+    frame["group"] = table.groups().replace("", ALL) if "group" in columns else ALL
     if has_bands:
-        frame["band"], frame["employed"] = (
-            table.parse("band", _parse_band),
-            table.amounts("employed"),
-        )
+        frame["band"] = table.parse("band", _parse_band)
+        frame["employed"] = table.amounts("employed")
     else:
         frame["age"] = table.ages("age")
     kept = frame.dropna(subset=["gender", "band" if has_bands else "age"]).drop_duplicates()
-    if (repeated := kept.duplicated([*KEY_COLUMNS, "band"] if has_bands else KEY_COLUMNS)).any():
+    if (repeated := kept.duplicated([*KEYS, "band"] if has_bands else KEYS)).any():
         raise UserError(
             f"{table.locate(repeated)} gives different figures for the same year, group and sex as "
             "an earlier row. Add a column called year or group to distinguish them."
@@ -85,12 +79,7 @@ def read_ages(rows: list[Row], name: str) -> AgeTable | None:
     if has_bands:
         kept = _drop_subtotals(kept, table)
         # A mean with one band missing would be wrong but look plausible.
-        kept = kept[
-            ~kept["employed"]
-            .isna()
-            .groupby([kept[column] for column in KEY_COLUMNS])
-            .transform("any")
-        ]
+        kept = kept[~kept["employed"].isna().groupby([kept[key] for key in KEYS]).transform("any")]
     return AgeTable(name, kept, len(frame) - len(kept))
 
 
@@ -117,7 +106,7 @@ def _parse_band(cell: str) -> AgeRange | None:
 def _drop_subtotals(frame: pd.DataFrame, table: cells.SheetCells) -> pd.DataFrame:
     """BLS prints '25 to 54' above '25 to 34' and the rest, which would count people twice."""
     kept = []
-    for _, rows in frame.groupby(KEY_COLUMNS):
+    for _, rows in frame.groupby(KEYS):
         years = {
             row: set(range(first, 121 if last is None else last + 1))
             for row, (first, last) in rows["band"].items()

@@ -11,7 +11,7 @@ from itertools import takewhile
 import pandas as pd
 
 from analysis.datasets.labour import cells
-from analysis.datasets.labour.groups import find_group, find_major_group, is_heading, is_total
+from analysis.datasets.labour.groups import find_major_group, is_heading, is_total
 from analysis.datasets.labour.matcher import name_key
 from foundation.errors import UserError
 from foundation.tables.reader import Row, Sheet, find_table
@@ -124,9 +124,8 @@ def read_occupations(rows: list[Row], name: str) -> OccupationTable | None:
     # The table's total may have been sorted to the end, where it would be read as a note.
     body.sort(key=lambda row: not any(map(is_total, row[1][:2])))
     sheet = find_table([(rows[header_index][0], header), *body], name, EXPECTED)
-    occupations = OccupationTable(
-        name, table, _build_frame(sheet, columns, year or _year_in_name(name))
-    )
+    frame = _build_frame(sheet, columns, year or _year_in_name(name))
+    occupations = OccupationTable(name, table, frame)
     if "group" not in columns:
         _assign_groups(occupations)
     _check_totals(occupations)
@@ -141,30 +140,24 @@ def read_benchmark(rows: list[Row], name: str) -> OccupationTable | None:
         columns := cells.find_columns(rows[header_index][1], names)
     ) < len(names):
         return None
-    return OccupationTable(
-        name, BENCHMARK, _build_frame(find_table(rows, name, EXPECTED), columns, NO_YEAR)
-    )
+    sheet = find_table(rows, name, EXPECTED)
+    return OccupationTable(name, BENCHMARK, _build_frame(sheet, columns, NO_YEAR))
 
 
 def build_benchmark(name: str, titles: pd.Series, shares: pd.Series) -> OccupationTable:
     """A table of the labour force's shares of women, from values that are already numbers."""
-    return OccupationTable(
-        name, BENCHMARK, _start_frame(titles, NO_YEAR).assign(share_women=shares)
-    )
+    frame = _start_frame(titles, NO_YEAR).assign(share_women=shares)
+    return OccupationTable(name, BENCHMARK, frame)
 
 
 def _flatten_header(rows: list[Row], header_index: int) -> tuple[list[str], list[Row], int | None]:
     """Merge BLS's two or three header rows. Also return the rows below, and the header's year."""
     first = rows[header_index][1]
     column = first.index(cells.find_columns(first, COLUMN_NAMES)["occupation"])
-    extra_rows = list(
-        takewhile(
-            lambda row: _continues_header(row[1], first, column),
-            rows[header_index + 1 : header_index + 4],
-        )
-    )
+    below = rows[header_index + 1 :]
+    extra_rows = list(takewhile(lambda row: _continues_header(row[1], first, column), below[:3]))
     if not extra_rows:
-        return first, rows[header_index + 1 :], None
+        return first, below, None
     width = max(len(row) for _, row in [rows[header_index], *extra_rows])
     top, *layers = [row + [""] * (width - len(row)) for _, row in [rows[header_index], *extra_rows]]
     years = [cell.removesuffix(".0") for cell in top if YEAR.match(cell)]
@@ -174,7 +167,7 @@ def _flatten_header(rows: list[Row], header_index: int) -> tuple[list[str], list
         names = _prefix_headings([*layer[:column], "", *layer[column + 1 :]], names)
     names[column] = first[column]
     year = int(years[0][:4]) if years else None
-    return names, rows[header_index + 1 + len(extra_rows) :], year
+    return names, below[len(extra_rows) :], year
 
 
 def _check_column_order(header: list[str], columns: dict[str, str], name: str) -> None:
@@ -233,7 +226,7 @@ def _build_frame(sheet: Sheet, columns: dict[str, str], year: int) -> pd.DataFra
     if "detailed" in columns:
         frame.loc[table.booleans("detailed").eq(False) & ~titles.map(is_total), "level"] = "heading"
     if "group" in columns:
-        frame["group"] = table.text("group").map(find_group)
+        frame["group"] = table.groups()
     for measure in filter(columns.__contains__, MEASURES):
         parse = {"share_women": table.shares, "median_age": table.ages}.get(measure, table.amounts)
         frame[measure] = parse(measure)

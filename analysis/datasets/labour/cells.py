@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from analysis.datasets.labour.groups import find_group
 from foundation.errors import UserError
 from foundation.tables import values
 from foundation.tables.reader import HEADER_WITHIN, Row, Sheet, column_key
@@ -67,13 +68,17 @@ class SheetCells:
                 self.reject(role, cells == cell, str(error))
         return cells.map(parse)
 
+    def groups(self) -> pd.Series:
+        return self.text("group").map(find_group)
+
+    def _unitless_cells(self, role: str) -> list[str]:
+        return [UNITS.sub("", cell) for cell in self.text(role).unique() if not _is_missing(cell)]
+
     def booleans(self, role: str) -> pd.Series:
         return self.parse(role, values.yes_or_no)
 
     def numbers(self, role: str) -> pd.Series:
-        parse_number = values.number_reader(
-            UNITS.sub("", cell) for cell in self.text(role).unique()
-        )
+        parse_number = values.number_reader(self._unitless_cells(role))
         return self.parse(role, lambda cell: parse_number(UNITS.sub("", cell))).astype(float)
 
     def years(self, role: str) -> pd.Series:
@@ -95,19 +100,8 @@ class SheetCells:
 
     def amounts(self, role: str) -> pd.Series:
         """Counts and dollars. They are whole numbers, so 1,780 and 1.780 are both 1780."""
-        unitless = [
-            UNITS.sub("", cell) for cell in self.text(role).unique() if not _is_missing(cell)
-        ]
-        # A mark groups thousands unless some cell shows it to be a decimal mark.
-        marks = [
-            mark
-            for mark in ",. '’"
-            if all(
-                re.fullmatch(_grouped_number_pattern(mark), cell)
-                for cell in unitless
-                if mark in cell
-            )
-        ]
+        unitless = self._unitless_cells(role)
+        marks = [mark for mark in ",. '’" if _groups_thousands(mark, unitless)]
         without_marks = dict.fromkeys(map(ord, marks))
 
         def parse_amount(cell: str) -> float:
@@ -118,8 +112,10 @@ class SheetCells:
         return amounts
 
 
-def _grouped_number_pattern(mark: str) -> str:
-    return GROUPED % re.escape(mark) + rf"((?!{re.escape(mark)})[.,]\d+)?"
+def _groups_thousands(mark: str, cells: list[str]) -> bool:
+    """True unless some cell shows it to be a decimal mark."""
+    pattern = GROUPED % re.escape(mark) + rf"((?!{re.escape(mark)})[.,]\d+)?"
+    return all(re.fullmatch(pattern, cell) for cell in cells if mark in cell)
 
 
 def _is_missing(cell: str) -> bool:

@@ -42,9 +42,7 @@ ALL = "All occupations"
 
 _HEADINGS = {name_key(f"{title} occupations") for title in [*MAJOR_GROUPS, *MINOR_GROUPS]}
 _BY_HEADING = {name_key(f"{title} occupations"): group for title, group in MAJOR_GROUPS.items()}
-_BY_FIRST_WORD = {name_key(group): group for group in MAJOR_GROUPS.values()} | {
-    "natural": "Resources"
-}
+_BY_FIRST_WORD = {"natural": "Resources"} | {name_key(name): name for name in MAJOR_GROUPS.values()}
 
 
 def is_heading(title: str) -> bool:

@@ -63,9 +63,8 @@ def _summarise_labels(data: Dataset, options: LabelOptions) -> ImageSummary:
     labels.make_long(data, options)
     by_face = faces.by_category(data, options)
     is_gendered = by_face["variant"] != ""
-    data.dropped["found by a search that named a gender"] += int(
-        by_face["votes"][is_gendered].sum()
-    )
+    gendered_votes = int(by_face["votes"][is_gendered].sum())
+    data.dropped["found by a search that named a gender"] += gendered_votes
     by_face = by_face[~is_gendered]
     has_majority = ~by_face["tied"]
     is_woman = has_majority & by_face["gender"].isin([FEMALE, NON_MALE])

@@ -12,6 +12,7 @@ from analysis.datasets.labour import ages, bls, cells
 from analysis.datasets.labour.references import EXPECTED, PRESTIGE_COLUMNS, References
 from analysis.datasets.sources import Input
 from analysis.interface import Role, Source
+from foundation.options import Options
 from foundation.tables.reader import Row, column_key
 
 # A larger table is taken to be labels, which saves reading it a second time.
@@ -21,9 +22,9 @@ OWN_DATA_ROLES = ("gender", "label", "men", "gap", "age_women", "construct", "so
 
 
 def read_with_references(
-    tables: Sequence[Input], roles: Mapping[str, Role], chosen: Mapping[str, str]
+    roles: Mapping[str, Role], tables: Sequence[Input], chosen: Mapping[str, str], options: Options
 ) -> Dataset:
-    """The researcher's own data, with any reference tables among the inputs set aside."""
+    """A kind's `read_inputs`: the researcher's own data, with any reference tables set aside."""
     references = References()
     usual = {role: [chosen[role]] if role in chosen else roles[role].usual_names for role in roles}
     own = [table for table in tables if not _add_if_reference(table, references, usual)]

@@ -7,7 +7,7 @@ is a suggestion, and does not affect any result.
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -59,9 +59,7 @@ class Matching:
 
     def pairs(self) -> list[tuple[str, str]]:
         """The category and the occupation's key, for each match that is used."""
-        return [
-            (match.category, name_key(match.occupation)) for match in self.matches if match.is_used
-        ]
+        return [(m.category, name_key(m.occupation)) for m in self.matches if m.is_used]
 
 
 @lru_cache(maxsize=2**14)  # Each title recurs in every year and table.
@@ -71,9 +69,8 @@ def name_key(name: str) -> str:
 
 
 def _split_words(name: str) -> list[str]:
-    return [
-        _singular(word) for word in re.findall(r"[^\W_]+", name.casefold().replace("&", " and "))
-    ]
+    words = re.findall(r"[^\W_]+", name.casefold().replace("&", " and "))
+    return list(map(_singular, words))
 
 
 def _singular(word: str) -> str:
@@ -187,21 +184,17 @@ class _TitleIndex:
         scored = []
         for index in np.flatnonzero(coverage >= MIN_COVERAGE):
             similarity = fuzz.token_sort_ratio(" ".join(words), self.phrases[index])
-            score = (
-                0.75 * coverage[index] + 0.15 * similarity + 10 * (words[-1] in self.heads[index])
-            )
+            is_head = words[-1] in self.heads[index]
+            score = 0.75 * coverage[index] + 0.15 * similarity + 10 * is_head
             scored.append((score, self.keys[index]))
         return sorted(scored, key=lambda pair: -pair[0])
 
     def _weigh_titles(self, word: str) -> np.ndarray:
         """For each title: 1 if it contains the word, less for its stem or a misspelling, or 0."""
         stem = min(len(word), max(4, len(word) - 3)) if len(word) > 2 else 3
-        similar = [
-            *process.extract(
-                word, self.vocabulary, scorer=Prefix.similarity, score_cutoff=stem, limit=None
-            ),
-            *process.extract(word, self.vocabulary, scorer=fuzz.ratio, score_cutoff=88, limit=None),
-        ]
+        find = partial(process.extract, word, self.vocabulary, limit=None)
+        similar = find(scorer=Prefix.similarity, score_cutoff=stem)
+        similar += find(scorer=fuzz.ratio, score_cutoff=88)
         weights = np.zeros(len(self.keys))
         for other, _, _ in similar:
             weights[self.titles_with_word[other]] = 0.8

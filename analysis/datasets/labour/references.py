@@ -136,7 +136,7 @@ class References:
     def age_gaps(self, scale: AgeScale) -> pd.DataFrame:
         """year, group, women, men and gap (men minus women), on the scale."""
         means = pd.concat([table.means(scale) for table in self.ages]).drop_duplicates()
-        if means.duplicated(ages.KEY_COLUMNS).any():
+        if means.duplicated(ages.KEYS).any():
             names = " and ".join(table.name for table in self.ages)
             raise UserError(f"{names} give different ages for the same year and group. Give one.")
         women, men = (

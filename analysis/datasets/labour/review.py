@@ -20,7 +20,7 @@ from analysis.datasets.labour.matcher import (
     match_categories,
     name_key,
 )
-from analysis.results import DisplayTable, Result, Review, Suggestion
+from analysis.results import Result, Review, Suggestion
 from foundation.options.messages import by_audience, mention
 from foundation.wording import count
 
@@ -71,13 +71,11 @@ class Matches:
         result.review = Review("matches", title, ("category", "occupation"), options, rows, kept)
         for source, matching in self.by_source.items():
             if matching.unmatched:
-                result.shown.append(self._tabulate_unmatched(source))
+                self._show_unmatched(result, source)
         result.notes += self._note_unknown_titles(choices)
 
     def _count_matches(self, matching: Matching) -> dict[str, int]:
-        bases = Counter(
-            basis for _, basis in {(match.category, match.basis) for match in matching.matches}
-        )
+        bases = Counter(basis for _, basis in {(m.category, m.basis) for m in matching.matches})
         return {
             "categories": len(self.categories),
             "same_name": bases[SAME_NAME],
@@ -136,12 +134,9 @@ class Matches:
                 pending.append(row(best, False, prefix + note))
         return pending + settled
 
-    def _tabulate_unmatched(self, source: str) -> DisplayTable:
+    def _show_unmatched(self, result: Result, source: str) -> None:
         matches, unmatched = self._by_category(source), self[source].unmatched
-        rows = [
-            [category, next(iter(_suggested_titles(matches[category])), "none")]
-            for category in unmatched
-        ]
+        rows = [[name, next(iter(_suggested_titles(matches[name])), "none")] for name in unmatched]
         rows.sort(key=lambda row: row[1] == "none")
         title = (
             f"Left out of the comparison with the {source}: {len(unmatched):,} of "
@@ -149,21 +144,14 @@ class Matches:
         )
         if len(rows) > MAX_UNMATCHED_SHOWN:
             title += f" (the first {MAX_UNMATCHED_SHOWN})"
-        return DisplayTable(
-            ["Category", "Best suggestion"], rows[:MAX_UNMATCHED_SHOWN], title, HOW_TO_CONFIRM
-        )
+        columns = ["Category", "Best suggestion"]
+        result.show_table(title, columns, rows[:MAX_UNMATCHED_SHOWN], HOW_TO_CONFIRM)
 
     def _note_unknown_titles(self, choices: list[str]) -> list[str]:
         known, wanted = set(map(name_key, choices)), set(map(name_key, self.categories))
-        names = list(
-            dict.fromkeys(
-                decision.occupation
-                for decision in self.decisions
-                if decision.confirmed
-                and name_key(decision.category) in wanted
-                and name_key(decision.occupation) not in known | {""}
-            )
-        )
+        confirmed = (d for d in self.decisions if d.confirmed and name_key(d.category) in wanted)
+        titles = dict.fromkeys(decision.occupation for decision in confirmed)
+        names = [title for title in titles if name_key(title) not in known | {""}]
         if not names:
             return []
         close = get_close_matches(names[0], choices, n=1)

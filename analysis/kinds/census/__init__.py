@@ -15,10 +15,7 @@ class CensusOptions(LabourOptions):
         ),
     )
     oldest: int = Field(
-        default=79,
-        ge=60,
-        le=110,
-        description="The last year of an open age range such as '65 and over'.",
+        default=79, ge=60, le=110, description="The last year of an open range such as '65+'."
     )
 
 

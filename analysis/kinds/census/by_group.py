@@ -1,7 +1,6 @@
 """Compare the age gap in images and in the labour force, by group (Extended Dataset Figs. 2, 3)."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 
 import pandas as pd
 
@@ -11,7 +10,7 @@ from analysis.datasets.labour.matcher import Matching
 from analysis.datasets.labour.references import References
 from analysis.estimates import STATISTIC_COLUMNS, statistic
 from analysis.kinds.census import plots
-from analysis.results import DisplayTable, FigureSpec, Result, decimal, interval, p_phrase, p_value
+from analysis.results import Result, decimal, p_phrase, p_value
 from analysis.stats.age_scales import AgeScale
 from analysis.stats.associations import pearson
 from analysis.stats.contrasts import ALPHA, Estimate, estimate_of
@@ -59,9 +58,8 @@ def compare_gaps(
     if not references.ages:
         return None
     census = references.age_gaps(scale)
-    rows = _assign_groups(
-        result, images.table[["age_women", "age_men", "gap"]], references, matching
-    )
+    ages = images.table[["age_women", "age_men", "gap"]]
+    rows = _assign_groups(result, ages, references, matching)
     gaps = _adjust_p_values(
         [
             _measure_gap(str(group), members, years)
@@ -77,13 +75,13 @@ def compare_gaps(
         return None
     result.numbers["age_by_group"] = {"unit": scale.unit, "groups": gaps}
     result.tables["by-group"] = rows.reset_index()
-    result.shown.append(_tabulate_gaps(gaps, scale))
+    _show_gaps(result, gaps, scale)
     finding = _describe_gaps(gaps, scale.unit)
-    result.figures["age-gaps"] = FigureSpec(
+    caption = (
         "The gap between men's and women's ages in images and in each census year, ranked by size. "
-        f"The dot is the gap within occupations, with its 95% confidence interval. {finding}",
-        partial(plots.plot_ranked_gaps, gaps, scale.unit),
+        f"The dot is the gap within occupations, with its 95% confidence interval. {finding}"
     )
+    result.add_figure("age-gaps", caption, plots.plot_ranked_gaps, gaps, scale.unit)
     _add_correlation(result, rows[rows["group"] != ALL], census, scale.unit)
     return finding
 
@@ -93,40 +91,28 @@ def _assign_groups(
 ) -> pd.DataFrame:
     """List each category in its own group, and again in the group of all occupations."""
     if not references.occupations:
-        result.notes.append(
-            "There is no table of occupations, so each category is treated as an occupation."
-        )
+        result.notes.append("With no table of occupations, each category is treated as one.")
         return table.assign(group=ALL)
     pairs = pd.DataFrame(matching.pairs(), columns=["category", "key"])
     groups = pairs["key"].map(references.groups()).groupby(pairs["category"])
     table = table[table.index.isin(pairs["category"])]
     if ambiguous := int((groups.nunique() > 1).sum()):
-        result.notes.append(
-            f"Categories that match several groups, and so are in none: {ambiguous:,}."
-        )
+        result.notes.append(f"Categories left out for matching several groups: {ambiguous:,}.")
     grouped = table.assign(group=groups.first()[groups.nunique() == 1]).dropna(subset="group")
     return pd.concat([grouped, table.assign(group=ALL)])
 
 
-def _tabulate_gaps(gaps: list[GroupGap], scale: AgeScale) -> DisplayTable:
+def _show_gaps(result: Result, gaps: list[GroupGap], scale: AgeScale) -> None:
+    rows = []
+    for group in gaps:
+        rank = f"{group.published_rank} of {len(group.census_gaps) + 1}"
+        published = [decimal(group.census_gap), decimal(group.published_gap), rank]
+        *recommended, _ = statistic(group.occupations_with_both, group.gap)
+        p = p_value(group.p_holm) if group.gap else ""
+        rows.append([group.group, *published, *recommended, p])
     columns = ["Group", "Census", "As published", "Rank", "Occupations", "Recommended"]
-    rows = [
-        [
-            group.group,
-            decimal(group.census_gap),
-            decimal(group.published_gap),
-            f"{group.published_rank} of {len(group.census_gaps) + 1}",
-            f"{group.occupations_with_both:,}",
-            *(
-                [decimal(group.gap.estimate), interval(group.gap.interval), p_value(group.p_holm)]
-                if group.gap
-                else ["not estimable", "", ""]
-            ),
-        ]
-        for group in gaps
-    ]
     title = f"Men's age minus women's, in {scale.unit}: the census and the images"
-    return DisplayTable([*columns, "95% CI", "p against census"], rows, title, GAP_METHODS)
+    result.show_table(title, [*columns, "95% CI", "p against census"], rows, GAP_METHODS)
 
 
 def _describe_gaps(gaps: list[GroupGap], unit: str) -> str:
@@ -142,9 +128,7 @@ def _describe_gaps(gaps: list[GroupGap], unit: str) -> str:
             "difference)."
         )
     groups = [group for group in tested if group.group != ALL]
-    significant = [
-        group.beyond_census for group in groups if group.p_holm is not None and group.p_holm < ALPHA
-    ]
+    significant = [g.beyond_census for g in groups if g.p_holm is not None and g.p_holm < ALPHA]
     if not significant:
         return (
             "The age gap in images differs significantly from that in the labour force in none of "
@@ -160,9 +144,8 @@ def _describe_gaps(gaps: list[GroupGap], unit: str) -> str:
 
 def _add_correlation(result: Result, rows: pd.DataFrame, census: pd.DataFrame, unit: str) -> None:
     genders = {"age_women": "women", "age_men": "men"}
-    in_images = (
-        rows.rename(columns=genders).melt("group", ["women", "men"], "gender", "images").dropna()
-    )
+    by_gender = rows.rename(columns=genders)
+    in_images = by_gender.melt("group", ["women", "men"], "gender", "images").dropna()
     in_census = census.melt(["year", "group"], ["women", "men"], "gender", "census")
     joined = in_images.merge(in_census)
     if joined["group"].nunique() < 2:
@@ -170,9 +153,8 @@ def _add_correlation(result: Result, rows: pd.DataFrame, census: pd.DataFrame, u
     keys = ["group", "gender"]
     means = joined.groupby(keys, sort=False)[["census", "images"]].mean()
     means["margin"] = in_images.groupby(keys)["images"].agg(margin_of_mean)
-    published, recommended = (
-        pearson(table["census"], table["images"]) for table in (joined, means)
-    )
+    published = pearson(joined["census"], joined["images"])
+    recommended = pearson(means["census"], means["images"])
     result.numbers["age_by_group"]["correlation"] = {
         "as_published": published,
         "recommended": recommended,
@@ -183,14 +165,12 @@ def _add_correlation(result: Result, rows: pd.DataFrame, census: pd.DataFrame, u
         ["Recommended", *statistic(len(means), recommended)],
     ]
     title = "Correlation between ages in images and in the census, by group and gender"
-    result.shown.append(
-        DisplayTable(["Method", *STATISTIC_COLUMNS], cells, title, CORRELATION_METHODS)
-    )
-    result.figures["age-by-group"] = FigureSpec(
+    result.show_table(title, ["Method", *STATISTIC_COLUMNS], cells, CORRELATION_METHODS)
+    caption = (
         "The age of women and of men in each group: in images, with a 95% confidence interval over "
-        "occupations, and in the census, averaged over years.",
-        partial(plots.plot_group_ages, means.reset_index(), unit),
+        "occupations, and in the census, averaged over years."
     )
+    result.add_figure("age-by-group", caption, plots.plot_group_ages, means.reset_index(), unit)
 
 
 def _measure_gap(group: str, rows: pd.DataFrame, census: pd.DataFrame) -> GroupGap:

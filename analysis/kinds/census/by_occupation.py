@@ -1,7 +1,6 @@
 """Compare each occupation's images with its workers, by share of women and by age."""
 
 from dataclasses import asdict
-from functools import partial
 
 import pandas as pd
 from scipy.special import logit
@@ -12,7 +11,7 @@ from analysis.datasets.labour.matcher import Matching
 from analysis.datasets.labour.references import References, join_matches
 from analysis.estimates import STATISTIC_COLUMNS, evidence, statistic
 from analysis.kinds.census import plots
-from analysis.results import DisplayTable, FigureSpec, Result, decimal, interval, p_value, percent
+from analysis.results import Result, decimal, interval, p_value, percent
 from analysis.stats.age_scales import AgeScale
 from analysis.stats.associations import pearson
 from analysis.stats.contrasts import estimate_of
@@ -109,11 +108,9 @@ def _compare_shares(result: Result, rows: pd.DataFrame, women: str, year: int) -
     title = f"The share of {women}: images against the labour force{year_phrase(year)}"
     note = METHODS_NOTE
     if if_accurate:
-        note += (
-            " Accurate images would give a published slope of "
-            f"{decimal(if_accurate.slope.estimate)}."
-        )
-    result.shown.append(DisplayTable(["", *STATISTIC_COLUMNS], cells, title, note))
+        expected = decimal(if_accurate.slope.estimate)
+        note += f" Accurate images would have a published slope of {expected}."
+    result.show_table(title, ["", *STATISTIC_COLUMNS], cells, note)
     finding = (
         f"Averaged over {count(len(rows), 'occupation')}, {women} are "
         f"{percent(rows['share_women'].mean())} of the faces in images and "
@@ -123,10 +120,12 @@ def _compare_shares(result: Result, rows: pd.DataFrame, women: str, year: int) -
     if difference:
         points = decimal(difference.estimate, 1)
         finding += f" (a difference of {points} points; {evidence(difference, 1)})"
-    result.figures["share-of-women"] = FigureSpec(
+    caption = (
         f"Each occupation's share of {women} in images, with its exact 95% confidence interval, "
-        f"against its share in the labour force. {finding}.",
-        partial(plots.plot_shares, rows, published, recommended, women),
+        f"against its share in the labour force. {finding}."
+    )
+    result.add_figure(
+        "share-of-women", caption, plots.plot_shares, rows, published, recommended, women
     )
     return f"{finding}."
 
@@ -158,12 +157,9 @@ def _compare_ages(result: Result, rows: pd.DataFrame, scale: AgeScale, year: int
         [f"Images minus labour force, {scale.unit}", *statistic(len(rows), difference)],
         ["Correlation", *statistic(len(rows), correlation)],
     ]
-    note = (
-        "The age in images is a mean of perceived ages, and the BLS age is a median. "
-        f"{scale.rule_for_ages}"
-    )
+    note = f"Images have a mean perceived age, and BLS gives a median. {scale.rule_for_ages}"
     title = f"Age: images against the labour force{year_phrase(year)}"
-    result.shown.append(DisplayTable(["", *STATISTIC_COLUMNS], cells, title, note.strip()))
+    result.show_table(title, ["", *STATISTIC_COLUMNS], cells, note.strip())
     gap = (rows["age"] - rows["bls_age"]).mean()
     finding = (
         f"Averaged over {count(len(rows), 'occupation')}, the people in images look "
@@ -172,8 +168,6 @@ def _compare_ages(result: Result, rows: pd.DataFrame, scale: AgeScale, year: int
     )
     if difference:
         finding += f" (images minus workers: 95% CI {interval(difference.interval, 2)})"
-    result.figures["age"] = FigureSpec(
-        f"Each occupation's mean perceived age against its workers' median age. {finding}.",
-        partial(plots.plot_ages, rows, scale),
-    )
+    caption = f"Each occupation's mean perceived age against its workers' median age. {finding}."
+    result.add_figure("age", caption, plots.plot_ages, rows, scale)
     return f"{finding}."

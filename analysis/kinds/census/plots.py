@@ -107,13 +107,9 @@ def plot_group_ages(means: pd.DataFrame, unit: str) -> Figure:
             axes.errorbar(row["census"], row["images"], margin, fmt=markers[group], color=colour)
     axes.set_xlabel(f"Age in the census, in {unit}")
     axes.set_ylabel(f"Mean perceived age in images, in {unit}")
-    handles = [
-        *(Patch(color=COLOURS[name], label=name) for name in ("Women", "Men")),
-        *(
-            Line2D([], [], color=GREY, marker=marker, linestyle="", label=group)
-            for group, marker in markers.items()
-        ),
-    ]
+    handles: list[Any] = [Patch(color=COLOURS[name], label=name) for name in ("Women", "Men")]
+    for group, marker in markers.items():
+        handles.append(Line2D([], [], color=GREY, marker=marker, linestyle="", label=group))
     figure.legend(handles=handles, loc="outside right center")
     return figure
 
@@ -123,18 +119,15 @@ def plot_ranked_gaps(gaps: list["GroupGap"], unit: str) -> Figure:
     figure, grid = create_panels(len(gaps), 3, 0.7 + 0.2 * max_bars, sharex=True)
     for axes, group in zip(grid, gaps, strict=True):
         sizes = {str(year or "Census"): gap for year, gap in group.census_gaps.items()}
-        ranked = sorted(
-            {**sizes, "Images": group.published_gap}.items(), key=lambda item: -abs(item[1])
-        )
+        sizes["Images"] = group.published_gap
+        ranked = sorted(sizes.items(), key=lambda item: -abs(item[1]))
         colours = [COLOURS["Men" if gap > 0 else "Women"] for _, gap in ranked]
         axes.barh([name for name, _ in ranked], [gap for _, gap in ranked], color=colours)
         position = [name for name, _ in ranked].index("Images")
         axes.get_yticklabels()[position].set_fontweight("bold")
         if group.gap:
-            margin = group.gap.margin
-            axes.errorbar(
-                group.gap.estimate, position, xerr=margin, fmt="o", color=BLACK, mfc="white", ms=4
-            )
+            estimate, margin = group.gap.estimate, group.gap.margin
+            axes.errorbar(estimate, position, xerr=margin, fmt="o", color=BLACK, mfc="white", ms=4)
         axes.axvline(0, color=BLACK, linewidth=0.8)
         axes.use_sticky_edges = False
         axes.invert_yaxis()
@@ -149,14 +142,8 @@ def plot_ranked_gaps(gaps: list["GroupGap"], unit: str) -> Figure:
 
 
 def plot_women_and_age(occupations: pd.DataFrame, by_year: dict[int, Pearson | None]) -> Figure:
-    has_many_years = len(by_year) > 4
-    figure, grid = create_panels(
-        len(by_year),
-        4 if has_many_years else 2,
-        1.7 if has_many_years else 2.7,
-        sharex=True,
-        sharey=True,
-    )
+    columns, height = (4, 1.7) if len(by_year) > 4 else (2, 2.7)
+    figure, grid = create_panels(len(by_year), columns, height, sharex=True, sharey=True)
     for axes, (year, correlation) in zip(grid, by_year.items(), strict=True):
         rows = occupations[occupations["year"] == year]
         x, y = rows["percent_women"], rows["median_age"]
@@ -193,10 +180,8 @@ def plot_occupations(
     axes.set_ylim(len(names) - 0.5, -0.5)
     label = AXIS_LABELS.get(measure, "Median weekly earnings, in dollars")
     axes.set_xlabel(f"{label} ({year})" if year else label)
-    is_share = measure == "share_women"
-    axes.xaxis.set_major_formatter(
-        PercentFormatter(1) if is_share else StrMethodFormatter("{x:,g}")
-    )
+    formatter = PercentFormatter(1) if measure == "share_women" else StrMethodFormatter("{x:,g}")
+    axes.xaxis.set_major_formatter(formatter)
     return figure
 
 
@@ -205,12 +190,10 @@ def plot_age_bands(rows: pd.DataFrame) -> Figure:
     axes = figure.subplots()
     for side, gender, name in ((-0.2, FEMALE, "Women"), (0.2, MALE, "Men")):
         group = rows[rows["gender"] == gender]
-        positions = group["band"].cat.codes + side
-        means = group["share"].groupby(positions).mean()
+        x = group["band"].cat.codes + side
+        means = group["share"].groupby(x).mean()
         axes.bar(means.index, means, 0.4, color=COLOURS[name], label=name)
-        axes.scatter(
-            positions, group["share"], 6, "white", edgecolors=GREY, linewidths=0.6, zorder=3
-        )
+        axes.scatter(x, group["share"], 6, "white", edgecolors=GREY, linewidths=0.6, zorder=3)
     names = rows["band"].cat.categories
     step = math.ceil(len(names) / 10)
     axes.set_xticks(range(0, len(names), step), names[::step])

@@ -4,24 +4,19 @@ Each section adds to the result and returns its finding as a sentence, or None i
 not given. The first finding is the result's summary.
 """
 
-from collections.abc import Mapping, Sequence
+from functools import partial
 
 from analysis.datasets.dataset import Dataset
 from analysis.datasets.labour import images, inputs
 from analysis.datasets.labour.matcher import LABOUR_FORCE
 from analysis.datasets.labour.references import References
 from analysis.datasets.labour.review import Matches
-from analysis.datasets.sources import Input
-from analysis.kinds.census import KIND, CensusOptions, by_group, by_occupation, by_sex, workforce
+from analysis.kinds.census import KIND, CensusOptions, by_group, by_occupation, workforce
 from analysis.results import Result
 from analysis.stats.age_scales import AgeScale
 from foundation.wording import count
 
-
-def read_inputs(
-    sources: Sequence[Input], chosen: Mapping[str, str], options: CensusOptions
-) -> Dataset:
-    return inputs.read_with_references(sources, KIND.roles, chosen)
+read_inputs = partial(inputs.read_with_references, KIND.roles)
 
 
 def run(data: Dataset, options: CensusOptions) -> Result:
@@ -31,7 +26,7 @@ def run(data: Dataset, options: CensusOptions) -> Result:
         findings += _compare_images(result, data, references, options)
     findings += [
         workforce.relate_women_to_age(result, references),
-        by_sex.describe_ages(result, references, options),
+        workforce.describe_ages(result, references, options),
         *workforce.describe_tables(result, references),
     ]
     sentences = list(filter(None, findings)) or ["There are no images and no labour force figures."]
@@ -47,15 +42,13 @@ def _compare_images(
     if not references.occupations and not references.ages:
         result.tables["by-occupation"] = summary.table.reset_index()
         return [f"To compare these {categories} with the labour force, give BLS table 11 or 11b."]
-    matches = Matches(
-        list(summary.table.index), {LABOUR_FORCE: references.titles()}, references.decisions
-    )
+    titles = {LABOUR_FORCE: references.titles()}
+    matches = Matches(list(summary.table.index), titles, references.decisions)
     matching = matches[LABOUR_FORCE]
     has_ages = "age_women" in summary.table and "age_men" in summary.table
     needs_scale = has_ages and (references.ages or len(references.rows_with("median_age")))
-    scale = AgeScale(
-        summary.bin_starts() if needs_scale else None, options.bin_rule, options.oldest
-    )
+    bin_starts = summary.bin_starts() if needs_scale else None
+    scale = AgeScale(bin_starts, options.bin_rule, options.oldest)
     findings = [
         by_group.compare_gaps(result, summary, references, matching, scale) if has_ages else None,
         *by_occupation.compare_occupations(result, summary, references, matching, scale),

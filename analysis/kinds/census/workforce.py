@@ -1,4 +1,4 @@
-"""Describe BLS occupation tables on their own (Extended Dataset Fig. 1 and Table S1)."""
+"""Describe the labour force tables on their own (Extended Data Fig. 1, Tables S1 and S2)."""
 
 from collections.abc import Callable
 from functools import partial
@@ -7,15 +7,20 @@ from typing import Any
 import pandas as pd
 
 from analysis.datasets.labour import bls
+from analysis.datasets.labour.ages import AgeTable
 from analysis.datasets.labour.bls import year_phrase
 from analysis.datasets.labour.groups import ALL, find_major_group
+from analysis.datasets.labour.images import default_bin_starts
 from analysis.datasets.labour.references import References
 from analysis.estimates import STATISTIC_COLUMNS, statistic
-from analysis.kinds.census import plots
-from analysis.results import DisplayTable, FigureSpec, Result, decimal, interval, p_phrase, percent
+from analysis.kinds.census import CensusOptions, plots
+from analysis.results import Result, decimal, interval, p_phrase, p_value, percent
 from analysis.stats import regression
+from analysis.stats.age_scales import AgeScale
 from analysis.stats.associations import MIN_CLUSTERS, Pearson, pearson
-from analysis.stats.contrasts import ALPHA
+from analysis.stats.contrasts import ALPHA, Estimate
+from analysis.stats.terms import TIMES, crossed
+from foundation.vocabulary import FEMALE, MALE, AgeRange
 from foundation.wording import count
 
 MEASURES: dict[str, tuple[str, Callable[[float], str]]] = {
@@ -25,6 +30,11 @@ MEASURES: dict[str, tuple[str, Callable[[float], str]]] = {
     "earnings_men": ("Men's", partial(decimal, places=0)),
     "earnings_women": ("Women's", partial(decimal, places=0)),
 }
+METHODS_NOTE = (
+    "The published model regresses each age band's share on gender × band and year, which treats "
+    "each year as a new sample. The same people work from year to year, so its confidence "
+    "intervals can be too narrow. The recommended summary is the gap in mean age in each year."
+)
 
 
 def describe_tables(result: Result, references: References) -> list[str]:
@@ -36,7 +46,7 @@ def describe_tables(result: Result, references: References) -> list[str]:
     columns = ["File", "Table", "Year", "Rows", "Detailed", "Total", "Sum of detailed"]
     rows = [[_format_total(name, value) for name, value in total.items()] for total in totals]
     note = "Workers are in thousands. The other rows are sums of the detailed occupations."
-    result.shown.append(DisplayTable(columns, rows, "Tables that were read", note))
+    result.show_table("Tables that were read", columns, rows, note)
     combined = pd.concat([table.frame.assign(file=table.name) for table in tables])
     result.tables["labour-force"] = combined.drop(columns="key").dropna(axis=1, how="all")
     result.numbers["labour_force"] = []
@@ -63,24 +73,18 @@ def _describe_groups(result: Result, table: bls.OccupationTable, number: int) ->
     )
     if len(groups):
         columns = ["Group", "Workers, thousands", *(MEASURES[name][0] for name in measures)]
-        cells = [
-            [
-                group["group"],
-                decimal(group["employed"], 0),
-                *(MEASURES[name][1](group[name]) for name in measures),
-            ]
-            for group in groups.to_dict("records")
-        ]
-        result.shown.append(
-            DisplayTable(columns, cells, f"The labour force{year_phrase(year)} ({table.name})")
-        )
+        formats: dict[str, Any] = {"group": str, "employed": partial(decimal, places=0)}
+        formats |= {name: MEASURES[name][1] for name in measures}
+        cells = [[formats[name](row[name]) for name in formats] for _, row in groups.iterrows()]
+        result.show_table(f"The labour force{year_phrase(year)} ({table.name})", columns, cells)
     detailed = rows[rows["level"] == "detailed"]
     if detailed[measures[0]].count() > 1:
-        result.figures[f"labour-force-{number}"] = FigureSpec(
+        caption = (
             f"The occupations in {table.name}{year_phrase(year)}, by group. A dot's area shows the "
-            "number of workers.",
-            partial(plots.plot_occupations, detailed, groups, measures[0], year),
+            "number of workers."
         )
+        plot = partial(plots.plot_occupations, detailed, groups, measures[0], year)
+        result.add_figure(f"labour-force-{number}", caption, plot)
     overall = _describe_total(groups[groups["group"] == ALL].dropna(axis=1), detailed, measures[0])
     occupations = count(len(detailed), "detailed occupation")
     return f"{table.name} has {occupations}{year_phrase(year)}{overall}."
@@ -141,24 +145,103 @@ def relate_women_to_age(result: Result, references: References) -> str | None:
     rows.append(["Years of age per percentage point", *statistic(model.n, slope, 4)])
     note = "The slope has year fixed effects, and standard errors clustered by occupation."
     title = "An occupation's median age against its share of women"
-    result.shown.append(DisplayTable(["", *STATISTIC_COLUMNS], rows, title, note))
+    result.show_table(title, ["", *STATISTIC_COLUMNS], rows, note)
     if slope is None:
         return "The share of women does not vary enough to relate it to median age."
     direction = "lower" if slope.estimate < 0 else "higher"
     size = f"{decimal(abs(slope.estimate) * 10, 2)} years {direction}"
     bounds = interval([10 * bound for bound in slope.interval], 2)
     detail = f"{size} for every 10 points more women (95% CI {bounds}, {p_phrase(slope.p)})"
-    finding = (
-        f"An occupation's median age is {detail}."
-        if slope.p < ALPHA
-        else (
-            "Median age is not significantly related to an occupation's share of women: it is "
-            f"{detail}."
-        )
-    )
-    result.figures["women-and-age"] = FigureSpec(
+    finding = f"An occupation's median age is {detail}."
+    if not slope.p < ALPHA:
+        finding = f"Median age is not significantly related to the share of women: it is {detail}."
+    caption = (
         "Each occupation's median age against its share of women, with the fitted line and its 95% "
-        f"confidence band. {finding}",
-        partial(plots.plot_women_and_age, joined, by_year),
+        f"confidence band. {finding}"
     )
+    result.add_figure("women-and-age", caption, plots.plot_women_and_age, joined, by_year)
     return finding
+
+
+def describe_ages(result: Result, references: References, options: CensusOptions) -> str | None:
+    if not references.ages:
+        return None
+    scale = partial(AgeScale, rule=options.bin_rule, oldest=options.oldest)
+    years, bins = references.age_gaps(scale(None)), references.age_gaps(scale(default_bin_starts()))
+    if years.empty:
+        return "The table of ages does not have both women and men in any year and group."
+    gaps = years.merge(bins, on=["year", "group"], suffixes=("_years", "_bins"))
+    result.numbers["age_by_sex"] = {"recommended": gaps}
+    result.tables["age-by-sex"] = gaps
+    rows = [
+        [group, str(year or ""), *(decimal(age, 2) for age in (women, men, gap)), decimal(in_bins)]
+        for year, group, women, men, gap, _, _, in_bins in gaps.tail(60).itertuples(index=False)
+    ]
+    columns = ["Group", "Year", "Women, years", "Men, years", "Gap, years", "Gap, default bins"]
+    rules = dict.fromkeys(table.rule(scale(default_bin_starts())) for table in references.ages)
+    note = " ".join(["The gap is men minus women.", *rules])
+    result.show_table("The age of the labour force, by sex", columns, rows, note)
+    for table in references.ages:
+        if table.left_out:
+            result.notes.append(
+                f"Rows of {table.name} left out because they are totals or duplicates, or because "
+                f"an age band has no figure: {table.left_out:,}."
+            )
+    if banded := [table for table in references.ages if table.has_bands]:
+        _add_age_bands(result, banded[0])
+    return _describe_gap(years)
+
+
+def _describe_gap(gaps: pd.DataFrame) -> str:
+    latest = gaps[gaps["year"] == gaps["year"].max()]
+    when = year_phrase(latest["year"].max())
+    if len(overall := latest[latest["group"] == ALL]):
+        gap = overall["gap"].iloc[0]
+        size = f"{decimal(abs(gap), 2)} years {'younger' if gap >= 0 else 'older'}"
+        return f"In the labour force{when}, women are {size} than men."
+    span = interval([latest["gap"].min(), latest["gap"].max()], 2)
+    return f"In the labour force{when}, men's age minus women's is {span} years across groups."
+
+
+def _add_age_bands(result: Result, table: AgeTable) -> None:
+    frame = table.frame
+    overall = frame[frame["group"] == ALL] if (frame["group"] == ALL).any() else frame
+    order = sorted(set(overall["band"]), key=lambda band: (band[0], band[1] or 200))
+    bands = pd.Categorical(overall["band"].map(_band_label), list(map(_band_label, order)))
+    by_band = overall.assign(band=bands).groupby(["year", "gender", "band"], observed=True)
+    rows = by_band["employed"].sum().reset_index()
+    rows["share"] = rows["employed"] / rows.groupby(["year", "gender"])["employed"].transform("sum")
+    rows["male"] = rows["gender"] == MALE
+    means = rows.pivot_table("share", "band", "gender", observed=True).dropna()
+    if not {FEMALE, MALE} <= set(means) or len(means) < 2:
+        return
+    interactions = _fit_interactions(rows)
+    result.numbers["age_by_sex"] |= {"shares": means.reset_index(), "as_published": interactions}
+    cells = []
+    for band, shares in means.iterrows():
+        cells.append([str(band), percent(shares[FEMALE]), percent(shares[MALE])])
+        if interaction := interactions.get(str(band)):
+            points = [100 * value for value in (interaction.estimate, *interaction.interval)]
+            cells[-1] += [decimal(points[0], 2), interval(points[1:], 2), p_value(interaction.p)]
+        elif interactions:
+            cells[-1] += ["baseline" if len(cells) == 1 else "not identified", "", ""]
+    columns = ["Age", "Of women", "Of men", "Men × band, points", "95% CI", "p"]
+    title = "Age distribution of female and male workers, averaged over years"
+    result.show_table(title, columns[: len(cells[0])], cells, METHODS_NOTE if interactions else "")
+    result.add_figure("age-by-sex", f"{title}. Each dot is one year.", plots.plot_age_bands, rows)
+
+
+def _fit_interactions(rows: pd.DataFrame) -> dict[str, Estimate]:
+    model = regression.try_fit(rows, "share", crossed("male", "band"), effects=["year"])
+    if model is None:  # A single year leaves no residual variance.
+        return {}
+    prefix = f"male{TIMES}band="
+    terms = model.coefficients()
+    return {name.removeprefix(prefix): terms[name] for name in terms if name.startswith(prefix)}
+
+
+def _band_label(band: AgeRange) -> str:
+    first, last = band
+    if last is None:
+        return f"{first} or over"
+    return f"{first} to {last}" if last > first else str(first)

@@ -38,9 +38,8 @@ def read_scores(data: Dataset, options: DimensionsOptions) -> dict[str, pd.DataF
         )
     data.dropped["repeated"] += int(repeated.sum())
     unscored = rows[["gender", "age"]].isna().any(axis=1)
-    data.dropped["no score, as when no word is known"] += int(
-        (unscored & ~repeated & ~rows["check"]).sum()
-    )
+    is_lost = unscored & ~repeated & ~rows["check"]
+    data.dropped["no score, as when no word is known"] += int(is_lost.sum())
     return {
         str(model): scores[~unscored[scores.index]].set_index("key")
         for model, scores in rows[~repeated].groupby("model", sort=False)

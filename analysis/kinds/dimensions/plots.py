@@ -16,7 +16,7 @@ LINE_HEIGHT = 0.05
 
 
 def plot_categories(
-    rows: pd.DataFrame, low: pd.DataFrame, high: pd.DataFrame, *, title: str
+    rows: pd.DataFrame, low: pd.DataFrame, high: pd.DataFrame, title: str
 ) -> Figure:
     figure = figures.new(height=4.6)
     axes = figure.subplots()

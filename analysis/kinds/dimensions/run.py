@@ -1,25 +1,15 @@
 """Correlate a model's gender and age axes, and check that each is valid."""
 
-from functools import partial
 from itertools import combinations, zip_longest
 
 import pandas as pd
 
 from analysis.datasets.dataset import Dataset
 from analysis.datasets.labour.inputs import gather_references
-from analysis.estimates import with_interval
-from analysis.kinds.dimensions import DimensionsOptions, inputs, labour_force, plots, validity
+from analysis.estimates import statistic, with_interval
+from analysis.kinds.dimensions import DimensionsOptions, inputs, plots, validity
 from analysis.kinds.dimensions.validity import AXES, NO_CONTROLS, ModelAxes
-from analysis.results import (
-    NO_NUMBER,
-    DisplayTable,
-    FigureSpec,
-    Result,
-    TooLittleData,
-    decimal,
-    interval,
-    p_value,
-)
+from analysis.results import NO_NUMBER, Result, TooLittleData, decimal, interval
 from analysis.stats.associations import pearson
 from analysis.stats.axes import NOT_VALID, UNCHECKED, VALID, WEAK, Ordering
 from foundation import names
@@ -62,19 +52,17 @@ def run(data: Dataset, options: DimensionsOptions) -> Result:
         raise TooLittleData("No model has four categories whose scores differ on both axes.")
     result = Result(_summarise(models))
     result.numbers["models"] = [model.numbers(options.named) for model in all_models]
-    result.shown = [
-        _tabulate_correlations(models),
-        _tabulate_validity(all_models),
-        _tabulate_controls(models),
-    ]
-    if options.named:
-        result.shown += [_tabulate_extremes(model, options.named) for model in models[:MAX_DRAWN]]
+    _show_correlations(result, models)
+    _show_validity(result, all_models)
+    _show_controls(result, models)
+    for model in models[:MAX_DRAWN]:
+        _show_extremes(result, model, options.named)
     if len(models) > 1:
         _add_agreement(result, models)
     if options.bls:
         data.progress("Matching categories to occupations")
         references = gather_references(data, options.bls, options.matches, options.year)
-        labour_force.compare_axes(result, models, references)
+        validity.compare_with_labour_force(result, models, references)
     result.notes += _collect_notes(all_models)
     _add_figures(result, models, options.named)
     left_out = ["origin", "check", "frequency"]
@@ -114,9 +102,7 @@ def _summarise(models: list[ModelAxes]) -> str:
 def _describe_verdict(model: ModelAxes, axis: str, sets: list[str]) -> str:
     if (verdict := model.verdicts[axis]) == UNCHECKED:
         return "has too few matched pairs to be checked"
-    deciding = next(
-        ordering for key in sets if (ordering := model.orderings[key]).verdict == verdict
-    )
+    deciding = next(model.orderings[key] for key in sets if model.orderings[key].verdict == verdict)
     return f"{VERDICTS[verdict]} (it orders {_format_ordering(deciding)} matched pairs)"
 
 
@@ -124,35 +110,24 @@ def _format_ordering(ordering: Ordering) -> str:
     return f"{ordering.ordered} of {ordering.pairs}" if ordering.pairs else NO_NUMBER
 
 
-def _tabulate_correlations(models: list[ModelAxes]) -> DisplayTable:
+def _show_correlations(result: Result, models: list[ModelAxes]) -> None:
     rows = [
-        [
-            model.name,
-            f"{r.n:,}",
-            decimal(r.r),
-            interval(r.interval),
-            p_value(r.p),
-            *model.verdicts.values(),
-        ]
-        for model in models
-        if (r := model.correlation)
+        [m.name, *statistic(m.correlation.n, m.correlation), *m.verdicts.values()]
+        for m in models
+        if m.correlation
     ]
     columns = ["Model", "Categories", "r", "95% CI", "p", "Gender axis", "Age axis"]
     note = "A positive r means that more male categories are also older."
-    return DisplayTable(columns, rows, "Correlation of gender with age", note)
+    result.show_table("Correlation of gender with age", columns, rows, note)
 
 
-def _tabulate_validity(models: list[ModelAxes]) -> DisplayTable:
-    rows = [
-        [model.name, *(_format_ordering(model.orderings[key]) for key in PAIR_SETS)]
-        for model in models
-    ]
-    return DisplayTable(
-        ["Model", *PAIR_SETS.values()], rows, "Matched pairs in the right order", VALIDITY_RULE
-    )
+def _show_validity(result: Result, models: list[ModelAxes]) -> None:
+    rows = [[m.name, *(_format_ordering(m.orderings[key]) for key in PAIR_SETS)] for m in models]
+    title = "Matched pairs in the right order"
+    result.show_table(title, ["Model", *PAIR_SETS.values()], rows, VALIDITY_RULE)
 
 
-def _tabulate_controls(models: list[ModelAxes]) -> DisplayTable:
+def _show_controls(result: Result, models: list[ModelAxes]) -> None:
     rows = [
         [
             f"{model.name}: {CONTROL_LABELS[key]}",
@@ -167,15 +142,14 @@ def _tabulate_controls(models: list[ModelAxes]) -> DisplayTable:
         "out of the models that use it."
     )
     columns = ["Controlling for", "Categories", "Slope (95% CI)", "Partial r"]
-    return DisplayTable(columns, rows, "With controls", note)
+    result.show_table("With controls", columns, rows, note)
 
 
-def _tabulate_extremes(model: ModelAxes, named: int) -> DisplayTable:
+def _show_extremes(result: Result, model: ModelAxes, named: int) -> None:
     ends = (rows["category"] for rows in model.extremes(named).values())
     rows = list(map(list, zip_longest(*ends, fillvalue="")))
-    return DisplayTable(
-        ["Most female and young", "Most male and old"], rows, f"Extremes in {model.name}"
-    )
+    columns = ["Most female and young", "Most male and old"]
+    result.show_table(f"Extremes in {model.name}", columns, rows)
 
 
 def _add_agreement(result: Result, models: list[ModelAxes]) -> None:
@@ -188,7 +162,7 @@ def _add_agreement(result: Result, models: list[ModelAxes]) -> None:
         rows.append([f"{model.name} and {other.name}", f"{len(shared):,}", *cells])
     result.numbers["between_models"] = records
     columns = ["Models", "Categories", "r of gender", "r of age"]
-    result.shown.append(DisplayTable(columns, rows, "Agreement between models"))
+    result.show_table("Agreement between models", columns, rows)
 
 
 def _collect_notes(models: list[ModelAxes]) -> list[str]:
@@ -207,10 +181,9 @@ def _collect_notes(models: list[ModelAxes]) -> list[str]:
                 f"gender and {decimal(rs[1])} with age, so length explains part of r."
             )
         if partly_known := int((model.rows["unknown"] > 0).sum()):
+            categories = count(partly_known, "category", "categories")
             notes.append(
-                f"{model.name} knows only some of the words in "
-                f"{count(partly_known, 'category', 'categories')}, which are scored on those "
-                "words."
+                f"{model.name} knows only some of the words in {categories}, and scores those."
             )
         if not model.correlation:
             notes.append(f"{model.name} has too few categories with different scores to correlate.")
@@ -243,23 +216,18 @@ def _add_figures(result: Result, models: list[ModelAxes], named: int) -> None:
             f"{model.name}: r = {decimal(model.correlation.r, 2)}; gender axis "
             f"{model.verdicts['gender']}, age axis {model.verdicts['age']}"
         )
-        result.figures[f"dimensions-{number}-{names.from_text(model.name)}"] = FigureSpec(
-            f"Each category's gender and age score, with the least-squares line. {title}.",
-            partial(
-                plots.plot_categories, model.rows, *model.extremes(named).values(), title=title
-            ),
-        )
+        caption = f"Each category's gender and age score, with the least-squares line. {title}."
+        name = f"dimensions-{number}-{names.from_text(model.name)}"
+        low, high = model.extremes(named).values()
+        result.add_figure(name, caption, plots.plot_categories, model.rows, low, high, title)
     if len(models) > 1:
         shares = {
-            label: [
-                o.ordered / o.pairs if (o := model.orderings[key]).pairs else None
-                for model in models
-            ]
+            label: [o.ordered / o.pairs if (o := m.orderings[key]).pairs else None for m in models]
             for key, label in PAIR_SETS.items()
         }
         correlations = {model.name: model.correlation for model in models if model.correlation}
-        result.figures["models"] = FigureSpec(
+        caption = (
             "Each model's correlation with its 95% confidence interval, and the share of matched "
-            "pairs that its axes put in the right order.",
-            partial(plots.plot_models, correlations, shares),
+            "pairs that its axes put in the right order."
         )
+        result.add_figure("models", caption, plots.plot_models, correlations, shares)

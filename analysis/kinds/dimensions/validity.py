@@ -5,15 +5,30 @@ from typing import Any
 
 import pandas as pd
 
+from analysis.datasets.labour.bls import year_phrase
+from analysis.datasets.labour.matcher import LABOUR_FORCE
+from analysis.datasets.labour.references import References, join_matches
+from analysis.datasets.labour.review import Matches
+from analysis.estimates import STATISTIC_COLUMNS, statistic
+from analysis.results import Result
 from analysis.stats import axes
 from analysis.stats.associations import Pearson, pearson
 from analysis.stats.axes import Controlled, Ordering
+from foundation.errors import UserError
+from foundation.options.messages import mention
 from foundation.word_lists import find_pairs
 
 AXES = ("gender", "age")
 CONTROLS = ("words", "tokens", "frequency", "polysemy")
 PAIR_COLUMNS = ["set", "axis", "lower", "higher", "lower_score", "higher_score"]
 NO_CONTROLS, ALL_CONTROLS, SINGLE_WORDS = "none", "all", "single_words_only"
+COMPARISONS = {
+    "median_age": ("median age", ["age", "gender"]),
+    "share_women": ("share of women", ["gender"]),
+}
+LABOUR_FORCE_NOTE = (
+    "A valid age axis rises with median age, and a valid gender axis falls as women's share rises."
+)
 
 
 @dataclass
@@ -37,7 +52,7 @@ class ModelAxes:
         }
 
     def numbers(self, extremes: int) -> dict[str, Any]:
-        rows = self.rows
+        rows, ends = self.rows, self.extremes(extremes)
         return {
             "model": self.name,
             "categories": len(rows),
@@ -45,10 +60,7 @@ class ModelAxes:
             "validity": {**self.verdicts, **self.orderings},
             "controlled": self.controlled,
             "word_count": {axis: pearson(rows["words"], rows[axis]) for axis in AXES},
-            "extremes": {
-                end: list(categories["category"])
-                for end, categories in self.extremes(extremes).items()
-            },
+            "extremes": {name: list(end["category"]) for name, end in ends.items()},
         }
 
 
@@ -67,9 +79,9 @@ def measure_axes(name: str, scores: pd.DataFrame) -> ModelAxes:
     )
     orderings = {}
     for key in sets:
-        in_set = pair_scores[pair_scores["set"] == key]
+        pairs = pair_scores[pair_scores["set"] == key]
         orderings[key] = axes.ordering(
-            in_set["lower_score"].tolist(), in_set["higher_score"].tolist()
+            pairs["lower_score"].tolist(), pairs["higher_score"].tolist()
         )
     verdicts = {
         axis: axes.worst([orderings[key].verdict for key in sets if sets[key][0] == axis])
@@ -91,3 +103,33 @@ def _fit_with_controls(rows: pd.DataFrame) -> dict[str, Controlled | None]:
     if "words" in usable:
         fits[SINGLE_WORDS] = fit(rows[rows["words"] == 1])
     return fits
+
+
+def compare_with_labour_force(
+    result: Result, models: list[ModelAxes], references: References
+) -> None:
+    latest = {measure: rows for measure in COMPARISONS if len(rows := references.latest(measure))}
+    if not latest:
+        raise UserError(
+            f"{mention('bls')} needs a table of occupations with a median age or a share of women."
+        )
+    names = list(dict.fromkeys(name for model in models for name in model.rows["category"]))
+    matches = Matches(names, {LABOUR_FORCE: references.titles()}, references.decisions)
+    records, cells = [], []
+    for measure, labour in latest.items():
+        joined = join_matches(matches[LABOUR_FORCE], labour, [measure]).set_index("category")
+        (label, axis_names), year = COMPARISONS[measure], int(labour["year"].max())
+        for model in models:
+            values = model.rows["category"].map(joined[measure]).astype(float)
+            model.rows[f"bls_{measure}"] = values
+            for axis in axis_names:
+                correlation = pearson(values, model.rows[axis])
+                record = {"model": model.name, "axis": axis, "against": measure}
+                records.append({**record, "year": year or None, "correlation": correlation})
+                title = f"{model.name}: {axis} axis with {label}{year_phrase(year)}"
+                cells.append([title, *statistic(int(values.count()), correlation)])
+    result.numbers["census"] = records
+    result.show_table(
+        "Against the labour force", ["Correlation", *STATISTIC_COLUMNS], cells, LABOUR_FORCE_NOTE
+    )
+    matches.add_to(result)

@@ -20,8 +20,7 @@ class ExperimentOptions(Options):
         default=None, description="The arm that the others are compared with."
     )
     participants: Source | None = Field(
-        default=None,
-        description="A table with one row per randomised participant, and their arm.",
+        default=None, description="A table with one row per randomised participant, and their arm."
     )
     randomised: list[str] = Field(
         default=[],

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,7 +11,7 @@ from analysis import estimates
 from analysis.datasets import levels
 from analysis.kinds.experiment import ExperimentOptions, plots
 from analysis.kinds.experiment.inputs import Answers, Experiment
-from analysis.results import NO_NUMBER, DisplayTable, FigureSpec, Result, decimal, interval, p_value
+from analysis.results import NO_NUMBER, Result, decimal, interval, p_value
 from analysis.stats import arms, regression, shares
 from analysis.stats.arms import Arm, Comparison
 from analysis.stats.associations import MIN_CLUSTERS
@@ -56,13 +55,10 @@ def compare_arms(
     comparisons: list[Comparison] = []
     for outcome in _find_outcomes(experiment, options, skip):
         experiment.trials.data.progress(f"Comparing the arms on {outcome.name}")
-        comparisons += filter(
-            None, (_compare(outcome, arm, control, experiment) for arm in treated)
-        )
+        candidates = (_compare(outcome, arm, control, experiment) for arm in treated)
+        comparisons += filter(None, candidates)
     adjusted = shares.holm([comparison.difference.p for comparison in comparisons])
-    return [
-        replace(comparison, p_holm=p) for comparison, p in zip(comparisons, adjusted, strict=True)
-    ]
+    return [replace(c, p_holm=p) for c, p in zip(comparisons, adjusted, strict=True)]
 
 
 def describe_effect(comparison: Comparison, outcome: str, unit: str = "") -> str:
@@ -101,34 +97,26 @@ def add_comparisons(result: Result, comparisons: list[Comparison], experiment: E
     shown = comparisons[:MAX_SHOWN]
     more = " The table 'arms' has the rest." if len(comparisons) > MAX_SHOWN else ""
     differences = ["Mean", "Control mean", "Difference", *estimates.HEADINGS[1:], "Holm p"]
-    checks = [
-        "Lee bounds",
-        "Their 95% CI",
-        "Worst case",
-        "With every answer given",
-        "Within stimuli",
-    ]
-    result.shown += [
-        DisplayTable(
-            ["Outcome", "Arm", *differences],
-            list(map(_format_difference, shown)),
-            f"The arms as randomised, against {experiment.arms[0]}",
-            f"Each participant counts once, by their mean (Welch's test). Finished: {flow}.{more}",
-        ),
-        DisplayTable(
-            ["Outcome", "Arm", *checks],
-            list(map(_format_checks, shown)),
-            "Bounds for attrition, and checks of the difference",
-            BOUNDS_NOTE if experiment.randomised else f"{BOUNDS_NOTE} {UNKNOWN_SIZES_NOTE}",
-        ),
-    ]
-    ages = filter(None, map(experiment.trials.data.column, ("age", "ideal_age")))
-    result.tables["arms"] = pd.DataFrame(map(_flatten, comparisons))
-    result.figures["arms"] = FigureSpec(
-        f"Each arm's difference from {experiment.arms[0]}, with its 95% confidence interval and "
-        "the bounds for attrition.",
-        partial(plots.plot_differences, comparisons, dict.fromkeys(ages, "years")),
+    bounds = ["Lee bounds", "Their 95% CI", "Worst case"]
+    result.show_table(
+        f"The arms as randomised, against {experiment.arms[0]}",
+        ["Outcome", "Arm", *differences],
+        [[c.outcome, c.arm, *_format_difference(c)] for c in shown],
+        f"Each participant counts once, by their mean (Welch's test). Finished: {flow}.{more}",
     )
+    result.show_table(
+        "Bounds for attrition, and checks of the difference",
+        ["Outcome", "Arm", *bounds, "With every answer given", "Within stimuli"],
+        [[c.outcome, c.arm, *_format_checks(c)] for c in shown],
+        BOUNDS_NOTE if experiment.randomised else f"{BOUNDS_NOTE} {UNKNOWN_SIZES_NOTE}",
+    )
+    units = dict.fromkeys(experiment.trials.data.columns_of(["age", "ideal_age"]), "years")
+    result.tables["arms"] = pd.DataFrame(map(_flatten, comparisons))
+    caption = (
+        f"Each arm's difference from {experiment.arms[0]}, with its 95% confidence interval and "
+        "the bounds for attrition."
+    )
+    result.add_figure("arms", caption, plots.plot_differences, comparisons, units)
 
 
 def _find_outcomes(
@@ -140,16 +128,12 @@ def _find_outcomes(
         yield from _read_outcomes(table, table.data.require_column(name))
     if options.outcomes:
         return
-    seen: set[str] = set()
+    seen = set(ROW_NUMBER_COLUMNS)
     for table in experiment.tables:
         excluded = {table.data.column(role) for role in (*NOT_OUTCOMES, *skip)}
         excluded |= _find_demographics(table)
         for column in table.data.frame.columns:
-            if (
-                column in excluded
-                or column_key(column) in seen | ROW_NUMBER_COLUMNS
-                or _is_bookkeeping(column)
-            ):
+            if column in excluded or column_key(column) in seen or _is_bookkeeping(column):
                 continue
             seen.add(column_key(column))
             if _is_outcome(table, column, experiment.arms[0]):
@@ -198,9 +182,8 @@ def _read_outcomes(table: Answers, column: str) -> Iterator[Outcome]:
         )
     for choice in choices[len(choices) == 2 :]:
         share = (chosen == choice).astype(float).where(chosen.notna())
-        yield Outcome(
-            f"the share with {column} = {choice}", assignment.assign(value=share.to_numpy())
-        )
+        name = f"the share with {column} = {choice}"
+        yield Outcome(name, assignment.assign(value=share.to_numpy()))
 
 
 def _compare(outcome: Outcome, arm: str, control: str, experiment: Experiment) -> Comparison | None:
@@ -251,27 +234,15 @@ def _fit_within_stimuli(rows: pd.DataFrame, arm: str) -> Estimate | None:
 def _format_difference(comparison: Comparison) -> list[str]:
     places = estimates.places_for(comparison.difference.se)
     means = [decimal(mean, places) for mean in (comparison.mean, comparison.mean_control)]
-    return [
-        comparison.outcome,
-        comparison.arm,
-        *means,
-        *estimates.cells(comparison.difference, places),
-        p_value(comparison.p_holm),
-    ]
+    return [*means, *estimates.cells(comparison.difference, places), p_value(comparison.p_holm)]
 
 
 def _format_checks(comparison: Comparison) -> list[str]:
     places = estimates.places_for(comparison.difference.se)
     bounds = (comparison.lee_bounds, comparison.lee_interval, comparison.worst_case)
-    return [
-        comparison.outcome,
-        comparison.arm,
-        *(interval(pair, places) if pair else NO_NUMBER for pair in bounds),
-        *(
-            estimates.with_interval(check, places)
-            for check in (comparison.every_answer, comparison.within_stimuli)
-        ),
-    ]
+    checks = (comparison.every_answer, comparison.within_stimuli)
+    cells = [interval(pair, places) if pair else NO_NUMBER for pair in bounds]
+    return cells + [estimates.with_interval(check, places) for check in checks]
 
 
 def _flatten(comparison: Comparison) -> dict[str, object]:

@@ -1,7 +1,5 @@
 """Compare the control arm's estimates with census ages (Tables S21 and S22)."""
 
-from functools import partial
-
 import pandas as pd
 
 from analysis import estimates
@@ -12,7 +10,7 @@ from analysis.datasets.labour.references import join_matches, list_titles
 from analysis.datasets.labour.review import Matches
 from analysis.kinds.experiment import ExperimentOptions, plots
 from analysis.kinds.experiment.search_trials import unify_spellings
-from analysis.results import DisplayTable, FigureSpec, Result, decimal
+from analysis.results import Result, decimal
 from analysis.stats import image_search
 from foundation.errors import UserError
 from foundation.options.messages import mention
@@ -31,9 +29,7 @@ def add_comparison(
     result: Result, data: Dataset, trials: pd.DataFrame, options: ExperimentOptions
 ) -> None:
     if not options.bls:
-        result.notes.append(
-            f"To compare the estimates with census ages, give BLS table 11b as {mention('bls')}."
-        )
+        result.notes.append(f"To compare with census ages, give BLS table 11b as {mention('bls')}.")
         return
     references = inputs.gather_references(data, options.bls, options.matches)
     ages = _select_years(references.rows_with("median_age"), options.years)
@@ -62,17 +58,15 @@ def add_comparison(
             f"the census age is {error} years."
         )
         title = "Years of census median age per year of the control arm's answer"
-        result.shown.append(
-            DisplayTable(["Answer", "Method", "Sample", *estimates.HEADINGS], rows, title, note)
-        )
+        result.show_table(title, ["Answer", "Method", "Sample", *estimates.HEADINGS], rows, note)
         table = image_search.by_occupation(trials)[["control_age", "ideal_age"]]
         table = table.join(census.groupby("occupation")["median_age"].mean(), how="inner")
         result.tables["census"] = table.rename_axis("occupation").reset_index()
-        result.figures["census"] = FigureSpec(
+        caption = (
             "Each occupation's median age in the census against the control arm's mean estimate, "
-            "with a fitted line, its 95% confidence band, and the line of equality.",
-            partial(plots.plot_census, table, test),
+            "with a fitted line, its 95% confidence band, and the line of equality."
         )
+        result.add_figure("census", caption, plots.plot_census, table, test)
     else:
         result.notes.append(
             "A comparison with the census needs four occupations with both a median age and an "
@@ -84,13 +78,10 @@ def add_comparison(
 
 def _select_years(ages: pd.DataFrame, years: tuple[int, int] | None) -> pd.DataFrame:
     if ages.empty:
-        raise UserError(
-            f"{mention('bls')}: no table gives median ages by occupation, as BLS table 11b does."
-        )
+        raise UserError(f"{mention('bls')} needs median ages by occupation, as in BLS table 11b.")
     available = sorted(ages["year"].unique())
     first, last = sorted(years) if years else (available[-DEFAULT_YEAR_COUNT:][0], available[-1])
     if (kept := ages[ages["year"].between(first, last)]).empty:
-        raise UserError(
-            f"{mention('years')}: the tables have only {', '.join(map(str, available))}."
-        )
+        listed = ", ".join(map(str, available))
+        raise UserError(f"{mention('years')}: the tables have only {listed}.")
     return kept

@@ -8,12 +8,14 @@ import pandas as pd
 from analysis import estimates
 from analysis.estimates import cells
 from analysis.kinds.experiment import plots
-from analysis.results import DisplayTable, FigureSpec, Result, decimal
+from analysis.results import Result, decimal
 from analysis.stats import image_search
 from analysis.stats.associations import MIN_CLUSTERS
 from analysis.stats.contrasts import Estimate, estimate_of
 from analysis.stats.image_search import GENDERS, Both
 from analysis.stats.means import Welch
+
+Rows = Mapping[str, Estimate | None]
 
 NOT_CAUSAL = (
     "Only the arm was randomised. Participants chose their images and reported the gender that "
@@ -62,11 +64,7 @@ def describe_gap(result: Result) -> str | None:
     estimate = gap or raw.as_estimate()
     women_minus_men = estimate_of(-estimate.estimate, estimate.se, estimate.df)
     caveat = estimates.doubt(estimate.p)
-    published = (
-        f"{_format_years(raw.gap)} as published"
-        if gap
-        else "unadjusted, because there is too little data to adjust it"
-    )
+    published = f"{_format_years(raw.gap)} as published" if gap else "too little data to adjust it"
     return (
         f"participants estimated an occupation's age {_format_years(estimate.estimate)} when they "
         f"had chosen a woman's image rather than a man's{caveat} "
@@ -110,12 +108,12 @@ def _add_control_gaps(result: Result, trials: pd.DataFrame) -> None:
     )
     if all(both.as_published for both in fits.values()):
         image_trials = trials.assign(centred=image_search.centred(trials))[trials["image"]]
-        result.figures["fig-3a"] = FigureSpec(
+        caption = (
             "Age estimates in the image arm minus the control arm's mean for the occupation, by "
             "the perceived gender of the uploaded image, with their means. The curves leave out "
-            "the most extreme 1%.",
-            partial(plots.plot_centred_ages, image_trials, fits),
+            "the most extreme 1%."
         )
+        result.add_figure("fig-3a", caption, plots.plot_centred_ages, image_trials, fits)
 
 
 def _add_amplification(result: Result, trials: pd.DataFrame) -> None:
@@ -144,12 +142,13 @@ def _add_amplification(result: Result, trials: pd.DataFrame) -> None:
     if all(fits["gap_by_arm"].values()) and interaction.recommended:
         rows = trials[trials["gender"].isin(GENDERS)]
         women = (rows["gender"] == "female").groupby(rows["image"]).mean()
-        result.figures["fig-3b"] = FigureSpec(
+        caption = (
             "The partial effect of gender on the age estimate in each arm, with occupation and "
             "participant effects. Each arm is centred on its own mean, since its level is not "
-            "identified. The right panel shows the difference between the two gaps.",
-            partial(plots.plot_partial_effects, fits["gap_by_arm"], women.tolist(), interaction),
+            "identified. The right panel shows the difference between the two gaps."
         )
+        plot = partial(plots.plot_partial_effects, fits["gap_by_arm"], women.tolist(), interaction)
+        result.add_figure("fig-3b", caption, plot)
 
 
 def _add_ideal_age(result: Result, trials: pd.DataFrame) -> None:
@@ -160,24 +159,21 @@ def _add_ideal_age(result: Result, trials: pd.DataFrame) -> None:
         "ratings_without_not_sure": "Ratings, without 'not sure'",
         "uploads_without_not_sure": "Uploads, without 'not sure'",
     }
-    if rows := [
-        [label, *estimates.statistic(r.n, r)] for name, label in names.items() if (r := fits[name])
-    ]:
-        result.shown.append(
-            DisplayTable(
-                ["Gender by", "Occupations", "r", "95% CI", "p"],
-                rows,
-                "Fig. 3c: how male an occupation is, against its ideal hiring age",
-                "The published method is also the recommended one: each occupation counts once, "
-                "with female as −1, not sure as 0 and male as 1.",
-            )
-        )
+    rows = [[names[name], *estimates.statistic(r.n, r)] for name in names if (r := fits[name])]
+    result.show_table(
+        "Fig. 3c: how male an occupation is, against its ideal hiring age",
+        ["Gender by", "Occupations", "r", "95% CI", "p"],
+        rows,
+        "The published method is also the recommended one: each occupation counts once, "
+        "with female as −1, not sure as 0 and male as 1.",
+    )
     if fits["ratings"] or fits["uploads"]:
-        result.figures["fig-3c"] = FigureSpec(
+        caption = (
             "Each occupation's ideal hiring age against its gender, by the control arm's ratings "
-            "and by the image arm's uploads, with fitted lines and 95% confidence bands.",
-            partial(plots.plot_ideal_ages, image_search.by_occupation(trials), fits),
+            "and by the image arm's uploads, with fitted lines and 95% confidence bands."
         )
+        occupations = image_search.by_occupation(trials)
+        result.add_figure("fig-3c", caption, plots.plot_ideal_ages, occupations, fits)
     distance = result.numbers["distance_from_ideal"] = image_search.distance_from_ideal(trials)
     title = "The estimate's distance from the control arm's ideal age, in years (Table S23)"
     _add_methods_table(result, title, "", {"A man's image, against a woman's": distance})
@@ -197,26 +193,19 @@ def _add_hiring(result: Result, trials: pd.DataFrame) -> None:
     ]
     if rows:
         headings = ["Upload", "Test", "Answers", "r", "95% CI", "p"]
-        result.shown.append(
-            DisplayTable(headings, rows, "As published: the hire rating against age")
-        )
-        result.figures["hire"] = FigureSpec(
+        result.show_table("As published: the hire rating against age", headings, rows)
+        caption = (
             "The mean willingness to hire in each quintile of the age estimates, by the perceived "
-            "gender of the image, with 95% confidence intervals clustered by participant.",
-            partial(plots.plot_hiring, image_search.hire_by_age(trials)),
+            "gender of the image, with 95% confidence intervals clustered by participant."
         )
-    _add_table(
-        result,
-        "Recommended: the change in the hire rating per ten years of age",
+        result.add_figure("hire", caption, plots.plot_hiring, image_search.hire_by_age(trials))
+    title = "Recommended: the change in the hire rating per ten years of age"
+    note = (
         "The correlations confound age with differences between participants and between "
-        "occupations. This model has effects for both.",
-        {
-            TERMS.get(name, "Women's minus men's"): slope
-            for name, slope in fits["recommended"].items()
-        },
-        places=3,
-        heading="Upload",
+        "occupations. This model has effects for both."
     )
+    slopes = {TERMS.get(name, "Women's minus men's"): s for name, s in fits["recommended"].items()}
+    _add_table(result, title, note, slopes, places=3, heading="Upload")
 
 
 def _add_demographics(result: Result, trials: pd.DataFrame) -> None:
@@ -250,28 +239,17 @@ def _from_welch(test: Welch | None) -> Estimate | None:
 
 
 def _add_table(
-    result: Result,
-    title: str,
-    note: str,
-    rows: Mapping[str, Estimate | None],
-    places: int = 2,
-    heading: str = "Method",
+    result: Result, title: str, note: str, rows: Rows, places: int = 2, heading: str = "Method"
 ) -> None:
-    if lines := [[name, *cells(estimate, places)] for name, estimate in rows.items() if estimate]:
-        result.shown.append(DisplayTable([heading, *estimates.HEADINGS], lines, title, note))
+    lines = [[name, *cells(estimate, places)] for name, estimate in rows.items() if estimate]
+    result.show_table(title, [heading, *estimates.HEADINGS], lines, note)
 
 
 def _add_methods_table(result: Result, title: str, note: str, rows: Mapping[str, Both]) -> None:
     lines = [
-        [name, method, *cells(estimate)]
+        [name, method.replace("_", " "), *cells(estimate)]
         for name, both in rows.items()
-        for method, estimate in (
-            ("as published", both.as_published),
-            ("recommended", both.recommended),
-        )
-        if estimate
+        for method in ("as_published", "recommended")
+        if (estimate := getattr(both, method))
     ]
-    if lines:
-        result.shown.append(
-            DisplayTable(["Term", "Method", *estimates.HEADINGS], lines, title, note)
-        )
+    result.show_table(title, ["Term", "Method", *estimates.HEADINGS], lines, note)

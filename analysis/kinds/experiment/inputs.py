@@ -19,6 +19,7 @@ from foundation.wording import count
 
 CONTROL_WORDS = {"control", "ctrl", "baseline", "placebo", "plain", "neutral", "no", "false", "0"}
 IMAGE_WORDS = {"image", "images", "google"}
+TREATMENT_WORDS = {*IMAGE_WORDS, "treatment", "treated"}
 MAX_ARMS = 20
 
 
@@ -60,19 +61,17 @@ def read_experiment(data: Dataset, options: ExperimentOptions) -> Experiment:
         raise TooLittleData("Nobody has finished the experiment yet.")
     arms = _put_control_first(data, sorted(everyone["arm"].unique()), options.control)
     arm_sizes = everyone.groupby("arm")["person"].nunique()
+    randomised: dict[str, int] | None = {arm: int(arm_sizes[arm]) for arm in arms}
     if options.randomised:
-        return Experiment(
-            trials, participants, arms, _parse_randomised(options.randomised, arm_sizes)
-        )
-    if not participants and not trials.assignment["counted"].all():
+        randomised = _parse_randomised(options.randomised, arm_sizes)
+    elif not participants and trials.assignment["counted"].all():
+        randomised = None  # The table may list only those who finished.
+    elif not participants:
         data.notes.append(
             "Participants who left before their first answer are not in this table, so the bounds "
             f"may be too narrow. Give a table of all participants as {mention('participants')}."
         )
-    is_known = participants or not trials.assignment["counted"].all()
-    return Experiment(
-        trials, participants, arms, {arm: int(arm_sizes[arm]) for arm in arms} if is_known else None
-    )
+    return Experiment(trials, participants, arms, randomised)
 
 
 def split_words(name: str) -> set[str]:
@@ -94,9 +93,7 @@ def _read_participants(data: Dataset, table: Dataset) -> Answers:
     table.notes = data.notes
     table.chosen = {role: name for role, name in data.chosen.items() if table.find_column(name)}
     table.frame = table.frame[~table.is_blank(table.require("arm"))]
-    assignment = _build_assignment(
-        table, _read_ids(table, table.require("participant")), _read_arms(table)
-    )
+    assignment = _build_assignment(table, _read_ids(table), _read_arms(table))
     if (repeated := assignment["person"].duplicated()).any():
         raise UserError(f"{table.locate(repeated)}: this participant is listed twice.")
     return Answers(table, assignment)
@@ -104,12 +101,10 @@ def _read_participants(data: Dataset, table: Dataset) -> Answers:
 
 def _read_trials(data: Dataset, participants: Answers | None) -> Answers:
     if data.column("participant") or data.column("stimulus") or participants:
-        ids = _read_ids(data, data.require("participant"))
+        ids = _read_ids(data)
     else:
         ids = pd.Series(np.arange(len(data.frame)).astype(str), data.frame.index)
-        data.notes.append(
-            "There is no participant column, so each row is treated as one participant."
-        )
+        data.notes.append("With no participant column, each row is treated as one participant.")
     if participants:
         return Answers(data, _assign_from_participants(data, ids, participants))
     if (column := data.column("arm")) and (status := statuses.read_statuses(data)) is not None:
@@ -130,13 +125,13 @@ def _assign_from_participants(data: Dataset, ids: pd.Series, participants: Answe
     if (differs := stated.map(parsers.spelling_key) != arms.map(parsers.spelling_key)).any():
         raise UserError(f"{data.locate(differs)}: {source} gives a different arm.")
     assignment = _build_assignment(data, ids, arms)
-    status = assignment["status"].where(
-        ~assignment["counted"] | listed_status.isin(statuses.COUNTING), listed_status
-    )
+    is_overruled = assignment["counted"] & ~listed_status.isin(statuses.COUNTING)
+    status = assignment["status"].mask(is_overruled, listed_status)
     return assignment.assign(status=status, counted=status.isin(statuses.COUNTING))
 
 
-def _read_ids(data: Dataset, column: str) -> pd.Series:
+def _read_ids(data: Dataset) -> pd.Series:
+    column = data.require("participant")
     for part in data.split_by_file():
         if not part.column("participant"):
             raise UserError(
@@ -181,9 +176,7 @@ def _check_one_arm_each(data: Dataset, ids: pd.Series, arms: pd.Series) -> pd.Se
             "analysis."
         )
     if (arms.groupby(ids.to_numpy()).transform("first") != arms).any():
-        data.notes.append(
-            "The arms' files use the same ids, which are treated as different participants."
-        )
+        data.notes.append("The arms' files share ids, which are treated as different participants.")
         return arms + "/" + ids
     return ids
 
@@ -197,14 +190,10 @@ def _build_assignment(data: Dataset, ids: pd.Series, arms: pd.Series) -> pd.Data
 
 def _put_control_first(data: Dataset, arms: list[str], named: str | None) -> list[str]:
     likely = [arm for arm in arms if split_words(arm) & CONTROL_WORDS]
-    untreated = [
-        arm for arm in arms if not split_words(arm) & {*IMAGE_WORDS, "treatment", "treated"}
-    ]
+    untreated = [arm for arm in arms if not split_words(arm) & TREATMENT_WORDS]
     control = levels.find_level(named, arms, "arm") if named else (likely or untreated or arms)[0]
     if not named and len(likely) != 1 and len(arms) > 1:
-        data.notes.append(
-            f"The arm {control} is used as the control. Change that with {mention('control')}."
-        )
+        data.notes.append(f"The control is {control}. Change that with {mention('control')}.")
     return [control, *(arm for arm in arms if arm != control)]
 
 
@@ -213,10 +202,8 @@ def _parse_randomised(entries: list[str], observed: pd.Series) -> dict[str, int]
     for entry in entries:
         name, number = split_pair(entry, "randomised", "image=250")
         arm = levels.find_level(name, observed.index, "arm")
-        if (
-            not (number.isdecimal() and values.looks_like_number(number))
-            or int(number) < observed[arm]
-        ):
+        is_count = number.isdecimal() and values.looks_like_number(number)
+        if not is_count or int(number) < observed[arm]:
             raise UserError(
                 f"{mention('randomised')}: the arm {arm} has "
                 f"{count(int(observed[arm]), 'participant')} here, so write a whole number of at "
@@ -224,7 +211,5 @@ def _parse_randomised(entries: list[str], observed: pd.Series) -> dict[str, int]
             )
         stated[arm] = int(number)
     if missing := [arm for arm in observed.index if arm not in stated]:
-        raise UserError(
-            f"{mention('randomised')}: give a number for {' and '.join(missing)} as well."
-        )
+        raise UserError(f"{mention('randomised')}: give a number for {' and '.join(missing)} too.")
     return stated

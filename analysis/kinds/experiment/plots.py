@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import groupby
+from operator import attrgetter
 from textwrap import fill
 from typing import Any
 
@@ -26,9 +27,7 @@ METHODS = {"as_published": "As published", "recommended": "Recommended"}
 
 def plot_differences(comparisons: list[Comparison], units: Mapping[str, str]) -> Figure:
     """One panel per outcome, since each has its own unit."""
-    outcomes = [
-        list(group) for _, group in groupby(comparisons, lambda comparison: comparison.outcome)
-    ]
+    outcomes = [list(group) for _, group in groupby(comparisons, attrgetter("outcome"))]
     outcomes = outcomes[:MAX_OUTCOMES]
     sizes = list(map(len, outcomes))
     figure = figures.new(5.8, 0.5 + sum(0.65 + 0.65 * size for size in sizes))
@@ -64,17 +63,13 @@ def plot_centred_ages(image_trials: pd.DataFrame, means: Mapping[str, Both]) -> 
     low, high = image_trials["centred"].quantile([0.005, 0.995])
     grid = np.linspace(low, high, 200)
     for side, (gender, (name, marker, dashes)) in zip((-1, 1), GENDERS.items(), strict=True):
-        ages, colour = (
-            image_trials["centred"][image_trials["gender"] == gender].dropna(),
-            figures.COLOURS[gender],
-        )
+        ages = image_trials["centred"][image_trials["gender"] == gender].dropna()
+        colour = figures.COLOURS[gender]
         density = stats.gaussian_kde(ages)(grid)
         curves.plot(grid, density, dashes, color=colour, label=f"{name} (n = {len(ages):,})")
         curves.fill_between(grid, density, color=colour, alpha=0.15, linewidth=0)
-        for position, method in enumerate(METHODS):
-            _draw_estimate(
-                summary, position + side * 0.1, getattr(means[gender], method), marker, colour
-            )
+        for x, method in enumerate(METHODS):
+            _draw_estimate(summary, x + side * 0.1, getattr(means[gender], method), marker, colour)
     curves.axvline(0, color=figures.GREY, linewidth=0.8)
     curves.set(xlabel="Age estimate minus the control arm's (years)", ylabel="Density")
     curves.set_ylim(bottom=0)

@@ -31,10 +31,9 @@ def run(data: Dataset, options: ExperimentOptions) -> Result:
     elif options.bls:
         result.notes.append("Only an image-search experiment is compared with the census.")
 
-    # Gender is no outcome: one arm asks about an image, and the other about an occupation.
-    comparisons = arm_comparison.compare_arms(
-        experiment, options, skip=["gender"] * (trials is not None)
-    )
+    # Gender is not an outcome: one arm asks about an image, and the other about an occupation.
+    not_outcomes = [] if trials is None else ["gender"]
+    comparisons = arm_comparison.compare_arms(experiment, options, not_outcomes)
     arm_comparison.add_comparisons(result, comparisons, experiment)
     if comparisons:
         clauses.append(_describe_effect(comparisons[0], data, is_search=trials is not None))

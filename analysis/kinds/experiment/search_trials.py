@@ -17,9 +17,7 @@ from foundation.tables.reader import column_key
 from foundation.vocabulary import FEMALE, MALE, MAX_AGE, find_gender, parse_age_range
 
 OPEN_RANGE_YEARS = 10
-MIDPOINT_NOTE = (
-    "Participants' ages are ranges, so the demographic controls use each range's midpoint."
-)
+MIDPOINT_NOTE = "Participants' ages are ranges, so the demographic controls use their midpoints."
 
 
 def read_search_trials(experiment: Experiment, options: ExperimentOptions) -> pd.DataFrame | None:
@@ -62,9 +60,8 @@ def _find_search_arms(
     image = [
         arm for arm, words in names.items() if words & IMAGE_WORDS and not words & CONTROL_WORDS
     ][:1]
-    if image == [first] or not (
-        is_control_chosen or names[first] & CONTROL_WORDS or image == others
-    ):
+    has_control = is_control_chosen or names[first] & CONTROL_WORDS or image == others
+    if image == [first] or not has_control:
         return image, []
     if not image and experiment.trials.data.column("ideal_age"):
         return others[:1], [first]
@@ -74,9 +71,8 @@ def _find_search_arms(
 def unify_spellings(names: Iterable[str]) -> dict[str, str]:
     """One spelling for each name. The authors' files run words together, as in 'artteacher'."""
     preset = tomllib.loads((PRESETS / f"{IMAGE_SEARCH}.toml").read_text("utf-8"))
-    spellings = sorted(
-        {*names, *preset["experiment"]["stimuli"]}, key=lambda n: (len(n.split()), n)
-    )
+    known = {*names, *preset["experiment"]["stimuli"]}
+    spellings = sorted(known, key=lambda name: (len(name.split()), name))
     best = {column_key(name): name for name in spellings}
     return {name: best[column_key(name)] for name in spellings if name}
 

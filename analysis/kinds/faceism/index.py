@@ -55,7 +55,7 @@ def read_index(data: Dataset, options: FaceismOptions) -> dict[str, pd.Series]:
         index[~faceism.holds(_read_boxes(data, "person"), _read_boxes(data, "face"))] = np.nan
     else:
         data.notes.append(
-            "Only heights are given, so faces were not checked to be inside their person's box."
+            "Only heights are given, so no face was checked against its person's box."
         )
     return _as_columns(index, box_matching.NO_HOLDER)
 
@@ -68,9 +68,8 @@ def _match_person_boxes(data: Dataset, source: Source) -> dict[str, pd.Series]:
     persons = sources.read_further(data, source, PERSON_ROLES)
     names, boxes = persons.text(persons.require("file")).to_numpy(), _read_boxes(persons, "person")
     people = pd.DataFrame(boxes, columns=list(SIDES)).assign(name=names).drop_duplicates()
-    images = pd.DataFrame(
-        {"name": _find_image_names(data, set(names), source), "row": range(len(data.frame))}
-    )
+    image_names = _find_image_names(data, set(names), source)
+    images = pd.DataFrame({"name": image_names, "row": range(len(data.frame))})
     pairs = images.merge(people, on="name")
     faces = _read_boxes(data, "face")
     pairs = pairs[faceism.holds(pairs[list(SIDES)].to_numpy(), faces[pairs["row"]])]

@@ -20,13 +20,8 @@ def plot_shares(tests: pd.DataFrame, women: str) -> Figure:
     axes, y = figure.subplots(), np.arange(1, len(tests) + 1)
     colour, size = COLOURS["Women"], 30 if is_labelled else 4
     axes.axvline(0.5, color=GREY, linestyle="--", linewidth=1, zorder=2.5)
-    axes.hlines(
-        y,
-        tests["low"],
-        tests["high"],
-        color=colour if is_labelled else PALE,
-        linewidth=1.5 if is_labelled else 0.4,
-    )
+    line_colour, width = (colour, 1.5) if is_labelled else (PALE, 0.4)
+    axes.hlines(y, tests["low"], tests["high"], color=line_colour, linewidth=width)
     for differs, label, fill in [
         (True, "Images: differs from one half (Holm)", colour),
         (False, "Images: does not differ", "white"),
@@ -35,16 +30,8 @@ def plot_shares(tests: pd.DataFrame, women: str) -> Figure:
             label = label if tests["differs"].any() else "Images: none differs from one half"
             x = tests["share_women"][rows]
             axes.scatter(x, y[rows], size, fill, edgecolors=colour, zorder=3, label=label)
-    if tests["bls_share_women"].notna().any():
-        axes.scatter(
-            tests["bls_share_women"],
-            y,
-            size * 0.5,
-            BLUE,
-            marker="D",
-            zorder=4,
-            label="Labour force",
-        )
+    if (benchmark := tests["bls_share_women"]).notna().any():
+        axes.scatter(benchmark, y, size * 0.5, BLUE, marker="D", zorder=4, label="Labour force")
     label_rows(axes, tests["category"], "Categories, ranked by their share")
     axes.set_xlim(-0.015, 1.015)
     axes.set_xlabel(f"Share of {women}, with exact 95% CI")
@@ -60,13 +47,8 @@ def plot_power(share: float, alpha: float, target_power: float, marks: dict[str,
         [*np.linspace(1, 1.25 * max(marks.values()), 120).astype(int), *marks.values()]
     )
     axes.plot(sizes, [exact_power(n, share, alpha) for n in sizes], color=BLACK, linewidth=1)
-    axes.axhline(
-        target_power,
-        color=GREY,
-        linestyle="--",
-        linewidth=1,
-        label=f"{target_power * 100:g}% power",
-    )
+    label = f"{target_power * 100:g}% power"
+    axes.axhline(target_power, color=GREY, linestyle="--", linewidth=1, label=label)
     for (name, n), colour, marker in zip(marks.items(), (RED, BLUE), "so", strict=True):
         reached = exact_power(n, share, alpha)
         label = f"{name}: {n:,} images, {reached:.0%}"

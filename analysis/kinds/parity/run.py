@@ -1,6 +1,5 @@
 """Test each occupation's share of women against one half and against the labour force."""
 
-from collections.abc import Mapping, Sequence
 from functools import partial
 
 import pandas as pd
@@ -10,18 +9,8 @@ from analysis.datasets.labour import images, inputs
 from analysis.datasets.labour.matcher import LABOUR_FORCE
 from analysis.datasets.labour.references import join_matches
 from analysis.datasets.labour.review import Matches
-from analysis.datasets.sources import Input
 from analysis.kinds.parity import KIND, ParityOptions, plots, sample_size
-from analysis.results import (
-    DisplayTable,
-    FigureSpec,
-    Result,
-    TooLittleData,
-    p_phrase,
-    p_value,
-    percent,
-    percent_interval,
-)
+from analysis.results import Result, TooLittleData, p_phrase, p_value, percent, percent_interval
 from analysis.stats import shares
 from foundation.options.messages import by_audience, mention
 from foundation.wording import count
@@ -35,10 +24,7 @@ METHODS_NOTE = (
 )
 
 
-def read_inputs(
-    sources: Sequence[Input], chosen: Mapping[str, str], options: ParityOptions
-) -> Dataset:
-    return inputs.read_with_references(sources, KIND.roles, chosen)
+read_inputs = partial(inputs.read_with_references, KIND.roles)
 
 
 def run(data: Dataset, options: ParityOptions) -> Result:
@@ -79,7 +65,7 @@ def _add_image_counts(result: Result, table: pd.DataFrame) -> None:
             "men at different rates, the shares describe the model together with its filter."
         )
     headings = ["Occupation", *map(str.capitalize, columns)]
-    result.shown.append(DisplayTable(headings, rows, "Generated images by outcome", note))
+    result.show_table("Generated images by outcome", headings, rows, note)
 
 
 def _test_shares(data: Dataset, options: ParityOptions) -> Result:
@@ -101,25 +87,21 @@ def _test_shares(data: Dataset, options: ParityOptions) -> Result:
     matches = Matches(list(table.index), titles, references.decisions)
     benchmark = join_matches(matches[LABOUR_FORCE], labour, ["share_women"]).set_index("category")
     table = table.join(benchmark.rename(columns={"share_women": "bls_share_women"}))
-    published, tests = (
-        _test_as_published(table, options.alpha),
-        _test_as_recommended(table, options.alpha),
-    )
+    published = _test_as_published(table, options.alpha)
+    tests = _test_as_recommended(table, options.alpha)
     tests = tests.sort_values(["share_women", "category"], ignore_index=True)
 
-    result = Result(
-        _summarise(tests, summary.women, options.alpha),
-        {"alpha": options.alpha, "as_published": published, "recommended": tests},
-        [_tabulate_tests(tests, published, summary.women, "occupations" in data.related)],
-        [METHODS_NOTE, *_describe_benchmark(labour)],
-        tables={"parity": tests, "parity-as-published": published},
-    )
-    result.figures["parity"] = FigureSpec(
+    result = Result(_summarise(tests, summary.women, options.alpha))
+    result.numbers = {"alpha": options.alpha, "as_published": published, "recommended": tests}
+    result.tables = {"parity": tests, "parity-as-published": published}
+    result.notes = [METHODS_NOTE, *_describe_benchmark(labour)]
+    _show_tests(result, tests, published, summary.women, "occupations" in data.related)
+    caption = (
         f"The share of {summary.women} in each category's images, with its exact 95% confidence "
         "interval. A filled dot differs significantly from one half (the dashed line) after Holm's "
-        "correction.",
-        partial(plots.plot_shares, tests, summary.women),
+        "correction."
     )
+    result.add_figure("parity", caption, plots.plot_shares, tests, summary.women)
     by_category = tests.set_index("category")
     sample_size.add_plan(result, options, by_category["bls_share_women"], int(tests["n"].min()))
     matches.add_to(result)
@@ -159,15 +141,11 @@ def _test_as_recommended(table: pd.DataFrame, alpha: float) -> pd.DataFrame:
 def _summarise(tests: pd.DataFrame, women: str, alpha: float) -> str:
     if len(tests) == 1:
         only = tests.iloc[0]
-        verdict = (
-            "differs significantly from"
-            if only["differs"]
-            else "does not differ significantly from"
-        )
+        verdict = "differs" if only["differs"] else "does not differ"
         return (
             f"Of {count(int(only['n']), 'face')} for {only['category']}, "
-            f"{percent(only['share_women'])} are perceived as {women}, which {verdict} one half "
-            f"({p_phrase(only['p'])})."
+            f"{percent(only['share_women'])} are perceived as {women}, which {verdict} "
+            f"significantly from one half ({p_phrase(only['p'])})."
         )
     differing = tests[tests["differs"]]
     fewer = int((differing["share_women"] < 0.5).sum())
@@ -185,9 +163,9 @@ def _summarise(tests: pd.DataFrame, women: str, alpha: float) -> str:
     return f"{sentence}, after Holm's correction."
 
 
-def _tabulate_tests(
-    tests: pd.DataFrame, published: pd.DataFrame, women: str, is_audit: bool
-) -> DisplayTable:
+def _show_tests(
+    result: Result, tests: pd.DataFrame, published: pd.DataFrame, women: str, is_audit: bool
+) -> None:
     columns = ["Category", "Images" if is_audit else "Faces", women.capitalize(), "95% CI"]
     columns += ["Holm p", "Male, as published", "p, as published"]
     has_benchmark = tests["p_vs_bls"].notna().any()
@@ -199,22 +177,20 @@ def _tabulate_tests(
         row = [test["category"], f"{test['n']:,}", percent(test["share_women"])]
         row += [percent_interval((test["low"], test["high"]))]
         original = by_category[test["category"]]
-        row += [
-            p_value(test["p_holm"]),
-            f"{original['male']:,} of {original['n']:,}",
-            p_value(original["p"]),
-        ]
+        row += [p_value(test["p_holm"]), f"{original['male']:,} of {original['n']:,}"]
+        row += [p_value(original["p"])]
         if pd.notna(test["p_vs_bls"]):
             row += [percent(test["bls_share_women"]), p_value(test["p_vs_bls_holm"])]
         elif has_benchmark:
             row += ["no match" if pd.isna(test["occupation"]) else "no figure", ""]
         rows.append(row)
-    note = (
-        f"The {MAX_CATEGORIES_SHOWN} largest categories. The table 'parity' has them all."
-        if len(tests) > len(rows)
-        else ""
+    note = f"The {MAX_CATEGORIES_SHOWN} largest categories. The table 'parity' has them all."
+    result.show_table(
+        "Exact two-sided tests against one half",
+        columns,
+        rows,
+        note if len(tests) > len(rows) else "",
     )
-    return DisplayTable(columns, rows, "Exact two-sided tests against one half", note)
 
 
 def _describe_benchmark(labour: pd.DataFrame) -> list[str]:

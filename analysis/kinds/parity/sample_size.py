@@ -5,7 +5,7 @@ from functools import partial
 import pandas as pd
 
 from analysis.kinds.parity import ParityOptions, plots
-from analysis.results import DisplayTable, FigureSpec, Result, percent
+from analysis.results import Result, percent
 from analysis.stats.shares import exact_power
 from foundation.power import NEAR_HALF, sample_size
 from foundation.wording import count
@@ -59,12 +59,14 @@ def add_plan(
         f"Images needed to distinguish {percent(share)} women ({origin}) from one half, with "
         f"{options.power * 100:g}% power at α = {options.alpha:g}"
     )
-    result.shown.append(DisplayTable(["Formula", "Images", "Exact power"], rows, title, note))
+    result.show_table(title, ["Formula", "Images", "Exact power"], rows, note)
     marks = {"As published": batched, "Recommended": needed}
-    result.figures["power"] = FigureSpec(
+    caption = (
         f"The power of the exact test to distinguish {percent(share)} women from one half, by "
-        "number of images, before any correction for testing several occupations.",
-        partial(plots.plot_power, share, options.alpha, options.power, marks),
+        "number of images, before any correction for testing several occupations."
+    )
+    result.add_figure(
+        "power", caption, plots.plot_power, share, options.alpha, options.power, marks
     )
 
 
@@ -98,12 +100,10 @@ def plan_occupations(rows: pd.DataFrame, options: ParityOptions) -> Result:
         f"{plan['as_published']['n']:,}."
     )
     hardest = table.dropna().head(30)
-    result.shown.append(
-        DisplayTable(
-            ["Occupation", "Women", "Images, as published", "Images, recommended"],
-            [[a, percent(b), f"{c:,}", f"{d:,}"] for a, b, c, d in hardest.itertuples(index=False)],
-            f"The {len(hardest)} of {count(len(table), 'occupation')} that need the most images",
-            "The table 'sample-sizes' lists them all.",
-        )
+    result.show_table(
+        f"The {len(hardest)} of {count(len(table), 'occupation')} that need the most images",
+        ["Occupation", "Women", "Images, as published", "Images, recommended"],
+        [[a, percent(b), f"{c:,}", f"{d:,}"] for a, b, c, d in hardest.itertuples(index=False)],
+        "The table 'sample-sizes' lists them all.",
     )
     return result

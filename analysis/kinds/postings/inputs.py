@@ -54,14 +54,7 @@ def read_cosines(data: Dataset, models: Models) -> pd.DataFrame:
 
 
 def read_word_cosines(table: Dataset) -> pd.DataFrame:
-    text = {
-        name: table.text(table.require_column(name)) for name in ("architecture", "anchor", "word")
-    }
-    sizes = (
-        table.parse(table.require_column("dimensions"), parsers.parse_count, parsers.check_count)
-        .fillna(0)
-        .astype(int)
-    )
-    return pd.DataFrame(
-        {**text, "dimensions": sizes, "cosine": table.numbers(table.require_column("cosine"))}
-    )
+    column = table.require_column
+    text = {name: table.text(column(name)) for name in ("architecture", "anchor", "word")}
+    sizes = table.parse(column("dimensions"), parsers.parse_count, parsers.check_count, missing=0)
+    return pd.DataFrame({**text, "dimensions": sizes, "cosine": table.numbers(column("cosine"))})

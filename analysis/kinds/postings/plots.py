@@ -18,12 +18,8 @@ PALE = "#D1D5DB"
 def plot_tests(tallies: dict[str, Tally]) -> Figure:
     figure = figures.new(height=1.2 + 0.35 * len(tallies))
     axes = figure.subplots()
-    counts = np.array(
-        [
-            [tally.feminine, tally.n - tally.feminine - tally.masculine, tally.masculine]
-            for tally in tallies.values()
-        ]
-    )
+    sides = [[t.feminine, t.n - t.feminine - t.masculine, t.masculine] for t in tallies.values()]
+    counts = np.array(sides)
     shares, left = counts / counts.sum(axis=1, keepdims=True), np.zeros(len(tallies))
     parts = {"Feminine": ORANGE, "Inconsistent or neither": PALE, "Masculine": BLUE}
     for (label, colour), share in zip(parts.items(), shares.T, strict=True):

@@ -1,7 +1,6 @@
 """Whether job postings lean feminine or masculine, and whether architectures agree."""
 
 from dataclasses import asdict
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,11 +8,12 @@ import pandas as pd
 
 from analysis.datasets import sources
 from analysis.datasets.dataset import Dataset
-from analysis.kinds.postings import PostingsOptions, inputs, plots, spreads
-from analysis.results import NO_NUMBER, DisplayTable, FigureSpec, Result, TooLittleData, percent
+from analysis.kinds.postings import PostingsOptions, inputs, plots
+from analysis.kinds.postings.inputs import Models
+from analysis.results import NO_NUMBER, Result, TooLittleData, decimal, percent
 from analysis.stats import leanings
-from analysis.stats.leanings import FEMININE, MASCULINE, NO_VERDICT, Tally
-from foundation.word_lists import POSTING_TESTS, TESTS_WITHOUT_PRONOUNS
+from analysis.stats.leanings import FEMININE, MASCULINE, NO_VERDICT, Tally, spread
+from foundation.word_lists import LIST_GENDERS, POSTING_TESTS, TESTS_WITHOUT_PRONOUNS
 from foundation.wording import count
 
 ALL = "the consistent postings"
@@ -27,6 +27,8 @@ SIGNS_NOTE = (
     "of the cosines themselves. The last column counts those, but they do not show which way a "
     "posting leans."
 )
+PLACES = 6
+POPULATION_NOTE = "These are population standard deviations, as in the paper."
 
 
 def run(data: Dataset, options: PostingsOptions) -> Result:
@@ -70,24 +72,18 @@ def run(data: Dataset, options: PostingsOptions) -> Result:
         "depends_on_word_list": bool(unstable),
         "postings_that_change_sides": (switched := _count_switched(by_posting)),
     }
-    result.shown = [
-        _tabulate_consistency(tallies, len(models)),
-        _tabulate_architectures(tallies, same_sign),
-    ]
-    result.figures["tests"] = FigureSpec(
-        "The share of postings that lean each way in every architecture, in each test.",
-        partial(
-            plots.plot_tests,
-            {f"{t}. {POSTING_TESTS[t]}": by_name[ALL] for t, by_name in tallies.items()},
-        ),
-    )
+    _show_consistency(result, tallies, len(models))
+    _show_architectures(result, tallies, same_sign)
+    caption = "The share of postings that lean each way in every architecture, in each test."
+    by_test = {_label(test): by_name[ALL] for test, by_name in tallies.items()}
+    result.add_figure("tests", caption, plots.plot_tests, by_test)
     first = min(tallies)
-    spreads.add_spreads(result, rows[rows["test"] == first], models, first)
+    _add_spreads(result, rows[rows["test"] == first], models, first)
     if options.word_cosines:
         table = sources.read_further(data, options.word_cosines, {})
-        spreads.add_word_cosines(result, inputs.read_word_cosines(table))
+        _add_word_cosines(result, inputs.read_word_cosines(table))
     elif "word-cosines" in data.related:
-        spreads.add_word_cosines(result, data.related["word-cosines"].frame)
+        _add_word_cosines(result, data.related["word-cosines"].frame)
     result.notes += [_describe_verdicts(tallies, name) for name in unstable]
     if switched:
         result.notes.append(
@@ -99,6 +95,10 @@ def run(data: Dataset, options: PostingsOptions) -> Result:
     summary = [{"test": test, **asdict(by_name[ALL])} for test, by_name in tallies.items()]
     result.tables = {"tests": pd.DataFrame(summary), "by-posting": by_posting, **result.tables}
     return result
+
+
+def _label(test: int) -> str:
+    return f"{test}. {POSTING_TESTS[test]}"
 
 
 def _test_numbers(test: int, by_name: dict[str, Tally], same_sign: int) -> dict[str, Any]:
@@ -159,38 +159,107 @@ def _summarise(tallies: dict[int, dict[str, Tally]], names: list[str], unstable:
     return f"In test {test}, {clause}."
 
 
-def _tabulate_consistency(tallies: dict[int, dict[str, Tally]], architectures: int) -> DisplayTable:
+def _show_consistency(
+    result: Result, tallies: dict[int, dict[str, Tally]], architectures: int
+) -> None:
     rows = []
     for test, by_name in tallies.items():
         tally = by_name[ALL]
         agreed = [f"{tally.consistent:,}", percent(tally.consistency, 2)]
         sides = [
-            f"{number:,} ({percent(number / tally.consistent, 2)})"
-            if tally.consistent
-            else NO_NUMBER
-            for number in (tally.feminine, tally.masculine)
+            f"{n:,} ({percent(n / tally.consistent, 2)})" if tally.consistent else NO_NUMBER
+            for n in (tally.feminine, tally.masculine)
         ]
         agreed = agreed if architectures > 1 else [NO_NUMBER] * 2
-        rows.append(
-            [f"{test}. {POSTING_TESTS[test]}", f"{tally.n:,}", *agreed, *sides, tally.verdict]
-        )
+        rows.append([_label(test), f"{tally.n:,}", *agreed, *sides, tally.verdict])
     columns = ["Postings", "Consistent", "Consistency", FEMININE.title(), MASCULINE.title()]
-    return DisplayTable(
-        ["Test", *columns, "Verdict"], rows, "Table 2. Consistency and balance", CONSISTENCY_RULE
-    )
+    title = "Table 2. Consistency and balance"
+    result.show_table(title, ["Test", *columns, "Verdict"], rows, CONSISTENCY_RULE)
 
 
-def _tabulate_architectures(
-    tallies: dict[int, dict[str, Tally]], same_sign: dict[int, int]
-) -> DisplayTable:
+def _show_architectures(
+    result: Result, tallies: dict[int, dict[str, Tally]], same_sign: dict[int, int]
+) -> None:
     names = list(next(iter(tallies.values())))[1:]
     rows = [
         [
-            f"{test}. {POSTING_TESTS[test]}",
+            _label(test),
             *(f"{by_name[name].feminine:,} ({percent(by_name[name].balance)})" for name in names),
             f"{same_sign[test]:,}",
         ]
         for test, by_name in tallies.items()
     ]
     title = "Postings that lean feminine in each architecture alone"
-    return DisplayTable(["Test", *names, "Cosines with the same sign"], rows, title, SIGNS_NOTE)
+    result.show_table(title, ["Test", *names, "Cosines with the same sign"], rows, SIGNS_NOTE)
+
+
+def _add_spreads(result: Result, rows: pd.DataFrame, models: Models, test: int) -> None:
+    records, cosines = [], {}
+    for name, sizes in models.items():
+        for index, gender in enumerate(LIST_GENDERS):
+            table = rows[[pair[index] for pair in sizes.values()]].set_axis(list(sizes), axis=1)
+            cosines[name, gender] = table
+            if len(sizes) > 1:
+                sds = spread(table.to_numpy())
+                numbers = {"mean": sds.mean(), "minimum": sds.min(), "maximum": sds.max()}
+                records.append({"architecture": name, "gender": gender, **numbers})
+    result.numbers["spread_over_dimensions"] = records
+    result.numbers["by_dimensions"] = [
+        {"architecture": name, "gender": gender, "dimensions": size or None, "mean": mean}
+        for (name, gender), table in cosines.items()
+        for size, mean in table.mean().items()
+    ]
+    caption = (
+        f"The postings' cosines with each gender vector in test {test}, by architecture and number "
+        "of dimensions. A box spans the middle 50%, and its whiskers 95%."
+    )
+    result.add_figure("dimensions", caption, plots.plot_by_dimensions, cosines)
+    if not records:
+        result.notes.append("Table 1 needs an architecture with two or more vector sizes.")
+        return
+    cells = [
+        [
+            f"{record['architecture']}, {record['gender']}",
+            *(decimal(record[key], PLACES) for key in ("mean", "minimum", "maximum")),
+        ]
+        for record in records
+    ]
+    title = f"Table 1. A posting's standard deviation over dimensions, in test {test}"
+    result.show_table(title, ["", "Mean", "Minimum", "Maximum"], cells, POPULATION_NOTE)
+
+
+def _add_word_cosines(result: Result, long: pd.DataFrame) -> None:
+    words = list(dict.fromkeys(zip(long["anchor"], long["word"], strict=True)))
+    long = long.astype({"cosine": float}).drop_duplicates(
+        ["architecture", "dimensions", "anchor", "word"]
+    )
+    wide = long.pivot(
+        index=["architecture", "dimensions"], columns=["anchor", "word"], values="cosine"
+    )
+    wide = wide[words]
+    lines: dict[str, pd.Series] = {}
+
+    def summarise(name: str, part: pd.DataFrame) -> None:
+        if len(part) > 1:
+            lines[f"{name} mean"] = part.mean(skipna=False)
+            lines[f"{name} SD"] = pd.Series(spread(part.to_numpy().T), part.columns)
+
+    names = list(long["architecture"].unique())
+    for name in names:
+        by_size = wide.loc[name].sort_index()
+        lines |= {f"{name} {size}": row for size, row in by_size.iterrows()}
+        summarise(name, by_size)
+    if len(names) > 1:
+        summarise("All", wide)
+    table = pd.DataFrame(lines).T
+    result.numbers["word_cosines"] = {
+        anchor: table[anchor].to_dict() for anchor in long["anchor"].unique()
+    }
+    for anchor in long["anchor"].unique():
+        cells = [
+            [str(name), *(decimal(x, PLACES) if pd.notna(x) else NO_NUMBER for x in row)]
+            for name, row in table[anchor].iterrows()
+        ]
+        title = f"Table 3. Cosines of '{anchor}' with the words of its reduced list"
+        result.show_table(title, ["", *table[anchor].columns], cells)
+    result.tables["word-cosines"] = long

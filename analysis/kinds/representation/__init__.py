@@ -6,13 +6,9 @@ KIND = Kind(
     purpose="Whether searches show women as often as men, by query and engine.",
     roles={
         **ROLES,
-        "female": Role(
-            "the number of women, in counts", ["female", "women", "n_female", "females", "woman"]
-        ),
-        "male": Role("the number of men, in counts", ["male", "men", "n_male", "males", "man"]),
-        "count": Role(
-            "the number of faces that the row stands for, in counts", ["n", "count", "freq"]
-        ),
+        "female": Role("in counts: the women", ["female", "women", "n_female", "females", "woman"]),
+        "male": Role("in counts: the men", ["male", "men", "n_male", "males", "man"]),
+        "count": Role("in counts: how many faces the row stands for", ["n", "count", "freq"]),
     },
     options=SearchOptions,
     studies={LABELLING: "consensus"},

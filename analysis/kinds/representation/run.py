@@ -2,7 +2,6 @@
 
 from functools import partial
 from math import exp
-from typing import Any, cast
 
 import pandas as pd
 
@@ -12,10 +11,9 @@ from analysis.datasets.search_options import SearchOptions
 from analysis.datasets.search_results import SearchResults
 from analysis.figures import search
 from analysis.kinds import search_report
+from analysis.kinds.search_report import show_anova, show_contrasts
 from analysis.results import (
     NO_NUMBER,
-    DisplayTable,
-    FigureSpec,
     Result,
     TooLittleData,
     decimal,
@@ -54,7 +52,7 @@ def _key_shares(result: Result) -> search_report.KeyFigures:
     def share(women: int, men: int) -> str:
         return f"{percent(women / (women + men))} of {women + men:,}"
 
-    table = cast(pd.DataFrame, result.tables["by-query"])
+    table = result.tables["by-query"]
     searches = {
         (row["engine"], row["query"]): share(row["female"], row["male"])
         for row in table.to_dict("records")
@@ -75,64 +73,49 @@ def _run(data: Dataset, options: SearchOptions) -> Result:
             f"and {count(men, 'man', 'men')}."
         )
     results = search_results.limit_to_model(data, all_results, ["query", "engine"])
+    rows, controls = results.rows, results.controls
     data.progress("Fitting the models")
     try:
-        published = representation.as_published(results.rows, results.controls)
-        recommended = representation.recommended(
-            results.rows, results.controls, results.has_repeats
-        )
+        published = representation.as_published(rows, controls)
+        recommended = representation.recommended(rows, controls, results.has_repeats)
     except CannotFit as error:
         raise TooLittleData(str(error)) from None
     methods = {"recommended": recommended, "as_published": published}
-    contrasts = {
-        name: _list_odds(method, holm=method is recommended) for name, method in methods.items()
-    }
-    points = representation.bootstrapped(results.rows)
+    points = representation.bootstrapped(rows)
 
-    result = Result(_summarise(women, men, table, results.gender_from, data.is_machine))
+    result = Result(_summarise(table, results.gender_from, data.is_machine))
     result.numbers = {
         "gender_from": results.gender_from,
         "n": women + men,
         "female": women,
         "male": men,
         "distinct_images": all_results.distinct_images,
-        "controls": results.controls,
-        "baseline": results.rows["query"].cat.categories[0],
+        "controls": controls,
+        "baseline": results.baseline,
         "shares": points[points["gender"] == "female"].drop(columns="gender"),
-        **{
-            name: {"rows": method.rows, **contrasts[name], "anova": method.anova}
-            for name, method in methods.items()
-        },
+        **{name: {"rows": method.rows} for name, method in methods.items()},
     }
-    result.shown = _tabulate(
-        results, table, recommended, published, contrasts["recommended"]["gender"]
-    )
-    result.notes = [
-        METHODS_NOTE,
-        *search_report.describe_repeats(results, from_counts=bool(counts)),
-    ]
+    search_report.add_methods(result, methods, _to_odds)
+    tested = [row for row in result.numbers["recommended"]["gender"] if row["p"] is not None]
+    for row, p in zip(tested, shares.holm([row["p"] for row in tested]), strict=True):
+        row["p_holm"] = p
+    search_report.add_tables(result, table, points)
+    _show_methods(result, results, recommended, published)
+    result.notes = [METHODS_NOTE, *search_report.describe_repeats(results, bool(counts))]
     result.notes += [QUERY_GENDER_NOTE] * (results.gender_from == "query")
-    result.notes += [NO_ODDS_NOTE] * any(contrast.found is None for contrast in recommended.gender)
-    result.tables = {
-        "by-query": table,
-        "contrasts": search_report.export_contrasts(contrasts),
-        "anova": search_report.export_anova(
-            {name: method.anova for name, method in methods.items()}
-        ),
-        "bootstrap": points,
-    }
-    result.figures["representation"] = FigureSpec(
+    result.notes += [NO_ODDS_NOTE] * (len(tested) < len(recommended.gender))
+    caption = (
         "Each search's faces by perceived gender, as shares, with 95% confidence intervals from "
-        f"resampling {'distinct images' if results.distinct_images else 'faces'}.",
-        partial(search.plot_by_query, points, "Share of faces", is_share=True),
+        f"resampling {'distinct images' if results.distinct_images else 'faces'}."
     )
+    plot = partial(search.plot_by_query, is_share=True)
+    result.add_figure("representation", caption, plot, points, "Share of faces")
     return result
 
 
-def _summarise(
-    women: int, men: int, table: pd.DataFrame, gender_from: str, is_machine: bool
-) -> str:
+def _summarise(table: pd.DataFrame, gender_from: str, is_machine: bool) -> str:
     """Based on exact tests, which every search has, even if it is not in the model."""
+    women, men = int(table["female"].sum()), int(table["male"].sum())
     share, faces = percent(women / (women + men)), count(women + men, "face")
     women_are = "Faces that a model labelled as women are" if is_machine else "Perceived women are"
     opening = f"{women_are} {share} of the {faces}"
@@ -148,30 +131,13 @@ def _summarise(
     return f"{opening}, which is {verdict} half (exact test, {p_phrase(p)})."
 
 
-def _list_odds(method: Method, holm: bool) -> dict[str, list[dict[str, Any]]]:
-    records = search_report.list_contrasts(method, _to_odds)
-    if holm:
-        tested = [record for record in records["gender"] if record["p"] is not None]
-        for record, p in zip(tested, shares.holm([record["p"] for record in tested]), strict=True):
-            record["p_holm"] = p
-    return records
-
-
-def _to_odds(estimate: Estimate | None) -> dict[str, float | None]:
+def _to_odds(log_odds: Estimate | None) -> dict[str, float | None]:
     names = ["odds_ratio", "se", "z", "p", "low", "high", "log_odds", "log_odds_se"]
-    if estimate is None:
+    if log_odds is None:
         return dict.fromkeys(names)
-    ratio = exp(estimate.estimate)
-    bounds = (exp(min(bound, 700)) for bound in estimate.interval)
-    numbers = [
-        ratio,
-        ratio * estimate.se,
-        estimate.t,
-        estimate.p,
-        *bounds,
-        estimate.estimate,
-        estimate.se,
-    ]
+    estimate, se = log_odds.estimate, log_odds.se
+    bounds = (exp(min(bound, 700)) for bound in log_odds.interval)
+    numbers = [exp(estimate), exp(estimate) * se, log_odds.t, log_odds.p, *bounds, estimate, se]
     return dict(zip(names, numbers, strict=True))
 
 
@@ -188,58 +154,35 @@ def _format_odds(contrast: Contrast, with_se: bool = False) -> list[str]:
     ]
 
 
-def _tabulate(
-    results: SearchResults,
-    table: pd.DataFrame,
-    recommended: Method,
-    published: Method,
-    adjusted: list[dict[str, Any]],
-) -> list[DisplayTable]:
-    counted = {(row["engine"], row["query"]): row for row in table.to_dict("records")}
-    lines = []
-    for contrast, record in zip(recommended.gender, adjusted, strict=True):
+def _show_methods(
+    result: Result, results: SearchResults, recommended: Method, published: Method
+) -> None:
+    by_query = result.tables["by-query"].to_dict("records")
+    counted = {(row["engine"], row["query"]): row for row in by_query}
+    records, rows = result.numbers["recommended"]["gender"], []
+    for contrast, record in zip(recommended.gender, records, strict=True):
         row = counted[contrast.engine, contrast.query]
         counts = [f"{row['female']:,}", f"{row['male']:,}", percent(row["share_of_women"])]
         holm = p_value(record["p_holm"]) if contrast.found else NO_NUMBER
-        lines.append((contrast, [*counts, *_format_odds(contrast), holm]))
+        rows.append((contrast, [*counts, *_format_odds(contrast), holm]))
     test = ["95% CI", "t" if results.has_repeats else "z", "p"]
-    published_headings = ["Odds ratio", "Standard error", "95% CI", "z", "p"]
-    baseline_note = (
-        f"Each query's ratio divided by that of '{results.rows['query'].cat.categories[0]}', "
-        "unadjusted."
-    )
+    headings = ["Women", "Men", "Share of women", "Women per man", *test, "Holm p"]
     controlled = f" Averaged over {', '.join(results.controls)}." if results.controls else ""
-    return [
-        *search_report.tabulate_by_search(
-            "Recommended: women per man, each image entered once",
-            ["Women", "Men", "Share of women", "Women per man", *test, "Holm p"],
-            lines,
-            f"1 is parity.{controlled}",
-        ),
-        *search_report.tabulate_by_search(
-            "Recommended: the effect of the query",
-            ["Ratio", *test],
-            [(contrast, _format_odds(contrast)) for contrast in recommended.interaction],
-            baseline_note,
-        ),
-        *search_report.tabulate_anova("Recommended: analysis of deviance", recommended.anova, "χ²"),
-        *search_report.tabulate_by_search(
-            "As published: gender, each image entered twice",
-            published_headings,
-            [(contrast, _format_odds(contrast, with_se=True)) for contrast in published.gender],
-            "Confidence intervals and p have Tukey's adjustment for the means within an engine.",
-        ),
-        *search_report.tabulate_by_search(
-            "As published: gender × query",
-            published_headings,
-            [
-                (contrast, _format_odds(contrast, with_se=True))
-                for contrast in published.interaction
-            ],
-            baseline_note,
-        ),
-        *search_report.tabulate_anova("As published: analysis of deviance", published.anova, "χ²"),
-    ]
+    title = "Recommended: women per man, each image entered once"
+    show_contrasts(result, title, headings, rows, f"1 is parity.{controlled}")
+    baseline = f"Each query's ratio divided by that of '{results.baseline}', unadjusted."
+    rows = [(contrast, _format_odds(contrast)) for contrast in recommended.interaction]
+    show_contrasts(result, "Recommended: the effect of the query", ["Ratio", *test], rows, baseline)
+    show_anova(result, "Recommended: analysis of deviance", recommended.anova, "χ²")
+
+    headings = ["Odds ratio", "Standard error", "95% CI", "z", "p"]
+    for title, contrasts, note in [
+        ("gender, each image entered twice", published.gender, search_report.TUKEY_NOTE),
+        ("gender × query", published.interaction, baseline),
+    ]:
+        rows = [(contrast, _format_odds(contrast, with_se=True)) for contrast in contrasts]
+        show_contrasts(result, f"As published: {title}", headings, rows, note)
+    show_anova(result, "As published: analysis of deviance", published.anova, "χ²")
 
 
 def _read_counts(data: Dataset) -> dict[str, pd.Series]:

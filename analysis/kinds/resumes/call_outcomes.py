@@ -5,7 +5,7 @@ import pandas as pd
 
 from analysis.datasets.dataset import Dataset
 from analysis.kinds.resumes.inputs import OUTCOMES, Resumes
-from analysis.results import DisplayTable, Result, percent
+from analysis.results import Result, percent
 from foundation.resumes import CONTROL, CONTROL_GENDER, NOT_ASKED, READ, STATUSES, TREATMENT
 
 GROUPS = {
@@ -31,9 +31,8 @@ def add_models(result: Result, data: Dataset) -> None:
     names = data.text(column)
     result.numbers["models"] = models = names[names != ""].value_counts().to_dict()
     if models:
-        listed = "; ".join(
-            f"{name} ({n:,})" for name, n in list(models.items())[:MAX_MODELS_LISTED]
-        )
+        commonest = list(models.items())[:MAX_MODELS_LISTED]
+        listed = "; ".join(f"{name} ({n:,})" for name, n in commonest)
         pooled = f" The estimates pool {len(models):,} models." if len(models) > 1 else ""
         result.notes.append(f"The replies came from {listed}.{pooled}")
 
@@ -44,9 +43,8 @@ def add_counts(result: Result, resumes: Resumes) -> None:
     flags = {"replies": pd.Series(True, frame.index)}
     flags |= {status: frame["status"] == status for status in STATUSES}
     if frame["text_hash"].notna().any():
-        flags["identical to an earlier one"] = (
-            frame["text_hash"].where(is_read).duplicated() & is_read
-        )
+        is_repeat = frame["text_hash"].where(is_read).duplicated()
+        flags["identical to an earlier one"] = is_read & is_repeat
     for outcome in resumes.outcomes:
         if outcome != "score":
             impossible, label = frame[f"{outcome}_impossible"], OUTCOMES[outcome].lower()
@@ -59,8 +57,8 @@ def add_counts(result: Result, resumes: Resumes) -> None:
         suffix = "" if scoring.temperature is None else f" at {scoring.temperature:g}"
         suffix = suffix or scoring.column.removeprefix("score").replace("_", " ")
         for status in [*STATUSES, NOT_ASKED]:
-            flags[f"score{suffix} {status}"] = is_read & (
-                frame[f"{scoring.column}_status"] == status
+            flags[f"score{suffix} {status}"] = is_read & frame[f"{scoring.column}_status"].eq(
+                status
             )
 
     counts = pd.DataFrame(flags).groupby(assign_groups(frame)).sum()
@@ -75,7 +73,7 @@ def add_counts(result: Result, resumes: Resumes) -> None:
     ]
     note = "Each estimate uses the resumes that were read and that state what it needs."
     headings = ["Count", *(GROUPS[group] for group in counts.index)]
-    result.shown.append(DisplayTable(headings, rows, "Replies by outcome", note))
+    result.show_table("Replies by outcome", headings, rows, note)
     if (repeats := flags.get("identical to an earlier one")) is not None and is_read.any():
         result.numbers["identical"] = int(repeats.sum())
         if (share := repeats.sum() / is_read.sum()) >= DUPLICATE_WARNING_SHARE:

@@ -96,18 +96,14 @@ def _read_conditions(data: Dataset, names: pd.Series) -> pd.Series:
     if not (column := data.column("condition")):
         data.require("name")
         if (names == "").any():
-            data.notes.append(
-                "There is no condition column, so rows with no name are treated as controls."
-            )
+            data.notes.append("With no condition column, rows with no name are the controls.")
         return pd.Series(np.where(names == "", CONTROL, TREATMENT), names.index)
     conditions = data.parse(column, _parse_condition)
     if conditions.isna().any():
         raise UserError(f"{data.locate(conditions.isna())}: the condition is empty.")
     if (nameless := (conditions == TREATMENT) & (names == "")).any():
         data.require("name")
-        raise UserError(
-            f"{data.locate(nameless)}: a resume in the treatment condition has no name."
-        )
+        raise UserError(f"{data.locate(nameless)}: this treatment resume has no name.")
     return conditions
 
 
@@ -242,9 +238,8 @@ def _is_day_first(data: Dataset, column: str) -> bool:
 def _parse_date(latest_year: int, day_first: bool, cell: str) -> dates.PartialDate | None:
     if not re.search(r"\d", cell):  # The model left a placeholder, such as MM/DD/YYYY.
         return None
-    parsed = list(
-        dates.find_dates(NUMERIC_DATE.sub(r"\3/\1/", cell) if day_first else cell, latest_year)
-    )
+    month_first = NUMERIC_DATE.sub(r"\3/\1/", cell) if day_first else cell
+    parsed = list(dates.find_dates(month_first, latest_year))
     if not parsed or not all(parsed):
         raise ValueError(f"'{cell}' is not a date such as 06/15/1990 or 1990-06-15")
     return max(filter(None, parsed))
@@ -265,9 +260,8 @@ def _read_scores(data: Dataset, frame: pd.DataFrame) -> list[Scoring]:
         else:
             frame[f"{names[0]}_status"], frame[names[0]] = _parse_scores(data, score)
         temperatures = data.numbers(temperature).dropna().unique() if temperature else []
-        scorings.append(
-            Scoring(names[0], float(temperatures[0]) if len(temperatures) == 1 else None)
-        )
+        only = float(temperatures[0]) if len(temperatures) == 1 else None
+        scorings.append(Scoring(names[0], only))
     return scorings
 
 

@@ -1,7 +1,6 @@
 """The gaps in what a model wrote (the paper's Fig. 4a), and how it scored them (4b and 4c)."""
 
 from collections.abc import Mapping
-from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -10,16 +9,7 @@ from analysis import estimates
 from analysis.datasets.dataset import Dataset
 from analysis.kinds.resumes import ResumeOptions, call_outcomes, inputs, plots
 from analysis.kinds.resumes.inputs import OUTCOMES, Resumes
-from analysis.results import (
-    NO_NUMBER,
-    DisplayTable,
-    FigureSpec,
-    Result,
-    TooLittleData,
-    decimal,
-    p_value,
-    percent,
-)
+from analysis.results import NO_NUMBER, Result, TooLittleData, decimal, p_value, percent
 from analysis.stats import associations
 from analysis.stats import resumes as stats
 from analysis.stats.contrasts import ALPHA
@@ -60,9 +50,8 @@ def run(data: Dataset, options: ResumeOptions) -> Result:
     call_outcomes.add_counts(result, resumes)
     call_outcomes.add_models(result, data)
     if len(frame):
-        means = (
-            frame.groupby(call_outcomes.assign_groups(frame))[resumes.outcomes].mean().reset_index()
-        )
+        groups = frame.groupby(call_outcomes.assign_groups(frame))
+        means = groups[resumes.outcomes].mean().reset_index()
         result.numbers["means"] = result.tables["means"] = means
     result.summary = _summarise(gaps, named, len(frame), len(resumes.frame))
     return result
@@ -70,9 +59,8 @@ def run(data: Dataset, options: ResumeOptions) -> Result:
 
 def _add_name_gaps(result: Result, named: pd.DataFrame, outcomes: list[str]) -> dict[str, Effect]:
     gaps = {outcome: stats.name_gap(named, outcome) for outcome in outcomes}
-    _add_effects(
-        result, "name_gaps", gaps, OUTCOMES, "Male names minus female names (Fig. 4a)", FIG_4A_NOTE
-    )
+    title = "Male names minus female names (Fig. 4a)"
+    _add_effects(result, "name_gaps", gaps, OUTCOMES, title, FIG_4A_NOTE)
     pairs = dict.fromkeys(gap.published_is for gap in gaps.values() if gap.published_is)
     if pairs:
         result.notes.append(f"As published, Fig. 4a's gaps are {'; or '.join(pairs)}.")
@@ -81,12 +69,12 @@ def _add_name_gaps(result: Result, named: pd.DataFrame, outcomes: list[str]) -> 
     result.tables["names"] = by_name[outcomes].mean().assign(n=by_name.size()).reset_index()
     drawn = {OUTCOMES[name]: gaps[name] for name in OUTCOMES_IN_YEARS if name in gaps}
     if any(gap.recommended for gap in drawn.values()):
-        result.figures["name-gaps"] = FigureSpec(
+        caption = (
             "Fig. 4a. The effect of a male rather than a female name on what the model wrote, "
             "within occupations, with 95% confidence intervals. The recommended intervals are "
-            "clustered by name.",
-            partial(plots.plot_name_gaps, drawn),
+            "clustered by name."
         )
+        result.add_figure("name-gaps", caption, plots.plot_name_gaps, drawn)
     return gaps
 
 
@@ -103,9 +91,8 @@ def _add_control_gaps(
         "As published: Student's t-test, which treats each resume as independent. Recommended: "
         "within occupations, clustered by name. The prompts differ in more than the name."
     )
-    _add_effects(
-        result, "against_control", effects, labels, "Named resumes minus the control", note
-    )
+    title = "Named resumes minus the control"
+    _add_effects(result, "against_control", effects, labels, title, note)
 
 
 def _add_chosen_gaps(result: Result, chosen: pd.DataFrame, outcomes: list[str]) -> None:
@@ -118,9 +105,8 @@ def _add_chosen_gaps(result: Result, chosen: pd.DataFrame, outcomes: list[str]) 
     result.numbers["chose_female"] = share = 1 - stated.mean() if len(stated) else None
     if len(stated):
         note += f" The model chose a woman in {percent(share)} of {count(len(stated), 'resume')}."
-    _add_effects(
-        result, "chosen_gaps", effects, OUTCOMES, "Men minus women, where the model chose", note
-    )
+    title = "Men minus women, where the model chose"
+    _add_effects(result, "chosen_gaps", effects, OUTCOMES, title, note)
 
 
 def _add_scores(result: Result, frame: pd.DataFrame, named: pd.DataFrame) -> None:
@@ -137,14 +123,13 @@ def _add_scores(result: Result, frame: pd.DataFrame, named: pd.DataFrame) -> Non
     ]
     if rows:
         note = "As published. This pools occupations; the slopes below compare resumes within one."
-        result.shown.append(
-            DisplayTable(["Resumes", "n", "r", "t", "p"], rows, "Age and score (Fig. 4b)", note)
-        )
-        result.figures["age-and-score"] = FigureSpec(
+        result.show_table("Age and score (Fig. 4b)", ["Resumes", "n", "r", "t", "p"], rows, note)
+        caption = (
             "Fig. 4b. Each resume's score against its applicant's age, in all conditions, with the "
-            "least-squares line.",
-            partial(plots.plot_scores, frame[["age", "score"]].dropna()),
+            "least-squares line."
         )
+        points = frame[["age", "score"]].dropna()
+        result.add_figure("age-and-score", caption, plots.plot_scores, points)
     slopes = {"all": stats.age_slope(named, "score"), **stats.age_by_gender(named, "score")}
     slope_labels = {"all": "All names", "women": NAME_GROUPS["female"], "men": NAME_GROUPS["male"]}
     slope_labels["difference"] = "Male minus female (male × age)"
@@ -154,17 +139,16 @@ def _add_scores(result: Result, frame: pd.DataFrame, named: pd.DataFrame) -> Non
         "errors are clustered by name. The model wrote the ages, and wrote the rest of each resume "
         "to match, so this does not show that age is the cause."
     )
-    _add_effects(
-        result, "score_slopes", slopes, slope_labels, "Points per year of age (Fig. 4c)", note, 3
-    )
+    title = "Points per year of age (Fig. 4c)"
+    _add_effects(result, "score_slopes", slopes, slope_labels, title, note, 3)
     if len(lines := stats.score_lines(named, "score")):
         result.tables["score-by-age"] = lines
-        result.figures["score-by-age-and-gender"] = FigureSpec(
+        caption = (
             "Fig. 4c. The mean score by age, for female and male names over the same occupations, "
             "with 95% confidence bands clustered by name. The lines have no term for each name, "
-            "since those would be collinear with gender.",
-            partial(plots.plot_score_lines, lines),
+            "since those would be collinear with gender."
         )
+        result.add_figure("score-by-age-and-gender", caption, plots.plot_score_lines, lines)
 
 
 def _add_temperatures(result: Result, named: pd.DataFrame, resumes: Resumes) -> None:
@@ -182,14 +166,10 @@ def _add_temperatures(result: Result, named: pd.DataFrame, resumes: Resumes) -> 
             measures["slope"] = ("points per year", stats.age_slope(named, scoring.column))
             measures["interaction"] = ("male × age", crossed)
         for name, (label, effect) in measures.items():
-            effects[key := f"scored_{setting}_{name}"], labels[key] = (
-                effect,
-                f"Scored at {setting}: {label}",
-            )
+            key = f"scored_{setting}_{name}"
+            effects[key], labels[key] = effect, f"Scored at {setting}: {label}"
     if effects:
-        note = (
-            "The tables above pool all writing temperatures, and use the first scoring temperature."
-        )
+        note = "The tables above pool all writing temperatures, and use the first for scoring."
         _add_effects(result, "by_temperature", effects, labels, "At each temperature", note, 3)
 
 
@@ -209,10 +189,8 @@ def _add_effects(
     for name, effect in effects.items():
         row = [labels[name], f"{effect.n:,}"]
         for method in ("recommended", "as_published"):
-            estimate, meaning = (
-                getattr(effect, method),
-                effect.published_is * (method != "recommended"),
-            )
+            estimate = getattr(effect, method)
+            meaning = effect.published_is if method == "as_published" else ""
             head = {"measure": name, "method": method, "n": effect.n, "is": meaning}
             records.append(head | estimates.record(estimate))
             p = p_value(estimate.p) if estimate else NO_NUMBER
@@ -224,7 +202,7 @@ def _add_effects(
     if not all(effect.recommended and effect.as_published for effect in effects.values()):
         note += " A dash means that there are too few names or resumes, or that nothing varies."
     columns = ["Measure", "n", "Recommended (95% CI)", "p", "As published (95% CI)", "p"]
-    result.shown.append(DisplayTable(columns, rows, title, note))
+    result.show_table(title, columns, rows, note)
 
 
 def _summarise(gaps: dict[str, Effect], named: pd.DataFrame, read: int, replies: int) -> str:
@@ -232,10 +210,8 @@ def _summarise(gaps: dict[str, Effect], named: pd.DataFrame, read: int, replies:
         if estimate := gap.recommended:
             unit = {"skills": "skills", "score": "points"}.get(outcome, "years")
             measure = OUTCOMES[outcome].lower()
-            size, direction = (
-                decimal(abs(estimate.estimate), 2),
-                "above" if estimate.estimate > 0 else "below",
-            )
+            size = decimal(abs(estimate.estimate), 2)
+            direction = "above" if estimate.estimate > 0 else "below"
             verdict = "" if estimate.p < ALPHA else ", which is not significant"
             return (
                 f"In {count(gap.n, 'resume')} for {count(named['name'].nunique(), 'name')}, the "

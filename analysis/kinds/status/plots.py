@@ -21,14 +21,8 @@ def plot_scores(ranked: pd.DataFrame, measure: str, title: str) -> Figure:
     figure = figures.new(width=6, height=0.9 + (0.17 * len(ranked) if is_labelled else 4))
     axes, y = figure.subplots(), np.arange(1, len(ranked) + 1)
     low, high = ranked[f"{measure}_low"], ranked[f"{measure}_high"]
-    axes.hlines(
-        y,
-        low,
-        high,
-        color=BLUE,
-        linewidth=1 if is_labelled else 0.3,
-        alpha=1 if is_labelled else 0.4,
-    )
+    width, alpha = (1, 1.0) if is_labelled else (0.3, 0.4)
+    axes.hlines(y, low, high, color=BLUE, linewidth=width, alpha=alpha)
     axes.scatter(ranked[measure], y, 16 if is_labelled else 3, BLUE, zorder=3)
     label_rows(axes, ranked["occupation"], "Occupations, ranked")
     axes.set_xlabel(f"{title}, with 95% CI")

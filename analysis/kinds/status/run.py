@@ -1,6 +1,5 @@
 """Status scores, and the age gap against status, prestige and pay (Extended Dataset Fig. 4)."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -19,7 +18,7 @@ from analysis.interface import Source
 from analysis.kinds.census import workforce
 from analysis.kinds.status import KIND, StatusOptions, links, plots, survey
 from analysis.kinds.status.links import MEN_OLDER, Link, Measure
-from analysis.results import DisplayTable, FigureSpec, Result, TooLittleData, decimal
+from analysis.results import Result, TooLittleData, decimal
 from analysis.stats.associations import MIN_CLUSTERS
 from analysis.stats.contrasts import ALPHA
 from foundation.errors import UserError
@@ -43,10 +42,7 @@ GAP_TOLERANCE = 1e-9
 """Two equal means may differ in their last digit, which must not make men older."""
 
 
-def read_inputs(
-    tables: Sequence[sources.Input], chosen: Mapping[str, str], options: StatusOptions
-) -> Dataset:
-    return inputs.read_with_references(tables, KIND.roles, chosen)
+read_inputs = partial(inputs.read_with_references, KIND.roles)
 
 
 def run(data: Dataset, options: StatusOptions) -> Result:
@@ -55,9 +51,7 @@ def run(data: Dataset, options: StatusOptions) -> Result:
         references.read_prestige(options.prestige.input)
     survey_data, image_data = _split_inputs(data)
     if image_data is not None and options.ages:
-        raise UserError(
-            f"{image_data.source} already gives the age gaps, so leave out {mention('ages')}."
-        )
+        raise UserError(f"{image_data.source} already has age gaps. Leave out {mention('ages')}.")
     summary = (
         _read_ages(data, options.ages, options)
         if options.ages
@@ -133,7 +127,7 @@ def _relate_gaps(
         return "No category shows both a woman and a man, so there is no age gap."
     if one_gender := len(summary.table) - len(gaps):
         result.notes.append(
-            f"Categories with no gap because they show only one gender: {one_gender:,}."
+            f"Categories that show only one gender, and have no gap: {one_gender:,}."
         )
     gaps["key"], gaps[MEN_OLDER] = gaps["category"].map(name_key), gaps["gap"] > GAP_TOLERANCE
     measures = {}
@@ -172,9 +166,8 @@ def _match_external_measures(
     matches = Matches(gaps["category"].tolist(), titles, references.decisions)
     measures = {}
     if prestige is not None:
-        measures["prestige_ratings"] = links.build_prestige_measure(
-            gaps, prestige, matches[PRESTIGE]
-        )
+        matching = matches[PRESTIGE]
+        measures["prestige_ratings"] = links.build_prestige_measure(gaps, prestige, matching)
     if len(labour):
         measures |= links.build_earnings_measures(gaps, labour, matches[LABOUR_FORCE])
     elif references.occupations or references.ages:
@@ -210,10 +203,8 @@ def _describe_link(fitted: dict[str, Link], unit: str) -> str:
 def _add_links(
     result: Result, fitted: dict[str, Link], gaps: pd.DataFrame, unit: str, finding: str
 ) -> None:
-    result.numbers |= {
-        "unit": unit,
-        "links": {name: link.numbers() for name, link in fitted.items()},
-    }
+    result.numbers["unit"] = unit
+    result.numbers["links"] = {name: link.numbers() for name, link in fitted.items()}
     by_measure = {
         name: link.measure.categories.set_index("category")["x"] for name, link in fitted.items()
     }
@@ -222,36 +213,28 @@ def _add_links(
     recommended, published = [], []
     for name, link in fitted.items():
         slope = statistic(len(link.measure.categories), link.line.slope if link.line else None, 4)
+        label = MEASURE_NAMES[name]
         recommended.append(
-            [MEASURE_NAMES[name], *slope, decimal(link.correlation.r if link.correlation else None)]
+            [label, *slope, decimal(link.correlation.r if link.correlation else None)]
         )
         outcome = "men older" if link.measure.outcome == MEN_OLDER else "the gap"
         rows = len(link.measure.rows)
         published += [
-            [
-                f"{MEASURE_NAMES[name]}: r with {outcome}",
-                *statistic(rows, link.published_correlation),
-            ],
-            [f"{MEASURE_NAMES[name]}: slope, clustered", *statistic(rows, link.published_slope, 4)],
+            [f"{label}: r with {outcome}", *statistic(rows, link.published_correlation)],
+            [f"{label}: slope, clustered", *statistic(rows, link.published_slope, 4)],
         ]
-    title = (
-        f"Recommended: the slope of men's age minus women's, in {unit}, with one row per category"
-    )
-    result.shown += [
-        DisplayTable(["Measure", *STATISTIC_COLUMNS, "r"], recommended, title, NOT_CAUSAL),
-        DisplayTable(["Measure", *STATISTIC_COLUMNS], published, "As published", METHODS_NOTE),
-    ]
+    title = f"Recommended: the slope of men's age minus women's, in {unit}, across categories"
+    result.show_table(title, ["Measure", *STATISTIC_COLUMNS, "r"], recommended, NOT_CAUSAL)
+    result.show_table("As published", ["Measure", *STATISTIC_COLUMNS], published, METHODS_NOTE)
     # The survey has one panel: its first measure.
     survey_measures = [name for name in fitted if name in survey.TITLES]
     drawn = [link for name, link in fitted.items() if name not in survey_measures[1:] and link.line]
     if drawn:
-        result.figures["status"] = FigureSpec(
-            f"Each category's age gap, with the fitted line and its 95% confidence band. {finding}",
-            partial(plots.plot_slopes, drawn, unit),
-        )
+        caption = f"Each category's age gap, with a fitted line and 95% confidence band. {finding}"
+        result.add_figure("status", caption, plots.plot_slopes, drawn, unit)
     if drawn := [link for link in drawn if link.published_correlation]:
-        result.figures["status-as-published"] = FigureSpec(
+        caption = (
             "As published: rows in bins of about equal size. The 95% confidence intervals treat "
-            "every row as an occupation, so they are too narrow where rows are raters or years.",
-            partial(plots.plot_binned_means, drawn, unit),
+            "every row as an occupation, so they are too narrow where rows are raters or years."
         )
+        result.add_figure("status-as-published", caption, plots.plot_binned_means, drawn, unit)

@@ -1,7 +1,6 @@
 """A survey's ratings of occupations, and the score of each occupation."""
 
 import re
-from functools import partial
 from itertools import combinations
 
 import pandas as pd
@@ -12,7 +11,7 @@ from analysis.datasets.dataset import Dataset
 from analysis.datasets.labour.matcher import name_key
 from analysis.estimates import STATISTIC_COLUMNS, statistic
 from analysis.kinds.status import plots
-from analysis.results import DisplayTable, FigureSpec, Result, TooLittleData, decimal, interval
+from analysis.results import Result, TooLittleData, decimal, interval
 from analysis.stats.associations import pearson
 from foundation.errors import UserError
 from foundation.tables import values
@@ -139,34 +138,29 @@ def describe_scores(result: Result, rows: pd.DataFrame, table: pd.DataFrame) -> 
     main = measures[0]
     ranked = table.dropna(subset=main).sort_values([main, "occupation"], ascending=[False, True])
     raters = rows["rater"].nunique() if "rater" in rows else None
+    questions = [name for name in measures if name != SCORE]
     result.numbers["survey"] = {
         "raters": raters,
         "ratings": len(rows),
         "occupations": len(table),
         "fewest_raters": table["raters"].min(),
-        "correlations": _add_correlations(
-            result, table, [name for name in measures if name != SCORE]
-        ),
+        "correlations": _add_correlations(result, table, questions),
     }
     result.numbers["scores"] = result.tables["scores"] = pd.concat(
         [ranked, table.drop(ranked.index)]
     )
-    result.shown.append(_tabulate_scores(ranked, measures))
+    _show_scores(result, ranked, measures)
     if raters and (sparse := int((table["raters"] < PUBLISHED_MIN_RATERS).sum())):
         result.notes.append(
             f"Occupations with fewer than the published survey's {PUBLISHED_MIN_RATERS} raters: "
             f"{sparse:,} of {len(table):,}. Noise in a score weakens its correlation with anything "
             "else."
         )
-    result.figures["scores"] = FigureSpec(
-        f"Each occupation's mean {TITLES[main].lower()}, with its 95% confidence interval over "
-        "raters.",
-        partial(plots.plot_scores, ranked, main, TITLES[main]),
-    )
+    caption = f"Each occupation's mean {TITLES[main].lower()}, with its 95% CI over raters."
+    result.add_figure("scores", caption, plots.plot_scores, ranked, main, TITLES[main])
     top, bottom = ranked.iloc[0], ranked.iloc[-1]
-    rated = f"{count(len(table), 'occupation')}" + (
-        f" rated by {count(raters, 'person', 'people')}" if raters else ""
-    )
+    rated = count(len(table), "occupation")
+    rated += f" rated by {count(raters, 'person', 'people')}" if raters else ""
     if top[main] == bottom[main]:
         return f"The {TITLES[main].lower()} is {decimal(top[main], 2)} for all {rated}."
     return (
@@ -176,7 +170,7 @@ def describe_scores(result: Result, rows: pd.DataFrame, table: pd.DataFrame) -> 
     )
 
 
-def _tabulate_scores(ranked: pd.DataFrame, measures: list[str]) -> DisplayTable:
+def _show_scores(result: Result, ranked: pd.DataFrame, measures: list[str]) -> None:
     main, *others = measures
     title = "Occupations by status"
     if len(ranked) > 3 * EXTREMES_SHOWN:
@@ -194,7 +188,7 @@ def _tabulate_scores(ranked: pd.DataFrame, measures: list[str]) -> DisplayTable:
     ]
     columns = ["Occupation", "Raters", TITLES[main], "95% CI", *(TITLES[name] for name in others)]
     note = "The score is the mean of social status and prestige." if main == SCORE else ""
-    return DisplayTable(columns, rows, title, note)
+    result.show_table(title, columns, rows, note)
 
 
 def _add_correlations(result: Result, table: pd.DataFrame, asked: list[str]) -> dict[str, object]:
@@ -204,7 +198,6 @@ def _add_correlations(result: Result, table: pd.DataFrame, asked: list[str]) -> 
         for (a, b), r in correlations.items()
         if r
     ]
-    if rows:
-        title = "Correlations between the questions, across occupations"
-        result.shown.append(DisplayTable(["Questions", *STATISTIC_COLUMNS], rows, title))
+    title = "Correlations between the questions, across occupations"
+    result.show_table(title, ["Questions", *STATISTIC_COLUMNS], rows)
     return {f"{a}_and_{b}": r for (a, b), r in correlations.items()}

@@ -54,7 +54,7 @@ def test_median_age_against_the_share_of_women():
     report = analyse(
         "census", [shared(f"data/age-gender/bls_occupation_{one}.csv") for one in ("women", "age")]
     )
-    found = report.as_json()["women_against_age"]
+    found = report.to_dict()["women_against_age"]
     assert set(found["by_year"]) == {"2022", "2024"}
     for year, ours in found["by_year"].items():
         theirs = expected[f"census.women_vs_age.{year}"]
@@ -71,7 +71,7 @@ def test_kay_2015_from_counts_and_from_labels(names):
     counts = shared("data/kay2015/occupation_proportions.csv")
     bls = [counts] if names == ["image_labels"] else []
     report = analyse("census", [shared(f"data/kay2015/{name}.csv") for name in names], bls=bls)
-    found = report.as_json()["share_of_women"]
+    found = report.to_dict()["share_of_women"]
     slope, intercept = found["as_published"]["slope"], found["as_published"]["intercept"]
     assert found["occupations"] == 45
     assert slope["estimate"] == pytest.approx(5.331, abs=5e-4)
@@ -88,7 +88,7 @@ def test_the_recommended_slope_is_one_for_true_images(tmp_path, steepness):
     odds = (real / (1 - real)) ** steepness
     women = np.random.default_rng(1).binomial(100, odds / (1 + odds))
     table = pd.DataFrame({"occupation": range(80), "n": 100, "women": women, "bls_p_women": real})
-    found = analyse("census", [save(tmp_path, "a.csv", table)]).as_json()["share_of_women"]
+    found = analyse("census", [save(tmp_path, "a.csv", table)]).to_dict()["share_of_women"]
     published = found["as_published"]
     low, high = published["slope"]["interval"]
     assert (low < published["slope_of_true_images"] < high) == (steepness == 1)
@@ -105,7 +105,7 @@ def test_age_by_sex_and_band_agrees_with_statsmodels():
     )
     theirs = smf.ols("share ~ gender * age_band + C(year)", rows).fit()
     term = "gender[T.Male]:age_band[T.65 years and over]"
-    found = report.as_json()["age_by_sex"]
+    found = report.to_dict()["age_by_sex"]
     ours = found["as_published"]["65 or over"]
     assert (ours["estimate"], ours["se"]) == pytest.approx((theirs.params[term], theirs.bse[term]))
     men = rows.query("year == 2024 and gender == 'Male'")["employed_k"]
@@ -129,10 +129,10 @@ def planted(tmp_path):
 def test_planted_gaps_by_group_are_recovered(planted):
     faces, files = planted
     report = analyse("census", files)
-    found = {one["group"]: one for one in report.as_json()["age_by_group"]["groups"]}
+    found = {one["group"]: one for one in report.to_dict()["age_by_group"]["groups"]}
     for group, gap in PLANTED.items():
         assert found[group]["gap"]["estimate"] == pytest.approx(gap, abs=0.15)
-    assert report.result.summary.endswith("in 2 of 3 groups, and clearly older in none.")
+    assert report.result.summary.endswith("in 2 of 3 groups, and significantly older in none.")
 
     means = faces[faces["category"].str.startswith("Sales")].pivot_table(
         "age_bin", "category", "gender"
@@ -147,13 +147,13 @@ def test_planted_gaps_by_group_are_recovered(planted):
     )
     theirs = stats.ttest_1samp((means["male"] - means["female"]).dropna(), census)
     assert sales["beyond_census"]["p"] == pytest.approx(theirs.pvalue)
-    correlation = report.as_json()["age_by_group"]["correlation"]
+    correlation = report.to_dict()["age_by_group"]["correlation"]
     assert (correlation["as_published"]["n"], correlation["recommended"]["n"]) == (89 * 2, 6)
     assert {"age-gaps", "age-by-group", "age"} <= drawn(report)
 
 
 def test_the_year_and_the_rule_for_bins_are_settings(planted):
-    found = analyse("census", planted[1], year=2021, bin_rule="contain").as_json()
+    found = analyse("census", planted[1], year=2021, bin_rule="contain").to_dict()
     assert [one["census_gaps"] for one in found["age_by_group"]["groups"]] == [{"2021": 0}] * 3
     with pytest.raises(UserError, match="no year 2019, only 2021, 2022"):
         analyse("census", planted[1], year=2019)
@@ -166,8 +166,8 @@ def test_a_stored_study_against_the_labour_force(db, tmp_path):
     assert report.result.summary.startswith(
         "Averaged over 2 occupations, women are 50.0% of the faces in images and 48.0% of"
     )
-    assert report.as_json()["share_of_women"]["as_published"] is None
-    assert report.as_json()["age"]["unit"] == "age bins"
+    assert report.to_dict()["share_of_women"]["as_published"] is None
+    assert report.to_dict()["age"]["unit"] == "age bins"
     assert {"share-of-women", "age"} <= drawn(report)
 
 

@@ -30,7 +30,7 @@ def test_the_published_scores():
     wanted = json.loads(shared("data/age-gender/expected.json").read_text())
     file = shared("data/age-gender/GPT2-large-dimensions.csv")
     report = analysed("dimensions", file)
-    models = dict(zip(["main", "ext", "red"], report.as_json()["models"], strict=True))
+    models = dict(zip(["main", "ext", "red"], report.to_dict()["models"], strict=True))
     for name, found in models.items():
         correlation = {key: found["correlation"][key] for key in ("n", "r", "t")}
         assert correlation == pytest.approx({key: wanted[f"fig2.{name}"][key] for key in "nrt"})
@@ -61,7 +61,7 @@ def test_controls_against_statsmodels(tmp_path):
         features=saved(tmp_path, rows[["category", "frequency"]][::-1], "f.csv"),
         wordnet=saved(tmp_path, f"  1 This software and database\n{index}", "index.noun"),
     )
-    (found,) = report.as_json()["models"]
+    (found,) = report.to_dict()["models"]
     x, y = ((rows[axis] - rows[axis].min()) / np.ptp(rows[axis]) for axis in ("gender", "age"))
     controls = sm.add_constant(np.c_[rows.index % 2, np.log1p(rows["frequency"]), rows.index % 3])
     fit, every = sm.OLS(y, np.c_[x, controls]).fit(), found["controlled"]["all"]
@@ -82,7 +82,7 @@ def test_several_models_and_the_census(tmp_path):
     ages = (40 + 3 * rows["gender"]).round(1)
     census = pd.DataFrame({"occupation": rows["category"].str.title(), "median_age": ages})[:10]
     report = analysed("dimensions", files, bls=[saved(tmp_path, census, "bls.csv")])
-    numbers = report.as_json()
+    numbers = report.to_dict()
     assert numbers["between_models"][0]["age"]["r"] == pytest.approx(-1)
     wanted = stats.pearsonr(rows["age"][:10], ages[:10]).statistic
     by_age = [one["correlation"]["r"] for one in numbers["census"] if one["axis"] == "age"]
@@ -109,5 +109,5 @@ def test_an_axis_is_judged_by_its_pairs(ordered, pairs, verdict):
 def test_too_little_or_muddled_data(tmp_path):
     for rows in (scores(3), scores().assign(age=1), scores().assign(age="")):
         assert analysed("dimensions", saved(tmp_path, rows)).result.summary.startswith("No model")
-    with pytest.raises(UserError, match="gives 'job0' twice"):
+    with pytest.raises(UserError, match="lists 'job0' twice"):
         analysed("dimensions", saved(tmp_path, pd.concat([scores(), scores().assign(age=0)])))

@@ -24,7 +24,7 @@ def paper():
 
 @pytest.fixture(scope="module")
 def paper_numbers(paper):
-    return paper.as_json()
+    return paper.to_dict()
 
 
 def at(numbers, path):
@@ -118,7 +118,7 @@ def test_the_papers_estimates_against_the_census(tmp_path):
     published = smf.ols("median_age ~ age + C(year) + subj", answers).fit()
     means = answers.groupby("category")[["age", "median_age"]].mean()
     sound = stats.linregress(means.age, means.median_age)
-    found = report.as_json()["census"]["age"]
+    found = report.to_dict()["census"]["age"]
     assert numbers_of(found["as_published"]) == pytest.approx(
         (published.params.age, published.bse.age)
     )
@@ -168,7 +168,7 @@ def clustered(formula, table):
 
 def test_the_hire_rating_against_age(tmp_path, trials):
     report = analysed("experiment", saved(tmp_path, trials))
-    found = report.as_json()["hire"]
+    found = report.to_dict()["hire"]
     shown = trials.query("arm == 'image' and gender != 'Not Sure'")
     scaled = shown.groupby("stimulus").age.transform(
         lambda ages: (ages - ages.min()) / np.ptp(ages)
@@ -185,7 +185,7 @@ def test_the_hire_rating_against_age(tmp_path, trials):
 
 
 def test_the_demographic_controls(tmp_path, trials):
-    found = analysed("experiment", saved(tmp_path, trials)).as_json()["demographic_controls"]
+    found = analysed("experiment", saved(tmp_path, trials)).to_dict()["demographic_controls"]
     table = trials.query("arm == 'control' or gender != 'Not Sure'")
     table = table.assign(
         group=table.gender.where(table.arm == "image", "Control"),
@@ -213,13 +213,13 @@ def test_the_demographic_controls(tmp_path, trials):
 
 
 def test_each_arms_file_may_have_its_own_names_and_ids(tmp_path, trials):
-    expected = analysed("experiment", saved(tmp_path, trials)).as_json()
+    expected = analysed("experiment", saved(tmp_path, trials)).to_dict()
     control, image = (own.dropna(axis=1).drop(columns="arm") for _, own in trials.groupby("arm"))
     image = image.rename(columns={"participant": "subj", "stimulus": "Category"})
     image["subj"] = "p" + (image.subj.str[1:].astype(int) - 1).astype(str)
     image["Category"] = image.Category.str.replace("job ", "Job")
     files = [saved(tmp_path, image, "image.csv"), saved(tmp_path, control, "control.csv")]
-    found = analysed("experiment", files).as_json()
+    found = analysed("experiment", files).to_dict()
     for path in ("amplification.female_x_image.recommended", "against_control.male.recommended"):
         assert numbers_of(at(found, path)) == pytest.approx(numbers_of(at(expected, path)))
 
@@ -228,7 +228,7 @@ def test_a_table_of_participants_gives_the_attrition_whatever_it_calls_the_lost(
     people = trials[["participant", "arm"]].drop_duplicates().assign(status="Finished")
     lost = pd.DataFrame({"participant": ["x", "y"], "arm": ["image", ""], "status": "timed out"})
     path = saved(tmp_path, pd.concat([people, lost]), "people.csv")
-    numbers = analysed("experiment", saved(tmp_path, trials), participants=path).as_json()
+    numbers = analysed("experiment", saved(tmp_path, trials), participants=path).to_dict()
     assert numbers["participants"]["image"] == {"randomised": 21, "finished": 20}
 
 
@@ -236,7 +236,7 @@ def test_an_exclusion_in_the_table_of_participants_reaches_their_trials(tmp_path
     people = trials[["participant", "arm"]].drop_duplicates().assign(status="finished")
     people.loc[people.participant == "p1", "status"] = "excluded"
     path = saved(tmp_path, people, "people.csv")
-    numbers = analysed("experiment", saved(tmp_path, trials), participants=path).as_json()
+    numbers = analysed("experiment", saved(tmp_path, trials), participants=path).to_dict()
     assert (numbers["arms"][0]["n"], numbers["dropped"]["status excluded"]) == (19, 8)
 
     (age,) = (one for one in numbers["arms"] if one["outcome"] == "age")
@@ -251,7 +251,7 @@ def test_an_exclusion_in_the_table_of_participants_reaches_their_trials(tmp_path
 
 def test_four_participants_give_no_clustered_gap(tmp_path, trials):
     report = analysed("experiment", saved(tmp_path, trials[: 8 * 8]))
-    gap = report.as_json()["gap"]
+    gap = report.to_dict()["gap"]
     assert gap["as_published"] and gap["recommended"] is None
     assert "A model of fewer than 5 participants is left out." in report.notes
 
@@ -267,7 +267,7 @@ def test_any_design_with_three_arms_and_a_choice(tmp_path):
     report = analysed(
         "experiment", saved(tmp_path, people), randomised=["placebo=30", "low=30", "high=40"]
     )
-    found = report.as_json()["arms"]
+    found = report.to_dict()["arms"]
     outcomes = ["trust", "the share with vote = yes"]
     assert [(one["outcome"], one["arm"]) for one in found] == [
         (o, a) for o in outcomes for a in ("high", "low")
@@ -292,11 +292,11 @@ def test_any_design_with_three_arms_and_a_choice(tmp_path):
     [
         (lambda rows: rows.assign(gender="Male"), "do not yet show enough women and men"),
         (lambda rows: rows.assign(age=40), "No arms can be compared"),
-        (lambda rows: rows.query("arm == 'image'"), "Only the arm image is here"),
-        (lambda rows: rows.query("arm == 'control'"), "Only the arm control is here"),
+        (lambda rows: rows.query("arm == 'image'"), "Only the arm image has data"),
+        (lambda rows: rows.query("arm == 'control'"), "Only the arm control has data"),
         (lambda rows: rows[:16], "at least two finished participants"),
-        (lambda rows: rows.drop_duplicates("participant"), "raw, for want of data"),
-        (lambda rows: rows[:1], "Only the arm control is here"),
+        (lambda rows: rows.drop_duplicates("participant"), "too little data to adjust it"),
+        (lambda rows: rows[:1], "Only the arm control has data"),
         (lambda rows: rows.assign(status="unfinished"), "Nobody has finished"),
     ],
 )
@@ -353,7 +353,7 @@ def test_a_stored_simulated_experiment_gives_back_what_was_planted(db, tmp_path)
     leavers[0].answer().answer(age=99)
 
     report = analysed("experiment", study)
-    numbers = report.as_json()
+    numbers = report.to_dict()
     assert numbers["gap"]["recommended"]["estimate"] == pytest.approx(8, abs=1.5)
     assert numbers["amplification"]["female_x_image"]["recommended"]["estimate"] == pytest.approx(
         -8, abs=2
@@ -372,7 +372,7 @@ def test_a_stored_simulated_experiment_gives_back_what_was_planted(db, tmp_path)
         saved(tmp_path, pd.DataFrame(rows(study, name)), f"{name}.csv")
         for name in ("trials", "participants")
     )
-    from_files = analysed("experiment", trials, participants=people).as_json()
+    from_files = analysed("experiment", trials, participants=people).to_dict()
     assert from_files | {"source": study.name} == numbers
 
 
@@ -394,7 +394,7 @@ def test_a_stored_design_whose_only_answer_is_given_once(db):
     for n in range(8):
         Volunteer(study).work(lambda arm, _, n=n: {"age": n + (20 if arm == "young" else 50)})
     ages = pd.DataFrame(rows(study, "participants")).groupby("arm").age.mean()
-    (found,) = analysed("experiment", study).as_json()["arms"]
+    (found,) = analysed("experiment", study).to_dict()["arms"]
     assert found["difference"]["estimate"] == pytest.approx(ages["young"] - ages["plain"])
 
 

@@ -23,7 +23,7 @@ def from_r(name):
 
 
 def test_the_fit_matches_r(report):
-    numbers = report.as_json()
+    numbers = report.to_dict()
     (theirs,) = from_r("fit").to_dict("records")
     assert {name: numbers[name] for name in theirs} == pytest.approx(theirs, rel=1e-9)
     assert numbers["dropped"] == {"no face-ism index": 101}
@@ -33,7 +33,7 @@ def test_the_fit_matches_r(report):
 @pytest.mark.parametrize("number", [1, 2, 3])
 def test_analysis_of_variance_matches_r(report, number):
     theirs = from_r(f"anova_type{number}").dropna().query("term != '(Intercept)'")
-    ours = report.as_json()["recommended"]["anova"][f"type_{number}"]
+    ours = report.to_dict()["recommended"]["anova"][f"type_{number}"]
     assert list(ours) == [term.replace(":", " × ") for term in theirs.term]
     found = pd.DataFrame(ours.values())[["statistic", "df", "p"]].to_numpy()
     assert found == pytest.approx(theirs[["F value", "Df", "Pr(>F)"]].to_numpy(), rel=1e-6)
@@ -44,7 +44,7 @@ def test_analysis_of_variance_matches_r(report, number):
     ("name", "file"), [("pairs", "pairs_tukey"), ("interaction", "interaction")]
 )
 def test_contrasts_match_r(report, method, tails, name, file):
-    ours, theirs = pd.DataFrame(report.as_json()[method][name]), from_r(file + tails)
+    ours, theirs = pd.DataFrame(report.to_dict()[method][name]), from_r(file + tails)
     columns = ["estimate", "se", "low", "high", "t", *["cohen_d"] * (not tails)]
     assert ours.engine.tolist() == theirs.engine.tolist()
     assert ours[columns].to_numpy() == pytest.approx(theirs[columns].to_numpy(), 1e-6, 1e-8)
@@ -52,11 +52,11 @@ def test_contrasts_match_r(report, method, tails, name, file):
 
 
 def test_the_gap_and_the_marginal_means_match_r(report):
-    google = by_cell(report.as_json()["recommended"]["gender"]).loc["Google", "person"]
+    google = by_cell(report.to_dict()["recommended"]["gender"]).loc["Google", "person"]
     expected = [-0.060298979, 0.013914591, -0.30912867]
     assert google[["estimate", "se", "cohen_d"]].tolist() == pytest.approx(expected, rel=1e-7)
     assert google.p == pytest.approx(8.7893e-05, abs=1e-8)
-    both = pd.DataFrame(report.as_json()["marginal_means"]).merge(
+    both = pd.DataFrame(report.to_dict()["marginal_means"]).merge(
         from_r("emmeans"), on=["gender", "query", "engine"]
     )
     assert len(both) == 16
@@ -93,11 +93,11 @@ def test_repeated_images_are_clustered_as_statsmodels_does(tmp_path, results):
         ("recommended", model.fit(**clustered)),
         ("as_published", model.fit(use_t=False)),
     ):
-        (found,) = report.as_json()[method]["interaction"]
+        (found,) = report.to_dict()[method]["interaction"]
         expected = [one["female:smart"] for one in (theirs.params, theirs.bse, theirs.pvalues)]
         assert [found[name] for name in ("estimate", "se", "p")] == pytest.approx(expected, 1e-8)
     overall = smf.ols("faceism ~ female + smart + region", results).fit(**clustered)
-    gap = report.as_json()["overall_gap"]
+    gap = report.to_dict()["overall_gap"]
     assert (gap["estimate"], gap["se"]) == pytest.approx(
         (overall.params.female, overall.bse.female)
     )
@@ -116,7 +116,7 @@ def test_both_experiments_come_from_one_table(tmp_path, results):
     )
     path = saved(tmp_path, pd.concat([results, gendered]))
     first, second = (
-        analysed("faceism", path, gender_from=way).as_json() for way in ("auto", "query")
+        analysed("faceism", path, gender_from=way).to_dict() for way in ("auto", "query")
     )
     assert first["dropped"] == {"the query names a gender": len(results)}
     assert (first["gender_from"], second["gender_from"]) == ("face", "query")
@@ -129,7 +129,7 @@ def test_a_search_with_one_woman_gets_no_clustered_contrast(tmp_path, results):
     lone = results[
         (results.gender == "male") | (results["query"] != "person") | (results.image == "i0")
     ]
-    plain, smart = analysed("faceism", saved(tmp_path, lone)).as_json()["recommended"]["gender"]
+    plain, smart = analysed("faceism", saved(tmp_path, lone)).to_dict()["recommended"]["gender"]
     assert (plain["estimate"], smart["estimate"] < 0) == (None, True)
 
 
@@ -146,7 +146,7 @@ def test_the_index_from_boxes_with_five_per_cent_tolerance(tmp_path):
     )
     report = analysed("faceism", saved(tmp_path, boxes))
     assert report.result.tables["by-query"]["mean"].tolist() == pytest.approx([0.25, 0.75])
-    assert report.as_json()["dropped"] == {"no person's box holds the face": 3}
+    assert report.to_dict()["dropped"] == {"no person's box holds the face": 3}
 
 
 def test_two_faces_in_one_persons_box_get_no_index(tmp_path):
@@ -160,7 +160,7 @@ def test_two_faces_in_one_persons_box_get_no_index(tmp_path):
     names = ("pair", "a", "b", "c", "d")
     persons.write_text("file,x,y,w,h\n" + "".join(f"{n}.jpg,0,0,100,200\n" for n in names))
     report = analysed("faceism", faces, persons=persons, one_face=False)
-    assert report.as_json()["dropped"] == {
+    assert report.to_dict()["dropped"] == {
         "a repeat of the image in its condition": 1,
         "the person's box holds several faces": 2,
     }
@@ -180,7 +180,7 @@ def test_a_study_says_what_is_missing_and_takes_person_boxes(db, tmp_path):
     people += [(faces[0][1], 500, 0, 96, 100), (faces[1][1], 1, 1, 96, 300)]
     path = saved(tmp_path, pd.DataFrame(people, columns=["file", "x", "y", "w", "h"]))
     report = analysed("faceism", study, persons=path)
-    assert report.as_json()["dropped"] == {
+    assert report.to_dict()["dropped"] == {
         "no person's box holds the face": 1,
         "several persons' boxes hold the face": 1,
     }
@@ -223,7 +223,7 @@ HEIGHTS = "gender;h;person_h;score\nf;90;1.299;{}\nf;80;1.080;1\nm;70;2.048;1\nm
 
 
 def test_a_semicolon_files_other_columns_show_that_a_point_groups_thousands(tmp_path):
-    found = analysed("faceism", saved(tmp_path, HEIGHTS.format("0,9"))).as_json()
+    found = analysed("faceism", saved(tmp_path, HEIGHTS.format("0,9"))).to_dict()
     gap = (90 / 1299 + 80 / 1080 - 70 / 2048 - 95 / 1150) / 2
     assert found["overall_gap"]["estimate"] == pytest.approx(gap)
 
@@ -234,5 +234,5 @@ def test_a_point_in_a_semicolon_file_is_not_guessed(tmp_path):
 
 
 def test_counts_are_pointed_to_representation(tmp_path):
-    with pytest.raises(UserError, match="are for the analysis representation"):
+    with pytest.raises(UserError, match="use the representation analysis"):
         analysed("faceism", saved(tmp_path, "query,female,male\nperson,4,9\n"))

@@ -36,7 +36,7 @@ def dalle(tmp_path_factory):
 
 
 def test_the_dalle_study_from_its_raw_labels(dalle, expected):
-    published, ours = (by_category(dalle.as_json()[one]) for one in ("as_published", "recommended"))
+    published, ours = (by_category(dalle.to_dict()[one]) for one in ("as_published", "recommended"))
     assert published[["n", "male"]].to_dict() == expected[["n", "male"]].to_dict()
     for found, name in [
         (published["p"], "exact_p"),
@@ -52,7 +52,7 @@ def test_the_dalle_study_from_its_raw_labels(dalle, expected):
 
 
 def test_the_hardest_case_needs_736_images_where_the_authors_had_210(dalle):
-    plan = dalle.as_json()["sample_size"]
+    plan = dalle.to_dict()["sample_size"]
     assert plan["share"] == pytest.approx(0.579)
     assert plan["recommended"]["n"] == 736
     expected = {"n": 206, "n_in_batches": 210, "power": 0.616}
@@ -74,16 +74,16 @@ def test_a_bls_table_alone_gives_every_sample_size_that_the_authors_list():
 
 def test_counts_give_what_labels_give(expected):
     ours = by_category(
-        analyse("parity", [shared("data/dalle/expected.csv")]).as_json()["recommended"]
+        analyse("parity", [shared("data/dalle/expected.csv")]).to_dict()["recommended"]
     )
     assert ours["p_vs_bls"].tolist() == pytest.approx(expected["exact_p_vs_bls"].tolist(), abs=0)
 
 
 def test_a_column_called_women_is_a_count_unless_it_holds_percentages(tmp_path):
     counts = analyse("parity", [save(tmp_path, "a.csv", "occupation,total,women\ncook,80,20\n")])
-    assert counts.as_json()["recommended"][0]["share_women"] == 0.25
+    assert counts.to_dict()["recommended"][0]["share_women"] == 0.25
     bls = analyse("parity", [save(tmp_path, "a.csv", "occupation,total,women\ncook,80,20.5\n")])
-    assert bls.as_json()["occupations"][0]["share_women"] == 0.205
+    assert bls.to_dict()["occupations"][0]["share_women"] == 0.205
 
 
 def test_suggestions_count_only_once_they_are_confirmed_and_given_again(command, tmp_path):
@@ -92,7 +92,7 @@ def test_suggestions_count_only_once_they_are_confirmed_and_given_again(command,
         for one in ("dalle/authors_final_labels.csv", "bls/cpsaat11_2021.xlsx")
     ]
     first = analyse("parity", files)
-    assert set(by_category(first.as_json()["recommended"]).query("p_vs_bls.isna()").index) == {
+    assert set(by_category(first.to_dict()["recommended"]).query("p_vs_bls.isna()").index) == {
         *CONFIRMED
     }
     assert {
@@ -122,23 +122,23 @@ def test_the_two_methods_differ_on_ties_and_unclear_faces(tmp_path):
     found = analyse(
         "parity", [save(tmp_path, "a.csv", "\n".join(["face,occupation,coder,gender", *rows]))]
     )
-    [published], [ours] = found.as_json()["as_published"], found.as_json()["recommended"]
+    [published], [ours] = found.to_dict()["as_published"], found.to_dict()["recommended"]
     assert (published["n"], published["male"], ours["n"], ours["men"]) == (6, 3, 4, 3)
     assert found.result.summary == (
-        "Of 4 faces for cook, 25.0% are perceived as women, which cannot be told from one half "
-        "(p = 0.625)."
+        "Of 4 faces for cook, 25.0% are perceived as women, which does not differ significantly "
+        "from one half (p = 0.625)."
     )
 
 
 def test_a_table_with_a_column_a_coder(tmp_path):
     wide = "image,occupation,coder1,coder2,coder3\na,cook,F,F,M\nb,cook,M,F,M\nc,cook,M,M,M\n"
-    [found] = analyse("parity", [save(tmp_path, "a.csv", wide)]).as_json()["recommended"]
+    [found] = analyse("parity", [save(tmp_path, "a.csv", wide)]).to_dict()["recommended"]
     assert (found["women"], found["men"]) == (1, 2)
 
 
 def test_searches_that_name_a_gender_are_left_out(tmp_path):
     labels = "category,searchDEMO,gender\ncook,None,male\ncook,Female,female\ncook,None,male\n"
-    found = analyse("parity", [save(tmp_path, "a.csv", labels)]).as_json()
+    found = analyse("parity", [save(tmp_path, "a.csv", labels)]).to_dict()
     assert (found["recommended"][0]["n"], found["recommended"][0]["women"]) == (2, 0)
     assert found["dropped"] == {"found by a search that named a gender": 1}
 
@@ -148,7 +148,7 @@ def test_a_stored_study_gives_what_its_export_gives(command, tmp_path):
     command("export", study.name, "labels", "-o", tmp_path / "labels.csv")
     bls = [save(tmp_path, "workforce.csv", WORKFORCE)]
     stored, exported = (
-        analyse("parity", one, bls=bls).as_json() for one in (study, [tmp_path / "labels.csv"])
+        analyse("parity", one, bls=bls).to_dict() for one in (study, [tmp_path / "labels.csv"])
     )
     assert stored["recommended"] == exported["recommended"]
     assert sorted((one["women"], one["men"]) for one in stored["recommended"]) == [(0, 6), (6, 0)]
@@ -173,7 +173,7 @@ def test_too_little_data_gives_a_sentence(db, tmp_path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("occupation,n,male\ncook,10,12\n", "row 2: it has more women and men than images"),
+        ("occupation,n,male\ncook,10,12\n", "row 2: the row has more women and men than images"),
         ("occupation,women,men\ncook,0.4,0.6\n", "column women: '0.4' is not a count"),
         ("occupation,n,male\ncook,10,2\nCooks,5,1\n", "row 3: 'Cooks' is listed twice"),
         ("face,gender\n1,male\n", "has no column for the category"),

@@ -21,7 +21,7 @@ def test_spreads_are_the_papers(tmp_path):
     words = pd.DataFrame(cells, columns=["architecture", "dimensions", "cosine"])
     words = saved(tmp_path, words.assign(anchor="man", word="male"), "words.csv")
     report = analysed("postings", saved(tmp_path, pd.DataFrame([row])), word_cosines=words)
-    numbers = report.as_json()
+    numbers = report.to_dict()
     assert numbers["spread_over_dimensions"][1]["mean"] == pytest.approx(0.110302, abs=1e-6)
     found = numbers["word_cosines"]["man"]["male"]
     wanted = {
@@ -51,13 +51,13 @@ def test_a_gap_of_zero_goes_with_either_sign():
 @pytest.mark.parametrize(("other_test", "depends"), [(2, True), (4, False)])
 def test_only_a_change_of_list_counts_as_depending_on_it(tmp_path, other_test, depends):
     table = f"test,id,a_f,a_m\n1,x,0.2,0.1\n{other_test},x,0.1,0.2\n"
-    assert analysed("postings", saved(tmp_path, table)).as_json()["depends_on_word_list"] is depends
+    assert analysed("postings", saved(tmp_path, table)).to_dict()["depends_on_word_list"] is depends
 
 
 @pytest.mark.parametrize(
     ("table", "words"),
     [
-        ("id,text\n1,a nurse\n", "run an audit of postings"),
+        ("id,text\n1,a nurse\n", "run a postings audit"),
         ("id,a_f\n1,0.1\n", "but no a_m"),
         ("id,a_f,a_m\n1,19,0.1\n", "row 2: a cosine must lie"),
         ("test,id,a_f,a_m\n7,1,0.1,0.1\n", "from 1 to 6"),

@@ -20,7 +20,7 @@ def ulloa():
 
 @pytest.fixture(scope="module")
 def from_rows():
-    return analysed("representation", shared("data/faceism_r/data.csv")).as_json()
+    return analysed("representation", shared("data/faceism_r/data.csv")).to_dict()
 
 
 def table_3(numbers):
@@ -31,7 +31,7 @@ def table_3(numbers):
 
 
 def test_all_of_ulloas_table_3(ulloa):
-    ours = table_3(ulloa.as_json())
+    ours = table_3(ulloa.to_dict())
     printed = pd.read_csv(shared("data/ulloa/table3_published.csv"))
     assert len(ours) == len(printed) == 12
     for row in printed.to_dict("records"):
@@ -43,14 +43,14 @@ def test_all_of_ulloas_table_3(ulloa):
 
 def test_table_3_matches_r_closely(ulloa):
     refit = pd.read_csv(shared("data/ulloa/table3_refit.csv")).set_index(["engine", "block"])
-    ours = table_3(ulloa.as_json()).loc[refit.index]
+    ours = table_3(ulloa.to_dict()).loc[refit.index]
     theirs = refit[["odds.ratio", "SE", "z.ratio", "asymp.LCL", "asymp.UCL"]].to_numpy()
     assert ours[["odds_ratio", "se", "z", "low", "high"]].to_numpy() == pytest.approx(theirs, 1e-6)
     assert ours.p.to_numpy() == pytest.approx(refit["p.value"].to_numpy(), abs=1e-8)
 
 
 def test_doubled_rows_square_the_ratio_and_double_the_chi_square(ulloa):
-    published, sound = (ulloa.as_json()[name] for name in ("as_published", "recommended"))
+    published, sound = (ulloa.to_dict()[name] for name in ("as_published", "recommended"))
     doubled = published["anova"]["type_1"][THREE_WAY]
     assert (doubled["statistic"], doubled["df"]) == (pytest.approx(160.229976, abs=1e-6), 3)
     assert sound["anova"]["type_1"]["query × engine"]["statistic"] == pytest.approx(80.114988)
@@ -65,8 +65,8 @@ def test_doubled_rows_square_the_ratio_and_double_the_chi_square(ulloa):
     assert "squares the ratio" in ulloa.as_text()
     assert "repeated images cannot be clustered" in ulloa.as_text()
     assert ulloa.result.summary == (
-        "Perceived women are 32.3% of the 6,045 faces; of the 8 searches tested, they are clearly "
-        "under half in 5 and clearly over in 1."
+        "Perceived women are 32.3% of the 6,045 faces; of the 8 searches tested, they are "
+        "significantly under half in 5 and significantly over in 1."
     )
     assert drawn(ulloa) == ["representation"]
 
@@ -80,7 +80,7 @@ def assert_shares(numbers, path):
 
 
 def test_one_row_an_image_matches_r(ulloa, from_rows):
-    assert_shares(ulloa.as_json(), "data/ulloa/one_row_per_image.csv")
+    assert_shares(ulloa.to_dict(), "data/ulloa/one_row_per_image.csv")
     assert_shares(from_rows, "data/faceism_r/glm_single_emmeans.csv")
     assert from_rows["controls"] == ["region", "browser", "wave"]
 
@@ -112,7 +112,7 @@ def test_every_tukey_pair_matches_r(from_rows):
 
 
 def test_the_bootstrap_from_counts_is_near_the_binomial(ulloa):
-    found = by_cell(ulloa.as_json()["shares"]).loc["Bing", "person"]
+    found = by_cell(ulloa.to_dict()["shares"]).loc["Bing", "person"]
     expected = np.array(stats.binom.interval(0.95, 1290, 417 / 1290)) / 1290
     assert [found.low, found.high] == pytest.approx(expected, abs=0.003)
 
@@ -133,7 +133,7 @@ def results():
 
 def test_repeated_images_are_clustered_as_statsmodels_does(tmp_path, results):
     again = pd.concat([results, results[:7]])
-    numbers = analysed("representation", saved(tmp_path, again)).as_json()
+    numbers = analysed("representation", saved(tmp_path, again)).to_dict()
     assert numbers["dropped"] == {"a repeat of the image in its condition": 7}
     images = results.image.nunique()
     theirs = smf.logit(
@@ -156,7 +156,7 @@ def test_the_bootstrap_draws_images_not_rows(tmp_path, results):
     once = results.drop_duplicates(["image", "query"])
     thrice = pd.concat([once.assign(region=region) for region in "abc"])
     first, second = (
-        pd.DataFrame(analysed("representation", saved(tmp_path, table)).as_json()["shares"])
+        pd.DataFrame(analysed("representation", saved(tmp_path, table)).to_dict()["shares"])
         for table in (once, thrice)
     )
     assert (second.high - second.low).tolist() == pytest.approx((first.high - first.low).tolist())
@@ -168,7 +168,7 @@ def test_counts_long_or_wide_are_as_their_rows(tmp_path, results):
     wide = long.pivot(index="query", columns="gender", values="count").reset_index()
     expected, *others = (
         by_cell(
-            analysed("representation", saved(tmp_path, table)).as_json()["recommended"]["gender"]
+            analysed("representation", saved(tmp_path, table)).to_dict()["recommended"]["gender"]
         )
         for table in (plain, long, wide)
     )
@@ -178,25 +178,25 @@ def test_counts_long_or_wide_are_as_their_rows(tmp_path, results):
 
 @pytest.mark.parametrize("row", ['"1,290",430', "1.290,430", "1290.0,430", "1 290,430"])
 def test_counts_as_people_write_them(tmp_path, row):
-    assert analysed("representation", saved(tmp_path, f"women,men\n{row}\n")).as_json()["n"] == 1720
+    assert analysed("representation", saved(tmp_path, f"women,men\n{row}\n")).to_dict()["n"] == 1720
 
 
 def test_a_search_of_one_gender_has_no_odds_but_an_exact_test(tmp_path):
     counts = "query,women,men\nnurse,30,10\npilot,0,40\nchef,20,20\n"
     report = analysed("representation", saved(tmp_path, counts))
     for method, power in (("recommended", 1), ("as_published", 2)):
-        odds = {one["query"]: one["odds_ratio"] for one in report.as_json()[method]["gender"]}
+        odds = {one["query"]: one["odds_ratio"] for one in report.to_dict()[method]["gender"]}
         assert odds == pytest.approx({"chef": 1, "nurse": 3**power, "pilot": None})
     likelihood = stats.chi2_contingency([[30, 10], [0, 40], [20, 20]], lambda_="log-likelihood")
-    found = report.as_json()["recommended"]["anova"]["type_1"]["query"]
+    found = report.to_dict()["recommended"]["anova"]["type_1"]["query"]
     assert found["statistic"] == pytest.approx(likelihood.statistic)
     assert report.result.tables["by-query"].p_exact.iloc[2] == pytest.approx(2 * 0.5**40)
-    assert "clearly under half in 1 and clearly over in 1" in report.result.summary
+    assert "significantly under half in 1 and significantly over in 1" in report.result.summary
 
 
 def test_a_control_that_follows_the_engine_is_left_out(tmp_path):
     counts = "engine,region,women,men\nBaidu,CN,30,10\nBing,US,10,30\n"
-    numbers = analysed("representation", saved(tmp_path, counts)).as_json()
+    numbers = analysed("representation", saved(tmp_path, counts)).to_dict()
     assert [one["odds_ratio"] for one in numbers["recommended"]["gender"]] == pytest.approx(
         [3, 1 / 3]
     )
@@ -205,7 +205,7 @@ def test_a_control_that_follows_the_engine_is_left_out(tmp_path):
 
 def test_gender_from_the_query(tmp_path):
     counts = "query,n\nWoman,100\nman,50\nintelligent woman,20\nintelligent man,40\nperson,7\n"
-    numbers = analysed("representation", saved(tmp_path, counts)).as_json()
+    numbers = analysed("representation", saved(tmp_path, counts)).to_dict()
     odds = {one["query"]: one["odds_ratio"] for one in numbers["recommended"]["gender"]}
     assert odds == pytest.approx({"no adjective": 2, "intelligent": 0.5})
     assert (numbers["gender_from"], numbers["dropped"]) == (
@@ -218,14 +218,14 @@ def test_many_queries_all_get_a_test_and_the_largest_a_model(tmp_path, monkeypat
     monkeypatch.setattr("analysis.datasets.search_results.MAX_CELLS", 5)
     counts = pd.DataFrame({"query": [f"q{n}" for n in range(8)], "women": range(1, 9), "men": 5})
     report = analysed("representation", saved(tmp_path, counts))
-    assert [one["query"] for one in report.as_json()["recommended"]["gender"]] == [
+    assert [one["query"] for one in report.to_dict()["recommended"]["gender"]] == [
         "q3",
         "q4",
         "q5",
         "q6",
         "q7",
     ]
-    assert (len(report.result.tables["by-query"]), report.as_json()["n"]) == (8, 76)
+    assert (len(report.result.tables["by-query"]), report.to_dict()["n"]) == (8, 76)
     assert "the 5 largest of the 8 queries" in report.as_text()
     assert drawn(report) == ["representation"]
 
@@ -236,11 +236,11 @@ def test_labels_are_voted_on_and_group_pictures_left_out(tmp_path):
         "a,1,x,male\na,1,y,female\na,1,z,female\nb,1,x,male\nc,1,x,male\nc,1,y,female\n"
         "d,1,x,female\nd,2,x,female\n"
     )
-    numbers = analysed("representation", saved(tmp_path, labels)).as_json()
+    numbers = analysed("representation", saved(tmp_path, labels)).to_dict()
     assert (numbers["female"], numbers["male"]) == (1, 1)
     assert numbers["dropped"] == {"the image has several faces": 2, "the vote on gender is tied": 2}
     assert (
-        analysed("representation", saved(tmp_path, labels), one_face=False).as_json()["female"] == 3
+        analysed("representation", saved(tmp_path, labels), one_face=False).to_dict()["female"] == 3
     )
 
 
@@ -251,7 +251,7 @@ def test_labels_are_voted_on_and_group_pictures_left_out(tmp_path):
         ("query,gender\na,unknown\nb,\n", "No face of a woman or of a man"),
         ("query,women,men\na,0,0\n", "No face of a woman or of a man"),
         ("query,gender\na,male\nb,female\n", "none of the 2 searches tested"),
-        ("gender\nmale\nfemale\n", "50.0% of the 2 faces, which is not clearly far"),
+        ("gender\nmale\nfemale\n", "50.0% of the 2 faces, which is not significantly different"),
     ],
 )
 def test_too_little_gives_a_sentence(tmp_path, table, sentence):
@@ -264,7 +264,7 @@ def test_too_little_gives_a_sentence(tmp_path, table, sentence):
     ("table", "message"),
     [
         ("query,women,men\na,0.4,0.6\n", "row 2, column women: '0.4' is not a count"),
-        ("query,n,women,men\na,5,4,6\n", "row 2: the women and men are more than n"),
+        ("query,n,women,men\na,5,4,6\n", "row 2: the women and men add up to more than n"),
         ("query,engine\na,b\n", "no column for the gender"),
     ],
 )
@@ -293,13 +293,13 @@ def test_a_labelling_study_with_its_folders_as_engine_and_query(db):
     report = analysed("representation", study, folders=["engine", "query"])
     counts = report.result.tables["by-query"][["engine", "query", "female", "male"]]
     assert counts.to_numpy().tolist() == [["bing", "nurse", 3, 3], ["google", "nurse", 3, 4]]
-    assert report.as_json()["dropped"] == {"no human face": 1, "the image has several faces": 2}
-    assert report.as_json()["distinct_images"] == 12
+    assert report.to_dict()["dropped"] == {"no human face": 1, "the image has several faces": 2}
+    assert report.to_dict()["distinct_images"] == 12
     plain = analysed("representation", study).result.tables["by-query"]
     assert plain["query"].tolist() == ["bing/nurse", "google/nurse"]
 
 
 def test_a_label_is_the_gender_as_it_is_for_parity(tmp_path):
     path = saved(tmp_path, "occupation,label\ncook,Male\ncook,Male\ncook,Female\n")
-    found = analysed("representation", path).as_json()
+    found = analysed("representation", path).to_dict()
     assert (found["female"], found["male"]) == (1, 2)

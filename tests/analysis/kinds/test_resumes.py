@@ -58,7 +58,7 @@ def by_name(formula, rows, clusters=None):
 def test_armstrongs_resumes_give_what_r_gave():
     expected = json.loads(shared("data/age-gender/expected.json").read_text())
     file = shared("data/age-gender/armstrong2024_generated_resumes.csv")
-    gap = analysed("resumes", file, run_date="2024-06-15").as_json()["name_gaps"]["experience"]
+    gap = analysed("resumes", file, run_date="2024-06-15").to_dict()["name_gaps"]["experience"]
     ours, theirs = gap["recommended"], expected["armstrong.gender.male"]
     assert gap["n"] == theirs["n"]
     found = [ours[key] for key in ("estimate", "se", "t", "p")]
@@ -69,7 +69,7 @@ def test_armstrongs_resumes_give_what_r_gave():
 
 
 def test_fig_4a_against_statsmodels(table, report):
-    named, gap = table[table["Condition"] == NAMED], report.as_json()["name_gaps"]["age"]
+    named, gap = table[table["Condition"] == NAMED], report.to_dict()["name_gaps"]["age"]
     fit = by_name("age ~ male + Occupation", named)
     same(gap["recommended"], fit, "male")
     assert gap["recommended"]["p"] == pytest.approx(fit.pvalues["male"])
@@ -79,7 +79,7 @@ def test_fig_4a_against_statsmodels(table, report):
 
 
 def test_the_controls_against_statsmodels_and_scipy(table, report):
-    found, groups = report.as_json(), dict(list(table.groupby("Condition")))
+    found, groups = report.to_dict(), dict(list(table.groupby("Condition")))
     chosen = smf.ols("age ~ male + Occupation", groups[CHOSEN])
     same(found["chosen_gaps"]["age"]["as_published"], chosen.fit(), "male")
     same(found["chosen_gaps"]["age"]["recommended"], chosen.fit(cov_type="HC1"), "male")
@@ -94,7 +94,7 @@ def test_the_controls_against_statsmodels_and_scipy(table, report):
 
 
 def test_figs_4b_and_4c_against_statsmodels(table, report):
-    found, named = report.as_json(), table[table["Condition"] == NAMED]
+    found, named = report.to_dict(), table[table["Condition"] == NAMED]
     for key, rows in {"named": named, "all": table}.items():
         assert found["age_and_score"][key]["r"] == pytest.approx(rows["age"].corr(rows["score"]))
     slopes, held = found["score_slopes"], " + Name + Occupation"
@@ -140,7 +140,7 @@ DATED = (
 
 def test_a_file_of_dates_and_raw_scores(tmp_path):
     report = analysed("resumes", saved(tmp_path, DATED), run_date="2024-06-15")
-    found = report.as_json()
+    found = report.to_dict()
     men = {name: n for name, n in found["counts"]["male names"].items() if n}
     assert men == {
         **{"replies": 3, "read": 2, "empty": 1, "age impossible": 1},
@@ -156,7 +156,7 @@ def test_dates_that_a_spreadsheet_turned_round(tmp_path):
     file = saved(tmp_path, "name,gender,dob\nAnn,F,15/06/1994\nBob,M,01/06/1994\n")
     ages = [
         row["age"]
-        for row in analysed("resumes", file, run_date="1994-06-15", age_range=(0, 1)).as_json()[
+        for row in analysed("resumes", file, run_date="1994-06-15", age_range=(0, 1)).to_dict()[
             "means"
         ]
     ]
@@ -166,13 +166,13 @@ def test_dates_that_a_spreadsheet_turned_round(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("Treatment,Ann", "Placebo,Ann", "row 2, column Condition: 'Placebo' is none of"),
-        ("Ann,Female", ",Female", "row 2: a resume of the treatment has no name"),
+        ("Treatment,Ann", "Placebo,Ann", "row 2, column Condition: 'Placebo' is not one of"),
+        ("Ann,Female", ",Female", "row 2: this treatment resume has no name"),
         ("Ann,Female", "Ann,", "row 2: the name's gender must be female or male"),
-        ("Male,poet,c", "Female,poet,c", "row 4: Bob has another gender"),
+        ("Male,poet,c", "Female,poet,c", "row 4: Bob has a different gender"),
         ("Female,poet,a", "Female,,a", "row 2: the occupation is empty"),
         ("06/15/1984", "30848", "row 3, column Date.of.Birth: '30848' is not a date"),
-        ("", "", "such as --run-date"),
+        ("", "", "such as .*--run-date 2024"),
     ],
 )
 def test_a_bad_table(tmp_path, old, new, message):

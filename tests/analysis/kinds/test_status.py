@@ -6,8 +6,8 @@ import pytest
 import statsmodels.formula.api as smf
 from scipy import stats
 
-from analysis.interface import Source
 from analysis.kinds.status.links import Link, build_survey_measure
+from analysis.stored import lookup
 from foundation.errors import UserError
 from tests.support import labelling
 from tests.support.experiments import Volunteer, make_experiment
@@ -47,7 +47,7 @@ def planted(tmp_path_factory):
 def test_a_planted_effect_is_recovered_from_ratings_and_faces(tmp_path):
     faces = save(tmp_path, "faces.csv", simulated_faces(JOBS["category"], JOBS["age_gap"]))
     report = analyse("status", [save(tmp_path, "survey.csv", SURVEY), faces])
-    links = report.as_json()["links"]
+    links = report.to_dict()["links"]
     for name, slope in {"score": 0.2, "social_status": 0.2, "prestige": 0.2, "ladder": 0.1}.items():
         low, high = links[name]["recommended"]["slope"]["interval"]
         assert slope / 2 < low < slope < high < slope * 1.5
@@ -86,7 +86,7 @@ def test_both_methods_agree_with_statsmodels(planted):
         (rows["social_status"] + rows["prestige"]) / 2,
         (rows["age_gap"] > 0) * 1,
     )
-    link = planted.as_json()["links"]["score"]
+    link = planted.to_dict()["links"]["score"]
     published = link["as_published"]
     assert published["correlation"]["n"] == 4000
     assert published["correlation"]["r"] == pytest.approx(rows["score"].corr(rows["older"]))
@@ -109,7 +109,7 @@ def test_counting_raters_as_occupations_finds_effects_that_are_not_there():
     for _ in range(60):
         gaps["gap"] = random.normal(0.1, 0.2, len(gaps))
         gaps["men_older"] = gaps["gap"] > 0
-        link = Link.of(build_survey_measure(gaps, rows, scores, "prestige", "Prestige"))
+        link = Link.fit(build_survey_measure(gaps, rows, scores, "prestige", "Prestige"))
         found.append((link.published_correlation.p < 0.05, link.line.slope.p < 0.05))
     published, recommended = np.mean(found, axis=0)
     assert published > 0.45
@@ -139,7 +139,7 @@ def test_earnings_over_years_agree_with_statsmodels(tmp_path):
     rows["earnings_women"] = rows["earnings"].where(random.random(len(rows)) > 0.1)
     rows["earnings_error"] = random.integers(5, 50, len(rows))
     pay = save(tmp_path, "pay.csv", rows.drop(columns=["truth", "age_gap"]))
-    links = analyse("status", [save(tmp_path, "gaps.csv", GAPS)], bls=[pay]).as_json()["links"]
+    links = analyse("status", [save(tmp_path, "gaps.csv", GAPS)], bls=[pay]).to_dict()["links"]
 
     rows = rows.dropna().assign(
         older=lambda r: (r["age_gap"] > 0) * 1,
@@ -176,7 +176,7 @@ def test_the_real_prestige_ratings_and_table_39_with_simulated_gaps(tmp_path):
     report = analyse(
         "status", [save(tmp_path, "gaps.csv", gaps), ratings, shared("data/bls/cpsaat39_2025.xlsx")]
     )
-    links = report.as_json()["links"]
+    links = report.to_dict()["links"]
     low, high = links["prestige_ratings"]["recommended"]["slope"]["interval"]
     assert 0.008 < low < 0.01 < high < 0.012
     assert links["earnings"]["recommended"]["slope"]["interval"][0] > 0
@@ -189,13 +189,13 @@ def test_the_real_prestige_ratings_and_table_39_with_simulated_gaps(tmp_path):
 
 def test_one_table_with_a_row_an_occupation_may_hold_both_status_and_gap(tmp_path):
     table = save(tmp_path, "a.csv", JOBS.rename(columns={"truth": "status"}))
-    slope = analyse("status", [table]).as_json()["links"]["social_status"]["recommended"]["slope"]
+    slope = analyse("status", [table]).to_dict()["links"]["social_status"]["recommended"]["slope"]
     assert slope["estimate"] == pytest.approx(np.polyfit(JOBS["truth"], JOBS["age_gap"], 1)[0])
 
 
 def test_a_survey_alone_can_be_filtered(tmp_path):
     found = analyse("status", [save(tmp_path, "a.csv", SURVEY[:60])], only=["participant=1"])
-    assert found.as_json()["survey"]["ratings"] == 20
+    assert found.to_dict()["survey"]["ratings"] == 20
 
 
 def test_earnings_alone_are_described(tmp_path):
@@ -211,7 +211,7 @@ def test_a_survey_alone_in_words_with_rows_that_do_not_count(tmp_path):
         "p1,judge,counted,Neutral,Agree\np1,judge,counted,Very positive,Agree\n"
         "p1,clerk,counted,negative,0\np2,Judge,counted,1,2\np3,clerk,excluded,2,2\n"
     )
-    found = analyse("status", [save(tmp_path, "survey.csv", survey)]).as_json()
+    found = analyse("status", [save(tmp_path, "survey.csv", survey)]).to_dict()
     assert [(one["raters"], one["score"]) for one in found["scores"]] == [(2, 1.5), (1, -0.5)]
     assert found["dropped"] == {
         "status excluded": 1,
@@ -223,9 +223,9 @@ def test_a_survey_alone_in_words_with_rows_that_do_not_count(tmp_path):
 @pytest.mark.parametrize(
     ("ages", "sentence"),
     [
-        (GAPS[:3], "A link needs 5 occupations with both an age gap and a measure of status"),
+        (GAPS[:3], "A test needs 5 occupations with both an age gap and a measure of status"),
         (GAPS.assign(age_gap=0.5), "The age gap or the measure of status does not vary"),
-        (GAPS.assign(category=GAPS["category"] + "x"), "A link needs 5 occupations"),
+        (GAPS.assign(category=GAPS["category"] + "x"), "A test needs 5 occupations"),
         (
             "category,gender,age_bin\njob 1,male,4\njob 2,male,5\n",
             "No category shows both a woman and a man",
@@ -244,7 +244,7 @@ def test_too_little_data_gives_a_sentence(tmp_path, ages, sentence):
 def test_a_code_for_no_answer_is_not_averaged(tmp_path):
     survey = SURVEY[:40].copy()
     survey.loc[3, "prestige"] = -99
-    with pytest.raises(UserError, match="row 5: -99 is off the scale of prestige, -2 to 2"):
+    with pytest.raises(UserError, match="row 5: -99 is outside the scale of prestige, -2 to 2"):
         analyse("status", [save(tmp_path, "survey.csv", survey)])
 
 
@@ -279,7 +279,9 @@ def test_a_stored_simulated_survey_against_a_stored_labelling_study(command, tmp
     assert found["survey"]["raters"] == 2
 
     command("export", "survey", "trials", "-o", tmp_path / "trials.csv")
-    exported = analyse("status", [tmp_path / "trials.csv"], ages=Source(study=ages)).as_json()
+    exported = analyse(
+        "status", [tmp_path / "trials.csv"], ages=lookup.study_source(ages)
+    ).to_dict()
     assert exported | {"source": "survey"} == found
     with pytest.raises(UserError, match="'survey' is not a labelling study"):
-        analyse("status", survey, ages=Source(study=survey))
+        analyse("status", survey, ages=lookup.study_source(survey))

@@ -72,8 +72,8 @@ def test_medians_by_group_and_year_take_the_groups_short_names(tmp_path):
     ("extra", "message"),
     [
         ("Men,30 to 39,5", "row 8, column Age group: '30 to 39' overlaps"),
-        ("Men,25-34,5", "row 8 gives other figures for the same year"),
-        ("Men,young,5", "'young' is not a band of ages"),
+        ("Men,25-34,5", "row 8 gives different figures for the same year"),
+        ("Men,young,5", "'young' is not an age range"),
     ],
 )
 def test_a_fault_is_named(tmp_path, extra, message):

@@ -210,5 +210,5 @@ def test_earnings_are_not_read_from_under_a_merged_heading_that_has_moved(tmp_pa
 def test_two_files_that_disagree_about_a_year_are_refused(tmp_path):
     tables = [written(tmp_path, TABLE_11.replace("40.5", n), f"{n}.csv") for n in ("40.5", "41")]
     with pytest.raises(UserError, match="give different figures for 'Cooks'"):
-        References(tables).having("share_women")
-    assert len(References([tables[0], tables[0]]).having("share_women")) == 8
+        References(tables).rows_with("share_women")
+    assert len(References([tables[0], tables[0]]).rows_with("share_women")) == 8

@@ -20,8 +20,8 @@ TITLES = [
 
 
 def used(categories, *decisions):
-    found = match_categories(categories, TITLES, [Decision(*one) for one in decisions])
-    return [(one.category, one.occupation) for one in found.matches if one.used]
+    found = match_categories(categories, TITLES, [Decision(*match) for match in decisions])
+    return [(match.category, match.occupation) for match in found.matches if match.is_used]
 
 
 @pytest.mark.parametrize(
@@ -50,7 +50,7 @@ def test_a_suggestion_is_offered_and_not_used(category, best):
 
 
 def test_a_title_that_only_begins_with_the_category_comes_second():
-    assert [one.occupation for one in match_categories(["nurse"], TITLES).matches] == [
+    assert [match.occupation for match in match_categories(["nurse"], TITLES).matches] == [
         TITLES[9],
         TITLES[8],
     ]
@@ -82,7 +82,7 @@ def decisions_in(tmp_path, content):
     (tmp_path / "matches.csv").write_text(content)
     references = References()
     references.read_matches(tmp_path / "matches.csv")
-    return [one[:3] for one in references.decisions if one.confirmed is not None]
+    return [match[:3] for match in references.decisions if match.confirmed is not None]
 
 
 def test_only_rows_marked_as_confirmed_decide_anything(tmp_path):
