@@ -278,7 +278,7 @@ def test_a_truth_whose_ids_lost_their_zeros_is_pointed_out(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("kind", "settings"),
+    ("kind", "options"),
     [
         ("agreement", {}),
         ("regress", OPTIONS["regress"]),
