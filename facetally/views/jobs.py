@@ -15,7 +15,7 @@ from foundation.web.shortcuts import find_project
 def failed(request: HttpRequest, pk: int) -> HttpResponse:
     project = find_project(request, pk)
     access.require_editor(request, project)
-    context = {"project": project, "tab": "jobs", "failures": failed_jobs.failures([pk])}
+    context = {"project": project, "tab": "jobs", "failures": failed_jobs.list_failures([pk])}
     return render(request, "projects/jobs.html", context)
 
 
@@ -23,7 +23,7 @@ def failed(request: HttpRequest, pk: int) -> HttpResponse:
 def act(request: HttpRequest, pk: int, job_id: int) -> HttpResponse:
     access.require_editor(request, find_project(request, pk))
     failure = next(
-        (failure for failure in failed_jobs.failures([pk]) if failure.number == job_id), None
+        (failure for failure in failed_jobs.list_failures([pk]) if failure.number == job_id), None
     )
     if failure is None:
         raise Http404

@@ -32,7 +32,7 @@ def home(request: HttpRequest) -> HttpResponse:
     shared, studies, audits = _common_context(request), _studies(request), _audits(request)
     editable = {project.pk: project for project in shared["editable"]}
     own = [(study, glance) for study, glance in studies if study.project_id in editable]
-    failing = {failure.project_id for failure in failed_jobs.failures(editable)}
+    failing = {failure.project_id for failure in failed_jobs.list_failures(editable)}
     waiting = {
         "failing": [project for pk, project in editable.items() if failing & {pk, None}],
         "payments": alerts.of([study for study, _ in own]),

@@ -27,7 +27,7 @@ from foundation.db.transactions import (
     writing,
 )
 from foundation.errors import UserError
-from foundation.models import Heartbeat, Job
+from foundation.models import Heartbeat, Job, Project
 from foundation.progress import Progress, throttle
 
 P = ParamSpec("P")
@@ -52,6 +52,13 @@ class Owner:
     via: str = ""
     """The lookup from that row to the one that has a name and a project, if they differ."""
     name_field: str = "name"
+
+    def look_up(self, pk: int) -> tuple[str, int | None]:
+        """The name and the project's id. Empty and None if the row has been deleted."""
+        prefix = f"{self.via}__" if self.via else ""
+        project = "pk" if self.model is Project else f"{prefix}project"
+        rows = self.model._base_manager.filter(pk=pk)
+        return rows.values_list(prefix + self.name_field, project).first() or ("", None)
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,13 @@
 from inspect import signature
 
 import pytest
-from django.apps import apps
 
-from facetally import failed_jobs
 from foundation import jobs
 from foundation.accounts import researchers
 from foundation.db import secure_delete
 from foundation.errors import UserError
 from foundation.models import AuditEvent, Job, Project
+from tests.support.jobs import replace_handler
 from tests.support.labelling import make_study
 
 pytestmark = pytest.mark.django_db
@@ -22,9 +21,10 @@ def draft(monkeypatch):
         raise UserError("The disk is full.")
 
     study = make_study(draft=True)
-    jobs.enqueue("prepare-study", str(study.pk), study_id=study.pk, by="test", opening=True)
+    prepare = jobs.registry["prepare-study"]
+    prepare.enqueue(study.pk, study_id=study.pk, by="test", opening=True)
     with monkeypatch.context() as patch:
-        patch.setitem(jobs.handlers, "prepare-study", full)
+        replace_handler(patch, prepare, full)
         jobs.run(jobs.claim())
     return study
 
@@ -41,20 +41,20 @@ def assert_it_opens(study):
 
 
 def test_every_kind_of_job_leads_to_its_project():
-    assert set(failed_jobs.PURPOSES) == set(jobs.handlers)
-    for kind, (_, subject) in failed_jobs.PURPOSES.items():
-        if subject:
-            assert subject.argument in signature(jobs.handlers[kind]).parameters
-            query = apps.get_model(subject.model).objects.values(subject.name, subject.project)
-            field = query.query.select[1].target
-        assert Project._meta.pk in (field, getattr(field, "target_field", None))
+    assert len(jobs.registry) >= 22
+    for job_type in jobs.registry.values():
+        if owner := job_type.owner:
+            assert owner.argument in signature(job_type.handler).parameters
+            assert owner.look_up(0) == ("", None)  # A wrong lookup would raise FieldError.
+    project = researchers.default_project()
+    assert jobs.registry["find-originals"].owner.look_up(project.pk) == ("Main", project.pk)
 
 
 def test_the_console_shows_why_and_retries(researcher, draft):
     page = f"/projects/{draft.project_id}/jobs/"
     assert page in researcher.get("/").text
     shown = researcher.get(page).text
-    assert "Laying out a study: faces" in shown
+    assert "Preparing a study: faces" in shown
     assert "The disk is full." in shown
 
     after = researcher.post(f"{page}{Job.objects.get().pk}/", follow=True)
@@ -73,7 +73,7 @@ def test_another_project_cannot_see_or_retry_it(outsider, draft):
 
 def test_the_command_shows_why_and_retries(command, draft):
     number = Job.objects.get().pk
-    assert f"{number}  Laying out a study: faces\n    The disk is full." in command("jobs")
+    assert f"{number}  Preparing a study: faces\n    The disk is full." in command("jobs")
     with pytest.raises(UserError, match="Say what to retry"):
         command("jobs", "retry")
     with pytest.raises(UserError, match="No failed job has the number 0"):

@@ -1,8 +1,12 @@
+import re
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
+from django.conf import settings
 from django.db import connection
 from django.utils import timezone
 
@@ -12,6 +16,7 @@ from foundation.errors import UserError
 from foundation.models import Heartbeat, Job
 from tests.support.jobs import declare_test_job
 from tests.support.processes import wait_until
+from tests.support.reference import ROOT
 
 pytestmark = pytest.mark.django_db
 
@@ -40,6 +45,21 @@ def test_a_job_runs_once_with_its_arguments_and_is_gone(handle):
     jobs.run(jobs.claim())
     assert calls == [{"number": 1}]
     assert not Job.objects.exists()
+
+
+def test_start_up_imports_every_module_that_declares_a_job_or_a_periodic_task(installation):
+    """Otherwise only the web process, which imports the views, would know of it."""
+    declaring = {
+        ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
+        for app in settings.INSTALLED_APPS
+        for path in (ROOT / app).rglob("*.py")
+        if re.search(r"\bjobs\.(job\(|periodic\b)", path.read_text("utf-8"))
+    }
+    script = "import django, sys; django.setup(); print(*sys.modules)"
+    environment = installation.environment | {"DJANGO_SETTINGS_MODULE": "facetally.settings"}
+    loaded = subprocess.check_output([sys.executable, "-c", script], env=environment, cwd=ROOT)
+    assert len(declaring) > 10
+    assert declaring - set(loaded.decode().split()) == set()
 
 
 def test_a_job_goes_back_with_the_transaction_that_caused_it(task):

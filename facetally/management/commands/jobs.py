@@ -20,7 +20,7 @@ class Command(commands.Command):
         parser.add_argument("--all", action="store_true", help="every failed job")
 
     def handle(self, *args: Any, action: str, numbers: list[int], **options: Any) -> None:
-        failures = {failure.number: failure for failure in failed_jobs.failures()}
+        failures = {failure.number: failure for failure in failed_jobs.list_failures()}
         if action == "list":
             return self._list(list(failures.values()))
         if bool(numbers) == options["all"]:
