@@ -7,7 +7,7 @@ from django.urls import reverse
 from waitress.channel import HTTPChannel
 from waitress.task import ThreadedTaskDispatcher
 
-KEPT_OPEN = 40
+MAX_KEPT_OPEN = 40
 SENT_AT_ONCE = 2**16
 """Bytes. A shorter response is buffered until complete, and sent in one call with its headers."""
 
@@ -31,13 +31,13 @@ class Channel(HTTPChannel):
         A thousand coders who each kept theirs would take all of its time, and exceed its limit. So
         once there are many, each response closes its connection.
         """
-        if len(self._map) > KEPT_OPEN:
+        if len(self._map) > MAX_KEPT_OPEN:
             request: Any = self.requests[0]  # Its headers are typed as if they could not change.
             request.headers["CONNECTION"] = "close"
         super().service()
 
 
-def pace(server: Any, *, one_writer: bool) -> None:
+def limit_accepting(server: Any, *, one_writer: bool) -> None:
     """While many requests wait for a thread, leave new connections in the kernel's queue.
 
     There they cost nothing. Accepted, each would slow every request, and a burst would never clear.
@@ -54,4 +54,6 @@ def pace(server: Any, *, one_writer: bool) -> None:
         (answers if one_writer and answer_path.fullmatch(path) else pool).add_task(channel)
 
     server.channel_class, server.add_task = Channel, add_task
-    server.readable = lambda: is_listening() and len(pool.queue) + len(answers.queue) < KEPT_OPEN
+    server.readable = lambda: (
+        is_listening() and len(pool.queue) + len(answers.queue) < MAX_KEPT_OPEN
+    )

@@ -72,7 +72,7 @@ def _findings(part: str, check: Callable[[], Messages]) -> list[Finding]:
     except UserError as error:
         found.append(Finding(PROBLEM, part, str(error)))
     except Exception as error:  # Report it, and go on to the other checks.
-        found.append(Finding(PROBLEM, part, logs.hide(f"{type(error).__name__}: {error}")))
+        found.append(Finding(PROBLEM, part, logs.redact(f"{type(error).__name__}: {error}")))
     return found
 
 
@@ -101,9 +101,11 @@ def _file_system(folder: Path) -> str:
 
 
 def _database(thorough: bool) -> Messages:
-    if data_folder.pending_migrations():
+    if data_folder.has_pending_migrations():
         yield WARNING, "It is new, or from an earlier release. Any other command migrates it."
-    elif thorough and connection.vendor == "sqlite" and (damage := database.damage(connection)):
+    elif (
+        thorough and connection.vendor == "sqlite" and (damage := database.find_damage(connection))
+    ):
         yield PROBLEM, f"It is damaged ({damage[0]}). Restore a backup."
     else:
         yield OK, f"{connection.display_name}, up to date for Facetally {data_folder.RELEASE}."
@@ -132,7 +134,9 @@ def _broker() -> Messages:
 
 
 def _files(thorough: bool) -> Messages:
-    names = stored.named() if thorough else islice(stored.named(), FILES_SAMPLED)
+    names = (
+        stored.list_referenced() if thorough else islice(stored.list_referenced(), FILES_SAMPLED)
+    )
     found_count, missing = 0, []
     for name in names:
         if storage.exists(name):
@@ -199,7 +203,7 @@ def _probe_public_url() -> tuple[str, str]:
 def _jobs() -> Messages:
     failed = Job.objects.filter(state=Job.State.FAILED)
     if first := failed.first():
-        cause = logs.hide(first.error)
+        cause = logs.redact(first.error)
         some = f"{count(failed.count(), 'job')} failed, such as {first.kind}: {cause}"
         yield WARNING, f"{some} (facetally jobs lists and retries them)"
     now = timezone.now()
@@ -222,7 +226,7 @@ def _studies() -> Messages:
 
 
 def _backups() -> Messages:
-    if last := create.last_made():
+    if last := create.last_backup_time():
         is_old = timezone.now() - last > OLD_BACKUP
         yield WARNING if is_old else OK, f"The last was made on {last:%Y-%m-%d}."
     elif Study.objects.exists():

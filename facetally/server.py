@@ -98,7 +98,7 @@ class Server:
             clear_untrusted_proxy_headers=False,  # `rate_limits` decides which to trust.
             ident="Facetally",
         )
-        connections.pace(web, one_writer=not is_postgres())
+        connections.limit_accepting(web, one_writer=not is_postgres())
         return web
 
 

@@ -87,22 +87,22 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
-    "foundation.web.middleware.private_pages",
+    "foundation.web.middleware.security_headers",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "foundation.web.middleware.Limits",
+    "foundation.web.middleware.RequestLimits",
     "django.middleware.common.CommonMiddleware",
-    "foundation.web.middleware.short_cut",
+    "foundation.web.middleware.sessionless_fast_path",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
-    "facetally.middleware.refused_forms.KeepTyped",
-    "facetally.middleware.form_receipts.SendOnce",
+    "facetally.middleware.refused_forms.RefillRejectedForm",
+    "facetally.middleware.form_receipts.DeduplicateForms",
 ]
-MESSAGE_STORAGE = "facetally.middleware.refused_forms.Messages"
+MESSAGE_STORAGE = "facetally.middleware.refused_forms.MessageStorage"
 
 ROOT_URLCONF = "facetally.urls"
 
@@ -161,13 +161,13 @@ REST_FRAMEWORK = {
         "rest_framework.authentication.SessionAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
-    "DEFAULT_PARSER_CLASSES": ["facetally.api.policies.SoundJSON"],
+    "DEFAULT_PARSER_CLASSES": ["facetally.api.policies.StrictJSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "facetally.api.policies.FormatByAddress",
-    "DEFAULT_PAGINATION_CLASS": "facetally.api.policies.Pages",
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "facetally.api.policies.FormatFromURL",
+    "DEFAULT_PAGINATION_CLASS": "facetally.api.policies.Pagination",
     "DEFAULT_METADATA_CLASS": None,
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
-    "EXCEPTION_HANDLER": "facetally.api.policies.refusal",
+    "EXCEPTION_HANDLER": "facetally.api.policies.handle_exception",
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "Facetally",
@@ -188,7 +188,7 @@ USE_I18N = False
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "filters": {"secret_paths": {"()": "foundation.logs.HideSecretPaths"}},
+    "filters": {"secret_paths": {"()": "foundation.logs.RedactionFilter"}},
     "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(message)s"}},
     "handlers": {
         "stderr": {

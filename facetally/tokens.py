@@ -22,7 +22,7 @@ def issue(researcher: Researcher, name: str) -> str:
     return token
 
 
-def holder(token: str) -> Researcher | None:
+def find_holder(token: str) -> Researcher | None:
     return Researcher.objects.filter(
         apitoken__token_hash=researchers.hashed(token), is_active=True
     ).first()

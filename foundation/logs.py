@@ -30,17 +30,17 @@ URL_VARIABLES = ("DATABASE_URL", "CELERY_BROKER_URL")
 MIN_SECRET_LENGTH = 8
 
 
-class HideSecretPaths(logging.Filter):
+class RedactionFilter(logging.Filter):
     """Rewrites a record's message and its traceback."""
 
     def filter(self, record: logging.LogRecord) -> bool:
-        record.msg, record.args = hide(record.getMessage()), ()
+        record.msg, record.args = redact(record.getMessage()), ()
         if record.exc_info:
-            record.exc_text = hide(logging.Formatter().formatException(record.exc_info))
+            record.exc_text = redact(logging.Formatter().formatException(record.exc_info))
         return True
 
 
-def hide(text: str) -> str:
+def redact(text: str) -> str:
     for secret in _secrets():
         if len(secret) >= MIN_SECRET_LENGTH:
             text = text.replace(secret, "…")

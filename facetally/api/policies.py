@@ -22,17 +22,17 @@ class TokenAuthentication(authentication.TokenAuthentication):
     keyword = "Bearer"
 
     def authenticate_credentials(self, key: str) -> tuple[Researcher, Any]:
-        if (researcher := tokens.holder(key)) is None:
+        if (researcher := tokens.find_holder(key)) is None:
             raise exceptions.AuthenticationFailed("This token is unknown, or has been revoked.")
         return researcher, None
 
 
-class Pages(pagination.PageNumberPagination):
+class Pagination(pagination.PageNumberPagination):
     page_size, max_page_size = 100, 1000
     page_size_query_param = "page_size"
 
 
-class SoundJSON(parsers.JSONParser):
+class StrictJSONParser(parsers.JSONParser):
     """Rejects JSON that parses, but could not be stored or quoted in a response."""
 
     def parse(self, *arguments: Any, **options: Any) -> Any:
@@ -56,7 +56,7 @@ def _depth(value: Any) -> int:
     return 1 + max(map(_depth, value.values() if isinstance(value, dict) else value), default=0)
 
 
-class FormatByAddress(negotiation.DefaultContentNegotiation):
+class FormatFromURL(negotiation.DefaultContentNegotiation):
     """The file extension picks the format, which is otherwise JSON. `Accept` is ignored."""
 
     def select_renderer(
@@ -66,7 +66,7 @@ class FormatByAddress(negotiation.DefaultContentNegotiation):
         return renderer, renderer.media_type
 
 
-def refusal(error: Exception, context: dict[str, Any]) -> Response | None:
+def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
     from rest_framework.views import exception_handler  # It reads this module's classes.
 
     if isinstance(error, UserError):

@@ -43,7 +43,7 @@ class Writer:
 
 
 @contextmanager
-def writing(path: Path) -> Iterator[Writer]:
+def open_for_writing(path: Path) -> Iterator[Writer]:
     """The file is written atomically, and only its owner can read it."""
     with atomic_write(path) as file, tempfile.TemporaryFile(dir=path.parent) as sums:
         Path(file.name).chmod(0o600)
@@ -85,7 +85,7 @@ def _zip(file: IO[bytes]) -> Iterator[Put]:
         yield put
 
 
-def members(path: Path) -> Generator[tuple[str, IO[bytes], int]]:
+def read_members(path: Path) -> Generator[tuple[str, IO[bytes], int]]:
     """Each name, content and size, in order. The format is detected from the content."""
     with path.open("rb") as file:
         is_zip = file.read(2) == b"PK"
@@ -109,7 +109,7 @@ def verify(path: Path, keep: dict[str, Path]) -> int:
     files, complete = 0, False
     try:
         with tempfile.TemporaryFile() as found:
-            for number, (name, content, _) in enumerate(members(path)):
+            for number, (name, content, _) in enumerate(read_members(path)):
                 if (number == 0) != (name == ABOUT):
                     raise UserError(f"{path} is not a Facetally backup.")
                 if complete or not _is_safe_path(name):

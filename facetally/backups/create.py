@@ -24,27 +24,32 @@ BEFORE_UPGRADES = "backups"
 
 
 @dataclass
-class Made:
+class BackupResult:
     files: int = 0
     missing: set[str] = field(default_factory=set)
     """Files that rows refer to, and that are missing from storage."""
 
 
-def make(path: Path, progress: Progress = no_progress, *, with_files: bool = True) -> Made:
+def create_backup(
+    path: Path, progress: Progress = no_progress, *, with_files: bool = True
+) -> BackupResult:
     if path.exists():
         raise UserError(f"{path} exists already, and a backup replaces nothing. Name a new file.")
     if path.resolve().is_relative_to(Path(settings.MEDIA_ROOT).resolve()):
         raise UserError(f"{path} is among the files to back up. Choose another folder.")
-    result = Made()
+    result = BackupResult()
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with archive.writing(path) as writer, data_folder.scratch() as scratch:
+        with archive.open_for_writing(path) as writer, data_folder.scratch_folder() as scratch:
             _add_about(writer, with_files)
             database.snapshot(snapshot := scratch / archive.DATABASE)
             if with_files:
                 _add_files(writer, _short_lived(), result, progress)
                 result.missing.clear()
-                with database.opened(snapshot), closing(stored.pictures(database.ALIAS)) as names:
+                with (
+                    database.opened(snapshot),
+                    closing(stored.list_pictures(database.ALIAS)) as names,
+                ):
                     _add_files(writer, names, result, progress)
             with snapshot.open("rb") as file:
                 writer.add(archive.DATABASE, file)
@@ -54,13 +59,13 @@ def make(path: Path, progress: Progress = no_progress, *, with_files: bool = Tru
         cause = getattr(error, "strerror", None) or error
         raise UserError(f"No backup was made at {path}: {cause}.") from error
     if result.missing:  # Ignore those whose rows were deleted too.
-        result.missing = result.missing.intersection(stored.pictures())
+        result.missing = result.missing.intersection(stored.list_pictures())
     if with_files:
         (data_folder.folder() / origin.LAST_MADE).touch()
     return result
 
 
-def last_made() -> datetime | None:
+def last_backup_time() -> datetime | None:
     mark = data_folder.folder() / origin.LAST_MADE
     return datetime.fromtimestamp(mark.stat().st_mtime, UTC) if mark.exists() else None
 
@@ -72,7 +77,7 @@ def before_upgrade() -> Path:
         / BEFORE_UPGRADES
         / f"before-upgrade-{timezone.now():%Y%m%d-%H%M%S}.tar"
     )
-    make(path, with_files=False)
+    create_backup(path, with_files=False)
     return path
 
 
@@ -93,14 +98,14 @@ def _add_about(writer: archive.Writer, with_files: bool) -> None:
 
 def _short_lived() -> Iterator[str]:
     """Everything except pictures. These go first, since a job may be about to delete its input."""
-    folders, files = storage.listed("")
+    folders, files = storage.list_folder("")
     yield from files
-    for folder in sorted(set(folders) - {*stored.BY_ROWS, RESULTS, erasure_log.FOLDER}):
+    for folder in sorted(set(folders) - {*stored.PICTURE_FOLDERS, RESULTS, erasure_log.FOLDER}):
         yield from storage.walk(folder)
 
 
 def _add_files(
-    writer: archive.Writer, names: Iterable[str], result: Made, progress: Progress
+    writer: archive.Writer, names: Iterable[str], result: BackupResult, progress: Progress
 ) -> None:
     for name in names:
         try:

@@ -71,16 +71,16 @@ def bring_up_to_date(path: Path, name: str) -> None:
     """Check the file, and migrate it if an earlier release made it."""
     try:
         with opened(path) as file:
-            if problems := damage(file):
+            if problems := find_damage(file):
                 raise DatabaseError(problems[0])
             executor = MigrationExecutor(file)
-            data_folder.refuse_newer(name, executor.loader)
+            data_folder.reject_newer_release(name, executor.loader)
             executor.migrate(executor.loader.graph.leaf_nodes())
     except DatabaseError as error:
         raise UserError(f"The database in {name} cannot be used: {error}.") from error
 
 
-def damage(sqlite: BaseDatabaseWrapper) -> list[str]:
+def find_damage(sqlite: BaseDatabaseWrapper) -> list[str]:
     with sqlite.cursor() as cursor:
         found = [row[0] for row in cursor.execute("PRAGMA quick_check(3)") if row[0] != "ok"]
         dangling = cursor.execute("PRAGMA foreign_key_check").fetchmany(3)
@@ -100,7 +100,7 @@ def load(path: Path) -> None:
 
 @cache
 def _empty_file() -> bytes:
-    with data_folder.scratch() as scratch:
+    with data_folder.scratch_folder() as scratch:
         bring_up_to_date(path := scratch / "empty", "a new backup")
         return path.read_bytes()
 

@@ -24,7 +24,7 @@ def read(source: Path) -> Iterator[Erasure]:
     """From a later backup, a data folder, or a copy of the folder of records."""
     if not source.is_dir():
         archive.verify(source, {})
-        for name, content, _ in archive.members(source):
+        for name, content, _ in archive.read_members(source):
             if name.startswith(f"{archive.FILES}{erasure_log.FOLDER}/"):
                 yield erasure_log.parse(name, content.read())
         return

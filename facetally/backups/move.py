@@ -23,18 +23,18 @@ from foundation.progress import Progress, no_progress
 
 
 @dataclass
-class Moved:
+class MoveResult:
     rows: int
     files: int
     missing: list[str]
     """Files that rows refer to, and that were already missing from the folder."""
 
 
-def move(progress: Progress = no_progress) -> Moved:
+def move(progress: Progress = no_progress) -> MoveResult:
     """The old rows are kept, under a name that nothing opens."""
     old = data_folder.folder() / archive.DATABASE
     _check(old)
-    with _open_exclusively(old) as file, data_folder.scratch() as scratch:
+    with _open_exclusively(old) as file, data_folder.scratch_folder() as scratch:
         file.execute("VACUUM INTO ?", [str(copy := scratch / archive.DATABASE)])
         database.bring_up_to_date(copy, str(old))
         files_stay = isinstance(default_storage, storage.DurableStorage)
@@ -43,7 +43,7 @@ def move(progress: Progress = no_progress) -> Moved:
         # Before unlocking, since an answer saved in the old database from now on would be lost.
         old.rename(data_folder.folder() / data_folder.MOVED_FILE)
     run_sql("ANALYZE")
-    return Moved(rows, files, stored.missing())
+    return MoveResult(rows, files, stored.list_missing())
 
 
 def _check(old: Path) -> None:

@@ -35,7 +35,7 @@ class Backup:
 
 
 @dataclass
-class Restored:
+class RestoreResult:
     backup: Backup
     sources: list[Path]
     """Where later erasures were looked for, besides this installation's own storage."""
@@ -45,8 +45,8 @@ class Restored:
 
 
 @contextmanager
-def checked(path: Path) -> Iterator[Backup]:
-    with data_folder.scratch() as scratch:
+def open_backup(path: Path) -> Iterator[Backup]:
+    with data_folder.scratch_folder() as scratch:
         about, rows, key = (
             scratch / name for name in (archive.ABOUT, archive.DATABASE, data_folder.SECRET_FILE)
         )
@@ -57,7 +57,7 @@ def checked(path: Path) -> Iterator[Backup]:
             rows.stat()
         except (ValueError, LookupError, TypeError, FileNotFoundError):
             raise UserError(f"{path} is not a Facetally backup.") from None
-        data_folder.refuse_newer(str(path), release=release)
+        data_folder.reject_newer_release(str(path), release=release)
         database.bring_up_to_date(rows, str(path))
         yield Backup(facts, files, rows, key.read_text() if key.exists() else "")
 
@@ -69,11 +69,11 @@ def restore(
     erasures_in: Sequence[Path] = (),
     no_erasures: bool = False,
     keep_files: bool = False,
-) -> Restored:
+) -> RestoreResult:
     """Rows are loaded and erasures reapplied in one transaction, so erased data is never seen."""
     _require_no_rows()
     had_files = any(_stored_data())
-    with checked(path) as backup:
+    with open_backup(path) as backup:
         if had_files and backup.about["with_files"] and not keep_files:
             raise UserError(
                 "This installation has stored files already. If they are the backup's own, left "
@@ -86,11 +86,11 @@ def restore(
         since = [record for source in sources for record in erasures.read(source)]
         for source in erasures_in:
             (_require_same_installation if source.is_dir() else _require_later)(source, backup)
-        restored = Restored(backup, sources)
+        restored = RestoreResult(backup, sources)
         try:
             # First, so that an interrupted restore never leaves files without their erasures.
             for record in since:
-                erasure_log.keep(record)
+                erasure_log.store(record)
             stored.store_all(_files_in(path), progress, backup.files)
             _load(restored)
         except BaseException:
@@ -98,7 +98,7 @@ def restore(
                 for name in _stored_data():
                     default_storage.delete(name)
             raise
-    restored.missing = stored.missing()
+    restored.missing = stored.list_missing()
     return restored
 
 
@@ -122,7 +122,7 @@ def _require_same_installation(source: Path, backup: Backup) -> None:
 
 
 def _require_later(source: Path, backup: Backup) -> None:
-    with closing(archive.members(source)) as members:
+    with closing(archive.read_members(source)) as members:
         about = json.load(next(members)[1])
     if about["key"] != backup.about["key"]:
         raise UserError(f"{source} has another secret key, so it is another installation's backup.")
@@ -130,7 +130,7 @@ def _require_later(source: Path, backup: Backup) -> None:
         raise UserError(f"{source} is no later than this backup, so it holds no later erasures.")
 
 
-def _load(restored: Restored) -> None:
+def _load(restored: RestoreResult) -> None:
     backup = restored.backup
     try:
         with writing():
@@ -167,7 +167,7 @@ def _stored_data() -> Iterator[str]:
 
 
 def _files_in(path: Path) -> Iterator[tuple[str, IO[bytes], int]]:
-    for name, content, size in archive.members(path):
+    for name, content, size in archive.read_members(path):
         if name.startswith(archive.FILES):
             yield name.removeprefix(archive.FILES), content, size
 

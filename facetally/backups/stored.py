@@ -16,11 +16,11 @@ from foundation.progress import Progress
 
 BYTES_PER_BATCH = 8_000_000
 FILES_PER_BATCH = 1000
-BY_ROWS = ("uploads", "images", "crops")
+PICTURE_FOLDERS = ("uploads", "images", "crops")
 """Folders of pictures. One that no row refers to could never be erased, so backups omit it."""
 
 
-def pictures(using: str = DEFAULT_DB_ALIAS) -> Generator[str, None, None]:
+def list_pictures(using: str = DEFAULT_DB_ALIAS) -> Generator[str, None, None]:
     """Close this generator before closing the database that it reads."""
     images = Image.objects.using(using)
     yield from _distinct(experiments.models.Upload.objects.using(using), "stored_name")
@@ -28,14 +28,14 @@ def pictures(using: str = DEFAULT_DB_ALIAS) -> Generator[str, None, None]:
     yield from _distinct(Face.with_wholes.using(using), "crop")
 
 
-def named() -> Iterator[str]:
+def list_referenced() -> Iterator[str]:
     yield from _distinct(analysis.models.Upload.objects.all(), "stored_name")
     yield from _distinct(AuditFile.objects.all(), "stored_name")
-    yield from pictures()
+    yield from list_pictures()
 
 
-def missing() -> list[str]:
-    return [name for name in named() if not storage.exists(name)]
+def list_missing() -> list[str]:
+    return [name for name in list_referenced() if not storage.exists(name)]
 
 
 def _distinct(rows: QuerySet, field: str) -> Iterator[str]:

@@ -22,14 +22,14 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 from django.utils.deprecation import MiddlewareMixin
 
-from facetally.middleware.refused_forms import PAGE, TOKEN, is_console_form, was_refused
+from facetally.middleware.refused_forms import PAGE, TOKEN, is_console_form, was_rejected
 from facetally.models import FormReceipt
 from foundation.db.transactions import writing
 
 RETENTION = timedelta(days=14)
 MAX_WAIT_SECONDS = 15
 POLL_SECONDS = 0.05
-SHOWS_A_SECRET = {"project-invite": "project", "tokens": "tokens"}
+ROUTES_SHOWING_SECRETS = {"project-invite": "project", "tokens": "tokens"}
 """Routes that act and then answer with a page, not a redirect; and where a repeat is sent."""
 ALREADY_SENT = "That form had already been sent, so nothing was done a second time."
 SHOWN_ONCE = "It is shown only once. If you missed it, cancel it below and create another."
@@ -39,7 +39,7 @@ IN_PROGRESS = (
 )
 
 
-class SendOnce(MiddlewareMixin):
+class DeduplicateForms(MiddlewareMixin):
     def process_view(self, request: HttpRequest, *view: Any) -> HttpResponse | None:
         has_cookie = settings.CSRF_COOKIE_NAME in request.COOKIES
         if not (is_console_form(request) and has_cookie and TOKEN in request.POST):
@@ -98,7 +98,7 @@ def _digest(file: UploadedFile) -> str:
 
 def _outcome(request: HttpRequest, response: HttpResponseBase) -> str:
     """Where a repeat is sent. Empty if nothing was done."""
-    if was_refused(request) or hasattr(response, "repeatable"):
+    if was_rejected(request) or hasattr(response, "repeatable"):
         return ""
     if response.status_code == 200:
         return _secret_page(request)
@@ -108,5 +108,5 @@ def _outcome(request: HttpRequest, response: HttpResponseBase) -> str:
 
 def _secret_page(request: HttpRequest) -> str:
     route = request.resolver_match
-    page = route and SHOWS_A_SECRET.get(route.view_name)
+    page = route and ROUTES_SHOWING_SECRETS.get(route.view_name)
     return reverse(page, kwargs=route.kwargs) if route and page else ""

@@ -46,7 +46,7 @@ class Form:
         return found
 
 
-def sender(forms: list[Form], path: str, fields: Fields) -> Form | None:
+def find_submitted_form(forms: list[Form], path: str, fields: Fields) -> Form | None:
     """The form that sent these fields. Forms in rows share a URL, and differ in hidden fields."""
 
     def differences(form: Form) -> int:
@@ -118,7 +118,7 @@ class _Parser(HTMLParser):
             last.attributes.setdefault("value", data.strip())
 
 
-def forms_in(html: str, page: str) -> list[Form]:
+def parse_forms(html: str, page: str) -> list[Form]:
     """The page's POST forms. `page` is the path at which the HTML is shown."""
     parser = _Parser(html, page)
     parser.feed(html)

@@ -21,7 +21,7 @@ PAGE = "_page"
 SESSION_KEY = "refused_form"
 
 
-class Messages(FallbackStorage):
+class MessageStorage(FallbackStorage):
     """Notes which levels this request added."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -41,14 +41,14 @@ def is_console_form(request: HttpRequest) -> bool:
     return request.user.is_authenticated
 
 
-def was_refused(request: HttpRequest) -> bool:
+def was_rejected(request: HttpRequest) -> bool:
     """Whether the view added an error message. A success message too means some work was done."""
     storage = messages.get_messages(request)
-    levels = storage.levels if isinstance(storage, Messages) else set()
+    levels = storage.levels if isinstance(storage, MessageStorage) else set()
     return messages.ERROR in levels and messages.SUCCESS not in levels
 
 
-class KeepTyped(MiddlewareMixin):
+class RefillRejectedForm(MiddlewareMixin):
     def process_response(self, request: HttpRequest, response: HttpResponseBase) -> Any:
         if not isinstance(response, HttpResponse):
             return response
@@ -58,7 +58,7 @@ class KeepTyped(MiddlewareMixin):
                 _fill_from_session(request, response)
         elif response.status_code == 400 and _is_page(response):
             _fill(request, response, request.path, _typed(request))
-        elif "Location" in response and was_refused(request):
+        elif "Location" in response and was_rejected(request):
             _remember(request, response)
         return response
 
@@ -93,6 +93,6 @@ def _fill_from_session(request: HttpRequest, response: HttpResponse) -> None:
 
 
 def _fill(request: HttpRequest, response: HttpResponse, path: str, fields: Fields) -> None:
-    forms = html_forms.forms_in(response.text, request.path)
-    if form := html_forms.sender(forms, path, fields):
+    forms = html_forms.parse_forms(response.text, request.path)
+    if form := html_forms.find_submitted_form(forms, path, fields):
         response.content = html_forms.fill(response.text, form, fields)

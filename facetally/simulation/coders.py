@@ -37,7 +37,7 @@ def label_faces(visit: Visit, html: str) -> bool:
         crop = visit.send("GET", f"{visit.path}faces/{task}.jpg")
         submission = {"task": task, "request": f"{visit.random.getrandbits(64):x}"}
         if crop.status_code == 200:
-            submission["answers"] = made_up_answers(scheme, crop.content, visit.random)
+            submission["answers"] = simulate_answers(scheme, crop.content, visit.random)
             visit.work_done += 1
         else:
             submission["action"] = "skip"
@@ -50,11 +50,11 @@ def _practise(visit: Visit, scheme: Scheme, address: str) -> None:
     crop = visit.send("GET", f"{address.rstrip('/')}.jpg")
     form = {"_action": "skip"}
     if crop.status_code == 200:
-        form = made_up_answers(scheme, crop.content, visit.random)
+        form = simulate_answers(scheme, crop.content, visit.random)
     visit.expect("POST", address, data=form)
 
 
-def made_up_answers(scheme: Scheme, crop: bytes, noise: random.Random) -> dict[str, str]:
+def simulate_answers(scheme: Scheme, crop: bytes, noise: random.Random) -> dict[str, str]:
     """Every coder draws the same 'truth' from the crop's bytes, and adds errors of their own."""
     truth = random.Random(hashlib.sha256(crop).digest())
     female = truth.random() < 0.5

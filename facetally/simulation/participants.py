@@ -35,13 +35,13 @@ def answer_steps(visit: Visit, html: str) -> bool:
         for question in asked:
             if isinstance(question, questions.ImageQuestion):
                 _upload(visit, position, question.key, is_filler=topic in protocol.fillers)
-        answers = made_up_answers(visit, asked, topic, beside_an_image="data-show" in html)
+        answers = simulate_answers(visit, asked, topic, beside_an_image="data-show" in html)
         form = {FIELD_PREFIX + key: answer for key, answer in answers.items()}
         html = visit.expect("POST", f"{visit.path}step", data={"position": position, **form}).text
     return True
 
 
-def made_up_answers(
+def simulate_answers(
     visit: Visit, asked: list[questions.Question], topic: str, beside_an_image: bool
 ) -> dict[str, str]:
     """Everyone draws the same 'truth' from the stimulus, and adds noise of their own."""

@@ -44,7 +44,7 @@ def _database() -> bool:
     with connection.cursor() as cursor:
         cursor.execute("SELECT COUNT(*) FROM django_migrations")
         [applied] = cursor.fetchone()
-    if applied not in _found_current and data_folder.pending_migrations():
+    if applied not in _found_current and data_folder.has_pending_migrations():
         return False
     _found_current.add(applied)
     return True

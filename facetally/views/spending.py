@@ -47,5 +47,5 @@ def overview(request: HttpRequest) -> HttpResponse:
 def _permit(request: HttpRequest) -> str:
     allowed = "grant" in request.POST
     researcher = researchers.find(request.POST.get("grant" if allowed else "revoke", ""))
-    spending.permit(researcher, allowed, by=request.user.get_username())
+    spending.set_permission(researcher, allowed, by=request.user.get_username())
     return f"{researcher.username} {'may' if allowed else 'may not'} spend."

@@ -33,10 +33,10 @@ def editable_projects(user: User) -> QuerySet[Project]:
 
 def can_edit(user: User, project: Project) -> bool:
     """Also whether they may see recruiter ids, completion codes and personal addresses."""
-    return role_of(user, project) in EDITING
+    return get_role(user, project) in EDITING
 
 
-def role_of(user: User, project: Project) -> str | None:
+def get_role(user: User, project: Project) -> str | None:
     own = Membership.objects.filter(project=project, researcher=user.pk or 0)
     return own.values_list("role", flat=True).first()
 
@@ -47,7 +47,7 @@ def require_editor(request: HttpRequest, project: Project) -> None:
 
 
 def require_owner(request: HttpRequest, project: Project) -> None:
-    if role_of(request.user, project) != Role.OWNER:
+    if get_role(request.user, project) != Role.OWNER:
         raise PermissionDenied("Only the project's owners can do this.")
 
 

@@ -36,19 +36,19 @@ def issue(project: Project, role: str, *, by: Researcher, note: str = "") -> str
     return reverse("invitation", args=[token])
 
 
-def waiting() -> QuerySet[Invitation]:
+def open_invitations() -> QuerySet[Invitation]:
     return Invitation.objects.filter(expires_at__gt=timezone.now()).order_by("pk")
 
 
 def find(token: str) -> Invitation | None:
-    return waiting().filter(token_hash=hashed(token)).first()
+    return open_invitations().filter(token_hash=hashed(token)).first()
 
 
 def accept(invitation: Invitation, researcher: Researcher) -> None:
     """A new account is saved here, so that none is created if the link was used meanwhile."""
     project = invitation.project
     with writing():
-        if not waiting().filter(pk=invitation.pk).delete()[0]:
+        if not open_invitations().filter(pk=invitation.pk).delete()[0]:
             raise UserError("This invitation has been used or cancelled.")
         if researcher.pk is None:
             if Researcher.objects.filter(username__iexact=researcher.username).exists():

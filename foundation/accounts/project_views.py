@@ -47,10 +47,12 @@ def members(request: HttpRequest, pk: int, new_link: str = "") -> HttpResponse:
     context = {
         "project": project,
         "tab": "members",
-        "owns": access.role_of(request.user, project) == Role.OWNER,
+        "owns": access.get_role(request.user, project) == Role.OWNER,
         "roles": Role.values,
         "memberships": project.memberships.select_related("researcher").order_by("pk"),
-        "invitations": invitations.waiting().filter(project=project).select_related("invited_by"),
+        "invitations": invitations.open_invitations()
+        .filter(project=project)
+        .select_related("invited_by"),
         "new_link": new_link,
         "link_is_local": links.is_local(new_link),
     }

@@ -39,7 +39,7 @@ def sponsor(starts: QuerySet[AuditEvent]) -> str:
     return starts.order_by("-pk").values_list("by", flat=True).first() or audit_log.COMMAND_LINE
 
 
-def permit(researcher: Researcher, allowed: bool, *, by: str) -> None:
+def set_permission(researcher: Researcher, allowed: bool, *, by: str) -> None:
     with writing():
         if researcher == first_owner():
             if allowed:

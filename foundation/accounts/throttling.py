@@ -34,7 +34,7 @@ PER_ACCOUNT = Limit(5, timedelta(minutes=5))
 FOR_UNKNOWN_BROWSERS = Limit(30, timedelta(minutes=1))
 
 
-def count_try(request: HttpRequest, username: str) -> list[int]:
+def count_attempt(request: HttpRequest, username: str) -> list[int]:
     """Count an attempt before its password is checked, so that concurrent attempts all count.
 
     A throttled attempt does not count, and so does not lengthen the wait.
@@ -56,7 +56,7 @@ def count_try(request: HttpRequest, username: str) -> list[int]:
         ]
 
 
-def forgive(tries: list[int]) -> None:
+def clear_attempts(tries: list[int]) -> None:
     with writing():
         SignInAttempt.objects.filter(pk__in=tries).delete()
 

@@ -33,11 +33,11 @@ class SignInForm(AuthenticationForm):
         if self.errors:  # No password will be checked.
             return self.cleaned_data
         try:
-            tries = throttling.count_try(self.request, self.cleaned_data["username"])
+            tries = throttling.count_attempt(self.request, self.cleaned_data["username"])
         except UserError as error:
             raise ValidationError(str(error), code="throttled") from None
         cleaned = super().clean()
-        throttling.forgive(tries)
+        throttling.clear_attempts(tries)
         return cleaned
 
 
@@ -97,7 +97,7 @@ def invitation(request: HttpRequest, token: str) -> HttpResponse:
         else:
             messages.success(request, f"You have joined {invited.project}.")
             return redirect("home") if known else _sign_in(request, researcher)
-    member = access.role_of(request.user, invited.project) is not None
+    member = access.get_role(request.user, invited.project) is not None
     context = {"form": form, "invited": invited, "member": member, "problem": problem}
     return render(request, "accounts/invitation.html", context)
 

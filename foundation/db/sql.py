@@ -73,7 +73,7 @@ def insert_rows(into: str, rows: Sequence[Sequence[Any]]) -> None:
         run_sql(f"{insert} INTO {into} VALUES {values}", *chain.from_iterable(batch))
 
 
-def as_stored(query: QuerySet[Any, Any], *, large: bool) -> Iterator[Any]:
+def iterate_raw_rows(query: QuerySet[Any, Any], *, large: bool) -> Iterator[Any]:
     """Raw rows, without the ORM's conversion of each cell, which costs as much as the query."""
     compiler = query.query.get_compiler(query.db)
     # Another process could not see a transaction's own writes, nor share its snapshot.

@@ -97,7 +97,7 @@ def reconnect_if_lost() -> None:
 
 
 @contextmanager
-def one_row() -> Iterator[None]:
+def single_row_write() -> Iterator[None]:
     """For a single statement on a single row, which on PostgreSQL needs no write lock."""
     if is_postgres():
         reconnect_if_lost()
@@ -181,7 +181,7 @@ def one_moment() -> Iterator[None]:
 
 
 @contextmanager
-def migrating() -> Iterator[None]:
+def migration_lock() -> Iterator[None]:
     """Let one machine migrate at a time. Machines share no file that they could lock."""
     if not is_postgres():
         yield

@@ -65,7 +65,7 @@ def secret_key() -> str:
 
 
 @contextmanager
-def scratch() -> Iterator[Path]:
+def scratch_folder() -> Iterator[Path]:
     """A private folder on the data's own disk, since /tmp may be small or held in memory."""
     with TemporaryDirectory(prefix=SCRATCH, dir=folder()) as name:
         yield Path(name)
@@ -81,7 +81,9 @@ def last_release() -> str:
     return path.read_text().strip() if path.exists() else ""
 
 
-def refuse_newer(what: str, loader: "MigrationLoader | None" = None, release: str = "") -> None:
+def reject_newer_release(
+    what: str, loader: "MigrationLoader | None" = None, release: str = ""
+) -> None:
     """Reject data from a newer release, which this code could misread or damage."""
     unknown: set[tuple[str, str]] = set()
     if loader:
@@ -104,7 +106,7 @@ def _version_numbers(release: str) -> list[int]:
     return [int(number) for number in re.findall(r"\d+", release)[:3]]
 
 
-def pending_migrations() -> bool:
+def has_pending_migrations() -> bool:
     """Raises UserError for a database that this release cannot use."""
     from django.db import DatabaseError, connection
     from django.db.migrations.executor import MigrationExecutor
@@ -120,7 +122,7 @@ def pending_migrations() -> bool:
             "Move it aside and restore a backup, or set FACETALLY_HOME to another folder."
         ) from error
     if executor.loader.applied_migrations:
-        refuse_newer(f"The data in {folder()}", executor.loader, last_release())
+        reject_newer_release(f"The data in {folder()}", executor.loader, last_release())
     return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
 
 
@@ -130,14 +132,14 @@ def migrate(back_up: Callable[[], Path] | None = None) -> None:
     from django.db import connection
     from filelock import FileLock
 
-    from foundation.db.transactions import migrating
+    from foundation.db.transactions import migration_lock
 
     with FileLock(folder() / "prepare.lock"):
-        if pending_migrations():
+        if has_pending_migrations():
             in_use = "django_session" in connection.introspection.table_names()
             if back_up and in_use and connection.vendor == "sqlite":
                 print(f"Upgrading the database. Its backup is {back_up()}", file=sys.stderr)
-            with migrating():
+            with migration_lock():
                 call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
         if last_release() != RELEASE:
             (folder() / RELEASE_FILE).write_text(RELEASE)

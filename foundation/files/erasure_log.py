@@ -22,10 +22,10 @@ Erasure = dict[str, Any]
 
 def record(kind: str, **what: Any) -> None:
     """Call it last in the erasure's transaction, so that none commits without its record."""
-    keep({"kind": kind, "day": timezone.now().date().isoformat(), **what})
+    store({"kind": kind, "day": timezone.now().date().isoformat(), **what})
 
 
-def keep(erasure: Erasure) -> None:
+def store(erasure: Erasure) -> None:
     content = json.dumps(erasure, sort_keys=True).encode()
     storage.put(f"{FOLDER}/{_name(content)}", content)
 

@@ -119,7 +119,7 @@ def exists(name: str) -> bool:
     return default_storage.exists(name)
 
 
-def listed(folder: str) -> tuple[list[str], list[str]]:
+def list_folder(folder: str) -> tuple[list[str], list[str]]:
     """A folder's subfolders and files, except files that are still being written."""
     try:
         folders, files = default_storage.listdir(folder)
@@ -129,7 +129,7 @@ def listed(folder: str) -> tuple[list[str], list[str]]:
 
 
 def walk(folder: str) -> Iterator[str]:
-    folders, files = listed(folder)
+    folders, files = list_folder(folder)
     prefix = f"{folder}/" if folder else ""
     yield from (prefix + name for name in files)
     for name in folders:

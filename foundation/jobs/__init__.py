@@ -21,9 +21,9 @@ from django.utils import timezone
 from foundation.db.transactions import (
     lock,
     locked,
-    one_row,
     reconnect_if_lost,
     row_locking_transaction,
+    single_row_write,
     writing,
 )
 from foundation.errors import UserError
@@ -194,7 +194,7 @@ def unfinished() -> QuerySet[Job]:
     return Job.objects.exclude(state=Job.State.FAILED)
 
 
-def due(queue: str) -> QuerySet[Job]:
+def due_jobs(queue: str) -> QuerySet[Job]:
     """Jobs that are ready to start, including those whose lease has expired."""
     waiting = unfinished().filter(queue=queue, available_at__lte=timezone.now())
     return waiting.order_by("available_at")
@@ -202,7 +202,7 @@ def due(queue: str) -> QuerySet[Job]:
 
 def claim(kind: str | None = None, queue: str = ORDINARY, pk: int | None = None) -> Job | None:
     reconnect_if_lost()
-    candidates = due(queue)
+    candidates = due_jobs(queue)
     if kind:
         candidates = candidates.filter(kind=kind)
     if pk:
@@ -233,14 +233,14 @@ def run(job: Job) -> None:
         final = isinstance(error, UserError) or job.attempt >= MAX_ATTEMPTS
         if not isinstance(error, UserError):
             logger.exception("Job %s %s failed", job.kind, job.key)
-        with one_row():
+        with single_row_write():
             _this_attempt(job).update(
                 state=Job.State.FAILED if final else Job.State.QUEUED,
                 available_at=timezone.now() + RETRY_DELAY * job.attempt,
                 error=str(error) or type(error).__name__,
             )
     else:
-        with one_row():
+        with single_row_write():
             _this_attempt(job).delete()
     finally:
         _running_from.reset(token)
@@ -270,7 +270,7 @@ def lease_renewed(job: Job) -> Iterator[None]:
     def renew() -> None:
         while not done.wait(LEASE.total_seconds() / 4):
             try:
-                with one_row():
+                with single_row_write():
                     _this_attempt(job).update(available_at=timezone.now() + LEASE)
             except DatabaseError:
                 logger.warning("Could not renew the lease of job %s %s", job.kind, job.key)

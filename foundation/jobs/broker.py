@@ -59,7 +59,7 @@ def run_job(job_id: int, queue: str) -> None:
 def send_due(broker: Connection, queue: str) -> None:
     reconnect_if_lost()
     name = queue_name(queue)
-    due = list(jobs.due(queue).values_list("pk", flat=True)[:MESSAGES_AT_ONCE])
+    due = list(jobs.due_jobs(queue).values_list("pk", flat=True)[:MESSAGES_AT_ONCE])
     if not broker.default_channel.queue_declare(name).message_count:
         for job_id in due:
             run_job.apply_async([job_id, queue], queue=name, connection=broker, retry=False)

@@ -22,7 +22,7 @@ CONTENT_POLICY = (
 PROBES = ("/healthz", "/readyz")
 
 
-def private_pages(get_response: View) -> View:
+def security_headers(get_response: View) -> View:
     """Pages load nothing from third parties, and the back button asks the server again."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
@@ -51,7 +51,7 @@ def repeatable(response: HttpResponse) -> HttpResponse:
     return response
 
 
-def short_cut(get_response: View) -> View:
+def sessionless_fast_path(get_response: View) -> View:
     """Call `sessionless` views directly. Later middleware would be a sixth of a label's cost."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
@@ -73,7 +73,7 @@ def _sessionless_routes() -> list[URLPattern]:
     return [r for r in routes if isinstance(r, URLPattern) and hasattr(r.callback, "sessionless")]
 
 
-class Limits:
+class RequestLimits:
     """Rejects a request that is too large or over a rate limit, before its body is read."""
 
     def __init__(self, get_response: View) -> None:
@@ -91,14 +91,14 @@ class Limits:
         if has_files and request.method == "POST" and not request.path.startswith("/p/"):
             try:
                 rate_limits.count_upload(request)
-            except rate_limits.TooMany as error:
+            except rate_limits.RateLimitError as error:
                 return _rate_limit_response(request, error.seconds)
         return self.get_response(request)
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         return (
             _rate_limit_response(request, error.seconds)
-            if isinstance(error, rate_limits.TooMany)
+            if isinstance(error, rate_limits.RateLimitError)
             else None
         )
 

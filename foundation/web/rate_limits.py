@@ -19,14 +19,14 @@ MAX_KEYS = 20_000
 _KEY = secrets.token_bytes(16)
 
 
-class TooMany(Exception):
+class RateLimitError(Exception):
     """The middleware answers it with status 429."""
 
     def __init__(self, seconds: int) -> None:
         self.seconds = seconds
 
 
-class Rate:
+class RateLimit:
     """A token bucket for each sender. A rejected request uses no token."""
 
     def __init__(self, burst: int, per_minute: int) -> None:
@@ -48,27 +48,27 @@ class Rate:
             if len(self.buckets) > MAX_KEYS:
                 self.buckets.popitem(last=False)
         if left < 1:
-            raise TooMany(math.ceil((1 - left) / per_second))
+            raise RateLimitError(math.ceil((1 - left) / per_second))
 
 
-ARRIVALS = Rate(600, 60)
-UPLOADS_OF_AN_ADDRESS = Rate(3000, 1200)
-UPLOADS_OF_A_PERSON = Rate(120, 30)
+ARRIVALS = RateLimit(600, 60)
+UPLOADS_PER_ADDRESS = RateLimit(3000, 1200)
+UPLOADS_PER_PERSON = RateLimit(120, 30)
 
 
 def count_arrival(request: HttpRequest) -> None:
     """Only for a new person. Anyone who has a record can always return to it."""
-    ARRIVALS.take(network_of(request))
+    ARRIVALS.take(client_network(request))
 
 
 def count_upload(request: HttpRequest, person_token: str | None = None) -> None:
-    UPLOADS_OF_A_PERSON.take(
+    UPLOADS_PER_PERSON.take(
         person_token
     )  # First, so that one person cannot exhaust a shared limit.
-    UPLOADS_OF_AN_ADDRESS.take(network_of(request))
+    UPLOADS_PER_ADDRESS.take(client_network(request))
 
 
-def network_of(request: HttpRequest) -> str | None:
+def client_network(request: HttpRequest) -> str | None:
     """None for the operator's own requests to a server that is not public."""
     try:
         address = ip_address(request.META.get("REMOTE_ADDR") or "127.0.0.1")

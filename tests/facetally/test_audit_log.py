@@ -9,7 +9,7 @@ from waitress.wasyncore import dispatcher
 from crowd.models import Study
 from crowd.recruiters.prolific import submission_sync
 from foundation.accounts import audit_log
-from foundation.logs import HideSecretPaths
+from foundation.logs import RedactionFilter
 from foundation.models import AuditEvent
 from tests.crowd.prolific import conftest as on_prolific
 from tests.crowd.prolific.conftest import prolific  # noqa: F401
@@ -193,5 +193,5 @@ def test_the_servers_log_names_no_ip_address(peer):
     connection.addr, connection.connected = peer, True
     record = logging.makeLogRecord({"msg": f"closing channel {connection!r} (OSError)"})
     assert peer[0] in record.msg
-    HideSecretPaths().filter(record)
+    RedactionFilter().filter(record)
     assert record.getMessage() == "closing channel <waitress.wasyncore.dispatcher> (OSError)"

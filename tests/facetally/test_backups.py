@@ -99,10 +99,10 @@ def take_down_one():
 
 def repacked(path, change):
     """The same backup with `change` made to its members, and checksums to match."""
-    held = {name: content.read() for name, content, _ in archive.members(path)}
+    held = {name: content.read() for name, content, _ in archive.read_members(path)}
     del held[archive.SUMS]
     change(held)
-    with archive.writing(changed := path.with_name("changed.tar")) as writer:
+    with archive.open_for_writing(changed := path.with_name("changed.tar")) as writer:
         for name, content in held.items():
             writer.add(name, io.BytesIO(content))
     return changed
@@ -131,7 +131,7 @@ def test_a_restore_gives_back_every_table_and_file(
 def test_a_backup_goes_from_postgresql_to_sqlite_and_back(study, path, tmp_path, lose_everything):
     uploader()
     before = every_export(), stored_files()
-    create.make(path)
+    create.create_backup(path)
     on_sqlite = Installation(tmp_path)
     on_sqlite.environment.pop("DATABASE_URL", None)
     on_sqlite.run("restore", path, "--no-erasures")
@@ -152,7 +152,7 @@ def test_a_backup_goes_to_another_bucket_or_finds_the_erasures_in_its_own(path, 
             Coder(make_study(files=True)).work()
             volunteer = uploader()
             before = every_export(), stored_files()
-            create.make(path)
+            create.create_backup(path)
             withdrawal.withdraw(volunteer.person)
             erased = every_export(), stored_files()
         lose_everything()
@@ -170,7 +170,7 @@ def test_a_backup_goes_to_another_bucket_or_finds_the_erasures_in_its_own(path, 
 
 def test_unpacked_it_is_a_data_folder_with_checksums_and_no_session(study, researcher, path):
     assert Session.objects.exists()
-    create.make(path)
+    create.create_backup(path)
     with tarfile.open(path) as tar:
         held = {one.name: tar.extractfile(one).read() for one in tar}
     listed = dict(line.split("  ")[::-1] for line in held.pop("SHA256SUMS").decode().splitlines())
@@ -201,7 +201,7 @@ def test_a_backup_among_writers_is_one_instant(tmp_path, lose_everything):
     try:
         assert all(enough.acquire(timeout=60) for _ in range(5))
         acknowledged = set(answered)
-        create.make(tmp_path / "b.tar", with_files=False)
+        create.create_backup(tmp_path / "b.tar", with_files=False)
     finally:
         stop.set()
         for thread in threads:
@@ -217,14 +217,14 @@ def test_a_backup_among_writers_is_one_instant(tmp_path, lose_everything):
 def test_erasures_since_the_backup_are_reapplied(study, path, tmp_path, lose_everything, source):
     volunteer, table = uploader(), analyses.upload(analyses.HEIGHTS, "heights.csv")
     undecided = flow.arrive(study, recruiter_id="undecided")
-    create.make(path)
+    create.create_backup(path)
     withdrawal.withdraw(Person.objects.get(recruiter_id="leaves"))
     withdrawal.erase(volunteer.person, by="owner")
     withdrawal.erase(undecided, by="owner")
     take_down_one()
     uploads.delete(table)
     erased = every_export(), stored_files()
-    create.make(tmp_path / "later.tar", with_files=False)
+    create.create_backup(tmp_path / "later.tar", with_files=False)
     lose_everything()
     (tmp_path / "old").rename(tmp_path / "moved")
     restored = restore.restore(path, erasures_in=[tmp_path / source])
@@ -248,7 +248,7 @@ def as_made_by_0_1_0(path):
 def test_a_restore_finds_later_erasures_or_refuses(
     study, path, tmp_path, lose_everything, site, command, monkeypatch, made_by
 ):
-    create.make(path)
+    create.create_backup(path)
     path, old = as_made_by_0_1_0(path) if made_by == "0.1.0" else path, tmp_path / "old"
     monkeypatch.setattr(
         data_folder, "DEFAULT", str(old if made_by == "0.1.0" else tmp_path / "none")
@@ -287,7 +287,7 @@ def test_a_restore_finds_later_erasures_or_refuses(
 def test_an_erasure_reaches_someone_whose_token_changed_after_the_backup(path, lose_everything):
     study = make_study(1)
     Visitor(study, "?id=anna")
-    create.make(path, with_files=False)
+    create.create_backup(path, with_files=False)
     (second_browser := Visitor(study, "?id=anna")).start()
     withdrawal.withdraw(second_browser.person)
     lose_everything()
@@ -298,7 +298,7 @@ def test_an_erasure_reaches_someone_whose_token_changed_after_the_backup(path, l
 def test_an_image_that_was_changed_since_the_backup_does_not_return(path, lose_everything):
     volunteer = Volunteer(make_experiment()).answer()
     wrong = Upload.objects.get().stored_name
-    create.make(path)
+    create.create_backup(path)
     revisions.go_back(volunteer.person.token, 1, "image")
     volunteer.upload(picture(2))
     lose_everything()
@@ -310,7 +310,7 @@ def test_an_image_that_was_changed_since_the_backup_does_not_return(path, lose_e
 def test_erasures_can_be_reapplied_afterwards_and_twice(
     study, path, tmp_path, lose_everything, command
 ):
-    create.make(path)
+    create.create_backup(path)
     withdrawal.withdraw(Person.objects.get(recruiter_id="leaves"))
     lose_everything()
     (tmp_path / "old").rename(tmp_path / "moved")
@@ -324,7 +324,7 @@ def test_erasures_can_be_reapplied_afterwards_and_twice(
 
 
 def test_the_record_outlives_the_database_and_names_nobody(study, path):
-    create.make(path)
+    create.create_backup(path)
     person = Person.objects.get(recruiter_id="leaves")
     withdrawal.withdraw(person)
     [record] = erasure_log.recorded()
@@ -359,7 +359,7 @@ def test_what_changes_while_the_files_are_copied_leaves_a_whole_backup(
         newcomer.upload(picture(2))
 
     monkeypatch.setattr(database, "snapshot", and_meanwhile)
-    assert create.make(path).missing == set()
+    assert create.create_backup(path).missing == set()
     lose_everything()
     restored = restore.restore(path)
     assert (restored.erased, restored.missing, Image.objects.count()) == (2, [], 3)
@@ -368,7 +368,7 @@ def test_what_changes_while_the_files_are_copied_leaves_a_whole_backup(
 
 def test_a_lost_picture_is_reported_by_both(study, path, lose_everything):
     default_storage.delete(lost := Image.objects.first().stored_name)
-    assert create.make(path).missing == {lost}
+    assert create.create_backup(path).missing == {lost}
     lose_everything()
     assert restore.restore(path).missing == [lost]
 
@@ -382,7 +382,7 @@ def test_ids_are_not_used_again_and_results_are_computed_afresh(path, lose_every
     last = analyses.upload(analyses.HEIGHTS, "deleted.csv")
     last_id = last.pk + 100
     Table.objects.filter(pk=last.pk).delete()
-    create.make(path)
+    create.create_backup(path)
 
     def count_further(held):
         (file := path.with_name("rows")).write_bytes(held[archive.DATABASE])
@@ -400,10 +400,10 @@ def test_ids_are_not_used_again_and_results_are_computed_afresh(path, lose_every
 
 
 def test_neither_command_overwrites(study, path):
-    create.make(path)
+    create.create_backup(path)
     before = path.read_bytes(), every_export()
     with pytest.raises(UserError, match="exists already"):
-        create.make(path)
+        create.create_backup(path)
     with pytest.raises(UserError, match="overwrites nothing"):
         restore.restore(path, keep_files=True)
     assert (path.read_bytes(), every_export()) == before
@@ -411,7 +411,7 @@ def test_neither_command_overwrites(study, path):
 
 def test_a_bad_backup_is_refused_and_changes_nothing(study, path, lose_everything):
     image = Image.objects.first().stored_name
-    create.make(path)
+    create.create_backup(path)
     whole, at = path.read_bytes(), path.read_bytes().index(storage.get(image)) + 200
     newer = json.dumps({"release": "99.0.0"}).encode()
     changes = {
@@ -439,7 +439,7 @@ def test_a_bad_backup_is_refused_and_changes_nothing(study, path, lose_everythin
 
 
 def test_a_restore_that_is_stopped_can_be_run_again(study, path, lose_everything, monkeypatch):
-    create.make(path)
+    create.create_backup(path)
     lose_everything()
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(erasures, "reapply", interrupt)
@@ -451,7 +451,7 @@ def test_a_restore_that_is_stopped_can_be_run_again(study, path, lose_everything
 
 def test_a_backup_that_is_stopped_leaves_nothing(study, tmp_path):
     with pytest.raises(KeyboardInterrupt):
-        create.make(tmp_path / "out/b.tar", interrupt)
+        create.create_backup(tmp_path / "out/b.tar", interrupt)
     assert [
         *(tmp_path / "out").iterdir(),
         *data_folder.folder().glob(f"{data_folder.SCRATCH}*"),

@@ -52,7 +52,7 @@ def forms_on_pages(secret):
             response = client.get(page)
             html = response.getvalue().decode(errors="replace")
         if response.status_code == 200:
-            for form in html_forms.forms_in(html, page):
+            for form in html_forms.parse_forms(html, page):
                 route = resolve(form.path)
                 if not getattr(route.func, "csrf_exempt", False):
                     shape = [

@@ -96,9 +96,9 @@ def test_typed_text_goes_back_to_its_own_row_and_stays_text():
     <select name="how"><option selected>ask<option>reject</select></form></details>"""
     html = row.format("a") + row.format("b")
     sent = {"who": ["b"], "why": ["</textarea><b>"], "key": ["secret"], "how": ["reject"]}
-    forms = html_forms.forms_in(html, "/")
-    filled = html_forms.fill(html, html_forms.sender(forms, "/refuse/", sent), sent)
+    forms = html_forms.parse_forms(html, "/")
+    filled = html_forms.fill(html, html_forms.find_submitted_form(forms, "/refuse/", sent), sent)
     assert filled.startswith(row.format("a") + "<details open>") and "secret" not in filled
     assert '"why">\n&lt;/textarea&gt;&lt;b&gt;</textarea>' in filled
     assert '<option value="reject" selected>' in filled
-    assert html_forms.sender(forms, "/refuse/", sent | {"who": ["gone"]}) is None
+    assert html_forms.find_submitted_form(forms, "/refuse/", sent | {"who": ["gone"]}) is None

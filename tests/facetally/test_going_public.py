@@ -39,8 +39,8 @@ def clock(monkeypatch):
     monkeypatch.setattr(rate_limits, "time", SimpleNamespace(monotonic=lambda: stopped.now))
     for rate in (
         rate_limits.ARRIVALS,
-        rate_limits.UPLOADS_OF_A_PERSON,
-        rate_limits.UPLOADS_OF_AN_ADDRESS,
+        rate_limits.UPLOADS_PER_PERSON,
+        rate_limits.UPLOADS_PER_ADDRESS,
     ):
         monkeypatch.setattr(rate, "buckets", OrderedDict())
     return stopped
@@ -87,11 +87,11 @@ def test_one_participants_uploads_wait_and_their_neighbours_do_not(clock, client
         form = {"position": one.participant.position, "question": "image"}
         return client.post(f"{one.path}uploads", {**form, "file": io.BytesIO(picture())}, **ROOM)
 
-    use_up(rate_limits.UPLOADS_OF_A_PERSON, uploading[0].person.token, leaving=1)
+    use_up(rate_limits.UPLOADS_PER_PERSON, uploading[0].person.token, leaving=1)
     assert [send(uploading[at]).status_code for at in (0, 0, 1)] == [200, 429, 200]
     assert send(uploading[0]).json() == {"error": "The server is busy. Try again in 2 seconds."}
     assert list(Upload.objects.values_list("replaced", flat=True)) == [0, 0]
-    use_up(rate_limits.UPLOADS_OF_AN_ADDRESS, "203.0.113.7", leaving=2)
+    use_up(rate_limits.UPLOADS_PER_ADDRESS, "203.0.113.7", leaving=2)
     assert send(uploading[1]).status_code == 429
     assert "busy" in client.post("/api/files/", {"file": io.BytesIO(b"a")}, **ROOM).json()["detail"]
 
@@ -111,15 +111,15 @@ def test_one_participants_uploads_wait_and_their_neighbours_do_not(clock, client
 def test_whose_address_counts(settings, public, peer, forwarded, counted):
     settings.PUBLIC_URL = "https://study.example.org" * public
     request = RequestFactory().get("/", REMOTE_ADDR=peer, HTTP_X_FORWARDED_FOR=forwarded)
-    assert rate_limits.network_of(request) == counted
+    assert rate_limits.client_network(request) == counted
 
 
 def test_the_counts_stay_small_and_the_factor_widens_them(clock, settings, monkeypatch):
     monkeypatch.setattr(rate_limits, "MAX_KEYS", 5)
-    settings.RATE_FACTOR, rate = 2, rate_limits.Rate(1, 1)
+    settings.RATE_FACTOR, rate = 2, rate_limits.RateLimit(1, 1)
     for sender in "abcdefgg":
         rate.take(sender)
-    with pytest.raises(rate_limits.TooMany):
+    with pytest.raises(rate_limits.RateLimitError):
         rate.take("g")
     assert len(rate.buckets) == 5
 
@@ -176,7 +176,7 @@ def test_a_secret_leaves_both_message_and_traceback(monkeypatch, line, secret):
         raise ValueError(f"at 12:30:05 in rows[1:2:3]\n{line}")
     except ValueError:
         record = logging.makeLogRecord({"msg": line, "exc_info": sys.exc_info()})
-    logs.HideSecretPaths().filter(record)
+    logs.RedactionFilter().filter(record)
     written = logging.Formatter().format(record)
     assert secret not in written
     assert "ValueError: at 12:30:05 in rows[1:2:3]" in written

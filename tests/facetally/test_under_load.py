@@ -84,7 +84,7 @@ def test_a_face_erased_as_an_export_begins_never_takes_the_next_ones_origin(stud
 def serving(application):
     """Yields what opens a connection to it."""
     server = create_server(application, host="127.0.0.1", port=0, threads=1)
-    connections.pace(server, one_writer=True)
+    connections.limit_accepting(server, one_writer=True)
     threading.Thread(target=server.run, daemon=True).start()
     with ExitStack() as stack:
         stack.callback(server.trigger.pull_trigger, lambda: wasyncore.close_all(server._map))
@@ -97,7 +97,7 @@ def test_connections_are_kept_open_only_while_they_are_few(monkeypatch):
         start("200 OK", [("Content-Length", "2")])
         return [b"hi"]
 
-    monkeypatch.setattr(connections, "KEPT_OPEN", 5)
+    monkeypatch.setattr(connections, "MAX_KEPT_OPEN", 5)
     closed = []
     with serving(hello) as connect:
         for _ in range(6):

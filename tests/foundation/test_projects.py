@@ -13,7 +13,7 @@ from django.utils import timezone
 from foundation.accounts import audit_log, invitations, projects, researchers
 from foundation.db.transactions import writing
 from foundation.errors import UserError
-from foundation.logs import HideSecretPaths
+from foundation.logs import RedactionFilter
 from foundation.models import Invitation, Project, Researcher
 
 PASSWORD = "a long test password"
@@ -128,7 +128,7 @@ def test_a_link_stops_working(researcher, project, end):
 def test_a_link_is_shown_once_and_neither_stored_nor_logged(researcher, project):
     token = invite(researcher, project).split("/")[2]
     record = logging.makeLogRecord({"msg": f"Failed: /invitation/{token}/"})
-    HideSecretPaths().filter(record)
+    RedactionFilter().filter(record)
     page = researcher.get(project.get_absolute_url()).text
     assert "the RA" in page
     assert token not in f"{page} {Invitation.objects.values()} {events(project)} {record.msg}"

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from foundation.accounts import researchers
 from foundation.errors import UserError
-from foundation.logs import HideSecretPaths
+from foundation.logs import RedactionFilter
 from foundation.models import Researcher, SignInLink
 
 PASSWORD = "a long test password"
@@ -67,7 +67,7 @@ def test_an_old_or_mistyped_link_says_how_to_get_another(client):
 def test_the_link_is_neither_stored_nor_logged():
     link = researchers.issue_link()
     record = logging.makeLogRecord({"msg": "Failed: %s", "args": (link,)})
-    HideSecretPaths().filter(record)
+    RedactionFilter().filter(record)
     assert record.getMessage() == "Failed: /welcome/…/"
     assert link.split("/")[2] not in str(SignInLink.objects.values().get())
 

@@ -43,7 +43,7 @@ def make(folder):
     }
     lines = json.dumps(expected, ensure_ascii=False).replace("], [", "],\n[")
     (folder / "expected.json").write_text(lines + "\n", "utf-8")
-    create.make(folder / "backup.tar.gz")
+    create.create_backup(folder / "backup.tar.gz")
     connection.close()
     with closing(sqlite3.connect(data_folder.folder() / "facetally.sqlite3")) as database:
         database.executescript("PRAGMA journal_mode=DELETE; PRAGMA page_size=512; VACUUM")

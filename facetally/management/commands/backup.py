@@ -20,7 +20,7 @@ class Command(commands.Command):
 
     def handle(self, *args: Any, file: Path, no_files: bool, **options: Any) -> None:
         with progress_bar("files", delay=1) as progress:
-            result = create.make(file, progress, with_files=not no_files)
+            result = create.create_backup(file, progress, with_files=not no_files)
         size = f"{file.stat().st_size / 1e6:,.1f} MB"
         self.say(f"Wrote the database and {count(result.files, 'file')} to {file} ({size}).")
         self.say("It holds people's data and their links. Keep it as safe as the data folder.")

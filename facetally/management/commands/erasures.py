@@ -24,7 +24,7 @@ class Command(commands.Command):
 
     def handle(self, *args: Any, sources: list[Path], **options: Any) -> None:
         for record in [record for source in sources for record in erasures.read(source)]:
-            erasure_log.keep(record)
+            erasure_log.store(record)
         records = list(erasure_log.recorded())
         with writing():
             erased = erasures.reapply(records)

@@ -35,7 +35,7 @@ class Command(commands.Command):
 
     def handle(self, *args: Any, file: Path, erasures: list[Path], **options: Any) -> None:
         if options["check"]:
-            with restore.checked(file) as backup:
+            with restore.open_backup(file) as backup:
                 self.say(f"{file} is intact: {_contents(backup)}.")
                 if found := origin.find(file, backup.about):
                     self.say(f"A restore would reapply the erasures in {_join_paths(found)}.")

@@ -19,7 +19,7 @@ class Command(commands.Command):
 
     def handle(self, *args: Any, action: str, username: str = "", **options: Any) -> None:
         if action != "show":
-            spending.permit(
+            spending.set_permission(
                 researchers.find(username), action == "grant", by=audit_log.COMMAND_LINE
             )
         names = Researcher.objects.order_by("pk").values_list("username", flat=True)
