@@ -28,7 +28,6 @@ from foundation.files import data_folder, erasure_log, storage
 from foundation.ml import model_files
 from foundation.models import Job, Researcher
 from foundation.providers import servers
-from foundation.web import links
 from foundation.wording import count
 
 OK, WARNING, PROBLEM = "ok", "warning", "problem"
@@ -177,7 +176,7 @@ def _public_address() -> Messages:
     else:
         for issue in checks.run_checks(include_deployment_checks=True):
             yield WARNING, f"{issue.id}: {issue.msg}"
-    if settings.OFFLINE and not links.is_local(settings.PUBLIC_URL):
+    if settings.OFFLINE and not http.is_loopback(settings.PUBLIC_URL):
         yield OK, f"{settings.PUBLIC_URL} was not tried, since FACETALLY_OFFLINE is set."
     else:
         yield _probe_public_url()

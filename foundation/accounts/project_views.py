@@ -11,7 +11,7 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from foundation import names
+from foundation import http, names
 from foundation.accounts import access, audit_log, invitations, projects
 from foundation.errors import UserError
 from foundation.models import Project, Role
@@ -54,7 +54,7 @@ def members(request: HttpRequest, pk: int, new_link: str = "") -> HttpResponse:
         .filter(project=project)
         .select_related("invited_by"),
         "new_link": new_link,
-        "link_is_local": links.is_local(new_link),
+        "link_is_local": http.is_loopback(new_link),
     }
     return render(request, "projects/members.html", context)
 

@@ -49,7 +49,7 @@ class DurableStorage(FileSystemStorage):
         """Write all the files and then sync them, which is far cheaper than syncing each in turn."""
         # Checking a name costs as much as writing a small file, so it is done once per folder.
         parts = {name: name.rpartition("/") for name in files}
-        folder_of = {key: Path(self.path(key)) for key in {part[0] for part in parts.values()}}
+        folder_of = {key: Path(self.path(key)) for key in {p[0] for p in parts.values()}}
         paths = {folder_of[folder] / last: name for name, (folder, _, last) in parts.items()}
         folders = set(folder_of.values())
         for folder in folder_of.values():

@@ -24,7 +24,7 @@ def secret(django_db_setup, django_db_blocker, tmp_path_factory):
     ):
         list(all_routes())  # Or the API would keep a route for the kind that is added next.
         install_mean(patch)
-        patch.setattr("analysis.web.pack.recipes.for_study", lambda study: [])
+        patch.setattr("analysis.web.pack.analyses.list_recipes", lambda study: [])
         patch.setenv(TOKEN_VARIABLE, TOKEN)
         allow_only(prolific.server.server_address, patch)
         yield SecretProject(prolific)

@@ -41,7 +41,7 @@ def test_an_image_is_uploaded_to_a_new_collection(researcher):
     sent = {"name": "photos", "file": ContentFile(picture(), "one.jpg")}
     started = researcher.post("/api/collections/", sent)
     assert (started.status_code, started.json()["busy"]) == (202, True)
-    upload_jobs.run_job(Intake.objects.get().pk)
+    upload_jobs.add_upload(Intake.objects.get().pk)
     shown = researcher.get(started.json()["url"]).json()
     assert (shown["image_count"], shown["uploads"][0]["outcome"]) == (1, "Added 1 image.")
     assert [row["file"] for row in table(researcher, shown["tables"]["places"])] == ["one.jpg"]

@@ -120,7 +120,7 @@ def test_every_change_to_a_study_and_every_export(researcher, command, way, tmp_
 
 def test_other_commands_that_hand_out_a_studys_data(command, tmp_path, monkeypatch):
     mean = install_mean(monkeypatch)
-    monkeypatch.setattr("analysis.web.pack.recipes.for_study", lambda study: [])
+    monkeypatch.setattr("analysis.web.pack.analyses.list_recipes", lambda study: [])
     labelled_study(2)
     make_study(name="lab", recruiting={"recruiter": "links"}, draft=True)
     command("people", "links", "lab", "first-coder")

@@ -164,6 +164,6 @@ def test_an_upload_outlasts_the_store_being_down(store, monkeypatch):
     jobs.run(jobs.claim())
     assert "does not answer" in Job.objects.get().error and not Intake.objects.get().outcome
     store.start()
-    upload_jobs.run_job(Intake.objects.get().pk)
+    upload_jobs.add_upload(Intake.objects.get().pk)
     assert Intake.objects.get().outcome == "Added 1 image."
     assert [name.split("/")[0] for name in storage.walk("")] == ["images"]
