@@ -1,10 +1,11 @@
 from django.db import models
 from django.db.models import F, Q, Sum
 
-from annotation.assignment.rules import FaceState, Kind, Status
+from annotation.assignment.rules import Kind
 from corpus.models import Collection, Face
 from crowd.models import Person, Study
 from foundation.db import fields
+from foundation.tables.statuses import FaceState, Status
 
 SLOT_IDS_PER_ITEM = 100
 """A slot's id is its item's id times this, plus its index.

@@ -3,23 +3,14 @@
 import os
 import sys
 from argparse import ArgumentTypeError
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
-from tqdm import tqdm
 
 from foundation.errors import UserError
 from foundation.options.messages import for_command
-
-Progress = Callable[..., None]
-"""Told how many units are done, and of how many."""
-
-
-def no_progress(*report: Any) -> None:
-    """For callers that have nowhere to show it."""
 
 
 class Command(BaseCommand):
@@ -84,25 +75,3 @@ def path(text: str) -> Path:
     if not text.strip():
         raise ArgumentTypeError("the path is empty")
     return Path(os.path.expanduser(text))  # noqa: PTH111 (Path's own fails on "~notes")
-
-
-@contextmanager
-def progress_bar(title: str, unit: str, delay: float = 0) -> Iterator[Progress]:
-    """Appears with the first report, which brings the total."""
-    # A log file gets a line now and then, not ten a second.
-    interval = 0.1 if sys.stderr.isatty() else 10
-    bar = None
-    with ExitStack() as stack:
-
-        def show(*report: Any) -> None:
-            nonlocal bar
-            done, total = (*(n for n in report if not isinstance(n, str)), 0, 0)[:2]
-            if bar is None:
-                bar = tqdm(
-                    desc=title, total=total, unit=f" {unit}", mininterval=interval, delay=delay
-                )
-                stack.enter_context(bar)
-            bar.total = total or None
-            bar.update(done - bar.n)
-
-        yield show

@@ -6,9 +6,10 @@ import random
 import re
 from typing import NamedTuple, cast
 
-from annotation.scheme import AGE, DRAWING, GENDER, HAS_FACE, NON_BINARY, LabellingDocument, Scheme
+from annotation.scheme import AGE, DRAWING, GENDER, HAS_FACE, LabellingDocument, Scheme
 from crowd.studies.designs import Step
 from facetally.simulation.visit import Visit, attribute
+from foundation.vocabulary import NON_BINARY
 
 PLANTED_GAP = 0.8
 """Women's simulated ages are this many bins below men's."""

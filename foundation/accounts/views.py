@@ -16,7 +16,6 @@ from django.urls import reverse_lazy
 from foundation.accounts import access, invitations, researchers, throttling
 from foundation.errors import UserError
 from foundation.models import Researcher
-from foundation.web.shortcuts import page_of  # noqa: F401
 
 
 class NewAccountForm(UserCreationForm):

@@ -8,10 +8,7 @@ from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connection, connections
 from django.db.backends.signals import connection_created
-from django.db.models import QuerySet
 from django.dispatch import receiver
-
-from foundation.tables import read_ahead
 
 ROWS_PER_INSERT = 100
 LARGE_CACHE_KB = 100_000
@@ -71,22 +68,6 @@ def insert_rows(into: str, rows: Sequence[Sequence[Any]]) -> None:
         batch = rows[start : start + ROWS_PER_INSERT]
         values = ", ".join([f"({', '.join(['%s'] * len(batch[0]))})"] * len(batch))
         run_sql(f"{insert} INTO {into} VALUES {values}", *chain.from_iterable(batch))
-
-
-def iterate_raw_rows(query: QuerySet[Any, Any], *, large: bool) -> Iterator[Any]:
-    """Raw rows, without the ORM's conversion of each cell, which costs as much as the query."""
-    compiler = query.query.get_compiler(query.db)
-    # Another process could not see a transaction's own writes, nor share its snapshot.
-    if large and not is_postgres() and not _in_sqlite_transaction():
-        sql, parameters = compiler.as_sql()
-        file = connection.settings_dict["NAME"]
-        return chain.from_iterable(read_ahead.chunks(file, _with_question_marks(sql), parameters))
-    return chain.from_iterable(compiler.execute_sql(chunked_fetch=True, chunk_size=500) or ())
-
-
-def _in_sqlite_transaction() -> bool:
-    connection.ensure_connection()
-    return connection.connection.in_transaction
 
 
 @contextmanager

@@ -29,9 +29,6 @@ class NotStored(UserError):
     """The storage failed, not the file, so the same work may succeed later."""
 
 
-replacing = atomic_write
-
-
 class DurableStorage(FileSystemStorage):
     """Names are derived from content, so saving again under a name replaces the file."""
 
@@ -46,10 +43,10 @@ class DurableStorage(FileSystemStorage):
         return name
 
     def save_all(self, files: Mapping[str, bytes]) -> None:
-        """Write all the files and then sync them, which is far cheaper than syncing each in turn."""
+        """Write all the files and then sync them, which is far cheaper than syncing each one."""
         # Checking a name costs as much as writing a small file, so it is done once per folder.
         parts = {name: name.rpartition("/") for name in files}
-        folder_of = {key: Path(self.path(key)) for key in {p[0] for p in parts.values()}}
+        folder_of = {key: Path(self.path(key)) for key in {part[0] for part in parts.values()}}
         paths = {folder_of[folder] / last: name for name, (folder, _, last) in parts.items()}
         folders = set(folder_of.values())
         for folder in folder_of.values():

@@ -115,9 +115,6 @@ class JobType(Generic[P]):
 
 registry: dict[str, JobType[...]] = {}
 periodic_tasks: list[Callable[[], None]] = []
-handlers: dict[str, Callable[..., object]] = {}
-chores = periodic_tasks
-urgent: list[str] = []
 
 
 def job(
@@ -162,14 +159,6 @@ def stored_progress(rows: QuerySet[Any], **other_fields: Any) -> Progress:
             rows.update(progress={"words": stage, "done": done, "total": total}, **other_fields)
 
     return throttle(store)
-
-
-def enqueue(kind: str, key: str, *, queue: str = ORDINARY, **arguments: Any) -> None:
-    enqueue_all(kind, {key: arguments}, queue)
-
-
-def enqueue_all(kind: str, arguments: dict[str, dict[str, Any]], queue: str = ORDINARY) -> None:
-    JobType(print, kind, "", None, False, False, None, queue).enqueue_all(arguments)
 
 
 def best_queue() -> str:
@@ -228,7 +217,7 @@ def run(job: Job) -> None:
     token = _running_from.set(job.queue)
     try:
         with lease_renewed(job):
-            (handlers.get(job.kind) or registry[job.kind])(**job.arguments)
+            registry[job.kind](**job.arguments)
     except Exception as error:
         final = isinstance(error, UserError) or job.attempt >= MAX_ATTEMPTS
         if not isinstance(error, UserError):
@@ -253,9 +242,6 @@ def run_periodic_tasks() -> None:
             task()
         except Exception:  # A task that keeps failing must not block the others.
             logger.exception("A periodic task failed, and will be retried")
-
-
-do_chores = run_periodic_tasks
 
 
 def _this_attempt(job: Job) -> QuerySet[Job]:

@@ -14,7 +14,6 @@ from django.db import DatabaseError
 
 from foundation import jobs, subprocesses
 from foundation.ml import devices
-from foundation.subprocesses import count_cores as cores  # noqa: F401
 
 POLL_SECONDS = 0.25
 PERIOD_SECONDS = 2
@@ -31,8 +30,6 @@ def start_background_threads(queue: str) -> None:
     for job_type in jobs.registry.values():
         if job_type.is_urgent:
             _start_thread(run_forever, job_type.kind)
-    for kind in jobs.urgent:
-        _start_thread(run_forever, kind)
 
 
 def _start_thread(target: Callable[..., None], *arguments: object) -> None:

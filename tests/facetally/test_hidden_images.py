@@ -24,7 +24,6 @@ from corpus.cropping import whole_images
 from corpus.models import Face, Image, Report
 from corpus.moderation import bad_crops, reports
 from corpus.views import images
-from crowd import tables
 from crowd.models import Study
 from crowd.participants import exclusions, submissions, withdrawal
 from crowd.studies import lifecycle
@@ -32,7 +31,7 @@ from crowd.studies.designs import Step
 from experiments.models import Upload
 from experiments.uploads import send_to_coders
 from foundation.files import storage
-from foundation.tables import reader, writer
+from foundation.tables import catalog, reader, writer
 from tests.support import known
 from tests.support.analyses import work
 from tests.support.experiments import Volunteer, make_experiment, picture
@@ -73,8 +72,8 @@ class World:
             "files/<name>": [f"{name}-pack.zip" for name in names],
             "<table>": [
                 "faces",
-                *tables.table_names(self.trial),
-                *tables.table_names(self.faces),
+                *catalog.list_tables(self.trial),
+                *catalog.list_tables(self.faces),
             ],
             "<image_id>": [image.pk for image in images],
             "<face_id>": [face.pk for face in Face.with_wholes.filter(image__in=images)],

@@ -20,7 +20,6 @@ from corpus.gathering.models import Entry
 from corpus.models import Category, Collection, Image, Report, Takedown
 from corpus.moderation import reports
 from corpus.sources import failures, open_source
-from crowd import tables
 from experiments.models import Upload
 from experiments.uploads import send_to_coders
 from facetally.backups import erasures
@@ -133,7 +132,7 @@ def test_participants_uploads_go_and_their_answers_stay(researcher, image, start
         researcher.post(f"/studies/trial/uploads/{upload.pk}/remove/")
 
     assert Upload.objects.count() == len(stored("uploads")) == 1
-    assert len(list(tables.images(study))) == 1
+    assert len(list(study.design.images(study))) == 1
     assert not Image.objects.filter(sha256=upload.sha256).exists()
     assert len(rows(study, "trials")) == trials
     assert researcher.get("/studies/trial/uploads/").status_code == 200

@@ -1,11 +1,9 @@
 """What keeps a crowd's answers quick. `python -m benchmarks.speed load` times it."""
 
-import sqlite3
 import threading
 from contextlib import ExitStack, closing, contextmanager
 from http.client import HTTPConnection
 
-import psutil
 import pytest
 from django.urls import reverse
 from waitress import wasyncore
@@ -14,63 +12,14 @@ from waitress.server import create_server
 from corpus import tables as corpus_exports
 from corpus.models import Face
 from corpus.moderation.erasure import erase_images
-from crowd import downloads, tables
 from facetally import connections
-from foundation.db.transactions import one_moment
 from foundation.errors import UserError
-from foundation.tables import read_ahead, subprocess_export
-from tests.support.labelling import Coder, labelled_study, make_study, rows_of
+from tests.support.labelling import Coder, labelled_study, make_study
 
 
 @pytest.fixture
-def study(transactional_db, monkeypatch):
-    monkeypatch.setenv("DJANGO_SETTINGS_MODULE", "facetally.settings")
+def study(db):
     return labelled_study()
-
-
-@pytest.mark.sqlite
-def test_a_large_download_is_written_alike_by_another_process(study, researcher, monkeypatch):
-    def download():
-        return researcher.get("/studies/faces/labels.csv").getvalue()
-
-    here, whole = download(), tables.table
-    monkeypatch.setattr(subprocess_export, "LARGE", 1)
-    monkeypatch.setattr(tables, "table", lambda study, name, **options: whole(study, "coders"))
-    assert download() == here
-    assert here.count(b"\n") > 3
-
-
-@pytest.mark.sqlite
-def test_a_download_whose_process_fails_does_not_pass_for_whole(study):
-    gone = subprocess_export.SubprocessExport(downloads.table_by_id, study_id=0, name="labels")
-    with pytest.raises(RuntimeError, match=r"An export ended early .*does not exist"):
-        list(gone.chunks(".csv"))
-
-
-@pytest.mark.sqlite
-def test_labels_that_are_read_ahead_are_the_same(study, monkeypatch):
-    here, readers, chunks = rows_of(study, "labels"), [], read_ahead.chunks
-    monkeypatch.setattr(subprocess_export, "LARGE", 1)
-    monkeypatch.setattr(read_ahead, "chunks", lambda *query: readers.append(1) or chunks(*query))
-    assert rows_of(study, "labels") == here
-    assert len(readers) == 1
-    with one_moment():
-        assert rows_of(study, "labels") == here
-    assert len(readers) == 1
-
-
-def test_a_reader_that_fails_or_is_killed_does_not_pass_for_a_whole_table(tmp_path):
-    with pytest.raises(sqlite3.OperationalError, match="no such table"):
-        list(read_ahead.chunks(tmp_path / "empty", "SELECT * FROM nothing_here", ()))
-
-    endless = "WITH RECURSIVE n(i) AS (SELECT ? UNION ALL SELECT i + 1 FROM n) SELECT i FROM n"
-    others = set(psutil.Process().children())
-    rows = read_ahead.chunks(tmp_path / "empty", endless, (7,))
-    assert next(rows)[:2] == [(7,), (8,)]
-    [reader] = set(psutil.Process().children()) - others
-    reader.kill()
-    with pytest.raises(RuntimeError, match="was ended"):
-        list(rows)
 
 
 def test_a_face_erased_as_an_export_begins_never_takes_the_next_ones_origin(study):

@@ -11,7 +11,7 @@ from django.db import connection
 from django.utils import timezone
 
 from annotation.assignment import conflicts, slots, tasks
-from annotation.assignment.tasks import Ended, NotYours
+from annotation.assignment.tasks import AlreadyFinishedError, NotAssignedError
 from annotation.models import Coder as CoderRow
 from annotation.models import Item, Label, Revision, Slot
 from corpus.models import Face, Image, Report
@@ -153,7 +153,7 @@ def test_answers_race_with_every_change_and_nothing_deadlocks(postgres):
         while coder.desk.tasks:
             try:
                 task = coder.answer(NO_FACE if chance.random() < 0.2 else WOMAN)
-            except (NotYours, Ended):
+            except (NotAssignedError, AlreadyFinishedError):
                 return
             acknowledged.append(task)
 

@@ -1,1 +1,0 @@
-from foundation.web.shortcuts import chosen_project, project_to_edit  # noqa: F401

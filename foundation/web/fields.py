@@ -1,1 +1,0 @@
-from foundation.web.uploaded_files import FilesField  # noqa: F401
