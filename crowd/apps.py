@@ -13,5 +13,5 @@ class CrowdConfig(AppConfig):
         from crowd.studies import lifecycle  # noqa: F401
 
         signals.verifying.connect(verification.verify)
-        signals.withdrawing.connect(demographics.erase)
+        signals.withdrawing.connect(demographics.erase_profile)
         tables.more_people_columns.append(demographics.for_export)

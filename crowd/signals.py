@@ -1,20 +1,20 @@
-"""Announcements to higher apps. Receivers run in the sender's transaction."""
+"""Signals for higher apps. Receivers run in the sender's transaction."""
 
 from django.dispatch import Signal
 
 standing_changed = Signal()
-"""A person passed or failed the attention checks, was excluded or restored, or their
-submission was returned or came back.
+"""A person passed or failed the attention checks, was excluded or restored, or their submission was
+returned or reinstated.
 
 Argument: `person`.
 """
 
 verifying = Signal()
-"""A link names a submission that the study has not seen. A receiver refuses it with UserError,
-or returns True if the recruiting site confirmed it.
+"""A link names a submission that the study has not seen. A receiver rejects it with UserError, or
+returns True if the recruiting site confirmed it.
 
-It is sent outside any transaction, so a receiver may call that site.
-Arguments: `study`; `arrival`, a `crowd.recruiters.base.Arrival`.
+It is sent outside any transaction, so a receiver may call that site. Arguments: `study`; `arrival`,
+a `crowd.recruiters.base.Arrival`.
 """
 
 created = Signal()
@@ -40,7 +40,7 @@ or their labels.
 """
 
 outdated = Signal()
-"""Something in a study's tables was replaced or revoked, so kept results must go.
+"""Something in a study's tables was replaced or revoked, so cached results must be deleted.
 
 Argument: `study`.
 """

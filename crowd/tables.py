@@ -90,7 +90,10 @@ def people_table(study: Study) -> Table:
             columns[name] = column
 
     def rows() -> Iterator[list[Any]]:
-        overlaps = browsers.shared_with(study.people.all()), duplicates.same_id_as(study)
+        overlaps = (
+            browsers.list_sharer_names(study.people.all()),
+            duplicates.list_duplicate_names(study),
+        )
         read_demographics = demographic_reader(study)
         everyone = study.people.exclude(number=None).order_by("number")
         stream = everyone.prefetch_related("exclusion_events").iterator(PEOPLE_PER_BATCH)

@@ -19,6 +19,6 @@ class ExperimentsConfig(AppConfig):
         signals.finished.connect(seats.on_standing_changed)
         signals.withdrawing.connect(withdrawal.on_withdrawing)
         corpus.signals.taking_down.connect(visibility.on_taking_down)
-        corpus.signals.other_forms.extend([visibility.as_uploaded, visibility.as_pasted])
-        corpus.signals.upload_finders.append(visibility.find)
+        corpus.signals.other_forms.extend([visibility.hash_as_uploaded, visibility.hash_as_pasted])
+        corpus.signals.upload_finders.append(visibility.find_uploads)
         corpus.signals.visibility_changed.connect(visibility.on_visibility_changed)

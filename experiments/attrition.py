@@ -1,4 +1,4 @@
-"""How many people reached each stage of an experiment, by arm."""
+"""How many people reached each stage of an experiment, by arm, and its methods paragraph."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -15,8 +15,8 @@ from experiments.protocol import Protocol, protocol_of
 from foundation.wording import count
 
 FINISHED, ACTIVE = "finished", "active"
-OUTCOME_WORDS = {
-    ACTIVE: "Still at work",
+OUTCOME_LABELS = {
+    ACTIVE: "Still working",
     "left": "Dropped out",
     "failed_check": "Failed the check",
     "returned": "Returned their submission",
@@ -24,7 +24,7 @@ OUTCOME_WORDS = {
     "withdrawn": "Withdrew",
     "excluded": "Excluded",
 }
-RULE_WORDS = {
+RULE_DESCRIPTIONS = {
     "blocks": "in seeded permuted blocks of {block}",
     "refill": "by refilling: each went to the arm furthest below its share of finished and "
     "active people, with ties drawn by the seed",
@@ -49,10 +49,10 @@ class ArmFlow:
         return self.randomised - self.finished - self.outcomes[ACTIVE]
 
     def rows(self) -> list[tuple[str, int]]:
-        return [(words, self.outcomes[outcome]) for outcome, words in OUTCOME_WORDS.items()]
+        return [(words, self.outcomes[outcome]) for outcome, words in OUTCOME_LABELS.items()]
 
 
-def with_outcomes(study: Study) -> QuerySet[Any]:
+def annotate_outcomes(study: Study) -> QuerySet[Any]:
     """The participants, each with one `outcome`: the first that applies."""
     outcome = Case(
         When(person__withdrawn=True, then=Value("withdrawn")),
@@ -67,49 +67,49 @@ def with_outcomes(study: Study) -> QuerySet[Any]:
     return Participant.objects.filter(experiment=study.pk).annotate(outcome=outcome)
 
 
-def statuses_of(people: list[Person]) -> dict[int, str]:
-    """Whoever has consented and has no outcome yet is where the flow diagram puts them."""
+def get_statuses(people: list[Person]) -> dict[int, str]:
+    """Someone who has consented and has no outcome yet gets their status in the flow diagram."""
     statuses = {person.pk: person.status for person in people}
     if started := [pk for pk, status in statuses.items() if status == "started"]:
-        randomised = with_outcomes(people[0].study).filter(pk__in=started)
+        randomised = annotate_outcomes(people[0].study).filter(pk__in=started)
         statuses |= dict.fromkeys(started, "not_started")
         for pk, outcome in randomised.values_list("pk", "outcome"):
             statuses[pk] = "dropped_out" if outcome == "left" else "started"
     return statuses
 
 
-class Flow(StudyProgress):
+class ParticipantFlow(StudyProgress):
     def __init__(self, study: Study) -> None:
         self.protocol = protocol_of(study)
         arms = {arm.name: ArmFlow(arm.name, Counter()) for arm in self.protocol.arms}
-        grouped = with_outcomes(study).values_list("arm", "outcome")
+        grouped = annotate_outcomes(study).values_list("arm", "outcome")
         for arm, outcome, people in grouped.annotate(people=Count("pk")):
             arms[arm].outcomes[outcome] = people
         self.arms = list(arms.values())
         self.randomised = sum(arm.randomised for arm in self.arms)
         self.finished = sum(arm.finished for arm in self.arms)
         # After the arms, so that nobody is counted as randomised and not as arrived.
-        door = study.people.aggregate(
+        totals = study.people.aggregate(
             arrived=Count("pk"),
             consented=Count("number"),
             declined=Count("declined_at"),
             simulations=Count("pk", filter=Q(simulated=True)),
         )
-        self.arrived, self.consented = door["arrived"], door["consented"]
-        self.declined, self.simulated = door["declined"], door["simulations"]
+        self.arrived, self.consented = totals["arrived"], totals["consented"]
+        self.declined, self.simulated = totals["declined"], totals["simulations"]
         self.undecided = self.arrived - self.consented - self.declined
         self.not_started = self.consented - self.randomised
-        self.rule = RULE_WORDS[self.protocol.randomisation].format(block=self.protocol.block)
-        self.changes = _changes(study) + self.arrived + self.consented
+        self.rule = RULE_DESCRIPTIONS[self.protocol.randomisation].format(block=self.protocol.block)
+        self.changes = _count_changes(study) + self.arrived + self.consented
         self._measure_goal(study)
 
     def lines(self) -> list[str]:
-        door = f"{self.arrived:,} arrived; {self.consented:,} consented; {self.randomised:,} "
+        stages = f"{self.arrived:,} arrived; {self.consented:,} consented; {self.randomised:,} "
         return [
             self.summary,
-            door + ("started" if len(self.arms) == 1 else f"randomised, {self.rule}"),
+            stages + ("started" if len(self.arms) == 1 else f"randomised, {self.rule}"),
             *(
-                f"{arm.name}: {arm.randomised:,} in all; finished {arm.finished:,}"
+                f"{arm.name}: {arm.randomised:,} in total; finished {arm.finished:,}"
                 + "".join(f"; {words.lower()} {n:,}" for words, n in arm.rows() if n)
                 for arm in self.arms
             ),
@@ -131,7 +131,7 @@ class Flow(StudyProgress):
             )
 
 
-def _changes(study: Study) -> int:
+def _count_changes(study: Study) -> int:
     """The coders' labels appear beside the trials, so their changes count too."""
     if (experiment := Experiment.objects.filter(pk=study.pk).first()) is None:
         return 0
@@ -139,8 +139,8 @@ def _changes(study: Study) -> int:
     return experiment.changes + (LabellingProgress(labelling).changes if labelling else 0)
 
 
-def paragraph(study: Study) -> str:
-    flow = Flow(study)
+def write_methods(study: Study) -> str:
+    flow = ParticipantFlow(study)
     protocol = flow.protocol
     sentences = [
         f"Of {count(flow.arrived, 'person', 'people')} who arrived, {flow.consented:,} consented."
@@ -151,7 +151,7 @@ def paragraph(study: Study) -> str:
             f"After the instructions, {flow.randomised:,} were assigned to {len(flow.arms)} arms "
             f"({', '.join(protocol.weights)}; {weights}) {flow.rule}."
         )
-    sentences += _stimuli(protocol)
+    sentences += _describe_stimuli(protocol)
     for arm in flow.arms:
         where = f"In the arm {arm.name}" if len(flow.arms) > 1 else "Of those who started"
         others = "; ".join(f"{words.lower()}: {n:,}" for words, n in arm.rows() if n)
@@ -164,7 +164,7 @@ def paragraph(study: Study) -> str:
     return " ".join(sentences)
 
 
-def _stimuli(protocol: Protocol) -> list[str]:
+def _describe_stimuli(protocol: Protocol) -> list[str]:
     if not protocol.stimuli:
         return []
     return [

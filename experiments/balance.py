@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from crowd.models import Study
-from experiments import attrition as flow
+from experiments.attrition import FINISHED, ArmFlow, annotate_outcomes
 from experiments.protocol import protocol_of
 
-SMALLEST_EXPECTED = 5
+MIN_EXPECTED_COUNT = 5
 SHUFFLES = 9999
 NO_ANSWER = "No answer"
 
 
 @dataclass(frozen=True)
-class Independence:
+class IndependenceTest:
     method: str
     p: float
 
@@ -24,11 +24,11 @@ class Independence:
 
 @dataclass(frozen=True)
 class Comparison:
-    """Counts with a row an answer and a column an arm."""
+    """Counts, with one row per answer and one column per arm."""
 
     title: str
     counts: dict[str, list[int]]
-    test: Independence | None
+    test: IndependenceTest | None
 
     def shown(self) -> list[tuple[str, list[str]]]:
         totals = [sum(column) for column in zip(*self.counts.values(), strict=True)]
@@ -38,28 +38,28 @@ class Comparison:
         ]
 
 
-def attrition(arms: Sequence[flow.ArmFlow]) -> Comparison:
-    """Those still at work have no outcome yet, and are left out."""
+def compare_attrition(arms: Sequence[ArmFlow]) -> Comparison:
+    """Active participants have no outcome yet, and are left out."""
     counts = {"Finished": [arm.finished for arm in arms], "Lost": [arm.lost for arm in arms]}
-    return Comparison("Attrition", counts, independence(list(counts.values())))
+    return Comparison("Attrition", counts, compute_independence(list(counts.values())))
 
 
-def attrition_finding(arms: Sequence[flow.ArmFlow]) -> str:
+def describe_attrition(arms: Sequence[ArmFlow]) -> str:
     if not (ended := [arm for arm in arms if arm.lost + arm.finished]):
         return "Nobody has finished or left yet."
     rates = ", ".join(f"{arm.name} {arm.lost / (arm.lost + arm.finished):.1%}" for arm in ended)
-    if (test := attrition(arms).test) is None:
-        return f"Lost after randomisation: {rates}. There is no difference to test."
+    if (test := compare_attrition(arms).test) is None:
+        return f"Attrition after randomisation: {rates}. There is no difference to test."
     verdict = "The arms differ" if test.p < 0.05 else "There is no clear difference"
-    return f"Lost after randomisation: {rates}. {verdict} ({test})."
+    return f"Attrition after randomisation: {rates}. {verdict} ({test})."
 
 
-def demographics(study: Study, *, finished_only: bool) -> list[Comparison]:
+def compare_demographics(study: Study, *, finished_only: bool) -> list[Comparison]:
     """Whoever withdrew has no answers left, and is left out."""
     arms = [arm.name for arm in protocol_of(study).arms]
-    people = flow.with_outcomes(study).filter(person__withdrawn=False)
+    people = annotate_outcomes(study).filter(person__withdrawn=False)
     if finished_only:
-        people = people.filter(outcome=flow.FINISHED)
+        people = people.filter(outcome=FINISHED)
     answers = list(people.values_list("arm", "person__demographics"))
     comparisons = []
     for question in study.document.demographics.questions:
@@ -70,11 +70,13 @@ def demographics(study: Study, *, finished_only: bool) -> list[Comparison]:
         in_order = [*labels.values(), NO_ANSWER]
         rows = {label: [seen[label, arm] for arm in arms] for label in in_order}
         counts = {label: row for label, row in rows.items() if any(row)}
-        comparisons.append(Comparison(question.prompt, counts, independence(list(counts.values()))))
+        comparisons.append(
+            Comparison(question.prompt, counts, compute_independence(list(counts.values())))
+        )
     return comparisons
 
 
-def independence(counts: list[list[int]]) -> Independence | None:
+def compute_independence(counts: list[list[int]]) -> IndependenceTest | None:
     """None unless at least two rows and two columns hold someone."""
     import numpy as np
     from scipy import stats
@@ -86,9 +88,9 @@ def independence(counts: list[list[int]]) -> Independence | None:
     if min(table.shape) < 2:
         return None
     if table.shape == (2, 2):
-        return Independence("Fisher’s exact test", float(stats.fisher_exact(table).pvalue))
-    if stats.contingency.expected_freq(table).min() >= SMALLEST_EXPECTED:
-        return Independence("chi-square test", float(stats.chi2_contingency(table).pvalue))
+        return IndependenceTest("Fisher’s exact test", float(stats.fisher_exact(table).pvalue))
+    if stats.contingency.expected_freq(table).min() >= MIN_EXPECTED_COUNT:
+        return IndependenceTest("chi-square test", float(stats.chi2_contingency(table).pvalue))
     shuffling = stats.MonteCarloMethod(n_resamples=SHUFFLES, rng=np.random.default_rng(0))
     p = stats.chi2_contingency(table, correction=False, method=shuffling).pvalue
-    return Independence("chi-square test, by simulation", float(p))
+    return IndependenceTest("chi-square test, by simulation", float(p))

@@ -7,9 +7,9 @@ from django.http import HttpRequest, HttpResponse
 from crowd.models import Person, Study
 from crowd.studies.designs import Design, Step
 from experiments import attrition, balance, responses, seats
-from experiments.attrition import Flow, statuses_of
+from experiments.attrition import ParticipantFlow, get_statuses
 from experiments.models import Participant
-from experiments.planner import ExperimentPlanning
+from experiments.planner import ExperimentPlanner
 from experiments.protocol import ExperimentDocument, protocol_of
 from experiments.tables import ARM, TABLES, answer_columns, read_images, read_person_values
 from experiments.views import participants
@@ -19,7 +19,7 @@ from foundation.tables.spec import Column
 PRESETS = Path(__file__).parent / "presets"
 
 
-class Experiments(ExperimentPlanning, Design):
+class Experiments(ExperimentPlanner, Design):
     document_type = ExperimentDocument
     presets = {path.stem: path for path in sorted(PRESETS.glob("*.toml"))}
     pilot_settings = {"experiment": {"idle_seconds": 20}}
@@ -36,7 +36,7 @@ class Experiments(ExperimentPlanning, Design):
         """The document refers to nothing outside itself."""
 
     def prepare(self, study: Study, progress: Progress) -> None:
-        seats.prepare(study)
+        seats.create_groups(study)
 
     def vacancy(self, study: Study, person: Person | None = None) -> Step:
         return seats.vacancy(study)
@@ -57,8 +57,8 @@ class Experiments(ExperimentPlanning, Design):
             for pk, arm, position in found.values_list("pk", "arm", "position")
         }
 
-    def progress(self, study: Study) -> Flow:
-        return Flow(study)
+    def progress(self, study: Study) -> ParticipantFlow:
+        return ParticipantFlow(study)
 
     def checks_within_work(self, person: Person) -> int:
         arm = Participant.objects.filter(pk=person.pk).values_list("arm", flat=True).first()
@@ -75,18 +75,18 @@ class Experiments(ExperimentPlanning, Design):
         lines = [f"Arms: {', '.join(protocol.weights)}"]
         if listed := protocol.stimuli:
             lines.append(
-                f"Stimuli: {protocol.stimuli_per_person:,} a person of {len(listed):,}, "
-                f"from '{listed[0]}' to '{listed[-1]}'"
+                f"Stimuli: {protocol.stimuli_per_person:,} per participant, out of "
+                f"{len(listed):,}, from '{listed[0]}' to '{listed[-1]}'"
             )
         return lines
 
     def report(self, study: Study) -> list[str]:
-        flow = Flow(study)
+        flow = ParticipantFlow(study)
         compared = len(flow.arms) > 1 and flow.randomised
-        return flow.lines() + ([balance.attrition_finding(flow.arms)] if compared else [])
+        return flow.lines() + ([balance.describe_attrition(flow.arms)] if compared else [])
 
     def statuses(self, people: Iterable[Person]) -> dict[int, str]:
-        return statuses_of(list(people))
+        return get_statuses(list(people))
 
     def person_columns(self, study: Study) -> dict[str, Column]:
         return answer_columns(protocol_of(study), of_trials=False)
@@ -95,7 +95,7 @@ class Experiments(ExperimentPlanning, Design):
         return read_person_values(list(people))
 
     def methods(self, study: Study) -> str:
-        return attrition.paragraph(study)
+        return attrition.write_methods(study)
 
     def images(self, study: Study) -> Iterator[tuple[str, bytes]]:
         return read_images(study)

@@ -1,4 +1,4 @@
-"""What an experiment will take, and the settings that its form offers."""
+"""Estimate an experiment's size and duration, and list the settings that its form offers."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -19,11 +19,11 @@ from foundation.models import Project
 # Guesses, for planning. A pilot gives the real figure.
 SECONDS_PER_PAGE = 4
 SECONDS_PER_QUESTION = {"image": 35, "text": 15}
-SECONDS_ANOTHER_QUESTION = 5
+DEFAULT_SECONDS_PER_QUESTION = 5
 SIZE_SETTINGS = ("target", "raters_per_stimulus", "stimuli_per_person", "stimuli")
 
 
-class ExperimentPlanning(Planning):
+class ExperimentPlanner(Planning):
     summaries = {
         "image-search": "An experiment: people search for images of occupations, or of other "
         "things, and then say what age and gender they expect in each occupation.",
@@ -42,15 +42,15 @@ class ExperimentPlanning(Planning):
         nobody = [0] * len(protocol.stimuli)
         groups = [Group(arm=arm, loads=nobody) for arm in protocol.weights]
         # Everyone is paid alike, so the longest arm sets the time.
-        seconds = max(_seconds(arm, protocol.stimuli_per_person) for arm in protocol.arms)
-        return Workload(_people_left(study, groups, 0) or 0, SHARED_MINUTES + seconds / 60)
+        seconds = max(_estimate_seconds(arm, protocol.stimuli_per_person) for arm in protocol.arms)
+        return Workload(_count_remaining(study, groups, 0) or 0, SHARED_MINUTES + seconds / 60)
 
     def workers_left(self, study: Study, finished: int) -> int | None:
         """From the arms as they stand, since those who drop out leave them uneven."""
         if not (groups := list(Group.objects.filter(experiment=study.pk))):
             return super().workers_left(study, finished)
         drawn = Participant.objects.filter(experiment=study.pk).aggregate(last=Max("sequence"))
-        return _people_left(study, groups, drawn["last"] or 0)
+        return _count_remaining(study, groups, drawn["last"] or 0)
 
     def glances(self, studies: Sequence[Study]) -> dict[int, Glance]:
         counted = Person.objects.filter(
@@ -73,18 +73,20 @@ class ExperimentPlanning(Planning):
         return {"Size and stimuli": size, "Questions": list(_prompt_fields(document))}
 
 
-def _people_left(study: Study, groups: Sequence[Group], drawn: int) -> int | None:
-    """Who must still finish, those at work included, to meet the nearer goal. None without one."""
+def _count_remaining(study: Study, groups: Sequence[Group], drawn: int) -> int | None:
+    """Completions still needed for the nearer goal, counting active people. None without a goal."""
     protocol, limits = protocol_of(study), []
     if protocol.target:
         limits.append(max(0, protocol.target - sum(group.finished for group in groups)))
     if protocol.raters_per_stimulus:
-        newcomers = max(_newcomers(study, groups, group, drawn) for group in groups)
+        newcomers = max(_count_admissions_needed(study, groups, group, drawn) for group in groups)
         limits.append(newcomers + sum(group.active for group in groups))
     return min(limits, default=None)
 
 
-def _newcomers(study: Study, groups: Sequence[Group], group: Group, drawn: int) -> int:
+def _count_admissions_needed(
+    study: Study, groups: Sequence[Group], group: Group, drawn: int
+) -> int:
     """How many must be admitted, to any arm, before this one has its raters."""
     protocol = protocol_of(study)
     weights = protocol.weights
@@ -97,15 +99,17 @@ def _newcomers(study: Study, groups: Sequence[Group], group: Group, drawn: int) 
         seed = study.document.seed
         return randomisation.draws_until(seed, drawn, weights, protocol.block, group.arm, more)
     # Refilling brings every other arm up to its share on the way.
-    sizes = {one.arm: one.active + one.finished for one in groups}
+    sizes = {other.arm: other.active + other.finished for other in groups}
     share = Fraction(sizes[group.arm] + more, weights[group.arm])
     return sum(max(0, math.ceil(share * weights[arm]) - size) for arm, size in sizes.items())
 
 
-def _seconds(arm: Arm, trials: int) -> int:
+def _estimate_seconds(arm: Arm, trials: int) -> int:
     total = 0
     for step in arm.steps:
-        asked = (SECONDS_PER_QUESTION.get(q.type, SECONDS_ANOTHER_QUESTION) for q in step.questions)
+        asked = (
+            SECONDS_PER_QUESTION.get(q.type, DEFAULT_SECONDS_PER_QUESTION) for q in step.questions
+        )
         total += (SECONDS_PER_PAGE + sum(asked)) * (trials if step.when == "each" else 1)
     return total
 

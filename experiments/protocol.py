@@ -11,7 +11,7 @@ from django.utils.safestring import SafeString
 from pydantic import Field, StringConstraints, field_validator, model_validator
 
 from crowd.models import Study
-from crowd.studies.schema import Key, StudyDocument, matching
+from crowd.studies.schema import Key, StudyDocument, require_pattern
 from experiments.questions import AnyQuestion, AttentionQuestion, ImageQuestion, Question
 from foundation.documents import Section, require_distinct
 from foundation.errors import suggest
@@ -25,7 +25,7 @@ SEARCH_ENGINES = {
     "bing": ("Bing Images", "https://www.bing.com/images/search?q={query}"),
     "duckduckgo": ("DuckDuckGo Images", "https://duckduckgo.com/?iax=images&ia=images&q={query}"),
 }
-LARGEST_UPLOAD_MB = 45
+MAX_UPLOAD_MB = 45
 NO_TRIAL = 0
 """The trial number of a step that is shown once."""
 
@@ -74,11 +74,11 @@ class Step(Section):
 
     @property
     def image_keys(self) -> list[str]:
-        return [one.key for one in self.questions if isinstance(one, ImageQuestion)]
+        return [question.key for question in self.questions if isinstance(question, ImageQuestion)]
 
 
-class Stop(NamedTuple):
-    """A place on a participant's way."""
+class ScheduledStep(NamedTuple):
+    """A step at one position in a participant's sequence."""
 
     step: Step
     trial: int
@@ -86,7 +86,7 @@ class Stop(NamedTuple):
 
 
 class Arm(Section):
-    name: Annotated[str, matching(r"[a-z][a-z0-9_-]{0,39}", "a name such as 'control'")]
+    name: Annotated[str, require_pattern(r"[a-z][a-z0-9_-]{0,39}", "a name such as 'control'")]
     weight: Annotated[int, Field(ge=1, le=100)] = 1
     steps: Annotated[list[Step], Field(min_length=1)]
 
@@ -121,21 +121,21 @@ class Arm(Section):
     def length(self, trials: int) -> int:
         return len(self.steps) + (trials - 1) * len(self.at("each"))
 
-    def stop(self, position: int, trials: int) -> Stop | None:
+    def step_at(self, position: int, trials: int) -> ScheduledStep | None:
         """The step that follows `position` finished ones. None at the end."""
         before, each, after = map(self.at, ("before", "each", "after"))
         if position < len(before):
-            return Stop(before[position], NO_TRIAL, 0)
+            return ScheduledStep(before[position], NO_TRIAL, 0)
         position -= len(before)
         if position < trials * len(each):
             done, index = divmod(position, len(each))
-            return Stop(each[index], done + 1, done)
+            return ScheduledStep(each[index], done + 1, done)
         position -= trials * len(each)
-        return Stop(after[position], NO_TRIAL, trials) if position < len(after) else None
+        return ScheduledStep(after[position], NO_TRIAL, trials) if position < len(after) else None
 
     def trials_done(self, position: int, trials: int) -> int:
-        stop = self.stop(position, trials)
-        return stop.trials_done if stop else trials
+        scheduled = self.step_at(position, trials)
+        return scheduled.trials_done if scheduled else trials
 
     def checks(self, trials: int) -> int:
         return sum(
@@ -157,7 +157,7 @@ class Protocol(Section):
     block_size: Annotated[int, Field(ge=0, le=10_000)] = 0
     idle_seconds: Annotated[int, Field(ge=1, le=10**7)]
     search_engine: str = "google"
-    max_upload_mb: Annotated[int, Field(ge=1, le=LARGEST_UPLOAD_MB)] = 40
+    max_upload_mb: Annotated[int, Field(ge=1, le=MAX_UPLOAD_MB)] = 40
     trial_noun: Item = "Round"
     stimuli_per_person: int = Field(default=0, ge=0, le=1000, title="Stimuli per participant")
     stimuli: Annotated[list[Item], Input(items="repeat")] = Field(
@@ -173,8 +173,8 @@ class Protocol(Section):
             r"https?://[\w.:-]+/\S*\{query\}\S*", engine
         ):
             raise ValueError(
-                f"'{engine}' is not a search engine. {suggest(engine, SEARCH_ENGINES)} "
-                "Or give an address such as https://example.org/images?q={query}"
+                f"'{engine}' is not a search engine. {suggest(engine, SEARCH_ENGINES)} Or give a "
+                "URL such as https://example.org/images?q={query}"
             )
         return engine
 
@@ -223,7 +223,7 @@ class Protocol(Section):
         for question in (question for step in self.steps() for question in step.questions):
             if reserved_columns.is_reserved(question.key):
                 raise ValueError(
-                    f"the question key '{question.key}' is kept for a column of the exports. "
+                    f"the question key '{question.key}' is reserved for a column of the exports. "
                     "Choose another."
                 )
             if (earlier := first.setdefault(question.key, question)).type != question.type:
@@ -243,7 +243,7 @@ class Protocol(Section):
 
     @property
     def engine(self) -> tuple[str, str]:
-        """Its name, and its address with {query} in it."""
+        """Its name, and its URL with {query} in it."""
         custom = self.search_engine
         return SEARCH_ENGINES.get(custom) or (custom.split("/")[2], custom)
 

@@ -1,4 +1,4 @@
-"""The kinds of question that a step can ask, and how each reads its answer."""
+"""The question types that a step can ask, and how each parses its answer."""
 
 from decimal import Decimal
 from typing import Annotated, Any, ClassVar, Literal, Self
@@ -24,7 +24,7 @@ class Question(Section):
 
     control: ClassVar[str] = "radios"
     """The name of its template."""
-    missing_words: ClassVar[str] = "Choose an answer."
+    missing_message: ClassVar[str] = "Choose an answer."
 
     def read(self, text: str) -> Answer:
         """Raises ValueError with what the participant should do."""
@@ -42,7 +42,7 @@ class ImageQuestion(Question):
     """Its answer is an upload, which is checked as it arrives."""
 
     control: ClassVar[str] = "image"
-    missing_words: ClassVar[str] = "Add an image."
+    missing_message: ClassVar[str] = "Add an image."
 
     def column(self) -> Column:
         return Column(f"{self.prompt} (the file's name among the study's images)")
@@ -78,7 +78,9 @@ class Scale(Question):
         return int(text)
 
     def column(self) -> Column:
-        ends = (f"{one.value} = {one.label}" for one in (self.options[0], self.options[-1]))
+        ends = (
+            f"{option.value} = {option.label}" for option in (self.options[0], self.options[-1])
+        )
         return Column(f"{self.prompt} ({'; '.join(ends)})", "integer")
 
     def texts(self) -> list[str]:
@@ -123,17 +125,19 @@ class NumberQuestion(Question):
     unit: str = ""
 
     control: ClassVar[str] = "number"
-    missing_words: ClassVar[str] = "Enter a number."
+    missing_message: ClassVar[str] = "Enter a number."
 
     @model_validator(mode="after")
     def _has_a_range(self) -> Self:
         if self.max < self.min + self.step:
-            raise ValueError(f"max must be at least one step above min ({_plain(self.min)}).")
+            raise ValueError(
+                f"max must be at least one step above min ({_format_number(self.min)})."
+            )
         return self
 
     @property
     def limits(self) -> dict[str, str]:
-        return {name: _plain(getattr(self, name)) for name in ("min", "max", "step")}
+        return {name: _format_number(getattr(self, name)) for name in ("min", "max", "step")}
 
     @property
     def is_whole(self) -> bool:
@@ -143,15 +147,15 @@ class NumberQuestion(Question):
         low, high, step = self.limits.values()
         kind = "a whole number" if self.is_whole else "a number"
         steps = "" if self.is_whole and self.step == 1 else f", in steps of {step}"
-        mend = f"Enter {kind} from {low} to {high}{steps}."
+        advice = f"Enter {kind} from {low} to {high}{steps}."
         try:
             number = values.number(text)
         except ValueError:
-            raise ValueError(mend) from None
+            raise ValueError(advice) from None
         # In decimals, since 0.3 is no multiple of 0.1 in binary.
         above_min = Decimal(str(number)) - Decimal(low)
         if not self.min <= number <= self.max or above_min % Decimal(step):
-            raise ValueError(mend)
+            raise ValueError(advice)
         return int(number) if self.is_whole else number
 
     def nearest(self, number: float) -> str:
@@ -170,14 +174,14 @@ class SliderQuestion(NumberQuestion):
     high: str = ""
 
     control: ClassVar[str] = "slider"
-    missing_words: ClassVar[str] = "Move the slider, or type a number."
+    missing_message: ClassVar[str] = "Move the slider, or type a number."
 
 
 class TextQuestion(Question):
     max_length: Annotated[int, Field(ge=1, le=5000)] = 200
 
     control: ClassVar[str] = "text"
-    missing_words: ClassVar[str] = "Write an answer."
+    missing_message: ClassVar[str] = "Write an answer."
 
     def read(self, text: str) -> Answer:
         if len(text) > self.max_length:
@@ -200,16 +204,16 @@ TYPES: dict[str, type[Question]] = {
 }
 
 
-def _of_its_type(data: Any) -> Question:
+def _validate_by_type(data: Any) -> Question:
     if not isinstance(data, dict) or "type" not in data:
         raise ValueError(f"a question needs a type. Add one of: {', '.join(TYPES)}.")
     if (name := str(data["type"])) not in TYPES:
-        raise ValueError(f"type = '{name}' is not a kind of question. {suggest(name, TYPES)}")
+        raise ValueError(f"type = '{name}' is not a question type. {suggest(name, TYPES)}")
     return TYPES[name].model_validate(data)
 
 
-AnyQuestion = Annotated[Question, PlainValidator(_of_its_type)]
+AnyQuestion = Annotated[Question, PlainValidator(_validate_by_type)]
 
 
-def _plain(number: float) -> str:
+def _format_number(number: float) -> str:
     return f"{Decimal(str(number)).normalize():f}"

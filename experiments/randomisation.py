@@ -11,7 +11,7 @@ class Draw(NamedTuple):
     fillers: list[str]
 
 
-def lot(*parts: object) -> str:
+def sort_key(*parts: object) -> str:
     return hashlib.sha256(":".join(map(str, parts)).encode()).hexdigest()
 
 
@@ -26,9 +26,9 @@ def arm_from_blocks(seed: int, sequence: int, weights: Mapping[str, int], size: 
 
 def _block(seed: int, block: int, weights: Mapping[str, int], size: int) -> list[str]:
     repeats = size // sum(weights.values())
-    places = [name for name, weight in weights.items() for _ in range(weight * repeats)]
-    order = sorted(range(size), key=lambda place: lot(seed, "block", block, place + 1))
-    return [places[place] for place in order]
+    arms = [name for name, weight in weights.items() for _ in range(weight * repeats)]
+    order = sorted(range(size), key=lambda position: sort_key(seed, "block", block, position + 1))
+    return [arms[position] for position in order]
 
 
 def draws_until(
@@ -41,8 +41,8 @@ def draws_until(
     had = _block(seed, blocks + 1, weights, size)[:into].count(arm)
     further, index = divmod(had + more - 1, size * weights[arm] // sum(weights.values()))
     last = _block(seed, blocks + further + 1, weights, size)
-    places = [place for place, name in enumerate(last, 1) if name == arm]
-    return further * size + places[index] - into
+    positions = [position for position, name in enumerate(last, 1) if name == arm]
+    return further * size + positions[index] - into
 
 
 def arm_by_refilling(
@@ -54,7 +54,7 @@ def arm_by_refilling(
     def excess(name: str) -> tuple[int, str]:
         # Scaled by the total weight, so that a tie is exact.
         over = counts[name] * total_weight - people * weights[name]
-        return over, lot(seed, "refill", sequence, name)
+        return over, sort_key(seed, "refill", sequence, name)
 
     return min(weights, key=excess)
 
@@ -63,7 +63,11 @@ def draw_trials(
     seed: int, sequence: int, loads: Sequence[int], number: int, fillers: Sequence[str]
 ) -> Draw:
     """The stimuli with the least load, shuffled, each with a filler."""
-    by_need = sorted(range(len(loads)), key=lambda i: (loads[i], lot(seed, "pick", sequence, i)))
-    stimuli = sorted(by_need[:number], key=lambda i: lot(seed, "order", sequence, i))
-    shuffled = sorted(fillers, key=lambda filler: lot(seed, "filler", sequence, filler)) or [""]
+    by_need = sorted(
+        range(len(loads)), key=lambda i: (loads[i], sort_key(seed, "pick", sequence, i))
+    )
+    stimuli = sorted(by_need[:number], key=lambda i: sort_key(seed, "order", sequence, i))
+    shuffled = sorted(fillers, key=lambda filler: sort_key(seed, "filler", sequence, filler)) or [
+        ""
+    ]
     return Draw(stimuli, [shuffled[trial % len(shuffled)] for trial in range(number)])

@@ -9,34 +9,34 @@ from experiments import responses, seats
 from experiments.models import Participant
 from experiments.protocol import Arm, protocol_of
 from experiments.questions import AttentionQuestion, Question
-from experiments.responses import Passed
+from experiments.responses import StalePageError
 from foundation.db.transactions import writing
 from foundation.errors import UserError
 
 
-def changeable(arm: Arm, position: int, trials: int) -> list[tuple[Question, int]]:
+def list_changeable_images(arm: Arm, position: int, trials: int) -> list[tuple[Question, int]]:
     """The images that the page at this position offers to change, each with its own position."""
     found: list[tuple[Question, int]] = []
-    here = arm.stop(position, trials)
+    here = arm.step_at(position, trials)
     for earlier in reversed(range(position)):
-        stop = arm.stop(earlier, trials)
-        if not (here and stop and stop.trials_done == here.trials_done):
+        scheduled = arm.step_at(earlier, trials)
+        if not (here and scheduled and scheduled.trials_done == here.trials_done):
             break
         # One given before the rounds can be changed where the first round shows it.
         found[:0] = [
             (question, earlier)
-            for question in stop.step.questions
-            if question.key in stop.step.image_keys
-            and (stop.trial == here.trial or question.key == here.step.show)
+            for question in scheduled.step.questions
+            if question.key in scheduled.step.image_keys
+            and (scheduled.trial == here.trial or question.key == here.step.show)
         ]
     return found
 
 
-def position_of(key: str, arm: Arm, position: int, trials: int) -> int:
-    for question, earlier in changeable(arm, position, trials):
+def find_image_position(key: str, arm: Arm, position: int, trials: int) -> int:
+    for question, earlier in list_changeable_images(arm, position, trials):
         if question.key == key:
             return earlier
-    raise Passed("That image cannot be changed from this page.")
+    raise StalePageError("That image cannot be changed from this page.")
 
 
 def may_revise(participant: Participant, position: int) -> bool:
@@ -46,14 +46,14 @@ def may_revise(participant: Participant, position: int) -> bool:
 
 
 def go_back(token: str, position: int, key: str) -> None:
-    """To the page that asked for this image. The clock of the page that they leave runs on."""
+    """Return to the page that asked for this image. The timer of the page they leave continues."""
     with writing():
-        place = responses.place_of(responses.find(token), position)
-        trials = place.protocol.stimuli_per_person
-        earlier = position_of(key, place.arm, position, trials)
-        if may_revise(place.participant, earlier):
-            place.participant.position = earlier
-            seats.keep(place.participant)
+        current = responses.place_of(responses.find_person(token), position)
+        trials = current.protocol.stimuli_per_person
+        earlier = find_image_position(key, current.arm, position, trials)
+        if may_revise(current.participant, earlier):
+            current.participant.position = earlier
+            seats.keep_active(current.participant)
 
 
 def supersede(participant: Participant) -> bool:
@@ -72,5 +72,5 @@ def supersede(participant: Participant) -> bool:
     ]
     since.filter(step__in=asking).update(superseded=True)
     Participant.objects.filter(pk=participant.pk).update(shown_at=first.shown_at)
-    seats.note_change(participant.experiment_id)
+    seats.record_change(participant.experiment_id)
     return True

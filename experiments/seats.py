@@ -1,8 +1,8 @@
-"""Who holds a place in an arm: the finished, and those who are still at work.
+"""Admit and randomise participants, and track who holds a seat in each arm.
 
-Whoever falls silent, fails a check, is excluded, returns their submission or withdraws gives their
-place up, and stays on record under their arm.
-Writers here expect to be inside `writing()`.
+Finished and active participants hold a seat. Anyone who goes idle, fails a check, is excluded,
+returns their submission or withdraws loses it, but stays on record under their arm. `keep_active`,
+`renew` and `release` must be called inside `writing()`.
 """
 
 from datetime import datetime, timedelta
@@ -24,7 +24,7 @@ from foundation.db.transactions import writing
 Seat = Participant.Seat
 
 
-def prepare(study: Study) -> None:
+def create_groups(study: Study) -> None:
     protocol = protocol_of(study)
     none = [0] * len(protocol.stimuli)
     with writing():
@@ -68,7 +68,7 @@ def arm_of_draw(study: Study, sequence: int, counts: dict[str, int] | None) -> s
 
 
 def _is_full(protocol: Protocol, arms: list[tuple[int, list[int]]]) -> bool:
-    """Each arm comes as its people and its people for each stimulus. Either goal ends the study."""
+    """Each arm is (participants, participants per stimulus). Either goal ends the study."""
     if protocol.target and sum(people for people, _ in arms) >= protocol.target:
         return True
     wanted = protocol.raters_per_stimulus
@@ -101,13 +101,13 @@ def _randomise(person: Person) -> None:
         Trial(participant=participant, number=number, stimulus=stimulus, filler=filler)
         for number, (stimulus, filler) in enumerate(zip(stimuli, fillers, strict=True), 1)
     )
-    keep(participant)
-    attention_checks.review(person)  # The arm may ask checks of its own.
+    keep_active(participant)
+    attention_checks.update_attention(person)  # The arm may ask checks of its own.
 
 
-def keep(participant: Participant) -> None:
-    """They were heard from. Someone who comes back carries on, even if the study has filled."""
-    _move(participant, Seat.ACTIVE, _deadline(participant))
+def keep_active(participant: Participant) -> None:
+    """Extend their seat. Someone who comes back continues, even if the study has filled."""
+    _set_seat(participant, Seat.ACTIVE, _deadline(participant))
 
 
 def renew(participant: Participant) -> bool:
@@ -120,7 +120,7 @@ def renew(participant: Participant) -> bool:
 
 
 def release(participant: Participant) -> None:
-    _move(participant, Seat.RELEASED)
+    _set_seat(participant, Seat.RELEASED)
 
 
 def release_overdue(experiment_id: int) -> None:
@@ -131,7 +131,7 @@ def release_overdue(experiment_id: int) -> None:
 
 
 @jobs.periodic
-def release_everywhere() -> None:
+def release_all_overdue() -> None:
     """Keeps the researcher's pages up to date while nobody is arriving."""
     for experiment_id in set(
         Group.objects.filter(active__gt=0).values_list("experiment", flat=True)
@@ -141,16 +141,16 @@ def release_everywhere() -> None:
 
 def on_standing_changed(person: Person, **signal: Any) -> None:
     if (participant := Participant.objects.filter(pk=person.pk).first()) is None:
-        note_change(person.study_id)  # Someone can be excluded before they are randomised.
+        record_change(person.study_id)  # Someone can be excluded before they are randomised.
         return
     if person.excluded or person.returned or person.attention == Person.Attention.FAILED:
         release(participant)
     elif person.finished_at:
-        _move(participant, Seat.FINISHED)
-    note_change(participant.experiment_id)
+        _set_seat(participant, Seat.FINISHED)
+    record_change(participant.experiment_id)
 
 
-def note_change(experiment_id: int) -> None:
+def record_change(experiment_id: int) -> None:
     Experiment.objects.filter(pk=experiment_id).update(changes=F("changes") + 1)
 
 
@@ -162,19 +162,19 @@ def _overdue(experiment_id: int) -> QuerySet[Participant]:
     return Participant.objects.filter(experiment=experiment_id, active_until__lte=timezone.now())
 
 
-def _move(participant: Participant, seat: str, until: datetime | None = None) -> None:
+def _set_seat(participant: Participant, seat: str, until: datetime | None = None) -> None:
     if seat != participant.seat:
         group = Group.objects.get(experiment=participant.experiment_id, arm=participant.arm)
         stimuli = list(participant.trials.values_list("stimulus", flat=True))
-        _count(group, participant.seat, stimuli, -1)
-        _count(group, seat, stimuli, 1)
+        _update_counts(group, participant.seat, stimuli, -1)
+        _update_counts(group, seat, stimuli, 1)
         group.save()
-        note_change(participant.experiment_id)
+        record_change(participant.experiment_id)
     participant.seat, participant.active_until = seat, until
     participant.save(update_fields=["seat", "active_until", "position", "shown_at"])
 
 
-def _count(group: Group, seat: str, stimuli: list[int], change: int) -> None:
+def _update_counts(group: Group, seat: str, stimuli: list[int], change: int) -> None:
     group.active += change * (seat == Seat.ACTIVE)
     group.finished += change * (seat == Seat.FINISHED)
     for stimulus in stimuli:

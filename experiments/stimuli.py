@@ -3,29 +3,29 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from crowd.studies.lists import entries
+from crowd.studies.lists import clean_entries
 from foundation.errors import UserError
 from foundation.options.messages import mention
 from foundation.tables import lists
 from foundation.tables.reader import Sheet, read_table
 
-OWN_NAMES = ["stimulus", "stimuli", "occupation", "occupations"]
-OTHER_NAMES = ["category", "social_category", "job", "jobs", "job_title", "title", "name"]
+PREFERRED_COLUMNS = ["stimulus", "stimuli", "occupation", "occupations"]
+FALLBACK_COLUMNS = ["category", "social_category", "job", "jobs", "job_title", "title", "name"]
 
 
 def read_list(
     path: Path, column: str = "", say: Callable[[str], object] | None = None
 ) -> list[str]:
-    """A table with a column of them, or a text file with one a line. A repeat is kept once.
+    """Read a table with a column of stimuli, or a text file with one per line, without repeats.
 
-    `say` is told of rows that were passed over.
+    `say` reports rows that were skipped.
     """
-    names = [column] if column else [*OWN_NAMES, *OTHER_NAMES]
+    names = [column] if column else [*PREFERRED_COLUMNS, *FALLBACK_COLUMNS]
     # Only a text file may lack a header: a table's unknown one would become a stimulus.
     is_text = not column and path.suffix.lower() in ("", ".txt")
     sheet = lists.read_list(path, names) if is_text else read_table(path, names)
-    at = _column(sheet, column)
-    if not (listed := entries(cells[at] for _, cells in sheet.rows)):
+    at = _find_column(sheet, column)
+    if not (listed := clean_entries(cells[at] for _, cells in sheet.rows)):
         raise UserError(f"{path.name} lists nothing.")
     if say:
         for remark in sheet.remarks():
@@ -33,10 +33,10 @@ def read_list(
     return listed
 
 
-def _column(sheet: Sheet, asked: str) -> int:
-    if (own := sheet.column([asked] if asked else OWN_NAMES)) is not None:
+def _find_column(sheet: Sheet, asked: str) -> int:
+    if (own := sheet.column([asked] if asked else PREFERRED_COLUMNS)) is not None:
         return own
-    others = [at for name in OTHER_NAMES if (at := sheet.column([name])) is not None]
+    others = [at for name in FALLBACK_COLUMNS if (at := sheet.column([name])) is not None]
     if asked or not others:
         raise UserError(
             f"{sheet.name} has no column called '{asked or 'occupation'}'. Its first row is: "

@@ -248,7 +248,9 @@ TABLES = [trials_table, steps_table, uploads_table, superseded_table, randomisat
 
 
 def read_images(study: Study) -> Iterator[tuple[str, bytes]]:
-    for upload in visibility.shown(study).select_related("participant__person").iterator():
+    for upload in (
+        visibility.visible_uploads(study).select_related("participant__person").iterator()
+    ):
         with suppress(FileNotFoundError):  # Its participant withdrew a moment ago.
             yield upload.file, storage.get(upload.stored_name)
 

@@ -19,7 +19,7 @@ def on_withdrawing(person: Person, **signal: Any) -> None:
     participant.responses.all().delete()
     participant.trials.all().delete()
     SamePerson.objects.filter(participant=participant).delete()
-    seats.note_change(participant.experiment_id)
+    seats.record_change(participant.experiment_id)
     for labelling in send_to_coders.studies_of_uploads(participant.experiment):
         signals.withdrawn.send(Person, person=person, study=labelling)
 

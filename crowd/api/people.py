@@ -76,7 +76,7 @@ class Exclusion(api.Strict):
 
 
 class Restoration(api.Strict):
-    """Why their work is put back."""
+    """Why their work is restored."""
 
     reason = serializers.CharField(max_length=500, default="", allow_blank=True)
 
@@ -90,7 +90,7 @@ class People(viewsets.GenericViewSet):
     @extend_schema(parameters=[PeopleQuery])
     def list(self, request: Request, name: str) -> Response:
         study = find_study(request, name)
-        people = _numbered(study)
+        people = _consented_people(study)
         asked = api.validated(PeopleQuery, request, request.query_params.dict())
         if asked["excluded"] is not None:
             people = people.filter(excluded=asked["excluded"])
@@ -99,8 +99,8 @@ class People(viewsets.GenericViewSet):
 
     @extend_schema(parameters=PSEUDONYM)
     def retrieve(self, request: Request, name: str, pseudonym: str) -> Response:
-        """One person, with each exclusion and its undoing."""
-        person = _find(find_study(request, name), pseudonym)
+        """One person, with their exclusions and restorations."""
+        person = _find_person(find_study(request, name), pseudonym)
         return Response(self._described(person.study, [person])[0])
 
     @extend_schema(parameters=PSEUDONYM, request=Exclusion)
@@ -115,7 +115,7 @@ class People(viewsets.GenericViewSet):
 
     def _change(self, verb: Callable[..., None], body: Any, name: str, pseudonym: str) -> Response:
         study = editable_study(self.request, name)
-        person = _find(study, pseudonym)
+        person = _find_person(study, pseudonym)
         verb(person, by=self.request.user.get_username(), **api.validated(body, self.request))
         return Response(self._described(study, [person])[0])
 
@@ -128,12 +128,12 @@ class People(viewsets.GenericViewSet):
         return PersonSerializer(people, many=True, context=context).data
 
 
-def _numbered(study: Study) -> QuerySet[Person]:
+def _consented_people(study: Study) -> QuerySet[Person]:
     return study.people.exclude(number=None).order_by("number")
 
 
-def _find(study: Study, pseudonym: str) -> Person:
+def _find_person(study: Study, pseudonym: str) -> Person:
     """Never by recruiter id, or a viewer could ask who took part."""
     if not (found := re.fullmatch(r"p([0-9]{4,9})", pseudonym)):
         raise Http404
-    return get_object_or_404(_numbered(study), number=int(found[1]))
+    return get_object_or_404(_consented_people(study), number=int(found[1]))

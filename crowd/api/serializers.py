@@ -1,4 +1,4 @@
-"""What the API takes and says of studies."""
+"""The API's requests and responses for studies."""
 
 import tomllib
 from typing import Any
@@ -21,7 +21,7 @@ class ListedStudySerializer(serializers.ModelSerializer):
     url = serializers.SerializerMethodField()
     design = serializers.CharField(source="document.design")
     pilot = serializers.BooleanField(source="document.pilot")
-    tables = serializers.SerializerMethodField(help_text="Each table's address, as CSV.")
+    tables = serializers.SerializerMethodField(help_text="Each table's URL, as CSV.")
 
     class Meta:
         model = Study
@@ -37,12 +37,12 @@ class ListedStudySerializer(serializers.ModelSerializer):
 
     def get_tables(self, study: Study) -> dict[str, str]:
         tables = catalog.list_tables(study)
-        return {one: self._address("api-study-table", study.name, one, "csv") for one in tables}
+        return {name: self._address("api-study-table", study.name, name, "csv") for name in tables}
 
 
 class EstimateSerializer(serializers.Serializer):
     workers = serializers.IntegerField(help_text="0 if the study sets no limit.")
-    minutes = serializers.FloatField(help_text="A worker's.")
+    minutes = serializers.FloatField(help_text="Per person.")
     hours = serializers.FloatField()
     cost = serializers.IntegerField(help_text="In cents, before fees and tax.")
     currency = serializers.CharField()
@@ -50,10 +50,14 @@ class EstimateSerializer(serializers.Serializer):
 
 
 class StudySerializer(ListedStudySerializer):
-    document = serializers.SerializerMethodField(help_text="A viewer's has no codes.")
-    link = serializers.SerializerMethodField(help_text="For workers. Null for a viewer.")
-    problems = serializers.SerializerMethodField(help_text="What keeps it from recruiting.")
-    estimate = serializers.SerializerMethodField(help_text="A draft's.")
+    document = serializers.SerializerMethodField(
+        help_text=("Without completion codes for a viewer.")
+    )
+    link = serializers.SerializerMethodField(
+        help_text=("For coders or participants. Null for a viewer.")
+    )
+    problems = serializers.SerializerMethodField(help_text="What prevents it from opening.")
+    estimate = serializers.SerializerMethodField(help_text="Only for a draft.")
 
     class Meta:
         model = Study
@@ -71,7 +75,7 @@ class StudySerializer(ListedStudySerializer):
         return recruiters.arrival_url(study, request) if self._is_editor(study) else None
 
     def get_problems(self, study: Study) -> list[str]:
-        return list(map(for_python, launch_checks.problems(study)))
+        return list(map(for_python, launch_checks.find_problems(study)))
 
     @extend_schema_field(EstimateSerializer(allow_null=True))
     def get_estimate(self, study: Study) -> Any:
@@ -80,12 +84,12 @@ class StudySerializer(ListedStudySerializer):
 
 
 class PaceSerializer(serializers.Serializer):
-    """Each is null while it cannot be told."""
+    """Each is null until there is enough data."""
 
-    per_hour = serializers.FloatField(allow_null=True, help_text="People who finish.")
+    per_hour = serializers.FloatField(allow_null=True, help_text="Completions per hour.")
     workers_left = serializers.IntegerField(allow_null=True)
     hours_left = serializers.FloatField(allow_null=True)
-    median_minutes = serializers.FloatField(allow_null=True, help_text="A person's.")
+    median_minutes = serializers.FloatField(allow_null=True, help_text="Per person.")
     warning = serializers.CharField(help_text="If the real pay is below Prolific's minimum.")
 
 
@@ -122,13 +126,13 @@ class StudyName(api.Strict):
 
 
 class NewStudy(StudyName):
-    """The document names a `design`, and is laid over that preset."""
+    """The document names a `design`, and overrides that preset."""
 
     project = api.ProjectField()
     document = DocumentField()
 
 
 class StudyChange(api.Strict):
-    """Laid over the draft's document: tables merge key by key, and a list is replaced whole."""
+    """Merged into the draft's document: tables merge key by key, and a list is replaced."""
 
     document = DocumentField()

@@ -74,7 +74,7 @@ class Studies(mixins.ListModelMixin, viewsets.GenericViewSet):
     def open(self, request: Request, name: str) -> Response:
         """Freeze the document and admit people.
 
-        202 while a large study is being laid out: poll it until its `state` is open.
+        202 while a large study is being prepared: poll it until its `state` is open.
         """
         lifecycle.request_opening(study := editable_study(request, name), by=self._by)
         study.refresh_from_db()
@@ -82,7 +82,7 @@ class Studies(mixins.ListModelMixin, viewsets.GenericViewSet):
 
     @extend_schema(request=None, responses={200: StudySerializer, 202: StudySerializer})
     def extend(self, request: Request, name: str) -> Response:
-        """Take in the faces that were cropped since it opened. 202 if a job is doing so."""
+        """Add the faces that were cropped since it opened. 202 if a job is doing so."""
         lifecycle.request_extension(study := editable_study(request, name), by=self._by)
         return self._described(
             study, 202 if lifecycle.prepare_study.rows(study.pk).exists() else 200
@@ -90,19 +90,19 @@ class Studies(mixins.ListModelMixin, viewsets.GenericViewSet):
 
     @extend_schema(request=None)
     def pause(self, request: Request, name: str) -> Response:
-        """Admit nobody new. Those at work carry on."""
+        """Admit nobody new. People who have started can continue."""
         lifecycle.pause(study := editable_study(request, name), by=self._by)
         return self._described(study)
 
     @extend_schema(request=None)
     def close(self, request: Request, name: str) -> Response:
-        """Hand out no more work. Those at work finish and get their code."""
+        """Assign no more work. People who have started can finish and get their code."""
         lifecycle.close(study := editable_study(request, name), by=self._by)
         return self._described(study)
 
     @extend_schema(responses=serializers.StudyProgressSerializer)
     def progress(self, request: Request, name: str) -> Response:
-        """How far the study is."""
+        """The study's progress."""
         study = find_study(request, name)
         progress = study.design.progress(study)
         statuses = study.design.statuses(study.people.exclude(number=None))

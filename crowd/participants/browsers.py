@@ -1,4 +1,4 @@
-"""Which browsers people came in by. A cookie names a browser in one study, and opens no record."""
+"""Track the browsers that people use. A cookie identifies a browser, and opens no record."""
 
 import re
 from collections import defaultdict
@@ -16,13 +16,13 @@ from foundation.db.transactions import writing
 COOKIE_PREFIX = "person-"
 COOKIE_PATH = "/join/"
 COOKIE_SECONDS = 180 * 24 * 3600
-MAX_PER_PERSON = 20
-"""Or a client that keeps no cookies would add a row with every request."""
-MAX_NAMED = 100
+MAX_BROWSERS_PER_PERSON = 20
+"""Otherwise a client without cookies would add a row with every request."""
+MAX_LISTED_NAMES = 100
 
 
-def cookie_in(request: HttpRequest, study: Study) -> str:
-    """The one that the browser has for this study, or else one to give it."""
+def read_cookie(request: HttpRequest, study: Study) -> str:
+    """The browser's cookie for this study, or a new one to set."""
     cookie = request.COOKIES.get(f"{COOKIE_PREFIX}{study.pk}", "")
     if not re.fullmatch(r"[0-9a-f]{32}", cookie):
         return new_token()
@@ -43,14 +43,14 @@ def set_cookie(response: HttpResponse, study: Study, cookie: str) -> None:
     )
 
 
-def keys_of(person: Person) -> list[str]:
-    """The first is that of the browser which they arrived in."""
+def list_keys(person: Person) -> list[str]:
+    """The first key is that of the browser in which they first arrived."""
     return list(person.browsers.order_by("pk").values_list("key", flat=True))
 
 
 def note(person: Person, cookie: str) -> None:
-    keys = keys_of(person)
-    if hashed(cookie) in keys or len(keys) >= MAX_PER_PERSON:
+    keys = list_keys(person)
+    if hashed(cookie) in keys or len(keys) >= MAX_BROWSERS_PER_PERSON:
         return
     with writing():
         person.refresh_from_db()
@@ -58,27 +58,29 @@ def note(person: Person, cookie: str) -> None:
             Browser.objects.get_or_create(person=person, key=hashed(cookie))
 
 
-def people_at(study: Study, cookie: str) -> list[Person]:
+def find_people(study: Study, cookie: str) -> list[Person]:
     """The latest first."""
     used = Browser.objects.filter(key=hashed(cookie)).select_related("person__study")
-    return [one.person for one in used.order_by("-pk") if one.person.study_id == study.pk]
+    return [
+        browser.person for browser in used.order_by("-pk") if browser.person.study_id == study.pk
+    ]
 
 
-def tokens_in(request: HttpRequest) -> list[str]:
-    """Those of the people who have used this browser, in any study."""
+def find_tokens(request: HttpRequest) -> list[str]:
+    """The tokens of the people who have used this browser, in any study."""
     cookies = [value for name, value in request.COOKIES.items() if name.startswith(COOKIE_PREFIX)]
     used = Browser.objects.filter(key__in=map(hashed, cookies))
     return [*used.values_list("person__token", flat=True), *cookies]  # 0.1.0's cookie is a token.
 
 
 def sharers(person: Person) -> QuerySet[Person]:
-    """The others who came in by a browser that this person used."""
+    """The other people who used one of this person's browsers."""
     used = Browser.objects.filter(key__in=person.browsers.values("key"))
     others = Person.objects.filter(pk__in=used.values("person"), study=person.study_id)
     return others.exclude(pk=person.pk)
 
 
-def shared_with(people: Iterable[Person]) -> dict[int, list[str]]:
+def list_sharer_names(people: Iterable[Person]) -> dict[int, list[str]]:
     """By person id, the pseudonyms of the others who consented in one of their browsers."""
     own = Browser.objects.filter(person__in=people)
     used = Browser.objects.filter(key__in=own.values("key"), person__number__isnull=False)
@@ -90,5 +92,5 @@ def shared_with(people: Iterable[Person]) -> dict[int, list[str]]:
     for pk, study, key, number in own.values_list(
         "person", "person__study", "key", "person__number"
     ):
-        others[pk] |= set(numbers[study, key][: MAX_NAMED + 1]) - {number}
-    return {pk: [*map(pseudonym, sorted(found))][:MAX_NAMED] for pk, found in others.items()}
+        others[pk] |= set(numbers[study, key][: MAX_LISTED_NAMES + 1]) - {number}
+    return {pk: [*map(pseudonym, sorted(found))][:MAX_LISTED_NAMES] for pk, found in others.items()}

@@ -1,4 +1,4 @@
-"""How a person leaves: which code is theirs, and the link back to their recruiter."""
+"""How a person leaves: their completion code, and the link back to their recruiter."""
 
 from typing import NamedTuple
 
@@ -14,13 +14,13 @@ class Exit(NamedTuple):
     site: str
 
 
-def exit_for(study: Study, outcome: Outcome, person: Person | None = None) -> Exit:
+def build_exit(study: Study, outcome: Outcome, person: Person | None = None) -> Exit:
     recruiter = recruiters.of(study, simulated=bool(person and person.simulated))
     code = (person.completion_code if person else "") or recruiter.codes(study).of(outcome)
     return Exit(outcome, code, recruiter.exit_url(study, outcome, code, person), recruiter.title)
 
 
-def outcome_of(person: Person) -> Outcome | None:
+def get_outcome(person: Person) -> Outcome | None:
     """None while they may still work."""
     if person.withdrawn:
         return Outcome(person.last_outcome)
@@ -35,7 +35,7 @@ def outcome_of(person: Person) -> Outcome | None:
 
 
 def outcome_if_stopped(person: Person) -> Outcome:
-    """Being stopped by a researcher costs no pay, but only work earns the success code."""
+    """A person whom a researcher stops is still paid, but only work earns the success code."""
     return Outcome.FINISHED if has_worked(person) else Outcome.NO_WORK
 
 

@@ -15,56 +15,70 @@ from crowd.models import Person, Study, pseudonym
 from crowd.participants.ids import IMPORTED, both_keys, id_key
 
 
-def with_id(study: Study, recruiter_id: str) -> QuerySet[Person]:
+def find_by_id(study: Study, recruiter_id: str) -> QuerySet[Person]:
     return study.people.filter(id_key__in=both_keys(recruiter_id)).order_by("pk")
 
 
 def counterparts(person: Person) -> QuerySet[Person]:
-    """The imported records of someone who arrived, and the other way round."""
-    return with_id(person.study, person.recruiter_id).exclude(id_key=person.id_key or "")
+    """The imported records of someone who arrived, or the reverse."""
+    return find_by_id(person.study, person.recruiter_id).exclude(id_key=person.id_key or "")
 
 
 def id_hash(study: Study, recruiter_id: str) -> str:
-    """What stays of an id after an erasure."""
+    """All that remains of an id after an erasure."""
     return _keyed_hash(study, id_key(recruiter_id))
 
 
-def possible_hashes(study: Study, recruiter_id: str) -> set[str]:
+def hash_spellings(study: Study, recruiter_id: str) -> set[str]:
     """Release 0.1.0 hashed an id as it was typed, so its likely spellings are tried too."""
     typed = recruiter_id.removeprefix(IMPORTED)
     spellings = {typed, id_key(typed), typed.lower(), typed.upper(), typed.title()}
     spellings.add(typed.capitalize())
-    return {_keyed_hash(study, start + one) for one in spellings for start in ("", IMPORTED)}
+    return {
+        _keyed_hash(study, start + spelling) for spelling in spellings for start in ("", IMPORTED)
+    }
 
 
-def erased(study: Study, recruiter_ids: Iterable[str]) -> set[str]:
-    """Those of the ids under which a record was erased."""
+def find_erased_ids(study: Study, recruiter_ids: Iterable[str]) -> set[str]:
+    """The ids, among these, whose record was erased."""
     hashes = set(study.people.exclude(recruiter_hash="").values_list("recruiter_hash", flat=True))
-    return {one for one in recruiter_ids if hashes and hashes & possible_hashes(study, one)}
+    return {
+        recruiter_id
+        for recruiter_id in recruiter_ids
+        if hashes and hashes & hash_spellings(study, recruiter_id)
+    }
 
 
 def barred_from_import(study: Study, recruiter_ids: set[str]) -> set[str]:
-    """Those that were erased, unless their imported record outlived a typed id's withdrawal."""
-    gone = erased(study, recruiter_ids)
-    return {one for one in gone if not study.people.filter(id_key=both_keys(one)[1]).exists()}
+    """The erased ids, except where an imported record survived a withdrawal under a typed id."""
+    gone = find_erased_ids(study, recruiter_ids)
+    return {
+        recruiter_id
+        for recruiter_id in gone
+        if not study.people.filter(id_key=both_keys(recruiter_id)[1]).exists()
+    }
 
 
-def left_behind(erased_person: Person) -> list[Person]:
-    """The records of the id's other spellings, and an imported one that a withdrawal left."""
+def find_unerased_records(erased_person: Person) -> list[Person]:
+    """The records for other spellings of the id, and any imported one that a withdrawal left."""
     study, gone = erased_person.study, erased_person.recruiter_hash
     others = study.people.filter(Q(twin__gt=0) | Q(id_key__startswith=IMPORTED, excluded=True))
     return [
-        one
-        for one in others.order_by("pk")
-        if id_hash(study, both_keys(one.recruiter_id)[0]) == gone
+        person
+        for person in others.order_by("pk")
+        if id_hash(study, both_keys(person.recruiter_id)[0]) == gone
     ]
 
 
-def same_id_as(study: Study, people: Iterable[Person] | None = None) -> dict[int, list[str]]:
+def list_duplicate_names(
+    study: Study, people: Iterable[Person] | None = None
+) -> dict[int, list[str]]:
     """By person id, the pseudonyms of the others with their id. For everyone, unless given."""
     named = study.people.exclude(number=None).exclude(id_key=None).order_by("number")
     if people is not None:
-        named = named.filter(id_key__in=[k for one in people for k in both_keys(one.recruiter_id)])
+        named = named.filter(
+            id_key__in=[k for person in people for k in both_keys(person.recruiter_id)]
+        )
     groups = defaultdict(list)
     for pk, number, key in named.values_list("pk", "number", "id_key"):
         groups[str(key).removeprefix(IMPORTED)].append((pk, pseudonym(number or 0)))

@@ -1,4 +1,4 @@
-"""Leave a person's work out of the results, or put it back. Nothing is deleted."""
+"""Exclude a person's work from the results, or restore it. Nothing is deleted."""
 
 from crowd import signals
 from crowd.models import ExclusionEvent, Person
@@ -10,7 +10,7 @@ from foundation.errors import UserError
 
 def exclude(person: Person, *, by: str, reason: str) -> None:
     if not reason.strip():
-        raise UserError("Give a reason for the exclusion. It is kept with the study.")
+        raise UserError("Give a reason for the exclusion. It is stored with the study.")
     _set_excluded(person, True, by, reason)
 
 
@@ -25,22 +25,22 @@ def _set_excluded(person: Person, excluded: bool, by: str, reason: str) -> None:
             raise UserError(f"{person.pseudonym} has withdrawn, and has no data left.")
         if person.excluded == excluded:
             raise UserError(f"{person.pseudonym} is {'already' if excluded else 'not'} excluded.")
-        for one in [person, *duplicates.counterparts(person).exclude(excluded=excluded)]:
-            _change(one, excluded, by, reason.strip())
+        for record in [person, *duplicates.counterparts(person).exclude(excluded=excluded)]:
+            _record_change(record, excluded, by, reason.strip())
 
 
 def inherit(person: Person) -> None:
-    """A new record of someone who is excluded starts excluded, be it imported or arrived."""
+    """A new record of an excluded person starts excluded, whether it was imported or arrived."""
     if not person.recruiter_id:
         return
     events = ExclusionEvent.objects.filter(
         person__in=duplicates.counterparts(person).filter(excluded=True)
     )
     if event := events.last():
-        _change(person, True, event.by, event.reason)
+        _record_change(person, True, event.by, event.reason)
 
 
-def _change(person: Person, excluded: bool, by: str, reason: str) -> None:
+def _record_change(person: Person, excluded: bool, by: str, reason: str) -> None:
     person.excluded = excluded
     person.save(update_fields=["excluded"])
     ExclusionEvent.objects.create(person=person, excluded=excluded, by=by, reason=reason)

@@ -1,4 +1,4 @@
-"""A person's steps, from arrival to completion. Each can be repeated without harm."""
+"""A person's actions, from arrival to completion. Each is idempotent."""
 
 import secrets
 from collections.abc import Mapping
@@ -20,8 +20,8 @@ from foundation.errors import UserError
 CODE_ALPHABET = "23456789ABCDEFGHJKLMNPQRSTUVWXYZ"
 
 
-class TakenPart(UserError):
-    """They came with a new submission, and their part is already over."""
+class AlreadyParticipatedError(UserError):
+    """They arrived with a new submission, but have already taken part."""
 
 
 def find_returning(study: Study, recruiter_id: str, submission_id: str = "") -> Person | None:
@@ -31,7 +31,7 @@ def find_returning(study: Study, recruiter_id: str, submission_id: str = "") -> 
     known = list(study.people.filter(id_key=id_key(recruiter_id)).order_by("pk"))
     if len(known) == 1 and known[0].recruiter_id == recruiter_id and not known[0].twin:
         return known[0]
-    known += withdrawal.all_withdrawn(study, recruiter_id)
+    known += withdrawal.list_withdrawn(study, recruiter_id)
 
     def fit(person: Person) -> tuple[bool, bool, bool]:
         theirs = bool(submission_id) and person.has_come_with(submission_id)
@@ -64,10 +64,10 @@ def arrive(
 
 
 def change_submission(person: Person, submission_id: str, *, verified: bool = False) -> None:
-    """Someone came back through a later recruitment. The same work is never paid for twice.
+    """For someone who returns through a later recruitment. The same work is never paid twice.
 
-    Unless the recruiter has confirmed the new submission, it may be anyone's invention, and is no
-    proof of who they are.
+    Unless the recruiter has confirmed the new submission, anyone could have invented it, so it does
+    not prove who they are.
     """
     key = id_key(submission_id)
     with writing():
@@ -80,7 +80,7 @@ def change_submission(person: Person, submission_id: str, *, verified: bool = Fa
         _require_unclaimed(person.study, submission_id)
         is_over = person.excluded or (person.finished_at and not (person.returned and verified))
         if person.withdrawn or (is_over and (person.submission_id or not verified)):
-            raise TakenPart("You have already taken part in this study.")
+            raise AlreadyParticipatedError("You have already taken part in this study.")
         if not verified:
             person.unverified_submissions.append(key)
         person.earlier_submissions += filter(None, [person.submission_id])
@@ -90,7 +90,7 @@ def change_submission(person: Person, submission_id: str, *, verified: bool = Fa
 
 
 def _require_unclaimed(study: Study, submission_id: str) -> None:
-    """Or one person's return, or failed check, would be charged to another."""
+    """Otherwise one person's return or failed check would be attributed to another."""
     if submission_id and study.people.filter(submission_key=id_key(submission_id)).exists():
         raise UserError(
             "This link belongs to someone else's submission. "
@@ -114,7 +114,7 @@ def consent(person: Person) -> None:
         if not person.study.document.demographics.questions:
             person.demographics = {}
         person.save()
-        attention_checks.review(person)
+        attention_checks.update_attention(person)
 
 
 def decline(person: Person) -> None:
@@ -153,7 +153,7 @@ def answer_check(person: Person, index: int, answer: str) -> None:
     with writing():
         person.refresh_from_db()
         if is_at_work(person) and person.study.design.step(person) == Step.CHECK:
-            attention_checks.record(person, index, answer)
+            attention_checks.record_answer(person, index, answer)
             end_if_failed(person)
 
 
@@ -170,7 +170,7 @@ def finish(person: Person) -> None:
             _complete(person, Outcome.FINISHED)
 
 
-def note_turned_away(person: Person, turned_away: bool) -> None:
+def set_turned_away(person: Person, turned_away: bool) -> None:
     if person.turned_away != turned_away:
         with writing():
             person.turned_away = turned_away
@@ -182,6 +182,6 @@ def _complete(person: Person, outcome: Outcome) -> None:
     fixed_code = recruiter.codes(person.study).of(outcome)
     person.finished_at = timezone.now()
     person.completion_code = fixed_code or "".join(secrets.choice(CODE_ALPHABET) for _ in range(8))
-    person.visit = visits.current.get()  # Of all visits, it alone is shown the code.
+    person.visit = visits.current.get()  # Only this visit is shown the code.
     person.save(update_fields=["finished_at", "completion_code", "visit"])
     signals.finished.send(Person, person=person)

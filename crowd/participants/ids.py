@@ -1,4 +1,4 @@
-"""When two ids are the same. Were one person taken for two, their work would count twice."""
+"""Compare recruiter ids. If one person were taken for two, their work would count twice."""
 
 import unicodedata
 from typing import Any
@@ -16,7 +16,7 @@ def id_key(recruiter_id: str) -> str:
 
 
 def both_keys(recruiter_id: str) -> tuple[str, str]:
-    """Those of the person's two possible records: the one that arrived, and the imported one."""
+    """The keys of a person's two possible records: the one that arrived, and the imported one."""
     key = id_key(recruiter_id).removeprefix(IMPORTED)
     return key, IMPORTED + key
 

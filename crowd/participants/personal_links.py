@@ -1,4 +1,4 @@
-"""Secret links, one a person, for a lab's own coders and participants."""
+"""Secret links, one per person, for a lab's own coders and participants."""
 
 import re
 from collections.abc import Iterable
@@ -18,12 +18,12 @@ from foundation.tables.spec import Column, Table
 from foundation.web import links
 from foundation.wording import count
 
-MAX_AT_ONCE = 1000
-LONGEST_NAME = 100
+MAX_LINKS_PER_REQUEST = 1000
+MAX_NAME_LENGTH = 100
 NOT_OPENED = "unopened"
 
 
-def issue(study: Study, names: Iterable[str], *, by: str) -> list[PersonalLink]:
+def issue_links(study: Study, names: Iterable[str], *, by: str) -> list[PersonalLink]:
     """Returns the new links. A name that has one, in any spelling, keeps it."""
     if study.document.recruiting.recruiter != "links":
         raise UserError(
@@ -34,14 +34,16 @@ def issue(study: Study, names: Iterable[str], *, by: str) -> list[PersonalLink]:
             )
             + (" It has been opened, so clone it and edit the clone." if study.frozen_at else "")
         )
-    wanted = _tidy(names)
+    wanted = _clean_names(names)
     with writing():
         known = set(map(id_key, study.personal_links.values_list("name", flat=True)))
         new = [name for name in wanted if id_key(name) not in known]
         for name in new:
             if withdrawal.find_withdrawn(study, name):
                 raise UserError(f"{name} has withdrawn from this study, and cannot start again.")
-        made = PersonalLink.objects.bulk_create(PersonalLink(study=study, name=one) for one in new)
+        made = PersonalLink.objects.bulk_create(
+            PersonalLink(study=study, name=name) for name in new
+        )
         if made:
             detail = count(len(made), "personal link")
             audit_log.record(
@@ -50,7 +52,7 @@ def issue(study: Study, names: Iterable[str], *, by: str) -> list[PersonalLink]:
     return made
 
 
-def table(study: Study, request: HttpRequest | None = None) -> Table:
+def links_table(study: Study, request: HttpRequest | None = None) -> Table:
     start = f"{links.absolute(study.arrival_path, request)}?{KEY_PARAMETER}="
     issued = list(study.personal_links.all())
     invited = list(study.people.exclude(id_key=None).order_by("-pk")) if issued else []
@@ -70,18 +72,18 @@ def table(study: Study, request: HttpRequest | None = None) -> Table:
     return Table(columns, rows)
 
 
-def _tidy(names: Iterable[str]) -> list[str]:
+def _clean_names(names: Iterable[str]) -> list[str]:
     spellings: dict[str, str] = {}
-    for name in lists.entries(names):
+    for name in lists.clean_entries(names):
         spellings.setdefault(id_key(name), name)
     distinct = list(spellings.values())
     for name in distinct:
-        if len(name) > LONGEST_NAME or re.search(r"[\x00-\x1f]", name):
-            raise UserError(f"A name is plain text of at most {LONGEST_NAME} characters.")
+        if len(name) > MAX_NAME_LENGTH or re.search(r"[\x00-\x1f]", name):
+            raise UserError(f"A name is plain text of at most {MAX_NAME_LENGTH} characters.")
         if id_key(name).startswith(IMPORTED):
             raise UserError(f"'{name}' looks like an imported coder. Leave out '{IMPORTED}'.")
         if PSEUDONYM.fullmatch(name):
             raise UserError(f"'{name}' looks like a person's number. Use another name.")
-    if not 0 < len(distinct) <= MAX_AT_ONCE:
-        raise UserError(f"Give from 1 to {MAX_AT_ONCE:,} names, one for each person.")
+    if not 0 < len(distinct) <= MAX_LINKS_PER_REQUEST:
+        raise UserError(f"Give from 1 to {MAX_LINKS_PER_REQUEST:,} names, one for each person.")
     return distinct

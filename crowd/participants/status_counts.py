@@ -1,4 +1,4 @@
-"""How many of a study's people have reached each standing."""
+"""Count a study's people by status."""
 
 from collections import Counter
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""A submission that was given up at the recruiting site. Nothing is deleted."""
+"""Record that a submission was returned or timed out. Nothing is deleted."""
 
 from crowd import signals
 from crowd.models import Person
@@ -6,14 +6,14 @@ from foundation.db.transactions import writing
 
 
 def mark_returned(person: Person, *, timed_out: bool) -> bool:
-    """Free their faces or their arm, and leave their work out. False if nothing changed."""
+    """Release their slots or their seat, and leave their work out. False if nothing changed."""
     return _set_returned(
         person, Person.Returned.TIMED_OUT if timed_out else Person.Returned.RETURNED
     )
 
 
 def mark_back(person: Person) -> bool:
-    """The submission stands after all, so their work counts wherever there is still room."""
+    """The submission is valid after all, so their work counts wherever there is still room."""
     return _set_returned(person, "")
 
 

@@ -1,9 +1,9 @@
-"""Carrying on with a record from the public link, which proves nothing about who has opened it.
+"""Visits: resuming a record from the public link, which does not prove who opened it.
 
-Such a visit gets an address of its own, never the person's. From there one can add work. One cannot
-withdraw, change what was answered elsewhere, or see a code that was earned elsewhere.
+A visit gets its own URL, never the personal address. It can add work. It cannot withdraw, change an
+answer that was given elsewhere, or see a code that was earned elsewhere.
 
-The address is signed and not stored, so opening the link any number of times adds no rows.
+The URL is signed and not stored, so opening the link repeatedly adds no rows.
 """
 
 import hmac
@@ -29,7 +29,7 @@ current: ContextVar[str] = ContextVar("visit", default="")
 
 
 def address(person: Person, submission_id: str = "") -> str:
-    """Of a new visit. A submission id always leads to the same one, and so to its code."""
+    """The URL of a new visit. A submission id always gives the same one, and so the same code."""
     visit = secrets.token_hex(8)
     if submission_id:
         visit = _sign(person, "submission", id_key(submission_id))[:16]
@@ -64,8 +64,8 @@ def serve(token: str, view: Callable[[str], HttpResponse]) -> HttpResponse:
     return response
 
 
-def take_over(person: Person) -> None:
-    """Note which address the person's pages were last opened at."""
+def record_current_visit(person: Person) -> None:
+    """Record the visit in which the person's pages were last opened."""
     if person.visit == current.get() or person.is_over:
         return
     with writing():
@@ -75,7 +75,7 @@ def take_over(person: Person) -> None:
             person.save(update_fields=["visit", "visit_since"])
 
 
-def is_outsider(person: Person) -> bool:
+def is_other_visit(person: Person) -> bool:
     """Whether this is a visit, and the person was last at work at another address."""
     return current.get() not in ("", person.visit)
 
@@ -84,7 +84,7 @@ def may_change(person: Person, answered_at: datetime) -> bool:
     """Whether an answer of that time was given at the address that is being served."""
     if not current.get():
         return True
-    return not is_outsider(person) and answered_at >= (person.visit_since or timezone.now())
+    return not is_other_visit(person) and answered_at >= (person.visit_since or timezone.now())
 
 
 def _sign(person: Person, purpose: str, text: str) -> str:

@@ -1,4 +1,4 @@
-"""A person takes back what they gave, or a researcher erases it. Only this deletes answers."""
+"""Withdrawal by the person, and erasure by a researcher. Nothing else deletes answers."""
 
 from collections.abc import Iterable
 
@@ -13,11 +13,13 @@ from foundation.db.transactions import writing
 from foundation.errors import UserError
 from foundation.files import erasure_log
 
-UNPROVEN = "Someone withdrew under this id. Erase this record if it was them, or else restore it."
+UNPROVEN_REASON = (
+    "Someone withdrew under this id. Erase this record if it was them, or else restore it."
+)
 
 
 def withdraw(person: Person) -> None:
-    """Anyone can type an id, so what was imported under a typed one is excluded and not erased."""
+    """Anyone can type an id, so labels imported under an unproven one are only excluded."""
     with writing():
         person.refresh_from_db()
         if not person.number or person.withdrawn:
@@ -25,13 +27,13 @@ def withdraw(person: Person) -> None:
         by = f"the {person.study.design.person_noun}"
         recruiter = recruiters.of(person.study, simulated=person.simulated)
         is_proven = recruiter.proves_id(person, person.submission_id, *person.earlier_submissions)
-        for one in with_counterparts(person):
-            if is_proven or one == person:
-                _erase(one, completion.outcome_of(one) or Outcome.NO_CONSENT, by, "withdrew")
+        for record in include_counterparts(person):
+            if is_proven or record == person:
+                _erase(record, completion.get_outcome(record) or Outcome.NO_CONSENT, by, "withdrew")
                 continue
-            one.refresh_from_db()
-            if not one.excluded:
-                exclusions.exclude(one, by=by, reason=UNPROVEN)
+            record.refresh_from_db()
+            if not record.excluded:
+                exclusions.exclude(record, by=by, reason=UNPROVEN_REASON)
 
 
 def erase(*people: Person, by: str) -> list[Person]:
@@ -42,35 +44,38 @@ def erase(*people: Person, by: str) -> list[Person]:
     with writing():
         for person in people:
             person.refresh_from_db()
-        if not (records := with_counterparts(*people)):
-            raise UserError(f"The data of {names(people)} is already erased.")
-        for one in records:
+        if not (records := include_counterparts(*people)):
+            raise UserError(f"The data of {join_names(people)} is already erased.")
+        for record in records:
             _erase(
-                one, completion.outcome_of(one) or completion.outcome_if_stopped(one), by, "erased"
+                record,
+                completion.get_outcome(record) or completion.outcome_if_stopped(record),
+                by,
+                "erased",
             )
         return records
 
 
-def with_counterparts(*people: Person) -> list[Person]:
-    """What erasing these people erases: their imported labels are theirs too."""
+def include_counterparts(*people: Person) -> list[Person]:
+    """The records to erase for these people, including any that hold their imported labels."""
     present = [person for person in people if not person.withdrawn]
-    others = [one for person in present for one in duplicates.counterparts(person)]
+    others = [record for person in present for record in duplicates.counterparts(person)]
     return list(dict.fromkeys([*present, *others]))
 
 
-def names(people: Iterable[Person]) -> str:
+def join_names(people: Iterable[Person]) -> str:
     return " and ".join(dict.fromkeys(person.display_name for person in people))
 
 
-def report(erased: list[Person]) -> str:
+def describe_erasure(erased: list[Person]) -> str:
     """What an erasure did, for the researcher."""
-    said = f"The data of {names(erased)} is erased."
-    if left := [one for person in erased for one in duplicates.left_behind(person)]:
-        said += (
-            f" That of {names(left)} is not, though their id differs only in its spelling. "
+    message = f"The data of {join_names(erased)} is erased."
+    if left := [record for person in erased for record in duplicates.find_unerased_records(person)]:
+        message += (
+            f" That of {join_names(left)} is not, though their id differs only in its spelling. "
             "If they are the same person, erase them too."
         )
-    return said
+    return message
 
 
 def _erase(person: Person, outcome: Outcome, by: str, action: str) -> None:
@@ -78,15 +83,15 @@ def _erase(person: Person, outcome: Outcome, by: str, action: str) -> None:
     study, known_by = person.study, {"token_hash": researchers.hashed(person.token)}
     if person.visit_since and person.recruiter_id:  # A backup may hold them under an earlier token.
         known_by["id_hash"] = duplicates.id_hash(study, person.recruiter_id)
-    _blank(person, outcome)
+    _blank_record(person, outcome)
     audit_log.record(
-        study.project, by=by, action=action, subject=study.name, detail=names([person])
+        study.project, by=by, action=action, subject=study.name, detail=join_names([person])
     )
     erasure_log.record(erasure_log.PERSON, withdrew=action == "withdrew", **known_by)
 
 
-def _blank(person: Person, outcome: Outcome) -> None:
-    """What stays: their number, what paying them needs, and a hash that bars a fresh start."""
+def _blank_record(person: Person, outcome: Outcome) -> None:
+    """Keep only their number, what is needed to pay them, and a hash that prevents a restart."""
     study = person.study
     if not study.design.allows_withdrawal:
         raise UserError("Nobody can withdraw from this kind of study.")
@@ -96,7 +101,7 @@ def _blank(person: Person, outcome: Outcome) -> None:
     person.browsers.all().delete()
     own, links = both_keys(person.recruiter_id)[0], study.personal_links.all()
     links.filter(pk__in=[link.pk for link in links if id_key(link.name) == own]).delete()
-    # A blank row in place of theirs, so that a field added later is erased too.
+    # Replace the whole row, so that a field added later is erased too.
     Person(
         pk=person.pk,
         study=study,
@@ -125,12 +130,12 @@ def _blank(person: Person, outcome: Outcome) -> None:
 
 
 def find_withdrawn(study: Study, recruiter_id: str) -> Person | None:
-    return next(iter(all_withdrawn(study, recruiter_id)), None)
+    return next(iter(list_withdrawn(study, recruiter_id)), None)
 
 
-def all_withdrawn(study: Study, recruiter_id: str) -> list[Person]:
+def list_withdrawn(study: Study, recruiter_id: str) -> list[Person]:
     """The erased records of an id, in any spelling. One that was imported comes last."""
-    hashes = duplicates.possible_hashes(study, recruiter_id)
+    hashes = duplicates.hash_spellings(study, recruiter_id)
     found = study.people.exclude(recruiter_hash="").filter(recruiter_hash__in=hashes)
     imported = duplicates.id_hash(study, both_keys(recruiter_id)[1])
-    return sorted(found, key=lambda one: (one.recruiter_hash == imported, one.pk))
+    return sorted(found, key=lambda record: (record.recruiter_hash == imported, record.pk))

@@ -1,7 +1,8 @@
-"""One account for each person in a study, across all their submissions. Amounts are in cents.
+"""One account per person and study, across all their submissions. Amounts are in cents.
 
-It is read from the submissions and bonuses themselves, so it cannot disagree with them. Whatever
-pays for the task reads it, and calls `claim`, in the transaction that records the payment.
+An account is computed from the submissions and bonuses, so it cannot disagree with them. Code that
+pays for the task reads the account, and calls `claim_task_payment`, in the transaction that records
+the payment.
 """
 
 from collections import defaultdict
@@ -21,10 +22,10 @@ from crowd.recruiters.prolific.models import Bonus, Submission
 from foundation.db.transactions import writing
 from foundation.errors import UserError
 
-MAX_LOOKED_UP = 300
-"""For more submissions than this, the study's are all read."""
-AT_THE_END = (Outcome.FINISHED, Outcome.FAILED_CHECK)
-"""What a withdrawal leaves in place of the time at which someone finished."""
+MAX_SUBMISSIONS_PER_LOOKUP = 300
+"""Above this number, all the study's submissions are read."""
+COMPLETED_OUTCOMES = (Outcome.FINISHED, Outcome.FAILED_CHECK)
+"""After a withdrawal, these are the only evidence that someone finished."""
 
 
 class Payment(NamedTuple):
@@ -32,7 +33,7 @@ class Payment(NamedTuple):
     for_task: int
     extra: int
     done: bool
-    """Prolific shows it. Until then it is on its way, and counts against paying again."""
+    """Prolific lists it. Until then it is pending, and still prevents a second payment."""
 
     @property
     def cents(self) -> int:
@@ -49,7 +50,9 @@ class Account:
 
     @property
     def person(self) -> Person | None:
-        return next((one.person for one in self.submissions if one.person), None)
+        return next(
+            (submission.person for submission in self.submissions if submission.person), None
+        )
 
     @property
     def name(self) -> str:
@@ -57,20 +60,22 @@ class Account:
 
     @property
     def reward(self) -> int:
-        """The lowest, or a top-up with better pay would reopen a task that is paid."""
-        return min(one.recruitment.reward for one in self.submissions)
+        """The lowest, since otherwise a top-up with a higher reward would reopen a paid task."""
+        return min(submission.recruitment.reward for submission in self.submissions)
 
     @cached_property
     def payments(self) -> list[Payment]:
-        return [one for one in self._payments() if one.cents]
+        return [payment for payment in self._payments() if payment.cents]
 
     def _payments(self) -> Iterator[Payment]:
-        for one in self.submissions:
-            if one.status in Submission.PAID:
-                done = one.status != Submission.APPROVAL_SENT
-                yield Payment("Approval", one.recruitment.reward, 0, done)
-            for_task = min(one.site_task_pay, one.site_bonuses, self.reward)
-            yield Payment("Bonus paid on Prolific", for_task, one.site_bonuses - for_task, True)
+        for submission in self.submissions:
+            if submission.status in Submission.PAID:
+                done = submission.status != Submission.APPROVAL_SENT
+                yield Payment("Approval", submission.recruitment.reward, 0, done)
+            for_task = min(submission.site_task_pay, submission.site_bonuses, self.reward)
+            yield Payment(
+                "Bonus paid on Prolific", for_task, submission.site_bonuses - for_task, True
+            )
         for bonus in self.bonuses:
             for_task = min(bonus.cents, self.reward) if bonus.for_task else 0
             title = f"Bonus “{bonus.batch.purpose}”"
@@ -78,8 +83,8 @@ class Account:
 
     @property
     def task_pay(self) -> int:
-        """Paid, or on its way."""
-        return sum(one.for_task for one in self.payments)
+        """Paid or pending."""
+        return sum(payment.for_task for payment in self.payments)
 
     @property
     def is_settled(self) -> bool:
@@ -88,21 +93,27 @@ class Account:
     @property
     def owed(self) -> int:
         """To those who finished or await review, unless they returned it or were rejected."""
-        earned = [one.recruitment.reward for one in self.submissions if self._earns(one)]
+        earned = [
+            submission.recruitment.reward
+            for submission in self.submissions
+            if self._earns(submission)
+        ]
         return earned[-1] - self.task_pay if earned and not self.is_settled else 0
 
     @property
     def overpaid(self) -> int:
-        return max(0, self.task_pay - max(one.recruitment.reward for one in self.submissions))
+        return max(
+            0, self.task_pay - max(submission.recruitment.reward for submission in self.submissions)
+        )
 
     @property
     def reviewable(self) -> list[Submission]:
         """Those that await approval, or soon will. Prolific pays them unless it is told not to."""
         open_to_pay = (Submission.AWAITING, *Submission.AT_WORK)
         return [
-            one
-            for one in self.submissions
-            if one.status in open_to_pay and one.code not in self.no_work_codes
+            submission
+            for submission in self.submissions
+            if submission.status in open_to_pay and submission.code not in self.no_work_codes
         ]
 
     def _earns(self, submission: Submission) -> bool:
@@ -113,42 +124,46 @@ class Account:
             submission.status in (Submission.TIMED_OUT, *Submission.AT_WORK)
             and person is not None
             and person.worked_under(submission.prolific_id)
-            and bool(person.finished_at or person.last_outcome in AT_THE_END)
+            and bool(person.finished_at or person.last_outcome in COMPLETED_OUTCOMES)
         )
 
 
 def of_study(study: Study) -> list[Account]:
-    return _read(study, Q())
+    return _read_accounts(study, Q())
 
 
-def by_submission(study: Study, submissions: Collection[Submission]) -> dict[int, Account]:
+def find_accounts(study: Study, submissions: Collection[Submission]) -> dict[int, Account]:
     """Their accounts as stored at this moment, by the id of each submission in them."""
     wanted = Q()
-    if len(submissions) <= MAX_LOOKED_UP:
-        these = Submission.objects.filter(pk__in=[one.pk for one in submissions])
+    if len(submissions) <= MAX_SUBMISSIONS_PER_LOOKUP:
+        these = Submission.objects.filter(pk__in=[submission.pk for submission in submissions])
         hashes = these.exclude(participant_hash="").values("participant_hash")
         wanted = Q(pk__in=these) | Q(person__in=these.values("person"))
         wanted |= Q(participant_hash__in=hashes)
-    return {one.pk: account for account in _read(study, wanted) for one in account.submissions}
+    return {
+        submission.pk: account
+        for account in _read_accounts(study, wanted)
+        for submission in account.submissions
+    }
 
 
-def _read(study: Study, wanted: Q) -> list[Account]:
+def _read_accounts(study: Study, wanted: Q) -> list[Account]:
     submissions = Submission.objects.filter(wanted, recruitment__study=study)
     given = defaultdict(list)
     committed = Bonus.objects.filter(submission__in=submissions, committed=True)
     for bonus in committed.select_related("batch").order_by("pk"):
         given[bonus.submission_id].append(bonus)
     codes, found = recruiters.codes(study), dict[str, Account]()
-    for one in submissions.select_related("person", "recruitment").order_by("pk"):
-        key = one.account_key
+    for submission in submissions.select_related("person", "recruitment").order_by("pk"):
+        key = submission.account_key
         account = found.setdefault(key, Account(key, (codes.no_consent, codes.no_work)))
-        account.submissions.append(one)
-        account.bonuses += given[one.pk]
+        account.submissions.append(submission)
+        account.bonuses += given[submission.pk]
     return list(found.values())
 
 
-def claim(study: Study, accounts: Iterable[Account]) -> None:
-    """For a payment that completes their pay for the task. The database refuses a second."""
+def claim_task_payment(study: Study, accounts: Iterable[Account]) -> None:
+    """For a payment that completes their pay for the task. A constraint prevents a second."""
     try:
         with writing():
             PaidTask.objects.bulk_create(PaidTask(study=study, account=a.key) for a in accounts)
@@ -158,8 +173,10 @@ def claim(study: Study, accounts: Iterable[Account]) -> None:
 
 def update_claims(study: Study, submissions: Collection[Submission]) -> None:
     """After a payment to them has failed, or one was found that was made on Prolific."""
-    accounts = set(by_submission(study, submissions).values())
-    unpaid = [one.key for one in accounts if not one.is_settled]
+    accounts = set(find_accounts(study, submissions).values())
+    unpaid = [account.key for account in accounts if not account.is_settled]
     PaidTask.objects.filter(study=study, account__in=unpaid).delete()
-    paid = [PaidTask(study=study, account=one.key) for one in accounts if one.is_settled]
+    paid = [
+        PaidTask(study=study, account=account.key) for account in accounts if account.is_settled
+    ]
     PaidTask.objects.bulk_create(paid, ignore_conflicts=True)

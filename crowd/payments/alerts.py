@@ -13,7 +13,7 @@ from crowd.payments import accounts
 from crowd.recruiters.prolific.models import Bonus, BonusBatch, Submission
 from foundation.wording import count
 
-SLOW_BONUS = timedelta(minutes=10)
+MAX_BONUS_DELAY = timedelta(minutes=10)
 State = BonusBatch.State
 
 
@@ -24,34 +24,36 @@ class Alert(NamedTuple):
 
 
 def of(studies: list[Study]) -> list[Alert]:
-    """Those without a payment in doubt cost no query of their own."""
-    studies = [one for one in studies if one.document.recruiting.recruiter == "prolific"]
+    """A study with no problem adds no query."""
+    studies = [study for study in studies if study.document.recruiting.recruiter == "prolific"]
     if not studies:
         return []
-    return [*_approvals(studies), *_bonuses(studies), *_paid_and_awaiting(studies)]
+    return [*_approval_alerts(studies), *_bonus_alerts(studies), *_double_payment_alerts(studies)]
 
 
-def _by_study(
+def _group_by_study(
     studies: list[Study], submissions: QuerySet[Submission]
 ) -> Iterator[tuple[Study, list[Submission]]]:
-    known = {one.pk: one for one in studies}
+    known = {study.pk: study for study in studies}
     found = submissions.filter(recruitment__study__in=studies).select_related("recruitment")
-    for pk, some in groupby(found.order_by("recruitment__study"), lambda s: s.recruitment.study_id):
-        yield known[pk], list(some)
+    for pk, matches in groupby(
+        found.order_by("recruitment__study"), lambda s: s.recruitment.study_id
+    ):
+        yield known[pk], list(matches)
 
 
-def _approvals(studies: list[Study]) -> Iterator[Alert]:
+def _approval_alerts(studies: list[Study]) -> Iterator[Alert]:
     late = Q(approval_asked_at__lt=timezone.now() - Submission.APPROVAL_TAKES)
     late |= Q(approval_asked_at__lt=F("recruitment__synced_at"))
     late |= Q(approval_asked_at__isnull=False, status=Submission.AWAITING)
-    for study, some in _by_study(studies, Submission.objects.filter(late)):
-        text = f"Prolific has not carried out {count(len(some), 'approval')} that it was asked for."
+    for study, matches in _group_by_study(studies, Submission.objects.filter(late)):
+        text = f"Prolific has not carried out {count(len(matches), 'requested approval')}."
         yield Alert(study, "not approved", text)
 
 
-def _bonuses(studies: list[Study]) -> Iterator[Alert]:
+def _bonus_alerts(studies: list[Study]) -> Iterator[Alert]:
     unsettled = Q(state=State.UNKNOWN) | (Q(state__in=BonusBatch.OPEN) & ~Q(error=""))
-    long_ago = timezone.now() - SLOW_BONUS
+    long_ago = timezone.now() - MAX_BONUS_DELAY
     unsettled |= Q(state=State.ACCEPTED, sent_at__lt=long_ago)
     unsettled |= Q(state=State.CONFIRMED, due_at__lt=long_ago)
     batches = BonusBatch.objects.filter(
@@ -70,26 +72,26 @@ def _bonuses(studies: list[Study]) -> Iterator[Alert]:
 def count_missed(batch: BonusBatch) -> int:
     """Those whom the batch did not pay, and who have not had that pay in another way since."""
     missed = list(batch.bonuses.filter(paid=False).select_related("submission"))
-    found = accounts.by_submission(batch.recruitment.study, [one.submission for one in missed])
+    found = accounts.find_accounts(batch.recruitment.study, [bonus.submission for bonus in missed])
 
     def is_made_up(bonus: Bonus) -> bool:
         account = found[bonus.submission_id]
         return (bonus.for_task and account.is_settled) or any(
-            one.purpose_key == bonus.purpose_key
-            or (bonus.for_task and one.for_task and one.pk > bonus.pk)
-            for one in account.bonuses
+            other.purpose_key == bonus.purpose_key
+            or (bonus.for_task and other.for_task and other.pk > bonus.pk)
+            for other in account.bonuses
         )
 
-    return sum(not is_made_up(one) for one in missed)
+    return sum(not is_made_up(bonus) for bonus in missed)
 
 
-def may_be_paid(submissions: QuerySet[Submission]) -> QuerySet[Submission]:
-    """Without the many whose account is sure to hold nothing but this submission."""
+def filter_possibly_paid(submissions: QuerySet[Submission]) -> QuerySet[Submission]:
+    """A cheap filter that drops submissions whose account certainly contains nothing else."""
     others = Submission.objects.exclude(pk=OuterRef("pk"))
     same_id = others.filter(participant_hash=OuterRef("participant_hash"))
     made_good = Bonus.objects.filter(submission=OuterRef("pk"), for_task=True, committed=True)
     return submissions.filter(
-        # Asked outside the subquery, or each that has no hash would be compared with all the rest.
+        # Outside the subquery, or each row without a hash would be compared with all others.
         (~Q(participant_hash="") & Exists(same_id))
         | Exists(others.filter(person=OuterRef("person")))
         | Exists(made_good)
@@ -97,11 +99,11 @@ def may_be_paid(submissions: QuerySet[Submission]) -> QuerySet[Submission]:
     )
 
 
-def _paid_and_awaiting(studies: list[Study]) -> Iterator[Alert]:
+def _double_payment_alerts(studies: list[Study]) -> Iterator[Alert]:
     awaiting = Submission.objects.filter(status=Submission.AWAITING, return_requested=False)
-    for study, some in _by_study(studies, may_be_paid(awaiting)):
-        found = accounts.by_submission(study, some)
-        if paid := sum(found[one.pk].is_settled for one in some):
+    for study, matches in _group_by_study(studies, filter_possibly_paid(awaiting)):
+        found = accounts.find_accounts(study, matches)
+        if paid := sum(found[submission.pk].is_settled for submission in matches):
             text = (
                 f"Awaiting review, though paid for the task already: {paid:,}. "
                 "Prolific pays them again after 21 days, unless they return the submission."

@@ -1,6 +1,6 @@
-"""Whether Prolific's policy allows refusing a person's pay.
+"""Whether Prolific's policy allows refusing payment.
 
-This is apart from whether their data is used: an exclusion is never a ground.
+This is separate from whether a person's data is used: an exclusion is never grounds.
 """
 
 from collections import Counter
@@ -13,7 +13,7 @@ from foundation.wording import count
 
 ACCEPTED_KINDS = ("instruction", "nonsense")
 SHORT_STUDY_MINUTES = 5
-PEOPLE_A_QUERY = 500
+PEOPLE_PER_QUERY = 500
 
 
 class Verdict(NamedTuple):
@@ -24,23 +24,23 @@ class Verdict(NamedTuple):
 
     @property
     def may_ask_to_return(self) -> bool:
-        """A return is unpaid, so it is no way round the policy for someone who worked."""
+        """A return is unpaid, so it must not bypass the policy for someone who worked."""
         return self.may_refuse or not self.worked
 
 
 def failures_needed(study: Study) -> int:
-    """A study of unknown length gets the rule that is kinder to the worker."""
+    """A study of unknown length gets the rule that favours the participant."""
     return 1 if 0 < study.document.recruiting.minutes < SHORT_STUDY_MINUTES else 2
 
 
 def verdict(person: Person) -> Verdict:
-    return verdicts(person.study, [person])[person.pk]
+    return get_verdicts(person.study, [person])[person.pk]
 
 
-def verdicts(study: Study, people: Iterable[Person]) -> dict[int, Verdict]:
+def get_verdicts(study: Study, people: Iterable[Person]) -> dict[int, Verdict]:
     """By person id."""
     needed, found = failures_needed(study), {}
-    for chunk in batched(people, PEOPLE_A_QUERY):
+    for chunk in batched(people, PEOPLE_PER_QUERY):
         work = study.design.work_done(chunk)
         wrong = CheckAnswer.objects.filter(person__in=chunk, correct=False)
         failed = Counter(wrong.filter(kind__in=ACCEPTED_KINDS).values_list("person", flat=True))
@@ -53,32 +53,34 @@ def verdicts(study: Study, people: Iterable[Person]) -> dict[int, Verdict]:
 def _judge(person: Person, worked: bool, failed: int, needed: int) -> Verdict:
     checks = f"{count(failed, 'attention check')} of a kind that Prolific accepts"
     if failed >= needed:
-        return Verdict(True, worked, f"You may refuse pay: they failed {checks}.")
+        return Verdict(True, worked, f"You may refuse payment: they failed {checks}.")
     if failed:
         reason = (
             f"Pay them: they failed {checks}, and a study of {SHORT_STUDY_MINUTES} minutes or "
             f"more needs {needed} failures."
         )
     else:
-        reason = _why_not(person, worked)
+        reason = _explain_no_grounds(person, worked)
     return Verdict(False, worked, reason)
 
 
-def _why_not(person: Person, worked: bool) -> str:
+def _explain_no_grounds(person: Person, worked: bool) -> str:
     if person.withdrawn:
-        return "Do not reject: withdrawing, or having one's data erased, is no ground."
+        return (
+            "Do not reject: withdrawing, or having one's data erased, is not grounds for rejection."
+        )
     if person.attention == Person.Attention.FAILED:
         return (
             "Pay them: the check that they failed tests knowledge or memory, which Prolific does "
-            "not accept as a ground."
+            "not accept as grounds."
         )
     if not worked and (person.declined_at or person.turned_away):
         what = "did not consent" if person.declined_at else "found no work left"
         return f"Do not reject: they {what}, so ask them to return the submission."
     if person.excluded:
-        return "Pay them: leaving out their data is no ground for refusing pay."
+        return "Pay them: leaving out their data is not grounds for refusing payment."
     if person.finished_at:
-        return "Pay them: they finished, and failed no check that Prolific accepts as a ground."
+        return "Pay them: they finished, and failed no check that Prolific accepts as grounds."
     return (
         "Do not reject: they have not finished here, which an outage of this server can cause. "
         "Pay for their time, or ask them what happened."

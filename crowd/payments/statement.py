@@ -21,50 +21,50 @@ class Balance(NamedTuple):
 
     def shown(self, currency: str) -> dict[str, str]:
         return {
-            title: cost_estimates.money(one, currency)
-            for title, one in zip(TITLES, self, strict=True)
+            title: cost_estimates.money(cents, currency)
+            for title, cents in zip(TITLES, self, strict=True)
         }
 
 
-TITLES = ["Owed", "Paid for the task", "Extra bonuses", "On its way", "Overpaid"]
+TITLES = ["Owed", "Paid for the task", "Extra bonuses", "Pending", "Overpaid"]
 
 
-def balance(some: Iterable[Account]) -> Balance:
-    some = list(some)
-    payments = [payment for account in some for payment in account.payments]
+def balance(selected: Iterable[Account]) -> Balance:
+    selected = list(selected)
+    payments = [payment for account in selected for payment in account.payments]
     return Balance(
-        owed=sum(one.owed for one in some),
-        paid_for_task=sum(one.for_task for one in payments if one.done),
-        paid_extra=sum(one.extra for one in payments if one.done),
-        on_its_way=sum(one.cents for one in payments if not one.done),
-        overpaid=sum(one.overpaid for one in some),
+        owed=sum(account.owed for account in selected),
+        paid_for_task=sum(payment.for_task for payment in payments if payment.done),
+        paid_extra=sum(payment.extra for payment in payments if payment.done),
+        on_its_way=sum(payment.cents for payment in payments if not payment.done),
+        overpaid=sum(account.overpaid for account in selected),
     )
 
 
-def payments(account: Account, currency: str) -> list[str]:
+def describe_payments(account: Account, currency: str) -> list[str]:
     return [
-        f"{one.title}, {cost_estimates.money(one.cents, currency)}"
-        f"{'' if one.done else ', on its way'}"
-        for one in account.payments
+        f"{payment.title}, {cost_estimates.money(payment.cents, currency)}"
+        f"{'' if payment.done else ', pending'}"
+        for payment in account.payments
     ]
 
 
-def statuses(account: Account) -> str:
-    return ", ".join(one.status.lower() for one in account.submissions)
+def describe_statuses(account: Account) -> str:
+    return ", ".join(submission.status.lower() for submission in account.submissions)
 
 
-def table(study: Study) -> Table:
+def accounts_table(study: Study) -> Table:
     """Its amounts are in pounds or dollars, as those of a file of bonuses are."""
     currency = study.document.recruiting.currency
     rows = (
         [
-            one.name,
-            statuses(one),
-            *(cents / 100 for cents in balance([one])),
+            account.name,
+            describe_statuses(account),
+            *(cents / 100 for cents in balance([account])),
             currency,
-            "; ".join(payments(one, currency)),
+            "; ".join(describe_payments(account, currency)),
         ]
-        for one in accounts.of_study(study)
+        for account in accounts.of_study(study)
     )
     columns = {
         "person": Column("Their number, or their submission's id if they never consented."),

@@ -1,4 +1,4 @@
-"""Attention checks: where they fall, and when a person has passed or failed."""
+"""Attention checks: when they are asked, and whether a person has passed or failed."""
 
 import random
 
@@ -11,7 +11,7 @@ FIRST_WITHIN_WORK = 1000
 """Checks among a design's own questions are numbered from here."""
 
 
-def positions(document: StudyDocument, person_number: int) -> list[int]:
+def draw_positions(document: StudyDocument, person_number: int) -> list[int]:
     """After how many units of work each check comes. Seeded, so that it can be audited."""
     rules = document.attention
     # Only random() is promised to give the same numbers in every version of Python.
@@ -20,8 +20,8 @@ def positions(document: StudyDocument, person_number: int) -> list[int]:
     return sorted(rules.earliest + int(draw() * span) for _ in rules.checks)
 
 
-def review(person: Person) -> None:
-    """Set the person's standing and next check. Checks stop once the outcome cannot change."""
+def update_attention(person: Person) -> None:
+    """Set the person's attention status and next check. Checks stop once it cannot change."""
     document = person.study.document
     answers = list(person.check_answers.values_list("correct", flat=True))
     checks = len(document.attention.checks) + person.study.design.checks_within_work(person)
@@ -31,17 +31,17 @@ def review(person: Person) -> None:
         person.attention = Person.Attention.FAILED
     elif failures + unasked < document.attention.fail_after:
         person.attention = Person.Attention.PASSED
-    elif to_come := positions(document, person.number or 0)[next_index(person) :]:
+    elif to_come := draw_positions(document, person.number or 0)[next_index(person) :]:
         person.next_check_at = to_come[0]
     person.save(update_fields=["attention", "next_check_at"])
 
 
 def next_index(person: Person) -> int:
-    """Of the checks that have a page of their own."""
+    """The index of the next check that has its own page."""
     return person.check_answers.filter(index__lt=FIRST_WITHIN_WORK).count()
 
 
-def record(person: Person, index: int, answer: str) -> None:
+def record_answer(person: Person, index: int, answer: str) -> None:
     """Call inside a transaction. A form sent twice is ignored: each check has one try."""
     if index != next_index(person):
         return
@@ -61,5 +61,5 @@ def _store(person: Person, index: int, check: Check, answer: str) -> None:
     CheckAnswer.objects.create(
         person=person, index=index, kind=check.kind, answer=answer, correct=answer in check.passing
     )
-    review(person)
+    update_attention(person)
     signals.standing_changed.send(Person, person=person)

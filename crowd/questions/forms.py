@@ -10,10 +10,10 @@ from django.utils.text import slugify
 from foundation.options.forms import TextField
 
 BLANK_QUESTIONS = 5
-LONGEST_KEY = 40
+MAX_KEY_LENGTH = 40
 QUESTION_PARTS = {"prompt": "question", "key": "column", "options": "answers"}
 """What this form calls each key of a question."""
-OPTIONS_HINT = "One a line: the wording alone, or stored value | wording | shortcut key."
+OPTIONS_HINT = "One per line: the wording alone, or stored value | wording | shortcut key."
 
 
 class QuestionForm(forms.Form):
@@ -26,9 +26,13 @@ class QuestionForm(forms.Form):
 
     def question(self, number: int) -> dict[str, Any]:
         given = self.cleaned_data
-        key = _as_key(given["key"]) or _as_key(given["prompt"]) or f"question_{number}"
+        key = _make_key(given["key"]) or _make_key(given["prompt"]) or f"question_{number}"
         lines = filter(str.strip, given["options"].splitlines())
-        question = {"key": key, "prompt": given["prompt"], "options": list(map(_option, lines))}
+        question = {
+            "key": key,
+            "prompt": given["prompt"],
+            "options": list(map(_parse_option, lines)),
+        }
         return question | ({"hint": given["hint"]} if given["hint"] else {})
 
 
@@ -36,9 +40,12 @@ class StoredQuestionForm(QuestionForm):
     DELETE = forms.BooleanField(label="Remove this question", required=False)
 
 
-class Questions:
-    """Fields are named after their question's key. By position, a tick that the browser put back
-    or an old page sent would fall on the next question once one was removed."""
+class QuestionListEditor:
+    """Fields are named by their question's key, not its position.
+
+    Otherwise, after a question was removed, a checkbox that the browser restored or that an old
+    page sent would apply to the next question.
+    """
 
     def __init__(self, prefix: str, stored: list[dict[str, Any]], data: Any) -> None:
         def made(kind: type[QuestionForm], name: str, initial: dict[str, Any]) -> QuestionForm:
@@ -49,18 +56,18 @@ class Questions:
 
         self.stored = stored
         self.forms = [
-            *(made(StoredQuestionForm, one["key"], _initial(one)) for one in stored),
+            *(made(StoredQuestionForm, question["key"], _initial(question)) for question in stored),
             *(made(QuestionForm, f"new-{n}", {}) for n in range(1, BLANK_QUESTIONS + 1)),
         ]
 
     def is_valid(self) -> bool:
-        return not any(form.errors and not _removed(form) for form in self.forms)
+        return not any(form.errors and not _is_removed(form) for form in self.forms)
 
     def value(self) -> list[dict[str, Any]]:
         """Call once it is valid. A question that was not touched stays as written."""
         questions: list[dict[str, Any]] = []
         for form, stored in zip_longest(self.forms, self.stored):
-            if _removed(form):
+            if _is_removed(form):
                 continue
             if form.is_bound and form.has_changed():
                 questions.append(form.question(len(questions) + 1))
@@ -69,27 +76,27 @@ class Questions:
         return questions
 
 
-def _removed(form: QuestionForm) -> bool:
+def _is_removed(form: QuestionForm) -> bool:
     return "DELETE" in form.fields and bool(form["DELETE"].value())
 
 
 def _initial(question: dict[str, Any]) -> dict[str, Any]:
-    return {**question, "options": "\n".join(map(_line, question["options"]))}
+    return {**question, "options": "\n".join(map(_format_option, question["options"]))}
 
 
-def _as_key(words: str) -> str:
+def _make_key(words: str) -> str:
     """'Is it smiling?' becomes is_it_smiling."""
-    return slugify(words).replace("-", "_").lstrip("0123456789_")[:LONGEST_KEY]
+    return slugify(words).replace("-", "_").lstrip("0123456789_")[:MAX_KEY_LENGTH]
 
 
-def _line(option: Any) -> str:
+def _format_option(option: Any) -> str:
     if not isinstance(option, Mapping):
         return str(option)
     parts = [option["value"], option["label"], option.get("shortcut", "")]
     return " | ".join(str(part) for part in parts if part != "")
 
 
-def _option(line: str) -> Any:
+def _parse_option(line: str) -> Any:
     value, *rest = (part.strip() for part in line.split("|", 2))
     if not rest:
         return value

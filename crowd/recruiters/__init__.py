@@ -1,4 +1,4 @@
-"""Where a study's people come from: one module a recruiter."""
+"""Where a study's people come from: one module per recruiter."""
 
 from typing import TYPE_CHECKING
 

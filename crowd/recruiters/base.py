@@ -1,4 +1,4 @@
-"""What a recruiter supplies: how its people arrive, and their way back to it."""
+"""The interface of a recruiter: how its people arrive, and how they return to it."""
 
 import re
 from abc import ABC, abstractmethod
@@ -22,7 +22,7 @@ class Outcome(StrEnum):
 
 
 class Codes(NamedTuple):
-    """A completion code an outcome. Empty where the study has no fixed one."""
+    """One completion code per outcome. Empty where the study has no fixed one."""
 
     finished: str
     no_consent: str
@@ -34,7 +34,7 @@ class Codes(NamedTuple):
 
 
 class Arrival(NamedTuple):
-    """What a link says of the person who opened it."""
+    """The ids in the link that a person opened."""
 
     recruiter_id: str = ""
     submission_id: str = ""
@@ -44,9 +44,9 @@ class Arrival(NamedTuple):
 
 class Recruiter(ABC):
     title: str
-    """As it stands in "Return to …"."""
+    """As it appears in "Return to …"."""
     is_a_site = True
-    """It brings in members of the public, and expects them back."""
+    """It recruits members of the public, and expects them to be sent back."""
     needs_id = True
     has_secret_links = False
     """Its links contain a secret, so nobody else can have typed the id that it reads."""

@@ -21,8 +21,8 @@ class Connect(General):
     def query(self, study: "Study") -> str:
         return ""
 
-    def address(self, study: "Study", outcome: Outcome) -> str:
-        """Connect forbids sending a failed check to the address for those who finish."""
+    def url_template(self, study: "Study", outcome: Outcome) -> str:
+        """Connect forbids sending a failed check to the completion URL."""
         return str(getattr(study.document.recruiting, f"{outcome}_url"))
 
     def problems(self, study: "Study") -> list[str]:

@@ -1,4 +1,4 @@
-"""Any site that puts an id in the link, and takes people back at an address of its own."""
+"""Any site that puts an id in the link, and has its own return URL."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
@@ -21,7 +21,7 @@ class General(Recruiter):
         return f"{settings.id_parameter}={settings.id_placeholder}" * bool(settings.id_placeholder)
 
     def exit_url(self, study: "Study", outcome: Outcome, code: str, person: "Person | None") -> str:
-        url = self.address(study, outcome)
+        url = self.url_template(study, outcome)
         # A withdrawal erases the id, and leaves that of the submission.
         known_as = (person.recruiter_id or person.submission_id) if person else ""
         for placeholder, value in (("{id}", known_as), ("{code}", code)):
@@ -30,8 +30,8 @@ class General(Recruiter):
             url = url.replace(placeholder, quote(value, safe=""))
         return url
 
-    def address(self, study: "Study", outcome: Outcome) -> str:
-        """Without an address of its own, a failed check does not cost pay or credit."""
+    def url_template(self, study: "Study", outcome: Outcome) -> str:
+        """Without its own return URL, a failed check does not cost payment or credit."""
         settings = study.document.recruiting
         fallback = settings.finished_url if outcome == Outcome.FAILED_CHECK else ""
         return str(getattr(settings, f"{outcome}_url")) or fallback

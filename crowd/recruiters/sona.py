@@ -1,4 +1,4 @@
-"""SONA, which grants credit when the person's browser opens its completion address."""
+"""SONA, which grants credit when the person's browser opens its completion URL."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
@@ -24,9 +24,9 @@ class Sona(General):
     def query(self, study: "Study") -> str:
         return f"{study.document.recruiting.id_parameter}=%SURVEY_CODE%"
 
-    def address(self, study: "Study", outcome: Outcome) -> str:
-        """The address is pasted from SONA, with whatever stands in it for the survey code."""
-        url = super().address(study, outcome)
+    def url_template(self, study: "Study", outcome: Outcome) -> str:
+        """The URL is pasted from SONA, with an arbitrary placeholder for the survey code."""
+        url = super().url_template(study, outcome)
         parts = urlsplit(url)
         if "credit_token" not in parse_qs(parts.query):
             return url

@@ -27,18 +27,18 @@ def pay_warning(reward: int, minutes: float, currency: str) -> str:
     least, fair = (math.ceil(rate * minutes / 60) for rate in (minimum, recommended))
     return (
         f"{money(reward, currency)} for {round(minutes, 1):g} minutes is "
-        f"{money(reward * 60 / minutes, currency)} an hour, below Prolific's minimum of "
-        f"{money(minimum, currency)}. That takes at least {money(least, currency)} a person; "
-        f"Prolific recommends {money(fair, currency)}."
+        f"{money(reward * 60 / minutes, currency)} per hour, below Prolific's minimum of "
+        f"{money(minimum, currency)}. The minimum payment is {money(least, currency)} per "
+        f"participant; Prolific recommends {money(fair, currency)}."
     )
 
 
 @dataclass(frozen=True)
 class Estimate:
     workers: int
-    """Those who finish. 0 if the study sets no limit."""
+    """People who finish. 0 if the study sets no limit."""
     minutes: float
-    """A worker's: the document's, or else the design's guess."""
+    """Per person: the document's value, or else the design's estimate."""
     guessed_minutes: float
     reward: int
     """In cents, as are `cost` and `hourly`."""
@@ -71,14 +71,14 @@ class Estimate:
 
     def rows(self) -> list[tuple[str, str]]:
         rows = [
-            ("People who finish", f"{self.workers:,}" if self.workers else self.if_no_workers),
-            ("Minutes a person", f"{self.minutes:,.0f}"),
+            ("Completions", f"{self.workers:,}" if self.workers else self.if_no_workers),
+            ("Minutes per participant", f"{self.minutes:,.0f}"),
         ]
         if self.workers:
-            rows.append(("Hours of work in all", f"{self.hours:,.1f}"))
+            rows.append(("Total hours of work", f"{self.hours:,.1f}"))
         if self.reward:
-            rows.append(("Pay a person", money(self.reward, self.currency)))
-            rows.append(("Pay an hour", money(self.hourly, self.currency)))
+            rows.append(("Payment per participant", money(self.reward, self.currency)))
+            rows.append(("Payment per hour", money(self.hourly, self.currency)))
         if self.cost:
             rows.append(("Cost, before fees and tax", money(self.cost, self.currency)))
         return rows

@@ -1,4 +1,4 @@
-"""What an app supplies to run its kind of work inside the shared flow of a study."""
+"""The interface by which an app runs its kind of work inside a study's shared flow."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -23,18 +23,18 @@ class Step(StrEnum):
     WORK = "work"
     CHECK = "check"
     WAIT = "wait"
-    """All that is left is held by others, and may come back."""
+    """All remaining work is reserved by others, and may be released."""
     NO_WORK = "no_work"
     DONE = "done"
 
 
 class Workload(NamedTuple):
     workers: int
-    """Those who finish. 0 if the study sets no limit."""
+    """People who finish. 0 if the study sets no limit."""
     minutes: float
-    """A worker's, from the consent page to the code."""
+    """Per person, from the consent page to the completion code."""
     if_none: str = "No limit"
-    """What it means if `workers` is 0."""
+    """The text to show if `workers` is 0."""
 
 
 class Glance(NamedTuple):
@@ -58,17 +58,17 @@ FormSections = Mapping[str, Sequence[str | FormField]]
 
 
 class Planning:
-    """What the console asks of a design, before a study opens and while it runs."""
+    """The part of a design that the console uses to set up a study and estimate its size."""
 
     summaries: Mapping[str, str] = {}
     """What each preset is for."""
     variants: Mapping[str, Path] = {}
-    """More presets for the console: documents that are laid over one of the design's own."""
+    """More presets for the console, each of which overrides one of the design's own."""
     extension = ""
-    """The words on the button that takes in work which was added after opening, if any can be."""
+    """The label of the button that adds work after opening, if the design supports that."""
 
     def fill_in(self, preset: dict[str, Any]) -> None:
-        """Give a preset that is only a base an example of whatever it lacks."""
+        """Add an example of whatever a base preset lacks."""
 
     def copy(self, source: "Study", clone: "Study") -> None:
         """Give a clone whatever belongs to the design and is not in the document."""
@@ -86,7 +86,7 @@ class Planning:
         return max(0, wanted - finished) if wanted else None
 
     def preview(self, study: "Study") -> Mapping[str, str]:
-        """Addresses by title, of pages that show the work itself and store nothing."""
+        """URLs by title, of pages that show the work and store nothing."""
         return {}
 
     def form_sections(self, document: Mapping[str, Any], project: "Project") -> FormSections:
@@ -94,7 +94,7 @@ class Planning:
         return {}
 
     def prepares_quickly(self, study: "Study") -> bool:
-        """Whether a request may lay out the work, or must leave that to a job."""
+        """Whether a web request may prepare the work, or must leave that to a job."""
         return True
 
 
@@ -113,9 +113,9 @@ class Design(Planning, ABC):
     person_route = ""
     """The name of the route to a person's own page in the console, if they have one."""
     allows_withdrawal = False
-    """True only if the design erases a person's work on the hook `withdrawing`."""
+    """True only if the design erases a person's work on the signal `withdrawing`."""
     group_columns: Mapping[str, Column] = {}
-    """Those of `person_values` that stand beside a person's name."""
+    """The columns of `person_values` that directly follow a person's number."""
 
     @abstractmethod
     def check(self, study: "Study", *, opening: bool) -> None:
@@ -123,7 +123,7 @@ class Design(Planning, ABC):
 
     @abstractmethod
     def prepare(self, study: "Study", progress: Progress) -> None:
-        """Lay out the work. Running it again carries on where it stopped."""
+        """Prepare the work. Running it again resumes where it stopped."""
 
     @abstractmethod
     def vacancy(self, study: "Study", person: "Person | None" = None) -> Step:

@@ -81,7 +81,7 @@ def set_setting(document: dict[str, Any], key: str, value: Any) -> None:
 
 
 def without_codes(text: str) -> str:
-    """For those who may read a study, but not claim its pay: no code, and no address back."""
+    """For viewers, who must not be able to claim payment: no codes and no return URLs."""
     document = tomlkit.parse(text)
     for section, ending in (("completion", "_code"), ("recruiting", "_url")):
         settings = document.get(section, {})

@@ -7,7 +7,7 @@ from typing import Any
 
 from django import forms
 
-from crowd.questions.forms import QUESTION_PARTS, Questions
+from crowd.questions.forms import QUESTION_PARTS, QuestionListEditor
 from crowd.studies import designs, documents, lists, presets
 from crowd.studies.designs import FormField, FormSections
 from foundation.documents import DocumentError, Problem
@@ -53,7 +53,7 @@ class StudyForm(forms.Form):
         self.keys_by_heading: dict[str, list[str]] = {heading: [] for heading in sections}
         self.options: dict[str, Option] = {}
         self.labels: dict[str, str] = {}
-        self.questions: dict[str, Questions] = {}
+        self.questions: dict[str, QuestionListEditor] = {}
         for heading, entries in sections.items():
             for entry in entries:
                 key, label, choices = FormField(entry) if isinstance(entry, str) else entry
@@ -62,7 +62,7 @@ class StudyForm(forms.Form):
                 self.labels[key] = label or self.options[key].title
                 value = documents.get_setting(document, key, self.options[key].default)
                 if key.endswith(".questions"):
-                    self.questions[key] = Questions(_field_name(key), value, data)
+                    self.questions[key] = QuestionListEditor(_field_name(key), value, data)
                 else:
                     self.fields[_field_name(key)] = self._create_field(key, value, choices)
 
@@ -144,7 +144,7 @@ class StudyForm(forms.Form):
             return int(value * 100)
         if _is_checklist(self.options[key]):
             return [self._checklist(key)[title] for title in value]
-        return lists.entries(value) if self.options[key].many else value
+        return lists.clean_entries(value) if self.options[key].many else value
 
     def _checklist(self, key: str) -> dict[str, Any]:
         """By title: the document's entries, then its preset's, then the ready-made ones."""

@@ -1,4 +1,4 @@
-"""What must be in place before a study takes in members of the public."""
+"""Checks that a study must pass before it admits members of the public."""
 
 import re
 
@@ -6,23 +6,24 @@ from crowd import recruiters
 from crowd.models import Study
 from foundation.errors import UserError
 
-SHORTEST_CONSENT = 15
+MIN_CONSENT_WORDS = 15
 """Words. Nothing shorter can say what is asked, what is kept, and that it is voluntary."""
 PLACEHOLDER = re.compile(
     r"\[[^\[\]]*[^\W\d][^\[\]]*\](?!\()"  # [name of the board], but not [1] or a link's text
     r"|<(?!https?:)[^\W\d][^<>@]*>|\{\{.*?\}\}|_{4,}"
     r"|\b(?:TODO|TBD|TBC|FIXME|X{3,})\b|(?i:\b(?:lorem ipsum|placeholder)\b)"
 )
-WAY_TO_REACH = re.compile(r"\S@\S+\.\w|https?://\S|www\.\S|(?:\d[ ().-]{0,2}){9}")
+CONTACT_DETAILS = re.compile(r"\S@\S+\.\w|https?://\S|www\.\S|(?:\d[ ().-]{0,2}){9}")
 
 
-def problems(study: Study) -> list[str]:
-    """A sentence each. None for an open link or personal links."""
+def find_problems(study: Study) -> list[str]:
+    """One sentence per problem. An open link and personal links have no requirements."""
     recruiter, consent = recruiters.of(study), study.document.consent
     if not recruiter.is_a_site:
         return []
     found = [
-        f"The consent {part} still holds a placeholder, “{match[0]}”. Put your own words there."
+        f"The consent {part} still contains a placeholder, “{match[0]}”. Replace it with your own "
+        "text."
         for part, text in [
             ("text", consent.text),
             ("warning", consent.content_warning),
@@ -30,12 +31,12 @@ def problems(study: Study) -> list[str]:
         ]
         if (match := PLACEHOLDER.search(text))
     ]
-    if _words(consent.text) < SHORTEST_CONSENT:
+    if _count_words(consent.text) < MIN_CONSENT_WORDS:
         found.append(
             "The consent text is too short to be more than a placeholder. Say what people will "
             "do, what is stored, and that they may stop."
         )
-    if not WAY_TO_REACH.search(consent.contact):
+    if not CONTACT_DETAILS.search(consent.contact):
         found.append(
             f"There is no ethics contact. In {study.document.mention('consent.contact')}, give an "
             "email address, a URL or a phone number for questions and complaints."
@@ -43,19 +44,19 @@ def problems(study: Study) -> list[str]:
     return found + recruiter.problems(study)
 
 
-def obstacles(study: Study) -> list[str]:
-    """Whatever keeps a draft from opening."""
+def find_obstacles(study: Study) -> list[str]:
+    """Everything that prevents a draft from opening."""
     if study.frozen_at:
         return []
     try:
         study.design.check(study, opening=True)
     except UserError as error:
-        return [str(error), *problems(study)]
-    return problems(study)
+        return [str(error), *find_problems(study)]
+    return find_problems(study)
 
 
-def cautions(study: Study) -> list[str]:
-    """Wording that looks unfinished, but need not keep a study shut."""
+def find_warnings(study: Study) -> list[str]:
+    """Text that looks unfinished, but does not prevent opening."""
     document = study.document
     texts = {
         "title": document.title,
@@ -71,6 +72,6 @@ def cautions(study: Study) -> list[str]:
     ]
 
 
-def _words(text: str) -> int:
+def _count_words(text: str) -> int:
     """Some scripts put no spaces between words."""
     return max(len(text.split()), len(text) // 6)

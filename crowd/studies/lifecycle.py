@@ -22,7 +22,7 @@ def find(name: str) -> Study:
     if study := Study.objects.filter(name=name).first():
         return study
     known = Study.objects.values_list("name", flat=True)
-    first = "" if known else f" Make one with: facetally study create {name} --design DESIGN"
+    first = "" if known else f" Create one with: facetally study create {name} --design DESIGN"
     raise UserError(f"There is no study '{name}'. {suggest(name, known)}{first}")
 
 
@@ -86,12 +86,12 @@ def apply_changes(
 
 
 def freeze(study: Study) -> None:
-    """The last check of a draft, after which its document cannot change."""
+    """Run a draft's final checks, after which its document cannot change."""
     with writing():
         study.refresh_from_db()
         if study.frozen_at is None:
             study.design.check(study, opening=True)
-            if problems := launch_checks.problems(study):
+            if problems := launch_checks.find_problems(study):
                 lines = [f"'{study.name}' cannot open yet.", *problems, _how_to_edit(study)]
                 raise UserError("\n".join(lines))
             study.frozen_at = timezone.now()
@@ -111,7 +111,7 @@ def open_study(
 def extend(
     study: Study, progress: Progress = no_progress, *, by: str = audit_log.COMMAND_LINE
 ) -> None:
-    """Take in the work that was added since the study opened."""
+    """Add the work that has become available since the study opened."""
     _require_opened(study)
     study.design.check(study, opening=True)
     _record(study, by, "extended")
@@ -146,15 +146,15 @@ def prepare_study(study_id: int, by: str, opening: bool) -> None:
 
 
 def pause(study: Study, *, by: str = audit_log.COMMAND_LINE) -> None:
-    """Nobody new is admitted; those at work carry on."""
+    """Nobody new is admitted. People who have started can continue."""
     _require_opened(study)
     if study.state == Study.State.CLOSED:
-        raise UserError(f"'{study.name}' is closed, so it admits nobody already.")
+        raise UserError(f"'{study.name}' is closed, so it already admits nobody.")
     _set_state(study, Study.State.PAUSED, by, "paused")
 
 
 def close(study: Study, *, by: str = audit_log.COMMAND_LINE) -> None:
-    """Nobody gets new work; those at work finish and get their code."""
+    """No more work is assigned. People who have started can finish and get their code."""
     _require_opened(study)
     _set_state(study, Study.State.CLOSED, by, "closed")
 

@@ -8,7 +8,7 @@ from foundation.tables.reader import clean
 MARKER = re.compile(r"([-–*•·◦▪]|\d+[.)]) ")
 
 
-def entries(lines: Iterable[str]) -> list[str]:
+def clean_entries(lines: Iterable[str]) -> list[str]:
     """Without empty lines, or the bullets or numbers that a word processor puts before each.
 
     Of those that differ only in letter case, the first is kept.

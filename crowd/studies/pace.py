@@ -13,7 +13,7 @@ from crowd.studies import cost_estimates
 from foundation.wording import count
 
 WINDOW = timedelta(hours=1)
-MIN_FOR_A_PACE = 3
+MIN_COMPLETIONS = 3
 
 
 @dataclass(frozen=True)
@@ -42,18 +42,24 @@ class Pace:
 
     def rows(self) -> list[tuple[str, str]]:
         rows = [
-            ("Finishing an hour", f"{self.per_hour:,.0f}" if self.per_hour else "Too few lately")
+            (
+                "Completions per hour",
+                f"{self.per_hour:,.0f}" if self.per_hour else ("Too few recently"),
+            )
         ]
         if self.workers_left is not None:
-            rows.append(("People still needed", f"{self.workers_left:,}"))
+            rows.append(("Completions still needed", f"{self.workers_left:,}"))
         if self.hours_left:
-            rows.append(("Time left at this pace", _roughly(self.hours_left)))
+            rows.append(("Time left at this pace", _format_duration(self.hours_left)))
         if self.median_minutes:
-            rows.append(("Median minutes a person", f"{self.median_minutes:,.1f}"))
+            rows.append(("Median minutes per participant", f"{self.median_minutes:,.1f}"))
         if self.median_minutes and self.reward:
             hourly = self.reward * 60 / self.median_minutes
             rows.append(
-                ("Real pay an hour, before bonuses", cost_estimates.money(hourly, self.currency))
+                (
+                    "Actual payment per hour, before bonuses",
+                    cost_estimates.money(hourly, self.currency),
+                )
             )
         return rows
 
@@ -67,7 +73,7 @@ def measure(study: Study) -> Pace:
         list[tuple[datetime, datetime, bool]],
         list(people.values_list("arrived_at", "finished_at", "excluded")),
     )
-    # Those who were excluded are still paid, but bring the end no nearer.
+    # Excluded people are still paid, but do not count towards the goal.
     minutes = [(end - start).total_seconds() / 60 for start, end, _ in rows]
     counted = [(start, end) for start, end, excluded in rows if not excluded]
     return Pace(
@@ -84,12 +90,12 @@ def _per_hour(spans: list[tuple[datetime, datetime]]) -> float | None:
     """Counted from when those people began, so that a pause before them does not slow it."""
     now = timezone.now()
     starts = [start for start, end in spans if end > now - WINDOW]
-    if len(starts) < MIN_FOR_A_PACE:
+    if len(starts) < MIN_COMPLETIONS:
         return None
     return len(starts) / (min(WINDOW, now - min(starts)) / timedelta(hours=1))
 
 
-def _roughly(hours: float) -> str:
+def _format_duration(hours: float) -> str:
     if hours < 1.5:
         return count(max(1, round(hours * 60)), "minute")
     return count(round(hours), "hour") if hours < 48 else count(round(hours / 24), "day")

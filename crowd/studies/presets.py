@@ -12,7 +12,7 @@ from crowd.studies import designs, documents
 from foundation.documents import merge
 from foundation.errors import UserError
 
-# What a preset that is only a base leaves to its user, filled in far enough to be edited.
+# Placeholders for the settings that a base preset leaves to its user.
 OUTLINE = {
     "title": "[A title]",
     "consent": {"text": "[What people will do, what is stored, and that they may stop]"},
@@ -24,33 +24,33 @@ OUTLINE = {
 def presets() -> dict[str, designs.Design]:
     """With their variants, in the order in which the console offers them."""
     every = dict.fromkeys(map(designs.named, sorted(designs.preset_names(), key="custom".__eq__)))
-    return {name: one for one in every for name in [*one.summaries, *one.presets]}
+    return {name: design for design in every for name in [*design.summaries, *design.presets]}
 
 
 def preset(name: str) -> dict[str, Any]:
     """Without a seed, so that each study draws its own."""
     design = presets()[name]
     laid_over = variant(name)
-    base = _packaged(design.presets[laid_over.get("design", name)])
+    base = _load_file(design.presets[laid_over.get("design", name)])
     document = deepcopy(OUTLINE)
-    merge(document, base, _packaged(documents.DEMOGRAPHICS), laid_over)
+    merge(document, base, _load_file(documents.DEMOGRAPHICS), laid_over)
     del document["seed"]
     design.fill_in(document)
     return document
 
 
 def variant(name: str) -> dict[str, Any]:
-    """What a variant lays over its design. Empty for any other name."""
+    """A variant's overrides of its design. Empty for any other name."""
     design = presets().get(name)
-    return _packaged(design.variants[name]) if design and name in design.variants else {}
+    return _load_file(design.variants[name]) if design and name in design.variants else {}
 
 
-def _packaged(path: Path) -> dict[str, Any]:
+def _load_file(path: Path) -> dict[str, Any]:
     return tomllib.loads(path.read_text("utf-8"))
 
 
-def write(document: Mapping[str, Any]) -> str:
-    """With the preset's comments, unless it has a mistake: then just as it stands."""
+def to_toml(document: Mapping[str, Any]) -> str:
+    """With the preset's comments if the document is valid, and otherwise as it is."""
     try:
         return documents.compose(document)
     except UserError:
@@ -58,7 +58,7 @@ def write(document: Mapping[str, Any]) -> str:
 
 
 def set_pilot(document: dict[str, Any], pilot: bool) -> None:
-    """A pilot's small quota and short time-outs come and go with it, unless the user set them."""
+    """Add or remove a pilot's small quota and short time-outs, unless the user has set them."""
     if pilot == document.get("pilot", False):
         return
     document["pilot"] = pilot

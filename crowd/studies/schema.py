@@ -1,6 +1,6 @@
 """The parts of a study document that every design shares.
 
-Stored documents are read with these classes for ever, so a new setting needs a default.
+Stored documents are read with today's classes, so a new setting needs a default.
 """
 
 import hashlib
@@ -14,7 +14,7 @@ from foundation.documents import Section, Text, require_distinct
 from foundation.errors import suggest
 from foundation.options import Input
 
-LONGEST_VALUE = 100
+MAX_VALUE_LENGTH = 100
 RECRUITER_LABELS = {
     "open": "Anyone with the link",
     "links": "Personal links, for your own coders",
@@ -29,32 +29,32 @@ def _number_as_text(value: Any) -> Any:
     return str(value) if type(value) is int else value
 
 
-def _as_a_form_sends_it(value: Any) -> Any:
+def _normalise_value(value: Any) -> Any:
     """An answer is trimmed, and a browser rewrites line breaks: such a value could never match."""
     if not isinstance(value := _number_as_text(value), str):
         return value
-    if len(value := " ".join(value.split())) > LONGEST_VALUE:
+    if len(value := " ".join(value.split())) > MAX_VALUE_LENGTH:
         raise ValueError(
-            f"a stored value has at most {LONGEST_VALUE} characters. "
+            f"a stored value has at most {MAX_VALUE_LENGTH} characters. "
             'Write the option as { value = "a short name", label = "the long wording" }.'
         )
     return value
 
 
-def _web_address(value: str) -> str:
+def _check_url(value: str) -> str:
     parts = urlsplit(value := value.strip())
     if value and not (parts.scheme in ("http", "https") and parts.hostname):
-        raise ValueError(f"'{value}' is not a web address. Give it whole, from https:// on.")
+        raise ValueError(f"'{value}' is not a URL. Give the full URL, starting with https://.")
     return value
 
 
-def _parameter_name(value: str) -> str:
+def _check_parameter(value: str) -> str:
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,39}", value) or value == "simulated":
         raise ValueError(f"'{value}' cannot name a parameter. Use a name such as 'pid'.")
     return value
 
 
-def _currency(value: str) -> str:
+def _check_currency(value: str) -> str:
     if not re.fullmatch(r"[A-Za-z]{3}", value):
         raise ValueError(f"'{value}' is not a currency. Use three letters, such as 'USD'.")
     return value.upper()
@@ -66,7 +66,7 @@ def _reject_fraction(cents: Any) -> Any:
     return cents
 
 
-def matching(pattern: str, description: str) -> AfterValidator:
+def require_pattern(pattern: str, description: str) -> AfterValidator:
     def check(value: str) -> str:
         if not re.fullmatch(pattern, value):
             raise ValueError(f"it must be {description}, in lower case, not '{value}'.")
@@ -75,11 +75,11 @@ def matching(pattern: str, description: str) -> AfterValidator:
     return AfterValidator(check)
 
 
-Address = Annotated[str, AfterValidator(_web_address)]
+Url = Annotated[str, AfterValidator(_check_url)]
 LongText = Annotated[Text, Input("long_text")]
 OptionalText = Annotated[str, Input("long_text")]
-Value = Annotated[str, Field(min_length=1), BeforeValidator(_as_a_form_sends_it)]
-Key = Annotated[str, matching(r"[a-z][a-z0-9_]{0,39}", "a name such as 'age_bin'")]
+Value = Annotated[str, Field(min_length=1), BeforeValidator(_normalise_value)]
+Key = Annotated[str, require_pattern(r"[a-z][a-z0-9_]{0,39}", "a name such as 'age_bin'")]
 Code = Annotated[str, BeforeValidator(_number_as_text), Field(max_length=40)]
 
 
@@ -87,11 +87,11 @@ class Option(Section):
     value: Value
     label: Text
     shortcut: Annotated[
-        str, BeforeValidator(_number_as_text), matching(r"[a-z0-9]?", "one letter or digit")
+        str, BeforeValidator(_number_as_text), require_pattern(r"[a-z0-9]?", "one letter or digit")
     ] = ""
 
 
-def _plain_option(option: Any) -> Any:
+def _expand_option(option: Any) -> Any:
     """`"Female"` is short for `{ value = "Female", label = "Female" }`."""
     return (
         {"value": option, "label": str(option)} if isinstance(option, str | int | float) else option
@@ -101,7 +101,9 @@ def _plain_option(option: Any) -> Any:
 class Choice(Section):
     prompt: Text
     hint: str = ""
-    options: Annotated[list[Annotated[Option, BeforeValidator(_plain_option)]], Field(min_length=2)]
+    options: Annotated[
+        list[Annotated[Option, BeforeValidator(_expand_option)]], Field(min_length=2)
+    ]
 
     @model_validator(mode="after")
     def _distinct_values(self) -> Self:
@@ -212,7 +214,7 @@ class Recruiting(Section):
         default=0, title="Payment per participant", description="Such as 4.50."
     )
     """In cents. The form shows it in pounds or dollars."""
-    currency: Annotated[str, AfterValidator(_currency)] = Field(
+    currency: Annotated[str, AfterValidator(_check_currency)] = Field(
         default="USD", title="Currency", description="Such as USD or GBP."
     )
     minutes: int = Field(
@@ -222,14 +224,14 @@ class Recruiting(Section):
         title="Minutes per participant",
         description="Prolific requires it. With 0, the draft's page shows an estimate.",
     )
-    id_parameter: Annotated[str, AfterValidator(_parameter_name)] = Field(
+    id_parameter: Annotated[str, AfterValidator(_check_parameter)] = Field(
         default="id", title="URL parameter that holds the id"
     )
     id_placeholder: str = Field(default="", title="The site's placeholder for the id")
-    finished_url: Address = Field(default="", title="Return URL after finishing")
-    no_consent_url: Address = Field(default="", title="Return URL after no consent")
-    failed_check_url: Address = Field(default="", title="Return URL after a failed check")
-    no_work_url: Address = Field(default="", title="Return URL when no work is left")
+    finished_url: Url = Field(default="", title="Return URL after finishing")
+    no_consent_url: Url = Field(default="", title="Return URL after no consent")
+    failed_check_url: Url = Field(default="", title="Return URL after a failed check")
+    no_work_url: Url = Field(default="", title="Return URL when no work is left")
 
     @model_validator(mode="after")
     def _only_work_leads_to_success(self) -> Self:

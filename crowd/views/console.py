@@ -18,6 +18,7 @@ from crowd.participants import browsers, duplicates, exclusions, status_counts
 from crowd.participants.ids import both_keys
 from crowd.recruiters.prolific.models import Recruitment
 from crowd.studies import cost_estimates, documents, launch_checks, lifecycle, pace
+from foundation import http
 from foundation.accounts import access, audit_log
 from foundation.errors import UserError
 from foundation.files import zips
@@ -26,8 +27,8 @@ from foundation.tables import catalog
 from foundation.web import downloads, links
 from foundation.web.shortcuts import page_of
 
-PEOPLE_A_PAGE = 50
-PEOPLE_WORDS = {
+PEOPLE_PER_PAGE = 50
+COUNT_LABELS = {
     "arrived": "Opened the link",
     "consented": "Consented",
     "finished": "Finished",
@@ -70,7 +71,7 @@ def overview(request: HttpRequest, name: str) -> HttpResponse:
         "link": link,
         "still_recruiting": study.state != Study.State.OPEN
         and study.recruitments.filter(status=Recruitment.ACTIVE).exists(),
-        "link_is_local": links.is_local(link),
+        "link_is_local": http.is_loopback(link),
         "tab": "progress",
     }
     return render(request, "crowd/overview.html", context)
@@ -98,14 +99,14 @@ def _preparing_context(study: Study) -> dict[str, Any]:
 def _draft_context(study: Study) -> dict[str, Any]:
     return {
         "estimate": cost_estimates.estimate(study),
-        "obstacles": launch_checks.obstacles(study),
-        "cautions": launch_checks.cautions(study),
+        "obstacles": launch_checks.find_obstacles(study),
+        "cautions": launch_checks.find_warnings(study),
     }
 
 
 def _progress_context(study: Study) -> dict[str, Any]:
     people = status_counts.by_study([study])[study.pk]
-    rows = [(words, people[key]) for key, words in PEOPLE_WORDS.items() if people[key]]
+    rows = [(words, people[key]) for key, words in COUNT_LABELS.items() if people[key]]
     return {
         "study": study,
         "progress": study.design.progress(study),
@@ -136,20 +137,28 @@ def people_list(request: HttpRequest, name: str) -> HttpResponse:
         if number := number_in(search):
             wanted |= Q(number=number)
         people = people.filter(wanted)
-    page = page_of(request, people.prefetch_related("exclusion_events", "browsers"), PEOPLE_A_PAGE)
+    page = page_of(
+        request, people.prefetch_related("exclusion_events", "browsers"), PEOPLE_PER_PAGE
+    )
     work = study.design.work_done(page)
     values = study.design.person_values(page)
-    statuses = {pk: one.replace("_", " ") for pk, one in study.design.statuses(page).items()}
+    statuses = {pk: status.replace("_", " ") for pk, status in study.design.statuses(page).items()}
     groups = {
         pk: [own[column] for column in study.design.group_columns] for pk, own in values.items()
     }
-    overlaps = _overlaps(study, list(page))
+    overlaps = _find_overlaps(study, list(page))
     context = {
         "study": study,
         "page": page,
         "rows": [
-            (one, groups.get(one.pk), statuses[one.pk], work.get(one.pk, 0), overlaps[one.pk])
-            for one in page
+            (
+                person,
+                groups.get(person.pk),
+                statuses[person.pk],
+                work.get(person.pk, 0),
+                overlaps[person.pk],
+            )
+            for person in page
         ],
         "search": search,
         "editor": editor,
@@ -159,18 +168,23 @@ def people_list(request: HttpRequest, name: str) -> HttpResponse:
     return render(request, "crowd/people.html", context)
 
 
-def _overlaps(study: Study, people: list[Person]) -> dict[int, dict[str, Any]]:
+def _find_overlaps(study: Study, people: list[Person]) -> dict[int, dict[str, Any]]:
     """Signs that two records are one person's."""
-    shared, same = browsers.shared_with(people), duplicates.same_id_as(study, people)
-    erased = duplicates.erased(study, filter(None, (one.recruiter_id for one in people)))
+    shared, same = (
+        browsers.list_sharer_names(people),
+        duplicates.list_duplicate_names(study, people),
+    )
+    erased = duplicates.find_erased_ids(
+        study, filter(None, (person.recruiter_id for person in people))
+    )
     return {
-        one.pk: {
-            "browser": shared.get(one.pk, []),
-            "browsers": len(one.browsers.all()),
-            "id": same.get(one.pk, []),
-            "erased": one.recruiter_id in erased,
+        person.pk: {
+            "browser": shared.get(person.pk, []),
+            "browsers": len(person.browsers.all()),
+            "id": same.get(person.pk, []),
+            "erased": person.recruiter_id in erased,
         }
-        for one in people
+        for person in people
     }
 
 

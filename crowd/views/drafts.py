@@ -1,4 +1,4 @@
-"""Create, edit and clone a study. A refused page comes back with all that was typed."""
+"""Create, edit and clone a study. A rejected form is shown again with what was entered."""
 
 import tomllib
 from collections.abc import Callable
@@ -21,7 +21,7 @@ from foundation.errors import UserError
 from foundation.options.messages import for_python
 from foundation.web.shortcuts import chosen_project
 
-CHANGED_MEANWHILE = (
+EDIT_CONFLICT = (
     "This draft was saved elsewhere after you opened this page. Save again to replace that version."
 )
 
@@ -30,7 +30,9 @@ def choose_preset(request: HttpRequest) -> HttpResponse:
     context = {
         "project": chosen_project(request),
         "projects": access.editable_projects(request.user),
-        "presets": {name: one.summaries.get(name, "") for name, one in presets.presets().items()},
+        "presets": {
+            name: design.summaries.get(name, "") for name, design in presets.presets().items()
+        },
     }
     return render(request, "crowd/presets.html", context)
 
@@ -59,11 +61,11 @@ def edit(request: HttpRequest, name: str) -> HttpResponse:
         with writing():
             if not Study.objects.filter(pk=study.pk, hash=request.POST.get("hash")).exists():
                 context["hash"] = Study.objects.get(pk=study.pk).hash
-                raise UserError(CHANGED_MEANWHILE)
+                raise UserError(EDIT_CONFLICT)
             lifecycle.update(study, document, by=request.user.get_username())
         return study
 
-    # Any other refusal keeps the page's own hash, or mending a slip would overwrite a colleague.
+    # Any other error keeps the page's hash, or fixing a typo would overwrite a colleague's edit.
     seen = request.POST.get("hash", study.hash)
     context: dict[str, Any] = {"project": study.project, "study": study, "hash": seen}
     return _editor(request, tomllib.loads(study.text), save, context)
@@ -82,16 +84,16 @@ def _editor(
             context["toml"] = request.POST["toml"]
             return redirect(save(documents.parse(context["toml"], "This")))
         if "toml" in request.GET and not posted:
-            context["toml"] = presets.write(document)
+            context["toml"] = presets.to_toml(document)
         else:
             context["form"] = form = StudyForm(document, context["project"], posted)
-            form.initial.update(_suggested(request, form))
+            form.initial.update(_preselected_values(request, form))
             if posted and not form.is_valid():
                 raise UserError("Some fields have errors. They are marked below.")
             if posted and "as_toml" not in posted:
                 return redirect(save(form.changed_document()))
             if posted:
-                context["toml"] = presets.write(form.changed_document())
+                context["toml"] = presets.to_toml(form.changed_document())
     except UserError as error:
         if "form" in context:
             context["error"] = context["form"].describe_error(error)
@@ -101,7 +103,7 @@ def _editor(
     return render(request, "crowd/editor.html", context)
 
 
-def _suggested(request: HttpRequest, form: StudyForm) -> dict[str, str]:
+def _preselected_values(request: HttpRequest, form: StudyForm) -> dict[str, str]:
     """A link may preselect a choice, as a collection's page does."""
     asked = request.GET.dict() if request.method == "GET" else {}
     return {key: str(value) for key, value in asked.items() if key in form.fields}

@@ -1,4 +1,4 @@
-"""The shared pages as a worker sees them, for someone who is never saved."""
+"""Preview the shared pages as a coder or participant sees them. Nothing is stored."""
 
 from typing import Any
 
@@ -15,21 +15,21 @@ from crowd.views import workers
 from crowd.views.console import find_study
 
 
-def stops(study: Study) -> dict[str, str]:
-    """Addresses by title, in a worker's order."""
+def list_pages(study: Study) -> dict[str, str]:
+    """URLs by title, in the order in which a person sees them."""
     document = study.document
     checks = range(1, len(document.attention.checks) + 1)
     return {
-        "Consent": _address(study, "consent"),
+        "Consent": _page_url(study, "consent"),
         **(
-            {"About you": _address(study, "demographics")}
+            {"About you": _page_url(study, "demographics")}
             if document.demographics.questions
             else {}
         ),
-        "Instructions": _address(study, "instructions"),
+        "Instructions": _page_url(study, "instructions"),
         **study.design.preview(study),
-        **{f"Check {number}": _address(study, f"check-{number}") for number in checks},
-        "Finished": _address(study, "finished"),
+        **{f"Check {number}": _page_url(study, f"check-{number}") for number in checks},
+        "Finished": _page_url(study, "finished"),
     }
 
 
@@ -37,12 +37,12 @@ def show(request: HttpRequest, study: Study, template: str, **context: Any) -> H
     """A worker's template, under a bar that leads to the other pages. Its forms post back here."""
     person = Person(study=study, token="preview", number=0)
     person.get_absolute_url = lambda: request.path  # type: ignore[method-assign]
-    context |= {"person": person, "shown": template, "stops": stops(study)}
+    context |= {"person": person, "shown": template, "pages": list_pages(study)}
     return workers.page(request, "crowd/preview.html", study, **context)
 
 
 def onward(request: HttpRequest, study: Study) -> HttpResponse:
-    addresses = [*stops(study).values(), study.get_absolute_url()]
+    addresses = [*list_pages(study).values(), study.get_absolute_url()]
     return redirect(addresses[addresses.index(request.path) + 1])
 
 
@@ -52,10 +52,10 @@ def shared_page(request: HttpRequest, name: str, page: str) -> HttpResponse:
     study = find_study(request, name)
     if page == "declined":
         return show(request, study, "worker/declined.html")
-    if request.path not in stops(study).values():
+    if request.path not in list_pages(study).values():
         raise Http404
     if request.POST.get("_action") == "decline":
-        return redirect(_address(study, "declined"))
+        return redirect(_page_url(study, "declined"))
     if request.method == "POST":
         return onward(request, study)
     if (number := page.removeprefix("check-")) != page:
@@ -63,9 +63,9 @@ def shared_page(request: HttpRequest, name: str, page: str) -> HttpResponse:
         check = study.document.attention.checks[index]
         return show(request, study, "worker/check.html", index=index, question=check)
     # Neither the real code nor the way back to a recruiter, which a viewer could be paid for.
-    way_out = Exit(Outcome.FINISHED, "PREVIEW", "", "") if page == "finished" else None
-    return show(request, study, f"worker/{page}.html", exit=way_out)
+    exit_details = Exit(Outcome.FINISHED, "PREVIEW", "", "") if page == "finished" else None
+    return show(request, study, f"worker/{page}.html", exit=exit_details)
 
 
-def _address(study: Study, page: str) -> str:
+def _page_url(study: Study, page: str) -> str:
     return reverse("as-worker", args=[study.name, page])

@@ -1,4 +1,4 @@
-"""The researcher's pages on how people come and go: links, codes and erasure."""
+"""The researcher's pages for recruiting: links, codes and erasure."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -23,7 +23,7 @@ from foundation.errors import UserError
 from foundation.web import downloads
 from foundation.wording import count
 
-OUTCOME_WORDS = {
+OUTCOME_LABELS = {
     Outcome.FINISHED: "Finished",
     Outcome.NO_CONSENT: "Did not consent, or withdrew before the end",
     Outcome.FAILED_CHECK: "Failed the attention check",
@@ -40,10 +40,10 @@ def recruiting(request: HttpRequest, name: str) -> HttpResponse:
 def issue_links(request: HttpRequest, name: str) -> HttpResponse:
     study, names = editable_study(request, name), request.POST.get("names", "")
     try:
-        made = personal_links.issue(study, names.splitlines(), by=request.user.get_username())
+        made = personal_links.issue_links(study, names.splitlines(), by=request.user.get_username())
     except UserError as error:
         return _recruiting_page(request, study, error=str(error), names=names)
-    messages.success(request, f"Made {count(len(made), 'new link')}.")
+    messages.success(request, f"Created {count(len(made), 'new link')}.")
     return redirect("study-recruiting", name)
 
 
@@ -51,7 +51,7 @@ def issue_links(request: HttpRequest, name: str) -> HttpResponse:
 def download_links(request: HttpRequest, name: str) -> HttpResponseBase:
     study, file = editable_study(request, name), f"{name}-links.csv"
     audit_log.record_export(request, study.project, study.name, file)
-    return downloads.download(partial(personal_links.table, study, request), file)
+    return downloads.download(partial(personal_links.links_table, study, request), file)
 
 
 @require_http_methods(["GET", "POST"])
@@ -75,18 +75,18 @@ def _erase(
     request: HttpRequest, people: list[Person], confirmed: bool, given: str = ""
 ) -> HttpResponse:
     study = people[0].study
-    if not confirmed and (records := withdrawal.with_counterparts(*people)):
+    if not confirmed and (records := withdrawal.include_counterparts(*people)):
         context = {
             "study": study,
             "tab": "people",
-            "consented": [one for one in records if one.number],
+            "consented": [record for record in records if record.number],
             "work": sum(study.design.work_done(records).values()),
             "given": given,
         }
         return render(request, "crowd/erase.html", context)
     try:
         erased = withdrawal.erase(*people, by=request.user.get_username())
-        messages.success(request, withdrawal.report(erased))
+        messages.success(request, withdrawal.describe_erasure(erased))
     except UserError as error:
         messages.error(request, str(error))
     return redirect("study-people", study.name)
@@ -99,26 +99,26 @@ def _recruiting_page(request: HttpRequest, study: Study, **context: Any) -> Http
         "tab": "recruiting",
         "settings": document.recruiting,
         "recruiter": recruiter,
-        "problems": [] if study.frozen_at else launch_checks.problems(study),
+        "problems": [] if study.frozen_at else launch_checks.find_problems(study),
         "checks": [
-            (one, one.kind in pay_policy.ACCEPTED_KINDS) for one in document.attention.checks
+            (check, check.kind in pay_policy.ACCEPTED_KINDS) for check in document.attention.checks
         ],
         "failures_needed": pay_policy.failures_needed(study),
     }
     if can_edit(request.user, study.project):
         context |= {
             "link": recruiters.arrival_url(study, request),
-            "personal_links": list(personal_links.table(study, request).rows),
-            "exits": list(_exits(study)),
+            "personal_links": list(personal_links.links_table(study, request).rows),
+            "exits": list(_list_exits(study)),
         }
     status = 400 if "error" in context else 200
     return render(request, "crowd/recruiting.html", context, status=status)
 
 
-def _exits(study: Study) -> Iterator[tuple[str, str, bool, str]]:
-    """For each outcome: its words, its fixed code, whether people get their own, and its link."""
+def _list_exits(study: Study) -> Iterator[tuple[str, str, bool, str]]:
+    """Per outcome: its label, its fixed code, whether codes are per person, and its return URL."""
     recruiter, anyone = recruiters.of(study), Person(recruiter_id="THEIR-ID")
-    for outcome, words in OUTCOME_WORDS.items():
+    for outcome, words in OUTCOME_LABELS.items():
         code = recruiter.codes(study).of(outcome)
         own = not code and outcome in (Outcome.FINISHED, Outcome.FAILED_CHECK)
         url = recruiter.exit_url(study, outcome, "THEIR-CODE" if own else code, anyone)

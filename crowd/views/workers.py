@@ -55,10 +55,10 @@ def page(request: HttpRequest, name: str, study: Study, **context: Any) -> HttpR
 @require_http_methods(["GET", "HEAD", "POST"])
 def arrive(request: HttpRequest, token: str) -> HttpResponse:
     study = get_object_or_404(Study, token=token)
-    cookie = browsers.cookie_in(request, study)
+    cookie = browsers.read_cookie(request, study)
     try:
-        response = _welcome(request, study, arrivals.admit(request, study, cookie))
-    except flow.TakenPart:
+        response = _arrival_page(request, study, arrivals.admit(request, study, cookie))
+    except flow.AlreadyParticipatedError:
         response = _last_page(request, "taken_part", study, Outcome.NO_WORK)
     except UserError as error:
         response = page(request, "refused", study, error=str(error))
@@ -66,20 +66,22 @@ def arrive(request: HttpRequest, token: str) -> HttpResponse:
     return response
 
 
-def _welcome(
-    request: HttpRequest, study: Study, found: arrivals.Admitted | arrivals.AlreadyUsed | None
+def _arrival_page(
+    request: HttpRequest, study: Study, found: arrivals.Admission | arrivals.ExistingRecord | None
 ) -> HttpResponse:
-    """Shows consent in place. Whoever copies this address passes on the link, not their record."""
+    """Consent is shown without a redirect, so a copied URL is the link and not their record."""
     if found is None:
         return _last_page(request, "not_open", study, Outcome.NO_WORK)
-    if isinstance(found, arrivals.AlreadyUsed):
-        outcome = completion.outcome_of(found.show_exit_of) if found.show_exit_of else None
-        way_out = completion.exit_for(study, outcome, found.show_exit_of) if outcome else None
-        return page(request, "already_used", study, exit=way_out, **vars(found))
+    if isinstance(found, arrivals.ExistingRecord):
+        outcome = completion.get_outcome(found.show_exit_of) if found.show_exit_of else None
+        exit_details = (
+            completion.build_exit(study, outcome, found.show_exit_of) if outcome else None
+        )
+        return page(request, "already_used", study, exit=exit_details, **vars(found))
     person = found.person
     if person.number or person.is_over:
         return redirect(found.visit or person)
-    response = _invitation(request, person)
+    response = _consent_page(request, person)
     if found.visit:
         own = person.get_absolute_url()
         response.content = response.content.replace(own.encode(), found.visit.encode())
@@ -91,15 +93,15 @@ def _welcome(
 def person_page(request: HttpRequest, token: str) -> HttpResponse:
     """One address shows whatever comes next, so reloading and going back are always safe."""
     person = find_person(token)
-    visits.take_over(person)
-    if visits.is_outsider(person):
+    visits.record_current_visit(person)
+    if visits.is_other_visit(person):
         return page(request, "elsewhere", person.study, person=person)
     if request.method == "GET":
         if "again" in request.GET and person.declined_at and not person.is_over:
-            return _invitation(request, person)
+            return _consent_page(request, person)
         return _current_page(request, person)
     try:
-        _act(request, person)
+        _handle_action(request, person)
     except UserError as error:
         return _current_page(request, person, error=str(error))
     return redirect(person)
@@ -118,7 +120,7 @@ def withdraw(request: HttpRequest, token: str) -> HttpResponse:
     return redirect(person)
 
 
-def _act(request: HttpRequest, person: Person) -> None:
+def _handle_action(request: HttpRequest, person: Person) -> None:
     form = form_of(request)
     match form.pop("_action", ""):
         case "consent":
@@ -142,23 +144,23 @@ def _act(request: HttpRequest, person: Person) -> None:
 def _current_page(request: HttpRequest, person: Person, **context: Any) -> HttpResponse:
     study = person.study
     context["person"] = person
-    if (ending := _ending(person)) and (outcome := completion.outcome_of(person)):
+    if (ending := _final_page_name(person)) and (outcome := completion.get_outcome(person)):
         if outcome == Outcome.FAILED_CHECK and study.document.recruiting.recruiter == "prolific":
-            # Or they would return the submission, for fear of a rejection.
+            # Otherwise they would return the submission to avoid a rejection.
             context["still_paid"] = not (person.returned or pay_policy.verdict(person).may_refuse)
         if person.withdrawn:
-            context["has_twins"] = bool(duplicates.left_behind(person))
+            context["has_twins"] = bool(duplicates.find_unerased_records(person))
         return _last_page(request, ending, study, outcome, **context)
     if person.returned:
         return page(request, "returned", study, **context)
     if not person.consented_at:
-        return _invitation(request, person)
+        return _consent_page(request, person)
     if person.demographics is None:
         return page(request, "demographics", study, **context)
     if not person.started_at:
         return page(request, "instructions", study, **context)
     step = study.design.step(person)
-    flow.note_turned_away(person, step == Step.NO_WORK)
+    flow.set_turned_away(person, step == Step.NO_WORK)
     if step == Step.CHECK:
         index = attention_checks.next_index(person)
         check = study.document.attention.checks[index]
@@ -168,8 +170,8 @@ def _current_page(request: HttpRequest, person: Person, **context: Any) -> HttpR
     return study.design.work_page(request, person)
 
 
-def _ending(person: Person) -> str:
-    """The page of someone whose part is over."""
+def _final_page_name(person: Person) -> str:
+    """The page for someone who can do no more work, or an empty string."""
     if person.withdrawn:
         return "withdrawn"
     if person.finished_at:  # Even after a time-out, so that they can show that they finished.
@@ -184,16 +186,16 @@ def _ending(person: Person) -> str:
 def _last_page(
     request: HttpRequest, name: str, study: Study, outcome: Outcome, **context: Any
 ) -> HttpResponse:
-    way_out = completion.exit_for(study, outcome, context.get("person"))
-    return page(request, name, study, exit=way_out, **context)
+    exit_details = completion.build_exit(study, outcome, context.get("person"))
+    return page(request, name, study, exit=exit_details, **context)
 
 
-def _invitation(request: HttpRequest, person: Person) -> HttpResponse:
+def _consent_page(request: HttpRequest, person: Person) -> HttpResponse:
     study = person.study
     if study.state != Study.State.OPEN:
         return _last_page(request, "not_open", study, Outcome.NO_WORK, person=person)
     step = study.design.vacancy(study, person)
-    flow.note_turned_away(person, step == Step.NO_WORK)
+    flow.set_turned_away(person, step == Step.NO_WORK)
     if step == Step.WORK:
         return page(request, "consent", study, person=person)
     return _last_page(request, step, study, Outcome.NO_WORK, person=person)

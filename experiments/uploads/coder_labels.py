@@ -1,4 +1,4 @@
-"""What the independent coders made of each upload."""
+"""The independent coders' consensus for each upload."""
 
 from typing import Any, NamedTuple
 
@@ -11,15 +11,15 @@ from corpus.models import Face, Image
 from crowd.models import Study
 from experiments.models import Experiment, Upload
 
-STATUS_WORDS = {
-    "open": "With the coders",
+STATUS_LABELS = {
+    "open": "Sent to coders",
     "no_face": "Coders: not a face",
     "non_binary": "Coders: non-binary",
     "none_detected": "No face detected",
 }
 
 
-class Coded(NamedTuple):
+class UploadLabels(NamedTuple):
     status: str
     gender: str | None = None
     age_bin: float | None = None
@@ -29,7 +29,7 @@ class Coded(NamedTuple):
     @property
     def words(self) -> str:
         if self.status != FaceState.RESOLVED:
-            return STATUS_WORDS.get(self.status, self.status.capitalize())
+            return STATUS_LABELS.get(self.status, self.status.capitalize())
         who = "Simulated coders" if self.simulated else "Coders"
         return f"{who}: {self.gender}, age bin {self.age_bin:.1f}"
 
@@ -38,14 +38,14 @@ class Consensus:
     """An upload's main face is its largest that is neither discarded nor called "no face"."""
 
     def __init__(self, study: Study) -> None:
-        self.by_content: dict[str, Coded] = {}
+        self.by_content: dict[str, UploadLabels] = {}
         if experiment := Experiment.objects.filter(pk=study.pk).exclude(collection=None).first():
             self._read(experiment)
 
-    def of(self, upload: Upload) -> Coded:
+    def of(self, upload: Upload) -> UploadLabels:
         if not upload.sent:
-            return Coded("left_out" if upload.left_out else "not_sent")
-        return self.by_content.get(upload.sha256, Coded(FaceState.OPEN.value))
+            return UploadLabels("left_out" if upload.left_out else "not_sent")
+        return self.by_content.get(upload.sha256, UploadLabels(FaceState.OPEN.value))
 
     def _read(self, experiment: Experiment) -> None:
         outcomes: dict[int, dict[str, Any]] = {}
@@ -54,12 +54,16 @@ class Consensus:
             outcomes = {row[0]: dict(zip(table.columns, row, strict=True)) for row in table.rows}
         images = Image.objects.filter(collection__experiment=experiment, face_count__isnull=False)
         for sha256, faces in images.values_list("sha256", "face_count"):
-            self.by_content[sha256] = Coded("no_face" if faces else "none_detected", faces=faces)
+            self.by_content[sha256] = UploadLabels(
+                "no_face" if faces else "none_detected", faces=faces
+            )
         found = Face.objects.filter(collection__experiment=experiment)
-        # The last to be met stands.
+        # Later rows overwrite earlier ones, so the main face comes last.
         in_order = found.order_by("-discarded", F("w") * F("h"), "pk")
         for face, sha256, faces in in_order.values_list("pk", "image__sha256", "image__face_count"):
             outcome = outcomes.get(face, {"status": FaceState.OPEN.value})
             if outcome["status"] != FaceState.NO_FACE:
                 gender, age, simulated = map(outcome.get, (GENDER, AGE, "simulated"))
-                self.by_content[sha256] = Coded(outcome["status"], gender, age, faces, simulated)
+                self.by_content[sha256] = UploadLabels(
+                    outcome["status"], gender, age, faces, simulated
+                )

@@ -19,7 +19,7 @@ from foundation.db.transactions import writing
 from foundation.files import erasure_log
 
 SOURCE = "uploads"
-"""The source of a collection's places that are uploads."""
+"""The `source` of the image occurrences that are uploads."""
 
 
 def folder_of(person_id: int) -> str:
@@ -35,7 +35,7 @@ def erase_replaced(upload: Upload) -> None:
     """One that was changed after its step was answered. Call inside a transaction."""
     participant, name = upload.participant, upload.stored_name.rpartition("/")[2]
     _erase(participant, participant.uploads.filter(pk=upload.pk), name)
-    seats.note_change(participant.experiment_id)
+    seats.record_change(participant.experiment_id)
     signals.outdated.send(Study, study=participant.person.study)
     erasure_log.record(erasure_log.UPLOAD, stored_name=upload.stored_name)
 
@@ -45,7 +45,7 @@ def _erase(participant: Participant, uploads: QuerySet[Upload], name: str = "") 
     sent = {upload.file: upload.sha256 for upload in uploads.filter(sent=True)}
     # While the uploads still tie each copy to its original, which inherits its reports.
     if collection_id := participant.experiment.collection_id:
-        _remove(places_of(collection_id).filter(file__in=list(sent)))
+        _remove(find_occurrences(collection_id).filter(file__in=list(sent)))
     uploads.delete()
     visibility.follow_uploads(participant.person.study.project_id, set(sent.values()))
     key = f"{participant.pk}/{name}"
@@ -60,22 +60,22 @@ def _erase(participant: Participant, uploads: QuerySet[Upload], name: str = "") 
     is_erasure=True,
 )
 def delete_leftover_files(person_id: int, sent: list[str], name: str = "") -> None:
-    """For what a crash leaves: files whose rows are gone, and copies and crops that never had any.
+    """Delete what a crash may leave: files without rows, and their copies and crops.
 
-    `sent` holds the SHA-256 of each upload that went to the coders.
+    `sent` contains the SHA-256 of each upload that was sent to the coders.
     """
     delete_files(person_id, name)
     for sha256 in sent:
         if not Image.objects.filter(sha256=sha256).exists():
             default_storage.delete(Image(sha256=sha256).stored_name)
-            _delete_within(f"crops/{sha256[:2]}", sha256)
+            _delete_by_prefix(f"crops/{sha256[:2]}", sha256)
 
 
 def delete_files(person_id: int, name: str = "") -> None:
-    _delete_within(folder_of(person_id), name)
+    _delete_by_prefix(folder_of(person_id), name)
 
 
-def _delete_within(folder: str, prefix: str = "") -> None:
+def _delete_by_prefix(folder: str, prefix: str = "") -> None:
     with suppress(FileNotFoundError):
         for name in default_storage.listdir(folder)[1]:
             if name.startswith(prefix):
@@ -83,21 +83,21 @@ def _delete_within(folder: str, prefix: str = "") -> None:
 
 
 def drop_orphans(experiment_id: int) -> None:
-    """Take out of the coders' collection whatever is nobody's upload any more."""
+    """Remove from the coders' collection every image that is no longer an upload."""
     with writing():
         uploads = Upload.objects.filter(participant__experiment=experiment_id, sent=True)
         known = {upload.file for upload in uploads.select_related("participant__person")}
-        places = places_of(Experiment.objects.get(pk=experiment_id).collection_id or 0)
-        orphans = [pk for pk, file in places.values_list("pk", "file") if file not in known]
-        _remove(places.filter(pk__in=orphans))
+        occurrences = find_occurrences(Experiment.objects.get(pk=experiment_id).collection_id or 0)
+        orphans = [pk for pk, file in occurrences.values_list("pk", "file") if file not in known]
+        _remove(occurrences.filter(pk__in=orphans))
 
 
-def places_of(collection_id: int) -> QuerySet[ImageOccurrence]:
+def find_occurrences(collection_id: int) -> QuerySet[ImageOccurrence]:
     return ImageOccurrence.objects.filter(image__collection=collection_id, source=SOURCE)
 
 
-def _remove(places: QuerySet[ImageOccurrence]) -> None:
+def _remove(occurrences: QuerySet[ImageOccurrence]) -> None:
     """An image that someone else uploaded too stays, as theirs."""
-    image_ids = list(places.values_list("image", flat=True))
-    places.delete()
+    image_ids = list(occurrences.values_list("image", flat=True))
+    occurrences.delete()
     erase_images(Image.objects.filter(pk__in=image_ids, places=None).values_list("pk", flat=True))

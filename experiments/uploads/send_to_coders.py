@@ -1,4 +1,4 @@
-"""Close the loop: uploads become a collection, and independent coders label its faces."""
+"""Put uploads in a collection, and open a study in which independent coders label them."""
 
 from collections.abc import Iterable
 from functools import partial
@@ -30,20 +30,20 @@ def given(study: Study) -> QuerySet[Upload]:
     return Upload.objects.filter(participant__experiment=study.pk, confirmed=True)
 
 
-def accepted(study: Study) -> QuerySet[Upload]:
+def accepted_uploads(study: Study) -> QuerySet[Upload]:
     return given(study).filter(visibility.ACCEPTED)
 
 
 def has_anonymous_uploaders(study: Study) -> bool:
-    return accepted(study).filter(participant__person__recruiter_id="").exists()
+    return accepted_uploads(study).filter(participant__person__recruiter_id="").exists()
 
 
 def leave_out(
     study: Study, uploads: QuerySet[Upload], left_out: bool, *, by: str = audit_log.COMMAND_LINE
 ) -> int:
-    """Returns how many changed. One that the coders have already stays with them."""
+    """Returns how many changed. An upload that was already sent to the coders is not changed."""
     with writing():
-        seats.note_change(study.pk)
+        seats.record_change(study.pk)
         chosen = uploads.filter(sent=False, left_out=not left_out)
         hashes = list(chosen.values_list("sha256", flat=True))
         if changed := chosen.update(left_out=left_out):
@@ -57,7 +57,7 @@ def leave_out(
         return changed
 
 
-def queue(study: Study, *, by: str = audit_log.COMMAND_LINE) -> None:
+def request_labelling(study: Study, *, by: str = audit_log.COMMAND_LINE) -> None:
     _require_uploads(study)
     with writing():
         label_uploads.enqueue(study.pk, study_id=study.pk)
@@ -85,7 +85,7 @@ def send_to_coders(study: Study, progress: Progress = no_progress) -> Study:
         keep_from_own_uploads(experiment, coder)
     (lifecycle.open_study if labelling.state == Study.State.DRAFT else lifecycle.extend)(labelling)
     with writing():
-        seats.note_change(study.pk)
+        seats.record_change(study.pk)
     return labelling
 
 
@@ -102,11 +102,11 @@ def on_arrival(person: Person, tokens: list[str], **signal: Any) -> None:
 def keep_from_own_uploads(
     experiment: Experiment, coder: Person, tokens: Iterable[str] = ()
 ) -> None:
-    """A coder is known for a participant by their id, or by the cookie in their browser."""
+    """A coder is matched to a participant by their id, or by their browser's cookie."""
     people = Person.objects.filter(study=experiment.pk)
     same = list(people.filter(token__in=tokens).values_list("pk", flat=True))
     if coder.recruiter_id:
-        named = duplicates.with_id(experiment.study, coder.recruiter_id)
+        named = duplicates.find_by_id(experiment.study, coder.recruiter_id)
         same += named.values_list("pk", flat=True)
     if not same and not SamePerson.objects.filter(coder=coder).exists():
         return
@@ -119,7 +119,7 @@ def keep_from_own_uploads(
 
 
 def _require_uploads(study: Study) -> None:
-    if not accepted(study).exists() and not given(study).filter(sent=True).exists():
+    if not accepted_uploads(study).exists() and not given(study).filter(sent=True).exists():
         raise UserError(
             f"'{study.name}' has no uploads to label. They come from an experiment that asks for "
             "images, once its participants have given some."
@@ -130,13 +130,13 @@ def _with_collection(study: Study) -> Experiment:
     with writing():
         experiment = Experiment.objects.get(pk=study.pk)
         if experiment.collection_id is None:
-            name = _free_name(study)
+            name = _find_unused_name(study)
             experiment.collection = Collection.objects.create(name=name, project=study.project)
             experiment.save(update_fields=["collection"])
     return experiment
 
 
-def _free_name(study: Study) -> str:
+def _find_unused_name(study: Study) -> str:
     base = f"{study.name[: names.MAX_LENGTH - 12]}-uploads"
     candidates = (base if number == 1 else f"{base}-{number}" for number in count(1))
     return next(
@@ -152,16 +152,16 @@ def _add_uploads(study: Study, collection: Collection) -> None:
     from corpus.sources import Found, Source
 
     with writing():
-        unsent = accepted(study).filter(sent=False)
+        unsent = accepted_uploads(study).filter(sent=False)
         # One may be the same as a hidden upload, whose copy then comes back as theirs.
         visibility.update_copies(study, unsent.values_list("sha256", flat=True))
         unsent.update(sent=True)
     new = given(study).filter(sent=True).select_related("participant__person")
-    placed = set(erasure.places_of(collection.pk).values_list("file", flat=True))
+    already_added = set(erasure.find_occurrences(collection.pk).values_list("file", flat=True))
     files = [
         Found(upload.file, partial(storage.get, upload.stored_name), upload.subject)
         for upload in new
-        if upload.file not in placed
+        if upload.file not in already_added
     ]
     try:
         if files:
@@ -185,7 +185,7 @@ def _labelling_study(experiment: Experiment, collection: Collection) -> Study:
                 "labelling": {"collection": collection.name},
             }
             taken = Study.objects.filter(name=collection.name).exists()
-            name = _free_name(study) if taken else collection.name
+            name = _find_unused_name(study) if taken else collection.name
             experiment.labelling = lifecycle.create(name, settings, study.project)
             experiment.save(update_fields=["labelling"])
         return experiment.labelling

@@ -1,4 +1,4 @@
-"""Store a participant's image for the step that is before them."""
+"""Store a participant's image for their current step."""
 
 import hashlib
 import secrets
@@ -17,21 +17,21 @@ from foundation.db.transactions import writing
 from foundation.errors import UserError
 from foundation.files import storage
 
-TAKEN_DOWN = "That image was removed from this study on request. Choose another."
+REMOVED_MESSAGE = "That image was removed from this study on request. Choose another."
 METHODS = ("picker", "drop", "paste")
 
 
 def receive(person: Person, position: int, key: str, file: IO[bytes], method: str) -> Upload:
-    """Keep the image in place of any that they gave for this question before."""
-    place = responses.place_of(person, position)
-    if key not in place.stop.step.image_keys:
+    """Store the image, replacing any that they gave for this question before."""
+    current = responses.place_of(person, position)
+    if key not in current.scheduled.step.image_keys:
         raise UserError("This page does not ask for that image.")
-    cleaned = conversion.clean(file, place.protocol.max_upload_mb)
+    cleaned = conversion.convert(file, current.protocol.max_upload_mb)
     upload = Upload(
-        participant=place.participant,
-        trial=place.stop.trial,
+        participant=current.participant,
+        trial=current.scheduled.trial,
         question=key,
-        subject=place.wording().subject(place.stop.step),
+        subject=current.wording().subject(current.scheduled.step),
         stored_name=f"{folder_of(person.pk)}/{secrets.token_hex(8)}.jpg",
         sha256=hashlib.sha256(cleaned.jpeg).hexdigest(),
         original_sha256=cleaned.original_sha256,
@@ -48,8 +48,8 @@ def receive(person: Person, position: int, key: str, file: IO[bytes], method: st
             # They may have moved on or withdrawn, in another tab, while it was decoded.
             responses.note_presence(person)
             if takedowns.among(person.study.project, {upload.sha256, upload.original_sha256}):
-                raise UserError(TAKEN_DOWN)
-            upload, replaced = _record(place.participant, upload)
+                raise UserError(REMOVED_MESSAGE)
+            upload, replaced = _record(current.participant, upload)
         unwanted = replaced
     except DatabaseError:
         unwanted = ""  # The connection may have gone after the commit, and the row needs its file.
@@ -61,12 +61,12 @@ def receive(person: Person, position: int, key: str, file: IO[bytes], method: st
 
 
 def _record(participant: Participant, upload: Upload) -> tuple[Upload, str]:
-    """Returns the upload that stands, and the stored name of a file that is left over, if any."""
+    """Returns the current upload, and the stored name of any file that is no longer needed."""
     earlier = list(participant.uploads.all())
     old = next(
         (u for u in earlier if (u.trial, u.question) == (upload.trial, upload.question)), None
     )
-    # The same image again is a page's retry, and no change of mind.
+    # The same image again is a retry by the page, not a change.
     if old and old.confirmed and old.sha256 == upload.sha256:
         return old, upload.stored_name
     upload.changed = revisions.supersede(participant)

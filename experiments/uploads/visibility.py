@@ -18,7 +18,7 @@ from crowd import signals
 from crowd.models import Person, Study
 from experiments import responses, seats
 from experiments.models import Upload
-from experiments.protocol import LARGEST_UPLOAD_MB, NO_TRIAL
+from experiments.protocol import MAX_UPLOAD_MB, NO_TRIAL
 from experiments.uploads import conversion
 from foundation import jobs
 from foundation.batches import batched
@@ -32,8 +32,8 @@ ACCEPTED = Q(
 """The researcher has not left it out, and its participant's work may count."""
 
 
-def shown(study: Study) -> QuerySet[Upload]:
-    """Those that anyone may have."""
+def visible_uploads(study: Study) -> QuerySet[Upload]:
+    """The uploads that are not hidden."""
     images = visibility.in_project(study.project_id).filter(visibility__in=visibility.REPORTED)
     uploads = Upload.objects.filter(ACCEPTED, participant__experiment=study.pk, confirmed=True)
     for form in ("sha256", "original_sha256"):
@@ -41,24 +41,24 @@ def shown(study: Study) -> QuerySet[Upload]:
     return uploads
 
 
-def open_to_uploader(upload: Upload) -> bool:
-    """While the trial that asks about it is before them, they see it even if nobody else may."""
+def is_visible_to_uploader(upload: Upload) -> bool:
+    """The uploader sees it during its trial, even if it is hidden from everyone else."""
     person = upload.participant.person
     try:
-        in_hand = upload.trial in (NO_TRIAL, responses.place_of(person).stop.trial)
-    except responses.Passed:
+        in_hand = upload.trial in (NO_TRIAL, responses.place_of(person).scheduled.trial)
+    except responses.StalePageError:
         in_hand = False
-    return in_hand or shown(person.study).filter(pk=upload.pk).exists()
+    return in_hand or visible_uploads(person.study).filter(pk=upload.pk).exists()
 
 
-def having(project_id: int, hashes: set[str]) -> QuerySet[Upload]:
+def find_by_hashes(project_id: int, hashes: set[str]) -> QuerySet[Upload]:
     """The project's uploads that have one of these hashes, as they are stored or as they came."""
     ours = Person.objects.filter(pk=OuterRef("participant"), study__project=project_id)
     return Upload.objects.filter(Q(sha256__in=hashes) | Q(original_sha256__in=hashes), Exists(ours))
 
 
-def find(project_id: int, hashes: set[str]) -> list[Uploaded]:
-    uploads = having(project_id, hashes).annotate(
+def find_uploads(project_id: int, hashes: set[str]) -> list[Uploaded]:
+    uploads = find_by_hashes(project_id, hashes).annotate(
         accepted=ExpressionWrapper(ACCEPTED, BooleanField())
     )
     return [Uploaded(*row) for row in uploads.order_by().values_list(*Uploaded._fields)]
@@ -66,8 +66,8 @@ def find(project_id: int, hashes: set[str]) -> list[Uploaded]:
 
 def update_copies(study: Study, hashes: Iterable[str]) -> None:
     """Call it in the transaction that leaves these uploads out, or puts them back."""
-    for some in batched(hashes, HASHES_PER_QUERY):
-        visibility.follow_uploads(study.project_id, set(some))
+    for batch in batched(hashes, HASHES_PER_QUERY):
+        visibility.follow_uploads(study.project_id, set(batch))
 
 
 def on_standing_changed(person: Person, **signal: Any) -> None:
@@ -78,15 +78,15 @@ def on_standing_changed(person: Person, **signal: Any) -> None:
 def on_visibility_changed(image_ids: list[int], **signal: Any) -> None:
     images = Image.objects.filter(pk__in=image_ids)
     for project_id, sha256 in set(images.values_list("collection__project", "sha256")):
-        holders = having(project_id, {sha256}).values("participant__experiment")
+        holders = find_by_hashes(project_id, {sha256}).values("participant__experiment")
         for study in Study.objects.filter(pk__in=holders):
-            seats.note_change(study.pk)
+            seats.record_change(study.pk)
             signals.outdated.send(Study, study=study)
 
 
 @jobs.job("settle-left-out", "Hiding copies of left-out uploads", jobs.Owner("study_id", Study))
 def announce_hidden_copies(study_id: int) -> None:
-    """Takes out of their studies the copies that a migration hid, which cannot do so itself."""
+    """Remove from their studies the copies that a migration hid, since it cannot send signals."""
     images = visibility.in_project(Study.objects.get(pk=study_id).project_id)
     uploads = Upload.objects.filter(participant__experiment=study_id).values("sha256")
     hidden = images.filter(sha256__in=uploads, visibility=Image.Visibility.LEFT_OUT)
@@ -95,15 +95,15 @@ def announce_hidden_copies(study_id: int) -> None:
         corpus_signals.visibility_changed.send(Image, image_ids=image_ids)
 
 
-def as_uploaded(content: bytes, limit_mb: int = LARGEST_UPLOAD_MB) -> str | None:
+def hash_as_uploaded(content: bytes, limit_mb: int = MAX_UPLOAD_MB) -> str | None:
     """The SHA-256 that this file has once a participant has uploaded it."""
     try:
-        return hashlib.sha256(conversion.clean(io.BytesIO(content), limit_mb).jpeg).hexdigest()
-    except conversion.NotUsable:
+        return hashlib.sha256(conversion.convert(io.BytesIO(content), limit_mb).jpeg).hexdigest()
+    except conversion.UnusableImageError:
         return None
 
 
-def as_pasted(content: bytes) -> str | None:
+def hash_as_pasted(content: bytes) -> str | None:
     """A clipboard holds every pixel, whereas a large JPEG file is decoded at a reduced scale."""
     from foundation.files import imaging
 
@@ -111,19 +111,19 @@ def as_pasted(content: bytes) -> str | None:
         decoded = imaging.decode(content, max_pixels=imaging.MAX_PIXELS_IN_A_REQUEST)
     except imaging.BadImage:
         return None
-    if max(decoded.width, decoded.height) <= conversion.LONGEST_SIDE:
+    if max(decoded.width, decoded.height) <= conversion.MAX_SIDE:
         return None
     decoded.pixels.save(clipboard := io.BytesIO(), "PNG", compress_level=0)
-    return as_uploaded(clipboard.getvalue(), limit_mb=clipboard.tell() // 10**6 + 1)
+    return hash_as_uploaded(clipboard.getvalue(), limit_mb=clipboard.tell() // 10**6 + 1)
 
 
 def on_taking_down(project: Project, hashes: set[str], **signal: Any) -> set[int]:
     """The participant's answers stay."""
-    uploads = having(project.pk, hashes)
+    uploads = find_by_hashes(project.pk, hashes)
     study_ids = set(uploads.values_list("participant__experiment", flat=True))
     for stored_name in uploads.values_list("stored_name", flat=True):
         transaction.on_commit(partial(default_storage.delete, stored_name), robust=True)
     uploads.delete()
     for study_id in study_ids:
-        seats.note_change(study_id)
+        seats.record_change(study_id)
     return study_ids

@@ -14,7 +14,7 @@ from corpus.views.images import confirm_takedown
 from crowd.models import Study
 from crowd.views.console import find_study
 from experiments import balance
-from experiments.attrition import Flow
+from experiments.attrition import ParticipantFlow
 from experiments.models import Experiment, Response, Upload
 from experiments.protocol import ExperimentDocument, protocol_of
 from experiments.uploads import send_to_coders, visibility
@@ -30,7 +30,7 @@ UPLOADS_PER_PAGE = 48
 REVIEWS = {"leave-out": True, "put-back": False}
 FILTERS: dict[str, tuple[str, dict[str, Any]]] = {
     "": ("All", {}),
-    "new": ("Not yet with the coders", {"sent": False, "left_out": False}),
+    "new": ("Not yet sent to coders", {"sent": False, "left_out": False}),
     "repeats": ("Repeats", {"repeat_of__isnull": False}),
     "left-out": ("Left out", {"left_out": True}),
 }
@@ -45,33 +45,37 @@ def find_experiment(request: HttpRequest, name: str) -> Study:
 
 def balance_page(request: HttpRequest, name: str) -> HttpResponse:
     study = find_experiment(request, name)
-    arms, finished_only = Flow(study).arms, "finished" in request.GET
+    arms, finished_only = ParticipantFlow(study).arms, "finished" in request.GET
     context = {
         "study": study,
         "tab": "balance",
         "arms": arms,
-        "attrition": balance.attrition(arms),
-        "finding": balance.attrition_finding(arms),
+        "attrition": balance.compare_attrition(arms),
+        "finding": balance.describe_attrition(arms),
         "finished_only": finished_only,
-        "demographics": balance.demographics(study, finished_only=finished_only),
+        "demographics": balance.compare_demographics(study, finished_only=finished_only),
     }
     return render(request, "experiments/balance.html", context)
 
 
 def uploads(request: HttpRequest, name: str) -> HttpResponse:
     study = find_experiment(request, name)
-    chosen = _filtered(request, study).select_related("participant__person")
+    chosen = _filter_uploads(request, study).select_related("participant__person")
     page = page_of(request, chosen, UPLOADS_PER_PAGE)
     consensus = Consensus(study) if any(upload.sent for upload in page) else None
-    shown = visibility.shown(study).filter(pk__in=[upload.pk for upload in page])
-    said = _perceived_genders(list(page))
+    shown = visibility.visible_uploads(study).filter(pk__in=[upload.pk for upload in page])
+    perceived = _perceived_genders(list(page))
     context = {
         **_coders_context(study),
         "tab": "uploads",
         "page": page,
         "rows": [
-            (one, said.get((one.participant_id, one.trial)), consensus and consensus.of(one))
-            for one in page
+            (
+                upload,
+                perceived.get((upload.participant_id, upload.trial)),
+                consensus and consensus.of(upload),
+            )
+            for upload in page
         ],
         "shown": set(shown.values_list("pk", flat=True)),
         "reviewable": chosen.filter(sent=False).exists(),
@@ -83,10 +87,10 @@ def uploads(request: HttpRequest, name: str) -> HttpResponse:
 
 @require_POST
 def review(request: HttpRequest, name: str) -> HttpResponse:
-    """Changes the ticked uploads, or with `-all` every one that the page's filters match."""
+    """Change the selected uploads, or with `-all` every upload that matches the page's filters."""
     study = find_experiment(request, name)
     require_editor(request, study.project)
-    chosen, change = _filtered(request, study), request.POST.get("change", "")
+    chosen, change = _filter_uploads(request, study), request.POST.get("change", "")
     if (left_out := REVIEWS.get(change.removesuffix("-all"))) is None:
         return HttpResponse("The change must be leave-out or put-back.", status=400)
     if not change.endswith("-all"):
@@ -100,13 +104,13 @@ def review(request: HttpRequest, name: str) -> HttpResponse:
 
 @require_http_methods(["GET", "POST"])
 def coders(request: HttpRequest, name: str) -> HttpResponse:
-    """POST sends the uploads to coders; GET is the part of the page that tells how that goes."""
+    """POST sends the uploads to coders. GET returns the page fragment that shows the progress."""
     study = find_experiment(request, name)
     if request.method == "GET":
         return render(request, "experiments/_coders.html", _coders_context(study))
     require_editor(request, study.project)
     try:
-        send_to_coders.queue(study, by=request.user.get_username())
+        send_to_coders.request_labelling(study, by=request.user.get_username())
     except UserError as error:
         messages.error(request, str(error))
     return redirect("study-uploads", name)
@@ -115,7 +119,7 @@ def coders(request: HttpRequest, name: str) -> HttpResponse:
 def image(request: HttpRequest, name: str, upload_id: int) -> HttpResponse:
     study = find_experiment(request, name)
     upload = get_object_or_404(send_to_coders.given(study), pk=upload_id)
-    if not visibility.shown(study).filter(pk=upload.pk).exists():
+    if not visibility.visible_uploads(study).filter(pk=upload.pk).exists():
         require_reviewer(request, study.project)
     return storage.jpeg_response(upload.stored_name)
 
@@ -124,16 +128,14 @@ def image(request: HttpRequest, name: str, upload_id: int) -> HttpResponse:
 def take_down(request: HttpRequest, name: str, upload_id: int) -> HttpResponse:
     study = find_experiment(request, name)
     upload = get_object_or_404(Upload, pk=upload_id, participant__experiment=study.pk)
-    picture, back = (
-        reverse("study-upload", args=[name, upload.pk]),
-        reverse("study-uploads", args=[name]),
-    )
+    picture = reverse("study-upload", args=[name, upload.pk])
+    back = reverse("study-uploads", args=[name])
     return confirm_takedown(
         request, study.project, upload.sha256, upload.stored_name, picture, back
     )
 
 
-def _filtered(request: HttpRequest, study: Study) -> QuerySet[Upload]:
+def _filter_uploads(request: HttpRequest, study: Study) -> QuerySet[Upload]:
     _, conditions = FILTERS.get(request.GET.get("show", ""), FILTERS[""])
     chosen = send_to_coders.given(study).filter(**conditions)
     return chosen.filter(participant__arm=arm) if (arm := request.GET.get("arm")) else chosen
@@ -151,7 +153,7 @@ def _perceived_genders(shown: list[Upload]) -> dict[tuple[int, int], str]:
         if step.show or step.image_keys
     }
     responses = Response.objects.filter(
-        participant__in={one.participant_id for one in shown}, superseded=False
+        participant__in={upload.participant_id for upload in shown}, superseded=False
     )
     fields = ("participant", "trial", "participant__arm", "step", "answers")
     return {
@@ -170,6 +172,6 @@ def _coders_context(study: Study) -> dict[str, Any]:
         "experiment": experiment,
         "working": job is not None and not failed,
         "failure": job.error if job and failed else "",
-        "unsent": send_to_coders.accepted(study).filter(sent=False).count(),
+        "unsent": send_to_coders.accepted_uploads(study).filter(sent=False).count(),
         "anonymous": send_to_coders.has_anonymous_uploaders(study),
     }

@@ -17,9 +17,9 @@ from crowd.participants import flow
 from crowd.views.workers import form_of, page, worker_view
 from experiments import responses, revisions
 from experiments.models import Upload
-from experiments.protocol import NO_TRIAL, Arm, Stop, Wording
+from experiments.protocol import NO_TRIAL, Arm, ScheduledStep, Wording
 from experiments.questions import Question
-from experiments.responses import FIELD_PREFIX, Passed, Place, Unanswered
+from experiments.responses import FIELD_PREFIX, InvalidAnswersError, Place, StalePageError
 from experiments.uploads import conversion, store, visibility
 from foundation.db.transactions import writing
 from foundation.errors import UserError
@@ -31,25 +31,25 @@ REPLACED = "This image was changed, perhaps in another tab. Check your answers, 
 
 logger = logging.getLogger(__name__)
 TEMPLATE = "experiments/step.html"
-REPEAT_NOTE = "This looks like an image that you gave before. If that was a slip, replace it."
+REPEAT_NOTE = "This looks like an image that you gave before. If that was a mistake, replace it."
 
 
 @dataclass
-class Filled:
-    """What a page already holds. Each is by question key."""
+class StepFormState:
+    """What a page already contains, by question key."""
 
     images: Mapping[str, tuple[str, str]] = field(default_factory=dict)
-    """An address, and a note."""
+    """A URL, and a note."""
     form: Mapping[str, str] = field(default_factory=dict)
     problems: Mapping[str, str] = field(default_factory=dict)
 
 
 def work_page(request: HttpRequest, person: Person) -> HttpResponse:
     try:
-        place = responses.place_of(person)
+        current = responses.place_of(person)
         responses.note_presence(person)
-        return _step_page(request, person, place, Filled())
-    except Passed:  # Nothing is left but the code, or another tab has just moved on.
+        return _step_page(request, person, current, StepFormState())
+    except StalePageError:  # Nothing is left but the code, or another tab has just moved on.
         flow.finish(person)
         return redirect(person)
 
@@ -58,30 +58,30 @@ def work_page(request: HttpRequest, person: Person) -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 def answer(request: HttpRequest, token: str) -> HttpResponse:
     address = reverse("person", args=[token])
-    if request.method == "GET":  # The address of a page that showed mistakes, opened again.
+    if request.method == "GET":  # The URL of a page with errors was reloaded.
         return redirect(address)
     form = form_of(request)
     try:
-        position = position_in(form)
+        position = read_position(form)
         if key := form.get("change"):
-            with suppress(Passed):  # Pressed twice, or on an old page.
+            with suppress(StalePageError):  # Pressed twice, or on an old page.
                 revisions.go_back(token, position, key)
             return redirect(address)
         if request.content_type == "multipart/form-data":
-            _receive_files(request, _find(token), position)
+            _receive_files(request, _find_or_404(token), position)
         with writing():
-            _require_the_images_shown(token, position, form)
+            _require_unchanged_images(token, position, form)
             responses.submit(token, position, form)
     except Person.DoesNotExist:
         raise Http404 from None
-    except Unanswered as error:
-        with suppress(Passed):
-            place = responses.place_of(person := _find(token), position)
-            return _step_page(request, person, place, Filled({}, form, error.problems))
-    except Passed:
+    except InvalidAnswersError as error:
+        with suppress(StalePageError):
+            current = responses.place_of(person := _find_or_404(token), position)
+            return _step_page(request, person, current, StepFormState({}, form, error.problems))
+    except StalePageError:
         address += "?old"
     except UserError as error:
-        return page(request, "refused", _find(token).study, error=str(error))
+        return page(request, "refused", _find_or_404(token).study, error=str(error))
     from_script = request.headers.get("Accept") == "application/json"
     return JsonResponse({"next": address}) if from_script else redirect(address)
 
@@ -89,22 +89,22 @@ def answer(request: HttpRequest, token: str) -> HttpResponse:
 @worker_view
 @require_POST
 def upload(request: HttpRequest, token: str) -> HttpResponse:
-    person = _find(token)
+    person = _find_or_404(token)
     rate_limits.count_upload(request, token)
     form = form_of(request)
     try:
-        if (file := file_in(request, "file")) is None:
+        if (file := read_file(request, "file")) is None:
             raise UserError("No image arrived. Try again.")
-        position, key = position_in(form), form.get("question", "")
+        position, key = read_position(form), form.get("question", "")
         stored = store.receive(person, position, key, file, form.get("method", ""))
-    except Passed:
+    except StalePageError:
         return JsonResponse({"error": "This page is out of date. Reload it."}, status=409)
     except storage.NotStored:  # The page sends it again.
         logger.exception("A participant's image could not be stored")
         return JsonResponse({"error": "The server cannot store images just now."}, status=503)
     except UserError as error:
         return JsonResponse({"error": str(error)}, status=400)
-    address, note = _shown(person, stored)
+    address, note = _describe_upload(person, stored)
     return JsonResponse({"image": address, "note": note})
 
 
@@ -112,14 +112,14 @@ def upload(request: HttpRequest, token: str) -> HttpResponse:
 @require_safe
 def own_image(request: HttpRequest, token: str, upload_id: int) -> HttpResponse:
     own = get_object_or_404(Upload, pk=upload_id, participant__person__token=token)
-    if not visibility.open_to_uploader(own):
+    if not visibility.is_visible_to_uploader(own):
         raise Http404
     return storage.jpeg_response(own.stored_name)
 
 
-def _find(token: str) -> Person:
+def _find_or_404(token: str) -> Person:
     try:
-        return responses.find(token)
+        return responses.find_person(token)
     except Person.DoesNotExist:
         raise Http404 from None
 
@@ -127,43 +127,47 @@ def _find(token: str) -> Person:
 def _receive_files(request: HttpRequest, person: Person, position: int) -> None:
     """Images that come with the form, as they do without JavaScript."""
     problems = {}
-    with suppress(Passed):  # Whether the form is a harmless repeat is for `submit` to say.
-        for key in responses.place_of(person, position).stop.step.image_keys:
-            if file := file_in(request, FIELD_PREFIX + key):
+    with suppress(StalePageError):  # Whether the form is a harmless repeat is for `submit` to say.
+        for key in responses.place_of(person, position).scheduled.step.image_keys:
+            if file := read_file(request, FIELD_PREFIX + key):
                 rate_limits.count_upload(request, person.token)
                 try:
                     store.receive(person, position, key, file, "")
-                except Passed:
+                except StalePageError:
                     raise
                 except UserError as error:
                     problems[key] = str(error)
     if problems:
-        raise Unanswered(problems)
+        raise InvalidAnswersError(problems)
 
 
-def _require_the_images_shown(token: str, position: int, form: dict[str, str]) -> None:
+def _require_unchanged_images(token: str, position: int, form: dict[str, str]) -> None:
     """Answers about one image must not be stored beside another, which the page never showed."""
     if not any(name.startswith(SHOWN_PREFIX) for name in form):
         return
-    with suppress(Passed):
-        place = responses.place_of(person := _find(token), position)
-        for kept in place.participant.uploads.filter(trial=place.stop.trial):
-            address, _ = _shown(person, kept)
+    with suppress(StalePageError):
+        current = responses.place_of(person := _find_or_404(token), position)
+        for kept in current.participant.uploads.filter(trial=current.scheduled.trial):
+            address, _ = _describe_upload(person, kept)
             # Its start differs in a visit.
             shown = form.get(SHOWN_PREFIX + kept.question, address)
             if shown.rpartition("/")[2] != address.rpartition("/")[2]:
-                raise Unanswered({kept.question: REPLACED})
+                raise InvalidAnswersError({kept.question: REPLACED})
 
 
-def _step_page(request: HttpRequest, person: Person, place: Place, filled: Filled) -> HttpResponse:
-    participant, stop = place.participant, place.stop
-    if stop.step.image_keys:
+def _step_page(
+    request: HttpRequest, person: Person, current: Place, filled: StepFormState
+) -> HttpResponse:
+    participant, scheduled = current.participant, current.scheduled
+    if scheduled.step.image_keys:
         conversion.warm_up()
-    if keys := [*stop.step.image_keys, *filter(None, [stop.step.show])]:
-        uploads = participant.uploads.filter(question__in=keys, trial__in={NO_TRIAL, stop.trial})
-        filled.images = {one.question: _shown(person, one) for one in uploads}
+    if keys := [*scheduled.step.image_keys, *filter(None, [scheduled.step.show])]:
+        uploads = participant.uploads.filter(
+            question__in=keys, trial__in={NO_TRIAL, scheduled.trial}
+        )
+        filled.images = {upload.question: _describe_upload(person, upload) for upload in uploads}
     context = step_context(
-        place.arm, stop, participant.position, place.questions, place.wording(), filled
+        current.arm, scheduled, participant.position, current.questions, current.wording(), filled
     )
     context["changeable"] = [
         (key, prompt, position)
@@ -178,26 +182,31 @@ def _step_page(request: HttpRequest, person: Person, place: Place, filled: Fille
         action=reverse("step", args=[person.token]),
         upload_address=reverse("upload", args=[person.token]),
         was_old="old" in request.GET,
-        is_revisit=place.is_revisit,
-        is_asked_again=place.earlier and not place.is_revisit,
-        revisions=place.revisions(),
+        is_revisit=current.is_revisit,
+        is_asked_again=current.earlier and not current.is_revisit,
+        revisions=current.revisions(),
         **context,
     )
     response.status_code = 400 if filled.problems else 200
     return response
 
 
-def _shown(person: Person, upload: Upload) -> tuple[str, str]:
+def _describe_upload(person: Person, upload: Upload) -> tuple[str, str]:
     address = reverse("own-upload", args=[person.token, upload.pk])
     return address, REPEAT_NOTE if upload.repeat_of_id else ""
 
 
 def step_context(
-    arm: Arm, stop: Stop, position: int, asked: list[Question], wording: Wording, filled: Filled
+    arm: Arm,
+    scheduled: ScheduledStep,
+    position: int,
+    asked: list[Question],
+    wording: Wording,
+    filled: StepFormState,
 ) -> dict[str, Any]:
-    step, protocol = stop.step, wording.protocol
+    step, protocol = scheduled.step, wording.protocol
     trials = protocol.stimuli_per_person
-    counter = f"{protocol.trial_noun} {stop.trial} of {trials}" if stop.trial else ""
+    counter = f"{protocol.trial_noun} {scheduled.trial} of {trials}" if scheduled.trial else ""
     fields = [
         {
             "question": question,
@@ -227,26 +236,26 @@ def step_context(
         "shown_image": filled.images.get(step.show),
         "changeable": [
             (question.key, wording.plain(question.prompt), earlier)
-            for question, earlier in revisions.changeable(arm, position, trials)
+            for question, earlier in revisions.list_changeable_images(arm, position, trials)
         ],
         "fields": fields,
         "image_count": len(step.image_keys),
-        "problems": [one for one in fields if one["problem"]],
+        "problems": [entry for entry in fields if entry["problem"]],
         "limit_bytes": protocol.max_upload_mb * 1_000_000,
-        "too_large": conversion.too_large(protocol.max_upload_mb),
+        "too_large": conversion.too_large_message(protocol.max_upload_mb),
         "is_last": position + 1 == arm.length(trials),
     }
 
 
-def position_in(form: Mapping[str, Any]) -> int:
+def read_position(form: Mapping[str, Any]) -> int:
     text = form.get("position", "")
     if not (text.isascii() and text.isdecimal() and len(text) < 9):
         raise UserError("That form could not be read. Reload the page and try again.")
     return int(text)
 
 
-def file_in(request: HttpRequest, name: str) -> IO[bytes] | None:
-    """A file, or text that was pasted in its place: a `data:` URL, or a link to be refused."""
+def read_file(request: HttpRequest, name: str) -> IO[bytes] | None:
+    """A file, or text that was pasted instead: a `data:` URL, or a link that will be rejected."""
     if sent := request.FILES.get(name):
         return sent.file
     pasted = request.POST.get(name, "").strip()

@@ -27,26 +27,28 @@ def step(request: HttpRequest, name: str, arm: str) -> HttpResponse:
     study = find_experiment(request, name)
     shown, protocol = _find_arm(study, arm), protocol_of(study)
     try:
-        position = participants.position_in({"position": "0", **request.GET.dict()})
+        position = participants.read_position({"position": "0", **request.GET.dict()})
     except UserError:
         raise Http404 from None
-    if (stop := shown.stop(position, protocol.stimuli_per_person)) is None:
+    if (scheduled := shown.step_at(position, protocol.stimuli_per_person)) is None:
         messages.success(request, f"That was the end of the arm '{arm}'. Nothing was stored.")
         return redirect(study)
-    filled, wording = participants.Filled(), _wording(study, stop.trial)
-    uploaded = stop.step.image_keys if "change" in request.GET else []
+    filled, wording = participants.StepFormState(), _wording(study, scheduled.trial)
+    uploaded = scheduled.step.image_keys if "change" in request.GET else []
     if request.method == "POST":
         filled.form = form_of(request)
         if key := filled.form.get("change"):
             try:
-                earlier = revisions.position_of(key, shown, position, protocol.stimuli_per_person)
-            except responses.Passed:
+                earlier = revisions.find_image_position(
+                    key, shown, position, protocol.stimuli_per_person
+                )
+            except responses.StalePageError:
                 raise Http404 from None
             return redirect(f"{request.path}?position={earlier}&change")
-        uploaded = [key for key in stop.step.image_keys if filled.form.get(f"has-{key}")]
+        uploaded = [key for key in scheduled.step.image_keys if filled.form.get(f"has-{key}")]
         try:
-            responses.read_answers(stop.step.questions, filled.form, uploaded)
-        except responses.Unanswered as error:
+            responses.read_answers(scheduled.step.questions, filled.form, uploaded)
+        except responses.InvalidAnswersError as error:
             filled.problems = error.problems
         else:
             return redirect(f"{request.path}?position={position + 1}")
@@ -58,7 +60,9 @@ def step(request: HttpRequest, name: str, arm: str) -> HttpResponse:
         previewed_images=uploaded,
         action=f"{request.path}?position={position}",
         upload_address=reverse("preview-upload", args=[name, arm]),
-        **participants.step_context(shown, stop, position, stop.step.questions, wording, filled),
+        **participants.step_context(
+            shown, scheduled, position, scheduled.step.questions, wording, filled
+        ),
     )
     response.status_code = 400 if filled.problems else 200
     # A previewed image lives in the browser alone.
@@ -70,9 +74,9 @@ def step(request: HttpRequest, name: str, arm: str) -> HttpResponse:
 def upload(request: HttpRequest, name: str, arm: str) -> HttpResponse:
     study = find_experiment(request, name)
     try:
-        if (file := participants.file_in(request, "file")) is None:
+        if (file := participants.read_file(request, "file")) is None:
             raise UserError("No image arrived. Try again.")
-        jpeg = conversion.clean(file, protocol_of(study).max_upload_mb).jpeg
+        jpeg = conversion.convert(file, protocol_of(study).max_upload_mb).jpeg
     except UserError as error:
         return JsonResponse({"error": str(error)}, status=400)
     address = f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"

@@ -29,9 +29,9 @@ FACES = 3
 SETTINGS = {
     "Labels a face": "2",
     "Ethics contact": "Write to ethics@example.org.",
-    "Pay a person": "1.50",
+    "Payment per participant": "1.50",
     "Currency": "GBP",
-    "Minutes a person": "10",
+    "Minutes per participant": "10",
 }
 
 
@@ -111,8 +111,8 @@ def approve_and_reward(page):
     expect(page.get_by_text("3 approved, 1 returned.")).to_be_visible()
 
     page.get_by_text("Pay a bonus").click()
-    page.get_by_label("What it is for").fill("Our outage")
-    page.get_by_label("Amount each").fill("0.30")
+    page.get_by_label("Purpose").fill("Our outage")
+    page.get_by_label("Amount per person").fill("0.30")
     press(page, "Review the bonus")
     press(page, "Confirm and spend £1.20")
 

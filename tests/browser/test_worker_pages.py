@@ -56,7 +56,7 @@ def test_every_worker_page_is_accessible(installation, new_page):
         for path in ("faces/recruiting", "faces/people/1/erase", "faces/import", "lab/recruiting"):
             page.goto(f"{site.address}/studies/{path}/")
             assert_usable(page)
-        page.get_by_label("Names, one a line").fill("Coder A\nCoder B")
-        page.get_by_role("button", name="Make links").click()
+        page.get_by_label("Names, one per line").fill("Coder A\nCoder B")
+        page.get_by_role("button", name="Create links").click()
         expect(page.get_by_role("row").filter(has_text="?key=")).to_have_count(2)
         assert_usable(page)

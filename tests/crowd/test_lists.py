@@ -14,12 +14,12 @@ from crowd.studies.forms import StudyForm
     ],
 )
 def test_a_list_as_people_paste_it(pasted):
-    assert lists.entries(pasted.splitlines()) == ["None", "café owner", "007"]
+    assert lists.clean_entries(pasted.splitlines()) == ["None", "café owner", "007"]
     assert not any(map(lists.has_columns, pasted.splitlines()))
 
 
 def test_a_number_that_only_some_entries_have_is_part_of_them():
-    assert lists.entries(["1. FC fan", "nurse"]) == ["1. FC fan", "nurse"]
+    assert lists.clean_entries(["1. FC fan", "nurse"]) == ["1. FC fan", "nurse"]
 
 
 def test_two_pasted_columns_do_not_become_one_stimulus():

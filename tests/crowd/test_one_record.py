@@ -70,7 +70,7 @@ def test_another_letter_case_gives_no_second_check_arm_link_or_submission():
     assert Volunteer(trial, "5f1a").pk == Volunteer(trial, "5F1A").pk
 
     lab = make_study(1, "lab", recruiting={"recruiter": "links"})
-    assert len(personal_links.issue(lab, SPELLINGS, by="researcher")) == 1
+    assert len(personal_links.issue_links(lab, SPELLINGS, by="researcher")) == 1
 
     paid = make_study(1, "paid", **PROLIFIC)
     assert [Visitor(paid, from_prolific(*ids)).page for ids in ("as", "bS")] == [

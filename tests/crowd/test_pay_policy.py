@@ -88,7 +88,7 @@ def test_nothing_else_is_a_ground(django_assert_max_num_queries):
     everyone = list(study.people.all())
 
     with django_assert_max_num_queries(2):
-        found = pay_policy.verdicts(study, everyone)
+        found = pay_policy.get_verdicts(study, everyone)
 
     assert not any(verdict.may_refuse for verdict in found.values())
     assert [pk for pk, verdict in found.items() if verdict.may_ask_to_return] == [declined.pk]

@@ -196,7 +196,7 @@ def test_someone_who_never_consented_is_erased_by_their_id(paid, researcher):
 
 def test_the_command_erases_a_person_their_name_and_kept_results(command):
     study = make_study(2, labelling=ONE_EACH, recruiting={"recruiter": "links"})
-    personal_links.issue(study, ["Coder A"], by="researcher")
+    personal_links.issue_links(study, ["Coder A"], by="researcher")
     Coder(study, "Coder A").work()
     run = kept_result(study)
     with pytest.raises(UserError, match="Add --yes"):
@@ -210,7 +210,7 @@ def test_the_command_erases_a_person_their_name_and_kept_results(command):
     assert (rows_of(study, "labels"), is_kept(run)) == ([], False)
     assert "Coder A" not in whole_database()
     with pytest.raises(UserError, match="cannot start again"):
-        personal_links.issue(study, ["Coder A"], by="researcher")
+        personal_links.issue_links(study, ["Coder A"], by="researcher")
 
 
 def test_a_name_that_fits_two_people_erases_neither(command):

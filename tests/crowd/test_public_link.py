@@ -176,7 +176,7 @@ def test_with_only_finish_left_to_press_the_next_person_gets_no_code(researcher,
 
 def test_a_personal_link_shows_the_code():
     study = small(recruiting={"recruiter": "links"})
-    link = f"?key={personal_links.issue(study, ['Anna'], by='researcher')[0].key}"
+    link = f"?key={personal_links.issue_links(study, ['Anna'], by='researcher')[0].key}"
     code = finish(started(study, link))
     assert Visitor(study, link).code == code
 

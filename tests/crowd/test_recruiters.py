@@ -237,7 +237,7 @@ def test_an_open_link_shows_the_fixed_codes_and_links_nowhere():
     ("settings", "words"),
     [
         ({"recruiter": "mturk"}, "'prolific'"),
-        ({"finished_url": "javascript:alert(1)"}, "not a web address"),
+        ({"finished_url": "javascript:alert(1)"}, "not a URL"),
         ({"finished_url": SONA, "no_work_url": SONA}, "they would be paid"),
         ({"id_parameter": "a b"}, "cannot name a parameter"),
         ({"reward": 1.5}, "is in cents"),
@@ -266,7 +266,9 @@ FORM = "You will label faces for research. We keep your answers, and you may sto
     ],
 )
 def test_a_study_that_recruits_needs_real_consent_and_a_contact(consent, words):
-    found = launch_checks.problems(make_study(1, draft=True, **{**PROLIFIC, "consent": consent}))
+    found = launch_checks.find_problems(
+        make_study(1, draft=True, **{**PROLIFIC, "consent": consent})
+    )
     assert [words in one for one in found] == [True] * bool(words)
 
 
@@ -281,5 +283,5 @@ def test_a_study_that_recruits_needs_real_consent_and_a_contact(consent, words):
     ],
 )
 def test_each_recruiter_says_what_it_lacks(recruiter, needs):
-    found = launch_checks.problems(recruiting(recruiter, draft=True))
+    found = launch_checks.find_problems(recruiting(recruiter, draft=True))
     assert all(word in problem for word, problem in zip(needs, found, strict=True))

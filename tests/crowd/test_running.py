@@ -43,11 +43,11 @@ def test_a_draft_shows_the_workers_hours_and_cost(researcher):
     make_study(100, draft=True, labelling={"quota": 40, "labels_per_face": 5}, recruiting=pay)
     page = researcher.get(PAGE)
     assert figures_of(page) == {
-        "People who finish": "15",  # 500 labels at 40 a person, and slack
-        "Minutes a person": "15",
-        "Hours of work in all": "3.8",
-        "Pay a person": "£2.50",
-        "Pay an hour": "£10.00",
+        "Completions": "15",  # 500 labels at 40 a person, and slack
+        "Minutes per participant": "15",
+        "Total hours of work": "3.8",
+        "Payment per participant": "£2.50",
+        "Payment per hour": "£10.00",
         "Cost, before fees and tax": "£37.50",
     }
     assert "minimum" not in page.text
@@ -80,7 +80,7 @@ def test_a_surveys_size_follows_from_its_raters():
     ("reward", "minutes", "currency", "warning"),
     [
         (100, 10, "GBP", ""),
-        (99, 10, "GBP", "£5.94 an hour, below Prolific's minimum of £6.00"),
+        (99, 10, "GBP", "£5.94 per hour, below Prolific's minimum of £6.00"),
         (200, 15, "USD", ""),
         (199, 15, "USD", "at least $2.00 a person; Prolific recommends $3.00"),
         (0, 15, "USD", "$0.00 an hour"),
@@ -92,7 +92,7 @@ def test_pay_below_the_minimum_is_warned_of(researcher, reward, minutes, currenc
     make_study(draft=True, **{**PROLIFIC, "recruiting": pay})
     page = researcher.get(PAGE)
     assert warning in words_of(page)
-    assert ("Open the study all the same?" in page.text) == bool(warning)
+    assert ("Open the study anyway?" in page.text) == bool(warning)
 
 
 @pytest.mark.parametrize(
@@ -142,7 +142,7 @@ def test_a_large_study_is_laid_out_and_extended_by_a_job(researcher, monkeypatch
     monkeypatch.setattr(planner, "FACES_PER_REQUEST", 2)
     make_study(3, draft=True)
     for _ in range(2):
-        assert "The work is being laid out" in press(researcher, "open").text
+        assert "The study is being prepared" in press(researcher, "open").text
     assert state() == "draft" and "data-settled" not in researcher.get(f"{PAGE}preparing/").text
     work()
     assert state() == "open" and "data-settled" in researcher.get(f"{PAGE}preparing/").text
@@ -155,7 +155,7 @@ def test_a_large_study_is_laid_out_and_extended_by_a_job(researcher, monkeypatch
 
 def test_pace_time_left_and_real_pay(researcher):
     study = make_study(100, labelling={"quota": 25}, recruiting={"reward": 200, "minutes": 10})
-    assert figures_of(researcher.get(PAGE))["Finishing an hour"] == "Too few lately"
+    assert figures_of(researcher.get(PAGE))["Completions per hour"] == "Too few recently"
     finish(study, 40, ago=3000)  # Before a long pause.
     for minutes, ago in [(10, 20), (20, 5), (16, 0)]:
         finish(study, minutes, ago)
@@ -165,10 +165,13 @@ def test_pace_time_left_and_real_pay(researcher):
 
     page = researcher.get(f"{PAGE}progress/")
     figures = figures_of(page)
-    assert figures["Finishing an hour"] == "6"  # Three in the last half hour.
-    assert (figures["People still needed"], figures["Time left at this pace"]) == ("14", "2 hours")
-    assert figures["Median minutes a person"] == "20.0"  # Of 10, 16, 20, 30 and 40.
-    assert figures["Real pay an hour, before bonuses"] == "$6.00"
+    assert figures["Completions per hour"] == "6"  # Three in the last half hour.
+    assert (figures["Completions still needed"], figures["Time left at this pace"]) == (
+        "14",
+        "2 hours",
+    )
+    assert figures["Median minutes per participant"] == "20.0"  # Of 10, 16, 20, 30 and 40.
+    assert figures["Actual payment per hour, before bonuses"] == "$6.00"
     assert "below Prolific's minimum of $8.00" in words_of(page)
 
     lifecycle.pause(study)
@@ -179,7 +182,7 @@ def test_an_experiment_shows_who_is_still_needed(researcher):
     study = make_experiment("job-advert", "faces", experiment={"target": 4})
     Volunteer(study).work()
     Volunteer(study)
-    assert figures_of(researcher.get(PAGE))["People still needed"] == "3"
+    assert figures_of(researcher.get(PAGE))["Completions still needed"] == "3"
     assert "1 of 4 finished" in researcher.get("/").text
 
 

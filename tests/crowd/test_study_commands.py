@@ -178,7 +178,7 @@ def test_a_mistaken_command_is_explained_and_writes_nothing(command, tmp_path, a
 def test_an_update_keeps_what_its_file_leaves_out(command, tmp_path):
     (listed := tmp_path / "jobs.txt").write_text("nurse\npilot\njudge\n")
     flags = ["--design", "occupation-status", "--stimuli", listed, "--pilot"]
-    assert "each person gets all 3" in command("study", "create", "survey", *flags)
+    assert "each participant gets all 3" in command("study", "create", "survey", *flags)
     (change := tmp_path / "change.toml").write_text('title = "Three jobs"')
     command("study", "update", "survey", "--file", change)
     document = Study.objects.get().document

@@ -192,7 +192,9 @@ def test_with_two_failures_allowed_checks_stop_once_the_outcome_is_known(answers
 def test_the_checks_place_is_seeded_early_and_differs_between_people():
     def places(name, seed):
         study = make_study(1, name, draft=True, seed=seed, attention={"earliest": 3, "latest": 12})
-        return [attention_checks.positions(study.document, number)[0] for number in range(1, 201)]
+        return [
+            attention_checks.draw_positions(study.document, number)[0] for number in range(1, 201)
+        ]
 
     first = places("first", 1)
     assert first == places("same", 1) != places("other", 2)

@@ -153,7 +153,7 @@ def test_the_researcher_reviews_first_and_one_button_does_the_rest(study, resear
     assert b"being cropped" in researcher.post(f"{path}coders/", follow=True).content
     jobs.run(jobs.claim(send_to_coders.label_uploads.kind))
     assert b"/studies/trial-uploads/" in researcher.get(f"{path}coders/").content
-    assert [place.file for place in ImageOccurrence.objects.all()] == ["p0003-01-image.jpg"]
+    assert [current.file for current in ImageOccurrence.objects.all()] == ["p0003-01-image.jpg"]
     researcher.post(f"{path}review/", {"change": "leave-out-all"})
     assert [row["coded_status"] for row in rows(study, "trials")] == ["left_out"] * 2 + ["open"]
 

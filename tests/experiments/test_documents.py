@@ -82,7 +82,7 @@ def test_an_option_with_a_stray_space_or_line_break_can_be_chosen():
 def test_a_filler_that_only_a_scales_labels_name_is_drawn():
     question = {**LIKERT, "labels": ["{filler}", "{stimulus}"]}
     study = make_experiment(experiment={"fillers": ["apple"], "arms": [arm(question)]})
-    assert Volunteer(study).place.wording().filler == "apple"
+    assert Volunteer(study).current.wording().filler == "apple"
 
 
 def test_the_image_search_preset_is_the_papers_design():
@@ -160,7 +160,7 @@ def test_stimuli_come_from_a_list_or_a_table(command, tmp_path, name, content):
     flags = ["--design", "occupation-status", "--file", tmp_path / "s.toml"]
     printed = command("study", "create", "s", *flags, "--stimuli", tmp_path / name)
     assert protocol_of(lifecycle.find("s")).stimuli == JOBS
-    assert "2 a person of 3, from 'nurse' to 'café owner'" in printed
+    assert "2 per participant, out of 3, from 'nurse' to 'café owner'" in printed
 
 
 def test_a_table_of_stimuli_without_a_known_header_is_not_guessed_at(command, tmp_path):

@@ -8,7 +8,7 @@ from analysis.datasets.statuses import NOT_COUNTING
 from crowd.participants import exclusions, withdrawal
 from crowd.participants import flow as people
 from experiments import balance
-from experiments.attrition import Flow
+from experiments.attrition import ParticipantFlow
 from tests.support.experiments import Volunteer, fall_silent, make_experiment, rows
 
 pytestmark = pytest.mark.django_db
@@ -27,7 +27,7 @@ def test_everyone_is_counted_once_under_their_arm(researcher):
     withdrawal.withdraw(cast["withdrawn"].work().person)
     exclusions.exclude(cast["excluded"].work().person, by="researcher", reason="a test")
 
-    flow = Flow(study)
+    flow = ParticipantFlow(study)
     assert (flow.arrived, flow.declined, flow.consented, flow.randomised) == (9, 1, 7, 6)
     for arm in flow.arms:
         assert arm.outcomes == Counter(key for key, one in cast.items() if one.arm == arm.name)
@@ -40,24 +40,24 @@ def test_everyone_is_counted_once_under_their_arm(researcher):
 
 
 def test_a_two_by_two_table_gives_the_p_of_fishers_tea_tasting():
-    assert balance.independence([[3, 1], [1, 3]]).p == pytest.approx(34 / 70)
+    assert balance.compute_independence([[3, 1], [1, 3]]).p == pytest.approx(34 / 70)
 
 
 def test_a_larger_table_matches_statsmodels():
     counts = [[40, 31], [22, 35], [12, 9]]
-    test = balance.independence([*counts, [0, 0]])
+    test = balance.compute_independence([*counts, [0, 0]])
     assert test.p == pytest.approx(Table(counts).test_nominal_association().pvalue, abs=1e-12)
 
 
 def test_a_sparse_table_is_simulated():
     # Of the 20 ways to split three pairs evenly, 12 keep one pair on each side, as here.
-    test = balance.independence([[2, 0], [0, 2], [1, 1]])
+    test = balance.compute_independence([[2, 0], [0, 2], [1, 1]])
     assert (test.method, test.p) == ("chi-square test, by simulation", pytest.approx(0.6, abs=0.02))
 
 
 @pytest.mark.parametrize("counts", [[], [[0, 0], [0, 0]], [[5, 7], [0, 0]], [[5, 0], [3, 0]]])
 def test_nothing_to_compare_gives_no_test(counts):
-    assert balance.independence(counts) is None
+    assert balance.compute_independence(counts) is None
 
 
 def test_the_balance_page_shows_an_arm_that_loses_its_people(researcher, outsider):
@@ -82,18 +82,20 @@ def test_an_option_called_no_answer_is_counted_with_those_who_skipped():
     study = make_experiment(demographics={"questions": [question]})
     for given in ({"pet": "No answer"}, {"pet": "No answer"}, {}, {}):
         Volunteer(study, demographics=given)
-    assert balance.demographics(study, finished_only=False)[0].counts == {"No answer": [2, 2]}
+    assert balance.compare_demographics(study, finished_only=False)[0].counts == {
+        "No answer": [2, 2]
+    }
 
 
 def test_what_happens_before_randomisation_outdates_kept_results():
     study = make_experiment()
-    seen = [Flow(study).changes]
+    seen = [ParticipantFlow(study).changes]
     person = people.arrive(study)
-    seen.append(Flow(study).changes)
+    seen.append(ParticipantFlow(study).changes)
     people.consent(person)
-    seen.append(Flow(study).changes)
+    seen.append(ParticipantFlow(study).changes)
     exclusions.exclude(person, by="researcher", reason="a test")
-    assert seen[0] < seen[1] < seen[2] < Flow(study).changes
+    assert seen[0] < seen[1] < seen[2] < ParticipantFlow(study).changes
 
 
 def test_a_participants_status_tells_the_working_from_those_who_left(researcher):

@@ -87,7 +87,7 @@ def test_no_way_back_in_draws_again(client):
 
     assert b'data-page="work"' in come_back().content
     fall_silent(volunteer)
-    seats.release_everywhere()
+    seats.release_all_overdue()
     assert b'data-page="work"' in come_back().content
     withdrawal.withdraw(volunteer.person)
     assert b'data-page="already_used"' in come_back().content

@@ -193,7 +193,7 @@ def test_resized_copies_of_photographs_lie_near_and_different_ones_far():
         photograph = imaging.decode(path.read_bytes()).pixels
         marks.append(conversion.fingerprint(photograph))
         photograph.thumbnail((100, 100))
-        copy = conversion.clean(io.BytesIO(imaging.to_jpeg(photograph, 50)), 1)
+        copy = conversion.convert(io.BytesIO(imaging.to_jpeg(photograph, 50)), 1)
         copies.append(conversion.distance(marks[-1], copy.fingerprint))
     others = list(itertools.starmap(conversion.distance, itertools.combinations(marks, 2)))
     assert len(paths) == 48

@@ -7,7 +7,6 @@ from django.forms.models import model_to_dict
 
 from analysis.models import Run
 from corpus import ingest
-from corpus.cropping import crop_jobs
 from corpus.detectors.base import Box
 from corpus.models import Image
 from crowd.models import Person
@@ -160,7 +159,7 @@ def test_a_withdrawal_while_their_image_is_cropped_leaves_no_crop_and_fails_no_j
     labelling = send_to_coders.send_to_coders(study)
     assert labelling.design.progress(labelling).total == 2
     assert len(stored_files(settings)) == 2 * len(["upload", "copy", "crop"])
-    assert not Job.objects.filter(kind=crop_jobs.JOB_KIND).exists()
+    assert not Job.objects.filter(kind="crop").exists()
 
 
 def test_crops_of_a_job_that_died_before_recording_them_go_too(
@@ -190,13 +189,13 @@ def test_an_open_tab_stores_nothing_after_the_withdrawal(study, client, withdraw
 def test_a_withdrawal_in_another_tab_while_an_image_is_decoded_is_no_server_error(
     study, client, monkeypatch, settings
 ):
-    volunteer, clean = Volunteer(study), conversion.clean
+    volunteer, clean = Volunteer(study), conversion.convert
 
     def withdraw_meanwhile(*arguments):
         withdrawal.withdraw(volunteer.person)
         return clean(*arguments)
 
-    monkeypatch.setattr(conversion, "clean", withdraw_meanwhile)
+    monkeypatch.setattr(conversion, "convert", withdraw_meanwhile)
     form = {"position": 0, "question": "image", "file": io.BytesIO(picture())}
     assert client.post(f"{volunteer.path}uploads", form).status_code == 409
     assert stored_files(settings) == set()

@@ -73,7 +73,7 @@ class Volunteer:
         return self.participant.arm
 
     @property
-    def place(self):
+    def current(self):
         return responses.place_of(self.person)
 
     @property
@@ -88,9 +88,9 @@ class Volunteer:
     def answer(self, **given):
         """Answer the step before them. What is not given gets its first allowed value."""
         person = self.person
-        place = responses.place_of(person)
-        position, form = place.participant.position, {}
-        for question in place.stop.step.questions:
+        current = responses.place_of(person)
+        position, form = current.participant.position, {}
+        for question in current.scheduled.step.questions:
             if isinstance(question, questions.ImageQuestion):
                 content = given.get(question.key) or picture(self.pk * 1000 + position)
                 store.receive(person, position, question.key, io.BytesIO(content), "picker")
@@ -116,8 +116,8 @@ class Volunteer:
             elif step == Step.DONE:
                 flow.finish(person)
             else:
-                place = responses.place_of(person)
-                given = answers(place.arm.name, place.wording().stimulus) if answers else {}
+                current = responses.place_of(person)
+                given = answers(current.arm.name, current.wording().stimulus) if answers else {}
                 self.answer(**given)
         return self
 

@@ -1,4 +1,4 @@
-"""Approve submissions. Prolific does it some time after it is asked, so a sync logs it as done."""
+"""Approve submissions. Prolific approves asynchronously, so a later sync logs the result."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -24,21 +24,21 @@ from foundation.errors import UserError
 from foundation.wording import count
 
 APPROVALS_PER_CALL = 1000
-LOOK_AGAIN = timedelta(seconds=10)
+SYNC_DELAY = timedelta(seconds=10)
 
 
 def quote(study: Study, names: Sequence[str] = ()) -> money.Quote:
-    return _quote(study, *_choose(study, names))
+    return _quote(study, *_select_submissions(study, names))
 
 
-def _choose(study: Study, names: Sequence[str]) -> tuple[list[Submission], int]:
+def _select_submissions(study: Study, names: Sequence[str]) -> tuple[list[Submission], int]:
     """Those named, or else all whom the policy says to pay; and how many others await review."""
     if names:
-        return _named(study, names), 0
-    everyone = submission_sync.submissions_of(study)
+        return _find_named(study, names), 0
+    everyone = submission_sync.list_submissions(study)
     awaiting = list(everyone.filter(status=Submission.AWAITING))
     advice = submission_review.advise(study, awaiting)
-    if not (chosen := [one for one in awaiting if advice[one.pk].is_for_bulk]):
+    if not (chosen := [submission for submission in awaiting if advice[submission.pk].is_for_bulk]):
         more = f" {len(awaiting):,} must be decided one by one." if awaiting else ""
         if sent := everyone.filter(status=Submission.APPROVAL_SENT).count():
             more += f" Prolific has been asked for {count(sent, 'approval')} already."
@@ -46,16 +46,18 @@ def _choose(study: Study, names: Sequence[str]) -> tuple[list[Submission], int]:
     return chosen, len(awaiting) - len(chosen)
 
 
-def _named(study: Study, names: Sequence[str]) -> list[Submission]:
-    chosen = list(dict.fromkeys(map(submission_sync.finder(study), names)))
+def _find_named(study: Study, names: Sequence[str]) -> list[Submission]:
+    chosen = list(dict.fromkeys(map(submission_sync.create_finder(study), names)))
     advice, seen = submission_review.advise(study, chosen), set()
-    for one in chosen:
-        submission_review.require_awaiting(one)
-        if not advice[one.pk].may_approve:
-            raise UserError(f"{one.name} cannot be approved. {advice[one.pk].reason}")
-        if one.account_key in seen:
-            raise UserError(f"Two of these submissions are those of {one.name}. Approve one.")
-        seen.add(one.account_key)
+    for submission in chosen:
+        submission_review.require_awaiting(submission)
+        if not advice[submission.pk].may_approve:
+            raise UserError(f"{submission.name} cannot be approved. {advice[submission.pk].reason}")
+        if submission.account_key in seen:
+            raise UserError(
+                f"Two of these submissions are those of {submission.name}. Approve one."
+            )
+        seen.add(submission.account_key)
     return chosen
 
 
@@ -63,66 +65,81 @@ def _quote(study: Study, chosen: list[Submission], held: int) -> money.Quote:
     currency = money.currency_of(study)
     lines = [
         f"{count(number, 'reward')} of {cost_estimates.money(reward, currency)}"
-        for reward, number in Counter(one.recruitment.reward for one in chosen).items()
+        for reward, number in Counter(
+            submission.recruitment.reward for submission in chosen
+        ).items()
     ]
     lines.append("Prolific set this aside, with its fees, when the places were published")
     if held:
         lines.append(f"Left for you to decide one by one: {held:,}")
-    idle = sum(not one.person or not one.person.number for one in chosen)
+    idle = sum(not submission.person or not submission.person.number for submission in chosen)
     warnings = [f"There is no work here from {idle:,} of them."] if idle else []
-    found = accounts.by_submission(study, chosen)
-    if before := sum(found[one.pk].task_pay for one in chosen):
+    found = accounts.find_accounts(study, chosen)
+    if before := sum(found[submission.pk].task_pay for submission in chosen):
         warnings.append(
-            f"This comes on top of {cost_estimates.money(before, currency)} that they had by "
+            f"This comes on top of {cost_estimates.money(before, currency)} that they received as "
             "a bonus, since Prolific approves only the whole reward."
         )
-    total = sum(one.recruitment.reward for one in chosen)
+    total = sum(submission.recruitment.reward for submission in chosen)
     action = f"Approve {count(len(chosen), 'submission')}"
     return money.Quote(action, total, currency, lines, warnings)
 
 
 def approve(study: Study, names: Sequence[str] = (), *, confirmed: int, by: str) -> int:
     spending.require(by)
-    _look_for_other_pay(study, _choose(study, names)[0])
+    _fetch_other_payments(study, _select_submissions(study, names)[0])
     with writing():  # Before the call, so that a second click finds nobody left to approve.
-        chosen, held = _choose(study, names)
+        chosen, held = _select_submissions(study, names)
         _quote(study, chosen, held).require(confirmed)
-        found, now = accounts.by_submission(study, chosen), timezone.now()
-        accounts.claim(study, (found[one.pk] for one in chosen))
+        found, now = accounts.find_accounts(study, chosen), timezone.now()
+        accounts.claim_task_payment(study, (found[submission.pk] for submission in chosen))
         parts = [list(part) for part in batched(chosen, APPROVALS_PER_CALL)]
         for part in parts:
-            Submission.objects.filter(pk__in=[one.pk for one in part]).update(
+            Submission.objects.filter(pk__in=[submission.pk for submission in part]).update(
                 status=Submission.APPROVAL_SENT, approval_asked_at=now, approval_asked_by=by
             )
-        submission_updates.record(study, by, "asked for approvals", chosen)
-        recruitments = Recruitment.objects.filter(pk__in={one.recruitment_id for one in chosen})
-        recruitments.update(sync_due_at=now + LOOK_AGAIN)
+        submission_updates.record_in_audit_log(study, by, "asked for approvals", chosen)
+        recruitments = Recruitment.objects.filter(
+            pk__in={submission.recruitment_id for submission in chosen}
+        )
+        recruitments.update(sync_due_at=now + SYNC_DELAY)
     for at, part in enumerate(parts):
-        body = {"submission_ids": [one.prolific_id for one in part]}
+        body = {"submission_ids": [submission.prolific_id for submission in part]}
         try:
             client.call("POST", "/submissions/bulk-approve/", body)
         except UserError:
             # Asking again is harmless. If this call did take effect, a sync finds that out.
             for unsent in parts[at:]:
-                _take_back(study, unsent, by)
+                _revert_approvals(study, unsent, by)
             raise
     return len(chosen)
 
 
-def _look_for_other_pay(study: Study, chosen: list[Submission]) -> None:
-    """Whoever timed out may have been made good on Prolific's site since the last sync."""
-    found = accounts.by_submission(study, chosen)
-    theirs = {one for account in {found[s.pk] for s in chosen} for one in account.submissions}
-    submission_updates.fetch(
-        study, (one for one in theirs if one.was_given_up or len(found[one.pk].submissions) > 1)
+def _fetch_other_payments(study: Study, chosen: list[Submission]) -> None:
+    """Someone who timed out may have been paid on Prolific's site since the last sync."""
+    found = accounts.find_accounts(study, chosen)
+    theirs = {
+        submission
+        for account in {found[s.pk] for s in chosen}
+        for submission in account.submissions
+    }
+    submission_updates.fetch_bonuses(
+        study,
+        (
+            submission
+            for submission in theirs
+            if submission.was_given_up or len(found[submission.pk].submissions) > 1
+        ),
     )
 
 
-def _take_back(study: Study, part: list[Submission], by: str) -> None:
+def _revert_approvals(study: Study, part: list[Submission], by: str) -> None:
     with writing():
         sent = Submission.objects.filter(
-            pk__in=[one.pk for one in part], status=Submission.APPROVAL_SENT
+            pk__in=[submission.pk for submission in part], status=Submission.APPROVAL_SENT
         )
         if sent.update(status=Submission.AWAITING):
             accounts.update_claims(study, part)
-            submission_updates.record(study, by, "got no confirmation of approvals", part)
+            submission_updates.record_in_audit_log(
+                study, by, "got no confirmation of approvals", part
+            )

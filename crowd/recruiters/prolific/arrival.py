@@ -20,7 +20,9 @@ class Prolific(Recruiter):
     def read(self, study: "Study", query: Mapping[str, str]) -> Arrival:
         if not any(name in query for name in PARAMETERS):
             return Arrival()
-        person, recruitment, submission = (read_id(query, one, required=True) for one in PARAMETERS)
+        person, recruitment, submission = (
+            read_id(query, name, required=True) for name in PARAMETERS
+        )
         return Arrival(person, submission, recruitment)
 
     def query(self, study: "Study") -> str:
@@ -29,7 +31,7 @@ class Prolific(Recruiter):
     def codes(self, study: "Study") -> Codes:
         """Prolific takes only fixed codes, so the study has its own where the document has none."""
         given = super().codes(study)
-        return Codes(*(given.of(outcome) or _own_code(study, outcome) for outcome in Outcome))
+        return Codes(*(given.of(outcome) or _derive_code(study, outcome) for outcome in Outcome))
 
     def exit_url(self, study: "Study", outcome: Outcome, code: str, person: "Person | None") -> str:
         return f"{EXIT_URL}?{urlencode({'cc': code})}"
@@ -48,6 +50,6 @@ class Prolific(Recruiter):
         return found
 
 
-def _own_code(study: "Study", outcome: Outcome) -> str:
+def _derive_code(study: "Study", outcome: Outcome) -> str:
     """Neither the link nor another of the codes gives it away."""
     return hmac.new(study.secret.encode(), outcome.encode(), "sha256").hexdigest()[:10].upper()

@@ -1,4 +1,4 @@
-"""Whom a bonus is meant for: a group, or the people in a file."""
+"""A bonus's options and recipients: a group, or the people in a file."""
 
 import re
 from collections.abc import Mapping
@@ -10,7 +10,7 @@ from django.db.models.functions import Lower
 from pydantic import Field, model_validator
 
 from crowd.models import Study
-from crowd.payments.accounts import AT_THE_END
+from crowd.payments.accounts import COMPLETED_OUTCOMES
 from crowd.recruiters.prolific import money, submission_sync
 from crowd.recruiters.prolific.models import Submission
 from foundation.errors import UserError
@@ -21,8 +21,8 @@ from foundation.tables import reader, values
 ID_COLUMNS = ["submission id", "participant id", "recruiter id", "prolific id", "prolific pid"]
 ID_COLUMNS += ["id", "coder", "participant", "person"]
 AMOUNT_COLUMNS = ["bonus", "bonus amount", "amount"]
-PERSON_FIRST = re.compile(r"(p\d{4,9}|[0-9a-f]{24})\b", re.IGNORECASE)
-"""Such a row is no note: passing over it would leave someone unpaid."""
+STARTS_WITH_ID = re.compile(r"(p\d{4,9}|[0-9a-f]{24})\b", re.IGNORECASE)
+"""Such a row is not a note, and skipping it would leave someone unpaid."""
 GROUPS = {
     "approved": "Everyone who is approved",
     "unpaid": "Everyone who finished here but timed out on Prolific",
@@ -93,49 +93,53 @@ class BonusOptions(Options):
         return False if self.for_task or self.counts_as or self.who in GROUPS else None
 
 
-def group(study: Study, name: str) -> QuerySet[Submission]:
-    everyone = submission_sync.submissions_of(study)
+def find_group(study: Study, name: str) -> QuerySet[Submission]:
+    everyone = submission_sync.list_submissions(study)
     if name == "approved":
         return everyone.filter(status__in=[Submission.APPROVED, Submission.APPROVAL_SENT])
-    # Someone who carried on through a top-up is paid there.
+    # Someone who continued through a top-up is paid there.
     current = Q(person=None) | Q(person__submission_key=Lower("prolific_id"))
     timed_out = everyone.filter(current, status=Submission.TIMED_OUT)
-    finished = Q(person__finished_at__isnull=False) | Q(person__last_outcome__in=AT_THE_END)
+    finished = Q(person__finished_at__isnull=False) | Q(person__last_outcome__in=COMPLETED_OUTCOMES)
     return timed_out.filter(finished) if name == "unpaid" else timed_out.exclude(finished)
 
 
 def group_amounts(study: Study, name: str, amount: str) -> Amounts:
-    return dict.fromkeys(group(study, name), money.parse(amount, money.currency_of(study)))
+    return dict.fromkeys(
+        find_group(study, name), money.parse_amount(amount, money.currency_of(study))
+    )
 
 
 def read_amounts(study: Study, path: Path) -> Amounts:
-    find, currency = submission_sync.finder(study), money.currency_of(study)
+    find, currency = submission_sync.create_finder(study), money.currency_of(study)
     amount_names = [f"{name} {end}" for name in AMOUNT_COLUMNS for end in ("", currency)]
     sheet = reader.read_table(path, expected := [*ID_COLUMNS, *amount_names])
-    who, how_much = _column(sheet, ID_COLUMNS), _column(sheet, amount_names)
+    who, how_much = _find_column(sheet, ID_COLUMNS), _find_column(sheet, amount_names)
     for number, cells in reader.read_rows(path, expected) if sheet.notes else ():
-        if number in sheet.notes and PERSON_FIRST.match(" ".join(cells).strip()):
-            raise UserError(f"{sheet.name}, row {number}: give the id and the amount a cell each.")
+        if number in sheet.notes and STARTS_WITH_ID.match(" ".join(cells).strip()):
+            raise UserError(
+                f"{sheet.name}, row {number}: put the id and the amount in separate cells."
+            )
     amounts: dict[Submission, int] = {}
     for number, cells in sheet.rows:
         try:
-            if _is_nothing(cells[how_much]):
+            if _is_zero_or_blank(cells[how_much]):
                 continue
             submission = find(cells[who])
             if submission in amounts:
                 raise UserError(f"{submission.name} is listed twice. Give each person one row.")
-            amounts[submission] = money.parse(cells[how_much], currency)
+            amounts[submission] = money.parse_amount(cells[how_much], currency)
         except UserError as error:
             raise UserError(f"{sheet.name}, row {number}: {error}") from None
     return amounts
 
 
-def _is_nothing(cell: str) -> bool:
+def _is_zero_or_blank(cell: str) -> bool:
     digits = money.CURRENCY_MARK.sub("", cell).strip()
     return values.is_missing(digits) or not digits.strip("0.,")
 
 
-def _column(sheet: reader.Sheet, names: list[str]) -> int:
+def _find_column(sheet: reader.Sheet, names: list[str]) -> int:
     if (at := sheet.column(names)) is not None:
         return at
     raise UserError(

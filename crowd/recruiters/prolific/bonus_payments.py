@@ -1,7 +1,7 @@
-"""Send confirmed bonuses. Prolific pays again if asked again, so a batch is asked for once.
+"""Send confirmed bonuses. Prolific repeats a payment if asked again, so each is sent once.
 
-A batch is committed as `unknown` before its pay call. Nothing leads from there back to a call:
-what happened is learnt from the bonuses that Prolific lists on each submission.
+A batch is committed as `unknown` before its payment call, and is never sent again from that state.
+Its outcome is read from the bonuses that Prolific lists on each submission.
 """
 
 from datetime import timedelta
@@ -19,8 +19,8 @@ from foundation.accounts import audit_log, spending
 from foundation.db.transactions import writing
 from foundation.errors import UserError
 
-FIRST_LOOK = timedelta(seconds=10)
-LONGEST_WAIT = timedelta(hours=1)
+FIRST_CHECK_DELAY = timedelta(seconds=10)
+MAX_CHECK_DELAY = timedelta(hours=1)
 RETRY_DELAY = timedelta(minutes=1)
 RELEASE_AFTER = timedelta(days=1)
 
@@ -28,7 +28,7 @@ State = BonusBatch.State
 
 
 @jobs.periodic
-def queue_due() -> None:
+def enqueue_due_batch() -> None:
     """One batch at a time, since Prolific answers concurrent payments with 429."""
     if not client.has_token() or jobs.unfinished().filter(kind=advance_batch.kind).exists():
         return
@@ -48,14 +48,14 @@ def advance_batch(batch: int) -> None:
 
 
 def advance_all(study: Study) -> None:
-    for batch in bonuses.batches_of(study).filter(state__in=BonusBatch.OPEN).order_by("pk"):
+    for batch in bonuses.list_batches(study).filter(state__in=BonusBatch.OPEN).order_by("pk"):
         advance(batch)
 
 
 def advance(batch: BonusBatch) -> None:
-    """Take a batch's next step. A failure is noted on the batch, and its next turn is set."""
+    """Take a batch's next step. A failure is recorded on the batch, and a retry is scheduled."""
     with writing():
-        _open(batch).update(due_at=timezone.now() + RETRY_DELAY)
+        _if_unsettled(batch).update(due_at=timezone.now() + RETRY_DELAY)
     try:
         if batch.state == State.CONFIRMED:
             _send(batch)
@@ -63,7 +63,7 @@ def advance(batch: BonusBatch) -> None:
             _reconcile(batch)
     except UserError as error:
         with writing():
-            _open(batch).update(error=str(error))
+            _if_unsettled(batch).update(error=str(error))
 
 
 def can_release(batch: BonusBatch) -> bool:
@@ -74,7 +74,7 @@ def can_release(batch: BonusBatch) -> bool:
 
 
 def release(batch: BonusBatch, *, by: str) -> None:
-    """Give up on the bonuses that Prolific still does not list, so that they can be paid anew."""
+    """Abandon the bonuses that Prolific still does not list, so that they can be paid again."""
     spending.require(by)
     if not can_release(batch):
         raise UserError(
@@ -87,19 +87,19 @@ def release(batch: BonusBatch, *, by: str) -> None:
 
 
 def dismiss(batch: BonusBatch, *, by: str) -> None:
-    """Its unpaid bonuses stop asking for attention."""
+    """Stop showing an alert for its unpaid bonuses."""
     with writing():
         unpaid = BonusBatch.objects.filter(pk=batch.pk, state=State.UNPAID, dismissed=False)
         if unpaid.update(dismissed=True):
             _record(batch, by, "dismissed unpaid bonuses")
 
 
-def _open(batch: BonusBatch) -> QuerySet[BonusBatch]:
+def _if_unsettled(batch: BonusBatch) -> QuerySet[BonusBatch]:
     return BonusBatch.objects.filter(pk=batch.pk, state__in=BonusBatch.OPEN)
 
 
-def _paid_after_all(bonus: Bonus, listed: list[int]) -> list[int]:
-    """Earlier tries at this bonus that were taken for unpaid, and that Prolific now lists."""
+def _find_late_payments(bonus: Bonus, listed: list[int]) -> list[int]:
+    """Earlier attempts at this bonus that were considered unpaid, but that Prolific now lists."""
     theirs = Bonus.objects.filter(submission=bonus.submission)
     found = []
     for tried in theirs.filter(purpose_key=bonus.purpose_key, committed=False):
@@ -114,8 +114,8 @@ def _paid_after_all(bonus: Bonus, listed: list[int]) -> list[int]:
 
 def _would_pay_twice(study: Study, everyone: list[Bonus]) -> bool:
     """Their accounts, which hold these bonuses, may have changed since they were confirmed."""
-    for_task = [one for one in everyone if one.for_task]
-    found = accounts.by_submission(study, [one.submission for one in for_task])
+    for_task = [bonus for bonus in everyone if bonus.for_task]
+    found = accounts.find_accounts(study, [bonus.submission for bonus in for_task])
     return any(
         found[b.submission_id].overpaid or found[b.submission_id].reviewable for b in for_task
     )
@@ -123,21 +123,23 @@ def _would_pay_twice(study: Study, everyone: list[Bonus]) -> bool:
 
 def _send(batch: BonusBatch) -> None:
     study, everyone = batch.recruitment.study, list(batch.bonuses.select_related("submission"))
-    submissions = [one.submission for one in everyone]
-    found = accounts.by_submission(study, submissions)
-    theirs = {one for submission in submissions for one in found[submission.pk].submissions}
-    listed, late = submission_updates.fetch(study, theirs), []
+    submissions = [bonus.submission for bonus in everyone]
+    found = accounts.find_accounts(study, submissions)
+    theirs = {other for submission in submissions for other in found[submission.pk].submissions}
+    listed, late = submission_updates.fetch_bonuses(study, theirs), []
     for bonus in everyone:
         bonus.alike_before = listed[bonus.submission_id].count(bonus.cents)
-        late += _paid_after_all(bonus, listed[bonus.submission_id])
+        late += _find_late_payments(bonus, listed[bonus.submission_id])
     with writing():
         waiting = BonusBatch.objects.filter(pk=batch.pk, state=State.CONFIRMED)
         if late and waiting.exists():
-            cause = "An earlier try did pay some of these. Confirm the bonus again for the rest."
+            cause = (
+                "An earlier attempt did pay some of these. Confirm the bonus again for the rest."
+            )
             _close_unpaid(batch, batch.confirmed_by, cause)
             Bonus.objects.filter(pk__in=late).update(committed=True, paid=True)
-            for one in submissions:
-                submission_updates.store_bonuses(study, one, listed[one.pk])
+            for other in submissions:
+                submission_updates.store_bonuses(study, other, listed[other.pk])
         elif _would_pay_twice(study, everyone) and waiting.exists():
             cause = (
                 "Some were paid, or came up for review, meanwhile. Confirm it again for the rest."
@@ -154,25 +156,31 @@ def _send(batch: BonusBatch) -> None:
             _close_unpaid(batch, batch.confirmed_by, str(error))
     else:
         with writing():
-            _open(batch).update(state=State.ACCEPTED, due_at=timezone.now() + FIRST_LOOK)
+            _if_unsettled(batch).update(
+                state=State.ACCEPTED, due_at=timezone.now() + FIRST_CHECK_DELAY
+            )
 
 
 def _reconcile(batch: BonusBatch) -> None:
     unseen = list(batch.bonuses.filter(paid=False).select_related("submission"))
-    listed = submission_updates.fetch(batch.recruitment.study, (one.submission for one in unseen))
-    seen = [one.pk for one in unseen if one.is_among(listed[one.submission_id])]
+    listed = submission_updates.fetch_bonuses(
+        batch.recruitment.study, (bonus.submission for bonus in unseen)
+    )
+    seen = [bonus.pk for bonus in unseen if bonus.is_among(listed[bonus.submission_id])]
     now = timezone.now()
     with writing():
         batch.bonuses.filter(pk__in=seen, committed=True).update(paid=True)
         if len(seen) < len(unseen):
             waited = now - (batch.sent_at or now)
-            _open(batch).update(due_at=now + min(FIRST_LOOK + waited, LONGEST_WAIT))
-        elif _open(batch).update(state=State.PAID, due_at=None, error=""):
+            _if_unsettled(batch).update(
+                due_at=now + min(FIRST_CHECK_DELAY + waited, MAX_CHECK_DELAY)
+            )
+        elif _if_unsettled(batch).update(state=State.PAID, due_at=None, error=""):
             _record(batch, batch.confirmed_by, "paid bonuses")
 
 
 def _close_unpaid(batch: BonusBatch, by: str, cause: str) -> None:
-    if _open(batch).update(state=State.UNPAID, due_at=None, error=cause):
+    if _if_unsettled(batch).update(state=State.UNPAID, due_at=None, error=cause):
         batch.bonuses.filter(paid=False).update(committed=False)
         submissions = list(Submission.objects.filter(bonuses__batch=batch))
         accounts.update_claims(batch.recruitment.study, submissions)

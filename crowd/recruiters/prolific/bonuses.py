@@ -1,4 +1,4 @@
-"""Quote and confirm bonuses. `paying` then sends them."""
+"""Quote and confirm bonuses. `bonus_payments` then sends them."""
 
 import secrets
 from collections import Counter, defaultdict
@@ -23,13 +23,13 @@ from foundation.tables import reader
 from foundation.wording import count
 
 BONUSES_PER_BATCH = 200
-LARGEST_CENTS = 100_000
-HAVE_IT = "have this bonus already, or it is on its way"
+MAX_BONUS_CENTS = 100_000
+HAVE_BONUS = "have this bonus already, or it is pending"
 ARE_PAID = "have been paid for the task"
 AWAIT_APPROVAL = "are to be paid by approving a submission"
 
 
-class Due(NamedTuple):
+class DueBonuses(NamedTuple):
     bonuses: list[Bonus]
     left_out: Counter[str]
     """By reason."""
@@ -37,94 +37,96 @@ class Due(NamedTuple):
     """How many get only the rest of their reward."""
 
 
-def batches_of(study: Study) -> QuerySet[BonusBatch]:
+def list_batches(study: Study) -> QuerySet[BonusBatch]:
     return BonusBatch.objects.filter(recruitment__study=study)
 
 
 def quote(
     study: Study, amounts: Amounts, purpose: str, *, extra: bool | None = False
 ) -> money.Quote:
-    """Set the bonuses up with Prolific, which pays nothing yet. It replaces an earlier quote.
+    """Create the bonuses on Prolific without paying them. This replaces any earlier quote.
 
-    Unless it is said to be `extra`, a bonus that could be standing in for the reward is. With
-    None, nobody has said, and one that could be either is refused.
+    Unless `extra` is True, a bonus that could replace the reward counts as payment for the task. If
+    it is None, an ambiguous bonus is rejected.
     """
     purpose = " ".join(purpose.split())
     if not 0 < len(key := reader.column_key(purpose)) <= len(purpose) <= 100:
         raise UserError("Say what the bonus is for, in at most 100 characters.")
     _check_amounts(study, amounts)
-    found = accounts.by_submission(study, amounts)
+    found = accounts.find_accounts(study, amounts)
     if extra is None:
-        _refuse_doubtful(amounts, found)
+        _reject_ambiguous(amounts, found)
     wanted = [
         Bonus(
-            submission=one,
+            submission=submission,
             cents=cents,
             purpose_key=key,
-            for_task=not extra and _stands_in(cents, one, found[one.pk]),
+            for_task=not extra and _may_replace_reward(cents, submission, found[submission.pk]),
         )
-        for one, cents in amounts.items()
+        for submission, cents in amounts.items()
     ]
-    due = _due(wanted, found)
+    due = _find_due(wanted, found)
     by_recruitment: dict[Recruitment, list[Bonus]] = defaultdict(list)
     for bonus in due.bonuses:
         by_recruitment[bonus.submission.recruitment].append(bonus)
     order, batches = secrets.token_hex(16), []
     for recruitment, everyone in by_recruitment.items():
-        for some in batched(everyone, BONUSES_PER_BATCH):
-            part = {one.submission: one.cents for one in some}
-            batches.append((_set_up(recruitment, part, order, purpose), some))
+        for members in batched(everyone, BONUSES_PER_BATCH):
+            part = {bonus.submission: bonus.cents for bonus in members}
+            batches.append((_create_batch(recruitment, part, order, purpose), members))
     with writing():
-        batches_of(study).filter(state=BonusBatch.State.QUOTED).delete()
-        for batch, some in batches:
+        list_batches(study).filter(state=BonusBatch.State.QUOTED).delete()
+        for batch, members in batches:
             batch.save()
-            for bonus in some:
+            for bonus in members:
                 bonus.batch = batch
         Bonus.objects.bulk_create(due.bonuses)
-    return _described(study, due, purpose, sum(batch.total for batch, _ in batches), order)
+    return _build_quote(study, due, purpose, sum(batch.total for batch, _ in batches), order)
 
 
 def _check_amounts(study: Study, amounts: Amounts) -> None:
     if not amounts:
         raise UserError("There is nobody to pay.")
-    if (largest := max(amounts.values())) > LARGEST_CENTS:
+    if (largest := max(amounts.values())) > MAX_BONUS_CENTS:
         currency = money.currency_of(study)
         raise UserError(
             f"{cost_estimates.money(largest, currency)} is above the limit for one bonus, "
-            f"{cost_estimates.money(LARGEST_CENTS, currency)}. "
+            f"{cost_estimates.money(MAX_BONUS_CENTS, currency)}. "
             "Amounts are in pounds or dollars, not in cents."
         )
 
 
-def _refuse_doubtful(amounts: Amounts, found: dict[int, Account]) -> None:
-    for one, cents in amounts.items():
-        if cents < one.recruitment.reward and _stands_in(cents, one, found[one.pk]):
+def _reject_ambiguous(amounts: Amounts, found: dict[int, Account]) -> None:
+    for submission, cents in amounts.items():
+        if cents < submission.recruitment.reward and _may_replace_reward(
+            cents, submission, found[submission.pk]
+        ):
             flags = " or ".join(map(BonusOptions.mention, ("extra", "for_task")))
             how = by_audience(
                 command=f"with {flags}", page=f"under {BonusOptions.mention('counts_as')}"
             )
             raise UserError(
-                f"{found[one.pk].name} once timed out, or was returned or rejected, and their "
-                "bonus is less than the reward. Say whether the file lists extras or payment for "
-                f"the task, {how}."
+                f"{found[submission.pk].name} once timed out, or was returned or rejected, and "
+                "their bonus is less than the reward. Say whether the file lists extras or payment "
+                f"for the task, {how}."
             )
 
 
-def _stands_in(cents: int, submission: Submission, account: Account) -> bool:
+def _may_replace_reward(cents: int, submission: Submission, account: Account) -> bool:
     return cents == submission.recruitment.reward or any(
-        one.was_given_up for one in account.submissions
+        submission.was_given_up for submission in account.submissions
     )
 
 
-def _due(wanted: list[Bonus], found: dict[int, Account]) -> Due:
-    """Those that the accounts allow, each cut down to what is still owed."""
+def _find_due(wanted: list[Bonus], found: dict[int, Account]) -> DueBonuses:
+    """The bonuses that the accounts allow, each reduced to what is still owed."""
     due, left_out, reduced = dict[Account, Bonus](), Counter[str](), 0
     for bonus in wanted:
         account = found[bonus.submission_id]
-        if cause := HAVE_IT if account in due else _objection(bonus, account):
+        if cause := HAVE_BONUS if account in due else _reason_to_skip(bonus, account):
             left_out[cause] += 1
             continue
-        if any(not one.paid for one in account.bonuses):
+        if any(not bonus.paid for bonus in account.bonuses):
             raise UserError(
                 f"An earlier bonus for {account.name} is not settled yet. Try again when it is."
             )
@@ -132,14 +134,16 @@ def _due(wanted: list[Bonus], found: dict[int, Account]) -> Due:
             bonus.cents, reduced = account.owed, reduced + 1
         due[account] = bonus
     if not due:
-        how = "give it another purpose" + ("" if left_out.keys() == {HAVE_IT} else ", as an extra")
+        how = "give it another purpose" + (
+            "" if left_out.keys() == {HAVE_BONUS} else ", as an extra"
+        )
         raise UserError(f"All of them {', or '.join(left_out)}. To pay a bonus on top, {how}.")
-    return Due(list(due.values()), left_out, reduced)
+    return DueBonuses(list(due.values()), left_out, reduced)
 
 
-def _objection(bonus: Bonus, account: Account) -> str:
-    if any(one.purpose_key == bonus.purpose_key for one in account.bonuses):
-        return HAVE_IT
+def _reason_to_skip(bonus: Bonus, account: Account) -> str:
+    if any(other.purpose_key == bonus.purpose_key for other in account.bonuses):
+        return HAVE_BONUS
     if not bonus.for_task:
         return ""
     if account.task_pay and not account.owed:
@@ -147,9 +151,14 @@ def _objection(bonus: Bonus, account: Account) -> str:
     return AWAIT_APPROVAL if account.reviewable else ""
 
 
-def _set_up(recruitment: Recruitment, amounts: Amounts, order: str, purpose: str) -> BonusBatch:
+def _create_batch(
+    recruitment: Recruitment, amounts: Amounts, order: str, purpose: str
+) -> BonusBatch:
     # Prolific takes these in pounds or dollars, and answers in cents.
-    lines = "\n".join(f"{one.prolific_id},{money.plain(cents)}" for one, cents in amounts.items())
+    lines = "\n".join(
+        f"{submission.prolific_id},{money.format_plain(cents)}"
+        for submission, cents in amounts.items()
+    )
     body = {"study_id": recruitment.prolific_id, "csv_bonuses": lines}
     answer = client.call("POST", "/submissions/bonus-payments/", body)
     if round(answer["amount"]) != (amount := sum(amounts.values())):
@@ -166,14 +175,16 @@ def _set_up(recruitment: Recruitment, amounts: Amounts, order: str, purpose: str
     )
 
 
-def _described(study: Study, due: Due, purpose: str, total: int, order: str) -> money.Quote:
-    currency, amounts = money.currency_of(study), [one.cents for one in due.bonuses]
+def _build_quote(
+    study: Study, due: DueBonuses, purpose: str, total: int, order: str
+) -> money.Quote:
+    currency, amounts = money.currency_of(study), [bonus.cents for bonus in due.bonuses]
     least, most = (cost_estimates.money(pick(amounts), currency) for pick in (min, max))
     each = f"{least} each" if least == most else f"from {least} to {most}"
-    amount, for_task = sum(amounts), sum(one.for_task for one in due.bonuses)
+    amount, for_task = sum(amounts), sum(bonus.for_task for bonus in due.bonuses)
     counted = {
-        "As pay for the task, in place of the reward": for_task,
-        "Cut down to the rest of their reward": due.reduced,
+        "As payment for the task, instead of the reward": for_task,
+        "Reduced to the rest of their reward": due.reduced,
         "As an extra, on top of the reward": len(amounts) - for_task,
         **{f"Left out, since they {cause}": number for cause, number in due.left_out.items()},
     }
@@ -184,7 +195,7 @@ def _described(study: Study, due: Due, purpose: str, total: int, order: str) -> 
         *(f"{words}: {number:,}" for words, number in counted.items() if number),
     ]
     warnings = []
-    if any(one.cents > 5 * one.submission.recruitment.reward for one in due.bonuses):
+    if any(bonus.cents > 5 * bonus.submission.recruitment.reward for bonus in due.bonuses):
         warnings.append(
             f"{most} is more than five times the reward. Amounts are in pounds or dollars, "
             "not in cents."
@@ -193,10 +204,10 @@ def _described(study: Study, due: Due, purpose: str, total: int, order: str) -> 
 
 
 def confirm(study: Study, order: str, *, confirmed: int, by: str) -> None:
-    """From here on the bonuses count as given, whatever becomes of this process."""
+    """From here on the bonuses count as given, even if this process crashes."""
     spending.require(by)
     with writing():
-        batches = list(batches_of(study).filter(order=order))
+        batches = list(list_batches(study).filter(order=order))
         if not batches:
             raise UserError("A newer quote has replaced this one. Nothing was spent.")
         if any(batch.state != BonusBatch.State.QUOTED for batch in batches):
@@ -206,7 +217,7 @@ def confirm(study: Study, order: str, *, confirmed: int, by: str) -> None:
         quoted = Bonus.objects.filter(batch__in=batches)
         _claim(study, list(quoted.select_related("submission")))
         number = quoted.update(committed=True)
-        batches_of(study).filter(order=order).update(
+        list_batches(study).filter(order=order).update(
             state=BonusBatch.State.CONFIRMED, confirmed_by=by, due_at=timezone.now()
         )
         detail = f"{batches[0].purpose}: {count(number, 'bonus', 'bonuses')}, {price.shown_total}"
@@ -216,8 +227,11 @@ def confirm(study: Study, order: str, *, confirmed: int, by: str) -> None:
 
 
 def _claim(study: Study, quoted: list[Bonus]) -> None:
-    found = accounts.by_submission(study, [one.submission for one in quoted])
-    if (due := _due(quoted, found)).left_out or due.reduced:
+    found = accounts.find_accounts(study, [bonus.submission for bonus in quoted])
+    if (due := _find_due(quoted, found)).left_out or due.reduced:
         raise UserError("Some of them have been paid since. Nothing was spent. Review it again.")
-    for_task = [(found[one.submission_id], one.cents) for one in quoted if one.for_task]
-    accounts.claim(study, (one for one, cents in for_task if one.task_pay + cents >= one.reward))
+    for_task = [(found[bonus.submission_id], bonus.cents) for bonus in quoted if bonus.for_task]
+    accounts.claim_task_payment(
+        study,
+        (account for account, cents in for_task if account.task_pay + cents >= account.reward),
+    )

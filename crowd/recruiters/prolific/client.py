@@ -1,4 +1,4 @@
-"""Calls to Prolific. The token is read for each call, and is kept nowhere."""
+"""Calls to Prolific. The token is read for each call, and is never stored."""
 
 import os
 import time
@@ -16,13 +16,13 @@ if TYPE_CHECKING:
 
 TOKEN_VARIABLE = "FACETALLY_PROLIFIC_TOKEN"
 TIMEOUT_SECONDS = 30.0
-PAUSES_SECONDS = (1.0, 2.0, 4.0, 8.0)
-LONGEST_PAUSE_SECONDS = 15.0
+RETRY_DELAYS_SECONDS = (1.0, 2.0, 4.0, 8.0)
+MAX_RETRY_DELAY_SECONDS = 15.0
 PAGE_SIZE = 100
 
 
 class RefusedError(UserError):
-    """The call was turned down, or never left this machine: it changed nothing."""
+    """The call was rejected or never sent, so it changed nothing."""
 
     def __init__(self, message: str, status: int = 0) -> None:
         super().__init__(message)
@@ -37,7 +37,7 @@ def has_token() -> bool:
     return bool(os.environ.get(TOKEN_VARIABLE, "").strip())
 
 
-def base_address() -> str:
+def base_url() -> str:
     address: str = settings.PROLIFIC_API
     if not http.is_loopback(address):
         if settings.OFFLINE:
@@ -48,25 +48,25 @@ def base_address() -> str:
 
 
 def call(method: str, path: str, body: Any = None, **query: Any) -> Any:
-    """For a call that is harmless to repeat: it is tried again after a 429 or a failure."""
-    for pause in PAUSES_SECONDS:
+    """For an idempotent call. It is retried after a 429 or a failure."""
+    for pause in RETRY_DELAYS_SECONDS:
         try:
             response = _send(method, path, body, query, TIMEOUT_SECONDS)
             if response.status_code != 429 and not response.is_server_error:
-                return _content(response)
+                return _parse_response(response)
             asked = http.parse_retry_after(response.headers)
         except NoAnswerError:
             asked = None
-        time.sleep(pause if asked is None else min(asked, LONGEST_PAUSE_SECONDS))
-    return _content(_send(method, path, body, query, TIMEOUT_SECONDS))
+        time.sleep(pause if asked is None else min(asked, MAX_RETRY_DELAY_SECONDS))
+    return _parse_response(_send(method, path, body, query, TIMEOUT_SECONDS))
 
 
 def call_once(method: str, path: str, body: Any = None, *, timeout: float | None = None) -> Any:
-    return _content(_send(method, path, body, {}, timeout or TIMEOUT_SECONDS))
+    return _parse_response(_send(method, path, body, {}, timeout or TIMEOUT_SECONDS))
 
 
-def pages(path: str, **query: Any) -> Iterator[list[dict[str, Any]]]:
-    """By number, since following the address in an answer would send the token wherever it says."""
+def fetch_pages(path: str, **query: Any) -> Iterator[list[dict[str, Any]]]:
+    """By page number, since following a URL in a response could send the token anywhere."""
     number = 1
     while True:
         page = call("GET", path, page=number, page_size=PAGE_SIZE, **query)
@@ -82,7 +82,7 @@ def _token() -> str:
     if not token:
         raise RefusedError(f"Set {TOKEN_VARIABLE} to an API token of your Prolific account.")
     if not (token.isascii() and token.isprintable()):
-        raise RefusedError(f"{TOKEN_VARIABLE} holds characters that no token has. Copy it again.")
+        raise RefusedError(f"{TOKEN_VARIABLE} contains invalid characters. Copy it again.")
     return token
 
 
@@ -96,7 +96,7 @@ def _send(
 ) -> "httpx.Response":
     import httpx
 
-    address = base_address()
+    address = base_url()
     try:
         return _connections(address).request(
             method,
@@ -110,7 +110,7 @@ def _send(
         raise NoAnswerError(f"Prolific did not answer ({type(error).__name__}).") from None
 
 
-def _content(response: "httpx.Response") -> Any:
+def _parse_response(response: "httpx.Response") -> Any:
     status = response.status_code
     try:
         content = response.json() if response.content else {}
@@ -122,22 +122,22 @@ def _content(response: "httpx.Response") -> Any:
         raise RefusedError(f"Prolific does not accept the token in {TOKEN_VARIABLE}.", status)
     if status == 429:
         raise RefusedError("Prolific is busy. Try again in a minute.", status)
-    cause = _cause(content).replace(_token(), "[token]")[:400]
+    cause = _extract_error(content).replace(_token(), "[token]")[:400]
     if response.is_client_error and status != 408:
         raise RefusedError(f"Prolific refused ({status}): {cause}", status)
     raise NoAnswerError(f"Prolific failed ({status}): {cause}")
 
 
-def _cause(content: Any) -> str:
+def _extract_error(content: Any) -> str:
     error = content.get("error", content) if isinstance(content, dict) else content
     if isinstance(error, dict):
         error = [error.get(key) for key in ("title", "message", "detail")]
-    return _flattened(error) or "it gave no reason."
+    return _flatten(error) or "it gave no reason."
 
 
-def _flattened(detail: Any) -> str:
+def _flatten(detail: Any) -> str:
     if isinstance(detail, dict):
-        return " ".join(f"{key}: {_flattened(value)}" for key, value in detail.items())
+        return " ".join(f"{key}: {_flatten(value)}" for key, value in detail.items())
     if isinstance(detail, list):
-        return " ".join(filter(None, map(_flattened, detail)))
+        return " ".join(filter(None, map(_flatten, detail)))
     return str(detail or "")

@@ -21,9 +21,15 @@ from foundation.wording import count
 
 ID_COLUMN = "Participant id"
 # These would identify a person to anyone who holds the same file, or say nothing about them.
-LEFT_OUT = [ID_COLUMN, "Submission id", "Session id", "Status", "Custom study tncs accepted at"]
-LEFT_OUT += ["Started at", "Completed at", "Reviewed at", "Archived at", "Time taken"]
-LEFT_OUT += ["Completion code", "Entered code", "URL"]
+DROPPED_COLUMNS = [
+    ID_COLUMN,
+    "Submission id",
+    "Session id",
+    "Status",
+    "Custom study tncs accepted at",
+]
+DROPPED_COLUMNS += ["Started at", "Completed at", "Reviewed at", "Archived at", "Time taken"]
+DROPPED_COLUMNS += ["Completion code", "Entered code", "URL"]
 WHOLE_NUMBERS = {"prolific_age", "prolific_total_approvals"}
 SEX, WITHHELD = "prolific_sex", "prolific_withheld"
 REVOKED, EXPIRED = "consent_revoked", "data_expired"
@@ -31,19 +37,25 @@ CAUSES = {column_key(cause): cause for cause in (REVOKED, EXPIRED)}
 NO_ANSWER = column_key("Not Applicable")
 DECLINED = {column_key("Prefer not to say"), column_key("Rather not say")}
 CLOCK_TIME = re.compile(r"\d:\d\d")
-PEOPLE_A_WRITE = 500
+PEOPLE_PER_WRITE = 500
 
 Profile = dict[str, Any]
 
 
 def import_file(study: Study, path: Path, *, by: str) -> str:
-    """Lay the file over what was imported before, and say what became of its rows."""
+    """Merge the file into earlier imports, and return a summary."""
     people = study.people.exclude(number=None).exclude(recruiter_id="")
     rows = list(people.values_list("recruiter_id", "pk", "submission_id"))
-    known = {id_key(one): pk for one, pk, _ in rows}
-    sheet = reader.read_table(path, [*LEFT_OUT, "Age", "Sex"])
-    profiles = _read(sheet, {id_key(one): id_key(submission) for one, _, submission in rows})
-    matched = {known[one]: profile for one, profile in profiles.items() if one in known}
+    known = {id_key(recruiter_id): pk for recruiter_id, pk, _ in rows}
+    sheet = reader.read_table(path, [*DROPPED_COLUMNS, "Age", "Sex"])
+    profiles = _read_profiles(
+        sheet, {id_key(recruiter_id): id_key(submission) for recruiter_id, _, submission in rows}
+    )
+    matched = {
+        known[recruiter_id]: profile
+        for recruiter_id, profile in profiles.items()
+        if recruiter_id in known
+    }
     if not matched:
         raise UserError(
             f"Nobody in {path.name} has consented to '{study.name}'. Is it another study's file?"
@@ -62,50 +74,55 @@ def import_file(study: Study, path: Path, *, by: str) -> str:
         "with expired answers": withheld[EXPIRED],
         "skipped, having no data here": len(profiles) - len(matched),
     }
-    said = "".join(f"; {number:,} {words}" for words, number in notes.items() if number)
-    return " ".join([f"Imported the demographics of {detail}{said}.", *sheet.remarks()])
+    message = "".join(f"; {number:,} {words}" for words, number in notes.items() if number)
+    return " ".join([f"Imported the demographics of {detail}{message}.", *sheet.remarks()])
 
 
 def _store(study: Study, matched: dict[int, Profile]) -> None:
-    earlier = {one.person_id: one for one in ProlificProfile.objects.filter(person__study=study)}
+    earlier = {
+        profile.person_id: profile
+        for profile in ProlificProfile.objects.filter(person__study=study)
+    }
     present = dict(study.people.filter(withdrawn=False).values_list("pk", "submission_id"))
     rows = [
         ProlificProfile(
             person_id=pk,
             submission_id=present[pk],
-            values=_laid_over(earlier.get(pk), new, present[pk]),
+            values=_merge_profiles(earlier.get(pk), new, present[pk]),
         )
         for pk, new in matched.items()
         if pk in present
     ]
     ProlificProfile.objects.bulk_create(
         rows,
-        batch_size=PEOPLE_A_WRITE,
+        batch_size=PEOPLE_PER_WRITE,
         update_conflicts=True,
         update_fields=["submission_id", "values"],
         unique_fields=["person"],
     )
 
 
-def _laid_over(old: ProlificProfile | None, new: Profile, submission_id: str) -> Profile:
+def _merge_profiles(old: ProlificProfile | None, new: Profile, submission_id: str) -> Profile:
     """An older file does not undo a revocation, and a later one's expiry loses no answer."""
     if old is None or new[WITHHELD] == REVOKED:
         return new
     if old.values[WITHHELD] == REVOKED:
         return old.values if old.submission_id == submission_id else new
     if new[WITHHELD] == EXPIRED:
-        new = {name: old.values.get(name) if one is None else one for name, one in new.items()}
+        new = {
+            name: old.values.get(name) if value is None else value for name, value in new.items()
+        }
     return {**old.values, **new}
 
 
-def _read(sheet: reader.Sheet, submissions: dict[str, str]) -> dict[str, Profile]:
-    """`submissions` has the one under which each participant's work stands."""
+def _read_profiles(sheet: reader.Sheet, submissions: dict[str, str]) -> dict[str, Profile]:
+    """`submissions` maps each participant to the submission under which they worked."""
     if (who := sheet.column([ID_COLUMN])) is None:
         raise UserError(
             f"{sheet.name} has no column '{ID_COLUMN}'. "
             "Use the file from “Download demographic data” on Prolific."
         )
-    left_out = set(map(column_key, LEFT_OUT))
+    left_out = set(map(column_key, DROPPED_COLUMNS))
     kept = {
         at: _column_name(sheet.columns[at])
         for at, key in enumerate(map(column_key, sheet.columns))
@@ -116,12 +133,12 @@ def _read(sheet: reader.Sheet, submissions: dict[str, str]) -> dict[str, Profile
     profiles: dict[str, Profile] = {}
     for number, cells in sheet.rows:
         try:
-            profile = _profile({name: cells[at] for at, name in kept.items()})
+            profile = _parse_profile({name: cells[at] for at, name in kept.items()})
             person = id_key(cells[who])
             named, current = "" if which is None else cells[which], submissions.get(person)
             if profile[WITHHELD] == REVOKED and named and current and id_key(named) != current:
                 continue  # They gave that submission up, and took part under another.
-            profiles[person] = _one_of(profiles.get(person, profile), profile)
+            profiles[person] = _choose_profile(profiles.get(person, profile), profile)
         except ValueError as error:
             raise UserError(f"{sheet.name}, row {number}: {error}.") from None
     return profiles
@@ -132,14 +149,16 @@ def _column_name(header: str) -> str:
     return "prolific_" + re.sub(r"[\W_]+", "_", spaced.casefold()).strip("_")
 
 
-def _profile(cells: dict[str, str]) -> Profile:
+def _parse_profile(cells: dict[str, str]) -> Profile:
     causes = {CAUSES.get(column_key(cell)) for cell in cells.values()}
     withheld = next((cause for cause in (REVOKED, EXPIRED) if cause in causes), None)
-    profile = {name: None if withheld == REVOKED else _value(name, cells[name]) for name in cells}
+    profile = {
+        name: None if withheld == REVOKED else _parse_value(name, cells[name]) for name in cells
+    }
     return {**profile, WITHHELD: withheld}
 
 
-def _value(name: str, cell: str) -> str | int | None:
+def _parse_value(name: str, cell: str) -> str | int | None:
     key = column_key(cell)
     if values.is_missing(cell) or key in CAUSES or key == NO_ANSWER:
         return None
@@ -159,7 +178,7 @@ def _value(name: str, cell: str) -> str | int | None:
     return int(number)
 
 
-def _one_of(first: Profile, second: Profile) -> Profile:
+def _choose_profile(first: Profile, second: Profile) -> Profile:
     """Someone who returned one submission and finished another has two rows."""
     if REVOKED in (first[WITHHELD], second[WITHHELD]):
         return second if first[WITHHELD] == REVOKED else first
@@ -178,10 +197,10 @@ def for_export(study: Study) -> tuple[dict[str, Column], dict[int, Profile]]:
         for name, value in profile.items()
         if CLOCK_TIME.search(str(value))
     }
-    return {name: _described(name, name in timed) for name in names}, profiles
+    return {name: _describe_column(name, name in timed) for name in names}, profiles
 
 
-def _described(name: str, holds_times: bool) -> Column:
+def _describe_column(name: str, holds_times: bool) -> Column:
     words = {
         WITHHELD: f"Why Prolific withheld answers: {REVOKED} or {EXPIRED}.",
         SEX: "From their Prolific profile: legal sex, not gender.",
@@ -194,6 +213,6 @@ def _described(name: str, holds_times: bool) -> Column:
     )
 
 
-def erase(person: Person, **signal: Any) -> None:
+def erase_profile(person: Person, **signal: Any) -> None:
     """Their submissions stay, so that they are still paid."""
     ProlificProfile.objects.filter(person=person).delete()

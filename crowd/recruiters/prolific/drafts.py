@@ -30,7 +30,7 @@ SAMPLES = {
 PARTICIPANT_ID = re.compile(r"[0-9a-f]{24}")
 
 
-class Audience(Options):
+class DraftOptions(Options):
     """The options of a draft. They are stored, so that the next draft can start from them."""
 
     places: int = Field(ge=1, le=MAX_PLACES, description="How many participants to recruit.")
@@ -68,13 +68,13 @@ class Audience(Options):
     )
 
 
-def shortest_time_limit(minutes: float) -> int:
+def min_time_limit(minutes: float) -> int:
     return math.ceil(2 + 2 * minutes + 2 * math.sqrt(minutes))
 
 
-def body(study: Study, audience: Audience, link: str) -> dict[str, Any]:
+def build_request(study: Study, audience: DraftOptions, link: str) -> dict[str, Any]:
     document, expected = study.document, cost_estimates.estimate(study)
-    _check(audience, expected)
+    _check_options(audience, expected)
     warning = audience.content_warning or ("sensitive" if document.consent.content_warning else "")
     optional = {
         "maximum_allowed_time": audience.time_limit,
@@ -94,18 +94,19 @@ def body(study: Study, audience: Audience, link: str) -> dict[str, Any]:
         "reward": expected.reward,
         "completion_codes": _completion_codes(study),
         "device_compatibility": audience.devices,
-        "filters": screeners.filters(audience.screeners) + _earlier_people(study, audience),
+        "filters": screeners.build_filters(audience.screeners)
+        + _blocklist_filters(study, audience),
         **{key: value for key, value in optional.items() if value},
     }
 
 
-def _check(audience: Audience, expected: cost_estimates.Estimate) -> None:
+def _check_options(audience: DraftOptions, expected: cost_estimates.Estimate) -> None:
     if not expected.reward:
         reward = StudyDocument.mention("recruiting.reward")
         raise UserError(f"The study has no payment. Clone it, and set {reward}.")
     if not audience.devices:
         raise UserError("Allow at least one kind of device.")
-    shortest = shortest_time_limit(math.ceil(expected.minutes))
+    shortest = min_time_limit(math.ceil(expected.minutes))
     if audience.time_limit is not None and audience.time_limit < shortest:
         raise UserError(
             f"For a study of {expected.minutes:g} minutes, Prolific's shortest time limit is "
@@ -131,9 +132,9 @@ def _completion_codes(study: Study) -> list[dict[str, Any]]:
     ]
 
 
-def _earlier_people(study: Study, audience: Audience) -> list[screeners.Filter]:
+def _blocklist_filters(study: Study, audience: DraftOptions) -> list[screeners.Filter]:
     """By study and by id, since a study may have recruited without being attached."""
-    siblings = {one.name: one for one in Study.objects.filter(project=study.project)}
+    siblings = {sibling.name: sibling for sibling in Study.objects.filter(project=study.project)}
     for name in audience.leave_out:
         if name not in siblings:
             raise UserError(f"This project has no study '{name}'. {suggest(name, siblings)}")
@@ -145,4 +146,8 @@ def _earlier_people(study: Study, audience: Audience) -> list[screeners.Filter]:
         "previous_studies_blocklist": list(published.values_list("prolific_id", flat=True)),
         "custom_blocklist": sorted(filter(PARTICIPANT_ID.fullmatch, ids)),
     }
-    return [{"filter_id": key, "selected_values": some} for key, some in lists.items() if some]
+    return [
+        {"filter_id": key, "selected_values": ids_to_block}
+        for key, ids_to_block in lists.items()
+        if ids_to_block
+    ]

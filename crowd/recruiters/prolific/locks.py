@@ -1,7 +1,7 @@
-"""One change on Prolific at a time for each study, whichever process asks for it.
+"""One change on Prolific at a time per study, across all processes.
 
-A transaction must not wait for Prolific, so the lock is a row. The second click of two waits its
-turn, and then finds that the thing is done.
+A transaction must not wait for Prolific, so the lock is a row. The second of two clicks waits for
+it, and then finds that the change has been made.
 """
 
 import time
@@ -17,16 +17,16 @@ from foundation.db.transactions import writing
 from foundation.errors import UserError
 
 LIFETIME = timedelta(minutes=5)
-"""After which its process is taken for dead."""
+"""After this, the process that holds the lock is assumed to have died."""
 WAIT_SECONDS, PAUSE_SECONDS = 10, 0.1
 
 
 @contextmanager
-def held(study: Study) -> Iterator[None]:
+def lock_study(study: Study) -> Iterator[None]:
     until = time.monotonic() + WAIT_SECONDS
-    while (lock := _take(study)) is None:
+    while (lock := _try_to_lock(study)) is None:
         if time.monotonic() > until:
-            raise UserError("An earlier change is still on its way to Prolific. Try again shortly.")
+            raise UserError("An earlier change is still being sent to Prolific. Try again shortly.")
         time.sleep(PAUSE_SECONDS)
     try:
         yield
@@ -35,7 +35,7 @@ def held(study: Study) -> Iterator[None]:
             lock.delete()
 
 
-def _take(study: Study) -> ProlificLock | None:
+def _try_to_lock(study: Study) -> ProlificLock | None:
     with writing():
         now = timezone.now()
         ProlificLock.objects.filter(study=study, expires_at__lt=now).delete()

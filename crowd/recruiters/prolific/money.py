@@ -16,12 +16,12 @@ def currency_of(study: Study) -> str:
     return study.document.recruiting.currency
 
 
-def plain(cents: int) -> str:
+def format_plain(cents: int) -> str:
     """In pounds or dollars: 150 is '1.50'."""
     return f"{cents // 100}.{cents % 100:02}"
 
 
-def parse(text: str, currency: str) -> int:
+def parse_amount(text: str, currency: str) -> int:
     """Cents, from an amount typed in pounds or dollars."""
     if {mark.upper() for mark in CURRENCY_MARK.findall(text)} - {
         currency,

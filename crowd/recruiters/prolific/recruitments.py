@@ -1,4 +1,4 @@
-"""Make, publish and steer the studies on Prolific that recruit for a study here."""
+"""Create, publish and manage the studies on Prolific that recruit for a study here."""
 
 import re
 from typing import Any
@@ -23,7 +23,7 @@ CHANGES = {
     "stop": ("STOP", "stopped"),
 }
 HALTS = ("pause", "stop")
-"""These only hold spending back, so any editor may."""
+"""These only reduce spending, so any editor may use them."""
 STUDY_ID = re.compile(r"(?:.*/studies/)?(\w{1,64})(?:[/?#].*)?", re.ASCII)
 
 Remote = dict[str, Any]
@@ -31,40 +31,43 @@ Remote = dict[str, Any]
 
 def find(study: Study, prolific_id: str = "") -> Recruitment:
     """Without an id, the latest."""
-    known = {one.prolific_id: one for one in study.recruitments.all()}
+    known = {recruitment.prolific_id: recruitment for recruitment in study.recruitments.all()}
     if not known:
-        raise UserError(f"'{study.name}' has no recruitment yet. Make a draft, or attach one.")
+        raise UserError(f"'{study.name}' has no recruitment yet. Create a draft, or attach one.")
     if prolific_id and prolific_id not in known:
         raise UserError(f"There is no recruitment '{prolific_id}'. {suggest(prolific_id, known)}")
     return known[prolific_id or list(known)[-1]]
 
 
-def obstacle(study: Study) -> str:
+def find_obstacle(study: Study) -> str:
     """Why the study cannot have a recruitment, if it cannot."""
     if study.document.recruiting.recruiter != "prolific":
         setting = study.document.mention("recruiting.recruiter")
         return f"'{study.name}' does not recruit on Prolific: see {setting}."
     if study.state == Study.State.DRAFT:
-        return f"Open '{study.name}' first. That fixes the reward and codes that Prolific is given."
+        return (
+            f"Open '{study.name}' first. Opening freezes the reward and codes that Prolific is "
+            "given."
+        )
     return ""
 
 
 def create_draft(
-    study: Study, audience: drafts.Audience, *, by: str, request: HttpRequest | None = None
+    study: Study, audience: drafts.DraftOptions, *, by: str, request: HttpRequest | None = None
 ) -> Recruitment:
     spending.require(by)
-    if cause := obstacle(study):
+    if cause := find_obstacle(study):
         raise UserError(cause)
     link = recruiters.arrival_url(study, request)
-    if http.is_loopback(link) and not http.is_loopback(client.base_address()):
+    if http.is_loopback(link) and not http.is_loopback(client.base_url()):
         raise UserError(
-            "The study's link works only on this computer. "
-            "Set FACETALLY_PUBLIC_URL to the address at which participants reach this server."
+            "The study's link works only on this computer. Set FACETALLY_PUBLIC_URL to the URL "
+            "at which participants reach this server."
         )
-    with locks.held(study):
+    with locks.lock_study(study):
         if study.recruitments.filter(status=Recruitment.DRAFT).exists():
             raise UserError("There is a draft already. Publish it or discard it first.")
-        body = drafts.body(study, audience, link)
+        body = drafts.build_request(study, audience, link)
         try:
             remote = client.call_once("POST", "/studies/", body)
         except client.NoAnswerError as error:
@@ -73,12 +76,12 @@ def create_draft(
 
 
 def attach(study: Study, address: str, *, by: str) -> Recruitment:
-    """Take on a study that was made on Prolific's site, given its id or its address there."""
+    """Attach a study that was created on Prolific's site, given its id or its URL."""
     spending.require(by)
-    if cause := obstacle(study):
+    if cause := find_obstacle(study):
         raise UserError(cause)
     if not (found := STUDY_ID.fullmatch(address.strip())):
-        raise UserError("Give the study's id on Prolific, or the address of its page there.")
+        raise UserError("Give the study's id on Prolific, or the URL of its page there.")
     remote = client.call("GET", f"/studies/{found[1]}/")
     if not leads_to(remote, study):
         raise UserError("That study does not send people to this one. Give it this study's link.")
@@ -89,8 +92,8 @@ def attach(study: Study, address: str, *, by: str) -> Recruitment:
 def _check_codes(study: Study, remote: Remote) -> None:
     codes = recruiters.codes(study)
     actions = {
-        one["code"]: {action["action"] for action in one.get("actions") or []}
-        for one in remote.get("completion_codes") or []
+        entry["code"]: {action["action"] for action in entry.get("actions") or []}
+        for entry in remote.get("completion_codes") or []
     }
     if missing := [code for code in codes if code not in actions]:
         raise UserError(f"Add these completion codes to it first: {', '.join(missing)}.")
@@ -103,7 +106,7 @@ def _check_codes(study: Study, remote: Remote) -> None:
     for code in (codes.no_consent, codes.no_work):
         if "AUTOMATICALLY_APPROVE" in actions[code]:
             raise UserError(
-                f"Its code {code} approves by itself, which would pay people who did no work. "
+                f"Its code {code} approves automatically, which would pay people who did no work. "
                 "Set it to ask for a return."
             )
 
@@ -117,7 +120,7 @@ def _add(study: Study, remote: Remote, audience: Remote, by: str, action: str) -
         if Recruitment.objects.filter(prolific_id=remote["id"]).exists():
             raise UserError("That recruitment is attached already.")
         recruitment = study.recruitments.create(
-            prolific_id=remote["id"], audience=audience, **_fields(remote)
+            prolific_id=remote["id"], audience=audience, **_parse_fields(remote)
         )
         _record(recruitment, by, action, count(recruitment.places, "place"))
     return recruitment
@@ -150,29 +153,27 @@ def quote_publishing(recruitment: Recruitment) -> money.Quote:
 
 def publish(recruitment: Recruitment, *, confirmed: int, by: str) -> None:
     spending.require(by)
-    with locks.held(recruitment.study):
+    with locks.lock_study(recruitment.study):
         quote = quote_publishing(recruitment)
         quote.require(confirmed)
         detail = f"{count(recruitment.places, 'place')}, {quote.shown_total}"
-        _move(recruitment, "PUBLISH", by, "published a recruitment", detail)
+        _send_transition(recruitment, "PUBLISH", by, "published a recruitment", detail)
 
 
 def quote_places(recruitment: Recruitment, places: int) -> money.Quote:
-    """`places` is the new number in all, so that asking twice adds them once."""
+    """`places` is the new total, so that a repeated request adds them only once."""
     remote = refresh(recruitment)
     if recruitment.is_draft:
         raise UserError("Places are added to a published recruitment. Discard this draft instead.")
     if places <= recruitment.places:
-        raise UserError(
-            f"It has {count(recruitment.places, 'place')} already. Give the new number in all."
-        )
+        raise UserError(f"It has {count(recruitment.places, 'place')} already. Give the new total.")
     more = places - recruitment.places
     return _quote(recruitment, remote, f"Add {count(more, 'place')}", more)
 
 
 def add_places(recruitment: Recruitment, places: int, *, confirmed: int, by: str) -> None:
     spending.require(by)
-    with locks.held(recruitment.study):
+    with locks.lock_study(recruitment.study):
         quote = quote_places(recruitment, places)
         quote.require(confirmed)
         detail = f"from {recruitment.places:,} to {places:,}, {quote.shown_total}"
@@ -182,7 +183,7 @@ def add_places(recruitment: Recruitment, places: int, *, confirmed: int, by: str
             with writing():
                 _record(recruitment, by, "asked for places, with no answer", detail)
             raise
-        _changed(recruitment, remote, by, "added places", detail)
+        _store_change(recruitment, remote, by, "added places", detail)
 
 
 def change(recruitment: Recruitment, name: str, *, by: str) -> None:
@@ -190,16 +191,16 @@ def change(recruitment: Recruitment, name: str, *, by: str) -> None:
     action, done = CHANGES[name]
     if name not in HALTS:
         spending.require(by)
-    with locks.held(recruitment.study):
+    with locks.lock_study(recruitment.study):
         refresh(recruitment)
         if recruitment.is_draft:
             raise UserError("This recruitment is a draft. Publish it first.")
         if name == "resume":
             _require_open(recruitment.study)
-        _move(recruitment, action, by, f"{done} a recruitment")
+        _send_transition(recruitment, action, by, f"{done} a recruitment")
 
 
-def cost(reward: int, places: int) -> int:
+def fetch_cost(reward: int, places: int) -> int:
     """In cents, with the account's fees and VAT."""
     body = {"reward": reward, "total_available_places": places}
     return round(float(client.call("POST", "/study-cost-calculator/", body)["total_cost"]))
@@ -212,15 +213,15 @@ def _quote(recruitment: Recruitment, remote: Remote, action: str, places: int) -
     currency = expected.currency
     if (charged_in := remote.get("currency_code") or currency) != currency:
         raise UserError(f"Prolific would pay this in {charged_in}, and the study is in {currency}.")
-    total = cost(reward, places)
+    total = fetch_cost(reward, places)
     if recruitment.is_draft:  # A representative sample can cost more than its places.
         total = max(total, round(remote.get("total_cost") or 0))
     lines = [
         f"{count(places, 'place')} at {cost_estimates.money(reward, currency)}: "
         f"{cost_estimates.money(places * reward, currency)}",
         f"Prolific's fees and VAT: {cost_estimates.money(total - places * reward, currency)}",
-        f"About {places * recruitment.minutes / 60:,.1f} hours of work, "
-        f"at {recruitment.minutes:g} minutes a person",
+        f"About {places * recruitment.minutes / 60:,.1f} hours of work, at "
+        f"{recruitment.minutes:g} minutes per participant",
     ]
     warnings = [
         cost_estimates.pay_warning(reward, recruitment.minutes, currency) or expected.warning
@@ -244,12 +245,14 @@ def _require_open(study: Study) -> None:
         raise UserError(f"'{study.name}' is {study.state}, and would turn people away. Open it.")
 
 
-def _move(recruitment: Recruitment, action: str, by: str, done: str, detail: str = "") -> None:
+def _send_transition(
+    recruitment: Recruitment, action: str, by: str, done: str, detail: str = ""
+) -> None:
     before = recruitment.status
     try:
         remote = client.call("POST", _path(recruitment) + "transition/", {"action": action})
     except UserError:
-        # A try whose answer was lost may have worked, and then the next one is refused.
+        # An attempt whose response was lost may have worked, so that the retry was rejected.
         try:
             remote = refresh(recruitment)
         except client.NoAnswerError:
@@ -258,10 +261,12 @@ def _move(recruitment: Recruitment, action: str, by: str, done: str, detail: str
             raise
         if recruitment.status == before:
             raise
-    _changed(recruitment, remote, by, done, detail)
+    _store_change(recruitment, remote, by, done, detail)
 
 
-def _changed(recruitment: Recruitment, remote: Remote, by: str, action: str, detail: str) -> None:
+def _store_change(
+    recruitment: Recruitment, remote: Remote, by: str, action: str, detail: str
+) -> None:
     with writing():
         _store(recruitment, remote, sync_due_at=timezone.now())
         _record(recruitment, by, action, detail)
@@ -271,7 +276,7 @@ def _path(recruitment: Recruitment) -> str:
     return f"/studies/{recruitment.prolific_id}/"
 
 
-def _fields(remote: Remote) -> dict[str, Any]:
+def _parse_fields(remote: Remote) -> dict[str, Any]:
     return {
         "status": remote["status"],
         "places": round(remote["total_available_places"]),
@@ -282,8 +287,8 @@ def _fields(remote: Remote) -> dict[str, Any]:
 
 def _store(recruitment: Recruitment, remote: Remote, **more: Any) -> None:
     with writing():
-        Recruitment.objects.filter(pk=recruitment.pk).update(**_fields(remote), **more)
-    for name, value in _fields(remote).items():
+        Recruitment.objects.filter(pk=recruitment.pk).update(**_parse_fields(remote), **more)
+    for name, value in _parse_fields(remote).items():
         setattr(recruitment, name, value)
 
 

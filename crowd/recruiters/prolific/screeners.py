@@ -14,34 +14,34 @@ MAX_SUGGESTED = 15
 Filter = dict[str, Any]
 
 
-def filters(screeners: Sequence[str]) -> list[Filter]:
+def build_filters(screeners: Sequence[str]) -> list[Filter]:
     """Each is written `Fluent languages: English; Spanish` or `Age: 18-65`."""
     if not screeners:
         return []
     listed = client.call("GET", "/filters/")["results"]
-    chosen = [_filter(screener, listed) for screener in screeners]
-    ids = [one["filter_id"] for one in chosen]
-    if repeated := [one for one in ids if ids.count(one) > 1]:
+    chosen = [_build_filter(screener, listed) for screener in screeners]
+    ids = [entry["filter_id"] for entry in chosen]
+    if repeated := [filter_id for filter_id in ids if ids.count(filter_id) > 1]:
         raise UserError(f"'{repeated[0]}' is given twice. Separate its answers with semicolons.")
     return chosen
 
 
-def _filter(screener: str, listed: list[Filter]) -> Filter:
+def _build_filter(screener: str, listed: list[Filter]) -> Filter:
     name, _, wanted = (part.strip() for part in screener.replace("=", ":", 1).partition(":"))
     if not wanted:
         raise UserError(f"Write the screener '{screener}' as a name, a colon and the answers.")
-    titles = {one["filter_id"]: one.get("title") or one["filter_id"] for one in listed}
-    filter_id = name if name in titles else _id_of(name, titles, "screener")
-    known = next(one for one in listed if one["filter_id"] == filter_id)
+    titles = {entry["filter_id"]: entry.get("title") or entry["filter_id"] for entry in listed}
+    filter_id = name if name in titles else _find_id(name, titles, "screener")
+    known = next(entry for entry in listed if entry["filter_id"] == filter_id)
     if known["type"] == "range":
-        return {"filter_id": filter_id, "selected_range": _range(name, wanted)}
+        return {"filter_id": filter_id, "selected_range": _parse_range(name, wanted)}
     answers = [answer.strip() for answer in wanted.split(";") if answer.strip()]
     if choices := known.get("choices"):
-        answers = [_id_of(answer, choices, f"answer to '{name}' called") for answer in answers]
+        answers = [_find_id(answer, choices, f"answer to '{name}' called") for answer in answers]
     return {"filter_id": filter_id, "selected_values": answers}
 
 
-def _range(name: str, wanted: str) -> dict[str, int]:
+def _parse_range(name: str, wanted: str) -> dict[str, int]:
     found = RANGE.fullmatch(wanted)
     ends = zip(("lower", "upper"), found.groups() if found else (), strict=False)
     bounds = {end: int(number) for end, number in ends if number}
@@ -50,10 +50,17 @@ def _range(name: str, wanted: str) -> dict[str, int]:
     return bounds
 
 
-def _id_of(label: str, labels: Mapping[str, str], what: str) -> str:
+def _find_id(label: str, labels: Mapping[str, str], what: str) -> str:
     # Exact first: C, C# and C++ have one key.
     for same in (str.casefold, column_key):
-        if len(found := [key for key, one in labels.items() if same(one) == same(label)]) == 1:
+        if (
+            len(
+                found := [
+                    key for key, candidate in labels.items() if same(candidate) == same(label)
+                ]
+            )
+            == 1
+        ):
             return found[0]
     hint = suggest(label, labels.values())
     if len(labels) > MAX_SUGGESTED and not hint.startswith("Did"):

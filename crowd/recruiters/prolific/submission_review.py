@@ -14,7 +14,7 @@ from foundation.accounts import audit_log, spending
 from foundation.db.transactions import writing
 from foundation.errors import UserError
 
-SHORTEST_REJECTION = 100
+MIN_REJECTION_LENGTH = 100
 
 
 class Advice(NamedTuple):
@@ -31,42 +31,57 @@ class Advice(NamedTuple):
 
 def advise(study: Study, submissions: Sequence[Submission]) -> dict[int, Advice]:
     """What the policy and their accounts allow, by submission."""
-    verdicts = pay_policy.verdicts(study, {one.person for one in submissions if one.person})
-    found, advice = accounts.by_submission(study, submissions), {}
-    for one in submissions:
-        account = found[one.pk]
-        given = _advice(one, verdicts.get(one.person_id or 0), one.code in account.no_work_codes)
-        advice[one.pk] = _with_account(given, one, account, money.currency_of(study))
+    verdicts = pay_policy.get_verdicts(
+        study, {submission.person for submission in submissions if submission.person}
+    )
+    found, advice = accounts.find_accounts(study, submissions), {}
+    for submission in submissions:
+        account = found[submission.pk]
+        given = _advise_by_policy(
+            submission,
+            verdicts.get(submission.person_id or 0),
+            submission.code in account.no_work_codes,
+        )
+        advice[submission.pk] = _adjust_for_account(
+            given, submission, account, money.currency_of(study)
+        )
     return advice
 
 
-def in_doubt(submissions: QuerySet[Submission]) -> QuerySet[Submission]:
-    """Without the many whom `advise` is sure to pass: they finished, and got no check wrong."""
+def filter_doubtful(submissions: QuerySet[Submission]) -> QuerySet[Submission]:
+    """A cheap filter that drops those who finished with no wrong check, whom `advise` passes."""
     wrong = CheckAnswer.objects.filter(person=OuterRef("person"), correct=False)
     finished = Q(person__finished_at__isnull=False, person__submission_id=F("prolific_id"))
     return submissions.filter(
-        Q(person=None) | ~finished | Exists(wrong) | Q(pk__in=alerts.may_be_paid(submissions))
+        Q(person=None)
+        | ~finished
+        | Exists(wrong)
+        | Q(pk__in=alerts.filter_possibly_paid(submissions))
     )
 
 
-def _with_account(
+def _adjust_for_account(
     given: Advice, submission: Submission, account: accounts.Account, currency: str
 ) -> Advice:
-    paid = f"They have had {cost_estimates.money(account.task_pay, currency)} for this task"
-    others = [one for one in account.submissions if one != submission]
+    paid = f"They have received {cost_estimates.money(account.task_pay, currency)} for this task"
+    others = [other for other in account.submissions if other != submission]
     if account.is_settled:
         reason = f"{paid} already, so ask them to return the submission."
         return Advice(reason, True, given.may_reject, may_approve=False)
-    if any(one.approval_asked_at for one in others):
+    if any(submission.approval_asked_at for submission in others):
         reason = "Prolific was asked to approve another submission of theirs. Approve that one."
         return Advice(reason, True, given.may_reject, may_approve=False)
-    # Of two that await review, the one under which their work stands is paid, or else the first.
-    awaiting = [one for one in account.reviewable if one.status == Submission.AWAITING]
-    first = min(awaiting, key=lambda one: not _has_the_work(one), default=submission)
+    # Of two that await review, pay the one under which they worked, or else the first.
+    awaiting = [
+        submission for submission in account.reviewable if submission.status == Submission.AWAITING
+    ]
+    first = min(awaiting, key=lambda submission: not _has_the_work(submission), default=submission)
     if first != submission and not given.may_ask_return:
-        return Advice("Another submission of theirs awaits review, so ask for this one back.", True)
+        return Advice(
+            "Another submission of theirs awaits review, so ask them to return this one.", True
+        )
     if account.task_pay:
-        return given._replace(reason=f"{paid} by a bonus. {given.reason}", partly_paid=True)
+        return given._replace(reason=f"{paid} as a bonus. {given.reason}", partly_paid=True)
     return given
 
 
@@ -74,7 +89,9 @@ def _has_the_work(submission: Submission) -> bool:
     return submission.person is not None and submission.person.worked_under(submission.prolific_id)
 
 
-def _advice(submission: Submission, verdict: pay_policy.Verdict | None, idle: bool) -> Advice:
+def _advise_by_policy(
+    submission: Submission, verdict: pay_policy.Verdict | None, idle: bool
+) -> Advice:
     person, give_back = submission.person, "so ask them to return the submission."
     if person and not person.worked_under(submission.prolific_id):
         return Advice(f"Do not reject: they took part under another submission, {give_back}", True)
@@ -90,9 +107,9 @@ def _advice(submission: Submission, verdict: pay_policy.Verdict | None, idle: bo
 
 def request_return(submission: Submission, reason: str, *, by: str) -> None:
     spending.require(by)
-    with locks.held(study := submission.recruitment.study):
+    with locks.lock_study(study := submission.recruitment.study):
         if not (advice := _fresh_advice(submission)).may_ask_return:
-            raise UserError(f"The policy gives no ground to ask for a return. {advice.reason}")
+            raise UserError(f"The policy gives no grounds to ask for a return. {advice.reason}")
         if submission.return_requested:
             raise UserError(f"{submission.name} has been asked for a return already.")
         if not reason.strip():
@@ -107,12 +124,12 @@ def request_return(submission: Submission, reason: str, *, by: str) -> None:
 def reject(submission: Submission, message: str, *, by: str) -> None:
     spending.require(by)
     study, message = submission.recruitment.study, message.strip()
-    with locks.held(study):
+    with locks.lock_study(study):
         if not (advice := _fresh_advice(submission)).may_reject:
-            raise UserError(f"The policy gives no ground to reject. {advice.reason}")
-        if len(message) < SHORTEST_REJECTION:
+            raise UserError(f"The policy gives no grounds to reject. {advice.reason}")
+        if len(message) < MIN_REJECTION_LENGTH:
             raise UserError(
-                f"Prolific needs a message of at least {SHORTEST_REJECTION} characters for the "
+                f"Prolific needs a message of at least {MIN_REJECTION_LENGTH} characters for the "
                 f"participant. Yours has {len(message)}."
             )
         body = {"action": "REJECT", "message": message, "rejection_category": "FAILED_CHECK"}

@@ -1,4 +1,4 @@
-"""Copy submissions from Prolific, and free the work of those who gave theirs up."""
+"""Copy submissions from Prolific, and release the work of returned or timed-out ones."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -19,28 +19,28 @@ from foundation.accounts import spending
 from foundation.db.transactions import writing
 from foundation.errors import UserError
 
-WHILE_LIVE = timedelta(seconds=30)
-OTHERWISE = timedelta(minutes=10)
+ACTIVE_INTERVAL = timedelta(seconds=30)
+IDLE_INTERVAL = timedelta(minutes=10)
 RETURNED = {
     Submission.RETURNED: Person.Returned.RETURNED,
     Submission.TIMED_OUT: Person.Returned.TIMED_OUT,
 }
 BONUS_READS_PER_SYNC = 10
-"""Of those approved, and as many again of those who were not. Each takes a call."""
+"""For approved submissions, and again for unpaid ones. Each read takes one call."""
 
 
-def submissions_of(study: Study) -> QuerySet[Submission]:
+def list_submissions(study: Study) -> QuerySet[Submission]:
     everyone = Submission.objects.filter(recruitment__study=study)
     return everyone.select_related("person", "recruitment").order_by("pk")
 
 
-def counts(recruitment: Recruitment) -> dict[str, int]:
+def count_statuses(recruitment: Recruitment) -> dict[str, int]:
     by_status = recruitment.submissions.values_list("status").annotate(Count("pk"))
     return dict(by_status.order_by("status"))
 
 
-def without_submission(study: Study) -> QuerySet[Person]:
-    """Those whom no sync has found, though one of each recruitment began after they came."""
+def find_people_without_submission(study: Study) -> QuerySet[Person]:
+    """People without a submission, although every recruitment was synced after they arrived."""
     times = study.recruitments.exclude(status=Recruitment.DRAFT).values_list("synced_at", flat=True)
     if not times or not all(times):
         return Person.objects.none()
@@ -48,15 +48,17 @@ def without_submission(study: Study) -> QuerySet[Person]:
     return people.filter(submissions=None).exclude(number=None).exclude(submission_id="")
 
 
-def finder(study: Study) -> Callable[[str], Submission]:
+def create_finder(study: Study) -> Callable[[str], Submission]:
     """Finds a submission by its id, its participant's id or their pseudonym."""
     named: dict[str, Submission] = {}
-    for one in submissions_of(study):
-        named[id_key(one.prolific_id)] = one
-        if person := one.person:
+    for submission in list_submissions(study):
+        named[id_key(submission.prolific_id)] = submission
+        if person := submission.person:
             for name in filter(None, [person.pseudonym, id_key(person.recruiter_id)]):
-                if name not in named or id_key(person.submission_id) == id_key(one.prolific_id):
-                    named[name] = one
+                if name not in named or id_key(person.submission_id) == id_key(
+                    submission.prolific_id
+                ):
+                    named[name] = submission
 
     def find(name: str) -> Submission:
         if id_key(name) not in named:
@@ -70,13 +72,13 @@ def finder(study: Study) -> Callable[[str], Submission]:
 
 
 @jobs.periodic
-def queue_due() -> None:
+def enqueue_due_syncs() -> None:
     if not client.has_token():
         return
     now = timezone.now()
     for pk in list(Recruitment.objects.filter(sync_due_at__lte=now).values_list("pk", flat=True)):
         with writing():
-            Recruitment.objects.filter(pk=pk).update(sync_due_at=now + WHILE_LIVE)
+            Recruitment.objects.filter(pk=pk).update(sync_due_at=now + ACTIVE_INTERVAL)
             sync_recruitment.enqueue(pk, recruitment=pk)
 
 
@@ -89,11 +91,11 @@ def queue_due() -> None:
 )
 def sync_recruitment(recruitment: int) -> None:
     if found := Recruitment.objects.filter(pk=recruitment).first():
-        sync(found, bonuses_keep=OTHERWISE)
+        sync(found, bonuses_max_age=IDLE_INTERVAL)
 
 
 def sync_study(study: Study) -> None:
-    """One recruitment that fails does not keep the others from their turn."""
+    """If one recruitment fails, the others are still synced."""
     errors = []
     for recruitment in study.recruitments.all():
         try:
@@ -104,35 +106,37 @@ def sync_study(study: Study) -> None:
         raise errors[0]
 
 
-def sync(recruitment: Recruitment, bonuses_keep: timedelta = timedelta()) -> None:
+def sync(recruitment: Recruitment, bonuses_max_age: timedelta = timedelta()) -> None:
     began, stored = timezone.now(), Recruitment.objects.filter(pk=recruitment.pk)
     try:
         recruitments.refresh(recruitment)
         if not recruitment.is_draft:
-            for page in client.pages("/submissions/", study=recruitment.prolific_id):
-                _take_in(recruitment, page)
-            _read_bonuses(recruitment, began - bonuses_keep)
+            for page in client.fetch_pages("/submissions/", study=recruitment.prolific_id):
+                _store_page(recruitment, page)
+            _read_bonuses(recruitment, began - bonuses_max_age)
     except UserError as error:
         with writing():
-            stored.update(sync_error=str(error), sync_due_at=timezone.now() + WHILE_LIVE)
+            stored.update(sync_error=str(error), sync_due_at=timezone.now() + ACTIVE_INTERVAL)
         raise
     with writing():
         stored.update(synced_at=began, sync_error="", sync_due_at=_next_sync(recruitment))
 
 
 def _read_bonuses(recruitment: Recruitment, stale: datetime) -> None:
-    """To find those paid on Prolific's site. Each submission has its turn."""
+    """Find bonuses that were paid on Prolific's site, reading the submissions in rotation."""
     due = recruitment.submissions.exclude(bonuses_read_at__gt=stale)
     due = due.order_by(F("bonuses_read_at").asc(nulls_first=True), "pk")
     for statuses in (Submission.UNPAID, Submission.SHOWN_PAID):
-        for one in due.filter(status__in=statuses)[:BONUS_READS_PER_SYNC]:
+        for submission in due.filter(status__in=statuses)[:BONUS_READS_PER_SYNC]:
             try:
-                submission_updates.fetch(recruitment.study, [one])
+                submission_updates.fetch_bonuses(recruitment.study, [submission])
             except client.RefusedError as error:
                 if error.status != 404:
                     raise
-                with writing():  # Or it would head the line, and fail every sync.
-                    Submission.objects.filter(pk=one.pk).update(bonuses_read_at=timezone.now())
+                with writing():  # Otherwise it would stay first, and fail every sync.
+                    Submission.objects.filter(pk=submission.pk).update(
+                        bonuses_read_at=timezone.now()
+                    )
 
 
 def _next_sync(recruitment: Recruitment) -> datetime | None:
@@ -140,18 +144,18 @@ def _next_sync(recruitment: Recruitment) -> datetime | None:
     at_work = recruitment.submissions.filter(status__in=changing).exists()
     over = (Recruitment.DRAFT, Recruitment.PAUSED, Recruitment.COMPLETED, Submission.AWAITING)
     if at_work or recruitment.status not in over:
-        return timezone.now() + WHILE_LIVE
+        return timezone.now() + ACTIVE_INTERVAL
     if (recruitment.status, recruitment.study.state) == (Recruitment.COMPLETED, Study.State.CLOSED):
         return None
-    return timezone.now() + OTHERWISE
+    return timezone.now() + IDLE_INTERVAL
 
 
-def _take_in(recruitment: Recruitment, page: list[dict[str, Any]]) -> None:
+def _store_page(recruitment: Recruitment, page: list[dict[str, Any]]) -> None:
     people, by_participant = recruitment.study.people, defaultdict(list)
-    for one in people.filter(id_key__in=[id_key(row["participant_id"]) for row in page]):
-        by_participant[one.id_key].append(one)
+    for record in people.filter(id_key__in=[id_key(row["participant_id"]) for row in page]):
+        by_participant[record.id_key].append(record)
     gone = people.filter(submission_key__in=[id_key(row["id"]) for row in page], withdrawn=True)
-    withdrawn = {one.submission_key: one for one in gone}
+    withdrawn = {record.submission_key: record for record in gone}
     seen = {}
     for row in page:
         seen[row["id"]] = {
@@ -163,10 +167,10 @@ def _take_in(recruitment: Recruitment, page: list[dict[str, Any]]) -> None:
         }
         # One id can have several records, from a release that told its spellings apart.
         theirs = by_participant[id_key(row["participant_id"])]
-        came = [one for one in theirs if one.has_come_with(row["id"])] or theirs
+        came = [record for record in theirs if record.has_come_with(row["id"])] or theirs
         if person := came[0] if came else withdrawn.get(id_key(row["id"])):
             seen[row["id"]]["person_id"] = person.pk
-            _follow(person, Submission(prolific_id=row["id"], status=row["status"]))
+            _apply_status(person, Submission(prolific_id=row["id"], status=row["status"]))
     submission_updates.store(recruitment.study, seen)
 
 
@@ -175,7 +179,7 @@ def _participant_hash(study: Study, participant: str) -> str:
     return salted_hmac(f"account:{study.token}", same, algorithm="sha256").hexdigest()
 
 
-def _follow(person: Person, submission: Submission) -> None:
+def _apply_status(person: Person, submission: Submission) -> None:
     if submission.status == "UNKNOWN" or person.returned == RETURNED.get(submission.status, ""):
         return
     if not person.worked_under(submission.prolific_id):

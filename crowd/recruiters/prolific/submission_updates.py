@@ -15,50 +15,52 @@ from foundation.accounts import audit_log
 from foundation.db.transactions import writing
 from foundation.wording import count
 
-Seen = Mapping[str, Mapping[str, Any]]
+RemoteFields = Mapping[str, Mapping[str, Any]]
 """Values of a submission's fields, by its id on Prolific."""
 
 APPROVED, NOT_APPROVED = "approved submissions", "found approvals not carried out"
-APPROVED_THERE = "found approvals made on Prolific"
+APPROVED_ON_PROLIFIC = "found approvals made on Prolific"
 
 
-def store(study: Study, seen: Seen) -> None:
-    if not _differences(seen):  # As for most pages of most syncs, which then keep nobody waiting.
+def store(study: Study, seen: RemoteFields) -> None:
+    if not _find_changes(seen):  # True for most pages, which then take no write lock.
         return
     with writing():
         changed, events = [], defaultdict[tuple[str, str], list[Submission]](list)
-        for submission, changes in _differences(seen):
+        for submission, changes in _find_changes(seen):
             was = submission.status
             for name, value in changes.items():
                 setattr(submission, name, value)
-            if event := _event(submission, was):
+            if event := _approval_event(submission, was):
                 events[event].append(submission)
             if submission.status not in (Submission.AWAITING, Submission.APPROVAL_SENT):
                 submission.approval_asked_at = None
             submission.was_given_up |= submission.status in Submission.UNPAID
             submission.save()
             if submission.person_id and {"person_id", "participant_hash"} & changes.keys():
-                # An account must not fall in two while only some of its rows have been synced.
+                # An account must not split while only some of its rows have been synced.
                 older = Submission.objects.filter(person=submission.person_id, participant_hash="")
                 older.update(participant_hash=submission.participant_hash)
             changed.append(submission)
         accounts.update_claims(study, changed)
-        for (by, action), some in events.items():
-            record(study, by, action, some)
+        for (by, action), affected in events.items():
+            record_in_audit_log(study, by, action, affected)
 
 
-def _differences(seen: Seen) -> list[tuple[Submission, dict[str, Any]]]:
+def _find_changes(seen: RemoteFields) -> list[tuple[Submission, dict[str, Any]]]:
     known = Submission.objects.in_bulk(list(seen), field_name="prolific_id")
     found = []
     for prolific_id, fields in seen.items():
-        one = known.get(prolific_id) or Submission(prolific_id=prolific_id)
-        values = {**fields, "status": _status(one, fields["status"])}
-        if changes := {name: new for name, new in values.items() if getattr(one, name) != new}:
-            found.append((one, changes))
+        submission = known.get(prolific_id) or Submission(prolific_id=prolific_id)
+        values = {**fields, "status": _resolve_status(submission, fields["status"])}
+        if changes := {
+            name: new for name, new in values.items() if getattr(submission, name) != new
+        }:
+            found.append((submission, changes))
     return found
 
 
-def _status(stored: Submission, shown: str) -> str:
+def _resolve_status(stored: Submission, shown: str) -> str:
     """A page that was fetched before an approval must not undo it."""
     if shown not in (Submission.AWAITING, "UNKNOWN") or stored.status not in Submission.PAID:
         return shown
@@ -67,27 +69,27 @@ def _status(stored: Submission, shown: str) -> str:
     return shown if overdue and shown == Submission.AWAITING else stored.status
 
 
-def _event(submission: Submission, was: str) -> tuple[str, str] | None:
+def _approval_event(submission: Submission, was: str) -> tuple[str, str] | None:
     """Who did what, if the new status settles an approval."""
     asked = submission.approval_asked_at is not None
     by = (submission.approval_asked_by if asked else "") or "Prolific"
     if submission.status in Submission.SHOWN_PAID:
         if was not in Submission.SHOWN_PAID:
-            return by, APPROVED if asked and submission.approval_asked_by else APPROVED_THERE
+            return by, APPROVED if asked and submission.approval_asked_by else APPROVED_ON_PROLIFIC
     elif was == Submission.APPROVAL_SENT != submission.status:
         return by, NOT_APPROVED
     return None
 
 
-def record(study: Study, by: str, action: str, submissions: list[Submission]) -> None:
-    total = sum(one.recruitment.reward for one in submissions)
+def record_in_audit_log(study: Study, by: str, action: str, submissions: list[Submission]) -> None:
+    total = sum(submission.recruitment.reward for submission in submissions)
     shown = cost_estimates.money(total, money.currency_of(study))
     detail = f"{count(len(submissions), 'submission')}, {shown}"
     audit_log.record(study.project, by=by, action=action, subject=study.name, detail=detail)
 
 
-def fetch(study: Study, submissions: Iterable[Submission]) -> dict[int, list[int]]:
-    """A call each, since a page of submissions leaves bonuses out. Returns them, in cents."""
+def fetch_bonuses(study: Study, submissions: Iterable[Submission]) -> dict[int, list[int]]:
+    """One call per submission, since a page of them omits bonuses. Returns them in cents."""
     listed = {}
     for submission in submissions:
         shown = client.call("GET", f"/submissions/{submission.prolific_id}/")
@@ -102,9 +104,9 @@ def store_bonuses(study: Study, submission: Submission, listed: list[int]) -> No
     """Those that were not sent from here were paid on Prolific's site."""
     submission.refresh_from_db()
     ours = sum(
-        one.cents
-        for one in submission.bonuses.filter(committed=True)
-        if one.paid or one.is_among(listed)
+        bonus.cents
+        for bonus in submission.bonuses.filter(committed=True)
+        if bonus.paid or bonus.is_among(listed)
     )
     before, submission.site_bonuses = submission.site_bonuses, max(0, sum(listed) - ours)
     if submission.was_given_up and submission.status not in Submission.SHOWN_PAID:

@@ -1,4 +1,4 @@
-"""Check with Prolific that a link's submission is real. Only a clear no turns anyone away."""
+"""Check with Prolific that a link's submission is real. Only a definite no rejects anyone."""
 
 import logging
 import time
@@ -13,35 +13,35 @@ from crowd.recruiters.prolific.models import Recruitment, Submission
 from foundation.errors import UserError
 
 TIMEOUT_SECONDS = 3.0
-REST_SECONDS = 30.0
-"""After a failure nobody is checked for this long, or waiting would use up the server's threads."""
+BACKOFF_SECONDS = 30.0
+"""Checks are skipped for this long after a failure, so that waiting cannot exhaust the threads."""
 GO_BACK = "Go back to Prolific, and open the study from there."
 
 logger = logging.getLogger(__name__)
-resting_until = 0.0
+skip_until = 0.0
 
 
 def verify(study: Study, arrival: Arrival, **signal: Any) -> bool:
     """Whether Prolific confirmed it. False lets the arrival in unchecked."""
-    global resting_until
+    global skip_until
     published = study.recruitments.exclude(status=Recruitment.DRAFT)
-    if not client.has_token() or time.monotonic() < resting_until:
+    if not client.has_token() or time.monotonic() < skip_until:
         return False
     if not (known := set(published.values_list("prolific_id", flat=True))):
         return False
     try:
         submission = _fetch("submissions", id_key(arrival.submission_id))
-        cause = _objection(study, arrival, submission, known)
+        cause = _reason_to_reject(study, arrival, submission, known)
     except UserError as error:
         logger.warning("An arrival was let in unchecked. %s", error)
-        resting_until = time.monotonic() + REST_SECONDS
+        skip_until = time.monotonic() + BACKOFF_SECONDS
         return False
     if cause:
         raise UserError(f"{cause} {GO_BACK}")
     return bool(submission and submission.get("participant"))
 
 
-def _objection(
+def _reason_to_reject(
     study: Study, arrival: Arrival, submission: dict[str, Any] | None, known: set[str]
 ) -> str:
     if submission is None:
@@ -50,7 +50,7 @@ def _objection(
         arrival.recruiter_id
     ):
         return "The submission in this link is another participant's."
-    studies = [one for key in ("parent_study_id", "study_id") if (one := submission.get(key))]
+    studies = [submission[key] for key in ("parent_study_id", "study_id") if submission.get(key)]
     # A top-up that was published on Prolific's site may not be attached yet.
     is_ours = not studies or not known.isdisjoint(studies)
     if not (is_ours or recruitments.leads_to(_fetch("studies", studies[0]) or {}, study)):

@@ -40,7 +40,7 @@ from foundation.wording import count
 
 SUBMISSIONS_PER_PAGE = 50
 MAX_NAMED = 20
-CODE_WORDS = ("Finished", "No consent", "Failed check", "No work left")
+CODE_LABELS = ("Finished", "No consent", "Failed check", "No work left")
 
 View = Callable[..., HttpResponse]
 ACCOUNTS_PER_PAGE = 100
@@ -72,41 +72,48 @@ def _page(request: HttpRequest, study: Study, template: str, **context: Any) -> 
 
 def tab(request: HttpRequest, name: str) -> HttpResponse:
     study = editable_study(request, name)
-    currency, strangers = money.currency_of(study), submission_sync.without_submission(study)
-    batches = bonuses.batches_of(study).exclude(state=BonusBatch.State.QUOTED).order_by("-pk")
+    currency, strangers = (
+        money.currency_of(study),
+        submission_sync.find_people_without_submission(study),
+    )
+    batches = bonuses.list_batches(study).exclude(state=BonusBatch.State.QUOTED).order_by("-pk")
     tallied = batches.annotate(
         size=Count("bonuses"), seen=Count("bonuses", filter=Q(bonuses__paid=True))
     )
-    timed_out = list(bonus_lists.group(study, "unpaid"))
-    owed = accounts.by_submission(study, timed_out)
+    timed_out = list(bonus_lists.find_group(study, "unpaid"))
+    owed = accounts.find_accounts(study, timed_out)
     return _page(
         request,
         study,
         "tab",
-        obstacle=recruitments.obstacle(study),
+        obstacle=recruitments.find_obstacle(study),
         has_token=client.has_token(),
         link=recruiters.arrival_url(study, request),
-        codes=zip(CODE_WORDS, recruiters.codes(study), strict=True),
+        codes=zip(CODE_LABELS, recruiters.codes(study), strict=True),
         recruitments=[
-            (one, cost_estimates.money(one.reward, currency), submission_sync.counts(one).items())
-            for one in study.recruitments.all()
+            (
+                recruitment,
+                cost_estimates.money(recruitment.reward, currency),
+                submission_sync.count_statuses(recruitment).items(),
+            )
+            for recruitment in study.recruitments.all()
         ],
         strangers=strangers.order_by("number")[:MAX_NAMED],
         stranger_count=strangers.count(),
         alerts=alerts.of([study]),
-        unpaid=sum(owed[one.pk].owed > 0 for one in timed_out),
+        unpaid=sum(owed[submission.pk].owed > 0 for submission in timed_out),
         batches=[
-            (one, cost_estimates.money(one.total, currency), bonus_payments.can_release(one))
-            for one in tallied
+            (batch, cost_estimates.money(batch.total, currency), bonus_payments.can_release(batch))
+            for batch in tallied
         ],
         bonus_form=forms.BonusForm(),
         profiles=ProlificProfile.objects.filter(person__study=study).count(),
-        **_submissions(request, study),
+        **_submissions_context(request, study),
     )
 
 
-def _submissions(request: HttpRequest, study: Study) -> dict[str, Any]:
-    everyone = found = submission_sync.submissions_of(study)
+def _submissions_context(request: HttpRequest, study: Study) -> dict[str, Any]:
+    everyone = found = submission_sync.list_submissions(study)
     if status := request.GET.get("status", ""):
         found = found.filter(status=status)
     if search := request.GET.get("q", "").strip():
@@ -115,7 +122,7 @@ def _submissions(request: HttpRequest, study: Study) -> dict[str, Any]:
             wanted |= Q(person__number=number)
         found = found.filter(wanted)
     if deciding := "deciding" in request.GET:
-        awaiting = list(submission_review.in_doubt(found.filter(status=Submission.AWAITING)))
+        awaiting = list(submission_review.filter_doubtful(found.filter(status=Submission.AWAITING)))
         advice = submission_review.advise(study, awaiting)
         page = page_of(
             request, [s for s in awaiting if not advice[s.pk].is_for_bulk], SUBMISSIONS_PER_PAGE
@@ -128,7 +135,7 @@ def _submissions(request: HttpRequest, study: Study) -> dict[str, Any]:
     statuses = dict(everyone.order_by("status").values_list("status").annotate(Count("pk")))
     return {
         "page": page,
-        "rows": [(one, advice.get(one.pk)) for one in page],
+        "rows": [(submission, advice.get(submission.pk)) for submission in page],
         "statuses": statuses,
         "awaiting": statuses.get(Submission.AWAITING, 0),
         "status": status,
@@ -155,18 +162,20 @@ def draft(request: HttpRequest, name: str) -> HttpResponse:
     return page
 
 
-def _confirmed(request: HttpRequest) -> int | None:
-    return _number(request, "total", 10**12) if "total" in request.POST else None
+def _read_confirmed_total(request: HttpRequest) -> int | None:
+    return _read_number(request, "total", 10**12) if "total" in request.POST else None
 
 
-def _number(request: HttpRequest, name: str, most: int) -> int:
+def _read_number(request: HttpRequest, name: str, most: int) -> int:
     text = request.POST.get(name, "").strip()
     if not (text.isdecimal() and len(text) < 15 and int(text) <= most):
         raise UserError(f"Give the {name} as a whole number, up to {most:,}.")
     return int(text)
 
 
-def _ask(request: HttpRequest, study: Study, quote: money.Quote, **kept: Any) -> HttpResponse:
+def _confirmation_page(
+    request: HttpRequest, study: Study, quote: money.Quote, **kept: Any
+) -> HttpResponse:
     return _page(request, study, "confirm", quote=quote, kept=kept)
 
 
@@ -186,19 +195,21 @@ def sync(request: HttpRequest, study: Study, by: str) -> str:
 @action
 def change(request: HttpRequest, study: Study, by: str) -> str | HttpResponse:
     recruitment = recruitments.find(study, request.POST.get("recruitment", ""))
-    name, total = request.POST.get("change", ""), _confirmed(request)
+    name, total = request.POST.get("change", ""), _read_confirmed_total(request)
     if name not in recruitments.HALTS:  # A quote, too, is asked of Prolific.
         spending.require(by)
     kept = {"change": name, "recruitment": recruitment.prolific_id}
     if name == "publish":
         if total is None:
-            return _ask(request, study, recruitments.quote_publishing(recruitment), **kept)
+            return _confirmation_page(
+                request, study, recruitments.quote_publishing(recruitment), **kept
+            )
         recruitments.publish(recruitment, confirmed=total, by=by)
     elif name == "places":
-        places = _number(request, "places", drafts.MAX_PLACES)
+        places = _read_number(request, "places", drafts.MAX_PLACES)
         if total is None:
             quote = recruitments.quote_places(recruitment, places)
-            return _ask(request, study, quote, places=places, **kept)
+            return _confirmation_page(request, study, quote, places=places, **kept)
         recruitments.add_places(recruitment, places, confirmed=total, by=by)
     elif name == "discard":
         recruitments.discard(recruitment, by=by)
@@ -215,15 +226,15 @@ def approve(request: HttpRequest, study: Study, by: str) -> str | HttpResponse:
     spending.require(by)
     who = request.POST.get("submission", "")
     names = [who] if who else []
-    if (total := _confirmed(request)) is None:
-        return _ask(request, study, approvals.quote(study, names), submission=who)
+    if (total := _read_confirmed_total(request)) is None:
+        return _confirmation_page(request, study, approvals.quote(study, names), submission=who)
     approved = approvals.approve(study, names, confirmed=total, by=by)
     return f"Prolific is approving {count(approved, 'submission')}. A sync shows when it is done."
 
 
 @action
 def refuse(request: HttpRequest, study: Study, by: str) -> str:
-    submission = submission_sync.finder(study)(request.POST.get("submission", ""))
+    submission = submission_sync.create_finder(study)(request.POST.get("submission", ""))
     if request.POST.get("how") == "reject":
         submission_review.reject(submission, request.POST.get("message", ""), by=by)
         return f"The submission of {submission.name} is rejected."
@@ -233,7 +244,7 @@ def refuse(request: HttpRequest, study: Study, by: str) -> str:
 
 @action
 def bonus(request: HttpRequest, study: Study, by: str) -> str | HttpResponse:
-    if (total := _confirmed(request)) is not None:
+    if (total := _read_confirmed_total(request)) is not None:
         bonuses.confirm(study, request.POST.get("order", ""), confirmed=total, by=by)
         return "The bonuses are confirmed, and will be sent in a moment."
     spending.require(by)
@@ -248,17 +259,19 @@ def bonus(request: HttpRequest, study: Study, by: str) -> str | HttpResponse:
     else:
         amounts = bonus_lists.group_amounts(study, options.who, options.amount)
     quote = bonuses.quote(study, amounts, options.purpose, extra=options.is_extra)
-    return _ask(request, study, quote, order=quote.order)
+    return _confirmation_page(request, study, quote, order=quote.order)
 
 
 @action
 def release(request: HttpRequest, study: Study, by: str) -> str:
-    batch = get_object_or_404(bonuses.batches_of(study), pk=_number(request, "batch", 10**12))
+    batch = get_object_or_404(
+        bonuses.list_batches(study), pk=_read_number(request, "batch", 10**12)
+    )
     if "dismiss" in request.POST:
         bonus_payments.dismiss(batch, by=by)
-        return "Those bonuses stay unpaid."
+        return "Those bonuses remain unpaid."
     bonus_payments.release(batch, by=by)
-    return "The batch is settled. Any bonus that Prolific does not list can be paid anew."
+    return "The batch is settled. Any bonus that Prolific does not list can be paid again."
 
 
 @action
@@ -270,7 +283,7 @@ def import_demographics(request: HttpRequest, study: Study, by: str) -> str:
 def account_list(request: HttpRequest, name: str) -> HttpResponse:
     study = editable_study(request, name)
     currency, everyone = study.document.recruiting.currency, accounts.of_study(study)
-    everyone.sort(key=lambda one: (not one.overpaid, not one.owed))
+    everyone.sort(key=lambda account: (not account.overpaid, not account.owed))
     page = page_of(request, everyone, ACCOUNTS_PER_PAGE)
     context = {
         "study": study,
@@ -279,12 +292,12 @@ def account_list(request: HttpRequest, name: str) -> HttpResponse:
         "totals": statement.balance(everyone).shown(currency),
         "rows": [
             (
-                one,
-                statement.statuses(one),
-                statement.balance([one]).shown(currency).values(),
-                statement.payments(one, currency),
+                account,
+                statement.describe_statuses(account),
+                statement.balance([account]).shown(currency).values(),
+                statement.describe_payments(account, currency),
             )
-            for one in page
+            for account in page
         ],
     }
     return render(request, "prolific/accounts.html", context)
@@ -292,6 +305,8 @@ def account_list(request: HttpRequest, name: str) -> HttpResponse:
 
 def download_accounts(request: HttpRequest, name: str, ending: str) -> HttpResponseBase:
     study = editable_study(request, name)
-    response = downloads.download(partial(statement.table, study), f"{name}-accounts.{ending}")
+    response = downloads.download(
+        partial(statement.accounts_table, study), f"{name}-accounts.{ending}"
+    )
     audit_log.record_export(request, study.project, name, f"accounts.{ending}")
     return response

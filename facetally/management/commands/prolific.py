@@ -45,21 +45,28 @@ class Command(commands.Command):
             subparser = add_action(name, purpose)
             subparser.add_argument("name", help="the study")
             if one:
-                subparser.add_argument("--recruitment", default="", help="its id; else the latest")
+                subparser.add_argument(
+                    "--recruitment", default="", help=("its id (default: the latest)")
+                )
             if spends:
                 subparser.add_argument("--confirm", metavar="TOTAL", help="the total, as shown")
             return subparser
 
         draft = action("draft", "Create a draft or a top-up on Prolific. It costs nothing.")
-        flags.add_flags(draft, drafts.Audience)
-        attach = action("attach", "Take on a study that was made on Prolific's site.")
-        attach.add_argument("address", help="its id, or its address there")
-        action("discard", "Delete a draft.", one=True)
-        action("publish", "Show a draft's cost; with --confirm, publish it.", one=True, spends=True)
-        places = action("places", "Add places.", one=True, spends=True)
-        places.add_argument("places", type=PLACES, help="the new number in all")
+        flags.add_flags(draft, drafts.DraftOptions)
+        attach = action("attach", "Attach a study that was created on Prolific's site.")
+        attach.add_argument("address", help="its id or URL on Prolific")
+        action("discard", "Delete a draft.", has_recruitment=True)
+        action(
+            "publish",
+            "Show a draft's cost; with --confirm, publish it.",
+            has_recruitment=True,
+            spends=True,
+        )
+        places = action("places", "Add places.", has_recruitment=True, spends=True)
+        places.add_argument("places", type=PLACES, help="the new total")
         for name in recruitments.CHANGES:
-            action(name, f"{name.title()} recruiting.", one=True)
+            action(name, f"{name.title()} recruiting.", has_recruitment=True)
         action("show", "Print the recruitments and bonuses, as last synced.")
         action("sync", "Fetch submissions now, and settle confirmed bonuses.")
         action("review", "List those awaiting review, with what Prolific's policy allows.")
@@ -73,7 +80,7 @@ class Command(commands.Command):
             refuse.add_argument("--message", required=True, help="the participant reads it")
         bonus = action("bonus", "Pay bonuses: at most one per person and purpose.", spends=True)
         flags.add_flags(bonus, BonusOptions)
-        release = action("release", "Give up on a batch of bonuses that Prolific never listed.")
+        release = action("release", "Abandon a batch of bonuses that Prolific never listed.")
         release.add_argument("batch", type=commands.number_between(1, 10**12))
         imported = action("demographics", "Import Prolific's demographics file.")
         imported.add_argument("file", type=commands.path)
@@ -105,34 +112,38 @@ class Command(commands.Command):
             self.say(f"  {line}")
         self.say(f"Total: {quote.shown_total}")
         if options["confirm"] is None:
-            self.say(
-                f"Nothing is spent yet. To go ahead, add: --confirm {money.plain(quote.total)}"
-            )
+            total = money.format_plain(quote.total)
+            self.say(f"Nothing is spent yet. To go ahead, add: --confirm {total}")
         else:
-            act(money.parse(options["confirm"], quote.currency))
+            act(money.parse_amount(options["confirm"], quote.currency))
             self.show(study)
 
     def buy_places(self, study: Study, options: Arguments) -> None:
-        one, places = recruitments.find(study, options["recruitment"]), options.get("places")
+        recruitment, places = (
+            recruitments.find(study, options["recruitment"]),
+            options.get("places"),
+        )
 
         def act(total: int) -> None:
             if places:
-                recruitments.add_places(one, places, confirmed=total, by=BY)
+                recruitments.add_places(recruitment, places, confirmed=total, by=BY)
             else:
-                recruitments.publish(one, confirmed=total, by=BY)
+                recruitments.publish(recruitment, confirmed=total, by=BY)
 
         quote = (
-            recruitments.quote_places(one, places) if places else recruitments.quote_publishing(one)
+            recruitments.quote_places(recruitment, places)
+            if places
+            else recruitments.quote_publishing(recruitment)
         )
         self.spend(study, quote, options, act)
 
     def approve(self, study: Study, options: Arguments) -> None:
         def act(total: int) -> None:
             approvals.approve(study, options["people"], confirmed=total, by=BY)
-            with suppress(UserError):  # They are asked for, and `show` says that the sync failed.
+            with suppress(UserError):  # They were requested, and `show` reports the failure.
                 submission_sync.sync_study(study)
 
-        if options["confirm"] is None:  # Or a live study's total would never stand still.
+        if options["confirm"] is None:  # Otherwise a live study's total would keep changing.
             submission_sync.sync_study(study)
         self.spend(study, approvals.quote(study, options["people"]), options, act)
 
@@ -153,38 +164,44 @@ class Command(commands.Command):
         self.spend(study, quote, options, act)
 
     def review(self, study: Study) -> None:
-        awaiting = list(submission_sync.submissions_of(study).filter(status=Submission.AWAITING))
+        awaiting = list(submission_sync.list_submissions(study).filter(status=Submission.AWAITING))
         advice = submission_review.advise(study, awaiting)
-        for one in awaiting:
-            self.say(f"{one.name}\t{one.status_here}\t{advice[one.pk].reason}")
+        for submission in awaiting:
+            self.say(f"{submission.name}\t{submission.status_here}\t{advice[submission.pk].reason}")
         if not awaiting:
             self.say("Nobody was awaiting review at the last sync.")
 
     def accounts(self, study: Study, output: Path | None) -> None:
         if output:
-            written = writer.save(statement.table(study), output)
+            written = writer.save(statement.accounts_table(study), output)
             audit_log.record_saved(study.project, study.name, f"accounts{output.suffix}")
             self.say(f"Wrote {count(written, 'row')} to {output}.")
             return
         currency, everyone = money.currency_of(study), accounts.of_study(study)
         self.say("\t".join(["Name", *statement.TITLES]))
-        for name, some in [*((one.name, [one]) for one in everyone), ("Everyone", everyone)]:
-            self.say("\t".join([name, *statement.balance(some).shown(currency).values()]))
+        for name, selected in [
+            *((account.name, [account]) for account in everyone),
+            ("Everyone", everyone),
+        ]:
+            self.say("\t".join([name, *statement.balance(selected).shown(currency).values()]))
 
     def show(self, study: Study) -> None:
         currency = money.currency_of(study)
         if not study.recruitments.exists():
             self.say(f"'{study.name}' has no recruitment.")
-        for one in study.recruitments.all():
-            reward = cost_estimates.money(one.reward, currency)
-            self.say(f"Recruitment {one.prolific_id}: {one.state}, {one.places:,} at {reward}")
-            for status, number in submission_sync.counts(one).items():
+        for recruitment in study.recruitments.all():
+            reward = cost_estimates.money(recruitment.reward, currency)
+            self.say(
+                f"Recruitment {recruitment.prolific_id}: {recruitment.state}, "
+                f"{recruitment.places:,} at {reward}"
+            )
+            for status, number in submission_sync.count_statuses(recruitment).items():
                 self.say(f"  {status.lower()}: {number:,}")
-            if one.sync_error:
-                self.say(f"  The last sync failed. {one.sync_error}")
-        if strangers := submission_sync.without_submission(study).count():
+            if recruitment.sync_error:
+                self.say(f"  The last sync failed. {recruitment.sync_error}")
+        if strangers := submission_sync.find_people_without_submission(study).count():
             self.say(f"People for whom Prolific lists no submission: {strangers:,}")
-        batches = bonuses.batches_of(study).exclude(state=BonusBatch.State.QUOTED)
+        batches = bonuses.list_batches(study).exclude(state=BonusBatch.State.QUOTED)
         for batch in batches.order_by("pk"):
             total = cost_estimates.money(batch.total, currency)
             state = f"{batch.get_state_display()}. {batch.error}".strip()
@@ -196,7 +213,7 @@ class Command(commands.Command):
 def _change(study: Study, action: str, options: Arguments) -> None:
     match action:
         case "draft":
-            audience = drafts.Audience.parse(flags.read_flags(drafts.Audience, options))
+            audience = drafts.DraftOptions.parse(flags.read_flags(drafts.DraftOptions, options))
             recruitments.create_draft(study, audience, by=BY)
         case "attach":
             recruitments.attach(study, options["address"], by=BY)
@@ -213,8 +230,8 @@ def _change(study: Study, action: str, options: Arguments) -> None:
             verb = (
                 submission_review.reject if action == "reject" else submission_review.request_return
             )
-            verb(submission_sync.finder(study)(options["person"]), options["message"], by=BY)
+            verb(submission_sync.create_finder(study)(options["person"]), options["message"], by=BY)
         case "release":
-            if not (batch := bonuses.batches_of(study).filter(pk=options["batch"]).first()):
+            if not (batch := bonuses.list_batches(study).filter(pk=options["batch"]).first()):
                 raise UserError(f"'{study.name}' has no batch {options['batch']}.")
             bonus_payments.release(batch, by=BY)

@@ -57,7 +57,7 @@ class Command(commands.Command):
         flags.add_flags(create, CreateOptions)
         update = action("update", "Change a draft's document.")
         update.add_argument(
-            "--file", type=commands.path, required=True, help="settings to lay over the draft"
+            "--file", type=commands.path, required=True, help=("settings that override the draft's")
         )
         clone = action("clone", "Create a draft with the same document and a new seed.")
         clone.add_argument("new_name")
@@ -65,9 +65,9 @@ class Command(commands.Command):
         show = action("show", "Print a study's state, link and progress.")
         show.add_argument("--document", action="store_true", help="print its TOML instead")
         action("open", "Freeze the document and admit people.")
-        action("pause", "Admit nobody new; those at work carry on.")
-        action("close", "Hand out no more work; those at work finish.")
-        action("extend", "Take in the faces that were cropped since the study opened.")
+        action("pause", "Admit nobody new. People who have started can continue.")
+        action("close", "Assign no more work. People who have started can finish.")
+        action("extend", "Add the faces that were cropped since the study opened.")
         action("label-uploads", "Crop an experiment's uploads, and open a labelling study of them.")
         for name, purpose in [
             ("exclude", "Leave a person's work out of the results, and reopen it."),
@@ -149,12 +149,12 @@ class Command(commands.Command):
                 self.say(line)
             expected = cost_estimates.estimate(study)
             self.say("Expect: " + "; ".join(f"{a.lower()} {b}" for a, b in expected.rows()))
-            obstacles = launch_checks.obstacles(study)
+            obstacles = launch_checks.find_obstacles(study)
             for line in filter(
-                None, [expected.warning, *launch_checks.cautions(study), *obstacles]
+                None, [expected.warning, *launch_checks.find_warnings(study), *obstacles]
             ):
                 self.say(line)
-            first = "Mend that, and open" if obstacles else "Open"
+            first = "Fix that, and open" if obstacles else "Open"
             self.say(f"{first} it with: facetally study open {study.name}")
             return
         for line in study.design.report(study):
@@ -199,7 +199,7 @@ def _use_stimuli(settings: dict[str, Any], listed: list[str], say: Callable[[str
     usual = presets.preset(settings["design"])["experiment"].get("stimuli_per_person", 0)
     if usual > len(listed) and "stimuli_per_person" not in settings["experiment"]:
         settings["experiment"]["stimuli_per_person"] = len(listed)
-        say(f"The list is short, so each person gets all {len(listed)} in place of {usual}.")
+        say(f"The list is short, so each participant gets all {len(listed)} instead of {usual}.")
 
 
 def _project_of(settings: dict[str, Any]) -> Project | None:

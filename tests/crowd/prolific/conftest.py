@@ -17,8 +17,8 @@ def prolific(settings, monkeypatch):
     with Prolific() as server:
         settings.PROLIFIC_API = server.address
         monkeypatch.setenv(client.TOKEN_VARIABLE, TOKEN)
-        monkeypatch.setattr(client, "PAUSES_SECONDS", (0, 0))
-        monkeypatch.setattr(verification, "resting_until", 0.0)
+        monkeypatch.setattr(client, "RETRY_DELAYS_SECONDS", (0, 0))
+        monkeypatch.setattr(verification, "skip_until", 0.0)
         yield server
 
 
@@ -32,7 +32,7 @@ def study(db):
 
 
 def publish(study, places=3):
-    draft = recruitments.create_draft(study, drafts.Audience(places=places), by="researcher")
+    draft = recruitments.create_draft(study, drafts.DraftOptions(places=places), by="researcher")
     total = recruitments.quote_publishing(draft).total
     recruitments.publish(draft, confirmed=total, by="researcher")
     return draft

@@ -143,7 +143,7 @@ def test_ids_that_came_in_capitals_are_the_same_person(prolific, study, recruitm
     ids = {"recruiter_id": submission["participant"], "submission_id": submission["id"]}
     study.people.create(finished_at=timezone.now(), **{k: v.upper() for k, v in ids.items()})
     submission_sync.sync_study(study)
-    assert bonus_lists.group(study, "unpaid").get().person.returned == "timed_out"
+    assert bonus_lists.find_group(study, "unpaid").get().person.returned == "timed_out"
     assert balance(study) == only(owed=150)
 
 

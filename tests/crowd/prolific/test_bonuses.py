@@ -20,7 +20,9 @@ def approved(prolific, study, recruitment):
 
 
 def quote(study, purpose="thanks", cents=30):
-    return bonuses.quote(study, dict.fromkeys(bonus_lists.group(study, "approved"), cents), purpose)
+    return bonuses.quote(
+        study, dict.fromkeys(bonus_lists.find_group(study, "approved"), cents), purpose
+    )
 
 
 def order(study, *arguments):
@@ -64,7 +66,7 @@ def test_a_file_is_paid_in_pounds_and_only_once(prolific, study, recruitment, co
         ("p0001,1\np0001,2", "row 3: p0001 is listed twice"),
         ("p0002,1", "row 2: .*no submission for 'p0002'"),
         ("p0001,$1", "not in GBP"),
-        ("p0001,1\n\np0002 1.50", "row 4: give the id and the amount a cell each"),
+        ("p0001,1\n\np0002 1.50", "row 4: put the id and the amount in separate cells"),
         ("p0001,1500", "not in cents"),
     ],
 )

@@ -62,7 +62,9 @@ def test_an_address_is_refused_before_any_connection(
 @pytest.mark.parametrize(("number", "pages"), [(0, 1), (200, 2), (201, 3)])
 def test_paging_stops_at_the_last_page(prolific, number, pages):
     ids = [prolific.join("study")["id"] for _ in range(number)]
-    found = [row["id"] for page in client.pages("/submissions/", study="study") for row in page]
+    found = [
+        row["id"] for page in client.fetch_pages("/submissions/", study="study") for row in page
+    ]
     assert (found, prolific.count("/submissions/")) == (ids, pages)
 
 
@@ -71,10 +73,10 @@ def test_paging_stops_at_the_last_page(prolific, number, pages):
     [("30", 3000), ("0.29", 29), ("£1.15", 115), ("1,50", 150), ("12,784.00 GBP", 1278400)],
 )
 def test_amounts_are_typed_in_pounds(text, cents):
-    assert money.parse(text, "GBP") == cents
+    assert money.parse_amount(text, "GBP") == cents
 
 
 @pytest.mark.parametrize("text", ["$1.50", "0.125", "-1", "0", "1,500", "50p", "nan", ""])
 def test_a_doubtful_amount_is_refused(text):
     with pytest.raises(UserError):
-        money.parse(text, "GBP")
+        money.parse_amount(text, "GBP")

@@ -54,7 +54,7 @@ def attention(researcher):
 
 @pytest.mark.django_db(transaction=True)
 def test_clicks_at_once_do_and_log_each_thing_once(prolific, study):
-    at_once(lambda: recruitments.create_draft(study, drafts.Audience(places=3), by="x"))
+    at_once(lambda: recruitments.create_draft(study, drafts.DraftOptions(places=3), by="x"))
     assert len(prolific.studies) == 1
     at_once(lambda: recruitments.publish(recruitments.find(study), confirmed=600, by="x"))
     at_once(lambda: recruitments.add_places(recruitments.find(study), 6, confirmed=600, by="x"))
@@ -67,7 +67,7 @@ def test_clicks_at_once_do_and_log_each_thing_once(prolific, study):
     at_once(lambda: approvals.approve(study, confirmed=150, by="x"))
     at_once(
         lambda: submission_review.request_return(
-            submission_sync.finder(study)(idle["id"]), "No work.", by="x"
+            submission_sync.create_finder(study)(idle["id"]), "No work.", by="x"
         )
     )
     at_once(lambda: submission_sync.sync_study(study))
@@ -92,7 +92,7 @@ def test_a_submission_that_prolific_has_lost_fails_no_sync(prolific, study, awai
 
 def test_a_dead_process_does_not_keep_the_lock(prolific, study):
     ProlificLock.objects.create(study=study, expires_at=timezone.now())
-    assert recruitments.create_draft(study, drafts.Audience(places=3), by="x").is_draft
+    assert recruitments.create_draft(study, drafts.DraftOptions(places=3), by="x").is_draft
 
 
 def test_an_approval_is_logged_once_prolific_shows_it(prolific, study, awaiting, researcher):

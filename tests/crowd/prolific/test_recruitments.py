@@ -57,7 +57,7 @@ def test_a_draft_carries_the_study_and_its_audience(prolific, study, command):
 )
 def test_a_faulty_audience_makes_no_draft(prolific, study, audience, message):
     with pytest.raises(UserError, match=message):
-        recruitments.create_draft(study, drafts.Audience(places=3, **audience), by="x")
+        recruitments.create_draft(study, drafts.DraftOptions(places=3, **audience), by="x")
     assert prolific.studies == {}
 
 
@@ -67,14 +67,14 @@ def test_a_top_up_leaves_out_earlier_participants(prolific, study, recruitment):
     for name in ("a" * 24, "imported:a1"):
         Coder(other, name)
     top_up = recruitments.create_draft(
-        study, drafts.Audience(places=2, leave_out=["other"]), by="x"
+        study, drafts.DraftOptions(places=2, leave_out=["other"]), by="x"
     )
     assert prolific.studies[top_up.prolific_id]["filters"] == [
         {"filter_id": "previous_studies_blocklist", "selected_values": [recruitment.prolific_id]},
         {"filter_id": "custom_blocklist", "selected_values": [first["participant"], "a" * 24]},
     ]
     with pytest.raises(UserError, match="a draft already"):
-        recruitments.create_draft(study, drafts.Audience(places=2), by="x")
+        recruitments.create_draft(study, drafts.DraftOptions(places=2), by="x")
     recruitments.discard(top_up, by="x")
     assert list(prolific.studies) == [recruitments.find(study).prolific_id]
 

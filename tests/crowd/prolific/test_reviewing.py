@@ -45,7 +45,7 @@ def test_many_are_approved_a_thousand_at_a_time(prolific, study, recruitment):
     prolific.fail("bulk-approve", 429)
     assert approvals.approve(study, confirmed=150_150, by="x") == 1001
     submission_sync.sync_study(study)
-    assert submission_sync.counts(recruitment) == {"APPROVED": 1001}
+    assert submission_sync.count_statuses(recruitment) == {"APPROVED": 1001}
 
 
 @pytest.mark.parametrize("action", ["reject", "return"])

@@ -54,9 +54,9 @@ def test_a_top_up_that_is_not_attached_is_let_in_and_pointed_out(
     prolific.studies["there"] = {**prolific.studies[recruitment.prolific_id], "id": "there"}
     client.get(prolific.link(prolific.join("there")))
     flow.consent(person := study.people.get())
-    assert list(submission_sync.without_submission(study)) == []
+    assert list(submission_sync.find_people_without_submission(study)) == []
     submission_sync.sync_study(study)
-    assert list(submission_sync.without_submission(study)) == [person]
+    assert list(submission_sync.find_people_without_submission(study)) == [person]
 
 
 @pytest.mark.parametrize(
@@ -103,7 +103,7 @@ def test_the_recurring_job_frees_faces(prolific, db, status, here):
     assert (
         recruitment.synced_at
         < recruitment.sync_due_at
-        <= timezone.now() + submission_sync.WHILE_LIVE
+        <= timezone.now() + submission_sync.ACTIVE_INTERVAL
     )
 
     submission["status"] = "APPROVED"
@@ -146,7 +146,7 @@ def test_someone_who_withdrew_keeps_their_submission(prolific, study, recruitmen
     person, _ = take_part(prolific, recruitment)
     withdrawal.withdraw(person)
     submission_sync.sync_study(study)
-    assert submission_sync.submissions_of(study).get().person == person
+    assert submission_sync.list_submissions(study).get().person == person
 
 
 def test_a_sync_does_not_wait_for_a_long_job(installation):

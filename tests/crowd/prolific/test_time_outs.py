@@ -10,7 +10,7 @@ from tests.crowd.prolific.conftest import arrive, publish, take_part
 
 def ids(study, group):
     submission_sync.sync_study(study)
-    return [one.prolific_id for one in bonus_lists.group(study, group)]
+    return [one.prolific_id for one in bonus_lists.find_group(study, group)]
 
 
 def come_back(prolific, study, first, client):
@@ -64,7 +64,7 @@ def test_whoever_was_paid_for_the_first_is_not_approved_for_the_second(
 
     with pytest.raises(UserError, match="1 must be decided one by one"):
         command("prolific", "approve", "faces")
-    assert "have had £1.50 for this task already" in command("prolific", "review", "faces")
+    assert "have received £1.50 for this task already" in command("prolific", "review", "faces")
     with pytest.raises(UserError, match="cannot be approved"):
         approvals.approve(study, [second["id"]], confirmed=150, by="x")
 
@@ -73,4 +73,4 @@ def test_a_bonus_straight_after_approving_reaches_those_just_approved(prolific, 
     take_part(prolific, recruitment)
     submission_sync.sync_study(study)
     approvals.approve(study, confirmed=150, by="x")
-    assert bonus_lists.group(study, "approved").count() == 1
+    assert bonus_lists.find_group(study, "approved").count() == 1
