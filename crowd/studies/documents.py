@@ -1,4 +1,4 @@
-"""Compose, read and check study documents."""
+"""Compose and read study documents, and get or set a setting by its dotted key."""
 
 import secrets
 import tomllib
@@ -28,14 +28,6 @@ def compose(settings: Mapping[str, Any]) -> str:
     pilot = design.pilot_settings if settings.get("pilot") is True else {}
     layers = [pilot, {"seed": secrets.randbelow(10**9)}, _expand_checks(settings)]
     return documents.compose(design.document_type, preset, *layers, noun=NOUN)
-
-
-def laid_out(document: tomlkit.TOMLDocument, plain: dict[str, Any]) -> str:
-    """`plain` as TOML, with the comments and layout of `document`."""
-    documents._apply_changes(document, plain)
-    text = tomlkit.dumps(document)
-    # Keeping the preset's layout must never change what the document means.
-    return text if tomllib.loads(text) == plain else tomlkit.dumps(plain)
 
 
 def ready_checks() -> dict[str, dict[str, Any]]:
@@ -88,10 +80,3 @@ def without_codes(text: str) -> str:
         for key in [key for key in settings if key.endswith(ending) and settings[key]]:
             settings[key] = ""
     return tomlkit.dumps(document)
-
-
-merge = documents.merge
-
-
-def validated(schema: Any, data: dict[str, Any], noun: str) -> Any:
-    return documents.validate(schema, data, noun=f"{noun} file")

@@ -27,7 +27,7 @@ from tests.support.prolific import TOKEN, Prolific
 
 FACES = 3
 SETTINGS = {
-    "Labels a face": "2",
+    "Labels per face": "2",
     "Ethics contact": "Write to ethics@example.org.",
     "Payment per participant": "1.50",
     "Currency": "GBP",

@@ -11,12 +11,13 @@ from PIL import Image, ImageDraw
 from crowd.models import Person
 from crowd.participants import flow
 from crowd.questions import attention_checks
-from crowd.studies import documents, lifecycle
+from crowd.studies import lifecycle
 from crowd.studies.designs import Step
 from experiments import questions, responses
 from experiments.models import Participant
 from experiments.responses import FIELD_PREFIX
 from experiments.uploads import store
+from foundation.documents import merge
 from foundation.tables import catalog
 
 pillow_heif.register_heif_opener()  # So that `picture` can write HEIC.
@@ -25,7 +26,7 @@ pillow_heif.register_heif_opener()  # So that `picture` can write HEIC.
 def make_experiment(design="image-search", name="trial", *, draft=False, **settings):
     """Settings are the document's, such as `experiment={"stimuli_per_person": 3}`."""
     document = {"design": design, "seed": 1}
-    documents.merge(document, settings)
+    merge(document, settings)
     study = lifecycle.create(name, document)
     if not draft:
         lifecycle.open_study(study)
