@@ -3,7 +3,7 @@
 from crowd import signals
 from crowd.models import ExclusionEvent, Person
 from crowd.participants import duplicates
-from foundation.accounts import audit_log
+from crowd.studies.lifecycle import log_event
 from foundation.db.transactions import writing
 from foundation.errors import UserError
 
@@ -46,6 +46,4 @@ def _record_change(person: Person, excluded: bool, by: str, reason: str) -> None
     ExclusionEvent.objects.create(person=person, excluded=excluded, by=by, reason=reason)
     signals.standing_changed.send(Person, person=person)
     # Not the reason, which an erasure must be able to remove.
-    study, action = person.study, "excluded" if excluded else "restored"
-    detail = person.display_name
-    audit_log.record(study.project, by=by, action=action, subject=study.name, detail=detail)
+    log_event(person.study, by, "excluded" if excluded else "restored", person.display_name)

@@ -10,7 +10,7 @@ from crowd.participants import withdrawal
 from crowd.participants.ids import IMPORTED, id_key
 from crowd.recruiters.links import KEY_PARAMETER
 from crowd.studies import lists
-from foundation.accounts import audit_log
+from crowd.studies.lifecycle import log_event
 from foundation.db.transactions import writing
 from foundation.errors import UserError
 from foundation.options.messages import by_audience
@@ -45,10 +45,7 @@ def issue_links(study: Study, names: Iterable[str], *, by: str) -> list[Personal
             PersonalLink(study=study, name=name) for name in new
         )
         if made:
-            detail = count(len(made), "personal link")
-            audit_log.record(
-                study.project, by=by, action="issued", subject=study.name, detail=detail
-            )
+            log_event(study, by, "issued", count(len(made), "personal link"))
     return made
 
 

@@ -7,7 +7,8 @@ from crowd.models import Person, Study
 from crowd.participants import completion, duplicates, exclusions
 from crowd.participants.ids import both_keys, id_key
 from crowd.recruiters.base import Outcome
-from foundation.accounts import audit_log, researchers
+from crowd.studies.lifecycle import log_event
+from foundation.accounts import researchers
 from foundation.db import secure_delete
 from foundation.db.transactions import writing
 from foundation.errors import UserError
@@ -84,9 +85,7 @@ def _erase(person: Person, outcome: Outcome, by: str, action: str) -> None:
     if person.visit_since and person.recruiter_id:  # A backup may hold them under an earlier token.
         known_by["id_hash"] = duplicates.id_hash(study, person.recruiter_id)
     _blank_record(person, outcome)
-    audit_log.record(
-        study.project, by=by, action=action, subject=study.name, detail=join_names([person])
-    )
+    log_event(study, by, action, join_names([person]))
     erasure_log.record(erasure_log.PERSON, withdrew=action == "withdrew", **known_by)
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from crowd.models import Study
 from crowd.payments import accounts
 from crowd.payments.accounts import Account
-from crowd.studies import cost_estimates
+from crowd.payments.money import format_money
 from foundation.tables.spec import Column, Table
 
 
@@ -21,8 +21,7 @@ class Balance(NamedTuple):
 
     def shown(self, currency: str) -> dict[str, str]:
         return {
-            title: cost_estimates.money(cents, currency)
-            for title, cents in zip(TITLES, self, strict=True)
+            title: format_money(cents, currency) for title, cents in zip(TITLES, self, strict=True)
         }
 
 
@@ -43,7 +42,7 @@ def balance(selected: Iterable[Account]) -> Balance:
 
 def describe_payments(account: Account, currency: str) -> list[str]:
     return [
-        f"{payment.title}, {cost_estimates.money(payment.cents, currency)}"
+        f"{payment.title}, {format_money(payment.cents, currency)}"
         f"{'' if payment.done else ', pending'}"
         for payment in account.payments
     ]

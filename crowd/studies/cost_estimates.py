@@ -4,19 +4,13 @@ import math
 from dataclasses import dataclass
 
 from crowd.models import Study
+from crowd.payments.money import format_money
 
 SHARED_MINUTES = 3
 """Consent, demographics, instructions and the check. A guess, for planning."""
 PROLIFIC_MINIMUM = {"GBP": 600, "USD": 800}
 """Cents an hour."""
 PROLIFIC_RECOMMENDED = {"GBP": 900, "USD": 1200}
-SYMBOLS = {"GBP": "£", "USD": "$", "EUR": "€"}
-
-
-def money(cents: float, currency: str) -> str:
-    """Rounded down, so that pay just short of a minimum never prints as that minimum."""
-    amount = f"{math.floor(round(cents, 6)) / 100:,.2f}"
-    return f"{SYMBOLS[currency]}{amount}" if currency in SYMBOLS else f"{amount} {currency}"
 
 
 def pay_warning(reward: int, minutes: float, currency: str) -> str:
@@ -26,10 +20,10 @@ def pay_warning(reward: int, minutes: float, currency: str) -> str:
     minimum, recommended = PROLIFIC_MINIMUM[currency], PROLIFIC_RECOMMENDED[currency]
     least, fair = (math.ceil(rate * minutes / 60) for rate in (minimum, recommended))
     return (
-        f"{money(reward, currency)} for {round(minutes, 1):g} minutes is "
-        f"{money(reward * 60 / minutes, currency)} per hour, below Prolific's minimum of "
-        f"{money(minimum, currency)}. The minimum payment is {money(least, currency)} per "
-        f"participant; Prolific recommends {money(fair, currency)}."
+        f"{format_money(reward, currency)} for {round(minutes, 1):g} minutes is "
+        f"{format_money(reward * 60 / minutes, currency)} per hour, below Prolific's minimum of "
+        f"{format_money(minimum, currency)}. The minimum payment is {format_money(least, currency)} per "
+        f"participant; Prolific recommends {format_money(fair, currency)}."
     )
 
 
@@ -77,10 +71,10 @@ class Estimate:
         if self.workers:
             rows.append(("Total hours of work", f"{self.hours:,.1f}"))
         if self.reward:
-            rows.append(("Payment per participant", money(self.reward, self.currency)))
-            rows.append(("Payment per hour", money(self.hourly, self.currency)))
+            rows.append(("Payment per participant", format_money(self.reward, self.currency)))
+            rows.append(("Payment per hour", format_money(self.hourly, self.currency)))
         if self.cost:
-            rows.append(("Cost, before fees and tax", money(self.cost, self.currency)))
+            rows.append(("Cost, before fees and tax", format_money(self.cost, self.currency)))
         return rows
 
 
@@ -96,3 +90,6 @@ def estimate(study: Study) -> Estimate:
         on_prolific=recruiting.recruiter == "prolific",
         if_no_workers=workload.if_none,
     )
+
+
+money = format_money  # TEMPORARY

@@ -39,7 +39,7 @@ def create(
         if Study.objects.filter(name=name).exists():
             raise UserError(f"There is already a study '{name}'. Choose another name.")
         study.save()
-        _record(study, by, "created", f"Document {study.hash[:12]}")
+        log_event(study, by, "created", f"Document {study.hash[:12]}")
     return study
 
 
@@ -53,7 +53,7 @@ def clone(
     with writing():
         copy = create(name, document, study.project, by=by)
         study.design.copy(study, copy)
-        _record(study, by, "cloned", f"As {name}")
+        log_event(study, by, "cloned", f"As {name}")
     return copy
 
 
@@ -67,7 +67,7 @@ def update(study: Study, settings: Mapping[str, Any], *, by: str = audit_log.COM
             )
         _set_document(study, {"seed": study.document.seed, **settings})
         study.save()
-        _record(study, by, "edited", f"Document {study.hash[:12]}")
+        log_event(study, by, "edited", f"Document {study.hash[:12]}")
 
 
 def apply_changes(
@@ -114,7 +114,7 @@ def extend(
     """Add the work that has become available since the study opened."""
     _require_opened(study)
     study.design.check(study, opening=True)
-    _record(study, by, "extended")
+    log_event(study, by, "extended")
     study.design.prepare(study, progress)
 
 
@@ -179,10 +179,10 @@ def _set_state(study: Study, state: str, by: str, action: str) -> None:
     with writing():
         study.state = state
         if Study.objects.filter(pk=study.pk).exclude(state=state).update(state=state):
-            _record(study, by, action)
+            log_event(study, by, action)
 
 
-def _record(study: Study, by: str, action: str, detail: str = "") -> None:
+def log_event(study: Study, by: str, action: str, detail: str = "") -> None:
     audit_log.record(study.project, by=by, action=action, subject=study.name, detail=detail)
 
 

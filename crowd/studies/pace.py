@@ -9,6 +9,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from crowd.models import Person, Study
+from crowd.payments.money import format_money
 from crowd.studies import cost_estimates
 from foundation.wording import count
 
@@ -58,7 +59,7 @@ class Pace:
             rows.append(
                 (
                     "Actual payment per hour, before bonuses",
-                    cost_estimates.money(hourly, self.currency),
+                    format_money(hourly, self.currency),
                 )
             )
         return rows

@@ -15,6 +15,7 @@ from crowd import signals
 from crowd.models import Person, Study
 from crowd.participants import duplicates
 from crowd.studies import lifecycle
+from crowd.studies.lifecycle import log_event
 from experiments import seats
 from experiments.models import Experiment, Participant, SamePerson, Upload
 from experiments.uploads import erasure, visibility
@@ -49,11 +50,8 @@ def leave_out(
         if changed := chosen.update(left_out=left_out):
             visibility.update_copies(study, hashes)
             signals.outdated.send(Study, study=study)
-            action, detail = (
-                "left out" if left_out else "put back",
-                wording.count(changed, "upload"),
-            )
-            audit_log.record(study.project, by=by, action=action, subject=study.name, detail=detail)
+            action = "left out" if left_out else "put back"
+            log_event(study, by, action, wording.count(changed, "upload"))
         return changed
 
 
@@ -61,7 +59,7 @@ def request_labelling(study: Study, *, by: str = audit_log.COMMAND_LINE) -> None
     _require_uploads(study)
     with writing():
         label_uploads.enqueue(study.pk, study_id=study.pk)
-        audit_log.record(study.project, by=by, action="sent uploads to coders", subject=study.name)
+        log_event(study, by, "sent uploads to coders")
 
 
 @jobs.job("label-uploads", "Sending uploads to coders", jobs.Owner("study_id", Study))

@@ -8,15 +8,9 @@ from django.utils import timezone
 
 from crowd.models import Study
 from crowd.payments import accounts
-from crowd.recruiters.prolific import (
-    client,
-    money,
-    submission_review,
-    submission_sync,
-    submission_updates,
-)
+from crowd.payments.money import Quote, currency_of, format_money
+from crowd.recruiters.prolific import client, submission_review, submission_sync, submission_updates
 from crowd.recruiters.prolific.models import Recruitment, Submission
-from crowd.studies import cost_estimates
 from foundation.accounts import spending
 from foundation.batches import batched
 from foundation.db.transactions import writing
@@ -27,7 +21,7 @@ APPROVALS_PER_CALL = 1000
 SYNC_DELAY = timedelta(seconds=10)
 
 
-def quote(study: Study, names: Sequence[str] = ()) -> money.Quote:
+def quote(study: Study, names: Sequence[str] = ()) -> Quote:
     return _quote(study, *_select_submissions(study, names))
 
 
@@ -61,10 +55,10 @@ def _find_named(study: Study, names: Sequence[str]) -> list[Submission]:
     return chosen
 
 
-def _quote(study: Study, chosen: list[Submission], held: int) -> money.Quote:
-    currency = money.currency_of(study)
+def _quote(study: Study, chosen: list[Submission], held: int) -> Quote:
+    currency = currency_of(study)
     lines = [
-        f"{count(number, 'reward')} of {cost_estimates.money(reward, currency)}"
+        f"{count(number, 'reward')} of {format_money(reward, currency)}"
         for reward, number in Counter(
             submission.recruitment.reward for submission in chosen
         ).items()
@@ -77,12 +71,12 @@ def _quote(study: Study, chosen: list[Submission], held: int) -> money.Quote:
     found = accounts.find_accounts(study, chosen)
     if before := sum(found[submission.pk].task_pay for submission in chosen):
         warnings.append(
-            f"This comes on top of {cost_estimates.money(before, currency)} that they received as "
+            f"This comes on top of {format_money(before, currency)} that they received as "
             "a bonus, since Prolific approves only the whole reward."
         )
     total = sum(submission.recruitment.reward for submission in chosen)
     action = f"Approve {count(len(chosen), 'submission')}"
-    return money.Quote(action, total, currency, lines, warnings)
+    return Quote(action, total, currency, lines, warnings)
 
 
 def approve(study: Study, names: Sequence[str] = (), *, confirmed: int, by: str) -> int:

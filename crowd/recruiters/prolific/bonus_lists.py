@@ -11,7 +11,8 @@ from pydantic import Field, model_validator
 
 from crowd.models import Study
 from crowd.payments.accounts import COMPLETED_OUTCOMES
-from crowd.recruiters.prolific import money, submission_sync
+from crowd.payments.money import CURRENCY_MARK, currency_of, parse_amount
+from crowd.recruiters.prolific import submission_sync
 from crowd.recruiters.prolific.models import Submission
 from foundation.errors import UserError
 from foundation.options import Input, Options
@@ -105,13 +106,11 @@ def find_group(study: Study, name: str) -> QuerySet[Submission]:
 
 
 def group_amounts(study: Study, name: str, amount: str) -> Amounts:
-    return dict.fromkeys(
-        find_group(study, name), money.parse_amount(amount, money.currency_of(study))
-    )
+    return dict.fromkeys(find_group(study, name), parse_amount(amount, currency_of(study)))
 
 
 def read_amounts(study: Study, path: Path) -> Amounts:
-    find, currency = submission_sync.create_finder(study), money.currency_of(study)
+    find, currency = submission_sync.create_finder(study), currency_of(study)
     amount_names = [f"{name} {end}" for name in AMOUNT_COLUMNS for end in ("", currency)]
     sheet = reader.read_table(path, expected := [*ID_COLUMNS, *amount_names])
     who, how_much = _find_column(sheet, ID_COLUMNS), _find_column(sheet, amount_names)
@@ -128,14 +127,14 @@ def read_amounts(study: Study, path: Path) -> Amounts:
             submission = find(cells[who])
             if submission in amounts:
                 raise UserError(f"{submission.name} is listed twice. Give each person one row.")
-            amounts[submission] = money.parse_amount(cells[how_much], currency)
+            amounts[submission] = parse_amount(cells[how_much], currency)
         except UserError as error:
             raise UserError(f"{sheet.name}, row {number}: {error}") from None
     return amounts
 
 
 def _is_zero_or_blank(cell: str) -> bool:
-    digits = money.CURRENCY_MARK.sub("", cell).strip()
+    digits = CURRENCY_MARK.sub("", cell).strip()
     return values.is_missing(digits) or not digits.strip("0.,")
 
 

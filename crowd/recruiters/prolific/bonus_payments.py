@@ -11,11 +11,12 @@ from django.utils import timezone
 
 from crowd.models import Study
 from crowd.payments import accounts
-from crowd.recruiters.prolific import bonuses, client, money, submission_updates
+from crowd.payments.money import currency_of, format_money
+from crowd.recruiters.prolific import bonuses, client, submission_updates
 from crowd.recruiters.prolific.models import Bonus, BonusBatch, Submission
-from crowd.studies import cost_estimates
+from crowd.studies.lifecycle import log_event
 from foundation import jobs
-from foundation.accounts import audit_log, spending
+from foundation.accounts import spending
 from foundation.db.transactions import writing
 from foundation.errors import UserError
 
@@ -189,6 +190,6 @@ def _close_unpaid(batch: BonusBatch, by: str, cause: str) -> None:
 
 def _record(batch: BonusBatch, by: str, action: str) -> None:
     study = batch.recruitment.study
-    total = cost_estimates.money(batch.total, money.currency_of(study))
+    total = format_money(batch.total, currency_of(study))
     detail = f"{batch.purpose}: batch {batch.pk}, {total}"
-    audit_log.record(study.project, by=by, action=action, subject=study.name, detail=detail)
+    log_event(study, by, action, detail)

@@ -10,11 +10,12 @@ from django.utils import timezone
 from crowd.models import Study
 from crowd.payments import accounts
 from crowd.payments.accounts import Account
-from crowd.recruiters.prolific import client, money
+from crowd.payments.money import Quote, currency_of, format_money, format_plain
+from crowd.recruiters.prolific import client
 from crowd.recruiters.prolific.bonus_lists import Amounts, BonusOptions
 from crowd.recruiters.prolific.models import Bonus, BonusBatch, Recruitment, Submission
-from crowd.studies import cost_estimates
-from foundation.accounts import audit_log, spending
+from crowd.studies.lifecycle import log_event
+from foundation.accounts import spending
 from foundation.batches import batched
 from foundation.db.transactions import writing
 from foundation.errors import UserError
@@ -41,9 +42,7 @@ def list_batches(study: Study) -> QuerySet[BonusBatch]:
     return BonusBatch.objects.filter(recruitment__study=study)
 
 
-def quote(
-    study: Study, amounts: Amounts, purpose: str, *, extra: bool | None = False
-) -> money.Quote:
+def quote(study: Study, amounts: Amounts, purpose: str, *, extra: bool | None = False) -> Quote:
     """Create the bonuses on Prolific without paying them. This replaces any earlier quote.
 
     Unless `extra` is True, a bonus that could replace the reward counts as payment for the task. If
@@ -88,10 +87,10 @@ def _check_amounts(study: Study, amounts: Amounts) -> None:
     if not amounts:
         raise UserError("There is nobody to pay.")
     if (largest := max(amounts.values())) > MAX_BONUS_CENTS:
-        currency = money.currency_of(study)
+        currency = currency_of(study)
         raise UserError(
-            f"{cost_estimates.money(largest, currency)} is above the limit for one bonus, "
-            f"{cost_estimates.money(MAX_BONUS_CENTS, currency)}. "
+            f"{format_money(largest, currency)} is above the limit for one bonus, "
+            f"{format_money(MAX_BONUS_CENTS, currency)}. "
             "Amounts are in pounds or dollars, not in cents."
         )
 
@@ -156,8 +155,7 @@ def _create_batch(
 ) -> BonusBatch:
     # Prolific takes these in pounds or dollars, and answers in cents.
     lines = "\n".join(
-        f"{submission.prolific_id},{money.format_plain(cents)}"
-        for submission, cents in amounts.items()
+        f"{submission.prolific_id},{format_plain(cents)}" for submission, cents in amounts.items()
     )
     body = {"study_id": recruitment.prolific_id, "csv_bonuses": lines}
     answer = client.call("POST", "/submissions/bonus-payments/", body)
@@ -175,11 +173,9 @@ def _create_batch(
     )
 
 
-def _build_quote(
-    study: Study, due: DueBonuses, purpose: str, total: int, order: str
-) -> money.Quote:
-    currency, amounts = money.currency_of(study), [bonus.cents for bonus in due.bonuses]
-    least, most = (cost_estimates.money(pick(amounts), currency) for pick in (min, max))
+def _build_quote(study: Study, due: DueBonuses, purpose: str, total: int, order: str) -> Quote:
+    currency, amounts = currency_of(study), [bonus.cents for bonus in due.bonuses]
+    least, most = (format_money(pick(amounts), currency) for pick in (min, max))
     each = f"{least} each" if least == most else f"from {least} to {most}"
     amount, for_task = sum(amounts), sum(bonus.for_task for bonus in due.bonuses)
     counted = {
@@ -189,9 +185,8 @@ def _build_quote(
         **{f"Left out, since they {cause}": number for cause, number in due.left_out.items()},
     }
     lines = [
-        f"{count(len(amounts), 'bonus', 'bonuses')}, {each}: "
-        f"{cost_estimates.money(amount, currency)}",
-        f"Prolific's fees and VAT: {cost_estimates.money(total - amount, currency)}",
+        f"{count(len(amounts), 'bonus', 'bonuses')}, {each}: {format_money(amount, currency)}",
+        f"Prolific's fees and VAT: {format_money(total - amount, currency)}",
         *(f"{words}: {number:,}" for words, number in counted.items() if number),
     ]
     warnings = []
@@ -200,7 +195,7 @@ def _build_quote(
             f"{most} is more than five times the reward. Amounts are in pounds or dollars, "
             "not in cents."
         )
-    return money.Quote(f"Pay the bonus “{purpose}”", total, currency, lines, warnings, order)
+    return Quote(f"Pay the bonus “{purpose}”", total, currency, lines, warnings, order)
 
 
 def confirm(study: Study, order: str, *, confirmed: int, by: str) -> None:
@@ -212,7 +207,7 @@ def confirm(study: Study, order: str, *, confirmed: int, by: str) -> None:
             raise UserError("A newer quote has replaced this one. Nothing was spent.")
         if any(batch.state != BonusBatch.State.QUOTED for batch in batches):
             raise UserError("These bonuses are confirmed already, and are paid only once.")
-        price = money.Quote("", sum(batch.total for batch in batches), money.currency_of(study))
+        price = Quote("", sum(batch.total for batch in batches), currency_of(study))
         price.require(confirmed)
         quoted = Bonus.objects.filter(batch__in=batches)
         _claim(study, list(quoted.select_related("submission")))
@@ -221,9 +216,7 @@ def confirm(study: Study, order: str, *, confirmed: int, by: str) -> None:
             state=BonusBatch.State.CONFIRMED, confirmed_by=by, due_at=timezone.now()
         )
         detail = f"{batches[0].purpose}: {count(number, 'bonus', 'bonuses')}, {price.shown_total}"
-        audit_log.record(
-            study.project, by=by, action="confirmed bonuses", subject=study.name, detail=detail
-        )
+        log_event(study, by, "confirmed bonuses", detail)
 
 
 def _claim(study: Study, quoted: list[Bonus]) -> None:

@@ -9,8 +9,8 @@ from crowd import signals
 from crowd.models import Person, Study
 from crowd.participants.ids import id_key
 from crowd.recruiters.prolific.models import ProlificProfile
+from crowd.studies.lifecycle import log_event
 from foundation import vocabulary
-from foundation.accounts import audit_log
 from foundation.db import secure_delete
 from foundation.db.transactions import writing
 from foundation.errors import UserError
@@ -65,9 +65,7 @@ def import_file(study: Study, path: Path, *, by: str) -> str:
         signals.outdated.send(Study, study=study)
         secure_delete.empty_log_soon()
         detail = count(len(matched), "person", "people")
-        audit_log.record(
-            study.project, by=by, action="imported demographics", subject=study.name, detail=detail
-        )
+        log_event(study, by, "imported demographics", detail)
     withheld = Counter(profile[WITHHELD] for profile in matched.values())
     notes = {
         "revoked their consent": withheld[REVOKED],

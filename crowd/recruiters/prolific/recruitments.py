@@ -8,11 +8,13 @@ from django.utils import timezone
 
 from crowd import recruiters
 from crowd.models import Study
-from crowd.recruiters.prolific import client, drafts, locks, money
+from crowd.payments.money import Quote, format_money
+from crowd.recruiters.prolific import client, drafts, locks
 from crowd.recruiters.prolific.models import Recruitment
 from crowd.studies import cost_estimates, pace
+from crowd.studies.lifecycle import log_event
 from foundation import http
-from foundation.accounts import audit_log, spending
+from foundation.accounts import spending
 from foundation.db.transactions import writing
 from foundation.errors import UserError, suggest
 from foundation.wording import count
@@ -122,7 +124,7 @@ def _add(study: Study, remote: Remote, audience: Remote, by: str, action: str) -
         recruitment = study.recruitments.create(
             prolific_id=remote["id"], audience=audience, **_parse_fields(remote)
         )
-        _record(recruitment, by, action, count(recruitment.places, "place"))
+        log_event(recruitment.study, by, action, count(recruitment.places, "place"))
     return recruitment
 
 
@@ -136,7 +138,7 @@ def discard(recruitment: Recruitment, *, by: str) -> None:
             raise
     with writing():
         if Recruitment.objects.filter(pk=recruitment.pk).delete()[0]:
-            _record(recruitment, by, "discarded a recruitment")
+            log_event(recruitment.study, by, "discarded a recruitment")
 
 
 def refresh(recruitment: Recruitment) -> Remote:
@@ -146,7 +148,7 @@ def refresh(recruitment: Recruitment) -> Remote:
     return remote
 
 
-def quote_publishing(recruitment: Recruitment) -> money.Quote:
+def quote_publishing(recruitment: Recruitment) -> Quote:
     remote = _require_draft(recruitment)
     return _quote(recruitment, remote, "Publish on Prolific", recruitment.places)
 
@@ -160,7 +162,7 @@ def publish(recruitment: Recruitment, *, confirmed: int, by: str) -> None:
         _send_transition(recruitment, "PUBLISH", by, "published a recruitment", detail)
 
 
-def quote_places(recruitment: Recruitment, places: int) -> money.Quote:
+def quote_places(recruitment: Recruitment, places: int) -> Quote:
     """`places` is the new total, so that a repeated request adds them only once."""
     remote = refresh(recruitment)
     if recruitment.is_draft:
@@ -181,7 +183,7 @@ def add_places(recruitment: Recruitment, places: int, *, confirmed: int, by: str
             remote = client.call("PATCH", _path(recruitment), {"total_available_places": places})
         except client.NoAnswerError:
             with writing():
-                _record(recruitment, by, "asked for places, with no answer", detail)
+                log_event(recruitment.study, by, "asked for places, with no answer", detail)
             raise
         _store_change(recruitment, remote, by, "added places", detail)
 
@@ -206,7 +208,7 @@ def fetch_cost(reward: int, places: int) -> int:
     return round(float(client.call("POST", "/study-cost-calculator/", body)["total_cost"]))
 
 
-def _quote(recruitment: Recruitment, remote: Remote, action: str, places: int) -> money.Quote:
+def _quote(recruitment: Recruitment, remote: Remote, action: str, places: int) -> Quote:
     study, reward = recruitment.study, recruitment.reward
     _require_open(study)
     expected = cost_estimates.estimate(study)
@@ -217,9 +219,9 @@ def _quote(recruitment: Recruitment, remote: Remote, action: str, places: int) -
     if recruitment.is_draft:  # A representative sample can cost more than its places.
         total = max(total, round(remote.get("total_cost") or 0))
     lines = [
-        f"{count(places, 'place')} at {cost_estimates.money(reward, currency)}: "
-        f"{cost_estimates.money(places * reward, currency)}",
-        f"Prolific's fees and VAT: {cost_estimates.money(total - places * reward, currency)}",
+        f"{count(places, 'place')} at {format_money(reward, currency)}: "
+        f"{format_money(places * reward, currency)}",
+        f"Prolific's fees and VAT: {format_money(total - places * reward, currency)}",
         f"About {places * recruitment.minutes / 60:,.1f} hours of work, at "
         f"{recruitment.minutes:g} minutes per participant",
     ]
@@ -230,7 +232,7 @@ def _quote(recruitment: Recruitment, remote: Remote, action: str, places: int) -
         warnings.append(f"The study has work left for about {count(needed, 'person', 'people')}.")
     if study.document.pilot:
         warnings.append("This study is a pilot, with short time-outs. Its people are really paid.")
-    return money.Quote(action, total, currency, lines, list(filter(None, warnings)))
+    return Quote(action, total, currency, lines, list(filter(None, warnings)))
 
 
 def _require_draft(recruitment: Recruitment) -> Remote:
@@ -257,7 +259,9 @@ def _send_transition(
             remote = refresh(recruitment)
         except client.NoAnswerError:
             with writing():
-                _record(recruitment, by, f"asked to {action.lower()}, with no answer", detail)
+                log_event(
+                    recruitment.study, by, f"asked to {action.lower()}, with no answer", detail
+                )
             raise
         if recruitment.status == before:
             raise
@@ -269,7 +273,7 @@ def _store_change(
 ) -> None:
     with writing():
         _store(recruitment, remote, sync_due_at=timezone.now())
-        _record(recruitment, by, action, detail)
+        log_event(recruitment.study, by, action, detail)
 
 
 def _path(recruitment: Recruitment) -> str:
@@ -290,8 +294,3 @@ def _store(recruitment: Recruitment, remote: Remote, **more: Any) -> None:
         Recruitment.objects.filter(pk=recruitment.pk).update(**_parse_fields(remote), **more)
     for name, value in _parse_fields(remote).items():
         setattr(recruitment, name, value)
-
-
-def _record(recruitment: Recruitment, by: str, action: str, detail: str = "") -> None:
-    study = recruitment.study
-    audit_log.record(study.project, by=by, action=action, subject=study.name, detail=detail)

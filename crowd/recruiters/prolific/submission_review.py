@@ -7,10 +7,11 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from crowd.models import CheckAnswer, Study
 from crowd.payments import accounts, alerts, pay_policy
-from crowd.recruiters.prolific import client, locks, money, submission_updates
+from crowd.payments.money import currency_of, format_money
+from crowd.recruiters.prolific import client, locks, submission_updates
 from crowd.recruiters.prolific.models import Submission
-from crowd.studies import cost_estimates
-from foundation.accounts import audit_log, spending
+from crowd.studies.lifecycle import log_event
+from foundation.accounts import spending
 from foundation.db.transactions import writing
 from foundation.errors import UserError
 
@@ -42,9 +43,7 @@ def advise(study: Study, submissions: Sequence[Submission]) -> dict[int, Advice]
             verdicts.get(submission.person_id or 0),
             submission.code in account.no_work_codes,
         )
-        advice[submission.pk] = _adjust_for_account(
-            given, submission, account, money.currency_of(study)
-        )
+        advice[submission.pk] = _adjust_for_account(given, submission, account, currency_of(study))
     return advice
 
 
@@ -63,7 +62,7 @@ def filter_doubtful(submissions: QuerySet[Submission]) -> QuerySet[Submission]:
 def _adjust_for_account(
     given: Advice, submission: Submission, account: accounts.Account, currency: str
 ) -> Advice:
-    paid = f"They have received {cost_estimates.money(account.task_pay, currency)} for this task"
+    paid = f"They have received {format_money(account.task_pay, currency)} for this task"
     others = [other for other in account.submissions if other != submission]
     if account.is_settled:
         reason = f"{paid} already, so ask them to return the submission."
@@ -118,7 +117,7 @@ def request_return(submission: Submission, reason: str, *, by: str) -> None:
         client.call_once("POST", f"/submissions/{submission.prolific_id}/request-return/", body)
         with writing():
             Submission.objects.filter(pk=submission.pk).update(return_requested=True)
-            _record(study, by, "requested a return", _pseudonym(submission))
+            log_event(study, by, "requested a return", _pseudonym(submission))
 
 
 def reject(submission: Submission, message: str, *, by: str) -> None:
@@ -137,7 +136,7 @@ def reject(submission: Submission, message: str, *, by: str) -> None:
         rejected = {submission.prolific_id: {"status": Submission.REJECTED}}
         with writing():
             submission_updates.store(study, rejected)
-            _record(study, by, "rejected a submission", _pseudonym(submission))
+            log_event(study, by, "rejected a submission", _pseudonym(submission))
 
 
 def _fresh_advice(submission: Submission) -> Advice:
@@ -155,7 +154,3 @@ def require_awaiting(submission: Submission) -> None:
 
 def _pseudonym(submission: Submission) -> str:
     return submission.person.pseudonym if submission.person else ""
-
-
-def _record(study: Study, by: str, action: str, detail: str) -> None:
-    audit_log.record(study.project, by=by, action=action, subject=study.name, detail=detail)

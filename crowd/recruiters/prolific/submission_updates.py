@@ -8,10 +8,10 @@ from django.utils import timezone
 
 from crowd.models import Study
 from crowd.payments import accounts
-from crowd.recruiters.prolific import client, money
+from crowd.payments.money import currency_of, format_money
+from crowd.recruiters.prolific import client
 from crowd.recruiters.prolific.models import Submission
-from crowd.studies import cost_estimates
-from foundation.accounts import audit_log
+from crowd.studies.lifecycle import log_event
 from foundation.db.transactions import writing
 from foundation.wording import count
 
@@ -83,9 +83,9 @@ def _approval_event(submission: Submission, was: str) -> tuple[str, str] | None:
 
 def record_in_audit_log(study: Study, by: str, action: str, submissions: list[Submission]) -> None:
     total = sum(submission.recruitment.reward for submission in submissions)
-    shown = cost_estimates.money(total, money.currency_of(study))
+    shown = format_money(total, currency_of(study))
     detail = f"{count(len(submissions), 'submission')}, {shown}"
-    audit_log.record(study.project, by=by, action=action, subject=study.name, detail=detail)
+    log_event(study, by, action, detail)
 
 
 def fetch_bonuses(study: Study, submissions: Iterable[Submission]) -> dict[int, list[int]]:

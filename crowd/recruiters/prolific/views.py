@@ -15,6 +15,7 @@ from crowd import recruiters
 from crowd.models import Study, number_in
 from crowd.participants.ids import id_key
 from crowd.payments import accounts, alerts, statement
+from crowd.payments.money import Quote, currency_of, format_money
 from crowd.recruiters.prolific import (
     approvals,
     bonus_lists,
@@ -24,13 +25,11 @@ from crowd.recruiters.prolific import (
     demographics,
     drafts,
     forms,
-    money,
     recruitments,
     submission_review,
     submission_sync,
 )
 from crowd.recruiters.prolific.models import BonusBatch, ProlificProfile, Submission
-from crowd.studies import cost_estimates
 from crowd.views.console import editable_study
 from foundation.accounts import audit_log, spending
 from foundation.errors import UserError
@@ -73,7 +72,7 @@ def _page(request: HttpRequest, study: Study, template: str, **context: Any) -> 
 def tab(request: HttpRequest, name: str) -> HttpResponse:
     study = editable_study(request, name)
     currency, strangers = (
-        money.currency_of(study),
+        currency_of(study),
         submission_sync.find_people_without_submission(study),
     )
     batches = bonuses.list_batches(study).exclude(state=BonusBatch.State.QUOTED).order_by("-pk")
@@ -93,7 +92,7 @@ def tab(request: HttpRequest, name: str) -> HttpResponse:
         recruitments=[
             (
                 recruitment,
-                cost_estimates.money(recruitment.reward, currency),
+                format_money(recruitment.reward, currency),
                 submission_sync.count_statuses(recruitment).items(),
             )
             for recruitment in study.recruitments.all()
@@ -103,7 +102,7 @@ def tab(request: HttpRequest, name: str) -> HttpResponse:
         alerts=alerts.of([study]),
         unpaid=sum(owed[submission.pk].owed > 0 for submission in timed_out),
         batches=[
-            (batch, cost_estimates.money(batch.total, currency), bonus_payments.can_release(batch))
+            (batch, format_money(batch.total, currency), bonus_payments.can_release(batch))
             for batch in tallied
         ],
         bonus_form=forms.BonusForm(),
@@ -174,7 +173,7 @@ def _read_number(request: HttpRequest, name: str, most: int) -> int:
 
 
 def _confirmation_page(
-    request: HttpRequest, study: Study, quote: money.Quote, **kept: Any
+    request: HttpRequest, study: Study, quote: Quote, **kept: Any
 ) -> HttpResponse:
     return _page(request, study, "confirm", quote=quote, kept=kept)
 

@@ -7,6 +7,7 @@ from django.core.management.base import CommandParser
 
 from crowd.models import Study
 from crowd.payments import accounts, alerts, statement
+from crowd.payments.money import Quote, currency_of, format_money, format_plain, parse_amount
 from crowd.recruiters.prolific import (
     approvals,
     bonus_lists,
@@ -14,14 +15,13 @@ from crowd.recruiters.prolific import (
     bonuses,
     demographics,
     drafts,
-    money,
     recruitments,
     submission_review,
     submission_sync,
 )
 from crowd.recruiters.prolific.bonus_lists import BonusOptions
 from crowd.recruiters.prolific.models import BonusBatch, Submission
-from crowd.studies import cost_estimates, lifecycle
+from crowd.studies import lifecycle
 from foundation import commands
 from foundation.accounts import audit_log
 from foundation.errors import UserError
@@ -105,17 +105,17 @@ class Command(commands.Command):
                 self.show(study)
 
     def spend(
-        self, study: Study, quote: money.Quote, options: Arguments, act: Callable[[int], object]
+        self, study: Study, quote: Quote, options: Arguments, act: Callable[[int], object]
     ) -> None:
         self.say(quote.action)
         for line in [*quote.lines, *(f"Warning: {warning}" for warning in quote.warnings)]:
             self.say(f"  {line}")
         self.say(f"Total: {quote.shown_total}")
         if options["confirm"] is None:
-            total = money.format_plain(quote.total)
+            total = format_plain(quote.total)
             self.say(f"Nothing is spent yet. To go ahead, add: --confirm {total}")
         else:
-            act(money.parse_amount(options["confirm"], quote.currency))
+            act(parse_amount(options["confirm"], quote.currency))
             self.show(study)
 
     def buy_places(self, study: Study, options: Arguments) -> None:
@@ -177,7 +177,7 @@ class Command(commands.Command):
             audit_log.record_saved(study.project, study.name, f"accounts{output.suffix}")
             self.say(f"Wrote {count(written, 'row')} to {output}.")
             return
-        currency, everyone = money.currency_of(study), accounts.of_study(study)
+        currency, everyone = currency_of(study), accounts.of_study(study)
         self.say("\t".join(["Name", *statement.TITLES]))
         for name, selected in [
             *((account.name, [account]) for account in everyone),
@@ -186,11 +186,11 @@ class Command(commands.Command):
             self.say("\t".join([name, *statement.balance(selected).shown(currency).values()]))
 
     def show(self, study: Study) -> None:
-        currency = money.currency_of(study)
+        currency = currency_of(study)
         if not study.recruitments.exists():
             self.say(f"'{study.name}' has no recruitment.")
         for recruitment in study.recruitments.all():
-            reward = cost_estimates.money(recruitment.reward, currency)
+            reward = format_money(recruitment.reward, currency)
             self.say(
                 f"Recruitment {recruitment.prolific_id}: {recruitment.state}, "
                 f"{recruitment.places:,} at {reward}"
@@ -203,7 +203,7 @@ class Command(commands.Command):
             self.say(f"People for whom Prolific lists no submission: {strangers:,}")
         batches = bonuses.list_batches(study).exclude(state=BonusBatch.State.QUOTED)
         for batch in batches.order_by("pk"):
-            total = cost_estimates.money(batch.total, currency)
+            total = format_money(batch.total, currency)
             state = f"{batch.get_state_display()}. {batch.error}".strip()
             self.say(f"Bonus batch {batch.pk} ({batch.purpose}), {total}: {state}")
         for alert in alerts.of([study]):

@@ -2,7 +2,8 @@ import socket
 
 import pytest
 
-from crowd.recruiters.prolific import client, money
+from crowd.payments.money import parse_amount
+from crowd.recruiters.prolific import client
 from foundation.errors import UserError
 from tests.support.prolific import TOKEN
 
@@ -73,10 +74,10 @@ def test_paging_stops_at_the_last_page(prolific, number, pages):
     [("30", 3000), ("0.29", 29), ("£1.15", 115), ("1,50", 150), ("12,784.00 GBP", 1278400)],
 )
 def test_amounts_are_typed_in_pounds(text, cents):
-    assert money.parse_amount(text, "GBP") == cents
+    assert parse_amount(text, "GBP") == cents
 
 
 @pytest.mark.parametrize("text", ["$1.50", "0.125", "-1", "0", "1,500", "50p", "nan", ""])
 def test_a_doubtful_amount_is_refused(text):
     with pytest.raises(UserError):
-        money.parse_amount(text, "GBP")
+        parse_amount(text, "GBP")

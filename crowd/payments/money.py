@@ -1,19 +1,26 @@
 """Amounts are whole cents, except where a person types or reads one."""
 
+import math
 import re
 from dataclasses import dataclass, field
 from decimal import Decimal
 
 from crowd.models import Study
-from crowd.studies import cost_estimates
 from foundation.errors import UserError
 from foundation.tables import values
 
+SYMBOLS = {"GBP": "£", "USD": "$", "EUR": "€"}
 CURRENCY_MARK = re.compile(r"[£$€]|gbp|usd|eur", re.IGNORECASE)
 
 
 def currency_of(study: Study) -> str:
     return study.document.recruiting.currency
+
+
+def format_money(cents: float, currency: str) -> str:
+    """Rounded down, so that pay just short of a minimum never prints as that minimum."""
+    amount = f"{math.floor(round(cents, 6)) / 100:,.2f}"
+    return f"{SYMBOLS[currency]}{amount}" if currency in SYMBOLS else f"{amount} {currency}"
 
 
 def format_plain(cents: int) -> str:
@@ -23,10 +30,8 @@ def format_plain(cents: int) -> str:
 
 def parse_amount(text: str, currency: str) -> int:
     """Cents, from an amount typed in pounds or dollars."""
-    if {mark.upper() for mark in CURRENCY_MARK.findall(text)} - {
-        currency,
-        cost_estimates.SYMBOLS.get(currency),
-    }:
+    marks = {mark.upper() for mark in CURRENCY_MARK.findall(text)}
+    if marks - {currency, SYMBOLS.get(currency)}:
         raise UserError(f"'{text}' is not in {currency}, the study's currency.")
     digits = CURRENCY_MARK.sub("", text).strip()
     try:
@@ -51,12 +56,12 @@ class Quote:
 
     @property
     def shown_total(self) -> str:
-        return cost_estimates.money(self.total, self.currency)
+        return format_money(self.total, self.currency)
 
     def require(self, confirmed: int) -> None:
         if confirmed != self.total:
             raise UserError(
                 f"The total is {self.shown_total}, not the "
-                f"{cost_estimates.money(confirmed, self.currency)} that you confirmed. "
+                f"{format_money(confirmed, self.currency)} that you confirmed. "
                 "Nothing was spent. Review it and confirm again."
             )

@@ -1,9 +1,11 @@
 import re
 
 import pytest
+from pydantic import Field
 
 from foundation import documents
 from foundation.errors import UserError
+from foundation.options.messages import for_command, for_page
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -38,3 +40,39 @@ def test_an_accent_has_one_spelling():
 def test_a_mistake_is_shown_with_a_hint(line, message):
     with pytest.raises(UserError, match=f"(?s)s.toml is not valid TOML.*{re.escape(message)}"):
         documents.parse(f"seed = 1\n{line}\nlast = 1\n", "s.toml")
+
+
+class Size(documents.Section):
+    quota: int = Field(ge=1, title="Quota")
+    sizes: list[int] = []
+
+
+class Example(documents.Section):
+    seed: int = 0
+    size: Size
+
+
+PRESET = "seed = 1\n\n[size]\nquota = 5 # per coder\nsizes = [1, 2]\n"
+
+
+def test_later_layers_win_and_the_preset_keeps_its_comments():
+    layers = [{"size": {"quota": 6, "sizes": [3]}}, {"size": {"quota": 7}}]
+    text = documents.compose(Example, PRESET, *layers, noun="example")
+    assert text == "seed = 1\n\n[size]\nquota = 7 # per coder\nsizes = [3]\n"
+
+
+def test_each_problem_names_its_key_or_a_label():
+    with pytest.raises(documents.DocumentError) as refusal:
+        documents.compose(Example, PRESET, {"size": {"quota": 0, "sizes": [1, 2.5]}}, noun="plan")
+
+    assert str(refusal.value).splitlines() == [
+        "The plan has errors:",
+        "  size.quota must be at least 1.",
+        "  size.sizes[2] must be a whole number, not 2.5.",
+    ]
+    assert refusal.value.problems[0].describe("Quota") == "Quota must be at least 1."
+
+
+def test_a_setting_is_mentioned_by_its_key_or_on_a_page_by_its_label():
+    mention = Example.mention("size.quota")
+    assert (for_command(mention), for_page(mention)) == ("size.quota", "“Quota”")
