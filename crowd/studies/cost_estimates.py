@@ -19,11 +19,14 @@ def pay_warning(reward: int, minutes: float, currency: str) -> str:
         return ""
     minimum, recommended = PROLIFIC_MINIMUM[currency], PROLIFIC_RECOMMENDED[currency]
     least, fair = (math.ceil(rate * minutes / 60) for rate in (minimum, recommended))
+    reward_text, hourly, minimum_text, least_text, fair_text = (
+        format_money(cents, currency)
+        for cents in (reward, reward * 60 / minutes, minimum, least, fair)
+    )
     return (
-        f"{format_money(reward, currency)} for {round(minutes, 1):g} minutes is "
-        f"{format_money(reward * 60 / minutes, currency)} per hour, below Prolific's minimum of "
-        f"{format_money(minimum, currency)}. The minimum payment is {format_money(least, currency)} per "
-        f"participant; Prolific recommends {format_money(fair, currency)}."
+        f"{reward_text} for {round(minutes, 1):g} minutes is {hourly} per hour, below Prolific's "
+        f"minimum of {minimum_text}. Pay at least {least_text} per participant; Prolific "
+        f"recommends {fair_text}."
     )
 
 

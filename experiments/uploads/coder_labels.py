@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 from django.db.models import F
 
 from annotation import tables
-from annotation.assignment.rules import FaceState
 from annotation.scheme import AGE, GENDER
 from corpus.models import Face, Image
 from crowd.models import Study
 from experiments.models import Experiment, Upload
+from foundation.tables.statuses import FaceState
 
 STATUS_LABELS = {
     "open": "Sent to coders",
@@ -51,7 +51,8 @@ class Consensus:
         outcomes: dict[int, dict[str, Any]] = {}
         if experiment.labelling:
             table = tables.consensus(experiment.labelling)
-            outcomes = {row[0]: dict(zip(table.columns, row, strict=True)) for row in table.rows}
+            records = table.select(["face", "status", GENDER, AGE, "simulated"]).records()
+            outcomes = {record["face"]: record for record in records}
         images = Image.objects.filter(collection__experiment=experiment, face_count__isnull=False)
         for sha256, faces in images.values_list("sha256", "face_count"):
             self.by_content[sha256] = UploadLabels(

@@ -82,7 +82,7 @@ def test_an_option_with_a_stray_space_or_line_break_can_be_chosen():
 def test_a_filler_that_only_a_scales_labels_name_is_drawn():
     question = {**LIKERT, "labels": ["{filler}", "{stimulus}"]}
     study = make_experiment(experiment={"fillers": ["apple"], "arms": [arm(question)]})
-    assert Volunteer(study).current.wording().filler == "apple"
+    assert Volunteer(study).current_step.wording().filler == "apple"
 
 
 def test_the_image_search_preset_is_the_papers_design():

@@ -19,6 +19,7 @@ from experiments.responses import FIELD_PREFIX
 from experiments.uploads import store
 from foundation.documents import merge
 from foundation.tables import catalog
+from tests.support.whole import checked_records
 
 pillow_heif.register_heif_opener()  # So that `picture` can write HEIC.
 
@@ -74,7 +75,7 @@ class Volunteer:
         return self.participant.arm
 
     @property
-    def current(self):
+    def current_step(self):
         return responses.place_of(self.person)
 
     @property
@@ -137,5 +138,4 @@ def _first(question):
 
 
 def rows(study, table):
-    exported = catalog.get_table(study, table)
-    return [dict(zip(exported.columns, row, strict=True)) for row in exported.rows]
+    return checked_records(catalog.get_table(study, table))

@@ -108,3 +108,10 @@ def test_a_top_up_is_measured_against_the_work_that_is_left(
     assert f'name="places" value="{needed}"' in researcher.get(TAB + "draft/").text
     asked = researcher.post(TAB + "change/", {"change": "places", "places": 9})
     assert f"work left for about {needed} pe" in asked.text
+
+
+def test_a_bonus_error_names_the_fields_and_no_flag(researcher, recruitment):
+    sent = {"purpose": "thanks", "who": "approved"}
+    page = researcher.post(TAB + "bonus/", sent, follow=True).text
+    assert "a group in “Recipients” with “Amount per person”" in page
+    assert "--amount" not in page and "--to" not in page

@@ -9,6 +9,7 @@ from django.core.management import CommandError
 from annotation.scheme import scheme_of
 from corpus.models import Collection
 from crowd.models import Study
+from crowd.studies import lifecycle
 from foundation.errors import UserError
 from tests.support.labelling import Coder, labelled_study, make_collection, make_study
 
@@ -188,3 +189,9 @@ def test_an_update_keeps_what_its_file_leaves_out(command, tmp_path):
     change.write_text("pilot = false")
     command("study", "update", "survey", "--file", change)
     assert Study.objects.get().document.experiment.idle_seconds == 900
+
+
+def test_changing_pilot_in_a_draft_changes_its_quota_and_keeps_the_rest(create):
+    create(HEAD + "labels_per_face = 5\n")
+    lifecycle.apply_changes(study := Study.objects.get(), {"pilot": True})
+    assert (study.document.labelling.quota, study.document.labelling.labels_per_face) == (10, 5)
