@@ -71,9 +71,10 @@ class _Finder:
             )
         given = found | self.reading.assumed
         if lacking := [key for key in self.questions if key not in given]:
+            missing = self.missing_error(f"answers {_quoted(lacking, suffix)}", lacking[0])
             raise UserError(
-                f"{self.missing_error(f'answers {_quoted(lacking, suffix)}', lacking[0])} If it was "
-                f"not asked, assume one answer for every row, as {lacking[0]}=ANSWER."
+                f"{missing} If it was not asked, assume one answer for every row, "
+                f"as {lacking[0]}=ANSWER."
             )
         return found
 
@@ -84,7 +85,7 @@ class _Finder:
         )
 
     def _column(self, role: str, suffix: str) -> int | None:
-        """A role's own name wins. Of its other names, only one may match."""
+        """A role's own name wins. Only one of its other names may match."""
         if role in self.reading.columns:
             name = self.reading.columns[role]
             matches = self._matches(role, name, suffix) if name else []

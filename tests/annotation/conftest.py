@@ -8,7 +8,7 @@ from annotation.assignment import slots
 
 @pytest.fixture
 def wait(monkeypatch):
-    """Move the clock on by some seconds, then do the worker's chore unless told not to."""
+    """Move the clock on by some seconds, then run the periodic task unless told not to."""
     real, ahead = timezone.now, []
     monkeypatch.setattr(timezone, "now", lambda: real() + timedelta(seconds=sum(ahead)))
 

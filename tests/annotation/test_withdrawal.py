@@ -28,7 +28,7 @@ def test_a_withdrawal_erases_the_labels_and_reopens_their_faces():
     assert [row["gender"] for row in rows_of(study, "consensus")] == ["male"] * 3
 
 
-def test_surplus_takes_the_place_of_a_withdrawn_label(wait):
+def test_surplus_takes_the_slot_of_a_withdrawn_label(wait):
     study = one_label_a_face(1)
     late = Coder(study)
     wait(700)

@@ -13,6 +13,7 @@ from corpus.models import Collection, Face, Image, ImageOccurrence
 from foundation.accounts import researchers
 from foundation.files import storage
 from tests.support.images import encoded
+from tests.support.whole import checked_records
 
 WIDTH, HEIGHT = 200, 400
 FACE = (80, 20, 40, 50)
@@ -98,4 +99,4 @@ def review(image, **changes):
 
 
 def rows_of(table):
-    return [dict(zip(table.columns, row, strict=True)) for row in table.rows]
+    return checked_records(table)

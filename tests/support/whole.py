@@ -26,7 +26,10 @@ def every_table():
 
 
 def every_export():
-    return {name: [list(table.columns), *map(list, table.rows)] for name, table in every_table()}
+    return {
+        name: [list(table.columns), *(list(row.values()) for row in checked_records(table))]
+        for name, table in every_table()
+    }
 
 
 def checked_records(table):

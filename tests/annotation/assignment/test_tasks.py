@@ -1,4 +1,4 @@
-"""What a coder is handed, and when they are done."""
+"""What a coder is assigned, and when they are done."""
 
 from collections import Counter, defaultdict
 
@@ -58,7 +58,7 @@ def test_skipping_has_a_limit():
     assert (coder.desk.step, coder.work().person.completion_code) == (Step.NO_WORK, "")
 
 
-def test_the_check_comes_at_its_place_and_cannot_be_put_off():
+def test_the_check_comes_at_its_slot_and_cannot_be_put_off():
     coder = Coder(make_study(attention={"earliest": 3, "latest": 3}))
     hands = []
     while coder.desk.step == Step.WORK:

@@ -44,7 +44,7 @@ def test_each_block_has_one_known_face_and_none_comes_twice():
     assert len(set(map(tuple, histories))) == 3
 
 
-def test_places_are_seeded_even_and_never_first():
+def test_slots_are_seeded_even_and_never_first():
     def places(seed, block):
         return [
             next(
@@ -182,7 +182,7 @@ def test_the_analysis_reads_the_exports_and_agrees_with_the_summary(command, tmp
 
     summary = validation.study_accuracy(study)["All"]
     gender, age = (found[key]["methods"] for key in found)
-    assert gender["one_label"]["accuracy"] == summary.gender.hits / summary.gender.of == 10 / 12
+    assert gender["one_label"]["accuracy"] == summary.gender.hits / summary.gender.total == 10 / 12
     assert gender["majority"]["accuracy"] == 1
-    assert age["one_label"]["bias"] == pytest.approx(summary.age_error / summary.age.of)
+    assert age["one_label"]["bias"] == pytest.approx(summary.age_error / summary.age.total)
     assert "All: gender right 83% (10 of 12)" in command("known", "show", "faces")

@@ -20,7 +20,7 @@ def work(study, people, at_once, rate=0.0):
 
 
 @pytest.mark.parametrize(("faces", "quota", "places"), [(40, 30, 3), (60, 20, 3), (24, 20, 5)])
-def test_the_order_strands_no_place(faces, quota, places):
+def test_the_order_strands_no_slot(faces, quota, places):
     labelling = {"quota": quota, "labels_per_face": places}
     study = make_study(faces, labelling=labelling, attention=NO_CHECK)
 

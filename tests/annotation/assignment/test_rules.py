@@ -87,12 +87,12 @@ def test_an_abandoned_face_returns_by_itself(wait, worker):
     assert all_statuses(*passing(study, WOMAN)) == ["counted"]
 
 
-def test_a_late_answer_counts_if_its_place_is_still_free(wait):
+def test_a_late_answer_counts_if_its_slot_is_still_free(wait):
     study = one_face(1)
     assert statuses(expired(study, wait).work()) == ["counted"]
 
 
-def test_a_late_answer_is_kept_as_surplus_if_its_place_is_taken(wait):
+def test_a_late_answer_is_kept_as_surplus_if_its_slot_is_taken(wait):
     study = one_face(1)
     late = expired(study, wait)
     [prompt] = passing(study, MAN)
@@ -103,7 +103,7 @@ def test_a_late_answer_is_kept_as_surplus_if_its_place_is_taken(wait):
     assert late.person.completion_code
 
 
-def test_a_freed_place_takes_the_oldest_eligible_surplus(wait):
+def test_a_freed_slot_takes_the_oldest_eligible_surplus(wait):
     study = one_face(1)
     newest, failing, oldest = (expired(study, wait) for _ in range(3))
     [counted] = passing(study, WOMAN)
@@ -116,7 +116,7 @@ def test_a_freed_place_takes_the_oldest_eligible_surplus(wait):
     assert all_statuses(failing, oldest, newest) == ["failed_check", "counted", "surplus"]
 
 
-def test_surplus_takes_a_place_that_its_holder_skips(wait):
+def test_surplus_takes_a_slot_that_its_holder_skips(wait):
     study = one_face(1)
     late = expired(study, wait)
     holder = Coder(study)
@@ -127,7 +127,7 @@ def test_surplus_takes_a_place_that_its_holder_skips(wait):
     assert all_statuses(late, holder) == ["counted", "skipped"]
 
 
-def test_a_label_is_pending_and_holds_its_place_until_the_check(wait):
+def test_a_label_is_pending_and_holds_its_slot_until_the_check(wait):
     study = one_face(1)
     coder = Coder(study)
     coder.answer()
@@ -141,7 +141,7 @@ def test_a_label_is_pending_and_holds_its_place_until_the_check(wait):
 
 
 @pytest.mark.parametrize(("taken", "outcome"), [(False, "counted"), (True, "surplus")])
-def test_pending_places_reopen_when_their_coder_leaves(wait, taken, outcome):
+def test_pending_slots_reopen_when_their_coder_leaves(wait, taken, outcome):
     study = one_face(1)
     leaver = Coder(study)
     leaver.answer()
@@ -174,7 +174,7 @@ def test_a_failed_check_voids_every_label_and_reopens_the_faces():
     assert statuses(Coder(study).work()) == ["counted"] * 3
 
 
-def test_undoing_an_exclusion_restores_to_free_places_and_keeps_the_rest_as_surplus():
+def test_undoing_an_exclusion_restores_to_free_slots_and_keeps_the_rest_as_surplus():
     study = make_study(2, labelling={"labels_per_face": 1})
     coder = Coder(study).work()
     exclude(coder)

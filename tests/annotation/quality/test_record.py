@@ -5,7 +5,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotation.models import KnownFace
 from annotation.quality import bot_signals
-from annotation.quality.record import Record
+from annotation.quality.record import CoderRecord
 from crowd.participants import withdrawal
 from tests.annotation.test_query_plans import WHOLE_POOL, plans, scans
 from tests.support.known import HEADER, HIDDEN, draft_with_known_collection, study_with_known, truly
@@ -67,7 +67,7 @@ def test_speed_agreement_and_runs_by_hand():
     Coder(study).work(WOMAN)
     Coder(study).work({**WOMAN, "age_bin": "3"})
 
-    record = Record(coder.person)
+    record = CoderRecord(coder.person)
     assert [value for _, value in record.speed] == ["2.5 s", "1.8 to 4.8 s", "1.00 s", "0.3 min"]
     assert [(str(row.with_others), str(row.among_others)) for row in record.agreement[2:]] == [
         ("25% (2 of 8)", "100% (4 of 4)"),
