@@ -5,7 +5,7 @@ import pytest
 import crowd.signals
 from analysis import kinds
 from analysis.models import Run, Upload
-from analysis.stored import loaders
+from analysis.stored import loaders, tables
 from analysis.web import result_cache, uploads
 from analysis.web.analysis_request import AnalysisRequest
 from annotation.assignment import ledger
