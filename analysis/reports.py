@@ -85,8 +85,6 @@ class Report:
             raise ValueError(f"{self.kind.name} uses keys that every result has: {taken}")
         return to_plain({**head, **self.result.numbers, **tail}, for_python)
 
-    as_json = to_dict
-
     def to_json(self) -> str:
         return json.dumps(self.to_dict(), indent=2, allow_nan=False)
 
@@ -195,14 +193,6 @@ class Report:
     def _dropped_text(self) -> str:
         counts = "; ".join(f"{n:,} ({reason})" for reason, n in (+self.data.dropped).items())
         return counts and f"Rows left out: {counts}."
-
-
-def analyse(
-    kind: Any, source: Any, settings: Any = None, chosen: Any = None, step: Any = no_progress
-) -> Any:
-    from analysis import runner
-
-    return runner.analyze(kind, source, settings, chosen, step)
 
 
 def to_plain(value: Any, render: Callable[[str], str] = str) -> Any:
