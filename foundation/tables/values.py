@@ -14,11 +14,6 @@ MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "<na>", "null", ".", "-", "
 # A spreadsheet saves true and false again in its own language.
 TRUE = frozenset({"yes", "y", "true", "t", "1", "wahr", "vrai", "verdadero", "verdadeiro", "vero"})
 FALSE = frozenset({"no", "n", "false", "f", "0", "falsch", "faux", "falso"})
-GENDER_WORDS = {
-    **dict.fromkeys(["female", "females", "f", "woman", "women", "w"], "female"),
-    **dict.fromkeys(["male", "males", "m", "man", "men"], "male"),
-}
-"""In lower case. Numbers are not among them, since data sets differ on which is 0."""
 
 NUMBERS = {
     mark: re.compile(

@@ -1,11 +1,11 @@
 import statistics
+from collections import Counter
 
 import numpy as np
 import pytest
 
 from analysis.stats import voting
 from analysis.stats.dawid_skene import dawid_skene
-from annotation.consensus import vote
 
 
 @pytest.mark.parametrize("width", [4, 1000])
@@ -21,7 +21,9 @@ def test_votes_means_and_medians_equal_those_of_each_unit_alone(width):
     assert votes.tied.any() and not votes.voters.all()
     for unit in range(200):
         if given := answers[units == unit].tolist():
-            assert (votes.leader[unit], votes.votes[unit], votes.tied[unit]) == vote(given)
+            (leader, most), *rest = Counter(given).most_common()
+            assert (votes.leader[unit], votes.votes[unit]) == (leader, most)
+            assert votes.tied[unit] == any(count == most for _, count in rest)
             assert means[unit] == pytest.approx(statistics.fmean(scale[given]))
             assert medians[unit] == statistics.median(scale[given])
         else:

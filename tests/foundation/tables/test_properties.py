@@ -14,7 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from foundation.errors import UserError
-from foundation.tables import header_detection, stream_reader, values, writer
+from foundation.tables import header_detection, spec, stream_reader, values, writer
 from foundation.tables.lists import read_list
 from foundation.tables.reader import column_key, read_table
 
@@ -148,7 +148,8 @@ def test_a_table_reads_the_same_in_any_combination_of_ways(path, data, table):
 @seeded
 @given(tables(), st.sampled_from([".parquet", ".jsonl", ".xlsx", ".dta", ".csv", ".tsv"]))
 def test_what_we_write_reads_back(path, table, ending):
-    writer.save(writer.Table(table.columns, table.rows), path := path.with_suffix(ending))
+    exported = spec.Table(spec.infer_columns(table.columns, table.rows), table.rows)
+    writer.save(exported, path := path.with_suffix(ending))
     for read in (whole, streamed):
         assert meaning(*read(path)[:2])[1] == table.rows
 

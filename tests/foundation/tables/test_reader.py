@@ -9,7 +9,7 @@ import pytest
 
 from foundation.errors import UserError
 from foundation.files import text
-from foundation.tables import stream_reader, writer
+from foundation.tables import spec, stream_reader, writer
 from foundation.tables.reader import column_key, read_table
 
 COLUMNS = ["face", "coder", "age"]
@@ -79,7 +79,7 @@ def test_a_table_reads_the_same_however_it_was_saved(read, form):
 def test_every_export_format_reads_back(tmp_path, ending):
     rows = [["007", "=Zoë", 31.5, 3], ["NA", "Ana María", None, None], ["9", "-", -4.0, 1]]
     path = tmp_path / f"table{ending}"
-    writer.save(writer.Table([*COLUMNS, "votes"], rows), path)
+    writer.save(spec.Table(spec.infer_columns([*COLUMNS, "votes"], rows), rows), path)
 
     sheet = read_table(path, ["face"])
 
