@@ -12,7 +12,7 @@ from corpus.gathering.models import Plan, Search
 from corpus.sources.engines import ENGINES
 from crowd.models import Study
 from crowd.payments import accounts, statement
-from crowd.studies import cost_estimates
+from crowd.payments.money import format_money
 from foundation.wording import count
 
 MODEL_SERVER = "Model server"
@@ -37,13 +37,11 @@ def _on_prolific() -> Iterator[Expense]:
             recruitment for recruitment in study.recruitments.all() if not recruitment.is_draft
         ]
         places = count(sum(recruitment.places for recruitment in published), "place")
-        set_aside = cost_estimates.money(
+        set_aside = format_money(
             sum(recruitment.places * recruitment.reward for recruitment in published), currency
         )
         total = statement.balance(accounts.of_study(study))
-        paid = cost_estimates.money(
-            total.paid_for_task + total.paid_extra + total.on_its_way, currency
-        )
+        paid = format_money(total.paid_for_task + total.paid_extra + total.on_its_way, currency)
         amount = f"{places} published, for {set_aside}; {paid} paid to people. Both without fees."
         yield Expense(study.project.name, "Prolific", study.name, amount)
 

@@ -53,12 +53,12 @@ class Crowd:
         """Every sixteenth participant leaves half way."""
         person, leniency = self._arrive(study, number), self.noise.gauss(0, 1.5)
         for trial in range(_trials(study) // 2 if number % 16 == 0 else _trials(study)):
-            place = self._next_place(person)
-            occupation = world.OCCUPATIONS[place.wording().stimulus]
+            step = self._current_step(person)
+            occupation = world.OCCUPATIONS[step.wording().stimulus]
             found = self.noise.choice(self.search_results[occupation.name])
-            sees_it = place.arm.name == "image"
+            sees_it = step.arm.name == "image"
             picture = found.jpeg if sees_it else participants.picture(trial, is_filler=True)
-            position = place.participant.position
+            position = step.participant.position
             store.receive(person, position, "image", io.BytesIO(picture), "picker")
             responses.submit(person.token, position, {})
 
@@ -67,7 +67,7 @@ class Crowd:
             age = occupation.age + leniency - younger + self.noise.gauss(0, 2.5)
             gender = "female" if female else "male"
             self._answer(
-                self._next_place(person),
+                self._current_step(person),
                 gender="not sure" if self.noise.random() < NOT_SURE_RATE else gender,
                 age=round(age),
                 ideal_age=round(age - 6 + self.noise.gauss(0, 4)),
@@ -77,10 +77,10 @@ class Crowd:
     def rate_status(self, study: Study, number: int) -> None:
         person = self._arrive(study, number)
         for _ in range(_trials(study)):
-            place = self._next_place(person)
-            status = world.OCCUPATIONS[place.wording().stimulus].status
+            step = self._current_step(person)
+            status = world.OCCUPATIONS[step.wording().stimulus].status
             self._answer(
-                place,
+                step,
                 social_status=self._scale_point(status, 0.5, -2, 2),
                 prestige=self._scale_point(status, 0.5, -2, 2),
                 ladder=self._scale_point(5.5 + 2 * status, 1, 1, 10),
@@ -111,14 +111,14 @@ class Crowd:
         wrong = next(value for value in check.values if value not in check.passing)
         flow.answer_check(person, index, check.correct if passes else wrong)
 
-    def _next_place(self, person: Person) -> responses.Place:
+    def _current_step(self, person: Person) -> responses.Place:
         person.refresh_from_db()
         responses.note_presence(person)
         return responses.place_of(person)
 
-    def _answer(self, place: responses.Place, **answers: object) -> None:
+    def _answer(self, step: responses.Place, **answers: object) -> None:
         form = {responses.FIELD_PREFIX + key: str(answer) for key, answer in answers.items()}
-        responses.submit(place.participant.person.token, place.participant.position, form)
+        responses.submit(step.participant.person.token, step.participant.position, form)
 
 
 def _trials(study: Study) -> int:

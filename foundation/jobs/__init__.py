@@ -101,8 +101,14 @@ class JobType(Generic[P]):
             start = timezone.now() + timedelta(seconds=self.delay_seconds)
             Job.objects.bulk_create(
                 (
-                    Job(kind=self.kind, key=key, queue=self.queue, arguments=a, available_at=start)
-                    for key, a in arguments_by_key.items()
+                    Job(
+                        kind=self.kind,
+                        key=key,
+                        queue=self.queue,
+                        arguments=arguments,
+                        available_at=start,
+                    )
+                    for key, arguments in arguments_by_key.items()
                 ),
                 ignore_conflicts=True,
             )
@@ -136,10 +142,9 @@ def job(
     """
 
     def declare(handler: Callable[P, object]) -> JobType[P]:
-        registry[kind] = JobType(
-            handler, kind, description, owner, is_urgent, is_erasure, permission
-        )
-        return registry[kind]
+        job_type = JobType(handler, kind, description, owner, is_urgent, is_erasure, permission)
+        registry[kind] = job_type
+        return job_type
 
     return declare
 

@@ -1,7 +1,5 @@
 """Absolute URLs, for links that are printed or shared."""
 
-from urllib.parse import urlsplit
-
 from django.conf import settings
 from django.http import HttpRequest
 
@@ -21,8 +19,3 @@ def absolute(path: str, request: HttpRequest | None = None) -> str:
         return request.build_absolute_uri(path)
     remembered = settings.HOME / ADDRESS_FILE
     return (remembered.read_text() if remembered.exists() else DEFAULT_ADDRESS) + path
-
-
-def is_local(link: str) -> bool:
-    """Whether it works only on this computer."""
-    return urlsplit(link).hostname in ("127.0.0.1", "localhost", "::1")

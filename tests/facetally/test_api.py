@@ -55,7 +55,7 @@ def test_a_new_collection_can_be_searched_thoroughly_and_keeps_the_setting(resea
     assert [upload(thorough="true").json()["thorough"], upload().json()["thorough"]] == [True] * 2
     refused = upload(thorough="false")
     assert (refused.status_code, Intake.objects.count()) == (400, 2)
-    assert "searched alike" in refused.text
+    assert "applies to all its images" in refused.text
 
 
 def test_faces_come_in_pages_and_can_be_discarded(researcher):

@@ -18,8 +18,8 @@ from hypothesis import strategies as st
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance, status_code_conformance
 
-from crowd.studies import documents
 from facetally import tokens
+from foundation import documents
 from tests.support.routes import all_routes, paths, undone
 
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 3))

@@ -184,7 +184,7 @@ def test_only_the_rate_limit_reads_an_ip_address():
         if re.search(pattern, path.read_text("utf-8"), re.I) and "tests" not in path.parts
     }
     assert len(sources) > 100
-    assert reading == {"rates.py"}  # It counts arrivals by network, in memory alone.
+    assert reading == {"rate_limits.py"}  # It counts arrivals by network, in memory alone.
 
 
 @pytest.mark.parametrize("peer", [("203.0.113.77", 4000), ("2001:db8::77", 4000, 0, 0)])

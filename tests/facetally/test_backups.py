@@ -347,7 +347,7 @@ def test_what_changes_while_the_files_are_copied_leaves_a_whole_backup(
     leaver = uploader()
     while (newcomer := Volunteer(leaver.person.study)).arm != leaver.arm:
         pass
-    while not newcomer.place.stop.step.image_keys:
+    while not newcomer.current_step.scheduled.step.image_keys:
         newcomer.answer()
     newcomer.upload(picture(1))
     snapshot = database.snapshot

@@ -53,7 +53,7 @@ def test_an_old_page_deletes_no_namesake_and_no_study_opened_since(researcher, c
     lifecycle.clone(draft, "copy")
     assert command("delete", "study", "faces", "--yes") == "Deleted the draft 'faces'.\n"
     again = lifecycle.clone(Study.objects.get(), "faces")
-    assert "made after" in words_of(submit(researcher, "/studies/faces/delete/", page=page))
+    assert "created after" in words_of(submit(researcher, "/studies/faces/delete/", page=page))
     page = researcher.get("/studies/faces/delete/")
     lifecycle.open_study(again)
     assert "has been opened" in words_of(submit(researcher, "/studies/faces/delete/", page=page))

@@ -79,7 +79,7 @@ def test_one_participants_uploads_wait_and_their_neighbours_do_not(clock, client
     volunteers = [Volunteer(study) for _ in range(6)]
     uploading = []
     for one in volunteers:
-        while one.step == "work" and not one.place.stop.step.image_keys:
+        while one.step == "work" and not one.current_step.scheduled.step.image_keys:
             one.answer()
         uploading += [one] if one.step == "work" else []
 

@@ -25,7 +25,7 @@ def study(db):
 def test_a_face_erased_as_an_export_begins_never_takes_the_next_ones_origin(study):
     first = Face.objects.earliest("pk")
     erase_images([first.image_id])
-    with pytest.raises(UserError, match="Ask for it again"):
+    with pytest.raises(UserError, match="erased while this table was being read"):
         corpus_exports.origin_finder(first.collection_id)(first.pk)
 
 

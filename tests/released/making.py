@@ -10,9 +10,10 @@ from django.db import connection
 
 from corpus.moderation import takedowns
 from crowd.participants import exclusions, withdrawal
-from crowd.studies import designs, documents, lifecycle, presets
+from crowd.studies import designs, lifecycle, presets
 from facetally import tokens
 from facetally.backups import create, origin
+from foundation import documents
 from foundation.accounts import researchers
 from foundation.files import data_folder, storage
 from foundation.models import Researcher
