@@ -61,9 +61,9 @@ def test_a_bad_filter_is_named_and_a_long_search_says_that_it_stopped(
     researcher, faces, monkeypatch
 ):
     page = researcher.get(PAGE, {"min_score": "nan", "category": "pilot"})
-    assert "Score from was passed over" in page.text and "2 faces match" in page.text
+    assert "Score from was ignored" in page.text and "2 faces match" in page.text
     monkeypatch.setattr(face_filters, "MAX_MATCHES", 1)
-    assert "More match than the 1 shown" in researcher.get(PAGE, {"category": "pilot"}).text
+    assert "Only the first 1 matches are shown" in researcher.get(PAGE, {"category": "pilot"}).text
 
 
 def test_discarding_is_counted_once_logged_and_kept_to_its_collection(researcher, faces):

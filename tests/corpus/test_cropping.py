@@ -97,8 +97,8 @@ def test_a_box_is_cut_at_the_edge_and_a_large_crop_is_shrunk(db, tmp_path, detec
 def test_the_faces_table_has_a_row_a_face_with_every_category(db, tmp_path, detector):
     files = {"chef/a.png": plain(1), "chef/b.png": plain(2), "nurse/c.png": plain(1)}
     table = tables.faces(crop_here(add_files(tmp_path, files)))
-    assert table.columns[:7] == ["face", "file", "x", "y", "w", "h", "score"]
-    assert [(*row[1:7], row[table.columns.index("category")]) for row in table.rows] == [
+    assert list(table.columns)[:7] == ["face", "file", "x", "y", "w", "h", "score"]
+    assert [(*row[1:7], row[list(table.columns).index("category")]) for row in table.rows] == [
         ("chef/a.png", 10, 5, 12, 16, 0.9, "chef|nurse"),
         ("chef/b.png", 10, 5, 12, 16, 0.9, "chef"),
     ]
@@ -162,7 +162,11 @@ def test_images_added_during_a_crop_are_cropped_too(db, tmp_path, detector, work
     detector.detect = interrupted
     reports = []
     crop_jobs.crop_collection(collection, lambda *report: reports.append(report))
-    assert (reports[0], reports[-1], collection.face_count) == ((0, 1), (2, 2), 2)
+    assert (reports[0], reports[-1], collection.face_count) == (
+        ("Cropping", 0, 1),
+        ("Cropping", 2, 2),
+        2,
+    )
 
 
 def test_a_lost_copy_is_named_and_the_rest_go_on(db, tmp_path, detector, workers_here):

@@ -43,7 +43,7 @@ def files_waiting():
 
 def test_a_zip_is_added_and_cropped_while_its_page_shows_how_far_it_is(researcher, upload):
     assert upload(zipped({**FILES, "notes.txt": "x", "__MACOSX/._a.png": "x"})).url == PAGE
-    assert "Waiting for its turn" in researcher.get(PAGE).text
+    assert "Queued." in researcher.get(PAGE).text
     assert f'data-live="{PAGE}activity/"' in researcher.get(PAGE).text
 
     jobs.run(jobs.claim(upload_jobs.add_upload.kind))
