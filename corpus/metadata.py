@@ -78,10 +78,6 @@ def describe_columns(
     return columns
 
 
-def beside(names: Sequence[str], taken: Iterable[str]) -> list[str]:
-    return list(describe_columns(names, taken))
-
-
 def columns(collection_id: int) -> list[str]:
     """The search's columns, if any image came from one, then the others in the order added."""
     has_searches = Condition.objects.filter(collection=collection_id).exists()

@@ -166,4 +166,3 @@ TABLES: list[TableSpec[Collection]] = [
 ]
 """A higher app may append its own."""
 catalogs[Collection] = Catalog(lambda _: TABLES, size=lambda collection: collection.image_count)
-_finder = _ordered_lookup

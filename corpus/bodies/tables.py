@@ -50,9 +50,3 @@ def faceism(collection: Collection) -> Table:
 
 
 TABLES = [persons, faceism]
-
-
-def offer(tables):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN201
-    from corpus.tables import TABLES as listed
-
-    listed += [table_spec(name, text)(read) for name, (read, text) in tables.items()]

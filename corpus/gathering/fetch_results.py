@@ -16,15 +16,7 @@ from foundation.db.transactions import writing
 from foundation.subprocesses import count_cores
 
 FLUSH_SECONDS = 2
-OCCURRENCE_FIELDS = (
-    "file",
-    "category",
-    "condition_id",
-    "rank",
-    "page",
-    "searched_at",
-    "attributes",
-)
+OCCURRENCE_FIELDS = ("file", "category", "condition_id", *metadata.RESULT, "attributes")
 # Django's bulk_update builds a CASE for each row and column, which costs more than a download.
 UPDATE = """UPDATE corpus_entry SET outcome = %s, detail = %s, image_id = %s, due = %s,
     attempts = %s WHERE id = %s"""
@@ -84,12 +76,9 @@ class ResultWriter:
 
     def flush(self) -> None:
         if self.changed:
-            stored, bad = ingest.store_new_images(
-                self.run.collection.name, self.contents, self.threads
-            )
-            takedown_check = originals.TakedownCheck(
-                self.run.collection.project, stored.values(), self.threads
-            )
+            collection, threads = self.run.collection, self.threads
+            stored, bad = ingest.store_new_images(collection.name, self.contents, threads)
+            takedown_check = originals.TakedownCheck(collection.project, stored.values(), threads)
             with writing():
                 self._record(stored, bad, takedown_check)
             erasure.delete_unused({image.stored_name: sha for sha, image in stored.items()})
@@ -102,9 +91,8 @@ class ResultWriter:
         # The run's previous worker process may have finished some of them meanwhile.
         now = Entry.objects.filter(pk__in=[entry.pk for entry in self.changed])
         waiting = {pk for pk, outcome in now.values_list("pk", "outcome") if outcome == WAITING}
-        entries = sorted(
-            (entry for entry in self.changed if entry.pk in waiting), key=lambda entry: entry.pk
-        )
+        entries = [entry for entry in self.changed if entry.pk in waiting]
+        entries.sort(key=lambda entry: entry.pk)
         hashes = {entry.pk: self.hashes[entry.pk] for entry in entries if entry.pk in self.hashes}
         blocked = takedown_check.find_blocked(hashes.values())
         usable = [sha for sha in hashes.values() if sha not in blocked and sha not in bad]
@@ -131,23 +119,14 @@ class ResultWriter:
 
     def _record_occurrences(self, entries: list[Entry], counts: Counter[str]) -> None:
         """An image has one occurrence per condition, at its best rank, in any order of arrival."""
-        searched = {entry.image_id for entry in entries if entry.condition_id}
-        wanted = {(entry.condition_id, entry.image_id) for entry in entries}
-        earlier = ImageOccurrence.objects.filter(image__in=searched).values_list(
-            "condition", "image", "pk"
-        )
-        held = ImageOccurrence.objects.filter(
-            pk__in=[row[2] for row in earlier if row[:2] in wanted]
-        )
-        taken = {(occurrence.condition_id, occurrence.image_id): occurrence for occurrence in held}
+        taken = _find_occurrences(entries)
         occurrences, holders = [], dict[tuple[int | None, int], Entry]()
         for entry in entries:
             occurrence = self._build_occurrence(entry)
+            key = entry.condition_id, occurrence.image_id
             if entry.condition_id is None:
                 occurrences.append(occurrence)
-            elif (
-                other := taken.get(key := (occurrence.condition_id, occurrence.image_id))
-            ) is None:
+            elif (other := taken.get(key)) is None:
                 occurrences.append(occurrence)
                 taken[key], holders[key] = occurrence, entry
             elif other.source == occurrence.source and _rank_key(occurrence) < _rank_key(other):
@@ -178,6 +157,15 @@ class ResultWriter:
     def _build_occurrence(self, entry: Entry) -> ImageOccurrence:
         copied = {name: getattr(entry, name) for name in (*OCCURRENCE_FIELDS, "image_id")}
         return ImageOccurrence(source=self.run.source, variant=entry.digest, **copied)
+
+
+def _find_occurrences(entries: list[Entry]) -> dict[tuple[int | None, int], ImageOccurrence]:
+    """The stored occurrences of these entries' images, by condition and image."""
+    wanted = {(entry.condition_id, entry.image_id) for entry in entries if entry.condition_id}
+    candidates = ImageOccurrence.objects.filter(image__in={image for _, image in wanted})
+    rows = candidates.values_list("condition", "image", "pk")
+    found = ImageOccurrence.objects.filter(pk__in=[row[2] for row in rows if row[:2] in wanted])
+    return {(occurrence.condition_id, occurrence.image_id): occurrence for occurrence in found}
 
 
 def _rank_key(occurrence: ImageOccurrence) -> tuple[float, float]:

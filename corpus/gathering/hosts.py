@@ -34,10 +34,8 @@ class Host:
     @property
     def is_down(self) -> bool:
         """A dead host's thousands of URLs must not each wait for their own timeouts."""
-        return (
-            self.failures_in_a_row >= FAILURES_UNTIL_DOWN
-            and time.time() < self.failed_at + DOWN_SECONDS
-        )
+        is_recent = time.time() < self.failed_at + DOWN_SECONDS
+        return is_recent and self.failures_in_a_row >= FAILURES_UNTIL_DOWN
 
 
 class HostLimits:

@@ -23,7 +23,7 @@ SINGLE_SEARCH_CAUSES = (failures.SERVER_ERROR, failures.GARBLED, failures.HTTP_E
 
 
 def next_due(run: Run) -> float | None:
-    return min((at for at, _ in _next_searches(run)), default=None)
+    return min((ready_at for ready_at, _ in _next_searches(run)), default=None)
 
 
 def run_searches(
@@ -35,11 +35,11 @@ def run_searches(
         while should_continue() and (candidates := _next_searches(run)):
             now = time.time()
             # Engines take turns, so that all get a query at about the same time.
-            at, chosen = min(candidates, key=lambda pair: (max(pair[0], now), pair[1].number))
-            if at > now + document.pause:
+            ready_at, chosen = min(candidates, key=lambda pair: (max(pair[0], now), pair[1].number))
+            if ready_at > now + document.pause:
                 return
-            if at > now:
-                sleep(at - now)
+            if ready_at > now:
+                sleep(ready_at - now)
                 continue
             try:
                 if failure := limits.permanent_error(chosen.engine):
@@ -86,26 +86,18 @@ def _request_page(client: web.Client, search: Search, document: PlanDocument) ->
     return engine.service.search(client, request)
 
 
+def _build_row(search: Search, hit: web.SearchResult) -> SourceRow:
+    cells = [search.modifier, str(search.repeat), hit.page_url, hit.title]
+    attributes, rank = dict(zip(COLUMNS, cells, strict=True)), search.last_rank + hit.position
+    return SourceRow(hit.url, category=search.category, rank=rank, attributes=attributes)
+
+
 def _save_page(run: Run, search: Search, page: web.ResultPage, top: int) -> None:
     now, seen = timezone.now(), set(search.entries.values_list("file", flat=True))
     hits = [hit for hit in page.hits if search.last_rank + hit.position <= top]
     if all(hit.url in seen for hit in page.hits):  # After its last page, an engine may repeat.
         hits = []
-    rows = [
-        SourceRow(
-            hit.url,
-            category=search.category,
-            rank=search.last_rank + hit.position,
-            attributes=dict(
-                zip(
-                    COLUMNS,
-                    [search.modifier, str(search.repeat), hit.page_url, hit.title],
-                    strict=True,
-                )
-            ),
-        )
-        for hit in hits
-    ]
+    rows = [_build_row(search, hit) for hit in hits]
     last_rank = min(top, search.last_rank + page.size) if hits else search.last_rank
     ended = not hits or page.last or last_rank >= top or search.pages + 1 >= MAX_PAGES
     with writing():
@@ -135,9 +127,8 @@ def _handle_failure(
     attempts = search.attempts + 1
     will_retry = failure.cause in failures.TRANSIENT and attempts < MAX_ATTEMPTS
     if failure.wait is not None or will_retry:
-        limits.pause(
-            search.engine, hosts.backoff(attempts) if failure.wait is None else failure.wait
-        )
+        seconds = hosts.backoff(attempts) if failure.wait is None else failure.wait
+        limits.pause(search.engine, seconds)
     if will_retry:
         with writing():
             Search.objects.filter(pk=search.pk).update(attempts=attempts)

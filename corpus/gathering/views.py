@@ -12,7 +12,7 @@ from corpus.gathering import plans, run_progress, runs, terms
 from corpus.gathering.forms import PlanForm
 from corpus.gathering.models import Plan
 from corpus.models import Collection
-from corpus.views.collections import find_collection
+from corpus.views.collections import find_collection, posted_ids
 from foundation.accounts import access
 from foundation.db.transactions import writing
 from foundation.errors import UserError
@@ -38,9 +38,8 @@ def new_collection(request: HttpRequest) -> HttpResponse:
     context = {"project": project, "projects": access.editable_projects(request.user), "name": name}
     if request.method == "POST":
         try:
-            return redirect(
-                "gathering", collections.create(project, name, by=_username(request)).name
-            )
+            collections.create(project, name, by=_username(request))
+            return redirect("gathering", name)
         except UserError as error:
             return render(request, "gathering/new.html", {**context, "error": error}, status=400)
     return render(request, "gathering/new.html", context)
@@ -107,18 +106,15 @@ def add_categories(request: HttpRequest, name: str) -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 def categories(request: HttpRequest, name: str) -> HttpResponse:
     collection = find_collection(request, name)
-    which = (
-        requested if (requested := request.GET.get("show", "")) in terms.FILTERS else "undecided"
-    )
+    if (which := request.GET.get("show", "")) not in terms.FILTERS:
+        which = "undecided"
     shown = terms.filter_terms(collection, which)
     if wanted := terms.fold(request.GET.get("q", "")):
         shown = shown.filter(folded__contains=wanted)
     if request.method == "POST":
         access.require_editor(request, collection.project)
         verb, _, scope = request.POST.get("decision", "").partition("-")
-        selected = [
-            int(pk) for pk in request.POST.getlist("term") if pk.isdecimal() and len(pk) < 19
-        ]
+        selected = posted_ids(request, "term")
         ids = list(shown.values_list("pk", flat=True)) if scope == "all" else selected
         if verb in ("keep", "drop") and ids:
             done = terms.decide(collection, ids, keep=verb == "keep", by=_username(request))
@@ -130,9 +126,7 @@ def categories(request: HttpRequest, name: str) -> HttpResponse:
     context = {
         "collection": collection,
         "which": which,
-        "tabs": [
-            (name_of_filter, counts[f"n_{name_of_filter}"]) for name_of_filter in terms.FILTERS
-        ],
+        "tabs": [(tab, counts[f"n_{tab}"]) for tab in terms.FILTERS],
         "page": page_of(request, shown, ROWS_PER_PAGE),
     }
     return render(request, "gathering/categories.html", context)

@@ -21,7 +21,7 @@ IMAGES_PER_BATCH = 200
 
 
 def take_down(project: Project, sha256: str, stored_name: str, *, by: str) -> bool:
-    """Delete every copy of the file, with its crops and their labels, and block it from return.
+    """Delete every copy of the file, with its crops and their labels, and block adding it again.
 
     False if a job has yet to look for an upload's original.
     """

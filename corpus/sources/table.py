@@ -28,16 +28,8 @@ ROLES = {
     "rank": ["rank"],
 }
 EXTENSIONS = (
-    ".csv",
-    ".tsv",
-    ".txt",
-    ".xlsx",
-    ".xls",
-    ".parquet",
-    ".jsonl",
-    ".ndjson",
-    ".json",
-    ".dta",
+    *(".csv", ".tsv", ".txt", ".xlsx", ".xls"),
+    *(".parquet", ".jsonl", ".ndjson", ".json", ".dta"),
 )
 URL_OR_PATH = re.compile(r"https?://\S+|[^,;\t|]+\.(jpe?g|png|webp|gif|avif|heic|tiff?)", re.I)
 ABSOLUTE_PATH = re.compile(r"([a-z]:)?/", re.IGNORECASE)
@@ -73,23 +65,19 @@ class SourceTable:
                 raise UserError(f"{stream.name} has no column '{name}'. {hint}")
             self.positions[role] = position
         for role, default_names in roles.items():
-            if (
-                position := stream.column(default_names)
-            ) is not None and position not in self.positions.values():
+            position = stream.column(default_names)
+            if position is not None and position not in self.positions.values():
                 self.positions.setdefault(role, position)
-        self.is_search_results = (
-            "query" in self.positions or {"engine", "category"} <= self.positions.keys()
-        )
+        found = self.positions.keys()
+        self.is_search = "query" in found or {"engine", "category"} <= found
         self.others = {
             metadata.attribute_name(name): position
             for position, name in enumerate(stream.columns)
             if position not in self.positions.values()
         }
-        if not self.is_search_results:
-            self.others |= {
-                role: self.positions[role] for role in metadata.CONDITION if role in self.positions
-            }
-            self.others |= {"rank": self.positions["rank"]} if "rank" in self.positions else {}
+        if not self.is_search:
+            search_roles = (*metadata.CONDITION, "rank")
+            self.others |= {role: self.positions[role] for role in search_roles if role in found}
         self.folder = FileFinder(request.photos or request.path.parent)
         self.spellings = Spellings()
 
@@ -128,8 +116,8 @@ class SourceTable:
             encode_location(path) if path else "",
             category,
             attributes,
-            (query or category, *others) if self.is_search_results else None,
-            self._rank(number, self.cell(cells, "rank")) if self.is_search_results else None,
+            (query or category, *others) if self.is_search else None,
+            self._rank(number, self.cell(cells, "rank")) if self.is_search else None,
             wanted=self.has_images,
             problem="the row names no image" if self.has_images and not name else "",
         )

@@ -42,6 +42,10 @@ def find_collection(request: HttpRequest, name: str) -> Collection:
     return get_object_or_404(visible_collections(request), name=name)
 
 
+def posted_ids(request: HttpRequest, field: str) -> list[int]:
+    return [int(pk) for pk in request.POST.getlist(field) if pk.isdecimal() and len(pk) < 19]
+
+
 def ids_on_page(
     request: HttpRequest, rows: QuerySet[Any], total: int, size: int
 ) -> tuple[Page, list[int]]:
@@ -105,7 +109,7 @@ def _activity(collection: Collection) -> dict[str, Any]:
 def discard(request: HttpRequest, name: str) -> HttpResponse:
     collection = find_collection(request, name)
     access.require_editor(request, collection.project)
-    ids = [int(pk) for pk in request.POST.getlist("face") if pk.isdecimal() and len(pk) < 19]
+    ids = posted_ids(request, "face")
     discarded = request.POST.get("change") != "restore"
     by = request.user.get_username()
     if changed := bad_crops.set_discarded(collection, ids, discarded, by=by):

@@ -36,7 +36,7 @@ def set_up_and_preview(page):
     press(page, "Create a labelling study", "link")
     page.get_by_label("Name", exact=True).fill("first")
     page.get_by_label("Recruiter").select_option("Prolific")
-    page.get_by_label("Pay a person").fill("0.30")
+    page.get_by_label("Payment per participant").fill("0.30")
     assert_usable(page)
     press(page, "Save the draft")
     expect(page.get_by_text("below Prolific's minimum").first).to_be_visible()
@@ -45,7 +45,7 @@ def set_up_and_preview(page):
 
     press(page, "Edit", "link")
     page.get_by_label("Ethics contact").fill("ethics@example.org")
-    page.get_by_label("Minutes a person").fill("4")
+    page.get_by_label("Minutes per participant").fill("4")
     press(page, "Save the draft")
     press(page, "Preview as a coder", "link")
     for button in ("I agree", "Skip these questions", "Start"):

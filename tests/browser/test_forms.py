@@ -71,7 +71,7 @@ def clone_twice(page, site):
 
 def pause_again_on_purpose_and_type_a_comma(page, site):
     page.goto(f"{site.address}/studies/trial/edit/")
-    pay = page.get_by_label("Pay a person")
+    pay = page.get_by_label("Payment per participant")
     pay.fill("")
     pay.press_sequentially("1,50")
     expect(pay).to_have_value("1,50")

@@ -37,7 +37,7 @@ def test_the_ending_does_not_matter(tmp_path):
 
 
 @pytest.mark.parametrize("batch", [1, 200])
-def test_identical_files_are_stored_once_and_keep_every_place(
+def test_identical_files_are_stored_once_and_keep_every_occurrence(
     tmp_path, settings, monkeypatch, batch
 ):
     monkeypatch.setattr(ingest, "FILES_PER_BATCH", batch)
@@ -49,7 +49,7 @@ def test_identical_files_are_stored_once_and_keep_every_place(
     assert Collection.objects.get().image_count == 1
 
 
-def test_a_copy_in_a_second_source_is_another_place(tmp_path):
+def test_a_copy_in_a_second_source_is_another_occurrence(tmp_path):
     add_files(tmp_path / "google", {"chef/a.png": plain(1)})
     collection = add_files(tmp_path / "bing", {"chef/a.png": plain(1)})
     sources = [row[2] for row in tables.occurrences(collection).rows]
@@ -101,7 +101,7 @@ def test_bad_files_are_listed_and_the_rest_go_on(tmp_path, command):
     assert [row[0] for row in tables.rejected(Collection.objects.get()).rows] == list(reasons)
 
 
-def test_a_mended_file_leaves_the_list_of_rejections(tmp_path):
+def test_a_fixed_file_leaves_the_list_of_rejections(tmp_path):
     collection = add_files(tmp_path, {"a.png": plain(1), "b.png": b""})
     assert collection.rejections.count() == 1
     add_files(tmp_path, {"b.png": plain(2)})
@@ -118,7 +118,7 @@ def test_nothing_usable_creates_nothing(tmp_path, command, files, message):
     assert not Collection.objects.exists()
 
 
-def test_what_the_system_leaves_in_folders_is_passed_over(tmp_path):
+def test_what_the_system_leaves_in_folders_is_ignored(tmp_path):
     litter = [".DS_Store", "._a.png", "Thumbs.db", "chef/desktop.ini", ".git/x.png"]
     collection = add_files(tmp_path, {"a.png": plain(1), **dict.fromkeys(litter, plain(2))})
     assert places() == [("a.png", "")]

@@ -141,7 +141,7 @@ def test_age_groups_may_have_any_dash_and_genders_any_word(command, tmp_path, co
 
 @pytest.mark.parametrize("date", ["Dec-17", "17-déc", "2025-12-17", "46008"])
 @pytest.mark.parametrize("header", ["age_group,x", "age_bin,x", "age_group,age"])
-def test_an_age_group_that_became_a_date_is_refused(command, tmp_path, header, date):
+def test_an_age_group_that_became_a_date_is_rejected(command, tmp_path, header, date):
     with pytest.raises(UserError, match=f"set.csv, row 4: '{date}' is a date"):
         add(command, tmp_path, f"gender,{header}\nf,25-34,30\nf,18-24,20\nm,{date},15\n")
     assert not Collection.objects.exists()

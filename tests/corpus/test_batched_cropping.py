@@ -219,7 +219,7 @@ def test_the_best_device_is_chosen(monkeypatch, has_gpu, asked, detector, engine
     assert engines.choose(asked, detector) == engine
 
 
-def test_a_gpu_that_cannot_be_had_is_refused_in_plain_words(tmp_path, command, monkeypatch):
+def test_a_gpu_that_is_missing_is_rejected_in_plain_words(tmp_path, command, monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     add_files(tmp_path, {"a.png": plain(1)})
     for arguments in ["images", "crop", "photos", "--device=cuda"], ["worker", "--queue=gpu"]:

@@ -94,7 +94,7 @@ def test_a_box_is_cut_at_the_edge_and_a_large_crop_is_shrunk(db, tmp_path, detec
     assert max(crop_of(face).size) == crops.SIDE
 
 
-def test_the_faces_table_has_a_row_a_face_with_every_category(db, tmp_path, detector):
+def test_the_faces_table_has_one_row_per_face_with_every_category(db, tmp_path, detector):
     files = {"chef/a.png": plain(1), "chef/b.png": plain(2), "nurse/c.png": plain(1)}
     table = tables.faces(crop_here(add_files(tmp_path, files)))
     assert list(table.columns)[:7] == ["face", "file", "x", "y", "w", "h", "score"]

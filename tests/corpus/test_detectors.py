@@ -129,7 +129,7 @@ def test_odd_shapes_have_no_faces(each_detector, size):
     assert each_detector.detect(Image.new("RGB", size, "white")) == []
 
 
-def test_weights_stay_at_hand_for_a_worker_without_the_variable(settings):
+def test_weights_stay_available_for_a_worker_without_the_variable(settings):
     settings.MODELS_FOLDER = str(shared("models"))
     assert detectors.choose() == detectors.Choice("yunet-n", shared("models/yunet_n_dynamic.onnx"))
     settings.MODELS_FOLDER = ""

@@ -131,7 +131,7 @@ def test_a_decision_is_recorded_reaches_every_copy_and_can_be_changed(researcher
         assert list(copies.all()) == [(visibility,)] * 2
 
 
-def test_another_decision_is_refused(researcher, report):
+def test_another_decision_is_rejected(researcher, report):
     assert researcher.post(f"/reports/{report.pk}/", {"decision": "burn"}).status_code == 400
     assert Report.objects.get().decision == ""
 

@@ -77,7 +77,7 @@ def test_a_table_gives_the_categories(researcher, upload, where):
 
 @pytest.mark.parametrize("listed", [{}, {"list.csv": LISTED}])
 @pytest.mark.parametrize("where", ["inside", "among the files"])
-def test_unrelated_tables_are_passed_over(upload, where, listed):
+def test_unrelated_tables_are_ignored(upload, where, listed):
     tables = UNRELATED | listed
     if where == "inside":
         upload(zipped(FILES | tables))
@@ -134,7 +134,7 @@ def test_a_bad_upload_says_why_adds_nothing_and_can_be_replaced(researcher, uplo
     assert "notice error" not in researcher.get(PAGE).text and len(places()) == 2
 
 
-def test_a_refused_form_stores_nothing(upload):
+def test_a_rejected_form_stores_nothing(upload):
     Collection.objects.create(name="theirs", project=Project.objects.create(name="Other"))
     refusals = {
         "Choose a zip": upload(),

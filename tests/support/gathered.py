@@ -4,12 +4,12 @@ from collections import Counter
 
 from corpus import collections
 from foundation.tables import catalog
+from tests.support.whole import checked_records
 
 
 def rows(table, *columns, name="c"):
     """Sorted tuples of these columns; or, with none named, one dict per row."""
-    exported = catalog.get_table(collections.find(name), table)
-    records = list(exported.records())
+    records = checked_records(catalog.get_table(collections.find(name), table))
     return sorted(tuple(record[c] for c in columns) for record in records) if columns else records
 
 

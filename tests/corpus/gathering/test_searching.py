@@ -192,7 +192,7 @@ def test_another_engines_results_never_pass_for_the_one_asked(site, urls, plan, 
     assert rows("gathered") == []
 
 
-def test_a_refused_key_is_not_stored(site, plan, run, monkeypatch):
+def test_a_rejected_key_is_not_stored(site, plan, run, monkeypatch):
     monkeypatch.setenv("FACETALLY_SERPAPI_KEY", "a-wrong-key")
     plan("--engines", "serpapi-google", words="nurse,cook")
     with pytest.raises(UserError):

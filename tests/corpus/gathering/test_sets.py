@@ -138,6 +138,13 @@ def test_age_groups_are_numbered_from_the_youngest(add):
     ]
 
 
+def test_true_ages_that_could_be_bin_numbers_are_rejected(add):
+    with pytest.raises(UserError, match="could be years or age bins"):
+        add(["gender,age", "f,2", "m,7"])
+    add(["gender,age", "girl,2", "not sure,7"], "--column", "age=age")
+    assert rows("set-labels", "gender", "age") == [("", "7"), ("female", "2")]
+
+
 @pytest.mark.parametrize(
     ("row", "message"), [("f,03-Sep", "is a date"), ("f,old", "neither"), ("x,3-9", "not a gender")]
 )
@@ -146,7 +153,7 @@ def test_a_bad_label_names_its_row(add, row, message):
         add(["gender,age", "m,10-19", row])
 
 
-def test_a_file_that_is_not_the_set_is_refused(command, tmp_path):
+def test_a_file_that_is_not_the_set_is_rejected(command, tmp_path):
     savemat(tmp_path / "imdb.mat", {"other": [1]})
     with pytest.raises(UserError, match="is not IMDb-Wiki's"):
         command("images", "add", "c", tmp_path / "imdb.mat")

@@ -14,8 +14,14 @@ from foundation.errors import UserError
 from foundation.files import imaging, storage
 from foundation.tables import stream_reader, writer
 from foundation.tables.reader import read_table
+from foundation.tables.spec import Table, infer_columns
 from tests.support.gathered import assert_counts_are_true, outcomes, rows
 from tests.support.images import crop_here, plain, write_files
+
+
+def table_of(names, cells):
+    cells = list(cells)
+    return Table(infer_columns(names, cells), cells)
 
 
 @pytest.fixture
@@ -23,7 +29,7 @@ def photos(tmp_path):
     return write_files(tmp_path, {f"photos/{name}.png": plain(n) for n, name in enumerate("abc")})
 
 
-def test_a_tables_further_columns_reach_places_and_faces(add, photos, detector):
+def test_a_tables_extra_columns_reach_places_and_faces(add, photos, detector):
     add(
         [
             "File,Occupation,Country,Gender,source",
@@ -50,7 +56,7 @@ def test_a_tables_further_columns_reach_places_and_faces(add, photos, detector):
     ]
 
 
-def test_a_table_beside_a_folder_keeps_its_further_columns_too(command, photos):
+def test_a_table_beside_a_folder_keeps_its_extra_columns_too(command, photos):
     (photos / "table.csv").write_text("file,category,engine\na.png,nurse,bing\n")
     command("images", "add", "c", photos / "photos", "--categories", photos / "table.csv")
     assert rows("places", "file", "engine") == [("a.png", "bing"), ("b.png", ""), ("c.png", "")]
@@ -116,7 +122,7 @@ def test_a_bad_table_says_why_and_leaves_nothing(add, lines, options, message):
 def test_a_large_table_streams_the_same_rows(tmp_path, monkeypatch, form):
     cells = [[f"{n}.jpg", f'café "{n}",\nline two', "007" if n % 2 else ""] for n in range(300)]
     path = tmp_path / f"t.{form if f'.{form}' in writer.FORMATS else 'csv'}"
-    writer.save(writer.Table(["file", "caption", "id"], cells), path)
+    writer.save(table_of(["file", "caption", "id"], cells), path)
     if form == "gz":
         path.write_bytes(gzip.compress(path.read_bytes()))
     elif form in ("utf-16", "cp1252"):
@@ -162,7 +168,7 @@ def test_img2dataset_brings_its_urls_columns_and_failures(command, tmp_path, as_
     shard = write_files(tmp_path / ("loose" if as_tar else "out/00000"), files)
     summary = [["https://photos.test/0", "success", ""], ["https://photos.test/9", "failed", "404"]]
     writer.save(
-        writer.Table(["url", "status", "error_message"], summary), tmp_path / "out/00000.parquet"
+        table_of(["url", "status", "error_message"], summary), tmp_path / "out/00000.parquet"
     )
     if as_tar:
         with tarfile.open(tmp_path / "out/00000.tar", "w") as tar:
