@@ -273,4 +273,4 @@ def test_a_service_that_is_not_set_up_is_named(command):
 @pytest.mark.parametrize(("service", "message"), [(serpapi, "KEY"), (commons, "OFFLINE")])
 def test_a_public_service_has_no_address_without_a_key_or_offline(service, message):
     with pytest.raises(UserError, match=message):
-        service.address("")
+        service.search_url("")

@@ -129,7 +129,7 @@ def test_a_large_table_streams_the_same_rows(tmp_path, monkeypatch, form):
         path.write_bytes(("My list\n\n" + path.read_text("utf-8")).encode(form))
     whole = read_table(path, ["file"])
     monkeypatch.setattr(stream_reader, "HELD_BYTES", 1000)
-    monkeypatch.setattr(stream_reader.reading, "read_table", None)
+    monkeypatch.setattr(stream_reader.reader, "read_table", None)
     stream = stream_reader.stream_table(path, ["file"])
     assert (stream.columns, list(stream.rows)) == (whole.columns, whole.rows)
     assert len(whole.rows) == 300
