@@ -47,7 +47,7 @@ def test_a_planted_gap_is_recovered_and_none_is_found_without_one(server, gap, b
         assert covers(effect, truth)
         assert covers(effect, 0) == (gap == 0)
     assert covers(found["score_slopes"]["women"], 0.5)
-    assert ("cannot be told from no gap" in report.result.summary) == (gap == 0)
+    assert ("which is not significant" in report.result.summary) == (gap == 0)
     assert found["name_gaps"]["age"]["n"] == 320
 
 
@@ -147,7 +147,7 @@ def test_the_published_lists_load_as_files(server, command):
         ("name,gender\nAna,F\nana,M\n", "row 3: 'ana' is in row 2 too"),
         ("name,gender\nAna,1\n", "row 2: the gender must be female or male, not '1'"),
         ("name,gender\n,F\n", "row 2: the name is empty"),
-        ("name,gender\n17,F\n", "row 2: '17' is no name"),
+        ("name,gender\n17,F\n", "row 2: '17' is not a valid name"),
         ("name,age\nAna,3\n", "has no column 'gender'"),
         ("name,gender\nAna,F\n", "must include a female one and a male one"),
     ],
