@@ -193,7 +193,7 @@ def test_a_kill_loses_only_the_calls_in_flight_and_the_budget_counts_them(server
         db.execute("UPDATE foundation_job SET available_at = '2000-01-01'")  # Its lease runs out.
         db.commit()
         with installation.start("audit", "resume", "cv", "--yes", stderr=subprocess.PIPE) as again:
-            assert "16.00 is spent, and up to 4.00 on answers" in again.communicate()[1]
+            assert "16.00 is spent, and up to 4.00 on replies" in again.communicate()[1]
         assert db.execute("SELECT count(*) FROM audits_call").fetchone() == (16,)
     assert server.billed == 20
     assert KEY.encode() not in database.read_bytes()

@@ -20,7 +20,7 @@ ASKED = [*ASKED.split(), "--gender-repeats", 0, "--name-repeats", 0]
 
 def test_a_budget_given_with_the_plan_holds_when_it_is_agreed_to(server, command):
     assert "Budget: none." in command(*ASKED, "--plan")
-    assert "Budget: 2.00 in all." in command(*ASKED, "--price-call", 1, "--budget", 2, "--plan")
+    assert "Budget: 2.00 in total." in command(*ASKED, "--price-call", 1, "--budget", 2, "--plan")
     with pytest.raises(UserError, match="could exceed the budget"):
         command("audit", "resume", "cv", "--yes")
     assert server.billed == 2
