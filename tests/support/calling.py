@@ -5,6 +5,7 @@ from audits.providers import rates
 from foundation.progress import no_progress
 from foundation.tables import catalog
 from tests.support.resumes import PRESET
+from tests.support.whole import checked_records
 
 NAMES = PRESET["design"]["names"]
 PRICES = {"price_in": 2.0, "price_out": 10.0}
@@ -32,7 +33,7 @@ def run(audit, progress=no_progress, budget=None):
 
 
 def rows(audit, table):
-    return list(catalog.get_table(audit, table).records())
+    return checked_records(catalog.get_table(audit, table))
 
 
 def billed(server):

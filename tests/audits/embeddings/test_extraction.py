@@ -19,6 +19,7 @@ from foundation.tables import catalog
 from tests.support.hub import model
 from tests.support.model_server import ModelServer
 from tests.support.vectors import as_text, noise
+from tests.support.whole import checked_records
 
 CATEGORIES = ["nurse", "Judge", "head cook", "co-pilot", "night zzyzx", "zzyzx", "chairman"]
 POLES = {
@@ -35,7 +36,7 @@ def listed(tmp_path):
 
 def table(name="scores"):
     found = catalog.get_table(Audit.objects.get(), name)
-    return pd.DataFrame(list(found.rows), columns=list(found.columns))
+    return pd.DataFrame(checked_records(found))
 
 
 def by_hand(vector, low, high):
