@@ -59,13 +59,10 @@ class Place:
 
     @property
     def questions(self) -> list[Question]:
+        questions = self.scheduled.step.questions
         if self.is_revisit:
-            return [
-                question
-                for question in self.scheduled.step.questions
-                if isinstance(question, ImageQuestion)
-            ]
-        return _questions_to_ask(self.scheduled.step.questions, again=self.earlier is not None)
+            return [question for question in questions if isinstance(question, ImageQuestion)]
+        return _questions_to_ask(questions, again=self.earlier is not None)
 
     def revisions(self) -> str:
         """Increases when an earlier image is changed, which identifies a stale page."""
@@ -95,9 +92,8 @@ def note_presence(person: Person) -> None:
     """
     with writing():
         if not seats.renew(person.participant):
-            participant = place_of(
-                find_person(person.token), person.participant.position
-            ).participant
+            position = person.participant.position
+            participant = place_of(find_person(person.token), position).participant
             participant.shown_at = participant.shown_at or timezone.now()
             seats.keep_active(participant)
 
@@ -162,11 +158,9 @@ def _find_next(person: Person) -> tuple[Step, Place | None]:
     check_at = person.next_check_at
     if check_at is not None and (scheduled is None or scheduled.trials_done >= check_at):
         return Step.CHECK, None
-    return (
-        (Step.WORK, Place(participant, protocol, arm, scheduled))
-        if scheduled
-        else (Step.DONE, None)
-    )
+    if scheduled is None:
+        return Step.DONE, None
+    return Step.WORK, Place(participant, protocol, arm, scheduled)
 
 
 def _questions_to_ask(questions: list[Question], *, again: bool) -> list[Question]:

@@ -60,10 +60,10 @@ def note(person: Person, cookie: str) -> None:
 
 def find_people(study: Study, cookie: str) -> list[Person]:
     """The latest first."""
-    used = Browser.objects.filter(key=hashed(cookie)).select_related("person__study")
-    return [
-        browser.person for browser in used.order_by("-pk") if browser.person.study_id == study.pk
-    ]
+    used = (
+        Browser.objects.filter(key=hashed(cookie)).select_related("person__study").order_by("-pk")
+    )
+    return [browser.person for browser in used if browser.person.study_id == study.pk]
 
 
 def find_tokens(request: HttpRequest) -> list[str]:

@@ -42,21 +42,13 @@ def hash_spellings(study: Study, recruiter_id: str) -> set[str]:
 def find_erased_ids(study: Study, recruiter_ids: Iterable[str]) -> set[str]:
     """The ids, among these, whose record was erased."""
     hashes = set(study.people.exclude(recruiter_hash="").values_list("recruiter_hash", flat=True))
-    return {
-        recruiter_id
-        for recruiter_id in recruiter_ids
-        if hashes and hashes & hash_spellings(study, recruiter_id)
-    }
+    return {typed for typed in recruiter_ids if hashes and hashes & hash_spellings(study, typed)}
 
 
 def barred_from_import(study: Study, recruiter_ids: set[str]) -> set[str]:
     """The erased ids, except where an imported record survived a withdrawal under a typed id."""
-    gone = find_erased_ids(study, recruiter_ids)
-    return {
-        recruiter_id
-        for recruiter_id in gone
-        if not study.people.filter(id_key=both_keys(recruiter_id)[1]).exists()
-    }
+    gone, people = find_erased_ids(study, recruiter_ids), study.people
+    return {typed for typed in gone if not people.filter(id_key=both_keys(typed)[1]).exists()}
 
 
 def find_unerased_records(erased_person: Person) -> list[Person]:

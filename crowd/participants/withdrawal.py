@@ -73,7 +73,7 @@ def describe_erasure(erased: list[Person]) -> str:
     message = f"The data of {join_names(erased)} is erased."
     if left := [record for person in erased for record in duplicates.find_unerased_records(person)]:
         message += (
-            f" That of {join_names(left)} is not, though their id differs only in its spelling. "
+            f" The data of {join_names(left)} is not, though their id differs only in spelling. "
             "If they are the same person, erase them too."
         )
     return message

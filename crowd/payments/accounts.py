@@ -50,9 +50,7 @@ class Account:
 
     @property
     def person(self) -> Person | None:
-        return next(
-            (submission.person for submission in self.submissions if submission.person), None
-        )
+        return next(filter(None, (submission.person for submission in self.submissions)), None)
 
     @property
     def name(self) -> str:
@@ -73,9 +71,8 @@ class Account:
                 done = submission.status != Submission.APPROVAL_SENT
                 yield Payment("Approval", submission.recruitment.reward, 0, done)
             for_task = min(submission.site_task_pay, submission.site_bonuses, self.reward)
-            yield Payment(
-                "Bonus paid on Prolific", for_task, submission.site_bonuses - for_task, True
-            )
+            extra = submission.site_bonuses - for_task
+            yield Payment("Bonus paid on Prolific", for_task, extra, True)
         for bonus in self.bonuses:
             for_task = min(bonus.cents, self.reward) if bonus.for_task else 0
             title = f"Bonus “{bonus.batch.purpose}”"
@@ -93,18 +90,15 @@ class Account:
     @property
     def owed(self) -> int:
         """To those who finished or await review, unless they returned it or were rejected."""
-        earned = [
-            submission.recruitment.reward
-            for submission in self.submissions
-            if self._earns(submission)
-        ]
-        return earned[-1] - self.task_pay if earned and not self.is_settled else 0
+        earned = list(filter(self._earns, self.submissions))
+        return (
+            earned[-1].recruitment.reward - self.task_pay if earned and not self.is_settled else 0
+        )
 
     @property
     def overpaid(self) -> int:
-        return max(
-            0, self.task_pay - max(submission.recruitment.reward for submission in self.submissions)
-        )
+        highest = max(submission.recruitment.reward for submission in self.submissions)
+        return max(0, self.task_pay - highest)
 
     @property
     def reviewable(self) -> list[Submission]:
@@ -140,11 +134,8 @@ def find_accounts(study: Study, submissions: Collection[Submission]) -> dict[int
         hashes = these.exclude(participant_hash="").values("participant_hash")
         wanted = Q(pk__in=these) | Q(person__in=these.values("person"))
         wanted |= Q(participant_hash__in=hashes)
-    return {
-        submission.pk: account
-        for account in _read_accounts(study, wanted)
-        for submission in account.submissions
-    }
+    accounts = _read_accounts(study, wanted)
+    return {submission.pk: account for account in accounts for submission in account.submissions}
 
 
 def _read_accounts(study: Study, wanted: Q) -> list[Account]:

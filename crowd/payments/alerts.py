@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import timedelta
 from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
@@ -36,9 +37,8 @@ def _group_by_study(
 ) -> Iterator[tuple[Study, list[Submission]]]:
     known = {study.pk: study for study in studies}
     found = submissions.filter(recruitment__study__in=studies).select_related("recruitment")
-    for pk, matches in groupby(
-        found.order_by("recruitment__study"), lambda s: s.recruitment.study_id
-    ):
+    ordered = found.order_by("recruitment__study")
+    for pk, matches in groupby(ordered, attrgetter("recruitment.study_id")):
         yield known[pk], list(matches)
 
 

@@ -170,10 +170,8 @@ def people_list(request: HttpRequest, name: str) -> HttpResponse:
 
 def _find_overlaps(study: Study, people: list[Person]) -> dict[int, dict[str, Any]]:
     """Signs that two records are one person's."""
-    shared, same = (
-        browsers.list_sharer_names(people),
-        duplicates.list_duplicate_names(study, people),
-    )
+    shared = browsers.list_sharer_names(people)
+    same = duplicates.list_duplicate_names(study, people)
     erased = duplicates.find_erased_ids(
         study, filter(None, (person.recruiter_id for person in people))
     )

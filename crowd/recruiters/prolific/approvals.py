@@ -48,20 +48,17 @@ def _find_named(study: Study, names: Sequence[str]) -> list[Submission]:
         if not advice[submission.pk].may_approve:
             raise UserError(f"{submission.name} cannot be approved. {advice[submission.pk].reason}")
         if submission.account_key in seen:
-            raise UserError(
-                f"Two of these submissions are those of {submission.name}. Approve one."
-            )
+            raise UserError(f"Two of these submissions belong to {submission.name}. Approve one.")
         seen.add(submission.account_key)
     return chosen
 
 
 def _quote(study: Study, chosen: list[Submission], held: int) -> Quote:
     currency = currency_of(study)
+    rewards = Counter(submission.recruitment.reward for submission in chosen)
     lines = [
         f"{count(number, 'reward')} of {format_money(reward, currency)}"
-        for reward, number in Counter(
-            submission.recruitment.reward for submission in chosen
-        ).items()
+        for reward, number in rewards.items()
     ]
     lines.append("Prolific set this aside, with its fees, when the places were published")
     if held:
@@ -112,19 +109,13 @@ def approve(study: Study, names: Sequence[str] = (), *, confirmed: int, by: str)
 def _fetch_other_payments(study: Study, chosen: list[Submission]) -> None:
     """Someone who timed out may have been paid on Prolific's site since the last sync."""
     found = accounts.find_accounts(study, chosen)
-    theirs = {
+    doubtful = [
         submission
-        for account in {found[s.pk] for s in chosen}
+        for account in {found[submission.pk] for submission in chosen}
         for submission in account.submissions
-    }
-    submission_updates.fetch_bonuses(
-        study,
-        (
-            submission
-            for submission in theirs
-            if submission.was_given_up or len(found[submission.pk].submissions) > 1
-        ),
-    )
+        if submission.was_given_up or len(account.submissions) > 1
+    ]
+    submission_updates.fetch_bonuses(study, doubtful)
 
 
 def _revert_approvals(study: Study, part: list[Submission], by: str) -> None:

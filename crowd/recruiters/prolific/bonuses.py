@@ -97,15 +97,14 @@ def _check_amounts(study: Study, amounts: Amounts) -> None:
 
 def _reject_ambiguous(amounts: Amounts, found: dict[int, Account]) -> None:
     for submission, cents in amounts.items():
-        if cents < submission.recruitment.reward and _may_replace_reward(
-            cents, submission, found[submission.pk]
-        ):
+        account, is_partial = found[submission.pk], cents < submission.recruitment.reward
+        if is_partial and _may_replace_reward(cents, submission, account):
             flags = " or ".join(map(BonusOptions.mention, ("extra", "for_task")))
             how = by_audience(
                 command=f"with {flags}", page=f"under {BonusOptions.mention('counts_as')}"
             )
             raise UserError(
-                f"{found[submission.pk].name} once timed out, or was returned or rejected, and "
+                f"{account.name} once timed out, or was returned or rejected, and "
                 "their bonus is less than the reward. Say whether the file lists extras or payment "
                 f"for the task, {how}."
             )
@@ -133,9 +132,8 @@ def _find_due(wanted: list[Bonus], found: dict[int, Account]) -> DueBonuses:
             bonus.cents, reduced = account.owed, reduced + 1
         due[account] = bonus
     if not due:
-        how = "give it another purpose" + (
-            "" if left_out.keys() == {HAVE_BONUS} else ", as an extra"
-        )
+        as_extra = "" if left_out.keys() == {HAVE_BONUS} else ", as an extra"
+        how = f"give it another purpose{as_extra}"
         raise UserError(f"All of them {', or '.join(left_out)}. To pay a bonus on top, {how}.")
     return DueBonuses(list(due.values()), left_out, reduced)
 

@@ -10,26 +10,20 @@ from crowd.models import Person, Study
 from crowd.participants.ids import id_key
 from crowd.recruiters.prolific.models import ProlificProfile
 from crowd.studies.lifecycle import log_event
-from foundation import vocabulary
 from foundation.db import secure_delete
 from foundation.db.transactions import writing
 from foundation.errors import UserError
 from foundation.tables import reader, values
 from foundation.tables.reader import column_key
 from foundation.tables.spec import Column
+from foundation.vocabulary import FEMALE, MALE, find_gender
 from foundation.wording import count
 
 ID_COLUMN = "Participant id"
 # These would identify a person to anyone who holds the same file, or say nothing about them.
-DROPPED_COLUMNS = [
-    ID_COLUMN,
-    "Submission id",
-    "Session id",
-    "Status",
-    "Custom study tncs accepted at",
-]
+DROPPED_COLUMNS = [ID_COLUMN, "Submission id", "Session id", "Status"]
 DROPPED_COLUMNS += ["Started at", "Completed at", "Reviewed at", "Archived at", "Time taken"]
-DROPPED_COLUMNS += ["Completion code", "Entered code", "URL"]
+DROPPED_COLUMNS += ["Completion code", "Entered code", "URL", "Custom study tncs accepted at"]
 WHOLE_NUMBERS = {"prolific_age", "prolific_total_approvals"}
 SEX, WITHHELD = "prolific_sex", "prolific_withheld"
 REVOKED, EXPIRED = "consent_revoked", "data_expired"
@@ -51,11 +45,7 @@ def import_file(study: Study, path: Path, *, by: str) -> str:
     profiles = _read_profiles(
         sheet, {id_key(recruiter_id): id_key(submission) for recruiter_id, _, submission in rows}
     )
-    matched = {
-        known[recruiter_id]: profile
-        for recruiter_id, profile in profiles.items()
-        if recruiter_id in known
-    }
+    matched = {known[key]: profile for key, profile in profiles.items() if key in known}
     if not matched:
         raise UserError(
             f"Nobody in {path.name} has consented to '{study.name}'. Is it another study's file?"
@@ -77,10 +67,8 @@ def import_file(study: Study, path: Path, *, by: str) -> str:
 
 
 def _store(study: Study, matched: dict[int, Profile]) -> None:
-    earlier = {
-        profile.person_id: profile
-        for profile in ProlificProfile.objects.filter(person__study=study)
-    }
+    stored = ProlificProfile.objects.filter(person__study=study)
+    earlier = {profile.person_id: profile for profile in stored}
     present = dict(study.people.filter(withdrawn=False).values_list("pk", "submission_id"))
     rows = [
         ProlificProfile(
@@ -160,10 +148,7 @@ def _parse_value(name: str, cell: str) -> str | int | None:
     key = column_key(cell)
     if values.is_missing(cell) or key in CAUSES or key == NO_ANSWER:
         return None
-    if name == SEX and (sex := vocabulary.find_gender(cell)) in (
-        vocabulary.FEMALE,
-        vocabulary.MALE,
-    ):
+    if name == SEX and (sex := find_gender(cell)) in (FEMALE, MALE):
         return sex.title()
     if name not in WHOLE_NUMBERS:
         return cell

@@ -53,14 +53,8 @@ def _parse_range(name: str, wanted: str) -> dict[str, int]:
 def _find_id(label: str, labels: Mapping[str, str], what: str) -> str:
     # Exact first: C, C# and C++ have one key.
     for same in (str.casefold, column_key):
-        if (
-            len(
-                found := [
-                    key for key, candidate in labels.items() if same(candidate) == same(label)
-                ]
-            )
-            == 1
-        ):
+        found = [key for key, candidate in labels.items() if same(candidate) == same(label)]
+        if len(found) == 1:
             return found[0]
     hint = suggest(label, labels.values())
     if len(labels) > MAX_SUGGESTED and not hint.startswith("Did"):

@@ -32,17 +32,12 @@ class Advice(NamedTuple):
 
 def advise(study: Study, submissions: Sequence[Submission]) -> dict[int, Advice]:
     """What the policy and their accounts allow, by submission."""
-    verdicts = pay_policy.get_verdicts(
-        study, {submission.person for submission in submissions if submission.person}
-    )
+    people = {submission.person for submission in submissions if submission.person}
+    verdicts = pay_policy.get_verdicts(study, people)
     found, advice = accounts.find_accounts(study, submissions), {}
     for submission in submissions:
-        account = found[submission.pk]
-        given = _advise_by_policy(
-            submission,
-            verdicts.get(submission.person_id or 0),
-            submission.code in account.no_work_codes,
-        )
+        account, verdict = found[submission.pk], verdicts.get(submission.person_id or 0)
+        given = _advise_by_policy(submission, verdict, submission.code in account.no_work_codes)
         advice[submission.pk] = _adjust_for_account(given, submission, account, currency_of(study))
     return advice
 
@@ -67,18 +62,14 @@ def _adjust_for_account(
     if account.is_settled:
         reason = f"{paid} already, so ask them to return the submission."
         return Advice(reason, True, given.may_reject, may_approve=False)
-    if any(submission.approval_asked_at for submission in others):
+    if any(other.approval_asked_at for other in others):
         reason = "Prolific was asked to approve another submission of theirs. Approve that one."
         return Advice(reason, True, given.may_reject, may_approve=False)
     # Of two that await review, pay the one under which they worked, or else the first.
-    awaiting = [
-        submission for submission in account.reviewable if submission.status == Submission.AWAITING
-    ]
-    first = min(awaiting, key=lambda submission: not _has_the_work(submission), default=submission)
+    awaiting = [other for other in account.reviewable if other.status == Submission.AWAITING]
+    first = min(awaiting, key=lambda other: not _has_the_work(other), default=submission)
     if first != submission and not given.may_ask_return:
-        return Advice(
-            "Another submission of theirs awaits review, so ask them to return this one.", True
-        )
+        return Advice("Another of their submissions awaits review. Have this one returned.", True)
     if account.task_pay:
         return given._replace(reason=f"{paid} as a bonus. {given.reason}", partly_paid=True)
     return given

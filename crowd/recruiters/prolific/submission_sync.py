@@ -54,10 +54,9 @@ def create_finder(study: Study) -> Callable[[str], Submission]:
     for submission in list_submissions(study):
         named[id_key(submission.prolific_id)] = submission
         if person := submission.person:
+            is_current = id_key(person.submission_id) == id_key(submission.prolific_id)
             for name in filter(None, [person.pseudonym, id_key(person.recruiter_id)]):
-                if name not in named or id_key(person.submission_id) == id_key(
-                    submission.prolific_id
-                ):
+                if name not in named or is_current:
                     named[name] = submission
 
     def find(name: str) -> Submission:

@@ -71,10 +71,8 @@ def _page(request: HttpRequest, study: Study, template: str, **context: Any) -> 
 
 def tab(request: HttpRequest, name: str) -> HttpResponse:
     study = editable_study(request, name)
-    currency, strangers = (
-        currency_of(study),
-        submission_sync.find_people_without_submission(study),
-    )
+    currency = currency_of(study)
+    strangers = submission_sync.find_people_without_submission(study)
     batches = bonuses.list_batches(study).exclude(state=BonusBatch.State.QUOTED).order_by("-pk")
     tallied = batches.annotate(
         size=Count("bonuses"), seen=Count("bonuses", filter=Q(bonuses__paid=True))

@@ -214,7 +214,7 @@ def test_what_0_1_0_stored_twice_opens_is_shown_and_is_erased_whole(released, co
 
     assert "p0005 is erased" in command("people", "erase", "faces", "Dora", "--yes")
     with transaction.atomic():
-        assert "That of p0004 is not" in command("people", "erase", "faces", "p0003", "--yes")
+        assert "The data of p0004 is not" in command("people", "erase", "faces", "p0003", "--yes")
         assert "is not erased" in Client().get(twins[0].get_absolute_url()).text
         transaction.set_rollback(True)
     assert "p0003 and p0004 is erased" in command("people", "erase", "faces", "ANNA", "--yes")
