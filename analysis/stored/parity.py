@@ -6,8 +6,8 @@ from analysis.datasets.labour import bls
 from analysis.datasets.labour.references import References
 from analysis.kinds.parity import ParityOptions
 from analysis.stored.labels import from_study
-from analysis.stored.tables import read_audit_table
-from audits.images import sample_sizes
+from analysis.stored.tables import to_dataset
+from audits.images import sample_sizes, tables
 from audits.models import Audit
 from crowd.models import Study
 
@@ -18,7 +18,8 @@ def from_audit(audit: Audit, options: ParityOptions) -> Dataset:
     data.source = audit.name
     data.facts["study"] = study.name if study else None
     data.facts["is_draft"] = study is not None and study.state == Study.State.DRAFT
-    data.related["occupations"] = occupations = read_audit_table(audit, "occupations")
+    # Without the columns that name the audit, since the result includes this table.
+    data.related["occupations"] = occupations = to_dataset(audit, tables.occupations(audit))
     percent_women = occupations.numbers("bls_percent_women").dropna()
     if len(percent_women) and not options.bls:
         titles = occupations.text("occupation")[percent_women.index]

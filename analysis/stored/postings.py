@@ -5,7 +5,7 @@ import pandas as pd
 
 from analysis.datasets import sources
 from analysis.datasets.dataset import Dataset
-from analysis.stored.tables import read_audit_table
+from analysis.stored.tables import to_dataset
 from audits.models import Audit
 from audits.postings import inputs, tables
 from audits.postings.document import LANGUAGES
@@ -23,7 +23,8 @@ def from_audit(audit: Audit, options: Options) -> Dataset:
     ids = np.tile(np.array(keys, object), len(tests))
     frame = pd.DataFrame({"test": np.repeat(tests, len(keys)), "id": ids, **cosines})
     data = sources.from_frame(audit.name, frame, {})
-    data.related["word-cosines"] = read_audit_table(audit, "word-cosines")
+    # Without the columns that name the audit, since the result's own table repeats this one.
+    data.related["word-cosines"] = to_dataset(audit, tables.word_cosines(audit))
     for status, reason in [(Posting.EMPTY, "empty posting"), (Posting.REPEAT, "repeated posting")]:
         data.dropped[reason] = audit.postings.filter(status=status).count()
     data.notes += _collect_notes(audit)

@@ -5,11 +5,11 @@ import json
 import pytest
 
 from analysis.models import Run
-from corpus import metadata, tables
+from corpus import metadata
 from corpus.models import Condition, ImageOccurrence
 from corpus.moderation import bad_crops, erasure, reports
 from foundation.errors import UserError
-from foundation.tables import writer
+from foundation.tables import catalog, writer
 from tests.support.analyses import work
 from tests.support.labelling import MAN, NO_FACE, WOMAN, labelled_study
 from tests.support.machine import FACE, OTHER_FACE, add_image, measure, photos, review
@@ -62,7 +62,7 @@ def test_machine_labels_are_marked_in_every_form(images, tmp_path, command):
 
 
 def test_the_mark_follows_an_export_into_any_analysis(images, tmp_path):
-    writer.save(tables.TABLES["machine-labels"](measure()), path := tmp_path / "labels.csv")
+    writer.save(catalog.get_table(measure(), "machine-labels"), path := tmp_path / "labels.csv")
     with pytest.raises(UserError, match="no column for the gender"):
         analysed("representation", path)
     report = analysed("representation", path, {"gender": "machine_gender"})

@@ -1,0 +1,1 @@
+from tests.support.machine import models  # noqa: F401
