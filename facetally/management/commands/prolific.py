@@ -41,10 +41,12 @@ class Command(commands.Command):
     def add_arguments(self, parser: CommandParser) -> None:
         add_action = commands.add_actions(parser)
 
-        def action(name: str, purpose: str, *, one: bool = False, spends: bool = False) -> Any:
+        def action(
+            name: str, purpose: str, *, has_recruitment: bool = False, spends: bool = False
+        ) -> Any:
             subparser = add_action(name, purpose)
             subparser.add_argument("name", help="the study")
-            if one:
+            if has_recruitment:
                 subparser.add_argument(
                     "--recruitment", default="", help=("its id (default: the latest)")
                 )
