@@ -144,7 +144,7 @@ def _clean_frame(given: pd.DataFrame, name: str) -> pd.DataFrame:
     """Treat a frame as the reader treats a file: tidy text, no unnamed columns, no empty rows."""
     given = _with_index_as_columns(given)
     kept = reader.named_columns((0, list(given.columns)), name)
-    columns = {given.columns[at]: _clean_column(given.iloc[:, at]) for at in kept}
+    columns = {given.columns[index]: _clean_column(given.iloc[:, index]) for index in kept}
     frame = pd.DataFrame(columns, copy=False)
     has_values = frame.notna().any(axis="columns")
     if not has_values.any():
@@ -180,9 +180,9 @@ def _clean_column(cells: pd.Series) -> pd.Series:
     if dtype.kind == "b":
         return cells.astype("boolean")
     if dtype.kind == "f":
-        numbers = cells.to_numpy(f"f{dtype.itemsize}", na_value=np.nan)
+        numbers = cells.to_numpy(na_value=np.nan)
         # A float32's shortest digits give the number that was meant: 0.1, not 0.100000001.
-        exact = numbers if dtype.itemsize == 8 else numbers.astype(str)
+        exact = numbers.astype(str) if numbers.dtype == np.float32 else numbers
         return pd.Series(exact.astype(float), cells.index)
     try:
         codes, distinct = pd.factorize(cells)

@@ -50,12 +50,12 @@ def from_study(study: Study, options: DetectionOptions) -> Dataset:
     return data
 
 
-def _median_counts(study: Study) -> dict[int, int]:
+def _median_counts(study: Study) -> pd.Series:
     """By the id of the face that stands for the whole image."""
     labels = tables.read_study_table(study, "labels", ["face", "status", SEEN])
     labels.frame = labels.frame[labels.text("status") == Status.COUNTED]
     by_face = labels.counts(SEEN).groupby(labels.frame["face"].to_numpy())
-    return by_face.quantile(0.5, interpolation="lower").to_dict()
+    return by_face.quantile(0.5, interpolation="lower")
 
 
 def _read_images(collection: Collection) -> pd.DataFrame:

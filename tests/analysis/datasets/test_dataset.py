@@ -68,6 +68,11 @@ def test_typed_files_keep_their_numbers(tmp_path, extension):
     assert data.locate(data.numbers("x") > 2) == f"x.{extension}, row 2"
 
 
+@pytest.mark.parametrize("dtype", ["float32", "Float32", "float32[pyarrow]", "Sparse[float32]"])
+def test_a_float32_is_the_number_that_was_meant(dtype):
+    assert read(pd.Series([0.1, None], dtype=dtype)).text("x").tolist() == ["0.1", ""]
+
+
 def test_any_python_or_numpy_value_is_a_cell():
     cells = [np.int8(3), Decimal("2.125"), np.True_, pd.NA, pd.NaT, date(2024, 6, 15), [1, 2]]
 

@@ -3,8 +3,7 @@ import pandas as pd
 import pytest
 
 from analysis.stats.classification import Confusion
-from corpus import tables
-from foundation.tables import writer
+from foundation.tables import catalog, writer
 from tests.support.label_tables import rejected
 from tests.support.labelling import MAN, NO_FACE, WOMAN, labelled_study
 from tests.support.machine import FACE, add_image, measure, photos, review
@@ -85,7 +84,7 @@ def test_reviews_give_all_four_tags(models, tmp_path):
     assert report.to_dict()["dropped"] == {"people could not settle its gender": 1}
     assert report.to_dict()["ages"] is None
 
-    writer.save(tables.TABLES["machine-labels"](photos()), tmp_path / "labels.csv")
+    writer.save(catalog.get_table(photos(), "machine-labels"), tmp_path / "labels.csv")
     assert cells(analysed("machine-coder", tmp_path / "labels.csv")) == genders
 
 
