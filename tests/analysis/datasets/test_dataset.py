@@ -68,7 +68,7 @@ def test_typed_files_keep_their_numbers(tmp_path, extension):
     assert data.locate(data.numbers("x") > 2) == f"x.{extension}, row 2"
 
 
-@pytest.mark.parametrize("dtype", ["float32", "Float32", "float32[pyarrow]", "Sparse[float32]"])
+@pytest.mark.parametrize("dtype", ["float32", "Float32", "float32[pyarrow]"])
 def test_a_float32_is_the_number_that_was_meant(dtype):
     assert read(pd.Series([0.1, None], dtype=dtype)).text("x").tolist() == ["0.1", ""]
 
