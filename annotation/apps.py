@@ -8,7 +8,7 @@ class AnnotationConfig(AppConfig):
         # Importing these declares their jobs, signal receivers and tables.
         from annotation import erasure  # noqa: F401
         from annotation.design import FaceLabelling
-        from annotation.importing import coders, same_person  # noqa: F401
+        from annotation.importing import coders
         from annotation.machine import calibration, importer, labeller, reviews, tables  # noqa: F401
         from crowd.studies import designs
         from crowd.tables import more_people_columns

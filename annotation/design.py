@@ -1,7 +1,5 @@
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-
-from django.http import HttpRequest, HttpResponse
 
 from annotation.assignment import pools, slots, tasks
 from annotation.methods import write_methods
@@ -15,7 +13,6 @@ from annotation.views import coder
 from crowd.models import Person, Study
 from crowd.studies.designs import Design, Step
 from foundation.errors import UserError
-from foundation.progress import Progress
 from foundation.vocabulary import TIE
 
 PRESET = "face-labelling"
@@ -36,6 +33,12 @@ class FaceLabelling(LabellingPlanning, Design):
     instructions_template = "annotation/_instructions.html"
     progress_template = "annotation/_progress.html"
 
+    prepare = staticmethod(pools.prepare)
+    work_page = staticmethod(coder.work_page)
+    progress = staticmethod(LabellingProgress)
+    methods = staticmethod(write_methods)
+    images = staticmethod(read_crops)
+
     def check(self, study: Study, *, opening: bool) -> None:
         pools.check(study, opening=opening)
         if not study.frozen_at:
@@ -43,33 +46,18 @@ class FaceLabelling(LabellingPlanning, Design):
         if opening:
             known.check(study)
 
-    def prepare(self, study: Study, progress: Progress) -> None:
-        pools.prepare(study, progress)
-
     def vacancy(self, study: Study, person: Person | None = None) -> Step:
         return slots.vacancy(study.pk, person.pk if person else None)
 
     def step(self, person: Person) -> Step:
         return tasks.resume(person).step
 
-    def work_page(self, request: HttpRequest, person: Person) -> HttpResponse:
-        return coder.work_page(request, person)
-
     def work_done(self, people: Iterable[Person]) -> dict[int, int]:
         coders = Coder.objects.filter(pk__in=[person.pk for person in people])
         return dict(coders.values_list("pk", "answered"))
 
-    def progress(self, study: Study) -> LabellingProgress:
-        return LabellingProgress(study)
-
     def tabs(self, study: Study) -> Mapping[str, str]:
         return {"study-quality": "Quality", "study-import": "Import"}
-
-    def methods(self, study: Study) -> str:
-        return write_methods(study)
-
-    def images(self, study: Study) -> Iterator[tuple[str, bytes]]:
-        return read_crops(study)
 
 
 def _reject_answer_named_tie(scheme: Scheme) -> None:

@@ -5,7 +5,7 @@ its index, so that millions of labels cost little Python work each.
 """
 
 import json
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping
 from datetime import datetime
 from typing import Any
 
@@ -27,7 +27,6 @@ FACE_FIELDS = {
     "face_size": "face__h",
     "face_score": "face__score",
     "file": OCCURRENCE + "file",
-    "category": OCCURRENCE + "category",
     "added_from": OCCURRENCE + "source",
 }
 LABEL_FIELDS: dict[str, Callable[[str], Any]] = {
@@ -73,12 +72,11 @@ def read_batches(
             item_ids = np.array(faces.pop("item"))[starts]
             labels, face_index = _read_labels(pool, items, names, item_ids)
             batch = {name: Encoded(cells, starts[face_index]) for name, cells in faces.items()}
-            if wanted:
-                cells = zip(*_take_facts(all_facts, faces["face"]), strict=True)
-                batch |= {
-                    name: Encoded(column, face_index)
-                    for name, column in zip(wanted, cells, strict=True)
-                }
+            if wanted:  # The stream has all the collection's faces, and a pool may have fewer.
+                ids = dict.fromkeys(faces["face"])
+                rows = (next(row for other, row in all_facts if other == face) for face in ids)
+                for name, cells in zip(wanted, zip(*rows, strict=True), strict=True):
+                    batch[name] = Encoded(cells, face_index)
             if len(face_index):
                 yield batch | labels
 
@@ -86,22 +84,19 @@ def read_batches(
 def _face_ranges(pool: Pool) -> Iterator[QuerySet[Item]]:
     size = max(LABELS_PER_BATCH // pool.places, 1)
     rest = items = Item.objects.filter(pool=pool)
-    while rest.exists():
-        last = rest.order_by("face").values_list("face", flat=True)[size - 1 :].first()
-        if last is None:
-            yield rest
-            return
+    while last := rest.order_by("face").values_list("face", flat=True)[size - 1 :].first():
         yield rest.filter(face__lte=last)
         rest = items.filter(face__gt=last)
+    if rest.exists():
+        yield rest
 
 
 def _read_faces(
     items: QuerySet[Item], names: Collection[str]
 ) -> tuple[dict[str, list[Any]], np.ndarray]:
     """One row per occurrence of a face's image, and the index of each face's first row."""
-    fields = {"item": "pk", "face": "face"}
+    fields = {"item": "pk", "face": "face", "category": OCCURRENCE + "category"}
     fields |= {name: field for name, field in FACE_FIELDS.items() if name in names}
-    fields |= {"category": FACE_FIELDS["category"]}
     query = items.order_by("face", OCCURRENCE + "pk").values_list(*fields.values())
     faces: dict[str, list[Any]] = {name: [] for name in fields}
     with connection.chunked_cursor() as cursor:  # The ORM would convert every cell in Python.
@@ -164,11 +159,3 @@ def _encode(lines: list[str], parse: Callable[[str], Any], order: np.ndarray) ->
     index = {line: code for code, line in enumerate(dict.fromkeys(lines))}
     codes = np.fromiter(map(index.__getitem__, lines), np.int32, len(lines))
     return Encoded(list(map(parse, index)), codes[order])
-
-
-def _take_facts(
-    stream: Iterator[tuple[int, list[str]]], faces: Sequence[int]
-) -> Iterator[list[str]]:
-    """The stream has all the collection's faces, of which a pool may have only some."""
-    for face in dict.fromkeys(faces):
-        yield next(facts for other, facts in stream if other == face)

@@ -96,9 +96,15 @@ def _labels(study: Study, *, with_context: bool) -> Table:
     def read(names: Sequence[str]) -> Iterator[Mapping[str, Encoded]]:
         from annotation import label_query
 
-        wording, coders = _wording(scheme), dict[int, dict[str, Any]]()
+        wording, read_demographics = _wording(scheme), demographic_reader(study)
+        people = study.people.only("study", "number", "simulated", "demographics")
+        coders: dict[int, dict[str, Any]] = {}
         for batch in label_query.read_batches(study.pk, {*names, "answers"}, sources):
-            coders = coders or _read_coders(study)
+            coders = coders or {  # Here, so that they come from the labels' snapshot.
+                person.pk: {"coder": person.pseudonym, "simulated": person.simulated}
+                | read_demographics(person)
+                for person in people.exclude(number=None)
+            }
             given, coder = batch["answers"], batch["coder"].map(coders.__getitem__)
             for key, column in answers.items():
                 batch[key] = given.map(methodcaller("get", key)).map(column.parse)
@@ -109,16 +115,6 @@ def _labels(study: Study, *, with_context: bool) -> Table:
             yield batch
 
     return Table.from_batches(columns | facts, read)
-
-
-def _read_coders(study: Study) -> dict[int, dict[str, Any]]:
-    people = study.people.exclude(number=None).only("study", "number", "simulated", "demographics")
-    read_demographics = demographic_reader(study)
-    return {
-        person.pk: {"coder": person.pseudonym, "simulated": person.simulated}
-        | read_demographics(person)
-        for person in people
-    }
 
 
 @table_spec(

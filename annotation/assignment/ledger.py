@@ -256,8 +256,7 @@ def count_unseen_known_faces(study_id: int, coder_id: int, limit: int) -> int:
 
 def count_seen_known_faces(coder_id: int) -> int:
     sql = "SELECT COUNT(*) FROM annotation_label WHERE coder_id = %s AND status = 'known'"
-    [(number,)] = run_sql(sql, coder_id)
-    return number
+    return run_sql(sql, coder_id)[0][0]
 
 
 def face_counts(pool_id: int) -> dict[str, int]:
@@ -269,8 +268,7 @@ def face_counts(pool_id: int) -> dict[str, int]:
 
 
 def count_bars(person_id: int) -> int:
-    [(number,)] = run_sql("SELECT COUNT(*) FROM annotation_bar WHERE person_id = %s", person_id)
-    return number
+    return run_sql("SELECT COUNT(*) FROM annotation_bar WHERE person_id = %s", person_id)[0][0]
 
 
 def count_unavailable_faces(pool_id: int, person_id: int | None) -> int:

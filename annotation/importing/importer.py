@@ -9,7 +9,8 @@ from django.db.models import F, Max
 from django.utils import timezone
 
 from annotation.assignment import ledger
-from annotation.importing import coders, merge, parser, same_person
+from annotation.importing import coders, merge, parser
+from annotation.importing.faces import IDS_PER_QUERY
 from annotation.importing.merge import Change
 from annotation.importing.options import ImportOptions, Reading, check_options
 from annotation.importing.outcome import Outcome
@@ -27,8 +28,6 @@ from foundation.db.transactions import locked, writing
 from foundation.errors import UserError
 from foundation.progress import Progress, no_progress
 from foundation.tables.statuses import Status
-
-IDS_PER_QUERY = 900
 
 
 def import_labels(
@@ -55,9 +54,11 @@ def import_labels(
     batches = merge.batch_by_face(kept)
     outcome = Outcome(tables, reading, stored=not check_only, erased=len(answers) - len(kept))
     outcome.respelt = respelt
-    for plan in merge.check(batches):
+    plans = list(map(merge.plan, batches))
+    parser.raise_problems([problem for plan in plans for problem in plan.problems])
+    for plan in plans:
         outcome.add(plan)
-    if outcome.stored and outcome.changes:
+    if outcome.stored and (outcome.new or outcome.changed):
         writer = _Writer(study, reading, by)
         writer.add_coders(kept)
         for done, batch in enumerate(batches, 1):
@@ -137,10 +138,10 @@ class _Writer:
 
     def _bar_duplicates(self, new: list[Label]) -> None:
         people = Person.objects.filter(pk__in={label.coder_id for label in new})
-        for imported, arrived in same_person.find_pairs(self.study, people):
+        for imported, arrived in coders.find_pairs(self.study, people):
             items = [label.item_id for label in new if label.coder_id == imported.pk]
             faces = Item.objects.filter(pk__in=items).values_list("face", flat=True)
-            same_person.bar_duplicates(imported, arrived, faces)
+            coders.bar_duplicates(imported, arrived, faces)
 
     def _coder(self, answer: Answer) -> int:
         return self.coders[IMPORTED + answer.coder]

@@ -71,7 +71,8 @@ class _Finder:
             )
         given = found | self.reading.assumed
         if lacking := [key for key in self.questions if key not in given]:
-            missing = self.missing_error(f"answers {_quoted(lacking, suffix)}", lacking[0])
+            names = ", ".join(f"'{key}{suffix}'" for key in lacking)
+            missing = self.missing_error(f"answers {names}", lacking[0])
             raise UserError(
                 f"{missing} If it was not asked, assume one answer for every row, "
                 f"as {lacking[0]}=ANSWER."
@@ -107,7 +108,3 @@ class _Finder:
         prefix = "input" if role in FACE_ROLES else "answer" if role in self.questions else ""
         wanted = column_key(name) + suffix
         return [at for at, key in enumerate(self.keys) if key in (wanted, prefix + wanted)]
-
-
-def _quoted(keys: list[str], suffix: str) -> str:
-    return ", ".join(f"'{key}{suffix}'" for key in keys)

@@ -6,7 +6,6 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from annotation.importing import parser
 from annotation.importing.cells import Verdict
 from annotation.importing.parser import Answer
 from annotation.models import Label
@@ -68,12 +67,6 @@ def plan(answers: list[Answer]) -> Plan:
         else:
             _add_to(label, distinct, planned)
     return planned
-
-
-def check(answers: list[list[Answer]]) -> list[Plan]:
-    plans = [plan(batch) for batch in answers]
-    parser.raise_problems([problem for planned in plans for problem in planned.problems])
-    return plans
 
 
 def _is_rejected(answer: Answer) -> bool:

@@ -25,10 +25,6 @@ class Outcome:
     rejected: int = 0
     statuses: Counter[str] = field(default_factory=Counter)
 
-    @property
-    def changes(self) -> int:
-        return self.new + self.changed
-
     def add(self, plan: Plan) -> None:
         self.known += plan.known
         self.superseded += plan.superseded

@@ -100,7 +100,7 @@ def describe(calibration: dict[str, Any]) -> str:
 
 def start(coder: MachineCoder, study: Study | None, *, by: str) -> None:
     _bins(coder, study)
-    study_id = study and study.pk
+    study_id = study.pk if study else None
     key = f"{coder.collection_id}:{coder.pk}:{study_id}"
     calibrate_ages.enqueue(key, coder_id=coder.pk, study_id=study_id, by=by)
 

@@ -2,7 +2,6 @@
 
 import secrets
 import tempfile
-from collections import Counter
 from pathlib import Path, PurePosixPath
 
 from django.core.files import File
@@ -43,7 +42,9 @@ def import_labels(collection: Collection, name: str, path: Path, *, by: str) -> 
     outcome = f"Imported {count(len(faces), 'machine label')} from {path.name}."
     if without := sum(not answer.gender for answer in found.by_face.values()):
         outcome += f" The table gave no gender for {without:,} of them."
-    outcome += _describe_left_out(found.left_out)
+    if found.left_out:
+        reasons = "; ".join(f"{rows:,} ({reason})" for reason, rows in found.left_out.items())
+        outcome += f" Rows left out: {reasons}."
     with writing():
         collection.machine_coders.filter(name=name).update(imported=outcome)
         detail = f"Machine labels by {name}, from {path.name}"
@@ -51,11 +52,6 @@ def import_labels(collection: Collection, name: str, path: Path, *, by: str) -> 
             collection.project, by=by, action="imported", subject=collection.name, detail=detail
         )
     return outcome
-
-
-def _describe_left_out(rows: Counter[str]) -> str:
-    reasons = "; ".join(f"{number:,} ({reason})" for reason, number in rows.items())
-    return f" Rows left out: {reasons}." if rows else ""
 
 
 def start(collection: Collection, name: str, file: File, *, by: str) -> None:

@@ -116,11 +116,15 @@ def _activity(collection: Collection) -> dict[str, Any]:
     }
 
 
+def _previous_image(request: HttpRequest) -> int:
+    after = request.GET.get("after", "")
+    return int(after) if after.isdecimal() and len(after) < 19 else 0
+
+
 @require_GET
 def review_next(request: HttpRequest, name: str) -> HttpResponse:
     collection = find_collection(request, name)
-    after = request.GET.get("after", "")
-    last = int(after) if after.isdecimal() and len(after) < 19 else 0
+    last = _previous_image(request)
     if image := reviews.next_image(collection, besides=last):
         return redirect(
             reverse("review-image", args=[image.pk], query={"after": last} if last else None)
@@ -144,7 +148,6 @@ def review(request: HttpRequest, image_id: int) -> HttpResponse:
         return JsonResponse({"number": saved.number})
     coder = labeller.find_coder(collection)
     (scene,) = scenes.read([image], coder)
-    after = request.GET.get("after", "")
     context = {
         "image": image,
         "collection": collection,
@@ -156,7 +159,7 @@ def review(request: HttpRequest, image_id: int) -> HttpResponse:
         "genders": reviews.GENDERS.items(),
         "age_bins": vocabulary.AGE_BINS,
         "reviewed": totals.of(collection.pk)[reviews.REVIEWED],
-        "previous": int(after) if after.isdecimal() and len(after) < 19 else None,
+        "previous": _previous_image(request),
     }
     return render(request, "machine/review.html", context)
 

@@ -115,7 +115,7 @@ def _face_finder(
                 raise ValueError(f"the collection '{collection.name}' has no file '{file}'")
             faces = faces.filter(image=image)
         if number := cells.get("face"):
-            face = _parse_whole(number, 1, 2**53, "face")
+            face = _parse_whole(number, 2**53, "face")
             if not faces.filter(pk=face, collection=collection).exists():
                 raise ValueError(f"'{file or collection.name}' has no face {number}")
             return [face]
@@ -168,15 +168,15 @@ def _parse_bin(cell: str, question: ChoiceQuestion) -> int:
     """From its number, or from its words."""
     values.refuse_date(cell, or_its_days=True)
     if values.looks_like_number(cell):
-        return _parse_whole(cell, 1, len(question.options), "age bin")
+        return _parse_whole(cell, len(question.options), "age bin")
     if len(found := Spellings(question).meanings(cell)) == 1:
         return int(found[0])
     bins = ", ".join(labels_of(question))
     raise ValueError(f"'{cell}' is not a number, nor one of the study's age bins: {bins}")
 
 
-def _parse_whole(cell: str, low: int, high: int, noun: str) -> int:
+def _parse_whole(cell: str, high: int, noun: str) -> int:
     number = values.number(cell)
-    if not number.is_integer() or not low <= number <= high:
+    if not number.is_integer() or not 1 <= number <= high:
         raise ValueError(f"there is no {noun} {cell}")
     return int(number)

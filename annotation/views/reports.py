@@ -11,7 +11,7 @@ from annotation import image_reports
 from annotation.views import find_labelling
 from corpus.models import Report
 from corpus.moderation import reports
-from corpus.views.collections import visible_reports
+from corpus.views.collections import posted_ids, visible_reports
 from crowd.models import Person
 from crowd.views.console import redirect_back
 from foundation.accounts import access
@@ -66,17 +66,15 @@ def decide_many(request: HttpRequest) -> HttpResponse:
     """The ticked reports, or all that await review and were there when the page was rendered."""
     if not _decidable_reports(request).exists() and (seen := _listed_reports(request).first()):
         access.require_editor(request, seen.face.collection.project)
-    if newest := _ids(request, "up_to"):
+    if newest := posted_ids(request, "up_to"):
         listed = _decidable_reports(request).filter(decision="", pk__lte=newest[0])
         # A decision settles every report of an image, so one with an unlisted report must wait.
         editable = reports.in_projects(Report.objects.all(), access.editable_projects(request.user))
         unlisted = editable.filter(decision="").exclude(pk__in=listed).values("face__image__sha256")
         return _decide(request, listed.exclude(face__image__sha256__in=unlisted))
-    return _decide(request, _decidable_reports(request).filter(pk__in=_ids(request, "report")))
-
-
-def _ids(request: HttpRequest, field: str) -> list[int]:
-    return [int(pk) for pk in request.POST.getlist(field) if pk.isdecimal() and len(pk) < 19]
+    return _decide(
+        request, _decidable_reports(request).filter(pk__in=posted_ids(request, "report"))
+    )
 
 
 def _decide(request: HttpRequest, chosen: QuerySet[Report]) -> HttpResponse:

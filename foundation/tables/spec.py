@@ -80,13 +80,6 @@ class Table:
         )
 
     @classmethod
-    def from_records(
-        cls, columns: Mapping[str, Column], records: Iterable[Mapping[str, Any]]
-    ) -> "Table":
-        """A key that a record lacks is a missing value."""
-        return cls(columns, (list(map(record.get, columns)) for record in records))
-
-    @classmethod
     def from_batches(cls, columns: Mapping[str, Column], read: BatchReader) -> "Table":
         """For a query by columns, which need not fetch those that nobody asked for."""
         table = cls(columns, ())
@@ -112,9 +105,7 @@ class Table:
 
     def select(self, names: Collection[str]) -> "Table":
         """The columns that are among `names`, in the table's own order."""
-        return self.with_columns(
-            {name: self.columns[name] for name in self.columns if name in names}
-        )
+        return self.with_columns({key: self.columns[key] for key in self.columns if key in names})
 
     def with_columns(self, columns: Mapping[str, Column]) -> "Table":
         """The same cells, for some or all of the columns, described anew."""
@@ -150,20 +141,12 @@ class Table:
         import pandas as pd
         import pyarrow as pa
 
-        nullable = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
         chunks: dict[str, list[Any]] = {name: [] for name in self.columns}
         for batch in self.batches():
             for (name, column), cells in zip(self.columns.items(), batch, strict=True):
                 convert = _encode_text if column.type == "string" else _to_array
                 chunks[name].append(convert(cells, column))
-        series = {
-            name: _to_categorical(chunks.pop(name))
-            if column.type == "string"
-            else pa.chunked_array(chunks.pop(name), _arrow_type(column)).to_pandas(
-                types_mapper=nullable.get
-            )
-            for name, column in self.columns.items()
-        }
+        series = {name: _to_series(chunks.pop(name), self.columns[name]) for name in self.columns}
         pa.default_memory_pool().release_unused()
         return pd.DataFrame(series, copy=False)
 
@@ -175,7 +158,7 @@ class TableSpec(Generic[Owner]):
     name: str
     description: str
     read: Callable[[Owner], Table]
-    is_listed: Callable[[Owner], bool] = lambda owner: True
+    is_listed: Callable[[Owner], bool]
     """Whether the owner's page lists it. It can be exported either way."""
     do_not_call_in_templates = True
 
@@ -247,13 +230,16 @@ def _encode_text(cells: Cells, column: Column) -> tuple["pa.Array", "np.ndarray"
     return pc.if_else(is_used, encoded.dictionary, None), codes
 
 
-def _to_categorical(chunks: list[tuple["pa.Array", "np.ndarray"]]) -> "pd.Categorical[Any]":
-    """The categories are sorted, so that the column sorts and groups as text does."""
+def _to_series(chunks: list[Any], column: Column) -> Any:
+    """Text's categories are sorted, so that the column sorts and groups as text does."""
     import numpy as np
     import pandas as pd
     import pyarrow as pa
     import pyarrow.compute as pc
 
+    if column.type != "string":
+        nullable = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
+        return pa.chunked_array(chunks, _arrow_type(column)).to_pandas(types_mapper=nullable.get)
     values = pa.chunked_array([values for values, _ in chunks], pa.string())
     distinct = values.unique()
     categories = distinct.filter(pc.not_equal(distinct, "")).sort()

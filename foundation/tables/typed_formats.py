@@ -38,14 +38,10 @@ def _write_parquet(table: Table, file: IO[bytes]) -> None:
 
 def _write_stata(table: Table, file: IO[bytes]) -> None:
     """For Stata 14 and later. A name that it cannot take is changed, and kept as the label."""
-    import pandas as pd
-    import pyarrow as pa
-
-    nullable = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
-    frame = table.to_arrow().read_pandas(types_mapper=nullable.get)
+    frame = table.to_frame()
     for name, column in table.columns.items():
         if column.type == "string":
-            frame[name] = frame[name].fillna("")
+            frame[name] = frame[name].astype(object).fillna("")
         elif column.type == "datetime":
             frame[name] = frame[name].dt.tz_localize(None)
     names = _stata_names(list(table.columns))

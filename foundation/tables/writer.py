@@ -11,7 +11,7 @@ from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
 from types import NoneType
-from typing import IO, Any
+from typing import Any
 
 from foundation.batches import batched
 from foundation.errors import UserError
@@ -50,17 +50,10 @@ def save(table: Table, path: Path, progress: Progress = no_progress) -> int:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with atomic_write(path) as file:
-            write(Table.from_batches(table.columns, read_counting), extension, file)
+            file.writelines(stream(Table.from_batches(table.columns, read_counting), extension))
     except OSError as error:
         raise UserError(f"{path} cannot be written: {error.strerror}.") from error
     return written
-
-
-def write(table: Table, extension: str, file: IO[bytes]) -> None:
-    if extension in TEXT_FORMATS:
-        file.writelines(TEXT_FORMATS[extension](table))
-    else:
-        typed_formats.WRITERS[extension](table, file)
 
 
 def stream(table: Table, extension: str) -> Iterator[bytes]:
@@ -68,7 +61,7 @@ def stream(table: Table, extension: str) -> Iterator[bytes]:
         yield from TEXT_FORMATS[extension](table)
         return
     with tempfile.TemporaryFile() as file:  # These formats go back over what they have written.
-        write(table, extension, file)
+        typed_formats.WRITERS[extension](table, file)
         file.seek(0)
         yield from iter(partial(file.read, BYTES_PER_CHUNK), b"")
 

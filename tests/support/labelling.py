@@ -11,8 +11,9 @@ from annotation.assignment import tasks
 from annotation.models import Item, Label
 from corpus.models import Collection, Face, Image, ImageOccurrence
 from crowd.participants import flow
-from crowd.studies import documents, lifecycle
+from crowd.studies import lifecycle
 from crowd.studies.designs import Step
+from foundation import documents
 from foundation.accounts import researchers
 from foundation.files import storage
 from foundation.tables import catalog

@@ -128,10 +128,10 @@ def test_reports_count_them_from_a_study_and_from_its_tables(command, tmp_path, 
 
 
 def test_the_upgrade_closes_what_the_first_release_left_open_or_gave_up(monkeypatch):
-    verdict = rules._verdict
+    verdict = rules._face_state
     with monkeypatch.context() as before:
         before.setattr(
-            rules, "_verdict", lambda *given: verdict(*given).replace("non_binary", "open")
+            rules, "_face_state", lambda *given: verdict(*given).replace("non_binary", "open")
         )
         given_up, still_open, resolved, short = (make_study(1, name) for name in "abcd")
         passing(given_up, WOMAN, *[NON_BINARY] * 8)

@@ -71,7 +71,7 @@ def test_from_a_list_of_queries_to_representation_and_faceism(
     assert shares == pytest.approx({(e, q): s for e in engines for q, s in expected.items()})
     assert (shown["n"], shown["distinct_images"], shown["machine_labelled"]) == (20, 6, True)
     assert shown["dropped"] == {"no face was found in the image": 2}
-    assert any(note.startswith("1 file never entered") for note in shown["notes"])
+    assert any(note.startswith("1 file could not be added") for note in shown["notes"])
 
     heights = {row["file"]: row["h"] for row in rows_of(catalog.get_table(jobs, "persons"))}
     index = {

@@ -39,7 +39,7 @@ def test_a_face_may_pass_its_person_by_five_per_cent(face, index):
 @settings(derandomize=True, database=None, deadline=None)
 @given(boxes, boxes)
 def test_stored_boxes_are_paired_as_a_tables_are(person, face):
-    assert person.holds(face) == faceism.holds(np.array([person]), np.array([face]))[0]
+    assert person.contains(face) == faceism.holds(np.array([person]), np.array([face]))[0]
 
 
 def test_a_body_in_doubt_is_not_guessed():
@@ -118,7 +118,7 @@ def test_a_missing_file_fails_alone(models, researcher):
     work()
     page = researcher.get("/collections/photos/machine/").text
     assert "9 of 10 images searched" in page
-    assert "1 stored file could not be read, as for 1.jpg" in page
+    assert "1 stored file could not be read, such as 1.jpg" in page
     with pytest.raises(UserError, match=r"1\.jpg"):
         person_detection.PERSONS.run(photos(), "cpu")
 
@@ -150,16 +150,16 @@ def test_the_page_says_when_a_step_waits_for_a_gpu_that_has_gone(models, researc
     add_image()
     jobs.announce_gpu()
     person_detection.PERSONS.start(photos(), by="tester")
-    assert "worker has stopped" not in researcher.get("/collections/photos/machine/").text
+    assert "worker process has stopped" not in researcher.get("/collections/photos/machine/").text
     Heartbeat.objects.all().delete()
-    assert "worker has stopped" in researcher.get("/collections/photos/machine/").text
+    assert "worker process has stopped" in researcher.get("/collections/photos/machine/").text
 
 
-def test_without_the_extra_the_page_names_the_install_line(db, researcher, monkeypatch):
+def test_without_the_extra_the_page_says_what_is_missing(db, researcher, monkeypatch):
     add_image()
     monkeypatch.setattr("foundation.ml.devices.find_spec", lambda name: None)
     page = researcher.post("/collections/photos/machine/", {"start": "labels"}, follow=True)
-    assert "pip install" in page.text
+    assert "needs the models extra" in page.text
     assert not Job.objects.exists()
 
 

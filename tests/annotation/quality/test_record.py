@@ -97,7 +97,7 @@ def test_excluding_from_the_page_leaves_pay_alone_and_is_for_editors(researcher,
     page = researcher.post(f"{PAGE}exclude/", form, follow=True).text
 
     assert "a private remark" in page and f"{PAGE}restore/" in page
-    assert "leaving out their data is no ground" in page
+    assert "leaving out their data is not grounds" in page
     seen = viewer.get(PAGE).text
     assert "Excluded by researcher" in seen
     assert "a private remark" not in seen and "restore/" not in seen
@@ -105,7 +105,7 @@ def test_excluding_from_the_page_leaves_pay_alone_and_is_for_editors(researcher,
 
 def test_the_page_of_someone_with_no_answers_or_no_data(researcher, outsider):
     coder = Coder(make_study())
-    assert "It takes 20 answers" in researcher.get(PAGE).text
+    assert "At least 20 answers" in researcher.get(PAGE).text
     withdrawal.withdraw(coder.person)
     assert "Their data has been erased" in researcher.get(PAGE).text
     assert outsider.get(PAGE).status_code == 404
