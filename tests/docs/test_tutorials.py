@@ -183,8 +183,8 @@ def test_analyze_in_python(tmp_path, monkeypatch):
     assert Path("age-gap.pdf").read_bytes().startswith(b"%PDF")
     assert json.loads(Path("results/age-gap.json").read_text())["simulated"]
     assert set(reader.namespace["labels"]["coder"]) == {"p0001", "p0002", "p0003"}
-    assert reader.namespace["result"].to_dict()["source"] == "faces"
-    assert "2 coders" in reader.namespace["without_one"].summary
+    results = [reader.namespace[name] for name in ("result", "without_one")]
+    assert [len(result.data.frame) for result in results] == [18, 12]
 
 
 def test_audit_a_model(reader, model):
