@@ -1,17 +1,16 @@
 """What a researcher may see, request and download, on a page or through the API."""
 
-from django.core.exceptions import PermissionDenied
 from django.core.files.storage import default_storage
 from django.db.models import QuerySet
 from django.http import FileResponse, HttpRequest
 from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404
 
 from analysis.models import PACK, Run, Upload
 from analysis.web import result_files
 from analysis.web.analysis_request import AnalysisRequest
 from foundation.accounts import audit_log
-from foundation.accounts.access import editable_projects, require_editor
-from foundation.models import Project
+from foundation.accounts.access import require_editor
 
 
 def visible_runs(request: HttpRequest) -> QuerySet[Run]:
@@ -22,10 +21,12 @@ def visible_uploads(request: HttpRequest) -> QuerySet[Upload]:
     return Upload.objects.filter(project__members=request.user.pk).order_by("-pk")
 
 
-def first_editable_project(request: HttpRequest) -> Project:
-    if (project := editable_projects(request.user).first()) is None:
-        raise PermissionDenied("Only a project's editors and owners can add files.")
-    return project
+def find_run(request: HttpRequest, pk: int) -> Run:
+    return get_object_or_404(visible_runs(request), pk=pk)
+
+
+def find_upload(request: HttpRequest, pk: int) -> Upload:
+    return get_object_or_404(visible_uploads(request), pk=pk)
 
 
 def require_permission(request: HttpRequest, analysis: AnalysisRequest) -> None:

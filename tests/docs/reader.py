@@ -15,11 +15,11 @@ from tests.support.reference import ROOT
 
 NOT_RUN = {
     "make test": "It is running.",
-    "make demo": "tests/facetally/test_demo.py runs what it starts.",
+    "make demo": "tests/facetally/demo/test_demo.py runs what it starts.",
     "facetally demo [--port N]": "The same.",
     "make models": "It installs torch, as .ci/run does.",
     "pip install .": "It needs a package index.",
-    "facetally serve": "It does not end. tests/facetally/test_serving.py runs it.",
+    "facetally serve": "It does not end. tests/facetally/test_server.py runs it.",
     "facetally audit resume cv": "It would make 159,840 calls. The trial is resumed.",
     "facetally analyze resumes cv -o results": "It needs those calls. The trial is analysed.",
 }

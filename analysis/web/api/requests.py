@@ -26,20 +26,15 @@ PLAIN_FIELDS: dict[str, type[serializers.Field]] = {
 }
 
 
-class StudyField(serializers.SlugRelatedField):
-    def __init__(self, **arguments: Any) -> None:
-        super().__init__("name", queryset=Study.objects.none(), **arguments)
+class VisibleField(serializers.SlugRelatedField):
+    """A study or a collection of the caller's projects, by name."""
 
-    def get_queryset(self) -> QuerySet[Study]:
-        return visible_studies(self.context["request"])
+    def __init__(self, model: Any, **arguments: Any) -> None:
+        super().__init__("name", queryset=model.objects.none(), required=False, **arguments)
+        self.visible = visible_studies if model is Study else visible_collections
 
-
-class CollectionField(serializers.SlugRelatedField):
-    def __init__(self, **arguments: Any) -> None:
-        super().__init__("name", queryset=Collection.objects.none(), **arguments)
-
-    def get_queryset(self) -> QuerySet[Collection]:
-        return visible_collections(self.context["request"])
+    def get_queryset(self) -> QuerySet[Any]:
+        return self.visible(self.context["request"])
 
 
 class FileField(serializers.PrimaryKeyRelatedField):
@@ -55,7 +50,7 @@ class FurtherTable(Strict):
     """An uploaded file's id, or a study's name."""
 
     file = FileField(required=False)
-    study = StudyField(required=False)
+    study = VisibleField(Study)
 
     def validate(self, given: dict[str, Stored]) -> Stored:
         if len(given) != 1:
@@ -69,13 +64,13 @@ def body_serializer(kind: Kind) -> type[Strict]:
         for name, role in kind.roles.items()
     }
     fields = {
-        "study": StudyField(required=False, help_text="A study's name. Give this or files."),
+        "study": VisibleField(Study, help_text="A study's name. Give this or files."),
         "files": serializers.ListField(child=FileField(), required=False),
         "columns": _serializer(kind, "Columns", columns)(required=False),
         "settings": settings_serializer(kind)(required=False),
     }
     if kind.collections:
-        fields["collection"] = CollectionField(required=False, help_text="Instead of a study.")
+        fields["collection"] = VisibleField(Collection, help_text="Instead of a study.")
     return _serializer(kind, "Analysis", fields)
 
 

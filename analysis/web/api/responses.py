@@ -4,10 +4,8 @@ from typing import Any
 from urllib.parse import quote
 
 from django.urls import reverse
-from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from analysis.interface import Kind
 from analysis.models import Run, Upload
 from analysis.results import FIGURE_FORMATS
 from analysis.web.result_cache import RunStatus, State
@@ -38,11 +36,7 @@ class KindSerializer(serializers.Serializer):
     purpose = serializers.CharField()
     designs = serializers.ListField(source="studies", child=serializers.CharField())
     roles = serializers.DictField(child=RoleSerializer())
-    settings = serializers.SerializerMethodField()
-
-    @extend_schema_field(SettingSerializer(many=True))
-    def get_settings(self, kind: Kind) -> Any:
-        return SettingSerializer(kind.options.describe(), many=True).data
+    settings = SettingSerializer(source="options.describe", many=True)
 
 
 class FileSerializer(serializers.ModelSerializer):
@@ -77,18 +71,21 @@ class ProgressSerializer(serializers.Serializer):
 class AnalysisSerializer(ListedAnalysisSerializer):
     """Results are included only when the state is done."""
 
-    state = serializers.SerializerMethodField()
-    current = serializers.SerializerMethodField(
+    state = serializers.ChoiceField(list(State))
+    current = serializers.BooleanField(
         help_text="False once the data has changed. Start the analysis again to update it."
     )
-    progress = serializers.SerializerMethodField()
-    error = serializers.SerializerMethodField()
-    result = serializers.SerializerMethodField(help_text="What `analyze --json` prints.")
-    tables = serializers.SerializerMethodField(
-        help_text="CSV URLs. Change the file extension for other formats."
+    progress = ProgressSerializer(allow_null=True)
+    error = serializers.CharField(allow_null=True)
+    result = serializers.DictField(allow_null=True, help_text="What `analyze --json` prints.")
+    tables = serializers.DictField(
+        child=serializers.CharField(), help_text="CSV URLs. Change the extension for other formats."
     )
-    figures = serializers.SerializerMethodField(help_text="URLs by figure, then by format.")
-    archive = serializers.SerializerMethodField(help_text="A replication pack's URL.")
+    figures = serializers.DictField(
+        child=serializers.DictField(child=serializers.CharField()),
+        help_text="URLs by figure, then by format.",
+    )
+    archive = serializers.CharField(allow_null=True, help_text="A replication pack's URL.")
 
     class Meta:
         model = Run
@@ -97,46 +94,25 @@ class AnalysisSerializer(ListedAnalysisSerializer):
             *("state", "current", "progress", "error", "result", "tables", "figures", "archive"),
         ]
 
-    @property
-    def _status(self) -> RunStatus:
-        return self.context["status"]
+    def to_representation(self, status: RunStatus) -> dict[str, Any]:
+        listed = ListedAnalysisSerializer(status.run, context=self.context).data
+        outcome = status.run.outcome if status.state == State.DONE else {}
+        report = outcome.get("report", {})
 
-    def _outcome(self, key: str, default: Any) -> Any:
-        done = self._status.state == State.DONE
-        return self._status.run.outcome.get(key, default) if done else default
+        def url(name: str) -> str:
+            return f"{listed['url']}files/{quote(name)}"
 
-    def _file_url(self, run: Run, name: str) -> str:
-        return f"{self.get_url(run)}files/{quote(name)}"
-
-    def get_state(self, run: Run) -> State:
-        return self._status.state
-
-    def get_current(self, run: Run) -> bool:
-        return self._status.is_current
-
-    @extend_schema_field(ProgressSerializer(allow_null=True))
-    def get_progress(self, run: Run) -> Any:
-        return (self._status.is_pending and run.progress) or None
-
-    def get_error(self, run: Run) -> str | None:
-        return for_python(self._status.error) or None
-
-    def get_result(self, run: Run) -> dict[str, Any] | None:
-        return self._outcome("numbers", None)
-
-    def get_tables(self, run: Run) -> dict[str, str]:
-        names = self._outcome("report", {}).get("tables", [])
-        return {name: self._file_url(run, f"{name}.csv") for name in names}
-
-    def get_figures(self, run: Run) -> dict[str, dict[str, str]]:
         return {
-            name: {
-                extension: self._file_url(run, f"{name}.{extension}")
-                for extension in FIGURE_FORMATS
-            }
-            for name in self._outcome("report", {}).get("figures", {})
+            **listed,
+            "state": status.state,
+            "current": status.is_current,
+            "progress": (status.is_pending and status.run.progress) or None,
+            "error": for_python(status.error) or None,
+            "result": outcome.get("numbers"),
+            "tables": {name: url(f"{name}.csv") for name in report.get("tables", [])},
+            "figures": {
+                name: {extension: url(f"{name}.{extension}") for extension in FIGURE_FORMATS}
+                for name in report.get("figures", {})
+            },
+            "archive": next((url(n) for n in outcome.get("files", []) if n.endswith(".zip")), None),
         }
-
-    def get_archive(self, run: Run) -> str | None:
-        names = (name for name in self._outcome("files", []) if name.endswith(".zip"))
-        return next((self._file_url(run, name) for name in names), None)

@@ -134,5 +134,5 @@ def start_view(kind: Kind) -> type[APIView]:
 
 def _run_response(request: Request, run: Run, while_pending: int = 202) -> Response:
     status = result_cache.standing(run)
-    serializer = AnalysisSerializer(status.run, context={"request": request, "status": status})
+    serializer = AnalysisSerializer(status, context={"request": request})
     return Response(serializer.data, while_pending if status.is_pending else 200)

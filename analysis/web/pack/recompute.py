@@ -3,7 +3,6 @@
 import json
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,8 +24,7 @@ class Comparison(NamedTuple):
     differences: list[str]
 
 
-@dataclass(frozen=True)
-class Recomputation:
+class Recomputation(NamedTuple):
     release: str
     altered_files: list[str]
     comparisons: list[Comparison]

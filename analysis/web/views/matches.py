@@ -12,7 +12,7 @@ from urllib.parse import quote, urlencode
 from django.contrib import messages
 from django.core.files.base import ContentFile
 from django.http import HttpRequest, HttpResponse, QueryDict
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 
 from analysis.web import access, result_cache, uploads
 from analysis.web.analysis_request import AnalysisRequest
@@ -34,7 +34,7 @@ Changes = dict[str, list[Any]]
 
 
 def review(request: HttpRequest, pk: int) -> HttpResponse:
-    run = get_object_or_404(access.visible_runs(request), pk=pk)
+    run = access.find_run(request, pk)
     require_editor(request, run.project)
     suggestions = run.outcome.get("report", {}).get("review")
     if not suggestions or "kept" not in suggestions:  # Cached by 0.1.0: its page recomputes it.

@@ -8,7 +8,7 @@ from django.core.paginator import Page, Paginator
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.http.response import HttpResponseBase
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
@@ -71,9 +71,8 @@ def audit_results(request: HttpRequest, name: str) -> HttpResponse:
     audit = find_audit(request, name)
     if audit.state == audit.State.DRAFT:
         return redirect(audit)
-    return redirect(
-        result_cache.ask(AnalysisRequest(kinds.named(audit.kind.analysis), audit=audit))
-    )
+    kind = kinds.named(audit.kind.analysis)
+    return redirect(result_cache.ask(AnalysisRequest(kind, audit=audit)))
 
 
 def index(request: HttpRequest) -> HttpResponse:
@@ -103,7 +102,7 @@ def start(request: HttpRequest, kind: str) -> HttpResponse:
 
 
 def run_page(request: HttpRequest, pk: int) -> HttpResponse:
-    run = get_object_or_404(access.visible_runs(request), pk=pk)
+    run = access.find_run(request, pk)
     shown = AnalysisRequest.from_run(run)
     form = AnalysisForm(request, shown, run.outcome)
     if analysis := form.save():
@@ -118,14 +117,14 @@ def run_page(request: HttpRequest, pk: int) -> HttpResponse:
 
 def run_part(request: HttpRequest, pk: int) -> HttpResponse:
     """Polled while a job is running."""
-    run = get_object_or_404(access.visible_runs(request), pk=pk)
+    run = access.find_run(request, pk)
     return render(
         request, "analysis/_run.html", {**_run_context(run), "brief": "brief" in request.GET}
     )
 
 
 def run_numbers(request: HttpRequest, pk: int) -> HttpResponse:
-    run = get_object_or_404(access.visible_runs(request), pk=pk)
+    run = access.find_run(request, pk)
     if "numbers" not in run.outcome:
         raise Http404
     access.record_download(request, run, "numbers.json")
@@ -133,14 +132,12 @@ def run_numbers(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def run_file(request: HttpRequest, pk: int, name: str) -> HttpResponseBase:
-    return access.download_result(
-        request, get_object_or_404(access.visible_runs(request), pk=pk), name
-    )
+    return access.download_result(request, access.find_run(request, pk), name)
 
 
 @require_POST
 def delete_run(request: HttpRequest, pk: int) -> HttpResponse:
-    run = get_object_or_404(access.visible_runs(request), pk=pk)
+    run = access.find_run(request, pk)
     require_editor(request, run.project)
     result_cache.delete(run, by=request.user.get_username())
     messages.success(request, "The result was deleted. Its data was not.")
@@ -148,14 +145,12 @@ def delete_run(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def upload(request: HttpRequest, pk: int) -> HttpResponseBase:
-    return access.download_upload(
-        request, get_object_or_404(access.visible_uploads(request), pk=pk)
-    )
+    return access.download_upload(request, access.find_upload(request, pk))
 
 
 @require_POST
 def delete_upload(request: HttpRequest, pk: int) -> HttpResponse:
-    found = get_object_or_404(access.visible_uploads(request), pk=pk)
+    found = access.find_upload(request, pk)
     require_editor(request, found.project)
     uploads.delete(found, by=request.user.get_username())
     messages.success(request, f"{found.name} was deleted, with the results computed from it.")
