@@ -6,7 +6,6 @@ from typing import Any
 from crowd.models import Person, Study
 from crowd.participants import browsers, duplicates
 from foundation.batches import batched
-from foundation.tables import catalog
 from foundation.tables.catalog import Catalog, catalogs
 from foundation.tables.spec import Column, Table, TableSpec, choice_type
 
@@ -137,24 +136,3 @@ def _finish_table(study: Study, table: Table) -> Table:
 catalogs[Study] = Catalog(
     specs=_list_specs, size=lambda study: study.design.progress(study).total, finish=_finish_table
 )
-
-
-# TEMPORARY, until the last callers use the catalog.
-def table(study: Study, name: str, *, recruiter_ids: bool = False, codes: bool = True) -> Table:
-    return catalog.get_table(study, name, recruiter_ids=recruiter_ids, is_editor=codes)
-
-
-def table_names(study: Study) -> list[str]:
-    return list(catalog.list_tables(study))
-
-
-def people_table_name(study: Study) -> str:
-    return f"{study.design.person_noun}s"
-
-
-def codebook(study: Study, name: str) -> dict[str, Column]:
-    return dict(table(study, name).columns)
-
-
-def images(study: Study) -> Iterator[tuple[str, bytes]]:
-    return study.design.images(study)

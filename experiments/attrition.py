@@ -1,6 +1,7 @@
 """How many people reached each stage of an experiment, by arm, and its methods paragraph."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -67,8 +68,9 @@ def annotate_outcomes(study: Study) -> QuerySet[Any]:
     return Participant.objects.filter(experiment=study.pk).annotate(outcome=outcome)
 
 
-def get_statuses(people: list[Person]) -> dict[int, str]:
+def get_statuses(people: Iterable[Person]) -> dict[int, str]:
     """Someone who has consented and has no outcome yet gets their status in the flow diagram."""
+    people = list(people)
     statuses = {person.pk: person.status for person in people}
     if started := [pk for pk, status in statuses.items() if status == "started"]:
         randomised = annotate_outcomes(people[0].study).filter(pk__in=started)

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from crowd.models import Person
@@ -148,7 +149,7 @@ def read_answers(
 
 
 def find_person(token: str) -> Person:
-    return Person.objects.select_related("study", "participant").get(token=token)
+    return get_object_or_404(Person.objects.select_related("study", "participant"), token=token)
 
 
 def _find_next(person: Person) -> tuple[Step, Place | None]:

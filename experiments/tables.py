@@ -255,8 +255,9 @@ def read_images(study: Study) -> Iterator[tuple[str, bytes]]:
             yield upload.file, storage.get(upload.stored_name)
 
 
-def read_person_values(people: list[Person]) -> dict[int, Row]:
+def read_person_values(people: Iterable[Person]) -> dict[int, Row]:
     """For the table of participants: the arm, and the answers to the steps that are shown once."""
+    people = list(people)
     participants = Participant.objects.filter(pk__in=[person.pk for person in people])
     return {
         record.person.pk: {"arm": record.participant.arm, **record.read_answers(NO_TRIAL)}

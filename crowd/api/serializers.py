@@ -50,11 +50,9 @@ class EstimateSerializer(serializers.Serializer):
 
 
 class StudySerializer(ListedStudySerializer):
-    document = serializers.SerializerMethodField(
-        help_text=("Without completion codes for a viewer.")
-    )
+    document = serializers.SerializerMethodField(help_text="Without completion codes for a viewer.")
     link = serializers.SerializerMethodField(
-        help_text=("For coders or participants. Null for a viewer.")
+        help_text="For coders or participants. Null for a viewer."
     )
     problems = serializers.SerializerMethodField(help_text="What prevents it from opening.")
     estimate = serializers.SerializerMethodField(help_text="Only for a draft.")

@@ -42,7 +42,7 @@ class Studies(mixins.ListModelMixin, viewsets.GenericViewSet):
         return super().list(request)
 
     def retrieve(self, request: Request, name: str) -> Response:
-        """A study, with its document and its tables' addresses."""
+        """A study, with its document and its tables' URLs."""
         return self._described(find_study(request, name))
 
     @extend_schema(
@@ -84,9 +84,8 @@ class Studies(mixins.ListModelMixin, viewsets.GenericViewSet):
     def extend(self, request: Request, name: str) -> Response:
         """Add the faces that were cropped since it opened. 202 if a job is doing so."""
         lifecycle.request_extension(study := editable_study(request, name), by=self._by)
-        return self._described(
-            study, 202 if lifecycle.prepare_study.rows(study.pk).exists() else 200
-        )
+        is_queued = lifecycle.prepare_study.rows(study.pk).exists()
+        return self._described(study, 202 if is_queued else 200)
 
     @extend_schema(request=None)
     def pause(self, request: Request, name: str) -> Response:

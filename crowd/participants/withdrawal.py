@@ -92,8 +92,6 @@ def _erase(person: Person, outcome: Outcome, by: str, action: str) -> None:
 def _blank_record(person: Person, outcome: Outcome) -> None:
     """Keep only their number, what is needed to pay them, and a hash that prevents a restart."""
     study = person.study
-    if not study.design.allows_withdrawal:
-        raise UserError("Nobody can withdraw from this kind of study.")
     had_worked = completion.has_worked(person)
     person.check_answers.all().delete()
     person.exclusion_events.all().delete()
@@ -107,9 +105,7 @@ def _blank_record(person: Person, outcome: Outcome) -> None:
         token=person.token,
         number=person.number,
         simulated=person.simulated,
-        recruiter_hash=duplicates.id_hash(study, person.recruiter_id)
-        if person.recruiter_id
-        else "",
+        recruiter_hash=person.recruiter_id and duplicates.id_hash(study, person.recruiter_id),
         submission_id=person.submission_id,
         # Until it is confirmed, the last submission may be made up, and an earlier one be theirs.
         earlier_submissions=person.earlier_submissions if person.unverified_submissions else [],

@@ -93,6 +93,3 @@ def estimate(study: Study) -> Estimate:
         on_prolific=recruiting.recruiter == "prolific",
         if_no_workers=workload.if_none,
     )
-
-
-money = format_money  # TEMPORARY

@@ -78,7 +78,7 @@ class Planning:
         raise NotImplementedError
 
     def estimate(self, study: "Study") -> Workload:
-        return Workload(0, 0)
+        raise NotImplementedError
 
     def workers_left(self, study: "Study", finished: int) -> int | None:
         """None if the study sets no limit."""
@@ -99,6 +99,8 @@ class Planning:
 
 
 class Design(Planning, ABC):
+    """A design must also erase a person's work on the signal `withdrawing`."""
+
     document_type: type[StudyDocument]
     presets: Mapping[str, Path]
     pilot_settings: Mapping[str, Any]
@@ -112,8 +114,6 @@ class Design(Planning, ABC):
     """Shown on a study's first page, a draft's included."""
     person_route = ""
     """The name of the route to a person's own page in the console, if they have one."""
-    allows_withdrawal = False
-    """True only if the design erases a person's work on the signal `withdrawing`."""
     group_columns: Mapping[str, Column] = {}
     """The columns of `person_values` that directly follow a person's number."""
 

@@ -68,20 +68,18 @@ def answer(request: HttpRequest, token: str) -> HttpResponse:
                 revisions.go_back(token, position, key)
             return redirect(address)
         if request.content_type == "multipart/form-data":
-            _receive_files(request, _find_or_404(token), position)
+            _receive_files(request, responses.find_person(token), position)
         with writing():
             _require_unchanged_images(token, position, form)
             responses.submit(token, position, form)
-    except Person.DoesNotExist:
-        raise Http404 from None
     except InvalidAnswersError as error:
         with suppress(StalePageError):
-            current = responses.place_of(person := _find_or_404(token), position)
+            current = responses.place_of(person := responses.find_person(token), position)
             return _step_page(request, person, current, StepFormState({}, form, error.problems))
     except StalePageError:
         address += "?old"
     except UserError as error:
-        return page(request, "refused", _find_or_404(token).study, error=str(error))
+        return page(request, "refused", responses.find_person(token).study, error=str(error))
     from_script = request.headers.get("Accept") == "application/json"
     return JsonResponse({"next": address}) if from_script else redirect(address)
 
@@ -89,7 +87,7 @@ def answer(request: HttpRequest, token: str) -> HttpResponse:
 @worker_view
 @require_POST
 def upload(request: HttpRequest, token: str) -> HttpResponse:
-    person = _find_or_404(token)
+    person = responses.find_person(token)
     rate_limits.count_upload(request, token)
     form = form_of(request)
     try:
@@ -117,13 +115,6 @@ def own_image(request: HttpRequest, token: str, upload_id: int) -> HttpResponse:
     return storage.jpeg_response(own.stored_name)
 
 
-def _find_or_404(token: str) -> Person:
-    try:
-        return responses.find_person(token)
-    except Person.DoesNotExist:
-        raise Http404 from None
-
-
 def _receive_files(request: HttpRequest, person: Person, position: int) -> None:
     """Images that come with the form, as they do without JavaScript."""
     problems = {}
@@ -146,7 +137,7 @@ def _require_unchanged_images(token: str, position: int, form: dict[str, str]) -
     if not any(name.startswith(SHOWN_PREFIX) for name in form):
         return
     with suppress(StalePageError):
-        current = responses.place_of(person := _find_or_404(token), position)
+        current = responses.place_of(person := responses.find_person(token), position)
         for kept in current.participant.uploads.filter(trial=current.scheduled.trial):
             address, _ = _describe_upload(person, kept)
             # Its start differs in a visit.

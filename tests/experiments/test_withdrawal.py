@@ -17,7 +17,7 @@ from foundation import jobs
 from foundation.models import Job
 from tests.support.experiments import Volunteer, make_experiment, picture, rows
 from tests.support.invariants import assert_rules_hold
-from tests.support.labelling import Coder, make_study
+from tests.support.labelling import Coder
 
 pytestmark = pytest.mark.django_db
 
@@ -199,9 +199,3 @@ def test_a_withdrawal_in_another_tab_while_an_image_is_decoded_is_no_server_erro
     form = {"position": 0, "question": "image", "file": io.BytesIO(picture())}
     assert client.post(f"{volunteer.path}uploads", form).status_code == 409
     assert stored_files(settings) == set()
-
-
-def test_a_design_that_cannot_erase_offers_no_withdrawal(client, monkeypatch):
-    coder = Coder(make_study())
-    monkeypatch.setattr(coder.person.study.design, "allows_withdrawal", False)
-    assert client.post(f"{coder.person.get_absolute_url()}withdraw/").status_code == 404

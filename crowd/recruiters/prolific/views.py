@@ -24,25 +24,49 @@ from crowd.recruiters.prolific import (
     client,
     demographics,
     drafts,
-    forms,
     recruitments,
     submission_review,
     submission_sync,
 )
+from crowd.recruiters.prolific.bonus_lists import BonusOptions
 from crowd.recruiters.prolific.models import BonusBatch, ProlificProfile, Submission
+from crowd.studies import cost_estimates, pace
 from crowd.views.console import editable_study
 from foundation.accounts import audit_log, spending
 from foundation.errors import UserError
+from foundation.options.forms import OptionsForm, form_field
 from foundation.web import downloads, uploaded_files
 from foundation.web.shortcuts import page_of
 from foundation.wording import count
 
 SUBMISSIONS_PER_PAGE = 50
+ACCOUNTS_PER_PAGE = 100
 MAX_NAMED = 20
 CODE_LABELS = ("Finished", "No consent", "Failed check", "No work left")
 
 View = Callable[..., HttpResponse]
-ACCOUNTS_PER_PAGE = 100
+
+
+class DraftForm(OptionsForm[drafts.DraftOptions]):
+    """Starts from the last recruitment's options, and the places that the study still needs."""
+
+    def __init__(self, study: Study, data: Any = None) -> None:
+        last, places = study.recruitments.last(), pace.measure(study).workers_left
+        initial = {**(last.audience if last else {}), "places": places or None}
+        super().__init__(drafts.DraftOptions, data, omit=["leave_out"], initial=initial)
+        others = Study.objects.filter(project=study.project).exclude(pk=study.pk)
+        if names := list(others.order_by("name").values_list("name", flat=True)):
+            options = {option.name: option for option in self.model.describe()}
+            self.fields["leave_out"] = form_field(options["leave_out"], names)
+        shortest = drafts.min_time_limit(cost_estimates.estimate(study).minutes)
+        self.fields["time_limit"].help_text += f" For this study, that is {shortest}."
+
+
+class BonusForm(OptionsForm[BonusOptions]):
+    def __init__(self, *posted: Any) -> None:
+        super().__init__(BonusOptions, *posted)
+        options = {option.name: option for option in self.model.describe()}
+        self.fields["who"] = form_field(options["who"], blank=None, initial="approved")
 
 
 def action(act: Callable[..., str | HttpResponse]) -> View:
@@ -50,10 +74,10 @@ def action(act: Callable[..., str | HttpResponse]) -> View:
 
     @require_POST
     @wraps(act)
-    def view(request: HttpRequest, name: str, **route: Any) -> HttpResponse:
+    def view(request: HttpRequest, name: str) -> HttpResponse:
         study = editable_study(request, name)
         try:
-            outcome = act(request, study, request.user.get_username(), **route)
+            outcome = act(request, study, request.user.get_username())
             if isinstance(outcome, HttpResponse):
                 return outcome
             messages.success(request, outcome)
@@ -103,7 +127,7 @@ def tab(request: HttpRequest, name: str) -> HttpResponse:
             (batch, format_money(batch.total, currency), bonus_payments.can_release(batch))
             for batch in tallied
         ],
-        bonus_form=forms.BonusForm(),
+        bonus_form=BonusForm(),
         profiles=ProlificProfile.objects.filter(person__study=study).count(),
         **_submissions_context(request, study),
     )
@@ -121,14 +145,12 @@ def _submissions_context(request: HttpRequest, study: Study) -> dict[str, Any]:
     if deciding := "deciding" in request.GET:
         awaiting = list(submission_review.filter_doubtful(found.filter(status=Submission.AWAITING)))
         advice = submission_review.advise(study, awaiting)
-        page = page_of(
-            request, [s for s in awaiting if not advice[s.pk].is_for_bulk], SUBMISSIONS_PER_PAGE
-        )
+        undecided = [submission for submission in awaiting if not advice[submission.pk].is_for_bulk]
+        page = page_of(request, undecided, SUBMISSIONS_PER_PAGE)
     else:
         page = page_of(request, found, SUBMISSIONS_PER_PAGE)
-        advice = submission_review.advise(
-            study, [s for s in page if s.status == Submission.AWAITING]
-        )
+        awaiting = [submission for submission in page if submission.status == Submission.AWAITING]
+        advice = submission_review.advise(study, awaiting)
     statuses = dict(everyone.order_by("status").values_list("status").annotate(Count("pk")))
     return {
         "page": page,
@@ -143,7 +165,7 @@ def _submissions_context(request: HttpRequest, study: Study) -> dict[str, Any]:
 
 def draft(request: HttpRequest, name: str) -> HttpResponse:
     study = editable_study(request, name)
-    form = forms.DraftForm(study, request.POST if request.method == "POST" else None)
+    form = DraftForm(study, request.POST if request.method == "POST" else None)
     if form.is_valid():
         try:
             by = request.user.get_username()
@@ -170,9 +192,7 @@ def _read_number(request: HttpRequest, name: str, most: int) -> int:
     return int(text)
 
 
-def _confirmation_page(
-    request: HttpRequest, study: Study, quote: Quote, **kept: Any
-) -> HttpResponse:
+def _quote_page(request: HttpRequest, study: Study, quote: Quote, **kept: Any) -> HttpResponse:
     return _page(request, study, "confirm", quote=quote, kept=kept)
 
 
@@ -198,15 +218,13 @@ def change(request: HttpRequest, study: Study, by: str) -> str | HttpResponse:
     kept = {"change": name, "recruitment": recruitment.prolific_id}
     if name == "publish":
         if total is None:
-            return _confirmation_page(
-                request, study, recruitments.quote_publishing(recruitment), **kept
-            )
+            return _quote_page(request, study, recruitments.quote_publishing(recruitment), **kept)
         recruitments.publish(recruitment, confirmed=total, by=by)
     elif name == "places":
         places = _read_number(request, "places", drafts.MAX_PLACES)
         if total is None:
             quote = recruitments.quote_places(recruitment, places)
-            return _confirmation_page(request, study, quote, places=places, **kept)
+            return _quote_page(request, study, quote, places=places, **kept)
         recruitments.add_places(recruitment, places, confirmed=total, by=by)
     elif name == "discard":
         recruitments.discard(recruitment, by=by)
@@ -224,7 +242,7 @@ def approve(request: HttpRequest, study: Study, by: str) -> str | HttpResponse:
     who = request.POST.get("submission", "")
     names = [who] if who else []
     if (total := _read_confirmed_total(request)) is None:
-        return _confirmation_page(request, study, approvals.quote(study, names), submission=who)
+        return _quote_page(request, study, approvals.quote(study, names), submission=who)
     approved = approvals.approve(study, names, confirmed=total, by=by)
     return f"Prolific is approving {count(approved, 'submission')}. A sync shows when it is done."
 
@@ -245,7 +263,7 @@ def bonus(request: HttpRequest, study: Study, by: str) -> str | HttpResponse:
         bonuses.confirm(study, request.POST.get("order", ""), confirmed=total, by=by)
         return "The bonuses are confirmed, and will be sent in a moment."
     spending.require(by)
-    form = forms.BonusForm(request.POST, request.FILES)
+    form = BonusForm(request.POST, request.FILES)
     if not form.is_valid():
         errors = [f"{field.label}: {error}" for field in form for error in field.errors]
         raise UserError(" ".join([*errors, *map(str, form.non_field_errors())]))
@@ -256,7 +274,7 @@ def bonus(request: HttpRequest, study: Study, by: str) -> str | HttpResponse:
     else:
         amounts = bonus_lists.group_amounts(study, options.who, options.amount)
     quote = bonuses.quote(study, amounts, options.purpose, extra=options.is_extra)
-    return _confirmation_page(request, study, quote, order=quote.order)
+    return _quote_page(request, study, quote, order=quote.order)
 
 
 @action
@@ -302,8 +320,7 @@ def account_list(request: HttpRequest, name: str) -> HttpResponse:
 
 def download_accounts(request: HttpRequest, name: str, ending: str) -> HttpResponseBase:
     study = editable_study(request, name)
-    response = downloads.download(
-        partial(statement.accounts_table, study), f"{name}-accounts.{ending}"
-    )
+    read = partial(statement.accounts_table, study)
+    response = downloads.download(read, f"{name}-accounts.{ending}")
     audit_log.record_export(request, study.project, name, f"accounts.{ending}")
     return response

@@ -1,5 +1,6 @@
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +32,8 @@ from foundation.wording import count
 
 BY = audit_log.COMMAND_LINE
 PLACES = commands.number_between(1, drafts.MAX_PLACES)
+RECRUITMENT_ACTIONS = ("discard", "publish", "places", *recruitments.CHANGES)
+SPENDING_ACTIONS = ("publish", "places", "approve", "bonus")
 
 Arguments = dict[str, Any]
 
@@ -41,16 +44,12 @@ class Command(commands.Command):
     def add_arguments(self, parser: CommandParser) -> None:
         add_action = commands.add_actions(parser)
 
-        def action(
-            name: str, purpose: str, *, has_recruitment: bool = False, spends: bool = False
-        ) -> Any:
+        def action(name: str, purpose: str) -> Any:
             subparser = add_action(name, purpose)
             subparser.add_argument("name", help="the study")
-            if has_recruitment:
-                subparser.add_argument(
-                    "--recruitment", default="", help=("its id (default: the latest)")
-                )
-            if spends:
+            if name in RECRUITMENT_ACTIONS:
+                subparser.add_argument("--recruitment", default="", help="its id (default: latest)")
+            if name in SPENDING_ACTIONS:
                 subparser.add_argument("--confirm", metavar="TOTAL", help="the total, as shown")
             return subparser
 
@@ -58,29 +57,24 @@ class Command(commands.Command):
         flags.add_flags(draft, drafts.DraftOptions)
         attach = action("attach", "Attach a study that was created on Prolific's site.")
         attach.add_argument("address", help="its id or URL on Prolific")
-        action("discard", "Delete a draft.", has_recruitment=True)
-        action(
-            "publish",
-            "Show a draft's cost; with --confirm, publish it.",
-            has_recruitment=True,
-            spends=True,
-        )
-        places = action("places", "Add places.", has_recruitment=True, spends=True)
+        action("discard", "Delete a draft.")
+        action("publish", "Show a draft's cost; with --confirm, publish it.")
+        places = action("places", "Add places.")
         places.add_argument("places", type=PLACES, help="the new total")
         for name in recruitments.CHANGES:
-            action(name, f"{name.title()} recruiting.", has_recruitment=True)
+            action(name, f"{name.title()} recruiting.")
         action("show", "Print the recruitments and bonuses, as last synced.")
         action("sync", "Fetch submissions now, and settle confirmed bonuses.")
         action("review", "List those awaiting review, with what Prolific's policy allows.")
         listed = action("accounts", "Print what each person is owed and has been paid.")
         listed.add_argument("-o", "--output", type=commands.path, help="save it as a table")
-        approve = action("approve", "Approve all whom the policy says to pay.", spends=True)
+        approve = action("approve", "Approve all whom the policy says to pay.")
         approve.add_argument("people", nargs="*", help="only these: pseudonyms or Prolific's ids")
         for name, purpose in [("return", "Ask for a return."), ("reject", "Reject a submission.")]:
             refuse = action(name, purpose)
             refuse.add_argument("person", help="a pseudonym, or Prolific's id")
             refuse.add_argument("--message", required=True, help="the participant reads it")
-        bonus = action("bonus", "Pay bonuses: at most one per person and purpose.", spends=True)
+        bonus = action("bonus", "Pay bonuses: at most one per person and purpose.")
         flags.add_flags(bonus, BonusOptions)
         release = action("release", "Abandon a batch of bonuses that Prolific never listed.")
         release.add_argument("batch", type=commands.number_between(1, 10**12))
@@ -121,23 +115,14 @@ class Command(commands.Command):
             self.show(study)
 
     def buy_places(self, study: Study, options: Arguments) -> None:
-        recruitment, places = (
-            recruitments.find(study, options["recruitment"]),
-            options.get("places"),
-        )
-
-        def act(total: int) -> None:
-            if places:
-                recruitments.add_places(recruitment, places, confirmed=total, by=BY)
-            else:
-                recruitments.publish(recruitment, confirmed=total, by=BY)
-
-        quote = (
-            recruitments.quote_places(recruitment, places)
-            if places
-            else recruitments.quote_publishing(recruitment)
-        )
-        self.spend(study, quote, options, act)
+        recruitment = recruitments.find(study, options["recruitment"])
+        if places := options.get("places"):
+            quote = recruitments.quote_places(recruitment, places)
+            buy = partial(recruitments.add_places, recruitment, places)
+        else:
+            quote = recruitments.quote_publishing(recruitment)
+            buy = partial(recruitments.publish, recruitment)
+        self.spend(study, quote, options, lambda total: buy(confirmed=total, by=BY))
 
     def approve(self, study: Study, options: Arguments) -> None:
         def act(total: int) -> None:
@@ -181,10 +166,8 @@ class Command(commands.Command):
             return
         currency, everyone = currency_of(study), accounts.of_study(study)
         self.say("\t".join(["Name", *statement.TITLES]))
-        for name, selected in [
-            *((account.name, [account]) for account in everyone),
-            ("Everyone", everyone),
-        ]:
+        rows = [(account.name, [account]) for account in everyone]
+        for name, selected in [*rows, ("Everyone", everyone)]:
             self.say("\t".join([name, *statement.balance(selected).shown(currency).values()]))
 
     def show(self, study: Study) -> None:

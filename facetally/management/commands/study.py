@@ -57,7 +57,7 @@ class Command(commands.Command):
         flags.add_flags(create, CreateOptions)
         update = action("update", "Change a draft's document.")
         update.add_argument(
-            "--file", type=commands.path, required=True, help=("settings that override the draft's")
+            "--file", type=commands.path, required=True, help="settings that override the draft's"
         )
         clone = action("clone", "Create a draft with the same document and a new seed.")
         clone.add_argument("new_name")
@@ -110,22 +110,19 @@ class Command(commands.Command):
                 lifecycle.apply_changes(study, documents.read(options["file"]))
             case "open" | "extend":
                 with progress_bar("faces", delay=1) as progress:
-                    (lifecycle.open_study if action == "open" else lifecycle.extend)(
-                        study, progress
-                    )
+                    verb = lifecycle.open_study if action == "open" else lifecycle.extend
+                    verb(study, progress)
             case "pause":
                 lifecycle.pause(study)
             case "close":
                 lifecycle.close(study)
             case "exclude" | "restore":
                 person = lookup.find_person(study, options["person"])
-                verb = exclusions.exclude if action == "exclude" else exclusions.restore
-                verb(person, by=_operator(), reason=options["reason"])
+                change = exclusions.exclude if action == "exclude" else exclusions.restore
+                change(person, by=_operator(), reason=options["reason"])
                 self.say(f"{person.pseudonym} is {action}d.")
-                if (
-                    person.excluded
-                    and image_reports.reports_by(person).filter(decision="").exists()
-                ):
+                open_reports = image_reports.reports_by(person).filter(decision="")
+                if person.excluded and open_reports.exists():
                     self.say(
                         "Their reports of images await review. To dismiss them, run: "
                         f"facetally study dismiss-reports {study.name} {person.pseudonym}"
@@ -150,9 +147,8 @@ class Command(commands.Command):
             expected = cost_estimates.estimate(study)
             self.say("Expect: " + "; ".join(f"{a.lower()} {b}" for a, b in expected.rows()))
             obstacles = launch_checks.find_obstacles(study)
-            for line in filter(
-                None, [expected.warning, *launch_checks.find_warnings(study), *obstacles]
-            ):
+            warnings = launch_checks.find_warnings(study)
+            for line in filter(None, [expected.warning, *warnings, *obstacles]):
                 self.say(line)
             first = "Fix that, and open" if obstacles else "Open"
             self.say(f"{first} it with: facetally study open {study.name}")
