@@ -72,7 +72,7 @@ def assert_no_approval(study, submission):
 @pytest.mark.parametrize("first", ["unpaid", "p0001"])
 def test_a_new_purpose_does_not_pay_the_task_again(study, timed_out, pay, first):
     assert balance(study) == only(owed=150)
-    assert "in place of the reward: 1" in pay("timed out", "1.50", to=first)
+    assert "instead of the reward: 1" in pay("timed out", "1.50", to=first)
     for to in ("unpaid", "p0001", timed_out["id"].upper()):
         with pytest.raises(UserError, match="have been paid for the task"):
             pay("late", "1.50", to=to)

@@ -101,7 +101,7 @@ def test_an_approval_is_logged_once_prolific_shows_it(prolific, study, awaiting,
     assert attention(researcher) == ""
     submission_sync.sync_study(study)
     assert logged(study, "approved") == []
-    assert "not carried out 1 approval" in attention(researcher)
+    assert "not carried out 1 requested approval" in attention(researcher)
     with pytest.raises(UserError, match="asked for 1 approval already"):
         approvals.approve(study, confirmed=150, by="x")
     prolific.carry_out_approvals()
@@ -123,7 +123,7 @@ def test_an_approval_that_never_happens_can_be_asked_again(
         prolific.fail("bulk-approve", how, times=1 if how == 400 else 3)
         with pytest.raises(UserError, match=str(how)):
             approvals.approve(study, confirmed=150, by="x")
-    assert "not carried out 1 approval" in attention(researcher)
+    assert "not carried out 1 requested approval" in attention(researcher)
     assert logged(study, "approved") == []
     prolific.approves_at_once = True
     approvals.approve(study, confirmed=150, by="x")
