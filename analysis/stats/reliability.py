@@ -5,7 +5,7 @@ however many faces there are.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Literal
@@ -107,7 +107,23 @@ def weights(weighting: Weighting, scale: Scale) -> np.ndarray:
 
 
 def alpha(patterns: Patterns, level: Level, scale: Scale) -> Coefficient | None:
-    """Krippendorff's alpha. None where the answers never vary, which leaves it undefined."""
+    """Krippendorff's alpha, from `krippendorff` if its memory allows, with our standard error."""
+    linearised, paired = linearised_alpha(patterns, level, scale), patterns.pairable()
+    if linearised is None or paired.units.sum() * len(scale) ** 2 > MAX_COINCIDENCE_CELLS:
+        return linearised
+    value = krippendorff.alpha(
+        value_counts=paired.counts.repeat(paired.units.astype(int), axis=0),
+        value_domain=scale if level in ("interval", "ratio") else None,
+        level_of_measurement=level,
+    )
+    return replace(linearised, value=float(value))
+
+
+def linearised_alpha(patterns: Patterns, level: Level, scale: Scale) -> Coefficient | None:
+    """Alpha's standard error, whose terms also give its value at no cost per unit.
+
+    None where the answers never vary, which leaves alpha undefined.
+    """
     paired = patterns.pairable()
     counts, raters, totals = paired.counts, paired.raters, paired.totals
     if np.count_nonzero(totals) < 2:
@@ -119,15 +135,7 @@ def alpha(patterns: Patterns, level: Level, scale: Scale) -> Coefficient | None:
     observed, expected = paired.mean(within), paired.mean(by_chance)
     size, ratio = raters / mean_raters, observed / expected
     influence = (within - 2 * ratio * by_chance + observed * size) / expected
-    if paired.units.sum() * len(totals) ** 2 > MAX_COINCIDENCE_CELLS:
-        # The standard error's own terms give the same value, without that memory.
-        return _estimate(1 - (1 - 1 / totals.sum()) * ratio, influence, paired)
-    value_counts = counts.repeat(paired.units.astype(int), axis=0)
-    domain = scale if level in ("interval", "ratio") else None
-    value = krippendorff.alpha(
-        value_counts=value_counts, value_domain=domain, level_of_measurement=level
-    )
-    return _estimate(value, influence, paired)
+    return _estimate(1 - (1 - 1 / totals.sum()) * ratio, influence, paired)
 
 
 def fleiss(patterns: Patterns, weight_matrix: np.ndarray) -> Coefficient | None:

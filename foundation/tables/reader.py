@@ -228,16 +228,17 @@ def locate_table(rows: Iterator[Row], name: str, expected: Collection[str]) -> S
 
 def named_columns(row: Row, name: str) -> list[int]:
     number, header = row
+    where = f"{name}, row {number}" if number else name
     indices: dict[str, int] = {}
     for index, key in enumerate(map(column_key, header)):
         # A column with no name is a row index or a margin.
         if key and (first := indices.setdefault(key, index)) != index:
             raise UserError(
-                f"{name}, row {number}: 2 columns are called '{key}' "
+                f"{where}: 2 columns are called '{key}' "
                 f"('{header[first]}' and '{header[index]}'). Rename one."
             )
     if not indices:
-        raise UserError(f"{name}, row {number}: the columns have no names. Add a header.")
+        raise UserError(f"{where}: the columns have no names. Add a header.")
     return list(indices.values())
 
 

@@ -26,12 +26,11 @@ def library_alpha(counts, level):
 
 
 @pytest.mark.parametrize("level", LEVELS)
-@pytest.mark.parametrize("max_cells", [10**6, 0], ids=["library", "too large for it"])
-def test_alpha_equals_the_krippendorff_package(level, max_cells, monkeypatch):
-    monkeypatch.setattr(reliability, "MAX_COINCIDENCE_CELLS", max_cells)
+@pytest.mark.parametrize("alpha", [reliability.alpha, reliability.linearised_alpha])
+def test_alpha_equals_the_krippendorff_package(level, alpha):
     counts = simulated_counts(300)
 
-    found = reliability.alpha(Patterns.of(counts), level, SCALE)
+    found = alpha(Patterns.of(counts), level, SCALE)
 
     assert found.value == pytest.approx(library_alpha(counts, level), abs=1e-12)
 
