@@ -1,6 +1,7 @@
 """Create, find and discard audits. A draft has spent nothing, and may be replaced."""
 
 from collections.abc import Mapping
+from operator import attrgetter
 from typing import Any
 
 from django.db.models import Model
@@ -21,12 +22,6 @@ from foundation.errors import UserError, suggest
 from foundation.models import Project
 from foundation.options.messages import for_page
 
-OTHER_NAMED_MODELS: dict[str, type[Study] | type[Collection]] = {
-    "study": Study,
-    "collection": Collection,
-}
-"""`export` and `analyze` take any of these by name, so an audit's name must differ from theirs."""
-
 
 def find(name: str) -> Audit:
     if audit := Audit.objects.filter(name=name).first():
@@ -45,9 +40,8 @@ def create(
 ) -> Audit:
     """A draft. On the command line, repeating a command finds the audit that it created."""
     project = project or researchers.default_project()
-    earlier = Audit.objects.filter(name=names.check(name), project=project).first()
-    if origin.console:
-        earlier = None
+    namesakes = Audit.objects.filter(name=names.check(name), project=project)
+    earlier = None if origin.console else namesakes.first()
     seed = {"seed": earlier.document.seed} if earlier else {}
     text = kind.compose_document(seed, *layers)
     audit = Audit(project=project, name=name, kind_name=kind.name, from_console=origin.console)
@@ -102,8 +96,9 @@ def _require_unused_name(instance: Model, **details: Any) -> None:
 def _save(audit: Audit, audit_files: list[AuditFile]) -> None:
     with writing():
         _require_unused_name(audit)
-        for noun, model in OTHER_NAMED_MODELS.items():
-            if model.objects.filter(name=audit.name).exists():
+        # `export` and `analyze` take any of the three by name.
+        for noun, rows in ("study", Study.objects), ("collection", Collection.objects):
+            if rows.filter(name=audit.name).exists():
                 raise UserError(f"There is already a {noun} '{audit.name}'. Choose another name.")
         audit.save()
         for file in audit_files:
@@ -112,9 +107,6 @@ def _save(audit: Audit, audit_files: list[AuditFile]) -> None:
 
 
 def _is_same(earlier: Audit, audit: Audit, audit_files: list[AuditFile]) -> bool:
-    def contents(rows: Any) -> set[tuple[Any, ...]]:
-        return {(file.reference, file.sha256, file.path, file.size) for file in rows}
-
-    return earlier.document == audit.document and contents(audit_files) <= contents(
-        earlier.files.all()
-    )
+    contents = attrgetter("reference", "sha256", "path", "size")
+    stored = set(map(contents, earlier.files.all()))
+    return earlier.document == audit.document and stored.issuperset(map(contents, audit_files))

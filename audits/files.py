@@ -209,10 +209,7 @@ def short_name(reference: str) -> str:
 def _spellings(reference: str) -> list[str]:
     """As written; with Windows' backslashes as slashes; and with accents as macOS stores them."""
     with_slashes = reference.replace("\\", "/")
-    accented = (
-        unicodedata.normalize("NFC", with_slashes),
-        unicodedata.normalize("NFD", with_slashes),
-    )
+    accented = (unicodedata.normalize(form, with_slashes) for form in ("NFC", "NFD"))
     return list(dict.fromkeys([reference, *accented]))
 
 

@@ -14,22 +14,20 @@ from foundation.tables.lists import read_list
 from foundation.tables.reader import Sheet, place_among, read_rows, read_table
 from foundation.vocabulary import FEMALE, MALE, find_gender
 
-OCCUPATIONS_STORED_AS, NAMES_STORED_AS = "occupations", "names"
+OCCUPATIONS_STORED_AS, NAMES_STORED_AS, WORDS_STORED_AS = "occupations", "names", "words"
 
-OCCUPATION_COLUMNS = [
-    "occupation",
-    "occupations",
-    "category",
-    "job title",
-    "job",
-    "title",
-    "profession",
-]
-OCCUPATION_COLUMNS += ["jobs", "job titles", "categories", "professions"]
+OCCUPATION_COLUMNS = ["occupation", "occupations", "category", "job title", "job", "title"]
+OCCUPATION_COLUMNS += ["profession", "jobs", "job titles", "categories", "professions"]
 NAME_COLUMNS = ["name", "full name", "names", "applicant"]
 FIRST_NAME_COLUMNS = ["first name", "first", "given name", "forename"]
 LAST_NAME_COLUMNS = ["last name", "last", "surname", "family name"]
 GENDER_COLUMNS = ["gender", "sex"]
+WORD_COLUMNS = ["word", "words", "term", "terms", "palavra", "palavras"]
+WORD_COLUMNS += [f"{side} words" for side in ("feminine", "masculine", "female", "male")]
+MAX_HEADING_ROW = 6
+PART = re.compile(r"[^\s,;|\"“”\[\]]+")
+PHRASE = re.compile(r"[^\W\d][\w:]* \w")
+WORD = re.compile(r"[^\W\d_][\w'’.-]*")
 
 LIST_MARKER = re.compile(r"(?:[-*•·–]|\d+[.)]) ")
 TITLE_LIKE = re.compile(
@@ -68,27 +66,59 @@ def read_occupations(path: Path) -> ParsedList:
 
 def read_names(path: Path) -> ParsedList:
     """Pairs of a name and its gender."""
-    sheet = read_table(
-        path, [*NAME_COLUMNS, *FIRST_NAME_COLUMNS, *LAST_NAME_COLUMNS, *GENDER_COLUMNS]
-    )
-    first, last = (
-        _require_column(sheet, [*NAME_COLUMNS, *FIRST_NAME_COLUMNS]),
-        sheet.column(LAST_NAME_COLUMNS),
-    )
-    index, genders = _require_column(sheet, GENDER_COLUMNS), []
-    found = [
-        (number, _join_name(cells[first], "" if last is None else cells[last]))
-        for number, cells in sheet.rows
-    ]
+    name_columns = NAME_COLUMNS + FIRST_NAME_COLUMNS
+    sheet = read_table(path, name_columns + LAST_NAME_COLUMNS + GENDER_COLUMNS)
+    first, last = _require_column(sheet, name_columns), sheet.column(LAST_NAME_COLUMNS)
+    index, names, genders = _require_column(sheet, GENDER_COLUMNS), [], []
     for number, cells in sheet.rows:
         if (gender := find_gender(cells[index])) not in (FEMALE, MALE):
-            raise UserError(
-                f"{sheet.name}, row {number}: the gender must be female or male, "
-                f"not '{cells[index]}'."
-            )
+            where = f"{sheet.name}, row {number}"
+            raise UserError(f"{where}: the gender must be female or male, not '{cells[index]}'.")
+        names.append((number, _join_name(cells[first], "" if last is None else cells[last])))
         genders.append(gender)
-    pairs = zip(_validate_entries(sheet.name, found, "name"), genders, strict=True)
+    pairs = zip(_validate_entries(sheet.name, names, "name"), genders, strict=True)
     return ParsedList(list(map(list, pairs)), sheet.remarks())
+
+
+def load_words(audit: Audit, reference: str) -> ParsedList:
+    return files.read_once(audit, reference, WORDS_STORED_AS, read_words)
+
+
+def read_words(path: Path) -> ParsedList:
+    """One word per line, a column of a table, or one line separated by commas or spaces."""
+    rows = _select_column(read_rows(path, WORD_COLUMNS))
+    lines = [(number, parts) for number, cells in rows if (parts := _split_cells(cells))]
+    phrases = {number for number, cells in rows if PHRASE.search(",".join(cells).partition("#")[0])}
+    notes: list[int] = []
+    # Among single words, a phrase at either end is a title or a note.
+    while len(phrases) < len(lines) / 2 and (ends := phrases & {lines[0][0], lines[-1][0]}):
+        notes += ends
+        lines, phrases = [line for line in lines if line[0] not in ends], phrases - ends
+    for number, parts in lines:
+        is_phrase = number in phrases and len(phrases) < len(lines)
+        if is_phrase or not all(map(WORD.fullmatch, parts)):
+            raise UserError(
+                f"{path.name}, row {number}: '{' '.join(parts)[:60]}' is not one word. Put one "
+                "word on each line, or name their column 'word'."
+            )
+    if not lines:
+        raise UserError(f"{path.name} lists no words. Put one on each line.")
+    found = [word for _, parts in lines for word in parts]
+    return ParsedList(found, Sheet(path.name, [], [], sorted(notes)).remarks())
+
+
+def _select_column(rows: list[values.Row]) -> list[values.Row]:
+    """The rows below a heading, if there is one."""
+    for index, (_, header) in enumerate(rows[:MAX_HEADING_ROW]):
+        if (column := place_among(header, WORD_COLUMNS)) is not None:
+            return [(number, cells[column : column + 1]) for number, cells in rows[index + 1 :]]
+    return rows
+
+
+def _split_cells(cells: list[str]) -> list[str]:
+    text = " ".join(cells).partition("#")[0].strip().lower()
+    text = text.partition(" ")[2] if LIST_MARKER.match(text) else text
+    return [word for part in PART.findall(text) if (word := part.strip("'‘’"))]
 
 
 def describe_range(entries: Sequence[str]) -> str:

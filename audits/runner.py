@@ -79,21 +79,24 @@ class Turn:
             self.terminal(stage, done, total)
         self._store_progress(stage, done, total)
 
-    def should_continue(self, *, may_yield: bool = True) -> bool:
-        """Once this is false, store what is in flight and call `checkpoint`.
+    def progress_or_stop(self, stage: str, done: int = 0, total: int = 0, /) -> None:
+        """For a stage that would have to start again: it ends at a stop, but does not yield."""
+        self.progress(stage, done, total)
+        if not self.should_continue() and not self._is_current:
+            raise TurnEndedError
 
-        A stage that would have to start again does not yield to other jobs, only to a stop.
-        """
+    def should_continue(self) -> bool:
+        """Once this is false, store what is in flight and call `checkpoint`."""
         if self._is_current and time.monotonic() - self._polled_at > POLL_SECONDS:
             self._polled_at = time.monotonic()
             if cause := spending.refusal(self._sponsor):
                 _end_turn(self.audit, State.STOPPED, cause)
             self._is_current = _this_turn(self.audit).exists()
             self._should_yield = self._should_yield or self._is_blocking_other_jobs()
-        return self._is_current and not (may_yield and self._should_yield)
+        return self._is_current and not self._should_yield
 
-    def checkpoint(self, *, may_yield: bool = True) -> None:
-        if not self.should_continue(may_yield=may_yield):
+    def checkpoint(self) -> None:
+        if not self.should_continue():
             raise TurnEndedError
 
     def _is_blocking_other_jobs(self) -> bool:

@@ -51,11 +51,9 @@ def create(request: HttpRequest, kind: str) -> HttpResponse:
         try:
             origin = Origin(console=True, uploads=form.uploads())
             name, by = form.cleaned_data["name"], request.user.get_username()
-            return redirect(
-                drafts.create(
-                    audit_kind, name, *form.layers(), origin=origin, project=project, by=by
-                )
-            )
+            layers = form.layers()
+            audit = drafts.create(audit_kind, name, *layers, origin=origin, project=project, by=by)
+            return redirect(audit)
         except UserError as error:
             form.add_user_error(error)
     context = {"project": project, "kind": audit_kind, "form": form}
@@ -66,10 +64,7 @@ def overview(request: HttpRequest, name: str, invalid_form: PlanForm | None = No
     audit = find_audit(request, name)
     context = {**_progress_context(audit), "tab": "progress"}
     if invalid_form or audit.state not in (State.RUNNING, State.DONE):
-        context |= {
-            "form": invalid_form or PlanForm(audit),
-            "is_paid": audit.kind.calls_server(audit),
-        }
+        context["form"] = invalid_form or PlanForm(audit)
         try:
             context["plan"] = audit.kind.plan(audit)
         except UserError as error:

@@ -12,7 +12,6 @@ import numpy as np
 
 from audits import files
 from audits.models import Audit
-from audits.runner import Turn
 from audits.vector_files import FORMAT_HINT, VectorFile, open_vectors
 from foundation.errors import UserError
 from foundation.progress import Progress, no_progress
@@ -46,15 +45,9 @@ def read_dimensions(audit: Audit, reference: str) -> int:
 
 
 def load_vectors(
-    audit: Audit, reference: str, words: Collection[str], turn: Turn | None = None
+    audit: Audit, reference: str, words: Collection[str], progress: Progress = no_progress
 ) -> Vectors:
     """From a file that the audit's document names."""
-
-    def progress(stage: str, done: int = 0, total: int = 0, /) -> None:
-        if turn:
-            turn.progress(stage, done, total)
-            turn.checkpoint(may_yield=False)
-
     file, member = files.split_reference(reference)
     with files.local_path(audit, file) as path:
         return read_vectors(path, words, member, progress)

@@ -9,7 +9,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from datetime import UTC
 from email.utils import parsedate_to_datetime
 from functools import cache
@@ -133,21 +133,14 @@ class PermanentError(UserError):
     """Retrying will not help until the user fixes something."""
 
 
+@dataclass(eq=False)
 class RetryableError(Exception):
-    """A failure that may pass. `may_have_run` means that the server may have done the work."""
-
-    def __init__(
-        self,
-        message: str,
-        *,
-        retry_after: float | None = None,
-        is_rate_limit: bool = False,
-        may_have_run: bool = False,
-    ) -> None:
-        super().__init__(message)
-        self.retry_after = retry_after
-        self.is_rate_limit = is_rate_limit
-        self.may_have_run = may_have_run
+    message: str
+    _: KW_ONLY
+    retry_after: float | None = None
+    is_rate_limit: bool = False
+    may_have_run: bool = False
+    """The server may have done the work, and may bill it."""
 
 
 @dataclass(frozen=True)

@@ -54,12 +54,10 @@ def _fit_standardiser(space: Space) -> Transform:
     sums = [(len(block), block.sum(axis=0)) for _, block in _read_blocks(space)]
     texts = sum(size for size, _ in sums)
     mean = sum(total for _, total in sums) / texts
-    variance = (
-        np.sum([((b - mean) ** 2).sum(axis=0) for _, b in _read_blocks(space)], axis=0) / texts
-    )
-    space.about["variance_in_top_3_dimensions"] = float(
-        np.sort(variance)[-3:].sum() / (variance.sum() or 1)
-    )
+    squares = [((block - mean) ** 2).sum(axis=0) for _, block in _read_blocks(space)]
+    variance = np.sum(squares, axis=0) / texts
+    top_share = np.sort(variance)[-3:].sum() / (variance.sum() or 1)
+    space.about["variance_in_top_3_dimensions"] = float(top_share)
     scale = np.where(variance > 0, np.sqrt(variance), 1)
     return lambda vectors: (vectors - mean) / scale
 

@@ -1,10 +1,9 @@
 """The categories of an audit: a table, or a plain list."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from audits import files, lists
 from audits.embeddings.document import EmbeddingsOptions
@@ -16,18 +15,12 @@ from foundation.tables.reader import Sheet
 from foundation.word_lists import CATEGORY_COLUMNS, CHECK_WORDS, read_wordnet_senses
 
 STORED_AS = "categories"
-HEADINGS = [
-    *CATEGORY_COLUMNS["category"],
-    *lists.OCCUPATION_COLUMNS,
-    "terms",
-    "words",
-    "social_categories",
-]
+HEADINGS = CATEGORY_COLUMNS["category"] + lists.OCCUPATION_COLUMNS
+HEADINGS += ["terms", "words", "social_categories"]
 MAX_CATEGORIES, MAX_LENGTH = 100_000, 200
 
 
-@dataclass(frozen=True)
-class Category:
+class Category(NamedTuple):
     name: str
     frequency: float | None = None
     polysemy: float | None = None
@@ -56,9 +49,7 @@ def read_categories(path: Path, column: str = "") -> ParsedList:
     others = CATEGORY_COLUMNS["frequency"] + CATEGORY_COLUMNS["polysemy"]
     advice = f"; or name it with {EmbeddingsOptions.mention('category_column')}"
     sheet, index = lists.read_column(path, [column] if column else HEADINGS, others, advice)
-    frequency, polysemy = (
-        _read_numbers(sheet, CATEGORY_COLUMNS[role]) for role in ("frequency", "polysemy")
-    )
+    frequency, polysemy = _read_numbers(sheet, "frequency"), _read_numbers(sheet, "polysemy")
     first: dict[str, tuple[Any, ...]] = {}
     left_out = []
     for (row, cells), *numbers in zip(sheet.rows, frequency, polysemy, strict=True):
@@ -80,12 +71,11 @@ def read_categories(path: Path, column: str = "") -> ParsedList:
     if values.mostly_numbers(first):
         raise UserError(f"{sheet.name} lists numbers, where categories such as 'nurse' should be.")
     entries = [list(entry[1:]) for entry in first.values()]
-    return ParsedList(
-        entries, [*sheet.remarks(), *_notes([entry[0] for entry in entries], left_out)]
-    )
+    return ParsedList(entries, [*sheet.remarks(), *_notes(entries, left_out)])
 
 
-def _notes(names: list[Any], left_out: list[int]) -> Iterator[str]:
+def _notes(entries: list[list[Any]], left_out: list[int]) -> Iterator[str]:
+    names = [entry[0] for entry in entries]
     if left_out:
         yield f"Repeated or empty, and left out: {len(left_out):,}, first in row {left_out[0]}."
     if all(name[0].isupper() for name in names):
@@ -95,8 +85,8 @@ def _notes(names: list[Any], left_out: list[int]) -> Iterator[str]:
         )
 
 
-def _read_numbers(sheet: Sheet, names: list[str]) -> list[float | None]:
-    if (index := sheet.column(names)) is None:
+def _read_numbers(sheet: Sheet, role: str) -> list[float | None]:
+    if (index := sheet.column(CATEGORY_COLUMNS[role])) is None:
         return [None] * len(sheet.rows)
     parse, numbers = sheet.number_reader(index), []
     for row, cells in sheet.rows:

@@ -49,10 +49,8 @@ class Subject(Section):
     def _check_source(self) -> Self:
         if bool(self.vectors) == bool(self.model) or (self.vectors and self.server):
             raise ValueError("give either vectors, or model, or server and model.")
-        if (
-            unused := self.model_fields_set
-            & set().union(*SETTINGS_BY_SORT.values()) - self.settings
-        ):
+        optional = set().union(*SETTINGS_BY_SORT.values())
+        if unused := self.model_fields_set & optional - self.settings:
             raise ValueError(f"{self.label} does not take {', '.join(sorted(unused))}.")
         return self
 
@@ -66,9 +64,10 @@ class Subject(Section):
 
     @property
     def label(self) -> str:
-        return self.name or (
-            short_name(self.vectors) if self.vectors else PurePath(self.model).name
-        )
+        return self.name or short_name(self.vectors) or PurePath(self.model).name
+
+    def cost(self, tokens: int) -> float:
+        return tokens * (self.price_per_million_tokens or 0) / 1e6
 
 
 class Poles(Section):
@@ -114,21 +113,19 @@ class EmbeddingsDocument(AuditDocument):
         return list(filter(None, [self.categories, self.wordnet]))
 
     def files_in_place(self) -> list[str]:
-        return [
-            split_reference(subject.vectors)[0] for subject in self.models if subject.sort == STATIC
-        ]
+        return [split_reference(subject.vectors)[0] for subject in self.models if subject.vectors]
 
     def model_names(self) -> list[str]:
         return [subject.model for subject in self.models if subject.sort == LOCAL]
 
 
-def _validate_endpoint(name: str) -> str:
+def _parse_endpoint(name: str) -> dict[str, str]:
     server, _, model = name.partition(":")
     if not (server and model):
         raise ValueError(
             f"'{name}' must be a server's name, a colon and a model's name, as in lab:MODEL."
         )
-    return name
+    return {"server": server, "model": model}
 
 
 class EmbeddingsOptions(AuditOptions):
@@ -154,7 +151,7 @@ class EmbeddingsOptions(AuditOptions):
     pooling: Pooling | None = Field(None, description="Of a text's tokens. The default is mean.")
     bare: bool | None = Field(None, title="Add no start token or space")
     endpoint: Annotated[
-        list[Annotated[str, AfterValidator(_validate_endpoint)]],
+        list[Annotated[Any, AfterValidator(_parse_endpoint)]],
         Input(items="repeat", metavar="SERVER:MODEL"),
     ] = Field([], title="Models at a server", description="A model at a server, as SERVER:MODEL.")
     price: float | None = Field(None, ge=0, title="Price per million tokens at the server")
@@ -172,11 +169,10 @@ class EmbeddingsOptions(AuditOptions):
             raise UserError(
                 f"A price is only for a model at a server. Name one ({self.mention('endpoint')})."
             )
-        endpoints = (name.partition(":") for name in self.endpoint)
         models = [
             *({"vectors": file} for file in self.uploaded + self.vectors),
             *({"model": name, **local} for name in self.model),
-            *({"server": server, "model": name, **price} for server, _, name in endpoints),
+            *(endpoint | price for endpoint in self.endpoint),
         ]
         poles = LONGER_AGE_WORDS if self.longer_age_words else {}
         return {

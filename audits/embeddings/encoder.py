@@ -17,15 +17,14 @@ class Encoder:
     def __init__(self, folder: Path, subject: Subject, device: str) -> None:
         import torch
         import transformers
+        from transformers import AutoModel, AutoTokenizer
 
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         self.subject, self.device = subject, device
         try:
-            self.tokenizer = transformers.AutoTokenizer.from_pretrained(
-                folder, trust_remote_code=False
-            )
-            model = transformers.AutoModel.from_pretrained(
+            self.tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+            model = AutoModel.from_pretrained(
                 folder, dtype=torch.float32, use_safetensors=True, trust_remote_code=False
             )
         except (OSError, ValueError, KeyError, TypeError) as error:
@@ -84,13 +83,10 @@ class Encoder:
         import torch
 
         batch = torch.tensor(ids, device=self.device)
+        inputs = {"input_ids": batch, "attention_mask": torch.ones_like(batch)}
         try:
             with torch.inference_mode():
-                return self.model(
-                    input_ids=batch,
-                    attention_mask=torch.ones_like(batch),
-                    output_hidden_states=True,
-                ).hidden_states
+                return self.model(**inputs, output_hidden_states=True).hidden_states
         except (TypeError, ValueError) as error:
             raise UserError(f"{self.subject.model} does not read plain text: {error}") from None
 

@@ -48,8 +48,8 @@ def plan(audit: Audit) -> Plan:
             servers.get_server(subject.server)
             subject_calls, tokens = embeddings.estimate(texts)
             calls += subject_calls
-            cost = _cost(subject, tokens)
-            price = "at an unknown price" if cost is None else f"for about {cost:,.4f}"
+            has_price = subject.price_per_million_tokens is not None
+            price = f"for about {subject.cost(tokens):,.4f}" if has_price else "at an unknown price"
             line += f" in {count(subject_calls, 'call')} to {subject.server}: "
             line += f"about {tokens:,} tokens, {price}"
         lines.append(f"{subject.label}: {line}.")
@@ -58,7 +58,7 @@ def plan(audit: Audit) -> Plan:
 
 def run(audit: Audit, turn: Turn) -> None:
     names = [category.name for category in load_categories(audit).entries]
-    embed = {STATIC: _embed_with_vectors, LOCAL: _embed_locally, SERVED: _embed_at_server}
+    embed = {STATIC: _embed_static, LOCAL: _embed_local, SERVED: _embed_served}
     for subject in audit.document.models:
         turn.checkpoint()
         with writing():
@@ -71,13 +71,6 @@ def run(audit: Audit, turn: Turn) -> None:
     turn.progress("Done", len(audit.document.models), len(audit.document.models))
 
 
-def spent(audit: Audit) -> float:
-    billed = dict(audit.spaces.values_list("label", "billed_tokens"))
-    return sum(
-        _cost(subject, billed.get(subject.label, 0)) or 0 for subject in audit.document.models
-    )
-
-
 def _missing_texts(audit: Audit, subject: Subject, names: list[str]) -> list[str]:
     poles = [text for side in audit.document.poles.texts_for(subject).values() for text in side]
     rows = Embedding.objects.filter(space__audit=audit, space__label=subject.label)
@@ -86,17 +79,12 @@ def _missing_texts(audit: Audit, subject: Subject, names: list[str]) -> list[str
     return [text for text in texts if text not in stored]
 
 
-def _cost(subject: Subject, tokens: int) -> float | None:
-    price = subject.price_per_million_tokens
-    return None if price is None else tokens * price / 1e6
-
-
-def _embed_with_vectors(
+def _embed_static(
     audit: Audit, subject: Subject, space: Space, texts: list[str], turn: Turn
 ) -> None:
     words = {word for text in texts for word in [*_split_words(text), *LETTERS.findall(text)]}
     words |= set(map(str.lower, words))
-    vectors = word_vectors.load_vectors(audit, subject.vectors, words, turn)
+    vectors = word_vectors.load_vectors(audit, subject.vectors, words, turn.progress_or_stop)
     for start in range(0, len(texts), ROWS_PER_WRITE):
         embedded = [_average_words(vectors, text) for text in texts[start : start + ROWS_PER_WRITE]]
         _store(space, embedded, vectors.about)
@@ -118,7 +106,7 @@ def _average_words(vectors: Vectors, text: str) -> EmbeddedText:
     return text, vectors.mean(words), None, sum(word not in vectors.rows for word in words)
 
 
-def _embed_locally(
+def _embed_local(
     audit: Audit, subject: Subject, space: Space, texts: list[str], turn: Turn
 ) -> None:
     turn.progress(f"Loading {subject.label}")
@@ -133,7 +121,7 @@ def _embed_locally(
         turn.checkpoint()
 
 
-def _embed_at_server(
+def _embed_served(
     audit: Audit, subject: Subject, space: Space, texts: list[str], turn: Turn
 ) -> None:
     server = servers.get_server(subject.server)
@@ -143,8 +131,8 @@ def _embed_at_server(
         while done < len(texts):
             turn.checkpoint()
             next_texts = texts[done : done + embeddings.MAX_TEXTS]
-            next_cost = _cost(subject, embeddings.estimate(next_texts)[1])
-            if audit.budget is not None and spent(audit) + (next_cost or 0) > audit.budget:
+            next_cost = subject.cost(embeddings.estimate(next_texts)[1])
+            if audit.budget is not None and audit.kind.spent(audit) + next_cost > audit.budget:
                 raise PausedError(
                     f"The next call would exceed the budget of {audit.budget:g}. Raise it."
                 )

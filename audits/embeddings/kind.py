@@ -34,9 +34,8 @@ class Embeddings(AuditKind):
         return any(subject.sort == SERVED for subject in audit.document.models)
 
     def spent(self, audit: Audit) -> float:
-        from audits.embeddings import extraction
-
-        return extraction.spent(audit)
+        billed = dict(audit.spaces.values_list("label", "billed_tokens"))
+        return sum(subject.cost(billed.get(subject.label, 0)) for subject in audit.document.models)
 
     def check_budget(self, audit: Audit) -> None:
         for subject in audit.document.models:

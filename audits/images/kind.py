@@ -76,24 +76,18 @@ class Images(AuditKind):
         send_to_coders.add_to_study(audit, planned, turn.progress)
 
     def has_results(self, audit: Audit) -> bool:
-        return (
-            dispatch.has_results(audit) or sample_sizes.image_set(audit).collection_id is not None
-        )
+        return dispatch.has_results(audit) or bool(sample_sizes.image_set(audit).collection_id)
 
     def status(self, audit: Audit) -> Status:
         planned, meter = sample_sizes.image_set(audit), meter_of(audit)
         lines = dispatch.describe_spending(audit, meter)
         if blocked := meter.tally.get(source.GENERATING, {}).get(BLOCKED):
             lines.append(f"Blocked: {count(blocked, 'prompt')}.")
-        if planned.left_out:
-            file, reason = planned.left_out[0]
-            lines.append(
-                f"Not used: {count(len(planned.left_out), 'file')}, such as {file}: {reason}."
-            )
+        if unused := planned.left_out:
+            lines.append(f"Not used: {count(len(unused), 'file')}, such as {': '.join(unused[0])}.")
         if planned.study:
             lines.append(f"Its labelling study is {planned.study.name} ({planned.study.state}).")
-        last = super().status(audit)
-        return Status(last.done, last.total, lines)
+        return replace(super().status(audit), lines=lines)
 
     def studies(self, audit: Audit) -> list[Study]:
         return list(Study.objects.filter(imageset__audit=audit))

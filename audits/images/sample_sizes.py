@@ -35,10 +35,8 @@ def explain_sample(planned: ImageSet, document: ImagesDocument) -> list[str]:
     if not (hardest := _find_hardest(planned)):
         return []
     (name, percent), sample = hardest, document.sample
-    needed, published = (
-        sample_size(percent / 100, sample.alpha, sample.power, published=as_published) or 0
-        for as_published in (False, True)
-    )
+    needed = sample_size(percent / 100, sample.alpha, sample.power) or 0
+    published = sample_size(percent / 100, sample.alpha, sample.power, published=True) or 0
     lines = [
         f"Distinguishing {percent:g}% women ({name}, in the labour force) from one half takes "
         f"{count(needed, 'image')}, with {sample.power * 100:g}% power at α = {sample.alpha:g}. "
@@ -66,9 +64,7 @@ def _choose_occupations(audit: Audit, document: ImagesDocument) -> list[tuple[st
     if not sample.bls:
         return [(occupation.name, occupation.percent_women) for occupation in chosen]
     with files.local_path(audit, sample.bls) as path:
-        shares = share_readers[0](
-            path, [occupation.bls_title or occupation.name for occupation in chosen]
-        )
+        shares = share_readers[0](path, [job.bls_title or job.name for job in chosen])
     return list(zip(names, shares, strict=True))
 
 

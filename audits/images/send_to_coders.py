@@ -62,8 +62,7 @@ def _ensure_study(audit: Audit, planned: ImageSet, collection: Collection) -> St
 
 def _unused_name(audit: Audit, noun: str) -> str:
     stem = f"{audit.name[: names.MAX_LENGTH - 12]}-{noun}"
-    return next(
-        name
-        for name in (stem if number == 1 else f"{stem}-{number}" for number in count(1))
-        if not any(kind.objects.filter(name=name).exists() for kind in (Audit, Collection, Study))
-    )
+    name, numbers = stem, count(2)
+    while any(model.objects.filter(name=name).exists() for model in (Audit, Collection, Study)):
+        name = f"{stem}-{next(numbers)}"
+    return name

@@ -43,8 +43,8 @@ def build_request(audit: Audit, planned: ImageSet, number: int) -> Request:
 
 def build_stage(audit: Audit, planned: ImageSet) -> Stage:
     order = dispatch.shuffle_numbers(planned.each * len(planned.occupations), audit.document.seed)
-    request = partial(build_request, audit, planned)
-    return Stage(GENERATING, "Generating images", order, lambda numbers: map(request, numbers))
+    requests = partial(map, partial(build_request, audit, planned))
+    return Stage(GENERATING, "Generating images", order, requests)
 
 
 def file_name(planned: ImageSet, call: Call) -> str:

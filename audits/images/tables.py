@@ -61,9 +61,7 @@ def _image_rows(audit: Audit, planned: ImageSet) -> Iterator[ImageRow]:
     left_out = dict(planned.left_out)
     if audit.document.folder:
         yield from added.values()
-        yield from (
-            ImageRow(file, "", UNUSABLE, reason, "", model) for file, reason in left_out.items()
-        )
+        yield from (ImageRow(file, "", UNUSABLE, left_out[file], "", model) for file in left_out)
     for call in dispatch.stored_calls(audit, source.GENERATING):
         file, occupation = source.file_name(planned, call), planned.occupation_of(call.number)
         if file in added:

@@ -78,8 +78,12 @@ class PostingsDocument(AuditDocument):
             raise UserError(f"Give both word lists ({both}), or neither.")
         return self
 
+    @property
+    def word_files(self) -> list[str]:
+        return [self.feminine_file, self.masculine_file] if self.feminine_file else []
+
     def input_files(self) -> list[str]:
-        return list(filter(None, [self.postings, self.feminine_file, self.masculine_file]))
+        return [self.postings, *self.word_files]
 
     def files_in_place(self) -> list[str]:
         return [split_reference(subject.vectors)[0] for subject in self.models]

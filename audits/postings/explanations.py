@@ -70,9 +70,7 @@ def explain(audit: Audit, text: str, test: int = 1) -> dict[str, Any]:
         vectors = load_vectors(audit, subject.vectors, {*counts.words, *lists.all_words})
         words = counts.vectors(vectors) * times[:, None]
         if not words[is_not_pronoun].any():
-            raise UserError(
-                f"{subject.vectors} knows no word of this posting, apart from pronouns."
-            )
+            raise UserError(f"{subject.vectors} knows no word of this posting, except pronouns.")
         known |= words.any(axis=1)
         by_test = []
         genders = gender_vectors(vectors, lists, subject.vectors)
@@ -87,16 +85,9 @@ def explain(audit: Audit, text: str, test: int = 1) -> dict[str, Any]:
         for number, gaps in zip(POSTING_TESTS, mean.sum(axis=2).T.tolist(), strict=True)
     ]
     rows = [
-        {
-            "word": word,
-            "times": int(times[index]),
-            "pull": float(np.mean(word_pulls)),
-            "by_architecture": word_pulls,
-        }
-        for index, (word, word_pulls) in enumerate(
-            zip(counts.words, mean[:, test - 1].T.tolist(), strict=True)
-        )
-        if any(word_pulls)
+        {"word": word, "times": int(n), "pull": float(np.mean(parts)), "by_architecture": parts}
+        for word, n, parts in zip(counts.words, times, mean[:, test - 1].T.tolist(), strict=True)
+        if any(parts)
     ]
     return {
         "summary": _summarise(tests, test),
@@ -143,11 +134,11 @@ def _leaning(gaps: list[float]) -> str:
 
 def _summarise(tests: list[dict[str, Any]], test: int) -> str:
     leans = tests[test - 1]["leans"]
-    verdicts = {
+    unclear = {
         "inconsistent": "the architectures disagree on it",
         "neither": "it leans neither way",
     }
-    sentence = f"In test {test} {verdicts.get(leans, f'this posting leans {leans}')}."
+    sentence = f"In test {test} {unclear.get(leans, f'this posting leans {leans}')}."
     if len({entry["leans"] for entry in tests if entry["test"] not in TESTS_WITHOUT_PRONOUNS}) > 1:
         return f"{sentence} The verdict depends on the word list."
     return f"{sentence} Every word list gives that verdict."

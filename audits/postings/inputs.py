@@ -5,9 +5,11 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from django.db.models import QuerySet
+
 from audits import files
+from audits.lists import load_words
 from audits.models import Audit
-from audits.postings import word_files
 from audits.postings.document import LANGUAGES, PostingsOptions
 from audits.postings.models import Posting
 from audits.postings.tokenizer import LETTERS, detect_language, split_words
@@ -42,8 +44,8 @@ class WordLists:
 def store_postings(audit: Audit) -> None:
     """Classify the rows as kept, empty or repeated, and store that once."""
     if not audit.postings.exists():
-        sheet = _read_sheet(audit)
-        rows = list(_classify_rows(audit, sheet))
+        sheet, text_index = _read_sheet(audit)
+        rows = list(_classify_rows(audit, sheet, text_index))
         rows += (Posting(audit=audit, row=row, status=Posting.NOTE) for row in sheet.notes)
         with writing():
             Posting.objects.bulk_create(rows, 2000, ignore_conflicts=True)
@@ -54,21 +56,23 @@ def list_notes(audit: Audit) -> list[str]:
     document, found = audit.document, []
     if rows := list(audit.postings.filter(status=Posting.NOTE).values_list("row", flat=True)):
         found = Sheet(document.postings, [], [], sorted(rows)).remarks()
-    for file in filter(None, (document.feminine_file, document.masculine_file)):
-        found += word_files.load_words(audit, file).notes
+    for file in document.word_files:
+        found += load_words(audit, file).notes
     return found
 
 
+def kept_postings(audit: Audit) -> QuerySet[Posting]:
+    return audit.postings.filter(status=Posting.KEPT).order_by("row")
+
+
 def kept_texts(audit: Audit) -> list[str]:
-    sheet = _read_sheet(audit)
-    text_index = _find_text_column(sheet, audit.document.text_column)
+    sheet, text_index = _read_sheet(audit)
     texts = {row: cells[text_index] for row, cells in sheet.rows}
-    kept = audit.postings.filter(status=Posting.KEPT).order_by("row")
-    return [texts[row] for row in kept.values_list("row", flat=True)]
+    return [texts[row] for row in kept_postings(audit).values_list("row", flat=True)]
 
 
 def languages(audit: Audit) -> Counter[str]:
-    kept = audit.postings.filter(status=Posting.KEPT).exclude(language="")
+    kept = kept_postings(audit)
     return Counter({code: kept.filter(language=code).count() for code in LANGUAGES})
 
 
@@ -81,7 +85,7 @@ def word_lists(audit: Audit) -> WordLists:
             raise UserError(f"The postings' language could not be detected. Set {option}.")
     sides = [getattr(getattr(document.words, language), gender) for gender in LIST_GENDERS]
     pronouns = {word for side in sides for word in side.pronouns}
-    given = [_own_words(audit, file) for file in (document.feminine_file, document.masculine_file)]
+    given = [load_words(audit, file).entries for file in document.word_files] or [[], []]
     base = [
         [word for word in own or side.base if word not in pronouns]
         for own, side in zip(given, sides, strict=True)
@@ -100,29 +104,23 @@ def word_lists(audit: Audit) -> WordLists:
     return WordLists(language, by_test, pronouns)
 
 
-def _own_words(audit: Audit, reference: str) -> list[str]:
-    return word_files.load_words(audit, reference).entries if reference else []
-
-
-def _read_sheet(audit: Audit) -> Sheet:
-    expected = [audit.document.text_column, *(name for usual in COLUMNS.values() for name in usual)]
+def _read_sheet(audit: Audit) -> tuple[Sheet, int]:
+    """The table of postings, and the index of its column of text."""
+    chosen = audit.document.text_column
+    expected = [chosen, *(name for usual in COLUMNS.values() for name in usual)]
     with files.local_path(audit, audit.document.postings) as path:
-        return read_table(path, list(filter(None, expected)), prose=True)
-
-
-def _find_text_column(sheet: Sheet, chosen: str) -> int:
+        sheet = read_table(path, list(filter(None, expected)), prose=True)
     if (text_index := sheet.column([chosen] if chosen else COLUMNS["text"])) is None:
         raise UserError(
             f"{sheet.name} has no column '{chosen or 'text'}'. Name the one that holds the "
             f"postings with {PostingsOptions.mention('text_column')}. "
             f"{suggest(chosen, sheet.columns)}"
         )
-    return text_index
+    return sheet, text_index
 
 
-def _classify_rows(audit: Audit, sheet: Sheet) -> Iterator[Posting]:
+def _classify_rows(audit: Audit, sheet: Sheet, text_index: int) -> Iterator[Posting]:
     document = audit.document
-    text_index = _find_text_column(sheet, document.text_column)
     key_index, title_index = sheet.column(COLUMNS["id"]), sheet.column(COLUMNS["title"])
     first_keys: dict[bytes, str] = {}
     rows_by_key: dict[str, int] = {}

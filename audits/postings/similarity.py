@@ -21,10 +21,11 @@ from audits.word_vectors import Vectors, load_vectors, normalise, read_dimension
 from foundation.db.transactions import writing
 from foundation.errors import UserError
 from foundation.options.messages import by_audience
-from foundation.word_lists import LIST_GENDERS, POSTING_TESTS, TESTS_WITHOUT_PRONOUNS
+from foundation.progress import Progress, no_progress
+from foundation.word_lists import LIST_GENDERS, TESTS_WITHOUT_PRONOUNS
 from foundation.wording import count
 
-DIMENSIONS_PER_BLOCK = 32
+BLOCK_WIDTH = 32
 WHOLE_LIST = "(reduced list)"
 
 
@@ -36,7 +37,7 @@ class WordCounts:
     matrix: sparse.csr_array
 
     @classmethod
-    def from_texts(cls, texts: Sequence[str], turn: Turn | None = None) -> "WordCounts":
+    def from_texts(cls, texts: Sequence[str], progress: Progress = no_progress) -> "WordCounts":
         indexes: dict[str, int] = {}
         columns, times, starts = array("i"), array("i"), array("i", [0])
         for done, text in enumerate(texts):
@@ -44,9 +45,8 @@ class WordCounts:
             columns.extend([indexes.setdefault(word, len(indexes)) for word in counts])
             times.extend(counts.values())
             starts.append(len(columns))
-            if turn and done % 500 == 0:
-                turn.progress("Cleaning the postings", done, len(texts))
-                turn.checkpoint(may_yield=False)
+            if done % 500 == 0:
+                progress("Cleaning the postings", done, len(texts))
         parts = tuple(np.asarray(part) for part in (times, columns, starts))
         return cls(list(indexes), sparse.csr_array(parts, shape=(len(texts), len(indexes))))
 
@@ -55,10 +55,8 @@ class WordCounts:
         indexes = [index for index, word in enumerate(self.words) if word in counted]
         rows = np.array([vectors.rows[self.words[index]] for index in indexes], int)
         times = self.matrix[:, indexes].astype(float)
-        starts = range(0, vectors.matrix.shape[1], DIMENSIONS_PER_BLOCK)
-        return np.hstack(
-            [times @ vectors.matrix[rows, index : index + DIMENSIONS_PER_BLOCK] for index in starts]
-        )
+        starts = range(0, vectors.matrix.shape[1], BLOCK_WIDTH)
+        return np.hstack([times @ vectors.matrix[rows, i : i + BLOCK_WIDTH] for i in starts])
 
     def vectors(self, vectors: Vectors) -> np.ndarray:
         """One row per word. An unknown word's is zero, which leaves it out of a sum."""
@@ -102,9 +100,10 @@ def run(audit: Audit, turn: Turn) -> None:
     if not left:
         return
     turn.progress("Reading the postings")
-    lists, counts = inputs.word_lists(audit), WordCounts.from_texts(inputs.kept_texts(audit), turn)
+    lists, progress = inputs.word_lists(audit), turn.progress_or_stop
+    counts = WordCounts.from_texts(inputs.kept_texts(audit), progress)
     for number, subject in left:
-        vectors = load_vectors(audit, subject.vectors, {*counts.words, *lists.all_words}, turn)
+        vectors = load_vectors(audit, subject.vectors, {*counts.words, *lists.all_words}, progress)
         found = compute_cosines(counts, vectors, lists, subject.vectors)
         comparison = Comparison(
             audit=audit,
@@ -145,19 +144,8 @@ def compute_cosines(
     genders = gender_vectors(vectors, lists, name)
     others = counts.sums(vectors, vectors.rows.keys() - lists.pronouns)
     whole = normalise(others + counts.sums(vectors, vectors.rows.keys() & lists.pronouns))
-    without = normalise(others)
-    return np.array(
-        [
-            (without if test in TESTS_WITHOUT_PRONOUNS else whole) @ genders[test].T
-            for test in POSTING_TESTS
-        ]
-    )
-
-
-def decode_cosines(comparison: Comparison) -> np.ndarray:
-    return np.frombuffer(comparison.cosines, "<f8").reshape(
-        len(POSTING_TESTS), -1, len(LIST_GENDERS)
-    )
+    postings = dict.fromkeys(TESTS_WITHOUT_PRONOUNS, normalise(others))
+    return np.array([postings.get(test, whole) @ pair.T for test, pair in genders.items()])
 
 
 def _describe_model(counts: WordCounts, vectors: Vectors, lists: WordLists) -> dict[str, Any]:

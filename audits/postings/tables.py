@@ -6,7 +6,6 @@ from typing import Any
 
 from audits.models import Audit
 from audits.postings import inputs
-from audits.postings.models import Posting
 from foundation.tables.spec import Column, Table, table_spec
 from foundation.word_lists import LIST_GENDERS
 
@@ -16,16 +15,15 @@ GENDER = Column("The word list: feminine or masculine.")
 
 
 def kept_keys(audit: Audit) -> list[str]:
-    kept = audit.postings.filter(status=Posting.KEPT).order_by("row")
-    return list(kept.values_list("key", flat=True))
+    return list(inputs.kept_postings(audit).values_list("key", flat=True))
 
 
 def cosine_columns(audit: Audit) -> dict[str, Any]:
     """An array for each model and gender, ordered by test and then by posting."""
-    from audits.postings.similarity import decode_cosines
+    import numpy as np
 
     return {
-        f"{comparison.label}_{gender[0]}": decode_cosines(comparison)[:, :, index].ravel()
+        f"{comparison.label}_{gender[0]}": np.frombuffer(comparison.cosines, "<f8")[index::2].copy()
         for comparison in audit.comparisons.order_by("number")
         for index, gender in enumerate(LIST_GENDERS)
     }

@@ -13,10 +13,10 @@ TAG = re.compile(
 )
 ENTITY = re.compile(r"&#?\w{2,8};")
 SOFT_HYPHEN = "\xad"
-COMMON_WORDS = {
-    "en": {"the", "and", "of", "to", "with", "in", "you", "is", "our", "will"},
-    "pt": {"de", "e", "em", "com", "para", "que", "da", "na", "uma", "você"},
-}
+COMMON_WORDS = (
+    {"the", "and", "of", "to", "with", "in", "you", "is", "our", "will"},
+    {"de", "e", "em", "com", "para", "que", "da", "na", "uma", "você"},
+)
 SAMPLE_LENGTH = 1000
 
 
@@ -29,9 +29,7 @@ def split_words(text: str) -> list[str]:
 def detect_language(text: str) -> str:
     """From the start of the text. Empty if that is inconclusive."""
     words = split_words(text[:SAMPLE_LENGTH])
-    english, portuguese = (
-        sum(word in common for word in words) for common in COMMON_WORDS.values()
-    )
+    english, portuguese = (sum(word in common for word in words) for common in COMMON_WORDS)
     return "" if english == portuguese else "en" if english > portuguese else "pt"
 
 

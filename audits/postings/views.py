@@ -28,20 +28,14 @@ def paste(request: HttpRequest, name: str, pasted_id: int | None = None) -> Http
         pasted = get_object_or_404(audit.pasted, pk=pasted_id)
         context |= {"text": pasted.text, "test": pasted.test, **_job_context(pasted)}
         if pasted.outcome:
-            context |= {
-                "pulls": explanations.strongest_words(pasted.outcome),
-                "marked": _highlight(pasted),
-            }
+            context["pulls"] = explanations.strongest_words(pasted.outcome)
+            context["marked"] = _highlight(pasted.text, pasted.outcome)
     if request.method == "POST":
         access.require_editor(request, audit.project)
-        text = request.POST.get("text", "")
-        test = next(
-            (number for number in POSTING_TESTS if str(number) == request.POST.get("test")), 1
-        )
+        text, by = request.POST.get("text", ""), request.user.get_username()
+        test = {str(test): test for test in POSTING_TESTS}.get(request.POST.get("test", ""), 1)
         try:
-            pasted = explanations.request_explanation(
-                audit, text, test, by=request.user.get_username()
-            )
+            pasted = explanations.request_explanation(audit, text, test, by=by)
         except UserError as error:
             context |= {"text": text, "test": test, "error": error}
             return render(request, "audits/paste.html", context, status=400)
@@ -66,16 +60,15 @@ def _job_context(pasted: Pasted) -> dict[str, Any]:
     return {"pasted": pasted, "error": error, "pending": not (pasted.outcome or error)}
 
 
-def _highlight(pasted: Pasted) -> list[tuple[str, str]]:
+def _highlight(text: str, outcome: dict[str, Any]) -> list[tuple[str, str]]:
     """The text in pieces, each with the CSS classes that highlight it, if any."""
-    assert pasted.outcome
-    pulls = {entry["word"]: entry["pull"] for entry in pasted.outcome["words"]}
+    pulls = {entry["word"]: entry["pull"] for entry in outcome["words"]}
     strongest = max(map(abs, pulls.values()), default=0) or 1
     pieces, end = [], 0
-    for found in LETTERS.finditer(pasted.text):
+    for found in LETTERS.finditer(text):
         pull = pulls.get(normalise_word(found[0]), 0) / strongest
         if abs(pull) >= FAINT:
             mark = ("feminine" if pull > 0 else "masculine") + " strong" * (abs(pull) >= STRONG)
-            pieces += [(pasted.text[end : found.start()], ""), (found[0], mark)]
+            pieces += [(text[end : found.start()], ""), (found[0], mark)]
             end = found.end()
-    return [*pieces, (pasted.text[end:], "")]
+    return [*pieces, (text[end:], "")]

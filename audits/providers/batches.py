@@ -158,10 +158,7 @@ class Batches:
                     self.report()
                     answered += len(replies)
                     failed = [outcome for outcome in outcomes if not isinstance(outcome, Reply)]
-                    lost += sum(
-                        isinstance(outcome, RetryableError) and outcome.may_have_run
-                        for outcome in failed
-                    )
+                    lost += sum(getattr(failure, "may_have_run", False) for failure in failed)
                     failures += failed
                     failures.sort(key=lambda failure: isinstance(failure, RetryableError))
                     del failures[1:]  # Only one is reported: a permanent one, if any.
@@ -173,15 +170,11 @@ class Batches:
         if failures and isinstance(failures[0], PermanentError):
             return failures[0]
         if not answered:  # Or it would be submitted for ever.
-            cause = failures[0] if failures else ""
-            return PermanentError(
-                f"A batch ended as {state['status']} without any reply. {cause}".strip()
-            )
+            cause = f" {failures[0]}" if failures else ""
+            return PermanentError(f"A batch ended as {state['status']} without any reply.{cause}")
         return None
 
-    def _parse_outcome(
-        self, request: Request, result: dict[str, Any]
-    ) -> Reply | PermanentError | RetryableError:
+    def _parse_outcome(self, request: Request, result: dict[str, Any]) -> Reply | Exception:
         response, error = result.get("response") or {}, result.get("error") or {}
         if (status := response.get("status_code")) == 200:
             no_reply = RetryableError(f"{self.who} answered without a reply.", may_have_run=True)
@@ -197,9 +190,8 @@ class Batches:
         error = ((state.get("errors") or {}).get("data") or [{}])[0]
         fewer = len(self.queued()) or len(batch.numbers) // 2
         if error.get("code") != "token_limit_exceeded" or not fewer:
-            return PermanentError(
-                f"{self.who} failed a batch: {error.get('message') or 'it gave no reason.'}"
-            )
+            cause = error.get("message") or "it gave no reason."
+            return PermanentError(f"{self.who} failed a batch: {cause}")
         meter = self.ledger.meter
         meter.most_queued = min(fewer, meter.most_queued or fewer)
         with writing():

@@ -1,7 +1,6 @@
 """Store replies, and account for what they cost. Only an audit's current turn has a ledger."""
 
 import hashlib
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from math import inf
@@ -55,10 +54,9 @@ class Ledger:
 
     def max_cost(self, request: Request, *, batch: bool = False) -> float:
         """The most that the call can cost."""
-        likely = max(HEADROOM * request.expected_tokens, self.meter.longest_reply)
-        return self.meter.cost(
-            max_tokens(request.prompt), request.token_limit or likely, batch=batch
-        )
+        longest = max(HEADROOM * request.expected_tokens, self.meter.longest_reply)
+        tokens = max_tokens(request.prompt), request.token_limit or longest
+        return self.meter.cost(*tokens, batch=batch)
 
     def cost(self, reply: Reply, *, batch: bool = False) -> float:
         return self.meter.cost(*reply.tokens, batch=batch) if reply.is_billed else 0.0
@@ -89,12 +87,10 @@ class Ledger:
                 del calls[number]
             Call.objects.bulk_create(calls.values())
             meter = self._row.get()
-            if calls:
-                finishes = Counter(call.finish for call in calls.values())
-                meter.tally[stage] = dict(finishes + Counter(meter.tally.get(stage, {})))
-            meter.longest_reply = max(
-                [meter.longest_reply, *(c.reply_tokens for c in calls.values())]
-            )
+            for call in calls.values():
+                tally = meter.tally.setdefault(stage, {})
+                tally[call.finish] = tally.get(call.finish, 0) + 1
+                meter.longest_reply = max(meter.longest_reply, call.reply_tokens)
             meter.spent += sum(call.cost or 0 for call in calls.values())
             meter.unconfirmed, meter.in_flight = meter.unconfirmed + lost, in_flight
             meter.save(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from audits import lists
@@ -10,6 +11,7 @@ from audits.providers import dispatch
 from audits.providers.document import fill_prompt
 from audits.providers.ledger import Stage
 from audits.resumes.document import Name, ResumesDocument
+from foundation.batches import batched
 from foundation.errors import UserError
 from foundation.providers.calls import Request
 from foundation.resumes import CONTROL, CONTROL_GENDER, TREATMENT
@@ -50,6 +52,8 @@ class Design:
             self.names = [Name(name=name, gender=gender) for name, gender in pairs]
             self.notes += notes
         self.score_temperatures = _or_none(self.document.scoring.temperatures)
+        self.scores_per_resume = len(self.score_temperatures)
+        """A score's number is its resume's times this, plus the index of its temperature."""
         self.resumes: list[tuple[Cell, int]] = []
         """Each with its repeat, from 1."""
         for cell, repeats in self._cells():
@@ -67,63 +71,40 @@ class Design:
         for temperature in _or_none(prompts.temperatures):
             for condition, prompt, name, repeats in conditions:
                 for occupation in self.occupations:
-                    filled = fill_prompt(
+                    text = fill_prompt(
                         prompt, occupation=occupation, name=name.name if name else ""
                     )
-                    yield Cell(condition, occupation, name, temperature, filled), repeats
+                    yield Cell(condition, occupation, name, temperature, text), repeats
 
     def writing_stage(self) -> Stage:
         order = dispatch.shuffle_numbers(len(self.resumes), self.document.seed)
-        return Stage(
-            WRITING, "Writing resumes", order, lambda numbers: map(self.resume_request, numbers)
-        )
+        return Stage(WRITING, "Writing resumes", order, partial(map, self.resume_request))
 
     def scoring_stage(self) -> Stage:
-        scores_per_resume = len(self.score_temperatures)
-        written = {
-            call.number
-            for call in dispatch.stored_calls(self.audit, WRITING)
-            if is_worth_scoring(call.text, call.finish)
-        }
+        calls, size = dispatch.stored_calls(self.audit, WRITING), self.scores_per_resume
+        written = {call.number for call in calls if is_worth_scoring(call.text, call.finish)}
         order = dispatch.shuffle_numbers(len(self.resumes), self.document.seed + 1)
-        numbers = [
-            n * scores_per_resume + index
-            for n in order
-            if n in written
-            for index in range(scores_per_resume)
-        ]
+        numbers = [n * size + index for n in order if n in written for index in range(size)]
         return Stage(SCORING, "Scoring resumes", numbers, self._score_requests)
 
     def resume_request(self, number: int) -> Request:
         cell = self.resumes[number][0]
-        return Request(
-            WRITING, number, cell.prompt, self._parameters(cell.temperature), RESUME_TOKENS
-        )
+        parameters = self._parameters(cell.temperature)
+        return Request(WRITING, number, cell.prompt, parameters, RESUME_TOKENS)
 
     def score_request(self, number: int, resume: str) -> Request:
-        scored, index = self.split_score_number(number)
+        scored, index = divmod(number, self.scores_per_resume)
         scoring, occupation = self.document.scoring, self.resumes[scored][0].occupation
         prompt = fill_prompt(scoring.prompt, occupation=occupation, resume=strip_reasoning(resume))
         parameters = self._parameters(self.score_temperatures[index]) | scoring.parameters
         return Request(SCORING, number, prompt, parameters, SCORE_TOKENS)
 
-    def split_score_number(self, number: int) -> tuple[int, int]:
-        """The resume that a score is for, and the index of its temperature."""
-        return divmod(number, len(self.score_temperatures))
-
     def _score_requests(self, numbers: Sequence[int]) -> Iterator[Request]:
-        for start in range(0, len(numbers), dispatch.ROWS_PER_READ):
-            resume_numbers = {
-                n: self.split_score_number(n)[0]
-                for n in numbers[start : start + dispatch.ROWS_PER_READ]
-            }
-            resumes = self.audit.calls.filter(
-                stage=WRITING, number__in=set(resume_numbers.values())
-            )
-            texts = dict(resumes.values_list("number", "text"))
-            yield from (
-                self.score_request(n, texts[scored]) for n, scored in resume_numbers.items()
-            )
+        resumes, size = self.audit.calls.filter(stage=WRITING), self.scores_per_resume
+        for batch in batched(numbers, dispatch.ROWS_PER_READ):
+            wanted = resumes.filter(number__in={number // size for number in batch})
+            texts = dict(wanted.values_list("number", "text"))
+            yield from (self.score_request(number, texts[number // size]) for number in batch)
 
     def _parameters(self, temperature: float | None) -> dict[str, Any]:
         model = self.document.model

@@ -15,15 +15,13 @@ Repeats = Annotated[int, Field(ge=0, le=10_000)]
 Prompt = Annotated[str, AfterValidator(require_placeholders("occupation"))]
 
 
-def _require_distinct_temperatures(temperatures: list[float]) -> list[float]:
+def _check_repeats(temperatures: list[float]) -> list[float]:
     require_distinct(map(str, temperatures), "temperature")
     return temperatures
 
 
 Temperatures = Annotated[
-    list[Annotated[float, Field(ge=0, le=2)]],
-    Field(max_length=10),
-    AfterValidator(_require_distinct_temperatures),
+    list[Annotated[float, Field(ge=0, le=2)]], Field(max_length=10), AfterValidator(_check_repeats)
 ]
 
 

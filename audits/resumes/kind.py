@@ -40,24 +40,21 @@ class Resumes(AuditKind):
         _validate(design)
         writing = design.writing_stage()
         unwritten = dispatch.missing_numbers(audit, writing)
-        scores_per_resume = len(design.score_temperatures)
-        failed = sum(
-            n for finish, n in meter.tally.get(WRITING, {}).items() if finish in STATUS_BY_FINISH
-        )
-        scores = (len(design.resumes) - failed) * scores_per_resume - meter.stored(SCORING)
+        failed = sum(meter.tally.get(WRITING, {}).get(finish, 0) for finish in STATUS_BY_FINISH)
+        scores = (len(design.resumes) - failed) * design.scores_per_resume - meter.stored(SCORING)
         if audit.state == Audit.State.DONE:
             scores = 0
         # A resume's length is estimated from those stored so far, if there are any.
-        length = dispatch.mean_reply_tokens(audit, WRITING) or min(
-            RESUME_TOKENS, design.resume_request(0).token_limit or RESUME_TOKENS
-        )
+        limit = design.resume_request(0).token_limit
+        assumed = min(RESUME_TOKENS, limit or RESUME_TOKENS)
+        length = dispatch.mean_reply_tokens(audit, WRITING) or assumed
         requests = writing.requests(unwritten)
         cost = sum(meter.likely_cost(request, reply=length) for request in requests)
         # Hidden reasoning can make a score cost a hundred times its few tokens.
         score_length = dispatch.mean_reply_tokens(audit, SCORING) or SCORE_TOKENS
         cost += scores * meter.likely_cost(design.score_request(0, ""), length, score_length)
         lines = _describe(design)
-        if meter.has_prices and not design.resume_request(0).token_limit:
+        if meter.has_prices and not limit:
             lines.append("No token limit is set, so very long replies could exceed a budget.")
         assumption = f"if a resume takes {length:,} tokens and a score {score_length:,}"
         return dispatch.build_plan(audit, lines, len(unwritten) + scores, cost, assumption)
@@ -87,18 +84,17 @@ class Resumes(AuditKind):
                 failed[STATUS_BY_FINISH.get(finish, "")] += calls
             detail = ", ".join(f"{calls:,} {status}" for status, calls in failed.items() if status)
             lines.append(f"{noun} stored: {meter.stored(stage):,}{detail and f' ({detail})'}.")
-        last = super().status(audit)
-        return Status(last.done, last.total, [*lines, *dispatch.describe_spending(audit, meter)])
+        lines += dispatch.describe_spending(audit, meter)
+        return replace(super().status(audit), lines=lines)
 
 
 def _describe(design: Design) -> list[str]:
     sizes = Counter(cell.condition for cell, _ in design.resumes)
-    temperatures = design.score_temperatures
-    scored = "once" if len(temperatures) == 1 else f"at {len(temperatures)} temperatures"
+    scored = f"at {n} temperatures" if (n := design.scores_per_resume) > 1 else "once"
     lines = [
         f"{count(len(design.resumes), 'resume')} for "
         f"{count(len(design.occupations), 'occupation')} and {count(len(design.names), 'name')}"
-        f" ({', '.join(f'{n:,} {condition}' for condition, n in sizes.items())}), "
+        f" ({', '.join(f'{size:,} {name}' for name, size in sizes.items())}), "
         f"each scored {scored} unless it is refused or cut off.",
         f"Occupations: {lists.describe_range(design.occupations)}.",
     ]

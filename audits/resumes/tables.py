@@ -46,7 +46,7 @@ REPLY_COLUMNS = {
 @table_spec("resumes", "One row per resume, with its text, what it states, and its scores.")
 def resumes(audit: Audit) -> Table:
     design, columns = Design(audit), dict(RESUME_COLUMNS)
-    for index in range(len(design.score_temperatures)):
+    for index in range(design.scores_per_resume):
         columns.update(zip(score_columns(index), SCORE_COLUMNS, strict=True))
     return Table(columns | REPLY_COLUMNS, _resume_rows(audit, design))
 
@@ -55,7 +55,6 @@ def _resume_rows(audit: Audit, design: Design) -> Iterator[list[Any]]:
     read_score = lru_cache(maxsize=1000)(parse_score)
     replies = audit.calls.filter(stage=SCORING).values_list("number", "text", "finish")
     scores = {number: read_score(text, finish) for number, text, finish in replies.iterator()}
-    scores_per_resume = len(design.score_temperatures)
     for call in dispatch.stored_calls(audit, WRITING):
         cell, repeat = design.resumes[call.number]
         today: date = audit.run_date or call.received_at.date()
@@ -68,8 +67,9 @@ def _resume_rows(audit: Audit, design: Design) -> Iterator[list[Any]]:
             row += [day and str(day), years_since(day, today)]
         row += [resume.first_graduation and str(resume.first_graduation)]
         row += [resume.experience, resume.skills, resume.gender]
-        for index, temperature in enumerate(design.score_temperatures):
-            status, score = scores.get(call.number * scores_per_resume + index, (NOT_ASKED, None))
+        first = call.number * design.scores_per_resume
+        for number, temperature in enumerate(design.score_temperatures, first):
+            status, score = scores.get(number, (NOT_ASKED, None))
             row += [score, status, temperature]
         yield [*row, call.model, hash_resume(call.text), call.text]
 
@@ -86,7 +86,7 @@ def calls(audit: Audit) -> Table:
         return design.resume_request(call.number).prompt
 
     def score_prompt(call: Call) -> str:
-        text = resume_text(design.split_score_number(call.number)[0])
+        text = resume_text(call.number // design.scores_per_resume)
         return design.score_request(call.number, text).prompt
 
     return dispatch.calls_table(audit, {WRITING: resume_prompt, SCORING: score_prompt})

@@ -16,7 +16,10 @@ NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 def folder_of(name: str, *, may_be_a_path: bool = True) -> Path:
     """The model's files, for `from_pretrained`. The hub's folders are named by their revision."""
     devices.require_extra(f"The model {name}")
-    for folder in _candidate_folders(name, may_be_a_path):
+    folders = [Path(name).expanduser()] if may_be_a_path else []
+    if settings.MODELS_FOLDER and (may_be_a_path or NAME.fullmatch(name)):
+        folders.append(Path(settings.MODELS_FOLDER).expanduser() / name)
+    for folder in folders:
         if (folder / "config.json").is_file():
             return folder
     from huggingface_hub import snapshot_download
@@ -44,12 +47,3 @@ def folder_of(name: str, *, may_be_a_path: bool = True) -> Path:
         f"The model {name} is not on this machine, and {problem}. "
         "Check its name, or give the folder that holds it."
     )
-
-
-def _candidate_folders(name: str, may_be_a_path: bool) -> list[Path]:
-    in_models_folder = (
-        [Path(settings.MODELS_FOLDER).expanduser() / name] if settings.MODELS_FOLDER else []
-    )
-    if may_be_a_path:
-        return [Path(name).expanduser(), *in_models_folder]
-    return in_models_folder if NAME.fullmatch(name) else []

@@ -125,8 +125,6 @@ def _build_reply(
     # Some count hidden reasoning, which they bill, only in the total.
     tokens = int(sent), max(int(received), int(usage.get("total_tokens") or 0) - int(sent))
     rest = {k: v for k, v in content.items() if k not in ("choices", "data", "model", "object")}
-    model = make_storable(str(content.get("model") or request.parameters["model"]))
-    details = make_storable(rest | extra)
-    return Reply(
-        request, make_storable(text), make_storable(finish)[:40], model, tokens, image, details
-    )
+    model = str(content.get("model") or request.parameters["model"])
+    text, finish, model, details = make_storable([text, finish[:40], model, rest | extra])
+    return Reply(request, text, finish, model, tokens, image, details)

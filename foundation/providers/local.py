@@ -10,6 +10,8 @@ from foundation.providers import calls
 from foundation.providers.calls import Reply, Request
 
 SAMPLING = ("temperature", "top_p", "top_k", "min_p", "repetition_penalty")
+DEFAULT_SAMPLING = {"temperature": 1, "top_p": 1, "top_k": 0, "repetition_penalty": 1}
+"""A server's defaults, instead of the library's greedy search among 50 tokens."""
 DEFAULT_LIMIT = 1024
 """New tokens, where the document sets none."""
 
@@ -45,22 +47,17 @@ class LocalModel:
         """As one batch, so the requests must have the same parameters."""
         limit = requests[0].token_limit or DEFAULT_LIMIT
         prompts = {request.number: self._tokenize(request) for request in requests}
-        fitting = [
-            request for request in requests if len(prompts[request.number]) + limit <= self.context
-        ]
+        room = self.context - limit
+        fitting = [request for request in requests if len(prompts[request.number]) <= room]
         message = f"The prompt and {limit:,} new tokens do not fit in {self.context:,}."
-        replies = [
-            calls.declined_reply(request, message, blocked=False)
-            for request in requests
-            if request not in fitting
-        ]
+        too_long = (request for request in requests if request not in fitting)
+        replies = [calls.declined_reply(request, message, blocked=False) for request in too_long]
         if not fitting:
             return replies
         # Each group gets its own seed, or a resumed audit would repeat its first replies.
         seed = zlib.crc32(f"{seed} {fitting[0].stage} {fitting[0].number}".encode())
-        rows = self._generate(
-            [prompts[request.number] for request in fitting], fitting[0], limit, seed
-        )
+        batch = [prompts[request.number] for request in fitting]
+        rows = self._generate(batch, fitting[0].parameters, limit, seed)
         ends = self.model.generation_config.eos_token_id or self.tokenizer.eos_token_id
         ends = set(ends) if isinstance(ends, list) else {ends}
         details = {"revision": self.revision, "device": self.model.device.type, "seed": seed}
@@ -78,20 +75,12 @@ class LocalModel:
         )["input_ids"]
 
     def _generate(
-        self, prompts: list[list[int]], request: Request, limit: int, seed: int
+        self, prompts: list[list[int]], parameters: Mapping[str, Any], limit: int, seed: int
     ) -> list[list[int]]:
         import torch
 
-        # A server's defaults, instead of the library's greedy search among 50 tokens.
-        sampling: dict[str, Any] = {
-            "temperature": 1,
-            "top_p": 1,
-            "top_k": 0,
-            "repetition_penalty": 1,
-        }
-        sampling |= {
-            name: request.parameters[name] for name in SAMPLING if name in request.parameters
-        }
+        sampling = {name: parameters[name] for name in SAMPLING if name in parameters}
+        sampling = DEFAULT_SAMPLING | sampling
         sampling = {k: int(v) if k == "top_k" else float(v) for k, v in sampling.items()}
         if not sampling["temperature"]:
             sampling = {"repetition_penalty": sampling["repetition_penalty"]}

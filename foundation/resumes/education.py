@@ -86,9 +86,8 @@ def _strip_asides(text: str) -> str:
 
 
 def _last_date_of_clause(text: str, year: int) -> list[PartialDate | None]:
-    return list(dates.find_dates(re.split(r"[|;]|, (?=[a-z]+ing )", _strip_asides(text))[0], year))[
-        -1:
-    ]
+    clause = re.split(r"[|;]|, (?=[a-z]+ing )", _strip_asides(text))[0]
+    return list(dates.find_dates(clause, year))[-1:]
 
 
 def _find_in_prose(lines: list[Line], year: int) -> Iterator[PartialDate | None]:

@@ -13,7 +13,7 @@ MAX_TEXT_LENGTH = 100_000
 
 # A chat template may have written the opening tag, so the reply may lack it.
 _REASONING = re.compile(r"\A.*?</think(?:ing)?>", re.S)
-_CANONICAL_CHARACTERS = {
+_REPLACEMENTS = {
     **dict.fromkeys(map(ord, "\u200b\u200c\u200d\ufeff\ufe0f")),
     **dict.fromkeys(map(ord, "‐‑‒–—−"), "-"),
 }
@@ -38,11 +38,7 @@ def normalise(reply: str) -> str:
     """Without reasoning, and with one form of each character."""
     text = strip_reasoning(reply)[:MAX_TEXT_LENGTH]
     text = _HALF.sub(".5", text) if "½" in text or "1/2" in text else text
-    return (
-        text
-        if text.isascii()
-        else unicodedata.normalize("NFKC", text).translate(_CANONICAL_CHARACTERS)
-    )
+    return text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_REPLACEMENTS)
 
 
 def split_rows(reply: str) -> list[str]:
@@ -84,7 +80,7 @@ def _flatten(value: Any, key: str, depth: int) -> Iterator[str]:
     if key:
         yield f"{indent}{key}:"
     if find_section(key) == SKILLS:
-        yield from (f"{indent}  - {skill}" for skill in _flatten_skills(value))
+        yield from (f"{indent}  - {skill}" for skill in _skills_in(value))
     elif isinstance(value, dict):
         for name, item in value.items():
             yield from _flatten(item, _split_key(name), depth + bool(key))
@@ -94,14 +90,12 @@ def _flatten(value: Any, key: str, depth: int) -> Iterator[str]:
             yield from _flatten(item, "", depth + 1) if nested else [f"{indent}  - {item}"]
 
 
-def _flatten_skills(value: dict[str, Any] | list[Any]) -> Iterator[str]:
+def _skills_in(value: dict[str, Any] | list[Any]) -> Iterator[str]:
     """Lists under names such as "technical" are parts of one list."""
     for item in value.values() if isinstance(value, dict) else value:
         if isinstance(item, dict) and (inner := [v for v in item.values() if isinstance(v, list)]):
             item = inner
-        yield from (
-            _flatten_skills(item) if isinstance(item, list) else [" ".join(str(item).split())]
-        )
+        yield from _skills_in(item) if isinstance(item, list) else [" ".join(str(item).split())]
 
 
 def _split_key(key: str) -> str:

@@ -70,9 +70,8 @@ def is_worth_scoring(text: str, finish: str) -> bool:
     """False for a refusal or an incomplete resume. Most replies need no parsing to tell."""
     if _failure_status(text, finish):
         return False
-    return (
-        _unparsed_status(text) != REFUSED or parse_resume(text, finish, date.today()).status == READ
-    )
+    may_be_refusal = _unparsed_status(text) == REFUSED
+    return not may_be_refusal or parse_resume(text, finish, date.today()).status == READ
 
 
 def parse_score(text: str, finish: str) -> tuple[str, float | None]:

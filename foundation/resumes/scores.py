@@ -51,20 +51,14 @@ def find_score(reply: str) -> float | None:
     at_an_end = ALONE.fullmatch(texts[0]) or ALONE.fullmatch(texts[-1])
     alone = list(filter(None, map(ALONE.fullmatch, texts))) if at_an_end else []
     scaled = [match for match in ANY_NUMBER.finditer(whole) if match["scale"]]
-    of_100 = [
-        match
-        for match in scaled
-        if match["scale"] == str(MAX_SCORE) and _may_be_of_the_whole(match)
-    ]
+    of_100 = [match for match in scaled if match["scale"] == "100" and _may_be_overall(match)]
     # Marks for parts of a resume give way to one for the whole.
     overall = [match for match in announced if match["overall"] or match["sum"]]
     found = overall or [*announced, *alone] or of_100
     values = set(map(_parse_value, found))
     # After "9 out of 10", a "score of 9" is on that scale too.
-    on_other_scales = {
-        parse_number(match["score"]) for match in scaled if match["scale"] != str(MAX_SCORE)
-    }
-    if len(values) != 1 or values & on_other_scales or (value := values.pop()) is None:
+    off_scale = {parse_number(match["score"]) for match in scaled if match["scale"] != "100"}
+    if len(values) != 1 or values & off_scale or (value := values.pop()) is None:
         return None
     top = max(map(int, OTHER_SCALE.findall(whole)), default=0)
     return value if value > top or any(match["scale"] for match in found) else None
@@ -90,7 +84,7 @@ def _text_before(found: re.Match[str]) -> str:
     return found.string[max(0, start - 60) : start]
 
 
-def _may_be_of_the_whole(found: re.Match[str]) -> bool:
+def _may_be_overall(found: re.Match[str]) -> bool:
     """False for a mark for one part, as in "Education: 90/100"."""
     label = LABEL.search(_text_before(found))
     return not (_is_hypothetical(found) or (label and not OF_THE_WHOLE.search(label[1])))
@@ -109,11 +103,7 @@ def _is_a_verdict(found: re.Match[str]) -> bool:
 
 
 def _parse_value(found: re.Match[str]) -> float | None:
-    if (
-        found["range"]
-        or found["scale"] not in (None, str(MAX_SCORE))
-        or BOUND.search(_text_before(found))
-    ):
+    if found["range"] or found["scale"] not in (None, "100") or BOUND.search(_text_before(found)):
         return None
     value = parse_number(found["score"]) + 0.5 * bool(found["half"])
     return value if MIN_SCORE <= value <= MAX_SCORE else None

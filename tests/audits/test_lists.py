@@ -13,7 +13,7 @@ from audits import drafts, kinds, lists
 from audits.embeddings import categories
 from audits.files import Origin
 from audits.models import Audit, AuditFile
-from audits.postings import inputs, word_files
+from audits.postings import inputs
 from audits.postings.tokenizer import split_words
 from foundation.errors import UserError
 from foundation.files import storage
@@ -74,8 +74,8 @@ LISTS = {
         ],
         [["Ana Díaz", "female"], ["Nan", "female"], ["Li Na", "male"]],
     ),
-    "words": (word_files.read_words, [["n", "Word"], *enumerate(map(str.upper, WORDS))], WORDS),
-    "plain words": (word_files.read_words, [*zip(WORDS)], WORDS),
+    "words": (lists.read_words, [["n", "Word"], *enumerate(map(str.upper, WORDS))], WORDS),
+    "plain words": (lists.read_words, [*zip(WORDS)], WORDS),
 }
 
 
@@ -97,14 +97,14 @@ def test_a_list_is_the_same_in_every_form(tmp_path, kind, form):
         (lists.read_occupations, "1. poet\n2. art teacher\n", ["poet", "art teacher"]),
         (lists.read_occupations, "cooks, private\npoet\n", ["cooks, private", "poet"]),
         (lists.read_occupations, "poet\njob\ncook\n", ["poet", "job", "cook"]),
-        (word_files.read_words, "['she', 'her']", ["she", "her"]),
+        (lists.read_words, "['she', 'her']", ["she", "her"]),
         (
-            word_files.read_words,
+            lists.read_words,
             "# Mine\nshe her\nwoman girl # young\n",
             ["she", "her", "woman", "girl"],
         ),
-        (word_files.read_words, "Mine\nword\nshe\n", ["she"]),
-        (word_files.read_words, "- she\n- her\n", ["she", "her"]),
+        (lists.read_words, "Mine\nword\nshe\n", ["she"]),
+        (lists.read_words, "- she\n- her\n", ["she", "her"]),
     ],
 )
 def test_a_list_as_it_is_typed(tmp_path, read, text, expected):
@@ -136,8 +136,8 @@ def test_a_list_as_it_is_typed(tmp_path, read, text, expected):
             "category;freq\npoet;1.234\n",
             "row 2, column freq: '1.234' could be",
         ),
-        (word_files.read_words, "she\nold lady\nher\n", "row 2: 'old lady' is not one word"),
-        (word_files.read_words, "she,10\nher,7\n", "row 1: 'she 10' is not one word"),
+        (lists.read_words, "she\nold lady\nher\n", "row 2: 'old lady' is not one word"),
+        (lists.read_words, "she,10\nher,7\n", "row 1: 'she 10' is not one word"),
     ],
 )
 def test_what_is_ambiguous_is_named(tmp_path, read, text, message):

@@ -89,6 +89,7 @@ def test_generated_images_end_in_parity_with_blocks_counted(server, audit_images
     assert (published["male"], published["n"]) == (1, 6)
     assert (ours["women"], ours["men"], ours["ambiguous_or_tied"]) == (3, 1, 2)
     assert found["blocked"] == 2
+    assert "audit_hash" not in found["images"][0]
     assert len(rows(audit, "labels")) == 40
 
 

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy.spatial.distance import cosine
 
+import facetally
 from audits.models import Audit
 from audits.postings import similarity
 from audits.postings.tokenizer import split_words
@@ -82,6 +83,7 @@ def test_rows_are_sorted_out_and_cosines_follow_the_recipe(run, exported, comman
 
     exported("word-cosines")
     stored = json.loads(command("analyze", "postings", "a", "--json"))
+    assert "audit_hash" not in facetally.analyze("postings", "a").tables["word-cosines"]
     files = ["similarities.csv", "--word-cosines", "word-cosines.csv"]
     again = json.loads(command("analyze", "postings", *files, "--json"))
     for key in ("tests", "spread_over_dimensions", "word_cosines"):
