@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_any_real_numeric_dtype, is_integer_dtype
+from pandas.api.types import is_any_real_numeric_dtype, is_integer_dtype, is_object_dtype
 
 from analysis.datasets import coding, parsers
 from analysis.interface import COMMON_ROLES, Role
@@ -42,10 +42,10 @@ class Dataset:
     roles: Mapping[str, Role] = field(default_factory=dict)
     chosen: Mapping[str, str] = field(default_factory=dict)
     """The column that the user chose for each role."""
-    scales: dict[str, list[str]] = field(default_factory=dict)
-    """All the categories of a role, if a study's document gives them."""
-    scale_words: dict[str, list[str]] = field(default_factory=dict)
-    """The words that coders saw for those categories."""
+    genders: list[str] = field(default_factory=list)
+    """The genders that a study's coders could choose."""
+    age_bins: list[str] = field(default_factory=list)
+    """The words that a study's coders saw for its age bins."""
     related: dict[str, "Dataset"] = field(default_factory=dict)
     """Other tables of the same study or audit, by name."""
     facts: dict[str, Any] = field(default_factory=dict)
@@ -119,7 +119,7 @@ class Dataset:
     def factorize(self, column: str) -> tuple[np.ndarray, list[str]]:
         """Each row's position among the distinct labels, which are in order of appearance."""
         codes, cells = self._factorize_cells(column)
-        labels = list(map(values.text_of, cells))
+        labels = list(map(str if is_integer_dtype(self._dtype(column)) else values.text_of, cells))
         distinct = list(dict.fromkeys(labels))
         if len(distinct) < len(labels):  # Files of different formats may give both 7 and "7".
             codes = coding.recode(codes, labels, distinct)
@@ -132,10 +132,6 @@ class Dataset:
     def distinct(self, column: str) -> list[str]:
         return self.factorize(column)[1]
 
-    def tally(self, column: str) -> dict[str, int]:
-        codes, labels = self.factorize(column)
-        return dict(zip(labels, np.bincount(codes).tolist(), strict=True))
-
     def is_blank(self, column: str) -> np.ndarray:
         cells = self.frame[column]
         blank = cells.isna() | cells.isin([""]) if cells.dtype.kind == "O" else cells.isna()
@@ -143,9 +139,10 @@ class Dataset:
 
     def codes(self, column: str) -> np.ndarray:
         """From 0, equal where the labels are equal."""
-        if is_any_real_numeric_dtype(self._dtype(column)):
-            return pd.factorize(self.frame[column], use_na_sentinel=False)[0]
-        return self.factorize(column)[0]
+        if is_object_dtype(self._dtype(column)):
+            return self.factorize(column)[0]
+        codes = pd.factorize(self.frame[column])[0]
+        return pd.factorize(np.where(self.is_blank(column), -1, codes))[0]
 
     def ids(self, column: str) -> np.ndarray:
         """`codes`, rejecting any cell that would merge several faces or people into one."""
@@ -198,15 +195,10 @@ class Dataset:
         return pd.Series(parsed).take(codes).set_axis(self.frame.index)
 
     def encode(
-        self,
-        column: str,
-        from_text: Parser,
-        from_number: Parser | None = None,
-        from_date: Parser | None = None,
-        missing: Any = None,
+        self, column: str, from_text: Parser, from_number: Parser | None = None, missing: Any = None
     ) -> tuple[np.ndarray, list[Any]]:
         """`parse`, as each row's position among the sorted values. None has the code -1."""
-        codes, parsed = self._parse_distinct(column, from_text, from_number, from_date, missing)
+        codes, parsed = self._parse_distinct(column, from_text, from_number, None, missing)
         scale = sorted(set(parsed) - {None})
         return coding.recode(codes, parsed, scale), scale
 

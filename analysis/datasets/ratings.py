@@ -111,7 +111,7 @@ def read_gender(
 ) -> Ratings | None:
     if not (column := data.column(role)):
         return None
-    stated = options.genders or data.scales.get("gender") or [FEMALE, MALE]
+    stated = options.genders or data.genders or [FEMALE, MALE]
     offered = list(dict.fromkeys(vocabulary.find_gender(word) or word for word in stated))
     codes, genders = data.encode(column, _gender_parser(offered, options.gender_codes))
     answers = Ratings("gender", "Perceived gender", codes, genders, offered=offered)
@@ -144,9 +144,9 @@ def read_age(data: Dataset, options: LabelOptions = DEFAULTS) -> Ratings | None:
         return None
     column = data.require(role)
     codes, ages = encode_ages(data, column)
-    stated_bins = options.bins or len(data.scales.get("age_bin", ()))
+    stated_bins = options.bins or len(data.age_bins)
     is_written_out = any(map(find_age_bin, data.distinct(column)))
-    if not is_written_out and (role == "age" or (options.bin_edges and not data.scales)):
+    if not is_written_out and (role == "age" or (options.bin_edges and not data.age_bins)):
         could_be_bins = vocabulary.could_be_bin_numbers(column, ages, stated_bins or len(AGE_BINS))
         # A labelled set's `age` is always in years, since its bins are exported as `age_bin`.
         if wants_years or not could_be_bins or face_sets.holds_sets(data):
@@ -165,7 +165,7 @@ def read_age(data: Dataset, options: LabelOptions = DEFAULTS) -> Ratings | None:
         + mention_column("age", column),
     )
     bins = stated_bins or max([len(AGE_BINS), *map(round, ages)])
-    words = data.scale_words.get("age_bin") or (AGE_BINS if is_written_out else None)
+    words = data.age_bins or (AGE_BINS if is_written_out else None)
     return _as_bins(answers, words or _find_bin_words(data, answers, bins))
 
 

@@ -23,11 +23,9 @@ def from_study(study: Study, options: Options | None = None) -> Dataset:
         raise UserError(f"'{study.name}' is not a labelling study, so it has no labels.")
     data, scheme = tables.to_dataset(study, labels_for_analysis(study)), scheme_of(study)
     data.roles = {**data.roles, **LABEL_ROLES}
-    if genders := pack_options(study).get("genders"):
-        data.scales["gender"] = genders
+    data.genders = pack_options(study).get("genders", [])
     if age := scheme.question(AGE):
-        data.scales["age_bin"] = age.values
-        data.scale_words["age_bin"] = [option.label for option in age.options]
+        data.age_bins = [option.label for option in age.options]
     if (questions := scheme.own_questions()) and not data.columns_of(ANSWER_ROLES):
         first, *others = questions
         data.frame["label"] = data.frame[first.key]

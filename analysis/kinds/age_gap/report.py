@@ -102,9 +102,7 @@ def _summary(test: Welch, models: dict[str, Model], age: Ratings, perceived: boo
         also = f", and {size(within.gap)} within a category ({p_phrase(within.p)})"
     if primary.p is not None and primary.p < ALPHA:
         return f"Women {finding}, on average ({evidence}){also}."
-    return (
-        f"There is no clear gap overall: women {finding}, which may be chance ({evidence}){also}."
-    )
+    return f"There is no significant gap overall: women {finding} ({evidence}){also}."
 
 
 def _bias_note(erase: float, weaken: float, test: Welch, age: Ratings) -> str:

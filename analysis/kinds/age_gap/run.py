@@ -35,7 +35,8 @@ def run(data: Dataset, options: AgeGapOptions) -> Result:
     data.offered += [offered[key] for key, columns in control_sets(data).items() if columns]
     models = Models(sample, options)
     if sample.age.key == YOUNG:
-        result = _measure_young(sample, models)
+        result = Result("", {"unit": "share young", "women": _share_of_women(sample.faces)})
+        result.summary = _compare_shares(result, sample.faces, sample.faces["age"], models, YOUNG)
     else:
         result = _measure_gap(sample, models)
         _add_young(result, sample, models, options)
@@ -43,12 +44,9 @@ def run(data: Dataset, options: AgeGapOptions) -> Result:
     if controlled := models.fit_controls([*options.controls, *sample.about_categories]):
         result.numbers["controls"] = controlled
         result.shown.append(report.controls_table(controlled))
+        caption = "The gap with each control held fixed, and without it on the same labels."
         result.add_figure(
-            "age-gap-controls",
-            "The gap with each control held fixed, and without it on the same labels.",
-            plots.gaps,
-            report.control_points(controlled),
-            sample.age,
+            "age-gap-controls", caption, plots.gaps, report.control_points(controlled), sample.age
         )
     return result
 
@@ -60,19 +58,17 @@ def _split_by_gender(table: pd.DataFrame, column: str = "age") -> tuple[np.ndarr
 
 def _share_of_women(table: pd.DataFrame) -> Numbers:
     women = ~table["male"].to_numpy()
-    counts = {"n_female": int(women.sum()), "n_male": int((~women).sum())}
-    if not len(women):
-        return counts
-    return {
-        **counts,
-        "share": women.mean(),
-        "interval": wilson_interval(int(women.sum()), len(women)),
-    }
+    numbers: Numbers = {"n_female": int(women.sum()), "n_male": int((~women).sum())}
+    if len(women):
+        numbers["share"] = women.mean()
+        numbers["interval"] = wilson_interval(numbers["n_female"], len(women))
+    return numbers
 
 
 def _measure_gap(sample: Sample, models: Models) -> Result:
     published = sample.as_published()
-    test = means.welch(*_split_by_gender(sample.faces))
+    female, male = _split_by_gender(sample.faces)
+    test = means.welch(female, male)
     numbers: Numbers = {
         "unit": sample.age.unit,
         "as_published": means.welch(*_split_by_gender(published)),
@@ -86,21 +82,12 @@ def _measure_gap(sample: Sample, models: Models) -> Result:
         numbers["coder_bias"] = _coder_bias(report.headline(test, numbers["models"]))
     result = report.build_result(numbers, sample.age, perceived=models.coders is not None)
     if test:
-        result.add_figure(
-            "age-gap",
-            f"The ages of women and of men, and the mean of each. {result.summary}",
-            plots.age_gap,
-            *_split_by_gender(sample.faces),
-            test,
-            sample.age,
-        )
+        caption = f"The ages of women and of men, and the mean of each. {result.summary}"
+        result.add_figure("age-gap", caption, plots.age_gap, female, male, test, sample.age)
         if numbers["models"]:
+            caption = "The gap by each method, with its 95% confidence interval."
             result.add_figure(
-                "age-gap-methods",
-                "The gap by each method, with its 95% confidence interval.",
-                plots.gaps,
-                report.method_points(numbers),
-                sample.age,
+                "age-gap-methods", caption, plots.gaps, report.method_points(numbers), sample.age
             )
     return result
 
@@ -152,21 +139,11 @@ def _add_groups(result: Result, sample: Sample, models: Models, options: AgeGapO
         if len(table) <= MAX_ROWS_LISTED:
             result.numbers.setdefault("by", {})[column] = table
         if column == category and (table["gap"].notna().sum() > report.MAX_ROWS):
-            result.add_figure(
-                name,
-                "Each category’s mean for women against that for men.",
-                plots.categories,
-                table,
-                sample.age,
-            )
+            caption = "Each category’s mean for women against that for men."
+            result.add_figure(name, caption, plots.categories, table, sample.age)
         elif table["gap"].notna().any():
-            result.add_figure(
-                name,
-                f"The gap by {column}, with Welch’s 95% confidence interval.",
-                plots.gaps,
-                report.group_points(table),
-                sample.age,
-            )
+            caption = f"The gap by {column}, with Welch’s 95% confidence interval."
+            result.add_figure(name, caption, plots.gaps, report.group_points(table), sample.age)
 
 
 def _with_models(table: pd.DataFrame, members: pd.DataFrame, models: Models) -> pd.DataFrame:
@@ -180,12 +157,6 @@ def _with_models(table: pd.DataFrame, members: pd.DataFrame, models: Models) -> 
         within_low=bounds[:, 0],
         within_high=bounds[:, 1],
     )
-
-
-def _measure_young(sample: Sample, models: Models) -> Result:
-    result = Result("", {"unit": "share young", "women": _share_of_women(sample.faces)})
-    result.summary = _compare_shares(result, sample.faces, sample.faces["age"], models, "young")
-    return result
 
 
 def _add_young(result: Result, sample: Sample, models: Models, options: AgeGapOptions) -> None:
@@ -208,9 +179,8 @@ def _compare_shares(
             f"Left out {count(undecided, 'face')} with no majority on young or old."
         )
     table = table.assign(young=votes > 0.5)[decided]
-    published, plain = (
-        two_shares(*_split_by_gender(table, YOUNG), yates=yates) for yates in (True, False)
-    )
+    female, male = _split_by_gender(table, YOUNG)
+    published, plain = two_shares(female, male, yates=True), two_shares(female, male, yates=False)
     if published is None or plain is None:
         result.notes.append(sentence := report.no_shares_summary(_share_of_women(table), words))
         return sentence
@@ -223,7 +193,5 @@ def _compare_shares(
     }
     result.shown.append(report.shares_table(published, plain, clustered, words))
     sentence = report.shares_summary(plain, clustered, words)
-    result.add_figure(
-        "age-gap-young", sentence, plots.shares, *_split_by_gender(table, YOUNG), words
-    )
+    result.add_figure("age-gap-young", sentence, plots.shares, female, male, words)
     return sentence

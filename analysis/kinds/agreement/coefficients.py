@@ -70,12 +70,14 @@ def measure_by_group(design: Design, question: Ratings, groups: levels.Groups) -
     return pd.DataFrame(records)
 
 
-def measure_by_coder(units: np.ndarray, coders: np.ndarray, question: Ratings) -> pd.DataFrame:
-    rows = question.codes >= 0
+def measure_by_coder(design: Design, question: Ratings, names: list[str]) -> pd.DataFrame:
+    assert design.coders is not None
+    units, coders, rows = design.units, design.coders, question.codes >= 0
     counts = _tally(units, question.codes, question)
     table = reliability.by_coder(
         counts, units[rows], coders[rows], question.codes[rows], question.scale
     )
+    table = table.rename(dict(enumerate(names))).reset_index(names="coder")
     return table if question.level != "nominal" else table.assign(difference=np.nan)
 
 

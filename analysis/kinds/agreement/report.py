@@ -37,24 +37,17 @@ Methods = list[tuple[Ratings, Numbers | None, Numbers | None]]
 
 
 def build_result(measured: Measured, methods: Methods, replaced: int) -> Result:
+    published = {question.key: values for question, values, _ in methods if values}
+    with_replaced = {question.key: values for question, _, values in methods if values}
     numbers = {
         "questions": {question.key: values for question, values in measured},
-        "as_published": {
-            question.key: _select(values, "ac1") for question, values, _ in methods if values
-        },
-        "recommended": {
-            question.key: _select(values, "alpha") for question, _, values in methods if values
-        },
+        "as_published": {key: _select(values, "ac1") for key, values in published.items()},
+        "recommended": {key: _select(values, "alpha") for key, values in with_replaced.items()},
         "replaced": replaced,
-        "with_replaced": {
-            question.key: values for question, _, values in methods if values and replaced
-        },
+        "with_replaced": with_replaced if replaced else {},
     }
-    shown = [
-        _coefficients_table(measured),
-        _methods_table(methods, replaced),
-        *_confusion_tables(measured),
-    ]
+    shown = [_coefficients_table(measured), _methods_table(methods, replaced)]
+    shown += _confusion_tables(measured)
     notes = [
         f"AC1 and AC2 assume this scale for {question.noun}: {', '.join(question.names)}."
         for question, values in measured
@@ -101,17 +94,15 @@ def coefficients(values: Numbers) -> dict[str, Coefficient | None]:
 
 
 def _coefficients_table(measured: Measured) -> DisplayTable:
-    columns = [
-        {
-            title: with_bounds(coefficient.value, coefficient.interval)
-            if coefficient
-            else decimal(None)
-            for title, coefficient in coefficients(values).items()
+    columns = []
+    for _, values in measured:
+        column = {
+            title: with_bounds(found.value, found.interval) if found else decimal(None)
+            for title, found in coefficients(values).items()
         }
-        | {"Units with at least two labels": f"{values['units']:,}"}
-        | {"Labels of those units": f"{values['ratings']:,}"}
-        for _, values in measured
-    ]
+        column["Units with at least two labels"] = f"{values['units']:,}"
+        column["Labels of those units"] = f"{values['ratings']:,}"
+        columns.append(column)
     titles = max(columns, key=len)
     return DisplayTable(
         ["Coefficient (95% CI)", *(question.title for question, _ in measured)],

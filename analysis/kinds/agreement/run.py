@@ -1,29 +1,26 @@
 """How well coders agreed, from a table with one row per answer or one column per coder."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 
-import numpy as np
 import pandas as pd
 
 from analysis.datasets import labels, levels, parsers, ratings
 from analysis.datasets.dataset import Dataset
 from analysis.datasets.ratings import Ratings
-from analysis.kinds.agreement import AgreementOptions, coefficients, plots, report
-from analysis.kinds.agreement.coefficients import Design
-from analysis.results import MAX_ROWS_LISTED, Numbers, Result, TooLittleData
+from analysis.kinds.agreement import AgreementOptions, plots, report
+from analysis.kinds.agreement.coefficients import (
+    Design,
+    measure,
+    measure_by_coder,
+    measure_by_group,
+)
+from analysis.kinds.agreement.report import Measured, Methods
+from analysis.results import MAX_ROWS_LISTED, Result, TooLittleData
 from foundation import names
 from foundation.tables import values
 from foundation.vocabulary import NON_BINARY
-
-
-@dataclass(frozen=True)
-class Measurement:
-    """One question, measured on three sets of answers."""
-
-    answers: Ratings
-    counted: Numbers | None
-    as_published: Numbers | None
-    with_replaced: Numbers | None
 
 
 def run(data: Dataset, options: AgreementOptions) -> Result:
@@ -34,44 +31,38 @@ def run(data: Dataset, options: AgreementOptions) -> Result:
         raise data.missing_column_error("unit")
     design, counted = Design(units, labels.coder_ids(data)), ~labels.is_replaced(data)
     binary = counted & ~asked[0].equals(NON_BINARY) if asked[0].key == "gender" else counted
+    measured: Measured = []
+    methods: Methods = []
     for answers in asked:
         data.dropped[f"no answer for {answers.key}"] += int((counted & (answers.codes < 0)).sum())
-    questions = [_measure(design, answers, counted, binary) for answers in asked]
+        kept = answers.restrict_to(counted)
+        on_counted = published = with_replaced = measure(design, kept)
+        if (binary != counted).any():
+            offered = [category for category in answers.offered if category != NON_BINARY]
+            published = measure(design, replace(answers, offered=offered).restrict_to(binary))
+        if (answers.codes[~counted] >= 0).any():
+            with_replaced = measure(design, answers)
+        methods.append((kept, published, with_replaced))
+        if on_counted:
+            measured.append((kept, on_counted))
     if has_face := _read_has_face(data):
-        every = coefficients.measure(design, has_face)
-        questions.append(Measurement(has_face, None, None, every))
-    if not (measured := [question for question in questions if question.counted]):
+        methods.append((has_face, None, measure(design, has_face)))
+    if not measured:
         raise TooLittleData("Nothing has labels from two coders, so agreement cannot be measured.")
 
-    result = report.build_result(
-        [(question.answers, question.counted) for question in measured if question.counted],
-        [
-            (question.answers, question.as_published, question.with_replaced)
-            for question in questions
-        ],
-        replaced=int((~counted).sum()),
-    )
-    rated = [question.answers for question in measured]
-    spreads = _add_groups(result, data, design, rated, options)
+    result = report.build_result(measured, methods, replaced=int((~counted).sum()))
+    questions = [question for question, _ in measured]
+    spreads = _add_groups(result, data, design, questions, options.by)
     if design.coders is not None:
-        spreads["coder"] = _add_coders(result, data, design.coders, units, rated, options)
-    _add_figures(result, rated, spreads)
+        id_rows = labels.id_table(data, "coder", design.coders, options).to_numpy()
+        coder_names = list(map(" ".join, id_rows))
+        table = _stack(questions, partial(measure_by_coder, design, names=coder_names))
+        result.tables["agreement-by-coder"] = spreads["coder"] = table
+        result.shown += report.coder_tables(table, questions)
+        if len(table) <= MAX_ROWS_LISTED:
+            result.numbers["by_coder"] = table
+    _add_figures(result, measured, spreads)
     return result
-
-
-def _measure(
-    design: Design, answers: Ratings, counted: np.ndarray, binary: np.ndarray
-) -> Measurement:
-    kept = answers.restrict_to(counted)
-    on_counted = published = with_replaced = coefficients.measure(design, kept)
-    if (binary != counted).any():
-        binary_answers = replace(
-            answers, offered=[category for category in answers.offered if category != NON_BINARY]
-        )
-        published = coefficients.measure(design, binary_answers.restrict_to(binary))
-    if (answers.codes[~counted] >= 0).any():
-        with_replaced = coefficients.measure(design, answers)
-    return Measurement(kept, on_counted, published, with_replaced)
 
 
 def _read_has_face(data: Dataset) -> Ratings | None:
@@ -83,92 +74,39 @@ def _read_has_face(data: Dataset) -> Ratings | None:
 
 
 def _add_groups(
-    result: Result,
-    data: Dataset,
-    design: Design,
-    questions: list[Ratings],
-    options: AgreementOptions,
+    result: Result, data: Dataset, design: Design, questions: list[Ratings], by: list[str]
 ) -> dict[str, pd.DataFrame]:
+    """Returns the table by category, if there is one."""
     category = data.column("category")
-    tables = {}
-    for column in dict.fromkeys([*filter(None, [category]), *map(data.require_column, options.by)]):
+    result.numbers["by"], spreads = {}, {}
+    for column in dict.fromkeys([*filter(None, [category]), *map(data.require_column, by)]):
         data.progress(f"Agreement by {column}")
         groups = levels.groups(data, column, None if column == category else levels.BLANK)
-        table = _stack(
-            {
-                question.key: coefficients.measure_by_group(design, question, groups)
-                for question in questions
-            }
-        )
-        if len(table):
-            tables[column] = table
+        if len(table := _stack(questions, partial(measure_by_group, design, groups=groups))):
             result.tables[names.from_text(f"agreement by {column}")] = table
             result.shown += report.group_tables(table, column, questions)
-    result.numbers["by"] = {
-        name: table for name, table in tables.items() if len(table) <= MAX_ROWS_LISTED
-    }
-    return {"category": tables[category]} if category in tables else {}
+            if len(table) <= MAX_ROWS_LISTED:
+                result.numbers["by"][column] = table
+            if column == category:
+                spreads["category"] = table
+    return spreads
 
 
-def _add_coders(
-    result: Result,
-    data: Dataset,
-    coders: np.ndarray,
-    units: np.ndarray,
-    questions: list[Ratings],
-    options: AgreementOptions,
-) -> pd.DataFrame:
-    id_rows = labels.id_table(data, "coder", coders, options).to_numpy().tolist()
-    coder_names = dict(enumerate(map(" ".join, id_rows)))
-    table = _stack(
-        {
-            question.key: coefficients.measure_by_coder(units, coders, question)
-            .rename(coder_names)
-            .reset_index(names="coder")
-            for question in questions
-        }
-    )
-    result.tables["agreement-by-coder"] = table
-    result.shown += report.coder_tables(table, questions)
-    if len(table) <= MAX_ROWS_LISTED:
-        result.numbers["by_coder"] = table
-    return table
-
-
-def _stack(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
+def _stack(questions: list[Ratings], make_table: Callable[[Ratings], pd.DataFrame]) -> pd.DataFrame:
+    tables = {question.key: make_table(question) for question in questions}
     return pd.concat(tables, names=["question"]).reset_index(level=0).reset_index(drop=True)
 
 
-def _add_figures(
-    result: Result, questions: list[Ratings], spreads: dict[str, pd.DataFrame]
-) -> None:
-    measured = result.numbers["questions"]
-    coefficients = {
-        question.title: report.coefficients(measured[question.key]) for question in questions
-    }
-    result.add_figure(
-        "agreement",
-        f"Each coefficient of agreement, with its 95% confidence interval. {result.summary}",
-        plots.coefficients,
-        coefficients,
-    )
-    if small := [question for question in questions if "confusion" in measured[question.key]]:
-        result.add_figure(
-            "agreement-confusion",
-            "For each answer that one coder gave, what another coder said about the same unit.",
-            plots.confusion,
-            [(question, measured[question.key]["confusion"]) for question in small],
-        )
-    enough = {
-        by: table
-        for by, table in spreads.items()
-        if len(table) >= plots.MIN_FOR_HISTOGRAM * len(questions)
-    }
-    if enough:
-        result.add_figure(
-            "agreement-spread",
-            f"How the share of answers that agree varies by {' and by '.join(enough)}.",
-            plots.spread,
-            enough,
-            {question.key: question.title for question in questions},
-        )
+def _add_figures(result: Result, measured: Measured, spreads: dict[str, pd.DataFrame]) -> None:
+    by_title = {question.title: report.coefficients(values) for question, values in measured}
+    caption = f"Each coefficient of agreement, with its 95% confidence interval. {result.summary}"
+    result.add_figure("agreement", caption, plots.coefficients, by_title)
+    matrices = [(question, row["confusion"]) for question, row in measured if "confusion" in row]
+    if matrices:
+        caption = "For each answer that one coder gave, what another coder said about that unit."
+        result.add_figure("agreement-confusion", caption, plots.confusion, matrices)
+    min_rows = plots.MIN_FOR_HISTOGRAM * len(measured)
+    if enough := {by: table for by, table in spreads.items() if len(table) >= min_rows}:
+        titles = {question.key: question.title for question, _ in measured}
+        caption = f"How the share of answers that agree varies by {' and by '.join(enough)}."
+        result.add_figure("agreement-spread", caption, plots.spread, enough, titles)

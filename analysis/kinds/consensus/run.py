@@ -1,7 +1,6 @@
 """Each unit's answer from all its labels, and how close that is to a known truth."""
 
 import numpy as np
-import pandas as pd
 
 from analysis.datasets import labels, ratings
 from analysis.datasets.dataset import Dataset
@@ -31,23 +30,33 @@ def run(data: Dataset, options: ConsensusOptions) -> Result:
     if not questions:
         raise TooLittleData("No row has an answer, so there is no consensus.")
 
+    scores = _against_truth(data, questions, units, options)
     numbers = {
         "units": int(units.max()) + 1,
         "questions": {combined.question.key: _describe(combined) for combined in questions},
         "as_published": _as_published(questions, units),
         "recommended": {combined.question.key: _recommended(combined) for combined in questions},
-        "truth": _against_truth(data, questions, units, options),
+        "truth": scores,
     }
     if len(questions) == 2:
         numbers["age_by_gender"] = _age_by_gender(*questions)
-    result = report.build_result(numbers, [combined.question for combined in questions])
+    asked = [combined.question for combined in questions]
+    result = report.build_result(numbers, asked)
     table = labels.id_table(data, "unit", units, options).assign(labels=np.bincount(units))
-    result.tables["consensus"] = table.assign(
-        **{name: column for combined in questions for name, column in combined.columns().items()}
-    )
-    if coders is not None and any(combined.model for combined in questions):
-        _add_skills(result, labels.id_table(data, "coder", coders, options), coders, questions)
-    _add_figures(result, questions)
+    for combined in questions:
+        table = table.assign(**combined.columns())
+    result.tables["consensus"] = table
+    fits = [(combined.question, combined.model) for combined in questions if combined.model]
+    if coders is not None and fits:
+        skills = {f"{question.key}_skill": fit.skill for question, fit in fits}
+        table = labels.id_table(data, "coder", coders, options)
+        table = result.tables["coder-skills"] = table.assign(labels=np.bincount(coders), **skills)
+        result.shown.append(report.skills_table(table, [question.title for question, _ in fits]))
+    caption = f"The units by their consensus, and the coders’ estimated skill. {result.summary}"
+    result.add_figure("consensus", caption, plots.overview, questions)
+    if known := [(question, scores[question.key]) for question in asked if question.key in scores]:
+        caption = "The accuracy of each way of combining labels, with 95% confidence intervals."
+        result.add_figure("consensus-truth", caption, plots.against_truth, known)
     return result
 
 
@@ -154,35 +163,3 @@ def _unit_genders(
         data.notes.append("The truth has no gender, so units are split by their perceived gender.")
     genders = combine(answers, units, None, fit_model=False).majority
     return np.array([*answers.names, TIE, ""], dtype=object)[genders]
-
-
-def _add_skills(
-    result: Result, names: pd.DataFrame, coders: np.ndarray, questions: list[Combined]
-) -> None:
-    skills = {
-        f"{combined.question.key}_skill": combined.model.skill
-        for combined in questions
-        if combined.model
-    }
-    table = names.assign(labels=np.bincount(coders), **skills)
-    result.tables["coder-skills"] = table
-    titles = [combined.question.title for combined in questions if combined.model]
-    result.shown.append(report.skills_table(table, titles))
-
-
-def _add_figures(result: Result, questions: list[Combined]) -> None:
-    result.add_figure(
-        "consensus",
-        f"The units by their consensus, and the coders’ estimated skill. {result.summary}",
-        plots.overview,
-        questions,
-    )
-    if scores := result.numbers["truth"]:
-        asked = (combined.question for combined in questions)
-        known = [(question, scores[question.key]) for question in asked if question.key in scores]
-        result.add_figure(
-            "consensus-truth",
-            "The accuracy of each way of combining labels, with 95% confidence intervals.",
-            plots.against_truth,
-            known,
-        )

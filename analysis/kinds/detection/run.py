@@ -2,10 +2,14 @@
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
 
+from analysis import figures
 from analysis.datasets import breakdowns, levels, parsers
 from analysis.datasets.dataset import Dataset
-from analysis.kinds.detection import PERCEIVED, DetectionOptions, plots
+from analysis.figures import intervals
+from analysis.kinds.detection import PERCEIVED, DetectionOptions
 from analysis.results import (
     MAX_ROWS_SHOWN,
     DisplayTable,
@@ -39,16 +43,13 @@ def run(data: Dataset, options: DetectionOptions) -> Result:
     rows = _read_outcomes(data)
     images = rows.drop_duplicates("image")
     overall = _rate(int(images["found"].sum()), len(images))
-    attributes = breakdowns.read_breakdowns(data, options.by, [*PERCEIVED, "gender", "sex"])
-    compared = [
-        _compare_groups(name, rows.assign(group=groups.array)) for name, groups in attributes
-    ]
-    compared = [comparison for comparison in compared if comparison["groups"]]
-    tested = [comparison for comparison in compared if comparison["p"] is not None]
-    for comparison, p in zip(
-        tested, shares.holm([comparison["p"] for comparison in tested]), strict=True
-    ):
-        comparison["p_holm"] = p
+    compared = []
+    for name, groups in breakdowns.read_breakdowns(data, options.by, [*PERCEIVED, "gender", "sex"]):
+        if groups.notna().any():
+            compared.append(_compare_groups(name, rows.assign(group=groups.array)))
+    tested = [test for test in compared if test["p"] is not None]
+    for test, p in zip(tested, shares.holm([test["p"] for test in tested]), strict=True):
+        test["p_holm"] = p
 
     is_coded = bool(data.column("seen"))
     result = Result(_summary(overall, tested, is_coded))
@@ -68,17 +69,13 @@ def run(data: Dataset, options: DetectionOptions) -> Result:
             f"None of the usual columns divides the images. Name one with {mention('by')}."
         )
         return result
-    records = [
-        {"by": comparison["by"], **group}
-        for comparison in compared
-        for group in comparison["groups"]
-    ]
+    records = [{"by": test["by"], **group} for test in compared for group in test["groups"]]
     result.tables["rates"] = pd.DataFrame(records)
     result.add_figure(
         "rates",
         "The detection rate of each group, with exact 95% confidence intervals. The line is the "
         "overall rate.",
-        plots.rates,
+        _plot_rates,
         records[:MAX_ROWS_DRAWN],
         overall["rate"],
     )
@@ -100,13 +97,8 @@ def _read_outcomes(data: Dataset) -> pd.DataFrame:
     detected, seen = data.require("faces"), data.column("seen")
     data.drop(np.isnan(_read_face_counts(data, detected)), "the image is not cropped yet")
     if seen:
-        counts = _read_face_counts(data, seen)
-        data.drop_each(
-            {
-                "people have not counted its faces": np.isnan(counts),
-                "people saw no face": counts == 0,
-            }
-        )
+        data.drop(np.isnan(_read_face_counts(data, seen)), "people have not counted its faces")
+        data.drop(_read_face_counts(data, seen) == 0, "people saw no face")
     if data.frame.empty:
         raise TooLittleData(NO_DATA)
     images = levels.ids_by_role(data, "image")
@@ -155,11 +147,12 @@ def _summary(overall: Numbers, tested: list[Numbers], is_coded: bool) -> str:
     )
     if not tested:
         return f"{opening}."
-    if clear := [
+    if significant := [
         _column_title(comparison) for comparison in tested if comparison["p_holm"] < ALPHA
     ]:
-        return f"{opening}; the rate clearly differs by {' and by '.join(clear)}."
-    return f"{opening}; there is no clear difference by {' or '.join(map(_column_title, tested))}."
+        return f"{opening}; the rate differs significantly by {' and by '.join(significant)}."
+    columns = " or ".join(map(_column_title, tested))
+    return f"{opening}; there is no significant difference by {columns}."
 
 
 def _column_title(compared: Numbers) -> str:
@@ -194,3 +187,20 @@ def _comparison_table(compared: Numbers) -> DisplayTable:
     return DisplayTable(
         headings, rows[:MAX_ROWS_SHOWN], f"By {_column_title(compared)}", " ".join(notes)
     )
+
+
+def _plot_rates(groups: list[Numbers], overall: float) -> Figure:
+    figure = figures.new(6, 0.9 + 0.22 * len(groups))
+    axes = figure.subplots()
+    points: dict[str, intervals.Point] = {
+        f"{group['by'].replace('_', ' ')}: {group['group']}": (
+            group["rate"],
+            (group["low"], group["high"]),
+        )
+        for group in groups
+    }
+    intervals.dots(axes, list(points), {"Rate": points}, [figures.BLUE])
+    axes.axvline(overall, color=figures.GREY, linewidth=0.8)
+    axes.set(xlim=(0, 1.02), xlabel="Detection rate, with 95% CI", ylabel="Group")
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    return figure

@@ -4,10 +4,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
+from analysis import figures
 from analysis.datasets import breakdowns, labels, levels, ratings, statuses
 from analysis.datasets.dataset import Dataset
-from analysis.kinds.machine_coder import IMAGE_TAGS, CoderOptions, plots
+from analysis.figures import intervals
+from analysis.kinds.machine_coder import IMAGE_TAGS, CoderOptions
 from analysis.results import (
     MAX_ROWS_SHOWN,
     NO_NUMBER,
@@ -66,12 +69,8 @@ def run(data: Dataset, options: CoderOptions) -> Result:
     result.shown = [_overall_table(overall), *_group_tables(by_group)]
     result.notes = [IMAGES_NOTE] * any(score["tag"] in IMAGE_TAGS for score in overall)
     result.tables = {"tags": pd.DataFrame(overall), "groups": pd.DataFrame(by_group)}
-    result.add_figure(
-        "scores",
-        "The model's precision and recall for each tag, with exact 95% confidence intervals.",
-        plots.scores,
-        overall,
-    )
+    caption = "The model's precision and recall for each tag, with exact 95% confidence intervals."
+    result.add_figure("scores", caption, _plot_scores, overall)
     if model := data.facts.get("model"):
         result.numbers |= {"model": model, "ages": data.facts["calibration"]}
         result.notes.append(f"The machine coder is {model}.")
@@ -124,9 +123,7 @@ def _face_judgements(data: Dataset, options: CoderOptions) -> list[pd.DataFrame]
     if units is None or not data.column("face"):  # An image's rows may then be several faces.
         units = pd.Series(np.arange(len(data.frame)), data.frame.index)
     no_face = labels.says_no(data, "has_face")
-    usable = np.ones(len(units), dtype=bool)
-    if _is_stored(data):
-        usable = ~data.is_blank("face")
+    usable = ~data.is_blank("face") if _is_stored(data) else np.ones(len(units), dtype=bool)
     reasons = {
         "the model gave the face no gender": machine.isna(),
         "people have not judged the face": people.isna() & ~no_face,
@@ -215,17 +212,31 @@ def _group_tables(by_group: list[Numbers]) -> list[DisplayTable]:
 
 def _ages_table(calibration: dict[str, Any]) -> DisplayTable:
     names = ("mean_absolute_error", "bias", "error_of_guessing_the_mean")
+    rows = [
+        [row["faces_of"], f"{row['faces']:,}", *(decimal(row[name], 2) for name in names)]
+        for row in calibration["errors"]
+    ]
     return DisplayTable(
         ["Faces", "N", "Mean absolute error", "Bias", "Error of guessing the mean"],
-        [
-            [
-                errors["faces_of"],
-                f"{errors['faces']:,}",
-                *(decimal(errors[name], 2) for name in names),
-            ]
-            for errors in calibration["errors"]
-        ],
+        rows,
         "The model's calibrated ages, in bins",
         f"Calibrated on {calibration['on']}. Errors are from {calibration['folds']}-fold "
         "cross-validation. A bias above zero means older than people said.",
     )
+
+
+def _plot_scores(tags: list[Numbers]) -> Figure:
+    figure = figures.new(5, 1.1 + 0.4 * len(tags))
+    axes = figure.subplots()
+    series: intervals.Series = {
+        name.capitalize(): {
+            tag["tag"]: (tag[name], (tag[f"{name}_low"], tag[f"{name}_high"]))
+            for tag in tags
+            if tag[name] is not None
+        }
+        for name in ("precision", "recall")
+    }
+    intervals.dots(axes, [tag["tag"] for tag in tags], series, [figures.GREEN, figures.PINK])
+    axes.set(xlim=(0, 1.02), xlabel="Against people's labels, with 95% CI", ylabel="Tag")
+    figure.legend(loc="outside upper center", ncols=2)
+    return figure

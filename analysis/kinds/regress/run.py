@@ -47,18 +47,15 @@ def run(data: Dataset, options: RegressOptions) -> Result:
     model = read_model(data, options)
     try:
         fit = regression.fit(
-            model.frame,
-            model.outcome,
-            model.terms,
-            effects=model.effects,
-            clusters=model.clusters,
+            model.frame, model.outcome, model.terms, effects=model.effects, clusters=model.clusters
         )
     except CannotFit as why:
         raise TooLittleData(str(why)) from None
     data.dropped.update(fit.dropped)
 
     result = Result(_summary(fit, model), _numbers(fit, model), notes=_notes(data, fit))
-    result.shown = [_coefficients_table(fit, model), *_joint_tests(fit, model, result.numbers)]
+    result.shown.append(_coefficients_table(fit, model))
+    _add_joint_tests(result, fit, model)
     result.tables["coefficients"] = pd.DataFrame(
         {"term": name, "errors": errors, **estimates.record(fit.estimate(name, errors))}
         | {"not_identified": fit.unidentified.get(name)}
@@ -153,17 +150,16 @@ def _coefficients_table(fit: Fit, model: Model) -> DisplayTable:
     return DisplayTable(headings, rows, title, "; ".join(facts) + ".")
 
 
-def _joint_tests(fit: Fit, model: Model, numbers: dict[str, Any]) -> list[DisplayTable]:
+def _add_joint_tests(result: Result, fit: Fit, model: Model) -> None:
     wide = [term for term in model.terms if len(fit.design.places(term)) > 1]
     tests = {label(term): fit.inference().joint(fit.design.places(term)) for term in wide}
-    numbers["joint_tests"] = tests
+    result.numbers["joint_tests"] = tests
     rows = [
         [name, decimal(test.statistic, 2), f"{test.df}, {test.df_error:,}", p_value(test.p)]
         for name, test in tests.items()
         if test
     ]
-    title = "Whether a term's coefficients are all zero"
-    return [DisplayTable(["Term", "F", "df", "p"], rows, title)] if rows else []
+    result.show_table("Whether a term's coefficients are all zero", ["Term", "F", "df", "p"], rows)
 
 
 def _notes(data: Dataset, fit: Fit) -> list[str]:
@@ -208,23 +204,18 @@ def _add_margins(result: Result, data: Dataset, fit: Fit, model: Model, balanced
             rows += map(_margin_row, identified)
         if len(identified) > 1 and prod(sizes[1:]) <= MAX_LINES and len(result.figures) < MAX_PLOTS:
             name = f"effect-{done + 1}-{_slug(term)}".strip("-")
-            result.add_figure(
-                name,
+            caption = (
                 f"Predicted {model.outcome} by {' and '.join(grid)}, averaged over the other "
-                "terms, with 95% confidence intervals.",
-                plots.partial_effect,
-                identified,
-                grid,
-                model.outcome,
+                "terms, with 95% confidence intervals."
             )
+            result.add_figure(name, caption, plots.partial_effect, identified, grid, model.outcome)
     result.numbers["marginal_means"] = records
     if records:
         result.tables["marginal-means"] = pd.DataFrame(map(_flatten, records))
-    if rows:
-        note = f"The other terms are {'weighted equally' if balanced else 'as observed'}."
-        note += " The confidence intervals treat the fixed effects as known." if fit.effects else ""
-        headings = ["At", f"Mean {model.outcome}", "95% CI"]
-        result.shown.append(DisplayTable(headings, rows[:MAX_ROWS_SHOWN], "Marginal means", note))
+    note = f"The other terms are {'weighted equally' if balanced else 'as observed'}."
+    note += " The confidence intervals treat the fixed effects as known." if fit.effects else ""
+    headings = ["At", f"Mean {model.outcome}", "95% CI"]
+    result.show_table("Marginal means", headings, rows[:MAX_ROWS_SHOWN], note)
 
 
 def _slug(term: tuple[str, ...]) -> str:

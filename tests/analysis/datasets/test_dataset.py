@@ -25,7 +25,7 @@ def test_whole_numbers_with_a_gap_read_alike_in_every_dtype(dtype):
     assert data.text("x").tolist() == ["7", "", "12", "7"]
     assert data.is_blank("x").tolist() == [False, True, False, False]
     assert data.numbers("x").tolist() == pytest.approx([7, np.nan, 12, 7], nan_ok=True)
-    assert data.tally("x") == {"7": 2, "": 1, "12": 1}
+    assert data.codes("x").tolist() == [0, 1, 2, 0]
     assert data.is_numeric("x")
 
 

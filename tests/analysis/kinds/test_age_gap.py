@@ -117,7 +117,7 @@ def test_many_photographs_of_one_person_are_clustered(tmp_path):
     clustered = found["models"]["clustered"]
     assert [clustered["gap"], clustered["se"]] == pytest.approx(ols(table, "", "name"))
     assert found["recommended"]["p"] < 0.05 < clustered["p"]
-    assert found["summary"].startswith("There is no clear gap")
+    assert found["summary"].startswith("There is no significant gap")
 
 
 def test_by_a_column_equals_only_that_value(path, faces):
