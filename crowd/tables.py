@@ -7,7 +7,7 @@ from crowd.models import Person, Study
 from crowd.participants import browsers, duplicates
 from foundation.batches import batched
 from foundation.tables.catalog import Catalog, catalogs
-from foundation.tables.spec import Column, Table, TableSpec, choice_type
+from foundation.tables.spec import Column, Table, TableSpec, choice_type, table_spec
 
 PEOPLE_PER_BATCH = 500
 STUDY_COLUMNS = {
@@ -120,7 +120,7 @@ def people_table(study: Study) -> Table:
 def _list_specs(study: Study) -> list[TableSpec[Study]]:
     noun = study.design.person_noun
     description = f"One row per {noun}: status, completion code and demographics."
-    return [*study.design.tables, TableSpec(f"{noun}s", description, people_table)]
+    return [*study.design.tables, table_spec(f"{noun}s", description)(people_table)]
 
 
 def _finish_table(study: Study, table: Table) -> Table:

@@ -80,6 +80,3 @@ def without_codes(text: str) -> str:
         for key in [key for key in settings if key.endswith(ending) and settings[key]]:
             settings[key] = ""
     return tomlkit.dumps(document)
-
-
-merge = documents.merge  # TEMPORARY

@@ -41,7 +41,7 @@ def test_the_console_makes_a_link_a_name_and_keeps_those_that_exist(study, resea
 
     names = list(study.personal_links.values_list("name", flat=True))
     assert names == ["Coder A", "=Coder B", "Coder C"]
-    assert "Made 1 new link." in page and f"?key={key}" in page
+    assert "Created 1 new link." in page and f"?key={key}" in page
     assert key in researcher.get(f"{PAGE}links.csv").getvalue().decode()
     events = study.project.audit_events.filter(action="issued").order_by("pk")
     assert [one.detail for one in events] == ["2 personal links", "1 personal link"]

@@ -82,8 +82,8 @@ def test_a_surveys_size_follows_from_its_raters():
         (100, 10, "GBP", ""),
         (99, 10, "GBP", "£5.94 per hour, below Prolific's minimum of £6.00"),
         (200, 15, "USD", ""),
-        (199, 15, "USD", "at least $2.00 a person; Prolific recommends $3.00"),
-        (0, 15, "USD", "$0.00 an hour"),
+        (199, 15, "USD", "at least $2.00 per participant; Prolific recommends $3.00"),
+        (0, 15, "USD", "$0.00 per hour"),
         (20, 1, "USD", "may take longer than the 1 minutes stated"),
     ],
 )
@@ -206,5 +206,5 @@ def test_pausing_says_if_prolific_still_sends_people(researcher):
 def test_a_reported_image_shows_at_once(researcher):
     Coder(make_study()).report("A child")
     page = researcher.get(f"{PAGE}progress/")
-    assert figures_of(page)["Reports of images"] == "1"
+    assert figures_of(page)["Image reports"] == "1"
     assert "1 face is withheld until you review the reports" in words_of(page)

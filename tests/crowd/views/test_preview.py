@@ -29,7 +29,7 @@ def test_every_page_of_every_preset_can_be_previewed_and_nothing_is_written(view
     if "labelling" in document:
         document["labelling"]["collection"] = make_collection().name
     lifecycle.create("faces", document)
-    stops = viewer.get(START).context["stops"]
+    stops = viewer.get(START).context["pages"]
     assert len(stops) >= 5
 
     def visit():
