@@ -252,7 +252,7 @@ def _html_table(table: DisplayTable) -> str:
         return f'<tr><th style="text-align: left">{first}</th>{rest}</tr>'
 
     head, body = row("th", table.columns), "".join(row("td", cells) for cells in table.rows)
-    grid = f"<table><thead>{head}</thead><tbody>{body}</tbody></table>"
+    grid = f'<table class="dataframe"><thead>{head}</thead><tbody>{body}</tbody></table>'
     return _tag("h4", table.title) + grid + _tag("p", table.note)
 
 

@@ -5,8 +5,7 @@ They import what they need when they are called, and Django only for stored data
 """
 
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from foundation.errors import UserError
@@ -44,9 +43,12 @@ def analyze(
     Raises UserError for bad input. Too little data is not an error: the summary says so.
     """
     from facetally import library
+    from foundation.options.messages import for_python
 
-    with _python_errors():
+    try:
         return library.analyze(kind, inputs, {} if columns is None else columns, settings)
+    except UserError as error:
+        raise UserError(for_python(str(error))) from None
 
 
 def table(name: str, table: str) -> "DataFrame":
@@ -60,22 +62,10 @@ def table(name: str, table: str) -> "DataFrame":
 
     if not (isinstance(name, str) and isinstance(table, str)):
         raise UserError('Give two names, as in facetally.table("faces", "labels").')
-    with _python_errors():
-        startup.open_data_folder()
-        from foundation.accounts import audit_log
+    startup.open_data_folder()
+    from foundation.accounts import audit_log
 
-        owner = catalog.find_owner(name, table)
-        frame = catalog.get_table(owner, table).to_frame()
-        audit_log.record_saved(owner.project, name, f"{table}, as a data frame")
-        return frame
-
-
-@contextmanager
-def _python_errors() -> Iterator[None]:
-    """Names options as Python does, and leaves our own frames out of the traceback."""
-    from foundation.options.messages import for_python
-
-    try:
-        yield
-    except UserError as error:
-        raise UserError(for_python(str(error))) from None
+    owner = catalog.find_owner(name, table)
+    frame = catalog.get_table(owner, table).to_frame()
+    audit_log.record_saved(owner.project, name, f"{table}, as a data frame")
+    return frame
