@@ -12,6 +12,7 @@ from typing import Any
 
 import matplotlib as mpl
 from cycler import cycler
+from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
@@ -67,6 +68,12 @@ def new(width: float = WIDTH, height: float = 3.6) -> Figure:
     return figure
 
 
+def new_plot(width: float = WIDTH, height: float = 3.6) -> tuple[Figure, Axes]:
+    """A figure with a single panel."""
+    figure = new(width, height)
+    return figure, figure.subplots()
+
+
 def draw(spec: FigureSpec, mark: str = "") -> Figure:
     """`mark` warns of pilot or simulated data."""
     with _styled():
@@ -91,12 +98,9 @@ def render(spec: FigureSpec, mark: str = "") -> dict[str, bytes]:
         bounds = figure.get_tightbbox().padded(MARGIN)
         for file_format in FIGURE_FORMATS:
             buffer = io.BytesIO()
+            metadata = NO_DATE_METADATA.get(file_format)
             figure.savefig(
-                buffer,
-                format=file_format,
-                dpi=300,
-                bbox_inches=bounds,
-                metadata=NO_DATE_METADATA.get(file_format),
+                buffer, format=file_format, dpi=300, bbox_inches=bounds, metadata=metadata
             )
             files[file_format] = buffer.getvalue()
     return files

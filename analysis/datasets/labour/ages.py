@@ -8,7 +8,7 @@ import pandas as pd
 from analysis.datasets import parsers
 from analysis.datasets.labour import cells
 from analysis.datasets.labour.bls import NO_YEAR
-from analysis.datasets.labour.groups import ALL, is_total
+from analysis.datasets.labour.groups import ALL, find_group, is_total
 from analysis.stats.age_scales import AgeScale
 from foundation.errors import UserError
 from foundation.tables import values
@@ -64,7 +64,8 @@ def read_ages(rows: list[Row], name: str) -> AgeTable | None:
     table = cells.SheetCells(find_table(rows, name, EXPECTED), columns)
     frame = pd.DataFrame({"gender": table.parse("gender", _parse_gender)})
     frame["year"] = table.years("year") if "year" in columns else NO_YEAR
-    frame["group"] = table.groups().replace("", ALL) if "group" in columns else ALL
+    frame["group"] = table.text("group").map(find_group) if "group" in columns else ""
+    frame["group"] = frame["group"].replace("", ALL)
     if has_bands:
         frame["band"] = table.parse("band", _parse_band)
         frame["employed"] = table.amounts("employed")

@@ -7,24 +7,18 @@ are therefore recognised by name, and the result is checked against the file's o
 import re
 from dataclasses import dataclass, field
 from itertools import takewhile
+from typing import Any
 
 import pandas as pd
 
 from analysis.datasets.labour import cells
-from analysis.datasets.labour.groups import find_major_group, is_heading, is_total
+from analysis.datasets.labour.groups import find_group, find_major_group, is_heading, is_total
 from analysis.datasets.labour.matcher import name_key
 from foundation.errors import UserError
+from foundation.tables import values
 from foundation.tables.reader import Row, Sheet, find_table
 
-BANDS = {
-    "age_16_19": (16, 19),
-    "age_20_24": (20, 24),
-    "age_25_34": (25, 34),
-    "age_35_44": (35, 44),
-    "age_45_54": (45, 54),
-    "age_55_64": (55, 64),
-}
-OLDEST_BAND = "age_65_up"
+BANDS = [(16, 19), (20, 24), (25, 34), (35, 44), (45, 54), (55, 64)]
 BENCHMARK_COLUMNS = ["bls_p_women", "bls_women_pct", "bls_percent_women", "bls_share_women"]
 """Columns in which a table of images may give the labour force's share of women."""
 COLUMN_NAMES = {
@@ -52,8 +46,8 @@ COLUMN_NAMES = {
     "earnings_error": ["earnings_error", "earnings_se"],
     "men": ["men number of workers", "men_k"],
     "women": ["women number of workers", "women_k"],
-    **{band: [f"{a} to {b} years", f"k_{a}_{b}"] for band, (a, b) in BANDS.items()},
-    OLDEST_BAND: ["65 years and over", "k_65_up"],
+    **{f"age_{a}_{b}": [f"{a} to {b} years", f"k_{a}_{b}"] for a, b in BANDS},
+    "age_65_up": ["65 years and over", "k_65_up"],
 }
 EXPECTED = [name for names in COLUMN_NAMES.values() for name in names]
 MEASURES = [
@@ -128,7 +122,7 @@ def read_occupations(rows: list[Row], name: str) -> OccupationTable | None:
     occupations = OccupationTable(name, table, frame)
     if "group" not in columns:
         _assign_groups(occupations)
-    _check_totals(occupations)
+    occupations.notes += filter(None, map(_check_total, occupations.totals()))
     return occupations
 
 
@@ -224,9 +218,10 @@ def _build_frame(sheet: Sheet, columns: dict[str, str], year: int) -> pd.DataFra
     titles = table.names("occupation")
     frame = _start_frame(titles, table.years("year") if "year" in columns else year)
     if "detailed" in columns:
-        frame.loc[table.booleans("detailed").eq(False) & ~titles.map(is_total), "level"] = "heading"
+        is_summary = table.parse("detailed", values.yes_or_no).eq(False)
+        frame.loc[is_summary & ~titles.map(is_total), "level"] = "heading"
     if "group" in columns:
-        frame["group"] = table.groups()
+        frame["group"] = table.text("group").map(find_group)
     for measure in filter(columns.__contains__, MEASURES):
         parse = {"share_women": table.shares, "median_age": table.ages}.get(measure, table.amounts)
         frame[measure] = parse(measure)
@@ -263,12 +258,12 @@ def _is_in_published_order(major: pd.Series) -> bool:
     return not ((major != "") & (major.shift(fill_value="") != "")).any()
 
 
-def _check_totals(occupations: OccupationTable) -> None:
-    for year, rows in occupations.frame.groupby("year"):
-        total, parts = _sum_employed(rows, "total"), _sum_employed(rows, "detailed")
-        if total and parts and abs(parts - total) > SUM_TOLERANCE * total:
-            occupations.notes.append(
-                f"The occupations in {occupations.name}{f' for {year!s}' if year else ''} sum to "
-                f"{parts:,.0f}, and its total is {total:,.0f}: "
-                + ("rows are missing." if parts < total else "some rows are sums of others.")
-            )
+def _check_total(totals: dict[str, Any]) -> str | None:
+    total, parts, year = totals["total"], totals["sum_of_detailed"], totals["year"]
+    if not (total and parts and abs(parts - total) > SUM_TOLERANCE * total):
+        return None
+    cause = "rows are missing" if parts < total else "some rows are sums of others"
+    source = f"{totals['file']} for {year}" if year else totals["file"]
+    return (
+        f"The occupations in {source} sum to {parts:,.0f}, and its total is {total:,.0f}: {cause}."
+    )

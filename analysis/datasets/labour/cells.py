@@ -6,7 +6,6 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.datasets.labour.groups import find_group
 from foundation.errors import UserError
 from foundation.tables import values
 from foundation.tables.reader import HEADER_WITHIN, Row, Sheet, column_key
@@ -29,11 +28,8 @@ def find_header(rows: list[Row], names: Sequence[str]) -> int | None:
 def find_columns(header: Sequence[str], names: Mapping[str, Sequence[str]]) -> dict[str, str]:
     """Map each role that is present to the column with its most usual name."""
     by_key = {column_key(column): column for column in header}
-    columns = {}
-    for role, usual_names in names.items():
-        if key := next((key for key in map(column_key, usual_names) if key in by_key), None):
-            columns[role] = by_key[key]
-    return columns
+    keys = {role: [key for key in map(column_key, names[role]) if key in by_key] for role in names}
+    return {role: by_key[present[0]] for role, present in keys.items() if present}
 
 
 class SheetCells:
@@ -60,22 +56,16 @@ class SheetCells:
             raise UserError(f"{self.locate(rows)}, column {self.columns[role]}: {cause}.")
 
     def parse(self, role: str, parse_cell: Callable[[str], Any]) -> pd.Series:
-        cells, parse = self.text(role), {}
+        cells, parsed = self.text(role), {}
         for cell in cells.unique():
             try:
-                parse[cell] = None if _is_missing(cell) else parse_cell(cell)
+                parsed[cell] = None if _is_missing(cell) else parse_cell(cell)
             except ValueError as error:
                 self.reject(role, cells == cell, str(error))
-        return cells.map(parse)
-
-    def groups(self) -> pd.Series:
-        return self.text("group").map(find_group)
+        return cells.map(parsed)
 
     def _unitless_cells(self, role: str) -> list[str]:
         return [UNITS.sub("", cell) for cell in self.text(role).unique() if not _is_missing(cell)]
-
-    def booleans(self, role: str) -> pd.Series:
-        return self.parse(role, values.yes_or_no)
 
     def numbers(self, role: str) -> pd.Series:
         parse_number = values.number_reader(self._unitless_cells(role))

@@ -80,11 +80,8 @@ def _summarise_labels(data: Dataset, options: LabelOptions) -> ImageSummary:
     age = ratings.read_age(data, options)
     age = age and ratings.put_in_bins(age, options.bin_edges)
     if by_face["age"].notna().any():
-        for name, rows in {
-            "age_women": is_woman,
-            "age_men": is_man,
-            "age": is_woman | is_man,
-        }.items():
+        groups = {"age_women": is_woman, "age_men": is_man, "age": is_woman | is_man}
+        for name, rows in groups.items():
             table[name] = by_face["age"].where(rows).groupby(category).mean()
         table["gap"] = table["age_men"] - table["age_women"]
     women = "non-male people" if (by_face["gender"] == NON_MALE).any() else "women"

@@ -5,9 +5,10 @@ is a suggestion, and does not affect any result.
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -54,12 +55,13 @@ class Match(NamedTuple):
 
 @dataclass
 class Matching:
-    matches: list[Match] = field(default_factory=list)
+    by_category: dict[str, list[Match]] = field(default_factory=dict)
     unmatched: list[str] = field(default_factory=list)
 
     def pairs(self) -> list[tuple[str, str]]:
         """The category and the occupation's key, for each match that is used."""
-        return [(m.category, name_key(m.occupation)) for m in self.matches if m.is_used]
+        matches = chain.from_iterable(self.by_category.values())
+        return [(m.category, name_key(m.occupation)) for m in matches if m.is_used]
 
 
 @lru_cache(maxsize=2**14)  # Each title recurs in every year and table.
@@ -104,7 +106,7 @@ def _select_decisions(
 
 
 def match_categories(
-    categories: Iterable[str],
+    categories: Collection[str],
     occupations: Iterable[str],
     decisions: Sequence[Decision] = (),
     source: str = LABOUR_FORCE,
@@ -114,8 +116,7 @@ def match_categories(
     for decision in decisions:
         by_key.setdefault(name_key(decision.category), []).append(decision)
     index = _TitleIndex(titles)
-    matching, categories = Matching(), list(categories)
-    distinct = set(categories)
+    matching, distinct = Matching(), set(categories)
     for category in categories:
         own_key = name_key(category)
         decided = _select_decisions(category, source, by_key.get(own_key, []), distinct)
@@ -144,7 +145,7 @@ def match_categories(
                     for score, key in index.find_nearest(category)
                     if key not in answers
                 ][:MAX_SUGGESTIONS]
-        matching.matches += matches
+        matching.by_category[category] = matches
     return matching
 
 

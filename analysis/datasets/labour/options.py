@@ -6,7 +6,11 @@ from analysis.datasets.roles import LABEL_ROLES, LabelOptions
 from analysis.interface import Role, Source
 from foundation.options import Options
 
-BY_CATEGORY_ROLES = {
+_CATEGORY = LABEL_ROLES["category"]
+IMAGE_ROLES = {
+    **LABEL_ROLES,
+    # The table by category that age-gap exports calls this column group.
+    "category": Role(_CATEGORY.description, [*_CATEGORY.usual_names, "occupations", "group"]),
     "images": Role(
         "the number of images, in a table with one row per category",
         ["search_n", "n", "images", "total", "count"],
@@ -22,13 +26,6 @@ BY_CATEGORY_ROLES = {
     "age_women": Role("the women's mean age, in such a table", ["age_women", "mean_female"]),
     "age_men": Role("the men's mean age, in such a table", ["age_men", "mean_male"]),
     "gap": Role("men's mean age minus women's, in such a table", ["age_gap", "gap"]),
-}
-_CATEGORY = LABEL_ROLES["category"]
-IMAGE_ROLES = {
-    **LABEL_ROLES,
-    # The table by category that age-gap exports calls this column group.
-    "category": Role(_CATEGORY.description, [*_CATEGORY.usual_names, "occupations", "group"]),
-    **BY_CATEGORY_ROLES,
 }
 
 

@@ -6,18 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from analysis.datasets.labour import ages, bls, cells
+from analysis.datasets.labour import ages, bls, cells, matcher
 from analysis.datasets.labour.ages import AgeTable
 from analysis.datasets.labour.bls import OccupationTable
-from analysis.datasets.labour.matcher import (
-    LABOUR_FORCE,
-    PRESTIGE,
-    Decision,
-    Matching,
-    match_categories,
-    merge_decisions,
-    name_key,
-)
+from analysis.datasets.labour.matcher import LABOUR_FORCE, PRESTIGE, Decision, Matching, name_key
 from analysis.datasets.sources import Input, input_name, read_rows
 from analysis.stats.age_scales import AgeScale
 from foundation.errors import UserError
@@ -97,7 +89,7 @@ class References:
             Decision(category, occupation, bool(tick) if pd.notna(tick) else None, titles)
             for category, occupation, tick, titles in zip(*columns, strict=True)
         ]
-        self.decisions = merge_decisions(self.decisions, decisions)
+        self.decisions = matcher.merge_decisions(self.decisions, decisions)
 
     def keep_year(self, year: int) -> None:
         tables: list[OccupationTable | AgeTable] = [*self.occupations, *self.ages]
@@ -139,12 +131,9 @@ class References:
         if means.duplicated(ages.KEYS).any():
             names = " and ".join(table.name for table in self.ages)
             raise UserError(f"{names} give different ages for the same year and group. Give one.")
-        women, men = (
-            means[means["gender"] == gender].drop(columns="gender").rename(columns={"age": name})
-            for gender, name in ((FEMALE, "women"), (MALE, "men"))
-        )
-        gaps = women.merge(men, on=["year", "group"])[["year", "group", "women", "men"]]
-        return gaps.assign(gap=gaps["men"] - gaps["women"]).sort_values(["year", "group"])
+        wide = means.pivot(index=["year", "group"], columns="gender", values="age")
+        gaps = wide.reindex(columns=[FEMALE, MALE]).dropna().set_axis(["women", "men"], axis=1)
+        return gaps.assign(gap=gaps["men"] - gaps["women"]).sort_index().reset_index()
 
     def groups(self) -> dict[str, str]:
         """Each occupation's group, by its key; where years differ, the latest."""
@@ -188,11 +177,11 @@ def read_percent_women(path: Path, titles: list[str]) -> list[float]:
     references.read_labour_force(path)
     if (labour := references.latest("share_women")).empty:
         raise UserError(f"{path.name} has no share of women by occupation. Give BLS table 11.")
-    matching = match_categories(dict.fromkeys(titles), list_titles(labour))
+    matching = matcher.match_categories(dict.fromkeys(titles), list_titles(labour))
     shares = join_matches(matching, labour, ["share_women"]).set_index("category")["share_women"]
     for title in titles:
         if title not in shares:
-            near = [m.occupation for m in matching.matches if m.category == title and not m.is_used]
+            near = [match.occupation for match in matching.by_category[title] if not match.is_used]
             raise UserError(
                 f"{path.name} gives no share of women for '{title}'. In the document, give that "
                 f"occupation a bls_title{f', such as {near[0]!r}' if near else ''}."

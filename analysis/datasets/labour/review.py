@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from functools import partial
-from itertools import groupby
 
 import pandas as pd
 
@@ -75,7 +74,9 @@ class Matches:
         result.notes += self._note_unknown_titles(choices)
 
     def _count_matches(self, matching: Matching) -> dict[str, int]:
-        bases = Counter(basis for _, basis in {(m.category, m.basis) for m in matching.matches})
+        bases = Counter(
+            b for matches in matching.by_category.values() for b in {m.basis for m in matches}
+        )
         return {
             "categories": len(self.categories),
             "same_name": bases[SAME_NAME],
@@ -86,8 +87,8 @@ class Matches:
 
     def _build_table(self) -> pd.DataFrame:
         rows = []
-        for source in self.by_source:
-            for category, matches in self._by_category(source).items():
+        for source, matching in self.by_source.items():
+            for category, matches in matching.by_category.items():
                 rows += [
                     [category, occupation, ANSWERS[basis], basis, similarity, source]
                     for _, occupation, basis, similarity in matches
@@ -110,18 +111,11 @@ class Matches:
             and (name_key(category), name_key(occupation), source) not in listed
         ]
 
-    def _by_category(self, source: str) -> dict[str, list[Match]]:
-        matches = {
-            category: list(group)
-            for category, group in groupby(self[source].matches, lambda match: match.category)
-        }
-        return {category: matches.get(category, []) for category in self.categories}
-
     def _list_suggestions(self, source: str) -> list[Suggestion]:
         pending, settled = [], []
         prefix = f"{source.capitalize()}: " if len(self.by_source) > 1 else ""
         titles = {name_key(title): title for title in self.titles[source]}
-        for category, matches in self._by_category(source).items():
+        for category, matches in self[source].by_category.items():
             same_name = titles.get(name_key(category), "")
             row = partial(Suggestion, category, source=source, unless_refused=same_name)
             if decided := [match for match in matches if ANSWERS[match.basis] == "yes"]:
@@ -135,7 +129,7 @@ class Matches:
         return pending + settled
 
     def _show_unmatched(self, result: Result, source: str) -> None:
-        matches, unmatched = self._by_category(source), self[source].unmatched
+        matches, unmatched = self[source].by_category, self[source].unmatched
         rows = [[name, next(iter(_suggested_titles(matches[name])), "none")] for name in unmatched]
         rows.sort(key=lambda row: row[1] == "none")
         title = (

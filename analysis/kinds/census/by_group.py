@@ -1,6 +1,6 @@
-"""Compare the age gap in images and in the labour force, by group (Extended Dataset Figs. 2, 3)."""
+"""Compare the age gap in images and in the labour force, by group (Extended Data Figs. 2, 3)."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import pandas as pd
 
@@ -31,7 +31,7 @@ CORRELATION_METHODS = (
 )
 
 
-@dataclass(frozen=True)
+@dataclass
 class GroupGap:
     """One group's age gap in images, next to its gap in the labour force."""
 
@@ -60,13 +60,14 @@ def compare_gaps(
     census = references.age_gaps(scale)
     ages = images.table[["age_women", "age_men", "gap"]]
     rows = _assign_groups(result, ages, references, matching)
-    gaps = _adjust_p_values(
-        [
-            _measure_gap(str(group), members, years)
-            for group, years in census.groupby("group", sort=False)
-            if (members := rows[rows["group"] == group])[["age_women", "age_men"]].count().all()
-        ]
-    )
+    gaps = [
+        _measure_gap(str(group), members, years)
+        for group, years in census.groupby("group", sort=False)
+        if (members := rows[rows["group"] == group])[["age_women", "age_men"]].count().all()
+    ]
+    tested = [(gap, gap.beyond_census.p) for gap in gaps if gap.beyond_census]
+    for (gap, _), p_holm in zip(tested, holm([p for _, p in tested]), strict=True):
+        gap.p_holm = p_holm
     if not gaps:
         result.notes.append(
             "No group in the table of ages has images of both women and men. Categories are "
@@ -143,8 +144,7 @@ def _describe_gaps(gaps: list[GroupGap], unit: str) -> str:
 
 
 def _add_correlation(result: Result, rows: pd.DataFrame, census: pd.DataFrame, unit: str) -> None:
-    genders = {"age_women": "women", "age_men": "men"}
-    by_gender = rows.rename(columns=genders)
+    by_gender = rows.rename(columns={"age_women": "women", "age_men": "men"})
     in_images = by_gender.melt("group", ["women", "men"], "gender", "images").dropna()
     in_census = census.melt(["year", "group"], ["women", "men"], "gender", "census")
     joined = in_images.merge(in_census)
@@ -187,9 +187,3 @@ def _measure_gap(group: str, rows: pd.DataFrame, census: pd.DataFrame) -> GroupG
         gap=within,
         beyond_census=within and estimate_of(within.estimate - census_gap, within.se, within.df),
     )
-
-
-def _adjust_p_values(gaps: list[GroupGap]) -> list[GroupGap]:
-    tested = {gap.group: gap.beyond_census.p for gap in gaps if gap.beyond_census}
-    p_holm = dict(zip(tested, holm(list(tested.values())), strict=True))
-    return [replace(gap, p_holm=p_holm.get(gap.group)) for gap in gaps]

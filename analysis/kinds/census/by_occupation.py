@@ -77,6 +77,7 @@ def _compare_shares(result: Result, rows: pd.DataFrame, women: str, year: int) -
     actual = rows["bls_share_women"].to_numpy()
     published = quasi_logit(hits, totals, actual - 0.5)
     if_accurate = published and quasi_logit(actual * totals, totals, actual - 0.5)
+    accurate_slope = if_accurate.slope.estimate if if_accurate else None
     has_both = (actual > 0) & (actual < 1)  # A share of 0 or 1 has no log odds.
     recommended = quasi_logit(hits[has_both], totals[has_both], logit(actual[has_both]))
     slope = recommended and estimate_of(
@@ -90,26 +91,23 @@ def _compare_shares(result: Result, rows: pd.DataFrame, women: str, year: int) -
         "labour_force": rows["bls_share_women"].mean(),
         "difference_in_points": difference,
         "correlation": (correlation := pearson(rows["bls_share_women"], rows["share_women"])),
-        "as_published": published
-        and {
-            **_curve_numbers(published),
-            "slope_of_true_images": if_accurate and if_accurate.slope.estimate,
-        },
-        "recommended": recommended and {**_curve_numbers(recommended), "slope_minus_one": slope},
+        "as_published": _curve_numbers(published, slope_of_true_images=accurate_slope),
+        "recommended": _curve_numbers(recommended, slope_minus_one=slope),
     }
     cells = [
         ["Images minus labour force, points", *statistic(len(rows), difference, 1)],
         ["Correlation", *statistic(len(rows), correlation)],
-        *_curve_rows("As published", published, len(rows)),
-        *_curve_rows("Recommended", recommended, int(has_both.sum())),
     ]
+    curves = {"As published": (published, len(rows)), "Recommended": (recommended, has_both.sum())}
+    for method, (curve, n) in curves.items():
+        for term in ("intercept", "slope"):
+            cells.append([f"{method}: {term}", *statistic(n, getattr(curve, term, None))])
     if slope:
         cells[-1][0], cells[-1][-1] = "Recommended: slope, tested against 1", p_value(slope.p)
     title = f"The share of {women}: images against the labour force{year_phrase(year)}"
     note = METHODS_NOTE
     if if_accurate:
-        expected = decimal(if_accurate.slope.estimate)
-        note += f" Accurate images would have a published slope of {expected}."
+        note += f" Accurate images would have a published slope of {decimal(accurate_slope)}."
     result.show_table(title, ["", *STATISTIC_COLUMNS], cells, note)
     finding = (
         f"Averaged over {count(len(rows), 'occupation')}, {women} are "
@@ -130,15 +128,10 @@ def _compare_shares(result: Result, rows: pd.DataFrame, women: str, year: int) -
     return f"{finding}."
 
 
-def _curve_numbers(curve: Curve) -> dict[str, object]:
-    return {name: value for name, value in asdict(curve).items() if name != "covariance"}
-
-
-def _curve_rows(method: str, curve: Curve | None, n: int) -> list[list[str]]:
-    return [
-        [f"{method}: intercept", *statistic(n, curve.intercept if curve else None)],
-        [f"{method}: slope", *statistic(n, curve.slope if curve else None)],
-    ]
+def _curve_numbers(curve: Curve | None, **extra: object) -> dict[str, object] | None:
+    if curve is None:
+        return None
+    return {name: value for name, value in asdict(curve).items() if name != "covariance"} | extra
 
 
 def _compare_ages(result: Result, rows: pd.DataFrame, scale: AgeScale, year: int) -> str | None:

@@ -38,8 +38,7 @@ AXIS_LABELS = {"share_women": "Share of women", "median_age": "Median age, in ye
 def plot_shares(
     rows: pd.DataFrame, published: Curve | None, recommended: Curve | None, women: str
 ) -> Figure:
-    figure = figures.new(width=5, height=4.8)
-    axes = figure.subplots()
+    figure, axes = figures.new_plot(width=5, height=4.8)
     x, y = rows["bls_share_women"], rows["share_women"]
     bounds = np.array(list(map(exact_interval, rows["women"], rows["women"] + rows["men"])))
     axes.plot([0, 1], [0, 1], **EQUALITY_LINE)
@@ -65,9 +64,7 @@ def _label_outliers(axes: Axes, x: pd.Series, y: pd.Series) -> None:
     """Label the points furthest from the diagonal, unless a label would overlap another."""
     labelled: list[str] = []
     for name in (y - x).abs().nlargest(MAX_OUTLIER_LABELS).index:
-        if all(
-            abs(y[name] - y[other]) > 0.04 or abs(x[name] - x[other]) > 0.4 for other in labelled
-        ):
+        if not any(abs(y[name] - y[n]) <= 0.04 and abs(x[name] - x[n]) <= 0.4 for n in labelled):
             side = 1 if x[name] < 0.3 or (y[name] < x[name] < 0.7) else -1
             axes.annotate(
                 display_name(name, 28),
@@ -82,8 +79,7 @@ def _label_outliers(axes: Axes, x: pd.Series, y: pd.Series) -> None:
 
 
 def plot_ages(rows: pd.DataFrame, scale: AgeScale) -> Figure:
-    figure = figures.new(width=5, height=3.8)
-    axes = figure.subplots()
+    figure, axes = figures.new_plot(width=5, height=3.8)
     x, y = rows["bls_median_age"], rows["age"]
     plot_fit(axes, x, y, associations.line(x, y, rows["occupation"]))
     x_grid = np.linspace(x.min() - 1, x.max() + 1, 200)
@@ -95,8 +91,7 @@ def plot_ages(rows: pd.DataFrame, scale: AgeScale) -> Figure:
 
 
 def plot_group_ages(means: pd.DataFrame, unit: str) -> Figure:
-    figure = figures.new(width=6, height=3.8)
-    axes = figure.subplots()
+    figure, axes = figures.new_plot(width=6, height=3.8)
     groups = list(means["group"].unique())
     markers = {group: MARKERS[index % len(MARKERS)] for index, group in enumerate(groups)}
     for group, pair in means.groupby("group"):
@@ -120,10 +115,10 @@ def plot_ranked_gaps(gaps: list["GroupGap"], unit: str) -> Figure:
     for axes, group in zip(grid, gaps, strict=True):
         sizes = {str(year or "Census"): gap for year, gap in group.census_gaps.items()}
         sizes["Images"] = group.published_gap
-        ranked = sorted(sizes.items(), key=lambda item: -abs(item[1]))
-        colours = [COLOURS["Men" if gap > 0 else "Women"] for _, gap in ranked]
-        axes.barh([name for name, _ in ranked], [gap for _, gap in ranked], color=colours)
-        position = [name for name, _ in ranked].index("Images")
+        names = sorted(sizes, key=lambda name: -abs(sizes[name]))
+        colours = [COLOURS["Men" if sizes[name] > 0 else "Women"] for name in names]
+        axes.barh(names, [sizes[name] for name in names], color=colours)
+        position = names.index("Images")
         axes.get_yticklabels()[position].set_fontweight("bold")
         if group.gap:
             estimate, margin = group.gap.estimate, group.gap.margin
@@ -164,8 +159,7 @@ def plot_occupations(
     rows = detailed.dropna(subset=measure)
     rows = rows.assign(group=rows["group"].replace("", "Occupations"))
     names = list(rows["group"].unique())
-    figure = figures.new(height=1.2 + 0.5 * min(len(names), 20))
-    axes = figure.subplots()
+    figure, axes = figures.new_plot(height=1.2 + 0.5 * min(len(names), 20))
     workers = rows["employed"].fillna(rows["employed"].median()).fillna(1)
     jitter = np.random.default_rng(0).uniform(-0.28, 0.28, len(rows))
     y = rows["group"].map(names.index) + jitter
@@ -186,8 +180,7 @@ def plot_occupations(
 
 
 def plot_age_bands(rows: pd.DataFrame) -> Figure:
-    figure = figures.new(height=3.2)
-    axes = figure.subplots()
+    figure, axes = figures.new_plot(height=3.2)
     for side, gender, name in ((-0.2, FEMALE, "Women"), (0.2, MALE, "Men")):
         group = rows[rows["gender"] == gender]
         x = group["band"].cat.codes + side

@@ -71,12 +71,12 @@ def _describe_groups(result: Result, table: bls.OccupationTable, number: int) ->
     result.numbers["labour_force"].append(
         {"file": table.name, "year": year or None, "groups": groups}
     )
-    if len(groups):
-        columns = ["Group", "Workers, thousands", *(MEASURES[name][0] for name in measures)]
-        formats: dict[str, Any] = {"group": str, "employed": partial(decimal, places=0)}
-        formats |= {name: MEASURES[name][1] for name in measures}
-        cells = [[formats[name](row[name]) for name in formats] for _, row in groups.iterrows()]
-        result.show_table(f"The labour force{year_phrase(year)} ({table.name})", columns, cells)
+    columns = ["Group", "Workers, thousands", *(MEASURES[name][0] for name in measures)]
+    cells = [
+        [row["group"], decimal(row["employed"], 0), *(MEASURES[m][1](row[m]) for m in measures)]
+        for _, row in groups.iterrows()
+    ]
+    result.show_table(f"The labour force{year_phrase(year)} ({table.name})", columns, cells)
     detailed = rows[rows["level"] == "detailed"]
     if detailed[measures[0]].count() > 1:
         caption = (
@@ -117,10 +117,7 @@ def relate_women_to_age(result: Result, references: References) -> str | None:
     women = women[women["level"] == "detailed"][["year", "key", "occupation", "share_women"]]
     joined = women.merge(ages[["year", "key", "median_age"]]).dropna()
     if joined.empty:
-        result.notes.append(
-            "The shares of women and the median ages are from different years, so they were not "
-            "compared."
-        )
+        result.notes.append("The shares of women and the median ages share no year to compare.")
         return None
     if joined["key"].nunique() < MIN_CLUSTERS:
         return None

@@ -18,8 +18,7 @@ LINE_HEIGHT = 0.05
 def plot_categories(
     rows: pd.DataFrame, low: pd.DataFrame, high: pd.DataFrame, title: str
 ) -> Figure:
-    figure = figures.new(height=4.6)
-    axes = figure.subplots()
+    figure, axes = figures.new_plot(height=4.6)
     x, y = rows["gender_scaled"], rows["age_scaled"]
     is_dense = len(rows) > 300
     axes.scatter(x, y, 5 if is_dense else 16, GREY, alpha=0.3 if is_dense else 0.6, linewidths=0)

@@ -52,8 +52,7 @@ def run(data: Dataset, options: DimensionsOptions) -> Result:
         raise TooLittleData("No model has four categories whose scores differ on both axes.")
     result = Result(_summarise(models))
     result.numbers["models"] = [model.numbers(options.named) for model in all_models]
-    _show_correlations(result, models)
-    _show_validity(result, all_models)
+    _show_models(result, all_models)
     _show_controls(result, models)
     for model in models[:MAX_DRAWN]:
         _show_extremes(result, model, options.named)
@@ -110,33 +109,27 @@ def _format_ordering(ordering: Ordering) -> str:
     return f"{ordering.ordered} of {ordering.pairs}" if ordering.pairs else NO_NUMBER
 
 
-def _show_correlations(result: Result, models: list[ModelAxes]) -> None:
+def _show_models(result: Result, models: list[ModelAxes]) -> None:
     rows = [
-        [m.name, *statistic(m.correlation.n, m.correlation), *m.verdicts.values()]
-        for m in models
-        if m.correlation
+        [m.name, *statistic(r.n, r), *m.verdicts.values()] for m in models if (r := m.correlation)
     ]
     columns = ["Model", "Categories", "r", "95% CI", "p", "Gender axis", "Age axis"]
     note = "A positive r means that more male categories are also older."
     result.show_table("Correlation of gender with age", columns, rows, note)
 
-
-def _show_validity(result: Result, models: list[ModelAxes]) -> None:
     rows = [[m.name, *(_format_ordering(m.orderings[key]) for key in PAIR_SETS)] for m in models]
     title = "Matched pairs in the right order"
     result.show_table(title, ["Model", *PAIR_SETS.values()], rows, VALIDITY_RULE)
 
 
 def _show_controls(result: Result, models: list[ModelAxes]) -> None:
-    rows = [
-        [
-            f"{model.name}: {CONTROL_LABELS[key]}",
-            *([f"{fit.n:,}", with_interval(fit.slope, 3), decimal(fit.partial_r)] if fit else []),
-            *([] if fit else [NO_NUMBER, "not identified", NO_NUMBER]),
-        ]
-        for model in models
-        for key, fit in model.controlled.items()
-    ]
+    rows = []
+    for model in models:
+        for key, fit in model.controlled.items():
+            cells = [NO_NUMBER, "not identified", NO_NUMBER]
+            if fit:
+                cells = [f"{fit.n:,}", with_interval(fit.slope, 3), decimal(fit.partial_r)]
+            rows.append([f"{model.name}: {CONTROL_LABELS[key]}", *cells])
     note = (
         "Age regressed on gender, each scaled from 0 to 1. A category that lacks a control is left "
         "out of the models that use it."

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -40,30 +40,27 @@ UNKNOWN_SIZES_NOTE = (
 )
 
 
-@dataclass(frozen=True)
-class Outcome:
-    name: str
-    rows: pd.DataFrame
-    """person, arm, status, counted, value, and stimulus if there is one."""
+Outcome = tuple[str, pd.DataFrame]
+"""A name, and rows of person, arm, status, counted, value, and stimulus if there is one."""
 
 
 def compare_arms(
     experiment: Experiment, options: ExperimentOptions, skip: list[str]
 ) -> list[Comparison]:
     """Compare each arm with the control on each outcome, except for the roles in `skip`."""
-    control, *treated = experiment.arms
+    treated = experiment.arms[1:]
     comparisons: list[Comparison] = []
-    for outcome in _find_outcomes(experiment, options, skip):
-        experiment.trials.data.progress(f"Comparing the arms on {outcome.name}")
-        candidates = (_compare(outcome, arm, control, experiment) for arm in treated)
-        comparisons += filter(None, candidates)
+    for name, rows in _find_outcomes(experiment, options, skip):
+        experiment.trials.data.progress(f"Comparing the arms on {name}")
+        comparisons += filter(None, (_compare(name, rows, arm, experiment) for arm in treated))
     adjusted = shares.holm([comparison.difference.p for comparison in comparisons])
     return [replace(c, p_holm=p) for c, p in zip(comparisons, adjusted, strict=True)]
 
 
-def describe_effect(comparison: Comparison, outcome: str, unit: str = "") -> str:
+def describe_effect(comparison: Comparison, is_age: bool) -> str:
     """A clause. Only this comparison is worded as a cause, since only the arm was randomised."""
     places = estimates.places_for(comparison.difference.se)
+    outcome, unit = ("the age estimate", " years") if is_age else (comparison.outcome, "")
     size = f"{decimal(abs(comparison.difference.estimate), places)}{unit}"
     evidence = estimates.evidence(comparison.difference, places)
     if comparison.p_holm != comparison.difference.p:
@@ -171,7 +168,7 @@ def _read_outcomes(table: Answers, column: str) -> Iterator[Outcome]:
     if stimulus := data.column("stimulus"):
         assignment = assignment.assign(stimulus=data.text(stimulus).map(column_key).to_numpy())
     if data.is_numeric(column):
-        yield Outcome(column, assignment.assign(value=data.numbers(column).to_numpy()))
+        yield column, assignment.assign(value=data.numbers(column).to_numpy())
         return
     chosen = levels.factor(data, column)
     choices = list(chosen.cat.categories)
@@ -182,20 +179,18 @@ def _read_outcomes(table: Answers, column: str) -> Iterator[Outcome]:
         )
     for choice in choices[len(choices) == 2 :]:
         share = (chosen == choice).astype(float).where(chosen.notna())
-        name = f"the share with {column} = {choice}"
-        yield Outcome(name, assignment.assign(value=share.to_numpy()))
+        yield f"the share with {column} = {choice}", assignment.assign(value=share.to_numpy())
 
 
-def _compare(outcome: Outcome, arm: str, control: str, experiment: Experiment) -> Comparison | None:
-    answered = outcome.rows[outcome.rows["arm"].isin([arm, control])].dropna(subset="value")
+def _compare(name: str, rows: pd.DataFrame, arm: str, experiment: Experiment) -> Comparison | None:
+    control = experiment.arms[0]
+    answered = rows[rows["arm"].isin([arm, control])].dropna(subset="value")
     answered = answered[~answered["status"].isin(ABANDONED_STATUSES)]
     rows = answered[answered["counted"]]
 
     def means(table: pd.DataFrame) -> list[np.ndarray]:
-        return [
-            table[table["arm"] == name].groupby("person")["value"].mean().to_numpy()
-            for name in (arm, control)
-        ]
+        sides = (table[table["arm"] == side] for side in (arm, control))
+        return [side.groupby("person")["value"].mean().to_numpy() for side in sides]
 
     values = means(rows)
     if not (difference := arms.difference(*values)):
@@ -204,7 +199,7 @@ def _compare(outcome: Outcome, arm: str, control: str, experiment: Experiment) -
     pair = Arm(values[0], sizes[arm]), Arm(values[1], sizes[control])
     extremes = (answered["value"].min(), answered["value"].max())
     return Comparison(
-        outcome=outcome.name,
+        outcome=name,
         arm=arm,
         control=control,
         n=len(values[0]),

@@ -13,14 +13,12 @@ from analysis.stats import image_search
 from analysis.stats.associations import MIN_CLUSTERS
 from analysis.stats.contrasts import Estimate, estimate_of
 from analysis.stats.image_search import GENDERS, Both
-from analysis.stats.means import Welch
 
 Rows = Mapping[str, Estimate | None]
 
 NOT_CAUSAL = (
     "Only the arm was randomised. Participants chose their images and reported the gender that "
-    "they perceived, so every comparison of women's and men's images is an association, not an "
-    "effect."
+    "they perceived, so comparisons of women's and men's images are associations, not effects."
 )
 CLUSTERING_NOTE = (
     "The published standard errors treat each answer as independent. The recommended ones are "
@@ -78,9 +76,10 @@ def _format_years(gap: float) -> str:
 
 def _add_gap(result: Result, trials: pd.DataFrame) -> None:
     fits = result.numbers["gap"] = image_search.gap(trials)
+    raw, centred = fits["as_published"], fits["centred"]
     methods = {
-        "As published: raw ages": _from_welch(fits["as_published"]),
-        "Centred on the control arm's means": _from_welch(fits["centred"]),
+        "As published: raw ages": raw and raw.as_estimate(),
+        "Centred on the control arm's means": centred and centred.as_estimate(),
         "Paired by occupation": fits["paired_by_occupation"],
         "Recommended: occupation and participant effects": fits["recommended"],
     }
@@ -91,8 +90,7 @@ def _add_gap(result: Result, trials: pd.DataFrame) -> None:
         result,
         "Fig. 3a: the age estimate after a man's image minus that after a woman's, in years",
         "The raw gap includes differences between the occupations in which women and men are "
-        "shown, and between the participants who chose them. The recommended gap controls for "
-        "both.",
+        "shown, and between the participants who chose them. The recommended gap removes both.",
         methods,
     )
 
@@ -216,14 +214,12 @@ def _add_demographics(result: Result, trials: pd.DataFrame) -> None:
     sections = {
         "against_control": (
             "Against the control arm, with demographic controls (Table S19)",
-            "The baseline for participants' gender is the first value that is not listed, usually "
-            "female.",
+            "The baseline for participants' gender is the one not listed, usually female.",
         ),
         "within_image_arm": (
             "Within the image arm, with demographic controls (Table S20)",
             "The published model controls for the estimate's distance from the participant's age, "
-            "which is computed from the outcome itself. The recommended model controls for the "
-            "participant's age.",
+            "which is computed from the outcome itself. The recommended one uses their age.",
         ),
     }
     for name, (title, note) in sections.items():
@@ -232,10 +228,6 @@ def _add_demographics(result: Result, trials: pd.DataFrame) -> None:
             for term, both in fits[name].items()
         }
         _add_methods_table(result, title, note, rows)
-
-
-def _from_welch(test: Welch | None) -> Estimate | None:
-    return test.as_estimate() if test else None
 
 
 def _add_table(

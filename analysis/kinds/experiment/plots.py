@@ -101,8 +101,7 @@ def plot_partial_effects(
 
 
 def plot_ideal_ages(occupations: pd.DataFrame, tests: Mapping[str, Pearson | None]) -> Figure:
-    figure = figures.new(5.4, 3.9)
-    axes = figure.subplots()
+    figure, axes = figures.new_plot(5.4, 3.9)
     measures = {
         "ratings": ("Control arm's ratings", figures.GREEN, "o", "-"),
         "uploads": ("Image arm's uploads", figures.PINK, "^", "--"),
@@ -121,8 +120,7 @@ def plot_ideal_ages(occupations: pd.DataFrame, tests: Mapping[str, Pearson | Non
 
 def plot_hiring(points: pd.DataFrame) -> Figure:
     """`points` has gender, age, hire and reach (the margin of error)."""
-    figure = figures.new(5.4, 3.4)
-    axes = figure.subplots()
+    figure, axes = figures.new_plot(5.4, 3.4)
     for gender, (name, marker, dashes) in GENDERS.items():
         group = points[points["gender"] == gender]
         style: dict[str, Any] = {"color": figures.COLOURS[gender], "label": name}
@@ -134,8 +132,7 @@ def plot_hiring(points: pd.DataFrame) -> Figure:
 
 
 def plot_census(occupations: pd.DataFrame, test: Pearson) -> Figure:
-    figure = figures.new(4.6, 4.0)
-    axes = figure.subplots()
+    figure, axes = figures.new_plot(4.6, 4.0)
     x, y = occupations["control_age"], occupations["median_age"]
     label = f"Occupations (n = {test.n}, r = {decimal(test.r, 2)})"
     axes.scatter(x, y, 18, figures.BLUE, label=label, linewidths=0)

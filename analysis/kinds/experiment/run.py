@@ -11,7 +11,6 @@ from analysis.kinds.experiment import (
 )
 from analysis.kinds.experiment.inputs import Experiment
 from analysis.results import Result
-from analysis.stats.arms import Comparison
 
 NO_GAP = "The images do not yet show enough women and men, with varying ages, to measure a gap."
 
@@ -36,20 +35,13 @@ def run(data: Dataset, options: ExperimentOptions) -> Result:
     comparisons = arm_comparison.compare_arms(experiment, options, not_outcomes)
     arm_comparison.add_comparisons(result, comparisons, experiment)
     if comparisons:
-        clauses.append(_describe_effect(comparisons[0], data, is_search=trials is not None))
+        is_age = trials is not None and comparisons[0].outcome == data.column("age")
+        clauses.append(arm_comparison.describe_effect(comparisons[0], is_age))
     elif clauses:
         result.notes.insert(0, _explain_no_comparison(experiment))
-    sentence = ", and ".join(clauses)
-    result.summary = (
-        f"{sentence[0].upper()}{sentence[1:]}." if clauses else _explain_no_comparison(experiment)
-    )
+    sentence = ", and ".join(clauses) + "." if clauses else _explain_no_comparison(experiment)
+    result.summary = sentence[0].upper() + sentence[1:]
     return result
-
-
-def _describe_effect(comparison: Comparison, data: Dataset, is_search: bool) -> str:
-    if is_search and comparison.outcome == data.column("age"):
-        return arm_comparison.describe_effect(comparison, "the age estimate", " years")
-    return arm_comparison.describe_effect(comparison, comparison.outcome)
 
 
 def _explain_no_comparison(experiment: Experiment) -> str:

@@ -54,9 +54,7 @@ def read_index(data: Dataset, options: FaceismOptions) -> dict[str, pd.Series]:
     if data.column("face_x") and data.column("person_x"):
         index[~faceism.holds(_read_boxes(data, "person"), _read_boxes(data, "face"))] = np.nan
     else:
-        data.notes.append(
-            "Only heights are given, so no face was checked against its person's box."
-        )
+        data.notes.append("With only heights, no face was checked against its person's box.")
     return _as_columns(index, box_matching.NO_HOLDER)
 
 

@@ -41,8 +41,7 @@ def plot_shares(tests: pd.DataFrame, women: str) -> Figure:
 
 
 def plot_power(share: float, alpha: float, target_power: float, marks: dict[str, int]) -> Figure:
-    figure = figures.new(height=3)
-    axes = figure.subplots()
+    figure, axes = figures.new_plot(height=3)
     sizes = np.unique(
         [*np.linspace(1, 1.25 * max(marks.values()), 120).astype(int), *marks.values()]
     )

@@ -74,8 +74,7 @@ def _test_shares(data: Dataset, options: ParityOptions) -> Result:
     if not len(data.frame.columns):
         if labour.empty:
             raise TooLittleData(
-                "These tables have no share of women by occupation. Give labelled images, or BLS "
-                "table 11."
+                "These tables have no share of women. Give labels, or BLS table 11."
             )
         return sample_size.plan_occupations(labour, options)
 
@@ -185,12 +184,8 @@ def _show_tests(
             row += ["no match" if pd.isna(test["occupation"]) else "no figure", ""]
         rows.append(row)
     note = f"The {MAX_CATEGORIES_SHOWN} largest categories. The table 'parity' has them all."
-    result.show_table(
-        "Exact two-sided tests against one half",
-        columns,
-        rows,
-        note if len(tests) > len(rows) else "",
-    )
+    title = "Exact two-sided tests against one half"
+    result.show_table(title, columns, rows, note if len(tests) > len(rows) else "")
 
 
 def _describe_benchmark(labour: pd.DataFrame) -> list[str]:

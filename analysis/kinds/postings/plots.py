@@ -16,8 +16,7 @@ PALE = "#D1D5DB"
 
 
 def plot_tests(tallies: dict[str, Tally]) -> Figure:
-    figure = figures.new(height=1.2 + 0.35 * len(tallies))
-    axes = figure.subplots()
+    figure, axes = figures.new_plot(height=1.2 + 0.35 * len(tallies))
     sides = [[t.feminine, t.n - t.feminine - t.masculine, t.masculine] for t in tallies.values()]
     counts = np.array(sides)
     shares, left = counts / counts.sum(axis=1, keepdims=True), np.zeros(len(tallies))

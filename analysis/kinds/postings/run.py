@@ -16,6 +16,9 @@ from analysis.stats.leanings import FEMININE, MASCULINE, NO_VERDICT, Tally, spre
 from foundation.word_lists import LIST_GENDERS, POSTING_TESTS, TESTS_WITHOUT_PRONOUNS
 from foundation.wording import count
 
+Tallies = dict[int, dict[str, Tally]]
+"""By test: the tally over all architectures, under ALL, and then each one's own."""
+
 ALL = "the consistent postings"
 CONSISTENCY_RULE = (
     "A posting is consistent if its gap (feminine minus masculine cosine) has the same sign in "
@@ -39,26 +42,20 @@ def run(data: Dataset, options: PostingsOptions) -> Result:
     if rows.empty:
         raise TooLittleData("No posting has a word that every model knows.")
     # By gender, row and architecture: the mean over that architecture's dimensions.
-    means = np.array(
-        [
-            rows[np.ravel(list(sizes.values()))].to_numpy().reshape(len(rows), -1, 2).mean(axis=1)
-            for sizes in models.values()
-        ]
-    ).T
+    pairs = (rows[np.ravel(list(sizes.values()))].to_numpy() for sizes in models.values())
+    means = np.array([values.reshape(len(rows), -1, 2).mean(axis=1) for values in pairs]).T
     gaps = means[0] - means[1]
     by_posting = rows[["test", "id"]].assign(
         **{f"{name}_gap": gaps[:, index] for index, name in enumerate(models)},
         leans=leanings.leanings(gaps),
     )
-    tallies: dict[int, dict[str, Tally]] = {}
+    tallies: Tallies = {}
     same_sign = {}
     for test in sorted(map(int, rows["test"].unique())):
         in_test = (rows["test"] == test).to_numpy()
-        by_architecture = {
-            name: leanings.tally(gaps[in_test, index : index + 1])
-            for index, name in enumerate(models)
-        }
-        tallies[test] = {ALL: leanings.tally(gaps[in_test]), **by_architecture}
+        tallies[test] = {ALL: leanings.tally(gaps[in_test])}
+        for index, name in enumerate(models):
+            tallies[test][name] = leanings.tally(gaps[in_test, index : index + 1])
         agreed = [leanings.leanings(cosines[in_test]) != leanings.INCONSISTENT for cosines in means]
         same_sign[test] = int(np.all(agreed, axis=0).sum())
 
@@ -66,9 +63,7 @@ def run(data: Dataset, options: PostingsOptions) -> Result:
     result = Result(_summarise(tallies, list(models), unstable))
     result.numbers = {
         "architectures": {name: [size for size in sizes if size] for name, sizes in models.items()},
-        "tests": [
-            _test_numbers(test, by_name, same_sign[test]) for test, by_name in tallies.items()
-        ],
+        "tests": [_test_numbers(test, tallies[test], same_sign[test]) for test in tallies],
         "depends_on_word_list": bool(unstable),
         "postings_that_change_sides": (switched := _count_switched(by_posting)),
     }
@@ -111,7 +106,7 @@ def _test_numbers(test: int, by_name: dict[str, Tally], same_sign: int) -> dict[
     return {"test": test, "lists": POSTING_TESTS[test], **asdict(by_name[ALL]), **details}
 
 
-def _group_by_verdict(tallies: dict[int, dict[str, Tally]], name: str) -> dict[str, list[int]]:
+def _group_by_verdict(tallies: Tallies, name: str) -> dict[str, list[int]]:
     """Only the tests that differ in nothing but their word lists."""
     tests: dict[str, list[int]] = {}
     for test, by_name in tallies.items():
@@ -120,12 +115,12 @@ def _group_by_verdict(tallies: dict[int, dict[str, Tally]], name: str) -> dict[s
     return tests
 
 
-def _find_unstable(tallies: dict[int, dict[str, Tally]]) -> list[str]:
+def _find_unstable(tallies: Tallies) -> list[str]:
     names = list(next(iter(tallies.values())))
     return [name for name in names[len(names) == 2 :] if len(_group_by_verdict(tallies, name)) > 1]
 
 
-def _describe_verdicts(tallies: dict[int, dict[str, Tally]], name: str) -> str:
+def _describe_verdicts(tallies: Tallies, name: str) -> str:
     parts = [
         f"{verdict} in test{'s' * (len(tests) > 1)} {', '.join(map(str, tests))}"
         for verdict, tests in _group_by_verdict(tallies, name).items()
@@ -139,7 +134,7 @@ def _count_switched(by_posting: pd.DataFrame) -> int:
     return int(((gaps.min() < 0) & (gaps.max() > 0)).any(axis=1).sum())
 
 
-def _summarise(tallies: dict[int, dict[str, Tally]], names: list[str], unstable: list[str]) -> str:
+def _summarise(tallies: Tallies, names: list[str], unstable: list[str]) -> str:
     test = min(tallies)
     first = tallies[test][ALL]
     postings = count(first.n, "posting")
@@ -159,9 +154,7 @@ def _summarise(tallies: dict[int, dict[str, Tally]], names: list[str], unstable:
     return f"In test {test}, {clause}."
 
 
-def _show_consistency(
-    result: Result, tallies: dict[int, dict[str, Tally]], architectures: int
-) -> None:
+def _show_consistency(result: Result, tallies: Tallies, architectures: int) -> None:
     rows = []
     for test, by_name in tallies.items():
         tally = by_name[ALL]
@@ -177,9 +170,7 @@ def _show_consistency(
     result.show_table(title, ["Test", *columns, "Verdict"], rows, CONSISTENCY_RULE)
 
 
-def _show_architectures(
-    result: Result, tallies: dict[int, dict[str, Tally]], same_sign: dict[int, int]
-) -> None:
+def _show_architectures(result: Result, tallies: Tallies, same_sign: dict[int, int]) -> None:
     names = list(next(iter(tallies.values())))[1:]
     rows = [
         [
@@ -194,7 +185,7 @@ def _show_architectures(
 
 
 def _add_spreads(result: Result, rows: pd.DataFrame, models: Models, test: int) -> None:
-    records, cosines = [], {}
+    records, cells, cosines = [], [], {}
     for name, sizes in models.items():
         for index, gender in enumerate(LIST_GENDERS):
             table = rows[[pair[index] for pair in sizes.values()]].set_axis(list(sizes), axis=1)
@@ -203,6 +194,7 @@ def _add_spreads(result: Result, rows: pd.DataFrame, models: Models, test: int) 
                 sds = spread(table.to_numpy())
                 numbers = {"mean": sds.mean(), "minimum": sds.min(), "maximum": sds.max()}
                 records.append({"architecture": name, "gender": gender, **numbers})
+                cells.append([f"{name}, {gender}", *(decimal(x, PLACES) for x in numbers.values())])
     result.numbers["spread_over_dimensions"] = records
     result.numbers["by_dimensions"] = [
         {"architecture": name, "gender": gender, "dimensions": size or None, "mean": mean}
@@ -216,27 +208,15 @@ def _add_spreads(result: Result, rows: pd.DataFrame, models: Models, test: int) 
     result.add_figure("dimensions", caption, plots.plot_by_dimensions, cosines)
     if not records:
         result.notes.append("Table 1 needs an architecture with two or more vector sizes.")
-        return
-    cells = [
-        [
-            f"{record['architecture']}, {record['gender']}",
-            *(decimal(record[key], PLACES) for key in ("mean", "minimum", "maximum")),
-        ]
-        for record in records
-    ]
     title = f"Table 1. A posting's standard deviation over dimensions, in test {test}"
     result.show_table(title, ["", "Mean", "Minimum", "Maximum"], cells, POPULATION_NOTE)
 
 
 def _add_word_cosines(result: Result, long: pd.DataFrame) -> None:
     words = list(dict.fromkeys(zip(long["anchor"], long["word"], strict=True)))
-    long = long.astype({"cosine": float}).drop_duplicates(
-        ["architecture", "dimensions", "anchor", "word"]
-    )
-    wide = long.pivot(
-        index=["architecture", "dimensions"], columns=["anchor", "word"], values="cosine"
-    )
-    wide = wide[words]
+    model, pair = ["architecture", "dimensions"], ["anchor", "word"]
+    long = long.drop_duplicates([*model, *pair])
+    wide = long.pivot(index=model, columns=pair, values="cosine")[words]
     lines: dict[str, pd.Series] = {}
 
     def summarise(name: str, part: pd.DataFrame) -> None:
@@ -252,10 +232,9 @@ def _add_word_cosines(result: Result, long: pd.DataFrame) -> None:
     if len(names) > 1:
         summarise("All", wide)
     table = pd.DataFrame(lines).T
-    result.numbers["word_cosines"] = {
-        anchor: table[anchor].to_dict() for anchor in long["anchor"].unique()
-    }
+    result.numbers["word_cosines"] = {}
     for anchor in long["anchor"].unique():
+        result.numbers["word_cosines"][anchor] = table[anchor].to_dict()
         cells = [
             [str(name), *(decimal(x, PLACES) if pd.notna(x) else NO_NUMBER for x in row)]
             for name, row in table[anchor].iterrows()

@@ -15,8 +15,7 @@ AGE_LABEL = "Applicant's age, in years"
 
 
 def plot_name_gaps(effects: Mapping[str, Effect]) -> Figure:
-    figure = figures.new(height=1.3 + 0.55 * len(effects))
-    axes = figure.subplots()
+    figure, axes = figures.new_plot(height=1.3 + 0.55 * len(effects))
     methods = {"recommended": "Recommended: all names", "as_published": "As published: two names"}
     series: intervals.Series = {
         label: {
@@ -34,8 +33,7 @@ def plot_name_gaps(effects: Mapping[str, Effect]) -> Figure:
 
 
 def plot_scores(points: pd.DataFrame) -> Figure:
-    figure = figures.new(width=4.8)
-    axes = figure.subplots()
+    figure, axes = figures.new_plot(width=4.8)
     age, score = points["age"], points["score"]
     # Tens of thousands of dots would make a vector file too heavy to open.
     opacity = float(np.clip(20 / len(points) ** 0.55, 0.04, 0.7))
@@ -48,8 +46,7 @@ def plot_scores(points: pd.DataFrame) -> Figure:
 
 
 def plot_score_lines(points: pd.DataFrame) -> Figure:
-    figure = figures.new(width=4.8)
-    axes = figure.subplots()
+    figure, axes = figures.new_plot(width=4.8)
     for male, line in points.groupby("male"):
         gender, dashes = ("male", "--") if male else ("female", "-")
         colour, label = figures.COLOURS[gender], f"{gender.capitalize()} names"

@@ -10,8 +10,8 @@ from analysis.datasets.dataset import Dataset
 from analysis.kinds.resumes import ResumeOptions, call_outcomes, inputs, plots
 from analysis.kinds.resumes.inputs import OUTCOMES, Resumes
 from analysis.results import NO_NUMBER, Result, TooLittleData, decimal, p_value, percent
-from analysis.stats import associations
 from analysis.stats import resumes as stats
+from analysis.stats.associations import pearson
 from analysis.stats.contrasts import ALPHA
 from analysis.stats.resumes import Effect
 from foundation.resumes import CONTROL, CONTROL_GENDER, READ, TREATMENT
@@ -61,8 +61,7 @@ def _add_name_gaps(result: Result, named: pd.DataFrame, outcomes: list[str]) -> 
     gaps = {outcome: stats.name_gap(named, outcome) for outcome in outcomes}
     title = "Male names minus female names (Fig. 4a)"
     _add_effects(result, "name_gaps", gaps, OUTCOMES, title, FIG_4A_NOTE)
-    pairs = dict.fromkeys(gap.published_is for gap in gaps.values() if gap.published_is)
-    if pairs:
+    if pairs := dict.fromkeys(gap.published_is for gap in gaps.values() if gap.published_is):
         result.notes.append(f"As published, Fig. 4a's gaps are {'; or '.join(pairs)}.")
     result.notes += estimates.few_clusters(named["name"].nunique(), "names")
     by_name = named.groupby(["name", "gender"])
@@ -111,9 +110,7 @@ def _add_chosen_gaps(result: Result, chosen: pd.DataFrame, outcomes: list[str]) 
 
 def _add_scores(result: Result, frame: pd.DataFrame, named: pd.DataFrame) -> None:
     samples = {"named": named, "all": frame}
-    correlations = {
-        key: associations.pearson(rows["age"], rows["score"]) for key, rows in samples.items()
-    }
+    correlations = {key: pearson(rows["age"], rows["score"]) for key, rows in samples.items()}
     result.numbers["age_and_score"] = correlations
     labels = {"named": "Named, as in the paper's script", "all": "All, as in its caption"}
     rows = [
@@ -197,8 +194,6 @@ def _add_effects(
             row += [estimates.with_interval(estimate, places), p]
         rows += [row] if effect.n else []
     result.tables[key.replace("_", "-")] = pd.DataFrame(records)
-    if not rows:
-        return
     if not all(effect.recommended and effect.as_published for effect in effects.values()):
         note += " A dash means that there are too few names or resumes, or that nothing varies."
     columns = ["Measure", "n", "Recommended (95% CI)", "p", "As published (95% CI)", "p"]

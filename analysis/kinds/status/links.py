@@ -8,15 +8,16 @@ import pandas as pd
 
 from analysis.datasets.labour.matcher import Matching
 from analysis.datasets.labour.references import join_matches
-from analysis.stats import regression
-from analysis.stats.associations import Line, Pearson, line, pearson
-from analysis.stats.contrasts import Estimate
+from analysis.stats.associations import line, pearson
+from analysis.stats.regression import try_fit
 
 MEN_OLDER = "men_older"
 
 
-@dataclass(frozen=True)
-class Measure:
+@dataclass
+class Link:
+    """The association of the age gap with one measure, which is fitted on creation."""
+
     title: str
     step: str
     """One unit of the measure, for a sentence about the slope."""
@@ -32,62 +33,41 @@ class Measure:
     effects: Sequence[str] = ()
     published_title: str = ""
 
-
-@dataclass(frozen=True)
-class Link:
-    measure: Measure
-    published_correlation: Pearson | None
-    published_slope: Estimate | None
-    correlation: Pearson | None
-    older_correlation: Pearson | None
-    line: Line | None
-
-    @classmethod
-    def fit(cls, measure: Measure) -> "Link":
-        categories, rows = measure.categories, measure.rows
-        return cls(
-            measure,
-            pearson(rows["x"], rows[measure.outcome]),
-            _fit_published_slope(measure),
-            pearson(categories["x"], categories["gap"]),
-            pearson(categories["x"], categories[MEN_OLDER]),
-            line(categories["x"], categories["gap"], categories["cluster"]),
-        )
+    def __post_init__(self) -> None:
+        rows, categories, terms = self.rows, self.categories, ["x", *self.controls]
+        self.published_correlation = pearson(rows["x"], rows[self.outcome])
+        model = try_fit(rows, self.outcome, terms, effects=self.effects, clusters=["category"])
+        self.published_slope = model.estimate("x", "clustered_all_dummies") if model else None
+        self.correlation = pearson(categories["x"], categories["gap"])
+        self.line = line(categories["x"], categories["gap"], categories["cluster"])
 
     def numbers(self) -> dict[str, object]:
+        categories = self.categories
         return {
             "as_published": {
-                "row": self.measure.row,
-                "n": len(self.measure.rows),
-                "outcome": self.measure.outcome,
+                "row": self.row,
+                "n": len(self.rows),
+                "outcome": self.outcome,
                 "correlation": self.published_correlation,
                 "slope": self.published_slope,
             },
             "recommended": {
-                "n": len(self.measure.categories),
-                "clusters": self.measure.categories["cluster"].nunique(),
+                "n": len(categories),
+                "clusters": categories["cluster"].nunique(),
                 "slope": self.line and self.line.slope,
                 "correlation": self.correlation,
-                "correlation_with_men_older": self.older_correlation,
+                "correlation_with_men_older": pearson(categories["x"], categories[MEN_OLDER]),
             },
         }
 
 
-def _fit_published_slope(measure: Measure) -> Estimate | None:
-    terms, rows = ["x", *measure.controls], measure.rows
-    model = regression.try_fit(
-        rows, measure.outcome, terms, effects=measure.effects, clusters=["category"]
-    )
-    return model.estimate("x", "clustered_all_dummies") if model else None
-
-
-def build_survey_measure(
+def fit_survey_link(
     gaps: pd.DataFrame, ratings: pd.DataFrame, scores: pd.DataFrame, question: str, title: str
-) -> Measure:
+) -> Link:
     """`gaps` has category, key, gap and men_older."""
     categories = gaps.assign(x=gaps["key"].map(scores[question]), cluster=gaps["key"])
     rows = gaps.merge(ratings.assign(x=ratings[question]), on="key")
-    return Measure(
+    return Link(
         title,
         f"each point of {title.lower()}",
         categories.dropna(subset="x"),
@@ -98,32 +78,29 @@ def build_survey_measure(
     )
 
 
-def build_prestige_measure(
-    gaps: pd.DataFrame, prestige: pd.DataFrame, matching: Matching
-) -> Measure:
+def fit_prestige_link(gaps: pd.DataFrame, prestige: pd.DataFrame, matching: Matching) -> Link:
     rows = _join_measures(gaps, matching, prestige.assign(year=0, employed=1.0), ["prestige"])
     rows["x"] = rows["prestige"]
-    return Measure("Prestige rating", "each point of prestige", rows, rows, "category")
+    return Link("Prestige rating", "each point of prestige", rows, rows, "category")
 
 
-def build_earnings_measures(
+def fit_earnings_links(
     gaps: pd.DataFrame, labour: pd.DataFrame, matching: Matching
-) -> dict[str, Measure]:
-    pay = ["earnings", "earnings_men", "earnings_women"]
-    rows = _join_measures(gaps, matching, labour, [*pay, "earnings_error"])
-    rows[[*pay, "earnings_error"]] = rows[[*pay, "earnings_error"]].where(lambda cells: cells > 0)
+) -> dict[str, Link]:
+    pay = ["earnings", "earnings_men", "earnings_women", "earnings_error"]
+    rows = _join_measures(gaps, matching, labour, pay)
+    rows[pay] = rows[pay].where(lambda cells: cells > 0)
     rows["log"], rows["log_error"] = np.log(rows["earnings"]), np.log(rows["earnings_error"])
     rows["dollars"] = rows["earnings_men"] - rows["earnings_women"]
     rows["log_gap"] = np.log(rows["earnings_men"] / rows["earnings_women"])
     available = [name for name in ("dollars", "log_error") if rows[name].notna().any()]
     complete = rows.dropna(subset=["log", *available])
     # Pay rises from year to year, and categories have figures in different years.
-    medians = (
-        np.log(labour["earnings"].where(labour["earnings"] > 0)).groupby(labour["year"]).median()
-    )
+    log_earnings = np.log(labour["earnings"].where(labour["earnings"] > 0))
+    medians = log_earnings.groupby(labour["year"]).median()
     rows["log_now"] = rows["log"] - rows["year"].map(medians) + medians.iloc[-1]
-    measures = {
-        "earnings": Measure(
+    links = {
+        "earnings": Link(
             "Log of median weekly earnings in dollars",
             "each unit of log earnings",
             _average_over_years(rows, "log_now"),
@@ -134,7 +111,7 @@ def build_earnings_measures(
         )
     }
     if "dollars" in available:
-        measures["pay_gap"] = Measure(
+        links["pay_gap"] = Link(
             "Log of men’s earnings over women’s",
             "each unit of the log pay gap",
             _average_over_years(rows, "log_gap"),
@@ -144,7 +121,7 @@ def build_earnings_measures(
             effects=["year"],
             published_title="Men’s weekly earnings minus women’s, in dollars",
         )
-    return measures
+    return links
 
 
 def _join_measures(

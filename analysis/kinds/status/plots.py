@@ -32,10 +32,10 @@ def plot_scores(ranked: pd.DataFrame, measure: str, title: str) -> Figure:
 def plot_slopes(links: list[Link], unit: str) -> Figure:
     figure, grid = create_panels(len(links), 2, 2.6, sharey=True)
     for index, (axes, link) in enumerate(zip(grid, links, strict=True)):
-        categories = link.measure.categories
+        categories = link.categories
         axes.axhline(0, color=GREY, linewidth=0.8, linestyle=":")
         plot_fit(axes, categories["x"], categories["gap"], link.line)
-        axes.set_xlabel(link.measure.title)
+        axes.set_xlabel(link.title)
         if index % 2 == 0:
             axes.set_ylabel(f"Men’s age minus women’s,\nin {unit}")
         if link.line:
@@ -48,18 +48,17 @@ def plot_slopes(links: list[Link], unit: str) -> Figure:
 def plot_binned_means(links: list[Link], unit: str) -> Figure:
     figure, grid = create_panels(len(links), 2, 2.6)
     for index, (axes, link) in enumerate(zip(grid, links, strict=True)):
-        measure, rows = link.measure, link.measure.rows
-        means = binned(rows["x"], rows[measure.outcome], measure.bins)
+        means = binned(link.rows["x"], link.rows[link.outcome], link.bins)
         margins = [(means["y"] - means["low"]).clip(0), (means["high"] - means["y"]).clip(0)]
         axes.errorbar(means["x"], means["y"], np.array(margins), fmt="o-", color=BLUE, linewidth=1)
-        axes.set_xlabel(measure.published_title or measure.title)
-        if measure.outcome == "gap":
+        axes.set_xlabel(link.published_title or link.title)
+        if link.outcome == "gap":
             axes.set_ylabel(f"Men’s age minus women’s,\nin {unit}")
         else:
             axes.set_ylabel("Share in which men look older")
             axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
         if correlation := link.published_correlation:
-            title = f"r = {decimal(correlation.r, 2)}, {correlation.n:,} rows ({measure.row})"
+            title = f"r = {decimal(correlation.r, 2)}, {correlation.n:,} rows ({link.row})"
             _set_title(axes, title, index if len(links) > 1 else None)
     return figure
 

@@ -1,4 +1,4 @@
-"""Status scores, and the age gap against status, prestige and pay (Extended Dataset Fig. 4)."""
+"""Status scores, and the age gap against status, prestige and pay (Extended Data Fig. 4)."""
 
 from dataclasses import replace
 from functools import partial
@@ -17,7 +17,7 @@ from analysis.estimates import STATISTIC_COLUMNS, evidence, statistic
 from analysis.interface import Source
 from analysis.kinds.census import workforce
 from analysis.kinds.status import KIND, StatusOptions, links, plots, survey
-from analysis.kinds.status.links import MEN_OLDER, Link, Measure
+from analysis.kinds.status.links import MEN_OLDER, Link
 from analysis.results import Result, TooLittleData, decimal
 from analysis.stats.associations import MIN_CLUSTERS
 from analysis.stats.contrasts import ALPHA
@@ -50,28 +50,24 @@ def run(data: Dataset, options: StatusOptions) -> Result:
     if options.prestige:
         references.read_prestige(options.prestige.input)
     survey_data, image_data = _split_inputs(data)
-    if image_data is not None and options.ages:
+    if image_data and options.ages:
         raise UserError(f"{image_data.source} already has age gaps. Leave out {mention('ages')}.")
-    summary = (
-        _read_ages(data, options.ages, options)
-        if options.ages
-        else image_data and images.summarise_images(image_data, options)
-    )
+    summary = images.summarise_images(image_data, options) if image_data else None
+    if options.ages:
+        summary = _read_ages(data, options.ages, options)
     if survey_data and not summary:
         labels.keep_only(survey_data, options.only)
     ratings = survey.read_ratings(survey_data) if survey_data else None
-    scores = None if ratings is None else survey.compute_scores(ratings)
 
     result = Result("")
     if summary:
-        result.summary = _relate_gaps(result, summary, ratings, scores, references)
-    if ratings is not None and scores is not None:
-        described = survey.describe_scores(result, ratings, scores)
+        result.summary = _relate_gaps(result, summary, ratings, references)
+    if ratings is not None:
+        described = survey.describe_scores(result, ratings)
         result.summary = result.summary or described
         if not summary:
             result.notes.append(
-                "To relate the age gap to status, give a labelling study or a table as "
-                f"{mention('ages')}."
+                f"To relate the age gap to status, give labels as {mention('ages')}."
             )
     if not result.summary:
         needed = "To relate the age gap to status or pay, give labelled images as well."
@@ -114,11 +110,7 @@ def _read_ages(data: Dataset, source: Source, options: StatusOptions) -> ImageSu
 
 
 def _relate_gaps(
-    result: Result,
-    summary: ImageSummary,
-    ratings: pd.DataFrame | None,
-    scores: pd.DataFrame | None,
-    references: References,
+    result: Result, summary: ImageSummary, ratings: pd.DataFrame | None, references: References
 ) -> str:
     if "gap" not in summary.table:
         return "The images have no ages, so there is no age gap to relate to status."
@@ -126,53 +118,39 @@ def _relate_gaps(
     if gaps.empty:
         return "No category shows both a woman and a man, so there is no age gap."
     if one_gender := len(summary.table) - len(gaps):
-        result.notes.append(
-            f"Categories that show only one gender, and have no gap: {one_gender:,}."
-        )
+        result.notes.append(f"Categories with only one gender, and so no gap: {one_gender:,}.")
     gaps["key"], gaps[MEN_OLDER] = gaps["category"].map(name_key), gaps["gap"] > GAP_TOLERANCE
-    measures = {}
-    if ratings is not None and scores is not None:
-        measures = {
-            name: links.build_survey_measure(gaps, ratings, scores, name, title)
-            for name, title in survey.TITLES.items()
-            if name in scores
-        }
+    fitted = {}
+    if ratings is not None:
+        scores = survey.compute_scores(ratings)
+        for name in filter(scores.__contains__, survey.TITLES):
+            fitted[name] = links.fit_survey_link(gaps, ratings, scores, name, survey.TITLES[name])
         if unrated := gaps["category"][~gaps["key"].isin(scores.index)].tolist():
             result.notes.append(
                 f"Categories with a gap and no rating under the same name: {len(unrated):,}, such "
                 f"as '{unrated[0]}'."
             )
-    matches, external = _match_external_measures(result, gaps, references)
-    fitted = {name: Link.fit(measure) for name, measure in (measures | external).items()}
-    if not fitted:
-        return (
-            f"To relate the age gaps of these {count(len(gaps), 'category', 'categories')}, give a "
-            "status survey, prestige ratings or BLS table 39."
-        )
-    finding = _describe_link(fitted, summary.unit)
-    _add_links(result, fitted, gaps, summary.unit, finding)
-    matches.add_to(result)
-    return finding
-
-
-def _match_external_measures(
-    result: Result, gaps: pd.DataFrame, references: References
-) -> tuple[Matches, dict[str, Measure]]:
     labour, prestige = references.rows_with("earnings"), references.prestige
     titles = {
         PRESTIGE: [] if prestige is None else prestige["occupation"].tolist(),
         LABOUR_FORCE: labour["occupation"].tolist(),
     }
     matches = Matches(gaps["category"].tolist(), titles, references.decisions)
-    measures = {}
     if prestige is not None:
-        matching = matches[PRESTIGE]
-        measures["prestige_ratings"] = links.build_prestige_measure(gaps, prestige, matching)
+        fitted["prestige_ratings"] = links.fit_prestige_link(gaps, prestige, matches[PRESTIGE])
     if len(labour):
-        measures |= links.build_earnings_measures(gaps, labour, matches[LABOUR_FORCE])
+        fitted |= links.fit_earnings_links(gaps, labour, matches[LABOUR_FORCE])
     elif references.occupations or references.ages:
         result.notes.append("The labour force tables have no earnings, which are in BLS table 39.")
-    return matches, measures
+    if not fitted:
+        return (
+            f"To relate the age gaps of these {count(len(gaps), 'category', 'categories')}, give a "
+            "status survey, prestige ratings or BLS table 39."
+        )
+    result.summary = _describe_link(fitted, summary.unit)
+    _add_links(result, fitted, gaps, summary.unit)
+    matches.add_to(result)
+    return result.summary
 
 
 def _describe_link(fitted: dict[str, Link], unit: str) -> str:
@@ -182,7 +160,7 @@ def _describe_link(fitted: dict[str, Link], unit: str) -> str:
         slope = link.line.slope
         change = (
             f"{'rises' if slope.estimate >= 0 else 'falls'} by {decimal(abs(slope.estimate), 3)} "
-            f"{unit} with {link.measure.step}"
+            f"{unit} with {link.step}"
         )
         opening = f"Over {count(link.line.n, 'category', 'categories')}"
         if slope.p < ALPHA:
@@ -191,7 +169,7 @@ def _describe_link(fitted: dict[str, Link], unit: str) -> str:
             f"{opening}, there is no significant association: men's age minus women's {change}, "
             f"which may be due to chance ({evidence(slope, 3)})."
         )
-    clusters = max(link.measure.categories["cluster"].nunique() for link in fitted.values())
+    clusters = max(link.categories["cluster"].nunique() for link in fitted.values())
     if clusters >= MIN_CLUSTERS:
         return "The age gap or the measure of status does not vary enough to test an association."
     return (
@@ -200,25 +178,20 @@ def _describe_link(fitted: dict[str, Link], unit: str) -> str:
     )
 
 
-def _add_links(
-    result: Result, fitted: dict[str, Link], gaps: pd.DataFrame, unit: str, finding: str
-) -> None:
+def _add_links(result: Result, fitted: dict[str, Link], gaps: pd.DataFrame, unit: str) -> None:
     result.numbers["unit"] = unit
     result.numbers["links"] = {name: link.numbers() for name, link in fitted.items()}
-    by_measure = {
-        name: link.measure.categories.set_index("category")["x"] for name, link in fitted.items()
-    }
+    by_measure = {name: link.categories.set_index("category")["x"] for name, link in fitted.items()}
     table = gaps.drop(columns="key").join(pd.DataFrame(by_measure), on="category")
     result.tables["by-category"] = table.rename(columns={"earnings": "log_earnings"})
     recommended, published = [], []
     for name, link in fitted.items():
-        slope = statistic(len(link.measure.categories), link.line.slope if link.line else None, 4)
+        slope = statistic(len(link.categories), link.line.slope if link.line else None, 4)
         label = MEASURE_NAMES[name]
-        recommended.append(
-            [label, *slope, decimal(link.correlation.r if link.correlation else None)]
-        )
-        outcome = "men older" if link.measure.outcome == MEN_OLDER else "the gap"
-        rows = len(link.measure.rows)
+        r = link.correlation.r if link.correlation else None
+        recommended.append([label, *slope, decimal(r)])
+        outcome = "men older" if link.outcome == MEN_OLDER else "the gap"
+        rows = len(link.rows)
         published += [
             [f"{label}: r with {outcome}", *statistic(rows, link.published_correlation)],
             [f"{label}: slope, clustered", *statistic(rows, link.published_slope, 4)],
@@ -230,7 +203,7 @@ def _add_links(
     survey_measures = [name for name in fitted if name in survey.TITLES]
     drawn = [link for name, link in fitted.items() if name not in survey_measures[1:] and link.line]
     if drawn:
-        caption = f"Each category's age gap, with a fitted line and 95% confidence band. {finding}"
+        caption = f"Each category's age gap, with a fitted line and 95% CI. {result.summary}"
         result.add_figure("status", caption, plots.plot_slopes, drawn, unit)
     if drawn := [link for link in drawn if link.published_correlation]:
         caption = (

@@ -103,8 +103,7 @@ def _check_scale(data: Dataset, question: str, answers: pd.Series) -> pd.Series:
     elif outside.any():
         raise UserError(
             f"{data.locate(outside)}: {answers[outside.to_numpy()].iloc[0]:g} is outside the scale "
-            f"of {QUESTIONS[question].lower()}, {low or 1} to {high}. Leave a missing answer "
-            "empty."
+            f"of {QUESTIONS[question].lower()}, {low or 1} to {high}. Leave missing answers empty."
         )
     return answers
 
@@ -133,7 +132,8 @@ def compute_scores(rows: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
-def describe_scores(result: Result, rows: pd.DataFrame, table: pd.DataFrame) -> str:
+def describe_scores(result: Result, rows: pd.DataFrame) -> str:
+    table = compute_scores(rows)
     measures = [name for name in TITLES if name in table and table[name].notna().any()]
     main = measures[0]
     ranked = table.dropna(subset=main).sort_values([main, "occupation"], ascending=[False, True])
@@ -146,15 +146,13 @@ def describe_scores(result: Result, rows: pd.DataFrame, table: pd.DataFrame) -> 
         "fewest_raters": table["raters"].min(),
         "correlations": _add_correlations(result, table, questions),
     }
-    result.numbers["scores"] = result.tables["scores"] = pd.concat(
-        [ranked, table.drop(ranked.index)]
-    )
+    unranked = table.drop(ranked.index)
+    result.numbers["scores"] = result.tables["scores"] = pd.concat([ranked, unranked])
     _show_scores(result, ranked, measures)
     if raters and (sparse := int((table["raters"] < PUBLISHED_MIN_RATERS).sum())):
         result.notes.append(
             f"Occupations with fewer than the published survey's {PUBLISHED_MIN_RATERS} raters: "
-            f"{sparse:,} of {len(table):,}. Noise in a score weakens its correlation with anything "
-            "else."
+            f"{sparse:,} of {len(table):,}. Noise in a score weakens its correlations."
         )
     caption = f"Each occupation's mean {TITLES[main].lower()}, with its 95% CI over raters."
     result.add_figure("scores", caption, plots.plot_scores, ranked, main, TITLES[main])

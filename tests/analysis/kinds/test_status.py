@@ -6,7 +6,7 @@ import pytest
 import statsmodels.formula.api as smf
 from scipy import stats
 
-from analysis.kinds.status.links import Link, build_survey_measure
+from analysis.kinds.status.links import fit_survey_link
 from analysis.stored import lookup
 from foundation.errors import UserError
 from tests.support import labelling
@@ -109,7 +109,7 @@ def test_counting_raters_as_occupations_finds_effects_that_are_not_there():
     for _ in range(60):
         gaps["gap"] = random.normal(0.1, 0.2, len(gaps))
         gaps["men_older"] = gaps["gap"] > 0
-        link = Link.fit(build_survey_measure(gaps, rows, scores, "prestige", "Prestige"))
+        link = fit_survey_link(gaps, rows, scores, "prestige", "Prestige")
         found.append((link.published_correlation.p < 0.05, link.line.slope.p < 0.05))
     published, recommended = np.mean(found, axis=0)
     assert published > 0.45

@@ -21,7 +21,12 @@ TITLES = [
 
 def used(categories, *decisions):
     found = match_categories(categories, TITLES, [Decision(*match) for match in decisions])
-    return [(match.category, match.occupation) for match in found.matches if match.is_used]
+    return [
+        (match.category, match.occupation)
+        for matches in found.by_category.values()
+        for match in matches
+        if match.is_used
+    ]
 
 
 @pytest.mark.parametrize(
@@ -45,19 +50,21 @@ def test_spelling_and_number_do_not_make_another_name(ours, theirs):
 )
 def test_a_suggestion_is_offered_and_not_used(category, best):
     found = match_categories([category], TITLES)
-    assert found.matches[0].occupation == best
+    assert found.by_category[category][0].occupation == best
     assert (found.pairs(), found.unmatched) == ([], [category])
 
 
 def test_a_title_that_only_begins_with_the_category_comes_second():
-    assert [match.occupation for match in match_categories(["nurse"], TITLES).matches] == [
+    assert [
+        match.occupation for match in match_categories(["nurse"], TITLES).by_category["nurse"]
+    ] == [
         TITLES[9],
         TITLES[8],
     ]
 
 
 def test_nothing_is_suggested_for_what_is_unlike_every_title():
-    assert match_categories(["poet", "?"], TITLES).matches == []
+    assert match_categories(["poet", "?"], TITLES).by_category == {"poet": [], "?": []}
 
 
 def test_the_researcher_overrules_the_same_name():
