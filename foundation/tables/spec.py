@@ -158,7 +158,7 @@ class TableSpec(Generic[Owner]):
     name: str
     description: str
     read: Callable[[Owner], Table]
-    is_listed: Callable[[Owner], bool]
+    is_listed: Callable[[Owner], bool] = lambda owner: True
     """Whether the owner's page lists it. It can be exported either way."""
     do_not_call_in_templates = True
 
