@@ -95,14 +95,10 @@ class ImageOccurrence(models.Model):
     category = fields.TextField(blank=True)
     condition = models.ForeignKey(Condition, models.CASCADE, null=True, db_index=False)
     rank = models.PositiveBigIntegerField(null=True, help_text="In the search results, from 1.")
-    page = models.PositiveBigIntegerField(
-        null=True, help_text="The page of search results, from 1."
-    )
+    page = models.PositiveBigIntegerField(null=True, help_text="The page of results, from 1.")
     searched_at = models.DateTimeField(null=True)
     attributes = fields.JSONField(default=dict, help_text="Extra columns, as text by name.")
-    variant = fields.TextField(
-        blank=True, help_text="Distinguishes a table's rows for the same file."
-    )
+    variant = fields.TextField(blank=True, help_text="Distinguishes a table's rows for one file.")
 
     class Meta:
         db_table = "corpus_place"

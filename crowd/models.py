@@ -46,9 +46,7 @@ class Study(models.Model):
     hash = models.CharField(max_length=64, help_text="SHA-256 of the text.")
     state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
     token = models.CharField(max_length=32, unique=True, default=new_token)
-    secret = models.CharField(
-        max_length=32, default=new_token, help_text="Seeds its completion codes."
-    )
+    secret = models.CharField(max_length=32, default=new_token, help_text="Seeds completion codes.")
     created_at = models.DateTimeField(default=timezone.now)
     frozen_at = models.DateTimeField(null=True)
 
@@ -100,12 +98,8 @@ class Person(models.Model):
     recruiter_hash = fields.TextField(blank=True, help_text="Set by a withdrawal.")
     submission_id = fields.TextField(blank=True, help_text="Used to pay them.")
     submission_key = KeyField("submission_id")
-    earlier_submissions = fields.JSONField(
-        default=list, help_text="Their earlier submissions' ids."
-    )
-    unverified_submissions = fields.JSONField(
-        default=list, help_text="Ids that anyone could have typed."
-    )
+    earlier_submissions = fields.JSONField(default=list, help_text="Earlier submission ids.")
+    unverified_submissions = fields.JSONField(default=list, help_text="Ids that are not proven.")
     visit = fields.TextField(blank=True, help_text="The latest visit that was served pages.")
     visit_since = models.DateTimeField(null=True)
     simulated = models.BooleanField(default=False)
@@ -121,9 +115,7 @@ class Person(models.Model):
     excluded = models.BooleanField(default=False)
     returned = models.CharField(max_length=10, choices=Returned, blank=True)
     withdrawn = models.BooleanField(default=False)
-    had_worked = models.BooleanField(
-        default=False, help_text="Whether they worked before withdrawing."
-    )
+    had_worked = models.BooleanField(default=False, help_text="They worked before withdrawing.")
     last_outcome = fields.TextField(blank=True, help_text="Set by a withdrawal.")
     turned_away = models.BooleanField(default=False)
     finished_at = models.DateTimeField(null=True)

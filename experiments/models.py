@@ -45,9 +45,7 @@ class Participant(models.Model):
     experiment = models.ForeignKey(Experiment, models.CASCADE, db_index=False)
     arm = fields.TextField()
     sequence = models.PositiveIntegerField()
-    counts_before = fields.JSONField(
-        null=True, help_text="The arms' counts, for a draw that refills."
-    )
+    counts_before = fields.JSONField(null=True, help_text="The arms' counts, for a refill draw.")
     seat = models.CharField(max_length=10, choices=Seat, default=Seat.RELEASED)
     active_until = models.DateTimeField(null=True)
     position = models.PositiveIntegerField(default=0, help_text="Steps finished.")

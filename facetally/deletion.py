@@ -1,8 +1,4 @@
-"""Delete what holds nobody's work: a draft study, an empty collection, a plan that has not run.
-
-Each `check_` function raises UserError, or describes what would be deleted. Each `delete_` function
-repeats the check in its transaction.
-"""
+"""Delete what holds nobody's work: a draft study, an empty collection, a plan that has not run."""
 
 from django.core.files.storage import default_storage
 from django.db.models import Q, QuerySet
@@ -21,8 +17,49 @@ from foundation.files import storage
 from foundation.models import Job
 from foundation.wording import count
 
+Deletable = Study | Collection | Plan
 
-def check_study(study: Study) -> str:
+
+def check(target: Deletable) -> str:
+    """Describe what would be deleted. Raises UserError if it must be kept."""
+    if isinstance(target, Study):
+        return _check_study(target)
+    if isinstance(target, Collection):
+        return _check_collection(target)
+    if target.runs.exists():
+        raise UserError(f"The plan '{target.name}' has started, so it is kept.")
+    return f"the search plan '{target.name}'"
+
+
+def delete(target: Deletable, *, by: str) -> None:
+    folders, tables = [], []
+    with writing():
+        try:
+            target.refresh_from_db()
+        except target.DoesNotExist:
+            raise UserError(f"'{target.name}' is deleted already.") from None
+        check(target)
+        if isinstance(target, Study):
+            _delete_runs(Run.objects.filter(Q(study=target) | Q(studies_read=target)), by)
+            detail = f"A draft. Document {target.hash[:12]}"
+        elif isinstance(target, Collection):
+            folders = list(target.intakes.values_list("folder", flat=True))
+            tables = list(target.gatherings.exclude(upload="").values_list("upload", flat=True))
+            _delete_runs(Run.objects.filter(collection=target), by)
+            _jobs_of(target).delete()
+            detail = "An empty collection"
+        else:
+            detail = f"The plan {target.name}"
+        owner = target.collection if isinstance(target, Plan) else target
+        audit_log.record(owner.project, by=by, action="deleted", subject=owner.name, detail=detail)
+        target.delete()
+    for folder in folders:
+        storage.delete_folder(folder)
+    for table in tables:
+        default_storage.delete(table)
+
+
+def _check_study(study: Study) -> str:
     if study.frozen_at or study.people.exists():
         raise UserError(f"'{study.name}' has been opened, so it is kept. It can be closed.")
     if study.recruitments.exists():
@@ -31,23 +68,12 @@ def check_study(study: Study) -> str:
     return _describe(f"the draft '{study.name}'", {"personal link": links})
 
 
-def delete_study(study: Study, *, by: str) -> None:
-    with writing():
-        _require_exists(study)
-        check_study(study)
-        _delete_runs(Run.objects.filter(Q(study=study) | Q(studies_read=study)), by)
-        detail = f"A draft. Document {study.hash[:12]}"
-        audit_log.record(study.project, by=by, action="deleted", subject=study.name, detail=detail)
-        study.delete()
-
-
-def check_collection(collection: Collection) -> str:
+def _check_collection(collection: Collection) -> str:
     name, runs = collection.name, list(collection.gatherings.all())
     if collection.images.exists() or any(run.entry_counts.get(LABELS_ONLY) for run in runs):
         raise UserError(f"'{name}' holds images or labels, so it is kept.")
-    if _jobs_of(collection).exclude(state=Job.State.FAILED).exists() or any(
-        run.driver for run in runs
-    ):
+    has_jobs = _jobs_of(collection).exclude(state=Job.State.FAILED).exists()
+    if has_jobs or any(run.driver for run in runs):
         raise UserError(f"Images are being added to '{name}'. Wait for that, or pause it.")
     if users := _users_of(collection):
         raise UserError(f"'{name}' is used by {', '.join(users)}. Change or delete that first.")
@@ -57,45 +83,6 @@ def check_collection(collection: Collection) -> str:
         "gathering run": len(runs),
     }
     return _describe(f"the empty collection '{name}'", parts)
-
-
-def delete_collection(collection: Collection, *, by: str) -> None:
-    with writing():
-        _require_exists(collection)
-        check_collection(collection)
-        folders = list(collection.intakes.values_list("folder", flat=True))
-        tables = list(collection.gatherings.exclude(upload="").values_list("upload", flat=True))
-        _delete_runs(Run.objects.filter(collection=collection), by)
-        _jobs_of(collection).delete()
-        name, detail = collection.name, "An empty collection"
-        audit_log.record(collection.project, by=by, action="deleted", subject=name, detail=detail)
-        collection.delete()
-    for folder in folders:
-        storage.delete_folder(folder)
-    for table in tables:
-        default_storage.delete(table)
-
-
-def check_plan(plan: Plan) -> str:
-    if plan.runs.exists():
-        raise UserError(f"The plan '{plan.name}' has started, so it is kept.")
-    return f"the search plan '{plan.name}'"
-
-
-def delete_plan(plan: Plan, *, by: str) -> None:
-    with writing():
-        _require_exists(plan)
-        check_plan(plan)
-        owner, detail = plan.collection, f"The plan {plan.name}"
-        audit_log.record(owner.project, by=by, action="deleted", subject=owner.name, detail=detail)
-        plan.delete()
-
-
-def _require_exists(thing: Study | Collection | Plan) -> None:
-    try:
-        thing.refresh_from_db()
-    except thing.DoesNotExist:
-        raise UserError(f"'{thing.name}' is deleted already.") from None
 
 
 def _describe(thing: str, parts: dict[str, int]) -> str:

@@ -47,20 +47,19 @@ class Finding(NamedTuple):
 
 
 def examine(*, thorough: bool = False) -> Iterator[Finding]:
-    independent = {
-        "data folder": _folder,
-        "storage": _storage,
-        "detector": _detector,
-        "audits": _audits,
-    }
+    yield from _findings("data folder", _folder)
+    yield from _findings("storage", _storage)
+    yield from _findings("detector", _detector)
+    yield from _findings("audits", _audits)
     if settings.BROKER_URL:
-        independent["broker"] = _broker
-    for part, check in (independent | {"public address": _public_address}).items():
-        yield from _findings(part, check)
+        yield from _findings("broker", _broker)
+    yield from _findings("public address", _public_address)
     yield from (database_findings := _findings("database", lambda: _database(thorough)))
     if all(finding.level == OK for finding in database_findings):
-        for part, check in (DATABASE_CHECKS | {"files": lambda: _files(thorough)}).items():
-            yield from _findings(part, check)
+        yield from _findings("jobs", _jobs)
+        yield from _findings("studies", _studies)
+        yield from _findings("backups", _backups)
+        yield from _findings("files", lambda: _files(thorough))
 
 
 def _findings(part: str, check: Callable[[], Messages]) -> list[Finding]:
@@ -133,11 +132,8 @@ def _broker() -> Messages:
 
 
 def _files(thorough: bool) -> Messages:
-    names = (
-        stored.list_referenced() if thorough else islice(stored.list_referenced(), FILES_SAMPLED)
-    )
     found_count, missing = 0, []
-    for name in names:
+    for name in islice(stored.list_referenced(), None if thorough else FILES_SAMPLED):
         if storage.exists(name):
             found_count += 1
         else:
@@ -232,11 +228,3 @@ def _backups() -> Messages:
         yield WARNING, "None was made from this folder. Run: facetally backup FILE"
     for old in sorted((data_folder.folder() / create.BEFORE_UPGRADES).glob("before-upgrade-*")):
         yield WARNING, f"Erasures do not reach {old}. Delete it once you have checked the upgrade."
-
-
-DATABASE_CHECKS: dict[str, Callable[[], Messages]] = {
-    "jobs": _jobs,
-    "studies": _studies,
-    "backups": _backups,
-}
-"""The checks that need a working database."""

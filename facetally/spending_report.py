@@ -33,13 +33,9 @@ def _on_prolific() -> Iterator[Expense]:
     studies = Study.objects.filter(recruitments__isnull=False).distinct()
     for study in studies.select_related("project").prefetch_related("recruitments"):
         currency = study.document.recruiting.currency
-        published = [
-            recruitment for recruitment in study.recruitments.all() if not recruitment.is_draft
-        ]
-        places = count(sum(recruitment.places for recruitment in published), "place")
-        set_aside = format_money(
-            sum(recruitment.places * recruitment.reward for recruitment in published), currency
-        )
+        published = [r for r in study.recruitments.all() if not r.is_draft]
+        places = count(sum(r.places for r in published), "place")
+        set_aside = format_money(sum(r.places * r.reward for r in published), currency)
         total = statement.balance(accounts.of_study(study))
         paid = format_money(total.paid_for_task + total.paid_extra + total.on_its_way, currency)
         amount = f"{places} published, for {set_aside}; {paid} paid to people. Both without fees."

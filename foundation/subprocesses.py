@@ -12,14 +12,11 @@ def count_cores() -> int:
     return os.cpu_count() or 1
 
 
-def command(module: str, *arguments: str) -> list[str]:
-    # -P: a folder named like one of our packages must not be imported in its place.
-    return [sys.executable, "-P", "-m", module, *arguments]
-
-
 def django_command(function: Callable[..., None], *arguments: str) -> list[str]:
     """A command line that sets up Django and then calls a module-level function."""
-    return command("foundation.startup", f"{function.__module__}:{function.__name__}", *arguments)
+    name = f"{function.__module__}:{function.__name__}"
+    # -P: a folder named like one of our packages must not be imported in its place.
+    return [sys.executable, "-P", "-m", "foundation.startup", name, *arguments]
 
 
 def environment() -> dict[str, str]:

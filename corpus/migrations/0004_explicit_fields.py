@@ -66,7 +66,7 @@ CHANGES = [
     AlterField(
         "imageoccurrence",
         "page",
-        models.PositiveBigIntegerField(help_text="The page of search results, from 1.", null=True),
+        models.PositiveBigIntegerField(help_text="The page of results, from 1.", null=True),
     ),
     AlterField(
         "imageoccurrence",
@@ -81,7 +81,7 @@ CHANGES = [
     AlterField(
         "imageoccurrence",
         "variant",
-        fields.TextField(blank=True, help_text="Distinguishes a table's rows for the same file."),
+        fields.TextField(blank=True, help_text="Distinguishes a table's rows for one file."),
     ),
     AlterField(
         "intake",

@@ -13,14 +13,12 @@ CHANGES = [
     AlterField(
         "bonus",
         "committed",
-        models.BooleanField(default=False, help_text="Confirmed, and not known to be unpaid."),
+        models.BooleanField(default=False, help_text="Confirmed, and not shown as unpaid."),
     ),
     AlterField(
         "bonus",
         "for_task",
-        models.BooleanField(
-            default=False, help_text="It replaces the reward. Otherwise it is extra."
-        ),
+        models.BooleanField(default=False, help_text="Paid instead of the reward."),
     ),
     AlterField("bonus", "purpose_key", fields.TextField()),
     AlterField("bonusbatch", "amount", models.PositiveBigIntegerField(help_text="In cents.")),
@@ -28,7 +26,7 @@ CHANGES = [
     AlterField(
         "bonusbatch",
         "dismissed",
-        models.BooleanField(default=False, help_text="A researcher chose to leave it unpaid."),
+        models.BooleanField(default=False, help_text="Deliberately left unpaid."),
     ),
     AlterField("bonusbatch", "error", fields.TextField(blank=True)),
     AlterField(
@@ -52,12 +50,12 @@ CHANGES = [
     AlterField(
         "person",
         "earlier_submissions",
-        fields.JSONField(default=list, help_text="Their earlier submissions' ids."),
+        fields.JSONField(default=list, help_text="Earlier submission ids."),
     ),
     AlterField(
         "person",
         "had_worked",
-        models.BooleanField(default=False, help_text="Whether they worked before withdrawing."),
+        models.BooleanField(default=False, help_text="They worked before withdrawing."),
     ),
     AlterField(
         "person", "last_outcome", fields.TextField(blank=True, help_text="Set by a withdrawal.")
@@ -82,7 +80,7 @@ CHANGES = [
     AlterField(
         "person",
         "unverified_submissions",
-        fields.JSONField(default=list, help_text="Ids that anyone could have typed."),
+        fields.JSONField(default=list, help_text="Ids that are not proven."),
     ),
     AlterField(
         "person",
@@ -93,7 +91,7 @@ CHANGES = [
     AlterField(
         "prolificprofile",
         "submission_id",
-        fields.TextField(blank=True, help_text="Their submission at the time of import."),
+        fields.TextField(blank=True, help_text="Their submission when imported."),
     ),
     AlterField("prolificprofile", "values", fields.JSONField(default=dict)),
     AlterField(
@@ -111,7 +109,7 @@ CHANGES = [
         "study",
         "secret",
         models.CharField(
-            default=crowd.models.new_token, help_text="Seeds its completion codes.", max_length=32
+            default=crowd.models.new_token, help_text="Seeds completion codes.", max_length=32
         ),
     ),
     AlterField("study", "text", fields.TextField(help_text="The study file, as TOML.")),
@@ -149,15 +147,13 @@ CHANGES = [
     AlterField(
         "submission",
         "site_task_pay",
-        models.PositiveBigIntegerField(
-            default=0, help_text="The part of them that paid for the task."
-        ),
+        models.PositiveBigIntegerField(default=0, help_text="The part paid for the task."),
     ),
     AlterField("submission", "status", fields.TextField()),
     AlterField(
         "submission",
         "was_given_up",
-        models.BooleanField(default=False, help_text="Ever returned, timed out or rejected."),
+        models.BooleanField(default=False, help_text="Ever in an UNPAID status."),
     ),
 ]
 

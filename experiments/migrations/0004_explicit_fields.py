@@ -25,7 +25,7 @@ CHANGES = [
     AlterField(
         "participant",
         "counts_before",
-        fields.JSONField(help_text="The arms' counts, for a draw that refills.", null=True),
+        fields.JSONField(help_text="The arms' counts, for a refill draw.", null=True),
     ),
     AlterField(
         "participant",

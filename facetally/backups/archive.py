@@ -8,7 +8,6 @@ import hashlib
 import io
 import shutil
 import tarfile
-import tempfile
 import time
 import zipfile
 import zlib
@@ -16,13 +15,14 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import zip_longest
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import IO
 
 from foundation.errors import UserError
 from foundation.files.atomic import atomic_write
 
 ABOUT, DATABASE, FILES, SUMS = "backup.json", "facetally.sqlite3", "files/", "SHA256SUMS"
-CHUNK_BYTES = 2**20
+READ_BYTES = 2**20
 DAMAGE_ERRORS = (tarfile.TarError, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError)
 
 Put = Callable[[str, IO[bytes], int], None]
@@ -45,8 +45,7 @@ class Writer:
 @contextmanager
 def open_for_writing(path: Path) -> Iterator[Writer]:
     """The file is written atomically, and only its owner can read it."""
-    with atomic_write(path) as file, tempfile.TemporaryFile(dir=path.parent) as sums:
-        Path(file.name).chmod(0o600)
+    with atomic_write(path, is_private=True) as file, TemporaryFile(dir=path.parent) as sums:
         extension = path.suffix.lower()
         with _zip(file) if extension == ".zip" else _tar(file, extension in (".gz", ".tgz")) as put:
             yield Writer(put, sums)
@@ -59,9 +58,7 @@ def open_for_writing(path: Path) -> Iterator[Writer]:
 def _tar(file: IO[bytes], compressed: bool) -> Iterator[Put]:
     with ExitStack() as stack:
         packed = stack.enter_context(gzip.GzipFile("", "wb", 1, file)) if compressed else file
-        tar = stack.enter_context(
-            tarfile.TarFile(fileobj=packed, mode="w", copybufsize=CHUNK_BYTES)
-        )
+        tar = stack.enter_context(tarfile.TarFile(fileobj=packed, mode="w", copybufsize=READ_BYTES))
 
         def put(name: str, content: IO[bytes], size: int) -> None:
             member = tarfile.TarInfo(name)
@@ -80,7 +77,7 @@ def _zip(file: IO[bytes]) -> Iterator[Put]:
             member = zipfile.ZipInfo(name, time.localtime()[:6])
             member.file_size = size
             with archive.open(member, "w") as inside:
-                shutil.copyfileobj(content, inside, CHUNK_BYTES)
+                shutil.copyfileobj(content, inside, READ_BYTES)
 
         yield put
 
@@ -108,7 +105,7 @@ def verify(path: Path, keep: dict[str, Path]) -> int:
     """Check every member, unpack those in `keep`, and return the number of stored files."""
     files, complete = 0, False
     try:
-        with tempfile.TemporaryFile() as found:
+        with TemporaryFile() as found:
             for number, (name, content, _) in enumerate(read_members(path)):
                 if (number == 0) != (name == ABOUT):
                     raise UserError(f"{path} is not a Facetally backup.")
@@ -145,7 +142,7 @@ def _is_safe_path(name: str) -> bool:
 
 def _digest(file: IO[bytes], copy: IO[bytes] | None = None) -> tuple[str, int]:
     digest, size = hashlib.sha256(), 0
-    while chunk := file.read(CHUNK_BYTES):
+    while chunk := file.read(READ_BYTES):
         digest.update(chunk)
         size += len(chunk)
         if copy:

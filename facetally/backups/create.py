@@ -72,11 +72,8 @@ def last_backup_time() -> datetime | None:
 
 def before_upgrade() -> Path:
     """Back up only the database, since a migration changes no file."""
-    path = (
-        data_folder.folder()
-        / BEFORE_UPGRADES
-        / f"before-upgrade-{timezone.now():%Y%m%d-%H%M%S}.tar"
-    )
+    name = f"before-upgrade-{timezone.now():%Y%m%d-%H%M%S}.tar"
+    path = data_folder.folder() / BEFORE_UPGRADES / name
     create_backup(path, with_files=False)
     return path
 

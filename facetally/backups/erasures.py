@@ -1,6 +1,6 @@
 """Erase again, in restored data, whatever was erased after its backup was made."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import analysis.models
@@ -37,24 +37,17 @@ def read(source: Path) -> Iterator[Erasure]:
         yield erasure_log.parse(str(path), path.read_bytes())
 
 
-def reapply(records: Iterable[Erasure]) -> int:
-    """Return the number of records that found something to erase."""
-    by_kind: dict[str, list[Erasure]] = {
-        erasure_log.PERSON: [],
-        erasure_log.IMAGE: [],
-        erasure_log.TABLE: [],
-        erasure_log.UPLOAD: [],
+def reapply(records: list[Erasure]) -> int:
+    """Apply the records, and return how many found something to erase."""
+    erasers: dict[str, Callable[[list[Erasure]], int]] = {
+        erasure_log.PERSON: _erase_people,
+        erasure_log.IMAGE: lambda images: sum(map(_erase_image, images)),
+        erasure_log.TABLE: _erase_tables,
+        erasure_log.UPLOAD: _erase_uploads,
     }
-    for record in records:
-        if record["kind"] not in by_kind:
-            raise UserError("A newer release recorded some of the erasures. Upgrade Facetally.")
-        by_kind[record["kind"]].append(record)
-    return (
-        _erase_people(by_kind[erasure_log.PERSON])
-        + sum(map(_erase_image, by_kind[erasure_log.IMAGE]))
-        + _erase_tables(by_kind[erasure_log.TABLE])
-        + _erase_uploads(by_kind[erasure_log.UPLOAD])
-    )
+    if any(record["kind"] not in erasers for record in records):
+        raise UserError("A newer release recorded some of the erasures. Upgrade Facetally.")
+    return sum(erase([r for r in records if r["kind"] == kind]) for kind, erase in erasers.items())
 
 
 def _erase_people(records: list[Erasure]) -> int:

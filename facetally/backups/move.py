@@ -18,7 +18,6 @@ from foundation.db.transactions import writing
 from foundation.errors import UserError
 from foundation.files import data_folder, storage
 from foundation.files.atomic import PARTIAL_FILE
-from foundation.models import Project
 from foundation.progress import Progress, no_progress
 
 
@@ -102,10 +101,7 @@ def _load(path: Path) -> int:
                 if (rows := file.execute(counting).fetchall()) != run_sql(counting):
                     raise DatabaseError(f"{table} was not copied completely")
                 total += rows[0][0]
-            for project in Project.objects.all():
-                audit_log.record(
-                    project, by=audit_log.COMMAND_LINE, action="moved", subject="database"
-                )
+            audit_log.record_everywhere("moved", "database")
     except DatabaseError as error:
         raise UserError(f"Nothing was moved, since PostgreSQL rejected it: {error}") from error
     return total

@@ -20,7 +20,6 @@ from foundation.db.transactions import writing
 from foundation.errors import UserError
 from foundation.files import data_folder, erasure_log, storage
 from foundation.files.atomic import atomic_write
-from foundation.models import Project
 from foundation.progress import Progress, no_progress
 
 
@@ -137,19 +136,15 @@ def _load(restored: RestoreResult) -> None:
             _require_no_rows()
             database.load(backup.database)
             if backup.key:
-                with atomic_write(data_folder.folder() / data_folder.SECRET_FILE) as file:
-                    Path(file.name).chmod(0o600)
+                key_file = data_folder.folder() / data_folder.SECRET_FILE
+                with atomic_write(key_file, is_private=True) as file:
                     file.write(backup.key.encode())
                 settings.SECRET_KEY = data_folder.secret_key()
             restored.same_key = origin.key_fingerprint(settings.SECRET_KEY) == backup.about["key"]
             result_cache.erase(Run.objects.all())
             _forget_replaced_uploads()
-            for project in Project.objects.all():
-                made_at, by = backup.about["made_at"], audit_log.COMMAND_LINE
-                audit_log.record(
-                    project, by=by, action="restored", subject="backup", detail=made_at
-                )
-            restored.erased = erasures.reapply(erasure_log.recorded())
+            audit_log.record_everywhere("restored", "backup", backup.about["made_at"])
+            restored.erased = erasures.reapply(list(erasure_log.recorded()))
     except DatabaseError as error:
         raise UserError(f"Nothing was restored, since the database rejected it: {error}") from error
 

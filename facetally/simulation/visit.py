@@ -72,7 +72,7 @@ class Visit:
         wrong = [value for value in check.values if value not in check.passing]
         return self.random.choice(wrong) if self.fails_check else check.correct
 
-    def post_form(self, action: str, **fields: Any) -> str:
+    def post_form(self, action: str, /, **fields: Any) -> str:
         return self.expect("POST", self.path, data={"_action": action, **fields}).text
 
 
@@ -96,9 +96,7 @@ def run(visit: Visit, arrival: str, work: Work) -> str:
                 answers = {
                     question.key: visit.random.choice(question.values) for question in questions
                 }
-                html = visit.expect(
-                    "POST", visit.path, data={"_action": "demographics", **answers}
-                ).text
+                html = visit.post_form("demographics", **answers)
             case "instructions":
                 html = visit.post_form("start")
             case "check":

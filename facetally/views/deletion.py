@@ -1,8 +1,5 @@
 """The page that asks before a draft, an empty collection or a plan is deleted."""
 
-from collections.abc import Callable
-from typing import Any
-
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -14,6 +11,7 @@ from crowd.views.console import editable_study
 from facetally import deletion
 from foundation.accounts import access
 from foundation.errors import UserError
+from foundation.web.shortcuts import errors_as_messages
 
 get_or_post = require_http_methods(["GET", "POST"])
 
@@ -21,20 +19,14 @@ get_or_post = require_http_methods(["GET", "POST"])
 @get_or_post
 def study(request: HttpRequest, name: str) -> HttpResponse:
     found = editable_study(request, name)
-    back, then = found.get_absolute_url(), reverse("studies")
-    return _confirm_and_delete(
-        request, found, deletion.check_study, deletion.delete_study, back, then
-    )
+    return _confirm(request, found, found.get_absolute_url(), reverse("studies"))
 
 
 @get_or_post
 def collection(request: HttpRequest, name: str) -> HttpResponse:
     found = find_collection(request, name)
     access.require_editor(request, found.project)
-    back, then = found.get_absolute_url(), reverse("images")
-    return _confirm_and_delete(
-        request, found, deletion.check_collection, deletion.delete_collection, back, then
-    )
+    return _confirm(request, found, found.get_absolute_url(), reverse("images"))
 
 
 @get_or_post
@@ -42,33 +34,20 @@ def plan(request: HttpRequest, name: str, plan_id: int) -> HttpResponse:
     found = get_object_or_404(find_collection(request, name).plans, pk=plan_id)
     access.require_editor(request, found.collection.project)
     back = reverse("gathering", args=[name])
-    return _confirm_and_delete(
-        request, found, deletion.check_plan, deletion.delete_plan, back, back
-    )
+    return _confirm(request, found, back, back)
 
 
-def _confirm_and_delete(
-    request: HttpRequest,
-    thing: Any,
-    check: Callable[[Any], str],
-    delete: Callable[..., None],
-    back: str,
-    then: str,
-) -> HttpResponse:
-    try:
-        what = check(thing)
+def _confirm(request: HttpRequest, found: deletion.Deletable, back: str, then: str) -> HttpResponse:
+    with errors_as_messages(request):
+        what = deletion.check(found)
         if request.method == "GET":
-            return render(request, "deletion.html", {"what": what, "back": back, "pk": thing.pk})
-        if request.POST.get("pk", str(thing.pk)) != str(thing.pk):
-            raise UserError(
-                f"'{thing.name}' was created after you opened that page, so it is kept."
-            )
-        delete(thing, by=request.user.get_username())
-    except UserError as error:
-        messages.error(request, str(error))
-        return redirect(back)
-    messages.success(request, f"Deleted {what}.")
-    return redirect(then)
+            return render(request, "deletion.html", {"what": what, "back": back, "pk": found.pk})
+        if request.POST.get("pk", str(found.pk)) != str(found.pk):
+            raise UserError(f"'{found.name}' was created after you opened the page, so it is kept.")
+        deletion.delete(found, by=request.user.get_username())
+        messages.success(request, f"Deleted {what}.")
+        return redirect(then)
+    return redirect(back)
 
 
 urlpatterns = [

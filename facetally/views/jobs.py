@@ -7,8 +7,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from facetally import failed_jobs
 from foundation.accounts import access
-from foundation.errors import UserError
-from foundation.web.shortcuts import find_project
+from foundation.web.shortcuts import errors_as_messages, find_project
 
 
 @require_safe
@@ -22,19 +21,15 @@ def failed(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def act(request: HttpRequest, pk: int, job_id: int) -> HttpResponse:
     access.require_editor(request, find_project(request, pk))
-    failure = next(
-        (failure for failure in failed_jobs.list_failures([pk]) if failure.number == job_id), None
-    )
-    if failure is None:
+    failures = {failure.number: failure for failure in failed_jobs.list_failures([pk])}
+    if (failure := failures.get(job_id)) is None:
         raise Http404
     by = request.user.get_username()
-    try:
+    with errors_as_messages(request):
         if "dismiss" in request.POST:
             failed_jobs.dismiss(failure, by=by)
             messages.success(request, f"Dismissed. {failure.title}")
         else:
             failed_jobs.retry(failure, by=by)
             messages.success(request, f"Queued again. {failure.title}")
-    except UserError as error:
-        messages.error(request, str(error))
     return redirect("project-jobs", pk)

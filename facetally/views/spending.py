@@ -11,9 +11,8 @@ from audits import runner
 from corpus.gathering import plans
 from facetally import spending_report
 from foundation.accounts import researchers, spending
-from foundation.errors import UserError
 from foundation.models import AuditEvent, Researcher
-from foundation.web.shortcuts import page_of
+from foundation.web.shortcuts import errors_as_messages, page_of
 
 EVENTS_PER_PAGE = 50
 ACTIONS = [spending.GRANTED, spending.REVOKED, "published a recruitment", "added places"]
@@ -25,10 +24,8 @@ def overview(request: HttpRequest) -> HttpResponse:
     if request.user != spending.first_owner():
         raise PermissionDenied("Only the installation's first owner can open this page.")
     if request.method == "POST":
-        try:
+        with errors_as_messages(request):
             messages.success(request, _permit(request))
-        except UserError as error:
-            messages.error(request, str(error))
         return redirect("spending")
     expenses = spending_report.expenses()
     audits = [

@@ -8,7 +8,7 @@ from django.http import HttpRequest
 
 from foundation.accounts import access
 from foundation.db.transactions import writing
-from foundation.models import AuditEvent, Project
+from foundation.models import Project
 from foundation.tables.spec import Column, Table
 
 COMMAND_LINE = "command line"
@@ -29,9 +29,13 @@ def record(project: Project, *, by: str, action: str, subject: str, detail: str 
     completion code, a link, an answer or what was typed about a person.
     """
     with writing():
-        AuditEvent.objects.create(
-            project=project, by=by, action=action, subject=subject, detail=detail
-        )
+        project.audit_events.create(by=by, action=action, subject=subject, detail=detail)
+
+
+def record_everywhere(action: str, subject: str, detail: str = "") -> None:
+    """A command that affected every project."""
+    for project in Project.objects.all():
+        record(project, by=COMMAND_LINE, action=action, subject=subject, detail=detail)
 
 
 def record_export(request: HttpRequest, project: Project, subject: str, detail: str) -> None:

@@ -1,7 +1,5 @@
 """A project's pages: its members, its invitations and its audit log."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 
 from django.contrib import messages
@@ -13,10 +11,9 @@ from django.views.decorators.http import require_POST
 
 from foundation import http, names
 from foundation.accounts import access, audit_log, invitations, projects
-from foundation.errors import UserError
 from foundation.models import Project, Role
 from foundation.web import downloads, links
-from foundation.web.shortcuts import find_project, page_of
+from foundation.web.shortcuts import errors_as_messages, find_project, page_of
 
 EVENTS_PER_PAGE = 100
 
@@ -27,17 +24,9 @@ def _owned_project(request: HttpRequest, pk: int) -> Project:
     return project
 
 
-@contextmanager
-def _errors_as_messages(request: HttpRequest) -> Iterator[None]:
-    try:
-        yield
-    except UserError as error:
-        messages.error(request, str(error))
-
-
 @require_POST
 def create(request: HttpRequest) -> HttpResponse:
-    with _errors_as_messages(request):
+    with errors_as_messages(request):
         return redirect(projects.create(request.POST.get("name", ""), access.researcher(request)))
     return redirect("team")
 
@@ -62,7 +51,7 @@ def members(request: HttpRequest, pk: int, new_link: str = "") -> HttpResponse:
 @require_POST
 def rename(request: HttpRequest, pk: int) -> HttpResponse:
     project = _owned_project(request, pk)
-    with _errors_as_messages(request):
+    with errors_as_messages(request):
         projects.rename(project, request.POST.get("name", ""), by=access.researcher(request))
     return redirect(project)
 
@@ -72,7 +61,7 @@ def invite(request: HttpRequest, pk: int) -> HttpResponse:
     """Only this response shows the link. A message would store it in a cookie or a session."""
     project = _owned_project(request, pk)
     role, note = request.POST.get("role", ""), request.POST.get("note", "")
-    with _errors_as_messages(request):
+    with errors_as_messages(request):
         path = invitations.issue(project, role, by=access.researcher(request), note=note)
         return members(request, pk, links.absolute(path, request))
     return redirect(project)
@@ -91,7 +80,7 @@ def cancel_invitation(request: HttpRequest, pk: int, invitation_id: int) -> Http
 def change_role(request: HttpRequest, pk: int, member_id: int) -> HttpResponse:
     project = _owned_project(request, pk)
     member, role = get_object_or_404(project.members, pk=member_id), request.POST.get("role", "")
-    with _errors_as_messages(request):
+    with errors_as_messages(request):
         projects.change_role(project, member, role, by=request.user.get_username())
         messages.success(request, f"{member.username} now has the role of {role}.")
     return redirect(project)
@@ -103,7 +92,7 @@ def remove_member(request: HttpRequest, pk: int, member_id: int) -> HttpResponse
     is_leaving = member_id == request.user.pk
     project = find_project(request, pk) if is_leaving else _owned_project(request, pk)
     member = get_object_or_404(project.members, pk=member_id)
-    with _errors_as_messages(request):
+    with errors_as_messages(request):
         projects.remove_member(project, member, by=request.user.get_username())
         messages.success(request, f"{member.username} is no longer in {project}.")
         return redirect("home" if is_leaving else project)

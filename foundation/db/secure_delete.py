@@ -33,11 +33,9 @@ def empty_log() -> None:
     """This never waits for a reader, such as a long export, since that would block every writer."""
     if is_postgres():  # Its vacuum reuses the space. See docs/several-machines.md.
         return
-    with closing(
-        sqlite3.connect(connection.settings_dict["NAME"], timeout=0, uri=True)
-    ) as database:
+    with closing(sqlite3.connect(connection.settings_dict["NAME"], timeout=0, uri=True)) as file:
         # The first checkpoint blocks no writer, and leaves the second almost nothing to copy.
-        database.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
-        [(busy, _, _)] = database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+        file.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+        [(busy, _, _)] = file.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
     if busy:
         empty_log_soon(RETRY_SECONDS)

@@ -21,6 +21,19 @@ IN_MEMORY_BYTES = 8_000_000
 UPLOADS_AT_ONCE = 8
 
 
+@contextmanager
+def _as_os_errors(name: str = "") -> Iterator[None]:
+    try:
+        yield
+    except ClientError as error:
+        code = error.response.get("Error", {}).get("Code")
+        if code == "NoSuchKey":
+            raise FileNotFoundError(errno.ENOENT, "No such file", name) from None
+        raise Unavailable(errno.EIO, f"the object store refused ({code})") from error
+    except (BotoCoreError, Boto3Error) as error:
+        raise Unavailable(errno.EIO, "the object store does not answer") from error
+
+
 class BucketStorage(S3Storage):
     def __init__(self, **options: Any) -> None:
         # Short timeouts, since a request that waits here holds a thread that answers need.
@@ -66,31 +79,7 @@ class BucketStorage(S3Storage):
         with ThreadPoolExecutor(UPLOADS_AT_ONCE) as threads:
             list(threads.map(put, files))
 
-    def delete(self, name: str) -> None:
-        with _as_os_errors(name):
-            super().delete(name)
-
-    def exists(self, name: str) -> bool:
-        with _as_os_errors(name):
-            return super().exists(name)
-
-    def listdir(self, name: str) -> tuple[list[str], list[str]]:
-        with _as_os_errors(name):
-            return super().listdir(name)
-
-    def size(self, name: str) -> int:
-        with _as_os_errors(name):
-            return super().size(name)
-
-
-@contextmanager
-def _as_os_errors(name: str) -> Iterator[None]:
-    try:
-        yield
-    except ClientError as error:
-        code = error.response.get("Error", {}).get("Code")
-        if code == "NoSuchKey":
-            raise FileNotFoundError(errno.ENOENT, "No such file", name) from None
-        raise Unavailable(errno.EIO, f"the object store refused ({code})") from error
-    except (BotoCoreError, Boto3Error) as error:
-        raise Unavailable(errno.EIO, "the object store does not answer") from error
+    delete = _as_os_errors()(S3Storage.delete)
+    exists = _as_os_errors()(S3Storage.exists)
+    listdir = _as_os_errors()(S3Storage.listdir)
+    size = _as_os_errors()(S3Storage.size)

@@ -13,6 +13,7 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from foundation.errors import UserError
+from foundation.files.atomic import atomic_write
 
 if TYPE_CHECKING:
     from django.db.migrations.loader import MigrationLoader
@@ -48,10 +49,8 @@ def _write_secret(home: Path) -> None:
 
     with FileLock(home / "prepare.lock"):
         if not (home / SECRET_FILE).exists():
-            draft = home / f"{SECRET_FILE}.new"
-            draft.touch(mode=0o600)
-            draft.write_text(secrets.token_urlsafe(50))
-            draft.replace(home / SECRET_FILE)
+            with atomic_write(home / SECRET_FILE, is_private=True) as file:
+                file.write(secrets.token_urlsafe(50).encode())
 
 
 def secret_key() -> str:

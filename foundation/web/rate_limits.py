@@ -62,9 +62,7 @@ def count_arrival(request: HttpRequest) -> None:
 
 
 def count_upload(request: HttpRequest, person_token: str | None = None) -> None:
-    UPLOADS_PER_PERSON.take(
-        person_token
-    )  # First, so that one person cannot exhaust a shared limit.
+    UPLOADS_PER_PERSON.take(person_token)  # First, so that nobody exhausts a shared limit.
     UPLOADS_PER_ADDRESS.take(client_network(request))
 
 

@@ -1,13 +1,17 @@
-"""Helpers for every app's views: find the project that a request is about, and paginate."""
+"""Helpers for every app's views: find a request's project, show errors, and paginate."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
+from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.core.paginator import Page, Paginator
 from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
 
 from foundation.accounts import access
+from foundation.errors import UserError
 from foundation.models import Project
 
 
@@ -32,6 +36,15 @@ def project_to_edit(request: HttpRequest, project_id: int | str | None) -> Proje
         raise Http404
     access.require_editor(request, project)
     return project
+
+
+@contextmanager
+def errors_as_messages(request: HttpRequest) -> Iterator[None]:
+    """A UserError ends the block, and is shown on the next page."""
+    try:
+        yield
+    except UserError as error:
+        messages.error(request, str(error))
 
 
 def page_of(request: HttpRequest, rows: Any, size: int) -> Page:

@@ -66,9 +66,7 @@ class Submission(models.Model):
     participant_hash = fields.TextField(
         blank=True, db_index=True, help_text="A keyed hash, specific to this study."
     )
-    was_given_up = models.BooleanField(
-        default=False, help_text="Ever returned, timed out or rejected."
-    )
+    was_given_up = models.BooleanField(default=False, help_text="Ever in an UNPAID status.")
     approval_asked_at = models.DateTimeField(
         null=True, help_text="Cleared when Prolific shows an outcome."
     )
@@ -77,7 +75,7 @@ class Submission(models.Model):
         default=0, help_text="Paid on Prolific, in cents."
     )
     site_task_pay = models.PositiveBigIntegerField(
-        default=0, help_text="The part of them that paid for the task."
+        default=0, help_text="The part paid for the task."
     )
     bonuses_read_at = models.DateTimeField(null=True)
 
@@ -121,9 +119,7 @@ class BonusBatch(models.Model):
     sent_at = models.DateTimeField(null=True)
     due_at = models.DateTimeField(null=True, db_index=True)
     error = fields.TextField(blank=True)
-    dismissed = models.BooleanField(
-        default=False, help_text="A researcher chose to leave it unpaid."
-    )
+    dismissed = models.BooleanField(default=False, help_text="Deliberately left unpaid.")
 
 
 class Bonus(models.Model):
@@ -131,12 +127,8 @@ class Bonus(models.Model):
     submission = models.ForeignKey(Submission, models.CASCADE, related_name="bonuses")
     purpose_key = fields.TextField()
     cents = models.PositiveBigIntegerField()
-    for_task = models.BooleanField(
-        default=False, help_text="It replaces the reward. Otherwise it is extra."
-    )
-    committed = models.BooleanField(
-        default=False, help_text="Confirmed, and not known to be unpaid."
-    )
+    for_task = models.BooleanField(default=False, help_text="Paid instead of the reward.")
+    committed = models.BooleanField(default=False, help_text="Confirmed, and not shown as unpaid.")
     alike_before = models.PositiveIntegerField(
         null=True, help_text="Bonuses of this amount that Prolific listed before the pay call."
     )
@@ -172,7 +164,5 @@ class ProlificProfile(models.Model):
     """A person's row of Prolific's demographics file."""
 
     person = models.OneToOneField("crowd.Person", models.CASCADE, related_name="prolific_profile")
-    submission_id = fields.TextField(
-        blank=True, help_text="Their submission at the time of import."
-    )
+    submission_id = fields.TextField(blank=True, help_text="Their submission when imported.")
     values = fields.JSONField(default=dict)

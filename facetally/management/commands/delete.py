@@ -25,23 +25,13 @@ class Command(commands.Command):
             action.add_argument("--yes", action="store_true", help="confirm: it cannot be undone")
 
     def handle(self, *args: Any, action: str, name: str, **options: Any) -> None:
-        yes, by = options["yes"], audit_log.COMMAND_LINE
-        if action == "study":
-            study = lifecycle.find(name)
-            what = _confirmed(deletion.check_study(study), yes)
-            deletion.delete_study(study, by=by)
-        elif action == "collection":
-            collection = collections.find(name)
-            what = _confirmed(deletion.check_collection(collection), yes)
-            deletion.delete_collection(collection, by=by)
+        target: deletion.Deletable
+        if action == "plan":
+            target = plans.find(collections.find(options["collection"]), name)
         else:
-            plan = plans.find(collections.find(options["collection"]), name)
-            what = _confirmed(deletion.check_plan(plan), yes)
-            deletion.delete_plan(plan, by=by)
+            target = lifecycle.find(name) if action == "study" else collections.find(name)
+        what = deletion.check(target)
+        if not (options["yes"] or commands.agreed(f"Delete {what}?")):
+            raise UserError(f"Nothing was deleted. To delete {what}, add --yes.")
+        deletion.delete(target, by=audit_log.COMMAND_LINE)
         self.say(f"Deleted {what}.")
-
-
-def _confirmed(what: str, yes: bool) -> str:
-    if not (yes or commands.agreed(f"Delete {what}?")):
-        raise UserError(f"Nothing was deleted. To delete {what}, add --yes.")
-    return what
