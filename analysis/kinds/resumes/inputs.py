@@ -182,7 +182,8 @@ def _read_outcome(
     if column := data.column(DATE_ROLES[outcome]):
         days = _read_run_dates(data, options)
         latest = days.max().year + (0 if outcome == "age" else dates.YEARS_AHEAD)
-        stated = data.parse(column, partial(_parse_date, latest, _is_day_first(data, column)))
+        from_text = partial(_parse_date, latest, _is_day_first(data, column))
+        stated = data.parse(column, from_text, None, lambda d: dates.PartialDate(_day(d), "day"))
     elif parsed is not None:
         days = _read_run_dates(data, options)
         stated = parsed.map(lambda resume: resume.birth if outcome == "age" else resume.graduation)
@@ -199,13 +200,18 @@ def _read_run_dates(data: Dataset, options: ResumeOptions) -> pd.Series:
     if options.run_date:
         return pd.Series(date.fromisoformat(options.run_date), data.frame.index)
     if column := data.column("run_date"):
-        days = data.parse(column, _parse_run_date)
+        days = data.parse(column, _parse_run_date, from_date=_day)
         if days.notna().all():
             return days
     raise UserError(
         f"{data.source} has dates but no ages. Give the day on which the resumes were written, "
         f"such as {mention('run_date', '2024-06-15')}."
     )
+
+
+def _day(moment: date) -> date:
+    """Without the time that a timestamp has."""
+    return date(moment.year, moment.month, moment.day)
 
 
 def _parse_run_date(cell: str) -> date:

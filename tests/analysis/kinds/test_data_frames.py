@@ -94,6 +94,14 @@ def test_participants(tmp_path):
     assert_frames_give_the_same("experiment", paths, options)
 
 
+def test_resumes_with_timestamps():
+    resumes = pd.DataFrame({"name": ["Ann", "Bob"], "gender": ["F", "M"]})
+    resumes["dob"] = pd.to_datetime(["1994-06-15 23:30", "1984-06-15 00:00"])
+    resumes["run_date"] = pd.Timestamp("2024-06-15 08:00")
+    means = facetally.analyze("resumes", resumes).to_dict()["means"]
+    assert [row["age"] for row in means] == pytest.approx([10958 / 365, 14610 / 365])
+
+
 def test_person_boxes(tmp_path):
     faces = "file,gender,x,y,w,h\n1,f,0,0,40,50\n2,f,0,0,40,30\n3,m,0,0,40,99.5\n4,m,0,0,40,70\n"
     persons = "file,x,y,w,h\n" + "".join(f"{number},0,0,100,200\n" for number in range(1, 5))
