@@ -19,9 +19,8 @@ from corpus.cropping import crop_jobs
 from corpus.models import Collection, Face, ImageOccurrence, Intake
 from corpus.moderation import bad_crops, visibility
 from corpus.views import collections
-from corpus.views.collections import find_collection, visible_collections
+from corpus.views.collections import find_collection, find_editable, visible_collections
 from foundation import names
-from foundation.accounts import access
 from foundation.files import storage
 from foundation.tables import catalog
 from foundation.web import api, links
@@ -137,24 +136,20 @@ class Collections(mixins.ListModelMixin, viewsets.GenericViewSet):
     @extend_schema(request=None, responses={202: CollectionSerializer})
     def crop(self, request: Request, name: str) -> Response:
         """Crop the remaining images, and retry what has failed."""
-        collection = find_collection(request, name)
-        access.require_editor(request, collection.project)
+        collection = find_editable(request, name)
         upload_jobs.retry(collection)
         return self._respond(collection, 202)
 
     @extend_schema(request=FaceChange, responses=CollectionSerializer)
     def discard(self, request: Request, name: str) -> Response:
         """Discard bad crops from every study and its results, or restore them."""
-        collection = find_collection(request, name)
-        access.require_editor(request, collection.project)
+        collection = find_editable(request, name)
         data, by = api.validated(FaceChange, request), request.user.get_username()
         bad_crops.set_discarded(collection, data["faces"], data["discarded"], by=by)
         return self._respond(collection)
 
     def _respond(self, collection: Collection, status: int = 200) -> Response:
-        busy = upload_jobs.under_way(collection) or crop_jobs.is_cropping(collection)
-        collection.refresh_from_db()  # After the jobs, so that finished work's counts are final.
-        context = {"request": self.request, "busy": busy}
+        context = {"request": self.request, "busy": upload_jobs.refresh_status(collection)}
         return Response(CollectionSerializer(collection, context=context).data, status)
 
 

@@ -26,5 +26,12 @@ def create(project: Project, name: str, *, by: str) -> Collection:
     with writing():
         if Collection.objects.filter(name=names.check(name)).exists():
             raise UserError(f"The name '{name}' is taken. Choose another.")
-        audit_log.record(project, by=by, action="created", subject=name, detail="a collection")
-        return Collection.objects.create(name=name, project=project)
+        collection = Collection.objects.create(name=name, project=project)
+        log(collection, by, "created", "a collection")
+        return collection
+
+
+def log(collection: Collection, by: str, action: str, detail: str) -> None:
+    """Add an event to the audit log. Call it inside the transaction of the change."""
+    name = collection.name
+    audit_log.record(collection.project, by=by, action=action, subject=name, detail=detail)

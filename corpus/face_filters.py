@@ -56,12 +56,9 @@ def _find_in_category(
 ) -> list[int]:
     # The collection is not joined, or SQLite would start from it and walk all its faces.
     in_collection = Image.objects.filter(pk=OuterRef("image"), collection=collection)
-    face_lookups = {
-        f"image__faces__{key}": value for key, value in {**lookups, "whole": False}.items()
-    }
-    occurrences = ImageOccurrence.objects.filter(
-        Exists(in_collection), category=category, **face_lookups
-    ).order_by("image")
+    of_face = {f"image__faces__{key}": value for key, value in (lookups | {"whole": False}).items()}
+    in_category = ImageOccurrence.objects.filter(Exists(in_collection), category=category)
+    occurrences = in_category.filter(**of_face).order_by("image")
     found: set[tuple[float, int]] = set()  # An image may be in a category several times.
     for row in occurrences.values_list(f"image__faces__{order}", "image__faces__pk").iterator():
         found.add(row)

@@ -4,8 +4,10 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from django.db.models import F, QuerySet
 
@@ -49,9 +51,7 @@ class IngestResult:
     def remarks(self) -> list[str]:
         lines = []
         if self.copies:
-            lines.append(
-                f"Identical copies, stored once with each occurrence kept: {self.copies:,}."
-            )
+            lines.append(f"Identical copies, stored once with every occurrence: {self.copies:,}.")
         if self.changed:
             lines.append(
                 f"Changed since last added: {count(len(self.changed), 'file')}, such as "
@@ -92,29 +92,30 @@ def add_source(
 ) -> IngestResult:
     """The collection is created, in `project` or the default one, with its first usable image."""
     names.check(name)
-    if project and Collection.objects.filter(name=name).exclude(project=project).exists():
+    named = Collection.objects.filter(name=name)
+    if project and named.exclude(project=project).exists():
         raise UserError(f"Another project has a collection '{name}'. Choose another name.")
-    existing = Collection.objects.filter(name=name).first()
+    existing = named.first()
     owner = existing.project if existing else project or researchers.default_project()
     added = IngestResult()
     progress("Adding", 0, len(source.files))
     with ThreadPoolExecutor(min(count_cores(), 8)) as threads:
         for done, batch in _read_batches(source, added):
-            stored, bad = store_new_images(name, batch.contents, threads)
-            added.rejected += [
-                (source_file.file, bad[sha]) for source_file, sha in batch.files if sha in bad
-            ]
-            usable = [(source_file, sha) for source_file, sha in batch.files if sha not in bad]
-            takedown_check = originals.TakedownCheck(owner, stored.values(), threads)
-            with writing():
-                if usable := _without_takedowns(takedown_check, usable, added):
-                    _record_files(
-                        _get_or_create_collection(name, owner), source.name, usable, stored, added
-                    )
-            erasure.delete_unused({image.stored_name: sha for sha, image in stored.items()})
+            with store_batch(name, owner, batch.contents, threads) as stored:
+                blocked = stored.takedowns.find_blocked(batch.contents)
+                reasons = dict.fromkeys(blocked, TAKEN_DOWN) | stored.invalid
+                usable = []
+                for found, sha256 in batch.files:
+                    if sha256 in reasons:
+                        added.rejected.append((found.file, reasons[sha256]))
+                    else:
+                        usable.append((found, sha256))
+                if usable:
+                    target, _ = named.get_or_create(defaults={"name": name, "project": owner})
+                    _record_files(target, source.name, usable, stored.images, added)
             progress("Adding", done, len(source.files))
     added.rejected.sort()
-    if collection := Collection.objects.filter(name=name).first():
+    if collection := named.first():
         _record_rejections(collection, source.name, added.rejected)
     return added
 
@@ -122,45 +123,54 @@ def add_source(
 def _read_batches(source: Source, added: IngestResult) -> Iterator[tuple[int, _Batch]]:
     """Each with the number of files read so far."""
     done, batch = 0, _Batch()
-    for done, source_file in enumerate(source.files, 1):
-        _read_into_batch(source_file, batch, added)
+    for done, found in enumerate(source.files, 1):
+        _read_into_batch(found, batch, added)
         if len(batch.files) >= FILES_PER_BATCH or batch.size >= BYTES_PER_BATCH:
             yield done, batch
             batch = _Batch()
     yield done, batch
 
 
-def _read_into_batch(source_file: Found, batch: _Batch, added: IngestResult) -> None:
+def _read_into_batch(found: Found, batch: _Batch, added: IngestResult) -> None:
     try:
-        content = source_file.read()
+        content = found.read()
     except imaging.BadImage as error:
-        added.rejected.append((source_file.file, str(error)))
+        added.rejected.append((found.file, str(error)))
     except storage.Unavailable:
         raise
     except OSError as error:
-        added.rejected.append((source_file.file, f"cannot be read ({error.strerror or error})"))
+        added.rejected.append((found.file, f"cannot be read ({error.strerror or error})"))
     else:
         sha256 = hashlib.sha256(content).hexdigest()
-        batch.files.append((source_file, sha256))
+        batch.files.append((found, sha256))
         batch.contents[sha256] = content
         batch.size += len(content)
 
 
-def store_new_images(
-    name: str, contents: dict[str, bytes], threads: ThreadPoolExecutor
-) -> tuple[dict[str, Image], dict[str, str]]:
-    """Store the files that a collection lacks. Returns their unsaved images, and why the others
-    are invalid, both by SHA-256.
-    """
+class StoredBatch(NamedTuple):
+    images: dict[str, Image]
+    """Unsaved rows for the files that the collection lacked, by SHA-256."""
+    invalid: dict[str, str]
+    """Why each of the other new files is not a usable image."""
+    takedowns: originals.TakedownCheck
+
+
+@contextmanager
+def store_batch(
+    name: str, project: Project, contents: dict[str, bytes], threads: ThreadPoolExecutor
+) -> Iterator[StoredBatch]:
+    """Store new files, open a transaction for their rows, then delete those that got no row."""
     present = [image for image in _images_with_hashes(contents) if image.collection.name == name]
     # Adding a file again restores a stored copy that was lost.
     kept = {image.sha256 for image in present if storage.exists(image.stored_name)}
     new = sorted(contents.keys() - kept)
-    checked = dict(
-        zip(new, threads.map(lambda sha: _store_image(sha, contents[sha]), new), strict=True)
-    )
-    stored = {sha: image for sha, image in checked.items() if isinstance(image, Image)}
-    return stored, {sha: str(error) for sha, error in checked.items() if sha not in stored}
+    checked = dict(zip(new, threads.map(_store_image, new, map(contents.get, new)), strict=True))
+    images = {sha: image for sha, image in checked.items() if isinstance(image, Image)}
+    invalid = {sha: str(error) for sha, error in checked.items() if sha not in images}
+    takedowns = originals.TakedownCheck(project, images.values(), threads)
+    with writing():
+        yield StoredBatch(images, invalid, takedowns)
+    erasure.delete_unused({image.stored_name: sha for sha, image in images.items()})
 
 
 def _store_image(sha256: str, content: bytes) -> Image | imaging.BadImage:
@@ -178,29 +188,12 @@ def _images_with_hashes(hashes: Iterable[str]) -> QuerySet[Image]:
     return Image.objects.filter(sha256__in=set(hashes)).select_related("collection")
 
 
-def _without_takedowns(
-    takedown_check: originals.TakedownCheck, files: list[tuple[Found, str]], added: IngestResult
-) -> list[tuple[Found, str]]:
-    blocked = takedown_check.find_blocked(sha for _, sha in files)
-    added.rejected += [
-        (source_file.file, TAKEN_DOWN) for source_file, sha in files if sha in blocked
-    ]
-    return [(source_file, sha) for source_file, sha in files if sha not in blocked]
-
-
-def _get_or_create_collection(name: str, project: Project) -> Collection:
-    return Collection.objects.get_or_create(name=name, defaults={"project": project})[0]
-
-
 def record_images(
     collection: Collection, hashes: list[str], stored: dict[str, Image]
 ) -> tuple[dict[str, Image], set[str]]:
     """The collection's images by SHA-256, and which of them are new. Call it in a transaction."""
-    images = {
-        image.sha256: image
-        for image in _images_with_hashes(hashes)
-        if image.collection_id == collection.pk
-    }
+    candidates = _images_with_hashes(hashes)
+    images = {image.sha256: image for image in candidates if image.collection_id == collection.pk}
     new = {sha: stored[sha] for sha in hashes if sha not in images and sha in stored}
     hidden = visibility.find_hidden(collection.project_id, set(new))
     for sha256, image in new.items():
@@ -226,9 +219,8 @@ def _record_files(
     added: IngestResult,
 ) -> None:
     images, new = record_images(collection, [sha for _, sha in files], stored)
-    new_occurrences = _record_occurrences(
-        collection, source, [(f, images[sha]) for f, sha in files], added
-    )
+    pairs = [(found, images[sha]) for found, sha in files]
+    new_occurrences = _record_occurrences(collection, source, pairs, added)
     added.images += len(new)
     added.copies += new_occurrences - len(new)
     added.known += len(files) - new_occurrences
@@ -239,7 +231,7 @@ def _record_occurrences(
 ) -> int:
     """Returns how many of the files are new occurrences."""
     earlier = ImageOccurrence.objects.filter(
-        file__in={source_file.file for source_file, _ in files}, source=source
+        file__in={found.file for found, _ in files}, source=source
     )
     seen: defaultdict[tuple[int, str], set[str]] = defaultdict(set)
     for image_id, file, category, owner in earlier.values_list(
@@ -248,26 +240,24 @@ def _record_occurrences(
         if owner == collection.pk:
             seen[image_id, file].add(category)
     new = {}
-    for source_file, image in files:
-        if (key := (image.pk, source_file.file)) not in seen:
-            new[key] = source_file
-        elif source_file.listed and set(source_file.listed) != seen[key]:
-            added.relisted.append(source_file.file)
+    for found, image in files:
+        if (key := (image.pk, found.file)) not in seen:
+            new[key] = found
+        elif found.listed and set(found.listed) != seen[key]:
+            added.relisted.append(found.file)
     occurrences = ImageOccurrence.objects.bulk_create(
         ImageOccurrence(
             image_id=image_id,
             source=source,
             file=file,
             category=category,
-            attributes=source_file.attributes.get(category, {}),
+            attributes=found.attributes.get(category, {}),
         )
-        for (image_id, file), source_file in new.items()
-        for category in source_file.listed or (source_file.category,)
+        for (image_id, file), found in new.items()
+        for category in found.listed or (found.category,)
     )
     record_categories(collection, occurrences)
-    metadata.declare(
-        collection.pk, (name for occurrence in occurrences for name in occurrence.attributes)
-    )
+    metadata.declare(collection.pk, (name for row in occurrences for name in row.attributes))
     added.changed += sorted({file for _, file in new} & {file for _, file in seen})
     return len(new)
 
@@ -275,10 +265,5 @@ def _record_occurrences(
 def _record_rejections(collection: Collection, source: str, files: list[tuple[str, str]]) -> None:
     with writing():
         collection.rejections.filter(source=source).delete()
-        Rejection.objects.bulk_create(
-            (
-                Rejection(collection=collection, source=source, file=file, reason=reason)
-                for file, reason in files
-            ),
-            ignore_conflicts=True,
-        )
+        rows = (Rejection(collection=collection, source=source, file=f, reason=r) for f, r in files)
+        Rejection.objects.bulk_create(rows, ignore_conflicts=True)

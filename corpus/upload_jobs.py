@@ -7,24 +7,23 @@ from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
 
 from django.core.files.base import File
-from django.core.files.storage import default_storage
 
+from corpus import collections, ingest
 from corpus.cropping import crop_jobs
 from corpus.models import Collection, Intake
+from corpus.sources import Found, Source, archive, category_table, folder
+from corpus.sources.base import clean_name, is_hidden
+from corpus.sources.category_table import NO_URLS, is_table
 from foundation import jobs, names
-from foundation.accounts import audit_log
 from foundation.db.transactions import writing
 from foundation.errors import UserError
 from foundation.files import storage
+from foundation.files.imaging import BadImage
 from foundation.models import Job, Project
 from foundation.progress import throttle
 from foundation.wording import count
-
-if TYPE_CHECKING:
-    from corpus.sources import Found, Source
 
 SOURCE = "uploaded in the console"
 REJECTIONS_NAMED = 3
@@ -40,17 +39,11 @@ def receive(
     thorough: bool = False,
 ) -> Intake:
     """`files` are zips and images. The collection is created, with `thorough`, if it is new."""
-    from corpus.sources.base import is_hidden
-    from corpus.sources.category_table import EXTENSIONS, NO_URLS
-
     names.check(name)
     files = [file for file in files if not is_hidden(str(file.name))]
     tables = [table] if table is not None else []
-    if not (
-        images_and_zips := [
-            file for file in files if not str(file.name).lower().endswith(EXTENSIONS)
-        ]
-    ):
+    sources = [file for file in files if not is_table(str(file.name))]
+    if not sources:
         if len(files + tables) > 1:
             raise UserError("Upload one table at a time, with the files that it lists.")
         raise UserError(
@@ -59,15 +52,14 @@ def receive(
             else "Choose a zip, or some images."
         )
     intake = Intake(
-        title=str(images_and_zips[0].name)
-        if len(images_and_zips) == 1
-        else count(len(images_and_zips), "file"),
+        title=str(sources[0].name) if len(sources) == 1 else count(len(sources), "file"),
         folder=f"intakes/{secrets.token_hex(8)}",
         files=[PurePosixPath(str(file.name)).name for file in [*files, *tables]],
         has_table=bool(tables),
     )
     try:
-        _store_files(intake, [*files, *tables])
+        for stored_name, file in zip(_stored_names(intake), [*files, *tables], strict=True):
+            storage.put_file(stored_name, file)
         with writing():
             intake.collection, _ = Collection.objects.get_or_create(
                 name=name, defaults={"project": project, "thorough": thorough}
@@ -76,7 +68,7 @@ def receive(
                 raise UserError(f"The name '{name}' is taken. Choose another.")
             intake.save()
             add_upload.enqueue(intake.pk, intake.pk)
-            audit_log.record(project, by=by, action="uploaded", subject=name, detail=intake.title)
+            collections.log(intake.collection, by, "uploaded", intake.title)
     except BaseException:
         with suppress(OSError):
             storage.delete_folder(intake.folder)
@@ -84,12 +76,15 @@ def receive(
     return intake
 
 
-def _store_files(intake: Intake, files: Sequence[File]) -> None:
-    for position, (name, file) in enumerate(zip(intake.files, files, strict=True)):
-        try:
-            default_storage.save(f"{intake.folder}/{position}/{name}", file)
-        except OSError as error:
-            raise UserError(f"{name} could not be stored: {error.strerror}.") from error
+def _stored_names(intake: Intake) -> list[str]:
+    return [f"{intake.folder}/{position}/{name}" for position, name in enumerate(intake.files)]
+
+
+def refresh_status(collection: Collection) -> bool:
+    """Whether it is being added to or cropped. Reloads it after, so finished counts are final."""
+    is_busy = under_way(collection) or crop_jobs.is_cropping(collection)
+    collection.refresh_from_db()
+    return is_busy
 
 
 def under_way(collection: Collection) -> bool:
@@ -100,7 +95,8 @@ def under_way(collection: Collection) -> bool:
 
 def job_error(intake: Intake) -> str:
     """Why its job failed, for a cause other than the files, which are kept for a retry."""
-    job = add_upload.rows(intake.pk).filter(state=Job.State.FAILED).first()
+    failed = add_upload.rows(intake.pk).filter(state=Job.State.FAILED)
+    job = None if intake.outcome else failed.first()
     return job.error if job else ""
 
 
@@ -116,8 +112,7 @@ def add_upload(intake_id: int) -> None:
     intake = Intake.objects.select_related("collection__project").get(pk=intake_id)
     if not intake.outcome:
         with ExitStack() as opened:
-            stored = [f"{intake.folder}/{n}/{name}" for n, name in enumerate(intake.files)]
-            paths = [opened.enter_context(storage.on_disk(name)) for name in stored]
+            paths = [opened.enter_context(storage.on_disk(name)) for name in _stored_names(intake)]
             try:
                 intake.outcome = " ".join(_add_files(intake, [*paths]))
             except storage.NotStored:  # The upload is kept for a retry.
@@ -133,10 +128,6 @@ def add_upload(intake_id: int) -> None:
 
 
 def _add_files(intake: Intake, paths: list[Path]) -> list[str]:
-    from corpus import ingest
-    from corpus.sources import Found, Source, archive, category_table, folder
-    from corpus.sources.base import clean_name
-
     table = paths.pop() if intake.has_table else None
     files: list[Found] = []
     archives = set(filter(_is_zip, paths))
@@ -146,22 +137,17 @@ def _add_files(intake: Intake, paths: list[Path]) -> list[str]:
                 files += zips.enter_context(archive.open_zip(path, alone=len(archives) == 1)).files
             else:
                 files.append(Found(clean_name(path.name), partial(folder.read, path)))
-        tables = [file for file in files if file.file.lower().endswith(category_table.EXTENSIONS)]
+        tables = [file for file in files if is_table(file.file)]
         source = Source(f"{intake.title}, {SOURCE}", [file for file in files if file not in tables])
         notes: list[str] = []
         if not table:
-            table, notes = _choose_table(
-                source, tables, Path(zips.enter_context(TemporaryDirectory()))
-            )
+            scratch = Path(zips.enter_context(TemporaryDirectory()))
+            table, notes = _choose_table(source, tables, scratch)
         if table:
             source, remarks = category_table.apply_categories(source, table)
             notes += remarks
-        added = ingest.add_source(
-            intake.collection.name,
-            source,
-            throttle(partial(_store_progress, intake)),
-            intake.collection.project,
-        )
+        collection, progress = intake.collection, throttle(partial(_store_progress, intake))
+        added = ingest.add_source(collection.name, source, progress, collection.project)
     if left_out := added.rejected[:REJECTIONS_NAMED]:
         reasons = "; ".join(f"{file}: {reason}" for file, reason in left_out)
         notes.insert(0, f"Left out {count(len(added.rejected), 'file')} ({reasons}).")
@@ -175,12 +161,9 @@ def _is_zip(path: Path) -> bool:
 
 
 def _choose_table(
-    source: "Source", tables: list["Found"], scratch: Path
+    source: Source, tables: list[Found], scratch: Path
 ) -> tuple[Path | None, list[str]]:
     """The uploaded table that gives the files their categories, and a note about the others."""
-    from corpus.sources import category_table
-    from foundation.files.imaging import BadImage
-
     matching, reasons = {}, []
     for number, table in enumerate(tables):
         path = scratch / str(number) / PurePosixPath(table.file).name

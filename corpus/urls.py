@@ -1,12 +1,12 @@
 from django.urls import path
 
-from corpus.views import collections, images, uploads
+from corpus.views import collections, images
 
 urlpatterns = [
     path("collections/<str:name>/", collections.collection_page, name="collection"),
-    path("new/collection/", uploads.upload, name="new-collection"),
-    path("collections/<str:name>/upload/", uploads.upload, name="collection-upload"),
-    path("collections/<str:name>/retry/", uploads.retry, name="collection-retry"),
+    path("new/collection/", collections.upload, name="new-collection"),
+    path("collections/<str:name>/upload/", collections.upload, name="collection-upload"),
+    path("collections/<str:name>/retry/", collections.retry, name="collection-retry"),
     path("collections/<str:name>/activity/", collections.activity, name="collection-activity"),
     path("collections/<str:name>/discard/", collections.discard, name="discard"),
     path("collections/<str:name>/find/", images.find_image, name="find-image"),

@@ -1,26 +1,24 @@
 """Run a model over a collection, in this process or as a chain of jobs. Both can resume."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING, Any, ClassVar
+from functools import partial
+from typing import Any, ClassVar
 
 from django.db.models import QuerySet
+from PIL.Image import Image as Pixels
 
+from corpus import collections
 from corpus.models import Collection
 from foundation import jobs
-from foundation.accounts import audit_log
 from foundation.db.transactions import writing
 from foundation.errors import UserError
-from foundation.files import storage
+from foundation.files import imaging, storage
 from foundation.ml import devices
 from foundation.models import Job
 from foundation.progress import Progress, no_progress
 from foundation.subprocesses import count_cores
 from foundation.wording import count
-
-if TYPE_CHECKING:
-    from PIL.Image import Image as Pixels
 
 ERRORS_SHOWN = 3
 
@@ -55,7 +53,7 @@ class Pass(ABC):
         """Its name in storage."""
 
     @abstractmethod
-    def process(self, model: Any, collection: Collection, items: dict[Any, "Pixels"]) -> None:
+    def process(self, model: Any, collection: Collection, items: dict[Any, Pixels]) -> None:
         """Compute and store. An item may have been done, or erased, meanwhile."""
 
     def run(
@@ -81,16 +79,12 @@ class Pass(ABC):
         with writing():
             jobs_of(collection, self.kind).delete()
             self._queue(collection, one_face, 0)
-            self._log(collection, by, "started")
+            collections.log(collection, by, "started", self.title)
 
     def stop(self, collection: Collection, *, by: str) -> None:
         with writing():
             if jobs_of(collection, self.kind).delete()[0]:
-                self._log(collection, by, "stopped")
-
-    def _log(self, collection: Collection, by: str, action: str) -> None:
-        project, subject = collection.project, collection.name
-        audit_log.record(project, by=by, action=action, subject=subject, detail=self.title)
+                collections.log(collection, by, "stopped", self.title)
 
     def run_job(self, collection_id: int, one_face: bool, after: int) -> None:
         """One batch, and then a job for the next, so that others never wait behind a collection."""
@@ -114,49 +108,37 @@ class Pass(ABC):
         later = self.waiting(collection, one_face).filter(pk__gt=after)
         return list(later.order_by("pk")[: self.batch])
 
-    def _process_batch(
-        self, collection: Collection, items: Sequence[Any], device: str
-    ) -> list[Any]:
+    def _process_batch(self, collection: Collection, items: list[Any], device: str) -> list[Any]:
         """Returns the items whose files cannot be read. They do not stop the others."""
         if device not in self.loaded:
             devices.require_extra(self.title)
             self.loaded[device] = self.load(device)
         with ThreadPoolExecutor(min(count_cores(), 8)) as threads:
-            decoded = threads.map(_make_reader(self.side), map(self.file_of, items))
-            read = {
-                item: pixels
-                for item, pixels in zip(items, decoded, strict=True)
-                if pixels is not None
-            }
+            decoded = threads.map(partial(_read_pixels, side=self.side), map(self.file_of, items))
+            pairs = zip(items, decoded, strict=True)
+            read = {item: pixels for item, pixels in pairs if pixels is not None}
         if read:
             self.process(self.loaded[device], collection, read)
         unread = [item.pk for item in items if item not in read]
         return list(self.waiting(collection, False).filter(pk__in=unread))
 
 
-def _make_reader(side: int) -> Callable[[str], "Pixels | None"]:
-    from foundation.files import imaging
-
-    def read(name: str) -> "Pixels | None":
-        try:
-            pixels = imaging.decode(storage.get(name), at_least=side).pixels
-        except storage.Unavailable:
-            raise
-        except (OSError, imaging.BadImage):
-            return None
-        # A batch of large photographs would not fit in memory.
-        factor = min(pixels.size) // (2 * side)
-        return pixels.reduce(factor) if factor > 1 else pixels
-
-    return read
+def _read_pixels(name: str, side: int) -> Pixels | None:
+    try:
+        pixels = imaging.decode(storage.get(name), at_least=side).pixels
+    except storage.Unavailable:
+        raise
+    except (OSError, imaging.BadImage):
+        return None
+    # A batch of large photographs would not fit in memory.
+    factor = min(pixels.size) // (2 * side)
+    return pixels.reduce(factor) if factor > 1 else pixels
 
 
 def _raise_if_unreadable(unread: list[Any]) -> None:
     if unread:
         images = (getattr(item, "image", item) for item in unread[:ERRORS_SHOWN])
-        names = ", ".join(
-            occurrence.file for image in images for occurrence in image.places.all()[:1]
-        )
+        names = ", ".join(row.file for image in images for row in image.places.all()[:1])
         raise UserError(
             f"{count(len(unread), 'stored file')} could not be read, such as {names}. "
             "The rest are done. Restore the files to the data folder, and start again."

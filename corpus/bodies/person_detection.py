@@ -1,10 +1,11 @@
 """Find the persons in a collection's images, and store each face's face-ism index."""
 
 from collections import Counter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.db.models import QuerySet
 from django.dispatch import receiver
+from PIL.Image import Image as Pixels
 
 from corpus.bodies import box_matching, totals
 from corpus.bodies.box_matching import Box
@@ -13,9 +14,6 @@ from corpus.bodies.models import Body, Pairing, Scan
 from corpus.models import Collection, Image
 from corpus.moderation.erasure import images_erasing
 from foundation.db.transactions import writing
-
-if TYPE_CHECKING:
-    from PIL.Image import Image as Pixels
 
 MODEL = "facebook/detr-resnet-50"
 MIN_HEIGHT = 32
@@ -45,7 +43,7 @@ class PersonDetection(Pass):
     def file_of(self, item: Image) -> str:
         return item.stored_name
 
-    def process(self, model: Any, collection: Collection, items: dict[Any, "Pixels"]) -> None:
+    def process(self, model: Any, collection: Collection, items: dict[Any, Pixels]) -> None:
         found = {image.pk: model.detect(pixels) for image, pixels in items.items()}
         with writing():
             counts: Counter[str] = Counter()

@@ -103,9 +103,9 @@ def queue_next_round(collection_id: int, after: int) -> None:
 
 def is_cropping(collection: Collection) -> bool:
     alive = _find_jobs(collection).exclude(state=Job.State.FAILED)
-    return (
-        alive.exclude(queue=jobs.GPU) if _unserved_gpu_jobs(collection).exists() else alive
-    ).exists()
+    if _unserved_gpu_jobs(collection).exists():
+        alive = alive.exclude(queue=jobs.GPU)
+    return alive.exists()
 
 
 def job_errors(collection: Collection) -> list[str]:
@@ -162,9 +162,7 @@ def crop_collection(
                 break
             deaths += children.replace_dead()
             if deaths > MAX_WORKER_DEATHS:
-                raise UserError(
-                    "The worker processes keep stopping. Is the machine short of memory?"
-                )
+                raise UserError("The worker processes keep stopping. Is memory running out?")
             nearly_done = collection.uncropped_count <= processes * engines.CPU.span
             time.sleep(POLL_SECONDS / 10 if nearly_done and is_working else POLL_SECONDS)
     collection.refresh_from_db()

@@ -7,19 +7,19 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 from django.db.models import F
+from PIL.Image import Image as Pixels
+from PIL.Image import Resampling
 
 from corpus.models import Collection, Image
 from corpus.moderation import erasure
 from foundation.db.sql import run_many
 from foundation.db.transactions import writing
 from foundation.errors import UserError
-from foundation.files import storage
+from foundation.files import imaging, storage
+from foundation.files.imaging import UprightImage
 
 if TYPE_CHECKING:
-    from PIL.Image import Image as Pixels
-
     from corpus.detectors.base import Box
-    from foundation.files.imaging import UprightImage
 
 # Coders also look at hair and shoulders, so a crop is a square this many times the face's size.
 MARGIN = 1.6
@@ -84,15 +84,11 @@ def uncropped_batches(collection: Collection, block: int, span: int) -> Iterator
         first = images[-1].pk + 1
 
 
-def pixels_of(image: Image) -> "UprightImage":
-    from foundation.files import imaging
-
+def pixels_of(image: Image) -> UprightImage:
     return imaging.decode_for_parts(storage.get(image.stored_name))
 
 
-def cut(image: Image, pixels: "UprightImage", boxes: list["Box"]) -> CroppedImage:
-    from foundation.files import imaging
-
+def cut(image: Image, pixels: UprightImage, boxes: list["Box"]) -> CroppedImage:
     result = CroppedImage(image)
     scale = round(max(image.width, image.height) / max(pixels.size))  # 2 if it was halved.
     for box in boxes:
@@ -108,16 +104,11 @@ def cut(image: Image, pixels: "UprightImage", boxes: list["Box"]) -> CroppedImag
     return result
 
 
-def _square_around(face: CroppedFace, pixels: "UprightImage", scale: int) -> "Pixels":
-    from PIL.Image import Resampling
-
-    half_side = max(face.w, face.h) * MARGIN / 2 / scale
+def _square_around(face: CroppedFace, pixels: UprightImage, scale: int) -> Pixels:
+    radius = max(face.w, face.h) * MARGIN / 2 / scale
     x, y = (face.x + face.w / 2) / scale, (face.y + face.h / 2) / scale
-    left, top = max(0, round(x - half_side)), max(0, round(y - half_side))
-    right, bottom = (
-        min(pixels.width, round(x + half_side)),
-        min(pixels.height, round(y + half_side)),
-    )
+    left, top = max(0, round(x - radius)), max(0, round(y - radius))
+    right, bottom = min(pixels.width, round(x + radius)), min(pixels.height, round(y + radius))
     # A close-up is shrunk as it is cut, or its crop would be a second copy of the photograph.
     factor = max(right - left, bottom - top) // (2 * SIDE)
     square = left, top, right, bottom
@@ -134,9 +125,8 @@ def record(collection: Collection, results: list[CroppedImage]) -> None:
     """Call `store` first: a row never names a file that is not on the disk."""
     with writing():
         # A job that runs twice finds its images done, and adds nothing.
-        uncropped = Image.objects.filter(
-            pk__in=[result.image.pk for result in results], face_count=None
-        )
+        image_ids = [result.image.pk for result in results]
+        uncropped = Image.objects.filter(pk__in=image_ids, face_count=None)
         uncropped_ids = set(uncropped.select_for_update().values_list("pk", flat=True))
         new = [result for result in results if result.image.pk in uncropped_ids]
         by_count = defaultdict(list)

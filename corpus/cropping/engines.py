@@ -110,9 +110,7 @@ def crop_in_batches(collection_id: int, block: int, workers: int | None = None) 
             while ahead:
                 current, ahead = ahead, prepare(next(rounds, []))
                 ready = [decoded for future in current if (decoded := future.result())]
-                outcomes = iter(
-                    network.run([planes for decoded in ready for planes in decoded.planes])
-                )
+                outcomes = iter(network.run([view for item in ready for view in item.planes]))
                 record(behind)
                 behind = [
                     pool.submit(finish, decoded, [next(outcomes) for _ in decoded.views])

@@ -8,7 +8,7 @@ from corpus.models import Collection, Face, Image
 from corpus.moderation import erasure
 from foundation.db.transactions import writing
 from foundation.errors import UserError
-from foundation.files import storage
+from foundation.files import imaging, storage
 from foundation.progress import Progress
 from foundation.subprocesses import count_cores
 
@@ -20,8 +20,6 @@ IMAGES_PER_BATCH = 64
 
 def picture(image: Image, side: int = SIDE) -> bytes:
     """Upright, as a JPEG that fits a screen and holds none of the file's metadata."""
-    from foundation.files import imaging
-
     pixels = imaging.decode(storage.get(image.stored_name), at_least=side).pixels
     pixels.thumbnail((side, side))
     return imaging.to_jpeg(pixels)

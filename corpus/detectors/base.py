@@ -61,7 +61,7 @@ class SearchPass(NamedTuple):
 class View(NamedTuple):
     """One pass over the whole image, or over one tile of it."""
 
-    search_pass: SearchPass
+    step: SearchPass
     region: "Edges"
     core: "Edges"
     """A face whose centre lies outside this may be cut, and belongs to the next tile."""
@@ -69,14 +69,14 @@ class View(NamedTuple):
     @property
     def size(self) -> tuple[int, int]:
         left, top, right, bottom = self.region
-        scale = self.search_pass.scale
+        scale = self.step.scale
         return max(1, round((right - left) * scale)), max(1, round((bottom - top) * scale))
 
     def planes(self, image: "UprightImage") -> np.ndarray:
         """The network's input: blue, green and red planes of bytes, padded with black."""
         width, height = self.size
         # Bilinear shrinking skips pixels past a factor of two, so whole blocks are averaged first.
-        if (factor := int(1 / self.search_pass.scale)) > 1:
+        if (factor := int(1 / self.step.scale)) > 1:
             image = image.reduce(factor, self.region)
         elif self.region != (0, 0, *image.size) or not isinstance(image, Image.Image):
             image = image.crop(self.region)
@@ -85,9 +85,8 @@ class View(NamedTuple):
         pixels = pixels.reshape(image.height, image.width, 4)
         if image.size != (width, height):
             pixels = cv2.resize(pixels, (width, height), interpolation=cv2.INTER_LINEAR)
-        planes = np.zeros(
-            (3, round_up(height, SIZE_MULTIPLE), round_up(width, SIZE_MULTIPLE)), np.uint8
-        )
+        padded = round_up(height, SIZE_MULTIPLE), round_up(width, SIZE_MULTIPLE)
+        planes = np.zeros((3, *padded), np.uint8)
         for plane, values in zip(planes, cv2.split(pixels)[2::-1], strict=True):
             plane[:height, :width] = values
         return planes
@@ -113,11 +112,7 @@ class MultiScaleSearch:
     thorough = False
 
     def views(self, size: tuple[int, int]) -> list[View]:
-        return [
-            view
-            for search_pass in self._passes(max(size))
-            for view in _split_into_tiles(search_pass, *size)
-        ]
+        return [view for step in self._passes(max(size)) for view in _split_into_tiles(step, *size)]
 
     def _passes(self, side: int) -> Iterator[SearchPass]:
         """From the coarsest."""
@@ -155,15 +150,15 @@ def merge_boxes(results: Iterable[tuple[View, list[Box]]]) -> list[Box]:
     """Large faces from the coarser passes, and whatever lies outside them from each finer one."""
     tiles_by_pass: dict[SearchPass, list[list[Box]]] = defaultdict(list)
     for view, boxes in results:
-        tiles_by_pass[view.search_pass].append(view.to_image_boxes(boxes))
+        tiles_by_pass[view.step].append(view.to_image_boxes(boxes))
     found: list[Box] = []
-    for search_pass, tiles in tiles_by_pass.items():
+    for step, tiles in tiles_by_pass.items():
         fine = [box for tile in tiles for box in tile]
         if len(tiles) > 1:
             fine = [fine[index] for index in suppress_overlaps(np.array(fine).reshape(-1, 5))]
-        large = [box for box in found if box.h >= search_pass.max_height]
+        large = [box for box in found if box.h >= step.max_height]
         found = large + [
-            box for box in fine if not any(larger.contains_centre_of(box) for larger in large)
+            box for box in fine if not any(big.contains_centre_of(box) for big in large)
         ]
     return sorted(found)
 
@@ -178,18 +173,18 @@ def round_up(length: int, step: int) -> int:
     return -(-length // step) * step
 
 
-def _split_into_tiles(search_pass: SearchPass, width: int, height: int) -> Iterator[View]:
+def _split_into_tiles(step: SearchPass, width: int, height: int) -> Iterator[View]:
     columns = rows = 1
-    while width * height * search_pass.scale**2 > TILE_PIXELS * columns * rows:
+    while width * height * step.scale**2 > TILE_PIXELS * columns * rows:
         if width / columns > height / rows:
             columns += 1
         else:
             rows += 1
     xs = [width * column // columns for column in range(columns + 1)]
     ys = [height * row // rows for row in range(rows + 1)]
-    margin = round(TILE_MARGIN / search_pass.scale)
+    margin = round(TILE_MARGIN / step.scale)
     slack = margin // 4  # Two tiles may disagree on which side of their border a centre lies.
     for (top, bottom), (left, right) in product(pairwise(ys), pairwise(xs)):
         corner = max(0, left - margin), max(0, top - margin)
         region = (*corner, min(width, right + margin), min(height, bottom + margin))
-        yield View(search_pass, region, (left - slack, top - slack, right + slack, bottom + slack))
+        yield View(step, region, (left - slack, top - slack, right + slack, bottom + slack))

@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from corpus import collections
-from corpus.gathering import runs
+from corpus.gathering import imports, runs
 from corpus.gathering.models import ADDED, LABELS_ONLY, Run, Term
-from corpus.sources import resolve_existing
+from corpus.gathering.run_progress import RunProgress
+from corpus.sources import kinds, resolve_existing
 from corpus.sources.base import Request
+from corpus.sources.kinds import LABELLED_SETS
 from foundation import commands, names
 from foundation.accounts import audit_log
 from foundation.db.transactions import writing
@@ -21,16 +23,15 @@ from foundation.wording import count
 Say = Callable[[str], None]
 
 FOLDER = "folder"
-SETS = ("labelled", "imdb-wiki", "utkface", "adience")
-KINDS = (FOLDER, "table", "img2dataset", "wit", "video", *SETS)
+KINDS = (FOLDER, *kinds.KINDS)
 SEARCH_SOURCE = re.compile(r"([a-z-]{4,}):(.+)")
 KINDS_BY_OPTION = {
     "categories": (FOLDER,),
     "column": ("table", "labelled", "utkface", "img2dataset"),
-    "photos": ("table", *SETS),
+    "photos": ("table", *LABELLED_SETS),
     "gender_codes": ("labelled",),
-    "set_name": SETS,
-    "labels_only": SETS,
+    "set_name": LABELLED_SETS,
+    "labels_only": LABELLED_SETS,
     "every": ("video",),
     "top": ("search",),
     **dict.fromkeys(("only", "in_categories", "limit"), KINDS[1:]),
@@ -73,8 +74,6 @@ def add_arguments(parser: Any) -> None:
 
 def gather(name: str, options: dict[str, Any], say: Say) -> bool:
     """Add any source except a plain folder or zip, for which it only returns False."""
-    from corpus.gathering import imports
-    from corpus.sources import kinds
     from corpus.sources.engines import ENGINES
 
     source, search = options["source"], SEARCH_SOURCE.fullmatch(str(options["source"]))
@@ -97,10 +96,10 @@ def gather(name: str, options: dict[str, Any], say: Say) -> bool:
 
 
 def _check_options(options: dict[str, Any], kind: str) -> None:
-    for option, kinds in KINDS_BY_OPTION.items():
-        if options[option] and kind not in kinds:
+    for option, suited in KINDS_BY_OPTION.items():
+        if options[option] and kind not in suited:
             raise UserError(
-                f"--{option.replace('_', '-')} is for a source of the kind {' or '.join(kinds)}, "
+                f"--{option.replace('_', '-')} is for a source of the kind {' or '.join(suited)}, "
                 f"but this one is read as: {kind}. To change that, use --as."
             )
 
@@ -138,8 +137,6 @@ def _search_once(name: str, engine: str, query: str, top: int, say: Say) -> None
 
 def finish(run: Run, say: Say) -> None:
     """Finish a run in this process and report on it. One that had ended retries its failures."""
-    from corpus.gathering.run_progress import RunProgress
-
     run.refresh_from_db()
     before = run.entry_counts.get(ADDED, 0)
     if run.ended_at:
@@ -156,13 +153,13 @@ def finish(run: Run, say: Say) -> None:
         say("Run the same command to retry the failures that may be temporary.")
     if not run.ended_at:
         raise UserError("It was paused, or taken over by another command or by the console.")
-    if not report.usable:
+    if not report.is_usable:
         raise UserError(f"{run.title} gave no usable image, so nothing was added.")
     if report.has_labels:
         say(f"For the age gap by the set's own labels: facetally analyze age-gap {name}")
     if run.entry_counts.keys() != {LABELS_ONLY}:
         say(f"Added {count(run.entry_counts.get(ADDED, 0) - before, 'image')} to '{name}'.")
-    if failed_searches := sum(cause.number for cause in causes if cause.is_search):
+    if failed := sum(cause.number for cause in causes if cause.is_search):
         raise UserError(
-            f"{count(failed_searches, 'search', 'searches')} failed, so the wave is not complete."
+            f"{count(failed, 'search', 'searches')} failed, so the wave is not complete."
         )

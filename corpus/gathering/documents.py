@@ -16,7 +16,7 @@ REGION = re.compile(r"([a-z]{2,3})[-_]([a-z]{2})", re.IGNORECASE)
 ENGINE_TITLES = {key: engine.title for key, engine in ENGINES.items()}
 
 
-class PlanDocument(Section, Options):
+class PlanDocument(Section, Options):  # type: ignore[misc]  # Both define `mention`.
     model_config = ConfigDict(strict=False)
 
     engines: Annotated[list[str], Input(choices=ENGINE_TITLES, metavar="|".join(ENGINES))] = Field(

@@ -7,12 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 from corpus import ingest, metadata
 from corpus.gathering.models import ADDED, COPY, REPEAT, WAITING, Entry, Run
-from corpus.models import Image, ImageOccurrence
-from corpus.moderation import erasure, originals
+from corpus.models import ImageOccurrence
 from corpus.sources import failures
 from corpus.sources.failures import FetchError
 from foundation.db.sql import run_many
-from foundation.db.transactions import writing
 from foundation.subprocesses import count_cores
 
 FLUSH_SECONDS = 2
@@ -76,35 +74,30 @@ class ResultWriter:
 
     def flush(self) -> None:
         if self.changed:
-            collection, threads = self.run.collection, self.threads
-            stored, bad = ingest.store_new_images(collection.name, self.contents, threads)
-            takedown_check = originals.TakedownCheck(collection.project, stored.values(), threads)
-            with writing():
-                self._record(stored, bad, takedown_check)
-            erasure.delete_unused({image.stored_name: sha for sha, image in stored.items()})
+            name, project = self.run.collection.name, self.run.collection.project
+            with ingest.store_batch(name, project, self.contents, self.threads) as stored:
+                self._record(stored)
         self._reset()
 
-    def _record(
-        self, stored: dict[str, Image], bad: dict[str, str], takedown_check: originals.TakedownCheck
-    ) -> None:
-        collection = self.run.collection
+    def _record(self, stored: ingest.StoredBatch) -> None:
+        collection, invalid = self.run.collection, stored.invalid
         # The run's previous worker process may have finished some of them meanwhile.
         now = Entry.objects.filter(pk__in=[entry.pk for entry in self.changed])
         waiting = {pk for pk, outcome in now.values_list("pk", "outcome") if outcome == WAITING}
         entries = [entry for entry in self.changed if entry.pk in waiting]
         entries.sort(key=lambda entry: entry.pk)
         hashes = {entry.pk: self.hashes[entry.pk] for entry in entries if entry.pk in self.hashes}
-        blocked = takedown_check.find_blocked(hashes.values())
-        usable = [sha for sha in hashes.values() if sha not in blocked and sha not in bad]
-        images, new = ingest.record_images(collection, usable, stored)
+        blocked = stored.takedowns.find_blocked(hashes.values())
+        usable = [sha for sha in hashes.values() if sha not in blocked and sha not in invalid]
+        images, new = ingest.record_images(collection, usable, stored.images)
         for entry in entries:
             if (sha256 := hashes.get(entry.pk)) is None:
                 continue
             if sha256 in images:
                 entry.image, entry.outcome = images[sha256], ADDED if sha256 in new else COPY
                 new.discard(sha256)
-            elif sha256 in bad:
-                entry.outcome, entry.detail = failures.UNUSABLE, bad[sha256]
+            elif sha256 in invalid:
+                entry.outcome, entry.detail = failures.UNUSABLE, invalid[sha256]
             elif sha256 in blocked:
                 entry.outcome = failures.TAKEN_DOWN
         counts = Counter({WAITING: -len(entries)})

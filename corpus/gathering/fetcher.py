@@ -17,6 +17,7 @@ from corpus.sources import failures, kinds
 from corpus.sources.failures import FetchError
 
 CONNECTIONS = 32
+REQUESTS_PER_HOST = 2
 ENTRIES_PER_READ = 250
 MAX_URLS_HELD = 1000
 MAX_REDIRECTS = 5
@@ -145,11 +146,7 @@ class _Fetcher:
             elif (until := self.hosts.pauses.get(name, 0)) > now:
                 while queue:  # Back to the table, which makes room for other hosts.
                     self.results.postpone(self._release(queue.popleft()), until)
-            while (
-                queue
-                and host.next_at <= now
-                and self._count_in_flight(name) < hosts.REQUESTS_PER_HOST
-            ):
+            while queue and host.next_at <= now and self._active(name) < REQUESTS_PER_HOST:
                 task = queue.popleft()
                 host.next_at = now + settings.HOST_DELAY
                 self.in_flight[self.threads.submit(self.client.get, task.url)] = task
@@ -159,38 +156,34 @@ class _Fetcher:
                 seconds = min(seconds, host.next_at - now)
         return seconds
 
-    def _count_in_flight(self, name: str) -> int:
+    def _active(self, name: str) -> int:
         return sum(task.host == name for task in self.in_flight.values())
 
     def _collect(self, seconds: float) -> None:
         if self.in_flight:
             for future in wait(self.in_flight, seconds, FIRST_COMPLETED).done:
-                self._handle_response(self.in_flight.pop(future), future)
+                self._on_response(self.in_flight.pop(future), future)
         elif self.queues:
             time.sleep(seconds)
         self.results.flush_if_due()
 
-    def _handle_response(
-        self, task: _Download, future: Future[bytes | downloader.Redirect]
-    ) -> None:
+    def _on_response(self, task: _Download, future: Future[bytes | downloader.Redirect]) -> None:
         try:
             response = future.result()
         except FetchError as failure:
             self.hosts.by_name[task.host].record_outcome(failure)
-            self._handle_failure(task, failure)
+            self._on_failure(task, failure)
             return
         self.hosts.by_name[task.host].record_outcome(None)
         if isinstance(response, bytes):
             self.results.add_content(self._release(task), response)
         elif task.redirects >= MAX_REDIRECTS:
-            self._handle_failure(
-                task, FetchError(failures.REDIRECTS, f"the limit is {MAX_REDIRECTS}")
-            )
+            self._on_failure(task, FetchError(failures.REDIRECTS, f"the limit is {MAX_REDIRECTS}"))
         else:
             redirected = _Download(task.entries, response.url, task.redirects + 1)
             self.queues[redirected.host].appendleft(redirected)
 
-    def _handle_failure(self, task: _Download, failure: FetchError) -> None:
+    def _on_failure(self, task: _Download, failure: FetchError) -> None:
         entries = self._release(task)
         attempts = 1 + max(entry.attempts for entry in entries)
         for entry in entries:

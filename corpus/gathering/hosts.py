@@ -10,7 +10,6 @@ from corpus.sources import failures
 from corpus.sources.failures import FetchError
 from foundation.db.transactions import writing
 
-REQUESTS_PER_HOST = 2
 MAX_WAIT_SECONDS = 3600
 """If a host asks for a longer wait, the run gives up on it, and can be retried later."""
 RETRY_SECONDS = 4.0

@@ -9,7 +9,7 @@ from django.core.files.storage import default_storage
 from corpus import collections
 from corpus.gathering import entry_queue, terms
 from corpus.gathering.models import Run
-from corpus.sources import kinds
+from corpus.sources import kinds, labelled
 from corpus.sources.base import Request, SourceRow, clean_name
 from foundation import names
 from foundation.accounts import audit_log
@@ -34,8 +34,7 @@ def list_source(name: str, kind: str, request: Request, progress: Progress = no_
         run.source, run.kind, run.notes = source, kind, list(request.notes)
         run.driver, run.ended_at = "", None
         run.save()
-        by = audit_log.COMMAND_LINE
-        audit_log.record(collection.project, by=by, action="added", subject=name, detail=run.title)
+        collections.log(collection, audit_log.COMMAND_LINE, "added", run.title)
     entry_queue.queue_rows(run, _read_rows(kind, request), summary, progress)
     return run
 
@@ -51,7 +50,7 @@ def _import_upload(run: Run, request: Request) -> None:
         run.kind = kinds.recognise(request) or kinds.TABLE
         if run.kind not in kinds.UPLOADABLE:
             raise UserError(f"Add {request.path.name} with the command 'facetally images add'.")
-        summary = _scan(run.kind, request)
+        summary = _scan(run.kind, request, no_progress)
     except UserError as error:
         raise UserError(str(error).replace(str(request.path), request.path.name)) from None
     run.notes = list(request.notes)
@@ -60,9 +59,7 @@ def _import_upload(run: Run, request: Request) -> None:
         Run.objects.filter(pk=run.pk, upload=run.upload).update(upload="", kind=run.kind)
 
 
-def _scan(
-    kind: str, request: Request, progress: Progress = no_progress
-) -> entry_queue.SourceSummary:
+def _scan(kind: str, request: Request, progress: Progress) -> entry_queue.SourceSummary:
     summary = entry_queue.scan_rows(_read_rows(kind, request), progress)
     if not summary.rows:
         narrowed = " after filtering" if request.only or request.categories else ""
@@ -71,7 +68,10 @@ def _scan(
 
 
 def _read_rows(kind: str, request: Request) -> Iterator[SourceRow]:
-    rows = _filter_rows(kinds.KINDS[kind].rows(request), request)
+    rows = kinds.KINDS[kind].rows(request)
+    if kind in kinds.LABELLED_SETS:
+        rows = labelled.drop_missing_photographs(request, rows)
+    rows = _filter_rows(rows, request)
     if request.labels_only:
         rows = (replace(row, wanted=False, path="") for row in rows)
     return islice(rows, request.limit)

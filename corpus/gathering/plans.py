@@ -8,13 +8,14 @@ from typing import Any
 
 from django.utils import timezone
 
+from corpus import collections
 from corpus.gathering import entry_queue, searcher
 from corpus.gathering.documents import PLAIN, PlanDocument
 from corpus.gathering.models import WAITING, Plan, Run, Search, Term
 from corpus.models import Collection
 from corpus.sources.engines import ENGINES
 from foundation import documents, names
-from foundation.accounts import audit_log, spending
+from foundation.accounts import spending
 from foundation.batches import batched
 from foundation.db.transactions import writing
 from foundation.errors import UserError, suggest
@@ -59,12 +60,10 @@ def save(collection: Collection, name: str, settings: Mapping[str, Any], *, by: 
         )
         if created or plan.document != document:
             if plan.runs.exists():
-                raise UserError(
-                    f"The plan '{name}' has started, so it cannot be changed. Create another."
-                )
+                raise UserError(f"The plan '{name}' has started, so it cannot be changed.")
             plan.document = document
             plan.save()
-            _log(plan, by, "planned", name)
+            collections.log(plan.collection, by, "planned", name)
     return plan
 
 
@@ -137,7 +136,7 @@ def open_wave(plan: Plan, wave: int, *, by: str) -> Run:
             plan.next_wave_at = timezone.now() + timedelta(days=document.days_between)
         plan.save()
         source, collection = f"{plan.name}, wave {wave}", plan.collection
-        _log(plan, by, SEARCHED, source)
+        collections.log(plan.collection, by, SEARCHED, source)
         return plan.runs.create(
             collection=collection, source=source, kind=KIND, wave=wave, columns=searcher.COLUMNS
         )
@@ -147,12 +146,7 @@ def unschedule(plan: Plan, *, by: str) -> None:
     """Its next wave must then be started by hand."""
     with writing():
         if Plan.objects.filter(pk=plan.pk).exclude(next_wave_at=None).update(next_wave_at=None):
-            _log(plan, by, "cancelled a schedule", plan.name)
-
-
-def _log(plan: Plan, by: str, action: str, detail: str) -> None:
-    project, subject = plan.collection.project, plan.collection.name
-    audit_log.record(project, by=by, action=action, subject=subject, detail=detail)
+            collections.log(plan.collection, by, "cancelled a schedule", plan.name)
 
 
 def _check_ready(plan: Plan, document: PlanDocument, wave: int) -> None:
@@ -180,9 +174,8 @@ def create_searches(run: Run) -> None:
     total = 0
     for batch in batched(_build_searches(run, run.plan), entry_queue.ROWS_PER_TRANSACTION):
         with writing():
-            ids = entry_queue.ensure_conditions(
-                run.collection_id, [condition for _, condition in batch]
-            )
+            conditions = [condition for _, condition in batch]
+            ids = entry_queue.ensure_conditions(run.collection_id, conditions)
             for search, condition in batch:
                 search.condition_id = ids[condition]
             Search.objects.bulk_create((search for search, _ in batch), ignore_conflicts=True)

@@ -3,17 +3,7 @@
 from dataclasses import dataclass
 
 from corpus.gathering import runs
-from corpus.gathering.models import (
-    ADDED,
-    COPY,
-    DONE,
-    LABELS_ONLY,
-    NO_FAILURE,
-    REPEAT,
-    WAITING,
-    Run,
-    Term,
-)
+from corpus.gathering.models import ADDED, COPY, DONE, LABELS_ONLY, NO_FAILURE, REPEAT, WAITING, Run
 from corpus.models import Collection
 from corpus.sources import failures
 from foundation.wording import count
@@ -50,13 +40,8 @@ class RunProgress:
         self.searches = sum(run.search_counts.values())
         self.searches_done = self.searches - run.search_counts.get(WAITING, 0)
         self.has_labels = run.listed and "set_gender" in run.columns
+        self.is_usable = bool(run.entry_counts.keys() & {ADDED, COPY, REPEAT, LABELS_ONLY})
         self.can_retry = bool(runs.retryable_causes(run.entry_counts | run.search_counts))
-
-    @property
-    def usable(self) -> int:
-        return sum(
-            self.run.entry_counts.get(outcome, 0) for outcome in (ADDED, COPY, REPEAT, LABELS_ONLY)
-        )
 
     def outcomes(self) -> list[tuple[str, int]]:
         counts = self.run.entry_counts
@@ -72,18 +57,16 @@ class RunProgress:
 
     def causes(self) -> list[FailureCause]:
         """Searches first, then the most common first."""
-        return [
+        tallies = {True: self.run.search_counts, False: self.run.entry_counts}
+        causes = [
             FailureCause(name, number, is_search)
-            for is_search, counts in (
-                (True, self.run.search_counts),
-                (False, self.run.entry_counts),
-            )
-            for name, number in _failures(counts)
+            for is_search, counts in tallies.items()
+            for name, number in counts.items()
+            if name not in NO_FAILURE
         ]
+        return sorted(causes, key=lambda cause: (not cause.is_search, -cause.number, cause.name))
 
-    def list_failures(
-        self, cause: FailureCause, start: int, limit: int
-    ) -> list[tuple[str, str, str]]:
+    def list_failures(self, cause: FailureCause, start: int, limit: int) -> list[tuple[str, ...]]:
         """What failed, its category, and the detail."""
         if not cause.is_search:
             entries = self.run.entries.filter(outcome=cause.name).order_by("due", "pk")
@@ -117,9 +100,4 @@ class GatheringSummary:
         self.reports = list(map(RunProgress, shown))
         self.older = [] if brief else [run for run in all_runs if run not in shown]
         self.busy = any(report.state == "running" for report in self.reports)
-        self.undecided = collection.terms.filter(decision=Term.Decision.UNDECIDED).count()
-
-
-def _failures(counts: dict[str, int]) -> list[tuple[str, int]]:
-    list_failures = [(name, number) for name, number in counts.items() if name not in NO_FAILURE]
-    return sorted(list_failures, key=lambda pair: (-pair[1], pair[0]))
+        self.undecided = collection.terms.filter(decision="undecided").count()

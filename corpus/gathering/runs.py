@@ -19,6 +19,7 @@ from django.db.models import QuerySet
 from django.dispatch import receiver
 from django.utils import timezone
 
+from corpus import collections
 from corpus.cropping import crop_jobs
 from corpus.gathering import addresses
 from corpus.gathering.models import NO_FAILURE, WAITING, Entry, Plan, Run
@@ -26,9 +27,9 @@ from corpus.models import Collection
 from corpus.moderation.erasure import images_erasing
 from corpus.sources import failures
 from foundation import jobs
-from foundation.accounts import audit_log
 from foundation.db.transactions import writing
 from foundation.errors import UserError
+from foundation.files import storage
 from foundation.models import Job
 from foundation.progress import Progress, no_progress
 
@@ -49,25 +50,21 @@ def start(run: Run, *, by: str = "", retrying: bool = False) -> None:
         take_over(run)
         _queue_turn(run, 0, retrying=retrying)
         if by:
-            _log(run, by, RESUMED)
+            collections.log(run.collection, by, RESUMED, run.title)
 
 
 def start_from_upload(collection: Collection, table: File, *, by: str) -> Run:
     """For a table uploaded in the console. The request only stores it; a job reads it."""
     title = PurePosixPath(str(table.name)).name
     stored = f"gathering/{secrets.token_hex(8)}/{title}"
-    try:
-        default_storage.save(stored, table)
-    except OSError as error:
-        raise UserError(f"{title} could not be stored: {error.strerror}.") from error
+    storage.put_file(stored, table)
     with writing():
         source = f"{title}, uploaded in the console"
         run, _ = Run.objects.get_or_create(collection=collection, source=source)
         previous, run.upload, run.listed = run.upload, stored, False
         run.save()
         start(run)
-        project, subject = collection.project, collection.name
-        audit_log.record(project, by=by, action="uploaded", subject=subject, detail=title)
+        collections.log(collection, by, "uploaded", title)
     if previous:
         default_storage.delete(previous)
     return run
@@ -83,12 +80,7 @@ def require_permission(run: Run, by: str = "") -> None:
 def pause(run: Run, *, by: str) -> None:
     with writing():
         if Run.objects.filter(pk=run.pk).exclude(driver="").update(driver=""):
-            _log(run, by, "paused gathering")
-
-
-def _log(run: Run, by: str, action: str) -> None:
-    name = run.collection.name
-    audit_log.record(run.collection.project, by=by, action=action, subject=name, detail=run.title)
+            collections.log(run.collection, by, "paused gathering", run.title)
 
 
 def take_over(run: Run) -> None:

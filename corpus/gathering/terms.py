@@ -6,12 +6,12 @@ from pathlib import Path
 
 from django.db.models import Count, Q, QuerySet
 
+from corpus import collections
 from corpus.gathering import wordnet
 from corpus.gathering.entry_queue import ROWS_PER_TRANSACTION
 from corpus.gathering.models import Term
 from corpus.gathering.wordnet import Word
 from corpus.models import Collection
-from foundation.accounts import audit_log
 from foundation.batches import batched
 from foundation.db.transactions import writing
 from foundation.errors import UserError, suggest
@@ -33,9 +33,7 @@ FILTERS = {
     "dropped": Q(decision=Term.Decision.DROPPED),
     "all": Q(),
 }
-UNCHECKED = (
-    f"WordNet was not found, so nothing was checked for offensive words. {wordnet.INSTALL_HINT}"
-)
+UNCHECKED = f"Without WordNet, nothing was checked for offensive words. {wordnet.INSTALL_HINT}"
 
 
 @dataclass
@@ -48,16 +46,16 @@ class Candidates:
 
 
 def from_wordnet(
-    under: str, wordnet_path: Path | None = None, *, capitalised: bool = False
+    under: str, location: Path | None = None, *, capitalised: bool = False
 ) -> Candidates:
-    if not (database := wordnet.find(wordnet_path)):
+    if not (database := wordnet.find(location)):
         raise UserError(f"WordNet was not found. {wordnet.INSTALL_HINT}")
     if not (words := list(database.candidates(under, capitalised=capitalised))):
         raise UserError(f"WordNet has no kinds of '{under}'.")
     return Candidates(f"WordNet: {under}", words)
 
 
-def from_words(origin: str, texts: Iterable[str], wordnet_path: Path | None = None) -> Candidates:
+def from_words(origin: str, texts: Iterable[str], location: Path | None = None) -> Candidates:
     # WordNet's lists join a phrase's words with underscores.
     names = list(filter(None, (reader.clean(name.replace("_", " ")) for name in texts)))
     if not names:
@@ -65,18 +63,16 @@ def from_words(origin: str, texts: Iterable[str], wordnet_path: Path | None = No
     if values.mostly_numbers(names):
         raise UserError(f"There are numbers in {origin}, such as {names[-1]}, not categories.")
     if len(names) > MAX_TERMS:
-        raise UserError(
-            f"There are {len(names):,} categories in {origin}. The limit is {MAX_TERMS:,}."
-        )
+        raise UserError(f"{origin} has {len(names):,} categories. The limit is {MAX_TERMS:,}.")
     if len(longest := max(names, key=len)) > MAX_TERM_LENGTH:
         raise UserError(f"'{longest[:40]}…' is too long for a category. Put one on each line.")
-    if database := wordnet.find(wordnet_path):
+    if database := wordnet.find(location):
         return Candidates(origin, list(map(database.word, names)))
     words = [Word(name, gendered=wordnet.sounds_gendered(name)) for name in names]
     return Candidates(origin, words, notes=[UNCHECKED])
 
 
-def from_file(path: Path, column: str = "", wordnet_path: Path | None = None) -> Candidates:
+def from_file(path: Path, column: str = "", location: Path | None = None) -> Candidates:
     """A table with a column of them, or a plain list."""
     names = [column] if column else COLUMN_NAMES
     sheet = reader.read_table(path, names) if column else lists.read_list(path, names)
@@ -86,7 +82,7 @@ def from_file(path: Path, column: str = "", wordnet_path: Path | None = None) ->
             f"{', '.join(sheet.columns)}."
             + by_audience(command=" Name the right one with --column.", page=" Rename the column.")
         )
-    candidates = from_words(path.name, (cells[position] for _, cells in sheet.rows), wordnet_path)
+    candidates = from_words(path.name, (cells[position] for _, cells in sheet.rows), location)
     for _, cells in sheet.rows:
         others = dict(zip(sheet.columns, cells, strict=True))
         candidates.attributes.setdefault(fold(others.pop(sheet.columns[position])), others)
@@ -118,10 +114,11 @@ def add(collection: Collection, candidates: Candidates, *, by: str, reviewed: bo
                 )
         Term.objects.bulk_create(new.values())
         added = f"Added {_count_categories(len(new))}"
-        _log(collection, by, "added categories", f"{len(new):,} from {candidates.origin}")
-    gendered, offensive = (
-        sum(getattr(term, mark) for term in new.values()) for mark in ("gendered", "offensive")
-    )
+        collections.log(
+            collection, by, "added categories", f"{len(new):,} from {candidates.origin}"
+        )
+    gendered = sum(term.gendered for term in new.values())
+    offensive = sum(term.offensive for term in new.values())
     sentences = [f"{added}: {gendered:,} marked as gendered and {offensive:,} as offensive."]
     if repeats := len(candidates.words) - len(new):
         sentences.append(f"Duplicates or already present: {repeats:,}.")
@@ -156,15 +153,9 @@ def decide(collection: Collection, ids: Iterable[int], *, keep: bool, by: str) -
             chosen = collection.terms.filter(pk__in=batch).exclude(decision=decision)
             changed += chosen.update(decision=decision, decided_by=by)
         if changed:
-            _log(collection, by, f"{decision} categories", _count_categories(changed))
+            collections.log(collection, by, f"{decision} categories", _count_categories(changed))
     return f"{decision.capitalize()} {_count_categories(changed)}."
 
 
 def _count_categories(number: int) -> str:
     return count(number, "category", "categories")
-
-
-def _log(collection: Collection, by: str, action: str, detail: str) -> None:
-    audit_log.record(
-        collection.project, by=by, action=action, subject=collection.name, detail=detail
-    )

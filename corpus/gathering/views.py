@@ -1,5 +1,7 @@
 """The console's pages for categories, plans and runs."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from django.contrib import messages
@@ -8,11 +10,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from corpus import collections
-from corpus.gathering import plans, run_progress, runs, terms
+from corpus.gathering import plans, runs, terms
 from corpus.gathering.forms import PlanForm
 from corpus.gathering.models import Plan
-from corpus.models import Collection
-from corpus.views.collections import find_collection, posted_ids
+from corpus.gathering.run_progress import GatheringSummary, RunProgress
+from corpus.views.collections import find_collection, find_editable, posted_ids
 from foundation.accounts import access
 from foundation.db.transactions import writing
 from foundation.errors import UserError
@@ -22,10 +24,12 @@ from foundation.web.shortcuts import chosen_project, page_of
 ROWS_PER_PAGE = 100
 
 
-def _find_editable(request: HttpRequest, name: str) -> Collection:
-    collection = find_collection(request, name)
-    access.require_editor(request, collection.project)
-    return collection
+@contextmanager
+def _showing_errors(request: HttpRequest) -> Iterator[None]:
+    try:
+        yield
+    except UserError as error:
+        messages.error(request, str(error))
 
 
 def _username(request: HttpRequest) -> str:
@@ -52,7 +56,7 @@ def overview(request: HttpRequest, name: str) -> HttpResponse:
         "collection": collection,
         "terms": terms.count_terms(collection),
         "plans": [_plan_row(plan, _username(request)) for plan in collection.plans.order_by("-pk")],
-        "gathering": run_progress.GatheringSummary(collection),
+        "gathering": GatheringSummary(collection),
     }
     return render(request, "gathering/overview.html", context)
 
@@ -66,30 +70,21 @@ def _plan_row(plan: Plan, by: str) -> dict[str, Any]:
         blocker = str(error)
     started = plan.runs.count()
     next_wave = started + 1 if started < plan.document["waves"] else None
-    return {
-        "plan": plan,
-        "size": plans.estimate_size(plan),
-        "started": started,
-        "next": next_wave,
-        "blocker": blocker,
-    }
+    size = plans.estimate_size(plan)
+    return {"plan": plan, "size": size, "started": started, "next": next_wave, "blocker": blocker}
 
 
 @require_GET
 def activity(request: HttpRequest, name: str) -> HttpResponse:
     collection = find_collection(request, name)
-    context = {
-        "collection": collection,
-        "gathering": run_progress.GatheringSummary(collection),
-        "watched": True,
-    }
+    context = {"collection": collection, "gathering": GatheringSummary(collection), "watched": True}
     return render(request, "gathering/_runs.html", context)
 
 
 @require_POST
 def add_categories(request: HttpRequest, name: str) -> HttpResponse:
-    collection = _find_editable(request, name)
-    try:
+    collection = find_editable(request, name)
+    with _showing_errors(request):
         if "wordnet" in request.POST:
             found = terms.from_wordnet(request.POST.get("under", "").strip() or "person")
         elif file := request.FILES.get("file"):
@@ -98,8 +93,6 @@ def add_categories(request: HttpRequest, name: str) -> HttpResponse:
         else:
             found = terms.from_words("the typed list", request.POST.get("words", "").splitlines())
         messages.success(request, terms.add(collection, found, by=_username(request)))
-    except UserError as error:
-        messages.error(request, str(error))
     return redirect("gathering", name)
 
 
@@ -134,13 +127,9 @@ def categories(request: HttpRequest, name: str) -> HttpResponse:
 
 @require_http_methods(["GET", "POST"])
 def edit_plan(request: HttpRequest, name: str, plan_id: int | None = None) -> HttpResponse:
-    collection = find_collection(request, name)
+    collection, is_post = find_editable(request, name), request.method == "POST"
     plan = None if plan_id is None else get_object_or_404(collection.plans, pk=plan_id)
-    access.require_editor(request, collection.project)
-    is_post, initial = (
-        request.method == "POST",
-        {**plan.document, "name": plan.name} if plan else {},
-    )
+    initial = {**plan.document, "name": plan.name} if plan else {}
     form = PlanForm(request.POST if is_post else None, initial=initial)
     form.fields["name"].disabled = plan is not None
     if is_post and form.is_valid():
@@ -162,31 +151,26 @@ def edit_plan(request: HttpRequest, name: str, plan_id: int | None = None) -> Ht
 
 @require_POST
 def start_wave(request: HttpRequest, name: str, plan_id: int) -> HttpResponse:
-    plan = get_object_or_404(find_collection(request, name).plans, pk=plan_id)
-    access.require_editor(request, plan.collection.project)
+    plan = get_object_or_404(find_editable(request, name).plans, pk=plan_id)
     # The form names its wave, so that a second click does not start a second one.
     wave = request.POST.get("wave", "")
-    try:
+    with _showing_errors(request):
         if "unschedule" in request.POST:
             plans.unschedule(plan, by=_username(request))
         elif wave.isdecimal() and len(wave) < 5:
             with writing():
                 if not plan.runs.filter(wave=wave).exists():
                     runs.start(plans.open_wave(plan, int(wave), by=_username(request)))
-    except UserError as error:
-        messages.error(request, str(error))
     return redirect("gathering", name)
 
 
 @require_POST
 def upload_table(request: HttpRequest, name: str) -> HttpResponse:
-    collection = _find_editable(request, name)
-    try:
+    collection = find_editable(request, name)
+    with _showing_errors(request):
         if not (table := request.FILES.get("table")):
             raise UserError("Choose a table.")
         runs.start_from_upload(collection, table, by=_username(request))
-    except UserError as error:
-        messages.error(request, str(error))
     return redirect("gathering", name)
 
 
@@ -196,19 +180,16 @@ def run_page(request: HttpRequest, name: str, run_id: int) -> HttpResponse:
     run = get_object_or_404(collection.gatherings, pk=run_id)
     if request.method == "POST":
         access.require_editor(request, collection.project)
-        try:
+        with _showing_errors(request):
             if (change := request.POST.get("change")) == "pause":
                 runs.pause(run, by=_username(request))
             elif change in ("resume", "retry"):
                 runs.start(run, by=_username(request), retrying=change == "retry")
-        except UserError as error:
-            messages.error(request, str(error))
         return redirect("gathering", name)
-    report = run_progress.RunProgress(run)
-    causes, requested = report.causes(), request.GET.get("cause")
-    chosen = next(
-        (cause for cause in causes if cause.key == requested), causes[0] if causes else None
-    )
+    report = RunProgress(run)
+    causes = report.causes()
+    requested = [cause for cause in causes if cause.key == request.GET.get("cause")]
+    chosen = next(iter(requested or causes), None)
     context: dict[str, Any] = {"collection": collection, "report": report, "causes": causes}
     if chosen:
         page = page_of(request, range(chosen.number), ROWS_PER_PAGE)

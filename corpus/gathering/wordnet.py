@@ -157,13 +157,8 @@ class WordNet:
         return Word(name, gloss, gendered, bool(slurs))
 
     def _is_slur(self, synset: Synset, name: str) -> bool:
-        lemma_numbers = {
-            0,
-            *(n for n, lemma in enumerate(synset.lemmas, 1) if _key(lemma) == _key(name)),
-        }
-        usages = {
-            to for symbol, to, lemma in synset.pointers if symbol == ";u" and lemma in lemma_numbers
-        }
+        numbers = {0, *(n for n, word in enumerate(synset.lemmas, 1) if _key(word) == _key(name))}
+        usages = {to for symbol, to, n in synset.pointers if symbol == ";u" and n in numbers}
         return bool(usages & self._slurs or OFFENSIVE.search(synset.gloss))
 
 

@@ -4,9 +4,8 @@ from collections.abc import Iterable
 
 from django.db.models import F
 
-from corpus import signals
+from corpus import collections, signals
 from corpus.models import Collection, Face, Image
-from foundation.accounts import audit_log
 from foundation.db.transactions import writing
 from foundation.wording import count
 
@@ -17,10 +16,8 @@ def set_discarded(
     """Returns how many changed."""
     with writing():
         # By id only: filtering by collection too can make SQLite scan all its faces.
-        selected = Face.objects.filter(pk__in=list(face_ids))
-        faces = [
-            f for f in selected if f.collection_id == collection.pk and f.discarded != discarded
-        ]
+        found = Face.objects.filter(pk__in=list(face_ids))
+        faces = [f for f in found if f.collection_id == collection.pk and f.discarded != discarded]
         if not faces:
             return 0
         Face.objects.filter(pk__in=[face.pk for face in faces]).update(discarded=discarded)
@@ -28,11 +25,6 @@ def set_discarded(
             discarded_count=F("discarded_count") + (len(faces) if discarded else -len(faces))
         )
         signals.visibility_changed.send(Image, image_ids=sorted({face.image_id for face in faces}))
-        audit_log.record(
-            collection.project,
-            by=by,
-            action="discarded" if discarded else "put back",
-            subject=collection.name,
-            detail=f"{count(len(faces), 'face')}: {', '.join(str(face.pk) for face in faces)}",
-        )
+        detail = f"{count(len(faces), 'face')}: {', '.join(str(face.pk) for face in faces)}"
+        collections.log(collection, by, "discarded" if discarded else "put back", detail)
     return len(faces)

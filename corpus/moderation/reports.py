@@ -5,9 +5,10 @@ from collections import defaultdict
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
+from corpus import collections
 from corpus.models import Face, Image, Report
 from corpus.moderation import visibility
-from foundation.accounts import audit_log
+from corpus.moderation.visibility import Visibility
 from foundation.db.transactions import writing
 from foundation.models import Project
 
@@ -17,10 +18,10 @@ def report_face(face_id: int, *, reporter: str, reason: str, withhold: bool = Tr
     with writing():
         face = Face.with_wholes.select_related("image__collection").get(pk=face_id)
         report = Report(face=face, reporter=reporter, reason=reason)
-        if face.image.visibility == Image.Visibility.REMOVED:
+        if face.image.visibility == Visibility.REMOVED:
             report.decision, report.decided_at = Report.Decision.REMOVED, report.reported_at
         elif withhold:
-            visibility.set_visibility(face.image, Image.Visibility.WITHHELD)
+            visibility.set_visibility(face.image, Visibility.WITHHELD)
         report.save()
 
 
@@ -33,9 +34,7 @@ def decide(report: Report, *, restore: bool, by: str) -> None:
             decided_by=by,
             decided_at=timezone.now(),
         )
-        visibility.set_visibility(
-            image, Image.Visibility.VISIBLE if restore else Image.Visibility.REMOVED
-        )
+        visibility.set_visibility(image, Visibility.VISIBLE if restore else Visibility.REMOVED)
         _log(image, "put back" if restore else "removed", by)
 
 
@@ -63,11 +62,11 @@ def dismiss(reports: QuerySet[Report], *, by: str) -> tuple[int, int]:
             if not changed:
                 continue
             dismissed += changed
-            if visibility.find_copies(image).filter(visibility=Image.Visibility.WITHHELD).exists():
+            if visibility.find_copies(image).filter(visibility=Visibility.WITHHELD).exists():
                 if pending.exists():
                     still_withheld += 1
                 else:
-                    visibility.set_visibility(image, Image.Visibility.VISIBLE)
+                    visibility.set_visibility(image, Visibility.VISIBLE)
             _log(image, "dismissed a report", by)
     return dismissed, still_withheld
 
@@ -87,7 +86,4 @@ def _group_by_image(reports: QuerySet[Report]) -> list[list[Report]]:
 
 
 def _log(image: Image, action: str, by: str) -> None:
-    collection, detail = image.collection, f"The reported image {image.sha256[:12]}"
-    audit_log.record(
-        collection.project, by=by, action=action, subject=collection.name, detail=detail
-    )
+    collections.log(image.collection, by, action, f"The reported image {image.sha256[:12]}")

@@ -85,12 +85,9 @@ def follow_uploads(project_id: int, hashes: set[str]) -> None:
 def find_hidden(project_id: int, hashes: set[str]) -> dict[str, str]:
     """The initial visibility of new images that are hidden elsewhere in the project."""
     found = find_uploads(project_id, hashes)
-    duplicates = in_project(project_id).filter(
-        sha256__in=hashes.union(*(upload.forms for upload in found))
-    )
-    hidden = dict(
-        duplicates.exclude(visibility=Visibility.VISIBLE).values_list("sha256", "visibility")
-    )
+    all_hashes = hashes.union(*(upload.forms for upload in found))
+    copies = in_project(project_id).filter(sha256__in=all_hashes)
+    hidden = dict(copies.exclude(visibility=Visibility.VISIBLE).values_list("sha256", "visibility"))
     for upload in found:
         if reported := [hidden[sha] for sha in upload.forms if hidden.get(sha) in REPORTED]:
             hidden |= dict.fromkeys(upload.forms, reported[0])
@@ -99,7 +96,6 @@ def find_hidden(project_id: int, hashes: set[str]) -> dict[str, str]:
 
 def _left_out_hashes(found: list[Uploaded]) -> set[str]:
     """An image stays visible if another participant's accepted upload is the same file."""
-    confirmed_uploads = [upload for upload in found if upload.confirmed]
-    return {upload.sha256 for upload in confirmed_uploads} - {
-        upload.sha256 for upload in confirmed_uploads if upload.accepted
-    }
+    confirmed = [upload for upload in found if upload.confirmed]
+    accepted = {upload.sha256 for upload in confirmed if upload.accepted}
+    return {upload.sha256 for upload in confirmed} - accepted

@@ -11,17 +11,9 @@ from foundation.errors import UserError
 from foundation.tables import stream_reader, values
 
 COLUMNS = ["user_id", "original_image", "face_id", "age", "gender"]
-GROUPS = {
-    0: "0-2",
-    4: "4-6",
-    8: "8-13",
-    15: "15-20",
-    25: "25-32",
-    38: "38-43",
-    48: "48-53",
-    60: "60+",
-}
-"""By their first year. An irregular label, such as 35 or (27, 32), is in the group it starts in."""
+GROUPS = ["0-2", "4-6", "8-13", "15-20", "25-32", "38-43", "48-53", "60+"]
+FIRST_YEARS = [0, 4, 8, 15, 25, 38, 48, 60]
+"""An irregular label, such as 35 or (27, 32), is in the group it starts in."""
 PREFIXES = {"faces": "coarse_tilt_aligned_face", "aligned": "landmark_aligned_face"}
 
 
@@ -38,15 +30,9 @@ def _folds(path: Path) -> list[Path]:
 
 
 def rows(request: Request) -> Iterator[SourceRow]:
-    return labelled.drop_missing_photographs(request, _rows(request))
-
-
-def _rows(request: Request) -> Iterator[SourceRow]:
     for fold in _folds(request.path):
         stream = stream_reader.stream_table(fold, COLUMNS)
-        positions = [
-            position for name in COLUMNS if (position := stream.column([name])) is not None
-        ]
+        positions = [index for name in COLUMNS if (index := stream.column([name])) is not None]
         if len(positions) < len(COLUMNS):
             raise UserError(f"{fold.name} needs Adience's columns: {', '.join(COLUMNS)}.")
         root = (request.photos or fold.parent).resolve()
@@ -58,21 +44,18 @@ def _rows(request: Request) -> Iterator[SourceRow]:
             except ValueError as error:
                 raise UserError(f"{fold.name}, row {row}: {error}.") from None
             years = re.search(r"\d+", age)
-            number = bisect_right(list(GROUPS), int(years[0])) if years else None
+            number = bisect_right(FIRST_YEARS, int(years[0])) if years else None
             attributes = labelled.label_attributes(
                 request.set_name or "Adience",
                 labelled.find_gender(gender) or "",
                 age_bin=number,
-                age_group=number and list(GROUPS.values())[number - 1],
+                age_group=number and GROUPS[number - 1],
                 age_as_given=age if years else "",
             )
             attributes |= {"person": f"{user}/{face}", "fold": fold.stem.removesuffix("_data")}
-            path = (
-                ""
-                if request.uploaded
-                else encode_location(_photograph(root, user, f"{face}.{image}"))
-            )
-            yield SourceRow(f"{user}/{face}.{image}", path, attributes=attributes)
+            file = f"{face}.{image}"
+            path = "" if request.uploaded else encode_location(_photograph(root, user, file))
+            yield SourceRow(f"{user}/{file}", path, attributes=attributes)
         for remark in stream.remarks():
             request.note(remark)
 

@@ -20,6 +20,10 @@ URL = re.compile(r"https?://", re.IGNORECASE)
 NO_URLS = "Add a table of URLs on its own, as a source to download."
 
 
+def is_table(name: str) -> bool:
+    return name.lower().endswith(EXTENSIONS)
+
+
 def check_describes(source: Source, table: Path) -> None:
     """Reject a table that does not describe these files."""
     sheet, index = _read(table), _FileIndex(list(source.files))
@@ -91,23 +95,15 @@ def _columns(sheet: Sheet) -> tuple[int, int]:
 
 def _rows(sheet: Sheet) -> Iterator[tuple[int, str, str, dict[str, str]]]:
     file, category = _columns(sheet)
-    others = {
-        metadata.attribute_name(name): position for position, name in enumerate(sheet.columns)
-    }
-    others = {
-        name: position for name, position in others.items() if position not in (file, category)
-    }
+    others = {metadata.attribute_name(name): index for index, name in enumerate(sheet.columns)}
+    others = {name: index for name, index in others.items() if index not in (file, category)}
     for number, cells in sheet.rows:
         if URL.match(cells[file]):
             raise UserError(f"{sheet.name}, row {number}, contains a URL. {NO_URLS}")
         if not cells[file]:
             raise UserError(f"{sheet.name}, row {number}, names no file.")
-        yield (
-            number,
-            cells[file],
-            cells[category],
-            {name: cells[position] for name, position in others.items()},
-        )
+        attributes = {name: cells[index] for name, index in others.items()}
+        yield number, cells[file], cells[category], attributes
 
 
 class _FileIndex:

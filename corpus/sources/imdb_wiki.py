@@ -31,10 +31,6 @@ def _mat_file(path: Path) -> Path | None:
 
 
 def rows(request: Request) -> Iterator[SourceRow]:
-    return labelled.drop_missing_photographs(request, _rows(request))
-
-
-def _rows(request: Request) -> Iterator[SourceRow]:
     mat = _mat_file(request.path) or request.path
     key, columns = _load(mat)
     root = (request.photos or mat.parent).resolve()

@@ -17,17 +17,8 @@ from foundation.tables.reader import column_key
 from foundation.tables.values import text_of
 
 IMAGE_EXTENSIONS = (".jpg", ".jpeg", ".png", ".webp")
-BOOKKEEPING = (
-    "url",
-    "status",
-    "error_message",
-    "exif",
-    "width",
-    "height",
-    "md5",
-    "sha256",
-    "sha512",
-)
+BOOKKEEPING = ("url", "status", "error_message", "exif", "width", "height")
+CHECKSUMS = ("md5", "sha256", "sha512")
 RESIZED = (
     "img2dataset resized these images, so small faces may be lost. "
     "Its --resize_mode no keeps their full size."
@@ -70,11 +61,8 @@ def _list_folder(shard: Path) -> Iterator[tuple[str, str, bytes]]:
     for path in sorted(shard.iterdir()):
         if path.suffix.lower() in IMAGE_EXTENSIONS and not is_hidden(path.name):
             sidecar = path.with_suffix(".json")
-            yield (
-                path.name,
-                encode_location(path),
-                sidecar.read_bytes() if sidecar.is_file() else b"{}",
-            )
+            content = sidecar.read_bytes() if sidecar.is_file() else b"{}"
+            yield path.name, encode_location(path), content
 
 
 def _list_tar(shard: Path) -> Iterator[tuple[str, str, bytes]]:
@@ -85,9 +73,7 @@ def _list_tar(shard: Path) -> Iterator[tuple[str, str, bytes]]:
             for _, sample in groupby(members, lambda member: Path(member.name).stem):
                 parts = {Path(member.name).suffix.lower(): member for member in sample}
                 sidecar = tar.extractfile(parts[".json"]) if ".json" in parts else None
-                if image := next(
-                    (parts[extension] for extension in IMAGE_EXTENSIONS if extension in parts), None
-                ):
+                if image := next((parts[ext] for ext in IMAGE_EXTENSIONS if ext in parts), None):
                     location = encode_location(shard, f"{image.offset_data}+{image.size}")
                     yield image.name, location, sidecar.read() if sidecar else b"{}"
     except tarfile.TarError:
@@ -122,7 +108,7 @@ def _row(
     attributes = {
         metadata.attribute_name(column): cell
         for column, cell in record.items()
-        if column not in (*BOOKKEEPING, category)
+        if column not in (*BOOKKEEPING, *CHECKSUMS, category)
     }
     file = record.get("url") or name
     return SourceRow(file, path, record.get(category, ""), attributes, problem=problem)

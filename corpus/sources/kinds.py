@@ -8,7 +8,6 @@ from types import ModuleType
 
 from corpus.sources import (
     adience,
-    failures,
     folder,
     imdb_wiki,
     img2dataset,
@@ -19,7 +18,7 @@ from corpus.sources import (
     wit,
 )
 from corpus.sources.base import Request, decode_location
-from corpus.sources.failures import FetchError
+from corpus.sources.failures import NO_FILE, UNUSABLE, FetchError
 from foundation.files.imaging import BadImage
 
 TABLE = "table"
@@ -34,6 +33,7 @@ KINDS: dict[str, ModuleType] = {
     TABLE: table,
 }
 """In the order in which they are tried."""
+LABELLED_SETS = ("labelled", "imdb-wiki", "utkface", "adience")
 UPLOADABLE = ("adience", "utkface", "wit", "labelled", TABLE)
 
 
@@ -55,11 +55,9 @@ class FileReader:
                 return self.frames.read(path, int(part))
             return img2dataset.read_member(path, part) if part else folder.read(path)
         except BadImage as error:
-            raise FetchError(failures.UNUSABLE, str(error)) from None
+            raise FetchError(UNUSABLE, str(error)) from None
         except (OSError, ValueError) as error:
-            raise FetchError(
-                failures.NO_FILE, getattr(error, "strerror", "") or str(error)
-            ) from None
+            raise FetchError(NO_FILE, getattr(error, "strerror", "") or str(error)) from None
 
     def close(self) -> None:
         if self.frames:

@@ -39,9 +39,7 @@ def drop_missing_photographs(request: Request, rows: Iterator[SourceRow]) -> Ite
     urls = any(category_table.URL.match(row.file) for row in first)
     present = urls or (not request.uploaded and any(map(os.path.isfile, paths)))
     if not present and request.photos:
-        raise UserError(
-            f"{request.photos} does not contain the photographs, such as {first[0].file}."
-        )
+        raise UserError(f"{request.photos} lacks the photographs, such as {first[0].file}.")
     if not present and not request.labels_only:
         advice = "" if request.uploaded else " To add them too, give their folder with --photos."
         request.note(f"No photographs came with the labels.{advice}")
@@ -68,10 +66,6 @@ def recognises(request: Request) -> bool:
 
 
 def rows(request: Request) -> Iterator[SourceRow]:
-    return drop_missing_photographs(request, _rows(request))
-
-
-def _rows(request: Request) -> Iterator[SourceRow]:
     sheet = table.SourceTable(request, ROLES)
     if "gender" not in sheet.positions:
         raise sheet.missing_column_error("gender")

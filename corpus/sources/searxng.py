@@ -5,8 +5,8 @@ from typing import Any
 
 from django.conf import settings
 
-from corpus.sources import failures, web
-from corpus.sources.failures import FetchError
+from corpus.sources import web
+from corpus.sources.failures import BLOCKED, NO_SERVICE, FetchError
 from foundation.errors import UserError
 
 BROWSER = "searxng"
@@ -35,9 +35,7 @@ def search(client: web.Client, request: web.SearchRequest) -> web.ResultPage:
     }
     response, body = web.get_json(client, search_url(request.region), parameters)
     if response.status_code == 403:
-        raise FetchError(
-            failures.NO_SERVICE, "add json to search.formats in SearXNG's settings.yml"
-        )
+        raise FetchError(NO_SERVICE, "add json to search.formats in SearXNG's settings.yml")
     body = web.require_json_object(response, body)
     results = web.require_results(body.get("results"))
     # Asked for an engine that it lacks, SearXNG answers from its default ones.
@@ -45,20 +43,17 @@ def search(client: web.Client, request: web.SearchRequest) -> web.ResultPage:
         engine not in (result.get("engines") or [result.get("engine", engine)])
         for result in results
     ):
-        raise FetchError(
-            failures.NO_SERVICE, f"other engines answered; enable '{engine}' in SearXNG"
-        )
+        raise FetchError(NO_SERVICE, f"other engines answered; enable '{engine}' in SearXNG")
     if not results and (unresponsive := body.get("unresponsive_engines")):
-        raise FetchError(failures.BLOCKED, web.clean_text(_reason(unresponsive)))
+        raise FetchError(BLOCKED, web.clean_text(_reason(unresponsive)))
     hits = []
     for order, result in enumerate(results, 1):
         urls = [result.get("img_src"), result.get("thumbnail_src") or result.get("thumbnail")]
         url = next(filter(None, reversed(urls) if request.thumbnails else urls), "")
+        page_url, title = result.get("url"), result.get("title")
         # It regroups results, and merges an engine's own repeats; positions are the engine's.
         for position in _positions(result) or [order]:
-            hits.append(
-                web.SearchResult.from_json(position, url, result.get("url"), result.get("title"))
-            )
+            hits.append(web.SearchResult.from_json(position, url, page_url, title))
     hits.sort(key=lambda hit: hit.position)
     return web.ResultPage(hits, hits[-1].position if hits else 0)
 

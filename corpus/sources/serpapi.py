@@ -32,10 +32,8 @@ def search(client: web.Client, request: web.SearchRequest) -> web.ResultPage:
         raise FetchError(failures.HTTP_ERROR, error or "HTTP 400")
     body = web.require_json_object(response, body)
     # No results is an error too, in a search that succeeded.
-    search_metadata = body.get("search_metadata")
-    if error and not (
-        isinstance(search_metadata, dict) and search_metadata.get("status") == "Success"
-    ):
+    meta = body.get("search_metadata")
+    if error and not (isinstance(meta, dict) and meta.get("status") == "Success"):
         raise FetchError(failures.SERVER_ERROR, error)
     url_keys = ["thumbnail", "original"] if request.thumbnails else ["original", "thumbnail"]
     page = "source" if request.engine == "bing" else "link"

@@ -148,16 +148,10 @@ class SourceTable:
 def _open(request: Request, expected: list[str]) -> Stream:
     """A plain list has an optional header, then one URL or path per line, commas allowed."""
     top = first_lines(request.path)
-    start = next(
-        (position for position, line in enumerate(top) if URL_OR_PATH.fullmatch(line)), len(top)
-    )
+    start = next((n for n, line in enumerate(top) if URL_OR_PATH.fullmatch(line)), len(top))
     above, first = top[:start], top[start : start + LINES_SAMPLED]
-    if (
-        first
-        and above
-        and reader.counting(ROLES["url"])(above[-1:])
-        and category_table.URL.match(first[0])
-    ):
+    has_url_header = above and reader.counting(ROLES["url"])(above[-1:])
+    if has_url_header and first and category_table.URL.match(first[0]):
         return _read_list(request.path, "url", skip=start)
     first = [line for line in first if not header_detection.NOTE.match(line)]
     is_list = first and all(map(URL_OR_PATH.fullmatch, first)) and not _is_csv_of_urls(first)

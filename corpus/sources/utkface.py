@@ -30,10 +30,6 @@ def _parse_name(file: str) -> re.Match[str] | None:
 
 
 def rows(request: Request) -> Iterator[SourceRow]:
-    return labelled.drop_missing_photographs(request, _rows(request))
-
-
-def _rows(request: Request) -> Iterator[SourceRow]:
     found = 0
     for file, path in _files(request):
         if not (parts := _parse_name(file)):

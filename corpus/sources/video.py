@@ -15,7 +15,7 @@ from foundation.files import imaging
 if TYPE_CHECKING:
     from cv2 import VideoCapture
 
-EXTENSIONS = (
+SUFFIXES = (
     ".mp4",
     ".m4v",
     ".mov",
@@ -28,6 +28,7 @@ EXTENSIONS = (
     ".flv",
     ".ogv",
 )
+SIDECAR_SUFFIXES = (".txt", ".srt", ".vtt", ".json", *category_table.EXTENSIONS)
 FILES_SAMPLED = 50
 QUALITY = 95
 
@@ -36,15 +37,8 @@ def recognises(request: Request) -> bool:
     """A folder of photographs often holds a few videos too."""
     paths = islice(folder.walk(request.path), FILES_SAMPLED)
     extensions = [p.suffix.lower() for p in (paths if request.path.is_dir() else [request.path])]
-    others = set(extensions) - {
-        *EXTENSIONS,
-        ".txt",
-        ".srt",
-        ".vtt",
-        ".json",
-        *category_table.EXTENSIONS,
-    }
-    return any(extension in EXTENSIONS for extension in extensions) and not others
+    found = set(extensions) - set(SIDECAR_SUFFIXES)
+    return bool(found) and found <= set(SUFFIXES)
 
 
 def rows(request: Request) -> Iterator[SourceRow]:
@@ -52,7 +46,7 @@ def rows(request: Request) -> Iterator[SourceRow]:
         root, paths = request.path.parent, iter([request.path])
     else:
         root = request.path
-        paths = (path for path in folder.walk(root) if path.suffix.lower() in EXTENSIONS)
+        paths = (path for path in folder.walk(root) if path.suffix.lower() in SUFFIXES)
     for path in paths:
         name = folder.relative_name(root, path)
         rate, frames = _measure(path)

@@ -13,6 +13,12 @@ from foundation import http
 from foundation.errors import UserError
 
 SEARCH_SECONDS = 60
+CAUSE_BY_STATUS = {
+    **dict.fromkeys([404, 410], failures.NOT_FOUND),
+    **dict.fromkeys([401, 403, 451], failures.FORBIDDEN),
+    408: failures.TIMED_OUT,
+    429: failures.RATE_LIMITED,
+}
 
 Client = httpx.Client
 
@@ -103,14 +109,6 @@ def require_json_object(response: httpx.Response, body: Any) -> dict[str, Any]:
 
 
 def error_for_status(status: int, headers: httpx.Headers) -> FetchError:
-    cause = failures.SERVER_ERROR if status >= 500 else failures.HTTP_ERROR
-    statuses_by_cause = {
-        failures.NOT_FOUND: (404, 410),
-        failures.FORBIDDEN: (401, 403, 451),
-        failures.RATE_LIMITED: (429,),
-        failures.TIMED_OUT: (408,),
-    }
-    cause = next(
-        (name for name, statuses in statuses_by_cause.items() if status in statuses), cause
-    )
+    default = failures.SERVER_ERROR if status >= 500 else failures.HTTP_ERROR
+    cause = CAUSE_BY_STATUS.get(status, default)
     return FetchError(cause, f"HTTP {status}", http.parse_retry_after(headers))

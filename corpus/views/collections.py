@@ -1,26 +1,28 @@
-"""The researcher's pages for collections."""
+"""The researcher's pages for a collection: its faces, uploads and downloads."""
 
 from typing import Any
 
+from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Page
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST
+from django.views.decorators.http import require_http_methods, require_POST
 
 from corpus import face_filters, upload_jobs
 from corpus.cropping import crop_jobs
 from corpus.gathering import run_progress
 from corpus.models import Collection, Face, Report
 from corpus.moderation import bad_crops, reports, visibility
+from foundation import names
 from foundation.accounts import access
+from foundation.errors import UserError
 from foundation.files import storage
-from foundation.models import Project
 from foundation.tables import catalog
 from foundation.web import downloads
-from foundation.web.shortcuts import page_of
+from foundation.web.shortcuts import chosen_project, page_of
 from foundation.wording import count
 
 FACES_PER_PAGE = 96
@@ -33,13 +35,17 @@ def visible_collections(request: HttpRequest) -> QuerySet[Collection]:
 
 
 def visible_reports(request: HttpRequest) -> QuerySet[Report]:
-    return reports.in_projects(
-        Report.objects.all(), Project.objects.filter(members=request.user.pk)
-    )
+    return reports.in_projects(Report.objects.all(), access.visible_projects(request.user))
 
 
 def find_collection(request: HttpRequest, name: str) -> Collection:
     return get_object_or_404(visible_collections(request), name=name)
+
+
+def find_editable(request: HttpRequest, name: str) -> Collection:
+    collection = find_collection(request, name)
+    access.require_editor(request, collection.project)
+    return collection
 
 
 def posted_ids(request: HttpRequest, field: str) -> list[int]:
@@ -59,14 +65,12 @@ def collection_page(request: HttpRequest, name: str) -> HttpResponse:
     collection = find_collection(request, name)
     filters = face_filters.FaceFilterForm(request.GET, label_suffix="")
     if filters.values:
-        page = page_of(
-            request, face_filters.find_face_ids(collection, filters.values), FACES_PER_PAGE
-        )
+        matches = face_filters.find_face_ids(collection, filters.values)
+        page = page_of(request, matches, FACES_PER_PAGE)
         face_ids = list(page)
     else:
-        page, face_ids = ids_on_page(
-            request, collection.faces.all(), collection.face_count, FACES_PER_PAGE
-        )
+        total = collection.face_count
+        page, face_ids = ids_on_page(request, collection.faces.all(), total, FACES_PER_PAGE)
     faces = Face.objects.select_related("image").prefetch_related("image__places").in_bulk(face_ids)
     context = {
         **_activity(collection),
@@ -89,27 +93,54 @@ def activity(request: HttpRequest, name: str) -> HttpResponse:
 
 
 def _activity(collection: Collection) -> dict[str, Any]:
-    is_adding, is_cropping = upload_jobs.under_way(collection), crop_jobs.is_cropping(collection)
-    collection.refresh_from_db()  # After the jobs, so that the counts of finished work are final.
-    newest = list(collection.intakes.order_by("-pk").values_list("pk", flat=True)[:UPLOADS_SHOWN])
-    latest = (
-        collection.intakes.filter(Q(pk__in=newest) | Q(outcome="")).defer("files").order_by("-pk")
-    )
+    is_busy = upload_jobs.refresh_status(collection)
+    intakes = collection.intakes.defer("files").order_by("-pk")
+    newest = list(intakes.values_list("pk", flat=True)[:UPLOADS_SHOWN])
+    shown = intakes.filter(Q(pk__in=newest) | Q(outcome=""))
     return {
         "collection": collection,
-        "intakes": [
-            (intake, "" if intake.outcome else upload_jobs.job_error(intake)) for intake in latest
-        ],
-        "busy": is_adding or is_cropping,
+        "intakes": [(intake, upload_jobs.job_error(intake)) for intake in shown],
+        "busy": is_busy,
         "crop_errors": crop_jobs.job_errors(collection),
     }
 
 
+@require_http_methods(["GET", "POST"])
+def upload(request: HttpRequest, name: str = "") -> HttpResponse:
+    """Without `name`, the form creates a collection."""
+    collection = find_editable(request, name) if name else None
+    project = collection.project if collection else chosen_project(request)
+    name = name or request.POST.get("name", "").strip()
+    context: dict[str, Any] = {
+        "collection": collection,
+        "project": project,
+        "projects": access.editable_projects(request.user),
+        "name": name,
+        "max_files": settings.DATA_UPLOAD_MAX_NUMBER_FILES - 1,
+    }
+    if request.method != "POST":
+        return render(request, "corpus/upload.html", context)
+    files, table = request.FILES.getlist("files"), request.FILES.get("table")
+    by, thorough = request.user.get_username(), "thorough" in request.POST
+    try:
+        if not collection and Collection.objects.filter(name=names.check(name)).exists():
+            advice = "Choose another, or add images on that collection's page."
+            raise UserError(f"The name '{name}' is taken. {advice}")
+        intake = upload_jobs.receive(project, name, files, table, by=by, thorough=thorough)
+    except UserError as error:
+        return render(request, "corpus/upload.html", {**context, "error": error}, status=400)
+    return redirect(intake.collection)
+
+
+@require_POST
+def retry(request: HttpRequest, name: str) -> HttpResponse:
+    upload_jobs.retry(collection := find_editable(request, name))
+    return redirect(collection)
+
+
 @require_POST
 def discard(request: HttpRequest, name: str) -> HttpResponse:
-    collection = find_collection(request, name)
-    access.require_editor(request, collection.project)
-    ids = posted_ids(request, "face")
+    collection, ids = find_editable(request, name), posted_ids(request, "face")
     discarded = request.POST.get("change") != "restore"
     by = request.user.get_username()
     if changed := bad_crops.set_discarded(collection, ids, discarded, by=by):

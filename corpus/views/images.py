@@ -60,14 +60,8 @@ def photograph(request: HttpRequest, image_id: int) -> HttpResponse:
 def image_page(request: HttpRequest, image_id: int) -> HttpResponse:
     image = _find_image(request, image_id)
     copies = list(visibility.find_copies(image).values_list("pk", flat=True))
-    occurrences = ImageOccurrence.objects.filter(image__in=copies).select_related(
-        "image__collection"
-    )
-    context = {
-        "image": image,
-        "occurrences": occurrences[:OCCURRENCES_SHOWN],
-        "occurrence_count": occurrences.count(),
-    }
+    rows = ImageOccurrence.objects.filter(image__in=copies).select_related("image__collection")
+    context = {"image": image, "occurrences": rows[:OCCURRENCES_SHOWN], "total": rows.count()}
     return render(request, "corpus/image.html", context)
 
 
@@ -79,10 +73,8 @@ def find_image(request: HttpRequest, name: str) -> HttpResponse:
     query = unicodedata.normalize("NFC", typed.strip()).replace("\\", "/")
     not_found = f"There is no file '{query}' here. Include its folder, such as nurse/01.jpg."
     if copy := request.FILES.get("copy"):
-        digest = hashlib.sha256()
-        for chunk in copy.chunks():
-            digest.update(chunk)
-        query, not_found = digest.hexdigest(), f"No image here is identical to {copy.name}."
+        query = hashlib.file_digest(copy, "sha256").hexdigest()
+        not_found = f"No image here is identical to {copy.name}."
     named = ImageOccurrence.objects.filter(file=query).values("image")
     found = Image.objects.filter(Q(pk__in=named) | Q(sha256=query.lower()))
     if not (images := [image for image in found if image.collection_id == collection.pk]):
@@ -106,9 +98,8 @@ def confirm_takedown(
 ) -> HttpResponse:
     access.require_editor(request, project)
     hashes = visibility.equivalent_hashes(project.pk, {sha256})
-    unrecorded = not all(
-        upload.original_sha256 for upload in visibility.find_uploads(project.pk, hashes)
-    )
+    uploads = visibility.find_uploads(project.pk, hashes)
+    unrecorded = not all(upload.original_sha256 for upload in uploads)
     if request.method == "POST":
         done = takedowns.take_down(project, sha256, stored_name, by=request.user.get_username())
         messages.success(request, REMOVED if done else REMOVED_AND_COMPARING)

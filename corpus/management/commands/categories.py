@@ -21,18 +21,14 @@ class Command(commands.Command):
         action = commands.add_actions(parser)
         add = action("add", "Add a list: a table, or a text file with one category per line.")
         wordnet = action("wordnet", "Add WordNet's kinds of people as candidates.")
-        for subparser in (add, wordnet):
-            subparser.add_argument("collection", help="created if it is new")
-            subparser.add_argument("--wordnet", type=commands.path, help="its folder or archive")
-            subparser.add_argument(
-                "--reviewed", action="store_true", help="keep the marked ones too"
-            )
+        for adder in (add, wordnet):
+            adder.add_argument("collection", help="created if it is new")
+            adder.add_argument("--wordnet", type=commands.path, help="its folder or archive")
+            adder.add_argument("--reviewed", action="store_true", help="keep the marked ones too")
         add.add_argument("file", type=Path)
         add.add_argument("--column", default="", help="the categories' column, if not 'category'")
         wordnet.add_argument("--under", default="person", help="only kinds of this, such as worker")
-        wordnet.add_argument(
-            "--capitalised", action="store_true", help="include words such as Quaker"
-        )
+        wordnet.add_argument("--capitalised", action="store_true", help="include words like Quaker")
         review = action("review", "List the marked categories that need a decision.")
         review.add_argument("collection")
         review.add_argument("--show", choices=list(terms.FILTERS), default="undecided")
@@ -40,12 +36,8 @@ class Command(commands.Command):
             decide = action(name, f"{name.title()} categories, by name or by mark.")
             decide.add_argument("collection")
             decide.add_argument("names", nargs="*", metavar="CATEGORY")
-            decide.add_argument(
-                "--gendered", action="store_true", help="those marked only as gendered"
-            )
-            decide.add_argument(
-                "--offensive", action="store_true", help="those marked as offensive"
-            )
+            decide.add_argument("--gendered", action="store_true", help="all marked only gendered")
+            decide.add_argument("--offensive", action="store_true", help="all marked offensive")
 
     def handle(self, *args: Any, action: str, collection: str, **options: Any) -> None:
         if action in ("add", "wordnet"):
@@ -55,10 +47,7 @@ class Command(commands.Command):
         else:
             self.decide(found := collections.find(collection), action == "keep", options)
         counts = terms.count_terms(found)
-        sizes = (
-            f"{counts[f'n_{decision}']:,} {decision}"
-            for decision in ("kept", "dropped", "undecided")
-        )
+        sizes = (f"{counts[f'n_{key}']:,} {key}" for key in ("kept", "dropped", "undecided"))
         self.say(f"'{found.name}' now has {', '.join(sizes)}.")
         if counts["n_undecided"] and action != "review":
             self.say(f"To list them: facetally categories review {found.name}")
@@ -66,12 +55,12 @@ class Command(commands.Command):
             self.say(f"To decide: facetally categories keep|drop {found.name} --help")
 
     def add(self, name: str, action: str, options: dict[str, Any]) -> Collection:
-        wordnet_path = options["wordnet"]
+        location = options["wordnet"]
         if action == "add":
-            found = terms.from_file(options["file"], options["column"], wordnet_path)
+            found = terms.from_file(options["file"], options["column"], location)
         else:
             found = terms.from_wordnet(
-                options["under"], wordnet_path, capitalised=options["capitalised"]
+                options["under"], location, capitalised=options["capitalised"]
             )
         collection = collections.find_or_create(name)
         self.say(terms.add(collection, found, by=BY, reviewed=options["reviewed"]))

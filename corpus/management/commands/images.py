@@ -40,9 +40,7 @@ class Command(commands.Command):
         crop.add_argument(
             "--workers", type=commands.number_between(1, 256), help="default: one per core"
         )
-        crop.add_argument(
-            "--batched", action="store_true", help="test the GPU's code path on the CPU"
-        )
+        crop.add_argument("--batched", action="store_true", help="run the GPU's code on the CPU")
 
     def handle(self, *args: Any, action: str, collection: str, **options: Any) -> None:
         if action == "add":
@@ -60,15 +58,12 @@ class Command(commands.Command):
                 self.say(f"  {file}: {reason}")
             if len(added.rejected) > REJECTIONS_SHOWN and added.usable:
                 self.say(f"  To list them all: facetally export {name} rejected -o rejected.csv")
-        tables = [
-            file for file, _ in added.rejected if file.lower().endswith(category_table.EXTENSIONS)
-        ]
+        tables = [file for file, _ in added.rejected if category_table.is_table(file)]
         if tables and not table:
             self.say(f"Folders gave the categories. To use {tables[0]}, give it with --categories.")
         if not added.usable:
             raise UserError(f"{source} contains no usable image, so nothing was added.")
-        project, by = collections.find(name).project, audit_log.COMMAND_LINE
-        audit_log.record(project, by=by, action="added", subject=name, detail=source.name)
+        collections.log(collections.find(name), audit_log.COMMAND_LINE, "added", source.name)
         self.say(f"Added {count(added.images, 'image')} to '{name}'.")
         for remark in added.remarks():
             self.say(remark)

@@ -25,9 +25,7 @@ class Command(commands.Command):
 
     def add_arguments(self, parser: CommandParser) -> None:
         action = commands.add_actions(parser)
-        plan = action(
-            "plan", "Create a plan, or change one that has not started, without running it."
-        )
+        plan = action("plan", "Create a plan, or change one that has not started. Runs nothing.")
         run = action("run", "Run a plan's first wave, or resume its latest.")
         show = action("show", "Show a collection's plans and runs, with failures by cause.")
         pause = action("pause", "Pause whatever the collection is gathering, and cancel due waves.")

@@ -101,7 +101,7 @@ def test_a_thorough_search_finds_small_faces_once_each_across_the_tiles(settings
     quick, thorough = (detectors.load.__wrapped__(n) for n in ("yunet-n", "yunet-n-thorough"))
     scene = Image.new("RGB", (4400, 900), "grey")
     *_, before_last, last = thorough.views(scene.size)
-    assert last.look == before_last.look
+    assert last.step == before_last.step
     border = (before_last.core[2] + last.core[0]) // 2
     spots = [(border + 10 * step, 450 + 100 * step) for step in range(-3, 4)]
     with Image.open(shared("data/photos/portraits/P000197.jpg")) as portrait:
@@ -145,7 +145,7 @@ def test_with_no_detector_the_message_says_what_to_fetch(no_weights, monkeypatch
 def test_a_collection_is_never_cropped_with_a_second_detector(db, tmp_path, no_weights):
     collection = add_files(tmp_path, {"a.png": plain(1), "b.png": plain(2)})
     Collection.objects.update(detector="yunet-n", cropped_count=1)
-    with pytest.raises(UserError, match="was cropped with yunet-n, which is not at hand"):
+    with pytest.raises(UserError, match="was cropped with yunet-n, which is not available"):
         crop_jobs.assign_detector(collection)
 
 

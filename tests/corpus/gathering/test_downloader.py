@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from corpus.gathering import addresses, downloader, fetch_results, hosts, runs
+from corpus.gathering import addresses, downloader, fetch_results, fetcher, hosts, runs
 from corpus.gathering.models import Entry, Run
 from corpus.models import Image
 from corpus.moderation import takedowns
@@ -182,7 +182,7 @@ def test_requests_to_a_host_are_spaced(site, add, settings):
 
 
 def test_retry_after_holds_back_the_whole_host_and_no_other(site, add, settings, monkeypatch):
-    monkeypatch.setattr(hosts, "REQUESTS_PER_HOST", 1)
+    monkeypatch.setattr(fetcher, "REQUESTS_PER_HOST", 1)
     urls = [site.put(f"{number}.png", plain(number)) for number in range(4)]
     shared = [(429, b"", {"Retry-After": "1"})]
     site.faults = dict.fromkeys(site.files, shared)
@@ -207,7 +207,7 @@ def test_a_silent_host_is_given_up_on(site, add, settings):
     settings.DOWNLOAD_SECONDS = 0.05
     with pytest.raises(UserError):
         add([site.put(f"{number}.png", trickle) for number in range(40)])
-    assert len(site.asked) <= hosts.FAILURES_UNTIL_DOWN + hosts.REQUESTS_PER_HOST
+    assert len(site.asked) <= hosts.FAILURES_UNTIL_DOWN + fetcher.REQUESTS_PER_HOST
     assert set(outcomes().values()) <= {"no connection", "timed out"}
 
 
