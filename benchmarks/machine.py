@@ -62,7 +62,7 @@ def labels(folder: Path, device: str) -> None:
         f"Raw ages: {np.mean(years - true):+.1f} years, r = {np.corrcoef(years, true)[0, 1]:.2f}."
     )
     bins, raw_bins = (np.digitize(one, ages.YEARS[:-1]).astype(float) for one in (true, years))
-    by_line, by_mean = ages.held_out(years, female, bins, np.arange(len(rows)), 7)
+    by_line, by_mean = ages.cross_validate(years, female, bins, np.arange(len(rows)), 7)
     for name, guessed in {"raw": raw_bins, "calibrated": by_line, "the mean": by_mean}.items():
         errors = guessed - bins
         print(f"In bins, {name}: error {np.abs(errors).mean():.2f}, bias {errors.mean():+.2f}.")
