@@ -1,5 +1,6 @@
 """Every coefficient of agreement for one question: overall, by group and by coder."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import get_args
 
@@ -12,7 +13,7 @@ from analysis.datasets.roles import MAX_BINS
 from analysis.results import Numbers
 from analysis.stats import reliability, voting
 from analysis.stats.icc import intraclass
-from analysis.stats.reliability import Coefficient, Level, Patterns, Weighting
+from analysis.stats.reliability import Coefficient, Level, Patterns, Weighting, linearised_alpha
 from foundation.errors import UserError
 from foundation.options.messages import mention
 
@@ -62,7 +63,9 @@ def measure_by_group(design: Design, question: Ratings, groups: levels.Groups) -
     ):
         if len((paired := patterns.pairable()).units):
             record: Numbers = {"group": name, **_sizes(paired)}
-            for key, coefficient in _main_coefficients(patterns, question).items():
+            for key, coefficient in _main_coefficients(
+                patterns, question, linearised_alpha
+            ).items():
                 low, high = (coefficient and coefficient.interval) or (np.nan, np.nan)
                 record |= {key: coefficient.value if coefficient else np.nan}
                 record |= {f"{key}_low": low, f"{key}_high": high}
@@ -100,9 +103,11 @@ def _sizes(paired: Patterns) -> Numbers:
     return {"units": int(paired.units.sum()), "ratings": int(paired.totals.sum())}
 
 
-def _main_coefficients(patterns: Patterns, question: Ratings) -> dict[str, Coefficient | None]:
+def _main_coefficients(
+    patterns: Patterns, question: Ratings, alpha: Callable[..., Coefficient | None]
+) -> dict[str, Coefficient | None]:
     return {
-        "alpha": reliability.alpha(patterns, question.level, question.scale),
+        "alpha": alpha(patterns, question.level, question.scale),
         "ac1": reliability.gwet(patterns, np.eye(len(question.categories))),
         "percent_agreement": reliability.percent_agreement(patterns),
     }
