@@ -39,9 +39,8 @@ def measure(design: Design, question: Ratings) -> Numbers | None:
         "level": question.level,
         "categories": question.names,
         **_sizes(paired),
-        **_flatten(
-            _main_coefficients(patterns, question) | _other_coefficients(patterns, question)
-        ),
+        **_flatten(_main_coefficients(patterns, question, reliability.alpha)),
+        **_flatten(_other_coefficients(patterns, question)),
     }
     if _is_ordered(question):
         rows = question.codes >= 0
@@ -63,9 +62,8 @@ def measure_by_group(design: Design, question: Ratings, groups: levels.Groups) -
     ):
         if len((paired := patterns.pairable()).units):
             record: Numbers = {"group": name, **_sizes(paired)}
-            for key, coefficient in _main_coefficients(
-                patterns, question, linearised_alpha
-            ).items():
+            coefficients = _main_coefficients(patterns, question, linearised_alpha)
+            for key, coefficient in coefficients.items():
                 low, high = (coefficient and coefficient.interval) or (np.nan, np.nan)
                 record |= {key: coefficient.value if coefficient else np.nan}
                 record |= {f"{key}_low": low, f"{key}_high": high}

@@ -52,7 +52,9 @@ def test_detection_rates_by_a_sets_own_attributes(models):
     assert (gender["difference"]["rate"], gender["groups"][0]["share_of_found"]) == (-0.5, 1 / 3)
     rates = {"12 to 17": 0, "18 to 24": 0, "25 to 34": 1, "35 to 54": 1}
     assert {g["group"]: g["rate"] for g in age["groups"]} == rates
-    assert "75.0% of 40 images; the rate differs significantly by set gender" in report.result.summary
+    assert (
+        "75.0% of 40 images; the rate differs significantly by set gender" in report.result.summary
+    )
     assert drawn(report) == ["rates"]
     assert (
         "there is no significant difference by hat"
