@@ -4,9 +4,8 @@ import secrets
 import tomllib
 from collections.abc import Mapping
 from functools import lru_cache, reduce
-from operator import getitem
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import tomlkit
 
@@ -59,7 +58,7 @@ def split_key(key: str) -> documents.KeyPath:
 
 def get_setting(document: Mapping[str, Any], key: str, default: Any = None) -> Any:
     try:
-        return reduce(getitem, split_key(key), document)
+        return reduce(lambda table, part: table[part], split_key(key), cast(Any, document))
     except KeyError:
         return default
 

@@ -38,10 +38,13 @@ def arm(*questions, name="a", **step):
         ({"arms": [arm(AGE), arm(AGE)]}, "the arm name 'a' is used 2 times"),
         ({"arms": [{**arm(AGE), "weight": 0}]}, "experiment.arms[1].weight must be at least 1"),
         ({"arms": [arm(AGE, AGE)]}, "the question key 'age' is used 2 times"),
-        ({"arms": [arm({**AGE, "type": "slidr"})]}, "questions[1]: type = 'slidr' is not a kind"),
+        (
+            {"arms": [arm({**AGE, "type": "slidr"})]},
+            "questions[1]: type = 'slidr' is not a question type",
+        ),
         ({"arms": [arm({**AGE, "default": 5})]}, "'default' is not a setting"),
         ({"arms": [arm({**AGE, "max": 0})]}, "max must be at least one step above min"),
-        ({"arms": [arm({**AGE, "key": "status"})]}, "'status' is kept for a column"),
+        ({"arms": [arm({**AGE, "key": "status"})]}, "'status' is reserved for a column"),
         ({"arms": [arm({"key": "x", "prompt": "?"})]}, "a question needs a type"),
         (
             {"arms": [arm({"key": "x", "type": "likert", "prompt": "?"})]},
@@ -66,7 +69,7 @@ def arm(*questions, name="a", **step):
         ),
     ],
 )
-def test_a_mistake_names_its_key_and_its_mend(experiment, message):
+def test_a_mistake_names_its_key_and_how_to_fix_it(experiment, message):
     with pytest.raises(UserError) as refusal:
         make_experiment(experiment=experiment)
     assert message in for_command(str(refusal.value))

@@ -54,7 +54,7 @@ def test_no_address_is_stored_and_no_export_names_anyone_unless_asked(paid, clie
     assert "p0001" in everything and "pid1" not in everything and "sub1" not in everything
     [row] = rows_of(paid, "coders", recruiter_ids=True)
     assert (row["recruiter_id"], row["submission_id"]) == ("pid1", "sub1")
-    assert code in everything and code not in str(rows_of(paid, "coders", codes=False))
+    assert code in everything and code not in str(rows_of(paid, "coders", is_editor=False))
 
 
 def test_a_document_can_be_shown_without_what_claims_pay():

@@ -169,7 +169,7 @@ def test_an_upload_that_is_overtaken_by_another_tab_changes_nothing(volunteer):
     volunteer.answer(image=picture(1))
     kept = Upload.objects.get()
     files = default_storage.listdir(store.folder_of(volunteer.pk))
-    with pytest.raises(store.answering.Passed):
+    with pytest.raises(store.responses.StalePageError):
         store.receive(stale, 0, "image", io.BytesIO(picture(2)), "paste")
     assert Upload.objects.get() == kept
     assert default_storage.listdir(store.folder_of(volunteer.pk)) == files
