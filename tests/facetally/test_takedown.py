@@ -177,7 +177,7 @@ def test_an_uploads_original_goes_from_every_collection_for_good(researcher, tmp
 
     page = remove_upload(researcher, upload)
 
-    assert "gone from this project" in page
+    assert "removed from this project" in page
     assert ("was not recorded" in page) == (came == "unrecorded")
     assert list(Image.objects.values_list("places__file", flat=True)) == ["other", "other"]
     assert original not in [path.read_bytes() for path in stored()]
@@ -197,7 +197,7 @@ def test_an_original_that_was_never_here_cannot_come(researcher, tmp_path, recor
 def test_among_many_of_its_size_a_job_finds_the_original(researcher, image, tmp_path):
     add_files(tmp_path / "many", {f"{n}.jpg": picture(n) for n in range(3, 20)})
     page = remove_upload(researcher, uploaded(THEIRS, recorded=False))
-    assert "in the background" in page and "gone from this project" not in page
+    assert "in the background" in page and "removed from this project" not in page
     work()
     assert not Image.objects.filter(pk=image.pk).exists() and Image.objects.count() == 18
 
