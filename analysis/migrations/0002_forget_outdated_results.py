@@ -8,6 +8,9 @@ from typing import Any
 from django.db import migrations
 from django.db.models import F, Q
 
+from analysis.migrations._explicit_fields import CHANGES
+from foundation.migrations import StateOnly
+
 
 def forget(apps: Any, schema_editor: Any) -> None:
     database = schema_editor.connection.alias
@@ -50,4 +53,7 @@ class Migration(migrations.Migration):
         ("experiments", "0003_hide_left_out_copies"),
     ]
 
-    operations = [migrations.RunPython(forget, migrations.RunPython.noop)]
+    operations = [
+        migrations.RunPython(forget, migrations.RunPython.noop),
+        StateOnly(state_operations=CHANGES),
+    ]

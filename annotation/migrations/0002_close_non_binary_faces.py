@@ -10,6 +10,9 @@ from typing import Any
 from django.db import migrations
 from django.db.models import Count, F
 
+from annotation.migrations._explicit_fields import CHANGES
+from foundation.migrations import StateOnly
+
 NEW_STATUS = {
     "counted": "outvoted",
     "unresolved": "outvoted",
@@ -49,4 +52,7 @@ def close_faces(apps: Any, schema_editor: Any) -> None:
 class Migration(migrations.Migration):
     dependencies = [("annotation", "0001_initial")]
 
-    operations = [migrations.RunPython(close_faces, migrations.RunPython.noop)]
+    operations = [
+        migrations.RunPython(close_faces, migrations.RunPython.noop),
+        StateOnly(state_operations=CHANGES),
+    ]

@@ -1,4 +1,4 @@
-"""SQLite ignores these changes. facetally.0004_postgresql_columns applies them to PostgreSQL."""
+"""SQLite ignores these changes. facetally.0003_postgresql_columns applies them to PostgreSQL."""
 
 from django.db import migrations, models
 from django.db.migrations import AlterField

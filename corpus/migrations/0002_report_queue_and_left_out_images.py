@@ -2,6 +2,9 @@
 
 from django.db import migrations, models
 
+from corpus.migrations._explicit_fields import CHANGES
+from foundation.migrations import StateOnly
+
 
 class Migration(migrations.Migration):
     dependencies = [
@@ -54,4 +57,5 @@ class Migration(migrations.Migration):
             model_name="report",
             index=models.Index(fields=["reporter"], name="reports_by_reporter"),
         ),
+        StateOnly(state_operations=CHANGES),
     ]

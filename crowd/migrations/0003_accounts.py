@@ -5,6 +5,9 @@ from django.db import migrations, models
 from django.db.models import Q
 from django.utils import timezone
 
+from crowd.migrations._explicit_fields import CHANGES
+from foundation.migrations import StateOnly
+
 PAID = ["APPROVED", "APPROVAL SENT", "PARTIALLY APPROVED"]
 
 
@@ -138,4 +141,5 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.RunPython(open_accounts, migrations.RunPython.noop),
+        StateOnly(state_operations=CHANGES),
     ]

@@ -5,6 +5,9 @@ from typing import Any
 from django.db import migrations
 from django.db.models import Q
 
+from experiments.migrations._explicit_fields import CHANGES
+from foundation.migrations import StateOnly
+
 
 def hide_copies(apps: Any, schema_editor: Any) -> None:
     database = schema_editor.connection.alias
@@ -54,4 +57,5 @@ class Migration(migrations.Migration):
     operations = [
         migrations.RunPython(hide_copies, migrations.RunPython.noop),
         migrations.RunPython(seek_originals, migrations.RunPython.noop),
+        StateOnly(state_operations=CHANGES),
     ]

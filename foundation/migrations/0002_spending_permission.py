@@ -1,5 +1,8 @@
 from django.db import migrations, models
 
+from foundation.migrations import StateOnly
+from foundation.migrations._explicit_fields import CHANGES
+
 
 class Migration(migrations.Migration):
     dependencies = [
@@ -16,4 +19,5 @@ class Migration(migrations.Migration):
                 help_text="Granted by the first owner, who needs none.",
             ),
         ),
+        StateOnly(state_operations=CHANGES),
     ]

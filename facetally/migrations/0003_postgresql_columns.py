@@ -10,7 +10,9 @@ from typing import Any
 from django.db import migrations
 from django.db.migrations.recorder import MigrationRecorder
 
+from facetally.migrations._explicit_fields import CHANGES
 from foundation.db import fields
+from foundation.migrations import StateOnly
 
 AFFECTED_TYPES = ("text", "varchar", "smallint", "integer", "bigint")
 
@@ -63,16 +65,19 @@ def _convert_table(model: Any, schema_editor: Any) -> None:
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("analysis", "0003_explicit_fields"),
-        ("annotation", "0003_explicit_fields"),
+        ("analysis", "0002_forget_outdated_results"),
+        ("annotation", "0002_close_non_binary_faces"),
         ("audits", "0002_explicit_fields"),
         ("auth", "0012_alter_user_first_name_max_length"),
         ("contenttypes", "0002_remove_content_type_name"),
-        ("corpus", "0004_explicit_fields"),
-        ("crowd", "0004_explicit_fields"),
-        ("experiments", "0004_explicit_fields"),
-        ("facetally", "0003_explicit_fields"),
-        ("foundation", "0003_explicit_fields"),
+        ("corpus", "0002_report_queue_and_left_out_images"),
+        ("crowd", "0003_accounts"),
+        ("experiments", "0003_hide_left_out_copies"),
+        ("facetally", "0002_form_receipts"),
+        ("foundation", "0002_spending_permission"),
         ("sessions", "0001_initial"),
     ]
-    operations = [migrations.RunPython(convert, migrations.RunPython.noop)]
+    operations = [
+        StateOnly(state_operations=CHANGES),
+        migrations.RunPython(convert, migrations.RunPython.noop),
+    ]

@@ -1,10 +1,13 @@
-"""SQLite ignores these changes. facetally.0004_postgresql_columns applies them to PostgreSQL."""
+"""SQLite ignores these changes. facetally.0003_postgresql_columns applies them to PostgreSQL.
 
-from django.db import migrations, models
+They are part of 0002_close_non_binary_faces, because SQLite checks every
+foreign key in the database after each migration.
+"""
+
+from django.db import models
 from django.db.migrations import AlterField
 
 from foundation.db import fields
-from foundation.migrations import StateOnly
 
 CHANGES = [
     AlterField(
@@ -75,8 +78,3 @@ CHANGES = [
     ),
     AlterField("tally", "key", fields.TextField()),
 ]
-
-
-class Migration(migrations.Migration):
-    dependencies = [("annotation", "0002_close_non_binary_faces")]
-    operations = [StateOnly(state_operations=CHANGES)]

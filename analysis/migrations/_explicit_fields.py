@@ -1,11 +1,14 @@
-"""SQLite ignores these changes. facetally.0004_postgresql_columns applies them to PostgreSQL."""
+"""SQLite ignores these changes. facetally.0003_postgresql_columns applies them to PostgreSQL.
 
-from django.db import migrations, models
+They are part of 0002_forget_outdated_results, because SQLite checks every
+foreign key in the database after each migration.
+"""
+
+from django.db import models
 from django.db.migrations import AlterField
 
 import analysis.models
 from foundation.db import fields
-from foundation.migrations import StateOnly
 
 CHANGES = [
     AlterField(
@@ -34,8 +37,3 @@ CHANGES = [
     AlterField("upload", "name", fields.TextField()),
     AlterField("upload", "stored_name", fields.TextField(default=analysis.models.new_stored_name)),
 ]
-
-
-class Migration(migrations.Migration):
-    dependencies = [("analysis", "0002_forget_outdated_results")]
-    operations = [StateOnly(state_operations=CHANGES)]

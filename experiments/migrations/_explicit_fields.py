@@ -1,10 +1,13 @@
-"""SQLite ignores these changes. facetally.0004_postgresql_columns applies them to PostgreSQL."""
+"""SQLite ignores these changes. facetally.0003_postgresql_columns applies them to PostgreSQL.
 
-from django.db import migrations, models
+They are part of 0003_hide_left_out_copies, because SQLite checks every
+foreign key in the database after each migration.
+"""
+
+from django.db import models
 from django.db.migrations import AlterField
 
 from foundation.db import fields
-from foundation.migrations import StateOnly
 
 CHANGES = [
     AlterField(
@@ -61,8 +64,3 @@ CHANGES = [
         "upload", "subject", fields.TextField(blank=True, help_text="What they were asked to find.")
     ),
 ]
-
-
-class Migration(migrations.Migration):
-    dependencies = [("experiments", "0003_hide_left_out_copies")]
-    operations = [StateOnly(state_operations=CHANGES)]

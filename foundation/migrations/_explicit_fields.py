@@ -1,10 +1,13 @@
-"""SQLite ignores these changes. facetally.0004_postgresql_columns applies them to PostgreSQL."""
+"""SQLite ignores these changes. facetally.0003_postgresql_columns applies them to PostgreSQL.
 
-from django.db import migrations, models
+They are part of 0002_spending_permission, because SQLite checks every
+foreign key in the database after each migration.
+"""
+
+from django.db import models
 from django.db.migrations import AlterField
 
 from foundation.db import fields
-from foundation.migrations import StateOnly
 
 CHANGES = [
     AlterField("auditevent", "action", fields.TextField()),
@@ -32,8 +35,3 @@ CHANGES = [
         models.CharField(help_text="A keyed hash of the account or address tried.", max_length=64),
     ),
 ]
-
-
-class Migration(migrations.Migration):
-    dependencies = [("foundation", "0002_spending_permission")]
-    operations = [StateOnly(state_operations=CHANGES)]

@@ -1,12 +1,15 @@
-"""SQLite ignores these changes. facetally.0004_postgresql_columns applies them to PostgreSQL."""
+"""SQLite ignores these changes. facetally.0003_postgresql_columns applies them to PostgreSQL.
+
+They are part of 0003_accounts, because SQLite checks every
+foreign key in the database after each migration.
+"""
 
 import django.db.models.deletion
-from django.db import migrations, models
+from django.db import models
 from django.db.migrations import AlterField
 
 import crowd.models
 from foundation.db import fields
-from foundation.migrations import StateOnly
 
 CHANGES = [
     AlterField("bonus", "cents", models.PositiveBigIntegerField()),
@@ -156,8 +159,3 @@ CHANGES = [
         models.BooleanField(default=False, help_text="Ever in an UNPAID status."),
     ),
 ]
-
-
-class Migration(migrations.Migration):
-    dependencies = [("crowd", "0003_accounts")]
-    operations = [StateOnly(state_operations=CHANGES)]

@@ -1,12 +1,17 @@
-"""SQLite ignores these changes. facetally.0004_postgresql_columns applies them to PostgreSQL."""
+"""SQLite ignores these changes. facetally.0003_postgresql_columns applies them to PostgreSQL.
+
+They are part of 0002_report_queue_and_left_out_images, because SQLite checks every
+foreign key in the database after each migration.
+"""
 
 from django.db import migrations, models
 from django.db.migrations import AddConstraint, AddIndex, AlterField, RemoveConstraint, RemoveIndex
 
 from foundation.db import fields
-from foundation.migrations import StateOnly
 
 CHANGES = [
+    migrations.RenameModel("Place", "ImageOccurrence"),
+    migrations.AlterModelTable("ImageOccurrence", "corpus_place"),
     RemoveIndex("entry", "entries_fetched"),
     RemoveIndex("imageoccurrence", "places_by_file"),
     AlterField("attribute", "name", fields.TextField()),
@@ -197,8 +202,3 @@ CHANGES = [
         ),
     ),
 ]
-
-
-class Migration(migrations.Migration):
-    dependencies = [("corpus", "0003_image_occurrence")]
-    operations = [StateOnly(state_operations=CHANGES)]
