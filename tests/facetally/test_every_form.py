@@ -17,7 +17,7 @@ from tests.support.routes import WRITE, all_routes, paths, undone
 pytestmark = [pytest.mark.django_db, pytest.mark.xdist_group("every_form")]
 
 WRONG = 'not <a> "valid" & name\x01' + "!" * 70
-NOT_SENT_AS_SHOWN = ("button", "file", "select", "textarea", *html_forms.TICKS)
+NOT_SENT_AS_SHOWN = ("button", "file", "select", "textarea", *html_forms.CHECKABLE)
 NOT_DATA = {"django_session", "facetally_formreceipt"}
 REDONE = {"crowd_bonusbatch", "crowd_bonus"}
 """A page that asks for a confirmation stores its quote anew."""
