@@ -97,7 +97,7 @@ class StudyForm(forms.Form):
         return document
 
     def describe_error(self, error: UserError) -> str:
-        """With this form's labels in place of the document's keys."""
+        """With this form's labels instead of the document's keys."""
         if not isinstance(error, DocumentError):
             return str(error)
         return "\n".join(problem.describe(self._label(problem)) for problem in error.problems)

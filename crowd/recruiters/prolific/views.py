@@ -54,9 +54,11 @@ class DraftForm(OptionsForm[drafts.DraftOptions]):
         last, places = study.recruitments.last(), pace.measure(study).workers_left
         initial = {**(last.audience if last else {}), "places": places or None}
         super().__init__(drafts.DraftOptions, data, omit=["leave_out"], initial=initial)
+        options = {option.name: option for option in self.model.describe()}
+        for name in ("sample", "content_warning"):
+            self.fields[name] = form_field(options[name], blank="None")
         others = Study.objects.filter(project=study.project).exclude(pk=study.pk)
         if names := list(others.order_by("name").values_list("name", flat=True)):
-            options = {option.name: option for option in self.model.describe()}
             self.fields["leave_out"] = form_field(options["leave_out"], names)
         shortest = drafts.min_time_limit(cost_estimates.estimate(study).minutes)
         self.fields["time_limit"].help_text += f" For this study, that is {shortest}."
