@@ -21,7 +21,7 @@ from foundation.web.middleware import repeatable
 IMAGES_PER_PAGE = 24
 THUMBNAIL_SIDE = 320
 OCCURRENCES_SHOWN = 50
-REMOVED = "The image is gone from this project, and cannot be added again."
+REMOVED = "The image was removed from this project, and cannot be added again."
 REMOVED_AND_COMPARING = (
     "The image was removed, and cannot be added again. The project's other images of the same size "
     "are being compared with it in the background, and any match will be removed too."
