@@ -19,7 +19,7 @@ from analysis import kinds, runner
 from analysis.models import PACK, Run, Upload
 from analysis.stored import loaders
 from analysis.web import result_files
-from analysis.web.analysis_request import AnalysisRequest
+from analysis.web.analysis_request import AnalysisRequest, automatic_kinds
 from analysis.web.pack import PackSettings, builder
 from annotation.models import Pool
 from audits.models import Audit
@@ -125,18 +125,16 @@ def _pending_runs() -> QuerySet[Run]:
 
 
 def _runs_with_same_input(run: Run) -> list[Run]:
-    """Pending runs that load this one's study in the same way, so that it is loaded once."""
+    """Other pending runs of a Results tab that load the study in the same way, to load it once.
+
+    Other kinds never share, since their loaders may read options that differ between kinds.
+    """
     if not (study := run.study) or run.order != DEFAULT_REQUEST:
         return []
-    if not (loader := loaders.find_loader(kinds.named(run.kind), study)):
-        return []
-    others = _pending_runs().filter(study=study, kind__in=kinds.by_name()).exclude(pk=run.pk)
-    return [
-        other
-        for other in others
-        if other.order == DEFAULT_REQUEST
-        and loaders.find_loader(kinds.named(other.kind), study) is loader
-    ]
+    by_kind = {kind.name: loaders.find_loader(kind, study) for kind in automatic_kinds(study)}
+    alike = [name for name, loader in by_kind.items() if loader and loader is by_kind.get(run.kind)]
+    others = _pending_runs().filter(study=study, kind__in=alike).exclude(pk=run.pk)
+    return [other for other in others if other.order == DEFAULT_REQUEST]
 
 
 def _analyze(claim: Claim, folder: Path, outcome: dict[str, Any], shared: list["Dataset"]) -> None:

@@ -162,7 +162,8 @@ def test_a_crash_is_reported_and_asking_again_retries(mean, study, meanwhile, mo
     assert finished(AnalysisRequest(mean, study)).state == "done"
 
 
-def test_kinds_that_read_a_study_alike_read_it_once(mean, study, monkeypatch):
+@pytest.mark.parametrize(("automatic", "times"), [(["face-labelling"], 1), ([], 2)])
+def test_only_the_results_tabs_kinds_share_one_reading(study, monkeypatch, automatic, times):
     reads = []
 
     def from_study(study, settings):
@@ -170,14 +171,12 @@ def test_kinds_that_read_a_study_alike_read_it_once(mean, study, monkeypatch):
         return tables.read_study_table(study, "labels")
 
     monkeypatch.setattr(loaders, "find_loader", lambda kind, subject: from_study)
-    runs = [
-        result_cache.ask(AnalysisRequest(k, study))
-        for k in (mean, install_mean(monkeypatch, name="twin"))
-    ]
+    twins = [install_mean(monkeypatch, name=name, automatic=automatic) for name in ("mean", "twin")]
+    runs = [result_cache.ask(AnalysisRequest(kind, study)) for kind in twins]
     work()
     found = [result_cache.standing(run).run.outcome["numbers"] for run in runs]
     assert [(one["kind"], one["mean"]) for one in found] == [("mean", 5), ("twin", 5)]
-    assert reads == [study]
+    assert reads == [study] * times
 
 
 def test_deleting_a_file_deletes_what_came_from_it(mean, stored):
