@@ -15,7 +15,7 @@ from analysis.interface import Kind
 from analysis.results import DisplayTable, Result
 from foundation.errors import UserError
 from foundation.files.atomic import atomic_write
-from foundation.options.messages import for_command, for_python
+from foundation.options.messages import START, for_command, for_python
 from foundation.progress import Progress, no_progress
 from foundation.tables import writer
 from foundation.tables.spec import Table
@@ -92,7 +92,7 @@ class Report:
         paragraphs = [
             self.mark and f"{self.mark}.",
             self.result.summary,
-            *map(_text_table, self.result.shown),
+            *(_text_table(table, render) for table in self.result.shown),
             self._dropped_text,
             *self._notes,
         ]
@@ -102,7 +102,6 @@ class Report:
         """What the templates show, and a run stores. Mentions of options are not yet rendered."""
         return to_plain(
             {
-                "kind": self.kind.name,
                 "title": self.kind.title,
                 "mark": self.mark,
                 "simulated": self.data.is_simulated,
@@ -168,10 +167,10 @@ class Report:
             _tag("p", self.result.summary, ' style="font-weight: bold"'),
         ]
         for name, spec in self.result.figures.items():
-            figure = self.figures[name]
+            figure, alt = self.figures[name], escape(for_python(spec.description))
             image = base64.b64encode(figures.to_png(figure, dpi=200)).decode()
             parts += [
-                f'<img src="data:image/png;base64,{image}" alt="{escape(spec.description)}" '
+                f'<img src="data:image/png;base64,{image}" alt="{alt}" '
                 f'width="{figure.get_figwidth() * 100:.0f}" style="max-width: 100%; height: auto">',
                 _tag("p", spec.description),
             ]
@@ -229,11 +228,13 @@ def _plain_frame(frame: "DataFrame") -> "DataFrame":
         elif cells.dtype == object:
             values = pd.Series([to_plain(cell, for_python) for cell in cells], dtype=object)
             plain.isetitem(position, values.to_numpy())
+        elif isinstance(cells.dtype, pd.StringDtype) and cells.str.contains(START).any():
+            plain.isetitem(position, cells.map(for_python, na_action="ignore").array)
     return plain
 
 
-def _text_table(table: DisplayTable) -> str:
-    rows = [table.columns, *table.rows]
+def _text_table(table: DisplayTable, render: Callable[[str], str]) -> str:
+    rows = to_plain([table.columns, *table.rows], render)  # Before their widths are measured.
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = (
         "  ".join(

@@ -43,12 +43,11 @@ def analyze(
     Raises UserError for bad input. Too little data is not an error: the summary says so.
     """
     from facetally import library
-    from foundation.options.messages import for_python
 
     try:
         return library.analyze(kind, inputs, {} if columns is None else columns, settings)
     except UserError as error:
-        raise UserError(for_python(str(error))) from None
+        raise library.python_error(error) from None
 
 
 def table(name: str, table: str) -> "DataFrame":
@@ -57,15 +56,9 @@ def table(name: str, table: str) -> "DataFrame":
     It has the rows and columns that `facetally export` writes, read from the data folder.
     Raises UserError if there is no such table, or no data folder.
     """
-    from facetally import startup
-    from foundation.tables import catalog
+    from facetally import library
 
-    if not (isinstance(name, str) and isinstance(table, str)):
-        raise UserError('Give two names, as in facetally.table("faces", "labels").')
-    startup.open_data_folder()
-    from foundation.accounts import audit_log
-
-    owner = catalog.find_owner(name, table)
-    frame = catalog.get_table(owner, table).to_frame()
-    audit_log.record_saved(owner.project, name, f"{table}, as a data frame")
-    return frame
+    try:
+        return library.read_table(name, table)
+    except UserError as error:
+        raise library.python_error(error) from None

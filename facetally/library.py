@@ -1,4 +1,4 @@
-"""Check and run what a user gives to `facetally.analyze` or to `facetally analyze`."""
+"""Check and run what a user gives to the Python API or to `facetally analyze`."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -13,7 +13,7 @@ from foundation import names
 from foundation.errors import UserError
 from foundation.files import data_folder
 from foundation.options import Option, split_list
-from foundation.options.messages import mention
+from foundation.options.messages import for_python, mention
 from foundation.progress import Progress, no_progress
 
 if TYPE_CHECKING:
@@ -60,6 +60,24 @@ def analyze(
     if is_export:
         audit_log.record_saved(subject.project, subject.name, f"tables of {kind.name}")
     return report
+
+
+def read_table(name: Any, table: Any) -> "DataFrame":
+    if not (isinstance(name, str) and isinstance(table, str)):
+        raise UserError('Give two names, as in facetally.table("faces", "labels").')
+    startup.open_data_folder()
+    from foundation.accounts import audit_log
+    from foundation.tables import catalog
+
+    owner = catalog.find_owner(name, table)
+    frame = catalog.get_table(owner, table).to_frame()
+    audit_log.record_saved(owner.project, name, f"{table}, as a data frame")
+    return frame
+
+
+def python_error(error: UserError) -> UserError:
+    """The same error, with options named as they are in Python."""
+    return UserError(for_python(str(error)))
 
 
 def _columns_by_role(kind: Kind, columns: Any) -> dict[str, str]:

@@ -2,10 +2,12 @@
 
 from django.core.files.storage import default_storage
 from django.db.models import QuerySet
-from django.http import FileResponse, HttpRequest
+from django.http import FileResponse, Http404, HttpRequest
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404
 
+from analysis import kinds
+from analysis.interface import Kind
 from analysis.models import PACK, Run, Upload
 from analysis.web import result_files
 from analysis.web.analysis_request import AnalysisRequest
@@ -19,6 +21,12 @@ def visible_runs(request: HttpRequest) -> QuerySet[Run]:
 
 def visible_uploads(request: HttpRequest) -> QuerySet[Upload]:
     return Upload.objects.filter(project__members=request.user.pk).order_by("-pk")
+
+
+def find_kind(name: str) -> Kind:
+    if name not in kinds.by_name():
+        raise Http404
+    return kinds.named(name)
 
 
 def find_run(request: HttpRequest, pk: int) -> Run:

@@ -1,6 +1,6 @@
 """A set of options is one pydantic model, which gives its flags, form, API schema and messages.
 
-Only `forms` imports Django.
+Only `forms` and `middleware` import Django.
 """
 
 import csv

@@ -1,8 +1,9 @@
 """Messages that mention options, in the words of whoever reads them.
 
 A mention is JSON between two Unicode noncharacters, which are reserved for a program's internal
-use. So a message stays a `str` that can be formatted into another, or stored by a job. Whatever
-shows it calls `for_command`, `for_page` or `for_python`.
+use. So a message stays a `str` that can be formatted into another, or stored by a job. It is
+rendered on its way out: by `middleware` for pages and the API, by `Command.say` for commands, and
+by the log's filter. Code that writes a message to a file calls one of the `for_` functions itself.
 """
 
 import json

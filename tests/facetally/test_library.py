@@ -5,6 +5,7 @@ import json
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -13,6 +14,7 @@ from matplotlib.figure import Figure
 
 import facetally
 from foundation.accounts import researchers
+from foundation.options.messages import START, mention
 from tests.support.analyses import HEIGHTS, RATINGS, install_mean
 from tests.support.labelling import labelled_study
 from tests.support.reference import ROOT
@@ -144,6 +146,26 @@ def test_a_stored_table_is_typed_analysable_and_logged(db):
     assert [event.detail for event in events] == details
     with pytest.raises(facetally.UserError, match="Did you mean 'labels'"):
         facetally.table("faces", "label")
+
+
+def test_a_tables_error_names_options_as_python_does(db, monkeypatch):
+    def find_owner(name, table):
+        raise facetally.UserError(f"Try {mention('by')}.")
+
+    monkeypatch.setattr("foundation.tables.catalog.find_owner", find_owner)
+    with pytest.raises(facetally.UserError, match=r"^Try `by`\.$"):
+        facetally.table("faces", "labels")
+
+
+def test_no_part_of_a_report_shows_an_encoded_mention(heights):
+    report, advice = facetally.analyze("mean", heights, draw=True), f"Try {mention('by')}."
+    result = report.result
+    result.show_table("Advice", ["What", "How"], [[advice, "1"]])
+    result.tables["advice"] = pd.DataFrame({"text": [advice, None], "mixed": [advice, 1]})
+    result.figures["mean"] = replace(result.figures["mean"], description=advice)
+    assert report.tables["advice"].loc[0, ["text", "mixed"]].tolist() == ["Try `by`."] * 2
+    assert "What       How\nTry `by`.    1" in str(report)
+    assert START not in report._repr_html_()
 
 
 def test_importing_loads_no_library(python):

@@ -1,5 +1,4 @@
 from django.db.models import QuerySet
-from django.http import Http404
 from django.http.response import HttpResponseBase
 from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import mixins, viewsets
@@ -40,9 +39,7 @@ class Kinds(viewsets.ViewSet):
     @extend_schema(responses=KindSerializer)
     def retrieve(self, request: Request, name: str) -> Response:
         """One kind's designs, roles and settings."""
-        if name not in kinds.by_name():
-            raise Http404
-        return Response(KindSerializer(kinds.named(name)).data)
+        return Response(KindSerializer(access.find_kind(name)).data)
 
 
 @extend_schema_view(

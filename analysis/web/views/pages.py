@@ -13,7 +13,6 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from analysis import kinds
-from analysis.interface import Kind
 from analysis.models import PACK, Run
 from analysis.reports import to_plain
 from analysis.web import access, result_cache, uploads
@@ -45,14 +44,14 @@ def study_results(request: HttpRequest, name: str) -> HttpResponse:
 
 
 def study_kind(request: HttpRequest, name: str, kind: str) -> HttpResponse:
-    study, chosen = find_study(request, name), _find_kind(kind)
+    study, chosen = find_study(request, name), access.find_kind(kind)
     if study.document.design not in chosen.studies:
         raise Http404
     return redirect(result_cache.ask(AnalysisRequest(chosen, study)))
 
 
 def collection_kind(request: HttpRequest, name: str, kind: str) -> HttpResponse:
-    collection, chosen = find_collection(request, name), _find_kind(kind)
+    collection, chosen = find_collection(request, name), access.find_kind(kind)
     if not chosen.collections:
         raise Http404
     return redirect(result_cache.ask(AnalysisRequest(chosen, collection=collection)))
@@ -86,7 +85,7 @@ def index(request: HttpRequest) -> HttpResponse:
 
 
 def start(request: HttpRequest, kind: str) -> HttpResponse:
-    chosen = _find_kind(kind)
+    chosen = access.find_kind(kind)
     form = AnalysisForm(request, AnalysisRequest(chosen), {})
     if analysis := form.save():
         return redirect(result_cache.ask(analysis))
@@ -194,9 +193,3 @@ def _page_of_runs(request: HttpRequest, runs: QuerySet[Run]) -> Page:
     page: Page = paginator.get_page(request.GET.get("results"))
     page.object_list = [(run, AnalysisRequest.from_run(run)) for run in page.object_list]
     return page
-
-
-def _find_kind(name: str) -> Kind:
-    if name not in kinds.by_name():
-        raise Http404
-    return kinds.named(name)
