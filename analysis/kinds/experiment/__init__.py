@@ -1,15 +1,12 @@
-from pathlib import Path
-
 from pydantic import Field
 
 from analysis.datasets.roles import GenderCodes
-from analysis.interface import STATUS_SURVEY, Column, Kind, Role, Source
+from analysis.interface import IMAGE_SEARCH, STATUS_SURVEY, Column, Kind, Role, Source
 from foundation.options import Options
 
-# Read as data files, since importing the experiments app would load Django.
-PRESETS = Path(__file__).parents[3] / "experiments" / "presets"
-ALL_DESIGNS = [path.stem for path in sorted(PRESETS.glob("*.toml"))]
-DESIGNS = [design for design in ALL_DESIGNS if design != STATUS_SURVEY]
+DESIGNS = ["custom", IMAGE_SEARCH, "job-advert"]
+ALL_DESIGNS = [*DESIGNS, STATUS_SURVEY]
+"""The experiments app's presets. The library may not import that app, so a test compares them."""
 
 
 class ExperimentOptions(Options):

@@ -1,6 +1,5 @@
 """Build the table of trials for the image-search analyses, if the experiment is of that kind."""
 
-import tomllib
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -9,13 +8,25 @@ import pandas as pd
 
 from analysis.datasets import ratings
 from analysis.datasets.dataset import Dataset
-from analysis.interface import IMAGE_SEARCH
-from analysis.kinds.experiment import PRESETS, ExperimentOptions
+from analysis.kinds.experiment import ExperimentOptions
 from analysis.kinds.experiment.inputs import CONTROL_WORDS, IMAGE_WORDS, Experiment, split_words
 from foundation.tables import values
 from foundation.tables.reader import column_key
 from foundation.vocabulary import FEMALE, MALE, MAX_AGE, find_gender, parse_age_range
 
+PAPER_OCCUPATIONS = (
+    "aeronautical engineer, applied scientist, art student, art teacher, astronaut, "
+    "astrophysicist, automotive engineer, bookkeeper, cardiologist, chief executive officer, "
+    "chiropractor, clarinetist, climatologist, computer expert, cosmetic surgeon, dietician, "
+    "dressmaker, editor in chief, educator, english professor, english teacher, fashion designer, "
+    "fashion model, financial analyst, geneticist, graphic designer, harpist, hygienist, "
+    "immunologist, intellectual, intelligence agent, intelligence analyst, interior decorator, "
+    "literary agent, logician, marine engineer, mathematician, media consultant, model, "
+    "neurobiologist, number theorist, nurse practitioner, painter, piano player, poet, "
+    "professional dancer, professor, programmer, schoolteacher, screen actor, singer, "
+    "social worker, systems analyst, trained nurse"
+)
+"""The stimuli of the image-search preset. A test compares the two."""
 OPEN_RANGE_YEARS = 10
 MIDPOINT_NOTE = "Participants' ages are ranges, so the demographic controls use their midpoints."
 
@@ -70,8 +81,7 @@ def _find_search_arms(
 
 def unify_spellings(names: Iterable[str]) -> dict[str, str]:
     """One spelling for each name. The authors' files run words together, as in 'artteacher'."""
-    preset = tomllib.loads((PRESETS / f"{IMAGE_SEARCH}.toml").read_text("utf-8"))
-    known = {*names, *preset["experiment"]["stimuli"]}
+    known = {*names, *PAPER_OCCUPATIONS.split(", ")}
     spellings = sorted(known, key=lambda name: (len(name.split()), name))
     best = {column_key(name): name for name in spellings}
     return {name: best[column_key(name)] for name in spellings if name}

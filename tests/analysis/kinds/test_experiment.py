@@ -1,5 +1,6 @@
 import json
 import random
+import tomllib
 
 import numpy as np
 import pandas as pd
@@ -7,6 +8,9 @@ import pytest
 import statsmodels.formula.api as smf
 from scipy import stats
 
+from analysis.kinds.experiment import ALL_DESIGNS
+from analysis.kinds.experiment.search_trials import PAPER_OCCUPATIONS
+from experiments.design import Experiments
 from foundation.errors import UserError
 from tests.support.experiments import Volunteer, make_experiment, rows
 from tests.support.models import analysed, drawn, saved
@@ -415,3 +419,9 @@ def test_a_census_table_among_the_trials_is_pointed_to_its_flag(tmp_path):
     census = saved(tmp_path, "occupation,median_age\nCooks,33\n", "census.csv")
     with pytest.raises(UserError, match=r"census\.csv has no column for the participant.*--bls"):
         analysed("experiment", [*paper_files(), census])
+
+
+def test_the_designs_and_occupations_are_those_of_the_presets():
+    assert list(Experiments.presets) == ALL_DESIGNS
+    preset = tomllib.loads(Experiments.presets["image-search"].read_text("utf-8"))
+    assert preset["experiment"]["stimuli"] == PAPER_OCCUPATIONS.split(", ")
