@@ -79,9 +79,9 @@ def read_resumes(data: Dataset, options: ResumeOptions) -> Resumes:
 
 
 def _drop_repeats(data: Dataset) -> None:
-    id_columns = [data.column("audit"), data.column("number")]
-    if all(id_columns):
-        data.drop(data.frame.duplicated(id_columns), "the same call again")
+    if len(columns := data.columns_of(["audit", "number"])) == 2:
+        calls = pd.DataFrame({column: data.codes(column) for column in columns})
+        data.drop(calls.duplicated(), "the same call again")
 
 
 def _read_words(data: Dataset, role: str) -> pd.Series:
@@ -183,7 +183,9 @@ def _read_outcome(
         days = _read_run_dates(data, options)
         latest = days.max().year + (0 if outcome == "age" else dates.YEARS_AHEAD)
         from_text = partial(_parse_date, latest, _is_day_first(data, column))
-        stated = data.parse(column, from_text, None, lambda d: dates.PartialDate(_day(d), "day"))
+        stated = data.parse(
+            column, from_text, from_date=lambda day: dates.PartialDate(_drop_time(day), "day")
+        )
     elif parsed is not None:
         days = _read_run_dates(data, options)
         stated = parsed.map(lambda resume: resume.birth if outcome == "age" else resume.graduation)
@@ -200,7 +202,7 @@ def _read_run_dates(data: Dataset, options: ResumeOptions) -> pd.Series:
     if options.run_date:
         return pd.Series(date.fromisoformat(options.run_date), data.frame.index)
     if column := data.column("run_date"):
-        days = data.parse(column, _parse_run_date, from_date=_day)
+        days = data.parse(column, _parse_run_date, from_date=_drop_time)
         if days.notna().all():
             return days
     raise UserError(
@@ -209,8 +211,7 @@ def _read_run_dates(data: Dataset, options: ResumeOptions) -> pd.Series:
     )
 
 
-def _day(moment: date) -> date:
-    """Without the time that a timestamp has."""
+def _drop_time(moment: date) -> date:
     return date(moment.year, moment.month, moment.day)
 
 
@@ -226,14 +227,12 @@ def _parse_run_date(cell: str) -> date:
 def _is_day_first(data: Dataset, column: str) -> bool:
     """Spreadsheets outside the United States save dates with the day first."""
     matches = list(filter(None, map(NUMERIC_DATE.match, data.distinct(column))))
-    if any(int(match[1]) > 12 for match in matches) and all(
-        int(match[3]) <= 12 for match in matches
-    ):
+    if any(int(match[3]) > 12 for match in matches):
+        return False
+    if any(int(match[1]) > 12 for match in matches):
         data.notes.append(f"The dates in {column} were read as day/month/year.")
         return True
-    if any(match[1] != match[3] for match in matches) and all(
-        int(match[3]) <= 12 for match in matches
-    ):
+    if any(match[1] != match[3] for match in matches):
         data.notes.append(
             f"No date in {column} shows whether the day or the month comes first, so they were "
             "read as month/day/year. If that is wrong, write them as year-month-day."

@@ -107,3 +107,11 @@ def test_person_boxes(tmp_path):
     persons = "file,x,y,w,h\n" + "".join(f"{number},0,0,100,200\n" for number in range(1, 5))
     options = {"persons": saved(tmp_path, persons, "persons.csv")}
     assert_frames_give_the_same("faceism", [saved(tmp_path, faces)], options)
+
+
+def test_a_resume_in_both_a_csv_and_a_parquet_file_counts_once(tmp_path):
+    resumes = pd.DataFrame({"name": ["Ann", "Bob"], "gender": ["F", "M"], "age": [30, 40]})
+    resumes = resumes.assign(audit="simulated", number=[1, 2])
+    resumes.to_parquet(parquet := tmp_path / "resumes.parquet")
+    result = facetally.analyze("resumes", saved(tmp_path, resumes), parquet).to_dict()
+    assert result["dropped"] == {"the same call again": 2}
