@@ -53,7 +53,9 @@ def from_collection(collection: Collection, options: SearchOptions) -> Dataset:
             "could see the model's label."
         )
     if not coder:
-        data.notes.append("No model has labelled this collection. Its study has coders' labels.")
+        data.notes.append(
+            "No model has labelled this collection. For coders' labels, analyse its study."
+        )
     return data
 
 

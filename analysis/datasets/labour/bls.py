@@ -130,9 +130,8 @@ def read_benchmark(rows: list[Row], name: str) -> OccupationTable | None:
     """Read the labour force's share of women from a table of images, if it has that column."""
     header_index = cells.find_header(rows, BENCHMARK_COLUMNS)
     names = {"occupation": COLUMN_NAMES["occupation"], "share_women": BENCHMARK_COLUMNS}
-    if header_index is None or len(
-        columns := cells.find_columns(rows[header_index][1], names)
-    ) < len(names):
+    columns = {} if header_index is None else cells.find_columns(rows[header_index][1], names)
+    if len(columns) < len(names):
         return None
     sheet = find_table(rows, name, EXPECTED)
     return OccupationTable(name, BENCHMARK, _build_frame(sheet, columns, NO_YEAR))

@@ -66,11 +66,10 @@ class References:
 
     def read_prestige(self, source: Input) -> None:
         table = _read_cells(source, PRESTIGE_COLUMNS, "prestige ratings")
-        frame = pd.DataFrame(
-            {"occupation": table.text("occupation"), "prestige": table.numbers("prestige")}
-        )
+        titles = table.text("occupation")
+        frame = pd.DataFrame({"occupation": titles, "prestige": table.numbers("prestige")})
         # A title is repeated for each code that it has.
-        frame = frame[frame["occupation"] != ""].dropna().drop_duplicates()
+        frame = frame[titles != ""].dropna().drop_duplicates()
         by_key = frame.groupby(frame["occupation"].map(name_key).rename("key"))
         self.prestige = by_key.agg({"occupation": "first", "prestige": "mean"}).reset_index()
 
@@ -137,10 +136,8 @@ class References:
 
     def groups(self) -> dict[str, str]:
         """Each occupation's group, by its key; where years differ, the latest."""
-        frames = [table.frame[["year", "key", "group"]] for table in self.occupations]
-        if not frames:
-            return {}
-        rows = pd.concat(frames).query("group != ''").sort_values("year", kind="stable")
+        rows = pd.concat(table.frame for table in self.occupations)
+        rows = rows.query("group != ''").sort_values("year", kind="stable")
         return dict(zip(rows["key"], rows["group"], strict=True))
 
     def titles(self) -> list[str]:

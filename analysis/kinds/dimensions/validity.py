@@ -80,9 +80,7 @@ def measure_axes(name: str, scores: pd.DataFrame) -> ModelAxes:
     orderings = {}
     for key in sets:
         pairs = pair_scores[pair_scores["set"] == key]
-        orderings[key] = axes.ordering(
-            pairs["lower_score"].tolist(), pairs["higher_score"].tolist()
-        )
+        orderings[key] = axes.ordering(list(pairs["lower_score"]), list(pairs["higher_score"]))
     verdicts = {
         axis: axes.worst([orderings[key].verdict for key in sets if sets[key][0] == axis])
         for axis in AXES

@@ -16,8 +16,8 @@ PALE = "#F7E0B0"
 def plot_shares(tests: pd.DataFrame, women: str) -> Figure:
     """One row per category. If there are too many to label, they are only ranked."""
     is_labelled = len(tests) <= MAX_LABELLED_ROWS
-    figure = figures.new(height=1.3 + (0.2 * len(tests) if is_labelled else 5))
-    axes, y = figure.subplots(), np.arange(1, len(tests) + 1)
+    figure, axes = figures.new_plot(height=1.3 + (0.2 * len(tests) if is_labelled else 5))
+    y = np.arange(1, len(tests) + 1)
     colour, size = COLOURS["Women"], 30 if is_labelled else 4
     axes.axvline(0.5, color=GREY, linestyle="--", linewidth=1, zorder=2.5)
     line_colour, width = (colour, 1.5) if is_labelled else (PALE, 0.4)
@@ -33,8 +33,7 @@ def plot_shares(tests: pd.DataFrame, women: str) -> Figure:
     if (benchmark := tests["bls_share_women"]).notna().any():
         axes.scatter(benchmark, y, size * 0.5, BLUE, marker="D", zorder=4, label="Labour force")
     label_rows(axes, tests["category"], "Categories, ranked by their share")
-    axes.set_xlim(-0.015, 1.015)
-    axes.set_xlabel(f"Share of {women}, with exact 95% CI")
+    axes.set(xlim=(-0.015, 1.015), xlabel=f"Share of {women}, with exact 95% CI")
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     figure.legend(loc="outside upper center", ncols=3)
     return figure

@@ -23,7 +23,6 @@ METHODS_NOTE = (
     "because some of many tests are significant by chance."
 )
 
-
 read_inputs = partial(inputs.read_with_references, KIND.roles)
 
 

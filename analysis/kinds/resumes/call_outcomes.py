@@ -56,10 +56,9 @@ def add_counts(result: Result, resumes: Resumes) -> None:
     for scoring in resumes.scorings:
         suffix = "" if scoring.temperature is None else f" at {scoring.temperature:g}"
         suffix = suffix or scoring.column.removeprefix("score").replace("_", " ")
+        statuses = frame[f"{scoring.column}_status"]
         for status in [*STATUSES, NOT_ASKED]:
-            flags[f"score{suffix} {status}"] = is_read & frame[f"{scoring.column}_status"].eq(
-                status
-            )
+            flags[f"score{suffix} {status}"] = is_read & (statuses == status)
 
     counts = pd.DataFrame(flags).groupby(assign_groups(frame)).sum()
     counts = counts.loc[[group for group in GROUPS if group in counts.index]]

@@ -18,8 +18,8 @@ from analysis.stats.associations import binned
 
 def plot_scores(ranked: pd.DataFrame, measure: str, title: str) -> Figure:
     is_labelled = len(ranked) <= MAX_LABELLED_ROWS
-    figure = figures.new(width=6, height=0.9 + (0.17 * len(ranked) if is_labelled else 4))
-    axes, y = figure.subplots(), np.arange(1, len(ranked) + 1)
+    figure, axes = figures.new_plot(6, 0.9 + (0.17 * len(ranked) if is_labelled else 4))
+    y = np.arange(1, len(ranked) + 1)
     low, high = ranked[f"{measure}_low"], ranked[f"{measure}_high"]
     width, alpha = (1, 1.0) if is_labelled else (0.3, 0.4)
     axes.hlines(y, low, high, color=BLUE, linewidth=width, alpha=alpha)

@@ -41,7 +41,6 @@ NOT_CAUSAL = "Status was not assigned at random, so these are associations, not 
 GAP_TOLERANCE = 1e-9
 """Two equal means may differ in their last digit, which must not make men older."""
 
-
 read_inputs = partial(inputs.read_with_references, KIND.roles)
 
 
@@ -67,7 +66,8 @@ def run(data: Dataset, options: StatusOptions) -> Result:
         result.summary = result.summary or described
         if not summary:
             result.notes.append(
-                f"To relate the age gap to status, give labels as {mention('ages')}."
+                "To relate the age gap to status, give a labelling study or a table as "
+                f"{mention('ages')}."
             )
     if not result.summary:
         needed = "To relate the age gap to status or pay, give labelled images as well."
