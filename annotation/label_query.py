@@ -10,6 +10,8 @@ from datetime import datetime
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from django.db import connection
 from django.db.models import Aggregate, DateTimeField, QuerySet, TextField
 
@@ -19,6 +21,8 @@ from foundation.db.transactions import one_moment
 from foundation.tables.spec import Encoded
 
 LABELS_PER_BATCH = 100_000
+LABELS_PER_LARGE_BATCH = 500_000
+"""Each batch reads most pages of the labels' table, so fewer batches are quicker."""
 ROWS_PER_FETCH = 500
 """Few enough to be freed before the garbage collector looks at them; 5,000 took twice as long."""
 OCCURRENCE = "face__image__places__"
@@ -55,19 +59,19 @@ class Lines(Aggregate):
 
 
 def read_batches(
-    study_id: int, names: Collection[str], facts: Mapping[str, str]
+    study_id: int, names: Collection[str], facts: Mapping[str, str], *, is_large: bool
 ) -> Iterator[dict[str, Encoded]]:
     """In order of face, time and id, from one snapshot. Only the columns in `names` are certain.
 
     `coder` holds people's ids and `answers` dictionaries. `facts` maps columns to the further
-    facts that the collection has about its images.
+    facts that the collection has about its images. `is_large` trades memory for speed.
     """
     with one_moment():
         if not (pool := Pool.objects.filter(pk=study_id).first()):
             return
         wanted = {column: fact for column, fact in facts.items() if column in names}
         all_facts = face_facts(pool.collection_id, list(wanted.values()))
-        for items in _face_ranges(pool):
+        for items in _face_ranges(pool, LABELS_PER_LARGE_BATCH if is_large else LABELS_PER_BATCH):
             faces, starts = _read_faces(items, names)
             item_ids = np.array(faces.pop("item"))[starts]
             labels, face_index = _read_labels(pool, items, names, item_ids)
@@ -81,8 +85,8 @@ def read_batches(
                 yield batch | labels
 
 
-def _face_ranges(pool: Pool) -> Iterator[QuerySet[Item]]:
-    size = max(LABELS_PER_BATCH // pool.places, 1)
+def _face_ranges(pool: Pool, labels: int) -> Iterator[QuerySet[Item]]:
+    size = max(labels // pool.places, 1)
     rest = items = Item.objects.filter(pool=pool)
     while last := rest.order_by("face").values_list("face", flat=True)[size - 1 :].first():
         yield rest.filter(face__lte=last)
@@ -132,14 +136,15 @@ def _read_labels(
         for name in ("id", "item", "coder")
     )
     face_index = _index_in(item_ids, label_items)
-    times = texts.pop("all_answered_at").split("\n")
-    order = np.lexsort((ids, np.array(times, "datetime64[us]").view(np.int64), face_index))
+    times = _split(texts.pop("all_answered_at"))
+    microseconds = np.from_dlpack(times.cast(pa.timestamp("us")).cast(pa.int64()))
+    order = np.lexsort((ids, microseconds, face_index))
     coder_ids = np.unique(coders)
     columns = {"coder": Encoded(coder_ids.tolist(), _index_in(coder_ids, coders)[order])}
     for name in fields:
-        columns[name] = _encode(texts.pop(f"all_{name}").split("\n"), LABEL_FIELDS[name], order)
+        columns[name] = _encode(texts.pop(f"all_{name}"), LABEL_FIELDS[name], order)
     if "answered_at" in names:
-        moments = [datetime.fromisoformat(time + "Z") if time else None for time in times]
+        moments = [datetime.fromisoformat(time + "Z") for time in times.to_pylist()]
         columns["answered_at"] = Encoded(moments, order)
     imported = []
     if "imported" in names and Import.objects.filter(pool=pool).exists():
@@ -155,7 +160,14 @@ def _index_in(distinct_ids: np.ndarray, ids: np.ndarray) -> np.ndarray:
     return index[ids - lowest]
 
 
-def _encode(lines: list[str], parse: Callable[[str], Any], order: np.ndarray) -> Encoded:
-    index = {line: code for code, line in enumerate(dict.fromkeys(lines))}
-    codes = np.fromiter(map(index.__getitem__, lines), np.int32, len(lines))
-    return Encoded(list(map(parse, index)), codes[order])
+def _split(text: str) -> pa.Array:
+    """`pa.array` and `to_numpy` would import pandas, which costs an export more than it saves."""
+    content = text.encode()
+    buffers = map(pa.py_buffer, (np.array([0, len(content)], np.int64), content))
+    return pc.split_pattern(pa.LargeStringArray.from_buffers(1, *buffers), "\n").values
+
+
+def _encode(text: str, parse: Callable[[str], Any], order: np.ndarray) -> Encoded:
+    lines = _split(text).dictionary_encode()
+    values = list(map(parse, lines.dictionary.to_pylist()))
+    return Encoded(values, np.from_dlpack(lines.indices)[order])

@@ -58,20 +58,20 @@ PERCEIVED = {GENDER: "perceived_gender", AGE: "perceived_age"}
     "labels", "One row per coder and face: perceived gender and age, and whether the label counts."
 )
 def labels(study: Study) -> Table:
-    return _labels(study, with_context=False)
+    return _labels(study, for_analysis=False)
 
 
 def labels_for_analysis(study: Study) -> Table:
     """With each image's source and each coder's demographics, and without what no analysis uses."""
-    table = _labels(study, with_context=True)
+    table = _labels(study, for_analysis=True)
     unused = {*PERCEIVED.values(), "categories", "revision", "answered_at", "milliseconds"}
     return table.select(table.columns.keys() - unused)
 
 
-def _labels(study: Study, *, with_context: bool) -> Table:
+def _labels(study: Study, *, for_analysis: bool) -> Table:
     scheme = scheme_of(study)
     answers = _answer_columns(scheme)
-    demographics = demographic_columns(study) if with_context else {}
+    demographics = demographic_columns(study) if for_analysis else {}
     columns = {
         "face": FACE,
         "coder": CODER,
@@ -86,7 +86,7 @@ def _labels(study: Study, *, with_context: bool) -> Table:
         "revision": REVISION,
         **ANSWER_RECORD,
     }
-    if with_context:
+    if for_analysis:
         columns["added_from"] = Column("The source from which the photograph was first added.")
         columns |= demographics
     collection = pooled_collection(study)
@@ -99,7 +99,8 @@ def _labels(study: Study, *, with_context: bool) -> Table:
         wording, read_demographics = _wording(scheme), demographic_reader(study)
         people = study.people.only("study", "number", "simulated", "demographics")
         coders: dict[int, dict[str, Any]] = {}
-        for batch in label_query.read_batches(study.pk, {*names, "answers"}, sources):
+        wanted = {*names, "answers"}
+        for batch in label_query.read_batches(study.pk, wanted, sources, is_large=for_analysis):
             coders = coders or {  # Here, so that they come from the labels' snapshot.
                 person.pk: {"coder": person.pseudonym, "simulated": person.simulated}
                 | read_demographics(person)
