@@ -1,16 +1,14 @@
 """Write a table in the format that a file extension names, a few rows at a time."""
 
 import csv
-import io
 import json
 import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, date, datetime
 from functools import lru_cache, partial
-from itertools import islice
 from pathlib import Path
-from types import NoneType
+from types import NoneType, SimpleNamespace
 from typing import Any
 
 from foundation.batches import batched
@@ -31,6 +29,7 @@ CONTENT_TYPES = {
 }
 FORMATS = list(CONTENT_TYPES)
 BYTES_PER_CHUNK = 2**18
+LINE_END = "\r\n"
 NEGATIVE_NUMBER = re.compile(r"-\d+(\.\d+)?")
 
 
@@ -76,36 +75,43 @@ _format_day = lru_cache(maxsize=1024)(date.isoformat)
 
 
 def _stream_delimited(delimiter: str, table: Table) -> Iterator[bytes]:
-    def encode(rows: Iterable[Iterable[Any]]) -> bytes:
-        csv.writer(text := io.StringIO(), delimiter=delimiter).writerows(rows)
-        return text.getvalue().encode()
+    """Most columns repeat a few values, so the csv module is given each distinct value only once.
 
-    yield encode([map(_format_cell, table.columns)])
+    Giving it whole rows takes three times as long.
+    """
+    write_row = csv.writer(SimpleNamespace(write=str), delimiter=delimiter).writerow
+    # The csv module writes a lone empty cell as "", since readers skip an empty line.
+    padding = [] if len(table.columns) == 1 else [None]
+
+    def format_cell(value: Any) -> str:
+        return write_row([_to_text(value), *padding])[: -len(padding) - len(LINE_END)]
+
+    def format_column(cells: Cells) -> Iterable[str]:
+        if isinstance(cells, Encoded):
+            return Encoded(list(format_column(cells.values)), cells.codes)
+        types = set(map(type, cells))
+        if types <= {int, float}:
+            return map(repr, cells)
+        if types == {datetime}:
+            return map(format_time, cells)
+        if types - {NoneType} in ({str}, {int}, {bool}, set()):  # Not mixed, since 1 == True.
+            return map({cell: format_cell(cell) for cell in set(cells)}.__getitem__, cells)
+        return map(format_cell, cells)
+
+    yield write_row(map(_to_text, table.columns)).encode()
     for batch in table.batches():
-        rows = zip(*map(_format_column, batch), strict=True)
-        while chunk := encode(islice(rows, ROWS_PER_BATCH)):
-            yield chunk
+        lines = map(delimiter.join, zip(*map(format_column, batch), strict=True))
+        for chunk in batched(lines, ROWS_PER_BATCH):
+            yield (LINE_END.join(chunk) + LINE_END).encode()
 
 
-def _format_column(cells: Cells) -> Iterable[Any]:
-    """Most columns repeat a few values, so each distinct value is formatted once."""
-    if isinstance(cells, Encoded):
-        return Encoded(list(_format_column(cells.values)), cells.codes)
-    types = set(map(type, cells)) - {NoneType}
-    if types <= {int, float}:
-        return cells
-    if types in ({str}, {bool}):  # Not for mixed types, since 1 == True.
-        return map({cell: _format_cell(cell) for cell in set(cells)}.__getitem__, cells)
-    return map(_format_cell, cells)
-
-
-def _format_cell(value: Any) -> Any:
-    if isinstance(value, datetime):
-        return format_time(value)
+def _to_text(value: Any) -> Any:
     if isinstance(value, str):
         # The apostrophe keeps a spreadsheet from running a file's name as a formula.
         is_risky = value.startswith(FORMULA_STARTS) and not NEGATIVE_NUMBER.fullmatch(value)
         return "'" + value if is_risky else value
+    if isinstance(value, datetime):
+        return format_time(value)
     return str(value).lower() if isinstance(value, bool) else value
 
 
