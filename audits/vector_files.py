@@ -1,12 +1,14 @@
 """Stream the entries of a file of word vectors, without parsing their numbers.
 
 The format is detected from the content: word2vec binary, or text with a header (word2vec,
-fastText's .vec, NILC) or without one (GloVe); plain, or in gzip, bzip2, xz or zip. A folder holds
+fastText's .vec, NILC) or without one (GloVe); plain, or in gzip, bzip2, xz or zip. A folder has
 NILC's later format, embeddings.safetensors with vocab.txt.
+
+Words are compared as UTF-8 bytes and never decoded: that is faster, and published files contain
+words that were cut in the middle of a character.
 """
 
 import bz2
-import codecs
 import gzip
 import io
 import json
@@ -14,21 +16,21 @@ import lzma
 import re
 import zipfile
 import zlib
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from pathlib import Path, PurePath
-from tempfile import TemporaryFile
 from typing import IO, Any
 
 import numpy as np
 
 from foundation.errors import UserError
-from foundation.files.text import decode_lines
 
 DECOMPRESSORS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
-READ_ERRORS = (OSError, EOFError, UnicodeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+READ_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 FASTTEXT_MODEL = b"\xba\x16\x4f\x2f"
 BLOCK_BYTES = 1 << 20
 MAX_DIMENSIONS, MAX_WORD_BYTES = 20_000, 10_000
@@ -37,6 +39,7 @@ NOT_VECTORS = (".", "readme", "licen", "meta", "thumbs.db", "desktop.ini")
 TEXT_NUMBERS = re.compile(rb"(?:[ \t,;]-?\d[.,]\d+(?:e-?\d+)?){2}")
 """Even with the wrong separators, they distinguish text from a binary file."""
 FORMAT_HINT = "Each line must be a word and its numbers, with spaces between and decimal points."
+ENCODING_HINT = "Save it as UTF-8, with Unix or Windows line endings."
 MATRIX, VOCABULARY = "embeddings.safetensors", "vocab.txt"
 
 Entries = Iterator[tuple[bytes, bytes | None]]
@@ -62,44 +65,29 @@ def open_vectors(path: Path, member: str, wanted: set[bytes]) -> Iterator[Vector
             if path.is_dir():
                 yield _open_folder(path, wanted, stack)
             else:
-                yield _open_file(_open_scannable(path, member, stack), path.name, wanted)
+                yield _open_file(_unpack(path, member, stack), path.name, wanted)
     except READ_ERRORS as error:
         cause = getattr(error, "strerror", None) or "it is damaged or cut short. Download it again"
         raise UserError(f"{path.name} cannot be read: {cause}.") from None
 
 
-def _open_scannable(path: Path, member: str, stack: ExitStack) -> IO[bytes]:
-    """Files are scanned as bytes, for speed. UTF-16 and CR line endings need a converted copy."""
-    stream = stack.enter_context(_unpack(path, member))
-    start = stream.peek()
-    is_utf16 = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    if not is_utf16 and (b"\n" in start or b"\r" not in start):
-        return stream
-    copy = stack.enter_context(TemporaryFile())  # noqa: SIM115 (the stack closes it)
-    copy.writelines(map(str.encode, decode_lines(lambda: _unpack(path, member), path.name)))
-    copy.seek(0)
-    return copy
-
-
-@contextmanager
-def _unpack(path: Path, member: str) -> Iterator["io.BufferedReader[Any]"]:
-    with ExitStack() as stack:
-        file = stack.enter_context(io.BufferedReader(io.FileIO(path), BLOCK_BYTES))
-        start = file.read(8)
-        file.seek(0)
-        inner: Any = None
-        if start.startswith(b"PK\x03\x04"):
-            archive = stack.enter_context(zipfile.ZipFile(file))
-            try:
-                inner = archive.open(_choose_member(archive, path.name, member))
-            except (RuntimeError, NotImplementedError):
-                raise UserError(
-                    f"{path.name} is encrypted or uses an unsupported compression. Unpack it first."
-                ) from None
-        for signature, decompress in DECOMPRESSORS.items():
-            if start.startswith(signature):
-                inner = decompress(file)
-        yield stack.enter_context(io.BufferedReader(inner, BLOCK_BYTES)) if inner else file
+def _unpack(path: Path, member: str, stack: ExitStack) -> IO[bytes]:
+    file = stack.enter_context(path.open("rb", BLOCK_BYTES))
+    start = file.read(8)
+    file.seek(0)
+    inner: Any = None
+    if start.startswith(b"PK\x03\x04"):
+        archive = stack.enter_context(zipfile.ZipFile(file))
+        try:
+            inner = archive.open(_choose_member(archive, path.name, member))
+        except (RuntimeError, NotImplementedError):
+            raise UserError(
+                f"{path.name} is encrypted or uses an unsupported compression. Unpack it first."
+            ) from None
+    for signature, decompress in DECOMPRESSORS.items():
+        if start.startswith(signature):
+            inner = decompress(file)
+    return stack.enter_context(io.BufferedReader(inner, BLOCK_BYTES)) if inner else file
 
 
 def _choose_member(archive: zipfile.ZipFile, name: str, member: str) -> str:
@@ -113,23 +101,22 @@ def _choose_member(archive: zipfile.ZipFile, name: str, member: str) -> str:
     if len(matches := [entry for entry in members if member in ("", PurePath(entry).name)]) == 1:
         return matches[0]
     if not members:
-        raise UserError(f"{name} holds no vectors.")
-    raise UserError(f"{name} holds {', '.join(members[:12])}. Name one, as in {name}#{members[0]}")
+        raise UserError(f"{name} contains no vectors.")
+    raise UserError(f"{name} has {', '.join(members[:12])}. Name one, as in {name}#{members[0]}")
 
 
 def _open_file(stream: IO[bytes], name: str, wanted: set[bytes]) -> VectorFile:
-    first, number = stream.readline(BLOCK_BYTES).removeprefix(codecs.BOM_UTF8), 1
-    while first.isspace():
-        first, number = stream.readline(BLOCK_BYTES), number + 1
+    readline = partial(stream.readline, BLOCK_BYTES)
+    start = chain([readline().removeprefix(BOM_UTF8)], iter(readline, None))
+    filled = ((number, line) for number, line in enumerate(start, 1) if not line.isspace())
+    number, first = next(filled)
     if first.startswith(FASTTEXT_MODEL):
         raise UserError(f"{name} is a fastText model. Give the .vec file that comes with it.")
     parts = first.split()
     if len(parts) == 2 and all(part.isdigit() and len(part) < 12 for part in parts):
         word_count, dimensions = map(int, parts)
         if 1 < dimensions <= MAX_DIMENSIONS:
-            second, number = stream.readline(BLOCK_BYTES), number + 1
-            while second.isspace():
-                second, number = stream.readline(BLOCK_BYTES), number + 1
+            number, second = next(filled)
             if _count_trailing_numbers(second) >= dimensions:
                 lines = _text_entries(chain([second], stream), number, dimensions, name, wanted)
                 return VectorFile("text", dimensions, word_count, lines)
@@ -139,11 +126,12 @@ def _open_file(stream: IO[bytes], name: str, wanted: set[bytes]) -> VectorFile:
                 )
             records = _binary_entries(second, stream, dimensions, name, wanted)
             return VectorFile("word2vec binary", dimensions, word_count, records, "<f4")
-    elif (dimensions := _count_trailing_numbers(first)) > 1:
+    elif b"\r" not in first.strip() and (dimensions := _count_trailing_numbers(first)) > 1:
         lines = _text_entries(chain([first], stream), number, dimensions, name, wanted)
         return VectorFile("text", dimensions, 0, lines)
     raise UserError(
-        f"{name} is not word vectors in word2vec, GloVe or fastText .vec format. {FORMAT_HINT}"
+        f"{name} is not word vectors in word2vec, GloVe or fastText .vec format. {FORMAT_HINT} "
+        f"{ENCODING_HINT}"
     )
 
 
@@ -220,7 +208,7 @@ def _open_folder(path: Path, wanted: set[bytes], stack: ExitStack) -> VectorFile
         (words, size), start = map(int, tensor["shape"]), 8 + length + tensor["data_offsets"][0]
         dtype = np.dtype({"F16": "<f2", "F32": "<f4", "F64": "<f8"}[tensor["dtype"]])
     except (ValueError, LookupError, TypeError):
-        raise UserError(f"{path.name}/{MATRIX} holds no matrix called embeddings.") from None
+        raise UserError(f"{path.name}/{MATRIX} has no matrix called embeddings.") from None
     if (path / MATRIX).stat().st_size < start + words * size * dtype.itemsize:
         raise EOFError
     lines = stack.enter_context((path / VOCABULARY).open("rb"))
@@ -230,7 +218,7 @@ def _open_folder(path: Path, wanted: set[bytes], stack: ExitStack) -> VectorFile
             if row >= words:
                 raise UserError(f"{path.name}: {VOCABULARY} has more words than there are vectors.")
             vector = None
-            if (word := line.rstrip(b"\r\n").removeprefix(codecs.BOM_UTF8)) in wanted:
+            if (word := line.rstrip(b"\r\n").removeprefix(BOM_UTF8)) in wanted:
                 file.seek(start + row * size * dtype.itemsize)
                 vector = file.read(size * dtype.itemsize)
             yield word, vector

@@ -1,8 +1,8 @@
 """Static word vectors. Only the words that are asked for are parsed and kept in memory."""
 
 import unicodedata
+from collections import Counter
 from collections.abc import Collection
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -12,7 +12,7 @@ import numpy as np
 
 from audits import files
 from audits.models import Audit
-from audits.vector_files import FORMAT_HINT, VectorFile, open_vectors
+from audits.vector_files import ENCODING_HINT, FORMAT_HINT, VectorFile, open_vectors
 from foundation.errors import UserError
 from foundation.progress import Progress, no_progress
 
@@ -59,11 +59,15 @@ def read_vectors(
     """Where a word is listed twice, the first entry counts."""
     stage = f"Reading {files.short_name(member or path.name)}"
     progress(stage, 0, 0)
-    spellings = _encode_words(words)
+    # Also with macOS's decomposed accents. The word as given comes last, so it wins.
+    usual = {word.encode(): word for word in words}
+    spellings = {unicodedata.normalize("NFD", word).encode(): word for word in words}
+    spellings = {key: word for key, word in spellings.items() if key not in usual} | usual
     wanted = set(spellings)
     rows: dict[bytes, int] = {}
     pending: dict[bytes, bytes] = {}
     seen = 0
+    accented: Counter[bool] = Counter()  # By whether they are valid UTF-8.
 
     def parse_pending() -> None:
         vectors = _parse_vectors(list(pending.values()), source)
@@ -83,6 +87,8 @@ def read_vectors(
                 pending[word] = vector
                 if len(pending) == WORDS_PER_PARSE:
                     parse_pending()
+            if not word.isascii():
+                accented["\ufffd" not in word.decode(errors="replace")] += 1
             if seen % WORDS_PER_REPORT == 0:
                 progress(stage, seen, source.word_count)
         if pending:
@@ -92,19 +98,12 @@ def read_vectors(
             f"{path.name} ends after {seen:,} of the {source.word_count:,} words in its header. "
             "Download it again; or, if you cut it yourself, correct the count in its first line."
         )
+    # In another encoding, every accented word would silently count as unknown.
+    if accented[False] > accented[True] and not all(map(bytes.isascii, wanted)):
+        raise UserError(f"{path.name} has words that are not UTF-8. {ENCODING_HINT}")
     about = {"form": source.form, "dimensions": source.dimensions, "vocabulary": seen}
     found = {word: rows[encoded] for encoded, word in spellings.items() if encoded in rows}
     return Vectors(found, matrix[: len(rows)], about)
-
-
-def _encode_words(words: Collection[str]) -> dict[bytes, str]:
-    """Each in Windows-1252, with macOS's decomposed accents, and last in UTF-8, which wins."""
-    usual, others = {word.encode(): word for word in words}, {}
-    for word in (word for word in words if not word.isascii()):
-        with suppress(UnicodeEncodeError):
-            others[word.encode("cp1252")] = word
-        others[unicodedata.normalize("NFD", word).encode()] = word
-    return {encoded: word for encoded, word in others.items() if encoded not in usual} | usual
 
 
 def _parse_vectors(entries: list[bytes], source: VectorFile) -> np.ndarray:

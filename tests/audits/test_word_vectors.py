@@ -44,9 +44,8 @@ FORMS = {
     "fasttext": TEXT.replace(b"\n", b" \n"),
     "windows": b"\xef\xbb\xbf" + TEXT.replace(b"\n", b"\r\n") + b"\r\n",
     "tabs": as_text(WORDS, header=False).replace(b" ", b"\t"),
-    "utf-16": TEXT.decode().replace("\n", "\r\n").encode("utf-16"),
-    "windows-1252": TEXT.decode().encode("cp1252"),
-    "a mac's": unicodedata.normalize("NFD", TEXT.decode()).replace("\n", "\r").encode(),
+    "decomposed accents": unicodedata.normalize("NFD", TEXT.decode()).encode(),
+    "a word cut in a character": TEXT.replace(b"\nat ", b"\nat\xc3 "),
     "empty lines and stray spaces": b"\n" + TEXT.replace(b"\n", b" \n\n  "),
     "binary": BINARY,
     "gensim binary": as_binary(WORDS, b""),
@@ -78,10 +77,14 @@ def test_a_words_usual_spelling_wins(tmp_path):
     assert read(tmp_path, other + as_text(WORDS, header=False), ["mãe"]) == expected("mãe")
 
 
+def test_another_encoding_is_harmless_without_accented_words(tmp_path):
+    assert read(tmp_path, TEXT.decode().encode("cp1252"), ["pai"]) == expected("pai")
+
+
 def test_one_member_of_several(tmp_path):
     both = zipped(small=TEXT, large=as_text({"the": [1, 1, 1, 1]}))
     assert read(tmp_path, both, member="large") == {"the": [1, 1, 1, 1]}
-    with pytest.raises(UserError, match=r"holds small, large\. Name one, as in v#small"):
+    with pytest.raises(UserError, match=r"has small, large\. Name one, as in v#small"):
         read(tmp_path, both)
 
 
@@ -104,6 +107,9 @@ def test_a_folder_in_nilcs_later_form(tmp_path):
         (b"", "is not word vectors"),
         (b"id,text\n1,hello there\n", "is not word vectors"),
         (b"\xba\x16\x4f\x2f\x0c\0\0\0", r"Give the \.vec file"),
+        (TEXT.decode().encode("utf-16"), "Save it as UTF-8"),
+        (TEXT.decode().encode("cp1252"), "words that are not UTF-8"),
+        (TEXT.replace(b"\n", b"\r"), "line endings"),
         (BINARY[:-5], "cut short"),
         (gzip.compress(TEXT, mtime=0)[:-12], "cut short"),
         (TEXT[:-5], "line 5: it is not a word and 3 numbers"),
