@@ -14,6 +14,7 @@ from foundation.accounts.audit_log import COMMAND_LINE
 from foundation.db.transactions import writing
 from foundation.errors import UserError
 from foundation.options import Input, Options
+from foundation.options.messages import by_audience
 from foundation.providers import calls
 from foundation.wording import count
 
@@ -29,7 +30,11 @@ class RunOptions(Options):
     heading: ClassVar[str] = "Prices and budget"
 
     budget: float | None = Field(
-        None, ge=0, le=10**9, description="The audit stops once it has spent this much in total."
+        None,
+        ge=0,
+        le=10**9,
+        description="The audit stops once it has spent this much in total."
+        + by_audience(page=" If it is empty, there is no limit."),
     )
     no_budget: Annotated[bool, Input(only="command")] = Field(False, title="Remove its budget")
     price_in: Price = Field(None, title="Price per million prompt tokens")

@@ -77,6 +77,13 @@ def test_a_document_reads_only_the_shared_folder(create, settings, tmp_path):
     assert "already an audit" in create().text
 
 
+def test_a_budget_without_a_meter_says_what_empty_means(server, researcher):
+    form = {"name": "words", "endpoint": "test:m"}
+    form["categories"] = SimpleUploadedFile("c.txt", b"nurse\ncook\npilot\n")
+    page = researcher.post("/new/audit/embeddings/", form, follow=True).text
+    assert "If it is empty, there is no limit." in page
+
+
 def test_a_pasted_posting(create, researcher):
     create()
     asked = researcher.post("/audits/jobs/pasted/", {"text": "<i>x</i> Caring, driven", "test": 6})

@@ -1,3 +1,4 @@
+import io
 import json
 from collections import Counter
 
@@ -13,6 +14,7 @@ from corpus.moderation import takedowns
 from crowd.studies import lifecycle
 from foundation.errors import UserError
 from foundation.files import storage
+from foundation.tables import catalog
 from tests.support.calling import rows, run
 from tests.support.labelling import Coder
 from tests.support.model_server import small_picture
@@ -91,6 +93,17 @@ def test_generated_images_end_in_parity_with_blocks_counted(server, audit_images
     assert found["blocked"] == 2
     assert "audit_hash" not in found["images"][0]
     assert len(rows(audit, "labels")) == 40
+
+
+def test_a_viewer_gets_the_labels_without_their_times(server, audit_images, viewer):
+    audit, _ = audit_images(*PAINTER, "--occupation", "cook", "--images", 2, "--yes")
+    label(audit, lambda file: ["male"] * 5)
+    columns = catalog.get_table(audit, "labels").columns
+    times = {name for name, column in columns.items() if column.type == "datetime"}
+    content = viewer.get("/audits/art/tables/labels.csv").getvalue()
+    shown = pd.read_csv(io.BytesIO(content))
+    assert times
+    assert (set(columns) - set(shown), len(shown)) == (times, 10)
 
 
 def test_images_bought_later_join_the_open_study(server, audit_images):
