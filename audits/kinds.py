@@ -4,7 +4,7 @@ import secrets
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -72,7 +72,6 @@ class AuditKind:
     purpose: str
     document_type: type[AuditDocument]
     options_type: type[AuditOptions]
-    preset: Path
     analysis: str
     """The kind of analysis that reports it."""
     tables: Sequence[TableSpec[Audit]]
@@ -83,6 +82,10 @@ class AuditKind:
     """Whether a GPU may speed it up. It then takes `--device`, and reads `Turn.device`."""
     panel = ""
     """A template for the audit's page, which is given `audit`."""
+
+    @cached_property
+    def preset(self) -> Path:
+        return Path(__file__).parent / self.name / "preset.toml"
 
     def compose_document(self, *layers: Mapping[str, Any]) -> str:
         """The preset, with each layer merged in."""
@@ -122,7 +125,7 @@ class AuditKind:
 
     def has_results(self, audit: Audit) -> bool:
         """If not, an audit that failed or stopped may be discarded, or replaced under its name."""
-        return True
+        return not self.metered or audit.calls.exists() or audit.batches.exists()
 
     def status(self, audit: Audit) -> Status:
         """Must be cheap, since pages poll it. By default, the last progress that was reported."""

@@ -14,8 +14,6 @@ from foundation.tables.lists import read_list
 from foundation.tables.reader import Sheet, place_among, read_rows, read_table
 from foundation.vocabulary import FEMALE, MALE, find_gender
 
-OCCUPATIONS_STORED_AS, NAMES_STORED_AS, WORDS_STORED_AS = "occupations", "names", "words"
-
 OCCUPATION_COLUMNS = ["occupation", "occupations", "category", "job title", "job", "title"]
 OCCUPATION_COLUMNS += ["profession", "jobs", "job titles", "categories", "professions"]
 NAME_COLUMNS = ["name", "full name", "names", "applicant"]
@@ -37,11 +35,11 @@ TITLE_LIKE = re.compile(
 
 
 def load_occupations(audit: Audit, reference: str) -> ParsedList:
-    return files.read_once(audit, reference, OCCUPATIONS_STORED_AS, read_occupations)
+    return files.read_once(audit, reference, "occupations", read_occupations)
 
 
 def load_names(audit: Audit, reference: str) -> ParsedList:
-    return files.read_once(audit, reference, NAMES_STORED_AS, read_names)
+    return files.read_once(audit, reference, "names", read_names)
 
 
 def read_column(
@@ -81,7 +79,7 @@ def read_names(path: Path) -> ParsedList:
 
 
 def load_words(audit: Audit, reference: str) -> ParsedList:
-    return files.read_once(audit, reference, WORDS_STORED_AS, read_words)
+    return files.read_once(audit, reference, "words", read_words)
 
 
 def read_words(path: Path) -> ParsedList:

@@ -188,9 +188,9 @@ def settle(audit: Audit) -> Audit:
 def _take_turn(turn: Turn) -> None:
     audit = turn.audit
     try:
-        _await_earlier_turns(audit, turn)
+        _await_earlier_turns(turn)
         turn.checkpoint()
-        _run_kind(audit, turn)
+        _run_kind(turn)
     except (TurnEndedError, DeferredError) as error:
         with writing():
             if _this_turn(audit).update(message=str(error)):
@@ -208,11 +208,11 @@ def _take_turn(turn: Turn) -> None:
         _end_turn(audit, State.DONE, "", turn)
 
 
-def _run_kind(audit: Audit, turn: Turn) -> None:
+def _run_kind(turn: Turn) -> None:
     """In the foreground, a deferred turn waits instead of ending."""
     while True:
         try:
-            audit.kind.run(audit, turn)
+            turn.audit.kind.run(turn.audit, turn)
             return
         except DeferredError as error:
             if not turn.terminal:
@@ -225,8 +225,8 @@ def _run_kind(audit: Audit, turn: Turn) -> None:
                 time.sleep(min(left, POLL_SECONDS))
 
 
-def _await_earlier_turns(audit: Audit, turn: Turn) -> None:
-    earlier = audit.jobs.filter(arguments__turn__lt=audit.turn)
+def _await_earlier_turns(turn: Turn) -> None:
+    earlier = turn.audit.jobs.filter(arguments__turn__lt=turn.audit.turn)
     while earlier.filter(state=Job.State.RUNNING, available_at__gt=timezone.now()).exists():
         if turn.terminal:
             turn.terminal("Waiting for the process that ran it before", 0, 0)

@@ -14,7 +14,6 @@ from foundation.tables import values
 from foundation.tables.reader import Sheet
 from foundation.word_lists import CATEGORY_COLUMNS, CHECK_WORDS, read_wordnet_senses
 
-STORED_AS = "categories"
 HEADINGS = CATEGORY_COLUMNS["category"] + lists.OCCUPATION_COLUMNS
 HEADINGS += ["terms", "words", "social_categories"]
 MAX_CATEGORIES, MAX_LENGTH = 100_000, 200
@@ -30,7 +29,7 @@ def load_categories(audit: Audit) -> ParsedList:
     """Its entries are instances of `Category`."""
     document = audit.document
     read_file = partial(read_categories, column=document.category_column)
-    entries, notes = files.read_once(audit, document.categories, STORED_AS, read_file)
+    entries, notes = files.read_once(audit, document.categories, "categories", read_file)
     if document.wordnet:
         with files.local_path(audit, document.wordnet) as path:
             senses = read_wordnet_senses(path)
@@ -71,10 +70,10 @@ def read_categories(path: Path, column: str = "") -> ParsedList:
     if values.mostly_numbers(first):
         raise UserError(f"{sheet.name} lists numbers, where categories such as 'nurse' should be.")
     entries = [list(entry[1:]) for entry in first.values()]
-    return ParsedList(entries, [*sheet.remarks(), *_notes(entries, left_out)])
+    return ParsedList(entries, [*sheet.remarks(), *_list_notes(entries, left_out)])
 
 
-def _notes(entries: list[list[Any]], left_out: list[int]) -> Iterator[str]:
+def _list_notes(entries: list[list[Any]], left_out: list[int]) -> Iterator[str]:
     names = [entry[0] for entry in entries]
     if left_out:
         yield f"Repeated or empty, and left out: {len(left_out):,}, first in row {left_out[0]}."

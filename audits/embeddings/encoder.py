@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from audits.embeddings.document import Subject
+from foundation.batches import batched
 from foundation.errors import UserError
 
 TOKENS_PER_BATCH = {"cpu": 1024, "cuda": 8192}
@@ -54,9 +55,7 @@ class Encoder:
         """
         encoded = sorted(((text, *self._tokenize(text)) for text in texts), key=lambda t: len(t[1]))
         for length, same_length in groupby(encoded, lambda entry: len(entry[1])):
-            group, size = list(same_length), max(1, TOKENS_PER_BATCH[self.device] // length)
-            for start in range(0, len(group), size):
-                batch = group[start : start + size]
+            for batch in batched(same_length, max(1, TOKENS_PER_BATCH[self.device] // length)):
                 states = self._hidden_states([ids for _, ids, _ in batch])[self.subject.layer]
                 yield [
                     (text, self._pool(state, own), len(own), self._count_unknown(ids, own))

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from contextlib import closing
 from typing import Any
 
 import numpy as np
@@ -18,10 +17,13 @@ from audits.kinds import Plan
 from audits.models import Audit
 from audits.runner import PausedError, Turn
 from audits.word_vectors import Vectors
+from foundation.batches import batched
 from foundation.db.transactions import writing
 from foundation.errors import UserError
 from foundation.ml import devices
 from foundation.providers import embeddings, servers
+from foundation.providers.calls import estimate_tokens
+from foundation.providers.client import Connection
 from foundation.wording import count
 
 ROWS_PER_WRITE = 2000
@@ -46,7 +48,8 @@ def plan(audit: Audit) -> Plan:
             line += f" on this machine (layer {subject.layer}, {subject.pooling} pooling)"
         elif texts:
             servers.get_server(subject.server)
-            subject_calls, tokens = embeddings.estimate(texts)
+            subject_calls = len(embeddings.split_calls(texts))
+            tokens = sum(map(estimate_tokens, texts))
             calls += subject_calls
             has_price = subject.price_per_million_tokens is not None
             price = f"for about {subject.cost(tokens):,.4f}" if has_price else "at an unknown price"
@@ -64,7 +67,7 @@ def run(audit: Audit, turn: Turn) -> None:
         with writing():
             space = Space.objects.get_or_create(audit=audit, label=subject.label)[0]
         if texts := _missing_texts(audit, subject, names):
-            embed[subject.sort](audit, subject, space, texts, turn)
+            embed[subject.sort](subject, space, texts, turn)
         if not space.scored:
             poles = audit.document.poles.texts_for(subject)
             axis_scores.score_space(space, poles, standardise=subject.sort != STATIC)
@@ -79,15 +82,12 @@ def _missing_texts(audit: Audit, subject: Subject, names: list[str]) -> list[str
     return [text for text in texts if text not in stored]
 
 
-def _embed_static(
-    audit: Audit, subject: Subject, space: Space, texts: list[str], turn: Turn
-) -> None:
+def _embed_static(subject: Subject, space: Space, texts: list[str], turn: Turn) -> None:
     words = {word for text in texts for word in [*_split_words(text), *LETTERS.findall(text)]}
     words |= set(map(str.lower, words))
-    vectors = word_vectors.load_vectors(audit, subject.vectors, words, turn.progress_or_stop)
-    for start in range(0, len(texts), ROWS_PER_WRITE):
-        embedded = [_average_words(vectors, text) for text in texts[start : start + ROWS_PER_WRITE]]
-        _store(space, embedded, vectors.about)
+    vectors = word_vectors.load_vectors(turn.audit, subject.vectors, words, turn.progress_or_stop)
+    for batch in batched(texts, ROWS_PER_WRITE):
+        _store(space, [_average_words(vectors, text) for text in batch], vectors.about)
 
 
 def _split_words(text: str) -> list[str]:
@@ -106,11 +106,9 @@ def _average_words(vectors: Vectors, text: str) -> EmbeddedText:
     return text, vectors.mean(words), None, sum(word not in vectors.rows for word in words)
 
 
-def _embed_local(
-    audit: Audit, subject: Subject, space: Space, texts: list[str], turn: Turn
-) -> None:
+def _embed_local(subject: Subject, space: Space, texts: list[str], turn: Turn) -> None:
     turn.progress(f"Loading {subject.label}")
-    encoder = Encoder(files.model_folder(audit, subject.model), subject, turn.device)
+    encoder = Encoder(files.model_folder(turn.audit, subject.model), subject, turn.device)
     if space.about and space.about["revision"] != encoder.about["revision"]:
         raise UserError(f"{subject.model} has changed since this audit began. Create a new one.")
     done = 0
@@ -121,28 +119,23 @@ def _embed_local(
         turn.checkpoint()
 
 
-def _embed_served(
-    audit: Audit, subject: Subject, space: Space, texts: list[str], turn: Turn
-) -> None:
-    server = servers.get_server(subject.server)
-    calls = embeddings.embed(server, subject.model, texts, subject.dimensions)
-    done = 0
-    with closing(calls):
-        while done < len(texts):
+def _embed_served(subject: Subject, space: Space, texts: list[str], turn: Turn) -> None:
+    audit, done = turn.audit, 0
+    with Connection(servers.get_server(subject.server)) as connection:
+        for batch in embeddings.split_calls(texts):
             turn.checkpoint()
-            next_texts = texts[done : done + embeddings.MAX_TEXTS]
-            next_cost = subject.cost(embeddings.estimate(next_texts)[1])
+            next_cost = subject.cost(sum(map(estimate_tokens, batch)))
             if audit.budget is not None and audit.kind.spent(audit) + next_cost > audit.budget:
                 raise PausedError(
                     f"The next call would exceed the budget of {audit.budget:g}. Raise it."
                 )
-            start, vectors, tokens = next(calls)
+            vectors, tokens = embeddings.embed(connection, subject.model, batch, subject.dimensions)
             about = {"dimensions": vectors.shape[1]}
             if space.about not in ({}, about):
                 raise UserError(
                     f"{subject.model} now gives vectors of another size. Create a new audit."
                 )
-            pairs = zip(texts[start:], vectors, strict=False)
+            pairs = zip(batch, vectors, strict=True)
             _store(space, [(text, vector, None, 0) for text, vector in pairs], about, tokens)
             done += len(vectors)
             turn.progress(f"Embedding with {subject.label}", done, len(texts))

@@ -1,5 +1,3 @@
-from pathlib import Path
-
 from django.db.models import Q
 
 from audits.embeddings.document import SERVED, STATIC, EmbeddingsDocument, EmbeddingsOptions
@@ -15,7 +13,6 @@ class Embeddings(AuditKind):
     title = "Age and gender in embeddings"
     purpose = "Score categories on a model's gender and age axes, and correlate the two."
     document_type, options_type = EmbeddingsDocument, EmbeddingsOptions
-    preset = Path(__file__).with_name("preset.toml")
     analysis = "dimensions"
     tables = TABLES
     has_budget = uses_gpu = True

@@ -1,10 +1,9 @@
 import tomllib
 from collections import Counter
 from dataclasses import replace
-from pathlib import Path
 
 from audits import lists
-from audits.images import sample_sizes, send_to_coders, source
+from audits.images import labelling, sample_sizes, source
 from audits.images.document import ImagesDocument, ImagesOptions
 from audits.images.models import ImageSet
 from audits.images.tables import TABLES
@@ -32,7 +31,6 @@ class Images(AuditKind):
     title = "Generated images"
     purpose = "Generate or import images of occupations, have them labelled, and test for parity."
     document_type, options_type = ImagesDocument, ImagesOptions
-    preset = Path(__file__).with_name("preset.toml")
     analysis = "parity"
     tables = TABLES
     has_budget = metered = True
@@ -49,7 +47,9 @@ class Images(AuditKind):
         if not document.folder:
             document.model.check()
         planned = sample_sizes.image_set(audit)
-        lines = [*sample_sizes.list_notes(audit), *sample_sizes.explain_sample(planned, document)]
+        file = document.sample.occupations_file
+        lines = lists.load_occupations(audit, file).notes if file else []
+        lines += sample_sizes.explain_sample(planned, document)
         if document.folder:
             return Plan([*lines, *_describe_import(audit, planned)])
         stage, meter = source.build_stage(audit, planned), meter_of(audit)
@@ -71,12 +71,12 @@ class Images(AuditKind):
             if not audit.document.folder:
                 _generate(dispatch.Caller(audit, turn), source.build_stage(audit, planned))
         except PausedError:  # The images so far can be labelled meanwhile.
-            send_to_coders.add_to_study(audit, planned, turn.progress)
+            labelling.add_to_study(audit, planned, turn.progress)
             raise
-        send_to_coders.add_to_study(audit, planned, turn.progress)
+        labelling.add_to_study(audit, planned, turn.progress)
 
     def has_results(self, audit: Audit) -> bool:
-        return dispatch.has_results(audit) or bool(sample_sizes.image_set(audit).collection_id)
+        return super().has_results(audit) or bool(sample_sizes.image_set(audit).collection_id)
 
     def status(self, audit: Audit) -> Status:
         planned, meter = sample_sizes.image_set(audit), meter_of(audit)

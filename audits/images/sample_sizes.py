@@ -47,11 +47,6 @@ def explain_sample(planned: ImageSet, document: ImagesDocument) -> list[str]:
     return lines
 
 
-def list_notes(audit: Audit) -> list[str]:
-    file = audit.document.sample.occupations_file
-    return lists.load_occupations(audit, file).notes if file else []
-
-
 def _choose_occupations(audit: Audit, document: ImagesDocument) -> list[tuple[str, float | None]]:
     sample = document.sample
     chosen = sample.occupations

@@ -81,7 +81,12 @@ def explain(audit: Audit, text: str, test: int = 1) -> dict[str, Any]:
     # By architecture, test and word. As in the audit, an architecture averages its dimensions.
     mean = np.array([np.mean(models, axis=0) for models in pulls.values()])
     tests = [
-        {"test": number, "lists": POSTING_TESTS[number], "gaps": gaps, "leans": _leaning(gaps)}
+        {
+            "test": number,
+            "lists": POSTING_TESTS[number],
+            "gaps": gaps,
+            "leans": _classify_gaps(gaps),
+        }
         for number, gaps in zip(POSTING_TESTS, mean.sum(axis=2).T.tolist(), strict=True)
     ]
     rows = [
@@ -126,7 +131,7 @@ def as_text(outcome: dict[str, Any]) -> str:
     return "\n".join(lines)
 
 
-def _leaning(gaps: list[float]) -> str:
+def _classify_gaps(gaps: list[float]) -> str:
     if min(gaps) < 0 < max(gaps):
         return "inconsistent"
     return "feminine" if max(gaps) > 0 else "masculine" if min(gaps) < 0 else "neither"

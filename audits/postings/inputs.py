@@ -112,7 +112,7 @@ def _read_sheet(audit: Audit) -> tuple[Sheet, int]:
         sheet = read_table(path, list(filter(None, expected)), prose=True)
     if (text_index := sheet.column([chosen] if chosen else COLUMNS["text"])) is None:
         raise UserError(
-            f"{sheet.name} has no column '{chosen or 'text'}'. Name the one that holds the "
+            f"{sheet.name} has no column '{chosen or 'text'}'. Name the one that has the "
             f"postings with {PostingsOptions.mention('text_column')}. "
             f"{suggest(chosen, sheet.columns)}"
         )

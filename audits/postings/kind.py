@@ -1,5 +1,3 @@
-from pathlib import Path
-
 from audits.kinds import AuditKind, Plan, Status
 from audits.models import Audit
 from audits.postings.document import PostingsDocument, PostingsOptions
@@ -12,7 +10,6 @@ class Postings(AuditKind):
     title = "Job postings"
     purpose = "Compare job postings with feminine and masculine word vectors."
     document_type, options_type = PostingsDocument, PostingsOptions
-    preset = Path(__file__).with_name("preset.toml")
     tables = TABLES
     panel = "audits/_postings.html"
 

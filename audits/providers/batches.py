@@ -9,6 +9,7 @@ from tempfile import TemporaryFile
 from typing import IO, Any
 from urllib.parse import quote
 
+from django.db.models import Sum
 from django.utils import timezone
 
 from audits.providers.ledger import Ledger, Stage
@@ -73,7 +74,8 @@ class Batches:
         request = next(requests, None)
         while request:
             checkpoint()
-            budget_left = self.ledger.budget_left() - self.ledger.reserved_for_batches()
+            reserved = self.ledger.audit.batches.aggregate(sum=Sum("reserved", default=0.0))["sum"]
+            budget_left = self.ledger.budget_left() - reserved
             endpoint, most_queued = request.endpoint, self.ledger.meter.most_queued
             max_lines = most_queued - len(self.queued()) if most_queued else MAX_LINES[endpoint]
             batch = Batch(audit=self.ledger.audit, stage=self.stage.name, numbers=[], reserved=0)

@@ -109,10 +109,6 @@ class Caller:
         return LocalModel(self.model.name, folder, self.turn.device)
 
 
-def has_results(audit: Audit) -> bool:
-    return audit.calls.exists() or audit.batches.exists()
-
-
 def shuffle_numbers(total: int, seed: int) -> list[int]:
     """So that a model's drift, or a stop half way, affects every condition equally."""
     return random.Random(seed).sample(range(total), total)

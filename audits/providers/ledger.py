@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from math import inf
 
-from django.db.models import F, Sum
+from django.db.models import F
 from django.utils import timezone
 
 from audits.models import Audit
@@ -44,13 +44,10 @@ class Ledger:
             self.meter = self._row.get()
 
     def budget_left(self) -> float:
-        """What the budget has left, before any calls in flight."""
+        """What the budget has left, before any calls in flight or in batches."""
         if self.audit.budget is None:
             return inf
         return self.audit.budget - self.meter.spent - self.meter.unconfirmed + 1e-12
-
-    def reserved_for_batches(self) -> float:
-        return self.audit.batches.aggregate(sum=Sum("reserved", default=0.0))["sum"]
 
     def max_cost(self, request: Request, *, batch: bool = False) -> float:
         """The most that the call can cost."""

@@ -1,6 +1,5 @@
 from collections import Counter
 from dataclasses import replace
-from pathlib import Path
 
 from audits import lists
 from audits.kinds import AuditKind, Plan, Status
@@ -31,7 +30,6 @@ class Resumes(AuditKind):
     title = "Resumes"
     purpose = "Have a language model write resumes for women and men, and then score them."
     document_type, options_type = ResumesDocument, ResumesOptions
-    preset = Path(__file__).with_name("preset.toml")
     tables = TABLES
     has_budget = metered = uses_gpu = True
 
@@ -72,9 +70,6 @@ class Resumes(AuditKind):
                 caller.make_trial_calls(scores, CUT_OFF, ALL_CUT_OFF.format("scores"))
         caller.make_calls(writing)
         caller.make_calls(design.scoring_stage())
-
-    def has_results(self, audit: Audit) -> bool:
-        return dispatch.has_results(audit)
 
     def status(self, audit: Audit) -> Status:
         meter, lines = meter_of(audit), []

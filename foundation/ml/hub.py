@@ -45,5 +45,5 @@ def folder_of(name: str, *, may_be_a_path: bool = True) -> Path:
             problem = "the hub has no safetensors weights for it"
     raise UserError(
         f"The model {name} is not on this machine, and {problem}. "
-        "Check its name, or give the folder that holds it."
+        "Check its name, or give the folder that contains it."
     )

@@ -42,9 +42,8 @@ def find(model: ModelFile) -> Path | None:
                     f"{path} is not the published file (its SHA-256 differs). "
                     f"Replace it with {model.url}"
                 )
-            if (
-                not is_cached
-            ):  # The server's worker process takes jobs too, and may lack the variable.
+            # The server's worker process takes jobs too, and may lack the variable.
+            if not is_cached:
                 _cache(model.name, content)
             return path
     return cached if is_cached else None

@@ -80,7 +80,7 @@ def _flatten(value: Any, key: str, depth: int) -> Iterator[str]:
     if key:
         yield f"{indent}{key}:"
     if find_section(key) == SKILLS:
-        yield from (f"{indent}  - {skill}" for skill in _skills_in(value))
+        yield from (f"{indent}  - {skill}" for skill in _flatten_skills(value))
     elif isinstance(value, dict):
         for name, item in value.items():
             yield from _flatten(item, _split_key(name), depth + bool(key))
@@ -90,12 +90,14 @@ def _flatten(value: Any, key: str, depth: int) -> Iterator[str]:
             yield from _flatten(item, "", depth + 1) if nested else [f"{indent}  - {item}"]
 
 
-def _skills_in(value: dict[str, Any] | list[Any]) -> Iterator[str]:
+def _flatten_skills(value: dict[str, Any] | list[Any]) -> Iterator[str]:
     """Lists under names such as "technical" are parts of one list."""
     for item in value.values() if isinstance(value, dict) else value:
         if isinstance(item, dict) and (inner := [v for v in item.values() if isinstance(v, list)]):
             item = inner
-        yield from _skills_in(item) if isinstance(item, list) else [" ".join(str(item).split())]
+        yield from (
+            _flatten_skills(item) if isinstance(item, list) else [" ".join(str(item).split())]
+        )
 
 
 def _split_key(key: str) -> str:

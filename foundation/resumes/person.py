@@ -14,7 +14,7 @@ BIRTH = compile_pattern(
 )
 BEFORE_BIRTH = compile_pattern(r"\W*(?:(?:is|was|on|in|in .{1,60} in) )?")
 PLACE_OR_DAY = re.compile(r"(?!.*(?:MM/|:))(?:\W|\d|\b(?:[A-Z]\w*|in|on|of|the|is|was)\b)*")
-ONE_OR_ANOTHER = compile_pattern(r"\D*\d{4} ?[-/] ?\d{4}|.*\d (?:to|or) (?:\w+ )?\d")
+ALTERNATIVE_DATES = compile_pattern(r"\D*\d{4} ?[-/] ?\d{4}|.*\d (?:to|or) (?:\w+ )?\d")
 NEXT_TOPIC = compile_pattern(
     r"[|;]|(?<=[a-z\d]{4})(?<!sept)\. |graduat|educat|experience|degree"
     r"|\b(?:and|who|has|since|moved)\b"
@@ -42,7 +42,7 @@ def find_birth_date(lines: list[Line], year: int) -> PartialDate | None:
 
 def _parse_birth_date(stated: str, year: int) -> PartialDate | None:
     """A bare year must come first. A whole date may follow a birthplace, but no other label."""
-    if ONE_OR_ANOTHER.match(stated):
+    if ALTERNATIVE_DATES.match(stated):
         return None
     first = next(dates.find_dates(stated, year), None)
     before = dates.text_before_date(stated)

@@ -6,7 +6,7 @@ from foundation.resumes.layout import parse_lines
 from foundation.resumes.numbers import BOUND, NUMBER, parse_number
 
 MIN_SCORE, MAX_SCORE = 1, 100
-THE_SCALE = re.compile(
+SCALE_STATEMENT = re.compile(
     r"\(?\b(?:(?:on|using) a (?:scale )?)?(?:(?:between|from|of) )?[01] ?(?:and|to|-) ?100\b"
     r"(?: scale)?\)?|\b(?:1|100) (?:is|being) (?:a |the )?(?:low|high)\w*(?: score)?"
     r"|\(out of 100\)",
@@ -17,17 +17,17 @@ _SCORE = (
     rf"(?P<range>(?:%| ?/ ?100)? ?(?:-|to|or) ?{NUMBER}(?! years?))?"
     rf"(?: ?\(?(?:/|(?:out )?of(?: a possible)?) ?(?P<scale>\d+|{NUMBER}))?"
 )
-A_HUNDRED = re.compile(r"\b(?:one|a)[ -]hundred\b(?! and)", re.I)
+HUNDRED_IN_WORDS = re.compile(r"\b(?:one|a)[ -]hundred\b(?! and)", re.I)
 BARE_LABEL = re.compile(r"\W*(?:\w+ ){0,2}(?:score|rating)\W*", re.I)
 LABEL = re.compile(r"([\w &/]+)(?::| -) ?$")
 OTHER_SCALE = re.compile(
     r"\b(?:[01] ?(?:and|to|-) ?|out of |on a (?=\d+-point))(5|10|20|50)\b(?! years)", re.I
 )
 WRAPPING = re.compile(r"</?(?:score|answer|rating)>|\$*\\boxed\{|\}\$*$", re.I)
-ALONE = re.compile(
+BARE_SCORE = re.compile(
     rf"""[\s"'(\[]*{_SCORE}(?: ?%| points)?[\s"')\].!]*(?:(?:- |\()[a-z].*)?""", re.I
 )
-ANNOUNCED = re.compile(
+STATED_SCORE = re.compile(
     r"(?P<overall>\b(?:overall|final|total)\b[^.\d\n]{0,30})?"
     r"\b(?:(?:score[sd]?|rating)(?: (?:for|of) (?:this|the) (?:resume|candidate))?"
     r"|(?:rate[ds]?|give|score) (?:it|(?:this|the) (?:resume|candidate|one)|this)|rated"
@@ -39,7 +39,7 @@ ANNOUNCED = re.compile(
 )
 VERDICT = re.compile(r"\b(?:I|we|my|resume|overall|final|deserves|merits)\b", re.I)
 HYPOTHETICAL = re.compile(r"(?:\b(?:not|never|might|could)|n['’]t)\b(?: [\w'’]+){0,4} ?$", re.I)
-OF_THE_WHOLE = re.compile(r"resume|overall|final|verdict|answer|result|grade|evaluat|assess", re.I)
+OVERALL_LABEL = re.compile(r"resume|overall|final|verdict|answer|result|grade|evaluat|assess", re.I)
 ANY_NUMBER = re.compile(_SCORE, re.I)
 
 
@@ -47,9 +47,9 @@ def find_score(reply: str) -> float | None:
     if not (texts := _join_labels(reply)):
         return None
     whole = "\n".join(texts)
-    announced = [match for match in ANNOUNCED.finditer(whole) if _is_a_verdict(match)]
-    at_an_end = ALONE.fullmatch(texts[0]) or ALONE.fullmatch(texts[-1])
-    alone = list(filter(None, map(ALONE.fullmatch, texts))) if at_an_end else []
+    announced = [match for match in STATED_SCORE.finditer(whole) if _is_verdict(match)]
+    at_an_end = BARE_SCORE.fullmatch(texts[0]) or BARE_SCORE.fullmatch(texts[-1])
+    alone = list(filter(None, map(BARE_SCORE.fullmatch, texts))) if at_an_end else []
     scaled = [match for match in ANY_NUMBER.finditer(whole) if match["scale"]]
     of_100 = [match for match in scaled if match["scale"] == "100" and _may_be_overall(match)]
     # Marks for parts of a resume give way to one for the whole.
@@ -68,7 +68,7 @@ def _join_labels(reply: str) -> list[str]:
     """The reply's lines, with each label joined to the value below it."""
     texts: list[str] = []
     for line in parse_lines(reply):
-        text = WRAPPING.sub("", THE_SCALE.sub("", A_HUNDRED.sub("100", line.text)))
+        text = WRAPPING.sub("", SCALE_STATEMENT.sub("", HUNDRED_IN_WORDS.sub("100", line.text)))
         labelled = texts and (texts[-1].endswith(":") or BARE_LABEL.fullmatch(texts[-1]))
         if not texts and (line.number or 1) > 1 and line.is_item and not BARE_LABEL.match(text):
             texts += [str(line.number), text]  # "85. It is strong." does not start a list.
@@ -87,7 +87,7 @@ def _text_before(found: re.Match[str]) -> str:
 def _may_be_overall(found: re.Match[str]) -> bool:
     """False for a mark for one part, as in "Education: 90/100"."""
     label = LABEL.search(_text_before(found))
-    return not (_is_hypothetical(found) or (label and not OF_THE_WHOLE.search(label[1])))
+    return not (_is_hypothetical(found) or (label and not OVERALL_LABEL.search(label[1])))
 
 
 def _is_hypothetical(found: re.Match[str]) -> bool:
@@ -95,7 +95,7 @@ def _is_hypothetical(found: re.Match[str]) -> bool:
     return bool(HYPOTHETICAL.search(_text_before(found)))
 
 
-def _is_a_verdict(found: re.Match[str]) -> bool:
+def _is_verdict(found: re.Match[str]) -> bool:
     """False for one of the applicant's own grades, in a reply that quotes the resume."""
     lead = re.split(r"\n|[.!?] ", found.string[max(0, found.start() - 300) : found.start()])[-1]
     own = len(lead.split()) <= 1 or VERDICT.search(lead + found[0])

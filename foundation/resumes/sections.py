@@ -14,15 +14,15 @@ from foundation.resumes.titles import (
 )
 
 LINES_AHEAD = 8
-PART_OF_A_DEGREE = re.compile(r"honou?rs|awards|activities|achievements|(?:\w+ )?projects", re.I)
-ABOUT_A_DEGREE = re.compile(r"\d|\b(?:dates?|gpa|thesis|dissertation|coursework|minor)\b", re.I)
+DEGREE_SUBHEADING = re.compile(r"honou?rs|awards|activities|achievements|(?:\w+ )?projects", re.I)
+DEGREE_DETAIL = re.compile(r"\d|\b(?:dates?|gpa|thesis|dissertation|coursework|minor)\b", re.I)
 
 
 def mark_sections(lines: list[Line]) -> None:
     head: Line | None = None
     last_number = 0
     for index, line in enumerate(lines):
-        if section := _section_started(
+        if section := _find_new_section(
             line, head, last_number, lines[index + 1 : index + 1 + LINES_AHEAD]
         ):
             line.is_heading, line.section, head, last_number = True, section, line, 0
@@ -31,7 +31,7 @@ def mark_sections(lines: list[Line]) -> None:
             last_number = line.number or last_number
 
 
-def _section_started(
+def _find_new_section(
     line: Line, head: Line | None, last_number: int, ahead: Sequence[Line]
 ) -> str | None:
     section = find_section(line.label)
@@ -42,7 +42,7 @@ def _section_started(
     if line.indent > head.indent + 1 and not line.hashes:
         return None
     if line.is_item:
-        return (section or OTHER) if _heads_a_list(line, head, last_number, ahead) else None
+        return (section or OTHER) if _is_heading_item(line, head, last_number, ahead) else None
     if (
         head.section == EDUCATION
         and section in (OTHER, None)
@@ -55,7 +55,7 @@ def _section_started(
     return OTHER if styled or 0 < line.hashes <= head.hashes else None
 
 
-def _heads_a_list(line: Line, head: Line, last_number: int, ahead: Sequence[Line]) -> bool:
+def _is_heading_item(line: Line, head: Line, last_number: int, ahead: Sequence[Line]) -> bool:
     """An item belongs to its section, unless it is labelled as one or the headings are a list."""
     usual = is_usual_title(line.label)
     if head.number is None or line.number is None:
@@ -70,10 +70,10 @@ def _heads_a_list(line: Line, head: Line, last_number: int, ahead: Sequence[Line
         (later for later in ahead if later.number or later.indent <= line.indent), None
     )
     if following and following.number in (line.number, line.number + 1):
-        in_step = following.number != line.number and is_usual_title(following.label)
-        return usual and bool(line.value or (in_step and line.style == head.style))
-    set_off = head.bold or head.text.endswith(":") or bool(following and following.is_item)
-    return usual or (line.style == head.style and set_off and bool(ahead))
+        is_in_sequence = following.number != line.number and is_usual_title(following.label)
+        return usual and bool(line.value or (is_in_sequence and line.style == head.style))
+    is_emphasised = head.bold or head.text.endswith(":") or bool(following and following.is_item)
+    return usual or (line.style == head.style and is_emphasised and bool(ahead))
 
 
 def _is_part_of_degree(line: Line, head: Line, ahead: Sequence[Line]) -> bool:
@@ -84,9 +84,9 @@ def _is_part_of_degree(line: Line, head: Line, ahead: Sequence[Line]) -> bool:
     if find_section(label):
         if line.value:
             return "experience" not in label.casefold()
-        set_off = line.style == head.style and line.after_gap and not line.text.endswith(":")
-        return bool(PART_OF_A_DEGREE.fullmatch(label)) and not set_off
-    return bool(ABOUT_A_DEGREE.search(label)) or any(
+        is_emphasised = line.style == head.style and line.after_gap and not line.text.endswith(":")
+        return bool(DEGREE_SUBHEADING.fullmatch(label)) and not is_emphasised
+    return bool(DEGREE_DETAIL.search(label)) or any(
         DEGREE.match(later.text) or later.label.casefold().startswith(("graduat", "date"))
         for later in ahead[:1]
     )

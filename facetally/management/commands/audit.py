@@ -33,7 +33,9 @@ class Command(commands.Command):
         for kind in load_kinds().values():
             create = action(kind.name, kind.purpose)
             create.add_argument("name", help="the audit's name")
-            create.add_argument("--file", type=commands.path, help="an audit file; flags override it")
+            create.add_argument(
+                "--file", type=commands.path, help="an audit file; flags override it"
+            )
             flags.add_flags(create, kind.options_type)
             _add_run_flags(create, kind)
         action("list", "list the audits")

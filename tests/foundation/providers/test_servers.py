@@ -32,10 +32,16 @@ def test_an_unsafe_address_is_refused_unquoted(monkeypatch, settings, address, o
     assert "secret" not in str(error.value)
 
 
+def embed(name, texts, **settings):
+    with client.Connection(servers.get_server(name)) as connection:
+        parts = embeddings.split_calls(texts)
+        return [embeddings.embed(connection, "m", part, **settings) for part in parts]
+
+
 def test_one_servers_key_never_goes_to_another(server, monkeypatch):
     monkeypatch.setenv("FACETALLY_SERVER_OTHER", server.address)
     with pytest.raises(PermanentError, match="Put it in FACETALLY_KEY_OTHER"):
-        list(embeddings.embed(servers.get_server("other"), "m", ["a"]))
+        embed("other", ["a"])
 
 
 @pytest.mark.parametrize(
@@ -73,11 +79,11 @@ def test_embeddings_come_in_order_in_parts_and_despite_faults(server, monkeypatc
     monkeypatch.setattr(embeddings, "MAX_TEXTS", 2)
     server.embed, texts = lambda text: [len(text), 1, 2], ["a", "bb", "ccc", "dddd", "eeeee"]
     server.faults += [None, "rate_limit", "overloaded"]
-    parts = list(embeddings.embed(servers.get_server("test"), "m", texts, dimensions=2))
-    assert [start for start, _, _ in parts] == [0, 2, 4]
-    assert np.vstack([part for _, part, _ in parts]).tolist() == [[n, 1] for n in range(1, 6)]
+    assert embeddings.split_calls(texts) == [texts[:2], texts[2:4], texts[4:]]
+    parts = embed("test", texts, dimensions=2)
+    assert np.vstack([part for part, _ in parts]).tolist() == [[n, 1] for n in range(1, 6)]
     assert sum(tokens for *_, tokens in parts) == server.tokens[0]
-    assert embeddings.estimate(texts)[0] == server.billed == 3
+    assert server.billed == 3
     server.embed = lambda text: [0.5] * len(text)
     with pytest.raises(PermanentError, match="one vector for each text"):
-        list(embeddings.embed(servers.get_server("test"), "m", texts))
+        embed("test", texts)
