@@ -1,1 +1,0 @@
-from tests.support.machine import models  # noqa: F401
