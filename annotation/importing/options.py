@@ -8,6 +8,7 @@ from pydantic import Field
 from annotation.scheme import AGE, Scheme
 from foundation.errors import UserError, suggest
 from foundation.options import Input, Options
+from foundation.options.messages import by_audience
 
 ROLES = {
     "coder": "coder coder_id worker_id worker rater rater_id annotator annotator_id judge",
@@ -19,6 +20,7 @@ ROLES = {
     "simulated": "simulated",
 }
 """Each with its usual column names."""
+ONE_PER_LINE = by_audience(page=" One per line.")
 YEARS_ROLE = "age"
 """Names a column of ages in years, which are put into the study's bins."""
 
@@ -29,16 +31,16 @@ class ImportOptions(Options):
             default=[],
             title="Columns with unusual names",
             description="Such as gender=Answer.Q1. On the left goes a question, "
-            f"{YEARS_ROLE} for ages in years, or one of {', '.join(ROLES)}.",
+            f"{YEARS_ROLE} for ages in years, or one of {', '.join(ROLES)}.{ONE_PER_LINE}",
         )
     )
     recode: Annotated[list[str], Input(items="repeat", metavar="QUESTION:CELL=ANSWER")] = Field(
-        default=[], title="Answers to recode", description="Such as gender:0=female."
+        default=[], title="Answers to recode", description=f"Such as gender:0=female.{ONE_PER_LINE}"
     )
     assume: Annotated[list[str], Input(items="repeat", metavar="QUESTION=ANSWER")] = Field(
         default=[],
         title="Answers to assume",
-        description="For questions that were not asked, such as drawing=no.",
+        description=f"For questions that were not asked, such as drawing=no.{ONE_PER_LINE}",
     )
     skip_unknown: bool = Field(
         default=False,
