@@ -71,15 +71,22 @@ def update(study: Study, settings: Mapping[str, Any], *, by: str = audit_log.COM
 
 
 def apply_changes(
-    study: Study, changes: Mapping[str, Any], *, by: str = audit_log.COMMAND_LINE
+    study: Study,
+    changes: Mapping[str, Any],
+    *,
+    by: str = audit_log.COMMAND_LINE,
+    adjust: bool = False,
 ) -> None:
-    """A setting that `changes` omits keeps its value, unless the design itself changes."""
+    """Merge `changes` into a draft's document. A setting that they omit keeps its value.
+
+    With `adjust`, a new design starts from its own preset, and `pilot` also sets a pilot's limits.
+    """
     with writing():  # So that two concurrent changes are both kept.
         study.refresh_from_db()
         document = tomllib.loads(study.text)
-        if changes.get("design", document["design"]) != document["design"]:
+        if adjust and changes.get("design", document["design"]) != document["design"]:
             document = {}
-        elif isinstance(pilot := changes.get("pilot"), bool):
+        elif adjust and isinstance(pilot := changes.get("pilot"), bool):
             presets.set_pilot(document, pilot)
         merge(document, changes)
         update(study, document, by=by)

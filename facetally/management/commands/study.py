@@ -107,7 +107,7 @@ class Command(commands.Command):
     def change(self, study: Study, action: str, options: dict[str, Any]) -> None:
         match action:
             case "update":
-                lifecycle.apply_changes(study, documents.read(options["file"]))
+                lifecycle.apply_changes(study, documents.read(options["file"]), adjust=True)
             case "open" | "extend":
                 with progress_bar("faces", delay=1) as progress:
                     verb = lifecycle.open_study if action == "open" else lifecycle.extend

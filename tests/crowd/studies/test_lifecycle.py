@@ -193,5 +193,21 @@ def test_an_update_keeps_what_its_file_leaves_out(command, tmp_path):
 
 def test_changing_pilot_in_a_draft_changes_its_quota_and_keeps_the_rest(create):
     create(HEAD + "labels_per_face = 5\n")
-    lifecycle.apply_changes(study := Study.objects.get(), {"pilot": True})
+    lifecycle.apply_changes(study := Study.objects.get(), {"pilot": True}, adjust=True)
     assert (study.document.labelling.quota, study.document.labelling.labels_per_face) == (10, 5)
+
+
+def test_the_api_changes_only_the_settings_that_it_is_given(create, researcher):
+    create(HEAD)
+    url = f"/api/studies/{Study.objects.get().name}/"
+    before = researcher.get(url).json()["document"]
+    after = researcher.patch(url, {"document": {"pilot": True}}, "application/json").json()
+    assert after["document"] == {**before, "pilot": True}
+
+
+def test_the_api_keeps_a_drafts_own_text_when_its_design_changes(researcher):
+    document = {"design": "job-advert", "title": "My own title"}
+    researcher.post("/api/studies/", {"name": "ad", "document": document}, "application/json")
+    researcher.patch("/api/studies/ad/", {"document": {"design": "custom"}}, "application/json")
+    changed = Study.objects.get().document
+    assert (changed.design, changed.title) == ("custom", "My own title")
