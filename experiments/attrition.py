@@ -50,7 +50,7 @@ class ArmFlow:
         return self.randomised - self.finished - self.outcomes[ACTIVE]
 
     def rows(self) -> list[tuple[str, int]]:
-        return [(words, self.outcomes[outcome]) for outcome, words in OUTCOME_LABELS.items()]
+        return [(label, self.outcomes[outcome]) for outcome, label in OUTCOME_LABELS.items()]
 
 
 def annotate_outcomes(study: Study) -> QuerySet[Any]:
@@ -112,7 +112,7 @@ class ParticipantFlow(StudyProgress):
             stages + ("started" if len(self.arms) == 1 else f"randomised, {self.rule}"),
             *(
                 f"{arm.name}: {arm.randomised:,} in total; finished {arm.finished:,}"
-                + "".join(f"; {words.lower()} {n:,}" for words, n in arm.rows() if n)
+                + "".join(f"; {label.lower()} {n:,}" for label, n in arm.rows() if n)
                 for arm in self.arms
             ),
         ]
@@ -156,7 +156,7 @@ def write_methods(study: Study) -> str:
     sentences += _describe_stimuli(protocol)
     for arm in flow.arms:
         where = f"In the arm {arm.name}" if len(flow.arms) > 1 else "Of those who started"
-        others = "; ".join(f"{words.lower()}: {n:,}" for words, n in arm.rows() if n)
+        others = "; ".join(f"{label.lower()}: {n:,}" for label, n in arm.rows() if n)
         sentences.append(
             f"{where}, {arm.finished:,} of {arm.randomised:,} finished"
             + (f" ({others})." if others else ".")

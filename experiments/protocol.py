@@ -218,7 +218,7 @@ class Protocol(Section):
         return self
 
     @model_validator(mode="after")
-    def _one_meaning_a_column(self) -> Self:
+    def _one_meaning_per_column(self) -> Self:
         first: dict[str, Question] = {}
         for question in (question for step in self.steps() for question in step.questions):
             if reserved_columns.is_reserved(question.key):

@@ -78,10 +78,8 @@ class Scale(Question):
         return int(text)
 
     def column(self) -> Column:
-        ends = (
-            f"{option.value} = {option.label}" for option in (self.options[0], self.options[-1])
-        )
-        return Column(f"{self.prompt} ({'; '.join(ends)})", "integer")
+        first, *_, last = (f"{option.value} = {option.label}" for option in self.options)
+        return Column(f"{self.prompt} ({first}; {last})", "integer")
 
     def texts(self) -> list[str]:
         return [*super().texts(), *(option.label for option in self.options)]

@@ -67,7 +67,5 @@ def draw_trials(
         range(len(loads)), key=lambda i: (loads[i], sort_key(seed, "pick", sequence, i))
     )
     stimuli = sorted(by_need[:number], key=lambda i: sort_key(seed, "order", sequence, i))
-    shuffled = sorted(fillers, key=lambda filler: sort_key(seed, "filler", sequence, filler)) or [
-        ""
-    ]
+    shuffled = sorted(fillers or [""], key=lambda text: sort_key(seed, "filler", sequence, text))
     return Draw(stimuli, [shuffled[trial % len(shuffled)] for trial in range(number)])

@@ -133,9 +133,8 @@ def release_overdue(experiment_id: int) -> None:
 @jobs.periodic
 def release_all_overdue() -> None:
     """Keeps the researcher's pages up to date while nobody is arriving."""
-    for experiment_id in set(
-        Group.objects.filter(active__gt=0).values_list("experiment", flat=True)
-    ):
+    groups = Group.objects.filter(active__gt=0)
+    for experiment_id in set(groups.values_list("experiment", flat=True)):
         release_overdue(experiment_id)
 
 

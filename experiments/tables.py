@@ -104,7 +104,7 @@ class Record:
             values[f"{upload.question}_repeat_of"] = self.files_by_upload.get(upload.repeat_of_id)
             if consensus:
                 prefix = _coded_prefix(self.protocol, upload.question)
-                values |= _with_prefix(prefix, consensus.of(upload)._asdict())
+                values |= _with_prefix(prefix, consensus.get_labels(upload)._asdict())
         return values
 
     def _status(self, trial: int) -> str:
@@ -189,7 +189,7 @@ def uploads_table(study: Study) -> Table:
                     **record.describe_trial(upload.trial),
                     **{name: getattr(upload, name) for name in fields},
                     "repeat_of": record.files_by_upload.get(upload.repeat_of_id),
-                    **dict(zip(coded, consensus.of(upload), strict=True)),
+                    **dict(zip(coded, consensus.get_labels(upload), strict=True)),
                     IMAGE_CHANGED: upload.changed,
                 }
 
@@ -248,9 +248,8 @@ TABLES = [trials_table, steps_table, uploads_table, superseded_table, randomisat
 
 
 def read_images(study: Study) -> Iterator[tuple[str, bytes]]:
-    for upload in (
-        visibility.visible_uploads(study).select_related("participant__person").iterator()
-    ):
+    uploads = visibility.visible_uploads(study).select_related("participant__person")
+    for upload in uploads.iterator():
         with suppress(FileNotFoundError):  # Its participant withdrew a moment ago.
             yield upload.file, storage.get(upload.stored_name)
 

@@ -95,13 +95,13 @@ class People(viewsets.GenericViewSet):
         if asked["excluded"] is not None:
             people = people.filter(excluded=asked["excluded"])
         page = self.paginate_queryset(people.prefetch_related("exclusion_events")) or []
-        return self.get_paginated_response(self._described(study, page))
+        return self.get_paginated_response(self._serialize(study, page))
 
     @extend_schema(parameters=PSEUDONYM)
     def retrieve(self, request: Request, name: str, pseudonym: str) -> Response:
         """One person, with their exclusions and restorations."""
         person = _find_person(find_study(request, name), pseudonym)
-        return Response(self._described(person.study, [person])[0])
+        return Response(self._serialize(person.study, [person])[0])
 
     @extend_schema(parameters=PSEUDONYM, request=Exclusion)
     def exclude(self, request: Request, name: str, pseudonym: str) -> Response:
@@ -117,9 +117,9 @@ class People(viewsets.GenericViewSet):
         study = editable_study(self.request, name)
         person = _find_person(study, pseudonym)
         verb(person, by=self.request.user.get_username(), **api.validated(body, self.request))
-        return Response(self._described(study, [person])[0])
+        return Response(self._serialize(study, [person])[0])
 
-    def _described(self, study: Study, people: Sequence[Any]) -> Any:
+    def _serialize(self, study: Study, people: Sequence[Any]) -> Any:
         context = {
             "editor": access.can_edit(self.request.user, study.project),
             "statuses": study.design.statuses(people),

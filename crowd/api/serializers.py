@@ -29,15 +29,15 @@ class ListedStudySerializer(serializers.ModelSerializer):
             *("name", "url", "project", "design", "state", "pilot", "hash", "created_at", "tables")
         ]
 
-    def _address(self, route: str, *arguments: str) -> str:
+    def _url(self, route: str, *arguments: str) -> str:
         return links.absolute(reverse(route, args=arguments), self.context["request"])
 
     def get_url(self, study: Study) -> str:
-        return self._address("api-study", study.name)
+        return self._url("api-study", study.name)
 
     def get_tables(self, study: Study) -> dict[str, str]:
         tables = catalog.list_tables(study)
-        return {name: self._address("api-study-table", study.name, name, "csv") for name in tables}
+        return {name: self._url("api-study-table", study.name, name, "csv") for name in tables}
 
 
 class EstimateSerializer(serializers.Serializer):
@@ -65,8 +65,8 @@ class StudySerializer(ListedStudySerializer):
         return access.can_edit(self.context["request"].user, study.project)
 
     def get_document(self, study: Study) -> dict[str, Any]:
-        whole = self._is_editor(study)
-        return tomllib.loads(study.text if whole else documents.without_codes(study.text))
+        is_editor = self._is_editor(study)
+        return tomllib.loads(study.text if is_editor else documents.without_codes(study.text))
 
     def get_link(self, study: Study) -> str | None:
         request = self.context["request"]

@@ -43,7 +43,7 @@ class Studies(mixins.ListModelMixin, viewsets.GenericViewSet):
 
     def retrieve(self, request: Request, name: str) -> Response:
         """A study, with its document and its tables' URLs."""
-        return self._described(find_study(request, name))
+        return self._respond(find_study(request, name))
 
     @extend_schema(
         request=serializers.NewStudy, responses={201: StudySerializer}, examples=[EXAMPLE]
@@ -53,7 +53,7 @@ class Studies(mixins.ListModelMixin, viewsets.GenericViewSet):
         given = api.validated(serializers.NewStudy, request)
         project = project_to_edit(request, given.get("project"))
         study = lifecycle.create(given["name"], given["document"], project, by=self._by)
-        return self._described(study, 201)
+        return self._respond(study, 201)
 
     @extend_schema(request=serializers.StudyChange)
     def partial_update(self, request: Request, name: str) -> Response:
@@ -61,14 +61,14 @@ class Studies(mixins.ListModelMixin, viewsets.GenericViewSet):
         study = editable_study(request, name)
         changes = api.validated(serializers.StudyChange, request)["document"]
         lifecycle.apply_changes(study, changes, by=self._by)
-        return self._described(study)
+        return self._respond(study)
 
     @extend_schema(request=serializers.StudyName, responses={201: StudySerializer})
     def clone(self, request: Request, name: str) -> Response:
         """A new draft with this study's document, and none of its people."""
         study = editable_study(request, name)
         new_name = api.validated(serializers.StudyName, request)["name"]
-        return self._described(lifecycle.clone(study, new_name, by=self._by), 201)
+        return self._respond(lifecycle.clone(study, new_name, by=self._by), 201)
 
     @extend_schema(request=None, responses={200: StudySerializer, 202: StudySerializer})
     def open(self, request: Request, name: str) -> Response:
@@ -78,26 +78,26 @@ class Studies(mixins.ListModelMixin, viewsets.GenericViewSet):
         """
         lifecycle.request_opening(study := editable_study(request, name), by=self._by)
         study.refresh_from_db()
-        return self._described(study, 200 if study.state == Study.State.OPEN else 202)
+        return self._respond(study, 200 if study.state == Study.State.OPEN else 202)
 
     @extend_schema(request=None, responses={200: StudySerializer, 202: StudySerializer})
     def extend(self, request: Request, name: str) -> Response:
         """Add the faces that were cropped since it opened. 202 if a job is doing so."""
         lifecycle.request_extension(study := editable_study(request, name), by=self._by)
         is_queued = lifecycle.prepare_study.rows(study.pk).exists()
-        return self._described(study, 202 if is_queued else 200)
+        return self._respond(study, 202 if is_queued else 200)
 
     @extend_schema(request=None)
     def pause(self, request: Request, name: str) -> Response:
         """Admit nobody new. People who have started can continue."""
         lifecycle.pause(study := editable_study(request, name), by=self._by)
-        return self._described(study)
+        return self._respond(study)
 
     @extend_schema(request=None)
     def close(self, request: Request, name: str) -> Response:
         """Assign no more work. People who have started can finish and get their code."""
         lifecycle.close(study := editable_study(request, name), by=self._by)
-        return self._described(study)
+        return self._respond(study)
 
     @extend_schema(responses=serializers.StudyProgressSerializer)
     def progress(self, request: Request, name: str) -> Response:
@@ -120,7 +120,7 @@ class Studies(mixins.ListModelMixin, viewsets.GenericViewSet):
     def _by(self) -> str:
         return self.request.user.get_username()
 
-    def _described(self, study: Study, status: int = 200) -> Response:
+    def _respond(self, study: Study, status: int = 200) -> Response:
         return Response(StudySerializer(study, context={"request": self.request}).data, status)
 
 

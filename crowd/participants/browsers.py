@@ -60,10 +60,9 @@ def note(person: Person, cookie: str) -> None:
 
 def find_people(study: Study, cookie: str) -> list[Person]:
     """The latest first."""
-    used = (
-        Browser.objects.filter(key=hashed(cookie)).select_related("person__study").order_by("-pk")
-    )
-    return [browser.person for browser in used if browser.person.study_id == study.pk]
+    used = Browser.objects.filter(key=hashed(cookie)).select_related("person__study")
+    people = (browser.person for browser in used.order_by("-pk"))
+    return [person for person in people if person.study_id == study.pk]
 
 
 def find_tokens(request: HttpRequest) -> list[str]:
@@ -85,12 +84,10 @@ def list_sharer_names(people: Iterable[Person]) -> dict[int, list[str]]:
     own = Browser.objects.filter(person__in=people)
     used = Browser.objects.filter(key__in=own.values("key"), person__number__isnull=False)
     numbers = defaultdict(list)
-    rows = used.order_by("person__number").values_list("person__study", "key", "person__number")
-    for study, key, number in rows:
+    fields = ("person__study", "key", "person__number")
+    for study, key, number in used.order_by("person__number").values_list(*fields):
         numbers[study, key].append(number)
     others: dict[int, set[Any]] = defaultdict(set)
-    for pk, study, key, number in own.values_list(
-        "person", "person__study", "key", "person__number"
-    ):
+    for pk, study, key, number in own.values_list("person", *fields):
         others[pk] |= set(numbers[study, key][: MAX_LISTED_NAMES + 1]) - {number}
     return {pk: [*map(pseudonym, sorted(found))][:MAX_LISTED_NAMES] for pk, found in others.items()}

@@ -68,9 +68,8 @@ def list_duplicate_names(
     """By person id, the pseudonyms of the others with their id. For everyone, unless given."""
     named = study.people.exclude(number=None).exclude(id_key=None).order_by("number")
     if people is not None:
-        named = named.filter(
-            id_key__in=[k for person in people for k in both_keys(person.recruiter_id)]
-        )
+        keys = [key for person in people for key in both_keys(person.recruiter_id)]
+        named = named.filter(id_key__in=keys)
     groups = defaultdict(list)
     for pk, number, key in named.values_list("pk", "number", "id_key"):
         groups[str(key).removeprefix(IMPORTED)].append((pk, pseudonym(number or 0)))

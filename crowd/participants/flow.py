@@ -179,7 +179,7 @@ def set_turned_away(person: Person, turned_away: bool) -> None:
 
 def _complete(person: Person, outcome: Outcome) -> None:
     recruiter = recruiters.of(person.study, simulated=person.simulated)
-    fixed_code = recruiter.codes(person.study).of(outcome)
+    fixed_code = recruiter.codes(person.study).for_outcome(outcome)
     person.finished_at = timezone.now()
     person.completion_code = fixed_code or "".join(secrets.choice(CODE_ALPHABET) for _ in range(8))
     person.visit = visits.current.get()  # Only this visit is shown the code.

@@ -41,12 +41,12 @@ def issue_links(study: Study, names: Iterable[str], *, by: str) -> list[Personal
         for name in new:
             if withdrawal.find_withdrawn(study, name):
                 raise UserError(f"{name} has withdrawn from this study, and cannot start again.")
-        made = PersonalLink.objects.bulk_create(
+        created = PersonalLink.objects.bulk_create(
             PersonalLink(study=study, name=name) for name in new
         )
-        if made:
-            log_event(study, by, "issued", count(len(made), "personal link"))
-    return made
+        if created:
+            log_event(study, by, "issued", count(len(created), "personal link"))
+    return created
 
 
 def links_table(study: Study, request: HttpRequest | None = None) -> Table:

@@ -48,12 +48,8 @@ def erase(*people: Person, by: str) -> list[Person]:
         if not (records := include_counterparts(*people)):
             raise UserError(f"The data of {join_names(people)} is already erased.")
         for record in records:
-            _erase(
-                record,
-                completion.get_outcome(record) or completion.outcome_if_stopped(record),
-                by,
-                "erased",
-            )
+            outcome = completion.get_outcome(record) or completion.outcome_if_stopped(record)
+            _erase(record, outcome, by, "erased")
         return records
 
 
@@ -85,7 +81,7 @@ def _erase(person: Person, outcome: Outcome, by: str, action: str) -> None:
     if person.visit_since and person.recruiter_id:  # A backup may hold them under an earlier token.
         known_by["id_hash"] = duplicates.id_hash(study, person.recruiter_id)
     _blank_record(person, outcome)
-    log_event(study, by, action, join_names([person]))
+    log_event(study, by, action, person.display_name)
     erasure_log.record(erasure_log.PERSON, withdrew=action == "withdrew", **known_by)
 
 

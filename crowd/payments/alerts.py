@@ -74,7 +74,7 @@ def count_missed(batch: BonusBatch) -> int:
     missed = list(batch.bonuses.filter(paid=False).select_related("submission"))
     found = accounts.find_accounts(batch.recruitment.study, [bonus.submission for bonus in missed])
 
-    def is_made_up(bonus: Bonus) -> bool:
+    def was_paid_since(bonus: Bonus) -> bool:
         account = found[bonus.submission_id]
         return (bonus.for_task and account.is_settled) or any(
             other.purpose_key == bonus.purpose_key
@@ -82,19 +82,19 @@ def count_missed(batch: BonusBatch) -> int:
             for other in account.bonuses
         )
 
-    return sum(not is_made_up(bonus) for bonus in missed)
+    return sum(not was_paid_since(bonus) for bonus in missed)
 
 
 def filter_possibly_paid(submissions: QuerySet[Submission]) -> QuerySet[Submission]:
     """A cheap filter that drops submissions whose account certainly contains nothing else."""
     others = Submission.objects.exclude(pk=OuterRef("pk"))
     same_id = others.filter(participant_hash=OuterRef("participant_hash"))
-    made_good = Bonus.objects.filter(submission=OuterRef("pk"), for_task=True, committed=True)
+    task_bonuses = Bonus.objects.filter(submission=OuterRef("pk"), for_task=True, committed=True)
     return submissions.filter(
         # Outside the subquery, or each row without a hash would be compared with all others.
         (~Q(participant_hash="") & Exists(same_id))
         | Exists(others.filter(person=OuterRef("person")))
-        | Exists(made_good)
+        | Exists(task_bonuses)
         | Q(site_task_pay__gt=0)
     )
 

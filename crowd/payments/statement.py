@@ -6,7 +6,7 @@ from typing import NamedTuple
 from crowd.models import Study
 from crowd.payments import accounts
 from crowd.payments.accounts import Account
-from crowd.payments.money import format_money
+from crowd.payments.money import currency_of, format_money
 from foundation.tables.spec import Column, Table
 
 
@@ -19,10 +19,8 @@ class Balance(NamedTuple):
     on_its_way: int
     overpaid: int
 
-    def shown(self, currency: str) -> dict[str, str]:
-        return {
-            title: format_money(cents, currency) for title, cents in zip(TITLES, self, strict=True)
-        }
+    def format(self, currency: str) -> dict[str, str]:
+        return dict(zip(TITLES, (format_money(cents, currency) for cents in self), strict=True))
 
 
 TITLES = ["Owed", "Paid for the task", "Extra bonuses", "Pending", "Overpaid"]
@@ -54,7 +52,7 @@ def describe_statuses(account: Account) -> str:
 
 def accounts_table(study: Study) -> Table:
     """Its amounts are in pounds or dollars, as those of a file of bonuses are."""
-    currency = study.document.recruiting.currency
+    currency = currency_of(study)
     rows = (
         [
             account.name,

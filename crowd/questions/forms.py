@@ -48,7 +48,7 @@ class QuestionListEditor:
     """
 
     def __init__(self, prefix: str, stored: list[dict[str, Any]], data: Any) -> None:
-        def made(kind: type[QuestionForm], name: str, initial: dict[str, Any]) -> QuestionForm:
+        def create(kind: type[QuestionForm], name: str, initial: dict[str, Any]) -> QuestionForm:
             # A question that the page did not show, since it was added elsewhere, is left alone.
             sent = data if data and f"{prefix}-{name}-prompt" in data else None
             options: dict[str, Any] = {"use_required_attribute": False, "empty_permitted": True}
@@ -56,8 +56,11 @@ class QuestionListEditor:
 
         self.stored = stored
         self.forms = [
-            *(made(StoredQuestionForm, question["key"], _initial(question)) for question in stored),
-            *(made(QuestionForm, f"new-{n}", {}) for n in range(1, BLANK_QUESTIONS + 1)),
+            *(
+                create(StoredQuestionForm, question["key"], _initial(question))
+                for question in stored
+            ),
+            *(create(QuestionForm, f"new-{n}", {}) for n in range(1, BLANK_QUESTIONS + 1)),
         ]
 
     def is_valid(self) -> bool:

@@ -1,16 +1,13 @@
-"""Where a study's people come from: one module per recruiter."""
+"""Where a study's people come from."""
 
 from typing import TYPE_CHECKING
 
 from django.http import HttpRequest
 
 from crowd.recruiters.base import Codes, Recruiter
-from crowd.recruiters.connect import Connect
-from crowd.recruiters.general import General
-from crowd.recruiters.links import PersonalLinks
-from crowd.recruiters.open_link import OpenLink
+from crowd.recruiters.links import OpenLink, PersonalLinks
 from crowd.recruiters.prolific.arrival import Prolific
-from crowd.recruiters.sona import Sona
+from crowd.recruiters.sites import Connect, General, Sona
 from foundation.web.links import absolute
 
 if TYPE_CHECKING:

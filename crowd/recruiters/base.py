@@ -29,7 +29,7 @@ class Codes(NamedTuple):
     failed_check: str
     no_work: str
 
-    def of(self, outcome: Outcome) -> str:
+    def for_outcome(self, outcome: Outcome) -> str:
         return str(getattr(self, outcome))
 
 

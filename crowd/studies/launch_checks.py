@@ -7,7 +7,7 @@ from crowd.models import Study
 from foundation.errors import UserError
 
 MIN_CONSENT_WORDS = 15
-"""Words. Nothing shorter can say what is asked, what is kept, and that it is voluntary."""
+"""Nothing shorter can say what is asked, what is stored, and that it is voluntary."""
 PLACEHOLDER = re.compile(
     r"\[[^\[\]]*[^\W\d][^\[\]]*\](?!\()"  # [name of the board], but not [1] or a link's text
     r"|<(?!https?:)[^\W\d][^<>@]*>|\{\{.*?\}\}|_{4,}"

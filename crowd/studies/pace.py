@@ -42,12 +42,8 @@ class Pace:
         return cost_estimates.pay_warning(self.reward, self.median_minutes, self.currency)
 
     def rows(self) -> list[tuple[str, str]]:
-        rows = [
-            (
-                "Completions per hour",
-                f"{self.per_hour:,.0f}" if self.per_hour else ("Too few recently"),
-            )
-        ]
+        rate = f"{self.per_hour:,.0f}" if self.per_hour else "Too few recently"
+        rows = [("Completions per hour", rate)]
         if self.workers_left is not None:
             rows.append(("Completions still needed", f"{self.workers_left:,}"))
         if self.hours_left:
@@ -55,13 +51,8 @@ class Pace:
         if self.median_minutes:
             rows.append(("Median minutes per participant", f"{self.median_minutes:,.1f}"))
         if self.median_minutes and self.reward:
-            hourly = self.reward * 60 / self.median_minutes
-            rows.append(
-                (
-                    "Actual payment per hour, before bonuses",
-                    format_money(hourly, self.currency),
-                )
-            )
+            hourly = format_money(self.reward * 60 / self.median_minutes, self.currency)
+            rows.append(("Actual payment per hour, before bonuses", hourly))
         return rows
 
 

@@ -30,10 +30,10 @@ def presets() -> dict[str, designs.Design]:
 def preset(name: str) -> dict[str, Any]:
     """Without a seed, so that each study draws its own."""
     design = presets()[name]
-    laid_over = variant(name)
-    base = _load_file(design.presets[laid_over.get("design", name)])
+    overrides = variant(name)
+    base = _load_file(design.presets[overrides.get("design", name)])
     document = deepcopy(OUTLINE)
-    merge(document, base, _load_file(documents.DEMOGRAPHICS), laid_over)
+    merge(document, base, _load_file(documents.DEMOGRAPHICS), overrides)
     del document["seed"]
     design.fill_in(document)
     return document

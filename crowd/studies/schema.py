@@ -1,7 +1,4 @@
-"""The parts of a study document that every design shares.
-
-Stored documents are read with today's classes, so a new setting needs a default.
-"""
+"""The parts of a study document that every design shares."""
 
 import hashlib
 import re
@@ -93,9 +90,8 @@ class Option(Section):
 
 def _expand_option(option: Any) -> Any:
     """`"Female"` is short for `{ value = "Female", label = "Female" }`."""
-    return (
-        {"value": option, "label": str(option)} if isinstance(option, str | int | float) else option
-    )
+    is_short = isinstance(option, str | int | float)
+    return {"value": option, "label": str(option)} if is_short else option
 
 
 class Choice(Section):
@@ -156,7 +152,7 @@ class Attention(Section):
     latest: Annotated[int, Field(ge=1)]
 
     @model_validator(mode="after")
-    def _possible(self) -> Self:
+    def _latest_follows_earliest(self) -> Self:
         if self.latest < self.earliest:
             raise ValueError(f"latest must be at least earliest ({self.earliest}).")
         return self

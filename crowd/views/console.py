@@ -25,7 +25,7 @@ from foundation.files import zips
 from foundation.models import Job
 from foundation.tables import catalog
 from foundation.web import downloads, links
-from foundation.web.shortcuts import page_of
+from foundation.web.shortcuts import errors_as_messages, page_of
 
 PEOPLE_PER_PAGE = 50
 COUNT_LABELS = {
@@ -87,11 +87,11 @@ def preparing(request: HttpRequest, name: str) -> HttpResponse:
 
 def _preparing_context(study: Study) -> dict[str, Any]:
     job = lifecycle.prepare_study.rows(study.pk).first()
-    failed = job is not None and job.state == Job.State.FAILED
+    has_failed = job is not None and job.state == Job.State.FAILED
     return {
         "study": study,
-        "preparing": job is not None and not failed,
-        "preparing_error": job.error if job and failed else "",
+        "preparing": job is not None and not has_failed,
+        "preparing_error": job.error if job and has_failed else "",
         "progress": study.design.progress(study) if job else None,
     }
 
@@ -106,7 +106,7 @@ def _draft_context(study: Study) -> dict[str, Any]:
 
 def _progress_context(study: Study) -> dict[str, Any]:
     people = status_counts.by_study([study])[study.pk]
-    rows = [(words, people[key]) for key, words in COUNT_LABELS.items() if people[key]]
+    rows = [(label, people[key]) for key, label in COUNT_LABELS.items() if people[key]]
     return {
         "study": study,
         "progress": study.design.progress(study),
@@ -120,10 +120,8 @@ def change_state(request: HttpRequest, name: str) -> HttpResponse:
     study = editable_study(request, name)
     if (change := STATE_CHANGES.get(request.POST.get("change", ""))) is None:
         return HttpResponse("The change must be open, extend, pause or close.", status=400)
-    try:
+    with errors_as_messages(request):
         change(study, by=request.user.get_username())
-    except UserError as error:
-        messages.error(request, str(error))
     return redirect(study)
 
 
@@ -137,9 +135,8 @@ def people_list(request: HttpRequest, name: str) -> HttpResponse:
         if number := number_in(search):
             wanted |= Q(number=number)
         people = people.filter(wanted)
-    page = page_of(
-        request, people.prefetch_related("exclusion_events", "browsers"), PEOPLE_PER_PAGE
-    )
+    people = people.prefetch_related("exclusion_events", "browsers")
+    page = page_of(request, people, PEOPLE_PER_PAGE)
     work = study.design.work_done(page)
     values = study.design.person_values(page)
     statuses = {pk: status.replace("_", " ") for pk, status in study.design.statuses(page).items()}
@@ -172,9 +169,8 @@ def _find_overlaps(study: Study, people: list[Person]) -> dict[int, dict[str, An
     """Signs that two records are one person's."""
     shared = browsers.list_sharer_names(people)
     same = duplicates.list_duplicate_names(study, people)
-    erased = duplicates.find_erased_ids(
-        study, filter(None, (person.recruiter_id for person in people))
-    )
+    recruiter_ids = [person.recruiter_id for person in people if person.recruiter_id]
+    erased = duplicates.find_erased_ids(study, recruiter_ids)
     return {
         person.pk: {
             "browser": shared.get(person.pk, []),
@@ -188,14 +184,11 @@ def _find_overlaps(study: Study, people: list[Person]) -> dict[int, dict[str, An
 
 @require_POST
 def change_exclusion(request: HttpRequest, name: str, number: int, exclude: bool) -> HttpResponse:
-    person = get_object_or_404(find_study(request, name).people, number=number)
-    access.require_editor(request, person.study.project)
+    person = get_object_or_404(editable_study(request, name).people, number=number)
     by, reason = request.user.get_username(), request.POST.get("reason", "")
-    try:
+    with errors_as_messages(request):
         (exclusions.exclude if exclude else exclusions.restore)(person, by=by, reason=reason)
         messages.success(request, f"{person.pseudonym} is {'excluded' if exclude else 'restored'}.")
-    except UserError as error:
-        messages.error(request, str(error))
     return redirect_back(request, reverse("study-people", args=[name]))
 
 

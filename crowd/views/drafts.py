@@ -19,7 +19,7 @@ from foundation.db.transactions import writing
 from foundation.documents import DocumentError
 from foundation.errors import UserError
 from foundation.options.messages import for_python
-from foundation.web.shortcuts import chosen_project
+from foundation.web.shortcuts import chosen_project, errors_as_messages
 
 EDIT_CONFLICT = (
     "This draft was saved elsewhere after you opened this page. Save again to replace that version."
@@ -113,10 +113,8 @@ def _preselected_values(request: HttpRequest, form: StudyForm) -> dict[str, str]
 def clone(request: HttpRequest, name: str) -> HttpResponse:
     study = editable_study(request, name)
     new_name, pilot = request.POST.get("name", "").strip(), "pilot" in request.POST
-    try:
-        copy = lifecycle.clone(study, new_name, pilot=pilot, by=request.user.get_username())
-    except UserError as error:
-        messages.error(request, str(error))
-        return redirect(study)
-    messages.success(request, f"This is a new draft, with the document of '{name}' and a new seed.")
-    return redirect(copy)
+    with errors_as_messages(request):
+        study = lifecycle.clone(study, new_name, pilot=pilot, by=request.user.get_username())
+        message = f"This is a new draft, with the document of '{name}' and a new seed."
+        messages.success(request, message)
+    return redirect(study)

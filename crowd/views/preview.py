@@ -19,13 +19,10 @@ def list_pages(study: Study) -> dict[str, str]:
     """URLs by title, in the order in which a person sees them."""
     document = study.document
     checks = range(1, len(document.attention.checks) + 1)
+    about = {"About you": _page_url(study, "demographics")}
     return {
         "Consent": _page_url(study, "consent"),
-        **(
-            {"About you": _page_url(study, "demographics")}
-            if document.demographics.questions
-            else {}
-        ),
+        **(about if document.demographics.questions else {}),
         "Instructions": _page_url(study, "instructions"),
         **study.design.preview(study),
         **{f"Check {number}": _page_url(study, f"check-{number}") for number in checks},
@@ -42,8 +39,8 @@ def show(request: HttpRequest, study: Study, template: str, **context: Any) -> H
 
 
 def onward(request: HttpRequest, study: Study) -> HttpResponse:
-    addresses = [*list_pages(study).values(), study.get_absolute_url()]
-    return redirect(addresses[addresses.index(request.path) + 1])
+    urls = [*list_pages(study).values(), study.get_absolute_url()]
+    return redirect(urls[urls.index(request.path) + 1])
 
 
 @csrf_exempt  # A worker's forms carry no token, and nothing is written here.

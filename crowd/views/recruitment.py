@@ -21,6 +21,7 @@ from foundation.accounts import audit_log
 from foundation.accounts.access import can_edit
 from foundation.errors import UserError
 from foundation.web import downloads
+from foundation.web.shortcuts import errors_as_messages
 from foundation.wording import count
 
 OUTCOME_LABELS = {
@@ -40,10 +41,12 @@ def recruiting(request: HttpRequest, name: str) -> HttpResponse:
 def issue_links(request: HttpRequest, name: str) -> HttpResponse:
     study, names = editable_study(request, name), request.POST.get("names", "")
     try:
-        made = personal_links.issue_links(study, names.splitlines(), by=request.user.get_username())
+        links = personal_links.issue_links(
+            study, names.splitlines(), by=request.user.get_username()
+        )
     except UserError as error:
         return _recruiting_page(request, study, error=str(error), names=names)
-    messages.success(request, f"Created {count(len(made), 'new link')}.")
+    messages.success(request, f"Created {count(len(links), 'new link')}.")
     return redirect("study-recruiting", name)
 
 
@@ -62,7 +65,7 @@ def erase(request: HttpRequest, name: str, number: int) -> HttpResponse:
 
 @require_POST
 def erase_by_id(request: HttpRequest, name: str) -> HttpResponse:
-    """By POST, so that the id stays out of addresses and logs."""
+    """By POST, so that the id stays out of URLs and logs."""
     study, given = editable_study(request, name), request.POST.get("person", "").strip()
     try:
         people = lookup.find_to_erase(study, given)
@@ -84,11 +87,9 @@ def _erase(
             "given": given,
         }
         return render(request, "crowd/erase.html", context)
-    try:
+    with errors_as_messages(request):
         erased = withdrawal.erase(*people, by=request.user.get_username())
         messages.success(request, withdrawal.describe_erasure(erased))
-    except UserError as error:
-        messages.error(request, str(error))
     return redirect("study-people", study.name)
 
 
@@ -118,8 +119,8 @@ def _recruiting_page(request: HttpRequest, study: Study, **context: Any) -> Http
 def _list_exits(study: Study) -> Iterator[tuple[str, str, bool, str]]:
     """Per outcome: its label, its fixed code, whether codes are per person, and its return URL."""
     recruiter, anyone = recruiters.of(study), Person(recruiter_id="THEIR-ID")
-    for outcome, words in OUTCOME_LABELS.items():
-        code = recruiter.codes(study).of(outcome)
+    for outcome, label in OUTCOME_LABELS.items():
+        code = recruiter.codes(study).for_outcome(outcome)
         own = not code and outcome in (Outcome.FINISHED, Outcome.FAILED_CHECK)
         url = recruiter.exit_url(study, outcome, "THEIR-CODE" if own else code, anyone)
-        yield words, code, own, url
+        yield label, code, own, url

@@ -27,7 +27,7 @@ class UploadLabels(NamedTuple):
     simulated: bool | None = None
 
     @property
-    def words(self) -> str:
+    def summary(self) -> str:
         if self.status != FaceState.RESOLVED:
             return STATUS_LABELS.get(self.status, self.status.capitalize())
         who = "Simulated coders" if self.simulated else "Coders"
@@ -42,7 +42,7 @@ class Consensus:
         if experiment := Experiment.objects.filter(pk=study.pk).exclude(collection=None).first():
             self._read(experiment)
 
-    def of(self, upload: Upload) -> UploadLabels:
+    def get_labels(self, upload: Upload) -> UploadLabels:
         if not upload.sent:
             return UploadLabels("left_out" if upload.left_out else "not_sent")
         return self.by_content.get(upload.sha256, UploadLabels(FaceState.OPEN.value))

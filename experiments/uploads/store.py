@@ -26,22 +26,22 @@ def receive(person: Person, position: int, key: str, file: IO[bytes], method: st
     current = responses.place_of(person, position)
     if key not in current.scheduled.step.image_keys:
         raise UserError("This page does not ask for that image.")
-    cleaned = conversion.convert(file, current.protocol.max_upload_mb)
+    converted = conversion.convert(file, current.protocol.max_upload_mb)
     upload = Upload(
         participant=current.participant,
         trial=current.scheduled.trial,
         question=key,
         subject=current.wording().subject(current.scheduled.step),
         stored_name=f"{folder_of(person.pk)}/{secrets.token_hex(8)}.jpg",
-        sha256=hashlib.sha256(cleaned.jpeg).hexdigest(),
-        original_sha256=cleaned.original_sha256,
-        fingerprint=cleaned.fingerprint,
-        format=cleaned.format,
-        width=cleaned.width,
-        height=cleaned.height,
+        sha256=hashlib.sha256(converted.jpeg).hexdigest(),
+        original_sha256=converted.original_sha256,
+        fingerprint=converted.fingerprint,
+        format=converted.format,
+        width=converted.width,
+        height=converted.height,
         method=method if method in METHODS else METHODS[0],
     )
-    storage.put(upload.stored_name, cleaned.jpeg)
+    storage.put(upload.stored_name, converted.jpeg)
     unwanted = upload.stored_name
     try:
         with writing():
@@ -63,9 +63,8 @@ def receive(person: Person, position: int, key: str, file: IO[bytes], method: st
 def _record(participant: Participant, upload: Upload) -> tuple[Upload, str]:
     """Returns the current upload, and the stored name of any file that is no longer needed."""
     earlier = list(participant.uploads.all())
-    old = next(
-        (u for u in earlier if (u.trial, u.question) == (upload.trial, upload.question)), None
-    )
+    by_question = {(other.trial, other.question): other for other in earlier}
+    old = by_question.get((upload.trial, upload.question))
     # The same image again is a retry by the page, not a change.
     if old and old.confirmed and old.sha256 == upload.sha256:
         return old, upload.stored_name
@@ -78,10 +77,8 @@ def _record(participant: Participant, upload: Upload) -> tuple[Upload, str]:
         else:
             old.delete()
     for other in earlier:
-        if (
-            conversion.distance(other.fingerprint, upload.fingerprint)
-            <= conversion.SAME_PICTURE_BITS
-        ):
+        distance = conversion.distance(other.fingerprint, upload.fingerprint)
+        if distance <= conversion.SAME_PICTURE_BITS:
             upload.repeat_of = other
             break
     upload.save()

@@ -45,10 +45,10 @@ def is_visible_to_uploader(upload: Upload) -> bool:
     """The uploader sees it during its trial, even if it is hidden from everyone else."""
     person = upload.participant.person
     try:
-        in_hand = upload.trial in (NO_TRIAL, responses.place_of(person).scheduled.trial)
+        is_current = upload.trial in (NO_TRIAL, responses.place_of(person).scheduled.trial)
     except responses.StalePageError:
-        in_hand = False
-    return in_hand or visible_uploads(person.study).filter(pk=upload.pk).exists()
+        is_current = False
+    return is_current or visible_uploads(person.study).filter(pk=upload.pk).exists()
 
 
 def find_by_hashes(project_id: int, hashes: set[str]) -> QuerySet[Upload]:

@@ -20,10 +20,9 @@ from experiments.protocol import ExperimentDocument, protocol_of
 from experiments.uploads import send_to_coders, visibility
 from experiments.uploads.coder_labels import Consensus
 from foundation.accounts.access import require_editor
-from foundation.errors import UserError
 from foundation.files import storage
 from foundation.models import Job
-from foundation.web.shortcuts import page_of
+from foundation.web.shortcuts import errors_as_messages, page_of
 from foundation.wording import count
 
 UPLOADS_PER_PAGE = 48
@@ -73,14 +72,14 @@ def uploads(request: HttpRequest, name: str) -> HttpResponse:
             (
                 upload,
                 perceived.get((upload.participant_id, upload.trial)),
-                consensus and consensus.of(upload),
+                consensus and consensus.get_labels(upload),
             )
             for upload in page
         ],
         "shown": set(shown.values_list("pk", flat=True)),
         "reviewable": chosen.filter(sent=False).exists(),
         "arms": protocol_of(study).weights,
-        "filters": {key: words for key, (words, _) in FILTERS.items()},
+        "filters": {key: label for key, (label, _) in FILTERS.items()},
     }
     return render(request, "experiments/uploads.html", context)
 
@@ -94,8 +93,8 @@ def review(request: HttpRequest, name: str) -> HttpResponse:
     if (left_out := REVIEWS.get(change.removesuffix("-all"))) is None:
         return HttpResponse("The change must be leave-out or put-back.", status=400)
     if not change.endswith("-all"):
-        ticked = [pk for pk in request.POST.getlist("upload") if pk.isdecimal() and len(pk) < 18]
-        chosen = chosen.filter(pk__in=ticked)
+        selected = [pk for pk in request.POST.getlist("upload") if pk.isdecimal() and len(pk) < 18]
+        chosen = chosen.filter(pk__in=selected)
     changed = send_to_coders.leave_out(study, chosen, left_out, by=request.user.get_username())
     verb = "Left out" if left_out else "Put back"
     messages.success(request, f"{verb}: {count(changed, 'upload')}.")
@@ -109,10 +108,8 @@ def coders(request: HttpRequest, name: str) -> HttpResponse:
     if request.method == "GET":
         return render(request, "experiments/_coders.html", _coders_context(study))
     require_editor(request, study.project)
-    try:
+    with errors_as_messages(request):
         send_to_coders.request_labelling(study, by=request.user.get_username())
-    except UserError as error:
-        messages.error(request, str(error))
     return redirect("study-uploads", name)
 
 
@@ -166,12 +163,12 @@ def _perceived_genders(shown: list[Upload]) -> dict[tuple[int, int], str]:
 def _coders_context(study: Study) -> dict[str, Any]:
     experiment = Experiment.objects.filter(pk=study.pk).first()
     job = send_to_coders.label_uploads.rows(study.pk).first()
-    failed = job is not None and job.state == Job.State.FAILED
+    has_failed = job is not None and job.state == Job.State.FAILED
     return {
         "study": study,
         "experiment": experiment,
-        "working": job is not None and not failed,
-        "failure": job.error if job and failed else "",
+        "working": job is not None and not has_failed,
+        "failure": job.error if job and has_failed else "",
         "unsent": send_to_coders.accepted_uploads(study).filter(sent=False).count(),
         "anonymous": send_to_coders.has_anonymous_uploaders(study),
     }

@@ -57,16 +57,16 @@ def work_page(request: HttpRequest, person: Person) -> HttpResponse:
 @worker_view
 @require_http_methods(["GET", "POST"])
 def answer(request: HttpRequest, token: str) -> HttpResponse:
-    address = reverse("person", args=[token])
+    url = reverse("person", args=[token])
     if request.method == "GET":  # The URL of a page with errors was reloaded.
-        return redirect(address)
+        return redirect(url)
     form = form_of(request)
     try:
         position = read_position(form)
         if key := form.get("change"):
             with suppress(StalePageError):  # Pressed twice, or on an old page.
                 revisions.go_back(token, position, key)
-            return redirect(address)
+            return redirect(url)
         if request.content_type == "multipart/form-data":
             _receive_files(request, responses.find_person(token), position)
         with writing():
@@ -77,11 +77,11 @@ def answer(request: HttpRequest, token: str) -> HttpResponse:
             current = responses.place_of(person := responses.find_person(token), position)
             return _step_page(request, person, current, StepFormState({}, form, error.problems))
     except StalePageError:
-        address += "?old"
+        url += "?old"
     except UserError as error:
         return page(request, "refused", responses.find_person(token).study, error=str(error))
     from_script = request.headers.get("Accept") == "application/json"
-    return JsonResponse({"next": address}) if from_script else redirect(address)
+    return JsonResponse({"next": url}) if from_script else redirect(url)
 
 
 @worker_view
@@ -102,8 +102,8 @@ def upload(request: HttpRequest, token: str) -> HttpResponse:
         return JsonResponse({"error": "The server cannot store images just now."}, status=503)
     except UserError as error:
         return JsonResponse({"error": str(error)}, status=400)
-    address, note = _describe_upload(person, stored)
-    return JsonResponse({"image": address, "note": note})
+    url, note = _describe_upload(person, stored)
+    return JsonResponse({"image": url, "note": note})
 
 
 @worker_view
@@ -138,12 +138,12 @@ def _require_unchanged_images(token: str, position: int, form: dict[str, str]) -
         return
     with suppress(StalePageError):
         current = responses.place_of(person := responses.find_person(token), position)
-        for kept in current.participant.uploads.filter(trial=current.scheduled.trial):
-            address, _ = _describe_upload(person, kept)
-            # Its start differs in a visit.
-            shown = form.get(SHOWN_PREFIX + kept.question, address)
-            if shown.rpartition("/")[2] != address.rpartition("/")[2]:
-                raise InvalidAnswersError({kept.question: REPLACED})
+        for stored in current.participant.uploads.filter(trial=current.scheduled.trial):
+            url, _ = _describe_upload(person, stored)
+            # Only the last part is compared, since the token differs in a visit.
+            shown = form.get(SHOWN_PREFIX + stored.question, url)
+            if shown.rpartition("/")[2] != url.rpartition("/")[2]:
+                raise InvalidAnswersError({stored.question: REPLACED})
 
 
 def _step_page(
@@ -183,8 +183,8 @@ def _step_page(
 
 
 def _describe_upload(person: Person, upload: Upload) -> tuple[str, str]:
-    address = reverse("own-upload", args=[person.token, upload.pk])
-    return address, REPEAT_NOTE if upload.repeat_of_id else ""
+    url = reverse("own-upload", args=[person.token, upload.pk])
+    return url, REPEAT_NOTE if upload.repeat_of_id else ""
 
 
 def step_context(

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 from crowd.models import Study
 from crowd.views.workers import form_of, page
 from experiments import randomisation, responses, revisions
-from experiments.protocol import Arm, Wording, protocol_of
+from experiments.protocol import Wording, protocol_of
 from experiments.uploads import conversion
 from experiments.views import participants
 from experiments.views.console import find_experiment
@@ -25,12 +25,15 @@ PREVIEW_SEQUENCE = 0
 @require_http_methods(["GET", "POST"])
 def step(request: HttpRequest, name: str, arm: str) -> HttpResponse:
     study = find_experiment(request, name)
-    shown, protocol = _find_arm(study, arm), protocol_of(study)
+    protocol = protocol_of(study)
+    if arm not in protocol.weights:
+        raise Http404
+    shown, trials = protocol.arm(arm), protocol.stimuli_per_person
     try:
         position = participants.read_position({"position": "0", **request.GET.dict()})
     except UserError:
         raise Http404 from None
-    if (scheduled := shown.step_at(position, protocol.stimuli_per_person)) is None:
+    if (scheduled := shown.step_at(position, trials)) is None:
         messages.success(request, f"That was the end of the arm '{arm}'. Nothing was stored.")
         return redirect(study)
     filled, wording = participants.StepFormState(), _wording(study, scheduled.trial)
@@ -39,9 +42,7 @@ def step(request: HttpRequest, name: str, arm: str) -> HttpResponse:
         filled.form = form_of(request)
         if key := filled.form.get("change"):
             try:
-                earlier = revisions.find_image_position(
-                    key, shown, position, protocol.stimuli_per_person
-                )
+                earlier = revisions.find_image_position(key, shown, position, trials)
             except responses.StalePageError:
                 raise Http404 from None
             return redirect(f"{request.path}?position={earlier}&change")
@@ -79,14 +80,8 @@ def upload(request: HttpRequest, name: str, arm: str) -> HttpResponse:
         jpeg = conversion.convert(file, protocol_of(study).max_upload_mb).jpeg
     except UserError as error:
         return JsonResponse({"error": str(error)}, status=400)
-    address = f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
-    return JsonResponse({"image": address, "note": ""})
-
-
-def _find_arm(study: Study, name: str) -> Arm:
-    if name not in protocol_of(study).weights:
-        raise Http404
-    return protocol_of(study).arm(name)
+    url = f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
+    return JsonResponse({"image": url, "note": ""})
 
 
 def _wording(study: Study, trial: int) -> Wording:

@@ -31,7 +31,9 @@ class Prolific(Recruiter):
     def codes(self, study: "Study") -> Codes:
         """Prolific takes only fixed codes, so the study has its own where the document has none."""
         given = super().codes(study)
-        return Codes(*(given.of(outcome) or _derive_code(study, outcome) for outcome in Outcome))
+        return Codes(
+            *(given.for_outcome(outcome) or _derive_code(study, outcome) for outcome in Outcome)
+        )
 
     def exit_url(self, study: "Study", outcome: Outcome, code: str, person: "Person | None") -> str:
         return f"{EXIT_URL}?{urlencode({'cc': code})}"

@@ -42,6 +42,10 @@ def list_batches(study: Study) -> QuerySet[BonusBatch]:
     return BonusBatch.objects.filter(recruitment__study=study)
 
 
+def list_confirmed_batches(study: Study) -> QuerySet[BonusBatch]:
+    return list_batches(study).exclude(state=BonusBatch.State.QUOTED).order_by("pk")
+
+
 def quote(study: Study, amounts: Amounts, purpose: str, *, extra: bool | None = False) -> Quote:
     """Create the bonuses on Prolific without paying them. This replaces any earlier quote.
 
@@ -151,23 +155,24 @@ def _reason_to_skip(bonus: Bonus, account: Account) -> str:
 def _create_batch(
     recruitment: Recruitment, amounts: Amounts, order: str, purpose: str
 ) -> BonusBatch:
-    # Prolific takes these in pounds or dollars, and answers in cents.
+    # Prolific takes these in pounds or dollars, and responds in cents.
     lines = "\n".join(
         f"{submission.prolific_id},{format_plain(cents)}" for submission, cents in amounts.items()
     )
     body = {"study_id": recruitment.prolific_id, "csv_bonuses": lines}
-    answer = client.call("POST", "/submissions/bonus-payments/", body)
-    if round(answer["amount"]) != (amount := sum(amounts.values())):
+    response = client.call("POST", "/submissions/bonus-payments/", body)
+    if round(response["amount"]) != (amount := sum(amounts.values())):
         raise UserError(
-            f"Prolific read the bonuses as {answer['amount']} cents, not {amount}. Nothing is paid."
+            f"Prolific read the bonuses as {response['amount']} cents, not {amount}. "
+            "Nothing is paid."
         )
     return BonusBatch(
         recruitment=recruitment,
         order=order,
         purpose=purpose,
-        prolific_id=answer["id"],
+        prolific_id=response["id"],
         amount=amount,
-        total=round(answer["total_amount"]),
+        total=round(response["total_amount"]),
     )
 
 
@@ -185,7 +190,7 @@ def _build_quote(study: Study, due: DueBonuses, purpose: str, total: int, order:
     lines = [
         f"{count(len(amounts), 'bonus', 'bonuses')}, {each}: {format_money(amount, currency)}",
         f"Prolific's fees and VAT: {format_money(total - amount, currency)}",
-        *(f"{words}: {number:,}" for words, number in counted.items() if number),
+        *(f"{label}: {number:,}" for label, number in counted.items() if number),
     ]
     warnings = []
     if any(bonus.cents > 5 * bonus.submission.recruitment.reward for bonus in due.bonuses):

@@ -38,13 +38,13 @@ def has_token() -> bool:
 
 
 def base_url() -> str:
-    address: str = settings.PROLIFIC_API
-    if not http.is_loopback(address):
+    url: str = settings.PROLIFIC_API
+    if not http.is_loopback(url):
         if settings.OFFLINE:
             raise RefusedError("FACETALLY_OFFLINE is set, so Prolific is not contacted.")
-        if not address.startswith("https://"):
+        if not url.startswith("https://"):
             raise RefusedError("FACETALLY_PROLIFIC_API must start with https://.")
-    return address
+    return url
 
 
 def call(method: str, path: str, body: Any = None, **query: Any) -> Any:
@@ -87,8 +87,8 @@ def _token() -> str:
 
 
 @cache
-def _connections(address: str) -> "httpx.Client":
-    return http.create_client(address, timeout=TIMEOUT_SECONDS)
+def _connections(url: str) -> "httpx.Client":
+    return http.create_client(url, timeout=TIMEOUT_SECONDS)
 
 
 def _send(
@@ -96,11 +96,11 @@ def _send(
 ) -> "httpx.Response":
     import httpx
 
-    address = base_url()
+    url = base_url()
     try:
-        return _connections(address).request(
+        return _connections(url).request(
             method,
-            address + path,
+            url + path,
             json=body,
             params=query,
             headers={"Authorization": f"Token {_token()}"},

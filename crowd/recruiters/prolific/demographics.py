@@ -62,7 +62,7 @@ def import_file(study: Study, path: Path, *, by: str) -> str:
         "with expired answers": withheld[EXPIRED],
         "skipped, having no data here": len(profiles) - len(matched),
     }
-    message = "".join(f"; {number:,} {words}" for words, number in notes.items() if number)
+    message = "".join(f"; {number:,} {note}" for note, number in notes.items() if number)
     return " ".join([f"Imported the demographics of {detail}{message}.", *sheet.remarks()])
 
 
@@ -184,16 +184,15 @@ def for_export(study: Study) -> tuple[dict[str, Column], dict[int, Profile]]:
 
 
 def _describe_column(name: str, holds_times: bool) -> Column:
-    words = {
+    descriptions = {
         WITHHELD: f"Why Prolific withheld answers: {REVOKED} or {EXPIRED}.",
         SEX: "From their Prolific profile: legal sex, not gender.",
     }
     plain = f"From their Prolific profile: {name.removeprefix('prolific_').replace('_', ' ')}."
     if holds_times:  # As in older files. A time could identify a person.
         return Column(plain, sensitive="demographic", editors_only=True)
-    return Column(
-        words.get(name, plain), "integer" if name in WHOLE_NUMBERS else "string", "demographic"
-    )
+    description = descriptions.get(name, plain)
+    return Column(description, "integer" if name in WHOLE_NUMBERS else "string", "demographic")
 
 
 def erase_profile(person: Person, **signal: Any) -> None:

@@ -1,4 +1,4 @@
-"""What is sent to Prolific to make a draft."""
+"""What is sent to Prolific to create a draft."""
 
 import math
 import re
@@ -72,42 +72,41 @@ def min_time_limit(minutes: float) -> int:
     return math.ceil(2 + 2 * minutes + 2 * math.sqrt(minutes))
 
 
-def build_request(study: Study, audience: DraftOptions, link: str) -> dict[str, Any]:
+def build_request(study: Study, options: DraftOptions, link: str) -> dict[str, Any]:
     document, expected = study.document, cost_estimates.estimate(study)
-    _check_options(audience, expected)
-    warning = audience.content_warning or ("sensitive" if document.consent.content_warning else "")
+    _check_options(options, expected)
+    warning = options.content_warning or ("sensitive" if document.consent.content_warning else "")
     optional = {
-        "maximum_allowed_time": audience.time_limit,
+        "maximum_allowed_time": options.time_limit,
         "content_warnings": [warning] if warning else None,
         "content_warning_details": document.consent.content_warning,
-        "study_type": SAMPLES[audience.sample][0] if audience.sample else None,
-        "project": audience.project,
+        "study_type": SAMPLES[options.sample][0] if options.sample else None,
+        "project": options.project,
     }
     return {
         "name": document.title,
         "internal_name": f"{study.name} ({study.recruitments.count() + 1})",
-        "description": audience.description or document.consent.text,
+        "description": options.description or document.consent.text,
         "external_study_url": link,
         "prolific_id_option": "url_parameters",
-        "total_available_places": audience.places,
+        "total_available_places": options.places,
         "estimated_completion_time": math.ceil(expected.minutes),
         "reward": expected.reward,
         "completion_codes": _completion_codes(study),
-        "device_compatibility": audience.devices,
-        "filters": screeners.build_filters(audience.screeners)
-        + _blocklist_filters(study, audience),
+        "device_compatibility": options.devices,
+        "filters": screeners.build_filters(options.screeners) + _blocklist_filters(study, options),
         **{key: value for key, value in optional.items() if value},
     }
 
 
-def _check_options(audience: DraftOptions, expected: cost_estimates.Estimate) -> None:
+def _check_options(options: DraftOptions, expected: cost_estimates.Estimate) -> None:
     if not expected.reward:
         reward = StudyDocument.mention("recruiting.reward")
         raise UserError(f"The study has no payment. Clone it, and set {reward}.")
-    if not audience.devices:
+    if not options.devices:
         raise UserError("Allow at least one kind of device.")
     shortest = min_time_limit(math.ceil(expected.minutes))
-    if audience.time_limit is not None and audience.time_limit < shortest:
+    if options.time_limit is not None and options.time_limit < shortest:
         raise UserError(
             f"For a study of {expected.minutes:g} minutes, Prolific's shortest time limit is "
             f"{shortest} minutes."
@@ -118,7 +117,7 @@ def _completion_codes(study: Study) -> list[dict[str, Any]]:
     """None approves by itself, so that paying is always the researcher's confirmed decision."""
     codes, review = recruiters.codes(study), {"action": "MANUALLY_REVIEW"}
 
-    def give_back(reason: str) -> dict[str, str]:
+    def request_return(reason: str) -> dict[str, str]:
         return {"action": "REQUEST_RETURN", "return_reason": reason}
 
     return [
@@ -126,19 +125,19 @@ def _completion_codes(study: Study) -> list[dict[str, Any]]:
         for code, kind, action in [
             (codes.finished, "COMPLETED", review),
             (codes.failed_check, "FAILED_ATTENTION_CHECK", review),
-            (codes.no_consent, "NO_CONSENT", give_back("You did not consent to take part.")),
-            (codes.no_work, "OTHER", give_back("The study had no work left for you.")),
+            (codes.no_consent, "NO_CONSENT", request_return("You did not consent to take part.")),
+            (codes.no_work, "OTHER", request_return("The study had no work left for you.")),
         ]
     ]
 
 
-def _blocklist_filters(study: Study, audience: DraftOptions) -> list[screeners.Filter]:
+def _blocklist_filters(study: Study, options: DraftOptions) -> list[screeners.Filter]:
     """By study and by id, since a study may have recruited without being attached."""
     siblings = {sibling.name: sibling for sibling in Study.objects.filter(project=study.project)}
-    for name in audience.leave_out:
+    for name in options.leave_out:
         if name not in siblings:
             raise UserError(f"This project has no study '{name}'. {suggest(name, siblings)}")
-    studies = [study, *(siblings[name] for name in audience.leave_out)]
+    studies = [study, *(siblings[name] for name in options.leave_out)]
     published = Recruitment.objects.filter(study__in=studies).exclude(status=Recruitment.DRAFT)
     people = Person.objects.filter(study__in=studies, simulated=False).exclude(number=None)
     ids = set(map(id_key, people.values_list("recruiter_id", flat=True)))

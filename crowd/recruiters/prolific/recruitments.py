@@ -55,7 +55,7 @@ def find_obstacle(study: Study) -> str:
 
 
 def create_draft(
-    study: Study, audience: drafts.DraftOptions, *, by: str, request: HttpRequest | None = None
+    study: Study, options: drafts.DraftOptions, *, by: str, request: HttpRequest | None = None
 ) -> Recruitment:
     spending.require(by)
     if cause := find_obstacle(study):
@@ -69,20 +69,20 @@ def create_draft(
     with locks.lock_study(study):
         if study.recruitments.filter(status=Recruitment.DRAFT).exists():
             raise UserError("There is a draft already. Publish it or discard it first.")
-        body = drafts.build_request(study, audience, link)
+        body = drafts.build_request(study, options, link)
         try:
             remote = client.call_once("POST", "/studies/", body)
         except client.NoAnswerError as error:
             raise UserError(f"{error} If the draft is on Prolific's site, attach it.") from None
-        return _add(study, remote, audience.model_dump(), by, "drafted a recruitment")
+        return _add(study, remote, options.model_dump(), by, "drafted a recruitment")
 
 
-def attach(study: Study, address: str, *, by: str) -> Recruitment:
+def attach(study: Study, id_or_url: str, *, by: str) -> Recruitment:
     """Attach a study that was created on Prolific's site, given its id or its URL."""
     spending.require(by)
     if cause := find_obstacle(study):
         raise UserError(cause)
-    if not (found := STUDY_ID.fullmatch(address.strip())):
+    if not (found := STUDY_ID.fullmatch(id_or_url.strip())):
         raise UserError("Give the study's id on Prolific, or the URL of its page there.")
     remote = client.call("GET", f"/studies/{found[1]}/")
     if not leads_to(remote, study):
@@ -202,12 +202,6 @@ def change(recruitment: Recruitment, name: str, *, by: str) -> None:
         _send_transition(recruitment, action, by, f"{done} a recruitment")
 
 
-def fetch_cost(reward: int, places: int) -> int:
-    """In cents, with the account's fees and VAT."""
-    body = {"reward": reward, "total_available_places": places}
-    return round(float(client.call("POST", "/study-cost-calculator/", body)["total_cost"]))
-
-
 def _quote(recruitment: Recruitment, remote: Remote, action: str, places: int) -> Quote:
     study, reward = recruitment.study, recruitment.reward
     _require_open(study)
@@ -215,7 +209,9 @@ def _quote(recruitment: Recruitment, remote: Remote, action: str, places: int) -
     currency = expected.currency
     if (charged_in := remote.get("currency_code") or currency) != currency:
         raise UserError(f"Prolific would pay this in {charged_in}, and the study is in {currency}.")
-    total = fetch_cost(reward, places)
+    body = {"reward": reward, "total_available_places": places}
+    # In cents, with the account's fees and VAT.
+    total = round(float(client.call("POST", "/study-cost-calculator/", body)["total_cost"]))
     if recruitment.is_draft:  # A representative sample can cost more than its places.
         total = max(total, round(remote.get("total_cost") or 0))
     lines = [
@@ -258,10 +254,9 @@ def _send_transition(
         try:
             remote = refresh(recruitment)
         except client.NoAnswerError:
+            event = f"asked to {action.lower()}, with no answer"
             with writing():
-                log_event(
-                    recruitment.study, by, f"asked to {action.lower()}, with no answer", detail
-                )
+                log_event(recruitment.study, by, event, detail)
             raise
         if recruitment.status == before:
             raise

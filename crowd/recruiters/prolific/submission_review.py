@@ -82,16 +82,16 @@ def _has_the_work(submission: Submission) -> bool:
 def _advise_by_policy(
     submission: Submission, verdict: pay_policy.Verdict | None, idle: bool
 ) -> Advice:
-    person, give_back = submission.person, "so ask them to return the submission."
+    person, ask_return = submission.person, "so ask them to return the submission."
     if person and not person.worked_under(submission.prolific_id):
-        return Advice(f"Do not reject: they took part under another submission, {give_back}", True)
+        return Advice(f"Do not reject: they took part under another submission, {ask_return}", True)
     if person and verdict:
         if verdict.may_refuse:
             return Advice(verdict.reason, may_ask_return=True, may_reject=True)
         if verdict.worked or not idle:
             return Advice(verdict.reason, verdict.may_ask_to_return)
     if idle:
-        return Advice(f"Do not reject: their code says that they did no work, {give_back}", True)
+        return Advice(f"Do not reject: their code says that they did no work, {ask_return}", True)
     return Advice("Pay them: there is no record of them, which an outage of this server can cause.")
 
 

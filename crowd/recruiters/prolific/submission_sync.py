@@ -164,7 +164,7 @@ def _store_page(recruitment: Recruitment, page: list[dict[str, Any]]) -> None:
             "code": (row.get("study_code") or "")[:100],
             "return_requested": bool(row.get("return_requested")),
         }
-        # One id can have several records, from a release that told its spellings apart.
+        # One id can have several records, since 0.1.0 stored one per spelling.
         theirs = by_participant[id_key(row["participant_id"])]
         came = [record for record in theirs if record.has_come_with(row["id"])] or theirs
         if person := came[0] if came else withdrawn.get(id_key(row["id"])):

@@ -46,9 +46,8 @@ def _reason_to_reject(
 ) -> str:
     if submission is None:
         return "Prolific does not know the submission in this link."
-    if id_key(submission.get("participant") or arrival.recruiter_id) != id_key(
-        arrival.recruiter_id
-    ):
+    participant = submission.get("participant") or arrival.recruiter_id
+    if id_key(participant) != id_key(arrival.recruiter_id):
         return "The submission in this link is another participant's."
     studies = [submission[key] for key in ("parent_study_id", "study_id") if submission.get(key)]
     # A top-up that was published on Prolific's site may not be attached yet.

@@ -29,14 +29,14 @@ from crowd.recruiters.prolific import (
     submission_sync,
 )
 from crowd.recruiters.prolific.bonus_lists import BonusOptions
-from crowd.recruiters.prolific.models import BonusBatch, ProlificProfile, Submission
+from crowd.recruiters.prolific.models import ProlificProfile, Submission
 from crowd.studies import cost_estimates, pace
 from crowd.views.console import editable_study
 from foundation.accounts import audit_log, spending
 from foundation.errors import UserError
 from foundation.options.forms import OptionsForm, form_field
 from foundation.web import downloads, uploaded_files
-from foundation.web.shortcuts import page_of
+from foundation.web.shortcuts import errors_as_messages, page_of
 from foundation.wording import count
 
 SUBMISSIONS_PER_PAGE = 50
@@ -72,19 +72,17 @@ class BonusForm(OptionsForm[BonusOptions]):
 
 
 def action(act: Callable[..., str | HttpResponse]) -> View:
-    """A POST by an editor. What `act` says, or why it failed, is shown on the tab."""
+    """A POST by an editor. The tab shows the message that `act` returns, or its error."""
 
     @require_POST
     @wraps(act)
     def view(request: HttpRequest, name: str) -> HttpResponse:
         study = editable_study(request, name)
-        try:
+        with errors_as_messages(request):
             outcome = act(request, study, request.user.get_username())
             if isinstance(outcome, HttpResponse):
                 return outcome
             messages.success(request, outcome)
-        except UserError as error:
-            messages.error(request, str(error))
         return redirect("prolific", name)
 
     return view
@@ -99,8 +97,7 @@ def tab(request: HttpRequest, name: str) -> HttpResponse:
     study = editable_study(request, name)
     currency = currency_of(study)
     strangers = submission_sync.find_people_without_submission(study)
-    batches = bonuses.list_batches(study).exclude(state=BonusBatch.State.QUOTED).order_by("-pk")
-    tallied = batches.annotate(
+    batches = bonuses.list_confirmed_batches(study).annotate(
         size=Count("bonuses"), seen=Count("bonuses", filter=Q(bonuses__paid=True))
     )
     timed_out = list(bonus_lists.find_group(study, "unpaid"))
@@ -127,7 +124,7 @@ def tab(request: HttpRequest, name: str) -> HttpResponse:
         unpaid=sum(owed[submission.pk].owed > 0 for submission in timed_out),
         batches=[
             (batch, format_money(batch.total, currency), bonus_payments.can_release(batch))
-            for batch in tallied
+            for batch in batches.reverse()
         ],
         bonus_form=BonusForm(),
         profiles=ProlificProfile.objects.filter(person__study=study).count(),
@@ -299,25 +296,23 @@ def import_demographics(request: HttpRequest, study: Study, by: str) -> str:
 
 def account_list(request: HttpRequest, name: str) -> HttpResponse:
     study = editable_study(request, name)
-    currency, everyone = study.document.recruiting.currency, accounts.of_study(study)
+    currency, everyone = currency_of(study), accounts.of_study(study)
     everyone.sort(key=lambda account: (not account.overpaid, not account.owed))
     page = page_of(request, everyone, ACCOUNTS_PER_PAGE)
     context = {
-        "study": study,
-        "tab": "prolific",
         "page": page,
-        "totals": statement.balance(everyone).shown(currency),
+        "totals": statement.balance(everyone).format(currency),
         "rows": [
             (
                 account,
                 statement.describe_statuses(account),
-                statement.balance([account]).shown(currency).values(),
+                statement.balance([account]).format(currency).values(),
                 statement.describe_payments(account, currency),
             )
             for account in page
         ],
     }
-    return render(request, "prolific/accounts.html", context)
+    return _page(request, study, "accounts", **context)
 
 
 def download_accounts(request: HttpRequest, name: str, ending: str) -> HttpResponseBase:

@@ -21,7 +21,7 @@ from crowd.recruiters.prolific import (
     submission_sync,
 )
 from crowd.recruiters.prolific.bonus_lists import BonusOptions
-from crowd.recruiters.prolific.models import BonusBatch, Submission
+from crowd.recruiters.prolific.models import Submission
 from crowd.studies import lifecycle
 from foundation import commands
 from foundation.accounts import audit_log
@@ -168,7 +168,7 @@ class Command(commands.Command):
         self.say("\t".join(["Name", *statement.TITLES]))
         rows = [(account.name, [account]) for account in everyone]
         for name, selected in [*rows, ("Everyone", everyone)]:
-            self.say("\t".join([name, *statement.balance(selected).shown(currency).values()]))
+            self.say("\t".join([name, *statement.balance(selected).format(currency).values()]))
 
     def show(self, study: Study) -> None:
         currency = currency_of(study)
@@ -184,10 +184,9 @@ class Command(commands.Command):
                 self.say(f"  {status.lower()}: {number:,}")
             if recruitment.sync_error:
                 self.say(f"  The last sync failed. {recruitment.sync_error}")
-        if strangers := submission_sync.find_people_without_submission(study).count():
-            self.say(f"People for whom Prolific lists no submission: {strangers:,}")
-        batches = bonuses.list_batches(study).exclude(state=BonusBatch.State.QUOTED)
-        for batch in batches.order_by("pk"):
+        if unlisted := submission_sync.find_people_without_submission(study).count():
+            self.say(f"People for whom Prolific lists no submission: {unlisted:,}")
+        for batch in bonuses.list_confirmed_batches(study):
             total = format_money(batch.total, currency)
             state = f"{batch.get_state_display()}. {batch.error}".strip()
             self.say(f"Bonus batch {batch.pk} ({batch.purpose}), {total}: {state}")
@@ -198,8 +197,8 @@ class Command(commands.Command):
 def _change(study: Study, action: str, options: Arguments) -> None:
     match action:
         case "draft":
-            audience = drafts.DraftOptions.parse(flags.read_flags(drafts.DraftOptions, options))
-            recruitments.create_draft(study, audience, by=BY)
+            wanted = drafts.DraftOptions.parse(flags.read_flags(drafts.DraftOptions, options))
+            recruitments.create_draft(study, wanted, by=BY)
         case "attach":
             recruitments.attach(study, options["address"], by=BY)
         case "discard":
@@ -212,10 +211,11 @@ def _change(study: Study, action: str, options: Arguments) -> None:
             submission_sync.sync_study(study)
             bonus_payments.advance_all(study)
         case "return" | "reject":
-            verb = (
-                submission_review.reject if action == "reject" else submission_review.request_return
-            )
-            verb(submission_sync.create_finder(study)(options["person"]), options["message"], by=BY)
+            submission = submission_sync.create_finder(study)(options["person"])
+            if action == "reject":
+                submission_review.reject(submission, options["message"], by=BY)
+            else:
+                submission_review.request_return(submission, options["message"], by=BY)
         case "release":
             if not (batch := bonuses.list_batches(study).filter(pk=options["batch"]).first()):
                 raise UserError(f"'{study.name}' has no batch {options['batch']}.")

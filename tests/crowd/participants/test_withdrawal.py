@@ -163,7 +163,10 @@ def test_the_code_of_someone_erased_before_the_end(paid, answers, by_researcher,
         withdrawal.erase(coder.person, by="researcher")
     else:
         withdrawal.withdraw(coder.person)
-    assert (visitor.open(), visitor.code) == ("withdrawn", recruiters.codes(paid).of(outcome))
+    assert (visitor.open(), visitor.code) == (
+        "withdrawn",
+        recruiters.codes(paid).for_outcome(outcome),
+    )
 
 
 def test_the_console_erases_only_after_an_editor_confirms(paid, researcher, viewer, outsider):

@@ -152,7 +152,7 @@ def test_codes_that_would_pay_the_wrong_people_are_not_attached(
 ):
     made = prolific.studies["there"] = {**prolific.studies[recruitment.prolific_id], "id": "there"}
     codes = {one["code"]: one for one in made["completion_codes"]}
-    codes[recruiters.codes(study).of(outcome)]["actions"] = [{"action": action}]
+    codes[recruiters.codes(study).for_outcome(outcome)]["actions"] = [{"action": action}]
     with pytest.raises(UserError, match=words):
         recruitments.attach(study, "there", by="x")
 
