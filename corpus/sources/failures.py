@@ -1,4 +1,4 @@
-"""Why a download or a search failed. The causes are stored, and reports count by them."""
+"""Why a download or a search failed. Causes and details are stored, counted and exported."""
 
 REFUSED = "refused address"
 BAD_URL = "not a web address"

@@ -63,5 +63,5 @@ def _walk(folder: Path, skipped: set[Path]) -> Iterator[Path]:
 def read(path: Path) -> bytes:
     imaging.check_size(path.stat().st_size)
     if not path.is_file() and not path.is_dir():
-        raise imaging.BadImage("not a regular file")
+        raise imaging.BadImage("not an ordinary file")
     return path.read_bytes()

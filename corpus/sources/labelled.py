@@ -41,7 +41,7 @@ def drop_missing_photographs(request: Request, rows: Iterator[SourceRow]) -> Ite
     if not present and request.photos:
         raise UserError(f"{request.photos} lacks the photographs, such as {first[0].file}.")
     if not present and not request.labels_only:
-        advice = "" if request.uploaded else " To add them too, give their folder with --photos."
+        advice = by_audience(command=" To add them too, give their folder with --photos.")
         request.note(f"No photographs came with the labels.{advice}")
     for part in (first, rows):
         for row in part:

@@ -93,7 +93,7 @@ def test_bad_files_are_listed_and_the_rest_go_on(tmp_path, command):
         "huge.tif": "too large: 201 MB, and the limit is 200 MB",
         "link.jpg": "cannot be read (No such file or directory)",
         "notes.txt": "not a JPEG, PNG, WebP, AVIF, GIF, TIFF or HEIC image",
-        "pipe.jpg": "not a regular file",
+        "pipe.jpg": "not an ordinary file",
     }
     for file, reason in reasons.items():
         assert f"  {file}: {reason}" in printed

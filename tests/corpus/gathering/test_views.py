@@ -71,3 +71,15 @@ def test_an_uploaded_table_reads_no_file_of_the_servers(researcher, post, tmp_pa
     assert not Image.objects.exists()
     expected = {"category": "is not a URL", "age": "Labels without", "url": "not a web address"}
     assert expected[columns.rpartition(",")[2]] in researcher.get(AT + "/gather/").text
+
+
+def test_only_the_command_advises_a_flag_for_missing_photographs(researcher, post, add):
+    assert "--photos" in add(["file,gender,age", "a.png,female,30"])
+    page = researcher.get(AT + "/gather/").text
+    assert "No photographs came with the labels.</p>" in page
+    assert "--photos" not in page
+
+
+def test_the_start_button_confirms_the_number_of_searches(post):
+    post("/categories/add/", words="cook\nnurse")
+    assert "Make 6 searches now?" in post("/plans/new/", name="p", engines="bing", repeats=3)
