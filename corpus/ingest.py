@@ -75,11 +75,16 @@ class _Batch:
     contents: dict[str, bytes] = field(default_factory=dict)
     size: int = 0
 
+    def add(self, found: Found, content: bytes) -> None:
+        sha256 = hashlib.sha256(content).hexdigest()
+        self.files.append((found, sha256))
+        self.contents[sha256] = content
+        self.size += len(content)
+
 
 def add_images(
     name: str, path: Path, progress: Progress = no_progress, table: Path | None = None
 ) -> IngestResult:
-    names.check(name)
     with open_source(path) as source:
         if not source.files:
             raise UserError(f"{path} contains no files.")
@@ -99,21 +104,20 @@ def add_source(
     owner = existing.project if existing else project or researchers.default_project()
     added = IngestResult()
     progress("Adding", 0, len(source.files))
-    with ThreadPoolExecutor(min(count_cores(), 8)) as threads:
-        for done, batch in _read_batches(source, added):
-            with store_batch(name, owner, batch.contents, threads) as stored:
-                blocked = stored.takedowns.find_blocked(batch.contents)
-                reasons = dict.fromkeys(blocked, TAKEN_DOWN) | stored.invalid
-                usable = []
-                for found, sha256 in batch.files:
-                    if sha256 in reasons:
-                        added.rejected.append((found.file, reasons[sha256]))
-                    else:
-                        usable.append((found, sha256))
-                if usable:
-                    target, _ = named.get_or_create(defaults={"name": name, "project": owner})
-                    _record_files(target, source.name, usable, stored.images, added)
-            progress("Adding", done, len(source.files))
+    for done, batch in _read_batches(source, added):
+        with store_batch(name, owner, batch.contents) as stored:
+            blocked = stored.takedowns.find_blocked(batch.contents)
+            reasons = dict.fromkeys(blocked, TAKEN_DOWN) | stored.invalid
+            usable = []
+            for found, sha256 in batch.files:
+                if sha256 in reasons:
+                    added.rejected.append((found.file, reasons[sha256]))
+                else:
+                    usable.append((found, sha256))
+            if usable:
+                target, _ = named.get_or_create(defaults={"name": name, "project": owner})
+                _record_files(target, source.name, usable, stored.images, added)
+        progress("Adding", done, len(source.files))
     added.rejected.sort()
     if collection := named.first():
         _record_rejections(collection, source.name, added.rejected)
@@ -124,27 +128,18 @@ def _read_batches(source: Source, added: IngestResult) -> Iterator[tuple[int, _B
     """Each with the number of files read so far."""
     done, batch = 0, _Batch()
     for done, found in enumerate(source.files, 1):
-        _read_into_batch(found, batch, added)
+        try:
+            batch.add(found, found.read())
+        except imaging.BadImage as error:
+            added.rejected.append((found.file, str(error)))
+        except storage.Unavailable:
+            raise
+        except OSError as error:
+            added.rejected.append((found.file, f"cannot be read ({error.strerror or error})"))
         if len(batch.files) >= FILES_PER_BATCH or batch.size >= BYTES_PER_BATCH:
             yield done, batch
             batch = _Batch()
     yield done, batch
-
-
-def _read_into_batch(found: Found, batch: _Batch, added: IngestResult) -> None:
-    try:
-        content = found.read()
-    except imaging.BadImage as error:
-        added.rejected.append((found.file, str(error)))
-    except storage.Unavailable:
-        raise
-    except OSError as error:
-        added.rejected.append((found.file, f"cannot be read ({error.strerror or error})"))
-    else:
-        sha256 = hashlib.sha256(content).hexdigest()
-        batch.files.append((found, sha256))
-        batch.contents[sha256] = content
-        batch.size += len(content)
 
 
 class StoredBatch(NamedTuple):
@@ -156,20 +151,20 @@ class StoredBatch(NamedTuple):
 
 
 @contextmanager
-def store_batch(
-    name: str, project: Project, contents: dict[str, bytes], threads: ThreadPoolExecutor
-) -> Iterator[StoredBatch]:
+def store_batch(name: str, project: Project, contents: dict[str, bytes]) -> Iterator[StoredBatch]:
     """Store new files, open a transaction for their rows, then delete those that got no row."""
     present = [image for image in _images_with_hashes(contents) if image.collection.name == name]
     # Adding a file again restores a stored copy that was lost.
     kept = {image.sha256 for image in present if storage.exists(image.stored_name)}
     new = sorted(contents.keys() - kept)
-    checked = dict(zip(new, threads.map(_store_image, new, map(contents.get, new)), strict=True))
-    images = {sha: image for sha, image in checked.items() if isinstance(image, Image)}
-    invalid = {sha: str(error) for sha, error in checked.items() if sha not in images}
-    takedowns = originals.TakedownCheck(project, images.values(), threads)
-    with writing():
-        yield StoredBatch(images, invalid, takedowns)
+    with ThreadPoolExecutor(min(count_cores(), 8)) as threads:
+        results = threads.map(_store_image, new, map(contents.get, new))
+        checked = dict(zip(new, results, strict=True))
+        images = {sha: image for sha, image in checked.items() if isinstance(image, Image)}
+        invalid = {sha: str(error) for sha, error in checked.items() if sha not in images}
+        takedowns = originals.TakedownCheck(project, images.values(), threads)
+        with writing():
+            yield StoredBatch(images, invalid, takedowns)
     erasure.delete_unused({image.stored_name: sha for sha, image in images.items()})
 
 
@@ -218,18 +213,7 @@ def _record_files(
     stored: dict[str, Image],
     added: IngestResult,
 ) -> None:
-    images, new = record_images(collection, [sha for _, sha in files], stored)
-    pairs = [(found, images[sha]) for found, sha in files]
-    new_occurrences = _record_occurrences(collection, source, pairs, added)
-    added.images += len(new)
-    added.copies += new_occurrences - len(new)
-    added.known += len(files) - new_occurrences
-
-
-def _record_occurrences(
-    collection: Collection, source: str, files: list[tuple[Found, Image]], added: IngestResult
-) -> int:
-    """Returns how many of the files are new occurrences."""
+    images, new_images = record_images(collection, [sha for _, sha in files], stored)
     earlier = ImageOccurrence.objects.filter(
         file__in={found.file for found, _ in files}, source=source
     )
@@ -240,8 +224,8 @@ def _record_occurrences(
         if owner == collection.pk:
             seen[image_id, file].add(category)
     new = {}
-    for found, image in files:
-        if (key := (image.pk, found.file)) not in seen:
+    for found, sha256 in files:
+        if (key := (images[sha256].pk, found.file)) not in seen:
             new[key] = found
         elif found.listed and set(found.listed) != seen[key]:
             added.relisted.append(found.file)
@@ -259,7 +243,9 @@ def _record_occurrences(
     record_categories(collection, occurrences)
     metadata.declare(collection.pk, (name for row in occurrences for name in row.attributes))
     added.changed += sorted({file for _, file in new} & {file for _, file in seen})
-    return len(new)
+    added.images += len(new_images)
+    added.copies += len(new) - len(new_images)
+    added.known += len(files) - len(new)
 
 
 def _record_rejections(collection: Collection, source: str, files: list[tuple[str, str]]) -> None:

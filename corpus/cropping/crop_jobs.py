@@ -58,9 +58,9 @@ def queue_cropping(
     return bool(after)
 
 
-def _uncropped_ids(collection: Collection, after: int, max_processes: int) -> list[int]:
+def _uncropped_ids(collection: Collection, after: int, limit: int) -> list[int]:
     images = collection.images.filter(face_count=None, pk__gt=after).order_by("pk")
-    return list(images.values_list("pk", flat=True)[:max_processes])
+    return list(images.values_list("pk", flat=True)[:limit])
 
 
 def _queue_blocks(

@@ -3,6 +3,7 @@
 import logging
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -57,13 +58,16 @@ class CropErrors:
     def __init__(self) -> None:
         self.errors: dict[Image, str] = {}
 
-    def add(self, image: Image, error: Exception) -> None:
-        if isinstance(error, FileNotFoundError):
+    @contextmanager
+    def catching(self, image: Image) -> Iterator[None]:
+        try:
+            yield
+        except FileNotFoundError:
             self.errors[image] = "is missing: add its folder again"
-            return
-        if not isinstance(error, OSError | UserError):
-            logger.error("Image %s could not be cropped", image.pk, exc_info=error)
-        self.errors[image] = f"could not be searched: {str(error) or type(error).__name__}"
+        except Exception as error:
+            if not isinstance(error, OSError | UserError):
+                logger.exception("Image %s could not be cropped", image.pk)
+            self.errors[image] = f"could not be searched: {str(error) or type(error).__name__}"
 
     def raise_if_any(self) -> None:
         messages = [

@@ -1,9 +1,9 @@
 """The two ways to crop a job's images: one by one on a core, or in batches on a device."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from corpus import detectors
 from corpus.cropping import crops
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     import numpy as np
 
     from corpus.detectors.base import View
-    from corpus.detectors.yunet_torch import Network, Outcome
+    from corpus.detectors.yunet_torch import Outcome
     from foundation.files.imaging import UprightImage
 
 # Three rounds are in memory at once: being decoded, on the device, and being cut.
@@ -26,8 +26,6 @@ IMAGES_PER_ROUND = 64
 PIXELS_PER_ROUND = 32_000_000
 
 OWNER = jobs.Owner("collection_id", Collection)
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -53,12 +51,10 @@ def crop_one_by_one(collection_id: int, block: int) -> None:
                 half, before = max(2, len(images) // 2), len(results)
                 batch, images = images[:half], images[half:]
                 for image in batch:
-                    try:
+                    with errors.catching(image):
                         pixels = crops.pixels_of(image)
                         results.append(crops.cut(image, pixels, detector.detect(pixels)))
                         del pixels  # Or two large photographs would be in memory at once.
-                    except Exception as error:
-                        errors.add(image, error)
                 stored.append(disk.submit(crops.store, results[before:]))
             for files in stored:
                 files.result()
@@ -83,20 +79,23 @@ def crop_in_batches(collection_id: int, block: int, workers: int | None = None) 
     network = detectors.load_batched(collection.detector, jobs.device())
     errors = CropErrors()
 
-    def guarded(image: Image, step: Callable[..., T], *arguments: object) -> T | None:
-        try:
-            return step(network, *arguments)
-        except Exception as error:
-            errors.add(image, error)
-            return None
+    def decode(image: Image) -> _DecodedImage | None:
+        with errors.catching(image):
+            pixels = crops.pixels_of(image)
+            views = network.views(pixels.size)
+            return _DecodedImage(image, pixels, views, [view.planes(pixels) for view in views])
+        return None
 
     def prepare(images: list[Image]) -> list[Future[_DecodedImage | None]]:
-        return [pool.submit(guarded, image, _prepare, image) for image in images]
+        return [pool.submit(decode, image) for image in images]
 
     def finish(ready: _DecodedImage, outcomes: list["Outcome"]) -> CroppedImage | None:
-        if cut := guarded(ready.image, _cut, ready, outcomes):
-            crops.store([cut])  # A full disk is not the image's fault, and ends the job.
-        return cut
+        result = None
+        with errors.catching(ready.image):
+            result = crops.cut(ready.image, ready.pixels, network.faces(ready.views, outcomes))
+        if result:
+            crops.store([result])  # A full disk is not the image's fault, and ends the job.
+        return result
 
     def record(cutting: list[Future[CroppedImage | None]]) -> None:
         if results := [cut for future in cutting if (cut := future.result())]:
@@ -152,13 +151,3 @@ def _split_into_rounds(images: list[Image]) -> Iterator[list[Image]]:
             taken, pixels = [], 0
     if taken:
         yield taken
-
-
-def _prepare(network: "Network", image: Image) -> _DecodedImage:
-    pixels = crops.pixels_of(image)
-    views = network.views(pixels.size)
-    return _DecodedImage(image, pixels, views, [view.planes(pixels) for view in views])
-
-
-def _cut(network: "Network", ready: _DecodedImage, outcomes: list["Outcome"]) -> CroppedImage:
-    return crops.cut(ready.image, ready.pixels, network.faces(ready.views, outcomes))

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -34,7 +33,6 @@ PACKAGE = "yuface"
 IN_TORCH = "yunet-n"
 THOROUGH = "-thorough"
 """The suffix of a detector that also searches each image at its full size."""
-MODULES = {"yunet-n": "yunet_onnx", "yunet-2023mar": "yunet_opencv", PACKAGE: "yunet_package"}
 
 
 @dataclass(frozen=True)
@@ -70,16 +68,20 @@ def choose(required: str = "") -> Choice:
 
 @cache
 def load(name: str) -> "Detector":
+    from corpus.detectors.yunet_cpu import DETECTORS
+
     choice = choose(name)
-    detector = import_module(f"{__name__}.{MODULES[choice.name]}").Detector(choice.weights)
+    detector = DETECTORS[choice.name](choice.weights)
     detector.thorough = name.endswith(THOROUGH)
     return detector
 
 
 def prepare(name: str) -> None:
     """Cache the trimmed graph once, so that each worker process need not build it."""
+    from corpus.detectors import yunet_graph
+
     if runs_in_torch(name) and (weights := choose(name).weights):
-        import_module(f"{__name__}.yunet_graph").load_trimmed(weights)
+        yunet_graph.load_trimmed(weights)
 
 
 def runs_in_torch(name: str) -> bool:

@@ -6,7 +6,6 @@ import threading
 import time
 import zlib
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Any
 
 import httpcore
@@ -24,11 +23,6 @@ MAX_ADDRESSES_TRIED = 3
 MAX_URL_LENGTH = 8000
 
 
-@dataclass(frozen=True)
-class Redirect:
-    url: httpx.URL
-
-
 def parse_url(text: str, base: httpx.URL | None = None) -> httpx.URL:
     try:
         url = base.join(text) if base else httpx.URL(text)
@@ -38,7 +32,7 @@ def parse_url(text: str, base: httpx.URL | None = None) -> httpx.URL:
     if not is_valid or len(text) > MAX_URL_LENGTH:
         raise FetchError(failures.BAD_URL, f"it redirects to {text[:100]}" if base else "")
     if url.userinfo:
-        raise FetchError(failures.BAD_URL, "it contains a user name or password")
+        raise FetchError(failures.BAD_URL, "it holds a user name or password")
     return url
 
 
@@ -145,8 +139,8 @@ class Downloader:
     def close(self) -> None:
         self.pool.close()
 
-    def get(self, url: httpx.URL) -> bytes | Redirect:
-        """Raises Failure. A redirect goes back to the caller, which rate-limits that host too."""
+    def get(self, url: httpx.URL) -> bytes | httpx.URL:
+        """The body, or a redirect's URL, whose host the caller rate-limits. Raises FetchError."""
         self.deadline.at = time.monotonic() + settings.DOWNLOAD_SECONDS
         target = httpcore.URL(
             scheme=url.raw_scheme, host=url.raw_host, port=url.port, target=url.raw_path
@@ -156,7 +150,7 @@ class Downloader:
             with self.pool.stream("GET", target, headers=sent) as response:
                 headers = httpx.Headers(response.headers)
                 if response.status in REDIRECTS and "location" in headers:
-                    return Redirect(parse_url(headers.get_list("location")[0], url))
+                    return parse_url(headers.get_list("location")[0], url)
                 if response.status != 200:
                     raise web.error_for_status(response.status, headers)
                 return self._read_body(response, headers)

@@ -111,19 +111,13 @@ def ensure_conditions(
     candidates = Condition.objects.filter(
         collection=collection_id, query__in={condition[0] for condition in wanted}
     )
-
-    def known() -> dict[tuple[str, ...], int]:
-        return {row[:-1]: row[-1] for row in candidates.values_list(*metadata.CONDITION, "pk")}
-
-    ids = known()
+    ids = {row[:-1]: row[-1] for row in candidates.values_list(*metadata.CONDITION, "pk")}
+    new = [condition for condition in dict.fromkeys(wanted) if condition not in ids]
     created = Condition.objects.bulk_create(
-        Condition(
-            collection_id=collection_id, **dict(zip(metadata.CONDITION, condition, strict=True))
-        )
-        for condition in dict.fromkeys(wanted)
-        if condition not in ids
+        Condition(collection_id=collection_id, **dict(zip(metadata.CONDITION, values, strict=True)))
+        for values in new
     )
-    return known() if created else ids
+    return ids | {values: row.pk for values, row in zip(new, created, strict=True)}
 
 
 def _delete_unfetched(run: Run) -> None:

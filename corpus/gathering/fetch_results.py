@@ -3,7 +3,6 @@
 import hashlib
 import time
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 
 from corpus import ingest, metadata
 from corpus.gathering.models import ADDED, COPY, REPEAT, WAITING, Entry, Run
@@ -11,7 +10,6 @@ from corpus.models import ImageOccurrence
 from corpus.sources import failures
 from corpus.sources.failures import FetchError
 from foundation.db.sql import run_many
-from foundation.subprocesses import count_cores
 
 FLUSH_SECONDS = 2
 OCCURRENCE_FIELDS = ("file", "category", "condition_id", *metadata.RESULT, "attributes")
@@ -25,7 +23,6 @@ class ResultWriter:
 
     def __init__(self, run: Run) -> None:
         self.run = run
-        self.threads = ThreadPoolExecutor(min(count_cores(), 8))
         self._reset()
 
     def _reset(self) -> None:
@@ -35,9 +32,6 @@ class ResultWriter:
         self.contents: dict[str, bytes] = {}
         self.size = 0
         self.since = time.monotonic()
-
-    def close(self) -> None:
-        self.threads.shutdown()
 
     def find_fetched(self, urls: set[str]) -> dict[str, str]:
         """The SHA-256 of each URL that this run has fetched already."""
@@ -75,7 +69,7 @@ class ResultWriter:
     def flush(self) -> None:
         if self.changed:
             name, project = self.run.collection.name, self.run.collection.project
-            with ingest.store_batch(name, project, self.contents, self.threads) as stored:
+            with ingest.store_batch(name, project, self.contents) as stored:
                 self._record(stored)
         self._reset()
 

@@ -43,38 +43,31 @@ def next_due(run: Run) -> float | None:
 
 def fetch(run: Run, should_continue: Callable[[], bool]) -> None:
     """Until nothing is due, or `should_continue` returns false. Requests in flight then finish."""
-    with (
-        closing(downloader.Downloader(CONNECTIONS)) as client,
-        closing(kinds.FileReader(run.kind)) as reader,
-        closing(ResultWriter(run)) as results,
-    ):
-        threads = ThreadPoolExecutor(CONNECTIONS, "download")
-        try:
-            _Fetcher(run, client, reader, results, threads).work(should_continue)
-        finally:
-            threads.shutdown(wait=False, cancel_futures=True)
+    with closing(_Fetcher(run)) as fetcher:
+        fetcher.work(should_continue)
 
 
 class _Fetcher:
     """Only requests run in other threads, so nothing here needs a lock."""
 
-    def __init__(
-        self,
-        run: Run,
-        client: downloader.Downloader,
-        reader: kinds.FileReader,
-        results: ResultWriter,
-        threads: ThreadPoolExecutor,
-    ) -> None:
-        self.run, self.results, self.threads = run, results, threads
-        self.client, self.reader = client, reader
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self.client = downloader.Downloader(CONNECTIONS)
+        self.threads = ThreadPoolExecutor(CONNECTIONS, "download")
+        self.reader = kinds.FileReader(run.kind)
+        self.results = ResultWriter(run)
         self.hosts = hosts.get_limits(run.driver)
         self.files: deque[Entry] = deque()
         self.tasks: dict[str, _Download] = {}
         self.queues: defaultdict[str, deque[_Download]] = defaultdict(deque)
-        self.in_flight: dict[Future[bytes | downloader.Redirect], _Download] = {}
+        self.in_flight: dict[Future[bytes | httpx.URL], _Download] = {}
         self.last = (-1.0, 0)
         self.read_again_at = 0.0
+
+    def close(self) -> None:
+        self.threads.shutdown(wait=False, cancel_futures=True)
+        self.reader.close()
+        self.client.close()
 
     def work(self, should_continue: Callable[[], bool]) -> None:
         while should_continue():
@@ -83,7 +76,7 @@ class _Fetcher:
                 break
             seconds = self._start_requests()
             if self.files:
-                self._read(self.files.popleft())
+                self._read_file(self.files.popleft())
             self._collect(0 if more or self.files else seconds)
         while self.in_flight:
             self._collect(POLL_SECONDS)
@@ -127,7 +120,7 @@ class _Fetcher:
         else:
             self.queues[task.host].append(task)
 
-    def _read(self, entry: Entry) -> None:
+    def _read_file(self, entry: Entry) -> None:
         try:
             self.results.add_content([entry], self.reader.read(entry.path))
         except FetchError as failure:
@@ -146,7 +139,7 @@ class _Fetcher:
             elif (until := self.hosts.pauses.get(name, 0)) > now:
                 while queue:  # Back to the table, which makes room for other hosts.
                     self.results.postpone(self._release(queue.popleft()), until)
-            while queue and host.next_at <= now and self._active(name) < REQUESTS_PER_HOST:
+            while queue and host.next_at <= now and self._count_in_flight(name) < REQUESTS_PER_HOST:
                 task = queue.popleft()
                 host.next_at = now + settings.HOST_DELAY
                 self.in_flight[self.threads.submit(self.client.get, task.url)] = task
@@ -156,7 +149,7 @@ class _Fetcher:
                 seconds = min(seconds, host.next_at - now)
         return seconds
 
-    def _active(self, name: str) -> int:
+    def _count_in_flight(self, name: str) -> int:
         return sum(task.host == name for task in self.in_flight.values())
 
     def _collect(self, seconds: float) -> None:
@@ -167,7 +160,7 @@ class _Fetcher:
             time.sleep(seconds)
         self.results.flush_if_due()
 
-    def _on_response(self, task: _Download, future: Future[bytes | downloader.Redirect]) -> None:
+    def _on_response(self, task: _Download, future: Future[bytes | httpx.URL]) -> None:
         try:
             response = future.result()
         except FetchError as failure:
@@ -180,7 +173,7 @@ class _Fetcher:
         elif task.redirects >= MAX_REDIRECTS:
             self._on_failure(task, FetchError(failures.REDIRECTS, f"the limit is {MAX_REDIRECTS}"))
         else:
-            redirected = _Download(task.entries, response.url, task.redirects + 1)
+            redirected = _Download(task.entries, response, task.redirects + 1)
             self.queues[redirected.host].appendleft(redirected)
 
     def _on_failure(self, task: _Download, failure: FetchError) -> None:

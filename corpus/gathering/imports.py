@@ -41,22 +41,19 @@ def list_source(name: str, kind: str, request: Request, progress: Progress = no_
 
 def import_upload(run: Run) -> None:
     with storage.on_disk(run.upload) as path:
-        _import_upload(run, Request(path, uploaded=True))
-    default_storage.delete(run.upload)
-
-
-def _import_upload(run: Run, request: Request) -> None:
-    try:
-        run.kind = kinds.recognise(request) or kinds.TABLE
-        if run.kind not in kinds.UPLOADABLE:
-            raise UserError(f"Add {request.path.name} with the command 'facetally images add'.")
-        summary = _scan(run.kind, request, no_progress)
-    except UserError as error:
-        raise UserError(str(error).replace(str(request.path), request.path.name)) from None
-    run.notes = list(request.notes)
-    entry_queue.queue_rows(run, _read_rows(run.kind, request), summary)
+        request = Request(path, uploaded=True)
+        try:
+            run.kind = kinds.recognise(request) or kinds.TABLE
+            if run.kind not in kinds.UPLOADABLE:  # The console cannot add these.
+                raise UserError(f"Add {path.name} with the command 'facetally images add'.")
+            summary = _scan(run.kind, request, no_progress)
+        except UserError as error:
+            raise UserError(str(error).replace(str(path), path.name)) from None
+        run.notes = list(request.notes)
+        entry_queue.queue_rows(run, _read_rows(run.kind, request), summary)
     with writing():
         Run.objects.filter(pk=run.pk, upload=run.upload).update(upload="", kind=run.kind)
+    default_storage.delete(run.upload)
 
 
 def _scan(kind: str, request: Request, progress: Progress) -> entry_queue.SourceSummary:

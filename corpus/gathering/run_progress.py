@@ -1,11 +1,14 @@
 """A run's progress, from its stored counts."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from corpus.gathering import runs
 from corpus.gathering.models import ADDED, COPY, DONE, LABELS_ONLY, NO_FAILURE, REPEAT, WAITING, Run
 from corpus.models import Collection
 from corpus.sources import failures
+from foundation.errors import UserError
+from foundation.progress import progress_bar
 from foundation.wording import count
 
 RUNS_SHOWN = 3
@@ -101,3 +104,33 @@ class GatheringSummary:
         self.older = [] if brief else [run for run in all_runs if run not in shown]
         self.busy = any(report.state == "running" for report in self.reports)
         self.undecided = collection.terms.filter(decision="undecided").count()
+
+
+def finish_and_report(run: Run, say: Callable[[str], None]) -> None:
+    """For commands: finish a run in this process. One that had ended retries its failures."""
+    run.refresh_from_db()
+    before = run.entry_counts.get(ADDED, 0)
+    if run.ended_at:
+        runs.retry(run)
+    with progress_bar("steps", delay=1) as progress:
+        runs.run_in_process(run, progress)
+    report, name = RunProgress(run), run.collection.name
+    for line in report.lines():
+        say(line)
+    if causes := report.causes():
+        table = "searches" if causes[0].is_search else "gathered"
+        say(f"To list them all: facetally export {name} {table} -o {table}.csv")
+    if report.can_retry:
+        say("Run the same command to retry the failures that may be temporary.")
+    if not run.ended_at:
+        raise UserError("It was paused, or taken over by another command or by the console.")
+    if not report.is_usable:
+        raise UserError(f"{run.title} gave no usable image, so nothing was added.")
+    if report.has_labels:
+        say(f"For the age gap by the set's own labels: facetally analyze age-gap {name}")
+    if run.entry_counts.keys() != {LABELS_ONLY}:
+        say(f"Added {count(run.entry_counts.get(ADDED, 0) - before, 'image')} to '{name}'.")
+    if failed := sum(cause.number for cause in causes if cause.is_search):
+        raise UserError(
+            f"{count(failed, 'search', 'searches')} failed, so the wave is not complete."
+        )

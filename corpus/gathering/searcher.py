@@ -4,6 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 
+import httpx
 from django.utils import timezone
 
 from corpus.gathering import entry_queue, hosts
@@ -30,7 +31,8 @@ def run_searches(
     run: Run, should_continue: Callable[[], bool], sleep: Callable[[float], None]
 ) -> None:
     """Until every engine is done or has told us to wait. Downloads fill such a wait."""
-    document, limits = _document(run), hosts.get_limits(run.driver)
+    assert run.plan is not None
+    document, limits = PlanDocument(**run.plan.document), hosts.get_limits(run.driver)
     with http.create_client(timeout=web.SEARCH_SECONDS) as client:
         while should_continue() and (candidates := _next_searches(run)):
             now = time.time()
@@ -51,11 +53,6 @@ def run_searches(
             limits.by_name[chosen.engine].next_at = time.time() + document.pause
 
 
-def _document(run: Run) -> PlanDocument:
-    assert run.plan is not None
-    return PlanDocument(**run.plan.document)
-
-
 def _next_searches(run: Run) -> list[tuple[float, Search]]:
     """Each engine's next search, and when it may be made."""
     if run.plan is None:
@@ -70,7 +67,7 @@ def _next_searches(run: Run) -> list[tuple[float, Search]]:
     ]
 
 
-def _request_page(client: web.Client, search: Search, document: PlanDocument) -> web.ResultPage:
+def _request_page(client: httpx.Client, search: Search, document: PlanDocument) -> web.ResultPage:
     engine = engines.ENGINES[search.engine]
     request = web.SearchRequest(
         query=search.condition.query,
@@ -99,7 +96,7 @@ def _save_page(run: Run, search: Search, page: web.ResultPage, top: int) -> None
         hits = []
     rows = [_build_row(search, hit) for hit in hits]
     last_rank = min(top, search.last_rank + page.size) if hits else search.last_rank
-    ended = not hits or page.last or last_rank >= top or search.pages + 1 >= MAX_PAGES
+    ended = not hits or page.is_last or last_rank >= top or search.pages + 1 >= MAX_PAGES
     with writing():
         if not Search.objects.filter(pk=search.pk, pages=search.pages, outcome=WAITING).update(
             pages=search.pages + 1,

@@ -1,9 +1,10 @@
 """The console's pages for categories, plans and runs."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import hashlib
+import json
 from typing import Any
 
+from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -11,25 +12,42 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 
 from corpus import collections
 from corpus.gathering import plans, runs, terms
-from corpus.gathering.forms import PlanForm
+from corpus.gathering.documents import PlanDocument
 from corpus.gathering.models import Plan
 from corpus.gathering.run_progress import GatheringSummary, RunProgress
 from corpus.views.collections import find_collection, find_editable, posted_ids
+from foundation import names
 from foundation.accounts import access
 from foundation.db.transactions import writing
 from foundation.errors import UserError
+from foundation.options.forms import OptionsForm
 from foundation.web import uploaded_files
-from foundation.web.shortcuts import chosen_project, page_of
+from foundation.web.shortcuts import chosen_project, errors_as_messages, page_of
 
 ROWS_PER_PAGE = 100
+EDIT_CONFLICT = (
+    "This plan was saved elsewhere after you opened this page. Save again to replace that version."
+)
 
 
-@contextmanager
-def _showing_errors(request: HttpRequest) -> Iterator[None]:
-    try:
-        yield
-    except UserError as error:
-        messages.error(request, str(error))
+class PlanForm(OptionsForm[PlanDocument]):
+    name = forms.CharField(max_length=names.MAX_LENGTH, help_text="Such as google-march.")
+    version = forms.CharField(required=False, widget=forms.HiddenInput)
+
+    def __init__(self, data: Any, initial: dict[str, Any]) -> None:
+        version = hashlib.sha256(json.dumps(initial, sort_keys=True).encode()).hexdigest()
+        self.posted = data and data.copy()
+        super().__init__(PlanDocument, self.posted, initial={**initial, "version": version})
+
+    def clean(self) -> None:
+        if self.cleaned_data.get("version") not in ("", self.initial["version"]):
+            self.posted["version"] = self.initial["version"]
+            raise forms.ValidationError(EDIT_CONFLICT)
+        super().clean()
+
+    def entered(self) -> dict[str, Any]:
+        """An empty list takes its default, as any other empty field does."""
+        return {name: value for name, value in super().entered().items() if value != []}
 
 
 def _username(request: HttpRequest) -> str:
@@ -84,7 +102,7 @@ def activity(request: HttpRequest, name: str) -> HttpResponse:
 @require_POST
 def add_categories(request: HttpRequest, name: str) -> HttpResponse:
     collection = find_editable(request, name)
-    with _showing_errors(request):
+    with errors_as_messages(request):
         if "wordnet" in request.POST:
             found = terms.from_wordnet(request.POST.get("under", "").strip() or "person")
         elif file := request.FILES.get("file"):
@@ -154,7 +172,7 @@ def start_wave(request: HttpRequest, name: str, plan_id: int) -> HttpResponse:
     plan = get_object_or_404(find_editable(request, name).plans, pk=plan_id)
     # The form names its wave, so that a second click does not start a second one.
     wave = request.POST.get("wave", "")
-    with _showing_errors(request):
+    with errors_as_messages(request):
         if "unschedule" in request.POST:
             plans.unschedule(plan, by=_username(request))
         elif wave.isdecimal() and len(wave) < 5:
@@ -167,7 +185,7 @@ def start_wave(request: HttpRequest, name: str, plan_id: int) -> HttpResponse:
 @require_POST
 def upload_table(request: HttpRequest, name: str) -> HttpResponse:
     collection = find_editable(request, name)
-    with _showing_errors(request):
+    with errors_as_messages(request):
         if not (table := request.FILES.get("table")):
             raise UserError("Choose a table.")
         runs.start_from_upload(collection, table, by=_username(request))
@@ -180,7 +198,7 @@ def run_page(request: HttpRequest, name: str, run_id: int) -> HttpResponse:
     run = get_object_or_404(collection.gatherings, pk=run_id)
     if request.method == "POST":
         access.require_editor(request, collection.project)
-        with _showing_errors(request):
+        with errors_as_messages(request):
             if (change := request.POST.get("change")) == "pause":
                 runs.pause(run, by=_username(request))
             elif change in ("resume", "retry"):

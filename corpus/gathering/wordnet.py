@@ -79,9 +79,8 @@ def sounds_gendered(name: str) -> bool:
 
 class WordNet:
     def __init__(self, path: Path) -> None:
-        data, index = (_parse_records(_read(path, name)) for name in FILES)
-        self.lines, self.index = data, index
-        if "person" not in index:
+        self.lines, self.index = (_parse_records(_read(path, name)) for name in FILES)
+        if "person" not in self.index:
             raise UserError(f"{path} does not contain WordNet's nouns. {INSTALL_HINT}")
 
     def senses(self, name: str) -> list[str]:

@@ -9,7 +9,7 @@ from corpus.sources import archive, folder
 from corpus.sources.base import Found, Source
 from foundation.errors import UserError
 
-__all__ = ["Found", "Source", "existing", "open_source"]
+__all__ = ["Found", "Source", "open_source", "resolve_existing"]
 
 
 def resolve_existing(path: Path) -> Path:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import httpx
 from django.conf import settings
 
 from corpus.sources import failures, web
@@ -19,7 +20,7 @@ def search_url(region: str) -> str:
     return web.service_url(settings.COMMONS_API, API, "Wikimedia Commons")
 
 
-def search(client: web.Client, request: web.SearchRequest) -> web.ResultPage:
+def search(client: httpx.Client, request: web.SearchRequest) -> web.ResultPage:
     parameters = {
         "action": "query",
         "format": "json",
@@ -49,7 +50,7 @@ def search(client: web.Client, request: web.SearchRequest) -> web.ResultPage:
         cursor = dict(body.get("continue", {}))
     except (AttributeError, KeyError, TypeError, ValueError):
         raise FetchError(failures.GARBLED, "it is not a list of files") from None
-    return web.ResultPage(hits, len(hits), last=not cursor, cursor=cursor)
+    return web.ResultPage(hits, len(hits), is_last=not cursor, cursor=cursor)
 
 
 def _hit(position: int, file: dict[str, Any]) -> web.SearchResult:

@@ -1,7 +1,7 @@
 """The search engines that a plan can name.
 
 A service is a module with `BROWSER`, `search_url(region)`, which raises if it is not configured,
-and `search(client, request)`, which returns a page or raises Failure.
+and `search(client, request)`, which returns a page or raises FetchError.
 """
 
 from dataclasses import dataclass

@@ -3,6 +3,7 @@
 import os
 from typing import Any
 
+import httpx
 from django.conf import settings
 
 from corpus.sources import web
@@ -23,7 +24,7 @@ def search_url(region: str) -> str:
     return base.removesuffix("/search") + "/search"
 
 
-def search(client: web.Client, request: web.SearchRequest) -> web.ResultPage:
+def search(client: httpx.Client, request: web.SearchRequest) -> web.ResultPage:
     engine = f"{request.engine} images"
     parameters = {
         "q": request.query,

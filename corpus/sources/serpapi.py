@@ -3,6 +3,7 @@
 import os
 from typing import Any
 
+import httpx
 from django.conf import settings
 
 from corpus.sources import failures, web
@@ -19,7 +20,7 @@ def search_url(region: str) -> str:
     return web.service_url(settings.SERPAPI_URL, "https://serpapi.com", "SerpApi") + "/search.json"
 
 
-def search(client: web.Client, request: web.SearchRequest) -> web.ResultPage:
+def search(client: httpx.Client, request: web.SearchRequest) -> web.ResultPage:
     url, key = search_url(request.region), os.environ[KEY].strip()
     # Without no_cache, a repeat within the hour would return the cached results.
     shared = {"engine": f"{request.engine}_images", "api_key": key, "no_cache": "true"}

@@ -20,8 +20,6 @@ CAUSE_BY_STATUS = {
     429: failures.RATE_LIMITED,
 }
 
-Client = httpx.Client
-
 
 @dataclass(frozen=True)
 class SearchRequest:
@@ -60,7 +58,7 @@ class ResultPage:
     hits: list[SearchResult]
     size: int
     """How many ranks it takes up."""
-    last: bool = False
+    is_last: bool = False
     cursor: Mapping[str, Any] = field(default_factory=dict)
 
 
@@ -72,7 +70,7 @@ def clean_text(value: Any) -> str:
 
 def require_results(value: Any) -> list[dict[str, Any]]:
     if not isinstance(value, list) or not all(isinstance(item, dict) for item in value):
-        raise FetchError(failures.GARBLED, "it contains no list of results")
+        raise FetchError(failures.GARBLED, "it holds no list of results")
     return value
 
 
@@ -83,7 +81,9 @@ def service_url(configured: str, default: str, service: str) -> str:
     return configured or default
 
 
-def get_json(client: Client, url: str, parameters: Mapping[str, Any]) -> tuple[httpx.Response, Any]:
+def get_json(
+    client: httpx.Client, url: str, parameters: Mapping[str, Any]
+) -> tuple[httpx.Response, Any]:
     """The response, and its JSON if it has any. No error quotes the URL, which may hold a key."""
     try:
         response = client.get(url, params=parameters)
@@ -99,7 +99,7 @@ def get_json(client: Client, url: str, parameters: Mapping[str, Any]) -> tuple[h
 
 def require_json_object(response: httpx.Response, body: Any) -> dict[str, Any]:
     if response.status_code == 404 or response.is_redirect:
-        detail = f"HTTP {response.status_code}; check the service's URL"
+        detail = f"HTTP {response.status_code}; check the service's address"
         raise FetchError(failures.NO_SERVICE, detail)
     if response.status_code != 200:
         raise error_for_status(response.status_code, response.headers)

@@ -20,6 +20,7 @@ from foundation.subprocesses import count_cores
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "GIF", "TIFF", "HEIF")
 SIGNATURES = (b"\xff\xd8\xff", b"\x89PNG", b"GIF8", b"II*\0", b"MM\0*")
 BRANDS = (b"WEBP", b"avif", b"heic", b"heix", b"mif1")
+QUALITY = 90
 MAX_BYTES = 200_000_000
 MAX_PIXELS = 120_000_000
 LARGE_PIXELS = 6_000_000
@@ -156,7 +157,7 @@ def on_a_decoding_thread(work: Callable[[], T]) -> T:
     return _decoding_threads.submit(work).result()
 
 
-def to_jpeg(image: Image.Image, quality: int = 90) -> bytes:
+def to_jpeg(image: Image.Image, quality: int = QUALITY) -> bytes:
     """Pixels alone: no location, comment or other metadata."""
     # Pillow lets other threads run only while it encodes to a real file.
     with tempfile.TemporaryFile() as file:
@@ -166,10 +167,10 @@ def to_jpeg(image: Image.Image, quality: int = 90) -> bytes:
         return file.read()
 
 
-def small_jpeg(image: Image.Image, quality: int = 90) -> bytes:
+def small_jpeg(image: Image.Image) -> bytes:
     """As `to_jpeg`, for an image so small that opening a file would cost more than encoding."""
     buffer = io.BytesIO()
-    image.save(buffer, "JPEG", quality=quality, comment=b"")
+    image.save(buffer, "JPEG", quality=QUALITY, comment=b"")
     return buffer.getvalue()
 
 

@@ -5,10 +5,9 @@ from django.core.management.base import CommandParser
 
 from corpus import collections
 from corpus.gathering import plans, runs
-from corpus.gathering.commands import finish
 from corpus.gathering.documents import PlanDocument
 from corpus.gathering.models import Plan
-from corpus.gathering.run_progress import RunProgress
+from corpus.gathering.run_progress import RunProgress, finish_and_report
 from corpus.models import Collection
 from foundation import commands, documents
 from foundation.accounts import audit_log
@@ -74,7 +73,7 @@ class Command(commands.Command):
             self.say("It runs while 'facetally serve' or 'facetally worker' does.")
             return
         plans.check_services(plan)
-        finish(run, self.say)
+        finish_and_report(run, self.say)
         if (next_wave := plan.runs.count() + 1) <= plan.document["waves"]:
             where = f"{plan.collection.name} {plan.name}"
             self.say(f"For the next wave: facetally search run {where} --wave {next_wave}")

@@ -140,6 +140,7 @@ def test_each_failure_is_reported_by_its_cause(site, add, settings, tmp_path):
         site.url("password").replace("//", "//a:b@"): "not a web address",
     }
     said = add(["url,category", *(f"{url},x" for url in [*urls, *others])])
+    assert ("it holds a user name or password",) in rows("gathered", "detail")
     expected = {name: cause for name, (_, cause) in answers.items()}
     assert outcomes() == expected | {url.rpartition("/")[2]: why for url, why in others.items()}
     assert "  too large: 3 files, such as" in said
