@@ -26,7 +26,6 @@ class FaceLabelling(LabellingPlanning, Design):
         "attention": {"earliest": 2, "latest": 5},
     }
     tables = TABLES
-    allows_withdrawal = True
     person_noun = "coder"
     person_route = "study-coder"
     work_noun = "answers"

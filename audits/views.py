@@ -16,7 +16,6 @@ from audits.models import Audit, load_kinds
 from foundation.accounts import access
 from foundation.accounts.audit_log import record_export
 from foundation.errors import UserError
-from foundation.options.messages import for_page
 from foundation.web import downloads
 from foundation.web.shortcuts import chosen_project
 
@@ -130,4 +129,4 @@ def download(request: HttpRequest, name: str, table: str, ending: str) -> HttpRe
     try:
         return downloads.download_table(request, find_audit(request, name), table, ending)
     except UserError as error:
-        return HttpResponse(for_page(error), "text/plain; charset=utf-8", status=400)
+        return HttpResponse(str(error), "text/plain; charset=utf-8", status=400)

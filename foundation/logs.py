@@ -6,6 +6,8 @@ import re
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
+from foundation.options.messages import for_command
+
 REDACTIONS = [
     (re.compile(pattern), replacement)
     for pattern, replacement in [
@@ -41,6 +43,7 @@ class RedactionFilter(logging.Filter):
 
 
 def redact(text: str) -> str:
+    text = for_command(text)  # An error's message may mention options.
     for secret in _secrets():
         if len(secret) >= MIN_SECRET_LENGTH:
             text = text.replace(secret, "…")

@@ -27,7 +27,7 @@ class _BoundedReader(io.BufferedReader):
 
     def read(self, size: int | None = -1) -> bytes:
         if (size or 0) > MAX_INDEX_BYTES:
-            raise _too_many_error(self.name)
+            raise _too_many_error(Path(self.name))
         return super().read(size)
 
 

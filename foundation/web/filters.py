@@ -3,11 +3,9 @@
 from django import template
 
 from foundation.accounts import access, spending
-from foundation.options.messages import for_page
 
 register = template.Library()
 register.filter("can_edit", access.can_edit)
-register.filter("for_page", for_page)
 
 
 @register.filter

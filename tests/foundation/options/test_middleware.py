@@ -1,9 +1,11 @@
 import json
+import logging
 
 import pytest
 from django.http import HttpResponse, JsonResponse
 from django.utils.html import format_html
 
+from foundation.logs import RedactionFilter
 from foundation.options.messages import END, START, by_audience, mention
 from foundation.options.middleware import RenderMentions
 
@@ -41,3 +43,18 @@ def test_users_text_cannot_hide_markup(rf):
 
 def test_a_file_is_never_changed(rf):
     assert respond(rf, HttpResponse(ADVICE, "text/csv")) == ADVICE
+
+
+def test_the_site_renders_an_error_that_a_view_passes_on_unchanged(researcher, monkeypatch):
+    page = HttpResponse(format_html("{}", ADVICE))
+    monkeypatch.setattr("analysis.web.views.pages.render", lambda *args: page)
+    response = researcher.get("/analyses/")
+    assert response.text == "Use “By” set to &lt;a&gt;."
+    assert int(response["Content-Length"]) == len(response.content)
+
+
+def test_the_log_gets_the_commands_words():
+    error = ValueError(ADVICE)
+    record = logging.makeLogRecord({"msg": ADVICE, "exc_info": (ValueError, error, None)})
+    RedactionFilter().filter(record)
+    assert (record.msg, record.exc_text) == ("Run it with --by.", "ValueError: Run it with --by.")
