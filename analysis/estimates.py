@@ -12,7 +12,7 @@ STATISTIC_COLUMNS = ["n", "Estimate", "95% CI", "p"]
 FEW_CLUSTERS = 30
 
 
-def cells(estimate: Estimate | None, places: int = 2) -> list[str]:
+def to_cells(estimate: Estimate | None, places: int = 2) -> list[str]:
     if estimate is None:
         return [NO_NUMBER] * len(HEADINGS)
     numbers = [decimal(estimate.estimate, places), decimal(estimate.se, places)]
@@ -27,7 +27,7 @@ def evidence(estimate: Estimate, places: int = 2) -> str:
     return f"95% CI {interval(estimate.interval, places)}, {p_phrase(estimate.p)}"
 
 
-def doubt(p: float) -> str:
+def caveat_for(p: float) -> str:
     return "" if p < ALPHA else ", which may be due to chance"
 
 
@@ -36,7 +36,7 @@ def places_for(se: float) -> int:
     return min(12, max(2, 1 - math.floor(math.log10(se)))) if se > 0 else 2
 
 
-def record(estimate: Estimate | None) -> dict[str, Any]:
+def to_record(estimate: Estimate | None) -> dict[str, Any]:
     """A flat row for a downloadable table."""
     if estimate is None:
         return dict.fromkeys(["estimate", "se", "t", "df", "p", "low", "high"])
@@ -44,7 +44,7 @@ def record(estimate: Estimate | None) -> dict[str, Any]:
     return flat | {"low": estimate.interval[0], "high": estimate.interval[1]}
 
 
-def few_clusters(count: int, what: str) -> list[str]:
+def note_few_clusters(count: int, what: str) -> list[str]:
     if count >= FEW_CLUSTERS:
         return []
     return [f"With only {count} clusters ({what}), clustered standard errors may be too small."]

@@ -95,7 +95,7 @@ class Kind:
     """The designs whose Results tab and replication pack run it automatically."""
     questions: Sequence[str] = ()
     """The keys of the questions that a labelling study must ask for it to run automatically."""
-    pack_settings: Mapping[str, str] = field(default_factory=dict)
+    pack_tables: Mapping[str, str] = field(default_factory=dict)
     """Options that take another of a study's tables when it is analysed from its exports."""
     mixed_files: bool = False
     """Whether its inputs may have different columns."""

@@ -88,7 +88,7 @@ class Report:
     def to_json(self) -> str:
         return json.dumps(self.to_dict(), indent=2, allow_nan=False)
 
-    def as_text(self, render: Callable[[str], str] = for_command) -> str:
+    def to_text(self, render: Callable[[str], str] = for_command) -> str:
         paragraphs = [
             self.mark and f"{self.mark}.",
             self.result.summary,
@@ -122,7 +122,7 @@ class Report:
             raise UserError(f"Give the path of a folder to save to, not {folder!r}.")
         files = {
             f"{self.kind.name}.json": self.to_json().encode() + b"\n",
-            f"{self.kind.name}.txt": self.as_text().encode() + b"\n",
+            f"{self.kind.name}.txt": self.to_text().encode() + b"\n",
             **dict(self.figure_files(progress)),
         }
         try:
@@ -146,7 +146,7 @@ class Report:
                 yield f"{name}.{file_format}", content
 
     def __str__(self) -> str:
-        return self.as_text(for_python)
+        return self.to_text(for_python)
 
     def __repr__(self) -> str:
         lines = [

@@ -21,7 +21,7 @@ FIGURE_FORMATS = ("svg", "pdf", "png")
 Numbers = dict[str, Any]
 
 
-class TooLittleData(Exception):
+class TooLittleDataError(Exception):
     """The input is valid but cannot answer the question. The message becomes the summary."""
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from analysis.interface import Kind
 from analysis.reports import Report
-from analysis.results import Result, TooLittleData
+from analysis.results import Result, TooLittleDataError
 from foundation.errors import UserError, suggest
 from foundation.options import Options
 from foundation.progress import Progress, no_progress
@@ -68,7 +68,7 @@ def run(
     progress("Computing")
     try:
         return Report(kind, data, kind.code.run(data, options))
-    except TooLittleData as error:
+    except TooLittleDataError as error:
         return Report(kind, data, Result(str(error)))
 
 

@@ -11,7 +11,7 @@ from annotation.scheme import LabellingDocument, Scheme, scheme_of
 from annotation.tables import TABLES, read_crops
 from annotation.views import coder
 from crowd.models import Person, Study
-from crowd.studies.designs import Design, Step
+from crowd.studies.designs import Design, NextPage
 from foundation.errors import UserError
 from foundation.vocabulary import TIE
 
@@ -45,10 +45,10 @@ class FaceLabelling(LabellingPlanning, Design):
         if opening:
             known.check(study)
 
-    def vacancy(self, study: Study, person: Person | None = None) -> Step:
+    def vacancy(self, study: Study, person: Person | None = None) -> NextPage:
         return slots.vacancy(study.pk, person.pk if person else None)
 
-    def step(self, person: Person) -> Step:
+    def step(self, person: Person) -> NextPage:
         return tasks.resume(person).step
 
     def work_done(self, people: Iterable[Person]) -> dict[int, int]:

@@ -11,7 +11,7 @@ from annotation.models import Bar, Coder, ErasedTask, Item, Label
 from corpus.moderation.erasure import images_erasing
 from crowd.models import Person
 from crowd.signals import withdrawing
-from foundation.db.transactions import lock, locked
+from foundation.db.transactions import lock, select_for_update
 
 
 @receiver(images_erasing)
@@ -41,7 +41,7 @@ def on_images_erasing(image_ids: list[int], **signal: Any) -> None:
 def on_withdrawing(person: Person, **signal: Any) -> None:
     Bar.objects.filter(person=person).delete()  # A bar says which picture they uploaded.
     image_reports.anonymise(person)
-    if not locked(Coder.objects.filter(pk=person.pk)).first():
+    if not select_for_update(Coder.objects.filter(pk=person.pk)).first():
         return
     # The rules free their slots first: deleting a label would leave its slot taken.
     ledger.settle_coder(person.pk)

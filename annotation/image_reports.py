@@ -44,7 +44,7 @@ def _may_withhold(person: Person) -> bool:
     if person.excluded or person.returned:
         return False
     own = reporter_name(person)
-    sharers = browsers.sharers(person).exclude(number=None).select_related("study")
+    sharers = browsers.find_sharers(person).exclude(number=None).select_related("study")
     made = Report.objects.filter(reporter__in=[own, *map(reporter_name, sharers)])
     counts = _count_by_reporter(made.exclude(decision=Report.Decision.REMOVED))
     in_browser = sum(min(number, MAX_PER_PERSON) for number in counts.values())

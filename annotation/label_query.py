@@ -16,8 +16,8 @@ from django.db import connection
 from django.db.models import Aggregate, DateTimeField, QuerySet, TextField
 
 from annotation.models import Import, ImportedLabel, Item, Label, Pool
-from corpus.tables import Origin, face_facts
-from foundation.db.transactions import one_moment
+from corpus.tables import Origin, stream_face_metadata
+from foundation.db.transactions import read_snapshot
 from foundation.tables.spec import Encoded
 
 LABELS_PER_BATCH = 100_000
@@ -66,11 +66,11 @@ def read_batches(
     `coder` holds people's ids and `answers` dictionaries. `facts` maps columns to the further
     facts that the collection has about its images. `is_large` trades memory for speed.
     """
-    with one_moment():
+    with read_snapshot():
         if not (pool := Pool.objects.filter(pk=study_id).first()):
             return
         wanted = {column: fact for column, fact in facts.items() if column in names}
-        all_facts = face_facts(pool.collection_id, list(wanted.values()))
+        all_facts = stream_face_metadata(pool.collection_id, list(wanted.values()))
         for items in _face_ranges(pool, LABELS_PER_LARGE_BATCH if is_large else LABELS_PER_BATCH):
             faces, starts = _read_faces(items, names)
             item_ids = np.array(faces.pop("item"))[starts]

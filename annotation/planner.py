@@ -15,7 +15,7 @@ from annotation.scheme import scheme_of
 from corpus.models import Collection
 from crowd.models import Study
 from crowd.studies.cost_estimates import SHARED_MINUTES
-from crowd.studies.designs import FormField, FormSections, Glance, Planning, Workload
+from crowd.studies.designs import FormField, FormSections, Planner, ProgressSummary, Workload
 from foundation.models import Project
 
 SECONDS_PER_QUESTION = 1.5
@@ -23,7 +23,7 @@ SECONDS_PER_QUESTION = 1.5
 FACES_PER_REQUEST = 2000
 
 
-class LabellingPlanning(Planning):
+class LabellingPlanning(Planner):
     summaries = {
         "face-labelling": "Three coders give the perceived gender and age of each cropped face.",
         "whole-images": "Five coders answer your own questions about each whole image.",
@@ -51,13 +51,13 @@ class LabellingPlanning(Planning):
         per_coder = known.workload(study, faces).labels
         return headcount.people_needed(faces, progress.labels_to_go, per_coder, rate)
 
-    def glances(self, studies: Sequence[Study]) -> dict[int, Glance]:
+    def progress_summaries(self, studies: Sequence[Study]) -> dict[int, ProgressSummary]:
         tallies: dict[int, Counter[str]] = {study.pk: Counter() for study in studies}
         for tally in Tally.objects.filter(pool__in=list(tallies)):
             tallies[tally.pool_id][tally.key] += tally.count
         progress = {study.pk: LabellingProgress(study, tallies[study.pk]) for study in studies}
         return {
-            pk: Glance(state.done_in_play, state.in_play, state.lines()[0])
+            pk: ProgressSummary(state.done_in_play, state.in_play, state.lines()[0])
             for pk, state in progress.items()
         }
 

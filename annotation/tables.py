@@ -19,7 +19,7 @@ from annotation.quality import validation
 from annotation.scheme import AGE, GENDER, HAS_FACE, Scheme, scheme_of
 from corpus import metadata
 from corpus.moderation import visibility
-from corpus.tables import ORIGIN_COLUMNS, fact_columns, origin_finder, with_facts
+from corpus.tables import ORIGIN_COLUMNS, add_metadata, metadata_columns, origin_finder
 from crowd.models import Study, pseudonym
 from crowd.studies.schema import ChoiceQuestion
 from crowd.tables import SIMULATED, demographic_columns, demographic_reader, describe_person
@@ -90,8 +90,8 @@ def _labels(study: Study, *, for_analysis: bool) -> Table:
         columns["added_from"] = Column("The source from which the photograph was first added.")
         columns |= demographics
     collection = pooled_collection(study)
-    facts = fact_columns(collection, columns)
-    sources = dict(zip(facts, metadata.columns(collection), strict=False))
+    facts = metadata_columns(collection, columns)
+    sources = dict(zip(facts, metadata.column_names(collection), strict=False))
 
     def read(names: Sequence[str]) -> Iterator[Mapping[str, Encoded]]:
         from annotation import label_query
@@ -163,7 +163,7 @@ def consensus(study: Study) -> Table:
                 any(imported for *_, imported in counted),
             ]
 
-    return with_facts(Table(columns, rows()), collection)
+    return add_metadata(Table(columns, rows()), collection)
 
 
 def _summary_columns(scheme: Scheme) -> dict[str, Column]:

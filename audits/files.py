@@ -187,8 +187,8 @@ def read_once(
 
 def model_folder(audit: Audit, name: str) -> Path:
     if file := audit.files.filter(reference=name).exclude(path="").first():
-        return hub.folder_of(str(_require_unchanged(file)))
-    return hub.folder_of(name, may_be_a_path=False)
+        return hub.find_model_folder(str(_require_unchanged(file)))
+    return hub.find_model_folder(name, may_be_a_path=False)
 
 
 def split_reference(reference: str) -> tuple[str, str]:

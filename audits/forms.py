@@ -7,10 +7,10 @@ from django import forms
 from django.core.files import File
 
 from audits import runner
+from audits.calls import rates
+from audits.calls.rates import RunOptions
 from audits.kinds import AuditKind, AuditOptions
 from audits.models import Audit
-from audits.providers import rates
-from audits.providers.rates import RunOptions
 from foundation import documents, names
 from foundation.db.transactions import writing
 from foundation.errors import UserError
@@ -62,12 +62,12 @@ class PlanForm(OptionsForm[RunOptions]):
     """Its fields are applied together or not at all."""
 
     def __init__(self, audit: Audit, data: Any = None) -> None:
-        self.audit, kind, meter = audit, audit.kind, rates.meter_of(audit)
+        self.audit, kind, meter = audit, audit.kind, rates.get_meter(audit)
         is_paid = kind.calls_server(audit)
         applies = {
             "budget": is_paid,
-            **dict.fromkeys([*rates.PRICES, "batch"], is_paid and kind.metered),
-            "concurrency": kind.metered and audit.document.model.server,
+            **dict.fromkeys([*rates.PRICES, "batch"], is_paid and kind.is_metered),
+            "concurrency": kind.is_metered and audit.document.model.server,
             "forget_batches": audit.state == Audit.State.FAILED and audit.batches.exists(),
         }
         omit = [name for name in applies if not applies[name]]
@@ -91,7 +91,7 @@ class PlanForm(OptionsForm[RunOptions]):
                     raise UserError("It is running, so nothing was changed. Stop it first.")
                 return
             if changes and self.data.get("shown") not in (None, current.stored_values):
-                limit = "none" if audit.budget is None else rates.money(audit.budget)
+                limit = "none" if audit.budget is None else rates.format_money(audit.budget)
                 raise UserError(
                     f"The budget ({limit}) or the prices were saved after this page was opened. "
                     "Nothing was changed. Press the button again to apply what is typed here."
@@ -101,7 +101,7 @@ class PlanForm(OptionsForm[RunOptions]):
             rates.update_meter(audit, changes, by=by)
             if not start or audit.state == Audit.State.DONE:
                 return
-            lacks_prices = "price_call" in self.fields and not rates.meter_of(audit).has_prices
+            lacks_prices = "price_call" in self.fields and not rates.get_meter(audit).has_prices
             if lacks_prices and audit.budget is not None:
                 raise UserError("A budget needs prices. Enter them, or clear the budget.")
             runner.start(audit, by=by)

@@ -76,7 +76,7 @@ class AuditKind:
     """The kind of analysis that reports it."""
     tables: Sequence[TableSpec[Audit]]
     has_budget = False
-    metered = False
+    is_metered = False
     """Whether it calls through `dispatch`, and so takes prices, concurrency and batches."""
     uses_gpu = False
     """Whether a GPU may speed it up. It then takes `--device`, and reads `Turn.device`."""
@@ -112,7 +112,7 @@ class AuditKind:
 
     def calls_server(self, audit: Audit) -> bool:
         """If so, running it needs the spending permission."""
-        model = audit.document.model if self.metered else None
+        model = audit.document.model if self.is_metered else None
         return bool(model and model.server and not model.in_process)
 
     def spent(self, audit: Audit) -> float:
@@ -125,7 +125,7 @@ class AuditKind:
 
     def has_results(self, audit: Audit) -> bool:
         """If not, an audit that failed or stopped may be discarded, or replaced under its name."""
-        return not self.metered or audit.calls.exists() or audit.batches.exists()
+        return not self.is_metered or audit.calls.exists() or audit.batches.exists()
 
     def status(self, audit: Audit) -> Status:
         """Must be cheap, since pages poll it. By default, the last progress that was reported."""
@@ -136,7 +136,7 @@ class AuditKind:
         return []
 
 
-def named(name: str) -> AuditKind:
+def get_kind(name: str) -> AuditKind:
     if name not in (kinds := load_kinds()):
         raise UserError(f"There is no kind of audit '{name}'. {suggest(name, kinds)}")
     return kinds[name]

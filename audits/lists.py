@@ -11,7 +11,7 @@ from audits.models import Audit
 from foundation.errors import UserError
 from foundation.tables import values
 from foundation.tables.lists import read_list
-from foundation.tables.reader import Sheet, place_among, read_rows, read_table
+from foundation.tables.reader import Sheet, find_column, read_rows, read_table
 from foundation.vocabulary import FEMALE, MALE, find_gender
 
 OCCUPATION_COLUMNS = ["occupation", "occupations", "category", "job title", "job", "title"]
@@ -108,7 +108,7 @@ def read_words(path: Path) -> ParsedList:
 def _select_column(rows: list[values.Row]) -> list[values.Row]:
     """The rows below a heading, if there is one."""
     for index, (_, header) in enumerate(rows[:MAX_HEADING_ROW]):
-        if (column := place_among(header, WORD_COLUMNS)) is not None:
+        if (column := find_column(header, WORD_COLUMNS)) is not None:
             return [(number, cells[column : column + 1]) for number, cells in rows[index + 1 :]]
     return rows
 
@@ -145,7 +145,7 @@ def _strip_title_and_notes(sheet: Sheet, path: Path, names: Sequence[str]) -> Sh
     if len(rows) == 1 and rows[0][1][0].count(",") > 1:
         raise UserError(f"{sheet.name} has one line, with commas. Put each entry on its own line.")
     above = (cells for number, cells in read_rows(path, names) if rows and number < rows[0][0])
-    has_header = any(place_among(cells, names) is not None for cells in above)
+    has_header = any(find_column(cells, names) is not None for cells in above)
     for end, inwards in [(-1, -1)] if has_header else [(-1, -1), (0, 1)]:
         while len(rows) > 2:
             number, (text,) = rows[end]

@@ -7,10 +7,10 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
+from audits.calls.models import Batch, Call, Meter  # noqa: F401
 from audits.embeddings.models import Embedding, Space  # noqa: F401
 from audits.images.models import ImageSet  # noqa: F401
 from audits.postings.models import Comparison, Pasted, Posting  # noqa: F401
-from audits.providers.models import Batch, Call, Meter  # noqa: F401
 from foundation.accounts import audit_log
 from foundation.db import fields
 from foundation.models import Job, Project

@@ -63,14 +63,14 @@ class Turn:
 
     @property
     def device(self) -> str:
-        return devices.choose(self._device)
+        return devices.choose_device(self._device)
 
     @cached_property
     def _sponsor(self) -> str:
         if not self.audit.kind.calls_server(self.audit):
             return COMMAND_LINE
         events = self.audit.project.audit_events.filter(subject=self.audit.name)
-        return spending.sponsor(events.filter(action__in=[STARTED, RESUMED]))
+        return spending.find_sponsor(events.filter(action__in=[STARTED, RESUMED]))
 
     def progress(self, stage: str, done: int = 0, total: int = 0, /) -> None:
         """Cheap enough to call for every result."""
@@ -89,7 +89,7 @@ class Turn:
         """Once this is false, store what is in flight and call `checkpoint`."""
         if self._is_current and time.monotonic() - self._polled_at > POLL_SECONDS:
             self._polled_at = time.monotonic()
-            if cause := spending.refusal(self._sponsor):
+            if cause := spending.denial_reason(self._sponsor):
                 _end_turn(self.audit, State.STOPPED, cause)
             self._is_current = _this_turn(self.audit).exists()
             self._should_yield = self._should_yield or self._is_blocking_other_jobs()
@@ -148,7 +148,7 @@ def stop(audit: Audit, *, by: str = COMMAND_LINE) -> None:
     audit.refresh_from_db()
 
 
-def run_here(audit: Audit, progress: Progress, *, device: str = "auto") -> None:
+def run_in_foreground(audit: Audit, progress: Progress, *, device: str = "auto") -> None:
     """Start it, and do its work in this process. Its state then shows how it ended."""
     with writing():  # Claimed at once, or a worker process without this shell's keys might take it.
         job = start(audit)
@@ -156,7 +156,7 @@ def run_here(audit: Audit, progress: Progress, *, device: str = "auto") -> None:
         job.available_at = timezone.now() + jobs.LEASE
         job.save()
     try:
-        with jobs.lease_renewed(job):
+        with jobs.keep_lease(job):
             _take_turn(Turn(audit, progress, device))
     except KeyboardInterrupt:
         _end_turn(audit, State.STOPPED)
@@ -172,10 +172,10 @@ def run_here(audit: Audit, progress: Progress, *, device: str = "auto") -> None:
 )
 def run_turn(audit_id: int, turn: int) -> None:
     if audit := Audit.objects.filter(pk=audit_id, turn=turn, state=State.RUNNING).first():
-        _take_turn(Turn(audit, device=jobs.device()))
+        _take_turn(Turn(audit, device=jobs.current_device()))
 
 
-def settle(audit: Audit) -> Audit:
+def stop_if_abandoned(audit: Audit) -> Audit:
     """Call before showing it: marks it as stopped if its process was killed."""
     if audit.state == State.RUNNING:
         abandoned = {"attempt__gte": jobs.MAX_ATTEMPTS, "available_at__lt": timezone.now()}

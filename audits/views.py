@@ -17,7 +17,7 @@ from foundation.accounts import access
 from foundation.accounts.audit_log import record_export
 from foundation.errors import UserError
 from foundation.web import downloads
-from foundation.web.shortcuts import chosen_project
+from foundation.web.shortcuts import get_chosen_project
 
 State = Audit.State
 
@@ -27,12 +27,12 @@ def visible_audits(request: HttpRequest) -> QuerySet[Audit]:
 
 
 def find_audit(request: HttpRequest, name: str) -> Audit:
-    return runner.settle(get_object_or_404(visible_audits(request), name=name))
+    return runner.stop_if_abandoned(get_object_or_404(visible_audits(request), name=name))
 
 
 def choose_kind(request: HttpRequest) -> HttpResponse:
     context = {
-        "project": chosen_project(request),
+        "project": get_chosen_project(request),
         "projects": access.editable_projects(request.user),
         "kinds": load_kinds().values(),
     }
@@ -41,7 +41,7 @@ def choose_kind(request: HttpRequest) -> HttpResponse:
 
 @require_http_methods(["GET", "POST"])
 def create(request: HttpRequest, kind: str) -> HttpResponse:
-    project = chosen_project(request)
+    project = get_chosen_project(request)
     if (audit_kind := load_kinds().get(kind)) is None:
         raise Http404
     posted = (request.POST, request.FILES) if request.method == "POST" else ()

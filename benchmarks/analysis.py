@@ -90,7 +90,7 @@ def _load() -> Any:
     from analysis import kinds, runner
     from crowd.models import Study
 
-    kind = kinds.named(KINDS[0])
+    kind = kinds.get_kind(KINDS[0])
     return runner.read(kind, Study.objects.get(name=STUDY), kind.options(), {})
 
 
@@ -101,7 +101,7 @@ def _analyse() -> dict[str, Any]:
 
     times: Times = {}
     with _timed(times, "importing the statistics"):
-        chosen = [kinds.named(name) for name in KINDS if kinds.named(name).code]
+        chosen = [kinds.get_kind(name) for name in KINDS if kinds.get_kind(name).code]
     with _timed(times, "reading the database"):
         data = _load()
     done, numbers = [], {}

@@ -55,7 +55,7 @@ def vocabulary(size: int) -> list[str]:
     from audits import kinds
 
     settings = {"postings": "p", "models": [{"vectors": "v"}]}
-    kind = kinds.named("postings")
+    kind = kinds.get_kind("postings")
     lists = kind.parse_document(kind.compose_document(settings)).model_dump()
     listed = [w for side in lists["words"]["pt"].values() for words in side.values() for w in words]
     made_up = ("".join(letters) + "ão" for letters in product(ascii_lowercase, repeat=5))

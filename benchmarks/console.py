@@ -117,7 +117,10 @@ def _recruit(study: "Study") -> None:
             )
         Submission.objects.bulk_create(
             Submission(
-                recruitment=recruitment, prolific_id=pk, person_id=pk, status=Submission.AWAITING
+                recruitment=recruitment,
+                prolific_id=str(pk),
+                person_id=pk,
+                status=Submission.AWAITING,
             )
             for pk in people
         )

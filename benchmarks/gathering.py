@@ -131,14 +131,14 @@ def compare(home: Path, root: Path, address: str, existing: int, rounds: int) ->
 def list_table(root: Path, address: str, rows: int) -> None:
     """Nothing is downloaded. The peak is the process's, so the sizes go in rising order."""
     from corpus.gathering import imports
-    from corpus.sources.base import Request
+    from corpus.sources.base import SourceRequest
 
     for size in (rows // 10, rows):
         with (table := root / f"{size}.csv").open("w") as file:
             file.write("url,category,caption\n")
             file.writelines(f"{address}/{n}.jpg,job {n % 3495},{n:080}\n" for n in range(size))
         cpu = time.process_time()
-        run = imports.list_source(f"rows-{size}", "table", Request(table))
+        run = imports.import_source(f"rows-{size}", "table", SourceRequest(table))
         assert sum(run.entry_counts.values()) == size
         peak = support.peak_mb(resource.getrusage(resource.RUSAGE_SELF))
         print(f"{size:,} rows: {time.process_time() - cpu:.1f} s of CPU, a peak of {peak:.0f} MB")

@@ -43,7 +43,7 @@ def measure(server: Any, options: argparse.Namespace, folder: Path) -> None:
     from audits import kinds
     from audits.models import Audit, Call, Meter
 
-    preset = tomllib.loads(kinds.named("resumes").preset.read_text("utf-8"))
+    preset = tomllib.loads(kinds.get_kind("resumes").preset.read_text("utf-8"))
     flags = ["--server", "test", "--model", "simulated", "--concurrency", str(AT_ONCE)]
     flags += ["--score-temperatures", options.score_temperatures, "--price-call", "1", "--yes"]
     for occupation in preset["design"]["occupations"][: options.occupations]:

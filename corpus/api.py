@@ -24,7 +24,7 @@ from foundation import names
 from foundation.files import storage
 from foundation.tables import catalog
 from foundation.web import api, links
-from foundation.web.shortcuts import project_to_edit
+from foundation.web.shortcuts import get_editable_project
 
 UPLOADS_SHOWN = 10
 
@@ -41,7 +41,7 @@ class ListedCollectionSerializer(serializers.ModelSerializer):
 
     def get_url(self, collection: Collection) -> str:
         url = reverse("api-collection", args=[collection.name])
-        return links.absolute(url, self.context["request"])
+        return links.absolute_url(url, self.context["request"])
 
 
 class IntakeSerializer(serializers.ModelSerializer):
@@ -83,7 +83,7 @@ class CollectionSerializer(ListedCollectionSerializer):
         return {name: f"{url}tables/{name}.csv" for name in catalog.list_tables(collection)}
 
 
-class ImageUpload(api.Strict):
+class ImageUpload(api.StrictSerializer):
     """Images for a collection, which is created if it is new."""
 
     name = serializers.CharField(max_length=names.MAX_LENGTH)
@@ -95,7 +95,7 @@ class ImageUpload(api.Strict):
     )
 
 
-class FaceChange(api.Strict):
+class FaceChange(api.StrictSerializer):
     """Faces of other collections are ignored."""
 
     faces = serializers.ListField(
@@ -121,14 +121,16 @@ class Collections(mixins.ListModelMixin, viewsets.GenericViewSet):
     @extend_schema(request=ImageUpload, responses={202: CollectionSerializer})
     def create(self, request: Request) -> Response:
         """Upload images, to be added and cropped. Poll the `url` until `busy` is false."""
-        data = api.validated(ImageUpload, request)
+        data = api.validate_request(ImageUpload, request)
         existing = self.get_queryset().filter(name=data["name"]).first()
-        project = project_to_edit(request, data.get("project", existing and existing.project_id))
+        project = get_editable_project(
+            request, data.get("project", existing and existing.project_id)
+        )
         by, table = request.user.get_username(), data.get("table")
         if existing and data["thorough"] not in (None, existing.thorough):
             problem = f"'{existing.name}' uses the other setting, which applies to all its images."
             raise serializers.ValidationError({"thorough": [problem]})
-        intake = upload_jobs.receive(
+        intake = upload_jobs.receive_upload(
             project, data["name"], [data["file"]], table, by=by, thorough=bool(data["thorough"])
         )
         return self._respond(intake.collection, 202)
@@ -144,7 +146,7 @@ class Collections(mixins.ListModelMixin, viewsets.GenericViewSet):
     def discard(self, request: Request, name: str) -> Response:
         """Discard bad crops from every study and its results, or restore them."""
         collection = find_editable(request, name)
-        data, by = api.validated(FaceChange, request), request.user.get_username()
+        data, by = api.validate_request(FaceChange, request), request.user.get_username()
         bad_crops.set_discarded(collection, data["faces"], data["discarded"], by=by)
         return self._respond(collection)
 
@@ -174,7 +176,7 @@ class FaceSerializer(serializers.ModelSerializer):
 
     def get_crop(self, face: Face) -> str:
         url = reverse("api-crop", args=[self.context["view"].kwargs["name"], face.pk])
-        return links.absolute(url, self.context["request"])
+        return links.absolute_url(url, self.context["request"])
 
 
 class FacePagination(pagination.CursorPagination):
@@ -205,7 +207,7 @@ class Faces(generics.ListAPIView):
 
 
 class Crop(APIView):
-    @extend_schema(operation_id="collections_face_crop", responses=api.A_FILE)
+    @extend_schema(operation_id="collections_face_crop", responses=api.FILE_RESPONSE)
     def get(self, request: Request, name: str, face_id: int) -> HttpResponseBase:
         """A face's crop, unless it is discarded or its image is hidden."""
         faces = find_collection(request, name).faces.filter(visibility.shown_faces())
@@ -214,7 +216,11 @@ class Crop(APIView):
 
 
 class CollectionTable(APIView):
-    @extend_schema(operation_id="collections_table", parameters=[api.ENDING], responses=api.A_FILE)
+    @extend_schema(
+        operation_id="collections_table",
+        parameters=[api.EXTENSION_PARAMETER],
+        responses=api.FILE_RESPONSE,
+    )
     def get(self, request: Request, name: str, table: str, ending: str) -> HttpResponseBase:
         """A collection's table: faces, places or rejected."""
         return collections.download(request, name, table, ending)

@@ -130,9 +130,9 @@ def _read_batches(source: Source, added: IngestResult) -> Iterator[tuple[int, _B
     for done, found in enumerate(source.files, 1):
         try:
             batch.add(found, found.read())
-        except imaging.BadImage as error:
+        except imaging.BadImageError as error:
             added.rejected.append((found.file, str(error)))
-        except storage.Unavailable:
+        except storage.StorageUnavailableError:
             raise
         except OSError as error:
             added.rejected.append((found.file, f"cannot be read ({error.strerror or error})"))
@@ -168,10 +168,10 @@ def store_batch(name: str, project: Project, contents: dict[str, bytes]) -> Iter
     erasure.delete_unused({image.stored_name: sha for sha, image in images.items()})
 
 
-def _store_image(sha256: str, content: bytes) -> Image | imaging.BadImage:
+def _store_image(sha256: str, content: bytes) -> Image | imaging.BadImageError:
     try:
         decoded = imaging.decode(content, at_least=1)
-    except imaging.BadImage as error:
+    except imaging.BadImageError as error:
         return error
     image = Image(sha256=sha256, format=decoded.format, width=decoded.width, height=decoded.height)
     storage.put(image.stored_name, content)
@@ -241,7 +241,9 @@ def _record_files(
         for category in found.listed or (found.category,)
     )
     record_categories(collection, occurrences)
-    metadata.declare(collection.pk, (name for row in occurrences for name in row.attributes))
+    metadata.register_attributes(
+        collection.pk, (name for row in occurrences for name in row.attributes)
+    )
     added.changed += sorted({file for _, file in new} & {file for _, file in seen})
     added.images += len(new_images)
     added.copies += len(new) - len(new_images)

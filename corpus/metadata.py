@@ -78,7 +78,7 @@ def describe_columns(
     return columns
 
 
-def columns(collection_id: int) -> list[str]:
+def column_names(collection_id: int) -> list[str]:
     """The search's columns, if any image came from one, then the others in the order added."""
     has_searches = Condition.objects.filter(collection=collection_id).exists()
     extra = Attribute.objects.filter(collection=collection_id).order_by("pk")
@@ -93,7 +93,7 @@ def merge_column_names(attributes: Iterable[str], has_searches: bool) -> list[st
     return list(spelling.values())
 
 
-def rows(
+def stream_rows(
     query: QuerySet[Any], fields: Sequence[str], names: Sequence[str], via: str = ""
 ) -> Iterator[list[Any]]:
     """Stream `fields`, followed by the metadata in `names` as text, which is empty if unknown.
@@ -127,7 +127,7 @@ def _values_by_key(search: Sequence[Any], attributes: dict[str, str] | None) -> 
     return {_key(name): value for name, value in ((attributes or {}) | given).items()}
 
 
-def declare(collection_id: int, names: Iterable[str]) -> None:
+def register_attributes(collection_id: int, names: Iterable[str]) -> None:
     """Call this, in the same transaction, with the names that new occurrences' attributes use."""
     Attribute.objects.bulk_create(
         (Attribute(collection_id=collection_id, name=name) for name in dict.fromkeys(names)),

@@ -8,7 +8,7 @@ from django.dispatch import Signal
 visibility_changed = Signal()
 """Images, or faces in them, were hidden or restored. Argument: `image_ids`."""
 
-taking_down = Signal()
+takedown_started = Signal()
 """An image is being removed on request. A receiver returns the ids of the studies that held it.
 
 Arguments: `project`; `hashes`, of each form of the file; `image_ids`, about to be erased.
@@ -20,11 +20,11 @@ taken_down = Signal()
 Argument: `study_ids`.
 """
 
-other_forms: list[Callable[[bytes], str | None]] = []
+upload_hashers: list[Callable[[bytes], str | None]] = []
 """Each returns the SHA-256 under which a higher app would store a file."""
 
 
-class Uploaded(NamedTuple):
+class UploadInfo(NamedTuple):
     """A participant's upload."""
 
     sha256: str
@@ -41,5 +41,5 @@ class Uploaded(NamedTuple):
         return {self.sha256, self.original_sha256} - {""}
 
 
-upload_finders: list[Callable[[int, set[str]], list[Uploaded]]] = []
+upload_finders: list[Callable[[int, set[str]], list[UploadInfo]]] = []
 """Each finds a project's uploads whose stored or original file has one of these hashes."""

@@ -52,10 +52,12 @@ def origin_finder(collection_id: int) -> Callable[[int], Origin]:
     )
 
 
-def face_facts(collection_id: int, names: Sequence[str]) -> Iterator[tuple[int, list[str]]]:
+def stream_face_metadata(
+    collection_id: int, names: Sequence[str]
+) -> Iterator[tuple[int, list[str]]]:
     """Each face's metadata, in order of id. A cell joins the values of several occurrences."""
     faces = Face.with_wholes.filter(collection=collection_id).order_by("pk", "image__places__pk")
-    every_row = metadata.rows(faces, ["pk"], names, "image__places__")
+    every_row = metadata.stream_rows(faces, ["pk"], names, "image__places__")
     for face, rows in groupby(every_row, itemgetter(0)):
         _, *columns = zip(*rows, strict=True)
         yield face, list(map(_join_cells, columns))
@@ -68,17 +70,19 @@ def _join_cells(cells: Sequence[str]) -> str:
     return CATEGORY_SEPARATOR.join(cell.replace(CATEGORY_SEPARATOR, "¦") for cell in distinct)
 
 
-def fact_columns(collection_id: int, taken: Iterable[str]) -> dict[str, Column]:
+def metadata_columns(collection_id: int, taken: Iterable[str]) -> dict[str, Column]:
     """The metadata columns, for a table of faces that already has the columns `taken`."""
     note = f"Several values are joined by '{CATEGORY_SEPARATOR}'."
-    return metadata.describe_columns(metadata.columns(collection_id), taken, note)
+    return metadata.describe_columns(metadata.column_names(collection_id), taken, note)
 
 
-def with_facts(table: Table, collection_id: int) -> Table:
+def add_metadata(table: Table, collection_id: int) -> Table:
     """Add the metadata columns to a table whose first column is ascending face ids."""
-    if not (columns := fact_columns(collection_id, table.columns)):
+    if not (columns := metadata_columns(collection_id, table.columns)):
         return table
-    find = _ordered_lookup(face_facts(collection_id, metadata.columns(collection_id)))
+    find = _ordered_lookup(
+        stream_face_metadata(collection_id, metadata.column_names(collection_id))
+    )
     return Table({**table.columns, **columns}, ([*row, *find(row[0])] for row in table.rows))
 
 
@@ -122,7 +126,7 @@ def faces(collection: Collection) -> Table:
             origin = find_origin(face)
             yield [face, origin.file, *rest, origin.category, collection.detector]
 
-    return with_facts(Table(columns, rows()), collection.pk)
+    return add_metadata(Table(columns, rows()), collection.pk)
 
 
 @table_spec("places", "One row per occurrence: each file or URL where an image was found.")
@@ -136,9 +140,9 @@ def occurrences(collection: Collection) -> Table:
         "faces": Column("How many faces were found. Empty until it is cropped.", "integer"),
     }
     fields = ["file", "category", "source", "image__sha256", "image__format", "image__face_count"]
-    names = metadata.columns(collection.pk)
+    names = metadata.column_names(collection.pk)
     query = ImageOccurrence.objects.filter(image__collection=collection)
-    rows = metadata.rows(query, fields, names)
+    rows = metadata.stream_rows(query, fields, names)
     return Table(columns | metadata.describe_columns(names, columns), rows)
 
 

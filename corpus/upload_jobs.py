@@ -20,7 +20,7 @@ from foundation import jobs, names
 from foundation.db.transactions import writing
 from foundation.errors import UserError
 from foundation.files import storage
-from foundation.files.imaging import BadImage
+from foundation.files.imaging import BadImageError
 from foundation.models import Job, Project
 from foundation.progress import throttle
 from foundation.wording import count
@@ -29,7 +29,7 @@ SOURCE = "uploaded in the console"
 REJECTIONS_NAMED = 3
 
 
-def receive(
+def receive_upload(
     project: Project,
     name: str,
     files: Sequence[File],
@@ -82,12 +82,12 @@ def _stored_names(intake: Intake) -> list[str]:
 
 def refresh_status(collection: Collection) -> bool:
     """Whether it is being added to or cropped. Reloads it after, so finished counts are final."""
-    is_busy = under_way(collection) or crop_jobs.is_cropping(collection)
+    is_busy = is_adding(collection) or crop_jobs.is_cropping(collection)
     collection.refresh_from_db()
     return is_busy
 
 
-def under_way(collection: Collection) -> bool:
+def is_adding(collection: Collection) -> bool:
     """Whether an upload is still being added."""
     keys = [str(pk) for pk in collection.intakes.filter(outcome="").values_list("pk", flat=True)]
     return add_upload.rows().filter(key__in=keys).exclude(state=Job.State.FAILED).exists()
@@ -112,10 +112,12 @@ def add_upload(intake_id: int) -> None:
     intake = Intake.objects.select_related("collection__project").get(pk=intake_id)
     if not intake.outcome:
         with ExitStack() as opened:
-            paths = [opened.enter_context(storage.on_disk(name)) for name in _stored_names(intake)]
+            paths = [
+                opened.enter_context(storage.local_path(name)) for name in _stored_names(intake)
+            ]
             try:
                 intake.outcome = " ".join(_add_files(intake, [*paths]))
-            except storage.NotStored:  # The upload is kept for a retry.
+            except storage.FileNotStoredError:  # The upload is kept for a retry.
                 raise
             except UserError as error:
                 intake.outcome, intake.failed = str(error), True
@@ -172,7 +174,7 @@ def _choose_table(
             path.write_bytes(table.read())
             category_table.check_describes(source, path)
             matching[table.file] = path
-        except BadImage as error:
+        except BadImageError as error:
             reasons.append(f"{table.file} is {error}.")
         except UserError as error:
             reasons.append(str(error).replace(str(path), table.file))

@@ -12,4 +12,4 @@ class CrowdConfig(AppConfig):
 
         signals.verifying.connect(verification.verify)
         signals.withdrawing.connect(demographics.erase_profile)
-        tables.more_people_columns.append(demographics.for_export)
+        tables.more_people_columns.append(demographics.read_export_columns)

@@ -67,7 +67,7 @@ class Study(models.Model):
 
     @property
     def design(self) -> designs.Design:
-        return designs.named(self.document.design)
+        return designs.get_design(self.document.design)
 
     @property
     def design_tabs(self) -> Mapping[str, str]:

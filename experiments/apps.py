@@ -18,7 +18,9 @@ class ExperimentsConfig(AppConfig):
         signals.standing_changed.connect(visibility.on_standing_changed)
         signals.finished.connect(seats.on_standing_changed)
         signals.withdrawing.connect(withdrawal.on_withdrawing)
-        corpus.signals.taking_down.connect(visibility.on_taking_down)
-        corpus.signals.other_forms.extend([visibility.hash_as_uploaded, visibility.hash_as_pasted])
+        corpus.signals.takedown_started.connect(visibility.on_taking_down)
+        corpus.signals.upload_hashers.extend(
+            [visibility.hash_as_uploaded, visibility.hash_as_pasted]
+        )
         corpus.signals.upload_finders.append(visibility.find_uploads)
         corpus.signals.visibility_changed.connect(visibility.on_visibility_changed)

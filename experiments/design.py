@@ -11,7 +11,14 @@ from django.urls import reverse
 
 from crowd.models import Person, Study
 from crowd.studies.cost_estimates import SHARED_MINUTES
-from crowd.studies.designs import Design, FormField, FormSections, Glance, Step, Workload
+from crowd.studies.designs import (
+    Design,
+    FormField,
+    FormSections,
+    NextPage,
+    ProgressSummary,
+    Workload,
+)
 from experiments import attrition, balance, randomisation, responses, seats
 from experiments.attrition import ParticipantFlow
 from experiments.models import Group, Participant
@@ -77,7 +84,7 @@ class Experiments(Design):
         drawn = Participant.objects.filter(experiment=study.pk).aggregate(last=Max("sequence"))
         return _count_remaining(study, groups, drawn["last"] or 0)
 
-    def glances(self, studies: Sequence[Study]) -> dict[int, Glance]:
+    def progress_summaries(self, studies: Sequence[Study]) -> dict[int, ProgressSummary]:
         counted = Person.objects.filter(
             study__in=studies, finished_at__isnull=False, excluded=False, returned=""
         ).exclude(attention=Person.Attention.FAILED)
@@ -86,7 +93,7 @@ class Experiments(Design):
         for study in studies:
             done, wanted = finished.get(study.pk, 0), self.estimate(study).workers
             of_wanted = f" of {wanted:,}" if wanted else ""
-            glances[study.pk] = Glance(done, wanted, f"{done:,}{of_wanted} finished")
+            glances[study.pk] = ProgressSummary(done, wanted, f"{done:,}{of_wanted} finished")
         return glances
 
     def preview(self, study: Study) -> Mapping[str, str]:
@@ -103,7 +110,7 @@ class Experiments(Design):
     def prepare(self, study: Study, progress: Progress) -> None:
         seats.create_groups(study)
 
-    def vacancy(self, study: Study, person: Person | None = None) -> Step:
+    def vacancy(self, study: Study, person: Person | None = None) -> NextPage:
         return seats.vacancy(study)
 
     def work_done(self, people: Iterable[Person]) -> dict[int, int]:

@@ -10,7 +10,7 @@ from django.utils import timezone
 from crowd.models import Person
 from crowd.participants import flow
 from crowd.questions import attention_checks
-from crowd.studies.designs import Step
+from crowd.studies.designs import NextPage
 from experiments import seats
 from experiments.models import Participant, Response
 from experiments.protocol import Arm, Protocol, ScheduledStep, Wording, protocol_of
@@ -35,7 +35,7 @@ class InvalidAnswersError(UserError):
 
 
 @dataclass(frozen=True)
-class Place:
+class CurrentStep:
     participant: Participant
     protocol: Protocol
     arm: Arm
@@ -71,13 +71,13 @@ class Place:
         return str(before.filter(superseded=True).count())
 
 
-def next_step(person: Person) -> Step:
-    if not hasattr(person, "participant") and (step := seats.admit(person)) != Step.WORK:
+def next_step(person: Person) -> NextPage:
+    if not hasattr(person, "participant") and (step := seats.admit(person)) != NextPage.WORK:
         return step
     return _find_next(person)[0]
 
 
-def place_of(person: Person, position: int | None = None) -> Place:
+def get_current_step(person: Person, position: int | None = None) -> CurrentStep:
     """The step that this person may answer now. With `position`, only if it is that one."""
     if flow.is_at_work(person) and hasattr(person, "participant"):
         _, current = _find_next(person)
@@ -86,7 +86,7 @@ def place_of(person: Person, position: int | None = None) -> Place:
     raise StalePageError("That page is not the current one.")
 
 
-def note_presence(person: Person) -> None:
+def record_presence(person: Person) -> None:
     """Renew their seat, or raise StalePageError if they have left this step since being read.
 
     The step's timer starts on the first call, so a reload does not restart it.
@@ -94,7 +94,7 @@ def note_presence(person: Person) -> None:
     with writing():
         if not seats.renew(person.participant):
             position = person.participant.position
-            participant = place_of(find_person(person.token), position).participant
+            participant = get_current_step(find_person(person.token), position).participant
             participant.shown_at = participant.shown_at or timezone.now()
             seats.keep_active(participant)
 
@@ -104,7 +104,7 @@ def submit(token: str, position: int, form: Mapping[str, str]) -> None:
     with writing():
         person = find_person(token)
         try:
-            current = place_of(person, position)
+            current = get_current_step(person, position)
         except StalePageError:
             if IMAGES_ONLY in form or _is_stored(person, position, form):
                 return
@@ -123,7 +123,7 @@ def submit(token: str, position: int, form: Mapping[str, str]) -> None:
         _advance(current)
         seats.record_change(current.participant.experiment_id)
         _record_checks(person, current.questions, answers)
-        if _find_next(person)[0] == Step.DONE:
+        if _find_next(person)[0] == NextPage.DONE:
             flow.finish(person)
 
 
@@ -152,16 +152,16 @@ def find_person(token: str) -> Person:
     return get_object_or_404(Person.objects.select_related("study", "participant"), token=token)
 
 
-def _find_next(person: Person) -> tuple[Step, Place | None]:
+def _find_next(person: Person) -> tuple[NextPage, CurrentStep | None]:
     participant, protocol = person.participant, protocol_of(person.study)
     arm = protocol.arm(participant.arm)
     scheduled = arm.step_at(participant.position, protocol.stimuli_per_person)
     check_at = person.next_check_at
     if check_at is not None and (scheduled is None or scheduled.trials_done >= check_at):
-        return Step.CHECK, None
+        return NextPage.CHECK, None
     if scheduled is None:
-        return Step.DONE, None
-    return Step.WORK, Place(participant, protocol, arm, scheduled)
+        return NextPage.DONE, None
+    return NextPage.WORK, CurrentStep(participant, protocol, arm, scheduled)
 
 
 def _questions_to_ask(questions: list[Question], *, again: bool) -> list[Question]:
@@ -173,7 +173,7 @@ def _questions_to_ask(questions: list[Question], *, again: bool) -> list[Questio
     ]
 
 
-def _store(current: Place, form: Mapping[str, str]) -> dict[str, Answer]:
+def _store(current: CurrentStep, form: Mapping[str, str]) -> dict[str, Answer]:
     participant, (step, trial, _), earlier = current.participant, current.scheduled, current.earlier
     # A mistake in the answers undoes this with the rest of the transaction.
     uploaded = [
@@ -198,7 +198,7 @@ def _store(current: Place, form: Mapping[str, str]) -> dict[str, Answer]:
     return answers
 
 
-def _advance(current: Place) -> None:
+def _advance(current: CurrentStep) -> None:
     """Move to the next step that has no current answer."""
     participant = current.participant
     participant.position += 1

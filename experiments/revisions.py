@@ -48,7 +48,7 @@ def may_revise(participant: Participant, position: int) -> bool:
 def go_back(token: str, position: int, key: str) -> None:
     """Return to the page that asked for this image. The timer of the page they leave continues."""
     with writing():
-        current = responses.place_of(responses.find_person(token), position)
+        current = responses.get_current_step(responses.find_person(token), position)
         trials = current.protocol.stimuli_per_person
         earlier = find_image_position(key, current.arm, position, trials)
         if may_revise(current.participant, earlier):

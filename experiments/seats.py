@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from crowd.models import Person, Study
 from crowd.questions import attention_checks
-from crowd.studies.designs import Step
+from crowd.studies.designs import NextPage
 from experiments import randomisation
 from experiments.models import Experiment, Group, Participant, Trial
 from experiments.protocol import Protocol, protocol_of
@@ -35,27 +35,27 @@ def create_groups(study: Study) -> None:
             )
 
 
-def vacancy(study: Study) -> Step:
+def vacancy(study: Study) -> NextPage:
     if study.state == Study.State.CLOSED:
-        return Step.NO_WORK
+        return NextPage.NO_WORK
     release_overdue(study.pk)
     protocol, groups = protocol_of(study), list(Group.objects.filter(experiment=study.pk))
     if _is_full(protocol, [(group.finished, group.raters) for group in groups]):
-        return Step.NO_WORK
+        return NextPage.NO_WORK
     if _is_full(protocol, [(group.finished + group.active, group.loads) for group in groups]):
-        return Step.WAIT
-    return Step.WORK
+        return NextPage.WAIT
+    return NextPage.WORK
 
 
-def admit(person: Person) -> Step:
+def admit(person: Person) -> NextPage:
     """Randomise someone who has consented and read the instructions, if there is room."""
     with writing():
         person.refresh_from_db()
         if Participant.objects.filter(pk=person.pk).exists():
-            return Step.WORK
+            return NextPage.WORK
         if not person.started_at or person.excluded or person.returned:
-            return Step.NO_WORK
-        if (step := vacancy(person.study)) == Step.WORK:
+            return NextPage.NO_WORK
+        if (step := vacancy(person.study)) == NextPage.WORK:
             _randomise(person)
         return step
 

@@ -22,7 +22,7 @@ def main(arguments: list[str]) -> None:
 
 def add_arguments(parser: ArgumentParser) -> None:
     subparsers = parser.add_subparsers(dest="kind", required=True, metavar="KIND")
-    for kind in kinds.by_name().values():
+    for kind in kinds.all_kinds().values():
         subparser = subparsers.add_parser(
             kind.name,
             help=kind.purpose.replace("%", "%%"),
@@ -48,7 +48,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Mapping[str, Any]) -> str:
     """Returns what to print."""
-    kind, output = kinds.named(arguments["kind"]), arguments["output"]
+    kind, output = kinds.get_kind(arguments["kind"]), arguments["output"]
     settings, columns = flags.read_flags(kind.options, arguments), dict(arguments["column"])
     with progress_bar(delay=2, keep=False) as progress:
         report = library.analyze(
@@ -56,7 +56,7 @@ def run(arguments: Mapping[str, Any]) -> str:
         )
         if output is not None:
             report.save(output, progress)
-    return report.to_json() if arguments["json"] else report.as_text()
+    return report.to_json() if arguments["json"] else report.to_text()
 
 
 def _roles_help(kind: Kind) -> str:

@@ -78,7 +78,7 @@ def _run_analyze(arguments: list[str]) -> None:
 def _run_demo(arguments: list[str]) -> None:
     from facetally.demo import folder
 
-    with nullcontext() if _asks_for_help(arguments) else folder.entered():
+    with nullcontext() if _asks_for_help(arguments) else folder.use_demo_folder():
         _run(arguments, "facetally.demo.settings")
 
 

@@ -143,7 +143,7 @@ def _files(thorough: bool) -> Messages:
     else:
         more = "" if thorough or found_count < FILES_SAMPLED else " --thorough looks for the rest."
         yield OK, f"Found {count(found_count, 'file')} that the database refers to.{more}"
-    yield OK, f"The record holds {count(sum(1 for _ in erasure_log.recorded()), 'erasure')}."
+    yield OK, f"The record holds {count(sum(1 for _ in erasure_log.read_all()), 'erasure')}."
 
 
 def _detector() -> Messages:
@@ -203,7 +203,7 @@ def _jobs() -> Messages:
         yield WARNING, f"{some} (facetally jobs lists and retries them)"
     now = timezone.now()
     is_working = Job.objects.filter(state=Job.State.RUNNING, available_at__gt=now).exists()
-    late = jobs.unfinished().filter(available_at__lt=now - OVERDUE).count()
+    late = jobs.unfinished_jobs().filter(available_at__lt=now - OVERDUE).count()
     if late and not is_working:
         yield PROBLEM, f"{count(late, 'job')} overdue. Run facetally serve or facetally worker."
     elif not first:
@@ -214,7 +214,9 @@ def _studies() -> Messages:
     if not Researcher.objects.exists():
         yield WARNING, "Nobody has an account yet. Run: facetally signin"
     for study in Study.objects.filter(state=Study.State.OPEN):
-        if recruiters.of(study).is_a_site and not settings.PUBLIC_URL.startswith("https:"):
+        if recruiters.get_recruiter(study).is_a_site and not settings.PUBLIC_URL.startswith(
+            "https:"
+        ):
             yield PROBLEM, f"'{study.name}' recruits on a site. Set an https FACETALLY_PUBLIC_URL."
         if study.document.recruiting.recruiter == "prolific" and not client.has_token():
             yield WARNING, f"'{study.name}' cannot sync without {client.TOKEN_VARIABLE}."

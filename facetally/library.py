@@ -37,8 +37,8 @@ def analyze(
 ) -> Report:
     """With `is_export`, the audit log records that the user has a stored subject's tables."""
     if not isinstance(kind_name, str):
-        raise UserError(f"Give the kind of analysis first: one of {', '.join(kinds.by_name())}.")
-    kind = kinds.named(kind_name)
+        raise UserError(f"Give the kind of analysis first: one of {', '.join(kinds.all_kinds())}.")
+    kind = kinds.get_kind(kind_name)
     given = dict(settings)
     for option in kind.options.describe():
         if (value := given.pop(option.name, None)) is not None:
@@ -58,7 +58,7 @@ def analyze(
     subject = lookup.find_subject(name, kind) if name == inputs[0] else collections.find(name)
     report = runner.analyze(kind, subject, options, roles, progress)
     if is_export:
-        audit_log.record_saved(subject.project, subject.name, f"tables of {kind.name}")
+        audit_log.record_command_export(subject.project, subject.name, f"tables of {kind.name}")
     return report
 
 
@@ -71,7 +71,7 @@ def read_table(name: Any, table: Any) -> "DataFrame":
 
     owner = catalog.find_owner(name, table)
     frame = catalog.get_table(owner, table).to_frame()
-    audit_log.record_saved(owner.project, name, f"{table}, as a data frame")
+    audit_log.record_command_export(owner.project, name, f"{table}, as a data frame")
     return frame
 
 

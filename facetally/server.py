@@ -72,7 +72,7 @@ class Server:
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         say(f"\nFacetally is running at {self.address}, with its data in {settings.HOME}")
         for title, path in paths.items():
-            say(f"  {title}: {links.absolute(path)}")
+            say(f"  {title}: {links.absolute_url(path)}")
         say("Press Ctrl-C to stop.")
         gc.freeze()  # Otherwise each full garbage collection would pause the coders' requests.
         web.run()

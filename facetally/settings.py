@@ -101,10 +101,10 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
-    "facetally.middleware.refused_forms.RefillRejectedForm",
+    "facetally.middleware.rejected_forms.RefillRejectedForm",
     "facetally.middleware.form_receipts.DeduplicateForms",
 ]
-MESSAGE_STORAGE = "facetally.middleware.refused_forms.MessageStorage"
+MESSAGE_STORAGE = "facetally.middleware.rejected_forms.MessageStorage"
 
 ROOT_URLCONF = "facetally.urls"
 

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from django.db.models import Sum
 
+from audits.calls import rates
 from audits.models import Audit
-from audits.providers import rates
 from corpus.gathering import plans
 from corpus.gathering.models import Plan, Search
-from corpus.sources.engines import ENGINES
+from corpus.sources.search_engines import ENGINES
 from crowd.models import Study
 from crowd.payments import accounts, statement
 from crowd.payments.money import format_money
@@ -36,7 +36,7 @@ def _on_prolific() -> Iterator[Expense]:
         published = [r for r in study.recruitments.all() if not r.is_draft]
         places = count(sum(r.places for r in published), "place")
         set_aside = format_money(sum(r.places * r.reward for r in published), currency)
-        total = statement.balance(accounts.of_study(study))
+        total = statement.compute_balance(accounts.list_accounts(study))
         paid = format_money(total.paid_for_task + total.paid_extra + total.on_its_way, currency)
         amount = f"{places} published, for {set_aside}; {paid} paid to people. Both without fees."
         yield Expense(study.project.name, "Prolific", study.name, amount)
@@ -45,9 +45,11 @@ def _on_prolific() -> Iterator[Expense]:
 def _at_model_servers() -> Iterator[Expense]:
     for audit in Audit.objects.exclude(state=Audit.State.DRAFT).select_related("project", "meter"):
         if audit.kind.calls_server(audit):
-            spent, meter = audit.kind.spent(audit), rates.meter_of(audit)
-            amount = f"{rates.money(spent)} at the prices given" if spent else "No cost is known"
-            if audit.kind.metered:
+            spent, meter = audit.kind.spent(audit), rates.get_meter(audit)
+            amount = (
+                f"{rates.format_money(spent)} at the prices given" if spent else "No cost is known"
+            )
+            if audit.kind.is_metered:
                 amount += f", for {count(sum(map(meter.stored, meter.tally)), 'call')}"
             yield Expense(audit.project.name, MODEL_SERVER, audit.name, f"{amount}.")
 

@@ -18,13 +18,15 @@ def issue(researcher: Researcher, name: str) -> str:
     with writing():
         if researcher.apitoken_set.filter(name=name).exists():
             raise UserError(f"There is a token '{name}' already. Revoke it, or use another name.")
-        researcher.apitoken_set.create(name=names.check(name), token_hash=researchers.hashed(token))
+        researcher.apitoken_set.create(
+            name=names.check(name), token_hash=researchers.hash_token(token)
+        )
     return token
 
 
 def find_holder(token: str) -> Researcher | None:
     return Researcher.objects.filter(
-        apitoken__token_hash=researchers.hashed(token), is_active=True
+        apitoken__token_hash=researchers.hash_token(token), is_active=True
     ).first()
 
 

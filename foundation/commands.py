@@ -56,7 +56,7 @@ def number_between(low: float, high: float, kind: type = int) -> Callable[[str],
     return parse
 
 
-def agreed(question: str) -> bool:
+def ask_yes_no(question: str) -> bool:
     """Ask a yes or no question. Without a terminal, the answer is no."""
     try:
         return sys.stdin.isatty() and input(f"{question} [y/N] ").strip().lower() in ("y", "yes")
@@ -66,7 +66,7 @@ def agreed(question: str) -> bool:
 
 def confirm_deletion(question: str) -> None:
     """Ask only on a terminal. A script is taken to mean it."""
-    if sys.stdin.isatty() and not agreed(question):
+    if sys.stdin.isatty() and not ask_yes_no(question):
         raise UserError("Nothing was deleted.")
 
 

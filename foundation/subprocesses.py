@@ -29,6 +29,6 @@ def environment() -> dict[str, str]:
     return variables
 
 
-def last_words(errors: bytes) -> str:
+def last_error_line(errors: bytes) -> str:
     """The last line of a child's standard error, which says why it failed."""
     return errors.decode(errors="replace").strip().rpartition("\n")[2]

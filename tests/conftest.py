@@ -61,10 +61,10 @@ def chosen_storage():
 @pytest.fixture(autouse=True)
 def no_lease_renewed_within_a_transaction(monkeypatch):
     """Its thread would wait 20 s for the test's transaction, holding the lock on writing."""
-    real = jobs.lease_renewed
+    real = jobs.keep_lease
     monkeypatch.setattr(
         jobs,
-        "lease_renewed",
+        "keep_lease",
         lambda job: nullcontext() if connection.in_atomic_block else real(job),
     )
 

@@ -119,7 +119,7 @@ class Dataset:
     def factorize(self, column: str) -> tuple[np.ndarray, list[str]]:
         """Each row's position among the distinct labels, which are in order of appearance."""
         codes, cells = self._factorize_cells(column)
-        labels = list(map(str if is_integer_dtype(self._dtype(column)) else values.text_of, cells))
+        labels = list(map(str if is_integer_dtype(self._dtype(column)) else values.to_text, cells))
         distinct = list(dict.fromkeys(labels))
         if len(distinct) < len(labels):  # Files of different formats may give both 7 and "7".
             codes = coding.recode(codes, labels, distinct)
@@ -244,7 +244,7 @@ class Dataset:
 
     def booleans(self, column: str) -> pd.Series:
         """1.0 for yes, 0.0 for no and NaN for a missing cell."""
-        return self.parse(column, values.yes_or_no, parsers.check_boolean).astype(float)
+        return self.parse(column, values.parse_boolean, parsers.check_boolean).astype(float)
 
     def number_parser(self, column: str) -> Callable[[str], float]:
         """For the column's text cells. Each file has its own decimal mark."""
@@ -291,7 +291,7 @@ class Dataset:
                 return from_number(cell)
             if from_date and isinstance(cell, date):
                 return from_date(cell)
-            text = values.text_of(cell)
+            text = values.to_text(cell)
             return missing if values.is_missing(text) else from_text(text)
 
         codes, cells = self._factorize_cells(column)

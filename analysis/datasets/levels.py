@@ -44,7 +44,7 @@ def reject_dates(data: Dataset, column: str) -> None:
     if RANGE_COLUMN.search(column):
         keys = map(parsers.spelling_key, data.distinct(column))
         if any(map(parsers.RANGE.match, keys)):
-            data.encode(column, partial(values.refuse_date, or_its_days=True))
+            data.encode(column, partial(values.reject_date, or_its_days=True))
 
 
 def factor(data: Dataset, column: str) -> pd.Series:

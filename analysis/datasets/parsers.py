@@ -66,7 +66,7 @@ def parse_age(text: str, parse_number: Callable[[str], float]) -> float:
     """A number, or the number of a bin that is written out."""
     if values.looks_like_number(text):
         return parse_number(text)
-    values.refuse_date(text)
+    values.reject_date(text)
     if number := find_age_bin(text):
         return float(number)
     raise ValueError(f"'{text}' is not a number, nor one of the bins {', '.join(AGE_BINS)}")
@@ -82,7 +82,7 @@ def parse_count(text: str) -> int:
 
 def check_count(number: float) -> int:
     if not 0 <= number <= MAX_COUNT or number % 1:
-        raise ValueError(f"'{values.text_of(number)}' is not a count")
+        raise ValueError(f"'{values.to_text(number)}' is not a count")
     return int(number)
 
 
@@ -94,5 +94,5 @@ def check_number(number: float) -> float:
 
 def check_boolean(number: float) -> bool:
     if number not in (0, 1):
-        raise ValueError(f"'{values.text_of(number)}' is neither yes nor no")
+        raise ValueError(f"'{values.to_text(number)}' is neither yes nor no")
     return bool(number)

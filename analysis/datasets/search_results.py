@@ -9,7 +9,7 @@ import pandas as pd
 from analysis.datasets import labels, levels, ratings, statuses
 from analysis.datasets.dataset import Dataset
 from analysis.datasets.search_options import CONTROLS, SearchOptions
-from analysis.results import TooLittleData
+from analysis.results import TooLittleDataError
 from analysis.stats import factorial
 from foundation.errors import UserError
 from foundation.options.messages import mention, mention_column
@@ -61,7 +61,7 @@ def filter_rows(data: Dataset, options: SearchOptions) -> None:
     labels.keep_only(data, options.only)
     labels.keep_resolved(data)
     if data.frame.empty:
-        raise TooLittleData("No face is left to analyse.")
+        raise TooLittleDataError("No face is left to analyse.")
     if (query := data.column("query")) and data.column("categories"):
         split = data.text(query).str.split(CATEGORY_SEPARATOR, regex=False)
         data.frame = data.frame.assign(**{query: split}).explode(query)
@@ -94,7 +94,7 @@ def read_results(
     rows = drop_rows(data, rows, ~rows["gender"].isin([FEMALE, MALE]), "neither female nor male")
     rows = _order_queries(data, rows[rows["weight"] > 0], options.queries)
     if rows.empty:
-        raise TooLittleData("No face of a woman or of a man is left to analyse.")
+        raise TooLittleDataError("No face of a woman or of a man is left to analyse.")
     factors = dict.fromkeys([*controls, "gender", "engine"], "category")
     return SearchResults(rows.astype(factors), list(controls), gender_from)
 
@@ -229,7 +229,7 @@ def _assign_gender(data: Dataset, rows: pd.DataFrame, gender_from: str) -> tuple
             raise data.missing_column_error("gender")
         return rows, "face"
     if not is_named.any():
-        raise TooLittleData("No query names a gender, as 'woman' or 'intelligent man' would.")
+        raise TooLittleDataError("No query names a gender, as 'woman' or 'intelligent man' would.")
     remainders = {query: rest for query, (_, rest) in parts.items()}
     rows = rows.assign(gender=named, query=rows["query"].map(remainders))
     return drop_rows(data, rows, ~is_named, "the query names no gender"), "query"

@@ -20,7 +20,7 @@ from foundation.errors import UserError
 from foundation.tables import reader, values
 from foundation.tables.reader import Row, column_key
 
-Input = Path | pd.DataFrame
+TableInput = Path | pd.DataFrame
 
 UNNAMED = re.compile(r"Unnamed: \d+(_level_\d+)?|__index_level_\d+__")
 """What pandas calls a column that had no name in its file."""
@@ -34,12 +34,12 @@ class InputTable:
     has_semicolons: bool = False
 
 
-def input_name(source: Input) -> str:
+def input_name(source: TableInput) -> str:
     return source.name if isinstance(source, Path) else "data frame"
 
 
 def read_inputs(
-    inputs: Sequence[Input],
+    inputs: Sequence[TableInput],
     roles: Mapping[str, Role],
     chosen: Mapping[str, str] | None = None,
     *,
@@ -89,14 +89,14 @@ def read_further(
     return other
 
 
-def read_rows(source: Input, expected: Collection[str] = ()) -> list[Row]:
+def read_rows(source: TableInput, expected: Collection[str] = ()) -> list[Row]:
     """Every row as text, for layouts whose header has to be found or repaired."""
     if isinstance(source, Path):
         return reader.read_rows(source, expected)
     frame = _with_index_as_columns(source)
     columns = [_clean_column(cells).astype(object) for _, cells in frame.items()]
     rows = zip(*(cells.where(cells.notna(), "") for cells in columns), strict=True)
-    texts = ([values.text_of(cell) for cell in row] for row in rows)
+    texts = ([values.to_text(cell) for cell in row] for row in rows)
     numbered = [(-1, list(frame.columns)), *zip(frame.index, texts, strict=True)]
     return [(number, cells) for number, cells in numbered if any(cells)]
 
@@ -117,7 +117,7 @@ def has_flag(data: Dataset, role: str) -> bool:
     return any(answers)
 
 
-def _distinct_names(inputs: Sequence[Input]) -> list[str]:
+def _distinct_names(inputs: Sequence[TableInput]) -> list[str]:
     """Files in different folders may share a name, and data frames have none."""
     names = list(map(input_name, inputs))
     times = Counter(names)
@@ -129,7 +129,7 @@ def _distinct_names(inputs: Sequence[Input]) -> list[str]:
     ]
 
 
-def _read(source: Input, expected: Collection[str]) -> InputTable:
+def _read(source: TableInput, expected: Collection[str]) -> InputTable:
     if isinstance(source, pd.DataFrame):
         return InputTable(_clean_frame(source, input_name(source)))
     sheet = reader.read_typed(source, expected)
@@ -167,7 +167,7 @@ def _with_index_as_columns(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _column_name(label: Any) -> str:
-    parts = map(values.text_of, label if isinstance(label, tuple) else [label])
+    parts = map(values.to_text, label if isinstance(label, tuple) else [label])
     return reader.clean(" ".join(part for part in parts if not UNNAMED.fullmatch(part)))
 
 

@@ -12,7 +12,7 @@ from matplotlib.ticker import PercentFormatter
 
 from analysis import figures
 from analysis.datasets.search_results import UNNAMED
-from analysis.figures.intervals import shortened
+from analysis.figures.elements import truncate
 
 GROUPS = {"female": ("Women", "o", "-"), "male": ("Men", "s", "--")}
 MAX_QUERIES_ON_X_AXIS = 3
@@ -72,7 +72,7 @@ def _draw_panel(
             axes.errorbar(mean, positions, xerr=margins, fmt=marker, capsize=0, **style)
         else:
             axes.errorbar(positions, mean, yerr=margins, fmt=marker + dashes, lw=1.2, **style)
-    labels = [shortened(query, 40) if is_horizontal else fill(query, 11) for query in queries]
+    labels = [truncate(query, 40) if is_horizontal else fill(query, 11) for query in queries]
     query_axis.set_ticks(range(len(queries)), labels, fontsize=8)
     limits = (-0.5, len(queries) - 0.5)
     axes.set(**{"ylim" if is_horizontal else "xlim": limits})

@@ -14,7 +14,7 @@ from foundation.errors import UserError, suggest
 
 
 @cache
-def by_name() -> dict[str, Kind]:
+def all_kinds() -> dict[str, Kind]:
     """In the order in which pages list them."""
     found = [
         replace(import_module(f"{__name__}.{package}").KIND, name=package.replace("_", "-"))
@@ -24,11 +24,11 @@ def by_name() -> dict[str, Kind]:
     return {kind.name: kind for kind in sorted(found, key=lambda kind: (kind.order, kind.name))}
 
 
-def named(name: str) -> Kind:
-    if name not in by_name():
-        raise UserError(f"There is no analysis '{name}'. {suggest(name, by_name())}")
-    return by_name()[name]
+def get_kind(name: str) -> Kind:
+    if name not in all_kinds():
+        raise UserError(f"There is no analysis '{name}'. {suggest(name, all_kinds())}")
+    return all_kinds()[name]
 
 
 def for_design(design: str) -> list[Kind]:
-    return [kind for kind in by_name().values() if design in kind.studies]
+    return [kind for kind in all_kinds().values() if design in kind.studies]

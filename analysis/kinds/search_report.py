@@ -8,14 +8,14 @@ import pandas as pd
 
 from analysis.datasets.dataset import Dataset
 from analysis.datasets.search_results import UNNAMED, SearchResults
-from analysis.estimates import few_clusters
+from analysis.estimates import note_few_clusters
 from analysis.results import (
     MAX_ROWS_SHOWN,
     NO_NUMBER,
     DisplayTable,
     Numbers,
     Result,
-    TooLittleData,
+    TooLittleDataError,
     decimal,
     p_value,
 )
@@ -113,7 +113,7 @@ def describe_repeats(results: SearchResults, from_counts: bool = False) -> list[
         f"The {count(len(results.rows), 'row')} come from "
         f"{count(results.distinct_images, 'distinct image')}. The published method treats each row "
         "as independent. The recommended standard errors are clustered by image.",
-        *few_clusters(results.distinct_images, "images"),
+        *note_few_clusters(results.distinct_images, "images"),
     ]
 
 
@@ -155,7 +155,7 @@ def run_before_and_after(
     result = run(data)
     try:
         before = run(earlier)
-    except TooLittleData as error:
+    except TooLittleDataError as error:
         result.notes.append(f"There is no result before correction. {error}")
         return result
     data.is_machine |= earlier.is_machine

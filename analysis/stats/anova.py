@@ -30,7 +30,7 @@ def tables(model: Model, error: tuple[float, int] | None = None) -> dict[str, Te
 
     @cache
     def loss(*kept: tuple[str, ...]) -> tuple[float, int]:
-        return model.submodel(design.places((), *kept))
+        return model.submodel(design.indices((), *kept))
 
     def test(
         term: tuple[str, ...], is_included: Callable[[tuple[str, ...]], bool]
@@ -57,4 +57,4 @@ def tables(model: Model, error: tuple[float, int] | None = None) -> dict[str, Te
 
 def wald(design: Design, inference: Inference) -> Tests:
     """Type III tests that hold with clustered errors, where comparing fits does not."""
-    return {label(term): inference.joint(design.places(term)) for term in design.terms}
+    return {label(term): inference.joint(design.indices(term)) for term in design.terms}

@@ -7,8 +7,8 @@ import pandas as pd
 from scipy import stats
 
 from analysis.stats import regression
-from analysis.stats.contrasts import Estimate, estimate_of
-from analysis.stats.means import mean_of, varies
+from analysis.stats.contrasts import Estimate, make_estimate
+from analysis.stats.means import estimate_mean, has_variation
 from analysis.stats.shares import wilson_interval
 
 MIN_CLUSTERS = 5
@@ -29,7 +29,7 @@ def pearson(x: pd.Series, y: pd.Series) -> Pearson | None:
     """Over the complete pairs. None with fewer than four, or if either is constant."""
     pairs = np.column_stack([x, y]).astype(float)
     xs, ys = pairs[np.isfinite(pairs).all(axis=1)].T
-    if len(xs) < 4 or not (varies(xs) and varies(ys)):
+    if len(xs) < 4 or not (has_variation(xs) and has_variation(ys)):
         return None
     test = stats.pearsonr(xs, ys)
     r, (low, high) = float(test.statistic), test.confidence_interval()
@@ -46,7 +46,7 @@ class Line:
     """x, y and the ends of y's 95% interval, along the line."""
 
 
-def line(x: pd.Series, y: pd.Series, clusters: pd.Series) -> Line | None:
+def fit_line(x: pd.Series, y: pd.Series, clusters: pd.Series) -> Line | None:
     """Least squares with clustered errors, which are the robust ones if each row is a cluster.
 
     Those run small when clusters are few, so the classical errors stand in where they are larger.
@@ -61,7 +61,7 @@ def line(x: pd.Series, y: pd.Series, clusters: pd.Series) -> Line | None:
     def conservative(*weights: float) -> Estimate | None:
         both = [model.inference(errors).contrast(np.array(weights)) for errors in ERRORS]
         wider = max(filter(None, both), key=lambda one: one.se, default=None)
-        return wider and estimate_of(wider.estimate, wider.se, groups - 1)
+        return wider and make_estimate(wider.estimate, wider.se, groups - 1)
 
     if (slope := conservative(0, 1)) is None:
         return None
@@ -70,7 +70,7 @@ def line(x: pd.Series, y: pd.Series, clusters: pd.Series) -> Line | None:
     return Line(model.n, groups, slope, pd.DataFrame(band, columns=["x", "y", "low", "high"]))
 
 
-def binned(x: pd.Series, y: pd.Series, bins: int) -> pd.DataFrame:
+def binned_means(x: pd.Series, y: pd.Series, bins: int) -> pd.DataFrame:
     """The mean of y in bins of x of about equal size. Equal values of x stay in one bin.
 
     A true or false y gets Wilson's interval with the continuity correction; a number gets t's.
@@ -81,7 +81,7 @@ def binned(x: pd.Series, y: pd.Series, bins: int) -> pd.DataFrame:
         if y.dtype == bool:
             bounds = wilson_interval(int(part["y"].sum()), len(part), corrected=True)
         else:
-            mean = mean_of(part["y"])
+            mean = estimate_mean(part["y"])
             bounds = mean.interval if mean else (np.nan, np.nan)
         rows.append([len(part), part["x"].mean(), part["y"].mean(), *bounds])
     return pd.DataFrame(rows, columns=["n", "x", "y", "low", "high"])

@@ -9,7 +9,7 @@ from scipy import stats
 
 from analysis.stats import regression
 from analysis.stats.contrasts import ALPHA, Estimate
-from analysis.stats.means import varies
+from analysis.stats.means import has_variation
 
 VALID, WEAK, NOT_VALID, UNCHECKED = "valid", "weak", "not valid", "not checked"
 MIN_PAIRS = 5
@@ -40,12 +40,12 @@ def ordering(lower: Sequence[float], higher: Sequence[float]) -> Ordering:
     return Ordering(pairs, ordered, p, verdict)
 
 
-def worst(verdicts: Sequence[str]) -> str:
+def worst_verdict(verdicts: Sequence[str]) -> str:
     return next((one for one in (NOT_VALID, WEAK, VALID) if one in verdicts), UNCHECKED)
 
 
 @dataclass(frozen=True)
-class Controlled:
+class ControlledFit:
     controls: list[str]
     n: int
     intercept: float | None
@@ -53,10 +53,12 @@ class Controlled:
     partial_r: float
 
 
-def controlled(frame: pd.DataFrame, y: str, x: str, controls: Sequence[str]) -> Controlled | None:
+def fit_with_controls(
+    frame: pd.DataFrame, y: str, x: str, controls: Sequence[str]
+) -> ControlledFit | None:
     """Least squares over the complete rows. None where the slope is not identified."""
     rows = frame[[y, x, *controls]].dropna()
-    used = [name for name in controls if len(rows) and varies(rows[name].to_numpy())]
+    used = [name for name in controls if len(rows) and has_variation(rows[name].to_numpy())]
     model = regression.try_fit(rows, y, [x, *used])
     if model is None:
         return None
@@ -64,4 +66,4 @@ def controlled(frame: pd.DataFrame, y: str, x: str, controls: Sequence[str]) -> 
         return None
     intercept = model.estimate("Intercept")
     partial = slope.t / (slope.t**2 + model.df) ** 0.5
-    return Controlled(used, model.n, intercept.estimate if intercept else None, slope, partial)
+    return ControlledFit(used, model.n, intercept.estimate if intercept else None, slope, partial)

@@ -12,7 +12,7 @@ ALPHA = 0.05
 """A result is worded as clear where p is below this."""
 
 
-class CannotFit(Exception):
+class ModelFitError(Exception):
     """The data cannot support the model. The message is one sentence for the user."""
 
 
@@ -40,7 +40,7 @@ class JointTest:
     p: float
 
 
-def estimate_of(value: float, se: float, df: float | None, means: int = 2) -> Estimate:
+def make_estimate(value: float, se: float, df: float | None, means: int = 2) -> Estimate:
     """With Tukey's adjustment if it is one of the differences among more than two `means`."""
     t, freedom = value / se, np.inf if df is None else df
     if means > 2:
@@ -117,7 +117,7 @@ class Inference:
         value, variance = self.value(weights), weights @ self._covariance @ weights
         if value is None or variance <= 1e-10 * (weights @ self._classical @ weights):
             return None
-        return estimate_of(value, np.sqrt(variance), self.df, means)
+        return make_estimate(value, np.sqrt(variance), self.df, means)
 
     def joint(self, indices: list[int]) -> JointTest | None:
         """Wald's test that these coefficients are all zero. None unless each is identified."""

@@ -17,7 +17,7 @@ TOLERANCE = 0.05
 CELL = ["engine", "query", "gender"]
 
 
-def holds(person: np.ndarray, face: np.ndarray) -> np.ndarray:
+def contains_face(person: np.ndarray, face: np.ndarray) -> np.ndarray:
     """Whether each face lies in its person's box, widened by 5% per side. A row is x, y, w, h."""
     slack = person[:, 2:] * TOLERANCE + 1e-9
     starts_inside = face[:, :2] >= person[:, :2] - slack

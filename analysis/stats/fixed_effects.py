@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from analysis.stats.contrasts import CannotFit
+from analysis.stats.contrasts import ModelFitError
 
 MAX_LEVELS_FOR_AN_EXACT_COUNT = 2000
 
@@ -29,7 +29,7 @@ def absorb(matrix: np.ndarray, effects: Sequence[np.ndarray]) -> None:
             preconditioner=preconditioner or "diagonal",
         )
         if not converged:
-            raise CannotFit("The fixed effects overlap too little to be told apart.")
+            raise ModelFitError("The fixed effects overlap too little to be told apart.")
         column[:] = left[:, 0] * spread + mean
 
 

@@ -14,7 +14,7 @@ import pandas as pd
 from analysis.stats import regression
 from analysis.stats.associations import MIN_CLUSTERS, Pearson, pearson
 from analysis.stats.contrasts import Estimate
-from analysis.stats.means import mean_of, welch
+from analysis.stats.means import estimate_mean, welch
 from analysis.stats.regression import Errors, Fit
 from analysis.stats.terms import INTERCEPT, TIMES, Term, crossed
 
@@ -25,7 +25,7 @@ INTERACTION = f"female{TIMES}image"
 
 
 @dataclass(frozen=True)
-class Both:
+class BothMethods:
     n: int = 0
     as_published: Estimate | None = None
     recommended: Estimate | None = None
@@ -40,7 +40,7 @@ def gap(trials: pd.DataFrame) -> dict[str, Any]:
     return {
         "as_published": welch(*_by_gender(shown, "age")),
         "centred": welch(*_by_gender(shown, "centred")),
-        "paired_by_occupation": mean_of(pairs[MALE] - pairs[FEMALE]),
+        "paired_by_occupation": estimate_mean(pairs[MALE] - pairs[FEMALE]),
         "both_effects_classical": model and model.estimate("male", "classical"),
         "recommended": model and model.estimate("male"),
     }
@@ -52,12 +52,12 @@ def centred(trials: pd.DataFrame) -> pd.Series:
     return trials["age"] - baseline.transform("mean")
 
 
-def against_control(trials: pd.DataFrame) -> dict[str, Both]:
+def against_control(trials: pd.DataFrame) -> dict[str, BothMethods]:
     """Fig. 3a: the age after each gender's image, minus the control arm's."""
     shown = _gendered(trials[trials["image"]]).assign(centred=centred(trials))
     model = _fit(_groups(trials), "age", GENDERS, ["occupation"])
     return {
-        gender: Both(len(ages), mean_of(ages), _both(model, gender).recommended)
+        gender: BothMethods(len(ages), estimate_mean(ages), _both(model, gender).recommended)
         for gender, ages in zip(GENDERS, _by_gender(shown, "centred"), strict=True)
     }
 
@@ -114,7 +114,7 @@ def ideal_age(trials: pd.DataFrame) -> dict[str, Pearson | None]:
     }
 
 
-def distance_from_ideal(trials: pd.DataFrame) -> Both:
+def distance_from_ideal(trials: pd.DataFrame) -> BothMethods:
     """Table S23: how far an estimate is from the control arm's ideal age, men against women."""
     rows = _gendered(trials)
     ideal = rows["ideal_age"].where(~rows["image"]).groupby(rows["occupation"], observed=True)
@@ -161,7 +161,7 @@ def hire_by_age(trials: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(points, columns=["gender", "age", "hire", "reach"])
 
 
-def demographic_controls(trials: pd.DataFrame) -> dict[str, dict[str, Both]]:
+def demographic_controls(trials: pd.DataFrame) -> dict[str, dict[str, BothMethods]]:
     """Tables S19 and S20. The recommended S20 has the participant's age, not the distance."""
     known = [name for name in ("own_age", "own_gender") if trials[name].nunique() > 1]
     groups = _fit(_groups(trials), "age", [*GENDERS, *known], ["occupation"])
@@ -179,7 +179,7 @@ def demographic_controls(trials: pd.DataFrame) -> dict[str, dict[str, Both]]:
     return {
         "against_control": {name: _both(groups, name) for name in (groups.names if groups else [])},
         "within_image_arm": {
-            name: Both(
+            name: BothMethods(
                 max(one.n for one in (published, recommended) if one),
                 _both(published, name).as_published,
                 _both(recommended, name).recommended,
@@ -204,7 +204,7 @@ def against_census(trials: pd.DataFrame, census: pd.DataFrame, answer: str) -> d
         "as_published": _both(model, answer).as_published,
         "recommended": _both(line, answer).recommended,
         "correlation": pearson(means[answer], means["median_age"]),
-        "mean_error": mean_of(means[answer] - means["median_age"]),
+        "mean_error": estimate_mean(means[answer] - means["median_age"]),
     }
 
 
@@ -235,7 +235,7 @@ def _fit(
     return model if model and all(n >= MIN_CLUSTERS for n in model.clusters.values()) else None
 
 
-def _both(model: Fit | None, name: str) -> Both:
+def _both(model: Fit | None, name: str) -> BothMethods:
     if model is None or name not in model.names:
-        return Both()
-    return Both(model.n, model.estimate(name, "classical"), model.estimate(name))
+        return BothMethods()
+    return BothMethods(model.n, model.estimate(name, "classical"), model.estimate(name))

@@ -31,7 +31,7 @@ def grids(model: Fit, term: tuple[str, ...]) -> dict[str, list[Any]]:
     }
 
 
-def over(model: Fit, grid: dict[str, list[Any]], balanced: bool = False) -> list[Margin]:
+def marginal_means(model: Fit, grid: dict[str, list[Any]], balanced: bool = False) -> list[Margin]:
     inference, margins = model.inference(), []
     for values in product(*grid.values()):
         at = dict(zip(grid, values, strict=True))

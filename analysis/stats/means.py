@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from analysis.stats.contrasts import Estimate, estimate_of
+from analysis.stats.contrasts import Estimate, make_estimate
 
 NEGLIGIBLE = 1e-12
 
@@ -28,7 +28,7 @@ class Welch:
 
     def as_estimate(self) -> Estimate:
         """Of the gap, whose sign its t has too."""
-        return estimate_of(self.gap, self.se, self.df)
+        return make_estimate(self.gap, self.se, self.df)
 
 
 @dataclass(frozen=True)
@@ -89,26 +89,26 @@ def welch_by(groups: np.ndarray, size: int, male: np.ndarray, values: np.ndarray
 
 def paired(female: np.ndarray, male: np.ndarray) -> Paired | None:
     """None with fewer than two pairs, or where every pair differs by the same."""
-    if (gap := mean_of(male - female)) is None:
+    if (gap := estimate_mean(male - female)) is None:
         return None
     return Paired(len(male), gap.estimate, gap.se, gap.interval, -gap.t, len(male) - 1, gap.p)
 
 
-def mean_of(values: pd.Series | np.ndarray) -> Estimate | None:
+def estimate_mean(values: pd.Series | np.ndarray) -> Estimate | None:
     """The mean, tested against zero. None with fewer than two values, or if all are the same."""
     given = np.asarray(values, dtype=float)
     present = given[~np.isnan(given)]
-    if len(present) < 2 or not varies(present):
+    if len(present) < 2 or not has_variation(present):
         return None
-    return estimate_of(present.mean(), stats.sem(present), len(present) - 1)
+    return make_estimate(present.mean(), stats.sem(present), len(present) - 1)
 
 
 def margin_of_mean(values: pd.Series | np.ndarray) -> float:
     """Half the width of the mean's 95% t interval. NaN with fewer than two values."""
-    if found := mean_of(values):
+    if found := estimate_mean(values):
         return found.margin
     return 0.0 if pd.notna(values).sum() > 1 else np.nan
 
 
-def varies(values: np.ndarray) -> bool:
+def has_variation(values: np.ndarray) -> bool:
     return bool(np.ptp(values) > NEGLIGIBLE)

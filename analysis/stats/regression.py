@@ -19,7 +19,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.stats import fixed_effects
-from analysis.stats.contrasts import CannotFit, Estimate, Inference, Span, cluster_meat
+from analysis.stats.contrasts import Estimate, Inference, ModelFitError, Span, cluster_meat
 from analysis.stats.terms import Design, Term, parts
 from foundation.wording import count
 
@@ -102,12 +102,14 @@ def fit(
     matrix = design.matrix(spare=1)
     matrix[:, -1] = frame[outcome].to_numpy(float)
     if np.ptp(matrix[:, -1]) == 0:
-        raise CannotFit(f"Every row has the same {outcome}, so there is nothing to explain.")
+        raise ModelFitError(f"Every row has the same {outcome}, so there is nothing to explain.")
     absorbed = {name: pd.factorize(frame[name])[0] for name in effects}
     groups = {name: pd.factorize(frame[name])[0] for name in clusters}
     for name, codes in groups.items():
         if fixed_effects.levels(codes) < 2:
-            raise CannotFit(f"Every row has the same {name}, so errors cannot be clustered by it.")
+            raise ModelFitError(
+                f"Every row has the same {name}, so errors cannot be clustered by it."
+            )
 
     constant, total = np.ptp(matrix, axis=0) == 0, matrix[:, -1].var() * design.n
     # Lengths from before absorbing, or the rounding left of an absorbed column passes for data.
@@ -118,12 +120,14 @@ def fit(
     span = Span.of(triangle[:, :-1], lengths)
     df = design.n - (span.rank - 1) - fixed_effects.parameters(list(absorbed.values()))
     if df < 1:
-        raise CannotFit(f"The model has as many unknowns as its {count(design.n, 'row')}.")
+        raise ModelFitError(f"The model has as many unknowns as its {count(design.n, 'row')}.")
     solution = span.solve(triangle[:, :-1], triangle[:, -1])
     residuals = matrix[:, -1] - matrix[:, :-1] @ solution
     unexplained = float(residuals @ residuals)
     if unexplained < 1e-16 * total:
-        raise CannotFit(f"The model predicts {outcome} exactly, so no residual variance is left.")
+        raise ModelFitError(
+            f"The model predicts {outcome} exactly, so no residual variance is left."
+        )
 
     classical = span.root @ span.root.T * unexplained / df
     inferences: dict[Errors, Inference] = {
@@ -160,7 +164,7 @@ def try_fit(frame: pd.DataFrame, outcome: str, terms: Sequence[Term], **options:
     """`fit`, returning None instead of raising."""
     try:
         return fit(frame, outcome, terms, **options)
-    except CannotFit:
+    except ModelFitError:
         return None
 
 
@@ -179,7 +183,7 @@ def complete_rows(
             dropped[f"no {name}"] = lost
         kept &= present
     if (left := int(kept.sum())) < 2:
-        raise CannotFit(f"There is too little data for a model: {count(left, 'complete row')}.")
+        raise ModelFitError(f"There is too little data for a model: {count(left, 'complete row')}.")
     return (frame[columns] if kept.all() else frame.loc[kept, columns]), dropped
 
 
@@ -187,7 +191,7 @@ def checked_design(frame: pd.DataFrame, terms: Sequence[Term], sum_coded: bool) 
     design = Design(frame, terms, sum_coded)
     if design.width > MAX_COLUMNS or design.width * design.n > MAX_CELLS:
         widest = max(design.variables.values(), key=lambda variable: len(variable.coded_levels))
-        raise CannotFit(
+        raise ModelFitError(
             f"The terms need {design.width:,} coefficients, too many for one model: make a column "
             f"with many values, such as {widest.name}, a fixed effect instead."
         )

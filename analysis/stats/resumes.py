@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.stats import regression
-from analysis.stats.contrasts import Estimate, estimate_of
+from analysis.stats.contrasts import Estimate, make_estimate
 from analysis.stats.terms import Term
 
 MIN_NAMES = 4
@@ -64,7 +64,7 @@ def against_control(named: pd.DataFrame, control: pd.DataFrame, outcome: str) ->
     rows["cluster"] = np.where(rows["named"] == 1, "name " + rows["name"], own)
     model, names = _fit(rows, outcome, ["named"], clusters=["cluster"]), named["name"].nunique()
     found = model.estimate("named") if model and names >= MIN_NAMES else None
-    conservative = found and estimate_of(
+    conservative = found and make_estimate(
         found.estimate, found.se * math.sqrt(names / (names - 1)), names - 1
     )
     return Effect(len(rows), plain.estimate("named") if plain else None, conservative)

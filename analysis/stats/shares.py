@@ -10,8 +10,8 @@ from scipy import special, stats
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
-from analysis.stats.contrasts import Estimate, estimate_of
-from analysis.stats.means import varies
+from analysis.stats.contrasts import Estimate, make_estimate
+from analysis.stats.means import has_variation
 
 
 def exact_p(hits: int, n: int, expected: float) -> float:
@@ -96,7 +96,7 @@ def quasi_logit(hits: np.ndarray, totals: np.ndarray, x: np.ndarray) -> Curve | 
     from statsmodels.genmod.generalized_linear_model import GLM
 
     shares = hits / totals
-    if len(x) < 3 or not varies(x) or not varies(shares) or _separated(shares, x):
+    if len(x) < 3 or not has_variation(x) or not has_variation(shares) or _separated(shares, x):
         return None
     terms = np.column_stack([np.ones(len(x)), x])
     with warnings.catch_warnings(action="ignore"):  # About a perfect fit, which is refused below.
@@ -107,7 +107,7 @@ def quasi_logit(hits: np.ndarray, totals: np.ndarray, x: np.ndarray) -> Curve | 
         return None
     covariance = fit.cov_params() * dispersion
     intercept, slope = (
-        estimate_of(fit.params[at], math.sqrt(covariance[at, at]), df) for at in range(2)
+        make_estimate(fit.params[at], math.sqrt(covariance[at, at]), df) for at in range(2)
     )
     return Curve(len(x), intercept, slope, dispersion, covariance.tolist())
 

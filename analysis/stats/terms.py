@@ -101,7 +101,7 @@ class Design:
             for column in self.columns
         ]
 
-    def places(self, *terms: Term) -> list[int]:
+    def indices(self, *terms: Term) -> list[int]:
         """The matrix's columns that belong to these terms. The intercept's term is ()."""
         wanted = [set(parts(term)) for term in terms]
         return [index for index, column in enumerate(self.columns) if set(column) in wanted]

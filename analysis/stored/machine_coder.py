@@ -12,9 +12,9 @@ from analysis.stored.occurrences import load_with_occurrences
 from annotation.machine import labeller, scenes
 from annotation.machine.scenes import Scene, View
 from annotation.models import Pool
-from corpus.bodies.box_matching import SAME_BOX
 from corpus.models import Collection
 from crowd.models import Study
+from foundation.boxes import SAME_BOX
 from foundation.tables.statuses import FaceState
 from foundation.vocabulary import AGE_BINS
 
@@ -65,7 +65,7 @@ def _load(
     coder = labeller.find_coder(collection, options.model)
     rows = [
         {"image_key": scene.image.pk, "image": scene.image.sha256, **row}
-        for scene in scenes.stream(collection, coder, only_reviewed=judgements is None)
+        for scene in scenes.stream_scenes(collection, coder, only_reviewed=judgements is None)
         if scene.visible
         for row in _scene_rows(scene, _reviews(scene) if judgements is None else judgements)
     ]

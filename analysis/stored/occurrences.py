@@ -24,9 +24,9 @@ def load_with_occurrences(name: str, rows: pd.DataFrame, collection: Collection)
 
 def _read_occurrences(collection: Collection) -> pd.DataFrame:
     """With each one's search and metadata columns."""
-    names = metadata.columns(collection.pk)
+    names = metadata.column_names(collection.pk)
     query = ImageOccurrence.objects.filter(image__collection=collection).order_by("image", "pk")
-    rows = metadata.rows(query, list(FIELDS.values()), names)
+    rows = metadata.stream_rows(query, list(FIELDS.values()), names)
     frame = pd.DataFrame(rows, columns=[*FIELDS, *names], dtype=object)
     if "query" in frame:
         frame["query"] = frame["query"].where(frame["query"] != "", frame["category"])

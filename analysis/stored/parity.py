@@ -13,7 +13,7 @@ from crowd.models import Study
 
 
 def from_audit(audit: Audit, options: ParityOptions) -> Dataset:
-    study = sample_sizes.image_set(audit).study
+    study = sample_sizes.get_image_set(audit).study
     data = from_study(study, options) if study else sources.read_inputs([], {})
     data.source = audit.name
     data.facts["study"] = study.name if study else None

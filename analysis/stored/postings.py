@@ -32,11 +32,11 @@ def from_audit(audit: Audit, options: Options) -> Dataset:
 
 
 def _collect_notes(audit: Audit) -> list[str]:
-    language = inputs.word_lists(audit).language
+    language = inputs.build_word_lists(audit).language
     notes = [
         f"Postings that seem to be in {LANGUAGES[other]}, but were compared with word lists "
         f"in {LANGUAGES[language]}: {number:,}."
-        for other, number in inputs.languages(audit).items()
+        for other, number in inputs.count_languages(audit).items()
         if other != language and number
     ]
     for model in audit.comparisons.defer("cosines").order_by("number"):

@@ -83,12 +83,12 @@ def _read(
     build_rows: RowBuilder,
     options: SearchOptions,
 ) -> Dataset:
-    counts = totals.of(collection.pk)
+    counts = totals.read_totals(collection.pk)
     reviewed = counts[reviews.REVIEWED] if options.corrections else 0
     before: list[tuple[Any, ...]] = []
     after: list[tuple[Any, ...]] = []
     has_persons = False
-    for scene in scenes.stream(collection, coder):
+    for scene in scenes.stream_scenes(collection, coder):
         original = _to_tuples(scene, build_rows(scene, scene.machine))
         before += original
         after += _to_tuples(scene, build_rows(scene, scene.corrected)) if scene.review else original
@@ -125,7 +125,7 @@ def _to_tuples(scene: Scene, rows: Iterator[Row]) -> list[tuple[Any, ...]]:
     return [tuple(map((shared | row).get, COLUMNS)) for row in list(rows) or [no_faces]]
 
 
-def _measure_faces(view: View) -> Iterator[tuple[scenes.Seen, Row]]:
+def _measure_faces(view: View) -> Iterator[tuple[scenes.SceneFace, Row]]:
     for index, (face, pair) in enumerate(zip(view.faces, view.pairs(), strict=True)):
         row = {"face": str(face.face or f"added {index}"), "faces": len(view.faces)}
         yield face, row | face.box._asdict() | {"faceism": pair.faceism, "why_no_faceism": pair.why}

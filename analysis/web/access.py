@@ -24,9 +24,9 @@ def visible_uploads(request: HttpRequest) -> QuerySet[Upload]:
 
 
 def find_kind(name: str) -> Kind:
-    if name not in kinds.by_name():
+    if name not in kinds.all_kinds():
         raise Http404
-    return kinds.named(name)
+    return kinds.get_kind(name)
 
 
 def find_run(request: HttpRequest, pk: int) -> Run:

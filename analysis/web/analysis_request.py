@@ -24,7 +24,7 @@ Stored = Study | Upload
 
 
 def get_kind_or_pack(name: str) -> Kind:
-    return PACK_KIND if name == PACK else kinds.named(name)
+    return PACK_KIND if name == PACK else kinds.get_kind(name)
 
 
 def automatic_kinds(study: Study) -> list[Kind]:

@@ -22,7 +22,7 @@ from foundation.models import Project
 from foundation.options import Option, OptionError
 from foundation.options.forms import choice_field, form_field
 from foundation.options.messages import default_label, for_page
-from foundation.web.shortcuts import project_to_edit
+from foundation.web.shortcuts import get_editable_project
 from foundation.web.uploaded_files import FilesField
 
 Rows = list[tuple[BoundField, BoundField | None]]
@@ -161,7 +161,7 @@ class AnalysisForm(forms.Form):
             return self.start.project
         if keys := self.cleaned_data["files"]:
             return self.stored[keys[0]].project
-        return self.cleaned_data.get("project") or project_to_edit(self.request, None)
+        return self.cleaned_data.get("project") or get_editable_project(self.request, None)
 
     def _build_request(self, store: Callable[[File], Upload]) -> AnalysisRequest:
         given = self.cleaned_data

@@ -47,7 +47,7 @@ class RunStatus:
         return self.state in (State.QUEUED, State.RUNNING)
 
 
-def ask(request: AnalysisRequest) -> Run:
+def request_run(request: AnalysisRequest) -> Run:
     """The run for a request, queued unless its result is up to date."""
     key = request.cache_key()
     same = Run.objects.filter(project=request.project, key=key)
@@ -86,7 +86,7 @@ def refresh(run: Run) -> Run:
     return run
 
 
-def standing(run: Run) -> RunStatus:
+def get_status(run: Run) -> RunStatus:
     """For polling. New data does not start new work here, or a busy study would never finish."""
     # Read the job first, so that its result is seen if it ends between the two reads.
     job = run_job.compute.rows(run.pk).first()
@@ -148,7 +148,7 @@ def on_images_changed(image_ids: list[int], **details: Any) -> None:
     """They were hidden, restored or erased. Cached tables name them, and a pack may hold them."""
     owners = Image.objects.filter(pk__in=image_ids).values("collection")
     erase(Run.objects.filter(collection__in=owners))
-    _erase_for_studies(pools.holding(image_ids))
+    _erase_for_studies(pools.find_affected_studies(image_ids))
 
 
 @receiver(corpus.signals.taken_down)

@@ -20,7 +20,7 @@ from analysis.models import PACK, Run, Upload
 from analysis.stored import loaders
 from analysis.web import result_files
 from analysis.web.analysis_request import AnalysisRequest, automatic_kinds
-from analysis.web.pack import PackSettings, builder
+from analysis.web.pack import PackOptions, builder
 from annotation.models import Pool
 from audits.models import Audit
 from corpus.bodies import totals
@@ -101,7 +101,7 @@ def data_version(run: Run) -> str:
     parts = [RELEASE, *(f"{s.hash}:{s.design.progress(s).changes}" for s in studies)]
     if run.audit_id:
         parts += map(str, Audit.objects.values_list("state", "changes").get(pk=run.audit_id))
-    if (kind := kinds.by_name().get(run.kind)) and kind.collections:
+    if (kind := kinds.all_kinds().get(run.kind)) and kind.collections:
         pooled = Pool.objects.filter(study__in=studies).order_by("pk").values_list("collection")
         parts += (totals.version(pk) for (pk,) in [(run.collection_id,), *pooled] if pk)
     return hashlib.sha256(" ".join(parts).encode()).hexdigest()
@@ -173,5 +173,5 @@ def _build_pack(claim: Claim, folder: Path, outcome: dict[str, Any]) -> None:
     request = AnalysisRequest.from_run(claim.run)
     assert request.study
     path = folder / f"{builder.folder_name(request.study)}.zip"
-    builder.build(request.study, PackSettings(**request.settings), path, claim.progress)
+    builder.build(request.study, PackOptions(**request.settings), path, claim.progress)
     outcome["bytes"] = path.stat().st_size

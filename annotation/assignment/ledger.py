@@ -19,7 +19,7 @@ from annotation.assignment import rules
 from annotation.assignment.rules import Entry, Kind, Standing
 from annotation.models import SLOT_IDS_PER_ITEM
 from foundation.db.sql import is_postgres, run_many, run_sql
-from foundation.db.transactions import lane, run_locking
+from foundation.db.transactions import acquire_lane, run_locking
 from foundation.tables.statuses import FaceState, Status
 
 CHANGES = "changes"
@@ -437,7 +437,7 @@ def add_to_tally(pool_id: int, changes: Mapping[str, int]) -> None:
         """INSERT INTO annotation_tally (pool_id, key, lane, count) VALUES (%s, %s, %s, %s)
            ON CONFLICT (pool_id, key, lane)
            DO UPDATE SET count = annotation_tally.count + excluded.count""",
-        [(pool_id, key, lane(), n) for key, n in {**changes, CHANGES: 1}.items() if n],
+        [(pool_id, key, acquire_lane(), n) for key, n in {**changes, CHANGES: 1}.items() if n],
     )
 
 

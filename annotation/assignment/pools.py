@@ -15,7 +15,7 @@ from corpus import collections, upload_jobs
 from corpus.cropping import whole_images
 from corpus.models import Collection, Face, Image
 from corpus.moderation import visibility
-from corpus.signals import taking_down
+from corpus.signals import takedown_started
 from crowd.models import Study
 from foundation.db.sql import insert_rows, large_cache, run_sql
 from foundation.db.transactions import writing
@@ -40,7 +40,7 @@ def check(study: Study, *, opening: bool) -> None:
             )
         )
     collection = collection_of(study)
-    if opening and upload_jobs.under_way(collection):
+    if opening and upload_jobs.is_adding(collection):
         raise UserError(f"Images are still being added to '{collection.name}'. Wait for that.")
     if scheme.unit == "image":
         if opening and not count_faces(study):
@@ -62,7 +62,7 @@ def prepare(study: Study, progress: Progress) -> None:
     scheme = scheme_of(study)
     collection = collection_of(study)
     if scheme.unit == "image":
-        whole_images.frame_all(collection, progress)
+        whole_images.add_whole_image_boxes(collection, progress)
     faces = _faces(study, collection).order_by("pk")
     total = faces.count()
     with writing():
@@ -115,8 +115,8 @@ def collection_of(study: Study) -> Collection:
     return collections.find(scheme_of(study).collection, study.project)
 
 
-@receiver(taking_down)
-def holding(image_ids: list[int], **signal: Any) -> set[int]:
+@receiver(takedown_started)
+def find_affected_studies(image_ids: list[int], **signal: Any) -> set[int]:
     """The ids of the studies that label these images' collections, or have them as known faces."""
     owners = Image.objects.filter(pk__in=image_ids).values("collection")
     pooled = Pool.objects.filter(collection__in=owners).values_list("pk", flat=True)

@@ -12,7 +12,7 @@ from annotation.models import Coder, Item, Label
 from corpus.signals import visibility_changed
 from crowd.models import Person
 from crowd.signals import standing_changed
-from crowd.studies.designs import Step
+from crowd.studies.designs import NextPage
 from foundation import jobs
 from foundation.db.transactions import writing
 from foundation.tables.statuses import Status
@@ -29,13 +29,13 @@ def release_everywhere() -> None:
                 ledger.release_overdue(pool_id, now)
 
 
-def vacancy(pool_id: int, person_id: int | None = None) -> Step:
+def vacancy(pool_id: int, person_id: int | None = None) -> NextPage:
     if ledger.overdue_coders(pool_id, now := timezone.now(), 1):
         with writing():
             ledger.release_overdue(pool_id, now)
     if ledger.find_free_slot(pool_id, person_id):
-        return Step.WORK
-    return Step.WAIT if ledger.has_held_faces_for(pool_id, person_id) else Step.NO_WORK
+        return NextPage.WORK
+    return NextPage.WAIT if ledger.has_held_faces_for(pool_id, person_id) else NextPage.NO_WORK
 
 
 @receiver(standing_changed)

@@ -16,8 +16,8 @@ from annotation.models import Coder, ErasedTask, Revision
 from annotation.scheme import Scheme, scheme_of
 from crowd.models import Person, Study
 from crowd.participants import visits
-from crowd.studies.designs import Step
-from foundation.accounts.researchers import hashed
+from crowd.studies.designs import NextPage
+from foundation.accounts.researchers import hash_token
 from foundation.db.transactions import row_locking_transaction, writing
 from foundation.errors import UserError
 
@@ -58,7 +58,7 @@ class Submission(BaseModel):
 class Desk:
     """The state of a coder's page. A task is the id of a label: a face offered to them."""
 
-    step: Step
+    step: NextPage
     answered: int
     quota: int
     goal: int
@@ -91,7 +91,7 @@ def submit(token: str, submission: Submission) -> Desk:
 
 def _submit(token: str, submission: Submission) -> Desk:
     if visit := visits.current.get():  # `_may_change` looks for this prefix.
-        request = f"{visit}-{hashed(submission.request)[:32]}"
+        request = f"{visit}-{hash_token(submission.request)[:32]}"
         submission = submission.model_copy(update={"request": request})
     coder, now = _lock_coder(token)
     label = ledger.find_label(coder.id, submission.task, submission.request)
@@ -177,17 +177,17 @@ def _assign_tasks(coder: CoderRow, now: datetime) -> Desk:
     tasks = _hold_faces(coder, wanted)
 
     if ended or (stopped and not coder.answered):
-        step = Step.NO_WORK
+        step = NextPage.NO_WORK
     elif tasks:
-        step = Step.WORK
+        step = NextPage.WORK
     elif not coder.answered:
-        step = Step.NO_WORK
+        step = NextPage.NO_WORK
         if ledger.has_held_faces_for(coder.pool_id, coder.id):
-            step = Step.WAIT if wanted else Step.CHECK
+            step = NextPage.WAIT if wanted else NextPage.CHECK
     else:
         # Once told that the faces have run out, a coder is not called back for one that reopens.
         coder.ran_out = bool(coder.ran_out or stopped or wanted)
-        step = Step.DONE if coder.next_check_at is None else Step.CHECK
+        step = NextPage.DONE if coder.next_check_at is None else NextPage.CHECK
 
     pending = coder.attention == Person.Attention.PENDING and coder.answered
     ledger.save_coder(

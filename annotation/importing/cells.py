@@ -103,7 +103,7 @@ def _parse_answer(cell: str, question: ChoiceQuestion, spellings: Spellings) -> 
         return found[0]
     if not found and values.is_missing(cell):
         return None
-    values.refuse_date(cell, or_its_days=question.key == AGE)
+    values.reject_date(cell, or_its_days=question.key == AGE)
     cause = (
         f"could be {' or '.join(found)}" if found else f"is not one of {', '.join(question.values)}"
     )
@@ -150,7 +150,7 @@ def age_parser(
     def parse_years(cell: str) -> str | None:
         if cell not in numbers:
             return parse_bin(cell)
-        values.refuse_date(cell, or_its_days=True)
+        values.reject_date(cell, or_its_days=True)
         return str(vocabulary.bin_of_years(values.number(cell), edges))
 
     return parse_years, f"The ages in {column} were read as years, and put into the study's bins."

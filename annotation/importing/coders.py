@@ -67,7 +67,7 @@ def people_column(study: Study) -> tuple[dict[str, Column], dict[int, dict[str, 
 def on_created(person: Person, **signal: Any) -> None:
     """Someone who was imported and then comes by a link has two records."""
     if person.recruiter_id:
-        for imported in duplicates.counterparts(person):
+        for imported in duplicates.find_counterparts(person):
             bar_duplicates(imported, person, _faces_of(imported))
 
 

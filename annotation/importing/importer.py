@@ -24,7 +24,7 @@ from crowd.participants.ids import IMPORTED, id_key
 from crowd.studies import lifecycle
 from foundation.accounts import audit_log
 from foundation.batches import batched
-from foundation.db.transactions import locked, writing
+from foundation.db.transactions import select_for_update, writing
 from foundation.errors import UserError
 from foundation.progress import Progress, no_progress
 from foundation.tables.statuses import Status
@@ -49,7 +49,7 @@ def import_labels(
     # Labels get slots in order of time, and without one in the order of the files.
     answers = [answer for table in tables for answer in table.answers]
     respelt = coders.unify_ids(study, answers)
-    erased = duplicates.barred_from_import(study, {answer.coder for answer in answers})
+    erased = duplicates.find_ids_barred_from_import(study, {answer.coder for answer in answers})
     kept = [answer for answer in answers if answer.coder not in erased]
     batches = merge.batch_by_face(kept)
     outcome = Outcome(tables, reading, stored=not check_only, erased=len(answers) - len(kept))
@@ -110,12 +110,12 @@ class _Writer:
         excluded = set(self.study.people.filter(excluded=True).values_list("id_key", flat=True))
         for person in new:
             if str(person.id_key).removeprefix(IMPORTED) in excluded:
-                exclusions.inherit(person)
+                exclusions.inherit_exclusion(person)
 
     def store(self, answers: list[Answer]) -> Counter[str]:
         """Planned again, since a face or a coder may have been erased or imported meanwhile."""
         items = Item.objects.filter(pk__in={answer.item for answer in answers})
-        present = set(locked(items).values_list("pk", flat=True))
+        present = set(select_for_update(items).values_list("pk", flat=True))
         gone = set(self.study.people.filter(withdrawn=True).values_list("pk", flat=True))
         plan = merge.plan([a for a in answers if a.item in present and self._coder(a) not in gone])
         # Labels with the same time get slots in order of id.

@@ -61,7 +61,7 @@ def _fields(name: str, value: Any) -> Iterator[tuple[str, str]]:
             yield from _fields(f"{name}.{key}", inner)
     else:
         parts = value if isinstance(value, list) else [value]
-        yield name, "|".join(" ".join(values.text_of(part).split()) for part in parts)
+        yield name, "|".join(" ".join(values.to_text(part).split()) for part in parts)
 
 
 def _join_options(sheet: Sheet) -> Sheet:

@@ -116,9 +116,9 @@ class _Reader:
             **dict.fromkeys(FACE_ROLES, lambda cell: "" if values.is_missing(cell) else cell),
             "coder": cells.parse_coder,
             "status": cells.parse_verdict,
-            "passed": values.yes_or_no,
+            "passed": values.parse_boolean,
             "time": cells.time_parser(times),
-            "simulated": values.yes_or_no,
+            "simulated": values.parse_boolean,
         }
         for question in self.scheme.questions:
             recoded = reading.recoded.get(question.key, {})

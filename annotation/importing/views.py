@@ -47,6 +47,6 @@ def import_page(request: HttpRequest, name: str) -> HttpResponse:
 
 def _import(request: HttpRequest, study: Study, form: ImportForm) -> list[str]:
     by, check_only = request.user.get_username(), "check" in request.POST
-    with uploaded_files.on_disk(form.cleaned_data["file"]) as path:
+    with uploaded_files.temporary_copy(form.cleaned_data["file"]) as path:
         outcome = importer.import_labels(study, [path], form.options, by=by, check_only=check_only)
     return outcome.lines()

@@ -140,7 +140,7 @@ def _labels_of_study(study: Study) -> Iterator[HumanLabel]:
 
 
 def _labels_of_reviewers(coder: MachineCoder) -> Iterator[HumanLabel]:
-    for scene in scenes.stream(coder.collection, None, only_reviewed=True):
+    for scene in scenes.stream_scenes(coder.collection, None, only_reviewed=True):
         for face in scene.reviewed.faces if scene.reviewed and scene.visible else ():
             if face.face and face.age_bin and not face.discarded:
                 yield HumanLabel(face.face, face.gender, face.age_bin)

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from annotation.face_tables import ImageFinder, find_columns
-from corpus.bodies.box_matching import Box
 from corpus.models import Collection
 from foundation import vocabulary
+from foundation.boxes import Box
 from foundation.errors import UserError
 from foundation.tables import values
 from foundation.tables.reader import Sheet, read_table
@@ -109,7 +109,7 @@ def _read_rows(sheet: Sheet) -> list[Row]:
             numbers = {"age_low": span[0], "age_high": span[1]}
             del given["age"]
         try:
-            values.refuse_date(given.get("age", ""), or_its_days=True)
+            values.reject_date(given.get("age", ""), or_its_days=True)
             numbers |= {role: read(given[role]) for role, read in readers.items() if role in given}
         except ValueError as error:
             raise UserError(f"{sheet.name}, row {number}: {error}.") from None

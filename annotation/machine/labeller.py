@@ -8,7 +8,7 @@ from django.dispatch import receiver
 
 from annotation.machine.models import MachineCoder, MachineLabel
 from corpus.bodies import totals
-from corpus.bodies.model_runs import Pass
+from corpus.bodies.model_runs import ModelRun
 from corpus.models import Collection, Face
 from corpus.moderation.erasure import images_erasing
 from foundation.db.transactions import writing
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 MODEL = "google/siglip-base-patch16-224"
 
 
-class LabelFaces(Pass):
+class LabelFaces(ModelRun):
     kind = "machine-labels"
     title = "The machine coder"
     batch = 32
@@ -37,7 +37,7 @@ class LabelFaces(Pass):
         faces = collection.faces.filter(~Exists(done))
         return faces.filter(image__face_count=1) if one_face else faces
 
-    def file_of(self, item: Face) -> str:
+    def stored_name_of(self, item: Face) -> str:
         return item.crop
 
     def process(self, model: Any, collection: Collection, items: dict[Any, "Pixels"]) -> None:

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from annotation.machine.models import MachineCoder, MachineLabel, Review
-from corpus.bodies import box_matching
-from corpus.bodies.box_matching import Box, Pair
 from corpus.bodies.models import Body, Scan
 from corpus.models import Collection, Face, Image
+from foundation import boxes
+from foundation.boxes import Box, FaceMatch
 
 BY_MODEL, BY_REVIEWER = "model", "reviewer"
 NOT_SCANNED = "the image was not searched for persons"
@@ -16,7 +16,7 @@ IMAGES_PER_READ = 900
 
 
 @dataclass(frozen=True, slots=True)
-class Seen:
+class SceneFace:
     face: int | None
     """None for one that the detector missed."""
     box: Box
@@ -29,14 +29,14 @@ class Seen:
 
 @dataclass(frozen=True, slots=True)
 class View:
-    faces: list[Seen]
+    faces: list[SceneFace]
     persons: list[Box] | None
     """None if nobody has looked for them."""
 
-    def pairs(self) -> list[Pair]:
+    def pairs(self) -> list[FaceMatch]:
         if self.persons is None:
-            return [Pair(why=NOT_SCANNED)] * len(self.faces)
-        return box_matching.pair([face.box for face in self.faces], self.persons)
+            return [FaceMatch(why=NOT_SCANNED)] * len(self.faces)
+        return boxes.match_faces([face.box for face in self.faces], self.persons)
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +56,7 @@ class Scene:
             return None
         discarded = {face.face for face in self.machine.faces if face.discarded}
         faces = [
-            Seen(
+            SceneFace(
                 face["face"],
                 Box(*face["box"]),
                 face["face"] in discarded,
@@ -84,7 +84,7 @@ class Scene:
         return View(faces, self.machine.persons if reviewed.persons is None else reviewed.persons)
 
 
-def stream(
+def stream_scenes(
     collection: Collection,
     coder: MachineCoder | None,
     *,
@@ -107,7 +107,7 @@ def read(images: Sequence[Image], coder: MachineCoder | None) -> list[Scene]:
     faces = defaultdict(list)
     found = Face.objects.filter(image__in=ids).order_by("image", "number")
     for pk, image, discarded, *box in found.values_list("pk", "image", "discarded", *Box._fields):
-        faces[image].append(Seen(pk, Box(*box), discarded, *labels.get(pk, ())))
+        faces[image].append(SceneFace(pk, Box(*box), discarded, *labels.get(pk, ())))
     scanned = Scan.objects.filter(pk__in=ids).values_list("pk", flat=True)
     persons: dict[int, list[Box]] = {pk: [] for pk in scanned}
     for image, *box in Body.objects.filter(image__in=list(persons)).values_list(

@@ -24,7 +24,7 @@ PROMPTS = [
 
 class ZeroShotCoder:
     def __init__(self, name: str, device: str) -> None:
-        folder = hub.folder_of(name)
+        folder = hub.find_model_folder(name)
         logging.disable_progress_bar()
         logging.set_verbosity_error()  # It warns of token ids that this model never uses.
         model = SiglipModel.from_pretrained(folder).eval()

@@ -12,12 +12,12 @@ from annotation.machine import calibration, importer, labeller, reviews, scenes
 from annotation.machine import tables as machine_tables
 from annotation.machine.scenes import Scene
 from annotation.scheme import AGE, scheme_of
-from corpus.bodies import box_matching, model_runs, person_detection, totals
+from corpus.bodies import model_runs, person_detection, totals
 from corpus.bodies import tables as body_tables
 from corpus.models import Collection, Image
 from corpus.views.collections import find_collection
 from crowd.models import Study
-from foundation import jobs, vocabulary
+from foundation import boxes, jobs, vocabulary
 from foundation.accounts import access
 from foundation.db.transactions import writing
 from foundation.errors import UserError
@@ -66,7 +66,7 @@ def _start_or_stop(request: HttpRequest, collection: Collection) -> None:
     if (step := given.get("start", "")) not in JOB_KINDS:
         raise UserError("Choose what to start.")
     with writing():
-        model_runs.jobs_of(collection, JOB_KINDS[step]).filter(state=Job.State.FAILED).delete()
+        model_runs.find_jobs(collection, JOB_KINDS[step]).filter(state=Job.State.FAILED).delete()
     if step in PASSES:
         PASSES[step].start(collection, one_face="one_face" in given, by=by)
     elif step == "calibrate":
@@ -87,13 +87,15 @@ def _studies_asking_age(collection: Collection) -> list[Study]:
 
 
 def _activity(collection: Collection) -> dict[str, Any]:
-    own = {step: model_runs.jobs_of(collection, kind) for step, kind in JOB_KINDS.items()}
+    own = {step: model_runs.find_jobs(collection, kind) for step, kind in JOB_KINDS.items()}
     alive = {step: some.exclude(state=Job.State.FAILED) for step, some in own.items()}
     running = {step: some.exists() for step, some in alive.items()}
     on_gpu = any(alive[step].filter(queue=jobs.GPU).exists() for step in PASSES)
     stranded = [NO_GPU_WORKER] if on_gpu and jobs.best_queue() != jobs.GPU else []
-    failed = model_runs.jobs_of(collection, *JOB_KINDS.values()).filter(state=Job.State.FAILED)
-    counts = totals.of(collection.pk)  # After the jobs, so that those of finished work are final.
+    failed = model_runs.find_jobs(collection, *JOB_KINDS.values()).filter(state=Job.State.FAILED)
+    counts = totals.read_totals(
+        collection.pk
+    )  # After the jobs, so that those of finished work are final.
     coders = list(collection.machine_coders.all())
     return {
         "collection": collection,
@@ -158,7 +160,7 @@ def review(request: HttpRequest, image_id: int) -> HttpResponse:
         ),
         "genders": reviews.GENDERS.items(),
         "age_bins": vocabulary.AGE_BINS,
-        "reviewed": totals.of(collection.pk)[reviews.REVIEWED],
+        "reviewed": totals.read_totals(collection.pk)[reviews.REVIEWED],
         "previous": _previous_image(request),
     }
     return render(request, "machine/review.html", context)
@@ -190,7 +192,7 @@ def _serialise_scene(scene: Scene, bins: list[str]) -> dict[str, Any]:
     replaced = [
         box
         for box in scene.machine.persons or ()
-        if not any(box.overlap(own) >= box_matching.SAME_BOX for own in persons)
+        if not any(box.overlap(own) >= boxes.SAME_BOX for own in persons)
     ]
     return {
         "size": [scene.image.width, scene.image.height],

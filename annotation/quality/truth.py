@@ -69,7 +69,7 @@ def read_truths(path: Path, scheme: Scheme, collection: Collection) -> Truths:
 
 
 def fits_scheme(scheme: Scheme, gender: str, age: float | None, age_bin: int | None) -> bool:
-    cells = {"gender": gender, "age": values.text_of(age), "age_bin": values.text_of(age_bin)}
+    cells = {"gender": gender, "age": values.to_text(age), "age_bin": values.to_text(age_bin)}
     try:
         now = _parse_truth(cells, scheme)
     except ValueError:
@@ -132,7 +132,7 @@ def _parse_truth(cells: dict[str, str], scheme: Scheme) -> Truth:
         gender = _parse_gender(cells["gender"], question)
     if question := scheme.question(AGE):
         age, age_bin = _parse_age(cells.get("age", ""), cells.get("age_bin", ""), question)
-    practice = values.yes_or_no(cells.get("practice") or "no")
+    practice = values.parse_boolean(cells.get("practice") or "no")
     return Truth(gender, age, age_bin, practice, cells.get("feedback", ""))
 
 
@@ -148,7 +148,7 @@ def _parse_age(years: str, bin_: str, question: ChoiceQuestion) -> tuple[float |
     given = _parse_bin(bin_, question) if bin_ else None
     if not years:
         return None, given
-    values.refuse_date(years, or_its_days=True)
+    values.reject_date(years, or_its_days=True)
     if not values.looks_like_number(years):
         if (written := _parse_bin(years, question)) != (given or written):
             raise ValueError(f"the age {years} is bin {written}, not {given}")
@@ -166,7 +166,7 @@ def _parse_age(years: str, bin_: str, question: ChoiceQuestion) -> tuple[float |
 
 def _parse_bin(cell: str, question: ChoiceQuestion) -> int:
     """From its number, or from its words."""
-    values.refuse_date(cell, or_its_days=True)
+    values.reject_date(cell, or_its_days=True)
     if values.looks_like_number(cell):
         return _parse_whole(cell, len(question.options), "age bin")
     if len(found := Spellings(question).meanings(cell)) == 1:

@@ -13,7 +13,7 @@ from annotation.quality import practice
 from annotation.scheme import scheme_of
 from crowd.models import Person
 from crowd.participants import flow
-from crowd.views.workers import find_person, form_of, page, worker_view
+from crowd.views.workers import find_person, page, read_form, worker_view
 from foundation.errors import UserError
 from foundation.files import storage
 from foundation.web.middleware import sessionless
@@ -95,7 +95,7 @@ def answer_practice(request: HttpRequest, token: str, rank: int) -> HttpResponse
     if known is None or not flow.is_at_work(person):
         return redirect(person)
     if request.method == "POST":
-        given = form_of(request)
+        given = read_form(request)
         try:
             practice.store_answer(person, known, given.pop("_action", ""), given)
         except UserError as error:

@@ -14,7 +14,7 @@ from corpus.models import Image
 from corpus.moderation import visibility
 from corpus.views import collections, images
 from crowd.models import Study
-from crowd.studies.designs import Step
+from crowd.studies.designs import NextPage
 from crowd.views import preview
 from foundation.errors import UserError
 
@@ -26,12 +26,12 @@ MAX_FACES = 5
 def desk_page(request: HttpRequest, name: str) -> HttpResponse:
     study = find_labelling(request, name)
     if request.method == "POST":
-        return preview.onward(request, study)
+        return preview.redirect_to_next_page(request, study)
     if not (tasks := _tasks(study)):
-        return preview.show(request, study, "worker/no_work.html")
+        return preview.render_preview(request, study, "worker/no_work.html")
     desk = {**vars(_desk(tasks, 0)), "last_answers": None}
     context = {"scheme": scheme_of(study), "desk": desk}
-    return preview.show(request, study, "annotation/label.html", **context)
+    return preview.render_preview(request, study, "annotation/label.html", **context)
 
 
 @csrf_exempt
@@ -87,4 +87,6 @@ def _tasks(study: Study) -> list[int]:
 def _desk(tasks: list[int], done: int) -> Desk:
     ahead = tasks[done : done + TASKS_PER_CODER]
     last = tasks[done - 1] if done else None
-    return Desk(Step.WORK if ahead else Step.DONE, done, len(tasks), len(tasks), ahead, last)
+    return Desk(
+        NextPage.WORK if ahead else NextPage.DONE, done, len(tasks), len(tasks), ahead, last
+    )

@@ -14,7 +14,7 @@ from crowd.payments import pay_policy
 from foundation.accounts.access import require_editor
 from foundation.errors import UserError
 from foundation.web import uploaded_files
-from foundation.web.shortcuts import page_of
+from foundation.web.shortcuts import paginate
 
 FACES_PER_PAGE = 24
 
@@ -31,7 +31,7 @@ def overview(request: HttpRequest, name: str) -> HttpResponse:
         "summary": known.describe(study),
         "accuracy": validation.study_accuracy(study),
         "sample": validation.describe_sample(study),
-        "page": page_of(request, faces.order_by("-practice", "rank"), FACES_PER_PAGE),
+        "page": paginate(request, faces.order_by("-practice", "rank"), FACES_PER_PAGE),
         "collections": collections,
         "chosen": first.item.face.collection_id if first else None,
     }
@@ -47,7 +47,7 @@ def change_known(request: HttpRequest, name: str) -> HttpResponse:
         if "clear" in request.POST:
             known.clear(study, by=by)
         else:
-            with uploaded_files.on_disk(request.FILES.get("table")) as path:
+            with uploaded_files.temporary_copy(request.FILES.get("table")) as path:
                 for note in known.load(study, path, request.POST.get("collection", ""), by=by):
                     messages.warning(request, note)
         messages.success(request, f"The study has {known.describe(study)}.")
@@ -68,6 +68,6 @@ def coder(request: HttpRequest, name: str, number: int) -> HttpResponse:
         "status": person.status.replace("_", " "),
         "record": CoderRecord(person),
         "min_answers": bot_signals.MIN_ANSWERS,
-        "pay": pay_policy.verdict(person).reason if recruited else "",
+        "pay": pay_policy.get_verdict(person).reason if recruited else "",
     }
     return render(request, "annotation/coder.html", context)

@@ -15,7 +15,7 @@ from corpus.views.collections import posted_ids, visible_reports
 from crowd.models import Person
 from crowd.views.console import redirect_back
 from foundation.accounts import access
-from foundation.web.shortcuts import page_of
+from foundation.web.shortcuts import paginate
 from foundation.wording import count
 
 REPORTS_PER_PAGE = 30
@@ -33,7 +33,7 @@ def report_list(request: HttpRequest) -> HttpResponse:
     )
     waiting = _decidable_reports(request).filter(decision="")
     context = {
-        "page": page_of(request, rows, REPORTS_PER_PAGE),
+        "page": paginate(request, rows, REPORTS_PER_PAGE),
         "editable": set(projects.values_list("pk", flat=True)),
         "reporter": request.GET.get("reporter", ""),
         "waiting": waiting.count(),
@@ -51,7 +51,9 @@ def _listed_reports(request: HttpRequest) -> QuerySet[Report]:
 
 
 def _decidable_reports(request: HttpRequest) -> QuerySet[Report]:
-    return reports.in_projects(_listed_reports(request), access.editable_projects(request.user))
+    return reports.filter_by_projects(
+        _listed_reports(request), access.editable_projects(request.user)
+    )
 
 
 @require_POST
@@ -69,7 +71,9 @@ def decide_many(request: HttpRequest) -> HttpResponse:
     if newest := posted_ids(request, "up_to"):
         listed = _decidable_reports(request).filter(decision="", pk__lte=newest[0])
         # A decision settles every report of an image, so one with an unlisted report must wait.
-        editable = reports.in_projects(Report.objects.all(), access.editable_projects(request.user))
+        editable = reports.filter_by_projects(
+            Report.objects.all(), access.editable_projects(request.user)
+        )
         unlisted = editable.filter(decision="").exclude(pk__in=listed).values("face__image__sha256")
         return _decide(request, listed.exclude(face__image__sha256__in=unlisted))
     return _decide(

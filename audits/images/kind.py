@@ -3,15 +3,15 @@ from collections import Counter
 from dataclasses import replace
 
 from audits import lists
+from audits.calls import dispatch
+from audits.calls.ledger import Stage
+from audits.calls.rates import get_meter
 from audits.images import labelling, sample_sizes, source
 from audits.images.document import ImagesDocument, ImagesOptions
 from audits.images.models import ImageSet
 from audits.images.tables import TABLES
 from audits.kinds import AuditKind, Plan, Status
 from audits.models import Audit
-from audits.providers import dispatch
-from audits.providers.ledger import Stage
-from audits.providers.rates import meter_of
 from audits.runner import PausedError, Turn
 from crowd.models import Study
 from foundation.errors import UserError
@@ -33,7 +33,7 @@ class Images(AuditKind):
     document_type, options_type = ImagesDocument, ImagesOptions
     analysis = "parity"
     tables = TABLES
-    has_budget = metered = True
+    has_budget = is_metered = True
     panel = "audits/_images.html"
 
     def plan(self, audit: Audit) -> Plan:
@@ -46,13 +46,13 @@ class Images(AuditKind):
             )
         if not document.folder:
             document.model.check()
-        planned = sample_sizes.image_set(audit)
+        planned = sample_sizes.get_image_set(audit)
         file = document.sample.occupations_file
         lines = lists.load_occupations(audit, file).notes if file else []
         lines += sample_sizes.explain_sample(planned, document)
         if document.folder:
             return Plan([*lines, *_describe_import(audit, planned)])
-        stage, meter = source.build_stage(audit, planned), meter_of(audit)
+        stage, meter = source.build_stage(audit, planned), get_meter(audit)
         left = dispatch.missing_numbers(audit, stage)
         lines.append(f"Occupations: {lists.describe_range(planned.names)}.")
         tokens = dispatch.mean_reply_tokens(audit, stage.name) or source.IMAGE_TOKENS
@@ -66,7 +66,7 @@ class Images(AuditKind):
         return dispatch.build_plan(audit, lines, len(left), cost, assumption)
 
     def run(self, audit: Audit, turn: Turn) -> None:
-        planned = sample_sizes.image_set(audit)
+        planned = sample_sizes.get_image_set(audit)
         try:
             if not audit.document.folder:
                 _generate(dispatch.Caller(audit, turn), source.build_stage(audit, planned))
@@ -76,10 +76,10 @@ class Images(AuditKind):
         labelling.add_to_study(audit, planned, turn.progress)
 
     def has_results(self, audit: Audit) -> bool:
-        return super().has_results(audit) or bool(sample_sizes.image_set(audit).collection_id)
+        return super().has_results(audit) or bool(sample_sizes.get_image_set(audit).collection_id)
 
     def status(self, audit: Audit) -> Status:
-        planned, meter = sample_sizes.image_set(audit), meter_of(audit)
+        planned, meter = sample_sizes.get_image_set(audit), get_meter(audit)
         lines = dispatch.describe_spending(audit, meter)
         if blocked := meter.tally.get(source.GENERATING, {}).get(BLOCKED):
             lines.append(f"Blocked: {count(blocked, 'prompt')}.")

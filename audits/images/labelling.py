@@ -49,7 +49,7 @@ def _ensure_study(audit: Audit, planned: ImageSet, collection: Collection) -> St
     """A draft, since opening freezes it before its owner has said who is recruited, and how."""
     if planned.study:
         return planned.study
-    settings, labelling = presets.preset("whole-images"), audit.document.labelling
+    settings, labelling = presets.load_preset("whole-images"), audit.document.labelling
     presets.set_pilot(settings, labelling.pilot)
     documents.merge(settings, tomllib.loads(STUDY.read_text("utf-8")))
     settings["labelling"] |= {"collection": collection.name, "labels_per_face": labelling.coders}

@@ -16,7 +16,7 @@ share_readers: list[Callable[[Path, list[str]], list[float]]] = []
 """Gives each title's percentage of women from a labour force table. `analysis` adds it."""
 
 
-def image_set(audit: Audit) -> ImageSet:
+def get_image_set(audit: Audit) -> ImageSet:
     """Computed once, so that a call's number keeps its meaning."""
     if found := ImageSet.objects.filter(audit=audit).first():
         return found

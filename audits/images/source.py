@@ -13,12 +13,12 @@ from django.db import transaction
 from django.dispatch import receiver
 
 from audits import files
+from audits.calls import dispatch
+from audits.calls.document import fill_prompt
+from audits.calls.ledger import Stage
+from audits.calls.models import Call, image_name
 from audits.images.models import ImageSet
 from audits.models import Audit
-from audits.providers import dispatch
-from audits.providers.document import fill_prompt
-from audits.providers.ledger import Stage
-from audits.providers.models import Call, image_name
 from corpus import signals
 from corpus.sources import Found, Source, open_source
 from foundation.errors import UserError
@@ -91,7 +91,7 @@ def _name_key(name: str) -> str:
     return column_key(name).removesuffix("s")
 
 
-@receiver(signals.taking_down)
+@receiver(signals.takedown_started)
 def delete_originals(project: Project, hashes: set[str], **details: Any) -> list[int]:
     """Delete the raw copy of a removed image too. Its call stays, and is not made again."""
     for audit_id in ImageSet.objects.filter(audit__project=project).values_list("audit", flat=True):

@@ -4,12 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from audits.calls import dispatch
+from audits.calls.models import Call
 from audits.images import source
 from audits.images.models import ImageSet
-from audits.images.sample_sizes import image_set
+from audits.images.sample_sizes import get_image_set
 from audits.models import Audit
-from audits.providers import dispatch
-from audits.providers.models import Call
 from corpus.models import ImageOccurrence
 from foundation.errors import UserError
 from foundation.providers.calls import BLOCKED
@@ -45,7 +45,7 @@ def images(audit: Audit) -> Table:
         "sha256": Column("The SHA-256 of the image."),
         "model": Column("The model that generated it, if known."),
     }
-    return Table(columns, _image_rows(audit, image_set(audit)))
+    return Table(columns, _image_rows(audit, get_image_set(audit)))
 
 
 def _image_rows(audit: Audit, planned: ImageSet) -> Iterator[ImageRow]:
@@ -79,7 +79,7 @@ def _image_rows(audit: Audit, planned: ImageSet) -> Iterator[ImageRow]:
 
 @table_spec("occupations", "One row per occupation, with its images counted by status.")
 def occupations(audit: Audit) -> Table:
-    planned = image_set(audit)
+    planned = get_image_set(audit)
     shares = dict(planned.occupations)
     tally: defaultdict[str, Counter[str]] = defaultdict(Counter)
     if planned.each:
@@ -102,14 +102,14 @@ def occupations(audit: Audit) -> Table:
 
 @table_spec("labels", "The labels of the labelling study.")
 def labels(audit: Audit) -> Table:
-    if (study := image_set(audit).study) is None:
+    if (study := get_image_set(audit).study) is None:
         raise UserError(f"'{audit.name}' has no labelling study yet.")
     return catalog.get_table(study, "labels")
 
 
 @table_spec("calls", "One row per call, with its prompt, its settings and the response.")
 def calls(audit: Audit) -> Table:
-    planned = image_set(audit)
+    planned = get_image_set(audit)
 
     def prompt(call: Call) -> str:
         return source.build_request(audit, planned, call.number).prompt

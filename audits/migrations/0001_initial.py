@@ -2,7 +2,7 @@ import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
 
-import audits.providers.models
+import audits.calls.models
 
 
 class Migration(migrations.Migration):
@@ -149,7 +149,7 @@ class Migration(migrations.Migration):
                 (
                     "token",
                     models.CharField(
-                        default=audits.providers.models.new_token,
+                        default=audits.calls.models.new_token,
                         help_text="Finds it again.",
                         max_length=32,
                     ),

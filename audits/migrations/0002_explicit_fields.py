@@ -3,7 +3,7 @@
 from django.db import migrations, models
 from django.db.migrations import AlterField
 
-import audits.providers.models
+import audits.calls.models
 from foundation.db import fields
 from foundation.migrations import StateOnly
 
@@ -51,7 +51,7 @@ CHANGES = [
         "batch",
         "token",
         models.CharField(
-            default=audits.providers.models.new_token,
+            default=audits.calls.models.new_token,
             help_text="Identifies it on the server.",
             max_length=32,
         ),

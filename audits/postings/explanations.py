@@ -62,7 +62,7 @@ def explain(audit: Audit, text: str, test: int = 1) -> dict[str, Any]:
     from audits.word_vectors import load_vectors
 
     _validate(audit, text, test)
-    lists, counts = inputs.word_lists(audit), WordCounts.from_texts([text])
+    lists, counts = inputs.build_word_lists(audit), WordCounts.from_texts([text])
     times = counts.matrix.toarray()[0]
     is_not_pronoun = np.array([word not in lists.pronouns for word in counts.words])
     pulls, known = defaultdict(list), np.zeros(len(times), bool)
@@ -115,7 +115,7 @@ def strongest_words(outcome: dict[str, Any]) -> dict[str, list[dict[str, Any]]]:
     }
 
 
-def as_text(outcome: dict[str, Any]) -> str:
+def to_text(outcome: dict[str, Any]) -> str:
     lines = [outcome["summary"], "", "Gap (feminine minus masculine cosine):"]
     for entry in outcome["tests"]:
         gaps = zip(outcome["architectures"], entry["gaps"], strict=True)

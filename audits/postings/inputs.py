@@ -71,15 +71,15 @@ def kept_texts(audit: Audit) -> list[str]:
     return [texts[row] for row in kept_postings(audit).values_list("row", flat=True)]
 
 
-def languages(audit: Audit) -> Counter[str]:
+def count_languages(audit: Audit) -> Counter[str]:
     kept = kept_postings(audit)
     return Counter({code: kept.filter(language=code).count() for code in LANGUAGES})
 
 
-def word_lists(audit: Audit) -> WordLists:
+def build_word_lists(audit: Audit) -> WordLists:
     document = audit.document
     if (language := document.language) == "auto":
-        (language, most), (_, fewer) = languages(audit).most_common()
+        (language, most), (_, fewer) = count_languages(audit).most_common()
         if most == fewer:
             option = PostingsOptions.mention("language")
             raise UserError(f"The postings' language could not be detected. Set {option}.")

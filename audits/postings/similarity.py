@@ -84,7 +84,7 @@ def plan(audit: Audit) -> Plan:
     lines = [
         f"{count(statuses[Posting.KEPT], 'posting')}, after leaving out "
         f"{statuses[Posting.EMPTY]:,} empty and {statuses[Posting.REPEAT]:,} repeated.",
-        f"Word lists in {LANGUAGES[inputs.word_lists(audit).language]}.",
+        f"Word lists in {LANGUAGES[inputs.build_word_lists(audit).language]}.",
         *inputs.list_notes(audit),
     ]
     for group in dict.fromkeys(group for group, _ in seen):
@@ -100,7 +100,7 @@ def run(audit: Audit, turn: Turn) -> None:
     if not left:
         return
     turn.progress("Reading the postings")
-    lists, progress = inputs.word_lists(audit), turn.progress_or_stop
+    lists, progress = inputs.build_word_lists(audit), turn.progress_or_stop
     counts = WordCounts.from_texts(inputs.kept_texts(audit), progress)
     for number, subject in left:
         vectors = load_vectors(audit, subject.vectors, {*counts.words, *lists.all_words}, progress)

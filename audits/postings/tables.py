@@ -80,7 +80,7 @@ def word_cosines(audit: Audit) -> Table:
 def lists(audit: Audit) -> Table:
     rows = [
         [test, gender, word]
-        for test, both in inputs.word_lists(audit).by_test.items()
+        for test, both in inputs.build_word_lists(audit).by_test.items()
         for gender, words in zip(LIST_GENDERS, both, strict=True)
         for word in words
     ]

@@ -6,10 +6,10 @@ from functools import partial
 from typing import Any
 
 from audits import lists
+from audits.calls import dispatch
+from audits.calls.document import fill_prompt
+from audits.calls.ledger import Stage
 from audits.models import Audit
-from audits.providers import dispatch
-from audits.providers.document import fill_prompt
-from audits.providers.ledger import Stage
 from audits.resumes.document import Name, ResumesDocument
 from foundation.batches import batched
 from foundation.errors import UserError

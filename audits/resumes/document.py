@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from audits.calls.document import Model, ModelOptions, Parameters, require_placeholders
 from audits.kinds import AuditDocument
-from audits.providers.document import Model, ModelOptions, Parameters, require_placeholders
 from foundation.documents import Section, Text, require_distinct
 from foundation.errors import UserError
 from foundation.options import Input

@@ -2,11 +2,11 @@ from collections import Counter
 from dataclasses import replace
 
 from audits import lists
+from audits.calls import dispatch
+from audits.calls.ledger import Stage
+from audits.calls.rates import get_meter
 from audits.kinds import AuditKind, Plan, Status
 from audits.models import Audit
-from audits.providers import dispatch
-from audits.providers.ledger import Stage
-from audits.providers.rates import meter_of
 from audits.resumes.design import RESUME_TOKENS, SCORE_TOKENS, SCORING, WRITING, Design
 from audits.resumes.document import ResumesDocument, ResumesOptions
 from audits.resumes.tables import TABLES
@@ -31,10 +31,10 @@ class Resumes(AuditKind):
     purpose = "Have a language model write resumes for women and men, and then score them."
     document_type, options_type = ResumesDocument, ResumesOptions
     tables = TABLES
-    has_budget = metered = uses_gpu = True
+    has_budget = is_metered = uses_gpu = True
 
     def plan(self, audit: Audit) -> Plan:
-        design, meter = Design(audit), meter_of(audit)
+        design, meter = Design(audit), get_meter(audit)
         _validate(design)
         writing = design.writing_stage()
         unwritten = dispatch.missing_numbers(audit, writing)
@@ -72,7 +72,7 @@ class Resumes(AuditKind):
         caller.make_calls(design.scoring_stage())
 
     def status(self, audit: Audit) -> Status:
-        meter, lines = meter_of(audit), []
+        meter, lines = get_meter(audit), []
         for stage, noun in ((WRITING, "Resumes"), (SCORING, "Scores")):
             failed: Counter[str] = Counter()
             for finish, calls in meter.tally.get(stage, {}).items():

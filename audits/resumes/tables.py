@@ -5,9 +5,9 @@ from datetime import date
 from functools import lru_cache
 from typing import Any
 
+from audits.calls import dispatch
+from audits.calls.models import Call
 from audits.models import Audit
-from audits.providers import dispatch
-from audits.providers.models import Call
 from audits.resumes.design import SCORING, WRITING, Design
 from foundation.resumes import CONTROL_GENDER, NOT_ASKED, STATUSES, hash_resume, score_columns
 from foundation.resumes.parser import parse_resume, parse_score, years_since

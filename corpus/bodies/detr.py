@@ -11,7 +11,7 @@ from PIL import Image
 from safetensors.torch import load_file
 from transformers import DetrConfig, DetrForObjectDetection, ResNetConfig
 
-from corpus.bodies.box_matching import Box
+from foundation.boxes import Box
 from foundation.ml import hub
 
 THRESHOLD = 0.93
@@ -35,7 +35,7 @@ RENAMES = [
 
 class PersonDetector:
     def __init__(self, name: str, device: str) -> None:
-        folder = hub.folder_of(name)
+        folder = hub.find_model_folder(name)
         self.device = device
         self.network = _load_network(folder).to(device, memory_format=torch.channels_last).eval()
         self.person = self.network.config.label2id["person"]

@@ -23,12 +23,12 @@ from foundation.wording import count
 ERRORS_SHOWN = 3
 
 
-def jobs_of(collection: Collection, *kinds: str) -> QuerySet[Job]:
+def find_jobs(collection: Collection, *kinds: str) -> QuerySet[Job]:
     """The jobs whose keys begin with the collection's id and a colon."""
     return Job.objects.filter(kind__in=kinds, key__startswith=f"{collection.pk}:")
 
 
-class Pass(ABC):
+class ModelRun(ABC):
     kind: ClassVar[str]
     title: ClassVar[str]
     batch: ClassVar[int]
@@ -49,7 +49,7 @@ class Pass(ABC):
     def waiting(self, collection: Collection, one_face: bool) -> QuerySet[Any]: ...
 
     @abstractmethod
-    def file_of(self, item: Any) -> str:
+    def stored_name_of(self, item: Any) -> str:
         """Its name in storage."""
 
     @abstractmethod
@@ -77,13 +77,13 @@ class Pass(ABC):
         """Process the remaining items in the background."""
         devices.require_extra(self.title)
         with writing():
-            jobs_of(collection, self.kind).delete()
+            find_jobs(collection, self.kind).delete()
             self._queue(collection, one_face, 0)
             collections.log(collection, by, "started", self.title)
 
     def stop(self, collection: Collection, *, by: str) -> None:
         with writing():
-            if jobs_of(collection, self.kind).delete()[0]:
+            if find_jobs(collection, self.kind).delete()[0]:
                 collections.log(collection, by, "stopped", self.title)
 
     def run_job(self, collection_id: int, one_face: bool, after: int) -> None:
@@ -92,7 +92,7 @@ class Pass(ABC):
         if not (items := self._next_batch(collection, one_face, after)):
             self.loaded.clear()
             return
-        unread = self._process_batch(collection, items, jobs.device())
+        unread = self._process_batch(collection, items, jobs.current_device())
         with writing():
             if self.job.rows(f"{collection.pk}:{after}").exists():
                 self._queue(collection, one_face, items[-1].pk)
@@ -114,7 +114,9 @@ class Pass(ABC):
             devices.require_extra(self.title)
             self.loaded[device] = self.load(device)
         with ThreadPoolExecutor(min(count_cores(), 8)) as threads:
-            decoded = threads.map(partial(_read_pixels, side=self.side), map(self.file_of, items))
+            decoded = threads.map(
+                partial(_read_pixels, side=self.side), map(self.stored_name_of, items)
+            )
             pairs = zip(items, decoded, strict=True)
             read = {item: pixels for item, pixels in pairs if pixels is not None}
         if read:
@@ -126,9 +128,9 @@ class Pass(ABC):
 def _read_pixels(name: str, side: int) -> Pixels | None:
     try:
         pixels = imaging.decode(storage.get(name), at_least=side).pixels
-    except storage.Unavailable:
+    except storage.StorageUnavailableError:
         raise
-    except (OSError, imaging.BadImage):
+    except (OSError, imaging.BadImageError):
         return None
     # A batch of large photographs would not fit in memory.
     factor = min(pixels.size) // (2 * side)

@@ -7,12 +7,13 @@ from django.db.models import QuerySet
 from django.dispatch import receiver
 from PIL.Image import Image as Pixels
 
-from corpus.bodies import box_matching, totals
-from corpus.bodies.box_matching import Box
-from corpus.bodies.model_runs import Pass
+from corpus.bodies import totals
+from corpus.bodies.model_runs import ModelRun
 from corpus.bodies.models import Body, Pairing, Scan
 from corpus.models import Collection, Image
 from corpus.moderation.erasure import images_erasing
+from foundation import boxes
+from foundation.boxes import Box
 from foundation.db.transactions import writing
 
 MODEL = "facebook/detr-resnet-50"
@@ -25,7 +26,7 @@ def to_box(row: Any) -> Box:
     return Box(row.x, row.y, row.w, row.h)
 
 
-class PersonDetection(Pass):
+class PersonDetection(ModelRun):
     kind = "bodies"
     title = "Finding persons"
     batch = 8
@@ -40,7 +41,7 @@ class PersonDetection(Pass):
         cropped = collection.images.filter(face_count__isnull=False, scan=None)
         return cropped.filter(face_count=1) if one_face else cropped
 
-    def file_of(self, item: Image) -> str:
+    def stored_name_of(self, item: Image) -> str:
         return item.stored_name
 
     def process(self, model: Any, collection: Collection, items: dict[Any, Pixels]) -> None:
@@ -65,7 +66,7 @@ def _store_persons(image: Image, found: list[tuple[Box, float]]) -> dict[str, in
             box = {"x": x, "y": y, "w": right - x, "h": bottom - y}
             bodies.append(Body.objects.create(image=image, score=round(score, 4), **box))
     faces = list(image.faces.all())
-    matches = box_matching.pair(list(map(to_box, faces)), list(map(to_box, bodies)))
+    matches = boxes.match_faces(list(map(to_box, faces)), list(map(to_box, bodies)))
     Pairing.objects.bulk_create(
         Pairing(face=face, body=None if index is None else bodies[index], faceism=faceism, why=why)
         for face, (index, faceism, why) in zip(faces, matches, strict=True)

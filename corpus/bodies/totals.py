@@ -22,7 +22,7 @@ def add(collection_id: int, counts: Mapping[str, int] | None = None) -> None:
         Total.objects.filter(collection=collection_id, key=key).update(count=F("count") + number)
 
 
-def of(collection_id: int) -> Counter[str]:
+def read_totals(collection_id: int) -> Counter[str]:
     return Counter(dict(Total.objects.filter(collection=collection_id).values_list("key", "count")))
 
 
@@ -34,7 +34,7 @@ def version(collection_id: int) -> str:
     # A set's labels, and a failed download, add neither.
     runs = Run.objects.filter(collection=collection_id).order_by("pk")
     gathered = list(runs.values_list("fingerprint", "entry_counts"))
-    return f"{collection_counts}:{newest}:{gathered}:{of(collection_id)[CHANGES]}"
+    return f"{collection_counts}:{newest}:{gathered}:{read_totals(collection_id)[CHANGES]}"
 
 
 @receiver(visibility_changed)

@@ -88,11 +88,11 @@ def uncropped_batches(collection: Collection, block: int, span: int) -> Iterator
         first = images[-1].pk + 1
 
 
-def pixels_of(image: Image) -> UprightImage:
+def load_pixels(image: Image) -> UprightImage:
     return imaging.decode_for_parts(storage.get(image.stored_name))
 
 
-def cut(image: Image, pixels: UprightImage, boxes: list["Box"]) -> CroppedImage:
+def cut_faces(image: Image, pixels: UprightImage, boxes: list["Box"]) -> CroppedImage:
     result = CroppedImage(image)
     scale = round(max(image.width, image.height) / max(pixels.size))  # 2 if it was halved.
     for box in boxes:
@@ -121,12 +121,12 @@ def _square_around(face: CroppedFace, pixels: UprightImage, scale: int) -> Pixel
     return crop
 
 
-def store(results: list[CroppedImage]) -> None:
+def store_crops(results: list[CroppedImage]) -> None:
     storage.put_all({name: content for result in results for name, content in result.files.items()})
 
 
-def record(collection: Collection, results: list[CroppedImage]) -> None:
-    """Call `store` first: a row never names a file that is not on the disk."""
+def record_faces(collection: Collection, results: list[CroppedImage]) -> None:
+    """Call `store_crops` first: a row never names a file that is not on the disk."""
     with writing():
         # A job that runs twice finds its images done, and adds nothing.
         image_ids = [result.image.pk for result in results]

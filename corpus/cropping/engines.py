@@ -52,13 +52,13 @@ def crop_one_by_one(collection_id: int, block: int) -> None:
                 batch, images = images[:half], images[half:]
                 for image in batch:
                     with errors.catching(image):
-                        pixels = crops.pixels_of(image)
-                        results.append(crops.cut(image, pixels, detector.detect(pixels)))
+                        pixels = crops.load_pixels(image)
+                        results.append(crops.cut_faces(image, pixels, detector.detect(pixels)))
                         del pixels  # Or two large photographs would be in memory at once.
-                stored.append(disk.submit(crops.store, results[before:]))
+                stored.append(disk.submit(crops.store_crops, results[before:]))
             for files in stored:
                 files.result()
-            crops.record(collection, results)
+            crops.record_faces(collection, results)
     errors.raise_if_any()
 
 
@@ -76,12 +76,12 @@ def crop_in_batches(collection_id: int, block: int, workers: int | None = None) 
     the previous one. It uses threads: decoding releases the GIL, and CUDA does not survive a fork.
     """
     collection = Collection.objects.get(pk=collection_id)
-    network = detectors.load_batched(collection.detector, jobs.device())
+    network = detectors.load_batched(collection.detector, jobs.current_device())
     errors = CropErrors()
 
     def decode(image: Image) -> _DecodedImage | None:
         with errors.catching(image):
-            pixels = crops.pixels_of(image)
+            pixels = crops.load_pixels(image)
             views = network.views(pixels.size)
             return _DecodedImage(image, pixels, views, [view.planes(pixels) for view in views])
         return None
@@ -92,14 +92,16 @@ def crop_in_batches(collection_id: int, block: int, workers: int | None = None) 
     def finish(ready: _DecodedImage, outcomes: list["Outcome"]) -> CroppedImage | None:
         result = None
         with errors.catching(ready.image):
-            result = crops.cut(ready.image, ready.pixels, network.faces(ready.views, outcomes))
+            result = crops.cut_faces(
+                ready.image, ready.pixels, network.faces(ready.views, outcomes)
+            )
         if result:
-            crops.store([result])  # A full disk is not the image's fault, and ends the job.
+            crops.store_crops([result])  # A full disk is not the image's fault, and ends the job.
         return result
 
     def record(cutting: list[Future[CroppedImage | None]]) -> None:
         if results := [cut for future in cutting if (cut := future.result())]:
-            crops.record(collection, results)
+            crops.record_faces(collection, results)
 
     with ThreadPoolExecutor(workers or count_cores(), "cropping") as pool:
         for images in crops.uncropped_batches(collection, block, GPU.span):
@@ -133,7 +135,7 @@ def choose(device: str, detector: str, batched: bool = False) -> Engine:
                 f"collection's is {detector}. Use the device cpu."
             )
         return CPU
-    if devices.choose(device) == "cuda":
+    if devices.choose_device(device) == "cuda":
         return GPU
     if batched:
         devices.require_extra("Cropping in batches")

@@ -18,14 +18,14 @@ SIDE = 1200
 IMAGES_PER_BATCH = 64
 
 
-def picture(image: Image, side: int = SIDE) -> bytes:
+def render_jpeg(image: Image, side: int = SIDE) -> bytes:
     """Upright, as a JPEG that fits a screen and holds none of the file's metadata."""
     pixels = imaging.decode(storage.get(image.stored_name), at_least=side).pixels
     pixels.thumbnail((side, side))
     return imaging.to_jpeg(pixels)
 
 
-def frame_all(collection: Collection, progress: Progress) -> None:
+def add_whole_image_boxes(collection: Collection, progress: Progress) -> None:
     """Running it again only handles new images."""
     has_box = Face.with_wholes.filter(image=OuterRef("pk"), number=NUMBER)
     pending = collection.images.filter(~Exists(has_box)).order_by("pk")
@@ -53,7 +53,7 @@ def _make_box(image: Image) -> Face | None:
     box.x, box.y, box.w, box.h = 0, 0, image.width, image.height
     box.crop = f"crops/{image.sha256[:2]}/{image.sha256}-whole.jpg"
     try:
-        storage.put(box.crop, picture(image))
+        storage.put(box.crop, render_jpeg(image))
     except FileNotFoundError:
         return None
     return box

@@ -32,7 +32,7 @@ def load_trimmed(weights: Path) -> bytes:
     """Cached, because onnx is slow to import."""
     recipe = hashlib.sha256(Path(__file__).read_bytes() + weights.read_bytes()).hexdigest()
     name = f"yunet-n-trimmed-{recipe[:12]}.onnx"
-    return model_files.derived(name, lambda: _trim(weights).SerializeToString())
+    return model_files.cache_derived(name, lambda: _trim(weights).SerializeToString())
 
 
 def _trim(weights: Path) -> "ModelProto":

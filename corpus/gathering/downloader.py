@@ -13,7 +13,7 @@ import httpx
 from django.conf import settings
 
 from corpus.gathering import addresses
-from corpus.sources import failures, web
+from corpus.sources import failures, search_client
 from corpus.sources.failures import FetchError
 from foundation import http
 
@@ -152,7 +152,7 @@ class Downloader:
                 if response.status in REDIRECTS and "location" in headers:
                     return parse_url(headers.get_list("location")[0], url)
                 if response.status != 200:
-                    raise web.error_for_status(response.status, headers)
+                    raise search_client.error_for_status(response.status, headers)
                 return self._read_body(response, headers)
         except httpcore.TimeoutException:
             limit = f"the limit is {settings.DOWNLOAD_SECONDS:g} s"

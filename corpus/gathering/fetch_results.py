@@ -128,7 +128,7 @@ class ResultWriter:
         ImageOccurrence.objects.bulk_create(occurrences, ignore_conflicts=True)
         ingest.record_categories(self.run.collection, occurrences)
         if occurrences:
-            metadata.declare(self.run.collection_id, self.run.columns)
+            metadata.register_attributes(self.run.collection_id, self.run.columns)
 
     def _demote(
         self, better: Entry, occurrence: ImageOccurrence, holder: Entry | None, counts: Counter[str]

@@ -10,7 +10,7 @@ from corpus import collections
 from corpus.gathering import entry_queue, terms
 from corpus.gathering.models import Run
 from corpus.sources import kinds, labelled
-from corpus.sources.base import Request, SourceRow, clean_name
+from corpus.sources.base import SourceRequest, SourceRow, clean_name
 from foundation import names
 from foundation.accounts import audit_log
 from foundation.db.transactions import writing
@@ -20,7 +20,9 @@ from foundation.progress import Progress, no_progress
 from foundation.tables.reader import clean, column_key
 
 
-def list_source(name: str, kind: str, request: Request, progress: Progress = no_progress) -> Run:
+def import_source(
+    name: str, kind: str, request: SourceRequest, progress: Progress = no_progress
+) -> Run:
     """The collection is created if it is new. A source that was added before keeps its run."""
     names.check(name)
     summary = _scan(kind, request, progress)
@@ -40,8 +42,8 @@ def list_source(name: str, kind: str, request: Request, progress: Progress = no_
 
 
 def import_upload(run: Run) -> None:
-    with storage.on_disk(run.upload) as path:
-        request = Request(path, uploaded=True)
+    with storage.local_path(run.upload) as path:
+        request = SourceRequest(path, uploaded=True)
         try:
             run.kind = kinds.recognise(request) or kinds.TABLE
             if run.kind not in kinds.UPLOADABLE:  # The console cannot add these.
@@ -56,7 +58,7 @@ def import_upload(run: Run) -> None:
     default_storage.delete(run.upload)
 
 
-def _scan(kind: str, request: Request, progress: Progress) -> entry_queue.SourceSummary:
+def _scan(kind: str, request: SourceRequest, progress: Progress) -> entry_queue.SourceSummary:
     summary = entry_queue.scan_rows(_read_rows(kind, request), progress)
     if not summary.rows:
         narrowed = " after filtering" if request.only or request.categories else ""
@@ -64,7 +66,7 @@ def _scan(kind: str, request: Request, progress: Progress) -> entry_queue.Source
     return summary
 
 
-def _read_rows(kind: str, request: Request) -> Iterator[SourceRow]:
+def _read_rows(kind: str, request: SourceRequest) -> Iterator[SourceRow]:
     rows = kinds.KINDS[kind].rows(request)
     if kind in kinds.LABELLED_SETS:
         rows = labelled.drop_missing_photographs(request, rows)
@@ -74,7 +76,7 @@ def _read_rows(kind: str, request: Request) -> Iterator[SourceRow]:
     return islice(rows, request.limit)
 
 
-def _filter_rows(rows: Iterator[SourceRow], request: Request) -> Iterator[SourceRow]:
+def _filter_rows(rows: Iterator[SourceRow], request: SourceRequest) -> Iterator[SourceRow]:
     """The rows that match --only and --in-categories."""
     wanted: dict[str, set[str]] = {}
     for name, value in request.only:

@@ -10,10 +10,10 @@ from django.utils import timezone
 
 from corpus import collections
 from corpus.gathering import entry_queue, searcher
-from corpus.gathering.documents import PLAIN, PlanDocument
 from corpus.gathering.models import WAITING, Plan, Run, Search, Term
+from corpus.gathering.plan_document import PLAIN, PlanDocument
 from corpus.models import Collection
-from corpus.sources.engines import ENGINES
+from corpus.sources.search_engines import ENGINES
 from foundation import documents, names
 from foundation.accounts import spending
 from foundation.batches import batched
@@ -119,7 +119,7 @@ def require_permission(plan: Plan, by: str = "") -> None:
         subject=collection.name,
         detail__startswith=f"{plan.name}, wave ",
     )
-    spending.require(by or spending.sponsor(starts.exclude(by=SCHEDULE)))
+    spending.require(by or spending.find_sponsor(starts.exclude(by=SCHEDULE)))
 
 
 def open_wave(plan: Plan, wave: int, *, by: str) -> Run:

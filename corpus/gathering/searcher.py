@@ -8,9 +8,9 @@ import httpx
 from django.utils import timezone
 
 from corpus.gathering import entry_queue, hosts
-from corpus.gathering.documents import PlanDocument
 from corpus.gathering.models import DONE, WAITING, Entry, Run, Search
-from corpus.sources import engines, failures, web
+from corpus.gathering.plan_document import PlanDocument
+from corpus.sources import failures, search_client, search_engines
 from corpus.sources.base import SourceRow
 from corpus.sources.failures import FetchError
 from foundation import http
@@ -33,7 +33,7 @@ def run_searches(
     """Until every engine is done or has told us to wait. Downloads fill such a wait."""
     assert run.plan is not None
     document, limits = PlanDocument(**run.plan.document), hosts.get_limits(run.driver)
-    with http.create_client(timeout=web.SEARCH_SECONDS) as client:
+    with http.create_client(timeout=search_client.SEARCH_SECONDS) as client:
         while should_continue() and (candidates := _next_searches(run)):
             now = time.time()
             # Engines take turns, so that all get a query at about the same time.
@@ -67,9 +67,11 @@ def _next_searches(run: Run) -> list[tuple[float, Search]]:
     ]
 
 
-def _request_page(client: httpx.Client, search: Search, document: PlanDocument) -> web.ResultPage:
-    engine = engines.ENGINES[search.engine]
-    request = web.SearchRequest(
+def _request_page(
+    client: httpx.Client, search: Search, document: PlanDocument
+) -> search_client.ResultPage:
+    engine = search_engines.ENGINES[search.engine]
+    request = search_client.SearchRequest(
         query=search.condition.query,
         engine=engine.name,
         region=search.condition.region,
@@ -83,13 +85,13 @@ def _request_page(client: httpx.Client, search: Search, document: PlanDocument) 
     return engine.service.search(client, request)
 
 
-def _build_row(search: Search, hit: web.SearchResult) -> SourceRow:
+def _build_row(search: Search, hit: search_client.SearchResult) -> SourceRow:
     cells = [search.modifier, str(search.repeat), hit.page_url, hit.title]
     attributes, rank = dict(zip(COLUMNS, cells, strict=True)), search.last_rank + hit.position
     return SourceRow(hit.url, category=search.category, rank=rank, attributes=attributes)
 
 
-def _save_page(run: Run, search: Search, page: web.ResultPage, top: int) -> None:
+def _save_page(run: Run, search: Search, page: search_client.ResultPage, top: int) -> None:
     now, seen = timezone.now(), set(search.entries.values_list("file", flat=True))
     hits = [hit for hit in page.hits if search.last_rank + hit.position <= top]
     if all(hit.url in seen for hit in page.hits):  # After its last page, an engine may repeat.

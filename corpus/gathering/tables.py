@@ -82,7 +82,7 @@ def gathered(collection: Collection) -> Table:
     names = _column_names(collection, runs)
     fields = ["file", "category", "run__source", "outcome", "detail", "image__sha256"]
     rows = chain.from_iterable(
-        metadata.rows(run.entries.order_by("pk"), fields, names) for run in runs
+        metadata.stream_rows(run.entries.order_by("pk"), fields, names) for run in runs
     )
     return Table(columns | metadata.describe_columns(names, columns), rows)
 
@@ -126,7 +126,7 @@ def set_labels(collection: Collection) -> Table:
     def rows() -> Iterator[list[Any]]:
         fields = ["pk", "file", "category", "image__sha256"]
         for run in runs:
-            entries = metadata.rows(run.entries.order_by("pk"), fields, labels + others)
+            entries = metadata.stream_rows(run.entries.order_by("pk"), fields, labels + others)
             for pk, file, category, sha256, *cells in entries:
                 if set_name := cells[0]:
                     # A published set's face has one name, whichever of its files listed it.

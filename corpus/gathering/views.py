@@ -12,8 +12,8 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 
 from corpus import collections
 from corpus.gathering import plans, runs, terms
-from corpus.gathering.documents import PlanDocument
 from corpus.gathering.models import Plan
+from corpus.gathering.plan_document import PlanDocument
 from corpus.gathering.run_progress import GatheringSummary, RunProgress
 from corpus.views.collections import find_collection, find_editable, posted_ids
 from foundation import names
@@ -22,7 +22,7 @@ from foundation.db.transactions import writing
 from foundation.errors import UserError
 from foundation.options.forms import OptionsForm
 from foundation.web import uploaded_files
-from foundation.web.shortcuts import chosen_project, errors_as_messages, page_of
+from foundation.web.shortcuts import errors_as_messages, get_chosen_project, paginate
 
 ROWS_PER_PAGE = 100
 EDIT_CONFLICT = (
@@ -56,7 +56,7 @@ def _username(request: HttpRequest) -> str:
 
 @require_http_methods(["GET", "POST"])
 def new_collection(request: HttpRequest) -> HttpResponse:
-    project, name = chosen_project(request), request.POST.get("name", "").strip()
+    project, name = get_chosen_project(request), request.POST.get("name", "").strip()
     context = {"project": project, "projects": access.editable_projects(request.user), "name": name}
     if request.method == "POST":
         try:
@@ -106,7 +106,7 @@ def add_categories(request: HttpRequest, name: str) -> HttpResponse:
         if "wordnet" in request.POST:
             found = terms.from_wordnet(request.POST.get("under", "").strip() or "person")
         elif file := request.FILES.get("file"):
-            with uploaded_files.on_disk(file) as path:
+            with uploaded_files.temporary_copy(file) as path:
                 found = terms.from_file(path)
         else:
             found = terms.from_words("the typed list", request.POST.get("words", "").splitlines())
@@ -138,7 +138,7 @@ def categories(request: HttpRequest, name: str) -> HttpResponse:
         "collection": collection,
         "which": which,
         "tabs": [(tab, counts[f"n_{tab}"]) for tab in terms.FILTERS],
-        "page": page_of(request, shown, ROWS_PER_PAGE),
+        "page": paginate(request, shown, ROWS_PER_PAGE),
     }
     return render(request, "gathering/categories.html", context)
 
@@ -210,7 +210,7 @@ def run_page(request: HttpRequest, name: str, run_id: int) -> HttpResponse:
     chosen = next(iter(requested or causes), None)
     context: dict[str, Any] = {"collection": collection, "report": report, "causes": causes}
     if chosen:
-        page = page_of(request, range(chosen.number), ROWS_PER_PAGE)
+        page = paginate(request, range(chosen.number), ROWS_PER_PAGE)
         rows = report.list_failures(chosen, page.start_index() - 1, ROWS_PER_PAGE)
         context |= {"chosen": chosen, "page": page, "rows": rows}
     return render(request, "gathering/run.html", context)

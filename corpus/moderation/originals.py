@@ -19,7 +19,7 @@ ANY_SIZE = "any"
 """For a removal that recorded no size."""
 
 
-def format_size(image: Image | signals.Uploaded) -> str:
+def format_size(image: Image | signals.UploadInfo) -> str:
     return f"{image.width}x{image.height}"
 
 
@@ -29,11 +29,11 @@ def upload_hashes(stored_name: str) -> set[str]:
         content = storage.get(stored_name)
     except FileNotFoundError:
         return set()
-    return {form for hash_file in signals.other_forms if (form := hash_file(content))}
+    return {form for hash_file in signals.upload_hashers if (form := hash_file(content))}
 
 
 def find_candidates(project_id: int, sizes: Iterable[str]) -> QuerySet[Image]:
-    images, same_size = visibility.in_project(project_id), Q(pk__in=[])
+    images, same_size = visibility.project_images(project_id), Q(pk__in=[])
     for size in sizes:
         if size == ANY_SIZE:
             return images

@@ -71,7 +71,7 @@ def dismiss(reports: QuerySet[Report], *, by: str) -> tuple[int, int]:
     return dismissed, still_withheld
 
 
-def in_projects(reports: QuerySet[Report], projects: QuerySet[Project]) -> QuerySet[Report]:
+def filter_by_projects(reports: QuerySet[Report], projects: QuerySet[Project]) -> QuerySet[Report]:
     # As a join, SQLite would reach the few reports by way of every face.
     in_project = Face.with_wholes.filter(pk=OuterRef("face"), collection__project__in=projects)
     return reports.filter(Exists(in_project))

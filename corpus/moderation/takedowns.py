@@ -66,16 +66,18 @@ def remove_originals(project_id: int, sizes: list[str], by: str) -> None:
     images = originals.find_candidates(project_id, sizes).order_by("pk")
     while batch := list(images.filter(pk__gt=last)[:IMAGES_PER_BATCH]):
         for sha256, stored_name in {image.sha256: image.stored_name for image in batch}.items():
-            if among(project, originals.upload_hashes(stored_name)):
+            if find_taken_down(project, originals.upload_hashes(stored_name)):
                 take_down_all(project, [sha256], {}, by=by)
         last = batch[-1].pk
 
 
 def _erase(project: Project, sha256: str, hashes: set[str], by: str) -> None:
-    images = visibility.in_project(project.pk).filter(sha256__in=hashes)
+    images = visibility.project_images(project.pk).filter(sha256__in=hashes)
     collection_by_image = dict(images.values_list("pk", "collection"))
     image_ids = list(collection_by_image)
-    replies = signals.taking_down.send(Image, project=project, hashes=hashes, image_ids=image_ids)
+    replies = signals.takedown_started.send(
+        Image, project=project, hashes=hashes, image_ids=image_ids
+    )
     study_ids = {study_id for _, reply in replies for study_id in cast(Any, reply) or ()}
     _delete_emptied_categories(image_ids)
     erasure.erase_images(image_ids)
@@ -103,7 +105,7 @@ def _delete_emptied_categories(image_ids: list[int]) -> None:
             Category.objects.filter(collection=collection_id, name=name).delete()
 
 
-def among(project: Project, hashes: set[str]) -> set[str]:
+def find_taken_down(project: Project, hashes: set[str]) -> set[str]:
     """The hashes that were taken down."""
     found = Takedown.objects.filter(project=project, sha256__in=hashes)
     return set(found.values_list("sha256", flat=True))

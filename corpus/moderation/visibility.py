@@ -10,7 +10,7 @@ from django.http import Http404, HttpRequest
 
 from corpus import signals
 from corpus.models import Collection, Face, Image
-from corpus.signals import Uploaded
+from corpus.signals import UploadInfo
 from foundation.accounts import access
 from foundation.models import Project
 
@@ -34,13 +34,13 @@ def require_reviewer(request: HttpRequest, project: Project) -> None:
         raise Http404
 
 
-def in_project(project_id: int) -> QuerySet[Image]:
+def project_images(project_id: int) -> QuerySet[Image]:
     # As a join, SQLite may choose to start from the collections, and read all their images.
     project_collection = Collection.objects.filter(pk=OuterRef("collection"), project=project_id)
     return Image.objects.filter(Exists(project_collection))
 
 
-def find_uploads(project_id: int, hashes: set[str]) -> list[Uploaded]:
+def find_uploads(project_id: int, hashes: set[str]) -> list[UploadInfo]:
     return [upload for find in signals.upload_finders for upload in find(project_id, hashes)]
 
 
@@ -53,7 +53,9 @@ def equivalent_hashes(project_id: int, hashes: set[str]) -> set[str]:
 def find_copies(image: Image) -> QuerySet[Image]:
     """The same picture throughout the project, this one included."""
     project_id = image.collection.project_id
-    return in_project(project_id).filter(sha256__in=equivalent_hashes(project_id, {image.sha256}))
+    return project_images(project_id).filter(
+        sha256__in=equivalent_hashes(project_id, {image.sha256})
+    )
 
 
 def set_visibility(image: Image, visibility: str) -> None:
@@ -67,11 +69,11 @@ def set_visibility(image: Image, visibility: str) -> None:
     signals.visibility_changed.send(Image, image_ids=list(hashes))
 
 
-def follow_uploads(project_id: int, hashes: set[str]) -> None:
+def sync_with_uploads(project_id: int, hashes: set[str]) -> None:
     """Hide or restore these uploads' copies to match the uploads. Call it in a transaction."""
     found = find_uploads(project_id, hashes)
     left_out, known = _left_out_hashes(found), {upload.sha256 for upload in found}
-    images = in_project(project_id).filter(sha256__in=hashes & known)
+    images = project_images(project_id).filter(sha256__in=hashes & known)
     changed = []
     for image in images.exclude(visibility__in=REPORTED):
         wanted = Visibility.LEFT_OUT if image.sha256 in left_out else Visibility.VISIBLE
@@ -86,7 +88,7 @@ def find_hidden(project_id: int, hashes: set[str]) -> dict[str, str]:
     """The initial visibility of new images that are hidden elsewhere in the project."""
     found = find_uploads(project_id, hashes)
     all_hashes = hashes.union(*(upload.forms for upload in found))
-    copies = in_project(project_id).filter(sha256__in=all_hashes)
+    copies = project_images(project_id).filter(sha256__in=all_hashes)
     hidden = dict(copies.exclude(visibility=Visibility.VISIBLE).values_list("sha256", "visibility"))
     for upload in found:
         if reported := [hidden[sha] for sha in upload.forms if hidden.get(sha) in REPORTED]:
@@ -94,7 +96,7 @@ def find_hidden(project_id: int, hashes: set[str]) -> dict[str, str]:
     return dict.fromkeys(_left_out_hashes(found), Visibility.LEFT_OUT.value) | hidden
 
 
-def _left_out_hashes(found: list[Uploaded]) -> set[str]:
+def _left_out_hashes(found: list[UploadInfo]) -> set[str]:
     """An image stays visible if another participant's accepted upload is the same file."""
     confirmed = [upload for upload in found if upload.confirmed]
     accepted = {upload.sha256 for upload in confirmed if upload.accepted}

@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from corpus.sources import archive, folder
-from corpus.sources.base import Found, Source
+from corpus.sources.base import FileSource, SourceFile
 from foundation.errors import UserError
 
-__all__ = ["Found", "Source", "open_source", "resolve_existing"]
+__all__ = ["FileSource", "SourceFile", "open_source", "resolve_existing"]
 
 
 def resolve_existing(path: Path) -> Path:
@@ -24,7 +24,7 @@ def resolve_existing(path: Path) -> Path:
 
 
 @contextmanager
-def open_source(path: Path) -> Iterator[Source]:
+def open_source(path: Path) -> Iterator[FileSource]:
     if (path := resolve_existing(path)).is_dir():
         yield folder.list_folder(path)
     else:

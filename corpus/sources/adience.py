@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from corpus.sources import labelled
-from corpus.sources.base import Request, SourceRow, encode_location
+from corpus.sources.base import SourceRequest, SourceRow, encode_location
 from foundation.errors import UserError
 from foundation.tables import stream_reader, values
 
@@ -17,7 +17,7 @@ FIRST_YEARS = [0, 4, 8, 15, 25, 38, 48, 60]
 PREFIXES = {"faces": "coarse_tilt_aligned_face", "aligned": "landmark_aligned_face"}
 
 
-def recognises(request: Request) -> bool:
+def recognises(request: SourceRequest) -> bool:
     if request.path.is_dir():
         return bool(_folds(request.path))
     stream = labelled.open_table_with(request, re.compile("original.?image", re.IGNORECASE))
@@ -29,7 +29,7 @@ def _folds(path: Path) -> list[Path]:
     return sorted(path.glob("fold_[0-9]_data.txt")) if path.is_dir() else [path]
 
 
-def rows(request: Request) -> Iterator[SourceRow]:
+def rows(request: SourceRequest) -> Iterator[SourceRow]:
     for fold in _folds(request.path):
         stream = stream_reader.stream_table(fold, COLUMNS)
         positions = [index for name in COLUMNS if (index := stream.column([name])) is not None]
@@ -40,7 +40,7 @@ def rows(request: Request) -> Iterator[SourceRow]:
             user, image, face, age, gender = (cells[position] for position in positions)
             face = face.removesuffix(".0")
             try:
-                values.refuse_date(age, or_its_days=True)
+                values.reject_date(age, or_its_days=True)
             except ValueError as error:
                 raise UserError(f"{fold.name}, row {row}: {error}.") from None
             years = re.search(r"\d+", age)

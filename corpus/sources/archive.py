@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path, PurePosixPath
 
-from corpus.sources.base import Found, Source, clean_name, is_hidden
+from corpus.sources.base import FileSource, SourceFile, clean_name, is_hidden
 from foundation.errors import UserError
 from foundation.files import imaging, zips
 
@@ -22,7 +22,7 @@ UNICODE_PATH_FIELD = 0x7075
 
 
 @contextmanager
-def open_zip(path: Path, *, alone: bool = True) -> Iterator[Source]:
+def open_zip(path: Path, *, alone: bool = True) -> Iterator[FileSource]:
     """Of several that are added together, `nurse.zip` keeps its folder `nurse` as a category."""
     stack = ExitStack()
     try:
@@ -41,10 +41,10 @@ def open_zip(path: Path, *, alone: bool = True) -> Iterator[Source]:
         named.sort(key=lambda pair: PurePosixPath(pair[0]))
         wrapper = _wrapper((name for name, _ in named), clean_name(path.stem) if alone else "")
         files = [
-            Found(name.removeprefix(wrapper), partial(_read, archive, member))
+            SourceFile(name.removeprefix(wrapper), partial(_read, archive, member))
             for name, member in named
         ]
-        yield Source(clean_name(str(path)), files)
+        yield FileSource(clean_name(str(path)), files)
 
 
 def _name(member: zipfile.ZipInfo) -> str:
@@ -83,12 +83,12 @@ def _wrapper(names: Iterable[str], archive_name: str) -> str:
 def _read(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
     imaging.check_size(member.file_size)
     if member.flag_bits & ENCRYPTED_FLAG:
-        raise imaging.BadImage("locked with a password; unpack the zip and add the folder")
+        raise imaging.BadImageError("locked with a password; unpack the zip and add the folder")
     try:
         return zips.read(archive, member)
     except NotImplementedError:
-        raise imaging.BadImage(
+        raise imaging.BadImageError(
             "compressed in a way that cannot be read; unpack the zip and add the folder"
         ) from None
     except (zipfile.BadZipFile, zlib.error, EOFError, ValueError):
-        raise imaging.BadImage("damaged inside the zip") from None
+        raise imaging.BadImageError("damaged inside the zip") from None

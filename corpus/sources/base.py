@@ -21,7 +21,7 @@ STREAM_SUFFIXES = (":zone.identifier", ":encryptable")
 
 
 @dataclass(frozen=True)
-class Found:
+class SourceFile:
     file: str
     """The path within the source, with forward slashes."""
     read: Callable[[], bytes]
@@ -43,11 +43,11 @@ class Found:
 class Files(Protocol):
     def __len__(self) -> int: ...
 
-    def __iter__(self) -> Iterator[Found]: ...
+    def __iter__(self) -> Iterator[SourceFile]: ...
 
 
 @dataclass(frozen=True)
-class Source:
+class FileSource:
     """A folder or an archive, whose files can be read directly."""
 
     name: str
@@ -78,7 +78,7 @@ class SourceRow:
 
 
 @dataclass(frozen=True)
-class Request:
+class SourceRequest:
     """The user's options for reading such a source."""
 
     path: Path

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from corpus import metadata
-from corpus.sources.base import Found, Source, Spellings, fold_name
+from corpus.sources.base import FileSource, SourceFile, Spellings, fold_name
 from foundation.errors import UserError
 from foundation.tables.reader import Sheet, read_table
 from foundation.wording import count
@@ -24,7 +24,7 @@ def is_table(name: str) -> bool:
     return name.lower().endswith(EXTENSIONS)
 
 
-def check_describes(source: Source, table: Path) -> None:
+def check_describes(source: FileSource, table: Path) -> None:
     """Reject a table that does not describe these files."""
     sheet, index = _read(table), _FileIndex(list(source.files))
     file, category = _columns(sheet)
@@ -32,7 +32,7 @@ def check_describes(source: Source, table: Path) -> None:
         raise UserError(f"{sheet.name} gives a category to none of the files.")
 
 
-def apply_categories(source: Source, table: Path) -> tuple[Source, list[str]]:
+def apply_categories(source: FileSource, table: Path) -> tuple[FileSource, list[str]]:
     """The source with the table's categories, and notes on files that only one of them has.
 
     A file with several rows has each row's category. One with no row keeps its folder's.
@@ -74,7 +74,7 @@ def apply_categories(source: Source, table: Path) -> tuple[Source, list[str]]:
         replace(found, listed=tuple(listed[found.file]), attributes=listed[found.file])
         for found in found_files
     ]
-    return Source(source.name, files), notes
+    return FileSource(source.name, files), notes
 
 
 def _read(table: Path) -> Sheet:
@@ -109,7 +109,7 @@ def _rows(sheet: Sheet) -> Iterator[tuple[int, str, str, dict[str, str]]]:
 class _FileIndex:
     """A table may give a path in another case, with backslashes, or with more or fewer folders."""
 
-    def __init__(self, files: list[Found]) -> None:
+    def __init__(self, files: list[SourceFile]) -> None:
         self.exact = {found.file for found in files}
         self.by_path: defaultdict[str, list[str]] = defaultdict(list)
         self.by_tail: defaultdict[str, list[str]] = defaultdict(list)

@@ -5,7 +5,7 @@ from typing import Any
 import httpx
 from django.conf import settings
 
-from corpus.sources import failures, web
+from corpus.sources import failures, search_client
 from corpus.sources.failures import FetchError
 from foundation import http
 
@@ -17,10 +17,10 @@ FILES = 6
 
 
 def search_url(region: str) -> str:
-    return web.service_url(settings.COMMONS_API, API, "Wikimedia Commons")
+    return search_client.service_url(settings.COMMONS_API, API, "Wikimedia Commons")
 
 
-def search(client: httpx.Client, request: web.SearchRequest) -> web.ResultPage:
+def search(client: httpx.Client, request: search_client.SearchRequest) -> search_client.ResultPage:
     parameters = {
         "action": "query",
         "format": "json",
@@ -33,27 +33,33 @@ def search(client: httpx.Client, request: web.SearchRequest) -> web.ResultPage:
         "iiurlwidth": THUMBNAIL_WIDTH if request.thumbnails else WIDTH,
         **request.cursor,
     }
-    response, body = web.get_json(client, search_url(request.region), parameters)
-    body = web.require_json_object(response, body)
+    response, body = search_client.get_json(client, search_url(request.region), parameters)
+    body = search_client.require_json_object(response, body)
     if isinstance(error := body.get("error"), dict):  # It comes with HTTP 200.
         is_rate_limited = error.get("code") in ("ratelimited", "maxlag")
         cause = failures.RATE_LIMITED if is_rate_limited else failures.SERVER_ERROR
         raise FetchError(
-            cause, web.clean_text(error.get("info")), http.parse_retry_after(response.headers)
+            cause,
+            search_client.clean_text(error.get("info")),
+            http.parse_retry_after(response.headers),
         )
     try:
         pages = body.get("query", {}).get("pages", {})
-        files = web.require_results(list(pages.values()) if isinstance(pages, dict) else pages)
+        files = search_client.require_results(
+            list(pages.values()) if isinstance(pages, dict) else pages
+        )
         # They come in order of their ids, and `index` is the search's order.
         files.sort(key=lambda file: file["index"])
         hits = [_hit(position, file) for position, file in enumerate(files, 1)]
         cursor = dict(body.get("continue", {}))
     except (AttributeError, KeyError, TypeError, ValueError):
         raise FetchError(failures.GARBLED, "it is not a list of files") from None
-    return web.ResultPage(hits, len(hits), is_last=not cursor, cursor=cursor)
+    return search_client.ResultPage(hits, len(hits), is_last=not cursor, cursor=cursor)
 
 
-def _hit(position: int, file: dict[str, Any]) -> web.SearchResult:
+def _hit(position: int, file: dict[str, Any]) -> search_client.SearchResult:
     info = (file.get("imageinfo") or [{}])[0]
     url = info.get("thumburl") or info.get("url")
-    return web.SearchResult.from_json(position, url, info.get("descriptionurl"), file.get("title"))
+    return search_client.SearchResult.from_json(
+        position, url, info.get("descriptionurl"), file.get("title")
+    )

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from django.conf import settings
 
-from corpus.sources.base import Found, Source, clean_name, is_hidden
+from corpus.sources.base import FileSource, SourceFile, clean_name, is_hidden
 from foundation.files import imaging
 
 
-def list_folder(root: Path) -> Source:
-    return Source(clean_name(str(root)), _Files(_skip_doubled_folder(root)))
+def list_folder(root: Path) -> FileSource:
+    return FileSource(clean_name(str(root)), _Files(_skip_doubled_folder(root)))
 
 
 def _skip_doubled_folder(root: Path) -> Path:
@@ -33,9 +33,9 @@ class _Files:
     def __len__(self) -> int:
         return self.count
 
-    def __iter__(self) -> Iterator[Found]:
+    def __iter__(self) -> Iterator[SourceFile]:
         for path in walk(self.root):
-            yield Found(relative_name(self.root, path), partial(read, path))
+            yield SourceFile(relative_name(self.root, path), partial(read, path))
 
 
 def relative_name(root: Path, path: Path) -> str:
@@ -63,5 +63,5 @@ def _walk(folder: Path, skipped: set[Path]) -> Iterator[Path]:
 def read(path: Path) -> bytes:
     imaging.check_size(path.stat().st_size)
     if not path.is_file() and not path.is_dir():
-        raise imaging.BadImage("not an ordinary file")
+        raise imaging.BadImageError("not an ordinary file")
     return path.read_bytes()

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from corpus.sources import labelled
-from corpus.sources.base import Request, SourceRow, encode_location
+from corpus.sources.base import SourceRequest, SourceRow, encode_location
 from foundation.errors import UserError
-from foundation.tables.values import text_of
+from foundation.tables.values import to_text
 from foundation.vocabulary import FEMALE, MALE
 
 SETS = {"imdb": "IMDb-Wiki (IMDb)", "wiki": "IMDb-Wiki (Wikipedia)"}
@@ -20,7 +20,7 @@ YEAR_ZERO_DAYS = 366
 """MATLAB counts days from the year 0, and Python from the year 1."""
 
 
-def recognises(request: Request) -> bool:
+def recognises(request: SourceRequest) -> bool:
     return _mat_file(request.path) is not None
 
 
@@ -30,7 +30,7 @@ def _mat_file(path: Path) -> Path | None:
     return next((file for key in SETS if (file := path / f"{key}.mat").is_file()), None)
 
 
-def rows(request: Request) -> Iterator[SourceRow]:
+def rows(request: SourceRequest) -> Iterator[SourceRow]:
     mat = _mat_file(request.path) or request.path
     key, columns = _load(mat)
     root = (request.photos or mat.parent).resolve()
@@ -44,9 +44,9 @@ def rows(request: Request) -> Iterator[SourceRow]:
         attributes |= {
             # Enough to tell one person's photographs from another's, without keeping a name.
             "person": hashlib.sha256(_text(name).encode()).hexdigest()[:12] if name.size else "",
-            "photo_year": text_of(float(taken)),
-            "set_has_face": text_of(bool(math.isfinite(score))),
-            "set_has_second_face": text_of(not math.isnan(second)),
+            "photo_year": to_text(float(taken)),
+            "set_has_face": to_text(bool(math.isfinite(score))),
+            "set_has_second_face": to_text(not math.isnan(second)),
         }
         yield SourceRow(_text(file), encode_location(root / _text(file)), attributes=attributes)
 

@@ -9,12 +9,12 @@ from typing import Any
 
 from corpus import metadata
 from corpus.sources import category_table
-from corpus.sources.base import Request, SourceRow, encode_location, is_hidden
+from corpus.sources.base import SourceRequest, SourceRow, encode_location, is_hidden
 from foundation.errors import UserError
 from foundation.files import imaging
 from foundation.tables import stream_reader
 from foundation.tables.reader import column_key
-from foundation.tables.values import text_of
+from foundation.tables.values import to_text
 
 IMAGE_EXTENSIONS = (".jpg", ".jpeg", ".png", ".webp")
 BOOKKEEPING = ("url", "status", "error_message", "exif", "width", "height")
@@ -25,7 +25,7 @@ RESIZED = (
 )
 
 
-def recognises(request: Request) -> bool:
+def recognises(request: SourceRequest) -> bool:
     if not request.path.is_dir():
         return False
     shards = _shards(request.path)
@@ -41,7 +41,7 @@ def _shards(root: Path) -> list[Path]:
     return sorted(path for path in numbered if path.is_dir() or path.suffix == ".tar")
 
 
-def rows(request: Request) -> Iterator[SourceRow]:
+def rows(request: SourceRequest) -> Iterator[SourceRow]:
     for shard in _shards(request.path):
         for name, path, sidecar in _list_folder(shard) if shard.is_dir() else _list_tar(shard):
             record = _parse_sidecar(sidecar, f"{shard.name}/{name}")
@@ -90,13 +90,13 @@ def read_member(shard: Path, part: str) -> bytes:
 
 def _parse_sidecar(sidecar: bytes, name: str) -> dict[str, str]:
     try:
-        return {key: text_of(value) for key, value in json.loads(sidecar).items()}
+        return {key: to_text(value) for key, value in json.loads(sidecar).items()}
     except (ValueError, AttributeError):
         raise UserError(f"The JSON file beside {name} is damaged.") from None
 
 
 def _row(
-    request: Request, record: Mapping[str, Any], name: str, path: str = "", problem: str = ""
+    request: SourceRequest, record: Mapping[str, Any], name: str, path: str = "", problem: str = ""
 ) -> SourceRow:
     """Its category is a saved column of a usual name, or the one that the user named."""
     chosen = request.columns.get("category")

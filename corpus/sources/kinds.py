@@ -17,9 +17,9 @@ from corpus.sources import (
     video,
     wit,
 )
-from corpus.sources.base import Request, decode_location
+from corpus.sources.base import SourceRequest, decode_location
 from corpus.sources.failures import NO_FILE, UNUSABLE, FetchError
-from foundation.files.imaging import BadImage
+from foundation.files.imaging import BadImageError
 
 TABLE = "table"
 KINDS: dict[str, ModuleType] = {
@@ -37,7 +37,7 @@ LABELLED_SETS = ("labelled", "imdb-wiki", "utkface", "adience")
 UPLOADABLE = ("adience", "utkface", "wit", "labelled", TABLE)
 
 
-def recognise(request: Request) -> str | None:
+def recognise(request: SourceRequest) -> str | None:
     """None for a plain folder or zip of images."""
     return next((name for name, module in KINDS.items() if module.recognises(request)), None)
 
@@ -54,7 +54,7 @@ class FileReader:
             if self.frames:
                 return self.frames.read(path, int(part))
             return img2dataset.read_member(path, part) if part else folder.read(path)
-        except BadImage as error:
+        except BadImageError as error:
             raise FetchError(UNUSABLE, str(error)) from None
         except (OSError, ValueError) as error:
             raise FetchError(NO_FILE, getattr(error, "strerror", "") or str(error)) from None

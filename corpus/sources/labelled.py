@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import islice
 
 from corpus.sources import category_table, table
-from corpus.sources.base import Request, SourceRow, decode_location
+from corpus.sources.base import SourceRequest, SourceRow, decode_location
 from foundation import vocabulary
 from foundation.errors import UserError
 from foundation.options.messages import by_audience
@@ -29,10 +29,12 @@ ROWS_SAMPLED = 200
 def label_attributes(name: str, gender: str, **others: object) -> dict[str, str]:
     """A set's own labels, under names that cannot be mistaken for coders' labels."""
     given = {"name": name, "gender": gender, **others}
-    return {f"set_{key}": values.text_of(value) for key, value in given.items()}
+    return {f"set_{key}": values.to_text(value) for key, value in given.items()}
 
 
-def drop_missing_photographs(request: Request, rows: Iterator[SourceRow]) -> Iterator[SourceRow]:
+def drop_missing_photographs(
+    request: SourceRequest, rows: Iterator[SourceRow]
+) -> Iterator[SourceRow]:
     """If the first rows have no photograph, the set came without them."""
     first = list(islice(rows, ROWS_SAMPLED))
     paths = (decode_location(row.path)[0] for row in first if row.path)
@@ -48,7 +50,7 @@ def drop_missing_photographs(request: Request, rows: Iterator[SourceRow]) -> Ite
             yield row if present else replace(row, path="", wanted=False, problem="")
 
 
-def open_table_with(request: Request, signature: re.Pattern[str]) -> Stream | None:
+def open_table_with(request: SourceRequest, signature: re.Pattern[str]) -> Stream | None:
     """The source's table, or None without reading it if its first lines lack `signature`."""
     if not table.recognises(request):
         return None
@@ -58,14 +60,14 @@ def open_table_with(request: Request, signature: re.Pattern[str]) -> Stream | No
     return table.SourceTable(request, ROLES).stream
 
 
-def recognises(request: Request) -> bool:
+def recognises(request: SourceRequest) -> bool:
     if not table.recognises(request):
         return False
     roles = table.SourceTable(request, ROLES).positions.keys()
     return "gender" in roles and any(role in roles for role in AGE_ROLES)
 
 
-def rows(request: Request) -> Iterator[SourceRow]:
+def rows(request: SourceRequest) -> Iterator[SourceRow]:
     sheet = table.SourceTable(request, ROLES)
     if "gender" not in sheet.positions:
         raise sheet.missing_column_error("gender")
@@ -89,7 +91,7 @@ def find_gender(cell: str) -> str | None:
     return "" if gender in vocabulary.UNDETERMINED else gender
 
 
-def _gender(cell: str, request: Request) -> str:
+def _gender(cell: str, request: SourceRequest) -> str:
     cell = request.gender_codes.get(cell.casefold().removesuffix(".0"), cell)
     if (gender := find_gender(cell)) is not None:
         return gender
@@ -111,7 +113,7 @@ class _AgeReader:
     A first pass over the table finds out which it has, and how it writes numbers.
     """
 
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: SourceRequest) -> None:
         sheet = table.SourceTable(request, ROLES)
         given: dict[str, set[str]] = {role: set() for role in AGE_ROLES if role in sheet.positions}
         for _, row in sheet.stream.rows:
@@ -169,7 +171,7 @@ def _age_cell(sheet: table.SourceTable, cells: list[str], role: str) -> str:
 
 
 def _reject_date(cell: str) -> str:
-    values.refuse_date(cell, or_its_days=True)
+    values.reject_date(cell, or_its_days=True)
     return cell
 
 

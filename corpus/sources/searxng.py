@@ -6,7 +6,7 @@ from typing import Any
 import httpx
 from django.conf import settings
 
-from corpus.sources import web
+from corpus.sources import search_client
 from corpus.sources.failures import BLOCKED, NO_SERVICE, FetchError
 from foundation.errors import UserError
 
@@ -24,7 +24,7 @@ def search_url(region: str) -> str:
     return base.removesuffix("/search") + "/search"
 
 
-def search(client: httpx.Client, request: web.SearchRequest) -> web.ResultPage:
+def search(client: httpx.Client, request: search_client.SearchRequest) -> search_client.ResultPage:
     engine = f"{request.engine} images"
     parameters = {
         "q": request.query,
@@ -34,11 +34,11 @@ def search(client: httpx.Client, request: web.SearchRequest) -> web.ResultPage:
         "language": request.region or "all",
         "safesearch": 2 if request.safe else 0,
     }
-    response, body = web.get_json(client, search_url(request.region), parameters)
+    response, body = search_client.get_json(client, search_url(request.region), parameters)
     if response.status_code == 403:
         raise FetchError(NO_SERVICE, "add json to search.formats in SearXNG's settings.yml")
-    body = web.require_json_object(response, body)
-    results = web.require_results(body.get("results"))
+    body = search_client.require_json_object(response, body)
+    results = search_client.require_results(body.get("results"))
     # Asked for an engine that it lacks, SearXNG answers from its default ones.
     if any(
         engine not in (result.get("engines") or [result.get("engine", engine)])
@@ -46,7 +46,7 @@ def search(client: httpx.Client, request: web.SearchRequest) -> web.ResultPage:
     ):
         raise FetchError(NO_SERVICE, f"other engines answered; enable '{engine}' in SearXNG")
     if not results and (unresponsive := body.get("unresponsive_engines")):
-        raise FetchError(BLOCKED, web.clean_text(_reason(unresponsive)))
+        raise FetchError(BLOCKED, search_client.clean_text(_reason(unresponsive)))
     hits = []
     for order, result in enumerate(results, 1):
         urls = [result.get("img_src"), result.get("thumbnail_src") or result.get("thumbnail")]
@@ -54,9 +54,9 @@ def search(client: httpx.Client, request: web.SearchRequest) -> web.ResultPage:
         page_url, title = result.get("url"), result.get("title")
         # It regroups results, and merges an engine's own repeats; positions are the engine's.
         for position in _positions(result) or [order]:
-            hits.append(web.SearchResult.from_json(position, url, page_url, title))
+            hits.append(search_client.SearchResult.from_json(position, url, page_url, title))
     hits.sort(key=lambda hit: hit.position)
-    return web.ResultPage(hits, hits[-1].position if hits else 0)
+    return search_client.ResultPage(hits, hits[-1].position if hits else 0)
 
 
 def _positions(result: dict[str, Any]) -> list[int]:

@@ -6,7 +6,7 @@ from typing import Any
 import httpx
 from django.conf import settings
 
-from corpus.sources import failures, web
+from corpus.sources import failures, search_client
 from corpus.sources.failures import FetchError
 from foundation.errors import UserError
 
@@ -17,21 +17,28 @@ KEY = "FACETALLY_SERPAPI_KEY"
 def search_url(region: str) -> str:
     if not os.environ.get(KEY, "").strip():
         raise UserError(f"SerpApi needs your key in {KEY}.")
-    return web.service_url(settings.SERPAPI_URL, "https://serpapi.com", "SerpApi") + "/search.json"
+    return (
+        search_client.service_url(settings.SERPAPI_URL, "https://serpapi.com", "SerpApi")
+        + "/search.json"
+    )
 
 
-def search(client: httpx.Client, request: web.SearchRequest) -> web.ResultPage:
+def search(client: httpx.Client, request: search_client.SearchRequest) -> search_client.ResultPage:
     url, key = search_url(request.region), os.environ[KEY].strip()
     # Without no_cache, a repeat within the hour would return the cached results.
     shared = {"engine": f"{request.engine}_images", "api_key": key, "no_cache": "true"}
     specific = {name: value for name, value in _parameters(request).items() if value != ""}
-    response, body = web.get_json(client, url, shared | specific)
-    error = web.clean_text(body.get("error")).replace(key, "…") if isinstance(body, dict) else ""
+    response, body = search_client.get_json(client, url, shared | specific)
+    error = (
+        search_client.clean_text(body.get("error")).replace(key, "…")
+        if isinstance(body, dict)
+        else ""
+    )
     if response.status_code in (401, 403) or "run out of searches" in error.casefold():
         raise FetchError(failures.NO_SERVICE, error or "the key was not accepted")
     if response.status_code == 400:
         raise FetchError(failures.HTTP_ERROR, error or "HTTP 400")
-    body = web.require_json_object(response, body)
+    body = search_client.require_json_object(response, body)
     # No results is an error too, in a search that succeeded.
     meta = body.get("search_metadata")
     if error and not (isinstance(meta, dict) and meta.get("status") == "Success"):
@@ -39,15 +46,17 @@ def search(client: httpx.Client, request: web.SearchRequest) -> web.ResultPage:
     url_keys = ["thumbnail", "original"] if request.thumbnails else ["original", "thumbnail"]
     page = "source" if request.engine == "bing" else "link"
     hits = [
-        web.SearchResult.from_json(
+        search_client.SearchResult.from_json(
             position, _first_url(result, url_keys), result.get(page), result.get("title")
         )
-        for position, result in enumerate(web.require_results(body.get("images_results", [])), 1)
+        for position, result in enumerate(
+            search_client.require_results(body.get("images_results", [])), 1
+        )
     ]
-    return web.ResultPage(hits, len(hits))
+    return search_client.ResultPage(hits, len(hits))
 
 
-def _parameters(request: web.SearchRequest) -> dict[str, Any]:
+def _parameters(request: search_client.SearchRequest) -> dict[str, Any]:
     language, _, country = request.region.partition("-")
     if request.engine == "google":
         return {
@@ -69,5 +78,5 @@ def _parameters(request: web.SearchRequest) -> dict[str, Any]:
 
 
 def _first_url(result: dict[str, Any], names: list[str]) -> str:
-    urls = (web.clean_text(result.get(name)) for name in names)
+    urls = (search_client.clean_text(result.get(name)) for name in names)
     return next((url for url in urls if url.startswith(("http://", "https://"))), "")

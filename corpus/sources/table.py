@@ -10,7 +10,7 @@ from pathlib import Path
 
 from corpus import metadata
 from corpus.sources import category_table
-from corpus.sources.base import Request, SourceRow, Spellings, encode_location, fold_name
+from corpus.sources.base import SourceRequest, SourceRow, Spellings, encode_location, fold_name
 from foundation.errors import UserError, suggest
 from foundation.options.messages import by_audience, mention_column
 from foundation.tables import header_detection, reader, stream_reader, values
@@ -37,12 +37,12 @@ LINES_SAMPLED = 5
 TRIMMED = '"\u00a0\u200b\ufeff \t\n'
 
 
-def recognises(request: Request) -> bool:
+def recognises(request: SourceRequest) -> bool:
     name = request.path.name.lower().removesuffix(".gz")
     return request.path.is_file() and name.endswith(EXTENSIONS)
 
 
-def rows(request: Request) -> Iterator[SourceRow]:
+def rows(request: SourceRequest) -> Iterator[SourceRow]:
     table = SourceTable(request, ROLES)
     if not table.has_images:
         raise table.missing_column_error("url", "file")
@@ -53,7 +53,7 @@ def rows(request: Request) -> Iterator[SourceRow]:
 class SourceTable:
     """Finds the columns that play `roles`. The others become attributes."""
 
-    def __init__(self, request: Request, roles: Mapping[str, Sequence[str]]) -> None:
+    def __init__(self, request: SourceRequest, roles: Mapping[str, Sequence[str]]) -> None:
         self.request = request
         self.stream = stream = _open(request, [*request.columns.values(), *chain(*roles.values())])
         self.positions: dict[str, int] = {}
@@ -145,12 +145,12 @@ class SourceTable:
         raise UserError(f"{self.stream.name}, row {number}: the rank '{cell}' is not an integer.")
 
 
-def _open(request: Request, expected: list[str]) -> Stream:
+def _open(request: SourceRequest, expected: list[str]) -> Stream:
     """A plain list has an optional header, then one URL or path per line, commas allowed."""
     top = first_lines(request.path)
     start = next((n for n, line in enumerate(top) if URL_OR_PATH.fullmatch(line)), len(top))
     above, first = top[:start], top[start : start + LINES_SAMPLED]
-    has_url_header = above and reader.counting(ROLES["url"])(above[-1:])
+    has_url_header = above and reader.name_counter(ROLES["url"])(above[-1:])
     if has_url_header and first and category_table.URL.match(first[0]):
         return _read_list(request.path, "url", skip=start)
     first = [line for line in first if not header_detection.NOTE.match(line)]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from corpus.sources import folder, labelled, table
-from corpus.sources.base import Request, SourceRow, encode_location
+from corpus.sources.base import SourceRequest, SourceRow, encode_location
 from foundation.errors import UserError
 from foundation.vocabulary import FEMALE, MALE
 
@@ -15,7 +15,7 @@ RACES = {"0": "White", "1": "Black", "2": "Asian", "3": "Indian", "4": "Others"}
 NAMES_SAMPLED = 20
 
 
-def recognises(request: Request) -> bool:
+def recognises(request: SourceRequest) -> bool:
     if request.path.is_dir():
         names = [path.name for path in islice(folder.walk(request.path), NAMES_SAMPLED)]
     elif stream := labelled.open_table_with(request, NAME):
@@ -29,7 +29,7 @@ def _parse_name(file: str) -> re.Match[str] | None:
     return NAME.fullmatch(file.replace("\\", "/").rpartition("/")[2])
 
 
-def rows(request: Request) -> Iterator[SourceRow]:
+def rows(request: SourceRequest) -> Iterator[SourceRow]:
     found = 0
     for file, path in _files(request):
         if not (parts := _parse_name(file)):
@@ -48,7 +48,7 @@ def rows(request: Request) -> Iterator[SourceRow]:
         raise UserError(f"{request.path.name} has no name like 25_1_0_20170116174525125.jpg.")
 
 
-def _files(request: Request) -> Iterator[tuple[str, str]]:
+def _files(request: SourceRequest) -> Iterator[tuple[str, str]]:
     """From a folder, or from a list of the names."""
     if request.path.is_dir():
         for path in folder.walk(request.path):

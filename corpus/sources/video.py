@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from corpus.sources import category_table, folder
-from corpus.sources.base import Request, SourceRow, encode_location
+from corpus.sources.base import SourceRequest, SourceRow, encode_location
 from foundation.errors import UserError
 from foundation.files import imaging
 
@@ -33,7 +33,7 @@ FILES_SAMPLED = 50
 QUALITY = 95
 
 
-def recognises(request: Request) -> bool:
+def recognises(request: SourceRequest) -> bool:
     """A folder of photographs often holds a few videos too."""
     paths = islice(folder.walk(request.path), FILES_SAMPLED)
     extensions = [p.suffix.lower() for p in (paths if request.path.is_dir() else [request.path])]
@@ -41,7 +41,7 @@ def recognises(request: Request) -> bool:
     return bool(found) and found <= set(SUFFIXES)
 
 
-def rows(request: Request) -> Iterator[SourceRow]:
+def rows(request: SourceRequest) -> Iterator[SourceRow]:
     if request.path.is_file():
         root, paths = request.path.parent, iter([request.path])
     else:
@@ -106,7 +106,7 @@ class FrameReader:
             self.next += 1
         found, pixels = self.capture.read() if self.next == frame else (False, None)
         if not found or pixels is None:
-            raise imaging.BadImage("the video ends, or is damaged, before this frame")
+            raise imaging.BadImageError("the video ends, or is damaged, before this frame")
         self.next += 1
         return imaging.to_jpeg(Image.fromarray(pixels[:, :, ::-1]), QUALITY)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from corpus.sources import table
-from corpus.sources.base import Request, SourceRow
+from corpus.sources.base import SourceRequest, SourceRow
 from foundation.errors import UserError
 from foundation.tables import stream_reader
 
@@ -22,14 +22,14 @@ KEPT = {
 """The rest are mostly whole paragraphs, which would be repeated for every label."""
 
 
-def recognises(request: Request) -> bool:
+def recognises(request: SourceRequest) -> bool:
     first = table.first_lines(request.path, 1) if table.recognises(request) else []
     cells = first[0].split("\t") if first else []
     headless = len(cells) > 3 and ".wikipedia.org/" in cells[1] and cells[2].startswith("http")
     return cells == COLUMNS or headless
 
 
-def rows(request: Request) -> Iterator[SourceRow]:
+def rows(request: SourceRequest) -> Iterator[SourceRow]:
     files = sorted(request.path.glob("[!.]*.tsv*")) if request.path.is_dir() else [request.path]
     for file in files:
         for number, cells in stream_reader.stream_known(file, COLUMNS, "\t").rows:

@@ -22,7 +22,7 @@ from foundation.errors import UserError
 from foundation.files import storage
 from foundation.tables import catalog
 from foundation.web import downloads
-from foundation.web.shortcuts import chosen_project, page_of
+from foundation.web.shortcuts import get_chosen_project, paginate
 from foundation.wording import count
 
 FACES_PER_PAGE = 96
@@ -35,7 +35,7 @@ def visible_collections(request: HttpRequest) -> QuerySet[Collection]:
 
 
 def visible_reports(request: HttpRequest) -> QuerySet[Report]:
-    return reports.in_projects(Report.objects.all(), access.visible_projects(request.user))
+    return reports.filter_by_projects(Report.objects.all(), access.visible_projects(request.user))
 
 
 def find_collection(request: HttpRequest, name: str) -> Collection:
@@ -56,7 +56,7 @@ def ids_on_page(
     request: HttpRequest, rows: QuerySet[Any], total: int, size: int
 ) -> tuple[Page, list[int]]:
     """Uses only an index and a stored total, so no other row is read."""
-    page = page_of(request, range(total), size)
+    page = paginate(request, range(total), size)
     ids = rows.order_by("pk").values_list("pk", flat=True)
     return page, list(ids[max(0, page.start_index() - 1) : page.end_index()])
 
@@ -66,7 +66,7 @@ def collection_page(request: HttpRequest, name: str) -> HttpResponse:
     filters = face_filters.FaceFilterForm(request.GET, label_suffix="")
     if filters.values:
         matches = face_filters.find_face_ids(collection, filters.values)
-        page = page_of(request, matches, FACES_PER_PAGE)
+        page = paginate(request, matches, FACES_PER_PAGE)
         face_ids = list(page)
     else:
         total = collection.face_count
@@ -109,7 +109,7 @@ def _activity(collection: Collection) -> dict[str, Any]:
 def upload(request: HttpRequest, name: str = "") -> HttpResponse:
     """Without `name`, the form creates a collection."""
     collection = find_editable(request, name) if name else None
-    project = collection.project if collection else chosen_project(request)
+    project = collection.project if collection else get_chosen_project(request)
     name = name or request.POST.get("name", "").strip()
     context: dict[str, Any] = {
         "collection": collection,
@@ -126,7 +126,7 @@ def upload(request: HttpRequest, name: str = "") -> HttpResponse:
         if not collection and Collection.objects.filter(name=names.check(name)).exists():
             advice = "Choose another, or add images on that collection's page."
             raise UserError(f"The name '{name}' is taken. {advice}")
-        intake = upload_jobs.receive(project, name, files, table, by=by, thorough=thorough)
+        intake = upload_jobs.receive_upload(project, name, files, table, by=by, thorough=thorough)
     except UserError as error:
         return render(request, "corpus/upload.html", {**context, "error": error}, status=400)
     return redirect(intake.collection)

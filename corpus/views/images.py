@@ -51,7 +51,7 @@ def photograph(request: HttpRequest, image_id: int) -> HttpResponse:
     side = THUMBNAIL_SIDE if "small" in request.GET else whole_images.SIDE
     visibility.require_access(request, image := _find_image(request, image_id))
     try:
-        picture = whole_images.picture(image, side)
+        picture = whole_images.render_jpeg(image, side)
     except FileNotFoundError:
         raise Http404 from None
     return HttpResponse(picture, content_type="image/jpeg")
@@ -106,7 +106,7 @@ def confirm_takedown(
         if unrecorded:
             messages.info(request, NO_ORIGINAL_HASH)
         return redirect(back)
-    copies = visibility.in_project(project.pk).filter(sha256__in=hashes)
+    copies = visibility.project_images(project.pk).filter(sha256__in=hashes)
     context = {
         "picture": picture,
         "back": back,

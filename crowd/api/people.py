@@ -69,13 +69,13 @@ class PeopleQuery(serializers.Serializer):
     excluded = serializers.BooleanField(default=None, allow_null=True)
 
 
-class Exclusion(api.Strict):
+class Exclusion(api.StrictSerializer):
     """Why their work is left out."""
 
     reason = serializers.CharField(max_length=500)
 
 
-class Restoration(api.Strict):
+class Restoration(api.StrictSerializer):
     """Why their work is restored."""
 
     reason = serializers.CharField(max_length=500, default="", allow_blank=True)
@@ -91,7 +91,7 @@ class People(viewsets.GenericViewSet):
     def list(self, request: Request, name: str) -> Response:
         study = find_study(request, name)
         people = _consented_people(study)
-        asked = api.validated(PeopleQuery, request, request.query_params.dict())
+        asked = api.validate_request(PeopleQuery, request, request.query_params.dict())
         if asked["excluded"] is not None:
             people = people.filter(excluded=asked["excluded"])
         page = self.paginate_queryset(people.prefetch_related("exclusion_events")) or []
@@ -116,7 +116,9 @@ class People(viewsets.GenericViewSet):
     def _change(self, verb: Callable[..., None], body: Any, name: str, pseudonym: str) -> Response:
         study = editable_study(self.request, name)
         person = _find_person(study, pseudonym)
-        verb(person, by=self.request.user.get_username(), **api.validated(body, self.request))
+        verb(
+            person, by=self.request.user.get_username(), **api.validate_request(body, self.request)
+        )
         return Response(self._serialize(study, [person])[0])
 
     def _serialize(self, study: Study, people: Sequence[Any]) -> Any:

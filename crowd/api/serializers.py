@@ -30,7 +30,7 @@ class ListedStudySerializer(serializers.ModelSerializer):
         ]
 
     def _url(self, route: str, *arguments: str) -> str:
-        return links.absolute(reverse(route, args=arguments), self.context["request"])
+        return links.absolute_url(reverse(route, args=arguments), self.context["request"])
 
     def get_url(self, study: Study) -> str:
         return self._url("api-study", study.name)
@@ -117,7 +117,7 @@ def _holds_null(value: Any) -> bool:
     return value is None
 
 
-class StudyName(api.Strict):
+class StudyName(api.StrictSerializer):
     """The new study's name."""
 
     name = serializers.CharField(max_length=names.MAX_LENGTH)
@@ -130,7 +130,7 @@ class NewStudy(StudyName):
     document = DocumentField()
 
 
-class StudyChange(api.Strict):
+class StudyChange(api.StrictSerializer):
     """Merged into the draft's document: tables merge key by key, and a list is replaced."""
 
     document = DocumentField()

@@ -14,7 +14,7 @@ from crowd.models import Study
 from crowd.studies import designs, lifecycle, pace
 from crowd.views.console import download_images, editable_study, find_study, visible_studies
 from foundation.web import api, downloads
-from foundation.web.shortcuts import project_to_edit
+from foundation.web.shortcuts import get_editable_project
 
 DOCUMENT = {"design": "face-labelling", "labelling": {"collection": "photos", "quota": 100}}
 EXAMPLE = OpenApiExample("Labelling", {"name": "faces", "document": DOCUMENT}, request_only=True)
@@ -50,8 +50,8 @@ class Studies(mixins.ListModelMixin, viewsets.GenericViewSet):
     )
     def create(self, request: Request) -> Response:
         """Create a draft."""
-        given = api.validated(serializers.NewStudy, request)
-        project = project_to_edit(request, given.get("project"))
+        given = api.validate_request(serializers.NewStudy, request)
+        project = get_editable_project(request, given.get("project"))
         study = lifecycle.create(given["name"], given["document"], project, by=self._by)
         return self._respond(study, 201)
 
@@ -59,7 +59,7 @@ class Studies(mixins.ListModelMixin, viewsets.GenericViewSet):
     def partial_update(self, request: Request, name: str) -> Response:
         """Change a draft's document."""
         study = editable_study(request, name)
-        changes = api.validated(serializers.StudyChange, request)["document"]
+        changes = api.validate_request(serializers.StudyChange, request)["document"]
         lifecycle.apply_changes(study, changes, by=self._by)
         return self._respond(study)
 
@@ -67,7 +67,7 @@ class Studies(mixins.ListModelMixin, viewsets.GenericViewSet):
     def clone(self, request: Request, name: str) -> Response:
         """A new draft with this study's document, and none of its people."""
         study = editable_study(request, name)
-        new_name = api.validated(serializers.StudyName, request)["name"]
+        new_name = api.validate_request(serializers.StudyName, request)["name"]
         return self._respond(lifecycle.clone(study, new_name, by=self._by), 201)
 
     @extend_schema(request=None, responses={200: StudySerializer, 202: StudySerializer})
@@ -124,7 +124,7 @@ class Studies(mixins.ListModelMixin, viewsets.GenericViewSet):
         return Response(StudySerializer(study, context={"request": self.request}).data, status)
 
 
-class TableQuery(api.Strict):
+class TableQuery(api.StrictSerializer):
     recruiter_ids = fields.BooleanField(
         default=False, help_text="Add them to the table of people. For editors and owners."
     )
@@ -132,17 +132,19 @@ class TableQuery(api.Strict):
 
 class StudyTable(APIView):
     @extend_schema(
-        operation_id="studies_table", parameters=[api.ENDING, TableQuery], responses=api.A_FILE
+        operation_id="studies_table",
+        parameters=[api.EXTENSION_PARAMETER, TableQuery],
+        responses=api.FILE_RESPONSE,
     )
     def get(self, request: Request, name: str, table: str, ending: str) -> HttpResponseBase:
         """A study's table. A viewer's has no completion codes or reasons for exclusion."""
         study = find_study(request, name)
-        asked = api.validated(TableQuery, request, request.query_params)
+        asked = api.validate_request(TableQuery, request, request.query_params)
         return downloads.download_table(request, study, table, ending, **asked)
 
 
 class StudyImages(APIView):
-    @extend_schema(operation_id="studies_images", responses=api.A_FILE)
+    @extend_schema(operation_id="studies_images", responses=api.FILE_RESPONSE)
     def get(self, request: Request, name: str) -> HttpResponseBase:
         """The images that the study's tables name."""
         return download_images(request, name)

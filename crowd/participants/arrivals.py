@@ -13,7 +13,7 @@ from crowd import recruiters, signals
 from crowd.models import Person, Study
 from crowd.participants import browsers, flow, visits
 from crowd.recruiters.base import Arrival
-from foundation.accounts.researchers import hashed
+from foundation.accounts.researchers import hash_token
 from foundation.errors import UserError
 from foundation.web import rate_limits
 
@@ -43,7 +43,7 @@ def admit(request: HttpRequest, study: Study, cookie: str) -> Admission | Existi
     link = _ArrivalRequest(request, study, cookie)
     found = link.by_id() if link.arrival.recruiter_id or link.needs_id else link.by_browser()
     if isinstance(found, Admission) and not found.person.withdrawn:
-        browsers.note(found.person, cookie)
+        browsers.record_browser(found.person, cookie)
         signals.arrived.send(Person, person=found.person, tokens=browsers.find_tokens(request))
     return found
 
@@ -52,7 +52,7 @@ class _ArrivalRequest:
     def __init__(self, request: HttpRequest, study: Study, cookie: str) -> None:
         self.request, self.study, self.cookie = request, study, cookie
         self.simulated = "simulated" in request.GET
-        self.recruiter = recruiters.of(study, simulated=self.simulated)
+        self.recruiter = recruiters.get_recruiter(study, simulated=self.simulated)
         self.needs_id = study.document.require_id or self.recruiter.needs_id
         query = {key: str(value) for key, value in request.GET.dict().items()}
         self.arrival: Arrival = self.recruiter.read(study, query)
@@ -93,14 +93,14 @@ class _ArrivalRequest:
         flow.change_submission(person, submission, verified=verified)
         if self.recruiter.proves_id(person, submission):
             return Admission(person)
-        return Admission(person, visits.address(person, submission))
+        return Admission(person, visits.create_address(person, submission))
 
     def _by_typed_id(self, person: Person) -> Admission | ExistingRecord:
         if not (person.number or person.withdrawn or person.returned):
-            browsers.note(person, self.cookie)
+            browsers.record_browser(person, self.cookie)
             # Whoever consents gets the record, and must be the only one to know its address.
-            is_first = browsers.list_keys(person)[:1] == [hashed(self.cookie)]
-            return Admission(person, "" if is_first else visits.address(person))
+            is_first = browsers.list_keys(person)[:1] == [hash_token(self.cookie)]
+            return Admission(person, "" if is_first else visits.create_address(person))
         submission = self.arrival.submission_id  # It still earns its own credit.
         is_theirs = submission and person.has_come_with(submission)
         if person.is_over:
@@ -116,7 +116,7 @@ class _ArrivalRequest:
         return ExistingRecord(unfinished[:MAX_OFFERED])
 
     def _has_been_here(self, person: Person) -> bool:
-        return hashed(self.cookie) in browsers.list_keys(person)
+        return hash_token(self.cookie) in browsers.list_keys(person)
 
     def _create(self) -> Person | None:
         if self.request.method == "HEAD" or self.study.state != Study.State.OPEN:
@@ -136,4 +136,4 @@ class _ArrivalRequest:
 
 def _start_visit(person: Person) -> Admission:
     flow.finish(person)  # Otherwise, with no work left, a stranger could get the code.
-    return Admission(person, visits.address(person))
+    return Admission(person, visits.create_address(person))

@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
 from crowd.models import Browser, Person, Study, new_token, pseudonym
-from foundation.accounts.researchers import hashed
+from foundation.accounts.researchers import hash_token
 from foundation.db.transactions import writing
 
 COOKIE_PREFIX = "person-"
@@ -27,7 +27,7 @@ def read_cookie(request: HttpRequest, study: Study) -> str:
     if not re.fullmatch(r"[0-9a-f]{32}", cookie):
         return new_token()
     if person := study.people.filter(token=cookie).first():  # Set by 0.1.0, for 180 days.
-        note(person, cookie := new_token())
+        record_browser(person, cookie := new_token())
     return cookie
 
 
@@ -48,19 +48,19 @@ def list_keys(person: Person) -> list[str]:
     return list(person.browsers.order_by("pk").values_list("key", flat=True))
 
 
-def note(person: Person, cookie: str) -> None:
+def record_browser(person: Person, cookie: str) -> None:
     keys = list_keys(person)
-    if hashed(cookie) in keys or len(keys) >= MAX_BROWSERS_PER_PERSON:
+    if hash_token(cookie) in keys or len(keys) >= MAX_BROWSERS_PER_PERSON:
         return
     with writing():
         person.refresh_from_db()
         if not person.withdrawn:
-            Browser.objects.get_or_create(person=person, key=hashed(cookie))
+            Browser.objects.get_or_create(person=person, key=hash_token(cookie))
 
 
 def find_people(study: Study, cookie: str) -> list[Person]:
     """The latest first."""
-    used = Browser.objects.filter(key=hashed(cookie)).select_related("person__study")
+    used = Browser.objects.filter(key=hash_token(cookie)).select_related("person__study")
     people = (browser.person for browser in used.order_by("-pk"))
     return [person for person in people if person.study_id == study.pk]
 
@@ -68,11 +68,11 @@ def find_people(study: Study, cookie: str) -> list[Person]:
 def find_tokens(request: HttpRequest) -> list[str]:
     """The tokens of the people who have used this browser, in any study."""
     cookies = [value for name, value in request.COOKIES.items() if name.startswith(COOKIE_PREFIX)]
-    used = Browser.objects.filter(key__in=map(hashed, cookies))
+    used = Browser.objects.filter(key__in=map(hash_token, cookies))
     return [*used.values_list("person__token", flat=True), *cookies]  # 0.1.0's cookie is a token.
 
 
-def sharers(person: Person) -> QuerySet[Person]:
+def find_sharers(person: Person) -> QuerySet[Person]:
     """The other people who used one of this person's browsers."""
     used = Browser.objects.filter(key__in=person.browsers.values("key"))
     others = Person.objects.filter(pk__in=used.values("person"), study=person.study_id)

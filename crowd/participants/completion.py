@@ -15,7 +15,7 @@ class Exit(NamedTuple):
 
 
 def build_exit(study: Study, outcome: Outcome, person: Person | None = None) -> Exit:
-    recruiter = recruiters.of(study, simulated=bool(person and person.simulated))
+    recruiter = recruiters.get_recruiter(study, simulated=bool(person and person.simulated))
     code = (person.completion_code if person else "") or recruiter.codes(study).for_outcome(outcome)
     return Exit(outcome, code, recruiter.exit_url(study, outcome, code, person), recruiter.title)
 

@@ -19,12 +19,12 @@ def find_by_id(study: Study, recruiter_id: str) -> QuerySet[Person]:
     return study.people.filter(id_key__in=both_keys(recruiter_id)).order_by("pk")
 
 
-def counterparts(person: Person) -> QuerySet[Person]:
+def find_counterparts(person: Person) -> QuerySet[Person]:
     """The imported records of someone who arrived, or the reverse."""
     return find_by_id(person.study, person.recruiter_id).exclude(id_key=person.id_key or "")
 
 
-def id_hash(study: Study, recruiter_id: str) -> str:
+def hash_id(study: Study, recruiter_id: str) -> str:
     """All that remains of an id after an erasure."""
     return _keyed_hash(study, id_key(recruiter_id))
 
@@ -45,7 +45,7 @@ def find_erased_ids(study: Study, recruiter_ids: Iterable[str]) -> set[str]:
     return {typed for typed in recruiter_ids if hashes and hashes & hash_spellings(study, typed)}
 
 
-def barred_from_import(study: Study, recruiter_ids: set[str]) -> set[str]:
+def find_ids_barred_from_import(study: Study, recruiter_ids: set[str]) -> set[str]:
     """The erased ids, except where an imported record survived a withdrawal under a typed id."""
     gone, people = find_erased_ids(study, recruiter_ids), study.people
     return {typed for typed in gone if not people.filter(id_key=both_keys(typed)[1]).exists()}
@@ -58,7 +58,7 @@ def find_unerased_records(erased_person: Person) -> list[Person]:
     return [
         person
         for person in others.order_by("pk")
-        if id_hash(study, both_keys(person.recruiter_id)[0]) == gone
+        if hash_id(study, both_keys(person.recruiter_id)[0]) == gone
     ]
 
 

@@ -25,16 +25,16 @@ def _set_excluded(person: Person, excluded: bool, by: str, reason: str) -> None:
             raise UserError(f"{person.pseudonym} has withdrawn, and has no data left.")
         if person.excluded == excluded:
             raise UserError(f"{person.pseudonym} is {'already' if excluded else 'not'} excluded.")
-        for record in [person, *duplicates.counterparts(person).exclude(excluded=excluded)]:
+        for record in [person, *duplicates.find_counterparts(person).exclude(excluded=excluded)]:
             _record_change(record, excluded, by, reason.strip())
 
 
-def inherit(person: Person) -> None:
+def inherit_exclusion(person: Person) -> None:
     """A new record of an excluded person starts excluded, whether it was imported or arrived."""
     if not person.recruiter_id:
         return
     events = ExclusionEvent.objects.filter(
-        person__in=duplicates.counterparts(person).filter(excluded=True)
+        person__in=duplicates.find_counterparts(person).filter(excluded=True)
     )
     if event := events.last():
         _record_change(person, True, event.by, event.reason)

@@ -12,7 +12,7 @@ from crowd.participants import exclusions, submissions, visits, withdrawal
 from crowd.participants.ids import id_key
 from crowd.questions import attention_checks
 from crowd.recruiters.base import Outcome
-from crowd.studies.designs import Step
+from crowd.studies.designs import NextPage
 from foundation.db.transactions import writing
 from foundation.errors import UserError
 
@@ -45,7 +45,9 @@ def arrive(
 ) -> Person:
     if simulated and not study.document.pilot:
         raise UserError("Simulated people can join only a pilot study.")
-    needs_id = study.document.require_id or recruiters.of(study, simulated=simulated).needs_id
+    needs_id = (
+        study.document.require_id or recruiters.get_recruiter(study, simulated=simulated).needs_id
+    )
     if needs_id and not recruiter_id:
         raise UserError(
             "This study needs the link that holds your participant id. "
@@ -58,7 +60,7 @@ def arrive(
         person = Person.objects.create(
             study=study, recruiter_id=recruiter_id, submission_id=submission_id, simulated=simulated
         )
-        exclusions.inherit(person)
+        exclusions.inherit_exclusion(person)
         signals.created.send(Person, person=person)
         return person
 
@@ -86,7 +88,7 @@ def change_submission(person: Person, submission_id: str, *, verified: bool = Fa
         person.earlier_submissions += filter(None, [person.submission_id])
         person.submission_id = submission_id
         person.save()
-        submissions.mark_back(person)
+        submissions.mark_reinstated(person)
 
 
 def _require_unclaimed(study: Study, submission_id: str) -> None:
@@ -152,7 +154,7 @@ def is_at_work(person: Person) -> bool:
 def answer_check(person: Person, index: int, answer: str) -> None:
     with writing():
         person.refresh_from_db()
-        if is_at_work(person) and person.study.design.step(person) == Step.CHECK:
+        if is_at_work(person) and person.study.design.step(person) == NextPage.CHECK:
             attention_checks.record_answer(person, index, answer)
             end_if_failed(person)
 
@@ -166,7 +168,7 @@ def end_if_failed(person: Person) -> None:
 def finish(person: Person) -> None:
     with writing():
         person.refresh_from_db()
-        if is_at_work(person) and person.study.design.step(person) == Step.DONE:
+        if is_at_work(person) and person.study.design.step(person) == NextPage.DONE:
             _complete(person, Outcome.FINISHED)
 
 
@@ -178,7 +180,7 @@ def set_turned_away(person: Person, turned_away: bool) -> None:
 
 
 def _complete(person: Person, outcome: Outcome) -> None:
-    recruiter = recruiters.of(person.study, simulated=person.simulated)
+    recruiter = recruiters.get_recruiter(person.study, simulated=person.simulated)
     fixed_code = recruiter.codes(person.study).for_outcome(outcome)
     person.finished_at = timezone.now()
     person.completion_code = fixed_code or "".join(secrets.choice(CODE_ALPHABET) for _ in range(8))

@@ -50,7 +50,7 @@ def issue_links(study: Study, names: Iterable[str], *, by: str) -> list[Personal
 
 
 def links_table(study: Study, request: HttpRequest | None = None) -> Table:
-    start = f"{links.absolute(study.arrival_path, request)}?{KEY_PARAMETER}="
+    start = f"{links.absolute_url(study.arrival_path, request)}?{KEY_PARAMETER}="
     issued = list(study.personal_links.all())
     invited = list(study.people.exclude(id_key=None).order_by("-pk")) if issued else []
     by_key = {person.id_key: person for person in invited}

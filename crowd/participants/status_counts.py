@@ -22,7 +22,7 @@ _COUNTS = {
 }
 
 
-def by_study(studies: Iterable[Study]) -> dict[int, Counter[str]]:
+def count_by_study(studies: Iterable[Study]) -> dict[int, Counter[str]]:
     """By study id, in one query."""
     counts: dict[int, Counter[str]] = {study.pk: Counter() for study in studies}
     for row in Person.objects.filter(study__in=list(counts)).values("study").annotate(**_COUNTS):

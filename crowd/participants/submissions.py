@@ -12,7 +12,7 @@ def mark_returned(person: Person, *, timed_out: bool) -> bool:
     )
 
 
-def mark_back(person: Person) -> bool:
+def mark_reinstated(person: Person) -> bool:
     """The submission is valid after all, so their work counts wherever there is still room."""
     return _set_returned(person, "")
 

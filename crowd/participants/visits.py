@@ -28,7 +28,7 @@ current: ContextVar[str] = ContextVar("visit", default="")
 """The id of the visit that is being served. Empty at a personal address."""
 
 
-def address(person: Person, submission_id: str = "") -> str:
+def create_address(person: Person, submission_id: str = "") -> str:
     """The URL of a new visit. A submission id always gives the same one, and so the same code."""
     visit = secrets.token_hex(8)
     if submission_id:

@@ -26,7 +26,7 @@ def withdraw(person: Person) -> None:
         if not person.number or person.withdrawn:
             return
         by = f"the {person.study.design.person_noun}"
-        recruiter = recruiters.of(person.study, simulated=person.simulated)
+        recruiter = recruiters.get_recruiter(person.study, simulated=person.simulated)
         is_proven = recruiter.proves_id(person, person.submission_id, *person.earlier_submissions)
         for record in include_counterparts(person):
             if is_proven or record == person:
@@ -56,7 +56,7 @@ def erase(*people: Person, by: str) -> list[Person]:
 def include_counterparts(*people: Person) -> list[Person]:
     """The records to erase for these people, including any that hold their imported labels."""
     present = [person for person in people if not person.withdrawn]
-    others = [record for person in present for record in duplicates.counterparts(person)]
+    others = [record for person in present for record in duplicates.find_counterparts(person)]
     return list(dict.fromkeys([*present, *others]))
 
 
@@ -77,9 +77,9 @@ def describe_erasure(erased: list[Person]) -> str:
 
 def _erase(person: Person, outcome: Outcome, by: str, action: str) -> None:
     person.refresh_from_db()
-    study, known_by = person.study, {"token_hash": researchers.hashed(person.token)}
+    study, known_by = person.study, {"token_hash": researchers.hash_token(person.token)}
     if person.visit_since and person.recruiter_id:  # A backup may hold them under an earlier token.
-        known_by["id_hash"] = duplicates.id_hash(study, person.recruiter_id)
+        known_by["id_hash"] = duplicates.hash_id(study, person.recruiter_id)
     _blank_record(person, outcome)
     log_event(study, by, action, person.display_name)
     erasure_log.record(erasure_log.PERSON, withdrew=action == "withdrew", **known_by)
@@ -101,7 +101,7 @@ def _blank_record(person: Person, outcome: Outcome) -> None:
         token=person.token,
         number=person.number,
         simulated=person.simulated,
-        recruiter_hash=person.recruiter_id and duplicates.id_hash(study, person.recruiter_id),
+        recruiter_hash=person.recruiter_id and duplicates.hash_id(study, person.recruiter_id),
         submission_id=person.submission_id,
         # Until it is confirmed, the last submission may be made up, and an earlier one be theirs.
         earlier_submissions=person.earlier_submissions if person.unverified_submissions else [],
@@ -128,5 +128,5 @@ def list_withdrawn(study: Study, recruiter_id: str) -> list[Person]:
     """The erased records of an id, in any spelling. One that was imported comes last."""
     hashes = duplicates.hash_spellings(study, recruiter_id)
     found = study.people.exclude(recruiter_hash="").filter(recruiter_hash__in=hashes)
-    imported = duplicates.id_hash(study, both_keys(recruiter_id)[1])
+    imported = duplicates.hash_id(study, both_keys(recruiter_id)[1])
     return sorted(found, key=lambda record: (record.recruiter_hash == imported, record.pk))

@@ -122,7 +122,7 @@ class Account:
         )
 
 
-def of_study(study: Study) -> list[Account]:
+def list_accounts(study: Study) -> list[Account]:
     return _read_accounts(study, Q())
 
 
@@ -144,7 +144,7 @@ def _read_accounts(study: Study, wanted: Q) -> list[Account]:
     committed = Bonus.objects.filter(submission__in=submissions, committed=True)
     for bonus in committed.select_related("batch").order_by("pk"):
         given[bonus.submission_id].append(bonus)
-    codes, found = recruiters.codes(study), dict[str, Account]()
+    codes, found = recruiters.get_codes(study), dict[str, Account]()
     for submission in submissions.select_related("person", "recruitment").order_by("pk"):
         key = submission.account_key
         account = found.setdefault(key, Account(key, (codes.no_consent, codes.no_work)))

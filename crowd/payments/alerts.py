@@ -24,7 +24,7 @@ class Alert(NamedTuple):
     text: str
 
 
-def of(studies: list[Study]) -> list[Alert]:
+def find_alerts(studies: list[Study]) -> list[Alert]:
     """A study with no problem adds no query."""
     studies = [study for study in studies if study.document.recruiting.recruiter == "prolific"]
     if not studies:

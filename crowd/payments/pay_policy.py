@@ -33,7 +33,7 @@ def failures_needed(study: Study) -> int:
     return 1 if 0 < study.document.recruiting.minutes < SHORT_STUDY_MINUTES else 2
 
 
-def verdict(person: Person) -> Verdict:
+def get_verdict(person: Person) -> Verdict:
     return get_verdicts(person.study, [person])[person.pk]
 
 

@@ -26,7 +26,7 @@ class Balance(NamedTuple):
 TITLES = ["Owed", "Paid for the task", "Extra bonuses", "Pending", "Overpaid"]
 
 
-def balance(selected: Iterable[Account]) -> Balance:
+def compute_balance(selected: Iterable[Account]) -> Balance:
     selected = list(selected)
     payments = [payment for account in selected for payment in account.payments]
     return Balance(
@@ -57,11 +57,11 @@ def accounts_table(study: Study) -> Table:
         [
             account.name,
             describe_statuses(account),
-            *(cents / 100 for cents in balance([account])),
+            *(cents / 100 for cents in compute_balance([account])),
             currency,
             "; ".join(describe_payments(account, currency)),
         ]
-        for account in accounts.of_study(study)
+        for account in accounts.list_accounts(study)
     )
     columns = {
         "person": Column("Their number, or their submission's id if they never consented."),

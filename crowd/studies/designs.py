@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from foundation.models import Project
 
 
-class Step(StrEnum):
+class NextPage(StrEnum):
     WORK = "work"
     CHECK = "check"
     WAIT = "wait"
@@ -37,7 +37,7 @@ class Workload(NamedTuple):
     """The text to show if `workers` is 0."""
 
 
-class Glance(NamedTuple):
+class ProgressSummary(NamedTuple):
     """A study's progress in a list of studies."""
 
     done: int
@@ -57,7 +57,7 @@ FormSections = Mapping[str, Sequence[str | FormField]]
 """By heading, the dotted keys of the settings that the form offers. The rest need the TOML."""
 
 
-class Planning:
+class Planner:
     """The part of a design that the console uses to set up a study and estimate its size."""
 
     summaries: Mapping[str, str] = {}
@@ -73,7 +73,7 @@ class Planning:
     def copy(self, source: "Study", clone: "Study") -> None:
         """Give a clone whatever belongs to the design and is not in the document."""
 
-    def glances(self, studies: Sequence["Study"]) -> dict[int, Glance]:
+    def progress_summaries(self, studies: Sequence["Study"]) -> dict[int, ProgressSummary]:
         """By study id, in the same number of queries for any number of studies."""
         raise NotImplementedError
 
@@ -98,7 +98,7 @@ class Planning:
         return True
 
 
-class Design(Planning, ABC):
+class Design(Planner, ABC):
     """A design must also erase a person's work on the signal `withdrawing`."""
 
     document_type: type[StudyDocument]
@@ -126,11 +126,11 @@ class Design(Planning, ABC):
         """Prepare the work. Running it again resumes where it stopped."""
 
     @abstractmethod
-    def vacancy(self, study: "Study", person: "Person | None" = None) -> Step:
+    def vacancy(self, study: "Study", person: "Person | None" = None) -> NextPage:
         """WORK, WAIT or NO_WORK, for someone who arrives now. Reserves nothing for them."""
 
     @abstractmethod
-    def step(self, person: "Person") -> Step:
+    def step(self, person: "Person") -> NextPage:
         """What someone who has read the instructions does next. May reserve work for them."""
 
     @abstractmethod
@@ -203,7 +203,7 @@ def preset_names() -> list[str]:
     return sorted(_by_preset)
 
 
-def named(preset: object) -> Design:
+def get_design(preset: object) -> Design:
     if found := _by_preset.get(str(preset)):
         return found
     if preset is None:

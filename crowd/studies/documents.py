@@ -21,7 +21,7 @@ NOUN = "study file"
 
 def compose(settings: Mapping[str, Any]) -> str:
     """The text that a study stores: its design's preset with `settings` merged in."""
-    design = designs.named(settings.get("design"))
+    design = designs.get_design(settings.get("design"))
     files = (design.presets[settings["design"]], DEMOGRAPHICS)
     preset = "\n".join(file.read_text("utf-8") for file in files)
     pilot = design.pilot_settings if settings.get("pilot") is True else {}
@@ -49,7 +49,9 @@ def _expand_checks(settings: Mapping[str, Any]) -> Mapping[str, Any]:
 @lru_cache(maxsize=64)
 def parse(text: str) -> StudyDocument:
     settings = tomllib.loads(text)
-    return documents.validate(designs.named(settings["design"]).document_type, settings, noun=NOUN)
+    return documents.validate(
+        designs.get_design(settings["design"]).document_type, settings, noun=NOUN
+    )
 
 
 def split_key(key: str) -> documents.KeyPath:

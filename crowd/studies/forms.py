@@ -44,7 +44,7 @@ class StudyForm(forms.Form):
 
     def __init__(self, document: dict[str, Any], project: Project, data: Any = None) -> None:
         super().__init__(data, label_suffix="", use_required_attribute=False)
-        self.document, design = document, designs.named(document["design"])
+        self.document, design = document, designs.get_design(document["design"])
         sections: FormSections = {
             "The study": ["title", "pilot"],
             **design.form_sections(document, project),
@@ -148,7 +148,7 @@ class StudyForm(forms.Form):
 
     def _checklist(self, key: str) -> dict[str, Any]:
         """By title: the document's entries, then its preset's, then the ready-made ones."""
-        sources = (self.document, presets.preset(self.document["design"]))
+        sources = (self.document, presets.load_preset(self.document["design"]))
         entries = [entry for source in sources for entry in documents.get_setting(source, key, [])]
         by_title: dict[str, Any] = {}
         for entry in [*entries, *(documents.ready_checks().values() if key == CHECKS else ())]:

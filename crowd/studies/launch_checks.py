@@ -18,7 +18,7 @@ CONTACT_DETAILS = re.compile(r"\S@\S+\.\w|https?://\S|www\.\S|(?:\d[ ().-]{0,2})
 
 def find_problems(study: Study) -> list[str]:
     """One sentence per problem. An open link and personal links have no requirements."""
-    recruiter, consent = recruiters.of(study), study.document.consent
+    recruiter, consent = recruiters.get_recruiter(study), study.document.consent
     if not recruiter.is_a_site:
         return []
     found = [
@@ -63,7 +63,7 @@ def find_warnings(study: Study) -> list[str]:
         "instructions": document.instructions.text,
         "debrief": document.completion.debrief,
     }
-    if not recruiters.of(study).is_a_site:  # For a site, consent is among the obstacles.
+    if not recruiters.get_recruiter(study).is_a_site:  # For a site, consent is among the obstacles.
         texts["consent text"] = document.consent.text
     return [
         f"“{found[0]}”, in the {part}, looks like a placeholder."

@@ -21,16 +21,18 @@ OUTLINE = {
 }
 
 
-def presets() -> dict[str, designs.Design]:
+def list_presets() -> dict[str, designs.Design]:
     """With their variants, in the order in which the console offers them."""
-    every = dict.fromkeys(map(designs.named, sorted(designs.preset_names(), key="custom".__eq__)))
+    every = dict.fromkeys(
+        map(designs.get_design, sorted(designs.preset_names(), key="custom".__eq__))
+    )
     return {name: design for design in every for name in [*design.summaries, *design.presets]}
 
 
-def preset(name: str) -> dict[str, Any]:
+def load_preset(name: str) -> dict[str, Any]:
     """Without a seed, so that each study draws its own."""
-    design = presets()[name]
-    overrides = variant(name)
+    design = list_presets()[name]
+    overrides = load_variant(name)
     base = _load_file(design.presets[overrides.get("design", name)])
     document = deepcopy(OUTLINE)
     merge(document, base, _load_file(documents.DEMOGRAPHICS), overrides)
@@ -39,9 +41,9 @@ def preset(name: str) -> dict[str, Any]:
     return document
 
 
-def variant(name: str) -> dict[str, Any]:
+def load_variant(name: str) -> dict[str, Any]:
     """A variant's overrides of its design. Empty for any other name."""
-    design = presets().get(name)
+    design = list_presets().get(name)
     return _load_file(design.variants[name]) if design and name in design.variants else {}
 
 
@@ -62,8 +64,8 @@ def set_pilot(document: dict[str, Any], pilot: bool) -> None:
     if pilot == document.get("pilot", False):
         return
     document["pilot"] = pilot
-    ordinary = preset(document["design"])
-    for key, short in _flatten(designs.named(document["design"]).pilot_settings):
+    ordinary = load_preset(document["design"])
+    for key, short in _flatten(designs.get_design(document["design"]).pilot_settings):
         usual = documents.get_setting(ordinary, key)
         old, new = (usual, short) if pilot else (short, usual)
         if documents.get_setting(document, key) == old:

@@ -25,7 +25,7 @@ from foundation.files import zips
 from foundation.models import Job
 from foundation.tables import catalog
 from foundation.web import downloads, links
-from foundation.web.shortcuts import errors_as_messages, page_of
+from foundation.web.shortcuts import errors_as_messages, paginate
 
 PEOPLE_PER_PAGE = 50
 COUNT_LABELS = {
@@ -105,7 +105,7 @@ def _draft_context(study: Study) -> dict[str, Any]:
 
 
 def _progress_context(study: Study) -> dict[str, Any]:
-    people = status_counts.by_study([study])[study.pk]
+    people = status_counts.count_by_study([study])[study.pk]
     rows = [(label, people[key]) for key, label in COUNT_LABELS.items() if people[key]]
     return {
         "study": study,
@@ -136,7 +136,7 @@ def people_list(request: HttpRequest, name: str) -> HttpResponse:
             wanted |= Q(number=number)
         people = people.filter(wanted)
     people = people.prefetch_related("exclusion_events", "browsers")
-    page = page_of(request, people, PEOPLE_PER_PAGE)
+    page = paginate(request, people, PEOPLE_PER_PAGE)
     work = study.design.work_done(page)
     values = study.design.person_values(page)
     statuses = {pk: status.replace("_", " ") for pk, status in study.design.statuses(page).items()}
@@ -159,7 +159,7 @@ def people_list(request: HttpRequest, name: str) -> HttpResponse:
         ],
         "search": search,
         "editor": editor,
-        "site": links.absolute("/", request).removesuffix("/"),
+        "site": links.absolute_url("/", request).removesuffix("/"),
         "tab": "people",
     }
     return render(request, "crowd/people.html", context)

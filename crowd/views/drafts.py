@@ -19,7 +19,7 @@ from foundation.db.transactions import writing
 from foundation.documents import DocumentError
 from foundation.errors import UserError
 from foundation.options.messages import for_python
-from foundation.web.shortcuts import chosen_project, errors_as_messages
+from foundation.web.shortcuts import errors_as_messages, get_chosen_project
 
 EDIT_CONFLICT = (
     "This draft was saved elsewhere after you opened this page. Save again to replace that version."
@@ -28,10 +28,10 @@ EDIT_CONFLICT = (
 
 def choose_preset(request: HttpRequest) -> HttpResponse:
     context = {
-        "project": chosen_project(request),
+        "project": get_chosen_project(request),
         "projects": access.editable_projects(request.user),
         "presets": {
-            name: design.summaries.get(name, "") for name, design in presets.presets().items()
+            name: design.summaries.get(name, "") for name, design in presets.list_presets().items()
         },
     }
     return render(request, "crowd/presets.html", context)
@@ -39,15 +39,15 @@ def choose_preset(request: HttpRequest) -> HttpResponse:
 
 @require_http_methods(["GET", "POST"])
 def create(request: HttpRequest, preset: str) -> HttpResponse:
-    project, name = chosen_project(request), request.POST.get("name", "").strip()
-    if preset not in presets.presets():
+    project, name = get_chosen_project(request), request.POST.get("name", "").strip()
+    if preset not in presets.list_presets():
         raise Http404
 
     def save(document: dict[str, Any]) -> Study:
         return lifecycle.create(name, document, project, by=request.user.get_username())
 
     context = {"project": project, "preset": preset, "name": name}
-    return _editor(request, presets.preset(preset), save, context)
+    return _editor(request, presets.load_preset(preset), save, context)
 
 
 @require_http_methods(["GET", "POST"])

@@ -30,7 +30,9 @@ def list_pages(study: Study) -> dict[str, str]:
     }
 
 
-def show(request: HttpRequest, study: Study, template: str, **context: Any) -> HttpResponse:
+def render_preview(
+    request: HttpRequest, study: Study, template: str, **context: Any
+) -> HttpResponse:
     """A worker's template, under a bar that leads to the other pages. Its forms post back here."""
     person = Person(study=study, token="preview", number=0)
     person.get_absolute_url = lambda: request.path  # type: ignore[method-assign]
@@ -38,7 +40,7 @@ def show(request: HttpRequest, study: Study, template: str, **context: Any) -> H
     return workers.page(request, "crowd/preview.html", study, **context)
 
 
-def onward(request: HttpRequest, study: Study) -> HttpResponse:
+def redirect_to_next_page(request: HttpRequest, study: Study) -> HttpResponse:
     urls = [*list_pages(study).values(), study.get_absolute_url()]
     return redirect(urls[urls.index(request.path) + 1])
 
@@ -48,20 +50,20 @@ def onward(request: HttpRequest, study: Study) -> HttpResponse:
 def shared_page(request: HttpRequest, name: str, page: str) -> HttpResponse:
     study = find_study(request, name)
     if page == "declined":
-        return show(request, study, "worker/declined.html")
+        return render_preview(request, study, "worker/declined.html")
     if request.path not in list_pages(study).values():
         raise Http404
     if request.POST.get("_action") == "decline":
         return redirect(_page_url(study, "declined"))
     if request.method == "POST":
-        return onward(request, study)
+        return redirect_to_next_page(request, study)
     if (number := page.removeprefix("check-")) != page:
         index = int(number) - 1
         check = study.document.attention.checks[index]
-        return show(request, study, "worker/check.html", index=index, question=check)
+        return render_preview(request, study, "worker/check.html", index=index, question=check)
     # Neither the real code nor the way back to a recruiter, which a viewer could be paid for.
     exit_details = Exit(Outcome.FINISHED, "PREVIEW", "", "") if page == "finished" else None
-    return show(request, study, f"worker/{page}.html", exit=exit_details)
+    return render_preview(request, study, f"worker/{page}.html", exit=exit_details)
 
 
 def _page_url(study: Study, page: str) -> str:

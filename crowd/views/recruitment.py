@@ -94,7 +94,7 @@ def _erase(
 
 
 def _recruiting_page(request: HttpRequest, study: Study, **context: Any) -> HttpResponse:
-    document, recruiter = study.document, recruiters.of(study)
+    document, recruiter = study.document, recruiters.get_recruiter(study)
     context |= {
         "study": study,
         "tab": "recruiting",
@@ -118,7 +118,7 @@ def _recruiting_page(request: HttpRequest, study: Study, **context: Any) -> Http
 
 def _list_exits(study: Study) -> Iterator[tuple[str, str, bool, str]]:
     """Per outcome: its label, its fixed code, whether codes are per person, and its return URL."""
-    recruiter, anyone = recruiters.of(study), Person(recruiter_id="THEIR-ID")
+    recruiter, anyone = recruiters.get_recruiter(study), Person(recruiter_id="THEIR-ID")
     for outcome, label in OUTCOME_LABELS.items():
         code = recruiter.codes(study).for_outcome(outcome)
         own = not code and outcome in (Outcome.FINISHED, Outcome.FAILED_CHECK)

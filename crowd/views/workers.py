@@ -18,7 +18,7 @@ from crowd.participants import arrivals, browsers, completion, duplicates, flow,
 from crowd.payments import pay_policy
 from crowd.questions import attention_checks
 from crowd.recruiters.base import Outcome
-from crowd.studies.designs import Step
+from crowd.studies.designs import NextPage
 from foundation.errors import UserError
 
 View = TypeVar("View", bound=Callable[..., HttpResponse])
@@ -34,7 +34,7 @@ def worker_view(view: View) -> View:
     return cast(View, login_not_required(csrf_exempt(at_any_address)))
 
 
-def form_of(request: HttpRequest) -> dict[str, str]:
+def read_form(request: HttpRequest) -> dict[str, str]:
     return {key: str(value) for key, value in request.POST.dict().items()}
 
 
@@ -119,7 +119,7 @@ def withdraw(request: HttpRequest, token: str) -> HttpResponse:
 
 
 def _handle_action(request: HttpRequest, person: Person) -> None:
-    form = form_of(request)
+    form = read_form(request)
     match form.pop("_action", ""):
         case "consent":
             flow.consent(person)
@@ -145,7 +145,9 @@ def _current_page(request: HttpRequest, person: Person, **context: Any) -> HttpR
     if (ending := _final_page_name(person)) and (outcome := completion.get_outcome(person)):
         if outcome == Outcome.FAILED_CHECK and study.document.recruiting.recruiter == "prolific":
             # Otherwise they would return the submission to avoid a rejection.
-            context["still_paid"] = not (person.returned or pay_policy.verdict(person).may_refuse)
+            context["still_paid"] = not (
+                person.returned or pay_policy.get_verdict(person).may_refuse
+            )
         if person.withdrawn:
             context["has_twins"] = bool(duplicates.find_unerased_records(person))
         return _last_page(request, ending, study, outcome, **context)
@@ -158,12 +160,12 @@ def _current_page(request: HttpRequest, person: Person, **context: Any) -> HttpR
     if not person.started_at:
         return page(request, "instructions", study, **context)
     step = study.design.step(person)
-    flow.set_turned_away(person, step == Step.NO_WORK)
-    if step == Step.CHECK:
+    flow.set_turned_away(person, step == NextPage.NO_WORK)
+    if step == NextPage.CHECK:
         index = attention_checks.next_index(person)
         check = study.document.attention.checks[index]
         return page(request, "check", study, index=index, question=check, **context)
-    if step in (Step.WAIT, Step.NO_WORK):
+    if step in (NextPage.WAIT, NextPage.NO_WORK):
         return _last_page(request, step, study, Outcome.NO_WORK, **context)
     return study.design.work_page(request, person)
 
@@ -193,7 +195,7 @@ def _consent_page(request: HttpRequest, person: Person) -> HttpResponse:
     if study.state != Study.State.OPEN:
         return _last_page(request, "not_open", study, Outcome.NO_WORK, person=person)
     step = study.design.vacancy(study, person)
-    flow.set_turned_away(person, step == Step.NO_WORK)
-    if step == Step.WORK:
+    flow.set_turned_away(person, step == NextPage.NO_WORK)
+    if step == NextPage.WORK:
         return page(request, "consent", study, person=person)
     return _last_page(request, step, study, Outcome.NO_WORK, person=person)

@@ -76,11 +76,11 @@ def convert(file: IO[bytes], limit_mb: int) -> ConvertedImage:
         content = _decode_data_url(file.read())
         try:
             decoded = imaging.decode_within(content, MAX_SIDE)
-        except imaging.OversizedImage:
+        except imaging.OversizedImageError:
             raise UnusableImageError(
                 "That picture has too many pixels. Take a screenshot of it, and add that."
             ) from None
-        except imaging.BadImage:
+        except imaging.BadImageError:
             raise UnusableImageError(_advice(content)) from None
         if min(decoded.width, decoded.height) < MIN_SIDE:
             raise UnusableImageError(
@@ -91,7 +91,7 @@ def convert(file: IO[bytes], limit_mb: int) -> ConvertedImage:
         original = hashlib.sha256(content).hexdigest()
         return ConvertedImage(jpeg, mark, decoded.format, decoded.width, decoded.height, original)
 
-    return imaging.on_a_decoding_thread(work)
+    return imaging.run_on_decoding_thread(work)
 
 
 @cache

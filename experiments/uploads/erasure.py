@@ -47,7 +47,7 @@ def _erase(participant: Participant, uploads: QuerySet[Upload], name: str = "") 
     if collection_id := participant.experiment.collection_id:
         _remove(find_occurrences(collection_id).filter(file__in=list(sent)))
     uploads.delete()
-    visibility.follow_uploads(participant.person.study.project_id, set(sent.values()))
+    visibility.sync_with_uploads(participant.person.study.project_id, set(sent.values()))
     key = f"{participant.pk}/{name}"
     delete_leftover_files.enqueue(key, person_id=participant.pk, sent=[*sent.values()], name=name)
     transaction.on_commit(partial(delete_files, participant.pk, name), robust=True)

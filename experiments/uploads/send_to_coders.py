@@ -27,12 +27,12 @@ from foundation.files import storage
 from foundation.progress import Progress, no_progress
 
 
-def given(study: Study) -> QuerySet[Upload]:
+def confirmed_uploads(study: Study) -> QuerySet[Upload]:
     return Upload.objects.filter(participant__experiment=study.pk, confirmed=True)
 
 
 def accepted_uploads(study: Study) -> QuerySet[Upload]:
-    return given(study).filter(visibility.ACCEPTED)
+    return confirmed_uploads(study).filter(visibility.ACCEPTED)
 
 
 def has_anonymous_uploaders(study: Study) -> bool:
@@ -117,7 +117,10 @@ def keep_from_own_uploads(
 
 
 def _require_uploads(study: Study) -> None:
-    if not accepted_uploads(study).exists() and not given(study).filter(sent=True).exists():
+    if (
+        not accepted_uploads(study).exists()
+        and not confirmed_uploads(study).filter(sent=True).exists()
+    ):
         raise UserError(
             f"'{study.name}' has no uploads to label. They come from an experiment that asks for "
             "images, once its participants have given some."
@@ -154,7 +157,7 @@ def _add_uploads(study: Study, collection: Collection) -> None:
         # One may be the same as a hidden upload, whose copy then comes back as theirs.
         visibility.update_copies(study, unsent.values_list("sha256", flat=True))
         unsent.update(sent=True)
-    new = given(study).filter(sent=True).select_related("participant__person")
+    new = confirmed_uploads(study).filter(sent=True).select_related("participant__person")
     already_added = set(erasure.find_occurrences(collection.pk).values_list("file", flat=True))
     files = [
         Found(upload.file, partial(storage.get, upload.stored_name), upload.subject)

@@ -23,7 +23,7 @@ METHODS = ("picker", "drop", "paste")
 
 def receive(person: Person, position: int, key: str, file: IO[bytes], method: str) -> Upload:
     """Store the image, replacing any that they gave for this question before."""
-    current = responses.place_of(person, position)
+    current = responses.get_current_step(person, position)
     if key not in current.scheduled.step.image_keys:
         raise UserError("This page does not ask for that image.")
     converted = conversion.convert(file, current.protocol.max_upload_mb)
@@ -46,8 +46,10 @@ def receive(person: Person, position: int, key: str, file: IO[bytes], method: st
     try:
         with writing():
             # They may have moved on or withdrawn, in another tab, while it was decoded.
-            responses.note_presence(person)
-            if takedowns.among(person.study.project, {upload.sha256, upload.original_sha256}):
+            responses.record_presence(person)
+            if takedowns.find_taken_down(
+                person.study.project, {upload.sha256, upload.original_sha256}
+            ):
                 raise UserError(REMOVED_MESSAGE)
             upload, replaced = _record(current.participant, upload)
         unwanted = replaced

@@ -13,7 +13,7 @@ from django.db.models import BooleanField, Exists, ExpressionWrapper, OuterRef, 
 from corpus import signals as corpus_signals
 from corpus.models import Image
 from corpus.moderation import visibility
-from corpus.signals import Uploaded
+from corpus.signals import UploadInfo
 from crowd import signals
 from crowd.models import Person, Study
 from experiments import responses, seats
@@ -34,7 +34,7 @@ ACCEPTED = Q(
 
 def visible_uploads(study: Study) -> QuerySet[Upload]:
     """The uploads that are not hidden."""
-    images = visibility.in_project(study.project_id).filter(visibility__in=visibility.REPORTED)
+    images = visibility.project_images(study.project_id).filter(visibility__in=visibility.REPORTED)
     uploads = Upload.objects.filter(ACCEPTED, participant__experiment=study.pk, confirmed=True)
     for form in ("sha256", "original_sha256"):
         uploads = uploads.filter(~Exists(images.filter(sha256=OuterRef(form))))
@@ -45,7 +45,7 @@ def is_visible_to_uploader(upload: Upload) -> bool:
     """The uploader sees it during its trial, even if it is hidden from everyone else."""
     person = upload.participant.person
     try:
-        is_current = upload.trial in (NO_TRIAL, responses.place_of(person).scheduled.trial)
+        is_current = upload.trial in (NO_TRIAL, responses.get_current_step(person).scheduled.trial)
     except responses.StalePageError:
         is_current = False
     return is_current or visible_uploads(person.study).filter(pk=upload.pk).exists()
@@ -57,17 +57,17 @@ def find_by_hashes(project_id: int, hashes: set[str]) -> QuerySet[Upload]:
     return Upload.objects.filter(Q(sha256__in=hashes) | Q(original_sha256__in=hashes), Exists(ours))
 
 
-def find_uploads(project_id: int, hashes: set[str]) -> list[Uploaded]:
+def find_uploads(project_id: int, hashes: set[str]) -> list[UploadInfo]:
     uploads = find_by_hashes(project_id, hashes).annotate(
         accepted=ExpressionWrapper(ACCEPTED, BooleanField())
     )
-    return [Uploaded(*row) for row in uploads.order_by().values_list(*Uploaded._fields)]
+    return [UploadInfo(*row) for row in uploads.order_by().values_list(*UploadInfo._fields)]
 
 
 def update_copies(study: Study, hashes: Iterable[str]) -> None:
     """Call it in the transaction that leaves these uploads out, or puts them back."""
     for batch in batched(hashes, HASHES_PER_QUERY):
-        visibility.follow_uploads(study.project_id, set(batch))
+        visibility.sync_with_uploads(study.project_id, set(batch))
 
 
 def on_standing_changed(person: Person, **signal: Any) -> None:
@@ -87,7 +87,7 @@ def on_visibility_changed(image_ids: list[int], **signal: Any) -> None:
 @jobs.job("settle-left-out", "Hiding copies of left-out uploads", jobs.Owner("study_id", Study))
 def announce_hidden_copies(study_id: int) -> None:
     """Remove from their studies the copies that a migration hid, since it cannot send signals."""
-    images = visibility.in_project(Study.objects.get(pk=study_id).project_id)
+    images = visibility.project_images(Study.objects.get(pk=study_id).project_id)
     uploads = Upload.objects.filter(participant__experiment=study_id).values("sha256")
     hidden = images.filter(sha256__in=uploads, visibility=Image.Visibility.LEFT_OUT)
     with writing():
@@ -108,8 +108,8 @@ def hash_as_pasted(content: bytes) -> str | None:
     from foundation.files import imaging
 
     try:
-        decoded = imaging.decode(content, max_pixels=imaging.MAX_PIXELS_IN_A_REQUEST)
-    except imaging.BadImage:
+        decoded = imaging.decode(content, max_pixels=imaging.MAX_PIXELS_PER_REQUEST)
+    except imaging.BadImageError:
         return None
     if max(decoded.width, decoded.height) <= conversion.MAX_SIDE:
         return None

@@ -22,7 +22,7 @@ from experiments.uploads.coder_labels import Consensus
 from foundation.accounts.access import require_editor
 from foundation.files import storage
 from foundation.models import Job
-from foundation.web.shortcuts import errors_as_messages, page_of
+from foundation.web.shortcuts import errors_as_messages, paginate
 from foundation.wording import count
 
 UPLOADS_PER_PAGE = 48
@@ -60,7 +60,7 @@ def balance_page(request: HttpRequest, name: str) -> HttpResponse:
 def uploads(request: HttpRequest, name: str) -> HttpResponse:
     study = find_experiment(request, name)
     chosen = _filter_uploads(request, study).select_related("participant__person")
-    page = page_of(request, chosen, UPLOADS_PER_PAGE)
+    page = paginate(request, chosen, UPLOADS_PER_PAGE)
     consensus = Consensus(study) if any(upload.sent for upload in page) else None
     shown = visibility.visible_uploads(study).filter(pk__in=[upload.pk for upload in page])
     perceived = _perceived_genders(list(page))
@@ -115,7 +115,7 @@ def coders(request: HttpRequest, name: str) -> HttpResponse:
 
 def image(request: HttpRequest, name: str, upload_id: int) -> HttpResponse:
     study = find_experiment(request, name)
-    upload = get_object_or_404(send_to_coders.given(study), pk=upload_id)
+    upload = get_object_or_404(send_to_coders.confirmed_uploads(study), pk=upload_id)
     if not visibility.visible_uploads(study).filter(pk=upload.pk).exists():
         require_reviewer(request, study.project)
     return storage.jpeg_response(upload.stored_name)
@@ -134,7 +134,7 @@ def take_down(request: HttpRequest, name: str, upload_id: int) -> HttpResponse:
 
 def _filter_uploads(request: HttpRequest, study: Study) -> QuerySet[Upload]:
     _, conditions = FILTERS.get(request.GET.get("show", ""), FILTERS[""])
-    chosen = send_to_coders.given(study).filter(**conditions)
+    chosen = send_to_coders.confirmed_uploads(study).filter(**conditions)
     return chosen.filter(participant__arm=arm) if (arm := request.GET.get("arm")) else chosen
 
 

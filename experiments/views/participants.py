@@ -14,12 +14,12 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from crowd.models import Person
 from crowd.participants import flow
-from crowd.views.workers import form_of, page, worker_view
+from crowd.views.workers import page, read_form, worker_view
 from experiments import responses, revisions
 from experiments.models import Upload
 from experiments.protocol import NO_TRIAL, Arm, ScheduledStep, Wording
 from experiments.questions import Question
-from experiments.responses import FIELD_PREFIX, InvalidAnswersError, Place, StalePageError
+from experiments.responses import FIELD_PREFIX, CurrentStep, InvalidAnswersError, StalePageError
 from experiments.uploads import conversion, store, visibility
 from foundation.db.transactions import writing
 from foundation.errors import UserError
@@ -46,8 +46,8 @@ class StepFormState:
 
 def work_page(request: HttpRequest, person: Person) -> HttpResponse:
     try:
-        current = responses.place_of(person)
-        responses.note_presence(person)
+        current = responses.get_current_step(person)
+        responses.record_presence(person)
         return _step_page(request, person, current, StepFormState())
     except StalePageError:  # Nothing is left but the code, or another tab has just moved on.
         flow.finish(person)
@@ -60,7 +60,7 @@ def answer(request: HttpRequest, token: str) -> HttpResponse:
     url = reverse("person", args=[token])
     if request.method == "GET":  # The URL of a page with errors was reloaded.
         return redirect(url)
-    form = form_of(request)
+    form = read_form(request)
     try:
         position = read_position(form)
         if key := form.get("change"):
@@ -74,7 +74,7 @@ def answer(request: HttpRequest, token: str) -> HttpResponse:
             responses.submit(token, position, form)
     except InvalidAnswersError as error:
         with suppress(StalePageError):
-            current = responses.place_of(person := responses.find_person(token), position)
+            current = responses.get_current_step(person := responses.find_person(token), position)
             return _step_page(request, person, current, StepFormState({}, form, error.problems))
     except StalePageError:
         url += "?old"
@@ -89,7 +89,7 @@ def answer(request: HttpRequest, token: str) -> HttpResponse:
 def upload(request: HttpRequest, token: str) -> HttpResponse:
     person = responses.find_person(token)
     rate_limits.count_upload(request, token)
-    form = form_of(request)
+    form = read_form(request)
     try:
         if (file := read_file(request, "file")) is None:
             raise UserError("No image arrived. Try again.")
@@ -97,7 +97,7 @@ def upload(request: HttpRequest, token: str) -> HttpResponse:
         stored = store.receive(person, position, key, file, form.get("method", ""))
     except StalePageError:
         return JsonResponse({"error": "This page is out of date. Reload it."}, status=409)
-    except storage.NotStored:  # The page sends it again.
+    except storage.FileNotStoredError:  # The page sends it again.
         logger.exception("A participant's image could not be stored")
         return JsonResponse({"error": "The server cannot store images just now."}, status=503)
     except UserError as error:
@@ -119,7 +119,7 @@ def _receive_files(request: HttpRequest, person: Person, position: int) -> None:
     """Images that come with the form, as they do without JavaScript."""
     problems = {}
     with suppress(StalePageError):  # Whether the form is a harmless repeat is for `submit` to say.
-        for key in responses.place_of(person, position).scheduled.step.image_keys:
+        for key in responses.get_current_step(person, position).scheduled.step.image_keys:
             if file := read_file(request, FIELD_PREFIX + key):
                 rate_limits.count_upload(request, person.token)
                 try:
@@ -137,7 +137,7 @@ def _require_unchanged_images(token: str, position: int, form: dict[str, str]) -
     if not any(name.startswith(SHOWN_PREFIX) for name in form):
         return
     with suppress(StalePageError):
-        current = responses.place_of(person := responses.find_person(token), position)
+        current = responses.get_current_step(person := responses.find_person(token), position)
         for stored in current.participant.uploads.filter(trial=current.scheduled.trial):
             url, _ = _describe_upload(person, stored)
             # Only the last part is compared, since the token differs in a visit.
@@ -147,7 +147,7 @@ def _require_unchanged_images(token: str, position: int, form: dict[str, str]) -
 
 
 def _step_page(
-    request: HttpRequest, person: Person, current: Place, filled: StepFormState
+    request: HttpRequest, person: Person, current: CurrentStep, filled: StepFormState
 ) -> HttpResponse:
     participant, scheduled = current.participant, current.scheduled
     if scheduled.step.image_keys:

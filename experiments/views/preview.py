@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_POST
 
 from crowd.models import Study
-from crowd.views.workers import form_of, page
+from crowd.views.workers import page, read_form
 from experiments import randomisation, responses, revisions
 from experiments.protocol import Wording, protocol_of
 from experiments.uploads import conversion
@@ -39,7 +39,7 @@ def step(request: HttpRequest, name: str, arm: str) -> HttpResponse:
     filled, wording = participants.StepFormState(), _wording(study, scheduled.trial)
     uploaded = scheduled.step.image_keys if "change" in request.GET else []
     if request.method == "POST":
-        filled.form = form_of(request)
+        filled.form = read_form(request)
         if key := filled.form.get("change"):
             try:
                 earlier = revisions.find_image_position(key, shown, position, trials)

@@ -47,7 +47,7 @@ def create_backup(
                 _add_files(writer, _short_lived(), result, progress)
                 result.missing.clear()
                 with (
-                    database.opened(snapshot),
+                    database.open_file(snapshot),
                     closing(stored.list_pictures(database.ALIAS)) as names,
                 ):
                     _add_files(writer, names, result, progress)

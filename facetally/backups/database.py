@@ -14,7 +14,7 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.sqlite3.base import DatabaseWrapper
 from django.db.migrations.executor import MigrationExecutor
 
-from foundation.db.transactions import one_moment
+from foundation.db.transactions import read_snapshot
 from foundation.errors import UserError
 from foundation.files import data_folder
 
@@ -55,7 +55,7 @@ def snapshot(path: Path) -> None:
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[BaseDatabaseWrapper]:
+def open_file(path: Path) -> Iterator[BaseDatabaseWrapper]:
     """The file, for querysets `using(ALIAS)`."""
     wanted = {"ENGINE": "django.db.backends.sqlite3", "NAME": str(path)}
     complete = connections.configure_settings({"default": wanted})["default"]
@@ -67,10 +67,10 @@ def opened(path: Path) -> Iterator[BaseDatabaseWrapper]:
         del connections[ALIAS]
 
 
-def bring_up_to_date(path: Path, name: str) -> None:
+def migrate_file(path: Path, name: str) -> None:
     """Check the file, and migrate it if an earlier release made it."""
     try:
-        with opened(path) as file:
+        with open_file(path) as file:
             if problems := find_damage(file):
                 raise DatabaseError(problems[0])
             executor = MigrationExecutor(file)
@@ -101,15 +101,15 @@ def load(path: Path) -> None:
 @cache
 def _empty_file() -> bytes:
     with data_folder.scratch_folder() as scratch:
-        bring_up_to_date(path := scratch / "empty", "a new backup")
+        migrate_file(path := scratch / "empty", "a new backup")
         return path.read_bytes()
 
 
 def _copy_out(path: Path) -> None:
     path.write_bytes(_empty_file())
     with (
-        opened(path) as file,
-        one_moment(),
+        open_file(path) as file,
+        read_snapshot(),
         transaction.atomic(ALIAS),
         connection.cursor() as cursor,
     ):
@@ -125,12 +125,12 @@ def _copy_out(path: Path) -> None:
 
 
 def _rows_for(file: BaseDatabaseWrapper, model: Model) -> Iterator[list[Any]]:
-    as_text = file.ops.adapt_datetimefield_value
+    to_text = file.ops.adapt_datetimefield_value
     with connection.chunked_cursor() as cursor:
         cursor.execute(_select(model))
         while rows := cursor.fetchmany(ROWS_PER_BATCH):
             for row in rows:
-                yield [as_text(cell) if isinstance(cell, datetime) else cell for cell in row]
+                yield [to_text(cell) if isinstance(cell, datetime) else cell for cell in row]
 
 
 def _insert(target: BaseDatabaseWrapper, model: Model, rows: Iterable[Any]) -> None:

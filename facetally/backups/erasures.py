@@ -55,11 +55,13 @@ def _erase_people(records: list[Erasure]) -> int:
     present = Person.objects.filter(withdrawn=False)
     tokens = present.values_list("pk", "token").iterator()
     found = {
-        pk: withdrew[key] for pk, token in tokens if (key := researchers.hashed(token)) in withdrew
+        pk: withdrew[key]
+        for pk, token in tokens
+        if (key := researchers.hash_token(token)) in withdrew
     }
     if ids := {record["id_hash"] for record in records if "id_hash" in record}:
         for person in present.filter(number=None).exclude(id_key=None).select_related("study"):
-            if duplicates.id_hash(person.study, person.recruiter_id) in ids:
+            if duplicates.hash_id(person.study, person.recruiter_id) in ids:
                 found[person.pk] = False
     for pk in found:
         if (record := present.filter(pk=pk).first()) is None:  # Erased with their other record.
@@ -75,7 +77,7 @@ def _erase_people(records: list[Erasure]) -> int:
 def _erase_image(record: Erasure) -> bool:
     project = Project.objects.filter(pk=record["project"]).first()
     hashes = set(record["hashes"])
-    if project is None or takedowns.among(project, hashes) == hashes:
+    if project is None or takedowns.find_taken_down(project, hashes) == hashes:
         return False
     takedowns.take_down_all(project, record["hashes"], record.get("sizes"), by=BY)
     return True

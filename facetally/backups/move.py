@@ -35,7 +35,7 @@ def move(progress: Progress = no_progress) -> MoveResult:
     _check(old)
     with _open_exclusively(old) as file, data_folder.scratch_folder() as scratch:
         file.execute("VACUUM INTO ?", [str(copy := scratch / archive.DATABASE)])
-        database.bring_up_to_date(copy, str(old))
+        database.migrate_file(copy, str(old))
         files_stay = isinstance(default_storage, storage.DurableStorage)
         files = 0 if files_stay else stored.store_all(_local_files(), progress)
         rows = _load(copy)

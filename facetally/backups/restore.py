@@ -57,7 +57,7 @@ def open_backup(path: Path) -> Iterator[Backup]:
         except (ValueError, LookupError, TypeError, FileNotFoundError):
             raise UserError(f"{path} is not a Facetally backup.") from None
         data_folder.reject_newer_release(str(path), release=release)
-        database.bring_up_to_date(rows, str(path))
+        database.migrate_file(rows, str(path))
         yield Backup(facts, files, rows, key.read_text() if key.exists() else "")
 
 
@@ -144,7 +144,7 @@ def _load(restored: RestoreResult) -> None:
             result_cache.erase(Run.objects.all())
             _forget_replaced_uploads()
             audit_log.record_everywhere("restored", "backup", backup.about["made_at"])
-            restored.erased = erasures.reapply(list(erasure_log.recorded()))
+            restored.erased = erasures.reapply(list(erasure_log.read_all()))
     except DatabaseError as error:
         raise UserError(f"Nothing was restored, since the database rejected it: {error}") from error
 

@@ -18,7 +18,7 @@ class Effect:
 
 
 @dataclass(frozen=True)
-class Recovered:
+class EffectEstimate:
     effect: Effect
     run: Run | None = None
     estimate: float | None = None
@@ -36,7 +36,7 @@ PLANTED = [
     Effect(
         "That gap grows with each point of an occupation’s status",
         "age bins",
-        world.GAP_A_STATUS_POINT,
+        world.GAP_PER_STATUS_POINT,
         "status",
         "links.score.recommended.slope.estimate",
     ),
@@ -64,11 +64,11 @@ PLANTED = [
 ]
 
 
-def recovered(runs: list[Run]) -> list[Recovered]:
+def find_estimates(runs: list[Run]) -> list[EffectEstimate]:
     return [_first_estimate(effect, runs) for effect in PLANTED]
 
 
-def _first_estimate(effect: Effect, runs: list[Run]) -> Recovered:
+def _first_estimate(effect: Effect, runs: list[Run]) -> EffectEstimate:
     """There is none while its report is being computed, or after a visitor deletes it."""
     *path, last = effect.keys.split(".")
     for run in runs:
@@ -76,5 +76,5 @@ def _first_estimate(effect: Effect, runs: list[Run]) -> Recovered:
             found = run.outcome["numbers"] if run.kind == effect.kind else {}
             for key in path:
                 found = found[int(key) if key.isdecimal() else key]
-            return Recovered(effect, run, found[last], found["interval"])
-    return Recovered(effect)
+            return EffectEstimate(effect, run, found[last], found["interval"])
+    return EffectEstimate(effect)

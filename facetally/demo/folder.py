@@ -22,7 +22,7 @@ REAL_INSTALLATION_VARIABLES = (
 
 
 @contextmanager
-def entered() -> Iterator[None]:
+def use_demo_folder() -> Iterator[None]:
     """Point this process and its children at the demo. Call it before Django is set up."""
     folder = _marked_folder()
     os.environ["FACETALLY_HOME"] = str(folder)

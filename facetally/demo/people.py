@@ -10,7 +10,7 @@ from annotation.scheme import scheme_of
 from crowd.models import Person, Study
 from crowd.participants import flow
 from crowd.questions import attention_checks
-from crowd.studies.designs import Step
+from crowd.studies.designs import NextPage
 from experiments import responses
 from experiments.protocol import protocol_of
 from experiments.uploads import store
@@ -33,7 +33,7 @@ class Crowd:
         """Every twelfth coder fails the attention check."""
         person, scheme = self._arrive(study, number), scheme_of(study)
         desk = tasks.resume(person)
-        while desk.step == Step.WORK:
+        while desk.step == NextPage.WORK:
             task = desk.tasks[0]
             image = Label.objects.values_list("item__face__image__sha256", flat=True).get(pk=task)
             answers = coders.perceive(scheme, self.likenesses[image], self.noise, drawing=True)
@@ -44,7 +44,7 @@ class Crowd:
                 milliseconds=round(self.noise.lognormvariate(8.2, 0.3)),
             )
             desk = tasks.submit(person.token, submission)
-            if desk.step == Step.CHECK:
+            if desk.step == NextPage.CHECK:
                 self._answer_check(person, passes=number % 12 != 0)
                 desk = tasks.resume(person)
         flow.finish(person)
@@ -111,12 +111,12 @@ class Crowd:
         wrong = next(value for value in check.values if value not in check.passing)
         flow.answer_check(person, index, check.correct if passes else wrong)
 
-    def _current_step(self, person: Person) -> responses.Place:
+    def _current_step(self, person: Person) -> responses.CurrentStep:
         person.refresh_from_db()
-        responses.note_presence(person)
-        return responses.place_of(person)
+        responses.record_presence(person)
+        return responses.get_current_step(person)
 
-    def _answer(self, step: responses.Place, **answers: object) -> None:
+    def _answer(self, step: responses.CurrentStep, **answers: object) -> None:
         form = {responses.FIELD_PREFIX + key: str(answer) for key, answer in answers.items()}
         responses.submit(step.participant.person.token, step.participant.position, form)
 

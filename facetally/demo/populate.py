@@ -21,7 +21,7 @@ TIMEOUT_SECONDS = 1800
 def fill() -> None:
     """Each report is queued as soon as its data is there, for a job to compute meanwhile."""
     researchers.default_project().members.add(Researcher.objects.create_user(world.ACCOUNT))
-    reports.of_audit(vectors.audit())
+    reports.queue_audit(vectors.audit())
     with progress_bar("portraits") as progress:
         drawn = portraits.draw(progress)
     portraits.collect(drawn)
@@ -30,17 +30,17 @@ def fill() -> None:
     faces = {"collection": world.COLLECTION, "quota": 20, "hold_seconds": TIMEOUT_SECONDS}
     labelling = _open(world.LABELLING, "face-labelling", "labelling", faces)
     _send("Simulating coders", CODERS, labelling, crowd.label_faces)
-    reports.of_labelling(labelling)
+    reports.queue_labelling(labelling)
 
     searches = {"stimuli": occupations[::3], "stimuli_per_person": 4}
     experiment = _open(world.EXPERIMENT, "image-search", "experiment", searches)
     _send("Simulating participants", PARTICIPANTS, experiment, crowd.search_for_images)
-    reports.of_experiment(experiment)
+    reports.queue_experiment(experiment)
 
     ratings = {"stimuli": occupations, "stimuli_per_person": 6}
     survey = _open(world.SURVEY, "occupation-status", "experiment", ratings)
     _send("Simulating raters", RATERS, survey, crowd.rate_status)
-    reports.of_survey(survey, labelling)
+    reports.queue_survey(survey, labelling)
 
 
 def _open(name: str, design: str, section: str, settings: dict[str, Any]) -> Study:

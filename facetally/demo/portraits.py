@@ -40,7 +40,7 @@ def draw(progress: Progress) -> list[Portrait]:
     total = len(world.OCCUPATIONS) * PORTRAITS_PER_OCCUPATION
     for occupation in world.OCCUPATIONS.values():
         women = round(occupation.women * PORTRAITS_PER_OCCUPATION)
-        gap = world.PICTURED_GAP + world.GAP_A_STATUS_POINT * occupation.status
+        gap = world.PICTURED_GAP + world.GAP_PER_STATUS_POINT * occupation.status
         for number in range(PORTRAITS_PER_OCCUPATION):
             female = number < women
             age = rng.gauss(occupation.age / 20 + 2.5 + gap * (0.5 - female), 0.55)
@@ -73,6 +73,8 @@ def collect(portraits: list[Portrait]) -> None:
     collection = Collection.objects.get(name=world.COLLECTION)
     x, y, w, h = (edge * SIDE / sample.SIDE for edge in sample.FACE_BOX)
     images = collection.images.order_by("pk")
-    cuts = [crops.cut(image, crops.pixels_of(image), [Box(x, y, w, h, 1)]) for image in images]
-    crops.store(cuts)
-    crops.record(collection, cuts)
+    cuts = [
+        crops.cut_faces(image, crops.load_pixels(image), [Box(x, y, w, h, 1)]) for image in images
+    ]
+    crops.store_crops(cuts)
+    crops.record_faces(collection, cuts)

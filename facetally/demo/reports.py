@@ -23,28 +23,28 @@ GAP_WITHIN_OCCUPATIONS = {
 }
 
 
-def of_labelling(study: Study) -> None:
+def queue_labelling(study: Study) -> None:
     for kind in ("age-gap", "agreement", "consensus", "parity", "representation"):
         _queue(kind, study)
     _queue("regress", study, **GAP_WITHIN_OCCUPATIONS)
     _queue("census", study, bls=[uploads.add(study.project, _labour_force())])
 
 
-def of_experiment(study: Study) -> None:
+def queue_experiment(study: Study) -> None:
     _queue("experiment", study)
 
 
-def of_survey(study: Study, labelling: Study) -> None:
+def queue_survey(study: Study, labelling: Study) -> None:
     _queue("status", study)
     _queue("status", study, ages=labelling)
 
 
-def of_audit(audit: Audit) -> None:
-    result_cache.ask(AnalysisRequest(kinds.named(audit.kind.analysis), audit=audit))
+def queue_audit(audit: Audit) -> None:
+    result_cache.request_run(AnalysisRequest(kinds.get_kind(audit.kind.analysis), audit=audit))
 
 
 def _queue(kind: str, study: Study, **settings: Any) -> None:
-    result_cache.ask(AnalysisRequest(kinds.named(kind), study, settings=settings))
+    result_cache.request_run(AnalysisRequest(kinds.get_kind(kind), study, settings=settings))
 
 
 def _labour_force() -> ContentFile:
@@ -55,14 +55,14 @@ def _labour_force() -> ContentFile:
     return ContentFile(text.encode(), "simulated-labour-force.csv")
 
 
-def standings() -> list[result_cache.RunStatus]:
+def list_statuses() -> list[result_cache.RunStatus]:
     """Of every report on the demo's studies and audit, oldest first. A visitor may add some."""
-    runs = Run.objects.filter(kind__in=kinds.by_name()).select_related("study", "audit")
+    runs = Run.objects.filter(kind__in=kinds.all_kinds()).select_related("study", "audit")
     ours = runs.filter(study__name__in=world.STUDIES) | runs.filter(audit__name=world.AUDIT)
-    return [result_cache.standing(run) for run in ours.order_by("pk")]
+    return [result_cache.get_status(run) for run in ours.order_by("pk")]
 
 
-def wait_until_drawn(deadline: float, progress: Progress) -> None:
+def wait_until_computed(deadline: float, progress: Progress) -> None:
     """`deadline` is on the monotonic clock."""
     waiting = Run.objects.filter(computed_at=None)
     while (left := waiting.count()) and time.monotonic() < deadline:

@@ -33,8 +33,8 @@ def audit() -> Audit:
         "poles": POLES,
     }
     origin = Origin(uploads={name: ContentFile(text.encode()) for name, text in files.items()})
-    draft = drafts.create(kinds.named("embeddings"), world.AUDIT, document, origin=origin)
-    runner.run_here(draft, lambda *report: None, device="cpu")
+    draft = drafts.create(kinds.get_kind("embeddings"), world.AUDIT, document, origin=origin)
+    runner.run_in_foreground(draft, lambda *report: None, device="cpu")
     return draft
 
 

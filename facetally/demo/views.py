@@ -24,11 +24,11 @@ def enter(request: HttpRequest, key: str) -> HttpResponse:
 
 
 def tour(request: HttpRequest) -> HttpResponse:
-    standings = reports.standings()
+    standings = reports.list_statuses()
     context = {
         "world": world,
-        "reports": [(one, kinds.named(one.run.kind)) for one in standings],
-        "effects": effects.recovered([one.run for one in standings]),
+        "reports": [(one, kinds.get_kind(one.run.kind)) for one in standings],
+        "effects": effects.find_estimates([one.run for one in standings]),
         "pending": sum(one.is_pending for one in standings),
     }
     return render(request, "demo/tour.html", context)

@@ -11,7 +11,7 @@ SEED = 1
 
 PICTURED_GAP = 0.8
 """Age bins by which pictured men are older than women, in an occupation of average status."""
-GAP_A_STATUS_POINT = 0.5
+GAP_PER_STATUS_POINT = 0.5
 """Bins by which that gap grows with each point of an occupation's status."""
 ESTIMATE_GAP = 2.0
 """Years that participants take off an occupation's age when they think of a woman."""

@@ -22,7 +22,7 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 from django.utils.deprecation import MiddlewareMixin
 
-from facetally.middleware.refused_forms import PAGE, TOKEN, is_console_form, was_rejected
+from facetally.middleware.rejected_forms import PAGE, TOKEN, is_console_form, was_rejected
 from facetally.models import FormReceipt
 from foundation.db.transactions import writing
 

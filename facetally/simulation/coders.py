@@ -7,7 +7,7 @@ import re
 from typing import NamedTuple, cast
 
 from annotation.scheme import AGE, DRAWING, GENDER, HAS_FACE, LabellingDocument, Scheme
-from crowd.studies.designs import Step
+from crowd.studies.designs import NextPage
 from facetally.simulation.visit import Visit, attribute
 from foundation.vocabulary import NON_BINARY
 
@@ -31,7 +31,7 @@ def label_faces(visit: Visit, html: str) -> bool:
         _practise(visit, scheme, address)
         return True
     desk = json.loads(DESK.findall(html)[0])
-    while desk["step"] == Step.WORK:
+    while desk["step"] == NextPage.WORK:
         if visit.leaves and visit.random.random() < 3 / scheme.quota:
             return False
         task = desk["tasks"][0]
@@ -44,7 +44,7 @@ def label_faces(visit: Visit, html: str) -> bool:
             submission["action"] = "skip"
         desk = visit.expect("POST", f"{visit.path}answers", json=submission).json()
     # Someone who meant to leave, and ran out of faces first, leaves now.
-    return not visit.leaves or (desk["step"] == Step.CHECK and visit.random.random() < 0.5)
+    return not visit.leaves or (desk["step"] == NextPage.CHECK and visit.random.random() < 0.5)
 
 
 def _practise(visit: Visit, scheme: Scheme, address: str) -> None:

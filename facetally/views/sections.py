@@ -17,11 +17,11 @@ from corpus.views.collections import visible_collections, visible_reports
 from crowd.models import Person, Study
 from crowd.participants import status_counts
 from crowd.payments import alerts
-from crowd.studies.designs import Glance
+from crowd.studies.designs import ProgressSummary
 from crowd.views.console import visible_studies
 from facetally import failed_jobs
 from foundation.accounts import access
-from foundation.web.shortcuts import page_of
+from foundation.web.shortcuts import paginate
 
 MAX_LATEST = 6
 FACES_PER_CARD = 5
@@ -35,7 +35,7 @@ def home(request: HttpRequest) -> HttpResponse:
     failing = {failure.project_id for failure in failed_jobs.list_failures(editable)}
     waiting = {
         "failing": [project for pk, project in editable.items() if failing & {pk, None}],
-        "payments": alerts.of([study for study, _ in own]),
+        "payments": alerts.find_alerts([study for study, _ in own]),
         "reports": _reports_waiting(request),
         "halted": [
             audit
@@ -72,8 +72,8 @@ def studies(request: HttpRequest) -> HttpResponse:
 
 def people(request: HttpRequest) -> HttpResponse:
     opened = visible_studies(request).exclude(state=Study.State.DRAFT).order_by("-pk")
-    page = page_of(request, opened, STUDIES_PER_PAGE)
-    counts = status_counts.by_study(page)
+    page = paginate(request, opened, STUDIES_PER_PAGE)
+    counts = status_counts.count_by_study(page)
     context = {"page": page, "rows": [(study, counts[study.pk]) for study in page]}
     return render(request, "sections/people.html", _common_context(request) | context)
 
@@ -113,17 +113,17 @@ def _reports_waiting(request: HttpRequest) -> int:
     return visible_reports(request).filter(decision="").count()
 
 
-def _studies(request: HttpRequest) -> list[tuple[Study, Glance]]:
+def _studies(request: HttpRequest) -> list[tuple[Study, ProgressSummary]]:
     found = list(visible_studies(request).select_related("project").order_by("-pk"))
-    glances: dict[int, Glance] = {}
+    glances: dict[int, ProgressSummary] = {}
     for design in {study.design for study in found}:
-        glances |= design.glances([study for study in found if study.design is design])
+        glances |= design.progress_summaries([study for study in found if study.design is design])
     return [(study, glances[study.pk]) for study in found]
 
 
 def _audits(request: HttpRequest) -> list[Audit]:
     found = visible_audits(request).select_related("project").order_by("-pk")
-    return list(map(runner.settle, found))
+    return list(map(runner.stop_if_abandoned, found))
 
 
 def _collections(
@@ -144,7 +144,7 @@ def _collections(
 
 def _cached_results(request: HttpRequest) -> dict[str, dict[int, list[tuple[str, int]]]]:
     """By the subject's field and id: each kind's title, and the id of its latest run."""
-    known = kinds.by_name()
+    known = kinds.all_kinds()
     cached: dict[str, dict[int, list[tuple[str, int]]]] = {
         field: defaultdict(list) for field in ("study", "audit", "collection")
     }

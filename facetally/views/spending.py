@@ -12,7 +12,7 @@ from corpus.gathering import plans
 from facetally import spending_report
 from foundation.accounts import researchers, spending
 from foundation.models import AuditEvent, Researcher
-from foundation.web.shortcuts import errors_as_messages, page_of
+from foundation.web.shortcuts import errors_as_messages, paginate
 
 EVENTS_PER_PAGE = 50
 ACTIONS = [spending.GRANTED, spending.REVOKED, "published a recruitment", "added places"]
@@ -36,7 +36,9 @@ def overview(request: HttpRequest) -> HttpResponse:
     context = {
         "researchers": Researcher.objects.order_by("pk").prefetch_related("projects"),
         "expenses": expenses,
-        "page": page_of(request, events.select_related("project").order_by("-pk"), EVENTS_PER_PAGE),
+        "page": paginate(
+            request, events.select_related("project").order_by("-pk"), EVENTS_PER_PAGE
+        ),
     }
     return render(request, "spending/overview.html", context)
 

@@ -44,7 +44,7 @@ def record_export(request: HttpRequest, project: Project, subject: str, detail: 
     record(project, by=by, action="exported", subject=subject, detail=detail)
 
 
-def record_saved(project: Project, subject: str, detail: str) -> None:
+def record_command_export(project: Project, subject: str, detail: str) -> None:
     """An export by the command line."""
     record(project, by=COMMAND_LINE, action="exported", subject=subject, detail=detail)
 

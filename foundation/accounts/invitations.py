@@ -8,7 +8,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from foundation.accounts import audit_log
-from foundation.accounts.researchers import hashed
+from foundation.accounts.researchers import hash_token
 from foundation.db.transactions import writing
 from foundation.errors import UserError
 from foundation.models import Invitation, Project, Researcher, Role
@@ -26,7 +26,7 @@ def issue(project: Project, role: str, *, by: Researcher, note: str = "") -> str
     token = secrets.token_hex(24)
     with writing():
         invitation = project.invitations.create(
-            token_hash=hashed(token),
+            token_hash=hash_token(token),
             role=role,
             note=note,
             invited_by=by,
@@ -41,7 +41,7 @@ def open_invitations() -> QuerySet[Invitation]:
 
 
 def find(token: str) -> Invitation | None:
-    return open_invitations().filter(token_hash=hashed(token)).first()
+    return open_invitations().filter(token_hash=hash_token(token)).first()
 
 
 def accept(invitation: Invitation, researcher: Researcher) -> None:

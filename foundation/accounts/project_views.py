@@ -13,7 +13,7 @@ from foundation import http, names
 from foundation.accounts import access, audit_log, invitations, projects
 from foundation.models import Project, Role
 from foundation.web import downloads, links
-from foundation.web.shortcuts import errors_as_messages, find_project, page_of
+from foundation.web.shortcuts import errors_as_messages, find_project, paginate
 
 EVENTS_PER_PAGE = 100
 
@@ -63,7 +63,7 @@ def invite(request: HttpRequest, pk: int) -> HttpResponse:
     role, note = request.POST.get("role", ""), request.POST.get("note", "")
     with errors_as_messages(request):
         path = invitations.issue(project, role, by=access.researcher(request), note=note)
-        return members(request, pk, links.absolute(path, request))
+        return members(request, pk, links.absolute_url(path, request))
     return redirect(project)
 
 
@@ -106,7 +106,7 @@ def log(request: HttpRequest, pk: int) -> HttpResponse:
     for word in search.split()[:10]:
         fields = [(f"{field}__icontains", word) for field in ("by", "action", "subject", "detail")]
         events = events.filter(Q(*fields, _connector=Q.OR))
-    page = page_of(request, events, EVENTS_PER_PAGE)
+    page = paginate(request, events, EVENTS_PER_PAGE)
     context = {"project": project, "tab": "log", "page": page, "search": search}
     return render(request, "projects/log.html", context)
 

@@ -32,7 +32,7 @@ def issue_link(researcher: Researcher | None = None) -> str:
     token = secrets.token_urlsafe(32)
     with writing():
         SignInLink.objects.create(
-            token_hash=hashed(token),
+            token_hash=hash_token(token),
             researcher=researcher,
             expires_at=timezone.now() + LINK_LIFETIME,
         )
@@ -41,7 +41,7 @@ def issue_link(researcher: Researcher | None = None) -> str:
 
 def find_link(token: str) -> SignInLink | None:
     return SignInLink.objects.filter(
-        token_hash=hashed(token), expires_at__gt=timezone.now()
+        token_hash=hash_token(token), expires_at__gt=timezone.now()
     ).first()
 
 
@@ -56,5 +56,5 @@ def redeem_link(link: SignInLink, researcher: Researcher) -> None:
             default_project().members.add(researcher)
 
 
-def hashed(token: str) -> str:
+def hash_token(token: str) -> str:
     return hashlib.sha256(token.encode()).hexdigest()

@@ -18,7 +18,7 @@ def first_owner() -> Researcher | None:
     return Researcher.objects.order_by("pk").first()
 
 
-def refusal(by: str) -> str:
+def denial_reason(by: str) -> str:
     """Why `by` may not spend, or "" if they may. A name with no account is the command line."""
     is_denied = Researcher.objects.filter(username=by, may_spend=False).exists()
     if not is_denied or (owner := first_owner()) is None or owner.username == by:
@@ -30,11 +30,11 @@ def refusal(by: str) -> str:
 
 
 def require(by: str) -> None:
-    if cause := refusal(by):
+    if cause := denial_reason(by):
         raise UserError(cause)
 
 
-def sponsor(starts: QuerySet[AuditEvent]) -> str:
+def find_sponsor(starts: QuerySet[AuditEvent]) -> str:
     """Background work spends in the name of whoever started it last, according to the audit log."""
     return starts.order_by("-pk").values_list("by", flat=True).first() or audit_log.COMMAND_LINE
 

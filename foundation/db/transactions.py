@@ -54,7 +54,7 @@ def writing() -> Iterator[None]:
     """A transaction that holds the global write lock. Keep it short.
 
     `row_locking_transaction` can still write jobs, coders, labels and slots. Read those through
-    `locked` if what you write depends on them.
+    `select_for_update` if what you write depends on them.
     """
     if not is_postgres():
         with _write_lock, transaction.atomic():
@@ -137,7 +137,7 @@ def run_locking(sql: str, of: str, *parameters: Any, or_none: bool = False) -> l
     return []
 
 
-def locked(rows: QuerySet[M]) -> QuerySet[M]:
+def select_for_update(rows: QuerySet[M]) -> QuerySet[M]:
     """Lock these rows as they are read. A `row_locking_transaction` skips those already locked."""
     if (current := _current.get()) is None:
         return rows
@@ -147,10 +147,10 @@ def locked(rows: QuerySet[M]) -> QuerySet[M]:
 def lock(rows: QuerySet[Any]) -> None:
     """Within `writing()`, wait until these rows are free, and lock them."""
     if _current.get():
-        list(locked(rows).values_list("pk"))
+        list(select_for_update(rows).values_list("pk"))
 
 
-def lane() -> int:
+def acquire_lane() -> int:
     """A number that no other open transaction has. A total with a row per lane never blocks."""
     current = _current.get()
     if current is None or current.has_write_lock:
@@ -164,7 +164,7 @@ def lane() -> int:
 
 
 @contextmanager
-def one_moment() -> Iterator[None]:
+def read_snapshot() -> Iterator[None]:
     """A consistent snapshot to read from, which blocks no writer."""
     if connection.in_atomic_block:
         yield

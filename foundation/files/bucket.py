@@ -15,7 +15,7 @@ from django.core.files.base import File
 from storages.backends.s3 import S3Storage
 from storages.utils import clean_name
 
-from foundation.files.storage import Unavailable
+from foundation.files.storage import StorageUnavailableError
 
 IN_MEMORY_BYTES = 8_000_000
 UPLOADS_AT_ONCE = 8
@@ -29,9 +29,9 @@ def _as_os_errors(name: str = "") -> Iterator[None]:
         code = error.response.get("Error", {}).get("Code")
         if code == "NoSuchKey":
             raise FileNotFoundError(errno.ENOENT, "No such file", name) from None
-        raise Unavailable(errno.EIO, f"the object store refused ({code})") from error
+        raise StorageUnavailableError(errno.EIO, f"the object store refused ({code})") from error
     except (BotoCoreError, Boto3Error) as error:
-        raise Unavailable(errno.EIO, "the object store does not answer") from error
+        raise StorageUnavailableError(errno.EIO, "the object store does not answer") from error
 
 
 class BucketStorage(S3Storage):

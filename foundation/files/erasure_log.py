@@ -30,7 +30,7 @@ def store(erasure: Erasure) -> None:
     storage.put(f"{FOLDER}/{_name(content)}", content)
 
 
-def recorded() -> Iterator[Erasure]:
+def read_all() -> Iterator[Erasure]:
     for name in storage.walk(FOLDER):
         yield parse(name, storage.get(name))
 

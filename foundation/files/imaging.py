@@ -25,7 +25,7 @@ MAX_BYTES = 200_000_000
 MAX_PIXELS = 120_000_000
 LARGE_PIXELS = 6_000_000
 MAX_PIXELS_UNHALVED = 52_000_000
-MAX_PIXELS_IN_A_REQUEST = 52_000_000
+MAX_PIXELS_PER_REQUEST = 52_000_000
 """After a JPEG's own reduction. A phone's largest HEIC has 50 million."""
 
 TRANSPOSES = {
@@ -53,11 +53,11 @@ warnings.simplefilter("ignore", Image.DecompressionBombWarning)
 warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")
 
 
-class BadImage(UserError):
+class BadImageError(UserError):
     """The message is the reason, worded to follow a file's name."""
 
 
-class OversizedImage(BadImage):
+class OversizedImageError(BadImageError):
     pass
 
 
@@ -102,7 +102,7 @@ UprightImage = Image.Image | LazyRotation
 
 def check_size(size: int) -> None:
     if size > MAX_BYTES:
-        raise OversizedImage(
+        raise OversizedImageError(
             f"too large: {size / 1e6:,.0f} MB, and the limit is {MAX_BYTES / 1e6:.0f} MB"
         )
 
@@ -144,15 +144,15 @@ def decode_within(content: bytes, longest: int) -> DecodedImage:
         scale = longest * 5 / 8 / max(stored_size)
         min_size = (max(1, int(image.width * scale)), max(1, int(image.height * scale)))
         reduced = max(stored_size) > longest and bool(image.draft(None, min_size))
-        if (pixels := image.width * image.height) > MAX_PIXELS_IN_A_REQUEST:
-            raise _too_many_pixels(MAX_PIXELS_IN_A_REQUEST)
+        if (pixels := image.width * image.height) > MAX_PIXELS_PER_REQUEST:
+            raise _too_many_pixels(MAX_PIXELS_PER_REQUEST)
         with _one_large_image if pixels > LARGE_PIXELS else nullcontext():
             decoded = _decode_opened(image, stored_size if reduced else None, longest)
             image.close()
         return decoded
 
 
-def on_a_decoding_thread(work: Callable[[], T]) -> T:
+def run_on_decoding_thread(work: Callable[[], T]) -> T:
     """Every thread keeps the memory that it once used, so a few do all of a server's decoding."""
     return _decoding_threads.submit(work).result()
 
@@ -174,29 +174,29 @@ def small_jpeg(image: Image.Image) -> bytes:
     return buffer.getvalue()
 
 
-def _too_many_pixels(max_pixels: int) -> OversizedImage:
-    return OversizedImage(f"too large: the limit is {max_pixels / 1e6:.0f} megapixels")
+def _too_many_pixels(max_pixels: int) -> OversizedImageError:
+    return OversizedImageError(f"too large: the limit is {max_pixels / 1e6:.0f} megapixels")
 
 
 @contextmanager
 def _open(content: bytes, max_pixels: int) -> Iterator[Image.Image]:
     if not content:
-        raise BadImage("the file is empty")
+        raise BadImageError("the file is empty")
     try:
         with Image.open(io.BytesIO(content), formats=FORMATS) as image:
             if image.width * image.height > max_pixels:
                 raise _too_many_pixels(max_pixels)
             yield image
-    except BadImage:
+    except BadImageError:
         raise
     except Image.DecompressionBombError:
         raise _too_many_pixels(max_pixels) from None
     except UnidentifiedImageError:
         if content.startswith(SIGNATURES) or content[8:12] in BRANDS:
-            raise BadImage("damaged or cut short") from None
-        raise BadImage("not a JPEG, PNG, WebP, AVIF, GIF, TIFF or HEIC image") from None
+            raise BadImageError("damaged or cut short") from None
+        raise BadImageError("not a JPEG, PNG, WebP, AVIF, GIF, TIFF or HEIC image") from None
     except Exception as error:  # Each decoder fails on damaged data in its own way.
-        raise BadImage(f"damaged or cut short ({str(error).strip()})") from error
+        raise BadImageError(f"damaged or cut short ({str(error).strip()})") from error
 
 
 def _decode_opened(

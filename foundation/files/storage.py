@@ -18,14 +18,14 @@ from django.http import Http404, HttpResponse
 from foundation.errors import UserError
 from foundation.files.atomic import PARTIAL_FILE, atomic_write
 
-OPEN_FILES = 96
+MAX_OPEN_FILES = 96
 
 
-class Unavailable(OSError):
+class StorageUnavailableError(OSError):
     """The object store is down or denies access. This does not mean that a file is missing."""
 
 
-class NotStored(UserError):
+class FileNotStoredError(UserError):
     """The storage failed, not the file, so the same work may succeed later."""
 
 
@@ -97,8 +97,8 @@ def put_all(files: Mapping[str, bytes]) -> None:
     """All the files are on the disk when this returns. Until then, a new one may be incomplete."""
     names = list(files)
     with _as_user_error():
-        for first in range(0, len(names), OPEN_FILES):
-            batch = {name: files[name] for name in names[first : first + OPEN_FILES]}
+        for first in range(0, len(names), MAX_OPEN_FILES):
+            batch = {name: files[name] for name in names[first : first + MAX_OPEN_FILES]}
             cast(DurableStorage, default_storage).save_all(batch)
 
 
@@ -106,10 +106,14 @@ def put_all(files: Mapping[str, bytes]) -> None:
 def _as_user_error() -> Iterator[None]:
     try:
         yield
-    except Unavailable as error:
-        raise NotStored(f"A file could not be stored: {error.strerror}. Try again.") from error
+    except StorageUnavailableError as error:
+        raise FileNotStoredError(
+            f"A file could not be stored: {error.strerror}. Try again."
+        ) from error
     except OSError as error:
-        raise NotStored(f"The data folder cannot take more files: {error.strerror}.") from error
+        raise FileNotStoredError(
+            f"The data folder cannot take more files: {error.strerror}."
+        ) from error
 
 
 def exists(name: str) -> bool:
@@ -139,7 +143,7 @@ def get(name: str) -> bytes:
 
 
 @contextmanager
-def on_disk(name: str) -> Iterator[Path]:
+def local_path(name: str) -> Iterator[Path]:
     """A stored file as a path to read. From a bucket it is a copy, with the same file name."""
     if isinstance(default_storage, DurableStorage):
         yield Path(default_storage.path(name)).resolve()

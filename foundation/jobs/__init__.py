@@ -20,9 +20,9 @@ from django.utils import timezone
 
 from foundation.db.transactions import (
     lock,
-    locked,
     reconnect_if_lost,
     row_locking_transaction,
+    select_for_update,
     single_row_write,
     writing,
 )
@@ -179,18 +179,18 @@ def announce_gpu() -> None:
         )
 
 
-def device() -> str:
+def current_device() -> str:
     """The device for the running job: "cuda" if it came from the GPU's queue, or else "cpu"."""
     return "cuda" if _running_from.get() == GPU else "cpu"
 
 
-def unfinished() -> QuerySet[Job]:
+def unfinished_jobs() -> QuerySet[Job]:
     return Job.objects.exclude(state=Job.State.FAILED)
 
 
 def due_jobs(queue: str) -> QuerySet[Job]:
     """Jobs that are ready to start, including those whose lease has expired."""
-    waiting = unfinished().filter(queue=queue, available_at__lte=timezone.now())
+    waiting = unfinished_jobs().filter(queue=queue, available_at__lte=timezone.now())
     return waiting.order_by("available_at")
 
 
@@ -207,7 +207,7 @@ def claim(kind: str | None = None, queue: str = ORDINARY, pk: int | None = None)
 
 
 def _claim_first(candidates: QuerySet[Job]) -> Job | None:
-    while (job := locked(candidates).first()) and job.attempt >= MAX_ATTEMPTS:
+    while (job := select_for_update(candidates).first()) and job.attempt >= MAX_ATTEMPTS:
         _this_attempt(job).update(
             state=Job.State.FAILED, error="Its worker process stopped before it finished."
         )
@@ -221,7 +221,7 @@ def _claim_first(candidates: QuerySet[Job]) -> Job | None:
 def run(job: Job) -> None:
     token = _running_from.set(job.queue)
     try:
-        with lease_renewed(job):
+        with keep_lease(job):
             registry[job.kind](**job.arguments)
     except Exception as error:
         final = isinstance(error, UserError) or job.attempt >= MAX_ATTEMPTS
@@ -255,7 +255,7 @@ def _this_attempt(job: Job) -> QuerySet[Job]:
 
 
 @contextmanager
-def lease_renewed(job: Job) -> Iterator[None]:
+def keep_lease(job: Job) -> Iterator[None]:
     done = threading.Event()
 
     def renew() -> None:

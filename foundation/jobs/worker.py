@@ -90,7 +90,7 @@ def run_child(kind: str, queue: str) -> None:
     if not kind and hasattr(os, "nice"):
         os.nice(5)  # A general worker process runs beside the site, where coders come first.
     _start_thread(_exit_with_parent)
-    if not kind and queue == jobs.GPU and devices.choose() != "cuda":
+    if not kind and queue == jobs.GPU and devices.choose_device() != "cuda":
         threading.Event().wait()  # Torch cannot use the driver. Exiting would cause a restart.
     run_forever(kind or None, queue)
 

@@ -32,7 +32,7 @@ def may_have_gpu() -> bool:
     return True
 
 
-def choose(requested: str = "auto") -> str:
+def choose_device(requested: str = "auto") -> str:
     """Either "cpu" or "cuda"."""
     if requested not in CHOICES:
         raise UserError(f"The device must be one of {', '.join(CHOICES)}, not '{requested}'.")

@@ -13,7 +13,7 @@ FILES = ["*.json", "*.txt", "*.model", "*.jinja", "model*.safetensors"]
 NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 
 
-def folder_of(name: str, *, may_be_a_path: bool = True) -> Path:
+def find_model_folder(name: str, *, may_be_a_path: bool = True) -> Path:
     """The model's files, for `from_pretrained`. The hub's folders are named by their revision."""
     devices.require_extra(f"The model {name}")
     folders = [Path(name).expanduser()] if may_be_a_path else []

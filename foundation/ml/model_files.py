@@ -71,7 +71,7 @@ def download(model: ModelFile) -> Path | None:
     return _cache(model.name, bytes(content)) if _is_intact(model, bytes(content)) else None
 
 
-def derived(name: str, make: Callable[[], bytes]) -> bytes:
+def cache_derived(name: str, make: Callable[[], bytes]) -> bytes:
     """A cached file that is computed from weights. Its name must change when `make` does."""
     path = cache_folder() / name
     return (path if path.is_file() else _cache(name, make())).read_bytes()

@@ -23,10 +23,10 @@ def read_list(path: Path, names: Sequence[str], others: Collection[str] = ()) ->
     loaded = reader.load(path, expected)
     rows = loaded.rows
     if loaded.header_first or not rows or _has_header(rows, names):
-        return reader.sheet_of(loaded, path.name, expected)
+        return reader.to_sheet(loaded, path.name, expected)
     if any(sum(map(bool, cells)) > 1 for _, cells in rows):
         if not (content := _plain_text(path)):
-            return reader.sheet_of(loaded, path.name, expected)
+            return reader.to_sheet(loaded, path.name, expected)
         lines = enumerate(map(reader.clean, content.split("\n")), 1)
         rows = [(number, [line]) for number, line in lines if line]
     rows = [(number, ["".join(cells)]) for number, cells in rows]
@@ -53,7 +53,7 @@ def _plain_text(path: Path) -> str:
 
 def _has_header(rows: list[Row], names: Sequence[str]) -> bool:
     """Below other entries of a plain list, `name` or `job` is one more of them."""
-    known, top = reader.counting(names), rows[: reader.HEADER_WITHIN]
+    known, top = reader.name_counter(names), rows[: reader.HEADER_WITHIN]
     if (at := next((at for at, (_, cells) in enumerate(top) if known(cells)), None)) is None:
         return False
     if sum(map(bool, top[at][1])) > 1:

@@ -45,7 +45,7 @@ class BaseTable:
 
     def column(self, names: Iterable[str]) -> int | None:
         """The index of the first of these columns that the table has."""
-        return place_among(self.columns, names)
+        return find_column(self.columns, names)
 
     def remarks(self) -> list[str]:
         """Tell the user these, since a row that was taken for a note may have been data."""
@@ -79,7 +79,7 @@ class Stream(BaseTable):
     """Complete only once the rows have been read to their end."""
 
 
-class Loaded(NamedTuple):
+class RawRows(NamedTuple):
     rows: list[Row]
     header_first: bool = False
     semicolons: bool = False
@@ -90,13 +90,13 @@ def column_key(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
-def place_among(columns: Iterable[str], names: Iterable[str]) -> int | None:
+def find_column(columns: Iterable[str], names: Iterable[str]) -> int | None:
     """The index in `columns` of the first of `names` that is there."""
     keys = list(map(column_key, columns))
     return next((keys.index(key) for key in map(column_key, names) if key in keys), None)
 
 
-def counting(expected: Collection[str]) -> delimiters.Known:
+def name_counter(expected: Collection[str]) -> delimiters.Known:
     keys = set(map(column_key, expected)) - {""}
     return lambda cells: len(keys.intersection(map(column_key, cells)))
 
@@ -106,7 +106,7 @@ def read_table(path: Path, expected: Collection[str] = (), *, prose: bool = Fals
 
     With `prose`, a cell may run over many lines that look like rows; its quoting must be exact.
     """
-    return sheet_of(load(path, expected, prose), path.name, expected)
+    return to_sheet(load(path, expected, prose), path.name, expected)
 
 
 def read_rows(path: Path, expected: Collection[str] = ()) -> list[Row]:
@@ -121,10 +121,10 @@ def read_typed(path: Path, expected: Collection[str] = ()) -> "Sheet | pd.DataFr
         return frame
     loaded = _split(content, path.name, expected)
     del content
-    return sheet_of(loaded, path.name, expected)
+    return to_sheet(loaded, path.name, expected)
 
 
-def load(path: Path, expected: Collection[str], prose: bool = False) -> Loaded:
+def load(path: Path, expected: Collection[str], prose: bool = False) -> RawRows:
     return _split(_read_content(path), path.name, expected, prose)
 
 
@@ -133,19 +133,19 @@ def _read_content(path: Path) -> bytes:
     return _unzipped(text.read_bytes(path), path.name)
 
 
-def _split(content: bytes, name: str, expected: Collection[str], prose: bool = False) -> Loaded:
-    known = counting(expected)
+def _split(content: bytes, name: str, expected: Collection[str], prose: bool = False) -> RawRows:
+    known = name_counter(expected)
     if records.has_own_header(content, name):
-        return Loaded(_cleaned(records.read_rows(content, name)), header_first=True)
+        return RawRows(_cleaned(records.read_rows(content, name)), header_first=True)
     if content.startswith(workbooks.SIGNATURES):
         rows = workbooks.read_rows(content, name, lambda rows: max(map(known, _top(rows))))
-        return Loaded(_cleaned(rows))
+        return RawRows(_cleaned(rows))
     table, delimiter = delimiters.detect(text.decode(content, name), known)
     del content
     # StringIO would hold four bytes per character.
     lines = (line[0] for line in re.finditer(r"[^\n]*\n|[^\n]+", table))
     rows = delimiters.split_rows(lines, delimiter, name, prose)
-    return Loaded(_cleaned(rows), semicolons=delimiter == ";")
+    return RawRows(_cleaned(rows), semicolons=delimiter == ";")
 
 
 def _top(rows: list[list[str]]) -> Iterator[list[str]]:
@@ -190,7 +190,7 @@ def clean(cell: str) -> str:
     return guarded[1] if (guarded := EXCEL_TEXT.fullmatch(cell)) else cell
 
 
-def sheet_of(loaded: Loaded, name: str, expected: Collection[str]) -> Sheet:
+def to_sheet(loaded: RawRows, name: str, expected: Collection[str]) -> Sheet:
     rows = iter(loaded.rows)
     stream = from_records(rows, name) if loaded.header_first else locate_table(rows, name, expected)
     below = len(loaded.rows) - 1
@@ -201,7 +201,7 @@ def sheet_of(loaded: Loaded, name: str, expected: Collection[str]) -> Sheet:
 
 
 def find_table(rows: list[Row], name: str, expected: Collection[str] = ()) -> Sheet:
-    return sheet_of(Loaded(rows), name, expected)
+    return to_sheet(RawRows(rows), name, expected)
 
 
 def from_records(rows: Iterator[Row], name: str) -> Stream:
@@ -217,7 +217,7 @@ def locate_table(rows: Iterator[Row], name: str, expected: Collection[str]) -> S
     """The table in rows that may hold titles, units, notes and totals too."""
     if not (top := list(islice(rows, HEADER_WITHIN))):
         raise UserError(f"{name} is empty.")
-    known = counting(expected)
+    known = name_counter(expected)
     at = header_detection.header_index(top, [known(cells) for _, cells in top])
     header, kept = top[at][1], named_columns(top[at], name)
     notes = header_detection.above(top, at, name)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from foundation.errors import UserError
 from foundation.files import text
 from foundation.tables import limits
-from foundation.tables.values import Row, text_of
+from foundation.tables.values import Row, to_text
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -109,7 +109,7 @@ def _read_stata(content: bytes, name: str) -> "pd.DataFrame":
 def _from_columns(names: list[str], columns: list[list[Any]]) -> Rows:
     yield 0, names
     for number, record in enumerate(zip(*columns, strict=True), 1):
-        yield number, list(map(text_of, record))
+        yield number, list(map(to_text, record))
 
 
 def _read_json(content: bytes, name: str) -> Rows:
@@ -130,7 +130,7 @@ def _read_json(content: bytes, name: str) -> Rows:
     limits.check_shape(name, len(records), len(records) * len(names))
     yield 0, list(names)
     for number, record in records:
-        yield number, [text_of(record.get(key)) for key in names]
+        yield number, [to_text(record.get(key)) for key in names]
 
 
 def parse_json(source: str, name: str, line: int) -> Any:

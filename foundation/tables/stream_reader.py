@@ -14,7 +14,7 @@ from foundation.errors import UserError
 from foundation.files import text
 from foundation.tables import delimiters, reader, records, workbooks
 from foundation.tables.reader import Stream
-from foundation.tables.values import Row, text_of
+from foundation.tables.values import Row, to_text
 
 HELD_BYTES = 4_000_000
 """A smaller file is read whole."""
@@ -80,7 +80,7 @@ def _opened(path: Path) -> Iterator[IO[bytes]]:
 def _delimited(path: Path, expected: Collection[str]) -> Stream:
     rest = lines(path)
     start = "".join(islice(rest, delimiters.LINES_TRIED))
-    head, delimiter = delimiters.detect(start, reader.counting(expected))
+    head, delimiter = delimiters.detect(start, reader.name_counter(expected))
     rows = delimiters.split_rows(chain(io.StringIO(head), rest), delimiter, path.name)
     return reader.locate_table(_cleaned(rows), path.name, expected)
 
@@ -99,7 +99,7 @@ def _parquet(path: Path) -> Stream:
             yield file.schema_arrow.names
             for batch in file.iter_batches(ROWS_PER_BATCH):
                 for record in zip(*records.columns_of(batch), strict=True):
-                    yield list(map(text_of, record))
+                    yield list(map(to_text, record))
 
     return reader.from_records(_cleaned(enumerate(rows())), path.name)
 
@@ -113,5 +113,5 @@ def _json_lines(path: Path) -> Stream:
                 yield number, record
 
     names = list({name: None for _, record in objects() for name in record})
-    rows = ((number, [text_of(row.get(name)) for name in names]) for number, row in objects())
+    rows = ((number, [to_text(row.get(name)) for name in names]) for number, row in objects())
     return reader.from_records(_cleaned(chain([(0, names)], rows)), path.name)

@@ -39,7 +39,7 @@ DATE = re.compile(
 DAYS = re.compile(r"[1-5]\d{4}([.,]0+)?")
 
 
-def text_of(value: Any) -> str:
+def to_text(value: Any) -> str:
     """A typed cell as a CSV file would hold it."""
     if isinstance(value, str):
         return value
@@ -73,7 +73,7 @@ def number(cell: str, decimal_mark: str = "") -> float:
     """Without a known decimal mark, 1.234 has a decimal point and 1,234 is refused."""
     readings = _readings(cell)
     if not readings:
-        refuse_date(cell)
+        reject_date(cell)
         raise ValueError(f"'{cell}' is not a number")
     if decimal_mark in readings:
         return readings[decimal_mark]
@@ -132,7 +132,7 @@ def _readings(cell: str) -> dict[str, float]:
     return {mark: value for mark, value in readings.items() if abs(value) < LARGEST}
 
 
-def refuse_date(cell: str, *, or_its_days: bool = False) -> None:
+def reject_date(cell: str, *, or_its_days: bool = False) -> None:
     """`or_its_days` is for ages: a date whose format is lost shows as a number such as 45643."""
     if DATE.fullmatch(cell) or (or_its_days and DAYS.fullmatch(cell)):
         raise ValueError(
@@ -141,7 +141,7 @@ def refuse_date(cell: str, *, or_its_days: bool = False) -> None:
         )
 
 
-def yes_or_no(cell: str) -> bool:
+def parse_boolean(cell: str) -> bool:
     word = cell.casefold().removesuffix(".0")
     if word not in TRUE | FALSE:
         raise ValueError(f"'{cell}' is neither yes nor no")

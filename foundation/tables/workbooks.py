@@ -14,7 +14,7 @@ from python_calamine import (
 
 from foundation.errors import UserError
 from foundation.tables import limits
-from foundation.tables.values import Row, text_of
+from foundation.tables.values import Row, to_text
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
@@ -54,6 +54,6 @@ def _read_cells(sheet: CalamineSheet) -> Cells:
     # An error such as #REF! stays visible, and the rows keep the spreadsheet's numbers.
     rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     return [
-        [cell.value if isinstance(cell, CellError) else text_of(cell) for cell in row]
+        [cell.value if isinstance(cell, CellError) else to_text(cell) for cell in row]
         for row in rows
     ]

@@ -11,13 +11,13 @@ from rest_framework.request import Request
 from foundation.errors import suggest
 from foundation.tables import writer
 
-A_FILE = {(200, "*/*"): OpenApiTypes.BINARY}
-ENDING = OpenApiParameter(
+FILE_RESPONSE = {(200, "*/*"): OpenApiTypes.BINARY}
+EXTENSION_PARAMETER = OpenApiParameter(
     "ending", str, "path", enum=[ending.removeprefix(".") for ending in writer.FORMATS]
 )
 
 
-class Strict(serializers.Serializer):
+class StrictSerializer(serializers.Serializer):
     """Rejects unknown keys, so that a misspelt one does not silently leave a default."""
 
     def to_internal_value(self, data: Any) -> Any:
@@ -32,7 +32,7 @@ class ProjectField(serializers.IntegerField):
         super().__init__(required=False, help_text="By default the first that you can edit.")
 
 
-def validated(serializer_type: Any, request: Request, given: Any = None) -> dict[str, Any]:
+def validate_request(serializer_type: Any, request: Request, given: Any = None) -> dict[str, Any]:
     """Validate the request's body, or else the `given` data."""
     data = request.data if given is None else given
     serializer = serializer_type(data=data, context={"request": request})

@@ -91,7 +91,7 @@ def _run_subprocess(read: Callable[[], Table], extension: str) -> Iterator[bytes
                 raise
         if child.returncode:  # Raised in mid-download, this leaves the response unfinished.
             errors.seek(0)
-            cause = subprocesses.last_words(errors.read())
+            cause = subprocesses.last_error_line(errors.read())
             if child.returncode == USER_ERROR_STATUS:
                 raise UserError(cause)
             raise UserError(

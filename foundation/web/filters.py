@@ -10,7 +10,7 @@ register.filter("can_edit", access.can_edit)
 
 @register.filter
 def spending_refusal(user: access.User) -> str:
-    return spending.refusal(user.get_username())
+    return spending.denial_reason(user.get_username())
 
 
 @register.filter

@@ -12,7 +12,7 @@ def remember_address(address: str) -> None:
     (settings.HOME / ADDRESS_FILE).write_text(address)
 
 
-def absolute(path: str, request: HttpRequest | None = None) -> str:
+def absolute_url(path: str, request: HttpRequest | None = None) -> str:
     if settings.PUBLIC_URL:
         return settings.PUBLIC_URL + path
     if request:

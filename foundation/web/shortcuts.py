@@ -19,13 +19,13 @@ def find_project(request: HttpRequest, pk: int) -> Project:
     return get_object_or_404(access.visible_projects(request.user), pk=pk)
 
 
-def chosen_project(request: HttpRequest) -> Project:
+def get_chosen_project(request: HttpRequest) -> Project:
     """The project for something new, from the form or the query string."""
     project_id = request.POST.get("project") or request.GET.get("project")
-    return project_to_edit(request, project_id or None)
+    return get_editable_project(request, project_id or None)
 
 
-def project_to_edit(request: HttpRequest, project_id: int | str | None) -> Project:
+def get_editable_project(request: HttpRequest, project_id: int | str | None) -> Project:
     """The project with that id. By default, the first that the user can edit."""
     if project_id is None:
         if (project := access.editable_projects(request.user).first()) is None:
@@ -47,5 +47,5 @@ def errors_as_messages(request: HttpRequest) -> Iterator[None]:
         messages.error(request, str(error))
 
 
-def page_of(request: HttpRequest, rows: Any, size: int) -> Page:
+def paginate(request: HttpRequest, rows: Any, size: int) -> Page:
     return Paginator(rows, size).get_page(request.GET.get("page"))

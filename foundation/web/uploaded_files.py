@@ -26,7 +26,7 @@ class FilesField(forms.FileField):
 
 
 @contextmanager
-def on_disk(upload: UploadedFile | None) -> Iterator[Path]:
+def temporary_copy(upload: UploadedFile | None) -> Iterator[Path]:
     """The copy keeps its name, for messages. It may hold recruiter ids, so it is deleted after."""
     if upload is None:
         raise UserError("Choose a file.")

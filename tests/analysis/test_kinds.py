@@ -15,7 +15,7 @@ NEEDED = {"regress": {"outcome": "status", "terms": ["pilot"]}}
 def test_every_design_has_results_and_a_regression(design):
     suited = kinds.for_design(design)
     assert any(design in kind.automatic for kind in suited)
-    assert kinds.named("regress") in suited
+    assert kinds.get_kind("regress") in suited
 
 
 @pytest.mark.parametrize("draft", [True, False])

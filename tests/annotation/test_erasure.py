@@ -8,7 +8,7 @@ from corpus.models import Collection, Face, Image, ImageOccurrence, Report
 from corpus.moderation.erasure import erase_images
 from corpus.moderation.reports import report_face
 from crowd.participants import flow
-from crowd.studies.designs import Step
+from crowd.studies.designs import NextPage
 from foundation.db.transactions import writing
 from tests.support.invariants import assert_rules_hold
 from tests.support.labelling import (
@@ -112,7 +112,7 @@ def test_a_coder_who_holds_an_erased_face_moves_on(erase):
 
     coder.answer()
 
-    assert (coder.desk.step, coder.desk.answered, coder.desk.last_task) == (Step.WORK, 1, None)
+    assert (coder.desk.step, coder.desk.answered, coder.desk.last_task) == (NextPage.WORK, 1, None)
     assert coder.desk.tasks[0] == next_task
     assert not Revision.objects.exists()
     with pytest.raises(NotAssignedError):

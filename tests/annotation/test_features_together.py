@@ -124,7 +124,7 @@ def test_a_returned_coder_changes_no_number(kind):
     before, first = numbers(kind, study), study.people.first()
     submissions.mark_returned(first, timed_out=False)
     contrary = Coder(study).work({**MAN, "age_bin": "1"})
-    submissions.mark_back(first)
+    submissions.mark_reinstated(first)
     submissions.mark_returned(contrary.person, timed_out=True)
 
     after = numbers(kind, study)

@@ -10,7 +10,7 @@ from corpus.models import Image, Report
 from corpus.moderation import reports
 from crowd.models import Study
 from crowd.participants import browsers, exclusions, withdrawal
-from crowd.studies.designs import Step
+from crowd.studies.designs import NextPage
 from tests.support import known
 from tests.support.invariants import assert_rules_hold
 from tests.support.labelling import NO_CHECK, Coder, face_states, make_study
@@ -24,7 +24,7 @@ def rules_hold_at_the_end(db):
 
 
 def report_all(coder):
-    while coder.desk.step == Step.WORK:
+    while coder.desk.step == NextPage.WORK:
         coder.report()
     return coder
 
@@ -47,7 +47,7 @@ def test_the_first_few_withhold_and_the_rest_queue_for_everyone_but_their_report
     tasks = [coder.report() for _ in range(8)]
 
     assert (withheld(), Report.objects.filter(decision="").count()) == (3, 8)
-    assert coder.reload().step == Step.NO_WORK
+    assert coder.reload().step == NextPage.NO_WORK
     assert client.get(f"{coder.person.get_absolute_url()}faces/{tasks[-1]}.jpg").status_code == 404
     other = Coder(study)
     other.report()
@@ -59,18 +59,18 @@ def test_passing_faces_over_does_not_put_off_the_check(action):
     coder = Coder(make_study(12, attention={"earliest": 5, "latest": 5}))
     for _ in range(5):
         coder.send(action=action)
-    assert (coder.desk.step, coder.desk.tasks) == (Step.CHECK, [])
+    assert (coder.desk.step, coder.desk.tasks) == (NextPage.CHECK, [])
 
     coder.check()
 
-    assert coder.desk.step == Step.WORK
+    assert coder.desk.step == NextPage.WORK
 
 
 def test_one_browser_gets_no_fresh_allowance_by_arriving_as_someone_new():
     study = make_study(30, attention={"earliest": 5, "latest": 5})
     for _ in range(4):
         coder = Coder(study)
-        browsers.note(coder.person, "one cookie")
+        browsers.record_browser(coder.person, "one cookie")
         report_all(coder)
     assert withheld() == 6
 

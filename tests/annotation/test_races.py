@@ -9,7 +9,7 @@ from django.db import connection
 
 from annotation.models import Label, Revision
 from crowd.participants import exclusions
-from crowd.studies.designs import Step
+from crowd.studies.designs import NextPage
 from foundation.db import transactions as foundation_db
 from tests.support.invariants import assert_rules_hold
 from tests.support.labelling import NO_CHECK, WOMAN, Coder, face_states, make_study
@@ -50,7 +50,7 @@ def test_32_coders_race_down_to_the_last_face():
     for coder in coders:
         coder.reload()
         coder.work()
-    while study.design.vacancy(study) == Step.WORK:
+    while study.design.vacancy(study) == NextPage.WORK:
         Coder(study).work()
     assert face_states(study) == ["resolved"] * 40
     assert Label.objects.filter(status="counted").count() == 120
@@ -62,7 +62,7 @@ def test_of_many_arrivals_only_three_get_the_last_face():
 
     steps = race(*[lambda: Coder(study).desk.step] * 12)
 
-    assert sorted(steps) == [Step.WAIT] * 9 + [Step.WORK] * 3
+    assert sorted(steps) == [NextPage.WAIT] * 9 + [NextPage.WORK] * 3
 
 
 def test_late_answers_and_an_exclusion_at_once_leave_three_counted(wait):

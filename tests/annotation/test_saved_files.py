@@ -41,7 +41,7 @@ def machine(study, path):
 def profiles(study, path):
     with transaction.atomic():
         demographics.import_file(study, path, by="test")
-        _, stored = demographics.for_export(study)
+        _, stored = demographics.read_export_columns(study)
         transaction.set_rollback(True)
     return [(one["prolific_sex"], one["prolific_religion"]) for _, one in sorted(stored.items())]
 
@@ -80,7 +80,7 @@ TABLES = {
 }
 
 
-def as_text(rows, delimiter=",", end="\n", encoding="utf-8"):
+def to_text(rows, delimiter=",", end="\n", encoding="utf-8"):
     csv.writer(text := io.StringIO(), delimiter=delimiter, lineterminator=end).writerows(rows)
     return text.getvalue().encode(encoding)
 
@@ -109,11 +109,11 @@ def saved_forms(rows):
         ["Source: our lab, 2024"],
     ]
     return {
-        "clean": as_text(rows),
-        "German Excel": as_text(commas, ";", "\r\n", "cp1252"),
-        "Unicode text": as_text(rows, "\t", "\r\n", "utf-16"),
-        "old Mac, with a mark": as_text(rows, end="\r", encoding="utf-8-sig"),
-        "untidy": as_text(untidy),
+        "clean": to_text(rows),
+        "German Excel": to_text(commas, ";", "\r\n", "cp1252"),
+        "Unicode text": to_text(rows, "\t", "\r\n", "utf-16"),
+        "old Mac, with a mark": to_text(rows, end="\r", encoding="utf-8-sig"),
+        "untidy": to_text(untidy),
         "untidy workbook": as_workbook(untidy),
         "workbook": as_workbook(rows),
     }

@@ -146,7 +146,7 @@ def test_a_download_begins_before_its_last_rows_are_read(researcher, monkeypatch
 @pytest.mark.parametrize("labels_per_batch", [3, 6, 15])
 def test_labels_are_the_same_in_batches_of_any_size(monkeypatch, labels_per_batch):
     collection = make_collection(6)
-    metadata.declare(collection.pk, ["site"])
+    metadata.register_attributes(collection.pk, ["site"])
     for number, occurrence in enumerate(ImageOccurrence.objects.order_by("pk")):
         occurrence.attributes = {"site": f"site {number}"}
         occurrence.save()

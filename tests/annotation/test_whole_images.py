@@ -8,7 +8,7 @@ from annotation.models import Label
 from corpus.models import Collection, Face
 from crowd.models import Study
 from crowd.studies import lifecycle
-from crowd.studies.designs import Step
+from crowd.studies.designs import NextPage
 from foundation.files import imaging, storage
 from tests.support.analyses import work
 from tests.support.console import words_of
@@ -64,7 +64,7 @@ def test_five_coders_answer_another_question_about_whole_images(
         assert "0 of 2 images resolved" in words_of(researcher.get("/studies/scenes/"))
         Coder(study).work({"setting": "Indoors"})
 
-    assert Coder(study).desk.step == Step.NO_WORK and Label.objects.count() == 10
+    assert Coder(study).desk.step == NextPage.NO_WORK and Label.objects.count() == 10
     consensus = rows_of(study, "consensus")
     assert [(row["category"], row["setting"], row["setting_votes"]) for row in consensus] == [
         ("nurse", "Indoors", 4),

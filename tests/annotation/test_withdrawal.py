@@ -79,6 +79,6 @@ def test_a_returned_submission_frees_held_and_answered_faces_at_once(timed_out):
     assert [row["gender"] for row in rows_of(study, "consensus")] == ["male"] * 3
     assert statuses(leaver) == ["returned"]
     assert "1 returned or timed out" in study.design.methods(study)
-    submissions.mark_back(leaver.person)
+    submissions.mark_reinstated(leaver.person)
     assert statuses(leaver) == ["surplus"]
     assert_rules_hold(study)

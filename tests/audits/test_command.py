@@ -8,7 +8,7 @@ from audits.models import Audit
 from foundation.errors import UserError
 from tests.support.calling import resume_audit, run
 from tests.support.model_server import small_picture
-from tests.support.vectors import POSTINGS, as_text, noise
+from tests.support.vectors import POSTINGS, noise, to_text
 
 EMBEDDINGS = "embeddings a --categories jobs.txt"
 RESUMES = "resumes a --server test --model m"
@@ -19,7 +19,7 @@ def audit(command, server, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("FACETALLY_SERVER_LONG", f"{server.address}/chat/completions")
     files = {"jobs.txt": b"nurse\ncook\n", "p.csv": POSTINGS.encode()}
-    files["few.txt"] = as_text({word: noise(word, 3) for word in ("she", "nurse")})
+    files["few.txt"] = to_text({word: noise(word, 3) for word in ("she", "nurse")})
     files["a.toml"] = b'categories = "lists\\new.txt"\n[[models]]\nvectors = "few.txt"'
     files |= {f"art/{job}/1.png": small_picture(None) for job in ("cook", "poet", "pilot")}
     for name, content in files.items():

@@ -5,8 +5,8 @@ import re
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from audits.calls import rates
 from audits.models import Audit
-from audits.providers import rates
 from tests.support.analyses import work
 from tests.support.calling import resume_audit, run
 from tests.support.resumes import Writer
@@ -18,7 +18,7 @@ TYPED = EMPTY | {"budget": "2", "price_call": "0.5"}
 
 def stored(audit):
     audit.refresh_from_db()
-    return audit.state, audit.budget, rates.meter_of(audit).price_call
+    return audit.state, audit.budget, rates.get_meter(audit).price_call
 
 
 @pytest.mark.parametrize(("button", "state"), [(SAVE, "draft"), (START, "running")])

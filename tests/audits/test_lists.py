@@ -19,7 +19,7 @@ from foundation.errors import UserError
 from foundation.files import storage
 from tests.support import calling
 from tests.support.model_server import small_picture
-from tests.support.vectors import as_text, gendered
+from tests.support.vectors import gendered, to_text
 
 TITLE, NOTE = "Our list, as of May 2024", "Source: the survey, table 11"
 
@@ -148,12 +148,12 @@ def test_what_is_ambiguous_is_named(tmp_path, read, text, message):
 def test_postings_are_the_same_in_every_form(db, tmp_path):
     rows = [["TEXT", "ID", "Title"], ["The café needs a cook;\nshe will lead", "007", "None"]]
     rows += [["<P>The engineer is driven, and will help</P>", "08", "Engineer – lead"]]
-    saved(tmp_path, as_text(gendered(3)), "v.txt")
+    saved(tmp_path, to_text(gendered(3)), "v.txt")
     for form, write in FORMS.items():
         saved(tmp_path, write(rows))
         settings = {"postings": "list.csv", "models": [{"vectors": "v.txt"}]}
         origin = Origin(folders=[tmp_path])
-        audit = drafts.create(kinds.named("postings"), "a", settings, origin=origin)
+        audit = drafts.create(kinds.get_kind("postings"), "a", settings, origin=origin)
         kept = [row for row in calling.rows(audit, "postings") if row["status"] == "kept"]
         assert [[row["id"], row["title"]] for row in kept] == [row[1:] for row in rows[1:]], form
         assert [" ".join(split_words(text)) for text in inputs.kept_texts(audit)] == [
@@ -226,7 +226,7 @@ def test_parsed_lists_are_stored_under_the_keys_of_earlier_releases(db, server, 
         "f": "woman",
         "m": "man",
         "p": "text\nThe nurse will help\n",
-        "v": as_text(gendered(3)),
+        "v": to_text(gendered(3)),
     }.items():
         saved(tmp_path, content, name)
     models, design = [{"vectors": "v"}], {"occupations_file": "j", "names_file": "n"}
@@ -240,6 +240,6 @@ def test_parsed_lists_are_stored_under_the_keys_of_earlier_releases(db, server, 
             "models": models,
         },
     }.items():
-        drafts.create(kinds.named(kind), kind, settings, origin=Origin(folders=[tmp_path]))
+        drafts.create(kinds.get_kind(kind), kind, settings, origin=Origin(folders=[tmp_path]))
     keys = AuditFile.objects.filter(reference__contains="\n").values_list("reference", flat=True)
     assert sorted(keys) == ["f\nwords", "j\ncategories", "j\noccupations", "m\nwords", "n\nnames"]

@@ -37,7 +37,7 @@ def work_off():
 
 
 def state():
-    return runner.settle(Audit.objects.get()).state
+    return runner.stop_if_abandoned(Audit.objects.get()).state
 
 
 def test_runs_and_exports_with_its_hash_and_date(kind, command, tmp_path):
@@ -139,7 +139,7 @@ def test_a_new_turn_waits_for_the_one_before(kind, command):
         if len(seen) == 3:
             Job.objects.filter(pk=earlier.pk).update(available_at=timezone.now())
 
-    runner.run_here(Audit.objects.get(), watch)
+    runner.run_in_foreground(Audit.objects.get(), watch)
     assert seen[:4] == [("Waiting", 0)] * 3 + [("Countin", 1)]
     assert not Job.objects.exists()
 

@@ -5,7 +5,7 @@ from analysis.models import Run
 from audits.models import Audit
 from foundation.models import AuditEvent
 from tests.support.analyses import work
-from tests.support.vectors import POSTINGS, as_text, gendered
+from tests.support.vectors import POSTINGS, gendered, to_text
 
 
 @pytest.fixture
@@ -16,7 +16,7 @@ def create(researcher, monkeypatch):
         form = {
             "name": "jobs",
             "postings": SimpleUploadedFile("p.csv", POSTINGS.encode()),
-            "uploaded": [SimpleUploadedFile("cbow_s3.txt", as_text(gendered(3)))],
+            "uploaded": [SimpleUploadedFile("cbow_s3.txt", to_text(gendered(3)))],
         }
         return researcher.post("/new/audit/postings/", form | more, follow=True)
 
@@ -66,7 +66,7 @@ def test_a_draft_is_discarded_with_its_uploads(create, researcher, settings):
 
 
 def test_a_document_reads_only_the_shared_folder(create, settings, tmp_path):
-    (tmp_path / "skip_s4.txt").write_bytes(as_text(gendered(4)))
+    (tmp_path / "skip_s4.txt").write_bytes(to_text(gendered(4)))
     toml = f"[[models]]\nvectors = '{tmp_path / 'skip_s4.txt'}'"
     refused = create(uploaded=[], toml=toml)
     assert (refused.status_code, Audit.objects.count()) == (400, 0)

@@ -12,12 +12,12 @@ import pytest
 
 from audits import vector_files, word_vectors
 from foundation.errors import UserError
-from tests.support.vectors import as_binary, as_text
+from tests.support.vectors import as_binary, to_text
 
 # As float32, the first number's bytes hold a space and a new line.
 AWKWARD = float(np.frombuffer(b" \n \x3f", "<f4")[0])
 WORDS = {"the": [AWKWARD, 2, 3], "mãe": [-1.5, 0, 2e-3], "at": [4, 5, 6], "pai": [7, 8, 9]}
-TEXT, BINARY = as_text(WORDS), as_binary(WORDS)
+TEXT, BINARY = to_text(WORDS), as_binary(WORDS)
 
 
 def zipped(**members):
@@ -40,10 +40,10 @@ def expected(*words):
 
 FORMS = {
     "word2vec text": TEXT,
-    "glove": as_text(WORDS, header=False),
+    "glove": to_text(WORDS, header=False),
     "fasttext": TEXT.replace(b"\n", b" \n"),
     "windows": b"\xef\xbb\xbf" + TEXT.replace(b"\n", b"\r\n") + b"\r\n",
-    "tabs": as_text(WORDS, header=False).replace(b" ", b"\t"),
+    "tabs": to_text(WORDS, header=False).replace(b" ", b"\t"),
     "decomposed accents": unicodedata.normalize("NFD", TEXT.decode()).encode(),
     "a word cut in a character": TEXT.replace(b"\nat ", b"\nat\xc3 "),
     "empty lines and stray spaces": b"\n" + TEXT.replace(b"\n", b" \n\n  "),
@@ -74,7 +74,7 @@ def test_an_entry_with_a_space_is_not_its_first_word(tmp_path):
 
 def test_a_words_usual_spelling_wins(tmp_path):
     other = unicodedata.normalize("NFD", "mãe 9 9 9\n").encode()
-    assert read(tmp_path, other + as_text(WORDS, header=False), ["mãe"]) == expected("mãe")
+    assert read(tmp_path, other + to_text(WORDS, header=False), ["mãe"]) == expected("mãe")
 
 
 def test_another_encoding_is_harmless_without_accented_words(tmp_path):
@@ -82,7 +82,7 @@ def test_another_encoding_is_harmless_without_accented_words(tmp_path):
 
 
 def test_one_member_of_several(tmp_path):
-    both = zipped(small=TEXT, large=as_text({"the": [1, 1, 1, 1]}))
+    both = zipped(small=TEXT, large=to_text({"the": [1, 1, 1, 1]}))
     assert read(tmp_path, both, member="large") == {"the": [1, 1, 1, 1]}
     with pytest.raises(UserError, match=r"has small, large\. Name one, as in v#small"):
         read(tmp_path, both)

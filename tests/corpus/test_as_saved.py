@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from corpus.gathering import documents, wordnet
+from corpus.gathering import plan_document, wordnet
 from corpus.models import Collection
 from foundation.errors import UserError
 from tests.corpus.test_zips import RawName, make_zip
@@ -172,7 +172,7 @@ def test_two_lists_of_categories_may_spell_a_column_differently(command, tmp_pat
 
 
 def test_a_plans_lists_may_have_semicolons_and_decomposed_accents():
-    plan = documents.PlanDocument.parse(
+    plan = plan_document.PlanDocument.parse(
         {"engines": "Google; bing", "categories": ["médecin", decomposed("médecin ")]}
     )
     assert (plan.engines, plan.categories) == (["google", "bing"], ["médecin"])

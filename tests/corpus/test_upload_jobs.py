@@ -5,7 +5,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from corpus import ingest, upload_jobs
 from corpus.models import Collection, ImageOccurrence, Intake
 from corpus.sources import kinds
-from corpus.sources.base import Request
+from corpus.sources.base import SourceRequest
 from foundation import jobs
 from foundation.models import AuditEvent, Project
 from tests.support.analyses import work
@@ -99,7 +99,7 @@ def test_a_folder_with_unrelated_tables_is_added_as_what_it_holds(command, tmp_p
     command("images", "add", "photos", write_files(tmp_path / "in", FILES | tables))
     assert len(places()) == 2
     videos = write_files(tmp_path / "videos", {"a.mp4": b"", **tables})
-    assert kinds.recognise(Request(videos)) == "video"
+    assert kinds.recognise(SourceRequest(videos)) == "video"
 
 
 def test_loose_images_join_a_collection_and_a_repeat_adds_nothing(upload):

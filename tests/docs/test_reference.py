@@ -84,7 +84,7 @@ def test_commands_and_flags_exist(page):
 def test_every_command_and_kind_of_analysis_is_in_the_manual():
     lines = [line for page in manual.PAGES for line in command_lines(manual.read(page))]
     assert set(COMMANDS) - {line.split()[1] for line in lines} == set()
-    assert kinds.by_name().keys() - manual.code_words(manual.read("docs/analysis.md")) == set()
+    assert kinds.all_kinds().keys() - manual.code_words(manual.read("docs/analysis.md")) == set()
 
 
 def keys_of(annotation):

@@ -1,7 +1,7 @@
 import pytest
 
 from crowd.participants import exclusions
-from crowd.studies.designs import Step
+from crowd.studies.designs import NextPage
 from tests.support.experiments import Volunteer, make_experiment
 
 pytestmark = pytest.mark.django_db
@@ -20,7 +20,7 @@ def rating_study(randomisation, seed):
 
 def fill(study):
     finished = []
-    while (volunteer := Volunteer(study)).first_step == Step.WORK:
+    while (volunteer := Volunteer(study)).first_step == NextPage.WORK:
         volunteer.work()
         finished.append(volunteer.person)
     return finished

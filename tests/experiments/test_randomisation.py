@@ -11,7 +11,7 @@ from scipy import stats
 from crowd.models import Person
 from crowd.participants import exclusions, flow, withdrawal
 from crowd.studies import lifecycle
-from crowd.studies.designs import Step
+from crowd.studies.designs import NextPage
 from experiments import randomisation, seats
 from experiments.models import Group, Participant, Trial
 from tests.support.experiments import Volunteer, fall_silent, make_experiment, rows
@@ -66,7 +66,7 @@ def test_nobody_is_randomised_before_consent(client):
     person = Person.objects.get()
     client.post(person.get_absolute_url(), {"_action": "start"})
     client.post(f"{person.get_absolute_url()}step", {"position": 0})
-    assert seats.admit(person) == Step.NO_WORK
+    assert seats.admit(person) == NextPage.NO_WORK
     assert not Participant.objects.exists()
 
 
@@ -109,12 +109,12 @@ def test_a_study_can_refuse_a_link_with_the_id_taken_out(client):
 def test_the_study_stops_at_its_target_and_a_drop_outs_place_comes_back():
     study = small(target=2)
     first, second, third = (Volunteer(study) for _ in range(3))
-    assert (third.first_step, seats.vacancy(study)) == (Step.WAIT, Step.WAIT)
+    assert (third.first_step, seats.vacancy(study)) == (NextPage.WAIT, NextPage.WAIT)
     first.work()
     fall_silent(second)
-    assert third.step == Step.WORK
+    assert third.step == NextPage.WORK
     third.work()
-    assert Volunteer(study).first_step == Step.NO_WORK
+    assert Volunteer(study).first_step == NextPage.NO_WORK
     statuses = [(bool(row["arm"]), row["status"]) for row in rows(study, "participants")]
     assert statuses[:3] == [(True, "finished"), (True, "dropped_out"), (True, "finished")]
 
@@ -127,10 +127,10 @@ def test_an_exclusion_reopens_a_place_and_undoing_it_takes_it_back():
     study = small(target=1)
     volunteer = Volunteer(study).work()
     exclusions.exclude(volunteer.person, by="researcher", reason="a test")
-    assert seats.vacancy(study) == Step.WORK
+    assert seats.vacancy(study) == NextPage.WORK
     assert [row["status"] for row in rows(study, "trials")] == ["excluded"]
     exclusions.restore(volunteer.person, by="researcher")
-    assert seats.vacancy(study) == Step.NO_WORK
+    assert seats.vacancy(study) == NextPage.NO_WORK
     assert [row["status"] for row in rows(study, "trials")] == ["counted"]
 
 
@@ -141,7 +141,7 @@ def test_a_closed_study_lets_the_randomised_finish_and_nobody_else_start():
     flow.save_demographics(late, {})
     flow.start(late)
     lifecycle.close(study)
-    assert seats.admit(late) == Step.NO_WORK
+    assert seats.admit(late) == NextPage.NO_WORK
     assert volunteer.work().person.completion_code
 
 
@@ -172,9 +172,9 @@ def test_the_survey_fills_until_every_occupation_has_its_raters():
     settings = {"stimuli": list("abcdefg"), "stimuli_per_person": 3, "raters_per_stimulus": 4}
     study = make_experiment("occupation-status", experiment=settings)
     fall_silent(Volunteer(study).answer())
-    while (volunteer := Volunteer(study)).first_step == Step.WORK:
+    while (volunteer := Volunteer(study)).first_step == NextPage.WORK:
         volunteer.work()
-    assert volunteer.first_step == Step.NO_WORK
+    assert volunteer.first_step == NextPage.NO_WORK
     raters = Counter(row["stimulus"] for row in rows(study, "trials") if row["status"] == "counted")
     assert sorted(raters.values()) == [4] * 5 + [5] * 2
     assert "7 of 7 stimuli have 4 raters" in study.design.progress(study).summary
@@ -199,7 +199,7 @@ def test_five_hundred_people_with_drop_outs_leave_arms_and_occupations_even(rule
     waiting = Person.objects.bulk_create(Person(number=n + 1, **ready) for n in range(500))
     for number in range(500 + 32):
         if number < 500:
-            assert seats.admit(waiting[number]) == Step.WORK
+            assert seats.admit(waiting[number]) == NextPage.WORK
             working.append(waiting[number])
         if number >= 32:
             person = working.pop(chance.randrange(len(working)))
@@ -236,7 +236,7 @@ def test_people_who_start_at_once_fill_the_target_and_no_more():
 
     with ThreadPoolExecutor(16) as threads:
         steps = Counter(threads.map(join, range(32)))
-    assert steps == {Step.WORK: 24, Step.WAIT: 8}
+    assert steps == {NextPage.WORK: 24, NextPage.WAIT: 8}
     record = rows(study, "randomisation")
     assert [row["sequence"] for row in record] == list(range(1, 13))
     assert Counter(row["arm"] for row in record) == {"image": 6, "control": 6}

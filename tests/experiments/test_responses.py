@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from crowd.models import Person
-from crowd.studies.designs import Step
+from crowd.studies.designs import NextPage
 from experiments.models import Participant, Response, Upload
 from tests.support.experiments import Volunteer, make_experiment, picture, rows
 
@@ -124,7 +124,7 @@ def test_the_shared_attention_check_falls_between_trials_and_cannot_be_passed_by
 def test_a_check_set_past_the_last_trial_comes_before_the_code(client):
     study = survey(stimuli=["vet"], attention={"checks": [CHECK], "earliest": 5, "latest": 5})
     volunteer = Volunteer(study).answer()
-    assert (volunteer.step, volunteer.person.completion_code) == (Step.CHECK, "")
+    assert (volunteer.step, volunteer.person.completion_code) == (NextPage.CHECK, "")
     volunteer.check()
     assert b'data-page="finished"' in client.get(volunteer.path, follow=True).content
 

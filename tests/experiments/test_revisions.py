@@ -139,7 +139,7 @@ def test_a_round_that_is_over_cannot_be_reopened(volunteer, tab):
 
 
 def test_a_visit_by_the_public_link_changes_only_what_it_gave(client, volunteer, tab):
-    path, kept = visits.address(volunteer.person), Upload.objects.get()
+    path, kept = visits.create_address(volunteer.person), Upload.objects.get()
     visit = Tab(client, volunteer, path)
     visit.go_back()
     assert (visit.offers, volunteer.participant.position) == ([], 2)
@@ -175,7 +175,7 @@ def test_coders_lose_the_old_image_and_are_sent_the_new(volunteer, tab, detector
     new = volunteer.upload(picture(2))
     jobs.run(jobs.claim(erasure.delete_leftover_files.kind))
     assert not Image.objects.exists() and not default_storage.exists(old.stored_name)
-    assert [one["stored_name"] for one in erasure_log.recorded()] == [kept.stored_name]
+    assert [one["stored_name"] for one in erasure_log.read_all()] == [kept.stored_name]
     tab().send(fit=9)
     send_to_coders.send_to_coders(study)
     assert Image.objects.get().sha256 == new.sha256 != old.sha256

@@ -166,7 +166,7 @@ def test_crops_of_a_job_that_died_before_recording_them_go_too(
     study, withdraw, settings, monkeypatch
 ):
     volunteer = Volunteer(study).work()
-    monkeypatch.setattr("corpus.cropping.crops.record", Mock(side_effect=SystemExit))
+    monkeypatch.setattr("corpus.cropping.crops.record_faces", Mock(side_effect=SystemExit))
     with pytest.raises(SystemExit):
         send_to_coders.send_to_coders(study)
     assert any("crops" in path.parts for path in stored_files(settings))

@@ -44,7 +44,9 @@ def test_every_shape_of_setting_has_a_flag(numbers, heights):
 
 def test_the_arguments_written_for_a_setting_give_it_back(numbers, heights):
     given = {"note": False, "between": [-1, 5], "words": ["-a", "b, c"], "scale": 2.5}
-    options = [option for option in kinds.named("mean").options.describe() if option.name in given]
+    options = [
+        option for option in kinds.get_kind("mean").options.describe() if option.name in given
+    ]
     arguments = [word for o in options for word in flags.to_arguments(o, given[o.name])]
     assert numbers(heights, *arguments)["settings"].items() >= given.items()
 
@@ -110,11 +112,11 @@ def test_the_folder_gets_numbers_figures_and_tables(command, heights, tmp_path):
     assert (tmp_path / "out/values.csv").read_text().split()[1] == "ash,1.5,false,false"
 
 
-@pytest.mark.parametrize("name", kinds.by_name())
+@pytest.mark.parametrize("name", kinds.all_kinds())
 def test_help_lists_a_kinds_roles_and_settings(command, capsys, name):
     with pytest.raises(SystemExit):
         command("analyze", name, "--help")
-    printed, kind = capsys.readouterr().out, kinds.named(name)
+    printed, kind = capsys.readouterr().out, kinds.get_kind(name)
     assert all(f"\n  {role} " in printed for role, one in kind.roles.items() if one.listed)
     assert all(option.flag in printed and option.description for option in kind.options.describe())
     kind.options()

@@ -11,9 +11,9 @@ from crowd.recruiters.prolific import submission_sync
 from foundation.accounts import audit_log
 from foundation.logs import RedactionFilter
 from foundation.models import AuditEvent
-from tests.crowd.prolific import conftest as on_prolific
-from tests.crowd.prolific.conftest import prolific  # noqa: F401
-from tests.crowd.prolific.test_pages import confirmation
+from tests.crowd.recruiters.prolific import conftest as on_prolific
+from tests.crowd.recruiters.prolific.conftest import prolific  # noqa: F401
+from tests.crowd.recruiters.prolific.test_pages import confirmation
 from tests.support.analyses import HEIGHTS, install_mean, upload
 from tests.support.labelling import Coder, labelled_study, make_collection, make_study
 from tests.support.reference import ROOT

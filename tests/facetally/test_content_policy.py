@@ -36,7 +36,7 @@ def pages_of(secret):
                 if "text/html" in response.get("Content-Type", "") and response.templates:
                     templates = frozenset(template.name for template in response.templates)
                     found.setdefault(templates, (path, response))
-    own = result_cache.ask(
+    own = result_cache.request_run(
         AnalysisRequest(analyses.MEAN, files=[secret.table], settings={"draw": True})
     )
     run_job.compute(own.pk)

@@ -36,7 +36,7 @@ def test_a_draft_goes_after_a_question_with_the_results_that_read_it(researcher,
     draft = make_study(draft=True)
     other = make_study(name="other", collection=make_collection(2, "others"))
     mean = install_mean(monkeypatch)
-    result_cache.ask(AnalysisRequest(mean, other, settings={"more": [draft]}))
+    result_cache.request_run(AnalysisRequest(mean, other, settings={"more": [draft]}))
     page = researcher.get("/studies/faces/delete/")
     assert "Delete the draft 'faces'?" in words_of(page) and Study.objects.count() == 2
     submit(researcher, "/studies/faces/delete/", page=page)
@@ -67,7 +67,9 @@ def test_a_collection_goes_only_while_nothing_is_in_it_or_on_its_way(researcher,
     with pytest.raises(UserError, match="used by the study 'faces'"):
         command("delete", "collection", "empty", "--yes")
     draft.delete()
-    intake = upload_jobs.receive(empty.project, "empty", [ContentFile(b"no", "a.jpg")], by=BY)
+    intake = upload_jobs.receive_upload(
+        empty.project, "empty", [ContentFile(b"no", "a.jpg")], by=BY
+    )
     with pytest.raises(UserError, match="being added"):
         command("delete", "collection", "empty", "--yes")
 

@@ -11,7 +11,7 @@ from django.test import Client
 from django.urls import resolve
 
 from facetally.middleware import html_forms
-from facetally.middleware.refused_forms import TOKEN
+from facetally.middleware.rejected_forms import TOKEN
 from tests.support.routes import WRITE, all_routes, paths, undone
 
 pytestmark = [pytest.mark.django_db, pytest.mark.xdist_group("every_form")]

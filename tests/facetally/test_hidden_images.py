@@ -27,7 +27,7 @@ from corpus.views import images
 from crowd.models import Study
 from crowd.participants import exclusions, submissions, withdrawal
 from crowd.studies import lifecycle
-from crowd.studies.designs import Step
+from crowd.studies.designs import NextPage
 from experiments.models import Upload
 from experiments.uploads import send_to_coders
 from foundation.files import storage
@@ -61,7 +61,7 @@ class World:
         packs = [
             AnalysisRequest(PACK_KIND, study, settings={"images": True}) for study in self.studies
         ]
-        runs = list(map(result_cache.ask, packs))
+        runs = list(map(result_cache.request_run, packs))
         work()
         images = Image.objects.filter(collection__name__in=self.collections)
         names = [study.name for study in self.studies]
@@ -108,8 +108,8 @@ class World:
 
     def _offered_everything(self, study):
         coder = Coder(study)
-        while coder.desk.step != Step.DONE:
-            coder.check() if coder.desk.step == Step.CHECK else coder.answer()
+        while coder.desk.step != NextPage.DONE:
+            coder.check() if coder.desk.step == NextPage.CHECK else coder.answer()
         return coder.person
 
     def _uploads(self):
@@ -173,7 +173,8 @@ def forms_of(sha256):
     found = set()
     for image in Image.objects.filter(sha256=sha256):
         found |= {
-            whole_images.picture(image, side) for side in (whole_images.SIDE, images.THUMBNAIL_SIDE)
+            whole_images.render_jpeg(image, side)
+            for side in (whole_images.SIDE, images.THUMBNAIL_SIDE)
         }
         crops = Face.with_wholes.filter(image=image).values_list("crop", flat=True)
         found |= set(map(storage.get, [image.stored_name, *crops]))

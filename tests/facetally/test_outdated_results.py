@@ -52,7 +52,7 @@ def loop(db):
 
 
 def keep_packs(*studies):
-    runs = [result_cache.ask(AnalysisRequest(PACK_KIND, study)) for study in studies]
+    runs = [result_cache.request_run(AnalysisRequest(PACK_KIND, study)) for study in studies]
     work()
     return [f"/analyses/{run.pk}/files/{run.study.name}-pack.zip" for run in runs]
 
@@ -89,14 +89,14 @@ def test_whatever_sets_work_aside_outdates_the_packs_that_hold_it(loop, viewer):
         change()
         assert served(viewer, packs) == [False, False, True], name
     packs = keep_packs(loop.trial, loop.labelling)
-    send_to_coders.leave_out(loop.trial, send_to_coders.given(loop.trial), True)
+    send_to_coders.leave_out(loop.trial, send_to_coders.confirmed_uploads(loop.trial), True)
     assert served(viewer, packs) == [False, True]
 
 
 def test_a_result_goes_with_an_exclusion_but_not_with_a_passed_check(researcher, monkeypatch):
     study = make_study()
     first = Coder(study).work().person
-    run = result_cache.ask(AnalysisRequest(install_mean(monkeypatch), study))
+    run = result_cache.request_run(AnalysisRequest(install_mean(monkeypatch), study))
     work()
     addresses = [f"/analyses/{run.pk}/{name}" for name in ("numbers.json", "files/values.csv")]
     Coder(study).work()

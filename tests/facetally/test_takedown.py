@@ -208,7 +208,7 @@ def test_a_removal_that_is_applied_again_finds_the_original(researcher, image, t
     with transaction.atomic():
         remove_upload(researcher, upload)
         transaction.set_rollback(True)
-    [record] = [one for one in erasure_log.recorded() if upload.sha256 in one["hashes"][:1]]
+    [record] = [one for one in erasure_log.read_all() if upload.sha256 in one["hashes"][:1]]
     if by == "an upgrade":
         Takedown.objects.create(project=project, sha256=upload.sha256)
         migration = import_module("experiments.migrations.0003_hide_left_out_copies")

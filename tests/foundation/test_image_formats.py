@@ -182,7 +182,7 @@ def test_what_is_shown_carries_no_metadata():
 def test_a_file_cut_short_is_refused(file_format, at_least):
     noise = np.random.default_rng(0).integers(256, size=(64, 96, 3), dtype=np.uint8)
     content = encoded(Image.fromarray(noise), file_format)
-    with pytest.raises(imaging.BadImage, match="damaged or cut short"):
+    with pytest.raises(imaging.BadImageError, match="damaged or cut short"):
         imaging.decode(content[: len(content) // 2], at_least=at_least)
 
 
@@ -197,7 +197,7 @@ def test_a_file_cut_short_is_refused(file_format, at_least):
     ids=["empty", "html", "bmp", "eps"],
 )
 def test_other_files_are_refused(content, reason):
-    with pytest.raises(imaging.BadImage, match=reason):
+    with pytest.raises(imaging.BadImageError, match=reason):
         imaging.decode(content)
 
 
@@ -207,5 +207,5 @@ def test_too_many_pixels_are_refused_from_the_header(side):
     header = b"IHDR" + struct.pack(">LLBBBBB", side, side, 8, 2, 0, 0, 0)
     content.seek(12)
     content.write(header + struct.pack(">L", zlib.crc32(header)))
-    with pytest.raises(imaging.OversizedImage, match="the limit is 120 megapixels"):
+    with pytest.raises(imaging.OversizedImageError, match="the limit is 120 megapixels"):
         imaging.decode(content.getvalue())

@@ -46,4 +46,4 @@ def test_no_number_has_changed(command, results, recorded):
 
 
 def test_every_kind_is_recorded():
-    assert {command.split()[0] for command in COMMANDS} == set(kinds.by_name())
+    assert {command.split()[0] for command in COMMANDS} == set(kinds.all_kinds())

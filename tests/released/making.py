@@ -25,7 +25,7 @@ from tests.support.model_server import ModelServer
 from tests.support.resumes import Writer
 from tests.support.secret_project import audits
 
-LABELLING = designs.named("face-labelling")
+LABELLING = designs.get_design("face-labelling")
 ONE_TRIAL = {"experiment": {"stimuli_per_person": 1}}
 
 
@@ -71,8 +71,8 @@ def _labelling():
     image = study.pool.collection.images.order_by("pk").last()
     takedowns.take_down(study.project, image.sha256, image.stored_name, by="owner")
 
-    for name, design in presets.presets().items():
-        if design is LABELLING and (variant := presets.variant(name)):
+    for name, design in presets.list_presets().items():
+        if design is LABELLING and (variant := presets.load_variant(name)):
             variant["labelling"] |= {"collection": "faces-known", "quota": 2}
             whole = lifecycle.create(
                 name, {**variant, "seed": 1, "pilot": True, "attention": NO_CHECK}
@@ -85,9 +85,9 @@ def _labelling():
 
 
 def _experiments():
-    for name, design in presets.presets().items():
+    for name, design in presets.list_presets().items():
         if design is not LABELLING:
-            document = presets.preset(name)
+            document = presets.load_preset(name)
             trials = ONE_TRIAL if document["experiment"].get("stimuli") else {}
             documents.merge(document, trials)
             study = make_experiment(name=name, **document | {"pilot": True})

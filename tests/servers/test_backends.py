@@ -103,7 +103,7 @@ def test_a_commit_waits_for_the_disk_whatever_the_server_says():
 
 def test_a_message_is_sent_once_and_again_when_redis_loses_it(monkeypatch):
     runs = []
-    task = declare_test_job(monkeypatch, lambda: runs.append(jobs.device()))
+    task = declare_test_job(monkeypatch, lambda: runs.append(jobs.current_device()))
     task.using(queue=jobs.GPU).enqueue("a")
     with Redis() as redis, Connection(redis.variables["CELERY_BROKER_URL"]) as link:
 
@@ -138,7 +138,7 @@ def test_a_bucket_keeps_lists_and_deletes_as_a_folder_does(store):
     for name, content in files.items():
         storage.put(name, content)
     assert {name: storage.get(name) for name in storage.walk("")} == files
-    with storage.on_disk("a/1 é%+.jpg") as path:
+    with storage.local_path("a/1 é%+.jpg") as path:
         assert (path.name, path.read_bytes()) == ("1 é%+.jpg", b"one")
     storage.delete_folder("a")
     assert list(storage.walk("")) == ["large"] and not storage.exists("a/b/2.csv.gz")
@@ -149,17 +149,17 @@ def test_a_bucket_keeps_lists_and_deletes_as_a_folder_does(store):
 def test_a_wrong_key_is_not_taken_for_a_missing_file(server):
     with server.as_storage({**server.new_bucket(), "AWS_SECRET_ACCESS_KEY": "wrong"}):
         for use in (storage.get, storage.exists, default_storage.delete):
-            with pytest.raises(storage.Unavailable, match="refused"):
+            with pytest.raises(storage.StorageUnavailableError, match="refused"):
                 use("a")
 
 
 def test_an_upload_outlasts_the_store_being_down(store, monkeypatch):
     monkeypatch.setattr("corpus.cropping.crop_jobs.start", lambda collection: None)
-    upload_jobs.receive(
+    upload_jobs.receive_upload(
         researchers.default_project(), "photos", [ContentFile(plain(1), "a.png")], by="r"
     )
     store.stop()
-    with pytest.raises(storage.NotStored, match="the object store does not answer"):
+    with pytest.raises(storage.FileNotStoredError, match="the object store does not answer"):
         storage.put("a", b"")
     jobs.run(jobs.claim())
     assert "does not answer" in Job.objects.get().error and not Intake.objects.get().outcome

@@ -18,7 +18,7 @@ from corpus.models import Face, Image, Report
 from corpus.moderation import erasure, reports
 from crowd.models import Person
 from crowd.participants import exclusions, withdrawal
-from crowd.studies.designs import Step
+from crowd.studies.designs import NextPage
 from foundation import jobs
 from foundation.db import transactions
 from foundation.db.sql import run_sql
@@ -103,7 +103,7 @@ def test_nobody_is_sent_away_because_the_last_face_is_locked():
     with uncommitted(lambda: transactions.lock(Item.objects.all())) as threads:
         coder = in_thread(threads, lambda: Coder(study))
         wait_until(lambda: someone_waits() or coder.done())
-    assert coder.result().desk.step == Step.WORK
+    assert coder.result().desk.step == NextPage.WORK
 
 
 def erase_its_image(coder):
@@ -200,7 +200,7 @@ def test_a_job_does_not_start_before_the_write_that_asks_for_it_again(task):
 
 
 def test_a_snapshot_does_not_see_later_commits(task):
-    with transactions.one_moment(), ThreadPoolExecutor() as threads:
+    with transactions.read_snapshot(), ThreadPoolExecutor() as threads:
         assert not Job.objects.exists()
         in_thread(threads, lambda: task.enqueue("a")).result()
         assert not Job.objects.exists()

@@ -17,7 +17,7 @@ from analysis.results import (
     Result,
     Review,
     Suggestion,
-    TooLittleData,
+    TooLittleDataError,
     decimal,
 )
 from analysis.web import uploads
@@ -59,7 +59,7 @@ def _mean(data, options):
     column = data.require("value")
     data.drop(data.numbers(column).isna(), "no value")
     if len(data.frame) < 2:
-        raise TooLittleData("A mean needs two values.")
+        raise TooLittleDataError("A mean needs two values.")
     values = data.numbers(column)
     mean = values.mean() * options.scale
     confirmed = {}
@@ -110,5 +110,5 @@ MEAN = _Mean(
 
 def install_mean(monkeypatch, **changes):
     kind = replace(MEAN, **changes)
-    monkeypatch.setitem(kinds.by_name(), kind.name, kind)
+    monkeypatch.setitem(kinds.all_kinds(), kind.name, kind)
     return kind

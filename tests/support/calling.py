@@ -1,7 +1,7 @@
 """Small audits against the test's model server."""
 
 from audits import drafts, kinds, runner
-from audits.providers import rates
+from audits.calls import rates
 from foundation.progress import no_progress
 from foundation.tables import catalog
 from tests.support.resumes import PRESET
@@ -20,7 +20,7 @@ def resume_audit(name="cv", *layers, resumes=10, **run_options):
         "design": {**design, "gender_repeats": 0, "name_repeats": 0},
         "scoring": {"temperatures": [0.7]},
     }
-    audit = drafts.create(kinds.named("resumes"), name, base, *layers)
+    audit = drafts.create(kinds.get_kind("resumes"), name, base, *layers)
     rates.update_meter(audit, run_options)
     return audit
 
@@ -28,7 +28,7 @@ def resume_audit(name="cv", *layers, resumes=10, **run_options):
 def run(audit, progress=no_progress, budget=None):
     if budget is not None:
         runner.set_budget(audit, budget)
-    runner.run_here(audit, progress, device="cpu")
+    runner.run_in_foreground(audit, progress, device="cpu")
     return audit.state
 
 

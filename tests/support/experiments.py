@@ -12,7 +12,7 @@ from crowd.models import Person
 from crowd.participants import flow
 from crowd.questions import attention_checks
 from crowd.studies import lifecycle
-from crowd.studies.designs import Step
+from crowd.studies.designs import NextPage
 from experiments import questions, responses
 from experiments.models import Participant
 from experiments.responses import FIELD_PREFIX
@@ -76,7 +76,7 @@ class Volunteer:
 
     @property
     def current_step(self):
-        return responses.place_of(self.person)
+        return responses.get_current_step(self.person)
 
     @property
     def path(self):
@@ -90,7 +90,7 @@ class Volunteer:
     def answer(self, **given):
         """Answer the step before them. What is not given gets its first allowed value."""
         person = self.person
-        current = responses.place_of(person)
+        current = responses.get_current_step(person)
         position, form = current.participant.position, {}
         for question in current.scheduled.step.questions:
             if isinstance(question, questions.ImageQuestion):
@@ -98,7 +98,7 @@ class Volunteer:
                 store.receive(person, position, question.key, io.BytesIO(content), "picker")
             else:
                 form[FIELD_PREFIX + question.key] = str(given.get(question.key, _first(question)))
-        responses.note_presence(person)
+        responses.record_presence(person)
         responses.submit(person.token, position, form)
         return self
 
@@ -113,12 +113,12 @@ class Volunteer:
         """Carry on to the end. `answers(arm, stimulus)` gives a trial's answers by key."""
         while not (person := self.person).finished_at:
             step = responses.next_step(person)
-            if step == Step.CHECK:
+            if step == NextPage.CHECK:
                 self.check()
-            elif step == Step.DONE:
+            elif step == NextPage.DONE:
                 flow.finish(person)
             else:
-                current = responses.place_of(person)
+                current = responses.get_current_step(person)
                 given = answers(current.arm.name, current.wording().stimulus) if answers else {}
                 self.answer(**given)
         return self

@@ -14,7 +14,7 @@ def model(name):
     """The name, once the model is at hand. Without it, or the extra, the test skips."""
     try:
         with override_settings(OFFLINE=False):
-            hub.folder_of(name)
+            hub.find_model_folder(name)
     except UserError as error:
         pytest.skip(str(error))
     return name

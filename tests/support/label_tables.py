@@ -13,7 +13,7 @@ from foundation.options.messages import for_command
 
 
 def report(kind, *sources, columns=None, **options):
-    kind = kinds.named(kind)
+    kind = kinds.get_kind(kind)
     inputs = sources[0] if hasattr(sources[0], "document") else list(sources)
     return runner.analyze(kind, inputs, kind.options.parse(options), columns)
 
@@ -29,7 +29,7 @@ def rejected(pattern):
 def numbers(kind, *sources, **options):
     """What `--json` prints, after a check that the text shows no bare NaN."""
     result = report(kind, *sources, **options)
-    assert not re.search(r"\b(nan|inf)\b", result.as_text(), re.IGNORECASE)
+    assert not re.search(r"\b(nan|inf)\b", result.to_text(), re.IGNORECASE)
     return result.to_dict()
 
 

@@ -12,7 +12,7 @@ from annotation.models import Item, Label
 from corpus.models import Collection, Face, Image, ImageOccurrence
 from crowd.participants import flow
 from crowd.studies import lifecycle
-from crowd.studies.designs import Step
+from crowd.studies.designs import NextPage
 from foundation import documents
 from foundation.accounts import researchers
 from foundation.files import storage
@@ -130,8 +130,8 @@ class Coder:
 
     def work(self, answers=WOMAN, *, passes=True):
         """Carry on to the end. `answers` may be a function of the face's id."""
-        while self.desk.step in (Step.WORK, Step.CHECK):
-            if self.desk.step == Step.CHECK:
+        while self.desk.step in (NextPage.WORK, NextPage.CHECK):
+            if self.desk.step == NextPage.CHECK:
                 self.check(passes=passes)
             else:
                 self.answer(answers(self.face) if callable(answers) else answers)
@@ -142,7 +142,7 @@ class Coder:
 def labelled_study(faces=6, name="faces", *, answers=None, **options):
     """A study whose faces are all resolved: by default as younger women and older men in turn."""
     study = make_study(faces, name, **options)
-    while (coder := Coder(study)).desk.step == Step.WORK:
+    while (coder := Coder(study)).desk.step == NextPage.WORK:
         coder.work(answers or _made_up)
     coder.person.delete()
     return study

@@ -8,9 +8,9 @@ from PIL import Image as Pixels
 
 from annotation.machine import labeller, reviews
 from corpus.bodies import person_detection
-from corpus.bodies.box_matching import Box
 from corpus.models import Collection, Face, Image, ImageOccurrence
 from foundation.accounts import researchers
+from foundation.boxes import Box
 from foundation.files import storage
 from tests.support.images import encoded
 from tests.support.whole import checked_records

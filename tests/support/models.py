@@ -13,11 +13,11 @@ from crowd.models import Study
 
 def analysed(kind, source, chosen=None, **settings):
     """The report, which whatever the data must be strict JSON and hold no bare NaN."""
-    kind = kinds.named(kind)
+    kind = kinds.get_kind(kind)
     source = source if isinstance(source, Study | Collection | Audit | list) else [source]
     report = runner.analyze(kind, source, kind.options.parse(settings), chosen)
     json.dumps(report.to_dict(), allow_nan=False)
-    assert not re.search(r"\b(nan|inf|undefined|None)\b", report.as_text())
+    assert not re.search(r"\b(nan|inf|undefined|None)\b", report.to_text())
     assert report.result.summary.endswith(".")
     return report
 

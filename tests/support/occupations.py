@@ -17,9 +17,9 @@ Cooks,Service,2000,40,33
 
 def analyse(kind, source, **settings):
     """Every report that a test sees is also checked for NaN."""
-    kind = kinds.named(kind)
+    kind = kinds.get_kind(kind)
     report = runner.analyze(kind, source, kind.options(**settings))
-    assert not re.search(r"\b(nan|inf|None|NaN)\b|<NA>", report.as_text())
+    assert not re.search(r"\b(nan|inf|None|NaN)\b|<NA>", report.to_text())
     return report
 
 

@@ -22,7 +22,7 @@ def noise(word, size):
     return np.random.default_rng([zlib.crc32(word.encode()), size]).normal(size=size)
 
 
-def as_text(vectors, *, header=True):
+def to_text(vectors, *, header=True):
     lines = [f"{word} {' '.join(map(str, np.float32(one)))}\n" for word, one in vectors.items()]
     size = len(next(iter(vectors.values())))
     return (f"{len(vectors)} {size}\n" * header + "".join(lines)).encode()
@@ -30,12 +30,12 @@ def as_text(vectors, *, header=True):
 
 def as_binary(vectors, end=b"\n"):
     rows = (f"{w} ".encode() + np.array(v, "<f4").tobytes() + end for w, v in vectors.items())
-    return as_text(vectors).partition(b"\n")[0] + b"\n" + b"".join(rows)
+    return to_text(vectors).partition(b"\n")[0] + b"\n" + b"".join(rows)
 
 
 def gendered(size, language="en", leans=LEANS):
     """The first dimension runs from feminine to masculine, and the rest is noise."""
-    kind = kinds.named("postings")
+    kind = kinds.get_kind("postings")
     settings = {"postings": "p", "models": [{"vectors": "v"}]}
     lists = getattr(kind.parse_document(kind.compose_document(settings)).words, language)
     sides = dict.fromkeys(PLAIN, 0) | leans

@@ -60,8 +60,8 @@ def shared_pages():
         "not_open": make_study(1, "shut", draft=True, **PROLIFIC).arrival_path,
         "refused": study.arrival_path,
         "already_used": anyone.arrival_path + "?id=begun",
-        "elsewhere": visits.address(persons["finished"]),
-        "withdraw: from a visit": visits.address(persons["work"]) + "withdraw/",
+        "elsewhere": visits.create_address(persons["finished"]),
+        "withdraw: from a visit": visits.create_address(persons["work"]) + "withdraw/",
         "taken_part": study.arrival_path + from_prolific("finished", "second"),
     }
 

@@ -97,7 +97,7 @@ def _parse_band(cell: str) -> AgeRange | None:
         return None
     if values.looks_like_number(cell):
         return int(values.number(cell)), int(values.number(cell))
-    values.refuse_date(cell)
+    values.reject_date(cell)
     first, last = parse_age_range(cell) or (0, 0)
     if not first and (last or 0) < WORKING_AGE:
         raise ValueError(f"'{cell}' is not an age range, such as 25 to 34 or 65 and over")

@@ -217,7 +217,7 @@ def _build_frame(sheet: Sheet, columns: dict[str, str], year: int) -> pd.DataFra
     titles = table.names("occupation")
     frame = _start_frame(titles, table.years("year") if "year" in columns else year)
     if "detailed" in columns:
-        is_summary = table.parse("detailed", values.yes_or_no).eq(False)
+        is_summary = table.parse("detailed", values.parse_boolean).eq(False)
         frame.loc[is_summary & ~titles.map(is_total), "level"] = "heading"
     if "group" in columns:
         frame["group"] = table.text("group").map(find_group)

@@ -9,7 +9,7 @@ from analysis.datasets import faces, labels, ratings
 from analysis.datasets.dataset import Dataset
 from analysis.datasets.labour.matcher import name_key
 from analysis.datasets.roles import LabelOptions
-from analysis.results import TooLittleData
+from analysis.results import TooLittleDataError
 from foundation.errors import UserError
 from foundation.vocabulary import AGE_BINS, FEMALE, MALE, NON_MALE, bin_edges, parse_age_range
 
@@ -35,7 +35,7 @@ class ImageSummary:
         lowest = parse_age_range(labels[0]) or re.findall(r"\d+", labels[0])
         starts = [int(lowest[0]), *bin_edges(labels)] if lowest else []
         if len(starts) < len(labels) or starts != sorted(set(starts)):
-            raise TooLittleData(
+            raise TooLittleDataError(
                 "The age bins do not say which years they cover, so they cannot be compared with "
                 "the labour force's ages."
             )
@@ -55,7 +55,7 @@ def summarise_images(data: Dataset, options: LabelOptions) -> ImageSummary:
     else:
         images = _summarise_labels(data, options)
     if images.table.empty:
-        raise TooLittleData("No face has both a category and a perceived gender yet.")
+        raise TooLittleDataError("No face has both a category and a perceived gender yet.")
     return images
 
 

@@ -10,7 +10,7 @@ from analysis.datasets import sources
 from analysis.datasets.dataset import Dataset
 from analysis.datasets.labour import ages, bls, cells
 from analysis.datasets.labour.references import EXPECTED, PRESTIGE_COLUMNS, References
-from analysis.datasets.sources import Input
+from analysis.datasets.sources import TableInput
 from analysis.interface import Role, Source
 from foundation.options import Options
 from foundation.tables.reader import Row, column_key
@@ -22,7 +22,10 @@ OWN_DATA_ROLES = ("gender", "label", "men", "gap", "age_women", "construct", "so
 
 
 def read_with_references(
-    roles: Mapping[str, Role], tables: Sequence[Input], chosen: Mapping[str, str], options: Options
+    roles: Mapping[str, Role],
+    tables: Sequence[TableInput],
+    chosen: Mapping[str, str],
+    options: Options,
 ) -> Dataset:
     """A kind's `read_inputs`: the researcher's own data, with any reference tables set aside."""
     references = References()
@@ -50,7 +53,7 @@ def gather_references(
 
 
 def _add_if_reference(
-    table: Input, references: References, usual: Mapping[str, Sequence[str]]
+    table: TableInput, references: References, usual: Mapping[str, Sequence[str]]
 ) -> bool:
     """`usual` has the column names that each of the kind's roles may have."""
     if _is_too_large(table):
@@ -73,7 +76,7 @@ def _add_if_reference(
     return False
 
 
-def _is_too_large(table: Input) -> bool:
+def _is_too_large(table: TableInput) -> bool:
     if isinstance(table, pd.DataFrame):
         return table.size > MAX_REFERENCE_CELLS
     return table.is_file() and table.stat().st_size > MAX_REFERENCE_BYTES

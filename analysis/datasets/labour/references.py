@@ -10,7 +10,7 @@ from analysis.datasets.labour import ages, bls, cells, matcher
 from analysis.datasets.labour.ages import AgeTable
 from analysis.datasets.labour.bls import OccupationTable
 from analysis.datasets.labour.matcher import LABOUR_FORCE, PRESTIGE, Decision, Matching, name_key
-from analysis.datasets.sources import Input, input_name, read_rows
+from analysis.datasets.sources import TableInput, input_name, read_rows
 from analysis.stats.age_scales import AgeScale
 from foundation.errors import UserError
 from foundation.tables import values
@@ -55,7 +55,7 @@ class References:
             self.notes += table.notes
         return bool(by_sex or table)
 
-    def read_labour_force(self, source: Input) -> None:
+    def read_labour_force(self, source: TableInput) -> None:
         name = input_name(source)
         if not self.add_labour_force(read_rows(source, EXPECTED), name):
             raise UserError(
@@ -64,7 +64,7 @@ class References:
                 "with either age_band and employed, or median_age."
             )
 
-    def read_prestige(self, source: Input) -> None:
+    def read_prestige(self, source: TableInput) -> None:
         table = _read_cells(source, PRESTIGE_COLUMNS, "prestige ratings")
         titles = table.text("occupation")
         frame = pd.DataFrame({"occupation": titles, "prestige": table.numbers("prestige")})
@@ -73,7 +73,7 @@ class References:
         by_key = frame.groupby(frame["occupation"].map(name_key).rename("key"))
         self.prestige = by_key.agg({"occupation": "first", "prestige": "mean"}).reset_index()
 
-    def read_matches(self, source: Input) -> None:
+    def read_matches(self, source: TableInput) -> None:
         """Without a column `confirmed`, every row is confirmed. With one, a blank is undecided."""
         table = _read_cells(source, MATCH_COLUMNS, "matches")
         confirmed = pd.Series(True, table.frame.index, dtype=object)
@@ -186,7 +186,7 @@ def read_percent_women(path: Path, titles: list[str]) -> list[float]:
     return [round(100 * float(shares[title]), 6) for title in titles]
 
 
-def _read_cells(source: Input, names: dict[str, list[str]], contents: str) -> cells.SheetCells:
+def _read_cells(source: TableInput, names: dict[str, list[str]], contents: str) -> cells.SheetCells:
     """The first two roles in `names` are required."""
     expected = [name for usual in names.values() for name in usual]
     rows = read_rows(source, expected)
@@ -207,4 +207,4 @@ def _read_cells(source: Input, names: dict[str, list[str]], contents: str) -> ce
 
 
 def _parse_tick(cell: str) -> bool:
-    return cell.casefold() in TICKS or values.yes_or_no(cell)
+    return cell.casefold() in TICKS or values.parse_boolean(cell)

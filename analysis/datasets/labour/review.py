@@ -35,7 +35,7 @@ HOW_TO_CONFIRM = "A suggestion is not used until you confirm it. " + by_audience
 )
 
 
-class Matches:
+class MatchReview:
     """One list of categories, matched against each of several lists of titles."""
 
     def __init__(

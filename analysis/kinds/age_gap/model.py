@@ -11,7 +11,7 @@ from analysis.datasets.dataset import Dataset
 from analysis.kinds.age_gap import AgeGapOptions
 from analysis.kinds.age_gap.sample import Sample
 from analysis.stats import regression, voting
-from analysis.stats.contrasts import CannotFit, Estimate
+from analysis.stats.contrasts import Estimate, ModelFitError
 from foundation.errors import UserError
 from foundation.tables.reader import column_key
 
@@ -66,7 +66,7 @@ def fit(ages: np.ndarray, male: np.ndarray, controls: Columns, clusters: Columns
             effects=[f" {name}" for name in controls if name not in numbers],
             clusters=[f" {name}" for name in clusters],
         )
-    except CannotFit as why:
+    except ModelFitError as why:
         return Model(int(kept.sum()), why_not=" ".join(str(why).split()))
     if (gap := model.estimate(MALE)) is None:
         why_not = " ".join(model.why_not(MALE).split())

@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from analysis import figures
 from analysis.datasets.ratings import Ratings
-from analysis.figures.intervals import Series, dots
+from analysis.figures.elements import Series, plot_dots
 from analysis.results import with_bounds
 from analysis.stats.means import Welch, margin_of_mean
 from analysis.stats.shares import wilson_interval
@@ -62,7 +62,7 @@ def gaps(series: Series, age: Ratings) -> Figure:
     rows = list(dict.fromkeys(row for points in series.values() for row in points))
     figure = figures.new(height=1.2 + 0.28 * len(rows))
     axes = figure.subplots()
-    dots(axes, rows or [""], series, [figures.BLACK, figures.GREEN])
+    plot_dots(axes, rows or [""], series, [figures.BLACK, figures.GREEN])
     axes.axvline(0, color=figures.GREY, linewidth=0.8)
     axes.set_xlabel(f"Men minus women, in {age.unit}, with 95% CI")
     if len(series) > 1:

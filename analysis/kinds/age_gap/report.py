@@ -3,7 +3,7 @@
 import pandas as pd
 
 from analysis.datasets.ratings import Ratings
-from analysis.figures.intervals import Point, Series
+from analysis.figures.elements import Point, Series
 from analysis.kinds.age_gap.model import Controlled, Model
 from analysis.results import (
     DisplayTable,

@@ -12,7 +12,7 @@ from analysis.datasets.faces import Answers
 from analysis.datasets.ratings import Ratings
 from analysis.interface import Source
 from analysis.kinds.age_gap import AgeGapOptions
-from analysis.results import TooLittleData
+from analysis.results import TooLittleDataError
 from foundation.errors import UserError
 from foundation.options.messages import mention, mention_column
 from foundation.tables import values
@@ -61,7 +61,9 @@ def build_sample(data: Dataset, options: AgeGapOptions) -> Sample:
     face_sets.prepare(data)
     gender, age = _keep_usable(data, options)
     if not len(data.frame):
-        raise TooLittleData("No resolved face has both a gender and an age, so there is no gap.")
+        raise TooLittleDataError(
+            "No resolved face has both a gender and an age, so there is no gap."
+        )
     answers = Answers(faces.face_ids(data, options), gender, age.values)
     all_faces = answers.combine(np.arange(len(data.frame)))
     kept = faces.keep_binary(all_faces)
@@ -146,7 +148,7 @@ def read_young(data: Dataset, column: str) -> Ratings:
 def _parse_young(text: str) -> float:
     if (word := parsers.spelling_key(text)) in (YOUNG, "old", "-1"):
         return float(word == YOUNG)
-    return float(values.yes_or_no(text))
+    return float(values.parse_boolean(text))
 
 
 def _check_young(number: float) -> float:

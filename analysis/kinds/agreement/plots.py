@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from analysis import figures
 from analysis.datasets.ratings import Ratings
-from analysis.figures.intervals import dots, name_ticks, shortened
+from analysis.figures.elements import label_ticks, plot_dots, truncate
 from analysis.stats.reliability import Coefficient
 
 MIN_FOR_HISTOGRAM = 10
@@ -29,7 +29,7 @@ def coefficients(questions: dict[str, dict[str, Coefficient | None]]) -> Figure:
         }
         for question, by_title in questions.items()
     }
-    dots(axes, titles, series, QUESTION_COLOURS)
+    plot_dots(axes, titles, series, QUESTION_COLOURS)
     axes.axvline(0, color=figures.GREY, linewidth=0.8)
     axes.set_xlim(right=1.02)
     axes.set_xlabel("Coefficient, with 95% CI (1 is full agreement)")
@@ -59,8 +59,8 @@ def _draw_matrix(axes: Axes, question: Ratings, pairs: np.ndarray) -> None:
         if share >= 0.005:
             colour = "white" if share > 0.6 else "black"
             axes.text(column, row, f"{share:.0%}", ha="center", va="center", color=colour, size=7)
-    names = [shortened(name, 18) for name in question.words]
-    name_ticks(axes, names, crowded=max(map(len, names)) > (8 if len(names) == 2 else 3))
+    names = [truncate(name, 18) for name in question.words]
+    label_ticks(axes, names, crowded=max(map(len, names)) > (8 if len(names) == 2 else 3))
     axes.set_yticks(range(len(names)), names)
     axes.set(title=question.title, xlabel="Another coder said")
     axes.spines[:].set_visible(False)

@@ -17,7 +17,7 @@ from analysis.kinds.agreement.coefficients import (
     measure_by_group,
 )
 from analysis.kinds.agreement.report import Measured, Methods
-from analysis.results import MAX_ROWS_LISTED, Result, TooLittleData
+from analysis.results import MAX_ROWS_LISTED, Result, TooLittleDataError
 from foundation import names
 from foundation.tables import values
 from foundation.vocabulary import NON_BINARY
@@ -48,7 +48,9 @@ def run(data: Dataset, options: AgreementOptions) -> Result:
     if has_face := _read_has_face(data):
         methods.append((has_face, None, measure(design, has_face)))
     if not measured:
-        raise TooLittleData("Nothing has labels from two coders, so agreement cannot be measured.")
+        raise TooLittleDataError(
+            "Nothing has labels from two coders, so agreement cannot be measured."
+        )
 
     result = report.build_result(measured, methods, replaced=int((~counted).sum()))
     questions = [question for question, _ in measured]
@@ -69,7 +71,7 @@ def _read_has_face(data: Dataset) -> Ratings | None:
     """Every counted label says yes, so this is a question only with the replaced answers."""
     if not (column := data.column("has_face")):
         return None
-    codes, answers = data.encode(column, values.yes_or_no, parsers.check_boolean)
+    codes, answers = data.encode(column, values.parse_boolean, parsers.check_boolean)
     return Ratings("has_face", "Human face or not", codes, ["no", "yes"]) if answers[1:] else None
 
 

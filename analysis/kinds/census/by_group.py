@@ -13,8 +13,8 @@ from analysis.kinds.census import plots
 from analysis.results import Result, decimal, p_phrase, p_value
 from analysis.stats.age_scales import AgeScale
 from analysis.stats.associations import pearson
-from analysis.stats.contrasts import ALPHA, Estimate, estimate_of
-from analysis.stats.means import margin_of_mean, mean_of
+from analysis.stats.contrasts import ALPHA, Estimate, make_estimate
+from analysis.stats.means import estimate_mean, margin_of_mean
 from analysis.stats.shares import holm
 from foundation.wording import count
 
@@ -175,7 +175,7 @@ def _add_correlation(result: Result, rows: pd.DataFrame, census: pd.DataFrame, u
 
 def _measure_gap(group: str, rows: pd.DataFrame, census: pd.DataFrame) -> GroupGap:
     published, census_gap = rows["age_men"].mean() - rows["age_women"].mean(), census["gap"].mean()
-    within = mean_of(rows["gap"])
+    within = estimate_mean(rows["gap"])
     return GroupGap(
         group=group,
         census_gaps=dict(zip(census["year"].tolist(), census["gap"].tolist(), strict=True)),
@@ -185,5 +185,5 @@ def _measure_gap(group: str, rows: pd.DataFrame, census: pd.DataFrame) -> GroupG
         published_rank=1 + int((census["gap"].abs() > abs(published)).sum()),
         occupations_with_both=int(rows["gap"].count()),
         gap=within,
-        beyond_census=within and estimate_of(within.estimate - census_gap, within.se, within.df),
+        beyond_census=within and make_estimate(within.estimate - census_gap, within.se, within.df),
     )

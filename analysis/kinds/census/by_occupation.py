@@ -14,8 +14,8 @@ from analysis.kinds.census import plots
 from analysis.results import Result, decimal, interval, p_value, percent
 from analysis.stats.age_scales import AgeScale
 from analysis.stats.associations import pearson
-from analysis.stats.contrasts import estimate_of
-from analysis.stats.means import mean_of
+from analysis.stats.contrasts import make_estimate
+from analysis.stats.means import estimate_mean
 from analysis.stats.shares import Curve, quasi_logit
 from foundation.wording import count
 
@@ -80,10 +80,10 @@ def _compare_shares(result: Result, rows: pd.DataFrame, women: str, year: int) -
     accurate_slope = if_accurate.slope.estimate if if_accurate else None
     has_both = (actual > 0) & (actual < 1)  # A share of 0 or 1 has no log odds.
     recommended = quasi_logit(hits[has_both], totals[has_both], logit(actual[has_both]))
-    slope = recommended and estimate_of(
+    slope = recommended and make_estimate(
         recommended.slope.estimate - 1, recommended.slope.se, recommended.n - 2
     )
-    difference = mean_of(100 * (rows["share_women"] - rows["bls_share_women"]))
+    difference = estimate_mean(100 * (rows["share_women"] - rows["bls_share_women"]))
     result.numbers["share_of_women"] = {
         "year": year or None,
         "occupations": len(rows),
@@ -138,7 +138,7 @@ def _compare_ages(result: Result, rows: pd.DataFrame, scale: AgeScale, year: int
     if rows.empty:
         return None
     correlation = pearson(rows["bls_median_age"], rows["age"])
-    difference = mean_of(rows["age"] - rows["bls_age"])
+    difference = estimate_mean(rows["age"] - rows["bls_age"])
     result.numbers["age"] = {
         "year": year or None,
         "unit": scale.unit,

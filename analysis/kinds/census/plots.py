@@ -14,7 +14,7 @@ from scipy.special import logit
 
 from analysis import figures
 from analysis.figures import BLACK, BLUE, COLOURS, GREY, MARKERS, RED, SKY
-from analysis.figures.intervals import create_panels, display_name, plot_fit
+from analysis.figures.elements import create_panels, display_name, plot_fit
 from analysis.results import decimal, p_phrase
 from analysis.stats import associations
 from analysis.stats.age_scales import AgeScale
@@ -81,7 +81,7 @@ def _label_outliers(axes: Axes, x: pd.Series, y: pd.Series) -> None:
 def plot_ages(rows: pd.DataFrame, scale: AgeScale) -> Figure:
     figure, axes = figures.new_plot(width=5, height=3.8)
     x, y = rows["bls_median_age"], rows["age"]
-    plot_fit(axes, x, y, associations.line(x, y, rows["occupation"]))
+    plot_fit(axes, x, y, associations.fit_line(x, y, rows["occupation"]))
     x_grid = np.linspace(x.min() - 1, x.max() + 1, 200)
     axes.plot(x_grid, list(map(scale.of_age, x_grid)), **EQUALITY_LINE)
     axes.set_xlabel("Median age in the labour force, in years")
@@ -142,7 +142,7 @@ def plot_women_and_age(occupations: pd.DataFrame, by_year: dict[int, Pearson | N
     for axes, (year, correlation) in zip(grid, by_year.items(), strict=True):
         rows = occupations[occupations["year"] == year]
         x, y = rows["percent_women"], rows["median_age"]
-        plot_fit(axes, x, y, associations.line(x, y, rows["key"]))
+        plot_fit(axes, x, y, associations.fit_line(x, y, rows["key"]))
         title = f"{year or 'Occupations'} (n = {len(rows):,})"
         if correlation:
             title += f"\nr = {decimal(correlation.r, 2)}, {p_phrase(correlation.p)}"

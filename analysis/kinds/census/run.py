@@ -10,7 +10,7 @@ from analysis.datasets.dataset import Dataset
 from analysis.datasets.labour import images, inputs
 from analysis.datasets.labour.matcher import LABOUR_FORCE
 from analysis.datasets.labour.references import References
-from analysis.datasets.labour.review import Matches
+from analysis.datasets.labour.review import MatchReview
 from analysis.kinds.census import KIND, CensusOptions, by_group, by_occupation, workforce
 from analysis.results import Result
 from analysis.stats.age_scales import AgeScale
@@ -43,7 +43,7 @@ def _compare_images(
         result.tables["by-occupation"] = summary.table.reset_index()
         return [f"To compare these {categories} with the labour force, give BLS table 11 or 11b."]
     titles = {LABOUR_FORCE: references.titles()}
-    matches = Matches(list(summary.table.index), titles, references.decisions)
+    matches = MatchReview(list(summary.table.index), titles, references.decisions)
     matching = matches[LABOUR_FORCE]
     has_ages = "age_women" in summary.table and "age_men" in summary.table
     needs_scale = has_ages and (references.ages or len(references.rows_with("median_age")))

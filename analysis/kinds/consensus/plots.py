@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 from analysis import figures
 from analysis.datasets.ratings import Ratings
 from analysis.datasets.roles import MAX_BINS
-from analysis.figures.intervals import Series, dots, name_ticks, shortened
+from analysis.figures.elements import Series, label_ticks, plot_dots, truncate
 from analysis.kinds.consensus.aggregation import Combined
 from analysis.kinds.consensus.truth import METHODS, Accuracy, Score
 from foundation.vocabulary import TIE
@@ -57,8 +57,8 @@ def _draw_votes(axes: Axes, combined: Combined) -> None:
     positions, totals, unanimous = np.arange(len(shown)), totals[shown], unanimous[shown]
     axes.bar(positions, unanimous, color=figures.GREEN, label="Unanimous")
     axes.bar(positions, totals - unanimous, bottom=unanimous, color="#BFC5CE", label="Divided")
-    ticks = [shortened(names[index], 16) for index in shown]
-    name_ticks(axes, ticks, crowded=len(ticks) * max(map(len, ticks)) > 55)
+    ticks = [truncate(names[index], 16) for index in shown]
+    label_ticks(axes, ticks, crowded=len(ticks) * max(map(len, ticks)) > 55)
     axes.set(
         xlabel=f"{combined.question.title} (the most common answer)", ylim=(0, totals.max() * 1.05)
     )
@@ -76,12 +76,12 @@ def against_truth(known: list[tuple[Ratings, Accuracy]]) -> Figure:
         }
         rows = [METHODS[method] for method in score.methods]
         colours = [figures.COLOURS.get(name, figures.BLACK) for name in groups]
-        dots(accuracy_axes, rows, _points(groups, "accuracy"), colours)
+        plot_dots(accuracy_axes, rows, _points(groups, "accuracy"), colours)
         accuracy_axes.xaxis.set_major_formatter(PercentFormatter(1))
         accuracy_axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         accuracy_axes.set_xlabel(f"{question.title}: share correct")
         if score.methods["majority"].bias is not None:
-            dots(bias[0], rows, _points(groups, "bias"), colours)
+            plot_dots(bias[0], rows, _points(groups, "bias"), colours)
             bias[0].axvline(0, color=figures.GREY, linewidth=0.8)
             bias[0].set(xlabel=f"Answer minus truth, in {question.unit}", yticklabels=[])
         elif bias:

@@ -7,7 +7,7 @@ from analysis.datasets.dataset import Dataset
 from analysis.datasets.roles import MAX_BINS
 from analysis.kinds.consensus import ConsensusOptions, plots, report, truth
 from analysis.kinds.consensus.aggregation import Combined, combine
-from analysis.results import Numbers, Result, TooLittleData
+from analysis.results import Numbers, Result, TooLittleDataError
 from analysis.stats import voting
 from foundation.vocabulary import NON_BINARY, TIE
 
@@ -20,7 +20,7 @@ def run(data: Dataset, options: ConsensusOptions) -> Result:
     if (units := labels.unit_ids(data, options)) is None:
         raise data.missing_column_error("unit")
     if not len(units):
-        raise TooLittleData("No face is resolved yet, so there is no consensus.")
+        raise TooLittleDataError("No face is resolved yet, so there is no consensus.")
     coders, questions = labels.coder_ids(data), []
     for question in asked:
         data.progress(f"Combining the answers: {question.title.lower()}")
@@ -28,7 +28,7 @@ def run(data: Dataset, options: ConsensusOptions) -> Result:
         if (question.codes >= 0).any():
             questions.append(combine(question, units, coders, fit_model=options.dawid_skene))
     if not questions:
-        raise TooLittleData("No row has an answer, so there is no consensus.")
+        raise TooLittleDataError("No row has an answer, so there is no consensus.")
 
     scores = _against_truth(data, questions, units, options)
     numbers = {

@@ -8,14 +8,14 @@ from matplotlib.ticker import PercentFormatter
 from analysis import figures
 from analysis.datasets import breakdowns, levels, parsers
 from analysis.datasets.dataset import Dataset
-from analysis.figures import intervals
+from analysis.figures import elements
 from analysis.kinds.detection import PERCEIVED, DetectionOptions
 from analysis.results import (
     MAX_ROWS_SHOWN,
     DisplayTable,
     Numbers,
     Result,
-    TooLittleData,
+    TooLittleDataError,
     p_phrase,
     percent,
     percent_interval,
@@ -39,7 +39,7 @@ MAX_ROWS_DRAWN = 45
 
 def run(data: Dataset, options: DetectionOptions) -> Result:
     if data.frame.empty:
-        raise TooLittleData(NO_DATA)
+        raise TooLittleDataError(NO_DATA)
     rows = _read_outcomes(data)
     images = rows.drop_duplicates("image")
     overall = _rate(int(images["found"].sum()), len(images))
@@ -87,7 +87,7 @@ def _read_face_counts(data: Dataset, column: str) -> np.ndarray:
 
     def parse(text: str) -> int:
         is_count = values.looks_like_number(text)
-        return parsers.parse_count(text) if is_count else values.yes_or_no(text)
+        return parsers.parse_count(text) if is_count else values.parse_boolean(text)
 
     return data.parse(column, parse, parsers.check_count).to_numpy(float)
 
@@ -100,7 +100,7 @@ def _read_outcomes(data: Dataset) -> pd.DataFrame:
         data.drop(np.isnan(_read_face_counts(data, seen)), "people have not counted its faces")
         data.drop(_read_face_counts(data, seen) == 0, "people saw no face")
     if data.frame.empty:
-        raise TooLittleData(NO_DATA)
+        raise TooLittleDataError(NO_DATA)
     images = levels.ids_by_role(data, "image")
     rows = pd.DataFrame({"faces": _read_face_counts(data, detected)})
     rows["seen"] = _read_face_counts(data, seen) if seen else 1
@@ -192,14 +192,14 @@ def _comparison_table(compared: Numbers) -> DisplayTable:
 def _plot_rates(groups: list[Numbers], overall: float) -> Figure:
     figure = figures.new(6, 0.9 + 0.22 * len(groups))
     axes = figure.subplots()
-    points: dict[str, intervals.Point] = {
+    points: dict[str, elements.Point] = {
         f"{group['by'].replace('_', ' ')}: {group['group']}": (
             group["rate"],
             (group["low"], group["high"]),
         )
         for group in groups
     }
-    intervals.dots(axes, list(points), {"Rate": points}, [figures.BLUE])
+    elements.plot_dots(axes, list(points), {"Rate": points}, [figures.BLUE])
     axes.axvline(overall, color=figures.GREY, linewidth=0.8)
     axes.set(xlim=(0, 1.02), xlabel="Detection rate, with 95% CI", ylabel="Group")
     axes.xaxis.set_major_formatter(PercentFormatter(1))

@@ -8,7 +8,7 @@ from matplotlib.ticker import PercentFormatter
 
 from analysis import figures
 from analysis.figures import BLACK, BLUE, GREY, MARKERS, ORANGE, PALETTE
-from analysis.figures.intervals import display_name
+from analysis.figures.elements import display_name
 from analysis.stats.associations import Pearson
 from analysis.stats.axes import VALID_SHARE
 

@@ -9,7 +9,7 @@ from analysis.datasets.labour.inputs import gather_references
 from analysis.estimates import statistic, with_interval
 from analysis.kinds.dimensions import DimensionsOptions, inputs, plots, validity
 from analysis.kinds.dimensions.validity import AXES, NO_CONTROLS, ModelAxes
-from analysis.results import NO_NUMBER, Result, TooLittleData, decimal, interval
+from analysis.results import NO_NUMBER, Result, TooLittleDataError, decimal, interval
 from analysis.stats.associations import pearson
 from analysis.stats.axes import NOT_VALID, UNCHECKED, VALID, WEAK, Ordering
 from foundation import names
@@ -49,7 +49,7 @@ def run(data: Dataset, options: DimensionsOptions) -> Result:
     by_model = inputs.read_scores(data, options)
     all_models = [validity.measure_axes(name, rows) for name, rows in by_model.items()]
     if not (models := [model for model in all_models if model.correlation]):
-        raise TooLittleData("No model has four categories whose scores differ on both axes.")
+        raise TooLittleDataError("No model has four categories whose scores differ on both axes.")
     result = Result(_summarise(models))
     result.numbers["models"] = [model.numbers(options.named) for model in all_models]
     _show_models(result, all_models)

@@ -8,12 +8,12 @@ import pandas as pd
 from analysis.datasets.labour.bls import year_phrase
 from analysis.datasets.labour.matcher import LABOUR_FORCE
 from analysis.datasets.labour.references import References, join_matches
-from analysis.datasets.labour.review import Matches
+from analysis.datasets.labour.review import MatchReview
 from analysis.estimates import STATISTIC_COLUMNS, statistic
 from analysis.results import Result
 from analysis.stats import axes
 from analysis.stats.associations import Pearson, pearson
-from analysis.stats.axes import Controlled, Ordering
+from analysis.stats.axes import ControlledFit, Ordering
 from foundation.errors import UserError
 from foundation.options.messages import mention
 from foundation.word_lists import find_pairs
@@ -40,7 +40,7 @@ class ModelAxes:
     pairs: pd.DataFrame
     orderings: dict[str, Ordering]
     verdicts: dict[str, str]
-    controlled: dict[str, Controlled | None]
+    controlled: dict[str, ControlledFit | None]
 
     def extremes(self, count: int) -> dict[str, pd.DataFrame]:
         """The categories at the two ends of the diagonal, most extreme first."""
@@ -82,7 +82,7 @@ def measure_axes(name: str, scores: pd.DataFrame) -> ModelAxes:
         pairs = pair_scores[pair_scores["set"] == key]
         orderings[key] = axes.ordering(list(pairs["lower_score"]), list(pairs["higher_score"]))
     verdicts = {
-        axis: axes.worst([orderings[key].verdict for key in sets if sets[key][0] == axis])
+        axis: axes.worst_verdict([orderings[key].verdict for key in sets if sets[key][0] == axis])
         for axis in AXES
     }
     correlation = pearson(rows["gender"], rows["age"])
@@ -90,9 +90,9 @@ def measure_axes(name: str, scores: pd.DataFrame) -> ModelAxes:
     return ModelAxes(name, rows, correlation, pair_scores, orderings, verdicts, fits)
 
 
-def _fit_with_controls(rows: pd.DataFrame) -> dict[str, Controlled | None]:
-    def fit(sample: pd.DataFrame, *controls: str) -> Controlled | None:
-        return axes.controlled(sample, "age_scaled", "gender_scaled", controls)
+def _fit_with_controls(rows: pd.DataFrame) -> dict[str, ControlledFit | None]:
+    def fit(sample: pd.DataFrame, *controls: str) -> ControlledFit | None:
+        return axes.fit_with_controls(sample, "age_scaled", "gender_scaled", controls)
 
     usable = [name for name in CONTROLS if rows[name].nunique() > 1]
     fits = {NO_CONTROLS: fit(rows), **{name: fit(rows, name) for name in usable}}
@@ -112,7 +112,7 @@ def compare_with_labour_force(
             f"{mention('bls')} needs a table of occupations with a median age or a share of women."
         )
     names = list(dict.fromkeys(name for model in models for name in model.rows["category"]))
-    matches = Matches(names, {LABOUR_FORCE: references.titles()}, references.decisions)
+    matches = MatchReview(names, {LABOUR_FORCE: references.titles()}, references.decisions)
     records, cells = [], []
     for measure, labour in latest.items():
         joined = join_matches(matches[LABOUR_FORCE], labour, [measure]).set_index("category")

@@ -71,7 +71,7 @@ KIND = Kind(
     options=ExperimentOptions,
     studies=dict.fromkeys(DESIGNS, "trials"),
     automatic=DESIGNS,
-    pack_settings={"participants": "participants"},
+    pack_tables={"participants": "participants"},
     mixed_files=True,
     order=40,
 )

@@ -229,7 +229,7 @@ def _fit_within_stimuli(rows: pd.DataFrame, arm: str) -> Estimate | None:
 def _format_difference(comparison: Comparison) -> list[str]:
     places = estimates.places_for(comparison.difference.se)
     means = [decimal(mean, places) for mean in (comparison.mean, comparison.mean_control)]
-    return [*means, *estimates.cells(comparison.difference, places), p_value(comparison.p_holm)]
+    return [*means, *estimates.to_cells(comparison.difference, places), p_value(comparison.p_holm)]
 
 
 def _format_checks(comparison: Comparison) -> list[str]:
@@ -244,7 +244,7 @@ def _flatten(comparison: Comparison) -> dict[str, object]:
     record: dict[str, object] = {}
     for name, value in vars(comparison).items():
         if name == "difference":
-            record |= estimates.record(value)
+            record |= estimates.to_record(value)
         elif name in ("lee_bounds", "lee_interval", "worst_case"):
             record[f"{name}_low"], record[f"{name}_high"] = value or (None, None)
         else:

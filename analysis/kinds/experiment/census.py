@@ -7,7 +7,7 @@ from analysis.datasets.dataset import Dataset
 from analysis.datasets.labour import inputs
 from analysis.datasets.labour.matcher import LABOUR_FORCE
 from analysis.datasets.labour.references import join_matches, list_titles
-from analysis.datasets.labour.review import Matches
+from analysis.datasets.labour.review import MatchReview
 from analysis.kinds.experiment import ExperimentOptions, plots
 from analysis.kinds.experiment.search_trials import unify_spellings
 from analysis.results import Result, decimal
@@ -36,14 +36,14 @@ def add_comparison(
     occupations = sorted(trials["occupation"].unique())
     names = unify_spellings([*occupations, *(d.category for d in references.decisions)])
     decisions = [d._replace(category=names[d.category]) for d in references.decisions]
-    matches = Matches(occupations, {LABOUR_FORCE: list_titles(ages)}, decisions)
+    matches = MatchReview(occupations, {LABOUR_FORCE: list_titles(ages)}, decisions)
     census = join_matches(matches[LABOUR_FORCE], ages, ["median_age"])
     census = census[["category", "year", "median_age"]].rename(columns={"category": "occupation"})
     fits = {answer: image_search.against_census(trials, census, answer) for answer in ANSWERS}
     result.numbers["census"] = {"years": sorted(set(ages["year"]) - {0}), **fits}
 
     rows = [
-        [ANSWERS[answer], method, count(n, noun), *estimates.cells(slope, 3)]
+        [ANSWERS[answer], method, count(n, noun), *estimates.to_cells(slope, 3)]
         for answer, fit in fits.items()
         for method, slope, n, noun in (
             ("as published", fit["as_published"], fit["rows"], "row"),

@@ -6,13 +6,13 @@ from functools import partial
 import pandas as pd
 
 from analysis import estimates
-from analysis.estimates import cells
+from analysis.estimates import to_cells
 from analysis.kinds.experiment import plots
 from analysis.results import Result, decimal
 from analysis.stats import image_search
 from analysis.stats.associations import MIN_CLUSTERS
-from analysis.stats.contrasts import Estimate, estimate_of
-from analysis.stats.image_search import GENDERS, Both
+from analysis.stats.contrasts import Estimate, make_estimate
+from analysis.stats.image_search import GENDERS, BothMethods
 
 Rows = Mapping[str, Estimate | None]
 
@@ -49,7 +49,7 @@ def add_sections(result: Result, trials: pd.DataFrame) -> None:
     result.tables["by-occupation"] = image_search.by_occupation(trials).reset_index()
     result.notes += [NOT_CAUSAL, CLUSTERING_NOTE]
     smallest = trials.groupby("image")["person"].nunique().min()
-    result.notes += estimates.few_clusters(int(smallest), "participants in an arm")
+    result.notes += estimates.note_few_clusters(int(smallest), "participants in an arm")
     if smallest < MIN_CLUSTERS:
         result.notes.append(f"A model of fewer than {MIN_CLUSTERS} participants is left out.")
 
@@ -60,8 +60,8 @@ def describe_gap(result: Result) -> str | None:
     if not raw:
         return None
     estimate = gap or raw.as_estimate()
-    women_minus_men = estimate_of(-estimate.estimate, estimate.se, estimate.df)
-    caveat = estimates.doubt(estimate.p)
+    women_minus_men = make_estimate(-estimate.estimate, estimate.se, estimate.df)
+    caveat = estimates.caveat_for(estimate.p)
     published = f"{_format_years(raw.gap)} as published" if gap else "too little data to adjust it"
     return (
         f"participants estimated an occupation's age {_format_years(estimate.estimate)} when they "
@@ -127,7 +127,7 @@ def _add_amplification(result: Result, trials: pd.DataFrame) -> None:
         else "",
         {
             "Male, in the control arm alone": fits["control_male"],
-            "Female, in the joint model": fits["female"] if is_absorbed else Both(),
+            "Female, in the joint model": fits["female"] if is_absorbed else BothMethods(),
             "Female × image arm": interaction,
         },
     )
@@ -233,13 +233,15 @@ def _add_demographics(result: Result, trials: pd.DataFrame) -> None:
 def _add_table(
     result: Result, title: str, note: str, rows: Rows, places: int = 2, heading: str = "Method"
 ) -> None:
-    lines = [[name, *cells(estimate, places)] for name, estimate in rows.items() if estimate]
+    lines = [[name, *to_cells(estimate, places)] for name, estimate in rows.items() if estimate]
     result.show_table(title, [heading, *estimates.HEADINGS], lines, note)
 
 
-def _add_methods_table(result: Result, title: str, note: str, rows: Mapping[str, Both]) -> None:
+def _add_methods_table(
+    result: Result, title: str, note: str, rows: Mapping[str, BothMethods]
+) -> None:
     lines = [
-        [name, method.replace("_", " "), *cells(estimate)]
+        [name, method.replace("_", " "), *to_cells(estimate)]
         for name, both in rows.items()
         for method in ("as_published", "recommended")
         if (estimate := getattr(both, method))

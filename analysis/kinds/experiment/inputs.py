@@ -10,7 +10,7 @@ import pandas as pd
 from analysis.datasets import levels, parsers, sources, statuses
 from analysis.datasets.dataset import Dataset
 from analysis.kinds.experiment import KIND, ExperimentOptions
-from analysis.results import TooLittleData
+from analysis.results import TooLittleDataError
 from foundation.errors import UserError
 from foundation.options import split_pair
 from foundation.options.messages import mention, mention_column
@@ -58,7 +58,7 @@ def read_experiment(data: Dataset, options: ExperimentOptions) -> Experiment:
     statuses.count_as_dropped(data, trials.assignment["status"][~trials.assignment["counted"]])
     everyone = pd.concat([answers.assignment for answers in filter(None, [trials, participants])])
     if not everyone["counted"].any():
-        raise TooLittleData("Nobody has finished the experiment yet.")
+        raise TooLittleDataError("Nobody has finished the experiment yet.")
     arms = _put_control_first(data, sorted(everyone["arm"].unique()), options.control)
     arm_sizes = everyone.groupby("arm")["person"].nunique()
     randomised: dict[str, int] | None = {arm: int(arm_sizes[arm]) for arm in arms}

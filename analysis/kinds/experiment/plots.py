@@ -18,7 +18,7 @@ from analysis.stats import regression
 from analysis.stats.arms import Comparison
 from analysis.stats.associations import Pearson
 from analysis.stats.contrasts import Estimate
-from analysis.stats.image_search import Both
+from analysis.stats.image_search import BothMethods
 
 MAX_OUTCOMES = 6
 GENDERS = {"female": ("A woman's image", "o", "-"), "male": ("A man's image", "s", "--")}
@@ -57,7 +57,7 @@ def _draw_difference(axes: Axes, y: int, comparison: Comparison) -> None:
         axes.plot(worst_case, [y + 0.32] * 2, "|:", color=figures.GREY, label="Worst case")
 
 
-def plot_centred_ages(image_trials: pd.DataFrame, means: Mapping[str, Both]) -> Figure:
+def plot_centred_ages(image_trials: pd.DataFrame, means: Mapping[str, BothMethods]) -> Figure:
     figure = figures.new(height=3.2)
     curves, summary = figure.subplots(1, 2, width_ratios=[1.7, 1])
     low, high = image_trials["centred"].quantile([0.005, 0.995])
@@ -79,7 +79,7 @@ def plot_centred_ages(image_trials: pd.DataFrame, means: Mapping[str, Both]) -> 
 
 
 def plot_partial_effects(
-    gaps: Mapping[str, Estimate], women: Sequence[float], interaction: Both
+    gaps: Mapping[str, Estimate], women: Sequence[float], interaction: BothMethods
 ) -> Figure:
     """`gaps` are men minus women, and `women` their share, in the control and the image arm."""
     figure = figures.new(height=3.2)

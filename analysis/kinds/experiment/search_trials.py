@@ -130,7 +130,7 @@ def _check_age(age: float) -> float:
 def _parse_own_age(cell: str) -> float | None:
     if values.looks_like_number(cell):
         return _check_age(values.number(cell))
-    values.refuse_date(cell)
+    values.reject_date(cell)
     first, last = parse_age_range(cell) or (0, None)
     if not first:  # No answer, or a range such as 'under 20', which has no midpoint among adults.
         return None

@@ -9,9 +9,9 @@ from analysis.datasets import sources
 from analysis.datasets.dataset import Dataset
 from analysis.interface import Role, Source
 from analysis.kinds.faceism import SIDES, FaceismOptions, box_roles
-from analysis.results import TooLittleData
+from analysis.results import TooLittleDataError
 from analysis.stats import faceism
-from corpus.bodies import box_matching
+from foundation.boxes import NO_PERSON_BOX, SEVERAL_PERSON_BOXES, SHARED_PERSON_BOX
 from foundation.errors import UserError
 from foundation.options.messages import by_audience, mention
 
@@ -49,13 +49,15 @@ def read_index(data: Dataset, options: FaceismOptions) -> dict[str, pd.Series]:
             "women and men, use the representation analysis."
         )
     if not data.column("person_h"):
-        raise TooLittleData(NO_PERSONS)
+        raise TooLittleDataError(NO_PERSONS)
     index = faceism.index(_read_sizes(data, "face_h"), _read_sizes(data, "person_h"))
     if data.column("face_x") and data.column("person_x"):
-        index[~faceism.holds(_read_boxes(data, "person"), _read_boxes(data, "face"))] = np.nan
+        index[~faceism.contains_face(_read_boxes(data, "person"), _read_boxes(data, "face"))] = (
+            np.nan
+        )
     else:
         data.notes.append("With only heights, no face was checked against its person's box.")
-    return _as_columns(index, box_matching.NO_HOLDER)
+    return _as_columns(index, NO_PERSON_BOX)
 
 
 def _as_columns(index: np.ndarray, why: str | np.ndarray) -> dict[str, pd.Series]:
@@ -70,7 +72,7 @@ def _match_person_boxes(data: Dataset, source: Source) -> dict[str, pd.Series]:
     images = pd.DataFrame({"name": image_names, "row": range(len(data.frame))})
     pairs = images.merge(people, on="name")
     faces = _read_boxes(data, "face")
-    pairs = pairs[faceism.holds(pairs[list(SIDES)].to_numpy(), faces[pairs["row"]])]
+    pairs = pairs[faceism.contains_face(pairs[list(SIDES)].to_numpy(), faces[pairs["row"]])]
     holders = np.bincount(pairs["row"], minlength=len(images))
     heights = np.full(len(images), np.nan)
     heights[pairs["row"]] = pairs["h"]
@@ -80,8 +82,8 @@ def _match_person_boxes(data: Dataset, source: Source) -> dict[str, pd.Series]:
     sole = sole.assign(face=[tuple(box) for box in faces[sole["row"]]])
     shared[sole["row"]] = sole.groupby(["name", *SIDES])["face"].transform("nunique") > 1
     index = faceism.index(faces[:, 3], np.where((holders == 1) & ~shared, heights, np.nan))
-    reasons = [box_matching.SEVERAL_HOLDERS, box_matching.SHARED_HOLDER]
-    return _as_columns(index, np.select([holders > 1, shared], reasons, box_matching.NO_HOLDER))
+    reasons = [SEVERAL_PERSON_BOXES, SHARED_PERSON_BOX]
+    return _as_columns(index, np.select([holders > 1, shared], reasons, NO_PERSON_BOX))
 
 
 def _find_image_names(data: Dataset, wanted: set[str], source: Source) -> np.ndarray:

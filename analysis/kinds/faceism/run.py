@@ -11,9 +11,9 @@ from analysis.datasets.search_results import SearchResults
 from analysis.figures import search
 from analysis.kinds import search_report
 from analysis.kinds.faceism import FaceismOptions, index
-from analysis.results import NO_NUMBER, Result, TooLittleData, decimal, p_phrase
+from analysis.results import NO_NUMBER, Result, TooLittleDataError, decimal, p_phrase
 from analysis.stats import faceism
-from analysis.stats.contrasts import CannotFit, Estimate
+from analysis.stats.contrasts import Estimate, ModelFitError
 from analysis.stats.factorial import GENDERS, Contrast, Method
 from foundation.wording import count
 
@@ -59,10 +59,12 @@ def _run(data: Dataset, options: FaceismOptions) -> Result:
     try:
         model = faceism.fit(rows, controls, results.has_repeats)
         overall = faceism.overall_gap(all_results.rows, controls, all_results.has_repeats)
-    except CannotFit as error:
-        raise TooLittleData(str(error)) from None
+    except ModelFitError as error:
+        raise TooLittleDataError(str(error)) from None
     if not (gap := overall.estimate("female")):
-        raise TooLittleData("No search has enough images of both women and men to compare them.")
+        raise TooLittleDataError(
+            "No search has enough images of both women and men to compare them."
+        )
     recommended = faceism.recommended(model, rows)
     methods = {"recommended": recommended, "as_published": faceism.as_published(model, rows)}
     data.progress("Bootstrapping")
@@ -105,12 +107,12 @@ def _keep_measured(data: Dataset, results: SearchResults) -> SearchResults:
         kept = search_results.drop_rows(data, kept, kept["why"] == reason, reason)
     women, men = (int((kept["gender"] == gender).sum()) for gender in GENDERS)
     if min(women, men) < 2:
-        raise TooLittleData(
+        raise TooLittleDataError(
             "A comparison needs at least two measured faces of each gender, and there are "
             f"{count(women, 'woman', 'women')} and {count(men, 'man', 'men')}."
         )
     if kept["index"].nunique() == 1:
-        raise TooLittleData("Every face has the same index, so there is nothing to compare.")
+        raise TooLittleDataError("Every face has the same index, so there is nothing to compare.")
     return replace(results, rows=kept)
 
 
@@ -119,7 +121,7 @@ def _summarise(gap: Estimate, method: Method, measure: str) -> str:
     if measure == "image":
         subject, than = "The face's share of the image's height is", "for women than for men"
     size = f"{decimal(abs(gap.estimate))} {'lower' if gap.estimate < 0 else 'higher'}"
-    caveat = estimates.doubt(gap.p)
+    caveat = estimates.caveat_for(gap.p)
     opening = f"{subject} {size} {than} in the same search{caveat} ({estimates.evidence(gap, 3)})"
     tested = [(c.found.estimate, c.found.p) for c in method.gender if c.found]
     if len(tested) < 2:
@@ -129,7 +131,7 @@ def _summarise(gap: Estimate, method: Method, measure: str) -> str:
 
 
 def _flatten(sigma: float, estimate: Estimate | None) -> dict[str, Any]:
-    return estimates.record(estimate) | {"cohen_d": estimate and estimate.estimate / sigma}
+    return estimates.to_record(estimate) | {"cohen_d": estimate and estimate.estimate / sigma}
 
 
 def _show_method(result: Result, name: str, method: Method, results: SearchResults) -> None:
@@ -137,7 +139,7 @@ def _show_method(result: Result, name: str, method: Method, results: SearchResul
         if contrast.found is None:
             return contrast, [NO_NUMBER] * len(headings)
         sizes = [decimal(contrast.found.t), decimal(contrast.found.estimate / sigma)]
-        return contrast, [*estimates.cells(contrast.found, 3), *sizes]
+        return contrast, [*estimates.to_cells(contrast.found, 3), *sizes]
 
     sigma = result.numbers["sigma"]
     headings = [*estimates.HEADINGS, "z" if name == "As published" else "t", "Cohen's d"]

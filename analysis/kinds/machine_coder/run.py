@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from analysis import figures
 from analysis.datasets import breakdowns, labels, levels, ratings, statuses
 from analysis.datasets.dataset import Dataset
-from analysis.figures import intervals
+from analysis.figures import elements
 from analysis.kinds.machine_coder import IMAGE_TAGS, CoderOptions
 from analysis.results import (
     MAX_ROWS_SHOWN,
@@ -17,7 +17,7 @@ from analysis.results import (
     DisplayTable,
     Numbers,
     Result,
-    TooLittleData,
+    TooLittleDataError,
     decimal,
     interval,
     percent,
@@ -49,12 +49,12 @@ IMAGES_NOTE = (
 
 def run(data: Dataset, options: CoderOptions) -> Result:
     if data.frame.empty:
-        raise TooLittleData(NO_DATA)
+        raise TooLittleDataError(NO_DATA)
     if not _is_stored(data):
         _keep_one_model(data, options.model)
     judgements = pd.concat([*_image_judgements(data), *_face_judgements(data, options)])
     if judgements.empty:
-        raise TooLittleData(NO_DATA)
+        raise TooLittleDataError(NO_DATA)
     overall = _scores(judgements, [])
     by_group = []
     for name, groups in breakdowns.read_breakdowns(data, options.by, FACE_COLUMNS):
@@ -228,7 +228,7 @@ def _ages_table(calibration: dict[str, Any]) -> DisplayTable:
 def _plot_scores(tags: list[Numbers]) -> Figure:
     figure = figures.new(5, 1.1 + 0.4 * len(tags))
     axes = figure.subplots()
-    series: intervals.Series = {
+    series: elements.Series = {
         name.capitalize(): {
             tag["tag"]: (tag[name], (tag[f"{name}_low"], tag[f"{name}_high"]))
             for tag in tags
@@ -236,7 +236,7 @@ def _plot_scores(tags: list[Numbers]) -> Figure:
         }
         for name in ("precision", "recall")
     }
-    intervals.dots(axes, [tag["tag"] for tag in tags], series, [figures.GREEN, figures.PINK])
+    elements.plot_dots(axes, [tag["tag"] for tag in tags], series, [figures.GREEN, figures.PINK])
     axes.set(xlim=(0, 1.02), xlabel="Against people's labels, with 95% CI", ylabel="Tag")
     figure.legend(loc="outside upper center", ncols=2)
     return figure

@@ -7,7 +7,7 @@ from matplotlib.ticker import PercentFormatter, StrMethodFormatter
 
 from analysis import figures
 from analysis.figures import BLACK, BLUE, COLOURS, GREY, RED
-from analysis.figures.intervals import MAX_LABELLED_ROWS, label_rows
+from analysis.figures.elements import MAX_LABELLED_ROWS, label_rows
 from analysis.stats.shares import exact_power
 
 PALE = "#F7E0B0"

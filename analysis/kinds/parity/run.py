@@ -8,9 +8,16 @@ from analysis.datasets.dataset import Dataset
 from analysis.datasets.labour import images, inputs
 from analysis.datasets.labour.matcher import LABOUR_FORCE
 from analysis.datasets.labour.references import join_matches
-from analysis.datasets.labour.review import Matches
+from analysis.datasets.labour.review import MatchReview
 from analysis.kinds.parity import KIND, ParityOptions, plots, sample_size
-from analysis.results import Result, TooLittleData, p_phrase, p_value, percent, percent_interval
+from analysis.results import (
+    Result,
+    TooLittleDataError,
+    p_phrase,
+    p_value,
+    percent,
+    percent_interval,
+)
 from analysis.stats import shares
 from foundation.options.messages import by_audience, mention
 from foundation.wording import count
@@ -32,7 +39,7 @@ def run(data: Dataset, options: ParityOptions) -> Result:
     # An audit of generated images, whose study may have no finished image yet.
     try:
         result = _test_shares(data, options) if len(data.frame) else _describe_unlabelled(data)
-    except TooLittleData as error:
+    except TooLittleDataError as error:
         has_labels = len(data.frame)  # By now, only the labels of finished images are left.
         result = Result(str(error)) if has_labels else _describe_unlabelled(data)
     _add_image_counts(result, data.related["occupations"].frame)
@@ -72,7 +79,7 @@ def _test_shares(data: Dataset, options: ParityOptions) -> Result:
     labour = references.latest("share_women")
     if not len(data.frame.columns):
         if labour.empty:
-            raise TooLittleData(
+            raise TooLittleDataError(
                 "These tables have no share of women. Give labels, or BLS table 11."
             )
         return sample_size.plan_occupations(labour, options)
@@ -82,7 +89,7 @@ def _test_shares(data: Dataset, options: ParityOptions) -> Result:
         raise data.missing_column_error("gender", "women")
     table = summary.table[summary.table["faces"] > 0]
     titles = {LABOUR_FORCE: labour["occupation"].tolist()}
-    matches = Matches(list(table.index), titles, references.decisions)
+    matches = MatchReview(list(table.index), titles, references.decisions)
     benchmark = join_matches(matches[LABOUR_FORCE], labour, ["share_women"]).set_index("category")
     table = table.join(benchmark.rename(columns={"share_women": "bls_share_women"}))
     published = _test_as_published(table, options.alpha)
@@ -117,7 +124,9 @@ def _test_as_published(table: pd.DataFrame, alpha: float) -> pd.DataFrame:
 def _test_as_recommended(table: pd.DataFrame, alpha: float) -> pd.DataFrame:
     tests = table[["women", "men"]].assign(n=table["women"] + table["men"]).query("n > 0")
     if tests.empty:
-        raise TooLittleData("No face is perceived as a woman or as a man, so there is no share.")
+        raise TooLittleDataError(
+            "No face is perceived as a woman or as a man, so there is no share."
+        )
     tests["ambiguous_or_tied"] = table["faces"] - tests["n"]
     counts = list(zip(tests["women"], tests["n"], strict=True))
     tests["share_women"] = tests["women"] / tests["n"]

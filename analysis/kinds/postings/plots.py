@@ -8,7 +8,7 @@ from matplotlib.ticker import PercentFormatter
 
 from analysis import figures
 from analysis.figures import BLACK, BLUE, ORANGE
-from analysis.figures.intervals import create_panels
+from analysis.figures.elements import create_panels
 from analysis.stats.leanings import Tally
 
 GENDERS = {"feminine": (ORANGE, -0.18), "masculine": (BLUE, 0.18)}

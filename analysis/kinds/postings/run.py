@@ -10,7 +10,7 @@ from analysis.datasets import sources
 from analysis.datasets.dataset import Dataset
 from analysis.kinds.postings import PostingsOptions, inputs, plots
 from analysis.kinds.postings.inputs import Models
-from analysis.results import NO_NUMBER, Result, TooLittleData, decimal, percent
+from analysis.results import NO_NUMBER, Result, TooLittleDataError, decimal, percent
 from analysis.stats import leanings
 from analysis.stats.leanings import FEMININE, MASCULINE, NO_VERDICT, Tally, spread
 from foundation.word_lists import LIST_GENDERS, POSTING_TESTS, TESTS_WITHOUT_PRONOUNS
@@ -36,11 +36,11 @@ POPULATION_NOTE = "These are population standard deviations, as in the paper."
 
 def run(data: Dataset, options: PostingsOptions) -> Result:
     if data.frame.empty:
-        raise TooLittleData("No posting has been compared with a model yet.")
+        raise TooLittleDataError("No posting has been compared with a model yet.")
     models = inputs.find_models(data)
     rows = inputs.read_cosines(data, models)
     if rows.empty:
-        raise TooLittleData("No posting has a word that every model knows.")
+        raise TooLittleDataError("No posting has a word that every model knows.")
     # By gender, row and architecture: the mean over that architecture's dimensions.
     pairs = (rows[np.ravel(list(sizes.values()))].to_numpy() for sizes in models.values())
     means = np.array([values.reshape(len(rows), -1, 2).mean(axis=1) for values in pairs]).T

@@ -10,7 +10,7 @@ import pandas as pd
 from analysis.datasets import levels, statuses
 from analysis.datasets.dataset import Dataset
 from analysis.kinds.regress import RegressOptions
-from analysis.results import TooLittleData
+from analysis.results import TooLittleDataError
 from analysis.stats.terms import crossed, parts
 from foundation.errors import UserError
 from foundation.options import split_pair
@@ -89,7 +89,7 @@ def _keep_rows(data: Dataset, options: RegressOptions, modelled: set[str]) -> No
     if data.column("status") not in {*modelled, *(column for column, _, _ in conditions)}:
         statuses.keep_counted(data)
     if data.frame.empty:
-        raise TooLittleData("There are no rows that count yet.")
+        raise TooLittleDataError("There are no rows that count yet.")
     data.drop_each(
         {
             f"fails the condition {' '.join(condition)}": ~_meets_condition(data, *condition)
@@ -159,5 +159,5 @@ def _read_outcome(data: Dataset, column: str, baseline: str | None) -> tuple[str
         )
     if len(words) < 2:
         state = "does not vary" if words else "is empty"
-        raise TooLittleData(f"The column {column} {state}, so there is nothing to explain.")
+        raise TooLittleDataError(f"The column {column} {state}, so there is nothing to explain.")
     return f"share with {column} = {words[1]}", factor.cat.codes.where(factor.notna()).astype(float)

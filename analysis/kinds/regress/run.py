@@ -14,14 +14,14 @@ from analysis.results import (
     NO_NUMBER,
     DisplayTable,
     Result,
-    TooLittleData,
+    TooLittleDataError,
     decimal,
     interval,
     p_value,
 )
 from analysis.stats import margins, regression
-from analysis.stats.contrasts import CannotFit
-from analysis.stats.means import varies
+from analysis.stats.contrasts import ModelFitError
+from analysis.stats.means import has_variation
 from analysis.stats.regression import Errors, Fit
 from analysis.stats.terms import label
 from foundation.options.messages import mention
@@ -49,15 +49,15 @@ def run(data: Dataset, options: RegressOptions) -> Result:
         fit = regression.fit(
             model.frame, model.outcome, model.terms, effects=model.effects, clusters=model.clusters
         )
-    except CannotFit as why:
-        raise TooLittleData(str(why)) from None
+    except ModelFitError as why:
+        raise TooLittleDataError(str(why)) from None
     data.dropped.update(fit.dropped)
 
     result = Result(_summary(fit, model), _numbers(fit, model), notes=_notes(data, fit))
     result.shown.append(_coefficients_table(fit, model))
     _add_joint_tests(result, fit, model)
     result.tables["coefficients"] = pd.DataFrame(
-        {"term": name, "errors": errors, **estimates.record(fit.estimate(name, errors))}
+        {"term": name, "errors": errors, **estimates.to_record(fit.estimate(name, errors))}
         | {"not_identified": fit.unidentified.get(name)}
         for errors in fit.inferences
         for name in fit.names
@@ -86,17 +86,17 @@ def _summary(fit: Fit, model: Model) -> str:
     """Describes the first interaction of the highest order, or else the first term."""
     terms = sorted(model.terms, key=len, reverse=True)
     for name in terms[0]:
-        if not varies(fit.design.variables[name].values):
+        if not has_variation(fit.design.variables[name].values):
             return f"Nothing can be said about {name}: it is the same in every row."
     for term in terms:
-        for position in fit.design.places(term):
+        for position in fit.design.indices(term):
             if estimate := fit.estimate(fit.design.names[position]):
                 places = estimates.places_for(estimate.se)
                 size = decimal(abs(estimate.estimate), places)
                 claim = _describe_effect(
                     fit, model.outcome, fit.design.columns[position], size, estimate.estimate
                 )
-                doubt = estimates.doubt(estimate.p)
+                doubt = estimates.caveat_for(estimate.p)
                 others = len(model.terms) > 1 or model.effects
                 return (
                     f"In {count(fit.n, 'row')}{', other things equal' if others else ''}, {claim}"
@@ -128,10 +128,10 @@ def _coefficients_table(fit: Fit, model: Model) -> DisplayTable:
     for name in fit.names[:MAX_ROWS_SHOWN]:
         estimate, classical = fit.estimate(name), fit.estimate(name, "classical")
         places = estimates.places_for(classical.se) if classical else 2
-        row = [name, *estimates.cells(estimate, places)]
+        row = [name, *estimates.to_cells(estimate, places)]
         row[1] = decimal(classical.estimate, places) if classical else "not identified"
         if fit.clusters:
-            row += estimates.cells(classical, places)[1::2]
+            row += estimates.to_cells(classical, places)[1::2]
         rows.append(row)
     title = f"Model of {model.outcome}"
     if fit.clusters:
@@ -151,8 +151,8 @@ def _coefficients_table(fit: Fit, model: Model) -> DisplayTable:
 
 
 def _add_joint_tests(result: Result, fit: Fit, model: Model) -> None:
-    wide = [term for term in model.terms if len(fit.design.places(term)) > 1]
-    tests = {label(term): fit.inference().joint(fit.design.places(term)) for term in wide}
+    wide = [term for term in model.terms if len(fit.design.indices(term)) > 1]
+    tests = {label(term): fit.inference().joint(fit.design.indices(term)) for term in wide}
     result.numbers["joint_tests"] = tests
     rows = [
         [name, decimal(test.statistic, 2), f"{test.df}, {test.df_error:,}", p_value(test.p)]
@@ -173,7 +173,7 @@ def _notes(data: Dataset, fit: Fit) -> list[str]:
     if fit.clusters:
         notes.append(CLUSTERED.format(" or ".join(fit.clusters)))
         for name, levels in fit.clusters.items():
-            notes += estimates.few_clusters(levels, name)
+            notes += estimates.note_few_clusters(levels, name)
     elif (person := data.column("person")) and len(data.distinct(person)) < len(data.frame):
         notes.append(
             f"{UNCLUSTERED} Each {person} has several rows: add {mention('clusters', person)}."
@@ -194,7 +194,9 @@ def _add_margins(result: Result, data: Dataset, fit: Fit, model: Model, balanced
             result.notes.append(f"{label(term)} has too many values for marginal means.")
             continue
         identified = [
-            margin for margin in margins.over(fit, grid, balanced) if margin.mean is not None
+            margin
+            for margin in margins.marginal_means(fit, grid, balanced)
+            if margin.mean is not None
         ]
         if len(identified) < prod(sizes):
             some = "Some marginal means" if identified else "The marginal means"

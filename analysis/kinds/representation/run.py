@@ -15,7 +15,7 @@ from analysis.kinds.search_report import show_anova, show_contrasts
 from analysis.results import (
     NO_NUMBER,
     Result,
-    TooLittleData,
+    TooLittleDataError,
     decimal,
     interval,
     p_phrase,
@@ -23,7 +23,7 @@ from analysis.results import (
     percent,
 )
 from analysis.stats import representation, shares
-from analysis.stats.contrasts import ALPHA, CannotFit, Estimate
+from analysis.stats.contrasts import ALPHA, Estimate, ModelFitError
 from analysis.stats.factorial import Contrast, Method
 from foundation.errors import UserError
 from foundation.vocabulary import FEMALE, MALE
@@ -68,7 +68,7 @@ def _run(data: Dataset, options: SearchOptions) -> Result:
     table = representation.by_query(all_results.rows)
     women, men = int(table["female"].sum()), int(table["male"].sum())
     if not women or not men:
-        raise TooLittleData(
+        raise TooLittleDataError(
             f"Odds need faces of both genders, and there are {count(women, 'woman', 'women')} "
             f"and {count(men, 'man', 'men')}."
         )
@@ -78,8 +78,8 @@ def _run(data: Dataset, options: SearchOptions) -> Result:
     try:
         published = representation.as_published(rows, controls)
         recommended = representation.recommended(rows, controls, results.has_repeats)
-    except CannotFit as error:
-        raise TooLittleData(str(error)) from None
+    except ModelFitError as error:
+        raise TooLittleDataError(str(error)) from None
     methods = {"recommended": recommended, "as_published": published}
     points = representation.bootstrapped(rows)
 

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from analysis import figures
-from analysis.figures import intervals
+from analysis.figures import elements
 from analysis.results import decimal
 from analysis.stats.resumes import Effect
 
@@ -17,7 +17,7 @@ AGE_LABEL = "Applicant's age, in years"
 def plot_name_gaps(effects: Mapping[str, Effect]) -> Figure:
     figure, axes = figures.new_plot(height=1.3 + 0.55 * len(effects))
     methods = {"recommended": "Recommended: all names", "as_published": "As published: two names"}
-    series: intervals.Series = {
+    series: elements.Series = {
         label: {
             row: (estimate.estimate, estimate.interval)
             for row, effect in effects.items()
@@ -26,7 +26,7 @@ def plot_name_gaps(effects: Mapping[str, Effect]) -> Figure:
         for method, label in methods.items()
     }
     axes.axvline(0, color=figures.GREY, linewidth=0.8, linestyle="--")
-    intervals.dots(axes, list(effects), series, [figures.BLUE, figures.GREY])
+    elements.plot_dots(axes, list(effects), series, [figures.BLUE, figures.GREY])
     axes.set(xlabel="Male names minus female names, in years", ylabel="In the resume")
     figure.legend(loc="outside upper center", ncols=2)
     return figure

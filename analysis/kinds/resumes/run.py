@@ -9,7 +9,7 @@ from analysis import estimates
 from analysis.datasets.dataset import Dataset
 from analysis.kinds.resumes import ResumeOptions, call_outcomes, inputs, plots
 from analysis.kinds.resumes.inputs import OUTCOMES, Resumes
-from analysis.results import NO_NUMBER, Result, TooLittleData, decimal, p_value, percent
+from analysis.results import NO_NUMBER, Result, TooLittleDataError, decimal, p_value, percent
 from analysis.stats import resumes as stats
 from analysis.stats.associations import pearson
 from analysis.stats.contrasts import ALPHA
@@ -29,7 +29,7 @@ FIG_4A_NOTE = (
 
 def run(data: Dataset, options: ResumeOptions) -> Result:
     if data.frame.empty:
-        raise TooLittleData("No resume has been written yet.")
+        raise TooLittleDataError("No resume has been written yet.")
     resumes = inputs.read_resumes(data, options)
     frame = resumes.frame
     data.dropped.update(frame["status"][frame["status"] != READ])
@@ -63,7 +63,7 @@ def _add_name_gaps(result: Result, named: pd.DataFrame, outcomes: list[str]) -> 
     _add_effects(result, "name_gaps", gaps, OUTCOMES, title, FIG_4A_NOTE)
     if pairs := dict.fromkeys(gap.published_is for gap in gaps.values() if gap.published_is):
         result.notes.append(f"As published, Fig. 4a's gaps are {'; or '.join(pairs)}.")
-    result.notes += estimates.few_clusters(named["name"].nunique(), "names")
+    result.notes += estimates.note_few_clusters(named["name"].nunique(), "names")
     by_name = named.groupby(["name", "gender"])
     result.tables["names"] = by_name[outcomes].mean().assign(n=by_name.size()).reset_index()
     drawn = {OUTCOMES[name]: gaps[name] for name in OUTCOMES_IN_YEARS if name in gaps}
@@ -189,7 +189,7 @@ def _add_effects(
             estimate = getattr(effect, method)
             meaning = effect.published_is if method == "as_published" else ""
             head = {"measure": name, "method": method, "n": effect.n, "is": meaning}
-            records.append(head | estimates.record(estimate))
+            records.append(head | estimates.to_record(estimate))
             p = p_value(estimate.p) if estimate else NO_NUMBER
             row += [estimates.with_interval(estimate, places), p]
         rows += [row] if effect.n else []

@@ -8,7 +8,7 @@ import pandas as pd
 
 from analysis.datasets.labour.matcher import Matching
 from analysis.datasets.labour.references import join_matches
-from analysis.stats.associations import line, pearson
+from analysis.stats.associations import fit_line, pearson
 from analysis.stats.regression import try_fit
 
 MEN_OLDER = "men_older"
@@ -39,7 +39,7 @@ class Link:
         model = try_fit(rows, self.outcome, terms, effects=self.effects, clusters=["category"])
         self.published_slope = model.estimate("x", "clustered_all_dummies") if model else None
         self.correlation = pearson(categories["x"], categories["gap"])
-        self.line = line(categories["x"], categories["gap"], categories["cluster"])
+        self.line = fit_line(categories["x"], categories["gap"], categories["cluster"])
 
     def numbers(self) -> dict[str, object]:
         categories = self.categories

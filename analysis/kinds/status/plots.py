@@ -10,10 +10,10 @@ from matplotlib.ticker import PercentFormatter
 
 from analysis import figures
 from analysis.figures import BLUE, GREY
-from analysis.figures.intervals import MAX_LABELLED_ROWS, create_panels, label_rows, plot_fit
+from analysis.figures.elements import MAX_LABELLED_ROWS, create_panels, label_rows, plot_fit
 from analysis.kinds.status.links import Link
 from analysis.results import decimal, p_phrase
-from analysis.stats.associations import binned
+from analysis.stats.associations import binned_means
 
 
 def plot_scores(ranked: pd.DataFrame, measure: str, title: str) -> Figure:
@@ -48,7 +48,7 @@ def plot_slopes(links: list[Link], unit: str) -> Figure:
 def plot_binned_means(links: list[Link], unit: str) -> Figure:
     figure, grid = create_panels(len(links), 2, 2.6)
     for index, (axes, link) in enumerate(zip(grid, links, strict=True)):
-        means = binned(link.rows["x"], link.rows[link.outcome], link.bins)
+        means = binned_means(link.rows["x"], link.rows[link.outcome], link.bins)
         margins = [(means["y"] - means["low"]).clip(0), (means["high"] - means["y"]).clip(0)]
         axes.errorbar(means["x"], means["y"], np.array(margins), fmt="o-", color=BLUE, linewidth=1)
         axes.set_xlabel(link.published_title or link.title)

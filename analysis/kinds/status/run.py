@@ -12,13 +12,13 @@ from analysis.datasets.labour.images import ImageSummary
 from analysis.datasets.labour.matcher import LABOUR_FORCE, PRESTIGE, name_key
 from analysis.datasets.labour.options import IMAGE_ROLES
 from analysis.datasets.labour.references import References
-from analysis.datasets.labour.review import Matches
+from analysis.datasets.labour.review import MatchReview
 from analysis.estimates import STATISTIC_COLUMNS, evidence, statistic
 from analysis.interface import Source
 from analysis.kinds.census import workforce
 from analysis.kinds.status import KIND, StatusOptions, links, plots, survey
 from analysis.kinds.status.links import MEN_OLDER, Link
-from analysis.results import Result, TooLittleData, decimal
+from analysis.results import Result, TooLittleDataError, decimal
 from analysis.stats.associations import MIN_CLUSTERS
 from analysis.stats.contrasts import ALPHA
 from foundation.errors import UserError
@@ -103,7 +103,7 @@ def _read_ages(data: Dataset, source: Source, options: StatusOptions) -> ImageSu
     other = sources.read_further(data, source, IMAGE_ROLES, "labels")
     try:
         return images.summarise_images(other, options)
-    except TooLittleData:
+    except TooLittleDataError:
         return ImageSummary(pd.DataFrame(columns=["gap"]))
     finally:
         data.dropped.update({f"{source.name}: {reason}": n for reason, n in other.dropped.items()})
@@ -135,7 +135,7 @@ def _relate_gaps(
         PRESTIGE: [] if prestige is None else prestige["occupation"].tolist(),
         LABOUR_FORCE: labour["occupation"].tolist(),
     }
-    matches = Matches(gaps["category"].tolist(), titles, references.decisions)
+    matches = MatchReview(gaps["category"].tolist(), titles, references.decisions)
     if prestige is not None:
         fitted["prestige_ratings"] = links.fit_prestige_link(gaps, prestige, matches[PRESTIGE])
     if len(labour):

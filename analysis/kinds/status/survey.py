@@ -11,7 +11,7 @@ from analysis.datasets.dataset import Dataset
 from analysis.datasets.labour.matcher import name_key
 from analysis.estimates import STATISTIC_COLUMNS, statistic
 from analysis.kinds.status import plots
-from analysis.results import Result, TooLittleData, decimal, interval
+from analysis.results import Result, TooLittleDataError, decimal, interval
 from analysis.stats.associations import pearson
 from foundation.errors import UserError
 from foundation.tables import values
@@ -65,7 +65,7 @@ def read_ratings(data: Dataset) -> pd.DataFrame:
         answers = {name: _read_answers(data, column) for name, column in wide.items()}
     asked = [name for name in QUESTIONS if name in answers and answers[name].notna().any()]
     if not asked:
-        raise TooLittleData("There are no counted ratings yet.")
+        raise TooLittleDataError("There are no counted ratings yet.")
     for name in asked:
         rows[name] = _check_scale(data, name, answers[name])
     rows = _keep_last_answers(data, rows, asked)

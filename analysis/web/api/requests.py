@@ -15,7 +15,7 @@ from crowd.models import Study
 from crowd.views.console import visible_studies
 from foundation.options import Option
 from foundation.options.messages import for_python
-from foundation.web.api import Strict
+from foundation.web.api import StrictSerializer
 
 PLAIN_FIELDS: dict[str, type[serializers.Field]] = {
     "flag": serializers.BooleanField,
@@ -46,7 +46,7 @@ class FileField(serializers.PrimaryKeyRelatedField):
         return access.visible_uploads(self.context["request"])
 
 
-class FurtherTable(Strict):
+class FurtherTable(StrictSerializer):
     """An uploaded file's id, or a study's name."""
 
     file = FileField(required=False)
@@ -58,7 +58,7 @@ class FurtherTable(Strict):
         return next(iter(given.values()))
 
 
-def body_serializer(kind: Kind) -> type[Strict]:
+def body_serializer(kind: Kind) -> type[StrictSerializer]:
     columns = {
         name: serializers.CharField(required=False, help_text=role.description)
         for name, role in kind.roles.items()
@@ -74,13 +74,15 @@ def body_serializer(kind: Kind) -> type[Strict]:
     return _serializer(kind, "Analysis", fields)
 
 
-def settings_serializer(kind: Kind) -> type[Strict]:
+def settings_serializer(kind: Kind) -> type[StrictSerializer]:
     fields = {option.name: _field(option) for option in kind.options.describe()}
     return _serializer(kind, "Settings", fields)
 
 
-def _serializer(kind: Kind, part: str, fields: dict[str, Any]) -> type[Strict]:
-    return type(kind.name.title().replace("-", "") + part, (Strict,), {"__doc__": "", **fields})
+def _serializer(kind: Kind, part: str, fields: dict[str, Any]) -> type[StrictSerializer]:
+    return type(
+        kind.name.title().replace("-", "") + part, (StrictSerializer,), {"__doc__": "", **fields}
+    )
 
 
 def _field(option: Option) -> serializers.Field:

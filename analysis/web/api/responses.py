@@ -59,7 +59,7 @@ class ListedAnalysisSerializer(serializers.ModelSerializer):
         fields = ["id", "url", "kind", "study", "order", "created_at", "computed_at"]
 
     def get_url(self, run: Run) -> str:
-        return links.absolute(reverse("api-analysis", args=[run.pk]), self.context["request"])
+        return links.absolute_url(reverse("api-analysis", args=[run.pk]), self.context["request"])
 
 
 class ProgressSerializer(serializers.Serializer):

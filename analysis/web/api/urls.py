@@ -8,7 +8,7 @@ urlpatterns = [
     path("kinds/<slug:name>/", Kinds.as_view({"get": "retrieve"})),
     *(
         path(f"kinds/{name}/analyses/", start_view(kind).as_view())
-        for name, kind in kinds.by_name().items()
+        for name, kind in kinds.all_kinds().items()
     ),
     path("files/", Files.as_view({"get": "list", "post": "create"})),
     path("files/<int:pk>/", Files.as_view({"get": "retrieve", "delete": "destroy"})),

@@ -18,8 +18,8 @@ from analysis.web.pack import PACK_KIND, builder
 from crowd.views.console import find_study
 from foundation.accounts.access import require_editor
 from foundation.web import api
-from foundation.web.api import A_FILE
-from foundation.web.shortcuts import project_to_edit
+from foundation.web.api import FILE_RESPONSE
+from foundation.web.shortcuts import get_editable_project
 
 STARTED = {200: AnalysisSerializer, 202: AnalysisSerializer}
 STATUS_HELP = (
@@ -34,7 +34,7 @@ class Kinds(viewsets.ViewSet):
 
     @extend_schema(responses=KindSerializer(many=True))
     def list(self, request: Request) -> Response:
-        return Response(KindSerializer(kinds.by_name().values(), many=True).data)
+        return Response(KindSerializer(kinds.all_kinds().values(), many=True).data)
 
     @extend_schema(responses=KindSerializer)
     def retrieve(self, request: Request, name: str) -> Response:
@@ -59,12 +59,12 @@ class Files(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
     @extend_schema(request=responses.NewFileSerializer, responses={201: FileSerializer})
     def create(self, request: Request) -> Response:
         """Upload a table, for analyses to read."""
-        given = api.validated(responses.NewFileSerializer, request)
-        project = project_to_edit(request, given.get("project"))
+        given = api.validate_request(responses.NewFileSerializer, request)
+        project = get_editable_project(request, given.get("project"))
         upload = uploads.add(project, given["file"], by=request.user.get_username())
         return Response(FileSerializer(upload).data, 201)
 
-    @extend_schema(responses=A_FILE)
+    @extend_schema(responses=FILE_RESPONSE)
     def content(self, request: Request, pk: int) -> HttpResponseBase:
         """The table as it was uploaded. For editors and owners."""
         return access.download_upload(request, self.get_object())
@@ -90,7 +90,7 @@ class Analyses(mixins.ListModelMixin, mixins.DestroyModelMixin, viewsets.Generic
         """An analysis's state and, once it is done, its results."""
         return _run_response(request, self.get_object(), while_pending=200)
 
-    @extend_schema(responses=A_FILE)
+    @extend_schema(responses=FILE_RESPONSE)
     def file(self, request: Request, pk: int, name: str) -> HttpResponseBase:
         """A figure, a table or a pack, at the URL that its analysis gives."""
         return access.download_result(request, self.get_object(), name)
@@ -107,9 +107,11 @@ class Pack(APIView):
     def post(self, request: Request, name: str) -> Response:
         study = find_study(request, name)
         builder.check_is_opened(study)
-        analysis = AnalysisRequest(PACK_KIND, study, settings=api.validated(PackBody, request))
+        analysis = AnalysisRequest(
+            PACK_KIND, study, settings=api.validate_request(PackBody, request)
+        )
         access.require_permission(request, analysis)
-        return _run_response(request, result_cache.ask(analysis))
+        return _run_response(request, result_cache.request_run(analysis))
 
 
 def start_view(kind: Kind) -> type[APIView]:
@@ -119,17 +121,17 @@ def start_view(kind: Kind) -> type[APIView]:
     class Start(APIView):
         @extend_schema(request=body, responses=STARTED, description=f"{kind.purpose} {STATUS_HELP}")
         def post(self, request: Request) -> Response:
-            analysis = AnalysisRequest(kind, **api.validated(body, request))
+            analysis = AnalysisRequest(kind, **api.validate_request(body, request))
             analysis.validate()
             # As on the Results tab, a viewer gets a study's analyses with their default settings.
             if analysis.files or analysis.columns or analysis.settings:
                 require_editor(request, analysis.project)
-            return _run_response(request, result_cache.ask(analysis))
+            return _run_response(request, result_cache.request_run(analysis))
 
     return Start
 
 
 def _run_response(request: Request, run: Run, while_pending: int = 202) -> Response:
-    status = result_cache.standing(run)
+    status = result_cache.get_status(run)
     serializer = AnalysisSerializer(status, context={"request": request})
     return Response(serializer.data, while_pending if status.is_pending else 200)

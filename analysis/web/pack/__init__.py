@@ -7,7 +7,7 @@ from analysis.models import PACK
 from foundation.options import Options
 
 
-class PackSettings(Options):
+class PackOptions(Options):
     images: bool = Field(
         default=False, description="Include the images. Check first that you may share them."
     )
@@ -24,6 +24,6 @@ PACK_KIND = Kind(
     title="Replication pack",
     purpose="A study's tables, codebook, design, results and methods, in one zip file.",
     roles={},
-    options=PackSettings,
+    options=PackOptions,
     name=PACK,
 )

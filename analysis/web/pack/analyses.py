@@ -46,7 +46,7 @@ class Recipe(BaseModel):
         words = ["facetally", "analyze", self.kind, self.table]
         for role, column in self.columns.items():
             words += ["--column", f"{role}={column}"]
-        for option in kinds.named(self.kind).options.describe():
+        for option in kinds.get_kind(self.kind).options.describe():
             if option.name in self.further_tables:
                 words += [option.flag, self.further_tables[option.name]]
             elif option.name in self.settings:
@@ -73,7 +73,7 @@ def list_recipes(study: Study) -> list[Recipe]:
         Recipe(
             kind=kind.name,
             table=table_path(kind.studies[design]),
-            further_tables={name: table_path(table) for name, table in kind.pack_settings.items()},
+            further_tables={name: table_path(table) for name, table in kind.pack_tables.items()},
             settings=loaders.pack_options(kind, study),
             columns={"label": questions[0].key} if questions and "label" in kind.roles else {},
         )
@@ -84,7 +84,7 @@ def list_recipes(study: Study) -> list[Recipe]:
 def write_results(contents: Contents, pack: Path, output: Path, progress: Progress) -> None:
     sections = []
     for recipe, report in _run_recipes(contents.analyses, pack, progress):
-        section: dict[str, Any] = {"title": kinds.named(recipe.kind).title, "recipe": recipe}
+        section: dict[str, Any] = {"title": kinds.get_kind(recipe.kind).title, "recipe": recipe}
         if isinstance(report, UserError):
             section["error"] = for_command(str(report))
         else:
@@ -116,7 +116,7 @@ def _run_recipes(
 ) -> Iterator[tuple[Recipe, Report | UserError]]:
     last_read: dict[tuple[str, object], Dataset] = {}
     for recipe in recipes:
-        kind = kinds.named(recipe.kind)
+        kind = kinds.get_kind(recipe.kind)
         many = {option.name for option in kind.options.describe() if option.many}
         paths = {name: path_in_pack(pack, path) for name, path in recipe.further_tables.items()}
         tables = {name: [path] if name in many else path for name, path in paths.items()}

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from django.template.loader import render_to_string
 from django.utils import timezone
 
-from analysis.web.pack import PackSettings, analyses, codebook
+from analysis.web.pack import PackOptions, analyses, codebook
 from crowd.models import Study
 from foundation.errors import UserError
 from foundation.files import zips
@@ -28,9 +28,7 @@ def check_is_opened(study: Study) -> None:
         raise UserError(f"'{study.name}' is a draft, so it has no frozen design and no data yet.")
 
 
-def build(
-    study: Study, options: PackSettings, path: Path, progress: Progress = no_progress
-) -> None:
+def build(study: Study, options: PackOptions, path: Path, progress: Progress = no_progress) -> None:
     check_is_opened(study)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -58,7 +56,7 @@ def _compress(archive: zipfile.ZipFile, path: Path, name: Path) -> None:
         shutil.copyfileobj(source, target)
 
 
-def _write(study: Study, options: PackSettings, folder: Path, progress: Progress) -> None:
+def _write(study: Study, options: PackOptions, folder: Path, progress: Progress) -> None:
     changes = study.design.progress(study).changes
     names, tables = list(catalog.list_tables(study)), []
     for done, name in enumerate(names):

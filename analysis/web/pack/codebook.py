@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from analysis.web.pack import PackSettings
+from analysis.web.pack import PackOptions
 from crowd.models import Study
 from crowd.studies import documents
 from foundation.tables import catalog, writer
@@ -26,7 +26,7 @@ def table_path(name: str) -> str:
     return f"data/{name}.csv"
 
 
-def write_table(study: Study, name: str, settings: PackSettings, folder: Path) -> Written:
+def write_table(study: Study, name: str, settings: PackOptions, folder: Path) -> Written:
     allowed = {"": True, "free_text": settings.free_text, "demographic": settings.demographics}
     table = catalog.get_table(study, name)
     columns, description = table.columns, catalog.list_tables(study)[name].description

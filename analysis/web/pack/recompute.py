@@ -37,7 +37,7 @@ def recompute(pack: Path, output: Path, progress: Progress) -> Recomputation:
     if missing := [path for path in hashes if not analyses.path_in_pack(pack, path).is_file()]:
         raise UserError(f"The pack is missing {', '.join(missing)}. Unzip it again.")
     altered = [path for path, known in hashes.items() if codebook.digest(pack / path) != known]
-    names = [kinds.named(recipe.kind).name for recipe in contents.analyses]
+    names = [kinds.get_kind(recipe.kind).name for recipe in contents.analyses]
     paths = {name: analyses.numbers_path(name) for name in names}
     try:
         output.mkdir(parents=True, exist_ok=True)

@@ -21,7 +21,7 @@ from foundation.errors import suggest
 from foundation.tables import writer
 from foundation.tables.spec import Column, Table
 from foundation.web.middleware import repeatable
-from foundation.web.shortcuts import page_of
+from foundation.web.shortcuts import paginate
 from foundation.wording import count
 
 ROWS_PER_PAGE = 100
@@ -53,7 +53,7 @@ def review(request: HttpRequest, pk: int) -> HttpResponse:
     search = request.GET.get("q", "").strip()
     matching = [r for r in rows if search.casefold() in f"{r['key']} {r['was']}".casefold()]
     # Sorted by the result's own ticks, so that ticking a row does not move it to another page.
-    page = page_of(request, sorted(matching, key=lambda row: row["was_confirmed"]), ROWS_PER_PAGE)
+    page = paginate(request, sorted(matching, key=lambda row: row["was_confirmed"]), ROWS_PER_PAGE)
     context = {
         "run": run,
         "review": suggestions,
@@ -150,4 +150,4 @@ def _save(
     settings = {**analysis.settings, name: [saved] if many else saved}
     ticked = count(sum(row["confirmed"] for row in rows), "ticked row")
     messages.success(request, f"Saved {saved.name}, with {ticked}. Other analyses can also use it.")
-    return redirect(result_cache.ask(replace(analysis, settings=settings)))
+    return redirect(result_cache.request_run(replace(analysis, settings=settings)))

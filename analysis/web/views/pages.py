@@ -24,7 +24,7 @@ from corpus.views.collections import find_collection, visible_collections
 from crowd.views.console import find_study, visible_studies
 from foundation.accounts.access import editable_projects, require_editor
 from foundation.options.messages import for_page
-from foundation.web.shortcuts import page_of
+from foundation.web.shortcuts import paginate
 
 FILES_PER_PAGE = RUNS_PER_PAGE = 30
 
@@ -32,7 +32,7 @@ FILES_PER_PAGE = RUNS_PER_PAGE = 30
 def study_results(request: HttpRequest, name: str) -> HttpResponse:
     study = find_study(request, name)
     automatic = automatic_kinds(study)
-    runs = [result_cache.ask(AnalysisRequest(kind, study)) for kind in automatic]
+    runs = [result_cache.request_run(AnalysisRequest(kind, study)) for kind in automatic]
     context = {
         "study": study,
         "tab": "results",
@@ -47,21 +47,21 @@ def study_kind(request: HttpRequest, name: str, kind: str) -> HttpResponse:
     study, chosen = find_study(request, name), access.find_kind(kind)
     if study.document.design not in chosen.studies:
         raise Http404
-    return redirect(result_cache.ask(AnalysisRequest(chosen, study)))
+    return redirect(result_cache.request_run(AnalysisRequest(chosen, study)))
 
 
 def collection_kind(request: HttpRequest, name: str, kind: str) -> HttpResponse:
     collection, chosen = find_collection(request, name), access.find_kind(kind)
     if not chosen.collections:
         raise Http404
-    return redirect(result_cache.ask(AnalysisRequest(chosen, collection=collection)))
+    return redirect(result_cache.request_run(AnalysisRequest(chosen, collection=collection)))
 
 
 def study_pack(request: HttpRequest, name: str) -> HttpResponse:
     study = find_study(request, name)
     form = AnalysisForm(request, AnalysisRequest(PACK_KIND, study), {})
     if analysis := form.save():
-        return redirect(result_cache.ask(analysis))
+        return redirect(result_cache.request_run(analysis))
     context = {"study": study, "tab": "results", "kind": PACK_KIND, "form": form}
     return render(request, "analysis/pack.html", context)
 
@@ -70,15 +70,15 @@ def audit_results(request: HttpRequest, name: str) -> HttpResponse:
     audit = find_audit(request, name)
     if audit.state == audit.State.DRAFT:
         return redirect(audit)
-    kind = kinds.named(audit.kind.analysis)
-    return redirect(result_cache.ask(AnalysisRequest(kind, audit=audit)))
+    kind = kinds.get_kind(audit.kind.analysis)
+    return redirect(result_cache.request_run(AnalysisRequest(kind, audit=audit)))
 
 
 def index(request: HttpRequest) -> HttpResponse:
     context = {
-        "kinds": kinds.by_name().values(),
+        "kinds": kinds.all_kinds().values(),
         "earlier": _page_of_runs(request, access.visible_runs(request)),
-        "page": page_of(request, access.visible_uploads(request), FILES_PER_PAGE),
+        "page": paginate(request, access.visible_uploads(request), FILES_PER_PAGE),
         "editable": [project.pk for project in editable_projects(request.user)],
     }
     return render(request, "analysis/index.html", context)
@@ -88,7 +88,7 @@ def start(request: HttpRequest, kind: str) -> HttpResponse:
     chosen = access.find_kind(kind)
     form = AnalysisForm(request, AnalysisRequest(chosen), {})
     if analysis := form.save():
-        return redirect(result_cache.ask(analysis))
+        return redirect(result_cache.request_run(analysis))
     studies = visible_studies(request).order_by("-pk")
     context = {
         "kind": chosen,
@@ -105,7 +105,7 @@ def run_page(request: HttpRequest, pk: int) -> HttpResponse:
     shown = AnalysisRequest.from_run(run)
     form = AnalysisForm(request, shown, run.outcome)
     if analysis := form.save():
-        return redirect(result_cache.ask(analysis))
+        return redirect(result_cache.request_run(analysis))
     # A pack is costly, and a busy study's would be out of date whenever it was ready.
     if run.kind != PACK and "settled" not in request.GET:
         result_cache.refresh(run)
@@ -157,7 +157,7 @@ def delete_upload(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _run_context(run: Run) -> dict[str, Any]:
-    status = result_cache.standing(run)
+    status = result_cache.get_status(run)
     run, kind = status.run, get_kind_or_pack(run.kind)
     render_text = partial(for_page, labels=kind.options.labels())
     report = to_plain(run.outcome.get("report", {}), render_text)
@@ -188,7 +188,7 @@ def _run_context(run: Run) -> dict[str, Any]:
 
 def _page_of_runs(request: HttpRequest, runs: QuerySet[Run]) -> Page:
     """Runs with their requests. It has its own query parameter, as the files are paged too."""
-    latest = runs.filter(kind__in=kinds.by_name()).select_related("study").defer("outcome_json")
+    latest = runs.filter(kind__in=kinds.all_kinds()).select_related("study").defer("outcome_json")
     paginator = Paginator(latest.order_by("-pk"), RUNS_PER_PAGE)
     page: Page = paginator.get_page(request.GET.get("results"))
     page.object_list = [(run, AnalysisRequest.from_run(run)) for run in page.object_list]

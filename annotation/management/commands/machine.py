@@ -5,7 +5,7 @@ from django.core.management.base import CommandParser
 from annotation.machine import calibration, importer, labeller
 from corpus import collections
 from corpus.bodies import person_detection, totals
-from corpus.bodies.model_runs import Pass
+from corpus.bodies.model_runs import ModelRun
 from corpus.models import Collection
 from crowd.studies import lifecycle
 from foundation import commands
@@ -50,7 +50,7 @@ class Command(commands.Command):
             self.compute(
                 person_detection.PERSONS, collection, person_detection.MODEL, "images", options
             )
-            found = totals.of(collection.pk)
+            found = totals.read_totals(collection.pk)
             self.say(
                 f"'{collection.name}' has {count(found[person_detection.BODIES], 'person')} in the "
                 f"{count(found[person_detection.SCANNED], 'image')} searched. "
@@ -64,18 +64,18 @@ class Command(commands.Command):
             self.say(f"Skipped {count(collection.uncropped_count, 'image')} still to crop.")
 
     def compute(
-        self, work: Pass, collection: Collection, model: str, unit: str, options: dict[str, Any]
+        self, work: ModelRun, collection: Collection, model: str, unit: str, options: dict[str, Any]
     ) -> None:
         if work.waiting(collection, options["one_face"]).exists():
             devices.require_extra(work.title)
-            device = devices.choose(options["device"])
+            device = devices.choose_device(options["device"])
             self.say(f"Model: {model}, on the {'GPU' if device == 'cuda' else 'CPU'}.")
             with progress_bar(unit) as progress:
                 work.run(collection, device, one_face=options["one_face"], progress=progress)
 
     def report_labels(self, collection: Collection) -> None:
         coder = collection.machine_coders.filter(name=labeller.MODEL).first()
-        done = totals.of(collection.pk)[coder.total_key] if coder else 0
+        done = totals.read_totals(collection.pk)[coder.total_key] if coder else 0
         self.say(
             f"{done:,} of {count(collection.face_count, 'face')} have a machine's label, which "
             "is not a person's."

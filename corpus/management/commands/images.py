@@ -11,7 +11,7 @@ from corpus.gathering import imports
 from corpus.gathering.models import Term
 from corpus.gathering.run_progress import finish_and_report
 from corpus.sources import category_table, kinds, resolve_existing
-from corpus.sources.base import Request
+from corpus.sources.base import SourceRequest
 from corpus.sources.kinds import LABELLED_SETS
 from foundation import commands, names
 from foundation.accounts import audit_log
@@ -70,7 +70,7 @@ class Command(commands.Command):
             self.crop(collection, options)
 
     def add(self, name: str, options: dict[str, Any]) -> None:
-        from corpus.sources.engines import ENGINES
+        from corpus.sources.search_engines import ENGINES
 
         source, search = options["source"], SEARCH_SOURCE.fullmatch(str(options["source"]))
         if search and search[1] in ENGINES and not source.exists():
@@ -84,7 +84,7 @@ class Command(commands.Command):
         if not options["kind"]:
             self.say(f"Reading {source.name} as: {kind}.")
         with progress_bar("rows", delay=1) as progress:
-            run = imports.list_source(name, kind, request, progress)
+            run = imports.import_source(name, kind, request, progress)
         return finish_and_report(run, self.say)
 
     def add_search(self, name: str, engine: str, query: str, top: int) -> None:
@@ -121,7 +121,7 @@ class Command(commands.Command):
         crop_jobs.require_setting(collection, options["thorough"])
         if collection.uncropped_count:
             if options["device"] == "cuda":
-                devices.choose("cuda")  # Fails before anything is recorded.
+                devices.choose_device("cuda")  # Fails before anything is recorded.
             detector = crop_jobs.assign_detector(collection, options["thorough"])
             engine = engines.choose(options["device"], detector.name, options["batched"])
             self.say(f"Detector: {detector}, {engine.description}.")
@@ -177,13 +177,13 @@ def _check_options(options: dict[str, Any], kind: str) -> None:
             )
 
 
-def _build_request(name: str, path: Path, options: dict[str, Any]) -> Request:
+def _build_request(name: str, path: Path, options: dict[str, Any]) -> SourceRequest:
     categories = None
     if options["in_categories"]:
         kept = collections.find(name).terms.filter(decision=Term.Decision.KEPT)
         if not (categories := dict(kept.values_list("folded", "name"))):
             raise UserError(f"'{name}' has no categories. Add them with: facetally categories add")
-    return Request(
+    return SourceRequest(
         path,
         photos=options["photos"] and resolve_existing(options["photos"]),
         columns={role.casefold(): column for role, column in options["column"] or ()},

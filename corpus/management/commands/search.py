@@ -5,8 +5,8 @@ from django.core.management.base import CommandParser
 
 from corpus import collections
 from corpus.gathering import plans, runs
-from corpus.gathering.documents import PlanDocument
 from corpus.gathering.models import Plan
+from corpus.gathering.plan_document import PlanDocument
 from corpus.gathering.run_progress import RunProgress, finish_and_report
 from corpus.models import Collection
 from foundation import commands, documents

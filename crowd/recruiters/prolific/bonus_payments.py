@@ -31,7 +31,7 @@ State = BonusBatch.State
 @jobs.periodic
 def enqueue_due_batch() -> None:
     """One batch at a time, since Prolific answers concurrent payments with 429."""
-    if not client.has_token() or jobs.unfinished().filter(kind=advance_batch.kind).exists():
+    if not client.has_token() or jobs.unfinished_jobs().filter(kind=advance_batch.kind).exists():
         return
     if batch := BonusBatch.objects.filter(due_at__lte=timezone.now()).order_by("due_at").first():
         advance_batch.enqueue("next", batch=batch.pk)

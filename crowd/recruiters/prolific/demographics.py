@@ -170,7 +170,7 @@ def _choose_profile(first: Profile, second: Profile) -> Profile:
     return first
 
 
-def for_export(study: Study) -> tuple[dict[str, Column], dict[int, Profile]]:
+def read_export_columns(study: Study) -> tuple[dict[str, Column], dict[int, Profile]]:
     stored = ProlificProfile.objects.filter(person__study=study)
     profiles = dict(stored.values_list("person", "values"))
     names = sorted({name for profile in profiles.values() for name in profile})

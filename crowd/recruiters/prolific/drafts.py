@@ -115,7 +115,7 @@ def _check_options(options: DraftOptions, expected: cost_estimates.Estimate) -> 
 
 def _completion_codes(study: Study) -> list[dict[str, Any]]:
     """None approves by itself, so that paying is always the researcher's confirmed decision."""
-    codes, review = recruiters.codes(study), {"action": "MANUALLY_REVIEW"}
+    codes, review = recruiters.get_codes(study), {"action": "MANUALLY_REVIEW"}
 
     def request_return(reason: str) -> dict[str, str]:
         return {"action": "REQUEST_RETURN", "return_reason": reason}

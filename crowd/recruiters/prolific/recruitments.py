@@ -92,7 +92,7 @@ def attach(study: Study, id_or_url: str, *, by: str) -> Recruitment:
 
 
 def _check_codes(study: Study, remote: Remote) -> None:
-    codes = recruiters.codes(study)
+    codes = recruiters.get_codes(study)
     actions = {
         entry["code"]: {action["action"] for action in entry.get("actions") or []}
         for entry in remote.get("completion_codes") or []

@@ -190,4 +190,4 @@ def _apply_status(person: Person, submission: Submission) -> None:
         if submission.status in RETURNED:
             submissions.mark_returned(person, timed_out=submission.status == Submission.TIMED_OUT)
         else:
-            submissions.mark_back(person)
+            submissions.mark_reinstated(person)

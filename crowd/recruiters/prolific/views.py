@@ -36,7 +36,7 @@ from foundation.accounts import audit_log, spending
 from foundation.errors import UserError
 from foundation.options.forms import OptionsForm, form_field
 from foundation.web import downloads, uploaded_files
-from foundation.web.shortcuts import errors_as_messages, page_of
+from foundation.web.shortcuts import errors_as_messages, paginate
 from foundation.wording import count
 
 SUBMISSIONS_PER_PAGE = 50
@@ -109,7 +109,7 @@ def tab(request: HttpRequest, name: str) -> HttpResponse:
         obstacle=recruitments.find_obstacle(study),
         has_token=client.has_token(),
         link=recruiters.arrival_url(study, request),
-        codes=zip(CODE_LABELS, recruiters.codes(study), strict=True),
+        codes=zip(CODE_LABELS, recruiters.get_codes(study), strict=True),
         recruitments=[
             (
                 recruitment,
@@ -120,7 +120,7 @@ def tab(request: HttpRequest, name: str) -> HttpResponse:
         ],
         strangers=strangers.order_by("number")[:MAX_NAMED],
         stranger_count=strangers.count(),
-        alerts=alerts.of([study]),
+        alerts=alerts.find_alerts([study]),
         unpaid=sum(owed[submission.pk].owed > 0 for submission in timed_out),
         batches=[
             (batch, format_money(batch.total, currency), bonus_payments.can_release(batch))
@@ -145,9 +145,9 @@ def _submissions_context(request: HttpRequest, study: Study) -> dict[str, Any]:
         awaiting = list(submission_review.filter_doubtful(found.filter(status=Submission.AWAITING)))
         advice = submission_review.advise(study, awaiting)
         undecided = [submission for submission in awaiting if not advice[submission.pk].is_for_bulk]
-        page = page_of(request, undecided, SUBMISSIONS_PER_PAGE)
+        page = paginate(request, undecided, SUBMISSIONS_PER_PAGE)
     else:
-        page = page_of(request, found, SUBMISSIONS_PER_PAGE)
+        page = paginate(request, found, SUBMISSIONS_PER_PAGE)
         awaiting = [submission for submission in page if submission.status == Submission.AWAITING]
         advice = submission_review.advise(study, awaiting)
     statuses = dict(everyone.order_by("status").values_list("status").annotate(Count("pk")))
@@ -268,7 +268,7 @@ def bonus(request: HttpRequest, study: Study, by: str) -> str | HttpResponse:
         raise UserError(" ".join([*errors, *map(str, form.non_field_errors())]))
     options = form.options
     if options.file:
-        with uploaded_files.on_disk(request.FILES.get("file")) as path:
+        with uploaded_files.temporary_copy(request.FILES.get("file")) as path:
             amounts = bonus_lists.read_amounts(study, path)
     else:
         amounts = bonus_lists.group_amounts(study, options.who, options.amount)
@@ -290,23 +290,23 @@ def release(request: HttpRequest, study: Study, by: str) -> str:
 
 @action
 def import_demographics(request: HttpRequest, study: Study, by: str) -> str:
-    with uploaded_files.on_disk(request.FILES.get("file")) as path:
+    with uploaded_files.temporary_copy(request.FILES.get("file")) as path:
         return demographics.import_file(study, path, by=by)
 
 
 def account_list(request: HttpRequest, name: str) -> HttpResponse:
     study = editable_study(request, name)
-    currency, everyone = currency_of(study), accounts.of_study(study)
+    currency, everyone = currency_of(study), accounts.list_accounts(study)
     everyone.sort(key=lambda account: (not account.overpaid, not account.owed))
-    page = page_of(request, everyone, ACCOUNTS_PER_PAGE)
+    page = paginate(request, everyone, ACCOUNTS_PER_PAGE)
     context = {
         "page": page,
-        "totals": statement.balance(everyone).format(currency),
+        "totals": statement.compute_balance(everyone).format(currency),
         "rows": [
             (
                 account,
                 statement.describe_statuses(account),
-                statement.balance([account]).format(currency).values(),
+                statement.compute_balance([account]).format(currency).values(),
                 statement.describe_payments(account, currency),
             )
             for account in page

@@ -9,12 +9,12 @@ from django.core.management.base import CommandParser
 import analysis.kinds
 from analysis.runner import analyze
 from audits import drafts, kinds, runner
+from audits.calls import rates
+from audits.calls.rates import RunOptions
 from audits.files import Origin
 from audits.kinds import AuditKind
 from audits.models import Audit, load_kinds
 from audits.postings import explanations
-from audits.providers import rates
-from audits.providers.rates import RunOptions
 from foundation import commands, documents
 from foundation.errors import UserError
 from foundation.files import text
@@ -57,15 +57,15 @@ class Command(commands.Command):
         if (output := options.get("output")) and output.is_file():
             raise UserError(f"{output} is a file. Give -o a folder, which need not exist yet.")
         if action == "list":
-            audits = map(runner.settle, Audit.objects.order_by("pk"))
+            audits = map(runner.stop_if_abandoned, Audit.objects.order_by("pk"))
             lines = [f"{audit.name}: {audit.kind_name}, {audit.state}" for audit in audits]
             self.say("\n".join(lines) or "No audit yet. For the kinds, run: facetally audit --help")
             return
         run_options = RunOptions.parse(flags.read_flags(RunOptions, options))
         if action in load_kinds():
-            self._run(_create(kinds.named(action), options), run_options, options)
+            self._run(_create(kinds.get_kind(action), options), run_options, options)
             return
-        audit = runner.settle(drafts.find(options["name"]))
+        audit = runner.stop_if_abandoned(drafts.find(options["name"]))
         if action == "resume":
             self._run(audit, run_options, options)
         elif action == "stop":
@@ -74,7 +74,7 @@ class Command(commands.Command):
         elif action == "explain":
             result = explanations.explain(audit, _read_posting(options["posting"]), options["test"])
             as_json = options["json"]
-            self.say(json.dumps(result, indent=2) if as_json else explanations.as_text(result))
+            self.say(json.dumps(result, indent=2) if as_json else explanations.to_text(result))
         elif action == "discard":
             commands.confirm_deletion(f"Delete '{audit.name}' and its uploads?")
             drafts.discard(audit)
@@ -105,13 +105,15 @@ class Command(commands.Command):
         plan = audit.kind.plan(audit)
         self.say("\n".join(plan.lines))
         if plan.calls:
-            limit = "none" if audit.budget is None else f"{rates.money(audit.budget)} in total"
+            limit = (
+                "none" if audit.budget is None else f"{rates.format_money(audit.budget)} in total"
+            )
             self.say(f"Budget: {limit}.")
         resume = f"facetally audit resume {audit.name}"
         if options["plan"]:
             self.say(f"Nothing was run. To start, run: {resume}")
             return
-        if plan.calls and not (options["yes"] or commands.agreed("Go ahead?")):
+        if plan.calls and not (options["yes"] or commands.ask_yes_no("Go ahead?")):
             raise UserError(f"Nothing was spent. To go ahead, run: {resume} --yes")
         if options["background"]:
             runner.start(audit)
@@ -119,7 +121,7 @@ class Command(commands.Command):
             self.say(f"To follow it, run: facetally audit show {audit.name}")
             return
         with progress_bar(delay=1) as progress:
-            runner.run_here(audit, progress, device=options.get("device", "cpu"))
+            runner.run_in_foreground(audit, progress, device=options.get("device", "cpu"))
         if audit.state == Audit.State.RUNNING:
             self.say("Another process has taken it over.")
         elif audit.state != Audit.State.DONE:
@@ -132,12 +134,12 @@ class Command(commands.Command):
             self._report(audit, options["output"])
 
     def _report(self, audit: Audit, output: Path | None) -> None:
-        kind = analysis.kinds.named(audit.kind.analysis)
+        kind = analysis.kinds.get_kind(audit.kind.analysis)
         with progress_bar(delay=2, keep=False) as progress:
             report = analyze(kind, audit, progress=progress)
             if output:
                 report.save(output, progress)
-        self.say(f"\n{report.as_text()}\n")
+        self.say(f"\n{report.to_text()}\n")
         if output:
             self.say(f"The numbers, figures and tables are in {output}.")
         else:
@@ -153,7 +155,7 @@ def _add_run_flags(parser: Any, kind: AuditKind | None) -> None:
         add("--device", choices=devices.CHOICES, default="auto", help="for a local model")
     add("--background", action="store_true", help="leave the work to a worker")
     add("-o", "--output", type=commands.path, metavar="FOLDER", help="save the report")
-    if not kind or kind.metered:
+    if not kind or kind.is_metered:
         flags.add_flags(parser, RunOptions)
     elif kind.has_budget:
         flags.add_flags(parser, RunOptions, omit=[*rates.METER_OPTIONS, "forget_batches"])

@@ -31,7 +31,7 @@ class Command(commands.Command):
         else:
             target = lifecycle.find(name) if action == "study" else collections.find(name)
         what = deletion.check(target)
-        if not (options["yes"] or commands.agreed(f"Delete {what}?")):
+        if not (options["yes"] or commands.ask_yes_no(f"Delete {what}?")):
             raise UserError(f"Nothing was deleted. To delete {what}, add --yes.")
         deletion.delete(target, by=audit_log.COMMAND_LINE)
         self.say(f"Deleted {what}.")

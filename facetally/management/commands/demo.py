@@ -32,7 +32,7 @@ class Command(commands.Command):
                 populate.fill()
                 folder.mark_filled()
             with progress_bar("reports", delay=0.5) as progress:
-                reports.wait_until_drawn(deadline, progress)
+                reports.wait_until_computed(deadline, progress)
             self.say(
                 "\nOther commands reach the demo by its folder. Delete that to start again.\n"
                 f"  FACETALLY_HOME={shlex.quote(str(settings.HOME))} "

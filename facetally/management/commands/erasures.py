@@ -25,7 +25,7 @@ class Command(commands.Command):
     def handle(self, *args: Any, sources: list[Path], **options: Any) -> None:
         for record in [record for source in sources for record in erasures.read(source)]:
             erasure_log.store(record)
-        records = list(erasure_log.recorded())
+        records = list(erasure_log.read_all())
         with writing():
             erased = erasures.reapply(records)
         self.say(f"Reapplied {count(erased, 'erasure')}. Every recorded one is now in force.")

@@ -35,7 +35,7 @@ class Command(commands.Command):
         if table == "images" and not Audit.objects.filter(name=name).exists():
             study = lifecycle.find(name)
             written = zips.save(study.design.images(study), output)
-            audit_log.record_saved(study.project, name, "images.zip")
+            audit_log.record_command_export(study.project, name, "images.zip")
             self.say(f"Wrote {count(written, 'image')} to {output}.")
             return
         owner = catalog.find_owner(name, table)
@@ -43,7 +43,7 @@ class Command(commands.Command):
         with progress_bar("rows", delay=1) as progress:
             written = writer.save(rows, output, progress)
         with_ids = ", with recruiter ids" if options["recruiter_ids"] else ""
-        audit_log.record_saved(owner.project, name, f"{table}{output.suffix}{with_ids}")
+        audit_log.record_command_export(owner.project, name, f"{table}{output.suffix}{with_ids}")
         self.say(f"Wrote {count(written, 'row')} to {output}.")
         if not written and Study.objects.filter(name=name, state=Study.State.DRAFT).exists():
             self.say(f"'{name}' is a draft. Open it with: facetally study open {name}")

@@ -45,6 +45,6 @@ class Command(commands.Command):
             several = f" ({len(failure.jobs):,} jobs)" if len(failure.jobs) > 1 else ""
             self.say(f"{failure.number}  {failure.title}{several}\n    {failure.error}")
         failed = count(sum(len(failure.jobs) for failure in failures), "job")
-        self.say(f"{failed} failed; {jobs.unfinished().count():,} queued or running.")
+        self.say(f"{failed} failed; {jobs.unfinished_jobs().count():,} queued or running.")
         if failures:
             self.say("Fix the cause, then run: facetally jobs retry NUMBER (or --all)")

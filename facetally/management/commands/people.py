@@ -35,7 +35,7 @@ class Command(commands.Command):
             personal_links.issue_links(study, names, by=audit_log.COMMAND_LINE)
         rows = list(personal_links.links_table(study).rows)
         if rows and not names:
-            audit_log.record_saved(study.project, study.name, "personal links")
+            audit_log.record_command_export(study.project, study.name, "personal links")
         for row in rows:
             self.say("\t".join(row))
         if not rows:

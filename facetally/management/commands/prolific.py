@@ -161,14 +161,16 @@ class Command(commands.Command):
     def accounts(self, study: Study, output: Path | None) -> None:
         if output:
             written = writer.save(statement.accounts_table(study), output)
-            audit_log.record_saved(study.project, study.name, f"accounts{output.suffix}")
+            audit_log.record_command_export(study.project, study.name, f"accounts{output.suffix}")
             self.say(f"Wrote {count(written, 'row')} to {output}.")
             return
-        currency, everyone = currency_of(study), accounts.of_study(study)
+        currency, everyone = currency_of(study), accounts.list_accounts(study)
         self.say("\t".join(["Name", *statement.TITLES]))
         rows = [(account.name, [account]) for account in everyone]
         for name, selected in [*rows, ("Everyone", everyone)]:
-            self.say("\t".join([name, *statement.balance(selected).format(currency).values()]))
+            self.say(
+                "\t".join([name, *statement.compute_balance(selected).format(currency).values()])
+            )
 
     def show(self, study: Study) -> None:
         currency = currency_of(study)
@@ -190,7 +192,7 @@ class Command(commands.Command):
             total = format_money(batch.total, currency)
             state = f"{batch.get_state_display()}. {batch.error}".strip()
             self.say(f"Bonus batch {batch.pk} ({batch.purpose}), {total}: {state}")
-        for alert in alerts.of([study]):
+        for alert in alerts.find_alerts([study]):
             self.say(f"Needs your attention: {alert.text}")
 
 

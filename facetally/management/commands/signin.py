@@ -15,4 +15,4 @@ class Command(commands.Command):
 
     def handle(self, *args: Any, username: str | None, **options: Any) -> None:
         researcher = researchers.find(username) if username else spending.first_owner()
-        self.say(links.absolute(researchers.issue_link(researcher)))
+        self.say(links.absolute_url(researchers.issue_link(researcher)))

@@ -23,7 +23,7 @@ class Command(commands.Command):
                 researchers.find(username), action == "grant", by=audit_log.COMMAND_LINE
             )
         names = Researcher.objects.order_by("pk").values_list("username", flat=True)
-        allowed = [name for name in names if not spending.refusal(name)]
+        allowed = [name for name in names if not spending.denial_reason(name)]
         self.say(f"May spend: {', '.join([*allowed, 'the command line'])}.")
         if action == "show":
             lines = ["\t".join(expense) for expense in spending_report.expenses()]

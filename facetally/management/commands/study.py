@@ -27,7 +27,7 @@ FLAG_SECTIONS = {"collection": "labelling", "stimuli": "experiment", "refill": "
 class CreateOptions(Options):
     """Shortcuts for the settings that most studies change. A file can set any."""
 
-    design: str = Field(default="", description=f"A preset: {', '.join(presets.presets())}.")
+    design: str = Field(default="", description=f"A preset: {', '.join(presets.list_presets())}.")
     file: Annotated[str, Input("file")] = Field(
         default="", description="Settings that override the preset's."
     )
@@ -164,7 +164,7 @@ class Command(commands.Command):
 
 def _read_settings(options: CreateOptions, say: Callable[[str], None]) -> dict[str, Any]:
     if not options.file and not options.design:
-        raise UserError(f"Give --design ({', '.join(presets.presets())}) or --file.")
+        raise UserError(f"Give --design ({', '.join(presets.list_presets())}) or --file.")
     settings = documents.read(commands.path(options.file)) if options.file else {}
     if options.design == "custom" and not options.file:
         raise UserError(
@@ -172,11 +172,11 @@ def _read_settings(options: CreateOptions, say: Callable[[str], None]) -> dict[s
             "create example --design job-advert, and then: facetally study show example --document"
         )
     if options.design:
-        own, settings = settings, presets.variant(options.design)
+        own, settings = settings, presets.load_variant(options.design)
         documents.merge(settings, {**own, "design": settings.get("design", options.design)})
     if options.pilot:
         settings["pilot"] = True
-    sections = designs.named(settings.get("design")).document_type.model_fields
+    sections = designs.get_design(settings.get("design")).document_type.model_fields
     for flag, section in FLAG_SECTIONS.items():
         if getattr(options, flag) and section not in sections:
             raise UserError(f"--{flag} does not apply to the design {settings['design']}.")
@@ -192,7 +192,7 @@ def _read_settings(options: CreateOptions, say: Callable[[str], None]) -> dict[s
 
 def _use_stimuli(settings: dict[str, Any], listed: list[str], say: Callable[[str], None]) -> None:
     documents.merge(settings, {"experiment": {"stimuli": listed}})
-    usual = presets.preset(settings["design"])["experiment"].get("stimuli_per_person", 0)
+    usual = presets.load_preset(settings["design"])["experiment"].get("stimuli_per_person", 0)
     if usual > len(listed) and "stimuli_per_person" not in settings["experiment"]:
         settings["experiment"]["stimuli_per_person"] = len(listed)
         say(f"The list is short, so each participant gets all {len(listed)} instead of {usual}.")

@@ -30,7 +30,7 @@ class Command(commands.Command):
         if alive_file and not settings.BROKER_URL:
             raise UserError("--alive-file is for a worker process that has CELERY_BROKER_URL.")
         if queue == jobs.GPU:
-            devices.choose("cuda")
+            devices.choose_device("cuda")
         self.say(f"Waiting for {'GPU ' * (queue == jobs.GPU)}jobs. Press Ctrl-C to stop.")
         if settings.BROKER_URL:
             from foundation.jobs import broker

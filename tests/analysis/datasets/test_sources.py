@@ -148,7 +148,7 @@ def numbers(found):
 
 
 def test_every_kind_has_a_case():
-    assert {kind for kind, _, _ in CASES} == set(kinds.by_name())
+    assert {kind for kind, _, _ in CASES} == set(kinds.all_kinds())
 
 
 @pytest.mark.parametrize(("kind", "inputs", "further"), CASES, ids=[case[0] for case in CASES])

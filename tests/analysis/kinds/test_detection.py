@@ -42,7 +42,7 @@ def test_detection_rates_by_a_sets_own_attributes(models):
         }
         image = add_image(faces=[FACE] * (n >= 10), attributes=known)
     image.places.create(file="again.jpg", attributes=known)
-    metadata.declare(photos().pk, known)
+    metadata.register_attributes(photos().pk, known)
     report = analysed("detection", photos())
     gender, age = report.to_dict()["attributes"]
     assert [(g["group"], g["found"], g["images"]) for g in gender["groups"]] == [

@@ -85,7 +85,7 @@ def test_the_papers_known_cases(paper, paper_numbers):
     assert errors["clustered"]["se"] == pytest.approx(0.3723, abs=5e-5)
     assert errors["clustered_all_dummies"]["p"] == pytest.approx(0.0269, abs=1e-4)
     assert list(paper_numbers["amplification"]["unidentified"]) == ["image"]
-    assert "The arm's own coefficient is not identified" in paper.as_text()
+    assert "The arm's own coefficient is not identified" in paper.to_text()
     assert "2.96 years lower when they had chosen a woman's image" in paper.result.summary
     assert "5.46 years lower as published" in paper.result.summary
     assert drawn(paper) == ["fig-3a", "fig-3b", "fig-3c", "arms"]
@@ -306,7 +306,7 @@ def test_any_design_with_three_arms_and_a_choice(tmp_path):
 )
 def test_too_little_gives_a_sentence(tmp_path, trials, change, words):
     report = analysed("experiment", saved(tmp_path, change(trials)))
-    assert words in report.as_text()
+    assert words in report.to_text()
     drawn(report)
 
 
@@ -410,7 +410,7 @@ def test_a_title_that_bls_gave_up_is_no_match():
 
 
 def test_a_model_that_the_paper_lacks_is_not_called_published(paper):
-    (line,) = (line for line in paper.as_text().splitlines() if "without the effects" in line)
+    (line,) = (line for line in paper.to_text().splitlines() if "without the effects" in line)
     assert "published" not in line
     assert "0.8163" in line
 

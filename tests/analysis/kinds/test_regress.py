@@ -101,7 +101,7 @@ def test_the_papers_joint_model_withholds_the_arm():
     assert list(numbers["unidentified"]) == ["condition=Image"]
     assert {one["term"] for one in numbers["marginal_means"]} == {"gender"}
     assert numbers["dropped"] == {"fails the condition gender != not sure": 1584}
-    assert "add --clusters subj" in report.as_text()
+    assert "add --clusters subj" in report.to_text()
 
 
 def test_gender_beside_names_is_withheld_and_without_them_is_the_plain_gap():

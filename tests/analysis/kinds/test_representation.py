@@ -62,8 +62,8 @@ def test_doubled_rows_square_the_ratio_and_double_the_chi_square(ulloa):
     )
     bing = by_cell(sound["interaction"]).p["Bing", "intelligent person"]
     assert bing == pytest.approx(0.0154, abs=5e-5)
-    assert "squares the ratio" in ulloa.as_text()
-    assert "repeated images cannot be clustered" in ulloa.as_text()
+    assert "squares the ratio" in ulloa.to_text()
+    assert "repeated images cannot be clustered" in ulloa.to_text()
     assert ulloa.result.summary == (
         "Perceived women are 32.3% of the 6,045 faces; of the 8 searches tested, they are "
         "significantly under half in 5 and significantly over in 1."
@@ -226,7 +226,7 @@ def test_many_queries_all_get_a_test_and_the_largest_a_model(tmp_path, monkeypat
         "q7",
     ]
     assert (len(report.result.tables["by-query"]), report.to_dict()["n"]) == (8, 76)
-    assert "the 5 largest of the 8 queries" in report.as_text()
+    assert "the 5 largest of the 8 queries" in report.to_text()
     assert drawn(report) == ["representation"]
 
 

@@ -5,7 +5,7 @@ import pytest
 import statsmodels.formula.api as smf
 
 from analysis.stats import regression
-from analysis.stats.contrasts import CannotFit
+from analysis.stats.contrasts import ModelFitError
 from analysis.stats.terms import crossed
 
 
@@ -178,5 +178,5 @@ def test_a_margin_is_the_mean_prediction(panel):
     ],
 )
 def test_too_little_gives_a_sentence(panel, change, options, sentence):
-    with pytest.raises(CannotFit, match=sentence):
+    with pytest.raises(ModelFitError, match=sentence):
         regression.fit(change(panel), "y", ["x"], **options)

@@ -6,9 +6,9 @@ import pytest
 from analysis.stored import labels
 from corpus import metadata
 from corpus.models import Condition, ImageOccurrence
-from crowd.studies.designs import Step
+from crowd.studies.designs import NextPage
 from foundation.tables import catalog, writer
-from foundation.tables.values import text_of
+from foundation.tables.values import to_text
 from tests.support.label_tables import numbers, report, saved
 from tests.support.labelling import MAN, NO_FACE, WOMAN, Coder, make_collection, make_study, rows_of
 
@@ -35,7 +35,7 @@ def study(db):
 
     for number in range(7):
         coder = Coder(study, demographics={"gender": ["Female", "Male"][number % 2]})
-        assert coder.desk.step == Step.WORK
+        assert coder.desk.step == NextPage.WORK
         if number == 2:
             coder.skip()
         coder.work(answers, passes=number != 1)
@@ -90,7 +90,7 @@ def test_the_dataset_holds_what_the_export_holds(study):
 
     for column in data.frame:
         if not column.startswith(("coder_", "added_from")):
-            assert data.text(column).tolist() == [text_of(row[column]) for row in rows]
+            assert data.text(column).tolist() == [to_text(row[column]) for row in rows]
     assert [data.frame[column].dtype.kind for column in ("age_bin", "simulated")] == ["i", "b"]
 
 
@@ -137,7 +137,7 @@ def searched_study(db):
             ImageOccurrence.objects.create(
                 image=occurrence.image, file="again", condition=bing, rank=rank + 10
             )
-    metadata.declare(collection.pk, ["Site"])
+    metadata.register_attributes(collection.pk, ["Site"])
     study = make_study(collection=collection, labelling={"labels_per_face": 1, "quota": 8})
     ages = dict(
         zip(collection.faces.order_by("pk").values_list("pk", flat=True), "23232345", strict=True)

@@ -143,7 +143,7 @@ def test_search_conditions_become_factors_and_an_image_counts_in_each(images):
 
 
 def test_a_sets_own_gender_passes_for_neither_a_machines_nor_coders(images):
-    metadata.declare(photos().pk, ["set_gender"])
+    metadata.register_attributes(photos().pk, ["set_gender"])
     for n, image in enumerate(images):
         image.places.update(attributes={"set_gender": "female" if n < 5 else "male"})
     report = analysed("representation", measure(), {"gender": "set_gender"})
@@ -152,7 +152,7 @@ def test_a_sets_own_gender_passes_for_neither_a_machines_nor_coders(images):
 
 def test_without_models_the_report_says_what_to_do(images):
     assert "facetally machine persons" in analysed("faceism", photos()).result.summary
-    assert "No model has labelled" in analysed("representation", photos()).as_text()
+    assert "No model has labelled" in analysed("representation", photos()).to_text()
 
 
 def test_a_kept_result_follows_corrections_and_goes_with_an_erased_image(images, researcher):

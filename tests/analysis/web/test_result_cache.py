@@ -47,9 +47,9 @@ def meanwhile(mean, monkeypatch):
 
 
 def finished(analysis):
-    run = result_cache.ask(analysis)
+    run = result_cache.request_run(analysis)
     work()
-    return result_cache.standing(run)
+    return result_cache.get_status(run)
 
 
 def add_data(study):
@@ -61,10 +61,10 @@ def withdraw(study):
 
 
 def test_asking_queues_and_only_a_worker_computes(mean, study):
-    run = result_cache.ask(AnalysisRequest(mean, study))
-    assert (result_cache.standing(run).state, run.outcome) == ("queued", {})
+    run = result_cache.request_run(AnalysisRequest(mean, study))
+    assert (result_cache.get_status(run).state, run.outcome) == ("queued", {})
     work()
-    status = result_cache.standing(run)
+    status = result_cache.get_status(run)
     assert (status.state, status.is_current) == ("done", True)
     assert status.run.outcome["numbers"]["mean"] == 5
 
@@ -72,7 +72,7 @@ def test_asking_queues_and_only_a_worker_computes(mean, study):
 def test_a_result_is_kept_for_the_same_settings_however_they_are_given(mean, study):
     first = finished(AnalysisRequest(mean, study)).run
     assert (
-        result_cache.ask(AnalysisRequest(mean, study, settings={"scale": 1.0, "words": []}))
+        result_cache.request_run(AnalysisRequest(mean, study, settings={"scale": 1.0, "words": []}))
         == first
     )
     assert not Job.objects.exists()
@@ -85,7 +85,7 @@ def test_a_result_is_kept_for_the_same_settings_however_they_are_given(mean, stu
 def test_new_data_outdates_a_result_and_asking_replaces_it(mean, study, stored):
     run = finished(AnalysisRequest(mean, study)).run
     add_data(study)
-    assert (result_cache.standing(run).is_current, Job.objects.exists()) == (False, False)
+    assert (result_cache.get_status(run).is_current, Job.objects.exists()) == (False, False)
     again = finished(AnalysisRequest(mean, study))
     assert (again.run, again.is_current, stored()) == (run, True, ["values.rows"])
     assert again.run.computed_at > run.computed_at
@@ -95,9 +95,9 @@ def test_a_study_in_a_setting_outdates_the_result_too(mean, study):
     run = finished(AnalysisRequest(mean, files=[upload(HEIGHTS)], settings={"more": [study]})).run
     assert run.outcome["numbers"]["more"] == [12]
     add_data(study)
-    assert not result_cache.standing(run).is_current
+    assert not result_cache.get_status(run).is_current
     withdraw(study)
-    assert result_cache.standing(run).run.outcome == {}
+    assert result_cache.get_status(run).run.outcome == {}
 
 
 def test_a_change_during_the_work_is_not_hidden(mean, study, meanwhile):
@@ -107,20 +107,22 @@ def test_a_change_during_the_work_is_not_hidden(mean, study, meanwhile):
 
 
 def test_asking_after_a_change_during_the_work_computes_again(mean, study, meanwhile):
-    meanwhile(lambda table: (add_data(study), result_cache.ask(AnalysisRequest(mean, study))))
+    meanwhile(
+        lambda table: (add_data(study), result_cache.request_run(AnalysisRequest(mean, study)))
+    )
     status = finished(AnalysisRequest(mean, study))
     assert status.is_pending
     work()
-    assert result_cache.standing(status.run).is_current
+    assert result_cache.get_status(status.run).is_current
 
 
 def test_progress_is_seen_while_it_works(mean, study, meanwhile):
     seen = []
-    run = result_cache.ask(AnalysisRequest(mean, study))
+    run = result_cache.request_run(AnalysisRequest(mean, study))
     meanwhile(
         lambda table: (
             table.progress("Drawing lots", 2, 5),
-            seen.append(result_cache.standing(run)),
+            seen.append(result_cache.get_status(run)),
         )
     )
     work()
@@ -136,7 +138,7 @@ def test_a_withdrawal_erases_results_at_once(
     with django_capture_on_commit_callbacks(execute=True):
         withdraw(study)
     assert (Run.objects.get(pk=run.pk).outcome, stored()) == ({}, ["values.rows"])
-    assert result_cache.standing(other).state == "done"
+    assert result_cache.get_status(other).state == "done"
 
 
 def test_a_withdrawal_during_the_work_keeps_nothing_of_it(mean, study, stored, meanwhile):
@@ -144,7 +146,7 @@ def test_a_withdrawal_during_the_work_keeps_nothing_of_it(mean, study, stored, m
     status = finished(AnalysisRequest(mean, study))
     assert (status.is_pending, status.run.outcome, stored()) == (True, {}, [])
     work()
-    assert result_cache.standing(status.run).state == "done"
+    assert result_cache.get_status(status.run).state == "done"
 
 
 def test_bad_data_is_kept_as_an_error_with_the_columns_to_choose_from(mean):
@@ -172,9 +174,9 @@ def test_only_the_results_tabs_kinds_share_one_reading(study, monkeypatch, autom
 
     monkeypatch.setattr(loaders, "find_loader", lambda kind, subject: from_study)
     twins = [install_mean(monkeypatch, name=name, automatic=automatic) for name in ("mean", "twin")]
-    runs = [result_cache.ask(AnalysisRequest(kind, study)) for kind in twins]
+    runs = [result_cache.request_run(AnalysisRequest(kind, study)) for kind in twins]
     work()
-    found = [result_cache.standing(run).run.outcome["numbers"] for run in runs]
+    found = [result_cache.get_status(run).run.outcome["numbers"] for run in runs]
     assert [(one["kind"], one["mean"]) for one in found] == [("mean", 5), ("twin", 5)]
     assert reads == [study] * times
 
@@ -198,14 +200,14 @@ def test_invalid_requests_are_rejected(mean, study):
         (AnalysisRequest(mean, files=[file, copy]), "count their rows twice"),
         (AnalysisRequest(mean, study, settings={"matches": foreign}), "one project"),
         (AnalysisRequest(mean, study, settings={"matches": "matches.csv"}), "--matches"),
-        (AnalysisRequest(replace(kinds.named("mean"), studies={}), study), "reads files"),
+        (AnalysisRequest(replace(kinds.get_kind("mean"), studies={}), study), "reads files"),
     ]:
         with pytest.raises(UserError, match=message):
-            result_cache.ask(analysis)
+            result_cache.request_run(analysis)
     assert not Run.objects.exists()
 
 
 def test_a_request_keeps_the_cache_key_that_earlier_releases_stored(db):
     files = [Upload(pk=2, name="ratings.csv", project=Project.objects.create(name="Other"))]
-    analysis = AnalysisRequest(kinds.named("consensus"), files=files, columns={"coder": "coder"})
+    analysis = AnalysisRequest(kinds.get_kind("consensus"), files=files, columns={"coder": "coder"})
     assert analysis.cache_key().startswith("0acf3dd5b80e0a9c")

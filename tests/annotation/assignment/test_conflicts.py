@@ -5,7 +5,7 @@ from annotation.models import Bar
 from corpus.models import Face
 from crowd.participants import flow
 from crowd.studies import lifecycle
-from crowd.studies.designs import Step
+from crowd.studies.designs import NextPage
 from tests.support.invariants import assert_rules_hold
 from tests.support.labelling import (
     NO_CHECK,
@@ -55,7 +55,7 @@ def test_a_late_bar_takes_back_the_hold_and_voids_the_label():
     bar(uploader.person, all_faces())
 
     assert statuses(uploader) == ["barred"]
-    assert uploader.reload().step == Step.DONE
+    assert uploader.reload().step == NextPage.DONE
     assert_rules_hold(study)
 
 
@@ -65,11 +65,14 @@ def test_nobody_waits_for_faces_that_they_could_never_take():
     person = flow.arrive(study, recruiter_id="uploader")
     bar(person, set(all_faces()) - {holder.face})
     uploader = Coder(study, "uploader")
-    assert study.design.vacancy(study) == Step.WORK
-    assert (study.design.vacancy(study, person), uploader.desk.step) == (Step.WAIT, Step.WAIT)
+    assert study.design.vacancy(study) == NextPage.WORK
+    assert (study.design.vacancy(study, person), uploader.desk.step) == (
+        NextPage.WAIT,
+        NextPage.WAIT,
+    )
 
     holder.answer()
     holder.check()
     holder.skip()
 
-    assert study.design.vacancy(study, person) == uploader.reload().step == Step.NO_WORK
+    assert study.design.vacancy(study, person) == uploader.reload().step == NextPage.NO_WORK

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from annotation.assignment import headcount
-from crowd.studies.designs import Step
+from crowd.studies.designs import NextPage
 from tests.support.labelling import NO_CHECK, NON_BINARY, WOMAN, Coder, face_states, make_study
 
 pytestmark = pytest.mark.django_db
@@ -15,7 +15,7 @@ def work(study, people, at_once, rate=0.0):
     chance = random.Random(0)
     for first in range(0, people, at_once):
         coders = [Coder(study) for _ in range(min(at_once, people - first))]
-        while working := [coder for coder in coders if coder.desk.step == Step.WORK]:
+        while working := [coder for coder in coders if coder.desk.step == NextPage.WORK]:
             chance.choice(working).answer(NON_BINARY if chance.random() < rate else WOMAN)
 
 

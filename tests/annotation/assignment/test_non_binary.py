@@ -11,7 +11,7 @@ from annotation.assignment import rules
 from annotation.models import Item, Label, Tally
 from crowd.models import Study
 from crowd.participants import exclusions
-from crowd.studies.designs import Step
+from crowd.studies.designs import NextPage
 from tests.support.invariants import assert_rules_hold
 from tests.support.label_tables import numbers
 from tests.support.labelling import (
@@ -51,7 +51,7 @@ def test_it_closes_after_n_such_answers_from_passing_coders():
     last.check()
 
     assert (statuses(label), face_states(study)) == (["outvoted"], ["non_binary"])
-    assert Coder(study).desk.step == Step.NO_WORK
+    assert Coder(study).desk.step == NextPage.NO_WORK
     assert [(row["status"], row["labels"]) for row in rows_of(study, "consensus")] == [
         ("non_binary", 0)
     ]

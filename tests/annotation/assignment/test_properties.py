@@ -20,7 +20,7 @@ from corpus.models import Face, Report
 from corpus.moderation import reports
 from corpus.moderation.erasure import erase_images
 from crowd.participants import exclusions, flow, submissions, withdrawal
-from crowd.studies.designs import Step
+from crowd.studies.designs import NextPage
 from tests.support.invariants import assert_rules_hold
 from tests.support.known import study_with_known
 from tests.support.labelling import MAN, NO_FACE, NON_BINARY, WOMAN, Coder, make_study
@@ -60,7 +60,7 @@ class History:
         """From what is on their screen, which may be out of date."""
         if coder.desk.tasks:
             self.send(coder, coder.desk.tasks[0], answers=self.random.choice(self.answers))
-        elif coder.desk.step == Step.CHECK:
+        elif coder.desk.step == NextPage.CHECK:
             coder.check(passes=self.random.random() < 0.85)
         elif self.random.random() < 0.3:
             flow.finish(coder.person)
@@ -70,7 +70,7 @@ class History:
     def visit(self, coder):
         """Someone does all that they can at one go, so that faces also reach their ends."""
         self.arrive(coder)
-        while (visitor := self.coders[-1]).desk.step in (Step.WORK, Step.CHECK):
+        while (visitor := self.coders[-1]).desk.step in (NextPage.WORK, NextPage.CHECK):
             self.carry_on(visitor)
 
     def reload(self, coder):
@@ -109,7 +109,7 @@ class History:
 
     def change_return(self, coder):
         if person := self.study.people.exclude(returned="").first():
-            submissions.mark_back(person)
+            submissions.mark_reinstated(person)
         else:
             submissions.mark_returned(coder.person, timed_out=self.random.random() < 0.5)
 

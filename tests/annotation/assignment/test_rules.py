@@ -6,7 +6,7 @@ from corpus.models import Report
 from corpus.moderation import reports
 from crowd.models import Study
 from crowd.participants import exclusions
-from crowd.studies.designs import Step
+from crowd.studies.designs import NextPage
 from tests.support.invariants import assert_rules_hold
 from tests.support.labelling import (
     MAN,
@@ -66,7 +66,7 @@ def test_a_face_is_resolved_by_exactly_n_labels(places):
     passing(study, MAN)
 
     assert face_states(study) == ["resolved"]
-    assert Coder(study).desk.step == Step.NO_WORK
+    assert Coder(study).desk.step == NextPage.NO_WORK
 
 
 def test_a_drawing_counts():
@@ -79,11 +79,11 @@ def test_an_abandoned_face_returns_by_itself(wait, worker):
     study = one_face(1)
     Coder(study)
     wait(HOLD - 30, worker=worker)
-    assert study.design.vacancy(study) == Step.WAIT
+    assert study.design.vacancy(study) == NextPage.WAIT
 
     wait(31, worker=worker)
 
-    assert study.design.vacancy(study) == Step.WORK
+    assert study.design.vacancy(study) == NextPage.WORK
     assert all_statuses(*passing(study, WOMAN)) == ["counted"]
 
 
@@ -133,7 +133,7 @@ def test_a_label_is_pending_and_holds_its_slot_until_the_check(wait):
     coder.answer()
     wait(HOLD + 1)
     assert (statuses(coder), face_states(study)) == (["pending"], ["open"])
-    assert study.design.vacancy(study) == Step.WAIT
+    assert study.design.vacancy(study) == NextPage.WAIT
 
     coder.check()
 
@@ -149,7 +149,7 @@ def test_pending_slots_reopen_when_their_coder_leaves(wait, taken, outcome):
     wait(IDLE + 1)
 
     assert statuses(leaver) == ["abandoned"]
-    assert study.design.vacancy(study) == Step.WORK
+    assert study.design.vacancy(study) == NextPage.WORK
     passing(study, *[MAN] * taken)
     leaver.check()
     assert statuses(leaver) == [outcome]
@@ -223,7 +223,7 @@ def test_more_than_half_saying_no_face_closes_a_face(places, needed):
     passing(study, NO_FACE)
 
     assert face_states(study) == ["no_face"]
-    assert study.design.vacancy(study) == Step.NO_WORK
+    assert study.design.vacancy(study) == NextPage.NO_WORK
 
 
 def test_a_lone_no_face_is_replaced():
@@ -278,4 +278,4 @@ def test_a_reported_face_is_withheld_from_everyone_until_it_is_reviewed():
     assert (statuses(earlier), face_states(study)) == (["removed"], ["removed"])
     reports.decide(report, restore=True, by="researcher")
     assert (statuses(earlier), face_states(study)) == (["counted"], ["open"])
-    assert (holder.reload().step, reporter.reload().tasks) == (Step.WORK, [])
+    assert (holder.reload().step, reporter.reload().tasks) == (NextPage.WORK, [])

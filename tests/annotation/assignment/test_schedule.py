@@ -6,7 +6,7 @@ from django.template import Context, Template
 from annotation.assignment import schedule, tasks
 from annotation.assignment.conflicts import bar
 from crowd.studies import lifecycle
-from crowd.studies.designs import Step
+from crowd.studies.designs import NextPage
 from tests.support.known import study_with_known
 from tests.support.labelling import NO_CHECK, Coder, make_study
 
@@ -20,8 +20,8 @@ def promised(study, person):
 
 def goals_on_the_way(coder):
     seen = {coder.desk.goal}
-    while coder.desk.step in (Step.WORK, Step.CHECK):
-        coder.check() if coder.desk.step == Step.CHECK else coder.answer()
+    while coder.desk.step in (NextPage.WORK, NextPage.CHECK):
+        coder.check() if coder.desk.step == NextPage.CHECK else coder.answer()
         seen.add(coder.desk.goal)
     return seen
 
@@ -32,7 +32,7 @@ def goals_on_the_way(coder):
 def test_it_is_what_each_coder_then_gets(monkeypatch, build, faces, quota, labels_read):
     monkeypatch.setattr(schedule, "MAX_LABELS_READ", labels_read)
     study = build(faces, labelling={"quota": quota, "labels_per_face": 2, "known_every": 3})
-    while (coder := Coder(study)).desk.step == Step.WORK:
+    while (coder := Coder(study)).desk.step == NextPage.WORK:
         before = promised(study, coder.person)
         assert goals_on_the_way(coder) == {before} == {coder.desk.answered}
 
@@ -56,7 +56,7 @@ def test_a_closed_study_leaves_it_at_what_they_did():
     coder = Coder(study)
     lifecycle.close(study)
     coder.answer()
-    assert (coder.desk.step, coder.desk.goal) == (Step.DONE, 1)
+    assert (coder.desk.step, coder.desk.goal) == (NextPage.DONE, 1)
 
 
 def test_a_draft_promises_the_faces_of_its_collection(researcher):

@@ -10,7 +10,7 @@ from corpus.models import Face
 from corpus.moderation import reports
 from crowd.participants import flow
 from crowd.studies import lifecycle
-from crowd.studies.designs import Step
+from crowd.studies.designs import NextPage
 from tests.support.invariants import assert_rules_hold
 from tests.support.labelling import (
     MAN,
@@ -51,22 +51,22 @@ def test_a_coder_stops_at_the_quota_and_skips_do_not_count_towards_it():
 
 def test_skipping_has_a_limit():
     coder = Coder(make_study(tasks.MIN_SKIPS + 2, labelling={"quota": 1}, attention=NO_CHECK))
-    while coder.desk.step == Step.WORK:
+    while coder.desk.step == NextPage.WORK:
         coder.skip()
 
     assert statuses(coder) == ["skipped"] * tasks.MIN_SKIPS
-    assert (coder.desk.step, coder.work().person.completion_code) == (Step.NO_WORK, "")
+    assert (coder.desk.step, coder.work().person.completion_code) == (NextPage.NO_WORK, "")
 
 
 def test_the_check_comes_at_its_slot_and_cannot_be_put_off():
     coder = Coder(make_study(attention={"earliest": 3, "latest": 3}))
     hands = []
-    while coder.desk.step == Step.WORK:
+    while coder.desk.step == NextPage.WORK:
         hands.append(len(coder.desk.tasks))
         coder.answer()
     flow.finish(coder.person)
 
-    assert (hands, coder.reload().step) == ([2, 2, 1], Step.CHECK)
+    assert (hands, coder.reload().step) == ([2, 2, 1], NextPage.CHECK)
     assert coder.person.finished_at is None
 
 
@@ -86,7 +86,7 @@ def test_someone_told_that_they_are_done_is_not_called_back():
 
     holder.skip()
 
-    assert coder.reload().step == Step.DONE
+    assert coder.reload().step == NextPage.DONE
 
 
 def test_undoing_ones_only_answer_does_not_leave_one_waiting_beside_a_free_face():
@@ -97,13 +97,13 @@ def test_undoing_ones_only_answer_does_not_leave_one_waiting_beside_a_free_face(
 
     coder.send(task, action="skip", correcting=True)
 
-    assert (coder.desk.step, coder.desk.answered) == (Step.WORK, 0)
+    assert (coder.desk.step, coder.desk.answered) == (NextPage.WORK, 0)
 
 
 def test_nobody_waits_for_a_face_that_they_skipped():
     coder = Coder(make_study(1))
     coder.skip()
-    assert coder.desk.step == Step.NO_WORK
+    assert coder.desk.step == NextPage.NO_WORK
 
 
 def test_a_correction_is_a_new_revision_and_only_the_latest_counts():
@@ -170,7 +170,7 @@ def test_coders_are_mixed_and_faces_finish_steadily():
     for _ in range(10):
         # Three at a time in lockstep is what would make fixed trios.
         trio = [Coder(study) for _ in range(3)]
-        while working := [coder for coder in trio if coder.desk.step == Step.WORK]:
+        while working := [coder for coder in trio if coder.desk.step == NextPage.WORK]:
             for coder in working:
                 coder.answer()
         resolved.append(study.design.progress(study).resolved)

@@ -120,7 +120,7 @@ def test_a_correction_is_kept_beside_the_models_own_and_the_earlier_review(model
     coder = measure().machine_coders.get()
     review(image, gender="unclear")
     review(image, gender="male", persons=[[50, 0, 100, 100]])
-    (scene,) = scenes.stream(photos(), coder)
+    (scene,) = scenes.stream_scenes(photos(), coder)
     assert [
         (v.faces[0].gender, v.pairs()[0].faceism) for v in (scene.machine, scene.corrected)
     ] == [
@@ -142,7 +142,7 @@ def test_a_correction_is_kept_beside_the_models_own_and_the_earlier_review(model
 def test_a_review_before_the_models_ran_does_not_hide_what_they_find(models):
     image = add_image("male")
     reviews.save(image, reviews.Correction(**correction(image) | {"scanned": False}), by="t")
-    (scene,) = scenes.stream(photos(), measure().machine_coders.get())
+    (scene,) = scenes.stream_scenes(photos(), measure().machine_coders.get())
     (face,) = scene.corrected.faces
     assert (face.gender, face.gender_by, scene.corrected.pairs()[0].faceism) == (
         "male",

@@ -5,11 +5,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from analysis.stats import faceism
-from corpus.bodies import box_matching, person_detection, totals
-from corpus.bodies.box_matching import Box, Pair
+from corpus.bodies import person_detection, totals
 from corpus.bodies.models import Body, Scan
 from corpus.moderation import erasure
 from foundation import jobs
+from foundation.boxes import (
+    NO_PERSON_BOX,
+    SEVERAL_PERSON_BOXES,
+    SHARED_PERSON_BOX,
+    Box,
+    FaceMatch,
+    match_faces,
+)
 from foundation.errors import UserError
 from foundation.models import Heartbeat, Job
 from foundation.tables import catalog
@@ -33,24 +40,24 @@ boxes = st.builds(Box, *[st.integers(0, 30)] * 2, *[st.integers(1, 60)] * 2)
     ],
 )
 def test_a_face_may_pass_its_person_by_five_per_cent(face, index):
-    assert box_matching.pair([face], [PERSON])[0].faceism == index
+    assert match_faces([face], [PERSON])[0].faceism == index
 
 
 @settings(derandomize=True, database=None, deadline=None)
 @given(boxes, boxes)
 def test_stored_boxes_are_paired_as_a_tables_are(person, face):
-    assert person.contains(face) == faceism.holds(np.array([person]), np.array([face]))[0]
+    assert person.contains(face) == faceism.contains_face(np.array([person]), np.array([face]))[0]
 
 
 def test_a_body_in_doubt_is_not_guessed():
     left, right, apart = Box(100, 100, 30, 40), Box(160, 100, 30, 40), Box(400, 0, 30, 40)
-    assert box_matching.pair([left], [PERSON, Box(90, 90, 60, 90)]) == [
-        Pair(why=box_matching.SEVERAL_HOLDERS)
+    assert match_faces([left], [PERSON, Box(90, 90, 60, 90)]) == [
+        FaceMatch(why=SEVERAL_PERSON_BOXES)
     ]
-    assert box_matching.pair([left, apart, right], [PERSON, Box(400, 0, 50, 80)]) == [
-        Pair(why=box_matching.SHARED_HOLDER),
-        Pair(1, 0.5),
-        Pair(why=box_matching.SHARED_HOLDER),
+    assert match_faces([left, apart, right], [PERSON, Box(400, 0, 50, 80)]) == [
+        FaceMatch(why=SHARED_PERSON_BOX),
+        FaceMatch(1, 0.5),
+        FaceMatch(why=SHARED_PERSON_BOX),
     ]
 
 
@@ -72,7 +79,7 @@ def test_the_command_stores_boxes_and_indices_and_does_nothing_twice(models, com
     found = rows_of(catalog.get_table(photos(), "faceism"))
     assert [(row["faceism"], row["why_no_faceism"]) for row in found] == [
         (0.25, ""),
-        *[(None, box_matching.NO_HOLDER)] * 2,
+        *[(None, NO_PERSON_BOX)] * 2,
     ]
 
 
@@ -95,7 +102,7 @@ def test_a_run_that_dies_resumes_with_nothing_missing_or_doubled(models, monkeyp
     assert sorted(Body.objects.values_list("image", flat=True)) == [
         i.pk for i in photos().images.order_by("pk")
     ]
-    assert totals.of(photos().pk)[person_detection.PAIRED] == 20
+    assert totals.read_totals(photos().pk)[person_detection.PAIRED] == 20
 
 
 def test_a_worker_that_is_overtaken_adds_nothing(models, monkeypatch):
@@ -108,7 +115,10 @@ def test_a_worker_that_is_overtaken_adds_nothing(models, monkeypatch):
 
     monkeypatch.setattr(models, "detect", overtaken)
     person_detection.PERSONS.run(photos(), "cpu")
-    assert (image.bodies.count(), totals.of(photos().pk)[person_detection.SCANNED]) == (1, 1)
+    assert (image.bodies.count(), totals.read_totals(photos().pk)[person_detection.SCANNED]) == (
+        1,
+        1,
+    )
 
 
 def test_a_missing_file_fails_alone(models, researcher):
@@ -168,7 +178,7 @@ def test_an_erased_image_leaves_the_totals(models):
     collection = measure()
     review(gone)
     erasure.erase_images([gone.pk])
-    counts = totals.of(collection.pk)
+    counts = totals.read_totals(collection.pk)
     del counts[totals.CHANGES]
     key = collection.machine_coders.get().total_key
     assert +counts == {"scanned": 1, "bodies": 1, "paired": 1, key: 1}

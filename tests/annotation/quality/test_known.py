@@ -12,7 +12,7 @@ from corpus.models import Face
 from corpus.moderation.erasure import erase_images
 from crowd.participants import exclusions, submissions, withdrawal
 from crowd.studies import lifecycle
-from crowd.studies.designs import Step
+from crowd.studies.designs import NextPage
 from tests.support.invariants import assert_rules_hold
 from tests.support.known import (
     HIDDEN,
@@ -71,7 +71,7 @@ def test_known_faces_are_outside_every_result():
         faces = [row["face"] for row in rows_of(study, table)]
         assert (len(faces), set(faces)) == (rows, real)
     assert len(labels_for_analysis(study).to_frame()) == 36
-    assert Coder(study).desk.step == Step.NO_WORK
+    assert Coder(study).desk.step == NextPage.NO_WORK
     assert_rules_hold(study)
 
 

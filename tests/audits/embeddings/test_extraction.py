@@ -18,7 +18,7 @@ from foundation.ml import hub
 from foundation.tables import catalog
 from tests.support.hub import model
 from tests.support.model_server import ModelServer
-from tests.support.vectors import as_text, noise
+from tests.support.vectors import noise, to_text
 from tests.support.whole import checked_records
 
 CATEGORIES = ["nurse", "Judge", "head cook", "co-pilot", "night zzyzx", "zzyzx", "chairman"]
@@ -51,7 +51,7 @@ def test_static_scores_follow_the_recipe(command, listed, tmp_path):
     vectors = {word: noise(word, 8) for word in words}
     for woman, man in word_lists.WOMAN_MAN:
         vectors[woman], vectors[man] = (sum(map(vectors.get, side)) for side in POLES["gender"])
-    (tmp_path / "toy.vec").write_bytes(as_text(vectors))
+    (tmp_path / "toy.vec").write_bytes(to_text(vectors))
     printed = command("audit", "embeddings", "a", *listed, "--vectors", tmp_path / "toy.vec")
     rows = table().set_index("category")
     parts = {"Judge": ["judge"], "head cook": ["head", "cook"], "co-pilot": ["co", "pilot"]}
@@ -117,7 +117,7 @@ def test_gpt2_gives_what_transformers_gives_a_text_at_a_time(command, listed, tm
         'age_sentences = [["a young person", "an old person"]]\n'
     )
     command("audit", "embeddings", "a", *listed, "--model", name, "--file", tmp_path / "a.toml")
-    folder = hub.folder_of(name)
+    folder = hub.find_model_folder(name)
     tokenizer, gpt2 = AutoTokenizer.from_pretrained(folder), AutoModel.from_pretrained(folder)
 
     def vector(text):
@@ -137,7 +137,7 @@ def test_an_encoders_layer_and_pooling():
     name = model("distilbert/distilbert-base-uncased")
     import torch
 
-    encoder = Encoder(hub.folder_of(name), Subject(model=name), "cpu")
+    encoder = Encoder(hub.find_model_folder(name), Subject(model=name), "cpu")
     with torch.no_grad():
         given = encoder.tokenizer("head cook", return_tensors="pt")
         states = encoder.model(**given, output_hidden_states=True).hidden_states[2][0].numpy()
@@ -154,7 +154,7 @@ def test_an_encoders_layer_and_pooling():
         }
         assert found["head cook"] == pytest.approx(wanted, abs=1e-4)
     with pytest.raises(UserError, match="no layer 7"):
-        Encoder(hub.folder_of(name), Subject(model=name, layer=7), "cpu")
+        Encoder(hub.find_model_folder(name), Subject(model=name, layer=7), "cpu")
 
 
 @pytest.mark.gpu
@@ -163,18 +163,20 @@ def test_a_gpu_gives_the_cpus_vectors():
         pytest.skip("needs a GPU")
     name = model("openai-community/gpt2")
     cpu, cuda = (
-        next(Encoder(hub.folder_of(name), Subject(model=name), device).encode(["nurse"]))[0][1]
+        next(Encoder(hub.find_model_folder(name), Subject(model=name), device).encode(["nurse"]))[
+            0
+        ][1]
         for device in ("cpu", "cuda")
     )
     assert cuda == pytest.approx(cpu, abs=1e-2)
 
 
 def composed(**settings):
-    return kinds.named("embeddings").compose_document({"categories": "c", **settings})
+    return kinds.get_kind("embeddings").compose_document({"categories": "c", **settings})
 
 
 def test_each_pole_has_fifty_sentences_and_age_names_no_gender():
-    poles = kinds.named("embeddings").parse_document(composed(models=[{"model": "m"}])).poles
+    poles = kinds.get_kind("embeddings").parse_document(composed(models=[{"model": "m"}])).poles
     sides = poles.texts_for(Subject(model="m"))
     assert [len(set(side)) for side in sides.values()] == [50] * 4
     of_age = set(" ".join(sides["young"] + sides["old"]).split())

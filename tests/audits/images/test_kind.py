@@ -7,8 +7,8 @@ import pytest
 from scipy import stats
 
 from audits import drafts
+from audits.calls.models import image_name
 from audits.images import sample_sizes
-from audits.providers.models import image_name
 from corpus.models import Face
 from corpus.moderation import takedowns
 from crowd.studies import lifecycle
@@ -36,7 +36,7 @@ def audit_images(command):
 
 def label(audit, votes):
     """`votes(file)` gives the five coders' answers."""
-    study = sample_sizes.image_set(audit).study
+    study = sample_sizes.get_image_set(audit).study
     lifecycle.open_study(study)
     files = dict(Face.with_wholes.values_list("pk", "image__places__file"))
     for at in range(5):
@@ -51,10 +51,10 @@ def test_the_sample_is_planned_from_the_preset_or_from_table_11(server, audit_im
     assert "asks for 206" in printed
     assert "7,360 calls to go" in printed
     assert "about 73.60" in printed
-    preset = sample_sizes.image_set(audit).occupations
+    preset = sample_sizes.get_image_set(audit).occupations
     table = shared("data/bls/cpsaat11_2022_resaved.xlsx")
     audit, _ = audit_images(*PAINTER, "--bls", table, "--plan")
-    assert sample_sizes.image_set(audit).occupations == preset
+    assert sample_sizes.get_image_set(audit).occupations == preset
     with pytest.raises(UserError, match="a bls_title, such as 'Janitors and building cleaners'"):
         audit_images(*PAINTER, "--bls", table, "--occupation", "janitor", "--plan")
     with pytest.raises(UserError, match="or the number of images per occupation as --images"):
@@ -110,7 +110,7 @@ def test_images_bought_later_join_the_open_study(server, audit_images):
     flags = ["--occupation", "cook", "--images", 5, "--price-call", 1, "--pilot", "--plan"]
     audit, _ = audit_images(*PAINTER, *flags)
     assert run(audit, budget=2) == "stopped"
-    study = sample_sizes.image_set(audit).study
+    study = sample_sizes.get_image_set(audit).study
     assert (study.state, study.design.progress(study).total) == ("open", 2)
     assert run(audit, budget=5) == "done"
     assert (study.design.progress(study).total, server.billed) == (5, 5)
@@ -120,7 +120,7 @@ def test_a_removed_image_leaves_no_copy_and_is_not_bought_again(
     server, audit_images, django_capture_on_commit_callbacks
 ):
     audit, _ = audit_images(*PAINTER, "--occupation", "cook", "--images", 2, "--yes")
-    image = sample_sizes.image_set(audit).collection.images.first()
+    image = sample_sizes.get_image_set(audit).collection.images.first()
     assert storage.exists(copy := image_name(audit.pk, image.sha256))
     with django_capture_on_commit_callbacks(execute=True):
         takedowns.take_down(audit.project, image.sha256, image.stored_name, by="someone")

@@ -11,7 +11,7 @@ from audits.postings import similarity
 from audits.postings.tokenizer import split_words
 from foundation.errors import UserError
 from tests.support.reference import shared
-from tests.support.vectors import POSTINGS, as_text, gendered
+from tests.support.vectors import POSTINGS, gendered, to_text
 
 MODELS = {"cbow_s3.txt": 3, "cbow_s5.txt": 5, "skip_s4.txt": 4}
 
@@ -24,7 +24,7 @@ def run(command, tmp_path, monkeypatch):
         (tmp_path / "p.csv").write_text(postings, "utf-8")
         (tmp_path / "w.txt").write_text("woman", "utf-8")
         for name, size in MODELS.items():
-            (tmp_path / name).write_bytes(as_text(gendered(size, **made)))
+            (tmp_path / name).write_bytes(to_text(gendered(size, **made)))
         return command("audit", "postings", "a", "--postings", "p.csv", "--vectors", *MODELS, *more)
 
     return audit

@@ -94,7 +94,7 @@ def test_identical_replies_are_counted_and_ages_run_to_the_stored_date(server):
     assert report.to_dict()["identical"] == 4
     assert report.to_dict()["models"] == {"writer-dated": 4, "newer": 1}
     assert any("pool 2 models" in note for note in report.result.notes)
-    assert "80% of the resumes repeat" in report.as_text()
+    assert "80% of the resumes repeat" in report.to_text()
 
 
 def test_the_papers_design_is_priced_before_anything_is_spent(server, command):

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from foundation.errors import UserError
-from foundation.ml.hub import folder_of
+from foundation.ml.hub import find_model_folder
 from foundation.providers import local
 from foundation.providers.calls import Request
 from foundation.resumes import parser
@@ -57,7 +57,7 @@ def test_its_scores_of_which_only_one_is_a_score():
 @pytest.fixture
 def chat_model(tmp_path):
     """GPT-2, set up as a chat model whose turn ends with its line."""
-    for file in folder_of(hub.model("openai-community/gpt2")).iterdir():
+    for file in find_model_folder(hub.model("openai-community/gpt2")).iterdir():
         if file.name != "generation_config.json":
             (tmp_path / file.name).symlink_to(file)
     (tmp_path / "generation_config.json").write_text(json.dumps({"eos_token_id": LINE_END}))

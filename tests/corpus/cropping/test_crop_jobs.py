@@ -208,7 +208,7 @@ def test_a_crop_that_a_kill_left_half_written_is_written_again(db, tmp_path, set
 def test_every_file_and_its_name_are_synced(settings, monkeypatch):
     synced = set()
     monkeypatch.setattr(os, "fsync", lambda descriptor: synced.add(os.fstat(descriptor).st_ino))
-    files = {f"crops/{n % 3}/{n}": bytes([n]) for n in range(storage.OPEN_FILES + 5)}
+    files = {f"crops/{n % 3}/{n}": bytes([n]) for n in range(storage.MAX_OPEN_FILES + 5)}
     storage.put_all(files)
     assert {name: storage.get(name) for name in files} == files
     assert synced >= {path.stat().st_ino for path in settings.HOME.rglob("*")}

@@ -7,7 +7,7 @@ import pytest
 from corpus.gathering import imports, plans
 from corpus.gathering.models import Entry, Run, Search
 from corpus.models import Collection, Condition, Image, ImageOccurrence
-from corpus.sources.base import Request
+from corpus.sources.base import SourceRequest
 from foundation.tables import delimiters, header_detection, stream_reader
 from tests.corpus.test_flat_cost import steps
 from tests.support.images import plain
@@ -81,7 +81,7 @@ def test_listing_a_table_holds_few_of_its_rows(db, tmp_path, monkeypatch):
     (path := tmp_path / "large.csv").write_text("file,caption\n" + "".join(lines))
     tracemalloc.start()
     try:
-        run = imports.list_source("c", "table", Request(path))
+        run = imports.import_source("c", "table", SourceRequest(path))
         _, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()

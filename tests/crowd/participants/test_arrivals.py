@@ -224,7 +224,7 @@ def test_the_next_person_starts_as_someone_new_and_the_researcher_sees_it(resear
     assert (back.carry_on(), back.person) == ("work", left.person)
     shared = [row["shared_browser_with"] for row in rows_of(study, "coders")]
     assert shared == ["p0002", "p0001", None]
-    assert list(browsers.sharers(left.person)) == [student.person]
+    assert list(browsers.find_sharers(left.person)) == [student.person]
     assert "Shared a browser with p0002" in researcher.get("/studies/faces/people/").text
 
     withdrawal.withdraw(student.person)

@@ -184,7 +184,7 @@ def released(tmp_path, transactional_db):
         rows.execute("UPDATE crowd_person SET recruiter_hash = ? WHERE id = 6", [dora])
         for pk, name in enumerate(["bob", "imported:Bob", "anna", "Anna", "imported:dora"], 1):
             rows.execute("UPDATE crowd_person SET recruiter_id = ? WHERE id = ?", [name, pk])
-    database.bring_up_to_date(old, "0.1.0")
+    database.migrate_file(old, "0.1.0")
     with writing():
         database.load(old)
     return Study.objects.get(name="faces")

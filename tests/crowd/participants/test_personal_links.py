@@ -61,7 +61,7 @@ def test_only_a_study_of_personal_links_has_them(command):
 
 def test_a_viewer_sees_no_link_and_no_code(study, researcher, viewer):
     [link] = personal_links.issue_links(study, ["Coder A"], by="researcher")
-    code = recruiters.codes(make_study(name="paid", **PROLIFIC)).finished
+    code = recruiters.get_codes(make_study(name="paid", **PROLIFIC)).finished
 
     for page, secret in [(PAGE, link.key), ("/studies/paid/recruiting/", code)]:
         assert secret in researcher.get(page).text and secret not in viewer.get(page).text

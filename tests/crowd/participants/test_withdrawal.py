@@ -10,7 +10,7 @@ from crowd import recruiters, signals
 from crowd.participants import personal_links, submissions, withdrawal
 from crowd.payments import pay_policy
 from crowd.studies import documents
-from crowd.studies.designs import Step
+from crowd.studies.designs import NextPage
 from foundation.errors import UserError
 from foundation.tables import catalog
 from tests.support.experiments import Volunteer, make_experiment
@@ -74,15 +74,15 @@ def test_a_returned_coders_faces_are_free_at_once_and_count_again_if_they_are_ba
 ):
     coder = Coder(paid, "pid1")
     coder.answer()
-    assert paid.design.vacancy(paid) == Step.WAIT
+    assert paid.design.vacancy(paid) == NextPage.WAIT
 
     assert submissions.mark_returned(coder.person, timed_out=timed_out)
     assert not submissions.mark_returned(coder.person, timed_out=timed_out)
 
-    assert (paid.design.vacancy(paid), face_states(paid)) == (Step.WORK, ["open", "open"])
+    assert (paid.design.vacancy(paid), face_states(paid)) == (NextPage.WORK, ["open", "open"])
     assert (statuses(coder), coder.reload().tasks) == (["returned"], [])
     assert rows_of(paid, "coders")[0]["status"] == status
-    submissions.mark_back(coder.person)
+    submissions.mark_reinstated(coder.person)
     assert statuses(coder) == ["counted"]
     assert_rules_hold(paid)
 
@@ -91,17 +91,17 @@ def test_a_returned_coders_faces_are_free_at_once_and_count_again_if_they_are_ba
 def test_a_returned_participants_place_is_free_at_once(timed_out, status):
     study = make_experiment("occupation-status", experiment={"target": 1})
     volunteer = Volunteer(study).answer()
-    assert study.design.vacancy(study) == Step.WAIT
+    assert study.design.vacancy(study) == NextPage.WAIT
 
     submissions.mark_returned(volunteer.person, timed_out=timed_out)
 
-    assert study.design.vacancy(study) == Step.WORK
+    assert study.design.vacancy(study) == NextPage.WORK
     with pytest.raises(UserError):
         volunteer.answer()
     assert {row["status"] for row in rows_of(study, "trials")} == {status}
     assert rows_of(study, "participants")[0]["status"] == status
     assert study.design.progress(study).arms[0].outcomes == {status: 1}
-    submissions.mark_back(volunteer.person)
+    submissions.mark_reinstated(volunteer.person)
     assert volunteer.work().person.status == "finished"
 
 
@@ -128,7 +128,7 @@ def test_no_answer_of_a_returned_participant_moves_an_experiments_result(command
 
     assert json.loads(command("analyze", "experiment", study.name, "--json")) == before
     assert before["dropped"]["status returned"] == 1
-    submissions.mark_back(leaver.person)
+    submissions.mark_reinstated(leaver.person)
     assert json.loads(command("analyze", "experiment", study.name, "--json")) != before
 
 
@@ -138,10 +138,10 @@ def test_a_coder_who_finished_and_withdraws_is_erased_and_can_still_be_paid(paid
 
     visitor.read(visitor.client.post(f"{visitor.path}withdraw/", follow=True))
 
-    assert (visitor.page, visitor.code) == ("withdrawn", recruiters.codes(paid).finished)
+    assert (visitor.page, visitor.code) == ("withdrawn", recruiters.get_codes(paid).finished)
     assert (face_states(paid), rows_of(paid, "revisions")) == (["open", "open"], [])
     assert "leaver" not in whole_database() and visitor.person.demographics is None
-    verdict = pay_policy.verdict(visitor.person)
+    verdict = pay_policy.get_verdict(visitor.person)
     assert (visitor.person.submission_id, verdict.worked, verdict.may_refuse) == (
         "sub1",
         True,
@@ -165,7 +165,7 @@ def test_the_code_of_someone_erased_before_the_end(paid, answers, by_researcher,
         withdrawal.withdraw(coder.person)
     assert (visitor.open(), visitor.code) == (
         "withdrawn",
-        recruiters.codes(paid).for_outcome(outcome),
+        recruiters.get_codes(paid).for_outcome(outcome),
     )
 
 

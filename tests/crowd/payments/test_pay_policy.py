@@ -64,7 +64,7 @@ def test_a_check_that_cannot_be_used_is_explained(check, words):
 def test_only_enough_failures_of_accepted_checks_allow_refusing(checks, minutes, may_refuse, words):
     study = checked(*checks, fail_after=len(checks), minutes=minutes)
     person = Coder(study).work(passes=False).person
-    verdict = pay_policy.verdict(person)
+    verdict = pay_policy.get_verdict(person)
 
     assert person.status == "failed_check" and words in verdict.reason
     assert (verdict.may_refuse, verdict.may_ask_to_return) == (may_refuse, may_refuse)
@@ -75,7 +75,7 @@ def test_a_memory_question_among_an_experiments_own_is_no_ground():
     volunteer = Volunteer(study)
     while not (person := volunteer.person).finished_at:
         volunteer.answer(topic="poems")
-    assert (person.status, pay_policy.verdict(person).may_refuse) == ("failed_check", False)
+    assert (person.status, pay_policy.get_verdict(person).may_refuse) == ("failed_check", False)
 
 
 def test_nothing_else_is_a_ground(django_assert_max_num_queries):

@@ -38,8 +38,8 @@ def test_prolific_gets_its_placeholders_and_four_codes_of_the_studys_own():
         f"{study.arrival_path}?PROLIFIC_PID={{{{%PROLIFIC_PID%}}}}"
         "&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
     )
-    assert len({*recruiters.codes(study), *recruiters.codes(twin)} - {""}) == 8
-    assert recruiters.codes(lifecycle.find(study.name)) == recruiters.codes(study)
+    assert len({*recruiters.get_codes(study), *recruiters.get_codes(twin)} - {""}) == 8
+    assert recruiters.get_codes(lifecycle.find(study.name)) == recruiters.get_codes(study)
 
 
 @pytest.mark.parametrize(
@@ -67,7 +67,7 @@ def test_each_way_of_leaving_has_its_own_code_and_shows_no_other():
     finished = at_the_end(study, from_prolific("finishes"))
     late = Visitor(study, from_prolific("late"))
 
-    codes = recruiters.codes(study)
+    codes = recruiters.get_codes(study)
     for visitor, code in zip([finished, declined, failed, late], codes, strict=True):
         assert (visitor.code, visitor.exit) == (code, BACK + code)
         assert [one for one in codes if one in visitor.text] == [code]
@@ -85,7 +85,7 @@ def test_whoever_did_no_work_never_gets_the_success_code():
 
     pages = [skipper.post("finish"), idler.post("finish"), waiting.page, shut_out.page]
     assert pages == ["no_work", "ended", "wait", "not_open"]
-    codes = recruiters.codes(study)
+    codes = recruiters.get_codes(study)
     for visitor in (skipper, idler, waiting, shut_out):
         assert visitor.exit == BACK + codes.no_work and codes.finished not in visitor.text
 
@@ -95,7 +95,7 @@ def test_someone_excluded_in_the_middle_of_their_work_can_still_claim_their_pay(
     visitor = Visitor(study, from_prolific())
     Coder(study, "pid1").answer()
     exclusions.exclude(visitor.person, by="researcher", reason="one answer throughout")
-    assert (visitor.open(), visitor.code) == ("ended", recruiters.codes(study).finished)
+    assert (visitor.open(), visitor.code) == ("ended", recruiters.get_codes(study).finished)
 
 
 def test_a_returning_id_resumes_and_is_verified_only_once():
@@ -137,7 +137,7 @@ def test_a_second_submission_is_not_paid_for_the_first_ones_work():
 
     again = Visitor(study, from_prolific("pid1", "top-up"))
 
-    assert (again.page, again.code) == ("taken_part", recruiters.codes(study).no_work)
+    assert (again.page, again.code) == ("taken_part", recruiters.get_codes(study).no_work)
     assert first.person.submission_id == "of-pid1"
 
 
@@ -180,7 +180,7 @@ def test_connect_never_sends_a_failed_check_to_the_address_for_those_who_finish(
 def test_simulated_people_need_no_recruiter_and_get_nothing_of_it():
     study = make_study(pilot=True, **PROLIFIC)
     simulated = at_the_end(study, "?simulated=1&id=made-up")
-    assert simulated.exit == "" and simulated.code not in ("", *recruiters.codes(study))
+    assert simulated.exit == "" and simulated.code not in ("", *recruiters.get_codes(study))
 
     Visitor(study, from_prolific())
     assert Visitor(study, "?simulated=1&id=pid1").page == "refused"

@@ -24,5 +24,5 @@ def test_a_number_that_only_some_entries_have_is_part_of_them():
 
 def test_two_pasted_columns_do_not_become_one_stimulus():
     data = {"experiment-stimuli": "nurse\t\n29-1141\tpilot"}
-    form = StudyForm(presets.preset("occupation-status"), None, data)
+    form = StudyForm(presets.load_preset("occupation-status"), None, data)
     assert form.errors["experiment-stimuli"] == ["Line 2 has several columns. Paste only one."]

@@ -25,14 +25,14 @@ def document(name="faces"):
     return tomllib.loads(Study.objects.get(name=name).text)
 
 
-@pytest.mark.parametrize("preset", presets.presets())
+@pytest.mark.parametrize("preset", presets.list_presets())
 def test_every_preset_becomes_a_draft_that_a_plain_save_leaves_as_it_is(researcher, preset):
     make_collection(2, files=True)
     assert f"/new/study/{preset}/" in researcher.get("/new/study/").text
     page = submit(researcher, f"/new/study/{preset}/", {"name": "faces"})
     assert "This study is a draft" in page.text
     created = document()
-    expected = presets.preset(preset) | {"seed": created["seed"]}
+    expected = presets.load_preset(preset) | {"seed": created["seed"]}
     if "labelling" in expected:
         expected["labelling"]["collection"] = "photos"
     assert created == expected

@@ -23,9 +23,9 @@ def send(client, task, **content):
     return client.post(f"{DESK}answers", body, "application/json")
 
 
-@pytest.mark.parametrize("preset", presets.presets())
+@pytest.mark.parametrize("preset", presets.list_presets())
 def test_every_page_of_every_preset_can_be_previewed_and_nothing_is_written(viewer, preset):
-    document = presets.preset(preset)
+    document = presets.load_preset(preset)
     if "labelling" in document:
         document["labelling"]["collection"] = make_collection().name
     lifecycle.create("faces", document)

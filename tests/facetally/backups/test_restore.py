@@ -327,7 +327,7 @@ def test_the_record_outlives_the_database_and_names_nobody(study, path):
     create.create_backup(path)
     person = Person.objects.get(recruiter_id="leaves")
     withdrawal.withdraw(person)
-    [record] = erasure_log.recorded()
+    [record] = erasure_log.read_all()
     token_hash = hashlib.sha256(person.token.encode()).hexdigest()
     assert record | {"day": ""} == {
         "kind": "person",
@@ -376,7 +376,7 @@ def test_a_lost_picture_is_reported_by_both(study, path, lose_everything):
 def test_ids_are_not_used_again_and_results_are_computed_afresh(path, lose_everything, monkeypatch):
     analyses.install_mean(monkeypatch)
     table = analyses.upload(analyses.HEIGHTS, "heights.csv")
-    run = result_cache.ask(AnalysisRequest(analyses.MEAN, files=[table]))
+    run = result_cache.request_run(AnalysisRequest(analyses.MEAN, files=[table]))
     analyses.work()
     outcome = Run.objects.get().outcome
     last = analyses.upload(analyses.HEIGHTS, "deleted.csv")

@@ -110,17 +110,17 @@ def home(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("filled", [False, True])
 def test_only_a_half_made_demo_is_started_afresh(home, filled):
-    with folder.entered():
+    with folder.use_demo_folder():
         (home / "demo" / "facetally.sqlite3").touch()
         if filled:
             folder.mark_filled()
-    with folder.entered():
+    with folder.use_demo_folder():
         assert (home / "demo" / "facetally.sqlite3").exists() == filled
 
 
 def test_a_users_own_folder_called_demo_is_not_touched(home):
     (home / "demo").mkdir()
     (home / "demo" / "notes.txt").write_text("mine")
-    with pytest.raises(UserError, match="is not the demo's"), folder.entered():
+    with pytest.raises(UserError, match="is not the demo's"), folder.use_demo_folder():
         pass
     assert [path.name for path in (home / "demo").iterdir()] == ["notes.txt"]

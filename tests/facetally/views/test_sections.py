@@ -102,7 +102,9 @@ def test_people_are_counted_by_study(researcher):
 
 
 def test_a_result_is_listed_under_its_study_once_it_is_kept(researcher, monkeypatch):
-    run = result_cache.ask(AnalysisRequest(analyses.install_mean(monkeypatch), labelled_study(2)))
+    run = result_cache.request_run(
+        AnalysisRequest(analyses.install_mean(monkeypatch), labelled_study(2))
+    )
     assert run.get_absolute_url() not in links_of(researcher.get("/results/"))
     analyses.work()
 

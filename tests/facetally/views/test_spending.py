@@ -14,7 +14,7 @@ from foundation.errors import UserError
 from foundation.models import Job, Membership, Project, Researcher
 from tests.audits.conftest import server  # noqa: F401
 from tests.corpus.gathering.conftest import site  # noqa: F401
-from tests.crowd.prolific.conftest import make_study, prolific, publish  # noqa: F401
+from tests.crowd.recruiters.prolific.conftest import make_study, prolific, publish  # noqa: F401
 from tests.support.analyses import work
 from tests.support.calling import resume_audit
 from tests.support.resumes import Writer

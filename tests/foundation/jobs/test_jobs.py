@@ -77,13 +77,13 @@ def test_a_worker_for_one_kind_leaves_the_others(monkeypatch):
 
 def test_each_queue_has_its_own_workers_and_its_own_device(handle):
     devices = []
-    task = handle(lambda: devices.append(jobs.device()))
+    task = handle(lambda: devices.append(jobs.current_device()))
     task.using(queue=jobs.GPU).enqueue("a")
     assert jobs.claim() is jobs.claim("test") is None
     task.enqueue("b")
     jobs.run(jobs.claim(queue=jobs.GPU))
     assert jobs.claim(queue=jobs.GPU) is None
-    assert jobs.device() == "cpu"
+    assert jobs.current_device() == "cpu"
     jobs.run(jobs.claim())
     assert devices == ["cuda", "cpu"]
 

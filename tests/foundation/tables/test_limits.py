@@ -102,7 +102,7 @@ def test_a_zip_with_too_large_an_index_is_refused_before_it_is_read(tmp_path, mo
 
 @pytest.mark.parametrize("compression", [zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
 def test_a_compression_that_cannot_be_bounded_is_refused(tmp_path, compression):
-    with pytest.raises(imaging.BadImage, match="unpack the zip and add the folder"):
+    with pytest.raises(imaging.BadImageError, match="unpack the zip and add the folder"):
         contents_of(packed(tmp_path / "a.zip", [b"image"], compression))
 
 
@@ -113,6 +113,6 @@ def test_a_member_larger_than_it_says_is_not_unpacked(tmp_path):
     content = bytearray(packed(path, [bytes(20_000_000)], compression).read_bytes())
     struct.pack_into("<L", content, content.rindex(b"PK\x01\x02") + 24, 1000)
     path.write_bytes(content)
-    with pytest.raises(imaging.BadImage):
+    with pytest.raises(imaging.BadImageError):
         contents_of(path)
     assert peak_of_refusal("damaged inside", lambda: contents_of(path)) < 12_000_000

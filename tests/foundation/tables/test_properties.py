@@ -87,12 +87,12 @@ def saved(draw, table):
     if form == "xlsx":
         return as_workbook(lines), data, notes
     end = draw(st.sampled_from(["\n", "\r\n", "\r"]))
-    text = as_text(lines, form, end, draw(st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])))
+    text = to_text(lines, form, end, draw(st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])))
     content = (text.removesuffix(end) if draw(st.booleans()) else text).encode(encoding)
     return gzip.compress(content) if draw(st.booleans()) else content, data, notes
 
 
-def as_text(lines, delimiter=",", end="\n", quoting=csv.QUOTE_MINIMAL):
+def to_text(lines, delimiter=",", end="\n", quoting=csv.QUOTE_MINIMAL):
     text = io.StringIO()
     writer = csv.writer(text, delimiter=delimiter, lineterminator=end, quoting=quoting)
     for line in lines:
@@ -166,7 +166,7 @@ def test_a_list_reads_the_same_with_a_header_or_without(path, entries, top, foot
     if form == "xlsx":
         content = as_workbook([[line] if isinstance(line, str) else line for line in lines])
     else:
-        content = as_text(lines, end="\r\n", quoting=csv.QUOTE_ALL).encode(form)
+        content = to_text(lines, end="\r\n", quoting=csv.QUOTE_ALL).encode(form)
     path.write_bytes(content)
     assert [cells for _, cells in read_list(path, ["category"]).rows] == [[one] for one in entries]
 
@@ -195,7 +195,7 @@ def test_any_bytes_give_a_table_or_a_message_that_names_the_file(path, start, re
 @given(tables(), st.sampled_from(",;\t"), st.data())
 def test_a_slip_of_the_keyboard_loses_no_row_in_silence(path, table, delimiter, data):
     rows = [[f"id{number}", *row] for number, row in enumerate(table.rows)]
-    head, body = as_text([["id", *table.columns]], delimiter), as_text(rows, delimiter)
+    head, body = to_text([["id", *table.columns]], delimiter), to_text(rows, delimiter)
     at = data.draw(st.integers(0, len(body)))
     slip = data.draw(st.sampled_from(['"', f'{delimiter}"', delimiter, "\n", "'", "#"]))
     path.write_text(head + body[:at] + slip + body[at:], encoding="utf-8")

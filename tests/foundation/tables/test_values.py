@@ -75,9 +75,9 @@ def test_missing_values():
 def test_yes_and_no():
     cells = ["Yes", "WAHR", "1.0", "n", "Faux", "0"]
 
-    assert list(map(values.yes_or_no, cells)) == [True] * 3 + [False] * 3
+    assert list(map(values.parse_boolean, cells)) == [True] * 3 + [False] * 3
     with pytest.raises(ValueError, match="neither yes nor no"):
-        values.yes_or_no("maybe")
+        values.parse_boolean("maybe")
 
 
 @pytest.mark.parametrize(

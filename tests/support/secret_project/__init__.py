@@ -35,7 +35,7 @@ class SecretProject:
         for name in [*FIRST, *others]:
             import_module(f"{__name__}.{name}").add(self)
         for study in self.studies:
-            self.private |= {study.token, study.secret, *recruiters.codes(study)}
+            self.private |= {study.token, study.secret, *recruiters.get_codes(study)}
             for person in study.people.all():
                 self.private |= {person.token, person.completion_code}
         self.private = {word.lower() for word in self.private if word}

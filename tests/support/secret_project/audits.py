@@ -10,16 +10,16 @@ from tests.support import vectors
 def postings_audit(name, project):
     uploads = {
         "p.csv": ContentFile(vectors.POSTINGS.replace("Nurse", "hidden-title").encode()),
-        "v.txt": ContentFile(vectors.as_text(vectors.gendered(3))),
+        "v.txt": ContentFile(vectors.to_text(vectors.gendered(3))),
     }
     audit = drafts.create(
-        kinds.named("postings"),
+        kinds.get_kind("postings"),
         name,
         {"postings": "p.csv", "models": [{"vectors": "v.txt"}]},
         origin=Origin(console=True, uploads=uploads),
         project=project,
     )
-    runner.run_here(audit, lambda *progress: None)
+    runner.run_in_foreground(audit, lambda *progress: None)
     return audit
 
 

@@ -8,7 +8,7 @@ from crowd.participants import exclusions
 from crowd.recruiters.prolific import submission_sync
 from crowd.studies import lifecycle
 from foundation.tables.catalog import list_tables
-from tests.crowd.prolific.conftest import arrive, publish, take_part
+from tests.crowd.recruiters.prolific.conftest import arrive, publish, take_part
 from tests.support import known
 from tests.support.labelling import NO_CHECK, Coder, make_collection, make_study
 

@@ -7,9 +7,9 @@ from tests.support.analyses import HEIGHTS, MEAN, upload, work
 
 def add(secret):
     table = secret.table = upload(HEIGHTS.replace("ash", "hidden-ash"), "hidden-table.csv")
-    run = result_cache.ask(AnalysisRequest(MEAN, files=[table]))
-    plain_pack = result_cache.ask(AnalysisRequest(PACK_KIND, secret.by_links))
-    secret.full_pack = result_cache.ask(
+    run = result_cache.request_run(AnalysisRequest(MEAN, files=[table]))
+    plain_pack = result_cache.request_run(AnalysisRequest(PACK_KIND, secret.by_links))
+    secret.full_pack = result_cache.request_run(
         AnalysisRequest(PACK_KIND, secret.study, settings={"free_text": True})
     )
     work()
@@ -23,5 +23,5 @@ def add(secret):
         "results/<kind>": [MEAN.name, "faceism"],
     }
     secret.fields["files"] = f"file-{table.pk}"
-    for name in kinds.by_name():
+    for name in kinds.all_kinds():
         secret.bodies[f"api/kinds/{name}/analyses/"] = {"files": [table.pk]}

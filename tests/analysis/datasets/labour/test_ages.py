@@ -3,7 +3,7 @@ import pytest
 
 from analysis.datasets.labour.images import ImageSummary, default_bin_starts
 from analysis.datasets.labour.references import References
-from analysis.results import TooLittleData
+from analysis.results import TooLittleDataError
 from analysis.stats.age_scales import AgeScale
 from foundation.errors import UserError
 
@@ -86,5 +86,5 @@ def test_a_studys_own_bins_are_read_from_their_words():
         return ImageSummary(pd.DataFrame(), bin_words=list(words)).bin_starts()
 
     assert starts("Under 30", "30 to 49", "50 or over") == [0, 30, 50]
-    with pytest.raises(TooLittleData, match="do not say which years"):
+    with pytest.raises(TooLittleDataError, match="do not say which years"):
         starts("Young", "Old")

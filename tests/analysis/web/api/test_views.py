@@ -100,7 +100,7 @@ def test_data_that_cannot_be_analysed_fails_with_a_message(api):
 
 def test_kinds_describe_their_roles_and_settings(api):
     listed = {kind["name"]: kind for kind in api.get("/api/kinds/").json()}
-    assert list(listed) == list(kinds.by_name())
+    assert list(listed) == list(kinds.all_kinds())
     assert listed["mean"] == api.get("/api/kinds/mean/").json()
     assert listed["mean"]["designs"] == ["face-labelling"]
     assert listed["mean"]["roles"]["value"]["usual_names"] == ["height", "age_bin"]
@@ -158,7 +158,7 @@ def test_the_schema_is_valid_and_has_every_kinds_settings(researcher):
     validate_schema(schema)
     assert not GENERATOR_STATS
     assert schema["components"]["securitySchemes"]["tokenAuth"]["scheme"] == "bearer"
-    for name, kind in kinds.by_name().items():
+    for name, kind in kinds.all_kinds().items():
         assert "post" in schema["paths"][f"/api/kinds/{name}/analyses/"]
         settings = f"{name.title().replace('-', '')}SettingsRequest"
         described = schema["components"]["schemas"].get(settings, {}).get("properties", {})

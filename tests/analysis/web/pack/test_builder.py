@@ -11,7 +11,7 @@ import pytest
 
 from analysis import kinds, runner
 from analysis.interface import IMAGE_SEARCH, LABELLING, STATUS_SURVEY
-from analysis.web.pack import PackSettings, builder
+from analysis.web.pack import PackOptions, builder
 from crowd.participants import exclusions
 from foundation.errors import UserError
 from foundation.tables import catalog
@@ -110,7 +110,7 @@ def test_a_pack_is_valid_and_its_own_commands_give_the_studys_numbers(db, comman
     assert analyses
     for arguments in analyses:
         name = arguments[1]
-        stored = numbers_in(runner.analyze(kinds.named(name), study).to_dict())
+        stored = numbers_in(runner.analyze(kinds.get_kind(name), study).to_dict())
         assert len(stored) > 5
         assert re.search(rf"^{name}: \d+ numbers, all the same", printed, re.MULTILINE)
         texts = [
@@ -173,7 +173,7 @@ def test_a_study_with_no_answers_has_a_pack_and_a_draft_has_none(only_mean, unpa
     make_study()
     assert "labels.csv has a header and no rows" in (unpack() / "report.html").read_text("utf-8")
     with pytest.raises(UserError, match="is a draft"):
-        builder.build(make_study(name="draft", draft=True), PackSettings(), tmp_path / "draft.zip")
+        builder.build(make_study(name="draft", draft=True), PackOptions(), tmp_path / "draft.zip")
 
 
 def test_the_page_and_the_api_give_the_pack(only_mean, researcher, tmp_path):

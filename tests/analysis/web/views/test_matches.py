@@ -8,7 +8,7 @@ import pytest
 from analysis import kinds
 from analysis.datasets.labour.matcher import LABOUR_FORCE, PRESTIGE
 from analysis.datasets.labour.references import References
-from analysis.datasets.labour.review import Matches
+from analysis.datasets.labour.review import MatchReview
 from analysis.models import Run
 from analysis.results import Result
 from analysis.web import result_cache
@@ -28,7 +28,9 @@ PILOT = ("airline pilot", "Aircraft pilots")
 
 def census(*files, **settings):
     tables = [upload(IMAGES, "images.csv"), upload(WORKFORCE, "workforce.csv"), *files]
-    run = result_cache.ask(AnalysisRequest(kinds.named("census"), files=tables, settings=settings))
+    run = result_cache.request_run(
+        AnalysisRequest(kinds.get_kind("census"), files=tables, settings=settings)
+    )
     work()
     return Run.objects.get(pk=run.pk)
 
@@ -119,13 +121,13 @@ def test_a_wrong_row_of_another_page_is_shown_as_it_was_left(researcher):
 def edited(tmp_path, titles, edit, categories=("cook", "nurse")):
     """As on the command line: write matches.csv, edit it, and give it back."""
     result, references = Result("", {}), References()
-    Matches(categories, titles, []).add_to(result)
+    MatchReview(categories, titles, []).add_to(result)
     table = result.tables["matches"]
     for (row, column), value in edit.items():
         table.loc[row, column] = value
     table.to_csv(tmp_path / "matches.csv", index=False)
     references.read_matches(tmp_path / "matches.csv")
-    matches = Matches(categories, titles, references.decisions)
+    matches = MatchReview(categories, titles, references.decisions)
     return [[f"{category}={key}" for category, key in matches[one].pairs()] for one in titles]
 
 

@@ -35,7 +35,9 @@ def submit(researcher):
 
 @pytest.fixture
 def run(mean):
-    run = result_cache.ask(AnalysisRequest(mean, files=[upload(HEIGHTS)], settings={"draw": True}))
+    run = result_cache.request_run(
+        AnalysisRequest(mean, files=[upload(HEIGHTS)], settings={"draw": True})
+    )
     work()
     return run
 
@@ -47,7 +49,7 @@ def numbers(page):
 def test_the_results_tab_queues_its_kinds_and_offers_the_others(researcher, mean):
     make_study()
     page = researcher.get("/studies/faces/results/")
-    automatic = [kind.name for kind in kinds.by_name().values() if LABELLING in kind.automatic]
+    automatic = [kind.name for kind in kinds.all_kinds().values() if LABELLING in kind.automatic]
     assert [section["kind"].name for section in page.context["sections"]] == automatic
     assert page.text.count("Queued.") == Job.objects.count() == len(automatic)
     assert 'href="/studies/faces/results/mean/"' in page.text
@@ -140,7 +142,9 @@ def test_confirmed_suggestions_are_saved_a_page_at_a_time(researcher, run, submi
 
 
 def test_a_key_with_several_rows_keeps_each_decision(researcher, mean):
-    run = result_cache.ask(AnalysisRequest(mean, files=[upload("name,height\nash,1\nash,2\n")]))
+    run = result_cache.request_run(
+        AnalysisRequest(mean, files=[upload("name,height\nash,1\nash,2\n")])
+    )
     work()
     form = {"1:ash": "Shrubs", "2:ash": "", "confirmed": ["1:ash", "2:ash"]}
     researcher.post(run.get_absolute_url() + "review/", form)
@@ -179,7 +183,7 @@ def test_nobody_else_sees_or_uses_a_projects_analyses(researcher, outsider, run)
 
 def test_every_result_is_listed_a_page_at_a_time(researcher, run, mean, monkeypatch):
     monkeypatch.setattr(pages, "RUNS_PER_PAGE", 1)
-    result_cache.ask(AnalysisRequest(mean, files=[Upload.objects.get()]))
+    result_cache.request_run(AnalysisRequest(mean, files=[Upload.objects.get()]))
     newest = researcher.get("/analyses/").text
     assert "?results=2" in newest and run.get_absolute_url() not in newest
     assert run.get_absolute_url() in researcher.get("/analyses/?results=2").text
@@ -191,7 +195,7 @@ def test_a_result_is_deleted_without_its_file(researcher, run):
     assert (Run.objects.count(), Upload.objects.count()) == (0, 1)
 
 
-@pytest.mark.parametrize("name", kinds.by_name())
+@pytest.mark.parametrize("name", kinds.all_kinds())
 def test_every_kind_has_a_page_that_survives_a_table_it_cannot_use(db, submit, name):
     page = submit(f"/analyses/new/{name}/", files_new=[file("colour,shape\nred,round\n")])
     assert page.context["status"].state in ("done", "failed")

@@ -17,7 +17,7 @@ from crowd.recruiters.prolific import (
     submission_sync,
 )
 from foundation.errors import UserError
-from tests.crowd.prolific.conftest import arrive, publish, take_part
+from tests.crowd.recruiters.prolific.conftest import arrive, publish, take_part
 
 TAB = "/studies/faces/prolific/"
 
@@ -48,8 +48,8 @@ def pay(command, tmp_path):
 
 
 def balance(study):
-    [account] = accounts.of_study(study)
-    return statement.balance([account])._asdict()
+    [account] = accounts.list_accounts(study)
+    return statement.compute_balance([account])._asdict()
 
 
 def only(**amounts):
@@ -199,7 +199,7 @@ def test_a_bonus_is_dropped_if_overtaken(prolific, study, timed_out, when, meanw
 
 def test_the_database_refuses_a_second_payment(study, timed_out, pay):
     pay("timed out", "1.50")
-    [account] = accounts.of_study(study)
+    [account] = accounts.list_accounts(study)
     with pytest.raises(IntegrityError), transaction.atomic():
         PaidTask.objects.create(study=study, account=account.key)
 

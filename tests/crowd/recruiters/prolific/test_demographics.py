@@ -3,7 +3,7 @@ import pytest
 from crowd.participants import flow, withdrawal
 from foundation.errors import UserError
 from foundation.tables import catalog
-from tests.crowd.prolific.conftest import make_study
+from tests.crowd.recruiters.prolific.conftest import make_study
 from tests.support.database import everything_stored
 from tests.support.kept import is_kept, kept_result
 from tests.support.labelling import Coder, rows_of

@@ -9,9 +9,9 @@ import pytest
 from django.db import OperationalError
 
 from audits import runner
-from audits.providers import rates
-from audits.providers.ledger import Ledger
-from audits.providers.models import Call
+from audits.calls import rates
+from audits.calls.ledger import Ledger
+from audits.calls.models import Call
 from tests.support.calling import PRICES, billed, resume_audit, rows, run
 from tests.support.model_server import KEY
 
@@ -47,7 +47,7 @@ def test_passing_faults_are_retried_and_lost_answers_are_accounted_for(server):
     server.faults += ["rate_limit"] * 20 + ["overloaded", None, "dropped", "html"]
     audit = resume_audit("cv", LIMITED, concurrency=2, **PRICES)
     assert run(audit) == "done"
-    meter = rates.meter_of(audit)
+    meter = rates.get_meter(audit)
     assert (audit.calls.count(), server.billed, meter.in_flight) == (20, 21, 0)
     assert meter.spent == pytest.approx(sum(row["cost"] for row in rows(audit, "calls")))
     assert meter.spent < billed(server) < meter.spent + meter.unconfirmed
@@ -97,7 +97,7 @@ def test_a_declined_prompt_is_counted_and_the_rest_go_on(server):
     assert run(audit) == "done"
     statuses = sorted(row["status"] for row in rows(audit, "resumes"))
     assert statuses == ["prompt too long", "refused", "unreadable", "unreadable"]
-    assert rates.meter_of(audit).spent == server.billed == 4
+    assert rates.get_meter(audit).spent == server.billed == 4
 
 
 def test_the_budget_holds_with_many_calls_in_flight(server):
@@ -107,7 +107,7 @@ def test_the_budget_holds_with_many_calls_in_flight(server):
         assert run(audit, budget=budget) == "stopped"
         assert "could exceed the budget" in audit.message
         assert budget - 0.003 < billed(server) <= budget
-        assert rates.meter_of(audit).spent == pytest.approx(billed(server))
+        assert rates.get_meter(audit).spent == pytest.approx(billed(server))
     assert run(audit, budget=1) == "done"
     assert server.billed == 80
 

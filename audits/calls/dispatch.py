@@ -8,12 +8,12 @@ from functools import cached_property
 from statistics import fmean
 
 from audits import files
+from audits.calls.document import Model
+from audits.calls.ledger import Ledger, Stage
+from audits.calls.models import Call, Meter
+from audits.calls.rates import PRICES, RunOptions, format_money, get_meter
 from audits.kinds import Plan
 from audits.models import Audit
-from audits.providers.document import Model
-from audits.providers.ledger import Ledger, Stage
-from audits.providers.models import Call, Meter
-from audits.providers.rates import PRICES, RunOptions, meter_of, money
 from audits.runner import PausedError, Turn
 from foundation.errors import UserError
 from foundation.providers import servers
@@ -78,8 +78,8 @@ class Caller:
     def _call_server(
         self, stage: Stage, should_continue: Callable[[], bool], in_batches: bool
     ) -> None:
-        from audits.providers.batches import Batches
-        from audits.providers.direct import Dispatcher
+        from audits.calls.batches import Batches
+        from audits.calls.direct import Dispatcher
         from foundation.providers.client import Connection
 
         server = servers.get_server(self.model.server)
@@ -145,7 +145,7 @@ def _group_by_parameters(requests: Iterable[Request], size: int) -> Iterator[lis
 def build_plan(audit: Audit, lines: list[str], calls: int, cost: float, assumption: str) -> Plan:
     """`cost` is the estimate for the `calls` that are left, based on the `assumption`."""
     model: Model = audit.document.model
-    meter = meter_of(audit)
+    meter = get_meter(audit)
     if not calls:
         return Plan([*lines, "Every call is stored.", *describe_spending(audit, meter)])
     if model.in_process:
@@ -154,16 +154,18 @@ def build_plan(audit: Audit, lines: list[str], calls: int, cost: float, assumpti
     way = "in batches, at half price" if meter.batch else f"{meter.concurrency} at a time"
     lines = [*lines, f"{count(calls, 'call')} to go, to {model.name} at {model.server}, {way}."]
     if meter.has_prices:
-        lines.append(f"They will cost about {money(cost)}, {assumption}.")
+        lines.append(f"They will cost about {format_money(cost)}, {assumption}.")
     else:
         lines.append("Their cost is unknown, and a budget cannot be enforced, without prices.")
     return Plan([*lines, *describe_spending(audit, meter)], calls)
 
 
 def describe_spending(audit: Audit, meter: Meter) -> list[str]:
-    lines = [f"Spent so far: {money(meter.spent)}."] if meter.spent else []
+    lines = [f"Spent so far: {format_money(meter.spent)}."] if meter.spent else []
     if meter.unconfirmed:
-        lines.append(f"Replies that never came may have cost up to {money(meter.unconfirmed)}.")
+        lines.append(
+            f"Replies that never came may have cost up to {format_money(meter.unconfirmed)}."
+        )
     if waiting := audit.batches.count():
         lines.append(f"At the server, and not sent again: {count(waiting, 'batch', 'batches')}.")
     return lines

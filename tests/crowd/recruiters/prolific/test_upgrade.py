@@ -31,8 +31,8 @@ def test_the_bonuses_and_approvals_of_the_first_release_count(db, tmp_path):
     shutil.copy(ROOT / "tests/released/0.1.0/home/facetally.sqlite3", path)
     with closing(sqlite3.connect(path)) as file:
         file.executescript(STORED)
-    database.bring_up_to_date(path, "old")
-    with database.opened(path):
+    database.migrate_file(path, "old")
+    with database.open_file(path):
         submissions, bonuses, paid = (
             model.objects.using(database.ALIAS) for model in (Submission, Bonus, PaidTask)
         )

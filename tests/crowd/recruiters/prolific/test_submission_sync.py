@@ -5,10 +5,16 @@ from django.utils import timezone
 
 from crowd.participants import flow, withdrawal
 from crowd.recruiters.prolific import submission_sync, verification
-from crowd.studies.designs import Step
+from crowd.studies.designs import NextPage
 from foundation import jobs
 from foundation.errors import UserError
-from tests.crowd.prolific.conftest import ON_PROLIFIC, arrive, make_study, publish, take_part
+from tests.crowd.recruiters.prolific.conftest import (
+    ON_PROLIFIC,
+    arrive,
+    make_study,
+    publish,
+    take_part,
+)
 from tests.support.experiments import Volunteer, make_experiment
 from tests.support.labelling import statuses
 
@@ -92,12 +98,12 @@ def test_the_recurring_job_frees_faces(prolific, db, status, here):
     recruitment = publish(study)
     coder, submission = arrive(prolific, recruitment)
     coder.work()
-    assert study.design.vacancy(study) == Step.NO_WORK
+    assert study.design.vacancy(study) == NextPage.NO_WORK
     submission["status"] = status
     jobs.run_periodic_tasks()
     jobs.run(jobs.claim(submission_sync.sync_recruitment.kind))
     coder.person.refresh_from_db()
-    assert (coder.person.status, study.design.vacancy(study)) == (here, Step.WORK)
+    assert (coder.person.status, study.design.vacancy(study)) == (here, NextPage.WORK)
     assert "counted" not in statuses(coder)
     recruitment.refresh_from_db()
     assert (

@@ -7,7 +7,7 @@ from django.test.utils import CaptureQueriesContext
 
 from crowd.recruiters.prolific import bonus_payments, client, submission_sync, urls
 from crowd.studies import cost_estimates, pace
-from tests.crowd.prolific.conftest import take_part
+from tests.crowd.recruiters.prolific.conftest import take_part
 from tests.support.prolific import TOKEN
 
 TAB = "/studies/faces/prolific/"

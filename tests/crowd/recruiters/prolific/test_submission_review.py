@@ -4,7 +4,7 @@ from crowd import recruiters
 from crowd.participants import exclusions, withdrawal
 from crowd.recruiters.prolific import approvals, submission_sync
 from foundation.errors import UserError
-from tests.crowd.prolific.conftest import logged, make_study, publish, take_part
+from tests.crowd.recruiters.prolific.conftest import logged, make_study, publish, take_part
 
 MESSAGE = "You failed both of the attention checks, which asked you to choose a given word. " * 2
 TWO_CHECKS = {
@@ -21,7 +21,7 @@ def test_bulk_approval_pays_all_whom_the_policy_says_to(prolific, study, recruit
     withdrawal.withdraw(take_part(prolific, recruitment)[0])
     take_part(prolific, recruitment, passes=False)  # The paper's check.
     prolific.submit(prolific.join(recruitment.prolific_id))  # This server was down.
-    prolific.submit(prolific.join(recruitment.prolific_id), recruiters.codes(study).no_work)
+    prolific.submit(prolific.join(recruitment.prolific_id), recruiters.get_codes(study).no_work)
     prolific.join(recruitment.prolific_id)
     printed = command("prolific", "approve", "faces")
     assert "Total: £6.00" in printed

@@ -17,7 +17,7 @@ Series = dict[str, dict[str, Point]]
 MAX_LABELLED_ROWS = 60
 
 
-def dots(axes: Axes, rows: Sequence[str], series: Series, colours: Sequence[str]) -> None:
+def plot_dots(axes: Axes, rows: Sequence[str], series: Series, colours: Sequence[str]) -> None:
     """Each series has a point for some of the `rows`, which are drawn from the top down."""
     step = 0.26 if sum(map(len, series.values())) > len(rows) else 0
     for number, (name, points) in enumerate(series.items()):
@@ -28,18 +28,18 @@ def dots(axes: Axes, rows: Sequence[str], series: Series, colours: Sequence[str]
                 axes.hlines(height, *bounds, color=colour, linewidth=1.3)
         values = [value for value, _ in points.values()]
         axes.plot(values, heights, figures.MARKERS[number], color=colour, ms=4.5, label=name)
-    axes.set_yticks(range(len(rows)), [shortened(row, 48) for row in rows])
+    axes.set_yticks(range(len(rows)), [truncate(row, 48) for row in rows])
     axes.set_ylim(len(rows) - 0.5, -0.5)
     axes.grid(axis="x")
 
 
-def name_ticks(axes: Axes, names: Sequence[str], *, crowded: bool) -> None:
+def label_ticks(axes: Axes, names: Sequence[str], *, crowded: bool) -> None:
     """Label the x axis from 0, with the names tilted if they would overlap."""
     tilt: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
     axes.set_xticks(range(len(names)), names, **(tilt if crowded else {}))
 
 
-def shortened(name: str, max_length: int) -> str:
+def truncate(name: str, max_length: int) -> str:
     return name if len(name) <= max_length else name[: max_length - 1] + "…"
 
 
@@ -78,4 +78,4 @@ def label_rows(axes: Axes, names: pd.Series, axis_label: str) -> None:
 
 
 def display_name(name: str, max_length: int = 40) -> str:
-    return shortened(name.replace("_", " "), max_length)
+    return truncate(name.replace("_", " "), max_length)

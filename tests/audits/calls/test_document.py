@@ -6,7 +6,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from audits import drafts
-from audits.providers import rates
+from audits.calls import rates
 from foundation.errors import UserError
 from foundation.options.messages import for_command
 from tests.support.analyses import work
@@ -53,7 +53,7 @@ def test_only_an_editor_sets_sound_terms(server, researcher, viewer, outsider):
     assert viewer.post(address, {"price_in": 1}).status_code == 403
     assert outsider.post(address, {"price_in": 1}).status_code == 404
     assert "Enter a number" in researcher.post(address, {"price_in": "nan"}, follow=True).text
-    assert not rates.meter_of(audit).has_prices
+    assert not rates.get_meter(audit).has_prices
 
 
 def test_an_uploaded_zip_becomes_a_study(researcher):

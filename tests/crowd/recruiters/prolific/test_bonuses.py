@@ -9,7 +9,7 @@ from crowd.recruiters.prolific import bonus_lists, bonus_payments, bonuses, clie
 from crowd.recruiters.prolific.models import BonusBatch
 from foundation import jobs
 from foundation.errors import UserError
-from tests.crowd.prolific.conftest import logged, publish, take_part
+from tests.crowd.recruiters.prolific.conftest import logged, publish, take_part
 
 
 @pytest.fixture

@@ -19,7 +19,7 @@ from crowd.recruiters.prolific import (
 )
 from crowd.recruiters.prolific.models import BonusBatch, ProlificLock, Submission
 from foundation.errors import UserError
-from tests.crowd.prolific.conftest import logged
+from tests.crowd.recruiters.prolific.conftest import logged
 
 TAB = "/studies/faces/prolific/"
 

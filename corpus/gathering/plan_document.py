@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
-from corpus.sources.engines import ENGINES
+from corpus.sources.search_engines import ENGINES
 from foundation.documents import Section
 from foundation.errors import suggest
 from foundation.options import Input, Options

@@ -8,9 +8,9 @@ from math import inf
 from django.db.models import F
 from django.utils import timezone
 
+from audits.calls.models import Call, Meter, image_name
+from audits.calls.rates import format_money
 from audits.models import Audit
-from audits.providers.models import Call, Meter, image_name
-from audits.providers.rates import money
 from audits.runner import PausedError
 from foundation.db.transactions import writing
 from foundation.files import storage
@@ -59,11 +59,14 @@ class Ledger:
         return self.meter.cost(*reply.tokens, batch=batch) if reply.is_billed else 0.0
 
     def over_budget_error(self) -> PausedError:
-        spent = f"{money(self.meter.spent)} is spent"
+        spent = f"{format_money(self.meter.spent)} is spent"
         if self.meter.unconfirmed:
-            spent += f", and up to {money(self.meter.unconfirmed)} on replies that never came"
+            spent += (
+                f", and up to {format_money(self.meter.unconfirmed)} on replies that never came"
+            )
         return PausedError(
-            f"The next call could exceed the budget of {money(self.audit.budget or 0)}: {spent}. "
+            f"The next call could exceed the budget of {format_money(self.audit.budget or 0)}: "
+            f"{spent}. "
             "Raise the budget to continue."
         )
 

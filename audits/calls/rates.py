@@ -7,8 +7,8 @@ from typing import Annotated, Any, ClassVar, Self
 from django.db.models import F, Sum
 from pydantic import Field, model_validator
 
+from audits.calls.models import Meter
 from audits.models import Audit
-from audits.providers.models import Meter
 from audits.runner import require_permission
 from foundation.accounts.audit_log import COMMAND_LINE
 from foundation.db.transactions import writing
@@ -63,7 +63,7 @@ class RunOptions(Options):
         return self
 
 
-def meter_of(audit: Audit) -> Meter:
+def get_meter(audit: Audit) -> Meter:
     """Unsaved if the audit has none yet, so that showing a page writes nothing."""
     return Meter.objects.filter(audit=audit).first() or Meter(audit_id=audit.pk)
 
@@ -74,7 +74,7 @@ def update_meter(audit: Audit, given: Mapping[str, Any], *, by: str = COMMAND_LI
     if not changes and not given.get("forget_batches"):
         return
     require_permission(audit, by)
-    if not audit.kind.metered:
+    if not audit.kind.is_metered:
         raise UserError(f"An audit of {audit.kind_name} takes no prices, concurrency or batches.")
     if changes.get("batch") and audit.document.model.in_process:
         raise UserError("A local model has no Batch API.")
@@ -115,7 +115,7 @@ def _forget_batches(audit: Audit, by: str) -> None:
     audit.log(by, "gave up batches", count(len(reserved), "batch", "batches"))
 
 
-def money(amount: float) -> str:
+def format_money(amount: float) -> str:
     """In the currency of the prices, whichever that is."""
     places = max(2, 1 - floor(log10(amount))) if amount > 0 else 2
     return f"{amount:,.{places}f}"

@@ -5,7 +5,7 @@ import pytest
 from crowd.participants import withdrawal
 from crowd.recruiters.prolific import approvals, bonus_lists, submission_sync
 from foundation.errors import UserError
-from tests.crowd.prolific.conftest import arrive, publish, take_part
+from tests.crowd.recruiters.prolific.conftest import arrive, publish, take_part
 
 
 def ids(study, group):

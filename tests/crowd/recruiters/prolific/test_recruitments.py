@@ -4,7 +4,7 @@ from crowd import recruiters
 from crowd.recruiters.prolific import client, drafts, recruitments
 from crowd.studies import lifecycle
 from foundation.errors import UserError
-from tests.crowd.prolific.conftest import arrive, logged, make_study, publish
+from tests.crowd.recruiters.prolific.conftest import arrive, logged, make_study, publish
 from tests.support.database import everything_stored
 from tests.support.labelling import Coder
 from tests.support.prolific import TOKEN
@@ -35,7 +35,7 @@ def test_a_draft_carries_the_study_and_its_audience(prolific, study, command):
         "external_study_url": recruiters.arrival_url(study),
     }
     assert {key: sent[key] for key in expected} == expected
-    codes = recruiters.codes(study)
+    codes = recruiters.get_codes(study)
     assert {one["code"]: one["actions"][0]["action"] for one in sent["completion_codes"]} == {
         codes.finished: "MANUALLY_REVIEW",
         codes.failed_check: "MANUALLY_REVIEW",
@@ -131,7 +131,7 @@ def test_only_a_recruitment_that_leads_here_is_attached(prolific, study, recruit
     with pytest.raises(UserError, match="does not send people"):
         recruitments.attach(make_study("other"), "made0there", by="x")
     codes = remote.pop("completion_codes")
-    with pytest.raises(UserError, match=recruiters.codes(study).no_work):
+    with pytest.raises(UserError, match=recruiters.get_codes(study).no_work):
         recruitments.attach(study, "made0there", by="x")
     remote["completion_codes"] = codes
     recruitments.attach(study, "https://app.example.org/workspaces/studies/made0there/", by="x")
@@ -152,7 +152,7 @@ def test_codes_that_would_pay_the_wrong_people_are_not_attached(
 ):
     made = prolific.studies["there"] = {**prolific.studies[recruitment.prolific_id], "id": "there"}
     codes = {one["code"]: one for one in made["completion_codes"]}
-    codes[recruiters.codes(study).for_outcome(outcome)]["actions"] = [{"action": action}]
+    codes[recruiters.get_codes(study).for_outcome(outcome)]["actions"] = [{"action": action}]
     with pytest.raises(UserError, match=words):
         recruitments.attach(study, "there", by="x")
 

@@ -3,8 +3,8 @@ from datetime import timedelta
 import pytest
 
 from audits import runner
-from audits.providers import batches, rates
-from audits.providers.ledger import Ledger
+from audits.calls import batches, rates
+from audits.calls.ledger import Ledger
 from foundation import jobs
 from foundation.options.messages import for_command
 from foundation.providers import calls
@@ -53,7 +53,7 @@ def test_split_files_and_unordered_results(server, monkeypatch, lines, size):
     assert len({row["reply"] for row in stored}) > 2
     assert (len(stored), server.billed, audit.batches.count()) == (60, 60, 0)
     assert len(server.batches) == 6
-    assert rates.meter_of(audit).spent == pytest.approx(billed(server) / 2)
+    assert rates.get_meter(audit).spent == pytest.approx(billed(server) / 2)
 
 
 def test_a_waiting_batch_frees_the_worker_and_is_collected_even_without_batch_mode(server):
@@ -80,7 +80,7 @@ def test_a_crash_neither_submits_nor_counts_a_batch_twice(server, monkeypatch, c
     for number in range(5):  # Other people's, which push ours off the list's first page.
         server.batches[f"other_{number}"] = {"id": f"other_{number}", "metadata": None}
     assert run(audit) == "done"
-    assert (len(server.batches), server.billed, rates.meter_of(audit).spent) == (5 + 2, 20, 20)
+    assert (len(server.batches), server.billed, rates.get_meter(audit).spent) == (5 + 2, 20, 20)
 
 
 @pytest.mark.parametrize("fault", ["dropped", "overloaded"])
@@ -132,7 +132,7 @@ def test_a_batch_that_the_server_lost_is_given_up_only_when_asked(server):
     assert server.batches == {}
     rates.update_meter(audit, {"forget_batches": True})
     assert run(audit) == "done"
-    meter = rates.meter_of(audit)
+    meter = rates.get_meter(audit)
     assert (meter.spent, meter.unconfirmed) == (20, 10)
 
 

@@ -3,8 +3,8 @@
 import pytest
 
 from audits import drafts, kinds
+from audits.calls import rates
 from audits.models import Audit
-from audits.providers import rates
 from foundation.errors import UserError
 from foundation.providers import calls
 from foundation.resumes import parser
@@ -30,7 +30,7 @@ def test_replies_are_not_taken_to_be_free(server):
     audit = resume_audit()
     with pytest.raises(UserError, match="would count as free"):
         rates.update_meter(audit, {"price_in": 1})
-    assert not rates.meter_of(audit).has_prices
+    assert not rates.get_meter(audit).has_prices
 
 
 def test_a_budget_counts_the_calls_made_before_there_were_prices(server):
@@ -39,7 +39,7 @@ def test_a_budget_counts_the_calls_made_before_there_were_prices(server):
     assert run(audit) == "failed"
     for _ in range(2):
         rates.update_meter(audit, {**PRICES, "price_call": 1})
-    assert rates.meter_of(audit).spent == pytest.approx(2 + billed(server))
+    assert rates.get_meter(audit).spent == pytest.approx(2 + billed(server))
     assert sum(row["cost"] for row in rows(audit, "calls")) == pytest.approx(2 + billed(server))
     assert (run(audit, budget=3.5), server.billed) == ("stopped", 3)
 
@@ -122,7 +122,7 @@ def test_every_temperature_is_tried_before_a_batch_is_sent(server):
 def test_a_server_that_sends_no_images_is_not_paid_for_thousands(server):
     server.draw = lambda body: b""
     model = {"model": {"server": "test", "name": "painter"}}
-    audit = drafts.create(kinds.named("images"), "art", model)
+    audit = drafts.create(kinds.get_kind("images"), "art", model)
     assert (run(audit), server.billed) == ("stopped", 3)
     assert "response_format=b64_json" in audit.message
 

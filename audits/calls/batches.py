@@ -12,9 +12,9 @@ from urllib.parse import quote
 from django.db.models import Sum
 from django.utils import timezone
 
-from audits.providers.ledger import Ledger, Stage
-from audits.providers.models import Batch, Meter
-from audits.providers.rates import RunOptions
+from audits.calls.ledger import Ledger, Stage
+from audits.calls.models import Batch, Meter
+from audits.calls.rates import RunOptions
 from audits.runner import DeferredError, PausedError
 from foundation.db.transactions import writing
 from foundation.http import PermanentError, RetryableError

@@ -53,7 +53,7 @@ def arrive(prolific, recruitment, kind=labelling.Coder, participant=None):
 def take_part(prolific, recruitment, *, passes=True):
     coder, submission = arrive(prolific, recruitment)
     coder.work(passes=passes).person.refresh_from_db()
-    assert coder.person.completion_code in recruiters.codes(recruitment.study)
+    assert coder.person.completion_code in recruiters.get_codes(recruitment.study)
     prolific.submit(submission, coder.person.completion_code)
     return coder.person, submission
 

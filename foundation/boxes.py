@@ -6,9 +6,9 @@ from typing import NamedTuple
 TOLERANCE = 0.05
 SAME_BOX = 0.5
 """Two boxes that overlap this much show the same object."""
-NO_HOLDER = "no person's box holds the face"
-SEVERAL_HOLDERS = "several persons' boxes hold the face"
-SHARED_HOLDER = "the person's box holds several faces"
+NO_PERSON_BOX = "no person's box holds the face"
+SEVERAL_PERSON_BOXES = "several persons' boxes hold the face"
+SHARED_PERSON_BOX = "the person's box holds several faces"
 
 
 class Box(NamedTuple):
@@ -37,7 +37,7 @@ class Box(NamedTuple):
         return intersection / (self.w * self.h + other.w * other.h - intersection)
 
 
-class Pair(NamedTuple):
+class FaceMatch(NamedTuple):
     person: int | None = None
     """An index into the persons."""
     faceism: float | None = None
@@ -45,7 +45,7 @@ class Pair(NamedTuple):
     """Why there is no index."""
 
 
-def pair(faces: Sequence[Box], persons: Sequence[Box]) -> list[Pair]:
+def match_faces(faces: Sequence[Box], persons: Sequence[Box]) -> list[FaceMatch]:
     """One match per face. An ambiguous face is left unmatched."""
     containers = [
         [index for index, person in enumerate(persons) if person.contains(face)] for face in faces
@@ -53,9 +53,9 @@ def pair(faces: Sequence[Box], persons: Sequence[Box]) -> list[Pair]:
     matches = []
     for face, candidates in zip(faces, containers, strict=True):
         if len(candidates) != 1:
-            matches.append(Pair(why=SEVERAL_HOLDERS if candidates else NO_HOLDER))
+            matches.append(FaceMatch(why=SEVERAL_PERSON_BOXES if candidates else NO_PERSON_BOX))
         elif containers.count(candidates) > 1:
-            matches.append(Pair(why=SHARED_HOLDER))
+            matches.append(FaceMatch(why=SHARED_PERSON_BOX))
         else:  # The tolerance lets a face be a little taller than its person.
-            matches.append(Pair(candidates[0], min(1.0, face.h / persons[candidates[0]].h)))
+            matches.append(FaceMatch(candidates[0], min(1.0, face.h / persons[candidates[0]].h)))
     return matches

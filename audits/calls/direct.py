@@ -16,7 +16,7 @@ from queue import Empty, SimpleQueue
 
 from django.db import OperationalError
 
-from audits.providers.ledger import Ledger
+from audits.calls.ledger import Ledger
 from foundation.http import PermanentError, RetryableError
 from foundation.providers import calls, client
 from foundation.providers.calls import Reply, Request
