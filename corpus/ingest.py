@@ -14,7 +14,7 @@ from django.db.models import F, QuerySet
 from corpus import metadata
 from corpus.models import Category, Collection, Image, ImageOccurrence, Rejection
 from corpus.moderation import erasure, originals, visibility
-from corpus.sources import Found, Source, category_table, open_source
+from corpus.sources import FileSource, SourceFile, category_table, open_source
 from foundation import names
 from foundation.accounts import researchers
 from foundation.db.transactions import writing
@@ -70,12 +70,12 @@ class IngestResult:
 
 @dataclass
 class _Batch:
-    files: list[tuple[Found, str]] = field(default_factory=list)
+    files: list[tuple[SourceFile, str]] = field(default_factory=list)
     """Each with its SHA-256."""
     contents: dict[str, bytes] = field(default_factory=dict)
     size: int = 0
 
-    def add(self, found: Found, content: bytes) -> None:
+    def add(self, found: SourceFile, content: bytes) -> None:
         sha256 = hashlib.sha256(content).hexdigest()
         self.files.append((found, sha256))
         self.contents[sha256] = content
@@ -93,7 +93,7 @@ def add_images(
 
 
 def add_source(
-    name: str, source: Source, progress: Progress = no_progress, project: Project | None = None
+    name: str, source: FileSource, progress: Progress = no_progress, project: Project | None = None
 ) -> IngestResult:
     """The collection is created, in `project` or the default one, with its first usable image."""
     names.check(name)
@@ -124,7 +124,7 @@ def add_source(
     return added
 
 
-def _read_batches(source: Source, added: IngestResult) -> Iterator[tuple[int, _Batch]]:
+def _read_batches(source: FileSource, added: IngestResult) -> Iterator[tuple[int, _Batch]]:
     """Each with the number of files read so far."""
     done, batch = 0, _Batch()
     for done, found in enumerate(source.files, 1):
@@ -209,7 +209,7 @@ def record_categories(collection: Collection, occurrences: Iterable[ImageOccurre
 def _record_files(
     collection: Collection,
     source: str,
-    files: list[tuple[Found, str]],
+    files: list[tuple[SourceFile, str]],
     stored: dict[str, Image],
     added: IngestResult,
 ) -> None:

@@ -13,7 +13,7 @@ from django.core.files.base import File
 from corpus import collections, ingest
 from corpus.cropping import crop_jobs
 from corpus.models import Collection, Intake
-from corpus.sources import Found, Source, archive, category_table, folder
+from corpus.sources import FileSource, SourceFile, archive, category_table, folder
 from corpus.sources.base import clean_name, is_hidden
 from corpus.sources.category_table import NO_URLS, is_table
 from foundation import jobs, names
@@ -131,16 +131,18 @@ def add_upload(intake_id: int) -> None:
 
 def _add_files(intake: Intake, paths: list[Path]) -> list[str]:
     table = paths.pop() if intake.has_table else None
-    files: list[Found] = []
+    files: list[SourceFile] = []
     archives = set(filter(_is_zip, paths))
     with ExitStack() as zips:
         for path in paths:
             if path in archives:
                 files += zips.enter_context(archive.open_zip(path, alone=len(archives) == 1)).files
             else:
-                files.append(Found(clean_name(path.name), partial(folder.read, path)))
+                files.append(SourceFile(clean_name(path.name), partial(folder.read, path)))
         tables = [file for file in files if is_table(file.file)]
-        source = Source(f"{intake.title}, {SOURCE}", [file for file in files if file not in tables])
+        source = FileSource(
+            f"{intake.title}, {SOURCE}", [file for file in files if file not in tables]
+        )
         notes: list[str] = []
         if not table:
             scratch = Path(zips.enter_context(TemporaryDirectory()))
@@ -163,7 +165,7 @@ def _is_zip(path: Path) -> bool:
 
 
 def _choose_table(
-    source: Source, tables: list[Found], scratch: Path
+    source: FileSource, tables: list[SourceFile], scratch: Path
 ) -> tuple[Path | None, list[str]]:
     """The uploaded table that gives the files their categories, and a note about the others."""
     matching, reasons = {}, []

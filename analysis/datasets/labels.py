@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -48,11 +49,16 @@ def coder_ids(data: Dataset) -> np.ndarray | None:
 
 
 def id_table(data: Dataset, role: str, ids: np.ndarray, options: LabelOptions) -> pd.DataFrame:
-    """One row per unit or coder, in the order of `ids`, with the labels that identify it."""
+    """One row per unit or coder, in the order of `ids`, with the cells that identify it."""
     columns = unit_columns(data, options) if role == "unit" else [data.require(role)]
     first = voting.first_rows(ids, int(ids.max(initial=-1)) + 1)
     columns = list(dict.fromkeys([*columns, *_study_columns(data)]))
-    return pd.DataFrame({column: data.text(column).to_numpy()[first] for column in columns})
+    rows = replace(data, frame=data.frame[columns].iloc[first].reset_index(drop=True))
+    # Formatting a large study's face ids as text would take a second.
+    typed = rows.frame.select_dtypes("integer") if role == "unit" else pd.DataFrame()
+    return pd.DataFrame(
+        {name: typed[name] if name in typed else rows.text(name) for name in columns}
+    )
 
 
 def occurrence_codes(data: Dataset, columns: Sequence[str]) -> list[np.ndarray]:

@@ -20,7 +20,7 @@ from audits.calls.models import Call, image_name
 from audits.images.models import ImageSet
 from audits.models import Audit
 from corpus import signals
-from corpus.sources import Found, Source, open_source
+from corpus.sources import FileSource, SourceFile, open_source
 from foundation.errors import UserError
 from foundation.files import storage
 from foundation.models import Project
@@ -52,15 +52,17 @@ def file_name(planned: ImageSet, call: Call) -> str:
 
 
 @contextmanager
-def open_images(audit: Audit, planned: ImageSet) -> Iterator[tuple[Source, list[str]]]:
+def open_images(audit: Audit, planned: ImageSet) -> Iterator[tuple[FileSource, list[str]]]:
     """The images, and the names of the files that match no occupation."""
     if not audit.document.folder:
         found = [
-            Found(file_name(planned, call), partial(storage.get, image_name(audit.pk, call.image)))
+            SourceFile(
+                file_name(planned, call), partial(storage.get, image_name(audit.pk, call.image))
+            )
             for call in dispatch.stored_calls(audit, GENERATING)
             if call.image
         ]
-        yield Source(audit.name, found), []
+        yield FileSource(audit.name, found), []
         return
     with files.local_path(audit, audit.document.folder) as path, open_source(path) as listed:
         if not listed.files:
@@ -76,7 +78,7 @@ def open_images(audit: Audit, planned: ImageSet) -> Iterator[tuple[Source, list[
                 "occupation's images in a folder of its name, or begin their names with it, and "
                 f"list the occupations. Those listed are: {', '.join(planned.names)}."
             )
-        yield Source(audit.name, found), [image.file for image, name in matched if not name]
+        yield FileSource(audit.name, found), [image.file for image, name in matched if not name]
 
 
 def _match_occupation(file: str, names: Sequence[str]) -> str:

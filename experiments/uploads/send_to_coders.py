@@ -150,7 +150,7 @@ def _find_unused_name(study: Study) -> str:
 
 def _add_uploads(study: Study, collection: Collection) -> None:
     from corpus import ingest
-    from corpus.sources import Found, Source
+    from corpus.sources import FileSource, SourceFile
 
     with writing():
         unsent = accepted_uploads(study).filter(sent=False)
@@ -160,13 +160,15 @@ def _add_uploads(study: Study, collection: Collection) -> None:
     new = confirmed_uploads(study).filter(sent=True).select_related("participant__person")
     already_added = set(erasure.find_occurrences(collection.pk).values_list("file", flat=True))
     files = [
-        Found(upload.file, partial(storage.get, upload.stored_name), upload.subject)
+        SourceFile(upload.file, partial(storage.get, upload.stored_name), upload.subject)
         for upload in new
         if upload.file not in already_added
     ]
     try:
         if files:
-            ingest.add_source(collection.name, Source(erasure.SOURCE, files), project=study.project)
+            ingest.add_source(
+                collection.name, FileSource(erasure.SOURCE, files), project=study.project
+            )
     finally:
         # Someone may have withdrawn between the reading of their file and its recording.
         erasure.drop_orphans(study.pk)

@@ -9,7 +9,7 @@ from corpus import ingest
 from corpus.cropping import crops
 from corpus.detectors.base import Box
 from corpus.models import Collection
-from corpus.sources import Found, Source
+from corpus.sources import FileSource, SourceFile
 from facetally import sample
 from facetally.demo import world
 from facetally.simulation.coders import Likeness
@@ -66,10 +66,10 @@ def _sitter(likeness: Likeness, rng: random.Random) -> sample.Sitter:
 def collect(portraits: list[Portrait]) -> None:
     """We know where we drew each face, so no detector is needed, nor its download."""
     files = [
-        Found(f"{portrait.occupation}/drawing-{number}.jpg", partial(bytes, portrait.jpeg))
+        SourceFile(f"{portrait.occupation}/drawing-{number}.jpg", partial(bytes, portrait.jpeg))
         for number, portrait in enumerate(portraits, 1)
     ]
-    ingest.add_source(world.COLLECTION, Source("simulated portraits", files))
+    ingest.add_source(world.COLLECTION, FileSource("simulated portraits", files))
     collection = Collection.objects.get(name=world.COLLECTION)
     x, y, w, h = (edge * SIDE / sample.SIDE for edge in sample.FACE_BOX)
     images = collection.images.order_by("pk")

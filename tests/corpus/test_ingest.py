@@ -7,7 +7,7 @@ from django.core.files.storage import default_storage
 from corpus import ingest, tables
 from corpus.models import Collection, Image, ImageOccurrence
 from corpus.moderation import reports
-from corpus.sources import Found, Source
+from corpus.sources import FileSource, SourceFile
 from foundation.errors import UserError
 from foundation.files import imaging, storage
 from foundation.models import Project
@@ -177,7 +177,7 @@ def test_a_reported_image_stays_withheld_in_a_new_collection(tmp_path, detector)
 def test_a_source_may_name_its_project_and_categories(tmp_path):
     add_files(tmp_path, {"a.png": plain(1)})
     project = Project.objects.create(name="Other")
-    source = Source("uploads", [Found("b.png", lambda: plain(2), "chef")])
+    source = FileSource("uploads", [SourceFile("b.png", lambda: plain(2), "chef")])
     with pytest.raises(UserError, match="Another project has a collection 'photos'"):
         ingest.add_source("photos", source, project=project)
     ingest.add_source("uploads", source, project=project)
