@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from corpus.detectors import PACKAGE, yunet_graph
+from corpus.detectors import yunet_graph
 from corpus.detectors.base import OVERLAP_THRESHOLD, Box, Detector
 
 
@@ -74,5 +74,5 @@ class PackageDetector(Detector):
 DETECTORS: dict[str, type[Detector]] = {
     "yunet-n": OnnxDetector,
     "yunet-2023mar": OpenCVDetector,
-    PACKAGE: PackageDetector,
+    "yuface": PackageDetector,
 }

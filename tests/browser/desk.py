@@ -11,7 +11,7 @@ from tests.support.installation import Installation
 from tests.support.pages import arrive_and_start
 
 BUILD = """
-from foundation import home; home.migrate()
+from foundation.files import data_folder; data_folder.migrate()
 from tests.support.labelling import NO_CHECK, make_study
 for number, (faces, scheme) in enumerate(%r):
     study = make_study(faces, f"s{number}", files=True, attention=NO_CHECK, labelling=scheme)

@@ -45,10 +45,10 @@ COPY_IMAGE = """(bytes) => navigator.clipboard.write([
 CLIPBOARD = {"permissions": ["clipboard-read", "clipboard-write"]}
 BUILD = f"""
 import tomllib
-from foundation import home; home.migrate()
-from crowd import studies
+from foundation.files import data_folder; data_folder.migrate()
+from crowd.studies import lifecycle
 for name, document in {DOCUMENTS!r}.items():
-    studies.open_study(study := studies.create(name, tomllib.loads(document)))
+    lifecycle.open_study(study := lifecycle.create(name, tomllib.loads(document)))
     print(study.arrival_path)
 """
 

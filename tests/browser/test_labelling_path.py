@@ -16,9 +16,9 @@ from tests.support.pages import (
 
 FACES = 6
 BUILD = f"""
-from foundation import home; home.migrate()
+from foundation.files import data_folder; data_folder.migrate()
 from tests.support.labelling import Coder, labelled_study, make_study
-from crowd import exclusions
+from crowd.participants import exclusions
 study = labelled_study({FACES}, files=True, attention={{"earliest": 2, "latest": 2}})
 exclusions.exclude(study.people.first(), by="someone", reason="to make room")
 small = make_study(1, "small", files=True, labelling={{"labels_per_face": 1}})

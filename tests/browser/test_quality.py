@@ -8,7 +8,7 @@ from tests.support.pages import arrive_and_start, assert_accessible, create_acco
 
 FACES = 16
 BUILD = f"""
-from foundation import home; home.migrate()
+from foundation.files import data_folder; data_folder.migrate()
 from tests.support.known import HIDDEN, PRACTICE, study_with_known
 print(study_with_known({FACES}, rows=HIDDEN + PRACTICE, files=True).arrival_path)
 """

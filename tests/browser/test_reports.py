@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from tests.support.pages import assert_accessible, create_account
 
 BUILD = """
-from foundation import home; home.migrate()
+from foundation.files import data_folder; data_folder.migrate()
 from tests.support.labelling import NO_CHECK, Coder, make_study
 coder = Coder(make_study(6, files=True, attention=NO_CHECK))
 for _ in range(4):

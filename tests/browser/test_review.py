@@ -3,12 +3,12 @@ from playwright.sync_api import expect
 from tests.support.pages import PHONE, assert_accessible, create_account
 
 BUILD = """
-from foundation import home; home.migrate()
-from foundation import devices
+from foundation.files import data_folder; data_folder.migrate()
+from foundation.ml import devices
 from tests.support import machine
 devices.require_extra = lambda purpose: None
 machine.add_image()
-for work in (machine.finding.PERSONS, machine.labelling.LABELS):
+for work in (machine.person_detection.PERSONS, machine.labeller.LABELS):
     work.load = lambda device: machine.ColourModels()
 machine.measure()
 """

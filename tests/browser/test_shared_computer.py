@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from tests.support.pages import PHONE, arrive_and_start, assert_usable, expect_page, press
 
 BUILD = """
-from foundation import home; home.migrate()
+from foundation.files import data_folder; data_folder.migrate()
 from tests.support.labelling import NO_CHECK, make_study
 print(make_study(3, files=True, attention=NO_CHECK).arrival_path)
 """

@@ -35,7 +35,7 @@ STEPS = {
     ],
 }
 BUILD = f"""
-from foundation import home; home.migrate()
+from foundation.files import data_folder; data_folder.migrate()
 from tests.support.experiments import make_experiment
 for name, steps in {STEPS!r}.items():
     settings = dict(stimuli_per_person=1, arms=[dict(name="only", steps=steps)])

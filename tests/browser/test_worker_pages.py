@@ -10,7 +10,7 @@ from tests.support.reference import ROOT
 
 TEMPLATES = ROOT / "templates"
 BUILD = """
-from foundation import home; home.migrate()
+from foundation.files import data_folder; data_folder.migrate()
 from tests.support import worker_pages; worker_pages.main()
 """
 

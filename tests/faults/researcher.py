@@ -15,9 +15,10 @@ from foundation.files import imaging
 
 ACCOUNT = """
 from facetally import tokens
-from foundation import accounts, models
+from foundation import models
+from foundation.accounts import researchers
 account = models.Researcher.objects.create_user("researcher")
-accounts.default_project().members.add(account)
+researchers.default_project().members.add(account)
 print(tokens.issue(account, "faults"))
 """
 

@@ -98,7 +98,7 @@ def test_the_consensus_analysis_agrees_with_the_consensus_table(study):
     table = report("consensus", study).result.tables["consensus"]
 
     assert table[["face", "gender", "age_bin"]].to_numpy().tolist() == [
-        [str(row["face"]), row["gender"], row["age_bin"]]
+        [row["face"], row["gender"], row["age_bin"]]
         for row in rows_of(study, "consensus")
         if row["status"] == "resolved"
     ]
