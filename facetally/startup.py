@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
@@ -38,10 +39,14 @@ def open_data_folder() -> None:
             f"There is no data folder at {data_folder.folder()}. "
             "Set FACETALLY_HOME to the folder that has your studies."
         )
+    import asyncio
+
     from django.conf import settings
 
     # A notebook's cells run in an event loop, but one at a time, so a blocking query is safe.
-    os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "true"
+    with suppress(RuntimeError):
+        asyncio.get_running_loop()
+        os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "true"
     if not settings.configured:
         _start_django()
     if "facetally" not in settings.INSTALLED_APPS:

@@ -20,7 +20,7 @@ from crowd.studies import lifecycle
 from facetally import sample
 from facetally.server import Server
 from foundation.files import data_folder
-from foundation.tables import catalog
+from foundation.tables import catalog, writer
 from tests.docs import manual
 from tests.docs.reader import Reader, assert_shows
 from tests.support import calling, labelling
@@ -119,6 +119,7 @@ def test_the_readme(reader, photos, monkeypatch):
 
     monkeypatch.setattr(Server, "serve", serve)
     shutil.copytree(photos / "doctor", "my photos/doctor")
+    writer.save(catalog.get_table(labelling.labelled_study(6), "labels"), Path("labels.csv"))
     reader.follow("README.md")
     opened = [lifecycle.find(name) for name in ("sample", "my-photos")]
     assert served == [study.arrival_path for study in opened]

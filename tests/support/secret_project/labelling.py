@@ -2,7 +2,6 @@ import tomlkit
 
 from corpus.models import Report
 from corpus.moderation import reports
-from corpus.tables import TABLES
 from crowd.models import PersonalLink
 from crowd.participants import exclusions
 from crowd.recruiters.prolific import submission_sync
@@ -56,7 +55,7 @@ def add(secret):
         "<face_id>": [face.pk],
         "<image_id>": [face.image_id],
         "<report_id>": [Report.objects.get().pk],
-        "<table>": [*TABLES, *list_tables(secret.study)],
+        "<table>": [*list_tables(photos), *list_tables(secret.study)],
     }
     secret.fields |= {"study": secret.study.name, "collection": photos.name, "face": face.pk}
     secret.fields |= {"change": "close", "decision": "removed", "names": "a-new-coder"}
