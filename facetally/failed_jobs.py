@@ -32,7 +32,7 @@ class Failure:
 
     @property
     def is_dismissible(self) -> bool:
-        return not jobs.registry[self.jobs[0].kind].is_erasure
+        return not jobs.get_type(self.jobs[0].kind).is_erasure
 
     def require_dismissible(self) -> None:
         if not self.is_dismissible:
@@ -45,7 +45,7 @@ def list_failures(project_ids: Iterable[int] | None = None) -> list[Failure]:
     wanted = None if project_ids is None else set(project_ids)
     look_up = cache(jobs.Owner.look_up)
     for job in Job.objects.filter(state=Job.State.FAILED).order_by("pk"):
-        job_type = jobs.registry[job.kind]
+        job_type = jobs.get_type(job.kind)
         owner = job_type.owner
         name, project_id = look_up(owner, job.arguments[owner.argument]) if owner else ("", None)
         is_for_everyone = project_id is None and job_type.is_erasure
@@ -62,12 +62,12 @@ def retry(failure: Failure, *, by: str) -> None:
         with writing():
             if Job.objects.filter(pk=job.pk, state=Job.State.FAILED).exists():
                 queue = jobs.best_queue() if job.queue == jobs.GPU else job.queue
-                jobs.registry[job.kind].using(queue=queue).enqueue_all({job.key: job.arguments})
+                jobs.get_type(job.kind).using(queue=queue).enqueue_all({job.key: job.arguments})
     _record(failure, by, "retried a job")
 
 
 def _require_permission(job: Job, by: str) -> None:
-    job_type = jobs.registry[job.kind]
+    job_type = jobs.get_type(job.kind)
     if job_type.permission and (owner := job_type.owner):
         for row in owner.model._base_manager.filter(pk=job.arguments[owner.argument]):
             job_type.permission(row, by)

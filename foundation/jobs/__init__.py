@@ -68,10 +68,10 @@ class JobType(Generic[P]):
     handler: Callable[P, object]
     kind: str
     description: str
-    owner: Owner | None
-    is_urgent: bool
-    is_erasure: bool
-    permission: Callable[[Any, str], None] | None
+    owner: Owner | None = None
+    is_urgent: bool = False
+    is_erasure: bool = False
+    permission: Callable[[Any, str], None] | None = None
     queue: str = ORDINARY
     delay_seconds: float = 0
 
@@ -149,6 +149,16 @@ def job(
     return declare
 
 
+def get_type(kind: str) -> JobType[...]:
+    """An unknown kind, which a newer release on another machine may queue, fails when it is run."""
+
+    def fail(**arguments: Any) -> None:
+        # Not a UserError, so that it is retried, perhaps by a worker process that knows it.
+        raise LookupError(f"This release has no job of the kind '{kind}'. Upgrade Facetally.")
+
+    return registry.get(kind) or JobType(fail, kind, description=kind)
+
+
 def periodic(task: Callable[[], None]) -> Callable[[], None]:
     """Declare a task that every general worker process runs every two seconds."""
     periodic_tasks.append(task)
@@ -222,7 +232,7 @@ def run(job: Job) -> None:
     token = _running_from.set(job.queue)
     try:
         with keep_lease(job):
-            registry[job.kind](**job.arguments)
+            get_type(job.kind)(**job.arguments)
     except Exception as error:
         final = isinstance(error, UserError) or job.attempt >= MAX_ATTEMPTS
         if not isinstance(error, UserError):

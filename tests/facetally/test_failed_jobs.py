@@ -100,3 +100,19 @@ def test_an_erasure_cannot_be_dismissed(command, researcher, draft):
     address = f"/projects/{researchers.default_project().pk}/jobs/{job.pk}/"
     assert "can only be retried" in researcher.post(address, {"dismiss": ""}, follow=True).text
     assert Job.objects.count() == 2
+
+
+def test_a_kind_from_a_newer_release_is_listed_retried_and_dismissed(command, researcher):
+    number = failed("transcribe", video_id=7).pk
+    assert researcher.get("/").status_code == 200
+    assert f"{number}  transcribe\n    No." in command("jobs")
+
+    command("jobs", "retry", number)
+    jobs.run(jobs.claim())
+
+    job = Job.objects.get()
+    assert (job.kind, job.arguments, job.state) == ("transcribe", {"video_id": 7}, "queued")
+    assert "no job of the kind 'transcribe'" in job.error
+    Job.objects.update(state="failed")
+    assert command("jobs", "dismiss", "--all") == "Dismissed 1 job.\n"
+    assert not Job.objects.exists()
