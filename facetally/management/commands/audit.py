@@ -182,9 +182,9 @@ def _suggest_next_step(audit: Audit) -> str:
 def _read_posting(name: str) -> str:
     if name == "-":
         return text.decode(sys.stdin.buffer.read(), "The input")
-    if not os.path.exists(path := commands.path(name or ".")):  # noqa: PTH110 (it may be any text)
+    if not (name.strip() and os.path.exists(commands.path(name))):  # noqa: PTH110 (it is any text)
         raise UserError(
             f"There is no file '{name[:60]}'. Save the posting in a text file, or give - and "
             "paste it."
         )
-    return text.read_text(path)
+    return text.read_text(commands.path(name))

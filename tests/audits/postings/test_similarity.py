@@ -148,6 +148,13 @@ def test_bad_input_leaves_no_audit(run, postings, more, words):
     assert not Audit.objects.exists()
 
 
+def test_a_blank_name_for_the_posting_is_explained(run, command):
+    run()
+    for name in ("", " "):
+        with pytest.raises(UserError, match="There is no file"):
+            command("audit", "explain", "a", name)
+
+
 @pytest.mark.parametrize("test", [2, 4])
 def test_the_words_pulls_add_up_to_the_postings_gap(run, exported, command, tmp_path, test):
     run()
