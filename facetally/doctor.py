@@ -69,7 +69,7 @@ def _findings(part: str, check: Callable[[], Messages]) -> list[Finding]:
             found.append(Finding(level, part, message))
     except UserError as error:
         found.append(Finding(PROBLEM, part, str(error)))
-    except Exception as error:  # Report it, and go on to the other checks.
+    except Exception as error:  # Report it, and continue with the other checks.
         found.append(Finding(PROBLEM, part, logs.redact(f"{type(error).__name__}: {error}")))
     return found
 

@@ -9,7 +9,7 @@ from facetally.demo import world
 
 @dataclass(frozen=True)
 class Effect:
-    words: str
+    description: str
     unit: str
     planted: float
     kind: str

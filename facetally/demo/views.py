@@ -24,12 +24,12 @@ def enter(request: HttpRequest, key: str) -> HttpResponse:
 
 
 def tour(request: HttpRequest) -> HttpResponse:
-    standings = reports.list_statuses()
+    statuses = reports.list_statuses()
     context = {
         "world": world,
-        "reports": [(one, kinds.get_kind(one.run.kind)) for one in standings],
-        "effects": effects.find_estimates([one.run for one in standings]),
-        "pending": sum(one.is_pending for one in standings),
+        "reports": [(status, kinds.get_kind(status.run.kind)) for status in statuses],
+        "effects": effects.find_estimates([status.run for status in statuses]),
+        "pending": sum(status.is_pending for status in statuses),
     }
     return render(request, "demo/tour.html", context)
 

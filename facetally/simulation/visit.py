@@ -24,7 +24,6 @@ OUTCOMES = {
     "not_open": "found it closed",
     "ended": "were excluded",
 }
-LEFT = "walked away"
 
 
 @dataclass
@@ -77,7 +76,7 @@ class Visit:
 
 
 Work = Callable[[Visit, str], bool]
-"""Does the work on a page. False if the person walks away."""
+"""Does the work on a page. False if the person drops out."""
 
 
 def run(visit: Visit, arrival: str, work: Work) -> str:
@@ -108,7 +107,7 @@ def run(visit: Visit, arrival: str, work: Work) -> str:
                 html = visit.expect("GET", visit.path).text
             case "work":
                 if not work(visit, html):
-                    return LEFT
+                    return "dropped out"
                 # Finishing is rejected unless the work is done, and then shows what is next.
                 html = visit.post_form("finish")
             case "finished":

@@ -31,7 +31,7 @@ STUDIES_PER_PAGE = 25
 def home(request: HttpRequest) -> HttpResponse:
     shared, studies, audits = _common_context(request), _studies(request), _audits(request)
     editable = {project.pk: project for project in shared["editable"]}
-    own = [(study, glance) for study, glance in studies if study.project_id in editable]
+    own = [(study, summary) for study, summary in studies if study.project_id in editable]
     failing = {failure.project_id for failure in failed_jobs.list_failures(editable)}
     waiting = {
         "failing": [project for pk, project in editable.items() if failing & {pk, None}],
@@ -46,8 +46,8 @@ def home(request: HttpRequest) -> HttpResponse:
         "drafts": [study for study, _ in own if study.state == Study.State.DRAFT],
         "complete": [
             study
-            for study, glance in own
-            if study.state == Study.State.OPEN and 0 < glance.total <= glance.done
+            for study, summary in own
+            if study.state == Study.State.OPEN and 0 < summary.total <= summary.done
         ],
     }
     context = {
@@ -115,10 +115,10 @@ def _reports_waiting(request: HttpRequest) -> int:
 
 def _studies(request: HttpRequest) -> list[tuple[Study, ProgressSummary]]:
     found = list(visible_studies(request).select_related("project").order_by("-pk"))
-    glances: dict[int, ProgressSummary] = {}
+    summaries: dict[int, ProgressSummary] = {}
     for design in {study.design for study in found}:
-        glances |= design.progress_summaries([study for study in found if study.design is design])
-    return [(study, glances[study.pk]) for study in found]
+        summaries |= design.progress_summaries([study for study in found if study.design is design])
+    return [(study, summaries[study.pk]) for study in found]
 
 
 def _audits(request: HttpRequest) -> list[Audit]:

@@ -104,16 +104,16 @@ class RequestLimits:
 
 
 def _rate_limit_response(request: HttpRequest, seconds: int) -> HttpResponse:
-    words = f"The server is busy. Try again in {count(seconds, 'second')}."
-    response = _error_response(request, 429, words)
+    message = f"The server is busy. Try again in {count(seconds, 'second')}."
+    response = _error_response(request, 429, message)
     response["Retry-After"] = str(seconds)
     return response
 
 
-def _error_response(request: HttpRequest, status: int, words: str) -> HttpResponse:
+def _error_response(request: HttpRequest, status: int, message: str) -> HttpResponse:
     if request.path.startswith("/api/"):
-        return JsonResponse({"detail": words}, status=status)
+        return JsonResponse({"detail": message}, status=status)
     if request.method == "POST" and "text/html" not in request.headers.get("Accept", ""):
-        return JsonResponse({"error": words}, status=status)
-    context = {"words": words, "status": status, "can_repeat": request.method == "GET"}
+        return JsonResponse({"error": message}, status=status)
+    context = {"message": message, "status": status, "can_repeat": request.method == "GET"}
     return render(request, "limit.html", context, status=status)

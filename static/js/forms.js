@@ -9,7 +9,7 @@ document.addEventListener("click", (event) => {
   if (event.detail > 1 && button?.type === "submit" && button.form) event.preventDefault();
 });
 
-// The server would refuse a repeat too, but the browser would drop the first answer for it.
+// The server would reject a repeat too, but the browser would drop the first answer for it.
 let last = {};
 document.addEventListener("submit", (event) => {
   if (event.defaultPrevented) return;
@@ -26,7 +26,7 @@ addEventListener("pageshow", () => {
   document.querySelector("button.working")?.classList.remove("working");
 });
 
-// Back fetches the page again, and the browser puts old ticks and text into it by position.
+// Back fetches the page again, and the browser puts old choices and text into it by position.
 // That is right only for a form that the server has written exactly as before.
 function fingerprint(form) {
   const controls = [...form.querySelectorAll("[name]:not([name=csrfmiddlewaretoken]), option")];
@@ -72,7 +72,7 @@ document.addEventListener("input", ({ target }) => {
   const refused = document.querySelector("[data-refused]") ?? target.form;
   if (refused !== target.form || refused.querySelector(".field-error")) return;
   for (const notice of document.querySelectorAll(".notice.error[role=alert]:not([data-live] *)")) {
-    // Several faults, or one somewhere in a long text, must stay readable while they are mended.
+    // Several errors, or one somewhere in a long text, must stay readable while they are fixed.
     const needed = target.matches(".toml") || notice.innerText.trim().split(/\n+/).length > 2;
     if (needed && !notice.id) notice.classList.add("earlier");
     else notice.hidden = true;
@@ -81,7 +81,7 @@ document.addEventListener("input", ({ target }) => {
 
 document.addEventListener("click", ({ target }) => target.closest("[data-dismiss]")?.parentElement.remove());
 
-// An address with an anchor would otherwise win over autofocus, and hide the refusal.
+// An address with an anchor would otherwise win over autofocus, and hide the error.
 addEventListener("load", () => {
   if (edited) return;
   const alert = document.querySelector(".notice.error[role=alert]:not([hidden], .messages > *, [data-live] *)");

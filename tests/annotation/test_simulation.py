@@ -23,5 +23,5 @@ def test_sixty_simulated_people_resolve_the_portraits(installation):
     assert f"{resolved} of 48 faces resolved" in printed
     assert max(labels_a_face.values()) == 3 and len(set(counted)) == len(counted)
     assert max(Counter(coder for _, coder in counted).values()) <= 10
-    assert re.search(r"\d+ failed the check", printed) and re.search(r"\d+ walked away", printed)
+    assert re.search(r"\d+ failed the check", printed) and re.search(r"\d+ dropped out", printed)
     assert {(row["simulated"].lower(), row["pilot"].lower()) for row in labels} == {("true",) * 2}

@@ -11,7 +11,7 @@ def test_a_token_is_made_and_the_reference_works_with_no_third_party(installatio
         page.get_by_text("Account", exact=True).click()
         page.get_by_role("link", name="API tokens").click()
         page.get_by_label("Name").fill("laptop")
-        page.get_by_role("button", name="Make a token").click()
+        page.get_by_role("button", name="Create a token").click()
         expect(page.locator("#token")).to_contain_text("ft_")
         assert_accessible(page)
 

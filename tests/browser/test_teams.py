@@ -11,7 +11,7 @@ def test_an_owner_invites_a_colleague_and_later_removes_them(installation, new_p
         owner.get_by_label("A new project’s name").fill("Job adverts")
         owner.get_by_role("button", name="Create the project").click()
         owner.get_by_label("For", exact=True).fill("the statistician")
-        owner.get_by_role("button", name="Make a link").click()
+        owner.get_by_role("button", name="Create a link").click()
         link = owner.locator("#link").inner_text()
         assert_accessible(owner)
 
