@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 from analysis.models import Run
 from facetally.demo import world
@@ -16,13 +17,16 @@ class Effect:
     keys: str
     """The dotted path to the estimate in the report's JSON."""
 
-
-@dataclass(frozen=True)
-class EffectEstimate:
-    effect: Effect
-    run: Run | None = None
-    estimate: float | None = None
-    interval: tuple[float, float] | None = None
+    def find_estimate(self, runs: list[Run]) -> dict[str, Any] | None:
+        """There is none while its report is being computed, or after a visitor deletes it."""
+        *path, last = self.keys.split(".")
+        for run in runs:
+            with suppress(LookupError, TypeError):
+                found = run.outcome["numbers"] if run.kind == self.kind else {}
+                for key in path:
+                    found = found[int(key) if key.isdecimal() else key]
+                return {"run": run, "estimate": found[last], "interval": found["interval"]}
+        return None
 
 
 PLANTED = [
@@ -62,19 +66,3 @@ PLANTED = [
         "models.0.correlation.r",
     ),
 ]
-
-
-def find_estimates(runs: list[Run]) -> list[EffectEstimate]:
-    return [_first_estimate(effect, runs) for effect in PLANTED]
-
-
-def _first_estimate(effect: Effect, runs: list[Run]) -> EffectEstimate:
-    """There is none while its report is being computed, or after a visitor deletes it."""
-    *path, last = effect.keys.split(".")
-    for run in runs:
-        with suppress(LookupError, TypeError):
-            found = run.outcome["numbers"] if run.kind == effect.kind else {}
-            for key in path:
-                found = found[int(key) if key.isdecimal() else key]
-            return EffectEstimate(effect, run, found[last], found["interval"])
-    return EffectEstimate(effect)

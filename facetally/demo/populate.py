@@ -21,7 +21,8 @@ TIMEOUT_SECONDS = 1800
 def fill() -> None:
     """Each report is queued as soon as its data is there, for a job to compute meanwhile."""
     researchers.default_project().members.add(Researcher.objects.create_user(world.ACCOUNT))
-    reports.queue_audit(vectors.audit())
+    audit = vectors.audit()
+    reports.queue(audit.kind.analysis, audit=audit)
     with progress_bar("portraits") as progress:
         drawn = portraits.draw(progress)
     portraits.collect(drawn)
@@ -35,12 +36,13 @@ def fill() -> None:
     searches = {"stimuli": occupations[::3], "stimuli_per_person": 4}
     experiment = _open(world.EXPERIMENT, "image-search", "experiment", searches)
     _send("Simulating participants", PARTICIPANTS, experiment, crowd.search_for_images)
-    reports.queue_experiment(experiment)
+    reports.queue("experiment", experiment)
 
     ratings = {"stimuli": occupations, "stimuli_per_person": 6}
     survey = _open(world.SURVEY, "occupation-status", "experiment", ratings)
     _send("Simulating raters", RATERS, survey, crowd.rate_status)
-    reports.queue_survey(survey, labelling)
+    reports.queue("status", survey)
+    reports.queue("status", survey, ages=labelling)
 
 
 def _open(name: str, design: str, section: str, settings: dict[str, Any]) -> Study:

@@ -15,36 +15,23 @@ from facetally.demo import world
 from foundation.progress import Progress
 
 POLL_SECONDS = 0.2
-GAP_WITHIN_OCCUPATIONS = {
-    "outcome": "age_bin",
-    "terms": ["gender"],
-    "effects": ["category"],
-    "clusters": ["category"],
-}
+
+
+def queue(
+    kind: str, study: Study | None = None, audit: Audit | None = None, **settings: Any
+) -> None:
+    request = AnalysisRequest(kinds.get_kind(kind), study, audit=audit, settings=settings)
+    result_cache.request_run(request)
 
 
 def queue_labelling(study: Study) -> None:
     for kind in ("age-gap", "agreement", "consensus", "parity", "representation"):
-        _queue(kind, study)
-    _queue("regress", study, **GAP_WITHIN_OCCUPATIONS)
-    _queue("census", study, bls=[uploads.add(study.project, _labour_force())])
-
-
-def queue_experiment(study: Study) -> None:
-    _queue("experiment", study)
-
-
-def queue_survey(study: Study, labelling: Study) -> None:
-    _queue("status", study)
-    _queue("status", study, ages=labelling)
-
-
-def queue_audit(audit: Audit) -> None:
-    result_cache.request_run(AnalysisRequest(kinds.get_kind(audit.kind.analysis), audit=audit))
-
-
-def _queue(kind: str, study: Study, **settings: Any) -> None:
-    result_cache.request_run(AnalysisRequest(kinds.get_kind(kind), study, settings=settings))
+        queue(kind, study)
+    category = ["category"]
+    queue(
+        "regress", study, outcome="age_bin", terms=["gender"], effects=category, clusters=category
+    )
+    queue("census", study, bls=[uploads.add(study.project, _labour_force())])
 
 
 def _labour_force() -> ContentFile:

@@ -10,6 +10,7 @@ from audits.files import Origin
 from audits.models import Audit
 from facetally.demo import world
 from foundation import word_lists
+from foundation.progress import no_progress
 
 DIMENSIONS = 50
 POLES = {
@@ -34,7 +35,7 @@ def audit() -> Audit:
     }
     origin = Origin(uploads={name: ContentFile(text.encode()) for name, text in files.items()})
     draft = drafts.create(kinds.get_kind("embeddings"), world.AUDIT, document, origin=origin)
-    runner.run_in_foreground(draft, lambda *report: None, device="cpu")
+    runner.run_in_foreground(draft, no_progress, device="cpu")
     return draft
 
 

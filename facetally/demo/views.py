@@ -25,10 +25,11 @@ def enter(request: HttpRequest, key: str) -> HttpResponse:
 
 def tour(request: HttpRequest) -> HttpResponse:
     statuses = reports.list_statuses()
+    runs = [status.run for status in statuses]
     context = {
         "world": world,
         "reports": [(status, kinds.get_kind(status.run.kind)) for status in statuses],
-        "effects": effects.find_estimates([status.run for status in statuses]),
+        "effects": [(effect, effect.find_estimate(runs)) for effect in effects.PLANTED],
         "pending": sum(status.is_pending for status in statuses),
     }
     return render(request, "demo/tour.html", context)
