@@ -28,12 +28,12 @@ def require_extra(purpose: str, *modules: str) -> None:
         raise UserError(f"{purpose} needs the servers extra. In a clone, run: {INSTALL_LINE}")
 
 
-def _variable(name: str) -> str:
+def variable(name: str) -> str:
     return os.environ.get(name, "").strip()
 
 
 def database(home: Path) -> dict[str, Any]:
-    url = _variable("DATABASE_URL")
+    url = variable("DATABASE_URL")
     if not url and (home / MOVED_FILE).exists():  # Do not start a new, empty database.
         raise UserError(f"The data in {home} was moved to PostgreSQL. Set DATABASE_URL.")
     return postgres(url) if url else sqlite(home)
@@ -85,13 +85,13 @@ def postgres(url: str) -> dict[str, Any]:
 
 
 def broker() -> str:
-    if not (url := _variable("CELERY_BROKER_URL")):
+    if not (url := variable("CELERY_BROKER_URL")):
         return ""
     if not url.startswith(("redis://", "rediss://")):
         raise UserError("CELERY_BROKER_URL must look like redis://:PASSWORD@HOST:6379/0.")
-    if not _variable("DATABASE_URL"):
+    if not variable("DATABASE_URL"):
         raise UserError("CELERY_BROKER_URL needs DATABASE_URL: machines cannot share SQLite.")
-    if not _variable("FACETALLY_SECRET_KEY"):
+    if not variable("FACETALLY_SECRET_KEY"):
         raise UserError(
             "CELERY_BROKER_URL needs FACETALLY_SECRET_KEY, the same on every machine. "
             "If you have data already, it is the file secret-key in your data folder."
@@ -101,12 +101,12 @@ def broker() -> str:
 
 
 def storage() -> dict[str, Any]:
-    if not (bucket := _variable("FACETALLY_S3_BUCKET")):
+    if not (bucket := variable("FACETALLY_S3_BUCKET")):
         return {"BACKEND": "foundation.files.storage.DurableStorage"}
     # Without them the client would query the cloud's metadata service.
-    if not (_variable("AWS_ACCESS_KEY_ID") and _variable("AWS_SECRET_ACCESS_KEY")):
+    if not (variable("AWS_ACCESS_KEY_ID") and variable("AWS_SECRET_ACCESS_KEY")):
         raise UserError("FACETALLY_S3_BUCKET needs AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.")
-    endpoint = _variable("FACETALLY_S3_ENDPOINT")
+    endpoint = variable("FACETALLY_S3_ENDPOINT")
     if endpoint and not endpoint.startswith(("http://", "https://")):
         raise UserError("FACETALLY_S3_ENDPOINT must look like https://s3.example.org.")
     require_extra("FACETALLY_S3_BUCKET", "boto3", "storages")
@@ -117,8 +117,8 @@ def storage() -> dict[str, Any]:
             "bucket_name": name,
             "location": folder.strip("/"),
             "endpoint_url": endpoint or None,
-            "region_name": _variable("AWS_DEFAULT_REGION") or None,
-            "access_key": _variable("AWS_ACCESS_KEY_ID"),
-            "secret_key": _variable("AWS_SECRET_ACCESS_KEY"),
+            "region_name": variable("AWS_DEFAULT_REGION") or None,
+            "access_key": variable("AWS_ACCESS_KEY_ID"),
+            "secret_key": variable("AWS_SECRET_ACCESS_KEY"),
         },
     }

@@ -189,10 +189,7 @@ def _probe_public_url() -> tuple[str, str]:
         return PROBLEM, f"{address} does not respond ({error}). Check its name and its proxy."
     if response.status_code == 200 and response.text == '{"status": "ok"}':
         return OK, f"{address} responds."
-    return (
-        PROBLEM,
-        f"{address} gives status {response.status_code}. Is Facetally running there?",
-    )
+    return PROBLEM, f"{address} gives status {response.status_code}. Is Facetally running there?"
 
 
 def _jobs() -> Messages:
@@ -213,10 +210,9 @@ def _jobs() -> Messages:
 def _studies() -> Messages:
     if not Researcher.objects.exists():
         yield WARNING, "Nobody has an account yet. Run: facetally signin"
+    is_https = settings.PUBLIC_URL.startswith("https:")
     for study in Study.objects.filter(state=Study.State.OPEN):
-        if recruiters.get_recruiter(study).is_a_site and not settings.PUBLIC_URL.startswith(
-            "https:"
-        ):
+        if recruiters.get_recruiter(study).is_a_site and not is_https:
             yield PROBLEM, f"'{study.name}' recruits on a site. Set an https FACETALLY_PUBLIC_URL."
         if study.document.recruiting.recruiter == "prolific" and not client.has_token():
             yield WARNING, f"'{study.name}' cannot sync without {client.TOKEN_VARIABLE}."

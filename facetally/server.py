@@ -62,8 +62,12 @@ class Server:
 
     def serve(self, say: Callable[[str], None], more_links: dict[str, str]) -> None:
         """Serve, with a worker process, until stopped. `more_links` holds paths by title."""
+        if Researcher.objects.exists():
+            console = {"Researcher": "/"}
+        else:
+            console = {"Researcher (a one-time link)": researchers.issue_link()}
         with supervised_worker():
-            self.serve_pages(say, {**_researcher_link(), **more_links})
+            self.serve_pages(say, console | more_links)
 
     def serve_pages(self, say: Callable[[str], None], paths: dict[str, str]) -> None:
         """Like `serve`, for a caller that has started the worker process."""
@@ -100,12 +104,6 @@ class Server:
         )
         connections.limit_accepting(web, one_writer=not is_postgres())
         return web
-
-
-def _researcher_link() -> dict[str, str]:
-    if Researcher.objects.exists():
-        return {"Researcher": "/"}
-    return {"Researcher (a one-time link)": researchers.issue_link()}
 
 
 @contextmanager

@@ -6,19 +6,20 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from facetally import backends
+from facetally.backends import variable
 from foundation.errors import UserError
 from foundation.files import data_folder
 
 
 def _flag(name: str) -> bool:
-    value = os.environ.get(name, "").strip().lower()
+    value = variable(name).lower()
     if value not in ("", "0", "false", "no", "1", "true", "yes"):
         raise UserError(f"{name} must be 1 or 0, not '{value}'.")
     return value in ("1", "true", "yes")
 
 
 def _amount(name: str, default: float) -> float:
-    value = os.environ.get(name, "").strip()
+    value = variable(name)
     if value and not value.replace(".", "", 1).isdecimal():
         raise UserError(f"{name} must be a number, such as {default}, not '{value}'.")
     return float(value or default)
@@ -26,16 +27,13 @@ def _amount(name: str, default: float) -> float:
 
 HOME = data_folder.folder()
 MODELS_FOLDER = os.environ.get("FACETALLY_MODELS", "")
-AUDIT_FILES = os.environ.get("FACETALLY_AUDIT_FILES", "").strip()
+AUDIT_FILES = variable("FACETALLY_AUDIT_FILES")
 OFFLINE = _flag("FACETALLY_OFFLINE")
-PUBLIC_URL = os.environ.get("FACETALLY_PUBLIC_URL", "").strip().rstrip("/")
-PROLIFIC_API = (
-    os.environ.get("FACETALLY_PROLIFIC_API", "").strip().rstrip("/")
-    or "https://api.prolific.com/api/v1"
-)
+PUBLIC_URL = variable("FACETALLY_PUBLIC_URL").rstrip("/")
+PROLIFIC_API = variable("FACETALLY_PROLIFIC_API").rstrip("/") or "https://api.prolific.com/api/v1"
 SEARXNG_URL = os.environ.get("FACETALLY_SEARXNG_URL", "")
-SERPAPI_URL = os.environ.get("FACETALLY_SERPAPI_URL", "").strip().rstrip("/")
-COMMONS_API = os.environ.get("FACETALLY_COMMONS_API", "").strip()
+SERPAPI_URL = variable("FACETALLY_SERPAPI_URL").rstrip("/")
+COMMONS_API = variable("FACETALLY_COMMONS_API")
 WORDNET = os.environ.get("FACETALLY_WORDNET", "")
 CONTACT = " ".join(os.environ.get("FACETALLY_CONTACT", "").split())
 ALLOW_ADDRESSES = os.environ.get("FACETALLY_ALLOW_ADDRESSES", "")
@@ -63,7 +61,7 @@ if SESSION_COOKIE_SECURE:
 # A request is spooled to the disk before anyone is asked to sign in, so the limit is low.
 REQUEST_BYTES = 100_000_000
 DATA_UPLOAD_MAX_MEMORY_SIZE = 3_000_000
-_rate_factor = os.environ.get("FACETALLY_RATE_FACTOR", "").strip() or "1"
+_rate_factor = variable("FACETALLY_RATE_FACTOR") or "1"
 if not re.fullmatch(r"[1-9]\d{0,5}", _rate_factor):
     raise UserError(f"FACETALLY_RATE_FACTOR must be a whole number from 1, not '{_rate_factor}'.")
 RATE_FACTOR = int(_rate_factor)

@@ -10,6 +10,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandParser
 
 from foundation.errors import UserError
+from foundation.options.flags import require_path
 from foundation.options.messages import for_command
 
 
@@ -71,7 +72,5 @@ def confirm_deletion(question: str) -> None:
 
 
 def path(text: str) -> Path:
-    """An argument type. An unset shell variable must not be read as the current folder."""
-    if not text.strip():
-        raise ArgumentTypeError("the path is empty")
-    return Path(os.path.expanduser(text))  # noqa: PTH111 (Path's own fails on "~notes")
+    """An argument type."""
+    return Path(os.path.expanduser(require_path(text)))  # noqa: PTH111 (Path's fails on "~notes")

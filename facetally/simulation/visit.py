@@ -99,7 +99,9 @@ def run(visit: Visit, arrival: str, work: Work) -> str:
             case "instructions":
                 html = visit.post_form("start")
             case "check":
-                html = _answer_check(visit, int(attribute(html, "data-check")))
+                index = int(attribute(html, "data-check"))
+                answer = visit.check_answer(visit.document.attention.checks[index])
+                html = visit.post_form("check", index=index, answer=answer)
             case "wait":
                 if time.monotonic() > gives_up_at:
                     return "gave up waiting"
@@ -116,11 +118,6 @@ def run(visit: Visit, arrival: str, work: Work) -> str:
                 return OUTCOMES[page]
             case _:
                 raise UserError(f"{visit.client.base_url} did not answer with a study's page.")
-
-
-def _answer_check(visit: Visit, index: int) -> str:
-    answer = visit.check_answer(visit.document.attention.checks[index])
-    return visit.post_form("check", index=index, answer=answer)
 
 
 def attribute(html: str, name: str) -> str:

@@ -10,6 +10,8 @@ from django.db import DEFAULT_DB_ALIAS, connection, connections
 from django.db.backends.signals import connection_created
 from django.dispatch import receiver
 
+from foundation.batches import batched
+
 ROWS_PER_INSERT = 100
 LARGE_CACHE_KB = 100_000
 
@@ -64,8 +66,7 @@ def insert_rows(into: str, rows: Sequence[Sequence[Any]]) -> None:
     """`into` is a table and its columns. An error must be left to end the transaction."""
     # Without OR FAIL, SQLite copies each changed page so that it can undo this one statement.
     insert = "INSERT" if is_postgres() else "INSERT OR FAIL"
-    for start in range(0, len(rows), ROWS_PER_INSERT):
-        batch = rows[start : start + ROWS_PER_INSERT]
+    for batch in batched(rows, ROWS_PER_INSERT):
         values = ", ".join([f"({', '.join(['%s'] * len(batch[0]))})"] * len(batch))
         run_sql(f"{insert} INTO {into} VALUES {values}", *chain.from_iterable(batch))
 

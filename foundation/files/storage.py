@@ -15,6 +15,7 @@ from django.core.files.base import ContentFile, File
 from django.core.files.storage import FileSystemStorage, default_storage
 from django.http import Http404, HttpResponse
 
+from foundation.batches import batched
 from foundation.errors import UserError
 from foundation.files.atomic import PARTIAL_FILE, atomic_write
 
@@ -95,11 +96,9 @@ def put_file(name: str, file: File) -> None:
 
 def put_all(files: Mapping[str, bytes]) -> None:
     """All the files are on the disk when this returns. Until then, a new one may be incomplete."""
-    names = list(files)
     with _as_user_error():
-        for first in range(0, len(names), MAX_OPEN_FILES):
-            batch = {name: files[name] for name in names[first : first + MAX_OPEN_FILES]}
-            cast(DurableStorage, default_storage).save_all(batch)
+        for batch in batched(files.items(), MAX_OPEN_FILES):
+            cast(DurableStorage, default_storage).save_all(dict(batch))
 
 
 @contextmanager

@@ -66,7 +66,8 @@ def _syntax(option: Option) -> dict[str, Any]:
         return {"nargs": 2, "metavar": ("LOW", "HIGH")}
     metavar = option.input.metavar or "|".join(map(str, option.choices))
     metavar = metavar or METAVARS.get(option.shape, "TEXT")
-    syntax: dict[str, Any] = {"metavar": metavar, "type": _path if option.shape == "file" else str}
+    parse: Any = require_path if option.shape == "file" else str
+    syntax: dict[str, Any] = {"metavar": metavar, "type": parse}
     if not option.many:
         return syntax
     if option.input.items == "commas":
@@ -76,8 +77,8 @@ def _syntax(option: Option) -> dict[str, Any]:
     return {**syntax, "action": "append"}
 
 
-def _path(text: str) -> str:
-    """An unset shell variable must not be taken to mean no file."""
+def require_path(text: str) -> str:
+    """An unset shell variable must not be taken to mean no file, or the current folder."""
     if not text.strip():
         raise ArgumentTypeError("the path is empty")
     return text

@@ -96,11 +96,9 @@ class RequestLimits:
         return self.get_response(request)
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        return (
-            _rate_limit_response(request, error.seconds)
-            if isinstance(error, rate_limits.RateLimitError)
-            else None
-        )
+        if isinstance(error, rate_limits.RateLimitError):
+            return _rate_limit_response(request, error.seconds)
+        return None
 
 
 def _rate_limit_response(request: HttpRequest, seconds: int) -> HttpResponse:
