@@ -24,7 +24,6 @@ OUTCOMES = {
     "not_open": "found it closed",
     "ended": "were excluded",
 }
-LEFT = "walked away"
 
 
 @dataclass
@@ -77,7 +76,7 @@ class Visit:
 
 
 Work = Callable[[Visit, str], bool]
-"""Does the work on a page. False if the person walks away."""
+"""Does the work on a page. False if the person drops out."""
 
 
 def run(visit: Visit, arrival: str, work: Work) -> str:
@@ -100,7 +99,9 @@ def run(visit: Visit, arrival: str, work: Work) -> str:
             case "instructions":
                 html = visit.post_form("start")
             case "check":
-                html = _answer_check(visit, int(attribute(html, "data-check")))
+                index = int(attribute(html, "data-check"))
+                answer = visit.check_answer(visit.document.attention.checks[index])
+                html = visit.post_form("check", index=index, answer=answer)
             case "wait":
                 if time.monotonic() > gives_up_at:
                     return "gave up waiting"
@@ -108,7 +109,7 @@ def run(visit: Visit, arrival: str, work: Work) -> str:
                 html = visit.expect("GET", visit.path).text
             case "work":
                 if not work(visit, html):
-                    return LEFT
+                    return "dropped out"
                 # Finishing is rejected unless the work is done, and then shows what is next.
                 html = visit.post_form("finish")
             case "finished":
@@ -117,11 +118,6 @@ def run(visit: Visit, arrival: str, work: Work) -> str:
                 return OUTCOMES[page]
             case _:
                 raise UserError(f"{visit.client.base_url} did not answer with a study's page.")
-
-
-def _answer_check(visit: Visit, index: int) -> str:
-    answer = visit.check_answer(visit.document.attention.checks[index])
-    return visit.post_form("check", index=index, answer=answer)
 
 
 def attribute(html: str, name: str) -> str:
