@@ -6,13 +6,15 @@ from functools import cache
 import numpy as np
 from scipy import special, stats
 
+from analysis.results import TooLittleDataError
+
 # A direction with less than this share of a column's length counts as empty, as in R's lm.
 TOLERANCE = 1e-7
 ALPHA = 0.05
 """A result is worded as clear where p is below this."""
 
 
-class ModelFitError(Exception):
+class ModelFitError(TooLittleDataError):
     """The data cannot support the model. The message is one sentence for the user."""
 
 

@@ -14,8 +14,7 @@ FEW_VALUES = 7
 
 class Margin(NamedTuple):
     at: dict[str, Any]
-    mean: float | None
-    """None where it is not identified."""
+    mean: float
     se: float | None
     interval: tuple[float, float] | None
 
@@ -31,15 +30,16 @@ def grids(model: Fit, term: tuple[str, ...]) -> dict[str, list[Any]]:
     }
 
 
-def marginal_means(model: Fit, grid: dict[str, list[Any]], balanced: bool = False) -> list[Margin]:
+def marginal_means(model: Fit, grid: dict[str, list[Any]], balanced: bool) -> list[Margin]:
+    """Leaves out those that are not identified."""
     inference, margins = model.inference(), []
     for values in product(*grid.values()):
         at = dict(zip(grid, values, strict=True))
         weights = model.design.margin(at, balanced)
-        if found := inference.contrast(weights):
-            margins.append(Margin(at, found.estimate, found.se, found.interval))
-        else:
-            margins.append(Margin(at, inference.value(weights), None, None))
+        if estimate := inference.contrast(weights):
+            margins.append(Margin(at, estimate.estimate, estimate.se, estimate.interval))
+        elif (mean := inference.value(weights)) is not None:
+            margins.append(Margin(at, mean, None, None))
     return margins
 
 

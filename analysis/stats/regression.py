@@ -36,6 +36,7 @@ NO_CLUSTERED_ERROR = "too few clusters bear on it to measure its error"
 
 @dataclass(frozen=True)
 class Fit:
+    outcome: str
     design: Design
     n: int
     df: int
@@ -91,7 +92,7 @@ def fit(
     clusters: Sequence[str] = (),
     sum_coded: bool = False,
 ) -> Fit:
-    """Raises CannotFit, with a sentence, where the data cannot support the model.
+    """Raises ModelFitError, with a sentence, where the data cannot support the model.
 
     An interaction is the product alone: `terms.crossed` adds what lies below it. Two or more
     `clusters` give multi-way errors.
@@ -145,6 +146,7 @@ def fit(
             covariance = sandwich * (design.n - 1) / left
             inferences[errors] = Inference(solution, covariance, classical, span, fewest - 1)
     return Fit(
+        outcome=outcome,
         design=design,
         n=design.n,
         df=df,

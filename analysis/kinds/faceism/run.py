@@ -13,7 +13,7 @@ from analysis.kinds import search_report
 from analysis.kinds.faceism import FaceismOptions, index
 from analysis.results import NO_NUMBER, Result, TooLittleDataError, decimal, p_phrase
 from analysis.stats import faceism
-from analysis.stats.contrasts import Estimate, ModelFitError
+from analysis.stats.contrasts import Estimate
 from analysis.stats.factorial import GENDERS, Contrast, Method
 from foundation.wording import count
 
@@ -56,11 +56,8 @@ def _run(data: Dataset, options: FaceismOptions) -> Result:
     results = search_results.limit_to_model(data, all_results, search_results.FACTORS)
     rows, controls = results.rows, results.controls
     data.progress("Fitting the model")
-    try:
-        model = faceism.fit(rows, controls, results.has_repeats)
-        overall = faceism.overall_gap(all_results.rows, controls, all_results.has_repeats)
-    except ModelFitError as error:
-        raise TooLittleDataError(str(error)) from None
+    model = faceism.fit(rows, controls, results.has_repeats)
+    overall = faceism.overall_gap(all_results.rows, controls, all_results.has_repeats)
     if not (gap := overall.estimate("female")):
         raise TooLittleDataError(
             "No search has enough images of both women and men to compare them."

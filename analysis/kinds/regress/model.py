@@ -1,8 +1,7 @@
-"""Build a regression's columns and terms from its options."""
+"""Build a regression's columns and terms from its options, and fit it."""
 
 import operator
 import re
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -11,6 +10,7 @@ from analysis.datasets import levels, statuses
 from analysis.datasets.dataset import Dataset
 from analysis.kinds.regress import RegressOptions
 from analysis.results import TooLittleDataError
+from analysis.stats import regression
 from analysis.stats.terms import crossed, parts
 from foundation.errors import UserError
 from foundation.options import split_pair
@@ -22,16 +22,7 @@ ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operat
 MAX_COLUMNS_PER_INTERACTION = 4
 
 
-@dataclass(frozen=True)
-class Model:
-    frame: pd.DataFrame
-    outcome: str
-    terms: list[tuple[str, ...]]
-    effects: list[str]
-    clusters: list[str]
-
-
-def read_model(data: Dataset, options: RegressOptions) -> Model:
+def fit_model(data: Dataset, options: RegressOptions) -> regression.Fit:
     if not options.outcome or not (options.terms or options.interactions):
         raise UserError(
             f"Name the column to explain with {mention('outcome')}, and those that explain it with "
@@ -59,7 +50,7 @@ def read_model(data: Dataset, options: RegressOptions) -> Model:
     frame = pd.DataFrame(
         {name: column.array for name, column in {**columns, label: outcomes}.items()}
     )
-    return Model(frame, label, terms, effects, clusters)
+    return regression.fit(frame, label, terms, effects=effects, clusters=clusters)
 
 
 def _parse_terms(data: Dataset, options: RegressOptions) -> list[tuple[str, ...]]:

@@ -5,7 +5,6 @@ from textwrap import fill
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from analysis import figures
@@ -29,28 +28,33 @@ def partial_effect(margins: list[Margin], grid: dict[str, list[Any]], outcome: s
     series = [list(group) for _, group in groupby(sorted(margins, key=series_of), series_of)]
     is_line = len(values) == POINTS_ON_A_LINE and not isinstance(values[0], str)
     sideways = not is_line and len(values) > MAX_HORIZONTAL_TICKS
-    figure = figures.new(5.4, 1.2 + 0.2 * len(values) if sideways else 3.4)
-    axes = figure.subplots()
+    figure, axes = figures.new_plot(5.4, 1.2 + 0.2 * len(values) if sideways else 3.4)
     colours = _colours([" ".join(str(points[0].at[name]) for name, _ in rest) for points in series])
     for number, points in enumerate(series):
         at = {name: points[0].at[name] for name, _ in rest}
-        style = {"color": colours[number], "label": describe_point(at)}
+        style: dict[str, Any] = {"color": colours[number], "label": describe_point(at)}
+        x = [point.at[along] for point in points]
+        means = np.array([point.mean for point in points])
+        low, high = np.transpose([point.interval or (point.mean, point.mean) for point in points])
         if is_line:
-            _draw_line(axes, points, along, DASHES[number % len(DASHES)], style)
+            axes.plot(x, means, DASHES[number % len(DASHES)], **style)
+            axes.fill_between(x, low, high, color=style["color"], alpha=0.18, linewidth=0)
+            continue
+        shift = (number - (len(series) - 1) / 2) * min(0.16, 0.7 / len(series))
+        positions = [values.index(value) + shift for value in x]
+        errors, style["fmt"] = np.array([means - low, high - means]), figures.MARKERS[number]
+        if sideways:
+            axes.errorbar(means, positions, xerr=errors, markersize=4, capsize=0, **style)
         else:
-            shift = (number - (len(series) - 1) / 2) * min(0.16, 0.7 / len(series))
-            positions = [values.index(point.at[along]) + shift for point in points]
-            _draw_dots(axes, points, positions, sideways, style | {"fmt": figures.MARKERS[number]})
+            axes.errorbar(positions, means, yerr=errors, **style)
 
-    names, means = (axes.yaxis, axes.xaxis) if sideways else (axes.xaxis, axes.yaxis)
-    names.set_label_text(along)
-    means.set_label_text(fill(f"Predicted {outcome}, with 95% CI", 44))
-    means.grid(True)
+    name_axis, mean_axis = (axes.yaxis, axes.xaxis) if sideways else (axes.xaxis, axes.yaxis)
+    name_axis.set_label_text(along)
+    mean_axis.set_label_text(fill(f"Predicted {outcome}, with 95% CI", 44))
+    mean_axis.grid(True)
     if not is_line:
-        names.set_ticks(
-            range(len(values)),
-            [fill(_format_value(value), 40 if sideways else 14) for value in values],
-        )
+        ticks = [fill(_format_value(value), 40 if sideways else 14) for value in values]
+        name_axis.set_ticks(range(len(values)), ticks)
         ends = (-0.5, len(values) - 0.5)
         axes.set(**{"ylim": ends[::-1]} if sideways else {"xlim": ends})
     if rest:
@@ -63,31 +67,6 @@ def _colours(names: list[str]) -> list[str]:
     usual = [figures.COLOURS.get(name.casefold()) for name in names]
     free = (colour for colour in figures.PALETTE if colour not in usual)
     return [colour or next(free) for colour in usual]
-
-
-def _draw_line(
-    axes: Axes, points: list[Margin], along: str, dashes: str, style: dict[str, Any]
-) -> None:
-    positions = [point.at[along] for point in points]
-    means, low, high = _means_and_bounds(points)
-    axes.plot(positions, means, dashes, **style)
-    axes.fill_between(positions, low, high, color=style["color"], alpha=0.18, linewidth=0)
-
-
-def _draw_dots(
-    axes: Axes, points: list[Margin], positions: list[float], sideways: bool, style: dict[str, Any]
-) -> None:
-    means, low, high = _means_and_bounds(points)
-    errors = np.array([means - low, high - means])
-    if sideways:
-        axes.errorbar(means, positions, xerr=errors, markersize=4, capsize=0, **style)
-    else:
-        axes.errorbar(positions, means, yerr=errors, **style)
-
-
-def _means_and_bounds(points: list[Margin]) -> np.ndarray:
-    rows = [(point.mean, *(point.interval or (point.mean, point.mean))) for point in points]
-    return np.array(rows, dtype=float).T
 
 
 def _format_value(value: Any) -> str:

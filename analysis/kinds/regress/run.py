@@ -8,19 +8,17 @@ import pandas as pd
 from analysis import estimates
 from analysis.datasets.dataset import Dataset
 from analysis.kinds.regress import RegressOptions, plots
-from analysis.kinds.regress.model import Model, read_model
+from analysis.kinds.regress.model import fit_model
 from analysis.results import (
     MAX_ROWS_SHOWN,
     NO_NUMBER,
     DisplayTable,
     Result,
-    TooLittleDataError,
     decimal,
     interval,
     p_value,
 )
-from analysis.stats import margins, regression
-from analysis.stats.contrasts import ModelFitError
+from analysis.stats import margins
 from analysis.stats.means import has_variation
 from analysis.stats.regression import Errors, Fit
 from analysis.stats.terms import label
@@ -44,36 +42,30 @@ NOT_CAUSES = "A coefficient is an association, unless its term was randomised."
 
 
 def run(data: Dataset, options: RegressOptions) -> Result:
-    model = read_model(data, options)
-    try:
-        fit = regression.fit(
-            model.frame, model.outcome, model.terms, effects=model.effects, clusters=model.clusters
-        )
-    except ModelFitError as why:
-        raise TooLittleDataError(str(why)) from None
+    fit = fit_model(data, options)
     data.dropped.update(fit.dropped)
 
-    result = Result(_summary(fit, model), _numbers(fit, model), notes=_notes(data, fit))
-    result.shown.append(_coefficients_table(fit, model))
-    _add_joint_tests(result, fit, model)
+    result = Result(_summary(fit), _numbers(fit), notes=_notes(data, fit))
+    result.shown.append(_coefficients_table(fit))
+    _add_joint_tests(result, fit)
     result.tables["coefficients"] = pd.DataFrame(
         {"term": name, "errors": errors, **estimates.to_record(fit.estimate(name, errors))}
         | {"not_identified": fit.unidentified.get(name)}
         for errors in fit.inferences
         for name in fit.names
     )
-    _add_margins(result, data, fit, model, options.balanced)
+    _add_margins(result, data, fit, options.balanced)
     return result
 
 
-def _numbers(fit: Fit, model: Model) -> dict[str, Any]:
+def _numbers(fit: Fit) -> dict[str, Any]:
     methods: dict[str, Errors] = {"as_published": "classical"}
     methods["recommended"] = "clustered" if fit.clusters else "classical"
     if fit.clusters and fit.effects:
         methods["all_dummies_counted"] = "clustered_all_dummies"
     about = ("n", "df", "sigma", "r2", "r2_within", "effects", "clusters", "unidentified")
     return {
-        "outcome": model.outcome,
+        "outcome": fit.outcome,
         **{name: getattr(fit, name) for name in about},
         **{
             method: {"errors": errors, "coefficients": fit.coefficients(errors)}
@@ -82,9 +74,9 @@ def _numbers(fit: Fit, model: Model) -> dict[str, Any]:
     }
 
 
-def _summary(fit: Fit, model: Model) -> str:
+def _summary(fit: Fit) -> str:
     """Describes the first interaction of the highest order, or else the first term."""
-    terms = sorted(model.terms, key=len, reverse=True)
+    terms = sorted(fit.design.terms, key=len, reverse=True)
     for name in terms[0]:
         if not has_variation(fit.design.variables[name].values):
             return f"Nothing can be said about {name}: it is the same in every row."
@@ -93,11 +85,9 @@ def _summary(fit: Fit, model: Model) -> str:
             if estimate := fit.estimate(fit.design.names[position]):
                 places = estimates.places_for(estimate.se)
                 size = decimal(abs(estimate.estimate), places)
-                claim = _describe_effect(
-                    fit, model.outcome, fit.design.columns[position], size, estimate.estimate
-                )
+                claim = _describe_effect(fit, fit.design.columns[position], size, estimate.estimate)
                 doubt = estimates.caveat_for(estimate.p)
-                others = len(model.terms) > 1 or model.effects
+                others = len(fit.design.terms) > 1 or fit.effects
                 return (
                     f"In {count(fit.n, 'row')}{', other things equal' if others else ''}, {claim}"
                     f"{doubt} ({estimates.evidence(estimate, places)})."
@@ -106,9 +96,7 @@ def _summary(fit: Fit, model: Model) -> str:
     return f"Nothing can be said about {name}: {fit.why_not(name)}."
 
 
-def _describe_effect(
-    fit: Fit, outcome: str, column: dict[str, int | None], size: str, value: float
-) -> str:
+def _describe_effect(fit: Fit, column: dict[str, int | None], size: str, value: float) -> str:
     steps = []
     for name, level in column.items():
         levels = fit.design.variables[name].levels
@@ -118,11 +106,11 @@ def _describe_effect(
             steps.append(f"where {name} is {levels[level]} rather than {levels[0]}")
     change = f"{size} {'higher' if value >= 0 else 'lower'}"
     if len(steps) == 1:
-        return f"{outcome} is {change} {steps[0]}"
-    return f"the difference in {outcome} {steps[0]} is {change} {' and '.join(steps[1:])}"
+        return f"{fit.outcome} is {change} {steps[0]}"
+    return f"the difference in {fit.outcome} {steps[0]} is {change} {' and '.join(steps[1:])}"
 
 
-def _coefficients_table(fit: Fit, model: Model) -> DisplayTable:
+def _coefficients_table(fit: Fit) -> DisplayTable:
     headings = ["Term", *estimates.HEADINGS]
     rows = []
     for name in fit.names[:MAX_ROWS_SHOWN]:
@@ -133,7 +121,7 @@ def _coefficients_table(fit: Fit, model: Model) -> DisplayTable:
         if fit.clusters:
             row += estimates.to_cells(classical, places)[1::2]
         rows.append(row)
-    title = f"Model of {model.outcome}"
+    title = f"Model of {fit.outcome}"
     if fit.clusters:
         headings += ["As published: classical SE", "Classical p"]
         title += f", with standard errors clustered by {' and '.join(fit.clusters)} (recommended)"
@@ -150,8 +138,8 @@ def _coefficients_table(fit: Fit, model: Model) -> DisplayTable:
     return DisplayTable(headings, rows, title, "; ".join(facts) + ".")
 
 
-def _add_joint_tests(result: Result, fit: Fit, model: Model) -> None:
-    wide = [term for term in model.terms if len(fit.design.indices(term)) > 1]
+def _add_joint_tests(result: Result, fit: Fit) -> None:
+    wide = [term for term in fit.design.terms if len(fit.design.indices(term)) > 1]
     tests = {label(term): fit.inference().joint(fit.design.indices(term)) for term in wide}
     result.numbers["joint_tests"] = tests
     rows = [
@@ -183,21 +171,17 @@ def _notes(data: Dataset, fit: Fit) -> list[str]:
     return [*notes, NOT_CAUSES]
 
 
-def _add_margins(result: Result, data: Dataset, fit: Fit, model: Model, balanced: bool) -> None:
+def _add_margins(result: Result, data: Dataset, fit: Fit, balanced: bool) -> None:
     records: list[dict[str, Any]] = []
     rows: list[list[str]] = []
-    for done, term in enumerate(model.terms):
-        data.progress("Finding the marginal means", done, len(model.terms))
+    for done, term in enumerate(fit.design.terms):
+        data.progress("Finding the marginal means", done, len(fit.design.terms))
         grid = margins.grids(fit, term)
         sizes = [len(values) for values in grid.values()]
         if prod(sizes) > MAX_MARGINS:
             result.notes.append(f"{label(term)} has too many values for marginal means.")
             continue
-        identified = [
-            margin
-            for margin in margins.marginal_means(fit, grid, balanced)
-            if margin.mean is not None
-        ]
+        identified = margins.marginal_means(fit, grid, balanced)
         if len(identified) < prod(sizes):
             some = "Some marginal means" if identified else "The marginal means"
             result.notes.append(f"{some} of {label(term)} are not identified, and are left out.")
@@ -207,16 +191,16 @@ def _add_margins(result: Result, data: Dataset, fit: Fit, model: Model, balanced
         if len(identified) > 1 and prod(sizes[1:]) <= MAX_LINES and len(result.figures) < MAX_PLOTS:
             name = f"effect-{done + 1}-{_slug(term)}".strip("-")
             caption = (
-                f"Predicted {model.outcome} by {' and '.join(grid)}, averaged over the other "
+                f"Predicted {fit.outcome} by {' and '.join(grid)}, averaged over the other "
                 "terms, with 95% confidence intervals."
             )
-            result.add_figure(name, caption, plots.partial_effect, identified, grid, model.outcome)
+            result.add_figure(name, caption, plots.partial_effect, identified, grid, fit.outcome)
     result.numbers["marginal_means"] = records
     if records:
         result.tables["marginal-means"] = pd.DataFrame(map(_flatten, records))
     note = f"The other terms are {'weighted equally' if balanced else 'as observed'}."
     note += " The confidence intervals treat the fixed effects as known." if fit.effects else ""
-    headings = ["At", f"Mean {model.outcome}", "95% CI"]
+    headings = ["At", f"Mean {fit.outcome}", "95% CI"]
     result.show_table("Marginal means", headings, rows[:MAX_ROWS_SHOWN], note)
 
 

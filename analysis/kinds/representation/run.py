@@ -23,7 +23,7 @@ from analysis.results import (
     percent,
 )
 from analysis.stats import representation, shares
-from analysis.stats.contrasts import ALPHA, Estimate, ModelFitError
+from analysis.stats.contrasts import ALPHA, Estimate
 from analysis.stats.factorial import Contrast, Method
 from foundation.errors import UserError
 from foundation.vocabulary import FEMALE, MALE
@@ -75,11 +75,8 @@ def _run(data: Dataset, options: SearchOptions) -> Result:
     results = search_results.limit_to_model(data, all_results, ["query", "engine"])
     rows, controls = results.rows, results.controls
     data.progress("Fitting the models")
-    try:
-        published = representation.as_published(rows, controls)
-        recommended = representation.recommended(rows, controls, results.has_repeats)
-    except ModelFitError as error:
-        raise TooLittleDataError(str(error)) from None
+    published = representation.as_published(rows, controls)
+    recommended = representation.recommended(rows, controls, results.has_repeats)
     methods = {"recommended": recommended, "as_published": published}
     points = representation.bootstrapped(rows)
 
