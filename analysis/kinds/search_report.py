@@ -71,8 +71,8 @@ def add_methods(
     """Each method's contrasts and tests, in the JSON. `flatten` gives an estimate's fields."""
 
     def to_record(contrast: Contrast | Pair) -> Numbers:
-        names = {name: value for name, value in vars(contrast).items() if name != "found"}
-        return names | flatten(contrast.found)
+        names = {name: value for name, value in vars(contrast).items() if name != "estimate"}
+        return names | flatten(contrast.estimate)
 
     for name, method in methods.items():
         contrasts = {kind: list(map(to_record, getattr(method, kind))) for kind in CONTRASTS}

@@ -2,57 +2,45 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Protocol
 
-from scipy import stats
-
-from analysis.stats.contrasts import Inference, JointTest
+from analysis.stats.contrasts import Inference, JointTest, make_joint_test
 from analysis.stats.terms import Design, label
 
 Tests = dict[str, JointTest | None]
 """By term. None where the data do not identify the test."""
 
 
-class Model(Protocol):
-    @property
-    def design(self) -> Design: ...
-
-    def submodel(self, indices: list[int]) -> tuple[float, int]: ...
-
-
-def tables(model: Model, error: tuple[float, int] | None = None) -> dict[str, Tests]:
-    """F tests given the `error` (its variance and df), else likelihood ratios.
+def tables(
+    design: Design,
+    submodel: Callable[[list[int]], tuple[float, int]],
+    variance: float = 1.0,
+    df_error: int | None = None,
+) -> dict[str, Tests]:
+    """F tests given the error's `variance` and `df_error`, else likelihood ratios.
 
     Type I tests a term after those before it, type II after all that do not contain it, and type
     III after all others. Type III needs a sum-coded design with no empty cell.
     """
-    design, terms = model.design, model.design.terms
+    terms = design.terms
 
     @cache
     def loss(*kept: tuple[str, ...]) -> tuple[float, int]:
-        return model.submodel(design.indices((), *kept))
+        return submodel(design.indices((), *kept))
 
-    def test(
-        term: tuple[str, ...], is_included: Callable[[tuple[str, ...]], bool]
-    ) -> JointTest | None:
-        without = loss(*(other for other in terms if other != term and is_included(other)))
-        within = loss(*(other for other in terms if other == term or is_included(other)))
+    def test(term: tuple[str, ...], included: list[tuple[str, ...]]) -> JointTest | None:
+        without = loss(*(other for other in included if other != term))
+        within = loss(*(other for other in terms if other == term or other in included))
         gain, df = max(0.0, without[0] - within[0]), within[1] - without[1]
-        if not df:
-            return None
-        if error is None:
-            return JointTest(gain, df, None, float(stats.chi2.sf(gain, df)))
-        ratio = gain / df / error[0]
-        return JointTest(ratio, df, error[1], float(stats.f.sf(ratio, df, error[1])))
+        return make_joint_test(gain / variance, df, df_error) if df else None
 
-    found: dict[str, Tests] = {"type_1": {}, "type_2": {}, "type_3": {}}
+    tests: dict[str, Tests] = {"type_1": {}, "type_2": {}, "type_3": {}}
     for index, term in enumerate(terms):
         above = [other for other in terms if set(term) < set(other)]
         identified = not above or loss(*terms)[1] == design.width
-        found["type_1"][label(term)] = test(term, terms[:index].__contains__)
-        found["type_2"][label(term)] = test(term, [t for t in terms if t not in above].__contains__)
-        found["type_3"][label(term)] = test(term, terms.__contains__) if identified else None
-    return found
+        tests["type_1"][label(term)] = test(term, terms[:index])
+        tests["type_2"][label(term)] = test(term, [t for t in terms if t not in above])
+        tests["type_3"][label(term)] = test(term, terms) if identified else None
+    return tests
 
 
 def wald(design: Design, inference: Inference) -> Tests:

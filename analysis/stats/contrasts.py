@@ -11,7 +11,7 @@ from analysis.results import TooLittleDataError
 # A direction with less than this share of a column's length counts as empty, as in R's lm.
 TOLERANCE = 1e-7
 ALPHA = 0.05
-"""A result is worded as clear where p is below this."""
+"""The significance level."""
 
 
 class ModelFitError(TooLittleDataError):
@@ -40,6 +40,13 @@ class JointTest:
     df: int
     df_error: float | None
     p: float
+
+
+def make_joint_test(chi_square: float, df: int, df_error: float | None) -> JointTest:
+    if df_error is None:
+        return JointTest(chi_square, df, None, float(stats.chi2.sf(chi_square, df)))
+    f = chi_square / df
+    return JointTest(f, df, df_error, float(stats.f.sf(f, df, df_error)))
 
 
 def make_estimate(value: float, se: float, df: float | None, means: int = 2) -> Estimate:
@@ -130,15 +137,6 @@ class Inference:
         block = self._covariance[np.ix_(indices, indices)] / np.outer(spread, spread)
         if np.linalg.eigvalsh(block)[0] < 1e-10:
             return None
-        values, count = self._solution[indices] / spread, len(indices)
+        values = self._solution[indices] / spread
         wald = float(values @ np.linalg.solve(block, values))
-        if self.df is None:
-            return JointTest(wald, count, None, float(stats.chi2.sf(wald, count)))
-        p = float(stats.f.sf(wald / count, count, self.df))
-        return JointTest(wald / count, count, self.df, p)
-
-
-def cluster_meat(matrix: np.ndarray, residuals: np.ndarray, clusters: np.ndarray) -> np.ndarray:
-    """The middle of the sandwich: the cross product of each cluster's summed scores."""
-    sums = np.column_stack([np.bincount(clusters, column * residuals) for column in matrix.T])
-    return sums.T @ sums
+        return make_joint_test(wald, len(indices), self.df)

@@ -12,8 +12,8 @@ import pandas as pd
 from analysis.stats import anova, factorial, regression, resampling
 from analysis.stats.factorial import GENDERS, Contrasts, Method
 from analysis.stats.regression import Fit
+from foundation.boxes import TOLERANCE
 
-TOLERANCE = 0.05
 CELL = ["engine", "query", "gender"]
 
 
@@ -39,28 +39,28 @@ def fit(rows: pd.DataFrame, controls: Sequence[str], clustered: bool) -> Fit:
 def as_published(model: Fit, rows: pd.DataFrame) -> Method:
     """Every row is independent, tails are normal, and terms are tested in order."""
     normal = replace(model.inference("classical"), df=None)
-    tests = {"type_1": anova.tables(model, (model.sigma**2, model.df))["type_1"]}
-    return Contrasts.of(model.design, normal, rows).method(model.n, tests)
+    tests = anova.tables(model.design, model.submodel, model.sigma**2, model.df)
+    return Contrasts(model.design, normal, rows).method(model.n, {"type_1": tests["type_1"]})
 
 
 def recommended(model: Fit, rows: pd.DataFrame) -> Method:
-    tests = anova.tables(model, (model.sigma**2, model.df))
-    contrasts = Contrasts.of(model.design, model.inference(), rows)
+    tests = anova.tables(model.design, model.submodel, model.sigma**2, model.df)
+    small: set[factorial.Cell] = set()
     if model.clusters:
         tests["clustered"] = anova.wald(model.design, model.inference())
-        # A lone image fits its cell exactly, so a clustered error would take it for certain.
+        # A lone image fits its cell exactly, so its clustered standard error would be zero.
         images = rows.groupby(CELL, observed=True)["image"].nunique()
-        contrasts = replace(contrasts, thin={cell[:2] for cell in images[images < 2].index})
-    return contrasts.method(model.n, tests)
+        small = {cell[:2] for cell in images[images < 2].index}
+    return Contrasts(model.design, model.inference(), rows, small).method(model.n, tests)
 
 
 def marginal_means(model: Fit, rows: pd.DataFrame) -> list[dict[str, object]]:
-    contrasts = Contrasts.of(model.design, model.inference(), rows)
+    contrasts = Contrasts(model.design, model.inference(), rows)
     return [
-        {"engine": one.engine, "query": one.query, "gender": gender, **vars(one.found)}
+        {"engine": mean.engine, "query": mean.query, "gender": gender, **vars(mean.estimate)}
         for gender in GENDERS
-        for one in contrasts.means(gender)
-        if one.found
+        for mean in contrasts.means(gender)
+        if mean.estimate
     ]
 
 
@@ -68,13 +68,8 @@ def overall_gap(rows: pd.DataFrame, controls: Sequence[str], clustered: bool) ->
     """Women against men within searches; the coefficient is `female`."""
     search = rows.groupby(["engine", "query"], observed=True).ngroup()
     within = rows.assign(female=rows["gender"] == GENDERS[0], search=search)
-    return regression.fit(
-        within,
-        "index",
-        ["female", *controls],
-        effects=["search"],
-        clusters=["image"] * clustered,
-    )
+    terms, clusters = ["female", *controls], ["image"] * clustered
+    return regression.fit(within, "index", terms, effects=["search"], clusters=clusters)
 
 
 def bootstrapped(rows: pd.DataFrame) -> pd.DataFrame:

@@ -14,8 +14,9 @@ import pandas as pd
 from analysis.stats.anova import Tests
 from analysis.stats.contrasts import Estimate, Inference, Span
 from analysis.stats.terms import Design, Term, crossed, parts
+from foundation.vocabulary import FEMALE, MALE
 
-GENDERS = ("female", "male")
+GENDERS = (FEMALE, MALE)
 MAX_QUERIES_FOR_ALL_PAIRS = 3
 
 Cell = tuple[str, str]
@@ -26,7 +27,7 @@ Cell = tuple[str, str]
 class Contrast:
     engine: str
     query: str
-    found: Estimate | None
+    estimate: Estimate | None
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Pair:
     engine: str
     first: str
     second: str
-    found: Estimate | None
+    estimate: Estimate | None
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ def terms(rows: pd.DataFrame, factors: Sequence[str], controls: Sequence[str]) -
 
 
 def separable(rows: pd.DataFrame, factors: Sequence[str], controls: Sequence[str]) -> list[str]:
-    """The controls that can be told apart from the factors and from the controls before them."""
+    """The controls that are not collinear with the factors or with the controls before them."""
     patterns = rows[[*factors, *controls]].drop_duplicates()
 
     def rank_deficit(kept: list[str]) -> int:
@@ -69,32 +70,28 @@ def separable(rows: pd.DataFrame, factors: Sequence[str], controls: Sequence[str
     return kept
 
 
-@dataclass(frozen=True)
 class Contrasts:
-    """Marginal means weigh the controls' levels equally."""
+    """Marginal means weight the controls' levels equally."""
 
-    design: Design
-    inference: Inference
-    cells: list[Cell]
-    baseline: str
-    thin: Collection[Cell] = ()
-    """Cells with too few clusters for an error."""
-
-    @classmethod
-    def of(cls, design: Design, inference: Inference, rows: pd.DataFrame) -> "Contrasts":
-        cells = list(rows.groupby(["engine", "query"], observed=True).size().index)
-        return cls(design, inference, cells, rows["query"].cat.categories[0])
+    def __init__(
+        self, design: Design, inference: Inference, rows: pd.DataFrame, small: Collection[Cell] = ()
+    ) -> None:
+        """`small` cells have too few clusters for a standard error."""
+        self.design, self.inference, self.small = design, inference, small
+        self.cells: list[Cell] = list(rows.groupby(["engine", "query"], observed=True).size().index)
+        self.engines = list(dict.fromkeys(engine for engine, _ in self.cells))
+        self.baseline = rows["query"].cat.categories[0]
 
     def method(self, rows: int, anova: dict[str, Tests]) -> Method:
         return Method(rows, self.gaps(), self.interactions(), list(self.pairs()), anova)
 
     def means(self, gender: str = "") -> list[Contrast]:
-        return [self._of(cell, self._mean(cell, gender)) for cell in self.cells]
+        return [self._contrast(cell, self._mean(cell, gender)) for cell in self.cells]
 
     def gaps(self) -> list[Contrast]:
         """Women minus men, with Tukey's adjustment for all the means of the engine."""
-        sizes = {engine: len(self._family(engine)) for engine in self._engines()}
-        return [self._of(cell, self._gap(cell), sizes[cell[0]]) for cell in self.cells]
+        sizes = {engine: len(self._family(engine)) for engine in self.engines}
+        return [self._contrast(cell, self._gap(cell), sizes[cell[0]]) for cell in self.cells]
 
     def interactions(self) -> list[Contrast]:
         """A query's gap minus the baseline's, unadjusted."""
@@ -106,29 +103,26 @@ class Contrasts:
 
     def pairs(self) -> Iterator[Pair]:
         """Every two means of an engine, with Tukey's adjustment."""
-        for engine in self._engines():
+        for engine in self.engines:
             family = self._family(engine)
             if len(family) > len(GENDERS) * MAX_QUERIES_FOR_ALL_PAIRS:
                 continue
             for first, second in combinations(family, 2):
-                found = self.inference.contrast(family[first] - family[second], len(family))
-                yield Pair(engine, first, second, found)
+                estimate = self.inference.contrast(family[first] - family[second], len(family))
+                yield Pair(engine, first, second, estimate)
 
-    def _against_baseline(self, weights_of: Callable[[Cell], np.ndarray]) -> list[Contrast]:
+    def _against_baseline(self, weights: Callable[[Cell], np.ndarray]) -> list[Contrast]:
         return [
-            self._of(cell, weights_of(cell) - weights_of(base) if base not in self.thin else None)
+            self._contrast(cell, None if base in self.small else weights(cell) - weights(base))
             for cell in self.cells
             if cell != (base := (cell[0], self.baseline)) and base in self.cells
         ]
-
-    def _engines(self) -> list[str]:
-        return list(dict.fromkeys(engine for engine, _ in self.cells))
 
     def _family(self, engine: str) -> dict[str, np.ndarray]:
         means = {
             f"{gender} {cell[1]}": self._mean(cell, gender)
             for cell in self.cells
-            if cell[0] == engine and cell not in self.thin
+            if cell[0] == engine and cell not in self.small
             for gender in GENDERS
         }
         return {name: row for name, row in means.items() if self.inference.span.identifies(row)}
@@ -138,9 +132,9 @@ class Contrasts:
         return self.design.margin(at, balanced=True)
 
     def _gap(self, cell: Cell) -> np.ndarray:
-        return self._mean(cell, GENDERS[0]) - self._mean(cell, GENDERS[1])
+        return self._mean(cell, FEMALE) - self._mean(cell, MALE)
 
-    def _of(self, cell: Cell, weights: np.ndarray | None, means: int = 2) -> Contrast:
-        if weights is None or cell in self.thin:
+    def _contrast(self, cell: Cell, weights: np.ndarray | None, means: int = 2) -> Contrast:
+        if weights is None or cell in self.small:
             return Contrast(*cell, None)
         return Contrast(*cell, self.inference.contrast(weights, means))

@@ -19,7 +19,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.stats import fixed_effects
-from analysis.stats.contrasts import Estimate, Inference, ModelFitError, Span, cluster_meat
+from analysis.stats.contrasts import Estimate, Inference, ModelFitError, Span
 from analysis.stats.terms import Design, Term, parts
 from foundation.wording import count
 
@@ -136,7 +136,7 @@ def fit(
     }
     if groups:
         sandwich, fewest = _sandwich(matrix[:, :-1], residuals, span, list(groups.values()))
-        free = [e for e in absorbed.values() if not _is_within_any(e, list(groups.values()))]
+        free = [e for e in absorbed.values() if not _is_nested_in_any(e, list(groups.values()))]
         kinds: dict[Errors, int] = {
             "clustered": design.n - (span.rank - 1) - fixed_effects.parameters(free),
             "clustered_all_dummies": df,
@@ -217,13 +217,14 @@ def _sandwich(
         for together, *others in combinations(groups, size):
             for other in others:
                 together = pd.factorize(together * fixed_effects.levels(other) + other)[0]
-            meat -= (-1) ** size * cluster_meat(matrix, residuals, together)
+            sums = np.column_stack([np.bincount(together, x * residuals) for x in matrix.T])
+            meat -= (-1) ** size * (sums.T @ sums)
     fewest = min(map(fixed_effects.levels, groups))
     bread = span.root @ span.root.T
     return bread @ meat @ bread * fewest / (fewest - 1), fewest
 
 
-def _is_within_any(effect: np.ndarray, groups: list[np.ndarray]) -> bool:
+def _is_nested_in_any(effect: np.ndarray, groups: list[np.ndarray]) -> bool:
     return any(fixed_effects.is_nested(effect, clusters) for clusters in groups)
 
 
@@ -240,9 +241,8 @@ def _unidentified(
         collinear = [names[other] for other in span.collinear_with(index) if other]
         if index:
             collinear = [name for name in collinear if not constant[names.index(name)]]
-        collinear[3:] = (
-            [count(len(collinear) - 3, "other term")] if len(collinear) > 4 else collinear[3:]
-        )
+        if len(collinear) > 4:
+            collinear[3:] = [count(len(collinear) - 3, "other term")]
         if effects:
             collinear.append(f"the effects of {' and '.join(effects)}")
         reasons[names[index]] = f"it cannot be told apart from {', '.join(collinear)}"

@@ -23,8 +23,10 @@ def as_published(rows: pd.DataFrame, controls: Sequence[str]) -> Method:
     doubled = pd.concat([rows.assign(y=rows["gender"] == one, gender=one) for one in GENDERS])
     terms = factorial.terms(doubled, ["gender", "query", "engine"], controls)
     model = logit.fit(doubled, "y", "weight", terms)
-    contrasts = Contrasts.of(model.design, model.classical, rows)
-    return contrasts.method(int(doubled["weight"].sum()), anova.tables(model))
+    contrasts = Contrasts(model.design, model.classical, rows)
+    return contrasts.method(
+        int(doubled["weight"].sum()), anova.tables(model.design, model.submodel)
+    )
 
 
 def recommended(rows: pd.DataFrame, controls: Sequence[str], clustered: bool) -> Method:
@@ -33,8 +35,8 @@ def recommended(rows: pd.DataFrame, controls: Sequence[str], clustered: bool) ->
     single = rows.assign(y=rows["gender"] == GENDERS[0])
     model = logit.fit(single, "y", "weight", terms, "image" if clustered else None)
     inference = model.clustered or model.classical
-    contrasts = Contrasts.of(model.design, inference, rows)
-    tests = anova.tables(model)
+    contrasts = Contrasts(model.design, inference, rows)
+    tests = anova.tables(model.design, model.submodel)
     if model.clustered:
         tests["clustered"] = anova.wald(model.design, model.clustered)
     return Method(int(rows["weight"].sum()), contrasts.means(), contrasts.differences(), [], tests)

@@ -87,7 +87,7 @@ def _run(data: Dataset, options: FaceismOptions) -> Result:
     result.notes = [IMAGE_MEASURE_NOTE] * (options.measure == "image")
     result.notes += [METHODS_NOTE, *search_report.describe_repeats(results)]
     result.notes += [GENDER_NOTES["machine" if data.is_machine else results.gender_from]]
-    if any(contrast.found is None for contrast in recommended.gender):
+    if any(contrast.estimate is None for contrast in recommended.gender):
         result.notes.append(f"{NO_NUMBER} marks a search with too few images of women or of men.")
     caption = (
         "The mean for women and for men in each search, with 95% confidence intervals from "
@@ -120,7 +120,7 @@ def _summarise(gap: Estimate, method: Method, measure: str) -> str:
     size = f"{decimal(abs(gap.estimate))} {'lower' if gap.estimate < 0 else 'higher'}"
     caveat = estimates.caveat_for(gap.p)
     opening = f"{subject} {size} {than} in the same search{caveat} ({estimates.evidence(gap, 3)})"
-    tested = [(c.found.estimate, c.found.p) for c in method.gender if c.found]
+    tested = [(each.estimate, each.p) for contrast in method.gender if (each := contrast.estimate)]
     if len(tested) < 2:
         return f"{opening}."
     sides = "it is significantly lower", "significantly higher"
@@ -133,10 +133,10 @@ def _flatten(sigma: float, estimate: Estimate | None) -> dict[str, Any]:
 
 def _show_method(result: Result, name: str, method: Method, results: SearchResults) -> None:
     def format_row(contrast: Contrast) -> search_report.ContrastRow:
-        if contrast.found is None:
+        if (gap := contrast.estimate) is None:
             return contrast, [NO_NUMBER] * len(headings)
-        sizes = [decimal(contrast.found.t), decimal(contrast.found.estimate / sigma)]
-        return contrast, [*estimates.to_cells(contrast.found, 3), *sizes]
+        sizes = [decimal(gap.t), decimal(gap.estimate / sigma)]
+        return contrast, [*estimates.to_cells(gap, 3), *sizes]
 
     sigma = result.numbers["sigma"]
     headings = [*estimates.HEADINGS, "z" if name == "As published" else "t", "Cohen's d"]

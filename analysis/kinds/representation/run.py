@@ -139,9 +139,9 @@ def _to_odds(log_odds: Estimate | None) -> dict[str, float | None]:
 
 
 def _format_odds(contrast: Contrast, with_se: bool = False) -> list[str]:
-    if contrast.found is None:
+    if contrast.estimate is None:
         return [NO_NUMBER] * (4 + with_se)
-    odds = _to_odds(contrast.found)
+    odds = _to_odds(contrast.estimate)
     return [
         decimal(odds["odds_ratio"]),
         *[decimal(odds["se"])] * with_se,
@@ -160,7 +160,7 @@ def _show_methods(
     for contrast, record in zip(recommended.gender, records, strict=True):
         row = counted[contrast.engine, contrast.query]
         counts = [f"{row['female']:,}", f"{row['male']:,}", percent(row["share_of_women"])]
-        holm = p_value(record["p_holm"]) if contrast.found else NO_NUMBER
+        holm = p_value(record["p_holm"]) if contrast.estimate else NO_NUMBER
         rows.append((contrast, [*counts, *_format_odds(contrast), holm]))
     test = ["95% CI", "t" if results.has_repeats else "z", "p"]
     headings = ["Women", "Men", "Share of women", "Women per man", *test, "Holm p"]
