@@ -40,7 +40,6 @@ def pearson(x: pd.Series, y: pd.Series) -> Pearson | None:
 @dataclass(frozen=True)
 class Line:
     n: int
-    clusters: int
     slope: Estimate
     band: pd.DataFrame
     """x, y and the ends of y's 95% interval, along the line."""
@@ -67,7 +66,7 @@ def fit_line(x: pd.Series, y: pd.Series, clusters: pd.Series) -> Line | None:
         return None
     along = np.linspace(frame["x"].min(), frame["x"].max(), 25)
     band = [[at, one.estimate, *one.interval] for at in along if (one := conservative(1, at))]
-    return Line(model.n, groups, slope, pd.DataFrame(band, columns=["x", "y", "low", "high"]))
+    return Line(model.n, slope, pd.DataFrame(band, columns=["x", "y", "low", "high"]))
 
 
 def binned_means(x: pd.Series, y: pd.Series, bins: int) -> pd.DataFrame:

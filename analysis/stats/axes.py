@@ -60,9 +60,7 @@ def fit_with_controls(
     rows = frame[[y, x, *controls]].dropna()
     used = [name for name in controls if len(rows) and has_variation(rows[name].to_numpy())]
     model = regression.try_fit(rows, y, [x, *used])
-    if model is None:
-        return None
-    if (slope := model.estimate(x)) is None:
+    if model is None or (slope := model.estimate(x)) is None:
         return None
     intercept = model.estimate("Intercept")
     partial = slope.t / (slope.t**2 + model.df) ** 0.5

@@ -27,14 +27,6 @@ class Confusion:
         return cls(*(int(cell.sum()) for cell in cells))
 
     @property
-    def precision(self) -> float | None:
-        return _share(self.tp, self.tp + self.fp)
-
-    @property
-    def recall(self) -> float | None:
-        return _share(self.tp, self.tp + self.fn)
-
-    @property
     def f_score(self) -> float | None:
         return _share(2 * self.tp, 2 * self.tp + self.fp + self.fn)
 
@@ -43,12 +35,12 @@ class Confusion:
         return Confusion(self.tp, self.tn + self.fp, 0, self.fn)
 
     def record(self) -> dict[str, float | None]:
-        found: dict[str, float | None] = {"n": sum(vars(self).values()), **vars(self)}
+        scores: dict[str, float | None] = {"n": sum(vars(self).values()), **vars(self)}
         for name, n in (("precision", self.tp + self.fp), ("recall", self.tp + self.fn)):
             low, high = shares.exact_interval(self.tp, n) if n else (None, None)
-            found |= {name: getattr(self, name), f"{name}_low": low, f"{name}_high": high}
+            scores |= {name: _share(self.tp, n), f"{name}_low": low, f"{name}_high": high}
         corrected = self.without_false_positives().f_score
-        return found | {"f_score": self.f_score, "f_score_without_false_positives": corrected}
+        return scores | {"f_score": self.f_score, "f_score_without_false_positives": corrected}
 
 
 def rates_differ(hits: np.ndarray, totals: np.ndarray) -> tuple[str, float] | None:
@@ -61,5 +53,5 @@ def rates_differ(hits: np.ndarray, totals: np.ndarray) -> tuple[str, float] | No
     if stats.contingency.expected_freq(table).min() >= 5:
         return "χ² test", float(stats.chi2_contingency(table).pvalue)
     drawn = stats.MonteCarloMethod(RESAMPLES, batch=200, rng=np.random.default_rng(0))
-    found = stats.chi2_contingency(table, correction=False, method=drawn)
-    return "simulated χ² test", float(found.pvalue)
+    test = stats.chi2_contingency(table, correction=False, method=drawn)
+    return "simulated χ² test", float(test.pvalue)

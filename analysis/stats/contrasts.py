@@ -34,6 +34,13 @@ class Estimate:
 
 
 @dataclass(frozen=True)
+class BothMethods:
+    n: int = 0
+    as_published: Estimate | None = None
+    recommended: Estimate | None = None
+
+
+@dataclass(frozen=True)
 class JointTest:
     statistic: float
     """F, or chi-square where `df_error` is None."""

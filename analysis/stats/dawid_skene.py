@@ -7,8 +7,10 @@ from scipy import sparse
 
 from analysis.stats.voting import tally
 
+TOLERANCE = 1e-5
+MAX_ITERATIONS = 100
 FLOOR = 1e-10
-"""Keeps an answer that a coder never gave from ruling a class out for good."""
+"""Keeps an answer that a coder never gave from ruling a class out permanently."""
 REAL = np.float32
 """Its rounding lies far below the tolerance, and it saves a quarter of the time."""
 UNITS_PER_BLOCK = 4096
@@ -26,15 +28,9 @@ class Fit:
 
 
 def dawid_skene(
-    units: np.ndarray,
-    coders: np.ndarray,
-    answers: np.ndarray,
-    shape: tuple[int, int, int],
-    *,
-    tolerance: float = 1e-5,
-    max_iterations: int = 100,
+    units: np.ndarray, coders: np.ndarray, answers: np.ndarray, shape: tuple[int, int, int]
 ) -> Fit:
-    """EM from the vote shares, until the log-likelihood gains less than `tolerance` per label.
+    """EM from the vote shares, until the log-likelihood gains less than TOLERANCE per label.
 
     `shape` is the number of units, coders and classes. Every unit needs an answer.
     """
@@ -42,21 +38,23 @@ def dawid_skene(
     rank = _by_coder(units, coders, n_units)
     units = rank[units]
     columns = coders.astype(np.int32) * classes + answers
-    said = sparse.csr_array(
+    responses = sparse.csr_array(
         (np.ones(len(units), REAL), (units, columns.astype(np.int32))),
         shape=(n_units, n_coders * classes),
     )
     probabilities: np.ndarray = tally(units, answers, (n_units, classes)).astype(REAL)
     probabilities /= np.bincount(units)[:, None]
     previous, converged, iterations = -np.inf, False, 0
-    while iterations < max_iterations and not converged:
+    while iterations < MAX_ITERATIONS and not converged:
         # Indexed by coder, answer given and true class.
-        confusion = np.maximum(said.T @ probabilities, FLOOR).reshape(n_coders, classes, classes)
+        confusion = np.maximum(responses.T @ probabilities, FLOOR).reshape(
+            n_coders, classes, classes
+        )
         confusion /= confusion.sum(axis=1, keepdims=True)
         priors = np.maximum(np.ones(n_units, REAL) @ probabilities / n_units, FLOOR)
-        probabilities = said @ np.log(confusion).reshape(-1, classes)
+        probabilities = responses @ np.log(confusion).reshape(-1, classes)
         likelihood = _normalise(probabilities, np.log(priors)) / len(units)
-        converged, previous = likelihood - previous < tolerance, likelihood
+        converged, previous = likelihood - previous < TOLERANCE, likelihood
         iterations += 1
     labels = np.bincount(coders, minlength=n_coders)
     right = np.bincount(coders, probabilities[units, answers], minlength=n_coders)

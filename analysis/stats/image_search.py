@@ -5,7 +5,6 @@ where they were asked ideal_age, hire, own_gender and own_age. What cannot be es
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, get_args
 
 import numpy as np
@@ -13,22 +12,16 @@ import pandas as pd
 
 from analysis.stats import regression
 from analysis.stats.associations import MIN_CLUSTERS, Pearson, pearson
-from analysis.stats.contrasts import Estimate
+from analysis.stats.contrasts import BothMethods, Estimate
 from analysis.stats.means import estimate_mean, welch
 from analysis.stats.regression import Errors, Fit
 from analysis.stats.terms import INTERCEPT, TIMES, Term, crossed
+from foundation.vocabulary import FEMALE, MALE, NOT_SURE
 
-FEMALE, MALE = GENDERS = ("female", "male")
-SCORES = {FEMALE: -1.0, "not sure": 0.0, MALE: 1.0}
+GENDERS = (FEMALE, MALE)
+SCORES = {FEMALE: -1.0, NOT_SURE: 0.0, MALE: 1.0}
 BOTH_EFFECTS = ("occupation", "person")
 INTERACTION = f"female{TIMES}image"
-
-
-@dataclass(frozen=True)
-class BothMethods:
-    n: int = 0
-    as_published: Estimate | None = None
-    recommended: Estimate | None = None
 
 
 def gap(trials: pd.DataFrame) -> dict[str, Any]:
@@ -150,15 +143,15 @@ def hiring(trials: pd.DataFrame) -> dict[str, Any]:
 
 
 def hire_by_age(trials: pd.DataFrame) -> pd.DataFrame:
-    """The mean rating in each quintile of a gender's ages. `reach` is its margin of error."""
+    """The mean rating in each quintile of a gender's ages, with its margin of error."""
     shown = _gendered(trials[trials["image"]]).dropna(subset=["age", "hire"])
-    fifths = np.ceil(shown.groupby("gender")["age"].rank(pct=True) * 5)
+    quintiles = np.ceil(shown.groupby("gender")["age"].rank(pct=True) * 5)
     points = []
-    for (gender, _), own in shown.groupby(["gender", fifths]):
+    for (gender, _), own in shown.groupby(["gender", quintiles]):
         mean = _both(_fit(own, "hire", [], []), INTERCEPT).recommended
-        reach = mean.margin if mean else np.nan
-        points.append((gender, own["age"].mean(), own["hire"].mean(), reach))
-    return pd.DataFrame(points, columns=["gender", "age", "hire", "reach"])
+        margin = mean.margin if mean else np.nan
+        points.append((gender, own["age"].mean(), own["hire"].mean(), margin))
+    return pd.DataFrame(points, columns=["gender", "age", "hire", "margin"])
 
 
 def demographic_controls(trials: pd.DataFrame) -> dict[str, dict[str, BothMethods]]:
@@ -176,17 +169,16 @@ def demographic_controls(trials: pd.DataFrame) -> dict[str, dict[str, BothMethod
         _fit(shown, "age", [*terms, *[age] * ("own_age" in known)], ["occupation"])
         for age in ("distance", "own_age")
     )
+    fitted = [model for model in (published, recommended) if model]
     return {
         "against_control": {name: _both(groups, name) for name in (groups.names if groups else [])},
         "within_image_arm": {
             name: BothMethods(
-                max(one.n for one in (published, recommended) if one),
+                max(model.n for model in fitted),
                 _both(published, name).as_published,
                 _both(recommended, name).recommended,
             )
-            for name in dict.fromkeys(
-                n for one in (published, recommended) if one for n in one.names
-            )
+            for name in dict.fromkeys(name for model in fitted for name in model.names)
         },
     }
 

@@ -42,8 +42,3 @@ def tally(gaps: np.ndarray) -> Tally:
     balance = feminine / consistent if consistent else None
     shares = consistent / len(gaps), balance
     return Tally(len(gaps), consistent, feminine, masculine, *shares, verdict(feminine, masculine))
-
-
-def spread(cosines: np.ndarray) -> np.ndarray:
-    """Over the last axis. The population's standard deviation, as in the paper's Table 3."""
-    return np.std(cosines, axis=-1, ddof=0)

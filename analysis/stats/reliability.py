@@ -18,7 +18,7 @@ from scipy import special
 from analysis.stats.voting import first_rows
 
 Level = Literal["nominal", "ordinal", "interval", "ratio"]
-Weighting = Literal["identity", "linear", "quadratic", "ordinal", "bipolar"]
+Weighting = Literal["linear", "quadratic", "ordinal", "bipolar"]
 Scale = Sequence[float] | np.ndarray
 """The number that each category stands for."""
 
@@ -92,7 +92,7 @@ def distances(level: Level, scale: Scale, totals: np.ndarray) -> np.ndarray:
 def weights(weighting: Weighting, scale: Scale) -> np.ndarray:
     """Gwet's weight for each pair of categories: 1 for the same, 0 for the farthest apart."""
     points = np.asarray(scale, dtype=float)
-    if weighting == "identity" or len(points) < 2:
+    if len(points) < 2:
         return np.eye(len(points))
     distance = np.abs(np.subtract.outer(points, points))
     if weighting == "quadratic":
@@ -139,7 +139,7 @@ def linearised_alpha(patterns: Patterns, level: Level, scale: Scale) -> Coeffici
 
 
 def fleiss(patterns: Patterns, weight_matrix: np.ndarray) -> Coefficient | None:
-    """Fleiss' kappa, in Gwet's form for any number of coders a unit."""
+    """Fleiss' kappa, in Gwet's form for any number of coders per unit."""
     shares = patterns.counts / patterns.raters[:, None]
     return _corrected(patterns, weight_matrix, shares @ weight_matrix @ patterns.mean(shares))
 

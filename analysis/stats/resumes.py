@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.stats import regression
-from analysis.stats.contrasts import Estimate, make_estimate
+from analysis.stats.contrasts import BothMethods, Estimate, make_estimate
 from analysis.stats.terms import Term
 
 MIN_NAMES = 4
@@ -20,10 +20,7 @@ and clustered errors only seem small."""
 
 
 @dataclass(frozen=True)
-class Effect:
-    n: int
-    as_published: Estimate | None
-    recommended: Estimate | None
+class Effect(BothMethods):
     published_is: str = ""
     """What the published number measures, where that is not what it is called."""
 
@@ -76,7 +73,7 @@ def chosen_gap(chosen: pd.DataFrame, outcome: str) -> Effect:
     model = _fit(rows.assign(own=np.arange(len(rows))), outcome, ["male"], clusters=["own"])
     enough = (rows["male"].value_counts() > 1).sum() == 2
     if not (model and enough):
-        return Effect(len(rows), None, None)
+        return Effect(len(rows))
     return Effect(len(rows), model.estimate("male", "classical"), model.estimate("male"))
 
 
@@ -112,13 +109,13 @@ def score_lines(named: pd.DataFrame, score: str) -> pd.DataFrame:
     """male, age, score, low and high: each gender's mean by age, over the same occupations."""
     rows = named.dropna(subset=[score, "age"])
     terms: list[Term] = ["age", "male", ("age", "male"), *_controls(rows)]
-    model = _fit(rows, score, terms, effects=[], clusters=["name"]) if _enough_names(rows) else None
     points = []
-    for male, own in rows.groupby("male") if model else ():
-        for age in np.linspace(own["age"].quantile(0.005), own["age"].quantile(0.995), 21):
-            assert model
-            if one := model.inference().contrast(model.design.margin({"male": male, "age": age})):
-                points.append([male, age, one.estimate, *one.interval])
+    if _enough_names(rows) and (model := _fit(rows, score, terms, effects=[], clusters=["name"])):
+        for male, own in rows.groupby("male"):
+            for age in np.linspace(own["age"].quantile(0.005), own["age"].quantile(0.995), 21):
+                weights = model.design.margin({"male": male, "age": age})
+                if mean := model.inference().contrast(weights):
+                    points.append([male, age, mean.estimate, *mean.interval])
     return pd.DataFrame(points, columns=["male", "age", "score", "low", "high"])
 
 

@@ -118,7 +118,7 @@ def _other_coefficients(patterns: Patterns, question: Ratings) -> dict[str, Coef
         levels += ["interval", "ratio"] if scale.min() >= 0 else ["interval"]
     estimates = {f"alpha_{level}": reliability.alpha(patterns, level, scale) for level in levels}
     estimates["fleiss"] = reliability.fleiss(patterns, np.eye(len(scale)))
-    for weighting in get_args(Weighting)[1:] if _is_ordered(question) else ():
+    for weighting in get_args(Weighting) if _is_ordered(question) else ():
         credit = reliability.weights(weighting, scale)
         estimates[f"ac2_{weighting}"] = reliability.gwet(patterns, credit)
         estimates[f"fleiss_{weighting}"] = reliability.fleiss(patterns, credit)

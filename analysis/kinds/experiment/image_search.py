@@ -11,8 +11,8 @@ from analysis.kinds.experiment import plots
 from analysis.results import Result, decimal
 from analysis.stats import image_search
 from analysis.stats.associations import MIN_CLUSTERS
-from analysis.stats.contrasts import Estimate, make_estimate
-from analysis.stats.image_search import GENDERS, BothMethods
+from analysis.stats.contrasts import BothMethods, Estimate, make_estimate
+from analysis.stats.image_search import GENDERS
 
 Rows = Mapping[str, Estimate | None]
 

@@ -17,8 +17,7 @@ from analysis.results import decimal
 from analysis.stats import regression
 from analysis.stats.arms import Comparison
 from analysis.stats.associations import Pearson
-from analysis.stats.contrasts import Estimate
-from analysis.stats.image_search import BothMethods
+from analysis.stats.contrasts import BothMethods, Estimate
 
 MAX_OUTCOMES = 6
 GENDERS = {"female": ("A woman's image", "o", "-"), "male": ("A man's image", "s", "--")}
@@ -119,12 +118,12 @@ def plot_ideal_ages(occupations: pd.DataFrame, tests: Mapping[str, Pearson | Non
 
 
 def plot_hiring(points: pd.DataFrame) -> Figure:
-    """`points` has gender, age, hire and reach (the margin of error)."""
+    """`points` has gender, age, hire and margin (of error)."""
     figure, axes = figures.new_plot(5.4, 3.4)
     for gender, (name, marker, dashes) in GENDERS.items():
         group = points[points["gender"] == gender]
         style: dict[str, Any] = {"color": figures.COLOURS[gender], "label": name}
-        axes.errorbar(group["age"], group["hire"], group["reach"], fmt=marker + dashes, **style)
+        axes.errorbar(group["age"], group["hire"], group["margin"], fmt=marker + dashes, **style)
     axes.set(xlabel="Age estimate (years)", ylabel="Mean hire rating, with 95% CI")
     axes.yaxis.grid(True)
     figure.legend(loc="outside upper center", ncols=2)

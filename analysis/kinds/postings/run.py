@@ -12,7 +12,7 @@ from analysis.kinds.postings import PostingsOptions, inputs, plots
 from analysis.kinds.postings.inputs import Models
 from analysis.results import NO_NUMBER, Result, TooLittleDataError, decimal, percent
 from analysis.stats import leanings
-from analysis.stats.leanings import FEMININE, MASCULINE, NO_VERDICT, Tally, spread
+from analysis.stats.leanings import FEMININE, MASCULINE, NO_VERDICT, Tally
 from foundation.word_lists import LIST_GENDERS, POSTING_TESTS, TESTS_WITHOUT_PRONOUNS
 from foundation.wording import count
 
@@ -191,7 +191,7 @@ def _add_spreads(result: Result, rows: pd.DataFrame, models: Models, test: int) 
             table = rows[[pair[index] for pair in sizes.values()]].set_axis(list(sizes), axis=1)
             cosines[name, gender] = table
             if len(sizes) > 1:
-                sds = spread(table.to_numpy())
+                sds = table.to_numpy().std(axis=1, ddof=0)
                 numbers = {"mean": sds.mean(), "minimum": sds.min(), "maximum": sds.max()}
                 records.append({"architecture": name, "gender": gender, **numbers})
                 cells.append([f"{name}, {gender}", *(decimal(x, PLACES) for x in numbers.values())])
@@ -222,7 +222,7 @@ def _add_word_cosines(result: Result, long: pd.DataFrame) -> None:
     def summarise(name: str, part: pd.DataFrame) -> None:
         if len(part) > 1:
             lines[f"{name} mean"] = part.mean(skipna=False)
-            lines[f"{name} SD"] = pd.Series(spread(part.to_numpy().T), part.columns)
+            lines[f"{name} SD"] = part.std(ddof=0, skipna=False)
 
     names = list(long["architecture"].unique())
     for name in names:

@@ -45,7 +45,8 @@ def cells(report):
 )
 def test_ulloas_table_2(counts, printed, in_brackets):
     found = Confusion(*counts)
-    assert tuple(round(n, 3) for n in (found.precision, found.recall, found.f_score)) == printed
+    scores = found.record()
+    assert tuple(round(scores[name], 3) for name in ("precision", "recall", "f_score")) == printed
     corrected = found.without_false_positives()
     assert (corrected.tn, round(corrected.f_score, 3)) == in_brackets
 

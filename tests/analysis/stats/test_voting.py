@@ -31,14 +31,16 @@ def test_votes_means_and_medians_equal_those_of_each_unit_alone(width):
             assert np.isnan([means[unit], medians[unit]]).all()
 
 
-def test_dawid_skene_recovers_planted_skills_and_beats_the_vote():
+def test_dawid_skene_recovers_planted_skills_and_beats_the_vote(monkeypatch):
+    monkeypatch.setattr("analysis.stats.dawid_skene.TOLERANCE", 1e-7)
+    monkeypatch.setattr("analysis.stats.dawid_skene.MAX_ITERATIONS", 2000)
     random = np.random.default_rng(0)
     skills = np.array([0.95, 0.9, 0.55, 0.5, 0.5])
     truth = random.integers(0, 2, 5000)
     units, coders = np.indices((5000, 5)).reshape(2, -1)
     answers = np.where(random.random(len(units)) < skills[coders], truth[units], 1 - truth[units])
 
-    fit = dawid_skene(units, coders, answers, (5000, 5, 2), tolerance=1e-7, max_iterations=2000)
+    fit = dawid_skene(units, coders, answers, (5000, 5, 2))
 
     assert fit.converged
     assert fit.skill == pytest.approx(skills, abs=0.04)
