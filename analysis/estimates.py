@@ -6,6 +6,7 @@ from typing import Any
 from analysis.results import NO_NUMBER, decimal, interval, p_phrase, p_value, with_bounds
 from analysis.stats.associations import Pearson
 from analysis.stats.contrasts import ALPHA, Estimate
+from foundation.wording import count
 
 HEADINGS = ["Estimate", "Standard error", "95% CI", "p"]
 STATISTIC_COLUMNS = ["n", "Estimate", "95% CI", "p"]
@@ -44,10 +45,14 @@ def to_record(estimate: Estimate | None) -> dict[str, Any]:
     return flat | {"low": estimate.interval[0], "high": estimate.interval[1]}
 
 
-def note_few_clusters(count: int, what: str) -> list[str]:
-    if count >= FEW_CLUSTERS:
+def note_few_clusters(n: int, what: str) -> list[str]:
+    if n >= FEW_CLUSTERS:
         return []
-    return [f"With only {count} clusters ({what}), clustered standard errors may be too small."]
+    return [f"With only {n} clusters ({what}), clustered standard errors may be too small."]
+
+
+def count_genders(women: int, men: int) -> str:
+    return f"{count(women, 'woman', 'women')} and {count(men, 'man', 'men')}"
 
 
 def statistic(n: int, estimate: Estimate | Pearson | None, places: int = 3) -> list[str]:

@@ -60,8 +60,7 @@ def _draw_distributions(axes: Axes, groups: dict[str, np.ndarray], age: Ratings)
 
 def gaps(series: Series, age: Ratings) -> Figure:
     rows = list(dict.fromkeys(row for points in series.values() for row in points))
-    figure = figures.new(height=1.2 + 0.28 * len(rows))
-    axes = figure.subplots()
+    figure, axes = figures.new_plot(height=1.2 + 0.28 * len(rows))
     plot_dots(axes, rows or [""], series, [figures.BLACK, figures.GREEN])
     axes.axvline(0, color=figures.GREY, linewidth=0.8)
     axes.set_xlabel(f"Men minus women, in {age.unit}, with 95% CI")
@@ -72,8 +71,7 @@ def gaps(series: Series, age: Ratings) -> Figure:
 
 def categories(table: pd.DataFrame, age: Ratings) -> Figure:
     both = table.dropna(subset="gap")
-    figure = figures.new(4.4, 4.2)
-    axes = figure.subplots()
+    figure, axes = figures.new_plot(4.4, 4.2)
     crowded = len(both) > 500
     axes.scatter(
         both["mean_male"],
@@ -94,12 +92,10 @@ def categories(table: pd.DataFrame, age: Ratings) -> Figure:
 
 
 def shares(female: np.ndarray, male: np.ndarray, words: str) -> Figure:
-    figure = figures.new(3.4, 3.2)
-    axes = figure.subplots()
+    figure, axes = figures.new_plot(3.4, 3.2)
     for name, young in {"Women": female, "Men": male}.items():
-        errors = np.abs(np.array(wilson_interval(int(young.sum()), len(young))) - young.mean())[
-            :, None
-        ]
+        bounds = np.array(wilson_interval(int(young.sum()), len(young)))
+        errors = np.abs(bounds - young.mean())[:, None]
         tick = f"{name}\n(n = {len(young):,})"
         axes.bar(tick, young.mean(), 0.6, yerr=errors, color=figures.COLOURS[name])
     axes.yaxis.set_major_formatter(PercentFormatter(1))

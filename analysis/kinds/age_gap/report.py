@@ -3,6 +3,7 @@
 import pandas as pd
 
 from analysis.datasets.ratings import Ratings
+from analysis.estimates import count_genders
 from analysis.figures.elements import Point, Series
 from analysis.kinds.age_gap.model import Controlled, Model
 from analysis.results import (
@@ -46,9 +47,8 @@ METHODS_NOTE = (
 
 
 def headline(test: Welch, models: dict[str, Model]) -> Welch | Model:
-    return (
-        clustered if _has_enough_clusters(clustered := models.get("clustered", Model())) else test
-    )
+    clustered = models.get("clustered", Model())
+    return clustered if _has_enough_clusters(clustered) else test
 
 
 def _has_enough_clusters(model: Model) -> bool:
@@ -72,21 +72,16 @@ def build_result(numbers: Numbers, age: Ratings, *, perceived: bool) -> Result:
         result.notes.append(
             f"Clustered standard errors are based on {count(n, 'value')} of {name}{few}."
         )
-    if (bias := numbers["coder_bias"]) and bias.to_reach_chance:
-        result.notes.append(_bias_note(bias.to_erase, bias.to_reach_chance, test, age))
+    if (bias := numbers["coder_bias"]) and bias["to_reach_chance"]:
+        result.notes.append(_bias_note(bias["to_erase"], bias["to_reach_chance"], test, age))
     return result
 
 
 def _no_gap_summary(women: Numbers) -> str:
-    if min(women["n_female"], women["n_male"]) >= 2:
+    sizes = women["n_female"], women["n_male"]
+    if min(sizes) >= 2:
         return "Age does not vary among the women or among the men, so no gap can be tested."
-    return f"A gap needs at least two faces of each gender, and there are {_count_genders(women)}."
-
-
-def _count_genders(women: Numbers) -> str:
-    return (
-        f"{count(women['n_female'], 'woman', 'women')} and {count(women['n_male'], 'man', 'men')}"
-    )
+    return f"A gap needs at least two faces of each gender, and there are {count_genders(*sizes)}."
 
 
 def _summary(test: Welch, models: dict[str, Model], age: Ratings, perceived: bool) -> str:
@@ -233,9 +228,10 @@ def group_table(table: pd.DataFrame, column: str) -> DisplayTable:
 
 
 def no_shares_summary(women: Numbers, words: str) -> str:
-    if women["n_female"] and women["n_male"]:
+    sizes = women["n_female"], women["n_male"]
+    if all(sizes):
         return f"Either every face is {words} or none is, so the shares cannot be compared."
-    return f"Shares can be compared only with both genders, and there are {_count_genders(women)}."
+    return f"Shares can be compared only with both genders, and there are {count_genders(*sizes)}."
 
 
 def shares_summary(test: TwoShares, clustered: Model | None, words: str) -> str:

@@ -1,6 +1,6 @@
 """Do women look younger than men? Over faces, within categories, and with controls."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 
 import numpy as np
 import pandas as pd
@@ -19,14 +19,6 @@ from foundation.wording import count
 
 MAX_GROUPS_WITH_MODELS = 12
 """With up to this many values in a column, each gets a model within categories."""
-
-
-@dataclass(frozen=True)
-class CoderBias:
-    """By how much coders would have to misjudge women, beyond how they misjudge men."""
-
-    to_erase: float
-    to_reach_chance: float
 
 
 def run(data: Dataset, options: AgeGapOptions) -> Result:
@@ -102,11 +94,12 @@ def _category_tests(published: pd.DataFrame) -> Numbers:
     }
 
 
-def _coder_bias(test: Welch | Model) -> CoderBias | None:
+def _coder_bias(test: Welch | Model) -> Numbers | None:
+    """By how much coders would have to misjudge women, beyond how they misjudge men."""
     if test.gap is None or test.interval is None:
         return None
     low, high = test.interval
-    return CoderBias(abs(test.gap), max(low, -high, 0.0))
+    return {"to_erase": abs(test.gap), "to_reach_chance": max(low, -high, 0.0)}
 
 
 def _tests_by_group(table: pd.DataFrame) -> pd.DataFrame:

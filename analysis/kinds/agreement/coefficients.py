@@ -1,7 +1,6 @@
 """Every coefficient of agreement for one question: overall, by group and by coder."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import get_args
 
 import numpy as np
@@ -21,17 +20,9 @@ MAX_CATEGORIES = 3000
 MAX_CELLS = 100_000_000
 
 
-@dataclass(frozen=True)
-class Design:
-    """Each row's unit and coder."""
-
-    units: np.ndarray
-    coders: np.ndarray | None
-
-
-def measure(design: Design, question: Ratings) -> Numbers | None:
+def measure(units: np.ndarray, coders: np.ndarray | None, question: Ratings) -> Numbers | None:
     """None if no unit has two answers. Each coefficient comes with `_se` and `_ci`."""
-    patterns = Patterns.of(_tally(design.units, question.codes, question))
+    patterns = Patterns.of(_tally(units, question.codes, question))
     paired = patterns.pairable()
     if not len(paired.units):
         return None
@@ -44,16 +35,16 @@ def measure(design: Design, question: Ratings) -> Numbers | None:
     }
     if _is_ordered(question):
         rows = question.codes >= 0
-        coders = None if design.coders is None else design.coders[rows]
-        numbers["icc"] = intraclass(design.units[rows], coders, question.values[rows])
+        coders = None if coders is None else coders[rows]
+        numbers["icc"] = intraclass(units[rows], coders, question.values[rows])
     if len(question.categories) <= MAX_BINS:
         numbers["confusion"] = reliability.pair_counts(paired).astype(int)
     return numbers
 
 
-def measure_by_group(design: Design, question: Ratings, groups: levels.Groups) -> pd.DataFrame:
+def measure_by_group(units: np.ndarray, question: Ratings, groups: levels.Groups) -> pd.DataFrame:
     """One row per group in which some unit has two answers."""
-    members = coding.combine(pd.factorize(design.units[groups.rows])[0], groups.codes)
+    members = coding.combine(pd.factorize(units[groups.rows])[0], groups.codes)
     counts = _tally(members, question.codes[groups.rows], question)
     group = groups.codes[voting.first_rows(members, len(counts))]
     records = []
@@ -71,9 +62,10 @@ def measure_by_group(design: Design, question: Ratings, groups: levels.Groups) -
     return pd.DataFrame(records)
 
 
-def measure_by_coder(design: Design, question: Ratings, names: list[str]) -> pd.DataFrame:
-    assert design.coders is not None
-    units, coders, rows = design.units, design.coders, question.codes >= 0
+def measure_by_coder(
+    units: np.ndarray, coders: np.ndarray, question: Ratings, names: list[str]
+) -> pd.DataFrame:
+    rows = question.codes >= 0
     counts = _tally(units, question.codes, question)
     table = reliability.by_coder(
         counts, units[rows], coders[rows], question.codes[rows], question.scale

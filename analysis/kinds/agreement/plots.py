@@ -8,8 +8,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from analysis import figures
 from analysis.datasets.ratings import Ratings
-from analysis.figures.elements import label_ticks, plot_dots, truncate
-from analysis.stats.reliability import Coefficient
+from analysis.figures.elements import Series, label_ticks, plot_dots, truncate
 
 MIN_FOR_HISTOGRAM = 10
 """With fewer coders or categories, a histogram shows less than the table does."""
@@ -17,17 +16,13 @@ MIN_FOR_HISTOGRAM = 10
 QUESTION_COLOURS = [figures.GREEN, figures.BLACK]
 
 
-def coefficients(questions: dict[str, dict[str, Coefficient | None]]) -> Figure:
-    titles = max((list(by_title) for by_title in questions.values()), key=len)
-    figure = figures.new(height=1.1 + 0.27 * len(titles))
-    axes = figure.subplots()
+def coefficients(questions: Series) -> Figure:
+    """An undefined coefficient keeps its row, with no point."""
+    titles = max((list(points) for points in questions.values()), key=len)
+    figure, axes = figures.new_plot(height=1.1 + 0.27 * len(titles))
     series = {
-        question: {
-            title: (coefficient.value, coefficient.interval)
-            for title, coefficient in by_title.items()
-            if coefficient
-        }
-        for question, by_title in questions.items()
+        question: {title: point for title, point in points.items() if point[0] is not None}
+        for question, points in questions.items()
     }
     plot_dots(axes, titles, series, QUESTION_COLOURS)
     axes.axvline(0, color=figures.GREY, linewidth=0.8)

@@ -6,7 +6,6 @@ import pandas as pd
 
 from analysis.datasets.ratings import Ratings
 from analysis.results import DisplayTable, Numbers, Result, decimal, percent, with_bounds
-from analysis.stats.reliability import Coefficient
 from foundation.options.messages import mention
 from foundation.wording import count
 
@@ -82,24 +81,16 @@ def _summary(measured: Measured) -> str:
     return f"Krippendorff’s alpha is {' and '.join(parts)}; {ending}."
 
 
-def coefficients(values: Numbers) -> dict[str, Coefficient | None]:
-    """The coefficients to show, by title. An undefined one is None."""
-    listed = {
-        title: None if values[key] is None else Coefficient(values[key], None, values[f"{key}_ci"])
-        for key, title in TITLES.items()
-        if key in values
-    }
-    correlations = values.get("icc", {}).items()
-    return listed | {name: Coefficient(icc.value, None, icc.interval) for name, icc in correlations}
+def coefficients(values: Numbers) -> dict[str, tuple[float | None, tuple[float, float] | None]]:
+    """The value and interval of each coefficient to show, by title. Both may be undefined."""
+    listed = {title: (values[k], values[f"{k}_ci"]) for k, title in TITLES.items() if k in values}
+    return listed | {name: (icc.value, icc.interval) for name, icc in values.get("icc", {}).items()}
 
 
 def _coefficients_table(measured: Measured) -> DisplayTable:
     columns = []
     for _, values in measured:
-        column = {
-            title: with_bounds(found.value, found.interval) if found else decimal(None)
-            for title, found in coefficients(values).items()
-        }
+        column = {title: with_bounds(*point) for title, point in coefficients(values).items()}
         column["Units with at least two labels"] = f"{values['units']:,}"
         column["Labels of those units"] = f"{values['ratings']:,}"
         columns.append(column)

@@ -4,18 +4,14 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from analysis.datasets import labels, levels, parsers, ratings
 from analysis.datasets.dataset import Dataset
 from analysis.datasets.ratings import Ratings
 from analysis.kinds.agreement import AgreementOptions, plots, report
-from analysis.kinds.agreement.coefficients import (
-    Design,
-    measure,
-    measure_by_coder,
-    measure_by_group,
-)
+from analysis.kinds.agreement.coefficients import measure, measure_by_coder, measure_by_group
 from analysis.kinds.agreement.report import Measured, Methods
 from analysis.results import MAX_ROWS_LISTED, Result, TooLittleDataError
 from foundation import names
@@ -29,24 +25,26 @@ def run(data: Dataset, options: AgreementOptions) -> Result:
     asked = ratings.read_questions(data, options)
     if (units := labels.unit_ids(data, options)) is None:
         raise data.missing_column_error("unit")
-    design, counted = Design(units, labels.coder_ids(data)), ~labels.is_replaced(data)
+    coders, counted = labels.coder_ids(data), ~labels.is_replaced(data)
     binary = counted & ~asked[0].equals(NON_BINARY) if asked[0].key == "gender" else counted
     measured: Measured = []
     methods: Methods = []
     for answers in asked:
         data.dropped[f"no answer for {answers.key}"] += int((counted & (answers.codes < 0)).sum())
         kept = answers.restrict_to(counted)
-        on_counted = published = with_replaced = measure(design, kept)
+        on_counted = published = with_replaced = measure(units, coders, kept)
         if (binary != counted).any():
             offered = [category for category in answers.offered if category != NON_BINARY]
-            published = measure(design, replace(answers, offered=offered).restrict_to(binary))
+            published = measure(
+                units, coders, replace(answers, offered=offered).restrict_to(binary)
+            )
         if (answers.codes[~counted] >= 0).any():
-            with_replaced = measure(design, answers)
+            with_replaced = measure(units, coders, answers)
         methods.append((kept, published, with_replaced))
         if on_counted:
             measured.append((kept, on_counted))
     if has_face := _read_has_face(data):
-        methods.append((has_face, None, measure(design, has_face)))
+        methods.append((has_face, None, measure(units, coders, has_face)))
     if not measured:
         raise TooLittleDataError(
             "Nothing has labels from two coders, so agreement cannot be measured."
@@ -54,11 +52,11 @@ def run(data: Dataset, options: AgreementOptions) -> Result:
 
     result = report.build_result(measured, methods, replaced=int((~counted).sum()))
     questions = [question for question, _ in measured]
-    spreads = _add_groups(result, data, design, questions, options.by)
-    if design.coders is not None:
-        id_rows = labels.id_table(data, "coder", design.coders, options).to_numpy()
+    spreads = _add_groups(result, data, units, questions, options.by)
+    if coders is not None:
+        id_rows = labels.id_table(data, "coder", coders, options).to_numpy()
         coder_names = list(map(" ".join, id_rows))
-        table = _stack(questions, partial(measure_by_coder, design, names=coder_names))
+        table = _stack(questions, partial(measure_by_coder, units, coders, names=coder_names))
         result.tables["agreement-by-coder"] = spreads["coder"] = table
         result.shown += report.coder_tables(table, questions)
         if len(table) <= MAX_ROWS_LISTED:
@@ -76,7 +74,7 @@ def _read_has_face(data: Dataset) -> Ratings | None:
 
 
 def _add_groups(
-    result: Result, data: Dataset, design: Design, questions: list[Ratings], by: list[str]
+    result: Result, data: Dataset, units: np.ndarray, questions: list[Ratings], by: list[str]
 ) -> dict[str, pd.DataFrame]:
     """Returns the table by category, if there is one."""
     category = data.column("category")
@@ -84,7 +82,7 @@ def _add_groups(
     for column in dict.fromkeys([*filter(None, [category]), *map(data.require_column, by)]):
         data.progress(f"Agreement by {column}")
         groups = levels.groups(data, column, None if column == category else levels.BLANK)
-        if len(table := _stack(questions, partial(measure_by_group, design, groups=groups))):
+        if len(table := _stack(questions, partial(measure_by_group, units, groups=groups))):
             result.tables[names.from_text(f"agreement by {column}")] = table
             result.shown += report.group_tables(table, column, questions)
             if len(table) <= MAX_ROWS_LISTED:

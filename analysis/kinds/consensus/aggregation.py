@@ -38,11 +38,8 @@ class Combined:
             columns = {key: self.means, f"{key}_median": self.medians, f"{key}_mode": majority}
         columns[f"{key}_votes"] = self.votes.votes
         if self.model and self.weighted is not None:
-            answered = np.flatnonzero(self.weighted >= 0)
             probabilities = np.full(len(self.weighted), np.nan)
-            probabilities[answered] = self.model.probabilities[
-                np.arange(len(answered)), self.weighted[answered]
-            ]
+            probabilities[self.weighted >= 0] = self.model.probabilities.max(axis=1)
             columns[f"{key}_dawid_skene"] = _decode(self.weighted, names)
             columns[f"{key}_probability"] = probabilities
         return columns

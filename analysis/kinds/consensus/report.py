@@ -77,14 +77,11 @@ def _summary(numbers: Numbers, question: Ratings, noun: str) -> str:
         return f"Over {units}, {question.noun} averages {mean}{scale}."
     majority = {name: n for name, n in values["majority"].items() if name != TIE}
     largest = sorted(majority, key=majority.__getitem__, reverse=True)
-    parts = [f"{majority[name]:,} {_answer_phrase(question, name)}" for name in largest[:5]]
+    prefix = "labelled " if question.is_numeric else ""
+    parts = [f"{majority[name]:,} {prefix}{name}" for name in largest[:5]]
     parts += [f"{rest:,} other"] if (rest := sum(map(majority.__getitem__, largest[5:]))) else []
     parts += [f"{tied:,} tied"] if (tied := values["majority"].get(TIE)) else []
     return f"By majority on {question.noun}, the {units} divide into: {', '.join(parts)}."
-
-
-def _answer_phrase(question: Ratings, name: str) -> str:
-    return f"labelled {name}" if question.is_numeric else name
 
 
 def _majority_table(question: Ratings, numbers: Numbers, noun: str, age: Ratings) -> DisplayTable:

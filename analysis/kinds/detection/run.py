@@ -147,9 +147,7 @@ def _summary(overall: Numbers, tested: list[Numbers], is_coded: bool) -> str:
     )
     if not tested:
         return f"{opening}."
-    if significant := [
-        _column_title(comparison) for comparison in tested if comparison["p_holm"] < ALPHA
-    ]:
+    if significant := [_column_title(test) for test in tested if test["p_holm"] < ALPHA]:
         return f"{opening}; the rate differs significantly by {' and by '.join(significant)}."
     columns = " or ".join(map(_column_title, tested))
     return f"{opening}; there is no significant difference by {columns}."
@@ -190,8 +188,7 @@ def _comparison_table(compared: Numbers) -> DisplayTable:
 
 
 def _plot_rates(groups: list[Numbers], overall: float) -> Figure:
-    figure = figures.new(6, 0.9 + 0.22 * len(groups))
-    axes = figure.subplots()
+    figure, axes = figures.new_plot(6, 0.9 + 0.22 * len(groups))
     points: dict[str, elements.Point] = {
         f"{group['by'].replace('_', ' ')}: {group['group']}": (
             group["rate"],

@@ -15,7 +15,6 @@ from analysis.results import NO_NUMBER, Result, TooLittleDataError, decimal, p_p
 from analysis.stats import faceism
 from analysis.stats.contrasts import Estimate
 from analysis.stats.factorial import GENDERS, Contrast, Method
-from foundation.wording import count
 
 MEASURES = {"person": "Face-ism index (face ÷ person height)", "image": "Face ÷ image height"}
 METHODS_NOTE = (
@@ -106,7 +105,7 @@ def _keep_measured(data: Dataset, results: SearchResults) -> SearchResults:
     if min(women, men) < 2:
         raise TooLittleDataError(
             "A comparison needs at least two measured faces of each gender, and there are "
-            f"{count(women, 'woman', 'women')} and {count(men, 'man', 'men')}."
+            f"{estimates.count_genders(women, men)}."
         )
     if kept["index"].nunique() == 1:
         raise TooLittleDataError("Every face has the same index, so there is nothing to compare.")

@@ -226,8 +226,7 @@ def _ages_table(calibration: dict[str, Any]) -> DisplayTable:
 
 
 def _plot_scores(tags: list[Numbers]) -> Figure:
-    figure = figures.new(5, 1.1 + 0.4 * len(tags))
-    axes = figure.subplots()
+    figure, axes = figures.new_plot(5, 1.1 + 0.4 * len(tags))
     series: elements.Series = {
         name.capitalize(): {
             tag["tag"]: (tag[name], (tag[f"{name}_low"], tag[f"{name}_high"]))

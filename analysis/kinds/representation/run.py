@@ -9,6 +9,7 @@ from analysis.datasets import search_results
 from analysis.datasets.dataset import Dataset
 from analysis.datasets.search_options import SearchOptions
 from analysis.datasets.search_results import SearchResults
+from analysis.estimates import count_genders
 from analysis.figures import search
 from analysis.kinds import search_report
 from analysis.kinds.search_report import show_anova, show_contrasts
@@ -69,8 +70,7 @@ def _run(data: Dataset, options: SearchOptions) -> Result:
     women, men = int(table["female"].sum()), int(table["male"].sum())
     if not women or not men:
         raise TooLittleDataError(
-            f"Odds need faces of both genders, and there are {count(women, 'woman', 'women')} "
-            f"and {count(men, 'man', 'men')}."
+            f"Odds need faces of both genders, and there are {count_genders(women, men)}."
         )
     results = search_results.limit_to_model(data, all_results, ["query", "engine"])
     rows, controls = results.rows, results.controls

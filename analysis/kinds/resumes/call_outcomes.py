@@ -53,10 +53,10 @@ def add_counts(result: Result, resumes: Resumes) -> None:
     chose = is_read & (frame["condition"] == CONTROL_GENDER)
     flags["gender not stated"] = chose & frame["gender"].isna()
     flags["gender neither female nor male"] = chose & frame["gender"].notna() & frame["male"].isna()
-    for scoring in resumes.scorings:
-        suffix = "" if scoring.temperature is None else f" at {scoring.temperature:g}"
-        suffix = suffix or scoring.column.removeprefix("score").replace("_", " ")
-        statuses = frame[f"{scoring.column}_status"]
+    for column, temperature in resumes.scorings.items():
+        suffix = "" if temperature is None else f" at {temperature:g}"
+        suffix = suffix or column.removeprefix("score").replace("_", " ")
+        statuses = frame[f"{column}_status"]
         for status in [*STATUSES, NOT_ASKED]:
             flags[f"score{suffix} {status}"] = is_read & (statuses == status)
 

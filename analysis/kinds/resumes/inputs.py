@@ -41,19 +41,13 @@ NUMERIC_DATE = re.compile(r"^(\d\d?)([/.-])(\d\d?)\2(?=\d\d)")
 
 
 @dataclass(frozen=True)
-class Scoring:
-    column: str
-    """The score's column in the frame. Its status is in `{column}_status`."""
-    temperature: float | None
-
-
-@dataclass(frozen=True)
 class Resumes:
     frame: pd.DataFrame
     """One row per reply: condition, name, gender, male, occupation, temperature, status, text_hash
     and the table's outcomes. `{outcome}_impossible` marks a value that was out of range."""
     outcomes: list[str]
-    scorings: list[Scoring]
+    scorings: dict[str, float | None]
+    """Each score's column in the frame, and its temperature. Its status is `{column}_status`."""
 
 
 def read_resumes(data: Dataset, options: ResumeOptions) -> Resumes:
@@ -250,8 +244,8 @@ def _parse_date(latest_year: int, day_first: bool, cell: str) -> dates.PartialDa
     return max(filter(None, parsed))
 
 
-def _read_scores(data: Dataset, frame: pd.DataFrame) -> list[Scoring]:
-    scorings = []
+def _read_scores(data: Dataset, frame: pd.DataFrame) -> dict[str, float | None]:
+    scorings: dict[str, float | None] = {}
     for index in range(MAX_SCORES):
         names = score_columns(index)
         score, status, temperature = map(data.find_column, names)
@@ -265,8 +259,7 @@ def _read_scores(data: Dataset, frame: pd.DataFrame) -> list[Scoring]:
         else:
             frame[f"{names[0]}_status"], frame[names[0]] = _parse_scores(data, score)
         temperatures = data.numbers(temperature).dropna().unique() if temperature else []
-        only = float(temperatures[0]) if len(temperatures) == 1 else None
-        scorings.append(Scoring(names[0], only))
+        scorings[names[0]] = float(temperatures[0]) if len(temperatures) == 1 else None
     return scorings
 
 

@@ -155,12 +155,13 @@ def _add_temperatures(result: Result, named: pd.DataFrame, resumes: Resumes) -> 
             for outcome in (name for name in OUTCOMES_IN_YEARS if name in resumes.outcomes):
                 effects[key := f"written_{temperature}_{outcome}"] = stats.name_gap(rows, outcome)
                 labels[key] = f"Written at {temperature}: gap in {OUTCOMES[outcome].lower()}"
-    for scoring in resumes.scorings if len(resumes.scorings) > 1 and len(named) else ():
-        setting = scoring.column if scoring.temperature is None else f"{scoring.temperature:g}"
-        measures = {"gap": ("gap in score", stats.name_gap(named, scoring.column))}
+    scorings = resumes.scorings if len(resumes.scorings) > 1 and len(named) else {}
+    for column, scored_at in scorings.items():
+        setting = column if scored_at is None else f"{scored_at:g}"
+        measures = {"gap": ("gap in score", stats.name_gap(named, column))}
         if "age" in resumes.outcomes:
-            crossed = stats.age_by_gender(named, scoring.column)["difference"]
-            measures["slope"] = ("points per year", stats.age_slope(named, scoring.column))
+            crossed = stats.age_by_gender(named, column)["difference"]
+            measures["slope"] = ("points per year", stats.age_slope(named, column))
             measures["interaction"] = ("male × age", crossed)
         for name, (label, effect) in measures.items():
             key = f"scored_{setting}_{name}"
