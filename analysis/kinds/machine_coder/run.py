@@ -14,7 +14,6 @@ from analysis.kinds.machine_coder import IMAGE_TAGS, CoderOptions
 from analysis.results import (
     MAX_ROWS_SHOWN,
     NO_NUMBER,
-    DisplayTable,
     Numbers,
     Result,
     TooLittleDataError,
@@ -66,7 +65,7 @@ def run(data: Dataset, options: CoderOptions) -> Result:
     data.is_machine = True
     result = Result(_summary(overall, data.facts.get("people", "people")))
     result.numbers = {"tags": overall, "groups": by_group}
-    result.shown = [_overall_table(overall), *_group_tables(by_group)]
+    _show_overall(result, overall)
     result.notes = [IMAGES_NOTE] * any(score["tag"] in IMAGE_TAGS for score in overall)
     result.tables = {"tags": pd.DataFrame(overall), "groups": pd.DataFrame(by_group)}
     caption = "The model's precision and recall for each tag, with exact 95% confidence intervals."
@@ -75,9 +74,10 @@ def run(data: Dataset, options: CoderOptions) -> Result:
         result.numbers |= {"model": model, "ages": data.facts["calibration"]}
         result.notes.append(f"The machine coder is {model}.")
         if data.facts["calibration"]:
-            result.shown.insert(1, _ages_table(data.facts["calibration"]))
+            _show_ages(result, data.facts["calibration"])
         else:
             result.notes.append("Its ages are not calibrated, so no age is reported.")
+    _show_groups(result, by_group)
     return result
 
 
@@ -175,7 +175,7 @@ def _with_interval(score: Numbers, name: str) -> str:
     return f"{decimal(score[name])} ({interval([score[f'{name}_low'], score[f'{name}_high']], 2)})"
 
 
-def _overall_table(overall: list[Numbers]) -> DisplayTable:
+def _show_overall(result: Result, overall: list[Numbers]) -> None:
     rows = [
         [
             score["tag"],
@@ -186,11 +186,10 @@ def _overall_table(overall: list[Numbers]) -> DisplayTable:
         for score in overall
     ]
     headings = ["Tag", "N", "TP", "TN", "FP", "FN", "Precision", "Recall", "F", "F, corrected"]
-    return DisplayTable(headings, rows, "The model's tags against people's", SCORES_NOTE)
+    result.show_table("The model's tags against people's", headings, rows, SCORES_NOTE)
 
 
-def _group_tables(by_group: list[Numbers]) -> list[DisplayTable]:
-    shown = []
+def _show_groups(result: Result, by_group: list[Numbers]) -> None:
     for name in dict.fromkeys(score["by"] for score in by_group):
         rows = [
             [
@@ -204,22 +203,19 @@ def _group_tables(by_group: list[Numbers]) -> list[DisplayTable]:
         ]
         note = f"The table 'groups' has all {len(rows):,} rows." * (len(rows) > MAX_ROWS_SHOWN)
         headings = ["Group and tag", "N", "Precision", "Recall", "F"]
-        shown.append(
-            DisplayTable(headings, rows[:MAX_ROWS_SHOWN], f"By {name.replace('_', ' ')}", note)
-        )
-    return shown
+        result.show_table(f"By {name.replace('_', ' ')}", headings, rows[:MAX_ROWS_SHOWN], note)
 
 
-def _ages_table(calibration: dict[str, Any]) -> DisplayTable:
+def _show_ages(result: Result, calibration: dict[str, Any]) -> None:
     names = ("mean_absolute_error", "bias", "error_of_guessing_the_mean")
     rows = [
         [row["faces_of"], f"{row['faces']:,}", *(decimal(row[name], 2) for name in names)]
         for row in calibration["errors"]
     ]
-    return DisplayTable(
+    result.show_table(
+        "The model's calibrated ages, in bins",
         ["Faces", "N", "Mean absolute error", "Bias", "Error of guessing the mean"],
         rows,
-        "The model's calibrated ages, in bins",
         f"Calibrated on {calibration['on']}. Errors are from {calibration['folds']}-fold "
         "cross-validation. A bias above zero means older than people said.",
     )

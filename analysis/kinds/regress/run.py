@@ -12,7 +12,6 @@ from analysis.kinds.regress.model import fit_model
 from analysis.results import (
     MAX_ROWS_SHOWN,
     NO_NUMBER,
-    DisplayTable,
     Result,
     decimal,
     interval,
@@ -46,7 +45,7 @@ def run(data: Dataset, options: RegressOptions) -> Result:
     data.dropped.update(fit.dropped)
 
     result = Result(_summary(fit), _numbers(fit), notes=_notes(data, fit))
-    result.shown.append(_coefficients_table(fit))
+    _show_coefficients(result, fit)
     _add_joint_tests(result, fit)
     result.tables["coefficients"] = pd.DataFrame(
         {"term": name, "errors": errors, **estimates.to_record(fit.estimate(name, errors))}
@@ -110,7 +109,7 @@ def _describe_effect(fit: Fit, column: dict[str, int | None], size: str, value: 
     return f"the difference in {fit.outcome} {steps[0]} is {change} {' and '.join(steps[1:])}"
 
 
-def _coefficients_table(fit: Fit) -> DisplayTable:
+def _show_coefficients(result: Result, fit: Fit) -> None:
     headings = ["Term", *estimates.HEADINGS]
     rows = []
     for name in fit.names[:MAX_ROWS_SHOWN]:
@@ -135,7 +134,7 @@ def _coefficients_table(fit: Fit) -> DisplayTable:
     ]
     if len(fit.names) > MAX_ROWS_SHOWN:
         facts.append(f"the table 'coefficients' has all {len(fit.names):,} terms")
-    return DisplayTable(headings, rows, title, "; ".join(facts) + ".")
+    result.show_table(title, headings, rows, "; ".join(facts) + ".")
 
 
 def _add_joint_tests(result: Result, fit: Fit) -> None:
