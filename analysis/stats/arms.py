@@ -1,4 +1,4 @@
-"""Two randomised arms compared, a value per participant, with bounds for those who were lost."""
+"""Two randomised arms compared, with one value per participant and bounds for attrition."""
 
 from dataclasses import dataclass
 
@@ -66,11 +66,11 @@ def lee_interval(treated: Arm, control: Arm) -> Bounds:
     # Sorted, so that the order of the rows does not change the draws.
     arms = [Arm(np.sort(arm.values), arm.randomised) for arm in (treated, control)]
 
-    def redrawn(arm: Arm) -> Arm:
+    def resample(arm: Arm) -> Arm:
         answered = max(1, random.binomial(arm.randomised, arm.rate))
         return Arm(random.choice(arm.values, answered), arm.randomised)
 
-    lows, highs = np.array([lee_bounds(*map(redrawn, arms)) for _ in range(DRAWS)]).T
+    lows, highs = np.array([lee_bounds(*map(resample, arms)) for _ in range(DRAWS)]).T
     return float(np.quantile(lows, 0.025)), float(np.quantile(highs, 0.975))
 
 

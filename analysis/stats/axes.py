@@ -26,7 +26,7 @@ class Ordering:
     pairs: int
     ordered: int
     p: float | None
-    """Of at least so many in order, if each were a coin's toss."""
+    """One-sided, by the sign test."""
     verdict: str
 
 

@@ -29,7 +29,7 @@ def absorb(matrix: np.ndarray, effects: Sequence[np.ndarray]) -> None:
             preconditioner=preconditioner or "diagonal",
         )
         if not converged:
-            raise ModelFitError("The fixed effects overlap too little to be told apart.")
+            raise ModelFitError("The fixed effects overlap too little to be estimated.")
         column[:] = left[:, 0] * spread + mean
 
 
@@ -43,7 +43,7 @@ def parameters(effects: Sequence[np.ndarray]) -> int:
     ordered = sorted(effects, key=levels, reverse=True)
     largest, rest = ordered[0], ordered[1:]
     if len(rest) > 1 and sum(map(levels, rest)) <= MAX_LEVELS_FOR_AN_EXACT_COUNT:
-        return levels(largest) + _rank_beside(largest, rest)
+        return levels(largest) + _added_rank(largest, rest)
     return levels(largest) + sum(
         levels(effect) - max(_connected_groups(effect, earlier) for earlier in ordered[:index])
         for index, effect in enumerate(rest, 1)
@@ -67,7 +67,7 @@ def _connected_groups(first: np.ndarray, second: np.ndarray) -> int:
     return int(connected_components(sparse.csr_array(links, (size, size)), directed=False)[0])
 
 
-def _rank_beside(largest: np.ndarray, rest: Sequence[np.ndarray]) -> int:
+def _added_rank(largest: np.ndarray, rest: Sequence[np.ndarray]) -> int:
     first, others = _dummies(largest), sparse.hstack([_dummies(effect) for effect in rest])
     shared = sparse.diags_array(np.bincount(largest) ** -0.5) @ (first.T @ others)
     own = (others.T @ others).toarray()

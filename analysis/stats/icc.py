@@ -48,7 +48,7 @@ def intraclass(units: np.ndarray, coders: np.ndarray | None, values: np.ndarray)
                 if absolute := _absolute(between, coder_squares / (k - 1), error, n, k, consistent):
                     single["ICC2"] = absolute
                 single["ICC3"] = consistent
-    averaged = {f"{name}k": _of_the_mean(one, k) for name, one in single.items()}
+    averaged = {f"{name}k": _average_measures(one, k) for name, one in single.items()}
     return single | {name: one for name, one in averaged.items() if one}
 
 
@@ -91,7 +91,7 @@ def _absolute(
     return Icc(value, bounds if np.isfinite(bounds).all() else None, test.f, test.df, test.p)
 
 
-def _of_the_mean(single: Icc, k: float) -> Icc | None:
+def _average_measures(single: Icc, k: float) -> Icc | None:
     """Spearman and Brown's formula, which has no value at or below -1 / (k - 1)."""
 
     def step_up(r: float) -> float | None:

@@ -105,8 +105,8 @@ def estimate_mean(values: pd.Series | np.ndarray) -> Estimate | None:
 
 def margin_of_mean(values: pd.Series | np.ndarray) -> float:
     """Half the width of the mean's 95% t interval. NaN with fewer than two values."""
-    if found := estimate_mean(values):
-        return found.margin
+    if mean := estimate_mean(values):
+        return mean.margin
     return 0.0 if pd.notna(values).sum() > 1 else np.nan
 
 

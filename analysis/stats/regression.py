@@ -31,7 +31,7 @@ them, as R's lm with sandwich does; `clustered_no_dummies` counts no fixed effec
 MAX_COLUMNS = 1000
 MAX_CELLS = 100_000_000
 ROWS_PER_BLOCK = 50_000
-NO_CLUSTERED_ERROR = "too few clusters bear on it to measure its error"
+NO_CLUSTERED_ERROR = "there are too few clusters to estimate its standard error"
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ class Fit:
         return self.unidentified.get(name, NO_CLUSTERED_ERROR)
 
     def coefficients(self, errors: Errors | None = None) -> dict[str, Estimate]:
-        return {name: found for name in self.names if (found := self.estimate(name, errors))}
+        return {name: estimate for name in self.names if (estimate := self.estimate(name, errors))}
 
     def submodel(self, indices: list[int]) -> tuple[float, int]:
         """The residual sum of squares and the rank with only these columns."""
@@ -121,7 +121,7 @@ def fit(
     span = Span.of(triangle[:, :-1], lengths)
     df = design.n - (span.rank - 1) - fixed_effects.parameters(list(absorbed.values()))
     if df < 1:
-        raise ModelFitError(f"The model has as many unknowns as its {count(design.n, 'row')}.")
+        raise ModelFitError(f"The model has as many parameters as its {count(design.n, 'row')}.")
     solution = span.solve(triangle[:, :-1], triangle[:, -1])
     residuals = matrix[:, -1] - matrix[:, :-1] @ solution
     unexplained = float(residuals @ residuals)

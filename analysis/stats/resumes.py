@@ -60,9 +60,9 @@ def against_control(named: pd.DataFrame, control: pd.DataFrame, outcome: str) ->
     own = "control " + pd.Series(np.arange(len(rows)), rows.index).astype(str)
     rows["cluster"] = np.where(rows["named"] == 1, "name " + rows["name"], own)
     model, names = _fit(rows, outcome, ["named"], clusters=["cluster"]), named["name"].nunique()
-    found = model.estimate("named") if model and names >= MIN_NAMES else None
-    conservative = found and make_estimate(
-        found.estimate, found.se * math.sqrt(names / (names - 1)), names - 1
+    gap = model.estimate("named") if model and names >= MIN_NAMES else None
+    conservative = gap and make_estimate(
+        gap.estimate, gap.se * math.sqrt(names / (names - 1)), names - 1
     )
     return Effect(len(rows), plain.estimate("named") if plain else None, conservative)
 
@@ -96,13 +96,13 @@ def age_by_gender(named: pd.DataFrame, score: str) -> dict[str, Effect]:
     rows = named.dropna(subset=[score, "age"])
     terms: list[Term] = ["age", ("age", "male")]
     model = _fit(rows, score, terms, effects=[*_controls(rows), "name"], clusters=["name"])
-    found = {}
+    slopes = {}
     for part, weights in {"women": [0, 1, 0], "men": [0, 1, 1], "difference": [0, 0, 1]}.items():
         published = model.inference("classical").contrast(np.array(weights)) if model else None
         recommended = model.inference().contrast(np.array(weights)) if model else None
         n = {"women": (rows["male"] == 0).sum(), "men": rows["male"].sum()}.get(part, len(rows))
-        found[part] = Effect(int(n), published, recommended if _enough_names(rows) else None)
-    return found
+        slopes[part] = Effect(int(n), published, recommended if _enough_names(rows) else None)
+    return slopes
 
 
 def score_lines(named: pd.DataFrame, score: str) -> pd.DataFrame:

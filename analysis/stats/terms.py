@@ -118,8 +118,8 @@ class Design:
     def margin(self, at: Mapping[str, Any], balanced: bool = False) -> np.ndarray:
         """The coefficients' weights in the mean prediction with some columns held `at` values.
 
-        The others stay as observed, or if `balanced` a factor's levels weigh equally and a number
-        is at its mean, as in R's emmeans.
+        The others stay as observed, or if `balanced` a factor's levels are weighted equally and a
+        number is at its mean, as in R's emmeans.
         """
         held = {
             (name, level): float(variable.coded(level, variable.held_at(at[name]))[0])

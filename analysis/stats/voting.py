@@ -56,6 +56,6 @@ def medians(units: np.ndarray, answers: np.ndarray, scale: np.ndarray, size: int
     voters = np.bincount(units, minlength=size)
     starts, voted = voters.cumsum() - voters, voters > 0
     low, high = (in_order[(starts + half)[voted]] for half in ((voters - 1) // 2, voters // 2))
-    found = np.full(size, np.nan)
-    found[voted] = (scale[low] + scale[high]) / 2
-    return found
+    medians = np.full(size, np.nan)
+    medians[voted] = (scale[low] + scale[high]) / 2
+    return medians

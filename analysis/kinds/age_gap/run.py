@@ -33,7 +33,7 @@ def run(data: Dataset, options: AgeGapOptions) -> Result:
         result = _measure_gap(sample, models)
         _add_young(result, sample, models, options)
     _add_groups(result, sample, models, options)
-    if controlled := models.fit_controls([*options.controls, *sample.about_categories]):
+    if controlled := models.fit_controls([*options.controls, *sample.category_columns]):
         result.numbers["controls"] = controlled
         result.shown.append(report.controls_table(controlled))
         caption = "The gap with each control held fixed, and without it on the same labels."

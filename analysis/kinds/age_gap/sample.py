@@ -35,7 +35,7 @@ class Sample:
     categories: levels.Groups | None
     faces: pd.DataFrame
     """Each face that a majority saw as female or as male, once."""
-    about_categories: list[str]
+    category_columns: list[str]
     """The columns that came from the table of categories."""
 
     def as_published(self) -> pd.DataFrame:
@@ -55,7 +55,7 @@ def build_sample(data: Dataset, options: AgeGapOptions) -> Sample:
     data.offered = [*data.offered, "agreement"]
     _join(data, options.coder_table, "coder")
     _join(data, options.image_table, "image")
-    about_categories = _join(data, options.category_table, "category")
+    category_columns = _join(data, options.category_table, "category")
     labels.keep_counted(data, options, per_occurrence=True)
     labels.keep_resolved(data)
     face_sets.prepare(data)
@@ -77,7 +77,7 @@ def build_sample(data: Dataset, options: AgeGapOptions) -> Sample:
     if categories and not categories.names:
         categories = None
     data.notes += _ambiguity_notes(data, options, answers.faces, age)
-    return Sample(data, answers, age, categories, kept, about_categories)
+    return Sample(data, answers, age, categories, kept, category_columns)
 
 
 def _ambiguity_notes(

@@ -26,9 +26,9 @@ METHODS_NOTE = (
     "answers only. AC1 stays high when one answer dominates and gives a near miss in age no "
     "credit, and leaving out dissenting answers raises it. Alpha on every answer avoids all three."
 )
-NUMBERS_AS_NAMES = (
-    "The alpha in the summary treats the numbers as names, so a near miss earns no credit. If they "
-    f"are ratings, use {mention('level', 'ordinal')} or {mention('level', 'interval')}."
+NOMINAL_NOTE = (
+    "The alpha in the summary treats the numbers as nominal, so a near miss earns no credit. If "
+    f"they are ratings, use {mention('level', 'ordinal')} or {mention('level', 'interval')}."
 )
 
 Measured = list[tuple[Ratings, Numbers]]
@@ -53,7 +53,7 @@ def build_result(measured: Measured, methods: Methods, replaced: int) -> Result:
         if "confusion" in values
     ]
     notes += [
-        NUMBERS_AS_NAMES
+        NOMINAL_NOTE
         for question, _ in measured
         if question.level == "nominal" and question.is_numeric and len(question.categories) > 2
     ]

@@ -16,7 +16,7 @@ class RegressOptions(Options):
         description="Columns joined by a colon, as in gender:arm. Each also enters by itself.",
     )
     effects: list[Column] = Field(
-        default=[], title="Fixed effects", description="Columns whose every value gets an effect."
+        default=[], title="Fixed effects", description="Columns to include as fixed effects."
     )
     clusters: list[Column] = Field(
         default=[],
@@ -24,7 +24,7 @@ class RegressOptions(Options):
         description="Columns whose rows are not independent, such as the participant.",
     )
     factors: list[Column] = Field(
-        default=[], description="Terms whose numbers are names, such as a year or a code."
+        default=[], description="Numeric terms to treat as categorical, such as a year or a code."
     )
     baselines: list[str] = Field(
         default=[],
@@ -36,10 +36,10 @@ class RegressOptions(Options):
     )
     balanced: bool = Field(
         default=False,
-        description="Weigh the other factors' values equally in marginal means, not as observed.",
+        description="Weight the other factors' levels equally in marginal means, not as observed.",
     )
     table: str | None = Field(
-        default=None, description="A study's table to read in place of its labels or trials."
+        default=None, description="A study's table to read instead of its labels or trials."
     )
 
 

@@ -133,7 +133,7 @@ def _read_numbers(data: Dataset, column: str) -> pd.Series:
         return data.numbers(column)
     except UserError as error:
         raise UserError(
-            f"{error} If its values are names, add {mention('factors', column)}."
+            f"{error} If it is categorical, add {mention('factors', column)}."
         ) from None
 
 

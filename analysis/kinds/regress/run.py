@@ -37,7 +37,7 @@ UNCLUSTERED = (
     "No clusters were named, so the published and the recommended standard errors are both "
     "classical, and treat every row as independent."
 )
-NOT_CAUSES = "A coefficient is an association, unless its term was randomised."
+NOT_CAUSAL = "A coefficient is an association, unless its term was randomised."
 
 
 def run(data: Dataset, options: RegressOptions) -> Result:
@@ -78,21 +78,21 @@ def _summary(fit: Fit) -> str:
     terms = sorted(fit.design.terms, key=len, reverse=True)
     for name in terms[0]:
         if not has_variation(fit.design.variables[name].values):
-            return f"Nothing can be said about {name}: it is the same in every row."
+            return f"The effect of {name} cannot be estimated: it is the same in every row."
     for term in terms:
         for position in fit.design.indices(term):
             if estimate := fit.estimate(fit.design.names[position]):
                 places = estimates.places_for(estimate.se)
                 size = decimal(abs(estimate.estimate), places)
                 claim = _describe_effect(fit, fit.design.columns[position], size, estimate.estimate)
-                doubt = estimates.caveat_for(estimate.p)
+                caveat = estimates.caveat_for(estimate.p)
                 others = len(fit.design.terms) > 1 or fit.effects
                 return (
                     f"In {count(fit.n, 'row')}{', other things equal' if others else ''}, {claim}"
-                    f"{doubt} ({estimates.evidence(estimate, places)})."
+                    f"{caveat} ({estimates.evidence(estimate, places)})."
                 )
     name = fit.design.names[1]
-    return f"Nothing can be said about {name}: {fit.why_not(name)}."
+    return f"The effect of {name} cannot be estimated: {fit.why_not(name)}."
 
 
 def _describe_effect(fit: Fit, column: dict[str, int | None], size: str, value: float) -> str:
@@ -167,14 +167,14 @@ def _notes(data: Dataset, fit: Fit) -> list[str]:
         )
     else:
         notes.append(UNCLUSTERED)
-    return [*notes, NOT_CAUSES]
+    return [*notes, NOT_CAUSAL]
 
 
 def _add_margins(result: Result, data: Dataset, fit: Fit, balanced: bool) -> None:
     records: list[dict[str, Any]] = []
     rows: list[list[str]] = []
     for done, term in enumerate(fit.design.terms):
-        data.progress("Finding the marginal means", done, len(fit.design.terms))
+        data.progress("Computing the marginal means", done, len(fit.design.terms))
         grid = margins.grids(fit, term)
         sizes = [len(values) for values in grid.values()]
         if prod(sizes) > MAX_MARGINS:

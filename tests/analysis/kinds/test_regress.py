@@ -203,4 +203,4 @@ def test_a_constant_column_opens_the_result_though_other_terms_vary(tmp_path, co
     rows = pd.DataFrame({"y": [1, 4, 2, 8, 5, 9], "gender": list("ffmmfm"), "dose": range(6)})
     path = saved(tmp_path, rows.assign(**{constant: value}))
     summary = analysed("regress", path, outcome="y", interactions=["gender:dose"]).result.summary
-    assert summary == f"Nothing can be said about {constant}: it is the same in every row."
+    assert summary == f"The effect of {constant} cannot be estimated: it is the same in every row."

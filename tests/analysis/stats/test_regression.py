@@ -170,7 +170,7 @@ def test_a_margin_is_the_mean_prediction(panel):
     ("change", "options", "sentence"),
     [
         (lambda rows: rows[:0], {}, "0 complete rows"),
-        (lambda rows: rows[:2], {}, "as many unknowns"),
+        (lambda rows: rows[:2], {}, "as many parameters"),
         (lambda rows: rows.assign(y=3), {}, "same y"),
         (lambda rows: rows.assign(y=rows.x * 2), {}, "exactly"),
         (lambda rows: rows.assign(y=rows.job), {"effects": ["job", "day"]}, "exactly"),
