@@ -38,7 +38,7 @@ def dawid_skene(
     rank = _by_coder(units, coders, n_units)
     units = rank[units]
     columns = coders.astype(np.int32) * classes + answers
-    responses = sparse.csr_array(
+    votes = sparse.csr_array(
         (np.ones(len(units), REAL), (units, columns.astype(np.int32))),
         shape=(n_units, n_coders * classes),
     )
@@ -47,12 +47,10 @@ def dawid_skene(
     previous, converged, iterations = -np.inf, False, 0
     while iterations < MAX_ITERATIONS and not converged:
         # Indexed by coder, answer given and true class.
-        confusion = np.maximum(responses.T @ probabilities, FLOOR).reshape(
-            n_coders, classes, classes
-        )
+        confusion = np.maximum(votes.T @ probabilities, FLOOR).reshape(n_coders, classes, classes)
         confusion /= confusion.sum(axis=1, keepdims=True)
         priors = np.maximum(np.ones(n_units, REAL) @ probabilities / n_units, FLOOR)
-        probabilities = responses @ np.log(confusion).reshape(-1, classes)
+        probabilities = votes @ np.log(confusion).reshape(-1, classes)
         likelihood = _normalise(probabilities, np.log(priors)) / len(units)
         converged, previous = likelihood - previous < TOLERANCE, likelihood
         iterations += 1

@@ -24,9 +24,8 @@ def as_published(rows: pd.DataFrame, controls: Sequence[str]) -> Method:
     terms = factorial.terms(doubled, ["gender", "query", "engine"], controls)
     model = logit.fit(doubled, "y", "weight", terms)
     contrasts = Contrasts(model.design, model.classical, rows)
-    return contrasts.method(
-        int(doubled["weight"].sum()), anova.tables(model.design, model.submodel)
-    )
+    tests = anova.tables(model.design, model.submodel)
+    return contrasts.method(int(doubled["weight"].sum()), tests)
 
 
 def recommended(rows: pd.DataFrame, controls: Sequence[str], clustered: bool) -> Method:

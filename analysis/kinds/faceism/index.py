@@ -52,9 +52,8 @@ def read_index(data: Dataset, options: FaceismOptions) -> dict[str, pd.Series]:
         raise TooLittleDataError(NO_PERSONS)
     index = faceism.index(_read_sizes(data, "face_h"), _read_sizes(data, "person_h"))
     if data.column("face_x") and data.column("person_x"):
-        index[~faceism.contains_face(_read_boxes(data, "person"), _read_boxes(data, "face"))] = (
-            np.nan
-        )
+        is_inside = faceism.contains_face(_read_boxes(data, "person"), _read_boxes(data, "face"))
+        index[~is_inside] = np.nan
     else:
         data.notes.append("With only heights, no face was checked against its person's box.")
     return _as_columns(index, NO_PERSON_BOX)
