@@ -19,7 +19,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.stats import fixed_effects
-from analysis.stats.contrasts import Estimate, Inference, ModelFitError, Span, cluster_meat
+from analysis.stats.contrasts import Estimate, Inference, ModelFitError, Span
 from analysis.stats.terms import Design, Term, parts
 from foundation.wording import count
 
@@ -31,11 +31,12 @@ them, as R's lm with sandwich does; `clustered_no_dummies` counts no fixed effec
 MAX_COLUMNS = 1000
 MAX_CELLS = 100_000_000
 ROWS_PER_BLOCK = 50_000
-NO_CLUSTERED_ERROR = "too few clusters bear on it to measure its error"
+NO_CLUSTERED_ERROR = "there are too few clusters to estimate its standard error"
 
 
 @dataclass(frozen=True)
 class Fit:
+    outcome: str
     design: Design
     n: int
     df: int
@@ -73,7 +74,7 @@ class Fit:
         return self.unidentified.get(name, NO_CLUSTERED_ERROR)
 
     def coefficients(self, errors: Errors | None = None) -> dict[str, Estimate]:
-        return {name: found for name in self.names if (found := self.estimate(name, errors))}
+        return {name: estimate for name in self.names if (estimate := self.estimate(name, errors))}
 
     def submodel(self, indices: list[int]) -> tuple[float, int]:
         """The residual sum of squares and the rank with only these columns."""
@@ -91,7 +92,7 @@ def fit(
     clusters: Sequence[str] = (),
     sum_coded: bool = False,
 ) -> Fit:
-    """Raises CannotFit, with a sentence, where the data cannot support the model.
+    """Raises ModelFitError, with a sentence, where the data cannot support the model.
 
     An interaction is the product alone: `terms.crossed` adds what lies below it. Two or more
     `clusters` give multi-way errors.
@@ -120,7 +121,7 @@ def fit(
     span = Span.of(triangle[:, :-1], lengths)
     df = design.n - (span.rank - 1) - fixed_effects.parameters(list(absorbed.values()))
     if df < 1:
-        raise ModelFitError(f"The model has as many unknowns as its {count(design.n, 'row')}.")
+        raise ModelFitError(f"The model has as many parameters as its {count(design.n, 'row')}.")
     solution = span.solve(triangle[:, :-1], triangle[:, -1])
     residuals = matrix[:, -1] - matrix[:, :-1] @ solution
     unexplained = float(residuals @ residuals)
@@ -135,7 +136,7 @@ def fit(
     }
     if groups:
         sandwich, fewest = _sandwich(matrix[:, :-1], residuals, span, list(groups.values()))
-        free = [e for e in absorbed.values() if not _is_within_any(e, list(groups.values()))]
+        free = [e for e in absorbed.values() if not _is_nested_in_any(e, list(groups.values()))]
         kinds: dict[Errors, int] = {
             "clustered": design.n - (span.rank - 1) - fixed_effects.parameters(free),
             "clustered_all_dummies": df,
@@ -145,6 +146,7 @@ def fit(
             covariance = sandwich * (design.n - 1) / left
             inferences[errors] = Inference(solution, covariance, classical, span, fewest - 1)
     return Fit(
+        outcome=outcome,
         design=design,
         n=design.n,
         df=df,
@@ -215,13 +217,14 @@ def _sandwich(
         for together, *others in combinations(groups, size):
             for other in others:
                 together = pd.factorize(together * fixed_effects.levels(other) + other)[0]
-            meat -= (-1) ** size * cluster_meat(matrix, residuals, together)
+            sums = np.column_stack([np.bincount(together, x * residuals) for x in matrix.T])
+            meat -= (-1) ** size * (sums.T @ sums)
     fewest = min(map(fixed_effects.levels, groups))
     bread = span.root @ span.root.T
     return bread @ meat @ bread * fewest / (fewest - 1), fewest
 
 
-def _is_within_any(effect: np.ndarray, groups: list[np.ndarray]) -> bool:
+def _is_nested_in_any(effect: np.ndarray, groups: list[np.ndarray]) -> bool:
     return any(fixed_effects.is_nested(effect, clusters) for clusters in groups)
 
 
@@ -238,9 +241,8 @@ def _unidentified(
         collinear = [names[other] for other in span.collinear_with(index) if other]
         if index:
             collinear = [name for name in collinear if not constant[names.index(name)]]
-        collinear[3:] = (
-            [count(len(collinear) - 3, "other term")] if len(collinear) > 4 else collinear[3:]
-        )
+        if len(collinear) > 4:
+            collinear[3:] = [count(len(collinear) - 3, "other term")]
         if effects:
             collinear.append(f"the effects of {' and '.join(effects)}")
         reasons[names[index]] = f"it cannot be told apart from {', '.join(collinear)}"

@@ -6,7 +6,6 @@ import pandas as pd
 
 from analysis.datasets.ratings import Ratings
 from analysis.results import DisplayTable, Numbers, Result, decimal, percent, with_bounds
-from analysis.stats.reliability import Coefficient
 from foundation.options.messages import mention
 from foundation.wording import count
 
@@ -27,9 +26,9 @@ METHODS_NOTE = (
     "answers only. AC1 stays high when one answer dominates and gives a near miss in age no "
     "credit, and leaving out dissenting answers raises it. Alpha on every answer avoids all three."
 )
-NUMBERS_AS_NAMES = (
-    "The alpha in the summary treats the numbers as names, so a near miss earns no credit. If they "
-    f"are ratings, use {mention('level', 'ordinal')} or {mention('level', 'interval')}."
+NOMINAL_NOTE = (
+    "The alpha in the summary treats the numbers as nominal, so a near miss earns no credit. If "
+    f"they are ratings, use {mention('level', 'ordinal')} or {mention('level', 'interval')}."
 )
 
 Measured = list[tuple[Ratings, Numbers]]
@@ -54,7 +53,7 @@ def build_result(measured: Measured, methods: Methods, replaced: int) -> Result:
         if "confusion" in values
     ]
     notes += [
-        NUMBERS_AS_NAMES
+        NOMINAL_NOTE
         for question, _ in measured
         if question.level == "nominal" and question.is_numeric and len(question.categories) > 2
     ]
@@ -82,24 +81,16 @@ def _summary(measured: Measured) -> str:
     return f"Krippendorff’s alpha is {' and '.join(parts)}; {ending}."
 
 
-def coefficients(values: Numbers) -> dict[str, Coefficient | None]:
-    """The coefficients to show, by title. An undefined one is None."""
-    listed = {
-        title: None if values[key] is None else Coefficient(values[key], None, values[f"{key}_ci"])
-        for key, title in TITLES.items()
-        if key in values
-    }
-    correlations = values.get("icc", {}).items()
-    return listed | {name: Coefficient(icc.value, None, icc.interval) for name, icc in correlations}
+def coefficients(values: Numbers) -> dict[str, tuple[float | None, tuple[float, float] | None]]:
+    """The value and interval of each coefficient to show, by title. Both may be undefined."""
+    listed = {title: (values[k], values[f"{k}_ci"]) for k, title in TITLES.items() if k in values}
+    return listed | {name: (icc.value, icc.interval) for name, icc in values.get("icc", {}).items()}
 
 
 def _coefficients_table(measured: Measured) -> DisplayTable:
     columns = []
     for _, values in measured:
-        column = {
-            title: with_bounds(found.value, found.interval) if found else decimal(None)
-            for title, found in coefficients(values).items()
-        }
+        column = {title: with_bounds(*point) for title, point in coefficients(values).items()}
         column["Units with at least two labels"] = f"{values['units']:,}"
         column["Labels of those units"] = f"{values['ratings']:,}"
         columns.append(column)

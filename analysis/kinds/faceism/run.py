@@ -13,9 +13,8 @@ from analysis.kinds import search_report
 from analysis.kinds.faceism import FaceismOptions, index
 from analysis.results import NO_NUMBER, Result, TooLittleDataError, decimal, p_phrase
 from analysis.stats import faceism
-from analysis.stats.contrasts import Estimate, ModelFitError
+from analysis.stats.contrasts import Estimate
 from analysis.stats.factorial import GENDERS, Contrast, Method
-from foundation.wording import count
 
 MEASURES = {"person": "Face-ism index (face ÷ person height)", "image": "Face ÷ image height"}
 METHODS_NOTE = (
@@ -56,11 +55,8 @@ def _run(data: Dataset, options: FaceismOptions) -> Result:
     results = search_results.limit_to_model(data, all_results, search_results.FACTORS)
     rows, controls = results.rows, results.controls
     data.progress("Fitting the model")
-    try:
-        model = faceism.fit(rows, controls, results.has_repeats)
-        overall = faceism.overall_gap(all_results.rows, controls, all_results.has_repeats)
-    except ModelFitError as error:
-        raise TooLittleDataError(str(error)) from None
+    model = faceism.fit(rows, controls, results.has_repeats)
+    overall = faceism.overall_gap(all_results.rows, controls, all_results.has_repeats)
     if not (gap := overall.estimate("female")):
         raise TooLittleDataError(
             "No search has enough images of both women and men to compare them."
@@ -90,7 +86,7 @@ def _run(data: Dataset, options: FaceismOptions) -> Result:
     result.notes = [IMAGE_MEASURE_NOTE] * (options.measure == "image")
     result.notes += [METHODS_NOTE, *search_report.describe_repeats(results)]
     result.notes += [GENDER_NOTES["machine" if data.is_machine else results.gender_from]]
-    if any(contrast.found is None for contrast in recommended.gender):
+    if any(contrast.estimate is None for contrast in recommended.gender):
         result.notes.append(f"{NO_NUMBER} marks a search with too few images of women or of men.")
     caption = (
         "The mean for women and for men in each search, with 95% confidence intervals from "
@@ -109,7 +105,7 @@ def _keep_measured(data: Dataset, results: SearchResults) -> SearchResults:
     if min(women, men) < 2:
         raise TooLittleDataError(
             "A comparison needs at least two measured faces of each gender, and there are "
-            f"{count(women, 'woman', 'women')} and {count(men, 'man', 'men')}."
+            f"{estimates.count_genders(women, men)}."
         )
     if kept["index"].nunique() == 1:
         raise TooLittleDataError("Every face has the same index, so there is nothing to compare.")
@@ -123,7 +119,7 @@ def _summarise(gap: Estimate, method: Method, measure: str) -> str:
     size = f"{decimal(abs(gap.estimate))} {'lower' if gap.estimate < 0 else 'higher'}"
     caveat = estimates.caveat_for(gap.p)
     opening = f"{subject} {size} {than} in the same search{caveat} ({estimates.evidence(gap, 3)})"
-    tested = [(c.found.estimate, c.found.p) for c in method.gender if c.found]
+    tested = [(each.estimate, each.p) for contrast in method.gender if (each := contrast.estimate)]
     if len(tested) < 2:
         return f"{opening}."
     sides = "it is significantly lower", "significantly higher"
@@ -136,10 +132,10 @@ def _flatten(sigma: float, estimate: Estimate | None) -> dict[str, Any]:
 
 def _show_method(result: Result, name: str, method: Method, results: SearchResults) -> None:
     def format_row(contrast: Contrast) -> search_report.ContrastRow:
-        if contrast.found is None:
+        if (gap := contrast.estimate) is None:
             return contrast, [NO_NUMBER] * len(headings)
-        sizes = [decimal(contrast.found.t), decimal(contrast.found.estimate / sigma)]
-        return contrast, [*estimates.to_cells(contrast.found, 3), *sizes]
+        sizes = [decimal(gap.t), decimal(gap.estimate / sigma)]
+        return contrast, [*estimates.to_cells(gap, 3), *sizes]
 
     sigma = result.numbers["sigma"]
     headings = [*estimates.HEADINGS, "z" if name == "As published" else "t", "Cohen's d"]

@@ -9,6 +9,7 @@ from analysis.datasets import search_results
 from analysis.datasets.dataset import Dataset
 from analysis.datasets.search_options import SearchOptions
 from analysis.datasets.search_results import SearchResults
+from analysis.estimates import count_genders
 from analysis.figures import search
 from analysis.kinds import search_report
 from analysis.kinds.search_report import show_anova, show_contrasts
@@ -23,7 +24,7 @@ from analysis.results import (
     percent,
 )
 from analysis.stats import representation, shares
-from analysis.stats.contrasts import ALPHA, Estimate, ModelFitError
+from analysis.stats.contrasts import ALPHA, Estimate
 from analysis.stats.factorial import Contrast, Method
 from foundation.errors import UserError
 from foundation.vocabulary import FEMALE, MALE
@@ -69,17 +70,13 @@ def _run(data: Dataset, options: SearchOptions) -> Result:
     women, men = int(table["female"].sum()), int(table["male"].sum())
     if not women or not men:
         raise TooLittleDataError(
-            f"Odds need faces of both genders, and there are {count(women, 'woman', 'women')} "
-            f"and {count(men, 'man', 'men')}."
+            f"Odds need faces of both genders, and there are {count_genders(women, men)}."
         )
     results = search_results.limit_to_model(data, all_results, ["query", "engine"])
     rows, controls = results.rows, results.controls
     data.progress("Fitting the models")
-    try:
-        published = representation.as_published(rows, controls)
-        recommended = representation.recommended(rows, controls, results.has_repeats)
-    except ModelFitError as error:
-        raise TooLittleDataError(str(error)) from None
+    published = representation.as_published(rows, controls)
+    recommended = representation.recommended(rows, controls, results.has_repeats)
     methods = {"recommended": recommended, "as_published": published}
     points = representation.bootstrapped(rows)
 
@@ -142,9 +139,9 @@ def _to_odds(log_odds: Estimate | None) -> dict[str, float | None]:
 
 
 def _format_odds(contrast: Contrast, with_se: bool = False) -> list[str]:
-    if contrast.found is None:
+    if contrast.estimate is None:
         return [NO_NUMBER] * (4 + with_se)
-    odds = _to_odds(contrast.found)
+    odds = _to_odds(contrast.estimate)
     return [
         decimal(odds["odds_ratio"]),
         *[decimal(odds["se"])] * with_se,
@@ -163,7 +160,7 @@ def _show_methods(
     for contrast, record in zip(recommended.gender, records, strict=True):
         row = counted[contrast.engine, contrast.query]
         counts = [f"{row['female']:,}", f"{row['male']:,}", percent(row["share_of_women"])]
-        holm = p_value(record["p_holm"]) if contrast.found else NO_NUMBER
+        holm = p_value(record["p_holm"]) if contrast.estimate else NO_NUMBER
         rows.append((contrast, [*counts, *_format_odds(contrast), holm]))
     test = ["95% CI", "t" if results.has_repeats else "z", "p"]
     headings = ["Women", "Men", "Share of women", "Women per man", *test, "Holm p"]
