@@ -10,9 +10,10 @@ from django.utils import timezone
 from corpus.gathering import entry_queue, hosts
 from corpus.gathering.models import DONE, WAITING, Entry, Run, Search
 from corpus.gathering.plan_document import PlanDocument
-from corpus.sources import failures, search_client, search_engines
+from corpus.sources import failures, search_engines
 from corpus.sources.base import SourceRow
 from corpus.sources.failures import FetchError
+from corpus.sources.search_client import SEARCH_SECONDS, ResultPage, SearchRequest, SearchResult
 from foundation import http
 from foundation.db.transactions import writing
 
@@ -33,7 +34,7 @@ def run_searches(
     """Until every engine is done or has told us to wait. Downloads fill such a wait."""
     assert run.plan is not None
     document, limits = PlanDocument(**run.plan.document), hosts.get_limits(run.driver)
-    with http.create_client(timeout=search_client.SEARCH_SECONDS) as client:
+    with http.create_client(timeout=SEARCH_SECONDS) as client:
         while should_continue() and (candidates := _next_searches(run)):
             now = time.time()
             # Engines take turns, so that all get a query at about the same time.
@@ -67,11 +68,9 @@ def _next_searches(run: Run) -> list[tuple[float, Search]]:
     ]
 
 
-def _request_page(
-    client: httpx.Client, search: Search, document: PlanDocument
-) -> search_client.ResultPage:
+def _request_page(client: httpx.Client, search: Search, document: PlanDocument) -> ResultPage:
     engine = search_engines.ENGINES[search.engine]
-    request = search_client.SearchRequest(
+    request = SearchRequest(
         query=search.condition.query,
         engine=engine.name,
         region=search.condition.region,
@@ -85,19 +84,19 @@ def _request_page(
     return engine.service.search(client, request)
 
 
-def _build_row(search: Search, hit: search_client.SearchResult) -> SourceRow:
+def _build_row(search: Search, hit: SearchResult) -> SourceRow:
     cells = [search.modifier, str(search.repeat), hit.page_url, hit.title]
     attributes, rank = dict(zip(COLUMNS, cells, strict=True)), search.last_rank + hit.position
     return SourceRow(hit.url, category=search.category, rank=rank, attributes=attributes)
 
 
-def _save_page(run: Run, search: Search, page: search_client.ResultPage, top: int) -> None:
+def _save_page(run: Run, search: Search, page: ResultPage, top: int) -> None:
     now, seen = timezone.now(), set(search.entries.values_list("file", flat=True))
     hits = [hit for hit in page.hits if search.last_rank + hit.position <= top]
     if all(hit.url in seen for hit in page.hits):  # After its last page, an engine may repeat.
         hits = []
     rows = [_build_row(search, hit) for hit in hits]
-    last_rank = min(top, search.last_rank + page.size) if hits else search.last_rank
+    last_rank = min(top, search.last_rank + page.hits[-1].position) if hits else search.last_rank
     ended = not hits or page.is_last or last_rank >= top or search.pages + 1 >= MAX_PAGES
     with writing():
         if not Search.objects.filter(pk=search.pk, pages=search.pages, outcome=WAITING).update(

@@ -7,6 +7,7 @@ from django.conf import settings
 
 from corpus.sources import failures, search_client
 from corpus.sources.failures import FetchError
+from corpus.sources.search_client import ResultPage, SearchRequest, SearchResult, clean_text
 from foundation import http
 
 BROWSER = "api"
@@ -20,7 +21,7 @@ def search_url(region: str) -> str:
     return search_client.service_url(settings.COMMONS_API, API, "Wikimedia Commons")
 
 
-def search(client: httpx.Client, request: search_client.SearchRequest) -> search_client.ResultPage:
+def search(client: httpx.Client, request: SearchRequest) -> ResultPage:
     parameters = {
         "action": "query",
         "format": "json",
@@ -39,27 +40,22 @@ def search(client: httpx.Client, request: search_client.SearchRequest) -> search
         is_rate_limited = error.get("code") in ("ratelimited", "maxlag")
         cause = failures.RATE_LIMITED if is_rate_limited else failures.SERVER_ERROR
         raise FetchError(
-            cause,
-            search_client.clean_text(error.get("info")),
-            http.parse_retry_after(response.headers),
+            cause, clean_text(error.get("info")), http.parse_retry_after(response.headers)
         )
     try:
         pages = body.get("query", {}).get("pages", {})
-        files = search_client.require_results(
-            list(pages.values()) if isinstance(pages, dict) else pages
-        )
+        listed = list(pages.values()) if isinstance(pages, dict) else pages
+        files = search_client.require_results(listed)
         # They come in order of their ids, and `index` is the search's order.
         files.sort(key=lambda file: file["index"])
         hits = [_hit(position, file) for position, file in enumerate(files, 1)]
         cursor = dict(body.get("continue", {}))
     except (AttributeError, KeyError, TypeError, ValueError):
         raise FetchError(failures.GARBLED, "it is not a list of files") from None
-    return search_client.ResultPage(hits, len(hits), is_last=not cursor, cursor=cursor)
+    return ResultPage(hits, is_last=not cursor, cursor=cursor)
 
 
-def _hit(position: int, file: dict[str, Any]) -> search_client.SearchResult:
+def _hit(position: int, file: dict[str, Any]) -> SearchResult:
     info = (file.get("imageinfo") or [{}])[0]
     url = info.get("thumburl") or info.get("url")
-    return search_client.SearchResult.from_json(
-        position, url, info.get("descriptionurl"), file.get("title")
-    )
+    return SearchResult.from_json(position, url, info.get("descriptionurl"), file.get("title"))

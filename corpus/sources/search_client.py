@@ -25,15 +25,15 @@ CAUSE_BY_STATUS = {
 class SearchRequest:
     query: str
     engine: str
-    region: str = ""
+    region: str
     """Such as en-US."""
-    device: str = ""
-    page: int = 1
-    after: int = 0
+    device: str
+    page: int
+    after: int
     """The number of results on the earlier pages."""
-    cursor: Mapping[str, Any] = field(default_factory=dict)
-    safe: bool = False
-    thumbnails: bool = False
+    cursor: Mapping[str, Any]
+    safe: bool
+    thumbnails: bool
 
 
 @dataclass(frozen=True)
@@ -56,8 +56,7 @@ class SearchResult:
 @dataclass(frozen=True)
 class ResultPage:
     hits: list[SearchResult]
-    size: int
-    """How many ranks it takes up."""
+    """In order of position."""
     is_last: bool = False
     cursor: Mapping[str, Any] = field(default_factory=dict)
 

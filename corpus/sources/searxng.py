@@ -8,6 +8,7 @@ from django.conf import settings
 
 from corpus.sources import search_client
 from corpus.sources.failures import BLOCKED, NO_SERVICE, FetchError
+from corpus.sources.search_client import ResultPage, SearchRequest, SearchResult, clean_text
 from foundation.errors import UserError
 
 BROWSER = "searxng"
@@ -24,7 +25,7 @@ def search_url(region: str) -> str:
     return base.removesuffix("/search") + "/search"
 
 
-def search(client: httpx.Client, request: search_client.SearchRequest) -> search_client.ResultPage:
+def search(client: httpx.Client, request: SearchRequest) -> ResultPage:
     engine = f"{request.engine} images"
     parameters = {
         "q": request.query,
@@ -46,7 +47,7 @@ def search(client: httpx.Client, request: search_client.SearchRequest) -> search
     ):
         raise FetchError(NO_SERVICE, f"other engines answered; enable '{engine}' in SearXNG")
     if not results and (unresponsive := body.get("unresponsive_engines")):
-        raise FetchError(BLOCKED, search_client.clean_text(_reason(unresponsive)))
+        raise FetchError(BLOCKED, clean_text(_reason(unresponsive)))
     hits = []
     for order, result in enumerate(results, 1):
         urls = [result.get("img_src"), result.get("thumbnail_src") or result.get("thumbnail")]
@@ -54,9 +55,8 @@ def search(client: httpx.Client, request: search_client.SearchRequest) -> search
         page_url, title = result.get("url"), result.get("title")
         # It regroups results, and merges an engine's own repeats; positions are the engine's.
         for position in _positions(result) or [order]:
-            hits.append(search_client.SearchResult.from_json(position, url, page_url, title))
-    hits.sort(key=lambda hit: hit.position)
-    return search_client.ResultPage(hits, hits[-1].position if hits else 0)
+            hits.append(SearchResult.from_json(position, url, page_url, title))
+    return ResultPage(sorted(hits, key=lambda hit: hit.position))
 
 
 def _positions(result: dict[str, Any]) -> list[int]:
