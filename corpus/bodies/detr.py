@@ -40,7 +40,7 @@ class PersonDetector:
         self.network = _load_network(folder).to(device, memory_format=torch.channels_last).eval()
         self.person = self.network.config.label2id["person"]
 
-    def detect(self, image: Image.Image, threshold: float = THRESHOLD) -> list[tuple[Box, float]]:
+    def detect(self, image: Image.Image) -> list[tuple[Box, float]]:
         """Boxes as shares of the image's width and height, with their scores, from the left."""
         scale = min(SHORT_SIDE / min(image.size), LONG_SIDE / max(image.size))
         size = (max(32, round(image.width * scale)), max(32, round(image.height * scale)))
@@ -53,7 +53,7 @@ class PersonDetector:
         return sorted(
             (_clip_to_image(*box), score)
             for box, score in zip(output.pred_boxes[0].tolist(), scores, strict=True)
-            if score >= threshold
+            if score >= THRESHOLD
         )
 
 

@@ -68,10 +68,11 @@ def choose(required: str = "") -> Choice:
 
 @cache
 def load(name: str) -> "Detector":
-    from corpus.detectors.yunet_cpu import DETECTORS
+    from corpus.detectors.yunet_cpu import OnnxDetector, OpenCVDetector, PackageDetector
 
     choice = choose(name)
-    detector = DETECTORS[choice.name](choice.weights)
+    runtime = OnnxDetector if choice.name == "yunet-n" else OpenCVDetector
+    detector: Detector = runtime(choice.weights) if choice.weights else PackageDetector()
     detector.thorough = name.endswith(THOROUGH)
     return detector
 

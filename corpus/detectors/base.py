@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import pairwise, product
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import cv2
@@ -133,9 +132,6 @@ class MultiScaleSearch:
 
 class Detector(MultiScaleSearch, ABC):
     """Searches one image at a time."""
-
-    @abstractmethod
-    def __init__(self, weights: Path | None) -> None: ...
 
     @abstractmethod
     def detect_shrunk(self, planes: np.ndarray) -> list[Box]: ...

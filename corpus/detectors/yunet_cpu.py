@@ -15,10 +15,9 @@ class OnnxDetector(Detector):
 
     long_side = yunet_graph.LONG_SIDE
 
-    def __init__(self, weights: Path | None) -> None:
+    def __init__(self, weights: Path) -> None:
         import onnxruntime
 
-        assert weights
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
@@ -38,7 +37,7 @@ class OpenCVDetector(Detector):
 
     long_side = 960
 
-    def __init__(self, weights: Path | None) -> None:
+    def __init__(self, weights: Path) -> None:
         cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
         self.network = cv2.FaceDetectorYN.create(
             str(weights), "", (640, 640), self.threshold, OVERLAP_THRESHOLD
@@ -52,12 +51,9 @@ class OpenCVDetector(Detector):
 
 
 class PackageDetector(Detector):
-    """The YuNet authors' `yuface` package, which needs no download."""
+    """The YuNet authors' `yuface` package, whose weights are compiled in."""
 
     long_side = 960
-
-    def __init__(self, weights: Path | None) -> None:
-        """The weights are compiled in."""
 
     def detect_shrunk(self, planes: np.ndarray) -> list[Box]:
         import yuface
@@ -69,10 +65,3 @@ class PackageDetector(Detector):
         # Documented as unsigned, but a face at the edge has a negative corner.
         rows = np.column_stack([boxes.astype(np.int16), percents / 100])
         return [Box(*row) for row in rows.tolist()]
-
-
-DETECTORS: dict[str, type[Detector]] = {
-    "yunet-n": OnnxDetector,
-    "yunet-2023mar": OpenCVDetector,
-    "yuface": PackageDetector,
-}

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
@@ -19,15 +19,8 @@ BATCH_PIXELS = {"cuda": 10_000_000, "cpu": 1_300_000}
 """A job's initial batch size. The first is 32 views of 640 by 480 px."""
 
 Shape = tuple[int, int]
-
-
-@dataclass(frozen=True)
-class FailedView:
-    reason: str
-
-
-Outcome = list[np.ndarray] | FailedView
-"""A view's cells at each stride."""
+Outcome = list[np.ndarray] | str
+"""A view's cells at each stride, or why it failed."""
 
 
 class Network(base.MultiScaleSearch):
@@ -36,16 +29,7 @@ class Network(base.MultiScaleSearch):
     def __init__(self, weights: Path, device: str) -> None:
         graph = onnx.load_from_string(yunet_graph.load_trimmed(weights)).graph
         self.device, self.batch_pixels = device, BATCH_PIXELS[device]
-        self.nodes = [
-            (
-                node,
-                {
-                    attribute.name: onnx.helper.get_attribute_value(attribute)
-                    for attribute in node.attribute
-                },
-            )
-            for node in graph.node
-        ]
+        self.nodes = [(node, _read_attributes(node)) for node in graph.node]
         self.last_reader = {name: node.output[0] for node in graph.node for name in node.input}
         self.weights = {
             tensor.name: torch.tensor(onnx.numpy_helper.to_array(tensor), device=device)
@@ -71,8 +55,8 @@ class Network(base.MultiScaleSearch):
         """One image's boxes, from all of its views. Thread-safe."""
         seen = []
         for view, outcome in zip(views, outcomes, strict=True):
-            if isinstance(outcome, FailedView):
-                raise UserError(outcome.reason)
+            if isinstance(outcome, str):
+                raise UserError(outcome)
             seen.append((view, yunet_graph.read_faces(outcome, self.threshold)))
         return base.merge_boxes(seen)
 
@@ -89,7 +73,7 @@ class Network(base.MultiScaleSearch):
             )
         self._require_working_device()
         if len(views) == 1:
-            return [FailedView("the device ran out of memory" if is_out_of_memory else reason)]
+            return ["the device ran out of memory" if is_out_of_memory else reason]
         half = len(views) // 2
         if is_out_of_memory:
             self.batch_pixels = min(self.batch_pixels, half * shape[0] * shape[1])
@@ -153,6 +137,10 @@ class Network(base.MultiScaleSearch):
                 if self.last_reader[name] == node.output[0]:
                     values.pop(name, None)
         return [values[name] for name in yunet_graph.OUTPUTS]
+
+
+def _read_attributes(node: onnx.NodeProto) -> dict[str, Any]:
+    return {option.name: onnx.helper.get_attribute_value(option) for option in node.attribute}
 
 
 def _extent_mask(extents: torch.Tensor, pixels: torch.Tensor, stride: int) -> torch.Tensor:

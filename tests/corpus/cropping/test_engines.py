@@ -20,7 +20,7 @@ from tests.support.reference import shared
 
 torch = pytest.importorskip("torch", reason="needs the models extra")
 
-from corpus.detectors.yunet_torch import FailedView, Network  # noqa: E402
+from corpus.detectors.yunet_torch import Network  # noqa: E402
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 
@@ -150,7 +150,7 @@ def test_a_real_shortage_of_gpu_memory_is_survived(batches):
     finally:
         torch.cuda.set_per_process_memory_fraction(1.0)
     assert batches[:2] == [32, 16]
-    assert not any(isinstance(outcome, FailedView) for outcome in outcomes)
+    assert not any(isinstance(outcome, str) for outcome in outcomes)
 
 
 @pytest.mark.parametrize(
