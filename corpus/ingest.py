@@ -230,15 +230,9 @@ def _record_files(
         elif found.listed and set(found.listed) != seen[key]:
             added.relisted.append(found.file)
     occurrences = ImageOccurrence.objects.bulk_create(
-        ImageOccurrence(
-            image_id=image_id,
-            source=source,
-            file=file,
-            category=category,
-            attributes=found.attributes.get(category, {}),
-        )
-        for (image_id, file), found in new.items()
-        for category in found.listed or (found.category,)
+        ImageOccurrence(image_id=pk, source=source, file=file, category=category, attributes=extra)
+        for (pk, file), found in new.items()
+        for category, extra in (found.listed or {found.category: {}}).items()
     )
     record_categories(collection, occurrences)
     metadata.register_attributes(

@@ -25,12 +25,10 @@ class SourceFile:
     file: str
     """The path within the source, with forward slashes."""
     read: Callable[[], bytes]
-    """Raises BadImage or OSError."""
+    """Raises BadImageError or OSError."""
     given_category: str | None = None
-    listed: tuple[str, ...] = ()
-    """The categories that a table gives it, which take precedence."""
-    attributes: Mapping[str, dict[str, str]] = field(default_factory=dict)
-    """That table's other columns, by category."""
+    listed: Mapping[str, dict[str, str]] = field(default_factory=dict)
+    """The categories that a table gives it, which take precedence, each with its other columns."""
 
     @property
     def category(self) -> str:

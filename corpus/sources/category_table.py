@@ -15,6 +15,7 @@ from foundation.wording import count
 FILE_NAMES = ["file", "filename", "path", "filepath", "image", "imagefile", "imagename", "photo"]
 CATEGORY_NAMES = ["category", "socialcategory", "occupation", "searchterm", "query", "label"]
 URL_NAMES = ["url", "imageurl", "link"]
+COLUMN_NAMES = FILE_NAMES + CATEGORY_NAMES + URL_NAMES
 EXTENSIONS = (".csv", ".tsv", ".xlsx")
 URL = re.compile(r"https?://", re.IGNORECASE)
 NO_URLS = "Add a table of URLs on its own, as a source to download."
@@ -26,7 +27,7 @@ def is_table(name: str) -> bool:
 
 def check_describes(source: FileSource, table: Path) -> None:
     """Reject a table that does not describe these files."""
-    sheet, index = _read(table), _FileIndex(list(source.files))
+    sheet, index = read_table(table, COLUMN_NAMES), _FileIndex(list(source.files))
     file, category = _columns(sheet)
     if not any(cells[category] and index.find(cells[file]) for _, cells in sheet.rows):
         raise UserError(f"{sheet.name} gives a category to none of the files.")
@@ -37,7 +38,7 @@ def apply_categories(source: FileSource, table: Path) -> tuple[FileSource, list[
 
     A file with several rows has each row's category. One with no row keeps its folder's.
     """
-    sheet = _read(table)
+    sheet = read_table(table, COLUMN_NAMES)
     found_files = list(source.files)
     index = _FileIndex(found_files)
     listed: defaultdict[str, dict[str, dict[str, str]]] = defaultdict(dict)
@@ -70,15 +71,8 @@ def apply_categories(source: FileSource, table: Path) -> tuple[FileSource, list[
             f"With no category in {sheet.name}: {count(len(unlisted), 'file')}, such as "
             f"{unlisted[0]}. Each takes its folder's name, if it has one."
         )
-    files = [
-        replace(found, listed=tuple(listed[found.file]), attributes=listed[found.file])
-        for found in found_files
-    ]
+    files = [replace(found, listed=listed[found.file]) for found in found_files]
     return FileSource(source.name, files), notes
-
-
-def _read(table: Path) -> Sheet:
-    return read_table(table, FILE_NAMES + CATEGORY_NAMES + URL_NAMES)
 
 
 def _columns(sheet: Sheet) -> tuple[int, int]:
