@@ -29,17 +29,6 @@ class SourceSummary:
     columns: list[str]
 
 
-def scan_rows(rows: Iterable[SourceRow], progress: Progress = no_progress) -> SourceSummary:
-    """Read the whole source without writing, so that an invalid row leaves no partial import."""
-    fingerprint, columns, number = hashlib.sha256(), dict[str, str](), 0
-    for number, row in enumerate(rows, 1):
-        fingerprint.update(f"{hash_row(row)}{row.path}{row.wanted}{row.problem}".encode())
-        columns |= row.attributes
-        if number % ROWS_PER_TRANSACTION == 0:
-            progress("Checking", number)
-    return SourceSummary(number, fingerprint.hexdigest(), list(columns))
-
-
 def hash_row(row: SourceRow) -> str:
     content = [row.file, row.category, row.condition, row.rank, sorted(row.attributes.items())]
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:16]

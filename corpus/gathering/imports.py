@@ -1,5 +1,6 @@
 """Create a run for a table, a data set or videos."""
 
+import hashlib
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
@@ -59,11 +60,18 @@ def import_upload(run: Run) -> None:
 
 
 def _scan(kind: str, request: SourceRequest, progress: Progress) -> entry_queue.SourceSummary:
-    summary = entry_queue.scan_rows(_read_rows(kind, request), progress)
-    if not summary.rows:
+    """Read the whole source without writing, so that an invalid row leaves no partial import."""
+    fingerprint, columns, number = hashlib.sha256(), dict[str, str](), 0
+    for number, row in enumerate(_read_rows(kind, request), 1):
+        digest = entry_queue.hash_row(row)
+        fingerprint.update(f"{digest}{row.path}{row.wanted}{row.problem}".encode())
+        columns |= row.attributes
+        if number % entry_queue.ROWS_PER_TRANSACTION == 0:
+            progress("Checking", number)
+    if not number:
         narrowed = " after filtering" if request.only or request.categories else ""
         raise UserError(f"{request.path.name} has nothing to add{narrowed}.")
-    return summary
+    return entry_queue.SourceSummary(number, fingerprint.hexdigest(), list(columns))
 
 
 def _read_rows(kind: str, request: SourceRequest) -> Iterator[SourceRow]:

@@ -21,7 +21,7 @@ from django.utils import timezone
 
 from corpus import collections
 from corpus.cropping import crop_jobs
-from corpus.gathering import addresses
+from corpus.gathering import addresses, entry_queue
 from corpus.gathering.models import NO_FAILURE, WAITING, Entry, Plan, Run
 from corpus.models import Collection
 from corpus.moderation.erasure import images_erasing
@@ -95,12 +95,10 @@ def take_over(run: Run) -> None:
 
 def retry(run: Run) -> None:
     """Requeue the failed searches and entries, unless their failure is permanent."""
-    from corpus.gathering.entry_queue import id_batches
-
     run.refresh_from_db()
     for field, rows in (("search_counts", run.searches), ("entry_counts", run.entries)):
         for cause in retryable_causes(getattr(run, field)):
-            for ids in id_batches(rows.filter(outcome=cause)):
+            for ids in entry_queue.id_batches(rows.filter(outcome=cause)):
                 with writing():
                     failed = rows.model.objects.filter(pk__in=ids, outcome=cause)
                     number = failed.update(outcome=WAITING, detail="", attempts=0)

@@ -113,13 +113,12 @@ def add(collection: Collection, candidates: Candidates, *, by: str, reviewed: bo
                     **vars(word),
                 )
         Term.objects.bulk_create(new.values())
-        added = f"Added {_count_categories(len(new))}"
-        collections.log(
-            collection, by, "added categories", f"{len(new):,} from {candidates.origin}"
-        )
+        detail = f"{len(new):,} from {candidates.origin}"
+        collections.log(collection, by, "added categories", detail)
     gendered = sum(term.gendered for term in new.values())
     offensive = sum(term.offensive for term in new.values())
-    sentences = [f"{added}: {gendered:,} marked as gendered and {offensive:,} as offensive."]
+    added = _count_categories(len(new))
+    sentences = [f"Added {added}: {gendered:,} marked as gendered and {offensive:,} as offensive."]
     if repeats := len(candidates.words) - len(new):
         sentences.append(f"Duplicates or already present: {repeats:,}.")
     return " ".join(sentences + candidates.notes)

@@ -50,17 +50,13 @@ class PlanForm(OptionsForm[PlanDocument]):
         return {name: value for name, value in super().entered().items() if value != []}
 
 
-def _username(request: HttpRequest) -> str:
-    return request.user.get_username()
-
-
 @require_http_methods(["GET", "POST"])
 def new_collection(request: HttpRequest) -> HttpResponse:
     project, name = get_chosen_project(request), request.POST.get("name", "").strip()
     context = {"project": project, "projects": access.editable_projects(request.user), "name": name}
     if request.method == "POST":
         try:
-            collections.create(project, name, by=_username(request))
+            collections.create(project, name, by=request.user.get_username())
             return redirect("gathering", name)
         except UserError as error:
             return render(request, "gathering/new.html", {**context, "error": error}, status=400)
@@ -69,11 +65,11 @@ def new_collection(request: HttpRequest) -> HttpResponse:
 
 @require_GET
 def overview(request: HttpRequest, name: str) -> HttpResponse:
-    collection = find_collection(request, name)
+    collection, by = find_collection(request, name), request.user.get_username()
     context = {
         "collection": collection,
         "terms": terms.count_terms(collection),
-        "plans": [_plan_row(plan, _username(request)) for plan in collection.plans.order_by("-pk")],
+        "plans": [_plan_row(plan, by) for plan in collection.plans.order_by("-pk")],
         "gathering": GatheringSummary(collection),
     }
     return render(request, "gathering/overview.html", context)
@@ -110,7 +106,7 @@ def add_categories(request: HttpRequest, name: str) -> HttpResponse:
                 found = terms.from_file(path)
         else:
             found = terms.from_words("the typed list", request.POST.get("words", "").splitlines())
-        messages.success(request, terms.add(collection, found, by=_username(request)))
+        messages.success(request, terms.add(collection, found, by=request.user.get_username()))
     return redirect("gathering", name)
 
 
@@ -128,7 +124,9 @@ def categories(request: HttpRequest, name: str) -> HttpResponse:
         selected = posted_ids(request, "term")
         ids = list(shown.values_list("pk", flat=True)) if scope == "all" else selected
         if verb in ("keep", "drop") and ids:
-            done = terms.decide(collection, ids, keep=verb == "keep", by=_username(request))
+            done = terms.decide(
+                collection, ids, keep=verb == "keep", by=request.user.get_username()
+            )
             messages.success(request, done)
         else:
             messages.error(request, "Nothing changed. Select the categories first.")
@@ -159,7 +157,7 @@ def edit_plan(request: HttpRequest, name: str, plan_id: int | None = None) -> Ht
             with writing():
                 if not plan and collection.plans.filter(name=plan_name).exists():
                     raise UserError(f"There is a plan '{plan_name}' already.")
-                plans.save(collection, plan_name, settings, by=_username(request))
+                plans.save(collection, plan_name, settings, by=request.user.get_username())
             return redirect("gathering", name)
         except UserError as error:
             form.add_user_error(error)
@@ -174,11 +172,11 @@ def start_wave(request: HttpRequest, name: str, plan_id: int) -> HttpResponse:
     wave = request.POST.get("wave", "")
     with errors_as_messages(request):
         if "unschedule" in request.POST:
-            plans.unschedule(plan, by=_username(request))
+            plans.unschedule(plan, by=request.user.get_username())
         elif wave.isdecimal() and len(wave) < 5:
             with writing():
                 if not plan.runs.filter(wave=wave).exists():
-                    runs.start(plans.open_wave(plan, int(wave), by=_username(request)))
+                    runs.start(plans.open_wave(plan, int(wave), by=request.user.get_username()))
     return redirect("gathering", name)
 
 
@@ -188,7 +186,7 @@ def upload_table(request: HttpRequest, name: str) -> HttpResponse:
     with errors_as_messages(request):
         if not (table := request.FILES.get("table")):
             raise UserError("Choose a table.")
-        runs.start_from_upload(collection, table, by=_username(request))
+        runs.start_from_upload(collection, table, by=request.user.get_username())
     return redirect("gathering", name)
 
 
@@ -200,9 +198,9 @@ def run_page(request: HttpRequest, name: str, run_id: int) -> HttpResponse:
         access.require_editor(request, collection.project)
         with errors_as_messages(request):
             if (change := request.POST.get("change")) == "pause":
-                runs.pause(run, by=_username(request))
+                runs.pause(run, by=request.user.get_username())
             elif change in ("resume", "retry"):
-                runs.start(run, by=_username(request), retrying=change == "retry")
+                runs.start(run, by=request.user.get_username(), retrying=change == "retry")
         return redirect("gathering", name)
     report = RunProgress(run)
     causes = report.causes()
