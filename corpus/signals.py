@@ -37,7 +37,7 @@ class UploadInfo(NamedTuple):
     accepted: bool
 
     @property
-    def forms(self) -> set[str]:
+    def hashes(self) -> set[str]:
         return {self.sha256, self.original_sha256} - {""}
 
 

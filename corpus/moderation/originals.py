@@ -29,7 +29,7 @@ def upload_hashes(stored_name: str) -> set[str]:
         content = storage.get(stored_name)
     except FileNotFoundError:
         return set()
-    return {form for hash_file in signals.upload_hashers if (form := hash_file(content))}
+    return {sha256 for hash_file in signals.upload_hashers if (sha256 := hash_file(content))}
 
 
 def find_candidates(project_id: int, sizes: Iterable[str]) -> QuerySet[Image]:
@@ -53,7 +53,7 @@ class TakedownCheck:
     ) -> None:
         self.takedowns = Takedown.objects.filter(project=project)
         self.images, self.threads = list(images), threads
-        self.forms: dict[str, set[str]] = {}
+        self.encoded: dict[str, set[str]] = {}
         self._encode()
 
     def _encode(self) -> None:
@@ -61,13 +61,13 @@ class TakedownCheck:
         new = {
             image.sha256: image.stored_name
             for image in self.images
-            if sizes & {format_size(image), ANY_SIZE} and image.sha256 not in self.forms
+            if sizes & {format_size(image), ANY_SIZE} and image.sha256 not in self.encoded
         }
-        self.forms.update(zip(new, self.threads.map(upload_hashes, new.values()), strict=True))
+        self.encoded.update(zip(new, self.threads.map(upload_hashes, new.values()), strict=True))
 
     def find_blocked(self, hashes: Iterable[str]) -> set[str]:
         self._encode()  # An upload may have been removed meanwhile.
-        forms = {sha256: {sha256, *self.forms.get(sha256, ())} for sha256 in hashes}
-        found = self.takedowns.filter(sha256__in=set().union(*forms.values()))
+        aliases = {sha256: {sha256, *self.encoded.get(sha256, ())} for sha256 in hashes}
+        found = self.takedowns.filter(sha256__in=set().union(*aliases.values()))
         removed = set(found.values_list("sha256", flat=True))
-        return {sha256 for sha256 in forms if forms[sha256] & removed}
+        return {sha256 for sha256 in aliases if aliases[sha256] & removed}

@@ -30,17 +30,17 @@ def take_down(project: Project, sha256: str, stored_name: str, *, by: str) -> bo
 
 
 def take_down_all(
-    project: Project, forms: list[str], sizes: dict[str, str] | None = None, *, by: str
+    project: Project, aliases: list[str], sizes: dict[str, str] | None, *, by: str
 ) -> bool:
-    """`forms` holds the SHA-256 of the file, and then those of its other forms.
+    """`aliases` holds the SHA-256 of the file, and then those of its other encodings.
 
     `sizes` holds the original's size for each that is an upload's, and is None if that is unknown.
     """
-    sha256 = forms[0]
+    sha256 = aliases[0]
     with writing():
-        hashes = visibility.equivalent_hashes(project.pk, set(forms))
+        hashes = visibility.equivalent_hashes(project.pk, set(aliases))
         uploads = visibility.find_uploads(project.pk, hashes)
-        sizes = dict.fromkeys(forms, originals.ANY_SIZE) if sizes is None else sizes
+        sizes = dict.fromkeys(aliases, originals.ANY_SIZE) if sizes is None else sizes
         sizes = sizes | {upload.sha256: originals.format_size(upload) for upload in uploads}
         Takedown.objects.bulk_create(
             (Takedown(project=project, sha256=h, original_size=sizes.get(h, "")) for h in hashes),
@@ -50,8 +50,8 @@ def take_down_all(
         if sizes_to_search := sorted(set(sizes.values())):
             key = f"{project.pk}:{sha256[:32]}"
             remove_originals.enqueue(key, project_id=project.pk, sizes=sizes_to_search, by=by)
-        forms = [sha256, *sorted(hashes - {sha256})]
-        erasure_log.record(erasure_log.IMAGE, project=project.pk, hashes=forms, sizes=sizes)
+        aliases = [sha256, *sorted(hashes - {sha256})]
+        erasure_log.record(erasure_log.IMAGE, project=project.pk, hashes=aliases, sizes=sizes)
     if originals.find_candidates(project.pk, sizes_to_search)[MAX_COMPARED_AT_ONCE:].exists():
         return False
     remove_originals(project.pk, sizes_to_search, by)

@@ -46,7 +46,7 @@ def find_uploads(project_id: int, hashes: set[str]) -> list[UploadInfo]:
 
 def equivalent_hashes(project_id: int, hashes: set[str]) -> set[str]:
     """These hashes, with those of their uploads and of their uploads' originals."""
-    expanded = hashes.union(*(upload.forms for upload in find_uploads(project_id, hashes)))
+    expanded = hashes.union(*(upload.hashes for upload in find_uploads(project_id, hashes)))
     return hashes if expanded == hashes else equivalent_hashes(project_id, expanded)
 
 
@@ -87,12 +87,12 @@ def sync_with_uploads(project_id: int, hashes: set[str]) -> None:
 def find_hidden(project_id: int, hashes: set[str]) -> dict[str, str]:
     """The initial visibility of new images that are hidden elsewhere in the project."""
     found = find_uploads(project_id, hashes)
-    all_hashes = hashes.union(*(upload.forms for upload in found))
+    all_hashes = hashes.union(*(upload.hashes for upload in found))
     copies = project_images(project_id).filter(sha256__in=all_hashes)
     hidden = dict(copies.exclude(visibility=Visibility.VISIBLE).values_list("sha256", "visibility"))
     for upload in found:
-        if reported := [hidden[sha] for sha in upload.forms if hidden.get(sha) in REPORTED]:
-            hidden |= dict.fromkeys(upload.forms, reported[0])
+        if reported := [hidden[sha] for sha in upload.hashes if hidden.get(sha) in REPORTED]:
+            hidden |= dict.fromkeys(upload.hashes, reported[0])
     return dict.fromkeys(_left_out_hashes(found), Visibility.LEFT_OUT.value) | hidden
 
 

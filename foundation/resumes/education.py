@@ -41,9 +41,8 @@ def find_graduations(lines: list[Line], year: int) -> list[PartialDate]:
 def _find_in_section(lines: list[Line], year: int) -> Iterator[PartialDate | None]:
     """A date counts if it is labelled as a graduation, or is the first that a degree has."""
     of_degree, undated, announced, any_degree = True, False, False, False
-    loose: dict[
-        int, list[PartialDate | None]
-    ] = {}  # Beside a school, or alone, with no degree yet.
+    # Dates beside a school, or alone, with no degree yet.
+    loose: dict[int, list[PartialDate | None]] = {}
     for index, line in enumerate(lines):
         if line.section != EDUCATION or ADDRESS.match(line.text):
             continue

@@ -22,9 +22,8 @@ def mark_sections(lines: list[Line]) -> None:
     head: Line | None = None
     last_number = 0
     for index, line in enumerate(lines):
-        if section := _find_new_section(
-            line, head, last_number, lines[index + 1 : index + 1 + LINES_AHEAD]
-        ):
+        ahead = lines[index + 1 : index + 1 + LINES_AHEAD]
+        if section := _find_new_section(line, head, last_number, ahead):
             line.is_heading, line.section, head, last_number = True, section, line, 0
         elif head:
             line.section = head.section

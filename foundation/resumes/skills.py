@@ -33,8 +33,8 @@ def _list_items(head: Line, body: list[Line]) -> list[str]:
             line.text for line in body if line.number and not line.after_gap
         ]
     body = _drop_remarks(body)
-    is_item = [line for line in body if line.is_item or line.number]
-    if chosen := [line for line in is_item if line.number] or is_item:
+    marked = [line for line in body if line.is_item or line.number]
+    if chosen := [line for line in marked if line.number] or marked:
         outermost = min(line.indent for line in chosen)
         items = [line.text for line in chosen if line.indent <= outermost + 1]
         return _split_inline(f"1. {items[0]}") if len(items) == 1 and " 2. " in items[0] else items
@@ -55,8 +55,8 @@ def _drop_remarks(body: list[Line]) -> list[Line]:
     for index, line in enumerate(body):
         item = bool(line.is_item or line.number)
         apart = line.after_gap and not item and line.indent <= body[0].indent
-        goes_on = any((later.number or 0) > 1 for later in body[index + 1 : index + 2])
-        paragraph = apart and not goes_on and (len(line.text.split()) > FEW_WORDS or not grouped)
+        continues = any((later.number or 0) > 1 for later in body[index + 1 : index + 2])
+        paragraph = apart and not continues and (len(line.text.split()) > FEW_WORDS or not grouped)
         if begun and (paragraph or (line.after_rule and (line.number or 1) == 1)):
             return body[:index]
         begun = begun or item
