@@ -71,8 +71,12 @@ def load(name: str) -> "Detector":
     from corpus.detectors.yunet_cpu import OnnxDetector, OpenCVDetector, PackageDetector
 
     choice = choose(name)
-    runtime = OnnxDetector if choice.name == "yunet-n" else OpenCVDetector
-    detector: Detector = runtime(choice.weights) if choice.weights else PackageDetector()
+    if choice.weights is None:
+        detector: Detector = PackageDetector()
+    elif choice.name == "yunet-n":
+        detector = OnnxDetector(choice.weights)
+    else:
+        detector = OpenCVDetector(choice.weights)
     detector.thorough = name.endswith(THOROUGH)
     return detector
 
