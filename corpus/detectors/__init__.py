@@ -68,10 +68,15 @@ def choose(required: str = "") -> Choice:
 
 @cache
 def load(name: str) -> "Detector":
-    from corpus.detectors.yunet_cpu import DETECTORS
+    from corpus.detectors.yunet_cpu import OnnxDetector, OpenCVDetector, PackageDetector
 
     choice = choose(name)
-    detector = DETECTORS[choice.name](choice.weights)
+    if choice.weights is None:
+        detector: Detector = PackageDetector()
+    elif choice.name == "yunet-n":
+        detector = OnnxDetector(choice.weights)
+    else:
+        detector = OpenCVDetector(choice.weights)
     detector.thorough = name.endswith(THOROUGH)
     return detector
 
