@@ -22,7 +22,6 @@ from crowd.models import Person, Study
 from crowd.participants import duplicates, exclusions
 from crowd.participants.ids import IMPORTED, id_key
 from crowd.studies import lifecycle
-from foundation.accounts import audit_log
 from foundation.batches import batched
 from foundation.db.transactions import select_for_update, writing
 from foundation.errors import UserError
@@ -52,21 +51,19 @@ def import_labels(
     erased = duplicates.find_ids_barred_from_import(study, {answer.coder for answer in answers})
     kept = [answer for answer in answers if answer.coder not in erased]
     batches = merge.batch_by_face(kept)
-    outcome = Outcome(tables, reading, stored=not check_only, erased=len(answers) - len(kept))
-    outcome.respelt = respelt
-    plans = list(map(merge.plan, batches))
-    parser.raise_problems([problem for plan in plans for problem in plan.problems])
-    for plan in plans:
-        outcome.add(plan)
-    if outcome.stored and (outcome.new or outcome.changed):
+    plan = merge.plan(*batches)
+    parser.raise_problems(plan.problems)
+    statuses: Counter[str] = Counter()
+    if plan.changes and not check_only:
         writer = _Writer(study, reading, by)
         writer.add_coders(kept)
         for done, batch in enumerate(batches, 1):
             # One transaction per batch, so that coders at work are not kept waiting.
             with writing():
-                outcome.statuses += writer.store(batch)
+                statuses += writer.store(batch)
             progress("Importing", done, len(batches))
-    return outcome
+    left_out = len(answers) - len(kept)
+    return Outcome(tables, plan, reading.assumed, not check_only, left_out, respelt, statuses)
 
 
 class _Writer:
@@ -209,11 +206,5 @@ class _Writer:
                 reading=asdict(self.reading) | {"columns": table.columns},
                 by=self.by,
             )
-            audit_log.record(
-                self.study.project,
-                by=self.by,
-                action="imported labels",
-                subject=self.study.name,
-                detail=table.name,
-            )
+            lifecycle.log_event(self.study, self.by, "imported labels", table.name)
         return self.sources[table]

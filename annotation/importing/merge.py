@@ -52,21 +52,26 @@ def request_id(answer: Answer) -> str:
     return hashlib.sha256(content.encode()).hexdigest()[:32]
 
 
-def plan(answers: list[Answer]) -> Plan:
+def plan(*batches: list[Answer]) -> Plan:
+    planned = Plan()
+    for batch in batches:
+        _plan_batch(batch, planned)
+    return planned
+
+
+def _plan_batch(answers: list[Answer], planned: Plan) -> None:
     labels = Label.objects.filter(item__in={a.item for a in answers}, imported__isnull=False)
     labels = labels.select_related("imported", "coder__person").prefetch_related("revisions")
     stored = {(label.coder.person.recruiter_id, label.item_id): label for label in labels}
     groups = defaultdict(list)
     for answer in answers:
         groups[IMPORTED + answer.coder, answer.item].append(answer)
-    planned = Plan()
     for key, own in groups.items():
         distinct = _distinct(own, planned)
         if (label := stored.get(key)) is None:
             planned.changes.append(Change(None, distinct, distinct[-1], _is_rejected(distinct[-1])))
         else:
             _add_to(label, distinct, planned)
-    return planned
 
 
 def _is_rejected(answer: Answer) -> bool:

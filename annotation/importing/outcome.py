@@ -1,10 +1,9 @@
 """The summary of what an import did, or would do."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from annotation.importing.merge import Plan
-from annotation.importing.options import Reading
 from annotation.importing.parser import ParsedFile
 from annotation.progress import LABEL_WORDS
 from foundation.wording import count
@@ -13,50 +12,37 @@ from foundation.wording import count
 @dataclass
 class Outcome:
     tables: list[ParsedFile]
-    reading: Reading
+    plan: Plan
+    assumed: dict[str, str]
     stored: bool
-    erased: int = 0
-    respelt: int = 0
-    new: int = 0
-    changed: int = 0
-    known: int = 0
-    superseded: int = 0
-    restatuses: int = 0
-    rejected: int = 0
-    statuses: Counter[str] = field(default_factory=Counter)
-
-    def add(self, plan: Plan) -> None:
-        self.known += plan.known
-        self.superseded += plan.superseded
-        for change in plan.changes:
-            self.new += change.stored is None
-            self.changed += change.stored is not None
-            self.rejected += change.rejected
-            self.restatuses += max(0, len(change.revisions) - 1)
+    erased: int
+    respelt: int
+    statuses: Counter[str]
 
     def lines(self) -> list[str]:
         """The first is a summary."""
         verb = "Imported" if self.stored else "Checked, and nothing stored. It would import"
+        changes = self.plan.changes
+        new = sum(change.stored is None for change in changes)
+        replaced = sum(len(change.revisions[1:]) for change in changes)
         others = {
-            "Changed, by a later answer or a new decision": self.changed,
-            "Rejected, so kept as excluded": self.rejected,
-            "Already imported, or repeated": self.known,
-            "Restatuses by the coder's other answer, and kept as revisions": self.restatuses,
+            "Changed, by a later answer or a new decision": len(changes) - new,
+            "Rejected, so kept as excluded": sum(change.rejected for change in changes),
+            "Already imported, or repeated": self.plan.known,
+            "Replaced by the coder's other answer, and kept as revisions": replaced,
             "Ids merged with one that differs only in letter case": self.respelt,
-            "Left out, since the coder's answer in the study replaces them": self.superseded,
+            "Left out, since the coder's answer in the study replaces them": self.plan.superseded,
             "Left out, since their faces are not in the study": sum(t.unknown for t in self.tables),
             "Left out as skipped, or rejected and blank": sum(t.unanswered for t in self.tables),
             "Left out, since their coders' data was erased": self.erased,
         }
-        lines = [f"{verb} {count(self.new, 'new label')}."]
+        lines = [f"{verb} {count(new, 'new label')}."]
         lines += [f"{words}: {number:,}." for words, number in others.items() if number]
-        statuses = ((words.lower(), self.statuses[status]) for status, words in LABEL_WORDS.items())
         if self.statuses:
-            lines.append(
-                "Their statuses: " + "; ".join(f"{w} {n:,}" for w, n in statuses if n) + "."
-            )
-        if assumed := self.reading.assumed:
-            lines.append(f"Assumed for every row: {_pairs(assumed)}.")
+            found = ((words.lower(), self.statuses[key]) for key, words in LABEL_WORDS.items())
+            lines.append("Their statuses: " + "; ".join(f"{w} {n:,}" for w, n in found if n) + ".")
+        if self.assumed:
+            lines.append(f"Assumed for every row: {_pairs(self.assumed)}.")
         for table in self.tables:
             lines.append(f"Columns of {table.name}: {_pairs(table.columns)}.")
             if table.age_note:

@@ -85,6 +85,12 @@ def test_new_coders_top_up_and_exports_tell_the_two_apart(study, bring):
     assert "Imported tables gave 5 answers" in study.design.methods(study)
 
 
+def test_the_summary_counts_answers_that_a_later_one_replaced(study, bring):
+    printed = bring(batch(assignment("A"), assignment("A", minute=1, gender="male")), *ASSUME)
+    assert "Imported 1 new label." in printed
+    assert "Replaced by the coder's other answer, and kept as revisions: 1." in printed
+
+
 def test_a_slot_that_a_coder_holds_stays_theirs(study, bring):
     coder = Coder(study)
     bring(["coder,face,gender,age", *(f"{c},{coder.face},f,4" for c in "abc")], *ASSUME)
