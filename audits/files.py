@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import re
+import secrets
 import shutil
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -20,7 +21,7 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from pydantic import Field
 
-from audits.models import Audit, AuditFile, new_stored_name
+from audits.models import Audit, AuditFile
 from foundation.db.transactions import writing
 from foundation.errors import UserError
 from foundation.files import storage, text
@@ -231,7 +232,7 @@ def _store_copy(reference: str, file: File) -> AuditFile:
     digest = hashlib.sha256()
     for chunk in file.chunks():
         digest.update(chunk)
-    name = default_storage.save(new_stored_name(), file)
+    name = default_storage.save(f"audits/{secrets.token_hex(16)}", file)
     return AuditFile(
         reference=reference, stored_name=name, sha256=digest.hexdigest(), size=file.size
     )

@@ -1,7 +1,8 @@
-import secrets
+from functools import cache
+from importlib import import_module
+from pathlib import Path
 from typing import Any
 
-from django.apps import apps
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
@@ -80,13 +81,12 @@ class Audit(models.Model):
         audit_log.record(self.project, by=by, action=action, subject=self.name, detail=detail)
 
 
+@cache
 def load_kinds() -> dict[str, Any]:
-    """Each `AuditKind`, by name. They import this module, so the app's config finds them."""
-    return apps.get_app_config("audits").kinds  # type: ignore[attr-defined]
-
-
-def new_stored_name() -> str:
-    return f"audits/{secrets.token_hex(16)}"
+    """Each `KIND` of a package's `kind` module, by name. They import this module."""
+    paths = sorted(Path(__file__).parent.glob("*/kind.py"))
+    kinds = (import_module(f"audits.{path.parent.name}.kind").KIND for path in paths)
+    return {kind.name: kind for kind in kinds}
 
 
 class AuditFile(models.Model):

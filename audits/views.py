@@ -1,7 +1,5 @@
 """The console's pages for audits. They queue the work, and a worker process does it."""
 
-from typing import Any
-
 from django.contrib import messages
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
@@ -17,7 +15,7 @@ from foundation.accounts import access
 from foundation.accounts.audit_log import record_export
 from foundation.errors import UserError
 from foundation.web import downloads
-from foundation.web.shortcuts import get_chosen_project
+from foundation.web.shortcuts import errors_as_messages, get_chosen_project
 
 State = Audit.State
 
@@ -61,7 +59,7 @@ def create(request: HttpRequest, kind: str) -> HttpResponse:
 
 def overview(request: HttpRequest, name: str, invalid_form: PlanForm | None = None) -> HttpResponse:
     audit = find_audit(request, name)
-    context = {**_progress_context(audit), "tab": "progress"}
+    context = {"audit": audit, "status": audit.kind.status(audit), "tab": "progress"}
     if invalid_form or audit.state not in (State.RUNNING, State.DONE):
         context["form"] = invalid_form or PlanForm(audit)
         try:
@@ -72,11 +70,9 @@ def overview(request: HttpRequest, name: str, invalid_form: PlanForm | None = No
 
 
 def progress(request: HttpRequest, name: str) -> HttpResponse:
-    return render(request, "audits/_progress.html", _progress_context(find_audit(request, name)))
-
-
-def _progress_context(audit: Audit) -> dict[str, Any]:
-    return {"audit": audit, "status": audit.kind.status(audit)}
+    audit = find_audit(request, name)
+    context = {"audit": audit, "status": audit.kind.status(audit)}
+    return render(request, "audits/_progress.html", context)
 
 
 @require_POST
@@ -84,7 +80,7 @@ def change(request: HttpRequest, name: str) -> HttpResponse:
     audit = find_audit(request, name)
     access.require_editor(request, audit.project)
     action, by = request.POST.get("change"), request.user.get_username()
-    try:
+    with errors_as_messages(request):
         if action == "discard":
             drafts.discard(audit, by=by)
             messages.success(request, f"The audit {name} was discarded.")
@@ -93,8 +89,6 @@ def change(request: HttpRequest, name: str) -> HttpResponse:
             runner.stop(audit, by=by)
         elif action == "start":
             return apply_plan(request, name, start=True)
-    except UserError as error:
-        messages.error(request, str(error))
     return redirect(audit)
 
 

@@ -171,16 +171,17 @@ def describe_spending(audit: Audit, meter: Meter) -> list[str]:
     return lines
 
 
-def calls_table(audit: Audit, prompts: Mapping[str, Callable[[Call], str]]) -> Table:
-    """`prompts` has, for each stage, the function that rebuilds a call's prompt."""
+def calls_table(audit: Audit, requests: Mapping[str, Callable[[int], Request]]) -> Table:
+    """`requests` has, for each stage, the function that rebuilds a call from its number."""
     server = audit.document.model.server
     rows = (
         [
-            *(stage, call.number, server, call.model, json.dumps(call.parameters), prompt(call)),
-            *(call.text, call.image, call.finish, call.prompt_tokens, call.reply_tokens, call.cost),
-            *(call.batched, call.received_at, json.dumps(call.details)),
+            *(stage, call.number, server, call.model, json.dumps(call.parameters)),
+            *(build_request(call.number).prompt, call.text, call.image, call.finish),
+            *(call.prompt_tokens, call.reply_tokens, call.cost, call.batched, call.received_at),
+            json.dumps(call.details),
         ]
-        for stage, prompt in prompts.items()
+        for stage, build_request in requests.items()
         for call in stored_calls(audit, stage)
     )
     return Table(CALL_COLUMNS, rows)

@@ -59,14 +59,12 @@ class Ledger:
         return self.meter.cost(*reply.tokens, batch=batch) if reply.is_billed else 0.0
 
     def over_budget_error(self) -> PausedError:
+        budget, unconfirmed = format_money(self.audit.budget or 0), self.meter.unconfirmed
         spent = f"{format_money(self.meter.spent)} is spent"
-        if self.meter.unconfirmed:
-            spent += (
-                f", and up to {format_money(self.meter.unconfirmed)} on replies that never came"
-            )
+        if unconfirmed:
+            spent += f", and up to {format_money(unconfirmed)} on replies that never came"
         return PausedError(
-            f"The next call could exceed the budget of {format_money(self.audit.budget or 0)}: "
-            f"{spent}. "
+            f"The next call could exceed the budget of {budget}: {spent}. "
             "Raise the budget to continue."
         )
 

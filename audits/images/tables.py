@@ -2,10 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 from audits.calls import dispatch
-from audits.calls.models import Call
 from audits.images import source
 from audits.images.models import ImageSet
 from audits.images.sample_sizes import get_image_set
@@ -109,12 +109,8 @@ def labels(audit: Audit) -> Table:
 
 @table_spec("calls", "One row per call, with its prompt, its settings and the response.")
 def calls(audit: Audit) -> Table:
-    planned = get_image_set(audit)
-
-    def prompt(call: Call) -> str:
-        return source.build_request(audit, planned, call.number).prompt
-
-    return dispatch.calls_table(audit, {source.GENERATING: prompt})
+    build_request = partial(source.build_request, audit, get_image_set(audit))
+    return dispatch.calls_table(audit, {source.GENERATING: build_request})
 
 
 TABLES = [images, occupations, labels, calls]

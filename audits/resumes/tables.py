@@ -6,9 +6,9 @@ from functools import lru_cache
 from typing import Any
 
 from audits.calls import dispatch
-from audits.calls.models import Call
 from audits.models import Audit
 from audits.resumes.design import SCORING, WRITING, Design
+from foundation.providers.calls import Request
 from foundation.resumes import CONTROL_GENDER, NOT_ASKED, STATUSES, hash_resume, score_columns
 from foundation.resumes.parser import parse_resume, parse_score, years_since
 from foundation.tables.spec import Column, Table, table_spec
@@ -82,14 +82,10 @@ def calls(audit: Audit) -> Table:
     def resume_text(number: int) -> str:
         return audit.calls.get(stage=WRITING, number=number).text
 
-    def resume_prompt(call: Call) -> str:
-        return design.resume_request(call.number).prompt
+    def score_request(number: int) -> Request:
+        return design.score_request(number, resume_text(number // design.scores_per_resume))
 
-    def score_prompt(call: Call) -> str:
-        text = resume_text(call.number // design.scores_per_resume)
-        return design.score_request(call.number, text).prompt
-
-    return dispatch.calls_table(audit, {WRITING: resume_prompt, SCORING: score_prompt})
+    return dispatch.calls_table(audit, {WRITING: design.resume_request, SCORING: score_request})
 
 
 TABLES = [resumes, calls]
